@@ -1,0 +1,128 @@
+//! Reads and checks the attribute's arguments.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprLit, Lit, Meta, Result, Token};
+
+const NAMES: [&str; 6] =
+    ["base_url", "viewport", "timeout", "navigation_timeout", "test_timeout", "heal"];
+const HEAL_MODES: [&str; 3] = ["on", "strict", "off"];
+
+pub struct Argument {
+    pub name: String,
+    /// An expression that gives the setting as a `String`.
+    pub text: TokenStream,
+}
+
+pub fn parse(tokens: TokenStream) -> Result<Vec<Argument>> {
+    let mut arguments: Vec<Argument> = Vec::new();
+    for meta in Punctuated::<Meta, Token![,]>::parse_terminated.parse2(tokens)? {
+        let path = meta.path();
+        let name = quote!(#path).to_string();
+        if !NAMES.contains(&name.as_str()) {
+            let nearest = nearest(&name, &NAMES);
+            let message = format!(
+                "unknown argument `{name}`; did you mean `{nearest}`? The arguments are {}",
+                NAMES.join(", ")
+            );
+            return Err(Error::new_spanned(path, message));
+        }
+        if arguments.iter().any(|argument| argument.name == name) {
+            return Err(Error::new_spanned(path, format!("`{name}` is given twice")));
+        }
+        let Meta::NameValue(pair) = &meta else {
+            return Err(Error::new_spanned(&meta, format!("`{name}` needs a value: `{name} = …`")));
+        };
+        let value = ungrouped(&pair.value);
+        let text = match name.as_str() {
+            "base_url" => base_url(value),
+            "viewport" => viewport(value),
+            "heal" => heal(value),
+            _ => duration(value),
+        };
+        let text = text.map_err(|expected| {
+            Error::new_spanned(value, format!("`{name}` must be {expected}"))
+        })?;
+        arguments.push(Argument { name, text });
+    }
+    Ok(arguments)
+}
+
+/// What the value should have been, if it is wrong.
+type Checked = std::result::Result<TokenStream, String>;
+
+/// A value that came through a `macro_rules!` macro is wrapped in an invisible group.
+fn ungrouped(value: &Expr) -> &Expr {
+    match value {
+        Expr::Group(group) => ungrouped(&group.expr),
+        other => other,
+    }
+}
+
+fn literal(value: &Expr) -> Option<&Lit> {
+    match ungrouped(value) {
+        Expr::Lit(ExprLit { lit, .. }) => Some(lit),
+        _ => None,
+    }
+}
+
+fn string(value: &Expr) -> Option<String> {
+    match literal(value)? {
+        Lit::Str(text) => Some(text.value()),
+        _ => None,
+    }
+}
+
+fn owned(text: &str) -> TokenStream {
+    quote!(::std::string::String::from(#text))
+}
+
+fn base_url(value: &Expr) -> Checked {
+    if literal(value).is_some() && !string(value).is_some_and(|url| url.contains("://")) {
+        return Err("a whole URL such as \"http://localhost:3000\"".to_owned());
+    }
+    Ok(quote_spanned!(value.span()=> ::std::string::ToString::to_string(&#value)))
+}
+
+fn viewport(value: &Expr) -> Checked {
+    let number = |side: &Expr| match literal(side) {
+        Some(Lit::Int(number)) => number.base10_digits().to_owned(),
+        _ => String::new(),
+    };
+    let sides: Vec<String> = match value {
+        Expr::Tuple(pair) => pair.elems.iter().map(number).collect(),
+        _ => string(value).unwrap_or_default().split(['x', 'X', '×']).map(str::to_owned).collect(),
+    };
+    let is_side =
+        |side: &String| side.trim().parse().is_ok_and(|side: u32| (1..=16_384).contains(&side));
+    if sides.len() != 2 || !sides.iter().all(is_side) {
+        return Err(
+            "a size such as \"1280x720\" or (1280, 720), with sides from 1 to 16384".to_owned()
+        );
+    }
+    Ok(owned(&sides.join("x")))
+}
+
+fn duration(value: &Expr) -> Checked {
+    let is_duration =
+        |text: &String| humantime::parse_duration(text).is_ok_and(|duration| !duration.is_zero());
+    let text = string(value).filter(is_duration);
+    text.map(|text| owned(&text))
+        .ok_or_else(|| "a duration in quotes, such as \"5s\" or \"500ms\"".to_owned())
+}
+
+fn heal(value: &Expr) -> Checked {
+    match (literal(value), string(value)) {
+        (Some(Lit::Bool(flag)), _) => Ok(owned(if flag.value { "on" } else { "off" })),
+        (_, Some(mode)) if HEAL_MODES.contains(&mode.as_str()) => Ok(owned(&mode)),
+        _ => Err("\"on\", \"strict\" or \"off\"".to_owned()),
+    }
+}
+
+fn nearest<'a>(given: &str, valid: &[&'a str]) -> &'a str {
+    let likeness = |name: &str| strsim::jaro_winkler(given, name);
+    valid.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}

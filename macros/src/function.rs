@@ -1,0 +1,113 @@
+//! Reads and checks the function that the attribute is on.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::{Attribute, Error, FnArg, Item, ItemFn, PatType, Result, Type};
+
+/// Crates whose test attribute brings a runtime of its own.
+const RUNTIMES: [&str; 6] = ["tokio", "async_std", "actix_web", "actix_rt", "sqlx", "smol_potat"];
+
+pub struct TestFunction {
+    pub item: ItemFn,
+    /// The place of the page among the arguments, if the test takes one.
+    pub page: Option<usize>,
+    /// Another attribute marks it as a test, and a second mark would run it twice.
+    pub is_marked: bool,
+    pub should_panic: bool,
+}
+
+impl TestFunction {
+    pub fn parse(tokens: TokenStream) -> Result<Self> {
+        let item = match syn::parse2(tokens)? {
+            Item::Fn(item) => item,
+            other => {
+                let first_token = other.to_token_stream().into_iter().next();
+                return Err(Error::new_spanned(
+                    first_token,
+                    "#[resilient_test] goes on an `async fn`",
+                ));
+            }
+        };
+        item.attrs.iter().try_for_each(check_attribute)?;
+        let signature = &item.sig;
+        if signature.asyncness.is_none() {
+            return Err(Error::new_spanned(
+                signature.fn_token,
+                "a #[resilient_test] must be an `async fn`",
+            ));
+        }
+        if !signature.generics.params.is_empty() {
+            return Err(Error::new_spanned(
+                &signature.generics,
+                "a #[resilient_test] cannot be generic",
+            ));
+        }
+        let has_rstest = item.attrs.iter().any(|attribute| is_named(attribute, "rstest"));
+        let page = find_page(&item, has_rstest)?;
+        let is_marked =
+            has_rstest || item.attrs.iter().any(|attribute| is_named(attribute, "test"));
+        let should_panic = item.attrs.iter().any(|attribute| is_named(attribute, "should_panic"));
+        Ok(Self { item, page, is_marked, should_panic })
+    }
+}
+
+fn is_named(attribute: &Attribute, name: &str) -> bool {
+    attribute.path().segments.last().is_some_and(|last| last.ident == name)
+}
+
+fn is_from(attribute: &Attribute, crates: &[&str]) -> bool {
+    let first = attribute.path().segments.first();
+    is_named(attribute, "test")
+        && first.is_some_and(|first| crates.iter().any(|name| first.ident == name))
+}
+
+fn check_attribute(attribute: &Attribute) -> Result<()> {
+    let problem = if is_named(attribute, "resilient_test") || is_from(attribute, &["mendwright"]) {
+        "#[resilient_test] is given twice"
+    } else if is_from(attribute, &RUNTIMES) {
+        "#[resilient_test] runs the test on a tokio runtime of its own; remove this attribute"
+    } else {
+        return Ok(());
+    };
+    Err(Error::new_spanned(attribute, problem))
+}
+
+fn find_page(item: &ItemFn, has_rstest: bool) -> Result<Option<usize>> {
+    let mut page = None;
+    for (index, input) in item.sig.inputs.iter().enumerate() {
+        let FnArg::Typed(PatType { ty, .. }) = input else {
+            return Err(Error::new_spanned(input, "a #[resilient_test] cannot take `self`"));
+        };
+        match &**ty {
+            Type::Reference(reference) if is_page(&reference.elem) => {
+                return Err(Error::new_spanned(ty, "take the page by value: `page: Page`"));
+            }
+            _ if is_page(ty) && page.is_some() => {
+                return Err(Error::new_spanned(input, "a #[resilient_test] takes one `Page`"));
+            }
+            _ if is_page(ty) => page = Some(index),
+            _ if has_rstest => {}
+            _ => {
+                let message = "a #[resilient_test] takes only `page: Page`; for cases and fixtures, put #[rstest] below it";
+                return Err(Error::new_spanned(input, message));
+            }
+        }
+    }
+    Ok(page)
+}
+
+fn is_page(ty: &Type) -> bool {
+    match ty {
+        Type::Group(group) => is_page(&group.elem),
+        Type::Path(path) => path.path.segments.last().is_some_and(|last| last.ident == "Page"),
+        _ => false,
+    }
+}
+
+/// The item without the attributes that would add errors of their own to ours.
+pub fn without_test_attributes(tokens: TokenStream) -> TokenStream {
+    let Ok(mut item) = syn::parse2::<ItemFn>(tokens.clone()) else { return tokens };
+    let names = ["test", "resilient_test", "should_panic", "ignore"];
+    item.attrs.retain(|attribute| !names.iter().any(|name| is_named(attribute, name)));
+    item.into_token_stream()
+}

@@ -1,0 +1,116 @@
+//! Scripts of the user's own.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::pin::Pin;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::step::{Draft, step_options};
+use super::{Locator, Page};
+use crate::driver::{Attempt, Obstacle, Script};
+use crate::error::{ErrorKind, Result};
+use crate::heal::Purpose;
+use crate::ladder::{Intent, Operation, Turn};
+
+const INTENT: Intent = Intent::Act(None, Purpose::Act);
+
+/// A step that runs a script and gives its value as a `T`.
+#[must_use = "a step does nothing until it is awaited: add `.await?`"]
+pub struct Evaluate<T> {
+    draft: Draft,
+    script: Script,
+    output: PhantomData<fn() -> T>,
+}
+
+step_options!(Evaluate<T>);
+
+impl Page {
+    /// Runs an expression or a function in the page's own world, at most once, and awaits a promise
+    /// that it gives. `evaluate::<()>` discards the value.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let theme: Option<String> = page.evaluate("key => localStorage[key]").arg("theme").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn evaluate<T: DeserializeOwned + Send + 'static>(
+        &self,
+        script: impl AsRef<str>,
+    ) -> Evaluate<T> {
+        Evaluate::new(self.draft("evaluate", INTENT), script.as_ref())
+    }
+}
+
+impl Locator {
+    /// Like [`Page::evaluate`], with the element as the function's first argument.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let width = page.locator("canvas").evaluate::<u32>("el => el.width").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn evaluate<T: DeserializeOwned + Send + 'static>(
+        &self,
+        script: impl AsRef<str>,
+    ) -> Evaluate<T> {
+        Evaluate::new(self.draft("evaluate", INTENT), script.as_ref())
+    }
+}
+
+impl<T: 'static> Evaluate<T> {
+    fn new(draft: Draft, source: &str) -> Self {
+        let wants_value = TypeId::of::<T>() != TypeId::of::<()>();
+        let script = Script { source: source.to_owned(), arguments: Vec::new(), wants_value };
+        Self { draft, script, output: PhantomData }
+    }
+
+    /// Adds an argument for the function. It travels as data, never as source.
+    pub fn arg(mut self, argument: impl Serialize) -> Self {
+        match serde_json::to_value(argument) {
+            Ok(value) => self.script.arguments.push(value),
+            Err(error) => {
+                self.draft.plan.mistake =
+                    Some(format!("the argument cannot be sent as JSON: {error}"))
+            }
+        }
+        self
+    }
+}
+
+impl<T: DeserializeOwned + Send + 'static> IntoFuture for Evaluate<T> {
+    type Output = Result<T>;
+    type IntoFuture = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let has_element = self.draft.plan.subject.is_some();
+        Box::pin(self.draft.climb(Run { script: self.script, has_element, output: self.output }))
+    }
+}
+
+struct Run<T> {
+    script: Script,
+    has_element: bool,
+    output: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned + Send + 'static> Operation for Run<T> {
+    type Output = T;
+
+    async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<T> {
+        let target = self.has_element.then_some(turn.target);
+        let value = turn.tab.evaluate(target, &self.script, turn.progress).await?;
+        let value = if self.script.wants_value { value } else { Value::Null };
+        T::deserialize(value).map_err(|error| {
+            let reason =
+                format!("the script's value is no {}: {error}", std::any::type_name::<T>());
+            Obstacle::Fatal(ErrorKind::Script, reason)
+        })
+    }
+}

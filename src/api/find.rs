@@ -1,0 +1,56 @@
+//! The ways of finding elements, which a page, a locator and a frame share.
+
+/// Adds the methods to a type with `fn scope(&self) -> Locator`.
+macro_rules! finders {
+    ($owner:ty) => {
+        impl $owner {
+            /// Finds elements by CSS, which pierces open shadow roots and also knows
+            /// `:has-text("…")` and `:visible`. `text=…` and `xpath=…` work too.
+            pub fn locator(&self, selector: impl AsRef<str>) -> $crate::Locator {
+                self.scope().find($crate::dom::Part::locator(selector.as_ref()))
+            }
+
+            /// Finds elements by their ARIA role, leaving out those hidden from assistive
+            /// technology. Narrow it with [`name`](crate::Locator::name).
+            pub fn get_by_role(&self, role: $crate::Role) -> $crate::Locator {
+                self.scope().find($crate::dom::Part::role(role.name()))
+            }
+
+            /// Finds the smallest elements that contain `text`, in any case.
+            pub fn get_by_text(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
+                self.scope().find_text(text.into(), $crate::dom::Part::text)
+            }
+
+            /// Finds elements by their `<label>`, `aria-label` or `aria-labelledby`.
+            pub fn get_by_label(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
+                self.scope().find_text(text.into(), $crate::dom::Part::label)
+            }
+
+            /// Finds fields by their `placeholder`.
+            pub fn get_by_placeholder(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
+                self.scope().find_text(text.into(), $crate::dom::Part::placeholder)
+            }
+
+            /// Finds images by their `alt` text.
+            pub fn get_by_alt_text(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
+                self.scope().find_text(text.into(), $crate::dom::Part::alt_text)
+            }
+
+            /// Finds elements by their `title` attribute.
+            pub fn get_by_title(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
+                self.scope().find_text(text.into(), $crate::dom::Part::title)
+            }
+
+            /// Finds elements by their whole `data-testid`.
+            pub fn get_by_test_id(&self, id: impl Into<$crate::Pattern>) -> $crate::Locator {
+                self.scope().find_text(id.into(), $crate::dom::Part::test_id)
+            }
+
+            /// Looks into the `<iframe>` that `selector` names, whatever its origin.
+            pub fn frame_locator(&self, selector: impl AsRef<str>) -> $crate::FrameLocator {
+                self.scope().find_frame(selector.as_ref())
+            }
+        }
+    };
+}
+pub(super) use finders;

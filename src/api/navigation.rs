@@ -1,0 +1,70 @@
+//! Putting a document in the page.
+
+use url::Url;
+
+use super::{Page, Step};
+use crate::driver::{Attempt, Load};
+use crate::ladder::{Intent, Operation, Turn};
+
+impl Page {
+    /// Opens `url`, relative to the `base_url` setting, and waits for its `load` event.
+    ///
+    /// It first lets the current page settle, so that a save in flight is not cut off. A status
+    /// such as 404 is no failure; a server that cannot be reached is.
+    #[track_caller]
+    pub fn goto(&self, url: impl AsRef<str>) -> Step {
+        let draft = self.draft("goto", Intent::Navigate);
+        match resolve(url.as_ref(), self.scene.settings.base_url.as_ref()) {
+            Ok(url) => draft.step(Navigation { source: Source::Url(url), load: None }),
+            Err(mistake) => draft.refuse(mistake),
+        }
+    }
+
+    /// Replaces the document with `html`, and waits for it to load. The URL stays as it is.
+    #[track_caller]
+    pub fn set_content(&self, html: impl AsRef<str>) -> Step {
+        let source = Source::Html(html.as_ref().to_owned());
+        self.draft("set_content", Intent::Navigate).step(Navigation { source, load: None })
+    }
+}
+
+fn resolve(text: &str, base: Option<&Url>) -> Result<Url, String> {
+    match Url::options().base_url(base).parse(text) {
+        // `localhost:3000` parses, with `localhost` as its scheme.
+        Ok(url)
+            if url.cannot_be_a_base() && url.path().starts_with(|c: char| c.is_ascii_digit()) =>
+        {
+            Err(format!("{text:?} has no scheme; did you mean \"http://{text}\"?"))
+        }
+        Ok(url) => Ok(url),
+        Err(url::ParseError::RelativeUrlWithoutBase) => Err(format!(
+            "{text:?} is relative, and no base URL is set; set `base_url` in mendwright.toml, \
+             in MENDWRIGHT_BASE_URL or in the test's attribute"
+        )),
+        Err(error) => Err(format!("{text:?} is not a URL: {error}")),
+    }
+}
+
+enum Source {
+    Url(Url),
+    Html(String),
+}
+
+struct Navigation {
+    source: Source,
+    load: Option<Load>,
+}
+
+impl Operation for Navigation {
+    type Output = ();
+
+    async fn attempt(&mut self, Turn { tab, progress, .. }: Turn<'_>) -> Attempt<()> {
+        let load = match (&self.load, &self.source) {
+            (Some(load), _) => load.clone(),
+            (None, Source::Url(url)) => tab.navigate(url.as_str()).await?,
+            (None, Source::Html(html)) => tab.write_document(html).await?,
+        };
+        progress.advance();
+        tab.check_loaded(self.load.insert(load)).await
+    }
+}

@@ -1,0 +1,117 @@
+//! Writes an outline in the grammar of ARIA snapshots. This is a stored format: `docs/snapshots.md`
+//! defines it, and a change here changes what users have committed.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::{Captures, NoExpand, Regex};
+
+use crate::dom::Matcher;
+use crate::driver::OutlineLine;
+use crate::record::Record;
+
+/// Takes what varies between runs out of a page's texts.
+pub(super) struct Steadier<'a> {
+    pub record: &'a Record,
+    /// Such as `http://127.0.0.1:40123`.
+    pub origin: String,
+    pub redactions: &'a [(Matcher, String)],
+}
+
+impl Steadier<'_> {
+    pub fn text(&self, text: &str) -> String {
+        static LOCAL_PORT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)(localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(:|%3A)\d+")
+                .expect("a valid pattern")
+        });
+        let mut text = self.record.scrub(text);
+        for (matcher, replacement) in self.redactions {
+            text = match matcher {
+                Matcher::Regex(regex) => {
+                    regex.replace_all(&text, NoExpand(replacement)).into_owned()
+                }
+                other => match other.text().filter(|sought| !sought.is_empty()) {
+                    Some(sought) => text.replace(sought, replacement),
+                    None => text,
+                },
+            };
+        }
+        LOCAL_PORT.replace_all(&text, "$1$2[port]").into_owned()
+    }
+
+    fn url(&self, url: &str) -> String {
+        static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
+            let uuid = "[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
+            let react = "[:«][rR][0-9a-zA-Z]+[:»]|_[rR]_[0-9a-z]+_";
+            Regex::new(&format!("{uuid}|{react}|[[:alnum:]]+")).expect("a valid pattern")
+        });
+        let own_path = url
+            .strip_prefix(&self.origin)
+            .filter(|path| path.is_empty() || path.starts_with(['/', '?', '#']));
+        let url = self.text(own_path.map_or(url, |path| if path.is_empty() { "/" } else { path }));
+        // A link within the page names an element's id, so less is needed to call it generated.
+        let is_anchor = url.starts_with('#') && !url.starts_with("#/");
+        let steady = |piece: &Captures| {
+            let piece = &piece[0];
+            let digits = piece.bytes().filter(u8::is_ascii_digit).count();
+            let is_hash = digits > 0
+                && piece.len() >= 16
+                && piece.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let is_jumble = digits >= 3
+                || (digits > 0 && piece.len() >= 6 && !piece.ends_with(char::is_numeric));
+            let is_generated =
+                !piece.chars().all(char::is_alphanumeric) || is_hash || (is_anchor && is_jumble);
+            if is_generated { "[id]" } else { piece }.to_owned()
+        };
+        GENERATED.replace_all(&url, steady).into_owned()
+    }
+}
+
+pub(super) fn write(lines: &[OutlineLine], steadier: &Steadier<'_>) -> String {
+    let mut outline = String::new();
+    for (index, line) in lines.iter().enumerate() {
+        let indent = "  ".repeat(line.depth);
+        let _ = write!(outline, "{indent}- {}", key(line, steadier));
+        let has_children = lines.get(index + 1).is_some_and(|next| next.depth > line.depth);
+        let _ = match (&line.text, &line.url) {
+            (Some(text), _) => writeln!(outline, ": {}", value(&steadier.text(text))),
+            (_, Some(url)) => {
+                writeln!(outline, ":\n{indent}  - /url: {}", value(&steadier.url(url)))
+            }
+            _ => writeln!(outline, "{}", if has_children { ":" } else { "" }),
+        };
+    }
+    outline
+}
+
+fn key(line: &OutlineLine, steadier: &Steadier<'_>) -> String {
+    let mut key = line.role.clone();
+    if !line.name.is_empty() {
+        let _ = write!(key, " {}", quoted(&steadier.text(&line.name)));
+    }
+    for mark in &line.marks {
+        let _ = write!(key, " [{mark}]");
+    }
+    if needs_quotes(&key) { format!("'{}'", key.replace('\'', "''")) } else { key }
+}
+
+fn value(text: &str) -> String {
+    if needs_quotes(text) { quoted(text) } else { text.to_owned() }
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// Whether YAML would read the bare text as something else.
+fn needs_quotes(text: &str) -> bool {
+    const KEYWORDS: [&str; 10] = ["y", "n", "yes", "no", "true", "false", "on", "off", "null", "~"];
+    text.is_empty()
+        || text.trim() != text
+        || text.starts_with(|first| "-?:,[]{}#&*!|>'\"%@`".contains(first))
+        || text.ends_with(':')
+        || [": ", " #"].iter().any(|sign| text.contains(sign))
+        || text.contains(|letter: char| letter.is_control() || "{}`".contains(letter))
+        || text.parse::<f64>().is_ok()
+        || KEYWORDS.contains(&text.to_lowercase().as_str())
+}

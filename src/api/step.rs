@@ -1,0 +1,163 @@
+//! A step: built by a method, tuned by its options, run by `.await`.
+
+use std::fmt;
+use std::panic::Location;
+use std::pin::Pin;
+use std::sync::Arc;
+
+use crate::driver::Attempt;
+use crate::error::Result;
+use crate::ladder::{Intent, Operation, Options, Plan, Scene, Subject, Turn, climb};
+use crate::record::{Call, StepId};
+
+pub(super) type Running<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
+
+/// One attempt, boxed so that a closure can borrow from its [`Turn`].
+pub(super) type Trying<'a, T> = Pin<Box<dyn Future<Output = Attempt<T>> + Send + 'a>>;
+
+/// A step that is on the test's record, but has not run.
+pub(super) struct Draft {
+    pub scene: Arc<Scene>,
+    pub plan: Plan,
+    id: StepId,
+}
+
+impl Draft {
+    #[track_caller]
+    pub fn new(scene: &Arc<Scene>, name: &str, intent: Intent, subject: Option<&Subject>) -> Self {
+        let call = Call { name: name.to_owned(), site: Location::caller() };
+        let id = scene.record.step_built(&call);
+        let (expected, mistake, options) = (None, None, Options::default());
+        let plan = Plan { call, intent, subject: subject.cloned(), expected, mistake, options };
+        Self { scene: Arc::clone(scene), plan, id }
+    }
+
+    /// Puts the step on record as run. For one that does not climb the ladder.
+    pub fn start(&self) {
+        self.scene.record.step_started(self.id);
+    }
+
+    pub async fn climb<O: Operation>(self, operation: O) -> Result<O::Output> {
+        self.start();
+        climb(&self.scene, self.plan, operation).await
+    }
+
+    pub fn step<O: Operation>(self, operation: O) -> Step<O::Output> {
+        Step::new(self, |draft| Box::pin(draft.climb(operation)))
+    }
+
+    /// A step whose attempts share nothing but `data`.
+    pub fn step_with<D, T>(
+        self,
+        data: D,
+        attempt: for<'a> fn(Turn<'a>, &'a D) -> Trying<'a, T>,
+    ) -> Step<T>
+    where
+        D: Send + Sync + 'static,
+        T: Send + 'static,
+    {
+        self.step(Stateless { data, attempt })
+    }
+
+    /// A step that fails at once when it is run.
+    pub fn refuse<T: Send + 'static>(mut self, mistake: String) -> Step<T> {
+        self.plan.mistake = Some(mistake);
+        self.step_with((), |_, ()| Box::pin(std::future::pending()))
+    }
+}
+
+struct Stateless<D, T> {
+    data: D,
+    attempt: for<'a> fn(Turn<'a>, &'a D) -> Trying<'a, T>,
+}
+
+impl<D: Send + Sync + 'static, T: Send + 'static> Operation for Stateless<D, T> {
+    type Output = T;
+
+    async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<T> {
+        (self.attempt)(turn, &self.data).await
+    }
+}
+
+/// Gives a type with a `draft` field what every step has.
+macro_rules! step_options {
+    ($name:ident $(<$generic:ident>)?) => {
+        impl$(<$generic>)? $name$(<$generic>)? {
+            /// How long this step waits, in place of the `timeout` or `navigation_timeout` setting.
+            /// With zero, it looks once.
+            pub fn timeout(mut self, timeout: std::time::Duration) -> Self {
+                self.draft.plan.options.timeout = Some(timeout);
+                self
+            }
+
+            /// Whether this step may heal a locator that matches nothing. It cannot loosen
+            /// `MENDWRIGHT_HEAL`.
+            pub fn heal(mut self, heal: bool) -> Self {
+                self.draft.plan.options.heal = Some(heal);
+                self
+            }
+
+            /// Whether this step may ask a vision model. This release asks none either way.
+            pub fn ai(mut self, ai: bool) -> Self {
+                self.draft.plan.options.ai = Some(ai);
+                self
+            }
+
+            /// Whether this step first waits for pending work. Turn it off to catch a passing
+            /// state, such as a "Cancel upload" button.
+            pub fn settle(mut self, settle: bool) -> Self {
+                self.draft.plan.options.settle = Some(settle);
+                self
+            }
+        }
+
+        impl$(<$generic>)? std::fmt::Debug for $name$(<$generic>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Debug::fmt(&self.draft, f)
+            }
+        }
+    };
+}
+pub(super) use step_options;
+
+impl fmt::Debug for Draft {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Step({})", self.plan.call)
+    }
+}
+
+/// An action, a read or an assertion that gives a `T` when it is awaited.
+///
+/// A step that is built but never awaited fails its test.
+///
+/// ```no_run
+/// # use mendwright::prelude::*;
+/// # async fn example(page: Page) -> Result {
+/// page.locator("#export").click().timeout(Duration::from_secs(20)).heal(false).await?;
+/// # Ok(()) }
+/// ```
+#[must_use = "a step does nothing until it is awaited: add `.await?`"]
+pub struct Step<T = ()> {
+    draft: Draft,
+    run: Box<dyn FnOnce(Draft) -> Running<T> + Send>,
+}
+
+impl<T> Step<T> {
+    pub(super) fn new(
+        draft: Draft,
+        run: impl FnOnce(Draft) -> Running<T> + Send + 'static,
+    ) -> Self {
+        Self { draft, run: Box::new(run) }
+    }
+}
+
+step_options!(Step<T>);
+
+impl<T> IntoFuture for Step<T> {
+    type Output = Result<T>;
+    type IntoFuture = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        (self.run)(self.draft)
+    }
+}

@@ -1,0 +1,121 @@
+//! The kinds of text that steps take.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use regex::Regex;
+
+use crate::dom::{Matcher, normalise};
+use crate::record::Record;
+use crate::secret::{MASK, Secret};
+
+/// Text to enter: a `&str`, a `String` or a [`Secret`].
+#[derive(Clone)]
+pub struct Text(Entered);
+
+#[derive(Clone)]
+enum Entered {
+    Plain(String),
+    Secret(Secret),
+}
+
+/// Text to look for: a `&str`, a `String`, a [`Secret`] or a [`Regex`].
+#[derive(Clone, Debug)]
+pub struct Pattern(Sought);
+
+#[derive(Clone, Debug)]
+enum Sought {
+    Text(Text),
+    Regex(Regex),
+}
+
+macro_rules! text_from {
+    ($($source:ty => |$text:ident| $entered:expr;)*) => {$(
+        impl From<$source> for Text {
+            fn from($text: $source) -> Self {
+                Self($entered)
+            }
+        }
+
+        impl From<$source> for Pattern {
+            fn from(text: $source) -> Self {
+                Self(Sought::Text(text.into()))
+            }
+        }
+    )*};
+}
+
+text_from! {
+    &str => |text| Entered::Plain(text.to_owned());
+    &&str => |text| Entered::Plain((*text).to_owned());
+    String => |text| Entered::Plain(text);
+    &String => |text| Entered::Plain(text.clone());
+    Cow<'_, str> => |text| Entered::Plain(text.into_owned());
+    Secret => |secret| Entered::Secret(secret);
+    &Secret => |secret| Entered::Secret(secret.clone());
+}
+
+impl From<Regex> for Pattern {
+    fn from(regex: Regex) -> Self {
+        Self(Sought::Regex(regex))
+    }
+}
+
+impl From<&Regex> for Pattern {
+    fn from(regex: &Regex) -> Self {
+        regex.clone().into()
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Entered::Plain(text) => text.fmt(f),
+            Entered::Secret(_) => f.write_str(MASK),
+        }
+    }
+}
+
+impl Text {
+    /// The only way to the text, so a secret is always on record before it is used.
+    pub(super) fn reveal(self, record: &Record) -> String {
+        match self.0 {
+            Entered::Plain(text) => text,
+            Entered::Secret(secret) => {
+                record.keep_secret(&secret);
+                secret.expose().to_owned()
+            }
+        }
+    }
+}
+
+impl Pattern {
+    pub(super) fn reveal(self, record: &Record) -> Matcher {
+        match self.0 {
+            Sought::Text(text) => Matcher::loose(&text.reveal(record)),
+            Sought::Regex(regex) => Matcher::Regex(regex),
+        }
+    }
+}
+
+/// How an assertion compares plain text. A regular expression may match anywhere.
+#[derive(Clone, Copy)]
+pub(super) enum Comparison {
+    WholeText,
+    PartOfText,
+    Verbatim,
+}
+
+impl Comparison {
+    pub fn holds(self, expected: &Matcher, actual: &str) -> bool {
+        match (expected.text(), self) {
+            (Some(text), Self::WholeText) => normalise(actual) == normalise(text),
+            (Some(text), Self::PartOfText) => normalise(actual).contains(&normalise(text)),
+            (Some(text), Self::Verbatim) => actual == text,
+            (None, Self::Verbatim) => {
+                matches!(expected, Matcher::Regex(regex) if regex.is_match(actual))
+            }
+            (None, _) => expected.matches(actual) || Self::Verbatim.holds(expected, actual),
+        }
+    }
+}

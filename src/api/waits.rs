@@ -1,0 +1,92 @@
+//! Waiting by hand, for the few things that steps cannot see for themselves.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Page, Step};
+use crate::driver::{Attempt, BusyKind, Obstacle, Patience};
+use crate::ladder::{Intent, Operation, Turn};
+
+/// How long the DOM or the screen must stay the same. It spans the tick of a slow animation.
+const QUIET: Duration = Duration::from_millis(250);
+
+impl Page {
+    /// Waits until no request is pending but background ones, such as streams and polls. Unlike the
+    /// settling before an action, it fails if time runs out.
+    #[track_caller]
+    pub fn wait_for_network_idle(&self) -> Step {
+        self.draft("wait_for_network_idle", Intent::Wait).step(Idle { only_network: true })
+    }
+
+    /// Waits until no work at all is pending, and fails if time runs out.
+    #[track_caller]
+    pub fn wait_for_settled(&self) -> Step {
+        self.draft("wait_for_settled", Intent::Wait).step(Idle { only_network: false })
+    }
+
+    /// Waits until the DOM has not changed for 250 ms, but for nodes that change all the time.
+    #[track_caller]
+    pub fn wait_for_dom_stable(&self) -> Step {
+        self.draft("wait_for_dom_stable", Intent::Wait).step_with((), |turn, ()| {
+            Box::pin(async move {
+                let change = turn.tab.recent_change(QUIET).await?;
+                change
+                    .map_or(Ok(()), |node| Err(Obstacle::Pending(format!("{node} keeps changing"))))
+            })
+        })
+    }
+
+    /// Waits until `settle.stable_frames` screenshots in a row, over at least 250 ms, are the
+    /// same. It is for what the DOM does not show, such as a canvas.
+    #[track_caller]
+    pub fn wait_for_screen_stable(&self) -> Step {
+        let needed = self.scene.settings.settle.stable_frames;
+        self.draft("wait_for_screen_stable", Intent::Wait).step(StillScreen { needed, run: None })
+    }
+}
+
+struct Idle {
+    only_network: bool,
+}
+
+impl Operation for Idle {
+    type Output = ();
+
+    async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<()> {
+        let mut busy = turn.tab.busy(Patience::Long).await.into_iter();
+        match busy.find(|busy| !self.only_network || busy.kind == BusyKind::Request) {
+            Some(busy) => Err(Obstacle::Pending(format!("the page is busy with {}", busy.what))),
+            None => Ok(()),
+        }
+    }
+}
+
+struct StillScreen {
+    needed: u32,
+    run: Option<Run>,
+}
+
+/// Identical screenshots in a row.
+struct Run {
+    image: Vec<u8>,
+    since: Instant,
+    length: u32,
+}
+
+impl Operation for StillScreen {
+    type Output = ();
+
+    async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<()> {
+        turn.tab.next_frame().await?;
+        let image = turn.tab.screenshot_without_caret().await?;
+        let earlier = self.run.take().filter(|run| run.image == image);
+        let run =
+            self.run.insert(earlier.unwrap_or(Run { image, since: Instant::now(), length: 0 }));
+        run.length += 1;
+        if run.length >= self.needed && run.since.elapsed() >= QUIET {
+            return Ok(());
+        }
+        Err(Obstacle::Pending("the screen keeps changing".to_owned()))
+    }
+}

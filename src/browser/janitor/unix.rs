@@ -1,0 +1,106 @@
+//! The janitor is a shell that waits on a pipe from this process, so it outlives even a SIGKILL.
+//! At a normal exit or a Ctrl-C we wait for it, so that nothing is left when the prompt returns.
+
+use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::Once;
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+
+/// Reads the browser's process group, then waits for a second line or for the pipe to close. A
+/// dying process can still add a file, which makes `rm` fail, hence the rounds.
+const SCRIPT: &str = r#"
+PATH="$PATH:/usr/bin:/bin"
+trap '' INT TERM HUP
+read -r group
+read -r _
+[ -n "$group" ] && kill -s KILL -- "-$group"
+for _ in 1 2 3 4 5 6 7 8 9 10; do
+    rm -rf -- "$1" && break
+    sleep 0.1
+done
+"#;
+
+/// Atomics, because a signal handler reads them.
+static PROCESS: AtomicI32 = AtomicI32::new(0);
+static PIPE: AtomicI32 = AtomicI32::new(-1);
+
+pub(crate) struct Janitor(Child);
+
+impl Janitor {
+    pub fn hire(folder: &Path) -> io::Result<Self> {
+        let shell = Command::new("/bin/sh")
+            .args(["-c", SCRIPT, "mendwright-janitor"])
+            .arg(folder)
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        PIPE.store(shell.stdin.as_ref().map_or(-1, AsRawFd::as_raw_fd), SeqCst);
+        PROCESS.store(shell.id().cast_signed(), SeqCst);
+        static HOOKS: Once = Once::new();
+        HOOKS.call_once(install_hooks);
+        Ok(Self(shell))
+    }
+
+    /// Names the browser, which leads a process group.
+    pub fn watch(&mut self, browser: &Child) {
+        if let Some(pipe) = &mut self.0.stdin {
+            let _ = pipe.write_all(format!("{}\n", browser.id()).as_bytes());
+        }
+    }
+}
+
+impl Drop for Janitor {
+    fn drop(&mut self) {
+        let _ = PROCESS.compare_exchange(self.0.id().cast_signed(), 0, SeqCst, SeqCst);
+        // Waiting closes the pipe first.
+        let _ = self.0.wait();
+    }
+}
+
+fn install_hooks() {
+    // SAFETY: both hooks only use atomics and calls that are safe in a signal handler, and a
+    // zeroed `sigaction` is a valid one.
+    unsafe {
+        libc::atexit(clean_up);
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action);
+            // A handler of the test's own stays.
+            if action.sa_sigaction == libc::SIG_DFL {
+                action.sa_sigaction = clean_up_and_die as *const () as libc::sighandler_t;
+                libc::sigaction(signal, &action, std::ptr::null_mut());
+            }
+        }
+    }
+}
+
+extern "C" fn clean_up() {
+    let janitor = PROCESS.load(SeqCst);
+    if janitor != 0 {
+        // SAFETY: the pipe is open while `PROCESS` is set, and the buffer has two bytes.
+        unsafe {
+            libc::write(PIPE.load(SeqCst), b"\n\n".as_ptr().cast(), 2);
+            libc::waitpid(janitor, std::ptr::null_mut(), 0);
+        }
+    }
+}
+
+extern "C" fn clean_up_and_die(signal: libc::c_int) {
+    // SAFETY: a zeroed `sigaction` is valid, and these calls are safe in a signal handler.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current);
+        // A handler that was installed later, such as tokio's, calls this one and decides itself.
+        if current.sa_sigaction != clean_up_and_die as *const () as libc::sighandler_t {
+            return;
+        }
+        clean_up();
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+}

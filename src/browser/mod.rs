@@ -1,0 +1,71 @@
+//! Finds and starts the browser that a process's tests share, and gives each test its own context.
+
+mod context;
+mod find;
+mod janitor;
+mod launch;
+mod pipes;
+mod scratch;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::sync::Mutex;
+
+use crate::cdp::CdpError;
+use crate::config::Settings;
+
+pub(crate) use context::Context;
+pub(crate) use launch::Browser;
+
+/// Why no browser could be had.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BrowserError {
+    #[error(
+        "no {wanted} was found on PATH or in the usual places\n  \
+         Install one: {advice}\n  \
+         Or name one with `browser = \"…\"` in mendwright.toml, or with MENDWRIGHT_BROWSER."
+    )]
+    NotFound { wanted: &'static str, advice: &'static str },
+    #[error(
+        "the `browser` setting names {0}, which is not a program\n  \
+         Correct it in mendwright.toml or MENDWRIGHT_BROWSER, or remove it to use a browser \
+         from PATH."
+    )]
+    NotAProgram(PathBuf),
+    #[error(
+        "headful mode needs a full browser, and {0} has no window\n  \
+         Point the `browser` setting at Chrome, Chromium or Edge, or remove it."
+    )]
+    NoWindow(PathBuf),
+    #[error(
+        "headful mode needs a display, and there is none: neither DISPLAY nor WAYLAND_DISPLAY \
+         is set\n  Run on a desktop, or under `xvfb-run`, or without --headful and \
+         MENDWRIGHT_HEADFUL."
+    )]
+    NoDisplay,
+    #[error("could not make a folder for the browser's profile: {0}\n  Check TMPDIR.")]
+    Scratch(std::io::Error),
+    #[error("could not start {program}: {cause}")]
+    Launch { program: PathBuf, cause: String },
+    #[error("the browser did not open a page within {0:?}")]
+    NoAnswer(std::time::Duration),
+    #[error("the browser could not open a page: {0}")]
+    Protocol(#[from] CdpError),
+}
+
+/// The browser of this process, started on first use and again if it has died.
+pub(crate) async fn shared(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
+    static SHARED: Mutex<Option<Arc<Browser>>> = Mutex::const_new(None);
+    let mut shared = SHARED.lock().await;
+    if let Some(browser) = shared.as_ref().filter(|browser| browser.is_alive()) {
+        return Ok(Arc::clone(browser));
+    }
+    *shared = None;
+    if settings.headful && !find::has_display() {
+        return Err(BrowserError::NoDisplay);
+    }
+    let program = find::program(settings.browser.as_deref(), settings.headful)?;
+    let browser = Arc::new(Browser::launch(&program, settings.headful).await?);
+    Ok(Arc::clone(shared.insert(browser)))
+}

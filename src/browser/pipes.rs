@@ -1,0 +1,63 @@
+//! Hands the browser its protocol pipes. They are also its lifeline: when this process ends, in
+//! whatever way, the pipes close and the browser exits.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::process::{Child, Command};
+
+/// Starts the browser, and returns it with the pipe from it and the pipe to it.
+pub(super) fn spawn(mut command: Command) -> io::Result<(Child, PipeReader, PipeWriter)> {
+    let (browser_reads, to_browser) = io::pipe()?;
+    let (from_browser, browser_writes) = io::pipe()?;
+    command.arg("--remote-debugging-pipe");
+    hand_over(&mut command, &browser_reads, &browser_writes)?;
+    Ok((command.spawn()?, from_browser, to_browser))
+}
+
+/// Chromium reads descriptor 3 and writes descriptor 4.
+#[cfg(unix)]
+fn hand_over(command: &mut Command, reads: &PipeReader, writes: &PipeWriter) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::process::CommandExt;
+
+    let sources = [reads.as_raw_fd(), writes.as_raw_fd()];
+    let place_descriptors = move || {
+        // Either source may itself be 3 or 4, so both move out of the way first.
+        // SAFETY: the descriptors are open until `spawn` has returned.
+        let moved = sources.map(|source| unsafe { libc::fcntl(source, libc::F_DUPFD_CLOEXEC, 5) });
+        for (source, target) in moved.into_iter().zip([3, 4]) {
+            // SAFETY: this runs in the child, where nothing else holds on to 3 or 4.
+            if source < 0 || unsafe { libc::dup2(source, target) } < 0 {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        Ok(())
+    };
+    // A group of its own, because Debian starts the browser from a script that does not `exec`.
+    command.process_group(0);
+    // SAFETY: the closure only calls `fcntl` and `dup2`, which are safe between fork and exec.
+    unsafe { command.pre_exec(place_descriptors) };
+    Ok(())
+}
+
+/// Chromium takes inherited handles by number.
+#[cfg(windows)]
+fn hand_over(command: &mut Command, reads: &PipeReader, writes: &PipeWriter) -> io::Result<()> {
+    use std::os::windows::io::{AsRawHandle, RawHandle};
+
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+
+    let handles = [reads.as_raw_handle(), writes.as_raw_handle()];
+    for handle in handles {
+        // SAFETY: the handle is open, and only its inheritance changes.
+        if unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) } == 0 {
+            return Err(io::Error::last_os_error());
+        }
+    }
+    let [reads, writes] = handles.map(|handle| handle as usize);
+    command.arg(format!("--remote-debugging-io-pipes={reads},{writes}"));
+    Ok(())
+}

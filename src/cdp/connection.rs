@@ -1,0 +1,169 @@
+//! The pipe to a browser, and the routing of what comes back.
+//!
+//! It runs on threads of its own, because it outlives the runtime of every test. Events reach
+//! their listener on the reading thread, so a reply is never seen before an event that preceded it.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
+use std::thread;
+
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+
+use super::message::{Message, decode};
+use super::{CdpError, Session};
+
+/// Receives a session's events, in order. It must not block.
+pub(crate) trait Listener: Send + Sync {
+    fn event(&self, session: &Session, method: &str, params: Value);
+    /// The session will answer no more.
+    fn ended(&self, session: &Session, cause: &CdpError);
+}
+
+pub(super) type Reply = oneshot::Receiver<Result<Value, CdpError>>;
+
+pub(crate) struct Connection {
+    outgoing: mpsc::Sender<Vec<u8>>,
+    routes: Mutex<Routes>,
+}
+
+#[derive(Default)]
+struct Routes {
+    last_id: u64,
+    calls: HashMap<u64, Call>,
+    sessions: HashMap<String, Route>,
+    disconnected: bool,
+}
+
+struct Call {
+    session: String,
+    reply: oneshot::Sender<Result<Value, CdpError>>,
+}
+
+struct Route {
+    parent: String,
+    listener: Weak<dyn Listener>,
+    crashed: bool,
+}
+
+impl Connection {
+    /// Speaks the protocol over a pair of pipes, in which a NUL ends each message.
+    pub fn over_pipes(
+        from_browser: impl Read + Send + 'static,
+        mut to_browser: impl Write + Send + 'static,
+    ) -> io::Result<Arc<Self>> {
+        let (outgoing, queue) = mpsc::channel::<Vec<u8>>();
+        let connection = Arc::new(Self { outgoing, routes: Mutex::default() });
+        thread::Builder::new()
+            .name("mendwright-write".to_owned())
+            .spawn(move || queue.iter().try_for_each(|message| to_browser.write_all(&message)))?;
+        let reading = Arc::clone(&connection);
+        thread::Builder::new().name("mendwright-read".to_owned()).spawn(move || {
+            let messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
+            for message in messages.map_while(Result::ok).filter_map(|bytes| decode(&bytes)) {
+                reading.route(message);
+            }
+            reading.routes().disconnected = true;
+            reading.end("", CdpError::Disconnected);
+        })?;
+        Ok(connection)
+    }
+
+    /// The session of the browser itself.
+    pub fn root(self: &Arc<Self>) -> Session {
+        Session::new(Arc::clone(self), "")
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.routes().disconnected
+    }
+
+    pub(super) fn add_session(&self, id: &str, parent: &str, listener: Weak<dyn Listener>) {
+        let route = Route { parent: parent.to_owned(), listener, crashed: false };
+        self.routes().sessions.insert(id.to_owned(), route);
+    }
+
+    pub(super) fn send(&self, session: &str, method: &str, params: Value) -> Reply {
+        let (reply, receiver) = oneshot::channel();
+        let mut routes = self.routes();
+        let refusal = match routes.sessions.get(session) {
+            _ if routes.disconnected => Some(CdpError::Disconnected),
+            Some(route) => route.crashed.then_some(CdpError::Crashed),
+            None => (!session.is_empty()).then_some(CdpError::Detached),
+        };
+        if let Some(error) = refusal {
+            let _ = reply.send(Err(error));
+            return receiver;
+        }
+        routes.last_id += 1;
+        let id = routes.last_id;
+        routes.calls.insert(id, Call { session: session.to_owned(), reply });
+        drop(routes);
+
+        let mut message = json!({ "id": id, "method": method });
+        message["params"] = params;
+        if !session.is_empty() {
+            message["sessionId"] = session.into();
+        }
+        let mut bytes = message.to_string().into_bytes();
+        bytes.push(0);
+        // If the pipe is broken, the reading thread fails the call.
+        let _ = self.outgoing.send(bytes);
+        receiver
+    }
+
+    fn route(self: &Arc<Self>, message: Message) {
+        match message {
+            Message::Reply { id, result } => {
+                if let Some(call) = self.routes().calls.remove(&id) {
+                    let _ = call.reply.send(result);
+                }
+            }
+            Message::Event { method, params, .. } if method == "Target.detachedFromTarget" => {
+                if let Some(id) = params["sessionId"].as_str() {
+                    self.end(id, CdpError::Detached);
+                }
+            }
+            Message::Event { session, method, .. } if method == "Inspector.targetCrashed" => {
+                self.end(&session, CdpError::Crashed);
+            }
+            Message::Event { session, method, params } => {
+                let listener = self.routes().sessions.get(&session).map(|r| r.listener.clone());
+                if let Some(listener) = listener.and_then(|listener| listener.upgrade()) {
+                    listener.event(&Session::new(Arc::clone(self), &session), &method, params);
+                }
+            }
+        }
+    }
+
+    /// Fails the open calls of a session and of those below it, which would otherwise hang.
+    fn end(self: &Arc<Self>, id: &str, cause: CdpError) {
+        let mut routes = self.routes();
+        let calls: Vec<_> = routes.calls.extract_if(|_, call| call.session == id).collect();
+        let children = routes.sessions.iter().filter(|(_, route)| route.parent == id);
+        let children: Vec<String> = children.map(|(child, _)| child.clone()).collect();
+        let listener = match cause {
+            CdpError::Crashed => routes.sessions.get_mut(id).map(|route| {
+                route.crashed = true;
+                route.listener.clone()
+            }),
+            _ => routes.sessions.remove(id).map(|route| route.listener),
+        };
+        drop(routes);
+
+        if let Some(listener) = listener.and_then(|listener| listener.upgrade()) {
+            listener.ended(&Session::new(Arc::clone(self), id), &cause);
+        }
+        for (_, call) in calls {
+            let _ = call.reply.send(Err(cause.clone()));
+        }
+        for child in children {
+            self.end(&child, cause.clone());
+        }
+    }
+
+    fn routes(&self) -> MutexGuard<'_, Routes> {
+        self.routes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,61 @@
+//! A handle for sending commands to one target.
+
+use std::sync::{Arc, Weak};
+
+use chromiumoxide_types::Command;
+use serde_json::Value;
+
+use super::{CdpError, Connection, Listener};
+
+#[derive(Clone)]
+pub(crate) struct Session {
+    connection: Arc<Connection>,
+    id: Arc<str>,
+}
+
+impl Session {
+    pub(super) fn new(connection: Arc<Connection>, id: &str) -> Self {
+        Self { connection, id: id.into() }
+    }
+
+    /// Takes on the session `id`, which was attached through this one.
+    pub fn child(&self, id: &str, listener: Weak<dyn Listener>) -> Self {
+        self.connection.add_session(id, &self.id, listener);
+        Self::new(Arc::clone(&self.connection), id)
+    }
+
+    /// Sends `command` now, not when the future is first polled, so commands can be pipelined.
+    pub fn call(&self, command: impl Command) -> Answer {
+        self.call_by_name(&command.identifier(), serde_json::to_value(&command).unwrap_or_default())
+    }
+
+    /// Sends a command whose result does not matter.
+    pub fn notify(&self, command: impl Command) {
+        drop(self.call(command));
+    }
+
+    pub fn call_by_name(&self, method: &str, params: Value) -> Answer {
+        Answer(self.connection.send(&self.id, method, params))
+    }
+}
+
+impl PartialEq for Session {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+/// The result of a command that is on its way.
+pub(crate) struct Answer(super::connection::Reply);
+
+impl Future for Answer {
+    type Output = Result<Value, CdpError>;
+
+    fn poll(
+        mut self: std::pin::Pin<&mut Self>,
+        context: &mut std::task::Context<'_>,
+    ) -> std::task::Poll<Self::Output> {
+        let reply = std::pin::Pin::new(&mut self.0).poll(context);
+        reply.map(|reply| reply.unwrap_or(Err(CdpError::Disconnected)))
+    }
+}

@@ -1,0 +1,38 @@
+//! Settings from `MENDWRIGHT_*` variables.
+
+use std::path::Path;
+
+use super::values::{Value, nearest};
+use super::{Settings, SettingsError, keys};
+
+const PREFIX: &str = "MENDWRIGHT_";
+
+/// Applies the variables, and returns a warning for each one that names no setting.
+pub(super) fn apply(
+    settings: &mut Settings,
+    variables: impl IntoIterator<Item = (String, String)>,
+    base: &Path,
+) -> Result<Vec<String>, SettingsError> {
+    let known: Vec<(String, String)> = keys::all()
+        .into_iter()
+        .map(|key| (format!("{PREFIX}{}", key.replace('.', "_").to_uppercase()), key))
+        .collect();
+    let mut warnings = Vec::new();
+    for (name, text) in variables {
+        // CI systems set a variable to nothing when they mean to leave it unset.
+        if !name.starts_with(PREFIX) || text.trim().is_empty() {
+            continue;
+        }
+        let Some((_, key)) = known.iter().find(|(variable, _)| *variable == name) else {
+            let nearest = nearest(&name, known.iter().map(|(variable, _)| variable.as_str()));
+            warnings.push(format!("ignoring unknown variable {name}; did you mean {nearest}?"));
+            continue;
+        };
+        keys::set(settings, key, &Value::Text(text), base)
+            .map_err(|problem| SettingsError { place: name, problem })?;
+        if key == "heal" {
+            settings.heal_at_least = settings.heal;
+        }
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,93 @@
+//! The name of every setting, and the field that it sets.
+
+use std::path::Path;
+
+use super::settings::{ActionKind, HealMode, Settings};
+use super::values::{Value, nearest};
+
+/// Sets a field. The path is the folder that relative paths start from.
+type Setter = fn(&mut Settings, &Value, &Path) -> Result<(), String>;
+
+const HEAL_MODES: &[(&str, HealMode)] =
+    &[("on", HealMode::On), ("strict", HealMode::Strict), ("off", HealMode::Off)];
+
+const RETRY_FIELDS: [&str; 3] = ["attempts", "initial_delay", "max_delay"];
+
+const PLAIN_KEYS: &[(&str, Setter)] = &[
+    ("base_url", |s, v, _| v.base_url().map(|v| s.base_url = Some(v))),
+    ("timeout", |s, v, _| v.positive_duration().map(|v| s.timeout = v)),
+    ("navigation_timeout", |s, v, _| v.positive_duration().map(|v| s.navigation_timeout = v)),
+    ("test_timeout", |s, v, _| v.positive_duration().map(|v| s.test_timeout = v)),
+    ("viewport", |s, v, _| v.viewport().map(|v| s.viewport = v)),
+    ("browser", |s, v, base| v.program(base).map(|v| s.browser = Some(v))),
+    ("headful", |s, v, _| v.boolean().map(|v| s.headful = v)),
+    ("slow_mo", |s, v, _| v.duration().map(|v| s.slow_mo = v)),
+    ("heal", |s, v, _| v.choice(HEAL_MODES).map(|v| s.heal = v)),
+    ("output_dir", |s, v, base| v.path(base).map(|v| s.output_dir = Some(v))),
+    ("retry.attempts", |s, v, _| v.count().map(|v| s.retry.attempts = v)),
+    ("retry.initial_delay", |s, v, _| v.duration().map(|v| s.retry.initial_delay = v)),
+    ("retry.max_delay", |s, v, _| v.duration().map(|v| s.retry.max_delay = v)),
+    ("settle.timeout", |s, v, _| v.duration().map(|v| s.settle.timeout = v)),
+    ("settle.poll_interval", |s, v, _| v.positive_duration().map(|v| s.settle.poll_interval = v)),
+    ("settle.stable_frames", |s, v, _| v.count().map(|v| s.settle.stable_frames = v)),
+    ("settle.ignore", |s, v, _| v.url_patterns().map(|v| s.settle.ignore = v)),
+    // Nothing in this release calls a model, so either value is honoured.
+    ("ai.enabled", |_, v, _| v.boolean().map(drop)),
+    ("ai.provider", not_available),
+    ("ai.model", not_available),
+    ("ai.base_url", not_available),
+    ("remote", not_available),
+];
+
+fn not_available(_: &mut Settings, _: &Value, _: &Path) -> Result<(), String> {
+    Err("this release cannot do that yet; remove the setting".to_owned())
+}
+
+pub(super) fn all() -> Vec<String> {
+    let by_kind = ActionKind::BY_NAME
+        .iter()
+        .flat_map(|(kind, _)| RETRY_FIELDS.map(|field| format!("retry.{kind}.{field}")));
+    by_kind.chain(PLAIN_KEYS.iter().map(|(key, _)| (*key).to_owned())).collect()
+}
+
+/// Sets `key`, or says what is wrong with the key or the value.
+pub(super) fn set(
+    settings: &mut Settings,
+    key: &str,
+    value: &Value,
+    base: &Path,
+) -> Result<(), String> {
+    let outcome = match PLAIN_KEYS.iter().find(|(name, _)| *name == key) {
+        Some((_, setter)) => setter(settings, value, base),
+        None => set_retry_of_kind(settings, key, value).ok_or_else(|| unknown(key))?,
+    };
+    outcome.map_err(|problem| format!("bad value for `{key}`: {problem}"))
+}
+
+fn set_retry_of_kind(
+    settings: &mut Settings,
+    key: &str,
+    value: &Value,
+) -> Option<Result<(), String>> {
+    let (kind, field) = key.strip_prefix("retry.")?.split_once('.')?;
+    let (_, kind) = ActionKind::BY_NAME.into_iter().find(|(name, _)| *name == kind)?;
+    let retry = settings.retry_by_kind.entry(kind).or_default();
+    Some(match field {
+        "attempts" => value.count().map(|v| retry.attempts = Some(v)),
+        "initial_delay" => value.duration().map(|v| retry.initial_delay = Some(v)),
+        "max_delay" => value.duration().map(|v| retry.max_delay = Some(v)),
+        _ => return None,
+    })
+}
+
+pub(super) fn unknown(key: &str) -> String {
+    let keys = all();
+    if let Some(example) = keys.iter().rfind(|known| known.starts_with(&format!("{key}."))) {
+        return format!("`{key}` is a table of settings, such as `{example}`");
+    }
+    let tables = keys.iter().filter_map(|key| Some(key.rsplit_once('.')?.0));
+    let nearest = nearest(key, tables.chain(keys.iter().map(String::as_str)));
+    let is_in_a_table = key.ends_with(&format!(".{nearest}"));
+    let advice = if is_in_a_table { ", above the first [table] header" } else { "" };
+    format!("unknown setting `{key}`; did you mean `{nearest}`{advice}?")
+}

@@ -1,0 +1,156 @@
+//! The settings themselves, with their defaults.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use regex::Regex;
+use url::Url;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub base_url: Option<Url>,
+    pub timeout: Duration,
+    pub navigation_timeout: Duration,
+    pub test_timeout: Duration,
+    pub viewport: Viewport,
+    pub browser: Option<PathBuf>,
+    pub headful: bool,
+    pub slow_mo: Duration,
+    pub heal: HealMode,
+    /// What `MENDWRIGHT_HEAL` demands, which no code may loosen.
+    pub heal_at_least: HealMode,
+    pub output_dir: Option<PathBuf>,
+    pub retry: Retry,
+    pub retry_by_kind: HashMap<ActionKind, RetryOverride>,
+    pub settle: Settle,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            base_url: None,
+            timeout: Duration::from_secs(5),
+            navigation_timeout: Duration::from_secs(30),
+            test_timeout: Duration::from_secs(60),
+            viewport: Viewport { width: 1280, height: 720 },
+            browser: None,
+            headful: false,
+            slow_mo: Duration::ZERO,
+            heal: HealMode::On,
+            heal_at_least: HealMode::On,
+            output_dir: None,
+            retry: Retry {
+                attempts: 3,
+                initial_delay: Duration::from_millis(500),
+                max_delay: Duration::from_secs(5),
+            },
+            retry_by_kind: HashMap::new(),
+            settle: Settle {
+                timeout: Duration::from_millis(4500),
+                poll_interval: Duration::from_millis(50),
+                stable_frames: 3,
+                ignore: Vec::new(),
+            },
+        }
+    }
+}
+
+impl Settings {
+    /// How a step heals, given what its own `.heal(…)` asked for.
+    pub fn heal_for_step(&self, asked: Option<bool>) -> HealMode {
+        let wanted = match (asked, self.heal) {
+            (Some(false), _) => HealMode::Off,
+            (Some(true), HealMode::Off) => HealMode::On,
+            (_, mode) => mode,
+        };
+        wanted.max(self.heal_at_least)
+    }
+
+    pub fn retry_for(&self, kind: Option<ActionKind>) -> Retry {
+        let own = kind.and_then(|kind| self.retry_by_kind.get(&kind).copied()).unwrap_or_default();
+        Retry {
+            attempts: own.attempts.unwrap_or(self.retry.attempts),
+            initial_delay: own.initial_delay.unwrap_or(self.retry.initial_delay),
+            max_delay: own.max_delay.unwrap_or(self.retry.max_delay),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Viewport {
+    pub width: u32,
+    pub height: u32,
+}
+
+/// Ordered from the loosest to the tightest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum HealMode {
+    On,
+    Strict,
+    Off,
+}
+
+/// The kinds of step that can meet a transient failure, and so have retry settings of their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ActionKind {
+    Goto,
+    Click,
+    Hover,
+    Check,
+    Fill,
+    Press,
+}
+
+impl ActionKind {
+    pub(super) const BY_NAME: [(&str, Self); 6] = [
+        ("goto", Self::Goto),
+        ("click", Self::Click),
+        ("hover", Self::Hover),
+        ("check", Self::Check),
+        ("fill", Self::Fill),
+        ("press", Self::Press),
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Retry {
+    pub attempts: u32,
+    pub initial_delay: Duration,
+    pub max_delay: Duration,
+}
+
+impl Retry {
+    /// The pause after `failures` failed attempts, or `None` when the attempts are used up.
+    pub fn pause_after(&self, failures: u32) -> Option<Duration> {
+        let doubling = 2u32.saturating_pow(failures.saturating_sub(1));
+        (failures < self.attempts)
+            .then(|| self.initial_delay.saturating_mul(doubling).min(self.max_delay))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct RetryOverride {
+    pub attempts: Option<u32>,
+    pub initial_delay: Option<Duration>,
+    pub max_delay: Option<Duration>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settle {
+    pub timeout: Duration,
+    pub poll_interval: Duration,
+    pub stable_frames: u32,
+    pub ignore: Vec<Regex>,
+}
+
+impl Settle {
+    /// The age at which a request that the last input did not start is taken for a long poll.
+    pub fn long_poll_age(&self) -> Duration {
+        self.timeout * 2 / 3
+    }
+
+    pub fn ignores(&self, url: &str) -> bool {
+        self.ignore.iter().any(|pattern| pattern.is_match(url))
+    }
+}

@@ -1,0 +1,144 @@
+use std::fs;
+use std::time::Duration;
+
+use super::*;
+
+fn load_with(file: &[u8], variables: &[(&str, &str)]) -> Result<(Settings, Vec<String>), String> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("mendwright.toml"), file).unwrap();
+    let variables = variables.iter().map(|(name, text)| (name.to_string(), text.to_string()));
+    let prefix = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
+    load(folder.path(), variables).map_err(|error| error.to_string().replace(&prefix, ""))
+}
+
+fn settings_of(file: &str) -> Settings {
+    load_with(file.as_bytes(), &[]).unwrap().0
+}
+
+#[test]
+fn later_layers_win() {
+    let file = b"timeout = '1s'\nnavigation_timeout = '1s'\ntest_timeout = '1s'";
+    let variables = [("MENDWRIGHT_TIMEOUT", "2s"), ("MENDWRIGHT_TEST_TIMEOUT", "2s")];
+    let (mut settings, _) = load_with(file, &variables).unwrap();
+    apply_argument(&mut settings, "timeout", "3s").unwrap();
+    let seconds = [settings.navigation_timeout, settings.test_timeout, settings.timeout];
+    assert_eq!(seconds.map(|duration| duration.as_secs()), [1, 2, 3]);
+}
+
+#[test]
+fn no_code_loosens_the_heal_variable() {
+    for (variable, mode) in [("off", HealMode::Off), ("strict", HealMode::Strict)] {
+        let (mut settings, _) = load_with(b"", &[("MENDWRIGHT_HEAL", variable)]).unwrap();
+        apply_argument(&mut settings, "heal", "on").unwrap();
+        assert_eq!(settings.heal_for_step(None), mode);
+        assert_eq!(settings.heal_for_step(Some(true)), mode);
+        assert_eq!(settings.heal_for_step(Some(false)), HealMode::Off);
+    }
+}
+
+#[test]
+fn a_step_may_loosen_the_file_but_stays_strict() {
+    assert_eq!(settings_of("heal = 'off'").heal_for_step(Some(true)), HealMode::On);
+    assert_eq!(settings_of("heal = 'strict'").heal_for_step(Some(true)), HealMode::Strict);
+}
+
+#[test]
+fn durations_read_as_people_write_them() {
+    for (text, millis) in [("5s", 5000), ("500ms", 500), ("1.5 s", 1500), (" 2 min ", 120_000)] {
+        let settings = settings_of(&format!("timeout = '{text}'"));
+        assert_eq!(settings.timeout, Duration::from_millis(millis));
+    }
+}
+
+#[test]
+fn files_saved_on_windows_read_like_clean_ones() {
+    let text = "# Größe\r\ntimeout = \"7s\"\r\n\r\n[settle]\r\nstable_frames = 4\r\n";
+    let utf16 = |mark: &[u8], unit: fn(u16) -> [u8; 2]| {
+        mark.iter().copied().chain(text.encode_utf16().flat_map(unit)).collect::<Vec<u8>>()
+    };
+    let encodings = [
+        text.as_bytes().to_vec(),
+        format!("\u{feff}{text}").into_bytes(),
+        text.replace("\r\n", "\r").into_bytes(),
+        text.chars().map(|letter| letter as u8).collect(),
+        utf16(&[0xFF, 0xFE], u16::to_le_bytes),
+        utf16(&[0xFE, 0xFF], u16::to_be_bytes),
+        utf16(&[], u16::to_le_bytes),
+    ];
+    for bytes in encodings {
+        let (settings, _) = load_with(&bytes, &[]).unwrap();
+        assert_eq!((settings.timeout.as_secs(), settings.settle.stable_frames), (7, 4));
+    }
+}
+
+#[test]
+fn mistakes_name_the_line_and_the_cause() {
+    let files: [&[u8]; 18] = [
+        b"\ntimout = '5s'",
+        b"timeout = 5000",
+        b"timeout = 5s",
+        b"timeout = '1,5s'",
+        b"timeout = '0s'",
+        "timeout = “5s”".as_bytes(),
+        "timeout\u{a0}= '5s'".as_bytes(),
+        b"timeout = '1s'\ntimeout = '2s'",
+        b"heal = 'strikt'",
+        b"base_url = 'localhost:3000'",
+        b"viewport = '0x10'",
+        br#"browser = "C:\Program Files\chrome.exe""#,
+        br#"browser = "C:\new\tools""#,
+        b"output_dir = 'caf\xe9'",
+        b"[settle]\nignore = []\nheal = 'off'",
+        b"[retry.clik]\nattempts = 2",
+        b"[setle]",
+        b"remote = 'ws://localhost:9222'",
+    ];
+    let messages = files.map(|file| load_with(file, &[]).unwrap_err());
+    insta::assert_snapshot!(messages.join("\n"));
+}
+
+#[test]
+fn an_unknown_variable_warns_and_a_bad_one_fails() {
+    let (_, warnings) = load_with(b"", &[("MENDWRIGHT_HEADFULL", "1"), ("HOME", "/")]).unwrap();
+    assert_eq!(
+        warnings,
+        ["ignoring unknown variable MENDWRIGHT_HEADFULL; did you mean MENDWRIGHT_HEADFUL?"]
+    );
+    let error = load_with(b"", &[("MENDWRIGHT_SETTLE_TIMEOUT", "soon")]).unwrap_err();
+    assert!(error.starts_with("MENDWRIGHT_SETTLE_TIMEOUT: bad value"), "{error}");
+}
+
+#[test]
+fn retries_double_and_can_be_set_per_kind() {
+    let settings = settings_of("retry.max_delay = '1.5s'\nretry.goto.attempts = 5");
+    let pauses = |kind| {
+        let retry = settings.retry_for(Some(kind));
+        (1..).map_while(|n| retry.pause_after(n)).map(|d| d.as_millis()).collect::<Vec<_>>()
+    };
+    assert_eq!(pauses(ActionKind::Click), [500, 1000]);
+    assert_eq!(pauses(ActionKind::Goto), [500, 1000, 1500, 1500]);
+}
+
+#[test]
+fn ignore_patterns_match_anywhere_in_a_url() {
+    let settle = settings_of("settle.ignore = ['/poll?', '**/metrics/*.gif']").settle;
+    assert!(settle.ignores("http://app.test/poll?since=1"));
+    assert!(settle.ignores("http://app.test/a/metrics/hit.gif"));
+    assert!(!settle.ignores("http://app.test/pol"));
+}
+
+#[test]
+fn the_search_for_the_file_ends_at_the_workspace_root() {
+    let outside = tempfile::tempdir().unwrap();
+    let root = outside.path().join("workspace");
+    let package = root.join("crates/app");
+    fs::create_dir_all(&package).unwrap();
+    fs::write(root.join("Cargo.toml"), "[workspace]").unwrap();
+    let timeout_after_writing = |folder: &Path, seconds: u64| {
+        fs::write(folder.join("mendwright.toml"), format!("timeout = '{seconds}s'")).unwrap();
+        load(&package, []).unwrap().0.timeout.as_secs()
+    };
+    assert_eq!(timeout_after_writing(outside.path(), 1), 5);
+    assert_eq!(timeout_after_writing(&root, 2), 2);
+    assert_eq!(timeout_after_writing(&package, 3), 3);
+}

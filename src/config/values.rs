@@ -1,0 +1,152 @@
+//! Reads one value, the same way whether it came from the file, a variable or an attribute.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use regex::Regex;
+use url::Url;
+
+use super::settings::Viewport;
+
+/// Longer waits are cut to this, so that adding one to an instant cannot overflow.
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
+
+const LARGEST_VIEWPORT_SIDE: u32 = 16_384;
+
+/// A value as written. Numbers and booleans are held as their text.
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Text(String),
+    List(Vec<String>),
+}
+
+type Parsed<T> = Result<T, String>;
+
+impl Value {
+    fn text(&self) -> Parsed<&str> {
+        match self {
+            Self::Text(text) => Ok(text.trim()),
+            Self::List(_) => Err("expected one value, not a list".to_owned()),
+        }
+    }
+
+    pub(super) fn duration(&self) -> Parsed<Duration> {
+        let text = self.text()?;
+        if text.parse::<f64>().is_ok_and(|number| number > 0.0) {
+            return Err(format!("`{text}` has no unit; write \"{text}ms\" or \"{text}s\""));
+        }
+        // No case folding: humantime reads `5M` as five months.
+        match humantime::parse_duration(text) {
+            Ok(duration) if !text.ends_with('M') => Ok(duration.min(LONGEST_WAIT)),
+            _ => Err(format!("`{text}` is not a duration such as \"5s\", \"500ms\" or \"1.5 s\"")),
+        }
+    }
+
+    pub(super) fn positive_duration(&self) -> Parsed<Duration> {
+        Some(self.duration()?)
+            .filter(|duration| !duration.is_zero())
+            .ok_or_else(|| "must be longer than zero".to_owned())
+    }
+
+    pub(super) fn count(&self) -> Parsed<u32> {
+        let text = self.text()?;
+        let count = text.parse().ok().filter(|count| *count > 0);
+        count.ok_or_else(|| format!("`{text}` is not a whole number of 1 or more"))
+    }
+
+    pub(super) fn boolean(&self) -> Parsed<bool> {
+        self.choice(&[("true", true), ("false", false)])
+    }
+
+    /// One of `choices`. Any usual spelling of yes and no stands for the first and the last.
+    pub(super) fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Parsed<T> {
+        let text = self.text()?;
+        let lower = text.to_lowercase();
+        let found = match lower.as_str() {
+            "true" | "1" | "yes" | "on" => choices.first(),
+            "false" | "0" | "no" | "off" => choices.last(),
+            _ => choices.iter().find(|(name, _)| *name == lower),
+        };
+        found.map(|(_, value)| *value).ok_or_else(|| {
+            let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+            let nearest = nearest(&lower, names.iter().copied());
+            format!("`{text}` is not one of {}; the nearest is `{nearest}`", names.join(", "))
+        })
+    }
+
+    pub(super) fn base_url(&self) -> Parsed<Url> {
+        let text = self.text()?;
+        Url::parse(text).ok().filter(|url| !url.cannot_be_a_base()).ok_or_else(|| {
+            let hint = if text.contains("://") { "localhost:3000" } else { text };
+            format!("`{text}` is not a whole URL such as \"http://{hint}\"")
+        })
+    }
+
+    pub(super) fn viewport(&self) -> Parsed<Viewport> {
+        let text = self.text()?;
+        let side = |side: &str| {
+            side.trim().parse().ok().filter(|side| (1..=LARGEST_VIEWPORT_SIDE).contains(side))
+        };
+        text.split_once(['x', 'X', '×'])
+            .and_then(|(width, height)| {
+                Some(Viewport { width: side(width)?, height: side(height)? })
+            })
+            .ok_or_else(|| {
+                format!(
+                    "`{text}` is not a size such as \"1280x720\", \
+                     with sides from 1 to {LARGEST_VIEWPORT_SIDE}"
+                )
+            })
+    }
+
+    /// A path, made absolute against `base` if it is relative.
+    pub(super) fn path(&self, base: &Path) -> Parsed<PathBuf> {
+        let text = self.text()?;
+        if text.is_empty() {
+            return Err("the path is empty".to_owned());
+        }
+        // TOML reads "C:\new\tools" without complaint, as a line break and a tab.
+        if text.contains(char::is_control) {
+            return Err("a backslash in this path was read as an escape; \
+                        use single quotes or forward slashes"
+                .to_owned());
+        }
+        Ok(match (text.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => base.join(text),
+        })
+    }
+
+    /// A program: a path, or a bare name to look for on `PATH`.
+    pub(super) fn program(&self, base: &Path) -> Parsed<PathBuf> {
+        let is_bare = !self.text()?.contains(['/', '\\']);
+        self.path(if is_bare { Path::new("") } else { base })
+    }
+
+    /// Patterns that match anywhere in a URL, in which `*` stands for any run of characters.
+    pub(super) fn url_patterns(&self) -> Parsed<Vec<Regex>> {
+        let patterns: Vec<&str> = match self {
+            Self::Text(text) => text.split(',').collect(),
+            Self::List(items) => items.iter().map(String::as_str).collect(),
+        };
+        let compile = |pattern: &str| {
+            let pieces: Vec<_> = pattern.split('*').map(regex::escape).collect();
+            Regex::new(&pieces.join(".*")).map_err(|_| format!("`{pattern}` is too long"))
+        };
+        patterns.into_iter().map(str::trim).filter(|item| !item.is_empty()).map(compile).collect()
+    }
+}
+
+/// The valid spelling that is most like `given`.
+pub(super) fn nearest<'a>(given: &str, valid: impl Iterator<Item = &'a str>) -> &'a str {
+    let given = given.to_lowercase();
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        // A key in the wrong table keeps its last word.
+        let same_last_word = name.rsplit('.').next() == given.rsplit('.').next();
+        let ends_with_key = given.ends_with(&format!(".{name}"));
+        strsim::normalized_damerau_levenshtein(&given, &name)
+            + if same_last_word || ends_with_key { 0.5 } else { 0.0 }
+    };
+    valid.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}

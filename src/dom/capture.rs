@@ -1,0 +1,117 @@
+//! A copy of one document, with what only a browser knows about each element.
+
+use html5ever::{Attribute, LocalName, QualName, ns};
+use scraper::{ElementRef, Html};
+use serde::Deserialize;
+
+/// An element's place in [`Capture::nodes`].
+pub(crate) type NodeId = usize;
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Capture {
+    pub url: String,
+    pub title: String,
+    /// In document order. The content of a shadow root hangs from its host.
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Node {
+    pub parent: Option<NodeId>,
+    pub tag: String,
+    pub attributes: Vec<(String, String)>,
+    /// Empty for a generic element.
+    pub role: String,
+    pub name: String,
+    pub labels: Vec<String>,
+    /// All the text within it. Long texts, here and elsewhere, are cut and end in `…`.
+    pub text: String,
+    /// The text directly within it.
+    pub own_text: String,
+    pub visible: bool,
+    pub interactive: bool,
+    pub editable: bool,
+}
+
+impl Node {
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// The attribute's value, or for `class` each class.
+    pub fn values_of(&self, name: &str) -> Vec<&str> {
+        match self.attribute(name) {
+            Some(classes) if name == "class" => classes.split_whitespace().collect(),
+            value => value.into_iter().collect(),
+        }
+    }
+}
+
+/// A capture as a scraper tree, so that CSS can be matched against it.
+pub(crate) struct Tree<'a> {
+    pub capture: &'a Capture,
+    html: Html,
+    handles: Vec<ego_tree::NodeId>,
+    children: Vec<Vec<NodeId>>,
+}
+
+impl<'a> Tree<'a> {
+    /// Built node by node: parsing markup would move what scripts nested against HTML's rules.
+    pub fn new(capture: &'a Capture) -> Self {
+        let mut html = Html::new_document();
+        let mut handles: Vec<ego_tree::NodeId> = Vec::with_capacity(capture.nodes.len());
+        let mut children = vec![Vec::new(); capture.nodes.len()];
+        for (id, node) in capture.nodes.iter().enumerate() {
+            let attributes = node.attributes.iter().map(|(name, value)| Attribute {
+                name: QualName::new(None, ns!(), LocalName::from(name.as_str())),
+                value: value.as_str().into(),
+            });
+            let name = QualName::new(None, ns!(html), LocalName::from(node.tag.as_str()));
+            let element = scraper::node::Element::new(name, attributes.collect());
+            let mut handle = html.tree.orphan(scraper::Node::Element(element));
+            if !node.own_text.is_empty() {
+                let text = node.own_text.as_str().into();
+                handle.append(scraper::Node::Text(scraper::node::Text { text }));
+            }
+            let handle = handle.id();
+            let parent = node.parent.filter(|parent| *parent < id);
+            let parent_handle = parent.map_or(html.tree.root().id(), |parent| handles[parent]);
+            if let Some(mut parent) = html.tree.get_mut(parent_handle) {
+                parent.append_id(handle);
+            }
+            if let Some(parent) = parent {
+                children[parent].push(id);
+            }
+            handles.push(handle);
+        }
+        Self { capture, html, handles, children }
+    }
+
+    pub fn ids(&self) -> std::ops::Range<NodeId> {
+        0..self.capture.nodes.len()
+    }
+
+    pub fn node(&self, id: NodeId) -> &'a Node {
+        &self.capture.nodes[id]
+    }
+
+    pub fn matches(&self, id: NodeId, selector: &scraper::Selector) -> bool {
+        let element = self.html.tree.get(self.handles[id]).and_then(ElementRef::wrap);
+        element.is_some_and(|element| selector.matches(&element))
+    }
+
+    /// From the parent outwards.
+    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(self.node(id).parent, |parent| self.node(*parent).parent)
+    }
+
+    pub fn children(&self, id: NodeId) -> &[NodeId] {
+        &self.children[id]
+    }
+
+    /// The children of its parent, itself among them.
+    pub fn siblings(&self, id: NodeId) -> &[NodeId] {
+        self.node(id).parent.map_or(&[], |parent| self.children(parent))
+    }
+}

@@ -1,0 +1,255 @@
+//! A locator as data: the calls that built it, in order.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Css, Matcher, rust_literal};
+
+/// The attribute that `get_by_test_id` reads.
+pub(crate) const TEST_ID: &str = "data-testid";
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(transparent)]
+pub(crate) struct Selector(Vec<Part>);
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Part {
+    /// The call in Rust, such as `get_by_label("Email").exact()`.
+    pub written: String,
+    #[serde(flatten)]
+    pub query: Query,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", content = "value", rename_all = "camelCase")]
+pub(crate) enum Query {
+    Css(Css),
+    Xpath(String),
+    Role(String),
+    Text(Matcher),
+    Label(Matcher),
+    Attribute(&'static str, Matcher),
+    Name(Matcher),
+    HasText(Matcher),
+    HasNotText(Matcher),
+    Has(Selector),
+    HasNot(Selector),
+    Visible(bool),
+    Nth(usize),
+    Last,
+    /// What follows is looked for in the document of the frame found so far.
+    EnterFrame,
+    /// A mistake in building the locator, reported by the step that uses it.
+    Invalid(String),
+}
+
+/// What a clause that no longer matches was found to mean, by a heal earlier in the test.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Alias {
+    /// A simple CSS selector, or a whole part, as written.
+    pub clause: String,
+    pub meaning: Selector,
+    /// The page's number for the very element that was healed to.
+    pub pin: Option<u64>,
+}
+
+impl Part {
+    pub fn new(method: &str, argument: impl fmt::Display, query: Query) -> Self {
+        Self { written: format!("{method}({argument})"), query }
+    }
+
+    pub fn locator(selector: &str) -> Self {
+        Self::new("locator", rust_literal(selector), parse(selector))
+    }
+
+    /// `role` is the ARIA name, such as `menuitemcheckbox`, which is also the variant's.
+    pub fn role(role: &str) -> Self {
+        let (first, rest) = role.split_at(role.len().min(1));
+        let variant = format!("Role::{}{rest}", first.to_uppercase());
+        Self::new("get_by_role", variant, Query::Role(role.to_owned()))
+    }
+
+    pub fn text(matcher: Matcher) -> Self {
+        Self::matching("get_by_text", matcher, Query::Text)
+    }
+
+    pub fn label(matcher: Matcher) -> Self {
+        Self::matching("get_by_label", matcher, Query::Label)
+    }
+
+    pub fn placeholder(matcher: Matcher) -> Self {
+        Self::matching("get_by_placeholder", matcher, |m| Query::Attribute("placeholder", m))
+    }
+
+    pub fn alt_text(matcher: Matcher) -> Self {
+        Self::matching("get_by_alt_text", matcher, |m| Query::Attribute("alt", m))
+    }
+
+    pub fn title(matcher: Matcher) -> Self {
+        Self::matching("get_by_title", matcher, |m| Query::Attribute("title", m))
+    }
+
+    pub fn test_id(matcher: Matcher) -> Self {
+        let whole = matcher.text().map(Matcher::exact).unwrap_or(matcher);
+        Self::new("get_by_test_id", whole.to_string(), Query::Attribute(TEST_ID, whole))
+    }
+
+    pub fn name(matcher: Matcher) -> Self {
+        Self::matching("name", matcher, Query::Name)
+    }
+
+    pub fn has_text(matcher: Matcher) -> Self {
+        Self::matching("filter", matcher, Query::HasText)
+    }
+
+    pub fn has(inner: Selector) -> Self {
+        Self::new("filter", format_args!("page.{inner}"), Query::Has(inner.clone()))
+    }
+
+    fn matching(method: &str, matcher: Matcher, query: fn(Matcher) -> Query) -> Self {
+        let is_exact = matches!(matcher, Matcher::Text { exact: true, .. });
+        let mut part = Self::new(method, matcher.to_string(), query(matcher));
+        if is_exact {
+            part.written.push_str(".exact()");
+        }
+        part
+    }
+}
+
+impl Selector {
+    pub fn parts(&self) -> &[Part] {
+        &self.0
+    }
+
+    #[must_use]
+    pub fn then(mut self, part: Part) -> Self {
+        self.0.push(part);
+        self
+    }
+
+    /// Goes on within the frame that `selector` names.
+    #[must_use]
+    pub fn then_frame(self, selector: &str) -> Self {
+        self.then(Part::new("frame_locator", rust_literal(selector), parse(selector)))
+            .then(Part { written: String::new(), query: Query::EnterFrame })
+    }
+
+    /// Makes the last part's text matcher exact.
+    #[must_use]
+    pub fn exact(mut self) -> Self {
+        use Query::{Attribute, HasNotText, HasText, Label, Name, Text};
+        if let Some(Part { written, query }) = self.0.last_mut()
+            && let Text(matcher)
+            | Label(matcher)
+            | Attribute(_, matcher)
+            | Name(matcher)
+            | HasText(matcher)
+            | HasNotText(matcher) = query
+        {
+            if let Matcher::Text { exact, .. } = matcher {
+                *exact = true;
+            }
+            written.push_str(".exact()");
+            return self;
+        }
+        let reason = ".exact() must directly follow a call that matches text, \
+                      such as get_by_text(…) or .name(…)";
+        self.then(Part::new("exact", "", Query::Invalid(reason.to_owned())))
+    }
+
+    /// The stretches between frames: one for each document on the way to the element.
+    pub fn segments(&self) -> Vec<&[Part]> {
+        self.0.split(|part| matches!(part.query, Query::EnterFrame)).collect()
+    }
+
+    /// The same locator with another stretch in one document.
+    #[must_use]
+    pub fn with_segment(&self, index: usize, replacement: &Self) -> Self {
+        let mut result = Self::default();
+        let mut entries = self.0.iter().filter(|part| matches!(part.query, Query::EnterFrame));
+        for (at, segment) in self.segments().into_iter().enumerate() {
+            match (at == index, entries.next(), replacement.parts()) {
+                (false, entry, _) => result.0.extend(segment.iter().chain(entry).cloned()),
+                (true, None, parts) => result.0.extend_from_slice(parts),
+                (true, Some(_), [Part { query: Query::Css(css), .. }]) => {
+                    result = result.then_frame(&css.source);
+                }
+                (true, Some(_), parts) => {
+                    result.0.extend_from_slice(parts);
+                    result = result.then_frame(":scope");
+                }
+            }
+        }
+        result
+    }
+
+    /// This locator as seen from the document of `outer`, if both lead through the same frames.
+    #[must_use]
+    pub fn within_frames_of(&self, outer: &Self) -> Self {
+        let frames = outer.0.iter().rposition(|part| matches!(part.query, Query::EnterFrame));
+        let path = &outer.0[..frames.map_or(0, |at| at + 1)];
+        let is_shared = path.len() < self.0.len()
+            && path.iter().zip(&self.0).all(|(a, b)| a.written == b.written);
+        Self(self.0[if is_shared { path.len() } else { 0 }..].to_vec())
+    }
+
+    /// What is wrong with the locator, if anything.
+    pub fn mistake(&self) -> Option<&str> {
+        self.0.iter().find_map(|part| match &part.query {
+            Query::Invalid(reason) => Some(reason.as_str()),
+            Query::Has(inner) | Query::HasNot(inner) if inner.segments().len() > 1 => {
+                Some("a filter's locator must be in the same frame as the one that it filters")
+            }
+            Query::Has(inner) | Query::HasNot(inner) => inner.mistake(),
+            _ => None,
+        })
+    }
+}
+
+impl From<Part> for Selector {
+    fn from(part: Part) -> Self {
+        Self(vec![part])
+    }
+}
+
+/// As it would be written in Rust, after `page.`.
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let calls = self.0.iter().map(|part| part.written.as_str()).filter(|call| !call.is_empty());
+        f.write_str(&calls.collect::<Vec<_>>().join("."))
+    }
+}
+
+fn parse(selector: &str) -> Query {
+    let selector = selector.trim_start();
+    if let Some(text) = selector.strip_prefix("text=") {
+        return Query::Text(parse_text(text.trim()));
+    }
+    let is_bare_xpath = ["//", "..", "(//"].iter().any(|start| selector.starts_with(start));
+    if let Some(path) = selector.strip_prefix("xpath=").or(is_bare_xpath.then_some(selector)) {
+        return Query::Xpath(path.to_owned());
+    }
+    match Css::parse(selector.strip_prefix("css=").unwrap_or(selector)) {
+        Ok(css) => Query::Css(css),
+        Err(reason) => Query::Invalid(format!("the selector is not valid CSS: {reason}")),
+    }
+}
+
+/// `text="Whole text"`, `text=/pattern/i` or `text=any part`.
+fn parse_text(text: &str) -> Matcher {
+    for quote in ['"', '\''] {
+        if let Some(inner) = text.strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote)) {
+            let pieces = inner
+                .split(r"\\")
+                .map(|piece| piece.replace(&format!(r"\{quote}"), &quote.to_string()));
+            return Matcher::exact(&pieces.collect::<Vec<_>>().join(r"\"));
+        }
+    }
+    match text.strip_prefix('/').and_then(|rest| rest.rsplit_once('/')) {
+        Some((source, flags)) if flags.chars().all(|flag| "imsu".contains(flag)) => {
+            Matcher::JsRegex { source: source.to_owned(), flags: flags.to_owned() }
+        }
+        _ => Matcher::loose(text),
+    }
+}

@@ -1,0 +1,226 @@
+//! The tab's frames: their documents, script contexts and navigations under way.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::scripts;
+use super::world::{World, text_at};
+use crate::cdp::Session;
+
+/// The browser takes up a navigation at once or never, as with `mailto:`.
+const UNHEEDED_NAVIGATION: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(super) struct Frames {
+    main_id: String,
+    main_session: Option<Session>,
+    by_id: HashMap<String, Frame>,
+    /// By loader. A loader stands for one document, from its request on.
+    documents: HashMap<String, Document>,
+}
+
+#[derive(Default)]
+pub(super) struct Frame {
+    parent: Option<String>,
+    pub url: String,
+    pub loader: String,
+    pub has_loaded: bool,
+    /// The test chose this document, so it counts as loaded even if it is blank.
+    pub is_chosen: bool,
+    pub own_world: Option<World>,
+    pub page_world: Option<World>,
+    navigation: Option<Navigation>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Document {
+    status: Option<u64>,
+    is_committed: bool,
+}
+
+pub(super) struct Navigation {
+    pub url: String,
+    pub since: Instant,
+    /// The last input before it began; 0 if there was none in the frame's document.
+    pub input: u64,
+    loader: Option<String>,
+}
+
+impl Frames {
+    pub fn new(main_id: String) -> Self {
+        let main = Frame { url: "about:blank".to_owned(), has_loaded: true, ..Frame::default() };
+        Self { by_id: HashMap::from([(main_id.clone(), main)]), main_id, ..Self::default() }
+    }
+
+    pub fn main_id(&self) -> &str {
+        &self.main_id
+    }
+
+    pub fn main(&self) -> Option<&Frame> {
+        self.get(&self.main_id)
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Frame> {
+        self.by_id.get(id)
+    }
+
+    pub fn is_main_session(&self, session: &Session) -> bool {
+        self.main_session.as_ref().is_none_or(|main| main == session)
+    }
+
+    pub fn worlds(&self) -> Vec<World> {
+        self.by_id.values().filter_map(|frame| frame.own_world.clone()).collect()
+    }
+
+    pub fn status_of(&self, id: &str) -> Option<u64> {
+        self.documents.get(&self.get(id)?.loader)?.status
+    }
+
+    pub fn has_committed(&self, loader: &str) -> bool {
+        self.documents.get(loader).is_some_and(|document| document.is_committed)
+    }
+
+    /// The navigations under way, each with its frame's id.
+    pub fn navigations(&self) -> impl Iterator<Item = (&str, &Navigation)> {
+        let all = self.by_id.iter();
+        all.filter_map(|(id, frame)| Some((id.as_str(), frame.navigation.as_ref()?))).filter(
+            |(_, going)| going.loader.is_some() || going.since.elapsed() < UNHEEDED_NAVIGATION,
+        )
+    }
+
+    /// The test has put a document of its choice in the main frame.
+    pub fn choose_main(&mut self, keeps_status: bool) {
+        let Some(main) = self.by_id.get_mut(&self.main_id) else { return };
+        main.is_chosen = true;
+        if let Some(document) = self.documents.get_mut(&main.loader).filter(|_| !keeps_status) {
+            document.status = None;
+        }
+    }
+
+    pub fn forget_contexts_of(&mut self, session: &Session) {
+        self.forget_contexts(|world| world.session == *session);
+    }
+
+    pub fn note(&mut self, session: &Session, method: &str, params: &Value, input: u64) {
+        let text = |path| text_at(params, path);
+        // No other session exists until the tab's own has reported one.
+        self.main_session.get_or_insert_with(|| session.clone());
+        match method {
+            "Runtime.executionContextCreated" => self.context_created(session, &params["context"]),
+            "Runtime.executionContextDestroyed" => {
+                let gone = text("/executionContextUniqueId");
+                self.forget_contexts(|world| world.unique_id == gone);
+            }
+            "Runtime.executionContextsCleared" => self.forget_contexts_of(session),
+            "Page.frameAttached" => {
+                self.frame(text("/frameId")).parent = Some(text("/parentFrameId"))
+            }
+            // A frame that moves to another process is "swapped", and lives on.
+            "Page.frameDetached" if params["reason"] != "swap" => self.remove(&text("/frameId")),
+            "Page.frameNavigated" => self.committed(&params["frame"]),
+            "Page.loadEventFired" if self.is_main_session(session) => {
+                self.frame(self.main_id.clone()).has_loaded = true;
+            }
+            "Network.responseReceived" if params["type"] == "Document" => {
+                let status = params["response"]["status"].as_u64();
+                self.documents.entry(text("/loaderId")).or_default().status = status;
+            }
+            "Network.loadingFailed" if params["type"] == "Document" => {
+                let loader = Some(text("/requestId"));
+                for frame in self.by_id.values_mut() {
+                    frame.navigation.take_if(|going| going.loader == loader);
+                }
+            }
+            _ => {
+                if let Some(frame) =
+                    params["frameId"].as_str().and_then(|id| self.by_id.get_mut(id))
+                {
+                    frame.note_navigation(method, params, input);
+                }
+            }
+        }
+    }
+
+    fn frame(&mut self, id: String) -> &mut Frame {
+        self.by_id.entry(id).or_default()
+    }
+
+    fn context_created(&mut self, session: &Session, context: &Value) {
+        let world = World {
+            session: session.clone(),
+            frame: text_at(context, "/auxData/frameId"),
+            id: context["id"].as_i64().unwrap_or_default(),
+            unique_id: text_at(context, "/uniqueId"),
+        };
+        let frame = self.frame(world.frame.clone());
+        if context["name"] == scripts::WORLD {
+            frame.own_world = Some(world);
+        } else if context["auxData"]["isDefault"] == true {
+            frame.page_world = Some(world);
+        }
+    }
+
+    fn forget_contexts(&mut self, is_gone: impl Fn(&World) -> bool) {
+        for frame in self.by_id.values_mut() {
+            frame.own_world.take_if(|world| is_gone(world));
+            frame.page_world.take_if(|world| is_gone(world));
+        }
+    }
+
+    fn committed(&mut self, described: &Value) {
+        let text = |path| text_at(described, path);
+        self.remove_children(&text("/id"));
+        self.documents.entry(text("/loaderId")).or_default().is_committed = true;
+        let frame = self.frame(text("/id"));
+        frame.url = text("/url") + &text("/urlFragment");
+        frame.loader = text("/loaderId");
+        frame.has_loaded = false;
+        frame.is_chosen = false;
+        frame.navigation = None;
+    }
+
+    fn remove(&mut self, id: &str) {
+        self.by_id.remove(id);
+        self.remove_children(id);
+    }
+
+    fn remove_children(&mut self, id: &str) {
+        let children = self.by_id.iter().filter(|(_, frame)| frame.parent.as_deref() == Some(id));
+        for child in children.map(|(child, _)| child.clone()).collect::<Vec<_>>() {
+            self.remove(&child);
+        }
+    }
+}
+
+impl Frame {
+    fn note_navigation(&mut self, method: &str, params: &Value, input: u64) {
+        let begin = |loader| {
+            Some(Navigation { url: text_at(params, "/url"), since: Instant::now(), input, loader })
+        };
+        match method {
+            "Page.frameRequestedNavigation" if params["disposition"] == "currentTab" => {
+                // The browser's own report of it can overtake this one from the renderer.
+                if self.navigation.as_ref().is_none_or(|going| going.loader.is_none()) {
+                    self.navigation = begin(None);
+                }
+            }
+            "Page.frameStartedNavigating" => {
+                let kind = text_at(params, "/navigationType").to_lowercase();
+                if !kind.contains("samedocument") {
+                    self.navigation = begin(Some(text_at(params, "/loaderId")));
+                }
+            }
+            "Page.navigatedWithinDocument" => {
+                self.url = text_at(params, "/url");
+                self.navigation.take_if(|going| going.loader.is_none() && going.url == self.url);
+            }
+            "Page.frameStoppedLoading" => {
+                self.has_loaded = true;
+                self.navigation.take_if(|going| going.loader.is_some());
+            }
+            _ => {}
+        }
+    }
+}

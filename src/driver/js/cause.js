@@ -1,0 +1,98 @@
+// Who started a piece of work: the test's input, or the page by itself.
+import { listenFirst, now } from './host.js';
+
+/**
+ * One key press or click with all that follows from it, or all that follows from none.
+ * @typedef {object} Cause
+ * @property {number} id
+ * @property {number} input The test's input that it belongs to; 0 for the page's own work.
+ * @property {Map<string, import('./work.js').Series>} series Its work so far, by signature.
+ */
+
+/** @typedef {{ cause: Cause, isBackground: boolean, series?: import('./work.js').Series }} Turn */
+
+/** Work of unknown origin this soon after the last sign of an input is put down to that input. */
+const INPUT_ECHO_MS = 500;
+
+/** How many promise reactions in a row still belong to the callback that began them. */
+const MICROTASK_DEPTH = 40;
+
+/** @type {Cause} */
+export const ambient = { id: 0, input: 0, series: new Map() };
+
+let latestInput = ambient;
+let inputActiveAt = -Infinity;
+/** @type {Event | undefined} */
+let inputEvent;
+/** @type {Turn | undefined} */
+let turn;
+
+/** @param {number} input */
+export function startInput(input) {
+  latestInput = { id: latestInput.id + 1, input, series: new Map() };
+  inputActiveAt = now();
+}
+
+/** @param {Cause} cause */
+export const isFromLastInput = cause => cause.input !== 0 && cause.input === latestInput.input;
+
+/** The callback that is running, if it is one that we saw scheduled. */
+export const currentTurn = () => turn;
+
+/** Puts down to `entered` whatever starts in this task. @param {Turn} entered */
+export function enter(entered) {
+  turn = entered;
+  if (!entered.isBackground && isFromLastInput(entered.cause)) inputActiveAt = now();
+  // No event marks the end of a task, but both worlds share one queue of microtasks.
+  let depth = MICROTASK_DEPTH;
+  const leave = () => {
+    if (turn !== entered) return;
+    if (depth-- > 0) Promise.resolve().then(leave);
+    else turn = undefined;
+  };
+  leave();
+}
+
+/** For input that our script makes, such as moving the focus. */
+export function enterInput() {
+  enter({ cause: latestInput, isBackground: false });
+}
+
+/** The cause of what is happening now, where that is certain. */
+export function knownCause() {
+  if (turn) return turn.cause;
+  return inputEvent && inputEvent.eventPhase !== Event.NONE ? latestInput : undefined;
+}
+
+/** The best guess at the cause of work with this signature. @param {string} signature */
+export function guessCause(signature) {
+  const isEcho = now() - inputActiveAt < INPUT_ECHO_MS && !ambient.series.has(signature);
+  return isEcho ? latestInput : ambient;
+}
+
+listenFirst(
+  [
+    'pointermove',
+    'mousemove',
+    'pointerdown',
+    'mousedown',
+    'pointerup',
+    'mouseup',
+    'click',
+    'dblclick',
+    'keydown',
+    'keypress',
+    'keyup',
+    'beforeinput',
+    'input',
+    'change',
+    'submit',
+  ],
+  event => {
+    if (!event.isTrusted || turn) return;
+    // Each key gets a cause of its own, or the timers of a debounce would look like a loop.
+    if (event.type === 'keydown') startInput(latestInput.input);
+    if (inputEvent?.eventPhase === Event.NONE || !inputEvent) inputEvent = event;
+    inputActiveAt = now();
+  },
+);

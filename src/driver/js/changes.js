@@ -1,0 +1,192 @@
+// Changes to the DOM, scrolling and animations: which are fresh, and which go on all the time.
+import { currentTurn, guessCause, isFromLastInput, knownCause } from './cause.js';
+import { describe } from './describe.js';
+import {
+  changed,
+  listenFirst,
+  nextFrame,
+  nextTask,
+  now,
+  restoreListeners,
+  scriptsRun,
+} from './host.js';
+import { forgetShadowRoots, parentOf, shadowRoots } from './tree.js';
+import { SHORT_TIMER_MS } from './work.js';
+
+/** @typedef {import('./work.js').Busy} Busy */
+
+/** A node that rests this long between changes starts a new run of them. */
+const REST_MS = 500;
+const MOVEMENT_MS = 50;
+const OWN_SCROLL_MS = 100;
+/** A hover effect that only repaints can neither move a target nor reveal one. */
+const PAINT_ONLY = /color$|shadow$|^(fill|stroke|outline.*|filter)$/;
+
+/** @type {WeakMap<object, { since: number, last: number }>} */
+const runs = new WeakMap();
+/** @type {WeakSet<Node>} */
+const observed = new WeakSet();
+/** @type {Set<HTMLScriptElement>} */
+const loadingScripts = new Set();
+
+let unrenderedChanges = 0;
+let movedAt = -Infinity;
+let scrolledAt = -Infinity;
+let ownScrollAt = -Infinity;
+/** @type {{ at: number, node: Node }} */
+let lastChange = { at: now(), node: document };
+
+/** Notes a change to `node`, and says whether it has been changing for long. @param {object} node */
+function isRestless(node) {
+  const time = now();
+  const previous = runs.get(node);
+  const since = previous && time - previous.last < REST_MS ? previous.since : time;
+  runs.set(node, { since, last: time });
+  return time - since > SHORT_TIMER_MS;
+}
+
+/** Observers of size and intersection answer a change only when the next frame is drawn. */
+export async function awaitRendering() {
+  unrenderedChanges++;
+  await nextFrame();
+  await nextTask();
+  if (--unrenderedChanges === 0) changed();
+}
+
+/** The page goes on with its work in a later task. */
+export function noteYield() {
+  if (!currentTurn()?.isBackground && !isRestless(MessageChannel) && unrenderedChanges < 2)
+    awaitRendering();
+}
+
+/** @param {NodeList} nodes */
+const elementsIn = nodes => [...nodes].filter(node => node instanceof Element);
+
+/** @param {MutationRecord[]} records */
+function noteMutations(records) {
+  const turn = currentTurn();
+  let growth = 0;
+  let isFresh = false;
+  for (const { type, target, addedNodes, removedNodes } of records) {
+    if (type === 'attributes') movedAt = now();
+    if (target === document) restoreListeners();
+    const added = elementsIn(addedNodes);
+    const removed = elementsIn(removedNodes);
+    if (added.length || removed.length) forgetShadowRoots();
+    for (const element of added)
+      if (element instanceof HTMLScriptElement && element.src) loadingScripts.add(element);
+    growth += added.length - removed.length;
+    if (!isRestless(target)) {
+      isFresh = true;
+      lastChange = { at: now(), node: target };
+    }
+  }
+  if (growth > 0) {
+    lastChange = { at: now(), node: records[0].target };
+    if (turn?.series) turn.series.grewAt = now();
+  }
+  const cause = knownCause();
+  if (!turn?.isBackground && (isFresh || (cause && isFromLastInput(cause)))) awaitRendering();
+  changed();
+}
+
+const observer = new MutationObserver(noteMutations);
+
+/** A mutation observer does not see into shadow roots, so each new one needs watching too. */
+export function observeAllRoots() {
+  // Without an observer that fires, nothing says when the list of roots is stale.
+  if (!scriptsRun) forgetShadowRoots();
+  for (const root of [document, ...shadowRoots()]) {
+    if (observed.has(root)) continue;
+    observed.add(root);
+    observer.observe(root, {
+      subtree: true,
+      childList: true,
+      attributes: true,
+      characterData: true,
+    });
+    // Scroll events do not leave a shadow root.
+    if (root instanceof ShadowRoot) root.addEventListener('scroll', noteScroll, true);
+  }
+}
+
+/** @param {Event} event */
+function noteScroll({ target }) {
+  movedAt = now();
+  if (now() - ownScrollAt > OWN_SCROLL_MS && target && !isRestless(target)) scrolledAt = now();
+}
+
+export function noteOwnScroll() {
+  movedAt = ownScrollAt = now();
+}
+
+listenFirst(['scroll'], noteScroll);
+
+/** @param {Event} event */
+const noteScriptDone = ({ target }) => {
+  if (target instanceof HTMLScriptElement && loadingScripts.delete(target)) changed();
+};
+
+/** A script's `load` event never reaches the window. */
+export function watchScripts() {
+  for (const type of ['load', 'error']) document.addEventListener(type, noteScriptDone, true);
+}
+
+export const runningAnimations = () =>
+  [document, ...shadowRoots()]
+    .flatMap(root => root.getAnimations())
+    .filter(animation => animation.playState === 'running')
+    .filter(
+      animation =>
+        !(animation instanceof CSSTransition && PAINT_ONLY.test(animation.transitionProperty)),
+    );
+
+/** Whether anything could be in motion, going by what has lately happened. */
+export const mayBeMoving = () => now() - movedAt < MOVEMENT_MS || runningAnimations().length > 0;
+
+/** @param {Animation} animation */
+export const durationOf = animation => {
+  const end = animation.effect?.getComputedTiming().endTime;
+  // An animation that scrolling drives has a percentage here.
+  return typeof end === 'number' ? end / Math.abs(animation.playbackRate) : Infinity;
+};
+
+/** @type {(inputMs: number) => Busy[]} */
+export const busyChanges = inputMs => {
+  /** @type {Busy[]} */
+  const busy = [];
+  /** @type {(name: string, what: string) => void} */
+  const add = (name, what) =>
+    void busy.push({
+      key: `${guessCause('').id} ${name}`,
+      kind: name === 'render' ? 'passing' : 'motion',
+      what,
+    });
+  if (unrenderedChanges && scriptsRun) add('render', 'changes to the DOM');
+  if (now() - scrolledAt < MOVEMENT_MS) add('scroll', 'scrolling');
+  for (const animation of runningAnimations()) {
+    const target = animation.effect instanceof KeyframeEffect ? animation.effect.target : null;
+    if (target && durationOf(animation) <= inputMs)
+      add('animation', `an animation of ${describe(target)}`);
+  }
+  for (const script of loadingScripts) {
+    if (!script.isConnected) loadingScripts.delete(script);
+    else
+      busy.push({
+        key: script.src,
+        kind: 'script',
+        what: `the script ${script.src}`,
+        url: script.src,
+      });
+  }
+  return busy;
+};
+
+/** What changed within the last `quietMs`, if anything. @param {number} quietMs */
+export function recentChange(quietMs) {
+  if (now() - lastChange.at >= quietMs) return null;
+  const { node } = lastChange;
+  const element =
+    node instanceof Element ? node : node instanceof ShadowRoot ? node.host : parentOf(node);
+  return element ? describe(element) : 'the document';
+}

@@ -1,0 +1,17 @@
+// A short description of an element, for messages.
+import { isField } from './states.js';
+import { clip, normalise, textOf } from './text.js';
+import { tagOf } from './tree.js';
+
+const TELLING_ATTRIBUTES = ['id', 'data-testid', 'name', 'type', 'role', 'aria-label', 'class'];
+
+/** @param {Element} element */
+export function describe(element) {
+  const attributes = TELLING_ATTRIBUTES.filter(name => element.getAttribute(name))
+    .slice(0, 3)
+    .map(name => ` ${name}="${clip(normalise(element.getAttribute(name) ?? ''), 40)}"`);
+  const isWholePage = element === document.body || element === document.documentElement;
+  const text = isField(element) || isWholePage ? '' : clip(normalise(textOf(element)), 40);
+  const tag = tagOf(element);
+  return `<${tag}${attributes.join('')}>${text && `${text}</${tag}>`}`;
+}

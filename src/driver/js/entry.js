@@ -1,0 +1,94 @@
+// What the Rust side may call in our isolated world.
+import { capture, firstUnique, pinCaptured } from './capture.js';
+import { startInput } from './cause.js';
+import { observeAllRoots, recentChange } from './changes.js';
+import {
+  checkField,
+  checkOption,
+  chooseOption,
+  focusField,
+  hideCaret,
+  pickValue,
+} from './fields.js';
+import { armGuard, disarmGuard } from './guard.js';
+import { nextFrame, restoreListeners, signalNextChange } from './host.js';
+import {
+  locateFrame,
+  readChecked,
+  readCount,
+  readText,
+  readValue,
+  readVisible,
+} from './inspect.js';
+import { locate } from './locate.js';
+import { Obstacle } from './outcome.js';
+import { outline, outlinedFrame } from './outline.js';
+import { aimPointer, aimThroughFrame, isClickedChecked } from './pointer.js';
+import { busy, reactToKey, startTracking, whyNotLoaded } from './settle.js';
+import { documentState } from './state.js';
+
+/** @param {{ input: number, device: import('./guard.js').Device | null, isTarget: boolean }} options */
+function beginInput({ input, device, isTarget }) {
+  restoreListeners();
+  startInput(input);
+  if (device) armGuard(input, device, isTarget);
+}
+
+/** @type {Record<string, (argument: any) => unknown>} */
+const CALLS = {
+  aimPointer,
+  aimThroughFrame,
+  beginInput,
+  busy,
+  capture,
+  checkField,
+  checkOption,
+  chooseOption,
+  disarmGuard,
+  documentState,
+  firstUnique,
+  focusField,
+  hideCaret,
+  isClickedChecked,
+  locateFrame,
+  nextFrame,
+  outline,
+  outlinedFrame,
+  pickValue,
+  pinCaptured,
+  reactToKey,
+  readChecked,
+  readCount,
+  readText,
+  readValue,
+  readVisible,
+  recentChange,
+  whyNotLoaded,
+  element: ({ query }) => locate(query),
+  readyState: () => document.readyState,
+  title: () => document.title,
+  url: () => location.href,
+};
+
+/**
+ * @param {string} name
+ * @param {unknown} argument
+ * @returns {Promise<string | Element>} An element, or JSON with a value or an obstacle.
+ */
+async function call(name, argument) {
+  signalNextChange();
+  observeAllRoots();
+  try {
+    const value = await CALLS[name](argument);
+    return value instanceof Element ? value : JSON.stringify({ Ok: value ?? null }, wellFormed);
+  } catch (error) {
+    if (error instanceof Obstacle) return JSON.stringify({ Err: error.report }, wellFormed);
+    throw error;
+  }
+}
+
+/** Half a surrogate pair is no text to Rust. @type {(key: string, value: unknown) => unknown} */
+const wellFormed = (_, value) => (typeof value === 'string' ? value.toWellFormed() : value);
+
+Object.assign(globalThis, { mendwright: call });
+startTracking();

@@ -1,0 +1,198 @@
+// Gets an element ready for the keyboard, and sets the fields that keys cannot.
+import { enterInput } from './cause.js';
+import { describe } from './describe.js';
+import { setAim } from './guard.js';
+import { locate } from './locate.js';
+import { mistake, unready } from './outcome.js';
+import { centreOf, elementAt, pointsOf, receives, scrollPointTo } from './reach.js';
+import { boxesOf, controlOf, isDisabled, isVisible } from './states.js';
+import { normalise } from './text.js';
+import { closestRendered, focusedElement, renders } from './tree.js';
+
+/** @typedef {import('./locate.js').Query} Query */
+
+const TYPED_INPUTS = ['text', 'email', 'number', 'password', 'search', 'tel', 'url'];
+/** What keys do in these depends on the locale, or they take none. */
+const PICKED_INPUTS = ['color', 'date', 'datetime-local', 'month', 'range', 'time', 'week'];
+
+/**
+ * The backdrop or loading veil over a field, if there is one. A suggestion list or a floating
+ * caption that overlaps the field is none: a person would reach the field with Tab.
+ * @param {Element} field
+ */
+function veilOver(field) {
+  const points = pointsOf(field);
+  if (!points.length || points.some(point => receives(field, elementAt(point)))) return undefined;
+  const form = field.closest('form')?.getBoundingClientRect();
+  const stack = document.elementsFromPoint(points[0].x, points[0].y);
+  const depth = stack.findIndex(element => renders(element, field));
+  return stack.slice(0, depth < 0 ? undefined : depth).find(element => {
+    const box = element.getBoundingClientRect();
+    const coversForm =
+      form &&
+      box.width >= form.width * 0.9 &&
+      box.height >= form.height * 0.9 &&
+      form.height > 2 * field.clientHeight;
+    return coversForm || box.width * box.height >= (innerWidth * innerHeight) / 2;
+  });
+}
+
+/** @param {Element} field */
+function requireUsable(field) {
+  if (field === document.body || field === document.documentElement) return;
+  if (!isVisible(field)) throw unready(`${describe(field)} is not visible`);
+  if (isDisabled(field)) throw unready(`${describe(field)} is disabled`);
+  const modal = document.querySelector('dialog:modal');
+  const isShutOut = modal && !closestRendered(field, element => element.matches('dialog:modal'));
+  if (isShutOut) throw unready(`${describe(field)} is behind ${describe(modal)}`);
+  if (closestRendered(field, element => element.hasAttribute('inert')))
+    throw unready(`${describe(field)} is inert`);
+  const centre = () => boxesOf(field).map(centreOf).at(0);
+  if (!pointsOf(field).some(point => receives(field, elementAt(point))))
+    scrollPointTo(field, centre, 0.5);
+  const veil = veilOver(field);
+  if (veil) throw unready(`${describe(field)} is covered by ${describe(veil)}`);
+}
+
+/** @type {(field: Element, text: string) => 'typed' | 'picked'} */
+const wayToFill = (field, text) => {
+  if (field instanceof HTMLInputElement) {
+    const isPicked = PICKED_INPUTS.includes(field.type);
+    if (!isPicked && !TYPED_INPUTS.includes(field.type)) {
+      const advice = ['checkbox', 'radio'].includes(field.type) ? '; use check()' : '';
+      throw mistake(`${describe(field)} takes no text${advice}`);
+    }
+    if (isPicked || field.type === 'number') {
+      const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+      trial.value = text.trim();
+      const isKept =
+        field.type === 'range'
+          ? Number(trial.value) === Number(text)
+          : field.type === 'color'
+            ? trial.value === text.trim().toLowerCase()
+            : trial.value !== '' || text.trim() === '';
+      if (!isKept) throw mistake(`${describe(field)} does not accept that text as a ${field.type}`);
+    }
+    return isPicked ? 'picked' : 'typed';
+  }
+  if (
+    field instanceof HTMLTextAreaElement ||
+    (field instanceof HTMLElement && field.isContentEditable)
+  )
+    return 'typed';
+  if (field.hasAttribute('contenteditable')) throw unready(`${describe(field)} is read-only`);
+  const advice = field instanceof HTMLSelectElement ? '; use select_option()' : '';
+  throw mistake(`${describe(field)} is not an <input>, a <textarea> or editable content${advice}`);
+};
+
+/** @type {(query: Query, text: string | null) => { field: Element, way: string }} */
+const usableField = (query, text) => {
+  const field = controlOf(locate(query));
+  const way = text === null ? 'typed' : wayToFill(field, text);
+  requireUsable(field);
+  if (text !== null && field.matches('[readonly], [aria-readonly=true]'))
+    throw unready(`${describe(field)} is read-only`);
+  return { field, way };
+};
+
+/** Makes every check that `focusField` will, and touches nothing. @param {{ query: Query, text: string | null }} options */
+export const checkField = ({ query, text }) => usableField(query, text).way;
+
+/** Moves the focus to the field, and says whether it could take it. @param {Element} field */
+function takeFocus(field) {
+  const holder =
+    closestRendered(field, element => !element.parentElement?.isContentEditable) ?? field;
+  if (renders(holder, focusedElement())) return true;
+  enterInput();
+  const takesCaret =
+    field instanceof HTMLTextAreaElement ||
+    (field instanceof HTMLInputElement && field.selectionStart !== null);
+  // The caret goes to the end before the focus, so that a mask's own choice wins.
+  if (takesCaret) field.setSelectionRange(field.value.length, field.value.length);
+  /** @type {HTMLElement} */ (holder).focus?.({ preventScroll: true });
+  const hasFocus = renders(holder, focusedElement());
+  const isText = field.matches(
+    'input:is([type=email i], [type=number i]), :read-write:not(input, textarea)',
+  );
+  if (hasFocus && isText) getSelection()?.modify('move', 'forward', 'documentboundary');
+  return hasFocus;
+}
+
+/** Focuses the element, and selects its content if `text` is to replace it. @param {{ query: Query, text: string | null }} options */
+export function focusField({ query, text }) {
+  const { field } = usableField(query, text);
+  const hasFocus = takeFocus(field);
+  if (!hasFocus && (text !== null || /** @type {HTMLElement} */ (field).tabIndex >= 0)) {
+    throw unready(`${describe(field)} does not keep the focus`);
+  }
+  if (!hasFocus) {
+    // Keys for an element that takes no focus go to the document, not to some other field.
+    /** @type {HTMLElement | null} */ (focusedElement())?.blur?.();
+    window.focus();
+  }
+  if (text !== null) {
+    if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
+    else getSelection()?.selectAllChildren(field);
+  }
+  const focused = focusedElement();
+  setAim({ accepts: hit => hit === focused || renders(field, hit) });
+  return { focusIsInFrame: focused?.matches('iframe, frame') ?? false };
+}
+
+/** @param {Element} field */
+function announceChange(field) {
+  enterInput();
+  field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+/** Our world's setter is the browser's own, so a framework sees a change it did not make. @param {{ query: Query, text: string }} options */
+export function pickValue({ query, text }) {
+  const field = /** @type {HTMLInputElement} */ (usableField(query, text).field);
+  takeFocus(field);
+  field.value = text.trim();
+  announceChange(field);
+}
+
+/** @type {(query: Query, wanted: string) => { select: HTMLSelectElement, option: HTMLOptionElement }} */
+const usableOption = (query, wanted) => {
+  const select = controlOf(locate(query));
+  if (!(select instanceof HTMLSelectElement))
+    throw mistake(`${describe(select)} is not a <select>; click its options instead`);
+  requireUsable(select);
+  const options = [...select.options];
+  const option =
+    options.find(({ value }) => value === wanted) ??
+    options.find(({ label }) => normalise(label) === normalise(wanted));
+  if (!option) {
+    const labels = options.slice(0, 10).map(({ label }) => JSON.stringify(normalise(label)));
+    throw unready(
+      `${describe(select)} has no such option, only ${labels.join(', ') || 'none'}${options.length > 10 ? ', …' : ''}`,
+    );
+  }
+  if (option.matches(':disabled')) throw unready(`${describe(option)} is disabled`);
+  return { select, option };
+};
+
+/** @param {{ query: Query, text: string }} options */
+export const checkOption = ({ query, text }) => void usableOption(query, text);
+
+/** A select's list is drawn outside the page, where input cannot be sent. @param {{ query: Query, text: string }} options */
+export function chooseOption({ query, text }) {
+  const { select, option } = usableOption(query, text);
+  takeFocus(select);
+  select.selectedIndex = option.index;
+  announceChange(select);
+}
+
+/** @type {Animation | undefined} */
+let caretHider;
+
+/** An animation changes no DOM, and no content security policy forbids it. @param {boolean} isHidden */
+export function hideCaret(isHidden) {
+  caretHider?.cancel();
+  const keyframe = { caretColor: 'transparent' };
+  caretHider = isHidden
+    ? focusedElement()?.animate([keyframe, keyframe], { duration: Infinity })
+    : undefined;
+}

@@ -1,0 +1,76 @@
+// Checks, at the moment that input arrives, that it is about to hit what it was aimed at. If not,
+// the page never sees it, so it is safe to send again.
+import { listenFirst, scriptsRun, signal } from './host.js';
+
+/**
+ * @typedef {'pointer' | 'hover' | 'keyboard'} Device
+ * @typedef {object} Aim
+ * @property {(hit: Element) => boolean} accepts
+ */
+
+/** @type {Record<Device, string[]>} */
+const EVENTS = {
+  pointer: ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'],
+  hover: ['pointermove', 'mousemove'],
+  keyboard: ['keydown', 'keypress', 'beforeinput', 'keyup'],
+};
+
+/** @type {Aim | undefined} */
+let aim;
+
+/**
+ * @type {{ input: number, device: Device, isTarget: boolean, pressed?: Element, wasWhole?: boolean,
+ *   verdict: 'unseen' | 'landed' | 'blocked' | 'lost' } | undefined}
+ */
+let watch;
+
+/** @param {Aim} next */
+export function setAim(next) {
+  aim = next;
+}
+
+/** Starts to watch. In a frame that is not the target, all of the input is turned away. @type {(input: number, device: Device, isTarget: boolean) => void} */
+export const armGuard = (input, device, isTarget) => {
+  const verdict = isTarget && !scriptsRun ? 'landed' : 'unseen';
+  watch = { input, device, isTarget, verdict };
+};
+
+export function disarmGuard() {
+  const verdict = watch?.verdict ?? 'unseen';
+  watch = undefined;
+  return verdict;
+}
+
+/** The page is about to do something of its own accord, perhaps between our press and release. */
+export function noteAmbientCallback() {
+  if (watch?.pressed) watch.wasWhole ??= watch.pressed.isConnected;
+}
+
+/** @type {(hit: Element) => boolean} */
+const isOnTarget = hit => {
+  try {
+    return aim?.accepts(hit) ?? false;
+  } catch {
+    // The target is gone, or no longer the only match.
+    return false;
+  }
+};
+
+listenFirst(Object.values(EVENTS).flat(), event => {
+  if (!watch || !event.isTrusted || !EVENTS[watch.device].includes(event.type)) return;
+  const hit = event.composedPath().find(target => target instanceof Element);
+  if (watch.verdict === 'unseen') {
+    watch.verdict = hit && watch.isTarget && isOnTarget(hit) ? 'landed' : 'blocked';
+    if (watch.verdict === 'landed') signal(`landed ${watch.input}`);
+    if (watch.verdict === 'landed' && watch.device === 'pointer') watch.pressed = hit;
+  }
+  if (event.type === 'pointerup' && watch.pressed) {
+    // The browser makes no click of a press and a release on different elements.
+    if (watch.wasWhole && !watch.pressed.isConnected) watch.verdict = 'lost';
+    watch.pressed = undefined;
+  }
+  if (watch.verdict !== 'blocked') return;
+  event.stopImmediatePropagation();
+  // A cancelled `pointerdown` hides the `mousedown` whose default moves the focus.
+  if (event.type !== 'pointerdown') event.preventDefault();
+});

@@ -1,0 +1,62 @@
+// What the scripts need of time, and their one way of calling the Rust side.
+
+/** In a sandboxed frame our code runs when called, but no listener or timer of ours ever fires. */
+export const scriptsRun = !matchMedia('(scripting: none)').matches;
+
+export const isTopFrame = window === window.top;
+
+export const now = () => performance.now();
+
+/** @param {string} message */
+export function signal(message) {
+  /** @type {any} */ (globalThis).mendwrightSignal?.(message);
+}
+
+let isAwaited = false;
+
+/** Asks for one signal at the next change, so that a page nobody waits on stays silent. */
+export function signalNextChange() {
+  isAwaited = true;
+}
+
+export function changed() {
+  if (!isAwaited) return;
+  isAwaited = false;
+  signal('changed');
+}
+
+/** Resolves once the messages that the page has queued so far have been handled. @returns {Promise<void>} */
+export function nextTask() {
+  if (!scriptsRun) return Promise.resolve();
+  const { port1, port2 } = new MessageChannel();
+  return new Promise(resolve => {
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(null);
+  });
+}
+
+/** @returns {Promise<void>} */
+export function nextFrame() {
+  if (!scriptsRun) return Promise.resolve();
+  return new Promise(resolve => {
+    requestAnimationFrame(() => resolve());
+    // Chromium draws no frames for a cross-origin frame that is out of sight.
+    setTimeout(resolve, isTopFrame ? 250 : 50);
+  });
+}
+
+/** @type {[string, (event: Event) => void][]} */
+const windowListeners = [];
+
+/** Listens ahead of the page. @type {(types: string[], listener: (event: Event) => void) => void} */
+export const listenFirst = (types, listener) => {
+  for (const type of types) {
+    windowListeners.push([type, listener]);
+    addEventListener(type, listener, true);
+  }
+};
+
+/** `document.open()` removes every listener, ours too. */
+export function restoreListeners() {
+  for (const [type, listener] of windowListeners) addEventListener(type, listener, true);
+}

@@ -1,0 +1,179 @@
+// Finds the elements that a locator names.
+import { queryCss, validateCss } from './css.js';
+import { describe } from './describe.js';
+import { labelTextsOf, nameOf } from './names.js';
+import { mistake, Obstacle } from './outcome.js';
+import { roleOf } from './roles.js';
+import { isHiddenFromAria, isVisible } from './states.js';
+import { holdsContent, matchesText, textOf } from './text.js';
+import { childNodesOf, descendantsOf } from './tree.js';
+
+/**
+ * @typedef {import('./css.js').Search} Search
+ * @typedef {{ written: string } & ({ kind: 'css', value: import('./css.js').Css }
+ *   | { kind: 'xpath' | 'role', value: string }
+ *   | { kind: 'text' | 'label' | 'name' | 'hasText' | 'hasNotText', value: import('./text.js').Matcher }
+ *   | { kind: 'attribute', value: [string, import('./text.js').Matcher] }
+ *   | { kind: 'has' | 'hasNot', value: Part[] }
+ *   | { kind: 'visible', value: boolean }
+ *   | { kind: 'nth', value: number }
+ *   | { kind: 'last' })} Part
+ * @typedef {{ clause: string, meaning: Part[], pin: number | null }} Alias
+ * @typedef {{ parts: Part[], aliases: Alias[] }} Query
+ */
+
+const MATCHES_LISTED = 8;
+
+/** @type {Map<number, WeakRef<Element>>} */
+const pins = new Map();
+
+/** Gives an element a number by which Rust can name it, in this document only. @type {(pin: number, element: Element) => void} */
+export const setPin = (pin, element) => void pins.set(pin, new WeakRef(element));
+
+/** @type {(scope: Element | Document, path: string) => Element[]} */
+const queryXPath = (scope, path) => {
+  // Within a chain, an absolute path is meant relative to what came before.
+  const relative = scope instanceof Element && path.startsWith('/') ? `.${path}` : path;
+  try {
+    const result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+    return Array.from({ length: result.snapshotLength }, (_, index) =>
+      result.snapshotItem(index),
+    ).filter(node => node instanceof Element);
+  } catch {
+    throw mistake(`the browser does not accept \`${path}\` as an XPath to elements`);
+  }
+};
+
+/** Whether the element is the smallest that holds the text. @type {(element: Element, matcher: import('./text.js').Matcher, search: Search) => boolean} */
+const holdsText = (element, matcher, { texts }) => {
+  /** @param {Node} node */
+  const matches = node =>
+    node instanceof Element && holdsContent(node) && matchesText(matcher, textOf(node, texts));
+  if (element.closest('head')) return false;
+  if (!matches(element)) {
+    // Exact text may share its element with an icon or a badge.
+    const own = [...childNodesOf(element)]
+      .map(child => (child instanceof Text ? child.data : ''))
+      .join('');
+    return (
+      holdsContent(element) &&
+      'exact' in matcher &&
+      matcher.exact &&
+      own.trim() !== '' &&
+      matchesText(matcher, own)
+    );
+  }
+  return ![...childNodesOf(element), ...(element.shadowRoot?.children ?? [])].some(matches);
+};
+
+/** @type {(element: Element, part: Part, search: Search) => boolean} */
+const passes = (element, part, search) => {
+  if (search.aliases.get(part.written)?.has(element)) return true;
+  switch (part.kind) {
+    case 'role':
+      return roleOf(element) === part.value && !isHiddenFromAria(element);
+    case 'text':
+      return holdsText(element, part.value, search);
+    case 'label':
+      return labelTextsOf(element).some(label => matchesText(part.value, label));
+    case 'attribute':
+      return matchesText(part.value[1], element.getAttribute(part.value[0]));
+    case 'name':
+      return matchesText(part.value, nameOf(element));
+    case 'hasText':
+    case 'hasNotText':
+      return matchesText(part.value, textOf(element, search.texts)) === (part.kind === 'hasText');
+    case 'has':
+    case 'hasNot':
+      return queryParts(element, part.value, search).length > 0 === (part.kind === 'has');
+    case 'visible':
+      return isVisible(element) === part.value;
+    default:
+      return false;
+  }
+};
+
+/** @type {(scopes: (Element | Document)[], find: (scope: Element | Document) => Element[]) => Element[]} */
+const findWithin = (scopes, find) => {
+  if (scopes.length === 1) return find(scopes[0]);
+  const found = new Set(scopes.flatMap(find));
+  return found.size > 1
+    ? descendantsOf(document).filter(element => found.has(element))
+    : [...found];
+};
+
+/** @type {(root: Element | Document, parts: Part[], search: Search) => Element[]} */
+const queryParts = (root, parts, search) => {
+  /** @type {(Element | Document)[]} */
+  let found = [root];
+  for (const part of parts) {
+    if (part.kind === 'css')
+      found = findWithin(found, scope => queryCss(scope, part.value, search));
+    else if (part.kind === 'xpath')
+      found = findWithin(found, scope => queryXPath(scope, part.value));
+    else if (part.kind === 'nth') found = found.slice(part.value, part.value + 1);
+    else if (part.kind === 'last') found = found.slice(-1);
+    else if (['role', 'text', 'label', 'attribute'].includes(part.kind)) {
+      found = findWithin(found, scope =>
+        descendantsOf(scope).filter(element => passes(element, part, search)),
+      );
+    } else
+      found = found.filter(element => element instanceof Element && passes(element, part, search));
+  }
+  return found.filter(node => node instanceof Element);
+};
+
+/** A malformed selector must fail even where nothing reaches it, or it would pass as absent. @param {Part[]} parts */
+function validateParts(parts) {
+  for (const part of parts) {
+    if (part.kind === 'css') validateCss(part.value);
+    else if (part.kind === 'xpath') queryXPath(document.createElement('p'), part.value);
+    else if (part.kind === 'has' || part.kind === 'hasNot') validateParts(part.value);
+    else if (part.kind === 'text') {
+      try {
+        matchesText(part.value, '');
+      } catch (error) {
+        throw mistake(String(error));
+      }
+    }
+  }
+}
+
+/** @type {(query: Query) => Element[]} */
+export const locateAll = ({ parts, aliases }) => {
+  validateParts(parts);
+  /** @type {Search} */
+  const search = { texts: new Map(), aliases: new Map() };
+  const asWritten = queryParts(document, parts, search);
+  if (asWritten.length || !aliases.length) return asWritten;
+  /** @type {Map<string, Set<Element | undefined>>} */
+  const meanings = new Map();
+  for (const { clause, meaning, pin } of aliases) {
+    const pinned = pin === null ? undefined : pins.get(pin)?.deref();
+    meanings.set(
+      clause,
+      new Set([...(meanings.get(clause) ?? []), ...queryParts(document, meaning, search), pinned]),
+    );
+  }
+  return queryParts(document, parts, { ...search, aliases: meanings });
+};
+
+/** The one match, if there is any. @param {Query} query */
+export function locateAtMostOne(query) {
+  const found = locateAll(query);
+  if (found.length > 1) {
+    throw new Obstacle(
+      'many',
+      `${found.length} elements match`,
+      found.slice(0, MATCHES_LISTED).map(describe),
+    );
+  }
+  return found.at(0);
+}
+
+/** @param {Query} query */
+export function locate(query) {
+  const element = locateAtMostOne(query);
+  if (!element) throw new Obstacle('missing');
+  return element;
+}

@@ -1,0 +1,157 @@
+// The accessibility outline of a part of the page.
+import { locate, locateAll } from './locate.js';
+import { isInlineTag, nameOf } from './names.js';
+import { isFrame } from './pointer.js';
+import { roleOf } from './roles.js';
+import {
+  checkedState,
+  isDisabled,
+  isMarkedHidden,
+  isTickBox,
+  isUnrendered,
+  printableValue,
+} from './states.js';
+import { holdsContent, normalise } from './text.js';
+import { referencedBy, renderedChildrenOf, tagOf } from './tree.js';
+
+/**
+ * @typedef {import('./locate.js').Query} Query
+ * @typedef {{ role: string, name: string, marks: string[], url?: string, frame?: number, children: Item[] }} Branch
+ * @typedef {Branch | string} Item
+ * @typedef {Omit<Branch, 'children'> & { depth: number, text?: string }} Line
+ */
+
+/** Roles that only format text, and would break a sentence into several lines. */
+const TEXT_ROLES = new Set([
+  'none',
+  '',
+  'emphasis',
+  'strong',
+  'code',
+  'mark',
+  'subscript',
+  'superscript',
+  'time',
+]);
+const TABLE_PARTS = new Set(['row', 'cell', 'gridcell', 'columnheader', 'rowheader']);
+const DISABLEABLE =
+  /^(button|checkbox|combobox|group|link|listbox|menuitem.*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
+
+/** @type {Element[]} */
+let outlinedFrames = [];
+
+/** @param {{ index: number }} options */
+export const outlinedFrame = ({ index }) => outlinedFrames[index];
+
+/** @type {(element: Element, role: string) => string[]} */
+const marksOf = (element, role) => {
+  const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`)?.toLowerCase();
+  const level =
+    Number(aria('level')) ||
+    (role === 'heading' ? Number(/^h(\d)$/.exec(tagOf(element))?.[1] ?? 2) : 0);
+  const states = {
+    checked: String(checkedState(element)),
+    disabled: String(DISABLEABLE.test(role) && isDisabled(element)),
+    expanded: element instanceof HTMLDetailsElement ? String(element.open) : aria('expanded'),
+    level: level ? String(level) : undefined,
+    pressed: aria('pressed'),
+    selected: element instanceof HTMLOptionElement ? String(element.selected) : aria('selected'),
+  };
+  return Object.entries(states).flatMap(([name, value]) => {
+    if (value === 'true') return [name];
+    return value === 'mixed' || (name === 'level' && value) ? [`${name}=${value}`] : [];
+  });
+};
+
+/** Joins neighbouring texts. @param {Item[]} items */
+function tidy(items) {
+  /** @type {Item[]} */
+  const joined = [];
+  for (const item of items) {
+    if (typeof item === 'string' && typeof joined.at(-1) === 'string')
+      joined[joined.length - 1] += item;
+    else joined.push(item);
+  }
+  return joined
+    .map(item => (typeof item === 'string' ? normalise(item) : item))
+    .filter(item => item !== '');
+}
+
+/** @param {Map<Element, string>} masks */
+function outliner(masks) {
+  /** @type {Set<Node>} */
+  const seen = new Set();
+
+  /** @type {(element: Element, isShown: boolean) => Item[]} */
+  const contentOf = (element, isShown) => {
+    const mask = masks.get(element);
+    if (mask !== undefined) return isShown ? [mask] : [];
+    if (element instanceof HTMLTextAreaElement) return [element.value];
+    if (element instanceof HTMLInputElement)
+      return isTickBox(element) || roleOf(element) === 'button' ? [] : [printableValue(element)];
+    if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
+      return [element.getAttribute('value') ?? ''];
+    // The loose text of a closed <details> is hidden without any style saying so.
+    const showsText = isShown && !element.matches('details:not([open]), iframe, video, audio');
+    return [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].flatMap(
+      child => {
+        if (child instanceof Text) return showsText ? [child.data] : [];
+        return child instanceof Element ? itemsOf(child) : [];
+      },
+    );
+  };
+
+  /** @type {(element: Element) => Item[]} */
+  const itemsOf = element => {
+    if (
+      seen.has(element) ||
+      !holdsContent(element) ||
+      isMarkedHidden(element) ||
+      isUnrendered(element)
+    )
+      return [];
+    seen.add(element);
+    const isShown = getComputedStyle(element).visibility === 'visible';
+    const role = isFrame(element) ? 'iframe' : roleOf(element);
+    const content = contentOf(element, isShown);
+    if (!isShown || TEXT_ROLES.has(role))
+      return isInlineTag(element) ? content : [' ', ...content, ' '];
+
+    let name = nameOf(element, { unstyled: true, masks });
+    let children = tidy(content);
+    // An unnamed <svg> is decoration.
+    if (role === 'img' && !name && element instanceof SVGElement && !children.length) return [];
+    const isLabelled = element.matches('[aria-label], [aria-labelledby]');
+    if (children.length === 1 && children[0] === name) children = [];
+    else if (TABLE_PARTS.has(role) && !isLabelled) name = '';
+    const url =
+      role === 'link' && element.hasAttribute('href') && !masks.has(element)
+        ? (element.getAttribute('href') ?? '')
+        : undefined;
+    const frame =
+      role === 'iframe' && !masks.has(element) ? outlinedFrames.push(element) - 1 : undefined;
+    return [{ role, name, marks: marksOf(element, role), url, frame, children }];
+  };
+  return itemsOf;
+}
+
+/** A flat list, as a deep tree would pass the nesting limit of JSON parsers. @type {(items: Item[], depth: number) => Line[]} */
+const linesOf = (items, depth) =>
+  items.flatMap(item => {
+    if (typeof item === 'string') return [{ depth, role: 'text', name: '', marks: [], text: item }];
+    const { children, ...line } = item;
+    const [only] = children;
+    if (children.length === 1 && typeof only === 'string' && line.url === undefined)
+      return [{ ...line, depth, text: only }];
+    return [{ ...line, depth }, ...linesOf(children, depth + 1)];
+  });
+
+/** @param {{ query: Query | null, masks: { query: Query, text: string }[] }} options */
+export function outline({ query, masks }) {
+  const root = query ? locate(query) : (document.body ?? document.documentElement);
+  const masked = masks.flatMap(mask =>
+    locateAll(mask.query).map(element => /** @type {const} */ ([element, mask.text])),
+  );
+  outlinedFrames = [];
+  return root ? linesOf(tidy(outliner(new Map(masked))(root)), 0) : [];
+}

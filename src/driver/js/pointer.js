@@ -1,0 +1,99 @@
+// Gets an element ready for the mouse.
+import { describe } from './describe.js';
+import { setAim } from './guard.js';
+import { isTopFrame } from './host.js';
+import { locate } from './locate.js';
+import { mistake, unready } from './outcome.js';
+import {
+  bringWithinReach,
+  elementAt,
+  hitPoint,
+  outOfReach,
+  pointsOf,
+  receives,
+  scrollUntil,
+  surfacesOf,
+} from './reach.js';
+import { checkedState, controlOf, isDisabled, isVisible } from './states.js';
+import { holdStill } from './steady.js';
+
+/**
+ * @typedef {import('./locate.js').Query} Query
+ * @typedef {import('./reach.js').Point} Point
+ */
+
+/** @type {Element | undefined} */
+let aimedAt;
+
+/** @param {Element} element */
+export const isFrame = element => element.matches('iframe, frame');
+
+/**
+ * Checks that the element is visible, enabled, still and not covered, and says where to point.
+ * @param {{ query: Query, needsEnabled: boolean, stableFrames: number }} options
+ */
+export async function aimPointer({ query, needsEnabled, stableFrames }) {
+  let target = locate(query);
+  const ready = () => {
+    if (!target.isConnected) target = locate(query);
+    if (!surfacesOf(target).length) throw unready(`${describe(target)} is not visible`);
+    if (needsEnabled && isDisabled(controlOf(target)))
+      throw unready(`${describe(target)} is disabled`);
+    return target;
+  };
+  bringWithinReach(ready());
+  // Input is routed to a frame by where the frame was last drawn.
+  await holdStill(() => surfacesOf(ready())[0], { stableFrames, alwaysWatch: !isTopFrame });
+  // A list may have given the element to another row while we watched.
+  target = locate(query);
+  const point = hitPoint(ready());
+  if (!point) throw outOfReach(target, surfacesOf(target).flatMap(pointsOf).at(0));
+  aimedAt = target;
+  setAim({
+    accepts: hit => {
+      aimedAt = target = locate(query);
+      return receives(ready(), hit);
+    },
+  });
+  return { point, isFrame: isFrame(target) || target.matches('embed, object') };
+}
+
+/** Where a point of a frame's own viewport lies in ours. @type {(frame: Element, point: Point) => Point} */
+const outsideOf = (frame, { x, y }) => {
+  const box = frame.getBoundingClientRect();
+  const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (frame);
+  const { paddingLeft, paddingTop } = getComputedStyle(frame);
+  return {
+    x: box.x + ((clientLeft + parseFloat(paddingLeft) + x) * box.width) / offsetWidth,
+    y: box.y + ((clientTop + parseFloat(paddingTop) + y) * box.height) / offsetHeight,
+  };
+};
+
+/**
+ * Carries an aim from within a frame out to this document.
+ * @param {{ query: Query, point: Point, stableFrames: number }} options
+ */
+export async function aimThroughFrame({ query, point, stableFrames }) {
+  const frame = locate(query);
+  if (!isVisible(frame)) throw unready(`${describe(frame)} is not visible`);
+  const outside = () => outsideOf(frame, point);
+  const isHit = () => elementAt(outside()) === frame;
+  scrollUntil(frame, outside, isHit);
+  await holdStill(() => frame, { stableFrames, alwaysWatch: true });
+  if (!isHit()) throw outOfReach(frame, outside());
+  return outside();
+}
+
+/** @param {Element} element */
+export function requireCheckedState(element) {
+  const state = checkedState(controlOf(element));
+  if (state === undefined)
+    throw mistake(`${describe(element)} is not a checkbox, a radio button or a switch`);
+  return state === true;
+}
+
+/** Whether what was last clicked is now checked. Ticking may well take it off the page. @param {{ query: Query }} options */
+export function isClickedChecked({ query }) {
+  if (aimedAt && checkedState(controlOf(aimedAt)) === true) return true;
+  return requireCheckedState(locate(query));
+}

@@ -1,0 +1,214 @@
+// An element's role, by WAI-ARIA and HTML-AAM.
+import { closestRendered, elementById, parentOf, referencedBy, tagOf } from './tree.js';
+
+const ROLES = new Set(
+  `alert alertdialog application article banner blockquote button caption cell checkbox code columnheader
+  combobox complementary contentinfo definition deletion dialog directory document emphasis feed figure form
+  generic grid gridcell group heading img insertion link list listbox listitem log main mark marquee math menu
+  menubar menuitem menuitemcheckbox menuitemradio meter navigation none note option paragraph presentation
+  progressbar radio radiogroup region row rowgroup rowheader scrollbar search searchbox separator slider
+  spinbutton status strong subscript superscript switch tab table tablist tabpanel term textbox time timer
+  toolbar tooltip tree treegrid treeitem`.split(/\s+/),
+);
+
+const ROLE_BY_TAG = new Map(
+  Object.entries({
+    address: 'group',
+    article: 'article',
+    blockquote: 'blockquote',
+    button: 'button',
+    caption: 'caption',
+    code: 'code',
+    datalist: 'listbox',
+    dd: 'definition',
+    del: 'deletion',
+    details: 'group',
+    dfn: 'term',
+    dialog: 'dialog',
+    dt: 'term',
+    em: 'emphasis',
+    fieldset: 'group',
+    figure: 'figure',
+    form: 'form',
+    h1: 'heading',
+    h2: 'heading',
+    h3: 'heading',
+    h4: 'heading',
+    h5: 'heading',
+    h6: 'heading',
+    hgroup: 'group',
+    hr: 'separator',
+    html: 'document',
+    ins: 'insertion',
+    li: 'listitem',
+    main: 'main',
+    mark: 'mark',
+    math: 'math',
+    menu: 'list',
+    meter: 'meter',
+    nav: 'navigation',
+    ol: 'list',
+    optgroup: 'group',
+    option: 'option',
+    output: 'status',
+    p: 'paragraph',
+    progress: 'progressbar',
+    s: 'deletion',
+    search: 'search',
+    strong: 'strong',
+    sub: 'subscript',
+    sup: 'superscript',
+    svg: 'img',
+    table: 'table',
+    tbody: 'rowgroup',
+    textarea: 'textbox',
+    tfoot: 'rowgroup',
+    thead: 'rowgroup',
+    time: 'time',
+    tr: 'row',
+    ul: 'list',
+  }),
+);
+
+const ROLE_BY_INPUT_TYPE = new Map(
+  Object.entries({
+    button: 'button',
+    checkbox: 'checkbox',
+    file: 'button',
+    hidden: '',
+    image: 'button',
+    number: 'spinbutton',
+    radio: 'radio',
+    range: 'slider',
+    reset: 'button',
+    search: 'searchbox',
+    submit: 'button',
+  }),
+);
+
+/** The parents whose presentational role passes down to an element. */
+const OWNERS = new Map(
+  Object.entries({
+    li: 'ul, ol, menu',
+    dd: 'dl',
+    dt: 'dl',
+    tbody: 'table',
+    thead: 'table',
+    tfoot: 'table',
+    tr: 'table, tbody, thead, tfoot',
+    td: 'tr',
+    th: 'tr',
+  }),
+);
+
+const GLOBAL_ARIA = [
+  'atomic',
+  'busy',
+  'controls',
+  'current',
+  'describedby',
+  'details',
+  'flowto',
+  'keyshortcuts',
+  'label',
+  'labelledby',
+  'live',
+  'owns',
+  'relevant',
+  'roledescription',
+]
+  .map(name => `[aria-${name}]`)
+  .join();
+const SECTIONING =
+  'article, aside, nav, section, [role=article], [role=complementary], [role=navigation], [role=region]';
+
+/** @param {Element} element */
+const hasAuthoredName = element =>
+  referencedBy(element, 'aria-labelledby').length > 0 ||
+  ['aria-label', 'title'].some(name => element.getAttribute(name)?.trim());
+
+/** Focusable or annotated elements keep their role even when marked presentational. @param {Element} element */
+const resistsPresentation = element =>
+  element.matches(
+    `${GLOBAL_ARIA}, [tabindex], a[href], :is(button, input, select, textarea):enabled`,
+  );
+
+/** @type {(element: Element, selector: string) => boolean} */
+const isWithin = (element, selector) =>
+  closestRendered(parentOf(element), ancestor => ancestor.matches(selector)) !== null;
+
+/** @param {Element} header */
+function headerCellRole(header) {
+  const scope = header.getAttribute('scope')?.toLowerCase() ?? '';
+  if (scope.startsWith('row')) return 'rowheader';
+  if (scope.startsWith('col') || header.closest('thead')) return 'columnheader';
+  const cells = [...(header.parentElement?.children ?? [])];
+  return cells.some(cell => tagOf(cell) === 'td' && cell.hasChildNodes())
+    ? 'rowheader'
+    : 'columnheader';
+}
+
+/** @param {HTMLInputElement} input */
+function inputRole(input) {
+  const list = elementById(input, input.getAttribute('list') ?? '');
+  const suggests =
+    list instanceof HTMLDataListElement &&
+    ['text', 'search', 'email', 'tel', 'url'].includes(input.type);
+  return suggests ? 'combobox' : (ROLE_BY_INPUT_TYPE.get(input.type) ?? 'textbox');
+}
+
+/** @param {Element} element */
+function implicitRole(element) {
+  if (element instanceof HTMLInputElement) return inputRole(element);
+  if (element instanceof HTMLSelectElement)
+    return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
+  const tag = tagOf(element);
+  switch (tag) {
+    case 'a':
+    case 'area':
+      return element.hasAttribute('href') ? 'link' : '';
+    case 'img':
+      return element.getAttribute('alt') === '' &&
+        !hasAuthoredName(element) &&
+        !resistsPresentation(element)
+        ? 'none'
+        : 'img';
+    case 'header':
+    case 'footer':
+      if (isWithin(element, `${SECTIONING}, main, [role=main]`)) return '';
+      return tag === 'header' ? 'banner' : 'contentinfo';
+    case 'aside':
+      return isWithin(element, SECTIONING) && !hasAuthoredName(element) ? '' : 'complementary';
+    case 'section':
+      return hasAuthoredName(element) ? 'region' : '';
+    case 'td':
+      return element.closest('table')?.matches('[role=grid], [role=treegrid]')
+        ? 'gridcell'
+        : 'cell';
+    case 'th':
+      return headerCellRole(element);
+    default:
+      return ROLE_BY_TAG.get(tag) ?? '';
+  }
+}
+
+/** The role: empty for a generic element, `none` for a presentational one. @type {(element: Element) => string} */
+export const roleOf = element => {
+  const tokens = element.getAttribute('role')?.toLowerCase().split(/\s+/) ?? [];
+  const explicit = tokens
+    .map(token => (token === 'image' ? 'img' : token))
+    .find(token => ROLES.has(token));
+  if (explicit === 'none' || explicit === 'presentation')
+    return resistsPresentation(element) ? implicitRole(element) : 'none';
+  if (explicit) return explicit === 'generic' ? '' : explicit;
+  const owners = OWNERS.get(tagOf(element));
+  const parent = owners && parentOf(element);
+  if (
+    parent &&
+    parent.matches(owners) &&
+    roleOf(parent) === 'none' &&
+    !resistsPresentation(element)
+  )
+    return 'none';
+  return implicitRole(element);
+};

@@ -1,0 +1,90 @@
+// Gathers what keeps this document busy, and connects the tracker to the hooks in the page's world.
+import { currentTurn } from './cause.js';
+import {
+  awaitRendering,
+  busyChanges,
+  noteYield,
+  observeAllRoots,
+  watchScripts,
+} from './changes.js';
+import { noteAmbientCallback } from './guard.js';
+import { changed, nextTask, now } from './host.js';
+import { forgetShadowRoots } from './tree.js';
+import { busyWork, endWork, hasImminentWork, runWork, startWork } from './work.js';
+
+const KEY_REACTION_MS = 30;
+const KEY_REACTIONS_LIMIT_MS = 250;
+
+/** @param {Event} event */
+function onWork(event) {
+  const [verb, ...fields] = /** @type {CustomEvent<string>} */ (event).detail.split('\0');
+  if (verb === 'start') startWork(fields);
+  else if (verb === 'end') endWork(fields[0]);
+  else if (verb === 'yield') noteYield();
+  else if (verb === 'run') {
+    runWork(fields[0]);
+    if (currentTurn()?.cause.input === 0) noteAmbientCallback();
+  } else {
+    forgetShadowRoots();
+    changed();
+  }
+}
+
+export function startTracking() {
+  /** @param {Event} event */
+  const accept = event =>
+    /** @type {FocusEvent} */ (event).relatedTarget?.addEventListener('work', onWork);
+  addEventListener('mendwright:offer', accept, { once: true });
+  dispatchEvent(new Event('mendwright:ask'));
+  observeAllRoots();
+  watchScripts();
+}
+
+/**
+ * @param {import('./work.js').Patience & { flush: boolean, render: boolean }} options `flush` first
+ *   lets queued tasks run; `render` counts the time until the next frame as busy.
+ * @returns {Promise<import('./work.js').Busy[]>}
+ */
+export async function busy(options) {
+  watchScripts();
+  if (options.render) awaitRendering();
+  if (options.flush) await nextTask().then(nextTask);
+  const found = [...busyWork(options), ...busyChanges(options.inputMs)];
+  const { readyState } = document;
+  if (
+    readyState === 'loading' ||
+    (readyState === 'interactive' && !hasParsed() && now() < options.longPollMs)
+  ) {
+    found.push({
+      key: 'loading',
+      kind: 'request',
+      what: `${location.href} to finish loading`,
+      url: location.href,
+    });
+  }
+  return found;
+}
+
+/** Whether `DOMContentLoaded` is over, which deferred and module scripts hold up. */
+function hasParsed() {
+  const [timing] = /** @type {PerformanceNavigationTiming[]} */ (
+    performance.getEntriesByType('navigation')
+  );
+  return !timing || timing.domContentLoadedEventEnd > 0;
+}
+
+/** Input outranks timers, so without this the next key would beat a mask that moves the caret. */
+export async function reactToKey() {
+  const limit = now() + KEY_REACTIONS_LIMIT_MS;
+  await nextTask();
+  while (hasImminentWork(KEY_REACTION_MS) && now() < limit)
+    await new Promise(resolve => setTimeout(resolve, 2));
+}
+
+/** Why this document cannot vouch for an absence, if it cannot. @param {{ mayBeBlank: boolean }} options */
+export function whyNotLoaded({ mayBeBlank }) {
+  if (location.protocol === 'chrome-error:') return 'the page failed to load';
+  if (document.readyState === 'loading') return 'the document is still loading';
+  const isUntouched = location.href === 'about:blank' && !document.body?.hasChildNodes();
+  return isUntouched && !mayBeBlank ? 'nothing has been loaded' : null;
+}

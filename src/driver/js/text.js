@@ -1,0 +1,69 @@
+// The text of elements, and matching it.
+import { childNodesOf, tagOf } from './tree.js';
+
+/** @typedef {{ text: string, exact: boolean } | { regex: string, flags: string }} Matcher */
+
+const NOT_CONTENT = new Set(['script', 'style', 'noscript', 'template', 'head']);
+
+/** @param {string} text */
+export const normalise = text =>
+  text
+    .replace(/[\u200b\u00ad]/g, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+
+/** @type {(text: string, length: number) => string} */
+export const clip = (text, length) =>
+  text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+
+/** @param {Element} element */
+export const holdsContent = element => !NOT_CONTENT.has(tagOf(element));
+
+/** @type {(element: Element) => element is HTMLInputElement} */
+export const isInputButton = /** @type {any} */ (
+  (/** @type {Element} */ element) =>
+    element instanceof HTMLInputElement && ['button', 'submit', 'reset'].includes(element.type)
+);
+
+/**
+ * Like `textContent`, but with the content of shadow roots and without scripts and styles.
+ * @param {Element | ShadowRoot} node
+ * @param {Map<Node, string>} [cache] Makes a walk over a whole tree linear.
+ * @returns {string}
+ */
+export function textOf(node, cache) {
+  let text = cache?.get(node);
+  if (text !== undefined) return text;
+  text = '';
+  if (node instanceof Element && isInputButton(node)) return node.value;
+  for (const child of childNodesOf(node)) {
+    if (child instanceof Text) text += child.data;
+    else if (child instanceof Element && holdsContent(child)) text += textOf(child, cache);
+  }
+  if (node instanceof Element && node.shadowRoot) text += textOf(node.shadowRoot, cache);
+  cache?.set(node, text);
+  return text;
+}
+
+/** @type {WeakMap<Matcher, (text: string) => boolean>} */
+const compiledMatchers = new WeakMap();
+
+/** @type {(matcher: Matcher) => (text: string) => boolean} */
+const compileMatcher = matcher => {
+  if ('regex' in matcher) {
+    const regex = new RegExp(matcher.regex, matcher.flags);
+    return text => regex.test(normalise(text));
+  }
+  const wanted = normalise(matcher.text);
+  const lower = wanted.toLowerCase();
+  return matcher.exact
+    ? text => normalise(text) === wanted
+    : text => normalise(text).toLowerCase().includes(lower);
+};
+
+/** @type {(matcher: Matcher, text: string | null) => boolean} */
+export const matchesText = (matcher, text) => {
+  const test = compiledMatchers.get(matcher) ?? compileMatcher(matcher);
+  compiledMatchers.set(matcher, test);
+  return text !== null && test(text);
+};

@@ -1,0 +1,96 @@
+// Walking the DOM across shadow roots.
+//
+// A form's fields and a document's images shadow properties of the same name (`form.children`,
+// `form.parentNode`), so the tree is read through the prototypes.
+
+/** @type {(owner: object, name: string) => (node: Node) => any} */
+const reader = (owner, name) => {
+  const get = /** @type {() => unknown} */ (Object.getOwnPropertyDescriptor(owner, name)?.get);
+  return node => get.call(node);
+};
+
+/** @type {(node: Node) => ParentNode | null} */
+export const parentNodeOf = reader(Node.prototype, 'parentNode');
+/** @type {(node: Node) => NodeListOf<ChildNode>} */
+export const childNodesOf = reader(Node.prototype, 'childNodes');
+/** @type {(element: Element) => string} */
+export const tagOf = reader(Element.prototype, 'localName');
+
+/** The parent, or the host for a child of a shadow root. @type {(node: Node) => Element | null} */
+export const parentOf = node => {
+  const parent = parentNodeOf(node);
+  if (parent instanceof ShadowRoot) return parent.host;
+  return parent instanceof Element ? parent : null;
+};
+
+/** The parent as rendered, which for slotted content is the slot. @param {Element} element */
+export const renderedParentOf = element => element.assignedSlot ?? parentOf(element);
+
+/** The children as rendered. @type {(element: Element) => Node[]} */
+export const renderedChildrenOf = element => {
+  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return assigned.length ? assigned : [...childNodesOf(element.shadowRoot ?? element)];
+};
+
+/**
+ * The nearest of `element` and its rendered ancestors that passes `test`.
+ * @type {(element: Element | null, test: (ancestor: Element) => unknown) => Element | null}
+ */
+export const closestRendered = (element, test) => {
+  while (element && !test(element)) element = renderedParentOf(element);
+  return element;
+};
+
+/** @type {(outer: Element, inner: Element | null) => boolean} */
+export const renders = (outer, inner) =>
+  closestRendered(inner, ancestor => ancestor === outer) !== null;
+
+/** @type {(element: Element, id: string) => Element | null} */
+export const elementById = (element, id) => {
+  const root = element.getRootNode();
+  return root instanceof Document || root instanceof ShadowRoot ? root.getElementById(id) : null;
+};
+
+/** The elements that an attribute such as `aria-labelledby` lists. @type {(element: Element, name: string) => Element[]} */
+export const referencedBy = (element, name) =>
+  (element.getAttribute(name) ?? '')
+    .split(/\s+/)
+    .flatMap(id => (id && elementById(element, id)) || []);
+
+/** Every element below `scope`, in document order, with a host's shadow content before its children. @param {ParentNode} scope */
+export function descendantsOf(scope) {
+  /** @type {Element[]} */
+  const found = [];
+  /** @param {ParentNode} root */
+  const collect = root => {
+    const elements = root.querySelectorAll('*');
+    for (let index = 0; index < elements.length; index++) {
+      const element = elements[index];
+      found.push(element);
+      if (element.shadowRoot) collect(element.shadowRoot);
+    }
+  };
+  if (scope instanceof Element && scope.shadowRoot) collect(scope.shadowRoot);
+  collect(scope);
+  return found;
+}
+
+/** @type {ShadowRoot[] | undefined} */
+let knownShadowRoots;
+
+export function forgetShadowRoots() {
+  knownShadowRoots = undefined;
+}
+
+/** Every open shadow root of the document. */
+export function shadowRoots() {
+  return (knownShadowRoots ??= descendantsOf(document).flatMap(
+    element => element.shadowRoot ?? [],
+  ));
+}
+
+export function focusedElement() {
+  let focused = document.activeElement;
+  while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+  return focused;
+}

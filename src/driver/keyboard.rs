@@ -1,0 +1,129 @@
+//! Real keyboard input, and the fields that take none.
+
+use futures_util::future::{join_all, select};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::input::{Input, Verdict};
+use super::locate::{Place, Route};
+use super::world::World;
+use super::{Attempt, Chord, Obstacle, Progress, Tab, Target};
+use crate::cdp::protocol::input::InsertTextParams;
+use crate::error::ErrorKind;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Focus {
+    /// Keys then go to the frame's document, where no guard knows of our target.
+    focus_is_in_frame: bool,
+}
+
+impl Tab {
+    pub async fn fill(&self, target: &Target, text: &str, progress: &Progress) -> Attempt<()> {
+        let field = self.shown_route(target).await?.end;
+        let options = json!({ "text": text });
+        if field.call::<String>("checkField", options.clone()).await? == "picked" {
+            return self.set_by_script(&field, "pickValue", options, progress).await;
+        }
+        let mut input = self.focus(&field, Some(text)).await?;
+        progress.advance();
+        if text.is_empty() {
+            self.press_chord(&Chord::parse("Delete").map_err(Obstacle::mistake)?).await;
+        } else {
+            let _ = self.session.call(InsertTextParams::new(text)).await;
+        }
+        match input.verdict().await {
+            // Text that no field announced went nowhere.
+            Verdict::Unseen => Verdict::Blocked.into_attempt(),
+            verdict => verdict.into_attempt(),
+        }
+    }
+
+    pub async fn press(&self, target: &Target, chord: &Chord, progress: &Progress) -> Attempt<()> {
+        let field = self.shown_route(target).await?.end;
+        field.call::<String>("checkField", json!({ "text": null })).await?;
+        let mut input = self.focus(&field, None).await?;
+        progress.advance();
+        self.press_chord(chord).await;
+        input.verdict().await.into_attempt()
+    }
+
+    /// Only the first key is guarded: a page may pass the focus on, as in a code of six boxes.
+    pub async fn type_text(&self, target: &Target, text: &str, progress: &Progress) -> Attempt<()> {
+        let field = self.shown_route(target).await?.end;
+        field.call::<String>("checkField", json!({ "text": null })).await?;
+        let mut input = self.focus(&field, None).await?;
+        for (index, letter) in text.replace("\r\n", "\n").chars().enumerate() {
+            if index > 0 && !self.let_page_react(&field.world).await {
+                let reason = format!("the page was left after {index} of the characters");
+                return Err(Obstacle::Fatal(ErrorKind::NotActionable, reason));
+            }
+            progress.advance();
+            match Chord::typing(letter) {
+                Some(chord) => self.press_chord(&chord).await,
+                None => drop(self.session.call(InsertTextParams::new(letter)).await),
+            }
+            if index == 0 {
+                input.verdict().await.into_attempt()?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn select(&self, target: &Target, wanted: &str, progress: &Progress) -> Attempt<()> {
+        let field = self.shown_route(target).await?.end;
+        let options = json!({ "text": wanted });
+        field.call::<()>("checkOption", options.clone()).await?;
+        self.set_by_script(&field, "chooseOption", options, progress).await
+    }
+
+    async fn shown_route(&self, target: &Target) -> Attempt<Route> {
+        let route = self.route(target).await?;
+        for frame in &route.frames {
+            frame.call::<String>("checkField", json!({ "text": null })).await?;
+        }
+        Ok(route)
+    }
+
+    /// Focusing is part of the input: leaving the last field may well start a request.
+    async fn focus(&self, field: &Place, replace_with: Option<&str>) -> Attempt<Input<'_>> {
+        let mut input = self.begin_input(&field.world, Some("keyboard")).await?;
+        let focus: Focus = field.call("focusField", json!({ "text": replace_with })).await?;
+        if focus.focus_is_in_frame {
+            input.verdict().await;
+        }
+        Ok(input)
+    }
+
+    async fn set_by_script(
+        &self,
+        field: &Place,
+        name: &str,
+        options: Value,
+        progress: &Progress,
+    ) -> Attempt<()> {
+        let _input = self.begin_input(&field.world, None).await?;
+        progress.advance();
+        field.call(name, options).await.map_err(|obstacle| match obstacle {
+            Obstacle::Pending(_) => Verdict::Unseen.into_attempt().err().unwrap_or(obstacle),
+            // The script checks before it changes anything.
+            other => {
+                progress.reset();
+                other
+            }
+        })
+    }
+
+    async fn press_chord(&self, chord: &Chord) {
+        join_all(chord.events().into_iter().map(|event| self.session.call(event))).await;
+    }
+
+    /// Says whether the document is still there to take the next key.
+    async fn let_page_react(&self, world: &World) -> bool {
+        let is_left = std::pin::pin!(self.until(|| self.is_leaving()));
+        match select(world.send("reactToKey", Value::Null), is_left).await {
+            futures_util::future::Either::Left((reply, _)) => reply.is_ok(),
+            futures_util::future::Either::Right(_) => false,
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! A US keyboard: key names, and the events that pressing them makes.
+
+use crate::cdp::protocol::input::{DispatchKeyEventParams, DispatchKeyEventType};
+
+const ALT: i64 = 1;
+const CONTROL: i64 = 2;
+const META: i64 = 4;
+const SHIFT: i64 = 8;
+
+/// Name, Windows key code, and the modifier bit that it sets.
+const NAMED_KEYS: &[(&str, i64, i64)] = &[
+    ("Backspace", 8, 0),
+    ("Tab", 9, 0),
+    ("Enter", 13, 0),
+    ("Shift", 16, SHIFT),
+    ("Control", 17, CONTROL),
+    ("Alt", 18, ALT),
+    ("Pause", 19, 0),
+    ("CapsLock", 20, 0),
+    ("Escape", 27, 0),
+    ("PageUp", 33, 0),
+    ("PageDown", 34, 0),
+    ("End", 35, 0),
+    ("Home", 36, 0),
+    ("ArrowLeft", 37, 0),
+    ("ArrowUp", 38, 0),
+    ("ArrowRight", 39, 0),
+    ("ArrowDown", 40, 0),
+    ("Insert", 45, 0),
+    ("Delete", 46, 0),
+    ("Meta", 91, META),
+    ("ContextMenu", 93, 0),
+];
+
+/// Code, Windows key code, and the characters without and with Shift.
+const PUNCTUATION: &[(&str, i64, [char; 2])] = &[
+    ("Space", 32, [' ', ' ']),
+    ("Semicolon", 186, [';', ':']),
+    ("Equal", 187, ['=', '+']),
+    ("Comma", 188, [',', '<']),
+    ("Minus", 189, ['-', '_']),
+    ("Period", 190, ['.', '>']),
+    ("Slash", 191, ['/', '?']),
+    ("Backquote", 192, ['`', '~']),
+    ("BracketLeft", 219, ['[', '{']),
+    ("Backslash", 220, ['\\', '|']),
+    ("BracketRight", 221, [']', '}']),
+    ("Quote", 222, ['\'', '"']),
+];
+
+#[derive(Clone, Debug, Default)]
+struct Key {
+    name: String,
+    code: String,
+    key_code: i64,
+    modifier: i64,
+    /// What it types without and with Shift.
+    letters: Option<[char; 2]>,
+}
+
+/// Keys that go down in order and come up in reverse, such as `Control+a`.
+#[derive(Clone, Debug)]
+pub(crate) struct Chord(Vec<Key>);
+
+impl Chord {
+    /// Fails with a reason for the user.
+    pub fn parse(chord: &str) -> Result<Self, String> {
+        let (held, last) = match chord.strip_suffix('+') {
+            Some(held) if held.is_empty() || held.ends_with('+') => (held, "+"),
+            _ => chord.split_at(chord.rfind('+').map_or(0, |at| at + 1)),
+        };
+        let names = held.split_terminator('+').chain([last]);
+        names
+            .map(|name| key_named(name).ok_or_else(|| unknown(name)))
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+
+    /// The key that types `letter`, if the keyboard has one.
+    pub(super) fn typing(letter: char) -> Option<Self> {
+        let key = if letter == '\n' { key_named("Enter") } else { key_typing(letter) };
+        key.map(|key| Self(vec![key]))
+    }
+
+    pub(super) fn events(&self) -> Vec<DispatchKeyEventParams> {
+        let mut modifiers = 0;
+        let mut events = Vec::new();
+        for key in &self.0 {
+            modifiers |= key.modifier;
+            events.push(key.event(true, modifiers));
+        }
+        for key in self.0.iter().rev() {
+            modifiers &= !key.modifier;
+            events.push(key.event(false, modifiers));
+        }
+        events
+    }
+}
+
+impl Key {
+    fn event(&self, is_down: bool, modifiers: i64) -> DispatchKeyEventParams {
+        let letter = self.letters.map(|letters| letters[usize::from(modifiers & SHIFT != 0)]);
+        let name = letter.map_or_else(|| self.name.clone(), String::from);
+        let typed = if self.name == "Enter" { Some('\r') } else { letter };
+        let text = typed.filter(|_| is_down && modifiers & !SHIFT == 0).map(String::from);
+        let kind = match (is_down, &text) {
+            (false, _) => DispatchKeyEventType::KeyUp,
+            (true, Some(_)) => DispatchKeyEventType::KeyDown,
+            (true, None) => DispatchKeyEventType::RawKeyDown,
+        };
+        let command =
+            mac_command(&self.code, modifiers).filter(|_| is_down && cfg!(target_os = "macos"));
+        DispatchKeyEventParams {
+            modifiers: Some(modifiers),
+            key: Some(name),
+            code: Some(self.code.clone()),
+            windows_virtual_key_code: Some(self.key_code),
+            location: Some(i64::from(self.modifier != 0)),
+            unmodified_text: text.clone(),
+            text,
+            commands: command.map(|command| vec![command.to_owned()]),
+            ..DispatchKeyEventParams::new(kind)
+        }
+    }
+}
+
+/// On macOS the system, not the browser, turns these keys into edits.
+fn mac_command(code: &str, modifiers: i64) -> Option<&'static str> {
+    Some(match (code, modifiers) {
+        ("KeyA", META) => "selectAll",
+        ("KeyC", META) => "copy",
+        ("KeyV", META) => "paste",
+        ("KeyX", META) => "cut",
+        ("KeyZ", META) => "undo",
+        ("KeyZ", _) if modifiers == META | SHIFT => "redo",
+        _ => return None,
+    })
+}
+
+fn printable_keys() -> impl Iterator<Item = Key> {
+    let key = |code: String, key_code, letters| Key {
+        code,
+        key_code,
+        letters: Some(letters),
+        ..Key::default()
+    };
+    let letters =
+        ('A'..='Z').map(move |c| key(format!("Key{c}"), c as i64, [c.to_ascii_lowercase(), c]));
+    let digits = ('0'..='9').zip(")!@#$%^&*(".chars());
+    let digits =
+        digits.map(move |(digit, sign)| key(format!("Digit{digit}"), digit as i64, [digit, sign]));
+    let signs = PUNCTUATION
+        .iter()
+        .map(move |(code, number, letters)| key((*code).to_owned(), *number, *letters));
+    letters.chain(digits).chain(signs)
+}
+
+fn key_typing(letter: char) -> Option<Key> {
+    let mut key =
+        printable_keys().find(|key| key.letters.is_some_and(|both| both.contains(&letter)))?;
+    key.letters = key.letters.map(|[_, shifted]| [letter, shifted]);
+    Some(key)
+}
+
+fn key_named(name: &str) -> Option<Key> {
+    let mut letters = name.chars();
+    if let (Some(letter), None) = (letters.next(), letters.next()) {
+        let foreign = || Key { letters: Some([letter; 2]), ..Key::default() };
+        return key_typing(letter).or_else(|| (!letter.is_control()).then(foreign));
+    }
+    let name = match name {
+        "ControlOrMeta" if cfg!(target_os = "macos") => "Meta",
+        "ControlOrMeta" => "Control",
+        "ShiftLeft" | "ControlLeft" | "AltLeft" | "MetaLeft" => name.trim_end_matches("Left"),
+        _ => name,
+    };
+    let function_keys = (1..=12).map(|number| (format!("F{number}"), 111 + number, 0));
+    let named =
+        NAMED_KEYS.iter().map(|(name, key_code, bit)| ((*name).to_owned(), *key_code, *bit));
+    match named.chain(function_keys).find(|(known, ..)| known == name) {
+        Some((name, key_code, modifier)) => {
+            let code = if modifier == 0 { name.clone() } else { format!("{name}Left") };
+            Some(Key { name, code, key_code, modifier, letters: None })
+        }
+        None => printable_keys().find(|key| key.code == name),
+    }
+}
+
+fn unknown(name: &str) -> String {
+    let likeness = |known: &&str| strsim::jaro_winkler(&name.to_lowercase(), &known.to_lowercase());
+    let known = NAMED_KEYS.iter().map(|(name, ..)| *name).chain(["Space"]);
+    let nearest = known.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+    format!(
+        "there is no key {name:?}; did you mean {nearest:?}? To type text, use press_sequentially()"
+    )
+}

@@ -1,0 +1,136 @@
+//! Follows a locator through frames to the document that should hold its element.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::world::{Handle, World, text_at};
+use super::{Attempt, Obstacle, Tab};
+use crate::cdp::protocol::dom::DescribeNodeParams;
+use crate::dom::{Alias, Capture, NodeId, Selector};
+
+/// What a step looks for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Target {
+    pub selector: Selector,
+    /// Earlier heals to follow if the locator matches nothing as written.
+    pub aliases: Vec<Alias>,
+}
+
+/// One segment of a locator, in the document where it applies.
+pub(super) struct Place {
+    pub world: World,
+    query: Value,
+    segment: usize,
+}
+
+/// The frames on the way to an element, outermost first, and the place of the element itself.
+pub(super) struct Route {
+    pub frames: Vec<Place>,
+    pub end: Place,
+}
+
+impl Place {
+    pub async fn call<T: DeserializeOwned>(&self, name: &str, mut options: Value) -> Attempt<T> {
+        options["query"] = self.query.clone();
+        self.world.call(name, options).await.map_err(|obstacle| self.own(obstacle))
+    }
+
+    pub async fn handle(&self, name: &str) -> Attempt<Handle> {
+        let options = json!({ "query": self.query });
+        self.world.handle(name, options).await.map_err(|obstacle| self.own(obstacle))
+    }
+
+    pub fn query(&self) -> &Value {
+        &self.query
+    }
+
+    fn own(&self, obstacle: Obstacle) -> Obstacle {
+        match obstacle {
+            Obstacle::Missing { .. } => Obstacle::Missing { segment: self.segment },
+            other => other,
+        }
+    }
+}
+
+impl Route {
+    /// Whether every frame on the way is visible.
+    pub async fn is_shown(&self) -> Attempt<bool> {
+        for frame in &self.frames {
+            if !frame.call::<bool>("readVisible", json!({})).await? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Tab {
+    pub(super) fn main_world(&self) -> Attempt<World> {
+        let world = self.state().frames.main().and_then(|frame| frame.own_world.clone());
+        world.ok_or_else(Obstacle::replaced)
+    }
+
+    /// Our world in the document of an `<iframe>`.
+    pub(super) async fn world_within(&self, frame: &Handle) -> Attempt<World> {
+        let describe =
+            DescribeNodeParams { object_id: Some(frame.id.clone().into()), ..Default::default() };
+        let id = text_at(&frame.session.call(describe).await?, "/node/frameId");
+        let world = self.state().frames.get(&id).and_then(|frame| frame.own_world.clone());
+        world.ok_or_else(|| Obstacle::Pending("the frame has no document yet".to_owned()))
+    }
+
+    pub(super) async fn route(&self, target: &Target) -> Attempt<Route> {
+        self.route_to_segment(target, usize::MAX).await
+    }
+
+    async fn route_to_segment(&self, target: &Target, last: usize) -> Attempt<Route> {
+        let segments = target.selector.segments();
+        let place = |world, segment: usize| Place {
+            world,
+            query: json!({ "parts": segments[segment], "aliases": target.aliases }),
+            segment,
+        };
+        let mut route = Route { frames: Vec::new(), end: place(self.main_world()?, 0) };
+        for segment in 1..=last.min(segments.len() - 1) {
+            let inner = self.world_within(&route.end.handle("locateFrame").await?).await?;
+            route.frames.push(std::mem::replace(&mut route.end, place(inner, segment)));
+        }
+        Ok(route)
+    }
+
+    /// Copies the document in which a segment of the locator is looked for.
+    pub async fn capture(&self, target: &Target, segment: usize) -> Attempt<Captured> {
+        let world = self.route_to_segment(target, segment).await?.end.world;
+        let capture = world.call("capture", Value::Null).await?;
+        let status = self.state().frames.status_of(&world.frame);
+        Ok(Captured { capture, status, world })
+    }
+}
+
+/// A captured document, still tied to the live one.
+pub(crate) struct Captured {
+    pub capture: Capture,
+    /// The HTTP status that the document came with.
+    pub status: Option<u64>,
+    world: World,
+}
+
+impl Captured {
+    /// The first of `selectors` that finds this very element, and no other, in the live document.
+    pub async fn first_unique(
+        &self,
+        node: NodeId,
+        mut selectors: Vec<Selector>,
+    ) -> Attempt<Option<Selector>> {
+        let queries: Vec<Value> =
+            selectors.iter().map(|parts| json!({ "parts": parts, "aliases": [] })).collect();
+        let options = json!({ "node": node, "queries": queries });
+        let index: i64 = self.world.call("firstUnique", options).await?;
+        Ok(usize::try_from(index).ok().map(|index| selectors.swap_remove(index)))
+    }
+
+    /// Lets an [`Alias`] name this very element from now on.
+    pub fn pin(&self, node: NodeId, pin: u64) {
+        drop(self.world.send("pinCaptured", json!({ "node": node, "pin": pin })));
+    }
+}

@@ -1,0 +1,217 @@
+//! The requests of a tab, as the browser reports them.
+//!
+//! The page's own `fetch` and XHR calls are judged in the page, which knows what caused them and
+//! when their answers have been used. Here we judge the rest: scripts, styles, images and fonts,
+//! and what workers ask for.
+
+use std::collections::{HashMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::frames::Frames;
+use super::world::text_at;
+use super::{Busy, BusyKind};
+use crate::cdp::Session;
+use crate::config::Settle;
+
+const FAILURES_KEPT: usize = 200;
+
+/// After this many answers from one address with no input in between, its requests are a poll.
+const POLL_ROUNDS: u32 = 3;
+
+/// A script that has arrived runs within this time, or never will.
+const SCRIPT_START: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub(super) struct Network {
+    open: HashMap<String, Request>,
+    failed: VecDeque<RequestSummary>,
+    /// Answers by address, since the last input or navigation.
+    rounds: HashMap<String, u32>,
+    scripts_arrived: HashMap<String, Instant>,
+    /// The last input that the top document has seen; 0 for none.
+    input_in_document: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct RequestSummary {
+    pub method: String,
+    pub url: String,
+    pub status: Option<u16>,
+    pub error: Option<String>,
+}
+
+struct Request {
+    summary: RequestSummary,
+    session: Session,
+    kind: String,
+    frame: String,
+    loader: String,
+    since: Instant,
+    input: u64,
+    is_waited_for: bool,
+}
+
+impl Request {
+    fn address(&self) -> String {
+        self.summary.url.split('?').next().unwrap_or_default().to_owned()
+    }
+
+    fn is_code(&self) -> bool {
+        matches!(self.kind.as_str(), "Script" | "Stylesheet")
+    }
+
+    /// The browser asks for it whether or not the page has one.
+    fn is_favicon(&self) -> bool {
+        self.kind == "Other" && self.summary.url.ends_with("/favicon.ico")
+    }
+}
+
+impl Network {
+    pub fn input_began(&mut self, input: u64) {
+        self.input_in_document = input;
+        self.rounds.clear();
+    }
+
+    pub fn document_replaced(&mut self) {
+        self.input_began(0);
+    }
+
+    /// Returns whether something has just arrived that the page will now act on.
+    pub fn note(
+        &mut self,
+        session: &Session,
+        method: &str,
+        params: &Value,
+        settle: &Settle,
+    ) -> bool {
+        let id = text_at(params, "/requestId");
+        match method {
+            "Network.requestWillBeSent" => self.begin(id, session, params, settle),
+            "Network.responseReceived" => return self.answered(&id, &params["response"]),
+            "Network.loadingFinished" => return self.finish(&id),
+            "Network.loadingFailed" => {
+                if let Some(request) = self.open.get(&id).filter(|_| params["canceled"] != true) {
+                    let error = Some(text_at(params, "/errorText"));
+                    // An error status has been noted already.
+                    if !request.is_favicon() && request.summary.status.is_none_or(|s| s < 400) {
+                        self.note_failure(RequestSummary { error, ..request.summary.clone() });
+                    }
+                }
+                return self.finish(&id);
+            }
+            _ => {}
+        }
+        false
+    }
+
+    fn begin(&mut self, id: String, session: &Session, params: &Value, settle: &Settle) {
+        let text = |path| text_at(params, path);
+        let (method, url) = (text("/request/method"), text("/request/url"));
+        if url.starts_with("data:") {
+            return;
+        }
+        let mut request = Request {
+            summary: RequestSummary { method, url, status: None, error: None },
+            session: session.clone(),
+            kind: text("/type"),
+            frame: text("/frameId"),
+            loader: text("/loaderId"),
+            since: Instant::now(),
+            input: self.input_in_document,
+            is_waited_for: false,
+        };
+        let is_in_worker = request.loader.is_empty();
+        let is_ours_to_judge = match request.kind.as_str() {
+            "Script" | "Stylesheet" | "Image" | "Font" => true,
+            "Fetch" | "XHR" => is_in_worker,
+            _ => false,
+        };
+        let is_poll = self.rounds.get(&request.address()).is_some_and(|n| *n >= POLL_ROUNDS);
+        request.is_waited_for =
+            is_ours_to_judge && !is_poll && !settle.ignores(&request.summary.url);
+        self.open.insert(id, request);
+    }
+
+    fn answered(&mut self, id: &str, response: &Value) -> bool {
+        let Some(request) = self.open.get_mut(id) else { return false };
+        request.summary.status = response["status"].as_u64().and_then(|s| s.try_into().ok());
+        // Streams never finish, and nor does a worker's response whose body it does not read.
+        let is_endless = matches!(request.kind.as_str(), "Fetch" | "XHR")
+            || response["mimeType"] == "multipart/x-mixed-replace";
+        let failed = request.summary.status.is_some_and(|s| s >= 400) && !request.is_favicon();
+        if let Some(failure) = failed.then(|| request.summary.clone()) {
+            self.note_failure(failure);
+        }
+        is_endless && self.finish(id)
+    }
+
+    fn finish(&mut self, id: &str) -> bool {
+        let Some(request) = self.open.remove(id).filter(|request| request.is_waited_for) else {
+            return false;
+        };
+        *self.rounds.entry(request.address()).or_default() += 1;
+        if request.kind == "Script" {
+            self.scripts_arrived.retain(|_, at| at.elapsed() < SCRIPT_START);
+            self.scripts_arrived.insert(request.summary.url, Instant::now());
+        }
+        true
+    }
+
+    fn note_failure(&mut self, failure: RequestSummary) {
+        if self.failed.len() == FAILURES_KEPT {
+            self.failed.pop_front();
+        }
+        self.failed.push_back(failure);
+    }
+
+    /// The browser reports no end for the requests of a document that is gone.
+    pub fn keep_only_current(&mut self, frames: &Frames) {
+        self.open.retain(|_, request| {
+            let is_current = |loader: &str| loader == request.loader || request.kind == "Document";
+            request.loader.is_empty()
+                || frames.get(&request.frame).is_some_and(|f| is_current(&f.loader))
+        });
+    }
+
+    pub fn forget_session(&mut self, session: &Session) {
+        self.open.retain(|_, request| request.session != *session);
+    }
+
+    pub fn input_in_document(&self) -> u64 {
+        self.input_in_document
+    }
+
+    pub fn has_just_delivered_script(&self, url: &str) -> bool {
+        self.scripts_arrived.get(url).is_some_and(|at| at.elapsed() < SCRIPT_START)
+    }
+
+    pub fn busy(&self, settle: &Settle) -> Vec<Busy> {
+        let waited_for = self.open.iter().filter(|(_, request)| request.is_waited_for);
+        waited_for
+            // Code is never a long poll, however slow it is.
+            .filter(|(_, r)| r.is_code() || r.since.elapsed() <= settle.long_poll_age())
+            .map(|(id, request)| Busy {
+                key: id.clone(),
+                kind: BusyKind::Request,
+                what: format!("{} {}", request.summary.method, request.summary.url),
+                owed: request.is_code()
+                    && request.input != 0
+                    && request.input == self.input_in_document,
+            })
+            .collect()
+    }
+
+    /// Requests that have had no answer yet, oldest first.
+    pub fn unanswered(&self) -> Vec<RequestSummary> {
+        let mut open: Vec<_> = self.open.values().collect();
+        open.retain(|request| request.summary.status.is_none() && !request.is_favicon());
+        open.sort_by_key(|request| request.since);
+        open.into_iter().map(|request| request.summary.clone()).collect()
+    }
+
+    pub fn failed(&self) -> Vec<RequestSummary> {
+        self.failed.iter().cloned().collect()
+    }
+}

@@ -1,0 +1,109 @@
+//! Reads from the page without changing it.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::world::World;
+use super::{Attempt, Obstacle, RequestSummary, Tab, Target};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct FieldValue {
+    pub text: String,
+    pub is_password: bool,
+}
+
+/// What the browser has reported of the tab's requests and console.
+pub(crate) struct Activity {
+    pub pending: Vec<RequestSummary>,
+    pub failed: Vec<RequestSummary>,
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Tab {
+    async fn read<T: DeserializeOwned>(&self, target: &Target, name: &str) -> Attempt<T> {
+        self.route(target).await?.end.call(name, json!({})).await
+    }
+
+    pub async fn text(&self, target: &Target) -> Attempt<String> {
+        self.read(target, "readText").await
+    }
+
+    pub async fn value(&self, target: &Target) -> Attempt<FieldValue> {
+        self.read(target, "readValue").await
+    }
+
+    pub async fn is_checked(&self, target: &Target) -> Attempt<bool> {
+        self.read(target, "readChecked").await
+    }
+
+    pub async fn is_visible(&self, target: &Target) -> Attempt<bool> {
+        let route = self.route(target).await?;
+        Ok(route.end.call("readVisible", json!({})).await? && route.is_shown().await?)
+    }
+
+    /// Like `is_visible`, for a check that would pass if the element were not there.
+    pub async fn is_hidden_or_absent(&self, target: &Target) -> Attempt<bool> {
+        let route = self.route(target).await?;
+        let is_hidden = match route.end.call::<bool>("readVisible", json!({})).await {
+            Ok(is_visible) => !is_visible || !route.is_shown().await?,
+            Err(Obstacle::Missing { .. }) => true,
+            Err(other) => return Err(other),
+        };
+        self.require_loaded(&route.end.world).await.map(|()| is_hidden)
+    }
+
+    pub async fn count(&self, target: &Target) -> Attempt<usize> {
+        let route = self.route(target).await?;
+        let count = route.end.call("readCount", json!({})).await?;
+        if count == 0 {
+            self.require_loaded(&route.end.world).await?;
+        }
+        Ok(count)
+    }
+
+    /// Nothing is on a blank page or an error page, which proves nothing about the app.
+    async fn require_loaded(&self, world: &World) -> Attempt<()> {
+        let (status, is_chosen) = {
+            let frames = &self.state().frames;
+            (frames.status_of(&world.frame), frames.get(&world.frame).is_some_and(|f| f.is_chosen))
+        };
+        let problem = match status {
+            Some(status @ 500..) => Some(format!("the server answered with status {status}")),
+            _ => world.call("whyNotLoaded", json!({ "mayBeBlank": is_chosen })).await?,
+        };
+        problem.map_or(Ok(()), |problem: String| {
+            Err(Obstacle::Pending(format!("{problem}, so an absence proves nothing")))
+        })
+    }
+
+    pub async fn url(&self) -> Attempt<String> {
+        self.main_world()?.call("url", Value::Null).await
+    }
+
+    /// The URL, for a check that any other URL would pass.
+    pub async fn url_of_loaded_document(&self) -> Attempt<String> {
+        self.require_loaded(&self.main_world()?).await?;
+        self.url().await
+    }
+
+    pub async fn title(&self) -> Attempt<String> {
+        self.main_world()?.call("title", Value::Null).await
+    }
+
+    pub async fn document_state(&self, html: bool) -> Attempt<Value> {
+        self.main_world()?.call("documentState", json!({ "html": html })).await
+    }
+
+    pub fn activity(&self) -> Activity {
+        let state = self.state();
+        Activity {
+            pending: state.network.unanswered(),
+            failed: state.network.failed(),
+            errors: state.console.errors.iter().cloned().collect(),
+            warnings: state.console.warnings.iter().cloned().collect(),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The scripts that run in every document.
+
+use std::sync::LazyLock;
+
+/// The name of our isolated world, where the page's own scripts cannot reach.
+pub(super) const WORLD: &str = "mendwright";
+
+/// The function by which that world calls us.
+pub(super) const BINDING: &str = "mendwrightSignal";
+
+/// For the page's own world.
+pub(super) const HOOKS: &str =
+    concat!("'use strict';", include_str!("js/hooks.js"), "//# sourceURL=mendwright-hooks.js");
+
+macro_rules! modules {
+    ($($name:literal),* $(,)?) => { &[$(include_str!(concat!("js/", $name, ".js"))),*] };
+}
+
+/// `host` comes first, as others call it while loading, and `entry` last.
+const MODULES: &[&str] = modules![
+    "host", "outcome", "tree", "text", "states", "describe", "roles", "names", "css", "locate",
+    "cause", "work", "changes", "guard", "settle", "reach", "steady", "pointer", "fields",
+    "inspect", "outline", "state", "capture", "entry",
+];
+
+/// The modules as one script, since a document's first script cannot import. They share one scope,
+/// so their top-level names must differ.
+pub(super) static BUNDLE: LazyLock<String> = LazyLock::new(|| {
+    let mut script = String::from("(() => { 'use strict';\n");
+    for module in MODULES {
+        let mut in_import = false;
+        for line in module.lines() {
+            if in_import || line.starts_with("import ") {
+                in_import = !line.ends_with(';');
+            } else {
+                script.push_str(line.strip_prefix("export ").unwrap_or(line));
+                script.push('\n');
+            }
+        }
+    }
+    script + "})();\n//# sourceURL=mendwright.js"
+});

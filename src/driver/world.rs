@@ -1,0 +1,93 @@
+//! Calls into our scripts in one document.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::console::thrown;
+use super::{Attempt, Obstacle};
+use crate::cdp::runtime::{CallArgument, CallFunctionOnParams, ReleaseObjectParams};
+use crate::cdp::{Answer, Session};
+use crate::error::ErrorKind;
+
+/// One script context of one document.
+#[derive(Clone)]
+pub(super) struct World {
+    pub session: Session,
+    pub frame: String,
+    /// Reused by other processes, so only for the commands that take nothing else.
+    pub id: i64,
+    pub unique_id: String,
+}
+
+/// A reference to an object in the page, which lets go of it when dropped.
+pub(super) struct Handle {
+    pub session: Session,
+    pub id: String,
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        self.session.notify(ReleaseObjectParams::new(self.id.clone()));
+    }
+}
+
+#[derive(Deserialize)]
+struct Report {
+    kind: String,
+    reason: String,
+    matches: Vec<String>,
+}
+
+impl World {
+    /// Sends a call to `entry.js`, whether or not its answer is awaited.
+    pub fn send(&self, name: &str, argument: Value) -> Answer {
+        // Arguments travel as values, never as source, so text stays text.
+        let arguments = [name.into(), argument]
+            .map(|value| CallArgument { value: Some(value), ..CallArgument::default() });
+        self.session.call(CallFunctionOnParams {
+            unique_context_id: Some(self.unique_id.clone()),
+            arguments: Some(arguments.to_vec()),
+            await_promise: Some(true),
+            ..CallFunctionOnParams::new("(name, argument) => mendwright(name, argument)")
+        })
+    }
+
+    pub async fn call<T: DeserializeOwned>(&self, name: &str, argument: Value) -> Attempt<T> {
+        read_value(&self.send(name, argument).await?)
+    }
+
+    /// For a call that gives an element.
+    pub async fn handle(&self, name: &str, argument: Value) -> Attempt<Handle> {
+        let reply = self.send(name, argument).await?;
+        match reply["result"]["objectId"].as_str().filter(|_| reply["result"]["subtype"] == "node")
+        {
+            Some(id) => Ok(Handle { session: self.session.clone(), id: id.to_owned() }),
+            None => Err(read_value::<()>(&reply).err().unwrap_or_else(Obstacle::replaced)),
+        }
+    }
+}
+
+pub(super) fn read_value<T: DeserializeOwned>(reply: &Value) -> Attempt<T> {
+    let our_fault = |problem: String| {
+        let report = format!("Mendwright's own script failed, which is a bug in it: {problem}");
+        Obstacle::Fatal(ErrorKind::Script, report)
+    };
+    if let Some(details) = reply.get("exceptionDetails") {
+        return Err(our_fault(thrown(details)));
+    }
+    let json = reply["result"]["value"].as_str().unwrap_or_default();
+    let outcome: Result<T, Report> =
+        serde_json::from_str(json).map_err(|error| our_fault(error.to_string()))?;
+    outcome.map_err(|Report { kind, reason, matches }| match kind.as_str() {
+        "missing" => Obstacle::Missing { segment: 0 },
+        "many" => Obstacle::Many { reason, matches },
+        "unready" => Obstacle::Unready(reason),
+        _ => Obstacle::mistake(reason),
+    })
+}
+
+/// The text at a JSON pointer; empty if the browser sent none.
+pub(super) fn text_at(value: &Value, pointer: &str) -> String {
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+}

@@ -1,0 +1,88 @@
+//! The one error that users see: a kind to match on and a report to read.
+
+use std::fmt;
+
+/// What a test, or any step of one, returns.
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+/// Why a step or a test failed.
+///
+/// `Debug` and `Display` both give the whole readable report, since `Debug` is what the test
+/// harness prints.
+pub struct Error {
+    kind: ErrorKind,
+    report: String,
+}
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A setting is unknown or has a bad value.
+    Settings,
+    /// The browser could not be found or started, or it died.
+    Browser,
+    /// A page could not be loaded.
+    Navigation,
+    /// The locator matched nothing, and was not healed.
+    NotFound,
+    /// The locator matched several elements where one was needed.
+    Ambiguous,
+    /// The element was there but could not take the action: hidden, disabled, covered or moving.
+    NotActionable,
+    /// The page was not as the test expected.
+    Assertion,
+    /// The page stayed busy, or the test ran out of time.
+    Timeout,
+    /// A script threw, or gave a value of another type than the one asked for.
+    Script,
+    /// A mistake in the test, such as a malformed selector or a step that was never awaited.
+    Usage,
+    /// An error of the test's own, converted by `?`.
+    Other,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, report: impl Into<String>) -> Self {
+        Self { kind, report: report.into() }
+    }
+
+    /// The broad cause, for code that handles some failures and passes others on.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.report)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.report)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Lets `?` work on the errors that a test commonly meets beside ours.
+macro_rules! convert_from {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Error {
+            #[track_caller]
+            fn from(source: $source) -> Self {
+                let site = std::panic::Location::caller();
+                Self::new(ErrorKind::Other, format!("{source}\n  at {site}"))
+            }
+        }
+    )*};
+}
+
+convert_from!(
+    std::io::Error,
+    regex::Error,
+    serde_json::Error,
+    Box<dyn std::error::Error + Send + Sync>
+);

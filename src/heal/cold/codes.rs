@@ -1,0 +1,97 @@
+//! Whether a number or hash in an identifier is noise, or says which of several things is meant.
+
+use crate::dom::{NodeId, Tree};
+use crate::heal::context::{NAMING_ATTRIBUTES, record_around};
+use crate::heal::identifier::Identifier;
+
+/// Why the codes in which `old` and `new` differ are an identity, if they are.
+pub(super) fn why_identity(
+    tree: &Tree<'_>,
+    id: NodeId,
+    attribute: &str,
+    old: &Identifier,
+    new: &Identifier,
+) -> Option<String> {
+    let only_in = |a: &Identifier, b: &Identifier| -> Vec<String> {
+        a.codes.iter().filter(|code| !b.codes.contains(code)).cloned().collect()
+    };
+    let (gone, come) = (only_in(old, new), only_in(new, old));
+    let changed = || come.iter().chain(&gone);
+    if let Some(reason) = changed().find_map(|code| appearance(tree, code)) {
+        return Some(reason);
+    }
+    if changed().next().is_none()
+        || changed().any(|code| code.len() == 1)
+        || look_chosen(&gone, &come)
+    {
+        return Some("its number looks chosen by a person, not generated".to_owned());
+    }
+    // A class is shared by design, so only one with the very same words and another code is a rival.
+    let is_rival = |value: &&str| {
+        let other = Identifier::parse(value);
+        other.stem() == new.stem() && other.kind == new.kind && other.codes != new.codes
+    };
+    if tree.ids().any(|other| tree.node(other).values_of(attribute).iter().any(is_rival)) {
+        return Some(
+            "the page repeats it with other numbers, so the number says which is meant".to_owned(),
+        );
+    }
+    let is_class_hash =
+        attribute == "class" && changed().all(|code| code.contains(char::is_alphabetic));
+    (!is_class_hash && record_around(tree, id).is_some())
+        .then(|| "it is in a row or a card, so the number may say which one".to_owned())
+}
+
+/// Neighbouring counters, years, round amounts and status codes.
+fn look_chosen(gone: &[String], come: &[String]) -> bool {
+    let numbers =
+        |codes: &[String]| codes.iter().filter_map(|code| code.parse().ok()).collect::<Vec<u64>>();
+    let is_notable = |number: u64| {
+        (1990..=2100).contains(&number)
+            || (number < 1000 && number.is_multiple_of(5))
+            || [401, 403, 404, 422, 429, 502, 503].contains(&number)
+    };
+    numbers(gone).iter().any(|&old| {
+        numbers(come).iter().any(|&new| {
+            (old < 100 && old.abs_diff(new) <= 2) || (is_notable(old) && is_notable(new))
+        })
+    })
+}
+
+/// Where the page shows the code or links to it.
+fn appearance(tree: &Tree<'_>, code: &str) -> Option<String> {
+    let capture = tree.capture;
+    let mut shown =
+        capture.nodes.iter().flat_map(|node| [&node.own_text, &node.name]).chain([&capture.title]);
+    if shown.any(|text| mentions(text, code)) {
+        return Some(format!("the page shows {code}, so that says which one it is"));
+    }
+    let attributes = capture.nodes.iter().flat_map(|node| &node.attributes);
+    let is_reference = |name: &str| {
+        ["href", "action", "formaction", "value"].contains(&name)
+            || ((name.starts_with("data-") || name.starts_with("hx-"))
+                && !NAMING_ATTRIBUTES.contains(&name))
+    };
+    let references =
+        attributes.filter(|(name, value)| is_reference(name) && !value.starts_with('#'));
+    // The port is left out: it is a random number too.
+    let path = capture.url.splitn(4, '/').nth(3).unwrap_or_default();
+    let mut links = references.map(|(_, value)| value.as_str()).chain([path]);
+    links
+        .any(|link| mentions(link, code))
+        .then(|| format!("the page refers to {code}, so that says which one it is"))
+}
+
+fn mentions(text: &str, code: &str) -> bool {
+    let text = text.to_lowercase();
+    if code.contains(|letter: char| !letter.is_numeric()) {
+        // People are shown the start of a long hash.
+        return text.contains(&code.chars().take(7).collect::<String>());
+    }
+    let has_number = |text: &str| {
+        let mut numbers =
+            text.split(|letter: char| !letter.is_numeric()).filter(|number| !number.is_empty());
+        numbers.any(|number| number.trim_start_matches('0') == code.trim_start_matches('0'))
+    };
+    has_number(&text) || has_number(&text.replace([',', '.', '-', ' ', '\u{202f}'], ""))
+}

@@ -1,0 +1,111 @@
+//! Healing with nothing to go on but the locator's own words and its description.
+//!
+//! The locator is read as a chain of links, each with clauses. A clause that holds for no element
+//! of the page is stale, and may be mended: respelled, or left out. A clause that holds for any
+//! element still means something, and is never bent.
+
+mod chain;
+mod codes;
+mod mend;
+mod naming;
+mod structure;
+
+use chain::Chain;
+
+use super::context::describe;
+use super::{Property, Proposal, Purpose, Repair, Request};
+use crate::dom::{NodeId, Tree};
+
+/// Each kind of evidence has a weight, and the weights of a heal's repairs multiply.
+mod weight {
+    pub const RESPELLED: f64 = 0.95;
+    pub const TAG_CHANGED: f64 = 0.92;
+    pub const LAYOUT_CHANGED: f64 = 0.92;
+    pub const TEXT_RESPELLED: f64 = 0.9;
+    pub const NEW_CODE: f64 = 0.9;
+    pub const MOVED_ATTRIBUTE: f64 = 0.92;
+    pub const DESCRIBED: f64 = 0.86;
+    pub const KIND_WORD: f64 = 0.84;
+    pub const PART_LEFT_OUT: f64 = 0.8;
+    pub const NAMED_BY_TEXT: f64 = 0.76;
+    pub const ENOUGH_TO_ACT: f64 = 0.7;
+    pub const ENOUGH_TO_READ: f64 = 0.85;
+    /// How far the best candidate must be ahead of the next.
+    pub const MARGIN: f64 = 0.15;
+}
+
+/// One change to the locator.
+#[derive(Clone, Debug)]
+struct Mend {
+    repair: Repair,
+    weight: f64,
+    reason: String,
+    /// Why it must not be made after all. Such a candidate still stands in the way of others.
+    veto: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Candidate {
+    node: NodeId,
+    mends: Vec<Mend>,
+}
+
+impl Candidate {
+    fn confidence(&self) -> f64 {
+        self.mends.iter().map(|mend| mend.weight).product()
+    }
+}
+
+pub(super) fn propose(tree: &Tree<'_>, request: &Request<'_>) -> Result<Proposal, String> {
+    let chain = Chain::read(tree, request)?;
+    let mut candidates = structure::candidates(tree, &chain);
+    candidates.retain(|candidate| {
+        suits(tree, candidate.node, request.purpose) || candidate.mends.is_empty()
+    });
+    candidates.sort_by(|a, b| b.confidence().total_cmp(&a.confidence()));
+    let [best, others @ ..] = candidates.as_slice() else {
+        return Err("no element is another spelling of it".to_owned());
+    };
+
+    let node = tree.node(best.node);
+    let closest = describe(node);
+    if best.mends.is_empty() || !node.visible {
+        return Err(format!("{closest} is there, but hidden"));
+    }
+    if let Some(veto) = best.mends.iter().find_map(|mend| mend.veto.as_ref()) {
+        return Err(format!("closest was {closest}, but {veto}"));
+    }
+    let confidence = best.confidence();
+    if let Some(rival) =
+        others.first().filter(|rival| confidence - rival.confidence() < weight::MARGIN)
+    {
+        return Err(format!("{closest} and {} fit about equally", describe(tree.node(rival.node))));
+    }
+    let is_read = matches!(request.purpose, Purpose::Read(_)) && !request.was_healed_before;
+    if confidence < if is_read { weight::ENOUGH_TO_READ } else { weight::ENOUGH_TO_ACT } {
+        let step = if is_read { "a read or an assertion" } else { "an action" };
+        return Err(format!("closest was {closest}, but the evidence is too weak for {step}"));
+    }
+    let mut reasons: Vec<String> = best.mends.iter().map(|mend| mend.reason.clone()).collect();
+    reasons.dedup();
+    Ok(Proposal {
+        node: best.node,
+        confidence,
+        reasons,
+        repairs: best.mends.iter().map(|mend| mend.repair.clone()).collect(),
+        replacements: Vec::new(),
+    })
+}
+
+/// Whether the step could apply to this sort of element at all.
+fn suits(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> bool {
+    let node = tree.node(id);
+    match purpose {
+        Purpose::Fill => node.editable,
+        Purpose::EnterFrame => matches!(node.tag.as_str(), "iframe" | "frame"),
+        Purpose::Read(Property::Value) => {
+            matches!(node.tag.as_str(), "input" | "select" | "textarea")
+        }
+        Purpose::Act | Purpose::Read(_) => true,
+    }
+}

@@ -1,0 +1,239 @@
+//! Follows a chain through the tree, allowing for wrappers that came or went.
+
+use std::collections::BTreeMap;
+
+use super::chain::{Chain, Condition, Link, Pick, Test};
+use super::{Candidate, Mend, mend, weight};
+use crate::dom::{Clause, Combinator, NodeId, Tree};
+use crate::heal::Repair;
+use crate::heal::context::{record_around, words_around};
+use crate::heal::identifier::Identifier;
+use crate::heal::words::{is_layout_word, is_state_word};
+
+/// The elements that fit so far, each with the mends that it took.
+type Fits = BTreeMap<NodeId, Vec<Mend>>;
+
+/// Every element that the chain could mean. Links are left out only if nothing fits otherwise.
+pub(super) fn candidates(tree: &Tree<'_>, chain: &Chain<'_>) -> Vec<Candidate> {
+    let last = chain.links.len().saturating_sub(1);
+    let fit_link = |(index, link): (usize, &Link)| -> Fits {
+        tree.ids()
+            .filter_map(|id| Some((id, mend::fit(tree, chain, link, id, index == last)?)))
+            .collect()
+    };
+    let fits: Vec<Fits> = chain.links.iter().enumerate().map(fit_link).collect();
+    let is_gone = |index: usize| fits[index].is_empty();
+    let is_gone_or_layout = |index: usize| is_gone(index) || is_layout(&chain.links[index]);
+
+    for leaves_out in [&is_gone as &dyn Fn(usize) -> bool, &is_gone_or_layout] {
+        let (left_out, kept): (Vec<usize>, Vec<usize>) =
+            (0..chain.links.len()).partition(|i| *i != last && leaves_out(*i));
+        let mut found = Vec::new();
+        for (node, mut mends) in follow(tree, chain, &fits, &kept) {
+            let omissions = left_out.iter().map(|index| leave_out(tree, chain, *index, node));
+            if let Some(omissions) = omissions.collect::<Option<Vec<_>>>() {
+                mends.extend(omissions.concat());
+                found.push(Candidate { node, mends });
+            }
+        }
+        if !found.is_empty() {
+            return found;
+        }
+    }
+    Vec::new()
+}
+
+fn follow(tree: &Tree<'_>, chain: &Chain<'_>, fits: &[Fits], kept: &[usize]) -> Fits {
+    let mut reached: Option<(usize, Fits)> = None;
+    for &index in kept {
+        let link = &chain.links[index];
+        let mut next = Fits::new();
+        for (&id, own) in &fits[index] {
+            let earlier = match &reached {
+                None => Some(Vec::new()),
+                Some((before, fits)) if before + 1 == index => relate(tree, link, id, fits),
+                Some((_, fits)) => {
+                    tree.ancestors(id).find_map(|ancestor| fits.get(&ancestor)).cloned()
+                }
+            };
+            next.extend(earlier.map(|earlier| (id, [earlier, own.clone()].concat())));
+        }
+        reached = Some((index, link.pick.map_or(next.clone(), |pick| picked(next, pick))));
+    }
+    reached.map(|(_, fits)| fits).unwrap_or_default()
+}
+
+/// The mends up to the element that `id` stands in the right relation to.
+fn relate(tree: &Tree<'_>, link: &Link, id: NodeId, earlier: &Fits) -> Option<Vec<Mend>> {
+    let mut before = tree.siblings(id).iter().rev().skip_while(|sibling| **sibling != id).skip(1);
+    match link.combinator {
+        Combinator::Descendant => {
+            tree.ancestors(id).find_map(|ancestor| earlier.get(&ancestor)).cloned()
+        }
+        Combinator::NextSibling => earlier.get(before.next()?).cloned(),
+        Combinator::LaterSibling => before.find_map(|sibling| earlier.get(sibling)).cloned(),
+        Combinator::Child => {
+            let wrappers: Vec<NodeId> =
+                tree.ancestors(id).take_while(|a| !earlier.contains_key(a)).collect();
+            let mut mends = earlier.get(&tree.ancestors(id).nth(wrappers.len())?)?.clone();
+            if wrappers.is_empty() {
+                return Some(mends);
+            }
+            let is_told_apart = has_identity(link) || tree.node(id).interactive;
+            if !is_told_apart || is_positional(link) || !wrappers.iter().all(|w| is_bare(tree, *w))
+            {
+                return None;
+            }
+            mends.push(Mend {
+                repair: Repair {
+                    clause: ">".to_owned(),
+                    meaning: Some(crate::dom::Part::locator("*").into()),
+                    is_on_target: false,
+                },
+                weight: weight::LAYOUT_CHANGED,
+                reason: "a wrapper was put around it".to_owned(),
+                veto: None,
+            });
+            Some(mends)
+        }
+    }
+}
+
+/// An index counts among like elements, so all of them must have been mended in the same way.
+fn picked(fits: Fits, pick: Pick) -> Fits {
+    let reasons =
+        |mends: &Vec<Mend>| mends.iter().map(|mend| mend.reason.clone()).collect::<Vec<_>>();
+    let first = fits.values().next().map(reasons);
+    if fits.values().any(|mends| Some(reasons(mends)) != first) {
+        return Fits::new();
+    }
+    let mut fits = fits.into_iter();
+    match pick {
+        Pick::Nth(index) => fits.nth(index),
+        Pick::Last => fits.next_back(),
+    }
+    .into_iter()
+    .collect()
+}
+
+/// The mends for doing without a link, if the target is well enough known without it.
+fn leave_out(
+    tree: &Tree<'_>,
+    chain: &Chain<'_>,
+    index: usize,
+    target: NodeId,
+) -> Option<Vec<Mend>> {
+    let (link, target_link) = (&chain.links[index], chain.links.last()?);
+    let leads_down =
+        |link: &Link| matches!(link.combinator, Combinator::Descendant | Combinator::Child);
+    let words = chosen_words(link)?;
+    if chain.links[index..].iter().any(|link| is_positional(link) || !leads_down(link))
+        || !has_identity(target_link)
+    {
+        return None;
+    }
+    let written: String =
+        link.conditions.iter().map(|condition| condition.written.as_str()).collect();
+    let is_unique = target_link.conditions.iter().any(Condition::is_unique_name);
+    let meaningful: Vec<&String> = words.iter().filter(|word| !is_layout_word(word)).collect();
+    let (weight, veto) = if meaningful.is_empty() {
+        let is_in_record = !is_unique && record_around(tree, target).is_some();
+        (
+            weight::LAYOUT_CHANGED,
+            is_in_record
+                .then(|| "it is in a row or a card, and may not be the one meant".to_owned()),
+        )
+    } else {
+        let around = words_around(tree, target);
+        let is_still_there = meaningful.iter().all(|word| around.contains(word));
+        let is_specific =
+            is_unique || (is_specific(target_link) && record_around(tree, target).is_none());
+        let may_be_elsewhere = !is_still_there && (!is_specific || has_rival(tree, target, &words));
+        (
+            weight::PART_LEFT_OUT,
+            may_be_elsewhere.then(|| format!("it may be another one than that in {written}")),
+        )
+    };
+    let mut mends: Vec<Mend> = link
+        .conditions
+        .iter()
+        .map(|condition| {
+            Mend::leaving_out(condition, 1.0, format!("{written} is no longer around it"))
+        })
+        .collect();
+    let first = mends.first_mut()?;
+    (first.weight, first.veto) = (weight, veto);
+    Some(mends)
+}
+
+/// The words of a link that is made of tags and identifiers. `None` if it also tells of a state,
+/// a number or a text, any of which says which element is meant, or whether it should be there.
+fn chosen_words(link: &Link) -> Option<Vec<String>> {
+    let mut words = Vec::new();
+    for condition in &link.conditions {
+        match &condition.test {
+            Test::Css(Clause::Tag(tag)) if tag == "span" => {}
+            Test::Css(Clause::Tag(tag)) => words.push(tag.clone()),
+            Test::Css(Clause::Attribute { name, value })
+                if name == "class" || condition.is_unique_name() =>
+            {
+                let identifier = Identifier::parse(value);
+                let is_grid =
+                    name == "class" && identifier.words.iter().all(|word| is_layout_word(word));
+                if !identifier.codes.is_empty()
+                    && !(is_grid && identifier.codes.iter().all(|code| code.len() <= 2))
+                {
+                    return None;
+                }
+                words.extend(identifier.words);
+            }
+            _ => return None,
+        }
+    }
+    (!words.iter().any(|word| is_state_word(word))).then_some(words)
+}
+
+fn is_layout(link: &Link) -> bool {
+    chosen_words(link).is_some_and(|words| words.iter().all(|word| is_layout_word(word)))
+        // A layout container that is still on the page, and has an id, is a place of its own.
+        && !link.conditions.iter().any(Condition::is_unique_name)
+}
+
+fn is_positional(link: &Link) -> bool {
+    link.pick.is_some()
+        || link.conditions.iter().any(|c| matches!(c.test, Test::Css(Clause::Position)))
+}
+
+fn has_identity(link: &Link) -> bool {
+    link.conditions.iter().any(|condition| {
+        matches!(condition.test, Test::Text(..))
+            || condition.attribute().is_some_and(|(name, _)| name != "type")
+    })
+}
+
+/// Whether the link says more than a word such as `save`, which many parts of a page may use.
+fn is_specific(link: &Link) -> bool {
+    link.conditions.iter().filter_map(Condition::attribute).any(|(name, value)| {
+        name == "href" || (name != "type" && Identifier::parse(value).words.len() >= 2)
+    })
+}
+
+/// Whether the target is in a sister of the missing container, as `#shipping-form` is to
+/// `#billing-form`.
+fn has_rival(tree: &Tree<'_>, target: NodeId, missing: &[String]) -> bool {
+    let values = tree
+        .ancestors(target)
+        .flat_map(|id| ["id", "class"].map(|name| tree.node(id).values_of(name)));
+    values.flatten().map(Identifier::parse).any(|Identifier { words, .. }| {
+        words.iter().any(|word| missing.contains(word))
+            && words.iter().any(|word| !missing.contains(word) && !is_layout_word(word))
+    })
+}
+
+/// A wrapper with no meaning of its own.
+fn is_bare(tree: &Tree<'_>, id: NodeId) -> bool {
+    let node = tree.node(id);
+    matches!(node.tag.as_str(), "div" | "span")
+        && node.role.is_empty()
+        && record_around(tree, id) != Some(id)
+}

@@ -1,0 +1,73 @@
+//! Decides whether an element of a captured page is the one that a broken locator meant.
+//!
+//! It is pure: no browser and no files. `docs/healing.md` has the rules.
+
+mod cold;
+mod context;
+mod identifier;
+mod nearest;
+mod replacement;
+mod words;
+
+#[cfg(test)]
+mod tests;
+
+use crate::dom::{Capture, NodeId, Part, Selector, Tree};
+
+pub(crate) use nearest::nearest;
+
+/// A locator that matches nothing in one document, and what it is wanted for.
+pub(crate) struct Request<'a> {
+    pub parts: &'a [Part],
+    /// What `.describe(…)` said.
+    pub description: Option<&'a str>,
+    pub purpose: Purpose,
+    /// An earlier step of the test healed this locator, and that step worked.
+    pub was_healed_before: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Act,
+    Fill,
+    EnterFrame,
+    /// A read or an assertion, and what it looks at, which is therefore no evidence.
+    Read(Property),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Property {
+    Text,
+    Value,
+    Checked,
+    Visibility,
+}
+
+#[derive(Debug)]
+pub(crate) struct Proposal {
+    pub node: NodeId,
+    /// From 0 to 1. It ranks kinds of evidence, and is no measured probability.
+    pub confidence: f64,
+    pub reasons: Vec<String>,
+    pub repairs: Vec<Repair>,
+    /// Locators for the element, steadiest first. Only the page can say which are unique.
+    pub replacements: Vec<Selector>,
+}
+
+/// What one clause of the locator was found to mean, so that absence checks can follow.
+#[derive(Clone, Debug)]
+pub(crate) struct Repair {
+    pub clause: String,
+    /// `None` if it means just the proposed element.
+    pub meaning: Option<Selector>,
+    /// Whether the clause is about that element, not one of its ancestors.
+    pub is_on_target: bool,
+}
+
+/// A proposal, or the reason for refusing, in words for the user.
+pub(crate) fn decide(capture: &Capture, request: &Request<'_>) -> Result<Proposal, String> {
+    let tree = Tree::new(capture);
+    let mut proposal = cold::propose(&tree, request)?;
+    proposal.replacements = replacement::candidates(&tree, proposal.node, request.purpose);
+    Ok(proposal)
+}

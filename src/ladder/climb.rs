@@ -1,0 +1,259 @@
+//! The loop itself.
+
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
+use tracing::Instrument;
+
+use super::healing::Healing;
+use super::settling::Settling;
+use super::{Intent, Operation, Plan, Scene, Turn};
+use crate::config::LONGEST_WAIT;
+use crate::driver::{Attempt, Busy, Highlight, Obstacle, Progress, Target};
+use crate::error::Result;
+use crate::record::WaitLog;
+
+/// The extra time for healing, and for acting on the heal.
+const HEAL_TIME: Duration = Duration::from_secs(2);
+
+/// An attempt that began in time may take this long, so that every step gets one whole look.
+const ATTEMPT_TIME: Duration = Duration::from_secs(1);
+
+/// Runs a step to its end.
+pub(crate) async fn climb<O: Operation>(
+    scene: &Scene,
+    plan: Plan,
+    mut operation: O,
+) -> Result<O::Output> {
+    let locator =
+        plan.subject.as_ref().map(|subject| scene.record.scrub(&subject.selector.to_string()));
+    let span = tracing::info_span!("step", name = %plan.call.name, locator, at = %plan.call.site);
+    let run = async {
+        let mut climb = Climb::new(scene, &plan);
+        match climb.run(&mut operation).await {
+            Ok(output) => {
+                tracing::debug!(elapsed = ?climb.started.elapsed(), "done");
+                climb.healing.conclude(&climb.target, climb.url);
+                Ok(output)
+            }
+            Err(stop) => Err(climb.fail(stop).await),
+        }
+    };
+    run.instrument(span).await
+}
+
+/// Why a step is not done.
+pub(super) enum Stop {
+    Obstacle(Obstacle),
+    /// The work that it waits for.
+    Busy(Vec<Busy>),
+    /// An attempt did not come back.
+    NoAnswer,
+}
+
+pub(super) struct Climb<'a> {
+    pub scene: &'a Scene,
+    pub plan: &'a Plan,
+    pub target: Target,
+    pub timeout: Duration,
+    pub deadline: Instant,
+    pub progress: Progress,
+    pub settling: Settling<'a>,
+    pub healing: Healing<'a>,
+    pub log: WaitLog,
+    started: Instant,
+    /// Where the page was at the last attempt, since the step itself may take it elsewhere.
+    url: String,
+    failures: u32,
+    is_shown: bool,
+}
+
+impl<'a> Climb<'a> {
+    fn new(scene: &'a Scene, plan: &'a Plan) -> Self {
+        let usual = match plan.intent {
+            Intent::Navigate => scene.settings.navigation_timeout,
+            _ => scene.settings.timeout,
+        };
+        let timeout = plan.options.timeout.unwrap_or(usual).min(LONGEST_WAIT);
+        // Steps that never heal follow earlier heals, so that a renamed element is not taken for gone.
+        let aliases =
+            if plan.intent.purpose().is_none() { scene.findings().aliases() } else { Vec::new() };
+        let selector =
+            plan.subject.as_ref().map(|subject| subject.selector.clone()).unwrap_or_default();
+        let started = Instant::now();
+        Self {
+            scene,
+            plan,
+            target: Target { selector, aliases },
+            timeout,
+            deadline: started + timeout,
+            progress: Progress::default(),
+            settling: Settling::new(scene, plan.intent, timeout),
+            healing: Healing::new(scene, plan),
+            log: WaitLog::default(),
+            started,
+            url: String::new(),
+            failures: 0,
+            is_shown: !scene.settings.headful,
+        }
+    }
+
+    async fn run<O: Operation>(&mut self, operation: &mut O) -> Result<O::Output, Stop> {
+        if let Some(mistake) = self.plan.mistake.as_deref().or(self.target.selector.mistake()) {
+            return Err(Stop::Obstacle(Obstacle::mistake(mistake)));
+        }
+        loop {
+            let mut changes = self.scene.tab.changes();
+            let began = Instant::now();
+            let stop = match self.attempt(operation).await {
+                Ok(output) => return Ok(output),
+                Err(stop) => stop,
+            };
+            self.note(&stop);
+            match &stop {
+                Stop::NoAnswer | Stop::Obstacle(Obstacle::Fatal(..)) => return Err(stop),
+                // On a busy page, one of two matches may be on its way out.
+                Stop::Obstacle(Obstacle::Many { .. }) if self.settling.is_quiet() => {
+                    return Err(stop);
+                }
+                Stop::Obstacle(Obstacle::Transient(..)) if !self.back_off().await => {
+                    return Err(stop);
+                }
+                Stop::Obstacle(Obstacle::Transient(..)) => continue,
+                Stop::Obstacle(Obstacle::Missing { segment }) if self.heal(*segment).await => {
+                    continue;
+                }
+                _ if Instant::now() >= self.deadline => return Err(stop),
+                _ => self.wait(&mut changes, began.elapsed()).await,
+            }
+        }
+    }
+
+    /// Rung 1: let the page settle, then try once.
+    async fn attempt<O: Operation>(&mut self, operation: &mut O) -> Result<O::Output, Stop> {
+        self.scene.tab.check_alive().map_err(Stop::Obstacle)?;
+        let is_wanted = self.plan.options.settle != Some(false);
+        let settles = is_wanted
+            && !matches!(self.plan.intent, Intent::Assert(_))
+            && self.progress.last_advance().is_none();
+        if settles {
+            let busy = self.settling.look().await;
+            if !busy.is_empty() {
+                return Err(Stop::Busy(busy));
+            }
+        }
+        let _highlight = self.show().await;
+        self.url = self.scene.tab.last_url();
+        let turn = Turn { tab: &self.scene.tab, target: &self.target, progress: &self.progress };
+        let outcome = self.within_time(operation.attempt(turn)).await;
+        if !settles && !matches!(outcome, Some(Ok(_) | Err(Obstacle::Fatal(..)))) {
+            self.settling.look().await;
+        }
+        outcome.ok_or(Stop::NoAnswer)?.map_err(Stop::Obstacle)
+    }
+
+    /// Cuts an attempt off when its time is up, so that no input goes out after a timeout. Input
+    /// that has begun is not cut short while the page keeps taking it.
+    async fn within_time<T>(
+        &self,
+        attempt: impl Future<Output = Attempt<T>>,
+    ) -> Option<Attempt<T>> {
+        let mut attempt = std::pin::pin!(attempt);
+        let mut limit = self.deadline.max(Instant::now() + ATTEMPT_TIME);
+        loop {
+            if let Ok(outcome) = timeout_at(limit, &mut attempt).await {
+                return Some(outcome);
+            }
+            let is_input = matches!(self.plan.intent, Intent::Act(Some(_), _));
+            let advanced = self.progress.last_advance().filter(|_| is_input)?;
+            limit =
+                Some(advanced + self.timeout.max(ATTEMPT_TIME)).filter(|later| *later > limit)?;
+        }
+    }
+
+    /// For a person who is watching: marks the element once it is there, and pauses for `slow_mo`.
+    async fn show(&mut self) -> Option<Highlight> {
+        if self.is_shown {
+            return None;
+        }
+        let mut highlight = None;
+        if self.plan.subject.is_some() {
+            let shown = timeout(ATTEMPT_TIME, self.scene.tab.highlight(&self.target)).await;
+            highlight = Some(shown.ok()?.ok()?);
+        }
+        self.is_shown = true;
+        sleep(self.scene.settings.slow_mo).await;
+        self.deadline += self.scene.settings.slow_mo;
+        highlight
+    }
+
+    /// Sleeps until the page changes, with a slow poll for changes that raise no event.
+    async fn wait(&self, changes: &mut watch::Receiver<()>, attempt_took: Duration) {
+        let now = Instant::now();
+        let poll = self.scene.settings.settle.poll_interval;
+        let _ = timeout_at(self.deadline.min(now + poll), changes.changed()).await;
+        // A page that never stops changing gets at least half of the time to itself.
+        sleep_until(self.deadline.min(now + attempt_took.min(poll))).await;
+    }
+
+    /// Rung 2: pauses before another try, and says whether there is to be one.
+    async fn back_off(&mut self) -> bool {
+        self.failures += 1;
+        self.progress.reset();
+        let retry = self.scene.settings.retry_for(self.plan.intent.kind());
+        let pause = retry
+            .pause_after(self.failures)
+            .filter(|pause| Instant::now() + *pause < self.deadline);
+        let Some(pause) = pause else { return false };
+        self.log.push(format!("trying again in {pause:?}"));
+        sleep(pause).await;
+        true
+    }
+
+    /// Rung 3: says whether the step now has another locator to try.
+    async fn heal(&mut self, segment: usize) -> bool {
+        let is_late = Instant::now() >= self.deadline;
+        let is_due =
+            is_late || (self.settling.is_quiet() && self.healing.may_hurry(&self.target, segment));
+        if !is_due || self.progress.last_advance().is_some() {
+            return false;
+        }
+        let limit = Instant::now() + HEAL_TIME;
+        let unsettled = !self.settling.has_settled();
+        // A page that redraws itself can change between the capture and the check of a heal.
+        let replacement = loop {
+            match timeout_at(
+                limit,
+                self.healing.try_heal(&self.target, segment, unsettled, !is_late),
+            )
+            .await
+            {
+                Ok(Err(Obstacle::Pending(_))) => {}
+                Ok(Ok(Some(replacement))) => break replacement,
+                _ => return false,
+            }
+            sleep(self.scene.settings.settle.poll_interval).await;
+        };
+        self.log.push("healed".to_owned());
+        self.target.selector = replacement;
+        self.deadline = self.deadline.max(limit);
+        true
+    }
+
+    fn note(&mut self, stop: &Stop) {
+        let lines = match stop {
+            Stop::Busy(busy) => {
+                super::failure::worth_naming(busy).map(|what| format!("for {what}")).collect()
+            }
+            Stop::Obstacle(obstacle) => {
+                self.healing.observe(obstacle);
+                super::failure::log_line(obstacle, &self.target).into_iter().collect()
+            }
+            Stop::NoAnswer => Vec::new(),
+        };
+        for line in lines {
+            self.log.push(self.scene.record.scrub(&line));
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The last rung: says what went wrong, with the evidence.
+
+use tokio::time::Instant;
+
+use super::Intent;
+use super::climb::{Climb, Stop};
+use crate::driver::{Busy, BusyKind, Obstacle, Target};
+use crate::error::{Error, ErrorKind};
+use crate::record::Failure;
+
+const LINES_SHOWN: usize = 5;
+
+/// What is busy, but for the passing changes that any page has between two frames.
+pub(super) fn worth_naming(busy: &[Busy]) -> impl Iterator<Item = &str> {
+    busy.iter().filter(|busy| busy.kind != BusyKind::Passing).map(|busy| busy.what.as_str())
+}
+
+fn missing(target: &Target, segment: usize) -> &'static str {
+    if segment + 1 < target.selector.segments().len() { "frame" } else { "element" }
+}
+
+pub(super) fn log_line(obstacle: &Obstacle, target: &Target) -> Option<String> {
+    Some(match obstacle {
+        Obstacle::Missing { segment } => format!("for the {} to appear", missing(target, *segment)),
+        Obstacle::Mismatch(actual) => format!("while it was {actual}"),
+        Obstacle::Unready(reason) | Obstacle::Pending(reason) | Obstacle::Many { reason, .. } => {
+            format!("while {reason}")
+        }
+        Obstacle::Transient(_, reason) => reason.clone(),
+        Obstacle::Fatal(..) => return None,
+    })
+}
+
+impl Climb<'_> {
+    pub(super) async fn fail(self, stop: Stop) -> Error {
+        let (scene, plan) = (self.scene, self.plan);
+        let (kind, cause, advice) = self.explain(&stop);
+        let ran_out = Instant::now() >= self.deadline;
+        let is_about_page = !matches!(kind, ErrorKind::Usage | ErrorKind::Browser);
+        let mut busy: Vec<String> = worth_naming(&self.settling.busy).map(str::to_owned).collect();
+        busy.sort();
+        busy.dedup();
+        busy.truncate(LINES_SHOWN);
+
+        let mut failure = Failure {
+            call: plan.call.clone(),
+            after: ran_out.then_some(self.timeout),
+            cause,
+            locator: plan.subject.as_ref().map(|subject| match &subject.description {
+                Some(description) => format!("{} ({description})", subject.selector),
+                None => subject.selector.to_string(),
+            }),
+            healed_to: self.healing.has_healed().then(|| self.target.selector.to_string()),
+            expected: plan.expected.clone(),
+            actual: None,
+            matches: Vec::new(),
+            page: is_about_page.then(|| scene.tab.last_url()),
+            log: if ran_out || matches!(stop, Stop::Obstacle(Obstacle::Transient(..))) {
+                self.log.lines()
+            } else {
+                Vec::new()
+            },
+            busy,
+            page_errors: if is_about_page { self.page_errors() } else { Vec::new() },
+            not_healed: None,
+            nearest: Vec::new(),
+            advice: advice.map(str::to_owned),
+            screenshot: None,
+        };
+        match stop {
+            Stop::Obstacle(Obstacle::Mismatch(actual)) => failure.actual = Some(actual),
+            Stop::Obstacle(Obstacle::Many { matches, .. }) => failure.matches = matches,
+            Stop::Obstacle(Obstacle::Missing { .. }) => {
+                failure.not_healed = self.healing.refusal;
+                failure.nearest = self.healing.nearest;
+            }
+            _ => {}
+        }
+        if is_about_page {
+            failure.screenshot = Some(match scene.keep_screenshot().await {
+                Ok(path) => path.display().to_string(),
+                Err(reason) => format!("none: {reason}"),
+            });
+        }
+        let report = scene.record.scrub(&failure.to_string());
+        tracing::debug!(?kind, "failed");
+        Error::new(kind, report)
+    }
+
+    fn explain(&self, stop: &Stop) -> (ErrorKind, String, Option<&'static str>) {
+        let intent = self.plan.intent;
+        let out_of_time =
+            if intent == Intent::Navigate { ErrorKind::Navigation } else { ErrorKind::Timeout };
+        let obstacle = match stop {
+            Stop::Obstacle(obstacle) => obstacle,
+            Stop::Busy(busy) => {
+                let Some(owed) = busy.iter().find(|busy| busy.owed) else {
+                    return (out_of_time, "the page did not settle".to_owned(), None);
+                };
+                let cause =
+                    format!("{}, which the last input started, has no answer yet", owed.what);
+                let advice = "its answer could still change the page; allow more time with .timeout(…), \
+                              or if it is meant to stay open, add its URL to settle.ignore";
+                return (out_of_time, cause, Some(advice));
+            }
+            Stop::NoAnswer => {
+                let cause = match (intent, self.progress.last_advance()) {
+                    (Intent::Navigate, _) => "the server did not answer",
+                    (Intent::Act(None, _), Some(_)) => "the script did not finish",
+                    (_, Some(_)) => "the page did not answer after the input was sent",
+                    (_, None) => "the page did not answer",
+                };
+                return (out_of_time, cause.to_owned(), None);
+            }
+        };
+        match obstacle {
+            Obstacle::Missing { segment } => (
+                ErrorKind::NotFound,
+                format!("no {} matches", missing(&self.target, *segment)),
+                None,
+            ),
+            Obstacle::Many { reason, .. } => {
+                let advice = "narrow the locator with .filter(…), .name(…) or .exact(), or pick one with .first() or .nth(…)";
+                (ErrorKind::Ambiguous, format!("{reason}, and one is needed"), Some(advice))
+            }
+            Obstacle::Unready(reason) => (ErrorKind::NotActionable, reason.clone(), None),
+            Obstacle::Mismatch(_) => {
+                (ErrorKind::Assertion, "the page is not as expected".to_owned(), None)
+            }
+            Obstacle::Pending(reason)
+                if self.plan.expected.is_some() && intent != Intent::Navigate =>
+            {
+                (ErrorKind::Assertion, reason.clone(), None)
+            }
+            Obstacle::Pending(reason) => (out_of_time, reason.clone(), None),
+            Obstacle::Transient(kind, reason) | Obstacle::Fatal(kind, reason) => {
+                (*kind, reason.clone(), None)
+            }
+        }
+    }
+
+    /// The latest failed requests and console errors, which often are the real cause.
+    fn page_errors(&self) -> Vec<String> {
+        let activity = self.scene.tab.activity();
+        let requests = activity.failed.iter().map(|request| {
+            let outcome = request.error.clone().or(request.status.map(|status| status.to_string()));
+            format!("{} {} ({})", request.method, request.url, outcome.unwrap_or_default())
+        });
+        let messages = activity.errors.iter().map(|message| {
+            let scrubbed = self.scene.record.scrub(message);
+            scrubbed.lines().next().unwrap_or_default().chars().take(200).collect()
+        });
+        let mut errors: Vec<String> =
+            requests.filter(|_| self.plan.intent != Intent::Navigate).chain(messages).collect();
+        errors.dedup();
+        errors.split_off(errors.len().saturating_sub(LINES_SHOWN))
+    }
+}

@@ -1,0 +1,12 @@
+//! The one loop that every step climbs: wait, retry, heal, fail.
+
+mod climb;
+mod failure;
+mod healing;
+mod plan;
+mod scene;
+mod settling;
+
+pub(crate) use climb::climb;
+pub(crate) use plan::{Intent, Operation, Options, Plan, Subject, Turn};
+pub(crate) use scene::Scene;

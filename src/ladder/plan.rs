@@ -1,0 +1,90 @@
+//! What a step tells the ladder about itself.
+
+use std::time::Duration;
+
+use crate::config::ActionKind;
+use crate::dom::Selector;
+use crate::driver::{Attempt, Progress, Tab, Target};
+use crate::heal::Purpose;
+use crate::record::Call;
+
+/// The part of a step that touches the page. It makes one attempt, and never waits or loops.
+pub(crate) trait Operation: Send + 'static {
+    type Output: Send;
+
+    fn attempt(&mut self, turn: Turn<'_>) -> impl Future<Output = Attempt<Self::Output>> + Send;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Turn<'a> {
+    pub tab: &'a Tab,
+    /// The step's locator, or what it was healed to.
+    pub target: &'a Target,
+    pub progress: &'a Progress,
+}
+
+pub(crate) struct Plan {
+    pub call: Call,
+    pub intent: Intent,
+    pub subject: Option<Subject>,
+    pub expected: Option<String>,
+    /// Why the step cannot run at all.
+    pub mistake: Option<String>,
+    pub options: Options,
+}
+
+/// A locator, with what the user said that it stands for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Subject {
+    pub selector: Selector,
+    pub description: Option<String>,
+}
+
+/// What the user set on the step itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Options {
+    pub timeout: Option<Duration>,
+    pub heal: Option<bool>,
+    pub settle: Option<bool>,
+    pub ai: Option<bool>,
+}
+
+/// The sort of step, which decides how it settles and whether it may heal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Intent {
+    Navigate,
+    /// Sends input, or runs a script.
+    Act(Option<ActionKind>, Purpose),
+    Read(Purpose),
+    /// A positive assertion, which may pass at once.
+    Assert(Purpose),
+    /// A count or a snapshot: true only of a page that has had its answers.
+    Survey,
+    /// A check that a page which has done nothing yet would pass.
+    Absence,
+    /// Waits for the page itself.
+    Wait,
+}
+
+impl Intent {
+    /// What the element is wanted for, if the step is of a sort that may heal.
+    pub(super) fn purpose(self) -> Option<Purpose> {
+        match self {
+            Self::Act(_, purpose) | Self::Read(purpose) | Self::Assert(purpose) => Some(purpose),
+            _ => None,
+        }
+    }
+
+    pub(super) fn kind(self) -> Option<ActionKind> {
+        match self {
+            Self::Navigate => Some(ActionKind::Goto),
+            Self::Act(kind, _) => kind,
+            _ => None,
+        }
+    }
+
+    /// Whether the step must not go on while the last input is still owed an answer.
+    pub(super) fn needs_answers(self) -> bool {
+        matches!(self, Self::Survey | Self::Absence)
+    }
+}

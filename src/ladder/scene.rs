@@ -1,0 +1,65 @@
+//! Everything that the steps of one test share.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super::healing::Findings;
+use crate::config::Settings;
+use crate::driver::Tab;
+use crate::naming;
+use crate::record::Record;
+
+/// A page that has hung draws nothing, and its failure should not wait long for that.
+const SCREENSHOT_TIME: Duration = Duration::from_secs(3);
+
+pub(crate) struct Scene {
+    /// The test's path, from its binary's name on.
+    pub name: String,
+    pub tab: Tab,
+    pub settings: Arc<Settings>,
+    pub record: Record,
+    /// This test's own folder for evidence, made when there is some.
+    evidence_dir: PathBuf,
+    screenshots: AtomicUsize,
+    snapshots: AtomicUsize,
+    findings: Mutex<Findings>,
+}
+
+impl Scene {
+    pub fn new(name: String, tab: Tab, settings: Arc<Settings>, evidence_dir: PathBuf) -> Self {
+        // What an earlier run left would be taken for this run's.
+        let _ = std::fs::remove_dir_all(&evidence_dir);
+        let (record, screenshots, snapshots, findings) = Default::default();
+        Self { name, tab, settings, record, evidence_dir, screenshots, snapshots, findings }
+    }
+
+    /// The test's name, then the same with `-2`, `-3` and so on.
+    pub fn next_snapshot_name(&self) -> String {
+        let stem = naming::file_stem(&self.name);
+        match self.snapshots.fetch_add(1, Ordering::Relaxed) + 1 {
+            1 => stem,
+            number => format!("{stem}-{number}"),
+        }
+    }
+
+    /// Saves a screenshot and returns its path, or says why there is none.
+    pub async fn keep_screenshot(&self) -> Result<PathBuf, String> {
+        self.record.evidence_kept();
+        let Ok(Ok(image)) = tokio::time::timeout(SCREENSHOT_TIME, self.tab.screenshot()).await
+        else {
+            return Err("the page drew none".to_owned());
+        };
+        let number = self.screenshots.fetch_add(1, Ordering::Relaxed) + 1;
+        let path = self.evidence_dir.join(format!("failure-{number}.png"));
+        std::fs::create_dir_all(&self.evidence_dir)
+            .and_then(|()| std::fs::write(&path, image))
+            .map_err(|error| format!("{} could not be written: {error}", path.display()))?;
+        Ok(path)
+    }
+
+    pub(super) fn findings(&self) -> MutexGuard<'_, Findings> {
+        self.findings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,90 @@
+//! How long one step waits for pending work, and what it has seen of it.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Intent, Scene};
+use crate::driver::{Busy, BusyKind, Patience};
+
+/// A page on which only small things keep happening counts as settled if it rested this lately.
+const RECENT_REST: Duration = Duration::from_millis(500);
+
+pub(super) struct Settling<'a> {
+    scene: &'a Scene,
+    intent: Intent,
+    patience: Patience,
+    bound: Duration,
+    until: Instant,
+    first_seen: HashMap<String, Instant>,
+    rested_at: Option<Instant>,
+    /// What was pending at the last look.
+    pub busy: Vec<Busy>,
+}
+
+impl<'a> Settling<'a> {
+    pub fn new(scene: &'a Scene, intent: Intent, timeout: Duration) -> Self {
+        let bound = Self::bound_within(scene, timeout);
+        let patience = match intent {
+            Intent::Absence | Intent::Navigate | Intent::Wait => Patience::Long,
+            _ => Patience::Usual,
+        };
+        let (first_seen, busy) = Default::default();
+        Self {
+            scene,
+            intent,
+            patience,
+            bound,
+            until: Instant::now() + bound,
+            first_seen,
+            rested_at: None,
+            busy,
+        }
+    }
+
+    /// Settling leaves a step a tenth of its time to act in.
+    fn bound_within(scene: &Scene, timeout: Duration) -> Duration {
+        scene.settings.settle.timeout.min(timeout - timeout / 10)
+    }
+
+    /// Looks at the page, and returns the work that the step should still wait for.
+    pub async fn look(&mut self) -> Vec<Busy> {
+        let tab = &self.scene.tab;
+        self.busy = tab.busy(self.patience).await;
+        let now = Instant::now();
+        // A step with a short timeout of its own must not make later steps impatient.
+        let had_full_time =
+            self.bound >= Self::bound_within(self.scene, self.scene.settings.timeout);
+        for busy in &self.busy {
+            let first_seen = *self.first_seen.entry(busy.key.clone()).or_insert(now);
+            if now >= self.until && had_full_time && now - first_seen >= self.bound / 2 {
+                tab.give_up_on(busy);
+            }
+        }
+        let is_live = |busy: &&Busy| !tab.has_given_up_on(busy);
+        if !self.busy.iter().any(|busy| is_live(&busy) && busy.kind != BusyKind::Passing) {
+            self.rested_at = Some(now);
+        }
+        let holds_up = |busy: &&Busy| {
+            (busy.owed && self.intent.needs_answers()) || (now < self.until && is_live(busy))
+        };
+        self.busy.iter().filter(holds_up).cloned().collect()
+    }
+
+    /// Whether an element that is not there now can be taken not to be on its way.
+    pub fn has_settled(&self) -> bool {
+        self.rested_at.is_some_and(|at| at.elapsed() < RECENT_REST)
+            && !self
+                .busy
+                .iter()
+                .any(|busy| matches!(busy.kind, BusyKind::Request | BusyKind::Script))
+    }
+
+    /// Whether nothing at all was pending at the last look.
+    pub fn is_quiet(&self) -> bool {
+        self.busy
+            .iter()
+            .all(|busy| busy.kind != BusyKind::Request && self.scene.tab.has_given_up_on(busy))
+    }
+}

@@ -1,0 +1,74 @@
+//! Browser tests that wait for the right moment, survive a renamed selector, and still fail when
+//! the app is broken. They need `cargo test` and a Chromium, and nothing else.
+//!
+//! ```no_run
+//! use mendwright::prelude::*;
+//!
+//! #[resilient_test(base_url = "http://localhost:3000")]
+//! async fn signs_in(page: Page) -> Result<()> {
+//!     page.goto("/login").await?;
+//!     page.get_by_label("Email").fill("ada@example.test").await?;
+//!     page.get_by_label("Password").fill(Secret::new("hunter2")).await?;
+//!     page.locator("#login-btn").click().timeout(Duration::from_secs(10)).await?;
+//!     expect(page.get_by_role(Role::Heading).name("Dashboard")).to_be_visible().await?;
+//!     assert_page_snapshot!(page).await?;
+//!     Ok(())
+//! }
+//! # fn main() {}
+//! ```
+//!
+//! A test gets a [`Page`], finds elements with a [`Locator`], and checks them with [`expect`] or
+//! [`assert_page_snapshot!`]. Each call makes a [`Step`], which when awaited lets the page settle,
+//! waits for its element, heals a locator that has gone stale, or fails with an [`Error`] that says
+//! why.
+
+mod api;
+mod browser;
+mod cdp;
+mod config;
+mod dom;
+mod driver;
+mod error;
+mod heal;
+mod ladder;
+mod naming;
+mod record;
+mod runner;
+mod secret;
+mod terminal;
+
+pub use api::{
+    Evaluate, Expect, Expectable, Filter, FrameLocator, Locator, Page, Pattern, Redaction, Role,
+    Snapshot, State, Step, Text, expect,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use insta;
+pub use mendwright_macros::resilient_test;
+/// [`resilient_test`] under the name that rstest looks for in a test attribute.
+pub use mendwright_macros::resilient_test as test;
+pub use regex::Regex;
+pub use secret::Secret;
+pub use serde_json;
+
+/// The data that [`Page::state`] gives.
+pub mod state {
+    pub use crate::api::{
+        Bounds, ElementState, FieldState, FormState, PageState, RequestState, Viewport,
+    };
+}
+
+/// What nearly every test needs.
+pub mod prelude {
+    pub use std::time::Duration;
+
+    pub use crate::{
+        Locator, Page, Result, Role, Secret, assert_page_snapshot, expect, resilient_test,
+    };
+}
+
+/// For our macros alone. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::api::SnapshotArguments;
+    pub use crate::runner::{Outcome, Report, Test, run, run_expecting_panic, take_headful_flag};
+}

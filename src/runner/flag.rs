@@ -1,0 +1,49 @@
+//! `--headful` on the command line of a test binary.
+//!
+//! libtest refuses flags that it does not know, so this one is taken out before `main` runs.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static IS_GIVEN: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn is_given() -> bool {
+    IS_GIVEN.load(Ordering::Relaxed)
+}
+
+/// Removes `--headful` from the arguments, in place. The standard library stops at the first NULL.
+///
+/// # Safety
+///
+/// The arguments must be those that the loader hands to a constructor before `main`.
+pub unsafe extern "C" fn take_headful_flag(count: c_int, arguments: *mut *const c_char) {
+    // SAFETY: the loader passes an array of `count` pointers, and no other code is running yet.
+    let arguments = unsafe { std::slice::from_raw_parts_mut(arguments, count as usize) };
+    let mut kept = 0;
+    for index in 0..arguments.len() {
+        let argument = std::mem::replace(&mut arguments[index], std::ptr::null());
+        // SAFETY: each pointer is a C string, or a NULL left by the constructor of another test.
+        if !argument.is_null() && unsafe { CStr::from_ptr(argument) } == c"--headful" {
+            IS_GIVEN.store(true, Ordering::Relaxed);
+        } else {
+            arguments[kept] = argument;
+            kept += 1;
+        }
+    }
+}
+
+/// Registers the constructor. Only glibc and macOS hand constructors the arguments.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __accept_headful_flag {
+    () => {
+        #[cfg(any(all(target_os = "linux", target_env = "gnu"), target_os = "macos"))]
+        #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+        #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+        #[used]
+        static TAKE_HEADFUL_FLAG: unsafe extern "C" fn(
+            ::std::ffi::c_int,
+            *mut *const ::std::ffi::c_char,
+        ) = $crate::__private::take_headful_flag;
+    };
+}

@@ -1,0 +1,119 @@
+//! The pages in `fixtures/cases`, each run with default settings and no waits added.
+
+use std::path::{Path, PathBuf};
+
+use mendwright::prelude::*;
+use mendwright::{ErrorKind, Regex};
+use serde_json::Value;
+
+use crate::site::Site;
+
+fn cases_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/cases")
+}
+
+async fn run_step(page: &Page, site: &Site, step: &Value) -> Result {
+    let is_verb = |key: &&String| !["value", "key", "frame"].contains(&key.as_str());
+    let verb = step.as_object().unwrap().keys().find(is_verb).unwrap();
+    let text = |key: &str| step[key].as_str().unwrap();
+    let locator = match step["frame"].as_str() {
+        Some(frame) => page.frame_locator(frame).locator(text(verb)),
+        None => page.locator(text(verb)),
+    };
+    match verb.as_str() {
+        "goto" => page.goto(site.url(&format!("/{}", text(verb)))),
+        "click" => locator.click(),
+        "dblclick" => locator.dblclick(),
+        "hover" => locator.hover(),
+        "check" => locator.check(),
+        "fill" => locator.fill(text("value")),
+        "type" => locator.press_sequentially(text("value")),
+        "select" => locator.select_option(text("value")),
+        "press" => locator.press(text("key")),
+        "expect_text" => expect(locator).to_have_text(text("value")),
+        "expect_value" => expect(locator).to_have_value(text("value")),
+        "expect_count" => expect(locator).to_have_count(step["value"].as_u64().unwrap() as usize),
+        "expect_visible" => expect(locator).to_be_visible(),
+        "expect_hidden" => expect(locator).to_be_hidden(),
+        "expect_url_ends" => {
+            expect(page).to_have_url(Regex::new(&format!("{}$", regex::escape(text(verb))))?)
+        }
+        other => panic!("unknown step {other}"),
+    }
+    .await
+}
+
+async fn run_steps(page: &Page, site: &Site, case: &Value) -> Result {
+    for step in case["steps"].as_array().unwrap() {
+        run_step(page, site, step).await?;
+    }
+    Ok(())
+}
+
+async fn run_case(page: Page, name: &str) -> Result {
+    let folder = cases_folder().join(name.replace('_', "-"));
+    let case: Value = serde_json::from_slice(&std::fs::read(folder.join("case.json"))?)?;
+    let site = Site::of_folder(&folder).await;
+    match (run_steps(&page, &site, &case).await, case["outcome"] == "pass") {
+        (outcome, true) => outcome?,
+        (Ok(()), false) => panic!("passed, though the app is broken: {}", case["about"]),
+        (Err(error), false) => {
+            use ErrorKind::{Assertion, NotActionable, NotFound};
+            assert!(matches!(error.kind(), Assertion | NotActionable | NotFound), "{error}");
+        }
+    }
+    // This settles first, so a forbidden request that is on its way has arrived.
+    page.url().await?;
+    assert_eq!(site.requests_for("/api/forbidden"), 0, "the wrong element got input");
+    Ok(())
+}
+
+macro_rules! cases {
+    ($($name:ident)*) => {
+        $(#[resilient_test]
+        async fn $name(page: Page) -> Result {
+            run_case(page, stringify!($name)).await
+        })*
+
+        #[test]
+        fn every_case_has_a_test() {
+            let folders = std::fs::read_dir(cases_folder()).unwrap();
+            for name in folders.map(|folder| folder.unwrap().file_name().display().to_string()) {
+                assert!([$(stringify!($name)),*].contains(&name.replace('-', "_").as_str()), "{name}");
+            }
+        }
+    };
+}
+
+cases! {
+    backdrop_never_leaves
+    builtins_replaced_by_page
+    button_pulses_for_ever
+    checkbox_hidden_behind_its_label
+    clock_and_spinner_never_quiet
+    cold_id_spelled_differently
+    cold_number_is_the_identity
+    cold_numeric_id_suffix_changed
+    controlled_text_date_and_number
+    cross_origin_frame_below_the_fold
+    cross_origin_frame_request_in_flight
+    debounced_filter_stale_row
+    error_arrives_after_absence_check
+    field_in_nested_shadow_roots
+    handler_attached_by_late_script
+    hydration_wipes_typed_text
+    ids_with_colons_dots_and_digits
+    link_wrapped_over_two_lines
+    list_rebuilt_on_an_interval
+    long_poll_beside_real_request
+    mask_moves_the_caret
+    redirect_chain_after_load
+    reload_during_autosave
+    response_body_never_read
+    row_under_sticky_header
+    smooth_scroll_to_far_button
+    sse_stream_stays_open
+    strict_csp_and_trusted_types
+    typing_emoji_and_cjk
+    utility_classes_with_punctuation
+}

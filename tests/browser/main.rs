@@ -1,0 +1,4 @@
+//! Tests against a real browser.
+
+mod cases;
+mod site;
