@@ -32,7 +32,11 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
         ReturnType::Type(_, returned) => returned.span(),
         ReturnType::Default => name.span(),
     };
-    let outcome = quote_spanned!(returned=> ::mendwright::__private::Outcome::into_result);
+    let mut called = name.clone();
+    called.set_span(name.span().located_at(returned));
+    let body = quote_spanned! {returned=>
+        ::mendwright::__private::Outcome::into_result(#called(#(#forwarded),*).await)
+    };
 
     quote! {
         #mark
@@ -49,7 +53,7 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
                     package_dir: ::core::env!("CARGO_MANIFEST_DIR"),
                     arguments: ::std::vec![#(#settings),*],
                 },
-                |__page| ::std::boxed::Box::pin(async move { #outcome(#name(#(#forwarded),*).await) }),
+                |__page| ::std::boxed::Box::pin(async move { #body }),
             )
         }
     }

@@ -96,7 +96,7 @@ impl Locator {
     /// Counts the matches once the page has settled.
     #[track_caller]
     pub fn count(&self) -> Step<usize> {
-        self.draft("count", Intent::Survey)
+        self.draft("count", Intent::Count)
             .step_with((), |turn, ()| Box::pin(turn.tab.count(turn.target)))
     }
 

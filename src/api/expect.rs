@@ -160,7 +160,7 @@ impl Claim {
             }
             Self::Value(value) => (Property::Value, value.text() == Some("") || is_negated),
             Self::Count(count) if *count == 0 && !is_negated => return Intent::Absence,
-            Self::Count(_) => return Intent::Survey,
+            Self::Count(_) => return Intent::Count,
             Self::Visible(visible) => (Property::Visibility, *visible == is_negated),
             Self::Checked | Self::Url(..) => (Property::Checked, is_negated),
         };

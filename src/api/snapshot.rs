@@ -162,7 +162,7 @@ macro_rules! snapshot_of {
     ($($subject:ty),*) => {$(
         impl SnapshotArguments for (&$subject,) {
             fn snapshot(self, _: &str, assert: Assert) -> Snapshot {
-                let draft = self.0.draft("assert_page_snapshot", Intent::Survey);
+                let draft = self.0.draft("assert_page_snapshot", Intent::Snapshot);
                 Snapshot { draft, name: None, assert, texts: Vec::new(), elements: Vec::new() }
             }
         }

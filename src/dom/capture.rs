@@ -106,6 +106,12 @@ impl<'a> Tree<'a> {
         std::iter::successors(self.node(id).parent, |parent| self.node(*parent).parent)
     }
 
+    /// The element and all that is within it, which in document order are one range.
+    pub fn within(&self, id: NodeId) -> std::ops::RangeInclusive<NodeId> {
+        let last = std::iter::successors(Some(id), |at| self.children(*at).last().copied()).last();
+        id..=last.unwrap_or(id)
+    }
+
     pub fn children(&self, id: NodeId) -> &[NodeId] {
         &self.children[id]
     }

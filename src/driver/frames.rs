@@ -202,9 +202,8 @@ impl Frame {
         match method {
             "Page.frameRequestedNavigation" if params["disposition"] == "currentTab" => {
                 // The browser's own report of it can overtake this one from the renderer.
-                if self.navigation.as_ref().is_none_or(|going| going.loader.is_none()) {
-                    self.navigation = begin(None);
-                }
+                let started = self.navigation.take().filter(|going| going.loader.is_some());
+                self.navigation = started.or_else(|| begin(None));
             }
             "Page.frameStartedNavigating" => {
                 let kind = text_at(params, "/navigationType").to_lowercase();

@@ -92,8 +92,11 @@ impl Tab {
         };
         let mut route = Route { frames: Vec::new(), end: place(self.main_world()?, 0) };
         for segment in 1..=last.min(segments.len() - 1) {
-            let inner = self.world_within(&route.end.handle("locateFrame").await?).await?;
-            route.frames.push(std::mem::replace(&mut route.end, place(inner, segment)));
+            let inner = self.world_within(&route.end.handle("locateFrame").await?).await;
+            if inner.is_err() {
+                route.end.call::<()>("revealLazyFrame", json!({})).await?;
+            }
+            route.frames.push(std::mem::replace(&mut route.end, place(inner?, segment)));
         }
         Ok(route)
     }

@@ -34,7 +34,11 @@ pub(super) fn record_around(tree: &Tree<'_>, id: NodeId) -> Option<NodeId> {
     let is_record = |&around: &NodeId| {
         let node = tree.node(around);
         let is_item = matches!(node.role.as_str(), "row" | "listitem" | "article" | "treeitem");
-        (is_item || has_twin(tree, around)) && (around == id || node.text != *text)
+        let mut classes = node.values_of("class").into_iter().flat_map(words);
+        let is_card =
+            classes.any(|word| ["card", "item", "tile", "entry"].contains(&word.as_str()));
+        (is_item || (is_card && !holds_field(tree, around)) || has_twin(tree, around))
+            && (around == id || node.text != *text)
     };
     std::iter::once(id).chain(tree.ancestors(id)).find(is_record)
 }
@@ -50,12 +54,14 @@ fn has_twin(tree: &Tree<'_>, id: NodeId) -> bool {
             && sibling.values_of("class").first() == node.values_of("class").first()
             && shape(other).eq(shape(id))
     };
-    // Rows of a form are alike too, but each holds a field of its own.
-    let holds_field = tree
-        .children(id)
-        .iter()
-        .any(|child| tree.node(*child).tag == "label" || tree.node(*child).editable);
-    tree.children(id).len() > 1 && !holds_field && tree.siblings(id).iter().any(|id| is_twin(&id))
+    tree.children(id).len() > 1
+        && !holds_field(tree, id)
+        && tree.siblings(id).iter().any(|id| is_twin(&id))
+}
+
+/// The rows of a form are alike, and a form may be styled as a card, but neither is a record.
+fn holds_field(tree: &Tree<'_>, id: NodeId) -> bool {
+    tree.within(id).any(|inner| tree.node(inner).editable)
 }
 
 /// The words of the element's ancestors: their identifiers, names and headings.
@@ -68,9 +74,10 @@ pub(super) fn words_around(tree: &Tree<'_>, id: NodeId) -> Vec<String> {
             found.extend(node.attribute(name).into_iter().flat_map(words));
         }
         let captions = tree.children(ancestor).iter().map(|child| (*child, tree.node(*child)));
-        let captions = captions
+        let mut captions = captions
             .filter(|(at, child)| *at < id && (child.role == "heading" || child.tag == "legend"));
-        found.extend(captions.last().into_iter().flat_map(|(_, caption)| words(&caption.text)));
+        found
+            .extend(captions.next_back().into_iter().flat_map(|(_, caption)| words(&caption.text)));
     }
     found.iter().map(|word| super::words::canonical(word)).collect()
 }

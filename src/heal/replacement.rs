@@ -85,11 +85,9 @@ fn scopes(tree: &Tree<'_>, id: NodeId) -> Vec<Selector> {
         let node = tree.node(record);
         let css = by_attributes(node).pop().unwrap_or_else(|| identifier_css(&node.tag));
         let sort = if node.role.is_empty() { Part::locator(&css) } else { Part::role(&node.role) };
-        let is_within =
-            |inner: NodeId, outer| inner == outer || tree.ancestors(inner).any(|a| a == outer);
-        let texts = (record..tree.ids().end)
-            .take_while(|inner| is_within(*inner, record))
-            .filter(|inner| !is_within(*inner, id))
+        let texts = tree
+            .within(record)
+            .filter(|inner| !tree.within(id).contains(inner))
             .filter_map(|inner| usable(&tree.node(inner).own_text));
         for text in texts.take(SCOPES_TRIED) {
             scopes.push(Selector::from(sort.clone()).then(Part::has(Part::text(text).into())));

@@ -13,7 +13,11 @@ fn codes_are_told_from_words() {
     for (text, stem, codes) in [
         ("login-btn-4821", "login", &["4821"][..]),
         ("Card_title__x7Ab2", "cardtitle", &["x7ab2"]),
-        ("row-0b9e3c52-5a1f-4c6e-9d27-81f0a6b3c4de", "row", &["0b9e3c52-5a1f-4c6e-9d27-81f0a6b3c4de"]),
+        (
+            "row-0b9e3c52-5a1f-4c6e-9d27-81f0a6b3c4de",
+            "row",
+            &["0b9e3c52-5a1f-4c6e-9d27-81f0a6b3c4de"],
+        ),
         ("email-:r1a:", "email", &[":r1a:"]),
         ("address1Line", "addressline", &["1"]),
         ("decade-facade", "decadefacade", &[]),
@@ -26,10 +30,14 @@ fn codes_are_told_from_words() {
 
 #[test]
 fn only_spelling_is_left_out_of_a_text() {
-    for (a, b) in [("E-mail:", "Email"), ("Log in", "LOGIN"), ("Q&A", "Q and A"), ("Colour", "Color")] {
+    for (a, b) in
+        [("E-mail:", "Email"), ("Log in", "LOGIN"), ("Q&A", "Q and A"), ("Colour", "Color")]
+    {
         assert_eq!(essence(a), essence(b));
     }
-    for (a, b) in [("1.50", "150"), ("-5", "5"), ("$5", "€5"), ("C++", "C"), ("Publish", "Unpublish")] {
+    for (a, b) in
+        [("1.50", "150"), ("-5", "5"), ("$5", "€5"), ("C++", "C"), ("Publish", "Unpublish")]
+    {
         assert_ne!(essence(a), essence(b));
     }
 }

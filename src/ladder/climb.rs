@@ -28,7 +28,7 @@ pub(crate) async fn climb<O: Operation>(
 ) -> Result<O::Output> {
     let locator =
         plan.subject.as_ref().map(|subject| scene.record.scrub(&subject.selector.to_string()));
-    let span = tracing::info_span!("step", name = %plan.call.name, locator, at = %plan.call.site);
+    let span = tracing::info_span!("step", name = %plan.call.name, locator = locator.map(tracing::field::display), at = %plan.call.site);
     let run = async {
         let mut climb = Climb::new(scene, &plan);
         match climb.run(&mut operation).await {

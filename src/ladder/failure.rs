@@ -36,7 +36,8 @@ impl Climb<'_> {
         let (scene, plan) = (self.scene, self.plan);
         let (kind, cause, advice) = self.explain(&stop);
         let ran_out = Instant::now() >= self.deadline;
-        let is_about_page = !matches!(kind, ErrorKind::Usage | ErrorKind::Browser);
+        let has_no_page = kind == ErrorKind::Navigation && self.progress.last_advance().is_none();
+        let is_about_page = !has_no_page && !matches!(kind, ErrorKind::Usage | ErrorKind::Browser);
         let mut busy: Vec<String> = worth_naming(&self.settling.busy).map(str::to_owned).collect();
         busy.sort();
         busy.dedup();
@@ -150,8 +151,7 @@ impl Climb<'_> {
             let scrubbed = self.scene.record.scrub(message);
             scrubbed.lines().next().unwrap_or_default().chars().take(200).collect()
         });
-        let mut errors: Vec<String> =
-            requests.filter(|_| self.plan.intent != Intent::Navigate).chain(messages).collect();
+        let mut errors: Vec<String> = requests.chain(messages).collect();
         errors.dedup();
         errors.split_off(errors.len().saturating_sub(LINES_SHOWN))
     }

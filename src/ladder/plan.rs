@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::config::ActionKind;
 use crate::dom::Selector;
 use crate::driver::{Attempt, Progress, Tab, Target};
-use crate::heal::Purpose;
+use crate::heal::{Property, Purpose};
 use crate::record::Call;
 
 /// The part of a step that touches the page. It makes one attempt, and never waits or loops.
@@ -58,8 +58,10 @@ pub(crate) enum Intent {
     Read(Purpose),
     /// A positive assertion, which may pass at once.
     Assert(Purpose),
-    /// A count or a snapshot: true only of a page that has had its answers.
-    Survey,
+    /// A count, which is true only of a page that has had its answers.
+    Count,
+    /// Like a count, but of one element at most.
+    Snapshot,
     /// A check that a page which has done nothing yet would pass.
     Absence,
     /// Waits for the page itself.
@@ -71,6 +73,7 @@ impl Intent {
     pub(super) fn purpose(self) -> Option<Purpose> {
         match self {
             Self::Act(_, purpose) | Self::Read(purpose) | Self::Assert(purpose) => Some(purpose),
+            Self::Snapshot => Some(Purpose::Read(Property::Text)),
             _ => None,
         }
     }
@@ -85,6 +88,6 @@ impl Intent {
 
     /// Whether the step must not go on while the last input is still owed an answer.
     pub(super) fn needs_answers(self) -> bool {
-        matches!(self, Self::Survey | Self::Absence)
+        matches!(self, Self::Count | Self::Snapshot | Self::Absence)
     }
 }

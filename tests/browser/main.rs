@@ -1,4 +1,18 @@
 //! Tests against a real browser.
 
+mod actions;
+mod aria;
+mod assertions;
+mod attribute;
 mod cases;
+mod evaluate;
+mod frames;
+mod healing;
+mod locators;
+mod messages;
+mod navigation;
+mod secrets;
+mod settling;
 mod site;
+mod snapshots;
+mod support;

@@ -6,7 +6,7 @@ import { roleOf } from './roles.js';
 import { isInteractive, ownTextOf } from './state.js';
 import { isField, isTickBox } from './states.js';
 import { clip, holdsContent, isInputButton, normalise, textOf } from './text.js';
-import { descendantsOf, parentOf, tagOf } from './tree.js';
+import { closest, descendantsOf, is, parentOf, tagOf } from './tree.js';
 
 const LONGEST_TEXT = 300;
 
@@ -24,7 +24,7 @@ function attributesOf(element) {
 
 export function capture() {
   captured = descendantsOf(document).filter(
-    element => holdsContent(element) && !element.closest('head'),
+    element => holdsContent(element) && !closest(element, 'head'),
   );
   const indexOf = new Map(captured.map((element, index) => [element, index]));
   const texts = new Map();
@@ -44,7 +44,8 @@ export function capture() {
       ownText: ownTextOf(element),
       visible: surfacesOf(element).length > 0,
       interactive,
-      editable: element.matches(
+      editable: is(
+        element,
         ':read-write, input[readonly], textarea[readonly], input:disabled, textarea:disabled',
       ),
     };

@@ -33,6 +33,12 @@ export function startInput(input) {
   inputActiveAt = now();
 }
 
+/** Whether something that began at `time` may be the doing of an input. @param {number} time */
+export const isNearInput = time => Math.abs(time - inputActiveAt) < INPUT_ECHO_MS;
+
+/** Changes with every input, so that like work of two inputs can be told apart. */
+export const inputMark = () => latestInput.id;
+
 /** @param {Cause} cause */
 export const isFromLastInput = cause => cause.input !== 0 && cause.input === latestInput.input;
 
@@ -66,7 +72,7 @@ export function knownCause() {
 
 /** The best guess at the cause of work with this signature. @param {string} signature */
 export function guessCause(signature) {
-  const isEcho = now() - inputActiveAt < INPUT_ECHO_MS && !ambient.series.has(signature);
+  const isEcho = isNearInput(now()) && !ambient.series.has(signature);
   return isEcho ? latestInput : ambient;
 }
 

@@ -1,5 +1,6 @@
-// Changes to the DOM, scrolling and animations: which are fresh, and which go on all the time.
-import { currentTurn, guessCause, isFromLastInput, knownCause } from './cause.js';
+// Changes to the DOM, and scrolling: which are fresh, and which go on all the time.
+import { runningAnimations } from './animations.js';
+import { currentTurn, inputMark, isFromLastInput, knownCause } from './cause.js';
 import { describe } from './describe.js';
 import {
   changed,
@@ -19,8 +20,6 @@ import { SHORT_TIMER_MS } from './work.js';
 const REST_MS = 500;
 const MOVEMENT_MS = 50;
 const OWN_SCROLL_MS = 100;
-/** A hover effect that only repaints can neither move a target nor reveal one. */
-const PAINT_ONLY = /color$|shadow$|^(fill|stroke|outline.*|filter)$/;
 
 /** @type {WeakMap<object, { since: number, last: number }>} */
 const runs = new WeakMap();
@@ -132,43 +131,17 @@ export function watchScripts() {
   for (const type of ['load', 'error']) document.addEventListener(type, noteScriptDone, true);
 }
 
-export const runningAnimations = () =>
-  [document, ...shadowRoots()]
-    .flatMap(root => root.getAnimations())
-    .filter(animation => animation.playState === 'running')
-    .filter(
-      animation =>
-        !(animation instanceof CSSTransition && PAINT_ONLY.test(animation.transitionProperty)),
-    );
-
 /** Whether anything could be in motion, going by what has lately happened. */
 export const mayBeMoving = () => now() - movedAt < MOVEMENT_MS || runningAnimations().length > 0;
 
-/** @param {Animation} animation */
-export const durationOf = animation => {
-  const end = animation.effect?.getComputedTiming().endTime;
-  // An animation that scrolling drives has a percentage here.
-  return typeof end === 'number' ? end / Math.abs(animation.playbackRate) : Infinity;
-};
-
-/** @type {(inputMs: number) => Busy[]} */
-export const busyChanges = inputMs => {
+/** @returns {Busy[]} */
+export function busyChanges() {
   /** @type {Busy[]} */
   const busy = [];
-  /** @type {(name: string, what: string) => void} */
-  const add = (name, what) =>
-    void busy.push({
-      key: `${guessCause('').id} ${name}`,
-      kind: name === 'render' ? 'passing' : 'motion',
-      what,
-    });
-  if (unrenderedChanges && scriptsRun) add('render', 'changes to the DOM');
-  if (now() - scrolledAt < MOVEMENT_MS) add('scroll', 'scrolling');
-  for (const animation of runningAnimations()) {
-    const target = animation.effect instanceof KeyframeEffect ? animation.effect.target : null;
-    if (target && durationOf(animation) <= inputMs)
-      add('animation', `an animation of ${describe(target)}`);
-  }
+  if (unrenderedChanges && scriptsRun)
+    busy.push({ key: `${inputMark()} render`, kind: 'passing', what: 'changes to the DOM' });
+  if (now() - scrolledAt < MOVEMENT_MS)
+    busy.push({ key: `${inputMark()} scroll`, kind: 'motion', what: 'scrolling' });
   for (const script of loadingScripts) {
     if (!script.isConnected) loadingScripts.delete(script);
     else
@@ -180,7 +153,7 @@ export const busyChanges = inputMs => {
       });
   }
   return busy;
-};
+}
 
 /** What changed within the last `quietMs`, if anything. @param {number} quietMs */
 export function recentChange(quietMs) {

@@ -3,7 +3,7 @@
 import { mistake } from './outcome.js';
 import { isVisible } from './states.js';
 import { holdsContent, matchesText, textOf } from './text.js';
-import { descendantsOf, parentNodeOf, parentOf, shadowRoots } from './tree.js';
+import { closest, descendantsOf, is, parentNodeOf, parentOf, shadowRoots } from './tree.js';
 
 /**
  * @typedef {{ kind: 'native' | 'scope' | 'visible', source: string }
@@ -43,7 +43,7 @@ const matchesSimple = (element, simple, scope, search) => {
   if (search.aliases.get(simple.source)?.has(element)) return true;
   switch (simple.kind) {
     case 'native':
-      return element.matches(simple.source);
+      return is(element, simple.source);
     case 'scope':
       return element === (scope instanceof Element ? scope : document.documentElement);
     case 'visible':
@@ -51,7 +51,7 @@ const matchesSimple = (element, simple, scope, search) => {
     case 'hasText':
       return (
         holdsContent(element) &&
-        !element.closest('head') &&
+        !closest(element, 'head') &&
         matchesText(simple.matcher, textOf(element, search.texts))
       );
     case 'has':

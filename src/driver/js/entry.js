@@ -19,6 +19,7 @@ import {
   readText,
   readValue,
   readVisible,
+  revealLazyFrame,
 } from './inspect.js';
 import { locate } from './locate.js';
 import { Obstacle } from './outcome.js';
@@ -63,6 +64,7 @@ const CALLS = {
   readValue,
   readVisible,
   recentChange,
+  revealLazyFrame,
   whyNotLoaded,
   element: ({ query }) => locate(query),
   readyState: () => document.readyState,

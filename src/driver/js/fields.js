@@ -5,9 +5,10 @@ import { setAim } from './guard.js';
 import { locate } from './locate.js';
 import { mistake, unready } from './outcome.js';
 import { centreOf, elementAt, pointsOf, receives, scrollPointTo } from './reach.js';
+import { reactToKey } from './settle.js';
 import { boxesOf, controlOf, isDisabled, isVisible } from './states.js';
 import { normalise } from './text.js';
-import { closestRendered, focusedElement, renders } from './tree.js';
+import { closest, closestRendered, focusedElement, is, renders } from './tree.js';
 
 /** @typedef {import('./locate.js').Query} Query */
 
@@ -23,7 +24,7 @@ const PICKED_INPUTS = ['color', 'date', 'datetime-local', 'month', 'range', 'tim
 function veilOver(field) {
   const points = pointsOf(field);
   if (!points.length || points.some(point => receives(field, elementAt(point)))) return undefined;
-  const form = field.closest('form')?.getBoundingClientRect();
+  const form = closest(field, 'form')?.getBoundingClientRect();
   const stack = document.elementsFromPoint(points[0].x, points[0].y);
   const depth = stack.findIndex(element => renders(element, field));
   return stack.slice(0, depth < 0 ? undefined : depth).find(element => {
@@ -43,7 +44,7 @@ function requireUsable(field) {
   if (!isVisible(field)) throw unready(`${describe(field)} is not visible`);
   if (isDisabled(field)) throw unready(`${describe(field)} is disabled`);
   const modal = document.querySelector('dialog:modal');
-  const isShutOut = modal && !closestRendered(field, element => element.matches('dialog:modal'));
+  const isShutOut = modal && !closestRendered(field, element => is(element, 'dialog:modal'));
   if (isShutOut) throw unready(`${describe(field)} is behind ${describe(modal)}`);
   if (closestRendered(field, element => element.hasAttribute('inert')))
     throw unready(`${describe(field)} is inert`);
@@ -90,7 +91,7 @@ const usableField = (query, text) => {
   const field = controlOf(locate(query));
   const way = text === null ? 'typed' : wayToFill(field, text);
   requireUsable(field);
-  if (text !== null && field.matches('[readonly], [aria-readonly=true]'))
+  if (text !== null && is(field, '[readonly], [aria-readonly=true]'))
     throw unready(`${describe(field)} is read-only`);
   return { field, way };
 };
@@ -98,11 +99,11 @@ const usableField = (query, text) => {
 /** Makes every check that `focusField` will, and touches nothing. @param {{ query: Query, text: string | null }} options */
 export const checkField = ({ query, text }) => usableField(query, text).way;
 
-/** Moves the focus to the field, and says whether it could take it. @param {Element} field */
+/** Moves the focus to the field, and returns the element that should now hold it. @param {Element} field */
 function takeFocus(field) {
   const holder =
     closestRendered(field, element => !element.parentElement?.isContentEditable) ?? field;
-  if (renders(holder, focusedElement())) return true;
+  if (renders(holder, focusedElement())) return holder;
   enterInput();
   const takesCaret =
     field instanceof HTMLTextAreaElement ||
@@ -111,17 +112,20 @@ function takeFocus(field) {
   if (takesCaret) field.setSelectionRange(field.value.length, field.value.length);
   /** @type {HTMLElement} */ (holder).focus?.({ preventScroll: true });
   const hasFocus = renders(holder, focusedElement());
-  const isText = field.matches(
+  const isText = is(
+    field,
     'input:is([type=email i], [type=number i]), :read-write:not(input, textarea)',
   );
   if (hasFocus && isText) getSelection()?.modify('move', 'forward', 'documentboundary');
-  return hasFocus;
+  return holder;
 }
 
 /** Focuses the element, and selects its content if `text` is to replace it. @param {{ query: Query, text: string | null }} options */
-export function focusField({ query, text }) {
+export async function focusField({ query, text }) {
   const { field } = usableField(query, text);
-  const hasFocus = takeFocus(field);
+  const holder = takeFocus(field);
+  await reactToKey();
+  const hasFocus = renders(holder, focusedElement());
   if (!hasFocus && (text !== null || /** @type {HTMLElement} */ (field).tabIndex >= 0)) {
     throw unready(`${describe(field)} does not keep the focus`);
   }
@@ -136,7 +140,7 @@ export function focusField({ query, text }) {
   }
   const focused = focusedElement();
   setAim({ accepts: hit => hit === focused || renders(field, hit) });
-  return { focusIsInFrame: focused?.matches('iframe, frame') ?? false };
+  return { focusIsInFrame: focused !== null && is(focused, 'iframe, frame') };
 }
 
 /** @param {Element} field */
@@ -170,7 +174,7 @@ const usableOption = (query, wanted) => {
       `${describe(select)} has no such option, only ${labels.join(', ') || 'none'}${options.length > 10 ? ', …' : ''}`,
     );
   }
-  if (option.matches(':disabled')) throw unready(`${describe(option)} is disabled`);
+  if (is(option, ':disabled')) throw unready(`${describe(option)} is disabled`);
   return { select, option };
 };
 

@@ -5,6 +5,7 @@ import { mistake } from './outcome.js';
 import { isFrame, requireCheckedState } from './pointer.js';
 import { controlOf, isField, isPassword, isVisible } from './states.js';
 import { textOf } from './text.js';
+import { is } from './tree.js';
 
 /** @typedef {{ query: import('./locate.js').Query }} Target */
 
@@ -35,4 +36,11 @@ export function locateFrame({ query }) {
   const frame = locate(query);
   if (!isFrame(frame)) throw mistake(`${describe(frame)} is not an <iframe>`);
   return frame;
+}
+
+/** A lazy frame loads only when it comes near the viewport. @param {Target} target */
+export function revealLazyFrame({ query }) {
+  const frame = locate(query);
+  if (is(frame, '[loading=lazy i]'))
+    frame.scrollIntoView({ block: 'nearest', behavior: 'instant' });
 }

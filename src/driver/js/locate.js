@@ -6,7 +6,7 @@ import { mistake, Obstacle } from './outcome.js';
 import { roleOf } from './roles.js';
 import { isHiddenFromAria, isVisible } from './states.js';
 import { holdsContent, matchesText, textOf } from './text.js';
-import { childNodesOf, descendantsOf } from './tree.js';
+import { childNodesOf, closest, descendantsOf } from './tree.js';
 
 /**
  * @typedef {import('./css.js').Search} Search
@@ -49,7 +49,7 @@ const holdsText = (element, matcher, { texts }) => {
   /** @param {Node} node */
   const matches = node =>
     node instanceof Element && holdsContent(node) && matchesText(matcher, textOf(node, texts));
-  if (element.closest('head')) return false;
+  if (closest(element, 'head')) return false;
   if (!matches(element)) {
     // Exact text may share its element with an icon or a badge.
     const own = [...childNodesOf(element)]

@@ -2,7 +2,7 @@
 import { roleOf } from './roles.js';
 import { isHiddenFromAria, isMarkedHidden, isUnrendered, printableValue } from './states.js';
 import { holdsContent, isInputButton, normalise, textOf } from './text.js';
-import { childNodesOf, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
+import { childNodesOf, is, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
 
 /**
  * @typedef {object} NameOptions
@@ -80,7 +80,7 @@ const contentText = (element, walk) => {
       const isInline = walk.options.unstyled
         ? isInlineTag(child)
         : ['inline', 'contents'].includes(getComputedStyle(child).display) &&
-          !child.matches('br, img, svg');
+          !is(child, 'br, img, svg');
       const text = alternativeText(child, walk);
       return isInline ? text : ` ${text} `;
     },
@@ -121,12 +121,12 @@ const nativeText = (element, walk) => {
   if (labels.join('').trim()) return labels.join(' ');
   if (isInputButton(element))
     return element.value || { submit: 'Submit', reset: 'Reset' }[element.type] || '';
-  if (element.matches('input[type=image i]')) {
+  if (is(element, 'input[type=image i]')) {
     return (
       ['alt', 'value', 'title'].map(name => element.getAttribute(name)).find(Boolean) ?? 'Submit'
     );
   }
-  if (element.matches('input[type=file i]')) return 'Choose File';
+  if (is(element, 'input[type=file i]')) return 'Choose File';
   if (tag === 'img' || tag === 'area') return element.getAttribute('alt') ?? '';
   if (tag === 'optgroup' || tag === 'option') return element.getAttribute('label') ?? '';
   const captionTag = element instanceof SVGElement ? 'title' : CAPTIONS.get(tag);

@@ -12,7 +12,7 @@ import {
   printableValue,
 } from './states.js';
 import { holdsContent, normalise } from './text.js';
-import { referencedBy, renderedChildrenOf, tagOf } from './tree.js';
+import { is, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
 
 /**
  * @typedef {import('./locate.js').Query} Query
@@ -92,7 +92,7 @@ function outliner(masks) {
     if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
       return [element.getAttribute('value') ?? ''];
     // The loose text of a closed <details> is hidden without any style saying so.
-    const showsText = isShown && !element.matches('details:not([open]), iframe, video, audio');
+    const showsText = isShown && !is(element, 'details:not([open]), iframe, video, audio');
     return [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].flatMap(
       child => {
         if (child instanceof Text) return showsText ? [child.data] : [];
@@ -121,7 +121,7 @@ function outliner(masks) {
     let children = tidy(content);
     // An unnamed <svg> is decoration.
     if (role === 'img' && !name && element instanceof SVGElement && !children.length) return [];
-    const isLabelled = element.matches('[aria-label], [aria-labelledby]');
+    const isLabelled = is(element, '[aria-label], [aria-labelledby]');
     if (children.length === 1 && children[0] === name) children = [];
     else if (TABLE_PARTS.has(role) && !isLabelled) name = '';
     const url =

@@ -16,6 +16,7 @@ import {
 } from './reach.js';
 import { checkedState, controlOf, isDisabled, isVisible } from './states.js';
 import { holdStill } from './steady.js';
+import { is } from './tree.js';
 
 /**
  * @typedef {import('./locate.js').Query} Query
@@ -26,7 +27,7 @@ import { holdStill } from './steady.js';
 let aimedAt;
 
 /** @param {Element} element */
-export const isFrame = element => element.matches('iframe, frame');
+export const isFrame = element => is(element, 'iframe, frame');
 
 /**
  * Checks that the element is visible, enabled, still and not covered, and says where to point.
@@ -55,7 +56,7 @@ export async function aimPointer({ query, needsEnabled, stableFrames }) {
       return receives(ready(), hit);
     },
   });
-  return { point, isFrame: isFrame(target) || target.matches('embed, object') };
+  return { point, isFrame: isFrame(target) || is(target, 'embed, object') };
 }
 
 /** Where a point of a frame's own viewport lies in ours. @type {(frame: Element, point: Point) => Point} */

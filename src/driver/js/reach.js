@@ -4,7 +4,7 @@ import { describe } from './describe.js';
 import { labelsOf } from './names.js';
 import { unready } from './outcome.js';
 import { boxesOf, hasArea, isVisible } from './states.js';
-import { closestRendered, renderedParentOf, renders } from './tree.js';
+import { closestRendered, is, renderedParentOf, renders } from './tree.js';
 
 /** @typedef {{ x: number, y: number }} Point */
 
@@ -35,7 +35,7 @@ export function elementAt({ x, y }) {
 export const receives = (target, hit) => {
   if (renders(target, hit)) return true;
   // A label passes its clicks on, unless they land on a link or a control within it.
-  const handler = closestRendered(hit, element => element.matches(`label, ${INTERACTIVE}`));
+  const handler = closestRendered(hit, element => is(element, `label, ${INTERACTIVE}`));
   if (handler instanceof HTMLLabelElement) return handler.control === target;
   // An icon or a caption that leaves pointer events to its button.
   return (
@@ -69,7 +69,7 @@ export const pointsOf = element =>
 export const surfacesOf = target =>
   [
     target,
-    ...(target.matches('input:is([type=checkbox i], [type=radio i], [type=file i])')
+    ...(is(target, 'input:is([type=checkbox i], [type=radio i], [type=file i])')
       ? labelsOf(target)
       : []),
   ].filter(isVisible);

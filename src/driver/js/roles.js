@@ -1,5 +1,13 @@
 // An element's role, by WAI-ARIA and HTML-AAM.
-import { closestRendered, elementById, parentOf, referencedBy, tagOf } from './tree.js';
+import {
+  closest,
+  closestRendered,
+  elementById,
+  is,
+  parentOf,
+  referencedBy,
+  tagOf,
+} from './tree.js';
 
 const ROLES = new Set(
   `alert alertdialog application article banner blockquote button caption cell checkbox code columnheader
@@ -129,19 +137,17 @@ const hasAuthoredName = element =>
 
 /** Focusable or annotated elements keep their role even when marked presentational. @param {Element} element */
 const resistsPresentation = element =>
-  element.matches(
-    `${GLOBAL_ARIA}, [tabindex], a[href], :is(button, input, select, textarea):enabled`,
-  );
+  is(element, `${GLOBAL_ARIA}, [tabindex], a[href], :is(button, input, select, textarea):enabled`);
 
 /** @type {(element: Element, selector: string) => boolean} */
 const isWithin = (element, selector) =>
-  closestRendered(parentOf(element), ancestor => ancestor.matches(selector)) !== null;
+  closestRendered(parentOf(element), ancestor => is(ancestor, selector)) !== null;
 
 /** @param {Element} header */
 function headerCellRole(header) {
   const scope = header.getAttribute('scope')?.toLowerCase() ?? '';
   if (scope.startsWith('row')) return 'rowheader';
-  if (scope.startsWith('col') || header.closest('thead')) return 'columnheader';
+  if (scope.startsWith('col') || closest(header, 'thead')) return 'columnheader';
   const cells = [...(header.parentElement?.children ?? [])];
   return cells.some(cell => tagOf(cell) === 'td' && cell.hasChildNodes())
     ? 'rowheader'
@@ -182,7 +188,7 @@ function implicitRole(element) {
     case 'section':
       return hasAuthoredName(element) ? 'region' : '';
     case 'td':
-      return element.closest('table')?.matches('[role=grid], [role=treegrid]')
+      return closest(element, 'table')?.matches('[role=grid], [role=treegrid]')
         ? 'gridcell'
         : 'cell';
     case 'th':
@@ -203,12 +209,7 @@ export const roleOf = element => {
   if (explicit) return explicit === 'generic' ? '' : explicit;
   const owners = OWNERS.get(tagOf(element));
   const parent = owners && parentOf(element);
-  if (
-    parent &&
-    parent.matches(owners) &&
-    roleOf(parent) === 'none' &&
-    !resistsPresentation(element)
-  )
+  if (parent && is(parent, owners) && roleOf(parent) === 'none' && !resistsPresentation(element))
     return 'none';
   return implicitRole(element);
 };

@@ -1,4 +1,5 @@
 // Gathers what keeps this document busy, and connects the tracker to the hooks in the page's world.
+import { busyAnimations } from './animations.js';
 import { currentTurn } from './cause.js';
 import {
   awaitRendering,
@@ -49,7 +50,7 @@ export async function busy(options) {
   watchScripts();
   if (options.render) awaitRendering();
   if (options.flush) await nextTask().then(nextTask);
-  const found = [...busyWork(options), ...busyChanges(options.inputMs)];
+  const found = [...busyWork(options), ...busyAnimations(options.inputMs), ...busyChanges()];
   const { readyState } = document;
   if (
     readyState === 'loading' ||
@@ -73,7 +74,7 @@ function hasParsed() {
   return !timing || timing.domContentLoadedEventEnd > 0;
 }
 
-/** Input outranks timers, so without this the next key would beat a mask that moves the caret. */
+/** Input outranks timers, so without this a key would beat a mask that moves the caret. */
 export async function reactToKey() {
   const limit = now() + KEY_REACTIONS_LIMIT_MS;
   await nextTask();

@@ -10,7 +10,7 @@ import {
   printableValue,
 } from './states.js';
 import { holdsContent, normalise } from './text.js';
-import { childNodesOf, descendantsOf, tagOf } from './tree.js';
+import { childNodesOf, descendantsOf, is, tagOf } from './tree.js';
 
 const WIDGET =
   /^(button|checkbox|combobox|link|listbox|menuitem.*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
@@ -28,9 +28,7 @@ export const ownTextOf = element =>
 /** @type {(element: Element, role: string) => boolean} */
 export const isInteractive = (element, role) =>
   WIDGET.test(role) ||
-  element.matches(
-    'summary, [contenteditable]:read-write, [onclick], [tabindex]:not([tabindex^="-"])',
-  );
+  is(element, 'summary, [contenteditable]:read-write, [onclick], [tabindex]:not([tabindex^="-"])');
 
 /** @param {Element} element */
 function elementState(element) {

@@ -1,5 +1,12 @@
 // Whether an element is visible, enabled, checked and so on.
-import { closestRendered, renderedChildrenOf, renderedParentOf, tagOf } from './tree.js';
+import {
+  closest,
+  closestRendered,
+  is,
+  renderedChildrenOf,
+  renderedParentOf,
+  tagOf,
+} from './tree.js';
 
 /** @param {{ width: number, height: number }} box */
 export const hasArea = box => box.width > 0 && box.height > 0;
@@ -37,7 +44,7 @@ export const isUnrendered = element => {
     element instanceof SVGGraphicsElement;
   if (tagOf(element) === 'area') return false;
   const parent =
-    (element.closest('select') !== element && element.closest('select')) ||
+    (closest(element, 'select') !== element && closest(element, 'select')) ||
     renderedParentOf(element);
   return display === 'none' || !(isBoxless || isInSvg) || !parent || isUnrendered(parent);
 };
@@ -54,22 +61,23 @@ export const isHiddenFromAria = element =>
 
 /** The field that a label, or something within one, stands for; else the element itself. @param {Element} element */
 export function controlOf(element) {
-  const isControl = element.matches(
+  const isControl = is(
+    element,
     'a[href], button, input, select, textarea, [role=checkbox], [role=radio], [role=switch]',
   );
   if (isControl || (element instanceof HTMLElement && element.isContentEditable)) return element;
-  return element.closest('label')?.control ?? element;
+  return closest(element, 'label')?.control ?? element;
 }
 
 /** @param {Element} element */
 export function isDisabled(element) {
   if (
-    element.matches(':disabled') ||
-    closestRendered(element, ancestor => ancestor.matches('button:disabled'))
+    is(element, ':disabled') ||
+    closestRendered(element, ancestor => is(ancestor, 'button:disabled'))
   )
     return true;
   const marked = closestRendered(element, ancestor =>
-    ancestor.matches('[aria-disabled=true i], [aria-disabled=false i]'),
+    is(ancestor, '[aria-disabled=true i], [aria-disabled=false i]'),
   );
   return marked?.getAttribute('aria-disabled')?.toLowerCase() === 'true';
 }
@@ -85,8 +93,7 @@ export function checkedState(element) {
   if (isTickBox(element)) return element.indeterminate ? 'mixed' : element.checked;
   const roles = ['checkbox', 'radio', 'switch', 'menuitemcheckbox', 'menuitemradio'];
   const mark = element.getAttribute('aria-checked')?.toLowerCase();
-  if (mark === undefined && !roles.some(role => element.matches(`[role~=${role} i]`)))
-    return undefined;
+  if (mark === undefined && !roles.some(role => is(element, `[role~=${role} i]`))) return undefined;
   return mark === 'mixed' ? 'mixed' : mark === 'true';
 }
 

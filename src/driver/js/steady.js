@@ -1,5 +1,6 @@
 // Waits until an element holds still enough to be hit.
-import { durationOf, mayBeMoving, runningAnimations } from './changes.js';
+import { durationOf, runningAnimations } from './animations.js';
+import { mayBeMoving } from './changes.js';
 import { describe } from './describe.js';
 import { nextFrame, now, scriptsRun } from './host.js';
 import { unready } from './outcome.js';

@@ -1,7 +1,7 @@
 // Walking the DOM across shadow roots.
 //
-// A form's fields and a document's images shadow properties of the same name (`form.children`,
-// `form.parentNode`), so the tree is read through the prototypes.
+// A form's fields shadow its properties of the same name (`form.children`, `form.matches`), so
+// those that could be a field's name are read through the prototypes.
 
 /** @type {(owner: object, name: string) => (node: Node) => any} */
 const reader = (owner, name) => {
@@ -15,6 +15,12 @@ export const parentNodeOf = reader(Node.prototype, 'parentNode');
 export const childNodesOf = reader(Node.prototype, 'childNodes');
 /** @type {(element: Element) => string} */
 export const tagOf = reader(Element.prototype, 'localName');
+
+const { closest: nativeClosest, matches: nativeMatches } = Element.prototype;
+/** @type {(element: Element, selector: string) => boolean} */
+export const is = (element, selector) => nativeMatches.call(element, selector);
+/** @type {(element: Element, selector: string) => any} */
+export const closest = (element, selector) => nativeClosest.call(element, selector);
 
 /** The parent, or the host for a child of a shadow root. @type {(node: Node) => Element | null} */
 export const parentOf = node => {

@@ -95,7 +95,7 @@ export function startWork([id, kind, delay, hint, stack, givenLabel, detail]) {
     pending.set(id, lastRun);
     return;
   }
-  const frames = stack.split('\n').slice(1, 4);
+  const frames = stack.split('\n').slice(1);
   const isRequest = kind === 'request' || kind === 'body';
   const { label, address } = isRequest
     ? parseRequest(givenLabel)

@@ -180,9 +180,7 @@ fn chosen_words(link: &Link) -> Option<Vec<String>> {
                 let identifier = Identifier::parse(value);
                 let is_grid =
                     name == "class" && identifier.words.iter().all(|word| is_layout_word(word));
-                if !identifier.codes.is_empty()
-                    && !(is_grid && identifier.codes.iter().all(|code| code.len() <= 2))
-                {
+                if !identifier.codes.iter().all(|code| is_grid && code.len() <= 2) {
                     return None;
                 }
                 words.extend(identifier.words);

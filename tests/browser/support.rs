@@ -1,0 +1,33 @@
+//! What the tests share.
+
+use std::fmt::Debug;
+
+use mendwright::prelude::*;
+use mendwright::{Error, ErrorKind};
+
+/// For a step that is meant to run out of time.
+pub const BRIEF: Duration = Duration::from_millis(300);
+
+/// Shows `html` once it has settled, so that a brief step that follows sees all of it.
+pub async fn show(page: &Page, html: &str) -> Result {
+    page.set_content(format!("<!doctype html>{html}")).await?;
+    page.wait_for_settled().await
+}
+
+/// The error of a step that must fail with `kind`, and say `words`.
+#[track_caller]
+pub fn refusal<T: Debug>(outcome: Result<T>, kind: ErrorKind, words: &str) -> Error {
+    let error = outcome.expect_err("the step should have failed");
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(error.to_string().contains(words), "no {words:?} in:\n{error}");
+    error
+}
+
+/// The ids of all that a locator matches, with spaces between.
+pub async fn ids(locator: Locator) -> Result<String> {
+    let mut ids = Vec::new();
+    for index in 0..locator.count().await? {
+        ids.push(locator.nth(index).evaluate::<String>("el => el.id").await?);
+    }
+    Ok(ids.join(" "))
+}

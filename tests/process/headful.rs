@@ -1,0 +1,101 @@
+//! A real window, on a virtual display.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use crate::subject::{PROGRAM, Subject, eventually};
+
+const PAGE_BLUE: [u8; 3] = [1, 2, 250];
+/// The highlight, over white.
+const HIGHLIGHT_PINK: [u8; 3] = [255, 188, 211];
+
+struct Display {
+    server: Child,
+    name: String,
+    folder: tempfile::TempDir,
+}
+
+impl Display {
+    fn start() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut xvfb = Command::new("Xvfb");
+        xvfb.args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x900x24", "-fbdir"])
+            .arg(folder.path());
+        let mut server = xvfb
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("Xvfb; scripts/test installs it");
+        let mut number = String::new();
+        BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
+        Self { server, name: format!(":{}", number.trim()), folder }
+    }
+
+    /// Whether some ten thousand pixels have this colour.
+    fn shows(&self, [red, green, blue]: [u8; 3]) -> bool {
+        let screen = std::fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
+        let is_match =
+            |pixel: &&[u8]| pixel.iter().zip([blue, green, red]).all(|(a, b)| a.abs_diff(b) <= 2);
+        screen.rchunks_exact(4).step_by(10).filter(is_match).count() > 1000
+    }
+
+    fn subject(&self, subject: Subject) -> Subject {
+        subject.env("DISPLAY", &self.name).env("MENDWRIGHT_BROWSER", "")
+    }
+}
+
+impl Drop for Display {
+    fn drop(&mut self) {
+        // SAFETY: `kill` touches no memory. Unlike SIGKILL, this lets it remove its socket.
+        unsafe { libc::kill(self.server.id() as i32, libc::SIGTERM) };
+        let _ = self.server.wait();
+    }
+}
+
+#[test]
+fn the_flag_opens_a_window_that_pauses_and_highlights() {
+    let display = Display::start();
+    let mut run = display
+        .subject(Subject::new("--headful is_watched --exact"))
+        .env("MENDWRIGHT_SLOW_MO", "3s")
+        .start();
+    run.await_words("paused at tests/subjects/main.rs:");
+    eventually("the page is on the screen", || display.shows(PAGE_BLUE));
+    assert!(!display.shows(HIGHLIGHT_PINK));
+    run.tell("");
+    eventually("the element is highlighted", || display.shows(HIGHLIGHT_PINK));
+    assert!(run.finish().success(), "{}", run.printed);
+    assert!(run.temp_files().is_empty());
+}
+
+#[test]
+fn a_failed_test_keeps_its_window_only_for_a_person() {
+    let display = Display::start();
+    let unattended = display.subject(Subject::new("--exact fails")).env("MENDWRIGHT_HEADFUL", "1");
+    assert!(!unattended.expect(false, "no element matches").contains("Press Enter"));
+
+    let mut in_terminal = Command::new("script");
+    in_terminal
+        .args(["-qec", "\"$SUBJECT\" --exact fails --headful", "/dev/null"])
+        .env("SUBJECT", &*PROGRAM);
+    let mut run = display.subject(Subject::of(in_terminal)).start();
+    run.await_words("Its window stays open. Press Enter");
+    assert!(run.printed.contains("no element matches"));
+    eventually("the page is on the screen", || display.shows(PAGE_BLUE));
+    run.tell("");
+    run.await_words("1 failed");
+}
+
+#[test]
+fn without_a_display_it_says_so() {
+    Subject::new("passes --headful")
+        .expect(false, "headful mode needs a display, and there is none");
+    Subject::new("passes").env("MENDWRIGHT_HEADFUL", "1").expect(false, "needs a display");
+}
+
+#[test]
+fn a_pause_does_not_hold_up_a_headless_run() {
+    let mut run = Subject::new("pauses").start();
+    run.await_words("1 passed");
+    assert!(run.printed.contains("skipped the pause"), "{}", run.printed);
+}

@@ -1,0 +1,16 @@
+//! What a whole run does: its processes, its output, its window, and its build.
+
+#[cfg(target_os = "linux")]
+mod headful;
+mod layers;
+#[cfg(target_os = "linux")]
+mod lifetime;
+#[cfg(target_os = "linux")]
+mod runs;
+#[cfg(target_os = "linux")]
+mod subject;
+
+#[test]
+fn misuse_does_not_compile() {
+    trybuild::TestCases::new().compile_fail("tests/misuse/*.rs");
+}

@@ -1,0 +1,131 @@
+//! Settings and output, as a user meets them.
+
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use crate::subject::{Subject, files_in};
+
+/// Answers every request with an empty page, but never one for `/hang`.
+fn serve() -> String {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let answer = |mut socket: std::net::TcpStream| {
+        let mut request = [0; 4096];
+        while socket.read(&mut request).is_ok_and(|length| length > 0) {
+            if !request.starts_with(b"GET /hang") {
+                let _ = socket.write_all(
+                    b"HTTP/1.1 200 OK\r\ncontent-type: text/html\r\ncontent-length: 0\r\n\r\n",
+                );
+            }
+        }
+    };
+    std::thread::spawn(move || {
+        for socket in listener.incoming().flatten() {
+            std::thread::spawn(move || answer(socket));
+        }
+    });
+    url
+}
+
+fn script(folder: &std::path::Path, text: &str) -> std::path::PathBuf {
+    // Written by another process: one that we wrote could still be open in a thread's fork.
+    let path = folder.join("browser");
+    let write = Command::new("sh")
+        .args(["-c", "printf '#!/bin/sh\\n%s\\n' \"$1\" > \"$0\""])
+        .arg(&path)
+        .arg(text)
+        .status();
+    assert!(write.unwrap().success());
+    std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755)).unwrap();
+    path
+}
+
+#[test]
+fn tests_share_a_browser_but_no_storage() {
+    let folder = tempfile::tempdir().unwrap();
+    let counting = script(
+        folder.path(),
+        r#"echo >> "$0.starts"; exec "$(command -v chromium-headless-shell || command -v chromium || command -v google-chrome)" "$@""#,
+    );
+    let subject = Subject::new("--test-threads 1 stores_").env("MENDWRIGHT_BROWSER", counting);
+    subject.settings(&format!("base_url = '{}'", serve())).expect(true, "2 passed");
+    assert_eq!(std::fs::read_to_string(folder.path().join("browser.starts")).unwrap(), "\n");
+}
+
+#[test]
+fn ignored_tests_run_only_when_asked() {
+    Subject::new("is_ignored").expect(true, "1 ignored");
+    Subject::new("is_ignored --ignored").expect(false, "it ran");
+}
+
+#[test]
+fn a_heal_is_announced_though_output_is_captured() {
+    let printed = Subject::new("heals").expect(true, "mendwright: healed tests/subjects/main.rs:");
+    assert!(printed.contains("  + get_by_role(Role::Button).name(\"Save\").exact()"), "{printed}");
+}
+
+#[test]
+fn the_heal_variable_outranks_the_attribute_and_the_step() {
+    Subject::new("heals").env("MENDWRIGHT_HEAL", "off").expect(false, "healing is off");
+    Subject::new("heals").env("MENDWRIGHT_HEAL", "strict").expect(false, "passed only by healing");
+    Subject::new("heals").settings("heal = 'off'").expect(true, "healed");
+}
+
+#[test]
+fn bad_settings_fail_and_unknown_variables_warn() {
+    Subject::new("passes")
+        .settings("\r\ntimout = '1s'")
+        .expect(false, "mendwright.toml:2: unknown setting");
+    Subject::new("passes")
+        .env("MENDWRIGHT_TIMOUT", "1s")
+        .expect(true, "did you mean MENDWRIGHT_TIMEOUT?");
+}
+
+#[test]
+fn an_ignored_request_is_not_waited_for() {
+    let subject = || Subject::new("ignores_an_open_request").env("MENDWRIGHT_BASE_URL", serve());
+    subject().expect(false, "/hang?id=1, which the last input started");
+    subject().settings("settle.ignore = ['/hang']").expect(true, "1 passed");
+}
+
+#[test]
+fn a_browser_that_will_not_start_is_explained_and_passes_no_test() {
+    let folder = tempfile::tempdir().unwrap();
+    let broken = script(folder.path(), "echo 'libnss3.so is missing' >&2");
+    Subject::new("passes")
+        .env("MENDWRIGHT_BROWSER", &broken)
+        .expect(false, "exited at once\n  | libnss3.so is missing");
+    Subject::new("passes")
+        .env("MENDWRIGHT_BROWSER", "/no/such")
+        .expect(false, "which is not a program");
+    Subject::new("should_panic")
+        .env("MENDWRIGHT_BROWSER", "/no/such")
+        .expect(false, "which is not a program");
+}
+
+#[test]
+fn a_failure_leaves_its_screenshot_in_the_output_folder() {
+    let mut run = Subject::new("--exact fails").start();
+    assert!(!run.finish().success());
+    let screenshots = files_in(&run.folder.path().join("output/mendwright/subjects__fails"));
+    assert!(run.printed.contains(screenshots[0].to_str().unwrap()), "{}", run.printed);
+}
+
+#[test]
+fn steps_are_tracing_spans_without_secrets() {
+    let subject = Subject::new("logs --nocapture").env("RUST_LOG", "trace").env("NO_COLOR", "1");
+    let printed = subject
+        .expect(true, r#"step{name=fill locator=locator("input") at=tests/subjects/main.rs:"#);
+    assert!(!printed.contains("hunter2"), "{printed}");
+}
+
+#[test]
+fn a_new_snapshot_fails_and_waits_for_review() {
+    let subject = Subject::new("has_a_new_snapshot");
+    let workspace = subject.folder.path().to_owned();
+    let mut run = subject.env("INSTA_WORKSPACE_ROOT", &workspace).start();
+    assert!(!run.finish().success());
+    let pending = workspace.join("tests/subjects/snapshots/subjects__has_a_new_snapshot.snap.new");
+    assert!(std::fs::read_to_string(pending).unwrap().ends_with("- heading \"New\" [level=1]\n"));
+}

@@ -1,0 +1,108 @@
+//! Tests that `tests/process` runs as programs, to see what a whole run does. They are not part of
+//! the suite: some fail or wait on purpose.
+
+use std::io::{BufRead, Write};
+
+use mendwright::prelude::*;
+
+/// Past the harness's capture of output.
+fn say(line: &str) {
+    writeln!(std::io::stderr(), "\n{line}").unwrap();
+}
+
+#[resilient_test]
+async fn passes(page: Page) -> Result {
+    page.set_content("<button onclick='this.remove()'>Go</button>").await?;
+    page.locator("button").click().await?;
+    expect(page.locator("button")).to_be_hidden().await
+}
+
+#[resilient_test]
+async fn fails(page: Page) -> Result {
+    page.set_content("<body style='background: rgb(1, 2, 250)'>").await?;
+    page.locator("#none").click().timeout(Duration::ZERO).await
+}
+
+#[resilient_test]
+#[ignore = "only when asked for"]
+async fn is_ignored(_page: Page) {
+    panic!("it ran");
+}
+
+#[resilient_test]
+#[should_panic]
+async fn should_panic(_page: Page) {
+    panic!("on purpose");
+}
+
+#[resilient_test(heal = "on")]
+async fn heals(page: Page) -> Result {
+    page.set_content("<button id=save-all>Save</button>").await?;
+    page.locator("#saveAll").click().heal(true).timeout(Duration::from_millis(300)).await
+}
+
+#[resilient_test]
+async fn ends_as_told(page: Page) -> Result {
+    page.set_content("<p>Open</p>").await?;
+    say("ready");
+    match std::io::stdin().lock().lines().next().transpose()?.as_deref() {
+        Some("panic") => panic!("as told"),
+        Some("exit") => std::process::exit(3),
+        Some("step") => loop {
+            page.title().await?;
+        },
+        _ => Ok(()),
+    }
+}
+
+/// Two tests of one run, each of which would see what the other stored.
+async fn store_and_report(page: Page) -> Result {
+    page.goto("/").await?;
+    let stored: String = page.evaluate("document.cookie + (localStorage.mark ?? '')").await?;
+    assert_eq!(stored, "");
+    page.evaluate::<()>("document.cookie = 'mark=1'; localStorage.mark = 1").await
+}
+
+#[resilient_test]
+async fn stores_first(page: Page) -> Result {
+    store_and_report(page).await
+}
+
+#[resilient_test]
+async fn stores_second(page: Page) -> Result {
+    store_and_report(page).await
+}
+
+#[resilient_test(test_timeout = "1ms")]
+async fn is_watched(page: Page) -> Result {
+    let html =
+        "<body style='background: rgb(1, 2, 250)'><p style='background: white; height: 99px'>";
+    page.set_content(html).await?;
+    page.pause().await?;
+    page.locator("p").click().await
+}
+
+#[resilient_test]
+async fn ignores_an_open_request(page: Page) -> Result {
+    page.goto("/").await?;
+    page.set_content("<button onclick=\"fetch('/hang?id=1')\">Go</button>").await?;
+    page.locator("button").click().await?;
+    expect(page.locator("#error")).to_be_hidden().await
+}
+
+#[test_log::test(resilient_test)]
+async fn logs(page: Page) -> Result {
+    page.set_content("<input>").await?;
+    page.locator("input").fill(Secret::new("hunter2")).await
+}
+
+#[resilient_test]
+async fn has_a_new_snapshot(page: Page) -> Result {
+    page.set_content("<h1>New</h1>").await?;
+    assert_page_snapshot!(page).await
+}
+
+#[resilient_test]
+async fn pauses(page: Page) -> Result {
+    page.pause().await
+}
