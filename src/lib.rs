@@ -31,6 +31,7 @@ mod driver;
 mod error;
 mod heal;
 mod ladder;
+mod memory;
 mod naming;
 mod record;
 mod runner;
@@ -66,9 +67,16 @@ pub mod prelude {
     };
 }
 
-/// For our macros alone. It may change in any release.
+/// For our macros, our command and our benchmarks alone. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::api::SnapshotArguments;
+    pub use crate::api::capture;
+    pub use crate::config::folders_of;
+    pub use crate::dom::{Capture, Fingerprint, Likeness, Node};
+    pub use crate::heal::bench::{Matcher, Tuning};
+    pub use crate::memory::{MemoryError, MemoryFile, pattern_of};
+    pub use crate::naming::digest;
+    pub use crate::record::{Fix, Replacement, Run, Site, Source};
     pub use crate::runner::{Outcome, Report, Test, run, run_expecting_panic, take_headful_flag};
 }

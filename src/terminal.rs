@@ -5,7 +5,22 @@ use std::sync::{Mutex, PoisonError};
 
 /// libtest captures only the `print!` macros, so this shows even for a test that passes.
 pub(crate) fn notice(text: &str) {
-    let _ = io::stderr().write_all(format!("\nmendwright: {text}\n").as_bytes());
+    let text = format!("\nmendwright: {text}\n");
+    let _ = io::stderr().write_all(text.as_bytes());
+    // nextest keeps all that a passing test prints, but the terminal itself can still be reached.
+    if std::env::var_os("NEXTEST").is_some() && !io::stderr().is_terminal() {
+        let terminal = std::fs::File::options().write(true).open(if cfg!(windows) {
+            "CONOUT$"
+        } else {
+            "/dev/tty"
+        });
+        let _ = terminal.and_then(|mut terminal| terminal.write_all(text.as_bytes()));
+    }
+}
+
+/// GitHub Actions reads these from the start of a line.
+pub(crate) fn workflow_command(command: &str) {
+    let _ = io::stdout().write_all(format!("\n{command}\n").as_bytes());
 }
 
 pub(crate) fn has_person() -> bool {

@@ -1,11 +1,18 @@
 //! What a locator can do and read.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use super::step::Draft;
 use super::{Locator, Step, Text};
 use crate::config::ActionKind;
 use crate::driver::{Attempt, Chord, Gesture, Obstacle};
 use crate::heal::{Property, Purpose};
-use crate::ladder::{Intent, Operation, Turn};
+use crate::ladder::{Intent, Operation, Scene, Turn};
+use crate::secret::Secret;
+
+/// Typing may have started a navigation, and then the field does not answer.
+const READ_BACK_TIME: Duration = Duration::from_millis(500);
 
 impl Locator {
     /// Clicks with the real mouse, once the element is visible, still, enabled and not covered.
@@ -38,19 +45,14 @@ impl Locator {
     /// Date, time, colour and range fields take their value in HTML's format, such as `2031-03-09`.
     #[track_caller]
     pub fn fill(&self, text: impl Into<Text>) -> Step {
-        let text = text.into().reveal(&self.scene.record);
-        self.action("fill", ActionKind::Fill, Purpose::Fill)
-            .step_with(text, |turn, text| Box::pin(turn.tab.fill(turn.target, text, turn.progress)))
+        self.action("fill", ActionKind::Fill, Purpose::Fill).step(self.entry(text.into(), false))
     }
 
     /// Types key by key after what the field already holds, for masks and other key handlers.
     #[track_caller]
     pub fn press_sequentially(&self, text: impl Into<Text>) -> Step {
-        let text = text.into().reveal(&self.scene.record);
         self.action("press_sequentially", ActionKind::Press, Purpose::Act)
-            .step_with(text, |turn, text| {
-                Box::pin(turn.tab.type_text(turn.target, text, turn.progress))
-            })
+            .step(self.entry(text.into(), true))
     }
 
     /// Focuses the element and presses a key such as `Enter`, `a` or `ArrowDown`, or a chord such
@@ -100,6 +102,11 @@ impl Locator {
             .step_with((), |turn, ()| Box::pin(turn.tab.count(turn.target)))
     }
 
+    fn entry(&self, text: Text, by_key: bool) -> Entry {
+        let secrets = text.is_secret().then(|| Arc::clone(&self.scene));
+        Entry { text: text.reveal(&self.scene.record), by_key, secrets }
+    }
+
     #[track_caller]
     fn action(&self, name: &str, kind: ActionKind, purpose: Purpose) -> Draft {
         self.draft(name, Intent::Act(Some(kind), purpose))
@@ -110,6 +117,33 @@ impl Locator {
         self.action(name, kind, Purpose::Act).step_with(gesture, |turn, gesture| {
             Box::pin(turn.tab.point_at(turn.target, *gesture, turn.progress))
         })
+    }
+}
+
+struct Entry {
+    text: String,
+    by_key: bool,
+    /// Where to keep what the field makes of the text, if that is a secret.
+    secrets: Option<Arc<Scene>>,
+}
+
+impl Operation for Entry {
+    type Output = ();
+
+    async fn attempt(&mut self, Turn { tab, target, progress }: Turn<'_>) -> Attempt<()> {
+        match self.by_key {
+            true => tab.type_text(target, &self.text, progress).await?,
+            false => tab.fill(target, &self.text, progress).await?,
+        }
+        // A mask or a `maxlength` gives the secret another form. One box of a code is too short to
+        // look for.
+        if let Some(scene) = &self.secrets
+            && let Ok(Ok(value)) = tokio::time::timeout(READ_BACK_TIME, tab.value(target)).await
+            && value.text.len() >= 4
+        {
+            scene.record.keep_secret(&Secret::new(value.text));
+        }
+        Ok(())
     }
 }
 

@@ -156,9 +156,11 @@ impl Claim {
         let (property, is_absence) = match self {
             // That there is no text yet proves as little as that there is no element yet.
             Self::Text(_, text) => {
-                (Property::Text, text.text().is_some_and(|t| t.trim().is_empty()) || is_negated)
+                (Property::Text, Comparison::WholeText.holds(text, "") || is_negated)
             }
-            Self::Value(value) => (Property::Value, value.text() == Some("") || is_negated),
+            Self::Value(value) => {
+                (Property::Value, Comparison::Verbatim.holds(value, "") || is_negated)
+            }
             Self::Count(count) if *count == 0 && !is_negated => return Intent::Absence,
             Self::Count(_) => return Intent::Count,
             Self::Visible(visible) => (Property::Visibility, *visible == is_negated),

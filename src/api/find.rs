@@ -6,47 +6,56 @@ macro_rules! finders {
         impl $owner {
             /// Finds elements by CSS, which pierces open shadow roots and also knows
             /// `:has-text("…")` and `:visible`. `text=…` and `xpath=…` work too.
+            #[track_caller]
             pub fn locator(&self, selector: impl AsRef<str>) -> $crate::Locator {
                 self.scope().find($crate::dom::Part::locator(selector.as_ref()))
             }
 
             /// Finds elements by their ARIA role, leaving out those hidden from assistive
             /// technology. Narrow it with [`name`](crate::Locator::name).
+            #[track_caller]
             pub fn get_by_role(&self, role: $crate::Role) -> $crate::Locator {
                 self.scope().find($crate::dom::Part::role(role.name()))
             }
 
             /// Finds the smallest elements that contain `text`, in any case.
+            #[track_caller]
             pub fn get_by_text(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.scope().find_text(text.into(), $crate::dom::Part::text)
             }
 
             /// Finds elements by their `<label>`, `aria-label` or `aria-labelledby`.
+            #[track_caller]
             pub fn get_by_label(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.scope().find_text(text.into(), $crate::dom::Part::label)
             }
 
             /// Finds fields by their `placeholder`.
+            #[track_caller]
             pub fn get_by_placeholder(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.scope().find_text(text.into(), $crate::dom::Part::placeholder)
             }
 
             /// Finds images by their `alt` text.
+            #[track_caller]
             pub fn get_by_alt_text(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.scope().find_text(text.into(), $crate::dom::Part::alt_text)
             }
 
             /// Finds elements by their `title` attribute.
+            #[track_caller]
             pub fn get_by_title(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.scope().find_text(text.into(), $crate::dom::Part::title)
             }
 
             /// Finds elements by their whole `data-testid`.
+            #[track_caller]
             pub fn get_by_test_id(&self, id: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.scope().find_text(id.into(), $crate::dom::Part::test_id)
             }
 
             /// Looks into the `<iframe>` that `selector` names, whatever its origin.
+            #[track_caller]
             pub fn frame_locator(&self, selector: impl AsRef<str>) -> $crate::FrameLocator {
                 self.scope().find_frame(selector.as_ref())
             }

@@ -1,6 +1,7 @@
 //! Locators, and ways to narrow them.
 
 use std::fmt;
+use std::panic::Location;
 use std::sync::Arc;
 
 use super::find::finders;
@@ -43,6 +44,7 @@ impl FrameLocator {
 
 impl Locator {
     /// Keeps the elements whose accessible name contains `name`, in any case.
+    #[track_caller]
     pub fn name(&self, name: impl Into<Pattern>) -> Self {
         self.narrow(Part::name(name.into().reveal(&self.scene.record)))
     }
@@ -54,21 +56,25 @@ impl Locator {
 
     /// Keeps the elements that contain a text or another locator's match, or that meet a
     /// [`Filter`].
+    #[track_caller]
     pub fn filter(&self, filter: impl Into<Filter>) -> Self {
         self.narrow(filter.into().into_part(self, &self.scene.record))
     }
 
     /// The first match.
+    #[track_caller]
     pub fn first(&self) -> Self {
         self.narrow(Part::new("first", "", Query::Nth(0)))
     }
 
     /// The last match.
+    #[track_caller]
     pub fn last(&self) -> Self {
         self.narrow(Part::new("last", "", Query::Last))
     }
 
     /// The match at `index`, counting from zero.
+    #[track_caller]
     pub fn nth(&self, index: usize) -> Self {
         self.narrow(Part::new("nth", index, Query::Nth(index)))
     }
@@ -94,23 +100,29 @@ impl Locator {
         Self { scene: Arc::clone(&self.scene), subject }
     }
 
+    #[track_caller]
     fn narrow(&self, part: Part) -> Self {
-        self.with_selector(self.selector().then(part))
+        self.with_selector(self.selector().then(Part { site: Some(Location::caller()), ..part }))
     }
 
     /// Goes on to other elements, to which the description does not apply.
+    #[track_caller]
     pub(super) fn find(&self, part: Part) -> Self {
         let mut found = self.narrow(part);
         found.subject.description = None;
         found
     }
 
+    #[track_caller]
     pub(super) fn find_text(&self, text: Pattern, part: fn(Matcher) -> Part) -> Self {
         self.find(part(text.reveal(&self.scene.record)))
     }
 
+    #[track_caller]
     pub(super) fn find_frame(&self, selector: &str) -> FrameLocator {
-        FrameLocator(self.with_selector(self.selector().then_frame(selector)))
+        FrameLocator(
+            self.with_selector(self.selector().then_frame(selector, Some(Location::caller()))),
+        )
     }
 
     #[track_caller]

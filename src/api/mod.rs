@@ -20,7 +20,7 @@ pub use evaluate::Evaluate;
 pub use expect::{Expect, Expectable, expect};
 pub use filter::Filter;
 pub use locator::{FrameLocator, Locator};
-pub use page::Page;
+pub use page::{Page, capture};
 pub use role::Role;
 pub use snapshot::{Redaction, Snapshot, SnapshotArguments};
 pub use state::{

@@ -100,3 +100,11 @@ impl fmt::Debug for Page {
         write!(f, "Page({})", self.scene.record.scrub(&self.scene.tab.last_url()))
     }
 }
+
+/// Copies the document that `locator` looks in, with what it matches. For the benchmarks.
+#[track_caller]
+pub fn capture(locator: &Locator) -> Step<crate::dom::Capture> {
+    locator.draft("capture", Intent::Count).step_with((), |turn, ()| {
+        Box::pin(async move { Ok(turn.tab.capture(turn.target, 0).await?.capture) })
+    })
+}

@@ -77,6 +77,10 @@ impl fmt::Debug for Text {
 }
 
 impl Text {
+    pub(super) fn is_secret(&self) -> bool {
+        matches!(self.0, Entered::Secret(_))
+    }
+
     /// The only way to the text, so a secret is always on record before it is used.
     pub(super) fn reveal(self, record: &Record) -> String {
         match self.0 {

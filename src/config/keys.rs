@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::settings::{ActionKind, HealMode, Settings};
+use super::settings::{ActionKind, HealMode, MemoryMode, Settings};
 use super::values::{Value, nearest};
 
 /// Sets a field. The path is the folder that relative paths start from.
@@ -10,6 +10,9 @@ type Setter = fn(&mut Settings, &Value, &Path) -> Result<(), String>;
 
 const HEAL_MODES: &[(&str, HealMode)] =
     &[("on", HealMode::On), ("strict", HealMode::Strict), ("off", HealMode::Off)];
+
+const MEMORY_MODES: &[(&str, MemoryMode)] =
+    &[("update", MemoryMode::Update), ("read", MemoryMode::Read), ("off", MemoryMode::Off)];
 
 const RETRY_FIELDS: [&str; 3] = ["attempts", "initial_delay", "max_delay"];
 
@@ -23,6 +26,9 @@ const PLAIN_KEYS: &[(&str, Setter)] = &[
     ("headful", |s, v, _| v.boolean().map(|v| s.headful = v)),
     ("slow_mo", |s, v, _| v.duration().map(|v| s.slow_mo = v)),
     ("heal", |s, v, _| v.choice(HEAL_MODES).map(|v| s.heal = v)),
+    ("memory", |s, v, _| v.choice(MEMORY_MODES).map(|v| s.memory = v)),
+    // Each package of a workspace has its own, wherever the settings file is.
+    ("memory_dir", |s, v, _| v.path(Path::new("")).map(|v| s.memory_dir = v)),
     ("output_dir", |s, v, base| v.path(base).map(|v| s.output_dir = Some(v))),
     ("retry.attempts", |s, v, _| v.count().map(|v| s.retry.attempts = v)),
     ("retry.initial_delay", |s, v, _| v.duration().map(|v| s.retry.initial_delay = v)),

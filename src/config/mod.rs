@@ -9,9 +9,9 @@ mod values;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub(crate) use settings::{ActionKind, HealMode, Settings, Settle};
+pub(crate) use settings::{ActionKind, HealMode, MemoryMode, Settings, Settle};
 pub(crate) use values::LONGEST_WAIT;
 use values::Value;
 
@@ -28,12 +28,31 @@ pub(crate) fn load(
     package_dir: &Path,
     variables: impl IntoIterator<Item = (String, String)>,
 ) -> Result<(Settings, Vec<String>), SettingsError> {
+    let variables: Vec<_> = variables.into_iter().collect();
     let mut settings = Settings::default();
+    if variables
+        .iter()
+        .any(|(name, value)| name == "CI" && !["", "0", "false"].contains(&value.as_str()))
+    {
+        settings.memory = MemoryMode::Read;
+    }
     if let Some(path) = file::find(package_dir) {
         file::apply(&mut settings, &path)?;
     }
     let warnings = environment::apply(&mut settings, variables, package_dir)?;
     Ok((settings, warnings))
+}
+
+/// This process's variables. One that is not Unicode is kept, so that it is refused and not missed.
+pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
+    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+    std::env::vars_os().map(move |(name, value)| (text(name), text(value)))
+}
+
+/// A package's folder of memory files, and the output folder if one is set.
+pub fn folders_of(package_dir: &Path) -> Result<(PathBuf, Option<PathBuf>), String> {
+    let (settings, _) = load(package_dir, variables()).map_err(|error| error.to_string())?;
+    Ok((package_dir.join(settings.memory_dir), settings.output_dir))
 }
 
 /// Applies one argument of a test's attribute.

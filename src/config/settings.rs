@@ -20,6 +20,9 @@ pub(crate) struct Settings {
     pub heal: HealMode,
     /// What `MENDWRIGHT_HEAL` demands, which no code may loosen.
     pub heal_at_least: HealMode,
+    pub memory: MemoryMode,
+    /// From the package's folder, unless it is absolute.
+    pub memory_dir: PathBuf,
     pub output_dir: Option<PathBuf>,
     pub retry: Retry,
     pub retry_by_kind: HashMap<ActionKind, RetryOverride>,
@@ -39,6 +42,8 @@ impl Default for Settings {
             slow_mo: Duration::ZERO,
             heal: HealMode::On,
             heal_at_least: HealMode::On,
+            memory: MemoryMode::Update,
+            memory_dir: PathBuf::from("tests").join("mendwright"),
             output_dir: None,
             retry: Retry {
                 attempts: 3,
@@ -88,6 +93,13 @@ pub(crate) struct Viewport {
 pub(crate) enum HealMode {
     On,
     Strict,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MemoryMode {
+    Update,
+    Read,
     Off,
 }
 

@@ -43,6 +43,14 @@ fn a_step_may_loosen_the_file_but_stays_strict() {
 }
 
 #[test]
+fn memory_is_only_read_on_ci_unless_told_otherwise() {
+    let mode = |file: &[u8], ci| load_with(file, &[("CI", ci)]).unwrap().0.memory;
+    assert_eq!(mode(b"", "true"), MemoryMode::Read);
+    assert_eq!(mode(b"", "false"), MemoryMode::Update);
+    assert_eq!(mode(b"memory = 'update'", "true"), MemoryMode::Update);
+}
+
+#[test]
 fn durations_read_as_people_write_them() {
     for (text, millis) in [("5s", 5000), ("500ms", 500), ("1.5 s", 1500), (" 2 min ", 120_000)] {
         let settings = settings_of(&format!("timeout = '{text}'"));

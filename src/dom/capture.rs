@@ -1,23 +1,38 @@
 //! A copy of one document, with what only a browser knows about each element.
+#![allow(missing_docs, reason = "public only for the benchmarks")]
+
+use std::cell::OnceCell;
 
 use html5ever::{Attribute, LocalName, QualName, ns};
 use scraper::{ElementRef, Html};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// An element's place in [`Capture::nodes`].
-pub(crate) type NodeId = usize;
+pub type NodeId = usize;
 
-#[derive(Clone, Debug, Deserialize)]
-pub(crate) struct Capture {
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Capture {
     pub url: String,
     pub title: String,
     /// In document order. The content of a shadow root hangs from its host.
     pub nodes: Vec<Node>,
+    /// What the locator matched up to each of its parts.
+    pub matches: Vec<Vec<NodeId>>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+/// One element, with just enough around it to tell whether memory still has it.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Glance {
+    pub node: Node,
+    /// The text of its row, or of a small parent.
+    pub row: String,
+    /// The same for as long as it is the same DOM node.
+    pub serial: f64,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Node {
+pub struct Node {
     pub parent: Option<NodeId>,
     pub tag: String,
     pub attributes: Vec<(String, String)>,
@@ -32,6 +47,8 @@ pub(crate) struct Node {
     pub visible: bool,
     pub interactive: bool,
     pub editable: bool,
+    /// Left, top, width and height on the page, if it is visible.
+    pub bounds: Option<[i32; 4]>,
 }
 
 impl Node {
@@ -48,21 +65,29 @@ impl Node {
     }
 }
 
-/// A capture as a scraper tree, so that CSS can be matched against it.
+/// A capture as a tree that can be walked, and matched against CSS.
 pub(crate) struct Tree<'a> {
     pub capture: &'a Capture,
-    html: Html,
-    handles: Vec<ego_tree::NodeId>,
     children: Vec<Vec<NodeId>>,
+    html: OnceCell<(Html, Vec<ego_tree::NodeId>)>,
 }
 
 impl<'a> Tree<'a> {
-    /// Built node by node: parsing markup would move what scripts nested against HTML's rules.
     pub fn new(capture: &'a Capture) -> Self {
-        let mut html = Html::new_document();
-        let mut handles: Vec<ego_tree::NodeId> = Vec::with_capacity(capture.nodes.len());
         let mut children = vec![Vec::new(); capture.nodes.len()];
         for (id, node) in capture.nodes.iter().enumerate() {
+            if let Some(parent) = node.parent {
+                children[parent].push(id);
+            }
+        }
+        Self { capture, children, html: OnceCell::new() }
+    }
+
+    /// Built node by node: parsing markup would move what scripts nested against HTML's rules.
+    fn build_html(&self) -> (Html, Vec<ego_tree::NodeId>) {
+        let mut html = Html::new_document();
+        let mut handles = Vec::with_capacity(self.capture.nodes.len());
+        for node in &self.capture.nodes {
             let attributes = node.attributes.iter().map(|(name, value)| Attribute {
                 name: QualName::new(None, ns!(), LocalName::from(name.as_str())),
                 value: value.as_str().into(),
@@ -75,17 +100,13 @@ impl<'a> Tree<'a> {
                 handle.append(scraper::Node::Text(scraper::node::Text { text }));
             }
             let handle = handle.id();
-            let parent = node.parent.filter(|parent| *parent < id);
-            let parent_handle = parent.map_or(html.tree.root().id(), |parent| handles[parent]);
-            if let Some(mut parent) = html.tree.get_mut(parent_handle) {
+            let parent = node.parent.map_or(html.tree.root().id(), |parent| handles[parent]);
+            if let Some(mut parent) = html.tree.get_mut(parent) {
                 parent.append_id(handle);
-            }
-            if let Some(parent) = parent {
-                children[parent].push(id);
             }
             handles.push(handle);
         }
-        Self { capture, html, handles, children }
+        (html, handles)
     }
 
     pub fn ids(&self) -> std::ops::Range<NodeId> {
@@ -97,12 +118,13 @@ impl<'a> Tree<'a> {
     }
 
     pub fn matches(&self, id: NodeId, selector: &scraper::Selector) -> bool {
-        let element = self.html.tree.get(self.handles[id]).and_then(ElementRef::wrap);
+        let (html, handles) = self.html.get_or_init(|| self.build_html());
+        let element = html.tree.get(handles[id]).and_then(ElementRef::wrap);
         element.is_some_and(|element| selector.matches(&element))
     }
 
     /// From the parent outwards.
-    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
         std::iter::successors(self.node(id).parent, |parent| self.node(*parent).parent)
     }
 

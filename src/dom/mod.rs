@@ -3,12 +3,15 @@
 mod capture;
 mod clause;
 mod css;
+mod fingerprint;
 mod js_regex;
 mod matcher;
 mod selector;
 
-pub(crate) use capture::{Capture, Node, NodeId, Tree};
+pub use capture::{Capture, Node, NodeId};
+pub(crate) use capture::{Glance, Tree};
 pub(crate) use clause::{Clause, attribute_css, identifier_css};
 pub(crate) use css::{Combinator, Css, Simple};
+pub use fingerprint::{Fingerprint, Likeness};
 pub(crate) use matcher::{Matcher, normalise, rust_literal};
 pub(crate) use selector::{Alias, Part, Query, Selector, TEST_ID};

@@ -1,6 +1,7 @@
 //! A locator as data: the calls that built it, in order.
 
 use std::fmt;
+use std::panic::Location;
 
 use serde::Serialize;
 
@@ -17,6 +18,9 @@ pub(crate) struct Selector(Vec<Part>);
 pub(crate) struct Part {
     /// The call in Rust, such as `get_by_label("Email").exact()`.
     pub written: String,
+    /// Where the user made that call.
+    #[serde(skip)]
+    pub site: Option<&'static Location<'static>>,
     #[serde(flatten)]
     pub query: Query,
 }
@@ -54,9 +58,17 @@ pub(crate) struct Alias {
     pub pin: Option<u64>,
 }
 
+impl Query {
+    /// Whether it goes on to other elements, rather than narrowing those found so far.
+    pub fn starts_link(&self) -> bool {
+        use Query::{Attribute, Css, Label, Role, Text, Xpath};
+        matches!(self, Css(_) | Xpath(_) | Role(_) | Text(_) | Label(_) | Attribute(..))
+    }
+}
+
 impl Part {
     pub fn new(method: &str, argument: impl fmt::Display, query: Query) -> Self {
-        Self { written: format!("{method}({argument})"), query }
+        Self { written: format!("{method}({argument})"), site: None, query }
     }
 
     pub fn locator(selector: &str) -> Self {
@@ -130,16 +142,27 @@ impl Selector {
 
     /// Goes on within the frame that `selector` names.
     #[must_use]
-    pub fn then_frame(self, selector: &str) -> Self {
-        self.then(Part::new("frame_locator", rust_literal(selector), parse(selector)))
-            .then(Part { written: String::new(), query: Query::EnterFrame })
+    pub fn then_frame(self, selector: &str, site: Option<&'static Location<'static>>) -> Self {
+        self.then(Part {
+            site,
+            ..Part::new("frame_locator", rust_literal(selector), parse(selector))
+        })
+        .then(Part { written: String::new(), site: None, query: Query::EnterFrame })
+    }
+
+    /// The locator as far as the end of one segment.
+    #[must_use]
+    pub fn up_to_segment(&self, index: usize) -> Self {
+        let length: usize =
+            self.segments().iter().take(index + 1).map(|parts| parts.len() + 1).sum();
+        Self(self.0[..length - 1].to_vec())
     }
 
     /// Makes the last part's text matcher exact.
     #[must_use]
     pub fn exact(mut self) -> Self {
         use Query::{Attribute, HasNotText, HasText, Label, Name, Text};
-        if let Some(Part { written, query }) = self.0.last_mut()
+        if let Some(Part { written, query, .. }) = self.0.last_mut()
             && let Text(matcher)
             | Label(matcher)
             | Attribute(_, matcher)
@@ -173,11 +196,11 @@ impl Selector {
                 (false, entry, _) => result.0.extend(segment.iter().chain(entry).cloned()),
                 (true, None, parts) => result.0.extend_from_slice(parts),
                 (true, Some(_), [Part { query: Query::Css(css), .. }]) => {
-                    result = result.then_frame(&css.source);
+                    result = result.then_frame(&css.source, None);
                 }
                 (true, Some(_), parts) => {
                     result.0.extend_from_slice(parts);
-                    result = result.then_frame(":scope");
+                    result = result.then_frame(":scope", None);
                 }
             }
         }
@@ -224,6 +247,12 @@ impl fmt::Display for Selector {
 fn parse(selector: &str) -> Query {
     let selector = selector.trim_start();
     if let Some(text) = selector.strip_prefix("text=") {
+        let is_chain = text.contains(" >> ") && !text.trim_end().ends_with(['"', '\'']);
+        if is_chain || text.contains(" >> text=") {
+            return Query::Invalid(
+                "`>>` does not chain selectors; add another .locator(…)".to_owned(),
+            );
+        }
         return Query::Text(parse_text(text.trim()));
     }
     let is_bare_xpath = ["//", "..", "(//"].iter().any(|start| selector.starts_with(start));

@@ -113,7 +113,11 @@ fn finish(object: &Handle, element: Option<&Handle>, script: &Script) -> Answer 
     let names =
         (0..arguments.len()).map(|index| format!("a{index}")).collect::<Vec<_>>().join(", ");
     let value = format!("await (typeof it === 'function' ? it({names}) : it)");
-    let body = if script.wants_value { format!("return {value}") } else { value };
+    let body = if script.wants_value {
+        format!("const v = {value}; return v instanceof DOMRectReadOnly ? v.toJSON() : v")
+    } else {
+        value
+    };
     object.session.call(CallFunctionOnParams {
         object_id: Some(object.id.clone().into()),
         arguments: Some(arguments),
@@ -178,13 +182,14 @@ fn to_json(serialised: &Value, seen: &mut HashMap<u64, Value>) -> Attempt<Value>
         }
         "number" | "bigint" => number(value),
         "string" | "boolean" | "date" => value.clone(),
-        kind @ ("node" | "window" | "nodelist" | "htmlcollection") => {
+        "null" | "undefined" | "function" | "symbol" => Value::Null,
+        kind => {
+            let kind = if kind.ends_with("object") { "browser object" } else { kind };
             return Err(script_error(format!(
                 "the script's value holds a {kind}, which cannot leave the page; \
                  return plain data, or use evaluate::<()>"
             )));
         }
-        _ => Value::Null,
     };
     if let Some(reference) = reference {
         seen.insert(reference, json.clone());

@@ -46,6 +46,8 @@ pub(super) enum Verdict {
     Landed,
     /// The element was replaced between press and release.
     Lost,
+    /// The element moved away between press and release.
+    Missed,
     /// A guard kept it from the page.
     Blocked,
     Unseen,
@@ -64,6 +66,12 @@ impl Verdict {
             Self::Lost => Err(Obstacle::Fatal(
                 kind,
                 format!("the page replaced the element while the button was down; {unsure}"),
+            )),
+            Self::Missed => Err(Obstacle::Fatal(
+                kind,
+                "the element moved away while the button was down, so it got no click, and nor \
+                 would a person's; a field that loses the focus often shifts the layout so"
+                    .to_owned(),
             )),
             Self::Unseen => Err(Obstacle::Fatal(
                 kind,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::world::{Handle, World, text_at};
 use super::{Attempt, Obstacle, Tab};
 use crate::cdp::protocol::dom::DescribeNodeParams;
-use crate::dom::{Alias, Capture, NodeId, Selector};
+use crate::dom::{Alias, Selector};
 
 /// What a step looks for.
 #[derive(Clone, Debug, Default)]
@@ -83,7 +83,7 @@ impl Tab {
         self.route_to_segment(target, usize::MAX).await
     }
 
-    async fn route_to_segment(&self, target: &Target, last: usize) -> Attempt<Route> {
+    pub(super) async fn route_to_segment(&self, target: &Target, last: usize) -> Attempt<Route> {
         let segments = target.selector.segments();
         let place = |world, segment: usize| Place {
             world,
@@ -99,41 +99,5 @@ impl Tab {
             route.frames.push(std::mem::replace(&mut route.end, place(inner?, segment)));
         }
         Ok(route)
-    }
-
-    /// Copies the document in which a segment of the locator is looked for.
-    pub async fn capture(&self, target: &Target, segment: usize) -> Attempt<Captured> {
-        let world = self.route_to_segment(target, segment).await?.end.world;
-        let capture = world.call("capture", Value::Null).await?;
-        let status = self.state().frames.status_of(&world.frame);
-        Ok(Captured { capture, status, world })
-    }
-}
-
-/// A captured document, still tied to the live one.
-pub(crate) struct Captured {
-    pub capture: Capture,
-    /// The HTTP status that the document came with.
-    pub status: Option<u64>,
-    world: World,
-}
-
-impl Captured {
-    /// The first of `selectors` that finds this very element, and no other, in the live document.
-    pub async fn first_unique(
-        &self,
-        node: NodeId,
-        mut selectors: Vec<Selector>,
-    ) -> Attempt<Option<Selector>> {
-        let queries: Vec<Value> =
-            selectors.iter().map(|parts| json!({ "parts": parts, "aliases": [] })).collect();
-        let options = json!({ "node": node, "queries": queries });
-        let index: i64 = self.world.call("firstUnique", options).await?;
-        Ok(usize::try_from(index).ok().map(|index| selectors.swap_remove(index)))
-    }
-
-    /// Lets an [`Alias`] name this very element from now on.
-    pub fn pin(&self, node: NodeId, pin: u64) {
-        drop(self.world.send("pinCaptured", json!({ "node": node, "pin": pin })));
     }
 }

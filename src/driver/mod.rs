@@ -1,6 +1,7 @@
 //! One attempt at anything in a tab. Nothing here waits and tries again: what is in the way comes
 //! back as an [`Obstacle`], and the ladder decides what follows.
 
+mod capture;
 mod console;
 mod evaluate;
 mod events;
@@ -22,10 +23,11 @@ mod setup;
 mod tab;
 mod world;
 
+pub(crate) use capture::Captured;
 pub(crate) use evaluate::Script;
 pub(crate) use input::Progress;
 pub(crate) use keys::Chord;
-pub(crate) use locate::{Captured, Target};
+pub(crate) use locate::Target;
 pub(crate) use navigate::Load;
 pub(crate) use network::RequestSummary;
 pub(crate) use obstacle::{Attempt, Obstacle};

@@ -87,6 +87,20 @@ impl Tab {
         Ok(changes?.into_iter().flatten().next())
     }
 
+    /// Whether a request or a timer that settling does not wait for could yet bring an element.
+    pub async fn may_bring_more(&self, within: Duration) -> bool {
+        let unanswered = self.state().network.unanswered();
+        if unanswered.iter().any(|request| !self.settings().settle.ignores(&request.url)) {
+            return true;
+        }
+        let worlds = self.answering_worlds();
+        let asked = worlds
+            .iter()
+            .map(|world| world.call::<bool>("hasTimerWithin", json!(within.as_millis())));
+        let answers = tokio::time::timeout(ANSWER_TIME, join_all(asked)).await;
+        !answers.is_ok_and(|answers| answers.iter().all(|answer| matches!(answer, Ok(false))))
+    }
+
     /// The frames' worlds, but for frames that have hung.
     pub(super) fn answering_worlds(&self) -> Vec<World> {
         let state = self.state();

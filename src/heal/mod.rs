@@ -2,17 +2,19 @@
 //!
 //! It is pure: no browser and no files. `docs/healing.md` has the rules.
 
+pub mod bench;
 mod cold;
 mod context;
 mod identifier;
 mod nearest;
 mod replacement;
+mod warm;
 mod words;
 
 #[cfg(test)]
 mod tests;
 
-use crate::dom::{Capture, NodeId, Part, Selector, Tree};
+use crate::dom::{Capture, Likeness, NodeId, Part, Selector, Tree};
 
 pub(crate) use nearest::nearest;
 
@@ -22,6 +24,8 @@ pub(crate) struct Request<'a> {
     /// What `.describe(…)` said.
     pub description: Option<&'a str>,
     pub purpose: Purpose,
+    /// What passing runs have remembered of the element, if any have.
+    pub memory: Option<&'a Likeness>,
     /// An earlier step of the test healed this locator, and that step worked.
     pub was_healed_before: bool,
 }
@@ -46,8 +50,10 @@ pub(crate) enum Property {
 #[derive(Debug)]
 pub(crate) struct Proposal {
     pub node: NodeId,
-    /// From 0 to 1. It ranks kinds of evidence, and is no measured probability.
+    /// From 0 to 1. It ranks evidence, and is no measured probability.
     pub confidence: f64,
+    /// Whether the step need not wait out its timeout for the real element.
+    pub is_confident: bool,
     pub reasons: Vec<String>,
     pub repairs: Vec<Repair>,
     /// Locators for the element, steadiest first. Only the page can say which are unique.
@@ -67,7 +73,40 @@ pub(crate) struct Repair {
 /// A proposal, or the reason for refusing, in words for the user.
 pub(crate) fn decide(capture: &Capture, request: &Request<'_>) -> Result<Proposal, String> {
     let tree = Tree::new(capture);
-    let mut proposal = cold::propose(&tree, request)?;
-    proposal.replacements = replacement::candidates(&tree, proposal.node, request.purpose);
+    // Where memory refuses, the locator's own words must not overrule it.
+    let mut proposal = match request.memory {
+        Some(likeness) => {
+            warm::propose(&tree, request, likeness, &warm::Tuning::default(), &|_, _| {})?
+        }
+        None => cold::propose(&tree, request)?,
+    };
+    proposal.replacements = replacement::candidates(&tree, proposal.node, request);
     Ok(proposal)
+}
+
+/// What to remember of an element that a locator matched as written.
+pub(crate) fn remember(capture: &Capture, node: NodeId, purpose: Purpose) -> Likeness {
+    warm::remember(&Tree::new(capture), node, purpose, &warm::Tuning::default(), &|_, _| {})
+}
+
+/// Whether what is remembered leads to this element. `None` if it leads to none, though the element
+/// is still where it was.
+pub(crate) fn leads_to(
+    capture: &Capture,
+    likeness: &Likeness,
+    node: NodeId,
+    purpose: Purpose,
+) -> Option<bool> {
+    let tree = Tree::new(capture);
+    let request = Request {
+        parts: &[],
+        description: None,
+        purpose,
+        memory: Some(likeness),
+        was_healed_before: false,
+    };
+    let proposal = warm::propose(&tree, &request, likeness, &warm::Tuning::default(), &|_, _| {});
+    let bounds = capture.nodes[node].bounds.map(Vec::from).unwrap_or_default();
+    let has_moved = warm::is_far(&likeness.element.bounds, &bounds);
+    proposal.ok().map(|proposal| proposal.node == node).or(has_moved.then_some(false))
 }

@@ -3,7 +3,7 @@
 use super::context::{NAMING_ATTRIBUTES, record_around};
 use super::identifier::Identifier;
 use super::words::is_state_word;
-use super::{Property, Purpose};
+use super::{Property, Purpose, Request, warm};
 use crate::dom::{
     Matcher, Node, NodeId, Part, Selector, TEST_ID, Tree, attribute_css, identifier_css,
 };
@@ -11,21 +11,27 @@ use crate::dom::{
 const LONGEST_NAME: usize = 80;
 const SCOPES_TRIED: usize = 4;
 
-/// The last one is a path from the root, which nearly always is unique.
-pub(super) fn candidates(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selector> {
-    let node = tree.node(id);
+/// Those that keep the sound start of the old locator come first, since that may be a variable or
+/// a helper's argument. The last is a path from the root, which nearly always is unique.
+pub(super) fn candidates(tree: &Tree<'_>, id: NodeId, request: &Request<'_>) -> Vec<Selector> {
+    let (node, purpose) = (tree.node(id), request.purpose);
     if purpose == Purpose::EnterFrame {
         let css = by_attributes(node).into_iter().chain([path_to(tree, id)]);
         return css.map(|css| Part::locator(&css).into()).collect();
     }
     let own = handles(node, purpose);
-    let mut all = own.clone();
     let sort = match node.role.as_str() {
         "" | "none" => Part::locator(&identifier_css(&node.tag)),
         role => Part::role(role),
     };
-    for scope in scopes(tree, id) {
-        for handle in own.iter().cloned().chain([sort.clone().into()]) {
+    let kept = &request.parts[..warm::sound_prefix(tree, request.parts)];
+    let kept =
+        (!kept.is_empty()).then(|| kept.iter().cloned().fold(Selector::default(), Selector::then));
+    let mut all = Vec::new();
+    for scope in kept.into_iter().chain([Selector::default()]).chain(scopes(tree, id)) {
+        // A bare role or tag is unique only by luck, unless it is within something.
+        let sort = (!scope.parts().is_empty()).then(|| sort.clone().into());
+        for handle in own.iter().cloned().chain(sort) {
             all.push(handle.parts().iter().cloned().fold(scope.clone(), Selector::then));
         }
     }

@@ -63,23 +63,52 @@ pub(super) fn is_state_word(word: &str) -> bool {
     STATE.split(' ').any(|known| known == word)
 }
 
-/// Lower-case words, split at punctuation, changes of case and digits.
-pub(super) fn words(text: &str) -> Vec<String> {
-    let letters: Vec<char> = text.chars().collect();
-    let mut words: Vec<String> = Vec::new();
-    for (at, &letter) in letters.iter().enumerate().filter(|(_, letter)| letter.is_alphanumeric()) {
-        let continues = at.checked_sub(1).map(|before| letters[before]).is_some_and(|before| {
-            let ends_acronym = letters.get(at + 1).is_some_and(|next| next.is_lowercase());
-            before.is_alphanumeric()
-                && before.is_numeric() == letter.is_numeric()
-                && !(letter.is_uppercase() && (before.is_lowercase() || ends_acronym))
-        });
-        match words.last_mut().filter(|_| continues) {
-            Some(word) => word.extend(letter.to_lowercase()),
-            None => words.push(letter.to_lowercase().collect()),
+/// Visits the words of a text, split at punctuation, changes of case and digits.
+pub(super) fn each_word<'a>(text: &'a str, mut visit: impl FnMut(&'a str)) {
+    let (mut start, mut before) = (None, ' ');
+    for (at, letter) in text.char_indices() {
+        let is_letter = letter.is_alphanumeric();
+        let starts_anew = || {
+            let ends_acronym = || text[at + letter.len_utf8()..].starts_with(char::is_lowercase);
+            before.is_numeric() != letter.is_numeric()
+                || (letter.is_uppercase() && (before.is_lowercase() || ends_acronym()))
+        };
+        if let Some(from) = start.take_if(|_| !is_letter || starts_anew()) {
+            visit(&text[from..at]);
         }
+        if is_letter && start.is_none() {
+            start = Some(at);
+        }
+        before = letter;
     }
+    if let Some(from) = start {
+        visit(&text[from..]);
+    }
+}
+
+/// The words of a text, in lower case.
+pub(super) fn words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    each_word(text, |word| words.push(word.to_lowercase()));
     words
+}
+
+/// A hash that ignores case.
+pub(super) fn hash_word(word: &str) -> u32 {
+    let step = |hash: u32, unit: u32| (hash ^ unit).wrapping_mul(0x0100_0193);
+    if word.is_ascii() {
+        return word
+            .bytes()
+            .fold(0x811c_9dc5, |hash, byte| step(hash, byte.to_ascii_lowercase().into()));
+    }
+    word.chars()
+        .flat_map(char::to_lowercase)
+        .fold(0x811c_9dc5, |hash, letter| step(hash, letter.into()))
+}
+
+/// The letters and digits of a text, in lower case: "E-mail" and "Email" give the same.
+pub(super) fn squashed(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase)
 }
 
 /// One spelling for a word that has two, or a usual abbreviation.

@@ -6,7 +6,8 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 use tracing::Instrument;
 
-use super::healing::Healing;
+use super::healing::{Healing, Moment};
+use super::remembering::Remembering;
 use super::settling::Settling;
 use super::{Intent, Operation, Plan, Scene, Turn};
 use crate::config::LONGEST_WAIT;
@@ -20,6 +21,9 @@ const HEAL_TIME: Duration = Duration::from_secs(2);
 /// An attempt that began in time may take this long, so that every step gets one whole look.
 const ATTEMPT_TIME: Duration = Duration::from_secs(1);
 
+/// The longest that memory may take to look at an element, which for a new one means the whole page.
+const LOOK_TIME: Duration = Duration::from_secs(5);
+
 /// Runs a step to its end.
 pub(crate) async fn climb<O: Operation>(
     scene: &Scene,
@@ -31,7 +35,10 @@ pub(crate) async fn climb<O: Operation>(
     let span = tracing::info_span!("step", name = %plan.call.name, locator = locator.map(tracing::field::display), at = %plan.call.site);
     let run = async {
         let mut climb = Climb::new(scene, &plan);
-        match climb.run(&mut operation).await {
+        let mut remembering = Remembering::new(scene, &plan);
+        let outcome = climb.run(&mut operation, &mut remembering).await;
+        remembering.conclude(&climb.url, outcome.is_ok(), climb.healing.has_healed());
+        match outcome {
             Ok(output) => {
                 tracing::debug!(elapsed = ?climb.started.elapsed(), "done");
                 climb.healing.conclude(&climb.target, climb.url);
@@ -99,18 +106,26 @@ impl<'a> Climb<'a> {
         }
     }
 
-    async fn run<O: Operation>(&mut self, operation: &mut O) -> Result<O::Output, Stop> {
+    async fn run<O: Operation>(
+        &mut self,
+        operation: &mut O,
+        remembering: &mut Remembering<'_>,
+    ) -> Result<O::Output, Stop> {
         if let Some(mistake) = self.plan.mistake.as_deref().or(self.target.selector.mistake()) {
             return Err(Stop::Obstacle(Obstacle::mistake(mistake)));
         }
         loop {
             let mut changes = self.scene.tab.changes();
             let began = Instant::now();
-            let stop = match self.attempt(operation).await {
+            let stop = match self.attempt(operation, remembering).await {
                 Ok(output) => return Ok(output),
                 Err(stop) => stop,
             };
             self.note(&stop);
+            if matches!(stop, Stop::Obstacle(Obstacle::Missing { .. })) && self.settling.is_quiet()
+            {
+                remembering.delay = self.started.elapsed();
+            }
             match &stop {
                 Stop::NoAnswer | Stop::Obstacle(Obstacle::Fatal(..)) => return Err(stop),
                 // On a busy page, one of two matches may be on its way out.
@@ -131,7 +146,11 @@ impl<'a> Climb<'a> {
     }
 
     /// Rung 1: let the page settle, then try once.
-    async fn attempt<O: Operation>(&mut self, operation: &mut O) -> Result<O::Output, Stop> {
+    async fn attempt<O: Operation>(
+        &mut self,
+        operation: &mut O,
+        remembering: &mut Remembering<'_>,
+    ) -> Result<O::Output, Stop> {
         self.scene.tab.check_alive().map_err(Stop::Obstacle)?;
         let is_wanted = self.plan.options.settle != Some(false);
         let settles = is_wanted
@@ -145,12 +164,37 @@ impl<'a> Climb<'a> {
         }
         let _highlight = self.show().await;
         self.url = self.scene.tab.last_url();
+        // An action may take its element away, so memory looks before it; and after anything else.
+        let is_as_written = !self.healing.has_healed();
+        let acts = matches!(self.plan.intent, Intent::Act(..));
+        if acts && is_as_written && self.progress.last_advance().is_none() {
+            let looked = timeout(LOOK_TIME, remembering.look(&self.target)).await;
+            if let Ok(Err(obstacle @ (Obstacle::Missing { .. } | Obstacle::Pending(_)))) = looked {
+                return Err(self.after_miss(obstacle, settles).await);
+            }
+        }
         let turn = Turn { tab: &self.scene.tab, target: &self.target, progress: &self.progress };
-        let outcome = self.within_time(operation.attempt(turn)).await;
-        if !settles && !matches!(outcome, Some(Ok(_) | Err(Obstacle::Fatal(..)))) {
+        match self.within_time(operation.attempt(turn)).await {
+            Some(Ok(output)) => {
+                if !acts && is_as_written {
+                    let _ = timeout(LOOK_TIME, remembering.look(&self.target)).await;
+                }
+                Ok(output)
+            }
+            Some(Err(obstacle)) => Err(self.after_miss(obstacle, settles).await),
+            None => {
+                self.settling.look().await;
+                Err(Stop::NoAnswer)
+            }
+        }
+    }
+
+    /// A step that did not settle still needs to know what is busy, to heal or to explain itself.
+    async fn after_miss(&mut self, obstacle: Obstacle, has_settled: bool) -> Stop {
+        if !has_settled && !matches!(obstacle, Obstacle::Fatal(..)) {
             self.settling.look().await;
         }
-        outcome.ok_or(Stop::NoAnswer)?.map_err(Stop::Obstacle)
+        Stop::Obstacle(obstacle)
     }
 
     /// Cuts an attempt off when its time is up, so that no input goes out after a timeout. Input
@@ -213,22 +257,18 @@ impl<'a> Climb<'a> {
 
     /// Rung 3: says whether the step now has another locator to try.
     async fn heal(&mut self, segment: usize) -> bool {
-        let is_late = Instant::now() >= self.deadline;
-        let is_due =
-            is_late || (self.settling.is_quiet() && self.healing.may_hurry(&self.target, segment));
+        let (waited, left) = (self.started.elapsed(), self.deadline.duration_since(Instant::now()));
+        let moment = Moment { is_settled: self.settling.has_settled(), is_early: !left.is_zero() };
+        let is_due = !moment.is_early
+            || (self.settling.is_quiet()
+                && self.healing.may_hurry(&self.target, segment, waited, left).await);
         if !is_due || self.progress.last_advance().is_some() {
             return false;
         }
         let limit = Instant::now() + HEAL_TIME;
-        let unsettled = !self.settling.has_settled();
         // A page that redraws itself can change between the capture and the check of a heal.
         let replacement = loop {
-            match timeout_at(
-                limit,
-                self.healing.try_heal(&self.target, segment, unsettled, !is_late),
-            )
-            .await
-            {
+            match timeout_at(limit, self.healing.try_heal(&self.target, segment, moment)).await {
                 Ok(Err(Obstacle::Pending(_))) => {}
                 Ok(Ok(Some(replacement))) => break replacement,
                 _ => return false,

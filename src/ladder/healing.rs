@@ -1,37 +1,26 @@
 //! The heal rung: when the healer may be asked, and what the test learns from its answer.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::time::Duration;
 
+use super::remembering::key_of;
 use super::{Plan, Scene};
 use crate::config::HealMode;
-use crate::dom::{Alias, Selector};
+use crate::dom::{Alias, Part, Selector};
 use crate::driver::{Attempt, Captured, Obstacle, Target};
 use crate::heal::{self, Proposal, Purpose, Request};
-use crate::record::Heal;
+use crate::memory::{Key, Recall, pattern_of};
+use crate::record::{Fix, Heal, Replacement};
 
-/// What the steps so far have found out about locators.
-#[derive(Default)]
-pub(super) struct Findings {
-    /// Routes and locators that matched as written, and so are not out of date.
-    sound: HashSet<(String, String)>,
-    /// The reasons of each heal that worked, by the stretch of locator that it healed.
-    healed: HashMap<String, Vec<String>>,
-    aliases: Vec<Alias>,
-    pins: u64,
-}
-
-impl Findings {
-    pub fn aliases(&self) -> Vec<Alias> {
-        self.aliases.clone()
-    }
-}
+/// Steps that share a locator need one replacement that suits them all, so each offers a few.
+const REPLACEMENTS_OFFERED: usize = 5;
 
 /// One step's dealings with the healer.
 pub(super) struct Healing<'a> {
     scene: &'a Scene,
     plan: &'a Plan,
     mode: HealMode,
-    /// The last segment that was found, and the first that was healed.
+    /// The last segment of the locator that any attempt found.
     found_segment: Option<usize>,
     made: Vec<Made>,
     /// Segments for which a heal before the timeout was tried.
@@ -42,15 +31,21 @@ pub(super) struct Healing<'a> {
 
 struct Made {
     segment: usize,
-    stretch: String,
-    confidence: f64,
-    reasons: Vec<String>,
+    key: Key,
+    fix: Fix,
     aliases: Vec<Alias>,
 }
 
-fn stretch_of(target: &Target, segment: usize) -> String {
-    let parts = target.selector.segments()[segment].iter().cloned();
-    parts.fold(Selector::default(), Selector::then).to_string()
+/// How the step stands when it asks for a heal.
+#[derive(Clone, Copy)]
+pub(super) struct Moment {
+    pub is_settled: bool,
+    /// Its timeout has not run out, so only a sure heal will do.
+    pub is_early: bool,
+}
+
+fn chain(parts: &[Part]) -> String {
+    parts.iter().cloned().fold(Selector::default(), Selector::then).to_string()
 }
 
 impl<'a> Healing<'a> {
@@ -58,10 +53,6 @@ impl<'a> Healing<'a> {
         let mode = scene.settings.heal_for_step(plan.options.heal);
         let (made, tried_early, nearest) = Default::default();
         Self { scene, plan, mode, found_segment: None, made, tried_early, refusal: None, nearest }
-    }
-
-    pub fn is_possible(&self) -> bool {
-        self.mode != HealMode::Off && self.plan.intent.purpose().is_some()
     }
 
     pub fn has_healed(&self) -> bool {
@@ -80,106 +71,193 @@ impl<'a> Healing<'a> {
         self.found_segment = self.found_segment.max(found);
     }
 
-    /// Whether to try now, since an earlier step has already sat out the timeout for this locator.
-    pub fn may_hurry(&mut self, target: &Target, segment: usize) -> bool {
-        self.is_possible() && !self.scene.findings().healed.is_empty() && {
-            let stretch = stretch_of(target, segment);
-            let findings = self.scene.findings();
-            let is_known = findings.healed.contains_key(&stretch)
-                || findings.aliases.iter().any(|alias| stretch.contains(&alias.clause));
-            is_known && self.tried_early.insert(segment)
-        }
+    fn key(&self, segment: usize) -> Key {
+        key_of(self.scene, self.plan, segment, &self.scene.tab.last_url())
     }
 
-    /// Asks the healer, and returns the locator to go on with. In a hurry, only a heal for reasons
-    /// that have already worked is taken.
+    /// Whether to try now, on a settled page, after `waited` and with `left` of the timeout.
+    pub async fn may_hurry(
+        &mut self,
+        target: &Target,
+        segment: usize,
+        waited: Duration,
+        left: Duration,
+    ) -> bool {
+        if self.mode == HealMode::Off
+            || self.plan.intent.purpose().is_none()
+            || self.tried_early.contains(&segment)
+        {
+            return false;
+        }
+        let key = self.key(segment);
+        let (recall, has_worked) = {
+            let memory = self.scene.memory();
+            (
+                memory.recall(&key),
+                memory.stored_entry(&key).is_some_and(|entry| !entry.healed_to.is_empty()),
+            )
+        };
+        let is_mended =
+            self.scene.findings().has_mended_part_of(&chain(target.selector.segments()[segment]));
+        let is_due = match recall {
+            Recall::Found(remembered) => {
+                waited >= Duration::from_millis(remembered.delay_ms) * 3 / 2
+            }
+            Recall::Nothing => has_worked || is_mended,
+            Recall::Refused(_) => false,
+        };
+        is_due && !self.scene.tab.may_bring_more(left).await && self.tried_early.insert(segment)
+    }
+
+    /// Asks the healer, and returns the locator to go on with.
     pub async fn try_heal(
         &mut self,
         target: &Target,
         segment: usize,
-        unsettled: bool,
-        hurried: bool,
+        moment: Moment,
     ) -> Attempt<Option<Selector>> {
         let captured = self.scene.tab.capture(target, segment).await?;
         let parts = target.selector.segments()[segment];
-        self.nearest = heal::nearest(&captured.capture, parts);
-        let stretch = stretch_of(target, segment);
-        let decision =
-            self.check_allowed(target, segment, &captured, unsettled).and_then(|purpose| {
-                let description =
-                    self.plan.subject.as_ref().and_then(|subject| subject.description.as_deref());
-                let request = Request {
-                    parts,
-                    description: description.filter(|_| purpose != Purpose::EnterFrame),
-                    purpose,
-                    was_healed_before: self.scene.findings().healed.contains_key(&stretch),
-                };
-                heal::decide(&captured.capture, &request).map_err(Some)
-            });
-        let mut proposal = match decision {
-            Ok(proposal) if !hurried || self.has_worked_before(&proposal) => proposal,
-            Ok(_) => return Ok(None),
-            Err(refusal) => {
-                self.refusal = refusal;
-                return Ok(None);
-            }
+        let key = self.key(segment);
+        let mut proposal = match self.propose(target, segment, &captured, moment) {
+            Ok(proposal) => proposal,
+            Err(refusal) => return Ok(self.refuse(refusal, &captured, parts)),
         };
-
-        let mut replacements = std::mem::take(&mut proposal.replacements);
-        replacements.retain(|selector| {
-            let written = selector.to_string();
-            self.scene.record.scrub(&written) == written
+        let entry = self.scene.memory().stored_entry(&key).cloned().unwrap_or_default();
+        let mut offered = std::mem::take(&mut proposal.replacements);
+        offered.retain(|selector| {
+            self.scene.record.scrub(&selector.to_string()) == selector.to_string()
         });
-        let Some(replacement) = captured.first_unique(proposal.node, replacements).await? else {
+        let unique = captured.unique(proposal.node, offered, REPLACEMENTS_OFFERED).await?;
+        let Some(best) = unique.first() else {
             return Err(Obstacle::Pending(
                 "the element was redrawn while it was being healed".to_owned(),
             ));
         };
-        let aliases = self.aliases_for(&proposal, &replacement, &captured);
-        let Proposal { confidence, reasons, .. } = proposal;
-        self.made.push(Made { segment, stretch, confidence, reasons, aliases });
-        self.refusal = None;
-        self.nearest.clear();
-        Ok(Some(target.selector.with_segment(segment, &replacement)))
+        let fix = self.fix_for(target, segment, &key, &unique, &proposal);
+        let listed_in = |list: &[String]| {
+            fix.replacements
+                .iter()
+                .map(|new| fix.with(new))
+                .find(|new| list.contains(&pattern_of(new)))
+        };
+        if let Some(rejected) = listed_in(&entry.rejected) {
+            return Ok(self.refuse(
+                Some(format!("the heal to {rejected} was rejected in a review")),
+                &captured,
+                parts,
+            ));
+        }
+        let has_worked = listed_in(&entry.healed_to).is_some()
+            || proposal.reasons.iter().all(|reason| self.scene.findings().has_worked(reason));
+        if moment.is_early && !proposal.is_confident && !has_worked {
+            return Ok(None);
+        }
+        let aliases = self.aliases_for(&proposal, best, &captured);
+        self.made.push(Made { segment, key, fix, aliases });
+        Ok(Some(target.selector.with_segment(segment, best)))
     }
 
-    /// What the element is wanted for, or why the healer is not asked, if that is worth saying.
-    fn check_allowed(
+    fn refuse(
+        &mut self,
+        reason: Option<String>,
+        captured: &Captured,
+        parts: &[Part],
+    ) -> Option<Selector> {
+        self.refusal = reason;
+        self.nearest = heal::nearest(&captured.capture, parts);
+        None
+    }
+
+    /// The healer's proposal, or why there is none, if that is worth saying.
+    fn propose(
         &self,
         target: &Target,
         segment: usize,
         captured: &Captured,
-        unsettled: bool,
-    ) -> Result<Purpose, Option<String>> {
+        moment: Moment,
+    ) -> Result<Proposal, Option<String>> {
         let purpose = self.plan.intent.purpose().ok_or(None)?;
-        let is_last = segment + 1 == target.selector.segments().len();
-        let reason = if self.mode == HealMode::Off {
+        self.check_allowed(segment, captured, moment)?;
+        let remembered = match self.scene.memory().recall(&self.key(segment)) {
+            Recall::Refused(reason) => return Err(Some(reason)),
+            Recall::Found(remembered) => Some(remembered),
+            Recall::Nothing => None,
+        };
+        let segments = target.selector.segments();
+        let is_last = segment + 1 == segments.len();
+        let description =
+            self.plan.subject.as_ref().and_then(|subject| subject.description.as_deref());
+        let request = Request {
+            parts: segments[segment],
+            description: description.filter(|_| is_last),
+            purpose: if is_last { purpose } else { Purpose::EnterFrame },
+            memory: remembered.as_ref().map(|remembered| &remembered.likeness),
+            was_healed_before: self.scene.findings().has_healed(&chain(segments[segment])),
+        };
+        heal::decide(&captured.capture, &request).map_err(Some)
+    }
+
+    fn check_allowed(
+        &self,
+        segment: usize,
+        captured: &Captured,
+        moment: Moment,
+    ) -> Result<(), String> {
+        let was_sound =
+            || self.scene.findings().sound.contains(&self.sound_key(self.scene.tab.last_url()));
+        Err(if self.mode == HealMode::Off {
             "healing is off".to_owned()
         } else if self.made.iter().any(|made| made.segment >= segment) {
             "the element that it was healed to has gone".to_owned()
-        } else if self.found_segment >= Some(segment)
-            || self.scene.findings().sound.contains(&self.sound_key())
-        {
+        } else if self.found_segment >= Some(segment) || was_sound() {
             "it matched earlier on this page, so its element has gone rather than been renamed"
                 .to_owned()
         } else if let Some(status) = captured.status.filter(|status| *status >= 400) {
             format!("the page is an error page, with status {status}")
         } else if captured.capture.url.starts_with("chrome-error:") {
             "the page failed to load".to_owned()
-        } else if unsettled {
+        } else if !moment.is_settled {
             "the page is still busy, and the element may be on its way".to_owned()
         } else {
-            return Ok(if is_last { purpose } else { Purpose::EnterFrame });
-        };
-        Err(Some(reason))
+            return Ok(());
+        })
     }
 
-    fn has_worked_before(&self, proposal: &Proposal) -> bool {
-        let findings = self.scene.findings();
-        proposal
-            .reasons
-            .iter()
-            .all(|reason| findings.healed.values().any(|known| known.contains(reason)))
+    fn fix_for(
+        &self,
+        target: &Target,
+        segment: usize,
+        key: &Key,
+        unique: &[Selector],
+        proposal: &Proposal,
+    ) -> Fix {
+        let scrub = |text: &str| self.scene.record.scrub(text);
+        let old = target.selector.segments()[segment];
+        let replacement = |new: &Selector| {
+            let healed = target.selector.with_segment(segment, new);
+            let new = healed.segments()[segment];
+            let same =
+                old.iter().zip(new).take_while(|(old, new)| old.written == new.written).count();
+            let kept = same.min(old.len() - 1).min(new.len() - 1);
+            Replacement { kept, calls: chain(&new[kept..]) }
+        };
+        let whole = self
+            .plan
+            .subject
+            .as_ref()
+            .map(|subject| subject.selector.segments())
+            .unwrap_or_default();
+        let call =
+            |part: &Part| (scrub(&part.written), part.site.unwrap_or(self.plan.call.site).into());
+        Fix {
+            frames: whole[..segment].iter().map(|frame| scrub(&chain(frame)) + ".").collect(),
+            calls: old.iter().map(call).collect(),
+            replacements: unique.iter().map(replacement).collect(),
+            route: key.route.clone(),
+            confidence: proposal.confidence,
+            reasons: proposal.reasons.iter().map(|reason| scrub(reason)).collect(),
+        }
     }
 
     fn aliases_for(
@@ -188,11 +266,7 @@ impl<'a> Healing<'a> {
         replacement: &Selector,
         captured: &Captured,
     ) -> Vec<Alias> {
-        let pin = {
-            let mut findings = self.scene.findings();
-            findings.pins += 1;
-            findings.pins
-        };
+        let pin = self.scene.findings().next_pin();
         captured.pin(proposal.node, pin);
         let alias = |repair: &heal::Repair| Alias {
             clause: repair.clause.clone(),
@@ -202,9 +276,15 @@ impl<'a> Healing<'a> {
         proposal.repairs.iter().map(alias).collect()
     }
 
-    fn sound_key(&self) -> (String, String) {
-        let selector = self.plan.subject.as_ref().map(|subject| subject.selector.to_string());
-        (self.scene.tab.last_url(), selector.unwrap_or_default())
+    fn sound_key(&self, url: String) -> (String, String) {
+        (
+            url,
+            self.plan
+                .subject
+                .as_ref()
+                .map(|subject| subject.selector.to_string())
+                .unwrap_or_default(),
+        )
     }
 
     /// The step has worked, on the page at `url`: keep what it found out, and report any heal.
@@ -214,29 +294,21 @@ impl<'a> Healing<'a> {
         else {
             return;
         };
-        let mut findings = self.scene.findings();
         if self.made.is_empty() {
-            findings.sound.insert((url, subject.selector.to_string()));
+            self.scene.findings().sound.insert(self.sound_key(url));
+            self.scene.record.matched(subject.selector.parts().iter().filter_map(|part| part.site));
             return;
         }
         self.scene.record.healed(Heal {
             site: self.plan.call.site,
             old: subject.selector.to_string(),
             new: target.selector.to_string(),
-            confidence: self.made.iter().map(|made| made.confidence).product(),
-            reasons: self.made.iter().flat_map(|made| made.reasons.clone()).collect(),
+            fixes: self.made.iter().map(|made| made.fix.clone()).collect(),
             strict: self.mode == HealMode::Strict,
         });
-        for made in self.made {
-            // A step in a loop heals the same clause again and again.
-            let is_renewed = |old: &Alias| {
-                made.aliases.iter().any(|new| {
-                    new.clause == old.clause && new.meaning.to_string() == old.meaning.to_string()
-                })
-            };
-            findings.aliases.retain(|old| !is_renewed(old));
-            findings.aliases.extend(made.aliases);
-            findings.healed.insert(made.stretch, made.reasons);
+        for Made { key, fix, aliases, .. } in self.made {
+            self.scene.memory().note_heal(&key, &fix.with(&fix.replacements[0]));
+            self.scene.findings().note_heal(fix.old(), fix.reasons, aliases);
         }
     }
 }

@@ -5,14 +5,21 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::healing::Findings;
+use super::findings::Findings;
 use crate::config::Settings;
 use crate::driver::Tab;
+use crate::memory::{Memory, MemoryFile};
 use crate::naming;
 use crate::record::Record;
 
 /// A page that has hung draws nothing, and its failure should not wait long for that.
 const SCREENSHOT_TIME: Duration = Duration::from_secs(3);
+
+pub(crate) struct Folders {
+    pub package: PathBuf,
+    /// This test's own part of the output folder, made when there is something to put in it.
+    pub evidence: PathBuf,
+}
 
 pub(crate) struct Scene {
     /// The test's path, from its binary's name on.
@@ -20,19 +27,21 @@ pub(crate) struct Scene {
     pub tab: Tab,
     pub settings: Arc<Settings>,
     pub record: Record,
-    /// This test's own folder for evidence, made when there is some.
-    evidence_dir: PathBuf,
+    pub folders: Folders,
+    memory: Mutex<Memory>,
     screenshots: AtomicUsize,
     snapshots: AtomicUsize,
     findings: Mutex<Findings>,
 }
 
 impl Scene {
-    pub fn new(name: String, tab: Tab, settings: Arc<Settings>, evidence_dir: PathBuf) -> Self {
+    pub fn new(name: String, tab: Tab, settings: Arc<Settings>, folders: Folders) -> Self {
         // What an earlier run left would be taken for this run's.
-        let _ = std::fs::remove_dir_all(&evidence_dir);
+        let _ = std::fs::remove_dir_all(&folders.evidence);
+        let path = MemoryFile::path_in(&folders.package.join(&settings.memory_dir), &name);
+        let memory = Mutex::new(Memory::open(path, &name, settings.memory));
         let (record, screenshots, snapshots, findings) = Default::default();
-        Self { name, tab, settings, record, evidence_dir, screenshots, snapshots, findings }
+        Self { name, tab, settings, record, folders, memory, screenshots, snapshots, findings }
     }
 
     /// The test's name, then the same with `-2`, `-3` and so on.
@@ -52,11 +61,15 @@ impl Scene {
             return Err("the page drew none".to_owned());
         };
         let number = self.screenshots.fetch_add(1, Ordering::Relaxed) + 1;
-        let path = self.evidence_dir.join(format!("failure-{number}.png"));
-        std::fs::create_dir_all(&self.evidence_dir)
+        let path = self.folders.evidence.join(format!("failure-{number}.png"));
+        std::fs::create_dir_all(&self.folders.evidence)
             .and_then(|()| std::fs::write(&path, image))
             .map_err(|error| format!("{} could not be written: {error}", path.display()))?;
         Ok(path)
+    }
+
+    pub fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn findings(&self) -> MutexGuard<'_, Findings> {

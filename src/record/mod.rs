@@ -3,9 +3,10 @@
 mod failure;
 mod heal;
 mod log;
+mod run;
 mod scrub;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::panic::Location;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,6 +14,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use failure::Failure;
 pub(crate) use heal::Heal;
 pub(crate) use log::WaitLog;
+pub use run::{Fix, Replacement, Run, Site, Source};
 
 use crate::secret::Secret;
 
@@ -42,6 +44,7 @@ struct Facts {
     never_run: BTreeMap<StepId, Call>,
     last_started: Option<Call>,
     heals: Vec<Heal>,
+    sound: BTreeSet<&'static Location<'static>>,
     scrubber: scrub::Scrubber,
     has_evidence: bool,
 }
@@ -81,9 +84,22 @@ impl Record {
     /// A step in a loop heals many times, and is reported once.
     pub fn healed(&self, heal: Heal) {
         let mut facts = self.facts();
-        if !facts.heals.iter().any(|known| known.site == heal.site && known.old == heal.old) {
+        if !facts
+            .heals
+            .iter()
+            .any(|known| (known.site, &known.old, &known.new) == (heal.site, &heal.old, &heal.new))
+        {
             facts.heals.push(heal);
         }
+    }
+
+    /// The calls at these sites built a locator that matched as written.
+    pub fn matched(&self, sites: impl Iterator<Item = &'static Location<'static>>) {
+        self.facts().sound.extend(sites);
+    }
+
+    pub fn sound_sites(&self) -> Vec<Site> {
+        self.facts().sound.iter().map(|site| Site::from(*site)).collect()
     }
 
     pub fn heals(&self) -> Vec<Heal> {

@@ -20,7 +20,9 @@ impl Scrubber {
         if secret.is_empty() || self.secrets.iter().any(|known| known == secret) {
             return;
         }
-        self.secrets.push(secret.to_owned());
+        // Codes are often shown in capitals.
+        self.secrets.extend([secret.to_owned(), secret.to_uppercase()]);
+        self.secrets.dedup();
         self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         self.patterns = self.secrets.iter().filter_map(|secret| pattern_for(secret)).collect();
     }
@@ -46,7 +48,7 @@ fn pattern_for(secret: &str) -> Option<Regex> {
             return letter.to_string();
         }
         let bytes = letter.to_string().into_bytes();
-        let percent: String = bytes.iter().map(|byte| format!("%{byte:02x}")).collect();
+        let percent: String = bytes.iter().map(|byte| format!("%(?:25)*{byte:02x}")).collect();
         let plain = regex::escape(&letter.to_string());
         let escaped = regex::escape(&letter.escape_debug().to_string());
         let named = match letter {

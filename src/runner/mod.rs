@@ -1,5 +1,6 @@
 //! What `#[resilient_test]` calls: settings, a page, the test's body, and the verdict.
 
+mod aftermath;
 mod flag;
 mod setup;
 mod verdict;
@@ -35,13 +36,14 @@ type Body<'a> = Box<dyn FnOnce(Page) -> Running<'a> + 'a>;
 
 /// Runs a test that returns its failure.
 pub fn run<'a>(test: Test, body: impl FnOnce(Page) -> Running<'a> + 'a) -> Result<(), Report> {
-    run_with_page(&test, Box::new(body)).unwrap_or_else(|error| Err(Report::new(error.to_string())))
+    run_with_page(&test, Box::new(body), true)
+        .unwrap_or_else(|error| Err(Report::new(error.to_string())))
 }
 
 /// Runs a `#[should_panic]` test, which the harness wants to return nothing.
 #[track_caller]
 pub fn run_expecting_panic<'a>(test: Test, body: impl FnOnce(Page) -> Running<'a> + 'a) {
-    match run_with_page(&test, Box::new(body)) {
+    match run_with_page(&test, Box::new(body), false) {
         Ok(Ok(())) => {}
         Ok(Err(report)) => panic!("{report:?}"),
         // A panic here would pass a test that never ran.
@@ -50,14 +52,18 @@ pub fn run_expecting_panic<'a>(test: Test, body: impl FnOnce(Page) -> Running<'a
 }
 
 /// The outer error is a failure to start.
-fn run_with_page(test: &Test, body: Body<'_>) -> Result<Result<(), Report>, Error> {
+fn run_with_page(
+    test: &Test,
+    body: Body<'_>,
+    is_meant_to_pass: bool,
+) -> Result<Result<(), Report>, Error> {
     // The body stays on the test's own thread, where the harness captures output and insta finds
     // its settings.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let ending = runtime.block_on(async {
         let (_context, scene) = setup::open(test).await?;
         let ending = play(&scene, body).await;
-        Ok::<_, Error>(conclude(&scene, ending).await)
+        Ok::<_, Error>(conclude(&scene, ending, is_meant_to_pass).await)
     });
     // A blocking task that the test left behind must not keep it from ending.
     runtime.shutdown_background();
@@ -78,8 +84,12 @@ async fn play(scene: &Arc<Scene>, body: Body<'_>) -> Ending {
     }
 }
 
-async fn conclude(scene: &Scene, ending: Ending) -> std::thread::Result<Result<(), Report>> {
-    let verdict = verdict::judge(scene, ending).await;
+async fn conclude(
+    scene: &Scene,
+    ending: Ending,
+    is_meant_to_pass: bool,
+) -> std::thread::Result<Result<(), Report>> {
+    let verdict = verdict::judge(scene, ending, is_meant_to_pass).await;
     if !matches!(verdict, Ok(Ok(()))) && scene.settings.headful && terminal::has_person() {
         let cause = match &verdict {
             Ok(Err(report)) => format!("{report:?}"),

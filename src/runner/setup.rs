@@ -10,7 +10,7 @@ use crate::browser::{self, BrowserError, Context};
 use crate::config::{self, Settings, SettingsError};
 use crate::driver::Tab;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::Scene;
+use crate::ladder::{Folders, Scene};
 use crate::{naming, terminal};
 
 const OPEN_TIME: Duration = Duration::from_secs(60);
@@ -45,16 +45,20 @@ pub(super) async fn open(test: &Test) -> Result<(Context, Arc<Scene>)> {
     let output_dir =
         settings.output_dir.clone().unwrap_or_else(|| target_dir(&package_dir).join("mendwright"));
     let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
-    let evidence_dir = output_dir.join(package).join(naming::file_stem(&name));
-    Ok((context, Arc::new(Scene::new(name, tab, settings, evidence_dir))))
+    let evidence = output_dir.join(package).join(naming::file_stem(&name));
+    let scene = Scene::new(name, tab, settings, Folders { package: package_dir, evidence });
+    if let Some(problem) = &scene.memory().problem {
+        terminal::notice(&format!(
+            "{problem}. Until then it is left as it is, and its test does not heal."
+        ));
+    }
+    Ok((context, Arc::new(scene)))
 }
 
 fn settings_for(test: &Test, package_dir: &Path) -> Result<Settings, SettingsError> {
     static OF_PROCESS: OnceLock<Result<Settings, SettingsError>> = OnceLock::new();
     let of_process = OF_PROCESS.get_or_init(|| {
-        let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-        let variables = env::vars_os().map(|(name, value)| (text(name), text(value)));
-        let (mut settings, warnings) = config::load(package_dir, variables)?;
+        let (mut settings, warnings) = config::load(package_dir, config::variables())?;
         warnings.iter().for_each(|warning| terminal::notice(warning));
         settings.headful |= flag::is_given();
         Ok(settings)

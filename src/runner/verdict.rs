@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::fmt;
 
+use super::aftermath;
 use crate::ladder::Scene;
 use crate::record::Heal;
-use crate::terminal;
 
 /// What a test may return.
 #[diagnostic::on_unimplemented(
@@ -54,14 +54,16 @@ pub(super) enum Ending {
 pub(super) async fn judge(
     scene: &Scene,
     ending: Ending,
+    is_meant_to_pass: bool,
 ) -> std::thread::Result<Result<(), Report>> {
     let record = &scene.record;
     let heals = record.heals();
     let has_failed = !matches!(ending, Ending::Returned(Ok(())));
     let fails_for_heals = !has_failed && heals.iter().any(|heal| heal.strict);
     if !fails_for_heals {
-        heals.iter().for_each(|heal| terminal::notice(&record.scrub(&heal.to_string())));
+        aftermath::announce(scene, &heals);
     }
+    aftermath::annotate(scene, &heals);
     let mut evidence = String::new();
     if has_failed
         && !record.has_evidence()
@@ -84,9 +86,16 @@ pub(super) async fn judge(
             )
         }
         Ending::Returned(Ok(())) => {
-            let problems = [never_run(scene), fails_for_heals.then(|| strict_failure(&heals))];
+            let never_run = never_run(scene);
+            if never_run.is_none() && is_meant_to_pass {
+                aftermath::leave_run(scene, &heals);
+            }
+            let problems = [never_run, fails_for_heals.then(|| strict_failure(&heals))];
             let problems: Vec<String> = problems.into_iter().flatten().collect();
             if problems.is_empty() {
+                if is_meant_to_pass {
+                    aftermath::remember(scene);
+                }
                 return Ok(Ok(()));
             }
             problems.join("\n")
@@ -102,7 +111,6 @@ fn never_run(scene: &Scene) -> Option<String> {
 
 fn strict_failure(heals: &[Heal]) -> String {
     let fixes: String = heals.iter().map(|heal| format!("\n{heal}")).collect();
-    format!(
-        "the test passed only by healing, and `heal` is `strict`; replace these locators:{fixes}"
-    )
+    let next = Heal::NEXT_COMMAND;
+    format!("the test passed only by healing, and `heal` is `strict`:{fixes}\n{next}")
 }

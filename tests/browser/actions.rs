@@ -268,7 +268,7 @@ async fn a_backdrop_stops_typing_but_a_suggestion_list_does_not(page: Page) -> R
     )
     .await?;
     page.locator("#a").fill("reached with Tab").await?;
-    page.evaluate::<()>("over.style = 'position:fixed;inset:0'").await?;
+    page.evaluate::<()>("a.blur(); over.style = 'position:fixed;inset:0'").await?;
     refusal(page.locator("#a").fill("x").timeout(BRIEF).await, NotActionable, "covered by");
     expect(page.locator("#a")).to_have_value("reached with Tab").await
 }
@@ -325,4 +325,29 @@ async fn select_option_takes_a_value_before_a_label(page: Page) -> Result {
     );
     assert_eq!(seen(&page).await?, "!change@a !change@a !change@a");
     Ok(())
+}
+
+#[resilient_test]
+async fn a_click_that_a_shifting_layout_loses_is_a_failure(page: Page) -> Result {
+    let html =
+        "<style>#a:focus + p { height: 60px }</style><input id=a><p></p><button id=b>Go</button>";
+    show(&page, &format!("{html}{}", recorder("click"))).await?;
+    page.locator("#a").fill("x").await?;
+    refusal(
+        page.locator("#b").click().await,
+        NotActionable,
+        "moved away while the button was down",
+    );
+    assert_eq!(seen(&page).await?, "");
+    Ok(())
+}
+
+#[resilient_test]
+async fn a_menu_that_opens_over_its_button_is_no_lost_click(page: Page) -> Result {
+    let veil = "<div id=veil hidden style='position:fixed;inset:0'></div>";
+    show(&page, &format!("<button onmousedown='veil.hidden = false'>Open</button><input oninput='veil.hidden = false' onkeydown='veil.hidden = true'>{veil}")).await?;
+    page.locator("input").fill("suggest").await?;
+    page.locator("input").press("Enter").await?;
+    page.locator("button").click().await?;
+    expect(page.locator("#veil")).to_be_visible().await
 }

@@ -117,3 +117,21 @@ async fn a_url_is_compared_whole(page: Page) -> Result {
     }
     Ok(())
 }
+
+#[resilient_test]
+async fn what_a_person_sees_does_not_pass_as_absent(page: Page) -> Result {
+    let html = "<div id=toast><p style=position:fixed>Cafe\u{301} failed</p></div><x-note id=note>Unslotted</x-note><x-b id=b>Save</x-b>
+        <script>note.attachShadow({ mode: 'open' }).innerHTML = 'Error'; b.attachShadow({ mode: 'open' }).innerHTML = '<b><slot>Default</slot></b>'</script>";
+    show(&page, html).await?;
+    for seen in [
+        page.locator("#toast"),
+        page.get_by_text("Café"),
+        page.locator("xpath=//p/text()"),
+        page.get_by_text("Save"),
+    ] {
+        refusal(expect(seen).to_be_hidden().timeout(Duration::ZERO).await, Assertion, "visible");
+    }
+    refusal(expect(page.locator("text=failed >> visible=true")).to_be_hidden().await, Usage, ">>");
+    expect(page.locator("#note")).to_have_text("Error").await?;
+    expect(page.locator("#b")).to_have_text("Save").await
+}

@@ -6,6 +6,7 @@ use mendwright::prelude::*;
 use mendwright::{ErrorKind, Regex};
 use serde_json::Value;
 
+use crate::history::History;
 use crate::site::Site;
 
 fn cases_folder() -> PathBuf {
@@ -50,11 +51,23 @@ async fn run_steps(page: &Page, site: &Site, case: &Value) -> Result {
     Ok(())
 }
 
-async fn run_case(page: Page, name: &str) -> Result {
+fn run_case(name: &str) {
     let folder = cases_folder().join(name.replace('_', "-"));
-    let case: Value = serde_json::from_slice(&std::fs::read(folder.join("case.json"))?)?;
-    let site = Site::of_folder(&folder).await;
-    match (run_steps(&page, &site, &case).await, case["outcome"] == "pass") {
+    let read = |file: &str| std::fs::read_to_string(folder.join(file)).unwrap();
+    let case: Value = serde_json::from_str(&read("case.json")).unwrap();
+    let history = History::new();
+    if case["learn"] == true {
+        history.pass(async |page| {
+            let site = Site::of_folder(&folder).await;
+            site.put("/index.html", &read("before.html"));
+            run_steps(&page, &site, &case).await
+        });
+    }
+    history.pass(async |page| check_outcome(&page, &Site::of_folder(&folder).await, &case).await);
+}
+
+async fn check_outcome(page: &Page, site: &Site, case: &Value) -> Result {
+    match (run_steps(page, site, case).await, case["outcome"] == "pass") {
         (outcome, true) => outcome?,
         (Ok(()), false) => panic!("passed, though the app is broken: {}", case["about"]),
         (Err(error), false) => {
@@ -70,9 +83,9 @@ async fn run_case(page: Page, name: &str) -> Result {
 
 macro_rules! cases {
     ($($name:ident)*) => {
-        $(#[resilient_test]
-        async fn $name(page: Page) -> Result {
-            run_case(page, stringify!($name)).await
+        $(#[test]
+        fn $name() {
+            run_case(stringify!($name));
         })*
 
         #[test]
@@ -100,7 +113,16 @@ cases! {
     debounced_filter_stale_row
     error_arrives_after_absence_check
     field_in_nested_shadow_roots
+    gone_delete_account_draft_remains
+    gone_opposite_action_in_same_place
+    gone_row_identical_button_remains
+    gone_total_subtotal_has_same_text
     handler_attached_by_late_script
+    heal_field_in_frame_not_neighbour
+    heal_id_renamed_beside_similar_id
+    heal_not_applied_to_absence
+    heal_not_tried_while_loading
+    heal_row_moved_with_new_ids
     hydration_wipes_typed_text
     ids_with_colons_dots_and_digits
     link_wrapped_over_two_lines
@@ -109,6 +131,7 @@ cases! {
     mask_moves_the_caret
     redirect_chain_after_load
     reload_during_autosave
+    renamed_notice_is_never_dismissed
     response_body_never_read
     row_under_sticky_header
     smooth_scroll_to_far_button

@@ -21,6 +21,10 @@ async fn expressions_functions_and_statements_give_their_value(page: Page) -> Re
         ("(a => [a, a])({ b: new Set([1n]) })", json!([{ "b": [1] }, { "b": [1] }])),
         ("[NaN, -0]", json!([null, 0])),
         ("'😀'.slice(0, 1)", json!("\u{fffd}")),
+        (
+            "new DOMRect(0, 0, 3, 4)",
+            json!({ "x": 0, "y": 0, "left": 0, "top": 0, "width": 3, "right": 3, "height": 4, "bottom": 4 }),
+        ),
         ("undefined", Value::Null),
     ] {
         assert_eq!(page.evaluate::<Value>(script).await?, expected, "{script}");
@@ -60,6 +64,7 @@ async fn what_goes_wrong_is_named(page: Page) -> Result {
         ("1 +", "SyntaxError"),
         ("'text'", "is no u32"),
         ("document.body", "cannot leave the page"),
+        ("[location]", "holds a browser object"),
         ("const a = {}; a.a = a; a", "contains itself"),
         ("let a = []; for (let n = 0; n < 140; n++) a = [a]; a", "no value that could be read"),
     ] {

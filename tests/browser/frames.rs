@@ -157,3 +157,13 @@ async fn frames_without_an_address_or_without_scripts_work(page: Page) -> Result
     refusal(page.frame_locator("p").locator("input").click().await, Usage, "is not an <iframe>");
     Ok(())
 }
+
+#[resilient_test]
+async fn keys_reach_an_editor_that_is_a_frames_body(page: Page) -> Result {
+    show(&page, "<input autofocus><iframe srcdoc='<body contenteditable>old'></iframe>").await?;
+    let editor = page.frame_locator("iframe").locator("body");
+    editor.fill("new").await?;
+    page.locator("input").fill("elsewhere").await?;
+    editor.press_sequentially("er").await?;
+    expect(editor).to_have_text("newer").await
+}

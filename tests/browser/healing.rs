@@ -63,7 +63,7 @@ async fn another_spelling_of_the_locator_is_found(page: Page) -> Result {
         (css("#buy.btn-primary"), "<button id=buy class=cta right>Buy</button>"),
         (css("form > .submit"), "<form><div><button class=submit right>Go</button></div></form>"),
         (css(".container .col-md-6 > [name=city]"), "<main><input name=city right></main>"),
-        (css("#sidebar #search"), "<header><input id=search right></header>"),
+        (css(".sidebar #search"), "<header><input id=search right></header>"),
         (
             css("#loginForm").locator("button"),
             "<form id=login-form><button right>Go</button></form><form><button>Go</button></form>",
@@ -150,6 +150,31 @@ async fn another_element_is_refused(page: Page) -> Result {
             "<button id=delete-draft>Delete</button>",
             "id of its own",
         ),
+        (css("main").get_by_text("Done"), "<nav>Done</nav><main>Failed</main>", "no element"),
+        (
+            css(".grid .title"),
+            "<div class=grid></div><aside><p class=title>Tea</p></aside>",
+            "no element",
+        ),
+        (
+            css("form").get_by_text("Sign in"),
+            "<header><button>Sign in</button></header>",
+            "another one",
+        ),
+        (css("#profile #email"), "<footer><input id=email></footer>", "another one"),
+        (
+            page.get_by_test_id("alice").get_by_test_id("delete"),
+            "<table><tr data-testid=bob><td>Bob<td><button data-testid=delete>x</button></table>",
+            "in a row",
+        ),
+        (
+            page.get_by_test_id("delete-project").get_by_test_id("submit"),
+            "<button data-testid=submit>Save</button>",
+            "another one",
+        ),
+        (css("#order-4821"), "<div id=order-7310>Shipped</div>", "a thing with a number"),
+        (css("#plan-19"), "<button id=plan-49>Choose</button>", "chosen by a person"),
+        (css("#login-btn"), "<header><button>Log in</button></header>", "every page has"),
         (css("ul > li:nth-child(3)"), "<ul><li>a<li>b</ul>", "no element"),
     ] {
         show(&page, html).await?;

@@ -57,3 +57,20 @@ async fn a_password_field_is_masked_whatever_filled_it(page: Page) -> Result {
     assert!(!printed.contains("hunter"), "{printed}");
     assert_page_snapshot!(page).await
 }
+
+#[resilient_test]
+async fn what_a_field_makes_of_a_secret_is_secret_too(page: Page) -> Result {
+    let _site = Site::show(
+        &page,
+        "<input maxlength=12 oninput=\"this.value = this.value.replace(/(.{4})/g, '$1 ')\">",
+    )
+    .await?;
+    page.locator("input").fill(Secret::new("4242424242421234")).await?;
+    let error = refusal(
+        expect(page.locator("input")).to_have_value("x").timeout(BRIEF).await,
+        Assertion,
+        "[secret]",
+    );
+    assert!(!error.to_string().contains("4242 "), "{error}");
+    Ok(())
+}

@@ -53,6 +53,10 @@ async fn outcome(page: &Page) -> Result<String> {
 #[case::module("import('/module.js').then(finish)")]
 #[case::image("Object.assign(new Image, { onerror: finish, src: '/api/delay?ms=500' })")]
 #[case::worker("const w = new Worker('/worker.js'); w.onmessage = finish; w.postMessage(0)")]
+#[case::cache("caches.open('c').then(cache => cache.match('/')).then(() => ask(200)).then(finish)")]
+#[case::pauses_between_requests(
+    "(async () => { for (const step of 'abc') await ask(20, step), await sleep(200); finish() })()"
+)]
 #[case::database("indexedDB.open('d').onsuccess = finish")]
 #[case::redirect("sleep(100).then(() => location = '/api/redirect?to=/done')")]
 #[case::rows_arriving(
@@ -201,20 +205,6 @@ async fn a_long_poll_of_the_next_document_is_not_owed(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn an_error_that_a_slow_timer_shows_is_not_missed(page: Page) -> Result {
-    let _site =
-        open(&page, "go.onclick = () => setTimeout(() => noise.textContent = 'Failed', 2000)")
-            .await?;
-    page.locator("#go").click().await?;
-    refusal(
-        expect(page.locator("#noise")).to_be_hidden().timeout(Duration::from_secs(3)).await,
-        Assertion,
-        "visible",
-    );
-    Ok(())
-}
-
-#[resilient_test]
 async fn passing_states_can_be_caught(page: Page) -> Result {
     let script = "go.onclick = () => { noise.innerHTML = '<button onclick=finish()>Cancel</button>'; ask(3000).then(() => noise.textContent = '') }";
     let _site = open(&page, script).await?;
@@ -285,5 +275,27 @@ async fn the_screen_is_stable_when_a_canvas_is_done(page: Page) -> Result {
     page.evaluate::<()>("stop = x + 40").await?;
     page.wait_for_screen_stable().timeout(Duration::from_secs(20)).await?;
     assert!(page.evaluate::<bool>("x == stop").await?);
+    Ok(())
+}
+
+#[resilient_test]
+#[rstest]
+#[case::retries_at_load(
+    "(async () => { for (let n = 0; n < 4; n++) await ask(20), await sleep(100); fail() })()"
+)]
+#[case::backoff(
+    "go.onclick = async () => { for (const ms of [400, 800, 1600]) await ask(20), await sleep(ms); fail() }"
+)]
+#[case::timer_of_an_earlier_input("go.onclick = () => setTimeout(fail, 2000)")]
+async fn an_error_that_is_on_its_way_is_not_missed(page: Page, #[case] work: &str) -> Result {
+    let _site =
+        open(&page, &format!("const fail = () => noise.textContent = 'Failed'; {work}")).await?;
+    if work.contains("onclick") {
+        page.locator("#go").click().await?;
+    }
+    if work.contains("2000") {
+        page.locator("#out").hover().await?;
+    }
+    refusal(expect(page.locator("#noise")).to_be_hidden().await, Assertion, "visible");
     Ok(())
 }

@@ -1,5 +1,5 @@
 // A copy of the document for the healer, which has no browser. It holds no field's value.
-import { locateAll, setPin } from './locate.js';
+import { locate, locateAll, setPin } from './locate.js';
 import { labelTextsOf, nameOf } from './names.js';
 import { surfacesOf } from './reach.js';
 import { roleOf } from './roles.js';
@@ -22,45 +22,78 @@ function attributesOf(element) {
     .map(name => [name, clip(element.getAttribute(name) ?? '', LONGEST_TEXT)]);
 }
 
-export function capture() {
+const NO_VALUES = { withoutValues: true };
+
+/** @param {Element} element */
+const holdsTypedText = element => element instanceof HTMLElement && element.isContentEditable;
+
+/** @type {(element: Element, texts: Map<Node, string>) => object} */
+const factsOf = (element, texts) => {
+  const role = roleOf(element);
+  const interactive = isInteractive(element, role);
+  const isTyped = holdsTypedText(element) || (isField(element) && !isInputButton(element));
+  const text = isTyped ? '' : textOf(element, texts);
+  const surface = surfacesOf(element).at(0);
+  const box = surface?.getBoundingClientRect();
+  const isNamed = (role || interactive) && !(isTyped && role === 'heading');
+  return {
+    tag: tagOf(element),
+    attributes: attributesOf(element),
+    role,
+    name: isNamed ? clip(nameOf(element, NO_VALUES), LONGEST_TEXT) : '',
+    labels: labelTextsOf(element, NO_VALUES).map(label => clip(normalise(label), LONGEST_TEXT)),
+    text: clip(normalise(text.slice(0, LONGEST_TEXT * 20)), LONGEST_TEXT),
+    ownText: isTyped ? '' : ownTextOf(element),
+    visible: surface !== undefined,
+    interactive,
+    editable:
+      is(element, ':read-write, textarea') ||
+      (is(element, 'input:is([readonly], :disabled)') &&
+        !isInputButton(element) &&
+        !isTickBox(element)),
+    bounds: box && [box.x + scrollX, box.y + scrollY, box.width, box.height].map(Math.round),
+  };
+};
+
+/** @param {{ queries: import('./locate.js').Query[] }} options Locators whose matches to list. */
+export function capture({ queries }) {
   captured = descendantsOf(document).filter(
     element => holdsContent(element) && !closest(element, 'head'),
   );
   const indexOf = new Map(captured.map((element, index) => [element, index]));
   const texts = new Map();
   const nodes = captured.map(element => {
-    const role = roleOf(element);
-    const interactive = isInteractive(element, role);
     const parent = parentOf(element);
-    const text = isField(element) && !isInputButton(element) ? '' : textOf(element, texts);
-    return {
-      parent: (parent && indexOf.get(parent)) ?? null,
-      tag: tagOf(element),
-      attributes: attributesOf(element),
-      role,
-      name: role || interactive ? clip(nameOf(element), LONGEST_TEXT) : '',
-      labels: labelTextsOf(element).map(label => clip(normalise(label), LONGEST_TEXT)),
-      text: clip(normalise(text.slice(0, LONGEST_TEXT * 20)), LONGEST_TEXT),
-      ownText: ownTextOf(element),
-      visible: surfacesOf(element).length > 0,
-      interactive,
-      editable: is(
-        element,
-        ':read-write, input[readonly], textarea[readonly], input:disabled, textarea:disabled',
-      ),
-    };
+    return { ...factsOf(element, texts), parent: (parent && indexOf.get(parent)) ?? null };
   });
-  return { url: location.href, title: document.title, nodes };
+  const matches = queries.map(query =>
+    locateAll(query).flatMap(element => indexOf.get(element) ?? []),
+  );
+  return { url: location.href, title: document.title, nodes, matches };
+}
+
+/** @type {WeakMap<Element, number>} */
+const serials = new WeakMap();
+
+/** Just enough of one element to tell whether memory still has it. @param {{ query: import('./locate.js').Query }} options */
+export function glance({ query }) {
+  const element = locate(query);
+  const row = closest(element, 'tr, li, article, [role=row], [role=listitem]') ?? parentOf(element);
+  const isRow = row !== null && row.textContent.length < 2 * LONGEST_TEXT;
+  if (!serials.has(element)) serials.set(element, Math.random());
+  const rowText = isRow && !is(row, 'body, main, form') ? normalise(textOf(row)) : '';
+  return { node: factsOf(element, new Map()), row: rowText, serial: serials.get(element) };
 }
 
 /**
- * The first of `queries` that finds the captured element and no other; -1 if none does.
- * @param {{ node: number, queries: import('./locate.js').Query[] }} options
+ * For each of `queries`, whether it finds the captured element and no other. Once `enough` do, the
+ * rest are not tried.
+ * @param {{ node: number, queries: import('./locate.js').Query[], enough: number }} options
  */
-export const firstUnique = ({ node, queries }) =>
-  queries.findIndex(query => {
-    const found = locateAll(query);
-    return found.length === 1 && found[0] === captured[node];
+export const areUnique = ({ node, queries, enough }) =>
+  queries.map(query => {
+    const found = enough > 0 ? locateAll(query) : [];
+    return found.length === 1 && found[0] === captured[node] && enough-- > 0;
   });
 
 /** @param {{ node: number, pin: number }} options */

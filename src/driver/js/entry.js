@@ -1,5 +1,5 @@
 // What the Rust side may call in our isolated world.
-import { capture, firstUnique, pinCaptured } from './capture.js';
+import { areUnique, capture, glance, pinCaptured } from './capture.js';
 import { startInput } from './cause.js';
 import { observeAllRoots, recentChange } from './changes.js';
 import {
@@ -27,6 +27,7 @@ import { outline, outlinedFrame } from './outline.js';
 import { aimPointer, aimThroughFrame, isClickedChecked } from './pointer.js';
 import { busy, reactToKey, startTracking, whyNotLoaded } from './settle.js';
 import { documentState } from './state.js';
+import { hasTimerWithin } from './work.js';
 
 /** @param {{ input: number, device: import('./guard.js').Device | null, isTarget: boolean }} options */
 function beginInput({ input, device, isTarget }) {
@@ -47,7 +48,9 @@ const CALLS = {
   chooseOption,
   disarmGuard,
   documentState,
-  firstUnique,
+  areUnique,
+  glance,
+  hasTimerWithin,
   focusField,
   hideCaret,
   isClickedChecked,

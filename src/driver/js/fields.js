@@ -2,6 +2,7 @@
 import { enterInput } from './cause.js';
 import { describe } from './describe.js';
 import { setAim } from './guard.js';
+import { isTopFrame } from './host.js';
 import { locate } from './locate.js';
 import { mistake, unready } from './outcome.js';
 import { centreOf, elementAt, pointsOf, receives, scrollPointTo } from './reach.js';
@@ -51,7 +52,8 @@ function requireUsable(field) {
   const centre = () => boxesOf(field).map(centreOf).at(0);
   if (!pointsOf(field).some(point => receives(field, elementAt(point))))
     scrollPointTo(field, centre, 0.5);
-  const veil = veilOver(field);
+  // A field that has the focus takes keys, whatever it has opened over itself.
+  const veil = field === focusedElement() ? undefined : veilOver(field);
   if (veil) throw unready(`${describe(field)} is covered by ${describe(veil)}`);
 }
 
@@ -103,8 +105,10 @@ export const checkField = ({ query, text }) => usableField(query, text).way;
 function takeFocus(field) {
   const holder =
     closestRendered(field, element => !element.parentElement?.isContentEditable) ?? field;
-  if (renders(holder, focusedElement())) return holder;
   enterInput();
+  // A frame's body is its active element even while the keys go to another frame.
+  if (!isTopFrame) window.focus();
+  if (renders(holder, focusedElement()) && holder !== document.body) return holder;
   const takesCaret =
     field instanceof HTMLTextAreaElement ||
     (field instanceof HTMLInputElement && field.selectionStart !== null);

@@ -6,6 +6,7 @@ import { listenFirst, scriptsRun, signal } from './host.js';
  * @typedef {'pointer' | 'hover' | 'keyboard'} Device
  * @typedef {object} Aim
  * @property {(hit: Element) => boolean} accepts
+ * @property {(point: { x: number, y: number }) => boolean} [hasLeft] Whether the target has moved away.
  */
 
 /** @type {Record<Device, string[]>} */
@@ -20,7 +21,7 @@ let aim;
 
 /**
  * @type {{ input: number, device: Device, isTarget: boolean, pressed?: Element, wasWhole?: boolean,
- *   verdict: 'unseen' | 'landed' | 'blocked' | 'lost' } | undefined}
+ *   verdict: 'unseen' | 'landed' | 'blocked' | 'lost' | 'missed' } | undefined}
  */
 let watch;
 
@@ -67,9 +68,13 @@ listenFirst(Object.values(EVENTS).flat(), event => {
   if (event.type === 'pointerup' && watch.pressed) {
     // The browser makes no click of a press and a release on different elements.
     if (watch.wasWhole && !watch.pressed.isConnected) watch.verdict = 'lost';
+    else if (event instanceof MouseEvent && hit !== watch.pressed && aim?.hasLeft?.(event))
+      watch.verdict = 'missed';
     watch.pressed = undefined;
   }
-  if (watch.verdict !== 'blocked') return;
+  // After a miss, the click would go to whatever holds both elements.
+  if (watch.verdict !== 'blocked' && !(watch.verdict === 'missed' && event.type === 'click'))
+    return;
   event.stopImmediatePropagation();
   // A cancelled `pointerdown` hides the `mousedown` whose default moves the focus.
   if (event.type !== 'pointerdown') event.preventDefault();

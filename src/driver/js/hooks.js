@@ -228,6 +228,8 @@
   const globals = /** @type {any} */ (window);
   hookPromises('stream', 'a stream being read', ReadableStreamDefaultReader.prototype, ['read']);
   hookPromises('task', 'a file being read', Blob.prototype, ['arrayBuffer', 'text']);
+  hookPromises('task', 'the cache', globals.CacheStorage?.prototype, ['match', 'open']);
+  hookPromises('task', 'the cache', globals.Cache?.prototype, ['add', 'addAll', 'match', 'put']);
   hookPromises('task', 'a scheduled task', globals.Scheduler?.prototype, ['postTask']);
   hookPromises('task', 'cryptography', globals.SubtleCrypto?.prototype, [
     'decrypt',

@@ -36,9 +36,14 @@ const queryXPath = (scope, path) => {
   const relative = scope instanceof Element && path.startsWith('/') ? `.${path}` : path;
   try {
     const result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
-    return Array.from({ length: result.snapshotLength }, (_, index) =>
+    const nodes = Array.from({ length: result.snapshotLength }, (_, index) =>
       result.snapshotItem(index),
-    ).filter(node => node instanceof Element);
+    );
+    // Text that is there must not pass as absent, so it stands for its element.
+    const elements = nodes.map(node =>
+      node instanceof Attr ? node.ownerElement : node instanceof Text ? node.parentElement : node,
+    );
+    return [...new Set(elements)].filter(node => node instanceof Element);
   } catch {
     throw mistake(`the browser does not accept \`${path}\` as an XPath to elements`);
   }
@@ -63,7 +68,15 @@ const holdsText = (element, matcher, { texts }) => {
       matchesText(matcher, own)
     );
   }
-  return ![...childNodesOf(element), ...(element.shadowRoot?.children ?? [])].some(matches);
+  // Slotted text belongs to its host, not to the parts of the shadow tree that show it.
+  const showsSlotted = (/** @type {Node} */ node) =>
+    node instanceof Element &&
+    [node, ...node.querySelectorAll('slot')].some(
+      slot => slot instanceof HTMLSlotElement && slot.assignedNodes().length > 0 && matches(slot),
+    );
+  if (element.getRootNode() instanceof ShadowRoot && showsSlotted(element)) return false;
+  const inner = [...(element.shadowRoot?.children ?? [])].filter(child => !showsSlotted(child));
+  return ![...childNodesOf(element), ...inner].some(matches);
 };
 
 /** @type {(element: Element, part: Part, search: Search) => boolean} */

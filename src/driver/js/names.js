@@ -7,6 +7,7 @@ import { childNodesOf, is, referencedBy, renderedChildrenOf, tagOf } from './tre
 /**
  * @typedef {object} NameOptions
  * @property {boolean} [unstyled] Ignore what only style decides: generated content and spacing.
+ * @property {boolean} [withoutValues] Leave out the values of fields within a label.
  * @property {Map<Element, string>} [masks] Text that stands in for these elements.
  */
 
@@ -161,7 +162,7 @@ const alternativeText = (element, walk) => {
   walk.visited.add(element);
   const role = roleOf(element);
   const value = element === walk.root ? undefined : embeddedValue(element, role);
-  if (value !== undefined) return value;
+  if (value !== undefined) return walk.options.withoutValues ? '' : value;
   const authored =
     element.getAttribute('aria-label')?.trim() ||
     (role === 'none' ? '' : nativeText(element, walk));
@@ -188,13 +189,17 @@ export const nameOf = (element, options = {}) => {
   return normalise(alternativeText(element, walk));
 };
 
-/** The texts that label an element, as `get_by_label` sees them. @param {Element} element */
-export function labelTextsOf(element) {
+/**
+ * The texts that label an element, as `get_by_label` sees them.
+ * @param {Element} element
+ * @param {NameOptions} [options]
+ */
+export function labelTextsOf(element, options) {
   const references = referencedBy(element, 'aria-labelledby').map(target => textOf(target));
   if (references.length)
     return references.length > 1 ? [references.join(' '), ...references] : references;
   const walk = () => ({
-    options: { unstyled: true },
+    options: { ...options, unstyled: true },
     visited: new Set([element]),
     root: element,
     inReference: true,

@@ -91,6 +91,8 @@ function outliner(masks) {
       return isTickBox(element) || roleOf(element) === 'button' ? [] : [printableValue(element)];
     if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
       return [element.getAttribute('value') ?? ''];
+    const amount = element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
+    if (amount !== null) return [amount];
     // The loose text of a closed <details> is hidden without any style saying so.
     const showsText = isShown && !is(element, 'details:not([open]), iframe, video, audio');
     return [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].flatMap(

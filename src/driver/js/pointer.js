@@ -14,7 +14,7 @@ import {
   scrollUntil,
   surfacesOf,
 } from './reach.js';
-import { checkedState, controlOf, isDisabled, isVisible } from './states.js';
+import { boxesOf, checkedState, controlOf, isDisabled, isVisible } from './states.js';
 import { holdStill } from './steady.js';
 import { is } from './tree.js';
 
@@ -54,6 +54,15 @@ export async function aimPointer({ query, needsEnabled, stableFrames }) {
     accepts: hit => {
       aimedAt = target = locate(query);
       return receives(ready(), hit);
+    },
+    hasLeft: ({ x, y }) => {
+      const boxes = surfacesOf(target).flatMap(boxesOf);
+      return (
+        boxes.length > 0 &&
+        !boxes.some(
+          box => x >= box.left - 1 && x <= box.right + 1 && y >= box.top - 1 && y <= box.bottom + 1,
+        )
+      );
     },
   });
   return { point, isFrame: isFrame(target) || is(target, 'embed, object') };

@@ -10,7 +10,8 @@ import { closestRendered, is, renderedParentOf, renders } from './tree.js';
 
 /** Where in its scroll area a point is put, in the order tried: sticky bars hug the edges. */
 const ALIGNMENTS = [0.5, 0.85, 0.15];
-const OFF_CENTRE = [0.5, 0.2, 0.8].flatMap(y => [0.5, 0.2, 0.8].map(x => ({ x, y }))).slice(1);
+const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
+const OFF_CENTRE = FRACTIONS.flatMap(y => FRACTIONS.map(x => ({ x, y }))).slice(1);
 const CENTRE = [{ x: 0.5, y: 0.5 }];
 const INTERACTIVE = 'a[href], button, input, select, textarea';
 

@@ -11,7 +11,7 @@ import {
 import { noteAmbientCallback } from './guard.js';
 import { changed, nextTask, now } from './host.js';
 import { forgetShadowRoots } from './tree.js';
-import { busyWork, endWork, hasImminentWork, runWork, startWork } from './work.js';
+import { busyWork, endWork, hasImminentWork, runWork, SHORT_TIMER_MS, startWork } from './work.js';
 
 const KEY_REACTION_MS = 30;
 const KEY_REACTIONS_LIMIT_MS = 250;
@@ -63,7 +63,15 @@ export async function busy(options) {
       url: location.href,
     });
   }
+  if (isAboutToRefresh())
+    found.push({ key: 'refresh', kind: 'task', what: 'a <meta> refresh to another page' });
   return found;
+}
+
+function isAboutToRefresh() {
+  const content =
+    document.head?.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '';
+  return /[;,]/.test(content) && parseFloat(content) * 1000 <= SHORT_TIMER_MS;
 }
 
 /** Whether `DOMContentLoaded` is over, which deferred and module scripts hold up. */

@@ -22,7 +22,17 @@ export const boxesOf = node => {
   if (getComputedStyle(node).display === 'contents')
     return renderedChildrenOf(node).flatMap(boxesOf);
   const boxes = [...node.getClientRects()].filter(hasArea);
-  return boxes.length ? boxes : [node.getBoundingClientRect()].filter(hasArea);
+  if (boxes.length) return boxes;
+  const whole = node.getBoundingClientRect();
+  if (hasArea(whole)) return [whole];
+  // A wrapper of fixed or floating content has no area of its own, and yet is seen.
+  const { overflow, contain } = getComputedStyle(node);
+  const showsOverflow = overflow === 'visible' && contain === 'none' && node.checkVisibility();
+  return showsOverflow
+    ? renderedChildrenOf(node)
+        .filter(child => child instanceof Element && isVisible(child))
+        .flatMap(boxesOf)
+    : [];
 };
 
 /** It has an area and is not hidden by style. Opacity does not matter. @param {Element} element */
@@ -76,6 +86,7 @@ export function isDisabled(element) {
     closestRendered(element, ancestor => is(ancestor, 'button:disabled'))
   )
     return true;
+  if (tagOf(element).includes('-') && element.hasAttribute('disabled')) return true;
   const marked = closestRendered(element, ancestor =>
     is(ancestor, '[aria-disabled=true i], [aria-disabled=false i]'),
   );

@@ -1,5 +1,5 @@
 // The text of elements, and matching it.
-import { childNodesOf, tagOf } from './tree.js';
+import { renderedChildrenOf, tagOf } from './tree.js';
 
 /** @typedef {{ text: string, exact: boolean } | { regex: string, flags: string }} Matcher */
 
@@ -10,7 +10,8 @@ export const normalise = text =>
   text
     .replace(/[\u200b\u00ad]/g, '')
     .replace(/\s+/g, ' ')
-    .trim();
+    .trim()
+    .normalize();
 
 /** @type {(text: string, length: number) => string} */
 export const clip = (text, length) =>
@@ -26,22 +27,21 @@ export const isInputButton = /** @type {any} */ (
 );
 
 /**
- * Like `textContent`, but with the content of shadow roots and without scripts and styles.
- * @param {Element | ShadowRoot} node
+ * Like `textContent`, but through shadow roots and slots as they are drawn, and without scripts.
+ * @param {Element} element
  * @param {Map<Node, string>} [cache] Makes a walk over a whole tree linear.
  * @returns {string}
  */
-export function textOf(node, cache) {
-  let text = cache?.get(node);
+export function textOf(element, cache) {
+  let text = cache?.get(element);
   if (text !== undefined) return text;
+  if (isInputButton(element)) return element.value;
   text = '';
-  if (node instanceof Element && isInputButton(node)) return node.value;
-  for (const child of childNodesOf(node)) {
+  for (const child of renderedChildrenOf(element)) {
     if (child instanceof Text) text += child.data;
     else if (child instanceof Element && holdsContent(child)) text += textOf(child, cache);
   }
-  if (node instanceof Element && node.shadowRoot) text += textOf(node.shadowRoot, cache);
-  cache?.set(node, text);
+  cache?.set(element, text);
   return text;
 }
 

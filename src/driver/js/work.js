@@ -23,6 +23,7 @@ import { changed, isTopFrame, now } from './host.js';
  * @property {number} startedAt
  * @property {number} ranAt
  * @property {boolean} isRepeat
+ * @property {boolean} isRetry A request, or a pause after one: part of a poll or of a retry.
  * @property {import('./cause.js').Cause} cause
  * @property {Series} series
  * @property {Series} family Requests to one address, whatever their parameters.
@@ -48,6 +49,8 @@ const TRAVERSAL_MS = 300;
 const pending = new Map();
 /** @type {Work | undefined} */
 let lastRun;
+/** @type {Set<string>} Loops of frames that have outlasted our patience, and that input may restart. */
+const endlessLoops = new Set();
 
 /** @type {(cause: import('./cause.js').Cause, signature: string) => Series} */
 const joinSeries = (cause, signature) => {
@@ -112,7 +115,13 @@ export function startWork([id, kind, delay, hint, stack, givenLabel, detail]) {
   const series = joinSeries(cause, signature);
   const family = isRequest ? joinSeries(cause, address) : series;
   const wasLongPoll = (cause === ambient ? family : series).longest > SERIES_OLD_MS;
-  const repeats = isRequest ? series.rounds > 2 || wasLongPoll : kind !== 'task' && series.hasRun;
+  const answered =
+    lastRun?.kind === 'request' && currentTurn()?.series === lastRun.series ? lastRun : undefined;
+  // A pause after a request that is new is a step in a sequence, though one loop may make them all.
+  const isLoop = series.hasRun && kind !== 'task' && answered?.series.rounds !== 1;
+  const repeats = isRequest ? series.rounds > 2 || wasLongPoll : isLoop;
+  if (kind === 'frame' && isLoop && now() - series.since > SERIES_OLD_MS / 2)
+    endlessLoops.add(signature);
   pending.set(id, {
     kind: isRequest ? 'request' : kind,
     signature,
@@ -125,6 +134,7 @@ export function startWork([id, kind, delay, hint, stack, givenLabel, detail]) {
     startedAt: now(),
     ranAt: now(),
     isRepeat: repeats || isOld(family),
+    isRetry: !wasLongPoll && (isRequest || answered !== undefined),
   });
 }
 
@@ -159,7 +169,7 @@ const isBackground = work => !counts(work, { inputMs: SHORT_TIMER_MS, longPollMs
 
 /** @type {(work: Work, patience: Patience) => boolean} */
 const counts = (work, { inputMs, longPollMs }) => {
-  const isFromInput = isFromLastInput(work.cause);
+  const isFromInput = work.cause.input !== 0;
   const limit = isFromInput ? inputMs : SHORT_TIMER_MS;
   const age = now() - work.ranAt;
   if (work.isRepeat) {
@@ -167,7 +177,14 @@ const counts = (work, { inputMs, longPollMs }) => {
     // is filling the page, gets as long as a timer would.
     const isFillingPage = work.series.grewAt >= work.ranAt - work.delay - 50;
     const endsInTime = work.ranAt + work.delay - work.series.since <= limit;
-    if (!endsInTime || !(isFromInput || isFillingPage)) return false;
+    const isAwaited =
+      endsInTime && (isFillingPage || (isFromInput && !endlessLoops.has(work.signature)));
+    // The last of several tries may bring the error whose absence is about to be checked.
+    const mayYetFail =
+      work.isRetry &&
+      inputMs > SHORT_TIMER_MS &&
+      (isFromLastInput(work.cause) || work.ranAt - work.family.since <= SHORT_TIMER_MS);
+    if (!isAwaited && !mayYetFail) return false;
   }
   switch (work.kind) {
     case 'request':
@@ -219,4 +236,11 @@ export const hasImminentWork = ms =>
       !work.isRepeat &&
       ['timer', 'frame'].includes(work.kind) &&
       work.delay <= ms,
+  );
+
+/** Whether a one-off timer, of any length and cause, is due within `ms`. @param {number} ms */
+export const hasTimerWithin = ms =>
+  [...pending.values()].some(
+    ({ kind, isRepeat, startedAt, delay }) =>
+      kind === 'timer' && !isRepeat && startedAt + delay - now() <= ms,
   );

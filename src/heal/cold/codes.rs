@@ -26,6 +26,10 @@ pub(super) fn why_identity(
     {
         return Some("its number looks chosen by a person, not generated".to_owned());
     }
+    let is_thing = !tree.node(id).interactive && new.kind.is_none() && new.words.len() == 1;
+    if is_thing && changed().all(|code| code.parse::<u64>().is_ok()) {
+        return Some("it is a thing with a number, and the number may say which one".to_owned());
+    }
     // A class is shared by design, so only one with the very same words and another code is a rival.
     let is_rival = |value: &&str| {
         let other = Identifier::parse(value);
@@ -42,7 +46,7 @@ pub(super) fn why_identity(
         .then(|| "it is in a row or a card, so the number may say which one".to_owned())
 }
 
-/// Neighbouring counters, years, round amounts and status codes.
+/// Small numbers, years, round amounts and status codes.
 fn look_chosen(gone: &[String], come: &[String]) -> bool {
     let numbers =
         |codes: &[String]| codes.iter().filter_map(|code| code.parse().ok()).collect::<Vec<u64>>();
@@ -52,9 +56,9 @@ fn look_chosen(gone: &[String], come: &[String]) -> bool {
             || [401, 403, 404, 422, 429, 502, 503].contains(&number)
     };
     numbers(gone).iter().any(|&old| {
-        numbers(come).iter().any(|&new| {
-            (old < 100 && old.abs_diff(new) <= 2) || (is_notable(old) && is_notable(new))
-        })
+        numbers(come)
+            .iter()
+            .any(|&new| (old < 100 && new < 1000) || (is_notable(old) && is_notable(new)))
     })
 }
 

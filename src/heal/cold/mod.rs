@@ -91,6 +91,7 @@ pub(super) fn propose(tree: &Tree<'_>, request: &Request<'_>) -> Result<Proposal
     Ok(Proposal {
         node: best.node,
         confidence,
+        is_confident: false,
         reasons,
         repairs: best.mends.iter().map(|mend| mend.repair.clone()).collect(),
         replacements: Vec::new(),

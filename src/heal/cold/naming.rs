@@ -55,6 +55,12 @@ pub(super) fn by_name(
         || (description.is_none() && has_other_name(node, &old))
     {
         Some("it has an id of its own, and may have been there all along".to_owned())
+    } else if description.is_none()
+        && tree.ancestors(id).any(|above| {
+            matches!(tree.node(above).role.as_str(), "banner" | "navigation" | "contentinfo")
+        })
+    {
+        Some("it is in a part that every page has, and may have been there all along".to_owned())
     } else {
         record_around(tree, id)
             .map(|_| "it is in a row or a card, and may not be the one meant".to_owned())

@@ -6,7 +6,7 @@ use super::chain::{Chain, Condition, Link, Pick, Test};
 use super::{Candidate, Mend, mend, weight};
 use crate::dom::{Clause, Combinator, NodeId, Tree};
 use crate::heal::Repair;
-use crate::heal::context::{record_around, words_around};
+use crate::heal::context::{names_of, record_around, words_around};
 use crate::heal::identifier::Identifier;
 use crate::heal::words::{is_layout_word, is_state_word};
 
@@ -23,9 +23,9 @@ pub(super) fn candidates(tree: &Tree<'_>, chain: &Chain<'_>) -> Vec<Candidate> {
     };
     let fits: Vec<Fits> = chain.links.iter().enumerate().map(fit_link).collect();
     let is_gone = |index: usize| fits[index].is_empty();
-    let is_gone_or_layout = |index: usize| is_gone(index) || is_layout(&chain.links[index]);
+    let is_gone_or_bare = |index: usize| is_gone(index) || is_bare_tag(&chain.links[index]);
 
-    for leaves_out in [&is_gone as &dyn Fn(usize) -> bool, &is_gone_or_layout] {
+    for leaves_out in [&is_gone as &dyn Fn(usize) -> bool, &is_gone_or_bare] {
         let (left_out, kept): (Vec<usize>, Vec<usize>) =
             (0..chain.links.len()).partition(|i| *i != last && leaves_out(*i));
         let mut found = Vec::new();
@@ -134,25 +134,23 @@ fn leave_out(
     }
     let written: String =
         link.conditions.iter().map(|condition| condition.written.as_str()).collect();
-    let is_unique = target_link.conditions.iter().any(Condition::is_unique_name);
+    let names = || link.conditions.iter().filter_map(Condition::attribute);
     let meaningful: Vec<&String> = words.iter().filter(|word| !is_layout_word(word)).collect();
-    let (weight, veto) = if meaningful.is_empty() {
-        let is_in_record = !is_unique && record_around(tree, target).is_some();
-        (
-            weight::LAYOUT_CHANGED,
-            is_in_record
-                .then(|| "it is in a row or a card, and may not be the one meant".to_owned()),
-        )
+    let around = words_around(tree, target);
+    let has_id =
+        target_link.conditions.iter().any(|c| c.attribute().is_some_and(|(name, _)| name == "id"));
+    let is_in_record = record_around(tree, target).is_some();
+    // A form or a <main> that is missing is no change of layout.
+    let is_layout = meaningful.is_empty() && (names().next().is_some() || is_bare_tag(link));
+    let is_known = is_layout
+        || (!meaningful.is_empty() && meaningful.iter().all(|word| around.contains(word)))
+        || ((is_specific(target_link) || (has_id && names().all(|(name, _)| name == "class")))
+            && !has_rival(tree, chain, target, &words));
+    let weight = if is_layout { weight::LAYOUT_CHANGED } else { weight::PART_LEFT_OUT };
+    let veto = if is_in_record && !(is_layout && has_id) {
+        Some("it is in a row or a card, and may not be the one meant".to_owned())
     } else {
-        let around = words_around(tree, target);
-        let is_still_there = meaningful.iter().all(|word| around.contains(word));
-        let is_specific =
-            is_unique || (is_specific(target_link) && record_around(tree, target).is_none());
-        let may_be_elsewhere = !is_still_there && (!is_specific || has_rival(tree, target, &words));
-        (
-            weight::PART_LEFT_OUT,
-            may_be_elsewhere.then(|| format!("it may be another one than that in {written}")),
-        )
+        (!is_known).then(|| format!("it may be another one than that in {written}"))
     };
     let mut mends: Vec<Mend> = link
         .conditions
@@ -191,10 +189,10 @@ fn chosen_words(link: &Link) -> Option<Vec<String>> {
     (!words.iter().any(|word| is_state_word(word))).then_some(words)
 }
 
-fn is_layout(link: &Link) -> bool {
-    chosen_words(link).is_some_and(|words| words.iter().all(|word| is_layout_word(word)))
-        // A layout container that is still on the page, and has an id, is a place of its own.
-        && !link.conditions.iter().any(Condition::is_unique_name)
+/// A link such as `div`, which names no place.
+fn is_bare_tag(link: &Link) -> bool {
+    let is_bare = |condition: &Condition| matches!(&condition.test, Test::Css(Clause::Tag(tag)) if tag == "div" || tag == "span");
+    link.conditions.iter().all(is_bare)
 }
 
 fn is_positional(link: &Link) -> bool {
@@ -212,19 +210,26 @@ fn has_identity(link: &Link) -> bool {
 /// Whether the link says more than a word such as `save`, which many parts of a page may use.
 fn is_specific(link: &Link) -> bool {
     link.conditions.iter().filter_map(Condition::attribute).any(|(name, value)| {
-        name == "href" || (name != "type" && Identifier::parse(value).words.len() >= 2)
+        name == "href"
+            || (name != "type"
+                && !name.starts_with("data-")
+                && Identifier::parse(value).words.len() >= 2)
     })
 }
 
-/// Whether the target is in a sister of the missing container, as `#shipping-form` is to
-/// `#billing-form`.
-fn has_rival(tree: &Tree<'_>, target: NodeId, missing: &[String]) -> bool {
-    let values = tree
-        .ancestors(target)
-        .flat_map(|id| ["id", "class"].map(|name| tree.node(id).values_of(name)));
-    values.flatten().map(Identifier::parse).any(|Identifier { words, .. }| {
-        words.iter().any(|word| missing.contains(word))
-            && words.iter().any(|word| !missing.contains(word) && !is_layout_word(word))
+/// Whether the target is in a container with a name of its own that the locator does not give, or
+/// in a sister of the missing one, as `.shipping-form` is to `.billing-form`.
+fn has_rival(tree: &Tree<'_>, chain: &Chain<'_>, target: NodeId, missing: &[String]) -> bool {
+    let is_asked_for =
+        |id: NodeId| chain.links.iter().any(|link| link.conditions.iter().all(|c| c.holds(id)));
+    let is_own = |word: &String| !missing.contains(word) && !is_layout_word(word);
+    tree.ancestors(target).filter(|id| !is_asked_for(*id)).map(|id| tree.node(id)).any(|node| {
+        let mut classes =
+            node.values_of("class").into_iter().map(|class| Identifier::parse(class).words);
+        names_of(node).any(|name| name.words.iter().any(is_own))
+            || classes.any(|words| {
+                words.iter().any(|word| missing.contains(word)) && words.iter().any(is_own)
+            })
     })
 }
 

@@ -1,0 +1,33 @@
+//! How well and how fast Mendwright heals. `docs/healing.md` has the methods and the figures.
+
+mod drift;
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../../tests/browser/history.rs"]
+mod history;
+mod similo;
+mod speed;
+mod trials;
+
+use std::process::ExitCode;
+
+const USAGE: &str = "usage: cargo bench --bench healing -- [speed | drift FOLDER | similo FOLDER]";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> =
+        std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] | ["speed"] => speed::run(),
+        ["drift", folder] => drift::run(folder.as_ref()),
+        ["similo", folder] => {
+            similo::run(folder.as_ref()).map_err(|error| format!("{folder}: {error}"))
+        }
+        _ => Err(USAGE.to_owned()),
+    };
+    outcome.map_or_else(
+        |problem| {
+            eprintln!("{problem}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

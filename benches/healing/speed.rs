@@ -1,0 +1,94 @@
+//! What matching and a healed step cost, on a shop's listing of a given size.
+
+use std::time::Instant;
+
+use mendwright::__private::{Matcher, capture};
+use mendwright::prelude::*;
+
+use crate::history::History;
+
+const ROUNDS: usize = 9;
+const ELEMENTS_IN_A_CARD: usize = 10;
+
+/// `prefix` starts every id and class. Half of the elements are controls or within one.
+fn listing(elements: usize, prefix: &str) -> String {
+    let card = |number: usize| {
+        let name = ["Assam", "Sencha", "Oolong", "Rooibos", "Matcha", "Chai", "Mint"][number % 7];
+        format!(
+            "<article class={prefix}card><h3><a href=/teas/{number}>{name} no. {number}</a></h3>\
+             <p class={prefix}blurb>A tea from lot {number}. <b>{}.50</b></p><div class={prefix}actions>\
+             <input type=number aria-label=Amount><button class={prefix}like>Like</button>\
+             <button id={prefix}add-{number} class={prefix}add><span>Add to basket</span></button></div></article>",
+            number % 20
+        )
+    };
+    format!(
+        "<h1>Teas</h1><main>{}</main>",
+        (0..elements / ELEMENTS_IN_A_CARD).map(card).collect::<String>()
+    )
+}
+
+fn median_ms(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1000.0
+}
+
+pub fn run() -> Result<(), String> {
+    let build = if cfg!(debug_assertions) { "debug" } else { "release" };
+    println!(
+        "A {build} build; medians of {ROUNDS}\n\nelements  matching  per element  the browser's capture"
+    );
+    for elements in [200, 2000, 5000, 10_000, 20_000] {
+        History::new()
+            .run_with(&[("test_timeout", "1h")], async |page| matching(&page, elements).await)?;
+    }
+    println!("\nelements  a click as written  healed from memory  ratio");
+    for elements in [200, 2000] {
+        let history = History::new();
+        click(&history, &listing(elements, "old-"))?;
+        let (mut written, mut healed) = (Vec::new(), Vec::new());
+        for _ in 0..ROUNDS {
+            written.push(click(&history, &listing(elements, "old-"))?);
+            healed.push(click(&history, &listing(elements, "new-"))?);
+        }
+        let (written, healed) = (median_ms(written), median_ms(healed));
+        println!("{elements:>8}  {written:>15.0} ms  {healed:>15.0} ms  {:>5.1}", healed / written);
+    }
+    Ok(())
+}
+
+async fn matching(page: &Page, elements: usize) -> Result {
+    let (target, matcher) = (page.locator("#old-add-12"), Matcher::default());
+    page.set_content(listing(elements, "old-")).await?;
+    let old = capture(&target).await?;
+    let likeness = matcher.remember(&old, old.matches[0][0]);
+    page.set_content(listing(elements, "new-")).await?;
+    let (mut captures, mut matches) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        let started = Instant::now();
+        let new = capture(&page.locator("#new-add-12")).await?;
+        captures.push(started.elapsed());
+        let started = Instant::now();
+        let healed = matcher.heal(&new, Some("#old-add-12"), &likeness);
+        matches.push(started.elapsed());
+        assert_eq!(healed.map(|(node, _)| node), Ok(new.matches[0][0]));
+    }
+    let (captured, matched) = (median_ms(captures), median_ms(matches));
+    let each = matched * 1000.0 / elements as f64;
+    println!("{elements:>8}  {matched:>5.1} ms  {each:>8.1} µs  {captured:>18.0} ms");
+    Ok(())
+}
+
+fn click(history: &History, html: &str) -> Result<Duration, String> {
+    let mut took = None;
+    // Under `strict` a heal is in the run's report, and not printed.
+    let report = history.run_with(&[("heal", "strict")], async |page| {
+        page.set_content(html).await?;
+        page.wait_for_settled().await?;
+        let started = Instant::now();
+        page.locator("#old-add-12").click().await?;
+        took = Some(started.elapsed());
+        Ok(())
+    });
+    took.ok_or_else(|| report.err().unwrap_or_default())
+}

@@ -1,0 +1,318 @@
+//! What the locator itself still demands of an element that memory proposes.
+//!
+//! A locator can fail because the element's state changed: `.todo.done` matches nothing while the
+//! app forgets to mark the to-do. Memory would find that very element, and must not heal to it.
+
+use crate::dom::{Clause, Fingerprint, Matcher, NodeId, Part, Query, Simple, TEST_ID, Tree};
+use crate::heal::context::NAMING_ATTRIBUTES;
+use crate::heal::identifier::Identifier;
+use crate::heal::words::{is_state_word, words};
+use crate::heal::{Purpose, Repair, Request};
+
+pub(super) struct Demands<'a> {
+    tree: &'a Tree<'a>,
+    is_read: bool,
+    /// Where the part of the chain that still matches leads, if any does.
+    scope: Option<&'a [NodeId]>,
+    /// The rest of the chain, by link. The last link is about the element itself.
+    links: Vec<Vec<Demand<'a>>>,
+    is_positional: bool,
+}
+
+struct Demand<'a> {
+    written: &'a str,
+    test: Test<'a>,
+}
+
+enum Test<'a> {
+    Css(Clause, scraper::Selector),
+    TestId,
+    Role(&'a str),
+    /// Text that names the element.
+    Named(&'a Matcher),
+    /// Text that says which one is meant.
+    Holds(&'a Matcher),
+    Free,
+}
+
+/// How many parts at the start of the locator still match, up to one that starts a new link.
+pub(in crate::heal) fn sound_prefix(tree: &Tree<'_>, parts: &[Part]) -> usize {
+    let has_matches = |length: &usize| {
+        tree.capture.matches.get(length - 1).is_some_and(|found| !found.is_empty())
+    };
+    (1..parts.len())
+        .rev()
+        .filter(|length| parts[*length].query.starts_link())
+        .find(has_matches)
+        .unwrap_or(0)
+}
+
+impl<'a> Demands<'a> {
+    pub fn read(tree: &'a Tree<'a>, request: &Request<'a>) -> Result<Self, String> {
+        let prefix = sound_prefix(tree, request.parts);
+        let mut demands = Self {
+            tree,
+            is_read: matches!(request.purpose, Purpose::Read(_)),
+            scope: prefix.checked_sub(1).map(|last| tree.capture.matches[last].as_slice()),
+            links: Vec::new(),
+            is_positional: false,
+        };
+        for part in &request.parts[prefix..] {
+            let unsure = || {
+                format!(
+                    "{} may be there to check a state, which memory cannot vouch for",
+                    part.written
+                )
+            };
+            demands.add(part).ok_or_else(unsure)?;
+        }
+        Ok(demands)
+    }
+
+    fn add(&mut self, Part { written, query, .. }: &'a Part) -> Option<()> {
+        let test = match query {
+            Query::Css(css) => {
+                // Of a list, nothing says which alternative matched; so all must be mere names.
+                for compound in css.alternatives.iter().flatten() {
+                    let link =
+                        compound.simples.iter().map(css_demand).collect::<Option<Vec<_>>>()?;
+                    self.links.push(link);
+                }
+                return (css.alternatives.len() == 1 || !self.is_read).then_some(());
+            }
+            Query::Xpath(path) => {
+                let tests_content = ["text()", "contains(", ".=", "normalize-space", "not("]
+                    .iter()
+                    .any(|sign| path.contains(sign));
+                let tests_state = words(path).iter().any(|word| is_state_word(word))
+                    || (self.is_read && path.contains("@class"));
+                (!tests_content && !tests_state).then_some(Test::Free)?
+            }
+            Query::Role(role) => Test::Role(role),
+            Query::Attribute(TEST_ID, _) => Test::TestId,
+            Query::Text(text)
+            | Query::Label(text)
+            | Query::Attribute(_, text)
+            | Query::Name(text) => Test::Named(text),
+            Query::HasText(text) => Test::Holds(text),
+            Query::Nth(_) | Query::Last => {
+                self.is_positional = true;
+                Test::Free
+            }
+            Query::Visible(true) => Test::Free,
+            _ => return None,
+        };
+        if query.starts_link() {
+            self.links.push(Vec::new());
+        }
+        self.links.last_mut()?.push(Demand { written, test });
+        Some(())
+    }
+
+    pub fn is_in_scope(&self, node: NodeId) -> bool {
+        self.scope.is_none_or(|scope| {
+            self.tree.ancestors(node).any(|above| scope.binary_search(&above).is_ok())
+        })
+    }
+
+    /// Why the locator rules the element out, if it does.
+    pub fn unmet(&self, old: &Fingerprint, node: NodeId, new: &Fingerprint) -> Option<String> {
+        let has_position = self
+            .links
+            .iter()
+            .flatten()
+            .any(|demand| matches!(demand.test, Test::Css(Clause::Position, _)));
+        let is_in_table =
+            self.tree.ancestors(node).any(|above| self.tree.node(above).role == "row");
+        if (self.is_positional || (has_position && is_in_table))
+            && old.row_number != new.row_number
+            && !old.row.is_empty()
+        {
+            return Some(
+                "the locator goes by position, and its row is in another place".to_owned(),
+            );
+        }
+        let last = self.links.len().saturating_sub(1);
+        let mut demands = self
+            .links
+            .iter()
+            .enumerate()
+            .flat_map(|(at, link)| link.iter().map(move |demand| (at, link, demand)));
+        let (.., broken) = demands
+            .find(|(at, link, demand)| !self.allows(link, demand, *at == last, old, node))?;
+        Some(format!(
+            "it does not meet {}, which may be what the test is there to check",
+            broken.written
+        ))
+    }
+
+    fn allows(
+        &self,
+        link: &[Demand<'_>],
+        demand: &Demand<'_>,
+        is_target: bool,
+        old: &Fingerprint,
+        id: NodeId,
+    ) -> bool {
+        let tree = self.tree;
+        let node = tree.node(id);
+        let line = || std::iter::once(id).chain(tree.ancestors(id));
+        let bearers = || line().take(if is_target { 1 } else { usize::MAX });
+        match &demand.test {
+            Test::Free | Test::TestId | Test::Css(Clause::Tag(_) | Clause::Position, _) => true,
+            Test::Role(role) => !(self.is_read && is_target) || node.role == *role,
+            Test::Holds(text) => {
+                let near =
+                    line().take_while(|above| *above == id || tree.within(*above).count() < 80);
+                // The nearest that holds it must not also hold the element's fellows.
+                let mut holders = near.filter(|above| text.matches(&tree.node(*above).text));
+                let is_fellow = |other: NodeId| {
+                    other != id
+                        && tree.node(other).tag == node.tag
+                        && tree.node(other).text == node.text
+                };
+                holders.next().is_some_and(|holder| !tree.within(holder).any(is_fellow))
+            }
+            Test::Named(text) => {
+                let says = |id: NodeId| {
+                    let node = tree.node(id);
+                    let hints = ["placeholder", "title", "alt"]
+                        .into_iter()
+                        .filter_map(|name| node.attribute(name));
+                    [&node.name, &node.text]
+                        .into_iter()
+                        .chain(&node.labels)
+                        .map(String::as_str)
+                        .chain(hints)
+                        .any(|said| text.matches(said))
+                };
+                // The memory may be of the element that another run's text named.
+                let was_said =
+                    text.matches(&old.name) || text.matches(&old.hint) || !old.name_is_text;
+                bearers().any(says) || (!self.is_read && is_target && was_said)
+            }
+            Test::Css(clause, selector) => {
+                if bearers().any(|bearer| tree.matches(bearer, selector)) {
+                    return true;
+                }
+                let (name, value) = match clause {
+                    Clause::Attribute { name, value } => (name.as_str(), value.as_str()),
+                    _ => ("", demand.written),
+                };
+                if NAMING_ATTRIBUTES.contains(&name) {
+                    return true;
+                }
+                let is_state_attribute = ["aria-", "data-state", "data-status"]
+                    .iter()
+                    .any(|start| name.starts_with(start))
+                    && name != "aria-label";
+                let states: Vec<String> = words(value)
+                    .into_iter()
+                    .filter(|word| is_state_word(word) && !is_place_word(word))
+                    .collect();
+                if is_state_attribute || demand.written.starts_with(":not") {
+                    return false;
+                }
+                if name == "class" || name.is_empty() {
+                    let classes = || {
+                        line()
+                            .take(if is_target { 3 } else { usize::MAX })
+                            .flat_map(|above| tree.node(above).values_of("class"))
+                    };
+                    let is_shown =
+                        |state: &String| classes().any(|class| words(class).contains(state));
+                    if !states.iter().all(is_shown) {
+                        return false;
+                    }
+                }
+                !self.is_read || self.is_renamed(link, name, value, is_target, old, id)
+            }
+        }
+    }
+
+    /// For a read: whether a class or an attribute that no longer holds was renamed, and has not
+    /// just been taken off or given another value.
+    fn is_renamed(
+        &self,
+        link: &[Demand<'_>],
+        name: &str,
+        value: &str,
+        is_target: bool,
+        old: &Fingerprint,
+        id: NodeId,
+    ) -> bool {
+        let tree = self.tree;
+        let bearers = || {
+            std::iter::once(id).chain(tree.ancestors(id)).take(if is_target {
+                1
+            } else {
+                usize::MAX
+            })
+        };
+        let values = || bearers().flat_map(|bearer| tree.node(bearer).values_of(name));
+        let wanted = Identifier::parse(value);
+        if name == "class"
+            && values().map(Identifier::parse).any(|found| found.stem() == wanted.stem())
+        {
+            return true;
+        }
+        if name != "class" {
+            return !name.is_empty() && values().next().is_none() && !name.starts_with("data-");
+        }
+        let is_in_use =
+            tree.ids().any(|other| tree.node(other).values_of("class").contains(&value));
+        let still_holds = |demand: &Demand<'_>| match &demand.test {
+            Test::Css(Clause::Attribute { .. }, selector) => {
+                bearers().any(|bearer| tree.matches(bearer, selector))
+            }
+            _ => false,
+        };
+        // `status-paid` and `status-due` are two values of one thing.
+        let is_sister = |found: &str| {
+            let found = Identifier::parse(found).words;
+            found.len() > 1 && found.len() == wanted.words.len() && found[0] == wanted.words[0]
+        };
+        let remembered = if is_target { &old.class } else { &old.ancestors };
+        let newcomers: Vec<&str> =
+            values().filter(|class| !remembered.split(' ').any(|known| known == *class)).collect();
+        !is_in_use
+            && !link.iter().any(still_holds)
+            && !newcomers.is_empty()
+            && !newcomers.into_iter().any(is_sister)
+    }
+
+    /// For absence checks to follow: each clause about the element that it no longer meets.
+    pub fn repairs(&self, node: NodeId) -> Vec<Repair> {
+        let is_stale = |demand: &&Demand<'_>| match &demand.test {
+            Test::Css(_, selector) => !self.tree.matches(node, selector),
+            _ => true,
+        };
+        let own = self.links.last().into_iter().flatten().filter(is_stale);
+        own.map(|demand| Repair {
+            clause: demand.written.to_owned(),
+            meaning: None,
+            is_on_target: true,
+        })
+        .collect()
+    }
+}
+
+/// Words for a part of a page that comes and goes, which say nothing of an element's own state.
+fn is_place_word(word: &str) -> bool {
+    [
+        "menu", "dropdown", "has", "is", "on", "alert", "dialog", "drawer", "modal", "overlay",
+        "popover", "popup", "toast", "confirm",
+    ]
+    .contains(&word)
+}
+
+fn css_demand(simple: &Simple) -> Option<Demand<'_>> {
+    let written = simple.source();
+    let test = match simple {
+        Simple::Visible { .. } | Simple::Scope { .. } => Test::Free,
+        Simple::HasText { matcher, .. } => Test::Holds(matcher),
+        Simple::Has { .. } => return None,
+        _ => Test::Css(Clause::of(written)?, scraper::Selector::parse(written).ok()?),
+    };
+    Some(Demand { written, test })
+}

@@ -1,0 +1,192 @@
+//! Conflicts that no number of weak agreements may outvote.
+
+use super::portrait::sort;
+use super::profile::{Bag, Profile};
+use super::score::{self, Scorer};
+use crate::dom::Fingerprint;
+use crate::heal::identifier::Identifier;
+use crate::heal::words::{Kind, squashed, words};
+
+/// Pairs of words that make opposite actions or states.
+const OPPOSITES: &str = "add:remove add:delete create:delete save:cancel save:delete save:discard ok:cancel \
+    confirm:cancel submit:cancel accept:reject accept:decline approve:reject allow:deny allow:block yes:no \
+    in:out in:up on:off up:down login:logout signin:signout signin:signup login:register enable:disable \
+    show:hide open:close expand:collapse start:stop play:pause next:previous next:prev next:back forward:back \
+    first:last first:previous first:prev last:next left:right more:less plus:minus increase:decrease \
+    import:export upload:download buy:sell undo:redo join:leave old:new min:max from:to success:error \
+    success:danger success:failure succeeded:failed top:bottom billing:shipping deposit:withdraw include:exclude";
+
+const NEGATIONS: [&str; 5] = ["not", "no", "don", "never", "without"];
+
+/// Words that, added to a name or taken from it, make it act on something else.
+const QUALIFIERS: &str = "all draft drafts copy another selected later as everything everyone other others \
+    permanently forever only everywhere confirm repeat retype again previous last and";
+
+/// Whether the two are of sorts that could be one element.
+pub(super) fn is_same_sort(old: &str, new: &str) -> bool {
+    let is_plain = |sort: &str| sort == sort::PRESS || sort == sort::CONTENT;
+    old == new || (is_plain(old) && is_plain(new))
+}
+
+/// Why `new` says something else than `old` did, if it does.
+pub(super) fn of_meaning(scorer: &Scorer<'_>, old: &Profile, new: &Profile) -> Option<String> {
+    let (a, b) = (&old.print, &new.print);
+    let likeness = scorer.names(old, new).map(|(likeness, _)| likeness);
+    let is_same_name = likeness.is_some_and(|likeness| likeness >= 0.9);
+    if a.sort != b.sort && !is_same_name && likeness.is_some() {
+        return Some("it is another sort of element".to_owned());
+    }
+    let is_password = |print: &Fingerprint| print.input_type == "password";
+    if is_password(a) != is_password(b) {
+        return Some("only one of the two is a password field".to_owned());
+    }
+    let numbers = |text: &str| {
+        // What is counted in brackets changes by itself, as in "Comments (5)".
+        let text = text
+            .rsplit_once('(')
+            .filter(|(_, rest)| rest.trim_end_matches(')').parse::<u32>().is_ok())
+            .map_or(text, |(name, _)| name);
+        words(text)
+            .into_iter()
+            .filter(|word| word.starts_with(char::is_numeric))
+            .collect::<Vec<_>>()
+    };
+    let (old_numbers, new_numbers) = (numbers(&a.name), numbers(&b.name));
+    if !old_numbers.is_empty() && !new_numbers.is_empty() && old_numbers != new_numbers {
+        return Some(format!("its number differs from that in {:?}", a.name));
+    }
+    let said = |print: &Fingerprint| {
+        [&print.name, &print.hint, &print.id, &print.test_id, &print.icon].map(|text| words(text))
+    };
+    let (old_said, new_said) = (said(a), said(b));
+    let (old_all, new_all) = (old_said.concat(), new_said.concat());
+    let only = |list: &[String], other: &[String]| {
+        list.iter().filter(|word| !other.contains(word)).cloned().collect::<Vec<_>>()
+    };
+    let by_field = old_said.iter().zip(&new_said).take(1).map(|(a, b)| (only(a, b), only(b, a)));
+    for (gone, come) in by_field.chain([(only(&old_all, &new_all), only(&new_all, &old_all))]) {
+        if let Some((was, is)) = opposites(&gone, &come) {
+            return Some(format!("it says {is:?} where the remembered one said {was:?}"));
+        }
+    }
+    if is_same_name || old.name.is_empty() || new.name.is_empty() {
+        return None;
+    }
+
+    let (gone, come) =
+        (only(&old_said[0], &new_said[..2].concat()), only(&new_said[0], &old_said[..2].concat()));
+    let changed = || gone.iter().chain(&come).map(String::as_str);
+    if changed().any(|word| NEGATIONS.contains(&word)) {
+        return Some(format!("it may mean the opposite of {:?}", a.name));
+    }
+    let shares_word = gone.len() < old_said[0].len() || come.len() < new_said[0].len();
+    let is_longer_or_shorter = shares_word && (gone.is_empty() || come.is_empty());
+    let is_qualified =
+        changed().any(|word| QUALIFIERS.split_whitespace().any(|known| known == word));
+    let is_mostly_same = likeness.is_some_and(|likeness| likeness >= 0.75) && old_said[0].len() > 4;
+    let is_rewording = ((is_longer_or_shorter || is_mostly_same) && !is_qualified)
+        || shares_handle(a, b)
+        || (!a.hint.is_empty()
+            && a.hint == b.hint
+            && !a.name_is_text
+            && gone.len() < old_said[0].len());
+    (!is_rewording).then(|| {
+        format!("its name is not {:?}, and nothing else shows that it was renamed", a.name)
+    })
+}
+
+fn opposites<'a>(gone: &'a [String], come: &'a [String]) -> Option<(&'a str, &'a str)> {
+    let is_opposite = |a: &str, b: &str| {
+        let undoes = |a: &str, b: &str| {
+            ["un", "de", "dis", "in"]
+                .iter()
+                .any(|prefix| a.len() > 2 && b.strip_prefix(prefix) == Some(a))
+        };
+        let mut pairs = OPPOSITES.split_whitespace().filter_map(|pair| pair.split_once(':'));
+        undoes(a, b) || undoes(b, a) || pairs.any(|pair| pair == (a, b) || pair == (b, a))
+    };
+    let pairs = gone.iter().flat_map(|was| come.iter().map(move |is| (was.as_str(), is.as_str())));
+    pairs.into_iter().find(|(was, is)| is_opposite(was, is))
+}
+
+fn is_same(a: &str, b: &str) -> bool {
+    !a.is_empty() && squashed(a).eq(squashed(b))
+}
+
+/// Whether both carry one identifier that a person chose for this element alone.
+fn shares_own_name(a: &Fingerprint, b: &Fingerprint) -> bool {
+    let (old, new) = (Identifier::parse(&a.id), Identifier::parse(&b.id));
+    let is_same_id = !old.words.is_empty()
+        && old.codes.is_empty()
+        && new.codes.is_empty()
+        && old.stem() == new.stem();
+    is_same_id || is_same(&a.test_id, &b.test_id)
+}
+
+/// Whether both carry one identifier, submit one thing or lead to one place.
+pub(super) fn shares_handle(a: &Fingerprint, b: &Fingerprint) -> bool {
+    // Radio buttons and the buttons of one form share a name, and differ in their value.
+    shares_own_name(a, b)
+        || (is_same(&a.field, &b.field) && a.value == b.value)
+        || (is_same(&a.href, &b.href) && a.href.len() > 1)
+}
+
+/// Whether their ids are variants of one, as `export-invoice` and `export-index` are.
+pub(super) fn has_sister_id(a: &Fingerprint, b: &Fingerprint) -> bool {
+    [(&a.id, &b.id), (&a.test_id, &b.test_id)].into_iter().any(|(old, new)| {
+        let (old, new) = (Identifier::parse(old).words, Identifier::parse(new).words);
+        let name = words(&b.name);
+        let has_own = |own: &[String], other: &[String]| {
+            own.iter().any(|word| {
+                !other.contains(word) && !name.contains(word) && Kind::of_word(word).is_none()
+            })
+        };
+        old.iter().any(|word| new.contains(word)) && has_own(&old, &new) && has_own(&new, &old)
+    })
+}
+
+/// Why `new` belongs to another row or section than `old` did, if it does.
+pub(super) fn of_place(
+    scorer: &Scorer<'_>,
+    old: &Profile,
+    new: &Profile,
+    has_old_section: bool,
+) -> Option<String> {
+    let (a, b) = (&old.print, &new.print);
+    if !a.row.is_empty() && !b.row.is_empty() {
+        // A row is known by how it begins: an order's number, a product's name.
+        let start: Vec<String> = words(&a.row).into_iter().take(3).collect();
+        let is_near = |word: &String| new.around.has(word) || new.captions.has(word);
+        let number_differs = start
+            .iter()
+            .any(|word| word.len() > 1 && word.starts_with(char::is_numeric) && !is_near(word));
+        let kept = start.iter().filter(|word| is_near(word)).count();
+        let is_named = a.name.len() > 1 && !a.name_is_text;
+        if number_differs || (kept * 2 < start.len() && !is_named && !shares_handle(a, b)) {
+            return Some(format!("it is in another row than {:?}", a.row));
+        }
+    }
+    let is_apart = |of: fn(&Profile) -> &Bag, least: f32| {
+        !of(old).is_empty()
+            && !of(new).is_empty()
+            && of(old).likeness(of(new), &scorer.rarity).is_some_and(|likeness| likeness < least)
+    };
+    // A heading that is still on the page has not been reworded.
+    let has_left_section = has_old_section && score::is_far(&a.bounds, &b.bounds);
+    if is_apart(|profile| &profile.heading, 0.01)
+        && (has_left_section || is_apart(|profile| &profile.around, 0.25))
+        && !shares_handle(a, b)
+    {
+        return Some(format!("it is under {:?}, not under {:?}", b.heading, a.heading));
+    }
+    // A link of the same name in a new menu is not the one that has gone from a breadcrumb.
+    let agrees = |of: fn(&Profile) -> &Bag| {
+        of(old).likeness(of(new), &scorer.rarity).is_some_and(|likeness| likeness >= 0.3)
+    };
+    let has_moved = score::is_far(&a.bounds, &b.bounds) && !old.around.is_empty();
+    let is_at_home = agrees(|profile| &profile.around)
+        || agrees(|profile| &profile.ancestors)
+        || agrees(|profile| &profile.heading);
+    (has_moved && !is_at_home && !shares_own_name(a, b))
+        .then(|| "it is in another part of the page".to_owned())
+}

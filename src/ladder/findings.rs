@@ -1,0 +1,51 @@
+//! What the steps of a test have found out about locators so far.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::dom::Alias;
+
+#[derive(Default)]
+pub(super) struct Findings {
+    /// URLs and locators that matched as written, and so are not out of date.
+    pub sound: HashSet<(String, String)>,
+    /// The reasons of each heal that worked, by the stretch of locator that it healed.
+    healed: HashMap<String, Vec<String>>,
+    aliases: Vec<Alias>,
+    pins: u64,
+}
+
+impl Findings {
+    pub fn aliases(&self) -> Vec<Alias> {
+        self.aliases.clone()
+    }
+
+    pub fn next_pin(&mut self) -> u64 {
+        self.pins += 1;
+        self.pins
+    }
+
+    pub fn has_healed(&self, stretch: &str) -> bool {
+        self.healed.contains_key(stretch)
+    }
+
+    /// Whether a heal has mended this stretch, or a clause that it shares.
+    pub fn has_mended_part_of(&self, stretch: &str) -> bool {
+        self.has_healed(stretch) || self.aliases.iter().any(|alias| stretch.contains(&alias.clause))
+    }
+
+    pub fn has_worked(&self, reason: &String) -> bool {
+        self.healed.values().any(|known| known.contains(reason))
+    }
+
+    pub fn note_heal(&mut self, stretch: String, reasons: Vec<String>, aliases: Vec<Alias>) {
+        // A step in a loop heals the same clause again and again.
+        let is_renewed = |old: &Alias| {
+            aliases.iter().any(|new| {
+                new.clause == old.clause && new.meaning.to_string() == old.meaning.to_string()
+            })
+        };
+        self.aliases.retain(|old| !is_renewed(old));
+        self.aliases.extend(aliases);
+        self.healed.insert(stretch, reasons);
+    }
+}

@@ -1,0 +1,15 @@
+//! What passing runs remember of each locator's element, in one committed file for each test.
+
+mod file;
+mod key;
+mod recall;
+mod text;
+
+#[cfg(test)]
+mod tests;
+
+use file::{Entry, Remembered};
+pub use file::{MemoryError, MemoryFile};
+pub(crate) use key::Key;
+pub use key::pattern_of;
+pub(crate) use recall::{Memory, Recall, Sighting, Source};

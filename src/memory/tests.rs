@@ -1,0 +1,94 @@
+use std::fs;
+use std::path::Path;
+
+use super::*;
+
+const FORMAT_1: &str = include_str!("../../fixtures/memory/format-1.toml");
+
+fn read(text: impl AsRef<[u8]>) -> Result<MemoryFile, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("e2e.pays.toml");
+    fs::write(&path, text).unwrap();
+    MemoryFile::read(&path).map(Option::unwrap).map_err(|error| error.to_string())
+}
+
+#[test]
+fn format_1_opens_whole_and_is_written_back_as_it_was() {
+    assert_eq!(text::of(&read(FORMAT_1).unwrap()), FORMAT_1.replace("\r\n", "\n"));
+}
+
+#[test]
+fn line_endings_and_a_byte_order_mark_make_no_difference() {
+    let windows = format!("\u{feff}{}", FORMAT_1.replace("\r\n", "\n").replace('\n', "\r\n"));
+    assert_eq!(read(windows), read(FORMAT_1));
+}
+
+#[test]
+fn any_text_survives_being_written() {
+    let mut file = read(FORMAT_1).unwrap();
+    for text in ["'", "\"", "'\"\\", "\"\n\u{7f}\u{0}\u{2028}😀", "\"\"\"", "]]\n[[entry]]"] {
+        file.entries[0].locator = text.to_owned();
+        file.entries[0].found[0].likeness.element.name = text.to_owned();
+        assert_eq!(read(text::of(&file)).unwrap(), file);
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_file_is_named() {
+    for (text, problem) in [
+        (
+            FORMAT_1.replacen("\n[[entry]]", "\n<<<<<<< HEAD\n[[entry]]", 1),
+            "line 5 starts a merge conflict",
+        ),
+        (FORMAT_1.replace("route =", "rout ="), "unknown field `rout`"),
+        (FORMAT_1[..FORMAT_1.len() - 9].to_owned(), "is damaged"),
+        (String::new(), "missing field `version`"),
+        ("version = 2\nshape = 'new'".to_owned(), "has format 2"),
+    ] {
+        let error = read(text).unwrap_err();
+        assert!(error.contains("e2e.pays.toml") && error.contains(problem), "{error}");
+    }
+}
+
+#[test]
+fn file_names_are_safe_on_windows_and_distinct() {
+    let name = |test: &str| MemoryFile::path_in(Path::new(""), test).display().to_string();
+    assert_eq!(name("e2e::cart::adds::case_1"), "e2e.cart.adds.case_1.toml");
+    assert!(name("aux::adds").starts_with("_aux.adds-"));
+    let long = "a".repeat(300);
+    let mut names = [
+        "e::pays",
+        "e::Pays",
+        "e::größe",
+        "e::grüße",
+        "e::a::b",
+        "e::a__b",
+        &long,
+        &format!("{long}b"),
+    ]
+    .map(name)
+    .to_vec();
+    assert!(
+        names
+            .iter()
+            .all(|name| name.is_ascii() && name.len() < 120 && *name == name.to_lowercase())
+    );
+    names.sort();
+    names.dedup();
+    assert_eq!(names.len(), 8);
+}
+
+#[test]
+fn a_key_has_no_host_port_query_or_generated_part() {
+    let key = |locator: &str, url: &str| Key::new(locator, url);
+    let uuid = "0b9e3c52-5a1f-4c6e-9d27-81f0a6b3c4de";
+    let first = key(&format!("#row-{uuid} h2"), "http://localhost:3000/orders/17/edit?tab=1#top");
+    assert_eq!((&*first.written, &*first.route), ("#row-* h2", "/orders/*/edit"));
+    assert_eq!(first, key("#row-a81f3c9e h2", &format!("https://shop.test/orders/{uuid}/edit/")));
+    assert_eq!(key("a", "http://a.test/#/users/7?x").route, "/#/users/*");
+    let numbered = key("#cancel-1042", "http://a.test/index.html");
+    assert_eq!(
+        (&*numbered.locator, &*numbered.written, &*numbered.route),
+        ("#cancel-*", "#cancel-1042", "/")
+    );
+}

@@ -1,0 +1,102 @@
+//! What a test's last passing run leaves in the output folder, for `cargo mendwright`.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// A run of one test, as `run.json` in its folder.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Run {
+    /// [`Run::VERSION`] of the release that wrote it.
+    pub version: u32,
+    /// The test's path, from its binary's name on.
+    pub test: String,
+    /// Its memory file, which need not exist.
+    pub memory: PathBuf,
+    /// The source files that it names.
+    pub sources: Vec<Source>,
+    /// The heals that wait for review.
+    pub fixes: Vec<Fix>,
+    /// The calls that built locators which matched as written.
+    pub sound: Vec<Site>,
+}
+
+impl Run {
+    /// The version of this format.
+    pub const VERSION: u32 = 1;
+    /// The name of its file.
+    pub const FILE_NAME: &str = "run.json";
+}
+
+/// A source file as it was at the run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// As the compiler named it.
+    pub file: String,
+    /// Where it is.
+    pub path: PathBuf,
+    /// A digest of its bytes.
+    pub digest: String,
+}
+
+/// The place of a method's name in the source.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Site {
+    /// As the compiler named it.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, as displayed.
+    pub column: u32,
+}
+
+impl From<&std::panic::Location<'_>> for Site {
+    fn from(site: &std::panic::Location<'_>) -> Self {
+        Self { file: site.file().to_owned(), line: site.line(), column: site.column() }
+    }
+}
+
+impl std::fmt::Display for Site {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// A heal of one stretch of a locator: all of it, or what lies in one frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fix {
+    /// The calls before the stretch, each followed by a dot.
+    pub frames: String,
+    /// The calls of the stretch.
+    pub calls: Vec<(String, Site)>,
+    /// Each finds the element and no other. The steadiest is first.
+    pub replacements: Vec<Replacement>,
+    /// The route that memory files it under.
+    pub route: String,
+    /// From 0 to 1.
+    pub confidence: f64,
+    /// Why it was made.
+    pub reasons: Vec<String>,
+}
+
+/// New calls in place of the last calls of a stretch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Replacement {
+    /// How many of the old calls stay.
+    pub kept: usize,
+    /// The calls that follow them, joined by dots.
+    pub calls: String,
+}
+
+impl Fix {
+    /// The stretch as it is written.
+    pub fn old(&self) -> String {
+        self.calls.iter().map(|(call, _)| call.as_str()).collect::<Vec<_>>().join(".")
+    }
+
+    /// The stretch with a replacement made.
+    pub fn with(&self, replacement: &Replacement) -> String {
+        let kept = self.calls.iter().take(replacement.kept).map(|(call, _)| call.as_str());
+        kept.chain([replacement.calls.as_str()]).collect::<Vec<_>>().join(".")
+    }
+}

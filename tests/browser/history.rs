@@ -1,0 +1,65 @@
+//! Runs of one test, one after another, that share their memory as they would in a user's package.
+
+use std::path::PathBuf;
+
+use mendwright::__private::{MemoryFile, Outcome, Run, Test, run};
+use mendwright::prelude::*;
+use tempfile::TempDir;
+
+pub struct History(TempDir);
+
+impl History {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// A run with `settings` on top of the defaults. Its error is what the harness would print.
+    pub fn run_with(
+        &self,
+        settings: &[(&'static str, &str)],
+        body: impl AsyncFnOnce(Page) -> Result,
+    ) -> Result<(), String> {
+        let folder = |name: &str| self.0.path().join(name).display().to_string();
+        let mut arguments = vec![
+            ("memory", "update".to_owned()),
+            ("memory_dir", folder("memory")),
+            ("output_dir", folder("output")),
+        ];
+        arguments.extend(settings.iter().map(|(key, value)| (*key, (*value).to_owned())));
+        let test =
+            Test { path: "browser::run", package_dir: env!("CARGO_MANIFEST_DIR"), arguments };
+        run(test, |page| Box::pin(async { body(page).await.into_result() }))
+            .map_err(|report| format!("{report:?}"))
+    }
+
+    #[track_caller]
+    pub fn pass(&self, body: impl AsyncFnOnce(Page) -> Result) {
+        self.run_with(&[], body).unwrap_or_else(|report| panic!("{report}"));
+    }
+
+    /// A run that must fail and say `words`, without a long wait for that.
+    #[track_caller]
+    pub fn fail(&self, words: &str, body: impl AsyncFnOnce(Page) -> Result) {
+        let report = self.run_with(&[("timeout", "700ms")], body).expect_err("it should fail");
+        assert!(report.contains(words), "no {words:?} in:\n{report}");
+    }
+
+    pub fn memory_path(&self) -> PathBuf {
+        let thread = std::thread::current();
+        let test = format!("browser::{}", thread.name().unwrap());
+        MemoryFile::path_in(&self.0.path().join("memory"), &test)
+    }
+
+    /// The memory file's text, which is empty if there is none.
+    pub fn memory(&self) -> String {
+        std::fs::read_to_string(self.memory_path()).unwrap_or_default()
+    }
+
+    /// The replacement of each heal in the last run.
+    pub fn fixes(&self) -> Vec<String> {
+        let only = |folder: PathBuf| folder.read_dir().unwrap().next().unwrap().unwrap().path();
+        let path = only(only(self.0.path().join("output"))).join(Run::FILE_NAME);
+        let run: Run = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+        run.fixes.iter().map(|fix| fix.with(&fix.replacements[0])).collect()
+    }
+}
