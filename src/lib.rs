@@ -75,7 +75,7 @@ pub mod __private {
     pub use crate::config::folders_of;
     pub use crate::dom::{Capture, Fingerprint, Likeness, Node};
     pub use crate::heal::bench::{Matcher, Tuning};
-    pub use crate::memory::{MemoryError, MemoryFile, pattern_of};
+    pub use crate::memory::{MemoryError, MemoryFile};
     pub use crate::naming::digest;
     pub use crate::record::{Fix, Replacement, Run, Site, Source};
     pub use crate::runner::{Outcome, Report, Test, run, run_expecting_panic, take_headful_flag};

@@ -45,11 +45,11 @@ pub fn run() -> Result<(), String> {
     println!("\nelements  a click as written  healed from memory  ratio");
     for elements in [200, 2000] {
         let history = History::new();
-        click(&history, &listing(elements, "old-"))?;
+        click(&history, &listing(elements, "v1-"))?;
         let (mut written, mut healed) = (Vec::new(), Vec::new());
         for _ in 0..ROUNDS {
-            written.push(click(&history, &listing(elements, "old-"))?);
-            healed.push(click(&history, &listing(elements, "new-"))?);
+            written.push(click(&history, &listing(elements, "v1-"))?);
+            healed.push(click(&history, &listing(elements, "shop-"))?);
         }
         let (written, healed) = (median_ms(written), median_ms(healed));
         println!("{elements:>8}  {written:>15.0} ms  {healed:>15.0} ms  {:>5.1}", healed / written);
@@ -58,18 +58,18 @@ pub fn run() -> Result<(), String> {
 }
 
 async fn matching(page: &Page, elements: usize) -> Result {
-    let (target, matcher) = (page.locator("#old-add-12"), Matcher::default());
-    page.set_content(listing(elements, "old-")).await?;
+    let (target, matcher) = (page.locator("#v1-add-12"), Matcher::default());
+    page.set_content(listing(elements, "v1-")).await?;
     let old = capture(&target).await?;
     let likeness = matcher.remember(&old, old.matches[0][0]);
-    page.set_content(listing(elements, "new-")).await?;
+    page.set_content(listing(elements, "shop-")).await?;
     let (mut captures, mut matches) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         let started = Instant::now();
-        let new = capture(&page.locator("#new-add-12")).await?;
+        let new = capture(&page.locator("#shop-add-12")).await?;
         captures.push(started.elapsed());
         let started = Instant::now();
-        let healed = matcher.heal(&new, Some("#old-add-12"), &likeness);
+        let healed = matcher.heal(&new, Some("#v1-add-12"), &likeness);
         matches.push(started.elapsed());
         assert_eq!(healed.map(|(node, _)| node), Ok(new.matches[0][0]));
     }
@@ -86,7 +86,7 @@ fn click(history: &History, html: &str) -> Result<Duration, String> {
         page.set_content(html).await?;
         page.wait_for_settled().await?;
         let started = Instant::now();
-        page.locator("#old-add-12").click().await?;
+        page.locator("#v1-add-12").click().await?;
         took = Some(started.elapsed());
         Ok(())
     });

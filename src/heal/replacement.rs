@@ -5,14 +5,15 @@ use super::identifier::Identifier;
 use super::words::is_state_word;
 use super::{Property, Purpose, Request, warm};
 use crate::dom::{
-    Matcher, Node, NodeId, Part, Selector, TEST_ID, Tree, attribute_css, identifier_css,
+    Matcher, Node, NodeId, Part, Query, Selector, TEST_ID, Tree, attribute_css, identifier_css,
 };
 
 const LONGEST_NAME: usize = 80;
 const SCOPES_TRIED: usize = 4;
 
 /// Those that keep the sound start of the old locator come first, since that may be a variable or
-/// a helper's argument. The last is a path from the root, which nearly always is unique.
+/// a helper's argument. Then come those without CSS. The last is a path from the root, which nearly
+/// always is unique.
 pub(super) fn candidates(tree: &Tree<'_>, id: NodeId, request: &Request<'_>) -> Vec<Selector> {
     let (node, purpose) = (tree.node(id), request.purpose);
     if purpose == Purpose::EnterFrame {
@@ -27,6 +28,7 @@ pub(super) fn candidates(tree: &Tree<'_>, id: NodeId, request: &Request<'_>) -> 
     let kept = &request.parts[..warm::sound_prefix(tree, request.parts)];
     let kept =
         (!kept.is_empty()).then(|| kept.iter().cloned().fold(Selector::default(), Selector::then));
+    let with_kept_start = if kept.is_some() { own.len() + 1 } else { 0 };
     let mut all = Vec::new();
     for scope in kept.into_iter().chain([Selector::default()]).chain(scopes(tree, id)) {
         // A bare role or tag is unique only by luck, unless it is within something.
@@ -35,6 +37,8 @@ pub(super) fn candidates(tree: &Tree<'_>, id: NodeId, request: &Request<'_>) -> 
             all.push(handle.parts().iter().cloned().fold(scope.clone(), Selector::then));
         }
     }
+    let has_css = |selector: &Selector| selector.parts().iter().any(|part| matches!(part.query, Query::Css(_)));
+    all[with_kept_start..].sort_by_key(has_css);
     all.push(Part::locator(&path_to(tree, id)).into());
     all
 }

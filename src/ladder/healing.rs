@@ -13,7 +13,7 @@ use crate::memory::{Key, Recall, pattern_of};
 use crate::record::{Fix, Heal, Replacement};
 
 /// Steps that share a locator need one replacement that suits them all, so each offers a few.
-const REPLACEMENTS_OFFERED: usize = 5;
+const REPLACEMENTS_OFFERED: usize = 8;
 
 /// One step's dealings with the healer.
 pub(super) struct Healing<'a> {

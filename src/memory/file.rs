@@ -149,7 +149,7 @@ impl MemoryFile {
     pub fn write(&self, path: &Path) -> Result<(), MemoryError> {
         let write = || {
             if self.entries.is_empty() {
-                return fs::remove_file(path);
+                return if path.exists() { fs::remove_file(path) } else { Ok(()) };
             }
             let folder = path.parent().unwrap_or(Path::new("."));
             fs::create_dir_all(folder)?;
@@ -164,7 +164,7 @@ impl MemoryFile {
     }
 
     /// The entry for a locator's pattern and a route, which is added in its place if need be.
-    pub fn entry(&mut self, locator: &str, route: &str) -> &mut Entry {
+    pub(super) fn entry(&mut self, locator: &str, route: &str) -> &mut Entry {
         let is_it = |entry: &Entry| entry.locator == locator && entry.route == route;
         let at = self.entries.iter().position(is_it).unwrap_or_else(|| {
             let at = self

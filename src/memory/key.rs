@@ -55,7 +55,7 @@ fn is_jumble(piece: &str) -> bool {
 }
 
 /// `text` with `*` for each hash, and each number of two digits or more.
-pub fn pattern_of(text: &str) -> String {
+pub(crate) fn pattern_of(text: &str) -> String {
     mask(text, |digits| digits.len() >= 2)
 }
 

@@ -1,5 +1,6 @@
 //! What passing runs remember of each locator's element, in one committed file for each test.
 
+mod amend;
 mod file;
 mod key;
 mod recall;
@@ -10,6 +11,5 @@ mod tests;
 
 use file::{Entry, Remembered};
 pub use file::{MemoryError, MemoryFile};
-pub(crate) use key::Key;
-pub use key::pattern_of;
+pub(crate) use key::{Key, pattern_of};
 pub(crate) use recall::{Memory, Recall, Sighting, Source};

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 /// A run of one test, as `run.json` in its folder.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     /// [`Run::VERSION`] of the release that wrote it.
     pub version: u32,
     /// The test's path, from its binary's name on.
     pub test: String,
-    /// Its memory file, which need not exist.
-    pub memory: PathBuf,
+    /// Its memory file, which need not exist. `None` if memory is off.
+    pub memory: Option<PathBuf>,
     /// The source files that it names.
     pub sources: Vec<Source>,
     /// The heals that wait for review.

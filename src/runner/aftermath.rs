@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::config::MemoryMode;
 use crate::ladder::Scene;
 use crate::naming::digest;
 use crate::record::{Heal, Run, Source};
@@ -56,7 +57,7 @@ pub(super) fn leave_run(scene: &Scene, heals: &[Heal]) {
         Some(Source { file: file.to_owned(), digest: digest(&std::fs::read(&path).ok()?), path })
     };
     let sources = files.into_iter().filter_map(source).collect();
-    let memory = scene.memory().path.clone();
+    let memory = (scene.settings.memory != MemoryMode::Off).then(|| scene.memory().path.clone());
     let run =
         Run { version: Run::VERSION, test: scene.name.clone(), memory, sources, fixes, sound };
     let path = scene.folders.evidence.join(Run::FILE_NAME);

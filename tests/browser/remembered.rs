@@ -229,7 +229,7 @@ fn rule_8_a_rejected_heal_is_not_made_again() {
     let history = learned(FORM, "#a");
     history.pass(async |page| click_right(page, RENAMED, "#a").await);
     let mut file = MemoryFile::read(&history.memory_path()).unwrap().unwrap();
-    file.entries[0].rejected = std::mem::take(&mut file.entries[0].healed_to);
+    file.reject(r##"locator("#a")"##, "/", &history.fixes()[0]);
     file.write(&history.memory_path()).unwrap();
     history.pass(async |page| click(page, FORM, "#a").await);
     history.fail("rejected in a review", async |page| click(page, RENAMED, "#a").await);

@@ -100,12 +100,12 @@ impl<'a> Field<'a> {
         best: &'c Candidate,
         ranking: &[(f32, &'c Candidate)],
     ) -> Option<&'c Candidate> {
-        let fit = |other: &Candidate| self.scorer.score_without_box(target, &other.profile);
-        let to_beat = fit(best);
+        let outdoes =
+            |other: &Candidate| self.scorer.outdoes(target, &other.profile, &best.profile);
         let near = ranking.iter().take(NEAR_THE_TOP).map(|(_, other)| *other);
         near.chain([best])
             .filter(|other| !self.is_visible(other))
-            .find(|other| other.node == best.node || fit(other) > to_beat)
+            .find(|other| other.node == best.node || outdoes(other))
     }
 
     /// The best member of each family, best first.

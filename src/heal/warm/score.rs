@@ -68,17 +68,8 @@ pub(super) struct Scorer<'a> {
 
 impl Scorer<'_> {
     pub fn score(&self, old: &Profile, new: &Profile) -> f32 {
-        self.mean(&self.agreements(old, new))
-    }
-
-    pub fn score_without_box(&self, old: &Profile, new: &Profile) -> f32 {
-        let [others @ .., _position, _size] = self.agreements(old, new);
-        self.mean(&others)
-    }
-
-    fn mean(&self, agreements: &[Agreement]) -> f32 {
         let (mut sum, mut total) = (0.0, 0.0);
-        for (&agreement, weight) in agreements.iter().zip(self.tuning.weights) {
+        for (agreement, weight) in self.agreements(old, new).into_iter().zip(self.tuning.weights) {
             if let Some((likeness, both_have_it)) = agreement {
                 let weight = if both_have_it { weight } else { weight * self.tuning.one_sided };
                 sum += likeness * weight;
@@ -86,6 +77,17 @@ impl Scorer<'_> {
             }
         }
         sum / total
+    }
+
+    /// Whether, boxes aside, `a` is more like `old` than `b` is in some way, and less in none.
+    pub fn outdoes(&self, old: &Profile, a: &Profile, b: &Profile) -> bool {
+        const NOISE: f32 = 0.15;
+        let likenesses = |new| {
+            let [others @ .., _position, _size] = self.agreements(old, new);
+            others.map(|agreement| agreement.map_or(1.0, |(likeness, _)| likeness))
+        };
+        let leads = || likenesses(a).into_iter().zip(likenesses(b)).map(|(a, b)| a - b);
+        leads().any(|lead| lead > NOISE) && !leads().any(|lead| lead < -NOISE)
     }
 
     pub fn agreements(&self, old: &Profile, new: &Profile) -> [Agreement; 21] {

@@ -1,0 +1,159 @@
+//! `prune`: deletes the memory of tests that no longer exist.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use mendwright::__private::MemoryFile;
+use serde::Deserialize;
+
+use crate::Outcome;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::pending::Pending;
+use crate::workspace::{Package, Target, Workspace, cargo, output_of};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Gone,
+    /// Not in this build, but in the source: it may be for another system, or behind a feature.
+    NotBuilt,
+    Listed,
+}
+
+/// The tests of one package.
+struct Census<'a> {
+    package: &'a Package,
+    listed: Vec<Vec<String>>,
+    /// Every word in its Rust files.
+    words: BTreeSet<String>,
+}
+
+pub fn run(workspace: &Workspace, is_dry_run: bool) -> Result<Outcome> {
+    let (mut out, mut outcome) = (anstream::stdout(), Outcome::Done);
+    let mut memories = Vec::new();
+    for folder in BTreeSet::from_iter(workspace.packages.iter().map(|package| &package.memory_dir))
+    {
+        for path in files::list(folder)?
+            .into_iter()
+            .filter(|path| path.extension().is_some_and(|kind| kind == "toml"))
+        {
+            match MemoryFile::read(&path) {
+                Ok(memory) => memories.extend(memory.map(|memory| (folder, path, memory.test))),
+                Err(error) => {
+                    writeln!(out, "Kept: {error}.")?;
+                    outcome = Outcome::WorkLeft;
+                }
+            }
+        }
+    }
+    let crates = BTreeSet::from_iter(memories.iter().map(|(.., test)| path_of(test).remove(0)));
+    let has_memory =
+        |package: &&Package| memories.iter().any(|(folder, ..)| **folder == package.memory_dir);
+    let censuses =
+        workspace.packages.iter().filter(has_memory).map(|package| Census::take(package, &crates));
+    let censuses = censuses.collect::<Result<Vec<_>>>()?;
+
+    let (runs, mut gone) = (Pending::load(workspace)?.runs, 0);
+    for (folder, path, test) in &memories {
+        let owners = censuses.iter().filter(|census| census.package.memory_dir == **folder);
+        match owners.map(|census| census.standing_of(test)).max() {
+            Some(Standing::Gone) => {
+                gone += 1;
+                let its_runs = runs.iter().filter(|(_, run)| run.memory.as_ref() == Some(path));
+                for file in its_runs.map(|(file, _)| file).chain([path]).filter(|_| !is_dry_run) {
+                    std::fs::remove_file(file).map_err(Error::at(file))?;
+                }
+                writeln!(
+                    out,
+                    "{} {}",
+                    if is_dry_run { "Would delete" } else { "Deleted" },
+                    workspace.shown(path)
+                )?;
+            }
+            Some(Standing::NotBuilt) => {
+                writeln!(
+                    out,
+                    "Kept {}: {test} is not in this build, but the source still names it.",
+                    workspace.shown(path)
+                )?;
+            }
+            _ => {}
+        }
+    }
+    writeln!(out, "{gone} of {} memory files had no test.", memories.len())?;
+    Ok(outcome)
+}
+
+fn path_of(test: &str) -> Vec<String> {
+    test.split("::").map(|name| name.trim_start_matches("r#").to_owned()).collect()
+}
+
+impl<'a> Census<'a> {
+    fn take(package: &'a Package, crates: &BTreeSet<String>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Artifact {
+            target: Target,
+            profile: serde_json::Value,
+            executable: PathBuf,
+        }
+        let build = ["test", "--no-run", "--message-format=json-render-diagnostics"];
+        let built = output_of(&mut cargo(&build, Some(&package.manifest)))?;
+        let folder = package.manifest.parent().unwrap_or(Path::new("."));
+        let mut census = Self { package, listed: Vec::new(), words: BTreeSet::new() };
+        for artifact in built.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok())
+        {
+            // A program without the usual harness might run when it is asked for a list.
+            let name = artifact.target.crate_name();
+            if artifact.profile["test"] == true && crates.contains(&name) {
+                let list = output_of(
+                    Command::new(&artifact.executable)
+                        .args(["--list", "--format=terse"])
+                        .current_dir(folder),
+                )?;
+                let tests = list.lines().filter_map(|line| line.strip_suffix(": test"));
+                census.listed.extend(tests.map(|test| path_of(&format!("{name}::{test}"))));
+            }
+        }
+        census.add_words(folder)?;
+        Ok(census)
+    }
+
+    fn add_words(&mut self, folder: &Path) -> Result<()> {
+        for path in files::list(folder)? {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let is_foreign = name.starts_with('.')
+                || name == "node_modules"
+                || path.join("CACHEDIR.TAG").exists();
+            if path.is_dir() && !path.is_symlink() && !is_foreign {
+                self.add_words(&path)?;
+            } else if name.ends_with(".rs") {
+                let text = std::fs::read_to_string(&path).unwrap_or_default();
+                let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+                self.words.extend(words.map(str::to_owned));
+            }
+        }
+        Ok(())
+    }
+
+    fn standing_of(&self, test: &str) -> Standing {
+        let path = path_of(test);
+        let shared =
+            |listed: &Vec<String>| listed.iter().zip(&path).take_while(|(a, b)| a == b).count();
+        let known = self.listed.iter().map(shared).max().unwrap_or(0);
+        if self.listed.contains(&path) {
+            return Standing::Listed;
+        }
+        // Past its crate's name, the first name that no listed test shares.
+        let unknown = path.get(known.max(1));
+        let has_moved = |name: &String| self.listed.iter().any(|listed| listed[1..].contains(name));
+        let is_in_source =
+            unknown.is_some_and(|name| self.words.contains(name) && !has_moved(name));
+        if is_in_source && self.package.crates.contains(&path[0]) {
+            Standing::NotBuilt
+        } else {
+            Standing::Gone
+        }
+    }
+}

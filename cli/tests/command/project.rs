@@ -1,0 +1,102 @@
+//! A Cargo project as a user would have it. Its app is `app.html`, which its tests read at run time.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub struct Project(pub PathBuf);
+
+/// What `tests/e2e.rs` starts with.
+const PRELUDE: &str = r#"#![deny(warnings)]
+use mendwright::prelude::*;
+
+async fn open(page: &Page) -> Result {
+    page.set_content(std::fs::read_to_string("app.html")?).await
+}
+"#;
+
+impl Project {
+    pub fn new(name: &str, tests: &str) -> Self {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+        let project = Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
+        let _ = std::fs::remove_dir_all(&project.0);
+        std::fs::create_dir_all(project.0.join("tests")).unwrap();
+        // The same versions and profile as ours, so that most of our build is used again.
+        let ours = std::fs::read_to_string(root.join("Cargo.toml")).unwrap();
+        let profiles = &ours[ours.find("[profile.").unwrap()..];
+        let manifest = format!(
+            "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[features]\nextra = []\n\
+             [dev-dependencies]\nmendwright = {{ path = {root:?} }}\n{profiles}"
+        );
+        project.write("Cargo.toml", &manifest);
+        std::fs::copy(root.join("Cargo.lock"), project.0.join("Cargo.lock")).unwrap();
+        project.write("mendwright.toml", "output_dir = 'output'");
+        project.write("tests/e2e.rs", &format!("{PRELUDE}{tests}"));
+        project
+    }
+
+    pub fn write(&self, path: &str, text: &str) {
+        std::fs::write(self.0.join(path), text).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.0.join(path)).unwrap()
+    }
+
+    /// Runs `cargo test` with settings such as `HEAL=off`, and returns all that it printed.
+    #[track_caller]
+    pub fn test(&self, settings: &str, passes: bool) -> String {
+        let mut cargo = self.command(env!("CARGO"));
+        let settings = settings.split_whitespace().filter_map(|setting| setting.split_once('='));
+        cargo.arg("test").envs(settings.map(|(name, value)| (format!("MENDWRIGHT_{name}"), value)));
+        finish(&mut cargo, "", if passes { 0 } else { 101 })
+    }
+
+    /// Runs our command as Cargo would, with `input` typed at it.
+    #[track_caller]
+    pub fn run(&self, arguments: &str, input: &str, code: i32) -> String {
+        finish(self.ours().args(arguments.split(' ')), input, code)
+    }
+
+    pub fn ours(&self) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_cargo-mendwright"));
+        command.arg("mendwright");
+        command
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        let is_of_this_run = |name: &String| {
+            let starts = ["MENDWRIGHT_", "CARGO_PKG", "CARGO_MANIFEST", "NEXTEST", "CLICOLOR"];
+            starts.iter().any(|start| name.starts_with(start)) && name != "MENDWRIGHT_BROWSER"
+        };
+        let named = ["CI", "GITHUB_ACTIONS", "NO_COLOR"].map(String::from);
+        for name in std::env::vars().map(|(name, _)| name).filter(is_of_this_run).chain(named) {
+            command.env_remove(name);
+        }
+        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+        command
+            .current_dir(&self.0)
+            .env("CARGO_TARGET_DIR", target)
+            .env("CARGO_NET_OFFLINE", "true");
+        command
+    }
+}
+
+#[track_caller]
+pub fn finish(command: &mut Command, input: &str, code: i32) -> String {
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert_eq!(output.status.code(), Some(code), "{printed}");
+    printed
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}

@@ -1,0 +1,137 @@
+use crate::project::{Project, assert_has, finish};
+
+/// Every id and class starts with `v`.
+fn app(v: &str) -> String {
+    format!(
+        "<h1>Profile</h1><form><label>Name <input id={v}1></label>\
+         <button type=button id={v}2 onclick=\"said.textContent = 'Saved'\">Save</button>\
+         <button type=button id={v}3>Cancel</button></form><p id=said></p>\
+         <ul><li><b>Tea</b> <a href=#t class={v}4>Remove</a><li><b>Jam</b> <a href=#j id={v}5 class={v}4>Remove</a></ul>\
+         <iframe id={v}6 title=Help srcdoc='<h2>Help</h2><button id={v}7>Ask</button>'></iframe>"
+    )
+}
+
+/// A project whose tests have passed, and then passed again by healing.
+fn healed(name: &str, tests: &str) -> (Project, String) {
+    let project = Project::new(name, tests);
+    project.write("app.html", &app("a"));
+    assert!(!project.test("", true).contains("healed"));
+    project.write("app.html", &app("z"));
+    let printed = project.test("", true);
+    (project, printed)
+}
+
+const MANY_SHAPES: &str = r###"
+async fn remove(page: &Page, item: &str) -> Result {
+    page.get_by_role(Role::Listitem).filter(item).locator(".a4").click().await
+}
+
+#[resilient_test]
+async fn saves(page: Page) -> Result {
+    open(&page).await?;
+	/* 名前 */ page.locator(r#"[id="a1"]"#).fill("Ada").await?;
+    page.locator("form")
+        .locator("#a2") // the only one
+        .click()
+        .await?;
+    expect(page.locator("#said")).to_have_text("Saved").await?;
+    assert!(page.locator("#a3").evaluate::<bool>("el => el.textContent == 'Cancel'").await?);
+    page.frame_locator("#a6").locator("#a7").click().await?;
+    remove(&page, "Tea").await
+}
+
+#[resilient_test]
+async fn removes(tab: Page) -> Result {
+    open(&tab).await?;
+    tab.locator("#a5").hover().await?;
+    remove(&tab, "Jam").await
+}
+"###;
+
+#[test]
+fn pass_change_the_app_heal_accept_and_pass_without_healing() {
+    let (project, printed) = healed("the-loop", MANY_SHAPES);
+    assert_has(&printed, &["healed tests/e2e.rs:15:", "(confidence ", "cargo mendwright review"]);
+    project.test("HEAL=off TIMEOUT=200ms", false);
+    assert_has(&project.test("HEAL=strict", false), &["passed only by healing"]);
+
+    assert_has(&project.run("accept", "", 0), &["in e2e::removes and 1 more", "7 accepted."]);
+    mendwright::insta::assert_snapshot!("accepted", project.read("tests/e2e.rs"));
+    assert_has(&project.run("accept", "", 0), &["No heal waits"]);
+    project.test("HEAL=off MEMORY=read", true);
+
+    // Only memory that was carried over can heal this, since no run has written any since.
+    project.write(
+        "app.html",
+        &app("z").replace(">Save<", ">Save profile<").replace(">Ask<", ">Ask us<"),
+    );
+    assert_has(&project.test("MEMORY=read", true), &["\"Save profile\"", "\"Ask us\""]);
+}
+
+const THREE_STEPS: &str = r##"
+#[resilient_test]
+async fn saves(page: Page) -> Result {
+    open(&page).await?;
+    page.locator("#a1").fill("Ada").await?; page.locator("#a2").click().await?;
+    page.locator("#a3").click().await
+}
+"##;
+
+#[test]
+fn a_review_accepts_skips_and_rejects() {
+    let (project, _) = healed("a-review", THREE_STEPS);
+    let coloured = finish(project.ours().arg("review").env("CLICOLOR_FORCE", "1"), "", 0);
+    assert_has(&coloured, &["\u{1b}[31m-     page.locator(\"#a1\")", "\u{1b}[32m+ ", "3 skipped."]);
+
+    let printed = project.run("review", "what?\na\ns\nr\n", 0);
+    assert_has(
+        &printed,
+        &["Confidence ", "because it has the remembered", "1 accepted, 1 rejected, 1 skipped."],
+    );
+    assert!(!printed.contains('\u{1b}'));
+    // The skipped one has moved along its line.
+    assert_has(&project.run("review", "a\n", 0), &["[1/1]", "1 accepted."]);
+    assert_has(&project.read("tests/e2e.rs"), &["name(\"Name\")", "name(\"Save\")", "#a3"]);
+    assert_has(&project.test("TIMEOUT=1s", false), &["was rejected in a review"]);
+}
+
+const UNSURE: &str = r##"
+const NAME: &str = "#a1";
+
+async fn press_last(page: &Page) -> Result {
+    page.locator("#a3").click().await
+}
+
+#[resilient_test]
+async fn saves(page: Page) -> Result {
+    open(&page).await?;
+    page.locator(NAME).fill("Ada").await?;
+    page.locator(format!("#a{}", 2)).click().await?;
+    press_last(&page).await
+}
+
+#[resilient_test]
+async fn elsewhere(page: Page) -> Result {
+    page.set_content("<button id=a3>Done</button>").await?;
+    press_last(&page).await
+}
+"##;
+
+#[test]
+fn nothing_is_changed_that_is_not_sure() {
+    let (project, _) = healed("not-sure", UNSURE);
+    let source = project.read("tests/e2e.rs");
+    let printed = project.run("accept", "", 1);
+    assert_has(
+        &printed,
+        &["+ get_by_role(Role::Textbox)", "last run of e2e::elsewhere", "3 left for you."],
+    );
+    assert_eq!(printed.matches("a constant or is built at run time").count(), 2);
+    assert_eq!(project.read("tests/e2e.rs"), source);
+
+    project.write("tests/e2e.rs", &format!("{source}\n"));
+    project.write("output/not-sure/e2e__elsewhere/run.json", "{");
+    let printed = project.run("accept", "", 1);
+    assert_eq!(printed.matches("the file has changed since the run").count(), 3);
+    assert_has(&printed, &["e2e__elsewhere/run.json cannot be read"]);
+}
