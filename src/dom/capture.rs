@@ -40,6 +40,8 @@ pub struct Node {
     pub role: String,
     pub name: String,
     pub labels: Vec<String>,
+    /// For a field, the words beside it.
+    pub caption: String,
     /// All the text within it. Long texts, here and elsewhere, are cut and end in `…`.
     pub text: String,
     /// The text directly within it.

@@ -57,6 +57,7 @@ pub struct Likeness {
     pub look_alikes: Vec<Fingerprint>,
     /// Its place, from 1, among the elements of its sort and name, and their number.
     pub twins: Vec<usize>,
-    /// The words near it that were near none of those twins.
+    /// The words near it that were near none of those twins; or, joined by `+`, words of which
+    /// each twin lacked one, and then `#` if some lacked none.
     pub keys: String,
 }

@@ -30,14 +30,20 @@ pub(super) fn candidates(tree: &Tree<'_>, id: NodeId, request: &Request<'_>) -> 
         (!kept.is_empty()).then(|| kept.iter().cloned().fold(Selector::default(), Selector::then));
     let with_kept_start = if kept.is_some() { own.len() + 1 } else { 0 };
     let mut all = Vec::new();
-    for scope in kept.into_iter().chain([Selector::default()]).chain(scopes(tree, id)) {
+    for scope in kept.into_iter().chain([Selector::default()]).chain(scopes(
+        tree,
+        id,
+        purpose == Purpose::Read(Property::Text),
+    )) {
         // A bare role or tag is unique only by luck, unless it is within something.
         let sort = (!scope.parts().is_empty()).then(|| sort.clone().into());
         for handle in own.iter().cloned().chain(sort) {
             all.push(handle.parts().iter().cloned().fold(scope.clone(), Selector::then));
         }
     }
-    let has_css = |selector: &Selector| selector.parts().iter().any(|part| matches!(part.query, Query::Css(_)));
+    let has_css = |selector: &Selector| {
+        selector.parts().iter().any(|part| matches!(part.query, Query::Css(_)))
+    };
     all[with_kept_start..].sort_by_key(has_css);
     all.push(Part::locator(&path_to(tree, id)).into());
     all
@@ -89,7 +95,7 @@ fn by_attributes(node: &Node) -> Vec<String> {
 }
 
 /// Locators for what holds the element: its row by a text in it, then its named ancestors.
-fn scopes(tree: &Tree<'_>, id: NodeId) -> Vec<Selector> {
+fn scopes(tree: &Tree<'_>, id: NodeId, reads_text: bool) -> Vec<Selector> {
     let mut scopes = Vec::new();
     if let Some(record) = record_around(tree, id).filter(|record| *record != id) {
         let node = tree.node(record);
@@ -102,6 +108,9 @@ fn scopes(tree: &Tree<'_>, id: NodeId) -> Vec<Selector> {
         for text in texts.take(SCOPES_TRIED) {
             scopes.push(Selector::from(sort.clone()).then(Part::has(Part::text(text).into())));
         }
+        // Text directly within the row is in no element of its own.
+        let whole = usable(&node.text).filter(|_| !node.own_text.is_empty() && !reads_text);
+        scopes.extend(whole.map(|text| Selector::from(sort).then(Part::has_text(text))));
     }
     let named = tree.ancestors(id).filter_map(|ancestor| {
         // Not by its text, which is no steadier than the element within it.

@@ -310,8 +310,12 @@ fn scrubbed(likeness: &Likeness, scrub: &impl Fn(&str) -> String) -> Likeness {
         let print = &clean.element;
         let near =
             format!("{} {} {}", print.row, print.around.join(" "), print.heading).to_lowercase();
-        clean.keys =
-            likeness.keys.split(' ').filter(|key| near.contains(key)).collect::<Vec<_>>().join(" ");
+        clean.keys = likeness
+            .keys
+            .split(' ')
+            .filter(|key| key.split('+').all(|part| part == "#" || near.contains(part)))
+            .collect::<Vec<_>>()
+            .join(" ");
     }
     clean
 }

@@ -13,6 +13,7 @@ mod locators;
 mod memory;
 mod messages;
 mod navigation;
+mod properties;
 mod remembered;
 mod secrets;
 mod settling;

@@ -190,6 +190,11 @@ fn rule_7_the_replacement_is_the_steadiest_exact_match() {
             "<ul><li><b>Jam</b> <button>Add</button><li><b>Tea</b> <button right>Add</button></ul>",
             r#"get_by_role(Role::Listitem).filter(page.get_by_text("Tea").exact()).get_by_role(Role::Button).name("Add").exact()"#,
         ),
+        (
+            "<ul><li>Tea <button id=a>Add</button><li>Jam <button>Add</button></ul>",
+            "<ul><li>Jam <button>Add</button><li>Tea <button right>Add</button></ul>",
+            r#"get_by_role(Role::Listitem).filter("Tea Add").exact().get_by_role(Role::Button).name("Add").exact()"#,
+        ),
     ] {
         let history = learned(old, "#a");
         history.pass(async |page| click_right(page, new, "#a").await);
@@ -242,6 +247,35 @@ fn a_refusal_names_the_look_alike() {
     let history = learned(&page_with("<button id=a class=danger>Delete account</button>"), "#a");
     let words = "closest was button \"Delete draft\" (.danger), which was already there beside it";
     history.fail(words, async |page| click(page, &page_with(""), "#a").await);
+}
+
+#[test]
+fn a_tick_box_without_a_label_is_known_by_the_words_after_it() {
+    let filters = |boxes: &[(&str, &str)]| {
+        let one = |(attributes, word): &(&str, &str)| {
+            format!("<input type=checkbox {attributes}> {word} ")
+        };
+        format!("<h1>Results</h1><div>{}</div>", boxes.iter().map(one).collect::<String>())
+    };
+    let history = learned(&filters(&[("id=a", "passed"), ("", "failed")]), "#a");
+    history.pass(async |page| {
+        click_right(page, &filters(&[("", "failed"), ("right", "passed")]), "#a").await
+    });
+    history.fail("not healed", async |page| {
+        click(page, &filters(&[("", "failed"), ("", "rerun")]), "#a").await
+    });
+}
+
+#[test]
+fn a_control_that_is_named_by_its_icon_heals() {
+    let bar = |icon: &str| {
+        format!(
+            "<button title=Reload right><i class={icon}></i></button><button title=Print><i></i></button>"
+        )
+    };
+    let history = learned(&bar("icon-refresh"), "button:has(.icon-refresh)");
+    history
+        .pass(async |page| click_right(page, &bar("bi-arrow"), "button:has(.icon-refresh)").await);
 }
 
 #[test]

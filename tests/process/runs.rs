@@ -66,6 +66,31 @@ fn a_heal_is_announced_though_output_is_captured() {
 }
 
 #[test]
+fn on_github_actions_a_heal_is_also_an_annotation() {
+    let printed = Subject::new("heals").env("GITHUB_ACTIONS", "true").expect(true, "healed");
+    let line = printed
+        .lines()
+        .find(|line| line.starts_with("::warning file=tests/subjects/main.rs,line="));
+    assert!(
+        line.is_some_and(|line| line.contains("::- locator(\"#saveAll\")%0A+ get_by_role")),
+        "{printed}"
+    );
+    assert!(!Subject::new("heals").expect(true, "healed").contains("::warning"));
+}
+
+#[test]
+fn memory_is_not_written_in_ci_or_by_a_second_try() {
+    for (name, value, is_written) in
+        [("NEXTEST_ATTEMPT", "1", true), ("NEXTEST_ATTEMPT", "2", false), ("CI", "true", false)]
+    {
+        let mut run = Subject::new("is_remembered").env(name, value).start();
+        assert!(run.finish().success(), "{}", run.printed);
+        let file = run.folder.path().join("tests/mendwright/subjects.is_remembered.toml");
+        assert_eq!(file.exists(), is_written, "{name}={value}");
+    }
+}
+
+#[test]
 fn the_heal_variable_outranks_the_attribute_and_the_step() {
     Subject::new("heals").env("MENDWRIGHT_HEAL", "off").expect(false, "healing is off");
     Subject::new("heals").env("MENDWRIGHT_HEAL", "strict").expect(false, "passed only by healing");

@@ -42,6 +42,12 @@ async fn heals(page: Page) -> Result {
 }
 
 #[resilient_test]
+async fn is_remembered(page: Page) -> Result {
+    page.set_content("<button>Go</button>").await?;
+    page.locator("button").click().await
+}
+
+#[resilient_test]
 async fn ends_as_told(page: Page) -> Result {
     page.set_content("<p>Open</p>").await?;
     say("ready");

@@ -9,6 +9,7 @@ import { clip, holdsContent, isInputButton, normalise, textOf } from './text.js'
 import { closest, descendantsOf, is, parentOf, tagOf } from './tree.js';
 
 const LONGEST_TEXT = 300;
+const LONGEST_CAPTION = 60;
 
 /** @type {Element[]} */
 let captured = [];
@@ -27,6 +28,23 @@ const NO_VALUES = { withoutValues: true };
 /** @param {Element} element */
 const holdsTypedText = element => element instanceof HTMLElement && element.isContentEditable;
 
+/**
+ * What a person takes for the label of a field that has none: the words after a tick box, or before
+ * any other field.
+ * @param {Element} element
+ */
+function captionOf(element) {
+  const side = isTickBox(element) ? 'nextSibling' : 'previousSibling';
+  for (let beside = element[side]; beside; beside = beside[side]) {
+    const controls = 'a, button, input, select, textarea, [contenteditable], script, style';
+    if (beside instanceof Element && (is(beside, controls) || is(beside, `:has(${controls})`)))
+      break;
+    const text = beside instanceof Comment ? '' : normalise(beside.textContent ?? '');
+    if (text) return text.length <= LONGEST_CAPTION ? text : '';
+  }
+  return '';
+}
+
 /** @type {(element: Element, texts: Map<Node, string>) => object} */
 const factsOf = (element, texts) => {
   const role = roleOf(element);
@@ -41,6 +59,7 @@ const factsOf = (element, texts) => {
     attributes: attributesOf(element),
     role,
     name: isNamed ? clip(nameOf(element, NO_VALUES), LONGEST_TEXT) : '',
+    caption: isField(element) && !isInputButton(element) ? captionOf(element) : '',
     labels: labelTextsOf(element, NO_VALUES).map(label => clip(normalise(label), LONGEST_TEXT)),
     text: clip(normalise(text.slice(0, LONGEST_TEXT * 20)), LONGEST_TEXT),
     ownText: isTyped ? '' : ownTextOf(element),

@@ -74,8 +74,20 @@ impl<'a> Demands<'a> {
             Query::Css(css) => {
                 // Of a list, nothing says which alternative matched; so all must be mere names.
                 for compound in css.alternatives.iter().flatten() {
-                    let link =
-                        compound.simples.iter().map(css_demand).collect::<Option<Vec<_>>>()?;
+                    // `button:has(.icon-save)` names a control by what it shows.
+                    let is_control = compound
+                        .simples
+                        .iter()
+                        .any(|simple| ["a", "button"].contains(&simple.source()));
+                    let is_look = |simple: &&Simple| {
+                        let is_stateless =
+                            |inner| !words(inner).iter().any(|word| is_state_word(word));
+                        is_control
+                            && !self.is_read
+                            && simple.source().strip_prefix(":has(").is_some_and(is_stateless)
+                    };
+                    let demands = compound.simples.iter().filter(|simple| !is_look(simple));
+                    let link = demands.map(css_demand).collect::<Option<Vec<_>>>()?;
                     self.links.push(link);
                 }
                 return (css.alternatives.len() == 1 || !self.is_read).then_some(());

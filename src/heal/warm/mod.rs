@@ -29,6 +29,9 @@ const STRONGER_FOR_READS: f32 = 0.05;
 /// From this score on, a heal need not wait out the timeout.
 const CONFIDENT: f32 = 0.62;
 
+/// The same, for an element whose id suggests a sister of the remembered one.
+const CERTAIN: f32 = 0.85;
+
 /// A hidden element has no box to be compared by, and is seldom the one meant.
 const HIDDEN_PENALTY: f32 = 0.9;
 
@@ -197,7 +200,7 @@ pub(super) fn propose(
                 && (fit > score + tuning.look_alike_margin
                     || !ranking.iter().take(NEAR_THE_TOP).any(is_elsewhere))
         };
-        let twin = twins::judge(&field, likeness, &target, candidate);
+        let twin = twins::judge(&field, likeness, (&target, &look_alikes), candidate);
         // Twins differ by little, so one that its words or its place identify needs no margin.
         let is_outdone = |other: &Profile| match twin {
             Ok(true) if twins::is_twin(&field, &target, other) => {
@@ -248,8 +251,9 @@ pub(super) fn propose(
     Ok(Proposal {
         node: best.node,
         confidence: f64::from(score),
-        is_confident: score >= CONFIDENT
-            && !vetoes::has_sister_id(&likeness.element, &best.profile.print),
+        is_confident: score >= CERTAIN
+            || (score >= CONFIDENT
+                && !vetoes::has_sister_id(&likeness.element, &best.profile.print)),
         reasons: reasons(&field.scorer, &target, &best.profile),
         repairs: demands.repairs(best.node),
         replacements: Vec::new(),

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use crate::dom::{Fingerprint, Node, NodeId, TEST_ID, Tree};
 
+const TEST_IDS: [&str; 5] = [TEST_ID, "data-test", "data-test-id", "data-cy", "data-qa"];
 const LONGEST_NAME: usize = 120;
 const LONGEST_LEAD: usize = 60;
 const LONGEST_TEXT: usize = 160;
@@ -183,6 +184,9 @@ impl<'a> Studio<'a> {
         if is_authored {
             return (joined([node.name.as_str()], LONGEST_NAME), false);
         }
+        if node.name.is_empty() && !node.caption.is_empty() {
+            return (node.caption.clone(), false);
+        }
         let inside = self.tree.within(id);
         if inside.end() - id > 20 {
             return (self.lead(id).to_owned(), true);
@@ -321,8 +325,7 @@ impl<'a> Studio<'a> {
         });
         // A field's data attributes may mirror its value.
         let is_telling = |name: &str| {
-            let is_data =
-                name.starts_with("data-") && !name.starts_with("data-test") && !node.editable;
+            let is_data = name.starts_with("data-") && !TEST_IDS.contains(&name) && !node.editable;
             is_data || ["rel", "for", "aria-controls", "autocomplete", "src"].contains(&name)
         };
         let data = node.attributes.iter().filter(|(name, value)| {
@@ -346,12 +349,7 @@ impl<'a> Studio<'a> {
             name,
             name_is_text,
             id: attribute("id"),
-            test_id: joined(
-                [TEST_ID, "data-test", "data-test-id", "data-cy", "data-qa"]
-                    .iter()
-                    .find_map(|name| node.attribute(name)),
-                LONGEST_NAME,
-            ),
+            test_id: joined(TEST_IDS.iter().find_map(|name| node.attribute(name)), LONGEST_NAME),
             field: attribute("name"),
             href: control
                 .attribute("href")

@@ -51,7 +51,7 @@ impl Default for Tuning {
                 1.0, 1.0, 0.75, 1.0, 0.5,
             ],
             one_sided: 0.5,
-            threshold: 0.58,
+            threshold: 0.57,
             lead: 0.04,
             look_alike_margin: 0.03,
         }
@@ -81,7 +81,7 @@ impl Scorer<'_> {
 
     /// Whether, boxes aside, `a` is more like `old` than `b` is in some way, and less in none.
     pub fn outdoes(&self, old: &Profile, a: &Profile, b: &Profile) -> bool {
-        const NOISE: f32 = 0.15;
+        const NOISE: f32 = 0.25;
         let likenesses = |new| {
             let [others @ .., _position, _size] = self.agreements(old, new);
             others.map(|agreement| agreement.map_or(1.0, |(likeness, _)| likeness))

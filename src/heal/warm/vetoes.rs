@@ -141,7 +141,7 @@ pub(super) fn has_sister_id(a: &Fingerprint, b: &Fingerprint) -> bool {
                 !other.contains(word) && !name.contains(word) && Kind::of_word(word).is_none()
             })
         };
-        old.iter().any(|word| new.contains(word)) && has_own(&old, &new) && has_own(&new, &old)
+        old.first() == new.first() && has_own(&old, &new) && has_own(&new, &old)
     })
 }
 
@@ -173,8 +173,13 @@ pub(super) fn of_place(
     };
     // A heading that is still on the page has not been reworded.
     let has_left_section = has_old_section && score::is_far(&a.bounds, &b.bounds);
+    // Typing commits to nothing, so a field may follow a heading that was reworded.
+    let is_field_under_new_words = a.sort == sort::FIELD
+        && !has_old_section
+        && opposites(&words(&a.heading), &words(&b.heading)).is_none();
     if is_apart(|profile| &profile.heading, 0.01)
-        && (has_left_section || is_apart(|profile| &profile.around, 0.25))
+        && !is_field_under_new_words
+        && is_apart(|profile| &profile.around, if has_left_section { 0.7 } else { 0.25 })
         && !shares_handle(a, b)
     {
         return Some(format!("it is under {:?}, not under {:?}", b.heading, a.heading));

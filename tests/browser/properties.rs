@@ -1,0 +1,147 @@
+//! Seeded pages and seeded changes to them, on which the matcher may refuse but must not err.
+
+use fastrand::Rng;
+use mendwright::__private::{Capture, Likeness, Matcher, capture};
+use mendwright::prelude::*;
+
+const TARGETS_ON_A_PAGE: usize = 6;
+
+const TOPICS: &str = "Billing,Shipping,Profile,Security,Team,Drafts,Archive,Invoices";
+const ACTIONS: &str =
+    "Save,Save draft,Save all,Delete,Delete account,Publish,Unpublish,Send,Cancel,Pay $60,Pay $600";
+const FIELDS: &str = "Name,Last name,Email,Confirm email,Street,City,Phone,Note";
+const THINGS: &str =
+    "Assam,Sencha,Oolong,Green tea,Green mug,Order 1042,Order 1043,Order 1402,Ada,Grace";
+
+/// The last two make twins whose sections are hard to tell apart.
+fn seeds() -> impl Iterator<Item = u64> {
+    (0..50).chain([157, 332])
+}
+
+fn some(rng: &mut Rng, pool: &'static str, most: usize) -> Vec<&'static str> {
+    let mut all: Vec<_> = pool.split(',').collect();
+    rng.shuffle(&mut all);
+    all.truncate(rng.usize(2..=most));
+    all
+}
+
+fn section(rng: &mut Rng, topic: &str) -> String {
+    let each = |items: Vec<&str>, html: &dyn Fn(&str) -> String| {
+        items.into_iter().map(html).collect::<String>()
+    };
+    let buttons = each(some(rng, ACTIONS, 3), &|name| format!("<button class=btn>{name}</button>"));
+    let things = some(rng, THINGS, 8);
+    let content = match rng.usize(..4) {
+        0 => each(some(rng, FIELDS, 4), &|name| {
+            format!("<p class=field><label>{name} <input class=input></label></p>")
+        }),
+        1 => {
+            let row = |name: &str| {
+                format!(
+                    "<tr class=line><td>{name}<td><input type=checkbox><td><a href=# class=edit>Edit</a>"
+                )
+            };
+            format!("<table>{}</table>", each(things, &row))
+        }
+        2 => each(things, &|name| {
+            format!("<div class=card><h3>{name}</h3><button class=add>Add</button></div>")
+        }),
+        _ => {
+            let item = |name: &str| {
+                format!("<li><span>{name}</span> <button class=icon><i class=trash></i></button>")
+            };
+            format!("<ul>{}</ul>", each(things, &item))
+        }
+    };
+    format!(
+        "<section class=panel><h2>{topic}</h2><div class=body>{content}</div><div class=bar>{buttons}</div></section>"
+    )
+}
+
+/// Notes each element's place in the old capture, changes the page, and gives those places anew.
+const CHANGE: &str = "(dice, doomed) => {
+    const all = () => [...document.querySelectorAll('html, body, body *')];
+    const old = all();
+    let thrown = 0;
+    const roll = () => dice[thrown++ % dice.length];
+    const [shuffles, renames, wraps] = [roll(), roll(), roll()];
+    for (const element of old.slice(2)) {
+        if (element.className && renames > 0.3) element.className = 'x-' + [...element.className].reverse().join('');
+        if (roll() < shuffles) element.append(...[...element.children].map(child => [roll(), child]).sort().map(pair => pair[1]));
+        if (roll() < wraps / 2 && !element.matches('tbody, tr, td, li')) {
+            const wrapper = document.createElement(element.matches('a, button, input, i, span, label') ? 'span' : 'div');
+            element.replaceWith(wrapper);
+            wrapper.append(element);
+        }
+    }
+    old[doomed]?.remove();
+    return all().map(element => old.indexOf(element));
+}";
+
+struct Trial {
+    target: usize,
+    likeness: Likeness,
+    changed: Capture,
+    /// For each element of the changed page, which it was before.
+    origins: Vec<isize>,
+}
+
+impl Trial {
+    /// Which element of the old page the matcher heals to. A new wrapper counts as what it wraps.
+    fn healed(&self) -> Option<usize> {
+        let (node, _) = Matcher::default().heal(&self.changed, None, &self.likeness).ok()?;
+        self.origins[node..].iter().find_map(|origin| usize::try_from(*origin).ok())
+    }
+}
+
+async fn trials(page: &Page, seed: u64, deletes_target: bool) -> Result<Vec<Trial>> {
+    let mut rng = Rng::with_seed(seed);
+    let sections: String =
+        some(&mut rng, TOPICS, 4).iter().map(|topic| section(&mut rng, topic)).collect();
+    let html = format!("<!doctype html><main>{sections}</main>");
+    let controls = page.locator("a, button, input");
+    page.set_content(&html).await?;
+    let old = capture(&controls).await?;
+    let mut trials = Vec::new();
+    for target in rng.choose_multiple(old.matches[0].iter().copied(), TARGETS_ON_A_PAGE) {
+        page.set_content(&html).await?;
+        let dice: Vec<f64> = (0..997).map(|_| rng.f64()).collect();
+        let origins: Vec<isize> =
+            page.evaluate(CHANGE).arg(dice).arg(deletes_target.then_some(target)).await?;
+        let changed = capture(&controls).await?;
+        assert_eq!(origins.len(), changed.nodes.len());
+        trials.push(Trial {
+            target,
+            likeness: Matcher::default().remember(&old, target),
+            changed,
+            origins,
+        });
+    }
+    Ok(trials)
+}
+
+#[resilient_test(test_timeout = "10m")]
+async fn shuffling_renaming_and_wrapping_never_yield_a_wrong_element(page: Page) -> Result {
+    let (mut tried, mut healed) = (0, 0);
+    for seed in seeds() {
+        for trial in trials(&page, seed, false).await? {
+            tried += 1;
+            if let Some(found) = trial.healed() {
+                assert_eq!(found, trial.target, "seed {seed}: {:#?}", trial.likeness);
+                healed += 1;
+            }
+        }
+    }
+    assert!(healed * 2 > tried, "refusing is not enough: only {healed} of {tried} healed");
+    Ok(())
+}
+
+#[resilient_test(test_timeout = "10m")]
+async fn deleting_the_target_yields_neither_a_look_alike_nor_anything_else(page: Page) -> Result {
+    for seed in seeds() {
+        for trial in trials(&page, seed, true).await? {
+            assert_eq!(trial.healed(), None, "seed {seed}: {:#?}", trial.likeness);
+        }
+    }
+    Ok(())
+}
