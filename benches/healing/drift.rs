@@ -10,7 +10,7 @@ use mendwright::prelude::*;
 use crate::history::History;
 use crate::trials::{Captured, Kind, Tally, Trial, trials};
 
-const THRESHOLDS: [f32; 10] = [0.4, 0.45, 0.5, 0.54, 0.57, 0.6, 0.63, 0.66, 0.7, 0.8];
+const THRESHOLDS: [f32; 10] = [0.4, 0.45, 0.5, 0.54, 0.58, 0.6, 0.63, 0.66, 0.7, 0.8];
 const MARGINS: [f32; 3] = [0.01, 0.03, 0.06];
 
 /// Whether a trial's pick was right, if it had one.

@@ -1,5 +1,5 @@
 // A copy of the document for the healer, which has no browser. It holds no field's value.
-import { locate, locateAll, setPin } from './locate.js';
+import { locate, locateAll, newSearch, setPin } from './locate.js';
 import { labelTextsOf, nameOf } from './names.js';
 import { surfacesOf } from './reach.js';
 import { roleOf } from './roles.js';
@@ -109,11 +109,13 @@ export function glance({ query }) {
  * rest are not tried.
  * @param {{ node: number, queries: import('./locate.js').Query[], enough: number }} options
  */
-export const areUnique = ({ node, queries, enough }) =>
-  queries.map(query => {
-    const found = enough > 0 ? locateAll(query) : [];
+export function areUnique({ node, queries, enough }) {
+  const search = newSearch();
+  return queries.map(query => {
+    const found = enough > 0 ? locateAll(query, search) : [];
     return found.length === 1 && found[0] === captured[node] && enough-- > 0;
   });
+}
 
 /** @param {{ node: number, pin: number }} options */
 export const pinCaptured = ({ node, pin }) => setPin(pin, captured[node]);

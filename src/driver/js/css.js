@@ -17,6 +17,10 @@ import { closest, descendantsOf, is, parentNodeOf, parentOf, shadowRoots } from 
  * What one query shares between its parts.
  * @typedef {object} Search
  * @property {Map<Node, string>} texts
+ * @property {Map<Element, string>} roles
+ * @property {Map<Element, boolean>} hidden
+ * @property {Map<Element, string>} names
+ * @property {Map<string, (Element | Document)[]>} starts What each start of a chain has found.
  * @property {Map<string, { has(element: Element): boolean }>} aliases What else a clause, as
  *   written, has been found to mean.
  */

@@ -79,12 +79,22 @@ const holdsText = (element, matcher, { texts }) => {
   return ![...childNodesOf(element), ...inner].some(matches);
 };
 
+/** @type {<K, T>(known: Map<K, T>, key: K, compute: (key: K) => T) => T} */
+const once = (known, key, compute) => {
+  const value = known.get(key) ?? compute(key);
+  known.set(key, value);
+  return value;
+};
+
 /** @type {(element: Element, part: Part, search: Search) => boolean} */
 const passes = (element, part, search) => {
   if (search.aliases.get(part.written)?.has(element)) return true;
   switch (part.kind) {
     case 'role':
-      return roleOf(element) === part.value && !isHiddenFromAria(element);
+      return (
+        once(search.roles, element, roleOf) === part.value &&
+        !once(search.hidden, element, isHiddenFromAria)
+      );
     case 'text':
       return holdsText(element, part.value, search);
     case 'label':
@@ -92,7 +102,7 @@ const passes = (element, part, search) => {
     case 'attribute':
       return matchesText(part.value[1], element.getAttribute(part.value[0]));
     case 'name':
-      return matchesText(part.value, nameOf(element));
+      return matchesText(part.value, once(search.names, element, nameOf));
     case 'hasText':
     case 'hasNotText':
       return matchesText(part.value, textOf(element, search.texts)) === (part.kind === 'hasText');
@@ -115,23 +125,28 @@ const findWithin = (scopes, find) => {
     : [...found];
 };
 
+/** @type {(found: (Element | Document)[], part: Part, search: Search) => (Element | Document)[]} */
+const followPart = (found, part, search) => {
+  if (part.kind === 'css') return findWithin(found, scope => queryCss(scope, part.value, search));
+  if (part.kind === 'xpath') return findWithin(found, scope => queryXPath(scope, part.value));
+  if (part.kind === 'nth') return found.slice(part.value, part.value + 1);
+  if (part.kind === 'last') return found.slice(-1);
+  /** @param {Node} node */
+  const isMatch = node => node instanceof Element && passes(node, part, search);
+  return ['role', 'text', 'label', 'attribute'].includes(part.kind)
+    ? findWithin(found, scope => descendantsOf(scope).filter(isMatch))
+    : found.filter(isMatch);
+};
+
 /** @type {(root: Element | Document, parts: Part[], search: Search) => Element[]} */
 const queryParts = (root, parts, search) => {
   /** @type {(Element | Document)[]} */
   let found = [root];
+  let written = '';
   for (const part of parts) {
-    if (part.kind === 'css')
-      found = findWithin(found, scope => queryCss(scope, part.value, search));
-    else if (part.kind === 'xpath')
-      found = findWithin(found, scope => queryXPath(scope, part.value));
-    else if (part.kind === 'nth') found = found.slice(part.value, part.value + 1);
-    else if (part.kind === 'last') found = found.slice(-1);
-    else if (['role', 'text', 'label', 'attribute'].includes(part.kind)) {
-      found = findWithin(found, scope =>
-        descendantsOf(scope).filter(element => passes(element, part, search)),
-      );
-    } else
-      found = found.filter(element => element instanceof Element && passes(element, part, search));
+    written += `.${part.written}`;
+    const follow = () => followPart(found, part, search);
+    found = root === document ? once(search.starts, written, follow) : follow();
   }
   return found.filter(node => node instanceof Element);
 };
@@ -152,11 +167,19 @@ function validateParts(parts) {
   }
 }
 
-/** @type {(query: Query) => Element[]} */
-export const locateAll = ({ parts, aliases }) => {
+/** Queries on a page that does not change between them may share one. @returns {Search} */
+export const newSearch = () => ({
+  texts: new Map(),
+  roles: new Map(),
+  hidden: new Map(),
+  names: new Map(),
+  starts: new Map(),
+  aliases: new Map(),
+});
+
+/** @type {(query: Query, search?: Search) => Element[]} */
+export const locateAll = ({ parts, aliases }, search = newSearch()) => {
   validateParts(parts);
-  /** @type {Search} */
-  const search = { texts: new Map(), aliases: new Map() };
   const asWritten = queryParts(document, parts, search);
   if (asWritten.length || !aliases.length) return asWritten;
   /** @type {Map<string, Set<Element | undefined>>} */
@@ -168,7 +191,7 @@ export const locateAll = ({ parts, aliases }) => {
       new Set([...(meanings.get(clause) ?? []), ...queryParts(document, meaning, search), pinned]),
     );
   }
-  return queryParts(document, parts, { ...search, aliases: meanings });
+  return queryParts(document, parts, { ...search, starts: new Map(), aliases: meanings });
 };
 
 /** The one match, if there is any. @param {Query} query */

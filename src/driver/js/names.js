@@ -45,10 +45,24 @@ const INLINE_TAGS = new Set(
 /** Whether the element runs on in its line of text, going by its tag alone. @param {Element} element */
 export const isInlineTag = element => INLINE_TAGS.has(tagOf(element));
 
-/** @type {(element: Element) => HTMLLabelElement[]} */
+/** @type {Map<Node, Map<Element | null, HTMLLabelElement[]>>} */
+const labelsByRoot = new Map();
+
+/**
+ * `element.labels` walks the whole tree for each element, so each tree is indexed once, until our
+ * script next yields.
+ * @type {(element: Element) => HTMLLabelElement[]}
+ */
 export const labelsOf = element => {
-  const { labels } = /** @type {HTMLInputElement} */ (element);
-  return labels && !(element instanceof HTMLFormElement) ? [...labels] : [];
+  const root = /** @type {ParentNode} */ (Node.prototype.getRootNode.call(element));
+  let index = labelsByRoot.get(root);
+  if (!index) {
+    const labels = [...root.querySelectorAll('label')];
+    index = Map.groupBy(labels, label => label.control);
+    labelsByRoot.set(root, index);
+    queueMicrotask(() => labelsByRoot.delete(root));
+  }
+  return index.get(element) ?? [];
 };
 
 /** @type {(element: Element, pseudo: string, walk: Walk) => string} */
@@ -179,12 +193,17 @@ const alternativeText = (element, walk) => {
 /** @type {(element: Element, options?: NameOptions) => string} */
 export const nameOf = (element, options = {}) => {
   if (NEVER_NAMED.has(roleOf(element))) return '';
+  /** @type {boolean | undefined} */
+  let isHidden;
   const walk = {
     options,
     visited: new Set(),
     root: element,
     inReference: false,
-    includeHidden: isHiddenFromAria(element),
+    // Costly, and needed only for a name from content.
+    get includeHidden() {
+      return (isHidden ??= isHiddenFromAria(element));
+    },
   };
   return normalise(alternativeText(element, walk));
 };

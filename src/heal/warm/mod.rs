@@ -71,7 +71,9 @@ impl<'a> Field<'a> {
             let is_noise = (is_part_of_picture
                 || (!facts.visible && !facts.interactive && facts.own_text.is_empty()))
                 && facts.tag != target.tag;
-            if is_noise || !vetoes::is_same_sort(&target.sort, studio.sort_of(node)) {
+            let text = if facts.name.is_empty() { &facts.text } else { &facts.name };
+            let text = if without_text { "" } else { text };
+            if is_noise || !vetoes::may_be_one(target, studio.sort_of(node), text) {
                 continue;
             }
             let mut print = studio.fingerprint(node);

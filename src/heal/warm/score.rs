@@ -51,7 +51,7 @@ impl Default for Tuning {
                 1.0, 1.0, 0.75, 1.0, 0.5,
             ],
             one_sided: 0.5,
-            threshold: 0.57,
+            threshold: 0.58,
             lead: 0.04,
             look_alike_margin: 0.03,
         }

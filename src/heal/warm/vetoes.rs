@@ -22,10 +22,12 @@ const NEGATIONS: [&str; 5] = ["not", "no", "don", "never", "without"];
 const QUALIFIERS: &str = "all draft drafts copy another selected later as everything everyone other others \
     permanently forever only everywhere confirm repeat retype again previous last and";
 
-/// Whether the two are of sorts that could be one element.
-pub(super) fn is_same_sort(old: &str, new: &str) -> bool {
+/// Whether an element of this sort and text could be `old`. Plain text may become a control, or
+/// the reverse, but only if it keeps its words.
+pub(super) fn may_be_one(old: &Fingerprint, new_sort: &str, text: &str) -> bool {
     let is_plain = |sort: &str| sort == sort::PRESS || sort == sort::CONTENT;
-    old == new || (is_plain(old) && is_plain(new))
+    let starts_alike = || squashed(&old.name).zip(squashed(text)).take(3).all(|(a, b)| a == b);
+    old.sort == new_sort || (is_plain(&old.sort) && is_plain(new_sort) && starts_alike())
 }
 
 /// Why `new` says something else than `old` did, if it does.
