@@ -26,7 +26,7 @@ struct Demand<'a> {
 
 enum Test<'a> {
     Css(Clause, scraper::Selector),
-    TestId,
+    Identifier,
     Role(&'a str),
     /// Text that names the element.
     Named(&'a Matcher),
@@ -101,7 +101,7 @@ impl<'a> Demands<'a> {
                 (!tests_content && !tests_state).then_some(Test::Free)?
             }
             Query::Role(role) => Test::Role(role),
-            Query::Attribute(TEST_ID, _) => Test::TestId,
+            Query::Attribute(TEST_ID, _) => Test::Identifier,
             Query::Text(text)
             | Query::Label(text)
             | Query::Attribute(_, text)
@@ -171,7 +171,7 @@ impl<'a> Demands<'a> {
         let line = || std::iter::once(id).chain(tree.ancestors(id));
         let bearers = || line().take(if is_target { 1 } else { usize::MAX });
         match &demand.test {
-            Test::Free | Test::TestId | Test::Css(Clause::Tag(_) | Clause::Position, _) => true,
+            Test::Free | Test::Identifier | Test::Css(Clause::Tag(_) | Clause::Position, _) => true,
             Test::Role(role) => !(self.is_read && is_target) || node.role == *role,
             Test::Holds(text) => {
                 let near =
