@@ -22,6 +22,7 @@
 //! waits for its element, heals a locator that has gone stale, or fails with an [`Error`] that says
 //! why.
 
+pub mod ai;
 mod api;
 mod browser;
 mod cdp;
@@ -72,11 +73,11 @@ pub mod prelude {
 pub mod __private {
     pub use crate::api::SnapshotArguments;
     pub use crate::api::capture;
-    pub use crate::config::folders_of;
+    pub use crate::config::{folders_of, names_a_model};
     pub use crate::dom::{Capture, Fingerprint, Likeness, Node};
     pub use crate::heal::bench::{Matcher, Tuning};
     pub use crate::memory::{MemoryError, MemoryFile};
     pub use crate::naming::digest;
-    pub use crate::record::{Fix, Replacement, Run, Site, Source};
+    pub use crate::record::{Detour, Fix, ModelCall, Replacement, Run, Site, Source};
     pub use crate::runner::{Outcome, Report, Test, run, run_expecting_panic, take_headful_flag};
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use mendwright::__private::Tuning;
+use mendwright::__private::{ModelCall, Tuning, names_a_model};
 use mendwright::ErrorKind;
 use mendwright::prelude::*;
 
@@ -28,12 +28,19 @@ pub fn run(folder: &Path) -> Result<(), String> {
     };
 
     println!("Misses");
-    let verdicts = trials.iter().map(try_product).collect::<Result<Verdicts, _>>()?;
+    let verdicts = trials
+        .iter()
+        .map(|trial| Ok(try_product(trial, false)?.0))
+        .collect::<Result<Verdicts, String>>()?;
     println!("\nThe product, in the browser");
     for app in &apps {
         println!("  {app:<16} {}", tally(&verdicts, &|trial| trial.app() == *app));
     }
     println!("  {:<16} {}", "all", tally(&verdicts, &|_| true));
+
+    if names_a_model(env!("CARGO_MANIFEST_DIR").as_ref())? {
+        try_model(&trials, &verdicts)?;
+    }
 
     let grid = try_tunings(&trials)?;
     let usual = Tuning::default();
@@ -67,20 +74,52 @@ pub fn run(folder: &Path) -> Result<(), String> {
     Ok(())
 }
 
+/// Tries again, with the model that the settings name, each trial that the healer refused.
+fn try_model(trials: &[Trial], unaided: &Verdicts) -> Result<(), String> {
+    println!("\nMisses with the model");
+    let (mut added, mut calls) = (Vec::new(), Vec::new());
+    for (trial, _) in trials.iter().zip(unaided).filter(|(_, verdict)| verdict.is_none()) {
+        let (verdict, cost) = try_product(trial, true)?;
+        added.push((trial.kind, verdict));
+        calls.extend(cost);
+    }
+    let Tally { healable, right, wrong, gone_healed, deleted_healed, .. } =
+        added.iter().copied().collect();
+    let sum = |of: fn(&ModelCall) -> u64| calls.iter().map(of).sum::<u64>();
+    println!("\nThe model, on the {} trials that the healer refused", added.len());
+    println!("  added       {right} right of {healable} healable");
+    println!(
+        "  got wrong   {wrong} wrong element, {gone_healed} gone healed, {deleted_healed} deleted healed"
+    );
+    println!(
+        "  cost        {} calls, {} tokens in, {} out, {} s",
+        calls.len(),
+        sum(|call| call.input_tokens),
+        sum(|call| call.output_tokens),
+        sum(|call| call.milliseconds) / 1000
+    );
+    Ok(())
+}
+
 /// Two runs of a test: one that passes on the old page, and one with its memory on the new.
-fn try_product(trial: &Trial) -> Result<Option<bool>, String> {
+fn try_product(trial: &Trial, asks_model: bool) -> Result<(Option<bool>, Vec<ModelCall>), String> {
     let (history, selector) = (History::new(), &trial.case.selector);
-    history.run_with(&[], async |page| {
+    history.run_with(&[("ai.enabled", "false")], async |page| {
         trial.show_old(&page).await?;
         page.locator(selector).evaluate("el => {}").await
     })?;
     let mut picked = None;
     // Under `strict` a heal is in the run's report, and not printed.
-    let report = history.run_with(&[("heal", "strict")], async |page| {
+    let settings = [
+        ("heal", "strict"),
+        ("ai.max_calls_per_run", "1000000"),
+        ("ai.alternative_plans", "false"),
+    ];
+    let report = history.run_with(&settings, async |page| {
         trial.show_new(&page).await?;
         page.wait_for_settled().await?;
         let step = page.locator(selector).evaluate::<bool>("el => !!el.isRight");
-        picked = Some(step.timeout(Duration::ZERO).await);
+        picked = Some(step.timeout(Duration::ZERO).ai(asks_model).await);
         Ok(())
     });
     let report = report.err().unwrap_or_default();
@@ -91,11 +130,15 @@ fn try_product(trial: &Trial) -> Result<Option<bool>, String> {
         None => return Err(report),
     };
     if verdict != (trial.kind == Kind::Healable).then_some(true) {
-        let is_telling = |line: &&str| line.starts_with("+ ") || line.starts_with("not healed");
-        let why = story.lines().map(str::trim).find(is_telling).unwrap_or_default();
+        let refusal =
+            if asks_model { ["not followed", "no advice", "model"] } else { ["not healed"; 3] };
+        let is_telling = |line: &&str| {
+            line.starts_with("+ ") || refusal.iter().any(|start| line.starts_with(start))
+        };
+        let why = story.lines().map(str::trim).rfind(is_telling).unwrap_or_default();
         println!("  {:?}: {} ({})\n    {why}", trial.kind, trial.pair_name(), trial.case.note);
     }
-    Ok(verdict)
+    Ok((verdict, if asks_model { history.last_run().model_calls } else { Vec::new() }))
 }
 
 fn try_tunings(trials: &[Trial]) -> Result<Vec<(Tuning, Verdicts)>, String> {

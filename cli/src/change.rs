@@ -25,28 +25,37 @@ pub struct Use<'a> {
 pub struct Plan<'a> {
     pub place: Place<'a>,
     pub edit: Edit,
-    /// What the edit comes to for each use.
+    /// What the edit comes to for each use. A detour leaves its locator as it is, and has none.
     pub replacements: Vec<&'a Replacement>,
 }
 
 pub fn all(pending: &Pending) -> Vec<Change<'_>> {
-    let mut groups: BTreeMap<(&Site, Option<Place<'_>>), Vec<Use<'_>>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<Use<'_>>> = BTreeMap::new();
     for (run_at, (_, run)) in pending.runs.iter().enumerate() {
         for (fix_at, fix) in run.fixes.iter().enumerate() {
             let Some((_, site)) = fix.calls.last() else { continue };
             let one = Use { at: (run_at, fix_at), run, fix };
-            groups.entry((site, pending.place(run, site))).or_default().push(one);
+            let detour = fix.detour.as_ref().map(|detour| &detour.what);
+            groups.entry((site, pending.place(run, site), detour)).or_default().push(one);
         }
     }
     let change =
-        |((site, _), uses): ((_, _), Vec<_>)| Change { site, plan: plan(pending, &uses), uses };
+        |((site, ..), uses): ((_, _, _), Vec<_>)| Change { site, plan: plan(pending, &uses), uses };
     groups.into_iter().map(change).collect()
 }
 
 /// The steadiest replacement that suits every use and can be written, or the doubt about the best.
 fn plan<'a>(pending: &'a Pending, uses: &[Use<'a>]) -> Result<Plan<'a>, Doubt> {
+    let Use { run, fix, .. } = uses[0];
+    if let Some(detour) = &fix.detour {
+        let first = &fix.calls[0];
+        let place = pending.place(run, &first.1).ok_or(Doubt::FileChanged)?;
+        let edit = pending.source(place).insert_before(first, &detour.steps);
+        let edit = edit.ok_or_else(|| Doubt::Detour(detour.advice.clone()))?;
+        return Ok(Plan { place, edit, replacements: Vec::new() });
+    }
     let mut first_doubt = None;
-    for replacement in &uses[0].fix.replacements {
+    for replacement in &fix.replacements {
         match plan_with(pending, uses, replacement) {
             Ok(plan) => return Ok(plan),
             Err(doubt) => first_doubt = first_doubt.or(Some(doubt)),
@@ -80,7 +89,10 @@ fn plan_with<'a>(
     };
     let replacements = uses.iter().map(same_in).collect::<Result<_, _>>()?;
     let needs_it = |run: &&Run| {
-        let kept = run.fixes.iter().flat_map(|fix| &fix.calls[..fix.replacements[0].kept]);
+        let kept = run
+            .fixes
+            .iter()
+            .flat_map(|fix| &fix.calls[..fix.replacements.first().map_or(0, |best| best.kept)]);
         let others = kept.filter(|call| !fix.calls.contains(call)).map(|(_, site)| site);
         let mut sound = run.sound.iter().chain(others).filter_map(|site| pending.place(run, site));
         sound.any(|place| places.contains(&place))

@@ -94,7 +94,7 @@ impl<'a> Decisions<'a> {
             Ok::<_, Error>(())
         };
         for Use { run, fix, .. } in self.rejected.iter().flat_map(|change| &change.uses) {
-            let (old, new) = (fix.frames.clone() + &fix.old(), fix.with(&fix.replacements[0]));
+            let (old, new) = (fix.frames.clone() + &fix.old(), fix.proposal());
             amend(run, &|memory| memory.reject(&old, &fix.route, &new))?;
         }
         for (one, old, new) in self.renamings() {

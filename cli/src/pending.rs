@@ -78,7 +78,8 @@ fn read_run(path: &Path) -> std::result::Result<Run, String> {
     }
     let run: Run = serde_json::from_value(value).map_err(|error| error.to_string())?;
     let is_whole = run.fixes.iter().all(|fix| {
-        !fix.replacements.is_empty()
+        !fix.calls.is_empty()
+            && fix.replacements.is_empty() == fix.detour.is_some()
             && fix.replacements.iter().all(|new| new.kept < fix.calls.len())
     });
     is_whole.then_some(run).ok_or_else(|| "a fix in it is incomplete".to_owned())

@@ -35,12 +35,14 @@ pub fn change(
             diff(out, &source.text, &source.with(&[&plan.edit]).text)?;
         }
         Err(_) => {
-            let pairs = change
-                .uses
-                .iter()
-                .map(|one| (one.fix.old(), one.fix.with(&one.fix.replacements[0])));
+            let pairs = change.uses.iter().map(|one| (one.fix.old(), one.fix.proposal()));
             for (old, new) in BTreeSet::from_iter(pairs) {
-                writeln!(out, "{BAD}  - {old}{BAD:#}\n{GOOD}  + {new}{GOOD:#}")?;
+                let (sign, style) = if change.uses[0].fix.detour.is_some() {
+                    (' ', Style::new())
+                } else {
+                    ('-', BAD)
+                };
+                writeln!(out, "{style}  {sign} {old}{style:#}\n{GOOD}  + {new}{GOOD:#}")?;
             }
         }
     }

@@ -1,12 +1,14 @@
 //! Assertions, which look again until they hold or their time is up.
 
+use std::sync::Arc;
+
 use super::step::Draft;
 use super::text::Comparison;
 use super::{Locator, Page, Pattern, Step};
 use crate::dom::{Matcher, normalise};
 use crate::driver::{Attempt, Obstacle};
 use crate::heal::{Property, Purpose};
-use crate::ladder::{Intent, Operation, Turn};
+use crate::ladder::{Intent, Looks, Operation, Turn};
 use crate::secret::MASK;
 
 const LONGEST_SHOWN: usize = 400;
@@ -139,6 +141,26 @@ impl Expect<Page> {
         let claim = Claim::Url(url.into().reveal(&scene.record), scene.settings.base_url.clone());
         let draft = self.subject.draft(&self.name("to_have_url"), claim.intent(self.is_negated));
         self.step(draft, claim)
+    }
+
+    /// The settled screen fits `description`, such as "an empty cart", in the judgement of the
+    /// vision model. Without one it fails, unless memory has the answer for this very screenshot.
+    #[track_caller]
+    pub fn to_look_like(self, description: impl AsRef<str>) -> Step {
+        let (description, scene) =
+            (description.as_ref().to_owned(), Arc::clone(&self.subject.scene));
+        let mut draft = self.subject.draft(&self.name("to_look_like"), Intent::Absence);
+        draft.plan.expected =
+            Some(format!("{}{description:?}", if self.is_negated { "not " } else { "" }));
+        let looks = Looks::new(scene, description, self.is_negated);
+        Step::new(draft, |mut draft| {
+            // The model judges this step, and is not also asked why it failed.
+            if draft.plan.options.ai.replace(false) == Some(false) {
+                draft.plan.mistake =
+                    Some("it needs a vision model, and the step has `.ai(false)`".to_owned());
+            }
+            Box::pin(draft.climb(looks))
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! What users hold. It builds steps and leaves all waiting and retrying to the ladder.
 
 mod actions;
+mod ai;
 mod evaluate;
 mod expect;
 mod filter;

@@ -85,7 +85,7 @@ impl Page {
         Self { scene }
     }
 
-    fn scope(&self) -> Locator {
+    pub(super) fn scope(&self) -> Locator {
         Locator { scene: Arc::clone(&self.scene), subject: Subject::default() }
     }
 

@@ -108,7 +108,7 @@ impl Snapshot {
                 if let Some(mistake) = selector.mistake() {
                     self.draft.plan.mistake = Some(format!("in a redaction, {mistake}"));
                 }
-                self.elements.push((Target { selector, aliases: Vec::new() }, replacement));
+                self.elements.push((Target { selector, ..Target::default() }, replacement));
             }
         }
         self

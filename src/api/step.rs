@@ -97,7 +97,8 @@ macro_rules! step_options {
                 self
             }
 
-            /// Whether this step may ask a vision model. This release asks none either way.
+            /// Whether this step may ask the vision model, or use its earlier decisions. It cannot
+            /// loosen `ai.enabled`.
             pub fn ai(mut self, ai: bool) -> Self {
                 self.draft.plan.options.ai = Some(ai);
                 self

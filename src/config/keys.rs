@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::Api;
 use super::settings::{ActionKind, HealMode, MemoryMode, Settings};
 use super::values::{Value, nearest};
 
@@ -13,6 +14,9 @@ const HEAL_MODES: &[(&str, HealMode)] =
 
 const MEMORY_MODES: &[(&str, MemoryMode)] =
     &[("update", MemoryMode::Update), ("read", MemoryMode::Read), ("off", MemoryMode::Off)];
+
+const APIS: &[(&str, Api)] =
+    &[("openai", Api::OpenAi), ("anthropic", Api::Anthropic), ("gemini", Api::Gemini)];
 
 const RETRY_FIELDS: [&str; 3] = ["attempts", "initial_delay", "max_delay"];
 
@@ -37,11 +41,24 @@ const PLAIN_KEYS: &[(&str, Setter)] = &[
     ("settle.poll_interval", |s, v, _| v.positive_duration().map(|v| s.settle.poll_interval = v)),
     ("settle.stable_frames", |s, v, _| v.count().map(|v| s.settle.stable_frames = v)),
     ("settle.ignore", |s, v, _| v.url_patterns().map(|v| s.settle.ignore = v)),
-    // Nothing in this release calls a model, so either value is honoured.
-    ("ai.enabled", |_, v, _| v.boolean().map(drop)),
-    ("ai.provider", not_available),
-    ("ai.model", not_available),
-    ("ai.base_url", not_available),
+    ("ai.enabled", |s, v, _| v.boolean().map(|v| s.ai.enabled = v)),
+    ("ai.provider", |s, v, _| v.named(APIS).map(|v| s.ai.provider = Some(v))),
+    ("ai.model", |s, v, _| v.name().map(|v| s.ai.model = Some(v))),
+    ("ai.base_url", |s, v, _| v.web_url().map(|v| s.ai.base_url = Some(v))),
+    ("ai.timeout", |s, v, _| v.positive_duration().map(|v| s.ai.timeout = v)),
+    ("ai.retry_limit", |s, v, _| v.number().map(|v| s.ai.retry_limit = v)),
+    ("ai.vision_matching", |s, v, _| v.boolean().map(|v| s.ai.vision_matching = v)),
+    ("ai.alternative_plans", |s, v, _| v.boolean().map(|v| s.ai.alternative_plans = v)),
+    ("ai.validate_steps", |s, v, _| v.boolean().map(|v| s.ai.validate_steps = v)),
+    ("ai.min_confidence", |s, v, _| v.share().map(|v| s.ai.min_confidence = v)),
+    ("ai.max_calls_per_test", |s, v, _| v.number().map(|v| s.ai.max_calls_per_test = v)),
+    ("ai.max_calls_per_run", |s, v, _| v.number().map(|v| s.ai.max_calls_per_run = v)),
+    ("ai.max_output_tokens", |s, v, _| v.count().map(|v| s.ai.max_output_tokens = v)),
+    ("ai.extra_body", |s, v, _| v.json_object().map(|v| s.ai.extra_body = v)),
+    ("ai.mask", |s, v, _| {
+        s.ai.mask = v.selectors();
+        Ok(())
+    }),
     ("remote", not_available),
 ];
 

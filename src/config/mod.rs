@@ -1,5 +1,6 @@
 //! Settings. Lowest to highest: defaults, `mendwright.toml`, the environment, the attribute.
 
+mod ai;
 mod environment;
 mod file;
 mod keys;
@@ -11,6 +12,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use ai::{Ai, Api};
 pub(crate) use settings::{ActionKind, HealMode, MemoryMode, Settings, Settle};
 pub(crate) use values::LONGEST_WAIT;
 use values::Value;
@@ -53,6 +55,12 @@ pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
 pub fn folders_of(package_dir: &Path) -> Result<(PathBuf, Option<PathBuf>), String> {
     let (settings, _) = load(package_dir, variables()).map_err(|error| error.to_string())?;
     Ok((package_dir.join(settings.memory_dir), settings.output_dir))
+}
+
+/// Whether a package's settings name a provider, and let it be asked.
+pub fn names_a_model(package_dir: &Path) -> Result<bool, String> {
+    let (settings, _) = load(package_dir, variables()).map_err(|error| error.to_string())?;
+    Ok(settings.ai.enabled && settings.ai.provider.is_some())
 }
 
 /// Applies one argument of a test's attribute.

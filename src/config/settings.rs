@@ -7,6 +7,8 @@ use std::time::Duration;
 use regex::Regex;
 use url::Url;
 
+use super::Ai;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub base_url: Option<Url>,
@@ -27,6 +29,7 @@ pub(crate) struct Settings {
     pub retry: Retry,
     pub retry_by_kind: HashMap<ActionKind, RetryOverride>,
     pub settle: Settle,
+    pub ai: Ai,
 }
 
 impl Default for Settings {
@@ -57,6 +60,7 @@ impl Default for Settings {
                 stable_frames: 3,
                 ignore: Vec::new(),
             },
+            ai: Ai::default(),
         }
     }
 }

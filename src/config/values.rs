@@ -60,18 +60,60 @@ impl Value {
 
     /// One of `choices`. Any usual spelling of yes and no stands for the first and the last.
     pub(super) fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Parsed<T> {
-        let text = self.text()?;
-        let lower = text.to_lowercase();
-        let found = match lower.as_str() {
+        let found = match self.text()?.to_lowercase().as_str() {
             "true" | "1" | "yes" | "on" => choices.first(),
             "false" | "0" | "no" | "off" => choices.last(),
-            _ => choices.iter().find(|(name, _)| *name == lower),
+            _ => None,
         };
+        found.map_or_else(|| self.named(choices), |(_, value)| Ok(*value))
+    }
+
+    /// One of `choices`, by its name.
+    pub(super) fn named<T: Copy>(&self, choices: &[(&str, T)]) -> Parsed<T> {
+        let text = self.text()?;
+        let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
         found.map(|(_, value)| *value).ok_or_else(|| {
             let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-            let nearest = nearest(&lower, names.iter().copied());
+            let nearest = nearest(text, names.iter().copied());
             format!("`{text}` is not one of {}; the nearest is `{nearest}`", names.join(", "))
         })
+    }
+
+    pub(super) fn name(&self) -> Parsed<String> {
+        Some(self.text()?.to_owned())
+            .filter(|name| !name.is_empty())
+            .ok_or_else(|| "it is empty".to_owned())
+    }
+
+    pub(super) fn number(&self) -> Parsed<u32> {
+        let text = self.text()?;
+        text.parse().map_err(|_| format!("`{text}` is not a whole number"))
+    }
+
+    pub(super) fn share(&self) -> Parsed<f64> {
+        let text = self.text()?;
+        let share = text.parse().ok().filter(|share| (0.0..=1.0).contains(share));
+        share.ok_or_else(|| format!("`{text}` is not a number from 0 to 1, such as 0.7"))
+    }
+
+    pub(super) fn json_object(&self) -> Parsed<serde_json::Map<String, serde_json::Value>> {
+        serde_json::from_str(self.text()?).map_err(|error| {
+            format!("expected a JSON object in quotes, such as '{{\"temperature\": 0}}': {error}")
+        })
+    }
+
+    /// In one text, commas are CSS's own.
+    pub(super) fn selectors(&self) -> Vec<String> {
+        match self {
+            Self::Text(text) => vec![text.clone()],
+            Self::List(items) => items.clone(),
+        }
+    }
+
+    pub(super) fn web_url(&self) -> Parsed<Url> {
+        Some(self.base_url()?)
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| "it must start with http:// or https://".to_owned())
     }
 
     pub(super) fn base_url(&self) -> Parsed<Url> {

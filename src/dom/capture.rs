@@ -14,6 +14,8 @@ pub type NodeId = usize;
 pub struct Capture {
     pub url: String,
     pub title: String,
+    /// The part of the page that is on the screen: left, top, width and height.
+    pub viewport: [i32; 4],
     /// In document order. The content of a shadow root hangs from its host.
     pub nodes: Vec<Node>,
     /// What the locator matched up to each of its parts.
@@ -49,8 +51,37 @@ pub struct Node {
     pub visible: bool,
     pub interactive: bool,
     pub editable: bool,
+    pub disabled: bool,
+    /// It is not marked as a control, but the mouse turns into a hand over it.
+    pub looks_clickable: bool,
+    /// The user keeps it from models.
+    pub masked: bool,
     /// Left, top, width and height on the page, if it is visible.
     pub bounds: Option<[i32; 4]>,
+}
+
+impl Capture {
+    /// An element's box from the viewport's corner, if any of it is on the screen.
+    pub(crate) fn on_screen(&self, id: NodeId) -> Option<[i32; 4]> {
+        let ([x, y, width, height], [left, top, across, down]) =
+            (self.nodes[id].bounds?, self.viewport);
+        let (x, y) = (x - left, y - top);
+        (x + width > 0 && y + height > 0 && x < across && y < down).then_some([x, y, width, height])
+    }
+
+    /// A copy in which masked elements are not there, and what holds one has only its own text.
+    pub(crate) fn without_masked(&self) -> Self {
+        let mut copy = self.clone();
+        for (id, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.masked) {
+            copy.nodes[id] = Node { parent: node.parent, tag: node.tag.clone(), ..Node::default() };
+            for above in std::iter::successors(node.parent, |at| self.nodes[*at].parent) {
+                let holder = &mut copy.nodes[above];
+                holder.text = holder.own_text.clone();
+                holder.name.clear();
+            }
+        }
+        copy
+    }
 }
 
 impl Node {

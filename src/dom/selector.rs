@@ -31,6 +31,10 @@ pub(crate) enum Query {
     Css(Css),
     Xpath(String),
     Role(String),
+    /// Plain words, as `find` takes.
+    Described(String),
+    /// The one element that the page has been given this number for.
+    Pinned(u64),
     Text(Matcher),
     Label(Matcher),
     Attribute(&'static str, Matcher),
@@ -61,8 +65,11 @@ pub(crate) struct Alias {
 impl Query {
     /// Whether it goes on to other elements, rather than narrowing those found so far.
     pub fn starts_link(&self) -> bool {
-        use Query::{Attribute, Css, Label, Role, Text, Xpath};
-        matches!(self, Css(_) | Xpath(_) | Role(_) | Text(_) | Label(_) | Attribute(..))
+        use Query::{Attribute, Css, Described, Label, Role, Text, Xpath};
+        matches!(
+            self,
+            Css(_) | Xpath(_) | Role(_) | Described(_) | Text(_) | Label(_) | Attribute(..)
+        )
     }
 }
 
@@ -80,6 +87,18 @@ impl Part {
         let (first, rest) = role.split_at(role.len().min(1));
         let variant = format!("Role::{}{rest}", first.to_uppercase());
         Self::new("get_by_role", variant, Query::Role(role.to_owned()))
+    }
+
+    pub fn described(words: &str) -> Self {
+        let query = match words.contains(char::is_alphanumeric) {
+            true => Query::Described(words.to_owned()),
+            false => Query::Invalid("the description has no words".to_owned()),
+        };
+        Self::new("find", rust_literal(words), query)
+    }
+
+    pub fn pinned(pin: u64) -> Self {
+        Self::new("pinned", pin, Query::Pinned(pin))
     }
 
     pub fn text(matcher: Matcher) -> Self {

@@ -51,6 +51,16 @@ impl Captured {
             .collect())
     }
 
+    /// Pins the canvas at a point of the viewport, if one is on top there, and gives the point from its corner.
+    pub async fn pin_canvas_at(&self, [x, y]: [i32; 2], pin: u64) -> Attempt<Option<[i32; 2]>> {
+        self.world.call("pinCanvasAt", json!({ "x": x, "y": y, "pin": pin })).await
+    }
+
+    /// Each pin whose element is in this capture, with that element.
+    pub async fn pinned(&self) -> Attempt<Vec<(u64, NodeId)>> {
+        self.world.call("capturedPins", Value::Null).await
+    }
+
     /// Lets an alias name this very element from now on.
     pub fn pin(&self, node: NodeId, pin: u64) {
         drop(self.world.send("pinCaptured", json!({ "node": node, "pin": pin })));

@@ -114,7 +114,7 @@ impl Tab {
         })
     }
 
-    async fn press_chord(&self, chord: &Chord) {
+    pub(super) async fn press_chord(&self, chord: &Chord) {
         join_all(chord.events().into_iter().map(|event| self.session.call(event))).await;
     }
 

@@ -14,6 +14,8 @@ pub(crate) struct Target {
     pub selector: Selector,
     /// Earlier heals to follow if the locator matches nothing as written.
     pub aliases: Vec<Alias>,
+    /// Where the mouse goes, from the element's top left corner, if not to any free spot.
+    pub point: Option<[i32; 2]>,
 }
 
 /// One segment of a locator, in the document where it applies.

@@ -21,6 +21,8 @@ pub(crate) enum Obstacle {
     Mismatch(String),
     /// The page has not come to the point where anything can be said of it.
     Pending(String),
+    /// Only a model can say whether the page is as asserted.
+    Unjudged,
     /// The action was tried and had no effect at all, so it may be tried again.
     Transient(ErrorKind, String),
     /// Neither waiting nor trying again can help.

@@ -38,7 +38,7 @@ impl Tab {
     ) -> Attempt<()> {
         let route = self.route(target).await?;
         let frames = self.settings().settle.stable_frames;
-        let options = json!({ "needsEnabled": gesture != Gesture::Hover, "stableFrames": frames });
+        let options = json!({ "needsEnabled": gesture != Gesture::Hover, "stableFrames": frames, "offset": target.point });
         let Aim { mut point, is_frame } = route.end.call("aimPointer", options).await?;
         for frame in route.frames.iter().rev() {
             let options = json!({ "point": point, "stableFrames": frames });

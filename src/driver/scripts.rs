@@ -41,6 +41,8 @@ const MODULES: &[&str] = modules![
     "inspect",
     "outline",
     "state",
+    "described",
+    "privacy",
     "capture",
     "entry",
 ];

@@ -39,13 +39,8 @@ impl Matcher<'_> {
         likeness: &Likeness,
     ) -> Result<(NodeId, f64), String> {
         let parts = Vec::from_iter(selector.map(Part::locator));
-        let request = Request {
-            parts: &parts,
-            description: None,
-            purpose: Purpose::Act,
-            memory: Some(likeness),
-            was_healed_before: false,
-        };
+        let request =
+            Request { parts: &parts, memory: Some(likeness), ..Request::bare(Purpose::Act) };
         let proposal =
             warm::propose(&Tree::new(page), &request, likeness, &self.tuning, self.retouch)?;
         Ok((proposal.node, proposal.confidence))

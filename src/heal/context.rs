@@ -43,6 +43,16 @@ pub(super) fn record_around(tree: &Tree<'_>, id: NodeId) -> Option<NodeId> {
     std::iter::once(id).chain(tree.ancestors(id)).find(is_record)
 }
 
+/// The visible text within an element, with a space between any two elements' texts.
+pub(super) fn spaced_text(tree: &Tree<'_>, id: NodeId) -> String {
+    let shown = tree
+        .within(id)
+        .take(200)
+        .map(|inner| tree.node(inner))
+        .filter(|node| node.visible && !node.own_text.is_empty());
+    shown.map(|node| node.own_text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
 /// Whether a sibling was stamped from the same template, controls and all.
 fn has_twin(tree: &Tree<'_>, id: NodeId) -> bool {
     let node = tree.node(id);

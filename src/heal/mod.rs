@@ -2,6 +2,7 @@
 //!
 //! It is pure: no browser and no files. `docs/healing.md` has the rules.
 
+mod advice;
 pub mod bench;
 mod cold;
 mod context;
@@ -16,6 +17,7 @@ mod tests;
 
 use crate::dom::{Capture, Likeness, NodeId, Part, Selector, Tree};
 
+pub(crate) use advice::{Choice, check_move, line_of, listing, vet};
 pub(crate) use nearest::nearest;
 
 /// A locator that matches nothing in one document, and what it is wanted for.
@@ -28,6 +30,12 @@ pub(crate) struct Request<'a> {
     pub memory: Option<&'a Likeness>,
     /// An earlier step of the test healed this locator, and that step worked.
     pub was_healed_before: bool,
+}
+
+impl Request<'_> {
+    fn bare(purpose: Purpose) -> Self {
+        Self { parts: &[], description: None, purpose, memory: None, was_healed_before: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,16 +105,29 @@ pub(crate) fn leads_to(
     node: NodeId,
     purpose: Purpose,
 ) -> Option<bool> {
-    let tree = Tree::new(capture);
-    let request = Request {
-        parts: &[],
-        description: None,
-        purpose,
-        memory: Some(likeness),
-        was_healed_before: false,
-    };
-    let proposal = warm::propose(&tree, &request, likeness, &warm::Tuning::default(), &|_, _| {});
     let bounds = capture.nodes[node].bounds.map(Vec::from).unwrap_or_default();
     let has_moved = warm::is_far(&likeness.element.bounds, &bounds);
-    proposal.ok().map(|proposal| proposal.node == node).or(has_moved.then_some(false))
+    find_again(capture, likeness, purpose).map(|found| found == node).or(has_moved.then_some(false))
+}
+
+/// The element that a fingerprint leads to, with no locator to go by.
+pub(crate) fn find_again(
+    capture: &Capture,
+    likeness: &Likeness,
+    purpose: Purpose,
+) -> Option<NodeId> {
+    let request = Request { memory: Some(likeness), ..Request::bare(purpose) };
+    let proposal = warm::propose(
+        &Tree::new(capture),
+        &request,
+        likeness,
+        &warm::Tuning::default(),
+        &|_, _| {},
+    );
+    proposal.ok().map(|proposal| proposal.node)
+}
+
+/// Locators for an element, steadiest first.
+pub(crate) fn locators_for(capture: &Capture, node: NodeId) -> Vec<Selector> {
+    replacement::candidates(&Tree::new(capture), node, &Request::bare(Purpose::Act))
 }

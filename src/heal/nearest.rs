@@ -1,31 +1,37 @@
-//! The elements most like what a locator asked for, to show in a failure. Nothing acts on these.
+//! The elements most like what a locator asked for, to show to a person or a model.
 
 use super::context::{NAMING_ATTRIBUTES, describe};
 use super::words::{Kind, words};
-use crate::dom::{Capture, Clause, Node, Part, Query, Simple};
+use crate::dom::{Capture, Clause, Node, NodeId, Part, Query, Simple, TEST_ID};
 
 const SHOWN: usize = 3;
 
 pub(crate) fn nearest(capture: &Capture, parts: &[Part]) -> Vec<String> {
-    let wanted = Wanted::of(parts);
-    let mut scored: Vec<(f64, &Node)> =
-        capture.nodes.iter().map(|node| (wanted.likeness(node), node)).collect();
-    scored.retain(|(score, _)| *score >= 0.2);
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let line = |node: &Node| describe(node) + if node.visible { "" } else { ", hidden" };
-    scored.into_iter().take(SHOWN).map(|(_, node)| line(node)).collect()
+    ranked(capture, parts).into_iter().take(SHOWN).map(|id| line(&capture.nodes[id])).collect()
+}
+
+pub(super) fn ranked(capture: &Capture, parts: &[Part]) -> Vec<NodeId> {
+    let wanted = Wanted::of(parts);
+    let mut scored: Vec<(NodeId, f64)> =
+        capture.nodes.iter().map(|node| wanted.likeness(node)).enumerate().collect();
+    scored.retain(|(_, score)| *score >= 0.2);
+    scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+    scored.into_iter().map(|(id, _)| id).collect()
 }
 
 /// What the last link of the locator's chain asks for.
 #[derive(Default)]
-struct Wanted {
-    words: Vec<String>,
+pub(super) struct Wanted {
+    pub words: Vec<String>,
     /// A role or a tag.
-    sort: Option<String>,
+    pub sort: Option<String>,
+    /// Its id, test id or name.
+    pub id: String,
 }
 
 impl Wanted {
-    fn of(parts: &[Part]) -> Self {
+    pub fn of(parts: &[Part]) -> Self {
         let mut wanted = Self::default();
         for part in parts {
             match &part.query {
@@ -36,9 +42,17 @@ impl Wanted {
                         .for_each(|simple| wanted.add(simple));
                 }
                 Query::Role(role) => wanted = Self { sort: Some(role.clone()), ..Self::default() },
-                Query::Xpath(path) => wanted = Self { words: words(path), sort: None },
+                Query::Xpath(text) | Query::Described(text) => {
+                    wanted = Self { words: words(text), ..Self::default() }
+                }
                 Query::Text(text) | Query::Label(text) | Query::Attribute(_, text) => {
-                    wanted = Self { words: words(text.text().unwrap_or_default()), sort: None };
+                    let text = text.text().unwrap_or_default();
+                    let is_id = matches!(part.query, Query::Attribute(TEST_ID, _));
+                    wanted = Self {
+                        words: words(text),
+                        sort: None,
+                        id: if is_id { text.to_owned() } else { String::new() },
+                    };
                 }
                 Query::Name(text) | Query::HasText(text) => {
                     wanted.words.extend(words(text.text().unwrap_or_default()));
@@ -55,7 +69,12 @@ impl Wanted {
                 self.words.extend(words(matcher.text().unwrap_or_default()))
             }
             (_, Some(Clause::Tag(tag))) => self.sort = Some(tag),
-            (_, Some(Clause::Attribute { value, .. })) => self.words.extend(words(&value)),
+            (_, Some(Clause::Attribute { name, value })) => {
+                self.words.extend(words(&value));
+                if NAMING_ATTRIBUTES.contains(&name.as_str()) {
+                    self.id = value;
+                }
+            }
             _ => {}
         }
     }

@@ -7,10 +7,12 @@ use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 use tracing::Instrument;
 
 use super::healing::{Healing, Moment};
+use super::model::Advising;
 use super::remembering::Remembering;
 use super::settling::Settling;
 use super::{Intent, Operation, Plan, Scene, Turn};
 use crate::config::LONGEST_WAIT;
+use crate::dom::{Part, Query};
 use crate::driver::{Attempt, Busy, Highlight, Obstacle, Progress, Target};
 use crate::error::Result;
 use crate::record::WaitLog;
@@ -41,6 +43,8 @@ pub(crate) async fn climb<O: Operation>(
         match outcome {
             Ok(output) => {
                 tracing::debug!(elapsed = ?climb.started.elapsed(), "done");
+                scene.record.step_done(plan.outline());
+                climb.keep_decisions();
                 climb.healing.conclude(&climb.target, climb.url);
                 Ok(output)
             }
@@ -68,6 +72,7 @@ pub(super) struct Climb<'a> {
     pub progress: Progress,
     pub settling: Settling<'a>,
     pub healing: Healing<'a>,
+    pub advising: Advising,
     pub log: WaitLog,
     started: Instant,
     /// Where the page was at the last attempt, since the step itself may take it elsewhere.
@@ -92,12 +97,13 @@ impl<'a> Climb<'a> {
         Self {
             scene,
             plan,
-            target: Target { selector, aliases },
+            target: Target { selector, aliases, point: None },
             timeout,
             deadline: started + timeout,
             progress: Progress::default(),
             settling: Settling::new(scene, plan.intent, timeout),
             healing: Healing::new(scene, plan),
+            advising: Advising::default(),
             log: WaitLog::default(),
             started,
             url: String::new(),
@@ -114,6 +120,7 @@ impl<'a> Climb<'a> {
         if let Some(mistake) = self.plan.mistake.as_deref().or(self.target.selector.mistake()) {
             return Err(Stop::Obstacle(Obstacle::mistake(mistake)));
         }
+        self.check_described().map_err(Stop::Obstacle)?;
         loop {
             let mut changes = self.scene.tab.changes();
             let began = Instant::now();
@@ -126,22 +133,47 @@ impl<'a> Climb<'a> {
             {
                 remembering.delay = self.started.elapsed();
             }
-            match &stop {
+            let is_stuck = match &stop {
                 Stop::NoAnswer | Stop::Obstacle(Obstacle::Fatal(..)) => return Err(stop),
                 // On a busy page, one of two matches may be on its way out.
-                Stop::Obstacle(Obstacle::Many { .. }) if self.settling.is_quiet() => {
-                    return Err(stop);
+                Stop::Obstacle(Obstacle::Many { .. }) if self.settling.is_quiet() => true,
+                Stop::Obstacle(Obstacle::Transient(..)) => !self.back_off().await,
+                Stop::Obstacle(Obstacle::Unjudged) => {
+                    let asked = Instant::now();
+                    operation.consult().await;
+                    self.deadline += asked.elapsed();
+                    false
                 }
-                Stop::Obstacle(Obstacle::Transient(..)) if !self.back_off().await => {
-                    return Err(stop);
+                Stop::Obstacle(Obstacle::Missing { segment }) if self.heal(*segment).await => false,
+                _ if Instant::now() >= self.deadline => true,
+                _ if self.consult_early(&stop).await => false,
+                _ => {
+                    self.wait(&mut changes, began.elapsed()).await;
+                    false
                 }
-                Stop::Obstacle(Obstacle::Transient(..)) => continue,
-                Stop::Obstacle(Obstacle::Missing { segment }) if self.heal(*segment).await => {
-                    continue;
-                }
-                _ if Instant::now() >= self.deadline => return Err(stop),
-                _ => self.wait(&mut changes, began.elapsed()).await,
+            };
+            if is_stuck && !self.consult(&stop).await {
+                return Err(stop);
             }
+            if self.healing.has_taken_detour() {
+                remembering.delay = Duration::ZERO;
+            }
+        }
+    }
+
+    /// That plain words fit nothing in the accessibility tree does not show that their element is absent.
+    fn check_described(&self) -> Attempt<()> {
+        let is_unproven = |part: &Part| {
+            matches!(part.query, Query::Described(_))
+                && !self.scene.findings().has_found(&part.written)
+        };
+        match self.plan.intent.purpose().is_none()
+            && self.target.selector.parts().iter().any(is_unproven)
+        {
+            true => Err(Obstacle::mistake(
+                "`find` cannot count or show an absence until a step has found its element; use another locator",
+            )),
+            false => Ok(()),
         }
     }
 
@@ -161,6 +193,10 @@ impl<'a> Climb<'a> {
             if !busy.is_empty() {
                 return Err(Stop::Busy(busy));
             }
+        }
+        if self.validate().await.map_err(Stop::Obstacle)? {
+            // The page has had time to change, so it must settle again.
+            return Box::pin(self.attempt(operation, remembering)).await;
         }
         let _highlight = self.show().await;
         self.url = self.scene.tab.last_url();

@@ -27,7 +27,7 @@ pub(super) fn log_line(obstacle: &Obstacle, target: &Target) -> Option<String> {
             format!("while {reason}")
         }
         Obstacle::Transient(_, reason) => reason.clone(),
-        Obstacle::Fatal(..) => return None,
+        Obstacle::Fatal(..) | Obstacle::Unjudged => return None,
     })
 }
 
@@ -65,6 +65,7 @@ impl Climb<'_> {
             page_errors: if is_about_page { self.page_errors() } else { Vec::new() },
             not_healed: None,
             nearest: Vec::new(),
+            model: self.advising.notes.clone(),
             advice: advice.map(str::to_owned),
             screenshot: None,
         };
@@ -88,7 +89,7 @@ impl Climb<'_> {
         Error::new(kind, report)
     }
 
-    fn explain(&self, stop: &Stop) -> (ErrorKind, String, Option<&'static str>) {
+    pub(super) fn explain(&self, stop: &Stop) -> (ErrorKind, String, Option<&'static str>) {
         let intent = self.plan.intent;
         let out_of_time =
             if intent == Intent::Navigate { ErrorKind::Navigation } else { ErrorKind::Timeout };
@@ -133,6 +134,7 @@ impl Climb<'_> {
             {
                 (ErrorKind::Assertion, reason.clone(), None)
             }
+            Obstacle::Unjudged => (out_of_time, "the model was not asked in time".to_owned(), None),
             Obstacle::Pending(reason) => (out_of_time, reason.clone(), None),
             Obstacle::Transient(kind, reason) | Obstacle::Fatal(kind, reason) => {
                 (*kind, reason.clone(), None)
@@ -141,7 +143,7 @@ impl Climb<'_> {
     }
 
     /// The latest failed requests and console errors, which often are the real cause.
-    fn page_errors(&self) -> Vec<String> {
+    pub(super) fn page_errors(&self) -> Vec<String> {
         let activity = self.scene.tab.activity();
         let requests = activity.failed.iter().map(|request| {
             let outcome = request.error.clone().or(request.status.map(|status| status.to_string()));

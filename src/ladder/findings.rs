@@ -33,6 +33,12 @@ impl Findings {
         self.has_healed(stretch) || self.aliases.iter().any(|alias| stretch.contains(&alias.clause))
     }
 
+    /// Whether a step has found an element by this part of a locator.
+    pub fn has_found(&self, part: &str) -> bool {
+        self.has_mended_part_of(part)
+            || self.sound.iter().any(|(_, locator)| locator.contains(part))
+    }
+
     pub fn has_worked(&self, reason: &String) -> bool {
         self.healed.values().any(|known| known.contains(reason))
     }

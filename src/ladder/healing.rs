@@ -8,9 +8,9 @@ use super::{Plan, Scene};
 use crate::config::HealMode;
 use crate::dom::{Alias, Part, Selector};
 use crate::driver::{Attempt, Captured, Obstacle, Target};
-use crate::heal::{self, Proposal, Purpose, Request};
+use crate::heal::{self, Choice, Proposal, Purpose, Request};
 use crate::memory::{Key, Recall, pattern_of};
-use crate::record::{Fix, Heal, Replacement};
+use crate::record::{Detour, Fix, Heal, Replacement};
 
 /// Steps that share a locator need one replacement that suits them all, so each offers a few.
 const REPLACEMENTS_OFFERED: usize = 8;
@@ -23,6 +23,9 @@ pub(super) struct Healing<'a> {
     /// The last segment of the locator that any attempt found.
     found_segment: Option<usize>,
     made: Vec<Made>,
+    detours: Vec<Fix>,
+    /// What was made is the first answer to a `find`, and no heal.
+    is_finding: bool,
     /// Segments for which a heal before the timeout was tried.
     tried_early: HashSet<usize>,
     pub refusal: Option<String>,
@@ -34,6 +37,7 @@ struct Made {
     key: Key,
     fix: Fix,
     aliases: Vec<Alias>,
+    is_reported: bool,
 }
 
 /// How the step stands when it asks for a heal.
@@ -48,11 +52,36 @@ fn chain(parts: &[Part]) -> String {
     parts.iter().cloned().fold(Selector::default(), Selector::then).to_string()
 }
 
+/// Whether an element's absence from this page can be taken to mean anything.
+fn check_page(captured: &Captured, is_settled: bool) -> Result<(), String> {
+    match captured.status {
+        Some(status @ 400..) => Err(format!("the page is an error page, with status {status}")),
+        _ if captured.capture.url.starts_with("chrome-error:") => {
+            Err("the page failed to load".to_owned())
+        }
+        _ if !is_settled => {
+            Err("the page is still busy, and the element may be on its way".to_owned())
+        }
+        _ => Ok(()),
+    }
+}
+
 impl<'a> Healing<'a> {
     pub fn new(scene: &'a Scene, plan: &'a Plan) -> Self {
         let mode = scene.settings.heal_for_step(plan.options.heal);
-        let (made, tried_early, nearest) = Default::default();
-        Self { scene, plan, mode, found_segment: None, made, tried_early, refusal: None, nearest }
+        let (made, detours, is_finding, tried_early, nearest) = Default::default();
+        Self {
+            scene,
+            plan,
+            mode,
+            found_segment: None,
+            made,
+            detours,
+            is_finding,
+            tried_early,
+            refusal: None,
+            nearest,
+        }
     }
 
     pub fn has_healed(&self) -> bool {
@@ -117,12 +146,107 @@ impl<'a> Healing<'a> {
         moment: Moment,
     ) -> Attempt<Option<Selector>> {
         let captured = self.scene.tab.capture(target, segment).await?;
-        let parts = target.selector.segments()[segment];
-        let key = self.key(segment);
-        let mut proposal = match self.propose(target, segment, &captured, moment) {
-            Ok(proposal) => proposal,
-            Err(refusal) => return Ok(self.refuse(refusal, &captured, parts)),
+        let proposal = self.plan.intent.purpose().ok_or(None).and_then(|_| {
+            self.check_allowed(segment, &captured, moment.is_settled)?;
+            Ok(self.with_request(target, segment, |request| {
+                heal::decide(&captured.capture, request?)
+            })?)
+        });
+        let refusal = match proposal {
+            Ok(proposal) => {
+                match self.adopt(target, segment, &captured, proposal, moment.is_early).await? {
+                    Ok(selector) => return Ok(Some(selector)),
+                    Err(refusal) => refusal,
+                }
+            }
+            Err(refusal) => refusal,
         };
+        self.refusal = refusal;
+        self.nearest = heal::nearest(&captured.capture, target.selector.segments()[segment]);
+        Ok(None)
+    }
+
+    /// Takes an element that a model has chosen, if the rules of healing allow it.
+    pub async fn take_choice(
+        &mut self,
+        target: &Target,
+        segment: usize,
+        captured: &Captured,
+        choice: &Choice,
+        is_settled: bool,
+        (reason, confidence): (String, f64),
+    ) -> Result<Selector, String> {
+        // Finding an element for the first time mends nothing.
+        let is_finding = self.plan.is_find()
+            && matches!(self.scene.memory().recall(&self.key(segment)), Recall::Nothing);
+        match is_finding && self.made.is_empty() {
+            true => check_page(captured, is_settled)?,
+            false => self.check_allowed(segment, captured, is_settled)?,
+        }
+        let proposal = self.with_request(target, segment, |request| {
+            heal::vet(&captured.capture, request?, choice)
+        })?;
+        let proposal = Proposal { confidence, reasons: vec![reason], ..proposal };
+        let adopted = self.adopt(target, segment, captured, proposal, false).await;
+        let selector = adopted
+            .map_err(|_| "the element that it chose was redrawn")?
+            .map_err(Option::unwrap_or_default)?;
+        self.is_finding = is_finding;
+        Ok(selector)
+    }
+
+    pub fn is_only_finding(&self) -> bool {
+        self.is_finding
+    }
+
+    pub fn has_taken_detour(&self) -> bool {
+        !self.detours.is_empty()
+    }
+
+    pub fn note_detour(&mut self, detour: Detour, key: &Key, (reason, confidence): (String, f64)) {
+        let (call, scrub) = (&self.plan.call, |text: &str| self.scene.record.scrub(text));
+        let parts = self
+            .plan
+            .subject
+            .iter()
+            .flat_map(|subject| subject.selector.parts())
+            .filter(|part| !part.written.is_empty());
+        let mut calls: Vec<_> = parts
+            .map(|part| (scrub(&part.written), part.site.unwrap_or(call.site).into()))
+            .collect();
+        calls.extend(calls.is_empty().then(|| (call.name.clone(), call.site.into())));
+        let (frames, replacements, route) = (String::new(), Vec::new(), key.route.clone());
+        self.detours.push(Fix {
+            frames,
+            calls,
+            replacements,
+            detour: Some(detour),
+            route,
+            confidence,
+            reasons: vec![reason],
+        });
+    }
+
+    /// The last element taken is no fix by itself, and this is reported in its place.
+    pub fn replace_fix(&mut self, detour: Detour, key: &Key, why: (String, f64)) {
+        if let Some(made) = self.made.last_mut() {
+            made.is_reported = false;
+        }
+        if !self.is_finding {
+            self.note_detour(detour, key, why);
+        }
+    }
+
+    /// The locator to go on with; or why not, if that is worth saying.
+    async fn adopt(
+        &mut self,
+        target: &Target,
+        segment: usize,
+        captured: &Captured,
+        mut proposal: Proposal,
+        is_early: bool,
+    ) -> Attempt<Result<Selector, Option<String>>> {
+        let key = self.key(segment);
         let entry = self.scene.memory().stored_entry(&key).cloned().unwrap_or_default();
         let mut offered = std::mem::take(&mut proposal.replacements);
         offered.retain(|selector| {
@@ -142,67 +266,51 @@ impl<'a> Healing<'a> {
                 .find(|new| list.contains(&pattern_of(new)))
         };
         if let Some(rejected) = listed_in(&entry.rejected) {
-            return Ok(self.refuse(
-                Some(format!("the heal to {rejected} was rejected in a review")),
-                &captured,
-                parts,
-            ));
+            return Ok(Err(Some(format!("the heal to {rejected} was rejected in a review"))));
         }
         let has_worked = listed_in(&entry.healed_to).is_some()
             || proposal.reasons.iter().all(|reason| self.scene.findings().has_worked(reason));
-        if moment.is_early && !proposal.is_confident && !has_worked {
-            return Ok(None);
+        if is_early && !proposal.is_confident && !has_worked {
+            return Ok(Err(None));
         }
-        let aliases = self.aliases_for(&proposal, best, &captured);
-        self.made.push(Made { segment, key, fix, aliases });
-        Ok(Some(target.selector.with_segment(segment, best)))
+        let aliases = self.aliases_for(&proposal, best, captured);
+        self.made.push(Made { segment, key, fix, aliases, is_reported: true });
+        Ok(Ok(target.selector.with_segment(segment, best)))
     }
 
-    fn refuse(
-        &mut self,
-        reason: Option<String>,
-        captured: &Captured,
-        parts: &[Part],
-    ) -> Option<Selector> {
-        self.refusal = reason;
-        self.nearest = heal::nearest(&captured.capture, parts);
-        None
-    }
-
-    /// The healer's proposal, or why there is none, if that is worth saying.
-    fn propose(
+    /// Calls `then` with what the healer needs to know of a segment, or with why it may not heal.
+    pub fn with_request<T>(
         &self,
         target: &Target,
         segment: usize,
-        captured: &Captured,
-        moment: Moment,
-    ) -> Result<Proposal, Option<String>> {
-        let purpose = self.plan.intent.purpose().ok_or(None)?;
-        self.check_allowed(segment, captured, moment)?;
-        let remembered = match self.scene.memory().recall(&self.key(segment)) {
-            Recall::Refused(reason) => return Err(Some(reason)),
-            Recall::Found(remembered) => Some(remembered),
-            Recall::Nothing => None,
+        then: impl FnOnce(Result<&Request<'_>, String>) -> T,
+    ) -> T {
+        let recall = self.scene.memory().recall(&self.key(segment));
+        let (purpose, remembered) = match (self.plan.intent.purpose(), recall) {
+            (None, _) => return then(Err("such a step never heals".to_owned())),
+            (_, Recall::Refused(reason)) => return then(Err(reason)),
+            (Some(purpose), Recall::Found(remembered)) => (purpose, Some(remembered)),
+            (Some(purpose), Recall::Nothing) => (purpose, None),
         };
         let segments = target.selector.segments();
         let is_last = segment + 1 == segments.len();
         let description =
             self.plan.subject.as_ref().and_then(|subject| subject.description.as_deref());
-        let request = Request {
+        let was_healed_before = self.scene.findings().has_healed(&chain(segments[segment]));
+        then(Ok(&Request {
             parts: segments[segment],
             description: description.filter(|_| is_last),
             purpose: if is_last { purpose } else { Purpose::EnterFrame },
             memory: remembered.as_ref().map(|remembered| &remembered.likeness),
-            was_healed_before: self.scene.findings().has_healed(&chain(segments[segment])),
-        };
-        heal::decide(&captured.capture, &request).map_err(Some)
+            was_healed_before,
+        }))
     }
 
     fn check_allowed(
         &self,
         segment: usize,
         captured: &Captured,
-        moment: Moment,
+        is_settled: bool,
     ) -> Result<(), String> {
         let was_sound =
             || self.scene.findings().sound.contains(&self.sound_key(self.scene.tab.last_url()));
@@ -213,14 +321,8 @@ impl<'a> Healing<'a> {
         } else if self.found_segment >= Some(segment) || was_sound() {
             "it matched earlier on this page, so its element has gone rather than been renamed"
                 .to_owned()
-        } else if let Some(status) = captured.status.filter(|status| *status >= 400) {
-            format!("the page is an error page, with status {status}")
-        } else if captured.capture.url.starts_with("chrome-error:") {
-            "the page failed to load".to_owned()
-        } else if !moment.is_settled {
-            "the page is still busy, and the element may be on its way".to_owned()
         } else {
-            return Ok(());
+            return check_page(captured, is_settled);
         })
     }
 
@@ -254,6 +356,7 @@ impl<'a> Healing<'a> {
             frames: whole[..segment].iter().map(|frame| scrub(&chain(frame)) + ".").collect(),
             calls: old.iter().map(call).collect(),
             replacements: unique.iter().map(replacement).collect(),
+            detour: None,
             route: key.route.clone(),
             confidence: proposal.confidence,
             reasons: proposal.reasons.iter().map(|reason| scrub(reason)).collect(),
@@ -289,25 +392,28 @@ impl<'a> Healing<'a> {
 
     /// The step has worked, on the page at `url`: keep what it found out, and report any heal.
     pub fn conclude(self, target: &Target, url: String) {
-        let Some(subject) =
-            self.plan.subject.as_ref().filter(|_| self.plan.intent.purpose().is_some())
-        else {
-            return;
-        };
-        if self.made.is_empty() {
+        let subject = self.plan.subject.as_ref().filter(|_| self.plan.intent.purpose().is_some());
+        if let Some(subject) = subject.filter(|_| self.made.is_empty()) {
             self.scene.findings().sound.insert(self.sound_key(url));
             self.scene.record.matched(subject.selector.parts().iter().filter_map(|part| part.site));
-            return;
         }
-        self.scene.record.healed(Heal {
-            site: self.plan.call.site,
-            old: subject.selector.to_string(),
-            new: target.selector.to_string(),
-            fixes: self.made.iter().map(|made| made.fix.clone()).collect(),
-            strict: self.mode == HealMode::Strict,
-        });
-        for Made { key, fix, aliases, .. } in self.made {
-            self.scene.memory().note_heal(&key, &fix.with(&fix.replacements[0]));
+        let reported = self.made.iter().filter(|made| made.is_reported && !self.is_finding);
+        for Made { key, fix, .. } in reported.clone() {
+            self.scene.memory().note_heal(key, &fix.proposal());
+        }
+        let fixes: Vec<Fix> =
+            self.detours.into_iter().chain(reported.map(|made| made.fix.clone())).collect();
+        if !fixes.is_empty() {
+            self.scene.record.healed(Heal {
+                site: self.plan.call.site,
+                old: subject
+                    .map_or(self.plan.call.name.clone(), |subject| subject.selector.to_string()),
+                new: target.selector.to_string(),
+                fixes,
+                strict: self.mode == HealMode::Strict,
+            });
+        }
+        for Made { fix, aliases, .. } in self.made {
             self.scene.findings().note_heal(fix.old(), fix.reasons, aliases);
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::config::ActionKind;
-use crate::dom::Selector;
+use crate::dom::{Part, Query, Selector};
 use crate::driver::{Attempt, Progress, Tab, Target};
 use crate::heal::{Property, Purpose};
 use crate::record::Call;
@@ -13,6 +13,11 @@ pub(crate) trait Operation: Send + 'static {
     type Output: Send;
 
     fn attempt(&mut self, turn: Turn<'_>) -> impl Future<Output = Attempt<Self::Output>> + Send;
+
+    /// Puts to the model what an attempt left unjudged. This has its own time limit.
+    fn consult(&mut self) -> impl Future<Output = ()> + Send {
+        async {}
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -31,6 +36,20 @@ pub(crate) struct Plan {
     /// Why the step cannot run at all.
     pub mistake: Option<String>,
     pub options: Options,
+}
+
+impl Plan {
+    /// Whether the locator is plain words and nothing else.
+    pub(super) fn is_find(&self) -> bool {
+        let parts = self.subject.as_ref().map(|subject| subject.selector.parts());
+        matches!(parts, Some([Part { query: Query::Described(_), .. }]))
+    }
+
+    /// The step without what it types or expects.
+    pub(super) fn outline(&self) -> String {
+        let locator = self.subject.as_ref().map(|subject| format!("{}.", subject.selector));
+        format!("{}{}", locator.unwrap_or_default(), self.call.name)
+    }
 }
 
 /// A locator, with what the user said that it stands for.

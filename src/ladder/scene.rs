@@ -1,12 +1,16 @@
 //! Everything that the steps of one test share.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::Handler;
 use super::findings::Findings;
+use crate::ai::{FailureKind, Model};
 use crate::config::Settings;
+use crate::dom::Selector;
 use crate::driver::Tab;
 use crate::memory::{Memory, MemoryFile};
 use crate::naming;
@@ -17,6 +21,7 @@ const SCREENSHOT_TIME: Duration = Duration::from_secs(3);
 
 pub(crate) struct Folders {
     pub package: PathBuf,
+    pub output: PathBuf,
     /// This test's own part of the output folder, made when there is something to put in it.
     pub evidence: PathBuf,
 }
@@ -28,6 +33,9 @@ pub(crate) struct Scene {
     pub settings: Arc<Settings>,
     pub record: Record,
     pub folders: Folders,
+    pub model: Model,
+    masks: Mutex<Vec<Selector>>,
+    handlers: Mutex<HashMap<FailureKind, Arc<Handler>>>,
     memory: Mutex<Memory>,
     screenshots: AtomicUsize,
     snapshots: AtomicUsize,
@@ -40,8 +48,22 @@ impl Scene {
         let _ = std::fs::remove_dir_all(&folders.evidence);
         let path = MemoryFile::path_in(&folders.package.join(&settings.memory_dir), &name);
         let memory = Mutex::new(Memory::open(path, &name, settings.memory));
-        let (record, screenshots, snapshots, findings) = Default::default();
-        Self { name, tab, settings, record, folders, memory, screenshots, snapshots, findings }
+        let model = Model::new(settings.ai.clone(), folders.output.clone());
+        let (record, masks, handlers, screenshots, snapshots, findings) = Default::default();
+        Self {
+            name,
+            tab,
+            settings,
+            record,
+            folders,
+            model,
+            masks,
+            handlers,
+            memory,
+            screenshots,
+            snapshots,
+            findings,
+        }
     }
 
     /// The test's name, then the same with `-2`, `-3` and so on.
@@ -66,6 +88,28 @@ impl Scene {
             .and_then(|()| std::fs::write(&path, image))
             .map_err(|error| format!("{} could not be written: {error}", path.display()))?;
         Ok(path)
+    }
+
+    pub fn add_mask(&self, selector: Selector) {
+        self.masks.lock().unwrap_or_else(PoisonError::into_inner).push(selector);
+    }
+
+    pub(super) fn masks(&self) -> Vec<Selector> {
+        self.masks.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn set_handler(&self, kind: FailureKind, handler: Arc<Handler>) {
+        self.handlers.lock().unwrap_or_else(PoisonError::into_inner).insert(kind, handler);
+    }
+
+    pub(super) fn handler(&self, kind: FailureKind) -> Option<Arc<Handler>> {
+        let handlers = self.handlers.lock().unwrap_or_else(PoisonError::into_inner);
+        handlers.get(&kind).filter(|handler| handler.is_free()).cloned()
+    }
+
+    /// A handler may hold a page, which holds this scene.
+    pub fn drop_handlers(&self) {
+        self.handlers.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
     pub fn memory(&self) -> MutexGuard<'_, Memory> {

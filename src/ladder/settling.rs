@@ -18,6 +18,7 @@ pub(super) struct Settling<'a> {
     bound: Duration,
     until: Instant,
     first_seen: HashMap<String, Instant>,
+    looked_at: Instant,
     rested_at: Option<Instant>,
     /// What was pending at the last look.
     pub busy: Vec<Busy>,
@@ -38,6 +39,7 @@ impl<'a> Settling<'a> {
             bound,
             until: Instant::now() + bound,
             first_seen,
+            looked_at: Instant::now(),
             rested_at: None,
             busy,
         }
@@ -53,6 +55,7 @@ impl<'a> Settling<'a> {
         let tab = &self.scene.tab;
         self.busy = tab.busy(self.patience).await;
         let now = Instant::now();
+        self.looked_at = now;
         // A step with a short timeout of its own must not make later steps impatient.
         let had_full_time =
             self.bound >= Self::bound_within(self.scene, self.scene.settings.timeout);
@@ -72,9 +75,9 @@ impl<'a> Settling<'a> {
         self.busy.iter().filter(holds_up).cloned().collect()
     }
 
-    /// Whether an element that is not there now can be taken not to be on its way.
+    /// Whether an element that was not there at the last look can be taken not to be on its way.
     pub fn has_settled(&self) -> bool {
-        self.rested_at.is_some_and(|at| at.elapsed() < RECENT_REST)
+        self.rested_at.is_some_and(|at| self.looked_at - at < RECENT_REST)
             && !self
                 .busy
                 .iter()

@@ -36,6 +36,9 @@ pub struct Entry {
     /// The replacements of heals that a person rejected.
     #[serde(default)]
     pub rejected: Vec<String>,
+    /// What a model decided.
+    #[serde(default)]
+    pub decided: Vec<super::Decision>,
     /// Each different element that the locator found.
     #[serde(default)]
     pub found: Vec<Remembered>,

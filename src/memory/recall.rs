@@ -1,12 +1,13 @@
 //! One run's use of its memory: what it looks up, and what it will write if it passes.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::key::{pattern_of, without_generated, without_numbers};
-use super::{Entry, Key, MemoryError, MemoryFile, Remembered};
+use super::{Decision, Entry, Key, MemoryError, MemoryFile, Remembered, Sought};
 use crate::config::MemoryMode;
 use crate::dom::{Glance, Likeness};
 use crate::naming::digest;
@@ -233,6 +234,27 @@ impl Memory {
         healed_to.dedup();
     }
 
+    /// What a model has decided for the locator, in earlier runs and in this one.
+    pub fn decisions(&self, key: &Key) -> Vec<Decision> {
+        let entries = self.stored.entries.iter().chain(&self.next.entries);
+        let entries =
+            entries.filter(|entry| entry.locator == key.locator && entry.route == key.route);
+        let mut all = Vec::new();
+        for decision in entries.flat_map(|entry| &entry.decided) {
+            if decision.written == key.written && !all.contains(decision) {
+                all.push(decision.clone());
+            }
+        }
+        all
+    }
+
+    pub fn note_decision(&mut self, key: &Key, decision: Decision) {
+        let decided = &mut self.next.entry(&key.locator, &key.route).decided;
+        if !decided.contains(&decision) {
+            decided.push(decision);
+        }
+    }
+
     /// Input has gone to the page, or another page was opened.
     pub fn note_input(&mut self, step: &str) {
         self.history = digest(format!("{} {}", self.history, pattern_of(step)).as_bytes());
@@ -283,10 +305,20 @@ impl Memory {
             entry.found.sort_by_key(|found| place(found).unwrap_or(usize::MAX));
         }
         next.entries.retain(|entry| {
-            !(entry.found.is_empty() && entry.healed_to.is_empty() && entry.rejected.is_empty())
+            !(entry.found.is_empty()
+                && entry.healed_to.is_empty()
+                && entry.rejected.is_empty()
+                && entry.decided.is_empty())
         });
         for found in next.entries.iter_mut().flat_map(|entry| &mut entry.found) {
             found.likeness = scrubbed(&found.likeness, &scrub);
+        }
+        for decision in next.entries.iter_mut().flat_map(|entry| &mut entry.decided) {
+            let clean = |Sought { depth, likeness }: &Sought| {
+                Ok::<_, Infallible>(Sought { depth: *depth, likeness: scrubbed(likeness, &scrub) })
+            };
+            let Ok(remedy) = decision.remedy.try_map(clean);
+            (decision.remedy, decision.reason) = (remedy, scrub(&decision.reason));
         }
         if next == self.stored { Ok(()) } else { next.write(&self.path) }
     }

@@ -13,6 +13,9 @@ pub(super) fn of(file: &MemoryFile) -> String {
     for entry in &file.entries {
         text.push_str("\n[[entry]]\n");
         add_pairs(&mut text, &value_of(entry), &["locator", "route", "healed_to", "rejected"]);
+        if !entry.decided.is_empty() {
+            add_lines(&mut text, "decided", &entry.decided);
+        }
         entry.found.iter().for_each(|found| add_found(&mut text, found));
     }
     text
@@ -23,9 +26,13 @@ fn add_found(text: &mut String, found: &Remembered) {
     add_pairs(text, &value_of(found), &["written", "glance", "after", "delay_ms"]);
     text.push_str("[entry.found.likeness]\n");
     add_pairs(text, &value_of(&found.likeness), &["element", "twins", "keys"]);
-    text.push_str("look_alikes = [\n");
-    for look_alike in &found.likeness.look_alikes {
-        let _ = writeln!(text, "  {},", inline(&value_of(look_alike)));
+    add_lines(text, "look_alikes", &found.likeness.look_alikes);
+}
+
+fn add_lines(text: &mut String, key: &str, items: &[impl serde::Serialize]) {
+    let _ = writeln!(text, "{key} = [");
+    for item in items {
+        let _ = writeln!(text, "  {},", inline(&value_of(item)));
     }
     text.push_str("]\n");
 }
@@ -35,7 +42,11 @@ fn value_of(data: &impl serde::Serialize) -> Value {
 }
 
 fn is_default(value: &Value) -> bool {
-    *value == "" || *value == 0 || *value == false || value.as_array().is_some_and(Vec::is_empty)
+    value.is_null()
+        || *value == ""
+        || *value == 0
+        || *value == false
+        || value.as_array().is_some_and(Vec::is_empty)
 }
 
 fn add_pairs(text: &mut String, table: &Value, keys: &[&str]) {
@@ -61,7 +72,9 @@ fn inline(value: &Value) -> String {
             // Sorted here, since an app may have turned on serde_json's `preserve_order`.
             let mut fields: Vec<_> =
                 fields.iter().filter(|(_, value)| !is_default(value)).collect();
-            fields.sort_by_key(|(key, _)| (!["tag", "name"].contains(&key.as_str()), *key));
+            fields.sort_by_key(|(key, _)| {
+                (!["tag", "name", "reason", "verdict", "move"].contains(&key.as_str()), *key)
+            });
             let pairs: Vec<_> =
                 fields.iter().map(|(key, value)| format!("{key} = {}", inline(value))).collect();
             format!("{{ {} }}", pairs.join(", "))

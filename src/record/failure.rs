@@ -22,6 +22,7 @@ pub(crate) struct Failure {
     pub page_errors: Vec<String>,
     pub not_healed: Option<String>,
     pub nearest: Vec<String>,
+    pub model: Vec<String>,
     pub advice: Option<String>,
     pub screenshot: Option<String>,
 }
@@ -30,7 +31,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let after = self.after.map(|after| format!(" after {after:?}")).unwrap_or_default();
         write!(f, "{} failed{after}: {}", self.call.name, self.cause.replace('\n', "\n    "))?;
-        let rows: [(&str, &[String]); 14] = [
+        let rows: [(&str, &[String]); 15] = [
             ("at", &[self.call.site.to_string()]),
             ("locator", self.locator.as_slice()),
             ("healed to", self.healed_to.as_slice()),
@@ -43,6 +44,7 @@ impl fmt::Display for Failure {
             ("page errors", &self.page_errors),
             ("not healed", self.not_healed.as_slice()),
             ("nearest", &self.nearest),
+            ("model", &self.model),
             ("screenshot", self.screenshot.as_slice()),
             ("help", self.advice.as_slice()),
         ];

@@ -10,7 +10,7 @@ pub(crate) struct Heal {
     pub site: &'static Location<'static>,
     pub old: String,
     pub new: String,
-    /// One for each stretch of the locator that was stale.
+    /// One for each stretch of the locator that was stale, and each detour.
     pub fixes: Vec<Fix>,
     /// Whether it fails the test at its end.
     pub strict: bool,
@@ -24,13 +24,26 @@ impl Heal {
         100.0 * self.fixes.iter().map(|fix| fix.confidence).product::<f64>()
     }
 
+    fn changes(&self) -> Vec<String> {
+        let Self { old, new, .. } = self;
+        let detours = self
+            .fixes
+            .iter()
+            .flat_map(|fix| &fix.detour)
+            .map(|detour| format!("+ {}", detour.what));
+        match self.fixes.iter().any(|fix| fix.detour.is_none()) {
+            true => [format!("- {old}"), format!("+ {new}")].into_iter().chain(detours).collect(),
+            false => [format!("  {old}")].into_iter().chain(detours).collect(),
+        }
+    }
+
     /// A workflow command that GitHub Actions shows beside the line.
     pub fn annotation(&self, file: &str, scrub: impl Fn(&str) -> String) -> String {
         let escape =
             |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         let file = escape(file).replace(':', "%3A").replace(',', "%2C");
-        let Self { site, old, new, .. } = self;
-        let message = scrub(&format!("- {old}\n+ {new}\n{}", Self::NEXT_COMMAND));
+        let site = self.site;
+        let message = scrub(&format!("{}\n{}", self.changes().join("\n"), Self::NEXT_COMMAND));
         let title = escape(&format!("Healed locator (confidence {:.0}%)", self.percent()));
         format!(
             "::warning file={file},line={},col={},title={title}::{}",
@@ -46,8 +59,7 @@ impl fmt::Display for Heal {
         let reasons: Vec<&str> =
             self.fixes.iter().flat_map(|fix| &fix.reasons).map(String::as_str).collect();
         writeln!(f, "healed {} (confidence {:.0}%)", self.site, self.percent())?;
-        writeln!(f, "  - {}", self.old)?;
-        writeln!(f, "  + {}", self.new)?;
+        self.changes().iter().try_for_each(|change| writeln!(f, "  {change}"))?;
         write!(f, "  because {}", reasons.join(", and "))
     }
 }

@@ -1,5 +1,6 @@
 //! What happened in one test: the one source for its failure messages and notices.
 
+mod advice;
 mod failure;
 mod heal;
 mod log;
@@ -10,13 +11,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::panic::Location;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
+pub use advice::{FailureKind, ModelCall, Move, MoveKind, Remedy};
 pub(crate) use failure::Failure;
 pub(crate) use heal::Heal;
 pub(crate) use log::WaitLog;
-pub use run::{Fix, Replacement, Run, Site, Source};
+pub use run::{Detour, Fix, Replacement, Run, Site, Source};
+pub(crate) use scrub::{Scrubber, without_url_secrets};
 
-use crate::secret::Secret;
+use crate::secret::{MASK, Secret};
 
 /// A step as the user wrote it.
 #[derive(Clone, Debug)]
@@ -47,6 +51,8 @@ struct Facts {
     sound: BTreeSet<&'static Location<'static>>,
     scrubber: scrub::Scrubber,
     has_evidence: bool,
+    steps_done: Vec<String>,
+    model_calls: Vec<ModelCall>,
 }
 
 impl Record {
@@ -104,6 +110,40 @@ impl Record {
 
     pub fn heals(&self) -> Vec<Heal> {
         self.facts().heals.clone()
+    }
+
+    /// A step has worked. `step` names its locator, and never what it typed.
+    pub fn step_done(&self, step: String) {
+        self.facts().steps_done.push(step);
+    }
+
+    pub fn steps_done(&self) -> Vec<String> {
+        self.facts().steps_done.clone()
+    }
+
+    /// Until it ends, the call counts as taking all of its `limit`.
+    pub fn model_call_began(&self, limit: Duration) -> usize {
+        let calls = &mut self.facts().model_calls;
+        calls.push(ModelCall { milliseconds: limit.as_millis() as u64, ..ModelCall::default() });
+        calls.len() - 1
+    }
+
+    pub fn model_call_ended(&self, number: usize, call: ModelCall) {
+        self.facts().model_calls[number] = call;
+    }
+
+    pub fn model_calls(&self) -> Vec<ModelCall> {
+        self.facts().model_calls.clone()
+    }
+
+    pub fn model_time(&self) -> Duration {
+        self.facts().model_calls.iter().map(|call| Duration::from_millis(call.milliseconds)).sum()
+    }
+
+    /// How many secrets and credentials `text` shows.
+    pub fn count_private(&self, text: &str) -> usize {
+        let masks = |text: &str| text.matches(MASK).count();
+        masks(&scrub::without_credentials(&self.scrub(text))).saturating_sub(masks(text))
     }
 
     pub fn keep_secret(&self, secret: &Secret) {

@@ -19,6 +19,8 @@ pub struct Run {
     pub fixes: Vec<Fix>,
     /// The calls that built locators which matched as written.
     pub sound: Vec<Site>,
+    /// What each call to a model cost.
+    pub model_calls: Vec<super::ModelCall>,
 }
 
 impl Run {
@@ -71,12 +73,31 @@ pub struct Fix {
     pub calls: Vec<(String, Site)>,
     /// Each finds the element and no other. The steadiest is first.
     pub replacements: Vec<Replacement>,
+    /// What was done for the step, if that was no change of locator. There are no replacements then.
+    pub detour: Option<Detour>,
     /// The route that memory files it under.
     pub route: String,
     /// From 0 to 1.
     pub confidence: f64,
     /// Why it was made.
     pub reasons: Vec<String>,
+}
+
+/// Something that was done on a model's advice to make a step work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Detour {
+    /// In words, such as "pressed Escape first".
+    pub what: String,
+    /// The same as calls on the page, if it can be written so.
+    pub steps: Vec<String>,
+    /// What a person should do about it otherwise.
+    pub advice: String,
+}
+
+impl Detour {
+    pub(crate) fn by_hand(what: String, advice: &str) -> Self {
+        Self { what, steps: Vec::new(), advice: advice.to_owned() }
+    }
 }
 
 /// New calls in place of the last calls of a stretch.
@@ -92,6 +113,12 @@ impl Fix {
     /// The stretch as it is written.
     pub fn old(&self) -> String {
         self.calls.iter().map(|(call, _)| call.as_str()).collect::<Vec<_>>().join(".")
+    }
+
+    /// The stretch with the best replacement made, or the detour.
+    pub fn proposal(&self) -> String {
+        let detour = self.detour.as_ref().map(|detour| detour.what.clone());
+        detour.or_else(|| self.replacements.first().map(|best| self.with(best))).unwrap_or_default()
     }
 
     /// The stretch with a replacement made.

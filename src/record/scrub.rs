@@ -1,5 +1,7 @@
 //! Takes secrets out of text, in the forms in which pages and our own messages repeat them.
 
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use crate::secret::MASK;
@@ -8,36 +10,51 @@ use crate::secret::MASK;
 const SHORTEST_TELLING_PREFIX: usize = 3;
 
 #[derive(Default)]
-pub(super) struct Scrubber {
-    /// Longest first, so that a secret that holds another goes as a whole.
-    secrets: Vec<String>,
-    patterns: Vec<Regex>,
+pub(crate) struct Scrubber {
+    /// Each with its pattern. Longest first, so that a secret that holds another goes as a whole.
+    secrets: Vec<(String, Option<Regex>)>,
 }
 
 impl Scrubber {
     pub fn add(&mut self, secret: &str) {
-        let secret = secret.trim();
-        if secret.is_empty() || self.secrets.iter().any(|known| known == secret) {
-            return;
-        }
         // Codes are often shown in capitals.
-        self.secrets.extend([secret.to_owned(), secret.to_uppercase()]);
-        self.secrets.dedup();
-        self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        self.patterns = self.secrets.iter().filter_map(|secret| pattern_for(secret)).collect();
+        for form in [secret.trim().to_owned(), secret.trim().to_uppercase()] {
+            if !form.is_empty() && self.secrets.iter().all(|(known, _)| *known != form) {
+                let at = self.secrets.partition_point(|(known, _)| known.len() >= form.len());
+                self.secrets.insert(at, (form.clone(), pattern_for(&form)));
+            }
+        }
     }
 
     pub fn scrub(&self, text: &str) -> String {
         // Masks are held apart, or a secret such as "secret" would be found in them.
         let mut pieces: Vec<String> = text.split(MASK).map(str::to_owned).collect();
-        for pattern in &self.patterns {
+        for pattern in self.secrets.iter().flat_map(|(_, pattern)| pattern) {
             pieces = pieces.iter().flat_map(|p| pattern.split(p)).map(str::to_owned).collect();
         }
-        for secret in &self.secrets {
+        for (secret, _) in &self.secrets {
             pieces = pieces.iter().flat_map(|piece| split_at_secret(piece, secret)).collect();
         }
         pieces.join(MASK)
     }
+}
+
+/// `text` without the user and password of any URL, or the value of a parameter named for a credential.
+pub(super) fn without_credentials(text: &str) -> String {
+    static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
+        let names = "token|key|secret|pass|pwd|auth|sig|session|sid|code|credential|jwt";
+        let pattern =
+            format!(r#"(?i)(://)[^/\s"]+(?:(@)|(…))|([?&#;][\w.-]*(?:{names})[\w.-]*=)[^&#\s"]+"#);
+        Regex::new(&pattern).expect("a valid pattern")
+    });
+    CREDENTIAL.replace_all(text, format!("${{1}}${{4}}{MASK}${{2}}${{3}}")).into_owned()
+}
+
+/// `text` without credentials, or any value in a URL's query or fragment: no name says that one is harmless.
+pub(crate) fn without_url_secrets(text: &str) -> String {
+    static VALUE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"([?&#][\w.%\[\]-]+=)[^&#\s"]+"#).expect("a valid pattern"));
+    VALUE.replace_all(&without_credentials(text), format!("${{1}}{MASK}")).into_owned()
 }
 
 /// Matches the secret with any of its characters escaped for a URL, HTML, JSON or Rust. `None`

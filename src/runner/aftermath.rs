@@ -7,13 +7,28 @@ use std::path::{Path, PathBuf};
 use crate::config::MemoryMode;
 use crate::ladder::Scene;
 use crate::naming::digest;
-use crate::record::{Heal, Run, Source};
+use crate::record::{Heal, ModelCall, Run, Source};
 use crate::terminal;
 
 pub(super) fn announce(scene: &Scene, heals: &[Heal]) {
     if !heals.is_empty() {
         let listed: String = heals.iter().map(|heal| format!("{heal}\n")).collect();
         terminal::notice(&scene.record.scrub(&(listed + Heal::NEXT_COMMAND)));
+    }
+}
+
+pub(super) fn announce_cost(scene: &Scene) {
+    let calls = scene.record.model_calls();
+    let tokens = |of: fn(&ModelCall) -> u64| calls.iter().map(of).fold(0, u64::saturating_add);
+    if !calls.is_empty() {
+        terminal::notice(&format!(
+            "{} called the model {}× ({} tokens in, {} out, {:.1} s)",
+            scene.name,
+            calls.len(),
+            tokens(|call| call.input_tokens),
+            tokens(|call| call.output_tokens),
+            scene.record.model_time().as_secs_f64()
+        ));
     }
 }
 
@@ -49,7 +64,8 @@ pub(super) fn leave_run(scene: &Scene, heals: &[Heal]) {
     let sound = scene.record.sound_sites();
     let sites = fixes.iter().flat_map(|fix| &fix.calls).map(|(_, site)| site).chain(&sound);
     let files: BTreeSet<&str> = sites.map(|site| site.file.as_str()).collect();
-    if files.is_empty() {
+    let model_calls = scene.record.model_calls();
+    if files.is_empty() && model_calls.is_empty() {
         return;
     }
     let source = |file: &str| {
@@ -58,8 +74,15 @@ pub(super) fn leave_run(scene: &Scene, heals: &[Heal]) {
     };
     let sources = files.into_iter().filter_map(source).collect();
     let memory = (scene.settings.memory != MemoryMode::Off).then(|| scene.memory().path.clone());
-    let run =
-        Run { version: Run::VERSION, test: scene.name.clone(), memory, sources, fixes, sound };
+    let run = Run {
+        version: Run::VERSION,
+        test: scene.name.clone(),
+        memory,
+        sources,
+        fixes,
+        sound,
+        model_calls,
+    };
     let path = scene.folders.evidence.join(Run::FILE_NAME);
     let written = std::fs::create_dir_all(&scene.folders.evidence)
         .and_then(|()| std::fs::write(&path, serde_json::to_vec(&run)?));

@@ -6,9 +6,12 @@ mod setup;
 mod verdict;
 
 use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+use futures_util::future::{Either, select};
+use tokio::time::{Instant, sleep_until};
 
 pub use flag::take_headful_flag;
 pub use verdict::{Outcome, Report};
@@ -63,6 +66,7 @@ fn run_with_page(
     let ending = runtime.block_on(async {
         let (_context, scene) = setup::open(test).await?;
         let ending = play(&scene, body).await;
+        scene.drop_handlers();
         Ok::<_, Error>(conclude(&scene, ending, is_meant_to_pass).await)
     });
     // A blocking task that the test left behind must not keep it from ending.
@@ -72,15 +76,22 @@ fn run_with_page(
 
 async fn play(scene: &Arc<Scene>, body: Body<'_>) -> Ending {
     let page = Page::new(Arc::clone(scene));
-    let running = AssertUnwindSafe(body(page)).catch_unwind();
-    let ended = match scene.settings.headful {
-        true => Ok(running.await),
-        false => tokio::time::timeout(scene.settings.test_timeout, running).await,
-    };
-    match ended {
-        Ok(Ok(result)) => Ending::Returned(result),
-        Ok(Err(panic)) => Ending::Panicked(panic),
-        Err(_) => Ending::TimedOut,
+    let running = pin!(AssertUnwindSafe(body(page)).catch_unwind());
+    match select(running, pin!(time_runs_out(scene))).await {
+        Either::Left((Ok(result), _)) => Ending::Returned(result),
+        Either::Left((Err(panic), _)) => Ending::Panicked(panic),
+        Either::Right(_) => Ending::TimedOut,
+    }
+}
+
+/// The time that a model takes is not the test's, and nor is a person's who is watching.
+async fn time_runs_out(scene: &Scene) {
+    if scene.settings.headful {
+        return std::future::pending().await;
+    }
+    let usual = Instant::now() + scene.settings.test_timeout;
+    while Instant::now() < usual + scene.record.model_time() {
+        sleep_until(usual + scene.record.model_time()).await;
     }
 }
 

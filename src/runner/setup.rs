@@ -46,7 +46,12 @@ pub(super) async fn open(test: &Test) -> Result<(Context, Arc<Scene>)> {
         settings.output_dir.clone().unwrap_or_else(|| target_dir(&package_dir).join("mendwright"));
     let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
     let evidence = output_dir.join(package).join(naming::file_stem(&name));
-    let scene = Scene::new(name, tab, settings, Folders { package: package_dir, evidence });
+    let scene = Scene::new(
+        name,
+        tab,
+        settings,
+        Folders { package: package_dir, output: output_dir, evidence },
+    );
     if let Some(problem) = &scene.memory().problem {
         terminal::notice(&format!(
             "{problem}. Until then it is left as it is, and its test does not heal."

@@ -64,6 +64,7 @@ pub(super) async fn judge(
         aftermath::announce(scene, &heals);
     }
     aftermath::annotate(scene, &heals);
+    aftermath::announce_cost(scene);
     let mut evidence = String::new();
     if has_failed
         && !record.has_evidence()

@@ -1,5 +1,6 @@
 //! The pages in `fixtures/cases`, each run with default settings and no waits added.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use mendwright::prelude::*;
@@ -44,41 +45,79 @@ async fn run_step(page: &Page, site: &Site, step: &Value) -> Result {
     .await
 }
 
-async fn run_steps(page: &Page, site: &Site, case: &Value) -> Result {
-    for step in case["steps"].as_array().unwrap() {
-        run_step(page, site, step).await?;
+pub fn names() -> impl Iterator<Item = String> {
+    let folders = std::fs::read_dir(cases_folder()).unwrap();
+    BTreeSet::from_iter(folders.map(|folder| folder.unwrap().file_name().display().to_string()))
+        .into_iter()
+}
+
+pub struct Case {
+    pub name: String,
+    json: Value,
+}
+
+impl Case {
+    pub fn read(name: &str) -> Self {
+        let mut case = Self { name: name.replace('_', "-"), json: Value::Null };
+        case.json = serde_json::from_str(&case.file("case.json")).unwrap();
+        case
     }
-    Ok(())
+
+    fn file(&self, name: &str) -> String {
+        std::fs::read_to_string(cases_folder().join(&self.name).join(name)).unwrap()
+    }
+
+    pub fn passes(&self) -> bool {
+        self.json["outcome"] == "pass"
+    }
+
+    pub fn learns(&self) -> bool {
+        self.json["learn"] == true
+    }
+
+    pub async fn serve(&self) -> Site {
+        Site::of_folder(&cases_folder().join(&self.name)).await
+    }
+
+    /// Passes on the page as it was before.
+    pub fn learn(&self, history: &History) {
+        history.pass(async |page| {
+            let site = self.serve().await;
+            site.put("/index.html", &self.file("before.html"));
+            self.run_steps(&page, &site).await
+        });
+    }
+
+    async fn run_steps(&self, page: &Page, site: &Site) -> Result {
+        for step in self.json["steps"].as_array().unwrap() {
+            run_step(page, site, step).await?;
+        }
+        Ok(())
+    }
+
+    /// Runs the steps, which must end as the case says.
+    pub async fn check(&self, page: &Page, site: &Site) -> Result {
+        match (self.run_steps(page, site).await, self.passes()) {
+            (outcome, true) => outcome?,
+            (Ok(()), false) => panic!("passed, though the app is broken: {}", self.json["about"]),
+            (Err(error), false) => {
+                use ErrorKind::{Assertion, NotActionable, NotFound};
+                assert!(matches!(error.kind(), Assertion | NotActionable | NotFound), "{error}");
+            }
+        }
+        // This settles first, so a forbidden request that is on its way has arrived.
+        page.url().timeout(Duration::from_secs(5)).await?;
+        assert_eq!(site.requests_for("/api/forbidden"), 0, "the wrong element got input");
+        Ok(())
+    }
 }
 
 fn run_case(name: &str) {
-    let folder = cases_folder().join(name.replace('_', "-"));
-    let read = |file: &str| std::fs::read_to_string(folder.join(file)).unwrap();
-    let case: Value = serde_json::from_str(&read("case.json")).unwrap();
-    let history = History::new();
-    if case["learn"] == true {
-        history.pass(async |page| {
-            let site = Site::of_folder(&folder).await;
-            site.put("/index.html", &read("before.html"));
-            run_steps(&page, &site, &case).await
-        });
+    let (case, history) = (Case::read(name), History::new());
+    if case.learns() {
+        case.learn(&history);
     }
-    history.pass(async |page| check_outcome(&page, &Site::of_folder(&folder).await, &case).await);
-}
-
-async fn check_outcome(page: &Page, site: &Site, case: &Value) -> Result {
-    match (run_steps(page, site, case).await, case["outcome"] == "pass") {
-        (outcome, true) => outcome?,
-        (Ok(()), false) => panic!("passed, though the app is broken: {}", case["about"]),
-        (Err(error), false) => {
-            use ErrorKind::{Assertion, NotActionable, NotFound};
-            assert!(matches!(error.kind(), Assertion | NotActionable | NotFound), "{error}");
-        }
-    }
-    // This settles first, so a forbidden request that is on its way has arrived.
-    page.url().await?;
-    assert_eq!(site.requests_for("/api/forbidden"), 0, "the wrong element got input");
-    Ok(())
+    history.pass(async |page| case.check(&page, &case.serve().await).await);
 }
 
 macro_rules! cases {
@@ -90,8 +129,7 @@ macro_rules! cases {
 
         #[test]
         fn every_case_has_a_test() {
-            let folders = std::fs::read_dir(cases_folder()).unwrap();
-            for name in folders.map(|folder| folder.unwrap().file_name().display().to_string()) {
+            for name in names() {
                 assert!([$(stringify!($name)),*].contains(&name.replace('-', "_").as_str()), "{name}");
             }
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mendwright::__private::{MemoryFile, Outcome, Run, Test, run};
+use mendwright::__private::{Fix, MemoryFile, Outcome, Run, Test, run};
 use mendwright::prelude::*;
 use tempfile::TempDir;
 
@@ -55,11 +55,32 @@ impl History {
         std::fs::read_to_string(self.memory_path()).unwrap_or_default()
     }
 
-    /// The replacement of each heal in the last run.
-    pub fn fixes(&self) -> Vec<String> {
-        let only = |folder: PathBuf| folder.read_dir().unwrap().next().unwrap().unwrap().path();
+    pub fn last_run(&self) -> Run {
+        let only = |folder: PathBuf| {
+            folder
+                .read_dir()
+                .unwrap()
+                .flatten()
+                .map(|entry| entry.path())
+                .find(|path| path.is_dir())
+                .unwrap()
+        };
         let path = only(only(self.0.path().join("output"))).join(Run::FILE_NAME);
-        let run: Run = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-        run.fixes.iter().map(|fix| fix.with(&fix.replacements[0])).collect()
+        serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+    }
+
+    /// What each heal in the last run came to.
+    pub fn fixes(&self) -> Vec<String> {
+        self.last_run().fixes.iter().map(Fix::proposal).collect()
+    }
+
+    /// As a review would.
+    pub fn reject_fixes(&self) {
+        let mut file = MemoryFile::read(&self.memory_path()).unwrap().unwrap();
+        self.last_run()
+            .fixes
+            .iter()
+            .for_each(|fix| file.reject(&fix.old(), &fix.route, &fix.proposal()));
+        file.write(&self.memory_path()).unwrap();
     }
 }

@@ -1,6 +1,7 @@
 //! Tests against a real browser.
 
 mod actions;
+mod ai;
 mod aria;
 mod assertions;
 mod attribute;

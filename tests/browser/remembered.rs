@@ -1,6 +1,5 @@
 //! Healing from memory, rule by rule. In each new page, `right` marks the element that is meant.
 
-use mendwright::__private::MemoryFile;
 use mendwright::prelude::*;
 
 use crate::history::History;
@@ -233,9 +232,7 @@ fn rule_8_heals_do_not_drift_step_by_step() {
 fn rule_8_a_rejected_heal_is_not_made_again() {
     let history = learned(FORM, "#a");
     history.pass(async |page| click_right(page, RENAMED, "#a").await);
-    let mut file = MemoryFile::read(&history.memory_path()).unwrap().unwrap();
-    file.reject(r##"locator("#a")"##, "/", &history.fixes()[0]);
-    file.write(&history.memory_path()).unwrap();
+    history.reject_fixes();
     history.pass(async |page| click(page, FORM, "#a").await);
     history.fail("rejected in a review", async |page| click(page, RENAMED, "#a").await);
 }

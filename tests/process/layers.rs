@@ -7,7 +7,7 @@ use regex::Regex;
 const FLOORS: &[&[&str]] = &[
     &["config", "error", "naming", "secret", "terminal"],
     &["cdp", "dom", "record"],
-    &["browser", "driver", "heal", "memory"],
+    &["ai", "browser", "driver", "heal", "memory"],
     &["ladder"],
     &["api"],
     &["runner"],

@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod headful;
+#[cfg(target_os = "linux")]
+mod keys;
 mod layers;
 #[cfg(target_os = "linux")]
 mod lifetime;

@@ -43,7 +43,11 @@ impl Subject {
     pub fn of(mut command: Command) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("tmp")).unwrap();
-        let is_setting = |name: &str| name.starts_with("MENDWRIGHT_") || name.starts_with("INSTA_");
+        let is_setting = |name: &str| {
+            name.starts_with("MENDWRIGHT_")
+                || name.starts_with("INSTA_")
+                || name.ends_with("_API_KEY")
+        };
         for (name, _) in
             std::env::vars().filter(|(name, _)| is_setting(name) && name != "MENDWRIGHT_BROWSER")
         {

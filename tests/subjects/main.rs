@@ -48,6 +48,12 @@ async fn is_remembered(page: Page) -> Result {
 }
 
 #[resilient_test]
+async fn is_judged(page: Page) -> Result {
+    page.set_content("<h1>Welcome</h1>").await?;
+    expect(&page).to_look_like("a greeting").await
+}
+
+#[resilient_test]
 async fn ends_as_told(page: Page) -> Result {
     page.set_content("<p>Open</p>").await?;
     say("ready");

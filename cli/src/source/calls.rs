@@ -17,6 +17,8 @@ pub(super) struct Found {
     pub chain: Vec<Call>,
     /// What it is called on, if that is a plain name such as `page` or `self.page`.
     pub receiver: Option<String>,
+    /// Where that name starts, if a statement starts with it.
+    pub statement_start: Option<usize>,
     /// The body of the module that it is in.
     pub module: TokenStream,
 }
@@ -44,8 +46,8 @@ fn chain(mut tokens: &[TokenTree]) -> Vec<Call> {
 
 /// The calls of `method` on a line.
 pub(super) fn find(file: &TokenStream, method: &str, line: usize) -> Vec<Found> {
-    let (mut found, mut to_visit) = (Vec::new(), vec![(file.clone(), file.clone())]);
-    while let Some((stream, module)) = to_visit.pop() {
+    let (mut found, mut to_visit) = (Vec::new(), vec![(file.clone(), file.clone(), false)]);
+    while let Some((stream, module, is_block)) = to_visit.pop() {
         let tokens = Vec::from_iter(stream);
         for (at, token) in tokens.iter().enumerate() {
             let (before, span) = (&tokens[..at], token.span());
@@ -53,13 +55,25 @@ pub(super) fn find(file: &TokenStream, method: &str, line: usize) -> Vec<Found> 
                 _ if !(span.start().line..=span.end().line).contains(&line) => {}
                 TokenTree::Group(group) => {
                     let module = if opens_module(before) { group.stream() } else { module.clone() };
-                    to_visit.push((group.stream(), module));
+                    to_visit.push((group.stream(), module, group.delimiter() == Delimiter::Brace));
                 }
                 TokenTree::Ident(name) if name == method && is_punct(before.last(), '.') => {
                     let (chain, receiver) = (chain(&tokens[at..]), receiver(&tokens[..at - 1]));
+                    let start = receiver
+                        .as_ref()
+                        .and_then(|name| at.checked_sub(2 * name.split('.').count()));
+                    let is_statement = |start: &usize| match tokens[..*start].last() {
+                        Some(TokenTree::Group(block)) => block.delimiter() == Delimiter::Brace,
+                        Some(other) => is_punct(Some(other), ';'),
+                        None => is_block,
+                    };
+                    let statement_start = start
+                        .filter(is_statement)
+                        .map(|start| tokens[start].span().byte_range().start);
                     found.extend((!chain.is_empty()).then(|| Found {
                         chain,
                         receiver,
+                        statement_start,
                         module: module.clone(),
                     }));
                 }

@@ -49,6 +49,8 @@ pub enum Doubt {
         "the same call matched as written in the last run of {0}. Run that again, or give each use its own locator"
     )]
     StillMatches(String),
+    #[error("it is no change of locator, so {0}")]
+    Detour(String),
 }
 
 impl SourceFile {
@@ -58,25 +60,9 @@ impl SourceFile {
 
     /// The edit that puts `new` in place of the `old` calls, if they stand in one chain as written.
     pub fn edit(&self, old: &[(String, Site)], new: &str, is_on_page: bool) -> Result<Edit, Doubt> {
-        // Spaces in place of a byte order mark keep every offset.
-        let tokens = self.tokens.get_or_init(|| match self.text.strip_prefix('\u{feff}') {
-            Some(rest) => format!("   {rest}").parse().ok(),
-            None => self.text.parse().ok(),
-        });
-        let tokens = tokens.as_ref().ok_or(Doubt::NotFound)?;
         let written: Vec<Vec<Call>> =
             old.iter().map(|(written, _)| calls::parse(written)).collect();
-        let find = |at: usize| {
-            let (name, site) = (&written[at].first().ok_or(Doubt::NotFound)?.name, &old[at].1);
-            let distance =
-                |found: &Found| self.position(found.chain[0].range.start).1.abs_diff(site.column);
-            let on_line = calls::find(tokens, name, site.line as usize);
-            on_line
-                .into_iter()
-                .min_by_key(distance)
-                .filter(|found| distance(found) <= 2)
-                .ok_or(Doubt::NotFound)
-        };
+        let find = |at: usize| self.find(&old[at]).ok_or(Doubt::NotFound);
         let found = find(0)?;
         let (mut chain, mut end, mut descriptions) = (found.chain.iter(), 0, Vec::new());
         for (at, calls) in written.iter().enumerate() {
@@ -102,10 +88,48 @@ impl SourceFile {
         }
         let range = found.chain[0].range.start..end;
         let page = found.receiver.as_deref().filter(|_| is_on_page);
-        let role = if scope::has_our_role(&found.module) { "Role" } else { "mendwright::Role" };
+        let role = scope::name_of_role(&found.module);
         let new = calls::parse(new).into_iter().map(|call| with_names(new, &call, page, role));
         let calls = new.chain(descriptions.into_iter().map(Ok)).collect::<Result<Vec<_>, _>>()?;
         Ok(Edit { text: calls.join(&self.joint(&range)), range })
+    }
+
+    /// The edit that adds `steps` before the statement that starts with a call on the page, if
+    /// that statement is one step, awaited with `?`.
+    pub fn insert_before(&self, call: &(String, Site), steps: &[String]) -> Option<Edit> {
+        let found = self.find(call).filter(|_| !steps.is_empty())?;
+        let (page, role) = (found.receiver.as_deref()?, scope::name_of_role(&found.module));
+        let start = found.statement_start?;
+        let rest = self.text[found.chain.last()?.range.end..].trim_start();
+        let indent =
+            self.text[..start].rsplit('\n').next().filter(|lead| lead.trim().is_empty())?;
+        let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let statement = |step: &String| {
+            let calls = calls::parse(step)
+                .into_iter()
+                .map(|call| with_names(step, &call, Some(page), role).ok());
+            Some(format!(
+                "{page}.{}.await?;{line_end}{indent}",
+                calls.collect::<Option<Vec<_>>>()?.join(".")
+            ))
+        };
+        let text = steps.iter().map(statement).collect::<Option<String>>()?;
+        rest.starts_with(".await?").then_some(Edit { range: start..start, text })
+    }
+
+    /// The call that a run saw at a site.
+    fn find(&self, (written, site): &(String, Site)) -> Option<Found> {
+        // Spaces in place of a byte order mark keep every offset.
+        let tokens = self.tokens.get_or_init(|| match self.text.strip_prefix('\u{feff}') {
+            Some(rest) => format!("   {rest}").parse().ok(),
+            None => self.text.parse().ok(),
+        });
+        let distance =
+            |found: &Found| self.position(found.chain[0].range.start).1.abs_diff(site.column);
+        let on_line =
+            calls::find(tokens.as_ref()?, &calls::parse(written).first()?.name, site.line as usize);
+        // Compilers differ a little on how wide some characters are.
+        on_line.into_iter().min_by_key(distance).filter(|found| distance(found) <= 2)
     }
 
     /// What stands between two calls: a dot, on a line of its own if the chain is written that way.
@@ -142,7 +166,7 @@ impl SourceFile {
     #[must_use]
     pub fn with(&self, edits: &[&Edit]) -> Self {
         let mut edits = edits.to_vec();
-        edits.sort_by_key(|edit| std::cmp::Reverse(edit.range.start));
+        edits.sort_by_key(|edit| std::cmp::Reverse((edit.range.start, edit.range.end)));
         let mut text = self.text.clone();
         edits.iter().for_each(|edit| text.replace_range(edit.range.clone(), &edit.text));
         Self::new(text)

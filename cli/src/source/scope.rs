@@ -4,7 +4,11 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use super::calls::opens_module;
 
-pub(super) fn has_our_role(module: &TokenStream) -> bool {
+pub(super) fn name_of_role(module: &TokenStream) -> &'static str {
+    if has_our_role(module) { "Role" } else { "mendwright::Role" }
+}
+
+fn has_our_role(module: &TokenStream) -> bool {
     let words = words_of(module.clone());
     let is_word = |at: usize, word: &str| words.get(at).is_some_and(|(found, _)| found == word);
     let (mut is_imported, mut is_used, mut has_other_glob) = (false, false, false);

@@ -135,3 +135,49 @@ fn nothing_is_changed_that_is_not_sure() {
     assert_eq!(printed.matches("the file has changed since the run").count(), 3);
     assert_has(&printed, &["e2e__elsewhere/run.json cannot be read"]);
 }
+
+const ADVISED: &str = r##"
+use mendwright::ai::{Provider, ProviderError, Question, Reply};
+
+struct Scripted;
+
+impl Provider for Scripted {
+    async fn ask(&self, question: &Question) -> Result<Reply, ProviderError> {
+        let line = question.text.lines().find(|line| line.contains(". button \"Actions")).unwrap();
+        let number = line.split('.').next().unwrap();
+        let one = if question.text.contains("covered") { r#""press_escape""# } else { r#""open""# };
+        let moves = format!(r#""moves": [{{ "move": {one}, "element": {number} }}]"#);
+        Ok(Reply::new(format!(r#"{{ "reason": "So.", "failure": "unknown", "verdict": "way", {moves}, "confidence": 1 }}"#)))
+    }
+}
+
+#[resilient_test(timeout = "500ms")]
+async fn exports(page: Page) -> Result {
+    page.set_ai_provider(Scripted);
+    open(&page).await?;
+    page.locator("#export").click().await?;
+    page.locator("#done").click().await
+}
+"##;
+
+#[test]
+fn a_models_way_is_written_as_steps_or_can_be_rejected() {
+    let project = Project::new("advised", ADVISED);
+    project.write(
+        "app.html",
+        "<body onkeyup='veil.hidden = true'><button aria-haspopup=menu onclick='this.nextSibling.hidden = false'>Actions</button>\
+         <button id=export hidden onclick='veil.hidden = false'>Export</button><button id=done>Done</button>\
+         <div id=veil hidden style='position: fixed; inset: 0'></div>",
+    );
+    assert_has(&project.test("", true), &["+ pressed Escape first", "called the model 2×"]);
+    assert_has(
+        &project.run("review", "a\nr\n", 0),
+        &["so add that to the test", "1 accepted, 1 rejected."],
+    );
+    let steps = "    page.get_by_role(Role::Button).name(\"Actions\").exact().click().await?;\n    page.locator(\"#export\")";
+    assert_has(&project.read("tests/e2e.rs"), &[steps]);
+    assert_has(
+        &project.test("", false),
+        &["locator(\"#done\")", "pressed Escape first was rejected", "called the model 1×"],
+    );
+}

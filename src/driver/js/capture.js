@@ -1,10 +1,11 @@
 // A copy of the document for the healer, which has no browser. It holds no field's value.
-import { locate, locateAll, newSearch, setPin } from './locate.js';
+import { locate, locateAll, newSearch, pins, setPin } from './locate.js';
 import { labelTextsOf, nameOf } from './names.js';
-import { surfacesOf } from './reach.js';
+import { isMasked } from './privacy.js';
+import { elementAt, surfacesOf } from './reach.js';
 import { roleOf } from './roles.js';
 import { isInteractive, ownTextOf } from './state.js';
-import { isField, isTickBox } from './states.js';
+import { isDisabled, isField, isTickBox } from './states.js';
 import { clip, holdsContent, isInputButton, normalise, textOf } from './text.js';
 import { closest, descendantsOf, is, parentOf, tagOf } from './tree.js';
 
@@ -45,6 +46,9 @@ function captionOf(element) {
   return '';
 }
 
+/** @param {Element | null} element */
+const showsHand = element => element !== null && getComputedStyle(element).cursor === 'pointer';
+
 /** @type {(element: Element, texts: Map<Node, string>) => object} */
 const factsOf = (element, texts) => {
   const role = roleOf(element);
@@ -70,6 +74,9 @@ const factsOf = (element, texts) => {
       (is(element, 'input:is([readonly], :disabled)') &&
         !isInputButton(element) &&
         !isTickBox(element)),
+    disabled: interactive && isDisabled(element),
+    looksClickable: !interactive && showsHand(element) && !showsHand(parentOf(element)),
+    masked: isMasked(element),
     bounds: box && [box.x + scrollX, box.y + scrollY, box.width, box.height].map(Math.round),
   };
 };
@@ -88,7 +95,8 @@ export function capture({ queries }) {
   const matches = queries.map(query =>
     locateAll(query).flatMap(element => indexOf.get(element) ?? []),
   );
-  return { url: location.href, title: document.title, nodes, matches };
+  const viewport = [scrollX, scrollY, innerWidth, innerHeight].map(Math.round);
+  return { url: location.href, title: document.title, viewport, nodes, matches };
 }
 
 /** @type {WeakMap<Element, number>} */
@@ -119,3 +127,17 @@ export function areUnique({ node, queries, enough }) {
 
 /** @param {{ node: number, pin: number }} options */
 export const pinCaptured = ({ node, pin }) => setPin(pin, captured[node]);
+
+export const capturedPins = () =>
+  [...pins]
+    .map(([pin, element]) => [pin, captured.indexOf(/** @type {Element} */ (element.deref()))])
+    .filter(([, node]) => node >= 0);
+
+/** @param {{ x: number, y: number, pin: number }} options */
+export function pinCanvasAt({ x, y, pin }) {
+  const hit = elementAt({ x, y });
+  if (!(hit instanceof HTMLCanvasElement)) return null;
+  setPin(pin, hit);
+  const box = hit.getBoundingClientRect();
+  return [x - box.x, y - box.y].map(Math.round);
+}

@@ -1,5 +1,5 @@
 // What the Rust side may call in our isolated world.
-import { areUnique, capture, glance, pinCaptured } from './capture.js';
+import { areUnique, capture, capturedPins, glance, pinCanvasAt, pinCaptured } from './capture.js';
 import { startInput } from './cause.js';
 import { observeAllRoots, recentChange } from './changes.js';
 import {
@@ -25,6 +25,7 @@ import { locate } from './locate.js';
 import { Obstacle } from './outcome.js';
 import { outline, outlinedFrame } from './outline.js';
 import { aimPointer, aimThroughFrame, isClickedChecked } from './pointer.js';
+import { addMasks, clearMasks, drawnParts, shownFrame } from './privacy.js';
 import { busy, reactToKey, startTracking, whyNotLoaded } from './settle.js';
 import { documentState } from './state.js';
 import { hasTimerWithin } from './work.js';
@@ -38,20 +39,24 @@ function beginInput({ input, device, isTarget }) {
 
 /** @type {Record<string, (argument: any) => unknown>} */
 const CALLS = {
+  addMasks,
   aimPointer,
   aimThroughFrame,
+  areUnique,
   beginInput,
   busy,
   capture,
+  capturedPins,
   checkField,
   checkOption,
   chooseOption,
+  clearMasks,
   disarmGuard,
   documentState,
-  areUnique,
+  drawnParts,
+  focusField,
   glance,
   hasTimerWithin,
-  focusField,
   hideCaret,
   isClickedChecked,
   locateFrame,
@@ -59,6 +64,7 @@ const CALLS = {
   outline,
   outlinedFrame,
   pickValue,
+  pinCanvasAt,
   pinCaptured,
   reactToKey,
   readChecked,
@@ -68,6 +74,7 @@ const CALLS = {
   readVisible,
   recentChange,
   revealLazyFrame,
+  shownFrame,
   whyNotLoaded,
   element: ({ query }) => locate(query),
   readyState: () => document.readyState,

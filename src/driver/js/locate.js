@@ -1,6 +1,7 @@
 // Finds the elements that a locator names.
 import { queryCss, validateCss } from './css.js';
 import { describe } from './describe.js';
+import { isDescribed } from './described.js';
 import { labelTextsOf, nameOf } from './names.js';
 import { mistake, Obstacle } from './outcome.js';
 import { roleOf } from './roles.js';
@@ -11,12 +12,12 @@ import { childNodesOf, closest, descendantsOf } from './tree.js';
 /**
  * @typedef {import('./css.js').Search} Search
  * @typedef {{ written: string } & ({ kind: 'css', value: import('./css.js').Css }
- *   | { kind: 'xpath' | 'role', value: string }
+ *   | { kind: 'xpath' | 'role' | 'described', value: string }
  *   | { kind: 'text' | 'label' | 'name' | 'hasText' | 'hasNotText', value: import('./text.js').Matcher }
  *   | { kind: 'attribute', value: [string, import('./text.js').Matcher] }
  *   | { kind: 'has' | 'hasNot', value: Part[] }
  *   | { kind: 'visible', value: boolean }
- *   | { kind: 'nth', value: number }
+ *   | { kind: 'nth' | 'pinned', value: number }
  *   | { kind: 'last' })} Part
  * @typedef {{ clause: string, meaning: Part[], pin: number | null }} Alias
  * @typedef {{ parts: Part[], aliases: Alias[] }} Query
@@ -25,7 +26,7 @@ import { childNodesOf, closest, descendantsOf } from './tree.js';
 const MATCHES_LISTED = 8;
 
 /** @type {Map<number, WeakRef<Element>>} */
-const pins = new Map();
+export const pins = new Map();
 
 /** Gives an element a number by which Rust can name it, in this document only. @type {(pin: number, element: Element) => void} */
 export const setPin = (pin, element) => void pins.set(pin, new WeakRef(element));
@@ -95,6 +96,10 @@ const passes = (element, part, search) => {
         once(search.roles, element, roleOf) === part.value &&
         !once(search.hidden, element, isHiddenFromAria)
       );
+    case 'described':
+      return isDescribed(element, part.value);
+    case 'pinned':
+      return pins.get(part.value)?.deref() === element;
     case 'text':
       return holdsText(element, part.value, search);
     case 'label':
@@ -133,7 +138,7 @@ const followPart = (found, part, search) => {
   if (part.kind === 'last') return found.slice(-1);
   /** @param {Node} node */
   const isMatch = node => node instanceof Element && passes(node, part, search);
-  return ['role', 'text', 'label', 'attribute'].includes(part.kind)
+  return ['role', 'described', 'pinned', 'text', 'label', 'attribute'].includes(part.kind)
     ? findWithin(found, scope => descendantsOf(scope).filter(isMatch))
     : found.filter(isMatch);
 };

@@ -31,9 +31,9 @@ export const isFrame = element => is(element, 'iframe, frame');
 
 /**
  * Checks that the element is visible, enabled, still and not covered, and says where to point.
- * @param {{ query: Query, needsEnabled: boolean, stableFrames: number }} options
+ * @param {{ query: Query, needsEnabled: boolean, stableFrames: number, offset: number[] | null }} options
  */
-export async function aimPointer({ query, needsEnabled, stableFrames }) {
+export async function aimPointer({ query, needsEnabled, stableFrames, offset }) {
   let target = locate(query);
   const ready = () => {
     if (!target.isConnected) target = locate(query);
@@ -42,12 +42,19 @@ export async function aimPointer({ query, needsEnabled, stableFrames }) {
       throw unready(`${describe(target)} is disabled`);
     return target;
   };
-  bringWithinReach(ready());
+  const atOffset = () => {
+    const { x, y } = ready().getBoundingClientRect();
+    return { x: x + (offset?.[0] ?? 0), y: y + (offset?.[1] ?? 0) };
+  };
+  const isHitAtOffset = () => receives(target, elementAt(atOffset()));
+  if (offset) scrollUntil(ready(), atOffset, isHitAtOffset);
+  else bringWithinReach(ready());
   // Input is routed to a frame by where the frame was last drawn.
   await holdStill(() => surfacesOf(ready())[0], { stableFrames, alwaysWatch: !isTopFrame });
   // A list may have given the element to another row while we watched.
   target = locate(query);
-  const point = hitPoint(ready());
+  if (offset && !isHitAtOffset()) throw outOfReach(target, atOffset());
+  const point = offset ? atOffset() : hitPoint(ready());
   if (!point) throw outOfReach(target, surfacesOf(target).flatMap(pointsOf).at(0));
   aimedAt = target;
   setAim({
@@ -69,7 +76,7 @@ export async function aimPointer({ query, needsEnabled, stableFrames }) {
 }
 
 /** Where a point of a frame's own viewport lies in ours. @type {(frame: Element, point: Point) => Point} */
-const outsideOf = (frame, { x, y }) => {
+export const outsideOf = (frame, { x, y }) => {
   const box = frame.getBoundingClientRect();
   const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (frame);
   const { paddingLeft, paddingTop } = getComputedStyle(frame);

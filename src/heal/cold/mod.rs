@@ -98,6 +98,21 @@ pub(super) fn propose(tree: &Tree<'_>, request: &Request<'_>) -> Result<Proposal
     })
 }
 
+/// What the locator's own words have against an element that something else has chosen.
+pub(super) fn objection(tree: &Tree<'_>, request: &Request<'_>, node: NodeId) -> Option<String> {
+    let candidates = structure::candidates(tree, &Chain::read(tree, request).ok()?);
+    let is_hidden = |other: &&Candidate| other.mends.is_empty() || !tree.node(other.node).visible;
+    let hidden = candidates
+        .iter()
+        .find(is_hidden)
+        .map(|other| format!("{} is there, hidden", describe(tree.node(other.node))));
+    let own = candidates
+        .iter()
+        .filter(|candidate| candidate.node == node)
+        .flat_map(|candidate| &candidate.mends);
+    hidden.or_else(|| own.filter_map(|mend| mend.veto.clone()).next())
+}
+
 /// Whether the step could apply to this sort of element at all.
 fn suits(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> bool {
     let node = tree.node(id);

@@ -12,6 +12,7 @@ use crate::heal::{Purpose, Repair, Request};
 pub(super) struct Demands<'a> {
     tree: &'a Tree<'a>,
     is_read: bool,
+    is_remembered: bool,
     /// Where the part of the chain that still matches leads, if any does.
     scope: Option<&'a [NodeId]>,
     /// The rest of the chain, by link. The last link is about the element itself.
@@ -53,6 +54,7 @@ impl<'a> Demands<'a> {
         let mut demands = Self {
             tree,
             is_read: matches!(request.purpose, Purpose::Read(_)),
+            is_remembered: request.memory.is_some(),
             scope: prefix.checked_sub(1).map(|last| tree.capture.matches[last].as_slice()),
             links: Vec::new(),
             is_positional: false,
@@ -101,6 +103,8 @@ impl<'a> Demands<'a> {
                 (!tests_content && !tests_state).then_some(Test::Free)?
             }
             Query::Role(role) => Test::Role(role),
+            // Words that memory has seen name an element's text assert that text.
+            Query::Described(_) if !(self.is_read && self.is_remembered) => Test::Free,
             Query::Attribute(TEST_ID, _) => Test::Identifier,
             Query::Text(text)
             | Query::Label(text)
@@ -125,6 +129,37 @@ impl<'a> Demands<'a> {
         self.scope.is_none_or(|scope| {
             self.tree.ancestors(node).any(|above| scope.binary_search(&above).is_ok())
         })
+    }
+
+    /// Whether all that the locator says of the element's containers still holds.
+    pub fn is_within_containers(&self, node: NodeId) -> bool {
+        let above = || self.tree.ancestors(node);
+        self.links.iter().rev().skip(1).all(|link| {
+            link.iter().all(|demand| match &demand.test {
+                Test::Css(_, selector) => above().any(|above| self.tree.matches(above, selector)),
+                Test::Role(role) => above().any(|above| self.tree.node(above).role == *role),
+                Test::Named(_) | Test::Holds(_) => {
+                    self.allows(link, demand, false, &Fingerprint::default(), node)
+                }
+                Test::Identifier => false,
+                Test::Free => true,
+            })
+        })
+    }
+
+    /// Whether the locator, as far as it still holds, leads into this row and no other.
+    pub fn singles_out(&self, row: NodeId) -> bool {
+        let names_text = self
+            .links
+            .iter()
+            .rev()
+            .skip(1)
+            .flatten()
+            .any(|demand| matches!(demand.test, Test::Holds(_) | Test::Named(_)));
+        names_text
+            || self.scope.is_some_and(|scope| {
+                scope.iter().all(|outer| self.tree.within(row).contains(outer))
+            })
     }
 
     /// Why the locator rules the element out, if it does.

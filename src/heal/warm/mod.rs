@@ -7,10 +7,12 @@ mod profile;
 mod score;
 mod twins;
 mod vetoes;
+mod vetting;
 
 pub(super) use locator::sound_prefix;
 pub use score::Tuning;
 pub(super) use score::is_far;
+pub(super) use vetting::{vet_remembered, vet_unremembered};
 
 use portrait::Studio;
 use profile::{Profile, Rarity};

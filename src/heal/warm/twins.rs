@@ -31,7 +31,7 @@ pub(super) fn is_twin(field: &Field<'_>, a: &Profile, b: &Profile) -> bool {
 }
 
 /// One of each family among the visible twins of `of`, in document order.
-fn twins_of<'a>(field: &'a Field<'_>, of: &Profile) -> Vec<&'a Candidate> {
+pub(super) fn twins_of<'a>(field: &'a Field<'_>, of: &Profile) -> Vec<&'a Candidate> {
     let mut twins: Vec<_> = field
         .candidates
         .iter()
@@ -97,7 +97,7 @@ fn sets_apart(word: &str, one: &Profile, other: &Profile) -> bool {
     nearness(other, word) < nearness(one, word) * 0.55
 }
 
-fn is_as_near(word: &str, old: &Profile, new: &Profile) -> bool {
+pub(super) fn is_as_near(word: &str, old: &Profile, new: &Profile) -> bool {
     let was = old.around.weight_of(word);
     // The title of a card that has lost its button may pass for the heading of the next one.
     let is_heading = old.heading.has(word) && new.heading.has(word) && was < 1.0;

@@ -30,8 +30,8 @@ pub(super) fn may_be_one(old: &Fingerprint, new_sort: &str, text: &str) -> bool 
     old.sort == new_sort || (is_plain(&old.sort) && is_plain(new_sort) && starts_alike())
 }
 
-/// Why `new` says something else than `old` did, if it does.
-pub(super) fn of_meaning(scorer: &Scorer<'_>, old: &Profile, new: &Profile) -> Option<String> {
+/// Why `new` says something that no rewording of `old` would, if it does.
+pub(super) fn of_conflict(scorer: &Scorer<'_>, old: &Profile, new: &Profile) -> Option<String> {
     let (a, b) = (&old.print, &new.print);
     let likeness = scorer.names(old, new).map(|(likeness, _)| likeness);
     let is_same_name = likeness.is_some_and(|likeness| likeness >= 0.9);
@@ -71,29 +71,67 @@ pub(super) fn of_meaning(scorer: &Scorer<'_>, old: &Profile, new: &Profile) -> O
             return Some(format!("it says {is:?} where the remembered one said {was:?}"));
         }
     }
-    if is_same_name || old.name.is_empty() || new.name.is_empty() {
-        return None;
-    }
-
-    let (gone, come) =
-        (only(&old_said[0], &new_said[..2].concat()), only(&new_said[0], &old_said[..2].concat()));
-    let changed = || gone.iter().chain(&come).map(String::as_str);
-    if changed().any(|word| NEGATIONS.contains(&word)) {
+    let change = NameChange::of(scorer, old, new)?;
+    if change.has(|word| NEGATIONS.contains(&word)) {
         return Some(format!("it may mean the opposite of {:?}", a.name));
     }
-    let shares_word = gone.len() < old_said[0].len() || come.len() < new_said[0].len();
-    let is_longer_or_shorter = shares_word && (gone.is_empty() || come.is_empty());
-    let is_qualified =
-        changed().any(|word| QUALIFIERS.split_whitespace().any(|known| known == word));
-    let is_mostly_same = likeness.is_some_and(|likeness| likeness >= 0.75) && old_said[0].len() > 4;
-    let is_rewording = ((is_longer_or_shorter || is_mostly_same) && !is_qualified)
-        || shares_handle(a, b)
-        || (!a.hint.is_empty()
-            && a.hint == b.hint
-            && !a.name_is_text
-            && gone.len() < old_said[0].len());
-    (!is_rewording).then(|| {
-        format!("its name is not {:?}, and nothing else shows that it was renamed", a.name)
+    let is_qualified = change.shares_word && change.is_qualified() && !shares_handle(a, b);
+    is_qualified.then(|| format!("it may act on something else than {:?} did", a.name))
+}
+
+/// The words that a name has lost and gained.
+struct NameChange {
+    gone: Vec<String>,
+    come: Vec<String>,
+    shares_word: bool,
+    likeness: f32,
+}
+
+impl NameChange {
+    /// `None` if the name is the same, or one of the two has none.
+    fn of(scorer: &Scorer<'_>, old: &Profile, new: &Profile) -> Option<Self> {
+        let (likeness, both_have_one) = scorer.names(old, new)?;
+        let only = |one: &Fingerprint, other: &Fingerprint| {
+            let (mut own, others) =
+                (words(&one.name), [words(&other.name), words(&other.hint)].concat());
+            let count = own.len();
+            own.retain(|word| !others.contains(word));
+            (own.len() < count, own)
+        };
+        let ((keeps_word, gone), (has_old_word, come)) =
+            (only(&old.print, &new.print), only(&new.print, &old.print));
+        (both_have_one && likeness < 0.9).then_some(Self {
+            gone,
+            come,
+            shares_word: keeps_word || has_old_word,
+            likeness,
+        })
+    }
+
+    fn has(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.gone.iter().chain(&self.come).any(|word| test(word))
+    }
+
+    fn is_qualified(&self) -> bool {
+        self.has(|word| QUALIFIERS.split_whitespace().any(|known| known == word))
+    }
+}
+
+/// Why `new` may say something else than `old` did, if it may.
+pub(super) fn of_meaning(scorer: &Scorer<'_>, old: &Profile, new: &Profile) -> Option<String> {
+    of_conflict(scorer, old, new).or_else(|| {
+        let (a, b, change) = (&old.print, &new.print, NameChange::of(scorer, old, new)?);
+        let length = words(&a.name).len();
+        let is_longer_or_shorter =
+            change.shares_word && (change.gone.is_empty() || change.come.is_empty());
+        let is_mostly_same = change.likeness >= 0.75 && length > 4;
+        let has_same_hint =
+            !a.hint.is_empty() && a.hint == b.hint && !a.name_is_text && change.gone.len() < length;
+        let is_rewording =
+            is_longer_or_shorter || is_mostly_same || has_same_hint || shares_handle(a, b);
+        (!is_rewording).then(|| {
+            format!("its name is not {:?}, and nothing else shows that it was renamed", a.name)
+        })
     })
 }
 

@@ -1,0 +1,209 @@
+//! The built-in providers: one HTTP client, and a dialect for each API.
+
+mod anthropic;
+mod gemini;
+mod openai;
+mod retries;
+
+use std::time::Duration;
+
+use base64::Engine;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+use url::{Host, Url};
+
+use super::{Provider, ProviderError, Question, Reply};
+use crate::config::{Ai, Api};
+use crate::secret::MASK;
+
+const LARGEST_REPLY: usize = 4 << 20;
+
+/// Stands for the schema in a body, since a `Value` would sort its keys.
+const SCHEMA: &str = "\0schema";
+
+struct Dialect {
+    base_url: &'static str,
+    path: fn(model: &str) -> String,
+    /// Where the key is looked for, given the host.
+    key_variables: fn(&str) -> &'static [&'static str],
+    /// `{key}` stands for the key.
+    headers: &'static [(&'static str, &'static str)],
+    body: fn(&Request<'_>) -> Value,
+    read: fn(&Value) -> Reply,
+}
+
+struct Request<'a> {
+    question: &'a Question,
+    /// The screenshot in base64.
+    image: String,
+    model: &'a str,
+    max_output_tokens: u32,
+    host: &'a str,
+}
+
+pub(super) struct Hosted {
+    dialect: &'static Dialect,
+    settings: Ai,
+    model: String,
+    url: Url,
+    key: Option<String>,
+    client: reqwest::Client,
+}
+
+impl Hosted {
+    pub fn new(settings: &Ai) -> Result<Self, String> {
+        let dialect = match settings.provider {
+            Some(Api::Anthropic) => &anthropic::DIALECT,
+            Some(Api::Gemini) => &gemini::DIALECT,
+            _ => &openai::DIALECT,
+        };
+        let model = settings.model.clone().ok_or("`ai.model` is not set")?;
+        let usual = Url::parse(dialect.base_url).map_err(|error| error.to_string())?;
+        let mut url = settings.base_url.clone().unwrap_or(usual.clone());
+        // Servers' manuals give the address with its version and without.
+        let base = [url.path(), usual.path()]
+            .map(|path| path.trim_end_matches('/'))
+            .into_iter()
+            .find(|path| !path.is_empty());
+        url.set_path(&format!("{}/{}", base.unwrap_or_default(), (dialect.path)(&model)));
+
+        let variables = (dialect.key_variables)(url.host_str().unwrap_or_default());
+        let mut keys =
+            variables.iter().filter_map(|name| Some(std::env::var(name).ok()?.trim().to_owned()));
+        let key = keys.find(|key| !key.is_empty());
+        if key.is_none() && url.host() == usual.host() {
+            return Err(format!("{} is not set", variables[0]));
+        }
+        if url.scheme() == "https" && !cfg!(any(feature = "rustls", feature = "native-tls")) {
+            return Err(
+                "an https address needs Mendwright's `rustls` or `native-tls` feature".to_owned()
+            );
+        }
+        let client = client_for(&url, headers(dialect, key.as_deref())?)
+            .map_err(|error| error.to_string())?;
+        Ok(Self { dialect, settings: settings.clone(), model, url, key, client })
+    }
+
+    fn body(&self, question: &Question) -> String {
+        let mut body = (self.dialect.body)(&Request {
+            question,
+            image: base64::engine::general_purpose::STANDARD.encode(&question.screenshot),
+            model: &self.model,
+            max_output_tokens: self.settings.max_output_tokens,
+            host: self.url.host_str().unwrap_or_default(),
+        });
+        merge(&mut body, &Value::Object(self.settings.extra_body.clone()));
+        body.to_string().replacen(&Value::from(SCHEMA).to_string(), &question.schema, 1)
+    }
+
+    async fn post(&self, body: &str) -> Result<Reply, retries::Fault> {
+        let request = self.client.post(self.url.clone()).body(body.to_owned());
+        let mut response = request.send().await.map_err(retries::Fault::of_connection)?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(retries::Fault::of_connection)? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > LARGEST_REPLY {
+                return Err(retries::Fault::lasting(format!(
+                    "its reply is over {} MB",
+                    LARGEST_REPLY >> 20
+                )));
+            }
+        }
+        let reply = serde_json::from_slice::<Value>(&bytes);
+        match retries::Fault::of_reply(
+            response.status(),
+            response.headers(),
+            reply.as_ref().unwrap_or(&Value::Null),
+        ) {
+            Some(fault) => Err(fault),
+            None => reply
+                .map(|reply| (self.dialect.read)(&reply))
+                .map_err(|_| retries::Fault::lasting("its reply is not JSON".to_owned())),
+        }
+    }
+
+    /// Some servers repeat a key that they refuse.
+    fn without_key(&self, text: String) -> String {
+        self.key.iter().fold(text, |text, key| text.replace(key, MASK))
+    }
+}
+
+impl Provider for Hosted {
+    async fn ask(&self, question: &Question) -> Result<Reply, ProviderError> {
+        let (body, started) = (self.body(question), Instant::now());
+        let mut failures = 0;
+        loop {
+            let fault = match self.post(&body).await {
+                Ok(Reply { json, tokens }) => {
+                    let json = json
+                        .map(|text| self.without_key(text))
+                        .map_err(|text| self.without_key(text));
+                    return Ok(Reply { json, tokens });
+                }
+                Err(fault) => fault,
+            };
+            failures += 1;
+            let is_in_time =
+                |pause: &Duration| started.elapsed().saturating_add(*pause) < self.settings.timeout;
+            match fault.pause_after(failures).filter(is_in_time) {
+                Some(pause) => sleep(pause).await,
+                None => return Err(self.without_key(fault.message).into()),
+            }
+        }
+    }
+}
+
+fn headers(dialect: &Dialect, key: Option<&str>) -> Result<HeaderMap, String> {
+    let mut headers =
+        HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+    for (name, value) in
+        dialect.headers.iter().filter(|(_, value)| key.is_some() || !value.contains("{key}"))
+    {
+        let mut value = HeaderValue::from_str(&value.replace("{key}", key.unwrap_or_default()))
+            .map_err(|_| "the API key has a character that no header can hold")?;
+        value.set_sensitive(true);
+        headers.insert(*name, value);
+    }
+    Ok(headers)
+}
+
+fn client_for(url: &Url, headers: HeaderMap) -> reqwest::Result<reqwest::Client> {
+    let is_local = match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    };
+    // A redirect would take the key and the screenshot to a host that nobody named.
+    let client = reqwest::Client::builder()
+        .default_headers(headers)
+        .redirect(reqwest::redirect::Policy::none());
+    if is_local { client.no_proxy() } else { client }.build()
+}
+
+/// As a JSON merge patch does.
+fn merge(target: &mut Value, patch: &Value) {
+    let (Some(fields), Some(changes)) = (target.as_object_mut(), patch.as_object()) else {
+        return target.clone_from(patch);
+    };
+    for (name, change) in changes {
+        match change {
+            Value::Null => drop(fields.remove(name)),
+            _ => merge(fields.entry(name).or_insert(Value::Null), change),
+        }
+    }
+}
+
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0)
+}
+
+const CUT_SHORT: &str = "its reply was cut short; raise `ai.max_output_tokens`";
+
+fn refused(why: &Value) -> Result<String, String> {
+    Err(format!("it refused to answer: {why}"))
+}
+
+fn stopped(why: &Value) -> Result<String, String> {
+    Err(format!("it stopped without an answer: {why}"))
+}

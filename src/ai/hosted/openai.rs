@@ -1,0 +1,91 @@
+//! OpenAI's chat completions, which Ollama, llama.cpp, vLLM and OpenRouter speak too.
+
+use serde_json::{Value, json};
+
+use super::{CUT_SHORT, Dialect, Request, SCHEMA, count, refused, stopped};
+use crate::ai::Reply;
+
+const OPENROUTER: &str = "openrouter.ai";
+
+pub(super) const DIALECT: Dialect = Dialect {
+    base_url: "https://api.openai.com/v1",
+    path: |_| "chat/completions".to_owned(),
+    key_variables: |host| {
+        if host == OPENROUTER { &["OPENROUTER_API_KEY"] } else { &["OPENAI_API_KEY"] }
+    },
+    headers: &[("authorization", "Bearer {key}")],
+    body,
+    read,
+};
+
+fn body(request: &Request<'_>) -> Value {
+    let mut body = json!({
+        "model": request.model,
+        "messages": [
+            { "role": "system", "content": request.question.instructions },
+            { "role": "user", "content": [
+                { "type": "image_url", "image_url": { "url": format!("data:image/png;base64,{}", request.image) } },
+                { "type": "text", "text": request.question.text },
+            ] },
+        ],
+        "response_format": {
+            "type": "json_schema",
+            "json_schema": { "name": "answer", "strict": true, "schema": SCHEMA },
+        },
+    });
+    // OpenAI refuses the old name of the limit for some models, and Ollama ignores the new one.
+    if request.host.ends_with(".openai.com") || request.host.ends_with(".openai.azure.com") {
+        body["max_completion_tokens"] = request.max_output_tokens.into();
+        body["store"] = false.into();
+    } else {
+        body["max_tokens"] = request.max_output_tokens.into();
+    }
+    if request.host == OPENROUTER {
+        // Or it may pick an upstream that ignores the schema.
+        body["provider"] = json!({ "require_parameters": true });
+    }
+    body
+}
+
+fn read(reply: &Value) -> Reply {
+    let (message, stop) = (&reply["choices"][0]["message"], &reply["choices"][0]["finish_reason"]);
+    let json = match (stop.as_str(), message["content"].as_str()) {
+        _ if message["refusal"].as_str().is_some_and(|why| !why.is_empty()) => {
+            refused(&message["refusal"])
+        }
+        (Some("stop"), Some(content)) => Ok(content.to_owned()),
+        (Some("length"), _) => Err(CUT_SHORT.to_owned()),
+        (Some("content_filter"), _) => refused(stop),
+        _ => stopped(stop),
+    };
+    let usage = &reply["usage"];
+    Reply { json, tokens: (count(&usage["prompt_tokens"]), count(&usage["completion_tokens"])) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_host_gets_the_fields_that_it_heeds() {
+        let question = &crate::ai::about_looks("", Vec::new());
+        let to = |host| {
+            body(&Request {
+                question,
+                image: String::new(),
+                model: "m",
+                max_output_tokens: 9,
+                host,
+            })
+        };
+        let (openai, router) = (to("api.openai.com"), to(OPENROUTER));
+        assert_eq!(
+            [&openai["max_completion_tokens"], &openai["max_tokens"], &openai["store"]],
+            [&json!(9), &json!(null), &json!(false)]
+        );
+        assert_eq!(
+            [&router["max_tokens"], &router["provider"]["require_parameters"]],
+            [&json!(9), &json!(true)]
+        );
+    }
+}

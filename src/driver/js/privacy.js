@@ -1,0 +1,96 @@
+// Finds what a model must not see: passwords, what the user masks, and any text that may hold a secret.
+import { locateAll } from './locate.js';
+import { isFrame, outsideOf } from './pointer.js';
+import { boxesOf, isField, isTickBox } from './states.js';
+import { holdsContent } from './text.js';
+import { closestRendered, descendantsOf, is, renderedChildrenOf } from './tree.js';
+
+const PASSWORDS =
+  'input:is([type=password i], [autocomplete*=password i], [autocomplete=one-time-code i])';
+const SPOKEN = ['alt', 'aria-label', 'placeholder', 'title'];
+
+/** Text that is spread over more than this is searched piece by piece. */
+const LONGEST_RUN = 2000;
+
+/** @type {Set<Element>} */
+let masked = new Set();
+
+/** @type {Element[]} */
+let shownFrames = [];
+
+/** @param {Element} element */
+export const isMasked = element =>
+  masked.size > 0 && closestRendered(element, outer => masked.has(outer)) !== null;
+
+/** @param {Element} element */
+const isPrivate = element => is(element, PASSWORDS) || isMasked(element);
+
+export const clearMasks = () => void (masked = new Set());
+
+/** @param {{ query: import('./locate.js').Query }} options */
+export const addMasks = ({ query }) => locateAll(query).forEach(element => masked.add(element));
+
+/** @param {DOMRect} box */
+const isOnScreen = box =>
+  box.right > 0 && box.bottom > 0 && box.left < innerWidth && box.top < innerHeight;
+
+/** Where an element and its own text are drawn, which may be beyond its box. @param {Element} element */
+const placesOf = element =>
+  [element, ...renderedChildrenOf(element).filter(child => child instanceof Text)]
+    .flatMap(boxesOf)
+    .filter(isOnScreen)
+    .map(box => [box.left, box.top, box.right, box.bottom]);
+
+/** Its text and the values of its fields, as they are drawn. @type {(element: Element, known: Map<Element, string>) => string} */
+const drawnText = (element, known) => {
+  if (isField(element) && !(element instanceof HTMLSelectElement))
+    return isTickBox(element) ? '' : element.value;
+  /** @param {Node} child */
+  const part = child =>
+    child instanceof Text
+      ? child.data
+      : child instanceof Element && !isPrivate(child)
+        ? (known.get(child) ?? '')
+        : '';
+  return holdsContent(element) ? renderedChildrenOf(element).map(part).join('') : '';
+};
+
+/** Each element that is private or has text, and each frame on the screen. */
+export function drawnParts() {
+  const all = descendantsOf(document);
+  /** @type {Map<Element, string>} */
+  const texts = new Map();
+  for (const element of all.toReversed()) texts.set(element, drawnText(element, texts));
+  const indexOf = new Map(all.map((element, index) => [element, index]));
+  const parts = all.map(element => {
+    const children = renderedChildrenOf(element);
+    const own = children.map(child => (child instanceof Text ? child.data : ' ')).join('');
+    const whole = texts.get(element) ?? '';
+    const spoken = is(element, PASSWORDS)
+      ? []
+      : SPOKEN.flatMap(name => element.getAttribute(name) ?? []);
+    const text = !isField(element) && whole.length > LONGEST_RUN ? own : whole;
+    return {
+      texts: [holdsContent(element) ? text : '', ...spoken].filter(text => text.trim()),
+      isPrivate: isPrivate(element),
+      places: placesOf(element),
+      children: children.flatMap(child => (child instanceof Element && indexOf.get(child)) || []),
+    };
+  });
+  shownFrames = all.filter(
+    element => (isFrame(element) || is(element, 'embed, object')) && placesOf(element).length,
+  );
+  const frames = shownFrames.map(frame => {
+    const [origin, unit] = [0, 1].map(at => outsideOf(frame, { x: at, y: at }));
+    return {
+      places: placesOf(frame),
+      origin: [origin.x, origin.y],
+      scale: [unit.x - origin.x, unit.y - origin.y],
+      isMasked: isMasked(frame),
+    };
+  });
+  return { parts, frames };
+}
+
+/** @param {number} index */
+export const shownFrame = index => shownFrames[index];

@@ -1,0 +1,181 @@
+//! A screenshot that may leave the machine.
+
+use std::io::Cursor;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::world::World;
+use super::{Attempt, Obstacle, Tab, Target};
+use crate::dom::{Part, Selector};
+use crate::error::ErrorKind;
+use crate::record::Record;
+
+/// Left, top, right and bottom.
+type Area = [f64; 4];
+
+/// For shadows and the soft edges of letters.
+const MARGIN: f64 = 2.0;
+/// A private text that the page repeats is blanked there too, unless it is too short to be told.
+const SHORTEST_TELLING: usize = 4;
+const DEEPEST_FRAME: usize = 8;
+
+pub(crate) struct Screen {
+    pub png: Vec<u8>,
+    /// The texts of what is blanked in it, which no words about the page may hold either.
+    pub private_texts: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Drawn {
+    parts: Vec<DrawnPart>,
+    frames: Vec<DrawnFrame>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DrawnPart {
+    texts: Vec<String>,
+    is_private: bool,
+    places: Vec<Area>,
+    children: Vec<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DrawnFrame {
+    places: Vec<Area>,
+    origin: [f64; 2],
+    scale: [f64; 2],
+    is_masked: bool,
+}
+
+#[derive(Default)]
+struct Private {
+    areas: Vec<Area>,
+    texts: Vec<String>,
+}
+
+impl Tab {
+    /// The viewport without passwords, secrets, credentials in URLs, and what is masked.
+    pub async fn private_screen(&self, masks: &[Selector], record: &Record) -> Attempt<Screen> {
+        // Looked for before and after, since the page may move in between.
+        let before = self.find_private(masks, record).await?;
+        let png = self.screenshot_without_caret().await?;
+        let after = self.find_private(masks, record).await?;
+        let png = blank(png, &[before.areas, after.areas].concat()).map_err(|error| {
+            Obstacle::Fatal(ErrorKind::Browser, format!("the screenshot cannot be masked: {error}"))
+        })?;
+        Ok(Screen { png, private_texts: [before.texts, after.texts].concat() })
+    }
+
+    async fn find_private(&self, masks: &[Selector], record: &Record) -> Attempt<Private> {
+        let everywhere: Vec<Selector> =
+            self.settings().ai.mask.iter().map(|css| Part::locator(css).into()).collect();
+        if let Some(mistake) = everywhere.iter().chain(masks).find_map(Selector::mistake) {
+            return Err(Obstacle::mistake(format!("a mask is malformed: {mistake}")));
+        }
+        let worlds = self.answering_worlds();
+        for world in &worlds {
+            world.call::<()>("clearMasks", Value::Null).await?;
+            for parts in &everywhere {
+                world
+                    .call::<()>("addMasks", json!({ "query": { "parts": parts, "aliases": [] } }))
+                    .await?;
+            }
+        }
+        for selector in masks {
+            match self.route(&Target { selector: selector.clone(), ..Target::default() }).await {
+                Ok(route) => route.end.call("addMasks", json!({})).await?,
+                Err(Obstacle::Missing { .. }) => {}
+                Err(other) => return Err(other),
+            }
+        }
+        self.private_in(&self.main_world()?, &worlds, record, 0).await
+    }
+
+    async fn private_in(
+        &self,
+        world: &World,
+        answering: &[World],
+        record: &Record,
+        depth: usize,
+    ) -> Attempt<Private> {
+        let Drawn { parts, frames } = world.call("drawnParts", Value::Null).await?;
+        let mut private = Private::default();
+        private.texts.extend(
+            parts.iter().filter(|part| part.is_private).flat_map(|part| part.texts.clone()),
+        );
+        let hidden = parts.iter().filter(|part| part.is_private).flat_map(|part| &part.texts);
+        let repeated: Vec<&str> =
+            hidden.map(|text| text.trim()).filter(|text| text.len() >= SHORTEST_TELLING).collect();
+        let secrets_in = |part: &DrawnPart| -> usize {
+            let count = |text: &String| {
+                record.count_private(text)
+                    + repeated.iter().map(|known| text.matches(known).count()).sum::<usize>()
+            };
+            part.texts.iter().map(count).sum()
+        };
+        let counts: Vec<usize> = parts.iter().map(secrets_in).collect();
+        for (part, count) in parts.iter().zip(&counts) {
+            // The smallest element that holds all of a secret, which may be spread over its children.
+            let in_children: usize =
+                part.children.iter().filter_map(|child| counts.get(*child)).sum();
+            if part.is_private || *count > in_children {
+                private.areas.extend(&part.places);
+            }
+        }
+        for (index, frame) in frames.iter().enumerate() {
+            let inner = async {
+                let world = self
+                    .world_within(&world.handle("shownFrame", index.into()).await.ok()?)
+                    .await
+                    .ok()?;
+                let is_ready = depth < DEEPEST_FRAME
+                    && answering.iter().any(|other| other.unique_id == world.unique_id);
+                is_ready.then_some(())?;
+                Box::pin(self.private_in(&world, answering, record, depth + 1)).await.ok()
+            };
+            // A frame that cannot be searched is blanked whole.
+            let Some(inner) = inner.await.filter(|_| !frame.is_masked) else {
+                private.areas.extend(&frame.places);
+                continue;
+            };
+            let outside = |area: Area| {
+                std::array::from_fn(|side| {
+                    frame.origin[side % 2] + area[side] * frame.scale[side % 2]
+                })
+            };
+            private.areas.extend(inner.areas.into_iter().map(outside));
+            private.texts.extend(inner.texts);
+        }
+        Ok(private)
+    }
+}
+
+fn blank(png: Vec<u8>, areas: &[Area]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    if areas.is_empty() {
+        return Ok(png);
+    }
+    let mut reader = png::Decoder::new(Cursor::new(png)).read_info()?;
+    let mut pixels = vec![0; reader.output_buffer_size().ok_or("it is too large")?];
+    let image = reader.next_frame(&mut pixels)?;
+    let (width, height, channels) =
+        (image.width as usize, image.height as usize, image.color_type.samples());
+    for [left, top, right, bottom] in areas {
+        let span = |from: f64, to: f64, size: usize| {
+            ((from - MARGIN) as usize).min(size)..((to + MARGIN).ceil() as usize).min(size)
+        };
+        for (x, y) in span(*top, *bottom, height)
+            .flat_map(|y| span(*left, *right, width).map(move |x| (x, y)))
+        {
+            pixels[y * image.line_size + x * channels..][..channels.min(3)].fill(0);
+        }
+    }
+    let mut blanked = Vec::new();
+    let mut encoder = png::Encoder::new(&mut blanked, image.width, image.height);
+    encoder.set_color(image.color_type);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.write_header()?.write_image_data(&pixels)?;
+    Ok(blanked)
+}

@@ -1,0 +1,89 @@
+//! The elements that a model is shown.
+
+use crate::dom::{Capture, Node, NodeId, Tree};
+use crate::heal::context::{describe, record_around, spaced_text};
+use crate::heal::{Request, nearest, warm};
+
+const SHORT_LIST: usize = 5;
+const LONGEST_ROW: usize = 60;
+
+/// Visible elements: the healer's short list for `request`, then controls, then text, and what is on
+/// the screen before what is not.
+pub(crate) fn listing(
+    capture: &Capture,
+    request: Option<&Request<'_>>,
+    most: usize,
+) -> Vec<NodeId> {
+    let tree = Tree::new(capture);
+    // Text that is parked off the page or shrunk to a dot is for no one's eyes, and a way to smuggle orders in.
+    let is_seen = |id: &NodeId| {
+        let node = tree.node(*id);
+        let is_on_page = node.bounds.is_some_and(|[x, y, width, height]| {
+            x + width > 0 && y + height > 0 && width * height > 4
+        });
+        node.visible
+            && (is_on_page || (node.interactive && !node.labels.is_empty() && node.tag == "input"))
+    };
+    let likeliest = match request {
+        Some(Request { memory: Some(likeness), .. }) => {
+            warm::rank(&tree, likeness, &warm::Tuning::default(), &|_, _| {})
+        }
+        Some(request) => nearest::ranked(capture, request.parts),
+        None => Vec::new(),
+    };
+    let control_of = |id: NodeId| {
+        std::iter::once(id)
+            .chain(tree.ancestors(id).take(2))
+            .find(|at| tree.node(*at).interactive)
+            .unwrap_or(id)
+    };
+    let mut listed = Vec::new();
+    for id in likeliest.into_iter().map(control_of).filter(is_seen).take(SHORT_LIST) {
+        listed.extend((!listed.contains(&id)).then_some(id));
+    }
+    let is_control = |node: &Node| {
+        node.interactive
+            || node.looks_clickable
+            || matches!(node.tag.as_str(), "canvas" | "iframe")
+            || node.role.ends_with("dialog")
+    };
+    let is_text = |id: NodeId| {
+        !tree.node(id).own_text.is_empty()
+            && !tree.ancestors(id).take(3).any(|above| tree.node(above).interactive)
+    };
+    let mut others: Vec<NodeId> = tree
+        .ids()
+        .filter(|id| {
+            is_seen(id) && !listed.contains(id) && (is_control(tree.node(*id)) || is_text(*id))
+        })
+        .collect();
+    others.sort_by_key(|id| (capture.on_screen(*id).is_none(), !is_control(tree.node(*id))));
+    listed.extend(others);
+    listed.truncate(most);
+    listed
+}
+
+/// One line for each element, without its place on the screen.
+pub(crate) fn line_of(capture: &Capture) -> impl Fn(NodeId) -> String + '_ {
+    let tree = Tree::new(capture);
+    move |id| {
+        let node = tree.node(id);
+        let mut line = describe(node);
+        if let Some(row) =
+            record_around(&tree, id).filter(|row| *row != id).map(|row| spaced_text(&tree, row))
+        {
+            let start: String = row.chars().take(LONGEST_ROW).collect();
+            line += &format!(
+                " in the row {:?}",
+                if start.len() < row.len() { start + "…" } else { start }
+            );
+        }
+        let states = [
+            (node.disabled, ", disabled"),
+            (node.attribute("aria-expanded") == Some("false"), ", collapsed"),
+            (node.attribute("aria-selected") == Some("true"), ", selected"),
+        ];
+        line.extend(states.into_iter().filter_map(|(holds, state)| holds.then_some(state)));
+        line
+    }
+}

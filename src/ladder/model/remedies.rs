@@ -1,0 +1,333 @@
+//! Checks a remedy against the page as it is now, carries it out, and puts it on record.
+
+use std::pin::Pin as Boxed;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::Counsel;
+use super::survey::{Pin, Spot, Survey, look};
+use super::trouble::Trouble;
+use crate::dom::Fingerprint;
+use crate::driver::{Attempt, Gesture, Target};
+use crate::error::Result;
+use crate::heal::{self, Choice};
+use crate::ladder::climb::Climb;
+use crate::ladder::settling::Settling;
+use crate::ladder::{Intent, Operation, Options, Plan, Scene, Turn, climb};
+use crate::memory::{Decision, Key, pattern_of};
+use crate::naming::digest;
+use crate::record::{Detour, Move, MoveKind, Remedy};
+use crate::terminal;
+
+/// For carrying out a remedy, and trying the step again.
+const EXTRA_TIME: Duration = Duration::from_secs(3);
+
+impl Climb<'_> {
+    pub(super) async fn apply(
+        &mut self,
+        counsel: Counsel,
+        trouble: &Trouble,
+    ) -> Result<(), String> {
+        let key = self.decision_key();
+        let survey = Survey::take(self, trouble.segment).await?;
+        let remedy = survey.unpin(&counsel.remedy).await?;
+        let remembered = survey.remember(&remedy, self.plan);
+        let premise = self.premise(&remedy, &survey, trouble).await?;
+        if counsel.recalled.as_ref().is_some_and(|decision| decision.premise != premise) {
+            return Err("the page is not as it was".to_owned());
+        }
+        let source = if counsel.recalled.is_some() {
+            "a model said in an earlier run"
+        } else {
+            "the model said"
+        };
+        let why = (format!("{source}: {}", counsel.reason), counsel.confidence);
+
+        let mut until = Instant::now() + EXTRA_TIME;
+        match (&remedy, &counsel.remedy) {
+            (Remedy::Element { element, point }, _) => {
+                self.take_element(&survey, *element, *point, &key, why.clone()).await?
+            }
+            (Remedy::Way { moves }, Remedy::Way { moves: pinned }) => {
+                let detour = self.check_way(&survey, moves).await?;
+                self.take_detour(detour, &key, why.clone())?;
+                self.advising.ways += 1;
+                self.make_moves(&survey, moves, pinned, until).await?;
+            }
+            (Remedy::Handler { failure }, _) => {
+                let handler = self.scene.handler(*failure).ok_or("there is no handler for it")?;
+                let advice = "find out why the test needs it";
+                self.take_detour(
+                    Detour::by_hand(
+                        format!("ran the handler for {:?} first", failure.to_string()),
+                        advice,
+                    ),
+                    &key,
+                    why.clone(),
+                )?;
+                self.advising.has_used_handler = true;
+                handler
+                    .run()
+                    .await
+                    .map_err(|error| format!("its handler failed: {}", first_line(&error)))?;
+                until = Instant::now() + EXTRA_TIME;
+            }
+            (Remedy::Wait, _) => {
+                let detour = Detour::by_hand(
+                    "waited past its timeout".to_owned(),
+                    "give the step a longer `.timeout(…)`",
+                );
+                self.take_detour(detour, &key, why.clone())?;
+                self.advising.waits += 1;
+            }
+            _ => {}
+        }
+        if counsel.recalled.is_none()
+            && matches!(remedy, Remedy::Element { .. })
+            && self.healing.is_only_finding()
+        {
+            terminal::notice(&self.scene.record.scrub(&format!(
+                "{}: the model took {} to be {}",
+                self.plan.call.site, key.written, self.target.selector
+            )));
+        }
+        self.deadline = self.deadline.max(until);
+        self.settling = Settling::new(self.scene, self.plan.intent, self.deadline - Instant::now());
+        let percent = (counsel.confidence * 100.0).round() as u8;
+        let fresh = || Decision {
+            written: key.written.clone(),
+            premise,
+            percent,
+            reason: counsel.reason,
+            remedy: remembered,
+        };
+        // A recalled decision stays as it was, so that it cannot drift run by run.
+        let decision = counsel.recalled.unwrap_or_else(fresh);
+        self.advising.decided.push((key, decision));
+        Ok(())
+    }
+
+    /// A digest of what a decision rests on, beyond finding its elements again.
+    async fn premise(
+        &self,
+        remedy: &Remedy<Spot>,
+        survey: &Survey,
+        trouble: &Trouble,
+    ) -> Result<String, String> {
+        let scene = self.scene;
+        let text = match remedy {
+            Remedy::Element { point: Some(_), .. } => {
+                return Ok(digest(
+                    &look(scene.tab.private_screen(&scene.masks(), &scene.record)).await?.png,
+                ));
+            }
+            // "The cheapest plan" holds only among the same plans.
+            Remedy::Element { element, .. } if self.plan.is_find() => {
+                let likeness = heal::remember(
+                    survey.capture(element.segment),
+                    element.node,
+                    heal::Purpose::Act,
+                );
+                let own = &likeness.element;
+                let peers = likeness
+                    .look_alikes
+                    .iter()
+                    .filter(|other| other.path == own.path && other.tag == own.tag);
+                let says = |print: &Fingerprint| {
+                    format!(
+                        "{} {} {}",
+                        if print.sort == "content" { "" } else { &print.name },
+                        print.row,
+                        print.row_number
+                    )
+                };
+                let mut peers: Vec<String> = peers.map(says).collect();
+                peers.sort();
+                format!("{} {peers:?} {:?}", says(own), likeness.twins)
+            }
+            Remedy::Element { .. } => return Ok(String::new()),
+            Remedy::Proceed | Remedy::Handler { .. } => return Ok(survey.gist(scene)),
+            Remedy::Way { .. } if trouble.is_ahead => return Ok(survey.gist(scene)),
+            Remedy::Wait | Remedy::Way { .. } => pattern_of(&trouble.cause),
+        };
+        Ok(digest(scene.record.scrub(&text).as_bytes()))
+    }
+
+    async fn take_element(
+        &mut self,
+        survey: &Survey,
+        spot: Spot,
+        point: Option<[i32; 2]>,
+        key: &Key,
+        why: (String, f64),
+    ) -> Result<(), String> {
+        let (last, document) = (survey.documents.len() - 1, &survey.documents[spot.segment]);
+        let matches = document.capture.matches.last().map_or(&[][..], Vec::as_slice);
+        match matches {
+            _ if spot.segment != last => {
+                return Err("it chose an element outside the step's frame".to_owned());
+            }
+            [] => {}
+            // The step's own element came while the model was thinking.
+            [_] => return Ok(()),
+            _ if matches.contains(&spot.node) => {}
+            _ => return Err("it chose none of the elements that fit the description".to_owned()),
+        }
+        let action = if let Intent::Act(action, _) = self.plan.intent { action } else { None };
+        let choice = Choice { node: spot.node, is_point: point.is_some(), action };
+        let is_settled = self.settling.has_settled();
+        let selector = self
+            .healing
+            .take_choice(&self.target, last, document, &choice, is_settled, why.clone())
+            .await?;
+        if let Some([x, y]) = point {
+            // No locator can say this, so there is no replacement to offer.
+            let detour = Detour::by_hand(
+                format!("pointed at {x},{y} within {selector}"),
+                "use `page.find(…)` for what is drawn there",
+            );
+            self.check_not_rejected(&detour, key)?;
+            self.healing.replace_fix(detour, key, why);
+        }
+        self.target = Target { selector, point, ..Target::default() };
+        Ok(())
+    }
+
+    /// The moves as a person would write them, if each is allowed.
+    async fn check_way(&self, survey: &Survey, moves: &[Move<Spot>]) -> Result<Detour, String> {
+        let (mut told, mut steps) = (Vec::new(), Vec::new());
+        for Move { kind, element } in moves {
+            let capture = survey.capture(element.map_or(0, |spot| spot.segment));
+            heal::check_move(capture, *kind, element.map(|spot| spot.node))?;
+            let (verb, spot) = match (kind, element) {
+                (MoveKind::Open | MoveKind::Close, Some(spot)) => ("click", spot),
+                (MoveKind::Hover, Some(spot)) => ("hover", spot),
+                (kind, _) => {
+                    told.push(
+                        if *kind == MoveKind::PressEscape {
+                            "pressed Escape"
+                        } else if *kind == MoveKind::ScrollUp {
+                            "scrolled up"
+                        } else {
+                            "scrolled down"
+                        }
+                        .to_owned(),
+                    );
+                    continue;
+                }
+            };
+            let mut offered = heal::locators_for(capture, spot.node);
+            offered.retain(|selector| {
+                self.scene.record.scrub(&selector.to_string()) == selector.to_string()
+            });
+            let unique = look(survey.documents[spot.segment].unique(spot.node, offered, 1)).await?;
+            let own = unique.first().ok_or("the element that it chose has changed since")?;
+            let locator =
+                self.target.selector.up_to_segment(spot.segment).with_segment(spot.segment, own);
+            told.push(format!("{verb}ed {locator}"));
+            steps.push(format!("{locator}.{verb}()"));
+        }
+        let steps = if steps.len() == moves.len() { steps } else { Vec::new() };
+        Ok(Detour {
+            steps,
+            ..Detour::by_hand(format!("{} first", told.join(", ")), "add that to the test")
+        })
+    }
+
+    fn check_not_rejected(&self, detour: &Detour, key: &Key) -> Result<(), String> {
+        let mut memory = self.scene.memory();
+        memory.keep(key);
+        match memory
+            .stored_entry(key)
+            .is_some_and(|entry| entry.rejected.contains(&pattern_of(&detour.what)))
+        {
+            true => Err(format!("that it {} was rejected in a review", detour.what)),
+            false => Ok(()),
+        }
+    }
+
+    fn take_detour(&mut self, detour: Detour, key: &Key, why: (String, f64)) -> Result<(), String> {
+        self.check_not_rejected(&detour, key)?;
+        // Waiting and scrolling may be of use twice.
+        let may_repeat = detour.what.starts_with("waited") || detour.what.starts_with("scrolled");
+        if self.advising.tried.contains(&detour.what) && !may_repeat {
+            return Err("that has been tried already".to_owned());
+        }
+        self.advising.tried.push(detour.what.clone());
+        self.healing.note_detour(detour, key, why);
+        Ok(())
+    }
+
+    async fn make_moves(
+        &self,
+        survey: &Survey,
+        moves: &[Move<Spot>],
+        pinned: &[Move<Pin>],
+        until: Instant,
+    ) -> Result<(), String> {
+        for (Move { kind, element }, pinned) in moves.iter().zip(pinned) {
+            let bounds = element
+                .filter(|spot| spot.segment == 0)
+                .and_then(|spot| survey.capture(0).on_screen(spot.node));
+            let operation = Moving {
+                kind: *kind,
+                target: pinned
+                    .element
+                    .as_ref()
+                    .map(|pin| pin.target(&self.target))
+                    .unwrap_or_default(),
+                over: bounds.map(|[x, y, width, height]| [x + width / 2, y + height / 2]),
+            };
+            let timeout = Some(until.duration_since(Instant::now()));
+            let plan = Plan {
+                call: self.plan.call.clone(),
+                intent: Intent::Act(None, heal::Purpose::Act),
+                subject: None,
+                expected: None,
+                mistake: None,
+                options: Options { timeout, heal: Some(false), settle: None, ai: Some(false) },
+            };
+            climb_aside(self.scene, plan, operation)
+                .await
+                .map_err(|error| format!("a move of its plan failed: {}", first_line(&error)))?;
+        }
+        Ok(())
+    }
+}
+
+fn first_line(error: &crate::error::Error) -> String {
+    error.to_string().lines().next().unwrap_or_default().to_owned()
+}
+
+/// A move is a step like any other. Boxed, since it is made from within a step.
+fn climb_aside(
+    scene: &Scene,
+    plan: Plan,
+    operation: Moving,
+) -> Boxed<Box<dyn Future<Output = Result> + Send + '_>> {
+    Box::pin(climb(scene, plan, operation))
+}
+
+struct Moving {
+    kind: MoveKind,
+    target: Target,
+    over: Option<[i32; 2]>,
+}
+
+impl Operation for Moving {
+    type Output = ();
+
+    async fn attempt(&mut self, Turn { tab, progress, .. }: Turn<'_>) -> Attempt<()> {
+        match self.kind {
+            MoveKind::ScrollDown | MoveKind::ScrollUp => {
+                tab.turn_wheel(self.over, self.kind == MoveKind::ScrollDown).await
+            }
+            MoveKind::PressEscape => tab.press_escape().await,
+            MoveKind::Hover => tab.point_at(&self.target, Gesture::Hover, progress).await,
+            MoveKind::Open | MoveKind::Close => {
+                tab.point_at(&self.target, Gesture::Click, progress).await
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What only a whole process shows of the providers: their keys, and the cap on a run.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::sync::mpsc::{Receiver, channel};
+
+use crate::subject::Subject;
+
+const KEY: &str = "sk-0123456789abcdef";
+
+/// Refuses every request, and repeats the key in saying so. Passes on each request's headers.
+fn serve() -> (String, Receiver<String>) {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (url, (sender, heads)) = (format!("http://{}", listener.local_addr().unwrap()), channel());
+    std::thread::spawn(move || {
+        for mut socket in listener.incoming().flatten() {
+            let mut reader = BufReader::new(&socket);
+            let head: Vec<String> = (&mut reader)
+                .lines()
+                .map(Result::unwrap)
+                .take_while(|line| !line.is_empty())
+                .collect();
+            let length =
+                head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+            reader.read_exact(&mut vec![0; length.parse().unwrap()]).unwrap();
+            sender.send(head.join("\n")).unwrap();
+            write!(socket, "HTTP/1.1 401 No\r\nconnection: close\r\n\r\n{{\"error\":{{\"message\":\"Bad key {KEY}\"}}}}").unwrap();
+        }
+    });
+    (url, heads)
+}
+
+fn judged_by(provider: &str, more: &str) -> Subject {
+    Subject::new("is_judged")
+        .settings(&format!("[ai]\nprovider = '{provider}'\nmodel = 'seer'\n{more}"))
+}
+
+#[test]
+fn a_key_goes_from_its_usual_variable_into_its_header_and_nowhere_else() {
+    let (url, heads) = serve();
+    for (provider, variable, header) in [
+        ("openai", "OPENAI_API_KEY", "authorization: Bearer "),
+        ("anthropic", "ANTHROPIC_API_KEY", "x-api-key: "),
+        ("gemini", "GEMINI_API_KEY", "x-goog-api-key: "),
+        ("gemini", "GOOGLE_API_KEY", "x-goog-api-key: "),
+    ] {
+        let subject =
+            judged_by(provider, &format!("base_url = '{url}'")).env(variable, format!("{KEY}\n"));
+        let printed = subject.expect(false, "(401): Bad key [secret]");
+        let head = heads.recv().unwrap();
+        assert!(
+            head.contains(&format!("{header}{KEY}")) && head.matches(KEY).count() == 1,
+            "{head}"
+        );
+        assert!(!printed.contains(KEY), "{printed}");
+    }
+}
+
+#[test]
+fn what_is_missing_is_named_before_any_request() {
+    judged_by("anthropic", "").expect(false, "ANTHROPIC_API_KEY is not set");
+    judged_by("openai", "base_url = 'https://localhost'")
+        .expect(false, "`rustls` or `native-tls` feature");
+    Subject::new("is_judged")
+        .settings("ai.provider = 'gemini'")
+        .expect(false, "`ai.model` is not set");
+    judged_by("openia", "").expect(false, "the nearest is `openai`");
+}
+
+#[test]
+fn the_switch_outranks_the_file_and_nextests_processes_share_one_cap() {
+    let (url, heads) = serve();
+    let subject = || {
+        judged_by("openai", &format!("base_url = '{url}'\nenabled = true\nmax_calls_per_run = 1"))
+    };
+    subject().env("MENDWRIGHT_AI_ENABLED", "false").expect(false, "`ai.enabled` is false");
+    let output = tempfile::tempdir().unwrap();
+    for (run, words) in [("a", "(401)"), ("a", "`ai.max_calls_per_run` of 1"), ("b", "(401)")] {
+        subject()
+            .env("NEXTEST_RUN_ID", run)
+            .env("MENDWRIGHT_OUTPUT_DIR", output.path())
+            .expect(false, words);
+    }
+    assert_eq!(heads.try_iter().count(), 2);
+}
