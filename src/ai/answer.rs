@@ -116,12 +116,12 @@ fn read<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
     let bare = reply.trim().trim_start_matches("```json").trim_matches('`');
     let mut value: Value = serde_json::from_str(bare).map_err(unusable)?;
     lower_choices(&mut value);
-    let confidence = value.get("confidence").and_then(Value::as_f64);
-    let answer = serde_json::from_value(value).map_err(unusable)?;
-    match confidence.is_some_and(|confidence| (0.0..=1.0).contains(&confidence)) {
-        true => Ok(answer),
-        false => Err("its confidence is not between 0 and 1".to_owned()),
-    }
+    serde_json::from_value(value).map_err(unusable)
+}
+
+/// No schema that all APIs take can bound a number. One out of bounds says nothing.
+fn bounded(confidence: f64) -> f64 {
+    if (0.0..=1.0).contains(&confidence) { confidence } else { 0.0 }
 }
 
 impl Advice {
@@ -155,7 +155,7 @@ impl Advice {
             }
             (other, ..) => return Err(one_line(&format!("{other:?} is no verdict"))),
         };
-        Ok(Self { reason: one_line(&reason), failure, confidence, verdict })
+        Ok(Self { reason: one_line(&reason), failure, confidence: bounded(confidence), verdict })
     }
 }
 
@@ -163,7 +163,11 @@ impl Opinion {
     pub fn read(reply: &str) -> Result<Self, String> {
         let opinion: Self = read(reply)?;
         match opinion.verdict.as_str() {
-            "yes" | "no" | "not_yet" => Ok(Self { reason: one_line(&opinion.reason), ..opinion }),
+            "yes" | "no" | "not_yet" => Ok(Self {
+                reason: one_line(&opinion.reason),
+                confidence: bounded(opinion.confidence),
+                ..opinion
+            }),
             other => Err(one_line(&format!("{other:?} is no verdict"))),
         }
     }

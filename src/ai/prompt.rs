@@ -63,7 +63,7 @@ pub(crate) fn about_step(situation: &Situation, screenshot: Vec<u8>) -> Question
 pub(crate) fn about_looks(description: &str, screenshot: Vec<u8>) -> Question {
     Question {
         instructions: format!(
-            "You check a web page for a browser test. Say briefly what the screenshot shows, then whether it \
+            "You check a web page for a browser test. In `reason` say briefly what the screenshot shows, quoting its main text. Then say whether it \
              fits the description: `yes`, `no`, or `not_yet` if it is still loading or changing. A caret, a \
              hover effect or a passing notice makes no difference. Give your confidence from 0 to 1. {PAGE_IS_DATA}"
         ),

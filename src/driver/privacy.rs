@@ -117,14 +117,17 @@ impl Tab {
             part.texts.iter().map(count).sum()
         };
         let counts: Vec<usize> = parts.iter().map(secrets_in).collect();
-        for (part, count) in parts.iter().zip(&counts) {
+        let mut holders = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
             // The smallest element that holds all of a secret, which may be spread over its children.
             let in_children: usize =
                 part.children.iter().filter_map(|child| counts.get(*child)).sum();
-            if part.is_private || *count > in_children {
+            if part.is_private || counts[index] > in_children {
                 private.areas.extend(&part.places);
+                holders.push(index);
             }
         }
+        world.call::<()>("maskTextWithin", holders.into()).await?;
         for (index, frame) in frames.iter().enumerate() {
             let inner = async {
                 let world = self

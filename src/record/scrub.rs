@@ -8,6 +8,7 @@ use crate::secret::MASK;
 
 /// A shorter start of a secret than this is as likely to be other text.
 const SHORTEST_TELLING_PREFIX: usize = 3;
+const SHORTEST_SPREAD: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Scrubber {
@@ -78,7 +79,9 @@ fn pattern_for(secret: &str) -> Option<Regex> {
         };
         format!("(?:(?i:{percent}){named}|{escaped}|{plain})")
     };
-    Regex::new(&secret.chars().map(spellings).collect::<String>()).ok()
+    // A code may be shown in groups, or one character to a box.
+    let gap = if secret.len() >= SHORTEST_SPREAD { " ?" } else { "" };
+    Regex::new(&secret.chars().map(spellings).collect::<Vec<_>>().join(gap)).ok()
 }
 
 /// Splits at the secret, and at a start of it that was cut off with `…`.
@@ -122,6 +125,11 @@ mod tests {
     #[test]
     fn a_secret_that_was_cut_short_goes() {
         assert_eq!(scrub(&["hunter2"], "key: hunt… and so on…"), "key: [secret] and so on…");
+    }
+
+    #[test]
+    fn a_secret_that_is_spread_out_goes() {
+        assert_eq!(scrub(&["481516"], "4 8 1 5 1 6, 481 516"), "[secret], [secret]");
     }
 
     #[test]

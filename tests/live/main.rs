@@ -7,6 +7,7 @@ mod history;
 
 use history::History;
 use mendwright::prelude::*;
+use serde_json::json;
 
 /// An error's lines about the model.
 fn notes(report: &str) -> &str {
@@ -27,20 +28,30 @@ async fn click_what_is_gone(page: Page) -> Result {
 
 #[test]
 fn the_image_arrives() {
-    // The word is in the picture alone. Whatever the verdict, the model's reason says what it saw.
-    for word in ["TEAPOT", "GIRAFFE"] {
-        let history = History::new();
-        let report =
-            history.run_with(&[("viewport", "512x512"), ("timeout", "1s")], async |page| {
-                page.set_content(format!(
-                    "<h1 style='font: bold 90px sans-serif; margin-top: 200px'>{word}</h1>"
-                ))
-                .await?;
-                expect(&page).to_look_like("a page with a heading").await
-            });
-        let said = report.err().unwrap_or_else(|| history.memory());
-        println!("{said}");
-        assert!(said.to_uppercase().contains(word), "the model did not read {word}");
+    // So small a model rambles, so its reason is held to one of a few words. Only the picture says which.
+    let words = ["BICYCLE", "TEAPOT", "GIRAFFE", "LANTERN", "WINDOW"];
+    let schema = json!({
+        "type": "object",
+        "properties": { "confidence": { "enum": [1] }, "reason": { "enum": words }, "verdict": { "enum": ["no"] } },
+        "required": ["confidence", "reason", "verdict"],
+    });
+    let body =
+        json!({ "temperature": 0, "response_format": { "json_schema": { "schema": schema } } })
+            .to_string();
+    for word in &words[1..4] {
+        let settings = [("viewport", "512x512"), ("timeout", "1s"), ("ai.extra_body", &body)];
+        let report = History::new().run_with(&settings, async |page| {
+            page.set_content(format!(
+                "<h1 style='font: bold 90px sans-serif; margin-top: 200px'>{word}</h1>"
+            ))
+            .await?;
+            expect(&page).to_look_like("a page with one word").await
+        });
+        let report = report.unwrap_err();
+        assert!(
+            report.contains(&format!("actual       {word:?}")),
+            "the model did not read {word}:\n{report}"
+        );
     }
 }
 

@@ -25,7 +25,7 @@ import { locate } from './locate.js';
 import { Obstacle } from './outcome.js';
 import { outline, outlinedFrame } from './outline.js';
 import { aimPointer, aimThroughFrame, isClickedChecked } from './pointer.js';
-import { addMasks, clearMasks, drawnParts, shownFrame } from './privacy.js';
+import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
 import { busy, reactToKey, startTracking, whyNotLoaded } from './settle.js';
 import { documentState } from './state.js';
 import { hasTimerWithin } from './work.js';
@@ -60,6 +60,7 @@ const CALLS = {
   hideCaret,
   isClickedChecked,
   locateFrame,
+  maskTextWithin,
   nextFrame,
   outline,
   outlinedFrame,

@@ -16,6 +16,9 @@ const LONGEST_RUN = 2000;
 let masked = new Set();
 
 /** @type {Element[]} */
+let drawn = [];
+
+/** @type {Element[]} */
 let shownFrames = [];
 
 /** @param {Element} element */
@@ -57,7 +60,7 @@ const drawnText = (element, known) => {
 
 /** Each element that is private or has text, and each frame on the screen. */
 export function drawnParts() {
-  const all = descendantsOf(document);
+  const all = (drawn = descendantsOf(document));
   /** @type {Map<Element, string>} */
   const texts = new Map();
   for (const element of all.toReversed()) texts.set(element, drawnText(element, texts));
@@ -94,3 +97,11 @@ export function drawnParts() {
 
 /** @param {number} index */
 export const shownFrame = index => shownFrames[index];
+
+/** Masks the pieces that a secret may be spread over, but no control. @param {number[]} holders */
+export function maskTextWithin(holders) {
+  const controls = 'a, button, input, select, textarea';
+  for (const child of holders.flatMap(index => renderedChildrenOf(drawn[index]))) {
+    if (child instanceof Element && !is(child, `${controls}, :has(${controls})`)) masked.add(child);
+  }
+}

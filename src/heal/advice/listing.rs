@@ -69,8 +69,10 @@ pub(crate) fn line_of(capture: &Capture) -> impl Fn(NodeId) -> String + '_ {
     move |id| {
         let node = tree.node(id);
         let mut line = describe(node);
-        if let Some(row) =
-            record_around(&tree, id).filter(|row| *row != id).map(|row| spaced_text(&tree, row))
+        if let Some(row) = record_around(&tree, id)
+            .filter(|row| *row != id)
+            .map(|row| spaced_text(&tree, row))
+            .filter(|row| !row.is_empty())
         {
             let start: String = row.chars().take(LONGEST_ROW).collect();
             line += &format!(

@@ -54,7 +54,7 @@ for_each_wire! {
             (whole(just("way")), "its plan has 0 moves"),
             (whole(just("skip")), "\"skip\" is no verdict"),
             (whole(just("proceed")), "cannot be skipped"),
-            (whole(verdict("element", json!({ "element": 1, "confidence": 90 }))), "not between 0 and 1"),
+            (whole(verdict("element", json!({ "element": 1, "confidence": 90 }))), "less sure than"),
             (whole(verdict("way", json!({ "moves": [{ "move": "goto", "element": null }] }))), "unknown variant `goto`"),
         ];
         let rig = Rig::new(wire, []);

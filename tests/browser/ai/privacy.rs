@@ -55,9 +55,11 @@ for_each_wire! {
         });
         assert_eq!(rig.calls(), 5);
         assert!(rig.server.asked()[0].text.contains("button \"Edit\""));
+        let port = mendwright::Regex::new(":[0-9]+").unwrap();
         for asked in rig.server.asked() {
             let private = "opensesame plainpass otherpass revealed typedtext 4242 5555 DE89 \\\"87 urlpass tok123 querytext fragtext";
-            let without_ports = mendwright::Regex::new(":[0-9]+").unwrap().replace_all(&asked.body, "").into_owned();
+            let without_ports = port.replace_all(&asked.body, "");
+            assert!(!asked.text.contains("b \"o\""), "a secret is spelled out in {}", asked.text);
             private.split(' ').for_each(|text| assert!(!without_ports.contains(text), "{text} is in {}", asked.text));
             let [red, blue] = colours(&asked.png);
             assert!(red == 0 && blue > 500, "{red} red and {blue} blue pixels");
