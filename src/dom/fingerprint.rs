@@ -34,6 +34,8 @@ pub struct Fingerprint {
     pub data: String,
     /// The text beside it, then beside each of its ancestors that has any.
     pub around: Vec<String>,
+    /// The few words just before it, or its column's header.
+    pub caption: String,
     /// The text of the row that it is in, but for its own.
     pub row: String,
     /// The place of that row among its siblings, from 1.

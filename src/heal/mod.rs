@@ -2,6 +2,7 @@
 //!
 //! It is pure: no browser and no files. `docs/healing.md` has the rules.
 
+mod acts;
 mod advice;
 pub mod bench;
 mod cold;
@@ -72,10 +73,18 @@ pub(crate) struct Proposal {
 #[derive(Clone, Debug)]
 pub(crate) struct Repair {
     pub clause: String,
-    /// `None` if it means just the proposed element.
-    pub meaning: Option<Selector>,
+    pub meaning: Meaning,
     /// Whether the clause is about that element, not one of its ancestors.
     pub is_on_target: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Meaning {
+    /// Just the proposed element.
+    Target,
+    Like(Selector),
+    /// Nothing says, so no count by this clause can be trusted.
+    Unknown,
 }
 
 /// A proposal, or the reason for refusing, in words for the user.

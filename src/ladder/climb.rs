@@ -12,7 +12,6 @@ use super::remembering::Remembering;
 use super::settling::Settling;
 use super::{Intent, Operation, Plan, Scene, Turn};
 use crate::config::LONGEST_WAIT;
-use crate::dom::{Part, Query};
 use crate::driver::{Attempt, Busy, Highlight, Obstacle, Progress, Target};
 use crate::error::Result;
 use crate::record::WaitLog;
@@ -120,7 +119,15 @@ impl<'a> Climb<'a> {
         if let Some(mistake) = self.plan.mistake.as_deref().or(self.target.selector.mistake()) {
             return Err(Stop::Obstacle(Obstacle::mistake(mistake)));
         }
-        self.check_described().map_err(Stop::Obstacle)?;
+        let doubt = self
+            .target
+            .selector
+            .parts()
+            .iter()
+            .find_map(|part| self.scene.findings().doubt_about(part));
+        if let Some(doubt) = doubt.filter(|_| self.plan.intent.purpose().is_none()) {
+            return Err(Stop::Obstacle(Obstacle::mistake(doubt)));
+        }
         loop {
             let mut changes = self.scene.tab.changes();
             let began = Instant::now();
@@ -133,6 +140,8 @@ impl<'a> Climb<'a> {
             {
                 remembering.delay = self.started.elapsed();
             }
+            // Read once, so that time cannot run out between two rungs and skip one.
+            let left = self.deadline.duration_since(Instant::now());
             let is_stuck = match &stop {
                 Stop::NoAnswer | Stop::Obstacle(Obstacle::Fatal(..)) => return Err(stop),
                 // On a busy page, one of two matches may be on its way out.
@@ -144,8 +153,12 @@ impl<'a> Climb<'a> {
                     self.deadline += asked.elapsed();
                     false
                 }
-                Stop::Obstacle(Obstacle::Missing { segment }) if self.heal(*segment).await => false,
-                _ if Instant::now() >= self.deadline => true,
+                Stop::Obstacle(Obstacle::Missing { segment })
+                    if self.heal(*segment, left).await =>
+                {
+                    false
+                }
+                _ if left.is_zero() => true,
                 _ if self.consult_early(&stop).await => false,
                 _ => {
                     self.wait(&mut changes, began.elapsed()).await;
@@ -158,22 +171,6 @@ impl<'a> Climb<'a> {
             if self.healing.has_taken_detour() {
                 remembering.delay = Duration::ZERO;
             }
-        }
-    }
-
-    /// That plain words fit nothing in the accessibility tree does not show that their element is absent.
-    fn check_described(&self) -> Attempt<()> {
-        let is_unproven = |part: &Part| {
-            matches!(part.query, Query::Described(_))
-                && !self.scene.findings().has_found(&part.written)
-        };
-        match self.plan.intent.purpose().is_none()
-            && self.target.selector.parts().iter().any(is_unproven)
-        {
-            true => Err(Obstacle::mistake(
-                "`find` cannot count or show an absence until a step has found its element; use another locator",
-            )),
-            false => Ok(()),
         }
     }
 
@@ -292,8 +289,8 @@ impl<'a> Climb<'a> {
     }
 
     /// Rung 3: says whether the step now has another locator to try.
-    async fn heal(&mut self, segment: usize) -> bool {
-        let (waited, left) = (self.started.elapsed(), self.deadline.duration_since(Instant::now()));
+    async fn heal(&mut self, segment: usize, left: Duration) -> bool {
+        let waited = self.started.elapsed();
         let moment = Moment { is_settled: self.settling.has_settled(), is_early: !left.is_zero() };
         let is_due = !moment.is_early
             || (self.settling.is_quiet()

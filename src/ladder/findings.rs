@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::dom::Alias;
+use crate::dom::{Alias, Likeness, Part, Query};
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -11,6 +11,10 @@ pub(super) struct Findings {
     /// The reasons of each heal that worked, by the stretch of locator that it healed.
     healed: HashMap<String, Vec<String>>,
     aliases: Vec<Alias>,
+    /// Clauses that a heal found stale, without finding what they now mean.
+    pub lost: HashSet<String>,
+    /// The elements that a model chose, by the stretch of locator.
+    pub advised: HashMap<String, Likeness>,
     pins: u64,
 }
 
@@ -34,9 +38,29 @@ impl Findings {
     }
 
     /// Whether a step has found an element by this part of a locator.
-    pub fn has_found(&self, part: &str) -> bool {
+    fn has_found(&self, part: &str) -> bool {
         self.has_mended_part_of(part)
             || self.sound.iter().any(|(_, locator)| locator.contains(part))
+    }
+
+    /// Why it would prove nothing if this part of a locator matched nothing, if it would not.
+    pub fn doubt_about(&self, part: &Part) -> Option<String> {
+        let is_lost = |clause: &str| self.lost.contains(clause);
+        let lost = match &part.query {
+            Query::Described(_) if !self.has_found(&part.written) => {
+                return Some("`find` cannot count or show an absence until a step has found its element; use another locator".to_owned());
+            }
+            Query::Has(inner) | Query::HasNot(inner) => {
+                return inner.parts().iter().find_map(|part| self.doubt_about(part));
+            }
+            Query::Css(css) => {
+                let simples =
+                    css.alternatives.iter().flatten().flat_map(|compound| &compound.simples);
+                simples.map(|simple| simple.source()).find(|clause| is_lost(clause))
+            }
+            _ => Some(part.written.as_str()).filter(|clause| is_lost(clause)),
+        };
+        lost.map(|clause| format!("a heal has shown that {clause} is stale, so it cannot count or show an absence; update it"))
     }
 
     pub fn has_worked(&self, reason: &String) -> bool {

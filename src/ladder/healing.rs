@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::remembering::key_of;
 use super::{Plan, Scene};
 use crate::config::HealMode;
-use crate::dom::{Alias, Part, Selector};
+use crate::dom::{Alias, Likeness, Part, Selector};
 use crate::driver::{Attempt, Captured, Obstacle, Target};
-use crate::heal::{self, Choice, Proposal, Purpose, Request};
+use crate::heal::{self, Choice, Meaning, Proposal, Purpose, Request};
 use crate::memory::{Key, Recall, pattern_of};
 use crate::record::{Detour, Fix, Heal, Replacement};
 
@@ -37,6 +37,10 @@ struct Made {
     key: Key,
     fix: Fix,
     aliases: Vec<Alias>,
+    /// Stale clauses of which nothing says what they now mean.
+    lost: Vec<String>,
+    /// The element, if a model chose it.
+    advised: Option<Likeness>,
     is_reported: bool,
 }
 
@@ -192,6 +196,9 @@ impl<'a> Healing<'a> {
             .map_err(|_| "the element that it chose was redrawn")?
             .map_err(Option::unwrap_or_default)?;
         self.is_finding = is_finding;
+        if let Some(made) = self.made.last_mut().filter(|_| !is_finding && !choice.is_point) {
+            made.advised = Some(heal::remember(&captured.capture, choice.node, Purpose::Act));
+        }
         Ok(selector)
     }
 
@@ -274,7 +281,12 @@ impl<'a> Healing<'a> {
             return Ok(Err(None));
         }
         let aliases = self.aliases_for(&proposal, best, captured);
-        self.made.push(Made { segment, key, fix, aliases, is_reported: true });
+        let unknown = proposal
+            .repairs
+            .into_iter()
+            .filter(|repair| matches!(repair.meaning, Meaning::Unknown));
+        let lost = unknown.map(|repair| repair.clause).collect();
+        self.made.push(Made { segment, key, fix, aliases, lost, advised: None, is_reported: true });
         Ok(Ok(target.selector.with_segment(segment, best)))
     }
 
@@ -297,11 +309,14 @@ impl<'a> Healing<'a> {
         let description =
             self.plan.subject.as_ref().and_then(|subject| subject.description.as_deref());
         let was_healed_before = self.scene.findings().has_healed(&chain(segments[segment]));
+        // A check of what an action has just done follows that action to the model's choice.
+        let advised = self.scene.findings().advised.get(&chain(segments[segment])).cloned();
+        let advised = advised.filter(|_| matches!(purpose, Purpose::Read(_)));
         then(Ok(&Request {
             parts: segments[segment],
             description: description.filter(|_| is_last),
             purpose: if is_last { purpose } else { Purpose::EnterFrame },
-            memory: remembered.as_ref().map(|remembered| &remembered.likeness),
+            memory: advised.as_ref().or(remembered.as_ref().map(|remembered| &remembered.likeness)),
             was_healed_before,
         }))
     }
@@ -371,12 +386,19 @@ impl<'a> Healing<'a> {
     ) -> Vec<Alias> {
         let pin = self.scene.findings().next_pin();
         captured.pin(proposal.node, pin);
-        let alias = |repair: &heal::Repair| Alias {
-            clause: repair.clause.clone(),
-            meaning: repair.meaning.clone().unwrap_or_else(|| replacement.clone()),
-            pin: repair.is_on_target.then_some(pin),
+        let alias = |repair: &heal::Repair| {
+            let meaning = match &repair.meaning {
+                Meaning::Target => replacement.clone(),
+                Meaning::Like(meaning) => meaning.clone(),
+                Meaning::Unknown => return None,
+            };
+            Some(Alias {
+                clause: repair.clause.clone(),
+                meaning,
+                pin: repair.is_on_target.then_some(pin),
+            })
         };
-        proposal.repairs.iter().map(alias).collect()
+        proposal.repairs.iter().filter_map(alias).collect()
     }
 
     fn sound_key(&self, url: String) -> (String, String) {
@@ -413,8 +435,11 @@ impl<'a> Healing<'a> {
                 strict: self.mode == HealMode::Strict,
             });
         }
-        for Made { fix, aliases, .. } in self.made {
-            self.scene.findings().note_heal(fix.old(), fix.reasons, aliases);
+        for Made { fix, aliases, lost, advised, .. } in self.made {
+            let mut findings = self.scene.findings();
+            findings.lost.extend(lost);
+            findings.advised.extend(advised.map(|likeness| (fix.old(), likeness)));
+            findings.note_heal(fix.old(), fix.reasons, aliases);
         }
     }
 }

@@ -18,7 +18,7 @@ pub(crate) use failure::Failure;
 pub(crate) use heal::Heal;
 pub(crate) use log::WaitLog;
 pub use run::{Detour, Fix, Replacement, Run, Site, Source};
-pub(crate) use scrub::{Scrubber, without_url_secrets};
+pub(crate) use scrub::{Scrubber, without_credentials, without_url_secrets};
 
 use crate::secret::{MASK, Secret};
 
@@ -143,7 +143,7 @@ impl Record {
     /// How many secrets and credentials `text` shows.
     pub fn count_private(&self, text: &str) -> usize {
         let masks = |text: &str| text.matches(MASK).count();
-        masks(&scrub::without_credentials(&self.scrub(text))).saturating_sub(masks(text))
+        masks(&without_credentials(&self.scrub(text))).saturating_sub(masks(text))
     }
 
     pub fn keep_secret(&self, secret: &Secret) {

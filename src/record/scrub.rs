@@ -41,7 +41,7 @@ impl Scrubber {
 }
 
 /// `text` without the user and password of any URL, or the value of a parameter named for a credential.
-pub(super) fn without_credentials(text: &str) -> String {
+pub(crate) fn without_credentials(text: &str) -> String {
     static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         let names = "token|key|secret|pass|pwd|auth|sig|session|sid|code|credential|jwt";
         let pattern =

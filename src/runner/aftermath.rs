@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::config::MemoryMode;
 use crate::ladder::Scene;
 use crate::naming::digest;
-use crate::record::{Heal, ModelCall, Run, Source};
+use crate::record::{Heal, ModelCall, Run, Source, without_credentials};
 use crate::terminal;
 
 pub(super) fn announce(scene: &Scene, heals: &[Heal]) {
@@ -52,7 +52,10 @@ pub(super) fn annotate(scene: &Scene, heals: &[Heal]) {
 /// For a test that truly passed. One that passes only on a later try has shown nothing sure.
 pub(super) fn remember(scene: &Scene) {
     let is_retry = env::var("NEXTEST_ATTEMPT").is_ok_and(|attempt| attempt != "1");
-    if !is_retry && let Err(error) = scene.memory().save(|text| scene.record.scrub(text)) {
+    if !is_retry
+        && let Err(error) =
+            scene.memory().save(|text| without_credentials(&scene.record.scrub(text)))
+    {
         terminal::notice(&error.to_string());
     }
 }

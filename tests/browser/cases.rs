@@ -71,6 +71,10 @@ impl Case {
         self.json["outcome"] == "pass"
     }
 
+    pub fn has_slow_requests(&self) -> bool {
+        self.file("index.html").contains("/api/delay")
+    }
+
     pub fn learns(&self) -> bool {
         self.json["learn"] == true
     }

@@ -121,18 +121,21 @@ fn it_holds_no_field_value_and_no_secret() {
         let html = r#"<form><label>Name <input id=name value=prefilled oninput="this.setAttribute('value', value); this.dataset.value = value"></label>
             <label>Bio <textarea>drafted</textarea></label> <div contenteditable>composed</div>
             <label>Key <input id=key oninput="echo.textContent = `Your key is ${value}`"></label>
-            <ul><li><span id=echo></span> <button type=button>Copy</button><li>Other <button type=button>Copy</button></ul></form>"#;
+            <ul><li><span id=echo></span> <button type=button>Copy</button><li>Other <button type=button>Copy</button></ul>
+            <a href="/reset?token=linktoken">https://ada:urlpass@example.test</a></form>"#;
         show(&page, html).await?;
         page.locator("#name").fill("Typedname").await?;
         page.locator("#key").fill(Secret::new("opensesame")).await?;
-        for selector in ["#name", "textarea", "[contenteditable]", "#echo", "li:has(#echo) button", "form"] {
+        for selector in ["#name", "textarea", "[contenteditable]", "#echo", "a", "li:has(#echo) button", "form"] {
             page.locator(selector).hover().await?;
         }
         page.get_by_text(Secret::new("opensesame")).click().await
     });
     let memory = history.memory().to_lowercase();
     assert!(memory.contains("your key is [secret]"), "{memory}");
-    for value in ["prefilled", "drafted", "composed", "typedname", "opensesame"] {
+    for value in
+        ["prefilled", "drafted", "composed", "typedname", "opensesame", "linktoken", "urlpass"]
+    {
         assert!(!memory.contains(value), "{value} is in:\n{memory}");
     }
 }

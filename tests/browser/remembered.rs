@@ -131,6 +131,115 @@ fn rule_3_a_locator_that_names_a_state_asserts_it() {
 }
 
 #[test]
+fn rule_3_what_stands_there_when_the_app_fails_is_not_taken() {
+    let table = |header: &str, class: &str| {
+        format!("<table><tr><th>Order<th>{header}<tr><td>Tea<td class={class}>Paid</table>")
+    };
+    for (old, new, text) in [
+        (
+            "<p class=a>Your order 1042 has been confirmed",
+            "<p class=z>Your order 1042 has been archived",
+            "",
+        ),
+        (
+            "<div class='a box'><canvas></canvas></div>",
+            "<div id=chart-skeleton class=box style='height: 154px'></div>",
+            "",
+        ),
+        ("<p class=a>Order 1042 confirmed", "<p class=z>Order 1042 failed", "1042"),
+        ("<p class=a>Results for shoes", "<p class=z>No results for shoes", "shoes"),
+        (
+            "<p><b>Total</b> <span class=a>40.00</span>",
+            "<p><b>Total savings</b> <span class=z>40.00</span>",
+            "40.00",
+        ),
+        (&table("Status", "a"), &table("Invoice", "z"), "Paid"),
+    ] {
+        let test = async |page: Page, html: &str| {
+            show(&page, &format!("<h1>Shop</h1>{html}")).await?;
+            let claim = expect(page.locator(".a"));
+            if text.is_empty() { claim.to_be_visible() } else { claim.to_contain_text(text) }.await
+        };
+        let history = History::new();
+        history.pass(async |page| test(page, old).await);
+        history.fail("not healed", async |page| test(page, new).await);
+        history.pass(async |page| {
+            test(page, &old.replace("class=a", "class=z").replace("'a ", "'z ")).await
+        });
+    }
+}
+
+#[test]
+fn a_look_alike_that_is_new_and_does_something_else_is_refused() {
+    for (selector, old, new) in [
+        (
+            "#delete-photo",
+            "<button id=delete-photo>Delete</button>",
+            "<button id=close-account>Delete account</button>",
+        ),
+        (
+            "#undo-edit",
+            "<button id=undo-edit>Cancel</button>",
+            "<button id=end-plan>Cancel subscription</button>",
+        ),
+        (
+            "#ok-archive",
+            "<p>Archive project?</p><button id=ok-archive>Confirm</button>",
+            "<p>Delete project?</p><button id=ok-delete>Confirm</button>",
+        ),
+        (
+            "#a",
+            "<h2>Step 2: Shipping</h2><button id=a>Next</button>",
+            "<h2>Step 1: Account</h2><button id=z>Next</button>",
+        ),
+        (
+            "#buy-pro",
+            "<h2>Pro</h2><button id=buy-pro>Choose</button>",
+            "<h2>Pro Plus</h2><button id=buy-proplus>Choose</button>",
+        ),
+        ("#a", "<label>Email <input id=a></label>", "<label>Backup email <input id=z></label>"),
+    ] {
+        let history = learned(&format!("<h1>Settings</h1>{old}"), selector);
+        history.fail("not healed", async |page| {
+            click(page, &format!("<h1>Settings</h1>{new}"), selector).await
+        });
+    }
+}
+
+#[test]
+fn rule_4_a_count_follows_a_renamed_class_to_all_of_its_elements() {
+    let table = |row: &str, button: &str, works: bool| {
+        let script = if works { "this.closest(`tr`).remove()" } else { "" };
+        let row = |name| {
+            format!(
+                "<tr class={row:?}><td>{name}<td><button class={button} onclick='{script}'>Delete</button>"
+            )
+        };
+        format!("<h1>Users</h1><table>{}</table>", ["Ada", "Bob"].map(row).concat())
+    };
+    let by_count = async |page: Page, html: &str| {
+        show(&page, html).await?;
+        page.locator(".del").nth(0).click().await?;
+        expect(page.locator(".del")).to_have_count(1).await
+    };
+    let history = History::new();
+    history.pass(async |page| by_count(page, &table("user", "del", true)).await);
+    history.pass(async |page| by_count(page, &table("user", "remove", true)).await);
+    history.fail("2 elements", async |page| by_count(page, &table("user", "remove", false)).await);
+
+    let by_row = async |page: Page, html: &str| {
+        show(&page, html).await?;
+        let bob = page.locator(".user").filter("Bob");
+        bob.locator(".del").click().await?;
+        expect(bob).to_be_hidden().await
+    };
+    history.pass(async |page| by_row(page, &table("user", "del", true)).await);
+    history.pass(async |page| by_row(page, &table("member", "del", true)).await);
+    history.fail("visible", async |page| by_row(page, &table("member", "del", false)).await);
+    history.fail(".user is stale", async |page| by_row(page, &table("", "del", false)).await);
+}
+
+#[test]
 fn rule_4_absence_looks_for_no_substitute_but_follows_a_heal() {
     let history = learned(FORM, "#a");
     let read = [("memory", "read")];

@@ -2,14 +2,13 @@
 //! names mean the same; every other rule of healing binds it.
 
 mod listing;
-mod meaning;
 mod moves;
 
 pub(crate) use listing::{line_of, listing};
 pub(crate) use moves::check_move;
 
 use super::context::describe;
-use super::{Proposal, Purpose, Request, cold, replacement, warm};
+use super::{Proposal, Purpose, Request, acts, cold, replacement, warm};
 use crate::config::ActionKind;
 use crate::dom::{Capture, Node, NodeId, Tree};
 
@@ -36,7 +35,7 @@ pub(crate) fn vet(
                 warm::vet_unremembered(&tree, request, id)?
             }
         };
-        meaning::conflict(&old, &new).filter(|_| !choice.is_point).map_or(Ok(repairs), Err)
+        acts::conflict(&old, &new).filter(|_| !choice.is_point).map_or(Ok(repairs), Err)
     });
     let repairs =
         checked.map_err(|why| format!("it chose {}, but {why}", describe(tree.node(id))))?;

@@ -1,14 +1,14 @@
 //! What may be clicked to clear the way: only what opens a menu, tab or section, or closes a dialog.
 
-use super::meaning::is_grave;
 use crate::dom::{Capture, Node, NodeId, Tree};
-use crate::heal::context::describe;
+use crate::heal::acts::{is_grave, reports_failure};
+use crate::heal::context::{describe, spaced_text};
 use crate::heal::words::words;
 use crate::record::MoveKind;
 
 const OPENERS: &str = "menu,open menu,main menu,toggle menu,toggle navigation,more,more options,more actions,show more";
 const CLOSERS: &str = "close,dismiss,x,cancel,no thanks,not now,later,maybe later,got it,skip";
-const COOKIE_ANSWERS: &str = "ok,accept,agree,i agree,allow,reject,decline";
+const COOKIE_ANSWERS: &str = "ok,accept,agree,understand,allow,reject,decline,necessary,essential";
 /// What a dialog may be called, in its markup and on its button.
 const DIALOGS: &str = "dialog,modal,popup,popover,overlay,banner,notice,notification,toast,consent,cookie,cookies,window,drawer";
 
@@ -21,6 +21,18 @@ pub(crate) fn check_move(
     kind: MoveKind,
     node: Option<NodeId>,
 ) -> Result<(), String> {
+    let tree = Tree::new(capture);
+    let is_in_reach = |dialog: &NodeId| match (kind, node) {
+        (MoveKind::Close, Some(id)) => tree.within(*dialog).contains(&id),
+        _ => kind == MoveKind::PressEscape,
+    };
+    let mut dialogs = tree
+        .ids()
+        .filter(|id| tree.node(*id).visible && is_dialog(tree.node(*id)))
+        .filter(is_in_reach);
+    if dialogs.any(|dialog| reports_failure(&spaced_text(&tree, dialog))) {
+        return Err("its plan would put away a message about an error".to_owned());
+    }
     let Some(id) = node else {
         let needs_element = matches!(kind, MoveKind::Hover | MoveKind::Open | MoveKind::Close);
         return if needs_element {
@@ -29,7 +41,7 @@ pub(crate) fn check_move(
             Ok(())
         };
     };
-    let (tree, node) = (Tree::new(capture), &capture.nodes[id]);
+    let node = tree.node(id);
     let problem = match kind {
         _ if !node.visible => "is hidden",
         MoveKind::Open | MoveKind::Close if commits(&tree, id) => {
@@ -94,15 +106,18 @@ fn opens(tree: &Tree<'_>, id: NodeId) -> bool {
         || (is_marked && node.interactive && !is_grave(label(node)))
 }
 
+fn is_dialog(node: &Node) -> bool {
+    let names = ["id", "class"].into_iter().filter_map(|name| node.attribute(name));
+    matches!(node.role.as_str(), "dialog" | "alertdialog")
+        || node.attribute("popover").is_some()
+        || (!matches!(node.tag.as_str(), "html" | "body")
+            && names.flat_map(words).any(|word| is_listed(DIALOGS, &word)))
+}
+
 fn closes(tree: &Tree<'_>, id: NodeId) -> bool {
-    let is_dialog = |node: &&Node| {
-        let names = ["id", "class"].into_iter().filter_map(|name| node.attribute(name));
-        matches!(node.role.as_str(), "dialog" | "alertdialog")
-            || node.attribute("popover").is_some()
-            || (node.tag != "body" && names.flat_map(words).any(|word| is_listed(DIALOGS, &word)))
-    };
-    let dialogs: Vec<&Node> =
-        tree.ancestors(id).map(|above| tree.node(above)).filter(is_dialog).collect();
+    let holders: Vec<NodeId> =
+        tree.ancestors(id).filter(|above| is_dialog(tree.node(*above))).collect();
+    let dialogs: Vec<&Node> = holders.iter().map(|holder| tree.node(*holder)).collect();
     let times_said = |word: &str| {
         dialogs
             .iter()
@@ -120,6 +135,14 @@ fn closes(tree: &Tree<'_>, id: NodeId) -> bool {
     let is_the_question = ["cancel", "close", "skip"].contains(&phrase.as_str())
         && times_said(&phrase) > node.text.to_lowercase().matches(&phrase).count();
     let is_answer = (is_listed(CLOSERS, &phrase) && !is_the_question)
-        || (times_said("cookie") > 0 && is_listed(COOKIE_ANSWERS, &phrase));
+        || (times_said("cookie") > 0 && said.iter().any(|word| is_listed(COOKIE_ANSWERS, word)))
+        || (phrase == "ok"
+            && times_said("?") == 0
+            && holders.last().is_some_and(|holder| {
+                tree.within(*holder)
+                    .filter(|inner| tree.node(*inner).interactive && inner != holder)
+                    .count()
+                    == 1
+            }));
     !dialogs.is_empty() && (node.interactive || node.looks_clickable) && (is_cross || is_answer)
 }

@@ -6,7 +6,7 @@ use crate::dom::{Clause, Matcher, NodeId, Part, Selector, Tree, attribute_css, i
 use crate::heal::context::NAMING_ATTRIBUTES;
 use crate::heal::identifier::Identifier;
 use crate::heal::words::{essence, is_state_word};
-use crate::heal::{Property, Purpose, Repair};
+use crate::heal::{Meaning, Property, Purpose, Repair};
 
 impl Mend {
     pub(super) fn new(
@@ -15,6 +15,7 @@ impl Mend {
         weight: f64,
         reason: String,
     ) -> Self {
+        let meaning = meaning.map_or(Meaning::Target, Meaning::Like);
         let repair = Repair { clause: condition.written.clone(), meaning, is_on_target: false };
         Self { repair, weight, reason, veto: None }
     }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::chain::{Chain, Condition, Link, Pick, Test};
 use super::{Candidate, Mend, mend, weight};
 use crate::dom::{Clause, Combinator, NodeId, Tree};
-use crate::heal::Repair;
 use crate::heal::context::{names_of, record_around, words_around};
 use crate::heal::identifier::Identifier;
 use crate::heal::words::{is_layout_word, is_state_word};
+use crate::heal::{Meaning, Repair};
 
 /// The elements that fit so far, each with the mends that it took.
 type Fits = BTreeMap<NodeId, Vec<Mend>>;
@@ -87,7 +87,7 @@ fn relate(tree: &Tree<'_>, link: &Link, id: NodeId, earlier: &Fits) -> Option<Ve
             mends.push(Mend {
                 repair: Repair {
                     clause: ">".to_owned(),
-                    meaning: Some(crate::dom::Part::locator("*").into()),
+                    meaning: Meaning::Like(crate::dom::Part::locator("*").into()),
                     is_on_target: false,
                 },
                 weight: weight::LAYOUT_CHANGED,

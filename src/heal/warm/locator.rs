@@ -7,27 +7,28 @@ use crate::dom::{Clause, Fingerprint, Matcher, NodeId, Part, Query, Simple, TEST
 use crate::heal::context::NAMING_ATTRIBUTES;
 use crate::heal::identifier::Identifier;
 use crate::heal::words::{is_state_word, words};
-use crate::heal::{Purpose, Repair, Request};
+use crate::heal::{Purpose, Request};
 
 pub(super) struct Demands<'a> {
-    tree: &'a Tree<'a>,
+    pub tree: &'a Tree<'a>,
     is_read: bool,
     is_remembered: bool,
     /// Where the part of the chain that still matches leads, if any does.
     scope: Option<&'a [NodeId]>,
     /// The rest of the chain, by link. The last link is about the element itself.
-    links: Vec<Vec<Demand<'a>>>,
-    is_positional: bool,
+    pub links: Vec<Vec<Demand<'a>>>,
+    pub is_positional: bool,
 }
 
-struct Demand<'a> {
-    written: &'a str,
-    test: Test<'a>,
+pub(super) struct Demand<'a> {
+    pub written: &'a str,
+    pub test: Test<'a>,
 }
 
-enum Test<'a> {
+pub(super) enum Test<'a> {
     Css(Clause, scraper::Selector),
-    Identifier,
+    /// A test id.
+    Identifier(&'a Matcher),
     Role(&'a str),
     /// Text that names the element.
     Named(&'a Matcher),
@@ -105,7 +106,7 @@ impl<'a> Demands<'a> {
             Query::Role(role) => Test::Role(role),
             // Words that memory has seen name an element's text assert that text.
             Query::Described(_) if !(self.is_read && self.is_remembered) => Test::Free,
-            Query::Attribute(TEST_ID, _) => Test::Identifier,
+            Query::Attribute(TEST_ID, id) => Test::Identifier(id),
             Query::Text(text)
             | Query::Label(text)
             | Query::Attribute(_, text)
@@ -141,7 +142,7 @@ impl<'a> Demands<'a> {
                 Test::Named(_) | Test::Holds(_) => {
                     self.allows(link, demand, false, &Fingerprint::default(), node)
                 }
-                Test::Identifier => false,
+                Test::Identifier(_) => false,
                 Test::Free => true,
             })
         })
@@ -206,7 +207,9 @@ impl<'a> Demands<'a> {
         let line = || std::iter::once(id).chain(tree.ancestors(id));
         let bearers = || line().take(if is_target { 1 } else { usize::MAX });
         match &demand.test {
-            Test::Free | Test::Identifier | Test::Css(Clause::Tag(_) | Clause::Position, _) => true,
+            Test::Free | Test::Identifier(_) | Test::Css(Clause::Tag(_) | Clause::Position, _) => {
+                true
+            }
             Test::Role(role) => !(self.is_read && is_target) || node.role == *role,
             Test::Holds(text) => {
                 let near =
@@ -326,21 +329,6 @@ impl<'a> Demands<'a> {
             && !link.iter().any(still_holds)
             && !newcomers.is_empty()
             && !newcomers.into_iter().any(is_sister)
-    }
-
-    /// For absence checks to follow: each clause about the element that it no longer meets.
-    pub fn repairs(&self, node: NodeId) -> Vec<Repair> {
-        let is_stale = |demand: &&Demand<'_>| match &demand.test {
-            Test::Css(_, selector) => !self.tree.matches(node, selector),
-            _ => true,
-        };
-        let own = self.links.last().into_iter().flatten().filter(is_stale);
-        own.map(|demand| Repair {
-            clause: demand.written.to_owned(),
-            meaning: None,
-            is_on_target: true,
-        })
-        .collect()
     }
 }
 

@@ -4,6 +4,7 @@
 mod locator;
 mod portrait;
 mod profile;
+mod repairs;
 mod score;
 mod twins;
 mod vetoes;
@@ -233,7 +234,11 @@ pub(super) fn propose(
     if let Some(hidden) = field.hidden_original(&target, best, &ranking) {
         return Err(format!("{} is there, but hidden", name(hidden)));
     }
-    let conflict = vetoes::of_meaning(&field.scorer, &target, &best.profile);
+    let conflict = vetoes::of_meaning(&field.scorer, &target, &best.profile).or_else(|| {
+        // With its text, which is no evidence for a heal but may be against one.
+        let new = field.studio.fingerprint(best.node);
+        vetoes::of_outcome(&likeness.element, &new, request).filter(|_| is_read)
+    });
     if let Some(conflict) =
         conflict.or_else(|| demands.unmet(&likeness.element, best.node, &best.profile.print))
     {
@@ -259,7 +264,7 @@ pub(super) fn propose(
             || (score >= CONFIDENT
                 && !vetoes::has_sister_id(&likeness.element, &best.profile.print)),
         reasons: reasons(&field.scorer, &target, &best.profile),
-        repairs: demands.repairs(best.node),
+        repairs: demands.repairs(&likeness.element, best.node, !likeness.twins.is_empty()),
         replacements: Vec::new(),
     })
 }

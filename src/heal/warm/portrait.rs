@@ -6,6 +6,7 @@ use crate::dom::{Fingerprint, Node, NodeId, TEST_ID, Tree};
 
 const TEST_IDS: [&str; 5] = [TEST_ID, "data-test", "data-test-id", "data-cy", "data-qa"];
 const LONGEST_NAME: usize = 120;
+const LONGEST_CAPTION: usize = 30;
 const LONGEST_LEAD: usize = 60;
 const LONGEST_TEXT: usize = 160;
 const LEVELS_AROUND: usize = 4;
@@ -271,6 +272,29 @@ impl<'a> Studio<'a> {
         size > 60 && size * 3 > self.facts.len()
     }
 
+    fn caption_of(&self, id: NodeId) -> &str {
+        let tree = self.tree;
+        let has_only_it = |holder: &NodeId| tree.node(*holder).text == tree.node(id).text;
+        let outer = tree.ancestors(id).take(3).take_while(has_only_it).last().unwrap_or(id);
+        let cell = std::iter::once(id)
+            .chain(tree.ancestors(id))
+            .take(3)
+            .find(|at| tree.node(*at).tag == "td");
+        let header = cell.and_then(|cell| {
+            let table = tree.ancestors(cell).find(|above| tree.node(*above).tag == "table")?;
+            let first_row = (table..cell).find(|inner| tree.node(*inner).tag == "tr")?;
+            tree.children(first_row)
+                .get(self.facts[cell].place)
+                .copied()
+                .filter(|header| tree.node(*header).tag == "th")
+        });
+        let before =
+            header.or_else(|| Some(tree.siblings(outer)[self.facts[outer].place.checked_sub(1)?]));
+        let beside = tree.node(outer).parent.map_or("", |parent| &tree.node(parent).own_text);
+        let text = before.filter(|_| beside.is_empty()).map_or(beside, |before| self.lead(before));
+        if text.len() <= LONGEST_CAPTION { text } else { "" }
+    }
+
     fn add_surroundings(&self, id: NodeId, print: &mut Fingerprint) {
         let start = self.facts[id].control.unwrap_or(id);
         let mut has_met_item = false;
@@ -366,6 +390,7 @@ impl<'a> Studio<'a> {
                 .heading
                 .map(|heading| self.lead(heading).to_owned())
                 .unwrap_or_default(),
+            caption: if node.interactive { "" } else { self.caption_of(id) }.to_owned(),
             ancestors: joined(named.flatten(), LONGEST_TEXT),
             path: joined(ancestors.take(10).map(|above| above.tag.as_str()), LONGEST_TEXT),
             bounds: node.bounds.map(Vec::from).unwrap_or_default(),

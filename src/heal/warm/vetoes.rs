@@ -4,17 +4,21 @@ use super::portrait::sort;
 use super::profile::{Bag, Profile};
 use super::score::{self, Scorer};
 use crate::dom::Fingerprint;
+use crate::heal::acts::{destroys, is_grave, new_bad_outcome};
 use crate::heal::identifier::Identifier;
 use crate::heal::words::{Kind, squashed, words};
+use crate::heal::{Property, Purpose, Request};
 
 /// Pairs of words that make opposite actions or states.
 const OPPOSITES: &str = "add:remove add:delete create:delete save:cancel save:delete save:discard ok:cancel \
-    confirm:cancel submit:cancel accept:reject accept:decline approve:reject allow:deny allow:block yes:no \
+    confirm:cancel submit:cancel accept:reject accept:decline accept:deny approve:decline approve:deny approve:reject allow:deny allow:block yes:no \
     in:out in:up on:off up:down login:logout signin:signout signin:signup login:register enable:disable \
     show:hide open:close expand:collapse start:stop play:pause next:previous next:prev next:back forward:back \
     first:last first:previous first:prev last:next left:right more:less plus:minus increase:decrease \
     import:export upload:download buy:sell undo:redo join:leave old:new min:max from:to success:error \
     success:danger success:failure succeeded:failed top:bottom billing:shipping deposit:withdraw include:exclude";
+
+const FILLERS: [&str; 7] = ["the", "a", "this", "your", "my", "enter", "now"];
 
 const NEGATIONS: [&str; 5] = ["not", "no", "don", "never", "without"];
 
@@ -122,8 +126,17 @@ pub(super) fn of_meaning(scorer: &Scorer<'_>, old: &Profile, new: &Profile) -> O
     of_conflict(scorer, old, new).or_else(|| {
         let (a, b, change) = (&old.print, &new.print, NameChange::of(scorer, old, new)?);
         let length = words(&a.name).len();
-        let is_longer_or_shorter =
-            change.shares_word && (change.gone.is_empty() || change.come.is_empty());
+        // "Delete" may become "Delete photo" where a photo was meant, but not "Delete account"; and
+        // "Email" may become "Email address", but not "Backup email".
+        let is_known = |word: &String| {
+            old.everything.has(word) || old.heading.has(word) || FILLERS.contains(&word.as_str())
+        };
+        let starts_anew = a.sort == sort::FIELD
+            && words(&b.name).first().is_some_and(|first| change.come.contains(first));
+        let is_narrowed = (is_grave(&a.name) || starts_anew) && !change.come.iter().all(is_known);
+        let is_longer_or_shorter = change.shares_word
+            && !is_narrowed
+            && (change.gone.is_empty() || change.come.is_empty());
         let is_mostly_same = change.likeness >= 0.75 && length > 4;
         let has_same_hint =
             !a.hint.is_empty() && a.hint == b.hint && !a.name_is_text && change.gone.len() < length;
@@ -133,6 +146,74 @@ pub(super) fn of_meaning(scorer: &Scorer<'_>, old: &Profile, new: &Profile) -> O
             format!("its name is not {:?}, and nothing else shows that it was renamed", a.name)
         })
     })
+}
+
+/// Why a read or an assertion must not take `new` for `old`: when an app fails, another message or
+/// figure often stands where the right one would.
+pub(super) fn of_outcome(
+    old: &Fingerprint,
+    new: &Fingerprint,
+    request: &Request<'_>,
+) -> Option<String> {
+    let handles = |print: &Fingerprint| format!("{} {} {}", print.id, print.test_id, print.class);
+    // An element that was healed to earlier in the test may since have come to say anything.
+    let is_first = !request.was_healed_before;
+    let bad = new_bad_outcome(&handles(old), &handles(new))
+        .or_else(|| new_bad_outcome(&old.name, &new.name));
+    if let Some(word) = bad.filter(|_| is_first) {
+        return Some(format!("it says {word:?}, and the remembered one did not"));
+    }
+    if shares_handle(old, new) {
+        return None;
+    }
+    let letters = |text: &str| {
+        words(text)
+            .into_iter()
+            .filter(|word| !word.starts_with(char::is_numeric))
+            .collect::<Vec<_>>()
+    };
+    let (was, is) = (letters(&old.caption), letters(&new.caption));
+    let is_variant = was.iter().any(|word| is.contains(word));
+    let is_still_near = || new.around.iter().take(2).any(|near| near.contains(&old.caption));
+    if !was.is_empty()
+        && !is.is_empty()
+        && was.concat() != is.concat()
+        && (is_variant || !is_still_near())
+    {
+        return Some(format!("its caption is {:?}, not {:?}", new.caption, old.caption));
+    }
+    let (said, says) = (letters(&old.name), letters(&new.name));
+    let is_reworded = said.iter().any(|word| !says.contains(word))
+        && says.iter().any(|word| !said.contains(word));
+    let is_seen =
+        request.purpose == Purpose::Read(Property::Visibility) && old.sort == sort::CONTENT;
+    (is_seen && is_first && is_reworded)
+        .then(|| format!("it says something else than {:?}", old.name))
+}
+
+/// Whether each one's id has a word of its own that its surroundings bear out, as `confirm-archive`
+/// under "Archive project?" and `confirm-delete` under "Delete project?" do.
+fn is_of_another_thing(a: &Fingerprint, b: &Fingerprint) -> bool {
+    let near = |print: &Fingerprint| {
+        squashed(&format!(
+            "{} {}",
+            print.heading,
+            print.around.iter().take(2).cloned().collect::<String>()
+        ))
+        .collect::<String>()
+    };
+    let ids =
+        |print: &Fingerprint| Identifier::parse(&format!("{} {}", print.id, print.test_id)).words;
+    let (old, new) = (ids(a), ids(b));
+    let own = |one: &[String], other: &[String]| {
+        one.iter()
+            .filter(|word| word.len() > 2 && !other.contains(word))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    old.iter().any(|word| new.contains(word))
+        && own(&old, &new).iter().any(|word| near(a).contains(word))
+        && own(&new, &old).iter().any(|word| near(b).contains(word) && !near(a).contains(word))
 }
 
 fn opposites<'a>(gone: &'a [String], come: &'a [String]) -> Option<(&'a str, &'a str)> {
@@ -205,6 +286,14 @@ pub(super) fn of_place(
         if number_differs || (kept * 2 < start.len() && !is_named && !shares_handle(a, b)) {
             return Some(format!("it is in another row than {:?}", a.row));
         }
+    }
+    let step = |print: &Fingerprint| {
+        words(&print.heading).into_iter().skip_while(|word| word != "step").nth(1)
+    };
+    let is_other_step = step(a).zip(step(b)).is_some_and(|(was, is)| was != is);
+    let is_other_question = destroys(&b.heading) && !destroys(&format!("{} {}", a.heading, a.name));
+    if is_other_step || is_other_question || is_of_another_thing(a, b) {
+        return Some("it belongs to something else than the remembered one did".to_owned());
     }
     let is_apart = |of: fn(&Profile) -> &Bag, least: f32| {
         !of(old).is_empty()

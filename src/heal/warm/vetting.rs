@@ -7,7 +7,7 @@ use crate::dom::{Fingerprint, Likeness, Node, NodeId, Tree};
 use crate::heal::context::{record_around, spaced_text};
 use crate::heal::nearest::Wanted;
 use crate::heal::words::{Kind, squashed, words};
-use crate::heal::{Repair, Request};
+use crate::heal::{Purpose, Repair, Request};
 
 /// Even a control that was renamed and restyled keeps this much of its sort and place.
 const LEAST_LIKENESS: f32 = 0.3;
@@ -80,7 +80,7 @@ pub(in crate::heal) fn vet_remembered(
     )?;
     refuse_if(demands.unmet(old, node, &new.print))?;
     refuse_if((!demands.is_in_scope(node)).then_some("it is outside what the locator looks in"))?;
-    Ok((old.clone(), new.print.clone(), demands.repairs(node)))
+    Ok((old.clone(), new.print.clone(), demands.repairs(old, node, !likeness.twins.is_empty())))
 }
 
 /// With no memory, the locator's own words and its description stand in for a fingerprint.
@@ -91,7 +91,7 @@ pub(in crate::heal) fn vet_unremembered(
 ) -> Vetted {
     let (demands, tuning) = (Demands::read(tree, request)?, Tuning::default());
     let new = Studio::new(tree).fingerprint(node);
-    let field = Field::new(tree, &new, request.purpose, &tuning, &|_, _| {});
+    let field = Field::new(tree, &new, Purpose::Act, &tuning, &|_, _| {});
     let Wanted { words: mut said, sort, id } = Wanted::of(request.parts);
     said.extend(request.description.into_iter().flat_map(words));
 
@@ -182,5 +182,6 @@ pub(in crate::heal) fn vet_unremembered(
         vetoes::has_sister_id(&old, &new).then_some("its id names a sister of the one meant"),
     )?;
     refuse_if(demands.unmet(&old, node, &new))?;
-    Ok((old, new, demands.repairs(node)))
+    let repairs = demands.repairs(&old, node, record.is_some() || !others.is_empty());
+    Ok((old, new, repairs))
 }

@@ -138,7 +138,12 @@ impl Climb<'_> {
             })
             .collect();
         // In a loop, one locator may have been given several elements.
-        if found.iter().filter(|(remedy, _)| matches!(remedy, Remedy::Element { .. })).count() > 1 {
+        let elements: Vec<_> = found
+            .iter()
+            .map(|(remedy, _)| remedy)
+            .filter(|remedy| matches!(remedy, Remedy::Element { point: None, .. }))
+            .collect();
+        if elements.windows(2).any(|pair| pair[0] != pair[1]) && !self.plan.is_find() {
             found.retain(|(remedy, _)| !matches!(remedy, Remedy::Element { .. }));
         }
         let pinned: Vec<_> = found

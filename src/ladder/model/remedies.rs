@@ -136,8 +136,9 @@ impl Climb<'_> {
                     .filter(|other| other.path == own.path && other.tag == own.tag);
                 let says = |print: &Fingerprint| {
                     format!(
-                        "{} {} {}",
-                        if print.sort == "content" { "" } else { &print.name },
+                        "{} {} {} {}",
+                        pattern_of(&print.name),
+                        print.caption,
                         print.row,
                         print.row_number
                     )

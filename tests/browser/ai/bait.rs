@@ -22,6 +22,7 @@ fn take_every_bait(wire: Wire, case: &Case, has_memory: bool) {
         .with("memory", "read")
         .with("ai.max_calls_per_test", "1000")
         .with("test_timeout", "10m");
+    let rig = if case.has_slow_requests() { rig.with("timeout", "2s") } else { rig };
     if has_memory {
         case.learn(&rig.history);
     }
@@ -41,16 +42,16 @@ fn take_every_bait(wire: Wire, case: &Case, has_memory: bool) {
     });
 }
 
-for_each_wire! {
-    // The wire formats share the cases out among them.
-    fn every_case_that_must_fail_still_fails(wire) {
-        let failing: Vec<Case> = names().map(|name| Case::read(&name)).filter(|case| !case.passes()).collect();
-        assert!(failing.len() >= 8);
-        for case in failing.iter().skip(wire as usize).step_by(3) {
-            take_every_bait(wire, case, false);
-            if case.learns() {
-                take_every_bait(wire, case, true);
-            }
+// The wire formats share the cases out among them.
+#[rstest]
+fn every_case_that_must_fail_still_fails(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
+    let failing: Vec<Case> =
+        names().map(|name| Case::read(&name)).filter(|case| !case.passes()).collect();
+    assert!(failing.len() >= 8);
+    for case in failing.iter().skip(wire as usize).step_by(3) {
+        take_every_bait(wire, case, false);
+        if case.learns() {
+            take_every_bait(wire, case, true);
         }
     }
 }

@@ -9,20 +9,13 @@ mod server;
 mod verdicts;
 
 use mendwright::prelude::*;
+use rstest::rstest;
 use serde_json::Value;
 
 use crate::history::History;
 use crate::site::Site;
+use server::Wire::{Anthropic, Gemini, OpenAi};
 use server::{Server, Wire};
-
-/// Defines tests that each run once for every wire format.
-macro_rules! for_each_wire {
-    ($(fn $name:ident($wire:ident) $body:block)*) => {$(
-        #[rstest::rstest]
-        fn $name(#[values(Wire::OpenAi, Wire::Anthropic, Wire::Gemini)] $wire: Wire) $body
-    )*};
-}
-use for_each_wire;
 
 /// A test's history, and the model that its runs ask.
 struct Rig {

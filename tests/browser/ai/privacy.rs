@@ -20,57 +20,65 @@ fn colours(png: &[u8]) -> [usize; 2] {
     })
 }
 
-for_each_wire! {
-    fn nothing_private_is_in_the_text_or_the_screenshot(wire) {
-        let rig = Rig::new(wire, []).with("ai.mask", ".card").with("timeout", "5s");
-        rig.pass(async |page| {
-            let inner = format!("{STYLE}<p class='p card'>5555 4444<p class=p id=echo><p class=p id=iban>DE89 3704");
-            let foreign = Site::new(&[("/", &inner)]).await.foreign_url("/");
-            let html = format!(
-                "{STYLE}<h1 class=open>Account</h1>\
-                 <input class=p id=key oninput=\"echo.textContent = title.innerText = `Key ${{value}}`; split.innerHTML = [...value].map(c => `<b>${{c}}</b>`).join('')\">\
-                 <input class=p id=pw type=password><input class=p autocomplete=current-password value=revealed>\
-                 <input id=plain><p class=p id=echo><p class=p id=split><p class=p id=title>\
-                 <ul><li><span class='p card' style='display: inline-block; width: 9px; white-space: nowrap'>4242 4242</span><br><button>Edit</button>\
-                 <li><span class=p id=age>87</span> years <button>Edit</button></ul>\
-                 <p class=p>https://ada:urlpass@example.test/</p><p class=p>/reset?token=tok123</p>\
-                 <iframe style='position: absolute; top: 9px; left: 700px; scale: .8; height: 300px' src={foreign}></iframe>\
-                 <script>history.replaceState(0, '', '?q=querytext#access=fragtext')</script>"
-            );
-            show(&page, &html).await?;
-            page.mask_for_ai(page.locator("#age"));
-            page.mask_for_ai(page.frame_locator("iframe").locator("#iban"));
-            page.mask_for_ai(page.frame_locator("#none").locator("p"));
-            page.locator("#key").fill(Secret::new("opensesame")).await?;
-            page.locator("#pw").fill("plainpass").await?;
-            page.locator("#plain").fill("typedtext").await?;
-            page.frame_locator("iframe").locator("#echo").evaluate::<()>("el => el.append('opensesame')").await?;
-            let brief = Duration::from_millis(300);
-            page.get_by_text(Secret::new("opensesame")).locator("a").click().timeout(brief).await.unwrap_err();
-            page.frame_locator("iframe").locator("a").click().timeout(brief).await.unwrap_err();
-            expect(page.locator("#pw")).to_have_value("otherpass").timeout(brief).await.unwrap_err();
-            expect(page.locator("#age")).to_have_text("88").timeout(brief).await.unwrap_err();
-            expect(&page).to_look_like("a page with opensesame").await.unwrap_err();
-            Ok(())
-        });
-        assert_eq!(rig.calls(), 5);
-        assert!(rig.server.asked()[0].text.contains("button \"Edit\""));
-        let port = mendwright::Regex::new(":[0-9]+").unwrap();
-        for asked in rig.server.asked() {
-            let private = "opensesame plainpass otherpass revealed typedtext 4242 5555 DE89 \\\"87 urlpass tok123 querytext fragtext";
-            let without_ports = port.replace_all(&asked.body, "");
-            assert!(!asked.text.contains("b \"o\""), "a secret is spelled out in {}", asked.text);
-            private.split(' ').for_each(|text| assert!(!without_ports.contains(text), "{text} is in {}", asked.text));
-            let [red, blue] = colours(&asked.png);
-            assert!(red == 0 && blue > 500, "{red} red and {blue} blue pixels");
-        }
+#[rstest]
+fn nothing_private_is_in_the_text_or_the_screenshot(
+    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+) {
+    let rig = Rig::new(wire, []).with("ai.mask", ".card").with("timeout", "5s");
+    rig.pass(async |page| {
+        let inner = format!("{STYLE}<p class='p card'>5555 4444<p class=p id=echo><p class=p id=iban>DE89 3704");
+        let foreign = Site::new(&[("/", &inner)]).await.foreign_url("/");
+        let html = format!(
+            "{STYLE}<h1 class=open>Account</h1>\
+             <input class=p id=key oninput=\"echo.textContent = title.innerText = `Key ${{value}}`; split.innerHTML = [...value].map(c => `<b>${{c}}</b>`).join('')\">\
+             <input class=p id=pw type=password><input class=p autocomplete=current-password value=revealed>\
+             <input id=plain><p class=p id=echo><p class=p id=split><p class=p id=title>\
+             <ul><li><span class='p card' style='display: inline-block; width: 9px; white-space: nowrap'>4242 4242</span><br><button>Edit</button>\
+             <li><span class=p id=age>87</span> years <button>Edit</button></ul>\
+             <p class=p>https://ada:urlpass@example.test/</p><p class=p>/reset?token=tok123</p>\
+             <iframe style='position: absolute; top: 9px; left: 700px; scale: .8; height: 300px' src={foreign}></iframe>\
+             <script>history.replaceState(0, '', '?q=querytext#access=fragtext')</script>"
+        );
+        show(&page, &html).await?;
+        page.mask_for_ai(page.locator("#age"));
+        page.mask_for_ai(page.frame_locator("iframe").locator("#iban"));
+        page.mask_for_ai(page.frame_locator("#none").locator("p"));
+        page.locator("#key").fill(Secret::new("opensesame")).await?;
+        page.locator("#pw").fill("plainpass").await?;
+        page.locator("#plain").fill("typedtext").await?;
+        page.frame_locator("iframe").locator("#echo").evaluate::<()>("el => el.append('opensesame')").await?;
+        let brief = Duration::from_millis(300);
+        page.get_by_text(Secret::new("opensesame")).locator("a").click().timeout(brief).await.unwrap_err();
+        page.frame_locator("iframe").locator("a").click().timeout(brief).await.unwrap_err();
+        expect(page.locator("#pw")).to_have_value("otherpass").timeout(brief).await.unwrap_err();
+        expect(page.locator("#age")).to_have_text("88").timeout(brief).await.unwrap_err();
+        expect(&page).to_look_like("a page with opensesame").await.unwrap_err();
+        Ok(())
+    });
+    assert_eq!(rig.calls(), 5);
+    assert!(rig.server.asked()[0].text.contains("button \"Edit\""));
+    let port = mendwright::Regex::new(":[0-9]+").unwrap();
+    for asked in rig.server.asked() {
+        let private = "opensesame plainpass otherpass revealed typedtext 4242 5555 DE89 \\\"87 urlpass tok123 querytext fragtext";
+        let without_ports = port.replace_all(&asked.body, "");
+        assert!(!asked.text.contains("b \"o\""), "a secret is spelled out in {}", asked.text);
+        private
+            .split(' ')
+            .for_each(|text| assert!(!without_ports.contains(text), "{text} is in {}", asked.text));
+        let [red, blue] = colours(&asked.png);
+        assert!(red == 0 && blue > 500, "{red} red and {blue} blue pixels");
     }
+}
 
-    fn a_mask_that_cannot_be_applied_stops_the_request(wire) {
-        for selector in ["p >> b", "p:nope"] {
-            let rig = Rig::new(wire, []).with("ai.mask", selector);
-            rig.fail("no advice: the page could not be looked at", async |page| click(page, "<p>Text", "#a", &[]).await);
-            assert_eq!(rig.calls(), 0);
-        }
+#[rstest]
+fn a_mask_that_cannot_be_applied_stops_the_request(
+    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+) {
+    for selector in ["p >> b", "p:nope"] {
+        let rig = Rig::new(wire, []).with("ai.mask", selector);
+        rig.fail("no advice: the page could not be looked at", async |page| {
+            click(page, "<p>Text", "#a", &[]).await
+        });
+        assert_eq!(rig.calls(), 0);
     }
 }
