@@ -53,12 +53,14 @@ impl Findings {
             Query::Has(inner) | Query::HasNot(inner) => {
                 return inner.parts().iter().find_map(|part| self.doubt_about(part));
             }
+            _ if is_lost(&part.written) => Some(part.written.as_str()),
+            _ if self.aliases.iter().any(|alias| alias.clause == part.written) => None,
             Query::Css(css) => {
                 let simples =
                     css.alternatives.iter().flatten().flat_map(|compound| &compound.simples);
                 simples.map(|simple| simple.source()).find(|clause| is_lost(clause))
             }
-            _ => Some(part.written.as_str()).filter(|clause| is_lost(clause)),
+            _ => None,
         };
         lost.map(|clause| format!("a heal has shown that {clause} is stale, so it cannot count or show an absence; update it"))
     }

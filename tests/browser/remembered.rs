@@ -255,6 +255,22 @@ fn rule_4_absence_looks_for_no_substitute_but_follows_a_heal() {
 }
 
 #[test]
+fn rule_4_absence_follows_a_heal_of_any_kind_of_selector() {
+    let wrapped = RENAMED.replace(
+        "<button id=z right>Save</button>",
+        "<span><button id=z right>Save</button></span>",
+    );
+    for selector in
+        ["body > button:first-of-type:has-text('Save')", "xpath=//button[@id='a']", "body > #a"]
+    {
+        learned(FORM, selector).fail("actual       visible", async |page| {
+            click_right(page.clone(), &wrapped, selector).await?;
+            expect(page.locator(selector)).to_be_hidden().await
+        });
+    }
+}
+
+#[test]
 fn rule_5_an_element_that_is_there_but_unusable_is_not_swapped() {
     let history = learned(FORM, "#a");
     let spare = "<footer><button>Save</button></footer>";

@@ -132,8 +132,17 @@ const findWithin = (scopes, find) => {
 
 /** @type {(found: (Element | Document)[], part: Part, search: Search) => (Element | Document)[]} */
 const followPart = (found, part, search) => {
-  if (part.kind === 'css') return findWithin(found, scope => queryCss(scope, part.value, search));
-  if (part.kind === 'xpath') return findWithin(found, scope => queryXPath(scope, part.value));
+  const meant = search.aliases.get(part.written);
+  /** @param {(scope: Element | Document) => Element[]} query */
+  const withMeant = query =>
+    findWithin(found, scope => {
+      const matches = query(scope);
+      return meant
+        ? descendantsOf(scope).filter(element => meant.has(element) || matches.includes(element))
+        : matches;
+    });
+  if (part.kind === 'css') return withMeant(scope => queryCss(scope, part.value, search));
+  if (part.kind === 'xpath') return withMeant(scope => queryXPath(scope, part.value));
   if (part.kind === 'nth') return found.slice(part.value, part.value + 1);
   if (part.kind === 'last') return found.slice(-1);
   /** @param {Node} node */

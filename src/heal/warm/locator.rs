@@ -18,6 +18,8 @@ pub(super) struct Demands<'a> {
     /// The rest of the chain, by link. The last link is about the element itself.
     pub links: Vec<Vec<Demand<'a>>>,
     pub is_positional: bool,
+    /// The last part that is CSS, if the last link is in it.
+    pub last_css: Option<&'a str>,
 }
 
 pub(super) struct Demand<'a> {
@@ -34,6 +36,8 @@ pub(super) enum Test<'a> {
     Named(&'a Matcher),
     /// Text that says which one is meant.
     Holds(&'a Matcher),
+    /// An XPath or plain words, which only the page can test.
+    Opaque,
     Free,
 }
 
@@ -59,6 +63,7 @@ impl<'a> Demands<'a> {
             scope: prefix.checked_sub(1).map(|last| tree.capture.matches[last].as_slice()),
             links: Vec::new(),
             is_positional: false,
+            last_css: None,
         };
         for part in &request.parts[prefix..] {
             let unsure = || {
@@ -73,6 +78,9 @@ impl<'a> Demands<'a> {
     }
 
     fn add(&mut self, Part { written, query, .. }: &'a Part) -> Option<()> {
+        if query.starts_link() {
+            self.last_css = matches!(query, Query::Css(_)).then_some(written);
+        }
         let test = match query {
             Query::Css(css) => {
                 // Of a list, nothing says which alternative matched; so all must be mere names.
@@ -101,11 +109,11 @@ impl<'a> Demands<'a> {
                     .any(|sign| path.contains(sign));
                 let tests_state = words(path).iter().any(|word| is_state_word(word))
                     || (self.is_read && path.contains("@class"));
-                (!tests_content && !tests_state).then_some(Test::Free)?
+                (!tests_content && !tests_state).then_some(Test::Opaque)?
             }
             Query::Role(role) => Test::Role(role),
             // Words that memory has seen name an element's text assert that text.
-            Query::Described(_) if !(self.is_read && self.is_remembered) => Test::Free,
+            Query::Described(_) if !(self.is_read && self.is_remembered) => Test::Opaque,
             Query::Attribute(TEST_ID, id) => Test::Identifier(id),
             Query::Text(text)
             | Query::Label(text)
@@ -142,7 +150,7 @@ impl<'a> Demands<'a> {
                 Test::Named(_) | Test::Holds(_) => {
                     self.allows(link, demand, false, &Fingerprint::default(), node)
                 }
-                Test::Identifier(_) => false,
+                Test::Identifier(_) | Test::Opaque => false,
                 Test::Free => true,
             })
         })
@@ -207,9 +215,10 @@ impl<'a> Demands<'a> {
         let line = || std::iter::once(id).chain(tree.ancestors(id));
         let bearers = || line().take(if is_target { 1 } else { usize::MAX });
         match &demand.test {
-            Test::Free | Test::Identifier(_) | Test::Css(Clause::Tag(_) | Clause::Position, _) => {
-                true
-            }
+            Test::Free
+            | Test::Opaque
+            | Test::Identifier(_)
+            | Test::Css(Clause::Tag(_) | Clause::Position, _) => true,
             Test::Role(role) => !(self.is_read && is_target) || node.role == *role,
             Test::Holds(text) => {
                 let near =

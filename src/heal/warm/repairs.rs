@@ -36,10 +36,24 @@ impl Demands<'_> {
                     _ if is_on_target && is_id => Meaning::Target,
                     (Some(heir), None) => Meaning::Like(heir),
                     _ if is_on_target && !is_one_of_many => Meaning::Target,
+                    // Any other locator may have such a clause, in its own sense.
+                    _ if !is_one_of_many
+                        && matches!(
+                            demand.test,
+                            Test::Css(Clause::Tag(_) | Clause::Position, _)
+                        ) =>
+                    {
+                        continue;
+                    }
                     _ => Meaning::Unknown,
                 };
                 repairs.push(Repair { clause: demand.written.to_owned(), meaning, is_on_target });
             }
+        }
+        // The selector as a whole, since what is stale in it may be only a combinator.
+        if let Some(css) = self.last_css.filter(|_| !is_one_of_many || repairs.is_empty()) {
+            let meaning = if is_one_of_many { Meaning::Unknown } else { Meaning::Target };
+            repairs.push(Repair { clause: css.to_owned(), meaning, is_on_target: true });
         }
         repairs
     }
@@ -55,6 +69,7 @@ fn holds(tree: &Tree<'_>, demand: &Demand<'_>, id: NodeId) -> bool {
         Test::Role(role) => node.role == *role,
         Test::Named(text) => text.matches(&node.name) || text.matches(&node.text),
         Test::Holds(_) | Test::Free => true,
+        Test::Opaque => false,
     }
 }
 
