@@ -3,6 +3,7 @@
 
 mod briefing;
 mod looks;
+mod moves;
 mod remedies;
 mod survey;
 mod trouble;

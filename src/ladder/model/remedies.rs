@@ -1,23 +1,22 @@
 //! Checks a remedy against the page as it is now, carries it out, and puts it on record.
 
-use std::pin::Pin as Boxed;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::Counsel;
-use super::survey::{Pin, Spot, Survey, look};
+use super::moves::first_line;
+use super::survey::{Spot, Survey, look};
 use super::trouble::Trouble;
 use crate::dom::Fingerprint;
-use crate::driver::{Attempt, Gesture, Target};
-use crate::error::Result;
+use crate::driver::Target;
 use crate::heal::{self, Choice};
+use crate::ladder::Intent;
 use crate::ladder::climb::Climb;
 use crate::ladder::settling::Settling;
-use crate::ladder::{Intent, Operation, Options, Plan, Scene, Turn, climb};
 use crate::memory::{Decision, Key, pattern_of};
 use crate::naming::digest;
-use crate::record::{Detour, Move, MoveKind, Remedy};
+use crate::record::{Detour, Remedy};
 use crate::terminal;
 
 /// For carrying out a remedy, and trying the step again.
@@ -195,47 +194,6 @@ impl Climb<'_> {
         Ok(())
     }
 
-    /// The moves as a person would write them, if each is allowed.
-    async fn check_way(&self, survey: &Survey, moves: &[Move<Spot>]) -> Result<Detour, String> {
-        let (mut told, mut steps) = (Vec::new(), Vec::new());
-        for Move { kind, element } in moves {
-            let capture = survey.capture(element.map_or(0, |spot| spot.segment));
-            heal::check_move(capture, *kind, element.map(|spot| spot.node))?;
-            let (verb, spot) = match (kind, element) {
-                (MoveKind::Open | MoveKind::Close, Some(spot)) => ("click", spot),
-                (MoveKind::Hover, Some(spot)) => ("hover", spot),
-                (kind, _) => {
-                    told.push(
-                        if *kind == MoveKind::PressEscape {
-                            "pressed Escape"
-                        } else if *kind == MoveKind::ScrollUp {
-                            "scrolled up"
-                        } else {
-                            "scrolled down"
-                        }
-                        .to_owned(),
-                    );
-                    continue;
-                }
-            };
-            let mut offered = heal::locators_for(capture, spot.node);
-            offered.retain(|selector| {
-                self.scene.record.scrub(&selector.to_string()) == selector.to_string()
-            });
-            let unique = look(survey.documents[spot.segment].unique(spot.node, offered, 1)).await?;
-            let own = unique.first().ok_or("the element that it chose has changed since")?;
-            let locator =
-                self.target.selector.up_to_segment(spot.segment).with_segment(spot.segment, own);
-            told.push(format!("{verb}ed {locator}"));
-            steps.push(format!("{locator}.{verb}()"));
-        }
-        let steps = if steps.len() == moves.len() { steps } else { Vec::new() };
-        Ok(Detour {
-            steps,
-            ..Detour::by_hand(format!("{} first", told.join(", ")), "add that to the test")
-        })
-    }
-
     fn check_not_rejected(&self, detour: &Detour, key: &Key) -> Result<(), String> {
         let mut memory = self.scene.memory();
         memory.keep(key);
@@ -258,77 +216,5 @@ impl Climb<'_> {
         self.advising.tried.push(detour.what.clone());
         self.healing.note_detour(detour, key, why);
         Ok(())
-    }
-
-    async fn make_moves(
-        &self,
-        survey: &Survey,
-        moves: &[Move<Spot>],
-        pinned: &[Move<Pin>],
-        until: Instant,
-    ) -> Result<(), String> {
-        for (Move { kind, element }, pinned) in moves.iter().zip(pinned) {
-            let bounds = element
-                .filter(|spot| spot.segment == 0)
-                .and_then(|spot| survey.capture(0).on_screen(spot.node));
-            let operation = Moving {
-                kind: *kind,
-                target: pinned
-                    .element
-                    .as_ref()
-                    .map(|pin| pin.target(&self.target))
-                    .unwrap_or_default(),
-                over: bounds.map(|[x, y, width, height]| [x + width / 2, y + height / 2]),
-            };
-            let timeout = Some(until.duration_since(Instant::now()));
-            let plan = Plan {
-                call: self.plan.call.clone(),
-                intent: Intent::Act(None, heal::Purpose::Act),
-                subject: None,
-                expected: None,
-                mistake: None,
-                options: Options { timeout, heal: Some(false), settle: None, ai: Some(false) },
-            };
-            climb_aside(self.scene, plan, operation)
-                .await
-                .map_err(|error| format!("a move of its plan failed: {}", first_line(&error)))?;
-        }
-        Ok(())
-    }
-}
-
-fn first_line(error: &crate::error::Error) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
-}
-
-/// A move is a step like any other. Boxed, since it is made from within a step.
-fn climb_aside(
-    scene: &Scene,
-    plan: Plan,
-    operation: Moving,
-) -> Boxed<Box<dyn Future<Output = Result> + Send + '_>> {
-    Box::pin(climb(scene, plan, operation))
-}
-
-struct Moving {
-    kind: MoveKind,
-    target: Target,
-    over: Option<[i32; 2]>,
-}
-
-impl Operation for Moving {
-    type Output = ();
-
-    async fn attempt(&mut self, Turn { tab, progress, .. }: Turn<'_>) -> Attempt<()> {
-        match self.kind {
-            MoveKind::ScrollDown | MoveKind::ScrollUp => {
-                tab.turn_wheel(self.over, self.kind == MoveKind::ScrollDown).await
-            }
-            MoveKind::PressEscape => tab.press_escape().await,
-            MoveKind::Hover => tab.point_at(&self.target, Gesture::Hover, progress).await,
-            MoveKind::Open | MoveKind::Close => {
-                tab.point_at(&self.target, Gesture::Click, progress).await
-            }
-        }
     }
 }

@@ -1,5 +1,7 @@
 //! The heal rung: when the healer may be asked, and what the test learns from its answer.
 
+mod advised;
+
 use std::collections::HashSet;
 use std::time::Duration;
 
@@ -8,9 +10,9 @@ use super::{Plan, Scene};
 use crate::config::HealMode;
 use crate::dom::{Alias, Likeness, Part, Selector};
 use crate::driver::{Attempt, Captured, Obstacle, Target};
-use crate::heal::{self, Choice, Meaning, Proposal, Purpose, Request};
+use crate::heal::{self, Meaning, Proposal, Purpose, Request};
 use crate::memory::{Key, Recall, pattern_of};
-use crate::record::{Detour, Fix, Heal, Replacement};
+use crate::record::{Fix, Heal, Replacement};
 
 /// Steps that share a locator need one replacement that suits them all, so each offers a few.
 const REPLACEMENTS_OFFERED: usize = 8;
@@ -168,80 +170,6 @@ impl<'a> Healing<'a> {
         self.refusal = refusal;
         self.nearest = heal::nearest(&captured.capture, target.selector.segments()[segment]);
         Ok(None)
-    }
-
-    /// Takes an element that a model has chosen, if the rules of healing allow it.
-    pub async fn take_choice(
-        &mut self,
-        target: &Target,
-        segment: usize,
-        captured: &Captured,
-        choice: &Choice,
-        is_settled: bool,
-        (reason, confidence): (String, f64),
-    ) -> Result<Selector, String> {
-        // Finding an element for the first time mends nothing.
-        let is_finding = self.plan.is_find()
-            && matches!(self.scene.memory().recall(&self.key(segment)), Recall::Nothing);
-        match is_finding && self.made.is_empty() {
-            true => check_page(captured, is_settled)?,
-            false => self.check_allowed(segment, captured, is_settled)?,
-        }
-        let proposal = self.with_request(target, segment, |request| {
-            heal::vet(&captured.capture, request?, choice)
-        })?;
-        let proposal = Proposal { confidence, reasons: vec![reason], ..proposal };
-        let adopted = self.adopt(target, segment, captured, proposal, false).await;
-        let selector = adopted
-            .map_err(|_| "the element that it chose was redrawn")?
-            .map_err(Option::unwrap_or_default)?;
-        self.is_finding = is_finding;
-        if let Some(made) = self.made.last_mut().filter(|_| !is_finding && !choice.is_point) {
-            made.advised = Some(heal::remember(&captured.capture, choice.node, Purpose::Act));
-        }
-        Ok(selector)
-    }
-
-    pub fn is_only_finding(&self) -> bool {
-        self.is_finding
-    }
-
-    pub fn has_taken_detour(&self) -> bool {
-        !self.detours.is_empty()
-    }
-
-    pub fn note_detour(&mut self, detour: Detour, key: &Key, (reason, confidence): (String, f64)) {
-        let (call, scrub) = (&self.plan.call, |text: &str| self.scene.record.scrub(text));
-        let parts = self
-            .plan
-            .subject
-            .iter()
-            .flat_map(|subject| subject.selector.parts())
-            .filter(|part| !part.written.is_empty());
-        let mut calls: Vec<_> = parts
-            .map(|part| (scrub(&part.written), part.site.unwrap_or(call.site).into()))
-            .collect();
-        calls.extend(calls.is_empty().then(|| (call.name.clone(), call.site.into())));
-        let (frames, replacements, route) = (String::new(), Vec::new(), key.route.clone());
-        self.detours.push(Fix {
-            frames,
-            calls,
-            replacements,
-            detour: Some(detour),
-            route,
-            confidence,
-            reasons: vec![reason],
-        });
-    }
-
-    /// The last element taken is no fix by itself, and this is reported in its place.
-    pub fn replace_fix(&mut self, detour: Detour, key: &Key, why: (String, f64)) {
-        if let Some(made) = self.made.last_mut() {
-            made.is_reported = false;
-        }
-        if !self.is_finding {
-            self.note_detour(detour, key, why);
-        }
     }
 
     /// The locator to go on with; or why not, if that is worth saying.
