@@ -90,7 +90,7 @@ export function capture({ queries }) {
   const texts = new Map();
   const nodes = captured.map(element => {
     const parent = parentOf(element);
-    return { ...factsOf(element, texts), parent: (parent && indexOf.get(parent)) ?? null };
+    return Object.assign(factsOf(element, texts), { parent: parent && indexOf.get(parent) });
   });
   const matches = queries.map(query =>
     locateAll(query).flatMap(element => indexOf.get(element) ?? []),

@@ -93,15 +93,21 @@ async function call(name, argument) {
   observeAllRoots();
   try {
     const value = await CALLS[name](argument);
-    return value instanceof Element ? value : JSON.stringify({ Ok: value ?? null }, wellFormed);
+    return value instanceof Element ? value : toJson({ Ok: value ?? null });
   } catch (error) {
-    if (error instanceof Obstacle) return JSON.stringify({ Err: error.report }, wellFormed);
+    if (error instanceof Obstacle) return toJson({ Err: error.report });
     throw error;
   }
 }
 
 /** Half a surrogate pair is no text to Rust. @type {(key: string, value: unknown) => unknown} */
 const wellFormed = (_, value) => (typeof value === 'string' ? value.toWellFormed() : value);
+
+/** A replacer is slow on a whole page, and seldom needed. @param {object} value */
+function toJson(value) {
+  const json = JSON.stringify(value);
+  return /\\ud[89a-f]/.test(json) ? JSON.stringify(value, wellFormed) : json;
+}
 
 Object.assign(globalThis, { mendwright: call });
 startTracking();

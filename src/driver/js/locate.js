@@ -55,20 +55,15 @@ const holdsText = (element, matcher, { texts }) => {
   /** @param {Node} node */
   const matches = node =>
     node instanceof Element && holdsContent(node) && matchesText(matcher, textOf(node, texts));
-  if (closest(element, 'head')) return false;
   if (!matches(element)) {
+    if (!('exact' in matcher && matcher.exact) || !holdsContent(element)) return false;
     // Exact text may share its element with an icon or a badge.
     const own = [...childNodesOf(element)]
       .map(child => (child instanceof Text ? child.data : ''))
       .join('');
-    return (
-      holdsContent(element) &&
-      'exact' in matcher &&
-      matcher.exact &&
-      own.trim() !== '' &&
-      matchesText(matcher, own)
-    );
+    return own.trim() !== '' && matchesText(matcher, own) && !closest(element, 'head');
   }
+  if (closest(element, 'head')) return false;
   // Slotted text belongs to its host, not to the parts of the shadow tree that show it.
   const showsSlotted = (/** @type {Node} */ node) =>
     node instanceof Element &&

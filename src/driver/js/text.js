@@ -7,11 +7,13 @@ const NOT_CONTENT = new Set(['script', 'style', 'noscript', 'template', 'head'])
 
 /** @param {string} text */
 export const normalise = text =>
-  text
-    .replace(/[\u200b\u00ad]/g, '')
-    .replace(/\s+/g, ' ')
-    .trim()
-    .normalize();
+  /[^ -~]| {2}/.test(text)
+    ? text
+        .replace(/[\u200b\u00ad]/g, '')
+        .replace(/\s+/g, ' ')
+        .trim()
+        .normalize()
+    : text.trim();
 
 /** @type {(text: string, length: number) => string} */
 export const clip = (text, length) =>

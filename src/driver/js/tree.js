@@ -59,9 +59,10 @@ export const elementById = (element, id) => {
 
 /** The elements that an attribute such as `aria-labelledby` lists. @type {(element: Element, name: string) => Element[]} */
 export const referencedBy = (element, name) =>
-  (element.getAttribute(name) ?? '')
-    .split(/\s+/)
-    .flatMap(id => (id && elementById(element, id)) || []);
+  element
+    .getAttribute(name)
+    ?.split(/\s+/)
+    .flatMap(id => (id && elementById(element, id)) || []) ?? [];
 
 /** Every element below `scope`, in document order, with a host's shadow content before its children. @param {ParentNode} scope */
 export function descendantsOf(scope) {
