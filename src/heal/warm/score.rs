@@ -31,7 +31,7 @@ pub const PROPERTIES: [&str; 20] = [
 /// What the matcher can be tuned by. `benches/` cross-validates it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tuning {
-    /// One for each of [`PROPERTIES`], then one for size.
+    /// One for each of `PROPERTIES`, then one for size.
     pub weights: [f32; 21],
     /// What a property weighs, as a share, when only one of the two elements has it.
     pub one_sided: f32,
