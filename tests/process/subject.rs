@@ -11,7 +11,8 @@ use tempfile::TempDir;
 
 pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["test", "--test", "subjects", "--no-run", "--message-format=json"]);
+    // With the whole workspace's features, as `scripts/test` builds, or much would be built twice.
+    cargo.args(["test", "--workspace", "--test", "subjects", "--no-run", "--message-format=json"]);
     // Build scripts watch some of the variables that cargo sets for a test.
     for (name, _) in std::env::vars()
         .filter(|(name, _)| name.starts_with("CARGO_PKG") || name.starts_with("CARGO_MANIFEST"))
@@ -22,6 +23,7 @@ pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let messages =
         built.stdout.lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
     messages
+        .filter(|message| message["target"]["name"] == "subjects")
         .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
         .last()
         .expect("the subjects build")
