@@ -138,7 +138,7 @@ fn try_product(trial: &Trial, asks_model: bool) -> Result<(Option<bool>, Vec<Mod
         let why = story.lines().map(str::trim).rfind(is_telling).unwrap_or_default();
         println!("  {:?}: {} ({})\n    {why}", trial.kind, trial.pair_name(), trial.case.note);
     }
-    Ok((verdict, if asks_model { history.last_run().model_calls } else { Vec::new() }))
+    Ok((verdict, history.last_run().model_calls))
 }
 
 fn try_tunings(trials: &[Trial]) -> Result<Vec<(Tuning, Verdicts)>, String> {

@@ -55,18 +55,14 @@ impl History {
         std::fs::read_to_string(self.memory_path()).unwrap_or_default()
     }
 
+    /// Empty if the run had nothing to leave.
     pub fn last_run(&self) -> Run {
         let only = |folder: PathBuf| {
-            folder
-                .read_dir()
-                .unwrap()
-                .flatten()
-                .map(|entry| entry.path())
-                .find(|path| path.is_dir())
-                .unwrap()
+            folder.read_dir().ok()?.flatten().map(|entry| entry.path()).find(|path| path.is_dir())
         };
-        let path = only(only(self.0.path().join("output"))).join(Run::FILE_NAME);
-        serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+        let folder = only(self.0.path().join("output")).and_then(only);
+        let bytes = folder.and_then(|folder| std::fs::read(folder.join(Run::FILE_NAME)).ok());
+        bytes.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default()
     }
 
     /// What each heal in the last run came to.
