@@ -50,7 +50,6 @@ struct DrawnFrame {
     is_masked: bool,
 }
 
-#[derive(Default)]
 struct Private {
     areas: Vec<Area>,
     texts: Vec<String>,
@@ -102,11 +101,8 @@ impl Tab {
         depth: usize,
     ) -> Attempt<Private> {
         let Drawn { parts, frames } = world.call("drawnParts", Value::Null).await?;
-        let mut private = Private::default();
-        private.texts.extend(
-            parts.iter().filter(|part| part.is_private).flat_map(|part| part.texts.clone()),
-        );
         let hidden = parts.iter().filter(|part| part.is_private).flat_map(|part| &part.texts);
+        let mut private = Private { areas: Vec::new(), texts: hidden.clone().cloned().collect() };
         let repeated: Vec<&str> =
             hidden.map(|text| text.trim()).filter(|text| text.len() >= SHORTEST_TELLING).collect();
         let secrets_in = |part: &DrawnPart| -> usize {

@@ -119,13 +119,11 @@ impl<'a> Climb<'a> {
         if let Some(mistake) = self.plan.mistake.as_deref().or(self.target.selector.mistake()) {
             return Err(Stop::Obstacle(Obstacle::mistake(mistake)));
         }
-        let doubt = self
-            .target
-            .selector
-            .parts()
-            .iter()
-            .find_map(|part| self.scene.findings().doubt_about(part));
-        if let Some(doubt) = doubt.filter(|_| self.plan.intent.purpose().is_none()) {
+        let parts = self.target.selector.parts();
+        if self.plan.intent.purpose().is_none()
+            && let Some(doubt) =
+                parts.iter().find_map(|part| self.scene.findings().doubt_about(part))
+        {
             return Err(Stop::Obstacle(Obstacle::mistake(doubt)));
         }
         loop {

@@ -1,6 +1,5 @@
 //! One run's use of its memory: what it looks up, and what it will write if it passes.
 
-use std::convert::Infallible;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -314,11 +313,11 @@ impl Memory {
             found.likeness = scrubbed(&found.likeness, &scrub);
         }
         for decision in next.entries.iter_mut().flat_map(|entry| &mut entry.decided) {
-            let clean = |Sought { depth, likeness }: &Sought| {
-                Ok::<_, Infallible>(Sought { depth: *depth, likeness: scrubbed(likeness, &scrub) })
-            };
-            let Ok(remedy) = decision.remedy.try_map(clean);
-            (decision.remedy, decision.reason) = (remedy, scrub(&decision.reason));
+            decision.remedy = decision.remedy.map(|Sought { depth, likeness }| Sought {
+                depth: *depth,
+                likeness: scrubbed(likeness, &scrub),
+            });
+            decision.reason = scrub(&decision.reason);
         }
         if next == self.stored { Ok(()) } else { next.write(&self.path) }
     }

@@ -78,6 +78,12 @@ pub enum MoveKind {
 
 impl<E> Remedy<E> {
     /// The same remedy with its elements in another form.
+    pub(crate) fn map<T>(&self, convert: impl Fn(&E) -> T) -> Remedy<T> {
+        let Ok(mapped) =
+            self.try_map(|element| Ok::<_, std::convert::Infallible>(convert(element)));
+        mapped
+    }
+
     pub(crate) fn try_map<T, Why>(
         &self,
         convert: impl Fn(&E) -> Result<T, Why>,

@@ -149,9 +149,7 @@ impl Climb<'_> {
         }
         let pinned: Vec<_> = found
             .into_iter()
-            .filter_map(|(remedy, decision)| {
-                Some((survey.pin(&remedy, self.scene).ok()?, decision))
-            })
+            .map(|(remedy, decision)| (survey.pin(&remedy, self.scene), decision))
             .collect();
         for (remedy, decision) in pinned {
             let (reason, confidence) =
@@ -239,7 +237,7 @@ impl Climb<'_> {
                 survey.pin_canvas_at(point, self.scene).await?
             }
             numbered => {
-                survey.pin(&numbered.try_map(|number| survey.numbered(*number))?, self.scene)?
+                survey.pin(&numbered.try_map(|number| survey.numbered(*number))?, self.scene)
             }
         };
         Ok(Some(Counsel {

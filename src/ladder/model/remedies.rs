@@ -31,7 +31,6 @@ impl Climb<'_> {
         let key = self.decision_key();
         let survey = Survey::take(self, trouble.segment).await?;
         let remedy = survey.unpin(&counsel.remedy).await?;
-        let remembered = survey.remember(&remedy, self.plan);
         let premise = self.premise(&remedy, &survey, trouble).await?;
         if counsel.recalled.as_ref().is_some_and(|decision| decision.premise != premise) {
             return Err("the page is not as it was".to_owned());
@@ -99,7 +98,7 @@ impl Climb<'_> {
             premise,
             percent,
             reason: counsel.reason,
-            remedy: remembered,
+            remedy: survey.remember(&remedy, self.plan),
         };
         // A recalled decision stays as it was, so that it cannot drift run by run.
         let decision = counsel.recalled.unwrap_or_else(fresh);

@@ -114,11 +114,11 @@ impl Survey {
         )
     }
 
-    pub fn pin(&self, remedy: &Remedy<Spot>, scene: &Scene) -> Result<Remedy<Pin>, String> {
-        remedy.try_map(|&Spot { segment, node }| {
+    pub fn pin(&self, remedy: &Remedy<Spot>, scene: &Scene) -> Remedy<Pin> {
+        remedy.map(|&Spot { segment, node }| {
             let number = scene.findings().next_pin();
             self.documents[segment].pin(node, number);
-            Ok(Pin { segment, number, line: Some(self.identity(Spot { segment, node })) })
+            Pin { segment, number, line: Some(self.identity(Spot { segment, node })) }
         })
     }
 
@@ -157,14 +157,10 @@ impl Survey {
     }
 
     pub fn remember(&self, remedy: &Remedy<Spot>, plan: &Plan) -> Remedy<Sought> {
-        let sought = |&Spot { segment, node }: &Spot| {
-            Ok::<_, std::convert::Infallible>(Sought {
-                depth: segment,
-                likeness: heal::remember(self.capture(segment), node, purpose_of(remedy, plan)),
-            })
-        };
-        let Ok(remembered) = remedy.try_map(sought);
-        remembered
+        remedy.map(|&Spot { segment, node }| Sought {
+            depth: segment,
+            likeness: heal::remember(self.capture(segment), node, purpose_of(remedy, plan)),
+        })
     }
 
     pub fn find_again(&self, remedy: &Remedy<Sought>, plan: &Plan) -> Option<Remedy<Spot>> {
