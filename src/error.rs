@@ -47,6 +47,17 @@ impl Error {
         Self { kind, report: report.into() }
     }
 
+    /// Wraps an error of the test's own, for which `?` has no conversion.
+    ///
+    /// ```
+    /// # fn example() -> mendwright::Result {
+    /// let count: u32 = "3".parse().map_err(mendwright::Error::other)?;
+    /// # Ok(()) }
+    /// ```
+    pub fn other(error: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Other, error.to_string())
+    }
+
     /// The broad cause, for code that handles some failures and passes others on.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -86,3 +97,9 @@ convert_from!(
     serde_json::Error,
     Box<dyn std::error::Error + Send + Sync>
 );
+
+/// What a panic said, if that was text.
+pub(crate) fn panic_text(panic: &(dyn std::any::Any + Send)) -> &str {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default()
+}

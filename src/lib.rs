@@ -31,24 +31,34 @@ mod dom;
 mod driver;
 mod error;
 mod heal;
+mod image;
+mod janitor;
 mod ladder;
 mod memory;
 mod naming;
 mod record;
 mod runner;
 mod secret;
+mod server;
+mod sync;
 mod terminal;
 
 pub use api::{
-    Evaluate, Expect, Expectable, Filter, FrameLocator, Locator, Page, Pattern, Redaction, Role,
-    Snapshot, State, Step, Text, expect,
+    BoundingBox, Browser, Clock, Context, Cookie, Dialog, Download, Evaluate, Expect, ExpectPoll,
+    Expectable, FileChooser, Files, Filter, Forward, FrameLocator, Fulfill, Keyboard, Launch,
+    Locator, Mouse, NewContext, Page, Pattern, Polling, Redaction, Request, Response, Role, Route,
+    SameSite, Screenshot, ScreenshotAssertion, Snapshot, State, Step, StorageState, Text, Time,
+    UrlPattern, Wait, expect,
 };
+pub use config::ColorScheme;
+pub use driver::MouseButton;
 pub use error::{Error, ErrorKind, Result};
 pub use insta;
 pub use mendwright_macros::resilient_test;
 /// [`resilient_test`] under the name that rstest looks for in a test attribute.
 pub use mendwright_macros::resilient_test as test;
 pub use regex::Regex;
+pub use runner::{Fixture, Fixtures, ServeFolder, Server, serve, serve_folder, web_server};
 pub use secret::Secret;
 pub use serde_json;
 
@@ -79,5 +89,8 @@ pub mod __private {
     pub use crate::memory::{MemoryError, MemoryFile};
     pub use crate::naming::digest;
     pub use crate::record::{Detour, Fix, ModelCall, Replacement, Run, Site, Source};
-    pub use crate::runner::{Outcome, Report, Test, run, run_expecting_panic, take_headful_flag};
+    pub use crate::runner::{
+        Cloned, Moved, Outcome, Report, Reusable, SIGN_IN_CRATE, Test, Try, run,
+        run_expecting_panic, take_headful_flag,
+    };
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use mendwright::__private::MemoryFile;
+use mendwright::__private::{MemoryFile, SIGN_IN_CRATE};
 use serde::Deserialize;
 
 use crate::Outcome;
@@ -139,6 +139,9 @@ impl<'a> Census<'a> {
 
     fn standing_of(&self, test: &str) -> Standing {
         let path = path_of(test);
+        if path[0] == SIGN_IN_CRATE && self.words.contains(SIGN_IN_CRATE) {
+            return Standing::Listed;
+        }
         let shared =
             |listed: &Vec<String>| listed.iter().zip(&path).take_while(|(a, b)| a == b).count();
         let known = self.listed.iter().map(shared).max().unwrap_or(0);

@@ -7,8 +7,34 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprLit, Lit, Meta, Result, Token};
 
-const NAMES: [&str; 6] =
-    ["base_url", "viewport", "timeout", "navigation_timeout", "test_timeout", "heal"];
+/// Each argument, and how its value is read.
+const ARGUMENTS: &[(&str, Reader)] = &[
+    ("base_url", base_url),
+    ("viewport", viewport),
+    ("timeout", duration),
+    ("navigation_timeout", duration),
+    ("test_timeout", duration),
+    ("heal", heal),
+    ("retries", count),
+    ("test_id_attribute", text),
+    ("device", text),
+    ("device_scale_factor", text),
+    ("is_mobile", flag),
+    ("has_touch", flag),
+    ("user_agent", text),
+    ("locale", text),
+    ("timezone_id", text),
+    ("color_scheme", text),
+    ("reduced_motion", text),
+    ("geolocation", list),
+    ("permissions", list),
+    ("offline", flag),
+    ("http_credentials", text),
+    ("storage_state", text),
+    ("allowed_hosts", list),
+    ("ignore_https_errors", flag),
+    ("java_script_enabled", flag),
+];
 const HEAL_MODES: [&str; 3] = ["on", "strict", "off"];
 
 pub struct Argument {
@@ -22,14 +48,10 @@ pub fn parse(tokens: TokenStream) -> Result<Vec<Argument>> {
     for meta in Punctuated::<Meta, Token![,]>::parse_terminated.parse2(tokens)? {
         let path = meta.path();
         let name = quote!(#path).to_string();
-        if !NAMES.contains(&name.as_str()) {
-            let nearest = nearest(&name, &NAMES);
-            let message = format!(
-                "unknown argument `{name}`; did you mean `{nearest}`? The arguments are {}",
-                NAMES.join(", ")
-            );
+        let Some((_, read)) = ARGUMENTS.iter().find(|(known, _)| *known == name) else {
+            let message = format!("unknown argument `{name}`; did you mean `{}`?", nearest(&name));
             return Err(Error::new_spanned(path, message));
-        }
+        };
         if arguments.iter().any(|argument| argument.name == name) {
             return Err(Error::new_spanned(path, format!("`{name}` is given twice")));
         }
@@ -37,19 +59,15 @@ pub fn parse(tokens: TokenStream) -> Result<Vec<Argument>> {
             return Err(Error::new_spanned(&meta, format!("`{name}` needs a value: `{name} = …`")));
         };
         let value = ungrouped(&pair.value);
-        let text = match name.as_str() {
-            "base_url" => base_url(value),
-            "viewport" => viewport(value),
-            "heal" => heal(value),
-            _ => duration(value),
-        };
-        let text = text.map_err(|expected| {
+        let text = read(value).map_err(|expected| {
             Error::new_spanned(value, format!("`{name}` must be {expected}"))
         })?;
         arguments.push(Argument { name, text });
     }
     Ok(arguments)
 }
+
+type Reader = fn(&Expr) -> Checked;
 
 /// What the value should have been, if it is wrong.
 type Checked = std::result::Result<TokenStream, String>;
@@ -84,7 +102,36 @@ fn base_url(value: &Expr) -> Checked {
     if literal(value).is_some() && !string(value).is_some_and(|url| url.contains("://")) {
         return Err("a whole URL such as \"http://localhost:3000\"".to_owned());
     }
+    text(value)
+}
+
+/// Any expression that can be shown. The test checks it when it runs.
+fn text(value: &Expr) -> Checked {
     Ok(quote_spanned!(value.span()=> ::std::string::ToString::to_string(&#value)))
+}
+
+fn list(value: &Expr) -> Checked {
+    let items = match value {
+        Expr::Array(array) => &array.elems,
+        Expr::Tuple(tuple) => &tuple.elems,
+        _ => return text(value),
+    };
+    let items = items.iter().map(text).collect::<std::result::Result<Vec<_>, _>>()?;
+    Ok(quote!(<[::std::string::String]>::join(&[#(#items),*], ",")))
+}
+
+fn flag(value: &Expr) -> Checked {
+    match literal(value) {
+        Some(Lit::Bool(_)) | None => text(value),
+        _ => Err("true or false".to_owned()),
+    }
+}
+
+fn count(value: &Expr) -> Checked {
+    match literal(value) {
+        Some(Lit::Int(_)) | None => text(value),
+        _ => Err("a whole number".to_owned()),
+    }
 }
 
 fn viewport(value: &Expr) -> Checked {
@@ -122,7 +169,8 @@ fn heal(value: &Expr) -> Checked {
     }
 }
 
-fn nearest<'a>(given: &str, valid: &[&'a str]) -> &'a str {
+fn nearest(given: &str) -> &'static str {
     let likeness = |name: &str| strsim::jaro_winkler(given, name);
-    valid.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+    let names = ARGUMENTS.iter().map(|(name, _)| *name);
+    names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
 }

@@ -3,16 +3,16 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{FnArg, Pat, ReturnType};
+use syn::{FnArg, Ident, Pat, ReturnType};
 
 use crate::arguments::Argument;
 use crate::function::TestFunction;
 
 pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
-    let TestFunction { mut item, page, is_marked, should_panic } = function;
+    let TestFunction { mut item, is_ours, is_marked, should_panic } = function;
     let attributes = std::mem::take(&mut item.attrs);
     let visibility = std::mem::replace(&mut item.vis, syn::Visibility::Inherited);
-    let (outer_inputs, forwarded) = forward_inputs(&mut item, page);
+    let Inputs { outer, reused, set_up, forwarded } = forward_inputs(&mut item, &is_ours);
     let name = item.sig.ident.clone();
     // `#![…]` within the body stays there; all others are about the test.
     let (inner_attributes, attributes): (Vec<_>, Vec<_>) = attributes
@@ -41,42 +41,62 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
     quote! {
         #mark
         #(#attributes)*
-        #visibility fn #name(#(#outer_inputs),*) #output {
+        #visibility fn #name(#(#outer),*) #output {
             // Under its own name, since insta names snapshots after the enclosing function.
             #[deny(unused_must_use)]
             #item
 
             ::mendwright::__accept_headful_flag!();
+            #(let mut #reused = ::mendwright::__private::Reusable(::core::option::Option::Some(#reused));)*
             ::mendwright::__private::#run(
                 ::mendwright::__private::Test {
                     path: ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name)),
                     package_dir: ::core::env!("CARGO_MANIFEST_DIR"),
                     arguments: ::std::vec![#(#settings),*],
                 },
-                |__page| ::std::boxed::Box::pin(async move { #body }),
+                |__try| {
+                    #[allow(unused_imports)]
+                    use ::mendwright::__private::{Cloned as _, Moved as _};
+                    #(let #reused = (&mut #reused).for_try(&__try)?;)*
+                    ::core::option::Option::Some(::std::boxed::Box::pin(async move {
+                        #(#set_up)*
+                        __try.begin();
+                        #body
+                    }))
+                },
             )
         }
     }
 }
 
-/// Returns the outer function's arguments, which rstest fills in, and those of the inner call.
-fn forward_inputs(item: &mut syn::ItemFn, page: Option<usize>) -> (Vec<FnArg>, Vec<TokenStream>) {
-    let (mut outer, mut forwarded) = (Vec::new(), Vec::new());
+#[derive(Default)]
+struct Inputs {
+    /// The outer function's arguments, which rstest fills in, and their names.
+    outer: Vec<FnArg>,
+    reused: Vec<Ident>,
+    /// A statement for each fixture.
+    set_up: Vec<TokenStream>,
+    /// The arguments of the inner call.
+    forwarded: Vec<Ident>,
+}
+
+fn forward_inputs(item: &mut syn::ItemFn, is_ours: &[bool]) -> Inputs {
+    let mut inputs = Inputs::default();
     for (index, input) in item.sig.inputs.iter_mut().enumerate() {
         let FnArg::Typed(input) = input else { continue };
-        let attributes = std::mem::take(&mut input.attrs);
-        if Some(index) == page {
-            forwarded.push(quote!(__page));
-            continue;
-        }
+        let (attributes, ty) = (std::mem::take(&mut input.attrs), &input.ty);
         // rstest finds a fixture by the argument's name.
         let name = match &*input.pat {
-            Pat::Ident(pattern) => pattern.ident.clone(),
-            _ => format_ident!("argument_{index}"),
+            Pat::Ident(pattern) if !is_ours[index] => pattern.ident.clone(),
+            _ => format_ident!("__argument_{index}"),
         };
-        let ty = &input.ty;
-        outer.push(syn::parse_quote!(#(#attributes)* #name: #ty));
-        forwarded.push(quote!(#name));
+        if is_ours[index] {
+            inputs.set_up.push(quote!(let #name = __try.get::<#ty>().await?;));
+        } else {
+            inputs.outer.push(syn::parse_quote!(#(#attributes)* #name: #ty));
+            inputs.reused.push(name.clone());
+        }
+        inputs.forwarded.push(name);
     }
-    (outer, forwarded)
+    inputs
 }

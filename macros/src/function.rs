@@ -9,8 +9,8 @@ const RUNTIMES: [&str; 6] = ["tokio", "async_std", "actix_web", "actix_rt", "sql
 
 pub struct TestFunction {
     pub item: ItemFn,
-    /// The place of the page among the arguments, if the test takes one.
-    pub page: Option<usize>,
+    /// For each argument, whether it is a fixture of ours, rather than rstest's to supply.
+    pub is_ours: Vec<bool>,
     /// Another attribute marks it as a test, and a second mark would run it twice.
     pub is_marked: bool,
     pub should_panic: bool,
@@ -43,11 +43,11 @@ impl TestFunction {
             ));
         }
         let has_rstest = item.attrs.iter().any(|attribute| is_named(attribute, "rstest"));
-        let page = find_page(&item, has_rstest)?;
+        let is_ours = sort_arguments(&item, has_rstest)?;
         let is_marked =
             has_rstest || item.attrs.iter().any(|attribute| is_named(attribute, "test"));
         let should_panic = item.attrs.iter().any(|attribute| is_named(attribute, "should_panic"));
-        Ok(Self { item, page, is_marked, should_panic })
+        Ok(Self { item, is_ours, is_marked, should_panic })
     }
 }
 
@@ -72,28 +72,24 @@ fn check_attribute(attribute: &Attribute) -> Result<()> {
     Err(Error::new_spanned(attribute, problem))
 }
 
-fn find_page(item: &ItemFn, has_rstest: bool) -> Result<Option<usize>> {
-    let mut page = None;
-    for (index, input) in item.sig.inputs.iter().enumerate() {
-        let FnArg::Typed(PatType { ty, .. }) = input else {
+fn sort_arguments(item: &ItemFn, has_rstest: bool) -> Result<Vec<bool>> {
+    let mut has_page = false;
+    let sort = |input: &FnArg| {
+        let FnArg::Typed(PatType { ty, attrs, .. }) = input else {
             return Err(Error::new_spanned(input, "a #[resilient_test] cannot take `self`"));
         };
         match &**ty {
             Type::Reference(reference) if is_page(&reference.elem) => {
-                return Err(Error::new_spanned(ty, "take the page by value: `page: Page`"));
+                Err(Error::new_spanned(ty, "take the page by value: `page: Page`"))
             }
-            _ if is_page(ty) && page.is_some() => {
-                return Err(Error::new_spanned(input, "a #[resilient_test] takes one `Page`"));
-            }
-            _ if is_page(ty) => page = Some(index),
-            _ if has_rstest => {}
-            _ => {
-                let message = "a #[resilient_test] takes only `page: Page`; for cases and fixtures, put #[rstest] below it";
-                return Err(Error::new_spanned(input, message));
-            }
+            _ if is_page(ty) && std::mem::replace(&mut has_page, true) => Err(Error::new_spanned(
+                input,
+                "a #[resilient_test] takes one `Page`; for another, take `browser: Browser`",
+            )),
+            _ => Ok(!has_rstest || is_page(ty) || attrs.iter().any(|it| is_named(it, "fixture"))),
         }
-    }
-    Ok(page)
+    };
+    item.sig.inputs.iter().map(sort).collect()
 }
 
 fn is_page(ty: &Type) -> bool {

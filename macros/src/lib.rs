@@ -6,8 +6,9 @@ mod function;
 
 use proc_macro::TokenStream;
 
-/// Makes an `async fn` a browser test, which gets a `Page` with cookies and storage of its own.
+/// Makes an `async fn` a browser test, with cookies and storage of its own.
 ///
+/// Its arguments are fixtures: a `Page`, its `Context`, the `Browser`, or any `Fixture` of yours.
 /// The function returns `()` or a `Result<(), E>` with `E: Debug`. Within it, a step that is not
 /// awaited, or whose result is not used, does not compile.
 ///
@@ -17,12 +18,21 @@ use proc_macro::TokenStream;
 /// | `viewport` | `"390x844"` or `(390, 844)` |
 /// | `timeout`, `navigation_timeout`, `test_timeout` | `"10s"`, `"500ms"` |
 /// | `heal` | `"on"`, `"strict"`, `"off"`, `true` or `false` |
+/// | `retries` | `2`; a pass on a later try is reported as flaky |
+/// | `device`, `locale`, `timezone_id`, `user_agent` | `"Pixel 7"`, `"de-DE"`, `"Asia/Tokyo"` |
+/// | `color_scheme`, `reduced_motion` | `"dark"`, `true` |
+/// | `geolocation`, `permissions` | `(48.86, 2.35)`, `["geolocation"]` |
+/// | `allowed_hosts` | `["*.example.test"]`, or `[]` for only the app's own |
+/// | `storage_state`, `http_credentials`, `test_id_attribute` | `"tests/ada.json"`, `"ada:pw"`, `"data-cy"` |
+/// | `is_mobile`, `has_touch`, `offline`, `ignore_https_errors`, `java_script_enabled` | `true` or `false` |
+/// | `device_scale_factor` | `2` |
 ///
 /// These take the place of `mendwright.toml` and the environment, but cannot loosen
 /// `MENDWRIGHT_HEAL`.
 ///
 /// It works with `#[ignore]` and `#[should_panic]`; under the latter, a returned error counts as a
-/// panic. Put it above `#[rstest]`, and rstest supplies every argument but the page.
+/// panic. Put it above `#[rstest]`, and rstest supplies every argument but the page and
+/// those marked `#[fixture]`.
 #[proc_macro_attribute]
 pub fn resilient_test(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let item = proc_macro2::TokenStream::from(item);

@@ -1,18 +1,26 @@
-//! What a locator can do and read.
+//! What a locator can do.
 
 use std::sync::Arc;
 use std::time::Duration;
+
+use serde::Serialize;
 
 use super::step::Draft;
 use super::{Locator, Step, Text};
 use crate::config::ActionKind;
 use crate::driver::{Attempt, Chord, Gesture, Obstacle};
-use crate::heal::{Property, Purpose};
+use crate::heal::Purpose;
 use crate::ladder::{Intent, Operation, Scene, Turn};
 use crate::secret::Secret;
 
 /// Typing may have started a navigation, and then the field does not answer.
 const READ_BACK_TIME: Duration = Duration::from_millis(500);
+
+/// A page that has hung must not keep a failed drag from being reported.
+const LET_GO_TIME: Duration = Duration::from_secs(1);
+
+const CLICKING: &[&str] = &["button", "click_count", "modifiers", "position", "force"];
+const POINTING: &[&str] = &["modifiers", "position", "force"];
 
 impl Locator {
     /// Clicks with the real mouse, once the element is visible, still, enabled and not covered.
@@ -33,11 +41,168 @@ impl Locator {
         self.point("hover", ActionKind::Hover, Gesture::Hover)
     }
 
+    /// Touches the element with a finger. The context needs `has_touch`, or a `device`.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Button).name("Menu").tap().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn tap(&self) -> Step {
+        self.point("tap", ActionKind::Click, Gesture::Tap)
+    }
+
     /// Clicks a checkbox, radio button or switch unless it is checked, and waits until it is. A
     /// styled box that is hidden behind its label is clicked through the label.
     #[track_caller]
     pub fn check(&self) -> Step {
-        self.action("check", ActionKind::Check, Purpose::Act).step(Check)
+        self.tick("check", true)
+    }
+
+    /// The opposite of [`check`](Self::check).
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_label("Newsletter").uncheck().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn uncheck(&self) -> Step {
+        self.tick("uncheck", false)
+    }
+
+    /// [`check`](Self::check) or [`uncheck`](Self::uncheck).
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_label("Newsletter").set_checked(true).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_checked(&self, checked: bool) -> Step {
+        self.tick("set_checked", checked)
+    }
+
+    /// Drags the element onto another with the real mouse. That serves HTML's drag and drop as
+    /// well as pages that follow the pointer themselves.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_text("Write the report").drag_to(page.get_by_test_id("done")).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn drag_to(&self, target: impl Into<Locator>) -> Step {
+        let draft = self.action("drag_to", ActionKind::Click, Purpose::Act);
+        let draft = draft.taking(&["position", "target_position", "force"]);
+        let target = target.into();
+        if !self.is_on_page_of(&target) {
+            return draft.refuse("the target is on another page".to_owned());
+        }
+        Step::new(draft, move |mut grab| {
+            let mut drop = grab.sequel(&target.subject);
+            drop.plan.handling.position = grab.plan.handling.drop_position;
+            drop.plan.handling.force = grab.plan.handling.force;
+            if let Some(mistake) = target.subject.selector.mistake() {
+                grab.plan.mistake = Some(format!("in the target, {mistake}"));
+            }
+            Box::pin(async move {
+                grab.climb(Point(Gesture::Grab)).await?;
+                let dropped = drop
+                    .step_with((), |turn, ()| {
+                        Box::pin(turn.tab.drop_on(turn.target, turn.progress))
+                    })
+                    .await;
+                if dropped.is_err() {
+                    let _ =
+                        tokio::time::timeout(LET_GO_TIME, target.scene.tab.abandon_drag()).await;
+                }
+                dropped
+            })
+        })
+    }
+
+    /// Scrolls until the element is in sight, as every action does by itself. It is for pages that
+    /// load more as they are scrolled.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Contentinfo).scroll_into_view_if_needed().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn scroll_into_view_if_needed(&self) -> Step {
+        self.action("scroll_into_view_if_needed", ActionKind::Hover, Purpose::Act)
+            .step_with((), |turn, ()| Box::pin(turn.tab.scroll_into_view(turn.target)))
+    }
+
+    /// Gives the element the focus, and fails if it can take none.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_label("Search").focus().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn focus(&self) -> Step {
+        self.move_focus("focus", true)
+    }
+
+    /// Takes the focus from the element, as leaving a field does.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_label("Email").blur().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn blur(&self) -> Step {
+        self.move_focus("blur", false)
+    }
+
+    /// Empties a field.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_label("Search").clear().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn clear(&self) -> Step {
+        self.action("clear", ActionKind::Fill, Purpose::Fill)
+            .taking(&["force"])
+            .step(self.entry("".into(), false))
+    }
+
+    /// Fires an event from a script, whether or not a person could. `init` holds its properties,
+    /// or is `()`.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, serde_json::json};
+    /// # async fn example(page: Page) -> Result {
+    /// page.locator("canvas").dispatch_event("wheel", json!({ "deltaY": 120 })).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn dispatch_event(&self, kind: impl AsRef<str>, init: impl Serialize) -> Step {
+        let draft = self.action("dispatch_event", ActionKind::Press, Purpose::Act);
+        match serde_json::to_value(init).ok().filter(|init| init.is_object() || init.is_null()) {
+            Some(init) => {
+                draft.step_with((kind.as_ref().to_owned(), init), |turn, (kind, init)| {
+                    Box::pin(turn.tab.dispatch_event(turn.target, kind, init, turn.progress))
+                })
+            }
+            None => draft.refuse("the event's properties must be a JSON object, or ()".to_owned()),
+        }
     }
 
     /// Replaces the text of a field or of editable content, as pasting would.
@@ -45,7 +210,9 @@ impl Locator {
     /// Date, time, colour and range fields take their value in HTML's format, such as `2031-03-09`.
     #[track_caller]
     pub fn fill(&self, text: impl Into<Text>) -> Step {
-        self.action("fill", ActionKind::Fill, Purpose::Fill).step(self.entry(text.into(), false))
+        self.action("fill", ActionKind::Fill, Purpose::Fill)
+            .taking(&["force"])
+            .step(self.entry(text.into(), false))
     }
 
     /// Types key by key after what the field already holds, for masks and other key handlers.
@@ -71,35 +238,49 @@ impl Locator {
     /// Chooses the option of a `<select>` that has this value or, failing that, this label.
     #[track_caller]
     pub fn select_option(&self, value_or_label: impl Into<Text>) -> Step {
-        let wanted = value_or_label.into().reveal(&self.scene.record);
-        let mut draft = self.action("select_option", ActionKind::Fill, Purpose::Act);
-        draft.plan.expected = Some(format!("an option {wanted:?}"));
+        self.select("select_option", vec![value_or_label.into()])
+    }
+
+    /// Chooses just these options of a `<select multiple>`, each by its value or its label.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_label("Toppings").select_options(["Olives", "Basil"]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn select_options(&self, values_or_labels: impl IntoIterator<Item: Into<Text>>) -> Step {
+        self.select("select_options", values_or_labels.into_iter().map(Into::into).collect())
+    }
+
+    #[track_caller]
+    fn select(&self, name: &str, wanted: Vec<Text>) -> Step {
+        let wanted: Vec<_> =
+            wanted.into_iter().map(|text| text.reveal(&self.scene.record)).collect();
+        let mut draft = self.action(name, ActionKind::Fill, Purpose::Act).taking(&["force"]);
+        draft.plan.expected = Some(match wanted.as_slice() {
+            [one] => format!("an option {one:?}"),
+            several => format!("the options {several:?}"),
+        });
         draft.step_with(wanted, |turn, wanted| {
             Box::pin(turn.tab.select(turn.target, wanted, turn.progress))
         })
     }
 
-    /// Reads the text within the element, white space and hidden parts included.
     #[track_caller]
-    pub fn text_content(&self) -> Step<String> {
-        self.draft("text_content", Intent::Read(Purpose::Read(Property::Text)))
-            .step_with((), |turn, ()| Box::pin(turn.tab.text(turn.target)))
+    fn tick(&self, name: &str, wanted: bool) -> Step {
+        self.action(name, ActionKind::Check, Purpose::Act)
+            .taking(&["position", "force"])
+            .step(Check(wanted))
     }
 
-    /// Reads the value of an `<input>`, a `<textarea>` or a `<select>`.
     #[track_caller]
-    pub fn input_value(&self) -> Step<String> {
-        self.draft("input_value", Intent::Read(Purpose::Read(Property::Value)))
-            .step_with((), |turn, ()| {
-                Box::pin(async move { Ok(turn.tab.value(turn.target).await?.text) })
+    fn move_focus(&self, name: &str, has_focus: bool) -> Step {
+        self.action(name, ActionKind::Press, Purpose::Act)
+            .step_with(has_focus, |turn, has_focus| {
+                Box::pin(turn.tab.set_focus(turn.target, *has_focus, turn.progress))
             })
-    }
-
-    /// Counts the matches once the page has settled.
-    #[track_caller]
-    pub fn count(&self) -> Step<usize> {
-        self.draft("count", Intent::Count)
-            .step_with((), |turn, ()| Box::pin(turn.tab.count(turn.target)))
     }
 
     fn entry(&self, text: Text, by_key: bool) -> Entry {
@@ -108,15 +289,26 @@ impl Locator {
     }
 
     #[track_caller]
-    fn action(&self, name: &str, kind: ActionKind, purpose: Purpose) -> Draft {
+    pub(super) fn action(&self, name: &str, kind: ActionKind, purpose: Purpose) -> Draft {
         self.draft(name, Intent::Act(Some(kind), purpose))
     }
 
     #[track_caller]
     fn point(&self, name: &str, kind: ActionKind, gesture: Gesture) -> Step {
-        self.action(name, kind, Purpose::Act).step_with(gesture, |turn, gesture| {
-            Box::pin(turn.tab.point_at(turn.target, *gesture, turn.progress))
-        })
+        let is_click = matches!(gesture, Gesture::Click | Gesture::DoubleClick);
+        self.action(name, kind, Purpose::Act)
+            .taking(if is_click { CLICKING } else { POINTING })
+            .step(Point(gesture))
+    }
+}
+
+struct Point(Gesture);
+
+impl Operation for Point {
+    type Output = ();
+
+    async fn attempt(&mut self, Turn { tab, target, progress }: Turn<'_>) -> Attempt<()> {
+        tab.point_at(target, self.0, progress).await
     }
 }
 
@@ -147,7 +339,8 @@ impl Operation for Entry {
     }
 }
 
-struct Check;
+/// Holds the state that is wanted.
+struct Check(bool);
 
 impl Operation for Check {
     type Output = ();
@@ -155,14 +348,20 @@ impl Operation for Check {
     async fn attempt(&mut self, Turn { tab, target, progress }: Turn<'_>) -> Attempt<()> {
         // After the click, later attempts only watch: a second click would undo the first.
         if progress.last_advance().is_none() {
-            if tab.is_checked(target).await? {
+            if tab.is_checked(target).await? == self.0 {
                 return Ok(());
+            }
+            if !self.0 && tab.property(target, "radio", "").await? {
+                return Err(Obstacle::mistake("a radio button cannot be unchecked; check another"));
             }
             tab.point_at(target, Gesture::Click, progress).await?;
         }
-        match tab.is_clicked_checked(target).await? {
+        match tab.has_become_checked(target, self.0).await? {
             true => Ok(()),
-            false => Err(Obstacle::Unready("it was clicked, but is not checked".to_owned())),
+            false if self.0 => {
+                Err(Obstacle::Unready("it was clicked, but is not checked".to_owned()))
+            }
+            false => Err(Obstacle::Unready("it was clicked, but is still checked".to_owned())),
         }
     }
 }

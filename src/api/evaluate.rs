@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::step::{Draft, step_options};
 use super::{Locator, Page};
-use crate::driver::{Attempt, Obstacle, Script};
+use crate::driver::{Attempt, Obstacle, Progress, Script, Wanted};
 use crate::error::{ErrorKind, Result};
 use crate::heal::Purpose;
 use crate::ladder::{Intent, Operation, Turn};
@@ -44,6 +44,25 @@ impl Page {
     ) -> Evaluate<T> {
         Evaluate::new(self.draft("evaluate", INTENT), script.as_ref())
     }
+
+    /// Runs an expression or a function again and again, in whatever document the page has, until
+    /// its value is truthy. It fails at once if the script throws.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.wait_for_function("count => window.chart?.points >= count").arg(12).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_for_function(&self, script: impl AsRef<str>) -> Evaluate<()> {
+        let mut waiting = Evaluate::new(
+            self.draft("wait_for_function", Intent::Wait).unsettled(),
+            script.as_ref(),
+        );
+        waiting.script.wanted = Wanted::Truth;
+        waiting
+    }
 }
 
 impl Locator {
@@ -66,8 +85,9 @@ impl Locator {
 
 impl<T: 'static> Evaluate<T> {
     fn new(draft: Draft, source: &str) -> Self {
-        let wants_value = TypeId::of::<T>() != TypeId::of::<()>();
-        let script = Script { source: source.to_owned(), arguments: Vec::new(), wants_value };
+        let wanted =
+            if TypeId::of::<T>() == TypeId::of::<()>() { Wanted::Nothing } else { Wanted::Value };
+        let script = Script { source: source.to_owned(), arguments: Vec::new(), wanted };
         Self { draft, script, output: PhantomData }
     }
 
@@ -105,8 +125,26 @@ impl<T: DeserializeOwned + Send + 'static> Operation for Run<T> {
 
     async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<T> {
         let target = self.has_element.then_some(turn.target);
-        let value = turn.tab.evaluate(target, &self.script, turn.progress).await?;
-        let value = if self.script.wants_value { value } else { Value::Null };
+        let value = match self.script.wanted {
+            Wanted::Value => turn.tab.evaluate(target, &self.script, turn.progress).await?,
+            Wanted::Nothing => {
+                turn.tab.evaluate(target, &self.script, turn.progress).await.map(|_| Value::Null)?
+            }
+            Wanted::Truth => {
+                match turn.tab.evaluate(target, &self.script, &Progress::default()).await {
+                    Ok(Value::Bool(true)) => Value::Null,
+                    Ok(_) => {
+                        return Err(Obstacle::Pending(
+                            "the script's value is not truthy".to_owned(),
+                        ));
+                    }
+                    Err(Obstacle::Fatal(_, reason)) if reason == Script::PAGE_LEFT => {
+                        return Err(Obstacle::Pending(reason));
+                    }
+                    Err(other) => return Err(other),
+                }
+            }
+        };
         T::deserialize(value).map_err(|error| {
             let reason =
                 format!("the script's value is no {}: {error}", std::any::type_name::<T>());

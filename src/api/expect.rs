@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
+use super::aria::Template;
+use super::claim::Claim;
 use super::step::Draft;
 use super::text::Comparison;
-use super::{Locator, Page, Pattern, Step};
-use crate::dom::{Matcher, normalise};
+use super::{Locator, Page, Pattern, Role, Step};
+use crate::dom::Matcher;
 use crate::driver::{Attempt, Obstacle};
-use crate::heal::{Property, Purpose};
-use crate::ladder::{Intent, Looks, Operation, Turn};
-use crate::secret::MASK;
-
-const LONGEST_SHOWN: usize = 400;
+use crate::error::{ErrorKind, Result};
+use crate::ladder::{Intent, Looks, Operation, Scene, Stage, Turn};
 
 /// Starts an assertion about a [`Locator`] or a [`Page`], or a reference to either.
 ///
@@ -24,7 +23,7 @@ const LONGEST_SHOWN: usize = 400;
 /// # Ok(()) }
 /// ```
 pub fn expect<S: Expectable>(subject: S) -> Expect<S::Subject> {
-    Expect { subject: subject.into_subject(), is_negated: false }
+    Expect { subject: subject.into_subject(), is_negated: false, is_soft: false }
 }
 
 /// What [`expect`] takes: a [`Locator`] or a [`Page`], or a reference to either.
@@ -57,8 +56,9 @@ expectable!(Locator => Locator, &Locator => Locator, Page => Page, &Page => Page
 #[derive(Debug)]
 #[must_use = "`expect(…)` checks nothing by itself: add a `to_…` method and `.await?`"]
 pub struct Expect<S> {
-    subject: S,
-    is_negated: bool,
+    pub(super) subject: S,
+    pub(super) is_negated: bool,
+    pub(super) is_soft: bool,
 }
 
 impl<S> Expect<S> {
@@ -68,16 +68,64 @@ impl<S> Expect<S> {
         Self { is_negated: !self.is_negated, ..self }
     }
 
+    /// Lets the test go on if the assertion fails. The test then fails at its end, with every such
+    /// failure. Outside a test, it changes nothing.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.locator("#total")).soft().to_have_text("$12").await?;
+    /// expect(page.locator("#tax")).soft().to_have_text("$2").await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn soft(self) -> Self {
+        Self { is_soft: true, ..self }
+    }
+
     fn step(self, mut draft: Draft, claim: Claim) -> Step {
         let not = if self.is_negated { "not " } else { "" };
         draft.plan.expected = Some(format!("{not}{}", claim.describe()));
-        draft.step(Assertion { claim, is_negated: self.is_negated })
+        draft.plan.read_attribute = claim.attribute();
+        draft.plan.mistake = claim.mistake().map(str::to_owned);
+        let (scene, has_element) = (Arc::clone(&draft.scene), draft.plan.subject.is_some());
+        self.finish(draft.step(Assertion {
+            claim,
+            is_negated: self.is_negated,
+            has_element,
+            scene,
+        }))
     }
 
-    fn name(&self, method: &str) -> String {
+    fn finish(&self, step: Step) -> Step {
+        let (stage, is_soft) = (Arc::clone(&step.draft.scene.venue.stage), self.is_soft);
+        step.map(move |outcome| soften(&stage, is_soft, outcome))
+    }
+
+    pub(super) fn name(&self, method: &str) -> String {
         format!("{}{method}", if self.is_negated { "not()." } else { "" })
     }
 }
+
+/// Puts the failure of a soft assertion off until the end of the test.
+pub(super) fn soften(stage: &Stage, is_soft: bool, outcome: Result) -> Result {
+    match outcome {
+        Err(error)
+            if is_soft
+                && !stage.is_standalone
+                && !matches!(error.kind(), ErrorKind::Usage | ErrorKind::Browser) =>
+        {
+            stage.fault(format!("soft: {error}"));
+            Ok(())
+        }
+        other => other,
+    }
+}
+
+fn reveal_all(texts: impl IntoIterator<Item: Into<Pattern>>, scene: &Scene) -> Vec<Matcher> {
+    texts.into_iter().map(|text| text.into().reveal(&scene.record)).collect()
+}
+
+const ENABLED: [&str; 2] = ["enabled", "disabled"];
 
 impl Expect<Locator> {
     /// The element's whole text is `text`, with white space normalised, or matches a regex.
@@ -125,10 +173,350 @@ impl Expect<Locator> {
         self.assert("to_be_checked", Claim::Checked)
     }
 
+    /// The matches have these whole texts, in this order, and there are no others.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Listitem)).to_have_texts(["Tea", "Milk"]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_texts(self, texts: impl IntoIterator<Item: Into<Pattern>>) -> Step {
+        let texts = reveal_all(texts, &self.subject.scene);
+        self.assert("to_have_texts", Claim::Texts(Comparison::WholeText, texts))
+    }
+
+    /// Some of the matches contain these texts, one each, in this order.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Row)).to_contain_texts(["Ada", "Grace"]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_contain_texts(self, texts: impl IntoIterator<Item: Into<Pattern>>) -> Step {
+        let texts = reveal_all(texts, &self.subject.scene);
+        self.assert("to_contain_texts", Claim::Texts(Comparison::PartOfText, texts))
+    }
+
+    /// The chosen options of a `<select>` have just these values, in the order of the list.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_label("Toppings")).to_have_values(["olives", "basil"]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_values(self, values: impl IntoIterator<Item: Into<Pattern>>) -> Step {
+        let values = reveal_all(values, &self.subject.scene);
+        self.assert("to_have_values", Claim::Values(values))
+    }
+
+    /// The attribute is exactly `value`, or matches a regex.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_text("Help")).to_have_attribute("href", "/help").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_attribute(self, name: impl AsRef<str>, value: impl Into<Pattern>) -> Step {
+        self.attribute("to_have_attribute", name.as_ref(), value.into())
+    }
+
+    /// The element has the attribute, with any value.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.locator("details")).not().to_have_attribute_named("open").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_attribute_named(self, name: impl AsRef<str>) -> Step {
+        self.assert("to_have_attribute_named", Claim::Attribute(name.as_ref().to_owned(), None))
+    }
+
+    /// The `id` is exactly `id`, or matches a regex.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Main)).to_have_id("content").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_id(self, id: impl Into<Pattern>) -> Step {
+        self.attribute("to_have_id", "id", id.into())
+    }
+
+    /// The whole `class` attribute is `classes`, or matches a regex.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Alert)).to_have_class("toast error").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_class(self, classes: impl Into<Pattern>) -> Step {
+        self.attribute("to_have_class", "class", classes.into())
+    }
+
+    /// The element has each of these classes, among others and in any order.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Tab).first()).to_contain_class("active").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_contain_class(self, classes: impl AsRef<str>) -> Step {
+        self.assert("to_contain_class", Claim::Classes(classes.as_ref().to_owned()))
+    }
+
+    /// The computed value of a CSS property is exactly `value`, or matches a regex.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Alert)).to_have_css("color", "rgb(255, 0, 0)").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_css(self, property: impl AsRef<str>, value: impl Into<Pattern>) -> Step {
+        let value = value.into().reveal(&self.subject.scene.record);
+        self.assert("to_have_css", Claim::Css(property.as_ref().to_owned(), value))
+    }
+
+    /// The element has this ARIA role.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_test_id("save")).to_have_role(Role::Button).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_role(self, role: Role) -> Step {
+        self.assert("to_have_role", Claim::Role(role.name()))
+    }
+
+    /// The element's whole accessible name is `name`, or matches a regex.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_test_id("save")).to_have_accessible_name("Save the note").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_accessible_name(self, name: impl Into<Pattern>) -> Step {
+        let name = name.into().reveal(&self.subject.scene.record);
+        self.assert("to_have_accessible_name", Claim::Name(name))
+    }
+
+    /// The element is not disabled.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Button).name("Pay")).to_be_enabled().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_be_enabled(self) -> Step {
+        self.assert("to_be_enabled", Claim::Is("enabled", true, ENABLED))
+    }
+
+    /// The element is disabled: by its own attribute, by a `<fieldset>` or by `aria-disabled`.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Button).name("Pay")).to_be_disabled().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_be_disabled(self) -> Step {
+        self.assert("to_be_disabled", Claim::Is("enabled", false, ENABLED))
+    }
+
+    /// The field is neither disabled nor read-only.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_label("Name")).to_be_editable().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_be_editable(self) -> Step {
+        self.assert("to_be_editable", Claim::Is("editable", true, ["editable", "not editable"]))
+    }
+
+    /// The element has the focus.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_label("Search")).to_be_focused().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_be_focused(self) -> Step {
+        self.assert("to_be_focused", Claim::Is("focused", true, ["focused", "not focused"]))
+    }
+
+    /// The field has no value, or the element no text, once the page has settled.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_label("New note")).to_be_empty().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_be_empty(self) -> Step {
+        self.assert("to_be_empty", Claim::Is("empty", true, ["empty", "not empty"]))
+    }
+
+    /// The element is in the document, visible or not.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.locator("#spinner")).not().to_be_attached().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_be_attached(self) -> Step {
+        self.assert("to_be_attached", Claim::Attached)
+    }
+
+    /// Some of the element is in the viewport.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Alert)).to_be_in_viewport().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_be_in_viewport(self) -> Step {
+        self.assert("to_be_in_viewport", Claim::InViewport(0.0))
+    }
+
+    /// At least this share of the element, from 0 to 1, is in the viewport.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Dialog)).to_be_in_viewport_by(1.0).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_be_in_viewport_by(self, ratio: f64) -> Step {
+        self.assert("to_be_in_viewport_by", Claim::InViewport(ratio))
+    }
+
+    /// The element's accessibility outline holds what `template` lists, in that order, and perhaps
+    /// more. A name or a text between slashes is a regex; `- /children: equal` allows no more.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Main))
+    ///     .to_match_aria_snapshot(
+    ///         r#"
+    ///         - heading "Orders" [level=1]
+    ///         - list:
+    ///           - listitem: /Order \d+/
+    ///         "#,
+    ///     )
+    ///     .await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_match_aria_snapshot(self, template: impl AsRef<str>) -> Step {
+        match Template::parse(template.as_ref()) {
+            Ok(template) => self.assert("to_match_aria_snapshot", Claim::Aria(template)),
+            Err(mistake) => {
+                self.subject.draft("to_match_aria_snapshot", Intent::Snapshot).refuse(mistake)
+            }
+        }
+    }
+
+    #[track_caller]
+    fn attribute(self, method: &str, name: &str, value: Pattern) -> Step {
+        let value = value.reveal(&self.subject.scene.record);
+        self.assert(method, Claim::Attribute(name.to_owned(), Some(value)))
+    }
+
     #[track_caller]
     fn assert(self, method: &str, claim: Claim) -> Step {
         let draft = self.subject.draft(&self.name(method), claim.intent(self.is_negated));
         self.step(draft, claim)
+    }
+}
+
+impl Locator {
+    /// Waits until the element is visible. It is [`to_be_visible`](Expect::to_be_visible) by
+    /// another name, as the three below are of other assertions.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_text("Imported 40 rows").wait_for().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_for(&self) -> Step {
+        expect(self).assert("wait_for", Claim::Visible(true))
+    }
+
+    /// Waits until the element is hidden or gone.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Progressbar).wait_for_hidden().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_for_hidden(&self) -> Step {
+        expect(self).assert("wait_for_hidden", Claim::Visible(false))
+    }
+
+    /// Waits until the element is in the document.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.locator("body[data-hydrated]").wait_for_attached().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_for_attached(&self) -> Step {
+        expect(self).assert("wait_for_attached", Claim::Attached)
+    }
+
+    /// Waits until the element is not in the document.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_test_id("skeleton").wait_for_detached().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_for_detached(&self) -> Step {
+        expect(self).not().step(self.draft("wait_for_detached", Intent::Absence), Claim::Attached)
     }
 }
 
@@ -138,8 +526,76 @@ impl Expect<Page> {
     #[track_caller]
     pub fn to_have_url(self, url: impl Into<Pattern>) -> Step {
         let scene = &self.subject.scene;
-        let claim = Claim::Url(url.into().reveal(&scene.record), scene.settings.base_url.clone());
-        let draft = self.subject.draft(&self.name("to_have_url"), claim.intent(self.is_negated));
+        let claim = Claim::Url(url.into().reveal(&scene.record), scene.venue.base_url());
+        self.assert("to_have_url", claim)
+    }
+
+    /// The page's whole title is `title`, with white space normalised, or matches a regex.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(&page).to_have_title("Orders").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_title(self, title: impl Into<Pattern>) -> Step {
+        let title = title.into().reveal(&self.subject.scene.record);
+        self.assert("to_have_title", Claim::Title(title))
+    }
+
+    /// The settled page has had no error since the tab was opened: no `console.error`, no uncaught
+    /// exception, and none that the browser logs itself, such as a request that failed.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(&page).to_have_no_console_errors().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_no_console_errors(self) -> Step {
+        self.assert("to_have_no_console_errors", Claim::NoErrors(Vec::new()))
+    }
+
+    /// The same, but for errors that contain one of these texts or match one of these regexes.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(&page).to_have_no_console_errors_except(["/api/me", "ResizeObserver"]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_no_console_errors_except(
+        self,
+        allowed: impl IntoIterator<Item: Into<Pattern>>,
+    ) -> Step {
+        let allowed = reveal_all(allowed, &self.subject.scene);
+        self.assert("to_have_no_console_errors_except", Claim::NoErrors(allowed))
+    }
+
+    /// Like that of a locator, for the whole page.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(&page).to_match_aria_snapshot("- banner\n- main\n- contentinfo").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_match_aria_snapshot(self, template: impl AsRef<str>) -> Step {
+        match Template::parse(template.as_ref()) {
+            Ok(template) => self.assert("to_match_aria_snapshot", Claim::Aria(template)),
+            Err(mistake) => {
+                self.subject.draft("to_match_aria_snapshot", Intent::Snapshot).refuse(mistake)
+            }
+        }
+    }
+
+    #[track_caller]
+    fn assert(self, method: &str, claim: Claim) -> Step {
+        let draft = self.subject.draft(&self.name(method), claim.intent(self.is_negated));
         self.step(draft, claim)
     }
 
@@ -153,125 +609,31 @@ impl Expect<Page> {
         draft.plan.expected =
             Some(format!("{}{description:?}", if self.is_negated { "not " } else { "" }));
         let looks = Looks::new(scene, description, self.is_negated);
-        Step::new(draft, |mut draft| {
+        self.finish(Step::new(draft, |mut draft| {
             // The model judges this step, and is not also asked why it failed.
             if draft.plan.options.ai.replace(false) == Some(false) {
                 draft.plan.mistake =
                     Some("it needs a vision model, and the step has `.ai(false)`".to_owned());
             }
             Box::pin(draft.climb(looks))
-        })
+        }))
     }
-}
-
-enum Claim {
-    Text(Comparison, Matcher),
-    Value(Matcher),
-    Count(usize),
-    Visible(bool),
-    Checked,
-    Url(Matcher, Option<url::Url>),
-}
-
-impl Claim {
-    fn intent(&self, is_negated: bool) -> Intent {
-        let (property, is_absence) = match self {
-            // That there is no text yet proves as little as that there is no element yet.
-            Self::Text(_, text) => {
-                (Property::Text, Comparison::WholeText.holds(text, "") || is_negated)
-            }
-            Self::Value(value) => {
-                (Property::Value, Comparison::Verbatim.holds(value, "") || is_negated)
-            }
-            Self::Count(count) if *count == 0 && !is_negated => return Intent::Absence,
-            Self::Count(_) => return Intent::Count,
-            Self::Visible(visible) => (Property::Visibility, *visible == is_negated),
-            Self::Checked | Self::Url(..) => (Property::Checked, is_negated),
-        };
-        if is_absence { Intent::Absence } else { Intent::Assert(Purpose::Read(property)) }
-    }
-
-    fn describe(&self) -> String {
-        let shown = |matcher: &Matcher| match matcher {
-            Matcher::Regex(regex) => format!("a match for /{regex}/"),
-            other => format!("{:?}", other.text().unwrap_or_default()),
-        };
-        match self {
-            Self::Text(Comparison::PartOfText, text) => format!("text with {}", shown(text)),
-            Self::Text(_, text) | Self::Value(text) | Self::Url(text, _) => shown(text),
-            Self::Count(count) => describe_count(*count),
-            Self::Visible(visible) => describe_visible(*visible),
-            Self::Checked => "checked".to_owned(),
-        }
-    }
-}
-
-fn describe_count(count: usize) -> String {
-    format!("{count} element{}", if count == 1 { "" } else { "s" })
-}
-
-fn describe_visible(is_visible: bool) -> String {
-    if is_visible { "visible" } else { "hidden" }.to_owned()
-}
-
-fn quote(text: &str) -> String {
-    let shown: String = text.chars().take(LONGEST_SHOWN).collect();
-    format!("{:?}", if shown.len() < text.len() { shown + "…" } else { shown })
 }
 
 struct Assertion {
     claim: Claim,
     is_negated: bool,
+    has_element: bool,
+    scene: Arc<Scene>,
 }
 
 impl Operation for Assertion {
     type Output = ();
 
     async fn attempt(&mut self, Turn { tab, target, .. }: Turn<'_>) -> Attempt<()> {
-        let (holds, actual) = match &self.claim {
-            Claim::Text(comparison, expected) => {
-                let text = tab.text(target).await?;
-                (comparison.holds(expected, &text), quote(&normalise(&text)))
-            }
-            Claim::Value(expected) => {
-                let value = tab.value(target).await?;
-                let is_masked = value.is_password && !value.text.is_empty();
-                let shown = if is_masked { MASK.to_owned() } else { quote(&value.text) };
-                (Comparison::Verbatim.holds(expected, &value.text), shown)
-            }
-            Claim::Count(expected) => {
-                let count = tab.count(target).await?;
-                (count == *expected, describe_count(count))
-            }
-            Claim::Visible(expected) => {
-                let is_visible = match *expected == self.is_negated {
-                    true => !tab.is_hidden_or_absent(target).await?,
-                    false => tab.is_visible(target).await?,
-                };
-                (is_visible == *expected, describe_visible(is_visible))
-            }
-            Claim::Checked => {
-                let is_checked = tab.is_checked(target).await?;
-                (is_checked, if is_checked { "checked" } else { "not checked" }.to_owned())
-            }
-            Claim::Url(expected, base) => {
-                let url = if self.is_negated {
-                    tab.url_of_loaded_document().await?
-                } else {
-                    tab.url().await?
-                };
-                (is_same_url(expected, base.as_ref(), &url), quote(&url))
-            }
-        };
+        let element = self.has_element.then_some(target);
+        let (holds, actual) =
+            self.claim.look(tab, element, self.is_negated, &self.scene.record).await?;
         if holds == self.is_negated { Err(Obstacle::Mismatch(actual)) } else { Ok(()) }
     }
-}
-
-fn is_same_url(expected: &Matcher, base: Option<&url::Url>, actual: &str) -> bool {
-    let (Some(text), Ok(actual)) = (expected.text(), url::Url::parse(actual)) else {
-        return Comparison::Verbatim.holds(expected, actual);
-    };
-    // Against the page's own root, so that "" or "#top" cannot match just any page.
-    let base = base.cloned().or_else(|| actual.join("/").ok());
-    url::Url::options().base_url(base.as_ref()).parse(text).is_ok_and(|expected| expected == actual)
 }

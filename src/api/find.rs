@@ -48,7 +48,8 @@ macro_rules! finders {
                 self.scope().find_text(text.into(), $crate::dom::Part::title)
             }
 
-            /// Finds elements by their whole `data-testid`.
+            /// Finds elements by their whole `data-testid`, or by the attribute that the
+            /// `test_id_attribute` setting names.
             #[track_caller]
             pub fn get_by_test_id(&self, id: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.scope().find_text(id.into(), $crate::dom::Part::test_id)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::find::finders;
 use super::step::Draft;
-use super::{Filter, Pattern};
+use super::{Filter, Page, Pattern};
 use crate::dom::{Matcher, Part, Query, Selector};
 use crate::ladder::{Intent, Scene, Subject};
 
@@ -56,9 +56,151 @@ impl Locator {
 
     /// Keeps the elements that contain a text or another locator's match, or that meet a
     /// [`Filter`].
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, Filter};
+    /// # async fn example(page: Page) -> Result {
+    /// let rows = page.get_by_role(Role::Row).filter("Overdue").filter(Filter::visible(true));
+    /// let unpaid = rows.filter(Filter::has_not(page.get_by_alt_text("Paid")));
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn filter(&self, filter: impl Into<Filter>) -> Self {
         self.narrow(filter.into().into_part(self, &self.scene.record))
+    }
+
+    /// Keeps the elements that `other` matches too.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Button).and(page.get_by_title("Subscribe")).click().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn and(&self, other: impl Into<Locator>) -> Self {
+        self.narrow(self.part_with("and", &other.into(), Query::And))
+    }
+
+    /// Adds the elements that `other` matches. A step that needs one element fails if both are there.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let inbox = page.get_by_role(Role::Table).or(page.get_by_text("No mail"));
+    /// expect(inbox).to_be_visible().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn or(&self, other: impl Into<Locator>) -> Self {
+        self.find(self.part_with("or", &other.into(), Query::Or))
+    }
+
+    /// Keeps the headings, or the items of a tree, at this level.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Heading).level(1)).to_have_text("Orders").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn level(&self, level: u32) -> Self {
+        self.in_state("level", level)
+    }
+
+    /// Keeps the checkboxes, radio buttons and switches that are checked, or those that are not.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Checkbox).checked(true)).to_have_count(2).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn checked(&self, checked: bool) -> Self {
+        self.in_state("checked", checked)
+    }
+
+    /// Keeps the buttons that are pressed, or those that are not.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Button).pressed(true)).to_have_text("Bold").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn pressed(&self, pressed: bool) -> Self {
+        self.in_state("pressed", pressed)
+    }
+
+    /// Keeps the elements that are expanded, or those that are collapsed.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Button).expanded(false).first().click().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn expanded(&self, expanded: bool) -> Self {
+        self.in_state("expanded", expanded)
+    }
+
+    /// Keeps the tabs, options or rows that are selected, or those that are not.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Tab).selected(true)).to_have_text("Billing").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn selected(&self, selected: bool) -> Self {
+        self.in_state("selected", selected)
+    }
+
+    /// Keeps the elements that are disabled, or those that are not.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Button).name("Book").disabled(false).first().click().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn disabled(&self, disabled: bool) -> Self {
+        self.in_state("disabled", disabled)
+    }
+
+    /// The document within this `<iframe>`.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_title("Payment").content_frame().get_by_label("Card").fill("4242").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn content_frame(&self) -> FrameLocator {
+        let part = Part {
+            site: Some(Location::caller()),
+            ..Part::new("content_frame", "", Query::EnterFrame)
+        };
+        FrameLocator(self.with_selector(self.selector().then(part)))
+    }
+
+    /// The page that it looks in.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_label("Search").page().keyboard().press("Escape").await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn page(&self) -> Page {
+        Page::new(Arc::clone(&self.scene))
     }
 
     /// The first match.
@@ -68,6 +210,13 @@ impl Locator {
     }
 
     /// The last match.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Listitem).last()).to_have_text("Milk").await?;
+    /// # Ok(()) }
+    /// ```
     #[track_caller]
     pub fn last(&self) -> Self {
         self.narrow(Part::new("last", "", Query::Last))
@@ -85,6 +234,35 @@ impl Locator {
         let mut described = self.clone();
         described.subject.description = Some(description.as_ref().to_owned());
         described
+    }
+
+    pub(super) fn nth_at(&self, index: usize, site: &'static Location<'static>) -> Self {
+        let part = Part { site: Some(site), ..Part::new("nth", index, Query::Nth(index)) };
+        self.with_selector(self.selector().then(part))
+    }
+
+    pub(super) fn is_on_page_of(&self, other: &Self) -> bool {
+        self.scene.tab.id() == other.scene.tab.id()
+    }
+
+    #[track_caller]
+    fn in_state(&self, state: &'static str, value: impl fmt::Display) -> Self {
+        self.narrow(Part::new(state, &value, Query::State(state, value.to_string())))
+    }
+
+    fn part_with(&self, method: &str, other: &Self, query: fn(Selector) -> Query) -> Part {
+        let (own, theirs) = (&self.subject.selector, &other.subject.selector);
+        let inner = theirs.within_frames_of(own);
+        let is_beside = self.is_on_page_of(other)
+            && own.segments().len() == theirs.segments().len()
+            && inner.segments().len() == 1;
+        let query = match is_beside {
+            true => query(inner),
+            false => Query::Invalid(format!(
+                "the two sides of .{method}(…) must be in the same page and frame"
+            )),
+        };
+        Part::new(method, format_args!("page.{theirs}"), query)
     }
 
     fn scope(&self) -> &Self {

@@ -2,8 +2,8 @@
 
 use url::Url;
 
-use super::{Page, Step};
-use crate::driver::{Attempt, Load};
+use super::{Page, Step, UrlPattern};
+use crate::driver::{Attempt, Load, Obstacle};
 use crate::ladder::{Intent, Operation, Turn};
 
 impl Page {
@@ -14,7 +14,7 @@ impl Page {
     #[track_caller]
     pub fn goto(&self, url: impl AsRef<str>) -> Step {
         let draft = self.draft("goto", Intent::Navigate);
-        match resolve(url.as_ref(), self.scene.settings.base_url.as_ref()) {
+        match resolve(url.as_ref(), self.scene.venue.base_url().as_ref()) {
             Ok(url) => draft.step(Navigation { source: Source::Url(url), load: None }),
             Err(mistake) => draft.refuse(mistake),
         }
@@ -25,6 +25,73 @@ impl Page {
     pub fn set_content(&self, html: impl AsRef<str>) -> Step {
         let source = Source::Html(html.as_ref().to_owned());
         self.draft("set_content", Intent::Navigate).step(Navigation { source, load: None })
+    }
+
+    /// Loads the page again, and waits for its `load` event.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.reload().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn reload(&self) -> Step {
+        self.draft("reload", Intent::Navigate).step(Navigation { source: Source::Same, load: None })
+    }
+
+    /// Goes back in the history, within the document or to another. It fails if there is nowhere to go.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.go_back().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn go_back(&self) -> Step {
+        self.draft("go_back", Intent::Navigate)
+            .step(Navigation { source: Source::Earlier, load: None })
+    }
+
+    /// Goes forward in the history. It fails if there is nowhere to go.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.go_forward().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn go_forward(&self) -> Step {
+        self.draft("go_forward", Intent::Navigate)
+            .step(Navigation { source: Source::Later, load: None })
+    }
+
+    /// Waits, for as long as `navigation_timeout` says, until the page has loaded at a URL that matches.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.wait_for_url("**/orders/*").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_for_url(&self, url: impl Into<UrlPattern>) -> Step {
+        let (url, mut draft) = (url.into(), self.draft("wait_for_url", Intent::Wait).unsettled());
+        draft.plan.options.timeout = Some(self.scene.settings.navigation_timeout);
+        match url.compile(self.scene.venue.base_url().as_ref()) {
+            Ok(regex) => draft.step_with((regex, url), |turn, (regex, url)| {
+                let actual = turn.tab.last_url();
+                Box::pin(std::future::ready(match regex.is_match(&actual) {
+                    true => turn.tab.check_arrived(),
+                    false => {
+                        Err(Obstacle::Pending(format!("the page is at {actual}, not at {url:?}")))
+                    }
+                }))
+            }),
+            Err(mistake) => draft.refuse(mistake),
+        }
     }
 }
 
@@ -48,6 +115,9 @@ fn resolve(text: &str, base: Option<&Url>) -> Result<Url, String> {
 enum Source {
     Url(Url),
     Html(String),
+    Same,
+    Earlier,
+    Later,
 }
 
 struct Navigation {
@@ -63,6 +133,9 @@ impl Operation for Navigation {
             (Some(load), _) => load.clone(),
             (None, Source::Url(url)) => tab.navigate(url.as_str()).await?,
             (None, Source::Html(html)) => tab.write_document(html).await?,
+            (None, Source::Same) => tab.reload().await?,
+            (None, Source::Earlier) => tab.traverse(true).await?,
+            (None, Source::Later) => tab.traverse(false).await?,
         };
         progress.advance();
         tab.check_loaded(self.load.insert(load)).await

@@ -7,8 +7,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::find::finders;
-use super::step::Draft;
-use super::{Locator, Step};
+use super::step::{Draft, WITHIN};
+use super::{Clock, Context, Locator, Step};
+use crate::config::{ColorScheme, Viewport};
+use crate::driver::{Aspect, Obstacle};
+use crate::error::Result;
 use crate::heal::{Property, Purpose};
 use crate::ladder::{Intent, Scene, Subject};
 use crate::terminal;
@@ -16,10 +19,10 @@ use crate::terminal;
 /// How the page's own reads climb. They have no element, so nothing of theirs can heal.
 pub(super) const READ: Intent = Intent::Read(Purpose::Read(Property::Text));
 
-/// A browser tab with cookies and storage of its own. Clones are the same tab.
+/// A browser tab. Clones are the same tab. A test's page has a [`Context`] of its own.
 #[derive(Clone)]
 pub struct Page {
-    pub(super) scene: Arc<Scene>,
+    pub(crate) scene: Arc<Scene>,
 }
 
 finders!(Page);
@@ -65,10 +68,9 @@ impl Page {
     #[track_caller]
     pub fn pause(&self) -> Step {
         Step::new(self.draft("pause", Intent::Wait), |draft| {
-            Box::pin(async move {
-                draft.start();
-                let site = draft.plan.call.site;
-                if draft.scene.settings.headful {
+            let (site, is_headful) = (draft.plan.call.site, draft.scene.settings.headful);
+            Box::pin(draft.run(false, async move {
+                if is_headful {
                     terminal::wait_for_enter(format!("paused at {site}. Press Enter to go on."))
                         .await;
                 } else {
@@ -77,7 +79,212 @@ impl Page {
                     ));
                 }
                 Ok(())
+            }))
+        })
+    }
+
+    /// Gives a name to a stretch of the test, which a failure or a timeout within it then shows.
+    /// Steps may nest, and give what `work` gives.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.step("check out", async {
+    ///     page.get_by_role(Role::Link).name("Cart").click().await?;
+    ///     page.get_by_role(Role::Button).name("Pay").click().await
+    /// })
+    /// .await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn step<T, W: IntoFuture<Output = Result<T>>>(
+        &self,
+        name: impl AsRef<str>,
+        work: W,
+    ) -> impl Future<Output = Result<T>> {
+        group(&self.scene, name.as_ref(), work)
+    }
+
+    /// Reads the document's markup, once the page has settled.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// assert!(page.content().await?.contains("<html lang=\"en\">"));
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn content(&self) -> Step<String> {
+        self.draft("content", READ).step_with((), |turn, ()| Box::pin(turn.tab.content()))
+    }
+
+    /// The context that it belongs to.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.context().clear_cookies().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn context(&self) -> Context {
+        Context { scene: self.scene.venue.lobby() }
+    }
+
+    /// The clock of its context.
+    pub fn clock(&self) -> Clock {
+        self.context().clock()
+    }
+
+    /// The page that opened it, if it is a popup.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// assert!(page.opener().is_none());
+    /// # Ok(()) }
+    /// ```
+    pub fn opener(&self) -> Option<Self> {
+        self.scene.tab.opener().map(|tab| Self::new(self.scene.venue.scene_of(tab)))
+    }
+
+    /// The width and the height of its viewport, in CSS pixels.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let (width, height) = page.viewport_size();
+    /// # Ok(()) }
+    /// ```
+    pub fn viewport_size(&self) -> (u32, u32) {
+        let Viewport { width, height } = self.scene.tab.viewport();
+        (width, height)
+    }
+
+    /// Resizes its viewport.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.set_viewport_size(390, 844).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_viewport_size(&self, width: u32, height: u32) -> Step {
+        let draft = self.draft("set_viewport_size", Intent::Wait);
+        match crate::config::Value::Text(format!("{width}x{height}")).viewport() {
+            Ok(viewport) => draft.step_with(viewport, |turn, viewport| {
+                turn.tab.rules().viewport = Some(*viewport);
+                Box::pin(async move {
+                    turn.tab.fit_window().await?;
+                    turn.tab.restyle(Aspect::Screen).await
+                })
+            }),
+            Err(mistake) => draft.refuse(mistake),
+        }
+    }
+
+    /// Changes the colours that its user prefers.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, ColorScheme};
+    /// # async fn example(page: Page) -> Result {
+    /// page.emulate_color_scheme(ColorScheme::Dark).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn emulate_color_scheme(&self, scheme: ColorScheme) -> Step {
+        self.draft("emulate_color_scheme", Intent::Wait).step_with(scheme, |turn, scheme| {
+            turn.tab.rules().color_scheme = Some(*scheme);
+            Box::pin(turn.tab.restyle(Aspect::Media))
+        })
+    }
+
+    /// Changes whether its user prefers less motion.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.emulate_reduced_motion(true).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn emulate_reduced_motion(&self, reduce: bool) -> Step {
+        self.draft("emulate_reduced_motion", Intent::Wait).step_with(reduce, |turn, reduce| {
+            turn.tab.rules().reduced_motion = Some(*reduce);
+            Box::pin(turn.tab.restyle(Aspect::Media))
+        })
+    }
+
+    /// Applies its styles for print, or for the screen again.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.emulate_print(true).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn emulate_print(&self, print: bool) -> Step {
+        self.draft("emulate_print", Intent::Wait).step_with(print, |turn, print| {
+            turn.tab.rules().media = print.then_some("print");
+            Box::pin(turn.tab.restyle(Aspect::Media))
+        })
+    }
+
+    /// Shows the tab, for a person who is watching. Steps work on any tab as it is.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.bring_to_front().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn bring_to_front(&self) -> Step {
+        self.draft("bring_to_front", Intent::Wait)
+            .unsettled()
+            .step_with((), |turn, ()| Box::pin(turn.tab.bring_to_front()))
+    }
+
+    /// Closes the tab once its context has settled, without asking the page.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.close().await?;
+    /// assert!(page.is_closed());
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn close(&self) -> Step {
+        self.context().draft("close", Intent::Wait).step_with(self.scene.tab.clone(), |_, tab| {
+            Box::pin(async move {
+                tab.close().await;
+                Ok(())
             })
+        })
+    }
+
+    /// Whether it has been closed, by the test or by itself.
+    pub fn is_closed(&self) -> bool {
+        self.scene.tab.is_closed()
+    }
+
+    /// Waits until it is closed, as a sign-in popup closes itself.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Button).name("Allow").click().await?;
+    /// page.wait_for_close().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_for_close(&self) -> Step {
+        let draft = self.context().draft("wait_for_close", Intent::Wait).unsettled();
+        draft.step_with(self.scene.tab.clone(), |_, tab| {
+            let still_open = || Obstacle::Pending("the page is still open".to_owned());
+            Box::pin(std::future::ready(tab.is_closed().then_some(()).ok_or_else(still_open)))
         })
     }
 
@@ -92,6 +299,21 @@ impl Page {
     #[track_caller]
     pub(super) fn draft(&self, name: &str, intent: Intent) -> Draft {
         Draft::new(&self.scene, name, intent, None)
+    }
+}
+
+/// Runs `work` as a named group of steps.
+#[track_caller]
+pub(crate) fn group<T, W: IntoFuture<Output = Result<T>>>(
+    scene: &Arc<Scene>,
+    name: &str,
+    work: W,
+) -> impl Future<Output = Result<T>> + use<T, W> {
+    let name = format!("{name:?}");
+    let draft = Draft::new(scene, &format!("step {name}"), Intent::Wait, None);
+    async move {
+        let within = WITHIN.try_with(|outer| format!("{outer} › {name}")).unwrap_or(name);
+        draft.run(true, WITHIN.scope(within, async { work.await })).await
     }
 }
 

@@ -11,6 +11,8 @@ macro_rules! roles {
         }
 
         impl Role {
+            pub(super) const NAMES: &[&str] = &[$($name),*];
+
             pub(super) fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::driver::Attempt;
 use crate::error::Result;
-use crate::ladder::{Intent, Operation, Options, Plan, Scene, Subject, Turn, climb};
+use crate::ladder::{Intent, Operation, Plan, Scene, Subject, Turn, climb};
 use crate::record::{Call, StepId};
 
 pub(super) type Running<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
@@ -19,30 +19,63 @@ pub(super) type Trying<'a, T> = Pin<Box<dyn Future<Output = Attempt<T>> + Send +
 pub(super) struct Draft {
     pub scene: Arc<Scene>,
     pub plan: Plan,
+    /// The options beyond the usual four that make sense for it.
+    pub takes: &'static [&'static str],
     id: StepId,
+}
+
+tokio::task_local! {
+    /// The `page.step(…)`s that are under way, as they are shown.
+    pub(super) static WITHIN: String;
 }
 
 impl Draft {
     #[track_caller]
     pub fn new(scene: &Arc<Scene>, name: &str, intent: Intent, subject: Option<&Subject>) -> Self {
-        let call = Call { name: name.to_owned(), site: Location::caller() };
+        let call = Call { name: name.to_owned(), site: Location::caller(), within: None };
         let id = scene.record.step_built(&call);
-        let (expected, mistake, options) = (None, None, Options::default());
-        let plan = Plan { call, intent, subject: subject.cloned(), expected, mistake, options };
-        Self { scene: Arc::clone(scene), plan, id }
+        let plan = Plan { subject: subject.cloned(), ..Plan::new(call, intent) };
+        Self { scene: Arc::clone(scene), plan, takes: &[], id }
     }
 
-    /// Puts the step on record as run. For one that does not climb the ladder.
-    pub fn start(&self) {
-        self.scene.record.step_started(self.id);
+    pub fn taking(self, takes: &'static [&'static str]) -> Self {
+        Self { takes, ..self }
     }
 
-    pub async fn climb<O: Operation>(self, operation: O) -> Result<O::Output> {
-        self.start();
+    /// For a step that has no reason to wait for the page, unless it is told to.
+    pub fn unsettled(mut self) -> Self {
+        self.plan.options.settle = Some(false);
+        self
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.scene.record.is_alone(self.id)
+    }
+
+    /// Runs `work` as this step, or as a group of steps. For what does not climb the ladder.
+    pub async fn run<T>(mut self, is_group: bool, work: impl Future<Output = T>) -> T {
+        self.plan.call.within = WITHIN.try_with(String::clone).ok();
+        let _under_way = self.scene.record.step_started(self.id, &self.plan.call, is_group);
+        work.await
+    }
+
+    pub async fn climb<O: Operation>(mut self, operation: O) -> Result<O::Output> {
+        self.plan.call.within = WITHIN.try_with(String::clone).ok();
+        let _under_way = self.scene.record.step_started(self.id, &self.plan.call, false);
         climb(&self.scene, self.plan, operation).await
     }
 
-    pub fn step<O: Operation>(self, operation: O) -> Step<O::Output> {
+    /// A step of the same call, for one that has two parts.
+    pub fn sequel(&self, subject: &Subject) -> Self {
+        let plan = Plan {
+            subject: Some(subject.clone()),
+            options: self.plan.options,
+            ..Plan::new(self.plan.call.clone(), self.plan.intent)
+        };
+        Self { scene: Arc::clone(&self.scene), plan, takes: &[], id: self.id }
+    }
+
+    pub fn step<O: Operation + 'static>(self, operation: O) -> Step<O::Output> {
         Step::new(self, |draft| Box::pin(draft.climb(operation)))
     }
 
@@ -81,7 +114,7 @@ impl<D: Send + Sync + 'static, T: Send + 'static> Operation for Stateless<D, T> 
 
 /// Gives a type with a `draft` field what every step has.
 macro_rules! step_options {
-    ($name:ident $(<$generic:ident>)?) => {
+    ($name:ident $(<$generic:tt>)?) => {
         impl$(<$generic>)? $name$(<$generic>)? {
             /// How long this step waits, in place of the `timeout` or `navigation_timeout` setting.
             /// With zero, it looks once.
@@ -139,7 +172,7 @@ impl fmt::Debug for Draft {
 /// ```
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Step<T = ()> {
-    draft: Draft,
+    pub(super) draft: Draft,
     run: Box<dyn FnOnce(Draft) -> Running<T> + Send>,
 }
 
@@ -149,6 +182,17 @@ impl<T> Step<T> {
         run: impl FnOnce(Draft) -> Running<T> + Send + 'static,
     ) -> Self {
         Self { draft, run: Box::new(run) }
+    }
+}
+
+impl<T: Send + 'static> Step<T> {
+    /// The same step, with more done to its result.
+    pub(super) fn map<U>(
+        self,
+        map: impl FnOnce(Result<T>) -> Result<U> + Send + 'static,
+    ) -> Step<U> {
+        let Self { draft, run } = self;
+        Step::new(draft, |draft| Box::pin(async { map(run(draft).await) }))
     }
 }
 

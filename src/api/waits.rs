@@ -12,6 +12,25 @@ use crate::ladder::{Intent, Operation, Turn};
 const QUIET: Duration = Duration::from_millis(250);
 
 impl Page {
+    /// Lets this much time pass. Steps wait by themselves, so it is for debugging, and for showing
+    /// that something does not happen within a known time.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.wait_for_timeout(Duration::from_millis(500)).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_for_timeout(&self, duration: Duration) -> Step {
+        Step::new(self.draft("wait_for_timeout", Intent::Wait), move |draft| {
+            Box::pin(draft.run(false, async move {
+                tokio::time::sleep(duration).await;
+                Ok(())
+            }))
+        })
+    }
+
     /// Waits until no request is pending but background ones, such as streams and polls. Unlike the
     /// settling before an action, it fails if time runs out.
     #[track_caller]
@@ -55,7 +74,9 @@ impl Operation for Idle {
 
     async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<()> {
         let mut busy = turn.tab.busy(Patience::Long).await.into_iter();
-        match busy.find(|busy| !self.only_network || busy.kind == BusyKind::Request) {
+        match busy.find(|busy| {
+            !self.only_network || matches!(busy.kind, BusyKind::Request | BusyKind::Wasm)
+        }) {
             Some(busy) => Err(Obstacle::Pending(format!("the page is busy with {}", busy.what))),
             None => Ok(()),
         }

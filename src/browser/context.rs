@@ -1,5 +1,6 @@
 //! A browser context: cookies, storage and cache that one test has to itself.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Browser, BrowserError};
@@ -9,27 +10,48 @@ use crate::cdp::protocol::browser::{
 };
 use crate::cdp::protocol::target::{CreateBrowserContextParams, DisposeBrowserContextParams};
 
-/// Dropping it closes its pages.
+/// Nothing can listen on port 0, so whatever is sent through this proxy fails at once.
+const DEAD_END: &str = "http://127.0.0.1:0";
+
+/// Dropping it closes its pages, and removes its downloads.
 pub(crate) struct Context {
     browser: Arc<Browser>,
     id: BrowserContextId,
 }
 
 impl Context {
-    pub async fn open(browser: Arc<Browser>) -> Result<Self, BrowserError> {
+    /// With `allowed_hosts`, no other host can be reached: not by sockets or service workers either.
+    pub async fn open(
+        browser: Arc<Browser>,
+        allowed_hosts: Option<&[String]>,
+    ) -> Result<Self, BrowserError> {
         let session = browser.session();
-        let created = session.call(CreateBrowserContextParams::default()).await?;
+        let create = CreateBrowserContextParams {
+            proxy_server: allowed_hosts.map(|_| DEAD_END.to_owned()),
+            // Chromium would otherwise let every local address past the proxy.
+            proxy_bypass_list: allowed_hosts
+                .map(|hosts| format!("<-loopback>;{}", hosts.join(";"))),
+            ..CreateBrowserContextParams::default()
+        };
+        let created = session.call(create).await?;
         let id = BrowserContextId::new(created["browserContextId"].as_str().unwrap_or_default());
-        // A test must not fill the user's Downloads folder.
+        let context = Self { browser, id };
         session.notify(SetDownloadBehaviorParams {
-            browser_context_id: Some(id.clone()),
-            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny)
+            browser_context_id: Some(context.id.clone()),
+            download_path: Some(context.downloads().display().to_string()),
+            events_enabled: Some(true),
+            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
         });
-        Ok(Self { browser, id })
+        Ok(context)
     }
 
     pub fn id(&self) -> &BrowserContextId {
         &self.id
+    }
+
+    /// Where each download is kept, under the browser's id for it.
+    pub fn downloads(&self) -> PathBuf {
+        self.browser.downloads().join(self.id.inner())
     }
 
     pub fn browser_session(&self) -> Session {
@@ -44,5 +66,6 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         self.browser.session().notify(DisposeBrowserContextParams::new(self.id.clone()));
+        let _ = std::fs::remove_dir_all(self.downloads());
     }
 }

@@ -2,16 +2,17 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::janitor::Janitor;
 use super::scratch::Scratch;
 use super::{BrowserError, pipes};
 use crate::cdp::protocol::browser::GetVersionParams;
+use crate::cdp::protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
 use crate::cdp::{Connection, Session};
+use crate::janitor::Janitor;
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -65,7 +66,7 @@ const HEADLESS_FLAGS: &[&str] = &[
 pub(crate) struct Browser {
     connection: Arc<Connection>,
     user_agent: String,
-    _process: Process,
+    process: Process,
 }
 
 /// Fields drop in order: the janitor ends the process group before its leader is reaped.
@@ -94,7 +95,8 @@ impl Browser {
         let problem = match tokio::time::timeout(START_TIMEOUT, version).await {
             Ok(Ok(version)) => {
                 let user_agent = version["userAgent"].as_str().unwrap_or_default().to_owned();
-                return Ok(Self { connection, user_agent, _process: process });
+                hold_new_pages(&connection.root());
+                return Ok(Self { connection, user_agent, process });
             }
             Ok(Err(_)) => "it exited at once".to_owned(),
             Err(_) => format!("it did not answer in {START_TIMEOUT:?}"),
@@ -111,9 +113,23 @@ impl Browser {
         self.connection.root()
     }
 
+    pub(super) fn downloads(&self) -> PathBuf {
+        self.process.scratch.path().join("downloads")
+    }
+
     pub fn user_agent(&self) -> &str {
         &self.user_agent
     }
+}
+
+/// Every page, a popup too, then waits to be prepared before it runs.
+fn hold_new_pages(browser: &Session) {
+    let pages = FilterEntry { exclude: None, r#type: Some("page".to_owned()) };
+    browser.notify(SetAutoAttachParams {
+        flatten: Some(true),
+        filter: Some(TargetFilter::new(vec![pages])),
+        ..SetAutoAttachParams::new(true, true)
+    });
 }
 
 fn spawn(

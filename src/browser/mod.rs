@@ -2,7 +2,6 @@
 
 mod context;
 mod find;
-mod janitor;
 mod launch;
 mod pipes;
 mod scratch;
@@ -14,6 +13,7 @@ use tokio::sync::Mutex;
 
 use crate::cdp::CdpError;
 use crate::config::Settings;
+use crate::error::{Error, ErrorKind};
 
 pub(crate) use context::Context;
 pub(crate) use launch::Browser;
@@ -62,10 +62,20 @@ pub(crate) async fn shared(settings: &Settings) -> Result<Arc<Browser>, BrowserE
         return Ok(Arc::clone(browser));
     }
     *shared = None;
+    Ok(Arc::clone(shared.insert(launch(settings).await?)))
+}
+
+/// A browser that ends when the last of its contexts and handles is dropped.
+pub(crate) async fn launch(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
     if settings.headful && !find::has_display() {
         return Err(BrowserError::NoDisplay);
     }
     let program = find::program(settings.browser.as_deref(), settings.headful)?;
-    let browser = Arc::new(Browser::launch(&program, settings.headful).await?);
-    Ok(Arc::clone(shared.insert(browser)))
+    Ok(Arc::new(Browser::launch(&program, settings.headful).await?))
+}
+
+impl From<BrowserError> for Error {
+    fn from(error: BrowserError) -> Self {
+        Self::new(ErrorKind::Browser, error.to_string())
+    }
 }

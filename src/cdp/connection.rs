@@ -33,6 +33,8 @@ struct Routes {
     last_id: u64,
     calls: HashMap<u64, Call>,
     sessions: HashMap<String, Route>,
+    /// Who hears of the browser's own events, by the id of a browser context.
+    contexts: HashMap<String, Weak<dyn Listener>>,
     disconnected: bool,
 }
 
@@ -84,6 +86,12 @@ impl Connection {
         self.routes().sessions.insert(id.to_owned(), route);
     }
 
+    pub(super) fn add_context(&self, id: &str, listener: Weak<dyn Listener>) {
+        let contexts = &mut self.routes().contexts;
+        contexts.retain(|_, listener| listener.strong_count() > 0);
+        contexts.insert(id.to_owned(), listener);
+    }
+
     pub(super) fn send(&self, session: &str, method: &str, params: Value) -> Reply {
         let (reply, receiver) = oneshot::channel();
         let mut routes = self.routes();
@@ -128,12 +136,35 @@ impl Connection {
             Message::Event { session, method, .. } if method == "Inspector.targetCrashed" => {
                 self.end(&session, CdpError::Crashed);
             }
+            Message::Event { session, method, params } if session.is_empty() => {
+                self.tell_contexts(&method, &params);
+            }
             Message::Event { session, method, params } => {
                 let listener = self.routes().sessions.get(&session).map(|r| r.listener.clone());
                 if let Some(listener) = listener.and_then(|listener| listener.upgrade()) {
                     listener.event(&Session::new(Arc::clone(self), &session), &method, params);
                 }
             }
+        }
+    }
+
+    /// A new page is its own context's business. Other events, such as downloads, name no context.
+    fn tell_contexts(self: &Arc<Self>, method: &str, params: &Value) {
+        let is_new_page = method == "Target.attachedToTarget";
+        let is_concerned =
+            |id: &str| !is_new_page || params["targetInfo"]["browserContextId"] == id;
+        let listeners: Vec<_> = {
+            let contexts = &self.routes().contexts;
+            let concerned = contexts.iter().filter(|(id, _)| is_concerned(id));
+            concerned.filter_map(|(_, listener)| listener.upgrade()).collect()
+        };
+        for listener in &listeners {
+            listener.event(&self.root(), method, params.clone());
+        }
+        if is_new_page && listeners.is_empty() {
+            // Detaching lets it run.
+            let session = json!({ "sessionId": params["sessionId"] });
+            drop(self.send("", "Target.detachFromTarget", session));
         }
     }
 

@@ -24,6 +24,15 @@ impl Session {
         Self::new(Arc::clone(&self.connection), id)
     }
 
+    /// Passes the browser's events about a context, its new pages above all, to `listener`.
+    pub fn watch_context(&self, id: &str, listener: Weak<dyn Listener>) {
+        self.connection.add_context(id, listener);
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.connection.is_open()
+    }
+
     /// Sends `command` now, not when the future is first polled, so commands can be pipelined.
     pub fn call(&self, command: impl Command) -> Answer {
         self.call_by_name(&command.identifier(), serde_json::to_value(&command).unwrap_or_default())

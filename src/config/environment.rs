@@ -18,6 +18,9 @@ pub(super) fn apply(
         .map(|key| (format!("{PREFIX}{}", key.replace('.', "_").to_uppercase()), key))
         .collect();
     let mut warnings = Vec::new();
+    let mut variables: Vec<_> = variables.into_iter().collect();
+    variables.sort_by_key(|(name, _)| name != "MENDWRIGHT_DEVICE");
+    let has_servers = !settings.web_servers.is_empty();
     for (name, text) in variables {
         // CI systems set a variable to nothing when they mean to leave it unset.
         if !name.starts_with(PREFIX) || text.trim().is_empty() {
@@ -33,6 +36,14 @@ pub(super) fn apply(
         if key == "heal" {
             settings.heal_at_least = settings.heal;
         }
+    }
+    // A variable meant for another package's server makes none here.
+    settings.web_servers.retain(|server| has_servers || !server.command.is_empty());
+    for server in &settings.web_servers {
+        server.check(&[]).map_err(|problem| SettingsError {
+            place: format!("{PREFIX}WEB_SERVER_*"),
+            problem: problem.to_owned(),
+        })?;
     }
     Ok(warnings)
 }

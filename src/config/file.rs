@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use toml::de::{DeTable, DeValue};
 
 use super::values::Value;
-use super::{Settings, SettingsError, keys};
+use super::{Settings, SettingsError, WebServer, keys};
 
 const FILE_NAME: &str = "mendwright.toml";
 
@@ -86,13 +86,22 @@ impl File<'_> {
         table: &DeTable<'_>,
         prefix: &str,
     ) -> Result<(), SettingsError> {
-        let base = self.path.parent().unwrap_or(Path::new(""));
         let mut entries: Vec<_> = table.iter().collect();
-        entries.sort_by_key(|(name, _)| name.span().start);
+        entries.sort_by_key(|(name, _)| (name.get_ref() != keys::DEVICE, name.span().start));
         for (name, value) in entries {
             let key = format!("{prefix}{}", name.get_ref());
             let fail = |problem| self.error_at(name.span().start, problem);
             match value.get_ref() {
+                DeValue::Table(server) if key == "web_server" => {
+                    self.add_server(settings, server, name.span().start)?;
+                }
+                DeValue::Array(servers) if key == "web_server" => {
+                    for server in servers.iter() {
+                        let table = server.get_ref().as_table();
+                        let table = table.ok_or_else(|| fail(keys::unknown(&key)))?;
+                        self.add_server(settings, table, server.span().start)?;
+                    }
+                }
                 DeValue::Table(inner) if !keys::all().contains(&key) => {
                     let prefix = format!("{key}.");
                     if inner.is_empty() && !keys::all().iter().any(|key| key.starts_with(&prefix)) {
@@ -103,11 +112,30 @@ impl File<'_> {
                 other => {
                     let value = plain_value(other)
                         .map_err(|problem| fail(format!("bad value for `{key}`: {problem}")))?;
-                    keys::set(settings, &key, &value, base).map_err(fail)?;
+                    keys::set(settings, &key, &value, self.folder()).map_err(fail)?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn add_server(
+        &self,
+        settings: &mut Settings,
+        table: &DeTable<'_>,
+        offset: usize,
+    ) -> Result<(), SettingsError> {
+        let web_servers = vec![WebServer::new(self.folder())];
+        let mut alone = Settings { web_servers, ..Settings::default() };
+        self.apply_table(&mut alone, table, "web_server.")?;
+        let checked = alone.web_servers[0].check(&settings.web_servers);
+        checked.map_err(|problem| self.error_at(offset, problem.to_owned()))?;
+        settings.web_servers.append(&mut alone.web_servers);
+        Ok(())
+    }
+
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
     }
 
     fn line_at(&self, offset: usize) -> (usize, &str) {
@@ -127,6 +155,12 @@ fn plain_value(value: &DeValue<'_>) -> Result<Value, &'static str> {
         DeValue::Array(items) => {
             let items = items.iter().map(|item| scalar(item.get_ref()));
             Ok(Value::List(items.collect::<Result<_, _>>()?))
+        }
+        DeValue::Table(table) => {
+            let pairs = table
+                .iter()
+                .map(|(name, value)| Ok((name.get_ref().to_string(), scalar(value.get_ref())?)));
+            Ok(Value::Table(pairs.collect::<Result<_, &str>>()?))
         }
         other => scalar(other).map(Value::Text),
     }

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::Api;
 use super::settings::{ActionKind, HealMode, MemoryMode, Settings};
 use super::values::{Value, nearest};
+use super::web_server::set_each;
+use super::{Api, ColorScheme};
 
 /// Sets a field. The path is the folder that relative paths start from.
 type Setter = fn(&mut Settings, &Value, &Path) -> Result<(), String>;
@@ -18,14 +19,49 @@ const MEMORY_MODES: &[(&str, MemoryMode)] =
 const APIS: &[(&str, Api)] =
     &[("openai", Api::OpenAi), ("anthropic", Api::Anthropic), ("gemini", Api::Gemini)];
 
+const MOTIONS: &[(&str, bool)] = &[("reduce", true), ("no-preference", false)];
+
+/// It is applied before the settings beside it, which may then change a part of it.
+pub(super) const DEVICE: &str = "device";
+
 const RETRY_FIELDS: [&str; 3] = ["attempts", "initial_delay", "max_delay"];
 
 const PLAIN_KEYS: &[(&str, Setter)] = &[
-    ("base_url", |s, v, _| v.base_url().map(|v| s.base_url = Some(v))),
+    ("base_url", |s, v, _| v.base_url_or_template().map(|v| (s.base_url, s.base_url_template) = v)),
     ("timeout", |s, v, _| v.positive_duration().map(|v| s.timeout = v)),
     ("navigation_timeout", |s, v, _| v.positive_duration().map(|v| s.navigation_timeout = v)),
     ("test_timeout", |s, v, _| v.positive_duration().map(|v| s.test_timeout = v)),
     ("viewport", |s, v, _| v.viewport().map(|v| s.viewport = v)),
+    ("retries", |s, v, _| v.number().map(|v| s.retries = v)),
+    ("test_id_attribute", |s, v, _| v.attribute_name().map(|v| s.test_id_attribute = v)),
+    (DEVICE, |s, v, _| v.device().map(|(device, is_landscape)| device.apply(s, is_landscape))),
+    ("device_scale_factor", |s, v, _| v.scale().map(|v| s.profile.device_scale_factor = v)),
+    ("is_mobile", |s, v, _| v.boolean().map(|v| s.profile.is_mobile = v)),
+    ("has_touch", |s, v, _| v.boolean().map(|v| s.profile.has_touch = v)),
+    ("user_agent", |s, v, _| v.user_agent().map(|v| s.profile.user_agent = Some(v))),
+    ("locale", |s, v, _| v.locale().map(|v| s.profile.locale = v)),
+    ("timezone_id", |s, v, _| v.name().map(|v| s.profile.timezone_id = v)),
+    ("color_scheme", |s, v, _| v.named(ColorScheme::BY_NAME).map(|v| s.profile.color_scheme = v)),
+    ("reduced_motion", |s, v, _| v.choice(MOTIONS).map(|v| s.profile.reduced_motion = v)),
+    ("geolocation", |s, v, _| v.geolocation().map(|v| s.profile.geolocation = Some(v))),
+    ("permissions", |s, v, _| v.permissions().map(|v| s.profile.permissions = v)),
+    ("offline", |s, v, _| v.boolean().map(|v| s.profile.offline = v)),
+    ("extra_http_headers", |s, v, _| v.headers().map(|v| s.profile.extra_http_headers = v)),
+    ("http_credentials", |s, v, _| v.credentials().map(|v| s.profile.http_credentials = Some(v))),
+    ("storage_state", |s, v, base| v.path(base).map(|v| s.profile.storage_state = Some(v))),
+    ("allowed_hosts", |s, v, _| v.hosts().map(|v| s.profile.allowed_hosts = Some(v))),
+    ("ignore_https_errors", |s, v, _| v.boolean().map(|v| s.profile.ignore_https_errors = v)),
+    ("java_script_enabled", |s, v, _| v.boolean().map(|v| s.profile.java_script_enabled = v)),
+    ("web_server.name", |s, v, b| v.name().map(|v| set_each(s, b, |w| w.name = v.clone()))),
+    ("web_server.enabled", |s, v, b| v.boolean().map(|v| set_each(s, b, |w| w.enabled = v))),
+    ("web_server.url", |s, v, b| v.server_url().map(|v| set_each(s, b, |w| w.url = v.clone()))),
+    ("web_server.env", |s, v, b| v.pairs().map(|v| set_each(s, b, |w| w.env.extend(v.clone())))),
+    ("web_server.cwd", |s, v, b| v.path(b).map(|v| set_each(s, b, |w| w.cwd = v.clone()))),
+    ("web_server.timeout", |s, v, b| {
+        v.positive_duration().map(|v| set_each(s, b, |w| w.timeout = v))
+    }),
+    ("web_server.reuse", |s, v, b| v.boolean().map(|v| set_each(s, b, |w| w.reuse = v))),
+    ("web_server.command", |s, v, b| v.name().map(|v| set_each(s, b, |w| w.command = v.clone()))),
     ("browser", |s, v, base| v.program(base).map(|v| s.browser = Some(v))),
     ("headful", |s, v, _| v.boolean().map(|v| s.headful = v)),
     ("slow_mo", |s, v, _| v.duration().map(|v| s.slow_mo = v)),
@@ -55,10 +91,7 @@ const PLAIN_KEYS: &[(&str, Setter)] = &[
     ("ai.max_calls_per_run", |s, v, _| v.number().map(|v| s.ai.max_calls_per_run = v)),
     ("ai.max_output_tokens", |s, v, _| v.count().map(|v| s.ai.max_output_tokens = v)),
     ("ai.extra_body", |s, v, _| v.json_object().map(|v| s.ai.extra_body = v)),
-    ("ai.mask", |s, v, _| {
-        s.ai.mask = v.selectors();
-        Ok(())
-    }),
+    ("ai.mask", |s, v, _| v.selectors().map(|v| s.ai.mask = v)),
     ("remote", not_available),
 ];
 

@@ -1,11 +1,15 @@
 //! Settings. Lowest to highest: defaults, `mendwright.toml`, the environment, the attribute.
 
 mod ai;
+mod devices;
 mod environment;
 mod file;
 mod keys;
+mod profile;
+mod profile_values;
 mod settings;
 mod values;
+mod web_server;
 
 #[cfg(test)]
 mod tests;
@@ -13,9 +17,11 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub(crate) use ai::{Ai, Api};
-pub(crate) use settings::{ActionKind, HealMode, MemoryMode, Settings, Settle};
-pub(crate) use values::LONGEST_WAIT;
-use values::Value;
+pub use profile::ColorScheme;
+pub(crate) use profile::{Profile, check_geolocation, check_header};
+pub(crate) use settings::{ActionKind, HealMode, MemoryMode, Settings, Settle, Viewport};
+pub(crate) use values::{LONGEST_WAIT, Value};
+pub(crate) use web_server::WebServer;
 
 /// A setting that could not be used, and where it was written.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -63,13 +69,28 @@ pub fn names_a_model(package_dir: &Path) -> Result<bool, String> {
     Ok(settings.ai.enabled && settings.ai.provider.is_some())
 }
 
-/// Applies one argument of a test's attribute.
-pub(crate) fn apply_argument(
+/// Applies settings that were written in code. `place` names a key as the user wrote it.
+pub(crate) fn apply_all(
     settings: &mut Settings,
-    key: &str,
-    text: &str,
+    given: &[(&str, Value)],
+    base: &Path,
+    place: fn(&str) -> String,
 ) -> Result<(), SettingsError> {
-    keys::set(settings, key, &Value::Text(text.to_owned()), Path::new("")).map_err(|problem| {
-        SettingsError { place: format!("#[resilient_test({key} = …)]"), problem }
+    let (device, others): (Vec<_>, Vec<_>) =
+        given.iter().partition(|(key, _)| *key == keys::DEVICE);
+    device.into_iter().chain(others).try_for_each(|(key, value)| {
+        keys::set(settings, key, value, base)
+            .map_err(|problem| SettingsError { place: place(key), problem })
     })
+}
+
+/// Applies the arguments of a test's attribute.
+pub(crate) fn apply_arguments(
+    settings: &mut Settings,
+    arguments: &[(&str, String)],
+    package_dir: &Path,
+) -> Result<(), SettingsError> {
+    let given: Vec<_> =
+        arguments.iter().map(|(key, text)| (*key, Value::Text(text.clone()))).collect();
+    apply_all(settings, &given, package_dir, |key| format!("#[resilient_test({key} = …)]"))
 }

@@ -7,15 +7,21 @@ use std::time::Duration;
 use regex::Regex;
 use url::Url;
 
-use super::Ai;
+use super::{Ai, Profile, WebServer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub base_url: Option<Url>,
+    /// In place of `base_url`, if that holds the port of a web server which has yet to start.
+    pub base_url_template: Option<String>,
     pub timeout: Duration,
     pub navigation_timeout: Duration,
     pub test_timeout: Duration,
+    pub retries: u32,
     pub viewport: Viewport,
+    pub profile: Profile,
+    pub test_id_attribute: String,
+    pub web_servers: Vec<WebServer>,
     pub browser: Option<PathBuf>,
     pub headful: bool,
     pub slow_mo: Duration,
@@ -36,10 +42,15 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             base_url: None,
+            base_url_template: None,
             timeout: Duration::from_secs(5),
             navigation_timeout: Duration::from_secs(30),
             test_timeout: Duration::from_secs(60),
             viewport: Viewport { width: 1280, height: 720 },
+            retries: 0,
+            profile: Profile::default(),
+            test_id_attribute: "data-testid".to_owned(),
+            web_servers: Vec::new(),
             browser: None,
             headful: false,
             slow_mo: Duration::ZERO,

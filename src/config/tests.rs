@@ -20,7 +20,7 @@ fn later_layers_win() {
     let file = b"timeout = '1s'\nnavigation_timeout = '1s'\ntest_timeout = '1s'";
     let variables = [("MENDWRIGHT_TIMEOUT", "2s"), ("MENDWRIGHT_TEST_TIMEOUT", "2s")];
     let (mut settings, _) = load_with(file, &variables).unwrap();
-    apply_argument(&mut settings, "timeout", "3s").unwrap();
+    apply_arguments(&mut settings, &[("timeout", "3s".to_owned())], Path::new("")).unwrap();
     let seconds = [settings.navigation_timeout, settings.test_timeout, settings.timeout];
     assert_eq!(seconds.map(|duration| duration.as_secs()), [1, 2, 3]);
 }
@@ -29,7 +29,7 @@ fn later_layers_win() {
 fn no_code_loosens_the_heal_variable() {
     for (variable, mode) in [("off", HealMode::Off), ("strict", HealMode::Strict)] {
         let (mut settings, _) = load_with(b"", &[("MENDWRIGHT_HEAL", variable)]).unwrap();
-        apply_argument(&mut settings, "heal", "on").unwrap();
+        apply_arguments(&mut settings, &[("heal", "on".to_owned())], Path::new("")).unwrap();
         assert_eq!(settings.heal_for_step(None), mode);
         assert_eq!(settings.heal_for_step(Some(true)), mode);
         assert_eq!(settings.heal_for_step(Some(false)), HealMode::Off);

@@ -1,5 +1,6 @@
 //! Reads one value, the same way whether it came from the file, a variable or an attribute.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -18,16 +19,40 @@ const LARGEST_VIEWPORT_SIDE: u32 = 16_384;
 pub(crate) enum Value {
     Text(String),
     List(Vec<String>),
+    Table(Vec<(String, String)>),
 }
 
-type Parsed<T> = Result<T, String>;
+pub(super) type Parsed<T> = Result<T, String>;
 
 impl Value {
-    fn text(&self) -> Parsed<&str> {
+    pub(super) fn text(&self) -> Parsed<&str> {
         match self {
             Self::Text(text) => Ok(text.trim()),
             Self::List(_) => Err("expected one value, not a list".to_owned()),
+            Self::Table(_) => Err("expected one value, not a table".to_owned()),
         }
+    }
+
+    /// A list, or one text with commas.
+    pub(super) fn items(&self) -> Parsed<Vec<&str>> {
+        let items: Vec<&str> = match self {
+            Self::Text(text) => text.split(',').collect(),
+            Self::List(items) => items.iter().map(String::as_str).collect(),
+            Self::Table(_) => return Err("expected a list, not a table".to_owned()),
+        };
+        Ok(items.into_iter().map(str::trim).filter(|item| !item.is_empty()).collect())
+    }
+
+    /// A table, or a JSON object as a variable holds one.
+    pub(super) fn pairs(&self) -> Parsed<Vec<(String, String)>> {
+        if let Self::Table(pairs) = self {
+            return Ok(pairs.clone());
+        }
+        let pairs = self.text().ok().and_then(|text| serde_json::from_str(text).ok());
+        pairs.map(BTreeMap::into_iter).map(Vec::from_iter).ok_or_else(|| {
+            r#"expected a table such as { NAME = "value" }, or in a variable {"NAME": "value"}"#
+                .to_owned()
+        })
     }
 
     pub(super) fn duration(&self) -> Parsed<Duration> {
@@ -103,10 +128,26 @@ impl Value {
     }
 
     /// In one text, commas are CSS's own.
-    pub(super) fn selectors(&self) -> Vec<String> {
+    pub(super) fn selectors(&self) -> Parsed<Vec<String>> {
         match self {
-            Self::Text(text) => vec![text.clone()],
-            Self::List(items) => items.clone(),
+            Self::List(items) => Ok(items.clone()),
+            other => Ok(vec![other.text()?.to_owned()]),
+        }
+    }
+
+    /// A URL in which a port may still be a `{…}`.
+    pub(super) fn server_url(&self) -> Parsed<String> {
+        let text = self.text()?;
+        Self::Text(text.replace("{port}", "3000")).web_url().map(|_| text.to_owned())
+    }
+
+    pub(super) fn base_url_or_template(&self) -> Parsed<(Option<Url>, Option<String>)> {
+        let text = self.text()?;
+        match text.split_once('{').zip(text.split_once("port}")) {
+            Some(((before, _), (_, after))) => Self::Text(format!("{before}3000{after}"))
+                .web_url()
+                .map(|_| (None, Some(text.to_owned()))),
+            None => self.base_url().map(|url| (Some(url), None)),
         }
     }
 
@@ -124,7 +165,7 @@ impl Value {
         })
     }
 
-    pub(super) fn viewport(&self) -> Parsed<Viewport> {
+    pub(crate) fn viewport(&self) -> Parsed<Viewport> {
         let text = self.text()?;
         let side = |side: &str| {
             side.trim().parse().ok().filter(|side| (1..=LARGEST_VIEWPORT_SIDE).contains(side))
@@ -167,15 +208,11 @@ impl Value {
 
     /// Patterns that match anywhere in a URL, in which `*` stands for any run of characters.
     pub(super) fn url_patterns(&self) -> Parsed<Vec<Regex>> {
-        let patterns: Vec<&str> = match self {
-            Self::Text(text) => text.split(',').collect(),
-            Self::List(items) => items.iter().map(String::as_str).collect(),
-        };
         let compile = |pattern: &str| {
             let pieces: Vec<_> = pattern.split('*').map(regex::escape).collect();
             Regex::new(&pieces.join(".*")).map_err(|_| format!("`{pattern}` is too long"))
         };
-        patterns.into_iter().map(str::trim).filter(|item| !item.is_empty()).map(compile).collect()
+        self.items()?.into_iter().map(compile).collect()
     }
 }
 

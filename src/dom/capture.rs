@@ -20,6 +20,8 @@ pub struct Capture {
     pub nodes: Vec<Node>,
     /// What the locator matched up to each of its parts.
     pub matches: Vec<Vec<NodeId>>,
+    #[serde(default, rename = "testIdAttribute")]
+    pub test_id_attribute: Option<String>,
 }
 
 /// One element, with just enough around it to tell whether memory still has it.
@@ -61,6 +63,20 @@ pub struct Node {
 }
 
 impl Capture {
+    /// The attribute that `get_by_test_id` reads.
+    pub(crate) fn test_id_attribute(&self) -> &str {
+        self.test_id_attribute.as_deref().unwrap_or(super::TEST_ID)
+    }
+
+    /// A copy in which no element has this attribute.
+    pub(crate) fn without_attribute(&self, name: &str) -> Self {
+        let mut copy = self.clone();
+        for node in &mut copy.nodes {
+            node.attributes.retain(|(known, _)| !known.eq_ignore_ascii_case(name));
+        }
+        copy
+    }
+
     /// An element's box from the viewport's corner, if any of it is on the screen.
     pub(crate) fn on_screen(&self, id: NodeId) -> Option<[i32; 4]> {
         let ([x, y, width, height], [left, top, across, down]) =

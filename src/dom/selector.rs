@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Css, Matcher, rust_literal};
 
-/// The attribute that `get_by_test_id` reads.
+/// Stands in a locator for the attribute that `get_by_test_id` reads, and is its default.
 pub(crate) const TEST_ID: &str = "data-testid";
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -43,6 +43,10 @@ pub(crate) enum Query {
     HasNotText(Matcher),
     Has(Selector),
     HasNot(Selector),
+    And(Selector),
+    Or(Selector),
+    /// An ARIA state, and its value.
+    State(&'static str, String),
     Visible(bool),
     Nth(usize),
     Last,
@@ -63,6 +67,16 @@ pub(crate) struct Alias {
 }
 
 impl Query {
+    /// The locator that it was given, if any.
+    pub fn inner(&self) -> Option<&Selector> {
+        match self {
+            Self::Has(inner) | Self::HasNot(inner) | Self::And(inner) | Self::Or(inner) => {
+                Some(inner)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether it goes on to other elements, rather than narrowing those found so far.
     pub fn starts_link(&self) -> bool {
         use Query::{Attribute, Css, Described, Label, Role, Text, Xpath};
@@ -214,6 +228,9 @@ impl Selector {
             match (at == index, entries.next(), replacement.parts()) {
                 (false, entry, _) => result.0.extend(segment.iter().chain(entry).cloned()),
                 (true, None, parts) => result.0.extend_from_slice(parts),
+                (true, Some(entry), parts) if !entry.written.is_empty() => {
+                    result.0.extend(parts.iter().chain([entry]).cloned());
+                }
                 (true, Some(_), [Part { query: Query::Css(css), .. }]) => {
                     result = result.then_frame(&css.source, None);
                 }
@@ -240,11 +257,10 @@ impl Selector {
     pub fn mistake(&self) -> Option<&str> {
         self.0.iter().find_map(|part| match &part.query {
             Query::Invalid(reason) => Some(reason.as_str()),
-            Query::Has(inner) | Query::HasNot(inner) if inner.segments().len() > 1 => {
-                Some("a filter's locator must be in the same frame as the one that it filters")
-            }
-            Query::Has(inner) | Query::HasNot(inner) => inner.mistake(),
-            _ => None,
+            other => other.inner().and_then(|inner| match inner.segments().len() {
+                1 => inner.mistake(),
+                _ => Some("a locator that is given to another must be in the same frame"),
+            }),
         })
     }
 }

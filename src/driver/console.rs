@@ -7,11 +7,14 @@ use serde_json::Value;
 use super::world::text_at;
 
 const MESSAGES_KEPT: usize = 200;
+const DISTINCT_KEPT: usize = 2000;
 
 #[derive(Default)]
 pub(super) struct Console {
     pub errors: VecDeque<String>,
     pub warnings: VecDeque<String>,
+    /// Each error once, with those that the browser itself reports, such as a blocked script.
+    pub distinct_errors: Vec<String>,
 }
 
 impl Console {
@@ -31,7 +34,30 @@ impl Console {
         if list.len() == MESSAGES_KEPT {
             list.pop_front();
         }
-        list.push_back(message);
+        list.push_back(message.clone());
+        if params["type"] != "warning" {
+            self.note_distinct(message);
+        }
+    }
+
+    pub fn note_report(&mut self, entry: &Value) {
+        let (text, url) = (text_at(entry, "/text"), text_at(entry, "/url"));
+        if entry["level"] == "error" && !url.ends_with("/favicon.ico") {
+            self.note_distinct(if entry["source"] == "network" {
+                format!("{text}: {url}")
+            } else {
+                text
+            });
+        }
+    }
+
+    fn note_distinct(&mut self, error: String) {
+        // An error that is dropped must not pass as one that was allowed.
+        let is_full = self.distinct_errors.len() >= DISTINCT_KEPT;
+        let error = if is_full { "(more errors than are kept)".to_owned() } else { error };
+        if !self.distinct_errors.contains(&error) {
+            self.distinct_errors.push(error);
+        }
     }
 }
 

@@ -22,8 +22,20 @@ const LARGEST_EXACT_INTEGER: f64 = 9_007_199_254_740_992.0;
 pub(crate) struct Script {
     pub source: String,
     pub arguments: Vec<Value>,
-    /// A value that is discarded need not be one that can be sent.
-    pub wants_value: bool,
+    pub wanted: Wanted,
+}
+
+/// What is wanted of a script's value. Only a `Value` must be one that can be sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Wanted {
+    Nothing,
+    Value,
+    /// Whether it is truthy.
+    Truth,
+}
+
+impl Script {
+    pub const PAGE_LEFT: &str = "the page was left before the script finished";
 }
 
 impl Tab {
@@ -53,10 +65,18 @@ impl Tab {
             }
             reply => result_of(reply)?,
         };
-        let Some(id) = evaluated["objectId"].as_str() else { return primitive(&evaluated) };
+        let Some(id) = evaluated["objectId"].as_str() else {
+            let value = primitive(&evaluated)?;
+            let is_infinite = evaluated["unserializableValue"]
+                .as_str()
+                .is_some_and(|it| it.ends_with("Infinity"));
+            let is_truthy =
+                is_infinite || !(value.is_null() || value == false || value == 0 || value == "");
+            return Ok(if script.wanted == Wanted::Truth { is_truthy.into() } else { value });
+        };
         let object = Handle { session: world.session.clone(), id: id.to_owned() };
         let result = result_of(finish(&object, element.as_ref(), script).await)?;
-        if !script.wants_value {
+        if script.wanted == Wanted::Nothing {
             return Ok(Value::Null);
         }
         let _release = result["objectId"]
@@ -65,7 +85,7 @@ impl Tab {
         to_json(&result["deepSerializedValue"], &mut HashMap::new())
     }
 
-    fn page_world(&self, own: &World) -> Attempt<World> {
+    pub(super) fn page_world(&self, own: &World) -> Attempt<World> {
         let world = self.state().frames.get(&own.frame).and_then(|frame| frame.page_world.clone());
         world.ok_or_else(Obstacle::replaced)
     }
@@ -113,10 +133,12 @@ fn finish(object: &Handle, element: Option<&Handle>, script: &Script) -> Answer 
     let names =
         (0..arguments.len()).map(|index| format!("a{index}")).collect::<Vec<_>>().join(", ");
     let value = format!("await (typeof it === 'function' ? it({names}) : it)");
-    let body = if script.wants_value {
-        format!("const v = {value}; return v instanceof DOMRectReadOnly ? v.toJSON() : v")
-    } else {
-        value
+    let body = match script.wanted {
+        Wanted::Value => {
+            format!("const v = {value}; return v instanceof DOMRectReadOnly ? v.toJSON() : v")
+        }
+        Wanted::Truth => format!("return !!({value})"),
+        Wanted::Nothing => value,
     };
     object.session.call(CallFunctionOnParams {
         object_id: Some(object.id.clone().into()),
@@ -139,7 +161,7 @@ fn script_error(reason: impl Into<String>) -> Obstacle {
 
 fn result_of(reply: Result<Value, CdpError>) -> Attempt<Value> {
     let mut reply = reply.map_err(|error| match (Obstacle::from(error.clone()), error) {
-        (Obstacle::Pending(_), _) => script_error("the page was left before the script finished"),
+        (Obstacle::Pending(_), _) => script_error(Script::PAGE_LEFT),
         (_, CdpError::Refused(reason) | CdpError::Unreadable(reason)) => {
             script_error(format!("the script gave no value that could be read: {reason}"))
         }

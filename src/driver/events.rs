@@ -2,18 +2,27 @@
 
 use serde_json::Value;
 
+use super::exposed;
+use super::setup::Process;
 use super::tab::Tracker;
 use super::world::text_at;
-use crate::cdp::protocol::{page, target};
+use crate::cdp::protocol::target;
 use crate::cdp::{CdpError, Listener, Session, runtime};
+use crate::sync::lock;
 
 impl Listener for Tracker {
     fn event(&self, session: &Session, method: &str, params: Value) {
         match method {
             "Target.attachedToTarget" => self.attached(session, &params),
-            // An open dialog would block the click that opened it.
-            "Page.javascriptDialogOpening" => session
-                .notify(page::HandleJavaScriptDialogParams::new(params["type"] == "beforeunload")),
+            "Page.javascriptDialogOpening" => self.dialog_opened(session, &params),
+            "Page.fileChooserOpened" => _ = self.chooser_opened(&params),
+            "Fetch.requestPaused" => return self.request_paused(session, params),
+            "Fetch.authRequired" => return self.challenged(session, &params),
+            "Input.dragIntercepted" => self.state().held.intercepted = Some(params["data"].clone()),
+            "Log.entryAdded" => return self.state().console.note_report(&params["entry"]),
+            "Runtime.bindingCalled" if params["name"] == exposed::BINDING => {
+                self.page_called(session, &params);
+            }
             "Runtime.bindingCalled" => {
                 let payload = text_at(&params, "/payload");
                 if let Some(input) = payload.strip_prefix("landed ").and_then(|n| n.parse().ok()) {
@@ -26,18 +35,27 @@ impl Listener for Tracker {
             "Network.dataReceived" => return,
             _ => self.track(session, method, &params),
         }
-        self.changes.send_replace(());
+        self.announce_change();
     }
 
     fn ended(&self, session: &Session, cause: &CdpError) {
+        let is_main = *session == self.session;
         let mut state = self.state();
-        if state.frames.is_main_session(session) {
+        if is_main {
             state.ended = Some(cause.clone());
+            state.interception = Default::default();
         }
+        state.sessions.retain(|(known, _)| known != session);
         state.frames.forget_contexts_of(session);
         state.network.forget_session(session);
         drop(state);
-        self.changes.send_replace(());
+        if is_main && !matches!(cause, CdpError::Crashed) {
+            self.group.state().tabs.retain(|tab| tab.id() != self.id);
+            // A handler may hold the tab.
+            let rules = std::mem::take(&mut *lock(&self.rules));
+            drop(rules);
+        }
+        self.announce_change();
     }
 }
 
@@ -46,19 +64,25 @@ impl Tracker {
     fn attached(&self, parent: &Session, params: &Value) {
         let id = text_at(params, "/sessionId");
         let session = parent.child(&id, self.listener());
-        let kind = text_at(params, "/targetInfo/type");
-        match kind.as_str() {
-            "iframe" => self.prepare_frames(&session),
-            "worker" => self.prepare_worker(&session),
-            _ => {}
-        }
-        session.notify(runtime::RunIfWaitingForDebuggerParams {});
-        if !matches!(kind.as_str(), "iframe" | "worker") {
-            parent.notify(target::DetachFromTargetParams { session_id: Some(id.into()) });
+        match text_at(params, "/targetInfo/type").as_str() {
+            "iframe" => self.prepare(&session, Process::Frame),
+            "worker" => self.prepare(&session, Process::Worker),
+            _ => {
+                session.notify(runtime::RunIfWaitingForDebuggerParams {});
+                parent.notify(target::DetachFromTargetParams { session_id: Some(id.into()) });
+            }
         }
     }
 
     fn track(&self, session: &Session, method: &str, params: &Value) {
+        self.track_work(session, method, params);
+        let happenings = self.state().exchanges.note(session, method, params);
+        happenings.into_iter().for_each(|happening| self.group.note(&self.id, happening));
+        let origin = params["frame"]["securityOrigin"].as_str().filter(|o| o.starts_with("http"));
+        self.group.state().origins.extend(origin.map(str::to_owned));
+    }
+
+    fn track_work(&self, session: &Session, method: &str, params: &Value) {
         let state = &mut *self.state();
         state.frames.note(session, method, params, state.network.input_in_document());
         match method {
@@ -71,7 +95,7 @@ impl Tracker {
                 state.needs_frame = true;
             }
             _ => {
-                let settle = &self.settings.settle;
+                let settle = &self.group.settings.settle;
                 state.needs_frame |= state.network.note(session, method, params, settle);
             }
         }

@@ -19,6 +19,16 @@ pub(super) struct Frames {
     by_id: HashMap<String, Frame>,
     /// By loader. A loader stands for one document, from its request on.
     documents: HashMap<String, Document>,
+    arrivals: Arrivals,
+}
+
+/// How often the tab has come to another address.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Arrivals {
+    /// With a new document in the main frame.
+    pub documents: u64,
+    /// In any frame, with a new document or without.
+    pub all: u64,
 }
 
 #[derive(Default)]
@@ -27,6 +37,8 @@ pub(super) struct Frame {
     pub url: String,
     pub loader: String,
     pub has_loaded: bool,
+    /// The address that could not be loaded, if this is the browser's error page.
+    pub unreachable: Option<String>,
     /// The test chose this document, so it counts as loaded even if it is blank.
     pub is_chosen: bool,
     pub own_world: Option<World>,
@@ -49,9 +61,14 @@ pub(super) struct Navigation {
 }
 
 impl Frames {
-    pub fn new(main_id: String) -> Self {
+    pub fn new(main_id: String, session: Session) -> Self {
         let main = Frame { url: "about:blank".to_owned(), has_loaded: true, ..Frame::default() };
-        Self { by_id: HashMap::from([(main_id.clone(), main)]), main_id, ..Self::default() }
+        let by_id = HashMap::from([(main_id.clone(), main)]);
+        Self { by_id, main_id, main_session: Some(session), ..Self::default() }
+    }
+
+    pub fn arrivals(&self) -> Arrivals {
+        self.arrivals
     }
 
     pub fn main_id(&self) -> &str {
@@ -64,10 +81,6 @@ impl Frames {
 
     pub fn get(&self, id: &str) -> Option<&Frame> {
         self.by_id.get(id)
-    }
-
-    pub fn is_main_session(&self, session: &Session) -> bool {
-        self.main_session.as_ref().is_none_or(|main| main == session)
     }
 
     pub fn worlds(&self) -> Vec<World> {
@@ -105,8 +118,10 @@ impl Frames {
 
     pub fn note(&mut self, session: &Session, method: &str, params: &Value, input: u64) {
         let text = |path| text_at(params, path);
-        // No other session exists until the tab's own has reported one.
-        self.main_session.get_or_insert_with(|| session.clone());
+        if matches!(method, "Page.frameNavigated" | "Page.navigatedWithinDocument") {
+            self.arrivals.all += 1;
+            self.arrivals.documents += u64::from(params["frame"]["id"] == self.main_id);
+        }
         match method {
             "Runtime.executionContextCreated" => self.context_created(session, &params["context"]),
             "Runtime.executionContextDestroyed" => {
@@ -120,7 +135,7 @@ impl Frames {
             // A frame that moves to another process is "swapped", and lives on.
             "Page.frameDetached" if params["reason"] != "swap" => self.remove(&text("/frameId")),
             "Page.frameNavigated" => self.committed(&params["frame"]),
-            "Page.loadEventFired" if self.is_main_session(session) => {
+            "Page.loadEventFired" if self.main_session.as_ref() == Some(session) => {
                 self.frame(self.main_id.clone()).has_loaded = true;
             }
             "Network.responseReceived" if params["type"] == "Document" => {
@@ -176,6 +191,7 @@ impl Frames {
         let frame = self.frame(text("/id"));
         frame.url = text("/url") + &text("/urlFragment");
         frame.loader = text("/loaderId");
+        frame.unreachable = described["unreachableUrl"].as_str().map(str::to_owned);
         frame.has_loaded = false;
         frame.is_chosen = false;
         frame.navigation = None;

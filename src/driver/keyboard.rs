@@ -1,6 +1,6 @@
 //! Real keyboard input, and the fields that take none.
 
-use futures_util::future::{join_all, select};
+use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -52,9 +52,19 @@ impl Tab {
     pub async fn type_text(&self, target: &Target, text: &str, progress: &Progress) -> Attempt<()> {
         let field = self.shown_route(target).await?.end;
         field.call::<String>("checkField", json!({ "text": null })).await?;
-        let mut input = self.focus(&field, None).await?;
+        let input = self.focus(&field, None).await?;
+        self.type_letters(&field.world, text, progress, Some(input)).await
+    }
+
+    pub(super) async fn type_letters(
+        &self,
+        world: &World,
+        text: &str,
+        progress: &Progress,
+        mut guarded: Option<Input<'_>>,
+    ) -> Attempt<()> {
         for (index, letter) in text.replace("\r\n", "\n").chars().enumerate() {
-            if index > 0 && !self.let_page_react(&field.world).await {
+            if index > 0 && !self.let_page_react(world).await {
                 let reason = format!("the page was left after {index} of the characters");
                 return Err(Obstacle::Fatal(ErrorKind::NotActionable, reason));
             }
@@ -63,18 +73,48 @@ impl Tab {
                 Some(chord) => self.press_chord(&chord).await,
                 None => drop(self.session.call(InsertTextParams::new(letter)).await),
             }
-            if index == 0 {
+            if let Some(input) = guarded.as_mut().filter(|_| index == 0) {
                 input.verdict().await.into_attempt()?;
             }
         }
         Ok(())
     }
 
-    pub async fn select(&self, target: &Target, wanted: &str, progress: &Progress) -> Attempt<()> {
+    pub async fn select(
+        &self,
+        target: &Target,
+        wanted: &[String],
+        progress: &Progress,
+    ) -> Attempt<()> {
         let field = self.shown_route(target).await?.end;
-        let options = json!({ "text": wanted });
-        field.call::<()>("checkOption", options.clone()).await?;
-        self.set_by_script(&field, "chooseOption", options, progress).await
+        let options = json!({ "texts": wanted });
+        field.call::<()>("checkOptions", options.clone()).await?;
+        self.set_by_script(&field, "chooseOptions", options, progress).await
+    }
+
+    /// Gives the element the focus, or takes it away.
+    pub async fn set_focus(
+        &self,
+        target: &Target,
+        has_focus: bool,
+        progress: &Progress,
+    ) -> Attempt<()> {
+        let field = self.route(target).await?.end;
+        field.call::<()>("checkFocusable", json!({ "hasFocus": has_focus })).await?;
+        self.set_by_script(&field, "setFocus", json!({ "hasFocus": has_focus }), progress).await
+    }
+
+    pub async fn dispatch_event(
+        &self,
+        target: &Target,
+        kind: &str,
+        init: &Value,
+        progress: &Progress,
+    ) -> Attempt<()> {
+        let element = self.route(target).await?.end;
+        element.call::<bool>("readVisible", json!({})).await?;
+        self.set_by_script(&element, "dispatch", json!({ "type": kind, "init": init }), progress)
+            .await
     }
 
     async fn shown_route(&self, target: &Target) -> Attempt<Route> {
@@ -115,15 +155,14 @@ impl Tab {
     }
 
     pub(super) async fn press_chord(&self, chord: &Chord) {
-        join_all(chord.events().into_iter().map(|event| self.session.call(event))).await;
+        let (down, up) = (self.send_keys(chord, true), self.send_keys(chord, false));
+        join_all(down.into_iter().chain(up)).await;
     }
 
     /// Says whether the document is still there to take the next key.
     async fn let_page_react(&self, world: &World) -> bool {
-        let is_left = std::pin::pin!(self.until(|| self.is_leaving()));
-        match select(world.send("reactToKey", Value::Null), is_left).await {
-            futures_util::future::Either::Left((reply, _)) => reply.is_ok(),
-            futures_util::future::Either::Right(_) => false,
-        }
+        self.unless_leaving(world.send("reactToKey", Value::Null))
+            .await
+            .is_some_and(|reply| reply.is_ok())
     }
 }

@@ -59,7 +59,7 @@ struct Key {
 }
 
 /// Keys that go down in order and come up in reverse, such as `Control+a`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Chord(Vec<Key>);
 
 impl Chord {
@@ -82,18 +82,29 @@ impl Chord {
         key.map(|key| Self(vec![key]))
     }
 
-    pub(super) fn events(&self) -> Vec<DispatchKeyEventParams> {
-        let mut modifiers = 0;
-        let mut events = Vec::new();
-        for key in &self.0 {
-            modifiers |= key.modifier;
-            events.push(key.event(true, modifiers));
+    /// Keys to hold during a click, such as `Control+Shift`.
+    pub fn parse_modifiers(chord: &str) -> Result<Self, String> {
+        Some(Self::parse(chord)?).filter(|keys| keys.0.iter().all(|key| key.modifier != 0)).ok_or_else(|| {
+            format!("{chord:?} is no modifier; those are Alt, Control, ControlOrMeta, Meta and Shift")
+        })
+    }
+
+    /// The chord but for the modifiers that are down already.
+    pub(super) fn without(&self, held: i64) -> Self {
+        Self(self.0.iter().filter(|key| key.modifier & held == 0).cloned().collect())
+    }
+
+    /// The keys going down, or coming up, with `modifiers` kept up to date.
+    pub(super) fn events(&self, is_down: bool, modifiers: &mut i64) -> Vec<DispatchKeyEventParams> {
+        let event = |key: &Key| {
+            *modifiers =
+                if is_down { *modifiers | key.modifier } else { *modifiers & !key.modifier };
+            key.event(is_down, *modifiers)
+        };
+        match is_down {
+            true => self.0.iter().map(event).collect(),
+            false => self.0.iter().rev().map(event).collect(),
         }
-        for key in self.0.iter().rev() {
-            modifiers &= !key.modifier;
-            events.push(key.event(false, modifiers));
-        }
-        events
     }
 }
 

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::world::{Handle, World, text_at};
-use super::{Attempt, Obstacle, Tab};
+use super::{Attempt, Handling, Obstacle, Tab};
 use crate::cdp::protocol::dom::DescribeNodeParams;
 use crate::dom::{Alias, Selector};
 
@@ -16,6 +16,7 @@ pub(crate) struct Target {
     pub aliases: Vec<Alias>,
     /// Where the mouse goes, from the element's top left corner, if not to any free spot.
     pub point: Option<[i32; 2]>,
+    pub handling: Handling,
 }
 
 /// One segment of a locator, in the document where it applies.
@@ -89,7 +90,7 @@ impl Tab {
         let segments = target.selector.segments();
         let place = |world, segment: usize| Place {
             world,
-            query: json!({ "parts": segments[segment], "aliases": target.aliases }),
+            query: json!({ "parts": segments[segment], "aliases": target.aliases, "force": target.handling.force }),
             segment,
         };
         let mut route = Route { frames: Vec::new(), end: place(self.main_world()?, 0) };

@@ -6,7 +6,7 @@ use crate::cdp::protocol::input::{DispatchMouseEventParams, DispatchMouseEventTy
 impl Tab {
     /// Turns the wheel by most of a screen, over a point of the viewport or else its centre.
     pub async fn turn_wheel(&self, over: Option<[i32; 2]>, is_down: bool) -> Attempt<()> {
-        let size = self.settings().viewport;
+        let size = self.viewport();
         let [x, y] = over
             .map_or([size.width / 2, size.height / 2].map(f64::from), |point| point.map(f64::from));
         let _input = self.begin_input(&self.main_world()?, None).await?;

@@ -1,10 +1,14 @@
 //! Loads documents into the main frame.
 
+use futures_util::future::{Either, select};
 use serde_json::Value;
 
+use super::frames::Arrivals;
 use super::world::text_at;
 use super::{Attempt, Obstacle, Tab};
-use crate::cdp::protocol::page::{NavigateParams, SetDocumentContentParams, StopLoadingParams};
+use crate::cdp::protocol::page::{
+    self, NavigateParams, SetDocumentContentParams, StopLoadingParams,
+};
 use crate::cdp::{CdpError, Session};
 use crate::error::ErrorKind;
 
@@ -26,6 +30,11 @@ pub(crate) enum Load {
         loader: String,
     },
     Written,
+    /// A reload or a move through history, which the browser names no loader for.
+    Revisit {
+        before: Arrivals,
+        needs_document: bool,
+    },
     /// Only the fragment changed.
     Done,
 }
@@ -42,13 +51,53 @@ impl Drop for StopOnDrop<'_> {
 }
 
 impl Tab {
-    pub async fn navigate(&self, url: &str) -> Attempt<Load> {
-        {
-            // What the browser does next is not the last input's doing.
-            let mut state = self.state();
-            state.network.document_replaced();
-            state.needs_flush = true;
+    /// What the browser does next is not the last input's doing.
+    fn begin_leaving(&self) -> Arrivals {
+        let mut state = self.state();
+        state.network.document_replaced();
+        state.needs_flush = true;
+        state.frames.arrivals()
+    }
+
+    pub async fn reload(&self) -> Attempt<Load> {
+        let before = self.begin_leaving();
+        self.session.call(page::ReloadParams::default()).await?;
+        Ok(Load::Revisit { before, needs_document: true })
+    }
+
+    /// Goes back by one entry of the history, or forward.
+    pub async fn traverse(&self, is_back: bool) -> Attempt<Load> {
+        let history = self.session.call(page::GetNavigationHistoryParams {}).await?;
+        let at = history["currentIndex"].as_u64().unwrap_or_default() as usize;
+        let wanted = if is_back { at.checked_sub(1) } else { Some(at + 1) };
+        let Some(entry) = wanted.and_then(|wanted| history["entries"][wanted]["id"].as_i64())
+        else {
+            let side = if is_back { "earlier" } else { "later" };
+            return Err(Obstacle::Fatal(
+                ErrorKind::Navigation,
+                format!("the history has no {side} page"),
+            ));
+        };
+        let before = self.begin_leaving();
+        self.session.call(page::NavigateToHistoryEntryParams::new(entry)).await?;
+        Ok(Load::Revisit { before, needs_document: false })
+    }
+
+    /// Whether a popup has the document that it was opened for.
+    pub async fn has_first_document(&self) -> bool {
+        let has_arrived = || self.is_closed() || self.state().frames.arrivals().documents > 0;
+        let asked = self.session.call(page::GetFrameTreeParams {});
+        match select(asked, std::pin::pin!(self.until(has_arrived))).await {
+            // The browser's name for the document that stands in until then.
+            Either::Left((Ok(tree), _)) => {
+                tree["frameTree"]["frame"]["url"] != ":" || has_arrived()
+            }
+            _ => has_arrived(),
         }
+    }
+
+    pub async fn navigate(&self, url: &str) -> Attempt<Load> {
+        self.begin_leaving();
         let mut unanswered = StopOnDrop(Some(&self.session));
         let reply = self.session.call(NavigateParams::new(url)).await;
         unanswered.0 = None;
@@ -60,7 +109,12 @@ impl Tab {
         })?;
         match (reply["errorText"].as_str().filter(|error| !error.is_empty()), reply.get("loaderId"))
         {
-            (Some(error), _) => Err(navigation_failure(url, error, &reply)),
+            (Some(error), _) => Err(navigation_failure(
+                url,
+                error,
+                &reply,
+                self.settings().profile.allowed_hosts.is_some(),
+            )),
             (None, Some(_)) => Ok(Load::Requested { loader: text_at(&reply, "/loaderId") }),
             (None, None) => Ok(Load::Done),
         }
@@ -76,6 +130,12 @@ impl Tab {
         Ok(Load::Written)
     }
 
+    /// Succeeds once the present document has fired its `load` event.
+    pub fn check_arrived(&self) -> Attempt<()> {
+        let has_loaded = self.state().frames.main().is_some_and(|main| main.has_loaded);
+        has_loaded.then_some(()).ok_or_else(not_loaded)
+    }
+
     /// Succeeds once the `load` event has fired, in that document or in one that it redirected to.
     pub async fn check_loaded(&self, load: &Load) -> Attempt<()> {
         let has_loaded = match load {
@@ -83,20 +143,42 @@ impl Tab {
             Load::Written => {
                 self.main_world()?.call::<String>("readyState", Value::Null).await? == "complete"
             }
+            Load::Revisit { before, needs_document } => {
+                let is_leaving = self.is_leaving();
+                let frames = &self.state().frames;
+                let now = frames.arrivals();
+                let has_document = now.documents > before.documents;
+                if let Some(url) = frames.main().and_then(|main| main.unreachable.as_ref())
+                    && has_document
+                {
+                    return Err(Obstacle::Fatal(
+                        ErrorKind::Navigation,
+                        format!("{url} could not be loaded"),
+                    ));
+                }
+                (has_document || (!needs_document && !is_leaving && now.all > before.all))
+                    && frames.main().is_some_and(|main| main.has_loaded)
+            }
             Load::Requested { loader } => {
                 let frames = &mut self.state().frames;
                 frames.choose_main(true);
                 frames.has_committed(loader) && frames.main().is_some_and(|main| main.has_loaded)
             }
         };
-        let pending = || Obstacle::Pending("the page has not fired its load event".to_owned());
-        has_loaded.then_some(()).ok_or_else(pending)
+        has_loaded.then_some(()).ok_or_else(not_loaded)
     }
 }
 
-fn navigation_failure(url: &str, error: &str, reply: &Value) -> Obstacle {
+fn not_loaded() -> Obstacle {
+    Obstacle::Pending("the page has not fired its load event".to_owned())
+}
+
+fn navigation_failure(url: &str, error: &str, reply: &Value, has_allow_list: bool) -> Obstacle {
     let reason = match error {
         _ if reply["isDownload"] == true => format!("{url} is a download, not a page"),
+        "net::ERR_PROXY_CONNECTION_FAILED" if has_allow_list => {
+            format!("{url}, or where it leads, is not on a host that `allowed_hosts` lists")
+        }
         "net::ERR_ABORTED" => {
             format!("{url} gave no page: it has no content, or loading was stopped")
         }

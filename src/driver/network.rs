@@ -51,6 +51,8 @@ struct Request {
     since: Instant,
     input: u64,
     is_waited_for: bool,
+    /// WebAssembly for a document, which may be what makes its controls work.
+    is_wasm: bool,
 }
 
 impl Request {
@@ -60,6 +62,12 @@ impl Request {
 
     fn is_code(&self) -> bool {
         matches!(self.kind.as_str(), "Script" | "Stylesheet")
+    }
+
+    fn may_be_wasm(&self, settle: &Settle) -> bool {
+        !self.loader.is_empty()
+            && matches!(self.kind.as_str(), "Fetch" | "XHR" | "Script")
+            && !settle.ignores(&self.summary.url)
     }
 
     /// The browser asks for it whether or not the page has one.
@@ -89,7 +97,7 @@ impl Network {
         let id = text_at(params, "/requestId");
         match method {
             "Network.requestWillBeSent" => self.begin(id, session, params, settle),
-            "Network.responseReceived" => return self.answered(&id, &params["response"]),
+            "Network.responseReceived" => return self.answered(&id, &params["response"], settle),
             "Network.loadingFinished" => return self.finish(&id),
             "Network.loadingFailed" => {
                 if let Some(request) = self.open.get(&id).filter(|_| params["canceled"] != true) {
@@ -121,24 +129,30 @@ impl Network {
             since: Instant::now(),
             input: self.input_in_document,
             is_waited_for: false,
+            is_wasm: false,
         };
         let is_in_worker = request.loader.is_empty();
+        request.is_wasm = request.may_be_wasm(settle) && request.address().ends_with(".wasm");
         let is_ours_to_judge = match request.kind.as_str() {
             "Script" | "Stylesheet" | "Image" | "Font" => true,
             "Fetch" | "XHR" => is_in_worker,
             _ => false,
         };
         let is_poll = self.rounds.get(&request.address()).is_some_and(|n| *n >= POLL_ROUNDS);
-        request.is_waited_for =
-            is_ours_to_judge && !is_poll && !settle.ignores(&request.summary.url);
+        request.is_waited_for = request.is_wasm
+            || (is_ours_to_judge && !is_poll && !settle.ignores(&request.summary.url));
         self.open.insert(id, request);
     }
 
-    fn answered(&mut self, id: &str, response: &Value) -> bool {
+    fn answered(&mut self, id: &str, response: &Value, settle: &Settle) -> bool {
         let Some(request) = self.open.get_mut(id) else { return false };
         request.summary.status = response["status"].as_u64().and_then(|s| s.try_into().ok());
+        request.is_wasm = request.may_be_wasm(settle)
+            && response["status"] == 200
+            && (request.is_wasm || response["mimeType"] == "application/wasm");
+        request.is_waited_for |= request.is_wasm;
         // Streams never finish, and nor does a worker's response whose body it does not read.
-        let is_endless = matches!(request.kind.as_str(), "Fetch" | "XHR")
+        let is_endless = (matches!(request.kind.as_str(), "Fetch" | "XHR") && !request.is_wasm)
             || response["mimeType"] == "multipart/x-mixed-replace";
         let failed = request.summary.status.is_some_and(|s| s >= 400) && !request.is_favicon();
         if let Some(failure) = failed.then(|| request.summary.clone()) {
@@ -191,10 +205,12 @@ impl Network {
         let waited_for = self.open.iter().filter(|(_, request)| request.is_waited_for);
         waited_for
             // Code is never a long poll, however slow it is.
-            .filter(|(_, r)| r.is_code() || r.since.elapsed() <= settle.long_poll_age())
+            .filter(|(_, r)| {
+                r.is_code() || r.is_wasm || r.since.elapsed() <= settle.long_poll_age()
+            })
             .map(|(id, request)| Busy {
                 key: id.clone(),
-                kind: BusyKind::Request,
+                kind: if request.is_wasm { BusyKind::Wasm } else { BusyKind::Request },
                 what: format!("{} {}", request.summary.method, request.summary.url),
                 owed: request.is_code()
                     && request.input != 0

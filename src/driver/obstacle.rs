@@ -1,7 +1,7 @@
 //! Why an attempt did not succeed.
 
 use crate::cdp::CdpError;
-use crate::error::ErrorKind;
+use crate::error::{Error, ErrorKind};
 
 pub(crate) type Attempt<T> = Result<T, Obstacle>;
 
@@ -32,6 +32,14 @@ pub(crate) enum Obstacle {
 impl Obstacle {
     pub fn mistake(reason: impl Into<String>) -> Self {
         Self::Fatal(ErrorKind::Usage, reason.into())
+    }
+
+    /// For work that is no step, and so has no ladder to explain it.
+    pub fn into_error(self) -> Error {
+        match self {
+            Self::Fatal(kind, reason) | Self::Transient(kind, reason) => Error::new(kind, reason),
+            _ => Error::new(ErrorKind::Browser, "the page was closed"),
+        }
     }
 
     pub(super) fn replaced() -> Self {

@@ -1,24 +1,50 @@
-//! Real mouse input.
+//! Real mouse and touch input, aimed at an element.
 
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::input::Verdict;
-use super::{Attempt, Obstacle, Progress, Tab, Target};
-use crate::cdp::protocol::input::{DispatchMouseEventParams, DispatchMouseEventType, MouseButton};
+use super::held::MouseButton;
+use super::input::{Input, Verdict};
+use super::world::World;
+use super::{Attempt, Chord, Obstacle, Progress, Tab, Target};
+use crate::cdp::Answer;
+use crate::cdp::protocol::input::{DispatchTouchEventParams, DispatchTouchEventType, TouchPoint};
+
+/// Past the distance at which Chromium, and the usual libraries, take a press for a drag.
+const NUDGE: f64 = 11.0;
+const DRAG_STEPS: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Gesture {
-    Hover = 0,
-    Click = 1,
-    DoubleClick = 2,
+    Hover,
+    Click,
+    DoubleClick,
+    Tap,
+    /// Presses, and does not let go.
+    Grab,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
-struct Point {
-    x: f64,
-    y: f64,
+/// What the user has said about how an action is to be done.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Handling {
+    /// Without the checks that the element can take it.
+    pub force: bool,
+    pub button: MouseButton,
+    pub click_count: Option<u32>,
+    /// In how many moves the mouse goes its way.
+    pub steps: Option<u32>,
+    pub modifiers: Chord,
+    /// From the top left corner of the element's padding.
+    pub position: Option<[f64; 2]>,
+    /// The same where a drag ends.
+    pub drop_position: Option<[f64; 2]>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+pub(crate) struct Point {
+    pub x: f64,
+    pub y: f64,
 }
 
 #[derive(Deserialize)]
@@ -30,56 +56,123 @@ struct Aim {
 }
 
 impl Tab {
+    async fn aim(&self, target: &Target, needs_enabled: bool) -> Attempt<(Aim, World)> {
+        let route = self.route(target).await?;
+        let frames = self.settings().settle.stable_frames;
+        let options = json!({
+            "needsEnabled": needs_enabled,
+            "stableFrames": frames,
+            "offset": target.point,
+            "position": target.handling.position,
+        });
+        let mut aim: Aim = route.end.call("aimPointer", options).await?;
+        for frame in route.frames.iter().rev() {
+            let options = json!({ "point": aim.point, "stableFrames": frames });
+            aim.point = frame.call("aimThroughFrame", options).await?;
+        }
+        Ok((aim, route.end.world))
+    }
+
     pub async fn point_at(
         &self,
         target: &Target,
         gesture: Gesture,
         progress: &Progress,
     ) -> Attempt<()> {
-        let route = self.route(target).await?;
-        let frames = self.settings().settle.stable_frames;
-        let options = json!({ "needsEnabled": gesture != Gesture::Hover, "stableFrames": frames, "offset": target.point });
-        let Aim { mut point, is_frame } = route.end.call("aimPointer", options).await?;
-        for frame in route.frames.iter().rev() {
-            let options = json!({ "point": point, "stableFrames": frames });
-            point = frame.call("aimThroughFrame", options).await?;
+        if gesture == Gesture::Tap && !self.settings().profile.has_touch {
+            return Err(Obstacle::mistake(
+                "the page has no touch screen; set `has_touch = true`, or a `device` such as \"Pixel 7\"",
+            ));
         }
-
+        let (Aim { point, is_frame }, world) = self.aim(target, gesture != Gesture::Hover).await?;
         let device = if gesture == Gesture::Hover { "hover" } else { "pointer" };
-        let mut input = self.begin_input(&route.end.world, (!is_frame).then_some(device)).await?;
+        let is_guarded = !is_frame && !target.handling.force;
+        let mut input = self.begin_input(&world, is_guarded.then_some(device)).await?;
         progress.advance();
         // Sent without waiting in between, which leaves the page no time to change under them.
-        let sent = mouse_events(point, gesture).into_iter().map(|event| self.session.call(event));
-        join_all(sent).await;
-        match input.verdict().await {
+        join_all(self.send_gesture(point, gesture, &target.handling)).await;
+        match self.verdict_on(gesture, &world, &mut input).await {
             // Moving the mouse again does no harm.
             Verdict::Blocked | Verdict::Unseen if gesture == Gesture::Hover => {
                 progress.reset();
                 Err(Obstacle::Unready("the mouse came to rest on another element".to_owned()))
             }
+            Verdict::Landed if gesture == Gesture::Grab => {
+                // The drag must begin before the page is scrolled to where it ends.
+                let inwards = |at: f64| if at > NUDGE { at - NUDGE } else { at + NUDGE };
+                self.glide(Point { x: inwards(point.x), y: point.y }, 2).await
+            }
             verdict => verdict.into_attempt(),
         }
     }
 
-    /// Whether the element that was just clicked is checked now.
-    pub async fn is_clicked_checked(&self, target: &Target) -> Attempt<bool> {
-        self.route(target).await?.end.call("isClickedChecked", json!({})).await
-    }
-}
-
-fn mouse_events(Point { x, y }: Point, gesture: Gesture) -> Vec<DispatchMouseEventParams> {
-    use DispatchMouseEventType::{MouseMoved, MousePressed, MouseReleased};
-    let mut events = vec![DispatchMouseEventParams::new(MouseMoved, x, y)];
-    for count in 1..=gesture as i64 {
-        for (kind, buttons, force) in [(MousePressed, 1, 0.5), (MouseReleased, 0, 0.0)] {
-            events.push(DispatchMouseEventParams {
-                button: Some(MouseButton::Left),
-                buttons: Some(buttons),
-                force: Some(force),
-                click_count: Some(count),
-                ..DispatchMouseEventParams::new(kind, x, y)
-            });
+    async fn verdict_on(&self, gesture: Gesture, world: &World, input: &mut Input<'_>) -> Verdict {
+        if gesture == Gesture::Tap {
+            self.unless_leaving(world.send("awaitTapClick", Value::Null)).await;
         }
+        let verdict = input.verdict().await;
+        if gesture == Gesture::Grab && verdict != Verdict::Landed {
+            self.abandon_drag().await;
+        }
+        verdict
     }
-    events
+
+    fn send_gesture(&self, point: Point, gesture: Gesture, handling: &Handling) -> Vec<Answer> {
+        let modifiers = handling.modifiers.without(self.state().held.modifiers);
+        let mut sent = self.send_keys(&modifiers, true);
+        match gesture {
+            Gesture::Hover => sent.push(self.send_move(point)),
+            Gesture::Tap => sent.extend(self.send_touch(point)),
+            Gesture::Grab => {
+                sent.extend([self.send_move(point), self.watch_for_drags(true)]);
+                sent.push(self.send_button(MouseButton::Left, true, 1));
+            }
+            Gesture::Click | Gesture::DoubleClick => {
+                let usual = if gesture == Gesture::Click { 1 } else { 2 };
+                sent.extend(self.send_clicks(
+                    point,
+                    handling.button,
+                    handling.click_count.unwrap_or(usual),
+                ));
+            }
+        }
+        sent.extend(self.send_keys(&modifiers, false));
+        sent
+    }
+
+    fn send_touch(&self, Point { x, y }: Point) -> [Answer; 2] {
+        use DispatchTouchEventType::{TouchEnd, TouchStart};
+        let modifiers = Some(self.state().held.modifiers);
+        [(TouchStart, vec![TouchPoint::new(x, y)]), (TouchEnd, Vec::new())].map(|(kind, points)| {
+            // The generated type leaves out an empty list, which the browser demands.
+            let params = json!({ "type": kind, "touchPoints": points, "modifiers": modifiers });
+            self.session.call_by_name(DispatchTouchEventParams::IDENTIFIER, params)
+        })
+    }
+
+    /// Carries what was grabbed to the element, and lets go.
+    pub async fn drop_on(&self, target: &Target, progress: &Progress) -> Attempt<()> {
+        let (Aim { point, .. }, world) = self.aim(target, false).await?;
+        let _input = self.begin_input(&world, None).await?;
+        progress.advance();
+        self.glide(point, DRAG_STEPS).await?;
+        // Many pages learn what is under the pointer only from the move after it has arrived.
+        self.glide(point, 1).await?;
+        self.release(MouseButton::Left).await
+    }
+
+    /// Whether the element that was just clicked is in the state that is wanted.
+    pub async fn has_become_checked(&self, target: &Target, wanted: bool) -> Attempt<bool> {
+        self.route(target).await?.end.call("hasBecomeChecked", json!({ "wanted": wanted })).await
+    }
+
+    pub async fn scroll_into_view(&self, target: &Target) -> Attempt<()> {
+        let route = self.route(target).await?;
+        let mut point: Point = route.end.call("scrollIntoView", json!({})).await?;
+        for frame in route.frames.iter().rev() {
+            point = frame.call("scrollFrameTo", json!({ "point": point })).await?;
+        }
+        self.state().needs_frame = true;
+        Ok(())
+    }
 }

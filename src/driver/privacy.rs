@@ -1,7 +1,5 @@
 //! A screenshot that may leave the machine.
 
-use std::io::Cursor;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -9,10 +7,8 @@ use super::world::World;
 use super::{Attempt, Obstacle, Tab, Target};
 use crate::dom::{Part, Selector};
 use crate::error::ErrorKind;
+use crate::image::{Area, Image, ImageError};
 use crate::record::Record;
-
-/// Left, top, right and bottom.
-type Area = [f64; 4];
 
 /// For shadows and the soft edges of letters.
 const MARGIN: f64 = 2.0;
@@ -62,7 +58,10 @@ impl Tab {
         let before = self.find_private(masks, record).await?;
         let png = self.screenshot_without_caret().await?;
         let after = self.find_private(masks, record).await?;
-        let png = blank(png, &[before.areas, after.areas].concat()).map_err(|error| {
+        let view = self.view().await?;
+        let is_to_scale = self.settings().profile.device_scale_factor == 1.0 && view.zoom == 1.0;
+        let width = (!is_to_scale).then_some(view.visible[2].round() as usize);
+        let png = blank(png, &[before.areas, after.areas].concat(), width).map_err(|error| {
             Obstacle::Fatal(ErrorKind::Browser, format!("the screenshot cannot be masked: {error}"))
         })?;
         Ok(Screen { png, private_texts: [before.texts, after.texts].concat() })
@@ -152,29 +151,15 @@ impl Tab {
     }
 }
 
-fn blank(png: Vec<u8>, areas: &[Area]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-    if areas.is_empty() {
+/// Areas, like the points that a model names, are in CSS pixels: `width` of them, if that differs.
+fn blank(png: Vec<u8>, areas: &[Area], width: Option<usize>) -> Result<Vec<u8>, ImageError> {
+    if areas.is_empty() && width.is_none() {
         return Ok(png);
     }
-    let mut reader = png::Decoder::new(Cursor::new(png)).read_info()?;
-    let mut pixels = vec![0; reader.output_buffer_size().ok_or("it is too large")?];
-    let image = reader.next_frame(&mut pixels)?;
-    let (width, height, channels) =
-        (image.width as usize, image.height as usize, image.color_type.samples());
+    let whole = Image::decode(&png)?;
+    let mut image = width.map(|width| whole.resized(width.max(1))).unwrap_or(whole);
     for [left, top, right, bottom] in areas {
-        let span = |from: f64, to: f64, size: usize| {
-            ((from - MARGIN) as usize).min(size)..((to + MARGIN).ceil() as usize).min(size)
-        };
-        for (x, y) in span(*top, *bottom, height)
-            .flat_map(|y| span(*left, *right, width).map(move |x| (x, y)))
-        {
-            pixels[y * image.line_size + x * channels..][..channels.min(3)].fill(0);
-        }
+        image.fill([left - MARGIN, top - MARGIN, right + MARGIN, bottom + MARGIN], [0; 3]);
     }
-    let mut blanked = Vec::new();
-    let mut encoder = png::Encoder::new(&mut blanked, image.width, image.height);
-    encoder.set_color(image.color_type);
-    encoder.set_compression(png::Compression::Fast);
-    encoder.write_header()?.write_image_data(&pixels)?;
-    Ok(blanked)
+    image.encode()
 }

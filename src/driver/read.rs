@@ -35,6 +35,68 @@ impl Tab {
         self.read(target, "readValue").await
     }
 
+    /// `name` is that of an attribute or a style, for the properties that take one.
+    pub async fn property<T: DeserializeOwned>(
+        &self,
+        target: &Target,
+        property: &str,
+        name: &str,
+    ) -> Attempt<T> {
+        let options = json!({ "property": property, "name": name });
+        self.route(target).await?.end.call("readProperty", options).await
+    }
+
+    /// The texts of all matches: as drawn, or with hidden parts.
+    pub async fn texts(&self, target: &Target, is_as_drawn: bool) -> Attempt<Vec<String>> {
+        let route = self.route(target).await?;
+        let texts: Vec<String> =
+            route.end.call("readTexts", json!({ "isAsDrawn": is_as_drawn })).await?;
+        self.require_loaded(&route.end.world).await.map(|()| texts)
+    }
+
+    /// Left, top, width and height in the tab's viewport, if the element is visible.
+    pub async fn bounding_box(&self, target: &Target) -> Attempt<Option<[f64; 4]>> {
+        let is_visible = self.is_visible(target).await?;
+        Ok(self.boxes(target).await?.pop().filter(|_| is_visible))
+    }
+
+    /// The boxes of all visible matches.
+    pub(super) async fn boxes(&self, target: &Target) -> Attempt<Vec<[f64; 4]>> {
+        let route = match self.route(target).await {
+            Err(Obstacle::Missing { .. }) => return Ok(Vec::new()),
+            route => route?,
+        };
+        let mut boxes: Vec<[f64; 4]> = route.end.call("readBoxes", json!({})).await?;
+        for frame in route.frames.iter().rev() {
+            boxes = frame.call("boxesOutside", json!({ "boxes": boxes })).await?;
+        }
+        Ok(boxes)
+    }
+
+    /// Whether the one element is there, for a check that would pass if it were not.
+    pub async fn is_attached(&self, target: &Target) -> Attempt<bool> {
+        let route = self.route(target).await?;
+        match route.end.call::<bool>("readVisible", json!({})).await {
+            Err(Obstacle::Missing { .. }) => {
+                self.require_loaded(&route.end.world).await.map(|()| false)
+            }
+            other => other.map(|_| true),
+        }
+    }
+
+    pub async fn content(&self) -> Attempt<String> {
+        self.main_world()?.call("content", Value::Null).await
+    }
+
+    /// For a check that a blank page or an error page would pass.
+    pub async fn require_loaded_document(&self) -> Attempt<()> {
+        self.require_loaded(&self.main_world()?).await
+    }
+
+    pub fn distinct_errors(&self) -> Vec<String> {
+        self.state().console.distinct_errors.clone()
+    }
+
     pub async fn is_checked(&self, target: &Target) -> Attempt<bool> {
         self.read(target, "readChecked").await
     }
@@ -81,12 +143,6 @@ impl Tab {
 
     pub async fn url(&self) -> Attempt<String> {
         self.main_world()?.call("url", Value::Null).await
-    }
-
-    /// The URL, for a check that any other URL would pass.
-    pub async fn url_of_loaded_document(&self) -> Attempt<String> {
-        self.require_loaded(&self.main_world()?).await?;
-        self.url().await
     }
 
     pub async fn title(&self) -> Attempt<String> {

@@ -20,10 +20,10 @@ impl Drop for Highlight {
     }
 }
 
-struct HiddenCaret(Vec<World>);
+pub(super) struct HiddenCaret(Vec<World>);
 
 impl HiddenCaret {
-    fn new(worlds: Vec<World>) -> Self {
+    pub fn new(worlds: Vec<World>) -> Self {
         worlds.iter().for_each(|world| drop(world.send("hideCaret", true.into())));
         Self(worlds)
     }
@@ -38,7 +38,11 @@ impl Drop for HiddenCaret {
 impl Tab {
     /// A PNG of the viewport.
     pub async fn screenshot(&self) -> Attempt<Vec<u8>> {
-        let reply = self.session.call(CaptureScreenshotParams::default()).await?;
+        self.capture_screen(CaptureScreenshotParams::default()).await
+    }
+
+    pub(super) async fn capture_screen(&self, params: CaptureScreenshotParams) -> Attempt<Vec<u8>> {
+        let reply = self.session.call(params).await?;
         let data = reply["data"].as_str().unwrap_or_default();
         base64::engine::general_purpose::STANDARD.decode(data).map_err(|error| {
             Obstacle::Fatal(ErrorKind::Browser, format!("the screenshot is damaged: {error}"))

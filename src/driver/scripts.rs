@@ -39,18 +39,21 @@ const MODULES: &[&str] = modules![
     "pointer",
     "fields",
     "inspect",
+    "gestures",
+    "files",
     "outline",
     "state",
     "described",
     "privacy",
     "capture",
+    "shot",
     "entry",
 ];
 
 /// The modules as one script, since a document's first script cannot import. They share one scope,
 /// so their top-level names must differ.
-pub(super) static BUNDLE: LazyLock<String> = LazyLock::new(|| {
-    let mut script = String::from("(() => { 'use strict';\n");
+static BUNDLE: LazyLock<String> = LazyLock::new(|| {
+    let mut script = String::new();
     for module in MODULES {
         let mut in_import = false;
         for line in module.lines() {
@@ -62,5 +65,18 @@ pub(super) static BUNDLE: LazyLock<String> = LazyLock::new(|| {
             }
         }
     }
-    script + "})();\n//# sourceURL=mendwright.js"
+    script
 });
+
+pub(super) fn bundle_for(test_id_attribute: &str) -> String {
+    let (bundle, attribute) = (&*BUNDLE, serde_json::Value::from(test_id_attribute));
+    format!(
+        "(() => {{ 'use strict';\n{bundle}setTestIdAttribute({attribute});\n}})();\n\
+         //# sourceURL=mendwright.js"
+    )
+}
+
+/// A script for the page's own world that is one function, called with `argument`.
+pub(super) fn applied(function: &str, argument: &serde_json::Value) -> String {
+    format!("'use strict';(\n{}\n)({argument});", function.trim_end().trim_end_matches(';'))
+}

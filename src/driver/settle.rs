@@ -28,6 +28,8 @@ pub(crate) struct Busy {
 pub(crate) enum BusyKind {
     /// A request or a navigation.
     Request,
+    /// WebAssembly that is being fetched or compiled.
+    Wasm,
     /// A timer or other callback.
     Task,
     /// A script that has arrived and not yet run.
@@ -60,6 +62,14 @@ struct Reported {
 impl Tab {
     /// Everything that is pending. An empty list means that the page has settled.
     pub async fn busy(&self, patience: Patience) -> Vec<Busy> {
+        let members = self.members();
+        join_all(members.iter().map(|tab| tab.busy_itself(patience))).await.concat()
+    }
+
+    async fn busy_itself(&self, patience: Patience) -> Vec<Busy> {
+        if self.state().ended.is_some() {
+            return Vec::new();
+        }
         let flush = std::mem::take(&mut self.state().needs_flush);
         let mut busy = self.look(patience, flush).await;
         // One frame may have sent another a message just after that one had answered.
@@ -76,7 +86,8 @@ impl Tab {
     }
 
     pub fn has_given_up_on(&self, busy: &Busy) -> bool {
-        self.state().given_up.contains(&busy.key)
+        let has = |tab: &Self| tab.state().given_up.contains(&busy.key);
+        has(self) || self.members().iter().any(has)
     }
 
     /// Describes the last change to the DOM of any frame, if it was within `quiet`.
@@ -127,6 +138,12 @@ impl Tab {
         }
         busy.extend(self.busy_navigations());
         busy.extend(self.state().network.busy(&self.settings().settle));
+        busy.extend(self.state().calls.values().map(|name| Busy {
+            key: format!("call {name}"),
+            kind: BusyKind::Task,
+            what: format!("a call to the exposed function {name}"),
+            owed: false,
+        }));
         // Something may have loaded, and started more, since the frames answered.
         let is_disturbed = self.state().needs_frame;
         if busy.is_empty() && (is_disturbed || self.main_world().is_err()) {

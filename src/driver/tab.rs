@@ -1,20 +1,28 @@
 //! A tab, and what its events have told us.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use serde_json::Value;
 use tokio::sync::watch;
 
 use super::console::Console;
+use super::exchange::Exchanges;
 use super::frames::Frames;
+use super::held::Held;
+use super::intercept::Interception;
 use super::network::Network;
-use super::setup::Emulation;
-use super::{Attempt, Obstacle};
-use crate::cdp::{CdpError, Session};
-use crate::config::Settings;
+use super::rules::Rules;
+use super::setup::Process;
+use super::{Attempt, Group, Obstacle};
+use crate::cdp::protocol::{page, target};
+use crate::cdp::{Answer, CdpError, Session};
+use crate::config::{Settings, Viewport};
 use crate::error::ErrorKind;
+use crate::sync::lock;
 
+/// A tab, or the lobby of a context: a stand-in for all of its tabs, which has no page itself.
+#[derive(Clone)]
 pub(crate) struct Tab {
     pub(super) session: Session,
     pub(super) tracker: Arc<Tracker>,
@@ -22,9 +30,13 @@ pub(crate) struct Tab {
 
 /// The half of a tab that the connection's thread writes to.
 pub(super) struct Tracker {
-    pub settings: Arc<Settings>,
-    pub emulation: Emulation,
-    pub this: std::sync::Weak<Tracker>,
+    /// The id of its target, and of its main frame. Empty for a lobby.
+    pub id: String,
+    pub session: Session,
+    pub opener: Option<Tab>,
+    pub group: Arc<Group>,
+    pub this: Weak<Tracker>,
+    pub rules: Arc<Mutex<Rules>>,
     pub state: Mutex<State>,
     pub changes: watch::Sender<()>,
 }
@@ -34,6 +46,15 @@ pub(super) struct State {
     pub frames: Frames,
     pub network: Network,
     pub console: Console,
+    pub exchanges: Exchanges,
+    pub interception: Interception,
+    pub held: Held,
+    /// The tab's own session, and those of its frames and workers.
+    pub sessions: Vec<(Session, Process)>,
+    /// The answers to the settings that only the browser can judge, each with its key.
+    pub unchecked: Vec<(&'static str, Answer)>,
+    /// Calls to exposed functions that have not returned, by number.
+    pub calls: std::collections::HashMap<u64, String>,
     /// Why the tab will answer no more.
     pub ended: Option<CdpError>,
     /// The number of the last input that was begun, and of the last that reached its target.
@@ -49,7 +70,16 @@ pub(super) struct State {
 
 impl Tracker {
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
+    }
+
+    pub fn tab(&self) -> Option<Tab> {
+        Some(Tab { session: self.session.clone(), tracker: self.this.upgrade()? })
+    }
+
+    pub fn announce_change(&self) {
+        self.changes.send_replace(());
+        self.group.changes.send_replace(());
     }
 }
 
@@ -59,7 +89,47 @@ impl Tab {
     }
 
     pub(super) fn settings(&self) -> &Settings {
-        &self.tracker.settings
+        &self.tracker.group.settings
+    }
+
+    pub fn id(&self) -> &str {
+        &self.tracker.id
+    }
+
+    pub fn is_lobby(&self) -> bool {
+        self.id().is_empty()
+    }
+
+    pub fn group(&self) -> &Arc<Group> {
+        &self.tracker.group
+    }
+
+    pub fn opener(&self) -> Option<&Tab> {
+        self.tracker.opener.as_ref()
+    }
+
+    /// The tabs that it stands for.
+    pub(super) fn members(&self) -> Vec<Self> {
+        if self.is_lobby() { self.group().tabs() } else { vec![self.clone()] }
+    }
+
+    pub fn viewport(&self) -> Viewport {
+        self.tracker.viewport()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.state().ended.as_ref().is_some_and(|cause| !matches!(cause, CdpError::Crashed))
+    }
+
+    pub async fn close(&self) {
+        // It may have closed itself already.
+        let close = target::CloseTargetParams::new(self.id().to_owned());
+        let _ = self.group().grounds.browser.call(close).await;
+        self.until(|| self.is_closed()).await;
+    }
+
+    pub async fn bring_to_front(&self) -> Attempt<()> {
+        Ok(self.session.call(page::BringToFrontParams {}).await.map(drop)?)
     }
 
     /// Wakes when anything happens in the tab from now on.
@@ -68,7 +138,11 @@ impl Tab {
     }
 
     pub fn check_alive(&self) -> Attempt<()> {
-        let ended = self.state().ended.clone();
+        if self.is_lobby() && self.group().state().is_closed {
+            return Err(Group::closed());
+        }
+        let has_exited = || (!self.session.is_open()).then_some(CdpError::Disconnected);
+        let ended = self.state().ended.clone().or_else(has_exited);
         ended.map_or(Ok(()), |cause| Err(Obstacle::Fatal(ErrorKind::Browser, cause.to_string())))
     }
 

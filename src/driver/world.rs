@@ -32,6 +32,23 @@ impl Drop for Handle {
     }
 }
 
+impl Handle {
+    /// Calls `entry.js` with this element as the option `element`. It must be of our own world.
+    pub async fn call<T: DeserializeOwned>(&self, name: &str, options: Value) -> Attempt<T> {
+        let arguments = [name.into(), options]
+            .map(|value| CallArgument { value: Some(value), ..CallArgument::default() });
+        let call = CallFunctionOnParams {
+            object_id: Some(self.id.clone().into()),
+            arguments: Some(arguments.to_vec()),
+            await_promise: Some(true),
+            ..CallFunctionOnParams::new(
+                "function (name, options) { return mendwright(name, { ...options, element: this }); }",
+            )
+        };
+        read_value(&self.session.call(call).await?)
+    }
+}
+
 #[derive(Deserialize)]
 struct Report {
     kind: String,

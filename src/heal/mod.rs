@@ -18,7 +18,7 @@ mod tests;
 
 use crate::dom::{Capture, Likeness, NodeId, Part, Selector, Tree};
 
-pub(crate) use advice::{Choice, check_move, line_of, listing, vet};
+pub(crate) use advice::{Choice, check_move, line_of, listing};
 pub(crate) use nearest::nearest;
 
 /// A locator that matches nothing in one document, and what it is wanted for.
@@ -31,11 +31,35 @@ pub(crate) struct Request<'a> {
     pub memory: Option<&'a Likeness>,
     /// An earlier step of the test healed this locator, and that step worked.
     pub was_healed_before: bool,
+    /// The attribute that the step reads, which is therefore no evidence.
+    pub read_attribute: Option<&'a str>,
 }
 
 impl Request<'_> {
     fn bare(purpose: Purpose) -> Self {
-        Self { parts: &[], description: None, purpose, memory: None, was_healed_before: false }
+        Self {
+            parts: &[],
+            description: None,
+            purpose,
+            memory: None,
+            was_healed_before: false,
+            read_attribute: None,
+        }
+    }
+
+    /// What `judge` makes of the page, if the attribute that is read has no say in that. It may
+    /// still speak against an element.
+    fn without_bias(
+        &self,
+        capture: &Capture,
+        judge: impl Fn(&Capture) -> Result<Proposal, String>,
+    ) -> Result<Proposal, String> {
+        let proposal = judge(capture)?;
+        let Some(name) = self.read_attribute else { return Ok(proposal) };
+        let blind = judge(&capture.without_attribute(name)).ok();
+        blind.filter(|blind| blind.node == proposal.node).ok_or_else(|| {
+            format!("the best match is told only by its `{name}`, which the step is there to check")
+        })
     }
 }
 
@@ -54,6 +78,8 @@ pub(crate) enum Property {
     Value,
     Checked,
     Visibility,
+    /// Such as being enabled or focused, a style, or an attribute that the capture is without.
+    State,
 }
 
 #[derive(Debug)]
@@ -89,6 +115,19 @@ pub(crate) enum Meaning {
 
 /// A proposal, or the reason for refusing, in words for the user.
 pub(crate) fn decide(capture: &Capture, request: &Request<'_>) -> Result<Proposal, String> {
+    request.without_bias(capture, |capture| propose(capture, request))
+}
+
+/// The same for an element that a model has chosen.
+pub(crate) fn vet(
+    capture: &Capture,
+    request: &Request<'_>,
+    choice: &Choice,
+) -> Result<Proposal, String> {
+    request.without_bias(capture, |capture| advice::vet(capture, request, choice))
+}
+
+fn propose(capture: &Capture, request: &Request<'_>) -> Result<Proposal, String> {
     let tree = Tree::new(capture);
     // Where memory refuses, the locator's own words must not overrule it.
     let mut proposal = match request.memory {

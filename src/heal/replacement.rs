@@ -5,7 +5,7 @@ use super::identifier::Identifier;
 use super::words::is_state_word;
 use super::{Property, Purpose, Request, warm};
 use crate::dom::{
-    Matcher, Node, NodeId, Part, Query, Selector, TEST_ID, Tree, attribute_css, identifier_css,
+    Matcher, Node, NodeId, Part, Query, Selector, Tree, attribute_css, identifier_css,
 };
 
 const LONGEST_NAME: usize = 80;
@@ -20,7 +20,7 @@ pub(super) fn candidates(tree: &Tree<'_>, id: NodeId, request: &Request<'_>) -> 
         let css = by_attributes(node).into_iter().chain([path_to(tree, id)]);
         return css.map(|css| Part::locator(&css).into()).collect();
     }
-    let own = handles(node, purpose);
+    let own = handles(tree, id, purpose);
     let sort = match node.role.as_str() {
         "" | "none" => Part::locator(&identifier_css(&node.tag)),
         role => Part::role(role),
@@ -55,7 +55,8 @@ fn usable(text: &str) -> Option<Matcher> {
 }
 
 /// Ways to name the element by itself.
-fn handles(node: &Node, purpose: Purpose) -> Vec<Selector> {
+fn handles(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selector> {
+    let node = tree.node(id);
     // A locator built on the text would make a check of that text a check of nothing.
     let reads_text = purpose == Purpose::Read(Property::Text);
     let has_role = !matches!(node.role.as_str(), "" | "none");
@@ -66,7 +67,9 @@ fn handles(node: &Node, purpose: Purpose) -> Vec<Selector> {
     let mut handles = Vec::new();
     handles.extend(name.map(|name| Selector::from(Part::role(&node.role)).then(Part::name(name))));
     let label = node.labels.first().and_then(|label| usable(label)).map(Part::label);
-    let test_id = node.attribute(TEST_ID).filter(|id| !Identifier::parse(id).looks_generated());
+    let test_id = node
+        .attribute(tree.capture.test_id_attribute())
+        .filter(|id| !Identifier::parse(id).looks_generated());
     let parts = [
         label,
         attribute("placeholder").map(Part::placeholder),
@@ -114,7 +117,7 @@ fn scopes(tree: &Tree<'_>, id: NodeId, reads_text: bool) -> Vec<Selector> {
     }
     let named = tree.ancestors(id).filter_map(|ancestor| {
         // Not by its text, which is no steadier than the element within it.
-        handles(tree.node(ancestor), Purpose::Read(Property::Text)).into_iter().next()
+        handles(tree, ancestor, Purpose::Read(Property::Text)).into_iter().next()
     });
     scopes.extend(named.take(SCOPES_TRIED));
     scopes

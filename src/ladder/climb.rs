@@ -1,5 +1,6 @@
 //! The loop itself.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
@@ -10,9 +11,9 @@ use super::healing::{Healing, Moment};
 use super::model::Advising;
 use super::remembering::Remembering;
 use super::settling::Settling;
-use super::{Intent, Operation, Plan, Scene, Turn};
+use super::{Intent, Operation, Overlay, Plan, Scene, Turn};
 use crate::config::LONGEST_WAIT;
-use crate::driver::{Attempt, Busy, Highlight, Obstacle, Progress, Target};
+use crate::driver::{Acting, Attempt, Busy, Highlight, Obstacle, Progress, Target};
 use crate::error::Result;
 use crate::record::WaitLog;
 
@@ -45,7 +46,7 @@ pub(crate) async fn climb<O: Operation>(
                 scene.record.step_done(plan.outline());
                 climb.keep_decisions();
                 climb.healing.conclude(&climb.target, climb.url);
-                Ok(output)
+                scene.tell_heals().map(|()| output)
             }
             Err(stop) => Err(climb.fail(stop).await),
         }
@@ -73,6 +74,10 @@ pub(super) struct Climb<'a> {
     pub healing: Healing<'a>,
     pub advising: Advising,
     pub log: WaitLog,
+    /// The overlays whose handlers have run, and which have not been seen to go.
+    pub handled: Vec<Arc<Overlay>>,
+    pub overlays_cleared: u32,
+    acting: Option<Acting<'a>>,
     started: Instant,
     /// Where the page was at the last attempt, since the step itself may take it elsewhere.
     url: String,
@@ -93,10 +98,15 @@ impl<'a> Climb<'a> {
         let selector =
             plan.subject.as_ref().map(|subject| subject.selector.clone()).unwrap_or_default();
         let started = Instant::now();
+        scene.note_use(&scene.tab);
+        let acts = matches!(plan.intent, Intent::Act(..) | Intent::Navigate);
         Self {
             scene,
             plan,
-            target: Target { selector, aliases, point: None },
+            target: Target { selector, aliases, point: None, handling: plan.handling.clone() },
+            handled: Vec::new(),
+            overlays_cleared: 0,
+            acting: acts.then(|| scene.tab.begin_action()),
             timeout,
             deadline: started + timeout,
             progress: Progress::default(),
@@ -134,6 +144,8 @@ impl<'a> Climb<'a> {
                 Err(stop) => stop,
             };
             self.note(&stop);
+            self.note_acted(self.progress.last_advance().is_some());
+            self.allow_for_hydration();
             if matches!(stop, Stop::Obstacle(Obstacle::Missing { .. })) && self.settling.is_quiet()
             {
                 remembering.delay = self.started.elapsed();
@@ -181,7 +193,7 @@ impl<'a> Climb<'a> {
         self.scene.tab.check_alive().map_err(Stop::Obstacle)?;
         let is_wanted = self.plan.options.settle != Some(false);
         let settles = is_wanted
-            && !matches!(self.plan.intent, Intent::Assert(_))
+            && !matches!(self.plan.intent, Intent::Assert(_) | Intent::Poll)
             && self.progress.last_advance().is_none();
         if settles {
             let busy = self.settling.look().await;
@@ -189,7 +201,9 @@ impl<'a> Climb<'a> {
                 return Err(Stop::Busy(busy));
             }
         }
-        if self.validate().await.map_err(Stop::Obstacle)? {
+        if self.clear_overlays().await.map_err(Stop::Obstacle)?
+            || self.validate().await.map_err(Stop::Obstacle)?
+        {
             // The page has had time to change, so it must settle again.
             return Box::pin(self.attempt(operation, remembering)).await;
         }
@@ -204,6 +218,7 @@ impl<'a> Climb<'a> {
                 return Err(self.after_miss(obstacle, settles).await);
             }
         }
+        self.note_acted(true);
         let turn = Turn { tab: &self.scene.tab, target: &self.target, progress: &self.progress };
         match self.within_time(operation.attempt(turn)).await {
             Some(Ok(output)) => {
@@ -220,6 +235,26 @@ impl<'a> Climb<'a> {
         }
     }
 
+    fn note_acted(&self, has_acted: bool) {
+        self.acting.iter().for_each(|acting| acting.set_acted(has_acted));
+    }
+
+    /// Loading WebAssembly is part of loading the page, so the step's own time starts after it.
+    fn allow_for_hydration(&mut self) {
+        if self.plan.options.timeout.is_none() && self.settling.is_hydrating() {
+            let limit = self.started + self.scene.settings.navigation_timeout;
+            self.deadline = self.deadline.max(limit.min(Instant::now() + self.timeout));
+        }
+    }
+
+    /// How long the step has been allowed.
+    pub fn time_allowed(&self) -> Duration {
+        match self.plan.options.timeout.is_none() && self.settling.is_hydrating() {
+            true => self.timeout.max(self.scene.settings.navigation_timeout),
+            false => self.timeout,
+        }
+    }
+
     /// A step that did not settle still needs to know what is busy, to heal or to explain itself.
     async fn after_miss(&mut self, obstacle: Obstacle, has_settled: bool) -> Stop {
         if !has_settled && !matches!(obstacle, Obstacle::Fatal(..)) {
@@ -230,7 +265,7 @@ impl<'a> Climb<'a> {
 
     /// Cuts an attempt off when its time is up, so that no input goes out after a timeout. Input
     /// that has begun is not cut short while the page keeps taking it.
-    async fn within_time<T>(
+    pub async fn within_time<T>(
         &self,
         attempt: impl Future<Output = Attempt<T>>,
     ) -> Option<Attempt<T>> {

@@ -22,6 +22,7 @@ fn missing(target: &Target, segment: usize) -> &'static str {
 pub(super) fn log_line(obstacle: &Obstacle, target: &Target) -> Option<String> {
     Some(match obstacle {
         Obstacle::Missing { segment } => format!("for the {} to appear", missing(target, *segment)),
+        Obstacle::Mismatch(actual) if actual.contains('\n') => return None,
         Obstacle::Mismatch(actual) => format!("while it was {actual}"),
         Obstacle::Unready(reason) | Obstacle::Pending(reason) | Obstacle::Many { reason, .. } => {
             format!("while {reason}")
@@ -45,7 +46,7 @@ impl Climb<'_> {
 
         let mut failure = Failure {
             call: plan.call.clone(),
-            after: ran_out.then_some(self.timeout),
+            after: ran_out.then(|| self.time_allowed()),
             cause,
             locator: plan.subject.as_ref().map(|subject| match &subject.description {
                 Some(description) => format!("{} ({description})", subject.selector),
@@ -55,7 +56,7 @@ impl Climb<'_> {
             expected: plan.expected.clone(),
             actual: None,
             matches: Vec::new(),
-            page: is_about_page.then(|| scene.tab.last_url()),
+            page: (is_about_page && !scene.tab.is_lobby()).then(|| scene.tab.last_url()),
             log: if ran_out || matches!(stop, Stop::Obstacle(Obstacle::Transient(..))) {
                 self.log.lines()
             } else {
@@ -96,6 +97,11 @@ impl Climb<'_> {
         let obstacle = match stop {
             Stop::Obstacle(obstacle) => obstacle,
             Stop::Busy(busy) => {
+                if self.settling.is_hydrating() {
+                    let advice = "the page's controls may be dead until it has started; \
+                                  if the step does not depend on it, add its URL to settle.ignore";
+                    return (out_of_time, "WebAssembly is still loading".to_owned(), Some(advice));
+                }
                 let Some(owed) = busy.iter().find(|busy| busy.owed) else {
                     return (out_of_time, "the page did not settle".to_owned(), None);
                 };
@@ -108,6 +114,7 @@ impl Climb<'_> {
             Stop::NoAnswer => {
                 let cause = match (intent, self.progress.last_advance()) {
                     (Intent::Navigate, _) => "the server did not answer",
+                    (Intent::Poll, _) => "the closure did not finish",
                     (Intent::Act(None, _), Some(_)) => "the script did not finish",
                     (_, Some(_)) => "the page did not answer after the input was sent",
                     (_, None) => "the page did not answer",
@@ -126,6 +133,9 @@ impl Climb<'_> {
                 (ErrorKind::Ambiguous, format!("{reason}, and one is needed"), Some(advice))
             }
             Obstacle::Unready(reason) => (ErrorKind::NotActionable, reason.clone(), None),
+            Obstacle::Mismatch(_) if intent == Intent::Poll => {
+                (ErrorKind::Assertion, "the closure's result is not as expected".to_owned(), None)
+            }
             Obstacle::Mismatch(_) => {
                 (ErrorKind::Assertion, "the page is not as expected".to_owned(), None)
             }

@@ -1,4 +1,4 @@
-//! What the user has registered to run when a model names a kind of failure.
+//! What the user has registered to run in the middle of a step.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -25,8 +25,16 @@ impl Handler {
 
     pub(super) async fn run(&self) -> Result {
         self.is_running.store(true, Ordering::Relaxed);
-        let outcome = (self.run)().await;
-        self.is_running.store(false, Ordering::Relaxed);
-        outcome
+        let _running = Running(&self.is_running);
+        (self.run)().await
+    }
+}
+
+/// Frees the handler, also if its step is cut off.
+struct Running<'a>(&'a AtomicBool);
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        self.0.store(false, Ordering::Relaxed);
     }
 }

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use crate::config::ActionKind;
 use crate::dom::{Part, Query, Selector};
-use crate::driver::{Attempt, Progress, Tab, Target};
+use crate::driver::{Attempt, Handling, Progress, Tab, Target};
 use crate::heal::{Property, Purpose};
 use crate::record::Call;
 
 /// The part of a step that touches the page. It makes one attempt, and never waits or loops.
-pub(crate) trait Operation: Send + 'static {
+pub(crate) trait Operation: Send {
     type Output: Send;
 
     fn attempt(&mut self, turn: Turn<'_>) -> impl Future<Output = Attempt<Self::Output>> + Send;
@@ -36,9 +36,16 @@ pub(crate) struct Plan {
     /// Why the step cannot run at all.
     pub mistake: Option<String>,
     pub options: Options,
+    pub handling: Handling,
+    pub read_attribute: Option<String>,
 }
 
 impl Plan {
+    pub fn new(call: Call, intent: Intent) -> Self {
+        let (subject, expected, mistake, options, handling, read_attribute) = Default::default();
+        Self { call, intent, subject, expected, mistake, options, handling, read_attribute }
+    }
+
     /// Whether the locator is plain words and nothing else.
     pub(super) fn is_find(&self) -> bool {
         let parts = self.subject.as_ref().map(|subject| subject.selector.parts());
@@ -66,6 +73,8 @@ pub(crate) struct Options {
     pub heal: Option<bool>,
     pub settle: Option<bool>,
     pub ai: Option<bool>,
+    /// How often a handler that the step registers may run.
+    pub times: Option<u32>,
 }
 
 /// The sort of step, which decides how it settles and whether it may heal.
@@ -85,6 +94,8 @@ pub(crate) enum Intent {
     Absence,
     /// Waits for the page itself.
     Wait,
+    /// Runs a closure of the test's until it gives what is expected.
+    Poll,
 }
 
 impl Intent {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::overlays::is_in_handler;
 use super::{Intent, Plan, Scene};
 use crate::driver::{Attempt, Obstacle, Target};
 use crate::heal::{self, Purpose};
@@ -29,7 +30,7 @@ impl<'a> Remembering<'a> {
     }
 
     fn purpose(&self) -> Option<Purpose> {
-        self.plan.intent.purpose().filter(|_| self.plan.subject.is_some())
+        self.plan.intent.purpose().filter(|_| self.plan.subject.is_some() && !is_in_handler())
     }
 
     /// Glances at the element, and at each frame on the way. The whole page is captured only for an
@@ -93,7 +94,10 @@ impl<'a> Remembering<'a> {
         } else if uses_memory {
             keys.iter().for_each(|key| memory.keep(key));
         }
-        if has_worked && matches!(self.plan.intent, Intent::Act(..) | Intent::Navigate) {
+        if has_worked
+            && !is_in_handler()
+            && matches!(self.plan.intent, Intent::Act(..) | Intent::Navigate)
+        {
             let subject = keys.last().map_or_else(
                 || Key::new("", &self.scene.tab.last_url()).route,
                 |key| key.written.clone(),

@@ -56,6 +56,9 @@ impl<'a> Settling<'a> {
         self.busy = tab.busy(self.patience).await;
         let now = Instant::now();
         self.looked_at = now;
+        if self.is_hydrating() {
+            self.until = now + self.bound;
+        }
         // A step with a short timeout of its own must not make later steps impatient.
         let had_full_time =
             self.bound >= Self::bound_within(self.scene, self.scene.settings.timeout);
@@ -70,24 +73,33 @@ impl<'a> Settling<'a> {
             self.rested_at = Some(now);
         }
         let holds_up = |busy: &&Busy| {
-            (busy.owed && self.intent.needs_answers()) || (now < self.until && is_live(busy))
+            // A control that is dead until its code has started would swallow the input.
+            (busy.kind == BusyKind::Wasm && self.is_hydrating())
+                || (busy.owed && self.intent.needs_answers())
+                || (now < self.until && is_live(busy))
         };
         self.busy.iter().filter(holds_up).cloned().collect()
+    }
+
+    /// Whether WebAssembly that the step depends on was loading at the last look.
+    pub fn is_hydrating(&self) -> bool {
+        !matches!(self.intent, Intent::Navigate)
+            && self.busy.iter().any(|busy| busy.kind == BusyKind::Wasm)
     }
 
     /// Whether an element that was not there at the last look can be taken not to be on its way.
     pub fn has_settled(&self) -> bool {
         self.rested_at.is_some_and(|at| self.looked_at - at < RECENT_REST)
-            && !self
-                .busy
-                .iter()
-                .any(|busy| matches!(busy.kind, BusyKind::Request | BusyKind::Script))
+            && !self.busy.iter().any(|busy| {
+                matches!(busy.kind, BusyKind::Request | BusyKind::Script | BusyKind::Wasm)
+            })
     }
 
     /// Whether nothing at all was pending at the last look.
     pub fn is_quiet(&self) -> bool {
-        self.busy
-            .iter()
-            .all(|busy| busy.kind != BusyKind::Request && self.scene.tab.has_given_up_on(busy))
+        self.busy.iter().all(|busy| {
+            !matches!(busy.kind, BusyKind::Request | BusyKind::Wasm)
+                && self.scene.tab.has_given_up_on(busy)
+        })
     }
 }

@@ -31,8 +31,9 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let after = self.after.map(|after| format!(" after {after:?}")).unwrap_or_default();
         write!(f, "{} failed{after}: {}", self.call.name, self.cause.replace('\n', "\n    "))?;
-        let rows: [(&str, &[String]); 15] = [
+        let rows: [(&str, &[String]); 16] = [
             ("at", &[self.call.site.to_string()]),
+            ("in", self.call.within.as_slice()),
             ("locator", self.locator.as_slice()),
             ("healed to", self.healed_to.as_slice()),
             ("expected", self.expected.as_slice()),
@@ -51,7 +52,7 @@ impl fmt::Display for Failure {
         for (label, lines) in rows {
             for (index, line) in lines.iter().enumerate() {
                 let label = if index == 0 { label } else { "" };
-                write!(f, "\n  {label:<11}  {line}")?;
+                write!(f, "\n  {label:<11}  {}", line.replace('\n', "\n               "))?;
             }
         }
         Ok(())

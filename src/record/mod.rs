@@ -28,11 +28,14 @@ pub(crate) struct Call {
     /// Such as `click` or `to_have_text`.
     pub name: String,
     pub site: &'static Location<'static>,
+    /// The `page.step(…)`s that it runs in, outermost first.
+    pub within: Option<String>,
 }
 
 impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at {}", self.name, self.site)
+        write!(f, "{} at {}", self.name, self.site)?;
+        self.within.iter().try_for_each(|within| write!(f, ", in {within}"))
     }
 }
 
@@ -46,13 +49,27 @@ pub(crate) struct Record(Mutex<Facts>);
 struct Facts {
     steps_built: u64,
     never_run: BTreeMap<StepId, Call>,
+    running: BTreeMap<StepId, Call>,
+    /// The same for `page.step(…)`s.
+    groups: BTreeMap<StepId, Call>,
     last_started: Option<Call>,
+    faults: Vec<String>,
     heals: Vec<Heal>,
     sound: BTreeSet<&'static Location<'static>>,
     scrubber: scrub::Scrubber,
     has_evidence: bool,
     steps_done: Vec<String>,
     model_calls: Vec<ModelCall>,
+}
+
+pub(crate) struct UnderWay<'a>(&'a Record, StepId);
+
+impl Drop for UnderWay<'_> {
+    fn drop(&mut self) {
+        let mut facts = self.0.facts();
+        facts.running.remove(&self.1);
+        facts.groups.remove(&self.1);
+    }
 }
 
 impl Record {
@@ -64,18 +81,56 @@ impl Record {
         id
     }
 
-    pub fn step_started(&self, id: StepId) {
+    /// The step counts as running until the result is dropped.
+    pub fn step_started(&self, id: StepId, call: &Call, is_group: bool) -> UnderWay<'_> {
         let mut facts = self.facts();
-        facts.last_started = facts.never_run.remove(&id);
-        facts.has_evidence = false;
+        facts.never_run.remove(&id);
+        if is_group {
+            facts.groups.insert(id, call.clone());
+        } else {
+            facts.running.insert(id, call.clone());
+            facts.last_started = Some(call.clone());
+            facts.has_evidence = false;
+        }
+        UnderWay(self, id)
+    }
+
+    /// The steps under way or, if the test is between steps, the innermost group.
+    pub fn running(&self) -> Vec<Call> {
+        let facts = self.facts();
+        let group = facts.groups.values().next_back().filter(|_| facts.running.is_empty());
+        facts.running.values().chain(group).cloned().collect()
+    }
+
+    /// Whether the step was built after all the others had ended, and none has been built since.
+    pub fn is_alone(&self, id: StepId) -> bool {
+        let facts = self.facts();
+        id.0 == facts.steps_built && facts.running.is_empty() && facts.never_run.len() == 1
+    }
+
+    /// A failure that did not stop the test. One that recurs is kept once.
+    pub fn fault(&self, report: String) {
+        let faults = &mut self.facts().faults;
+        if !faults.contains(&report) {
+            faults.push(report);
+        }
+    }
+
+    pub fn faults(&self) -> Vec<String> {
+        self.facts().faults.clone()
+    }
+
+    /// What speaks against a run that has come to its end: faults, and steps that never ran.
+    pub fn loose_ends(&self) -> Vec<String> {
+        let steps: String =
+            self.facts().never_run.values().map(|call| format!("\n  {call}")).collect();
+        let never_run = (!steps.is_empty())
+            .then(|| format!("a step was built but never run; add `.await?` to:{steps}"));
+        self.faults().into_iter().chain(never_run).collect()
     }
 
     pub fn last_started(&self) -> Option<Call> {
         self.facts().last_started.clone()
-    }
-
-    pub fn never_run(&self) -> Vec<Call> {
-        self.facts().never_run.values().cloned().collect()
     }
 
     /// Notes that the last step failed, with a screenshot.

@@ -1,26 +1,40 @@
-//! What `#[resilient_test]` calls: settings, a page, the test's body, and the verdict.
+//! What `#[resilient_test]` calls: settings, servers, fixtures, the test's body, and the verdict.
 
 mod aftermath;
+mod arguments;
+mod fixtures;
 mod flag;
+mod serve;
 mod setup;
+mod sign_in;
 mod verdict;
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::pin::pin;
+use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{Either, select};
 use tokio::time::{Instant, sleep_until};
 
+pub use arguments::{Cloned, Moved, Reusable, Try};
+pub use fixtures::{Fixture, Fixtures};
 pub use flag::take_headful_flag;
+pub use serve::{ServeFolder, Server, serve, serve_folder, web_server};
+pub use sign_in::SIGN_IN_CRATE;
 pub use verdict::{Outcome, Report};
 
-use crate::api::Page;
-use crate::error::Error;
-use crate::ladder::Scene;
+use crate::error::{Error, panic_text};
+use crate::ladder::Stage;
 use crate::terminal;
-use verdict::Ending;
+use setup::Setup;
+use verdict::{Ending, Verdict};
+
+/// Fixtures get this long, or `test_timeout` if that is longer, to be set up; and so does each teardown.
+const FIXTURE_TIME: Duration = Duration::from_secs(60);
 
 /// A test as its attribute describes it.
 pub struct Test {
@@ -35,82 +49,163 @@ pub struct Test {
 /// A test's body at work. Boxed, so that the runner is compiled once and not for every test.
 pub type Running<'a> = std::pin::Pin<Box<dyn Future<Output = Result<(), String>> + 'a>>;
 
-type Body<'a> = Box<dyn FnOnce(Page) -> Running<'a> + 'a>;
+/// Gives `None` if the test cannot be run again.
+type Body<'a, 'b> = &'b mut dyn FnMut(Try) -> Option<Running<'a>>;
+
+/// What came of one try.
+struct Tried {
+    verdict: Verdict,
+    /// Whether the test's own code was reached.
+    has_begun: bool,
+}
 
 /// Runs a test that returns its failure.
-pub fn run<'a>(test: Test, body: impl FnOnce(Page) -> Running<'a> + 'a) -> Result<(), Report> {
-    run_with_page(&test, Box::new(body), true)
-        .unwrap_or_else(|error| Err(Report::new(error.to_string())))
+pub fn run<'a>(test: Test, mut body: impl FnMut(Try) -> Option<Running<'a>>) -> Result<(), Report> {
+    match run_tries(&test, &mut body, true).verdict {
+        Verdict::Passed => Ok(()),
+        Verdict::Failed { report, .. } => Err(Report::new(report)),
+        Verdict::Panicked(panic, _) => resume_unwind(panic),
+    }
 }
 
 /// Runs a `#[should_panic]` test, which the harness wants to return nothing.
 #[track_caller]
-pub fn run_expecting_panic<'a>(test: Test, body: impl FnOnce(Page) -> Running<'a> + 'a) {
-    match run_with_page(&test, Box::new(body), false) {
-        Ok(Ok(())) => {}
-        Ok(Err(report)) => panic!("{report:?}"),
+pub fn run_expecting_panic<'a>(test: Test, mut body: impl FnMut(Try) -> Option<Running<'a>>) {
+    let Tried { verdict, has_begun } = run_tries(&test, &mut body, false);
+    match verdict {
+        Verdict::Failed { report, .. } if has_begun => panic!("{report}"),
+        Verdict::Panicked(panic, _) if has_begun => resume_unwind(panic),
         // A panic here would pass a test that never ran.
-        Err(error) => eprintln!("Error: {error}"),
+        Verdict::Failed { report, .. } => eprintln!("Error: {report}"),
+        Verdict::Passed | Verdict::Panicked(..) => {}
     }
 }
 
-/// The outer error is a failure to start.
-fn run_with_page(
-    test: &Test,
-    body: Body<'_>,
+impl From<Error> for Tried {
+    fn from(error: Error) -> Self {
+        Self {
+            verdict: Verdict::Failed { report: error.to_string(), is_final: true },
+            has_begun: false,
+        }
+    }
+}
+
+fn run_tries(test: &Test, body: Body<'_, '_>, is_meant_to_pass: bool) -> Tried {
+    let setup = match Setup::new(test) {
+        Ok(setup) => setup,
+        Err(error) => return error.into(),
+    };
+    let retries = if is_meant_to_pass { setup.settings.retries } else { 0 };
+    let mut failures = Vec::new();
+    let mut last = None;
+    for retry in 0..=retries {
+        let tried = try_once(&setup, body, retry, retry == retries, is_meant_to_pass);
+        let Some(tried) = tried.unwrap_or_else(|error| Some(error.into())) else {
+            eprintln!("The test is not tried again, since one of its arguments is not `Clone`.");
+            break;
+        };
+        if let Some(earlier) = failures.last() {
+            eprintln!("Try {retry} failed: {earlier}\n");
+        }
+        match &last.insert(tried).verdict {
+            Verdict::Failed { report, is_final: false } => failures.push(report.clone()),
+            Verdict::Panicked(_, text) => failures.push(format!("it panicked: {text}")),
+            Verdict::Passed if retry > 0 => {
+                aftermath::announce_flake(&setup.name, &failures);
+                break;
+            }
+            _ => break,
+        }
+    }
+    last.expect("a test has its arguments at the first try")
+}
+
+fn try_once(
+    setup: &Setup,
+    body: Body<'_, '_>,
+    retry: u32,
+    is_last: bool,
     is_meant_to_pass: bool,
-) -> Result<Result<(), Report>, Error> {
+) -> Result<Option<Tried>, Error> {
     // The body stays on the test's own thread, where the harness captures output and insta finds
     // its settings.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let ending = runtime.block_on(async {
-        let (_context, scene) = setup::open(test).await?;
-        let ending = play(&scene, body).await;
-        scene.drop_handlers();
-        Ok::<_, Error>(conclude(&scene, ending, is_meant_to_pass).await)
+    let tried = runtime.block_on(async {
+        let stage = Open(setup.open(retry).await?);
+        let (fixtures, began) = (Fixtures::new(Arc::clone(&stage.0)), Rc::default());
+        let attempt = Try { fixtures: fixtures.share(), is_last, began: Rc::clone(&began) };
+        let Some(running) = body(attempt) else { return Ok(None) };
+        let ending = play(&stage.0, running, &began).await;
+        let evidence = verdict::evidence_for(&stage.0, &ending).await;
+        hold_window_open(&stage.0, &ending).await;
+        tear_down(&stage.0, &fixtures).await;
+        let verdict = verdict::judge(&stage.0, ending, evidence, is_meant_to_pass);
+        Ok(Some(Tried { verdict, has_begun: began.get().is_some() }))
     });
     // A blocking task that the test left behind must not keep it from ending.
     runtime.shutdown_background();
-    Ok(ending?.unwrap_or_else(|panic| resume_unwind(panic)))
+    tried
 }
 
-async fn play(scene: &Arc<Scene>, body: Body<'_>) -> Ending {
-    let page = Page::new(Arc::clone(scene));
-    let running = pin!(AssertUnwindSafe(body(page)).catch_unwind());
-    match select(running, pin!(time_runs_out(scene))).await {
+struct Open(Arc<Stage>);
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        serve::set_host(None);
+        self.0.close();
+    }
+}
+
+async fn play(stage: &Stage, running: Running<'_>, began: &Cell<Option<Instant>>) -> Ending {
+    let running = pin!(AssertUnwindSafe(running).catch_unwind());
+    match select(running, pin!(time_runs_out(stage, began))).await {
         Either::Left((Ok(result), _)) => Ending::Returned(result),
         Either::Left((Err(panic), _)) => Ending::Panicked(panic),
-        Either::Right(_) => Ending::TimedOut,
+        Either::Right(_) => Ending::TimedOut(stage.record.running()),
     }
 }
 
-/// The time that a model takes is not the test's, and nor is a person's who is watching.
-async fn time_runs_out(scene: &Scene) {
-    if scene.settings.headful {
+/// The time that fixtures or a model take is not the test's, and nor is a person's who is watching.
+async fn time_runs_out(stage: &Stage, began: &Cell<Option<Instant>>) {
+    if stage.settings.headful {
         return std::future::pending().await;
     }
-    let usual = Instant::now() + scene.settings.test_timeout;
-    while Instant::now() < usual + scene.record.model_time() {
-        sleep_until(usual + scene.record.model_time()).await;
+    let allowed = stage.settings.test_timeout;
+    let for_fixtures = Instant::now() + allowed.max(FIXTURE_TIME);
+    let limit =
+        || began.get().map_or(for_fixtures, |began| began + allowed) + stage.record.model_time();
+    while Instant::now() < limit() {
+        sleep_until(limit().min(Instant::now() + allowed)).await;
     }
 }
 
-async fn conclude(
-    scene: &Scene,
-    ending: Ending,
-    is_meant_to_pass: bool,
-) -> std::thread::Result<Result<(), Report>> {
-    let verdict = verdict::judge(scene, ending, is_meant_to_pass).await;
-    if !matches!(verdict, Ok(Ok(()))) && scene.settings.headful && terminal::has_person() {
-        let cause = match &verdict {
-            Ok(Err(report)) => format!("{report:?}"),
-            _ => "it panicked".to_owned(),
-        };
-        let test = &scene.name;
-        terminal::wait_for_enter(format!(
-            "{test} failed: {cause}\nIts window stays open. Press Enter to go on."
-        ))
-        .await;
+async fn tear_down(stage: &Stage, fixtures: &Fixtures) {
+    let allowed = stage.settings.test_timeout.max(FIXTURE_TIME);
+    while let Some((name, work)) = fixtures.next_teardown() {
+        let problem =
+            match tokio::time::timeout(allowed, AssertUnwindSafe(work).catch_unwind()).await {
+                Ok(Ok(Ok(()))) => continue,
+                Ok(Ok(Err(error))) => format!("failed: {error}"),
+                Ok(Err(panic)) => format!("panicked: {}", panic_text(&*panic)),
+                Err(_) => format!("did not end within {allowed:?}"),
+            };
+        stage.fault(format!("the teardown of {name} {problem}"));
     }
-    verdict
+}
+
+async fn hold_window_open(stage: &Stage, ending: &Ending) {
+    if !stage.settings.headful || !terminal::has_person() {
+        return;
+    }
+    let cause = match ending {
+        Ending::Returned(Err(problem)) => problem.clone(),
+        Ending::Returned(Ok(())) if stage.record.faults().is_empty() => return,
+        Ending::Returned(Ok(())) => stage.record.faults().join("\n"),
+        _ => "it panicked".to_owned(),
+    };
+    let (test, cause) = (&stage.name, stage.record.scrub(&cause));
+    terminal::wait_for_enter(format!(
+        "{test} failed: {cause}\nIts window stays open. Press Enter to go on."
+    ))
+    .await;
 }

@@ -1,63 +1,53 @@
-//! Gets a test its settings and its page.
+//! Gets a test its settings, its servers and its browser.
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
-use super::{Test, flag};
-use crate::browser::{self, BrowserError, Context};
+use super::{Test, flag, serve};
+use crate::api::bad_setting;
 use crate::config::{self, Settings, SettingsError};
-use crate::driver::Tab;
-use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::{Folders, Scene};
-use crate::{naming, terminal};
+use crate::error::Result;
+use crate::ladder::{Cast, Stage};
+use crate::{browser, server, terminal};
 
-const OPEN_TIME: Duration = Duration::from_secs(60);
+/// What is the same for every try of a test.
+pub(super) struct Setup {
+    pub settings: Settings,
+    pub name: String,
+    package_dir: PathBuf,
+}
 
-/// The page is closed when the context is dropped.
-pub(super) async fn open(test: &Test) -> Result<(Context, Arc<Scene>)> {
-    // An archived test runs far from where it was built, and its runner says where that is.
-    let package_dir =
-        env::var_os("CARGO_MANIFEST_DIR").map_or(test.package_dir.into(), PathBuf::from);
-    let settings = settings_for(test, &package_dir)
-        .map_err(|error| Error::new(ErrorKind::Settings, error.to_string()))?;
-    let settings = Arc::new(settings);
-    let browser_failure = |error: BrowserError| Error::new(ErrorKind::Browser, error.to_string());
-
-    let browser = browser::shared(&settings).await.map_err(browser_failure)?;
-    let opening = async {
-        let context = Context::open(browser).await?;
-        let tab = Tab::open(
-            &context.browser_session(),
-            context.id(),
-            context.user_agent(),
-            Arc::clone(&settings),
-        )
-        .await?;
-        Ok((context, tab))
-    };
-    let opened = tokio::time::timeout(OPEN_TIME, opening).await;
-    let (context, tab) =
-        opened.unwrap_or(Err(BrowserError::NoAnswer(OPEN_TIME))).map_err(browser_failure)?;
-
-    let name = name_of(test);
-    let output_dir =
-        settings.output_dir.clone().unwrap_or_else(|| target_dir(&package_dir).join("mendwright"));
-    let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
-    let evidence = output_dir.join(package).join(naming::file_stem(&name));
-    let scene = Scene::new(
-        name,
-        tab,
-        settings,
-        Folders { package: package_dir, output: output_dir, evidence },
-    );
-    if let Some(problem) = &scene.memory().problem {
-        terminal::notice(&format!(
-            "{problem}. Until then it is left as it is, and its test does not heal."
-        ));
+impl Setup {
+    pub fn new(test: &Test) -> Result<Self> {
+        // An archived test runs far from where it was built, and its runner says where that is.
+        let package_dir =
+            env::var_os("CARGO_MANIFEST_DIR").map_or(test.package_dir.into(), PathBuf::from);
+        let settings = settings_for(test, &package_dir).map_err(bad_setting)?;
+        Ok(Self { settings, name: name_of(test), package_dir })
     }
-    Ok((context, Arc::new(scene)))
+
+    /// Blocks while web servers start, since nothing else is running yet.
+    pub async fn open(&self, retry: u32) -> Result<Arc<Stage>> {
+        let mut settings = self.settings.clone();
+        let servers = server::start(&settings.web_servers)?;
+        settings.base_url = match &settings.base_url_template {
+            Some(template) => Some(servers.url_of(template)?),
+            None => settings.base_url.or_else(|| servers.urls.first().map(|(_, url)| url.clone())),
+        };
+        let reserved = serve::reserve_ports(&mut settings)?;
+        let browser = browser::shared(&settings).await?;
+        let (name, package_dir) = (self.name.clone(), self.package_dir.clone());
+        let cast = Cast { name, package_dir, retry, is_standalone: false, servers: servers.urls };
+        let stage = Stage::new(cast, settings, browser);
+        if let Some(problem) = &stage.memory().problem {
+            terminal::notice(&format!(
+                "{problem}. Until then it is left as it is, and its test does not heal."
+            ));
+        }
+        serve::set_host(Some((Arc::clone(&stage), reserved)));
+        Ok(stage)
+    }
 }
 
 fn settings_for(test: &Test, package_dir: &Path) -> Result<Settings, SettingsError> {
@@ -69,9 +59,7 @@ fn settings_for(test: &Test, package_dir: &Path) -> Result<Settings, SettingsErr
         Ok(settings)
     });
     let mut settings = of_process.clone()?;
-    for (key, text) in &test.arguments {
-        config::apply_argument(&mut settings, key, text)?;
-    }
+    config::apply_arguments(&mut settings, &test.arguments, package_dir)?;
     Ok(settings)
 }
 
@@ -82,12 +70,4 @@ fn name_of(test: &Test) -> String {
         Some(name) => format!("{binary}::{name}"),
         None => test.path.to_owned(),
     }
-}
-
-/// Cargo tells a test nothing of its target directory, but leaves a file in it.
-fn target_dir(package_dir: &Path) -> PathBuf {
-    let program = env::current_exe().unwrap_or_default();
-    let marked_by = |file| program.ancestors().find(|folder| folder.join(file).is_file());
-    let found = marked_by(".rustc_info.json").or_else(|| marked_by("CACHEDIR.TAG"));
-    found.map_or_else(|| package_dir.join("target"), Path::to_owned)
 }

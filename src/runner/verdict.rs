@@ -4,8 +4,8 @@ use std::any::Any;
 use std::fmt;
 
 use super::aftermath;
-use crate::ladder::Scene;
-use crate::record::Heal;
+use crate::ladder::Stage;
+use crate::record::{Call, Heal};
 
 /// What a test may return.
 #[diagnostic::on_unimplemented(
@@ -47,67 +47,92 @@ impl fmt::Debug for Report {
 pub(super) enum Ending {
     Returned(Result<(), String>),
     Panicked(Box<dyn Any + Send>),
-    TimedOut,
+    /// With the steps that were under way.
+    TimedOut(Vec<Call>),
 }
 
-/// The outer error is the test's own panic, to be resumed.
-pub(super) async fn judge(
-    scene: &Scene,
+pub(super) enum Verdict {
+    Passed,
+    Failed {
+        report: String,
+        /// It is a mistake in the test, which another try cannot cure.
+        is_final: bool,
+    },
+    /// With the test's own panic, to be resumed, and what may be shown of it.
+    Panicked(Box<dyn Any + Send>, String),
+}
+
+/// The line that names a screenshot of a failure, unless a failed step has just named one.
+pub(super) fn evidence_for<'a>(
+    stage: &'a Stage,
+    ending: &Ending,
+) -> impl Future<Output = String> + use<'a> {
+    let is_wanted = !matches!(ending, Ending::Returned(Ok(()))) && !stage.record.has_evidence();
+    async move {
+        let path = if is_wanted { stage.keep_screenshot().await.ok() } else { None };
+        path.map(|path| format!("\n  screenshot   {}", path.display())).unwrap_or_default()
+    }
+}
+
+pub(super) fn judge(
+    stage: &Stage,
     ending: Ending,
+    evidence: String,
     is_meant_to_pass: bool,
-) -> std::thread::Result<Result<(), Report>> {
-    let record = &scene.record;
-    let heals = record.heals();
-    let has_failed = !matches!(ending, Ending::Returned(Ok(())));
+) -> Verdict {
+    let record = &stage.record;
+    let (heals, faults) = (record.heals(), record.faults());
+    let has_failed = !matches!(ending, Ending::Returned(Ok(()))) || !faults.is_empty();
     let fails_for_heals = !has_failed && heals.iter().any(|heal| heal.strict);
     if !fails_for_heals {
-        aftermath::announce(scene, &heals);
+        aftermath::announce(stage, &heals);
     }
-    aftermath::annotate(scene, &heals);
-    aftermath::announce_cost(scene);
-    let mut evidence = String::new();
-    if has_failed
-        && !record.has_evidence()
-        && let Ok(path) = scene.keep_screenshot().await
-    {
-        evidence = format!("\n  screenshot   {}", path.display());
-    }
-    let problem = match ending {
+    aftermath::annotate(stage, &heals);
+    aftermath::announce_cost(stage);
+    // A handler that has failed is often why a later step did.
+    let problems = match ending {
         Ending::Panicked(panic) => {
-            eprintln!("{}", evidence.trim_start_matches('\n'));
-            return Err(panic);
+            eprintln!("{}", record.scrub((faults.join("\n") + &evidence).trim_start_matches('\n')));
+            let text = record.scrub(crate::error::panic_text(&*panic));
+            return Verdict::Panicked(panic, text);
         }
-        Ending::Returned(Err(problem)) => problem,
-        Ending::TimedOut => {
-            let step = record.last_started().map(|call| format!("\n  last step    {call}"));
-            let limit = scene.settings.test_timeout;
-            format!(
-                "the test did not end within its test_timeout of {limit:?}{}",
-                step.unwrap_or_default()
-            )
+        Ending::Returned(Err(problem)) => [faults, vec![problem + &evidence]].concat(),
+        Ending::TimedOut(running) => {
+            [faults, vec![timed_out(stage, &running) + &evidence]].concat()
         }
         Ending::Returned(Ok(())) => {
-            let never_run = never_run(scene);
-            if never_run.is_none() && is_meant_to_pass {
-                aftermath::leave_run(scene, &heals);
+            let mut problems = record.loose_ends();
+            if problems.is_empty() && is_meant_to_pass {
+                aftermath::leave_run(stage, &heals);
             }
-            let problems = [never_run, fails_for_heals.then(|| strict_failure(&heals))];
-            let problems: Vec<String> = problems.into_iter().flatten().collect();
-            if problems.is_empty() {
-                if is_meant_to_pass {
-                    aftermath::remember(scene);
-                }
-                return Ok(Ok(()));
-            }
-            problems.join("\n")
+            problems.extend(fails_for_heals.then(|| strict_failure(&heals)));
+            problems
         }
     };
-    Ok(Err(Report(record.scrub(&(problem + &evidence)))))
+    if !problems.is_empty() {
+        return Verdict::Failed {
+            report: record.scrub(&problems.join("\n\n")),
+            is_final: !has_failed,
+        };
+    }
+    if is_meant_to_pass {
+        aftermath::remember(stage);
+    }
+    Verdict::Passed
 }
 
-fn never_run(scene: &Scene) -> Option<String> {
-    let steps: String = scene.record.never_run().iter().map(|call| format!("\n  {call}")).collect();
-    (!steps.is_empty()).then(|| format!("a step was built but never run; add `.await?` to:{steps}"))
+fn timed_out(stage: &Stage, running: &[Call]) -> String {
+    let mut lines: Vec<_> = running.iter().map(|call| format!("\n  still in     {call}")).collect();
+    let last = stage
+        .record
+        .last_started()
+        .filter(|last| running.iter().all(|call| call.site != last.site));
+    lines.extend(last.map(|call| format!("\n  last step    {call}")));
+    format!(
+        "the test did not end within its test_timeout of {:?}{}",
+        stage.settings.test_timeout,
+        lines.concat()
+    )
 }
 
 fn strict_failure(heals: &[Heal]) -> String {

@@ -74,7 +74,7 @@ async fn a_step_that_is_never_polled_fails_the_test(page: Page) {
 }
 
 #[resilient_test(test_timeout = "1s")]
-#[should_panic(expected = "test_timeout of 1s\n  last step    click at tests/browser/attribute.rs")]
+#[should_panic(expected = "test_timeout of 1s\n  still in     click at tests/browser/attribute.rs")]
 async fn a_test_that_runs_out_of_time_names_its_step(page: Page) -> Result {
     page.locator("#none").click().timeout(Duration::MAX).await
 }

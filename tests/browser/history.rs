@@ -28,8 +28,16 @@ impl History {
         arguments.extend(settings.iter().map(|(key, value)| (*key, (*value).to_owned())));
         let test =
             Test { path: "browser::run", package_dir: env!("CARGO_MANIFEST_DIR"), arguments };
-        run(test, |page| Box::pin(async { body(page).await.into_result() }))
-            .map_err(|report| format!("{report:?}"))
+        let mut body = Some(body);
+        run(test, |attempt| {
+            let body = body.take()?;
+            Some(Box::pin(async move {
+                let page = attempt.get().await?;
+                attempt.begin();
+                body(page).await.into_result()
+            }))
+        })
+        .map_err(|report| format!("{report:?}"))
     }
 
     #[track_caller]

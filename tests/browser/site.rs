@@ -60,6 +60,10 @@ impl Site {
         format!("http://127.0.0.1:{}{path}", self.port)
     }
 
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
     /// The same server as another site.
     pub fn foreign_url(&self, path: &str) -> String {
         format!("http://localhost:{}{path}", self.port)
@@ -74,6 +78,7 @@ async fn respond(
     State(site): State<Site>,
     uri: Uri,
     Query(query): Query<HashMap<String, String>>,
+    request: axum::extract::Request,
 ) -> Response {
     site.content.lock().unwrap().requests.push(uri.path().to_owned());
     let text = |name: &str| query.get(name).cloned().unwrap_or_default();
@@ -86,6 +91,23 @@ async fn respond(
             tokio::time::sleep(Duration::from_millis(text("ms").parse().unwrap_or(0))).await;
             plain(response).body(text("body").into())
         }
+        // The method, the body, and the header that `header` names.
+        "/api/echo" => {
+            let (head, body) = request.into_parts();
+            let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+            let header = head.headers.get(text("header")).map_or("-", |it| it.to_str().unwrap());
+            let echo = format!("{} {header} {}", head.method, String::from_utf8_lossy(&body));
+            plain(response).body(echo.trim().to_owned().into())
+        }
+        // For ada:hunter2.
+        "/api/private" => match request.headers().get("authorization") {
+            Some(given) if given == "Basic YWRhOmh1bnRlcjI=" => {
+                plain(response).body("welcome".into())
+            }
+            _ => {
+                plain(response).status(401).header("www-authenticate", "Basic").body("who?".into())
+            }
+        },
         "/api/hang" => std::future::pending().await,
         "/api/sse" => {
             let ticks = stream::unfold(1, |count| async move {

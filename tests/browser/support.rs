@@ -31,3 +31,13 @@ pub async fn ids(locator: Locator) -> Result<String> {
     }
     Ok(ids.join(" "))
 }
+
+/// What `fetch` gives the page for `url`: its text, or `failed`.
+pub async fn fetched(page: &Page, url: &str) -> Result<String> {
+    page.evaluate("url => fetch(url).then(it => it.text(), () => 'failed')").arg(url).await
+}
+
+/// What the page has pushed to its `log`, with spaces between, and empties that.
+pub async fn logged(page: &Page) -> Result<String> {
+    page.evaluate("log.splice(0).join(' ')").await
+}

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 const FLOORS: &[&[&str]] = &[
-    &["config", "error", "naming", "secret", "terminal"],
-    &["cdp", "dom", "record"],
-    &["ai", "browser", "driver", "heal", "memory"],
+    &["config", "error", "naming", "secret", "sync", "terminal"],
+    &["cdp", "dom", "image", "janitor", "record"],
+    &["ai", "browser", "driver", "heal", "memory", "server"],
     &["ladder"],
     &["api"],
     &["runner"],

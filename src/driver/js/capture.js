@@ -1,5 +1,5 @@
 // A copy of the document for the healer, which has no browser. It holds no field's value.
-import { locate, locateAll, newSearch, pins, setPin } from './locate.js';
+import { getTestIdAttribute, locate, locateAll, newSearch, pins, setPin } from './locate.js';
 import { labelTextsOf, nameOf } from './names.js';
 import { isMasked } from './privacy.js';
 import { elementAt, surfacesOf } from './reach.js';
@@ -96,7 +96,14 @@ export function capture({ queries }) {
     locateAll(query).flatMap(element => indexOf.get(element) ?? []),
   );
   const viewport = [scrollX, scrollY, innerWidth, innerHeight].map(Math.round);
-  return { url: location.href, title: document.title, viewport, nodes, matches };
+  return {
+    url: location.href,
+    title: document.title,
+    viewport,
+    nodes,
+    matches,
+    testIdAttribute: getTestIdAttribute(),
+  };
 }
 
 /** @type {WeakMap<Element, number>} */

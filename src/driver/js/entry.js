@@ -4,16 +4,25 @@ import { startInput } from './cause.js';
 import { observeAllRoots, recentChange } from './changes.js';
 import {
   checkField,
-  checkOption,
-  chooseOption,
+  checkFocusable,
+  checkOptions,
+  chooseOptions,
   focusField,
   hideCaret,
   pickValue,
+  setFocus,
 } from './fields.js';
+import { checkFileField, filesArrived, setFiles } from './files.js';
+import { awaitTapClick, dispatch, hasBegunDrag } from './gestures.js';
 import { armGuard, disarmGuard } from './guard.js';
 import { nextFrame, restoreListeners, signalNextChange } from './host.js';
 import {
+  boxesOutside,
+  documentHtml,
   locateFrame,
+  readBoxes,
+  readProperty,
+  readTexts,
   readChecked,
   readCount,
   readText,
@@ -24,9 +33,17 @@ import {
 import { locate } from './locate.js';
 import { Obstacle } from './outcome.js';
 import { outline, outlinedFrame } from './outline.js';
-import { aimPointer, aimThroughFrame, isClickedChecked } from './pointer.js';
+import {
+  aimPointer,
+  aimThroughFrame,
+  hasBecomeChecked,
+  scrollFrameTo,
+  scrollIntoView,
+} from './pointer.js';
 import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
 import { busy, reactToKey, startTracking, whyNotLoaded } from './settle.js';
+import { resumeMotion, stopMotion, view } from './shot.js';
+import { controlOf } from './states.js';
 import { documentState } from './state.js';
 import { hasTimerWithin } from './work.js';
 
@@ -43,22 +60,29 @@ const CALLS = {
   aimPointer,
   aimThroughFrame,
   areUnique,
+  awaitTapClick,
   beginInput,
+  boxesOutside,
   busy,
   capture,
   capturedPins,
   checkField,
-  checkOption,
-  chooseOption,
+  checkFileField,
+  checkFocusable,
+  checkOptions,
+  chooseOptions,
   clearMasks,
   disarmGuard,
+  dispatch,
   documentState,
   drawnParts,
+  filesArrived,
   focusField,
   glance,
+  hasBecomeChecked,
+  hasBegunDrag,
   hasTimerWithin,
   hideCaret,
-  isClickedChecked,
   locateFrame,
   maskTextWithin,
   nextFrame,
@@ -68,15 +92,27 @@ const CALLS = {
   pinCanvasAt,
   pinCaptured,
   reactToKey,
+  readBoxes,
   readChecked,
   readCount,
+  readProperty,
   readText,
+  readTexts,
   readValue,
   readVisible,
   recentChange,
+  resumeMotion,
   revealLazyFrame,
+  scrollFrameTo,
+  scrollIntoView,
+  setFiles,
+  setFocus,
   shownFrame,
+  stopMotion,
+  view,
   whyNotLoaded,
+  content: documentHtml,
+  control: ({ query }) => controlOf(locate(query)),
   element: ({ query }) => locate(query),
   readyState: () => document.readyState,
   title: () => document.title,

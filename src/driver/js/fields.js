@@ -92,6 +92,7 @@ const wayToFill = (field, text) => {
 const usableField = (query, text) => {
   const field = controlOf(locate(query));
   const way = text === null ? 'typed' : wayToFill(field, text);
+  if (query.force) return { field, way };
   requireUsable(field);
   if (text !== null && is(field, '[readonly], [aria-readonly=true]'))
     throw unready(`${describe(field)} is read-only`);
@@ -148,7 +149,7 @@ export async function focusField({ query, text }) {
 }
 
 /** @param {Element} field */
-function announceChange(field) {
+export function announceChange(field) {
   enterInput();
   field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
   field.dispatchEvent(new Event('change', { bubbles: true }));
@@ -162,12 +163,8 @@ export function pickValue({ query, text }) {
   announceChange(field);
 }
 
-/** @type {(query: Query, wanted: string) => { select: HTMLSelectElement, option: HTMLOptionElement }} */
-const usableOption = (query, wanted) => {
-  const select = controlOf(locate(query));
-  if (!(select instanceof HTMLSelectElement))
-    throw mistake(`${describe(select)} is not a <select>; click its options instead`);
-  requireUsable(select);
+/** @type {(select: HTMLSelectElement, wanted: string) => HTMLOptionElement} */
+const usableOption = (select, wanted) => {
   const options = [...select.options];
   const option =
     options.find(({ value }) => value === wanted) ??
@@ -179,18 +176,55 @@ const usableOption = (query, wanted) => {
     );
   }
   if (is(option, ':disabled')) throw unready(`${describe(option)} is disabled`);
-  return { select, option };
+  return option;
 };
 
-/** @param {{ query: Query, text: string }} options */
-export const checkOption = ({ query, text }) => void usableOption(query, text);
+/** @param {{ query: Query, texts: string[] }} options */
+function usableOptions({ query, texts }) {
+  const select = controlOf(locate(query));
+  if (!(select instanceof HTMLSelectElement))
+    throw mistake(`${describe(select)} is not a <select>; click its options instead`);
+  if (texts.length > 1 && !select.multiple)
+    throw mistake(`${describe(select)} takes one option, not ${texts.length}`);
+  if (!query.force) requireUsable(select);
+  return { select, chosen: texts.map(text => usableOption(select, text)) };
+}
 
-/** A select's list is drawn outside the page, where input cannot be sent. @param {{ query: Query, text: string }} options */
-export function chooseOption({ query, text }) {
-  const { select, option } = usableOption(query, text);
+/** @param {{ query: Query, texts: string[] }} options */
+export const checkOptions = options => void usableOptions(options);
+
+/** A select's list is drawn outside the page, where input cannot be sent. @param {{ query: Query, texts: string[] }} options */
+export function chooseOptions(options) {
+  const { select, chosen } = usableOptions(options);
   takeFocus(select);
-  select.selectedIndex = option.index;
+  select.selectedIndex = -1;
+  for (const option of chosen) option.selected = true;
   announceChange(select);
+}
+
+/** @param {{ query: Query, hasFocus: boolean }} options */
+export function checkFocusable({ query, hasFocus }) {
+  const element = controlOf(locate(query));
+  if (hasFocus && is(element, ':disabled')) throw unready(`${describe(element)} is disabled`);
+  if (hasFocus && !element.checkVisibility({ visibilityProperty: true }))
+    throw unready(`${describe(element)} is not visible`);
+}
+
+/** @param {{ query: Query, hasFocus: boolean }} options */
+export function setFocus({ query, hasFocus }) {
+  const element = /** @type {HTMLElement} */ (controlOf(locate(query)));
+  const before = focusedElement();
+  enterInput();
+  if (!hasFocus) return element.blur();
+  if (!isTopFrame) window.focus();
+  let wasFocused = renders(element, before);
+  const note = () => (wasFocused = true);
+  // The page may pass the focus on at once, which is its own business.
+  element.addEventListener('focus', note, true);
+  element.focus();
+  element.removeEventListener('focus', note, true);
+  if (!wasFocused && focusedElement() === before)
+    throw unready(`${describe(element)} takes no focus`);
 }
 
 /** @type {Animation | undefined} */

@@ -11,7 +11,18 @@ import { listenFirst, scriptsRun, signal } from './host.js';
 
 /** @type {Record<Device, string[]>} */
 const EVENTS = {
-  pointer: ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick'],
+  pointer: [
+    'pointerdown',
+    'mousedown',
+    'pointerup',
+    'mouseup',
+    'click',
+    'dblclick',
+    'auxclick',
+    'contextmenu',
+    'touchstart',
+    'touchend',
+  ],
   hover: ['pointermove', 'mousemove'],
   keyboard: ['keydown', 'keypress', 'beforeinput', 'keyup'],
 };
@@ -77,5 +88,5 @@ listenFirst(Object.values(EVENTS).flat(), event => {
     return;
   event.stopImmediatePropagation();
   // A cancelled `pointerdown` hides the `mousedown` whose default moves the focus.
-  if (event.type !== 'pointerdown') event.preventDefault();
+  if (event.type !== 'pointerdown' && event.type !== 'touchstart') event.preventDefault();
 });

@@ -111,6 +111,18 @@
       },
     );
 
+  const real = {
+    setTimeout: setTimeout.bind(window),
+    clearTimeout: clearTimeout.bind(window),
+    tell,
+  };
+  /** @type {Record<string, Function> | undefined} */
+  let clock;
+  /** How `clock.js` comes between the hooks and the browser. @param {(given: typeof real) => Record<string, Function>} [make] */
+  const useClock = make => (clock ??= make?.(real));
+  // Where no look at the page's globals finds it.
+  Object.defineProperty(Performance, Symbol.for('mendwright.clock'), { value: useClock });
+
   /**
    * Hooks functions that schedule a callback and share one range of handles.
    * @param {Record<string, string>} kindByScheduler
@@ -131,10 +143,16 @@
           return apply(callback, this, given);
         };
         args[0] = announced;
-        const handle = apply(native, self, args);
+        const handle = apply(clock?.[name] ?? native, self, args);
         const delay = typeof args[1] === 'number' || typeof args[1] === 'string' ? +args[1] : 0;
         const stack = kind === 'frame' ? '' : stackAbove(schedule);
-        id = idByHandle[handle] = start(kind, delay, '', slice(sourceOf(callback), 0, 160), stack);
+        id = idByHandle[handle] = start(
+          kind,
+          delay,
+          clock ? 'clock' : '',
+          slice(sourceOf(callback), 0, 160),
+          stack,
+        );
         return handle;
       });
     }
@@ -145,6 +163,7 @@
           end(idByHandle[handle]);
           delete idByHandle[handle];
         }
+        clock?.cancel(handle);
         return apply(native, self, args);
       });
     }
@@ -242,7 +261,7 @@
     'sign',
     'verify',
   ]);
-  hookPromises('task', 'WebAssembly being compiled', globals.WebAssembly, [
+  hookPromises('wasm', 'WebAssembly being compiled', globals.WebAssembly, [
     'compile',
     'compileStreaming',
     'instantiate',

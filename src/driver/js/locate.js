@@ -5,7 +5,7 @@ import { isDescribed } from './described.js';
 import { labelTextsOf, nameOf } from './names.js';
 import { mistake, Obstacle } from './outcome.js';
 import { roleOf } from './roles.js';
-import { isHiddenFromAria, isVisible } from './states.js';
+import { ariaStatesOf, isHiddenFromAria, isVisible } from './states.js';
 import { holdsContent, matchesText, textOf } from './text.js';
 import { childNodesOf, closest, descendantsOf } from './tree.js';
 
@@ -15,15 +15,25 @@ import { childNodesOf, closest, descendantsOf } from './tree.js';
  *   | { kind: 'xpath' | 'role' | 'described', value: string }
  *   | { kind: 'text' | 'label' | 'name' | 'hasText' | 'hasNotText', value: import('./text.js').Matcher }
  *   | { kind: 'attribute', value: [string, import('./text.js').Matcher] }
- *   | { kind: 'has' | 'hasNot', value: Part[] }
+ *   | { kind: 'has' | 'hasNot' | 'and', value: Part[] }
+ *   | { kind: 'or', value: Part[] }
+ *   | { kind: 'state', value: [string, string] }
  *   | { kind: 'visible', value: boolean }
  *   | { kind: 'nth' | 'pinned', value: number }
  *   | { kind: 'last' })} Part
  * @typedef {{ clause: string, meaning: Part[], pin: number | null }} Alias
- * @typedef {{ parts: Part[], aliases: Alias[] }} Query
+ * @typedef {{ parts: Part[], aliases: Alias[], force?: boolean }} Query
  */
 
 const MATCHES_LISTED = 8;
+
+/** What a locator calls the test id, whichever attribute holds it. */
+const TEST_ID = 'data-testid';
+let testIdAttribute = TEST_ID;
+
+/** @param {string} name */
+export const setTestIdAttribute = name => void (testIdAttribute = name);
+export const getTestIdAttribute = () => testIdAttribute;
 
 /** @type {Map<number, WeakRef<Element>>} */
 export const pins = new Map();
@@ -99,8 +109,14 @@ const passes = (element, part, search) => {
       return holdsText(element, part.value, search);
     case 'label':
       return labelTextsOf(element).some(label => matchesText(part.value, label));
-    case 'attribute':
-      return matchesText(part.value[1], element.getAttribute(part.value[0]));
+    case 'attribute': {
+      const [name, matcher] = part.value;
+      return matchesText(matcher, element.getAttribute(name === TEST_ID ? testIdAttribute : name));
+    }
+    case 'state':
+      return (
+        ariaStatesOf(element, once(search.roles, element, roleOf))[part.value[0]] === part.value[1]
+      );
     case 'name':
       return matchesText(part.value, once(search.names, element, nameOf));
     case 'hasText':
@@ -147,6 +163,14 @@ const followPart = (found, part, search) => {
     : found.filter(isMatch);
 };
 
+/** @type {(found: (Element | Document)[], kind: 'and' | 'or', others: Element[]) => (Element | Document)[]} */
+const combine = (found, kind, others) => {
+  const other = new Set(/** @type {Node[]} */ (others));
+  if (kind === 'and') return found.filter(node => other.has(node));
+  for (const node of found) other.add(node);
+  return descendantsOf(document).filter(element => other.has(element));
+};
+
 /** @type {(root: Element | Document, parts: Part[], search: Search) => Element[]} */
 const queryParts = (root, parts, search) => {
   /** @type {(Element | Document)[]} */
@@ -154,7 +178,10 @@ const queryParts = (root, parts, search) => {
   let written = '';
   for (const part of parts) {
     written += `.${part.written}`;
-    const follow = () => followPart(found, part, search);
+    const follow = () =>
+      part.kind === 'and' || part.kind === 'or'
+        ? combine(found, part.kind, queryParts(root, part.value, search))
+        : followPart(found, part, search);
     found = root === document ? once(search.starts, written, follow) : follow();
   }
   return found.filter(node => node instanceof Element);
@@ -165,7 +192,8 @@ function validateParts(parts) {
   for (const part of parts) {
     if (part.kind === 'css') validateCss(part.value);
     else if (part.kind === 'xpath') queryXPath(document.createElement('p'), part.value);
-    else if (part.kind === 'has' || part.kind === 'hasNot') validateParts(part.value);
+    else if (['has', 'hasNot', 'and', 'or'].includes(part.kind))
+      validateParts(/** @type {{ value: Part[] }} */ (part).value);
     else if (part.kind === 'text') {
       try {
         matchesText(part.value, '');
@@ -190,7 +218,9 @@ export const newSearch = () => ({
 export const locateAll = ({ parts, aliases }, search = newSearch()) => {
   validateParts(parts);
   const asWritten = queryParts(document, parts, search);
-  if (asWritten.length || !aliases.length) return asWritten;
+  // One side of an `or` may match as written while the other has been healed.
+  const isWhole = asWritten.length > 0 && !parts.some(part => part.kind === 'or');
+  if (isWhole || !aliases.length) return asWritten;
   /** @type {Map<string, Set<Element | undefined>>} */
   const meanings = new Map();
   for (const { clause, meaning, pin } of aliases) {

@@ -3,16 +3,9 @@ import { locate, locateAll } from './locate.js';
 import { isInlineTag, nameOf } from './names.js';
 import { isFrame } from './pointer.js';
 import { roleOf } from './roles.js';
-import {
-  checkedState,
-  isDisabled,
-  isMarkedHidden,
-  isTickBox,
-  isUnrendered,
-  printableValue,
-} from './states.js';
+import { ariaStatesOf, isMarkedHidden, isTickBox, isUnrendered, printableValue } from './states.js';
 import { holdsContent, normalise } from './text.js';
-import { is, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
+import { is, referencedBy, renderedChildrenOf } from './tree.js';
 
 /**
  * @typedef {import('./locate.js').Query} Query
@@ -45,18 +38,8 @@ export const outlinedFrame = ({ index }) => outlinedFrames[index];
 
 /** @type {(element: Element, role: string) => string[]} */
 const marksOf = (element, role) => {
-  const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`)?.toLowerCase();
-  const level =
-    Number(aria('level')) ||
-    (role === 'heading' ? Number(/^h(\d)$/.exec(tagOf(element))?.[1] ?? 2) : 0);
-  const states = {
-    checked: String(checkedState(element)),
-    disabled: String(DISABLEABLE.test(role) && isDisabled(element)),
-    expanded: element instanceof HTMLDetailsElement ? String(element.open) : aria('expanded'),
-    level: level ? String(level) : undefined,
-    pressed: aria('pressed'),
-    selected: element instanceof HTMLOptionElement ? String(element.selected) : aria('selected'),
-  };
+  const states = ariaStatesOf(element, role);
+  if (!DISABLEABLE.test(role)) delete states.disabled;
   return Object.entries(states).flatMap(([name, value]) => {
     if (value === 'true') return [name];
     return value === 'mixed' || (name === 'level' && value) ? [`${name}=${value}`] : [];

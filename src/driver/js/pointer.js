@@ -6,11 +6,13 @@ import { locate } from './locate.js';
 import { mistake, unready } from './outcome.js';
 import {
   bringWithinReach,
+  centreOf,
   elementAt,
   hitPoint,
   outOfReach,
   pointsOf,
   receives,
+  scrollPointTo,
   scrollUntil,
   surfacesOf,
 } from './reach.js';
@@ -29,12 +31,36 @@ let aimedAt;
 /** @param {Element} element */
 export const isFrame = element => is(element, 'iframe, frame');
 
+/** Where the element is, whatever may be on top of it. @type {(target: Element, offset: number[] | null) => object} */
+const aimBlindly = (target, offset) => {
+  const surface = surfacesOf(target).at(0) ?? target;
+  const spot = () => {
+    const box = boxesOf(surface).at(0);
+    const { x, y } = target.getBoundingClientRect();
+    return box && (offset ? { x: x + offset[0], y: y + offset[1] } : centreOf(box));
+  };
+  const isUncovered = () => {
+    const point = spot();
+    return point !== undefined && receives(target, elementAt(point));
+  };
+  scrollUntil(surface, spot, isUncovered);
+  const point = spot();
+  if (!point) throw unready(`${describe(target)} is not visible, so even force cannot point at it`);
+  if (!elementAt(point)) throw outOfReach(target, point);
+  aimedAt = target;
+  return { point, isFrame: false };
+};
+
 /**
  * Checks that the element is visible, enabled, still and not covered, and says where to point.
- * @param {{ query: Query, needsEnabled: boolean, stableFrames: number, offset: number[] | null }} options
+ * @param {{ query: Query, needsEnabled: boolean, stableFrames: number, offset: number[] | null, position: number[] | null }} options
  */
-export async function aimPointer({ query, needsEnabled, stableFrames, offset }) {
+export async function aimPointer({ query, needsEnabled, stableFrames, offset: corner, position }) {
   let target = locate(query);
+  const offset = position
+    ? [position[0] + target.clientLeft, position[1] + target.clientTop]
+    : corner;
+  if (query.force) return aimBlindly(target, offset);
   const ready = () => {
     if (!target.isConnected) target = locate(query);
     if (!surfacesOf(target).length) throw unready(`${describe(target)} is not visible`);
@@ -97,7 +123,7 @@ export async function aimThroughFrame({ query, point, stableFrames }) {
   const isHit = () => elementAt(outside()) === frame;
   scrollUntil(frame, outside, isHit);
   await holdStill(() => frame, { stableFrames, alwaysWatch: true });
-  if (!isHit()) throw outOfReach(frame, outside());
+  if (!isHit() && !query.force) throw outOfReach(frame, outside());
   return outside();
 }
 
@@ -109,8 +135,28 @@ export function requireCheckedState(element) {
   return state === true;
 }
 
-/** Whether what was last clicked is now checked. Ticking may well take it off the page. @param {{ query: Query }} options */
-export function isClickedChecked({ query }) {
-  if (aimedAt && checkedState(controlOf(aimedAt)) === true) return true;
-  return requireCheckedState(locate(query));
+/** Whether what was last clicked is now as wanted. Ticking may well take it off the page. @param {{ query: Query, wanted: boolean }} options */
+export function hasBecomeChecked({ query, wanted }) {
+  if (aimedAt && checkedState(controlOf(aimedAt)) === wanted) return true;
+  return requireCheckedState(locate(query)) === wanted;
+}
+
+/** Scrolls only if a part of the element is out of sight, and says where its centre is. @param {{ query: Query }} options */
+export function scrollIntoView({ query }) {
+  const element = locate(query);
+  if (!isVisible(element)) throw unready(`${describe(element)} is not visible`);
+  const centre = () => centreOf(boxesOf(element)[0]);
+  const { left, top, right, bottom } = element.getBoundingClientRect();
+  const isWhole = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+  // An area that scrolls may hide it, though it lies within the viewport.
+  if (!isWhole || !receives(element, elementAt(centre()))) scrollPointTo(element, centre, 0.5);
+  return centre();
+}
+
+/** Brings a point within a frame into sight. @param {{ query: Query, point: Point }} options */
+export function scrollFrameTo({ query, point }) {
+  const frame = locate(query);
+  const outside = () => outsideOf(frame, point);
+  scrollUntil(frame, outside, () => elementAt(outside()) === frame);
+  return outside();
 }

@@ -11,7 +11,15 @@ import {
 import { noteAmbientCallback } from './guard.js';
 import { changed, nextTask, now } from './host.js';
 import { forgetShadowRoots } from './tree.js';
-import { busyWork, endWork, hasImminentWork, runWork, SHORT_TIMER_MS, startWork } from './work.js';
+import {
+  busyWork,
+  endWork,
+  hasImminentWork,
+  noteClock,
+  runWork,
+  SHORT_TIMER_MS,
+  startWork,
+} from './work.js';
 
 const KEY_REACTION_MS = 30;
 const KEY_REACTIONS_LIMIT_MS = 250;
@@ -21,6 +29,7 @@ function onWork(event) {
   const [verb, ...fields] = /** @type {CustomEvent<string>} */ (event).detail.split('\0');
   if (verb === 'start') startWork(fields);
   else if (verb === 'end') endWork(fields[0]);
+  else if (verb === 'clock') noteClock(fields[0]);
   else if (verb === 'yield') noteYield();
   else if (verb === 'run') {
     runWork(fields[0]);

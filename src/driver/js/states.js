@@ -120,3 +120,26 @@ export const isField = /** @type {any} */ (
 /** What may be shown of a field's value. @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field */
 export const printableValue = field =>
   isPassword(field) && field.value ? '[secret]' : field.value;
+
+/**
+ * An element's ARIA states. One that it cannot have is `undefined`.
+ * @type {(element: Element, role: string) => Record<string, string | undefined>}
+ */
+export const ariaStatesOf = (element, role) => {
+  const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`)?.toLowerCase();
+  const level =
+    Number(aria('level')) ||
+    (role === 'heading' ? Number(/^h(\d)$/.exec(tagOf(element))?.[1] ?? 2) : 0);
+  const isSelectable = /^(gridcell|option|row|tab|rowheader|columnheader|treeitem)$/.test(role);
+  return {
+    checked: checkedState(element)?.toString(),
+    disabled: String(isDisabled(element)),
+    expanded: element instanceof HTMLDetailsElement ? String(element.open) : aria('expanded'),
+    level: level ? String(level) : undefined,
+    pressed: aria('pressed') ?? (role === 'button' ? 'false' : undefined),
+    selected:
+      element instanceof HTMLOptionElement
+        ? String(element.selected)
+        : (aria('selected') ?? (isSelectable ? 'false' : undefined)),
+  };
+};

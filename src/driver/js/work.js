@@ -1,5 +1,13 @@
 // The timers, requests and tasks that the page has pending, and which of them are worth waiting for.
-import { ambient, currentTurn, enter, guessCause, isFromLastInput, knownCause } from './cause.js';
+import {
+  ambient,
+  currentTurn,
+  enter,
+  enterInput,
+  guessCause,
+  isFromLastInput,
+  knownCause,
+} from './cause.js';
 import { changed, isTopFrame, now } from './host.js';
 
 /**
@@ -51,6 +59,22 @@ const pending = new Map();
 let lastRun;
 /** @type {Set<string>} Loops of frames that have outlasted our patience, and that input may restart. */
 const endlessLoops = new Set();
+
+/** The fake clock: `running`, `paused`, or `driven` while the test moves it on. */
+let clockState = 'running';
+
+/** @param {string} state */
+export function noteClock(state) {
+  const hasResumed = state === 'running' && clockState !== 'running';
+  clockState = state;
+  // Time that stood still must not make a timer look overdue.
+  for (const work of hasResumed ? pending.values() : [])
+    if (work.label === 'clock') work.ranAt = now();
+  changed();
+}
+
+/** @param {Work} work */
+const isFrozen = work => work.label === 'clock' && clockState !== 'running';
 
 /** @type {(cause: import('./cause.js').Cause, signature: string) => Series} */
 const joinSeries = (cause, signature) => {
@@ -133,7 +157,7 @@ export function startWork([id, kind, delay, hint, stack, givenLabel, detail]) {
     delay: Math.max(Number(delay) || 0, 0),
     startedAt: now(),
     ranAt: now(),
-    isRepeat: repeats || isOld(family),
+    isRepeat: (repeats || isOld(family)) && !(isRequest && clockState === 'driven'),
     isRetry: !wasLongPoll && (isRequest || answered !== undefined),
   });
 }
@@ -143,7 +167,9 @@ export function runWork(id) {
   const work = pending.get(id);
   if (!work) return;
   lastRun = work;
-  enter({ cause: work.cause, series: work.series, isBackground: isBackground(work) });
+  // What the test sets off by moving the clock is owed to it, like the answer to a click.
+  if (isFrozen(work)) enterInput();
+  else enter({ cause: work.cause, series: work.series, isBackground: isBackground(work) });
   work.series.hasRun = true;
   if (work.kind !== 'interval') return endWork(id);
   work.isRepeat = true;
@@ -169,6 +195,8 @@ const isBackground = work => !counts(work, { inputMs: SHORT_TIMER_MS, longPollMs
 
 /** @type {(work: Work, patience: Patience) => boolean} */
 const counts = (work, { inputMs, longPollMs }) => {
+  if (work.kind === 'wasm' && !isOld(work.series)) return true;
+  if (isFrozen(work)) return false;
   const isFromInput = work.cause.input !== 0;
   const limit = isFromInput ? inputMs : SHORT_TIMER_MS;
   const age = now() - work.ranAt;
@@ -222,7 +250,7 @@ export const busyWork = patience =>
     .filter(work => counts(work, patience))
     .map(work => ({
       key: `${work.cause.id} ${work.signature}`,
-      kind: work.kind === 'request' ? 'request' : 'task',
+      kind: ['request', 'wasm'].includes(work.kind) ? work.kind : 'task',
       what: describeWork(work),
       url: work.kind === 'request' ? work.label.slice(work.label.indexOf(' ') + 1) : undefined,
       owed: isOwed(work),
@@ -234,6 +262,7 @@ export const hasImminentWork = ms =>
     work =>
       isFromLastInput(work.cause) &&
       !work.isRepeat &&
+      !isFrozen(work) &&
       ['timer', 'frame'].includes(work.kind) &&
       work.delay <= ms,
   );

@@ -125,8 +125,9 @@ impl<'a> Chain<'a> {
             Query::Text(matcher) => self.descend(text(Source::Content, matcher)?),
             Query::Label(matcher) => self.descend(text(Source::Label, matcher)?),
             Query::Attribute(TEST_ID, Matcher::Text { text: value, .. }) => {
-                let clause = Clause::Attribute { name: TEST_ID.to_owned(), value: value.clone() };
-                let holds = |id| tree.node(id).attribute(TEST_ID) == Some(value);
+                let name = tree.capture.test_id_attribute();
+                let clause = Clause::Attribute { name: name.to_owned(), value: value.clone() };
+                let holds = |id| tree.node(id).attribute(name) == Some(value);
                 self.descend(Condition::new(tree, written, Test::Css(clause), holds));
             }
             Query::Attribute(name, matcher) => {

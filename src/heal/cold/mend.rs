@@ -67,7 +67,8 @@ pub(super) fn fit(
 fn respell(tree: &Tree<'_>, chain: &Chain<'_>, condition: &Condition, id: NodeId) -> Option<Mend> {
     match &condition.test {
         Test::Css(Clause::Attribute { name, .. }) => {
-            let is_naming = NAMING_ATTRIBUTES.contains(&name.as_str());
+            let is_naming = NAMING_ATTRIBUTES.contains(&name.as_str())
+                || name == tree.capture.test_id_attribute();
             // Any other attribute is a state or a value, which the locator may be there to check.
             let same = (is_naming || name == "class").then_some(name.as_str());
             let others = NAMING_ATTRIBUTES.into_iter().filter(|other| is_naming && other != name);
@@ -78,7 +79,7 @@ fn respell(tree: &Tree<'_>, chain: &Chain<'_>, condition: &Condition, id: NodeId
         Test::Text(source, matcher) => {
             // An assertion on a locator that names text asserts that text.
             let is_allowed = match chain.request.purpose {
-                Purpose::Read(Property::Value | Property::Checked) => {
+                Purpose::Read(Property::Value | Property::Checked | Property::State) => {
                     chain.request.was_healed_before
                 }
                 Purpose::Read(_) => false,

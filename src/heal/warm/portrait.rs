@@ -373,7 +373,13 @@ impl<'a> Studio<'a> {
             name,
             name_is_text,
             id: attribute("id"),
-            test_id: joined(TEST_IDS.iter().find_map(|name| node.attribute(name)), LONGEST_NAME),
+            test_id: joined(
+                [tree.capture.test_id_attribute()]
+                    .iter()
+                    .chain(&TEST_IDS)
+                    .find_map(|name| node.attribute(name)),
+                LONGEST_NAME,
+            ),
             field: attribute("name"),
             href: control
                 .attribute("href")

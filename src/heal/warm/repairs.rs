@@ -3,8 +3,7 @@
 
 use super::locator::{Demand, Demands, Test};
 use crate::dom::{
-    Clause, Fingerprint, Matcher, NodeId, Part, Selector, TEST_ID, Tree, attribute_css,
-    identifier_css,
+    Clause, Fingerprint, Matcher, NodeId, Part, Selector, Tree, attribute_css, identifier_css,
 };
 use crate::heal::words::{is_state_word, words};
 use crate::heal::{Meaning, Repair};
@@ -63,9 +62,9 @@ fn holds(tree: &Tree<'_>, demand: &Demand<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     match &demand.test {
         Test::Css(_, selector) => tree.matches(id, selector),
-        Test::Identifier(wanted) => {
-            node.attribute(TEST_ID).is_some_and(|found| wanted.matches(found))
-        }
+        Test::Identifier(wanted) => node
+            .attribute(tree.capture.test_id_attribute())
+            .is_some_and(|found| wanted.matches(found)),
         Test::Role(role) => node.role == *role,
         Test::Named(text) => text.matches(&node.name) || text.matches(&node.text),
         Test::Holds(_) | Test::Free => true,
@@ -113,7 +112,10 @@ fn heir(
             attribute_css("id", node.attribute("id").filter(is_new)?)
         }
         Test::Css(Clause::Tag(_), _) if is_target => identifier_css(&node.tag),
-        Test::Identifier(_) => attribute_css(TEST_ID, node.attribute(TEST_ID)?),
+        Test::Identifier(_) => {
+            let name = tree.capture.test_id_attribute();
+            attribute_css(name, node.attribute(name)?)
+        }
         Test::Named(_) if is_target && !node.role.is_empty() && !node.name.is_empty() => {
             return Some(
                 Selector::from(Part::role(&node.role)).then(Part::name(Matcher::exact(&node.name))),

@@ -246,6 +246,7 @@ impl<'a> Healing<'a> {
             purpose: if is_last { purpose } else { Purpose::EnterFrame },
             memory: advised.as_ref().or(remembered.as_ref().map(|remembered| &remembered.likeness)),
             was_healed_before,
+            read_attribute: self.plan.read_attribute.as_deref().filter(|_| is_last),
         }))
     }
 

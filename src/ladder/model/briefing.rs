@@ -83,7 +83,7 @@ impl Climb<'_> {
             })
         });
         let locator = plan.subject.as_ref().map(|subject| format!(" on {}", subject.selector));
-        let size = self.scene.settings.viewport;
+        let size = self.scene.tab.viewport();
         let failures = self
             .page_errors()
             .into_iter()

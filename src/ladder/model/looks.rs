@@ -99,7 +99,7 @@ impl Operation for Looks {
         if let Some(ending) = self.ending.take() {
             return ending;
         }
-        tab.url_of_loaded_document().await?;
+        tab.require_loaded_document().await?;
         let (scene, key) = (Arc::clone(&self.scene), self.key());
         let screen = tab.private_screen(&scene.masks(), &scene.record).await?;
         let before = std::mem::replace(&mut self.last_seen, digest(&screen.png));

@@ -79,13 +79,11 @@ impl Climb<'_> {
                 over: bounds.map(|[x, y, width, height]| [x + width / 2, y + height / 2]),
             };
             let timeout = Some(until.duration_since(Instant::now()));
+            let options =
+                Options { timeout, heal: Some(false), ai: Some(false), ..Options::default() };
             let plan = Plan {
-                call: self.plan.call.clone(),
-                intent: Intent::Act(None, heal::Purpose::Act),
-                subject: None,
-                expected: None,
-                mistake: None,
-                options: Options { timeout, heal: Some(false), settle: None, ai: Some(false) },
+                options,
+                ..Plan::new(self.plan.call.clone(), Intent::Act(None, heal::Purpose::Act))
             };
             climb_aside(self.scene, plan, operation)
                 .await

@@ -189,7 +189,8 @@ impl Climb<'_> {
             self.check_not_rejected(&detour, key)?;
             self.healing.replace_fix(detour, key, why);
         }
-        self.target = Target { selector, point, ..Target::default() };
+        self.target =
+            Target { selector, point, handling: self.target.handling.clone(), aliases: Vec::new() };
         Ok(())
     }
 

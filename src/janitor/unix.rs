@@ -23,24 +23,38 @@ for _ in 1 2 3 4 5 6 7 8 9 10; do
 done
 "#;
 
-/// Atomics, because a signal handler reads them.
-static PROCESS: AtomicI32 = AtomicI32::new(0);
-static PIPE: AtomicI32 = AtomicI32::new(-1);
+/// Janitors beyond these still do their work, but are not waited for at exit.
+const SLOTS: usize = 256;
+
+/// Each janitor's process and pipe. Atomics, because a signal handler reads them.
+static HIRED: [[AtomicI32; 2]; SLOTS] = [const { [AtomicI32::new(0), AtomicI32::new(-1)] }; SLOTS];
 
 pub(crate) struct Janitor(Child);
 
 impl Janitor {
     pub fn hire(folder: &Path) -> io::Result<Self> {
-        let shell = Command::new("/bin/sh")
-            .args(["-c", SCRIPT, "mendwright-janitor"])
-            .arg(folder)
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        PIPE.store(shell.stdin.as_ref().map_or(-1, AsRawFd::as_raw_fd), SeqCst);
-        PROCESS.store(shell.id().cast_signed(), SeqCst);
+        let mut shell = Self::shell(SCRIPT);
+        Self::of(shell.arg(folder))
+    }
+
+    /// A shell that survives what ends this process's group, such as Ctrl-C.
+    pub fn shell(script: &str) -> Command {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", script, "mendwright-janitor"]).process_group(0);
+        shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        shell
+    }
+
+    /// Starts a `shell` whose cue is two lines on its input, or the end of it.
+    pub fn of(shell: &mut Command) -> io::Result<Self> {
+        let shell = shell.stdin(Stdio::piped()).spawn()?;
+        let id = shell.id().cast_signed();
+        let slot = HIRED
+            .iter()
+            .find(|[process, _]| process.compare_exchange(0, id, SeqCst, SeqCst).is_ok());
+        if let Some([_, pipe]) = slot {
+            pipe.store(shell.stdin.as_ref().map_or(-1, AsRawFd::as_raw_fd), SeqCst);
+        }
         static HOOKS: Once = Once::new();
         HOOKS.call_once(install_hooks);
         Ok(Self(shell))
@@ -56,7 +70,12 @@ impl Janitor {
 
 impl Drop for Janitor {
     fn drop(&mut self) {
-        let _ = PROCESS.compare_exchange(self.0.id().cast_signed(), 0, SeqCst, SeqCst);
+        let id = self.0.id().cast_signed();
+        if let Some([process, pipe]) = HIRED.iter().find(|[process, _]| process.load(SeqCst) == id)
+        {
+            pipe.store(-1, SeqCst);
+            process.store(0, SeqCst);
+        }
         // Waiting closes the pipe first.
         let _ = self.0.wait();
     }
@@ -80,13 +99,17 @@ fn install_hooks() {
 }
 
 extern "C" fn clean_up() {
-    let janitor = PROCESS.load(SeqCst);
-    if janitor != 0 {
-        // SAFETY: the pipe is open while `PROCESS` is set, and the buffer has two bytes.
-        unsafe {
-            libc::write(PIPE.load(SeqCst), b"\n\n".as_ptr().cast(), 2);
-            libc::waitpid(janitor, std::ptr::null_mut(), 0);
-        }
+    let hired = || {
+        let all = HIRED.iter().map(|[process, pipe]| (process.load(SeqCst), pipe.load(SeqCst)));
+        all.filter(|(process, pipe)| *process != 0 && *pipe >= 0)
+    };
+    for (_, pipe) in hired() {
+        // SAFETY: the pipe is open while it is in a slot, and the buffer has two bytes.
+        unsafe { libc::write(pipe, b"\n\n".as_ptr().cast(), 2) };
+    }
+    for (process, _) in hired() {
+        // SAFETY: no status is asked for, so no pointer is used.
+        unsafe { libc::waitpid(process, std::ptr::null_mut(), 0) };
     }
 }
 

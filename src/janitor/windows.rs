@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, Once};
 
-static CHARGE: Mutex<Option<(u32, PathBuf)>> = Mutex::new(None);
+static CHARGES: Mutex<Vec<(u32, PathBuf)>> = Mutex::new(Vec::new());
 
 unsafe extern "C" {
     safe fn atexit(hook: extern "C" fn()) -> std::ffi::c_int;
@@ -21,23 +21,28 @@ impl Janitor {
         Ok(Self(folder.to_owned()))
     }
 
-    pub fn watch(&mut self, browser: &Child) {
-        if let Ok(mut charge) = CHARGE.lock() {
-            *charge = Some((browser.id(), self.0.clone()));
+    pub fn watch(&mut self, leader: &Child) {
+        if let Ok(mut charges) = CHARGES.lock() {
+            charges.push((leader.id(), self.0.clone()));
         }
     }
 }
 
 impl Drop for Janitor {
     fn drop(&mut self) {
-        clean_up();
+        end_charges(|folder| folder == self.0);
     }
 }
 
 extern "C" fn clean_up() {
-    if let Some((browser, folder)) = CHARGE.lock().ok().and_then(|mut charge| charge.take()) {
+    end_charges(|_| true);
+}
+
+fn end_charges(is_due: impl Fn(&Path) -> bool) {
+    let Ok(mut charges) = CHARGES.lock() else { return };
+    for (leader, folder) in charges.extract_if(.., |(_, folder)| is_due(folder)) {
         let mut kill = Command::new("taskkill");
-        kill.args(["/F", "/T", "/PID", &browser.to_string()]);
+        kill.args(["/F", "/T", "/PID", &leader.to_string()]);
         let _ = kill.stdout(Stdio::null()).stderr(Stdio::null()).status();
         let _ = std::fs::remove_dir_all(folder);
     }

@@ -1,0 +1,346 @@
+//! What an assertion says of the page, and one look at whether that is so.
+
+use serde_json::Value;
+
+use super::aria::Template;
+use super::outline::{self, Steadier};
+use super::text::Comparison;
+use crate::dom::{Matcher, normalise};
+use crate::driver::{Attempt, Obstacle, Tab, Target};
+use crate::heal::{Property, Purpose};
+use crate::ladder::Intent;
+use crate::record::Record;
+use crate::secret::MASK;
+
+const LONGEST_SHOWN: usize = 400;
+const ERRORS_SHOWN: usize = 5;
+
+pub(super) enum Claim {
+    Text(Comparison, Matcher),
+    Texts(Comparison, Vec<Matcher>),
+    Value(Matcher),
+    Values(Vec<Matcher>),
+    Count(usize),
+    Visible(bool),
+    Attached,
+    Checked,
+    /// A property of the page's scripts that is true or false, and the words for each.
+    Is(&'static str, bool, [&'static str; 2]),
+    InViewport(f64),
+    /// With no matcher, that it is there.
+    Attribute(String, Option<Matcher>),
+    Classes(String),
+    Css(String, Matcher),
+    Role(&'static str),
+    Name(Matcher),
+    Aria(Template),
+    Url(Matcher, Option<url::Url>),
+    Title(Matcher),
+    /// But for those that match.
+    NoErrors(Vec<Matcher>),
+}
+
+fn shown(matcher: &Matcher) -> String {
+    match matcher {
+        Matcher::Regex(regex) => format!("a match for /{regex}/"),
+        other => format!("{:?}", other.text().unwrap_or_default()),
+    }
+}
+
+fn listed(items: impl IntoIterator<Item = String>) -> String {
+    format!("[{}]", items.into_iter().collect::<Vec<_>>().join(", "))
+}
+
+fn describe_count(count: usize) -> String {
+    format!("{count} element{}", if count == 1 { "" } else { "s" })
+}
+
+fn either(holds: bool, [yes, no]: [&str; 2]) -> String {
+    if holds { yes } else { no }.to_owned()
+}
+
+pub(super) fn clip(text: &str) -> String {
+    let shown: String = text.chars().take(LONGEST_SHOWN).collect();
+    if shown.len() < text.len() { shown + "…" } else { shown }
+}
+
+fn quote(text: &str) -> String {
+    format!("{:?}", clip(text))
+}
+
+const VISIBLE: [&str; 2] = ["visible", "hidden"];
+const ATTACHED: [&str; 2] = ["attached", "not attached"];
+const CHECKED: [&str; 2] = ["checked", "not checked"];
+
+impl Claim {
+    pub fn intent(&self, is_negated: bool) -> Intent {
+        let is_blank = |text: &Matcher| Comparison::WholeText.holds(text, "");
+        let (property, is_absence) = match self {
+            // That there is no text yet proves as little as that there is no element yet.
+            Self::Text(_, text) | Self::Title(text) => {
+                (Property::Text, is_blank(text) || is_negated)
+            }
+            Self::Value(value) => {
+                (Property::Value, Comparison::Verbatim.holds(value, "") || is_negated)
+            }
+            Self::Values(values) => (Property::Value, values.is_empty() || is_negated),
+            Self::Count(count) if *count == 0 && !is_negated => return Intent::Absence,
+            Self::Texts(_, texts) if texts.is_empty() || is_negated => return Intent::Absence,
+            Self::NoErrors(_) => return Intent::Absence,
+            // A role and a name are how healing knows an element, so these take no substitute.
+            Self::Role(_) | Self::Name(_) if is_negated => return Intent::Absence,
+            Self::Count(_) | Self::Texts(..) | Self::Role(_) | Self::Name(_) => {
+                return Intent::Count;
+            }
+            Self::Aria(_) if !is_negated => return Intent::Snapshot,
+            Self::Visible(visible) => (Property::Visibility, *visible == is_negated),
+            Self::Attached | Self::InViewport(_) => (Property::Visibility, is_negated),
+            Self::Is("empty", ..) => (Property::Text, !is_negated),
+            Self::Checked | Self::Url(..) => (Property::Checked, is_negated),
+            Self::Is(..)
+            | Self::Attribute(..)
+            | Self::Classes(_)
+            | Self::Css(..)
+            | Self::Aria(_) => (Property::State, is_negated),
+        };
+        if is_absence { Intent::Absence } else { Intent::Assert(Purpose::Read(property)) }
+    }
+
+    pub fn attribute(&self) -> Option<String> {
+        match self {
+            Self::Attribute(name, _) => Some(name.clone()),
+            Self::Classes(_) => Some("class".to_owned()),
+            _ => None,
+        }
+    }
+
+    /// Why it could never fail, or never hold.
+    pub fn mistake(&self) -> Option<&'static str> {
+        match self {
+            Self::Texts(Comparison::PartOfText, texts) if texts.is_empty() => {
+                Some("the list of texts is empty")
+            }
+            Self::Classes(classes) if classes.trim().is_empty() => Some("no class is named"),
+            Self::Attribute(name, _) if name.trim().is_empty() => Some("no attribute is named"),
+            Self::InViewport(ratio) if !(0.0..=1.0).contains(ratio) => {
+                Some("a ratio is from 0 to 1")
+            }
+            Self::NoErrors(allowed) if allowed.iter().any(|allowed| allowed.matches("")) => {
+                Some("an empty pattern would allow every error")
+            }
+            _ => None,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Text(Comparison::PartOfText, text) => format!("text with {}", shown(text)),
+            Self::Texts(Comparison::PartOfText, texts) => {
+                format!("texts with {}, in this order", listed(texts.iter().map(shown)))
+            }
+            Self::Texts(_, texts) | Self::Values(texts) => listed(texts.iter().map(shown)),
+            Self::Text(_, text)
+            | Self::Value(text)
+            | Self::Url(text, _)
+            | Self::Title(text)
+            | Self::Name(text) => shown(text),
+            Self::Count(count) => describe_count(*count),
+            Self::Visible(visible) => either(*visible, VISIBLE),
+            Self::Attached => either(true, ATTACHED),
+            Self::Checked => either(true, CHECKED),
+            Self::Is(_, wanted, words) => either(*wanted, *words),
+            Self::InViewport(ratio) if *ratio > 0.0 => {
+                format!("{:.0}% in the viewport", ratio * 100.0)
+            }
+            Self::InViewport(_) => "in the viewport".to_owned(),
+            Self::Attribute(name, None) => format!("an attribute {name}"),
+            Self::Attribute(name, Some(value)) | Self::Css(name, value) => {
+                format!("{name}: {}", shown(value))
+            }
+            Self::Classes(classes) => format!("classes with {classes:?}"),
+            Self::Role(role) => format!("the role {role}"),
+            Self::Aria(template) => template.to_string(),
+            Self::NoErrors(_) => "no console errors".to_owned(),
+        }
+    }
+
+    /// Whether it holds, and what the page shows. `target` is `None` for a claim about the page.
+    pub async fn look(
+        &self,
+        tab: &Tab,
+        element: Option<&Target>,
+        is_negated: bool,
+        record: &Record,
+    ) -> Attempt<(bool, String)> {
+        let Some(target) = element else { return self.look_at_page(tab, is_negated, record).await };
+        let exactly =
+            |expected: &Matcher, actual: &str| Comparison::Verbatim.holds(expected, actual);
+        let attribute = async |name: &str| {
+            let value: Option<String> = tab.property(target, "attribute", name).await?;
+            let shown = value
+                .as_deref()
+                .map_or(format!("no attribute {name}"), |it| format!("{name}: {}", quote(it)));
+            Ok::<_, Obstacle>((value, shown))
+        };
+        Ok(match self {
+            Self::Text(comparison, expected) => {
+                let text = tab.text(target).await?;
+                (comparison.holds(expected, &text), quote(&normalise(&text)))
+            }
+            Self::Texts(comparison, expected) => {
+                let texts = tab.texts(target, false).await?;
+                let mut rest = texts.iter();
+                let holds = expected
+                    .iter()
+                    .all(|expected| rest.any(|text| comparison.holds(expected, text)))
+                    && (matches!(comparison, Comparison::PartOfText)
+                        || texts.len() == expected.len());
+                (holds, clip(&listed(texts.iter().map(|text| quote(&normalise(text))))))
+            }
+            Self::Value(expected) => {
+                let value = tab.value(target).await?;
+                let is_masked = value.is_password && !value.text.is_empty();
+                let shown = if is_masked { MASK.to_owned() } else { quote(&value.text) };
+                (exactly(expected, &value.text), shown)
+            }
+            Self::Values(expected) => {
+                let values: Vec<String> = tab.property(target, "values", "").await?;
+                let holds = values.len() == expected.len()
+                    && expected
+                        .iter()
+                        .zip(&values)
+                        .all(|(expected, value)| exactly(expected, value));
+                (holds, clip(&Value::from(values).to_string()))
+            }
+            Self::Count(expected) => {
+                let count = tab.count(target).await?;
+                (count == *expected, describe_count(count))
+            }
+            Self::Visible(expected) => {
+                let is_visible = match *expected == is_negated {
+                    true => !tab.is_hidden_or_absent(target).await?,
+                    false => tab.is_visible(target).await?,
+                };
+                (is_visible == *expected, either(is_visible, VISIBLE))
+            }
+            Self::Attached => {
+                let is_attached = match is_negated {
+                    true => tab.is_attached(target).await?,
+                    false => tab.is_visible(target).await.map(|_| true)?,
+                };
+                (is_attached, either(is_attached, ATTACHED))
+            }
+            Self::Checked => {
+                let is_checked = tab.is_checked(target).await?;
+                (is_checked, either(is_checked, CHECKED))
+            }
+            Self::Is(property, wanted, words) => {
+                let is_so: bool = tab.property(target, property, "").await?;
+                (is_so == *wanted, either(is_so, *words))
+            }
+            Self::InViewport(ratio) => {
+                let share: f64 = tab.property(target, "shareInViewport", "").await?;
+                (
+                    share > 0.0 && share >= ratio - 1e-6,
+                    format!("{:.0}% in the viewport", share * 100.0),
+                )
+            }
+            Self::Attribute(name, expected) => {
+                let (value, shown) = attribute(name).await?;
+                // White space between classes means nothing.
+                let comparison =
+                    if name == "class" { Comparison::WholeText } else { Comparison::Verbatim };
+                let value =
+                    value.or_else(|| (name == "class" && expected.is_some()).then(String::new));
+                (
+                    value.is_some_and(|value| {
+                        expected.iter().all(|it| comparison.holds(it, &value))
+                    }),
+                    shown,
+                )
+            }
+            Self::Classes(expected) => {
+                let (value, shown) = attribute("class").await?;
+                let has = |class: &str| {
+                    value.iter().flat_map(|all| all.split_whitespace()).any(|it| it == class)
+                };
+                (expected.split_whitespace().all(has), shown)
+            }
+            Self::Css(name, expected) => {
+                let value: String = tab.property(target, "css", name).await?;
+                (exactly(expected, &value), format!("{name}: {}", quote(&value)))
+            }
+            Self::Role(expected) => {
+                let role: String = tab.property(target, "role", "").await?;
+                (
+                    role == *expected,
+                    if role.is_empty() { "no role".to_owned() } else { format!("the role {role}") },
+                )
+            }
+            Self::Name(expected) => {
+                let name: String = tab.property(target, "name", "").await?;
+                (Comparison::WholeText.holds(expected, &name), quote(&name))
+            }
+            Self::Aria(template) => look_at_outline(template, tab, element, record).await?,
+            Self::Url(..) | Self::Title(_) | Self::NoErrors(_) => {
+                self.look_at_page(tab, is_negated, record).await?
+            }
+        })
+    }
+
+    async fn look_at_page(
+        &self,
+        tab: &Tab,
+        is_negated: bool,
+        record: &Record,
+    ) -> Attempt<(bool, String)> {
+        if self.intent(is_negated) == Intent::Absence {
+            tab.require_loaded_document().await?;
+        }
+        Ok(match self {
+            Self::Url(expected, base) => {
+                let url = tab.url().await?;
+                (is_same_url(expected, base.as_ref(), &url), quote(&url))
+            }
+            Self::Title(expected) => {
+                let title = tab.title().await?;
+                (Comparison::WholeText.holds(expected, &title), quote(&title))
+            }
+            Self::Aria(template) => look_at_outline(template, tab, None, record).await?,
+            Self::NoErrors(allowed) => {
+                let mut errors = tab.distinct_errors();
+                errors.retain(|error| {
+                    !allowed.iter().any(|allowed| Comparison::PartOfText.holds(allowed, error))
+                });
+                let shown = listed(errors.iter().take(ERRORS_SHOWN).map(|error| quote(error)));
+                if !errors.is_empty() && !is_negated {
+                    // An error that has been logged stays logged, so waiting cannot help.
+                    let reason = format!("the page has logged {} of them: {shown}", errors.len());
+                    return Err(Obstacle::Fatal(crate::ErrorKind::Assertion, reason));
+                }
+                (errors.is_empty(), shown)
+            }
+            _ => return Err(Obstacle::mistake("the assertion needs an element")),
+        })
+    }
+}
+
+async fn look_at_outline(
+    template: &Template,
+    tab: &Tab,
+    element: Option<&Target>,
+    record: &Record,
+) -> Attempt<(bool, String)> {
+    let lines = tab.outline(element, &[]).await?;
+    let steadier = Steadier { record, origin: String::new(), redactions: &[] };
+    Ok((template.matches(&lines), outline::write(&lines, &steadier).trim_end().to_owned()))
+}
+
+fn is_same_url(expected: &Matcher, base: Option<&url::Url>, actual: &str) -> bool {
+    let (Some(text), Ok(actual)) = (expected.text(), url::Url::parse(actual)) else {
+        return Comparison::Verbatim.holds(expected, actual);
+    };
+    // Against the page's own root, so that "" or "#top" cannot match just any page.
+    let base = base.cloned().or_else(|| actual.join("/").ok());
+    url::Url::options().base_url(base.as_ref()).parse(text).is_ok_and(|expected| expected == actual)
+}

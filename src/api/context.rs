@@ -1,0 +1,281 @@
+//! A browser context: one user's cookies, storage and tabs.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::standing::arrangement;
+use super::step::Draft;
+use super::storage::{add_cookies, cookies_of};
+use super::{Browser, Clock, Cookie, Page, Step, StorageState, Text};
+use crate::config::{Settings, Value, check_geolocation};
+use crate::error::Result;
+use crate::ladder::{Intent, Scene, Stage, Venue, in_time};
+
+/// One user's browser: tabs that share cookies and storage with each other, and with no other
+/// context. Clones are the same context. It is closed when its test ends.
+///
+/// A test gets its own as an argument, or from [`Page::context`]; [`Browser::new_context`] makes
+/// more.
+#[derive(Clone)]
+pub struct Context {
+    /// That of its lobby.
+    pub(crate) scene: Arc<Scene>,
+}
+
+impl Context {
+    pub(crate) async fn open(
+        stage: &Arc<Stage>,
+        settings: Arc<Settings>,
+        state: Option<StorageState>,
+    ) -> Result<Self> {
+        let from_file = settings.profile.storage_state.as_ref().filter(|_| state.is_none());
+        let state = from_file.map(StorageState::load).transpose()?.or(state);
+        let venue = Venue::open(stage, settings).await?;
+        if let Some(state) = state {
+            in_time(state.restore(&venue.group)).await?;
+        }
+        Ok(Self { scene: venue.lobby() })
+    }
+
+    pub(crate) async fn open_page(&self) -> Result<Page> {
+        let venue = &self.scene.venue;
+        Ok(Page::new(venue.scene_of(&in_time(venue.group.open_tab()).await?)))
+    }
+
+    /// Opens a blank tab.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// let second = context.new_page().await?;
+    /// second.goto("/cart").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn new_page(&self) -> Step<Page> {
+        let context = self.clone();
+        Step::new(arrangement(&self.scene, "new_page"), |draft| {
+            Box::pin(draft.run(false, async move { context.open_page().await }))
+        })
+    }
+
+    /// Its open tabs and popups, oldest first.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// assert_eq!(context.pages().len(), 1);
+    /// # Ok(()) }
+    /// ```
+    pub fn pages(&self) -> Vec<Page> {
+        let venue = &self.scene.venue;
+        venue.group.tabs().iter().map(|tab| Page::new(venue.scene_of(tab))).collect()
+    }
+
+    /// The browser that it is in.
+    pub fn browser(&self) -> Browser {
+        Browser { stage: Arc::clone(&self.scene.venue.stage) }
+    }
+
+    /// The clock of all its pages.
+    pub fn clock(&self) -> Clock {
+        Clock(self.clone())
+    }
+
+    /// Its cookies, once its pages have had the answers that could set more.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// assert!(context.cookies().await?.iter().any(|cookie| cookie.name == "session"));
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn cookies(&self) -> Step<Vec<Cookie>> {
+        self.draft("cookies", Intent::Count)
+            .step_with((), |turn, ()| Box::pin(cookies_of(turn.tab.group())))
+    }
+
+    /// Adds cookies, or replaces those of the same name, domain and path.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, Cookie};
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.add_cookies([Cookie::new("theme", "dark").with_domain("localhost")]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn add_cookies(&self, cookies: impl IntoIterator<Item = Cookie>) -> Step {
+        let draft = self.draft("add_cookies", Intent::Wait);
+        let mut cookies: Vec<_> = cookies.into_iter().collect();
+        let base = self.scene.venue.base_url();
+        for cookie in cookies.iter_mut().filter(|cookie| cookie.domain.is_empty()) {
+            let Some(host) = base.as_ref().and_then(|base| base.host_str()) else {
+                let name = &cookie.name;
+                return draft.refuse(format!(
+                    "the cookie {name:?} has no domain, and no base URL is set; add .with_domain(…)"
+                ));
+            };
+            cookie.domain = host.to_owned();
+        }
+        draft.step_with(cookies, |turn, cookies| Box::pin(add_cookies(turn.tab.group(), cookies)))
+    }
+
+    /// Removes all its cookies.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.clear_cookies().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn clear_cookies(&self) -> Step {
+        self.draft("clear_cookies", Intent::Wait)
+            .step_with((), |turn, ()| Box::pin(turn.tab.group().clear_cookies()))
+    }
+
+    /// Its cookies and local storage, once its pages have had their answers. [`StorageState`] has
+    /// an example.
+    #[track_caller]
+    pub fn storage_state(&self) -> Step<StorageState> {
+        self.draft("storage_state", Intent::Count)
+            .step_with((), |turn, ()| Box::pin(StorageState::of(turn.tab.group())))
+    }
+
+    /// Replaces its cookies and local storage.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, StorageState};
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.set_storage_state(&StorageState::load("tests/ada.json")?).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_storage_state(&self, state: &StorageState) -> Step {
+        self.draft("set_storage_state", Intent::Wait)
+            .step_with(state.clone(), |turn, state| Box::pin(state.restore(turn.tab.group())))
+    }
+
+    /// Cuts its pages off from the network, or connects them again.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.set_offline(true).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_offline(&self, offline: bool) -> Step {
+        self.draft("set_offline", Intent::Wait)
+            .step_with(offline, |turn, offline| Box::pin(turn.tab.set_offline(*offline)))
+    }
+
+    /// Answers any server that asks for HTTP authentication, such as basic.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.set_http_credentials("ada", Secret::new("hunter2")).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_http_credentials(&self, user: impl AsRef<str>, password: impl Into<Text>) -> Step {
+        let credentials = (user.as_ref().to_owned(), password.into().reveal(&self.scene.record));
+        arrangement(&self.scene, "set_http_credentials")
+            .step_with(credentials, |turn, (user, password)| {
+                Box::pin(turn.tab.set_credentials(user, password))
+            })
+    }
+
+    /// Puts its user at this place. A page needs the `geolocation` permission to learn of it.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.grant_permissions(["geolocation"]).await?;
+    /// context.set_geolocation(48.86, 2.35).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_geolocation(&self, latitude: f64, longitude: f64) -> Step {
+        let draft = arrangement(&self.scene, "set_geolocation");
+        match check_geolocation(latitude, longitude) {
+            Ok(place) => {
+                draft.step_with(place, |turn, place| Box::pin(turn.tab.set_geolocation(*place)))
+            }
+            Err(mistake) => draft.refuse(mistake),
+        }
+    }
+
+    /// Lets every site do these things without asking, beside those granted before, and denies all
+    /// others. The names are the web's, such as `geolocation`, `camera` and `clipboard-read`.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.grant_permissions(["clipboard-read", "clipboard-write"]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn grant_permissions(&self, permissions: impl IntoIterator<Item: AsRef<str>>) -> Step {
+        let draft = arrangement(&self.scene, "grant_permissions");
+        match Value::List(permissions.into_iter().map(|name| name.as_ref().to_owned()).collect())
+            .permissions()
+        {
+            Ok(granted) => {
+                draft.step_with(granted, |turn, granted| Box::pin(turn.tab.group().grant(granted)))
+            }
+            Err(mistake) => draft.refuse(mistake),
+        }
+    }
+
+    /// Takes back all permissions.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.clear_permissions().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn clear_permissions(&self) -> Step {
+        arrangement(&self.scene, "clear_permissions")
+            .step_with((), |turn, ()| Box::pin(turn.tab.group().clear_permissions()))
+    }
+
+    /// Closes all its pages, once they have settled.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.close().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn close(&self) -> Step {
+        let (venue, was_closed) =
+            (Arc::clone(&self.scene.venue), self.scene.tab.check_alive().is_err());
+        let settled = self
+            .draft("close", Intent::Wait)
+            .step_with((), |_, ()| Box::pin(std::future::ready(Ok(()))));
+        settled.map(move |outcome| {
+            venue.close();
+            if was_closed { Ok(()) } else { outcome }
+        })
+    }
+
+    #[track_caller]
+    pub(super) fn draft(&self, name: &str, intent: Intent) -> Draft {
+        let mut draft = Draft::new(&self.scene, name, intent, None);
+        // There is no one screen to show a model.
+        draft.plan.options.ai = Some(false);
+        draft
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Context").field(&self.pages()).finish()
+    }
+}

@@ -1,0 +1,40 @@
+//! Runs a handler of the user's beside the test, so that its failure is the test's.
+
+use std::panic::{AssertUnwindSafe, Location};
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+
+use crate::error::{Result, panic_text};
+use crate::ladder::{Scene, Stage};
+
+#[derive(Clone)]
+pub(super) struct Errand {
+    stage: Arc<Stage>,
+    /// Such as `the route's handler at tests/e2e.rs:9:10`.
+    name: Arc<str>,
+}
+
+impl Errand {
+    #[track_caller]
+    pub fn new(scene: &Scene, what: &str) -> Self {
+        let name = format!("{what} at {}", Location::caller()).into();
+        Self { stage: Arc::clone(&scene.venue.stage), name }
+    }
+
+    /// May be called on any thread.
+    pub fn run(&self, work: impl Future<Output = Result> + Send + 'static) {
+        let errand = self.clone();
+        self.stage.runtime.spawn(async move {
+            match AssertUnwindSafe(work).catch_unwind().await {
+                Ok(Ok(())) => {}
+                Ok(Err(error)) => errand.fail(&format!("failed: {error}")),
+                Err(panic) => errand.fail(&format!("panicked: {}", panic_text(&*panic))),
+            }
+        });
+    }
+
+    pub fn fail(&self, problem: &str) {
+        self.stage.fault(format!("{} {problem}", self.name));
+    }
+}

@@ -1,0 +1,205 @@
+//! Requests and responses, as a test sees them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use super::Step;
+use super::step::Draft;
+use crate::driver::{Attempt, Exchange, Headers, Obstacle, Received, Sent};
+use crate::error::{Error, ErrorKind, Result};
+use crate::ladder::{Intent, Scene};
+use crate::record::without_url_secrets;
+
+/// What the page asked a server for.
+///
+/// ```no_run
+/// # use mendwright::{prelude::*, serde_json::Value};
+/// # async fn example(page: Page) -> Result {
+/// let request = page.wait_for_request("**/api/orders");
+/// page.get_by_role(Role::Button).name("Order").click().await?;
+/// let request = request.await?;
+/// assert_eq!(request.method(), "POST");
+/// assert_eq!(request.header("content-type"), Some("application/json"));
+/// assert_eq!(request.post_data_json::<Value>()?["quantity"], 2);
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Request(pub(super) Arc<Sent>);
+
+fn first<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
+    let found = headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+    found.map(|(_, value)| value.as_str())
+}
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
+    serde_json::from_slice(body)
+        .map_err(|error| format!("the body is no {} in JSON: {error}", std::any::type_name::<T>()))
+}
+
+impl Request {
+    /// The whole URL, without its fragment.
+    pub fn url(&self) -> &str {
+        &self.0.url
+    }
+
+    /// Such as `GET`.
+    pub fn method(&self) -> &str {
+        &self.0.method
+    }
+
+    /// What it is for: `document`, `script`, `stylesheet`, `image`, `font`, `fetch`, `xhr` and so on.
+    pub fn resource_type(&self) -> &str {
+        &self.0.resource_type
+    }
+
+    /// A header's first value. `name` may be in any case.
+    pub fn header(&self, name: impl AsRef<str>) -> Option<&str> {
+        first(&self.0.headers, name.as_ref())
+    }
+
+    /// The headers that the page set, with their names in lower case. The browser adds cookies and
+    /// a few others later.
+    pub fn headers(&self) -> &[(String, String)] {
+        &self.0.headers
+    }
+
+    /// The body, if it has one and that is text.
+    pub fn post_data(&self) -> Option<&str> {
+        std::str::from_utf8(self.post_data_buffer()?).ok()
+    }
+
+    /// The body, if it has one. The browser leaves out the content of files.
+    pub fn post_data_buffer(&self) -> Option<&[u8]> {
+        self.0.body.as_deref()
+    }
+
+    /// The body, read as JSON.
+    #[track_caller]
+    pub fn post_data_json<T: DeserializeOwned>(&self) -> Result<T> {
+        let site = std::panic::Location::caller();
+        parse(self.post_data_buffer().unwrap_or_default())
+            .map_err(|problem| Error::new(ErrorKind::Other, format!("{problem}\n  at {site}")))
+    }
+}
+
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Request({} {})", self.method(), without_url_secrets(self.url()))
+    }
+}
+
+/// What a server, or a route, answered.
+///
+/// ```no_run
+/// # use mendwright::{prelude::*, serde_json::Value};
+/// # async fn example(page: Page) -> Result {
+/// let response = page.wait_for_response("**/api/orders");
+/// page.get_by_role(Role::Button).name("Order").click().await?;
+/// let response = response.await?;
+/// assert_eq!(response.status(), 201);
+/// assert_eq!(response.json::<Value>().await?["state"], "placed");
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Response {
+    pub(super) lobby: Arc<Scene>,
+    pub(super) request: Request,
+    pub(super) received: Received,
+    pub(super) body: Body,
+}
+
+#[derive(Clone)]
+pub(super) enum Body {
+    InBrowser(Arc<Exchange>),
+    Fetched(Arc<[u8]>),
+}
+
+impl Body {
+    pub async fn read(&self) -> Attempt<Vec<u8>> {
+        match self {
+            Self::InBrowser(exchange) => exchange.body().await,
+            Self::Fetched(bytes) => Ok(bytes.to_vec()),
+        }
+    }
+}
+
+impl Response {
+    /// The request that it answers.
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    /// That request's URL.
+    pub fn url(&self) -> &str {
+        self.request.url()
+    }
+
+    /// The HTTP status.
+    pub fn status(&self) -> u16 {
+        self.received.status
+    }
+
+    /// The words after the status, such as `Not Found`. HTTP/2 has none.
+    pub fn status_text(&self) -> &str {
+        &self.received.status_text
+    }
+
+    /// Whether the status is from 200 to 299.
+    pub fn ok(&self) -> bool {
+        (200..300).contains(&self.status())
+    }
+
+    /// A header's first value. `name` may be in any case.
+    pub fn header(&self, name: impl AsRef<str>) -> Option<&str> {
+        first(&self.received.headers, name.as_ref())
+    }
+
+    /// The headers, with their names in lower case. For `set-cookie`, see
+    /// [`Context::cookies`](crate::Context::cookies).
+    pub fn headers(&self) -> &[(String, String)] {
+        &self.received.headers
+    }
+
+    /// Waits for the whole body.
+    #[track_caller]
+    pub fn body(&self) -> Step<Vec<u8>> {
+        self.read("response.body", Ok)
+    }
+
+    /// Waits for the whole body, as text.
+    #[track_caller]
+    pub fn text(&self) -> Step<String> {
+        self.read("response.text", |body| {
+            String::from_utf8(body).map_err(|_| "the body is not UTF-8".to_owned())
+        })
+    }
+
+    /// Waits for the whole body, and reads it as JSON.
+    #[track_caller]
+    pub fn json<T: DeserializeOwned + Send + 'static>(&self) -> Step<T> {
+        self.read("response.json", |body| parse(&body))
+    }
+
+    #[track_caller]
+    fn read<T: Send + 'static>(
+        &self,
+        name: &str,
+        read: fn(Vec<u8>) -> Result<T, String>,
+    ) -> Step<T> {
+        let draft = Draft::new(&self.lobby, name, Intent::Wait, None).unsettled();
+        draft.step_with((self.body.clone(), read), |_, (body, read)| {
+            Box::pin(async move {
+                read(body.read().await?)
+                    .map_err(|problem| Obstacle::Fatal(ErrorKind::Other, problem))
+            })
+        })
+    }
+}
+
+impl fmt::Debug for Response {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Response({} from {})", self.status(), without_url_secrets(self.url()))
+    }
+}

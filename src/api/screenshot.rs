@@ -1,0 +1,315 @@
+//! Screenshots, and their comparison with one that insta keeps.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::sync::Arc;
+
+use super::expect::soften;
+use super::step::{Draft, step_options};
+use super::{Expect, Locator, Page};
+use crate::driver::{Attempt, Framing, Obstacle, Target};
+use crate::error::{Error, ErrorKind, Result};
+use crate::image::Image;
+use crate::ladder::{Intent, Operation, Scene, Turn};
+use crate::naming::file_stem;
+
+/// A step that gives a PNG, with one pixel to a CSS pixel. It hides the caret, ends the animations
+/// that have an end, and shows the others at their start.
+#[must_use = "a step does nothing until it is awaited: add `.await?`"]
+pub struct Screenshot {
+    draft: Draft,
+    framing: Framing,
+}
+
+/// The step that [`to_have_screenshot`](Expect::to_have_screenshot) makes.
+#[must_use = "a step does nothing until it is awaited: add `.await?`"]
+pub struct ScreenshotAssertion {
+    draft: Draft,
+    framing: Framing,
+    name: String,
+    tolerance: Tolerance,
+    is_soft: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Tolerance {
+    threshold: f64,
+    pixels: Option<usize>,
+    ratio: Option<f64>,
+}
+
+macro_rules! framing_options {
+    ($($name:ident),*) => {$(
+        step_options!($name);
+
+        impl $name {
+            /// Whether a page's screenshot covers all that can be scrolled to, not just the viewport.
+            pub fn full_page(mut self, full_page: bool) -> Self {
+                if self.draft.plan.subject.is_some() {
+                    self.draft.plan.mistake = Some("an element's screenshot takes no .full_page(…)".to_owned());
+                }
+                self.framing.is_full_page = full_page;
+                self
+            }
+
+            /// Paints over every element that `locator` matches, such as a clock or an avatar.
+            pub fn mask(mut self, locator: impl Into<Locator>) -> Self {
+                let selector = locator.into().subject.selector;
+                if let Some(mistake) = selector.mistake() {
+                    self.draft.plan.mistake = Some(format!("in a mask, {mistake}"));
+                }
+                self.framing.masks.push(Target { selector, ..Target::default() });
+                self
+            }
+        }
+    )*};
+}
+
+framing_options!(Screenshot, ScreenshotAssertion);
+
+macro_rules! screenshots_of {
+    ($($subject:ty),*) => {$(
+        impl $subject {
+            /// Takes a screenshot, once the page has settled.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// std::fs::write("cart.png", page.screenshot().full_page(true).await?)?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn screenshot(&self) -> Screenshot {
+                Screenshot { draft: self.draft("screenshot", Intent::Snapshot), framing: Framing::default() }
+            }
+        }
+
+        impl Expect<$subject> {
+            /// It looks as it does in the stored screenshot of this name, once two frames in a row
+            /// are the same.
+            ///
+            /// insta keeps that in `snapshots/` beside the source file, one for each operating
+            /// system. So `cargo insta review` shows a new or a changed one, and
+            /// `INSTA_UPDATE=always` writes it. A failure leaves an image of the differences.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// expect(&page).to_have_screenshot("cart").mask(page.locator("time")).await?;
+            /// expect(page.locator("canvas")).to_have_screenshot("chart").max_diff_pixels(20).await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn to_have_screenshot(self, name: impl AsRef<str>) -> ScreenshotAssertion {
+                let draft = self.subject.draft(&self.name("to_have_screenshot"), Intent::Snapshot);
+                ScreenshotAssertion::new(draft, name.as_ref(), self.is_negated, self.is_soft)
+            }
+        }
+    )*};
+}
+
+screenshots_of!(Page, Locator);
+
+impl IntoFuture for Screenshot {
+    type Output = Result<Vec<u8>>;
+    type IntoFuture = Pin<Box<dyn Future<Output = Result<Vec<u8>>> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let has_element = self.draft.plan.subject.is_some();
+        let step =
+            self.draft.step_with((has_element, self.framing), |turn, (has_element, framing)| {
+                Box::pin(turn.tab.shoot(has_element.then_some(turn.target), framing))
+            });
+        step.into_future()
+    }
+}
+
+impl ScreenshotAssertion {
+    fn new(mut draft: Draft, name: &str, is_negated: bool, is_soft: bool) -> Self {
+        if is_negated {
+            draft.plan.mistake = Some(
+                "any broken page differs from a screenshot, so this cannot be negated".to_owned(),
+            );
+        }
+        let name = name.strip_suffix(".png").unwrap_or(name);
+        // insta takes what follows the first dot for the extension.
+        let name = file_stem(&format!("{}-{name}-{}", draft.scene.name, std::env::consts::OS))
+            .replace('.', "_");
+        let tolerance = Tolerance { threshold: 0.1, pixels: None, ratio: None };
+        Self { draft, framing: Framing::default(), name, tolerance, is_soft }
+    }
+
+    /// By how much a pixel's red, green or blue may change and still count as the same, from 0 to
+    /// 1. The default is 0.1.
+    pub fn threshold(mut self, threshold: f64) -> Self {
+        self.tolerance.threshold = self.share(threshold);
+        self
+    }
+
+    /// How many pixels may differ. The default is none.
+    pub fn max_diff_pixels(mut self, pixels: usize) -> Self {
+        self.tolerance.pixels = Some(pixels);
+        self
+    }
+
+    /// What share of the pixels may differ, from 0 to 1. With both limits, the tighter one holds.
+    pub fn max_diff_pixel_ratio(mut self, ratio: f64) -> Self {
+        self.tolerance.ratio = Some(self.share(ratio));
+        self
+    }
+
+    fn share(&mut self, share: f64) -> f64 {
+        if !(0.0..1.0).contains(&share) {
+            self.draft.plan.mistake =
+                Some(format!("a tolerance is at least 0 and less than 1, not {share}"));
+        }
+        share
+    }
+
+    async fn check(self) -> Result {
+        let Self { mut draft, framing, name, tolerance, .. } = self;
+        let (scene, site) = (Arc::clone(&draft.scene), draft.plan.call.site);
+        let source = scene.folders.source_path(site.file());
+        let folder = source
+            .as_deref()
+            .and_then(Path::parent)
+            .unwrap_or(&scene.folders.package)
+            .join("snapshots");
+        let stored_path = folder.join(format!("{name}.snap.png"));
+        let stored_png = std::fs::read(&stored_path).ok();
+        let is_updating = std::env::var("INSTA_UPDATE")
+            .is_ok_and(|mode| ["always", "force", "1"].contains(&mode.as_str()));
+        let mut comparing = Comparing {
+            has_element: draft.plan.subject.is_some(),
+            framing,
+            tolerance,
+            stored: stored_png.as_deref().and_then(|png| Image::decode(png).ok()),
+            is_patient: !is_updating,
+            last: None,
+            still: None,
+        };
+        draft.plan.expected = Some(stored_path.display().to_string());
+        let outcome = draft.climb(&mut comparing).await;
+        let Some(Still { png, difference }) = comparing.still.take() else { return outcome };
+        if outcome.as_ref().is_err_and(|error| error.kind() != ErrorKind::Assertion) {
+            return outcome;
+        }
+        // Within the tolerance, insta is shown what it has, so that nothing is rewritten.
+        let is_close = comparing.stored.is_some() && difference.is_none();
+        if has_insta_accepted(
+            &folder,
+            &name,
+            stored_png.filter(|_| is_close).unwrap_or_else(|| png.clone()),
+        ) {
+            return Ok(());
+        }
+        let cause = outcome.err().map_or_else(
+            || format!("to_have_screenshot failed: no screenshot is stored as {}\n  at           {site}", stored_path.display()),
+            |error| error.to_string(),
+        );
+        let files = comparing.keep_evidence(&scene, &name, &png);
+        let help = "if the change is meant, run `cargo insta review`, or the test with INSTA_UPDATE=always";
+        Err(Error::new(ErrorKind::Assertion, format!("{cause}{files}\n  help         {help}")))
+    }
+}
+
+/// insta decides, by its own settings, whether to write, to leave for review or to fail.
+fn has_insta_accepted(folder: &Path, name: &str, png: Vec<u8>) -> bool {
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path(folder);
+    settings.set_prepend_module_to_snapshot(false);
+    let name = format!("{name}.png");
+    let assert =
+        || settings.bind(|| insta::assert_binary_snapshot!(&name, png, "to_have_screenshot"));
+    catch_unwind(AssertUnwindSafe(assert)).is_ok()
+}
+
+impl IntoFuture for ScreenshotAssertion {
+    type Output = Result;
+    type IntoFuture = Pin<Box<dyn Future<Output = Result> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let (stage, is_soft) = (Arc::clone(&self.draft.scene.venue.stage), self.is_soft);
+        Box::pin(async move { soften(&stage, is_soft, self.check().await) })
+    }
+}
+
+struct Comparing {
+    has_element: bool,
+    framing: Framing,
+    tolerance: Tolerance,
+    stored: Option<Image>,
+    /// Whether to wait for the page to become as it is stored.
+    is_patient: bool,
+    last: Option<Vec<u8>>,
+    still: Option<Still>,
+}
+
+/// A frame that was the same as the one before it.
+struct Still {
+    png: Vec<u8>,
+    difference: Option<String>,
+}
+
+impl Comparing {
+    fn difference(&self, png: &[u8]) -> Attempt<Option<String>> {
+        let Some(stored) = &self.stored else { return Ok(None) };
+        let actual = Image::decode(png).map_err(|error| {
+            Obstacle::Fatal(ErrorKind::Browser, format!("the screenshot is damaged: {error}"))
+        })?;
+        if (actual.width, actual.height) != (stored.width, stored.height) {
+            let size = |image: &Image| format!("{}x{}", image.width, image.height);
+            return Ok(Some(format!("an image of {}, not {}", size(&actual), size(stored))));
+        }
+        let Tolerance { threshold, pixels, ratio } = self.tolerance;
+        let by_ratio = ratio.map(|ratio| (ratio * (stored.width * stored.height) as f64) as usize);
+        let allowed = pixels.into_iter().chain(by_ratio).min().unwrap_or(0);
+        let count = actual.count_differences(stored, threshold);
+        Ok((count > allowed)
+            .then(|| format!("different in {count} pixels, where {allowed} may be")))
+    }
+
+    /// Returns the lines of a failure that name the files.
+    fn keep_evidence(&self, scene: &Scene, name: &str, png: &[u8]) -> String {
+        let marked = self.stored.as_ref().zip(Image::decode(png).ok());
+        let marked = marked.and_then(|(stored, actual)| {
+            actual.marked_against(stored, self.tolerance.threshold).encode().ok()
+        });
+        let stored = self.stored.as_ref().and_then(|stored| stored.encode().ok());
+        let images =
+            [("actual", Some(png)), ("expected", stored.as_deref()), ("diff", marked.as_deref())];
+        let keep = |(kind, png): (&str, Option<&[u8]>)| {
+            let kept: Result<PathBuf, String> =
+                scene.keep_file(&format!("{name}-{kind}.png"), png?);
+            let line = kept.map_or_else(|reason| reason, |path| path.display().to_string());
+            (kind != "expected")
+                .then(|| format!("\n  {:<11}  {line}", if kind == "diff" { kind } else { "image" }))
+        };
+        images.into_iter().filter_map(keep).collect()
+    }
+}
+
+impl Operation for &mut Comparing {
+    type Output = ();
+
+    async fn attempt(&mut self, Turn { tab, target, .. }: Turn<'_>) -> Attempt<()> {
+        let element = self.has_element.then_some(target);
+        let before = match self.last.take() {
+            Some(png) => png,
+            None => tab.shoot(element, &self.framing).await?,
+        };
+        let png = tab.shoot(element, &self.framing).await?;
+        self.last = Some(png.clone());
+        let known = self.still.take().filter(|still| still.png == png);
+        if png != before {
+            return Err(Obstacle::Pending("the screen keeps changing; mask what moves".to_owned()));
+        }
+        let difference =
+            known.map_or_else(|| self.difference(&png), |known| Ok(known.difference))?;
+        self.still = Some(Still { png, difference: difference.clone() });
+        difference
+            .filter(|_| self.is_patient)
+            .map_or(Ok(()), |difference| Err(Obstacle::Mismatch(difference)))
+    }
+}

@@ -1,0 +1,334 @@
+//! What a page or a whole context is told once, and then does all along: routes, scripts, handlers.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::errand::Errand;
+use super::step::Draft;
+use super::{Context, Dialog, Locator, Page, Route, Step, Text, UrlPattern};
+use crate::config::check_header;
+use crate::driver::{Aspect, PageCall, Paused, Prompt, RouteRule};
+use crate::error::{Error, ErrorKind, Result};
+use crate::ladder::{Handler, Intent, Overlay, Scene};
+use crate::sync::lock;
+
+/// A step that changes what the browser is told, and has no need of a settled page.
+#[track_caller]
+pub(super) fn arrangement(scene: &Arc<Scene>, name: &str) -> Draft {
+    Draft::new(scene, name, Intent::Wait, None).unsettled()
+}
+
+fn uses_of(draft: &Draft) -> AtomicU64 {
+    AtomicU64::new(draft.plan.options.times.map_or(u64::MAX, u64::from))
+}
+
+#[track_caller]
+fn route<H, F>(scene: &Arc<Scene>, url: UrlPattern, handler: H) -> Step
+where
+    H: FnOnce(Route) -> F + Clone + Send + Sync + 'static,
+    F: IntoFuture<Output = Result, IntoFuture: Send>,
+{
+    let draft = arrangement(scene, "route").taking(&["times"]);
+    let pattern = match url.compile(scene.venue.base_url().as_ref()) {
+        Ok(pattern) => pattern,
+        Err(mistake) => return draft.refuse(mistake),
+    };
+    let (errand, lobby) = (Errand::new(scene, "the route's handler"), scene.venue.lobby());
+    let handler = Box::new(move |paused: Paused| {
+        let (route, handler) =
+            (Route::new(paused, Arc::clone(&lobby), errand.clone()), handler.clone());
+        errand.run(async move {
+            let answering = handler(route).into_future();
+            answering.await
+        });
+    });
+    Step::new(draft, move |draft| {
+        let rule = Arc::new(RouteRule {
+            written: format!("{url:?}"),
+            pattern,
+            uses_left: uses_of(&draft),
+            handler,
+        });
+        let step = draft.step_with(rule, |turn, rule| {
+            turn.tab.rules().routes.push(Arc::clone(rule));
+            Box::pin(turn.tab.reapply(Aspect::Routing))
+        });
+        step.into_future()
+    })
+}
+
+/// With no `url`, all routes go.
+#[track_caller]
+fn unroute(scene: &Arc<Scene>, name: &str, url: Option<UrlPattern>) -> Step {
+    arrangement(scene, name).step_with(url.map(|url| format!("{url:?}")), |turn, url| {
+        Box::pin(async move {
+            let is_meant = |rule: &mut Arc<RouteRule>| url.as_ref().is_none_or(|url| *url == rule.written);
+            let removed = turn.tab.rules().routes.extract_if(.., is_meant).count();
+            match url.as_ref().filter(|_| removed == 0) {
+                // The mock that the test believes gone would go on answering.
+                Some(url) => Err(crate::driver::Obstacle::mistake(format!(
+                    "there is no route {url}; give the very pattern that route(…) was given, on the same page or context"
+                ))),
+                None => turn.tab.reapply(Aspect::Routing).await,
+            }
+        })
+    })
+}
+
+#[track_caller]
+fn expose<A, R, H, F>(scene: &Arc<Scene>, name: &str, function: H) -> Step
+where
+    A: DeserializeOwned,
+    R: Serialize,
+    H: FnOnce(A) -> F + Clone + Send + Sync + 'static,
+    F: Future<Output = Result<R>> + Send,
+{
+    let errand = Errand::new(scene, &format!("the function {name:?}, exposed"));
+    let called = move |call: PageCall| {
+        let function = function.clone();
+        errand.run(async move {
+            let result = async {
+                let running = function(arguments_as(&call.arguments)?);
+                Ok::<_, Error>(serde_json::to_value(running.await?)?)
+            };
+            let result = result.await;
+            call.answer(result.as_ref().cloned().map_err(Error::to_string)).await;
+            result.map(drop)
+        });
+    };
+    arrangement(scene, "expose_function")
+        .step_with((name.to_owned(), Arc::new(called)), |turn, (name, called)| {
+            Box::pin(turn.tab.expose(name, Arc::clone(called) as _))
+        })
+}
+
+/// One argument is taken as it is, and several as a tuple.
+fn arguments_as<A: DeserializeOwned>(arguments: &[Value]) -> Result<A> {
+    let all = Value::from(arguments);
+    let lone = (arguments.len() <= 1).then(|| A::deserialize(&all[0]).ok()).flatten();
+    lone.map_or_else(|| A::deserialize(&all), Ok).map_err(|_| {
+        let wanted = std::any::type_name::<A>();
+        Error::new(ErrorKind::Script, format!("the page's arguments {all} are no {wanted}"))
+    })
+}
+
+#[track_caller]
+fn on_dialog<H, F>(scene: &Arc<Scene>, handler: H)
+where
+    H: FnOnce(Dialog) -> F + Clone + Send + Sync + 'static,
+    F: Future<Output = Result> + Send,
+{
+    let errand = Errand::new(scene, "the dialog's handler");
+    let opened = move |prompt: Arc<Prompt>| {
+        let (dialog, handler) = (Dialog { prompt, is_in_charge: true }, handler.clone());
+        errand.run(async move { handler(dialog).await });
+    };
+    scene.tab.rules().on_dialog = Some(Arc::new(opened));
+}
+
+#[track_caller]
+fn set_headers(scene: &Arc<Scene>, headers: Vec<(String, Text)>) -> Step {
+    let draft = arrangement(scene, "set_extra_http_headers");
+    let headers: Vec<_> =
+        headers.into_iter().map(|(name, value)| (name, value.reveal(&scene.record))).collect();
+    if let Some(mistake) = headers.iter().find_map(|(name, value)| check_header(name, value).err())
+    {
+        return draft.refuse(mistake);
+    }
+    draft.step_with(headers, |turn, headers| {
+        turn.tab.rules().headers = headers.clone();
+        Box::pin(turn.tab.reapply(Aspect::Headers))
+    })
+}
+
+macro_rules! standing_orders {
+    ($($owner:ty),*) => {$(
+        impl $owner {
+            /// Hands each request for `url` to `handler`, which answers it through its [`Route`].
+            ///
+            /// A page's routes cover its frames, its workers and its popups; a context's cover all
+            /// its pages. The latest route is asked first, and a page's before its context's. With
+            /// [`times`](Step::times), it serves only so many requests. Routing turns off the HTTP
+            /// cache and goes past service workers.
+            ///
+            /// The handler is cloned for each request, so it shares state through an `Arc`. If it
+            /// fails or panics, so does the test.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.route("**/api/orders", |route| route.fulfill().status(500)).times(1).await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn route<H, F>(&self, url: impl Into<UrlPattern>, handler: H) -> Step
+            where
+                H: FnOnce(Route) -> F + Clone + Send + Sync + 'static,
+                F: IntoFuture<Output = Result, IntoFuture: Send>,
+            {
+                route(&self.scene, url.into(), handler)
+            }
+
+            /// Removes the routes that were given this very pattern.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.unroute("**/api/orders").await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn unroute(&self, url: impl Into<UrlPattern>) -> Step {
+                unroute(&self.scene, "unroute", Some(url.into()))
+            }
+
+            /// Removes all of its own routes.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.unroute_all().await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn unroute_all(&self) -> Step {
+                unroute(&self.scene, "unroute_all", None)
+            }
+
+            /// Sends these headers with every request, to every host, in place of those set before.
+            /// A page's are added to its context's.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.set_extra_http_headers([("x-tenant", "acme")]).await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn set_extra_http_headers(
+                &self,
+                headers: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Text>)>,
+            ) -> Step {
+                let headers = headers.into_iter().map(|(name, value)| (name.as_ref().to_owned(), value.into()));
+                set_headers(&self.scene, headers.collect())
+            }
+
+            /// Runs these statements in every later document, frames too, before its own scripts.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.add_init_script("Math.random = () => 0.5").await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn add_init_script(&self, script: impl AsRef<str>) -> Step {
+                arrangement(&self.scene, "add_init_script").step_with(script.as_ref().to_owned(), |turn, script| {
+                    Box::pin(turn.tab.add_init_script(script))
+                })
+            }
+
+            /// Gives every document a `window[name]` that calls `function` and returns a promise.
+            ///
+            /// One argument arrives as it is, and several as a tuple. Steps wait for a call to
+            /// return. If it fails, the promise is rejected and the test fails.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.expose_function("add", async |(a, b): (i32, i32)| Ok(a + b)).await?;
+            /// assert_eq!(page.evaluate::<i32>("add(2, 3)").await?, 5);
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn expose_function<A, R, H, F>(&self, name: impl AsRef<str>, function: H) -> Step
+            where
+                A: DeserializeOwned,
+                R: Serialize,
+                H: FnOnce(A) -> F + Clone + Send + Sync + 'static,
+                F: Future<Output = Result<R>> + Send,
+            {
+                expose(&self.scene, name.as_ref(), function)
+            }
+
+            /// Lets `handler` answer every [`Dialog`] from now on, in place of any handler before
+            /// it. A page's goes before its context's. If it fails or panics, so does the test.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.on_dialog(|dialog| dialog.accept());
+            /// page.get_by_role(Role::Button).name("Delete").click().await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn on_dialog<H, F>(&self, handler: H)
+            where
+                H: FnOnce(Dialog) -> F + Clone + Send + Sync + 'static,
+                F: Future<Output = Result> + Send,
+            {
+                on_dialog(&self.scene, handler);
+            }
+        }
+    )*};
+}
+
+standing_orders!(Page, Context);
+
+impl Page {
+    /// Runs `handler` whenever a step finds `overlay` visible, and goes on once that has gone. It
+    /// is for what may come at any time, such as a cookie banner. With [`times`](Step::times), it
+    /// runs only so often.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let banner = page.get_by_role(Role::Dialog).name("Cookies");
+    /// page.add_locator_handler(banner, |banner| banner.get_by_text("Reject all").click()).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn add_locator_handler<H, F>(&self, overlay: impl Into<Locator>, handler: H) -> Step
+    where
+        H: FnOnce(Locator) -> F + Clone + Send + Sync + 'static,
+        F: IntoFuture<Output = Result, IntoFuture: Send + 'static>,
+    {
+        let (overlay, draft) =
+            (overlay.into(), arrangement(&self.scene, "add_locator_handler").taking(&["times"]));
+        let selector = overlay.subject.selector.clone();
+        let elsewhere =
+            (!overlay.is_on_page_of(&self.scope())).then_some("the locator is on another page");
+        if let Some(mistake) = selector.mistake().or(elsewhere) {
+            return draft.refuse(mistake.to_owned());
+        }
+        let handler = Handler::new(Box::new(move || {
+            Box::pin(handler.clone()(overlay.clone()).into_future())
+        }));
+        Step::new(draft, move |draft| {
+            let overlay = Arc::new(Overlay { selector, handler, uses_left: uses_of(&draft) });
+            let scene = Arc::clone(&draft.scene);
+            let step = draft.step_with((scene, overlay), |_, (scene, overlay)| {
+                lock(&scene.overlays).push(Arc::clone(overlay));
+                Box::pin(std::future::ready(Ok(())))
+            });
+            step.into_future()
+        })
+    }
+
+    /// Removes the handlers that were added for this locator.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.remove_locator_handler(page.get_by_role(Role::Dialog).name("Cookies"));
+    /// # Ok(()) }
+    /// ```
+    pub fn remove_locator_handler(&self, overlay: impl Into<Locator>) {
+        let written = overlay.into().subject.selector.to_string();
+        lock(&self.scene.overlays).retain(|known| known.selector.to_string() != written);
+    }
+}

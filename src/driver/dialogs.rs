@@ -1,0 +1,54 @@
+//! `alert`, `confirm`, `prompt` and the question before leaving a page.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::Value;
+
+use super::journal::Happening;
+use super::tab::Tracker;
+use super::world::text_at;
+use crate::cdp::protocol::page::HandleJavaScriptDialogParams;
+use crate::cdp::{Answer, Session};
+
+/// Called on the connection's thread, so it must only start the work.
+pub(crate) type DialogHandler = Arc<dyn Fn(Arc<Prompt>) + Send + Sync>;
+
+pub(crate) struct Prompt {
+    pub kind: String,
+    pub message: String,
+    pub default_value: String,
+    session: Session,
+    is_answered: AtomicBool,
+}
+
+impl Prompt {
+    /// `None` if it has had its answer already.
+    pub fn answer(&self, accept: bool, text: Option<String>) -> Option<Answer> {
+        let prompt_text = text.or_else(|| Some(self.default_value.clone()));
+        (!self.is_answered.swap(true, Ordering::SeqCst))
+            .then(|| self.session.call(HandleJavaScriptDialogParams { accept, prompt_text }))
+    }
+
+    /// An open dialog would block the click that opened it.
+    pub fn answer_by_default(&self) {
+        drop(self.answer(self.kind == "beforeunload", None));
+    }
+}
+
+impl Tracker {
+    pub fn dialog_opened(&self, session: &Session, params: &Value) {
+        let prompt = Arc::new(Prompt {
+            kind: text_at(params, "/type"),
+            message: text_at(params, "/message"),
+            default_value: text_at(params, "/defaultPrompt"),
+            session: session.clone(),
+            is_answered: AtomicBool::new(false),
+        });
+        match self.ruled(|rules| rules.on_dialog.clone()) {
+            Some(handler) => handler(Arc::clone(&prompt)),
+            None => prompt.answer_by_default(),
+        }
+        self.group.note(&self.id, Happening::Dialog(prompt));
+    }
+}

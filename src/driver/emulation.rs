@@ -1,0 +1,126 @@
+//! What makes a page the same on every machine, or like the device that a test asks for.
+
+use super::setup::Process;
+use super::tab::Tracker;
+use super::{Attempt, Obstacle, Tab};
+use crate::cdp::protocol::browser::{GetWindowForTargetParams, SetContentsSizeParams, WindowId};
+use crate::cdp::protocol::{emulation, security};
+use crate::cdp::{Answer, CdpError, Session};
+use crate::config::Viewport;
+use crate::error::ErrorKind;
+
+impl Tracker {
+    /// What stays the same for the life of a context.
+    pub fn emulate(&self, session: &Session, process: Process) {
+        let profile = &self.group.settings.profile;
+        // Every test's page believes that it is in front.
+        session.notify(emulation::SetFocusEmulationEnabledParams::new(true));
+        let zone = session.call(emulation::SetTimezoneOverrideParams::new(&profile.timezone_id));
+        let locale = session
+            .call(emulation::SetLocaleOverrideParams { locale: Some(profile.locale.clone()) });
+        if process == Process::Page {
+            self.state().unchecked = vec![("timezone_id", zone), ("locale", locale)];
+        }
+        session.notify(emulation::SetUserAgentOverrideParams {
+            accept_language: Some(profile.locale.clone()),
+            ..emulation::SetUserAgentOverrideParams::new(self.user_agent())
+        });
+        if profile.has_touch {
+            session.notify(emulation::SetTouchEmulationEnabledParams::new(true));
+        }
+        if profile.ignore_https_errors {
+            session.notify(security::SetIgnoreCertificateErrorsParams::new(true));
+        }
+        if !profile.java_script_enabled {
+            session.notify(emulation::SetScriptExecutionDisabledParams::new(true));
+        }
+    }
+
+    fn user_agent(&self) -> String {
+        let own = &self.group.grounds.user_agent;
+        let version = own.split("Chrome/").nth(1).and_then(|rest| rest.split(' ').next());
+        match &self.group.settings.profile.user_agent {
+            Some(wanted) => wanted.replace("{version}", version.unwrap_or_default()),
+            None => own.clone(),
+        }
+    }
+
+    pub fn viewport(&self) -> Viewport {
+        self.ruled(|rules| rules.viewport).unwrap_or(self.group.settings.viewport)
+    }
+
+    pub fn emulate_screen(&self, session: &Session) -> Answer {
+        use emulation::ScreenOrientationType::{LandscapePrimary, PortraitPrimary};
+        let (profile, viewport) = (&self.group.settings.profile, self.viewport());
+        let (width, height) = (i64::from(viewport.width), i64::from(viewport.height));
+        let (side, angle) =
+            if width > height { (LandscapePrimary, 90) } else { (PortraitPrimary, 0) };
+        session.call(emulation::SetDeviceMetricsOverrideParams {
+            screen_width: Some(width),
+            screen_height: Some(height),
+            screen_orientation: profile
+                .is_mobile
+                .then(|| emulation::ScreenOrientation::new(side, angle)),
+            ..emulation::SetDeviceMetricsOverrideParams::new(
+                width,
+                height,
+                profile.device_scale_factor,
+                profile.is_mobile,
+            )
+        })
+    }
+
+    pub fn emulate_media(&self, session: &Session) -> Answer {
+        let profile = &self.group.settings.profile;
+        let scheme = self.ruled(|rules| rules.color_scheme).unwrap_or(profile.color_scheme);
+        let is_calm = self.ruled(|rules| rules.reduced_motion).unwrap_or(profile.reduced_motion);
+        let features = [
+            ("prefers-color-scheme", scheme.name()),
+            ("prefers-reduced-motion", if is_calm { "reduce" } else { "no-preference" }),
+        ];
+        let features = features.map(|(name, value)| emulation::MediaFeature::new(name, value));
+        session.call(emulation::SetEmulatedMediaParams {
+            media: self.ruled(|rules| rules.media).map(str::to_owned),
+            features: Some(features.to_vec()),
+        })
+    }
+}
+
+impl Tab {
+    /// In headful mode, makes the window as large as the viewport.
+    pub async fn fit_window(&self) -> Attempt<()> {
+        if self.settings().headful {
+            let Viewport { width, height } = self.viewport();
+            let window = self.session.call(GetWindowForTargetParams::default()).await?;
+            self.session.notify(SetContentsSizeParams {
+                window_id: WindowId::new(window["windowId"].as_i64().unwrap_or_default()),
+                width: Some(width.into()),
+                height: Some(height.into()),
+            });
+        }
+        Ok(())
+    }
+
+    /// A page in another time zone than the one asked for would pass tests that it should not.
+    pub(super) async fn check_emulation(&self) -> Attempt<()> {
+        let unchecked = std::mem::take(&mut self.state().unchecked);
+        for (key, answer) in unchecked {
+            if let Err(CdpError::Refused(reason)) = answer.await
+                && reason.contains("Invalid")
+            {
+                let profile = &self.settings().profile;
+                let (given, example) = match key {
+                    "locale" => (&profile.locale, "de-DE"),
+                    _ => (&profile.timezone_id, "Europe/Paris"),
+                };
+                return Err(Obstacle::Fatal(
+                    ErrorKind::Settings,
+                    format!(
+                        "bad value for `{key}`: the browser knows no `{given}`; it takes a name such as \"{example}\""
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! Files for `<input type="file">`.
+
+use std::path::PathBuf;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
+
+use super::journal::Happening;
+use super::tab::Tracker;
+use super::world::{Handle, World, text_at};
+use super::{Attempt, Obstacle, Progress, Tab, Target};
+use crate::cdp::protocol::dom::{BackendNodeId, ResolveNodeParams, SetFileInputFilesParams};
+use crate::cdp::runtime::ExecutionContextId;
+
+#[derive(Clone)]
+pub(crate) enum Upload {
+    /// Absolute, and known to exist.
+    Path(PathBuf),
+    Bytes {
+        name: String,
+        mime_type: String,
+        bytes: Vec<u8>,
+    },
+}
+
+/// The field for which the page has asked for the system's file dialog.
+#[derive(Clone)]
+pub(crate) struct Chooser {
+    pub takes_several: bool,
+    world: World,
+    node: i64,
+}
+
+impl Tracker {
+    pub fn chooser_opened(&self, params: &Value) -> Option<()> {
+        let world = self.state().frames.get(&text_at(params, "/frameId"))?.own_world.clone()?;
+        let (takes_several, node) =
+            (params["mode"] == "selectMultiple", params["backendNodeId"].as_i64()?);
+        self.group.note(&self.id, Happening::Chooser(Chooser { takes_several, world, node }));
+        Some(())
+    }
+}
+
+impl Tab {
+    pub async fn set_files(
+        &self,
+        target: &Target,
+        files: &[Upload],
+        progress: &Progress,
+    ) -> Attempt<()> {
+        let place = self.route(target).await?.end;
+        self.upload(&place.world, &place.handle("control").await?, files, progress).await
+    }
+
+    pub async fn choose_files(
+        &self,
+        chooser: &Chooser,
+        files: &[Upload],
+        progress: &Progress,
+    ) -> Attempt<()> {
+        let world = &chooser.world;
+        let resolve = ResolveNodeParams {
+            backend_node_id: Some(BackendNodeId::new(chooser.node)),
+            execution_context_id: Some(ExecutionContextId::new(world.id)),
+            ..Default::default()
+        };
+        let found = world.session.call(resolve).await;
+        let found =
+            found.map_err(|_| Obstacle::mistake("the field that asked for files has gone"))?;
+        let field =
+            Handle { session: world.session.clone(), id: text_at(&found, "/object/objectId") };
+        self.upload(world, &field, files, progress).await
+    }
+
+    async fn upload(
+        &self,
+        world: &World,
+        field: &Handle,
+        files: &[Upload],
+        progress: &Progress,
+    ) -> Attempt<()> {
+        let paths: Vec<&PathBuf> = files.iter().filter_map(Upload::path).collect();
+        let folders = paths.iter().filter(|path| path.is_dir()).count();
+        field
+            .call::<()>("checkFileField", json!({ "count": files.len(), "folders": folders }))
+            .await?;
+        let contents: Option<Vec<Value>> = match paths.len() < files.len() || files.is_empty() {
+            true => Some(files.iter().map(Upload::content).collect::<Attempt<_>>()?),
+            false => None,
+        };
+        let _input = self.begin_input(world, None).await?;
+        progress.advance();
+        let sent = match contents {
+            Some(files) => field.call::<()>("setFiles", json!({ "files": files })).await,
+            None => {
+                let paths = paths.iter().map(|path| path.display().to_string()).collect();
+                let set = SetFileInputFilesParams {
+                    object_id: Some(field.id.clone().into()),
+                    ..SetFileInputFilesParams::new(paths)
+                };
+                world.session.call(set).await?;
+                // A folder is read in the background.
+                field.call::<()>("filesArrived", json!({})).await
+            }
+        };
+        // A page that sends the form at once is gone before it can answer.
+        sent.or_else(
+            |obstacle| {
+                if matches!(obstacle, Obstacle::Pending(_)) { Ok(()) } else { Err(obstacle) }
+            },
+        )
+    }
+}
+
+impl Upload {
+    fn path(&self) -> Option<&PathBuf> {
+        if let Self::Path(path) = self { Some(path) } else { None }
+    }
+
+    fn content(&self) -> Attempt<Value> {
+        let file = |name: &str, mime_type: &str, bytes: &[u8]| json!({ "name": name, "type": mime_type, "base64": STANDARD.encode(bytes) });
+        match self {
+            Self::Bytes { name, mime_type, bytes } => Ok(file(name, mime_type, bytes)),
+            Self::Path(path) => {
+                let unreadable = |error| Obstacle::mistake(format!("{}: {error}", path.display()));
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                Ok(file(
+                    &name,
+                    crate::naming::media_type(path),
+                    &std::fs::read(path).map_err(unreadable)?,
+                ))
+            }
+        }
+    }
+}

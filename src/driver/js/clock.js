@@ -1,0 +1,156 @@
+// Runs in the page's own world, and puts a clock that the test controls in place of the real one.
+// It lies beneath `hooks.js`, which so sees the page's timers as it does real ones.
+/**
+ * @typedef {object} Setting
+ * @property {number} time What the clock showed, in milliseconds since 1970,
+ * @property {number} at when the real one showed this.
+ * @property {boolean} isPaused
+ * @property {boolean} isFixed The date stands still, though timers run.
+ */
+/** @typedef {{ due: number, period: number | null, run: () => void }} Timer */
+(/** @type {Setting} */ setting) => {
+  /** @param {{ setTimeout: Function, clearTimeout: Function, tell: (message: string) => void }} real */
+  const makeClock = real => {
+    const FRAME_MS = 16;
+    const RealDate = Date;
+    const RealFormat = Intl.DateTimeFormat;
+    const realDate = Date.now;
+    const realNow = performance.now.bind(performance);
+    const report = reportError;
+
+    /** @type {Map<number, Timer>} */
+    const timers = new Map();
+    // Far from the browser's own handles, which timers set before the clock still have.
+    let lastHandle = 1e9;
+    let alarm = 0;
+    let isPaused = false;
+    let isDriven = false;
+    /** @type {number | null} */
+    let fixedDate = null;
+    // `performance.now()` was `base` when the real one was `realBase`, and zero at the date `origin`.
+    let [base, realBase, origin] = [0, 0, 0];
+
+    const ticks = () => (isPaused || isDriven ? base : base + realNow() - realBase);
+    const date = () => fixedDate ?? Math.floor(origin + ticks() + 1e-3);
+    /** @param {number} to */
+    const setTicks = to => void ([base, realBase] = [to, realNow()]);
+
+    const nextTimer = () => {
+      /** @type {[number, Timer] | undefined} */
+      let next;
+      for (const entry of timers) if (!next || entry[1].due < next[1].due) next = entry;
+      return next;
+    };
+
+    /** @param {[number, Timer]} entry */
+    const fire = ([handle, timer]) => {
+      if (timer.period === null) timers.delete(handle);
+      else timer.due = Math.max(timer.due + timer.period, ticks() + 1);
+      try {
+        timer.run();
+      } catch (error) {
+        report(error);
+      }
+    };
+
+    const arm = () => {
+      real.clearTimeout(alarm);
+      const next = isPaused || isDriven ? undefined : nextTimer();
+      if (!next) return;
+      const ring = () => {
+        if (next[1].due <= ticks()) fire(next);
+        arm();
+      };
+      alarm = real.setTimeout(ring, Math.min(Math.ceil(next[1].due - ticks()), 2 ** 30));
+    };
+
+    /** @type {(delay: unknown, repeats: boolean, run: () => void) => number} */
+    const add = (delay, repeats, run) => {
+      // A timer that sets itself again at once would never let a driven clock get on.
+      const wait = Math.max(Number(delay) | 0, repeats || isDriven ? 1 : 0);
+      timers.set(++lastHandle, { due: ticks() + wait, period: repeats ? wait : null, run });
+      arm();
+      return lastHandle;
+    };
+
+    /** Lets the promises of one timer run before the next is due. @returns {Promise<void>} */
+    const breathe = () =>
+      new Promise(resolve => {
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = () => resolve(port1.close());
+        port2.postMessage(null);
+      });
+
+    const tellState = () =>
+      real.tell(`clock\0${isDriven ? 'driven' : isPaused ? 'paused' : 'running'}`);
+
+    /** @type {(change: () => void) => void} */
+    const adjust = change => {
+      setTicks(ticks());
+      change();
+      tellState();
+      arm();
+    };
+
+    /** @param {Setting} setting */
+    const set = ({ time, at, isPaused: pauses, isFixed }) =>
+      adjust(() => {
+        isPaused = pauses;
+        fixedDate = isFixed ? time : null;
+        origin = (pauses ? time : time + realDate() - at) - base;
+      });
+
+    /** @type {(duration: number, jumps: boolean) => Promise<void>} */
+    const advance = async (duration, jumps) => {
+      adjust(() => (isDriven = true));
+      const end = base + duration;
+      // As when a laptop wakes: whatever fell due meanwhile fires once.
+      if (jumps) setTicks(end);
+      for (let next; (next = nextTimer()) && next[1].due <= end + 1e-3; await breathe()) {
+        setTicks(Math.max(base, next[1].due));
+        if (jumps) next[1].due = end;
+        fire(next);
+      }
+      setTicks(end);
+      adjust(() => (isDriven = false));
+    };
+
+    globalThis.Date = new Proxy(RealDate, {
+      construct: (target, given, newTarget) =>
+        Reflect.construct(target, given.length ? given : [date()], newTarget),
+      apply: () => new RealDate(date()).toString(),
+    });
+    RealDate.now = date;
+    RealDate.prototype.constructor = Date;
+    performance.now = ticks;
+    const format = Object.getOwnPropertyDescriptor(RealFormat.prototype, 'format')?.get;
+    const { formatToParts } = RealFormat.prototype;
+    Object.defineProperty(RealFormat.prototype, 'format', {
+      get() {
+        return (when = date()) => format?.call(this)(when);
+      },
+    });
+    RealFormat.prototype.formatToParts = function (when = date()) {
+      return formatToParts.call(this, /** @type {number} */ (when));
+    };
+
+    /** @type {(repeats: boolean) => (callback: Function, delay: unknown, ...given: unknown[]) => number} */
+    const scheduler =
+      repeats =>
+      (callback, delay, ...given) =>
+        add(delay, repeats, () => callback.apply(window, given));
+    return {
+      set,
+      advance,
+      setTimeout: scheduler(false),
+      setInterval: scheduler(true),
+      requestAnimationFrame: (/** @type {Function} */ callback) =>
+        add(FRAME_MS, false, () => callback(ticks())),
+      requestIdleCallback: (/** @type {Function} */ callback) =>
+        add(1, false, () => callback({ didTimeout: false, timeRemaining: () => FRAME_MS })),
+      cancel: (/** @type {unknown} */ handle) => timers.delete(Number(handle)) && arm(),
+    };
+  };
+
+  /** @type {any} */ (Performance)[Symbol.for('mendwright.clock')](makeClock).set(setting);
+};

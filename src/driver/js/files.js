@@ -1,0 +1,45 @@
+// Checks and fills `<input type="file">`.
+import { describe } from './describe.js';
+import { announceChange } from './fields.js';
+import { mistake, unready } from './outcome.js';
+import { isDisabled } from './states.js';
+
+const FOLDER_READ_MS = 5000;
+
+/** @type {Promise<unknown> | undefined} */
+let folderRead;
+
+/** The field may be hidden, as most are behind a styled button. @param {{ element: Element, count: number, folders: number }} options */
+export function checkFileField({ element, count, folders }) {
+  const field = describe(element);
+  if (!(element instanceof HTMLInputElement) || element.type !== 'file')
+    throw mistake(
+      `${field} is not an <input type="file">; click it, and use wait_for_file_chooser()`,
+    );
+  if (isDisabled(element)) throw unready(`${field} is disabled`);
+  if (element.webkitdirectory ? count > 1 || count !== folders : folders > 0)
+    throw mistake(
+      `${field} takes ${element.webkitdirectory ? 'one folder' : 'files, not a folder'}`,
+    );
+  if (count > 1 && !element.multiple) throw mistake(`${field} takes one file, not ${count}`);
+  folderRead = folders
+    ? new Promise(resolve => {
+        for (const type of ['input', 'cancel'])
+          element.addEventListener(type, resolve, { once: true });
+        setTimeout(resolve, FOLDER_READ_MS);
+      })
+    : undefined;
+}
+
+export const filesArrived = async () => void (await folderRead);
+
+/** @param {{ element: HTMLInputElement, files: { name: string, type: string, base64: string }[] }} options */
+export function setFiles({ element, files }) {
+  const transfer = new DataTransfer();
+  for (const { name, type, base64 } of files) {
+    const bytes = Uint8Array.from(atob(base64), letter => letter.charCodeAt(0));
+    transfer.items.add(new File([bytes], name, { type }));
+  }
+  element.files = transfer.files;
+  announceChange(element);
+}

@@ -1,0 +1,56 @@
+// What the browser makes of our input some time after it has taken it, and events made by hand.
+import { enterInput } from './cause.js';
+import { listenFirst, now } from './host.js';
+import { locate } from './locate.js';
+
+/** On a page that may be zoomed, the browser first waits for a second tap. */
+const TAP_CLICK_MS = 500;
+
+/** @type {Event | undefined} */
+let dragStart;
+/** @type {Event | undefined} */
+let unclickedTouch;
+let isTouchCancelled = () => false;
+
+listenFirst(['dragstart', 'touchstart', 'touchend', 'click'], event => {
+  if (!event.isTrusted) return;
+  if (event.type === 'dragstart') dragStart = event;
+  else if (event.type === 'touchstart') isTouchCancelled = () => event.defaultPrevented;
+  else unclickedTouch = event.type === 'touchend' ? event : undefined;
+});
+
+/** Whether a drag has begun since this was last asked. */
+export function hasBegunDrag() {
+  const hasBegun = dragStart?.defaultPrevented === false;
+  dragStart = undefined;
+  return hasBegun;
+}
+
+/** A tap becomes a click unless the page has cancelled the touch. */
+export async function awaitTapClick() {
+  const limit = now() + TAP_CLICK_MS;
+  while (unclickedTouch?.defaultPrevented === false && !isTouchCancelled() && now() < limit)
+    await new Promise(resolve => setTimeout(resolve, 2));
+}
+
+/** @type {[RegExp, new (type: string, init: object) => Event][]} */
+const EVENT_CLASSES = [
+  [/^(pointer|(got|lost)pointer)/, PointerEvent],
+  [/^(mouse|(dbl|aux)?click$|contextmenu$)/, MouseEvent],
+  [/^(drag|drop$)/, DragEvent],
+  [/^key/, KeyboardEvent],
+  [/^(focus|blur$)/, FocusEvent],
+  [/^wheel$/, WheelEvent],
+  [/^touch/, TouchEvent],
+];
+
+/** @param {{ query: import('./locate.js').Query, type: string, init: object | null }} options */
+export function dispatch({ query, type, init }) {
+  const element = locate(query);
+  const plain = init && 'detail' in init ? CustomEvent : Event;
+  const EventClass = EVENT_CLASSES.find(([types]) => types.test(type))?.[1] ?? plain;
+  enterInput();
+  element.dispatchEvent(
+    new EventClass(type, { bubbles: true, cancelable: true, composed: true, ...init }),
+  );
+}

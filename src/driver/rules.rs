@@ -1,0 +1,223 @@
+//! What a test has laid down for a tab or for a whole context, and how every process learns of it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, MutexGuard};
+
+use futures_util::future::join_all;
+use serde_json::json;
+
+use super::console::thrown;
+use super::dialogs::DialogHandler;
+use super::exposed::{self, Exposed};
+use super::intercept::RouteRule;
+use super::setup::Process;
+use super::tab::Tracker;
+use super::{Attempt, Obstacle, Tab};
+use crate::cdp::protocol::{emulation, network, page};
+use crate::cdp::{Answer, CdpError, Session, runtime};
+use crate::config::{ColorScheme, Viewport};
+use crate::error::ErrorKind;
+use crate::sync::lock;
+
+#[derive(Default)]
+pub(crate) struct Rules {
+    /// For the page's own world, before the scripts of each document.
+    pub(super) scripts: Vec<String>,
+    /// It runs before those.
+    pub(super) clock_script: Option<String>,
+    pub(super) exposed: HashMap<String, Exposed>,
+    pub routes: Vec<Arc<RouteRule>>,
+    pub on_dialog: Option<DialogHandler>,
+    pub headers: Vec<(String, String)>,
+    pub viewport: Option<Viewport>,
+    pub color_scheme: Option<ColorScheme>,
+    pub reduced_motion: Option<bool>,
+    pub media: Option<&'static str>,
+}
+
+/// A part of the rules that is sent to the browser as a whole.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Aspect {
+    Screen,
+    Media,
+    Routing,
+    Headers,
+    Offline,
+    Geolocation,
+}
+
+impl Aspect {
+    pub(super) const ALL: [Self; 6] =
+        [Self::Screen, Self::Media, Self::Routing, Self::Headers, Self::Offline, Self::Geolocation];
+}
+
+impl Tracker {
+    /// The tab's own rule, or else its context's.
+    pub fn ruled<T>(&self, rule: impl Fn(&Rules) -> Option<T>) -> Option<T> {
+        let own = rule(&lock(&self.rules));
+        own.or_else(|| rule(&lock(&self.group.rules)))
+    }
+
+    /// A process that `is_new` need not be told what is so anyway.
+    pub fn apply(
+        &self,
+        aspect: Aspect,
+        session: &Session,
+        process: Process,
+        is_new: bool,
+    ) -> Vec<Answer> {
+        let answer = match aspect {
+            Aspect::Headers => {
+                let mut headers = serde_json::Map::new();
+                for rules in [&self.group.rules, &self.rules] {
+                    let pairs = lock(rules).headers.clone().into_iter();
+                    headers.extend(pairs.map(|(name, value)| (name.to_lowercase(), value.into())));
+                }
+                (!is_new || !headers.is_empty()).then(|| {
+                    let headers = network::Headers::new(headers);
+                    session.call(network::SetExtraHttpHeadersParams::new(headers))
+                })
+            }
+            Aspect::Offline => {
+                let offline = self.group.state().offline;
+                let conditions = json!({
+                    "offline": offline,
+                    "latency": 0,
+                    "downloadThroughput": -1,
+                    "uploadThroughput": -1,
+                });
+                (!is_new || offline)
+                    .then(|| session.call_by_name("Network.emulateNetworkConditions", conditions))
+            }
+            _ if process == Process::Worker => None,
+            Aspect::Routing => return self.apply_routing(session, is_new),
+            Aspect::Screen => (process == Process::Page).then(|| self.emulate_screen(session)),
+            Aspect::Media => Some(self.emulate_media(session)),
+            Aspect::Geolocation => self.group.state().geolocation.map(|[latitude, longitude]| {
+                session.call(emulation::SetGeolocationOverrideParams {
+                    latitude: Some(latitude),
+                    longitude: Some(longitude),
+                    accuracy: Some(0.0),
+                    ..Default::default()
+                })
+            }),
+        };
+        Vec::from_iter(answer)
+    }
+
+    pub fn add_standing_scripts(&self, session: &Session) {
+        if self.ruled(|rules| (!rules.exposed.is_empty()).then_some(())).is_some() {
+            session.notify(runtime::AddBindingParams::new(exposed::BINDING));
+        }
+        for rules in [&self.group.rules, &self.rules] {
+            let rules = lock(rules);
+            for source in rules.clock_script.iter().chain(&rules.scripts) {
+                drop(add_script(session, source, true));
+            }
+        }
+    }
+}
+
+fn add_script(session: &Session, source: &str, runs_now: bool) -> Answer {
+    session.call(page::AddScriptToEvaluateOnNewDocumentParams {
+        run_immediately: Some(runs_now),
+        ..page::AddScriptToEvaluateOnNewDocumentParams::new(source)
+    })
+}
+
+impl Tab {
+    /// For a lobby, those of the context. After a change, `reapply` what it touched.
+    pub fn rules(&self) -> MutexGuard<'_, Rules> {
+        lock(&self.tracker.rules)
+    }
+
+    pub async fn reapply(&self, aspect: Aspect) -> Attempt<()> {
+        // A popup follows the routes of its opener.
+        let tabs = if aspect == Aspect::Routing { self.group().tabs() } else { self.members() };
+        Self::tell_all(&tabs, |tab, session, process| {
+            tab.tracker.apply(aspect, session, process, false)
+        })
+        .await
+    }
+
+    /// For a change that the page learns of in its next frame.
+    pub async fn restyle(&self, aspect: Aspect) -> Attempt<()> {
+        self.reapply(aspect).await?;
+        self.next_frame().await?;
+        self.state().needs_frame = true;
+        Ok(())
+    }
+
+    /// A script that does not compile would be passed over without a word.
+    pub async fn add_init_script(&self, statements: &str) -> Attempt<()> {
+        // In a function, so that two scripts may each declare a name.
+        let source = format!("(function () {{\n{statements}\n}}).call(globalThis);");
+        if let Some(tab) = self.members().first() {
+            let compiled =
+                tab.session.call(runtime::CompileScriptParams::new(&source, "", false)).await;
+            if let Some(details) =
+                compiled.ok().as_ref().and_then(|reply| reply.get("exceptionDetails"))
+            {
+                let reason = format!("the script does not compile: {}", thrown(details));
+                return Err(Obstacle::Fatal(ErrorKind::Script, reason));
+            }
+        }
+        self.add_script(&source, false).await
+    }
+
+    /// The script runs in every later document, and if it `runs_now`, in the present ones.
+    pub(super) async fn add_script(&self, source: &str, runs_now: bool) -> Attempt<()> {
+        self.rules().scripts.push(source.to_owned());
+        self.tell_documents(|session| add_script(session, source, runs_now)).await
+    }
+
+    /// A process runs every setting of the clock that it has been given, and so ends on the last.
+    pub(super) async fn set_clock_script(&self, source: String) -> Attempt<()> {
+        self.rules().clock_script = Some(source.clone());
+        self.tell_documents(|session| add_script(session, &source, true)).await
+    }
+
+    pub(super) async fn tell_documents(&self, tell: impl Fn(&Session) -> Answer) -> Attempt<()> {
+        Self::tell_all(&self.members(), |_, session, process| {
+            Vec::from_iter((process != Process::Worker).then(|| tell(session)))
+        })
+        .await
+    }
+
+    async fn tell_all(
+        tabs: &[Self],
+        tell: impl Fn(&Self, &Session, Process) -> Vec<Answer>,
+    ) -> Attempt<()> {
+        let mut answers = Vec::new();
+        for tab in tabs {
+            tab.state().needs_flush = true;
+            let sessions = tab.state().sessions.clone();
+            for (session, process) in sessions {
+                let told = tell(tab, &session, process);
+                // A worker that is busy computing answers nothing.
+                answers.extend(told.into_iter().filter(|_| process != Process::Worker));
+            }
+        }
+        // A frame or a tab may go at any time, and then needs no telling.
+        let refusal = join_all(answers).await.into_iter().filter_map(Result::err).find(|error| {
+            !matches!(error, CdpError::Crashed)
+                && !matches!(Obstacle::from(error.clone()), Obstacle::Pending(_))
+        });
+        refusal.map_or(Ok(()), |error| Err(error.into()))
+    }
+
+    pub async fn set_offline(&self, offline: bool) -> Attempt<()> {
+        self.group().state().offline = offline;
+        self.reapply(Aspect::Offline).await
+    }
+
+    pub async fn set_geolocation(&self, place: [f64; 2]) -> Attempt<()> {
+        self.group().state().geolocation = Some(place);
+        self.reapply(Aspect::Geolocation).await
+    }
+
+    pub async fn set_credentials(&self, user: &str, password: &str) -> Attempt<()> {
+        self.group().state().credentials = Some((user.to_owned(), password.to_owned()));
+        self.reapply(Aspect::Routing).await
+    }
+}

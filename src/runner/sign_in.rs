@@ -1,0 +1,123 @@
+//! Signs in once for all the tests of a run.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use super::verdict::{self, Ending, Verdict};
+use crate::api::{Context, Page, StorageState};
+use crate::config::Settings;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ladder::{Cast, Scene, Stage};
+use crate::naming::digest;
+use crate::server::RunFolder;
+
+/// Memory files a sign-in under this name, as it does a test under its binary's.
+pub const SIGN_IN_CRATE: &str = "sign_in_once";
+
+macro_rules! sign_in_once {
+    ($($owner:ty),*) => {$(
+        impl $owner {
+            /// Gives this context the cookies and local storage of the user `name`.
+            ///
+            /// The first test of a run to ask for that name, on that `base_url`, runs `sign_in` in a
+            /// context of its own. Other threads and nextest processes wait for it, and start from
+            /// its result. Nothing is kept after the run. End `sign_in` with an assertion that it has
+            /// worked.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.sign_in_once("ada", async |page| {
+            ///     page.goto("/sign-in").await?;
+            ///     page.get_by_label("Password").fill(Secret::new("hunter2")).await?;
+            ///     page.get_by_role(Role::Button).name("Sign in").click().await?;
+            ///     expect(&page).to_have_url("/notes").await
+            /// })
+            /// .await?;
+            /// page.goto("/notes").await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn sign_in_once(
+                &self,
+                name: impl AsRef<str>,
+                sign_in: impl AsyncFnOnce(Page) -> Result,
+            ) -> impl Future<Output = Result> {
+                let (name, site) = (name.as_ref().to_owned(), Location::caller());
+                let context = Context { scene: self.scene.venue.lobby() };
+                crate::api::group(&self.scene, &format!("sign in as {name}"), async move {
+                    let state = state_of(&context.scene, &name, site, sign_in).await?;
+                    context.set_storage_state(&state).await
+                })
+            }
+        }
+    )*};
+}
+
+sign_in_once!(Page, Context);
+
+async fn state_of(
+    scene: &Scene,
+    name: &str,
+    site: &Location<'_>,
+    sign_in: impl AsyncFnOnce(Page) -> Result,
+) -> Result<StorageState> {
+    // The port of a test's own server may later be another's, which knows nothing of this user.
+    let owner = scene.served.get().map(|_| (std::process::id(), &scene.name, scene.retry));
+    let key = digest(format!("{:?}", (name, scene.venue.base_url(), owner)).as_bytes());
+    let run = RunFolder::get()?;
+    let file = run.file(&format!("{key}.json"));
+    let _turn = tokio::task::spawn_blocking(move || run.lock(&key))
+        .await
+        .map_err(std::io::Error::other)??;
+    if file.exists() {
+        return StorageState::load(file);
+    }
+    let failed = |kind, problem| {
+        Error::new(kind, format!("signing in as {name:?} at {site} failed: {problem}"))
+    };
+    let aside = Aside::new(scene, name)?;
+    let signed_in = async {
+        let context = Context::open(&aside.0, Arc::clone(&aside.0.settings), None).await?;
+        sign_in(context.open_page().await?).await?;
+        context.storage_state().await
+    };
+    let state = signed_in.await;
+    let ending = Ending::Returned(state.as_ref().map(drop).map_err(Error::to_string));
+    let evidence = verdict::evidence_for(&aside.0, &ending).await;
+    match (verdict::judge(&aside.0, ending, evidence, true), state) {
+        (Verdict::Failed { report, .. }, state) => {
+            Err(failed(state.err().map_or(ErrorKind::Other, |error| error.kind()), report))
+        }
+        (_, Ok(state)) if state.is_empty() => Err(failed(
+            ErrorKind::Usage,
+            "it left no cookie and no local storage, and nothing else can be handed on".to_owned(),
+        )),
+        (_, state) => state.and_then(|state| state.save(file).map(|()| state)),
+    }
+}
+
+/// A stage of its own, so that its memory does not depend on which test came first.
+struct Aside(Arc<Stage>);
+
+impl Aside {
+    fn new(scene: &Scene, name: &str) -> Result<Self> {
+        let mut settings =
+            Settings { base_url: scene.venue.base_url(), ..Settings::clone(&scene.settings) };
+        settings.profile.storage_state = None;
+        let cast = Cast {
+            name: format!("{SIGN_IN_CRATE}::{name}"),
+            package_dir: scene.folders.package.clone(),
+            retry: scene.retry,
+            is_standalone: scene.is_standalone,
+            servers: scene.servers.clone(),
+        };
+        Ok(Self(Stage::new(cast, settings, scene.browser()?)))
+    }
+}
+
+impl Drop for Aside {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}

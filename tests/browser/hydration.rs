@@ -1,0 +1,95 @@
+//! Server-rendered pages whose controls are dead until their WebAssembly has started.
+
+use std::convert::Infallible;
+
+use axum::body::Body;
+use axum::extract::Query;
+use axum::response::{Html, Response};
+use axum::routing::get;
+use futures_util::{StreamExt, stream};
+use mendwright::ErrorKind::Timeout;
+use mendwright::prelude::*;
+use rstest::rstest;
+
+use crate::support::refusal;
+
+/// `(module (import "app" "hydrate" (func $h)) (func $s (call $h)) (start $s)
+///   (func (export "next") (param i32) (result i32) (i32.add (local.get 0) (i32.const 1))))`
+const MODULE: &[&[u8]] = &[
+    b"\0asm\x01\0\0\0",
+    b"\x01\x09\x02\x60\0\0\x60\x01\x7f\x01\x7f",
+    b"\x02\x0f\x01\x03app\x07hydrate\0\0",
+    b"\x03\x03\x02\0\x01",
+    b"\x07\x08\x01\x04next\0\x02",
+    b"\x08\x01\x01",
+    b"\x0a\x0e\x02\x04\0\x10\0\x0b\x07\0\x20\0\x41\x01\x6a\x0b",
+];
+
+/// Longer than a step's whole timeout, and than the age at which a request counts as a long poll.
+const SLOW: u64 = 5500;
+
+async fn module(Query(query): Query<std::collections::HashMap<String, u64>>) -> Response {
+    let wait = |name: &str| {
+        tokio::time::sleep(Duration::from_millis(query.get(name).copied().unwrap_or(0)))
+    };
+    wait("head").await;
+    let (start, rest, pause) = (MODULE[0].to_vec(), MODULE[1..].concat(), wait("body"));
+    let pieces = stream::once(async { start }).chain(stream::once(async {
+        pause.await;
+        rest
+    }));
+    let body = Body::from_stream(pieces.map(Ok::<_, Infallible>));
+    Response::builder().header("content-type", "application/wasm").body(body).unwrap()
+}
+
+async fn open(page: &Page, load: &str) -> Result {
+    let glue = format!(
+        "export default async () => {{
+            const imports = {{ app: {{ hydrate() {{
+                field.value = '';
+                field.oninput = () => echo.innerText = field.value;
+                count.onclick = () => count.innerText = instance.exports.next(count.innerText);
+            }} }} }};
+            const {{ instance }} = await ({load});
+        }}"
+    );
+    let html = "<button id=count>0</button><input id=field><p id=echo></p>
+        <script type=module>requestIdleCallback(() => import('/app.js').then(app => app.default()))</script>";
+    let app = axum::Router::new()
+        .route("/", get(Html(html)))
+        .route("/app.js", get(([("content-type", "text/javascript")], glue)))
+        .fallback(module);
+    mendwright::serve(|listener| axum::serve(listener, app)).await?;
+    page.goto("/").await
+}
+
+#[resilient_test]
+#[rstest]
+#[case::at_once("WebAssembly.instantiateStreaming(await fetch('/app.wasm'), imports)".to_owned())]
+#[case::slow_to_answer(format!("WebAssembly.instantiateStreaming(await fetch('/app.wasm?head={SLOW}'), imports)"))]
+#[case::slow_to_arrive(format!("WebAssembly.instantiate(await (await fetch('/app?body={SLOW}')).arrayBuffer(), imports)"))]
+#[case::under_any_name(format!("WebAssembly.instantiateStreaming(fetch('/app?head={SLOW}'), imports)"))]
+async fn input_waits_until_the_module_has_started(page: Page, #[case] load: String) -> Result {
+    open(&page, &load).await?;
+    page.locator("#field").fill("typed").await?;
+    page.locator("#count").click().await?;
+    assert_eq!(page.locator("#count, #echo").all_text_contents().await?, ["1", "typed"]);
+    Ok(())
+}
+
+#[resilient_test(navigation_timeout = "6s", timeout = "1s")]
+async fn a_module_that_never_comes_fails_the_step_and_is_named(page: Page) -> Result {
+    open(&page, "fetch('/app.wasm?head=999999')").await?;
+    let error = refusal(
+        page.locator("#count").click().await,
+        Timeout,
+        "after 6s: WebAssembly is still loading",
+    );
+    assert!(error.to_string().contains("/app.wasm"), "{error}");
+    refusal(
+        expect(page.locator("#error")).to_be_hidden().timeout(Duration::from_secs(1)).await,
+        Timeout,
+        "after 1s",
+    );
+    Ok(())
+}
