@@ -2,10 +2,13 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['target'] },
+  { ignores: ['target', 'fixtures/frameworks/built'] },
+  { files: ['**/*.jsx'], languageOptions: { parserOptions: { ecmaFeatures: { jsx: true } } } },
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },
     rules: { eqeqeq: 'error', 'prefer-const': 'error', 'no-eval': 'error' },
   },
+  // The rule cannot see that JSX uses a component.
+  { files: ['**/*.jsx'], rules: { 'no-unused-vars': ['error', { varsIgnorePattern: '^[A-Z]' }] } },
 ];

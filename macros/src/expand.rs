@@ -81,7 +81,7 @@ struct Inputs {
 }
 
 fn forward_inputs(item: &mut syn::ItemFn, is_ours: &[bool]) -> Inputs {
-    let mut inputs = Inputs::default();
+    let (mut inputs, attempt) = (Inputs::default(), format_ident!("__try"));
     for (index, input) in item.sig.inputs.iter_mut().enumerate() {
         let FnArg::Typed(input) = input else { continue };
         let (attributes, ty) = (std::mem::take(&mut input.attrs), &input.ty);
@@ -91,7 +91,9 @@ fn forward_inputs(item: &mut syn::ItemFn, is_ours: &[bool]) -> Inputs {
             _ => format_ident!("__argument_{index}"),
         };
         if is_ours[index] {
-            inputs.set_up.push(quote!(let #name = __try.get::<#ty>().await?;));
+            inputs
+                .set_up
+                .push(quote_spanned!(ty.span()=> let #name = #attempt.get::<#ty>().await?;));
         } else {
             inputs.outer.push(syn::parse_quote!(#(#attributes)* #name: #ty));
             inputs.reused.push(name.clone());

@@ -55,7 +55,7 @@ impl UrlPattern {
             }
             (Some((scheme, rest)), _) if !scheme.contains(['/', '?']) => {
                 let (host, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-                let usual_port = if scheme == "https" { ":443" } else { ":80" };
+                let usual_port = if scheme.eq_ignore_ascii_case("https") { ":443" } else { ":80" };
                 let host = host.strip_suffix(usual_port).unwrap_or(host);
                 // As the browser writes it: in lower case, and with a path.
                 let slash = if path.starts_with('/') || host.ends_with('*') { "" } else { "/" };

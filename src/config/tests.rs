@@ -150,3 +150,54 @@ fn the_search_for_the_file_ends_at_the_workspace_root() {
     assert_eq!(timeout_after_writing(&root, 2), 2);
     assert_eq!(timeout_after_writing(&package, 3), 3);
 }
+
+#[test]
+fn a_device_goes_before_the_settings_beside_it() {
+    let (settings, _) = load_with(b"viewport = '300x400'\ndevice = 'Pixel 7'", &[]).unwrap();
+    assert_eq!((settings.viewport.width, settings.profile.has_touch), (300, true));
+    let variables = [("MENDWRIGHT_HAS_TOUCH", "no"), ("MENDWRIGHT_DEVICE", "iPad Mini")];
+    let (settings, _) = load_with(b"viewport = '300x400'", &variables).unwrap();
+    assert_eq!((settings.viewport.width, settings.profile.has_touch), (768, false));
+}
+
+#[test]
+fn a_table_of_pairs_comes_from_the_file_or_as_json() {
+    let pair = [("X-A".to_owned(), "1".to_owned())];
+    let (settings, _) = load_with(b"[extra_http_headers]\nX-A = 1", &[]).unwrap();
+    assert_eq!(settings.profile.extra_http_headers, pair);
+    let (settings, _) =
+        load_with(b"", &[("MENDWRIGHT_EXTRA_HTTP_HEADERS", r#"{"X-A": "1"}"#)]).unwrap();
+    assert_eq!(settings.profile.extra_http_headers, pair);
+}
+
+#[test]
+fn a_variable_changes_every_web_server_and_makes_none() {
+    let file = b"[[web_server]]\ncommand = 'a'\n[[web_server]]\ncommand = 'b'";
+    let off = [("MENDWRIGHT_WEB_SERVER_ENABLED", "false")];
+    let servers = load_with(file, &off).unwrap().0.web_servers;
+    let read: Vec<_> =
+        servers.iter().map(|server| (server.command.as_str(), server.enabled)).collect();
+    assert_eq!(read, [("a", false), ("b", false)]);
+    assert!(load_with(b"", &off).unwrap().0.web_servers.is_empty());
+}
+
+#[test]
+fn a_context_or_a_server_that_cannot_work_is_refused() {
+    for (file, words) in [
+        ("[web_server]\nurl = 'http://localhost:3000'", "needs a `command`"),
+        ("[web_server]\ncommand = 'a'\nreuse = true", "`reuse` needs a `url`"),
+        (
+            "[web_server]\ncommand = 'a {port}'\nurl = 'http://localhost:3000'",
+            "must hold {port} too",
+        ),
+        ("[web_server]\ncomand = 'a'", "did you mean `web_server.command`"),
+        ("web_server = 'cargo run'", "a table of settings"),
+        ("allowed_hosts = ['https://a.test']", "is not a host"),
+        ("allowed_hosts = ['a.test;*']", "is not a host"),
+        ("geolocation = [100, 0]", "a latitude is from"),
+        ("locale = 'de_DE'", "language tag"),
+    ] {
+        let error = load_with(file.as_bytes(), &[]).expect_err(file).to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}

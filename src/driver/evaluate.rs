@@ -174,6 +174,9 @@ fn result_of(reply: Result<Value, CdpError>) -> Attempt<Value> {
 }
 
 fn primitive(object: &Value) -> Attempt<Value> {
+    if object["subtype"] == "null" {
+        return Ok(Value::Null);
+    }
     let mut serialised = object.clone();
     if let Some(special) = object["unserializableValue"].as_str() {
         serialised["value"] = special.trim_end_matches('n').into();

@@ -35,6 +35,7 @@ pub(crate) struct Received {
 
 pub(crate) struct Exchange {
     id: String,
+    session: Session,
     pub sent: Arc<Sent>,
     pub received: OnceLock<Received>,
     /// The session that has the body, or why none has.
@@ -110,7 +111,7 @@ impl Exchanges {
                 if let Some(redirected) = known.as_ref().filter(|_| redirect.is_some()) {
                     let _ = redirected.end.set(Err("a redirect has none".to_owned()));
                 }
-                return redirect.into_iter().chain(self.begin(id, params)).collect();
+                return redirect.into_iter().chain(self.begin(session, id, params)).collect();
             }
             "Network.responseReceived" => return Vec::from_iter(answer(&params["response"])),
             "Network.loadingFinished" => Ok(session.clone()),
@@ -124,7 +125,7 @@ impl Exchanges {
         Vec::new()
     }
 
-    fn begin(&mut self, id: String, params: &Value) -> Option<Happening> {
+    fn begin(&mut self, session: &Session, id: String, params: &Value) -> Option<Happening> {
         let sent = Sent::read(&params["request"], &params["type"]);
         // The page asked for none of these.
         let is_the_browsers = sent.resource_type == "preflight"
@@ -138,7 +139,13 @@ impl Exchanges {
             self.0.retain(|_, exchange| exchange.strong_count() > 0);
         }
         let (received, end) = Default::default();
-        let exchange = Arc::new(Exchange { id: id.clone(), sent: Arc::new(sent), received, end });
+        let exchange = Arc::new(Exchange {
+            id: id.clone(),
+            session: session.clone(),
+            sent: Arc::new(sent),
+            received,
+            end,
+        });
         self.0.insert(id, Arc::downgrade(&exchange));
         Some(Happening::Request(exchange))
     }
@@ -157,21 +164,29 @@ impl Exchange {
         if matches!(status, Some(204 | 205)) || self.sent.method == "HEAD" {
             return Ok(Vec::new());
         }
-        let session = match self.end.get() {
-            Some(Ok(session)) => session,
-            Some(Err(why)) => return Err(lost(why)),
-            None => {
-                return Err(Obstacle::Pending(format!(
-                    "the body from {url} has not all arrived; the browser fetches only what the page reads"
-                )));
-            }
-        };
-        match session.call(GetResponseBodyParams::new(self.id.clone())).await {
-            Ok(reply) => Ok(body_of(&reply)),
-            Err(CdpError::Refused(_)) => {
-                Err(lost("the browser no longer has it, as happens once the page is left"))
-            }
-            Err(other) => Err(lost(&other.to_string())),
+        let end = self.end.get().cloned();
+        let session = end.as_ref().and_then(|end| end.as_ref().ok()).unwrap_or(&self.session);
+        let body = session
+            .call(GetResponseBodyParams::new(self.id.clone()))
+            .await
+            .map(|reply| body_of(&reply));
+        match (body, end) {
+            (Ok(body), Some(Ok(_))) => Ok(body),
+            // The browser reports no end for a body that the page does not read.
+            (Ok(body), _) if self.promised_length() == Some(body.len()) => Ok(body),
+            (_, Some(Err(why))) => Err(lost(&why)),
+            (Err(CdpError::Refused(_)), Some(_)) => Err(lost("the browser no longer has it")),
+            (Ok(_) | Err(CdpError::Refused(_)), None) => Err(Obstacle::Pending(format!(
+                "the body from {url} is not known to be whole; of one without a content-length, \
+                 the browser may say that only if the page reads it"
+            ))),
+            (Err(other), _) => Err(lost(&other.to_string())),
         }
+    }
+
+    fn promised_length(&self) -> Option<usize> {
+        let header =
+            |name: &str| self.received.get()?.headers.iter().find(|(known, _)| known == name);
+        header("content-length").filter(|_| header("content-encoding").is_none())?.1.parse().ok()
     }
 }

@@ -12,6 +12,8 @@ use super::{Group, scripts, world::text_at};
 use crate::cdp::protocol::{log, network, page, target};
 use crate::cdp::{Listener, Session, runtime};
 
+const BODY_BYTES_KEPT: i64 = 64 << 20;
+
 /// What a session is attached to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Process {
@@ -74,7 +76,12 @@ impl Tracker {
         if process != Process::Worker {
             self.prepare_documents(session);
         }
-        session.notify(network::EnableParams::default());
+        // With these, a body can still be read when its document has been left.
+        session.notify(network::EnableParams {
+            enable_durable_messages: Some(true),
+            max_total_buffer_size: Some(BODY_BYTES_KEPT),
+            ..Default::default()
+        });
         session.notify(target::SetAutoAttachParams {
             flatten: Some(true),
             ..target::SetAutoAttachParams::new(true, true)

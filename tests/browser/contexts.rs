@@ -222,7 +222,10 @@ fn a_browser_is_driven_without_the_attribute() -> Result {
         let browser = Browser::launch().setting("timeout", "300ms").await?;
         let page = browser.new_page().await?;
         page.route("**/*", |route| {
-            route.fulfill().content_type("text/html").body("<button onclick=this.remove()>Go</button>")
+            route
+                .fulfill()
+                .content_type("text/html")
+                .body("<button onclick=this.remove()>Go</button>")
         })
         .await?;
         page.goto(Site::new(&[]).await.url("/")).await?;

@@ -12,6 +12,7 @@ mod contexts;
 mod evaluate;
 mod fixtures;
 mod frames;
+mod frameworks;
 mod gestures;
 mod healing;
 mod history;

@@ -85,8 +85,7 @@ async fn the_latest_route_is_asked_first(page: Page, context: Context) -> Result
 
 #[resilient_test]
 async fn routes_cover_frames_workers_popups_and_other_origins(page: Page) -> Result {
-    let asks =
-        "<script>fetch('/data').then(it => it.text()).then(it => document.write(it))</script>";
+    let asks = "<body><script>fetch('/data').then(it => it.text()).then(it => document.body.append(it))</script>";
     let site = Site::new(&[
         ("/asks", asks),
         ("/worker.js", "fetch('/data').then(it => it.text()).then(postMessage)"),

@@ -63,6 +63,7 @@ async fn a_url_and_a_function_are_waited_for(page: Page) -> Result {
     for falsy in ["0", "''", "null", "NaN", "async () => false", "window.none"] {
         refusal(page.wait_for_function(falsy).timeout(Duration::ZERO).await, Timeout, "not truthy");
     }
+    assert_eq!(page.evaluate::<Option<u8>>("null").await?, None);
     refusal(page.wait_for_function("none.such").await, Script, "ReferenceError");
     let before = std::time::Instant::now();
     page.wait_for_timeout(BRIEF).await?;
@@ -87,9 +88,11 @@ async fn init_scripts_run_first_in_every_document(page: Page, context: Context) 
 
 #[resilient_test]
 async fn the_page_calls_functions_of_the_test(page: Page, context: Context) -> Result {
-    let site =
-        Site::new(&[("/in", "<script>shout('frame').then(it => document.write(it))</script>")])
-            .await;
+    let site = Site::new(&[(
+        "/in",
+        "<body><script>shout('frame').then(it => document.body.append(it))</script>",
+    )])
+    .await;
     site.put("/", &format!("<iframe src={}></iframe><button onclick='slow().then(() => this.remove())'>Go</button>", site.foreign_url("/in")));
     context.expose_function("shout", async |text: String| Ok(text.to_uppercase())).await?;
     page.goto(site.url("/")).await?;

@@ -13,9 +13,6 @@ async fn borrowed(_page: &Page) {}
 async fn two_pages(_a: Page, _b: Page) {}
 
 #[resilient_test]
-async fn unknown_argument(_page: Page, _count: u8) {}
-
-#[resilient_test]
 #[tokio::test]
 async fn second_runtime(_page: Page) {}
 

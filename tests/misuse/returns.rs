@@ -8,4 +8,8 @@ async fn returns_a_verdict(_page: Page) -> bool {
     false
 }
 
+#[resilient_test]
+#[rustfmt::test]
+async fn takes_no_fixture(_page: Page, _count: u8) {}
+
 fn main() {}

@@ -10,7 +10,11 @@ mod lifetime;
 #[cfg(target_os = "linux")]
 mod runs;
 #[cfg(target_os = "linux")]
+mod screenshots;
+#[cfg(target_os = "linux")]
 mod subject;
+#[cfg(target_os = "linux")]
+mod web_server;
 
 #[test]
 fn misuse_does_not_compile() {

@@ -154,3 +154,23 @@ fn a_new_snapshot_fails_and_waits_for_review() {
     let pending = workspace.join("tests/subjects/snapshots/subjects__has_a_new_snapshot.snap.new");
     assert!(std::fs::read_to_string(pending).unwrap().ends_with("- heading \"New\" [level=1]\n"));
 }
+
+#[test]
+fn a_pass_on_a_later_try_is_reported_and_teaches_memory_nothing() {
+    Subject::new("is_flaky").expect(false, "\"Wait\"");
+    let mut run =
+        Subject::new("is_flaky").settings("retries = 2").env("GITHUB_ACTIONS", "true").start();
+    assert!(run.finish().success());
+    for words in [
+        "subjects::is_flaky is flaky: it passed on try 2",
+        "try 1: to_have_text failed",
+        "::warning title=Flaky",
+    ] {
+        assert!(run.printed.contains(words), "no {words:?} in:\n{}", run.printed);
+    }
+    let evidence =
+        run.printed.lines().find_map(|line| line.trim().strip_prefix("screenshot")).unwrap();
+    assert!(std::path::Path::new(evidence.trim()).exists());
+    assert!(!run.folder.path().join("tests").exists());
+    Subject::new("--exact fails").settings("retries = 1").expect(false, "retry-1-failure-1.png");
+}

@@ -118,3 +118,67 @@ async fn has_a_new_snapshot(page: Page) -> Result {
 async fn pauses(page: Page) -> Result {
     page.pause().await
 }
+
+/// What the `[web_server]` of a run starts: it notes each start, and leaves a daemon behind.
+#[test]
+#[ignore = "it is a server"]
+fn is_the_app() {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    let daemon = std::process::Command::new("setsid").args(["sleep", "600"]).spawn().unwrap().id();
+    let mut starts = std::fs::File::options().create(true).append(true).open("starts").unwrap();
+    writeln!(starts, "{} {daemon}", std::process::id()).unwrap();
+    let listener = std::net::TcpListener::bind(format!("127.0.0.1:{}", variable("PORT"))).unwrap();
+    for mut stream in listener.incoming().flatten() {
+        std::thread::spawn(move || {
+            std::io::BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            let head = "HTTP/1.1 200 OK\r\ncontent-type: text/html\r\nconnection: close";
+            write!(stream, "{head}\r\n\r\n<title>{}</title>", variable("TITLE"))
+        });
+    }
+}
+
+#[resilient_test]
+#[rstest::rstest]
+async fn visits_the_app(page: Page, #[values(1, 2, 3)] _visitor: u8) -> Result {
+    page.sign_in_once("ada", async |page| {
+        say("signing in");
+        page.goto("/").await?;
+        page.evaluate::<()>("document.cookie = 'user=ada'").await
+    })
+    .await?;
+    page.goto("/").await?;
+    assert_eq!(page.evaluate::<String>("document.cookie").await?, "user=ada");
+    say(&format!("title: {}", page.title().await?));
+    Ok(())
+}
+
+#[resilient_test]
+async fn visits_the_api(page: Page) -> Result {
+    let api = mendwright::web_server("api")?;
+    page.goto("/").await?;
+    expect(&page).to_have_title(format!("talks to {}", api.port())).await?;
+    page.goto(api.url("/")).await?;
+    expect(&page).to_have_title("api").await
+}
+
+#[resilient_test]
+async fn is_flaky(page: Page) -> Result {
+    static IS_FIRST: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(true);
+    let text =
+        if IS_FIRST.swap(false, std::sync::atomic::Ordering::Relaxed) { "Wait" } else { "Go" };
+    page.set_content(format!("<button>{text}</button>")).await?;
+    expect(page.locator("button")).to_have_text("Go").timeout(Duration::ZERO).await
+}
+
+#[resilient_test(viewport = "200x100", timeout = "1s")]
+async fn has_a_screenshot(page: Page) -> Result {
+    let style = std::env::var("STYLE").unwrap_or_default();
+    page.set_content(format!(
+        "<div style='width: 10px; height: 10px; background: rgb(0, 100, 0); {style}'></div>
+         <time style='display: block'></time>
+         <script>setInterval(() => document.querySelector('time').innerText = performance.now(), 5)</script>"
+    ))
+    .await?;
+    let mask = std::env::var("MASK").unwrap_or("time".to_owned());
+    expect(&page).to_have_screenshot("square").mask(page.locator(mask)).max_diff_pixels(10).await
+}

@@ -45,6 +45,8 @@ export function setAim(next) {
 export const armGuard = (input, device, isTarget) => {
   const verdict = isTarget && !scriptsRun ? 'landed' : 'unseen';
   watch = { input, device, isTarget, verdict };
+  // The document may be gone before it is asked.
+  if (verdict === 'landed') signal(`landed ${input}`);
 };
 
 export function disarmGuard() {

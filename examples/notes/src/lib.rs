@@ -1,0 +1,144 @@
+//! Boards of notes, for users who have signed in.
+
+mod store;
+
+use std::convert::Infallible;
+
+use axum::extract::{FromRequestParts, Multipart, Path, State};
+use axum::http::{StatusCode, header, request::Parts};
+use axum::response::sse::{Event, Sse};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::{delete, get, post};
+use axum::{Form, Json, Router};
+use futures_util::stream;
+use serde::Deserialize;
+
+pub use store::{Note, Store};
+
+const SIGN_IN_PAGE: &str = include_str!("../pages/sign-in.html");
+
+/// The whole app.
+pub fn app(store: Store) -> Router {
+    Router::new()
+        .route("/", get(Redirect::to("/boards/home")))
+        .route("/sign-in", get(Html(SIGN_IN_PAGE)).post(sign_in))
+        .route("/boards/{board}", get(async |_: User| Html(include_str!("../pages/board.html"))))
+        .route(
+            "/board.js",
+            get(([(header::CONTENT_TYPE, "text/javascript")], include_str!("../pages/board.js"))),
+        )
+        .route("/api/boards/{board}/notes", get(list).post(add))
+        .route("/api/boards/{board}/notes/{id}", delete(remove))
+        .route("/api/boards/{board}/import", post(import))
+        .route("/api/changes", get(changes))
+        .with_state(store)
+}
+
+struct Failure(StatusCode, String);
+
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Self {
+        Self(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+    }
+}
+
+impl From<axum::extract::multipart::MultipartError> for Failure {
+    fn from(error: axum::extract::multipart::MultipartError) -> Self {
+        Self(error.status(), error.body_text())
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        (self.0, self.1).into_response()
+    }
+}
+
+/// Who is asking. Anyone else is sent to sign in.
+struct User(String);
+
+impl FromRequestParts<Store> for User {
+    type Rejection = Response;
+
+    async fn from_request_parts(request: &mut Parts, store: &Store) -> Result<Self, Response> {
+        let cookies = request.headers.get(header::COOKIE).and_then(|cookies| cookies.to_str().ok());
+        let token =
+            cookies.and_then(|all| all.split("; ").find_map(|it| it.strip_prefix("session=")));
+        match store.user_of(token.unwrap_or_default()) {
+            Ok(Some(name)) => Ok(Self(name)),
+            Ok(None) if request.uri.path().starts_with("/api/") => {
+                Err(StatusCode::UNAUTHORIZED.into_response())
+            }
+            Ok(None) => Err(Redirect::to("/sign-in").into_response()),
+            Err(error) => Err(Failure::from(error).into_response()),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Credentials {
+    name: String,
+    password: String,
+}
+
+async fn sign_in(
+    State(store): State<Store>,
+    Form(given): Form<Credentials>,
+) -> Result<Response, Failure> {
+    Ok(match store.sign_in(&given.name, &given.password)? {
+        Some(token) => {
+            let cookie = format!("session={token}; Path=/; HttpOnly; SameSite=Lax");
+            ([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response()
+        }
+        None => Html(SIGN_IN_PAGE.replace(" hidden>", ">")).into_response(),
+    })
+}
+
+async fn list(
+    _: User,
+    State(store): State<Store>,
+    Path(board): Path<String>,
+) -> Result<Json<Vec<Note>>, Failure> {
+    Ok(Json(store.notes(&board)?))
+}
+
+async fn add(
+    User(name): User,
+    State(store): State<Store>,
+    Path(board): Path<String>,
+    text: String,
+) -> Result<StatusCode, Failure> {
+    store.add(&board, &name, &text)?;
+    Ok(StatusCode::CREATED)
+}
+
+async fn remove(
+    _: User,
+    State(store): State<Store>,
+    Path((board, id)): Path<(String, i64)>,
+) -> Result<(), Failure> {
+    Ok(store.delete(&board, id)?)
+}
+
+/// Each line of each file becomes a note.
+async fn import(
+    User(name): User,
+    State(store): State<Store>,
+    Path(board): Path<String>,
+    mut files: Multipart,
+) -> Result<(), Failure> {
+    while let Some(file) = files.next_field().await? {
+        file.text().await?.lines().try_for_each(|line| store.add(&board, &name, line))?;
+    }
+    Ok(())
+}
+
+/// An event at once, and another after each change.
+async fn changes(_: User, State(store): State<Store>) -> impl IntoResponse {
+    let mut changes = store.changes();
+    changes.mark_changed();
+    Sse::new(stream::unfold(changes, async |mut changes| {
+        changes.changed().await.ok()?;
+        Some((Ok::<_, Infallible>(Event::default().data("changed")), changes))
+    }))
+}

@@ -1,0 +1,6 @@
+//! The app in a real browser.
+
+mod boards;
+mod in_process;
+mod pages;
+mod sign_in;

@@ -1,0 +1,18 @@
+use mendwright::prelude::*;
+
+use crate::pages::{ADA, SignInPage, User};
+
+#[resilient_test]
+async fn a_stranger_is_sent_to_sign_in(page: Page) -> Result {
+    page.goto("/boards/home").await?;
+    expect(&page).to_have_url("/sign-in").await?;
+    assert_page_snapshot!(page).await
+}
+
+#[resilient_test]
+async fn a_wrong_password_is_refused(sign_in: SignInPage) -> Result {
+    sign_in.submit(&User { password: "guess", ..ADA }).await?;
+    expect(sign_in.page.get_by_role(Role::Alert)).to_have_text("Wrong name or password.").await?;
+    assert_eq!(sign_in.page.context().cookies().await?, []);
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! `to_have_screenshot`, with the files that it reads and leaves.
+
+use std::path::{Path, PathBuf};
+
+use crate::subject::{Subject, files_in};
+
+fn run(package: &Path, variables: &[(&str, &str)], passes: bool, words: &str) -> String {
+    let subject = Subject::new("has_a_screenshot").env("CARGO_MANIFEST_DIR", package);
+    variables
+        .iter()
+        .fold(subject, |subject, (name, value)| subject.env(name, value))
+        .expect(passes, words)
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let name = |path: PathBuf| {
+        path.file_name()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .replace("subjects__has_a_screenshot-square-linux", "…")
+    };
+    let mut names: Vec<_> = files_in(folder).into_iter().map(name).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_screenshot_is_stored_compared_and_updated_through_insta() {
+    let package = tempfile::tempdir().unwrap();
+    let (package, stored) = (package.path(), package.path().join("snapshots"));
+    run(package, &[], false, "no screenshot is stored as");
+    assert_eq!(names_in(&stored), ["….snap.new", "….snap.new.png"]);
+    run(package, &[("INSTA_UPDATE", "always")], true, "1 passed");
+    let image =
+        || std::fs::read(stored.join("subjects__has_a_screenshot-square-linux.snap.png")).unwrap();
+    let first = image();
+
+    // Ten pixels may differ, and every pixel by a little. Neither rewrites the file.
+    for style in ["", "width: 11px", "background: rgb(0, 110, 0)"] {
+        run(package, &[("STYLE", style), ("INSTA_UPDATE", "always")], true, "1 passed");
+    }
+    assert_eq!(
+        (image(), names_in(&stored)),
+        (first.clone(), vec!["….snap".to_owned(), "….snap.png".to_owned()])
+    );
+    run(package, &[("MASK", "#none")], false, "the screen keeps changing");
+
+    let printed = run(
+        package,
+        &[("STYLE", "width: 12px"), ("CI", "true")],
+        false,
+        "different in 20 pixels, where 10 may be",
+    );
+    assert_eq!((image(), names_in(&stored).len()), (first.clone(), 2));
+    let diff =
+        printed.lines().find_map(|line| line.trim().strip_prefix("diff")).expect("a diff").trim();
+    let mut reader =
+        png::Decoder::new(std::io::Cursor::new(std::fs::read(diff).unwrap())).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    reader.next_frame(&mut pixels).unwrap();
+    assert_eq!(pixels.chunks(3).filter(|pixel| *pixel == [255, 0, 0]).count(), 20);
+
+    run(package, &[("STYLE", "width: 12px"), ("INSTA_UPDATE", "always")], true, "1 passed");
+    assert_ne!(image(), first);
+}

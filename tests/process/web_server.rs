@@ -1,0 +1,130 @@
+//! The `[web_server]` of a run: started once, explained when it fails, and gone with the run.
+
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::subject::{PROGRAM, Running, Subject, eventually};
+
+fn app_command() -> String {
+    format!("command = \"'{}' --ignored is_the_app\"", PROGRAM.display())
+}
+
+fn is_running(process: &str) -> bool {
+    std::fs::read(format!("/proc/{process}/cmdline")).is_ok_and(|line| !line.is_empty())
+}
+
+/// The server and its daemon, for each start.
+fn processes(folder: &Path) -> Vec<String> {
+    let starts = std::fs::read_to_string(folder.join("starts")).unwrap_or_default();
+    starts.split_whitespace().map(str::to_owned).collect()
+}
+
+#[track_caller]
+fn assert_ends(run: &Running) {
+    let processes = processes(run.folder.path());
+    assert_eq!(processes.len(), 2, "it should start once:\n{}", run.printed);
+    eventually("the server's tree ends", || !processes.iter().any(|process| is_running(process)));
+    eventually("the run's folder goes", || run.temp_files().is_empty());
+}
+
+#[test]
+fn threads_share_one_server_and_one_sign_in() {
+    let settings = format!("[web_server]\n{}\nenv = {{ TITLE = 'on {{port}}' }}", app_command());
+    let mut run = Subject::new("visits_the_app --test-threads=3").settings(&settings).start();
+    assert!(run.finish().success(), "{}", run.printed);
+    assert_eq!(
+        (run.printed.matches("title: on ").count(), run.printed.matches("signing in").count()),
+        (3, 1)
+    );
+    assert!(!run.printed.contains("{port}"));
+    // At a normal exit nothing is left by the time that the prompt returns.
+    assert!(run.temp_files().is_empty());
+    assert_ends(&run);
+}
+
+/// nextest is known by its variable and as the parent of each test. The example runs under the real one.
+#[test]
+fn the_processes_of_a_nextest_run_share_them_too() {
+    let mut runner = Command::new("sh");
+    let script =
+        r#""$0" visitor_1 & "$0" visitor_2 && wait $! && "$0" visitor_3 && echo done && read -r _"#;
+    runner.args(["-c", script]).arg(&*PROGRAM);
+    let settings = format!("[web_server]\n{}", app_command());
+    let mut run = Subject::of(runner).env("NEXTEST_RUN_ID", "one").settings(&settings).start();
+    run.await_words("done");
+    assert_eq!(run.printed.matches("signing in").count(), 1);
+    assert!(processes(run.folder.path()).iter().all(|process| is_running(process)));
+    run.finish();
+    assert_ends(&run);
+}
+
+#[test]
+fn the_server_ends_when_the_run_is_killed() {
+    let mut run =
+        Subject::new("ends_as_told").settings(&format!("[web_server]\n{}", app_command())).start();
+    run.await_words("ready");
+    run.child.kill().unwrap();
+    assert_ends(&run);
+}
+
+#[test]
+fn several_servers_know_each_others_ports() {
+    let command = app_command();
+    let settings = format!(
+        "base_url = 'http://127.0.0.1:{{web.port}}'\nallowed_hosts = []
+        [[web_server]]\nname = 'api'\n{command}\nenv.TITLE = 'api'
+        [[web_server]]\nname = 'web'\n{command}\nenv.TITLE = 'talks to {{api.port}}'"
+    );
+    Subject::new("visits_the_api").settings(&settings).expect(true, "1 passed");
+    Subject::new("visits_the_api")
+        .settings(&settings.replace("api.port", "db.port"))
+        .expect(false, "{db.port} names the port of no web server");
+}
+
+#[test]
+fn a_server_that_does_not_come_up_shows_its_output_to_every_test() {
+    for (rest, words) in [
+        ("exit 3'", "exited with status 3 before http://127.0.0.1:"),
+        ("sleep 600'\ntimeout = '1s'", "within its `timeout` of 1s: nothing is listening"),
+    ] {
+        let settings =
+            format!("[web_server]\ncommand = 'echo 1 >> starts; echo no database >&2; {rest}");
+        let mut run = Subject::new("visits_the_app").settings(&settings).start();
+        assert!(!run.finish().success());
+        assert_eq!(
+            [words, "\n  | no database"].map(|words| run.printed.matches(words).count()),
+            [3, 3],
+            "{}",
+            run.printed
+        );
+        assert_eq!(processes(run.folder.path()).len(), 1);
+    }
+}
+
+#[test]
+fn a_running_server_is_used_only_if_that_is_asked_for() {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let folder = tempfile::tempdir().unwrap();
+    let mut app = Command::new(&*PROGRAM);
+    // No run would end its daemon, so it gets to start none.
+    std::os::unix::fs::symlink("/bin/true", folder.path().join("setsid")).unwrap();
+    app.args(["--ignored", "is_the_app"]).current_dir(&folder).stdout(Stdio::null());
+    let mut app = app
+        .env("PATH", folder.path())
+        .env("PORT", port.to_string())
+        .env("TITLE", "old")
+        .spawn()
+        .unwrap();
+    eventually("it listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+
+    let settings = format!("[web_server]\ncommand = 'exit 1'\nurl = 'http://127.0.0.1:{port}'");
+    let subject = || Subject::new("visitor_1").settings(&settings);
+    let outcomes = std::panic::catch_unwind(|| {
+        subject().expect(false, "something is already listening");
+        subject().env("MENDWRIGHT_WEB_SERVER_REUSE", "true").expect(true, "title: old");
+    });
+    let survived = app.try_wait().unwrap().is_none();
+    app.kill().and_then(|()| app.wait()).unwrap();
+    assert!(outcomes.is_ok() && survived);
+}
