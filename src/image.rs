@@ -51,6 +51,10 @@ impl Image {
         Ok(png)
     }
 
+    pub fn blank(width: usize, height: usize) -> Self {
+        Self::from_fn(width, height, |_, _| [255; 3])
+    }
+
     fn from_fn(width: usize, height: usize, mut pixel: impl FnMut(usize, usize) -> Pixel) -> Self {
         let mut bytes = Vec::with_capacity(width * height * 3);
         for y in 0..height {

@@ -83,14 +83,18 @@ pub mod prelude {
 pub mod __private {
     pub use crate::api::SnapshotArguments;
     pub use crate::api::capture;
-    pub use crate::config::{folders_of, names_a_model};
+    pub use crate::browser::INSTALL_NOTES;
+    pub use crate::config::{CommandSettings, names_a_model};
     pub use crate::dom::{Capture, Fingerprint, Likeness, Node};
     pub use crate::heal::bench::{Matcher, Tuning};
     pub use crate::memory::{MemoryError, MemoryFile};
-    pub use crate::naming::digest;
-    pub use crate::record::{Detour, Fix, ModelCall, Replacement, Run, Site, Source};
+    pub use crate::naming::{digest, unique_id};
+    pub use crate::record::{
+        Detour, Fix, ModelCall, Replacement, Run, Site, Source, format, make_private_folder,
+        open_private, write_private,
+    };
     pub use crate::runner::{
-        Cloned, Moved, Outcome, Report, Reusable, SIGN_IN_CRATE, Test, Try, run,
+        Checkup, Cloned, Moved, Outcome, Report, Reusable, SIGN_IN_CRATE, Test, Try, run,
         run_expecting_panic, take_headful_flag,
     };
 }

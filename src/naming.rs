@@ -1,5 +1,7 @@
 //! Names for files and for content.
 
+use std::path::{Path, PathBuf};
+
 /// A path such as `e2e::cart::adds` as `e2e__cart__adds`, with nothing in it that Windows refuses.
 pub(crate) fn file_stem(path: &str) -> String {
     let is_refused = |letter: char| letter.is_control() || r#"<>:"/\|?*"#.contains(letter);
@@ -14,7 +16,7 @@ pub fn digest(bytes: &[u8]) -> String {
 }
 
 /// The media type that goes with a file's name.
-pub(crate) fn media_type(path: &std::path::Path) -> &'static str {
+pub(crate) fn media_type(path: &Path) -> &'static str {
     match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
         "html" | "htm" => "text/html; charset=utf-8",
         "css" => "text/css; charset=utf-8",
@@ -45,4 +47,22 @@ pub(crate) fn media_type(path: &std::path::Path) -> &'static str {
         "webm" => "video/webm",
         _ => "application/octet-stream",
     }
+}
+
+/// Sixteen random hex digits.
+pub fn unique_id() -> String {
+    use std::hash::{BuildHasher, RandomState};
+    format!(
+        "{:016x}",
+        RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now()))
+    )
+}
+
+/// The compiler names a file from the workspace's root, which is the package's folder or above it.
+pub(crate) fn source_path(package_dir: &Path, file: &str) -> Option<PathBuf> {
+    let found = package_dir.ancestors().map(|root| root.join(file)).filter(|path| path.is_file());
+    let found: Vec<PathBuf> = found.collect();
+    // A member's `tests/e2e.rs` is named with the member's folder, so the package itself is the
+    // root only if nothing above leads into it.
+    found.iter().rfind(|path| path.starts_with(package_dir)).or(found.first()).cloned()
 }

@@ -19,6 +19,36 @@ pub enum Error {
     Edited(PathBuf),
     #[error(transparent)]
     Memory(#[from] MemoryError),
+    #[error(
+        "{0} holds no test run. Run the tests first, or name the folder that is their `output_dir`"
+    )]
+    NoRuns(PathBuf),
+    #[error("there is no run {0:?}. `cargo mendwright stats` lists the latest")]
+    UnknownRun(String),
+    #[error("the history in {path} cannot be used: {problem}. Move it aside to start a new one")]
+    History { path: PathBuf, problem: String },
+    #[error("a later release wrote {0}. Update cargo-mendwright")]
+    LaterHistory(PathBuf),
+    #[error(
+        "{0} is no age identity. It should hold a line that starts with AGE-SECRET-KEY-, as `age-keygen` writes it"
+    )]
+    Identity(PathBuf),
+    #[error("the JUnit report cannot be made: {0}")]
+    Junit(#[from] quick_junit::SerializeError),
+    #[error("name one of these packages with --package: {0}")]
+    WhichPackage(String),
+    #[error("{url} cannot be fetched: {problem}. Check the connection, or set `install.mirror`")]
+    Download { url: String, problem: String },
+    #[error(
+        "the browser was fetched but does not start, and was not kept: {0}. Install any library that it names, or your system's own Chromium"
+    )]
+    Unusable(String),
+    #[error(
+        "Chrome for Testing is not built for this kind of machine. Install your system's own Chromium"
+    )]
+    NoBuild,
+    #[error("there is no home folder to install into. Set `install.dir`")]
+    NoHome,
     #[error("the terminal cannot be used: {0}")]
     Terminal(#[from] io::Error),
 }

@@ -1,30 +1,43 @@
-//! `cargo mendwright`: reviews heals, writes them into the source, and prunes memory.
+//! `cargo mendwright`: runs tests, reports on them, reviews their heals, and sets things up.
 
 mod change;
 mod decisions;
+mod doctor;
 mod error;
 mod files;
+mod history;
+mod init;
+mod install;
+mod outputs;
 mod pending;
 mod prune;
+mod records;
+mod report;
 mod review;
 mod show;
 mod source;
+mod stats;
+mod terminal;
+mod test;
 mod workspace;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use error::Result;
+use error::{Error, Result};
 use workspace::Workspace;
 
 const EXIT_CODES: &str = "Exit codes:
   0  Done
-  1  Done, but something is left for you to do by hand
-  2  The command could not run";
+  1  Done, but something needs you: a failed test or check, a damaged record, a heal to write by hand
+  2  The command could not run
 
-/// Works with what Mendwright's test runs leave behind.
+Set NO_COLOR to do without colours.";
+
+/// Runs Mendwright's browser tests, and works with what they leave behind.
 #[derive(Parser)]
 #[command(bin_name = "cargo mendwright", version, after_help = EXIT_CODES)]
 struct Arguments {
@@ -37,6 +50,14 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Give a package the dependency, a settings file and a first test
+    Init(init::Options),
+    /// Run the tests, then sum up heals and failures and write the report
+    Test(test::Options),
+    /// Write one HTML page for a run or its shards, with JUnit XML and JSON
+    Report(report::Options),
+    /// Show what the history of runs says: unreliable selectors, failures, rates and durations
+    Stats(stats::Options),
     /// Show each heal of the last runs as a diff, to accept, reject or skip
     Review,
     /// Write every heal of the last runs into the source
@@ -47,6 +68,13 @@ enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Check the settings, the browser, the display and the model
+    Doctor(doctor::Options),
+    /// Download the Chrome for Testing that this release pins
+    #[command(
+        after_help = "The settings `install.mirror` and `install.dir` say from where, and to where."
+    )]
+    Install(install::Options),
 }
 
 /// How a command that ran ended.
@@ -55,12 +83,22 @@ enum Outcome {
     WorkLeft,
 }
 
-fn run(arguments: Arguments) -> Result<Outcome> {
-    let workspace = Workspace::find(arguments.manifest_path.as_deref())?;
+fn run(mut words: Vec<OsString>) -> Result<Outcome> {
+    let arguments = Arguments::parse_from(&words);
+    let manifest = arguments.manifest_path.as_deref();
     match arguments.command {
-        Command::Review => review::run(&workspace, review::ask),
-        Command::Accept => review::run(&workspace, |_| Ok(review::Answer::Accept)),
-        Command::Prune { dry_run } => prune::run(&workspace, dry_run),
+        Command::Init(options) => init::run(&options, manifest),
+        Command::Test(_) => {
+            words.extract_if(.., |word| word == "test").next();
+            test::run(words.split_off(1))
+        }
+        Command::Report(options) => report::run(&options, manifest),
+        Command::Stats(options) => stats::run(&options, manifest),
+        Command::Review => review::run(&Workspace::find(manifest)?, review::ask),
+        Command::Accept => review::run(&Workspace::find(manifest)?, |_| Ok(review::Answer::Accept)),
+        Command::Prune { dry_run } => prune::run(&Workspace::find(manifest)?, dry_run),
+        Command::Doctor(options) => doctor::run(&options, manifest),
+        Command::Install(options) => install::run(&options, manifest),
     }
 }
 
@@ -68,11 +106,15 @@ fn main() -> ExitCode {
     // Cargo passes the subcommand's own name first.
     let words =
         std::env::args_os().enumerate().filter(|(at, word)| *at != 1 || word != "mendwright");
-    match run(Arguments::parse_from(words.map(|(_, word)| word))) {
+    match run(words.map(|(_, word)| word).collect()) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::WorkLeft) => ExitCode::from(1),
+        // As under `head`, which needs no complaint.
+        Err(Error::Terminal(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
+            ExitCode::from(2)
+        }
         Err(error) => {
-            anstream::eprintln!("{0}error:{0:#} {error}", show::BAD.bold());
+            anstream::eprintln!("{0}error:{0:#} {error}", terminal::BAD.bold());
             ExitCode::from(2)
         }
     }

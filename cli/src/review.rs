@@ -6,6 +6,7 @@ use crate::Outcome;
 use crate::change;
 use crate::decisions::Decisions;
 use crate::error::Result;
+use crate::history::reviews;
 use crate::pending::Pending;
 use crate::show;
 use crate::workspace::Workspace;
@@ -44,6 +45,15 @@ pub fn run(workspace: &Workspace, decide: impl Fn(bool) -> io::Result<Answer>) -
         }
     }
     decisions.carry_out(&pending)?;
+    let accepted = decisions.accepted.iter().map(|(change, _)| (change, true));
+    for (change, is_accepted) in accepted.chain(decisions.rejected.iter().map(|it| (it, false))) {
+        let (heal, (run_file, _)) = (change.uses[0], &pending.runs[change.uses[0].at.0]);
+        if let Some(package) =
+            workspace.packages.iter().find(|it| run_file.starts_with(&it.output_dir))
+        {
+            reviews::note(&package.output_root, heal, is_accepted)?;
+        }
+    }
 
     let (accepted, rejected) = (decisions.accepted.len(), decisions.rejected.len());
     let skipped = changes.len() - accepted - rejected - by_hand;

@@ -3,17 +3,12 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use similar::{ChangeTag, TextDiff};
 
 use crate::change::Change;
 use crate::pending::Pending;
-
-pub const BAD: Style = AnsiColor::Red.on_default();
-const GOOD: Style = AnsiColor::Green.on_default();
-const CAUTION: Style = AnsiColor::Yellow.on_default();
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
+use crate::terminal::{BAD, BOLD, CAUTION, DIM, GOOD};
 
 pub fn change(
     out: &mut impl Write,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use mendwright::__private::folders_of;
+use mendwright::__private::CommandSettings;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
@@ -14,7 +14,13 @@ pub struct Workspace {
 }
 
 pub struct Package {
+    pub name: String,
     pub manifest: PathBuf,
+    /// It depends on Mendwright.
+    pub has_library: bool,
+    pub run_id: Option<String>,
+    /// The output folder, which packages may share.
+    pub output_root: PathBuf,
     /// The names of its crates, with which the paths of its tests start.
     pub crates: Vec<String>,
     pub memory_dir: PathBuf,
@@ -34,6 +40,18 @@ struct Member {
     name: String,
     manifest_path: PathBuf,
     targets: Vec<Target>,
+    dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    name: String,
+}
+
+impl Package {
+    pub fn folder(&self) -> &Path {
+        self.manifest.parent().unwrap_or(&self.manifest)
+    }
 }
 
 #[derive(Deserialize)]
@@ -49,29 +67,61 @@ impl Target {
 
 impl Workspace {
     pub fn find(manifest: Option<&Path>) -> Result<Self> {
+        Self::find_with_target(manifest, None)
+    }
+
+    /// For a build that is given `--target-dir`.
+    pub fn find_with_target(manifest: Option<&Path>, target: Option<&Path>) -> Result<Self> {
         let mut command = cargo(&["metadata", "--no-deps", "--format-version=1"], manifest);
+        command.envs(target.map(|target| ("CARGO_TARGET_DIR", target)));
         let metadata: Metadata = serde_json::from_str(&output_of(&mut command)?)
             .map_err(|error| failure(&command, error))?;
         let package = |member: Member| {
             let folder = member.manifest_path.parent().unwrap_or(&metadata.workspace_root);
-            let (memory_dir, output_dir) = folders_of(folder).map_err(Error::Settings)?;
+            let CommandSettings { memory_dir, output_dir, run_id, .. } =
+                CommandSettings::of(folder).map_err(Error::Settings)?;
             let output_dir =
                 output_dir.unwrap_or_else(|| metadata.target_directory.join("mendwright"));
             Ok(Package {
                 crates: member.targets.iter().map(Target::crate_name).collect(),
                 manifest: member.manifest_path,
                 memory_dir,
-                output_dir: output_dir.join(member.name),
+                output_dir: output_dir.join(&member.name),
+                output_root: output_dir,
+                run_id,
+                name: member.name,
+                has_library: member.dependencies.iter().any(|it| it.name == "mendwright"),
             })
         };
         let packages = metadata.packages.into_iter().map(package).collect::<Result<_>>()?;
         Ok(Self { root: metadata.workspace_root, packages })
     }
 
+    /// The package of that name, or else the one that the manifest or the current folder is in.
+    pub fn package(&self, name: Option<&str>, manifest: Option<&Path>) -> Result<&Package> {
+        let here = manifest.unwrap_or(Path::new(".")).canonicalize()?;
+        let is_meant = |package: &&Package| match name {
+            Some(name) => package.name == name,
+            None => package.folder().canonicalize().is_ok_and(|folder| here.starts_with(folder)),
+        };
+        let innermost =
+            self.packages.iter().filter(is_meant).max_by_key(|it| it.folder().as_os_str().len());
+        innermost.ok_or_else(|| {
+            let names: Vec<_> = self.packages.iter().map(|package| package.name.as_str()).collect();
+            Error::WhichPackage(names.join(", "))
+        })
+    }
+
     /// A path as it is shown: from the workspace's root, if it is within it.
     pub fn shown<'a>(&self, path: &'a Path) -> std::path::Display<'a> {
         path.strip_prefix(&self.root).unwrap_or(path).display()
     }
+}
+
+/// The folder whose settings hold for a command that needs no workspace.
+pub fn settings_folder(manifest: Option<&Path>) -> Result<PathBuf> {
+    let here = std::env::current_dir().map_err(Error::at(Path::new(".")))?;
+    Ok(manifest.and_then(Path::parent).map_or(here.clone(), |folder| here.join(folder)))
 }
 
 pub fn cargo(arguments: &[&str], manifest: Option<&Path>) -> Command {

@@ -16,6 +16,7 @@ const ARGUMENTS: &[(&str, Reader)] = &[
     ("test_timeout", duration),
     ("heal", heal),
     ("retries", count),
+    ("trace", text),
     ("test_id_attribute", text),
     ("device", text),
     ("device_scale_factor", text),

@@ -57,12 +57,12 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
                 |__try| {
                     #[allow(unused_imports)]
                     use ::mendwright::__private::{Cloned as _, Moved as _};
-                    #(let #reused = (&mut #reused).for_try(&__try)?;)*
-                    ::core::option::Option::Some(::std::boxed::Box::pin(async move {
+                    #(let #reused = (&mut #reused).for_try(&__try);)*
+                    ::std::boxed::Box::pin(async move {
                         #(#set_up)*
                         __try.begin();
                         #body
-                    }))
+                    })
                 },
             )
         }

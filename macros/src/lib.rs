@@ -19,6 +19,7 @@ use proc_macro::TokenStream;
 /// | `timeout`, `navigation_timeout`, `test_timeout` | `"10s"`, `"500ms"` |
 /// | `heal` | `"on"`, `"strict"`, `"off"`, `true` or `false` |
 /// | `retries` | `2`; a pass on a later try is reported as flaky |
+/// | `trace` | `"always"`, `"on-trouble"` or `"never"` |
 /// | `device`, `locale`, `timezone_id`, `user_agent` | `"Pixel 7"`, `"de-DE"`, `"Asia/Tokyo"` |
 /// | `color_scheme`, `reduced_motion` | `"dark"`, `true` |
 /// | `geolocation`, `permissions` | `(48.86, 2.35)`, `["geolocation"]` |

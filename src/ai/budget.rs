@@ -11,9 +11,8 @@ pub(super) fn count_call(folder: &Path) -> io::Result<u64> {
     let Ok(run) = std::env::var("NEXTEST_RUN_ID") else {
         return Ok(IN_PROCESS.fetch_add(1, Ordering::Relaxed) + 1);
     };
-    std::fs::create_dir_all(folder)?;
     let path = folder.join(format!("calls-{}", crate::naming::file_stem(&run)));
-    let mut file = std::fs::File::options().create(true).read(true).append(true).open(path)?;
+    let mut file = crate::record::open_private(&path)?;
     file.lock()?;
     file.write_all(b".")?;
     Ok(file.metadata()?.len())

@@ -37,6 +37,11 @@ impl Model {
         }
     }
 
+    /// What keeps the provider in the settings from being used, if anything.
+    pub fn check(&self) -> Result<(), String> {
+        self.built_in().map(drop)
+    }
+
     /// The reply's text, or why there is none. It takes `ai.timeout` at most.
     pub async fn ask(&self, question: &Question, record: &Record) -> Result<String, String> {
         if let Some(why) = self.why_off() {

@@ -284,8 +284,8 @@ impl Locator {
     }
 
     fn entry(&self, text: Text, by_key: bool) -> Entry {
-        let secrets = text.is_secret().then(|| Arc::clone(&self.scene));
-        Entry { text: text.reveal(&self.scene.record), by_key, secrets }
+        let (is_secret, scene) = (text.is_secret(), Arc::clone(&self.scene));
+        Entry { text: text.reveal(&self.scene.record), by_key, is_secret, scene }
     }
 
     #[track_caller]
@@ -315,8 +315,8 @@ impl Operation for Point {
 struct Entry {
     text: String,
     by_key: bool,
-    /// Where to keep what the field makes of the text, if that is a secret.
-    secrets: Option<Arc<Scene>>,
+    is_secret: bool,
+    scene: Arc<Scene>,
 }
 
 impl Operation for Entry {
@@ -329,11 +329,14 @@ impl Operation for Entry {
         }
         // A mask or a `maxlength` gives the secret another form. One box of a code is too short to
         // look for.
-        if let Some(scene) = &self.secrets
+        if self.is_secret
             && let Ok(Ok(value)) = tokio::time::timeout(READ_BACK_TIME, tab.value(target)).await
             && value.text.len() >= 4
         {
-            scene.record.keep_secret(&Secret::new(value.text));
+            self.scene.record.keep_secret(&Secret::new(value.text));
+        }
+        if !self.is_secret {
+            self.scene.keep_if_password(&self.text).await;
         }
         Ok(())
     }

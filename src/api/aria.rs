@@ -10,6 +10,8 @@ use crate::dom::Matcher;
 use crate::driver::OutlineLine;
 
 const DEEPEST: usize = 100;
+const FORMATTING: [&str; 7] =
+    ["code", "emphasis", "mark", "strong", "subscript", "superscript", "time"];
 const MARKS: [&str; 6] = ["checked", "disabled", "expanded", "level", "pressed", "selected"];
 
 pub(super) struct Template {
@@ -174,6 +176,11 @@ impl Wanted {
         let role = parts[1].to_owned();
         if role != "iframe" && !super::Role::NAMES.contains(&role.as_str()) {
             return Err(format!("there is no role {role}"));
+        }
+        if FORMATTING.contains(&role.as_str()) {
+            return Err(format!(
+                "the outline has no {role}, whose words are part of the text around it"
+            ));
         }
         let name = parts.get(2).map(|name| match name.as_str().starts_with('"') {
             true => unquote(name.as_str()).map(|name| Matcher::exact(&name)),

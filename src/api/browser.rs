@@ -9,6 +9,7 @@ use super::{Context, Page, StorageState, Text};
 use crate::config::{self, ColorScheme, MemoryMode, Settings, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ladder::{Cast, Stage};
+use crate::record::{Heading, Record};
 use crate::{browser, terminal};
 
 type Making<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
@@ -132,8 +133,22 @@ impl IntoFuture for Launch {
             let settings = self.settings(&package_dir)?;
             let program = std::env::current_exe().unwrap_or_default();
             let name = format!("launched::{}", program.file_stem().unwrap_or_default().display());
-            let cast =
-                Cast { name, package_dir, retry: 0, is_standalone: true, servers: Vec::new() };
+            let heading = Heading {
+                test: &name,
+                package_dir: &package_dir,
+                retry: 0,
+                expects_failure: false,
+                is_standalone: true,
+            };
+            let record = Arc::new(Record::open(&heading, &settings));
+            let cast = Cast {
+                name,
+                package_dir,
+                record,
+                retry: 0,
+                is_standalone: true,
+                servers: Vec::new(),
+            };
             let browser = browser::launch(&settings).await?;
             Ok(Browser { stage: Stage::new(cast, settings, browser) })
         })
@@ -145,7 +160,7 @@ impl IntoFuture for Launch {
 ///
 /// ```no_run
 /// # use mendwright::{prelude::*, ColorScheme};
-/// # async fn example() -> Result {
+/// # async fn example(browser: mendwright::Browser) -> Result {
 /// let context = browser
 ///     .new_context()
 ///     .viewport(800, 600)
@@ -282,7 +297,7 @@ impl IntoFuture for NewContext {
         let Self { stage, given, state } = self;
         Box::pin(async move {
             let mut settings = Settings::clone(&stage.settings);
-            config::apply_all(&mut settings, &given, &stage.folders.package, |key| {
+            config::apply_all(&mut settings, &given, &stage.package_dir, |key| {
                 format!("new_context().{key}(…)")
             })
             .map_err(bad_setting)?;

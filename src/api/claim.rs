@@ -189,6 +189,11 @@ impl Claim {
             }
             Self::Texts(comparison, expected) => {
                 let texts = tab.texts(target, false).await?;
+                if texts.is_empty() && is_negated {
+                    return Err(Obstacle::Missing {
+                        segment: target.selector.segments().len() - 1,
+                    });
+                }
                 let mut rest = texts.iter();
                 let holds = expected
                     .iter()

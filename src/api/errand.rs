@@ -19,13 +19,15 @@ impl Errand {
     #[track_caller]
     pub fn new(scene: &Scene, what: &str) -> Self {
         let name = format!("{what} at {}", Location::caller()).into();
+        scene.errands.get_or_init(Arc::default);
         Self { stage: Arc::clone(&scene.venue.stage), name }
     }
 
     /// May be called on any thread.
     pub fn run(&self, work: impl Future<Output = Result> + Send + 'static) {
-        let errand = self.clone();
+        let (errand, running) = (self.clone(), self.stage.errands.get().cloned());
         self.stage.runtime.spawn(async move {
+            let _running = running;
             match AssertUnwindSafe(work).catch_unwind().await {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) => errand.fail(&format!("failed: {error}")),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::http::Body;
 use super::step::{Draft, step_options};
 use super::{Context, Dialog, Download, FileChooser, Page, Request, Response, UrlPattern};
-use crate::driver::{Attempt, Happening, Mark, Obstacle};
+use crate::driver::{Attempt, Exchange, Happening, Mark, Obstacle};
 use crate::error::Result;
 use crate::ladder::{Intent, Operation, Scene, Turn};
 
@@ -27,8 +27,8 @@ type Condition<T> = Box<dyn Fn(&T) -> bool + Send + Sync>;
 /// # Ok(()) }
 /// ```
 ///
-/// One that is built and awaited with no other step in between also sees what the action before it
-/// caused, unless another wait has taken that.
+/// One that directly follows an action, and is awaited at once, also sees what that action caused,
+/// unless another wait has taken that.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Wait<T> {
     draft: Draft,
@@ -50,7 +50,7 @@ struct Listening<T> {
 impl<T> Wait<T> {
     #[track_caller]
     fn new(scene: &Arc<Scene>, what: &str, read: fn(&Arc<Scene>, &Happening) -> Option<T>) -> Self {
-        let draft = Draft::new(scene, &format!("wait_for_{what}"), Intent::Wait, None).unsettled();
+        let draft = Draft::new(scene, &format!("wait_for_{what}"), Intent::Wait, None).onlooking();
         let listening = Listening {
             scene: Arc::clone(scene),
             built: scene.tab.mark(),
@@ -88,7 +88,7 @@ impl<T: Send + 'static> IntoFuture for Wait<T> {
     type IntoFuture = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let looks_back = self.draft.is_alone();
+        let looks_back = self.draft.follows_action();
         Box::pin(self.draft.climb(Listening { looks_back, ..self.listening }))
     }
 }
@@ -99,6 +99,9 @@ impl<T: Send> Operation for Listening<T> {
     async fn attempt(&mut self, Turn { tab, .. }: Turn<'_>) -> Attempt<T> {
         let mut others = Vec::new();
         for entry in tab.happenings(self.built, self.looks_back) {
+            if let Happening::Request(exchange) | Happening::Response(exchange) = &entry.happening {
+                exchange.complete().await;
+            }
             let Some(found) = (self.read)(&self.scene, &entry.happening) else { continue };
             if let Happening::Page(new) = &entry.happening
                 && !new.has_first_document().await
@@ -127,16 +130,23 @@ fn summary(happening: &Happening) -> Option<String> {
     Some(format!("{} {}{}", exchange.sent.method, exchange.sent.url, status.unwrap_or_default()))
 }
 
-fn request(_: &Arc<Scene>, happening: &Happening) -> Option<Request> {
+fn request(scene: &Arc<Scene>, happening: &Happening) -> Option<Request> {
     let Happening::Request(exchange) = happening else { return None };
-    Some(Request(Arc::clone(&exchange.sent)))
+    Some(request_of(scene, exchange))
+}
+
+fn request_of(scene: &Scene, exchange: &Arc<Exchange>) -> Request {
+    Request {
+        lobby: scene.venue.lobby(),
+        sent: exchange.request(),
+        exchange: Some(Arc::clone(exchange)),
+    }
 }
 
 fn response(scene: &Arc<Scene>, happening: &Happening) -> Option<Response> {
     let Happening::Response(exchange) = happening else { return None };
     Some(Response {
-        lobby: scene.venue.lobby(),
-        request: Request(Arc::clone(&exchange.sent)),
+        request: request_of(scene, exchange),
         received: exchange.received.get()?.clone(),
         body: Body::InBrowser(Arc::clone(exchange)),
     })

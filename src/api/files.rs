@@ -97,7 +97,7 @@ impl Locator {
     #[track_caller]
     pub fn set_input_files(&self, files: impl Into<Files>) -> Step {
         let draft = self.action("set_input_files", ActionKind::Fill, Purpose::Act);
-        match files.into().found_from(&self.scene.folders.package) {
+        match files.into().found_from(&self.scene.package_dir) {
             Ok(files) => draft.step_with(files, |turn, files| {
                 Box::pin(turn.tab.set_files(turn.target, files, turn.progress))
             }),
@@ -123,7 +123,7 @@ impl FileChooser {
     #[track_caller]
     pub fn set_files(&self, files: impl Into<Files>) -> Step {
         let draft = self.page.draft("set_files", Intent::Act(Some(ActionKind::Fill), Purpose::Act));
-        match files.into().found_from(&self.page.scene.folders.package) {
+        match files.into().found_from(&self.page.scene.package_dir) {
             Ok(files) => {
                 draft.step_with((self.chooser.clone(), files), |turn, (chooser, files)| {
                     Box::pin(turn.tab.choose_files(chooser, files, turn.progress))
@@ -174,7 +174,7 @@ impl Download {
     /// Copies the file to `path`, from the package's folder, and makes the folders on the way.
     #[track_caller]
     pub fn save_as(&self, path: impl AsRef<Path>) -> Step {
-        let to = self.lobby.folders.package.join(path);
+        let to = self.lobby.package_dir.join(path);
         self.once_whole("download.save_as", move |from| {
             let saved = to
                 .parent()
@@ -192,7 +192,7 @@ impl Download {
         name: &str,
         then: impl Fn(PathBuf) -> std::io::Result<T> + Send + Sync + 'static,
     ) -> Step<T> {
-        let mut draft = Draft::new(&self.lobby, name, Intent::Wait, None).unsettled();
+        let mut draft = Draft::new(&self.lobby, name, Intent::Wait, None).onlooking();
         draft.plan.options.timeout = Some(self.lobby.settings.navigation_timeout);
         draft.step_with((Arc::clone(&self.transfer), then), |_, (transfer, then)| {
             let failed =

@@ -26,7 +26,12 @@ use crate::record::without_url_secrets;
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
-pub struct Request(pub(super) Arc<Sent>);
+pub struct Request {
+    pub(super) lobby: Arc<Scene>,
+    pub(super) sent: Arc<Sent>,
+    /// `None` for one that a route holds.
+    pub(super) exchange: Option<Arc<Exchange>>,
+}
 
 fn first<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
     let found = headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
@@ -41,28 +46,56 @@ fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
 impl Request {
     /// The whole URL, without its fragment.
     pub fn url(&self) -> &str {
-        &self.0.url
+        &self.sent.url
     }
 
     /// Such as `GET`.
     pub fn method(&self) -> &str {
-        &self.0.method
+        &self.sent.method
     }
 
     /// What it is for: `document`, `script`, `stylesheet`, `image`, `font`, `fetch`, `xhr` and so on.
     pub fn resource_type(&self) -> &str {
-        &self.0.resource_type
+        &self.sent.resource_type
     }
 
-    /// A header's first value. `name` may be in any case.
+    /// The first value of one of its [`headers`](Self::headers). `name` may be in any case.
     pub fn header(&self, name: impl AsRef<str>) -> Option<&str> {
-        first(&self.0.headers, name.as_ref())
+        first(&self.sent.headers, name.as_ref())
     }
 
-    /// The headers that the page set, with their names in lower case. The browser adds cookies and
-    /// a few others later.
+    /// The headers that the page set, with their names in lower case. For `cookie` and others
+    /// that the browser adds later, see [`all_headers`](Self::all_headers).
     pub fn headers(&self) -> &[(String, String)] {
-        &self.0.headers
+        &self.sent.headers
+    }
+
+    /// The headers as they went over the network.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let sent = page.wait_for_request("**/api/me").await?.all_headers().await?;
+    /// assert!(sent.iter().any(|(name, _)| name == "cookie"));
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn all_headers(&self) -> Step<Vec<(String, String)>> {
+        self.headers_on_wire(false, self.headers())
+    }
+
+    #[track_caller]
+    fn headers_on_wire(&self, of_answer: bool, known: &[(String, String)]) -> Step<Headers> {
+        let draft = Draft::new(&self.lobby, "all_headers", Intent::Wait, None).onlooking();
+        draft.step_with(
+            (self.exchange.clone(), of_answer, known.to_vec()),
+            |_, (exchange, of_answer, known)| {
+                let all = exchange
+                    .as_ref()
+                    .map_or_else(|| Ok(known.clone()), |it| it.all_headers(*of_answer));
+                Box::pin(std::future::ready(all))
+            },
+        )
     }
 
     /// The body, if it has one and that is text.
@@ -72,7 +105,7 @@ impl Request {
 
     /// The body, if it has one. The browser leaves out the content of files.
     pub fn post_data_buffer(&self) -> Option<&[u8]> {
-        self.0.body.as_deref()
+        self.sent.body.as_deref()
     }
 
     /// The body, read as JSON.
@@ -104,7 +137,6 @@ impl fmt::Debug for Request {
 /// ```
 #[derive(Clone)]
 pub struct Response {
-    pub(super) lobby: Arc<Scene>,
     pub(super) request: Request,
     pub(super) received: Received,
     pub(super) body: Body,
@@ -151,15 +183,21 @@ impl Response {
         (200..300).contains(&self.status())
     }
 
-    /// A header's first value. `name` may be in any case.
+    /// The first value of one of its [`headers`](Self::headers). `name` may be in any case.
     pub fn header(&self, name: impl AsRef<str>) -> Option<&str> {
         first(&self.received.headers, name.as_ref())
     }
 
     /// The headers, with their names in lower case. For `set-cookie`, see
-    /// [`Context::cookies`](crate::Context::cookies).
+    /// [`all_headers`](Self::all_headers).
     pub fn headers(&self) -> &[(String, String)] {
         &self.received.headers
+    }
+
+    /// The headers as they came over the network.
+    #[track_caller]
+    pub fn all_headers(&self) -> Step<Vec<(String, String)>> {
+        self.request.headers_on_wire(true, self.headers())
     }
 
     /// Waits for the whole body.
@@ -188,7 +226,7 @@ impl Response {
         name: &str,
         read: fn(Vec<u8>) -> Result<T, String>,
     ) -> Step<T> {
-        let draft = Draft::new(&self.lobby, name, Intent::Wait, None).unsettled();
+        let draft = Draft::new(&self.request.lobby, name, Intent::Wait, None).onlooking();
         draft.step_with((self.body.clone(), read), |_, (body, read)| {
             Box::pin(async move {
                 read(body.read().await?)

@@ -1,5 +1,7 @@
 //! The keyboard and the mouse, for input that is aimed at no element.
 
+use std::sync::Arc;
+
 use super::{Page, Step, Text};
 use crate::config::ActionKind;
 use crate::driver::{Chord, Point, Stroke};
@@ -60,9 +62,16 @@ impl Page {
         let draft =
             self.draft(name, Intent::Act(Some(ActionKind::Press), Purpose::Act)).taking(takes);
         match stroke {
-            Ok(stroke) => draft.step_with(stroke, |turn, stroke| {
-                Box::pin(turn.tab.strike(stroke, &turn.target.handling, turn.progress))
-            }),
+            Ok(stroke) => {
+                draft.step_with((stroke, Arc::clone(&self.scene)), |turn, (stroke, scene)| {
+                    Box::pin(async move {
+                        if let Stroke::Type(text) | Stroke::Insert(text) = stroke {
+                            scene.keep_if_password(text).await;
+                        }
+                        turn.tab.strike(stroke, &turn.target.handling, turn.progress).await
+                    })
+                })
+            }
             Err(mistake) => draft.refuse(mistake),
         }
     }

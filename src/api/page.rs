@@ -327,6 +327,8 @@ impl fmt::Debug for Page {
 #[track_caller]
 pub fn capture(locator: &Locator) -> Step<crate::dom::Capture> {
     locator.draft("capture", Intent::Count).step_with((), |turn, ()| {
-        Box::pin(async move { Ok(turn.tab.capture(turn.target, 0).await?.capture) })
+        Box::pin(async move {
+            Ok(Arc::unwrap_or_clone(turn.tab.capture(turn.target, 0).await?.capture))
+        })
     })
 }

@@ -1,15 +1,18 @@
 //! Assertions about anything that a closure can find out, such as a row in a database.
 
 use std::fmt::{self, Debug};
+use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
+
+use futures_util::FutureExt;
 
 use super::Page;
 use super::claim::clip;
 use super::expect::soften;
 use super::step::{Draft, step_options};
 use crate::driver::{Attempt, Obstacle};
-use crate::error::Result;
+use crate::error::{Result, panic_text};
 use crate::ladder::{Intent, Operation, Turn};
 
 type AnyError = Box<dyn std::error::Error + Send + Sync>;
@@ -35,7 +38,7 @@ step_options!(Polling<'a>);
 
 impl Page {
     /// Starts an assertion that calls `probe` again and again, until its result is as expected or
-    /// time is up. An error counts as "not yet", and `?` works on any kind. A panic fails the test.
+    /// time is up. An error or a failed `assert!` counts as "not yet", and `?` works on any error.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -140,7 +143,8 @@ impl<T: Debug> Operation for Probing<'_, T> {
     type Output = ();
 
     async fn attempt(&mut self, _: Turn<'_>) -> Attempt<()> {
-        match (self.probe)().await {
+        let probed = AssertUnwindSafe((self.probe)()).catch_unwind().await;
+        match probed.unwrap_or_else(|panic| Err(panic_text(&*panic).into())) {
             Ok(actual) if (self.holds)(&actual) => Ok(()),
             Ok(actual) => Err(Obstacle::Mismatch(clip(&format!("{actual:?}")))),
             Err(error) => Err(Obstacle::Mismatch(format!("an error: {error}"))),

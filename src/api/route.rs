@@ -27,7 +27,6 @@ pub struct Route {
     /// `None` once it has had its answer.
     paused: Option<Paused>,
     request: Request,
-    lobby: Arc<Scene>,
     errand: Errand,
 }
 
@@ -59,12 +58,8 @@ async fn delivered(answer: Answer) -> Result {
 
 impl Route {
     pub(super) fn new(paused: Paused, lobby: Arc<Scene>, errand: Errand) -> Self {
-        Self {
-            request: Request(Arc::new(paused.sent.clone())),
-            paused: Some(paused),
-            lobby,
-            errand,
-        }
+        let request = Request { lobby, sent: Arc::new(paused.sent.clone()), exchange: None };
+        Self { request, paused: Some(paused), errand }
     }
 
     /// The request, with the changes of any handler before this one.
@@ -157,8 +152,8 @@ impl Route {
             // Nobody is left to answer, so the rest of the handler is not run.
             return std::future::pending().await;
         };
-        let (lobby, request) = (Arc::clone(&self.lobby), self.request.clone());
-        Ok(Response { lobby, request, received, body: Body::Fetched(body.into()) })
+
+        Ok(Response { request: self.request.clone(), received, body: Body::Fetched(body.into()) })
     }
 
     fn refuse(mut self, problem: String) -> Error {
@@ -230,7 +225,7 @@ impl Fulfill {
 
     /// A file as the body, from the package's folder, with the content type that its name suggests.
     pub fn path(self, path: impl AsRef<Path>) -> Self {
-        let path = self.route.lobby.folders.package.join(path);
+        let path = self.route.request.lobby.package_dir.join(path);
         match std::fs::read(&path) {
             Ok(bytes) => self.body(bytes).typed(media_type(&path)),
             Err(error) => self.checked(Err(format!("{} cannot be read: {error}", path.display()))),

@@ -1,7 +1,7 @@
 //! Screenshots, and their comparison with one that insta keeps.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -170,11 +170,11 @@ impl ScreenshotAssertion {
     async fn check(self) -> Result {
         let Self { mut draft, framing, name, tolerance, .. } = self;
         let (scene, site) = (Arc::clone(&draft.scene), draft.plan.call.site);
-        let source = scene.folders.source_path(site.file());
+        let source = crate::naming::source_path(&scene.package_dir, site.file());
         let folder = source
             .as_deref()
             .and_then(Path::parent)
-            .unwrap_or(&scene.folders.package)
+            .unwrap_or(&scene.package_dir)
             .join("snapshots");
         let stored_path = folder.join(format!("{name}.snap.png"));
         let stored_png = std::fs::read(&stored_path).ok();
@@ -280,8 +280,9 @@ impl Comparing {
         let images =
             [("actual", Some(png)), ("expected", stored.as_deref()), ("diff", marked.as_deref())];
         let keep = |(kind, png): (&str, Option<&[u8]>)| {
-            let kept: Result<PathBuf, String> =
-                scene.keep_file(&format!("{name}-{kind}.png"), png?);
+            let logbook = &scene.record.logbook;
+            logbook.keep_picture(Some(logbook.last_step()), kind, png?, None);
+            let kept = logbook.keep_evidence(&format!("{name}-{kind}.png"), png?);
             let line = kept.map_or_else(|reason| reason, |path| path.display().to_string());
             (kind != "expected")
                 .then(|| format!("\n  {:<11}  {line}", if kind == "diff" { kind } else { "image" }))

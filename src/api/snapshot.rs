@@ -125,6 +125,7 @@ impl IntoFuture for Snapshot {
             let scene = Arc::clone(&draft.scene);
             let has_element = draft.plan.subject.is_some();
             let lines = draft.climb(Outline { has_element, masks: elements }).await?;
+            scene.learn_credentials().await;
             let url = url::Url::parse(&scene.tab.last_url());
             let origin = url.map(|url| url.origin().ascii_serialization()).unwrap_or_default();
             let steadier = Steadier { record: &scene.record, origin, redactions: &texts };

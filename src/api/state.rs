@@ -219,6 +219,7 @@ impl Operation for Gather {
         state["failed_requests"] = requests(activity.failed);
         state["console_errors"] = activity.errors.into();
         state["console_warnings"] = activity.warnings.into();
+        self.scene.learn_credentials().await;
         scrub(&mut state, &self.scene.record);
         let state = PageState::deserialize(state).map_err(|error| {
             crate::driver::Obstacle::Fatal(

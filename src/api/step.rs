@@ -8,6 +8,7 @@ use std::sync::Arc;
 use crate::driver::Attempt;
 use crate::error::Result;
 use crate::ladder::{Intent, Operation, Plan, Scene, Subject, Turn, climb};
+use crate::record::format::StepEnd;
 use crate::record::{Call, StepId};
 
 pub(super) type Running<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
@@ -21,6 +22,7 @@ pub(super) struct Draft {
     pub plan: Plan,
     /// The options beyond the usual four that make sense for it.
     pub takes: &'static [&'static str],
+    is_onlooking: bool,
     id: StepId,
 }
 
@@ -35,7 +37,7 @@ impl Draft {
         let call = Call { name: name.to_owned(), site: Location::caller(), within: None };
         let id = scene.record.step_built(&call);
         let plan = Plan { subject: subject.cloned(), ..Plan::new(call, intent) };
-        Self { scene: Arc::clone(scene), plan, takes: &[], id }
+        Self { scene: Arc::clone(scene), plan, takes: &[], is_onlooking: false, id }
     }
 
     pub fn taking(self, takes: &'static [&'static str]) -> Self {
@@ -48,21 +50,50 @@ impl Draft {
         self
     }
 
-    pub fn is_alone(&self) -> bool {
-        self.scene.record.is_alone(self.id)
+    /// For a step that only reads what has happened. Any other stands between a wait and an action.
+    pub fn onlooking(mut self) -> Self {
+        self.is_onlooking = true;
+        self.unsettled()
+    }
+
+    pub fn follows_action(&self) -> bool {
+        self.scene.record.follows_action(self.id)
     }
 
     /// Runs `work` as this step, or as a group of steps. For what does not climb the ladder.
-    pub async fn run<T>(mut self, is_group: bool, work: impl Future<Output = T>) -> T {
+    pub async fn run<T>(
+        mut self,
+        is_group: bool,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         self.plan.call.within = WITHIN.try_with(String::clone).ok();
-        let _under_way = self.scene.record.step_started(self.id, &self.plan.call, is_group);
-        work.await
+        let record = &self.scene.record;
+        let _under_way = record.step_started(self.id, &self.plan.call, is_group);
+        let (number, began) =
+            (record.logbook.step_began(&self.plan.call, None, is_group), record.logbook.now());
+        let outcome = work.await;
+        if !is_group {
+            record.set_after_action(false);
+        }
+        let error = outcome.as_ref().err().map(|error| format!("{:?}", error.kind()));
+        record.logbook.step_ended(StepEnd {
+            number,
+            duration: record.logbook.now() - began,
+            error,
+            ..StepEnd::default()
+        });
+        outcome
     }
 
     pub async fn climb<O: Operation>(mut self, operation: O) -> Result<O::Output> {
         self.plan.call.within = WITHIN.try_with(String::clone).ok();
         let _under_way = self.scene.record.step_started(self.id, &self.plan.call, false);
-        climb(&self.scene, self.plan, operation).await
+        let is_action = matches!(self.plan.intent, Intent::Act(..) | Intent::Navigate);
+        let outcome = climb(&self.scene, self.plan, operation).await;
+        if !self.is_onlooking {
+            self.scene.record.set_after_action(is_action);
+        }
+        outcome
     }
 
     /// A step of the same call, for one that has two parts.
@@ -72,7 +103,7 @@ impl Draft {
             options: self.plan.options,
             ..Plan::new(self.plan.call.clone(), self.plan.intent)
         };
-        Self { scene: Arc::clone(&self.scene), plan, takes: &[], id: self.id }
+        Self { scene: Arc::clone(&self.scene), plan, takes: &[], is_onlooking: false, id: self.id }
     }
 
     pub fn step<O: Operation + 'static>(self, operation: O) -> Step<O::Output> {

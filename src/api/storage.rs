@@ -1,7 +1,6 @@
 //! Cookies and local storage, in the JSON that Playwright reads and writes.
 
 use std::fmt;
-use std::io::Write;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -10,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::driver::{Attempt, Group, Obstacle};
 use crate::error::{Error, ErrorKind, Result};
+use crate::record::write_private;
 use crate::secret::MASK;
 
 /// A cookie. Its `Debug` does not show its value.
@@ -222,15 +222,7 @@ impl StorageState {
     /// Writes it to a file that only its owner can read, and makes the folders on the way.
     pub fn save(&self, path: impl AsRef<Path>) -> Result {
         let path = path.as_ref();
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let write = || -> std::io::Result<()> {
-            std::fs::create_dir_all(folder)?;
-            // Whole or not at all, since another test may be reading it.
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&serde_json::to_vec_pretty(self)?)?;
-            Ok(file.persist(path).map(drop)?)
-        };
+        let write = || write_private(path, &serde_json::to_vec_pretty(self)?);
         write().map_err(|error| {
             Error::new(ErrorKind::Other, format!("{} cannot be written: {error}", path.display()))
         })

@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::BrowserError;
+use crate::config::Settings;
 
 const SHELL_NAMES: &[&str] =
     &["chrome-headless-shell", "chromium-headless-shell", "headless_shell"];
@@ -36,11 +37,21 @@ const WINDOWS_PROGRAMS: &[&str] = &[
     r"Microsoft\Edge\Application\msedge.exe",
 ];
 
-/// The browser to start: the one that was named, else a headless shell, else a full browser.
-pub(super) fn program(named: Option<&Path>, headful: bool) -> Result<PathBuf, BrowserError> {
+/// The files in which `cargo mendwright install` leaves the paths of a headless shell and of a full
+/// browser, from their own folder.
+pub const INSTALL_NOTES: [&str; 2] = ["headless-shell.txt", "chrome.txt"];
+
+/// The browser to start: the one that was named, else one of ours, else a headless shell, else a
+/// full browser.
+pub(crate) fn program(settings: &Settings) -> Result<PathBuf, BrowserError> {
+    let (named, headful) = (settings.browser.as_deref(), settings.headful);
     let machine = Machine { os: env::consts::OS, variable: &|name| env::var_os(name) };
     let Some(named) = named else {
-        let found = machine.candidates(headful).into_iter().find(|path| is_program(path));
+        let installed = INSTALL_NOTES[usize::from(headful)..].iter().filter_map(|note| {
+            let folder = settings.browsers_dir()?;
+            Some(folder.join(std::fs::read_to_string(folder.join(note)).ok()?.trim()))
+        });
+        let found = installed.chain(machine.candidates(headful)).find(|path| is_program(path));
         return found.ok_or_else(|| machine.not_found(headful));
     };
     let on_path = machine.path_folders().into_iter().map(|folder| machine.file_in(&folder, named));
@@ -51,12 +62,12 @@ pub(super) fn program(named: Option<&Path>, headful: bool) -> Result<PathBuf, Br
     }
 }
 
-pub(super) fn has_display() -> bool {
+pub(crate) fn has_display() -> bool {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-fn is_headless_shell(program: &Path) -> bool {
+pub(super) fn is_headless_shell(program: &Path) -> bool {
     program.file_stem().is_some_and(|stem| SHELL_NAMES.iter().any(|name| stem == *name))
 }
 

@@ -66,6 +66,11 @@ const HEADLESS_FLAGS: &[&str] = &[
 pub(crate) struct Browser {
     connection: Arc<Connection>,
     user_agent: String,
+    /// No other browser of any run has it.
+    pub id: String,
+    pub version: String,
+    /// It has no windows, dialogs or prompts of its own.
+    pub is_shell: bool,
     process: Process,
 }
 
@@ -96,7 +101,15 @@ impl Browser {
             Ok(Ok(version)) => {
                 let user_agent = version["userAgent"].as_str().unwrap_or_default().to_owned();
                 hold_new_pages(&connection.root());
-                return Ok(Self { connection, user_agent, process });
+                let version = version["product"].as_str().unwrap_or_default().to_owned();
+                return Ok(Self {
+                    connection,
+                    user_agent,
+                    id: crate::naming::unique_id(),
+                    is_shell: super::find::is_headless_shell(program),
+                    version,
+                    process,
+                });
             }
             Ok(Err(_)) => "it exited at once".to_owned(),
             Err(_) => format!("it did not answer in {START_TIMEOUT:?}"),
@@ -122,12 +135,13 @@ impl Browser {
     }
 }
 
-/// Every page, a popup too, then waits to be prepared before it runs.
+/// Every page, popup and worker of a whole context then waits to be prepared before it runs.
 fn hold_new_pages(browser: &Session) {
-    let pages = FilterEntry { exclude: None, r#type: Some("page".to_owned()) };
+    let kinds = ["page", "service_worker", "shared_worker"]
+        .map(|kind| FilterEntry { exclude: None, r#type: Some(kind.to_owned()) });
     browser.notify(SetAutoAttachParams {
         flatten: Some(true),
-        filter: Some(TargetFilter::new(vec![pages])),
+        filter: Some(TargetFilter::new(kinds)),
         ..SetAutoAttachParams::new(true, true)
     });
 }

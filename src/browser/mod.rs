@@ -16,6 +16,8 @@ use crate::config::Settings;
 use crate::error::{Error, ErrorKind};
 
 pub(crate) use context::Context;
+pub use find::INSTALL_NOTES;
+pub(crate) use find::{has_display, program};
 pub(crate) use launch::Browser;
 
 /// Why no browser could be had.
@@ -23,7 +25,7 @@ pub(crate) use launch::Browser;
 pub(crate) enum BrowserError {
     #[error(
         "no {wanted} was found on PATH or in the usual places\n  \
-         Install one: {advice}\n  \
+         Install one: `cargo mendwright install`, or {advice}\n  \
          Or name one with `browser = \"…\"` in mendwright.toml, or with MENDWRIGHT_BROWSER."
     )]
     NotFound { wanted: &'static str, advice: &'static str },
@@ -70,7 +72,7 @@ pub(crate) async fn launch(settings: &Settings) -> Result<Arc<Browser>, BrowserE
     if settings.headful && !find::has_display() {
         return Err(BrowserError::NoDisplay);
     }
-    let program = find::program(settings.browser.as_deref(), settings.headful)?;
+    let program = find::program(settings)?;
     Ok(Arc::new(Browser::launch(&program, settings.headful).await?))
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::settings::{ActionKind, HealMode, MemoryMode, Settings};
+use super::settings::{ActionKind, HealMode, MemoryMode, Settings, TraceMode};
 use super::values::{Value, nearest};
 use super::web_server::set_each;
 use super::{Api, ColorScheme};
@@ -15,6 +15,12 @@ const HEAL_MODES: &[(&str, HealMode)] =
 
 const MEMORY_MODES: &[(&str, MemoryMode)] =
     &[("update", MemoryMode::Update), ("read", MemoryMode::Read), ("off", MemoryMode::Off)];
+
+const TRACE_MODES: &[(&str, TraceMode)] = &[
+    ("always", TraceMode::Always),
+    ("on-trouble", TraceMode::Trouble),
+    ("never", TraceMode::Never),
+];
 
 const APIS: &[(&str, Api)] =
     &[("openai", Api::OpenAi), ("anthropic", Api::Anthropic), ("gemini", Api::Gemini)];
@@ -70,6 +76,13 @@ const PLAIN_KEYS: &[(&str, Setter)] = &[
     // Each package of a workspace has its own, wherever the settings file is.
     ("memory_dir", |s, v, _| v.path(Path::new("")).map(|v| s.memory_dir = v)),
     ("output_dir", |s, v, base| v.path(base).map(|v| s.output_dir = Some(v))),
+    ("trace", |s, v, _| v.choice(TRACE_MODES).map(|v| s.trace = v)),
+    ("keep_runs", |s, v, _| v.count().map(|v| s.keep_runs = v)),
+    ("run_id", |s, v, _| v.name().map(|v| s.run_id = Some(v))),
+    ("encrypt_to", |s, v, _| v.recipients().map(|v| s.encrypt_to = v)),
+    ("identity", |s, v, base| v.identity_file(base).map(|v| s.identity = Some(v))),
+    ("install.dir", |s, v, base| v.path(base).map(|v| s.install_dir = Some(v))),
+    ("install.mirror", |s, v, _| v.web_url().map(|v| s.install_mirror = Some(v))),
     ("retry.attempts", |s, v, _| v.count().map(|v| s.retry.attempts = v)),
     ("retry.initial_delay", |s, v, _| v.duration().map(|v| s.retry.initial_delay = v)),
     ("retry.max_delay", |s, v, _| v.duration().map(|v| s.retry.max_delay = v)),

@@ -7,6 +7,7 @@ mod file;
 mod keys;
 mod profile;
 mod profile_values;
+mod recipients;
 mod settings;
 mod values;
 mod web_server;
@@ -19,7 +20,10 @@ use std::path::{Path, PathBuf};
 pub(crate) use ai::{Ai, Api};
 pub use profile::ColorScheme;
 pub(crate) use profile::{Profile, check_geolocation, check_header};
-pub(crate) use settings::{ActionKind, HealMode, MemoryMode, Settings, Settle, Viewport};
+pub(crate) use recipients::encryptor;
+pub(crate) use settings::{
+    ActionKind, HealMode, MemoryMode, Settings, Settle, TraceMode, Viewport,
+};
 pub(crate) use values::{LONGEST_WAIT, Value};
 pub(crate) use web_server::WebServer;
 
@@ -57,10 +61,38 @@ pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
     std::env::vars_os().map(move |(name, value)| (text(name), text(value)))
 }
 
-/// A package's folder of memory files, and the output folder if one is set.
-pub fn folders_of(package_dir: &Path) -> Result<(PathBuf, Option<PathBuf>), String> {
-    let (settings, _) = load(package_dir, variables()).map_err(|error| error.to_string())?;
-    Ok((package_dir.join(settings.memory_dir), settings.output_dir))
+/// What `cargo mendwright` needs of a package's settings.
+#[allow(missing_docs, reason = "each is the setting of its name")]
+#[derive(Clone, Debug)]
+pub struct CommandSettings {
+    pub file: Option<PathBuf>,
+    pub warnings: Vec<String>,
+    pub memory_dir: PathBuf,
+    pub output_dir: Option<PathBuf>,
+    pub run_id: Option<String>,
+    pub identity: Option<PathBuf>,
+    pub headful: bool,
+    pub browsers_dir: Option<PathBuf>,
+    pub install_mirror: Option<String>,
+}
+
+impl CommandSettings {
+    /// Reads them as a test of the package in `package_dir` would.
+    pub fn of(package_dir: &Path) -> Result<Self, String> {
+        let (settings, warnings) =
+            load(package_dir, variables()).map_err(|error| error.to_string())?;
+        Ok(Self {
+            file: file::find(package_dir),
+            warnings,
+            browsers_dir: settings.browsers_dir(),
+            memory_dir: package_dir.join(settings.memory_dir),
+            output_dir: settings.output_dir,
+            run_id: settings.run_id,
+            identity: settings.identity,
+            headful: settings.headful,
+            install_mirror: settings.install_mirror.map(String::from),
+        })
+    }
 }
 
 /// Whether a package's settings name a provider, and let it be asked.

@@ -32,6 +32,14 @@ pub(crate) struct Settings {
     /// From the package's folder, unless it is absolute.
     pub memory_dir: PathBuf,
     pub output_dir: Option<PathBuf>,
+    pub trace: TraceMode,
+    pub keep_runs: u32,
+    pub run_id: Option<String>,
+    /// age recipients.
+    pub encrypt_to: Vec<String>,
+    pub identity: Option<PathBuf>,
+    pub install_dir: Option<PathBuf>,
+    pub install_mirror: Option<Url>,
     pub retry: Retry,
     pub retry_by_kind: HashMap<ActionKind, RetryOverride>,
     pub settle: Settle,
@@ -59,6 +67,13 @@ impl Default for Settings {
             memory: MemoryMode::Update,
             memory_dir: PathBuf::from("tests").join("mendwright"),
             output_dir: None,
+            trace: TraceMode::Trouble,
+            keep_runs: 30,
+            run_id: None,
+            encrypt_to: Vec::new(),
+            identity: None,
+            install_dir: None,
+            install_mirror: None,
             retry: Retry {
                 attempts: 3,
                 initial_delay: Duration::from_millis(500),
@@ -77,6 +92,18 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Where `cargo mendwright install` keeps browsers.
+    pub fn browsers_dir(&self) -> Option<PathBuf> {
+        let variable =
+            |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let cache = || match std::env::consts::OS {
+            "windows" => variable("LOCALAPPDATA"),
+            "macos" => Some(std::env::home_dir()?.join("Library/Caches")),
+            _ => variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache"))),
+        };
+        self.install_dir.clone().or_else(|| Some(cache()?.join("mendwright")))
+    }
+
     /// How a step heals, given what its own `.heal(…)` asked for.
     pub fn heal_for_step(&self, asked: Option<bool>) -> HealMode {
         let wanted = match (asked, self.heal) {
@@ -116,6 +143,15 @@ pub(crate) enum MemoryMode {
     Update,
     Read,
     Off,
+}
+
+/// Which tests leave a trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TraceMode {
+    Always,
+    /// Those that fail or heal.
+    Trouble,
+    Never,
 }
 
 /// The kinds of step that can meet a transient failure, and so have retry settings of their own.

@@ -151,6 +151,21 @@ impl Value {
         }
     }
 
+    pub(super) fn recipients(&self) -> Parsed<Vec<String>> {
+        let keys: Vec<String> = self.items()?.into_iter().map(String::from).collect();
+        if !keys.is_empty() {
+            super::encryptor(&keys)?;
+        }
+        Ok(keys)
+    }
+
+    pub(super) fn identity_file(&self, base: &Path) -> Parsed<PathBuf> {
+        match self.text()?.contains("AGE-SECRET-KEY-") {
+            true => Err("expected the path of a file, and not the key itself".to_owned()),
+            false => self.path(base),
+        }
+    }
+
     pub(super) fn web_url(&self) -> Parsed<Url> {
         Some(self.base_url()?)
             .filter(|url| matches!(url.scheme(), "http" | "https"))

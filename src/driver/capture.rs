@@ -1,5 +1,7 @@
 //! Copies of documents and elements, for the healer and for memory.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use super::world::World;
@@ -8,7 +10,7 @@ use crate::dom::{Capture, Glance, NodeId, Selector};
 
 /// A captured document, still tied to the live one.
 pub(crate) struct Captured {
-    pub capture: Capture,
+    pub capture: Arc<Capture>,
     /// The HTTP status that the document came with.
     pub status: Option<u64>,
     world: World,
@@ -23,7 +25,7 @@ impl Tab {
         let capture =
             world.call("capture", json!({ "queries": prefixes.collect::<Value>() })).await?;
         let status = self.state().frames.status_of(&world.frame);
-        Ok(Captured { capture, status, world })
+        Ok(Captured { capture: Arc::new(capture), status, world })
     }
 
     /// Looks at the one element that a segment of the locator matches.

@@ -19,35 +19,20 @@ pub(super) struct Console {
 
 impl Console {
     pub fn note(&mut self, method: &str, params: &Value) {
-        let arguments = || {
-            let arguments = params["args"].as_array().into_iter().flatten();
-            arguments.map(printed).collect::<Vec<_>>().join(" ")
-        };
-        let (list, message) = match params["type"].as_str() {
-            Some("error" | "assert") => (&mut self.errors, arguments()),
-            Some("warning") => (&mut self.warnings, arguments()),
-            _ if method == "Runtime.exceptionThrown" => {
-                (&mut self.errors, format!("Uncaught {}", thrown(&params["exceptionDetails"])))
-            }
+        let (level, message) = printed_message(method, params);
+        let list = match level.as_str() {
+            "error" => &mut self.errors,
+            "warning" => &mut self.warnings,
             _ => return,
         };
-        if list.len() == MESSAGES_KEPT {
-            list.pop_front();
+        if method != "Log.entryAdded" {
+            if list.len() == MESSAGES_KEPT {
+                list.pop_front();
+            }
+            list.push_back(message.clone());
         }
-        list.push_back(message.clone());
-        if params["type"] != "warning" {
+        if level == "error" {
             self.note_distinct(message);
-        }
-    }
-
-    pub fn note_report(&mut self, entry: &Value) {
-        let (text, url) = (text_at(entry, "/text"), text_at(entry, "/url"));
-        if entry["level"] == "error" && !url.ends_with("/favicon.ico") {
-            self.note_distinct(if entry["source"] == "network" {
-                format!("{text}: {url}")
-            } else {
-                text
-            });
         }
     }
 
@@ -57,6 +42,27 @@ impl Console {
         let error = if is_full { "(more errors than are kept)".to_owned() } else { error };
         if !self.distinct_errors.contains(&error) {
             self.distinct_errors.push(error);
+        }
+    }
+}
+
+/// The level and the text of a console call, an uncaught exception, or a report of the browser's.
+pub(super) fn printed_message(method: &str, params: &Value) -> (String, String) {
+    let text = |path| text_at(params, path);
+    match method {
+        "Runtime.exceptionThrown" => {
+            ("error".to_owned(), format!("Uncaught {}", thrown(&params["exceptionDetails"])))
+        }
+        "Log.entryAdded" if params["entry"]["source"] == "network" => {
+            (text("/entry/level"), format!("{}: {}", text("/entry/text"), text("/entry/url")))
+        }
+        "Log.entryAdded" => (text("/entry/level"), text("/entry/text")),
+        _ => {
+            let arguments = params["args"].as_array().into_iter().flatten();
+            (
+                text("/type").replace("assert", "error"),
+                arguments.map(printed).collect::<Vec<_>>().join(" "),
+            )
         }
     }
 }

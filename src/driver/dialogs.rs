@@ -1,7 +1,7 @@
 //! `alert`, `confirm`, `prompt` and the question before leaving a page.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use serde_json::Value;
 
@@ -20,14 +20,18 @@ pub(crate) struct Prompt {
     pub default_value: String,
     session: Session,
     is_answered: AtomicBool,
+    refusals: Arc<AtomicU64>,
 }
 
 impl Prompt {
     /// `None` if it has had its answer already.
     pub fn answer(&self, accept: bool, text: Option<String>) -> Option<Answer> {
         let prompt_text = text.or_else(|| Some(self.default_value.clone()));
-        (!self.is_answered.swap(true, Ordering::SeqCst))
-            .then(|| self.session.call(HandleJavaScriptDialogParams { accept, prompt_text }))
+        (!self.is_answered.swap(true, Ordering::SeqCst)).then(|| {
+            self.refusals
+                .fetch_add(u64::from(self.kind == "beforeunload" && !accept), Ordering::SeqCst);
+            self.session.call(HandleJavaScriptDialogParams { accept, prompt_text })
+        })
     }
 
     /// An open dialog would block the click that opened it.
@@ -44,6 +48,7 @@ impl Tracker {
             default_value: text_at(params, "/defaultPrompt"),
             session: session.clone(),
             is_answered: AtomicBool::new(false),
+            refusals: Arc::clone(&self.state().frames.refusals),
         });
         match self.ruled(|rules| rules.on_dialog.clone()) {
             Some(handler) => handler(Arc::clone(&prompt)),

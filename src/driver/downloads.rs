@@ -39,7 +39,7 @@ impl Group {
         let Some(tab) = tabs.iter().find(|tab| tab.state().frames.get(&frame).is_some()) else {
             return;
         };
-        // A link with `target="_blank"` opens a tab that closes again when it finds a download.
+        // A link with `target="_blank"` opens a tab that comes to nothing when it finds a download.
         let is_passing = tab.state().frames.arrivals().documents == 0;
         let owner = tab.opener().filter(|_| is_passing).unwrap_or(tab);
         let id = text_at(params, "/guid");
@@ -49,6 +49,9 @@ impl Group {
             path: self.grounds.downloads.join(&id),
             is_complete: OnceLock::new(),
         });
+        if owner.id() != tab.id() {
+            self.state().tabs.retain(|known| known.id() != tab.id());
+        }
         self.state().transfers.insert(id, Arc::clone(&transfer));
         self.note(owner.id(), Happening::Download(transfer));
     }

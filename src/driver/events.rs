@@ -19,7 +19,11 @@ impl Listener for Tracker {
             "Fetch.requestPaused" => return self.request_paused(session, params),
             "Fetch.authRequired" => return self.challenged(session, &params),
             "Input.dragIntercepted" => self.state().held.intercepted = Some(params["data"].clone()),
-            "Log.entryAdded" => return self.state().console.note_report(&params["entry"]),
+            "Log.entryAdded" if text_at(&params, "/entry/url").ends_with("/favicon.ico") => return,
+            "Network.requestWillBeSentExtraInfo" => {
+                self.group.note_credentials(&params["headers"]);
+                self.track(session, method, &params);
+            }
             "Runtime.bindingCalled" if params["name"] == exposed::BINDING => {
                 self.page_called(session, &params);
             }
@@ -29,7 +33,8 @@ impl Listener for Tracker {
                     self.state().landed = input;
                 }
             }
-            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" => {
+            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => {
+                self.group.note_message(method, &params);
                 return self.state().console.note(method, &params);
             }
             "Network.dataReceived" => return,
@@ -76,6 +81,16 @@ impl Tracker {
 
     fn track(&self, session: &Session, method: &str, params: &Value) {
         self.track_work(session, method, params);
+        // A page asks for a shared worker's script, and only the worker hears that it has come.
+        if self.id.is_empty()
+            && matches!(method, "Network.loadingFinished" | "Network.loadingFailed")
+        {
+            for tab in self.group.tabs() {
+                tab.tracker.track_work(session, method, params);
+                tab.tracker.announce_change();
+            }
+        }
+        self.group.note_credentials(&params["request"]["headers"]);
         let happenings = self.state().exchanges.note(session, method, params);
         happenings.into_iter().for_each(|happening| self.group.note(&self.id, happening));
         let origin = params["frame"]["securityOrigin"].as_str().filter(|o| o.starts_with("http"));

@@ -1,7 +1,9 @@
 //! Requests and their answers, in the detail that a test may ask for.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use std::time::Instant;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -10,9 +12,10 @@ use serde_json::Value;
 use super::journal::Happening;
 use super::world::text_at;
 use super::{Attempt, Obstacle};
-use crate::cdp::protocol::network::GetResponseBodyParams;
+use crate::cdp::protocol::network::{GetRequestPostDataParams, GetResponseBodyParams};
 use crate::cdp::{CdpError, Session};
 use crate::error::ErrorKind;
+use crate::sync::lock;
 
 /// Names are in lower case, and may recur.
 pub(crate) type Headers = Vec<(String, String)>;
@@ -23,6 +26,7 @@ pub(crate) struct Sent {
     pub url: String,
     pub headers: Headers,
     pub body: Option<Vec<u8>>,
+    lacks_body: bool,
     pub resource_type: String,
 }
 
@@ -30,6 +34,8 @@ pub(crate) struct Sent {
 pub(crate) struct Received {
     pub status: u16,
     pub status_text: String,
+    /// Not for one from a cache, a service worker or a route.
+    pub is_from_network: bool,
     pub headers: Headers,
 }
 
@@ -37,13 +43,28 @@ pub(crate) struct Exchange {
     id: String,
     session: Session,
     pub sent: Arc<Sent>,
+    /// The same with a body that the browser's first report has left out.
+    completed: OnceLock<Arc<Sent>>,
+    on_wire: Arc<Mutex<OnWire>>,
+    /// How many redirects have come before it.
+    hop: usize,
+    pub began: Instant,
+    pub ended: OnceLock<Instant>,
     pub received: OnceLock<Received>,
     /// The session that has the body, or why none has.
     end: OnceLock<Result<Session, String>>,
 }
 
+/// The headers of a request and its redirects, cookies included. They are reported apart from the
+/// rest, and in any order with it.
 #[derive(Default)]
-pub(super) struct Exchanges(HashMap<String, Weak<Exchange>>);
+struct OnWire {
+    sent: Vec<Headers>,
+    received: Vec<Headers>,
+}
+
+#[derive(Default)]
+pub(super) struct Exchanges(HashMap<String, (Weak<Exchange>, Arc<Mutex<OnWire>>)>);
 
 impl Sent {
     pub(super) fn read(request: &Value, resource_type: &Value) -> Self {
@@ -57,6 +78,10 @@ impl Sent {
             url: text_at(request, "/url"),
             headers: headers_of(&request["headers"]),
             body: pieces.or_else(|| request["postData"].as_str().map(Vec::from)),
+            lacks_body: request["hasPostData"] == true
+                && request["postDataEntries"]
+                    .as_array()
+                    .is_none_or(|all| all.iter().any(|it| it["bytes"].is_null())),
             resource_type: resource_type.as_str().unwrap_or("other").to_lowercase(),
         }
     }
@@ -67,8 +92,9 @@ impl Sent {
 }
 
 impl Received {
-    fn read(response: &Value) -> Self {
+    fn read(response: &Value, is_from_network: bool) -> Self {
         Self {
+            is_from_network,
             status: response["status"].as_u64().and_then(|s| s.try_into().ok()).unwrap_or_default(),
             status_text: text_at(response, "/statusText"),
             headers: headers_of(&response["headers"]),
@@ -99,10 +125,16 @@ pub(super) fn body_of(reply: &Value) -> Vec<u8> {
 impl Exchanges {
     pub fn note(&mut self, session: &Session, method: &str, params: &Value) -> Vec<Happening> {
         let id = text_at(params, "/requestId");
-        let known = self.0.get(&id).and_then(Weak::upgrade);
+        let known = self.0.get(&id).and_then(|(exchange, _)| exchange.upgrade());
         let answer = |response: &Value| {
             let exchange = known.clone()?;
-            exchange.received.set(Received::read(response)).ok()?;
+            exchange
+                .received
+                .set(Received::read(
+                    response,
+                    params["hasExtraInfo"] == true || params["redirectHasExtraInfo"] == true,
+                ))
+                .ok()?;
             Some(Happening::Response(exchange))
         };
         let end = match method {
@@ -111,21 +143,42 @@ impl Exchanges {
                 if let Some(redirected) = known.as_ref().filter(|_| redirect.is_some()) {
                     let _ = redirected.end.set(Err("a redirect has none".to_owned()));
                 }
-                return redirect.into_iter().chain(self.begin(session, id, params)).collect();
+                return redirect
+                    .into_iter()
+                    .chain(self.begin(
+                        session,
+                        id,
+                        params,
+                        known.map_or(0, |before| before.hop + 1),
+                    ))
+                    .collect();
             }
             "Network.responseReceived" => return Vec::from_iter(answer(&params["response"])),
-            "Network.loadingFinished" => Ok(session.clone()),
-            "Network.loadingFailed" => {
-                Err(format!("it failed ({})", text_at(params, "/errorText")))
+            "Network.requestWillBeSentExtraInfo" | "Network.responseReceivedExtraInfo" => {
+                let on_wire = &mut *lock(&self.0.entry(id).or_default().1);
+                let side = if method.contains("response") {
+                    &mut on_wire.received
+                } else {
+                    &mut on_wire.sent
+                };
+                side.push(headers_of(&params["headers"]));
+                return Vec::new();
             }
+            "Network.loadingFinished" => Ok(session.clone()),
+            "Network.loadingFailed" => Err(text_at(params, "/errorText")),
             _ => return Vec::new(),
         };
-        self.0.remove(&id);
-        let _ = known.map(|exchange| exchange.end.set(end));
+        let _ = known.map(|exchange| (exchange.ended.set(Instant::now()), exchange.end.set(end)));
         Vec::new()
     }
 
-    fn begin(&mut self, session: &Session, id: String, params: &Value) -> Option<Happening> {
+    fn begin(
+        &mut self,
+        session: &Session,
+        id: String,
+        params: &Value,
+        hop: usize,
+    ) -> Option<Happening> {
         let sent = Sent::read(&params["request"], &params["type"]);
         // The page asked for none of these.
         let is_the_browsers = sent.resource_type == "preflight"
@@ -134,24 +187,74 @@ impl Exchanges {
         if is_the_browsers || sent.url.starts_with("data:") {
             return None;
         }
-        // The browser reports no end for the requests of a document that is gone.
         if self.0.len() == self.0.capacity() {
-            self.0.retain(|_, exchange| exchange.strong_count() > 0);
+            self.0.retain(|known, (exchange, _)| exchange.strong_count() > 0 || *known == id);
         }
-        let (received, end) = Default::default();
+        let (received, end, ended, completed) = Default::default();
+        let (latest, on_wire) = self.0.entry(id.clone()).or_default();
+        let (session, sent, on_wire, began) =
+            (session.clone(), Arc::new(sent), Arc::clone(on_wire), Instant::now());
         let exchange = Arc::new(Exchange {
-            id: id.clone(),
-            session: session.clone(),
-            sent: Arc::new(sent),
+            id,
+            session,
+            sent,
+            completed,
+            on_wire,
+            hop,
+            began,
+            ended,
             received,
             end,
         });
-        self.0.insert(id, Arc::downgrade(&exchange));
+        *latest = Arc::downgrade(&exchange);
         Some(Happening::Request(exchange))
     }
 }
 
 impl Exchange {
+    /// Asks for a body such as a `Blob`, which the browser does not report by itself.
+    pub async fn complete(&self) {
+        if self.sent.lacks_body
+            && self.completed.get().is_none()
+            && let Ok(mut reply) =
+                self.session.call(GetRequestPostDataParams::new(self.id.clone())).await
+        {
+            reply["body"] = reply["postData"].take();
+            let _ = self
+                .completed
+                .set(Arc::new(Sent { body: Some(body_of(&reply)), ..Sent::clone(&self.sent) }));
+        }
+    }
+
+    pub fn request(&self) -> Arc<Sent> {
+        Arc::clone(self.completed.get().unwrap_or(&self.sent))
+    }
+
+    /// The headers of the request or of its answer, as they went over the network.
+    pub fn all_headers(&self, of_answer: bool) -> Attempt<Headers> {
+        let on_wire = lock(&self.on_wire);
+        let known = if of_answer { &on_wire.received } else { &on_wire.sent }.get(self.hop);
+        match (known, self.received.get()) {
+            (Some(headers), _) => {
+                Ok(headers.iter().filter(|(name, _)| !name.starts_with(':')).cloned().collect())
+            }
+            (None, Some(received)) if !received.is_from_network && of_answer => {
+                Ok(received.headers.clone())
+            }
+            (None, Some(received)) if !received.is_from_network => Ok(self.sent.headers.clone()),
+            (None, None) if self.end.get().is_some() => Ok(self.sent.headers.clone()),
+            _ => Err(Obstacle::Pending(format!(
+                "the browser has not reported the headers of {}",
+                self.sent.url
+            ))),
+        }
+    }
+
+    /// The browser's name for its failure, if it had no answer.
+    pub fn error(&self) -> Option<&String> {
+        self.end.get()?.as_ref().err().filter(|_| self.received.get().is_none())
+    }
+
     pub async fn body(&self) -> Attempt<Vec<u8>> {
         let url = &self.sent.url;
         let lost = |why: &str| {

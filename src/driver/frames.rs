@@ -1,6 +1,8 @@
 //! The tab's frames: their documents, script contexts and navigations under way.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -20,6 +22,8 @@ pub(super) struct Frames {
     /// By loader. A loader stands for one document, from its request on.
     documents: HashMap<String, Document>,
     arrivals: Arrivals,
+    /// Counted by the dialog as it is answered: the browser reports that only after the navigation's end.
+    pub refusals: Arc<AtomicU64>,
 }
 
 /// How often the tab has come to another address.
@@ -29,6 +33,8 @@ pub(crate) struct Arrivals {
     pub documents: u64,
     /// In any frame, with a new document or without.
     pub all: u64,
+    /// How often it has stayed instead, since the question before leaving was dismissed.
+    pub refused: u64,
 }
 
 #[derive(Default)]
@@ -68,7 +74,7 @@ impl Frames {
     }
 
     pub fn arrivals(&self) -> Arrivals {
-        self.arrivals
+        Arrivals { refused: self.refusals.load(Ordering::SeqCst), ..self.arrivals }
     }
 
     pub fn main_id(&self) -> &str {

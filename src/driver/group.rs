@@ -1,16 +1,18 @@
 //! The tabs of one browser context, and what they share.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use serde_json::Value;
 use tokio::sync::watch;
 
+use super::activity::Message;
 use super::clock::Clock;
 use super::downloads::Transfer;
 use super::journal::{Happening, Journal};
 use super::rules::Rules;
+use super::setup::Process;
 use super::world::text_at;
 use super::{Attempt, Obstacle, Tab};
 use crate::cdp::protocol::browser::{BrowserContextId, ResetPermissionsParams};
@@ -26,6 +28,8 @@ pub(crate) struct Grounds {
     pub id: BrowserContextId,
     pub user_agent: String,
     pub downloads: PathBuf,
+    /// Left to itself, a full browser asks its user when a server wants a password.
+    pub prompts_for_passwords: bool,
 }
 
 pub(crate) struct Group {
@@ -43,10 +47,14 @@ pub(crate) struct Group {
 #[derive(Default)]
 pub(super) struct GroupState {
     pub tabs: Vec<Tab>,
+    /// A lobby that holds the sessions of service workers and shared workers.
+    pub workers: Option<Tab>,
     pub journal: Journal,
     pub transfers: HashMap<String, Arc<Transfer>>,
     /// Those whose storage may hold something.
     pub origins: BTreeSet<String>,
+    pub messages: VecDeque<Message>,
+    pub tokens: BTreeSet<String>,
     pub offline: bool,
     pub geolocation: Option<[f64; 2]>,
     pub credentials: Option<(String, String)>,
@@ -142,6 +150,14 @@ impl Group {
         Some(tab)
     }
 
+    fn take_on_worker(&self, arrival: &Value) {
+        let Some(group) = self.this.upgrade().filter(|_| !self.state().is_closed) else { return };
+        let workers = self.state().workers.get_or_insert_with(|| Tab::lobby_of(&group)).clone();
+        let session =
+            self.grounds.browser.child(&text_at(arrival, "/sessionId"), workers.tracker.listener());
+        workers.tracker.prepare(&session, Process::SharedWorker);
+    }
+
     pub(super) fn note(&self, tab: &str, happening: Happening) {
         self.state().journal.add(tab, happening);
         for tab in self.tabs().iter().filter(|known| known.id() == tab) {
@@ -190,6 +206,9 @@ impl Group {
 impl Listener for Group {
     fn event(&self, _: &Session, method: &str, params: Value) {
         match method {
+            "Target.attachedToTarget" if params["targetInfo"]["type"] != "page" => {
+                self.take_on_worker(&params)
+            }
             "Target.attachedToTarget" => {
                 let is_popup = params["targetInfo"]["openerId"].is_string();
                 let unheld = match self.state().arrivals.as_mut().filter(|_| !is_popup) {

@@ -145,6 +145,10 @@ impl Tab {
         sent
     }
 
+    pub(super) fn is_holding_left(&self) -> bool {
+        self.state().held.buttons.contains(&MouseButton::Left)
+    }
+
     pub(super) fn watch_for_drags(&self, is_on: bool) -> Answer {
         self.session.call(input::SetInterceptDragsParams::new(is_on))
     }
@@ -182,7 +186,7 @@ impl Tab {
 
     /// If the last move has begun a drag, plays the part of the system in it.
     async fn take_up_drag(&self) -> Attempt<()> {
-        if !self.state().held.buttons.contains(&MouseButton::Left) {
+        if !self.is_holding_left() {
             return Ok(());
         }
         let worlds = self.answering_worlds();

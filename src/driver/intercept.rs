@@ -54,6 +54,7 @@ impl Tracker {
     fn routes(&self) -> Vec<Arc<RouteRule>> {
         let mut routes = match &self.opener {
             Some(opener) => opener.tracker.routes(),
+            None if self.id.is_empty() => Vec::new(),
             None => lock(&self.group.rules).routes.clone(),
         };
         routes.extend(lock(&self.rules).routes.iter().cloned());
@@ -62,13 +63,14 @@ impl Tracker {
 
     pub fn apply_routing(&self, session: &Session, is_new: bool) -> Vec<Answer> {
         let has_routes = !self.routes().is_empty();
-        let has_credentials = self.group.state().credentials.is_some();
-        if !has_routes && !has_credentials && is_new {
+        let answers_challenges =
+            self.group.state().credentials.is_some() || self.group.grounds.prompts_for_passwords;
+        if !has_routes && !answers_challenges && is_new {
             return Vec::new();
         }
         // Interception stays on once it is, since turning it off lets held requests go.
         let enable =
-            fetch::EnableParams { patterns: None, handle_auth_requests: Some(has_credentials) };
+            fetch::EnableParams { patterns: None, handle_auth_requests: Some(answers_challenges) };
         vec![
             session.call(enable),
             // Either would answer a request before a route saw it.
@@ -173,6 +175,7 @@ impl Paused {
         }
         let headers = answer["responseHeaders"].as_array().into_iter().flatten();
         let received = Received {
+            is_from_network: true,
             status: answer["responseStatusCode"].as_u64().unwrap_or_default() as u16,
             status_text: text_at(&answer, "/responseStatusText"),
             headers: headers

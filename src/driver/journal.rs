@@ -53,6 +53,10 @@ impl Journal {
         self.now
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Happening> {
+        self.entries.iter().map(|entry| &entry.happening)
+    }
+
     pub fn add(&mut self, tab: &str, happening: Happening) {
         if self.entries.len() == ENTRIES_KEPT {
             self.entries.pop_front();

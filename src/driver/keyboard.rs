@@ -39,6 +39,16 @@ impl Tab {
         }
     }
 
+    /// Whether keys would now go to a password field, in any frame.
+    pub async fn is_on_password(&self) -> bool {
+        let worlds = self.answering_worlds();
+        let asked =
+            join_all(worlds.iter().map(|world| world.call::<bool>("isOnPassword", Value::Null)));
+        self.unless_leaving(asked)
+            .await
+            .is_some_and(|answers| answers.iter().any(|answer| matches!(answer, Ok(true))))
+    }
+
     pub async fn press(&self, target: &Target, chord: &Chord, progress: &Progress) -> Attempt<()> {
         let field = self.shown_route(target).await?.end;
         field.call::<String>("checkField", json!({ "text": null })).await?;

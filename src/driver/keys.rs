@@ -9,6 +9,8 @@ const SHIFT: i64 = 8;
 
 /// Name, Windows key code, and the modifier bit that it sets.
 const NAMED_KEYS: &[(&str, i64, i64)] = &[
+    ("AltGraph", 225, 0),
+    ("PrintScreen", 44, 0),
     ("Backspace", 8, 0),
     ("Tab", 9, 0),
     ("Enter", 13, 0),
@@ -127,6 +129,7 @@ impl Key {
             code: Some(self.code.clone()),
             windows_virtual_key_code: Some(self.key_code),
             location: Some(i64::from(self.modifier != 0)),
+            is_keypad: self.code.starts_with("Numpad").then_some(true),
             unmodified_text: text.clone(),
             text,
             commands: command.map(|command| vec![command.to_owned()]),
@@ -193,8 +196,24 @@ fn key_named(name: &str) -> Option<Key> {
             let code = if modifier == 0 { name.clone() } else { format!("{name}Left") };
             Some(Key { name, code, key_code, modifier, letters: None })
         }
-        None => printable_keys().find(|key| key.code == name),
+        None => printable_keys().find(|key| key.code == name).or_else(|| numpad_key(name)),
     }
+}
+
+fn numpad_key(code: &str) -> Option<Key> {
+    let (key_code, letter) = match code.strip_prefix("Numpad")? {
+        "Enter" => return key_named("Enter").map(|key| Key { code: code.to_owned(), ..key }),
+        "Multiply" => (106, '*'),
+        "Add" => (107, '+'),
+        "Subtract" => (109, '-'),
+        "Decimal" => (110, '.'),
+        "Divide" => (111, '/'),
+        digit => digit
+            .parse::<char>()
+            .ok()
+            .and_then(|it| Some((96 + i64::from(it.to_digit(10)?), it)))?,
+    };
+    Some(Key { code: code.to_owned(), key_code, letters: Some([letter; 2]), ..Key::default() })
 }
 
 fn unknown(name: &str) -> String {

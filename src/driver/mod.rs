@@ -1,6 +1,7 @@
 //! One attempt at anything in a tab. Nothing here waits and tries again: what is in the way comes
 //! back as an [`Obstacle`], and the ladder decides what follows.
 
+mod activity;
 mod capture;
 mod clock;
 mod console;

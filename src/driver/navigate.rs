@@ -97,10 +97,12 @@ impl Tab {
     }
 
     pub async fn navigate(&self, url: &str) -> Attempt<Load> {
-        self.begin_leaving();
+        let before = self.begin_leaving();
         let mut unanswered = StopOnDrop(Some(&self.session));
         let reply = self.session.call(NavigateParams::new(url)).await;
         unanswered.0 = None;
+        let now = self.state().frames.arrivals();
+        now.check_not_refused(before)?;
         let reply = reply.map_err(|error| match error {
             CdpError::Refused(reason) if !reason.contains("active page") => {
                 Obstacle::Fatal(ErrorKind::Navigation, format!("{url}: {reason}"))
@@ -147,6 +149,7 @@ impl Tab {
                 let is_leaving = self.is_leaving();
                 let frames = &self.state().frames;
                 let now = frames.arrivals();
+                now.check_not_refused(*before)?;
                 let has_document = now.documents > before.documents;
                 if let Some(url) = frames.main().and_then(|main| main.unreachable.as_ref())
                     && has_document
@@ -166,6 +169,15 @@ impl Tab {
             }
         };
         has_loaded.then_some(()).ok_or_else(not_loaded)
+    }
+}
+
+impl Arrivals {
+    fn check_not_refused(self, before: Self) -> Attempt<()> {
+        let reason = "the page asked whether to leave it, and the dialog's handler dismissed that";
+        (self.refused == before.refused)
+            .then_some(())
+            .ok_or_else(|| Obstacle::Fatal(ErrorKind::Navigation, reason.to_owned()))
     }
 }
 

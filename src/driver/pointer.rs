@@ -84,6 +84,9 @@ impl Tab {
                 "the page has no touch screen; set `has_touch = true`, or a `device` such as \"Pixel 7\"",
             ));
         }
+        if gesture == Gesture::Hover && self.is_holding_left() {
+            return self.carry_to(target, progress).await;
+        }
         let (Aim { point, is_frame }, world) = self.aim(target, gesture != Gesture::Hover).await?;
         let device = if gesture == Gesture::Hover { "hover" } else { "pointer" };
         let is_guarded = !is_frame && !target.handling.force;
@@ -152,13 +155,18 @@ impl Tab {
 
     /// Carries what was grabbed to the element, and lets go.
     pub async fn drop_on(&self, target: &Target, progress: &Progress) -> Attempt<()> {
+        self.carry_to(target, progress).await?;
+        self.release(MouseButton::Left).await
+    }
+
+    /// No guard can watch this, since the page hears of a drag and not of the mouse.
+    async fn carry_to(&self, target: &Target, progress: &Progress) -> Attempt<()> {
         let (Aim { point, .. }, world) = self.aim(target, false).await?;
         let _input = self.begin_input(&world, None).await?;
         progress.advance();
         self.glide(point, DRAG_STEPS).await?;
         // Many pages learn what is under the pointer only from the move after it has arrived.
-        self.glide(point, 1).await?;
-        self.release(MouseButton::Left).await
+        self.glide(point, 1).await
     }
 
     /// Whether the element that was just clicked is in the state that is wanted.

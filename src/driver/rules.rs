@@ -12,14 +12,16 @@ use super::exposed::{self, Exposed};
 use super::intercept::RouteRule;
 use super::setup::Process;
 use super::tab::Tracker;
-use super::{Attempt, Obstacle, Tab};
+use super::{Attempt, Group, Obstacle, Tab};
 use crate::cdp::protocol::{emulation, network, page};
 use crate::cdp::{Answer, CdpError, Session, runtime};
 use crate::config::{ColorScheme, Viewport};
 use crate::error::ErrorKind;
 use crate::sync::lock;
 
-#[derive(Default)]
+const WORKER_TIME: std::time::Duration = std::time::Duration::from_millis(500);
+
+#[derive(Clone, Default)]
 pub(crate) struct Rules {
     /// For the page's own world, before the scripts of each document.
     pub(super) scripts: Vec<String>,
@@ -91,6 +93,7 @@ impl Tracker {
             }
             _ if process == Process::Worker => None,
             Aspect::Routing => return self.apply_routing(session, is_new),
+            _ if process == Process::SharedWorker => None,
             Aspect::Screen => (process == Process::Page).then(|| self.emulate_screen(session)),
             Aspect::Media => Some(self.emulate_media(session)),
             Aspect::Geolocation => self.group.state().geolocation.map(|[latitude, longitude]| {
@@ -131,9 +134,26 @@ impl Tab {
         lock(&self.tracker.rules)
     }
 
+    /// Makes another context, which has no tab yet, treat its pages as this tab is treated.
+    pub fn lend_rules_to(&self, other: &Group) {
+        let mut rules = lock(&self.group().rules).clone();
+        if !self.is_lobby() {
+            let own = self.rules().clone();
+            rules.scripts.extend(own.scripts);
+            rules.exposed.extend(own.exposed);
+            rules.routes.extend(own.routes);
+            rules.headers.extend(own.headers);
+            rules.on_dialog = own.on_dialog.or(rules.on_dialog);
+        }
+        *lock(&other.rules) = rules;
+        let credentials = self.group().state().credentials.clone();
+        other.state().credentials = credentials;
+    }
+
     pub async fn reapply(&self, aspect: Aspect) -> Attempt<()> {
         // A popup follows the routes of its opener.
-        let tabs = if aspect == Aspect::Routing { self.group().tabs() } else { self.members() };
+        let mut tabs = if aspect == Aspect::Routing { self.group().tabs() } else { self.members() };
+        tabs.extend(self.group().state().workers.clone().filter(|_| self.is_lobby()));
         Self::tell_all(&tabs, |tab, session, process| {
             tab.tracker.apply(aspect, session, process, false)
         })
@@ -179,7 +199,7 @@ impl Tab {
 
     pub(super) async fn tell_documents(&self, tell: impl Fn(&Session) -> Answer) -> Attempt<()> {
         Self::tell_all(&self.members(), |_, session, process| {
-            Vec::from_iter((process != Process::Worker).then(|| tell(session)))
+            Vec::from_iter(process.has_documents().then(|| tell(session)))
         })
         .await
     }
@@ -188,16 +208,17 @@ impl Tab {
         tabs: &[Self],
         tell: impl Fn(&Self, &Session, Process) -> Vec<Answer>,
     ) -> Attempt<()> {
-        let mut answers = Vec::new();
+        let (mut answers, mut of_workers) = (Vec::new(), Vec::new());
         for tab in tabs {
             tab.state().needs_flush = true;
             let sessions = tab.state().sessions.clone();
             for (session, process) in sessions {
                 let told = tell(tab, &session, process);
-                // A worker that is busy computing answers nothing.
-                answers.extend(told.into_iter().filter(|_| process != Process::Worker));
+                if process.has_documents() { &mut answers } else { &mut of_workers }.extend(told);
             }
         }
+        // A worker that is busy computing, or has been stopped, answers nothing.
+        let _ = tokio::time::timeout(WORKER_TIME, join_all(of_workers)).await;
         // A frame or a tab may go at any time, and then needs no telling.
         let refusal = join_all(answers).await.into_iter().filter_map(Result::err).find(|error| {
             !matches!(error, CdpError::Crashed)

@@ -20,6 +20,14 @@ pub(super) enum Process {
     Page,
     Frame,
     Worker,
+    /// A service worker or a shared one, which belongs to the context and not to a page.
+    SharedWorker,
+}
+
+impl Process {
+    pub fn has_documents(self) -> bool {
+        matches!(self, Self::Page | Self::Frame)
+    }
 }
 
 impl Tab {
@@ -73,7 +81,7 @@ impl Tracker {
     /// Prepares a paused process, and lets it run.
     pub fn prepare(&self, session: &Session, process: Process) {
         self.state().sessions.push((session.clone(), process));
-        if process != Process::Worker {
+        if process.has_documents() {
             self.prepare_documents(session);
         }
         // With these, a body can still be read when its document has been left.
@@ -84,9 +92,15 @@ impl Tracker {
         });
         session.notify(target::SetAutoAttachParams {
             flatten: Some(true),
+            filter: Some(target::TargetFilter::new(
+                ["iframe", "worker"].map(|kind| target::FilterEntry {
+                    exclude: None,
+                    r#type: Some(kind.to_owned()),
+                }),
+            )),
             ..target::SetAutoAttachParams::new(true, true)
         });
-        if process != Process::Worker {
+        if process.has_documents() {
             self.emulate(session, process);
         }
         for aspect in Aspect::ALL {

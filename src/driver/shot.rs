@@ -42,6 +42,12 @@ impl Tab {
         self.main_world()?.call("view", Value::Null).await
     }
 
+    /// Where an element is on the screen, as shares of that.
+    pub async fn place_on_screen(&self, target: &Target) -> Attempt<Option<[f64; 4]>> {
+        let (found, View { visible, .. }) = (self.bounding_box(target).await?, self.view().await?);
+        Ok(found.map(|found| std::array::from_fn(|side| found[side] / visible[2 + side % 2])))
+    }
+
     /// A PNG with one pixel to a CSS pixel, without a caret or any animation under way.
     pub async fn shoot(&self, target: Option<&Target>, framing: &Framing) -> Attempt<Vec<u8>> {
         let stilled = Stilled(self.answering_worlds());

@@ -138,7 +138,7 @@ impl Tab {
     }
 
     pub fn check_alive(&self) -> Attempt<()> {
-        if self.is_lobby() && self.group().state().is_closed {
+        if self.group().state().is_closed {
             return Err(Group::closed());
         }
         let has_exited = || (!self.session.is_open()).then_some(CdpError::Disconnected);

@@ -5,6 +5,7 @@
 mod acts;
 mod advice;
 pub mod bench;
+mod brittle;
 mod cold;
 mod context;
 mod identifier;
@@ -16,9 +17,11 @@ mod words;
 #[cfg(test)]
 mod tests;
 
-use crate::dom::{Capture, Likeness, NodeId, Part, Selector, Tree};
+use crate::dom::{Capture, Likeness, Node, NodeId, Part, Selector, Tree};
+use crate::record::format::Candidate;
 
 pub(crate) use advice::{Choice, check_move, line_of, listing};
+pub(crate) use brittle::brittleness;
 pub(crate) use nearest::nearest;
 
 /// A locator that matches nothing in one document, and what it is wanted for.
@@ -138,6 +141,34 @@ fn propose(capture: &Capture, request: &Request<'_>) -> Result<Proposal, String>
     };
     proposal.replacements = replacement::candidates(&tree, proposal.node, request);
     Ok(proposal)
+}
+
+/// The elements that came closest, best first, each with what speaks for or against it.
+pub(crate) fn candidates(capture: &Capture, request: &Request<'_>) -> Vec<Candidate> {
+    const SHOWN: usize = 5;
+    let tree = Tree::new(capture);
+    let scored = match request.memory {
+        Some(likeness) => warm::explain(&tree, request, likeness, SHOWN),
+        None => cold::explain(&tree, request),
+    };
+    let scored = if scored.is_empty() { nearest::explain(capture, request.parts) } else { scored };
+    let candidate = |(node, score, reason): (NodeId, f64, String)| Candidate {
+        element: context::describe(tree.node(node)),
+        score,
+        reason,
+    };
+    scored.into_iter().take(SHOWN).map(candidate).collect()
+}
+
+/// Locators that name an element by what it is, without regard to the rest of the page.
+pub(crate) fn own_names(node: Node, purpose: Purpose, test_id_attribute: &str) -> Vec<Selector> {
+    let nodes = vec![Node { parent: None, ..node }];
+    let capture = Capture {
+        nodes,
+        test_id_attribute: Some(test_id_attribute.to_owned()),
+        ..Capture::default()
+    };
+    replacement::handles(&Tree::new(&capture), 0, purpose)
 }
 
 /// What to remember of an element that a locator matched as written.

@@ -12,12 +12,26 @@ pub(crate) fn nearest(capture: &Capture, parts: &[Part]) -> Vec<String> {
 }
 
 pub(super) fn ranked(capture: &Capture, parts: &[Part]) -> Vec<NodeId> {
+    scored(capture, parts).into_iter().map(|(id, _)| id).collect()
+}
+
+pub(super) fn explain(capture: &Capture, parts: &[Part]) -> Vec<(NodeId, f64, String)> {
+    // The most that words, sort and being a control add up to.
+    const WHOLE: f64 = 1.45;
+    let reason = "it shares words or a role with the locator, which is too little for a heal";
+    scored(capture, parts)
+        .into_iter()
+        .map(|(id, score)| (id, score / WHOLE, reason.to_owned()))
+        .collect()
+}
+
+fn scored(capture: &Capture, parts: &[Part]) -> Vec<(NodeId, f64)> {
     let wanted = Wanted::of(parts);
     let mut scored: Vec<(NodeId, f64)> =
         capture.nodes.iter().map(|node| wanted.likeness(node)).enumerate().collect();
     scored.retain(|(_, score)| *score >= 0.2);
     scored.sort_by(|a, b| b.1.total_cmp(&a.1));
-    scored.into_iter().map(|(id, _)| id).collect()
+    scored
 }
 
 /// What the last link of the locator's chain asks for.

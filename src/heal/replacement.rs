@@ -55,7 +55,7 @@ fn usable(text: &str) -> Option<Matcher> {
 }
 
 /// Ways to name the element by itself.
-fn handles(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selector> {
+pub(super) fn handles(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selector> {
     let node = tree.node(id);
     // A locator built on the text would make a check of that text a check of nothing.
     let reads_text = purpose == Purpose::Read(Property::Text);

@@ -11,11 +11,13 @@ use super::healing::{Healing, Moment};
 use super::model::Advising;
 use super::remembering::Remembering;
 use super::settling::Settling;
+use super::telling::Telling;
 use super::{Intent, Operation, Overlay, Plan, Scene, Turn};
 use crate::config::LONGEST_WAIT;
 use crate::driver::{Acting, Attempt, Busy, Highlight, Obstacle, Progress, Target};
 use crate::error::Result;
 use crate::record::WaitLog;
+use crate::record::format::Rung;
 
 /// The extra time for healing, and for acting on the heal.
 const HEAL_TIME: Duration = Duration::from_secs(2);
@@ -34,9 +36,10 @@ pub(crate) async fn climb<O: Operation>(
 ) -> Result<O::Output> {
     let locator =
         plan.subject.as_ref().map(|subject| scene.record.scrub(&subject.selector.to_string()));
-    let span = tracing::info_span!("step", name = %plan.call.name, locator = locator.map(tracing::field::display), at = %plan.call.site);
+    let span = tracing::info_span!("step", name = %plan.call.name, locator = locator.as_ref().map(tracing::field::display), at = %plan.call.site);
     let run = async {
-        let mut climb = Climb::new(scene, &plan);
+        let number = scene.record.logbook.step_began(&plan.call, locator.clone(), false);
+        let mut climb = Climb::new(scene, &plan, number);
         let mut remembering = Remembering::new(scene, &plan);
         let outcome = climb.run(&mut operation, &mut remembering).await;
         remembering.conclude(&climb.url, outcome.is_ok(), climb.healing.has_healed());
@@ -44,11 +47,16 @@ pub(crate) async fn climb<O: Operation>(
             Ok(output) => {
                 tracing::debug!(elapsed = ?climb.started.elapsed(), "done");
                 scene.record.step_done(plan.outline());
+                climb.tell_end(None);
                 climb.keep_decisions();
                 climb.healing.conclude(&climb.target, climb.url);
                 scene.tell_heals().map(|()| output)
             }
-            Err(stop) => Err(climb.fail(stop).await),
+            Err(stop) => {
+                let error = climb.fail(stop).await;
+                climb.tell_end(Some(&error));
+                Err(error)
+            }
         }
     };
     run.instrument(span).await
@@ -78,15 +86,16 @@ pub(super) struct Climb<'a> {
     pub handled: Vec<Arc<Overlay>>,
     pub overlays_cleared: u32,
     acting: Option<Acting<'a>>,
-    started: Instant,
+    pub telling: Telling,
+    pub started: Instant,
     /// Where the page was at the last attempt, since the step itself may take it elsewhere.
-    url: String,
+    pub url: String,
     failures: u32,
     is_shown: bool,
 }
 
 impl<'a> Climb<'a> {
-    fn new(scene: &'a Scene, plan: &'a Plan) -> Self {
+    fn new(scene: &'a Scene, plan: &'a Plan, number: u32) -> Self {
         let usual = match plan.intent {
             Intent::Navigate => scene.settings.navigation_timeout,
             _ => scene.settings.timeout,
@@ -100,10 +109,12 @@ impl<'a> Climb<'a> {
         let started = Instant::now();
         scene.note_use(&scene.tab);
         let acts = matches!(plan.intent, Intent::Act(..) | Intent::Navigate);
+        let target = Target { selector, aliases, point: None, handling: plan.handling.clone() };
         Self {
             scene,
             plan,
-            target: Target { selector, aliases, point: None, handling: plan.handling.clone() },
+            telling: Telling::new(number, &target),
+            target,
             handled: Vec::new(),
             overlays_cleared: 0,
             acting: acts.then(|| scene.tab.begin_action()),
@@ -178,6 +189,7 @@ impl<'a> Climb<'a> {
             if is_stuck && !self.consult(&stop).await {
                 return Err(stop);
             }
+            self.tell_of_model();
             if self.healing.has_taken_detour() {
                 remembering.delay = Duration::ZERO;
             }
@@ -218,12 +230,18 @@ impl<'a> Climb<'a> {
                 return Err(self.after_miss(obstacle, settles).await);
             }
         }
+        if acts && self.progress.last_advance().is_none() {
+            self.look_for_the_record().await;
+        }
         self.note_acted(true);
         let turn = Turn { tab: &self.scene.tab, target: &self.target, progress: &self.progress };
         match self.within_time(operation.attempt(turn)).await {
             Some(Ok(output)) => {
                 if !acts && is_as_written {
                     let _ = timeout(LOOK_TIME, remembering.look(&self.target)).await;
+                }
+                if !acts {
+                    self.look_for_the_record().await;
                 }
                 Ok(output)
             }
@@ -316,7 +334,8 @@ impl<'a> Climb<'a> {
             .pause_after(self.failures)
             .filter(|pause| Instant::now() + *pause < self.deadline);
         let Some(pause) = pause else { return false };
-        self.log.push(format!("trying again in {pause:?}"));
+        self.telling.retries += 1;
+        self.tell(Rung::Retry, format!("trying again in {pause:?}"));
         sleep(pause).await;
         true
     }
@@ -342,6 +361,11 @@ impl<'a> Climb<'a> {
             sleep(self.scene.settings.settle.poll_interval).await;
         };
         self.log.push("healed".to_owned());
+        self.scene.record.logbook.climbed(
+            self.telling.number,
+            Rung::Heal,
+            format!("healed to {replacement}"),
+        );
         self.target.selector = replacement;
         self.deadline = self.deadline.max(limit);
         true
@@ -359,7 +383,7 @@ impl<'a> Climb<'a> {
             Stop::NoAnswer => Vec::new(),
         };
         for line in lines {
-            self.log.push(self.scene.record.scrub(&line));
+            self.tell(Rung::Wait, line);
         }
     }
 }

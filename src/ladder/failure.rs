@@ -33,7 +33,8 @@ pub(super) fn log_line(obstacle: &Obstacle, target: &Target) -> Option<String> {
 }
 
 impl Climb<'_> {
-    pub(super) async fn fail(self, stop: Stop) -> Error {
+    pub(super) async fn fail(&self, stop: Stop) -> Error {
+        self.scene.learn_credentials().await;
         let (scene, plan) = (self.scene, self.plan);
         let (kind, cause, advice) = self.explain(&stop);
         let ran_out = Instant::now() >= self.deadline;
@@ -74,16 +75,18 @@ impl Climb<'_> {
             Stop::Obstacle(Obstacle::Mismatch(actual)) => failure.actual = Some(actual),
             Stop::Obstacle(Obstacle::Many { matches, .. }) => failure.matches = matches,
             Stop::Obstacle(Obstacle::Missing { .. }) => {
-                failure.not_healed = self.healing.refusal;
-                failure.nearest = self.healing.nearest;
+                failure.not_healed = self.healing.refusal.clone();
+                failure.nearest = self.healing.nearest.clone();
             }
             _ => {}
         }
         if is_about_page {
-            failure.screenshot = Some(match scene.keep_screenshot().await {
-                Ok(path) => path.display().to_string(),
-                Err(reason) => format!("none: {reason}"),
-            });
+            failure.screenshot = Some(
+                match scene.keep_screenshot(Some(self.telling.number), self.mark().await).await {
+                    Ok(path) => path.display().to_string(),
+                    Err(reason) => format!("none: {reason}"),
+                },
+            );
         }
         let report = scene.record.scrub(&failure.to_string());
         tracing::debug!(?kind, "failed");

@@ -1,6 +1,7 @@
 //! The one loop that every step climbs: wait, retry, heal, ask, fail.
 
 mod climb;
+mod evidence;
 mod failure;
 mod findings;
 mod handlers;
@@ -12,6 +13,7 @@ mod remembering;
 mod scene;
 mod settling;
 mod stage;
+mod telling;
 mod venue;
 
 pub(crate) use climb::climb;

@@ -9,6 +9,7 @@ use super::climb::Climb;
 use super::{Handler, Intent};
 use crate::dom::Selector;
 use crate::driver::{Attempt, Obstacle, Target};
+use crate::record::format::Rung;
 use crate::sync::lock;
 
 tokio::task_local! {
@@ -69,7 +70,7 @@ impl Climb<'_> {
                 return Err(Obstacle::Unready(format!("{name} keeps coming back")));
             }
             overlay.uses_left.fetch_sub(1, Relaxed);
-            self.log.push(self.scene.record.scrub(&format!("for the handler of {name}")));
+            self.tell(Rung::Wait, format!("for the handler of {name}"));
             let began = Instant::now();
             IN_HANDLER.scope((), overlay.handler.run()).await.map_err(|error| {
                 Obstacle::Fatal(error.kind(), format!("the handler of {name} failed: {error}"))

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::{Handler, Overlay, Stage, Venue};
 use crate::ai::FailureKind;
 use crate::config::Settings;
 use crate::driver::Tab;
+use crate::record::is_telling;
+use crate::secret::Secret;
 use crate::sync::lock;
 
 pub(crate) struct Scene {
@@ -32,6 +35,14 @@ impl Scene {
     pub(super) fn new(venue: Arc<Venue>, tab: Tab) -> Self {
         let (overlays, handlers) = Default::default();
         Self { settings: Arc::clone(&venue.settings), venue, tab, overlays, handlers }
+    }
+
+    /// A password is a secret, whether or not the test has called it one.
+    pub async fn keep_if_password(&self, typed: &str) {
+        let asked = tokio::time::timeout(Duration::from_millis(500), self.tab.is_on_password());
+        if is_telling(typed) && asked.await.unwrap_or(false) {
+            self.record.keep_secret(&Secret::new(typed));
+        }
     }
 
     pub fn set_handler(&self, kind: FailureKind, handler: Arc<Handler>) {

@@ -1,40 +1,37 @@
 //! Everything that the steps of one test share, whichever page they are on.
 
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use url::Url;
 
 use super::Venue;
+use super::evidence::Activity;
 use super::findings::Findings;
 use crate::ai::Model;
 use crate::browser::Browser;
 use crate::config::{HealMode, Settings};
 use crate::dom::Selector;
-use crate::driver::Tab;
+use crate::driver::{Patience, Tab};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Memory, MemoryFile};
+use crate::record::format::Line;
 use crate::record::{Heal, Record};
 use crate::sync::lock;
 use crate::{naming, terminal};
 
-/// A page that has hung draws nothing, and its failure should not wait long for that.
-const SCREENSHOT_TIME: Duration = Duration::from_secs(3);
-
-pub(crate) struct Folders {
-    pub package: PathBuf,
-    pub output: PathBuf,
-    /// This test's own part of the output folder, made when there is something to put in it.
-    pub evidence: PathBuf,
-}
+/// A handler may hold its request for good, to show a loading state.
+const HANDLER_TIME: Duration = Duration::from_secs(2);
+const HANDLER_POLL: Duration = Duration::from_millis(5);
 
 /// Whose steps they are.
 pub(crate) struct Cast {
     /// The test's path, from its binary's name on.
     pub name: String,
     pub package_dir: PathBuf,
+    pub record: Arc<Record>,
     /// How many tries of the test have failed before this one.
     pub retry: u32,
     /// There is no test, and so no verdict at the end that could report anything.
@@ -49,8 +46,8 @@ pub(crate) struct Stage {
     pub is_standalone: bool,
     pub servers: Vec<(String, Url)>,
     pub settings: Arc<Settings>,
-    pub record: Record,
-    pub folders: Folders,
+    pub record: Arc<Record>,
+    pub package_dir: PathBuf,
     pub model: Model,
     /// Where the user's handlers run.
     pub runtime: tokio::runtime::Handle,
@@ -58,63 +55,41 @@ pub(crate) struct Stage {
     pub served: OnceLock<Url>,
     pub(super) browser: Mutex<Option<Arc<Browser>>>,
     pub(super) venues: Mutex<Vec<Arc<Venue>>>,
-    last_used: Mutex<Option<Tab>>,
+    pub contexts_opened: AtomicU32,
+    /// Held by each handler of the user's while it runs. It is made when the first is registered.
+    pub errands: OnceLock<Arc<()>>,
+    /// What the contexts that are closed have logged and fetched.
+    pub(super) past: Mutex<Activity>,
+    pub(super) last_used: Mutex<Option<Tab>>,
     masks: Mutex<Vec<Selector>>,
     memory: Mutex<Memory>,
     findings: Mutex<Findings>,
-    failures: AtomicUsize,
+    pub(super) failures: AtomicUsize,
     snapshots: AtomicUsize,
     heals_told: AtomicUsize,
-}
-
-impl Folders {
-    fn of(cast: &Cast, settings: &Settings) -> Self {
-        let output = settings.output_dir.clone();
-        let output = output.unwrap_or_else(|| target_dir(&cast.package_dir).join("mendwright"));
-        let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
-        let evidence = output.join(package).join(naming::file_stem(&cast.name));
-        Self { package: cast.package_dir.clone(), output, evidence }
-    }
-
-    /// The compiler names a file from the workspace's root, which is the package's folder or above it.
-    pub fn source_path(&self, file: &str) -> Option<PathBuf> {
-        let found = self.package.ancestors().map(|root| root.join(file));
-        let found: Vec<PathBuf> = found.filter(|path| path.is_file()).collect();
-        // A member's `tests/e2e.rs` is named with the member's folder, so the package itself is the
-        // root only if nothing above leads into it.
-        found.iter().rfind(|path| path.starts_with(&self.package)).or(found.first()).cloned()
-    }
-}
-
-/// Cargo tells a test nothing of its target directory, but leaves a file in it.
-fn target_dir(package_dir: &Path) -> PathBuf {
-    let program = std::env::current_exe().unwrap_or_default();
-    let marked_by = |file| program.ancestors().find(|folder| folder.join(file).is_file());
-    let found = marked_by(".rustc_info.json").or_else(|| marked_by("CACHEDIR.TAG"));
-    found.map_or_else(|| package_dir.join("target"), Path::to_owned)
 }
 
 impl Stage {
     /// It lives until it is closed, since its pages refer to it and it to them.
     pub fn new(cast: Cast, settings: Settings, browser: Arc<Browser>) -> Arc<Self> {
-        let folders = Folders::of(&cast, &settings);
-        if cast.retry == 0 {
-            // What an earlier run left would be taken for this run's.
-            let _ = std::fs::remove_dir_all(&folders.evidence);
-        }
-        let path = MemoryFile::path_in(&folders.package.join(&settings.memory_dir), &cast.name);
+        let path = MemoryFile::path_in(&cast.package_dir.join(&settings.memory_dir), &cast.name);
+        let (id, version) = (browser.id.clone(), browser.version.clone());
+        cast.record.logbook.write(Line::Browser { id, version });
         Arc::new(Self {
             memory: Mutex::new(Memory::open(path, &cast.name, settings.memory)),
-            model: Model::new(settings.ai.clone(), folders.output.clone()),
+            model: Model::new(settings.ai.clone(), cast.record.logbook.run_folder()),
             name: cast.name,
             retry: cast.retry,
             is_standalone: cast.is_standalone,
             servers: cast.servers,
             settings: Arc::new(settings),
-            folders,
+            package_dir: cast.package_dir,
             runtime: tokio::runtime::Handle::current(),
             browser: Mutex::new(Some(browser)),
-            record: Record::default(),
+            record: cast.record,
+            contexts_opened: AtomicU32::new(0),
+            errands: OnceLock::new(),
+            past: Mutex::default(),
             served: OnceLock::new(),
             venues: Mutex::default(),
             last_used: Mutex::default(),
@@ -157,25 +132,20 @@ impl Stage {
         }
     }
 
-    /// Saves a screenshot of the tab that was used last, or says why there is none.
-    pub async fn keep_screenshot(&self) -> Result<PathBuf, String> {
-        self.record.evidence_kept();
-        let tab = lock(&self.last_used).clone().ok_or("no page has been used")?;
-        let Ok(Ok(image)) = tokio::time::timeout(SCREENSHOT_TIME, tab.screenshot()).await else {
-            return Err("the page drew none".to_owned());
+    /// What the last steps have set off may yet reach a handler, which may have a check to make.
+    pub async fn let_handlers_finish(&self) {
+        let Some(errands) = self.errands.get() else { return };
+        let finish = async {
+            for venue in self.venues() {
+                let lobby = Tab::lobby_of(&venue.group);
+                while !lobby.busy(Patience::Usual).await.is_empty()
+                    || Arc::strong_count(errands) > 1
+                {
+                    tokio::time::sleep(HANDLER_POLL).await;
+                }
+            }
         };
-        let number = self.failures.fetch_add(1, Ordering::Relaxed) + 1;
-        self.keep_file(&format!("failure-{number}.png"), &image)
-    }
-
-    /// Puts a file among the test's evidence, or says why it cannot.
-    pub fn keep_file(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, String> {
-        let retry = if self.retry > 0 { format!("retry-{}-", self.retry) } else { String::new() };
-        let path = self.folders.evidence.join(retry + name);
-        std::fs::create_dir_all(&self.folders.evidence)
-            .and_then(|()| std::fs::write(&path, bytes))
-            .map_err(|error| format!("{} could not be written: {error}", path.display()))?;
-        Ok(path)
+        let _ = tokio::time::timeout(HANDLER_TIME, finish).await;
     }
 
     /// Something has gone wrong where no step can return it. It fails the test at its end.

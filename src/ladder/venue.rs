@@ -53,6 +53,7 @@ impl Venue {
             id: context.id().clone(),
             user_agent: context.user_agent().to_owned(),
             downloads: context.downloads(),
+            prompts_for_passwords: !stage.browser()?.is_shell,
         };
         let venue = Arc::new(Self {
             stage: Arc::clone(stage),
@@ -61,6 +62,7 @@ impl Venue {
             context: Mutex::new(Some(context)),
             scenes: Mutex::new(Some(HashMap::new())),
         });
+        stage.contexts_opened.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         lock(&stage.venues).push(Arc::clone(&venue));
         if !profile.permissions.is_empty() {
             in_time(venue.group.grant(&profile.permissions)).await?;
@@ -88,6 +90,7 @@ impl Venue {
     pub fn close(self: &Arc<Self>) {
         let scenes = lock(&self.scenes).take();
         scenes.iter().flat_map(HashMap::values).for_each(|scene| scene.drop_handlers());
+        self.stage.keep_activity(&self.group);
         self.group.close();
         lock(&self.context).take();
         lock(&self.stage.venues).retain(|other| !Arc::ptr_eq(other, self));

@@ -10,9 +10,10 @@ pub(crate) struct WaitLog {
 
 impl WaitLog {
     /// How often a step looked says nothing, so a line that is already there is not repeated.
-    pub fn push(&mut self, line: String) {
+    /// Says whether it was new.
+    pub fn push(&mut self, line: String) -> bool {
         if self.lines.contains(&line) {
-            return;
+            return false;
         }
         tracing::debug!("{line}");
         if self.lines.len() == LONGEST_LOG {
@@ -20,6 +21,7 @@ impl WaitLog {
             self.dropped += 1;
         }
         self.lines.push(line);
+        true
     }
 
     pub fn lines(&self) -> Vec<String> {

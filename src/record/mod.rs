@@ -1,26 +1,36 @@
-//! What happened in one test: the one source for its failure messages and notices.
+//! What happened in one test: the one source for its messages, its trace and its history.
 
 mod advice;
 mod failure;
+mod files;
+pub mod format;
 mod heal;
 mod log;
+mod logbook;
 mod run;
 mod scrub;
+mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::panic::Location;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub use advice::{FailureKind, ModelCall, Move, MoveKind, Remedy};
 pub(crate) use failure::Failure;
+pub use files::{make_private_folder, open_private, write_private};
 pub(crate) use heal::Heal;
 pub(crate) use log::WaitLog;
+pub(crate) use logbook::{Heading, Logbook};
 pub use run::{Detour, Fix, Replacement, Run, Site, Source};
-pub(crate) use scrub::{Scrubber, without_credentials, without_url_secrets};
+pub(crate) use scrub::{
+    Scrubber, is_credential, is_telling, without_credentials, without_url_secrets,
+};
 
+use crate::config::Settings;
 use crate::secret::{MASK, Secret};
+use crate::sync::lock;
 
 /// A step as the user wrote it.
 #[derive(Clone, Debug)]
@@ -42,8 +52,11 @@ impl fmt::Display for Call {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct StepId(u64);
 
-#[derive(Default)]
-pub(crate) struct Record(Mutex<Facts>);
+pub(crate) struct Record {
+    pub logbook: Arc<Logbook>,
+    scrubber: Arc<Mutex<Scrubber>>,
+    facts: Mutex<Facts>,
+}
 
 #[derive(Default)]
 struct Facts {
@@ -54,9 +67,9 @@ struct Facts {
     groups: BTreeMap<StepId, Call>,
     last_started: Option<Call>,
     faults: Vec<String>,
+    is_after_action: bool,
     heals: Vec<Heal>,
     sound: BTreeSet<&'static Location<'static>>,
-    scrubber: scrub::Scrubber,
     has_evidence: bool,
     steps_done: Vec<String>,
     model_calls: Vec<ModelCall>,
@@ -73,6 +86,21 @@ impl Drop for UnderWay<'_> {
 }
 
 impl Record {
+    pub fn open(heading: &Heading<'_>, settings: &Settings) -> Self {
+        let scrubber = Arc::default();
+        let logbook = Arc::new(Logbook::open(heading, settings, Arc::clone(&scrubber)));
+        Self { logbook, scrubber, facts: Mutex::default() }
+    }
+
+    /// For steps that are judged by themselves, though they are part of this test's story.
+    pub fn aside(&self) -> Self {
+        Self {
+            logbook: Arc::clone(&self.logbook),
+            scrubber: Arc::clone(&self.scrubber),
+            facts: Mutex::default(),
+        }
+    }
+
     pub fn step_built(&self, call: &Call) -> StepId {
         let mut facts = self.facts();
         facts.steps_built += 1;
@@ -102,10 +130,18 @@ impl Record {
         facts.running.values().chain(group).cloned().collect()
     }
 
-    /// Whether the step was built after all the others had ended, and none has been built since.
-    pub fn is_alone(&self, id: StepId) -> bool {
+    /// Notes whether the step that has just ended was an action.
+    pub fn set_after_action(&self, is_after_action: bool) {
+        self.facts().is_after_action = is_after_action;
+    }
+
+    /// Whether the step was built just after an action had ended, and none has been built since.
+    pub fn follows_action(&self, id: StepId) -> bool {
         let facts = self.facts();
-        id.0 == facts.steps_built && facts.running.is_empty() && facts.never_run.len() == 1
+        facts.is_after_action
+            && id.0 == facts.steps_built
+            && facts.running.is_empty()
+            && facts.never_run.len() == 1
     }
 
     /// A failure that did not stop the test. One that recurs is kept once.
@@ -202,15 +238,29 @@ impl Record {
     }
 
     pub fn keep_secret(&self, secret: &Secret) {
-        self.facts().scrubber.add(secret.expose());
+        if lock(&self.scrubber).add(secret.expose()) {
+            self.logbook.scrub_again();
+        }
+    }
+
+    /// For the values of cookies and of authorization headers.
+    pub fn keep_tokens(&self, tokens: impl IntoIterator<Item = String>) {
+        let telling = tokens.into_iter().filter(|token| scrub::is_telling(token));
+        if telling.filter(|token| lock(&self.scrubber).add_token(token)).count() > 0 {
+            self.logbook.scrub_again();
+        }
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        !lock(&self.scrubber).is_empty()
     }
 
     /// `text` without any secret that this test has used.
     pub fn scrub(&self, text: &str) -> String {
-        self.facts().scrubber.scrub(text)
+        lock(&self.scrubber).scrub(text)
     }
 
     fn facts(&self) -> MutexGuard<'_, Facts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.facts)
     }
 }

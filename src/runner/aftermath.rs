@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use crate::config::MemoryMode;
 use crate::ladder::Stage;
 use crate::naming::digest;
-use crate::record::{Heal, ModelCall, Run, Source, without_credentials};
+use crate::record::{Heal, ModelCall, Run, Source, without_credentials, write_private};
 use crate::terminal;
 
 pub(super) fn announce(stage: &Stage, heals: &[Heal]) {
@@ -39,7 +39,7 @@ pub(super) fn annotate(stage: &Stage, heals: &[Heal]) {
     for heal in heals {
         // An annotation's path starts at the repository, which may be above the workspace.
         let root = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
-        let path = stage.folders.source_path(heal.site.file());
+        let path = crate::naming::source_path(&stage.package_dir, heal.site.file());
         let within = path
             .as_deref()
             .zip(root)
@@ -73,7 +73,7 @@ pub(super) fn leave_run(stage: &Stage, heals: &[Heal]) {
         return;
     }
     let source = |file: &str| {
-        let path = stage.folders.source_path(file)?;
+        let path = crate::naming::source_path(&stage.package_dir, file)?;
         Some(Source { file: file.to_owned(), digest: digest(&std::fs::read(&path).ok()?), path })
     };
     let sources = files.into_iter().filter_map(source).collect();
@@ -87,9 +87,10 @@ pub(super) fn leave_run(stage: &Stage, heals: &[Heal]) {
         sound,
         model_calls,
     };
-    let path = stage.folders.evidence.join(Run::FILE_NAME);
-    let written = std::fs::create_dir_all(&stage.folders.evidence)
-        .and_then(|()| std::fs::write(&path, serde_json::to_vec(&run)?));
+    // A sign-in that is done once shares the logbook of the test that came first, but not its folder.
+    let path = stage.record.logbook.evidence_of(&stage.name).join(Run::FILE_NAME);
+    let written =
+        serde_json::to_vec(&run).map_err(Into::into).and_then(|json| write_private(&path, &json));
     if let Some(error) = written.err().filter(|_| !heals.is_empty()) {
         terminal::notice(&format!(
             "the fixes could not be kept for review in {}: {error}",

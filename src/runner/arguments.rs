@@ -7,12 +7,20 @@ use tokio::time::Instant;
 
 use super::{Fixture, Fixtures};
 
+const SPENT: &str = "no try follows the one that spends an argument";
+
 /// One try of a test.
 pub struct Try {
     pub(super) fixtures: Fixtures,
     pub(super) is_last: bool,
+    pub(super) progress: Rc<Progress>,
+}
+
+#[derive(Default)]
+pub(super) struct Progress {
     /// When the fixtures were ready.
-    pub(super) began: Rc<Cell<Option<Instant>>>,
+    pub began: Cell<Option<Instant>>,
+    pub has_spent_an_argument: Cell<bool>,
 }
 
 impl Try {
@@ -26,7 +34,7 @@ impl Try {
 
     /// All arguments are ready, and the test's own code starts.
     pub fn begin(&self) {
-        self.began.set(Some(Instant::now()));
+        self.progress.began.set(Some(Instant::now()));
     }
 }
 
@@ -36,23 +44,24 @@ pub struct Reusable<T>(pub Option<T>);
 /// Method resolution picks this where the argument can be cloned,
 pub trait Cloned<T> {
     /// The argument for this try.
-    fn for_try(&mut self, attempt: &Try) -> Option<T>;
+    fn for_try(&mut self, attempt: &Try) -> T;
 }
 
 /// and this where it cannot.
 pub trait Moved<T> {
     /// The argument, the first time.
-    fn for_try(&mut self, attempt: &Try) -> Option<T>;
+    fn for_try(&mut self, attempt: &Try) -> T;
 }
 
 impl<T: Clone> Cloned<T> for Reusable<T> {
-    fn for_try(&mut self, attempt: &Try) -> Option<T> {
-        if attempt.is_last { self.0.take() } else { self.0.clone() }
+    fn for_try(&mut self, attempt: &Try) -> T {
+        if attempt.is_last { self.0.take() } else { self.0.clone() }.expect(SPENT)
     }
 }
 
 impl<T> Moved<T> for &mut Reusable<T> {
-    fn for_try(&mut self, _: &Try) -> Option<T> {
-        self.0.take()
+    fn for_try(&mut self, attempt: &Try) -> T {
+        attempt.progress.has_spent_an_argument.set(true);
+        self.0.take().expect(SPENT)
     }
 }

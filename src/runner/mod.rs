@@ -2,6 +2,7 @@
 
 mod aftermath;
 mod arguments;
+mod checkup;
 mod fixtures;
 mod flag;
 mod serve;
@@ -14,6 +15,7 @@ use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -21,6 +23,7 @@ use futures_util::future::{Either, select};
 use tokio::time::{Instant, sleep_until};
 
 pub use arguments::{Cloned, Moved, Reusable, Try};
+pub use checkup::Checkup;
 pub use fixtures::{Fixture, Fixtures};
 pub use flag::take_headful_flag;
 pub use serve::{ServeFolder, Server, serve, serve_folder, web_server};
@@ -30,6 +33,7 @@ pub use verdict::{Outcome, Report};
 use crate::error::{Error, panic_text};
 use crate::ladder::Stage;
 use crate::terminal;
+use arguments::Progress;
 use setup::Setup;
 use verdict::{Ending, Verdict};
 
@@ -49,8 +53,7 @@ pub struct Test {
 /// A test's body at work. Boxed, so that the runner is compiled once and not for every test.
 pub type Running<'a> = std::pin::Pin<Box<dyn Future<Output = Result<(), String>> + 'a>>;
 
-/// Gives `None` if the test cannot be run again.
-type Body<'a, 'b> = &'b mut dyn FnMut(Try) -> Option<Running<'a>>;
+type Body<'a, 'b> = &'b mut dyn FnMut(Try) -> Running<'a>;
 
 /// What came of one try.
 struct Tried {
@@ -60,7 +63,7 @@ struct Tried {
 }
 
 /// Runs a test that returns its failure.
-pub fn run<'a>(test: Test, mut body: impl FnMut(Try) -> Option<Running<'a>>) -> Result<(), Report> {
+pub fn run<'a>(test: Test, mut body: impl FnMut(Try) -> Running<'a>) -> Result<(), Report> {
     match run_tries(&test, &mut body, true).verdict {
         Verdict::Passed => Ok(()),
         Verdict::Failed { report, .. } => Err(Report::new(report)),
@@ -70,7 +73,7 @@ pub fn run<'a>(test: Test, mut body: impl FnMut(Try) -> Option<Running<'a>>) -> 
 
 /// Runs a `#[should_panic]` test, which the harness wants to return nothing.
 #[track_caller]
-pub fn run_expecting_panic<'a>(test: Test, mut body: impl FnMut(Try) -> Option<Running<'a>>) {
+pub fn run_expecting_panic<'a>(test: Test, mut body: impl FnMut(Try) -> Running<'a>) {
     let Tried { verdict, has_begun } = run_tries(&test, &mut body, false);
     match verdict {
         Verdict::Failed { report, .. } if has_begun => panic!("{report}"),
@@ -91,60 +94,83 @@ impl From<Error> for Tried {
 }
 
 fn run_tries(test: &Test, body: Body<'_, '_>, is_meant_to_pass: bool) -> Tried {
-    let setup = match Setup::new(test) {
-        Ok(setup) => setup,
-        Err(error) => return error.into(),
-    };
+    let setup = Setup::new(test, !is_meant_to_pass);
     let retries = if is_meant_to_pass { setup.settings.retries } else { 0 };
     let mut failures = Vec::new();
-    let mut last = None;
-    for retry in 0..=retries {
-        let tried = try_once(&setup, body, retry, retry == retries, is_meant_to_pass);
-        let Some(tried) = tried.unwrap_or_else(|error| Some(error.into())) else {
-            eprintln!("The test is not tried again, since one of its arguments is not `Clone`.");
-            break;
-        };
-        if let Some(earlier) = failures.last() {
-            eprintln!("Try {retry} failed: {earlier}\n");
-        }
-        match &last.insert(tried).verdict {
-            Verdict::Failed { report, is_final: false } => failures.push(report.clone()),
-            Verdict::Panicked(_, text) => failures.push(format!("it panicked: {text}")),
-            Verdict::Passed if retry > 0 => {
-                aftermath::announce_flake(&setup.name, &failures);
-                break;
+    loop {
+        let retry = failures.len() as u32;
+        let (tried, can_repeat) = try_once(&setup, body, retry, retry == retries);
+        match (tried.verdict.failure(), &tried.verdict) {
+            (None, _) if retry > 0 => aftermath::announce_flake(&setup.name, &failures),
+            (None, _) | (_, Verdict::Failed { is_final: true, .. }) => {}
+            _ if retry == retries => {}
+            _ if !can_repeat => {
+                eprintln!("The test is not tried again, since one of its arguments is not `Clone`.")
             }
-            _ => break,
+            (Some(failure), _) => {
+                eprintln!("Try {} failed: {failure}\n", retry + 1);
+                failures.push(failure);
+                continue;
+            }
         }
+        return tried;
     }
-    last.expect("a test has its arguments at the first try")
 }
 
-fn try_once(
-    setup: &Setup,
-    body: Body<'_, '_>,
-    retry: u32,
-    is_last: bool,
-    is_meant_to_pass: bool,
-) -> Result<Option<Tried>, Error> {
-    // The body stays on the test's own thread, where the harness captures output and insta finds
-    // its settings.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let tried = runtime.block_on(async {
-        let stage = Open(setup.open(retry).await?);
-        let (fixtures, began) = (Fixtures::new(Arc::clone(&stage.0)), Rc::default());
-        let attempt = Try { fixtures: fixtures.share(), is_last, began: Rc::clone(&began) };
-        let Some(running) = body(attempt) else { return Ok(None) };
-        let ending = play(&stage.0, running, &began).await;
+/// Also says whether the test still has its arguments.
+fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tried, bool) {
+    let (record, progress) = (setup.open_record(retry), Rc::new(Progress::default()));
+    let close_record = |tried: &Tried, contexts| {
+        let failure = tried.verdict.failure();
+        let passed = if setup.expects_failure {
+            failure.is_some() && tried.has_begun
+        } else {
+            failure.is_none()
+        };
+        let failure = failure.or_else(|| (!passed).then(|| "it should have panicked".to_owned()));
+        record.logbook.close(passed, failure, contexts, record.model_calls());
+    };
+    let run = async {
+        let stage = Open(setup.open(retry, Arc::clone(&record)).await?);
+        let fixtures = Fixtures::new(Arc::clone(&stage.0));
+        let attempt = Try { fixtures: fixtures.share(), is_last, progress: Rc::clone(&progress) };
+        let ending = play(&stage.0, body(attempt), &progress.began).await;
+        if matches!(ending, Ending::Returned(Ok(()))) {
+            stage.0.let_handlers_finish().await;
+        }
+        // The test may be what has brought a server down.
+        if let Err(error) = crate::server::start(&setup.settings.web_servers) {
+            stage.0.fault(error.to_string());
+        }
         let evidence = verdict::evidence_for(&stage.0, &ending).await;
         hold_window_open(&stage.0, &ending).await;
         tear_down(&stage.0, &fixtures).await;
-        let verdict = verdict::judge(&stage.0, ending, evidence, is_meant_to_pass);
-        Ok(Some(Tried { verdict, has_begun: began.get().is_some() }))
+        let verdict = verdict::judge(&stage.0, ending, evidence, !setup.expects_failure);
+        if record.logbook.keeps_trace(verdict.failure().is_some()) {
+            stage.0.gather_activity();
+        }
+        let tried = Tried { verdict, has_begun: progress.began.get().is_some() };
+        close_record(&tried, stage.0.contexts_opened.load(Ordering::Relaxed));
+        Ok::<_, Error>(tried)
+    };
+    // The body stays on the test's own thread, where the harness captures output and insta finds
+    // its settings.
+    let tried = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(Error::from)
+        .and_then(|runtime| {
+            let tried = runtime.block_on(run);
+            // A blocking task that the test left behind must not keep it from ending.
+            runtime.shutdown_background();
+            tried
+        });
+    let tried = tried.unwrap_or_else(|error| {
+        let tried = Tried::from(error);
+        close_record(&tried, 0);
+        tried
     });
-    // A blocking task that the test left behind must not keep it from ending.
-    runtime.shutdown_background();
-    tried
+    (tried, !progress.has_spent_an_argument.get())
 }
 
 struct Open(Arc<Stage>);

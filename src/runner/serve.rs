@@ -125,7 +125,7 @@ where
 /// ```
 #[track_caller]
 pub fn serve_folder(folder: impl AsRef<Path>) -> ServeFolder {
-    let package = current_stage().map(|stage| stage.folders.package.clone()).unwrap_or_default();
+    let package = current_stage().map(|stage| stage.package_dir.clone()).unwrap_or_default();
     ServeFolder { root: package.join(folder), fallback: None, site: Location::caller() }
 }
 

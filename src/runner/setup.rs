@@ -9,26 +9,48 @@ use crate::api::bad_setting;
 use crate::config::{self, Settings, SettingsError};
 use crate::error::Result;
 use crate::ladder::{Cast, Stage};
+use crate::record::{Heading, Record};
 use crate::{browser, server, terminal};
 
 /// What is the same for every try of a test.
 pub(super) struct Setup {
     pub settings: Settings,
     pub name: String,
+    pub expects_failure: bool,
+    bad_setting: Option<SettingsError>,
     package_dir: PathBuf,
 }
 
 impl Setup {
-    pub fn new(test: &Test) -> Result<Self> {
+    pub fn new(test: &Test, expects_failure: bool) -> Self {
         // An archived test runs far from where it was built, and its runner says where that is.
         let package_dir =
             env::var_os("CARGO_MANIFEST_DIR").map_or(test.package_dir.into(), PathBuf::from);
-        let settings = settings_for(test, &package_dir).map_err(bad_setting)?;
-        Ok(Self { settings, name: name_of(test), package_dir })
+        let (settings, bad_setting) = match settings_for(test, &package_dir) {
+            Ok(settings) => (settings, None),
+            // Its failure is still put on record.
+            Err(error) => {
+                (config::load(&package_dir, config::variables()).unwrap_or_default().0, Some(error))
+            }
+        };
+        Self { settings, bad_setting, name: name_of(test), package_dir, expects_failure }
+    }
+
+    pub fn open_record(&self, retry: u32) -> Arc<Record> {
+        let Self { name, package_dir, expects_failure, .. } = self;
+        let heading = Heading {
+            test: name,
+            package_dir,
+            retry,
+            expects_failure: *expects_failure,
+            is_standalone: false,
+        };
+        Arc::new(Record::open(&heading, &self.settings))
     }
 
     /// Blocks while web servers start, since nothing else is running yet.
-    pub async fn open(&self, retry: u32) -> Result<Arc<Stage>> {
+    pub async fn open(&self, retry: u32, record: Arc<Record>) -> Result<Arc<Stage>> {
+        self.bad_setting.clone().map_or(Ok(()), |error| Err(bad_setting(error)))?;
         let mut settings = self.settings.clone();
         let servers = server::start(&settings.web_servers)?;
         settings.base_url = match &settings.base_url_template {
@@ -38,7 +60,8 @@ impl Setup {
         let reserved = serve::reserve_ports(&mut settings)?;
         let browser = browser::shared(&settings).await?;
         let (name, package_dir) = (self.name.clone(), self.package_dir.clone());
-        let cast = Cast { name, package_dir, retry, is_standalone: false, servers: servers.urls };
+        let cast =
+            Cast { name, package_dir, record, retry, is_standalone: false, servers: servers.urls };
         let stage = Stage::new(cast, settings, browser);
         if let Some(problem) = &stage.memory().problem {
             terminal::notice(&format!(

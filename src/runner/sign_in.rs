@@ -44,9 +44,9 @@ macro_rules! sign_in_once {
                 sign_in: impl AsyncFnOnce(Page) -> Result,
             ) -> impl Future<Output = Result> {
                 let (name, site) = (name.as_ref().to_owned(), Location::caller());
-                let context = Context { scene: self.scene.venue.lobby() };
+                let (scene, context) = (Arc::clone(&self.scene), Context { scene: self.scene.venue.lobby() });
                 crate::api::group(&self.scene, &format!("sign in as {name}"), async move {
-                    let state = state_of(&context.scene, &name, site, sign_in).await?;
+                    let state = state_of(&scene, &name, site, sign_in).await?;
                     context.set_storage_state(&state).await
                 })
             }
@@ -79,6 +79,7 @@ async fn state_of(
     let aside = Aside::new(scene, name)?;
     let signed_in = async {
         let context = Context::open(&aside.0, Arc::clone(&aside.0.settings), None).await?;
+        scene.tab.lend_rules_to(&context.scene.venue.group);
         sign_in(context.open_page().await?).await?;
         context.storage_state().await
     };
@@ -107,11 +108,13 @@ impl Aside {
         settings.profile.storage_state = None;
         let cast = Cast {
             name: format!("{SIGN_IN_CRATE}::{name}"),
-            package_dir: scene.folders.package.clone(),
+            package_dir: scene.package_dir.clone(),
+            record: Arc::new(scene.record.aside()),
             retry: scene.retry,
             is_standalone: scene.is_standalone,
             servers: scene.servers.clone(),
         };
+        let _ = std::fs::remove_dir_all(scene.record.logbook.evidence_of(&cast.name));
         Ok(Self(Stage::new(cast, settings, scene.browser()?)))
     }
 }

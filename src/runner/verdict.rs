@@ -62,14 +62,29 @@ pub(super) enum Verdict {
     Panicked(Box<dyn Any + Send>, String),
 }
 
+impl Verdict {
+    pub fn failure(&self) -> Option<String> {
+        match self {
+            Self::Passed => None,
+            Self::Failed { report, .. } => Some(report.clone()),
+            Self::Panicked(_, text) => Some(text.clone()),
+        }
+    }
+}
+
 /// The line that names a screenshot of a failure, unless a failed step has just named one.
 pub(super) fn evidence_for<'a>(
     stage: &'a Stage,
     ending: &Ending,
 ) -> impl Future<Output = String> + use<'a> {
-    let is_wanted = !matches!(ending, Ending::Returned(Ok(()))) && !stage.record.has_evidence();
+    let has_passed = matches!(ending, Ending::Returned(Ok(())));
+    let is_wanted = !has_passed && !stage.record.has_evidence();
     async move {
-        let path = if is_wanted { stage.keep_screenshot().await.ok() } else { None };
+        stage.learn_credentials().await;
+        let path = if is_wanted { stage.keep_screenshot(None, None).await.ok() } else { None };
+        if has_passed {
+            stage.keep_last_picture().await;
+        }
         path.map(|path| format!("\n  screenshot   {}", path.display())).unwrap_or_default()
     }
 }
@@ -93,7 +108,8 @@ pub(super) fn judge(
     let problems = match ending {
         Ending::Panicked(panic) => {
             eprintln!("{}", record.scrub((faults.join("\n") + &evidence).trim_start_matches('\n')));
-            let text = record.scrub(crate::error::panic_text(&*panic));
+            let cause = format!("it panicked: {}", crate::error::panic_text(&*panic));
+            let text = record.scrub(&[faults, vec![cause]].concat().join("\n\n"));
             return Verdict::Panicked(panic, text);
         }
         Ending::Returned(Err(problem)) => [faults, vec![problem + &evidence]].concat(),

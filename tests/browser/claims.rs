@@ -102,6 +102,11 @@ async fn lists_of_texts_keep_their_order_and_length(page: Page) -> Result {
             r#"["Green tea", "Milk", "Bread"]"#,
         );
     }
+    refusal(
+        expect(page.locator("dd")).not().to_have_texts(["a"]).timeout(BRIEF).await,
+        NotFound,
+        "no element",
+    );
     refusal(items().to_contain_texts([""; 0]).await, Usage, "empty");
     Ok(())
 }
@@ -195,6 +200,11 @@ async fn a_closure_is_polled_until_it_holds(page: Page) -> Result {
     page.expect_poll(count).to_equal(3).await?;
     page.expect_poll(count).to_satisfy(|count| *count > 5).await?;
     assert_eq!(calls.load(Ordering::Relaxed), 6);
+    let asserting = async || {
+        assert!(calls.fetch_add(1, Ordering::Relaxed) > 6);
+        Ok(())
+    };
+    page.expect_poll(asserting).to_pass().await?;
 
     page.evaluate::<()>("setTimeout(() => document.title = '7', 200)").await?;
     page.expect_poll(async || Ok(page.title().settle(false).await?.parse::<u8>().map(drop)?))

@@ -76,7 +76,7 @@ fn report_of(retries: u32, body: impl AsyncFn(&Try) -> Result<(), String>) -> St
         arguments: vec![("retries", retries.to_string())],
     };
     let body = &body;
-    format!("{:?}", run(test, |attempt| Some(Box::pin(async move { body(&attempt).await }))))
+    format!("{:?}", run(test, |attempt| Box::pin(async move { body(&attempt).await })))
 }
 
 #[test]

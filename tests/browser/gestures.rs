@@ -142,6 +142,13 @@ async fn html_drag_and_drop_carries_its_data(page: Page) -> Result {
     card.drag_to(page.locator("#pile")).position(5, 5).target_position(9, 7).await?;
     assert_eq!(logged(&page).await?, "ace 7 end");
 
+    show(&page, &BOARD.replace("2000px", "0")).await?;
+    card.hover().await?;
+    page.mouse().down().await?;
+    page.locator("#pile").hover().await?;
+    page.mouse().up().await?;
+    assert_eq!(logged(&page).await?, "ace 40 end");
+
     refusal(card.drag_to(page.locator("#none")).timeout(BRIEF).await, NotFound, "#none");
     card.click().await?;
     assert_eq!(logged(&page).await?, "end click");
@@ -201,6 +208,9 @@ async fn the_keyboard_holds_its_modifiers(page: Page) -> Result {
     keyboard.up("Shift").await?;
     keyboard.insert_text("p 🙂").await?;
     expect(&field).to_have_value("Help 🙂").await?;
+    keyboard.press("Numpad1").await?;
+    keyboard.press("NumpadAdd").await?;
+    expect(&field).to_have_value("Help 🙂1+").await?;
     keyboard.press("ControlOrMeta+a").await?;
     keyboard.press("Backspace").await?;
     expect(&field).to_be_empty().await?;

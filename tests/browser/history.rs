@@ -30,12 +30,12 @@ impl History {
             Test { path: "browser::run", package_dir: env!("CARGO_MANIFEST_DIR"), arguments };
         let mut body = Some(body);
         run(test, |attempt| {
-            let body = body.take()?;
-            Some(Box::pin(async move {
+            let body = body.take().expect("it has one try");
+            Box::pin(async move {
                 let page = attempt.get().await?;
                 attempt.begin();
                 body(page).await.into_result()
-            }))
+            })
         })
         .map_err(|report| format!("{report:?}"))
     }

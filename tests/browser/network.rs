@@ -308,3 +308,96 @@ async fn an_allow_list_shuts_out_every_other_host(browser: Browser) -> Result {
     page.goto(ours.foreign_url("/x")).await?;
     expect(page.locator("body")).to_have_text("x").await
 }
+
+#[resilient_test]
+async fn a_wait_looks_back_only_from_just_after_an_action(page: Page) -> Result {
+    Site::show(&page, "<script>fetch('/feed')</script>").await?;
+    page.wait_for_settled().await?;
+    refusal(page.wait_for_request("**/feed").timeout(BRIEF).await, Timeout, "no request");
+    Ok(())
+}
+
+#[test]
+fn a_handler_that_the_last_step_sets_off_has_its_say() {
+    History::new().fail("panicked: too late", async |page| {
+        page.route("**/x", async |_route| {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            panic!("too late")
+        })
+        .await?;
+        Site::show(&page, "<button onclick=\"setTimeout(() => fetch('/x'), 200)\">Go</button>")
+            .await?;
+        page.locator("button").click().await
+    });
+}
+
+#[resilient_test]
+async fn cookies_and_blobs_are_in_the_details(page: Page) -> Result {
+    let site = Site::show(&page, "<script>document.cookie = 'a=1'</script>").await?;
+    site.put("/set", "");
+    site.put("/set.headers.json", r#"{"set-cookie": "b=2"}"#);
+    page.evaluate::<()>(
+        "fetch('/api/redirect?to=/set').then(() => fetch('/up', { method: 'POST', body: new Blob(['blob']) }))",
+    )
+    .await?;
+    assert_eq!(page.wait_for_request("/up").await?.post_data(), Some("blob"));
+    let response = page.wait_for_response("/set").await?;
+    assert!(response.all_headers().await?.contains(&("set-cookie".to_owned(), "b=2".to_owned())));
+    assert!(
+        response.request().all_headers().await?.contains(&("cookie".to_owned(), "a=1".to_owned()))
+    );
+    Ok(())
+}
+
+#[resilient_test]
+async fn workers_of_the_whole_context_start_and_follow_its_rules(
+    page: Page,
+    context: Context,
+) -> Result {
+    let ask = "fetch('/data').then(it => it.text(), () => 'failed')";
+    let site = Site::new(&[
+        ("/", "<script>shared = new SharedWorker('/shared.js').port</script>"),
+        ("/data", "real"),
+        ("/shared.js", &format!("onconnect = ({{ ports: [port] }}) => port.onmessage = async () => port.postMessage(await {ask})")),
+        ("/service.js", &format!("onmessage = async e => e.source.postMessage(await {ask})")),
+    ])
+    .await;
+    // The browser lets no route into a shared worker that has started without any.
+    context.route("**/unused", |route| route.abort()).await?;
+    page.goto(site.url("/")).await?;
+    page.wait_for_settled().await?;
+    page.evaluate::<()>(
+        "navigator.serviceWorker.register('/service.js').then(() => navigator.serviceWorker.ready)",
+    )
+    .await?;
+    let ask_both = "async () => [
+        await new Promise(done => { shared.onmessage = e => done(e.data); shared.postMessage(0) }),
+        await new Promise(async done => { navigator.serviceWorker.onmessage = e => done(e.data); (await navigator.serviceWorker.ready).active.postMessage(0) })]";
+    assert_eq!(page.evaluate::<[String; 2]>(ask_both).await?, ["real"; 2]);
+    context.set_offline(true).await?;
+    assert_eq!(page.evaluate::<[String; 2]>(ask_both).await?, ["failed"; 2]);
+    context.set_offline(false).await?;
+    context.route("**/data", |route| route.fulfill().body("mock")).await?;
+    assert_eq!(page.evaluate::<[String; 2]>(ask_both).await?, ["mock"; 2]);
+    Ok(())
+}
+
+#[resilient_test]
+async fn a_challenge_without_a_password_does_not_hang(page: Page) -> Result {
+    Site::show(&page, "").await?;
+    assert_eq!(fetched(&page, "/api/private").await?, "who?");
+    Ok(())
+}
+
+#[resilient_test]
+async fn a_sign_in_meets_the_tests_routes(page: Page) -> Result {
+    let site = Site::new(&[("/", "")]).await;
+    page.route("**/login", |route| {
+        route.fulfill().content_type("text/html").header("set-cookie", "user=mock")
+    })
+    .await?;
+    page.sign_in_once("mocked", async |page| page.goto(site.url("/login")).await).await?;
+    page.goto(site.url("/")).await?;
+    assert_eq!(page.evaluate::<String>("document.cookie").await?, "user=mock");
+    Ok(())
+}

@@ -237,3 +237,18 @@ fn a_failure_and_a_timeout_name_the_steps_they_are_in() {
         "{report:?}"
     );
 }
+
+#[resilient_test]
+async fn a_page_that_is_not_left_says_why(page: Page) -> Result {
+    let site = Site::show(
+        &page,
+        "<button onclick='onbeforeunload = e => e.preventDefault()'>Edit</button>",
+    )
+    .await?;
+    page.locator("button").click().await?;
+    page.on_dialog(|dialog| dialog.dismiss());
+    refusal(page.reload().await, Navigation, "asked whether to leave");
+    refusal(page.goto(site.url("/other")).await, Navigation, "asked whether to leave");
+    page.on_dialog(|dialog| dialog.accept());
+    page.reload().await
+}

@@ -78,6 +78,7 @@ async fn downloads_are_kept_until_the_context_closes(page: Page) -> Result {
         assert_eq!(std::fs::read_to_string(folder.path().join("new/copy"))?, content);
         kept.push(download.path().await?);
     }
+    assert_eq!(page.context().pages().len(), 1);
     page.locator("#page").click().await?;
     refusal(page.wait_for_download().timeout(BRIEF).await, Timeout, "no download");
     assert!(kept.iter().all(|path| path.exists()));

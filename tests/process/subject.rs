@@ -83,6 +83,14 @@ impl Subject {
     pub fn start(mut self) -> Running {
         let (reader, writer) = std::io::pipe().unwrap();
         self.command.stdin(Stdio::piped()).stdout(writer.try_clone().unwrap()).stderr(writer);
+        // A shell's background job ignores Ctrl-C, and so would all that it starts.
+        // SAFETY: `signal` may be called between fork and exec.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut self.command, || {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            });
+        }
         let child = self.command.spawn().unwrap();
         Running {
             child,

@@ -1,5 +1,11 @@
 //! The command, on real Cargo projects whose tests drive a real browser.
 
+mod install;
+mod privacy;
 mod project;
 mod prune;
+mod records;
+mod report;
 mod review;
+mod setup;
+mod stats;

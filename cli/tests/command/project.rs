@@ -18,15 +18,13 @@ async fn open(page: &Page) -> Result {
 impl Project {
     pub fn new(name: &str, tests: &str) -> Self {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-        let project = Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
-        let _ = std::fs::remove_dir_all(&project.0);
-        std::fs::create_dir_all(project.0.join("tests")).unwrap();
+        let project = Self::empty(name);
         // The same versions and profile as ours, so that most of our build is used again.
         let ours = std::fs::read_to_string(root.join("Cargo.toml")).unwrap();
         let profiles = &ours[ours.find("[profile.").unwrap()..];
         let manifest = format!(
             "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[features]\nextra = []\n\
-             [dev-dependencies]\nmendwright = {{ path = {root:?} }}\n{profiles}"
+             [dev-dependencies]\nmendwright = {{ path = {root:?}, features = ['age'] }}\n{profiles}"
         );
         project.write("Cargo.toml", &manifest);
         std::fs::copy(root.join("Cargo.lock"), project.0.join("Cargo.lock")).unwrap();
@@ -35,8 +33,30 @@ impl Project {
         project
     }
 
+    /// A folder with nothing in it, for a command that needs no Cargo.
+    pub fn empty(name: &str) -> Self {
+        let project = Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
+        let _ = std::fs::remove_dir_all(&project.0);
+        std::fs::create_dir_all(&project.0).unwrap();
+        // It keeps the settings of the workspace around it out.
+        project.write("mendwright.toml", "");
+        project
+    }
+
+    /// Every file within one of its folders.
+    pub fn files(&self, folder: impl AsRef<Path>) -> Vec<PathBuf> {
+        let entries = self.0.join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
+        entries.flat_map(|path| if path.is_dir() { self.files(path) } else { vec![path] }).collect()
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        reqwest::Url::from_file_path(self.0.join(path)).unwrap().into()
+    }
+
     pub fn write(&self, path: &str, text: &str) {
-        std::fs::write(self.0.join(path), text).unwrap();
+        let path = self.0.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
     }
 
     pub fn read(&self, path: &str) -> String {

@@ -92,6 +92,7 @@ fn a_review_accepts_skips_and_rejects() {
     // The skipped one has moved along its line.
     assert_has(&project.run("review", "a\n", 0), &["[1/1]", "1 accepted."]);
     assert_has(&project.read("tests/e2e.rs"), &["name(\"Name\")", "name(\"Save\")", "#a3"]);
+    assert_has(&project.run("stats --json", "", 0), &["\"accepted\": 2", "its heal was rejected"]);
     assert_has(&project.test("TIMEOUT=1s", false), &["was rejected in a review"]);
 }
 

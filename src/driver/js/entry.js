@@ -43,7 +43,8 @@ import {
 import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
 import { busy, reactToKey, startTracking, whyNotLoaded } from './settle.js';
 import { resumeMotion, stopMotion, view } from './shot.js';
-import { controlOf } from './states.js';
+import { controlOf, isPassword } from './states.js';
+import { focusedElement } from './tree.js';
 import { documentState } from './state.js';
 import { hasTimerWithin } from './work.js';
 
@@ -114,6 +115,7 @@ const CALLS = {
   content: documentHtml,
   control: ({ query }) => controlOf(locate(query)),
   element: ({ query }) => locate(query),
+  isOnPassword: () => isPassword(focusedElement() ?? document.documentElement),
   readyState: () => document.readyState,
   title: () => document.title,
   url: () => location.href,

@@ -56,6 +56,26 @@ impl Candidate {
     }
 }
 
+/// Every candidate, best first, with its confidence and the changes that lead to it.
+pub(super) fn explain(tree: &Tree<'_>, request: &Request<'_>) -> Vec<(NodeId, f64, String)> {
+    let Ok(chain) = Chain::read(tree, request) else { return Vec::new() };
+    let mut candidates = structure::candidates(tree, &chain);
+    candidates.sort_by(|a, b| b.confidence().total_cmp(&a.confidence()));
+    let explain = |candidate: &Candidate| {
+        let reason = |mend: &Mend| {
+            mend.veto
+                .iter()
+                .fold(mend.reason.clone(), |reason, veto| format!("{reason}; but {veto}"))
+        };
+        (
+            candidate.node,
+            candidate.confidence(),
+            candidate.mends.iter().map(reason).collect::<Vec<_>>().join(", and "),
+        )
+    };
+    candidates.iter().map(explain).collect()
+}
+
 pub(super) fn propose(tree: &Tree<'_>, request: &Request<'_>) -> Result<Proposal, String> {
     let chain = Chain::read(tree, request)?;
     let mut candidates = structure::candidates(tree, &chain);

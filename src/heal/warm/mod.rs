@@ -269,6 +269,36 @@ pub(super) fn propose(
     })
 }
 
+/// The best few, each with its score and how it compares.
+pub(super) fn explain(
+    tree: &Tree<'_>,
+    request: &Request<'_>,
+    likeness: &Likeness,
+    few: usize,
+) -> Vec<(NodeId, f64, String)> {
+    let tuning = Tuning::default();
+    let field = Field::new(tree, &likeness.element, request.purpose, &tuning, &|_, _| {});
+    let target = field.profile(&likeness.element);
+    let look_alikes: Vec<_> =
+        likeness.look_alikes.iter().map(|print| field.profile(print)).collect();
+    let explain = |(score, candidate): (f32, &Candidate)| {
+        let was_there =
+            look_alikes.iter().any(|other| field.scorer.score(other, &candidate.profile) > score);
+        let against = vetoes::of_meaning(&field.scorer, &target, &candidate.profile)
+            .or_else(|| {
+                was_there.then(|| "it is more like an element that was beside it".to_owned())
+            })
+            .or_else(|| (!field.is_visible(candidate)).then(|| "it is hidden".to_owned()));
+        let against = against.map(|reason| format!("; but {reason}")).unwrap_or_default();
+        (
+            candidate.node,
+            f64::from(score),
+            reasons(&field.scorer, &target, &candidate.profile).join(", and ") + &against,
+        )
+    };
+    field.ranking(&target).into_iter().take(few).map(explain).collect()
+}
+
 fn reasons(scorer: &Scorer<'_>, old: &Profile, new: &Profile) -> Vec<String> {
     let agreements = scorer.agreements(old, new);
     let those = |test: fn(f32) -> bool| {

@@ -5,6 +5,7 @@ use crate::dom::Selector;
 use crate::driver::{Captured, Target};
 use crate::heal::{self, Choice, Proposal, Purpose};
 use crate::memory::{Key, Recall};
+use crate::record::format::Strategy;
 use crate::record::{Detour, Fix};
 
 impl Healing<'_> {
@@ -34,6 +35,7 @@ impl Healing<'_> {
             .map_err(|_| "the element that it chose was redrawn")?
             .map_err(Option::unwrap_or_default)?;
         self.is_finding = is_finding;
+        self.made.last_mut().into_iter().for_each(|made| made.strategy = Strategy::Model);
         if let Some(made) = self.made.last_mut().filter(|_| !is_finding && !choice.is_point) {
             made.advised = Some(heal::remember(&captured.capture, choice.node, Purpose::Act));
         }

@@ -1,6 +1,7 @@
 //! The heal rung: when the healer may be asked, and what the test learns from its answer.
 
 mod advised;
+mod story;
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use crate::dom::{Alias, Likeness, Part, Selector};
 use crate::driver::{Attempt, Captured, Obstacle, Target};
 use crate::heal::{self, Meaning, Proposal, Purpose, Request};
 use crate::memory::{Key, Recall, pattern_of};
+use crate::record::format::Strategy;
 use crate::record::{Fix, Heal, Replacement};
 
 /// Steps that share a locator need one replacement that suits them all, so each offers a few.
@@ -30,6 +32,8 @@ pub(super) struct Healing<'a> {
     is_finding: bool,
     /// Segments for which a heal before the timeout was tried.
     tried_early: HashSet<usize>,
+    /// What the healer was last asked about, for the trace.
+    asked: Option<story::Asked>,
     pub refusal: Option<String>,
     pub nearest: Vec<String>,
 }
@@ -44,6 +48,7 @@ struct Made {
     /// The element, if a model chose it.
     advised: Option<Likeness>,
     is_reported: bool,
+    strategy: Strategy,
 }
 
 /// How the step stands when it asks for a heal.
@@ -85,6 +90,7 @@ impl<'a> Healing<'a> {
             detours,
             is_finding,
             tried_early,
+            asked: None,
             refusal: None,
             nearest,
         }
@@ -158,6 +164,7 @@ impl<'a> Healing<'a> {
                 heal::decide(&captured.capture, request?)
             })?)
         });
+        self.note_asked(target, segment, &captured);
         let refusal = match proposal {
             Ok(proposal) => {
                 match self.adopt(target, segment, &captured, proposal, moment.is_early).await? {
@@ -214,7 +221,16 @@ impl<'a> Healing<'a> {
             .into_iter()
             .filter(|repair| matches!(repair.meaning, Meaning::Unknown));
         let lost = unknown.map(|repair| repair.clause).collect();
-        self.made.push(Made { segment, key, fix, aliases, lost, advised: None, is_reported: true });
+        self.made.push(Made {
+            segment,
+            key,
+            fix,
+            aliases,
+            lost,
+            advised: None,
+            is_reported: true,
+            strategy: self.own_strategy(segment),
+        });
         Ok(Ok(target.selector.with_segment(segment, best)))
     }
 

@@ -19,7 +19,7 @@ pub(super) fn censor<'a>(scene: &'a Scene, screen: &Screen) -> impl Fn(&str) -> 
         .private_texts
         .iter()
         .filter(|text| text.trim().chars().count() > 2)
-        .for_each(|text| private.add(text));
+        .for_each(|text| _ = private.add(text));
     move |text| {
         let clean = without_url_secrets(&private.scrub(&scene.record.scrub(text)));
         clean

@@ -1,0 +1,52 @@
+//! The decisions of reviews, noted in the output folder until the history takes them in.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use mendwright::__private::{open_private, unique_id};
+use serde::{Deserialize, Serialize};
+
+use crate::change::Use;
+use crate::error::{Error, Result};
+
+const FILE_NAME: &str = "decisions.jsonl";
+
+#[derive(Serialize, Deserialize)]
+pub struct Decision {
+    pub id: String,
+    pub at: u64,
+    pub test: String,
+    pub locator: String,
+    pub replacement: String,
+    pub accepted: bool,
+}
+
+pub fn note(output: &Path, heal: Use<'_>, accepted: bool) -> Result<()> {
+    let decision = Decision {
+        id: unique_id(),
+        at: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
+        test: heal.run.test.clone(),
+        locator: heal.fix.old(),
+        replacement: heal.fix.proposal(),
+        accepted,
+    };
+    let (path, line) = (output.join(FILE_NAME), serde_json::json!(decision).to_string() + "\n");
+    open_private(&path)
+        .and_then(|mut file| file.write_all(line.as_bytes()))
+        .map_err(Error::at(&path))
+}
+
+/// Those that can be read, and a complaint about the first that cannot.
+pub(super) fn read(output: &Path) -> (Vec<Decision>, Option<(PathBuf, String)>) {
+    let path = output.join(FILE_NAME);
+    let (mut decisions, mut damage) = (Vec::new(), None);
+    let bytes = std::fs::read(&path).unwrap_or_default();
+    for (number, line) in (1..).zip(String::from_utf8_lossy(&bytes).lines()) {
+        match serde_json::from_str(line) {
+            Ok(decision) => decisions.push(decision),
+            Err(_) => _ = damage.get_or_insert(format!("line {number} is cut short or damaged")),
+        }
+    }
+    (decisions, damage.map(|damage| (path, damage)))
+}

@@ -1,0 +1,102 @@
+//! `init`: gives a package the dependency, a settings file and a first test. It replaces nothing.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use mendwright::__private::CommandSettings;
+
+use crate::Outcome;
+use crate::error::{Error, Result};
+use crate::terminal::{GOOD, shown};
+use crate::workspace::{self, Workspace};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The package to set up [default: the one in this folder]
+    #[arg(long, short, value_name = "NAME")]
+    package: Option<String>,
+    /// Take the library from this folder [default: from where this command came]
+    #[arg(long, value_name = "FOLDER")]
+    path: Option<PathBuf>,
+    /// Take the library from this git repository
+    #[arg(long, value_name = "URL", conflicts_with = "path")]
+    git: Option<String>,
+}
+
+pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
+    let workspace = Workspace::find(manifest)?;
+    let package = workspace.package(options.package.as_deref(), manifest)?;
+    let mut out = anstream::stdout();
+    if !package.has_library {
+        let mut add = workspace::cargo(&["add", "--dev", "--quiet"], Some(&package.manifest));
+        workspace::output_of(add.args(library_source(options)))?;
+        writeln!(out, "{GOOD}Added{GOOD:#} mendwright to {}", shown(&package.manifest))?;
+    }
+    match CommandSettings::of(package.folder()).map_err(Error::Settings)?.file {
+        Some(file) => writeln!(out, "Kept {}", shown(&file))?,
+        None => create(&package.folder().join("mendwright.toml"), include_str!("settings.toml"))?,
+    }
+    let tests = package.folder().join("tests");
+    match ["e2e.rs", "e2e/main.rs"].map(|name| tests.join(name)).iter().find(|it| it.exists()) {
+        Some(file) => writeln!(out, "Kept {}", shown(file))?,
+        None => create(&tests.join("e2e.rs"), include_str!("first_test.rs"))?,
+    }
+    let named =
+        if workspace.packages.len() > 1 { format!(" -p {}", package.name) } else { String::new() };
+    writeln!(out, "\nNow run `cargo mendwright test{named} --test e2e`. Add --headful to watch.")?;
+    Ok(Outcome::Done)
+}
+
+fn create(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        std::fs::File::create_new(path)?.write_all(text.as_bytes())
+    };
+    write().map_err(Error::at(path))?;
+    Ok(writeln!(anstream::stdout(), "{GOOD}Created{GOOD:#} {}", shown(path))?)
+}
+
+/// The arguments for `cargo add`. The library should be of the same release as this command.
+fn library_source(options: &Options) -> Vec<OsString> {
+    let from = |option: &str, value: OsString| vec!["mendwright".into(), option.into(), value];
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).parent();
+    let checkout = checkout.filter(|folder| folder.join("macros/Cargo.toml").is_file());
+    let installed_from = installs().and_then(|installs| repository_in(&installs));
+    match (&options.path, &options.git, installed_from, checkout) {
+        (Some(path), ..) => from("--path", path.into()),
+        (_, Some(url), ..) => from("--git", url.into()),
+        (_, _, Some((url, commit)), _) => {
+            [from("--git", url.into()), vec!["--rev".into(), commit.into()]].concat()
+        }
+        (.., Some(checkout)) => from("--path", checkout.into()),
+        _ => vec![concat!("mendwright@", env!("CARGO_PKG_VERSION")).into()],
+    }
+}
+
+/// The list that `cargo install` keeps beside its `bin` folder.
+fn installs() -> Option<String> {
+    let program = std::env::current_exe().ok()?;
+    std::fs::read_to_string(program.parent()?.parent()?.join(".crates.toml")).ok()
+}
+
+/// The git repository and the commit that this command was installed from, if it was.
+fn repository_in(installs: &str) -> Option<(String, String)> {
+    let line = installs.lines().find(|line| line.starts_with("\"cargo-mendwright "))?;
+    let (url, commit) = line.split_once("(git+")?.1.rsplit_once(")\"")?.0.rsplit_once('#')?;
+    Some((url.split('?').next()?.to_owned(), commit.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::repository_in;
+
+    #[test]
+    fn a_command_from_git_knows_its_repository_and_commit() {
+        let other = "[v1]\n\"other 1.0.0 (git+file:///other#111)\" = [\"other\"]\n";
+        let ours = |source| format!("{other}\"cargo-mendwright 0.1.0 ({source})\" = [\"x\"]\n");
+        let found = repository_in(&ours("git+https://example.test/m?branch=main#abc"));
+        assert_eq!(found, Some(("https://example.test/m".to_owned(), "abc".to_owned())));
+        assert_eq!(repository_in(&ours("path+file:///m/cli")), None);
+    }
+}

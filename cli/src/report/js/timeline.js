@@ -1,0 +1,107 @@
+// The steps of a try in order of time. Each opens to show what it waited for and what it tried.
+
+import { duration, facts, having, make, percent, sign, styled, table } from './elements.js';
+import { healsOf } from './heals.js';
+import { gallery } from './pictures.js';
+
+/** @typedef {import('./data.js').Step} Step */
+/** @typedef {import('./data.js').Try} Try */
+
+/** @type {Record<string, string>} */
+const RUNG_TONES = { retry: '.flaky', heal: '.healed', model: '.healed', fail: '.failed' };
+
+/**
+ * @param {Step} step
+ * @returns {import('./data.js').Status}
+ */
+function statusOf(step) {
+  if (!step.end || step.end.error) return 'failed';
+  return healsOf(step).length ? 'healed' : 'passed';
+}
+
+/**
+ * @param {Step} step
+ * @param {Try} attempt
+ */
+function story(step, attempt) {
+  const { end, trace } = step;
+  const rungs = (trace?.rungs ?? []).map(({ at, rung, text }) => [
+    `+${duration(Math.max(0, at - step.at))}`,
+    make(`span.badge${RUNG_TONES[rung] ?? ''}`, rung),
+    text,
+  ]);
+  const candidates = (trace?.candidates ?? []).map(({ element, score, reason }) => [
+    percent(Number(score.toFixed(2))),
+    make('code', element),
+    reason,
+  ]);
+  const message = trace?.message?.trim();
+  return make(
+    'div.stack',
+    facts(
+      `${step.file}:${step.source_line}`,
+      end?.page && `on ${end.page}`,
+      end?.timeout ? `timeout ${duration(end.timeout)}` : null,
+      end ? end.error : 'never ended',
+    ),
+    trace?.source && make('pre', trace.source.trim()),
+    message && !attempt.message?.includes(message) && make('pre.notice.failed', message),
+    end?.brittle &&
+      make(
+        'p.notice.flaky',
+        `This locator may break: ${end.brittle}.`,
+        end.steadier ? [' Steadier: ', make('code', end.steadier)] : null,
+      ),
+    gallery(attempt.pictures.filter(picture => picture.step === step.number)),
+    rungs.length > 0 && table('Rungs', ['#Time', 'Rung', 'What happened'], rungs),
+    trace?.remembered && make('p', 'Remembered: ', make('code', trace.remembered)),
+    candidates.length > 0 && table('Candidates', ['#Score', 'Candidate', 'Reason'], candidates),
+  );
+}
+
+/**
+ * @param {Step} step
+ * @param {Try} attempt
+ * @param {number} depth
+ */
+function stepRow(step, attempt, depth) {
+  const status = statusOf(step);
+  /** @param {number} time */
+  const share = time => `${Math.min(100, (time / Math.max(1, attempt.duration)) * 100)}%`;
+  const bar = styled(make(`span.${status}`), {
+    marginLeft: `min(${share(step.at)}, 100% - 3px)`,
+    width: share(step.end?.duration ?? attempt.duration),
+  });
+  const name = make(
+    'span',
+    make(step.is_group ? 'b' : 'span', step.name),
+    ' ',
+    make('code', step.locator),
+  );
+  const summary = make(
+    'summary',
+    sign(status),
+    styled(name, { paddingLeft: `${depth * 16}px` }),
+    make('span.track', bar),
+    make('span.quiet.number', step.end && duration(step.end.duration)),
+  );
+  const details = /** @type {HTMLDetailsElement} */ (make('details', summary));
+  const fill = () => details.children.length === 1 && details.append(story(step, attempt));
+  details.ontoggle = fill;
+  details.open = status !== 'passed' && !step.is_group;
+  if (details.open) fill();
+  return make('li', details);
+}
+
+/** @param {Try} attempt */
+export function timeline(attempt) {
+  const groups = attempt.steps.filter(step => step.is_group);
+  /** @param {Step} step */
+  const depthOf = step => {
+    const isAround = (/** @type {Step} */ group) =>
+      group.number < step.number && step.at < group.at + (group.end?.duration ?? Infinity);
+    return step.within ? Math.max(1, groups.filter(isAround).length) : 0;
+  };
+  const rows = attempt.steps.map(step => stepRow(step, attempt, depthOf(step)));
+  return having(make('ol.card.timeline', rows), { 'aria-label': 'Timeline' });
+}

@@ -1,0 +1,96 @@
+//! `init`, `doctor`, the arguments of `test`, and what all commands share.
+
+use crate::project::{Project, assert_has, finish};
+
+#[test]
+fn init_gives_a_test_that_passes_and_replaces_nothing() {
+    let project = Project::new("fresh", "");
+    let manifest = project.read("Cargo.toml");
+    let without_us: Vec<_> =
+        manifest.lines().filter(|line| !line.starts_with("mendwright")).collect();
+    project.write("Cargo.toml", &without_us.join("\n"));
+    project.write("src/lib.rs", "");
+    ["mendwright.toml", "tests/e2e.rs"]
+        .iter()
+        .for_each(|it| std::fs::remove_file(project.0.join(it)).unwrap());
+    assert_has(
+        &project.run("init", "", 0),
+        &["Added mendwright", "Created mendwright.toml", "Created tests/e2e.rs"],
+    );
+
+    let test = |arguments: &str, code| {
+        let mut command = project.ours();
+        command
+            .env("MENDWRIGHT_OUTPUT_DIR", "output")
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY");
+        // With the feature that the other projects have, so that their build is used again.
+        finish(
+            command.args(arguments.split(' ').flat_map(|word| match word {
+                "test" => vec![word, "--features=mendwright/age"],
+                _ => vec![word],
+            })),
+            "",
+            code,
+        )
+    };
+    assert_has(&test("test --test e2e", 0), &["Browser tests: 1 passed."]);
+    assert_has(&test("test --nextest greets", 0), &["PASS", "Browser tests: 1 passed."]);
+    assert_has(&test("test -- no_such_name", 0), &["No browser test has run."]);
+    for arguments in ["test --headful", "test --test e2e --headful greets", "test -- --headful"] {
+        assert_has(&test(arguments, 1), &["display", "Browser tests: 1 failed."]);
+    }
+    project.write("tests/plain.rs", "#[test] fn fails() { panic!() }");
+    assert_has(&test("test", 1), &["Browser tests: 1 passed.", "The run failed all the same"]);
+
+    project.write("tests/e2e.rs", "// Mine.");
+    let manifest = project.read("Cargo.toml");
+    assert_has(&project.run("init", "", 0), &["Kept mendwright.toml", "Kept tests/e2e.rs"]);
+    assert_eq!(
+        (project.read("tests/e2e.rs").as_str(), project.read("Cargo.toml")),
+        ("// Mine.", manifest)
+    );
+    assert_has(&project.run("init -p other", "", 2), &["--package: fresh"]);
+}
+
+#[test]
+fn doctor_tries_each_part_and_names_the_fault() {
+    let project = Project::empty("checked");
+    let doctor = |settings: &str, arguments: &[&str], code| {
+        project.write("mendwright.toml", settings);
+        let mut command = project.ours();
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("ANTHROPIC_API_KEY");
+        finish(command.arg("doctor").args(arguments), "", code)
+    };
+    assert_has(
+        &doctor("", &[], 0),
+        &["ok    settings", "ok    browser", "note  display", "ok    model    none"],
+    );
+    assert_has(&doctor("timout = '1s'", &[], 1), &["fault settings", "did you mean `timeout`"]);
+    assert_has(&doctor("headful = true", &[], 1), &["ok    browser", "fault display"]);
+    assert_has(
+        &doctor("ai = { provider = 'anthropic', model = 'm' }", &[], 1),
+        &["fault model", "ANTHROPIC_API_KEY"],
+    );
+    let mut without_browser = project.ours();
+    without_browser.arg("doctor").env("MENDWRIGHT_BROWSER", "no-such-browser");
+    assert_has(&finish(&mut without_browser, "", 1), &["fault browser", "no-such-browser"]);
+
+    let server = crate::install::serve(|_| (401, Vec::new()));
+    let model = format!("ai = {{ provider = 'openai', model = 'm', base_url = '{server}' }}");
+    assert_has(&doctor(&model, &[], 0), &["m is set up"]);
+    assert_has(&doctor(&model, &["--ask-model"], 1), &["fault model", "401"]);
+}
+
+#[test]
+fn help_names_the_exit_codes_and_no_color_is_obeyed() {
+    let project = Project::empty("helped");
+    assert_has(&project.run("--help", "", 0), &["Exit codes:", "init", "report", "install"]);
+    assert_has(&project.run("test --help", "", 0), &["--nextest", "--headful"]);
+    assert_has(&project.run("repotr", "", 2), &["'report'"]);
+    let complaint = |variables: &[(&str, &str)]| {
+        finish(project.ours().args(["stats", "none"]).envs(variables.iter().copied()), "", 2)
+    };
+    assert!(complaint(&[("CLICOLOR_FORCE", "1")]).contains('\x1b'));
+    assert!(!complaint(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]).contains('\x1b'));
+}

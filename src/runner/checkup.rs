@@ -1,0 +1,108 @@
+//! What `cargo mendwright doctor` asks of the library.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::ai::{self, Model};
+use crate::api::Context;
+use crate::browser;
+use crate::config::{self, MemoryMode, Settings};
+use crate::image::Image;
+use crate::ladder::{Cast, Stage};
+use crate::record::{Heading, Record};
+
+/// A package's settings, to be tried out. Each check gives what it found, or what is wrong.
+pub struct Checkup<'a> {
+    package_dir: &'a Path,
+    settings: Settings,
+}
+
+fn block_on(check: impl Future<Output = Result<String, String>>) -> Result<String, String> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| error.to_string())?.block_on(check)
+}
+
+impl<'a> Checkup<'a> {
+    /// Reads the settings.
+    pub fn of(package_dir: &'a Path) -> Result<Self, String> {
+        let (settings, _) =
+            config::load(package_dir, config::variables()).map_err(|error| error.to_string())?;
+        Ok(Self { package_dir, settings: Settings { memory: MemoryMode::Off, ..settings } })
+    }
+
+    fn record(&self) -> Record {
+        let heading = Heading {
+            test: "doctor",
+            package_dir: self.package_dir,
+            retry: 1,
+            expects_failure: false,
+            is_standalone: true,
+        };
+        Record::open(&heading, &self.settings)
+    }
+
+    /// Starts the browser, and clicks in a page.
+    pub fn browser(&self) -> Result<String, String> {
+        let settings = Settings { headful: false, ..self.settings.clone() };
+        let check = async {
+            let (program, browser) =
+                (browser::program(&settings)?, browser::launch(&settings).await?);
+            let found = format!("{} at {}", browser.version, program.display());
+            let (name, package_dir, record) =
+                ("doctor".to_owned(), self.package_dir.to_owned(), Arc::new(self.record()));
+            let cast = Cast {
+                name,
+                package_dir,
+                record,
+                retry: 1,
+                is_standalone: true,
+                servers: Vec::new(),
+            };
+            let stage = Stage::new(cast, settings, browser);
+            let used = async {
+                let page = Context::open(&stage, Arc::clone(&stage.settings), None)
+                    .await?
+                    .open_page()
+                    .await?;
+                page.set_content("<button>Go</button>").await?;
+                page.locator("button").click().await
+            };
+            let used = used.await;
+            stage.close();
+            used.map(|()| found)
+        };
+        block_on(async { check.await.map_err(|error: crate::Error| error.to_string()) })
+    }
+
+    /// Whether a window could be shown.
+    pub fn display(&self) -> Result<String, String> {
+        let program = browser::program(&Settings { headful: true, ..self.settings.clone() });
+        match (browser::has_display(), program) {
+            (false, _) => {
+                Err("neither DISPLAY nor WAYLAND_DISPLAY is set, so --headful cannot work"
+                    .to_owned())
+            }
+            (true, Err(error)) => Err(error.to_string()),
+            (true, Ok(program)) => Ok(format!("--headful would open {}", program.display())),
+        }
+    }
+
+    /// Whether the model can be asked. Only with `asks` is a call made, and paid for.
+    pub fn model(&self, asks: bool) -> Result<String, String> {
+        let record = self.record();
+        let model = Model::new(self.settings.ai.clone(), record.logbook.run_folder());
+        if let Some(why) = model.why_off() {
+            return Ok(format!("none, since {why}; nothing leaves this machine"));
+        }
+        let name = self.settings.ai.model.as_deref().unwrap_or("the provider's model");
+        model.check()?;
+        if !asks {
+            return Ok(format!("{name} is set up; --ask-model makes a call to it"));
+        }
+        let screen = Image::blank(64, 64).encode().map_err(|error| error.to_string())?;
+        block_on(async {
+            model.ask(&ai::about_looks("a blank screen", screen), &record).await?;
+            Ok(format!("{name} answered in {:.1} s", record.model_time().as_secs_f64()))
+        })
+    }
+}
