@@ -58,8 +58,6 @@ fn a_key_goes_from_its_usual_variable_into_its_header_and_nowhere_else() {
 #[test]
 fn what_is_missing_is_named_before_any_request() {
     judged_by("anthropic", "").expect(false, "ANTHROPIC_API_KEY is not set");
-    judged_by("openai", "base_url = 'https://localhost'")
-        .expect(false, "`rustls` or `native-tls` feature");
     Subject::new("is_judged")
         .settings("ai.provider = 'gemini'")
         .expect(false, "`ai.model` is not set");

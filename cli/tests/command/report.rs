@@ -181,7 +181,7 @@ async fn shards_make_one_report_that_explains_each_test(page: Page) -> Result {
     expect(page.locator("body")).to_have_css("background-color", "rgb(16, 19, 24)").await?;
     page.get_by_role(Role::Link).name("History").click().await?;
     expect(page.locator(".tiles b").first()).to_have_text("75%").await?;
-    expect(page.get_by_role(Role::Img).name("Tests in each run")).to_be_visible().await?;
+    expect(page.get_by_role(Role::Img).name("Tests in each run").exact()).to_be_visible().await?;
     expect(page.get_by_role(Role::Table).name("Test durations")).to_contain_text(MARKUP).await?;
 
     assert_has(&project.run("report others", "", 0), &["2 failed."]);

@@ -94,3 +94,15 @@ fn help_names_the_exit_codes_and_no_color_is_obeyed() {
     assert!(complaint(&[("CLICOLOR_FORCE", "1")]).contains('\x1b'));
     assert!(!complaint(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]).contains('\x1b'));
 }
+
+/// Here, since the command gives TLS to every build of our own workspace.
+#[test]
+fn a_library_without_tls_names_the_feature_that_it_needs() {
+    let test = "#[resilient_test] async fn is_judged(page: Page) -> Result {
+        open(&page).await?; expect(&page).to_look_like(\"a form\").await }";
+    let project = Project::new("plain-http", test);
+    project.write("app.html", "<input>");
+    let printed =
+        project.test("AI_PROVIDER=openai AI_MODEL=m AI_BASE_URL=https://localhost", false);
+    assert_has(&printed, &["`rustls` or `native-tls` feature"]);
+}

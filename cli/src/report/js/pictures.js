@@ -6,7 +6,7 @@ import { having, make, part, styled } from './elements.js';
 /** @typedef {import('./data.js').Picture} Picture */
 
 /** @type {Record<string, string>} */
-const CAPTIONS = { screen: 'Screen', expected: 'Expected', actual: 'Actual', diff: 'Difference' };
+const CAPTIONS = { expected: 'Expected', actual: 'Actual', diff: 'Difference', screen: 'Screen' };
 
 /** @param {Picture} picture */
 function framed(picture) {
@@ -30,12 +30,16 @@ function zoom(picture) {
 
 /** @param {Picture[]} pictures */
 export function gallery(pictures) {
-  const figures = pictures.map(picture => {
-    const button = framed(picture);
-    button.onclick = () => zoom(picture);
-    const caption = pictures.length > 1 && make('figcaption.quiet', CAPTIONS[picture.kind]);
-    return make('figure', caption, button);
-  });
+  /** @param {Picture} picture */
+  const place = picture => Object.keys(CAPTIONS).indexOf(picture.kind);
+  const figures = pictures
+    .toSorted((a, b) => place(a) - place(b))
+    .map(picture => {
+      const button = framed(picture);
+      button.onclick = () => zoom(picture);
+      const caption = pictures.length > 1 && make('figcaption.quiet', CAPTIONS[picture.kind]);
+      return make('figure', caption, button);
+    });
   const isComparison = pictures.some(picture => picture.kind === 'expected');
   return figures.length > 0 && make(`div.pictures${isComparison ? '.compared' : ''}`, figures);
 }

@@ -52,8 +52,8 @@ function story(step, attempt) {
         `This locator may break: ${end.brittle}.`,
         end.steadier ? [' Steadier: ', make('code', end.steadier)] : null,
       ),
-    gallery(attempt.pictures.filter(picture => picture.step === step.number)),
     rungs.length > 0 && table('Rungs', ['#Time', 'Rung', 'What happened'], rungs),
+    gallery(attempt.pictures.filter(picture => picture.step === step.number)),
     trace?.remembered && make('p', 'Remembered: ', make('code', trace.remembered)),
     candidates.length > 0 && table('Candidates', ['#Score', 'Candidate', 'Reason'], candidates),
   );
