@@ -9,6 +9,7 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: { eqeqeq: 'error', 'prefer-const': 'error', 'no-eval': 'error' },
   },
+  { files: ['benches/**/*.js'], languageOptions: { globals: globals.node } },
   // The rule cannot see that JSX uses a component.
   { files: ['**/*.jsx'], rules: { 'no-unused-vars': ['error', { varsIgnorePattern: '^[A-Z]' }] } },
 ];

@@ -42,6 +42,8 @@ mod secret;
 mod server;
 mod sync;
 mod terminal;
+#[cfg(any(feature = "providers", feature = "remote"))]
+mod web;
 
 pub use api::{
     BoundingBox, Browser, Clock, Context, Cookie, Dialog, Download, Evaluate, Expect, ExpectPoll,

@@ -5,9 +5,13 @@
  */
 ({ expect, remove }, deletesAnswer) => {
   /** @param {string | null} path */
-  const find = path => /** @type {Element | null} */ (path && document.evaluate(path, document, null, 9).singleNodeValue);
+  const find = path =>
+    /** @type {Element | null} */ (
+      path && document.evaluate(path, document, null, 9).singleNodeValue
+    );
   /** @param {Element} element */
-  const area = element => element.getBoundingClientRect().width * element.getBoundingClientRect().height;
+  const area = element =>
+    element.getBoundingClientRect().width * element.getBoundingClientRect().height;
   /** @param {Element} element */
   const text = element => element.textContent.replace(/\s+/g, '');
   const [answer, removed] = [find(expect), find(remove)];
@@ -19,4 +23,4 @@
   }
   if (deletesAnswer) answer.remove();
   else for (const element of right) Object.assign(element, { isRight: true });
-}
+};

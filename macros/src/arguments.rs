@@ -17,6 +17,7 @@ const ARGUMENTS: &[(&str, Reader)] = &[
     ("heal", heal),
     ("retries", count),
     ("trace", text),
+    ("isolation", text),
     ("test_id_attribute", text),
     ("device", text),
     ("device_scale_factor", text),

@@ -14,7 +14,7 @@ const FORMATTING: [&str; 7] =
     ["code", "emphasis", "mark", "strong", "subscript", "superscript", "time"];
 const MARKS: [&str; 6] = ["checked", "disabled", "expanded", "level", "pressed", "selected"];
 
-pub(super) struct Template {
+pub(crate) struct Template {
     source: String,
     root: Wanted,
 }

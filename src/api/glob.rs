@@ -42,7 +42,7 @@ impl fmt::Debug for UrlPattern {
 
 impl UrlPattern {
     /// Fails with a reason for the user.
-    pub(super) fn compile(&self, base: Option<&Url>) -> Result<Regex, String> {
+    pub(crate) fn compile(&self, base: Option<&Url>) -> Result<Regex, String> {
         let glob = match &self.0 {
             Written::Regex(regex) => return Ok(regex.clone()),
             Written::Glob(glob) => glob,

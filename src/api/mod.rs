@@ -36,6 +36,8 @@ mod storage;
 mod text;
 mod waits;
 
+#[cfg(test)]
+pub(crate) use aria::Template;
 pub(crate) use browser::bad_setting;
 pub use browser::{Browser, Launch, NewContext};
 pub use clock::{Clock, Time};

@@ -31,16 +31,22 @@ impl Context {
             // Chromium would otherwise let every local address past the proxy.
             proxy_bypass_list: allowed_hosts
                 .map(|hosts| format!("<-loopback>;{}", hosts.join(";"))),
+            // A remote browser outlives a test that is killed.
+            dispose_on_detach: Some(true),
             ..CreateBrowserContextParams::default()
         };
         let created = session.call(create).await?;
         let id = BrowserContextId::new(created["browserContextId"].as_str().unwrap_or_default());
         let context = Self { browser, id };
+        let behavior = match context.downloads() {
+            Some(_) => SetDownloadBehaviorBehavior::AllowAndName,
+            None => SetDownloadBehaviorBehavior::Deny,
+        };
         session.notify(SetDownloadBehaviorParams {
             browser_context_id: Some(context.id.clone()),
-            download_path: Some(context.downloads().display().to_string()),
+            download_path: context.downloads().map(|folder| folder.display().to_string()),
             events_enabled: Some(true),
-            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
+            ..SetDownloadBehaviorParams::new(behavior)
         });
         Ok(context)
     }
@@ -50,8 +56,8 @@ impl Context {
     }
 
     /// Where each download is kept, under the browser's id for it.
-    pub fn downloads(&self) -> PathBuf {
-        self.browser.downloads().join(self.id.inner())
+    pub fn downloads(&self) -> Option<PathBuf> {
+        Some(self.browser.downloads()?.join(self.id.inner()))
     }
 
     pub fn browser_session(&self) -> Session {
@@ -66,6 +72,6 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         self.browser.session().notify(DisposeBrowserContextParams::new(self.id.clone()));
-        let _ = std::fs::remove_dir_all(self.downloads());
+        let _ = self.downloads().map(std::fs::remove_dir_all);
     }
 }

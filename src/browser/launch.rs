@@ -11,12 +11,12 @@ use super::scratch::Scratch;
 use super::{BrowserError, pipes};
 use crate::cdp::protocol::browser::GetVersionParams;
 use crate::cdp::protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
-use crate::cdp::{Connection, Session};
+use crate::cdp::{CdpError, Connection, Session};
 use crate::janitor::Janitor;
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
-const FLAGS: &[&str] = &[
+pub(super) const FLAGS: &[&str] = &[
     // Nothing but the page under test uses the network.
     "--disable-background-networking",
     "--disable-component-update",
@@ -54,7 +54,7 @@ const FLAGS: &[&str] = &[
      SpareRendererForSitePerProcess,DeferRendererTasksAfterInput",
 ];
 
-const HEADLESS_FLAGS: &[&str] = &[
+pub(super) const HEADLESS_FLAGS: &[&str] = &[
     "--headless",
     "--hide-scrollbars",
     "--mute-audio",
@@ -71,7 +71,17 @@ pub(crate) struct Browser {
     pub version: String,
     /// It has no windows, dialogs or prompts of its own.
     pub is_shell: bool,
-    process: Process,
+    /// Its program, or the address of a remote one.
+    pub whereabouts: String,
+    home: Home,
+}
+
+enum Home {
+    Local(Process),
+    #[cfg(feature = "remote")]
+    Remote {
+        _link: super::remote::Link,
+    },
 }
 
 /// Fields drop in order: the janitor ends the process group before its leader is reaped.
@@ -96,20 +106,16 @@ impl Browser {
         let scratch = Scratch::create(program).map_err(BrowserError::Scratch)?;
         let (process, connection) =
             spawn(program, headful, scratch).map_err(|error| failed(error.to_string()))?;
-        let version = connection.root().call(GetVersionParams {});
+        let version = greet(connection.root());
         let problem = match tokio::time::timeout(START_TIMEOUT, version).await {
             Ok(Ok(version)) => {
-                let user_agent = version["userAgent"].as_str().unwrap_or_default().to_owned();
-                hold_new_pages(&connection.root());
-                let version = version["product"].as_str().unwrap_or_default().to_owned();
-                return Ok(Self {
+                let browser = Self::new(
                     connection,
-                    user_agent,
-                    id: crate::naming::unique_id(),
-                    is_shell: super::find::is_headless_shell(program),
-                    version,
-                    process,
-                });
+                    &version,
+                    program.display().to_string(),
+                    Home::Local(process),
+                );
+                return Ok(Self { is_shell: super::find::is_headless_shell(program), ..browser });
             }
             Ok(Err(_)) => "it exited at once".to_owned(),
             Err(_) => format!("it did not answer in {START_TIMEOUT:?}"),
@@ -118,16 +124,51 @@ impl Browser {
         Err(failed(explain(&problem, &log)))
     }
 
-    pub(super) fn is_alive(&self) -> bool {
-        self.connection.is_open()
+    #[cfg(feature = "remote")]
+    pub(super) async fn connect(
+        url: &url::Url,
+        settings: &crate::config::Settings,
+    ) -> Result<Self, BrowserError> {
+        let (_link, connection) = super::remote::connect(url, settings).await?;
+        let (address, version) = (super::remote::shown(url), greet(connection.root()));
+        let cause = match tokio::time::timeout(settings.navigation_timeout, version).await {
+            Ok(Ok(version)) => {
+                return Ok(Self::new(connection, &version, address, Home::Remote { _link }));
+            }
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "it did not answer in time".to_owned(),
+        };
+        Err(BrowserError::Remote { address, cause })
+    }
+
+    fn new(
+        connection: Arc<Connection>,
+        version: &serde_json::Value,
+        whereabouts: String,
+        home: Home,
+    ) -> Self {
+        let text = |field: &str| version[field].as_str().unwrap_or_default().to_owned();
+        let (user_agent, version) = (text("userAgent"), text("product"));
+        let (id, is_shell) = (crate::naming::unique_id(), version.starts_with("HeadlessChrome"));
+        Self { connection, user_agent, id, version, is_shell, whereabouts, home }
+    }
+
+    pub(super) async fn answers_within(&self, time: Duration) -> bool {
+        let answer = tokio::time::timeout(time, self.session().call(GetVersionParams {}));
+        matches!(answer.await, Ok(Ok(_)))
     }
 
     pub(super) fn session(&self) -> Session {
         self.connection.root()
     }
 
-    pub(super) fn downloads(&self) -> PathBuf {
-        self.process.scratch.path().join("downloads")
+    /// `None` for a remote one, which shares no folder with us.
+    pub(super) fn downloads(&self) -> Option<PathBuf> {
+        match &self.home {
+            Home::Local(process) => Some(process.scratch.path().join("downloads")),
+            #[cfg(feature = "remote")]
+            Home::Remote { .. } => None,
+        }
     }
 
     pub fn user_agent(&self) -> &str {
@@ -135,15 +176,19 @@ impl Browser {
     }
 }
 
-/// Every page, popup and worker of a whole context then waits to be prepared before it runs.
-fn hold_new_pages(browser: &Session) {
+/// Returns the browser's version. From then on every page, popup and worker of a whole context waits
+/// to be prepared before it runs.
+async fn greet(browser: Session) -> Result<serde_json::Value, CdpError> {
     let kinds = ["page", "service_worker", "shared_worker"]
         .map(|kind| FilterEntry { exclude: None, r#type: Some(kind.to_owned()) });
-    browser.notify(SetAutoAttachParams {
+    let holding = browser.call(SetAutoAttachParams {
         flatten: Some(true),
         filter: Some(TargetFilter::new(kinds)),
         ..SetAutoAttachParams::new(true, true)
     });
+    let version = browser.call(GetVersionParams {});
+    holding.await?;
+    version.await
 }
 
 fn spawn(

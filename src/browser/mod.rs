@@ -1,15 +1,16 @@
-//! Finds and starts the browser that a process's tests share, and gives each test its own context.
+//! Finds, starts or connects to the browser, and gives each test its own context.
 
 mod context;
 mod find;
 mod launch;
 mod pipes;
+mod pool;
+#[cfg(feature = "remote")]
+mod remote;
 mod scratch;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-
-use tokio::sync::Mutex;
 
 use crate::cdp::CdpError;
 use crate::config::Settings;
@@ -19,6 +20,7 @@ pub(crate) use context::Context;
 pub use find::INSTALL_NOTES;
 pub(crate) use find::{has_display, program};
 pub(crate) use launch::Browser;
+pub(crate) use pool::for_test;
 
 /// Why no browser could be had.
 #[derive(Debug, thiserror::Error)]
@@ -50,25 +52,23 @@ pub(crate) enum BrowserError {
     Scratch(std::io::Error),
     #[error("could not start {program}: {cause}")]
     Launch { program: PathBuf, cause: String },
+    #[cfg(feature = "remote")]
+    #[error(
+        "could not use the remote browser at {address}: {cause}\n  Check the `remote` setting, and that the browser is running."
+    )]
+    Remote { address: String, cause: String },
     #[error("the browser did not open a page within {0:?}")]
     NoAnswer(std::time::Duration),
     #[error("the browser could not open a page: {0}")]
     Protocol(#[from] CdpError),
 }
 
-/// The browser of this process, started on first use and again if it has died.
-pub(crate) async fn shared(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
-    static SHARED: Mutex<Option<Arc<Browser>>> = Mutex::const_new(None);
-    let mut shared = SHARED.lock().await;
-    if let Some(browser) = shared.as_ref().filter(|browser| browser.is_alive()) {
-        return Ok(Arc::clone(browser));
-    }
-    *shared = None;
-    Ok(Arc::clone(shared.insert(launch(settings).await?)))
-}
-
 /// A browser that ends when the last of its contexts and handles is dropped.
 pub(crate) async fn launch(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
+    #[cfg(feature = "remote")]
+    if let Some(url) = &settings.remote {
+        return Ok(Arc::new(Browser::connect(url, settings).await?));
+    }
     if settings.headful && !find::has_display() {
         return Err(BrowserError::NoDisplay);
     }

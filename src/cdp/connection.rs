@@ -1,17 +1,17 @@
-//! The pipe to a browser, and the routing of what comes back.
+//! The line to a browser, and the routing of what comes back.
 //!
 //! It runs on threads of its own, because it outlives the runtime of every test. Events reach
 //! their listener on the reading thread, so a reply is never seen before an event that preceded it.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
-use super::message::{Message, decode};
+use super::message::{LARGEST_MESSAGE, Message, decode};
 use super::{CdpError, Session};
 
 /// Receives a session's events, in order. It must not block.
@@ -23,8 +23,10 @@ pub(crate) trait Listener: Send + Sync {
 
 pub(super) type Reply = oneshot::Receiver<Result<Value, CdpError>>;
 
+pub(crate) type Outgoing = mpsc::UnboundedReceiver<String>;
+
 pub(crate) struct Connection {
-    outgoing: mpsc::Sender<Vec<u8>>,
+    outgoing: mpsc::UnboundedSender<String>,
     routes: Mutex<Routes>,
 }
 
@@ -50,26 +52,38 @@ struct Route {
 }
 
 impl Connection {
+    /// Its transport takes what is to be sent, and calls `receive` and `disconnect`.
+    pub fn new() -> (Arc<Self>, Outgoing) {
+        let (outgoing, queue) = mpsc::unbounded_channel();
+        (Arc::new(Self { outgoing, routes: Mutex::default() }), queue)
+    }
+
     /// Speaks the protocol over a pair of pipes, in which a NUL ends each message.
     pub fn over_pipes(
         from_browser: impl Read + Send + 'static,
         mut to_browser: impl Write + Send + 'static,
     ) -> io::Result<Arc<Self>> {
-        let (outgoing, queue) = mpsc::channel::<Vec<u8>>();
-        let connection = Arc::new(Self { outgoing, routes: Mutex::default() });
-        thread::Builder::new()
-            .name("mendwright-write".to_owned())
-            .spawn(move || queue.iter().try_for_each(|message| to_browser.write_all(&message)))?;
+        let (connection, mut outgoing) = Self::new();
+        thread::Builder::new().name("mendwright-write".to_owned()).spawn(move || {
+            std::iter::from_fn(|| outgoing.blocking_recv())
+                .try_for_each(|message| to_browser.write_all((message + "\0").as_bytes()))
+        })?;
         let reading = Arc::clone(&connection);
         thread::Builder::new().name("mendwright-read".to_owned()).spawn(move || {
             let messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
-            for message in messages.map_while(Result::ok).filter_map(|bytes| decode(&bytes)) {
-                reading.route(message);
-            }
-            reading.routes().disconnected = true;
-            reading.end("", CdpError::Disconnected);
+            messages.map_while(Result::ok).for_each(|bytes| reading.receive(&bytes));
+            reading.disconnect();
         })?;
         Ok(connection)
+    }
+
+    pub fn receive(self: &Arc<Self>, bytes: &[u8]) {
+        decode(bytes).into_iter().for_each(|message| self.route(message));
+    }
+
+    pub fn disconnect(self: &Arc<Self>) {
+        self.routes().disconnected = true;
+        self.end("", CdpError::Disconnected);
     }
 
     /// The session of the browser itself.
@@ -114,10 +128,13 @@ impl Connection {
         if !session.is_empty() {
             message["sessionId"] = session.into();
         }
-        let mut bytes = message.to_string().into_bytes();
-        bytes.push(0);
-        // If the pipe is broken, the reading thread fails the call.
-        let _ = self.outgoing.send(bytes);
+        let text = message.to_string();
+        if text.len() <= LARGEST_MESSAGE {
+            // If the line is broken, the reading thread fails the call.
+            let _ = self.outgoing.send(text);
+        } else if let Some(call) = self.routes().calls.remove(&id) {
+            let _ = call.reply.send(Err(CdpError::TooLarge("what was to go to the browser")));
+        }
         receiver
     }
 

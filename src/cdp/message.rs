@@ -8,6 +8,9 @@ use serde_json::Value;
 
 use super::CdpError;
 
+/// At 100 MiB the browser closes the connection, which other tests share.
+pub(super) const LARGEST_MESSAGE: usize = 96 << 20;
+
 #[derive(Debug)]
 pub(super) enum Message {
     Reply { id: u64, result: Result<Value, CdpError> },
@@ -33,6 +36,10 @@ struct Refusal {
 
 /// `None` for an event that cannot be read. A reply that cannot be read fails its call.
 pub(super) fn decode(bytes: &[u8]) -> Option<Message> {
+    if bytes.len() > LARGEST_MESSAGE {
+        let result = Err(CdpError::TooLarge("the browser's answer"));
+        return leading_id(bytes).map(|id| Message::Reply { id, result });
+    }
     let parsed = serde_json::from_slice::<Envelope>(bytes)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(bytes)));
     let envelope = match parsed {

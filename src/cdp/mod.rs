@@ -9,6 +9,8 @@ mod session;
 
 pub(crate) use chromiumoxide_cdp::cdp::browser_protocol as protocol;
 pub(crate) use chromiumoxide_cdp::cdp::js_protocol::runtime;
+#[cfg(feature = "remote")]
+pub(crate) use connection::Outgoing;
 pub(crate) use connection::{Connection, Listener};
 pub(crate) use session::{Answer, Session};
 
@@ -19,10 +21,12 @@ pub(crate) enum CdpError {
     Refused(String),
     #[error("the browser's reply could not be read: {0}")]
     Unreadable(String),
+    #[error("{0} is over the limit of {limit} MiB; pass it in parts", limit = message::LARGEST_MESSAGE >> 20)]
+    TooLarge(&'static str),
     #[error("the page or frame was closed")]
     Detached,
     #[error("the page crashed")]
     Crashed,
-    #[error("the browser has exited")]
+    #[error("the browser has exited, or the connection to it is lost")]
     Disconnected,
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::Isolation;
 use super::settings::{ActionKind, HealMode, MemoryMode, Settings, TraceMode};
 use super::values::{Value, nearest};
 use super::web_server::set_each;
@@ -24,6 +25,9 @@ const TRACE_MODES: &[(&str, TraceMode)] = &[
 
 const APIS: &[(&str, Api)] =
     &[("openai", Api::OpenAi), ("anthropic", Api::Anthropic), ("gemini", Api::Gemini)];
+
+const ISOLATIONS: &[(&str, Isolation)] =
+    &[("context", Isolation::Context), ("process", Isolation::Process)];
 
 const MOTIONS: &[(&str, bool)] = &[("reduce", true), ("no-preference", false)];
 
@@ -105,12 +109,14 @@ const PLAIN_KEYS: &[(&str, Setter)] = &[
     ("ai.max_output_tokens", |s, v, _| v.count().map(|v| s.ai.max_output_tokens = v)),
     ("ai.extra_body", |s, v, _| v.json_object().map(|v| s.ai.extra_body = v)),
     ("ai.mask", |s, v, _| v.selectors().map(|v| s.ai.mask = v)),
-    ("remote", not_available),
+    ("remote", |s, v, _| v.remote().map(|v| s.remote = Some(v))),
+    ("remote_capabilities", |s, v, _| v.json_object().map(|v| s.remote_capabilities = v)),
+    ("isolation", |s, v, _| v.named(ISOLATIONS).map(|v| s.pool.isolation = v)),
+    ("pool.concurrency", |s, v, _| v.count().map(|v| s.pool.concurrency = v)),
+    ("pool.max_tests", |s, v, _| v.count().map(|v| s.pool.max_tests = v)),
+    ("pool.max_age", |s, v, _| v.positive_duration().map(|v| s.pool.max_age = v)),
+    ("pool.health_timeout", |s, v, _| v.positive_duration().map(|v| s.pool.health_timeout = v)),
 ];
-
-fn not_available(_: &mut Settings, _: &Value, _: &Path) -> Result<(), String> {
-    Err("this release cannot do that yet; remove the setting".to_owned())
-}
 
 pub(super) fn all() -> Vec<String> {
     let by_kind = ActionKind::BY_NAME

@@ -22,7 +22,7 @@ pub use profile::ColorScheme;
 pub(crate) use profile::{Profile, check_geolocation, check_header};
 pub(crate) use recipients::encryptor;
 pub(crate) use settings::{
-    ActionKind, HealMode, MemoryMode, Settings, Settle, TraceMode, Viewport,
+    ActionKind, HealMode, Isolation, MemoryMode, Settings, Settle, TraceMode, Viewport,
 };
 pub(crate) use values::{LONGEST_WAIT, Value};
 pub(crate) use web_server::WebServer;

@@ -23,6 +23,9 @@ pub(crate) struct Settings {
     pub test_id_attribute: String,
     pub web_servers: Vec<WebServer>,
     pub browser: Option<PathBuf>,
+    pub remote: Option<Url>,
+    pub remote_capabilities: serde_json::Map<String, serde_json::Value>,
+    pub pool: Pool,
     pub headful: bool,
     pub slow_mo: Duration,
     pub heal: HealMode,
@@ -60,6 +63,18 @@ impl Default for Settings {
             test_id_attribute: "data-testid".to_owned(),
             web_servers: Vec::new(),
             browser: None,
+            remote: None,
+            remote_capabilities: serde_json::Map::new(),
+            pool: Pool {
+                isolation: Isolation::Context,
+                // A test spends much of its time waiting.
+                concurrency: std::thread::available_parallelism()
+                    .map_or(1, |cores| cores.get() as u32)
+                    * 2,
+                max_tests: 500,
+                max_age: Duration::from_secs(30 * 60),
+                health_timeout: Duration::from_secs(10),
+            },
             headful: false,
             slow_mo: Duration::ZERO,
             heal: HealMode::On,
@@ -216,4 +231,20 @@ impl Settle {
     pub fn ignores(&self, url: &str) -> bool {
         self.ignore.iter().any(|pattern| pattern.is_match(url))
     }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pool {
+    pub isolation: Isolation,
+    pub concurrency: u32,
+    pub max_tests: u32,
+    pub max_age: Duration,
+    pub health_timeout: Duration,
+}
+
+/// What a test has to itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Isolation {
+    Context,
+    Process,
 }

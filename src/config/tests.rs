@@ -99,7 +99,7 @@ fn mistakes_name_the_line_and_the_cause() {
         b"[settle]\nignore = []\nheal = 'off'",
         b"[retry.clik]\nattempts = 2",
         b"[setle]",
-        b"remote = 'ws://localhost:9222'",
+        b"remote = 'localhost:9222'",
     ];
     let messages = files.map(|file| load_with(file, &[]).unwrap_err());
     insta::assert_snapshot!(messages.join("\n"));

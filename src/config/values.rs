@@ -166,6 +166,17 @@ impl Value {
         }
     }
 
+    /// A wrong one is not shown, since it may hold a token.
+    pub(super) fn remote(&self) -> Parsed<Url> {
+        if !cfg!(feature = "remote") {
+            return Err("this needs Mendwright's `remote` feature; add it in Cargo.toml".to_owned());
+        }
+        let url = Url::parse(self.text()?.trim()).ok();
+        url.filter(|url| matches!(url.scheme(), "ws" | "wss" | "http" | "https")).ok_or_else(|| {
+            "expected a URL that starts with ws://, wss://, http:// or https://".to_owned()
+        })
+    }
+
     pub(super) fn web_url(&self) -> Parsed<Url> {
         Some(self.base_url()?)
             .filter(|url| matches!(url.scheme(), "http" | "https"))

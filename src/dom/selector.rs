@@ -279,7 +279,14 @@ impl fmt::Display for Selector {
     }
 }
 
+const LONGEST_SELECTOR: usize = 10_000;
+
 fn parse(selector: &str) -> Query {
+    if selector.len() > LONGEST_SELECTOR {
+        return Query::Invalid(format!(
+            "the selector is over the limit of {LONGEST_SELECTOR} bytes"
+        ));
+    }
     let selector = selector.trim_start();
     if let Some(text) = selector.strip_prefix("text=") {
         let is_chain = text.contains(" >> ") && !text.trim_end().ends_with(['"', '\'']);

@@ -13,7 +13,7 @@ use crate::error::ErrorKind;
 pub(crate) struct Transfer {
     pub url: String,
     pub suggested_name: String,
-    path: PathBuf,
+    path: Option<PathBuf>,
     is_complete: OnceLock<bool>,
 }
 
@@ -21,8 +21,13 @@ impl Transfer {
     /// Where the whole file is.
     pub fn path(&self) -> Attempt<PathBuf> {
         let url = &self.url;
+        let Some(path) = &self.path else {
+            return Err(Obstacle::mistake(format!(
+                "a remote browser cannot hand over the file from {url}; check the download's URL and name, or fetch that URL in the page"
+            )));
+        };
         match self.is_complete.get() {
-            Some(true) => Ok(self.path.clone()),
+            Some(true) => Ok(path.clone()),
             Some(false) => Err(Obstacle::Fatal(
                 ErrorKind::Navigation,
                 format!("the download of {url} failed or was cancelled"),
@@ -46,7 +51,7 @@ impl Group {
         let transfer = Arc::new(Transfer {
             url: text_at(params, "/url"),
             suggested_name: text_at(params, "/suggestedFilename"),
-            path: self.grounds.downloads.join(&id),
+            path: self.grounds.downloads.as_ref().map(|folder| folder.join(&id)),
             is_complete: OnceLock::new(),
         });
         if owner.id() != tab.id() {

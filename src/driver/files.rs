@@ -82,13 +82,20 @@ impl Tab {
     ) -> Attempt<()> {
         let paths: Vec<&PathBuf> = files.iter().filter_map(Upload::path).collect();
         let folders = paths.iter().filter(|path| path.is_dir()).count();
+        let is_remote = self.group().grounds.downloads.is_none();
+        if is_remote && folders > 0 {
+            return Err(Obstacle::mistake(
+                "a remote browser cannot be given a folder; give it the files",
+            ));
+        }
         field
             .call::<()>("checkFileField", json!({ "count": files.len(), "folders": folders }))
             .await?;
-        let contents: Option<Vec<Value>> = match paths.len() < files.len() || files.is_empty() {
-            true => Some(files.iter().map(Upload::content).collect::<Attempt<_>>()?),
-            false => None,
-        };
+        let contents: Option<Vec<Value>> =
+            match is_remote || paths.len() < files.len() || files.is_empty() {
+                true => Some(files.iter().map(Upload::content).collect::<Attempt<_>>()?),
+                false => None,
+            };
         let _input = self.begin_input(world, None).await?;
         progress.advance();
         let sent = match contents {

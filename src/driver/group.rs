@@ -27,7 +27,8 @@ pub(crate) struct Grounds {
     pub browser: Session,
     pub id: BrowserContextId,
     pub user_agent: String,
-    pub downloads: PathBuf,
+    /// `None` for a remote browser, which shares no files with us.
+    pub downloads: Option<PathBuf>,
     /// Left to itself, a full browser asks its user when a server wants a password.
     pub prompts_for_passwords: bool,
 }

@@ -62,8 +62,12 @@ impl Janitor {
 
     /// Names the browser, which leads a process group.
     pub fn watch(&mut self, browser: &Child) {
+        self.tell(&browser.id().to_string());
+    }
+
+    pub fn tell(&mut self, line: &str) {
         if let Some(pipe) = &mut self.0.stdin {
-            let _ = pipe.write_all(format!("{}\n", browser.id()).as_bytes());
+            let _ = pipe.write_all(format!("{line}\n").as_bytes());
         }
     }
 }

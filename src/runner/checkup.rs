@@ -45,9 +45,8 @@ impl<'a> Checkup<'a> {
     pub fn browser(&self) -> Result<String, String> {
         let settings = Settings { headful: false, ..self.settings.clone() };
         let check = async {
-            let (program, browser) =
-                (browser::program(&settings)?, browser::launch(&settings).await?);
-            let found = format!("{} at {}", browser.version, program.display());
+            let browser = browser::launch(&settings).await?;
+            let found = format!("{} at {}", browser.version, browser.whereabouts);
             let (name, package_dir, record) =
                 ("doctor".to_owned(), self.package_dir.to_owned(), Arc::new(self.record()));
             let cast = Cast {

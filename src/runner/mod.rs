@@ -5,6 +5,9 @@ mod arguments;
 mod checkup;
 mod fixtures;
 mod flag;
+#[cfg(test)]
+mod parser_tests;
+mod queue;
 mod serve;
 mod setup;
 mod sign_in;
@@ -96,6 +99,7 @@ impl From<Error> for Tried {
 fn run_tries(test: &Test, body: Body<'_, '_>, is_meant_to_pass: bool) -> Tried {
     let setup = Setup::new(test, !is_meant_to_pass);
     let retries = if is_meant_to_pass { setup.settings.retries } else { 0 };
+    let _turn = queue::Turn::wait(setup.settings.pool.concurrency);
     let mut failures = Vec::new();
     loop {
         let retry = failures.len() as u32;

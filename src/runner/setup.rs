@@ -58,7 +58,7 @@ impl Setup {
             None => settings.base_url.or_else(|| servers.urls.first().map(|(_, url)| url.clone())),
         };
         let reserved = serve::reserve_ports(&mut settings)?;
-        let browser = browser::shared(&settings).await?;
+        let browser = browser::for_test(&settings).await?;
         let (name, package_dir) = (self.name.clone(), self.package_dir.clone());
         let cast =
             Cast { name, package_dir, record, retry, is_standalone: false, servers: servers.urls };

@@ -95,12 +95,12 @@ impl RunFolder {
         let owner = std::os::unix::process::parent_id();
         let path = std::env::temp_dir()
             .join(format!("{PREFIX}{owner}-{}", crate::naming::digest(run.as_bytes())));
+        // SAFETY: `geteuid` takes nothing and cannot fail.
+        let user = unsafe { libc::geteuid() };
         match fs::DirBuilder::new().mode(0o700).create(&path) {
             Ok(()) => reap(Janitor::shell(SCRIPT).arg(&path).arg(owner.to_string()).spawn()?),
-            // SAFETY: `geteuid` takes nothing and cannot fail.
             Err(_)
-                if fs::symlink_metadata(&path)
-                    .is_ok_and(|it| it.is_dir() && it.uid() == unsafe { libc::geteuid() }) => {}
+                if fs::symlink_metadata(&path).is_ok_and(|it| it.is_dir() && it.uid() == user) => {}
             Err(error) => return Err(error),
         }
         Ok(Self { path, janitor: None })

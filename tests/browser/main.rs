@@ -10,6 +10,7 @@ mod claims;
 mod clock;
 mod contexts;
 mod evaluate;
+mod faults;
 mod fixtures;
 mod frames;
 mod frameworks;

@@ -123,9 +123,6 @@ fn without_its_janitor_the_browser_still_ends_and_the_next_run_sweeps() {
 fn a_browser_that_dies_fails_its_test_and_is_replaced() {
     let mut run = Subject::new("--test-threads 1 ends_as_told passes").start();
     run.await_words("ready");
-    let is_browser = |process: &Process| {
-        process.command.contains("--remote-debugging-pipe") && !process.command.contains("--type=")
-    };
     let browser = started_by(&run).into_iter().rfind(is_browser).unwrap();
     signal(browser.id, libc::SIGKILL);
     run.tell("step");
@@ -134,4 +131,23 @@ fn a_browser_that_dies_fails_its_test_and_is_replaced() {
         assert!(run.printed.contains(words), "{}", run.printed);
     }
     assert!(run.temp_files().is_empty());
+}
+
+#[test]
+fn a_browser_that_is_frozen_fails_its_test_and_is_replaced() {
+    let subject = Subject::new("--test-threads 1 ends_as_told passes");
+    let mut run = subject.settings("timeout = '2s'\npool.health_timeout = '1s'").start();
+    run.await_words("ready");
+    let processes = started_by(&run);
+    signal(processes.iter().rfind(|process| is_browser(process)).unwrap().id, libc::SIGSTOP);
+    run.tell("step");
+    run.finish();
+    for words in ["the page did not answer", "1 passed; 1 failed"] {
+        assert!(run.printed.contains(words), "{}", run.printed);
+    }
+    assert_all_end(&processes);
+}
+
+fn is_browser(process: &Process) -> bool {
+    process.command.contains("--remote-debugging-pipe") && !process.command.contains("--type=")
 }

@@ -1,5 +1,7 @@
-//! What a whole run does: its processes, its output, its window, and its build.
+//! What a whole run does: its processes, its output, its window, and its browsers.
 
+#[cfg(target_os = "linux")]
+mod endpoints;
 #[cfg(target_os = "linux")]
 mod headful;
 #[cfg(target_os = "linux")]
@@ -8,6 +10,10 @@ mod layers;
 #[cfg(target_os = "linux")]
 mod lifetime;
 #[cfg(target_os = "linux")]
+mod pool;
+#[cfg(target_os = "linux")]
+mod remote;
+#[cfg(target_os = "linux")]
 mod runs;
 #[cfg(target_os = "linux")]
 mod screenshots;
@@ -15,8 +21,3 @@ mod screenshots;
 mod subject;
 #[cfg(target_os = "linux")]
 mod web_server;
-
-#[test]
-fn misuse_does_not_compile() {
-    trybuild::TestCases::new().compile_fail("tests/misuse/*.rs");
-}

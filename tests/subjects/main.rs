@@ -182,3 +182,39 @@ async fn has_a_screenshot(page: Page) -> Result {
     let mask = std::env::var("MASK").unwrap_or("time".to_owned());
     expect(&page).to_have_screenshot("square").mask(page.locator(mask)).max_diff_pixels(10).await
 }
+
+#[resilient_test]
+#[rstest::rstest]
+async fn crowd(
+    page: Page,
+    #[values(0, 1, 2, 3, 4, 5, 6, 7)] a: u8,
+    #[values(0, 1, 2, 3, 4, 5, 6, 7)] b: u8,
+) -> Result {
+    page.set_content(format!("<p>{a} {b}</p>")).await?;
+    expect(page.locator("p")).to_have_text(format!("{a} {b}")).await
+}
+
+#[resilient_test]
+async fn uses_files_remotely(page: Page) -> Result {
+    std::fs::write(
+        std::path::Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("note.txt"),
+        "from here",
+    )?;
+    page.set_content(
+        "<input type=file onchange='files[0].text().then(text => said.append(text))'><p id=said></p>\
+         <a download=list.csv href='data:text/csv,a'>Export</a>",
+    )
+    .await?;
+    page.locator("input").set_input_files("note.txt").await?;
+    expect(page.locator("#said")).to_have_text("from here").await?;
+    let refused = page.locator("input").set_input_files("tmp").await.unwrap_err();
+    assert!(refused.to_string().contains("cannot be given a folder"), "{refused}");
+    assert!(page.screenshot().await?.starts_with(b"\x89PNG"));
+
+    page.locator("a").click().await?;
+    let download = page.wait_for_download().await?;
+    assert_eq!(download.suggested_filename(), "list.csv");
+    let refused = download.bytes().await.unwrap_err();
+    assert!(refused.to_string().contains("cannot hand over the file"), "{refused}");
+    Ok(())
+}

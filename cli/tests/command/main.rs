@@ -1,6 +1,7 @@
 //! The command, on real Cargo projects whose tests drive a real browser.
 
 mod install;
+mod misuse;
 mod privacy;
 mod project;
 mod prune;
@@ -8,4 +9,5 @@ mod records;
 mod report;
 mod review;
 mod setup;
+mod shards;
 mod stats;

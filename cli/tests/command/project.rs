@@ -19,12 +19,13 @@ impl Project {
     pub fn new(name: &str, tests: &str) -> Self {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
         let project = Self::empty(name);
-        // The same versions and profile as ours, so that most of our build is used again.
+        // The same versions, profile and features of serde as ours, so that most of our build is used again.
         let ours = std::fs::read_to_string(root.join("Cargo.toml")).unwrap();
         let profiles = &ours[ours.find("[profile.").unwrap()..];
         let manifest = format!(
             "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[features]\nextra = []\n\
-             [dev-dependencies]\nmendwright = {{ path = {root:?}, features = ['age'] }}\n{profiles}"
+             [dev-dependencies]\nmendwright = {{ path = {root:?}, features = ['age'] }}\n\
+             serde_core = '1'\nserde_json = {{ version = '1', features = ['raw_value'] }}\n{profiles}"
         );
         project.write("Cargo.toml", &manifest);
         std::fs::copy(root.join("Cargo.lock"), project.0.join("Cargo.lock")).unwrap();
@@ -46,7 +47,11 @@ impl Project {
     /// Every file within one of its folders.
     pub fn files(&self, folder: impl AsRef<Path>) -> Vec<PathBuf> {
         let entries = self.0.join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
-        entries.flat_map(|path| if path.is_dir() { self.files(path) } else { vec![path] }).collect()
+        let mut files: Vec<_> = entries
+            .flat_map(|path| if path.is_dir() { self.files(path) } else { vec![path] })
+            .collect();
+        files.sort();
+        files
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -72,6 +77,11 @@ impl Project {
         finish(&mut cargo, "", if passes { 0 } else { 101 })
     }
 
+    #[track_caller]
+    pub fn cargo(&self, arguments: &str, code: i32) -> String {
+        finish(self.command(env!("CARGO")).args(arguments.split(' ')), "", code)
+    }
+
     /// Runs our command as Cargo would, with `input` typed at it.
     #[track_caller]
     pub fn run(&self, arguments: &str, input: &str, code: i32) -> String {
@@ -84,7 +94,7 @@ impl Project {
         command
     }
 
-    fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         let is_of_this_run = |name: &String| {
             let starts = ["MENDWRIGHT_", "CARGO_PKG", "CARGO_MANIFEST", "NEXTEST", "CLICOLOR"];

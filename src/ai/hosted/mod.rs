@@ -11,11 +11,12 @@ use base64::Engine;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
-use url::{Host, Url};
+use url::Url;
 
 use super::{Provider, ProviderError, Question, Reply};
 use crate::config::{Ai, Api};
 use crate::secret::MASK;
+use crate::web::{client_for, merge};
 
 const LARGEST_REPLY: usize = 4 << 20;
 
@@ -80,7 +81,9 @@ impl Hosted {
                 "an https address needs Mendwright's `rustls` or `native-tls` feature".to_owned()
             );
         }
-        let client = client_for(&url, headers(dialect, key.as_deref())?)
+        let client = client_for(&url)
+            .default_headers(headers(dialect, key.as_deref())?)
+            .build()
             .map_err(|error| error.to_string())?;
         Ok(Self { dialect, settings: settings.clone(), model, url, key, client })
     }
@@ -166,32 +169,6 @@ fn headers(dialect: &Dialect, key: Option<&str>) -> Result<HeaderMap, String> {
         headers.insert(*name, value);
     }
     Ok(headers)
-}
-
-fn client_for(url: &Url, headers: HeaderMap) -> reqwest::Result<reqwest::Client> {
-    let is_local = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    // A redirect would take the key and the screenshot to a host that nobody named.
-    let client = reqwest::Client::builder()
-        .default_headers(headers)
-        .redirect(reqwest::redirect::Policy::none());
-    if is_local { client.no_proxy() } else { client }.build()
-}
-
-/// As a JSON merge patch does.
-fn merge(target: &mut Value, patch: &Value) {
-    let (Some(fields), Some(changes)) = (target.as_object_mut(), patch.as_object()) else {
-        return target.clone_from(patch);
-    };
-    for (name, change) in changes {
-        match change {
-            Value::Null => drop(fields.remove(name)),
-            _ => merge(fields.entry(name).or_insert(Value::Null), change),
-        }
-    }
 }
 
 fn count(value: &Value) -> u64 {

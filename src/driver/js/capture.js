@@ -1,6 +1,7 @@
 // A copy of the document for the healer, which has no browser. It holds no field's value.
 import { getTestIdAttribute, locate, locateAll, newSearch, pins, setPin } from './locate.js';
 import { labelTextsOf, nameOf } from './names.js';
+import { mistake } from './outcome.js';
 import { isMasked } from './privacy.js';
 import { elementAt, surfacesOf } from './reach.js';
 import { roleOf } from './roles.js';
@@ -11,6 +12,9 @@ import { closest, descendantsOf, is, parentOf, tagOf } from './tree.js';
 
 const LONGEST_TEXT = 300;
 const LONGEST_CAPTION = 60;
+const MOST_ELEMENTS = 100_000;
+/** The parser of HTML stops at 512, so only a script can get here. */
+const DEEPEST_ELEMENT = 1000;
 
 /** @type {Element[]} */
 let captured = [];
@@ -81,11 +85,24 @@ const factsOf = (element, texts) => {
   };
 };
 
+/** @param {Element[]} elements Parents come first. */
+function checkSize(elements) {
+  if (elements.length > MOST_ELEMENTS)
+    throw mistake(`the document is over the limit of ${MOST_ELEMENTS} elements`);
+  const depths = new Map();
+  for (const element of elements) {
+    const depth = (depths.get(parentOf(element)) ?? 0) + 1;
+    if (depth > DEEPEST_ELEMENT)
+      throw mistake(`the document is over the limit of ${DEEPEST_ELEMENT} levels`);
+    depths.set(element, depth);
+  }
+}
+
 /** @param {{ queries: import('./locate.js').Query[] }} options Locators whose matches to list. */
 export function capture({ queries }) {
-  captured = descendantsOf(document).filter(
-    element => holdsContent(element) && !closest(element, 'head'),
-  );
+  const all = descendantsOf(document);
+  checkSize(all);
+  captured = all.filter(element => holdsContent(element) && !closest(element, 'head'));
   const indexOf = new Map(captured.map((element, index) => [element, index]));
   const texts = new Map();
   const nodes = captured.map(element => {

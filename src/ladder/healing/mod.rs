@@ -11,6 +11,7 @@ use super::{Plan, Scene};
 use crate::config::HealMode;
 use crate::dom::{Alias, Likeness, Part, Selector};
 use crate::driver::{Attempt, Captured, Obstacle, Target};
+use crate::error::ErrorKind;
 use crate::heal::{self, Meaning, Proposal, Purpose, Request};
 use crate::memory::{Key, Recall, pattern_of};
 use crate::record::format::Strategy;
@@ -157,7 +158,13 @@ impl<'a> Healing<'a> {
         segment: usize,
         moment: Moment,
     ) -> Attempt<Option<Selector>> {
-        let captured = self.scene.tab.capture(target, segment).await?;
+        let captured = match self.scene.tab.capture(target, segment).await {
+            Err(Obstacle::Fatal(ErrorKind::Usage, too_large)) => {
+                self.refusal = Some(too_large);
+                return Ok(None);
+            }
+            captured => captured?,
+        };
         let proposal = self.plan.intent.purpose().ok_or(None).and_then(|_| {
             self.check_allowed(segment, &captured, moment.is_settled)?;
             Ok(self.with_request(target, segment, |request| {

@@ -22,5 +22,3 @@ async fn twice(_page: Page) {}
 
 #[resilient_test]
 struct NoFunction;
-
-fn main() {}

@@ -23,5 +23,3 @@ async fn no_mode(_page: Page) {}
 
 #[resilient_test(base_url = "localhost:3000")]
 async fn no_scheme(_page: Page) {}
-
-fn main() {}

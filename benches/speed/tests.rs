@@ -1,0 +1,101 @@
+//! The same tests as in `tests.spec.js`, call for call.
+
+use std::time::{Instant, UNIX_EPOCH};
+
+use mendwright::prelude::*;
+use rstest::rstest;
+
+async fn keep_a_list(page: Page) -> Result {
+    let list = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    page.goto(format!("/?list={list}")).await?;
+    expect(page.get_by_role(Role::Status)).to_have_text("0 left").await?;
+    for (count, title) in (1..).zip(["Tea", "Jam", "Bread"]) {
+        page.get_by_label("Task").fill(title).await?;
+        page.get_by_role(Role::Button).name("Add").click().await?;
+        expect(page.get_by_role(Role::Status)).to_have_text(format!("{count} left")).await?;
+    }
+    page.get_by_role(Role::Checkbox).name("Tea").check().await?;
+    expect(page.get_by_role(Role::Status)).to_have_text("2 left").await?;
+    page.get_by_role(Role::Listitem).filter("Jam").get_by_role(Role::Button).click().await?;
+    expect(page.get_by_role(Role::Listitem)).to_have_count(2).await
+}
+
+#[resilient_test]
+#[rstest]
+async fn todo(
+    page: Page,
+    #[values(0, 1, 2)] _a: u8,
+    #[values(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)] _b: u8,
+) -> Result {
+    keep_a_list(page).await
+}
+
+#[resilient_test]
+async fn cold_start(page: Page) -> Result {
+    page.goto("/steps").await?;
+    expect(page.locator("#said")).to_have_text("0").await
+}
+
+fn report(name: &str, mut times: Vec<f64>) {
+    times.sort_by(f64::total_cmp);
+    println!("\nfigure {name} {}", times[times.len() / 2]);
+}
+
+async fn time(name: &str, step: impl Fn(u32) -> mendwright::Step) -> Result {
+    let mut times = Vec::new();
+    for round in 0..41 {
+        let began = Instant::now();
+        step(round).await?;
+        times.push(began.elapsed().as_secs_f64() * 1000.0);
+    }
+    report(name, times);
+    Ok(())
+}
+
+#[resilient_test]
+async fn steps(page: Page) -> Result {
+    page.goto(format!("/steps?elements={}", std::env::var("ELEMENTS").unwrap_or_default())).await?;
+    time("click", |_| page.locator("#count").click()).await?;
+    time("fill", |round| page.locator("#field").fill(format!("text {round}"))).await?;
+    time("text", |_| expect(page.locator("#said")).to_have_text("41")).await
+}
+
+#[resilient_test]
+async fn appearing(page: Page) -> Result {
+    page.goto("/steps").await?;
+    for _ in 0..7 {
+        page.locator("#arm").click().await?;
+        page.locator("#late").click().await?;
+    }
+    report("appearing", page.evaluate("lags").await?);
+    Ok(())
+}
+
+/// For `scripts/soak`: many tests in one process, without a function for each.
+#[test]
+#[ignore = "takes minutes"]
+fn soak() {
+    use mendwright::__private::{Test, run};
+
+    let count: usize = std::env::var("TESTS").map_or(1000, |count| count.parse().unwrap());
+    let work = |numbers: std::iter::StepBy<std::ops::Range<usize>>| {
+        for number in numbers {
+            let test = Test {
+                path: "speed::soak",
+                package_dir: env!("CARGO_MANIFEST_DIR"),
+                arguments: Vec::new(),
+            };
+            let outcome = run(test, |attempt| {
+                Box::pin(async move {
+                    let page = attempt.get::<Page>().await?;
+                    keep_a_list(page).await.map_err(|error| error.to_string())
+                })
+            });
+            let report = outcome.err().map(|report| format!("{report:?}").replace('\n', " | "));
+            println!("\nsoaked {number} {}", report.as_deref().unwrap_or("ok"));
+        }
+    };
+    std::thread::scope(|scope| {
+        (0..2).for_each(|first| drop(scope.spawn(move || work((first..count).step_by(2)))))
+    });
+}

@@ -1,0 +1,195 @@
+//! From the address in `remote` to that of a CDP socket.
+
+use std::time::Duration;
+
+use reqwest::{Client, RequestBuilder, StatusCode, header};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::browser::launch::{FLAGS, HEADLESS_FLAGS};
+use crate::config::Settings;
+use crate::web::{client_for, is_local, merge};
+
+/// A little more than the time for which Selenium Grid queues a request.
+const QUEUE_TIME: Duration = Duration::from_secs(330);
+pub(super) const RELEASE_TIME: Duration = Duration::from_secs(15);
+
+pub(super) struct Endpoint {
+    pub socket: Url,
+    /// Chromium answers only to `localhost` and to numbers, not to a container's name.
+    pub poses_as_local: bool,
+    session: Option<Session>,
+}
+
+struct Session {
+    url: Url,
+    #[cfg(unix)]
+    janitor: Option<crate::janitor::Janitor>,
+}
+
+pub(super) fn client(url: &Url) -> Result<Client, String> {
+    if matches!(url.scheme(), "https" | "wss")
+        && !cfg!(any(feature = "rustls", feature = "native-tls"))
+    {
+        return Err("TLS needs Mendwright's `rustls` or `native-tls` feature".to_owned());
+    }
+    client_for(url).http1_only().build().map_err(causes)
+}
+
+pub(super) fn causes(error: reqwest::Error) -> String {
+    if error.is_timeout() {
+        return "it did not answer in time".to_owned();
+    }
+    let error = error.without_url();
+    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |it| (*it).source());
+    chain.last().map(ToString::to_string).unwrap_or_default()
+}
+
+fn below(base: &Url, path: &[&str]) -> Url {
+    let mut url = base.clone();
+    if let Ok(mut segments) = url.path_segments_mut() {
+        segments.pop_if_empty().extend(path);
+    }
+    url
+}
+
+/// A body that is no JSON is given as a string.
+async fn ask(request: RequestBuilder, time: Duration) -> Result<(StatusCode, Value), String> {
+    let answer = request.timeout(time).send().await.map_err(causes)?;
+    let (status, text) = (answer.status(), answer.text().await.map_err(causes)?);
+    Ok((status, serde_json::from_str(&text).unwrap_or(Value::String(text))))
+}
+
+pub(super) async fn find(url: &Url, settings: &Settings) -> Result<Endpoint, String> {
+    if url.scheme().starts_with("ws") {
+        return Ok(Endpoint { socket: url.clone(), poses_as_local: false, session: None });
+    }
+    match debugger_at(url, settings.navigation_timeout).await? {
+        Some(endpoint) => Ok(endpoint),
+        None => new_session(url, settings).await,
+    }
+}
+
+async fn debugger_at(url: &Url, time: Duration) -> Result<Option<Endpoint>, String> {
+    let client = client(url)?;
+    let request = || client.get(below(url, &["json", "version"]));
+    let (_, mut version) = ask(request(), time).await?;
+    let poses_as_local = version.as_str().is_some_and(|text| text.starts_with("Host header"));
+    if poses_as_local {
+        version = ask(request().header(header::HOST, "localhost"), time).await?.1;
+    }
+    let Some(named) = version["webSocketDebuggerUrl"].as_str().and_then(|it| Url::parse(it).ok())
+    else {
+        return Ok(None);
+    };
+    // What it says of its own host and port does not hold beyond a container or a proxy.
+    let mut socket = url.clone();
+    socket.set_path(named.path());
+    socket.set_query(named.query().or(url.query()));
+    Ok(Some(Endpoint { socket, poses_as_local, session: None }))
+}
+
+fn capabilities(settings: &Settings) -> Value {
+    let mut wanted = json!({ "browserName": "chrome", "unhandledPromptBehavior": "ignore" });
+    merge(&mut wanted, &settings.remote_capabilities.clone().into());
+    let options = if wanted["browserName"] == "MicrosoftEdge" {
+        "ms:edgeOptions"
+    } else {
+        "goog:chromeOptions"
+    };
+    let ours = FLAGS.iter().chain(if settings.headful { &[] } else { HEADLESS_FLAGS });
+    // A driver waits for the first window.
+    let ours = ours.filter(|flag| **flag != "--no-startup-window").map(|flag| json!(flag));
+    let theirs = wanted[options]["args"].as_array().cloned().unwrap_or_default();
+    merge(&mut wanted, &json!({ options: { "args": ours.chain(theirs).collect::<Value>() } }));
+    json!({ "capabilities": { "alwaysMatch": wanted } })
+}
+
+async fn new_session(hub: &Url, settings: &Settings) -> Result<Endpoint, String> {
+    let request = client(hub)?
+        .post(below(hub, &["session"]))
+        .header(header::CONTENT_TYPE, "application/json");
+    let (status, answer) =
+        ask(request.body(capabilities(settings).to_string()), QUEUE_TIME).await?;
+    let Some(id) = answer["value"]["sessionId"].as_str().filter(|_| status.is_success()) else {
+        return Err(match answer["value"]["message"].as_str() {
+            Some(message) => format!(
+                "it gave no session: {}",
+                message.lines().take(4).collect::<Vec<_>>().join(" ")
+            ),
+            None => format!("it is neither a CDP nor a WebDriver endpoint (it answered {status})"),
+        });
+    };
+    let session = Session::new(below(hub, &["session", id]));
+    match socket_of(hub, &answer["value"]["capabilities"], settings.navigation_timeout).await {
+        Ok(endpoint) => Ok(Endpoint { session: Some(session), ..endpoint }),
+        Err(cause) => {
+            session.release().await;
+            Err(cause)
+        }
+    }
+}
+
+async fn socket_of(hub: &Url, granted: &Value, time: Duration) -> Result<Endpoint, String> {
+    if let Some(mut socket) = granted["se:cdp"].as_str().and_then(|it| Url::parse(it).ok()) {
+        // A Grid that does not know its own address names a loopback one.
+        if is_local(&socket) || socket.host() == hub.host() {
+            let path = socket.path().to_owned();
+            socket = hub.clone();
+            socket.set_path(&path);
+        }
+        return Ok(Endpoint { socket, poses_as_local: false, session: None });
+    }
+    let address = ["goog:chromeOptions", "ms:edgeOptions"]
+        .iter()
+        .find_map(|it| granted[it]["debuggerAddress"].as_str());
+    let lacks_cdp = || "its session offers no CDP, which takes Chrome or Edge".to_owned();
+    let mut debugger =
+        address.and_then(|it| Url::parse(&format!("http://{it}")).ok()).ok_or_else(lacks_cdp)?;
+    if is_local(&debugger) {
+        let _ = debugger.set_host(hub.host_str());
+    }
+    let unreachable = |cause| format!("its browser's debugging port cannot be reached: {cause}");
+    debugger_at(&debugger, time).await.map_err(unreachable)?.ok_or_else(lacks_cdp)
+}
+
+impl Endpoint {
+    pub async fn release(self) {
+        if let Some(session) = self.session {
+            session.release().await;
+        }
+    }
+}
+
+impl Session {
+    fn new(url: Url) -> Self {
+        /// The address may hold a password, so it is in no program's arguments.
+        #[cfg(unix)]
+        const SCRIPT: &str = r#"
+            trap '' INT TERM HUP
+            read -r word
+            [ "$word" = released ] ||
+                printf 'url = "%s"\n' "$SESSION" | curl -s -g -m 15 -X DELETE -K -
+        "#;
+        #[cfg(unix)]
+        let janitor = {
+            let mut shell = crate::janitor::Janitor::shell(SCRIPT);
+            shell.env("SESSION", url.as_str()).envs(is_local(&url).then_some(("no_proxy", "*")));
+            crate::janitor::Janitor::of(&mut shell).ok()
+        };
+        Self {
+            url,
+            #[cfg(unix)]
+            janitor,
+        }
+    }
+
+    async fn release(self) {
+        let Ok(client) = client(&self.url) else { return };
+        let _ = ask(client.delete(self.url), RELEASE_TIME).await;
+        #[cfg(unix)]
+        if let Some(mut janitor) = self.janitor {
+            janitor.tell("released");
+        }
+    }
+}

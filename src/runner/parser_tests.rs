@@ -1,0 +1,148 @@
+//! Every parser, fed seeded damage to good input. None may panic, hang or overflow its stack.
+
+use crate::ai::{Advice, Opinion};
+use crate::api::{StorageState, Template, UrlPattern};
+use crate::dom::{Clause, Css, Part, Selector};
+use crate::driver::Chord;
+use crate::memory::{Key, MemoryFile};
+use crate::{cdp, config, heal};
+
+const PIECES: &[&str] = &[
+    "\"",
+    "'",
+    "\\",
+    "(",
+    ")",
+    "[",
+    "]",
+    "{",
+    "}",
+    "/",
+    "*",
+    "+",
+    "-",
+    ":",
+    ",",
+    "=",
+    ">>",
+    " ",
+    "\n",
+    "\r\n",
+    "\t",
+    "\0",
+    "é",
+    "ß",
+    "İ",
+    "😀",
+    "\u{feff}",
+    "%",
+    "#",
+    "-1",
+    "1e999",
+    "18446744073709551616",
+    "nan",
+    "null",
+    "\\ud83d",
+    ":not(",
+    "{port}",
+];
+
+/// Gives `parse` each sample, and many that are a few edits away. A failure names the input.
+fn try_with(samples: &[&str], rounds: u64, parse: impl Fn(&str) -> bool) {
+    samples.iter().for_each(|sample| assert!(parse(sample), "refused: {sample}"));
+    for seed in 0..rounds {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut text: Vec<char> = samples[random.usize(..samples.len())].chars().collect();
+        for _ in 0..random.usize(1..4) {
+            let start = random.usize(..=text.len());
+            let end = (start + random.usize(..4)).min(text.len());
+            let piece = PIECES[random.usize(..PIECES.len())];
+            match random.u8(..20) {
+                0 => drop(text.splice(start..end, piece.repeat(3000).chars())),
+                1..4 => text.truncate(start),
+                4..8 => drop(text.drain(start..end)),
+                _ => drop(text.splice(start..end, piece.chars())),
+            }
+        }
+        let text = String::from_iter(text);
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| parse(&text)));
+        assert!(outcome.is_ok(), "seed {seed}: {text:?}");
+    }
+}
+
+fn try_with_file(name: &str, sample: &str, parse: impl Fn(&std::path::Path) -> bool) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    try_with(&[sample], 300, |text| std::fs::write(&path, text).map(|()| parse(&path)).unwrap());
+}
+
+#[test]
+fn selectors() {
+    let samples = [
+        r#"form > .a\:b:not([x="y" i], :has(+ p)):nth-child(2n + 1), #id:has-text("é"):visible"#,
+        r#"text="Say \"hi\"""#,
+        "text=/^a.b$/i",
+        "xpath=//ul/li[2]/a[@id='x']",
+    ];
+    try_with(&samples, 2000, |text| {
+        let selector = Selector::default().then(Part::locator(text));
+        let _ = (selector.to_string(), heal::brittleness(&selector), Clause::of(text));
+        if let Ok(css) = Css::parse(text) {
+            assert!(Css::parse(&css.source).is_ok(), "what it keeps does not parse");
+        }
+        selector.mistake().is_none()
+    });
+}
+
+#[test]
+fn keys_globs_and_addresses() {
+    try_with(&["Control+Shift+ArrowLeft", "Shift++", "é"], 2000, |text| {
+        Chord::parse(text).is_ok()
+    });
+    try_with(&["**/api/{a,b}/*.json?x=\\*"], 500, |text| {
+        UrlPattern::from(text).compile(None).is_ok()
+    });
+    try_with(&["https://a.test/users/12/a%20b?q=1#/orders/9f86d081"], 2000, |text| {
+        !Key::new("", text).route.is_empty()
+    });
+}
+
+#[test]
+fn outlines() {
+    let sample = "- heading \"Tea\" [level=1]\n- list:\n  - listitem: /a+/\n  - link \"b\":\n    - /url: /b\n";
+    try_with(&[sample], 2000, |text| Template::parse(text).is_ok());
+}
+
+#[test]
+fn answers_of_models_and_browsers() {
+    let advice = r#"{"reason": "a } b", "failure": "unknown", "verdict": "point", "x": 3, "y": 4, "confidence": 0.9}"#;
+    let opinion = r#"{"reason": "it is", "verdict": "yes", "confidence": 1}"#;
+    try_with(&[advice, opinion], 2000, |text| {
+        Advice::read(text).is_ok() | Opinion::read(text).is_ok()
+    });
+    let messages = [
+        r#"{"id":1,"result":{"a":"\ud83d"}}"#,
+        r#"{"method":"Target.attachedToTarget","params":{"sessionId":"s"}}"#,
+    ];
+    try_with(&messages, 2000, |text| {
+        let (connection, _) = cdp::Connection::new();
+        connection.receive(text.as_bytes());
+        connection.is_open()
+    });
+}
+
+#[test]
+fn files_that_users_edit() {
+    let settings = "timeout = '1.5 s'\nviewport = '800x600'\ngeolocation = [1.5, 2]\nallowed_hosts = ['*.a.test:80']\n\
+        base_url = 'http://localhost:{port}'\nsettle.ignore = ['/a*']\n[web_server]\ncommand = 'a'\nenv = { A = 'b' }\n";
+    try_with_file("mendwright.toml", settings, |path| {
+        config::load(path.parent().unwrap(), std::iter::empty()).is_ok()
+    });
+    try_with_file("memory.toml", include_str!("../../fixtures/memory/format-1.toml"), |path| {
+        MemoryFile::read(path).is_ok()
+    });
+    let state = r#"{"cookies": [{"name": "a", "value": "b", "domain": "a.test", "path": "/", "expires": -1,
+        "httpOnly": false, "secure": false, "sameSite": "Lax"}],
+        "origins": [{"origin": "http://a.test", "localStorage": [{"name": "a", "value": "b"}]}]}"#;
+    try_with_file("state.json", state, |path| StorageState::load(path).is_ok());
+}

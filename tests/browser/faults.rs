@@ -1,0 +1,83 @@
+//! Pages that misbehave, and input past the limits. Each gives a clear error, and spoils nothing else.
+
+use mendwright::Browser;
+use mendwright::ErrorKind::{Browser as BrowserFailure, NotFound, Timeout, Usage};
+use mendwright::prelude::*;
+
+use crate::support::{BRIEF, refusal, show};
+
+async fn assert_usable(browser: &Browser) -> Result {
+    let page = browser.new_page().await?;
+    show(&page, "<button onclick=this.remove()>Go</button>").await?;
+    page.locator("button").click().await?;
+    expect(page.locator("button")).to_be_hidden().await
+}
+
+#[resilient_test]
+async fn an_endless_script_fails_each_step_by_its_deadline(page: Page, browser: Browser) -> Result {
+    show(&page, "<button onclick='for (;;);'>Go</button>").await?;
+    refusal(
+        page.locator("button").click().timeout(Duration::from_secs(2)).await,
+        Timeout,
+        "did not answer",
+    );
+    refusal(expect(page.locator("#none")).to_be_hidden().timeout(BRIEF).await, Timeout, "did not");
+    page.context().close().await?;
+    assert_usable(&browser).await
+}
+
+#[resilient_test]
+async fn a_page_that_closes_itself_fails_the_step_that_waits_in_it(page: Page) -> Result {
+    show(&page, "<button onclick='other = window.open()'>Open</button>").await?;
+    page.locator("button").click().await?;
+    let popup = page.wait_for_popup().await?;
+    let waiting = expect(popup.locator("#never")).to_be_visible().timeout(Duration::MAX);
+    let (waited, closed) = tokio::join!(waiting, page.evaluate::<()>("other.close()"));
+    refusal(waited, BrowserFailure, "closed");
+    closed?;
+    expect(page.locator("button")).to_be_visible().await
+}
+
+#[resilient_test]
+async fn a_storm_of_dialogs_ends_with_its_step(page: Page, browser: Browser) -> Result {
+    let html = "<a onclick='for (let n = 0; n < 50; n++) alert(n); this.remove()'>Some</a>\
+        <b onclick='for (;;) alert(1)'>Endless</b>";
+    show(&page, html).await?;
+    page.locator("a").click().timeout(Duration::from_secs(30)).await?;
+    expect(page.locator("a")).to_be_hidden().await?;
+    refusal(
+        page.locator("b").click().timeout(Duration::from_secs(2)).await,
+        Timeout,
+        "did not answer",
+    );
+    page.context().close().await?;
+    assert_usable(&browser).await
+}
+
+#[resilient_test(timeout = "30s")]
+async fn what_is_too_large_is_refused_and_the_page_goes_on(page: Page) -> Result {
+    show(&page, "<p>Here</p>").await?;
+    refusal(page.locator("p".repeat(10_001)).count().await, Usage, "limit of 10000 bytes");
+    refusal(
+        page.evaluate::<String>("'x'.repeat(97 << 20)").await,
+        BrowserFailure,
+        "limit of 96 MiB",
+    );
+    expect(page.locator("p")).to_have_text("Here").await
+}
+
+#[resilient_test(heal = "on")]
+async fn a_document_past_the_limits_works_but_is_not_healed(page: Page) -> Result {
+    let many = "box.innerHTML = '<i></i>'.repeat(100_000)";
+    let deep = "let at = box; for (let n = 0; n < 1000; n++) at = at.appendChild(document.createElement('i'))";
+    for (script, limit) in [(many, "limit of 100000 elements"), (deep, "limit of 1000 levels")] {
+        show(&page, &format!("<button id=save-all>Save</button><p id=box hidden></p><script>{{ {script} }}</script>")).await?;
+        page.locator("#save-all").click().timeout(Duration::from_secs(30)).await?;
+        refusal(
+            page.locator("#saveAll").click().timeout(Duration::from_secs(3)).await,
+            NotFound,
+            limit,
+        );
+    }
+    Ok(())
+}

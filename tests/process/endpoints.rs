@@ -1,0 +1,182 @@
+//! Things to point `remote` at: a real Chromium, a real chromedriver, and two go-betweens.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use futures_util::{SinkExt, StreamExt};
+use serde_json::{Value, json};
+use tokio_tungstenite::tungstenite::Message;
+
+/// A program that listens on a port of its choice, until it is dropped.
+pub struct Service {
+    child: Child,
+    /// What it printed after the words that were waited for.
+    pub said: String,
+    _folder: tempfile::TempDir,
+}
+
+impl Service {
+    fn start(program: &str, arguments: &[&str], words: &str) -> Self {
+        let (folder, (reader, writer)) = (tempfile::tempdir().unwrap(), std::io::pipe().unwrap());
+        let child = (Command::new(program)
+            .args(arguments)
+            .current_dir(folder.path())
+            .env("TMPDIR", folder.path()))
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone().unwrap())
+        .stderr(writer)
+        .process_group(0)
+        .spawn()
+        .unwrap_or_else(|error| panic!("{program}: {error}; scripts/test installs it"));
+        let mut lines = BufReader::new(reader).lines().map_while(Result::ok);
+        let said = lines.find_map(|line| Some(line.split_once(words)?.1.to_owned())).unwrap();
+        thread::spawn(move || lines.count());
+        Self { child, said, _folder: folder }
+    }
+
+    /// It says the address of its socket.
+    pub fn chromium() -> Self {
+        let found = mendwright::__private::Checkup::of("/".as_ref()).unwrap().browser().unwrap();
+        let flags = [
+            "--headless",
+            "--no-sandbox",
+            "--remote-debugging-port=0",
+            "--user-data-dir=profile",
+            "--disable-background-networking",
+        ];
+        Self::start(found.split_once(" at ").unwrap().1, &flags, "DevTools listening on ")
+    }
+
+    /// It says its port, and a full stop.
+    pub fn chromedriver() -> Self {
+        Self::start("chromedriver", &["--port=0"], "started successfully on port ")
+    }
+
+    pub fn host(&self) -> String {
+        self.said
+            .split('/')
+            .nth(2)
+            .map_or_else(|| format!("127.0.0.1:{}", self.said.trim_end_matches('.')), String::from)
+    }
+
+    pub fn get(&self, path: &str) -> String {
+        let mut stream = TcpStream::connect(self.host()).unwrap();
+        stream
+            .write_all(format!("GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n").as_bytes())
+            .unwrap();
+        read_message(&mut BufReader::new(stream)).1
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        // SAFETY: `kill` touches no memory, and the group is that of a child that is not yet reaped.
+        unsafe { libc::kill(-self.child.id().cast_signed(), libc::SIGKILL) };
+        let _ = self.child.wait();
+    }
+}
+
+fn read_message(reader: &mut impl BufRead) -> (Vec<String>, String) {
+    let head: Vec<_> =
+        reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = head
+        .iter()
+        .find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
+    let mut body = String::new();
+    reader.take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();
+    (head, body)
+}
+
+/// Stands in for Selenium Grid, before a real browser. Returns its address, and its requests so far.
+pub fn grid(browser: &Service, granted: Value) -> (String, Arc<Mutex<Vec<String>>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, requests) =
+        (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<Vec<_>>>::default());
+    let (host, socket, log) = (browser.host(), browser.said.clone(), Arc::clone(&requests));
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let (head, body) = read_message(&mut BufReader::new(&stream));
+            let request = head[0].trim_end_matches(" HTTP/1.1");
+            log.lock().unwrap().push(format!("{request} {body}"));
+            let (status, value) = match request {
+                "POST /session" if granted.is_null() => {
+                    (500, json!({ "message": "no node has Chrome" }))
+                }
+                "POST /session" => (200, json!({ "sessionId": "abc", "capabilities": granted })),
+                "DELETE /session/abc" => (200, Value::Null),
+                "GET /session/abc/se/cdp" => {
+                    let mut onward = TcpStream::connect(&host).unwrap();
+                    let path = socket.split_once(&host).unwrap().1;
+                    write!(onward, "GET {path} HTTP/1.1\r\n{}\r\n\r\n", head[1..].join("\r\n"))
+                        .unwrap();
+                    for (mut from, mut to) in [
+                        (stream.try_clone().unwrap(), onward.try_clone().unwrap()),
+                        (onward, stream),
+                    ] {
+                        thread::spawn(move || {
+                            (std::io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both))
+                        });
+                    }
+                    continue;
+                }
+                _ => (404, json!({ "error": "unknown command" })),
+            };
+            let body = json!({ "value": value }).to_string();
+            let _ = write!(
+                stream,
+                "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
+                body.len()
+            );
+        }
+    });
+    (address, requests)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    Refusal,
+    /// The call is lost.
+    Silence,
+    /// The socket is closed.
+    Drop,
+}
+
+/// Relays one connection, with a fault at the nth call. Returns its address, and whether it came to that.
+pub fn faulty(browser: &Service, fault: Fault, nth: usize) -> (String, thread::JoinHandle<bool>) {
+    let (listener, socket) = (TcpListener::bind("127.0.0.1:0").unwrap(), browser.said.clone());
+    let address = format!("ws://{}", listener.local_addr().unwrap());
+    listener.set_nonblocking(true).unwrap();
+    let relay = async move {
+        let stream = tokio::net::TcpListener::from_std(listener).unwrap().accept().await.unwrap().0;
+        stream.set_nodelay(true).unwrap();
+        let mut client = tokio_tungstenite::accept_async(stream).await.unwrap();
+        let mut onward =
+            tokio_tungstenite::connect_async_with_config(socket, None, true).await.unwrap().0;
+        let mut calls = 0;
+        loop {
+            tokio::select! {
+                Some(Ok(message)) = onward.next() => drop(client.send(message).await),
+                call = client.next() => {
+                    let Some(Ok(Message::Text(call))) = call else { return calls >= nth };
+                    calls += 1;
+                    match fault {
+                        _ if calls != nth => onward.send(Message::Text(call)).await.unwrap(),
+                        Fault::Drop => return true,
+                        Fault::Silence => {}
+                        Fault::Refusal => {
+                            let id = serde_json::from_str::<Value>(&call).unwrap()["id"].take();
+                            let refusal = json!({ "id": id, "error": { "message": "injected" } });
+                            let _ = client.send(Message::text(refusal.to_string())).await;
+                        }
+                    }
+                }
+            }
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    (address, thread::spawn(move || runtime.block_on(relay)))
+}
