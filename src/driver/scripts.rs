@@ -51,15 +51,17 @@ const MODULES: &[&str] = modules![
 ];
 
 /// The modules as one script, since a document's first script cannot import. They share one scope,
-/// so their top-level names must differ.
+/// so their top-level names must differ. Each page is sent it and parses it, so comments are left out.
 static BUNDLE: LazyLock<String> = LazyLock::new(|| {
     let mut script = String::new();
     for module in MODULES {
-        let mut in_import = false;
-        for line in module.lines() {
+        let (mut in_import, mut in_comment) = (false, false);
+        for line in module.lines().map(str::trim_start) {
             if in_import || line.starts_with("import ") {
                 in_import = !line.ends_with(';');
-            } else {
+            } else if in_comment || (line.starts_with("/**") && !line.contains("*/ ")) {
+                in_comment = !line.ends_with("*/");
+            } else if !line.is_empty() && !line.starts_with("//") {
                 script.push_str(line.strip_prefix("export ").unwrap_or(line));
                 script.push('\n');
             }

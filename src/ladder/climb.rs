@@ -21,6 +21,8 @@ use crate::record::format::Rung;
 
 /// The extra time for healing, and for acting on the heal.
 const HEAL_TIME: Duration = Duration::from_secs(2);
+/// So often a step looks again as soon as the page has changed.
+const EAGER_WAITS: u32 = 3;
 
 /// An attempt that began in time may take this long, so that every step gets one whole look.
 const ATTEMPT_TIME: Duration = Duration::from_secs(1);
@@ -91,6 +93,7 @@ pub(super) struct Climb<'a> {
     /// Where the page was at the last attempt, since the step itself may take it elsewhere.
     pub url: String,
     failures: u32,
+    waits: u32,
     is_shown: bool,
 }
 
@@ -128,6 +131,7 @@ impl<'a> Climb<'a> {
             started,
             url: String::new(),
             failures: 0,
+            waits: 0,
             is_shown: !scene.settings.headful,
         }
     }
@@ -317,12 +321,15 @@ impl<'a> Climb<'a> {
     }
 
     /// Sleeps until the page changes, with a slow poll for changes that raise no event.
-    async fn wait(&self, changes: &mut watch::Receiver<()>, attempt_took: Duration) {
+    async fn wait(&mut self, changes: &mut watch::Receiver<()>, attempt_took: Duration) {
         let now = Instant::now();
         let poll = self.scene.settings.settle.poll_interval;
         let _ = timeout_at(self.deadline.min(now + poll), changes.changed()).await;
+        self.waits += 1;
         // A page that never stops changing gets at least half of the time to itself.
-        sleep_until(self.deadline.min(now + attempt_took.min(poll))).await;
+        if self.waits > EAGER_WAITS {
+            sleep_until(self.deadline.min(now + attempt_took.min(poll))).await;
+        }
     }
 
     /// Rung 2: pauses before another try, and says whether there is to be one.
