@@ -20,6 +20,7 @@ use proc_macro::TokenStream;
 /// | `heal` | `"on"`, `"strict"`, `"off"`, `true` or `false` |
 /// | `retries` | `2`; a pass on a later try is reported as flaky |
 /// | `trace` | `"always"`, `"on-trouble"` or `"never"` |
+/// | `isolation` | `"process"`, for a browser of its own |
 /// | `device`, `locale`, `timezone_id`, `user_agent` | `"Pixel 7"`, `"de-DE"`, `"Asia/Tokyo"` |
 /// | `color_scheme`, `reduced_motion` | `"dark"`, `true` |
 /// | `geolocation`, `permissions` | `(48.86, 2.35)`, `["geolocation"]` |
