@@ -15,7 +15,7 @@ use super::telling::Telling;
 use super::{Intent, Operation, Overlay, Plan, Scene, Turn};
 use crate::config::LONGEST_WAIT;
 use crate::driver::{Acting, Attempt, Busy, Highlight, Obstacle, Progress, Target};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::record::WaitLog;
 use crate::record::format::Rung;
 
@@ -248,6 +248,10 @@ impl<'a> Climb<'a> {
                     self.look_for_the_record().await;
                 }
                 Ok(output)
+            }
+            // Input that was not seen to land is a lesser matter than a browser that has gone.
+            Some(Err(unseen @ Obstacle::Fatal(ErrorKind::NotActionable, _))) => {
+                Err(Stop::Obstacle(self.scene.tab.check_alive().err().unwrap_or(unseen)))
             }
             Some(Err(obstacle)) => Err(self.after_miss(obstacle, settles).await),
             None => {

@@ -91,6 +91,8 @@ fn run_with(browser: &Service, fault: Fault, nth: usize) -> (bool, bool) {
     let has_passed = run.finish().success();
     let is_clean = run.printed.contains("test result: ") && !run.printed.contains("panicked");
     assert!(is_clean, "after {fault:?} at call {nth}:\n{}", run.printed);
+    let names_cause = has_passed || run.printed.contains("the connection to it is lost");
+    assert!(names_cause || !matches!(fault, Fault::Drop), "at call {nth}:\n{}", run.printed);
     (relay.join().unwrap(), has_passed)
 }
 
