@@ -88,9 +88,10 @@ pub mod __private {
     pub use crate::browser::INSTALL_NOTES;
     pub use crate::config::{CommandSettings, names_a_model};
     pub use crate::dom::{Capture, Fingerprint, Likeness, Node};
+    pub use crate::driver::joined_modules;
     pub use crate::heal::bench::{Matcher, Tuning};
     pub use crate::memory::{MemoryError, MemoryFile};
-    pub use crate::naming::{digest, unique_id};
+    pub use crate::naming::{digest, timestamp, unique_id};
     pub use crate::record::{
         Detour, Fix, ModelCall, Replacement, Run, Site, Source, format, make_private_folder,
         open_private, write_private,

@@ -49,6 +49,11 @@ pub(crate) fn media_type(path: &Path) -> &'static str {
     }
 }
 
+/// The time as records keep it: in milliseconds since 1970.
+pub fn timestamp() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+}
+
 /// Sixteen random hex digits.
 pub fn unique_id() -> String {
     use std::hash::{BuildHasher, RandomState};

@@ -17,6 +17,13 @@ pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
     if is_local(url) { client.no_proxy() } else { client }
 }
 
+/// Without the address, which may hold credentials.
+pub(crate) fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |it| (*it).source());
+    chain.last().map(ToString::to_string).unwrap_or_default()
+}
+
 /// As a JSON merge patch does.
 pub(crate) fn merge(target: &mut Value, patch: &Value) {
     let (Some(fields), Some(changes)) = (target.as_object_mut(), patch.as_object()) else {

@@ -3,7 +3,6 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use mendwright::__private::unique_id;
 
@@ -58,7 +57,7 @@ pub fn run(mut words: Vec<OsString>) -> Result<Outcome> {
     if headful {
         runner.env("MENDWRIGHT_HEADFUL", "true");
     }
-    let began = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+    let began = mendwright::__private::timestamp();
     let status = runner.status().map_err(Error::at(Path::new(runner.get_program())))?;
 
     let outputs = Outputs::of(&workspace);

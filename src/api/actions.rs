@@ -323,9 +323,11 @@ impl Operation for Entry {
     type Output = ();
 
     async fn attempt(&mut self, Turn { tab, target, progress }: Turn<'_>) -> Attempt<()> {
-        match self.by_key {
-            true => tab.type_text(target, &self.text, progress).await?,
-            false => tab.fill(target, &self.text, progress).await?,
+        if self.by_key {
+            tab.type_text(target, &self.text, progress).await?;
+            self.scene.keep_if_on_password(&self.text).await;
+        } else if tab.fill(target, &self.text, progress).await? {
+            self.scene.keep_password(&self.text);
         }
         // A mask or a `maxlength` gives the secret another form. One box of a code is too short to
         // look for.
@@ -334,9 +336,6 @@ impl Operation for Entry {
             && value.text.len() >= 4
         {
             self.scene.record.keep_secret(&Secret::new(value.text));
-        }
-        if !self.is_secret {
-            self.scene.keep_if_password(&self.text).await;
         }
         Ok(())
     }

@@ -1,67 +1,23 @@
 //! Starts a browser and connects to it.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::flags::{FLAGS, HEADLESS_FLAGS};
 use super::scratch::Scratch;
 use super::{BrowserError, pipes};
+#[cfg(unix)]
+use super::{lease::Lease, pool::Service};
 use crate::cdp::protocol::browser::GetVersionParams;
 use crate::cdp::protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
 use crate::cdp::{CdpError, Connection, Session};
 use crate::janitor::Janitor;
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
-
-pub(super) const FLAGS: &[&str] = &[
-    // Nothing but the page under test uses the network.
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-breakpad",
-    "--disable-client-side-phishing-detection",
-    "--disable-field-trial-config",
-    // No prompt gets between the test and the page.
-    "--no-first-run",
-    "--no-default-browser-check",
-    "--disable-search-engine-choice-screen",
-    "--disable-default-apps",
-    "--disable-extensions",
-    "--disable-component-extensions-with-background-pages",
-    "--disable-popup-blocking",
-    "--disable-prompt-on-repost",
-    "--disable-hang-monitor",
-    "--password-store=basic",
-    "--use-mock-keychain",
-    "--no-startup-window",
-    // Pages of parallel tests run at full speed though they are not in front.
-    "--disable-background-timer-throttling",
-    "--disable-backgrounding-occluded-windows",
-    "--disable-renderer-backgrounding",
-    "--disable-ipc-flooding-protection",
-    // Chromium otherwise drops input that comes before a document's first paint.
-    "--allow-pre-commit-input",
-    "--disable-back-forward-cache",
-    "--disable-smooth-scrolling",
-    "--force-color-profile=srgb",
-    // Containers have a tiny /dev/shm.
-    "--disable-dev-shm-usage",
-    "--disable-features=PaintHolding,Translate,HttpsUpgrades,MediaRouter,OptimizationHints,\
-     AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup,\
-     SpareRendererForSitePerProcess,DeferRendererTasksAfterInput",
-];
-
-pub(super) const HEADLESS_FLAGS: &[&str] = &[
-    "--headless",
-    "--hide-scrollbars",
-    "--mute-audio",
-    // With no mouse attached, `@media (hover: hover)` would be false.
-    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,\
-     primaryPointerType=4,availablePointerTypes=4",
-];
 
 pub(crate) struct Browser {
     connection: Arc<Connection>,
@@ -78,6 +34,8 @@ pub(crate) struct Browser {
 
 enum Home {
     Local(Process),
+    #[cfg(unix)]
+    Leased(Lease),
     #[cfg(feature = "remote")]
     Remote {
         _link: super::remote::Link,
@@ -101,27 +59,52 @@ impl Drop for Reaped {
 }
 
 impl Browser {
-    pub(super) async fn launch(program: &Path, headful: bool) -> Result<Self, BrowserError> {
+    /// With the name of a `lease`, the browser may outlive this process.
+    pub(super) async fn launch(
+        program: &Path,
+        headful: bool,
+        lease: Option<&str>,
+    ) -> Result<Self, BrowserError> {
         let failed = |cause| BrowserError::Launch { program: program.to_owned(), cause };
         let scratch = Scratch::create(program).map_err(BrowserError::Scratch)?;
-        let (process, connection) =
-            spawn(program, headful, scratch).map_err(|error| failed(error.to_string()))?;
-        let version = greet(connection.root());
-        let problem = match tokio::time::timeout(START_TIMEOUT, version).await {
-            Ok(Ok(version)) => {
-                let browser = Self::new(
-                    connection,
-                    &version,
-                    program.display().to_string(),
-                    Home::Local(process),
-                );
-                return Ok(Self { is_shell: super::find::is_headless_shell(program), ..browser });
-            }
-            Ok(Err(_)) => "it exited at once".to_owned(),
-            Err(_) => format!("it did not answer in {START_TIMEOUT:?}"),
-        };
-        let log = fs::read_to_string(process.scratch.log()).unwrap_or_default();
-        Err(failed(explain(&problem, &log)))
+        let log = File::create(scratch.log()).and_then(|_| File::open(scratch.log()));
+        let log = log.map_err(BrowserError::Scratch)?;
+        let (home, connection) =
+            spawn(program, headful, scratch, lease).map_err(|error| failed(error.to_string()))?;
+        Self::greet_local(program, home, connection, START_TIMEOUT).await.map_err(|problem| {
+            failed(explain(&problem, &io::read_to_string(log).unwrap_or_default()))
+        })
+    }
+
+    /// One that an earlier process of the run has handed on, if any is free and answers in `time`.
+    #[cfg(unix)]
+    pub(super) async fn take_over(
+        program: &Path,
+        lease: &str,
+        time: Duration,
+    ) -> Option<(Self, Service)> {
+        let (lease, connection, service) = Lease::take_over(program, lease)?;
+        let browser =
+            Self::greet_local(program, Home::Leased(lease), connection, time).await.ok()?;
+        Some((Self { id: service.browser.clone(), ..browser }, service))
+    }
+
+    #[cfg(unix)]
+    pub(super) fn lease(&self) -> Option<&Lease> {
+        if let Home::Leased(lease) = &self.home { Some(lease) } else { None }
+    }
+
+    async fn greet_local(
+        program: &Path,
+        home: Home,
+        connection: Arc<Connection>,
+        time: Duration,
+    ) -> Result<Self, String> {
+        let version = tokio::time::timeout(time, greet(connection.root())).await;
+        let version = version.map_err(|_| format!("it did not answer in {time:?}"))?;
+        let version = version.map_err(|_| "it exited at once")?;
+        let browser = Self::new(connection, &version, program.display().to_string(), home);
+        Ok(Self { is_shell: super::find::is_headless_shell(program), ..browser })
     }
 
     #[cfg(feature = "remote")]
@@ -166,6 +149,8 @@ impl Browser {
     pub(super) fn downloads(&self) -> Option<PathBuf> {
         match &self.home {
             Home::Local(process) => Some(process.scratch.path().join("downloads")),
+            #[cfg(unix)]
+            Home::Leased(lease) => Some(lease.folder.join("downloads")),
             #[cfg(feature = "remote")]
             Home::Remote { .. } => None,
         }
@@ -195,8 +180,8 @@ fn spawn(
     program: &Path,
     headful: bool,
     scratch: Scratch,
-) -> io::Result<(Process, Arc<Connection>)> {
-    let mut janitor = Janitor::hire(scratch.path())?;
+    #[cfg_attr(windows, expect(unused_variables))] lease: Option<&str>,
+) -> io::Result<(Home, Arc<Connection>)> {
     let mut profile_flag = std::ffi::OsString::from("--user-data-dir=");
     profile_flag.push(scratch.profile());
     let mut command = Command::new(program);
@@ -209,10 +194,16 @@ fn spawn(
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(File::create(scratch.log())?);
+    #[cfg(unix)]
+    if let Some(name) = lease {
+        let (lease, connection) = Lease::start(command, scratch, name)?;
+        return Ok((Home::Leased(lease), connection));
+    }
+    let mut janitor = Janitor::hire(scratch.path())?;
     let (child, from_browser, to_browser) = pipes::spawn(command)?;
     janitor.watch(&child);
     let process = Process { _janitor: janitor, _leader: Reaped(child), scratch };
-    Ok((process, Connection::over_pipes(from_browser, to_browser)?))
+    Ok((Home::Local(process), Connection::over_pipes(from_browser, to_browser)?))
 }
 
 /// Chromium refuses to start its sandbox as root. Everyone else keeps it.

@@ -2,7 +2,10 @@
 
 mod context;
 mod find;
+mod flags;
 mod launch;
+#[cfg(unix)]
+mod lease;
 mod pipes;
 mod pool;
 #[cfg(feature = "remote")]
@@ -20,7 +23,7 @@ pub(crate) use context::Context;
 pub use find::INSTALL_NOTES;
 pub(crate) use find::{has_display, program};
 pub(crate) use launch::Browser;
-pub(crate) use pool::for_test;
+pub(crate) use pool::{after_test, for_test};
 
 /// Why no browser could be had.
 #[derive(Debug, thiserror::Error)]
@@ -69,11 +72,14 @@ pub(crate) async fn launch(settings: &Settings) -> Result<Arc<Browser>, BrowserE
     if let Some(url) = &settings.remote {
         return Ok(Arc::new(Browser::connect(url, settings).await?));
     }
+    Ok(Arc::new(Browser::launch(&usable_program(settings)?, settings.headful, None).await?))
+}
+
+fn usable_program(settings: &Settings) -> Result<PathBuf, BrowserError> {
     if settings.headful && !find::has_display() {
         return Err(BrowserError::NoDisplay);
     }
-    let program = find::program(settings)?;
-    Ok(Arc::new(Browser::launch(&program, settings.headful).await?))
+    find::program(settings)
 }
 
 impl From<BrowserError> for Error {

@@ -2,21 +2,32 @@
 //! whatever way, the pipes close and the browser exits.
 
 use std::io::{self, PipeReader, PipeWriter};
+#[cfg(unix)]
+use std::os::fd::AsRawFd as End;
+#[cfg(windows)]
+use std::os::windows::io::AsRawHandle as End;
 use std::process::{Child, Command};
 
 /// Starts the browser, and returns it with the pipe from it and the pipe to it.
-pub(super) fn spawn(mut command: Command) -> io::Result<(Child, PipeReader, PipeWriter)> {
+pub(super) fn spawn(command: Command) -> io::Result<(Child, PipeReader, PipeWriter)> {
     let (browser_reads, to_browser) = io::pipe()?;
     let (from_browser, browser_writes) = io::pipe()?;
+    Ok((spawn_on(command, &browser_reads, &browser_writes)?, from_browser, to_browser))
+}
+
+pub(super) fn spawn_on(
+    mut command: Command,
+    reads: &impl End,
+    writes: &impl End,
+) -> io::Result<Child> {
     command.arg("--remote-debugging-pipe");
-    hand_over(&mut command, &browser_reads, &browser_writes)?;
-    Ok((command.spawn()?, from_browser, to_browser))
+    hand_over(&mut command, reads, writes)?;
+    command.spawn()
 }
 
 /// Chromium reads descriptor 3 and writes descriptor 4.
 #[cfg(unix)]
-fn hand_over(command: &mut Command, reads: &PipeReader, writes: &PipeWriter) -> io::Result<()> {
-    use std::os::fd::AsRawFd;
+fn hand_over(command: &mut Command, reads: &impl End, writes: &impl End) -> io::Result<()> {
     use std::os::unix::process::CommandExt;
 
     let sources = [reads.as_raw_fd(), writes.as_raw_fd()];
@@ -41,8 +52,8 @@ fn hand_over(command: &mut Command, reads: &PipeReader, writes: &PipeWriter) -> 
 
 /// Chromium takes inherited handles by number.
 #[cfg(windows)]
-fn hand_over(command: &mut Command, reads: &PipeReader, writes: &PipeWriter) -> io::Result<()> {
-    use std::os::windows::io::{AsRawHandle, RawHandle};
+fn hand_over(command: &mut Command, reads: &impl End, writes: &impl End) -> io::Result<()> {
+    use std::os::windows::io::RawHandle;
 
     const HANDLE_FLAG_INHERIT: u32 = 1;
     #[link(name = "kernel32")]

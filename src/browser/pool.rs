@@ -1,37 +1,80 @@
-//! The browser that a process's tests share, and when it gives way to a new one.
+//! The browser that tests share, and when it gives way to a new one.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
-use super::{Browser, BrowserError, launch};
+#[cfg(unix)]
+use super::lease::Lease;
+use super::{Browser, BrowserError, launch, usable_program};
 use crate::config::{Isolation, Settings};
 
-struct Shared {
-    browser: Arc<Browser>,
-    since: Instant,
-    tests: u32,
+static SHARED: Mutex<Option<(Arc<Browser>, Service)>> = Mutex::const_new(None);
+
+/// What a browser has done so far.
+#[derive(Deserialize, Serialize)]
+pub(super) struct Service {
+    pub browser: String,
+    since: SystemTime,
+    pub tests: u32,
+}
+
+impl Service {
+    fn is_over(&self, settings: &Settings) -> bool {
+        self.tests >= settings.pool.max_tests
+            || self.since.elapsed().is_ok_and(|age| age >= settings.pool.max_age)
+    }
 }
 
 /// A browser for one try of a test. One that is retired ends with the last test that has it.
 pub(crate) async fn for_test(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
-    static SHARED: Mutex<Option<Shared>> = Mutex::const_new(None);
     // A remote's own queue should see each test, and nothing would release a static's session.
     if settings.pool.isolation == Isolation::Process || settings.remote.is_some() {
         return launch(settings).await;
     }
     let mut shared = SHARED.lock().await;
-    if let Some(known) = shared.as_mut()
-        && known.tests < settings.pool.max_tests
-        && known.since.elapsed() < settings.pool.max_age
-        && known.browser.answers_within(settings.pool.health_timeout).await
+    let known = match shared.take().filter(|(_, service)| !service.is_over(settings)) {
+        Some(known) if known.0.answers_within(settings.pool.health_timeout).await => Some(known),
+        _ => None,
+    };
+    let (browser, service) = shared.insert(match known {
+        Some(known) => known,
+        None => next(settings).await.map(|(browser, service)| (Arc::new(browser), service))?,
+    });
+    service.tests += 1;
+    #[cfg(unix)]
+    browser.lease().into_iter().for_each(Lease::withhold);
+    Ok(Arc::clone(browser))
+}
+
+async fn next(settings: &Settings) -> Result<(Browser, Service), BrowserError> {
+    let program = usable_program(settings)?;
+    #[cfg(not(unix))]
+    let lease: Option<String> = None;
+    #[cfg(unix)]
+    let lease = Lease::name(&program, settings.headful);
+    #[cfg(unix)]
+    if let Some(lease) = &lease
+        && let Some(taken) = Browser::take_over(&program, lease, settings.pool.health_timeout).await
+        && !taken.1.is_over(settings)
     {
-        known.tests += 1;
-        return Ok(Arc::clone(&known.browser));
+        return Ok(taken);
     }
-    *shared = None;
-    let browser = launch(settings).await?;
-    *shared = Some(Shared { browser: Arc::clone(&browser), since: Instant::now(), tests: 1 });
-    Ok(browser)
+    let browser = Browser::launch(&program, settings.headful, lease.as_deref()).await?;
+    let service = Service { browser: browser.id.clone(), since: SystemTime::now(), tests: 0 };
+    Ok((browser, service))
+}
+
+/// Under nextest, hands the browser on to a later test's process, if nothing here has it still.
+pub(crate) async fn after_test(#[cfg_attr(windows, expect(unused_variables))] settings: &Settings) {
+    #[cfg(unix)]
+    if let Some((browser, service)) = &*SHARED.lock().await
+        && let Some(lease) = browser.lease().filter(|_| Arc::strong_count(browser) == 1)
+        // With its answer, it has also been told to close the test's contexts.
+        && browser.answers_within(settings.pool.health_timeout).await
+    {
+        lease.hand_on(service);
+    }
 }

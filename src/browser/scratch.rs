@@ -13,8 +13,9 @@ const LOCK_FILE: &str = "browser.lock";
 const LONGEST_TEMP_PATH: usize = 50;
 
 pub(super) struct Scratch {
-    /// Locked for as long as this process lives, which tells other runs to leave the folder alone.
-    _lock: File,
+    /// Locked for as long as its holder lives, which tells other runs to leave the folder alone.
+    #[cfg_attr(windows, expect(dead_code, reason = "it works by being open"))]
+    lock: File,
     folder: TempDir,
 }
 
@@ -27,13 +28,14 @@ impl Scratch {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix(PREFIX).tempdir_in(parent)?;
-        // The file takes its name only once it is locked, so no sweep finds it free.
-        let unnamed = folder.path().join("locking");
-        let lock = File::create(&unnamed)?;
-        if lock.try_lock().is_ok() {
-            fs::rename(unnamed, folder.path().join(LOCK_FILE))?;
-        }
-        Ok(Self { _lock: lock, folder })
+        Ok(Self { lock: create_locked(&folder.path().join(LOCK_FILE))?, folder })
+    }
+
+    /// Leaves the folder to whoever is given its lock.
+    #[cfg(unix)]
+    pub fn into_lock(self) -> File {
+        let _ = self.folder.keep();
+        self.lock
     }
 
     pub fn path(&self) -> &Path {
@@ -55,6 +57,27 @@ impl Scratch {
     }
 }
 
+/// The file takes its name only once it is locked, so nobody finds it free.
+pub(super) fn create_locked(path: &Path) -> io::Result<File> {
+    let unnamed = path.with_extension("locking");
+    let file = File::create(&unnamed)?;
+    if file.try_lock().is_ok() {
+        fs::rename(unnamed, path)?;
+    }
+    Ok(file)
+}
+
+/// The folders of all browsers that may be `program`.
+#[cfg(unix)]
+pub(super) fn folders_for(program: &Path) -> impl Iterator<Item = PathBuf> {
+    folders_in(&parent_for(program))
+}
+
+fn folders_in(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+    entries.filter(|it| it.file_name().to_string_lossy().starts_with(PREFIX)).map(|it| it.path())
+}
+
 /// Ubuntu's Chromium is a snap, with a private /tmp that we could not clean.
 fn parent_for(program: &Path) -> PathBuf {
     let is_snap = program.starts_with("/snap")
@@ -67,10 +90,9 @@ fn parent_for(program: &Path) -> PathBuf {
 
 /// Removes the folders of runs that were killed along with their janitor.
 fn sweep(parent: &Path) {
-    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)) {
-        if File::open(entry.path().join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock().is_ok()) {
-            let _ = fs::remove_dir_all(entry.path());
+    for folder in folders_in(parent) {
+        if File::open(folder.join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock().is_ok()) {
+            let _ = fs::remove_dir_all(folder);
         }
     }
 }

@@ -91,6 +91,11 @@ impl Connection {
         Session::new(Arc::clone(self), "")
     }
 
+    #[cfg(unix)]
+    pub fn number_calls_from(&self, id: u64) {
+        self.routes().last_id = id;
+    }
+
     pub fn is_open(&self) -> bool {
         !self.routes().disconnected
     }
@@ -106,7 +111,8 @@ impl Connection {
         contexts.insert(id.to_owned(), listener);
     }
 
-    pub(super) fn send(&self, session: &str, method: &str, params: Value) -> Reply {
+    /// `params` is JSON.
+    pub(super) fn send(&self, session: &str, method: &str, params: &str) -> Reply {
         let (reply, receiver) = oneshot::channel();
         let mut routes = self.routes();
         let refusal = match routes.sessions.get(session) {
@@ -123,12 +129,9 @@ impl Connection {
         routes.calls.insert(id, Call { session: session.to_owned(), reply });
         drop(routes);
 
-        let mut message = json!({ "id": id, "method": method });
-        message["params"] = params;
-        if !session.is_empty() {
-            message["sessionId"] = session.into();
-        }
-        let text = message.to_string();
+        let (method, to) = (Value::from(method), Value::from(session));
+        let to = if session.is_empty() { String::new() } else { format!(r#","sessionId":{to}"#) };
+        let text = format!(r#"{{"id":{id},"method":{method},"params":{params}{to}}}"#);
         if text.len() <= LARGEST_MESSAGE {
             // If the line is broken, the reading thread fails the call.
             let _ = self.outgoing.send(text);
@@ -181,7 +184,7 @@ impl Connection {
         if is_new_page && listeners.is_empty() {
             // Detaching lets it run.
             let session = json!({ "sessionId": params["sessionId"] });
-            drop(self.send("", "Target.detachFromTarget", session));
+            drop(self.send("", "Target.detachFromTarget", &session.to_string()));
         }
     }
 

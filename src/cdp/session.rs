@@ -35,7 +35,10 @@ impl Session {
 
     /// Sends `command` now, not when the future is first polled, so commands can be pipelined.
     pub fn call(&self, command: impl Command) -> Answer {
-        self.call_by_name(&command.identifier(), serde_json::to_value(&command).unwrap_or_default())
+        self.call_with_json(
+            &command.identifier(),
+            &serde_json::to_string(&command).unwrap_or_default(),
+        )
     }
 
     /// Sends a command whose result does not matter.
@@ -44,6 +47,11 @@ impl Session {
     }
 
     pub fn call_by_name(&self, method: &str, params: Value) -> Answer {
+        self.call_with_json(method, &params.to_string())
+    }
+
+    /// For parameters so long that they are best written as JSON once.
+    pub fn call_with_json(&self, method: &str, params: &str) -> Answer {
         Answer(self.connection.send(&self.id, method, params))
     }
 }

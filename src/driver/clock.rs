@@ -94,7 +94,7 @@ impl Tab {
     /// A document that goes meanwhile has no timers left to fire.
     async fn drive_clock(&self, duration: f64, jumps: bool) {
         let Ok(main) = self.main_world() else { return };
-        let _input = self.begin_input(&main, None).await;
+        let _input = self.begin_input(&main).await;
         let worlds = self.answering_worlds();
         let driven = worlds.iter().filter_map(|own| self.page_world(own).ok()).map(|world| {
             let arguments = [json!(duration), json!(jumps)]

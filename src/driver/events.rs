@@ -27,12 +27,7 @@ impl Listener for Tracker {
             "Runtime.bindingCalled" if params["name"] == exposed::BINDING => {
                 self.page_called(session, &params);
             }
-            "Runtime.bindingCalled" => {
-                let payload = text_at(&params, "/payload");
-                if let Some(input) = payload.strip_prefix("landed ").and_then(|n| n.parse().ok()) {
-                    self.state().landed = input;
-                }
-            }
+            "Runtime.bindingCalled" => self.state().note_signal(&text_at(&params, "/payload")),
             "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => {
                 self.group.note_message(method, &params);
                 return self.state().console.note(method, &params);
@@ -105,6 +100,7 @@ impl Tracker {
                 if params["frame"]["id"] == state.frames.main_id() {
                     state.network.document_replaced();
                     state.given_up.clear();
+                    state.is_bare = false;
                 }
                 state.network.keep_only_current(&state.frames);
                 state.needs_frame = true;

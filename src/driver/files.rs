@@ -96,7 +96,7 @@ impl Tab {
                 true => Some(files.iter().map(Upload::content).collect::<Attempt<_>>()?),
                 false => None,
             };
-        let _input = self.begin_input(world, None).await?;
+        let _input = self.begin_input(world).await?;
         progress.advance();
         let sent = match contents {
             Some(files) => field.call::<()>("setFiles", json!({ "files": files })).await,

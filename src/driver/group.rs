@@ -72,7 +72,7 @@ struct Holding<'a>(&'a Group);
 impl Drop for Holding<'_> {
     fn drop(&mut self) {
         let arrivals = self.0.state().arrivals.take();
-        arrivals.iter().flatten().for_each(|arrival| drop(self.0.take_on(arrival)));
+        arrivals.iter().flatten().for_each(|arrival| drop(self.0.take_on(arrival, false)));
     }
 }
 
@@ -110,7 +110,9 @@ impl Group {
 
     pub async fn open_tab(&self) -> Attempt<Tab> {
         let arrival = self.create_page().await?;
-        let tab = self.take_on(&arrival).ok_or_else(Self::closed)?;
+        // The test's own scripts may rely on ours.
+        let is_bare = !lock(&self.rules).has_scripts();
+        let tab = self.take_on(&arrival, is_bare).ok_or_else(Self::closed)?;
         tab.fit_window().await?;
         // Navigating before the tab's preparations are answered can crash the renderer.
         tab.session.call(page::GetFrameTreeParams {}).await?;
@@ -140,13 +142,14 @@ impl Group {
         }
     }
 
-    fn take_on(&self, arrival: &Value) -> Option<Tab> {
+    fn take_on(&self, arrival: &Value, is_bare: bool) -> Option<Tab> {
         let group = self.this.upgrade().filter(|_| !self.state().is_closed)?;
         let opener = text_at(arrival, "/targetInfo/openerId");
         let tab = Tab::attach(group, arrival);
+        tab.state().is_bare = is_bare;
         // Listed first, so that no change to the rules can pass it by.
         self.state().tabs.push(tab.clone());
-        tab.tracker.prepare_page();
+        tab.tracker.prepare(&tab.session, Process::Page);
         self.note(&opener, Happening::Page(tab.clone()));
         Some(tab)
     }
@@ -219,7 +222,7 @@ impl Listener for Group {
                     }
                     None => Some(params),
                 };
-                unheld.iter().for_each(|arrival| drop(self.take_on(arrival)));
+                unheld.iter().for_each(|arrival| drop(self.take_on(arrival, false)));
             }
             "Browser.downloadWillBegin" => self.download_began(&params),
             "Browser.downloadProgress" => self.download_went_on(&params),

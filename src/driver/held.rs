@@ -67,7 +67,7 @@ impl Tab {
         progress: &Progress,
     ) -> Attempt<()> {
         let world = self.main_world()?;
-        let _input = self.begin_input(&world, None).await?;
+        let _input = self.begin_input(&world).await?;
         progress.advance();
         let button = handling.button;
         let sent = match stroke {

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::tab::State;
 use super::world::{World, read_value};
 use super::{Attempt, Obstacle, Tab};
 use crate::error::ErrorKind;
@@ -54,7 +55,11 @@ pub(super) enum Verdict {
 }
 
 impl Verdict {
-    pub fn into_attempt(self) -> Attempt<()> {
+    pub fn into_attempt(self, tab: &Tab) -> Attempt<()> {
+        if self != Self::Landed {
+            // A page or a browser that has gone is the greater matter.
+            tab.check_alive()?;
+        }
         let kind = ErrorKind::NotActionable;
         let unsure = "it is not sent again, since the page may have acted on it";
         match self {
@@ -81,43 +86,62 @@ impl Verdict {
     }
 }
 
-/// Input under way. Dropping it lifts the guards, so a step that fails leaves the page usable.
+/// The number of the last input that has come to each stage.
+#[derive(Default)]
+pub(super) struct Inputs {
+    planned: u64,
+    pub begun: u64,
+    /// Its first event has reached its target.
+    landed: u64,
+    /// So has all that a guard judges, after which the guard does nothing.
+    done: u64,
+}
+
+impl State {
+    /// `signal` is what our scripts have said.
+    pub fn note_signal(&mut self, signal: &str) {
+        let Some((stage, Ok(number))) = signal.split_once(' ').map(|(stage, n)| (stage, n.parse()))
+        else {
+            return;
+        };
+        match stage {
+            "begun" => self.note_begun(number),
+            "landed" => self.inputs.landed = number,
+            "done" => (self.inputs.landed, self.inputs.done) = (number, number),
+            _ => {}
+        }
+    }
+
+    fn note_begun(&mut self, number: u64) {
+        if number != self.inputs.begun {
+            self.inputs.begun = number;
+            self.network.input_began(number);
+        }
+    }
+}
+
+/// Input that is planned or under way. Dropping it lifts the guards, so a step that fails leaves the
+/// page usable.
 pub(super) struct Input<'a> {
     tab: &'a Tab,
     number: u64,
     target: World,
-    guarded: Vec<World>,
+    is_guarded: bool,
+    guarded_bystanders: Vec<World>,
 }
 
 impl Tab {
-    /// From here on, the work that the page starts is put down to this input. With a `device`,
-    /// every frame also checks that its first event hits the target.
-    pub(super) async fn begin_input(
-        &self,
-        target: &World,
-        device: Option<&str>,
-    ) -> Attempt<Input<'_>> {
-        let number = {
-            let mut state = self.state();
-            state.input += 1;
-            let number = state.input;
-            state.network.input_began(number);
-            number
-        };
-        let mut bystanders = self.answering_worlds();
-        bystanders.retain(|world| world.unique_id != target.unique_id);
-        let announce = |world: &World, is_target: bool| {
-            let options = json!({ "input": number, "device": device, "isTarget": is_target });
-            world.send("beginInput", options)
-        };
-        let told: Vec<_> = bystanders.iter().map(|world| announce(world, false)).collect();
-        let target_told = announce(target, true);
-        bystanders.push(target.clone());
-        let guarded = if device.is_some() { bystanders } else { Vec::new() };
-        let input = Input { tab: self, number, target: target.clone(), guarded };
-        let _ = tokio::time::timeout(BYSTANDER_TIME, join_all(told)).await;
-        read_value::<()>(&target_told.await?)?;
-        Ok(input)
+    pub(super) fn plan_input(&self, target: &World) -> Input<'_> {
+        let planned = &mut self.state().inputs.planned;
+        *planned += 1;
+        let (number, target) = (*planned, target.clone());
+        Input { tab: self, number, target, is_guarded: false, guarded_bystanders: Vec::new() }
+    }
+
+    /// From here on, the work that the page starts is put down to this input, which no guard checks.
+    pub(super) async fn begin_input(&self, target: &World) -> Attempt<Input<'_>> {
+        let mut input = self.plan_input(target);
+        input.begin(None).await.map(|()| input)
     }
 
     /// Resolves once `holds`, looking again at each event.
@@ -128,18 +152,59 @@ impl Tab {
 }
 
 impl Input<'_> {
+    fn bystanders(&self) -> Vec<World> {
+        let mut worlds = self.tab.answering_worlds();
+        worlds.retain(|world| world.unique_id != self.target.unique_id);
+        worlds
+    }
+
+    /// Whether no other frame needs telling, so that the call which checks the target may begin it.
+    pub fn is_alone(&self) -> bool {
+        self.bystanders().is_empty()
+    }
+
+    /// What begins it in the target's document. With a `device`, a guard checks its first event.
+    pub fn cue(&mut self, device: Option<&str>) -> Value {
+        self.is_guarded = device.is_some();
+        json!({ "input": self.number, "device": device, "isTarget": true })
+    }
+
+    /// The target's document has taken the cue.
+    pub fn note_begun(&self) {
+        self.tab.state().note_begun(self.number);
+    }
+
+    /// Begins it in every frame.
+    pub async fn begin(&mut self, device: Option<&str>) -> Attempt<()> {
+        let cue = self.cue(device);
+        let told = self.target.send("beginInput", cue);
+        self.begin_elsewhere(device).await;
+        read_value(&told.await?)
+    }
+
+    /// With a `device`, the other frames turn its events away.
+    pub async fn begin_elsewhere(&mut self, device: Option<&str>) {
+        self.note_begun();
+        let bystanders = self.bystanders();
+        let cue = json!({ "input": self.number, "device": device, "isTarget": false });
+        let told = join_all(bystanders.iter().map(|world| world.send("beginInput", cue.clone())));
+        self.guarded_bystanders = if device.is_some() { bystanders } else { Vec::new() };
+        let _ = tokio::time::timeout(BYSTANDER_TIME, told).await;
+    }
+
     /// Lifts the guards, and says what became of the input.
     pub async fn verdict(&mut self) -> Verdict {
-        let mut guarded = std::mem::take(&mut self.guarded);
-        if guarded.pop().is_none() {
+        let guarded = std::mem::take(&mut self.guarded_bystanders);
+        let disarm = |world: &World| world.send("disarmGuard", self.number.into());
+        let read = |reply: Result<Value, _>| reply.ok().and_then(|reply| read_value(&reply).ok());
+        let elsewhere = join_all(guarded.iter().map(disarm));
+        if !std::mem::take(&mut self.is_guarded) || self.tab.state().inputs.done == self.number {
             return Verdict::Landed;
         }
-        let disarm = |world: &World| world.send("disarmGuard", Value::Null);
-        let read = |reply: Result<Value, _>| reply.ok().and_then(|reply| read_value(&reply).ok());
-        let (at_target, elsewhere) = (disarm(&self.target), join_all(guarded.iter().map(disarm)));
+        let at_target = disarm(&self.target);
 
         // Input that starts a navigation gets no answer until that ends, or none at all.
-        let has_landed = || self.tab.state().landed == self.number;
+        let has_landed = || self.tab.state().inputs.landed == self.number;
         let has_left = std::pin::pin!(self.tab.until(|| has_landed() && self.tab.is_leaving()));
         let at_target = match select(at_target, has_left).await {
             Either::Left((reply, _)) => read(reply),
@@ -159,8 +224,9 @@ impl Input<'_> {
 
 impl Drop for Input<'_> {
     fn drop(&mut self) {
-        for world in &self.guarded {
-            drop(world.send("disarmGuard", Value::Null));
+        let target = self.is_guarded.then_some(&self.target);
+        for world in self.guarded_bystanders.iter().chain(target) {
+            drop(world.send("disarmGuard", self.number.into()));
         }
         self.tab.state().needs_flush = true;
     }

@@ -16,27 +16,32 @@ use crate::error::ErrorKind;
 struct Focus {
     /// Keys then go to the frame's document, where no guard knows of our target.
     focus_is_in_frame: bool,
+    is_password: bool,
 }
 
 impl Tab {
-    pub async fn fill(&self, target: &Target, text: &str, progress: &Progress) -> Attempt<()> {
+    /// Says whether the field is one for a password.
+    pub async fn fill(&self, target: &Target, text: &str, progress: &Progress) -> Attempt<bool> {
         let field = self.shown_route(target).await?.end;
-        let options = json!({ "text": text });
-        if field.call::<String>("checkField", options.clone()).await? == "picked" {
-            return self.set_by_script(&field, "pickValue", options, progress).await;
-        }
-        let mut input = self.focus(&field, Some(text)).await?;
+        let Some((mut input, focus)) = self.focus(&field, Some(text)).await? else {
+            let options = json!({ "text": text });
+            return self
+                .set_by_script(&field, "pickValue", options, progress)
+                .await
+                .map(|()| false);
+        };
         progress.advance();
         if text.is_empty() {
             self.press_chord(&Chord::parse("Delete").map_err(Obstacle::mistake)?).await;
         } else {
             let _ = self.session.call(InsertTextParams::new(text)).await;
         }
-        match input.verdict().await {
+        let verdict = match input.verdict().await {
             // Text that no field announced went nowhere.
-            Verdict::Unseen => Verdict::Blocked.into_attempt(),
-            verdict => verdict.into_attempt(),
-        }
+            Verdict::Unseen => Verdict::Blocked,
+            verdict => verdict,
+        };
+        verdict.into_attempt(self).map(|()| focus.is_password)
     }
 
     /// Whether keys would now go to a password field, in any frame.
@@ -51,19 +56,17 @@ impl Tab {
 
     pub async fn press(&self, target: &Target, chord: &Chord, progress: &Progress) -> Attempt<()> {
         let field = self.shown_route(target).await?.end;
-        field.call::<String>("checkField", json!({ "text": null })).await?;
-        let mut input = self.focus(&field, None).await?;
+        let (mut input, _) = self.focus(&field, None).await?.ok_or_else(Obstacle::replaced)?;
         progress.advance();
         self.press_chord(chord).await;
-        input.verdict().await.into_attempt()
+        input.verdict().await.into_attempt(self)
     }
 
     /// Only the first key is guarded: a page may pass the focus on, as in a code of six boxes.
     pub async fn type_text(&self, target: &Target, text: &str, progress: &Progress) -> Attempt<()> {
         let field = self.shown_route(target).await?.end;
-        field.call::<String>("checkField", json!({ "text": null })).await?;
-        let input = self.focus(&field, None).await?;
-        self.type_letters(&field.world, text, progress, Some(input)).await
+        let input = self.focus(&field, None).await?.map(|(input, _)| input);
+        self.type_letters(&field.world, text, progress, input).await
     }
 
     pub(super) async fn type_letters(
@@ -84,7 +87,7 @@ impl Tab {
                 None => drop(self.session.call(InsertTextParams::new(letter)).await),
             }
             if let Some(input) = guarded.as_mut().filter(|_| index == 0) {
-                input.verdict().await.into_attempt()?;
+                input.verdict().await.into_attempt(self)?;
             }
         }
         Ok(())
@@ -135,14 +138,27 @@ impl Tab {
         Ok(route)
     }
 
-    /// Focusing is part of the input: leaving the last field may well start a request.
-    async fn focus(&self, field: &Place, replace_with: Option<&str>) -> Attempt<Input<'_>> {
-        let mut input = self.begin_input(&field.world, Some("keyboard")).await?;
-        let focus: Focus = field.call("focusField", json!({ "text": replace_with })).await?;
+    /// Checks the field and focuses it, which is part of the input: leaving the last field may well
+    /// start a request. `None` if the text that is to replace its own cannot be typed there.
+    async fn focus(
+        &self,
+        field: &Place,
+        text: Option<&str>,
+    ) -> Attempt<Option<(Input<'_>, Focus)>> {
+        let (mut input, device) = (self.plan_input(&field.world), Some("keyboard"));
+        if !input.is_alone() {
+            field.call::<String>("checkField", json!({ "text": text })).await?;
+            input.begin_elsewhere(device).await;
+        }
+        let options = json!({ "text": text, "cue": input.cue(device) });
+        let Some(focus) = field.call::<Option<Focus>>("focusField", options).await? else {
+            return Ok(None);
+        };
+        input.note_begun();
         if focus.focus_is_in_frame {
             input.verdict().await;
         }
-        Ok(input)
+        Ok(Some((input, focus)))
     }
 
     async fn set_by_script(
@@ -152,10 +168,10 @@ impl Tab {
         options: Value,
         progress: &Progress,
     ) -> Attempt<()> {
-        let _input = self.begin_input(&field.world, None).await?;
+        let _input = self.begin_input(&field.world).await?;
         progress.advance();
         field.call(name, options).await.map_err(|obstacle| match obstacle {
-            Obstacle::Pending(_) => Verdict::Unseen.into_attempt().err().unwrap_or(obstacle),
+            Obstacle::Pending(_) => Verdict::Unseen.into_attempt(self).err().unwrap_or(obstacle),
             // The script checks before it changes anything.
             other => {
                 progress.reset();

@@ -1,12 +1,15 @@
 //! Follows a locator through frames to the document that should hold its element.
 
+use std::sync::{Arc, Mutex};
+
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::world::{Handle, World, text_at};
 use super::{Attempt, Handling, Obstacle, Tab};
 use crate::cdp::protocol::dom::DescribeNodeParams;
-use crate::dom::{Alias, Selector};
+use crate::dom::{Alias, Glance, Selector};
+use crate::sync::lock;
 
 /// What a step looks for.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +20,29 @@ pub(crate) struct Target {
     /// Where the mouse goes, from the element's top left corner, if not to any free spot.
     pub point: Option<[i32; 2]>,
     pub handling: Handling,
+    /// With this, a call that settles or reads glances at the element too.
+    pub glimpse: Option<Glimpse>,
+}
+
+/// Where a call leaves a glance that it has taken in passing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Glimpse(Arc<Mutex<Option<Glance>>>);
+
+impl Glimpse {
+    pub fn take(&self) -> Option<Glance> {
+        lock(&self.0).take()
+    }
+
+    pub(super) fn set(&self, glance: Option<Glance>) {
+        *lock(&self.0) = glance;
+    }
+}
+
+impl Target {
+    pub(super) fn query(&self, segment: usize) -> Value {
+        let parts = self.selector.segments()[segment];
+        json!({ "parts": parts, "aliases": self.aliases, "force": self.handling.force })
+    }
 }
 
 /// One segment of a locator, in the document where it applies.
@@ -24,6 +50,7 @@ pub(super) struct Place {
     pub world: World,
     query: Value,
     segment: usize,
+    glimpse: Option<Glimpse>,
 }
 
 /// The frames on the way to an element, outermost first, and the place of the element itself.
@@ -35,7 +62,14 @@ pub(super) struct Route {
 impl Place {
     pub async fn call<T: DeserializeOwned>(&self, name: &str, mut options: Value) -> Attempt<T> {
         options["query"] = self.query.clone();
-        self.world.call(name, options).await.map_err(|obstacle| self.own(obstacle))
+        let Some(glimpse) = &self.glimpse else {
+            return self.world.call(name, options).await.map_err(|obstacle| self.own(obstacle));
+        };
+        let reading = Value::from_iter([("name", name.into()), ("options", options)]);
+        let read = self.world.call("readAndGlance", reading).await;
+        let (value, glance) = read.map_err(|obstacle| self.own(obstacle))?;
+        glimpse.set(glance);
+        Ok(value)
     }
 
     pub async fn handle(&self, name: &str) -> Attempt<Handle> {
@@ -90,8 +124,9 @@ impl Tab {
         let segments = target.selector.segments();
         let place = |world, segment: usize| Place {
             world,
-            query: json!({ "parts": segments[segment], "aliases": target.aliases, "force": target.handling.force }),
+            query: target.query(segment),
             segment,
+            glimpse: target.glimpse.clone().filter(|_| segment + 1 == segments.len()),
         };
         let mut route = Route { frames: Vec::new(), end: place(self.main_world()?, 0) };
         for segment in 1..=last.min(segments.len() - 1) {

@@ -9,7 +9,7 @@ impl Tab {
         let size = self.viewport();
         let [x, y] = over
             .map_or([size.width / 2, size.height / 2].map(f64::from), |point| point.map(f64::from));
-        let _input = self.begin_input(&self.main_world()?, None).await?;
+        let _input = self.begin_input(&self.main_world()?).await?;
         let wheel = DispatchMouseEventParams {
             delta_x: Some(0.0),
             delta_y: Some(f64::from(size.height) * if is_down { 0.9 } else { -0.9 }),
@@ -20,7 +20,7 @@ impl Tab {
     }
 
     pub async fn press_escape(&self) -> Attempt<()> {
-        let _input = self.begin_input(&self.main_world()?, None).await?;
+        let _input = self.begin_input(&self.main_world()?).await?;
         self.press_chord(&Chord::parse("Escape").map_err(Obstacle::mistake)?).await;
         Ok(())
     }

@@ -123,6 +123,7 @@ impl Tab {
     }
 
     pub async fn write_document(&self, html: &str) -> Attempt<Load> {
+        self.equip().await;
         let frame = self.main_world()?.frame;
         self.session.call(SetDocumentContentParams::new(frame, html)).await?;
         let mut state = self.state();

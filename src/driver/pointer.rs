@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::held::MouseButton;
 use super::input::{Input, Verdict};
+use super::locate::Route;
 use super::world::World;
 use super::{Attempt, Chord, Obstacle, Progress, Tab, Target};
 use crate::cdp::Answer;
@@ -56,21 +57,35 @@ struct Aim {
 }
 
 impl Tab {
-    async fn aim(&self, target: &Target, needs_enabled: bool) -> Attempt<(Aim, World)> {
-        let route = self.route(target).await?;
-        let frames = self.settings().settle.stable_frames;
+    /// Checks the element, finds where to point, and begins the input, guarded if it has a `device`.
+    async fn aim(
+        &self,
+        target: &Target,
+        needs_enabled: bool,
+        device: Option<&str>,
+    ) -> Attempt<(Point, World, Input<'_>)> {
+        let Route { frames, end } = self.route(target).await?;
+        let stable_frames = self.settings().settle.stable_frames;
+        let mut input = self.plan_input(&end.world);
+        let is_alone = frames.is_empty() && input.is_alone();
         let options = json!({
             "needsEnabled": needs_enabled,
-            "stableFrames": frames,
+            "stableFrames": stable_frames,
             "offset": target.point,
             "position": target.handling.position,
+            "cue": is_alone.then(|| input.cue(device)),
         });
-        let mut aim: Aim = route.end.call("aimPointer", options).await?;
-        for frame in route.frames.iter().rev() {
-            let options = json!({ "point": aim.point, "stableFrames": frames });
-            aim.point = frame.call("aimThroughFrame", options).await?;
+        let Aim { mut point, is_frame } = end.call("aimPointer", options).await?;
+        for frame in frames.iter().rev() {
+            let options = json!({ "point": point, "stableFrames": stable_frames });
+            point = frame.call("aimThroughFrame", options).await?;
         }
-        Ok((aim, route.end.world))
+        // Frames may have come while the element was watched.
+        match is_alone && !is_frame {
+            true => input.begin_elsewhere(device).await,
+            false => input.begin(device.filter(|_| !is_frame)).await?,
+        }
+        Ok((point, end.world, input))
     }
 
     pub async fn point_at(
@@ -87,10 +102,9 @@ impl Tab {
         if gesture == Gesture::Hover && self.is_holding_left() {
             return self.carry_to(target, progress).await;
         }
-        let (Aim { point, is_frame }, world) = self.aim(target, gesture != Gesture::Hover).await?;
         let device = if gesture == Gesture::Hover { "hover" } else { "pointer" };
-        let is_guarded = !is_frame && !target.handling.force;
-        let mut input = self.begin_input(&world, is_guarded.then_some(device)).await?;
+        let device = Some(device).filter(|_| !target.handling.force);
+        let (point, world, mut input) = self.aim(target, gesture != Gesture::Hover, device).await?;
         progress.advance();
         // Sent without waiting in between, which leaves the page no time to change under them.
         join_all(self.send_gesture(point, gesture, &target.handling)).await;
@@ -105,7 +119,7 @@ impl Tab {
                 let inwards = |at: f64| if at > NUDGE { at - NUDGE } else { at + NUDGE };
                 self.glide(Point { x: inwards(point.x), y: point.y }, 2).await
             }
-            verdict => verdict.into_attempt(),
+            verdict => verdict.into_attempt(self),
         }
     }
 
@@ -161,8 +175,7 @@ impl Tab {
 
     /// No guard can watch this, since the page hears of a drag and not of the mouse.
     async fn carry_to(&self, target: &Target, progress: &Progress) -> Attempt<()> {
-        let (Aim { point, .. }, world) = self.aim(target, false).await?;
-        let _input = self.begin_input(&world, None).await?;
+        let (point, _, _input) = self.aim(target, false, None).await?;
         progress.advance();
         self.glide(point, DRAG_STEPS).await?;
         // Many pages learn what is under the pointer only from the move after it has arrived.

@@ -48,6 +48,12 @@ pub(crate) enum Aspect {
     Geolocation,
 }
 
+impl Rules {
+    pub(super) fn has_scripts(&self) -> bool {
+        !self.scripts.is_empty() || self.clock_script.is_some()
+    }
+}
+
 impl Aspect {
     pub(super) const ALL: [Self; 6] =
         [Self::Screen, Self::Media, Self::Routing, Self::Headers, Self::Offline, Self::Geolocation];

@@ -2,6 +2,11 @@
 
 use std::sync::LazyLock;
 
+use serde_json::Value;
+
+use crate::cdp::protocol::page::AddScriptToEvaluateOnNewDocumentParams;
+use crate::cdp::{Answer, Session};
+
 /// The name of our isolated world, where the page's own scripts cannot reach.
 pub(super) const WORLD: &str = "mendwright";
 
@@ -9,8 +14,10 @@ pub(super) const WORLD: &str = "mendwright";
 pub(super) const BINDING: &str = "mendwrightSignal";
 
 /// For the page's own world.
-pub(super) const HOOKS: &str =
-    concat!("'use strict';", include_str!("js/hooks.js"), "//# sourceURL=mendwright-hooks.js");
+static HOOKS: LazyLock<String> = LazyLock::new(|| {
+    let hooks = joined(&[include_str!("js/hooks.js")]);
+    escaped(&format!("'use strict';{hooks}//# sourceURL=mendwright-hooks.js"))
+});
 
 macro_rules! modules {
     ($($name:literal),* $(,)?) => { &[$(include_str!(concat!("js/", $name, ".js"))),*] };
@@ -50,13 +57,15 @@ const MODULES: &[&str] = modules![
     "entry",
 ];
 
-/// The modules as one script, since a document's first script cannot import. They share one scope,
+static BUNDLE: LazyLock<String> = LazyLock::new(|| escaped(&joined(MODULES)));
+
+/// ES modules as one script, since a document's first script cannot import. They share one scope,
 /// so their top-level names must differ. Each page is sent it and parses it, so comments are left out.
-static BUNDLE: LazyLock<String> = LazyLock::new(|| {
+pub fn joined(modules: &[&str]) -> String {
     let mut script = String::new();
-    for module in MODULES {
+    for module in modules {
         let (mut in_import, mut in_comment) = (false, false);
-        for line in module.lines().map(str::trim_start) {
+        for line in module.split('\n').map(str::trim_ascii) {
             if in_import || line.starts_with("import ") {
                 in_import = !line.ends_with(';');
             } else if in_comment || (line.starts_with("/**") && !line.contains("*/ ")) {
@@ -68,17 +77,28 @@ static BUNDLE: LazyLock<String> = LazyLock::new(|| {
         }
     }
     script
-});
+}
 
-pub(super) fn bundle_for(test_id_attribute: &str) -> String {
-    let (bundle, attribute) = (&*BUNDLE, serde_json::Value::from(test_id_attribute));
-    format!(
-        "(() => {{ 'use strict';\n{bundle}setTestIdAttribute({attribute});\n}})();\n\
-         //# sourceURL=mendwright.js"
-    )
+/// As it stands within a string of JSON.
+fn escaped(text: &str) -> String {
+    let quoted = serde_json::to_string(text).unwrap_or_default();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// Has every new document of a session run the hooks and then the modules; with `runs_now`, the
+/// present one too. Each answer has the script's `identifier`.
+pub(super) fn install(session: &Session, test_id_attribute: &str, runs_now: bool) -> [Answer; 2] {
+    let (hooks, bundle, attribute) = (&*HOOKS, &*BUNDLE, Value::from(test_id_attribute));
+    let end =
+        escaped(&format!("setTestIdAttribute({attribute});\n}})();\n//# sourceURL=mendwright.js"));
+    let ours = format!(r#""worldName":"{WORLD}","source":"(() => {{ 'use strict';{bundle}{end}""#);
+    [format!(r#""source":"{hooks}""#), ours].map(|fields| {
+        let params = format!(r#"{{"runImmediately":{runs_now},{fields}}}"#);
+        session.call_with_json(AddScriptToEvaluateOnNewDocumentParams::IDENTIFIER, &params)
+    })
 }
 
 /// A script for the page's own world that is one function, called with `argument`.
-pub(super) fn applied(function: &str, argument: &serde_json::Value) -> String {
+pub(super) fn applied(function: &str, argument: &Value) -> String {
     format!("'use strict';(\n{}\n)({argument});", function.trim_end().trim_end_matches(';'))
 }

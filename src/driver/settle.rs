@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::world::World;
-use super::{Attempt, Obstacle, Tab};
+use super::{Attempt, Obstacle, Tab, Target};
 
 /// A frame that takes longer to answer is running a script, or is held up by a navigation.
 const ANSWER_TIME: Duration = Duration::from_secs(1);
@@ -38,6 +38,15 @@ pub(crate) enum BusyKind {
     Motion,
     /// A change that the next frame completes.
     Passing,
+    /// A change that the next frame only shows, as nothing in the page reacts to frames.
+    Paint,
+}
+
+impl BusyKind {
+    /// Whether any page has it between two frames.
+    pub fn is_fleeting(self) -> bool {
+        matches!(self, Self::Passing | Self::Paint)
+    }
 }
 
 /// How long a timer or loop that input started may be, and still be waited for.
@@ -62,19 +71,24 @@ struct Reported {
 impl Tab {
     /// Everything that is pending. An empty list means that the page has settled.
     pub async fn busy(&self, patience: Patience) -> Vec<Busy> {
-        let members = self.members();
-        join_all(members.iter().map(|tab| tab.busy_itself(patience))).await.concat()
+        self.busy_before(None, patience).await
     }
 
-    async fn busy_itself(&self, patience: Patience) -> Vec<Busy> {
-        if self.state().ended.is_some() {
+    /// The same, for a step that is about to act on `target`.
+    pub async fn busy_before(&self, target: Option<&Target>, patience: Patience) -> Vec<Busy> {
+        let members = self.members();
+        join_all(members.iter().map(|tab| tab.busy_itself(target, patience))).await.concat()
+    }
+
+    async fn busy_itself(&self, target: Option<&Target>, patience: Patience) -> Vec<Busy> {
+        if self.state().ended.is_some() || self.state().is_bare {
             return Vec::new();
         }
         let flush = std::mem::take(&mut self.state().needs_flush);
-        let mut busy = self.look(patience, flush).await;
+        let mut busy = self.look(target, patience, flush).await;
         // One frame may have sent another a message just after that one had answered.
         if busy.is_empty() && flush && self.state().frames.worlds().len() > 1 {
-            busy = self.look(patience, flush).await;
+            busy = self.look(target, patience, flush).await;
         }
         self.state().needs_flush |= !busy.is_empty();
         busy
@@ -122,7 +136,7 @@ impl Tab {
         worlds
     }
 
-    async fn look(&self, patience: Patience, flush: bool) -> Vec<Busy> {
+    async fn look(&self, target: Option<&Target>, patience: Patience, flush: bool) -> Vec<Busy> {
         let mut busy = Vec::new();
         // Chromium holds back calls to a page that is being left.
         if !self.is_leaving() {
@@ -134,7 +148,8 @@ impl Tab {
                 "render": render,
             });
             let worlds = self.answering_worlds();
-            busy = join_all(worlds.iter().map(|world| self.ask(world, &options))).await.concat();
+            let asked = worlds.iter().map(|world| self.ask(world, options.clone(), target));
+            busy = join_all(asked).await.concat();
         }
         busy.extend(self.busy_navigations());
         busy.extend(self.state().network.busy(&self.settings().settle));
@@ -146,16 +161,25 @@ impl Tab {
         }));
         // Something may have loaded, and started more, since the frames answered.
         let is_disturbed = self.state().needs_frame;
-        if busy.is_empty() && (is_disturbed || self.main_world().is_err()) {
+        let is_idle = busy.iter().all(|busy| busy.kind == BusyKind::Paint);
+        if is_idle && (is_disturbed || self.main_world().is_err()) {
             busy.push(Self::changing());
         }
         busy
     }
 
-    async fn ask(&self, world: &World, options: &Value) -> Vec<Busy> {
-        let answer = tokio::time::timeout(ANSWER_TIME, world.call("busy", options.clone()));
+    async fn ask(&self, world: &World, mut options: Value, target: Option<&Target>) -> Vec<Busy> {
+        let is_here = |it: &&Target| world.frame == self.id() && it.selector.segments().len() == 1;
+        let target = target.filter(is_here).filter(|target| target.glimpse.is_some());
+        options["query"] = target.map(|target| target.query(0)).into();
+        let answer = tokio::time::timeout(ANSWER_TIME, world.call("busyAndGlance", options));
         let reported: Vec<Reported> = match answer.await {
-            Ok(Ok(reported)) => reported,
+            Ok(Ok((reported, glance))) => {
+                if let Some(glimpse) = target.and_then(|target| target.glimpse.as_ref()) {
+                    glimpse.set(glance);
+                }
+                reported
+            }
             Ok(Err(Obstacle::Pending(_))) => return vec![Self::changing()],
             // A frame that has crashed does no more work.
             Ok(Err(_)) => return Vec::new(),
@@ -197,7 +221,7 @@ impl Tab {
         let mut busy = Vec::new();
         for (frame, going) in state.frames.navigations() {
             let is_main = frame == state.frames.main_id();
-            let owed = going.input != 0 && going.input == state.input;
+            let owed = going.input != 0 && going.input == state.inputs.begun;
             let is_due = owed || going.since.elapsed() <= settle.long_poll_age();
             if is_main || (is_due && !settle.ignores(&going.url)) {
                 let what = format!("the navigation to {}", going.url);

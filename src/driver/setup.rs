@@ -54,6 +54,18 @@ impl Tab {
         Self { session: tracker.session.clone(), tracker }
     }
 
+    /// Gives our scripts to a blank first document, now that it turns out to be used.
+    pub async fn equip(&self) {
+        for tab in self.members().iter().filter(|tab| std::mem::take(&mut tab.state().is_bare)) {
+            for added in scripts::install(&tab.session, &tab.settings().test_id_attribute, true) {
+                // Later documents have theirs already.
+                let id =
+                    added.await.map(|added| text_at(&added, "/identifier")).unwrap_or_default();
+                tab.session.notify(page::RemoveScriptToEvaluateOnNewDocumentParams::new(id));
+            }
+        }
+    }
+
     pub fn lobby_of(group: &Arc<Group>) -> Self {
         let tracker = Arc::new_cyclic(|this| Tracker {
             id: String::new(),
@@ -72,10 +84,6 @@ impl Tab {
 impl Tracker {
     pub fn listener(&self) -> Weak<dyn Listener> {
         self.this.clone()
-    }
-
-    pub fn prepare_page(&self) {
-        self.prepare(&self.session, Process::Page);
     }
 
     /// Prepares a paused process, and lets it run.
@@ -119,14 +127,8 @@ impl Tracker {
             execution_context_name: Some(scripts::WORLD.to_owned()),
             ..runtime::AddBindingParams::new(scripts::BINDING)
         });
-        let ours = scripts::bundle_for(&self.group.settings.test_id_attribute);
-        for (source, world) in [(scripts::HOOKS, None), (&ours, Some(scripts::WORLD))] {
-            session.notify(page::AddScriptToEvaluateOnNewDocumentParams {
-                world_name: world.map(str::to_owned),
-                run_immediately: Some(true),
-                ..page::AddScriptToEvaluateOnNewDocumentParams::new(source)
-            });
-        }
+        let runs_now = !self.state().is_bare;
+        drop(scripts::install(session, &self.group.settings.test_id_attribute, runs_now));
         self.add_standing_scripts(session);
     }
 }

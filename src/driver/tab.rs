@@ -10,6 +10,7 @@ use super::console::Console;
 use super::exchange::Exchanges;
 use super::frames::Frames;
 use super::held::Held;
+use super::input::Inputs;
 use super::intercept::Interception;
 use super::network::Network;
 use super::rules::Rules;
@@ -57,9 +58,9 @@ pub(super) struct State {
     pub calls: std::collections::HashMap<u64, String>,
     /// Why the tab will answer no more.
     pub ended: Option<CdpError>,
-    /// The number of the last input that was begun, and of the last that reached its target.
-    pub input: u64,
-    pub landed: u64,
+    /// The blank first document lacks our scripts, as most tests leave it at once.
+    pub is_bare: bool,
+    pub inputs: Inputs,
     /// Tasks may be queued in the page that will start more work.
     pub needs_flush: bool,
     /// Something has loaded since the page was last asked whether it is busy.

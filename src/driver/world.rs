@@ -59,14 +59,14 @@ struct Report {
 impl World {
     /// Sends a call to `entry.js`, whether or not its answer is awaited.
     pub fn send(&self, name: &str, argument: Value) -> Answer {
-        // Arguments travel as values, never as source, so text stays text.
-        let arguments = [name.into(), argument]
-            .map(|value| CallArgument { value: Some(value), ..CallArgument::default() });
+        // Arguments travel as values, never as source, so text stays text. The browser compiles
+        // each one, so there is only one.
+        let call = Some(Value::Array(vec![name.into(), argument]));
         self.session.call(CallFunctionOnParams {
             unique_context_id: Some(self.unique_id.clone()),
-            arguments: Some(arguments.to_vec()),
+            arguments: Some(vec![CallArgument { value: call, ..CallArgument::default() }]),
             await_promise: Some(true),
-            ..CallFunctionOnParams::new("(name, argument) => mendwright(name, argument)")
+            ..CallFunctionOnParams::new("call => mendwright(...call)")
         })
     }
 
@@ -104,7 +104,8 @@ pub(super) fn read_value<T: DeserializeOwned>(reply: &Value) -> Attempt<T> {
     })
 }
 
-/// The text at a JSON pointer; empty if the browser sent none.
+/// The text at a path of names, such as `/frame/id`; empty if the browser sent none.
 pub(super) fn text_at(value: &Value, pointer: &str) -> String {
-    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+    let found = pointer.split('/').skip(1).fold(value, |value, name| &value[name]);
+    found.as_str().unwrap_or_default().to_owned()
 }

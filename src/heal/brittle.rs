@@ -14,7 +14,9 @@ fn is_generated(name: &str) -> bool {
             || code.contains([':', '«', '_'])
             || (code.len() == 4 && code.parse::<u32>().is_err())
     };
-    Identifier::parse(name).codes.iter().any(is_code)
+    // Most names are plain words, which are not worth taking apart at every step.
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
+    (!is_plain && Identifier::parse(name).codes.iter().any(is_code))
         || [
             "ember",
             "mui-",

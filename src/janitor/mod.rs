@@ -8,6 +8,6 @@ mod unix;
 mod windows;
 
 #[cfg(unix)]
-pub(crate) use unix::Janitor;
+pub(crate) use unix::{Janitor, reap};
 #[cfg(windows)]
 pub(crate) use windows::Janitor;

@@ -9,13 +9,11 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Once;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
-/// Reads the browser's process group, then waits for a second line or for the pipe to close. A
-/// dying process can still add a file, which makes `rm` fail, hence the rounds.
-const SCRIPT: &str = r#"
-PATH="$PATH:/usr/bin:/bin"
-trap '' INT TERM HUP
-read -r group
-read -r _
+/// Reads the browser's process group, then waits for a second line or for the pipe to close.
+const AWAIT_END: &str = "read -r group; read -r _";
+
+/// A dying process can still add a file, which makes `rm` fail, hence the rounds.
+const END_BROWSER: &str = r#"
 [ -n "$group" ] && kill -s KILL -- "-$group"
 for _ in 1 2 3 4 5 6 7 8 9 10; do
     rm -rf -- "$1" && break
@@ -33,14 +31,21 @@ pub(crate) struct Janitor(Child);
 
 impl Janitor {
     pub fn hire(folder: &Path) -> io::Result<Self> {
-        let mut shell = Self::shell(SCRIPT);
-        Self::of(shell.arg(folder))
+        Self::of(&mut Self::shell_for_browser(AWAIT_END, folder))
+    }
+
+    /// A `shell` that runs `wait`, which sets `group`, and then ends that group and removes `folder`.
+    pub fn shell_for_browser(wait: &str, folder: &Path) -> Command {
+        let mut shell = Self::shell(&format!("{wait}{END_BROWSER}"));
+        shell.arg(folder);
+        shell
     }
 
     /// A shell that survives what ends this process's group, such as Ctrl-C.
     pub fn shell(script: &str) -> Command {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", script, "mendwright-janitor"]).process_group(0);
+        let script = format!("PATH=\"$PATH:/usr/bin:/bin\"; trap '' INT TERM HUP\n{script}");
+        shell.args(["-c", &script, "mendwright-janitor"]).process_group(0);
         shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         shell
     }
@@ -83,6 +88,11 @@ impl Drop for Janitor {
         // Waiting closes the pipe first.
         let _ = self.0.wait();
     }
+}
+
+/// For a child that nothing waits for, and that may outlive this process.
+pub(crate) fn reap(mut child: Child) {
+    std::thread::spawn(move || child.wait());
 }
 
 fn install_hooks() {

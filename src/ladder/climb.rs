@@ -15,7 +15,7 @@ use super::telling::Telling;
 use super::{Intent, Operation, Overlay, Plan, Scene, Turn};
 use crate::config::LONGEST_WAIT;
 use crate::driver::{Acting, Attempt, Busy, Highlight, Obstacle, Progress, Target};
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::record::WaitLog;
 use crate::record::format::Rung;
 
@@ -23,6 +23,9 @@ use crate::record::format::Rung;
 const HEAL_TIME: Duration = Duration::from_secs(2);
 /// So often a step looks again as soon as the page has changed.
 const EAGER_WAITS: u32 = 3;
+
+/// Most waits end within this, and nobody asks what they were for.
+const YOUNG: Duration = Duration::from_millis(250);
 
 /// An attempt that began in time may take this long, so that every step gets one whole look.
 const ATTEMPT_TIME: Duration = Duration::from_secs(1);
@@ -112,7 +115,8 @@ impl<'a> Climb<'a> {
         let started = Instant::now();
         scene.note_use(&scene.tab);
         let acts = matches!(plan.intent, Intent::Act(..) | Intent::Navigate);
-        let target = Target { selector, aliases, point: None, handling: plan.handling.clone() };
+        let handling = plan.handling.clone();
+        let target = Target { selector, aliases, handling, ..Target::default() };
         Self {
             scene,
             plan,
@@ -207,12 +211,22 @@ impl<'a> Climb<'a> {
         remembering: &mut Remembering<'_>,
     ) -> Result<O::Output, Stop> {
         self.scene.tab.check_alive().map_err(Stop::Obstacle)?;
+        if self.plan.intent != Intent::Navigate {
+            timeout_at(self.attempt_limit(), self.scene.tab.equip())
+                .await
+                .or(Err(Stop::NoAnswer))?;
+        }
+        // An action may take its element away, so memory looks before it; and after anything else.
+        let is_as_written = !self.healing.has_healed();
+        let acts = matches!(self.plan.intent, Intent::Act(..));
+        let glimpsed = remembering.glimpsed(&self.target);
         let is_wanted = self.plan.options.settle != Some(false);
         let settles = is_wanted
             && !matches!(self.plan.intent, Intent::Assert(_) | Intent::Poll)
             && self.progress.last_advance().is_none();
         if settles {
-            let busy = self.settling.look().await;
+            let subject = (acts && self.plan.subject.is_some()).then_some(&glimpsed);
+            let busy = self.settling.look(subject).await;
             if !busy.is_empty() {
                 return Err(Stop::Busy(busy));
             }
@@ -225,11 +239,8 @@ impl<'a> Climb<'a> {
         }
         let _highlight = self.show().await;
         self.url = self.scene.tab.last_url();
-        // An action may take its element away, so memory looks before it; and after anything else.
-        let is_as_written = !self.healing.has_healed();
-        let acts = matches!(self.plan.intent, Intent::Act(..));
         if acts && is_as_written && self.progress.last_advance().is_none() {
-            let looked = timeout(LOOK_TIME, remembering.look(&self.target)).await;
+            let looked = timeout(LOOK_TIME, remembering.look(&self.target, &glimpsed)).await;
             if let Ok(Err(obstacle @ (Obstacle::Missing { .. } | Obstacle::Pending(_)))) = looked {
                 return Err(self.after_miss(obstacle, settles).await);
             }
@@ -238,24 +249,25 @@ impl<'a> Climb<'a> {
             self.look_for_the_record().await;
         }
         self.note_acted(true);
-        let turn = Turn { tab: &self.scene.tab, target: &self.target, progress: &self.progress };
+        let target = if acts { &self.target } else { &glimpsed };
+        let turn = Turn { tab: &self.scene.tab, target, progress: &self.progress };
         match self.within_time(operation.attempt(turn)).await {
             Some(Ok(output)) => {
+                if !acts && self.plan.subject.is_some() {
+                    // The word of a route that the last input took may have come only now.
+                    self.url = self.scene.tab.last_url();
+                }
                 if !acts && is_as_written {
-                    let _ = timeout(LOOK_TIME, remembering.look(&self.target)).await;
+                    let _ = timeout(LOOK_TIME, remembering.look(&self.target, &glimpsed)).await;
                 }
                 if !acts {
                     self.look_for_the_record().await;
                 }
                 Ok(output)
             }
-            // Input that was not seen to land is a lesser matter than a browser that has gone.
-            Some(Err(unseen @ Obstacle::Fatal(ErrorKind::NotActionable, _))) => {
-                Err(Stop::Obstacle(self.scene.tab.check_alive().err().unwrap_or(unseen)))
-            }
             Some(Err(obstacle)) => Err(self.after_miss(obstacle, settles).await),
             None => {
-                self.settling.look().await;
+                self.settling.look(None).await;
                 Err(Stop::NoAnswer)
             }
         }
@@ -266,8 +278,12 @@ impl<'a> Climb<'a> {
     }
 
     /// Loading WebAssembly is part of loading the page, so the step's own time starts after it.
+    fn is_time_suspended(&self) -> bool {
+        self.plan.options.timeout.is_none() && self.settling.is_hydrating()
+    }
+
     fn allow_for_hydration(&mut self) {
-        if self.plan.options.timeout.is_none() && self.settling.is_hydrating() {
+        if self.is_time_suspended() {
             let limit = self.started + self.scene.settings.navigation_timeout;
             self.deadline = self.deadline.max(limit.min(Instant::now() + self.timeout));
         }
@@ -275,7 +291,7 @@ impl<'a> Climb<'a> {
 
     /// How long the step has been allowed.
     pub fn time_allowed(&self) -> Duration {
-        match self.plan.options.timeout.is_none() && self.settling.is_hydrating() {
+        match self.is_time_suspended() {
             true => self.timeout.max(self.scene.settings.navigation_timeout),
             false => self.timeout,
         }
@@ -283,10 +299,20 @@ impl<'a> Climb<'a> {
 
     /// A step that did not settle still needs to know what is busy, to heal or to explain itself.
     async fn after_miss(&mut self, obstacle: Obstacle, has_settled: bool) -> Stop {
-        if !has_settled && !matches!(obstacle, Obstacle::Fatal(..)) {
-            self.settling.look().await;
+        let is_young = self.started.elapsed() < YOUNG && Instant::now() + YOUNG < self.deadline;
+        let needs_to_know = match obstacle {
+            Obstacle::Fatal(..) => false,
+            Obstacle::Mismatch(_) | Obstacle::Pending(_) => !is_young,
+            _ => true,
+        };
+        if !has_settled && needs_to_know {
+            self.settling.look(None).await;
         }
         Stop::Obstacle(obstacle)
+    }
+
+    fn attempt_limit(&self) -> Instant {
+        self.deadline.max(Instant::now() + ATTEMPT_TIME)
     }
 
     /// Cuts an attempt off when its time is up, so that no input goes out after a timeout. Input
@@ -296,7 +322,7 @@ impl<'a> Climb<'a> {
         attempt: impl Future<Output = Attempt<T>>,
     ) -> Option<Attempt<T>> {
         let mut attempt = std::pin::pin!(attempt);
-        let mut limit = self.deadline.max(Instant::now() + ATTEMPT_TIME);
+        let mut limit = self.attempt_limit();
         loop {
             if let Ok(outcome) = timeout_at(limit, &mut attempt).await {
                 return Some(outcome);

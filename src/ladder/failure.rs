@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use super::Intent;
 use super::climb::{Climb, Stop};
-use crate::driver::{Busy, BusyKind, Obstacle, Target};
+use crate::driver::{Busy, Obstacle, Target};
 use crate::error::{Error, ErrorKind};
 use crate::record::Failure;
 
@@ -12,7 +12,7 @@ const LINES_SHOWN: usize = 5;
 
 /// What is busy, but for the passing changes that any page has between two frames.
 pub(super) fn worth_naming(busy: &[Busy]) -> impl Iterator<Item = &str> {
-    busy.iter().filter(|busy| busy.kind != BusyKind::Passing).map(|busy| busy.what.as_str())
+    busy.iter().filter(|busy| !busy.kind.is_fleeting()).map(|busy| busy.what.as_str())
 }
 
 fn missing(target: &Target, segment: usize) -> &'static str {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::overlays::is_in_handler;
 use super::{Intent, Plan, Scene};
-use crate::driver::{Attempt, Obstacle, Target};
+use crate::driver::{Attempt, Glimpse, Obstacle, Target};
 use crate::heal::{self, Purpose};
 use crate::memory::{Key, Sighting, Source};
 
@@ -33,17 +33,28 @@ impl<'a> Remembering<'a> {
         self.plan.intent.purpose().filter(|_| self.plan.subject.is_some() && !is_in_handler())
     }
 
-    /// Glances at the element, and at each frame on the way. The whole page is captured only for an
-    /// element that memory does not have as it is.
-    pub async fn look(&mut self, target: &Target) -> Attempt<()> {
-        let Some(purpose) = self.purpose().filter(|_| self.scene.memory().is_learning()) else {
-            return Ok(());
-        };
+    fn purpose_to_learn(&self) -> Option<Purpose> {
+        self.purpose().filter(|_| self.scene.memory().is_learning())
+    }
+
+    /// The target, such that the calls which are made anyway also glance at it.
+    pub fn glimpsed(&self, target: &Target) -> Target {
+        Target { glimpse: self.purpose_to_learn().map(|_| Glimpse::default()), ..target.clone() }
+    }
+
+    /// Glances at the element, unless it has been `glimpsed`, and at each frame on the way. The whole
+    /// page is captured only for an element that memory does not have as it is.
+    pub async fn look(&mut self, target: &Target, glimpsed: &Target) -> Attempt<()> {
+        let Some(purpose) = self.purpose_to_learn() else { return Ok(()) };
         let (tab, record) = (&self.scene.tab, &self.scene.record);
         let earlier = std::mem::take(&mut self.sightings);
         let segments = target.selector.segments().len();
         for segment in 0..segments {
-            let glance = tab.glance(target, segment).await?;
+            let glimpse = glimpsed.glimpse.as_ref().filter(|_| segment + 1 == segments);
+            let glance = match glimpse.and_then(Glimpse::take) {
+                Some(glance) => glance,
+                None => tab.glance(target, segment).await?,
+            };
             let key = key_of(self.scene, self.plan, segment, &tab.last_url());
             let mut sighting = Sighting::new(key, &glance, |text| record.scrub(text));
             let known = earlier.get(segment).filter(|known| known.is_same_as(&sighting));

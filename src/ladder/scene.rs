@@ -38,10 +38,17 @@ impl Scene {
     }
 
     /// A password is a secret, whether or not the test has called it one.
-    pub async fn keep_if_password(&self, typed: &str) {
+    pub fn keep_password(&self, typed: &str) {
+        if is_telling(typed) {
+            self.record.keep_secret(&Secret::new(typed));
+        }
+    }
+
+    /// For text that went wherever the focus was.
+    pub async fn keep_if_on_password(&self, typed: &str) {
         let asked = tokio::time::timeout(Duration::from_millis(500), self.tab.is_on_password());
         if is_telling(typed) && asked.await.unwrap_or(false) {
-            self.record.keep_secret(&Secret::new(typed));
+            self.keep_password(typed);
         }
     }
 

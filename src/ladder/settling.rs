@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Intent, Scene};
-use crate::driver::{Busy, BusyKind, Patience};
+use crate::driver::{Busy, BusyKind, Patience, Target};
 
 /// A page on which only small things keep happening counts as settled if it rested this lately.
 const RECENT_REST: Duration = Duration::from_millis(500);
@@ -51,9 +51,9 @@ impl<'a> Settling<'a> {
     }
 
     /// Looks at the page, and returns the work that the step should still wait for.
-    pub async fn look(&mut self) -> Vec<Busy> {
+    pub async fn look(&mut self, target: Option<&Target>) -> Vec<Busy> {
         let tab = &self.scene.tab;
-        self.busy = tab.busy(self.patience).await;
+        self.busy = tab.busy_before(target, self.patience).await;
         let now = Instant::now();
         self.looked_at = now;
         if self.is_hydrating() {
@@ -69,14 +69,18 @@ impl<'a> Settling<'a> {
             }
         }
         let is_live = |busy: &&Busy| !tab.has_given_up_on(busy);
-        if !self.busy.iter().any(|busy| is_live(&busy) && busy.kind != BusyKind::Passing) {
+        if !self.busy.iter().any(|busy| is_live(&busy) && !busy.kind.is_fleeting()) {
             self.rested_at = Some(now);
         }
+        // Input is aimed by a fresh layout, and checked as it lands.
+        let is_aimed = target.is_some() && matches!(self.intent, Intent::Act(Some(_), _));
         let holds_up = |busy: &&Busy| {
             // A control that is dead until its code has started would swallow the input.
             (busy.kind == BusyKind::Wasm && self.is_hydrating())
                 || (busy.owed && self.intent.needs_answers())
-                || (now < self.until && is_live(busy))
+                || (now < self.until
+                    && is_live(busy)
+                    && !(is_aimed && busy.kind == BusyKind::Paint))
         };
         self.busy.iter().filter(holds_up).cloned().collect()
     }

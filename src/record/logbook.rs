@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Once};
-use std::time::{Instant, UNIX_EPOCH};
+use std::time::Instant;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -18,7 +18,7 @@ use super::scrub::{Scrubber, without_credentials};
 use super::source::Sources;
 use super::{Call, Fix, ModelCall};
 use crate::config::{Settings, TraceMode};
-use crate::naming::unique_id;
+use crate::naming::{timestamp, unique_id};
 use crate::sync::lock;
 use crate::terminal;
 
@@ -121,7 +121,7 @@ impl Logbook {
                 .saturating_sub(1)
                 .saturating_mul(settings.retries.saturating_add(1))
                 .saturating_add(heading.retry + 1),
-            started: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
+            started: timestamp(),
             expects_failure: heading.expects_failure,
         };
         let pages = Pages {
@@ -197,8 +197,13 @@ impl Logbook {
                 _ => {}
             }
         }
+        let scrubber = lock(&self.scrubber);
+        let plain = scrubber.is_empty().then(|| serde_json::to_string(data).unwrap_or_default());
+        if let Some(plain) = plain.filter(|plain| !plain.contains("://")) {
+            return (plain + "\n").into_bytes();
+        }
         let mut value = serde_json::to_value(data).unwrap_or_default();
-        scrub(&mut value, &lock(&self.scrubber));
+        scrub(&mut value, &scrubber);
         (value.to_string() + "\n").into_bytes()
     }
 

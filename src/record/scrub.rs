@@ -131,6 +131,10 @@ pub(crate) fn without_credentials(text: &str) -> String {
             format!(r#"(?i)(://)[^/\s"]+(?:(@)|(…))|([?&#;][\w.-]*(?:{names})[\w.-]*=)[^&#\s"]+"#);
         Regex::new(&pattern).expect("a valid pattern")
     });
+    // A debug build takes long to compile the pattern, and most tests never need it.
+    if !text.contains(['@', '…', '=']) {
+        return text.to_owned();
+    }
     CREDENTIAL.replace_all(text, format!("${{1}}${{4}}{MASK}${{2}}${{3}}")).into_owned()
 }
 

@@ -165,6 +165,7 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
         .map_err(Error::from)
         .and_then(|runtime| {
             let tried = runtime.block_on(run);
+            runtime.block_on(crate::browser::after_test(&setup.settings));
             // A blocking task that the test left behind must not keep it from ending.
             runtime.shutdown_background();
             tried

@@ -6,10 +6,12 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 
 use crate::janitor::Janitor;
+#[cfg(unix)]
+use crate::janitor::reap;
 use crate::sync::lock;
 
 const PREFIX: &str = "mendwright-run-";
@@ -20,8 +22,6 @@ const MARK: &str = "_MENDWRIGHT_RUN";
 /// Waits for the owner, or else for its own input to end. Servers get two seconds to stop.
 #[cfg(unix)]
 const SCRIPT: &str = r#"
-PATH="$PATH:/usr/bin:/bin"
-trap '' INT TERM HUP
 if [ -n "$2" ]; then
     while kill -0 "$2"; do sleep 0.1; done
 else
@@ -145,11 +145,6 @@ impl RunFolder {
     }
 }
 
-#[cfg(unix)]
-fn reap(mut child: Child) {
-    std::thread::spawn(move || child.wait());
-}
-
 /// Each process has its own servers, since nothing outlives it that could end them.
 #[cfg(windows)]
 impl RunFolder {
@@ -169,7 +164,7 @@ impl RunFolder {
         let mut command = Command::new("cmd");
         command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
         prepare(&mut command);
-        let mut child: Child = command.env(MARK, &self.path).spawn()?;
+        let mut child = command.env(MARK, &self.path).spawn()?;
         self.janitor.iter().for_each(|janitor| lock(janitor).watch(&child));
         let exit_file = exit_file.to_owned();
         std::thread::spawn(move || {

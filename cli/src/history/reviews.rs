@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use mendwright::__private::{open_private, unique_id};
 use serde::{Deserialize, Serialize};
@@ -25,7 +24,7 @@ pub struct Decision {
 pub fn note(output: &Path, heal: Use<'_>, accepted: bool) -> Result<()> {
     let decision = Decision {
         id: unique_id(),
-        at: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
+        at: mendwright::__private::timestamp(),
         test: heal.run.test.clone(),
         locator: heal.fix.old(),
         replacement: heal.fix.proposal(),

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use mendwright::__private::unique_id;
+use mendwright::__private::{joined_modules, unique_id};
 use serde_json::{Value, json};
 
 use super::contents::{Contents, TestEntry};
@@ -21,17 +21,6 @@ const MODULES: [&str; 9] = [
     include_str!("js/history.js"),
     include_str!("js/main.js"),
 ];
-
-/// A page opened from a file cannot import, so the modules share one scope.
-fn script() -> String {
-    let mut in_import = false;
-    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| {
-        let is_import = in_import || line.starts_with("import ");
-        in_import = is_import && !line.ends_with(';');
-        !is_import
-    });
-    lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
-}
 
 fn data_block(id: &str, data: &Value) -> String {
     let json = data.to_string().replace('<', "\\u003c");
@@ -73,7 +62,8 @@ pub fn of(
         include_str!("page.html"),
         nonce = unique_id(),
         style = include_str!("page.css"),
-        script = script(),
+        // A page opened from a file cannot import.
+        script = joined_modules(&MODULES),
         data = data,
     )
 }

@@ -1,6 +1,5 @@
 //! Which failures of a request are worth another try, and how soon.
 
-use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, SystemTime};
 
@@ -23,11 +22,7 @@ impl Fault {
     }
 
     pub fn of_connection(error: reqwest::Error) -> Self {
-        // The address may hold credentials.
-        let error = error.without_url();
-        let cause =
-            std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last();
-        let message = format!("it could not be reached: {}", cause.unwrap_or(&error));
+        let message = format!("it could not be reached: {}", crate::web::root_cause(error));
         Self { message, may_pass: true, asked_pause: None }
     }
 

@@ -6,9 +6,9 @@ use reqwest::{Client, RequestBuilder, StatusCode, header};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::browser::launch::{FLAGS, HEADLESS_FLAGS};
+use crate::browser::flags::{FLAGS, HEADLESS_FLAGS};
 use crate::config::Settings;
-use crate::web::{client_for, is_local, merge};
+use crate::web::{client_for, is_local, merge, root_cause};
 
 /// A little more than the time for which Selenium Grid queues a request.
 const QUEUE_TIME: Duration = Duration::from_secs(330);
@@ -40,9 +40,7 @@ pub(super) fn causes(error: reqwest::Error) -> String {
     if error.is_timeout() {
         return "it did not answer in time".to_owned();
     }
-    let error = error.without_url();
-    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |it| (*it).source());
-    chain.last().map(ToString::to_string).unwrap_or_default()
+    root_cause(error)
 }
 
 fn below(base: &Url, path: &[&str]) -> Url {
@@ -166,7 +164,6 @@ impl Session {
         /// The address may hold a password, so it is in no program's arguments.
         #[cfg(unix)]
         const SCRIPT: &str = r#"
-            trap '' INT TERM HUP
             read -r word
             [ "$word" = released ] ||
                 printf 'url = "%s"\n' "$SESSION" | curl -s -g -m 15 -X DELETE -K -

@@ -126,9 +126,11 @@ export function capture({ queries }) {
 /** @type {WeakMap<Element, number>} */
 const serials = new WeakMap();
 
-/** Just enough of one element to tell whether memory still has it. @param {{ query: import('./locate.js').Query }} options */
-export function glance({ query }) {
-  const element = locate(query);
+/** @param {{ query: import('./locate.js').Query }} options */
+export const glance = ({ query }) => glanceAt(locate(query));
+
+/** Just enough of one element to tell whether memory still has it. @param {Element} element */
+export function glanceAt(element) {
   const row = closest(element, 'tr, li, article, [role=row], [role=listitem]') ?? parentOf(element);
   const isRow = row !== null && row.textContent.length < 2 * LONGEST_TEXT;
   if (!serials.has(element)) serials.set(element, Math.random());

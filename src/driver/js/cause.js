@@ -17,6 +17,24 @@ const INPUT_ECHO_MS = 500;
 /** How many promise reactions in a row still belong to the callback that began them. */
 const MICROTASK_DEPTH = 40;
 
+/** @type {Record<import('./guard.js').Device, string[]>} */
+export const DEVICE_EVENTS = {
+  pointer: [
+    'pointerdown',
+    'mousedown',
+    'pointerup',
+    'mouseup',
+    'click',
+    'dblclick',
+    'auxclick',
+    'contextmenu',
+    'touchstart',
+    'touchend',
+  ],
+  hover: ['pointermove', 'mousemove'],
+  keyboard: ['keydown', 'keypress', 'beforeinput', 'keyup'],
+};
+
 /** @type {Cause} */
 export const ambient = { id: 0, input: 0, series: new Map() };
 
@@ -78,25 +96,10 @@ export function guessCause(signature) {
 
 listenFirst(
   [
-    'pointermove',
-    'mousemove',
-    'pointerdown',
-    'mousedown',
-    'pointerup',
-    'mouseup',
-    'click',
-    'dblclick',
-    'auxclick',
-    'contextmenu',
-    'touchstart',
-    'touchend',
+    ...Object.values(DEVICE_EVENTS).flat(),
     'dragstart',
     'drop',
     'dragend',
-    'keydown',
-    'keypress',
-    'keyup',
-    'beforeinput',
     'input',
     'change',
     'submit',

@@ -4,6 +4,7 @@ import { currentTurn, inputMark, isFromLastInput, knownCause } from './cause.js'
 import { describe } from './describe.js';
 import {
   changed,
+  isTopFrame,
   listenFirst,
   nextFrame,
   nextTask,
@@ -21,6 +22,9 @@ const REST_MS = 500;
 const MOVEMENT_MS = 50;
 const OWN_SCROLL_MS = 100;
 
+/** The browser acts on these when it draws a frame. */
+const FRAME_BOUND = 'iframe, frame, object, embed, [autofocus], [loading=lazy i]';
+
 /** @type {WeakMap<object, { since: number, last: number }>} */
 const runs = new WeakMap();
 /** @type {WeakSet<Node>} */
@@ -29,6 +33,9 @@ const observed = new WeakSet();
 const loadingScripts = new Set();
 
 let unrenderedChanges = 0;
+/** How many of those are changes to the DOM, and no sign of other work. */
+let unrenderedMutations = 0;
+let hasLayoutObservers = false;
 let movedAt = -Infinity;
 let scrolledAt = -Infinity;
 let ownScrollAt = -Infinity;
@@ -51,6 +58,26 @@ export async function awaitRendering() {
   await nextTask();
   if (--unrenderedChanges === 0) changed();
 }
+
+async function awaitPaint() {
+  unrenderedMutations++;
+  await awaitRendering();
+  unrenderedMutations--;
+}
+
+export function noteLayoutObserver() {
+  hasLayoutObservers = true;
+}
+
+export const awaitsFrame = () => unrenderedChanges > 0;
+
+/** Whether the next frame will show what has changed, and set off nothing that input must wait for. */
+const isOnlyUnpainted = () =>
+  unrenderedChanges === unrenderedMutations &&
+  !hasLayoutObservers &&
+  // Input is routed to frames by where they were last drawn.
+  isTopFrame &&
+  [document, ...shadowRoots()].every(root => !root.querySelector(FRAME_BOUND));
 
 /** The page goes on with its work in a later task. */
 export function noteYield() {
@@ -85,7 +112,7 @@ function noteMutations(records) {
     if (turn?.series) turn.series.grewAt = now();
   }
   const cause = knownCause();
-  if (!turn?.isBackground && (isFresh || (cause && isFromLastInput(cause)))) awaitRendering();
+  if (!turn?.isBackground && (isFresh || (cause && isFromLastInput(cause)))) awaitPaint();
   changed();
 }
 
@@ -138,8 +165,10 @@ export const mayBeMoving = () => now() - movedAt < MOVEMENT_MS || runningAnimati
 export function busyChanges() {
   /** @type {Busy[]} */
   const busy = [];
-  if (unrenderedChanges && scriptsRun)
-    busy.push({ key: `${inputMark()} render`, kind: 'passing', what: 'changes to the DOM' });
+  if (unrenderedChanges && scriptsRun) {
+    const kind = isOnlyUnpainted() ? 'paint' : 'passing';
+    busy.push({ key: `${inputMark()} render`, kind, what: 'changes to the DOM' });
+  }
   if (now() - scrolledAt < MOVEMENT_MS)
     busy.push({ key: `${inputMark()} scroll`, kind: 'motion', what: 'scrolling' });
   for (const script of loadingScripts) {

@@ -1,6 +1,13 @@
 // What the Rust side may call in our isolated world.
-import { areUnique, capture, capturedPins, glance, pinCanvasAt, pinCaptured } from './capture.js';
-import { startInput } from './cause.js';
+import {
+  areUnique,
+  capture,
+  capturedPins,
+  glance,
+  glanceAt,
+  pinCanvasAt,
+  pinCaptured,
+} from './capture.js';
 import { observeAllRoots, recentChange } from './changes.js';
 import {
   checkField,
@@ -14,8 +21,8 @@ import {
 } from './fields.js';
 import { checkFileField, filesArrived, setFiles } from './files.js';
 import { awaitTapClick, dispatch, hasBegunDrag } from './gestures.js';
-import { armGuard, disarmGuard } from './guard.js';
-import { nextFrame, restoreListeners, signalNextChange } from './host.js';
+import { beginInput, disarmGuard } from './guard.js';
+import { nextFrame, signalNextChange } from './host.js';
 import {
   boxesOutside,
   documentHtml,
@@ -30,7 +37,7 @@ import {
   readVisible,
   revealLazyFrame,
 } from './inspect.js';
-import { locate } from './locate.js';
+import { lastMatchOf, locate } from './locate.js';
 import { Obstacle } from './outcome.js';
 import { outline, outlinedFrame } from './outline.js';
 import {
@@ -48,11 +55,29 @@ import { focusedElement } from './tree.js';
 import { documentState } from './state.js';
 import { hasTimerWithin } from './work.js';
 
-/** @param {{ input: number, device: import('./guard.js').Device | null, isTarget: boolean }} options */
-function beginInput({ input, device, isTarget }) {
-  restoreListeners();
-  startInput(input);
-  if (device) armGuard(input, device, isTarget);
+/**
+ * Makes a call that reads an element, and saves memory a call of its own to glance at it.
+ * @param {{ name: string, options: { query: import('./locate.js').Query } }} reading
+ */
+async function readAndGlance({ name, options }) {
+  const value = await CALLS[name](options);
+  const element = lastMatchOf(options.query);
+  return [value ?? null, element?.isConnected ? glanceAt(element) : null];
+}
+
+/**
+ * What is busy, and a glance at the element that a step can go on to act on.
+ * @param {Parameters<typeof busy>[0] & { query?: import('./locate.js').Query }} options
+ */
+async function busyAndGlance(options) {
+  const work = await busy(options);
+  const isSettled = work.every(({ kind }) => kind === 'paint');
+  try {
+    return [work, isSettled && options.query ? glance({ query: options.query }) : null];
+  } catch (error) {
+    if (error instanceof Obstacle) return [work, null];
+    throw error;
+  }
 }
 
 /** @type {Record<string, (argument: any) => unknown>} */
@@ -64,7 +89,7 @@ const CALLS = {
   awaitTapClick,
   beginInput,
   boxesOutside,
-  busy,
+  busyAndGlance,
   capture,
   capturedPins,
   checkField,
@@ -93,6 +118,7 @@ const CALLS = {
   pinCanvasAt,
   pinCaptured,
   reactToKey,
+  readAndGlance,
   readBoxes,
   readChecked,
   readCount,

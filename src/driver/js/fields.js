@@ -1,13 +1,13 @@
 // Gets an element ready for the keyboard, and sets the fields that keys cannot.
 import { enterInput } from './cause.js';
 import { describe } from './describe.js';
-import { setAim } from './guard.js';
-import { isTopFrame } from './host.js';
+import { beginInput, setAim } from './guard.js';
+import { isTopFrame, signal } from './host.js';
 import { locate } from './locate.js';
 import { mistake, unready } from './outcome.js';
 import { centreOf, elementAt, pointsOf, receives, scrollPointTo } from './reach.js';
 import { reactToKey } from './settle.js';
-import { boxesOf, controlOf, isDisabled, isVisible } from './states.js';
+import { boxesOf, controlOf, isDisabled, isPassword, isVisible } from './states.js';
 import { normalise } from './text.js';
 import { closest, closestRendered, focusedElement, is, renders } from './tree.js';
 
@@ -125,11 +125,19 @@ function takeFocus(field) {
   return holder;
 }
 
-/** Focuses the element, and selects its content if `text` is to replace it. @param {{ query: Query, text: string | null }} options */
-export async function focusField({ query, text }) {
-  const { field } = usableField(query, text);
+/**
+ * Begins the input, focuses the element, and selects its content if `text` is to replace it.
+ * @param {{ query: Query, text: string | null, cue: import('./guard.js').Cue }} options
+ */
+export async function focusField({ query, text, cue }) {
+  const { field, way } = usableField(query, text);
+  if (way === 'picked') return null;
+  beginInput(cue);
+  // What the change of focus loads is reported before this call has its answer.
+  signal(`begun ${cue.input}`);
+  const before = focusedElement();
   const holder = takeFocus(field);
-  await reactToKey();
+  if (before !== field || focusedElement() !== field || !isTopFrame) await reactToKey();
   const hasFocus = renders(holder, focusedElement());
   if (!hasFocus && (text !== null || /** @type {HTMLElement} */ (field).tabIndex >= 0)) {
     throw unready(`${describe(field)} does not keep the focus`);
@@ -145,7 +153,8 @@ export async function focusField({ query, text }) {
   }
   const focused = focusedElement();
   setAim({ accepts: hit => hit === focused || renders(field, hit) });
-  return { focusIsInFrame: focused !== null && is(focused, 'iframe, frame') };
+  const focusIsInFrame = focused !== null && is(focused, 'iframe, frame');
+  return { focusIsInFrame, isPassword: isPassword(focused ?? field) };
 }
 
 /** @param {Element} field */

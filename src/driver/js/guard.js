@@ -1,56 +1,51 @@
 // Checks, at the moment that input arrives, that it is about to hit what it was aimed at. If not,
 // the page never sees it, so it is safe to send again.
-import { listenFirst, scriptsRun, signal } from './host.js';
+import { DEVICE_EVENTS, startInput } from './cause.js';
+import { listenFirst, restoreListeners, scriptsRun, signal } from './host.js';
 
 /**
  * @typedef {'pointer' | 'hover' | 'keyboard'} Device
+ * @typedef {{ input: number, device: Device | null, isTarget: boolean }} Cue
  * @typedef {object} Aim
  * @property {(hit: Element) => boolean} accepts
  * @property {(point: { x: number, y: number }) => boolean} [hasLeft] Whether the target has moved away.
  */
 
-/** @type {Record<Device, string[]>} */
-const EVENTS = {
-  pointer: [
-    'pointerdown',
-    'mousedown',
-    'pointerup',
-    'mouseup',
-    'click',
-    'dblclick',
-    'auxclick',
-    'contextmenu',
-    'touchstart',
-    'touchend',
-  ],
-  hover: ['pointermove', 'mousemove'],
-  keyboard: ['keydown', 'keypress', 'beforeinput', 'keyup'],
-};
-
 /** @type {Aim | undefined} */
 let aim;
 
 /**
- * @type {{ input: number, device: Device, isTarget: boolean, pressed?: Element, wasWhole?: boolean,
+ * @type {{ input: number, device: Device, isTarget: boolean, pressed?: Element, wasWhole?: boolean, isDone?: boolean,
  *   verdict: 'unseen' | 'landed' | 'blocked' | 'lost' | 'missed' } | undefined}
  */
 let watch;
+
+/** A step may run out of time while a call that will begin its input is still watching the target. */
+let withdrawn = 0;
 
 /** @param {Aim} next */
 export function setAim(next) {
   aim = next;
 }
 
-/** Starts to watch. In a frame that is not the target, all of the input is turned away. @type {(input: number, device: Device, isTarget: boolean) => void} */
-export const armGuard = (input, device, isTarget) => {
+/** With a device, starts to watch. In a frame that is not the target, all of the input is turned away. @param {Cue} cue */
+export function beginInput({ input, device, isTarget }) {
+  if (input === withdrawn) return;
+  restoreListeners();
+  startInput(input);
+  watch = undefined;
+  if (!device) return;
   const verdict = isTarget && !scriptsRun ? 'landed' : 'unseen';
   watch = { input, device, isTarget, verdict };
   // The document may be gone before it is asked.
   if (verdict === 'landed') signal(`landed ${input}`);
-};
+}
 
-export function disarmGuard() {
-  const verdict = watch?.verdict ?? 'unseen';
+/** @param {number} input */
+export function disarmGuard(input) {
+  withdrawn = input;
+  if (watch?.input !== input) return 'unseen';
+  const { verdict } = watch;
   watch = undefined;
   return verdict;
 }
@@ -70,13 +65,15 @@ const isOnTarget = hit => {
   }
 };
 
-listenFirst(Object.values(EVENTS).flat(), event => {
-  if (!watch || !event.isTrusted || !EVENTS[watch.device].includes(event.type)) return;
+listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
+  if (!watch || !event.isTrusted || !DEVICE_EVENTS[watch.device].includes(event.type)) return;
   const hit = event.composedPath().find(target => target instanceof Element);
   if (watch.verdict === 'unseen') {
     watch.verdict = hit && watch.isTarget && isOnTarget(hit) ? 'landed' : 'blocked';
-    if (watch.verdict === 'landed') signal(`landed ${watch.input}`);
-    if (watch.verdict === 'landed' && watch.device === 'pointer') watch.pressed = hit;
+    if (watch.verdict === 'landed' && watch.device === 'pointer') {
+      signal(`landed ${watch.input}`);
+      watch.pressed = hit;
+    }
   }
   if (event.type === 'pointerup' && watch.pressed) {
     // The browser makes no click of a press and a release on different elements.
@@ -84,6 +81,11 @@ listenFirst(Object.values(EVENTS).flat(), event => {
     else if (event instanceof MouseEvent && hit !== watch.pressed && aim?.hasLeft?.(event))
       watch.verdict = 'missed';
     watch.pressed = undefined;
+  }
+  // Nothing can change this verdict now, so Rust need not wait to ask for it.
+  if (watch.verdict === 'landed' && !watch.pressed && !watch.isDone) {
+    watch.isDone = true;
+    signal(`done ${watch.input}`);
   }
   // After a miss, the click would go to whatever holds both elements.
   if (watch.verdict !== 'blocked' && !(watch.verdict === 'missed' && event.type === 'click'))

@@ -334,5 +334,7 @@
     });
   // Frameworks slice their rendering into tasks with a message channel.
   announce(MessagePort.prototype, 'postMessage', 'yield');
+  announce(ResizeObserver.prototype, 'observe', 'observe');
+  announce(IntersectionObserver.prototype, 'observe', 'observe');
   announce(Element.prototype, 'attachShadow', 'shadow');
 })();

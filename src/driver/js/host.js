@@ -28,11 +28,8 @@ export function changed() {
 /** Resolves once the messages that the page has queued so far have been handled. @returns {Promise<void>} */
 export function nextTask() {
   if (!scriptsRun) return Promise.resolve();
-  const { port1, port2 } = new MessageChannel();
-  return new Promise(resolve => {
-    port1.onmessage = () => resolve(port1.close());
-    port2.postMessage(null);
-  });
+  // A message channel would do too, at several times the cost.
+  return /** @type {any} */ (globalThis).scheduler.postTask(() => {});
 }
 
 /** @returns {Promise<void>} */

@@ -233,6 +233,12 @@ export const locateAll = ({ parts, aliases }, search = newSearch()) => {
   return queryParts(document, parts, { ...search, starts: new Map(), aliases: meanings });
 };
 
+/** @type {WeakMap<Query, Element | undefined>} */
+const lastMatches = new WeakMap();
+
+/** The one match that this very query has last had. @param {Query} query */
+export const lastMatchOf = query => lastMatches.get(query);
+
 /** The one match, if there is any. @param {Query} query */
 export function locateAtMostOne(query) {
   const found = locateAll(query);
@@ -243,6 +249,7 @@ export function locateAtMostOne(query) {
       found.slice(0, MATCHES_LISTED).map(describe),
     );
   }
+  lastMatches.set(query, found.at(0));
   return found.at(0);
 }
 

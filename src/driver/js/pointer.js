@@ -1,6 +1,6 @@
 // Gets an element ready for the mouse.
 import { describe } from './describe.js';
-import { setAim } from './guard.js';
+import { beginInput, setAim } from './guard.js';
 import { isTopFrame } from './host.js';
 import { locate } from './locate.js';
 import { mistake, unready } from './outcome.js';
@@ -23,6 +23,7 @@ import { is } from './tree.js';
 /**
  * @typedef {import('./locate.js').Query} Query
  * @typedef {import('./reach.js').Point} Point
+ * @typedef {{ query: Query, needsEnabled: boolean, stableFrames: number, offset: number[] | null, position: number[] | null }} Aiming
  */
 
 /** @type {Element | undefined} */
@@ -31,7 +32,7 @@ let aimedAt;
 /** @param {Element} element */
 export const isFrame = element => is(element, 'iframe, frame');
 
-/** Where the element is, whatever may be on top of it. @type {(target: Element, offset: number[] | null) => object} */
+/** Where the element is, whatever may be on top of it. @type {(target: Element, offset: number[] | null) => { point: Point, isFrame: boolean }} */
 const aimBlindly = (target, offset) => {
   const surface = surfacesOf(target).at(0) ?? target;
   const spot = () => {
@@ -51,11 +52,15 @@ const aimBlindly = (target, offset) => {
   return { point, isFrame: false };
 };
 
-/**
- * Checks that the element is visible, enabled, still and not covered, and says where to point.
- * @param {{ query: Query, needsEnabled: boolean, stableFrames: number, offset: number[] | null, position: number[] | null }} options
- */
-export async function aimPointer({ query, needsEnabled, stableFrames, offset: corner, position }) {
+/** Aims, and with a `cue` begins the input too, unless that goes to a frame. @param {Aiming & { cue: import('./guard.js').Cue | null }} options */
+export async function aimPointer(options) {
+  const aim = await findAim(options);
+  if (options.cue && !aim.isFrame) beginInput(options.cue);
+  return aim;
+}
+
+/** Checks that the element is visible, enabled, still and not covered, and says where to point. @param {Aiming} options */
+async function findAim({ query, needsEnabled, stableFrames, offset: corner, position }) {
   let target = locate(query);
   const offset = position
     ? [position[0] + target.clientLeft, position[1] + target.clientTop]
@@ -76,9 +81,9 @@ export async function aimPointer({ query, needsEnabled, stableFrames, offset: co
   if (offset) scrollUntil(ready(), atOffset, isHitAtOffset);
   else bringWithinReach(ready());
   // Input is routed to a frame by where the frame was last drawn.
-  await holdStill(() => surfacesOf(ready())[0], { stableFrames, alwaysWatch: !isTopFrame });
+  const watching = { stableFrames, alwaysWatch: !isTopFrame };
   // A list may have given the element to another row while we watched.
-  target = locate(query);
+  if (await holdStill(() => surfacesOf(ready())[0], watching)) target = locate(query);
   if (offset && !isHitAtOffset()) throw outOfReach(target, atOffset());
   const point = offset ? atOffset() : hitPoint(ready());
   if (!point) throw outOfReach(target, surfacesOf(target).flatMap(pointsOf).at(0));

@@ -4,6 +4,8 @@ import { currentTurn } from './cause.js';
 import {
   awaitRendering,
   busyChanges,
+  awaitsFrame,
+  noteLayoutObserver,
   noteYield,
   observeAllRoots,
   watchScripts,
@@ -31,6 +33,7 @@ function onWork(event) {
   else if (verb === 'end') endWork(fields[0]);
   else if (verb === 'clock') noteClock(fields[0]);
   else if (verb === 'yield') noteYield();
+  else if (verb === 'observe') noteLayoutObserver();
   else if (verb === 'run') {
     runWork(fields[0]);
     if (currentTurn()?.cause.input === 0) noteAmbientCallback();
@@ -58,7 +61,7 @@ export function startTracking() {
 export async function busy(options) {
   watchScripts();
   if (options.render) awaitRendering();
-  if (options.flush) await nextTask().then(nextTask);
+  if (options.flush || awaitsFrame()) await nextTask().then(nextTask);
   const found = [...busyWork(options), ...busyAnimations(options.inputMs), ...busyChanges()];
   const { readyState } = document;
   if (

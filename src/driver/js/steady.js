@@ -46,12 +46,13 @@ const onlyBobs = (element, box) => {
 
 /**
  * Only the centre has to hold still, so that a button that pulses can be clicked. The element is
- * found anew at each frame, so that one which is redrawn in place counts as still.
+ * found anew at each frame, so that one which is redrawn in place counts as still. Says whether
+ * it had to watch.
  * @param {() => Element} find
  * @param {{ stableFrames: number, alwaysWatch: boolean }} options
  */
 export async function holdStill(find, { stableFrames, alwaysWatch }) {
-  if (!scriptsRun || !(alwaysWatch || mayBeMoving())) return;
+  if (!scriptsRun || !(alwaysWatch || mayBeMoving())) return false;
   const boxOf = (/** @type {Element} */ element) => boxesOf(element).at(0) ?? new DOMRect();
   const start = centreOf(boxOf(find()));
   const until = now() + STILL_MS;
@@ -61,7 +62,8 @@ export async function holdStill(find, { stableFrames, alwaysWatch }) {
     const box = boxOf(element);
     const { x, y } = centreOf(box);
     if (Math.hypot(x - start.x, y - start.y) < 0.5) continue;
-    if (onlyBobs(element, box)) return;
+    if (onlyBobs(element, box)) break;
     throw unready(`${describe(element)} is moving`);
   }
+  return true;
 }

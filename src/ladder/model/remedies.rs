@@ -190,7 +190,7 @@ impl Climb<'_> {
             self.healing.replace_fix(detour, key, why);
         }
         self.target =
-            Target { selector, point, handling: self.target.handling.clone(), aliases: Vec::new() };
+            Target { selector, point, handling: self.target.handling.clone(), ..Target::default() };
         Ok(())
     }
 
