@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
+use super::spare::Spare;
 use super::{Browser, BrowserError};
 use crate::cdp::Session;
 use crate::cdp::protocol::browser::{
@@ -17,6 +19,8 @@ const DEAD_END: &str = "http://127.0.0.1:0";
 pub(crate) struct Context {
     browser: Arc<Browser>,
     id: BrowserContextId,
+    /// The id of a page that it has from the start, and that nothing has touched.
+    pub blank_page: Option<String>,
 }
 
 impl Context {
@@ -35,9 +39,18 @@ impl Context {
             dispose_on_detach: Some(true),
             ..CreateBrowserContextParams::default()
         };
-        let created = session.call(create).await?;
-        let id = BrowserContextId::new(created["browserContextId"].as_str().unwrap_or_default());
-        let context = Self { browser, id };
+        let spare = if allowed_hosts.is_none() { Spare::take(&browser).await } else { None };
+        let (id, blank_page) = match spare {
+            Some(spare) => spare,
+            None => {
+                let created = session.call(create).await?;
+                (created["browserContextId"].as_str().unwrap_or_default().to_owned(), None)
+            }
+        };
+        let context = Self { browser, id: id.into(), blank_page };
+        if context.browser.wants_spare.swap(false, Ordering::Relaxed) {
+            Spare::prepare(&context.browser).await;
+        }
         let behavior = match context.downloads() {
             Some(_) => SetDownloadBehaviorBehavior::AllowAndName,
             None => SetDownloadBehaviorBehavior::Deny,

@@ -33,6 +33,7 @@ pub(super) const FLAGS: &[&str] = &[
     "--force-color-profile=srgb",
     // Containers have a tiny /dev/shm.
     "--disable-dev-shm-usage",
+    // With RenderDocument, each navigation pays for a new frame.
     "--disable-features=PaintHolding,Translate,HttpsUpgrades,MediaRouter,OptimizationHints,\
      AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup,\
      SpareRendererForSitePerProcess,DeferRendererTasksAfterInput,RenderDocument",

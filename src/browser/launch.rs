@@ -4,11 +4,13 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::flags::{FLAGS, HEADLESS_FLAGS};
 use super::scratch::Scratch;
+use super::spare::Spare;
 use super::{BrowserError, pipes};
 #[cfg(unix)]
 use super::{lease::Lease, pool::Service};
@@ -29,6 +31,9 @@ pub(crate) struct Browser {
     pub is_shell: bool,
     /// Its program, or the address of a remote one.
     pub whereabouts: String,
+    pub(super) spare: Mutex<Option<Spare>>,
+    /// Its tests come one at a time, so that a spare is worth having.
+    pub(super) wants_spare: AtomicBool,
     home: Home,
 }
 
@@ -133,7 +138,18 @@ impl Browser {
         let text = |field: &str| version[field].as_str().unwrap_or_default().to_owned();
         let (user_agent, version) = (text("userAgent"), text("product"));
         let (id, is_shell) = (crate::naming::unique_id(), version.starts_with("HeadlessChrome"));
-        Self { connection, user_agent, id, version, is_shell, whereabouts, home }
+        let (spare, wants_spare) = Default::default();
+        Self {
+            connection,
+            user_agent,
+            id,
+            version,
+            is_shell,
+            whereabouts,
+            spare,
+            wants_spare,
+            home,
+        }
     }
 
     pub(super) async fn answers_within(&self, time: Duration) -> bool {

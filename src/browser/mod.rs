@@ -11,6 +11,7 @@ mod pool;
 #[cfg(feature = "remote")]
 mod remote;
 mod scratch;
+mod spare;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,6 +1,7 @@
 //! The browser that tests share, and when it gives way to a new one.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -39,6 +40,13 @@ pub(crate) async fn for_test(settings: &Settings) -> Result<Arc<Browser>, Browse
         Some(known) if known.0.answers_within(settings.pool.health_timeout).await => Some(known),
         _ => None,
     };
+    if let Some((browser, _)) = &known {
+        let is_alone = Arc::strong_count(browser) == 1;
+        // A window would show it, and a process of nextest's has no later test.
+        let is_wanted =
+            is_alone && !settings.headful && std::env::var_os("NEXTEST_RUN_ID").is_none();
+        browser.wants_spare.store(is_wanted, Ordering::Relaxed);
+    }
     let (browser, service) = shared.insert(match known {
         Some(known) => known,
         None => next(settings).await.map(|(browser, service)| (Arc::new(browser), service))?,

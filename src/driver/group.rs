@@ -27,6 +27,8 @@ pub(crate) struct Grounds {
     pub browser: Session,
     pub id: BrowserContextId,
     pub user_agent: String,
+    /// The id of a page that is there already, for the first tab.
+    pub blank_page: Mutex<Option<String>>,
     /// `None` for a remote browser, which shares no files with us.
     pub downloads: Option<PathBuf>,
     /// Left to itself, a full browser asks its user when a server wants a password.
@@ -120,19 +122,14 @@ impl Group {
         Ok(tab)
     }
 
-    /// Makes a page, which stays paused, and returns the browser's word of its arrival.
+    /// Makes a page, in which nothing runs until it is told to, and returns the browser's word of its arrival.
     pub(super) async fn create_page(&self) -> Attempt<Value> {
         let _turn = self.opening.lock().await;
         self.state().arrivals = Some(Vec::new());
         let _holding = Holding(self);
         let mut changes = self.changes.subscribe();
-        let create = target::CreateTargetParams {
-            browser_context_id: Some(self.grounds.id.clone()),
-            ..target::CreateTargetParams::new("about:blank")
-        };
-        let created = self.grounds.browser.call(create).await?;
-        let is_ours =
-            |arrival: &mut Value| arrival["targetInfo"]["targetId"] == created["targetId"];
+        let id = self.start_page().await?;
+        let is_ours = |arrival: &mut Value| arrival["targetInfo"]["targetId"] == id;
         loop {
             let ours = self.state().arrivals.get_or_insert_default().extract_if(.., is_ours).next();
             if let Some(arrival) = ours {
@@ -140,6 +137,21 @@ impl Group {
             }
             changes.changed().await.map_err(|_| Self::closed())?;
         }
+    }
+
+    /// Returns the id of a page whose arrival the browser will report.
+    async fn start_page(&self) -> Attempt<String> {
+        let (browser, blank) = (&self.grounds.browser, lock(&self.grounds.blank_page).take());
+        if let Some(id) = blank {
+            let attach =
+                target::AttachToTargetParams { target_id: id.clone().into(), flatten: Some(true) };
+            return Ok(browser.call(attach).await.map(|_| id)?);
+        }
+        let create = target::CreateTargetParams {
+            browser_context_id: Some(self.grounds.id.clone()),
+            ..target::CreateTargetParams::new("about:blank")
+        };
+        Ok(text_at(&browser.call(create).await?, "/targetId"))
     }
 
     fn take_on(&self, arrival: &Value, is_bare: bool) -> Option<Tab> {

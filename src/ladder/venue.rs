@@ -53,6 +53,7 @@ impl Venue {
             id: context.id().clone(),
             user_agent: context.user_agent().to_owned(),
             downloads: context.downloads(),
+            blank_page: Mutex::new(context.blank_page.clone()),
             prompts_for_passwords: !stage.browser()?.is_shell,
         };
         let venue = Arc::new(Self {
