@@ -82,6 +82,16 @@ impl<S> Expect<S> {
         Self { is_soft: true, ..self }
     }
 
+    fn match_outline(self, mut draft: Draft, template: &str) -> Step {
+        match Template::parse(template).map(Claim::Aria) {
+            Ok(claim) => {
+                draft.plan.intent = claim.intent(self.is_negated);
+                self.step(draft, claim)
+            }
+            Err(mistake) => draft.refuse(mistake),
+        }
+    }
+
     fn step(self, mut draft: Draft, claim: Claim) -> Step {
         let not = if self.is_negated { "not " } else { "" };
         draft.plan.expected = Some(format!("{not}{}", claim.describe()));
@@ -444,12 +454,8 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_match_aria_snapshot(self, template: impl AsRef<str>) -> Step {
-        match Template::parse(template.as_ref()) {
-            Ok(template) => self.assert("to_match_aria_snapshot", Claim::Aria(template)),
-            Err(mistake) => {
-                self.subject.draft("to_match_aria_snapshot", Intent::Snapshot).refuse(mistake)
-            }
-        }
+        let draft = self.subject.draft(&self.name("to_match_aria_snapshot"), Intent::Snapshot);
+        self.match_outline(draft, template.as_ref())
     }
 
     #[track_caller]
@@ -585,12 +591,8 @@ impl Expect<Page> {
     /// ```
     #[track_caller]
     pub fn to_match_aria_snapshot(self, template: impl AsRef<str>) -> Step {
-        match Template::parse(template.as_ref()) {
-            Ok(template) => self.assert("to_match_aria_snapshot", Claim::Aria(template)),
-            Err(mistake) => {
-                self.subject.draft("to_match_aria_snapshot", Intent::Snapshot).refuse(mistake)
-            }
-        }
+        let draft = self.subject.draft(&self.name("to_match_aria_snapshot"), Intent::Snapshot);
+        self.match_outline(draft, template.as_ref())
     }
 
     #[track_caller]

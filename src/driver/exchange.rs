@@ -10,6 +10,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
 use super::journal::Happening;
+use super::setup::BODY_BYTES_KEPT;
 use super::world::text_at;
 use super::{Attempt, Obstacle};
 use crate::cdp::protocol::network::{GetRequestPostDataParams, GetResponseBodyParams};
@@ -278,7 +279,10 @@ impl Exchange {
             // The browser reports no end for a body that the page does not read.
             (Ok(body), _) if self.promised_length() == Some(body.len()) => Ok(body),
             (_, Some(Err(why))) => Err(lost(&why)),
-            (Err(CdpError::Refused(_)), Some(_)) => Err(lost("the browser no longer has it")),
+            (Err(CdpError::Refused(_)), Some(_)) => Err(lost(&format!(
+                "the browser no longer has it, and keeps only the last {} MiB of bodies",
+                BODY_BYTES_KEPT >> 20
+            ))),
             (Ok(_) | Err(CdpError::Refused(_)), None) => Err(Obstacle::Pending(format!(
                 "the body from {url} is not known to be whole; of one without a content-length, \
                  the browser may say that only if the page reads it"

@@ -12,7 +12,7 @@ use super::{Group, scripts, world::text_at};
 use crate::cdp::protocol::{log, network, page, target};
 use crate::cdp::{Listener, Session, runtime};
 
-const BODY_BYTES_KEPT: i64 = 64 << 20;
+pub(super) const BODY_BYTES_KEPT: i64 = 64 << 20;
 
 /// What a session is attached to.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,18 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tracing::Instrument;
 
 use super::healing::{Healing, Moment};
 use super::model::Advising;
+use super::plan::AnyOperation;
 use super::remembering::Remembering;
 use super::settling::Settling;
 use super::telling::Telling;
-use super::{Intent, Operation, Overlay, Plan, Scene, Turn};
+use super::{Intent, Operation, Overlay, Plan, Scene};
 use crate::config::LONGEST_WAIT;
-use crate::driver::{Acting, Attempt, Busy, Highlight, Obstacle, Progress, Target};
+use crate::driver::{Acting, Busy, Obstacle, Progress, Target};
 use crate::error::Result;
 use crate::record::WaitLog;
 use crate::record::format::Rung;
@@ -24,38 +26,39 @@ const HEAL_TIME: Duration = Duration::from_secs(2);
 /// So often a step looks again as soon as the page has changed.
 const EAGER_WAITS: u32 = 3;
 
-/// Most waits end within this, and nobody asks what they were for.
-const YOUNG: Duration = Duration::from_millis(250);
-
-/// An attempt that began in time may take this long, so that every step gets one whole look.
-const ATTEMPT_TIME: Duration = Duration::from_secs(1);
-
-/// The longest that memory may take to look at an element, which for a new one means the whole page.
-const LOOK_TIME: Duration = Duration::from_secs(5);
-
 /// Runs a step to its end.
 pub(crate) async fn climb<O: Operation>(
     scene: &Scene,
     plan: Plan,
-    mut operation: O,
+    operation: O,
 ) -> Result<O::Output> {
+    let mut with_output = (operation, None);
+    climb_any(scene, plan, &mut with_output).await?;
+    Ok(with_output.1.expect("a step is done only once an attempt has worked"))
+}
+
+fn climb_any<'a>(
+    scene: &'a Scene,
+    plan: Plan,
+    operation: &'a mut dyn AnyOperation,
+) -> BoxFuture<'a, Result> {
     let locator =
         plan.subject.as_ref().map(|subject| scene.record.scrub(&subject.selector.to_string()));
     let span = tracing::info_span!("step", name = %plan.call.name, locator = locator.as_ref().map(tracing::field::display), at = %plan.call.site);
-    let run = async {
+    let run = async move {
         let number = scene.record.logbook.step_began(&plan.call, locator.clone(), false);
         let mut climb = Climb::new(scene, &plan, number);
         let mut remembering = Remembering::new(scene, &plan);
-        let outcome = climb.run(&mut operation, &mut remembering).await;
+        let outcome = climb.run(operation, &mut remembering).await;
         remembering.conclude(&climb.url, outcome.is_ok(), climb.healing.has_healed());
         match outcome {
-            Ok(output) => {
+            Ok(()) => {
                 tracing::debug!(elapsed = ?climb.started.elapsed(), "done");
                 scene.record.step_done(plan.outline());
                 climb.tell_end(None);
                 climb.keep_decisions();
                 climb.healing.conclude(&climb.target, climb.url);
-                scene.tell_heals().map(|()| output)
+                scene.tell_heals()
             }
             Err(stop) => {
                 let error = climb.fail(stop).await;
@@ -64,7 +67,7 @@ pub(crate) async fn climb<O: Operation>(
             }
         }
     };
-    run.instrument(span).await
+    Box::pin(run.instrument(span))
 }
 
 /// Why a step is not done.
@@ -97,7 +100,7 @@ pub(super) struct Climb<'a> {
     pub url: String,
     failures: u32,
     waits: u32,
-    is_shown: bool,
+    pub is_shown: bool,
 }
 
 impl<'a> Climb<'a> {
@@ -140,11 +143,11 @@ impl<'a> Climb<'a> {
         }
     }
 
-    async fn run<O: Operation>(
+    async fn run(
         &mut self,
-        operation: &mut O,
+        operation: &mut dyn AnyOperation,
         remembering: &mut Remembering<'_>,
-    ) -> Result<O::Output, Stop> {
+    ) -> Result<(), Stop> {
         if let Some(mistake) = self.plan.mistake.as_deref().or(self.target.selector.mistake()) {
             return Err(Stop::Obstacle(Obstacle::mistake(mistake)));
         }
@@ -158,10 +161,7 @@ impl<'a> Climb<'a> {
         loop {
             let mut changes = self.scene.tab.changes();
             let began = Instant::now();
-            let stop = match self.attempt(operation, remembering).await {
-                Ok(output) => return Ok(output),
-                Err(stop) => stop,
-            };
+            let Err(stop) = self.attempt(operation, remembering).await else { return Ok(()) };
             self.note(&stop);
             self.note_acted(self.progress.last_advance().is_some());
             self.allow_for_hydration();
@@ -204,76 +204,7 @@ impl<'a> Climb<'a> {
         }
     }
 
-    /// Rung 1: let the page settle, then try once.
-    async fn attempt<O: Operation>(
-        &mut self,
-        operation: &mut O,
-        remembering: &mut Remembering<'_>,
-    ) -> Result<O::Output, Stop> {
-        self.scene.tab.check_alive().map_err(Stop::Obstacle)?;
-        if self.plan.intent != Intent::Navigate {
-            timeout_at(self.attempt_limit(), self.scene.tab.equip())
-                .await
-                .or(Err(Stop::NoAnswer))?;
-        }
-        // An action may take its element away, so memory looks before it; and after anything else.
-        let is_as_written = !self.healing.has_healed();
-        let acts = matches!(self.plan.intent, Intent::Act(..));
-        let glimpsed = remembering.glimpsed(&self.target);
-        let is_wanted = self.plan.options.settle != Some(false);
-        let settles = is_wanted
-            && !matches!(self.plan.intent, Intent::Assert(_) | Intent::Poll)
-            && self.progress.last_advance().is_none();
-        if settles {
-            let subject = (acts && self.plan.subject.is_some()).then_some(&glimpsed);
-            let busy = self.settling.look(subject).await;
-            if !busy.is_empty() {
-                return Err(Stop::Busy(busy));
-            }
-        }
-        if self.clear_overlays().await.map_err(Stop::Obstacle)?
-            || self.validate().await.map_err(Stop::Obstacle)?
-        {
-            // The page has had time to change, so it must settle again.
-            return Box::pin(self.attempt(operation, remembering)).await;
-        }
-        let _highlight = self.show().await;
-        self.url = self.scene.tab.last_url();
-        if acts && is_as_written && self.progress.last_advance().is_none() {
-            let looked = timeout(LOOK_TIME, remembering.look(&self.target, &glimpsed)).await;
-            if let Ok(Err(obstacle @ (Obstacle::Missing { .. } | Obstacle::Pending(_)))) = looked {
-                return Err(self.after_miss(obstacle, settles).await);
-            }
-        }
-        if acts && self.progress.last_advance().is_none() {
-            self.look_for_the_record().await;
-        }
-        self.note_acted(true);
-        let target = if acts { &self.target } else { &glimpsed };
-        let turn = Turn { tab: &self.scene.tab, target, progress: &self.progress };
-        match self.within_time(operation.attempt(turn)).await {
-            Some(Ok(output)) => {
-                if !acts && self.plan.subject.is_some() {
-                    // The word of a route that the last input took may have come only now.
-                    self.url = self.scene.tab.last_url();
-                }
-                if !acts && is_as_written {
-                    let _ = timeout(LOOK_TIME, remembering.look(&self.target, &glimpsed)).await;
-                }
-                if !acts {
-                    self.look_for_the_record().await;
-                }
-                Ok(output)
-            }
-            Some(Err(obstacle)) => Err(self.after_miss(obstacle, settles).await),
-            None => {
-                self.settling.look(None).await;
-                Err(Stop::NoAnswer)
-            }
-        }
-    }
-
-    fn note_acted(&self, has_acted: bool) {
+    pub fn note_acted(&self, has_acted: bool) {
         self.acting.iter().for_each(|acting| acting.set_acted(has_acted));
     }
 
@@ -295,59 +226,6 @@ impl<'a> Climb<'a> {
             true => self.timeout.max(self.scene.settings.navigation_timeout),
             false => self.timeout,
         }
-    }
-
-    /// A step that did not settle still needs to know what is busy, to heal or to explain itself.
-    async fn after_miss(&mut self, obstacle: Obstacle, has_settled: bool) -> Stop {
-        let is_young = self.started.elapsed() < YOUNG && Instant::now() + YOUNG < self.deadline;
-        let needs_to_know = match obstacle {
-            Obstacle::Fatal(..) => false,
-            Obstacle::Mismatch(_) | Obstacle::Pending(_) => !is_young,
-            _ => true,
-        };
-        if !has_settled && needs_to_know {
-            self.settling.look(None).await;
-        }
-        Stop::Obstacle(obstacle)
-    }
-
-    fn attempt_limit(&self) -> Instant {
-        self.deadline.max(Instant::now() + ATTEMPT_TIME)
-    }
-
-    /// Cuts an attempt off when its time is up, so that no input goes out after a timeout. Input
-    /// that has begun is not cut short while the page keeps taking it.
-    pub async fn within_time<T>(
-        &self,
-        attempt: impl Future<Output = Attempt<T>>,
-    ) -> Option<Attempt<T>> {
-        let mut attempt = std::pin::pin!(attempt);
-        let mut limit = self.attempt_limit();
-        loop {
-            if let Ok(outcome) = timeout_at(limit, &mut attempt).await {
-                return Some(outcome);
-            }
-            let is_input = matches!(self.plan.intent, Intent::Act(Some(_), _));
-            let advanced = self.progress.last_advance().filter(|_| is_input)?;
-            limit =
-                Some(advanced + self.timeout.max(ATTEMPT_TIME)).filter(|later| *later > limit)?;
-        }
-    }
-
-    /// For a person who is watching: marks the element once it is there, and pauses for `slow_mo`.
-    async fn show(&mut self) -> Option<Highlight> {
-        if self.is_shown {
-            return None;
-        }
-        let mut highlight = None;
-        if self.plan.subject.is_some() {
-            let shown = timeout(ATTEMPT_TIME, self.scene.tab.highlight(&self.target)).await;
-            highlight = Some(shown.ok()?.ok()?);
-        }
-        self.is_shown = true;
-        sleep(self.scene.settings.slow_mo).await;
-        self.deadline += self.scene.settings.slow_mo;
-        highlight
     }
 
     /// Sleeps until the page changes, with a slow poll for changes that raise no event.

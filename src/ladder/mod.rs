@@ -1,5 +1,6 @@
 //! The one loop that every step climbs: wait, retry, heal, ask, fail.
 
+mod attempt;
 mod climb;
 mod evidence;
 mod failure;

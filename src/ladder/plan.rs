@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
+
 use crate::config::ActionKind;
 use crate::dom::{Part, Query, Selector};
 use crate::driver::{Attempt, Handling, Progress, Tab, Target};
@@ -17,6 +19,26 @@ pub(crate) trait Operation: Send {
     /// Puts to the model what an attempt left unjudged. This has its own time limit.
     fn consult(&mut self) -> impl Future<Output = ()> + Send {
         async {}
+    }
+}
+
+/// An operation as the loop sees it, so that the loop is compiled once and not for each of them.
+pub(super) trait AnyOperation: Send {
+    fn attempt<'a>(&'a mut self, turn: Turn<'a>) -> BoxFuture<'a, Attempt<()>>;
+    fn consult(&mut self) -> BoxFuture<'_, ()>;
+}
+
+/// With the place for its output.
+impl<O: Operation> AnyOperation for (O, Option<O::Output>) {
+    fn attempt<'a>(&'a mut self, turn: Turn<'a>) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            self.1 = Some(self.0.attempt(turn).await?);
+            Ok(())
+        })
+    }
+
+    fn consult(&mut self) -> BoxFuture<'_, ()> {
+        Box::pin(self.0.consult())
     }
 }
 

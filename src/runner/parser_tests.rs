@@ -7,64 +7,14 @@ use crate::driver::Chord;
 use crate::memory::{Key, MemoryFile};
 use crate::{cdp, config, heal};
 
-const PIECES: &[&str] = &[
-    "\"",
-    "'",
-    "\\",
-    "(",
-    ")",
-    "[",
-    "]",
-    "{",
-    "}",
-    "/",
-    "*",
-    "+",
-    "-",
-    ":",
-    ",",
-    "=",
-    ">>",
-    " ",
-    "\n",
-    "\r\n",
-    "\t",
-    "\0",
-    "é",
-    "ß",
-    "İ",
-    "😀",
-    "\u{feff}",
-    "%",
-    "#",
-    "-1",
-    "1e999",
-    "18446744073709551616",
-    "nan",
-    "null",
-    "\\ud83d",
-    ":not(",
-    "{port}",
-];
+#[path = "../../tests/damage/mod.rs"]
+mod damage;
 
 /// Gives `parse` each sample, and many that are a few edits away. A failure names the input.
 fn try_with(samples: &[&str], rounds: u64, parse: impl Fn(&str) -> bool) {
     samples.iter().for_each(|sample| assert!(parse(sample), "refused: {sample}"));
     for seed in 0..rounds {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut text: Vec<char> = samples[random.usize(..samples.len())].chars().collect();
-        for _ in 0..random.usize(1..4) {
-            let start = random.usize(..=text.len());
-            let end = (start + random.usize(..4)).min(text.len());
-            let piece = PIECES[random.usize(..PIECES.len())];
-            match random.u8(..20) {
-                0 => drop(text.splice(start..end, piece.repeat(3000).chars())),
-                1..4 => text.truncate(start),
-                4..8 => drop(text.drain(start..end)),
-                _ => drop(text.splice(start..end, piece.chars())),
-            }
-        }
-        let text = String::from_iter(text);
+        let text = damage::damaged(samples, seed);
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| parse(&text)));
         assert!(outcome.is_ok(), "seed {seed}: {text:?}");
     }

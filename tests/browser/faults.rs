@@ -1,7 +1,7 @@
 //! Pages that misbehave, and input past the limits. Each gives a clear error, and spoils nothing else.
 
 use mendwright::Browser;
-use mendwright::ErrorKind::{Browser as BrowserFailure, NotFound, Timeout, Usage};
+use mendwright::ErrorKind::{Browser as BrowserFailure, Navigation, NotFound, Timeout, Usage};
 use mendwright::prelude::*;
 
 use crate::support::{BRIEF, refusal, show};
@@ -63,7 +63,23 @@ async fn what_is_too_large_is_refused_and_the_page_goes_on(page: Page) -> Result
         BrowserFailure,
         "limit of 96 MiB",
     );
+    let sent = page.evaluate::<usize>("text => text.length").arg("x".repeat(97 << 20)).await;
+    refusal(sent, BrowserFailure, "what was to go to the browser is over the limit of 96 MiB");
     expect(page.locator("p")).to_have_text("Here").await
+}
+
+#[resilient_test(timeout = "30s")]
+async fn a_body_past_the_limit_reaches_the_page_but_cannot_be_read(page: Page) -> Result {
+    let app = axum::Router::new()
+        .route("/", axum::routing::get(async || "Here"))
+        .route("/large", axum::routing::get(async || vec![b'x'; 65 << 20]));
+    let server = mendwright::serve(|listener| axum::serve(listener, app)).await?;
+    page.goto(server.url("/")).await?;
+    let size = "fetch('/large').then(it => it.arrayBuffer()).then(it => it.byteLength)";
+    assert_eq!(page.evaluate::<usize>(size).await?, 65 << 20);
+    let response = page.wait_for_response("**/large").await?;
+    refusal(response.body().await.map(|body| body.len()), Navigation, "64 MiB");
+    Ok(())
 }
 
 #[resilient_test(heal = "on")]

@@ -125,3 +125,18 @@ async fn a_crashed_page_fails_every_step_at_once(page: Page) -> Result {
     );
     Ok(())
 }
+
+#[resilient_test]
+async fn the_first_blank_document_can_be_used_and_later_ones_are_tracked_once(
+    page: Page,
+) -> Result {
+    let site = Site::new(&[("/", "<p>Served</p>")]).await;
+    let late = "setTimeout(() => document.body.innerHTML = '<p>Late</p>', 300)";
+    page.evaluate::<()>(late).await?;
+    assert_eq!(page.locator("p").count().await?, 1);
+    page.goto(site.url("/")).await?;
+    let stack = "new Promise(resolve => setTimeout(() => resolve(new Error().stack)))";
+    let stack: String = page.evaluate(stack).await?;
+    assert_eq!(stack.matches("announced").count(), 1, "{stack}");
+    Ok(())
+}

@@ -3,7 +3,7 @@ use mendwright::prelude::*;
 use rstest::rstest;
 
 use crate::site::Site;
-use crate::support::{BRIEF, refusal};
+use crate::support::{BRIEF, refusal, show};
 
 /// Helpers for the pages below. `finish` marks the work as done.
 const KIT: &str = "<button id=go>Go</button><p id=out>working</p><p id=noise></p><script>
@@ -297,5 +297,33 @@ async fn an_error_that_is_on_its_way_is_not_missed(page: Page, #[case] work: &st
         page.locator("#out").hover().await?;
     }
     refusal(expect(page.locator("#noise")).to_be_hidden().await, Assertion, "visible");
+    Ok(())
+}
+
+/// Input need not wait for a frame that only draws, so this is the page on which it must.
+#[resilient_test]
+#[rstest]
+#[case::size("new ResizeObserver(note).observe(box)")]
+#[case::intersection("new IntersectionObserver(note).observe(box)")]
+async fn input_waits_for_the_frame_that_an_observer_answers_in(
+    page: Page,
+    #[case] observe: &str,
+) -> Result {
+    let html = format!(
+        "<button id=swap>Swap</button><div id=box></div><script>
+        let [asked, seen, early] = [0, 0, 0];
+        const note = () => seen = asked;
+        {observe};
+        swap.onclick = () => {{
+            early += seen != asked;
+            box.innerHTML = ++asked % 2 ? '<p style=height:9px>' : '';
+        }};
+        </script><style>#box:empty {{ display: none }}</style>"
+    );
+    show(&page, &html).await?;
+    for _ in 0..20 {
+        page.locator("#swap").click().await?;
+    }
+    assert_eq!(page.evaluate::<[u32; 2]>("[asked, early]").await?, [20, 0]);
     Ok(())
 }

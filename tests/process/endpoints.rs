@@ -1,4 +1,4 @@
-//! Things to point `remote` at: a real Chromium, a real chromedriver, and two go-betweens.
+//! Things to point `remote` at: a real Chromium, a real chromedriver, and go-betweens.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -16,7 +16,7 @@ pub struct Service {
     child: Child,
     /// What it printed after the words that were waited for.
     pub said: String,
-    _folder: tempfile::TempDir,
+    folder: tempfile::TempDir,
 }
 
 impl Service {
@@ -35,7 +35,7 @@ impl Service {
         let mut lines = BufReader::new(reader).lines().map_while(Result::ok);
         let said = lines.find_map(|line| Some(line.split_once(words)?.1.to_owned())).unwrap();
         thread::spawn(move || lines.count());
-        Self { child, said, _folder: folder }
+        Self { child, said, folder }
     }
 
     /// It says the address of its socket.
@@ -54,6 +54,23 @@ impl Service {
     /// It says its port, and a full stop.
     pub fn chromedriver() -> Self {
         Self::start("chromedriver", &["--port=0"], "started successfully on port ")
+    }
+
+    /// Speaks TLS for `browser`. It says its port, and its certificate is at `Self::certificate`.
+    pub fn tls_before(browser: &Self) -> Self {
+        let certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key.pem -out cert.pem \
+            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE && exec node -e \"$0\" \"$1\"";
+        let relay =
+            "const [key, cert] = ['key', 'cert'].map(name => fs.readFileSync(`${name}.pem`));
+            const server = tls.createServer({ key, cert }, client => {
+                const onward = net.connect(+process.argv[1].split(':')[1], '127.0.0.1');
+                stream.pipeline(client, onward, client, () => {});
+            }).listen(0, '127.0.0.1', () => console.log(`on port ${server.address().port}`));";
+        Self::start("sh", &["-c", certify, relay, &browser.host()], "on port ")
+    }
+
+    pub fn certificate(&self) -> std::path::PathBuf {
+        self.folder.path().join("cert.pem")
     }
 
     pub fn host(&self) -> String {

@@ -148,6 +148,51 @@ fn a_browser_that_is_frozen_fails_its_test_and_is_replaced() {
     assert_all_end(&processes);
 }
 
+/// A nextest run, between its first test and its last.
+fn between_tests(first: &str) -> (Running, Vec<Process>) {
+    let script = format!(r#"{first}; echo between; read -r _; "$0" passes; echo after; read -r _"#);
+    let mut run = Subject::like_nextest(&script)
+        .env("NEXTEST_TEST_THREADS", "1")
+        .settings("pool.health_timeout = '1s'")
+        .start();
+    run.await_words("between");
+    let processes = started_by(&run);
+    assert!(processes.iter().any(is_browser));
+    (run, processes)
+}
+
+#[test]
+fn a_browser_that_is_handed_on_ends_with_nextest_though_that_is_killed() {
+    let (mut run, processes) = between_tests(r#""$0" passes"#);
+    run.child.kill().unwrap();
+    run.child.wait().unwrap();
+    assert_all_end(&processes);
+    assert!(run.temp_files().is_empty());
+}
+
+#[test]
+fn a_browser_that_is_handed_on_ends_with_its_keeper() {
+    let (run, processes) = between_tests(r#""$0" passes"#);
+    let is_keeper = |it: &&Process| it.command.contains("janitor") && it.command.contains("lease-");
+    signal(processes.iter().find(is_keeper).unwrap().id, libc::SIGKILL);
+    assert_all_end(&processes);
+    drop(run);
+}
+
+#[rstest]
+#[case::its_test_broke_off(r#"echo exit | "$0" ends_as_told"#, 0)]
+#[case::dead(r#""$0" passes"#, libc::SIGKILL)]
+#[case::frozen(r#""$0" passes"#, libc::SIGSTOP)]
+fn a_browser_in_doubt_is_not_handed_on(#[case] first: &str, #[case] sent: i32) {
+    let (mut run, processes) = between_tests(first);
+    signal(processes.iter().rfind(|process| is_browser(process)).unwrap().id, sent);
+    run.printed.clear();
+    run.tell("");
+    run.await_words("after");
+    assert!(run.printed.contains("1 passed"), "{}", run.printed);
+    assert_all_end(&processes);
+}
+
 fn is_browser(process: &Process) -> bool {
     process.command.contains("--remote-debugging-pipe") && !process.command.contains("--type=")
 }

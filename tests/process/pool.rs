@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::subject::{Subject, files_in};
+use crate::subject::{Subject, eventually, files_in};
 
 /// The start, the end and the browser of each test, by its record.
 fn tries_of(subject: Subject) -> Vec<(u64, u64, String)> {
     let mut run = subject.env("MENDWRIGHT_OUTPUT_DIR", "records").start();
     assert!(run.finish().success(), "{}", run.printed);
-    assert!(run.temp_files().iter().all(|file| file.to_string_lossy().contains("mendwright-run-")));
+    eventually("the browsers' folders go", || run.temp_files().is_empty());
     let runs = files_in(&run.folder.path().join("records/runs.d"));
     let read = |path| {
         let text = std::fs::read_to_string(path).unwrap();
@@ -41,11 +41,8 @@ fn sixty_four_threads_wait_their_turn() {
 
 #[test]
 fn nextests_processes_wait_their_turn() {
-    let script =
-        format!("for n in 1 2 3 4; do '{}' passes & done; wait", crate::subject::PROGRAM.display());
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", &script]);
-    let subject = Subject::of(shell).env("NEXTEST_RUN_ID", "a").env("NEXTEST_TEST_THREADS", "4");
+    let subject = Subject::like_nextest(r#"for n in 1 2 3 4; do "$0" passes & done; wait"#);
+    let subject = subject.env("NEXTEST_TEST_THREADS", "4");
     let tries = tries_of(subject.settings("pool.concurrency = 1"));
     assert_eq!((tries.len(), peak(&tries)), (4, 1));
 }
@@ -55,9 +52,17 @@ fn nextests_processes_wait_their_turn() {
 #[case("pool.max_tests = 2", 2)]
 #[case("pool.max_age = '1ms'", 3)]
 #[case("isolation = 'process'", 3)]
-fn a_browser_is_shared_until_it_is_retired(#[case] settings: &str, #[case] browsers: usize) {
-    let three = "--test-threads 2 crowd::a_1_0::b_1_0 crowd::a_1_0::b_2_1 crowd::a_1_0::b_3_2";
-    let tries = tries_of(Subject::new(three).settings(settings));
+fn a_browser_is_shared_until_it_is_retired(
+    #[case] settings: &str,
+    #[case] browsers: usize,
+    #[values("cargo", "nextest")] runner: &str,
+) {
+    let three = "crowd::a_1_0::b_1_0 crowd::a_1_0::b_2_1 crowd::a_1_0::b_3_2";
+    let subject = match runner {
+        "cargo" => Subject::new(&format!("--test-threads 2 {three}")),
+        _ => Subject::like_nextest(&format!(r#"for test in {three}; do "$0" $test || exit; done"#)),
+    };
+    let tries = tries_of(subject.settings(settings));
     assert_eq!(
         (tries.len(), BTreeSet::from_iter(tries.iter().map(|it| &it.2)).len()),
         (3, browsers)
@@ -70,4 +75,32 @@ fn an_output_folder_that_cannot_be_written_changes_no_verdict() {
     unwritable("passes").expect(true, "records cannot be written to /proc/none");
     let printed = unwritable("--exact fails").expect(false, "no element matches");
     assert!(printed.contains("could not be written"), "{printed}");
+}
+
+#[test]
+fn a_page_that_was_started_ahead_is_as_new_as_any() {
+    Subject::new("--test-threads 1 begins_afresh").expect(true, "4 passed");
+}
+
+#[test]
+fn a_disk_that_fills_changes_no_verdict() {
+    for (ending, words) in [("pass", "1 passed"), ("panic", "as told")] {
+        let mut shell = std::process::Command::new("sh");
+        shell
+            .args(["-c", r#"trap '' XFSZ; exec "$0" ends_as_told"#])
+            .arg(&*crate::subject::PROGRAM);
+        let mut run = Subject::of(shell).start();
+        run.await_words("ready");
+        let (id, full) = (run.child.id().cast_signed(), libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        // SAFETY: the limit outlives the call, and the process is one that this test started.
+        assert_eq!(
+            unsafe { libc::prlimit(id, libc::RLIMIT_FSIZE, &full, std::ptr::null_mut()) },
+            0
+        );
+        run.tell(ending);
+        assert_eq!(run.finish().success(), ending == "pass");
+        for words in [words, "records cannot be written"] {
+            assert!(run.printed.contains(words), "{}", run.printed);
+        }
+    }
 }

@@ -35,6 +35,18 @@ fn a_cdp_endpoint_runs_tests_and_keeps_nothing_of_them() {
 }
 
 #[test]
+fn an_endpoint_behind_tls_is_used_only_if_it_is_trusted() {
+    let browser = Service::chromium();
+    let tls = Service::tls_before(&browser);
+    let socket =
+        browser.said.replace(&format!("ws://{}", browser.host()), &format!("wss://{}", tls.host()));
+    for remote in [socket, format!("https://{}", tls.host())] {
+        at(&remote, "passes").expect(false, "certificate");
+        at(&remote, "passes").env("SSL_CERT_FILE", tls.certificate()).expect(true, "1 passed");
+    }
+}
+
+#[test]
 fn a_session_of_chromedriver_is_released_however_the_test_ends() {
     let driver = Service::chromedriver();
     let capabilities =

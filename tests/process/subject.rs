@@ -42,6 +42,13 @@ impl Subject {
         Self::of(command)
     }
 
+    /// A shell in nextest's place, whose `script` starts a process for each test with `"$0"`.
+    pub fn like_nextest(script: &str) -> Self {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("{script}\nexit")]).arg(&*PROGRAM);
+        Self::of(shell).env("NEXTEST_RUN_ID", "a")
+    }
+
     pub fn of(mut command: Command) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("tmp")).unwrap();
@@ -57,6 +64,7 @@ impl Subject {
         }
         for name in [
             "CI",
+            "NEXTEST_RUN_ID",
             "GITHUB_ACTIONS",
             "DISPLAY",
             "WAYLAND_DISPLAY",

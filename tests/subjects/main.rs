@@ -85,6 +85,24 @@ async fn stores_second(page: Page) -> Result {
     store_and_report(page).await
 }
 
+/// For one test at a time. All but the first wait for the next one's page to be started.
+#[resilient_test]
+#[rstest::rstest]
+async fn begins_afresh(page: Page, #[values(0, 1, 2, 3)] turn: u8) -> Result {
+    let app = axum::Router::new().fallback(async || "<p>Here</p>");
+    mendwright::serve(|listener| axum::serve(listener, app)).await?;
+    assert_eq!((page.context().pages().len(), page.url().await?), (1, "about:blank".to_owned()));
+    store_and_report(page.clone()).await?;
+    let seen = "`${history.length} ${innerWidth} ${document.hasFocus()}`";
+    assert_eq!(page.evaluate::<String>(seen).await?, "2 1280 true");
+    let blanks = async || {
+        let targets = page.cdp("Target.getTargets", serde_json::json!({})).await?;
+        let targets = targets["targetInfos"].as_array().cloned().unwrap_or_default();
+        Ok(targets.iter().filter(|it| it["url"] == "about:blank").count())
+    };
+    page.expect_poll(blanks).to_equal(usize::from(turn > 0)).await
+}
+
 #[resilient_test(test_timeout = "1ms")]
 async fn is_watched(page: Page) -> Result {
     let html =

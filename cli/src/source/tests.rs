@@ -1,5 +1,8 @@
 use super::*;
 
+#[path = "../../../tests/damage/mod.rs"]
+mod damage;
+
 const SAVE: &str = r#"get_by_role(Role::Button).name("Save").exact()"#;
 const IN_ROW: &str = r#"locator("li").filter(page.get_by_text("page.Role")).locator("a")"#;
 
@@ -75,4 +78,21 @@ fn what_is_not_sure_is_left() {
     ] {
         assert_eq!(edited(source, &[r#"locator("a")"#, "first()"], SAVE), Err(doubt), "{source}");
     }
+}
+
+#[test]
+fn damaged_source_is_edited_within_its_call_or_left() {
+    let sample =
+        "use mendwright::prelude::*;\r\nfn f() { ok!(\"é\", p.§locator(r#\"a\"#) // x\n.click()) }";
+    let mut edits = 0;
+    for seed in 0..3000 {
+        let source = damage::damaged(&[sample], seed);
+        if let Some((before, _)) = source.split_once('§')
+            && let Ok(text) = edited(&source, &[r#"locator("a")"#], "first()")
+        {
+            assert!(text.starts_with(&format!("{before}first()")), "seed {seed}: {text:?}");
+            edits += 1;
+        }
+    }
+    assert!((300..2700).contains(&edits), "{edits}");
 }

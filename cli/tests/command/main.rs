@@ -1,5 +1,7 @@
 //! The command, on real Cargo projects whose tests drive a real browser.
 
+#[path = "../../../tests/damage/mod.rs"]
+mod damage;
 mod install;
 mod misuse;
 mod privacy;

@@ -165,3 +165,19 @@ fn the_history_keeps_to_its_bound_and_is_never_overwritten() {
     assert_has(&project.run("stats out --history notes.txt", "", 2), &["Move it aside"]);
     assert!(project.read("notes.txt").starts_with("These notes"));
 }
+
+#[test]
+fn damaged_records_spoil_neither_the_report_nor_the_history() {
+    let project = Project::empty("damaged-records");
+    let healed = json!({ "heals": [heal("memory", Some("locator(\"#b\")"))] });
+    for seed in 0..1500 {
+        let record =
+            Record::new(1, &format!("t{seed}"), seed).click("locator(\"#a\")", 70, healed.clone());
+        let path = record.passes().save(&project, "output");
+        project.write(&path, &crate::damage::damaged(&[&project.read(&path)], seed));
+    }
+    Record::new(1, "is_whole", 0).passes().save(&project, "output");
+    assert_has(&project.run("report output --all", "", 1), &["cannot be read whole", "Report: "]);
+    assert_has(&project.read("output/report/junit.xml"), &["is_whole"]);
+    assert_has(&project.run("stats output", "", 0), &["locator(\"#a\")"]);
+}
