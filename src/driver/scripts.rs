@@ -86,12 +86,13 @@ fn escaped(text: &str) -> String {
 }
 
 /// Has every new document of a session run the hooks and then the modules; with `runs_now`, the
-/// present one too. Each answer has the script's `identifier`.
+/// present one too. A document that has them already ignores them. Each answer has the script's `identifier`.
 pub(super) fn install(session: &Session, test_id_attribute: &str, runs_now: bool) -> [Answer; 2] {
     let (hooks, bundle, attribute) = (&*HOOKS, &*BUNDLE, Value::from(test_id_attribute));
     let end =
         escaped(&format!("setTestIdAttribute({attribute});\n}})();\n//# sourceURL=mendwright.js"));
-    let ours = format!(r#""worldName":"{WORLD}","source":"(() => {{ 'use strict';{bundle}{end}""#);
+    let start = "(() => { 'use strict'; if (Object.hasOwn(globalThis, 'mendwright')) return;";
+    let ours = format!(r#""worldName":"{WORLD}","source":"{start}{bundle}{end}""#);
     [format!(r#""source":"{hooks}""#), ours].map(|fields| {
         let params = format!(r#"{{"runImmediately":{runs_now},{fields}}}"#);
         session.call_with_json(AddScriptToEvaluateOnNewDocumentParams::IDENTIFIER, &params)

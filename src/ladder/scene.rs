@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::{Handler, Overlay, Stage, Venue};
 use crate::ai::FailureKind;
 use crate::config::Settings;
+use crate::dom::Selector;
 use crate::driver::Tab;
 use crate::record::is_telling;
 use crate::secret::Secret;
@@ -50,6 +51,15 @@ impl Scene {
         if is_telling(typed) && asked.await.unwrap_or(false) {
             self.keep_password(typed);
         }
+    }
+
+    /// The locators that hold no secret, and so may be printed and written into the source.
+    pub(super) fn printable(&self, mut offered: Vec<Selector>) -> Vec<Selector> {
+        offered.retain(|selector| {
+            let written = selector.to_string();
+            self.record.scrub(&written) == written
+        });
+        offered
     }
 
     pub fn set_handler(&self, kind: FailureKind, handler: Arc<Handler>) {

@@ -327,3 +327,67 @@ async fn input_waits_for_the_frame_that_an_observer_answers_in(
     assert_eq!(page.evaluate::<[u32; 2]>("[asked, early]").await?, [20, 0]);
     Ok(())
 }
+
+#[resilient_test]
+#[rstest]
+#[case::closed_dialog("box.onclose = () => setTimeout(finish, 20); box.show(); box.close()")]
+#[case::slices_after_two_changes(
+    "noise.append('a'); await 0; noise.append('b'); await 0;
+    const slice = left => left ? hop(() => { for (const end = Date.now() + 2; Date.now() < end;); slice(left - 1) }) : finish();
+    slice(40)"
+)]
+async fn input_waits_for_what_the_last_input_has_left_to_later(
+    page: Page,
+    #[case] work: &str,
+) -> Result {
+    let script = format!(
+        "go.onclick = async () => {{ out.textContent = 'working'; {work} }};
+        const seen = new Set();
+        field.oninput = () => seen.add(out.textContent)"
+    );
+    let html = format!("<input id=field><dialog id=box></dialog>{KIT}<script>{script}</script>");
+    for _ in 0..8 {
+        let _site = Site::show(&page, &html).await?;
+        page.locator("#go").click().await?;
+        page.locator("#field").fill("mine").await?;
+        assert_eq!(page.evaluate::<Vec<String>>("[...seen]").await?, ["done"]);
+    }
+    Ok(())
+}
+
+#[resilient_test]
+#[rstest]
+async fn a_step_that_overlaps_the_first_navigation_blinds_no_later_one(
+    page: Page,
+    #[values(true, false)] is_dropped: bool,
+) -> Result {
+    let html =
+        format!("{KIT}<script>go.onclick = () => ask(400).then(finish); fetch('/')</script>");
+    let site = Site::new(&[("/", &html)]).await;
+    if is_dropped {
+        assert!(futures_util::FutureExt::now_or_never(page.title().into_future()).is_none());
+        page.goto(site.url("/")).await?;
+    } else {
+        tokio::try_join!(page.goto(site.url("/")), page.wait_for_response("**/"))?;
+    }
+    page.locator("#go").click().await?;
+    assert_eq!(outcome(&page).await?, "done");
+    Ok(())
+}
+
+/// The browser keeps the window of a first blank document for the next one of the same origin.
+#[resilient_test]
+async fn work_is_seen_in_a_window_that_was_used_before_it_had_loaded(page: Page) -> Result {
+    let inner = format!("{KIT}<script>go.onclick = () => ask(400).then(finish)</script>");
+    let outer = "<button onclick=\"window.open('/inner').mark = 1\">Open</button>\
+        <iframe src=/inner></iframe><script>frames[0].mark = 1</script>";
+    let site = Site::new(&[("/", outer), ("/inner", &inner)]).await;
+    page.goto(site.url("/")).await?;
+    page.frame_locator("iframe").locator("#go").click().await?;
+    assert_eq!(page.frame_locator("iframe").locator("#out").text_content().await?, "done");
+    page.locator("button").click().await?;
+    let popup = page.wait_for_popup().await?;
+    popup.locator("#go").click().await?;
+    assert_eq!(outcome(&popup).await?, "done");
+    Ok(())
+}

@@ -33,7 +33,7 @@ const observed = new WeakSet();
 const loadingScripts = new Set();
 
 let unrenderedChanges = 0;
-/** How many of those are changes to the DOM, and no sign of other work. */
+/** How many of those are changes to text or children, and no sign of other work. */
 let unrenderedMutations = 0;
 let hasLayoutObservers = false;
 let movedAt = -Infinity;
@@ -79,10 +79,22 @@ const isOnlyUnpainted = () =>
   isTopFrame &&
   [document, ...shadowRoots()].every(root => !root.querySelector(FRAME_BOUND));
 
-/** The page goes on with its work in a later task. */
-export function noteYield() {
-  if (!currentTurn()?.isBackground && !isRestless(MessageChannel) && unrenderedChanges < 2)
-    awaitRendering();
+let isYielding = false;
+let hasYieldedAgain = false;
+
+/** The page goes on with its work in a later task. It is busy until a frame passes without that. */
+export async function noteYield() {
+  if (currentTurn()?.isBackground || isRestless(MessageChannel)) return;
+  hasYieldedAgain = true;
+  if (isYielding) return;
+  isYielding = true;
+  unrenderedChanges++;
+  while (hasYieldedAgain) {
+    hasYieldedAgain = false;
+    await awaitRendering();
+  }
+  isYielding = false;
+  if (--unrenderedChanges === 0) changed();
 }
 
 /** @param {NodeList} nodes */
@@ -112,7 +124,12 @@ function noteMutations(records) {
     if (turn?.series) turn.series.grewAt = now();
   }
   const cause = knownCause();
-  if (!turn?.isBackground && (isFresh || (cause && isFromLastInput(cause)))) awaitPaint();
+  if (!turn?.isBackground && (isFresh || (cause && isFromLastInput(cause)))) {
+    // An attribute may close a dialog, start an animation or take the focus away, and the page
+    // hears of each with the next frame.
+    if (records.some(({ type }) => type === 'attributes')) awaitRendering();
+    else awaitPaint();
+  }
   changed();
 }
 

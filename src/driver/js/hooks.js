@@ -4,6 +4,9 @@
 // The page may later replace any built-in, so all that is needed is taken now. After start-up the
 // code calls no method through a prototype and uses no iterator.
 (() => {
+  const CLOCK = Symbol.for('mendwright.clock');
+  // A second copy would offer a channel on which nothing is ever told.
+  if (CLOCK in Performance) return;
   const { apply, getOwnPropertyDescriptor } = Reflect;
   const NativeError = /** @type {any} */ (Error);
   const { captureStackTrace } = NativeError;
@@ -121,7 +124,7 @@
   /** How `clock.js` comes between the hooks and the browser. @param {(given: typeof real) => Record<string, Function>} [make] */
   const useClock = make => (clock ??= make?.(real));
   // Where no look at the page's globals finds it.
-  Object.defineProperty(Performance, Symbol.for('mendwright.clock'), { value: useClock });
+  Object.defineProperty(Performance, CLOCK, { value: useClock });
 
   /**
    * Hooks functions that schedule a callback and share one range of handles.

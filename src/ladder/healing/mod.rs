@@ -197,10 +197,7 @@ impl<'a> Healing<'a> {
     ) -> Attempt<Result<Selector, Option<String>>> {
         let key = self.key(segment);
         let entry = self.scene.memory().stored_entry(&key).cloned().unwrap_or_default();
-        let mut offered = std::mem::take(&mut proposal.replacements);
-        offered.retain(|selector| {
-            self.scene.record.scrub(&selector.to_string()) == selector.to_string()
-        });
+        let offered = self.scene.printable(std::mem::take(&mut proposal.replacements));
         let unique = captured.unique(proposal.node, offered, REPLACEMENTS_OFFERED).await?;
         let Some(best) = unique.first() else {
             return Err(Obstacle::Pending(

@@ -40,10 +40,7 @@ impl Climb<'_> {
                     continue;
                 }
             };
-            let mut offered = heal::locators_for(capture, spot.node);
-            offered.retain(|selector| {
-                self.scene.record.scrub(&selector.to_string()) == selector.to_string()
-            });
+            let offered = self.scene.printable(heal::locators_for(capture, spot.node));
             let unique = look(survey.documents[spot.segment].unique(spot.node, offered, 1)).await?;
             let own = unique.first().ok_or("the element that it chose has changed since")?;
             let locator =

@@ -16,7 +16,7 @@ use crate::ladder::climb::Climb;
 use crate::ladder::settling::Settling;
 use crate::memory::{Decision, Key, pattern_of};
 use crate::naming::digest;
-use crate::record::{Detour, Remedy};
+use crate::record::{Detour, MoveKind, Remedy};
 use crate::terminal;
 
 /// For carrying out a remedy, and trying the step again.
@@ -49,7 +49,9 @@ impl Climb<'_> {
             }
             (Remedy::Way { moves }, Remedy::Way { moves: pinned }) => {
                 let detour = self.check_way(&survey, moves).await?;
-                self.take_detour(detour, &key, why.clone())?;
+                let first = moves.first().map(|first| first.kind);
+                let scrolls = matches!(first, Some(MoveKind::ScrollUp | MoveKind::ScrollDown));
+                self.take_detour(detour, scrolls, &key, why.clone())?;
                 self.advising.ways += 1;
                 self.make_moves(&survey, moves, pinned, until).await?;
             }
@@ -61,6 +63,7 @@ impl Climb<'_> {
                         format!("ran the handler for {:?} first", failure.to_string()),
                         advice,
                     ),
+                    false,
                     &key,
                     why.clone(),
                 )?;
@@ -76,7 +79,7 @@ impl Climb<'_> {
                     "waited past its timeout".to_owned(),
                     "give the step a longer `.timeout(…)`",
                 );
-                self.take_detour(detour, &key, why.clone())?;
+                self.take_detour(detour, true, &key, why.clone())?;
                 self.advising.waits += 1;
             }
             _ => {}
@@ -206,10 +209,15 @@ impl Climb<'_> {
         }
     }
 
-    fn take_detour(&mut self, detour: Detour, key: &Key, why: (String, f64)) -> Result<(), String> {
+    /// Only waiting and scrolling may be of use twice.
+    fn take_detour(
+        &mut self,
+        detour: Detour,
+        may_repeat: bool,
+        key: &Key,
+        why: (String, f64),
+    ) -> Result<(), String> {
         self.check_not_rejected(&detour, key)?;
-        // Waiting and scrolling may be of use twice.
-        let may_repeat = detour.what.starts_with("waited") || detour.what.starts_with("scrolled");
         if self.advising.tried.contains(&detour.what) && !may_repeat {
             return Err("that has been tried already".to_owned());
         }
