@@ -377,15 +377,33 @@ async fn a_step_that_overlaps_the_first_navigation_blinds_no_later_one(
 
 /// The browser keeps the window of a first blank document for the next one of the same origin.
 #[resilient_test]
-async fn work_is_seen_in_a_window_that_was_used_before_it_had_loaded(page: Page) -> Result {
+async fn work_is_seen_in_a_frame_that_was_used_before_it_had_loaded(page: Page) -> Result {
     let inner = format!("{KIT}<script>go.onclick = () => ask(400).then(finish)</script>");
-    let outer = "<button onclick=\"window.open('/inner').mark = 1\">Open</button>\
-        <iframe src=/inner></iframe><script>frames[0].mark = 1</script>";
+    let outer = "<iframe src=/inner></iframe><script>frames[0].mark = 1</script>";
     let site = Site::new(&[("/", outer), ("/inner", &inner)]).await;
     page.goto(site.url("/")).await?;
     page.frame_locator("iframe").locator("#go").click().await?;
     assert_eq!(page.frame_locator("iframe").locator("#out").text_content().await?, "done");
-    page.locator("button").click().await?;
+    Ok(())
+}
+
+#[resilient_test]
+#[rstest]
+#[case::same_origin("window.open('/inner')")]
+#[case::no_opener("window.open('/inner', '', 'noopener')")]
+#[case::other_site("window.open(`//localhost:${location.port}/inner`)")]
+#[case::written("{ const { document } = window.open(); document.write(html); document.close() }")]
+async fn work_is_seen_in_a_popup(page: Page, #[case] opening: &str) -> Result {
+    let inner = format!(
+        "{KIT}<script>sleep(300).then(() => go.onclick = () => sleep(400).then(finish))</script>"
+    );
+    let outer = format!(
+        "<button id=go>Open</button><script>
+        fetch('/inner').then(it => it.text()).then(html => go.onclick = () => {opening})</script>"
+    );
+    let site = Site::new(&[("/", &outer), ("/inner", &inner)]).await;
+    page.goto(site.url("/")).await?;
+    page.locator("#go").click().await?;
     let popup = page.wait_for_popup().await?;
     popup.locator("#go").click().await?;
     assert_eq!(outcome(&popup).await?, "done");

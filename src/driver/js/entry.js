@@ -48,7 +48,7 @@ import {
   scrollIntoView,
 } from './pointer.js';
 import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
-import { busy, reactToKey, startTracking, whyNotLoaded } from './settle.js';
+import { askForHooks, busy, reactToKey, startTracking, whyNotLoaded } from './settle.js';
 import { resumeMotion, stopMotion, view } from './shot.js';
 import { controlOf, isPassword } from './states.js';
 import { focusedElement } from './tree.js';
@@ -153,6 +153,7 @@ const CALLS = {
  * @returns {Promise<string | Element>} An element, or JSON with a value or an obstacle.
  */
 async function call(name, argument) {
+  askForHooks();
   signalNextChange();
   observeAllRoots();
   try {

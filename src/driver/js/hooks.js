@@ -11,6 +11,8 @@
   const NativeError = /** @type {any} */ (Error);
   const { captureStackTrace } = NativeError;
   const NativeCustomEvent = CustomEvent;
+  const NativeFocusEvent = FocusEvent;
+  const BACKLOG_KEPT = 1000;
 
   /** @type {(method: Function) => (self: unknown, ...args: unknown[]) => any} */
   const uncurry =
@@ -42,16 +44,32 @@
 
   // An event target that the page cannot reach, and that `document.open()` does not wipe.
   const channel = new EventTarget();
-  const offer = () =>
-    dispatch(window, new FocusEvent('mendwright:offer', { relatedTarget: channel }));
+  let isHeard = false;
+  /** @type {string[]} */
+  const backlog = [];
+
+  /** @param {string} message */
+  const send = message => {
+    const init = { __proto__: null, detail: message };
+    dispatch(channel, new NativeCustomEvent('work', init));
+  };
+
+  // No listener fires while a new popup is held for us, so the offer may have to be made again.
+  const offer = () => {
+    if (isHeard) return;
+    const init = { __proto__: null, relatedTarget: channel, cancelable: true };
+    isHeard = !dispatch(window, new NativeFocusEvent('mendwright:offer', init));
+    for (let index = 0; isHeard && index < backlog.length; index++) send(backlog[index]);
+  };
   // Either world may start first.
-  listen(window, 'mendwright:ask', offer, { once: true });
+  listen(window, 'mendwright:ask', offer);
   offer();
 
   /** @param {string} message Fields joined by NUL, the first of which is the verb. */
   const tell = message => {
-    const init = { __proto__: null, detail: message };
-    dispatch(channel, new NativeCustomEvent('work', init));
+    offer();
+    if (isHeard) send(message);
+    else if (backlog.length < BACKLOG_KEPT) backlog[backlog.length] = message;
   };
 
   let lastId = 0;
@@ -335,6 +353,9 @@
       tell(verb);
       return result;
     });
+  // These wipe the listeners by which the two worlds find each other.
+  for (const name of ['open', 'write', 'writeln'])
+    hook(Document.prototype, name, (native, self, args) => (offer(), apply(native, self, args)));
   // Frameworks slice their rendering into tasks with a message channel.
   announce(MessagePort.prototype, 'postMessage', 'yield');
   announce(ResizeObserver.prototype, 'observe', 'observe');

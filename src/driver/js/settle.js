@@ -11,7 +11,7 @@ import {
   watchScripts,
 } from './changes.js';
 import { noteAmbientCallback } from './guard.js';
-import { changed, nextTask, now } from './host.js';
+import { changed, nextTask, now, scriptsRun } from './host.js';
 import { forgetShadowRoots } from './tree.js';
 import {
   busyWork,
@@ -43,12 +43,22 @@ function onWork(event) {
   }
 }
 
+let isConnected = false;
+
+/** @param {Event} event */
+function acceptOffer(event) {
+  /** @type {FocusEvent} */ (event).relatedTarget?.addEventListener('work', onWork);
+  isConnected = true;
+  event.preventDefault();
+}
+
+export function askForHooks() {
+  if (!isConnected) dispatchEvent(new Event('mendwright:ask'));
+}
+
 export function startTracking() {
-  /** @param {Event} event */
-  const accept = event =>
-    /** @type {FocusEvent} */ (event).relatedTarget?.addEventListener('work', onWork);
-  addEventListener('mendwright:offer', accept, { once: true });
-  dispatchEvent(new Event('mendwright:ask'));
+  addEventListener('mendwright:offer', acceptOffer, { once: true });
+  askForHooks();
   observeAllRoots();
   watchScripts();
 }
@@ -106,6 +116,7 @@ export async function reactToKey() {
 export function whyNotLoaded({ mayBeBlank }) {
   if (location.protocol === 'chrome-error:') return 'the page failed to load';
   if (document.readyState === 'loading') return 'the document is still loading';
+  if (scriptsRun && !isConnected) return 'the timers and requests of this document cannot be seen';
   const isUntouched = location.href === 'about:blank' && !document.body?.hasChildNodes();
   return isUntouched && !mayBeBlank ? 'nothing has been loaded' : null;
 }
