@@ -93,10 +93,8 @@ fn a_disk_that_fills_changes_no_verdict() {
         run.await_words("ready");
         let (id, full) = (run.child.id().cast_signed(), libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         // SAFETY: the limit outlives the call, and the process is one that this test started.
-        assert_eq!(
-            unsafe { libc::prlimit(id, libc::RLIMIT_FSIZE, &full, std::ptr::null_mut()) },
-            0
-        );
+        let status = unsafe { libc::prlimit(id, libc::RLIMIT_FSIZE, &full, std::ptr::null_mut()) };
+        assert_eq!(status, 0);
         run.tell(ending);
         assert_eq!(run.finish().success(), ending == "pass");
         for words in [words, "records cannot be written"] {
