@@ -19,13 +19,16 @@ impl Project {
     pub fn new(name: &str, tests: &str) -> Self {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
         let project = Self::empty(name);
-        // The same versions, profile and features of serde as ours, so that most of our build is used again.
+        // With our versions, profile and features, the protocol's types are not built a second time.
         let ours = std::fs::read_to_string(root.join("Cargo.toml")).unwrap();
         let profiles = &ours[ours.find("[profile.").unwrap()..];
         let manifest = format!(
             "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[features]\nextra = []\n\
              [dev-dependencies]\nmendwright = {{ path = {root:?}, features = ['age'] }}\n\
-             serde_core = '1'\nserde_json = {{ version = '1', features = ['raw_value'] }}\n{profiles}"
+             serde_core = '1'\nserde_json = {{ version = '1', features = ['raw_value'] }}\n\
+             proc-macro2 = {{ version = '1', features = ['span-locations'] }}\n\
+             regex-automata = {{ version = '0.4', default-features = false, features = ['dfa-build'] }}\n\
+             {profiles}"
         );
         project.write("Cargo.toml", &manifest);
         std::fs::copy(root.join("Cargo.lock"), project.0.join("Cargo.lock")).unwrap();
