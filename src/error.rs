@@ -1,6 +1,8 @@
 //! The one error that users see: a kind to match on and a report to read.
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// What a test, or any step of one, returns.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -12,6 +14,21 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     report: String,
+    heed: Heed,
+}
+
+/// Whether anything has asked for an error's kind or report. It outlives the error.
+#[derive(Clone, Default)]
+pub(crate) struct Heed(Arc<AtomicBool>);
+
+impl Heed {
+    pub fn is_paid(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    fn pay(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
 }
 
 /// The broad cause of an [`Error`].
@@ -44,7 +61,13 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, report: impl Into<String>) -> Self {
-        Self { kind, report: report.into() }
+        Self { kind, report: report.into(), heed: Heed::default() }
+    }
+
+    /// Tells whether it is read from now on.
+    pub(crate) fn watch(&mut self) -> Heed {
+        self.heed = Heed::default();
+        self.heed.clone()
     }
 
     /// Wraps an error of the test's own, for which `?` has no conversion.
@@ -60,19 +83,21 @@ impl Error {
 
     /// The broad cause, for code that handles some failures and passes others on.
     pub fn kind(&self) -> ErrorKind {
+        self.heed.pay();
         self.kind
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.heed.pay();
         f.write_str(&self.report)
     }
 }
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.report)
+        fmt::Display::fmt(self, f)
     }
 }
 

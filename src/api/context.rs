@@ -32,6 +32,7 @@ impl Context {
         let state = from_file.map(StorageState::load).transpose()?.or(state);
         let venue = Venue::open(stage, settings).await?;
         if let Some(state) = state {
+            venue.base_url().iter().for_each(|base| state.warn_of_another_port(base));
             in_time(state.restore(&venue.group)).await?;
         }
         Ok(Self { scene: venue.lobby() })

@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use crate::driver::Attempt;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::ladder::{Intent, Operation, Plan, Scene, Subject, Turn, climb};
 use crate::record::format::StepEnd;
 use crate::record::{Call, StepId};
@@ -71,7 +71,7 @@ impl Draft {
         let _under_way = record.step_started(self.id, &self.plan.call, is_group);
         let (number, began) =
             (record.logbook.step_began(&self.plan.call, None, is_group), record.logbook.now());
-        let outcome = work.await;
+        let mut outcome = work.await;
         if !is_group {
             record.set_after_action(false);
         }
@@ -82,6 +82,11 @@ impl Draft {
             error,
             ..StepEnd::default()
         });
+        if let Err(error) = &mut outcome
+            && (is_group || error.kind() == ErrorKind::Assertion)
+        {
+            record.check_failed(self.plan.call, error);
+        }
         outcome
     }
 
@@ -89,7 +94,11 @@ impl Draft {
         self.plan.call.within = WITHIN.try_with(String::clone).ok();
         let _under_way = self.scene.record.step_started(self.id, &self.plan.call, false);
         let is_action = matches!(self.plan.intent, Intent::Act(..) | Intent::Navigate);
-        let outcome = climb(&self.scene, self.plan, operation).await;
+        let check = self.plan.intent.is_assertion().then(|| self.plan.call.clone());
+        let mut outcome = climb(&self.scene, self.plan, operation).await;
+        if let Some((call, error)) = check.zip(outcome.as_mut().err()) {
+            self.scene.record.check_failed(call, error);
+        }
         if !self.is_onlooking {
             self.scene.record.set_after_action(is_action);
         }

@@ -6,11 +6,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use url::Url;
 
 use crate::driver::{Attempt, Group, Obstacle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::record::write_private;
 use crate::secret::MASK;
+use crate::terminal;
 
 /// A cookie. Its `Debug` does not show its value.
 ///
@@ -210,13 +212,7 @@ impl StorageState {
         };
         let bytes = std::fs::read(path).map_err(|error| failed(error.to_string()))?;
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        // The parser's own message may quote a value.
-        serde_json::from_slice(json).map_err(|error| {
-            failed(format!(
-                "at line {}, it is not JSON with `cookies` and `origins` as Playwright writes them",
-                error.line()
-            ))
-        })
+        serde_json::from_slice(json).map_err(|error| failed(describe(&error)))
     }
 
     /// Writes it to a file that only its owner can read, and makes the folders on the way.
@@ -237,6 +233,21 @@ impl StorageState {
         self.cookies.is_empty() && self.origins.is_empty()
     }
 
+    /// Local storage belongs to a port, and cookies do not, so a free port loses only half of a state.
+    pub(super) fn warn_of_another_port(&self, base: &Url) {
+        let origins = self.origins.iter().filter_map(|origin| Url::parse(&origin.origin).ok());
+        let on_host: Vec<_> = origins.filter(|origin| origin.host() == base.host()).collect();
+        if let Some(other) = on_host.first()
+            && on_host.iter().all(|origin| origin.origin() != base.origin())
+        {
+            let [stored, used] = [other, base].map(|url| url.origin().ascii_serialization());
+            terminal::notice(&format!(
+                "the storage state has local storage for {stored}, which pages of {used} do not \
+                 see; give the server a fixed port, or use `sign_in_once`"
+            ));
+        }
+    }
+
     pub(super) async fn of(group: &Group) -> Attempt<Self> {
         let origin = |(origin, items): (String, Vec<(String, String)>)| Origin {
             origin,
@@ -250,7 +261,7 @@ impl StorageState {
     pub(super) async fn restore(&self, group: &Group) -> Attempt<()> {
         let stored = |origin: &Origin| {
             let url =
-                url::Url::parse(&origin.origin).ok().filter(|url| url.scheme().starts_with("http"));
+                Url::parse(&origin.origin).ok().filter(|url| url.scheme().starts_with("http"));
             let url = url.ok_or_else(|| {
                 Obstacle::mistake(format!("{:?} is not an origin", origin.origin))
             })?;
@@ -267,6 +278,15 @@ impl StorageState {
         group.clear_cookies().await?;
         add_cookies(group, &self.cookies).await?;
         group.set_local_storage(&stored).await
+    }
+}
+
+/// The parser's own message, but for the value that it may quote.
+fn describe(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.rsplit_once(", expected ").filter(|_| error.is_data()) {
+        Some((_, wanted)) => format!("it is not as Playwright writes it: expected {wanted}"),
+        None => message,
     }
 }
 

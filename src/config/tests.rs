@@ -190,6 +190,7 @@ fn a_context_or_a_server_that_cannot_work_is_refused() {
             "[web_server]\ncommand = 'a {port}'\nurl = 'http://localhost:3000'",
             "must hold {port} too",
         ),
+        ("[web_server]\nbase_url = 'http://a'", "did you mean `base_url`, above the first"),
         ("[web_server]\ncomand = 'a'", "did you mean `web_server.command`"),
         ("web_server = 'cargo run'", "a table of settings"),
         ("allowed_hosts = ['https://a.test']", "is not a host"),

@@ -250,8 +250,14 @@ pub(super) fn nearest<'a>(given: &str, valid: impl Iterator<Item = &'a str>) -> 
         // A key in the wrong table keeps its last word.
         let same_last_word = name.rsplit('.').next() == given.rsplit('.').next();
         let ends_with_key = given.ends_with(&format!(".{name}"));
-        strsim::normalized_damerau_levenshtein(&given, &name)
-            + if same_last_word || ends_with_key { 0.5 } else { 0.0 }
+        let bonus = if ends_with_key {
+            1.0
+        } else if same_last_word {
+            0.5
+        } else {
+            0.0
+        };
+        strsim::normalized_damerau_levenshtein(&given, &name) + bonus
     };
     valid.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
 }

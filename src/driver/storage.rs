@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::console::thrown;
@@ -92,15 +93,22 @@ impl Group {
         Ok(reply["cookies"].as_array_mut().map(std::mem::take).unwrap_or_default())
     }
 
+    /// One by one, since the browser does not say which it has refused.
     pub async fn add_cookies(&self, cookies: &[Value]) -> Attempt<()> {
-        let params = json!({ "cookies": cookies, "browserContextId": self.grounds.id });
-        match self.grounds.browser.call_by_name(storage::SetCookiesParams::IDENTIFIER, params).await
-        {
-            Err(CdpError::Refused(reason)) => {
-                Err(Obstacle::mistake(format!("the browser refused a cookie: {reason}")))
+        let add = |cookie| {
+            let params = json!({ "cookies": [cookie], "browserContextId": self.grounds.id });
+            self.grounds.browser.call_by_name(storage::SetCookiesParams::IDENTIFIER, params)
+        };
+        for (cookie, added) in cookies.iter().zip(join_all(cookies.iter().map(add)).await) {
+            if let Err(CdpError::Refused(reason)) = added {
+                let (name, domain) = (&cookie["name"], &cookie["domain"]);
+                let problem =
+                    format!("the browser refused the cookie {name} for {domain}: {reason}");
+                return Err(Obstacle::mistake(problem));
             }
-            other => Ok(other.map(drop)?),
+            added?;
         }
+        Ok(())
     }
 
     pub async fn clear_cookies(&self) -> Attempt<()> {

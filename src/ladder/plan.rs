@@ -121,6 +121,10 @@ pub(crate) enum Intent {
 }
 
 impl Intent {
+    pub fn is_assertion(self) -> bool {
+        matches!(self, Self::Assert(_) | Self::Count | Self::Snapshot | Self::Absence | Self::Poll)
+    }
+
     /// What the element is wanted for, if the step is of a sort that may heal.
     pub(super) fn purpose(self) -> Option<Purpose> {
         match self {

@@ -29,7 +29,8 @@ pub(crate) struct Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let after = self.after.map(|after| format!(" after {after:?}")).unwrap_or_default();
+        let after = self.after.filter(|after| !after.is_zero());
+        let after = after.map(|after| format!(" after {after:?}")).unwrap_or_default();
         write!(f, "{} failed{after}: {}", self.call.name, self.cause.replace('\n', "\n    "))?;
         let rows: [(&str, &[String]); 16] = [
             ("at", &[self.call.site.to_string()]),

@@ -29,6 +29,7 @@ pub(crate) use scrub::{
 };
 
 use crate::config::Settings;
+use crate::error::{Error, Heed};
 use crate::secret::{MASK, Secret};
 use crate::sync::lock;
 
@@ -67,6 +68,7 @@ struct Facts {
     groups: BTreeMap<StepId, Call>,
     last_started: Option<Call>,
     faults: Vec<String>,
+    failed_checks: Vec<(Call, Heed)>,
     is_after_action: bool,
     heals: Vec<Heal>,
     sound: BTreeSet<&'static Location<'static>>,
@@ -154,6 +156,21 @@ impl Record {
 
     pub fn faults(&self) -> Vec<String> {
         self.facts().faults.clone()
+    }
+
+    /// An assertion has failed, and the test is about to be handed its error.
+    pub fn check_failed(&self, call: Call, error: &mut Error) {
+        self.facts().failed_checks.push((call, error.watch()));
+    }
+
+    /// The assertions whose errors were never read, as when a helper function lacks a `?`.
+    pub fn unheeded(&self) -> BTreeSet<String> {
+        let checks = &self.facts().failed_checks;
+        checks
+            .iter()
+            .filter(|(_, heed)| !heed.is_paid())
+            .map(|(call, _)| call.to_string())
+            .collect()
     }
 
     /// What speaks against a run that has come to its end: faults, and steps that never ran.

@@ -17,6 +17,19 @@ pub(super) fn announce(stage: &Stage, heals: &[Heal]) {
     }
 }
 
+/// The attribute denies a forgotten `?` only in the test's own body, and at run time one cannot be
+/// told from a deliberate `.is_err()`.
+pub(super) fn announce_unheeded(stage: &Stage) {
+    let steps: String = stage.record.unheeded().iter().map(|call| format!("\n  {call}")).collect();
+    if !steps.is_empty() {
+        terminal::notice(&stage.record.scrub(&format!(
+            "{} passed, but never read the failure of:{steps}\n\
+             Add a `?` there or, if it is meant to fail, check the error's `kind()`.",
+            stage.name
+        )));
+    }
+}
+
 pub(super) fn announce_cost(stage: &Stage) {
     let calls = stage.record.model_calls();
     let tokens = |of: fn(&ModelCall) -> u64| calls.iter().map(of).fold(0, u64::saturating_add);

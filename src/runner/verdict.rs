@@ -132,6 +132,7 @@ pub(super) fn judge(
         };
     }
     if is_meant_to_pass {
+        aftermath::announce_unheeded(stage);
         aftermath::remember(stage);
     }
     Verdict::Passed

@@ -82,6 +82,23 @@ async fn storage_state_is_playwrights_json(page: Page, browser: Browser) -> Resu
         Settings,
         "state.json cannot be read",
     );
+    let cookie = |more: &str| {
+        format!(r#"{{ "cookies": [{{ "name": "id", "domain": "localhost", {more} }}] }}"#)
+    };
+    for (json, words) in [
+        (
+            cookie(r#""value": "", "sameSite": "hunter2""#),
+            "one of `Strict`, `Lax`, `None` at line 1",
+        ),
+        (cookie(r#""value": "", "expires": "hunter2""#), "expected f64 at line 1 column"),
+        (cookie(r#""path": "/""#), "missing field `value`"),
+        (cookie(r#""value": "hunter2","#), "trailing comma"),
+        (cookie(r#""value": "hunter2;""#), r#"refused the cookie "id" for "localhost""#),
+    ] {
+        std::fs::write(&file, json)?;
+        let report = browser.new_context().storage_state(&file).await.unwrap_err().to_string();
+        assert!(report.contains(words) && !report.contains("hunter2"), "{report}");
+    }
     Ok(())
 }
 

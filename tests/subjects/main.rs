@@ -67,6 +67,23 @@ async fn ends_as_told(page: Page) -> Result {
     }
 }
 
+#[resilient_test(timeout = "50ms")]
+async fn drops_failures(page: Page) -> Result {
+    page.set_content("<p>Open</p>").await?;
+    let check = || expect(page.locator("p")).to_have_text("Shut");
+    let _ = expect(page.locator("p")).to_be_hidden().await;
+    let _ = page.step("closing", async { check().await }).await;
+    assert_eq!(check().await.unwrap_err().kind(), mendwright::ErrorKind::Assertion);
+    let mut texts = ["Shut", "Open"].into_iter();
+    page.expect_poll(|| {
+        let check = expect(page.locator("p")).to_have_text(texts.next().unwrap());
+        async { Ok(check.await?) }
+    })
+    .to_pass()
+    .timeout(Duration::from_secs(30))
+    .await
+}
+
 /// Two tests of one run, each of which would see what the other stored.
 async fn store_and_report(page: Page) -> Result {
     page.goto("/").await?;

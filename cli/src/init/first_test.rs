@@ -1,3 +1,6 @@
+// So that a forgotten `?` does not compile in helper functions either.
+#![deny(unused_must_use)]
+
 use mendwright::prelude::*;
 
 #[resilient_test]

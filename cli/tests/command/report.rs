@@ -141,7 +141,7 @@ async fn shards_make_one_report_that_explains_each_test(page: Page) -> Result {
     expect(&failed_step)
         .to_contain_text("expect(page.locator(\"#said\")).to_have_text(\"Saved\")")
         .await?;
-    expect(failed_step.get_by_role(Role::Table).name("Rungs").locator(".badge"))
+    expect(failed_step.get_by_role(Role::Table).name("Stages").locator(".badge"))
         .to_have_texts(["wait", "fail"])
         .await?;
     let width = "image => image.decode().then(() => image.naturalWidth)";

@@ -16,7 +16,7 @@ import {
 /** @typedef {import('./data.js').Table} Table */
 /** @typedef {Record<string, string | number | null>} Row */
 
-const CODE_COLUMNS = ['locator', 'steadier', 'at', 'page'];
+const CODE_COLUMNS = ['locator', 'steadier', 'page'];
 const RATES = {
   success_rate: 'of tests did not fail',
   flake_rate: 'of tests passed only on a retry',
@@ -37,6 +37,7 @@ const headingOf = column =>
  */
 function cellOf(column, value) {
   if (value === null) return '–';
+  if (column === 'at') return make('code.unbroken', String(value));
   if (typeof value === 'string') return CODE_COLUMNS.includes(column) ? make('code', value) : value;
   if (column.endsWith('_ms')) return duration(value);
   return column.endsWith('_rate') ? percent(value) : value.toLocaleString('en');

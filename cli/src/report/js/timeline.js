@@ -52,7 +52,7 @@ function story(step, attempt) {
         `This locator may break: ${end.brittle}.`,
         end.steadier ? [' Steadier: ', make('code', end.steadier)] : null,
       ),
-    rungs.length > 0 && table('Rungs', ['#Time', 'Rung', 'What happened'], rungs),
+    rungs.length > 0 && table('Stages', ['#Time', 'Stage', 'What happened'], rungs),
     gallery(attempt.pictures.filter(picture => picture.step === step.number)),
     trace?.remembered && make('p', 'Remembered: ', make('code', trace.remembered)),
     candidates.length > 0 && table('Candidates', ['#Score', 'Candidate', 'Reason'], candidates),
@@ -76,7 +76,7 @@ function stepRow(step, attempt, depth) {
     'span',
     make(step.is_group ? 'b' : 'span', step.name),
     ' ',
-    make('code', step.locator),
+    make('code', step.name === 'goto' ? step.end?.page : step.locator),
   );
   const summary = make(
     'summary',
