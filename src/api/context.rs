@@ -212,6 +212,9 @@ impl Context {
     /// Lets every site do these things without asking, beside those granted before, and denies all
     /// others. The names are the web's, such as `geolocation`, `camera` and `clipboard-read`.
     ///
+    /// Tests that share a browser share its clipboard. One that has `clipboard-read` in its
+    /// attribute's `permissions` gets a browser of its own.
+    ///
     /// ```no_run
     /// # use mendwright::prelude::*;
     /// # async fn example(context: mendwright::Context) -> Result {

@@ -69,13 +69,21 @@ impl Default for Profile {
     }
 }
 
+impl Profile {
+    pub fn may_read_clipboard(&self) -> bool {
+        self.permissions.contains(&READ_CLIPBOARD)
+    }
+}
+
+const READ_CLIPBOARD: &str = "clipboardReadWrite";
+
 /// The web's names for permissions, and the protocol's.
 pub(super) const PERMISSIONS: &[(&str, &str)] = &[
     ("accelerometer", "sensors"),
     ("ambient-light-sensor", "sensors"),
     ("background-sync", "backgroundSync"),
     ("camera", "videoCapture"),
-    ("clipboard-read", "clipboardReadWrite"),
+    ("clipboard-read", READ_CLIPBOARD),
     ("clipboard-write", "clipboardSanitizedWrite"),
     ("geolocation", "geolocation"),
     ("gyroscope", "sensors"),

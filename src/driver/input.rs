@@ -95,6 +95,16 @@ pub(super) struct Inputs {
     landed: u64,
     /// So has all that a guard judges, after which the guard does nothing.
     done: u64,
+    is_claimed: bool,
+}
+
+/// One step's hold on the tab's mouse and keyboard.
+pub(crate) struct Claim<'a>(&'a Tab);
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        self.0.state().inputs.is_claimed = false;
+    }
 }
 
 impl State {
@@ -131,6 +141,13 @@ pub(super) struct Input<'a> {
 }
 
 impl Tab {
+    /// Two steps at once would share one focus and one guard.
+    pub fn claim_input(&self) -> Attempt<Claim<'_>> {
+        let was_claimed = std::mem::replace(&mut self.state().inputs.is_claimed, true);
+        let taken = || Obstacle::Pending("another step is giving this page input".to_owned());
+        (!was_claimed).then(|| Claim(self)).ok_or_else(taken)
+    }
+
     pub(super) fn plan_input(&self, target: &World) -> Input<'_> {
         let planned = &mut self.state().inputs.planned;
         *planned += 1;

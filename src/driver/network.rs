@@ -76,6 +76,10 @@ impl Request {
     }
 }
 
+fn is_xml(mime_type: &str) -> bool {
+    mime_type.ends_with("xml") || mime_type.ends_with("xsl")
+}
+
 impl Network {
     pub fn input_began(&mut self, input: u64) {
         self.input_in_document = input;
@@ -153,7 +157,9 @@ impl Network {
         request.is_waited_for |= request.is_wasm;
         // Streams never finish, and nor does a worker's response whose body it does not read.
         let is_endless = (matches!(request.kind.as_str(), "Fetch" | "XHR") && !request.is_wasm)
-            || response["mimeType"] == "multipart/x-mixed-replace";
+            || response["mimeType"] == "multipart/x-mixed-replace"
+            // An XSL style sheet replaces the document that would have reported its end.
+            || (request.kind == "Stylesheet" && is_xml(&text_at(response, "/mimeType")));
         let failed = request.summary.status.is_some_and(|s| s >= 400) && !request.is_favicon();
         if let Some(failure) = failed.then(|| request.summary.clone()) {
             self.note_failure(failure);

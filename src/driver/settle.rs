@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::world::World;
+use super::world::{World, read_value};
 use super::{Attempt, Obstacle, Tab, Target};
+use crate::error::ErrorKind;
 
 /// A frame that takes longer to answer is running a script, or is held up by a navigation.
 const ANSWER_TIME: Duration = Duration::from_secs(1);
@@ -77,7 +79,10 @@ impl Tab {
     /// The same, for a step that is about to act on `target`.
     pub async fn busy_before(&self, target: Option<&Target>, patience: Patience) -> Vec<Busy> {
         let members = self.members();
-        join_all(members.iter().map(|tab| tab.busy_itself(target, patience))).await.concat()
+        let own = members.iter().map(|tab| tab.busy_itself(target, patience));
+        // A popup with no address of its own is drawn by its opener's scripts, as a React portal is.
+        let opener = self.opener().filter(|_| matches!(&*self.last_url(), "" | "about:blank"));
+        join_all(own.chain(opener.map(|tab| tab.busy_itself(None, patience)))).await.concat()
     }
 
     async fn busy_itself(&self, target: Option<&Target>, patience: Patience) -> Vec<Busy> {
@@ -126,9 +131,12 @@ impl Tab {
         !answers.is_ok_and(|answers| answers.iter().all(|answer| matches!(answer, Ok(false))))
     }
 
-    /// The frames' worlds, but for frames that have hung.
+    /// The frames' worlds, but for frames that have hung and not come round.
     pub(super) fn answering_worlds(&self) -> Vec<World> {
-        let state = self.state();
+        let state = &mut *self.state();
+        for (world, _) in state.overdue.extract_if(|_, answer| answer.now_or_never().is_some()) {
+            state.given_up.remove(&world);
+        }
         let mut worlds = state.frames.worlds();
         worlds.retain(|world| {
             world.frame == state.frames.main_id() || !state.given_up.contains(&world.unique_id)
@@ -146,6 +154,7 @@ impl Tab {
                 "longPollMs": self.settings().settle.long_poll_age().as_millis(),
                 "flush": flush,
                 "render": render,
+                "isSure": target.is_none(),
             });
             let worlds = self.answering_worlds();
             let asked = worlds.iter().map(|world| self.ask(world, options.clone(), target));
@@ -153,8 +162,8 @@ impl Tab {
         }
         busy.extend(self.busy_navigations());
         busy.extend(self.state().network.busy(&self.settings().settle));
-        busy.extend(self.state().calls.values().map(|name| Busy {
-            key: format!("call {name}"),
+        busy.extend(self.state().calls.iter().map(|(number, name)| Busy {
+            key: format!("call {number}"),
             kind: BusyKind::Task,
             what: format!("a call to the exposed function {name}"),
             owed: false,
@@ -172,26 +181,27 @@ impl Tab {
         let is_here = |it: &&Target| world.frame == self.id() && it.selector.segments().len() == 1;
         let target = target.filter(is_here).filter(|target| target.glimpse.is_some());
         options["query"] = target.map(|target| target.query(0)).into();
-        let answer = tokio::time::timeout(ANSWER_TIME, world.call("busyAndGlance", options));
-        let reported: Vec<Reported> = match answer.await {
-            Ok(Ok((reported, glance))) => {
+        let stuck = |what: String, owed| {
+            vec![Busy { key: world.unique_id.clone(), kind: BusyKind::Task, what, owed }]
+        };
+        let mut answer = world.send("busyAndGlance", options);
+        let Ok(reply) = tokio::time::timeout(ANSWER_TIME, &mut answer).await else {
+            self.state().overdue.insert(world.unique_id.clone(), answer);
+            return stuck("a script that keeps the page from answering".to_owned(), false);
+        };
+        let reply = reply.map_err(Obstacle::from);
+        let reported: Vec<Reported> = match reply.and_then(|reply| read_value(&reply)) {
+            Ok((reported, glance)) => {
                 if let Some(glimpse) = target.and_then(|target| target.glimpse.as_ref()) {
                     glimpse.set(glance);
                 }
                 reported
             }
-            Ok(Err(Obstacle::Pending(_))) => return vec![Self::changing()],
+            Err(Obstacle::Pending(_)) => return vec![Self::changing()],
+            // What cannot be seen must not pass for settled.
+            Err(Obstacle::Fatal(ErrorKind::Script, fault)) => return stuck(fault, true),
             // A frame that has crashed does no more work.
-            Ok(Err(_)) => return Vec::new(),
-            Err(_) => {
-                let what = "a script that keeps the page from answering".to_owned();
-                return vec![Busy {
-                    key: world.unique_id.clone(),
-                    kind: BusyKind::Task,
-                    what,
-                    owed: false,
-                }];
-            }
+            Err(_) => return Vec::new(),
         };
         let counts = |Reported { kind, url, .. }: &Reported| match url {
             // A script element that was never fetched, as from `innerHTML`, never runs.

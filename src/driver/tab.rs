@@ -1,6 +1,6 @@
 //! A tab, and what its events have told us.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use serde_json::Value;
@@ -55,7 +55,7 @@ pub(super) struct State {
     /// The answers to the settings that only the browser can judge, each with its key.
     pub unchecked: Vec<(&'static str, Answer)>,
     /// Calls to exposed functions that have not returned, by number.
-    pub calls: std::collections::HashMap<u64, String>,
+    pub calls: HashMap<u64, String>,
     /// Why the tab will answer no more.
     pub ended: Option<CdpError>,
     /// The blank first document lacks our scripts, as most tests leave it at once.
@@ -67,6 +67,8 @@ pub(super) struct State {
     pub needs_frame: bool,
     /// Work that a step has already waited for in vain.
     pub given_up: HashSet<String>,
+    /// The calls that frames have not answered in time, by the id of their world.
+    pub overdue: HashMap<String, Answer>,
 }
 
 impl Tracker {

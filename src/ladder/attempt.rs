@@ -64,6 +64,8 @@ impl Climb<'_> {
         if acts && self.progress.last_advance().is_none() {
             self.look_for_the_record().await;
         }
+        let claim = self.is_input().then(|| self.scene.tab.claim_input());
+        let _claim = claim.transpose().map_err(Stop::Obstacle)?;
         self.note_acted(true);
         let target = if acts { &self.target } else { &glimpsed };
         let turn = Turn { tab: &self.scene.tab, target, progress: &self.progress };
@@ -103,6 +105,10 @@ impl Climb<'_> {
         Stop::Obstacle(obstacle)
     }
 
+    fn is_input(&self) -> bool {
+        matches!(self.plan.intent, Intent::Act(Some(_), _))
+    }
+
     fn attempt_limit(&self) -> Instant {
         self.deadline.max(Instant::now() + ATTEMPT_TIME)
     }
@@ -119,8 +125,7 @@ impl Climb<'_> {
             if let Ok(outcome) = timeout_at(limit, &mut attempt).await {
                 return Some(outcome);
             }
-            let is_input = matches!(self.plan.intent, Intent::Act(Some(_), _));
-            let advanced = self.progress.last_advance().filter(|_| is_input)?;
+            let advanced = self.progress.last_advance().filter(|_| self.is_input())?;
             limit =
                 Some(advanced + self.timeout.max(ATTEMPT_TIME)).filter(|later| *later > limit)?;
         }

@@ -351,3 +351,16 @@ async fn a_menu_that_opens_over_its_button_is_no_lost_click(page: Page) -> Resul
     page.locator("button").click().await?;
     expect(page.locator("#veil")).to_be_visible().await
 }
+
+#[resilient_test]
+async fn steps_that_run_at_once_take_turns_with_their_input(page: Page) -> Result {
+    for _ in 0..5 {
+        let script = "var log = []; onclick = event => log.push(event.target.id)";
+        show(&page, &format!("<input id=a><input id=b><script>{script}</script>")).await?;
+        let (a, b) = (page.locator("#a"), page.locator("#b"));
+        tokio::try_join!(a.fill("one"), b.fill("two"), a.click(), b.click())?;
+        assert_eq!([a.input_value().await?, b.input_value().await?], ["one", "two"]);
+        assert_eq!(page.evaluate::<Vec<String>>("log.splice(0).sort()").await?, ["a", "b"]);
+    }
+    Ok(())
+}

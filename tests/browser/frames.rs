@@ -167,3 +167,27 @@ async fn keys_reach_an_editor_that_is_a_frames_body(page: Page) -> Result {
     editor.press_sequentially("er").await?;
     expect(editor).to_have_text("newer").await
 }
+
+#[resilient_test]
+async fn a_declared_shadow_root_is_searched_in_a_window_that_was_kept(page: Page) -> Result {
+    let inner = "<div><template shadowrootmode=open><p id=error>Failed</p></template></div>";
+    let outer = "<iframe src=/inner></iframe><script>frames[0].mark = 1</script>";
+    let site = Site::new(&[("/", outer), ("/inner", inner)]).await;
+    page.goto(site.url("/")).await?;
+    assert_eq!(page.frame_locator("iframe").locator("#error").count().await?, 1);
+    Ok(())
+}
+
+#[resilient_test]
+async fn only_its_own_scripts_are_errors_in_a_frame_that_may_run_none(page: Page) -> Result {
+    Site::show(&page, "<iframe sandbox srcdoc='<input type=checkbox><input id=name>'></iframe>")
+        .await?;
+    page.frame_locator("iframe").get_by_role(Role::Checkbox).check().await?;
+    page.frame_locator("iframe").locator("#name").fill("Ada").await?;
+    expect(&page).to_have_no_console_errors().await?;
+
+    Site::show(&page, "<iframe sandbox srcdoc='<script>1</script>'></iframe>").await?;
+    let checked = expect(&page).to_have_no_console_errors().timeout(BRIEF).await;
+    refusal(checked, mendwright::ErrorKind::Assertion, "Blocked script execution");
+    Ok(())
+}

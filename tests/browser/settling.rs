@@ -14,6 +14,8 @@ const KIT: &str = "<button id=go>Go</button><p id=out>working</p><p id=noise></p
     const hop = then => { const c = new MessageChannel(); c.port1.onmessage = then; c.port2.postMessage(0) };
     </script>";
 
+const TALL: &str = "<p style=height:4000px></p><input id=far>";
+
 async fn open(page: &Page, script: &str) -> Result<Site> {
     let site = Site::new(&[
         ("/", &format!("<!doctype html>{KIT}<script>{script}</script>")),
@@ -57,6 +59,12 @@ async fn outcome(page: &Page) -> Result<String> {
 #[case::pauses_between_requests(
     "(async () => { for (const step of 'abc') await ask(20, step), await sleep(200); finish() })()"
 )]
+#[case::piped_chunks(
+    "fetch('/api/sse').then(r => r.body.pipeTo(new WritableStream({ write(chunk) { if (chunk.includes(50)) throw 0 } }))).catch(finish)"
+)]
+#[case::posted_slices(
+    "let left = 40; onmessage = () => { for (const end = Date.now() + 3; Date.now() < end;); left-- ? postMessage(0) : finish() }; postMessage(0)"
+)]
 #[case::database("indexedDB.open('d').onsuccess = finish")]
 #[case::redirect("sleep(100).then(() => location = '/api/redirect?to=/done')")]
 #[case::rows_arriving(
@@ -84,6 +92,9 @@ async fn pending_work_is_waited_for(
 #[case::slower_than_a_long_poll("ask(3500).then(finish)")]
 #[case::job_polled_until_done(
     "(async () => { for (let n = 0; n < 4; n++) await ask(50), await sleep(100); finish() })()"
+)]
+#[case::chunks_in_a_loop(
+    "fetch('/api/sse').then(async r => { for await (const chunk of r.body) if (chunk.includes(50)) break; finish() })"
 )]
 #[case::countdown("let n = 3, t = setInterval(() => --n || (clearInterval(t), finish()), 300)")]
 #[case::history(
@@ -331,6 +342,14 @@ async fn input_waits_for_the_frame_that_an_observer_answers_in(
 #[resilient_test]
 #[rstest]
 #[case::closed_dialog("box.onclose = () => setTimeout(finish, 20); box.show(); box.close()")]
+#[case::scrolled_window(
+    "noise.append('a'); onscroll = () => setTimeout(finish, 20); scrollTo(0, 1)"
+)]
+#[case::scrolled_element(
+    "noise.append('a'); onscroll = () => setTimeout(finish, 20); document.documentElement.scrollTop = 1"
+)]
+#[case::new_observer("new IntersectionObserver(() => setTimeout(finish, 20)).observe(go)")]
+#[case::view_transition("document.startViewTransition(finish)")]
 #[case::slices_after_two_changes(
     "noise.append('a'); await 0; noise.append('b'); await 0;
     const slice = left => left ? hop(() => { for (const end = Date.now() + 2; Date.now() < end;); slice(left - 1) }) : finish();
@@ -345,7 +364,8 @@ async fn input_waits_for_what_the_last_input_has_left_to_later(
         const seen = new Set();
         field.oninput = () => seen.add(out.textContent)"
     );
-    let html = format!("<input id=field><dialog id=box></dialog>{KIT}<script>{script}</script>");
+    let html =
+        format!("<input id=field><dialog id=box></dialog>{KIT}{TALL}<script>{script}</script>");
     for _ in 0..8 {
         let _site = Site::show(&page, &html).await?;
         page.locator("#go").click().await?;
@@ -353,6 +373,60 @@ async fn input_waits_for_what_the_last_input_has_left_to_later(
         assert_eq!(page.evaluate::<Vec<String>>("[...seen]").await?, ["done"]);
     }
     Ok(())
+}
+
+#[resilient_test]
+async fn a_read_waits_for_a_scroll_that_no_call_announces(page: Page) -> Result {
+    let script = "go.onclick = () => far.focus(); onscroll = () => ask(50).then(finish)";
+    for _ in 0..8 {
+        let _site = Site::show(&page, &format!("{KIT}{TALL}<script>{script}</script>")).await?;
+        page.locator("#go").click().await?;
+        assert_eq!(outcome(&page).await?, "done");
+    }
+    Ok(())
+}
+
+#[resilient_test(timeout = "2500ms")]
+async fn a_frame_that_has_hung_is_waited_for_again_once_it_answers(page: Page) -> Result {
+    let inner = format!("{KIT}<script>go.onclick = () => ask(400).then(finish)</script>");
+    let outer = "<button id=go>Work</button><iframe src=/inner></iframe><script>
+        go.onclick = () => setTimeout(() => { for (const end = Date.now() + 4500; Date.now() < end;); }, 300)</script>";
+    let site = Site::new(&[("/", outer), ("/inner", &inner)]).await;
+    page.goto(site.url("/")).await?;
+    page.locator("#go").click().await?;
+    let frame = page.frame_locator("iframe");
+    frame.locator("#go").hover().timeout(Duration::from_millis(3500)).await.ok();
+    page.evaluate::<()>("0").timeout(Duration::from_secs(20)).await?;
+    frame.locator("#go").click().await?;
+    assert_eq!(frame.locator("#out").text_content().await?, "done");
+    Ok(())
+}
+
+#[resilient_test(timeout = "2s")]
+async fn an_exposed_call_that_hangs_hides_no_later_one(page: Page) -> Result {
+    page.expose_function("pause", async |(ms,): (u64,)| {
+        tokio::time::sleep(Duration::from_millis(ms)).await;
+        Ok(())
+    })
+    .await?;
+    let _site = open(&page, "pause(1e6); go.onclick = () => pause(400).then(finish)").await?;
+    page.locator("#go").click().await?;
+    assert_eq!(outcome(&page).await?, "done");
+    Ok(())
+}
+
+#[resilient_test]
+async fn a_page_that_a_style_sheet_transforms_settles(page: Page) -> Result {
+    let sheet = "<xsl:stylesheet version='1.0' xmlns:xsl='http://www.w3.org/1999/XSL/Transform'>
+        <xsl:template match='/'><html><body><p>Hi</p></body></html></xsl:template></xsl:stylesheet>";
+    for (path, body) in [("/", "<?xml-stylesheet type='text/xsl' href='/s'?><a/>"), ("/s", sheet)] {
+        page.route(format!("http://app.test{path}"), move |route| {
+            route.fulfill().header("content-type", "application/xml").body(body)
+        })
+        .await?;
+    }
+    page.goto("http://app.test/").await?;
+    page.wait_for_settled().await
 }
 
 #[resilient_test]
@@ -393,7 +467,18 @@ async fn work_is_seen_in_a_frame_that_was_used_before_it_had_loaded(page: Page) 
 #[case::no_opener("window.open('/inner', '', 'noopener')")]
 #[case::other_site("window.open(`//localhost:${location.port}/inner`)")]
 #[case::written("{ const { document } = window.open(); document.write(html); document.close() }")]
-async fn work_is_seen_in_a_popup(page: Page, #[case] opening: &str) -> Result {
+#[case::drawn_by_its_opener(
+    "{ const { body } = window.open().document; body.innerHTML = '<button id=go>Go</button><p id=out>';
+    body.firstChild.onclick = () => setTimeout(() => body.lastChild.append('done'), 400) }"
+)]
+async fn work_is_seen_in_a_popup(
+    page: Page,
+    #[case] opening: &str,
+    #[values(false, true)] has_clock: bool,
+) -> Result {
+    if has_clock {
+        page.clock().install("2031-03-09T10:00:00Z").await?;
+    }
     let inner = format!(
         "{KIT}<script>sleep(300).then(() => go.onclick = () => sleep(400).then(finish))</script>"
     );

@@ -67,6 +67,8 @@ async function awaitPaint() {
 
 export function noteLayoutObserver() {
   hasLayoutObservers = true;
+  // An observer reports once as it begins.
+  noteYield();
 }
 
 export const awaitsFrame = () => unrenderedChanges > 0;
@@ -79,12 +81,17 @@ const isOnlyUnpainted = () =>
   isTopFrame &&
   [document, ...shadowRoots()].every(root => !root.querySelector(FRAME_BOUND));
 
+const isLastInputsDoing = () => {
+  const cause = knownCause();
+  return cause !== undefined && isFromLastInput(cause);
+};
+
 let isYielding = false;
 let hasYieldedAgain = false;
 
 /** The page goes on with its work in a later task. It is busy until a frame passes without that. */
 export async function noteYield() {
-  if (currentTurn()?.isBackground || isRestless(MessageChannel)) return;
+  if (currentTurn()?.isBackground || (isRestless(MessageChannel) && !isLastInputsDoing())) return;
   hasYieldedAgain = true;
   if (isYielding) return;
   isYielding = true;
@@ -96,6 +103,12 @@ export async function noteYield() {
   isYielding = false;
   if (--unrenderedChanges === 0) changed();
 }
+
+// A hook on `postMessage` would make every frame's message seem to come from this window.
+listenFirst(
+  ['message'],
+  event => /** @type {MessageEvent} */ (event).source === window && noteYield(),
+);
 
 /** @param {NodeList} nodes */
 const elementsIn = nodes => [...nodes].filter(node => node instanceof Element);
@@ -123,8 +136,7 @@ function noteMutations(records) {
     lastChange = { at: now(), node: records[0].target };
     if (turn?.series) turn.series.grewAt = now();
   }
-  const cause = knownCause();
-  if (!turn?.isBackground && (isFresh || (cause && isFromLastInput(cause)))) {
+  if (!turn?.isBackground && (isFresh || isLastInputsDoing())) {
     // An attribute may close a dialog, start an animation or take the focus away, and the page
     // hears of each with the next frame.
     if (records.some(({ type }) => type === 'attributes')) awaitRendering();
@@ -134,12 +146,14 @@ function noteMutations(records) {
 }
 
 const observer = new MutationObserver(noteMutations);
+let wasParsing = false;
 
 /** A mutation observer does not see into shadow roots, so each new one needs watching too. */
 export function observeAllRoots() {
-  // Without an observer that fires, nothing says when the list of roots is stale.
-  if (!scriptsRun) forgetShadowRoots();
-  for (const root of [document, ...shadowRoots()]) {
+  // No observer tells of the roots that the parser attaches, or of a new document in a kept window.
+  if (!scriptsRun || wasParsing || !observed.has(document)) forgetShadowRoots();
+  wasParsing = document.readyState === 'loading';
+  for (const root of scriptsRun ? [document, ...shadowRoots()] : []) {
     if (observed.has(root)) continue;
     observed.add(root);
     observer.observe(root, {
@@ -172,7 +186,8 @@ const noteScriptDone = ({ target }) => {
 
 /** A script's `load` event never reaches the window. */
 export function watchScripts() {
-  for (const type of ['load', 'error']) document.addEventListener(type, noteScriptDone, true);
+  for (const type of scriptsRun ? ['load', 'error'] : [])
+    document.addEventListener(type, noteScriptDone, true);
 }
 
 /** Whether anything could be in motion, going by what has lately happened. */

@@ -48,7 +48,14 @@ import {
   scrollIntoView,
 } from './pointer.js';
 import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
-import { askForHooks, busy, reactToKey, startTracking, whyNotLoaded } from './settle.js';
+import {
+  askForHooks,
+  busy,
+  reactToKey,
+  requireHooks,
+  startTracking,
+  whyNotLoaded,
+} from './settle.js';
 import { resumeMotion, stopMotion, view } from './shot.js';
 import { controlOf, isPassword } from './states.js';
 import { focusedElement } from './tree.js';
@@ -121,7 +128,6 @@ const CALLS = {
   readAndGlance,
   readBoxes,
   readChecked,
-  readCount,
   readProperty,
   readText,
   readTexts,
@@ -142,6 +148,7 @@ const CALLS = {
   control: ({ query }) => controlOf(locate(query)),
   element: ({ query }) => locate(query),
   isOnPassword: () => isPassword(focusedElement() ?? document.documentElement),
+  readCount: options => (requireHooks(), readCount(options)),
   readyState: () => document.readyState,
   title: () => document.title,
   url: () => location.href,

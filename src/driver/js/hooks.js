@@ -267,6 +267,9 @@
   };
   const globals = /** @type {any} */ (window);
   hookPromises('stream', 'a stream being read', ReadableStreamDefaultReader.prototype, ['read']);
+  hookPromises('stream', 'a stream being read', ReadableStream.prototype, ['pipeTo']);
+  const chunks = Object.getPrototypeOf(new globals.ReadableStream().values());
+  hookPromises('stream', 'a stream being read', chunks, ['next']);
   hookPromises('task', 'a file being read', Blob.prototype, ['arrayBuffer', 'text']);
   hookPromises('task', 'the cache', globals.CacheStorage?.prototype, ['match', 'open']);
   hookPromises('task', 'the cache', globals.Cache?.prototype, ['add', 'addAll', 'match', 'put']);
@@ -288,6 +291,18 @@
     'instantiate',
     'instantiateStreaming',
   ]);
+
+  hook(Document.prototype, 'startViewTransition', (native, self, args) => {
+    const transition = apply(native, self, args);
+    const id = start('task', 0, 'a view transition', '');
+    // Of its promises, only this one's rejection is never reported as unhandled.
+    then(
+      transition.finished,
+      () => end(id),
+      () => end(id),
+    );
+    return transition;
+  });
 
   /**
    * Hooks methods whose work ends with an event on their result or, lacking one, on their owner.
@@ -358,6 +373,15 @@
     hook(Document.prototype, name, (native, self, args) => (offer(), apply(native, self, args)));
   // Frameworks slice their rendering into tasks with a message channel.
   announce(MessagePort.prototype, 'postMessage', 'yield');
+  // The page hears of its own scrolling with the next frame.
+  for (const owner of [window, Element.prototype])
+    for (const name of ['scroll', 'scrollBy', 'scrollIntoView', 'scrollTo'])
+      announce(owner, name, 'yield');
+  for (const name of ['scrollLeft', 'scrollTop']) {
+    const property = { ...getOwnPropertyDescriptor(Element.prototype, name) };
+    announce(property, 'set', 'yield');
+    Object.defineProperty(Element.prototype, name, property);
+  }
   announce(ResizeObserver.prototype, 'observe', 'observe');
   announce(IntersectionObserver.prototype, 'observe', 'observe');
   announce(Element.prototype, 'attachShadow', 'shadow');

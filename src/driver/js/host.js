@@ -1,6 +1,9 @@
 // What the scripts need of time, and their one way of calling the Rust side.
 
-/** In a sandboxed frame our code runs when called, but no listener or timer of ours ever fires. */
+/**
+ * In a sandboxed frame our code runs when called, but no listener or timer of ours ever fires. Each
+ * that would have is an error in the page's console, so there we set none.
+ */
 export const scriptsRun = !matchMedia('(scripting: none)').matches;
 
 export const isTopFrame = window === window.top;
@@ -47,7 +50,7 @@ const windowListeners = [];
 
 /** Listens ahead of the page. @type {(types: string[], listener: (event: Event) => void) => void} */
 export const listenFirst = (types, listener) => {
-  for (const type of types) {
+  for (const type of scriptsRun ? types : []) {
     windowListeners.push([type, listener]);
     addEventListener(type, listener, true);
   }

@@ -1,6 +1,6 @@
 // Gathers what keeps this document busy, and connects the tracker to the hooks in the page's world.
 import { busyAnimations } from './animations.js';
-import { currentTurn } from './cause.js';
+import { currentTurn, inputMark } from './cause.js';
 import {
   awaitRendering,
   busyChanges,
@@ -11,7 +11,8 @@ import {
   watchScripts,
 } from './changes.js';
 import { noteAmbientCallback } from './guard.js';
-import { changed, nextTask, now, scriptsRun } from './host.js';
+import { changed, listenFirst, nextTask, now, scriptsRun } from './host.js';
+import { unready } from './outcome.js';
 import { forgetShadowRoots } from './tree.js';
 import {
   busyWork,
@@ -47,30 +48,45 @@ let isConnected = false;
 
 /** @param {Event} event */
 function acceptOffer(event) {
+  if (isConnected) return;
   /** @type {FocusEvent} */ (event).relatedTarget?.addEventListener('work', onWork);
   isConnected = true;
   event.preventDefault();
 }
 
+const UNSEEN = 'the timers and requests of this document cannot be seen';
+
+export function requireHooks() {
+  if (scriptsRun && !isConnected) throw unready(UNSEEN);
+}
+
 export function askForHooks() {
-  if (!isConnected) dispatchEvent(new Event('mendwright:ask'));
+  if (scriptsRun && !isConnected) dispatchEvent(new Event('mendwright:ask'));
 }
 
 export function startTracking() {
-  addEventListener('mendwright:offer', acceptOffer, { once: true });
+  // Not `once`: an offer that is made while a popup is held uses a listener up without calling it.
+  listenFirst(['mendwright:offer'], acceptOffer);
   askForHooks();
   observeAllRoots();
   watchScripts();
 }
 
+/** The last input after which a frame has been waited for. */
+let drawnInput = 0;
+
 /**
- * @param {import('./work.js').Patience & { flush: boolean, render: boolean }} options `flush` first
- *   lets queued tasks run; `render` counts the time until the next frame as busy.
+ * @param {import('./work.js').Patience & { flush: boolean, render: boolean, isSure: boolean }} options
+ *   `flush` first lets queued tasks run; `render` counts the time until the next frame as busy, and
+ *   so does `isSure` after an input, whose effects may come with that frame and show no sign before.
  * @returns {Promise<import('./work.js').Busy[]>}
  */
 export async function busy(options) {
   watchScripts();
-  if (options.render) awaitRendering();
+  if (options.render || (options.isSure && drawnInput !== inputMark())) {
+    drawnInput = inputMark();
+    awaitRendering();
+  }
   if (options.flush || awaitsFrame()) await nextTask().then(nextTask);
   const found = [...busyWork(options), ...busyAnimations(options.inputMs), ...busyChanges()];
   const { readyState } = document;
@@ -116,7 +132,7 @@ export async function reactToKey() {
 export function whyNotLoaded({ mayBeBlank }) {
   if (location.protocol === 'chrome-error:') return 'the page failed to load';
   if (document.readyState === 'loading') return 'the document is still loading';
-  if (scriptsRun && !isConnected) return 'the timers and requests of this document cannot be seen';
+  if (scriptsRun && !isConnected) return UNSEEN;
   const isUntouched = location.href === 'about:blank' && !document.body?.hasChildNodes();
   return isUntouched && !mayBeBlank ? 'nothing has been loaded' : null;
 }
