@@ -173,8 +173,10 @@ async fn a_declared_shadow_root_is_searched_in_a_window_that_was_kept(page: Page
     let inner = "<div><template shadowrootmode=open><p id=error>Failed</p></template></div>";
     let outer = "<iframe src=/inner></iframe><script>frames[0].mark = 1</script>";
     let site = Site::new(&[("/", outer), ("/inner", inner)]).await;
-    page.goto(site.url("/")).await?;
-    assert_eq!(page.frame_locator("iframe").locator("#error").count().await?, 1);
+    for _ in 0..4 {
+        page.goto(site.url("/")).await?;
+        assert_eq!(page.frame_locator("iframe").locator("#error").count().await?, 1);
+    }
     Ok(())
 }
 

@@ -348,7 +348,6 @@ async fn input_waits_for_the_frame_that_an_observer_answers_in(
 #[case::scrolled_element(
     "noise.append('a'); onscroll = () => setTimeout(finish, 20); document.documentElement.scrollTop = 1"
 )]
-#[case::new_observer("new IntersectionObserver(() => setTimeout(finish, 20)).observe(go)")]
 #[case::view_transition("document.startViewTransition(finish)")]
 #[case::slices_after_two_changes(
     "noise.append('a'); await 0; noise.append('b'); await 0;
@@ -376,8 +375,12 @@ async fn input_waits_for_what_the_last_input_has_left_to_later(
 }
 
 #[resilient_test]
-async fn a_read_waits_for_a_scroll_that_no_call_announces(page: Page) -> Result {
-    let script = "go.onclick = () => far.focus(); onscroll = () => ask(50).then(finish)";
+#[rstest]
+#[case::scroll_to_the_focus("far.focus(); onscroll = () => ask(50).then(finish)")]
+#[case::new_observer("new IntersectionObserver(() => ask(50).then(finish)).observe(go)")]
+#[case::view_transition("document.startViewTransition(finish)")]
+async fn a_read_waits_for_what_the_next_frame_sets_off(page: Page, #[case] work: &str) -> Result {
+    let script = format!("go.onclick = () => {{ {work} }}");
     for _ in 0..8 {
         let _site = Site::show(&page, &format!("{KIT}{TALL}<script>{script}</script>")).await?;
         page.locator("#go").click().await?;
@@ -419,13 +422,9 @@ async fn an_exposed_call_that_hangs_hides_no_later_one(page: Page) -> Result {
 async fn a_page_that_a_style_sheet_transforms_settles(page: Page) -> Result {
     let sheet = "<xsl:stylesheet version='1.0' xmlns:xsl='http://www.w3.org/1999/XSL/Transform'>
         <xsl:template match='/'><html><body><p>Hi</p></body></html></xsl:template></xsl:stylesheet>";
-    for (path, body) in [("/", "<?xml-stylesheet type='text/xsl' href='/s'?><a/>"), ("/s", sheet)] {
-        page.route(format!("http://app.test{path}"), move |route| {
-            route.fulfill().header("content-type", "application/xml").body(body)
-        })
-        .await?;
-    }
-    page.goto("http://app.test/").await?;
+    let document = "<?xml-stylesheet type='text/xsl' href='/sheet.xml'?><a/>";
+    let site = Site::new(&[("/a.xml", document), ("/sheet.xml", sheet)]).await;
+    page.goto(site.url("/a.xml")).await?;
     page.wait_for_settled().await
 }
 

@@ -147,6 +147,10 @@ fn file(
             response.header(name, value)
         };
     }
-    let kind = if path.ends_with(".js") { "text/javascript" } else { "text/html; charset=utf-8" };
+    let kind = match path.rsplit('.').next() {
+        Some("js") => "text/javascript",
+        Some("xml") => "application/xml",
+        _ => "text/html; charset=utf-8",
+    };
     response.header("content-type", kind).body(text.clone().into())
 }
