@@ -188,9 +188,16 @@ impl Wanted {
         });
         let mark = |mark: &str| {
             let (name, value) = mark.split_once('=').unwrap_or((mark, "true"));
-            match MARKS.contains(&name.trim()) {
-                true => Ok((name.trim().to_owned(), value.trim().to_owned())),
-                false => Err(format!("[{mark}] is not one of {}", MARKS.join(", "))),
+            let (name, value) = (name.trim(), value.trim());
+            let is_possible = match (name, value) {
+                ("level", _) => value.parse::<u32>().is_ok(),
+                (_, "true" | "false") | ("checked" | "pressed", "mixed") => true,
+                _ => false,
+            };
+            match (MARKS.contains(&name), is_possible) {
+                (true, true) => Ok((name.to_owned(), value.to_owned())),
+                (true, false) => Err(format!("[{name}] is never {value}")),
+                (false, _) => Err(format!("[{mark}] is not one of {}", MARKS.join(", "))),
             }
         };
         let marks = parts[3].split(['[', ']']).filter(|mark| !mark.trim().is_empty()).map(mark);

@@ -173,6 +173,12 @@ impl Claim {
         record: &Record,
     ) -> Attempt<(bool, String)> {
         let Some(target) = element else { return self.look_at_page(tab, is_negated, record).await };
+        let is_about_presence =
+            matches!(self, Self::Count(_) | Self::Texts(..) | Self::Visible(_) | Self::Attached);
+        // Those look for themselves, once they know what they have found.
+        if self.intent(is_negated) == Intent::Absence && !is_about_presence {
+            tab.require_loaded_document_of(target).await?;
+        }
         let exactly =
             |expected: &Matcher, actual: &str| Comparison::Verbatim.holds(expected, actual);
         let attribute = async |name: &str| {

@@ -20,6 +20,8 @@ enum Entered {
 }
 
 /// Text to look for: a `&str`, a `String`, a [`Secret`] or a [`Regex`].
+///
+/// Write a regex's flags in its pattern, as in `(?i)error`: a locator cannot see a `RegexBuilder`'s.
 #[derive(Clone, Debug)]
 pub struct Pattern(Sought);
 

@@ -93,8 +93,15 @@ impl Tab {
         self.require_loaded(&self.main_world()?).await
     }
 
+    pub async fn require_loaded_document_of(&self, target: &Target) -> Attempt<()> {
+        self.require_loaded(&self.route(target).await?.end.world).await
+    }
+
+    /// With those of the context's service workers and shared workers.
     pub fn distinct_errors(&self) -> Vec<String> {
-        self.state().console.distinct_errors.clone()
+        let workers = self.group().state().workers.clone();
+        let errors_of = |tab: &Self| tab.state().console.distinct_errors.clone();
+        [self].into_iter().chain(&workers).flat_map(errors_of).collect()
     }
 
     pub async fn is_checked(&self, target: &Target) -> Attempt<bool> {

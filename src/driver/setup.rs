@@ -91,6 +91,9 @@ impl Tracker {
         self.state().sessions.push((session.clone(), process));
         if process.has_documents() {
             self.prepare_documents(session);
+        } else if process == Process::SharedWorker {
+            // No page's log has its errors.
+            session.notify(runtime::EnableParams {});
         }
         // With these, a body can still be read when its document has been left.
         session.notify(network::EnableParams {

@@ -82,6 +82,9 @@ async fn nothing_is_absent_from_a_page_that_did_not_load(page: Page) -> Result {
     let site = Site::new(&[]).await;
     page.goto(site.url("/api/status?code=500")).await?;
     refusal(absent().await, Assertion, "status 500");
+    let body = || expect(page.locator("body")).not();
+    refusal(body().to_contain_text("Failed").timeout(BRIEF).await, Assertion, "status 500");
+    refusal(body().to_contain_class("failed").timeout(BRIEF).await, Assertion, "status 500");
     refusal(
         expect(page.locator("li")).to_have_count(0).timeout(BRIEF).await,
         Assertion,

@@ -274,3 +274,29 @@ async fn an_assertion_of_a_state_heals_a_renamed_locator(page: Page) -> Result {
     );
     Ok(())
 }
+
+#[resilient_test]
+async fn a_mark_that_nothing_can_have_is_a_mistake(page: Page) -> Result {
+    show(&page, "<input type=checkbox checked>").await?;
+    for mark in ["checked=yes", "level", "disabled=mixed"] {
+        let outline = format!("- checkbox [{mark}]");
+        refusal(expect(&page).not().to_match_aria_snapshot(outline).await, Usage, "is never");
+    }
+    Ok(())
+}
+
+#[resilient_test]
+#[rstest::rstest]
+#[case::service("navigator.serviceWorker.register('/worker.js')")]
+#[case::shared("new SharedWorker('/worker.js')")]
+async fn a_worker_of_the_context_has_console_errors_too(page: Page, #[case] start: &str) -> Result {
+    let worker = "console.error('No cache'); new BroadcastChannel('c').postMessage(0)";
+    let html = format!(
+        "<script>new BroadcastChannel('c').onmessage = () => document.title = 'Ran'; {start}</script>"
+    );
+    let site = Site::new(&[("/", &html), ("/worker.js", worker)]).await;
+    page.goto(site.url("/")).await?;
+    expect(&page).to_have_title("Ran").await?;
+    refusal(expect(&page).to_have_no_console_errors().await, Assertion, "No cache");
+    Ok(())
+}

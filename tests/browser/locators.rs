@@ -208,3 +208,15 @@ async fn a_malformed_locator_never_passes_as_absent(page: Page) -> Result {
     }
     Ok(())
 }
+
+#[resilient_test]
+async fn exact_text_takes_in_the_words_of_child_elements(page: Page) -> Result {
+    show(&page, "<p id=a>Paid <b>not</b> in full</p><p id=b>Inbox <span>3</span></p>").await?;
+    for (text, by_text, quoted) in
+        [("Paid in full", "", ""), ("Paid not in full", "a", "a"), ("Inbox", "", "b")]
+    {
+        assert_eq!(ids(page.get_by_text(text).exact()).await?, by_text, "{text}");
+        assert_eq!(ids(page.locator(format!("text={text:?}"))).await?, quoted, "{text}");
+    }
+    Ok(())
+}

@@ -153,6 +153,29 @@ async fn background_work_is_not_waited_for_and_hides_no_real_work(
 }
 
 #[resilient_test]
+async fn messages_that_never_end_hide_no_slices_of_a_click(page: Page) -> Result {
+    let script = "var beats = 0; setInterval(() => postMessage(++beats), 100);
+        const slice = left => left ? hop(() => { for (const end = Date.now() + 4; Date.now() < end;); slice(left - 1) }) : finish();
+        go.onclick = () => slice(60)";
+    let _site = open(&page, script).await?;
+    page.wait_for_function("beats > 20").await?;
+    page.locator("#go").click().await?;
+    assert_eq!(outcome(&page).await?, "done");
+    Ok(())
+}
+
+#[resilient_test]
+async fn a_request_is_owed_to_the_click_that_sent_it_through_a_stream(page: Page) -> Result {
+    let script = "const clicks = new ReadableStream({ start: queue => void (go.onclick = () => queue.enqueue(1)) });
+        (async () => { for await (const _ of clicks) await ask(3500), finish() })()";
+    let _site = open(&page, script).await?;
+    page.locator("#go").click().await?;
+    expect(page.locator("#error")).to_be_hidden().timeout(Duration::from_secs(10)).await?;
+    assert_eq!(page.locator("#out").text_content().settle(false).await?, "done");
+    Ok(())
+}
+
+#[resilient_test]
 async fn a_repeated_action_is_no_poll(page: Page) -> Result {
     let _site = open(
         &page,

@@ -88,6 +88,11 @@ export function knownCause() {
   return inputEvent && inputEvent.eventPhase !== Event.NONE ? latestInput : undefined;
 }
 
+export function isLastInputsDoing() {
+  const cause = knownCause();
+  return cause !== undefined && isFromLastInput(cause);
+}
+
 /** The best guess at the cause of work with this signature. @param {string} signature */
 export function guessCause(signature) {
   const isEcho = isNearInput(now()) && !ambient.series.has(signature);

@@ -1,6 +1,6 @@
 // Changes to the DOM, and scrolling: which are fresh, and which go on all the time.
 import { runningAnimations } from './animations.js';
-import { currentTurn, inputMark, isFromLastInput, knownCause } from './cause.js';
+import { currentTurn, inputMark, isLastInputsDoing } from './cause.js';
 import { describe } from './describe.js';
 import {
   changed,
@@ -81,17 +81,15 @@ const isOnlyUnpainted = () =>
   isTopFrame &&
   [document, ...shadowRoots()].every(root => !root.querySelector(FRAME_BOUND));
 
-const isLastInputsDoing = () => {
-  const cause = knownCause();
-  return cause !== undefined && isFromLastInput(cause);
-};
-
 let isYielding = false;
 let hasYieldedAgain = false;
 
 /** The page goes on with its work in a later task. It is busy until a frame passes without that. */
 export async function noteYield() {
-  if (currentTurn()?.isBackground || (isRestless(MessageChannel) && !isLastInputsDoing())) return;
+  if (currentTurn()?.isBackground) return;
+  // Only the first of an input's slices has a known cause, so the rest get a fresh allowance.
+  if (isLastInputsDoing()) runs.delete(MessageChannel);
+  if (isRestless(MessageChannel)) return;
   hasYieldedAgain = true;
   if (isYielding) return;
   isYielding = true;

@@ -60,18 +60,31 @@ const queryXPath = (scope, path) => {
   }
 };
 
-/** Whether the element is the smallest that holds the text. @type {(element: Element, matcher: import('./text.js').Matcher, search: Search) => boolean} */
-const holdsText = (element, matcher, { texts }) => {
+/** The stretches of text between an element's child elements. @param {Element} element */
+const ownTextsOf = element => {
+  const texts = [''];
+  for (const child of childNodesOf(element)) {
+    if (child instanceof Text) texts[texts.length - 1] += child.data;
+    else if (child instanceof Element) texts.push('');
+  }
+  return texts.filter(text => text.trim());
+};
+
+/**
+ * Whether the element is the smallest that holds the text.
+ * @param {Element} element
+ * @param {{ value: import('./text.js').Matcher, written: string }} part
+ * @param {Search} search
+ */
+const holdsText = (element, { value: matcher, written }, { texts }) => {
   /** @param {Node} node */
   const matches = node =>
     node instanceof Element && holdsContent(node) && matchesText(matcher, textOf(node, texts));
   if (!matches(element)) {
-    if (!('exact' in matcher && matcher.exact) || !holdsContent(element)) return false;
-    // Exact text may share its element with an icon or a badge.
-    const own = [...childNodesOf(element)]
-      .map(child => (child instanceof Text ? child.data : ''))
-      .join('');
-    return own.trim() !== '' && matchesText(matcher, own) && !closest(element, 'head');
+    // As in Playwright, `text="…"` may share its element with a badge, and `get_by_text` may not.
+    const isQuoted = 'exact' in matcher && matcher.exact && written.startsWith('locator(');
+    if (!isQuoted || !holdsContent(element) || closest(element, 'head')) return false;
+    return ownTextsOf(element).some(own => matchesText(matcher, own));
   }
   if (closest(element, 'head')) return false;
   // Slotted text belongs to its host, not to the parts of the shadow tree that show it.
@@ -106,7 +119,7 @@ const passes = (element, part, search) => {
     case 'pinned':
       return pins.get(part.value)?.deref() === element;
     case 'text':
-      return holdsText(element, part.value, search);
+      return holdsText(element, part, search);
     case 'label':
       return labelTextsOf(element).some(label => matchesText(part.value, label));
     case 'attribute': {

@@ -6,6 +6,7 @@ import {
   enterInput,
   guessCause,
   isFromLastInput,
+  isLastInputsDoing,
   knownCause,
 } from './cause.js';
 import { changed, isTopFrame, now } from './host.js';
@@ -168,7 +169,9 @@ export function runWork(id) {
   if (!work) return;
   lastRun = work;
   // What the test sets off by moving the clock is owed to it, like the answer to a click.
-  if (isFrozen(work)) enterInput();
+  // So is what a reader does with a chunk that the input has just put into its stream.
+  const isFed = work.kind === 'stream' && !isFromLastInput(work.cause) && isLastInputsDoing();
+  if (isFrozen(work) || isFed) enterInput();
   else enter({ cause: work.cause, series: work.series, isBackground: isBackground(work) });
   work.series.hasRun = true;
   if (work.kind !== 'interval') return endWork(id);
