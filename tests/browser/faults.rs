@@ -54,7 +54,8 @@ async fn a_storm_of_dialogs_ends_with_its_step(page: Page, browser: Browser) -> 
     assert_usable(&browser).await
 }
 
-#[resilient_test(timeout = "30s")]
+/// A message of this size holds up every test that shares the browser's pipe.
+#[resilient_test(timeout = "30s", isolation = "process")]
 async fn what_is_too_large_is_refused_and_the_page_goes_on(page: Page) -> Result {
     show(&page, "<p>Here</p>").await?;
     refusal(page.locator("p".repeat(10_001)).count().await, Usage, "limit of 10000 bytes");
@@ -68,7 +69,7 @@ async fn what_is_too_large_is_refused_and_the_page_goes_on(page: Page) -> Result
     expect(page.locator("p")).to_have_text("Here").await
 }
 
-#[resilient_test(timeout = "30s")]
+#[resilient_test(timeout = "30s", isolation = "process")]
 async fn a_body_past_the_limit_reaches_the_page_but_cannot_be_read(page: Page) -> Result {
     let app = axum::Router::new()
         .route("/", axum::routing::get(async || "Here"))
