@@ -73,8 +73,9 @@ async fn next(settings: &Settings) -> Result<(Browser, Service), BrowserError> {
     {
         return Ok(taken);
     }
+    let since = SystemTime::now();
     let browser = Browser::launch(&program, settings.headful, lease.as_deref()).await?;
-    let service = Service { browser: browser.id.clone(), since: SystemTime::now(), tests: 0 };
+    let service = Service { browser: browser.id.clone(), since, tests: 0 };
     Ok((browser, service))
 }
 

@@ -123,8 +123,7 @@ fn without_its_janitor_the_browser_still_ends_and_the_next_run_sweeps() {
 fn a_browser_that_dies_fails_its_test_and_is_replaced() {
     let mut run = Subject::new("--test-threads 1 ends_as_told passes").start();
     run.await_words("ready");
-    let browser = started_by(&run).into_iter().rfind(is_browser).unwrap();
-    signal(browser.id, libc::SIGKILL);
+    signal(browser_among(&started_by(&run)), libc::SIGKILL);
     run.tell("step");
     run.finish();
     for words in ["title failed: the browser has exited", "1 passed; 1 failed"] {
@@ -139,7 +138,7 @@ fn a_browser_that_is_frozen_fails_its_test_and_is_replaced() {
     let mut run = subject.settings("timeout = '2s'\npool.health_timeout = '1s'").start();
     run.await_words("ready");
     let processes = started_by(&run);
-    signal(processes.iter().rfind(|process| is_browser(process)).unwrap().id, libc::SIGSTOP);
+    signal(browser_among(&processes), libc::SIGSTOP);
     run.tell("step");
     run.finish();
     for words in ["the page did not answer", "1 passed; 1 failed"] {
@@ -185,7 +184,7 @@ fn a_browser_that_is_handed_on_ends_with_its_keeper() {
 #[case::frozen(r#""$0" passes"#, libc::SIGSTOP)]
 fn a_browser_in_doubt_is_not_handed_on(#[case] first: &str, #[case] sent: i32) {
     let (mut run, processes) = between_tests(first);
-    signal(processes.iter().rfind(|process| is_browser(process)).unwrap().id, sent);
+    signal(browser_among(&processes), sent);
     run.printed.clear();
     run.tell("");
     run.await_words("after");
@@ -195,4 +194,11 @@ fn a_browser_in_doubt_is_not_handed_on(#[case] first: &str, #[case] sent: i32) {
 
 fn is_browser(process: &Process) -> bool {
     process.command.contains("--remote-debugging-pipe") && !process.command.contains("--type=")
+}
+
+/// A wrapper script has the same arguments, and ids wrap around, so only the children tell.
+fn browser_among(processes: &[Process]) -> i32 {
+    let has_helpers =
+        |id| processes.iter().any(|it| it.parent == id && it.command.contains("--type="));
+    processes.iter().find(|it| is_browser(it) && has_helpers(it.id)).unwrap().id
 }
