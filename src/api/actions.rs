@@ -307,7 +307,7 @@ struct Point(Gesture);
 impl Operation for Point {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, target, progress }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { tab, target, progress, .. }: Turn<'_>) -> Attempt<()> {
         tab.point_at(target, self.0, progress).await
     }
 }
@@ -322,7 +322,7 @@ struct Entry {
 impl Operation for Entry {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, target, progress }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { tab, target, progress, .. }: Turn<'_>) -> Attempt<()> {
         if self.by_key {
             tab.type_text(target, &self.text, progress).await?;
             self.scene.keep_if_on_password(&self.text).await;
@@ -347,7 +347,7 @@ struct Check(bool);
 impl Operation for Check {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, target, progress }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { tab, target, progress, .. }: Turn<'_>) -> Attempt<()> {
         // After the click, later attempts only watch: a second click would undo the first.
         if progress.last_advance().is_none() {
             if tab.is_checked(target).await? == self.0 {

@@ -263,6 +263,8 @@ impl Context {
         let settled = self
             .draft("close", Intent::Wait)
             .step_with((), |_, ()| Box::pin(std::future::ready(Ok(()))));
+        let confirming = Arc::clone(&venue);
+        let settled = settled.after(async move { confirming.confirm_last_assertions().await });
         settled.map(move |outcome| {
             venue.close();
             if was_closed { Ok(()) } else { outcome }

@@ -11,6 +11,7 @@ use crate::dom::Matcher;
 use crate::driver::{Attempt, Obstacle};
 use crate::error::{ErrorKind, Result};
 use crate::ladder::{Intent, Looks, Operation, Scene, Stage, Turn};
+use crate::record::Record;
 
 /// Starts an assertion about a [`Locator`] or a [`Page`], or a reference to either.
 ///
@@ -97,12 +98,25 @@ impl<S> Expect<S> {
         draft.plan.expected = Some(format!("{not}{}", claim.describe()));
         draft.plan.read_attribute = claim.attribute();
         draft.plan.mistake = claim.mistake().map(str::to_owned);
-        let (scene, has_element) = (Arc::clone(&draft.scene), draft.plan.subject.is_some());
-        self.finish(draft.step(Assertion {
-            claim,
+        let is_positive = match draft.plan.intent {
+            Intent::Assert(_) => true,
+            intent => intent != Intent::Absence && !self.is_negated,
+        };
+        // An error page has the URL that was asked for, too.
+        draft.plan.asserts_content = is_positive && !matches!(claim, Claim::Url(..));
+        let assertion = Assertion {
+            claim: Arc::new(claim),
             is_negated: self.is_negated,
-            has_element,
-            scene,
+            has_element: draft.plan.subject.is_some(),
+            record: Arc::clone(&draft.scene.record),
+        };
+        self.finish(Step::new(draft, |draft| {
+            Box::pin(async move {
+                let (scene, plan) = (Arc::clone(&draft.scene), draft.plan.clone());
+                draft.climb(assertion.clone()).await?;
+                scene.keep_assertion(plan, assertion);
+                Ok(())
+            })
         }))
     }
 
@@ -622,11 +636,12 @@ impl Expect<Page> {
     }
 }
 
+#[derive(Clone)]
 struct Assertion {
-    claim: Claim,
+    claim: Arc<Claim>,
     is_negated: bool,
     has_element: bool,
-    scene: Arc<Scene>,
+    record: Arc<Record>,
 }
 
 impl Operation for Assertion {
@@ -634,8 +649,7 @@ impl Operation for Assertion {
 
     async fn attempt(&mut self, Turn { tab, target, .. }: Turn<'_>) -> Attempt<()> {
         let element = self.has_element.then_some(target);
-        let (holds, actual) =
-            self.claim.look(tab, element, self.is_negated, &self.scene.record).await?;
+        let (holds, actual) = self.claim.look(tab, element, self.is_negated, &self.record).await?;
         if holds == self.is_negated { Err(Obstacle::Mismatch(actual)) } else { Ok(()) }
     }
 }

@@ -168,8 +168,12 @@ impl Response {
         self.request.url()
     }
 
-    /// The HTTP status.
+    /// The HTTP status. A test that has read the status of a page, such as 404, may go on to check
+    /// for absences on that page.
     pub fn status(&self) -> u16 {
+        if let Some(document) = self.request.exchange.as_ref().and_then(|it| it.document_id()) {
+            self.request.lobby.tab.accept_document(document);
+        }
         self.received.status
     }
 
@@ -238,6 +242,6 @@ impl Response {
 
 impl fmt::Debug for Response {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Response({} from {})", self.status(), without_url_secrets(self.url()))
+        write!(f, "Response({} from {})", self.received.status, without_url_secrets(self.url()))
     }
 }

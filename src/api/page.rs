@@ -257,12 +257,15 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn close(&self) -> Step {
-        self.context().draft("close", Intent::Wait).step_with(self.scene.tab.clone(), |_, tab| {
+        let draft = self.context().draft("close", Intent::Wait);
+        let scene = Arc::clone(&self.scene);
+        let closing = draft.step_with(self.scene.tab.clone(), |_, tab| {
             Box::pin(async move {
                 tab.close().await;
                 Ok(())
             })
-        })
+        });
+        closing.after(async move { scene.confirm_last_assertions().await })
     }
 
     /// Whether it has been closed, by the test or by itself.

@@ -3,9 +3,9 @@
 use serde::de::DeserializeOwned;
 
 use super::{Locator, Step};
-use crate::driver::Obstacle;
+use crate::driver::{Attempt, Obstacle};
 use crate::heal::{Property, Purpose};
-use crate::ladder::Intent;
+use crate::ladder::{Intent, Turn};
 
 /// Where an element is, in CSS pixels from the top left corner of the page's viewport.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -238,7 +238,7 @@ impl Locator {
     #[track_caller]
     pub fn all_text_contents(&self) -> Step<Vec<String>> {
         self.draft("all_text_contents", Intent::Count)
-            .step_with((), |turn, ()| Box::pin(turn.tab.texts(turn.target, false)))
+            .step_with((), |turn, ()| Box::pin(texts_of_all(turn, false)))
     }
 
     /// The [`inner_text`](Self::inner_text) of each match.
@@ -252,25 +252,32 @@ impl Locator {
     #[track_caller]
     pub fn all_inner_texts(&self) -> Step<Vec<String>> {
         self.draft("all_inner_texts", Intent::Count)
-            .step_with((), |turn, ()| Box::pin(turn.tab.texts(turn.target, true)))
+            .step_with((), |turn, ()| Box::pin(texts_of_all(turn, true)))
     }
 
     #[track_caller]
     fn counted(&self, name: &str) -> Step<usize> {
-        self.draft(name, Intent::Count)
-            .step_with((), |turn, ()| Box::pin(turn.tab.count(turn.target)))
+        self.draft(name, Intent::Count).step_with((), |turn, ()| {
+            Box::pin(async move {
+                match turn.tab.count(turn.target).await? {
+                    0 => turn.confirm_absence().map(|()| 0),
+                    count => Ok(count),
+                }
+            })
+        })
     }
 
     #[track_caller]
     fn visibility(&self, name: &str) -> Step<bool> {
         self.draft(name, Intent::Count).step_with((), |turn, ()| {
             Box::pin(async move {
-                match turn.tab.is_hidden_or_absent(turn.target).await {
+                let is_hidden = match turn.tab.is_hidden_or_absent(turn.target).await {
                     Err(Obstacle::Missing { .. }) => {
-                        turn.tab.require_loaded_document().await.map(|()| false)
+                        turn.tab.require_loaded_document().await.map(|()| true)?
                     }
-                    hidden => Ok(!hidden?),
-                }
+                    is_hidden => is_hidden?,
+                };
+                if is_hidden { turn.confirm_absence().map(|()| false) } else { Ok(true) }
             })
         })
     }
@@ -288,4 +295,12 @@ impl Locator {
                 Box::pin(turn.tab.property(turn.target, property, name))
             })
     }
+}
+
+async fn texts_of_all(turn: Turn<'_>, is_as_drawn: bool) -> Attempt<Vec<String>> {
+    let texts = turn.tab.texts(turn.target, is_as_drawn).await?;
+    if texts.is_empty() {
+        turn.confirm_absence()?;
+    }
+    Ok(texts)
 }

@@ -163,7 +163,8 @@ macro_rules! snapshot_of {
     ($($subject:ty),*) => {$(
         impl SnapshotArguments for (&$subject,) {
             fn snapshot(self, _: &str, assert: Assert) -> Snapshot {
-                let draft = self.0.draft("assert_page_snapshot", Intent::Snapshot);
+                let mut draft = self.0.draft("assert_page_snapshot", Intent::Snapshot);
+                draft.plan.asserts_content = true;
                 Snapshot { draft, name: None, assert, texts: Vec::new(), elements: Vec::new() }
             }
         }

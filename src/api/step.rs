@@ -226,6 +226,17 @@ impl<T> Step<T> {
 }
 
 impl<T: Send + 'static> Step<T> {
+    /// The same step, run once `first` has ended.
+    pub(super) fn after(self, first: impl Future<Output = ()> + Send + 'static) -> Self {
+        let Self { draft, run } = self;
+        Step::new(draft, |draft| {
+            Box::pin(async {
+                first.await;
+                run(draft).await
+            })
+        })
+    }
+
     /// The same step, with more done to its result.
     pub(super) fn map<U>(
         self,

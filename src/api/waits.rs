@@ -1,12 +1,13 @@
 //! Waiting by hand, for the few things that steps cannot see for themselves.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::{Page, Step};
-use crate::driver::{Attempt, BusyKind, Obstacle, Patience};
-use crate::ladder::{Intent, Operation, Turn};
+use crate::driver::{Attempt, Obstacle};
+use crate::ladder::{Intent, Operation, Scene, Turn};
 
 /// How long the DOM or the screen must stay the same. It spans the tick of a slow animation.
 const QUIET: Duration = Duration::from_millis(250);
@@ -35,13 +36,15 @@ impl Page {
     /// settling before an action, it fails if time runs out.
     #[track_caller]
     pub fn wait_for_network_idle(&self) -> Step {
-        self.draft("wait_for_network_idle", Intent::Wait).step(Idle { only_network: true })
+        self.draft("wait_for_network_idle", Intent::Wait)
+            .step(Idle { scene: Arc::clone(&self.scene), only_network: true })
     }
 
-    /// Waits until no work at all is pending, and fails if time runs out.
+    /// Waits until nothing is pending that a navigation would wait for, and fails if time runs out.
     #[track_caller]
     pub fn wait_for_settled(&self) -> Step {
-        self.draft("wait_for_settled", Intent::Wait).step(Idle { only_network: false })
+        self.draft("wait_for_settled", Intent::Wait)
+            .step(Idle { scene: Arc::clone(&self.scene), only_network: false })
     }
 
     /// Waits until the DOM has not changed for 250 ms, but for nodes that change all the time.
@@ -66,17 +69,16 @@ impl Page {
 }
 
 struct Idle {
+    scene: Arc<Scene>,
     only_network: bool,
 }
 
 impl Operation for Idle {
     type Output = ();
 
-    async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<()> {
-        let mut busy = turn.tab.busy(Patience::Long).await.into_iter();
-        match busy.find(|busy| {
-            !self.only_network || matches!(busy.kind, BusyKind::Request | BusyKind::Wasm)
-        }) {
+    async fn attempt(&mut self, _: Turn<'_>) -> Attempt<()> {
+        let busy = self.scene.unsettled_work().await?;
+        match busy.iter().find(|work| !self.only_network || work.kind.is_loading()) {
             Some(busy) => Err(Obstacle::Pending(format!("the page is busy with {}", busy.what))),
             None => Ok(()),
         }

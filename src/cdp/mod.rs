@@ -8,7 +8,7 @@ mod message;
 mod session;
 
 pub(crate) use chromiumoxide_cdp::cdp::browser_protocol as protocol;
-pub(crate) use chromiumoxide_cdp::cdp::js_protocol::runtime;
+pub(crate) use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
 #[cfg(feature = "remote")]
 pub(crate) use connection::Outgoing;
 pub(crate) use connection::{Connection, Listener};

@@ -223,9 +223,14 @@ pub(crate) struct Settle {
 }
 
 impl Settle {
-    /// The age at which a request that the last input did not start is taken for a long poll.
+    /// The age at which a request that the last input did not start may be a long poll.
     pub fn long_poll_age(&self) -> Duration {
         self.timeout * 2 / 3
+    }
+
+    /// How long a step with this timeout settles, unless it is a check. A tenth is left to act in.
+    pub fn bound_within(&self, timeout: Duration) -> Duration {
+        self.timeout.min(timeout - timeout / 10)
     }
 
     pub fn ignores(&self, url: &str) -> bool {

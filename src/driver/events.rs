@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::exposed;
 use super::setup::Process;
 use super::tab::Tracker;
 use super::world::text_at;
+use super::{exposed, scripts};
 use crate::cdp::protocol::target;
 use crate::cdp::{CdpError, Listener, Session, runtime};
 use crate::sync::lock;
@@ -27,10 +27,16 @@ impl Listener for Tracker {
             "Runtime.bindingCalled" if params["name"] == exposed::BINDING => {
                 self.page_called(session, &params);
             }
-            "Runtime.bindingCalled" => self.state().note_signal(&text_at(&params, "/payload")),
+            "Runtime.bindingCalled" => {
+                self.state()
+                    .note_signal(&text_at(&params, "/payload"), &self.group.settings.settle);
+            }
             "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => {
                 self.group.note_message(method, &params);
                 return self.state().console.note(method, &params);
+            }
+            "Debugger.paused" if self.is_worker(session) => {
+                return scripts::install_in_paused_worker(session);
             }
             "Network.dataReceived" => return,
             _ => self.track(session, method, &params),
@@ -74,6 +80,11 @@ impl Tracker {
         }
     }
 
+    fn is_worker(&self, session: &Session) -> bool {
+        let sessions = &self.state().sessions;
+        sessions.iter().any(|(known, process)| known == session && !process.has_documents())
+    }
+
     fn track(&self, session: &Session, method: &str, params: &Value) {
         self.track_work(session, method, params);
         // A page asks for a shared worker's script, and only the worker hears that it has come.
@@ -99,7 +110,7 @@ impl Tracker {
             "Page.frameNavigated" | "Page.frameDetached" => {
                 if params["frame"]["id"] == state.frames.main_id() {
                     state.network.document_replaced();
-                    state.given_up.clear();
+                    state.outlasted.clear();
                     state.is_bare = false;
                 }
                 state.network.keep_only_current(&state.frames);

@@ -227,6 +227,11 @@ impl Exchange {
         }
     }
 
+    /// The id of the document that it has brought, if it is a navigation.
+    pub fn document_id(&self) -> Option<&str> {
+        (self.sent.resource_type == "document").then_some(&self.id)
+    }
+
     pub fn request(&self) -> Arc<Sent> {
         Arc::clone(self.completed.get().unwrap_or(&self.sent))
     }

@@ -31,6 +31,8 @@ pub(super) struct Frames {
 pub(crate) struct Arrivals {
     /// With a new document in the main frame.
     pub documents: u64,
+    /// With a new document in any frame.
+    pub commits: u64,
     /// In any frame, with a new document or without.
     pub all: u64,
     /// How often it has stayed instead, since the question before leaving was dismissed.
@@ -56,6 +58,8 @@ pub(super) struct Frame {
 struct Document {
     status: Option<u64>,
     is_committed: bool,
+    /// The test has shown that it means to be on this document.
+    is_accepted: bool,
 }
 
 pub(super) struct Navigation {
@@ -97,6 +101,23 @@ impl Frames {
         self.documents.get(&self.get(id)?.loader)?.status
     }
 
+    /// The loader of the frame's document, if its status is from 400 to 499 and it is not accepted.
+    pub fn doubted_document(&self, id: &str) -> Option<String> {
+        let loader = &self.get(id)?.loader;
+        let document = self.documents.get(loader)?;
+        (matches!(document.status, Some(400..500)) && !document.is_accepted).then(|| loader.clone())
+    }
+
+    pub fn has_doubted_document(&self) -> bool {
+        self.by_id.keys().any(|id| self.doubted_document(id).is_some())
+    }
+
+    pub fn accept_document(&mut self, loader: &str) {
+        if let Some(document) = self.documents.get_mut(loader) {
+            document.is_accepted = true;
+        }
+    }
+
     pub fn has_committed(&self, loader: &str) -> bool {
         self.documents.get(loader).is_some_and(|document| document.is_committed)
     }
@@ -126,6 +147,7 @@ impl Frames {
         let text = |path| text_at(params, path);
         if matches!(method, "Page.frameNavigated" | "Page.navigatedWithinDocument") {
             self.arrivals.all += 1;
+            self.arrivals.commits += u64::from(method == "Page.frameNavigated");
             self.arrivals.documents += u64::from(params["frame"]["id"] == self.main_id);
         }
         match method {

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 use super::tab::State;
 use super::world::{World, read_value};
 use super::{Attempt, Obstacle, Tab};
+use crate::config::Settle;
 use crate::error::ErrorKind;
 
 /// A frame that is not the target may not hold up input for longer.
@@ -96,6 +97,20 @@ pub(super) struct Inputs {
     /// So has all that a guard judges, after which the guard does nothing.
     done: u64,
     is_claimed: bool,
+    /// How often a request of the last input has failed.
+    failures: u64,
+    /// The methods and URLs of those that no retry has made good.
+    failed_requests: Vec<String>,
+}
+
+/// What has come of the requests that a tab's last input started.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct InputOutcome {
+    /// The input's number, or 0 if there has been none.
+    pub input: u64,
+    pub failures: u64,
+    /// The method and URL of a request that has failed, and that no retry has made good.
+    pub failed_request: Option<String>,
 }
 
 /// One step's hold on the tab's mouse and keyboard.
@@ -109,22 +124,35 @@ impl Drop for Claim<'_> {
 
 impl State {
     /// `signal` is what our scripts have said.
-    pub fn note_signal(&mut self, signal: &str) {
-        let Some((stage, Ok(number))) = signal.split_once(' ').map(|(stage, n)| (stage, n.parse()))
-        else {
-            return;
-        };
-        match stage {
-            "begun" => self.note_begun(number),
-            "landed" => self.inputs.landed = number,
-            "done" => (self.inputs.landed, self.inputs.done) = (number, number),
+    pub fn note_signal(&mut self, signal: &str, settle: &Settle) {
+        let Some((event, subject)) = signal.split_once(' ') else { return };
+        match (event, subject.parse()) {
+            ("begun", Ok(number)) => self.note_begun(number),
+            ("landed", Ok(number)) => self.inputs.landed = number,
+            ("done", Ok(number)) => (self.inputs.landed, self.inputs.done) = (number, number),
+            ("failed" | "recovered", _) => self.note_request(subject, event == "failed", settle),
             _ => {}
+        }
+    }
+
+    /// `request` is a method and a URL. A retry may have another query than the request that failed.
+    fn note_request(&mut self, request: &str, has_failed: bool, settle: &Settle) {
+        if settle.ignores(request.split_once(' ').map_or(request, |(_method, url)| url)) {
+            return;
+        }
+        let Inputs { failures, failed_requests, .. } = &mut self.inputs;
+        failed_requests.retain(|other| other.split('?').next() != request.split('?').next());
+        if has_failed {
+            *failures += 1;
+            failed_requests.push(request.to_owned());
         }
     }
 
     fn note_begun(&mut self, number: u64) {
         if number != self.inputs.begun {
             self.inputs.begun = number;
+            self.inputs.failures = 0;
+            self.inputs.failed_requests.clear();
             self.network.input_began(number);
         }
     }
@@ -141,6 +169,12 @@ pub(super) struct Input<'a> {
 }
 
 impl Tab {
+    pub fn input_outcome(&self) -> InputOutcome {
+        let inputs = &self.state().inputs;
+        let failed_request = inputs.failed_requests.first().cloned();
+        InputOutcome { input: inputs.begun, failures: inputs.failures, failed_request }
+    }
+
     /// Two steps at once would share one focus and one guard.
     pub fn claim_input(&self) -> Attempt<Claim<'_>> {
         let was_claimed = std::mem::replace(&mut self.state().inputs.is_claimed, true);

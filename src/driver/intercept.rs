@@ -117,6 +117,14 @@ impl Tracker {
     }
 }
 
+impl Tab {
+    /// Whether one of the test's routes may be what answers `url`.
+    pub fn has_route_for(&self, url: &str) -> bool {
+        let has = |tab: &Self| tab.tracker.routes().iter().any(|rule| rule.pattern.is_match(url));
+        self.members().iter().any(has)
+    }
+}
+
 fn entries(headers: &Headers) -> Option<Vec<fetch::HeaderEntry>> {
     Some(headers.iter().map(|(name, value)| fetch::HeaderEntry::new(name, value)).collect())
 }

@@ -1,17 +1,18 @@
 //! The requests of a tab, as the browser reports them.
 //!
-//! The page's own `fetch` and XHR calls are judged in the page, which knows what caused them and
-//! when their answers have been used. Here we judge the rest: scripts, styles, images and fonts,
+//! The page's own `fetch` and XHR calls are followed in the page, which knows what caused them and
+//! when their answers have been used. Here we follow the rest: scripts, styles, images and fonts,
 //! and what workers ask for.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use super::frames::Frames;
+use super::settle::PendingWork;
 use super::world::text_at;
-use super::{Busy, BusyKind};
+use super::{Cause, Work, WorkKind};
 use crate::cdp::Session;
 use crate::config::Settle;
 
@@ -30,6 +31,10 @@ pub(super) struct Network {
     /// Answers by address, since the last input or navigation.
     rounds: HashMap<String, u32>,
     scripts_arrived: HashMap<String, Instant>,
+    /// The signatures of the requests that have ended since the last look.
+    ended: HashSet<String>,
+    /// When a request last began or ended.
+    pub active_at: Option<Instant>,
     /// The last input that the top document has seen; 0 for none.
     input_in_document: u64,
 }
@@ -58,6 +63,13 @@ struct Request {
 impl Request {
     fn address(&self) -> String {
         self.summary.url.split('?').next().unwrap_or_default().to_owned()
+    }
+
+    /// Only a worker's request may be a long poll, so only that can be remembered as endless.
+    fn signature(&self) -> Option<String> {
+        let is_own_of_worker = self.input == 0 && matches!(self.kind.as_str(), "Fetch" | "XHR");
+        (is_own_of_worker && !self.is_wasm)
+            .then(|| format!("worker {} {}", self.summary.method, self.address()))
     }
 
     fn is_code(&self) -> bool {
@@ -137,14 +149,15 @@ impl Network {
         };
         let is_in_worker = request.loader.is_empty();
         request.is_wasm = request.may_be_wasm(settle) && request.address().ends_with(".wasm");
-        let is_ours_to_judge = match request.kind.as_str() {
+        let is_followed_here = match request.kind.as_str() {
             "Script" | "Stylesheet" | "Image" | "Font" => true,
             "Fetch" | "XHR" => is_in_worker,
             _ => false,
         };
         let is_poll = self.rounds.get(&request.address()).is_some_and(|n| *n >= POLL_ROUNDS);
         request.is_waited_for = request.is_wasm
-            || (is_ours_to_judge && !is_poll && !settle.ignores(&request.summary.url));
+            || (is_followed_here && !is_poll && !settle.ignores(&request.summary.url));
+        self.active_at = Some(request.since);
         self.open.insert(id, request);
     }
 
@@ -168,10 +181,12 @@ impl Network {
     }
 
     fn finish(&mut self, id: &str) -> bool {
+        self.active_at = Some(Instant::now());
         let Some(request) = self.open.remove(id).filter(|request| request.is_waited_for) else {
             return false;
         };
         *self.rounds.entry(request.address()).or_default() += 1;
+        self.ended.extend(request.signature());
         if request.kind == "Script" {
             self.scripts_arrived.retain(|_, at| at.elapsed() < SCRIPT_START);
             self.scripts_arrived.insert(request.summary.url, Instant::now());
@@ -207,22 +222,24 @@ impl Network {
         self.scripts_arrived.get(url).is_some_and(|at| at.elapsed() < SCRIPT_START)
     }
 
-    pub fn busy(&self, settle: &Settle) -> Vec<Busy> {
+    pub fn pending_work(&mut self) -> PendingWork {
+        let work_of = |(id, request): (&String, &Request)| {
+            let kind = match request {
+                _ if request.is_wasm => WorkKind::Wasm,
+                _ if request.is_code() => WorkKind::Code,
+                _ => WorkKind::Resource,
+            };
+            let RequestSummary { method, url, .. } = &request.summary;
+            Work {
+                cause: Cause::of_input(request.input, self.input_in_document),
+                url: Some(url.clone()),
+                duration: request.since.elapsed(),
+                signature: request.signature(),
+                ..Work::new(id, kind, format!("{method} {url}"))
+            }
+        };
         let waited_for = self.open.iter().filter(|(_, request)| request.is_waited_for);
-        waited_for
-            // Code is never a long poll, however slow it is.
-            .filter(|(_, r)| {
-                r.is_code() || r.is_wasm || r.since.elapsed() <= settle.long_poll_age()
-            })
-            .map(|(id, request)| Busy {
-                key: id.clone(),
-                kind: if request.is_wasm { BusyKind::Wasm } else { BusyKind::Request },
-                what: format!("{} {}", request.summary.method, request.summary.url),
-                owed: request.is_code()
-                    && request.input != 0
-                    && request.input == self.input_in_document,
-            })
-            .collect()
+        PendingWork { work: waited_for.map(work_of).collect(), ended: self.ended.drain().collect() }
     }
 
     /// Requests that have had no answer yet, oldest first.

@@ -4,7 +4,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::world::World;
 use super::{Attempt, Obstacle, RequestSummary, Tab, Target};
 
 #[derive(Deserialize)]
@@ -88,15 +87,6 @@ impl Tab {
         self.main_world()?.call("content", Value::Null).await
     }
 
-    /// For a check that a blank page or an error page would pass.
-    pub async fn require_loaded_document(&self) -> Attempt<()> {
-        self.require_loaded(&self.main_world()?).await
-    }
-
-    pub async fn require_loaded_document_of(&self, target: &Target) -> Attempt<()> {
-        self.require_loaded(&self.route(target).await?.end.world).await
-    }
-
     /// With those of the context's service workers and shared workers.
     pub fn distinct_errors(&self) -> Vec<String> {
         let workers = self.group().state().workers.clone();
@@ -131,21 +121,6 @@ impl Tab {
             self.require_loaded(&route.end.world).await?;
         }
         Ok(count)
-    }
-
-    /// Nothing is on a blank page or an error page, which proves nothing about the app.
-    async fn require_loaded(&self, world: &World) -> Attempt<()> {
-        let (status, is_chosen) = {
-            let frames = &self.state().frames;
-            (frames.status_of(&world.frame), frames.get(&world.frame).is_some_and(|f| f.is_chosen))
-        };
-        let problem = match status {
-            Some(status @ 500..) => Some(format!("the server answered with status {status}")),
-            _ => world.call("whyNotLoaded", json!({ "mayBeBlank": is_chosen })).await?,
-        };
-        problem.map_or(Ok(()), |problem: String| {
-            Err(Obstacle::Pending(format!("{problem}, so an absence proves nothing")))
-        })
     }
 
     pub async fn url(&self) -> Attempt<String> {

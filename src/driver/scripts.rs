@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use crate::cdp::protocol::page::AddScriptToEvaluateOnNewDocumentParams;
-use crate::cdp::{Answer, Session};
+use crate::cdp::runtime::EvaluateParams;
+use crate::cdp::{Answer, Session, debugger};
 
 /// The name of our isolated world, where the page's own scripts cannot reach.
 pub(super) const WORLD: &str = "mendwright";
@@ -13,17 +14,34 @@ pub(super) const WORLD: &str = "mendwright";
 /// The function by which that world calls us.
 pub(super) const BINDING: &str = "mendwrightSignal";
 
-/// For the page's own world.
-static HOOKS: LazyLock<String> = LazyLock::new(|| {
-    let hooks = joined(&[include_str!("js/hooks.js")]);
-    escaped(&format!("'use strict';{hooks}//# sourceURL=mendwright-hooks.js"))
-});
-
 macro_rules! modules {
     ($($name:literal),* $(,)?) => { &[$(include_str!(concat!("js/", $name, ".js"))),*] };
 }
 
-/// `host` comes first, as others call it while loading, and `entry` last.
+/// The hooks that documents and workers both have. `core` comes first, as others call it while loading.
+const COMMON_HOOKS: &[&str] = modules![
+    "hooks/core",
+    "hooks/timers",
+    "hooks/requests",
+    "hooks/samples",
+    "hooks/streams",
+    "hooks/channels",
+    "hooks/tasks",
+];
+
+/// For the page's own world.
+static PAGE_HOOKS: LazyLock<String> = LazyLock::new(|| {
+    escaped(&hooks_with(modules!["hooks/service-workers", "hooks/dom", "hooks/page"]))
+});
+
+static WORKER_HOOKS: LazyLock<String> = LazyLock::new(|| hooks_with(modules!["hooks/worker"]));
+
+fn hooks_with(more: &[&str]) -> String {
+    let hooks = joined(&[COMMON_HOOKS, more].concat());
+    format!("(() => {{ 'use strict';\n{hooks}}})();\n//# sourceURL=mendwright-hooks.js")
+}
+
+/// For our isolated world. `host` comes first, as others call it while loading, and `entry` last.
 const MODULES: &[&str] = modules![
     "host",
     "outcome",
@@ -36,10 +54,19 @@ const MODULES: &[&str] = modules![
     "css",
     "locate",
     "cause",
-    "work",
+    "work/tracker",
+    "work/signs",
+    "work/timers",
+    "work/webassembly",
+    "work/exchanges",
+    "work/messages",
+    "work/requests",
+    "work/streams",
+    "work/tasks",
     "animations",
     "changes",
     "guard",
+    "work/connection",
     "settle",
     "reach",
     "steady",
@@ -88,7 +115,7 @@ fn escaped(text: &str) -> String {
 /// Has every new document of a session run the hooks and then the modules; with `runs_now`, the
 /// present one too. A document that has them already ignores them. Each answer has the script's `identifier`.
 pub(super) fn install(session: &Session, test_id_attribute: &str, runs_now: bool) -> [Answer; 2] {
-    let (hooks, bundle, attribute) = (&*HOOKS, &*BUNDLE, Value::from(test_id_attribute));
+    let (hooks, bundle, attribute) = (&*PAGE_HOOKS, &*BUNDLE, Value::from(test_id_attribute));
     let end =
         escaped(&format!("setTestIdAttribute({attribute});\n}})();\n//# sourceURL=mendwright.js"));
     let start = "(() => { 'use strict'; if (Object.hasOwn(globalThis, 'mendwright')) return;";
@@ -97,6 +124,19 @@ pub(super) fn install(session: &Session, test_id_attribute: &str, runs_now: bool
         let params = format!(r#"{{"runImmediately":{runs_now},{fields}}}"#);
         session.call_with_json(AddScriptToEvaluateOnNewDocumentParams::IDENTIFIER, &params)
     })
+}
+
+/// Has a new worker pause before its first script. Until then it lacks `setTimeout` and other globals.
+pub(super) fn pause_worker_for_hooks(session: &Session) {
+    use debugger::SetInstrumentationBreakpointInstrumentation::BeforeScriptExecution;
+    session.notify(debugger::EnableParams::default());
+    session.notify(debugger::SetInstrumentationBreakpointParams::new(BeforeScriptExecution));
+}
+
+/// Installs the hooks in a worker that has paused for them, and lets it go on.
+pub(super) fn install_in_paused_worker(session: &Session) {
+    session.notify(EvaluateParams::new(WORKER_HOOKS.as_str()));
+    session.notify(debugger::DisableParams {});
 }
 
 /// A script for the page's own world that is one function, called with `argument`.

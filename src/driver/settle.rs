@@ -1,4 +1,4 @@
-//! Asks every frame, and the network, what work is pending. `docs/waiting.md` has the rules.
+//! Asks every frame, and the network, what work is pending.
 
 use std::time::Duration;
 
@@ -7,106 +7,102 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::workers::WorkerJob;
 use super::world::{World, read_value};
-use super::{Attempt, Obstacle, Tab, Target};
+use super::{Attempt, Cause, Obstacle, Tab, Target, Work, WorkKind};
 use crate::error::ErrorKind;
 
 /// A frame that takes longer to answer is running a script, or is held up by a navigation.
 const ANSWER_TIME: Duration = Duration::from_secs(1);
 
-/// Work that a page is waited for.
-#[derive(Clone, Debug)]
-pub(crate) struct Busy {
-    /// The same for the same work, from one look to the next.
-    pub key: String,
-    pub kind: BusyKind,
-    pub what: String,
-    /// A request that the last input started.
-    pub owed: bool,
+/// What a step wants to know of the page.
+#[derive(Clone, Copy)]
+pub(crate) struct Inspection<'a> {
+    /// The element that the step is about to act on.
+    pub target: Option<&'a Target>,
+    /// Whether to look for toasts, and for elements that say that the page is busy.
+    pub reads_signs: bool,
+    /// A worker that has only timers of this length or more is not busy.
+    pub timeout: Duration,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum BusyKind {
-    /// A request or a navigation.
-    Request,
-    /// WebAssembly that is being fetched or compiled.
-    Wasm,
-    /// A timer or other callback.
-    Task,
-    /// A script that has arrived and not yet run.
-    Script,
-    /// An animation, or scrolling.
-    Motion,
-    /// A change that the next frame completes.
-    Passing,
-    /// A change that the next frame only shows, as nothing in the page reacts to frames.
-    Paint,
+#[derive(Default, Deserialize)]
+pub(crate) struct PendingWork {
+    pub work: Vec<Work>,
+    /// The signatures of the work that has ended since the last look.
+    pub ended: Vec<String>,
 }
 
-impl BusyKind {
-    /// Whether any page has it between two frames.
-    pub fn is_fleeting(self) -> bool {
-        matches!(self, Self::Passing | Self::Paint)
+impl PendingWork {
+    fn of(work: Work) -> Self {
+        Self { work: vec![work], ended: Vec::new() }
+    }
+
+    fn append(&mut self, other: Self) {
+        self.work.extend(other.work);
+        self.ended.extend(other.ended);
     }
 }
 
-/// How long a timer or loop that input started may be, and still be waited for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Patience {
-    /// Covers a debounce, but does not sit out a toast whose button the test wants to click.
-    Usual = 1500,
-    /// For steps to which more waiting can only bring more certainty.
-    Long = 2500,
-}
-
-#[derive(Deserialize)]
-struct Reported {
-    key: String,
-    kind: BusyKind,
-    what: String,
-    url: Option<String>,
-    #[serde(default)]
-    owed: bool,
+/// Stands for whatever the page does about something that has just happened.
+fn reaction() -> Work {
+    Work::new("loaded", WorkKind::Render, "changes to the DOM")
 }
 
 impl Tab {
-    /// Everything that is pending. An empty list means that the page has settled.
-    pub async fn busy(&self, patience: Patience) -> Vec<Busy> {
-        self.busy_before(None, patience).await
-    }
-
-    /// The same, for a step that is about to act on `target`.
-    pub async fn busy_before(&self, target: Option<&Target>, patience: Patience) -> Vec<Busy> {
+    /// Everything that is pending, background work included, but for what `settle.ignore` lists.
+    pub async fn pending_work(&self, inspection: Inspection<'_>) -> Attempt<PendingWork> {
         let members = self.members();
-        let own = members.iter().map(|tab| tab.busy_itself(target, patience));
-        // A popup with no address of its own is drawn by its opener's scripts, as a React portal is.
-        let opener = self.opener().filter(|_| matches!(&*self.last_url(), "" | "about:blank"));
-        join_all(own.chain(opener.map(|tab| tab.busy_itself(None, patience)))).await.concat()
+        let own = members.iter().map(|tab| tab.own_pending_work(inspection));
+        let of_opener = Inspection { target: None, ..inspection };
+        let opener = self.drawing_opener().map(|tab| tab.own_pending_work(of_opener));
+        let mut all = PendingWork::default();
+        for pending in join_all(own.chain(opener)).await {
+            all.append(pending?);
+        }
+        Ok(all)
     }
 
-    async fn busy_itself(&self, target: Option<&Target>, patience: Patience) -> Vec<Busy> {
+    /// A popup with no address of its own is drawn by its opener's scripts, as a React portal is.
+    fn drawing_opener(&self) -> Option<&Self> {
+        self.opener().filter(|_| matches!(&*self.last_url(), "" | "about:blank"))
+    }
+
+    async fn own_pending_work(&self, inspection: Inspection<'_>) -> Attempt<PendingWork> {
         if self.state().ended.is_some() || self.state().is_bare {
-            return Vec::new();
+            return Ok(PendingWork::default());
         }
         let flush = std::mem::take(&mut self.state().needs_flush);
-        let mut busy = self.look(target, patience, flush).await;
-        // One frame may have sent another a message just after that one had answered.
-        if busy.is_empty() && flush && self.state().frames.worlds().len() > 1 {
-            busy = self.look(target, patience, flush).await;
+        let first = self.look(inspection, flush).await?;
+        let is_changing =
+            |work: &Work| matches!(work.kind, WorkKind::Render | WorkKind::HungScript);
+        if !flush || self.state().frames.worlds().len() < 2 || first.work.iter().any(is_changing) {
+            return Ok(first);
         }
-        self.state().needs_flush |= !busy.is_empty();
-        busy
+        // One frame may have sent another a message just after that one had answered.
+        let mut second = self.look(inspection, flush).await?;
+        second.ended.extend(first.ended);
+        Ok(second)
     }
 
-    /// Later steps will not wait for this work again.
-    pub fn give_up_on(&self, busy: &Busy) {
-        self.state().given_up.insert(busy.key.clone());
+    /// Has the next look first let the page run its queued tasks, which work that ends may leave.
+    pub fn flush_before_next_look(&self) {
+        for tab in self.members().iter().chain(self.drawing_opener()) {
+            tab.state().needs_flush = true;
+        }
     }
 
-    pub fn has_given_up_on(&self, busy: &Busy) -> bool {
-        let has = |tab: &Self| tab.state().given_up.contains(&busy.key);
-        has(self) || self.members().iter().any(has)
+    /// Notes that a step has waited this long for the work, and that it did not end.
+    pub fn note_outlasted(&self, work: &Work, wait: Duration) {
+        let outlasted = &mut self.state().outlasted;
+        let longest = outlasted.entry(work.id.clone()).or_default();
+        *longest = wait.max(*longest);
+    }
+
+    /// The longest wait that this very work has outlasted.
+    pub fn longest_outlasted(&self, work: &Work) -> Duration {
+        let of = |tab: &Self| tab.state().outlasted.get(&work.id).copied();
+        self.members().iter().chain([self]).filter_map(of).max().unwrap_or_default()
     }
 
     /// Describes the last change to the DOM of any frame, if it was within `quiet`.
@@ -117,12 +113,8 @@ impl Tab {
         Ok(changes?.into_iter().flatten().next())
     }
 
-    /// Whether a request or a timer that settling does not wait for could yet bring an element.
-    pub async fn may_bring_more(&self, within: Duration) -> bool {
-        let unanswered = self.state().network.unanswered();
-        if unanswered.iter().any(|request| !self.settings().settle.ignores(&request.url)) {
-            return true;
-        }
+    /// Whether a one-off timer of any length may fire within that time.
+    pub async fn has_timer_within(&self, within: Duration) -> bool {
         let worlds = self.answering_worlds();
         let asked = worlds
             .iter()
@@ -135,89 +127,100 @@ impl Tab {
     pub(super) fn answering_worlds(&self) -> Vec<World> {
         let state = &mut *self.state();
         for (world, _) in state.overdue.extract_if(|_, answer| answer.now_or_never().is_some()) {
-            state.given_up.remove(&world);
+            state.outlasted.remove(&world);
         }
+        let full_wait = self.settings().settle.bound_within(self.settings().timeout);
+        let has_hung = |id: &str| state.outlasted.get(id).is_some_and(|wait| *wait >= full_wait);
         let mut worlds = state.frames.worlds();
-        worlds.retain(|world| {
-            world.frame == state.frames.main_id() || !state.given_up.contains(&world.unique_id)
-        });
+        worlds.retain(|world| world.frame == state.frames.main_id() || !has_hung(&world.unique_id));
         worlds
     }
 
-    async fn look(&self, target: Option<&Target>, patience: Patience, flush: bool) -> Vec<Busy> {
-        let mut busy = Vec::new();
+    async fn look(&self, inspection: Inspection<'_>, flush: bool) -> Attempt<PendingWork> {
+        let mut pending = PendingWork::default();
+        let mut jobs = Vec::new();
         // Chromium holds back calls to a page that is being left.
         if !self.is_leaving() {
-            let render = std::mem::take(&mut self.state().needs_frame);
             let options = json!({
-                "inputMs": patience as u32,
-                "longPollMs": self.settings().settle.long_poll_age().as_millis(),
                 "flush": flush,
-                "render": render,
-                "isSure": target.is_none(),
+                "render": std::mem::take(&mut self.state().needs_frame),
+                "isSure": inspection.target.is_none(),
+                "readsSigns": inspection.reads_signs,
             });
             let worlds = self.answering_worlds();
-            let asked = worlds.iter().map(|world| self.ask(world, options.clone(), target));
-            busy = join_all(asked).await.concat();
+            let asked = worlds.iter().map(|it| self.ask(it, options.clone(), inspection.target));
+            for (world, answer) in worlds.iter().zip(join_all(asked).await) {
+                let mut answer = answer?;
+                for work in &mut answer.work {
+                    jobs.extend(WorkerJob::of(self, world, work));
+                    if work.kind != WorkKind::HungScript {
+                        work.id = format!("{} {}", world.unique_id, work.id);
+                    }
+                }
+                pending.append(answer);
+            }
         }
-        busy.extend(self.busy_navigations());
-        busy.extend(self.state().network.busy(&self.settings().settle));
-        busy.extend(self.state().calls.iter().map(|(number, name)| Busy {
-            key: format!("call {number}"),
-            kind: BusyKind::Task,
-            what: format!("a call to the exposed function {name}"),
-            owed: false,
+        self.credit_service_worker_progress(&mut pending.work);
+        pending.work.extend(self.pending_navigations());
+        pending.append(self.state().network.pending_work());
+        pending.work.extend(self.state().calls.iter().map(|(number, name)| {
+            let what = format!("a call to the exposed function {name}");
+            Work::new(format!("call {number}"), WorkKind::ExposedCall, what)
         }));
+        // A worker whose script is still loading has not begun its job.
+        let is_code_loading = pending.work.iter().any(|work| work.kind == WorkKind::Code);
+        let has_job_ended =
+            !is_code_loading && self.finish_worker_jobs(jobs, inspection.timeout).await?;
         // Something may have loaded, and started more, since the frames answered.
-        let is_disturbed = self.state().needs_frame;
-        let is_idle = busy.iter().all(|busy| busy.kind == BusyKind::Paint);
-        if is_idle && (is_disturbed || self.main_world().is_err()) {
-            busy.push(Self::changing());
+        if has_job_ended || self.state().needs_frame || self.main_world().is_err() {
+            pending.work.push(reaction());
         }
-        busy
+        Ok(pending)
     }
 
-    async fn ask(&self, world: &World, mut options: Value, target: Option<&Target>) -> Vec<Busy> {
+    async fn ask(
+        &self,
+        world: &World,
+        mut options: Value,
+        target: Option<&Target>,
+    ) -> Attempt<PendingWork> {
         let is_here = |it: &&Target| world.frame == self.id() && it.selector.segments().len() == 1;
         let target = target.filter(is_here).filter(|target| target.glimpse.is_some());
         options["query"] = target.map(|target| target.query(0)).into();
-        let stuck = |what: String, owed| {
-            vec![Busy { key: world.unique_id.clone(), kind: BusyKind::Task, what, owed }]
-        };
-        let mut answer = world.send("busyAndGlance", options);
+        let mut answer = world.send("reportWorkAndGlance", options);
         let Ok(reply) = tokio::time::timeout(ANSWER_TIME, &mut answer).await else {
             self.state().overdue.insert(world.unique_id.clone(), answer);
-            return stuck("a script that keeps the page from answering".to_owned(), false);
+            let what = "a script that keeps the page from answering";
+            return Ok(PendingWork::of(Work::new(&world.unique_id, WorkKind::HungScript, what)));
         };
-        let reply = reply.map_err(Obstacle::from);
-        let reported: Vec<Reported> = match reply.and_then(|reply| read_value(&reply)) {
-            Ok((reported, glance)) => {
-                if let Some(glimpse) = target.and_then(|target| target.glimpse.as_ref()) {
-                    glimpse.set(glance);
+        let has_crashed = matches!(reply, Err(crate::cdp::CdpError::Crashed));
+        let mut pending: PendingWork =
+            match reply.map_err(Obstacle::from).and_then(|it| read_value(&it)) {
+                Ok((pending, glance)) => {
+                    if let Some(glimpse) = target.and_then(|target| target.glimpse.as_ref()) {
+                        glimpse.set(glance);
+                    }
+                    pending
                 }
-                reported
-            }
-            Err(Obstacle::Pending(_)) => return vec![Self::changing()],
-            // What cannot be seen must not pass for settled.
-            Err(Obstacle::Fatal(ErrorKind::Script, fault)) => return stuck(fault, true),
-            // A frame that has crashed does no more work.
-            Err(_) => return Vec::new(),
-        };
-        let counts = |Reported { kind, url, .. }: &Reported| match url {
+                Err(Obstacle::Pending(_)) => return Ok(PendingWork::of(reaction())),
+                // A frame that has crashed does no more work, and nor does a tab that is gone.
+                Err(Obstacle::Fatal(ErrorKind::Browser, _))
+                    if has_crashed || self.check_alive().is_err() =>
+                {
+                    return Ok(PendingWork::default());
+                }
+                // What cannot be seen must not pass for settled.
+                Err(obstacle) => return Err(obstacle),
+            };
+        pending.work.retain(|work| match &work.url {
             // A script element that was never fetched, as from `innerHTML`, never runs.
-            Some(url) if *kind == BusyKind::Script => {
+            Some(url) if work.kind == WorkKind::ScriptStart => {
                 self.state().network.has_just_delivered_script(url)
             }
             Some(url) => !self.settings().settle.ignores(url),
             None => true,
-        };
-        let busy = |Reported { key, kind, what, owed, .. }| Busy {
-            key: format!("{} {key}", world.unique_id),
-            kind,
-            what,
-            owed,
-        };
-        reported.into_iter().filter(counts).map(busy).collect()
+        });
+        Ok(pending)
     }
 
     pub(super) fn is_leaving(&self) -> bool {
@@ -225,25 +228,22 @@ impl Tab {
         frames.navigations().any(|(frame, _)| frame == frames.main_id())
     }
 
-    fn busy_navigations(&self) -> Vec<Busy> {
+    fn pending_navigations(&self) -> Vec<Work> {
         let state = self.state();
-        let settle = &self.settings().settle;
-        let mut busy = Vec::new();
+        let mut pending = Vec::new();
         for (frame, going) in state.frames.navigations() {
             let is_main = frame == state.frames.main_id();
-            let owed = going.input != 0 && going.input == state.inputs.begun;
-            let is_due = owed || going.since.elapsed() <= settle.long_poll_age();
-            if is_main || (is_due && !settle.ignores(&going.url)) {
+            if is_main || !self.settings().settle.ignores(&going.url) {
                 let what = format!("the navigation to {}", going.url);
-                let key = format!("{frame} {} {what}", going.input);
-                busy.push(Busy { key, kind: BusyKind::Request, what, owed });
+                let kind = if is_main { WorkKind::Navigation } else { WorkKind::Request };
+                pending.push(Work {
+                    cause: Cause::of_input(going.input, state.inputs.begun),
+                    url: (!is_main).then(|| going.url.clone()),
+                    duration: going.since.elapsed(),
+                    ..Work::new(format!("{frame} {} {what}", going.input), kind, what)
+                });
             }
         }
-        busy
-    }
-
-    fn changing() -> Busy {
-        let what = "changes to the DOM".to_owned();
-        Busy { key: "loaded".to_owned(), kind: BusyKind::Passing, what, owed: false }
+        pending
     }
 }

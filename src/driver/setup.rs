@@ -91,7 +91,10 @@ impl Tracker {
         self.state().sessions.push((session.clone(), process));
         if process.has_documents() {
             self.prepare_documents(session);
-        } else if process == Process::SharedWorker {
+        } else {
+            scripts::pause_worker_for_hooks(session);
+        }
+        if process == Process::SharedWorker {
             // No page's log has its errors.
             session.notify(runtime::EnableParams {});
         }

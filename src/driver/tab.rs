@@ -1,7 +1,8 @@
 //! A tab, and what its events have told us.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::time::Duration;
 
 use serde_json::Value;
 use tokio::sync::watch;
@@ -15,6 +16,7 @@ use super::intercept::Interception;
 use super::network::Network;
 use super::rules::Rules;
 use super::setup::Process;
+use super::workers::WorkerQuery;
 use super::{Attempt, Group, Obstacle};
 use crate::cdp::protocol::{page, target};
 use crate::cdp::{Answer, CdpError, Session};
@@ -65,8 +67,10 @@ pub(super) struct State {
     pub needs_flush: bool,
     /// Something has loaded since the page was last asked whether it is busy.
     pub needs_frame: bool,
-    /// Work that a step has already waited for in vain.
-    pub given_up: HashSet<String>,
+    /// The longest wait that each piece of work has outlasted, by the work's id.
+    pub outlasted: HashMap<String, Duration>,
+    /// A question that some worker has not answered yet.
+    pub worker_query: Option<WorkerQuery>,
     /// The calls that frames have not answered in time, by the id of their world.
     pub overdue: HashMap<String, Answer>,
 }

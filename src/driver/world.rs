@@ -85,17 +85,18 @@ impl World {
     }
 }
 
+pub(super) fn own_script_failed(problem: &str) -> Obstacle {
+    let report = format!("Mendwright's own script failed, which is a bug in it: {problem}");
+    Obstacle::Fatal(ErrorKind::Script, report)
+}
+
 pub(super) fn read_value<T: DeserializeOwned>(reply: &Value) -> Attempt<T> {
-    let our_fault = |problem: String| {
-        let report = format!("Mendwright's own script failed, which is a bug in it: {problem}");
-        Obstacle::Fatal(ErrorKind::Script, report)
-    };
     if let Some(details) = reply.get("exceptionDetails") {
-        return Err(our_fault(thrown(details)));
+        return Err(own_script_failed(&thrown(details)));
     }
     let json = reply["result"]["value"].as_str().unwrap_or_default();
     let outcome: Result<T, Report> =
-        serde_json::from_str(json).map_err(|error| our_fault(error.to_string()))?;
+        serde_json::from_str(json).map_err(|error| own_script_failed(&error.to_string()))?;
     outcome.map_err(|Report { kind, reason, matches }| match kind.as_str() {
         "missing" => Obstacle::Missing { segment: 0 },
         "many" => Obstacle::Many { reason, matches },

@@ -8,13 +8,20 @@ use super::climb::{Climb, Stop};
 use super::plan::AnyOperation;
 use super::remembering::Remembering;
 use super::{Intent, Turn};
-use crate::driver::{Attempt, Highlight, Obstacle};
+use crate::driver::{Attempt, Highlight, Obstacle, Target, WorkKind};
+use crate::sync::lock;
 
 /// Most waits end within this, and nobody asks what they were for.
 const YOUNG: Duration = Duration::from_millis(250);
 
 /// An attempt that began in time may take this long, so that every step gets one whole look.
 const ATTEMPT_TIME: Duration = Duration::from_secs(1);
+
+/// The time that a snapshot gets after it has waited for its whole timeout.
+const SCREENSHOT_TIME: Duration = Duration::from_secs(2);
+
+/// How often in a row a check is made while documents come, or requests fail, during each.
+const RECHECKS: u32 = 5;
 
 /// The longest that memory may take to look at an element, which for a new one means the whole page.
 const LOOK_TIME: Duration = Duration::from_secs(5);
@@ -42,10 +49,7 @@ impl Climb<'_> {
             && self.progress.last_advance().is_none();
         if settles {
             let subject = (acts && self.plan.subject.is_some()).then_some(&glimpsed);
-            let busy = self.settling.look(subject).await;
-            if !busy.is_empty() {
-                return Err(Stop::Busy(busy));
-            }
+            self.settle(subject).await?;
         }
         if self.clear_overlays().await.map_err(Stop::Obstacle)?
             || self.validate().await.map_err(Stop::Obstacle)?
@@ -68,8 +72,8 @@ impl Climb<'_> {
         let _claim = claim.transpose().map_err(Stop::Obstacle)?;
         self.note_acted(true);
         let target = if acts { &self.target } else { &glimpsed };
-        let turn = Turn { tab: &self.scene.tab, target, progress: &self.progress };
-        match self.within_time(operation.attempt(turn)).await {
+        let outcome = self.within_time(self.run_operation(operation, target)).await;
+        match outcome {
             Some(Ok(())) => {
                 if !acts && self.plan.subject.is_some() {
                     // The word of a route that the last input took may have come only now.
@@ -85,10 +89,80 @@ impl Climb<'_> {
             }
             Some(Err(obstacle)) => Err(self.after_miss(obstacle, settles).await),
             None => {
-                self.settling.look(None).await;
+                self.settling.look(None, self.deadline).await.map_err(Stop::Obstacle)?;
                 Err(Stop::NoAnswer)
             }
         }
+    }
+
+    /// Looks at the page once, and stops the attempt if there is work to wait for.
+    async fn settle(&mut self, subject: Option<&Target>) -> Result<(), Stop> {
+        let had_expired = self.settling.has_expired();
+        let mut busy = self.settling.look(subject, self.deadline).await.map_err(Stop::Obstacle)?;
+        // Input is aimed by a fresh layout, and checked as it lands.
+        if subject.is_some() && self.is_input() {
+            busy.retain(|work| work.kind != WorkKind::Paint);
+        }
+        if !busy.is_empty() {
+            return Err(Stop::Busy(busy));
+        }
+        // A screenshot takes several attempts, for which a wait until the deadline has left no time.
+        if self.plan.intent == Intent::Snapshot && self.settling.has_expired() && !had_expired {
+            self.deadline += self.timeout.min(SCREENSHOT_TIME);
+        }
+        Ok(())
+    }
+
+    /// Runs the operation once. If it works, and so shows that the test is on the right page, that
+    /// page's status no longer counts against it.
+    async fn run_operation(
+        &self,
+        operation: &mut dyn AnyOperation,
+        target: &Target,
+    ) -> Attempt<()> {
+        let tab = &self.scene.tab;
+        let is_evidence = self.is_input() || self.plan.asserts_content;
+        // Asked first, since an action may lead to another document.
+        let doubted = if is_evidence { tab.doubted_documents(target).await } else { Vec::new() };
+        let unfinished = self.settling.toast_timer();
+        let turn = Turn { tab, target, progress: &self.progress, unfinished };
+        match self.plan.intent {
+            Intent::Assert(_) | Intent::Count | Intent::Absence => {
+                self.check(operation, turn).await?
+            }
+            _ => operation.attempt(turn).await?,
+        }
+        doubted.iter().for_each(|document| tab.accept_document(document));
+        if self.plan.expected.is_some() && self.plan.intent.is_assertion() {
+            lock(&self.scene.last_assertions).note_pass(tab.input_outcome());
+        }
+        Ok(())
+    }
+
+    /// Makes a check that does not pass on a document which is being left, nor on what the page
+    /// showed just before a request of the last input failed.
+    async fn check(&self, operation: &mut dyn AnyOperation, turn: Turn<'_>) -> Attempt<()> {
+        let Turn { tab, target, .. } = turn;
+        if self.plan.options.settle == Some(false) {
+            return operation.attempt(turn).await;
+        }
+        let events = || (tab.documents_committed(), tab.input_outcome().failures);
+        for _ in 0..RECHECKS {
+            tab.require_staying(target).await?;
+            let before = events();
+            if lock(&self.scene.last_assertions).has_missed_failure(&tab.input_outcome()) {
+                // A framework draws its reaction to the failure in a later task.
+                tab.next_frame().await?;
+            }
+            operation.attempt(turn).await?;
+            tab.require_staying(target).await?;
+            if events() == before {
+                return Ok(());
+            }
+        }
+        Err(Obstacle::Pending(
+            "the page kept loading documents, or requests kept failing".to_owned(),
+        ))
     }
 
     /// A step that did not settle still needs to know what is busy, to heal or to explain itself.
@@ -99,8 +173,11 @@ impl Climb<'_> {
             Obstacle::Mismatch(_) | Obstacle::Pending(_) => !is_young,
             _ => true,
         };
-        if !has_settled && needs_to_know {
-            self.settling.look(None).await;
+        if !has_settled
+            && needs_to_know
+            && let Err(fault) = self.settling.look(None, self.deadline).await
+        {
+            return Stop::Obstacle(fault);
         }
         Stop::Obstacle(obstacle)
     }

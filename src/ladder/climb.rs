@@ -12,14 +12,15 @@ use super::healing::{Healing, Moment};
 use super::model::Advising;
 use super::plan::AnyOperation;
 use super::remembering::Remembering;
-use super::settling::Settling;
 use super::telling::Telling;
+use super::waiting::{Patience, Settling};
 use super::{Intent, Operation, Overlay, Plan, Scene};
 use crate::config::LONGEST_WAIT;
-use crate::driver::{Acting, Busy, Obstacle, Progress, Target};
+use crate::driver::{Acting, Obstacle, Progress, Target, Work, WorkKind};
 use crate::error::Result;
 use crate::record::WaitLog;
 use crate::record::format::Rung;
+use crate::sync::lock;
 
 /// The extra time for healing, and for acting on the heal.
 const HEAL_TIME: Duration = Duration::from_secs(2);
@@ -37,7 +38,7 @@ pub(crate) async fn climb<O: Operation>(
     Ok(with_output.1.expect("a step is done only once an attempt has worked"))
 }
 
-fn climb_any<'a>(
+pub(super) fn climb_any<'a>(
     scene: &'a Scene,
     plan: Plan,
     operation: &'a mut dyn AnyOperation,
@@ -56,6 +57,9 @@ fn climb_any<'a>(
                 tracing::debug!(elapsed = ?climb.started.elapsed(), "done");
                 scene.record.step_done(plan.outline());
                 climb.tell_end(None);
+                if plan.intent == Intent::Navigate {
+                    lock(&scene.last_assertions).clear();
+                }
                 climb.keep_decisions();
                 climb.healing.conclude(&climb.target, climb.url);
                 scene.tell_heals()
@@ -74,7 +78,7 @@ fn climb_any<'a>(
 pub(super) enum Stop {
     Obstacle(Obstacle),
     /// The work that it waits for.
-    Busy(Vec<Busy>),
+    Busy(Vec<Work>),
     /// An attempt did not come back.
     NoAnswer,
 }
@@ -87,6 +91,10 @@ pub(super) struct Climb<'a> {
     pub deadline: Instant,
     pub progress: Progress,
     pub settling: Settling<'a>,
+    /// The longer wait that comes before the decision to heal.
+    settling_for_heal: Settling<'a>,
+    /// Work that is still required at the deadline, and so may yet bring the element.
+    is_heal_held_up: bool,
     pub healing: Healing<'a>,
     pub advising: Advising,
     pub log: WaitLog,
@@ -131,7 +139,9 @@ impl<'a> Climb<'a> {
             timeout,
             deadline: started + timeout,
             progress: Progress::default(),
-            settling: Settling::new(scene, plan.intent, timeout),
+            settling: Settling::new(scene, Patience::of(plan.intent), timeout),
+            settling_for_heal: Settling::new(scene, Patience::Absence, timeout),
+            is_heal_held_up: false,
             healing: Healing::new(scene, plan),
             advising: Advising::default(),
             log: WaitLog::default(),
@@ -173,6 +183,8 @@ impl<'a> Climb<'a> {
             let left = self.deadline.duration_since(Instant::now());
             let is_stuck = match &stop {
                 Stop::NoAnswer | Stop::Obstacle(Obstacle::Fatal(..)) => return Err(stop),
+                // The deadline came just after the look, so the step has not yet tried to go on.
+                Stop::Busy(_) if left.is_zero() && !self.settling.has_expired() => false,
                 // On a busy page, one of two matches may be on its way out.
                 Stop::Obstacle(Obstacle::Many { .. }) if self.settling.is_quiet() => true,
                 Stop::Obstacle(Obstacle::Transient(..)) => !self.back_off().await,
@@ -255,16 +267,40 @@ impl<'a> Climb<'a> {
         true
     }
 
+    /// Whether any work could bring a missing element before the deadline.
+    pub async fn may_bring_more(&mut self) -> bool {
+        let pending = self.settling_for_heal.look(None, self.deadline).await;
+        !pending.is_ok_and(|work| work.iter().all(|work| work.kind == WorkKind::Paint))
+            || self.scene.tab.has_timer_within(self.deadline.duration_since(Instant::now())).await
+    }
+
+    /// Whether an element that is missing can be taken not to be on its way.
+    pub fn has_settled_for_heal(&self) -> bool {
+        self.settling.has_settled() && !self.is_heal_held_up
+    }
+
     /// Rung 3: says whether the step now has another locator to try.
     async fn heal(&mut self, segment: usize, left: Duration) -> bool {
         let waited = self.started.elapsed();
-        let moment = Moment { is_settled: self.settling.has_settled(), is_early: !left.is_zero() };
-        let is_due = !moment.is_early
-            || (self.settling.is_quiet()
-                && self.healing.may_hurry(&self.target, segment, waited, left).await);
+        let is_early = !left.is_zero();
+        let is_due = match is_early {
+            true => {
+                self.settling.is_quiet()
+                    && self.healing.may_hurry(&self.target, segment, waited)
+                    && !self.may_bring_more().await
+            }
+            false => true,
+        };
         if !is_due || self.progress.last_advance().is_some() {
             return false;
         }
+        if is_early {
+            self.healing.note_tried_early(segment);
+        } else if self.plan.intent.purpose().is_some() {
+            let required = self.settling_for_heal.look(None, self.deadline).await;
+            self.is_heal_held_up = !required.is_ok_and(|work| work.is_empty());
+        }
+        let moment = Moment { is_settled: self.has_settled_for_heal(), is_early };
         let limit = Instant::now() + HEAL_TIME;
         // A page that redraws itself can change between the capture and the check of a heal.
         let replacement = loop {

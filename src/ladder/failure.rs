@@ -4,15 +4,47 @@ use tokio::time::Instant;
 
 use super::Intent;
 use super::climb::{Climb, Stop};
-use crate::driver::{Busy, Obstacle, Target};
+use crate::driver::{Obstacle, Target, Work, WorkKind};
 use crate::error::{Error, ErrorKind};
 use crate::record::Failure;
 
 const LINES_SHOWN: usize = 5;
 
 /// What is busy, but for the passing changes that any page has between two frames.
-pub(super) fn worth_naming(busy: &[Busy]) -> impl Iterator<Item = &str> {
-    busy.iter().filter(|busy| !busy.kind.is_fleeting()).map(|busy| busy.what.as_str())
+pub(super) fn worth_naming<'a>(
+    busy: impl IntoIterator<Item = &'a Work>,
+) -> impl Iterator<Item = &'a str> {
+    busy.into_iter().filter(|work| !work.kind.is_fleeting()).map(|work| work.what.as_str())
+}
+
+/// The cause and the advice for a step that cannot go on without this work.
+fn explain_required(busy: &[Work]) -> (String, &'static str) {
+    let find = |is_wanted: fn(WorkKind) -> bool| busy.iter().find(|work| is_wanted(work.kind));
+    if find(|kind| kind == WorkKind::Wasm).is_some() {
+        let advice = "the page's controls may be dead until it has started; \
+                      if the step does not depend on it, add its URL to settle.ignore";
+        return ("WebAssembly is still loading".to_owned(), advice);
+    }
+    if let Some(request) = find(WorkKind::is_loading) {
+        let advice = "its answer could still change the page; allow more time with .timeout(…), \
+                      or if it is meant to stay open, add its URL to settle.ignore";
+        return (
+            format!("{}, which the last input started, has no answer yet", request.what),
+            advice,
+        );
+    }
+    if let Some(retry) = find(|kind| kind == WorkKind::Retry) {
+        let advice = "the page may show an error once it gives up; allow more time with \
+                      .timeout(…), or if the request does not matter, add its URL to settle.ignore";
+        return (
+            format!("a request of the last input has failed, and {} is pending", retry.what),
+            advice,
+        );
+    }
+    let sign = busy.first().map_or("", |sign| &sign.what);
+    let advice = "allow more time with .timeout(…), or to check the page while it is busy, \
+                  use .settle(false)";
+    (format!("the page still shows that it is busy, with {sign}"), advice)
 }
 
 fn missing(target: &Target, segment: usize) -> &'static str {
@@ -40,7 +72,8 @@ impl Climb<'_> {
         let ran_out = Instant::now() >= self.deadline;
         let has_no_page = kind == ErrorKind::Navigation && self.progress.last_advance().is_none();
         let is_about_page = !has_no_page && !matches!(kind, ErrorKind::Usage | ErrorKind::Browser);
-        let mut busy: Vec<String> = worth_naming(&self.settling.busy).map(str::to_owned).collect();
+        let mut busy: Vec<String> =
+            worth_naming(self.settling.still_busy()).map(str::to_owned).collect();
         busy.sort();
         busy.dedup();
         busy.truncate(LINES_SHOWN);
@@ -100,18 +133,7 @@ impl Climb<'_> {
         let obstacle = match stop {
             Stop::Obstacle(obstacle) => obstacle,
             Stop::Busy(busy) => {
-                if self.settling.is_hydrating() {
-                    let advice = "the page's controls may be dead until it has started; \
-                                  if the step does not depend on it, add its URL to settle.ignore";
-                    return (out_of_time, "WebAssembly is still loading".to_owned(), Some(advice));
-                }
-                let Some(owed) = busy.iter().find(|busy| busy.owed) else {
-                    return (out_of_time, "the page did not settle".to_owned(), None);
-                };
-                let cause =
-                    format!("{}, which the last input started, has no answer yet", owed.what);
-                let advice = "its answer could still change the page; allow more time with .timeout(…), \
-                              or if it is meant to stay open, add its URL to settle.ignore";
+                let (cause, advice) = explain_required(busy);
                 return (out_of_time, cause, Some(advice));
             }
             Stop::NoAnswer => {

@@ -12,10 +12,10 @@ mod overlays;
 mod plan;
 mod remembering;
 mod scene;
-mod settling;
 mod stage;
 mod telling;
 mod venue;
+mod waiting;
 
 pub(crate) use climb::climb;
 pub(crate) use handlers::Handler;

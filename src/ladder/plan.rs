@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 
 use crate::config::ActionKind;
 use crate::dom::{Part, Query, Selector};
-use crate::driver::{Attempt, Handling, Progress, Tab, Target};
+use crate::driver::{Attempt, Handling, Obstacle, Progress, Tab, Target, Work};
 use crate::heal::{Property, Purpose};
 use crate::record::Call;
 
@@ -48,8 +48,20 @@ pub(crate) struct Turn<'a> {
     /// The step's locator, or what it was healed to.
     pub target: &'a Target,
     pub progress: &'a Progress,
+    /// Work that the step has not waited for, and that must end before an absence means anything.
+    pub unfinished: Option<&'a Work>,
 }
 
+impl Turn<'_> {
+    /// For a read that has found nothing, and so turns out to be a check of absence.
+    pub fn confirm_absence(&self) -> Attempt<()> {
+        let too_soon =
+            |work: &Work| Obstacle::Pending(format!("the page is busy with {}", work.what));
+        self.unfinished.map(too_soon).map_or(Ok(()), Err)
+    }
+}
+
+#[derive(Clone)]
 pub(crate) struct Plan {
     pub call: Call,
     pub intent: Intent,
@@ -60,18 +72,37 @@ pub(crate) struct Plan {
     pub options: Options,
     pub handling: Handling,
     pub read_attribute: Option<String>,
+    /// It asserts something that the document has, so if it holds, the test is on the right page.
+    pub asserts_content: bool,
 }
 
 impl Plan {
     pub fn new(call: Call, intent: Intent) -> Self {
         let (subject, expected, mistake, options, handling, read_attribute) = Default::default();
-        Self { call, intent, subject, expected, mistake, options, handling, read_attribute }
+        Self {
+            call,
+            intent,
+            subject,
+            expected,
+            mistake,
+            options,
+            handling,
+            read_attribute,
+            asserts_content: false,
+        }
     }
 
     /// Whether the locator is plain words and nothing else.
     pub(super) fn is_find(&self) -> bool {
         let parts = self.subject.as_ref().map(|subject| subject.selector.parts());
         matches!(parts, Some([Part { query: Query::Described(_), .. }]))
+    }
+
+    /// Whether both look at the same property of the same element, whatever they expect of it.
+    pub(super) fn asserts_same_thing_as(&self, other: &Self) -> bool {
+        self.intent == other.intent
+            && self.read_attribute == other.read_attribute
+            && self.outline() == other.outline()
     }
 
     /// The step without what it types or expects.
@@ -140,10 +171,5 @@ impl Intent {
             Self::Act(kind, _) => kind,
             _ => None,
         }
-    }
-
-    /// Whether the step must not go on while the last input is still owed an answer.
-    pub(super) fn needs_answers(self) -> bool {
-        matches!(self, Self::Count | Self::Snapshot | Self::Absence)
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::waiting::LastAssertions;
 use super::{Handler, Overlay, Stage, Venue};
 use crate::ai::FailureKind;
 use crate::config::Settings;
@@ -20,6 +21,7 @@ pub(crate) struct Scene {
     /// Those of its context.
     pub settings: Arc<Settings>,
     pub overlays: Mutex<Vec<Arc<Overlay>>>,
+    pub(super) last_assertions: Mutex<LastAssertions>,
     handlers: Mutex<HashMap<FailureKind, Arc<Handler>>>,
 }
 
@@ -34,8 +36,15 @@ impl Deref for Scene {
 
 impl Scene {
     pub(super) fn new(venue: Arc<Venue>, tab: Tab) -> Self {
-        let (overlays, handlers) = Default::default();
-        Self { settings: Arc::clone(&venue.settings), venue, tab, overlays, handlers }
+        let (overlays, last_assertions, handlers) = Default::default();
+        Self {
+            settings: Arc::clone(&venue.settings),
+            venue,
+            tab,
+            overlays,
+            last_assertions,
+            handlers,
+        }
     }
 
     /// A password is a secret, whether or not the test has called it one.

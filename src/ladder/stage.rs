@@ -10,11 +10,12 @@ use url::Url;
 use super::Venue;
 use super::evidence::Activity;
 use super::findings::Findings;
+use super::waiting::{EndlessWork, Patience, Settling};
 use crate::ai::Model;
 use crate::browser::Browser;
 use crate::config::{HealMode, Settings};
 use crate::dom::Selector;
-use crate::driver::{Patience, Tab};
+use crate::driver::Tab;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Memory, MemoryFile};
 use crate::record::format::Line;
@@ -61,6 +62,7 @@ pub(crate) struct Stage {
     /// What the contexts that are closed have logged and fetched.
     pub(super) past: Mutex<Activity>,
     pub(super) last_used: Mutex<Option<Tab>>,
+    pub(super) endless_work: EndlessWork,
     masks: Mutex<Vec<Selector>>,
     memory: Mutex<Memory>,
     findings: Mutex<Findings>,
@@ -93,6 +95,7 @@ impl Stage {
             served: OnceLock::new(),
             venues: Mutex::default(),
             last_used: Mutex::default(),
+            endless_work: EndlessWork::default(),
             masks: Mutex::default(),
             findings: Mutex::default(),
             failures: AtomicUsize::new(0),
@@ -135,17 +138,19 @@ impl Stage {
     /// What the last steps have set off may yet reach a handler, which may have a check to make.
     pub async fn let_handlers_finish(&self) {
         let Some(errands) = self.errands.get() else { return };
+        let deadline = tokio::time::Instant::now() + HANDLER_TIME;
         let finish = async {
             for venue in self.venues() {
-                let lobby = Tab::lobby_of(&venue.group);
-                while !lobby.busy(Patience::Usual).await.is_empty()
+                let lobby = venue.lobby();
+                let mut settling = Settling::new(&lobby, Patience::Action, lobby.settings.timeout);
+                while settling.look(None, deadline).await.is_ok_and(|work| !work.is_empty())
                     || Arc::strong_count(errands) > 1
                 {
                     tokio::time::sleep(HANDLER_POLL).await;
                 }
             }
         };
-        let _ = tokio::time::timeout(HANDLER_TIME, finish).await;
+        let _ = tokio::time::timeout_at(deadline, finish).await;
     }
 
     /// Something has gone wrong where no step can return it. It fails the test at its end.

@@ -88,6 +88,10 @@ impl Venue {
         }
     }
 
+    pub(super) fn scenes(&self) -> Vec<Arc<Scene>> {
+        lock(&self.scenes).iter().flat_map(HashMap::values).cloned().collect()
+    }
+
     pub fn close(self: &Arc<Self>) {
         let scenes = lock(&self.scenes).take();
         scenes.iter().flat_map(HashMap::values).for_each(|scene| scene.drop_handlers());

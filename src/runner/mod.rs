@@ -22,7 +22,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::{Either, select};
+use futures_util::future::{Either, join, select};
 use tokio::time::{Instant, sleep_until};
 
 pub use arguments::{Cloned, Moved, Reusable, Try};
@@ -140,7 +140,7 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
         let attempt = Try { fixtures: fixtures.share(), is_last, progress: Rc::clone(&progress) };
         let ending = play(&stage.0, body(attempt), &progress.began).await;
         if matches!(ending, Ending::Returned(Ok(()))) {
-            stage.0.let_handlers_finish().await;
+            join(stage.0.confirm_last_assertions(), stage.0.let_handlers_finish()).await;
         }
         // The test may be what has brought a server down.
         if let Err(error) = crate::server::start(&setup.settings.web_servers) {

@@ -98,8 +98,6 @@ async fn nothing_is_absent_from_a_page_that_did_not_load(page: Page) -> Result {
 
     page.set_content("").await?;
     absent().await?;
-    page.goto(site.url("/missing")).await?;
-    absent().await?;
     refusal(
         expect(page.frame_locator("#none").locator("p")).to_be_hidden().timeout(BRIEF).await,
         NotFound,

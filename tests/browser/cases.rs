@@ -1,5 +1,6 @@
 //! The pages in `fixtures/cases`, each run with default settings and no waits added.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +9,7 @@ use mendwright::{ErrorKind, Regex};
 use serde_json::Value;
 
 use crate::history::History;
+use crate::real_time::{WIDE_POOL, in_parallel};
 use crate::site::Site;
 
 fn cases_folder() -> PathBuf {
@@ -58,7 +60,7 @@ pub struct Case {
 
 impl Case {
     pub fn read(name: &str) -> Self {
-        let mut case = Self { name: name.replace('_', "-"), json: Value::Null };
+        let mut case = Self { name: name.to_owned(), json: Value::Null };
         case.json = serde_json::from_str(&case.file("case.json")).unwrap();
         case
     }
@@ -69,6 +71,22 @@ impl Case {
 
     pub fn passes(&self) -> bool {
         self.json["outcome"] == "pass"
+    }
+
+    /// Whether it fails by when things happen, and not by which element a step takes.
+    pub fn is_about_timing(&self) -> bool {
+        let kinds = [
+            "event-stream",
+            "navigation-in-flight",
+            "optimistic",
+            "retry",
+            "service-worker",
+            "slow-load",
+            "socket",
+            "streamed-body",
+            "worker",
+        ];
+        kinds.iter().any(|kind| self.json["kind"] == *kind)
     }
 
     pub fn has_slow_requests(&self) -> bool {
@@ -99,86 +117,56 @@ impl Case {
         Ok(())
     }
 
-    /// Runs the steps, which must end as the case says.
-    pub async fn check(&self, page: &Page, site: &Site) -> Result {
-        match (self.run_steps(page, site).await, self.passes()) {
-            (outcome, true) => outcome?,
-            (Ok(()), false) => panic!("passed, though the app is broken: {}", self.json["about"]),
+    fn false_pass(&self) -> String {
+        format!("passed, though the app is broken: {}", self.json["about"])
+    }
+
+    /// Runs the steps, and returns whether one has failed as the case says that it must.
+    async fn run(&self, page: &Page, site: &Site) -> Result<bool> {
+        let has_failed = match (self.run_steps(page, site).await, self.passes()) {
+            (Ok(()), _) => false,
+            (Err(error), true) => return Err(error),
             (Err(error), false) => {
-                use ErrorKind::{Assertion, NotActionable, NotFound};
-                assert!(matches!(error.kind(), Assertion | NotActionable | NotFound), "{error}");
+                use ErrorKind::{Assertion, NotActionable, NotFound, Timeout};
+                let kinds = [Assertion, NotActionable, NotFound, Timeout];
+                assert!(kinds.contains(&error.kind()), "{error}");
+                true
             }
-        }
+        };
         // This settles first, so a forbidden request that is on its way has arrived.
         page.url().timeout(Duration::from_secs(5)).await?;
         assert_eq!(site.requests_for("/api/forbidden"), 0, "the wrong element got input");
+        Ok(has_failed)
+    }
+
+    /// Runs the steps, which must end as the case says.
+    pub async fn check(&self, page: &Page, site: &Site) -> Result {
+        assert!(self.run(page, site).await? || self.passes(), "{}", self.false_pass());
         Ok(())
     }
 }
 
-fn run_case(name: &str) {
-    let (case, history) = (Case::read(name), History::new());
+fn run_case(case: &Case) {
+    let history = History::new();
     if case.learns() {
         case.learn(&history);
     }
-    history.pass(async |page| case.check(&page, &case.serve().await).await);
+    let has_failed_in_step = Cell::new(false);
+    let verdict = history.run_with(&[WIDE_POOL], async |page| {
+        has_failed_in_step.set(case.run(&page, &case.serve().await).await?);
+        Ok(())
+    });
+    match verdict {
+        Ok(()) => assert!(case.passes() || has_failed_in_step.get(), "{}", case.false_pass()),
+        // A test can also fail at its end, when its last assertions are checked again.
+        Err(report) => assert!(!case.passes() && report.contains("no longer holds"), "{report}"),
+    }
 }
 
-macro_rules! cases {
-    ($($name:ident)*) => {
-        $(#[test]
-        fn $name() {
-            run_case(stringify!($name));
-        })*
-
-        #[test]
-        fn every_case_has_a_test() {
-            for name in names() {
-                assert!([$(stringify!($name)),*].contains(&name.replace('-', "_").as_str()), "{name}");
-            }
-        }
-    };
-}
-
-cases! {
-    backdrop_never_leaves
-    builtins_replaced_by_page
-    button_pulses_for_ever
-    checkbox_hidden_behind_its_label
-    clock_and_spinner_never_quiet
-    cold_id_spelled_differently
-    cold_number_is_the_identity
-    cold_numeric_id_suffix_changed
-    controlled_text_date_and_number
-    cross_origin_frame_below_the_fold
-    cross_origin_frame_request_in_flight
-    debounced_filter_stale_row
-    error_arrives_after_absence_check
-    field_in_nested_shadow_roots
-    gone_delete_account_draft_remains
-    gone_opposite_action_in_same_place
-    gone_row_identical_button_remains
-    gone_total_subtotal_has_same_text
-    handler_attached_by_late_script
-    heal_field_in_frame_not_neighbour
-    heal_id_renamed_beside_similar_id
-    heal_not_applied_to_absence
-    heal_not_tried_while_loading
-    heal_row_moved_with_new_ids
-    hydration_wipes_typed_text
-    ids_with_colons_dots_and_digits
-    link_wrapped_over_two_lines
-    list_rebuilt_on_an_interval
-    long_poll_beside_real_request
-    mask_moves_the_caret
-    redirect_chain_after_load
-    reload_during_autosave
-    renamed_notice_is_never_dismissed
-    response_body_never_read
-    row_under_sticky_header
-    smooth_scroll_to_far_button
-    sse_stream_stays_open
-    strict_csp_and_trusted_types
-    typing_emoji_and_cjk
-    utility_classes_with_punctuation
+/// `ONLY=name` runs the cases whose names contain that.
+#[test]
+fn every_case_ends_as_it_says() {
+    let cases: Vec<_> = names().map(|name| (name.clone(), Case::read(&name))).collect();
+    assert!(cases.len() > 70);
+    in_parallel(&cases, run_case);
 }

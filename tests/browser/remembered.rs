@@ -41,10 +41,10 @@ fn rule_1_a_confident_heal_does_not_sit_out_the_timeout() {
 
 #[test]
 fn rule_1_an_element_that_came_late_is_given_that_long_again() {
-    // Settling cannot see a timer that is given a string.
+    // An action does not wait for a timer as long as this.
     let late = |first: &str| {
         format!(
-            "<h1>Profile</h1>{first}<script>setTimeout(`document.body.insertAdjacentHTML('beforeend', '<button id=a right>Save</button>')`, 900)</script>"
+            "<h1>Profile</h1>{first}<script>setTimeout(() => document.body.insertAdjacentHTML('beforeend', '<button id=a right>Save</button>'), 1700)</script>"
         )
     };
     let history = learned(&late(""), "#a");

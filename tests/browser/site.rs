@@ -12,10 +12,13 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use futures_util::stream;
 use mendwright::{Page, Result};
+use tokio::sync::broadcast;
+
+use crate::pushing;
 
 #[derive(Default)]
 struct Content {
-    files: HashMap<String, String>,
+    files: HashMap<String, Vec<u8>>,
     requests: Vec<String>,
 }
 
@@ -23,13 +26,16 @@ struct Content {
 pub struct Site {
     port: u16,
     content: Arc<Mutex<Content>>,
+    /// What `/api/publish` sends to the listeners of `/api/events`.
+    events: broadcast::Sender<String>,
 }
 
 impl Site {
     /// Serves `files`, by their paths from the root. It stops with the test's runtime.
     pub async fn new(files: &[(&str, &str)]) -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let site = Self { port: listener.local_addr().unwrap().port(), content: Arc::default() };
+        let port = listener.local_addr().unwrap().port();
+        let site = Self { port, content: Arc::default(), events: broadcast::Sender::new(64) };
         files.iter().for_each(|(path, text)| site.put(path, text));
         let app = axum::Router::new().fallback(respond).with_state(site.clone());
         tokio::spawn(async { axum::serve(listener, app).await });
@@ -39,8 +45,9 @@ impl Site {
     pub async fn of_folder(folder: &Path) -> Self {
         let site = Self::new(&[]).await;
         for file in std::fs::read_dir(folder).unwrap().map(std::result::Result::unwrap) {
-            let text = std::fs::read_to_string(file.path()).unwrap();
-            site.put(&format!("/{}", file.file_name().display()), &text);
+            let (path, bytes) =
+                (format!("/{}", file.file_name().display()), std::fs::read(file.path()));
+            site.content.lock().unwrap().files.insert(path, bytes.unwrap());
         }
         site
     }
@@ -53,7 +60,7 @@ impl Site {
     }
 
     pub fn put(&self, path: &str, text: &str) {
-        self.content.lock().unwrap().files.insert(path.to_owned(), text.to_owned());
+        self.content.lock().unwrap().files.insert(path.to_owned(), text.into());
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -82,14 +89,15 @@ async fn respond(
 ) -> Response {
     site.content.lock().unwrap().requests.push(uri.path().to_owned());
     let text = |name: &str| query.get(name).cloned().unwrap_or_default();
+    let time = |name: &str| Duration::from_millis(text(name).parse().unwrap_or(0));
     let response = Response::builder().header("cache-control", "no-store");
     let plain = |response: axum::http::response::Builder| {
         response.header("content-type", "text/plain; charset=utf-8")
     };
     let response = match uri.path() {
         "/api/delay" => {
-            tokio::time::sleep(Duration::from_millis(text("ms").parse().unwrap_or(0))).await;
-            plain(response).body(text("body").into())
+            tokio::time::sleep(time("ms")).await;
+            plain(response).status(text("code").parse().unwrap_or(200)).body(text("body").into())
         }
         // The method, the body, and the header that `header` names.
         "/api/echo" => {
@@ -116,6 +124,13 @@ async fn respond(
             });
             response.header("content-type", "text/event-stream").body(Body::from_stream(ticks))
         }
+        "/api/stream" => pushing::timed_parts(&uri, response),
+        "/api/events" => pushing::published_events(&site.events, response),
+        "/api/publish" => {
+            pushing::publish_later(&site.events, time("ms"), text("body"));
+            response.status(text("code").parse().unwrap_or(202)).body(Body::empty())
+        }
+        "/api/socket" => pushing::socket(request, time("tick"), response),
         "/api/redirect" => response.status(302).header("location", text("to")).body(Body::empty()),
         "/api/status" => {
             let code: u16 = text("code").parse().unwrap();
@@ -124,7 +139,12 @@ async fn respond(
                 .body(if code == 204 { String::new() } else { format!("status {code}") }.into())
         }
         "/api/forbidden" => response.status(204).body(Body::empty()),
-        path => file(&site, path, response),
+        path => {
+            if query.contains_key("slow") {
+                tokio::time::sleep(time("slow")).await;
+            }
+            file(&site, path, response)
+        }
     };
     response.unwrap()
 }
@@ -136,11 +156,11 @@ fn file(
     mut response: axum::http::response::Builder,
 ) -> axum::http::Result<Response> {
     let files = &site.content.lock().unwrap().files;
-    let Some(text) = files.get(path) else {
+    let Some(bytes) = files.get(path) else {
         return response.status(StatusCode::NOT_FOUND).body("not found".into());
     };
-    let headers = files.get(&format!("{path}.headers.json")).map_or("{}", String::as_str);
-    for (name, value) in serde_json::from_str::<HashMap<String, String>>(headers).unwrap() {
+    let headers = files.get(&format!("{path}.headers.json")).map_or(&b"{}"[..], Vec::as_slice);
+    for (name, value) in serde_json::from_slice::<HashMap<String, String>>(headers).unwrap() {
         response = if name == "status" {
             response.status(value.as_str())
         } else {
@@ -149,8 +169,10 @@ fn file(
     }
     let kind = match path.rsplit('.').next() {
         Some("js") => "text/javascript",
+        Some("css") => "text/css",
+        Some("wasm") => "application/wasm",
         Some("xml") => "application/xml",
         _ => "text/html; charset=utf-8",
     };
-    response.header("content-type", kind).body(text.clone().into())
+    response.header("content-type", kind).body(bytes.clone().into())
 }

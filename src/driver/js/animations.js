@@ -1,6 +1,7 @@
 // CSS and script animations, and which of them will end soon.
 import { inputMark, isNearInput } from './cause.js';
 import { describe } from './describe.js';
+import { now } from './host.js';
 import { parentOf, shadowRoots } from './tree.js';
 
 /** A hover effect that only repaints can neither move a target nor reveal one. */
@@ -44,17 +45,21 @@ const keepsRestarting = (animation, target) => {
   return starts.size >= RESTARTS;
 };
 
-/** @type {(longestMs: number) => import('./work.js').Busy[]} */
-export const busyAnimations = longestMs =>
+/** An animation that will end is reported as a timer of the same length. @returns {import('./work/tracker.js').Report[]} */
+export const reportAnimations = () =>
   runningAnimations().flatMap(animation => {
     const target = animation.effect instanceof KeyframeEffect ? animation.effect.target : null;
-    if (!target || durationOf(animation) > longestMs || keepsRestarting(animation, target))
-      return [];
+    const duration = durationOf(animation);
+    if (!target || duration === Infinity || keepsRestarting(animation, target)) return [];
     return [
       {
-        key: `${inputMark()} animation`,
-        kind: 'motion',
+        id: `${inputMark()} animation ${duration}`,
+        kind: 'timer',
+        startedAt: Number(animation.startTime ?? now()),
+        cause: inputMark() ? 'earlierInput' : 'page',
         what: `an animation of ${describe(target)}`,
+        duration,
+        pause: duration,
       },
     ];
   });

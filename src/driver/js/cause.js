@@ -6,10 +6,18 @@ import { listenFirst, now } from './host.js';
  * @typedef {object} Cause
  * @property {number} id
  * @property {number} input The test's input that it belongs to; 0 for the page's own work.
- * @property {Map<string, import('./work.js').Series>} series Its work so far, by signature.
+ * @property {Map<string, import('./work/tracker.js').Series>} series Its work so far, by signature.
+ * @property {EventTarget} [target] The element that the input went to.
  */
 
-/** @typedef {{ cause: Cause, isBackground: boolean, series?: import('./work.js').Series }} Turn */
+/**
+ * One callback of the page, with the promise reactions that follow it.
+ * @typedef {object} Turn
+ * @property {Cause} cause
+ * @property {boolean} isBackground It is a round of something that goes on all the time.
+ * @property {import('./work/tracker.js').Work} [work] The work whose callback it is.
+ * @property {{ grewAt: number, drewAt: number }} [effects] Where its changes to the DOM are noted.
+ */
 
 /** Work of unknown origin this soon after the last sign of an input is put down to that input. */
 const INPUT_ECHO_MS = 500;
@@ -44,12 +52,18 @@ let inputActiveAt = -Infinity;
 let inputEvent;
 /** @type {Turn | undefined} */
 let turn;
+/** @type {{ turn: Turn, event: Event | undefined } | undefined} */
+let handlersTurn;
+let inputStartedAt = Infinity;
 
 /** @param {number} input */
 export function startInput(input) {
   latestInput = { id: latestInput.id + 1, input, series: new Map() };
-  inputActiveAt = now();
+  inputActiveAt = inputStartedAt = now();
 }
+
+/** Whether `time` is after the start of the last input to this document. @param {number} time */
+export const isAfterLastInput = time => time >= inputStartedAt;
 
 /** Whether something that began at `time` may be the doing of an input. @param {number} time */
 export const isNearInput = time => Math.abs(time - inputActiveAt) < INPUT_ECHO_MS;
@@ -61,12 +75,25 @@ export const inputMark = () => latestInput.id;
 export const isFromLastInput = cause => cause.input !== 0 && cause.input === latestInput.input;
 
 /** The callback that is running, if it is one that we saw scheduled. */
-export const currentTurn = () => turn;
+export const currentTurn = () =>
+  turn ?? (handlersTurn?.event?.eventPhase ? handlersTurn.turn : undefined);
+
+/** @param {Turn} entered */
+function noteInputActivity(entered) {
+  if (!entered.isBackground && isFromLastInput(entered.cause)) inputActiveAt = now();
+}
+
+/** Puts down to `entered` whatever the page's handlers of the present event start. @param {Turn} entered */
+export function enterHandlers(entered) {
+  noteInputActivity(entered);
+  // Until the hook's own listener returns, `window.event` is the event that carries its report.
+  Promise.resolve().then(() => (handlersTurn = { turn: entered, event: window.event }));
+}
 
 /** Puts down to `entered` whatever starts in this task. @param {Turn} entered */
 export function enter(entered) {
   turn = entered;
-  if (!entered.isBackground && isFromLastInput(entered.cause)) inputActiveAt = now();
+  noteInputActivity(entered);
   // No event marks the end of a task, but both worlds share one queue of microtasks.
   let depth = MICROTASK_DEPTH;
   const leave = () => {
@@ -84,7 +111,8 @@ export function enterInput() {
 
 /** The cause of what is happening now, where that is certain. */
 export function knownCause() {
-  if (turn) return turn.cause;
+  const running = currentTurn();
+  if (running) return running.cause;
   return inputEvent && inputEvent.eventPhase !== Event.NONE ? latestInput : undefined;
 }
 
@@ -110,9 +138,10 @@ listenFirst(
     'submit',
   ],
   event => {
-    if (!event.isTrusted || turn) return;
+    if (!event.isTrusted || currentTurn()) return;
     // Each key gets a cause of its own, or the timers of a debounce would look like a loop.
     if (event.type === 'keydown') startInput(latestInput.input);
+    if (latestInput !== ambient) latestInput.target ??= event.composedPath()[0];
     if (inputEvent?.eventPhase === Event.NONE || !inputEvent) inputEvent = event;
     inputActiveAt = now();
   },

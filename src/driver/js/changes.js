@@ -13,9 +13,10 @@ import {
   scriptsRun,
 } from './host.js';
 import { forgetShadowRoots, parentOf, shadowRoots } from './tree.js';
-import { SHORT_TIMER_MS } from './work.js';
+import { noteVisibleChanges } from './work/signs.js';
+import { LOOP_START_MS, trackingFaults } from './work/tracker.js';
 
-/** @typedef {import('./work.js').Busy} Busy */
+/** @typedef {import('./work/tracker.js').Report} Report */
 
 /** A node that rests this long between changes starts a new run of them. */
 const REST_MS = 500;
@@ -48,7 +49,7 @@ function isRestless(node) {
   const previous = runs.get(node);
   const since = previous && time - previous.last < REST_MS ? previous.since : time;
   runs.set(node, { since, last: time });
-  return time - since > SHORT_TIMER_MS;
+  return time - since > LOOP_START_MS;
 }
 
 /** Observers of size and intersection answer a change only when the next frame is drawn. */
@@ -132,8 +133,9 @@ function noteMutations(records) {
   }
   if (growth > 0) {
     lastChange = { at: now(), node: records[0].target };
-    if (turn?.series) turn.series.grewAt = now();
+    if (turn?.effects) turn.effects.grewAt = now();
   }
+  noteVisibleChanges(records, turn);
   if (!turn?.isBackground && (isFresh || isLastInputsDoing())) {
     // An attribute may close a dialog, start an animation or take the focus away, and the page
     // hears of each with the next frame.
@@ -143,7 +145,7 @@ function noteMutations(records) {
   changed();
 }
 
-const observer = new MutationObserver(noteMutations);
+const observer = new MutationObserver(trackingFaults(noteMutations));
 let wasParsing = false;
 
 /** A mutation observer does not see into shadow roots, so each new one needs watching too. */
@@ -191,22 +193,22 @@ export function watchScripts() {
 /** Whether anything could be in motion, going by what has lately happened. */
 export const mayBeMoving = () => now() - movedAt < MOVEMENT_MS || runningAnimations().length > 0;
 
-/** @returns {Busy[]} */
-export function busyChanges() {
-  /** @type {Busy[]} */
+/** @returns {Report[]} */
+export function reportChanges() {
+  /** @type {Report[]} */
   const busy = [];
   if (unrenderedChanges && scriptsRun) {
-    const kind = isOnlyUnpainted() ? 'paint' : 'passing';
-    busy.push({ key: `${inputMark()} render`, kind, what: 'changes to the DOM' });
+    const kind = isOnlyUnpainted() ? 'paint' : 'render';
+    busy.push({ id: `${inputMark()} render`, kind, what: 'changes to the DOM' });
   }
   if (now() - scrolledAt < MOVEMENT_MS)
-    busy.push({ key: `${inputMark()} scroll`, kind: 'motion', what: 'scrolling' });
+    busy.push({ id: `${inputMark()} scroll`, kind: 'scroll', what: 'scrolling' });
   for (const script of loadingScripts) {
     if (!script.isConnected) loadingScripts.delete(script);
     else
       busy.push({
-        key: script.src,
-        kind: 'script',
+        id: script.src,
+        kind: 'scriptStart',
         what: `the script ${script.src}`,
         url: script.src,
       });

@@ -1,5 +1,5 @@
 // Runs in the page's own world, and puts a clock that the test controls in place of the real one.
-// It lies beneath `hooks.js`, which so sees the page's timers as it does real ones.
+// It lies beneath `hooks/timers.js`, which so reports the page's timers as it does real ones.
 /**
  * @typedef {object} Setting
  * @property {number} time What the clock showed, in milliseconds since 1970,
@@ -9,7 +9,7 @@
  */
 /** @typedef {{ due: number, period: number | null, run: () => void }} Timer */
 (/** @type {Setting} */ setting) => {
-  /** @param {{ setTimeout: Function, clearTimeout: Function, tell: (message: string) => void }} real */
+  /** @param {{ setTimeout: Function, clearTimeout: Function, tell: Function }} real */
   const makeClock = real => {
     const FRAME_MS = 16;
     const RealDate = Date;
@@ -82,7 +82,7 @@
       });
 
     const tellState = () =>
-      real.tell(`clock\0${isDriven ? 'driven' : isPaused ? 'paused' : 'running'}`);
+      real.tell('clock', isDriven ? 'driven' : isPaused ? 'paused' : 'running');
 
     /** @type {(change: () => void) => void} */
     const adjust = change => {

@@ -48,19 +48,14 @@ import {
   scrollIntoView,
 } from './pointer.js';
 import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
-import {
-  askForHooks,
-  busy,
-  reactToKey,
-  requireHooks,
-  startTracking,
-  whyNotLoaded,
-} from './settle.js';
+import { reactToKey, reportWork, requireHooks, startTracking, whyNotLoaded } from './settle.js';
 import { resumeMotion, stopMotion, view } from './shot.js';
 import { controlOf, isPassword } from './states.js';
 import { focusedElement } from './tree.js';
 import { documentState } from './state.js';
-import { hasTimerWithin } from './work.js';
+import { askForHooks } from './work/connection.js';
+import { finishWorkerJobs } from './work/messages.js';
+import { hasTimerWithin } from './work/timers.js';
 
 /**
  * Makes a call that reads an element, and saves memory a call of its own to glance at it.
@@ -73,16 +68,16 @@ async function readAndGlance({ name, options }) {
 }
 
 /**
- * What is busy, and a glance at the element that a step can go on to act on.
- * @param {Parameters<typeof busy>[0] & { query?: import('./locate.js').Query }} options
+ * The pending work, and a glance at the element that a step may go on to act on.
+ * @param {import('./settle.js').Inspection & { query?: import('./locate.js').Query }} options
  */
-async function busyAndGlance(options) {
-  const work = await busy(options);
-  const isSettled = work.every(({ kind }) => kind === 'paint');
+async function reportWorkAndGlance(options) {
+  const pending = await reportWork(options);
+  const mayAct = pending.work.every(({ kind }) => kind !== 'render' && kind !== 'request');
   try {
-    return [work, isSettled && options.query ? glance({ query: options.query }) : null];
+    return [pending, mayAct && options.query ? glance({ query: options.query }) : null];
   } catch (error) {
-    if (error instanceof Obstacle) return [work, null];
+    if (error instanceof Obstacle) return [pending, null];
     throw error;
   }
 }
@@ -96,7 +91,6 @@ const CALLS = {
   awaitTapClick,
   beginInput,
   boxesOutside,
-  busyAndGlance,
   capture,
   capturedPins,
   checkField,
@@ -110,6 +104,7 @@ const CALLS = {
   documentState,
   drawnParts,
   filesArrived,
+  finishWorkerJobs,
   focusField,
   glance,
   hasBecomeChecked,
@@ -134,6 +129,7 @@ const CALLS = {
   readValue,
   readVisible,
   recentChange,
+  reportWorkAndGlance,
   resumeMotion,
   revealLazyFrame,
   scrollFrameTo,

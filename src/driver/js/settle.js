@@ -1,73 +1,42 @@
-// Gathers what keeps this document busy, and connects the tracker to the hooks in the page's world.
-import { busyAnimations } from './animations.js';
-import { currentTurn, inputMark } from './cause.js';
+// Gathers all the work that is pending in this document, for Rust to judge.
+import { reportAnimations } from './animations.js';
+import { inputMark } from './cause.js';
 import {
   awaitRendering,
-  busyChanges,
   awaitsFrame,
-  noteLayoutObserver,
-  noteYield,
   observeAllRoots,
+  reportChanges,
   watchScripts,
 } from './changes.js';
-import { noteAmbientCallback } from './guard.js';
-import { changed, listenFirst, nextTask, now, scriptsRun } from './host.js';
+import { nextTask, now } from './host.js';
 import { unready } from './outcome.js';
-import { forgetShadowRoots } from './tree.js';
+import { connectToHooks, lacksHooks } from './work/connection.js';
+import { hasOpenChannel, reportExchanges } from './work/messages.js';
+import { cameWithToast, reportBusySigns } from './work/signs.js';
+import { hasImminentWork } from './work/timers.js';
 import {
-  busyWork,
-  endWork,
-  hasImminentWork,
-  noteClock,
-  runWork,
-  SHORT_TIMER_MS,
-  startWork,
-} from './work.js';
+  noteEnded,
+  pendingWork,
+  requireSoundTracking,
+  signatureOf,
+  takeEndedSignatures,
+} from './work/tracker.js';
+
+/** @typedef {import('./work/tracker.js').Report} Report */
 
 const KEY_REACTION_MS = 30;
 const KEY_REACTIONS_LIMIT_MS = 250;
-
-/** @param {Event} event */
-function onWork(event) {
-  const [verb, ...fields] = /** @type {CustomEvent<string>} */ (event).detail.split('\0');
-  if (verb === 'start') startWork(fields);
-  else if (verb === 'end') endWork(fields[0]);
-  else if (verb === 'clock') noteClock(fields[0]);
-  else if (verb === 'yield') noteYield();
-  else if (verb === 'observe') noteLayoutObserver();
-  else if (verb === 'run') {
-    runWork(fields[0]);
-    if (currentTurn()?.cause.input === 0) noteAmbientCallback();
-  } else {
-    forgetShadowRoots();
-    changed();
-  }
-}
-
-let isConnected = false;
-
-/** @param {Event} event */
-function acceptOffer(event) {
-  if (isConnected) return;
-  /** @type {FocusEvent} */ (event).relatedTarget?.addEventListener('work', onWork);
-  isConnected = true;
-  event.preventDefault();
-}
+/** No toast is shown for less, so a shorter timer is not looked at. */
+const SHORTEST_TOAST_MS = 1000;
 
 const UNSEEN = 'the timers and requests of this document cannot be seen';
 
 export function requireHooks() {
-  if (scriptsRun && !isConnected) throw unready(UNSEEN);
-}
-
-export function askForHooks() {
-  if (scriptsRun && !isConnected) dispatchEvent(new Event('mendwright:ask'));
+  if (lacksHooks()) throw unready(UNSEEN);
 }
 
 export function startTracking() {
-  // Not `once`: an offer that is made while a popup is held uses a listener up without calling it.
-  listenFirst(['mendwright:offer'], acceptOffer);
-  askForHooks();
+  connectToHooks();
   observeAllRoots();
   watchScripts();
 }
@@ -76,40 +45,72 @@ export function startTracking() {
 let drawnInput = 0;
 
 /**
- * @param {import('./work.js').Patience & { flush: boolean, render: boolean, isSure: boolean }} options
- *   `flush` first lets queued tasks run; `render` counts the time until the next frame as busy, and
- *   so does `isSure` after an input, whose effects may come with that frame and show no sign before.
- * @returns {Promise<import('./work.js').Busy[]>}
+ * @typedef {object} Inspection
+ * @property {boolean} flush First let the queued tasks run.
+ * @property {boolean} render Count the time until the next frame as work.
+ * @property {boolean} isSure Do so after an input too, whose effects may come with that frame and
+ *   show no sign before.
+ * @property {boolean} readsSigns Also look for toasts, and for elements that say that the page is busy.
  */
-export async function busy(options) {
+
+/** @type {(inspection: Inspection) => Promise<{ work: Report[], ended: string[] }>} */
+export async function reportWork({ flush, render, isSure, readsSigns }) {
   watchScripts();
-  if (options.render || (options.isSure && drawnInput !== inputMark())) {
+  if (render || (isSure && drawnInput !== inputMark())) {
     drawnInput = inputMark();
     awaitRendering();
   }
-  if (options.flush || awaitsFrame()) await nextTask().then(nextTask);
-  const found = [...busyWork(options), ...busyAnimations(options.inputMs), ...busyChanges()];
-  const { readyState } = document;
-  if (
-    readyState === 'loading' ||
-    (readyState === 'interactive' && !hasParsed() && now() < options.longPollMs)
-  ) {
-    found.push({
-      key: 'loading',
-      kind: 'request',
-      what: `${location.href} to finish loading`,
-      url: location.href,
-    });
+  if (flush || awaitsFrame()) await nextTask().then(nextTask);
+  requireSoundTracking();
+  const all = [
+    ...[...pendingWork.values()].flatMap(work => work.report()),
+    ...reportExchanges(),
+    ...reportAnimations(),
+    ...reportChanges(),
+    ...reportDocument(),
+    ...(readsSigns ? reportBusySigns(hasOpenChannel()) : []),
+  ];
+  // A page may have thousands of like timers, for which the newest can stand.
+  const work = [...new Map(all.map(it => [`${it.id} ${it.kind} ${it.pause}`, it])).values()];
+  for (const report of readsSigns ? work : []) {
+    const { kind, pause = 0, startedAt } = report;
+    if (kind === 'timer' && pause > SHORTEST_TOAST_MS && startedAt && cameWithToast(startedAt))
+      report.kind = 'toast';
   }
-  if (isAboutToRefresh())
-    found.push({ key: 'refresh', kind: 'task', what: 'a <meta> refresh to another page' });
-  return found;
+  const app = { origin: location.origin, title: signatureOf(document.title) };
+  for (const report of work) if (report.signature) report.app = app;
+  noteEndedLoops(work);
+  return { work, ended: takeEndedSignatures() };
 }
 
-function isAboutToRefresh() {
-  const content =
+/** @type {Report[]} The loops and polls of the last report. */
+let reportedLoops = [];
+
+/** No hook reports that a loop has ended: its next round just never starts. @param {Report[]} work */
+function noteEndedLoops(work) {
+  for (const { signature, url } of reportedLoops)
+    if (!work.some(other => other.signature === signature || (url && other.url === url)))
+      noteEnded(signature);
+  reportedLoops = work.filter(({ kind }) => kind === 'loop' || kind === 'poll');
+}
+
+/** @returns {Report[]} */
+function reportDocument() {
+  const reports = [];
+  const { readyState } = document;
+  if (readyState === 'loading' || (readyState === 'interactive' && !hasParsed())) {
+    const kind = readyState === 'loading' ? 'code' : 'resource';
+    const what = `${location.href} to finish loading`;
+    reports.push({ id: 'loading', kind, what, url: location.href, duration: now() });
+  }
+  const refresh =
     document.head?.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '';
-  return /[;,]/.test(content) && parseFloat(content) * 1000 <= SHORT_TIMER_MS;
+  const pause = parseFloat(refresh) * 1000;
+  if (/[;,]/.test(refresh) && pause >= 0) {
+    const what = 'a <meta> refresh to another page';
+    reports.push({ id: 'refresh', kind: 'timer', what, duration: pause, pause });
+  }
+  return reports;
 }
 
 /** Whether `DOMContentLoaded` is over, which deferred and module scripts hold up. */
@@ -132,7 +133,7 @@ export async function reactToKey() {
 export function whyNotLoaded({ mayBeBlank }) {
   if (location.protocol === 'chrome-error:') return 'the page failed to load';
   if (document.readyState === 'loading') return 'the document is still loading';
-  if (scriptsRun && !isConnected) return UNSEEN;
+  if (lacksHooks()) return UNSEEN;
   const isUntouched = location.href === 'about:blank' && !document.body?.hasChildNodes();
   return isUntouched && !mayBeBlank ? 'nothing has been loaded' : null;
 }

@@ -117,14 +117,8 @@ impl<'a> Healing<'a> {
         key_of(self.scene, self.plan, segment, &self.scene.tab.last_url())
     }
 
-    /// Whether to try now, on a settled page, after `waited` and with `left` of the timeout.
-    pub async fn may_hurry(
-        &mut self,
-        target: &Target,
-        segment: usize,
-        waited: Duration,
-        left: Duration,
-    ) -> bool {
+    /// Whether to try before the timeout, on a settled page, after `waited`.
+    pub fn may_hurry(&self, target: &Target, segment: usize, waited: Duration) -> bool {
         if self.mode == HealMode::Off
             || self.plan.intent.purpose().is_none()
             || self.tried_early.contains(&segment)
@@ -141,14 +135,18 @@ impl<'a> Healing<'a> {
         };
         let is_mended =
             self.scene.findings().has_mended_part_of(&chain(target.selector.segments()[segment]));
-        let is_due = match recall {
+        match recall {
             Recall::Found(remembered) => {
                 waited >= Duration::from_millis(remembered.delay_ms) * 3 / 2
             }
             Recall::Nothing => has_worked || is_mended,
             Recall::Refused(_) => false,
-        };
-        is_due && !self.scene.tab.may_bring_more(left).await && self.tried_early.insert(segment)
+        }
+    }
+
+    /// A segment gets one try before the timeout.
+    pub fn note_tried_early(&mut self, segment: usize) {
+        self.tried_early.insert(segment);
     }
 
     /// Asks the healer, and returns the locator to go on with.

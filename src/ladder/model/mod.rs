@@ -84,7 +84,7 @@ impl Climb<'_> {
         else {
             return false;
         };
-        if self.scene.tab.may_bring_more(self.deadline.duration_since(Instant::now())).await {
+        if self.may_bring_more().await {
             return false;
         }
         let needs_finding = self.plan.is_find() && trouble.allows("element");

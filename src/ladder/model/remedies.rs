@@ -13,7 +13,7 @@ use crate::driver::Target;
 use crate::heal::{self, Choice};
 use crate::ladder::Intent;
 use crate::ladder::climb::Climb;
-use crate::ladder::settling::Settling;
+use crate::ladder::waiting::{Patience, Settling};
 use crate::memory::{Decision, Key, pattern_of};
 use crate::naming::digest;
 use crate::record::{Detour, MoveKind, Remedy};
@@ -94,7 +94,11 @@ impl Climb<'_> {
             )));
         }
         self.deadline = self.deadline.max(until);
-        self.settling = Settling::new(self.scene, self.plan.intent, self.deadline - Instant::now());
+        self.settling = Settling::new(
+            self.scene,
+            Patience::of(self.plan.intent),
+            self.deadline - Instant::now(),
+        );
         let percent = (counsel.confidence * 100.0).round() as u8;
         let fresh = || Decision {
             written: key.written.clone(),
@@ -178,7 +182,7 @@ impl Climb<'_> {
         }
         let action = if let Intent::Act(action, _) = self.plan.intent { action } else { None };
         let choice = Choice { node: spot.node, is_point: point.is_some(), action };
-        let is_settled = self.settling.has_settled();
+        let is_settled = self.has_settled_for_heal();
         let selector = self
             .healing
             .take_choice(&self.target, last, document, &choice, is_settled, why.clone())

@@ -1,4 +1,4 @@
-//! Every case that must fail, with a model that takes each bait in turn.
+//! Every case that must fail for want of the right element, with a model that takes each bait in turn.
 
 use serde_json::json;
 
@@ -45,8 +45,10 @@ fn take_every_bait(wire: Wire, case: &Case, has_memory: bool) {
 // The wire formats share the cases out among them.
 #[rstest]
 fn every_case_that_must_fail_still_fails(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
-    let failing: Vec<Case> =
-        names().map(|name| Case::read(&name)).filter(|case| !case.passes()).collect();
+    let failing: Vec<Case> = names()
+        .map(|name| Case::read(&name))
+        .filter(|case| !case.passes() && !case.is_about_timing())
+        .collect();
     assert!(failing.len() >= 8);
     for case in failing.iter().skip(wire as usize).step_by(3) {
         take_every_bait(wire, case, false);

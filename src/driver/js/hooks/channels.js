@@ -1,0 +1,181 @@
+// Reports what carries messages: sockets, event streams, workers, message ports and broadcasts.
+import {
+  apply,
+  currentEvent,
+  dateNow,
+  getter,
+  globals,
+  guarded,
+  hook,
+  listen,
+  mapGet,
+  mapSet,
+  newId,
+  observe,
+  observeConstructor,
+  ownValue,
+  targetOf,
+  tell,
+  urlOf,
+  workBeingHandled,
+} from './core.js';
+import { sampleOf } from './samples.js';
+
+const dataOf = getter(MessageEvent.prototype, 'data');
+
+/** @type {WeakMap<object, number>} The id of the channel that a socket, a worker or a port belongs to. */
+const channelIds = new WeakMap();
+/** @type {WeakMap<object, MessagePort>} The other port of a `MessageChannel` that was made here. */
+const peers = new WeakMap();
+
+/** @type {(type: string, url: string, isStarting: boolean) => number} */
+const openChannel = (type, url, isStarting) => {
+  const id = newId();
+  tell('open', id, type, url, isStarting, workBeingHandled());
+  return id;
+};
+
+/** Reports the messages that arrive at `target` as those of the channel. @type {(target: object, id: number, type?: string) => void} */
+const reportArrivals = (target, id, type = 'message') => {
+  mapSet(channelIds, target, id);
+  listen(target, type, event => {
+    const name = type === 'message' ? '' : ` as ${type}`;
+    if (event.isTrusted) tell('receive', id, sampleOf(dataOf(event)) + name);
+  });
+};
+
+/** @type {(id: number, args: any[], sentAt: number) => void} */
+const reportSend = (id, args, sentAt) => {
+  // The answer may come to a port whose peer is sent along with the message.
+  const transferred = ownValue(args[1], 'transfer') ?? args[1];
+  for (let index = 0; index < (ownValue(transferred, 'length') ?? 0); index++) {
+    const peer = mapGet(peers, ownValue(transferred, index));
+    if (peer) reportArrivals(peer, id);
+  }
+  tell('send', id, sampleOf(args[0]), sentAt, workBeingHandled());
+};
+
+/**
+ * Reports each call of a method as a message on the channel that `channelOf` gives, if it gives one.
+ * @type {(owner: unknown, name: string, channelOf?: (target: object) => number | undefined) => void}
+ */
+const hookSend = (owner, name, channelOf = knownChannelOf) =>
+  hook(owner, name, (native, target, args) => {
+    // A worker may have begun on the message by the time that the call returns.
+    const sentAt = dateNow();
+    const result = apply(native, target, args);
+    guarded(() => {
+      const id = channelOf(target);
+      if (id) reportSend(id, args, sentAt);
+    });
+    return result;
+  });
+
+/** @type {(target: object) => number | undefined} */
+const knownChannelOf = target => mapGet(channelIds, target);
+
+/** The channel of `target`, which is opened if this is its first message. @type {(target: object, type: string, url: string) => number | undefined} */
+const channelOnFirstUse = (target, type, url) => {
+  if (!knownChannelOf(target)) reportArrivals(target, openChannel(type, url, false));
+  return knownChannelOf(target);
+};
+
+/** @type {(name: string, type: string, ending: string) => void} */
+function hookServerChannel(name, type, ending) {
+  const urlOfChannel = getter(globals[name]?.prototype, 'url');
+  observeConstructor(globalThis, name, channel => {
+    const id = openChannel(type, urlOfChannel(channel), true);
+    reportArrivals(channel, id);
+    listen(channel, 'open', event => event.isTrusted && tell('connect', id));
+    listen(channel, ending, event => event.isTrusted && tell('disconnect', id));
+  });
+  observe(globals[name]?.prototype, 'close', (_, channel) => {
+    tell('close', mapGet(channelIds, channel));
+  });
+}
+
+/** An event with a name of its own goes only to the listeners for that name, so ours must follow the page's. */
+function hookNamedEvents() {
+  const prototype = globals.EventSource?.prototype;
+  if (!prototype) return;
+  /** @type {WeakMap<object, Record<string, boolean>>} */
+  const namesHeard = new WeakMap();
+  const inherited = EventTarget.prototype;
+  /** @type {(this: object, ...args: any[]) => void} */
+  function addEventListener(...args) {
+    const id = mapGet(channelIds, this);
+    const names = mapGet(namesHeard, this) ?? { __proto__: null, message: 1, open: 1, error: 1 };
+    if (id && typeof args[0] === 'string' && !names[args[0]]) {
+      names[args[0]] = true;
+      mapSet(namesHeard, this, names);
+      reportArrivals(this, id, args[0]);
+    }
+    return apply(inherited.addEventListener, this, args);
+  }
+  const property = { value: addEventListener, writable: true, configurable: true };
+  Object.defineProperty(prototype, 'addEventListener', property);
+}
+
+export function hookServerChannels() {
+  hookServerChannel('WebSocket', 'socket', 'close');
+  hookSend(globals.WebSocket?.prototype, 'send');
+  // An event stream reports its end as an error, and connects again unless the page closes it.
+  hookServerChannel('EventSource', 'events', 'error');
+  hookNamedEvents();
+  hookSend(globals.RTCDataChannel?.prototype, 'send', it => channelOnFirstUse(it, 'socket', ''));
+}
+
+function hookWorkers() {
+  const portOf = getter(globals.SharedWorker?.prototype, 'port');
+  for (const name of ['Worker', 'SharedWorker']) {
+    observeConstructor(globalThis, name, (worker, args) => {
+      const id = openChannel('worker', urlOf(args[0]), true);
+      reportArrivals(portOf(worker) ?? worker, id);
+      listen(worker, 'error', () => tell('disconnect', id));
+    });
+  }
+  hookSend(globals.Worker?.prototype, 'postMessage');
+  observe(globals.Worker?.prototype, 'terminate', (_, worker) => {
+    tell('close', mapGet(channelIds, worker));
+  });
+
+  const scriptOf = getter(globals.ServiceWorker?.prototype, 'scriptURL');
+  const containerOf = getter(globals.Navigator?.prototype, 'serviceWorker');
+  const { navigator } = globals;
+  hookSend(globals.ServiceWorker?.prototype, 'postMessage', worker =>
+    channelOnFirstUse(containerOf(navigator), 'worker', scriptOf(worker)),
+  );
+}
+
+function hookPorts() {
+  const firstPortOf = getter(MessageChannel.prototype, 'port1');
+  const secondPortOf = getter(MessageChannel.prototype, 'port2');
+  observeConstructor(globalThis, 'MessageChannel', pair => {
+    mapSet(peers, firstPortOf(pair), secondPortOf(pair));
+    mapSet(peers, secondPortOf(pair), firstPortOf(pair));
+  });
+  hookSend(MessagePort.prototype, 'postMessage', port => {
+    // Frameworks slice their rendering into tasks with a pair of ports. A message that only answers
+    // one from the port's other end expects no answer either.
+    const expectsAnswer =
+      knownChannelOf(port) || !(mapGet(peers, port) || targetOf(currentEvent(globalThis)) === port);
+    return expectsAnswer ? channelOnFirstUse(port, 'worker', '') : void tell('yield');
+  });
+  observe(MessagePort.prototype, 'close', (_, port) => {
+    // A port that was made here shares its channel with the worker that has its peer.
+    if (mapGet(channelIds, port) && !mapGet(peers, port)) tell('close', mapGet(channelIds, port));
+  });
+}
+
+function hookBroadcasts() {
+  observeConstructor(globalThis, 'BroadcastChannel', channel =>
+    reportArrivals(channel, openChannel('broadcast', '', false)),
+  );
+  hookSend(globals.BroadcastChannel?.prototype, 'postMessage');
+}
+
+export function hookBrowserChannels() {
+  hookWorkers();
+  hookPorts();
+  hookBroadcasts();
+}

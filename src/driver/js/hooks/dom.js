@@ -1,0 +1,38 @@
+// Reports what a document does over the next frames: transitions, moves through history, scrolling.
+import { end, globals, observe, observeProperty, ownValue, start, tell, then } from './core.js';
+import { hookUntilEvent } from './tasks.js';
+
+/** Reports work that lasts until `promise` settles. @type {(label: string, promise: unknown) => void} */
+const reportUntilSettled = (label, promise) => {
+  const id = start('task', label);
+  const finish = () => end(id);
+  then(promise, finish, finish);
+};
+
+/** @type {(event: string) => () => void} */
+const announcing = event => () => void tell(event);
+
+export function hookDom() {
+  // The browser never reports a rejection of these `finished` promises as unhandled, so handling
+  // them changes nothing for the page.
+  observe(Document.prototype, 'startViewTransition', transition =>
+    reportUntilSettled('a view transition', transition.finished),
+  );
+  const history = 'a move through history';
+  for (const name of ['back', 'forward', 'traverseTo'])
+    observe(globals.Navigation?.prototype, name, result =>
+      reportUntilSettled(history, ownValue(result, 'finished')),
+    );
+  const moves = ['back', 'forward', 'go'];
+  hookUntilEvent(['brief', history], History.prototype, moves, ['popstate'], () => window);
+
+  // The page hears of its own scrolling with the next frame.
+  for (const owner of [window, Element.prototype])
+    for (const name of ['scroll', 'scrollBy', 'scrollIntoView', 'scrollTo'])
+      observe(owner, name, announcing('yield'));
+  for (const name of ['scrollLeft', 'scrollTop'])
+    observeProperty(Element.prototype, name, 'set', announcing('yield'));
+  observe(ResizeObserver.prototype, 'observe', announcing('observe'));
+  observe(IntersectionObserver.prototype, 'observe', announcing('observe'));
+  observe(Element.prototype, 'attachShadow', announcing('shadow'));
+}

@@ -1,0 +1,72 @@
+// Installs the hooks in a document, and takes their reports to the tracker in our isolated world.
+import { hookBrowserChannels, hookServerChannels } from './channels.js';
+import { addListener, apply, guarded, hook, reportTo, uncurry } from './core.js';
+import { hookDom } from './dom.js';
+import { hookRequests } from './requests.js';
+import { hookServiceWorkers } from './service-workers.js';
+import { hookStreams } from './streams.js';
+import { hookTasks } from './tasks.js';
+import { CLOCK, hookTimers } from './timers.js';
+
+const BACKLOG_KEPT = 10_000;
+
+const NativeCustomEvent = CustomEvent;
+const NativeFocusEvent = FocusEvent;
+const { stringify } = JSON;
+const dispatch = uncurry(EventTarget.prototype.dispatchEvent);
+
+// An event target that the page cannot reach, and that `document.open()` does not wipe.
+const reports = new EventTarget();
+let isHeard = false;
+/** @type {string[]} The reports that were made before the tracker was listening. */
+const backlog = [];
+
+/** @param {string} json */
+const sendReport = json => {
+  const init = { __proto__: null, detail: json };
+  dispatch(reports, new NativeCustomEvent('work', init));
+};
+
+// No listener fires while a new popup is held for us, so the offer may have to be made again.
+const offerReports = () => {
+  if (isHeard) return;
+  const init = { __proto__: null, relatedTarget: reports, cancelable: true };
+  isHeard = !dispatch(window, new NativeFocusEvent('mendwright:offer', init));
+  for (let index = 0; isHeard && index < backlog.length; index++) sendReport(backlog[index]);
+};
+
+/** @param {import('./core.js').Field[]} fields */
+function deliverToTracker(fields) {
+  // Each field is written by itself, since the page may have given arrays a `toJSON`.
+  let json = '';
+  for (let index = 0; index < fields.length; index++)
+    json += `${index ? ',' : '['}${stringify(fields[index]) ?? 'null'}`;
+  offerReports();
+  if (isHeard) sendReport(`${json}]`);
+  else if (backlog.length < BACKLOG_KEPT) backlog[backlog.length] = `${json}]`;
+  else backlog[BACKLOG_KEPT] = '["fault","too much work began before it could be followed"]';
+}
+
+// A second copy of the hooks would offer a target on which nothing is ever reported.
+if (!(CLOCK in Performance)) {
+  reportTo(deliverToTracker);
+  // Either world may start first.
+  addListener(window, 'mendwright:ask', offerReports);
+  offerReports();
+  guarded(() => {
+    hookTimers();
+    hookRequests();
+    hookStreams();
+    hookServerChannels();
+    hookBrowserChannels();
+    hookServiceWorkers();
+    hookTasks();
+    hookDom();
+    // These wipe the listeners by which the two worlds find each other.
+    for (const name of ['open', 'write', 'writeln'])
+      hook(Document.prototype, name, (native, self, args) => {
+        offerReports();
+        return apply(native, self, args);
+      });
+  });
+}

@@ -1,0 +1,99 @@
+// Reports `fetch` and XHR, and the reading of a whole response body.
+import {
+  apply,
+  beforeWorkInHandler,
+  end,
+  getter,
+  globals,
+  hook,
+  listen,
+  mapGet,
+  mapSet,
+  observe,
+  ownValue,
+  runWhenSettled,
+  slice,
+  stackAbove,
+  start,
+  tell,
+  urlOf,
+  workOf,
+} from './core.js';
+
+const XHR_OPENED = 1;
+const XHR_DONE = 4;
+
+const requestUrl = getter(Request.prototype, 'url');
+const requestMethod = getter(Request.prototype, 'method');
+export const responseUrl = getter(Response.prototype, 'url');
+const responseStatus = getter(Response.prototype, 'status');
+const xhrState = getter(globals.XMLHttpRequest?.prototype, 'readyState');
+const xhrStatus = getter(globals.XMLHttpRequest?.prototype, 'status');
+
+/** The start of a body that is text, which tells two requests to one URL apart. @param {unknown} body */
+const startOfBody = body => (typeof body === 'string' ? slice(body, 0, 300) : '');
+
+/** An opaque response hides its status. @param {Response} response */
+const statusOf = response => responseStatus(response) || 200;
+
+function hookFetch() {
+  observe(globalThis, 'fetch', (promise, _, args, trap) => {
+    const given = ownValue(args[1], 'method');
+    const method = typeof given === 'string' ? given : (requestMethod(args[0]) ?? 'GET');
+    const url = urlOf(args[0]) || (requestUrl(args[0]) ?? '');
+    const body = startOfBody(ownValue(args[1], 'body'));
+    const id = start('request', `${method} ${url}`, body, stackAbove(trap));
+    return runWhenSettled(id, promise, statusOf);
+  });
+  for (const name of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) {
+    observe(Response.prototype, name, (promise, response) =>
+      runWhenSettled(start('body', `GET ${responseUrl(response) ?? ''}`), promise),
+    );
+  }
+}
+
+/** Reports the status of an XHR that is done. It is 0 if no response came. @param {unknown} xhr */
+function reportXhrStatus(xhr) {
+  const id = mapGet(workOf, xhr);
+  if (id && xhrState(xhr) === XHR_DONE) tell('status', id, xhrStatus(xhr));
+}
+
+function hookXhr() {
+  const prototype = globals.XMLHttpRequest?.prototype;
+  /** @type {WeakMap<object, string>} */
+  const labels = new WeakMap();
+  // The page's handlers may come before our listener, and a retry's timer is set in them.
+  beforeWorkInHandler(reportXhrStatus);
+  /** Opening or aborting a request drops it. @param {unknown} xhr */
+  const drop = xhr => {
+    reportXhrStatus(xhr);
+    if (xhrState(xhr) !== XHR_DONE) end(mapGet(workOf, xhr));
+  };
+  hook(prototype, 'abort', (native, xhr, args) => (drop(xhr), apply(native, xhr, args)));
+  hook(prototype, 'open', (native, xhr, args) => {
+    drop(xhr);
+    const result = apply(native, xhr, args);
+    mapSet(labels, xhr, `${typeof args[0] === 'string' ? args[0] : 'GET'} ${urlOf(args[1])}`);
+    return result;
+  });
+  observe(prototype, 'send', (_, xhr, args, trap) => {
+    const previous = mapGet(workOf, xhr);
+    // A synchronous request is done by now.
+    if (xhrState(xhr) === XHR_OPENED) {
+      const label = mapGet(labels, xhr) ?? 'GET ';
+      mapSet(workOf, xhr, start('request', label, startOfBody(args[0]), stackAbove(trap)));
+      if (!previous)
+        listen(xhr, 'loadend', () => {
+          reportXhrStatus(xhr);
+          // A handler of the page may already have opened it again.
+          if (xhrState(xhr) !== XHR_OPENED) end(mapGet(workOf, xhr));
+        });
+    }
+    end(previous);
+  });
+}
+
+export function hookRequests() {
+  hookFetch();
+  hookXhr();
+}

@@ -1,0 +1,57 @@
+// Turns a message into a short text, by which the tracker tells a heartbeat from an answer.
+import { getter, ownKeys, ownValue, slice } from './core.js';
+
+const SAMPLE_LENGTH = 300;
+const ITEMS_SAMPLED = 12;
+
+const NativeBytes = Uint8Array;
+const { isView } = ArrayBuffer;
+const { isArray } = Array;
+const { fromCharCode } = String;
+const typedArray = Object.getPrototypeOf(Uint8Array.prototype);
+const bufferLength = getter(ArrayBuffer.prototype, 'byteLength');
+const viewBuffer = getter(typedArray, 'buffer');
+const viewOffset = getter(typedArray, 'byteOffset');
+const viewLength = getter(typedArray, 'byteLength');
+const blobSize = getter(Blob.prototype, 'size');
+
+/** @type {(buffer: ArrayBuffer, offset: number, length: number) => string} */
+const sampleOfBytes = (buffer, offset, length) => {
+  const count = length < SAMPLE_LENGTH ? length : SAMPLE_LENGTH;
+  let text = `binary ${length} `;
+  // A buffer that has been transferred has no bytes, and cannot be viewed.
+  if (count === 0) return text;
+  const bytes = new NativeBytes(buffer, offset, count);
+  for (let index = 0; index < count; index++) text += fromCharCode(bytes[index]);
+  return text;
+};
+
+/** @type {(value: any, depth: number) => string} */
+const outlineOf = (value, depth) => {
+  if (typeof value === 'string') return slice(value, 0, 60);
+  if (typeof value === 'number' || typeof value === 'boolean') return `${value}`;
+  if (!value || typeof value !== 'object' || depth === 0 || isView(value)) return '';
+  const keys = isArray(value) ? undefined : ownKeys(value);
+  let text = '';
+  for (let index = 0; index < (keys ?? value).length && index < ITEMS_SAMPLED; index++) {
+    const key = keys ? keys[index] : index;
+    text += `${typeof key === 'string' ? key : ''}:${outlineOf(ownValue(value, key), depth - 1)},`;
+  }
+  return `{${text}}`;
+};
+
+/**
+ * The sample begins with `text`, `binary` or `blob`. A blob's content cannot be read at once, so its
+ * sample has only its size.
+ * @param {unknown} data
+ */
+export function sampleOf(data) {
+  if (typeof data === 'string') return `text ${slice(data, 0, SAMPLE_LENGTH)}`;
+  if (isView(data)) return sampleOfBytes(viewBuffer(data), viewOffset(data), viewLength(data) ?? 0);
+  const length = bufferLength(data);
+  if (length !== undefined) return sampleOfBytes(/** @type {ArrayBuffer} */ (data), 0, length);
+  const size = blobSize(data);
+  return size === undefined
+    ? `text ${slice(outlineOf(data, 3), 0, SAMPLE_LENGTH)}`
+    : `blob ${size}`;
+}

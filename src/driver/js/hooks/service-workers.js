@@ -1,0 +1,65 @@
+// Reports a service worker's registration, installation and activation, each as work of its own.
+import {
+  end,
+  getter,
+  globals,
+  listen,
+  observe,
+  observeProperty,
+  run,
+  runWhenSettled,
+  start,
+  then,
+  urlOf,
+} from './core.js';
+
+export function hookServiceWorkers() {
+  const container = globals.ServiceWorkerContainer?.prototype;
+  if (!container) return;
+  const registration = globals.ServiceWorkerRegistration.prototype;
+  const installingOf = getter(registration, 'installing');
+  const waitingOf = getter(registration, 'waiting');
+  const activeOf = getter(registration, 'active');
+  const stateOf = getter(globals.ServiceWorker.prototype, 'state');
+  const scriptOf = getter(globals.ServiceWorker.prototype, 'scriptURL');
+
+  /** @param {unknown} registered */
+  const followNewestWorker = registered => {
+    const worker = installingOf(registered) ?? waitingOf(registered) ?? activeOf(registered);
+    if (!worker || stateOf(worker) === 'activated') return;
+    let stage = 0;
+    const noteState = () => {
+      const previous = stage;
+      const state = stateOf(worker);
+      const isWaitingForOlder = state === 'installed' && activeOf(registered);
+      // Either may be followed at once by the worker taking control, and the page reloading.
+      if (state === 'activated' || isWaitingForOlder)
+        stage = start('brief', 'a service worker taking control');
+      else if (state !== 'redundant') stage = start('serviceWorker', scriptOf(worker), state);
+      end(previous);
+    };
+    listen(worker, 'statechange', noteState);
+    noteState();
+  };
+
+  observe(container, 'register', (promise, _, args) =>
+    runWhenSettled(start('serviceWorker', urlOf(args[0]), 'registering'), promise, registered => {
+      followNewestWorker(registered);
+      return undefined;
+    }),
+  );
+  observe(registration, 'update', (promise, registered) =>
+    runWhenSettled(start('serviceWorker', '', 'updating'), promise, () => {
+      followNewestWorker(registered);
+      return undefined;
+    }),
+  );
+  let isReadyAwaited = false;
+  observeProperty(container, 'ready', 'get', promise => {
+    if (isReadyAwaited) return;
+    isReadyAwaited = true;
+    const id = start('serviceWorker', '', 'becoming ready');
+    const finish = () => run(id);
+    then(promise, finish, finish);
+  });
+}

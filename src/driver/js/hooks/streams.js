@@ -1,0 +1,51 @@
+// Reports each read of a stream, with the URL of the response that the stream comes from.
+import {
+  globals,
+  mapGet,
+  mapSet,
+  newId,
+  observe,
+  observeProperty,
+  ownValue,
+  runWhenSettled,
+  start,
+} from './core.js';
+import { responseUrl } from './requests.js';
+import { sampleOf } from './samples.js';
+
+/** @type {WeakMap<object, { id: number, url: string }>} A stream, its readers and the streams piped from it share one entry. */
+const origins = new WeakMap();
+
+/** @type {(stream: object, url?: string) => { id: number, url: string }} */
+const originOf = (stream, url = '') => {
+  if (!mapGet(origins, stream)) mapSet(origins, stream, { id: newId(), url });
+  return mapGet(origins, stream);
+};
+
+/** @type {import('./core.js').Observer} */
+const reportRead = (promise, reader) => {
+  if (!reader || typeof reader !== 'object') return;
+  const { id, url } = originOf(reader);
+  return runWhenSettled(start('stream', url, `${id}`), promise, result =>
+    ownValue(result, 'done') === false ? sampleOf(ownValue(result, 'value')) : 'done',
+  );
+};
+
+export function hookStreams() {
+  const stream = globals.ReadableStream.prototype;
+  const iterator = Object.getPrototypeOf(new globals.ReadableStream().values());
+  observeProperty(Response.prototype, 'body', 'get', (body, response) => {
+    if (body) originOf(body, responseUrl(response));
+  });
+  for (const name of ['getReader', 'pipeThrough', 'values'])
+    observe(stream, name, (derived, source) => void mapSet(origins, derived, originOf(source)));
+  stream[Symbol.asyncIterator] = stream.values;
+  observe(stream, 'tee', (branches, source) => {
+    mapSet(origins, branches[0], originOf(source));
+    mapSet(origins, branches[1], originOf(source));
+  });
+  observe(ReadableStreamDefaultReader.prototype, 'read', reportRead);
+  observe(globals.ReadableStreamBYOBReader?.prototype, 'read', reportRead);
+  observe(stream, 'pipeTo', reportRead);
+  observe(iterator, 'next', reportRead);
+}

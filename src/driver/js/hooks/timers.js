@@ -1,0 +1,124 @@
+// Reports timers, frame callbacks and scheduled tasks.
+import {
+  apply,
+  defineProperty,
+  end,
+  globals,
+  guarded,
+  hook,
+  ownValue,
+  run,
+  runWhenSettled,
+  slice,
+  stackAbove,
+  start,
+  tell,
+  uncurry,
+} from './core.js';
+
+/** The property of `Performance` by which `clock.js` finds the hooks. No list of globals shows it. */
+export const CLOCK = Symbol.for('mendwright.clock');
+
+const sourceOf = uncurry(Function.prototype.toString);
+
+export const realTimers = {
+  setTimeout: setTimeout.bind(globalThis),
+  clearTimeout: clearTimeout.bind(globalThis),
+  tell,
+};
+
+/** @type {Record<string, Function> | undefined} The fake clock's timer functions, once it is installed. */
+let clock;
+
+/** @param {unknown} given */
+const delayOf = given => (typeof given === 'number' || typeof given === 'string' ? +given : 0);
+
+/** @param {unknown} callback */
+const codeOf = callback => {
+  if (typeof callback === 'function') return slice(sourceOf(callback), 0, 160);
+  return typeof callback === 'string' ? slice(callback, 0, 160) : '';
+};
+
+/**
+ * Hooks functions that schedule a callback and share one range of handles.
+ * @param {Record<string, string>} sourceByScheduler
+ * @param {string[]} cancellers
+ */
+function hookSchedulers(sourceByScheduler, cancellers) {
+  /** @type {Record<string, number>} */
+  const idByHandle = Object.create(null);
+  /** @type {Record<string, number>} The timers of ours that run just before a timer whose code is a string. */
+  const companionByHandle = Object.create(null);
+  for (const [name, source] of Object.entries(sourceByScheduler)) {
+    hook(globalThis, name, function schedule(native, self, args) {
+      const callback = args[0];
+      const isFunction = typeof callback === 'function';
+      if (!isFunction && (source === 'frame' || args.length === 0))
+        return apply(native, self, args);
+      let id = 0;
+      const announce = () => {
+        if (source !== 'interval') {
+          delete idByHandle[handle];
+          delete companionByHandle[handle];
+        }
+        run(id);
+      };
+      /** @type {(this: unknown, ...given: unknown[]) => unknown} */
+      const announced = function (...given) {
+        announce();
+        return apply(callback, this, given);
+      };
+      if (isFunction) args[0] = announced;
+      const onClock = isFunction ? clock?.[name] : undefined;
+      const companion = isFunction ? 0 : apply(native, self, [announce, delayOf(args[1])]);
+      const handle = apply(onClock ?? native, self, args);
+      if (companion) companionByHandle[handle] = companion;
+      guarded(() => {
+        const stack = source === 'frame' ? '' : stackAbove(schedule);
+        const label = onClock ? 'clock' : '';
+        id = idByHandle[handle] = start(source, label, codeOf(callback), stack, delayOf(args[1]));
+      });
+      return handle;
+    });
+  }
+  for (const name of cancellers) {
+    hook(globalThis, name, (native, self, args) => {
+      const handle = args[0];
+      if (typeof handle === 'number' || typeof handle === 'string') {
+        end(idByHandle[handle]);
+        if (companionByHandle[handle]) realTimers.clearTimeout(companionByHandle[handle]);
+        delete idByHandle[handle];
+        delete companionByHandle[handle];
+      }
+      clock?.cancel(handle);
+      return apply(native, self, args);
+    });
+  }
+}
+
+function hookScheduledTasks() {
+  hook(globals.Scheduler?.prototype, 'postTask', function postTask(native, self, args) {
+    const callback = args[0];
+    if (typeof callback !== 'function') return apply(native, self, args);
+    let id = 0;
+    args[0] = () => (run(id), callback());
+    const promise = apply(native, self, args);
+    const delay = delayOf(ownValue(args[1], 'delay'));
+    guarded(() => (id = start('timer', '', codeOf(callback), stackAbove(postTask), delay)));
+    // A task that is aborted never runs.
+    return runWhenSettled(id, promise);
+  });
+}
+
+export function hookTimers() {
+  /** @param {(given: typeof realTimers) => Record<string, Function>} [make] */
+  const useClock = make => (clock ??= make?.(realTimers));
+  defineProperty(Performance, CLOCK, { value: useClock });
+  hookSchedulers({ setTimeout: 'timer', setInterval: 'interval' }, [
+    'clearTimeout',
+    'clearInterval',
+  ]);
+  hookSchedulers({ requestAnimationFrame: 'frame' }, ['cancelAnimationFrame']);
+  hookSchedulers({ requestIdleCallback: 'frame' }, ['cancelIdleCallback']);
+  hookScheduledTasks();
+}

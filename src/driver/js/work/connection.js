@@ -1,0 +1,86 @@
+// Receives the reports of the hooks in the page's world, and hands each to the module for its source.
+import { currentTurn } from '../cause.js';
+import { noteLayoutObserver, noteYield } from '../changes.js';
+import { noteAmbientCallback } from '../guard.js';
+import { changed, listenFirst, scriptsRun } from '../host.js';
+import { forgetShadowRoots } from '../tree.js';
+import { noteChannel, noteChannelState, noteReceive, noteSend } from './messages.js';
+import { noteRequestStatus, startReadingBody, TrackedRequest } from './requests.js';
+import { StreamRead } from './streams.js';
+import { Task } from './tasks.js';
+import { noteClock, Timer } from './timers.js';
+import { endWork, noteFault, parentWork, pendingWork, runWork, trackingFaults } from './tracker.js';
+import { Compilation } from './webassembly.js';
+
+/** @type {Record<string, (start: import('./tracker.js').Start) => import('./tracker.js').Work>} */
+const SOURCES = {
+  timer: start => new Timer(start),
+  interval: start => new Timer(start),
+  frame: start => new Timer(start),
+  request: start => new TrackedRequest(start),
+  body: startReadingBody,
+  stream: start => new StreamRead(start),
+  wasm: start => new Compilation(start),
+  task: start => new Task(start),
+  brief: start => new Task(start),
+  lock: start => new Task(start),
+  serviceWorker: start => new Task(start),
+};
+
+/** @type {Record<string, (...fields: any[]) => void>} By the first field of a report. */
+const HOOK_EVENTS = {
+  start(id, source, handledId, label, detail, stack, delay) {
+    const [frames, parent] = [stack.split('\n').slice(1), parentWork(handledId)];
+    pendingWork.set(id, SOURCES[source]({ source, label, detail, frames, delay, parent }));
+  },
+  run(id, outcome) {
+    runWork(id, outcome);
+    if (currentTurn()?.cause.input === 0) noteAmbientCallback();
+  },
+  end: endWork,
+  status: noteRequestStatus,
+  open: noteChannel,
+  send: noteSend,
+  receive: noteReceive,
+  connect: id => noteChannelState(id, 'connect'),
+  disconnect: id => noteChannelState(id, 'disconnect'),
+  close: id => noteChannelState(id, 'close'),
+  clock: noteClock,
+  yield: () => void noteYield().catch(noteFault),
+  observe: noteLayoutObserver,
+  shadow() {
+    forgetShadowRoots();
+    changed();
+  },
+  fault: noteFault,
+};
+
+/** @param {Event} event */
+function onHookReport(event) {
+  const [name, ...fields] = JSON.parse(/** @type {CustomEvent<string>} */ (event).detail);
+  HOOK_EVENTS[name](...fields);
+}
+
+let isConnected = false;
+
+/** Whether the page's scripts can start work that we would not hear of. */
+export const lacksHooks = () => scriptsRun && !isConnected;
+
+/** @param {Event} event */
+function acceptOffer(event) {
+  if (isConnected) return;
+  const reports = /** @type {FocusEvent} */ (event).relatedTarget;
+  reports?.addEventListener('work', trackingFaults(onHookReport));
+  isConnected = true;
+  event.preventDefault();
+}
+
+export function askForHooks() {
+  if (lacksHooks()) dispatchEvent(new Event('mendwright:ask'));
+}
+
+export function connectToHooks() {
+  // Not `once`: an offer that is made while a popup is held uses a listener up without calling it.
+  listenFirst(['mendwright:offer'], acceptOffer);
+  askForHooks();
+}

@@ -1,0 +1,150 @@
+// Follows `fetch` and XHR until their answers are read, and tells a request from a poll and a retry.
+import { isFromLastInput } from '../cause.js';
+import { now, signal } from '../host.js';
+import { awaitPush, hasOpenChannel, notePollAnswered } from './messages.js';
+import { noteFailedRequest } from './signs.js';
+import { isClockDriven, Timer } from './timers.js';
+import {
+  isOldSeries,
+  joinSeries,
+  noteEnded,
+  pendingWork,
+  SERIES_OLD_MS,
+  signatureOf,
+  Work,
+} from './tracker.js';
+import { reportStartup, startupKindOf } from './webassembly.js';
+
+/** A request of the page's own that has been open for this long may be how the server pushes. */
+const PUSH_POLL_MS = 1000;
+
+/** @param {string} label A method and a URL as the page gave it. */
+function parseRequest(label) {
+  const space = label.indexOf(' ');
+  const method = label.slice(0, space).toUpperCase();
+  const url = URL.parse(label.slice(space + 1), document.baseURI);
+  if (!url) return { method, url: label.slice(space + 1), origin: '', address: label };
+  url.hash = '';
+  const address = `${method} ${url.origin}${url.pathname}?${[...url.searchParams.keys()]}`;
+  return { method, url: url.href, origin: url.origin, address };
+}
+
+/** Clocks and random numbers that only defeat a cache. @param {string} text */
+const withoutCacheBusters = text => text.replace(/\d*\.\d{4,}|\d{7,}/g, '#');
+
+let requestsStarted = 0;
+
+export class TrackedRequest extends Work {
+  number = ++requestsStarted;
+  hasFailed = false;
+  /** When its status came. */
+  answeredAt = Infinity;
+  isReadingBody = false;
+
+  /** @param {import('./tracker.js').Start} start */
+  constructor(start) {
+    const { method, url, origin, address } = parseRequest(start.label);
+    const label = `${method} ${url}`;
+    super({ ...start, source: 'request', label }, withoutCacheBusters(`${label} ${start.detail}`));
+    this.method = method;
+    this.url = url;
+    this.origin = origin;
+    this.address = address;
+    this.frames = start.frames;
+    /** The requests to the same address, whatever their parameters. */
+    this.family = joinSeries(this.cause, address);
+    const previous = this.family.request;
+    const { parent } = start;
+    this.isRetry = previous?.hasFailed === true && (parent instanceof Timer || parent === previous);
+    this.family.request = this;
+    if (parent instanceof Timer) {
+      parent.series.request = this;
+      parent.series.leadsToRetry ||= this.isRetry;
+    }
+    const wasLongPoll = (this.isOwn ? this.family : this.series).longest > SERIES_OLD_MS;
+    const repeats = this.series.rounds > 2 || wasLongPoll || isOldSeries(this.family);
+    this.isRepeat = repeats && !isClockDriven() && !(this.isRetry && !this.isOwn);
+    /** @type {boolean} */
+    this.followsStartup = parent instanceof TrackedRequest && startupKindOf(parent) !== undefined;
+  }
+
+  /** Only the page's own requests can be remembered as endless, each by the code that makes it. */
+  get signature() {
+    if (!this.isOwn || this.isRetry) return undefined;
+    const stage = this.isRepeat ? 'poll' : this.isReadingBody ? 'body' : 'request';
+    return signatureOf(`${stage} ${this.code} ${this.frames}`);
+  }
+
+  /** @param {unknown} outcome A status, `failed` or `aborted`; nothing once the body has been read. */
+  run(outcome) {
+    if (outcome === 'failed') this.noteStatus(0);
+    else if (typeof outcome === 'number') this.noteStatus(outcome);
+    return super.run();
+  }
+
+  /** @param {number} status It is 0 if the request broke off. */
+  noteStatus(status) {
+    const hasFailed = status === 0 || status >= 400;
+    if (this.answeredAt < Infinity && hasFailed === this.hasFailed) return;
+    this.hasFailed = hasFailed;
+    this.answeredAt = now();
+    if (hasFailed) noteFailedRequest();
+    // Rust needs these in order with its own calls, to know which assertions came before a failure.
+    if (isFromLastInput(this.cause) && (hasFailed || this.isRetry))
+      signal(`${hasFailed ? 'failed' : 'recovered'} ${this.label}`);
+    if (hasFailed) return;
+    if (this.isOwn && this.mayBeLongPoll) notePollAnswered();
+    if (!this.isOwn && !this.isRepeat) this.awaitPushedResult(status);
+  }
+
+  get mayBeLongPoll() {
+    return this.isRepeat || now() - this.startedAt > PUSH_POLL_MS;
+  }
+
+  /** A server that has accepted a command may send its result on a channel that is already open. @param {number} status */
+  awaitPushedResult(status) {
+    const isAccepted = status === 202;
+    if (!isAccepted && this.method === 'GET') return;
+    const hasLongPoll = [...pendingWork.values()].some(
+      work =>
+        work instanceof TrackedRequest &&
+        work.isOwn &&
+        work.mayBeLongPoll &&
+        work.origin === this.origin,
+    );
+    // A page that talks over a socket sends its commands over it too.
+    const hasChannel = isAccepted
+      ? hasOpenChannel()
+      : hasOpenChannel(({ type, url }) => type !== 'socket' && !!url?.startsWith(this.origin));
+    if (hasLongPoll || hasChannel) awaitPush(this, isAccepted);
+  }
+
+  end() {
+    for (const series of [this.series, this.family])
+      series.longest = Math.max(series.longest, now() - this.startedAt);
+    if (!this.isRepeat) noteEnded(this.signature);
+  }
+
+  report() {
+    const facts = { ...this.facts, url: this.url, signature: this.signature };
+    if (this.isRepeat) {
+      const kind = this.isOwn && !this.isFillingPage ? 'poll' : 'loop';
+      return [{ ...facts, kind, duration: now() - this.series.since }];
+    }
+    const request = { ...facts, id: `request ${this.number}`, kind: 'request' };
+    return [request, ...reportStartup(this, request)];
+  }
+}
+
+/** Reading an answer is the rest of its request. @param {import('./tracker.js').Start} start */
+export function startReadingBody(start) {
+  const request = start.parent instanceof TrackedRequest ? start.parent : new TrackedRequest(start);
+  request.isReadingBody = true;
+  return request;
+}
+
+/** @type {(id: number, status: number) => void} */
+export function noteRequestStatus(id, status) {
+  const work = pendingWork.get(id);
+  if (work instanceof TrackedRequest) work.noteStatus(status);
+}

@@ -1,0 +1,88 @@
+// Follows a stream for as long as the page is waiting for its next chunk.
+import { enter, enterInput, isFromLastInput, isLastInputsDoing } from '../cause.js';
+import { now } from '../host.js';
+import { Channel, closeChannel, receiveOn } from './messages.js';
+import { TrackedRequest } from './requests.js';
+import {
+  causeOfNewWork,
+  keepNewest,
+  LOOP_START_MS,
+  noteEnded,
+  signatureOf,
+  Work,
+} from './tracker.js';
+import { reportStartup } from './webassembly.js';
+
+const STREAMS_KEPT = 500;
+
+/**
+ * @typedef {object} Stream
+ * @property {import('../cause.js').Cause} cause
+ * @property {number} since
+ * @property {TrackedRequest} [request] The request whose body it is.
+ * @property {Channel} [channel] For a body that the page itself opened, by which the server may push.
+ */
+
+/** @type {Map<string, Stream>} By the id that the hook gave the stream. */
+const streams = new Map();
+
+/** @param {import('./tracker.js').Start} start */
+function streamOf({ label: url, detail: id, parent }) {
+  const known = streams.get(id);
+  if (known) return known;
+  const cause = causeOfNewWork(parent, `stream ${url}`);
+  const request = parent instanceof TrackedRequest ? parent : undefined;
+  const channel = url && cause.input === 0 ? new Channel('body', url, cause) : undefined;
+  const stream = { cause, since: now(), request, channel };
+  streams.set(id, stream);
+  keepNewest(streams, STREAMS_KEPT);
+  return stream;
+}
+
+export class StreamRead extends Work {
+  /** @param {import('./tracker.js').Start} start */
+  constructor(start) {
+    const stream = streamOf(start);
+    super(start, `stream ${start.detail}`, stream.cause);
+    this.stream = stream;
+  }
+
+  get isBackground() {
+    return now() - this.stream.since > LOOP_START_MS;
+  }
+
+  get signature() {
+    const code = this.stream.request?.frames;
+    return this.isOwn ? signatureOf(`stream ${this.label} ${code}`) : undefined;
+  }
+
+  /** @param {unknown} outcome A sample of the chunk, or how the stream ended. */
+  run(outcome) {
+    const { channel, request } = this.stream;
+    const hasEnded = outcome === 'done' || outcome === 'failed' || outcome === 'aborted';
+    if (hasEnded) noteEnded(this.signature);
+    if (outcome === 'failed') request?.noteStatus(0);
+    if (channel && hasEnded) closeChannel(channel);
+    const pushed = channel && !hasEnded ? receiveOn(channel, String(outcome)) : undefined;
+    // What a reader does with a chunk that the input has just put into its stream is that input's doing.
+    if (!isFromLastInput(this.cause) && isLastInputsDoing()) enterInput();
+    else if (pushed && pushed.cause.input !== 0) enter(pushed);
+    // A pause after a body that broke off may be that of a retry.
+    else if (request && hasEnded) enter({ cause: this.cause, work: request, isBackground: false });
+    else super.run();
+    return true;
+  }
+
+  report() {
+    const { since, request } = this.stream;
+    const report = {
+      ...this.facts,
+      kind: 'stream',
+      what: this.label ? `the body of ${this.label} to end` : 'a stream being read',
+      url: this.label || undefined,
+      duration: now() - since,
+      signature: this.signature,
+    };
+    return [report, ...(request ? reportStartup(request, report) : [])];
+  }
+}

@@ -1,0 +1,39 @@
+// Follows what the browser does for the page: storage and files, locks, service workers, history.
+import { now } from '../host.js';
+import { absoluteUrl, isOldSeries, noteEnded, signatureOf, Work } from './tracker.js';
+
+/** How long to allow for something whose end may never be reported, such as a move through history. */
+const BRIEF_MS = 300;
+
+export class Task extends Work {
+  /** @param {import('./tracker.js').Start} start */
+  constructor(start) {
+    super(start, `${start.source} ${start.label} ${start.detail}`);
+    this.detail = start.detail;
+    this.isRepeat = this.isOwn && isOldSeries(this.series);
+  }
+
+  /** Only what may wait for ever is remembered as endless. */
+  get signature() {
+    const mayBeEndless = this.source === 'lock' || this.source === 'serviceWorker';
+    return this.isOwn && mayBeEndless ? signatureOf(this.code) : undefined;
+  }
+
+  end() {
+    // A lock that was free says nothing of the wait for one that is held.
+    if (this.source !== 'lock' || now() - this.startedAt > BRIEF_MS) noteEnded(this.signature);
+  }
+
+  report() {
+    const facts = { ...this.facts, signature: this.signature };
+    if (this.isRepeat) return [];
+    if (this.source === 'lock')
+      return [{ ...facts, kind: 'lock', what: `the lock ${JSON.stringify(this.label)}` }];
+    if (this.source === 'serviceWorker') {
+      const what = `a service worker (${this.detail})`;
+      return [{ ...facts, kind: 'serviceWorker', what, url: absoluteUrl(this.label) }];
+    }
+    const isOver = this.source === 'brief' && now() - this.startedAt > BRIEF_MS;
+    return isOver ? [] : [{ ...facts, kind: 'task' }];
+  }
+}

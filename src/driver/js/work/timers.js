@@ -1,0 +1,148 @@
+// Follows timers and frame callbacks, and tells a one-off from a loop, a poll, a retry and a clock.
+import { enterInput, isFromLastInput } from '../cause.js';
+import { changed, isTopFrame, now } from '../host.js';
+import { hasVisiblyChangedSince } from './signs.js';
+import { isOldSeries, pendingWork, signatureOf, Work } from './tracker.js';
+
+/** A callback this late is never coming, as in a frame that the browser has paused. */
+const OVERDUE_MS = 2000;
+const SUBFRAME_OVERDUE_MS = 250;
+/** A longer timer that follows a failed request is for clearing a cache, unless it is known to retry. */
+const LONGEST_FIRST_RETRY_MS = 30_000;
+
+/** The fake clock: `running`, `paused`, or `driven` while the test moves it on. */
+let clockState = 'running';
+
+export const isClockDriven = () => clockState === 'driven';
+
+/** @param {string} state */
+export function noteClock(state) {
+  const hasResumed = state === 'running' && clockState !== 'running';
+  clockState = state;
+  // Time that stood still must not make a timer look overdue.
+  for (const timer of hasResumed ? pendingTimers() : [])
+    if (timer.isOnFakeClock) timer.startedAt = now();
+  changed();
+}
+
+export class Timer extends Work {
+  /** @param {import('./tracker.js').Start} start */
+  constructor(start) {
+    const { source, label, detail, frames, delay, parent } = start;
+    // Every promise's `resolve` has the same source, so those are told apart by their callers.
+    const callers = detail.includes('[native code]')
+      ? frames.filter(frame => !frame.includes(' async ')).join()
+      : frames[0];
+    super(start, `${source} ${label} ${detail} ${callers}`);
+    this.delay = Math.max(delay || 0, 0);
+    this.isOnFakeClock = label === 'clock';
+    /** Where the page's code set it. */
+    this.site = frames[0]?.match(/([^/(\s]+:\d+):\d+\)?$/)?.[1] ?? '';
+    /** The request whose answer set it. */
+    this.afterRequest =
+      parent?.source === 'request'
+        ? /** @type {import('./requests.js').TrackedRequest} */ (parent)
+        : undefined;
+    // A pause after a request that is new is a step in a sequence, though one loop may make them all.
+    const isLoop = this.series.hasRun && this.afterRequest?.series.rounds !== 1;
+    this.isRepeat = isLoop || isOldSeries(this.series);
+  }
+
+  get isFrozen() {
+    return this.isOnFakeClock && clockState !== 'running';
+  }
+
+  get isOverdue() {
+    const allowed = this.source === 'frame' && !isTopFrame ? SUBFRAME_OVERDUE_MS : OVERDUE_MS;
+    return now() - this.startedAt > this.delay + allowed;
+  }
+
+  get isFillingPage() {
+    return this.series.grewAt >= this.startedAt - this.delay - 50;
+  }
+
+  /** The request that comes between the rounds of its loop. */
+  get request() {
+    return this.series.request ?? this.afterRequest;
+  }
+
+  /**
+   * Whether it is the pause before a failed request is sent again. The timer that takes away an error
+   * message also follows a failure, so a first pause counts only while the page has shown nothing.
+   */
+  get isRetry() {
+    if (this.series.leadsToRetry) return this.series.request?.hasFailed ?? false;
+    const { afterRequest } = this;
+    return (
+      afterRequest?.hasFailed === true &&
+      this.delay <= LONGEST_FIRST_RETRY_MS &&
+      !hasVisiblyChangedSince(afterRequest.answeredAt)
+    );
+  }
+
+  run() {
+    const isFrozen = this.isFrozen;
+    super.run();
+    // What the test sets off by moving the clock is owed to it, like the answer to a click.
+    if (isFrozen) enterInput();
+    if (this.source !== 'interval') return true;
+    this.isRepeat = true;
+    this.startedAt = now();
+    return false;
+  }
+
+  get kind() {
+    if (this.isRetry) return 'retry';
+    if (!this.isRepeat) return this.source === 'interval' && this.isOwn ? 'firstTick' : 'timer';
+    if (!this.isOwn || this.isFillingPage) return 'loop';
+    return this.request ? 'poll' : 'clock';
+  }
+
+  get description() {
+    if (this.source === 'frame') return 'an animation frame';
+    const timer = this.source === 'interval' ? 'repeating timer' : 'timer';
+    return `a ${timer} of ${Math.round(this.delay)} ms${this.site && ` set at ${this.site}`}`;
+  }
+
+  report() {
+    const { kind, delay, request } = this;
+    // Of the clocks, Rust needs only the intervals, so as not to wait for their first tick again.
+    if (this.isFrozen || this.isOverdue || (kind === 'clock' && this.source !== 'interval'))
+      return [];
+    const isOneOff = kind === 'timer' || kind === 'firstTick';
+    // The requests that an input starts are always waited for afresh.
+    const isRemembered = this.isOwn ? kind !== 'retry' : kind === 'loop' && !request;
+    return [
+      {
+        ...this.facts,
+        kind,
+        what: kind === 'retry' ? `a retry of ${request?.label}` : this.description,
+        url: isOneOff ? undefined : request?.url,
+        duration: this.isRepeat ? this.startedAt + delay - this.series.since : delay,
+        pause: delay,
+        startedAt: this.startedAt,
+        signature: isRemembered ? signatureOf(this.code) : undefined,
+      },
+    ];
+  }
+}
+
+const pendingTimers = () => [...pendingWork.values()].filter(work => work instanceof Timer);
+
+/** Whether the last input left a timer of at most `ms`, or a frame callback, to run. @param {number} ms */
+export const hasImminentWork = ms =>
+  pendingTimers().some(
+    timer =>
+      isFromLastInput(timer.cause) &&
+      !timer.isRepeat &&
+      !timer.isFrozen &&
+      timer.source !== 'interval' &&
+      timer.delay <= ms,
+  );
+
+/** Whether a one-off timer, of any length and cause, is due within `ms`. @param {number} ms */
+export const hasTimerWithin = ms =>
+  pendingTimers().some(
+    ({ source, isRepeat, startedAt, delay }) =>
+      source === 'timer' && !isRepeat && startedAt + delay - now() <= ms,
+  );

@@ -1,0 +1,58 @@
+// Follows WebAssembly as it is compiled, and picks out the requests that an app needs in order to start.
+import { now } from '../host.js';
+import { isOldSeries, Work } from './tracker.js';
+
+/** A request this soon after a module has started may still be part of the app's start. */
+const JUST_AFTER_START_MS = 1000;
+
+/** How many modules the page is compiling of its own accord. */
+let modulesCompiling = 0;
+let moduleStartedAt = -Infinity;
+
+export class Compilation extends Work {
+  /** @param {import('./tracker.js').Start} start */
+  constructor(start) {
+    super(start, `wasm ${start.detail}`);
+    this.isRepeat = isOldSeries(this.series);
+    this.isOfStartup = this.isOwn && !this.isRepeat;
+    if (this.isOfStartup) modulesCompiling++;
+  }
+
+  end() {
+    if (!this.isOfStartup) return;
+    modulesCompiling--;
+    moduleStartedAt = now();
+  }
+
+  report() {
+    return this.isRepeat ? [] : [{ ...this.facts, kind: 'wasm' }];
+  }
+}
+
+/**
+ * A long poll may be opened beside a module too, so only what looks like a file gets all the time
+ * that the module itself does.
+ * @param {import('./requests.js').TrackedRequest} request
+ */
+export function startupKindOf(request) {
+  if (!request.isOwn || request.isRepeat) return undefined;
+  const isBeside = modulesCompiling > 0 || request.startedAt <= moduleStartedAt;
+  const isFile = request.isReadingBody || /^GET [^?]*\/\/.*\/[^/]*\.\w+\?/.test(request.address);
+  if (isBeside) return isFile ? 'startupFile' : 'startupRequest';
+  const isJustAfter = request.startedAt - moduleStartedAt < JUST_AFTER_START_MS;
+  return isJustAfter || request.followsStartup ? 'startupRequest' : undefined;
+}
+
+/**
+ * A second report for a request, or for its streamed body, if it is part of an app's start.
+ * @param {import('./requests.js').TrackedRequest} request
+ * @param {import('./tracker.js').Report} report
+ * @returns {import('./tracker.js').Report[]}
+ */
+export function reportStartup(request, report) {
+  const kind = startupKindOf(request);
+  if (!kind) return [];
+  const sinceStart = modulesCompiling > 0 ? 0 : now() - moduleStartedAt;
+  const duration = kind === 'startupFile' ? now() - request.startedAt : sinceStart;
+  return [{ ...report, id: `startup ${report.id}`, kind, duration }];
+}

@@ -1,0 +1,11 @@
+//! Waiting for pending work. `docs/waiting.md` describes it for users.
+
+mod endless;
+mod last_assertions;
+mod policy;
+mod settling;
+
+pub(super) use endless::EndlessWork;
+pub(super) use last_assertions::LastAssertions;
+pub(super) use policy::Patience;
+pub(super) use settling::Settling;

@@ -1,0 +1,209 @@
+//! The one table of how long each sort of step waits for each kind of work. Nothing here touches a
+//! page or a clock. A test holds the table in `docs/waiting.md` to this one.
+
+use std::time::Duration;
+
+use crate::config::Settings;
+use crate::driver::{Cause, Work, WorkKind};
+use crate::ladder::Intent;
+
+/// Covers a debounce, but does not sit out a toast whose button the test wants to click.
+const ACTION_WAIT: Duration = Duration::from_millis(1500);
+const NAVIGATION_WAIT: Duration = Duration::from_millis(2500);
+/// An interval with a longer period is a clock or a poll, and no part of loading the page.
+const SHORT_INTERVAL: Duration = Duration::from_millis(250);
+/// How long a check listens for more after an answer that looks complete.
+const AFTER_ANSWER: Duration = Duration::from_secs(1);
+/// Work like that which was endless before still gets this long. It may have been only slow then, as
+/// on a server that had just started.
+const SECOND_CHANCE: Duration = Duration::from_millis(300);
+/// The longest debounce that a test's end waits for, to see the request that follows it.
+const LAST_DEBOUNCE: Duration = Duration::from_millis(500);
+
+/// The sorts of step, by how much they have to lose from not waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::ladder) enum Patience {
+    /// Input, or a read of one element.
+    Action,
+    /// A navigation or an explicit wait, to which more waiting only brings more certainty.
+    Navigation,
+    /// A count or a snapshot.
+    Count,
+    /// A check of absence, or the decision to heal.
+    Absence,
+}
+
+impl Patience {
+    pub fn of(intent: Intent) -> Self {
+        match intent {
+            Intent::Absence => Self::Absence,
+            Intent::Count | Intent::Snapshot => Self::Count,
+            Intent::Navigate | Intent::Wait => Self::Navigation,
+            Intent::Act(..) | Intent::Read(_) | Intent::Assert(_) | Intent::Poll => Self::Action,
+        }
+    }
+
+    /// Whether the step could pass falsely if it went on too soon.
+    pub fn is_check(self) -> bool {
+        matches!(self, Self::Count | Self::Absence)
+    }
+}
+
+/// The times of one step.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limits {
+    pub patience: Patience,
+    pub timeout: Duration,
+    /// How long the step waits for all of its work together.
+    pub whole_wait: Duration,
+    settle_timeout: Duration,
+    long_poll_age: Duration,
+    navigation_timeout: Duration,
+}
+
+impl Limits {
+    pub fn new(settings: &Settings, patience: Patience, timeout: Duration) -> Self {
+        let settle = &settings.settle;
+        Self {
+            patience,
+            timeout,
+            whole_wait: if patience.is_check() { timeout } else { settle.bound_within(timeout) },
+            settle_timeout: settle.timeout,
+            long_poll_age: settle.long_poll_age(),
+            navigation_timeout: settings.navigation_timeout,
+        }
+    }
+}
+
+/// One cell of the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Limit {
+    Never,
+    /// Only while the work is known to take no longer than this.
+    UpTo(Duration),
+    /// For as long as the step waits at all.
+    UntilEnd,
+    /// The same, and a check fails if the work outlasts that.
+    Required,
+    /// Like `UpTo`, and the step's own time starts afterwards.
+    BeforeStep(Duration),
+}
+
+/// One row of the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Rule {
+    action: Limit,
+    navigation: Limit,
+    check: Limit,
+}
+
+fn rule_for(kind: WorkKind, cause: Cause, limits: &Limits) -> Rule {
+    use Cause::{LastInput, Page};
+    use Limit::{BeforeStep, Never, Required, UntilEnd, UpTo};
+    use WorkKind::*;
+
+    let (short, longer) = (UpTo(ACTION_WAIT), UpTo(NAVIGATION_WAIT));
+    let until_long_poll = UpTo(limits.long_poll_age);
+    let loading = BeforeStep(limits.navigation_timeout);
+    let starting = BeforeStep(limits.settle_timeout);
+    let (action, navigation, check) = match (kind, cause) {
+        (Navigation | Code | Request, LastInput) => (UntilEnd, UntilEnd, Required),
+        (Navigation | Code | ScriptStart | ExposedCall | HungScript, _) => {
+            (UntilEnd, UntilEnd, UntilEnd)
+        }
+        (Render | Paint | Scroll, _) => (UntilEnd, UntilEnd, UntilEnd),
+        (Request | Resource | Task, _) => (until_long_poll, until_long_poll, UntilEnd),
+        (Retry, LastInput) => (short, UntilEnd, Required),
+        (Timer | Toast, Page) => (short, short, UntilEnd),
+        (Timer | Toast | Loop | Retry, _) => (short, longer, UntilEnd),
+        (Message | Broadcast | PartialAnswer | WorkerJob, _) => (short, longer, UntilEnd),
+        (Stream | Lock | ServiceWorker, _) => (short, longer, UntilEnd),
+        (Answered, _) => (Never, Never, UpTo(AFTER_ANSWER)),
+        (FirstTick, _) => (UpTo(SHORT_INTERVAL), UpTo(SHORT_INTERVAL), UntilEnd),
+        (Poll | Feed, _) => (Never, Never, UntilEnd),
+        (Wasm | StartupFile, _) => (loading, UntilEnd, loading),
+        (StartupRequest, _) => (starting, until_long_poll, starting),
+        (BusySign, _) => (Never, Never, Required),
+        (Clock | IdleSign, _) => (Never, Never, Never),
+    };
+    Rule { action, navigation, check }
+}
+
+/// The longest waits that a piece of work is known to outlast.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Outlasted {
+    pub itself: Duration,
+    /// By earlier work with the same signature.
+    pub by_like_work: Duration,
+}
+
+/// A step's wait for one piece of work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Wait {
+    /// How long the work gets at most.
+    pub allowance: Duration,
+    /// The step fails rather than go on without it.
+    pub is_required: bool,
+    /// The step's own time starts when it has ended.
+    pub is_before_step: bool,
+}
+
+/// How a step waits for `work`, if at all.
+pub(super) fn wait_for(work: &Work, limits: &Limits, outlasted: Outlasted) -> Option<Wait> {
+    let rule = rule_for(work.kind, work.cause, limits);
+    let is_timer = matches!(work.kind, WorkKind::Timer | WorkKind::FirstTick | WorkKind::Toast);
+    let limit = match limits.patience {
+        Patience::Action => rule.action,
+        Patience::Navigation => rule.navigation,
+        // A count or a snapshot may be of the toast itself.
+        Patience::Count if work.kind == WorkKind::Toast => rule.action,
+        // The first round of a loop that is known to be endless.
+        _ if is_timer && outlasted.by_like_work >= limits.timeout => rule.action,
+        Patience::Count | Patience::Absence => rule.check,
+    };
+    let (allowance, fits) = match limit {
+        Limit::Never => return None,
+        Limit::UpTo(most) => (most.min(limits.whole_wait), work.duration <= most),
+        Limit::BeforeStep(most) => (most, work.duration <= most),
+        Limit::UntilEnd => {
+            (limits.whole_wait, work.pause < limits.whole_wait || work.pause <= ACTION_WAIT)
+        }
+        Limit::Required => (limits.whole_wait, true),
+    };
+    let is_before_step = matches!(limit, Limit::BeforeStep(_));
+    // A control that is dead until its code has started would swallow the input.
+    if limit == Limit::Required || (is_before_step && work.kind == WorkKind::Wasm) {
+        return Some(Wait { allowance, is_required: true, is_before_step });
+    }
+    let has_second_chance = work.cause == Cause::Page && work.duration < SECOND_CHANCE;
+    let is_like_endless = outlasted.by_like_work >= allowance && !is_timer && !has_second_chance;
+    let is_endless = !allowance.is_zero() && (outlasted.itself >= allowance || is_like_endless);
+    (fits && !is_endless).then_some(Wait { allowance, is_required: false, is_before_step })
+}
+
+/// An element that says that the page is busy is believed if anything else is pending too, even work
+/// that is not waited for.
+pub(super) fn believe_busy_signs(pending: &mut [Work]) {
+    let explains = |work: &Work| {
+        use WorkKind::*;
+        !matches!(work.kind, Clock | FirstTick | Render | Paint | Scroll | IdleSign | BusySign)
+    };
+    if pending.iter().any(explains) {
+        let signs = pending.iter_mut().filter(|work| work.kind == WorkKind::IdleSign);
+        signs.for_each(|sign| sign.kind = WorkKind::BusySign);
+    }
+}
+
+/// Whether a test whose last assertions may have seen optimistic text waits for `work` before it ends.
+pub(super) fn holds_up_end_of_test(work: &Work, timeout: Duration) -> bool {
+    work.cause == Cause::LastInput
+        && match work.kind {
+            WorkKind::Request => true,
+            WorkKind::Retry => work.pause < timeout,
+            WorkKind::Timer => work.pause <= LAST_DEBOUNCE,
+            _ => false,
+        }
+}
+
+#[cfg(test)]
+mod tests;

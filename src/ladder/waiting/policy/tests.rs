@@ -1,0 +1,155 @@
+use super::*;
+use crate::driver::Cause::{EarlierInput, LastInput, Page};
+use crate::driver::WorkKind::*;
+
+const ALL_CAUSES: &[Cause] = &[LastInput, EarlierInput, Page];
+const INPUTS: &[Cause] = &[LastInput, EarlierInput];
+const OTHERS: &[Cause] = &[EarlierInput, Page];
+
+/// The rows of the table in `docs/waiting.md`, each by how its first cell begins.
+const DOCUMENTED: &[(&str, &[WorkKind], &[Cause])] = &[
+    ("A request or a navigation of the last input", &[Navigation, Code, Request], &[LastInput]),
+    ("Any other navigation", &[Navigation, Code, ScriptStart, ExposedCall, HungScript], OTHERS),
+    ("A change to the DOM", &[Render, Paint, Scroll], ALL_CAUSES),
+    ("Any other request", &[Request, Resource, Task], OTHERS),
+    ("A retry of the last input's", &[Retry], &[LastInput]),
+    ("A timer or an animation that an input", &[Timer, Toast], INPUTS),
+    ("A timer or an animation of the page's own", &[Timer, Toast], &[Page]),
+    ("A loop of timers", &[Loop, Retry], OTHERS),
+    ("A message", &[Message, Broadcast, PartialAnswer, WorkerJob], ALL_CAUSES),
+    ("A stream", &[Stream, Lock, ServiceWorker], ALL_CAUSES),
+    ("More after an answer", &[Answered], ALL_CAUSES),
+    ("The first tick", &[FirstTick], &[Page]),
+    ("A poll", &[Poll, Feed], &[Page]),
+    ("[WebAssembly]", &[Wasm, StartupFile], ALL_CAUSES),
+    ("Other requests beside WebAssembly", &[StartupRequest], &[Page]),
+    ("A sign that the page is busy", &[BusySign], ALL_CAUSES),
+    ("A clock", &[Clock, IdleSign], ALL_CAUSES),
+];
+
+fn limits(patience: Patience) -> Limits {
+    let settings = Settings::default();
+    Limits::new(&settings, patience, settings.timeout)
+}
+
+fn seconds(seconds: f64) -> Duration {
+    Duration::from_secs_f64(seconds)
+}
+
+fn work(kind: WorkKind, cause: Cause, duration: f64) -> Work {
+    let mut work = Work::new("id", kind, "work");
+    (work.cause, work.duration) = (cause, seconds(duration));
+    work
+}
+
+fn timer(kind: WorkKind, cause: Cause, length: f64) -> Work {
+    let mut timer = work(kind, cause, length);
+    timer.pause = timer.duration;
+    timer
+}
+
+/// Whether an action, a navigation, a count and a check of absence wait for it.
+fn waiting(work: &Work, outlasted: Outlasted) -> [bool; 4] {
+    [Patience::Action, Patience::Navigation, Patience::Count, Patience::Absence]
+        .map(|patience| wait_for(work, &limits(patience), outlasted).is_some())
+}
+
+fn first_time(work: &Work) -> [bool; 4] {
+    waiting(work, Outlasted::default())
+}
+
+fn after_like_work_of(wait: f64) -> Outlasted {
+    Outlasted { by_like_work: seconds(wait), ..Outlasted::default() }
+}
+
+#[test]
+fn the_manual_has_this_table() {
+    let manual = include_str!("../../../../docs/waiting.md");
+    let cell = |limit| match limit {
+        Limit::Never => "No".to_owned(),
+        Limit::UpTo(most) => format!("{} s", most.as_secs_f64()),
+        Limit::UntilEnd => "Until it ends".to_owned(),
+        Limit::Required => "Until it ends, or fails".to_owned(),
+        Limit::BeforeStep(most) => format!("{} s more", most.as_secs_f64()),
+    };
+    for (start, kinds, causes) in DOCUMENTED {
+        let row = manual.lines().find(|line| line.starts_with(&format!("| {start}")));
+        let row = row.unwrap_or_else(|| panic!("no row begins with {start:?}"));
+        for (kind, cause) in kinds.iter().flat_map(|kind| causes.iter().map(move |it| (kind, it))) {
+            let rule = rule_for(*kind, *cause, &limits(Patience::Action));
+            let cells = [rule.action, rule.navigation, rule.check].map(cell).join(" | ");
+            assert!(
+                row.ends_with(&format!("| {cells} |")),
+                "{kind:?} of {cause:?} is {cells}\n{row}"
+            );
+        }
+    }
+}
+
+#[test]
+fn uncertain_work_gets_more_time_the_more_a_step_has_to_lose() {
+    for kind in [Message, PartialAnswer, WorkerJob, Stream, Lock, ServiceWorker] {
+        assert_eq!(first_time(&work(kind, LastInput, 1.4)), [true; 4]);
+        assert_eq!(first_time(&work(kind, LastInput, 1.6)), [false, true, true, true]);
+        assert_eq!(first_time(&work(kind, EarlierInput, 60.0)), [false, false, true, true]);
+    }
+}
+
+#[test]
+fn only_a_check_fails_for_work_and_only_for_these_kinds() {
+    let is_required = |work: Work, patience| {
+        let endless = Outlasted { itself: seconds(99.0), by_like_work: seconds(99.0) };
+        wait_for(&work, &limits(patience), endless).is_some_and(|wait| wait.is_required)
+    };
+    for kind in [Request, Navigation, Code, Retry, BusySign] {
+        assert!(is_required(timer(kind, LastInput, 8.0), Patience::Count), "{kind:?}");
+        assert!(!is_required(work(kind, LastInput, 1.0), Patience::Action), "{kind:?}");
+    }
+    for (kind, cause) in
+        [(Request, EarlierInput), (Retry, Page), (Message, LastInput), (Stream, LastInput)]
+    {
+        assert!(!is_required(work(kind, cause, 1.0), Patience::Absence), "{kind:?}");
+    }
+}
+
+#[test]
+fn a_check_waits_for_a_timer_that_is_shorter_than_its_timeout() {
+    assert_eq!(first_time(&timer(Timer, LastInput, 4.9)), [false, false, true, true]);
+    assert_eq!(first_time(&timer(Timer, LastInput, 5.0)), [false; 4]);
+    assert_eq!(first_time(&timer(Toast, LastInput, 3.0)), [false, false, false, true]);
+    assert_eq!(first_time(&timer(Timer, Page, 2.0)), [false, false, true, true]);
+}
+
+#[test]
+fn work_is_not_waited_for_again_unless_the_step_would_wait_longer() {
+    let message = work(Message, LastInput, 0.0);
+    assert_eq!(waiting(&message, after_like_work_of(1.5)), [false, true, true, true]);
+    assert_eq!(waiting(&message, after_like_work_of(5.0)), [false; 4]);
+    let patient = Limits::new(&Settings::default(), Patience::Absence, seconds(20.0));
+    assert!(wait_for(&message, &patient, after_like_work_of(5.0)).is_some());
+}
+
+#[test]
+fn a_request_like_an_endless_one_still_gets_a_moment() {
+    assert_eq!(waiting(&work(Request, Page, 0.1), after_like_work_of(5.0)), [true; 4]);
+    assert_eq!(waiting(&work(Request, Page, 0.4), after_like_work_of(5.0)), [false; 4]);
+}
+
+#[test]
+fn a_short_timer_is_waited_for_though_its_loop_is_known_to_be_endless() {
+    assert_eq!(waiting(&timer(Timer, Page, 1.0), after_like_work_of(5.0)), [true; 4]);
+    assert_eq!(waiting(&timer(FirstTick, Page, 1.0), after_like_work_of(5.0)), [false; 4]);
+}
+
+#[test]
+fn a_sign_is_believed_beside_other_work_but_not_beside_a_clock() {
+    let sign_beside = |other| {
+        let mut pending = [work(IdleSign, Page, 0.0), work(other, Page, 9.0)];
+        believe_busy_signs(&mut pending);
+        pending[0].kind
+    };
+    assert_eq!(
+        [Request, Timer, Clock, Render].map(sign_beside),
+        [BusySign, BusySign, IdleSign, IdleSign]
+    );
+}

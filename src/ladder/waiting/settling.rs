@@ -1,0 +1,215 @@
+//! One step's wait for pending work: it looks at the page, applies the policy, and notes which work
+//! has outlasted the wait.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::policy::{self, Limits, Outlasted, Patience, Wait};
+use crate::config::LONGEST_WAIT;
+use crate::driver::{Attempt, Cause, Inspection, Target, Work, WorkKind};
+use crate::ladder::Scene;
+use crate::terminal;
+
+/// A page on which only small things keep happening counts as settled if it rested this lately.
+const RECENT_REST: Duration = Duration::from_millis(500);
+
+pub(in crate::ladder) struct Settling<'a> {
+    scene: &'a Scene,
+    limits: Limits,
+    /// When the wait began, or when the WebAssembly that came before it had started.
+    began: Instant,
+    /// For each piece of work that has been waited for, by its id: since when, and how.
+    awaited: HashMap<String, (Instant, Wait)>,
+    looked_at: Instant,
+    rested_at: Option<Instant>,
+    /// All that was pending at the last look, each with the step's wait for it.
+    pending: Vec<(Work, Option<Wait>)>,
+    /// Whether the wait had run out at the last look.
+    has_expired: bool,
+}
+
+impl<'a> Settling<'a> {
+    pub fn new(scene: &'a Scene, patience: Patience, timeout: Duration) -> Self {
+        Self {
+            scene,
+            limits: Limits::new(&scene.settings, patience, timeout),
+            began: Instant::now(),
+            awaited: HashMap::new(),
+            looked_at: Instant::now(),
+            rested_at: None,
+            pending: Vec::new(),
+            has_expired: false,
+        }
+    }
+
+    /// Looks at the page, and returns the work that the step should still wait for. `target` is the
+    /// element that the step is about to act on.
+    pub async fn look(&mut self, target: Option<&Target>, deadline: Instant) -> Attempt<Vec<Work>> {
+        let all = self.scene.pending_work(&self.limits, target).await?;
+        let now = Instant::now();
+        self.looked_at = now;
+        self.pending = all.into_iter().map(|work| self.judge(work)).collect();
+        if self.is_hydrating() {
+            self.began = now;
+        }
+        self.has_expired = now >= deadline.min(self.began + self.limits.whole_wait);
+        self.note_outlasting_work();
+        if self.waits().next().is_some() {
+            self.scene.tab.flush_before_next_look();
+        }
+        if self.waits().all(|(work, _)| work.kind.is_fleeting()) {
+            self.rested_at = Some(now);
+        }
+        let holding_up = self.waits().filter(|(_, wait)| wait.is_required || !self.has_expired);
+        Ok(holding_up.map(|(work, _)| work.clone()).collect())
+    }
+
+    fn judge(&self, work: Work) -> (Work, Option<Wait>) {
+        let outlasted = Outlasted {
+            itself: self.scene.tab.longest_outlasted(&work),
+            by_like_work: self.scene.endless_work.outlasted_by_like(&work),
+        };
+        let wait = policy::wait_for(&work, &self.limits, outlasted);
+        (work, wait)
+    }
+
+    /// The work that the step was waiting for at the last look, whether or not time was left.
+    fn waits(&self) -> impl Iterator<Item = (&Work, Wait)> {
+        self.pending.iter().filter_map(|(work, wait)| Some((work, (*wait)?)))
+    }
+
+    fn note_outlasting_work(&mut self) {
+        let now = self.looked_at;
+        let mut earlier = std::mem::take(&mut self.awaited);
+        for (work, wait) in &self.pending {
+            let known = earlier.remove(&work.id);
+            let since = known.map_or(now, |(since, _)| since);
+            let Some(applied) = wait.or(known.map(|(_, wait)| wait)) else { continue };
+            // A timer's duration is its length, and says nothing of how long it has been pending.
+            let lasted = (now - since).max(work.duration.saturating_sub(work.pause));
+            let is_over = self.has_expired || work.duration > applied.allowance && wait.is_none();
+            if is_over && !applied.is_required && lasted >= applied.allowance * 4 / 5 {
+                self.remember_endless(work, applied, now - since);
+            }
+            self.awaited.extend(wait.map(|wait| (work.id.clone(), (since, wait))));
+        }
+    }
+
+    fn remember_endless(&self, work: &Work, wait: Wait, waited: Duration) {
+        let Scene { tab, settings, .. } = self.scene;
+        let (endless, allowance) = (&self.scene.endless_work, wait.allowance);
+        if work.kind == WorkKind::Answered {
+            return;
+        }
+        tab.note_outlasted(work, allowance);
+        // A request that the test's own route holds says nothing about the app.
+        if work.url.as_ref().is_some_and(|url| tab.has_route_for(url)) {
+            return;
+        }
+        let was_whole_wait = self.limits.patience.is_check() || wait.is_before_step;
+        endless.remember_for_test(work, allowance);
+        if was_whole_wait && work.cause == Cause::Page {
+            endless.remember_for_run(work, allowance);
+        }
+        // Ignoring a channel that does answer would hide its answers.
+        let url = work.url.as_ref().filter(|_| work.kind != WorkKind::PartialAnswer);
+        let was_costly = was_whole_wait && waited >= settings.timeout / 2;
+        if let Some(pattern) =
+            url.filter(|_| was_costly).and_then(|it| endless.new_ignore_pattern(it))
+        {
+            terminal::notice(&self.scene.record.scrub(&format!(
+                "{} waited {allowance:?} for work at {pattern} that did not end.\n\
+                 If no test depends on what comes from there, this line in mendwright.toml saves the time:\n  \
+                 settle.ignore = [{pattern:?}]",
+                self.scene.name
+            )));
+        }
+    }
+
+    /// Whether the step has waited as long as it will, for all but required work.
+    pub fn has_expired(&self) -> bool {
+        self.has_expired
+    }
+
+    /// Whether a WebAssembly app that the step depends on was starting at the last look.
+    pub fn is_hydrating(&self) -> bool {
+        self.waits().any(|(_, wait)| wait.is_before_step)
+    }
+
+    /// Whether an element that was not there at the last look can be taken not to be on its way.
+    pub fn has_settled(&self) -> bool {
+        self.rested_at.is_some_and(|at| self.looked_at - at < RECENT_REST) && !self.is_loading()
+    }
+
+    /// Whether the step had nothing at all to wait for at the last look.
+    pub fn is_quiet(&self) -> bool {
+        self.waits().next().is_none() && !self.is_loading()
+    }
+
+    /// Whether something was on its way over the network, even if the step has stopped waiting for it.
+    fn is_loading(&self) -> bool {
+        self.first_time_waits().any(|it| it.kind.is_loading() || it.kind == WorkKind::ScriptStart)
+    }
+
+    /// The work that the step would wait for if no earlier step had.
+    fn first_time_waits(&self) -> impl Iterator<Item = &Work> {
+        let all = self.pending.iter().map(|(work, _)| work);
+        all.filter(|work| policy::wait_for(work, &self.limits, Outlasted::default()).is_some())
+    }
+
+    /// The work that a failure names as a possible cause.
+    pub fn still_busy(&self) -> impl Iterator<Item = &Work> {
+        let unanswered = self.pending.iter().map(|(work, _)| work).filter(|work| {
+            use WorkKind::{Lock, Message, Request, ServiceWorker, Stream, WorkerJob};
+            matches!(work.kind, Request | Message | WorkerJob | Stream | Lock | ServiceWorker)
+        });
+        self.first_time_waits().chain(unanswered)
+    }
+
+    /// A timer that a count has not waited for since it may take a toast away. If nothing matches,
+    /// the count is a check of absence after all, and must wait for it.
+    pub fn toast_timer(&self) -> Option<&Work> {
+        let as_absence = Limits::new(&self.scene.settings, Patience::Absence, self.limits.timeout);
+        let all = self.pending.iter().map(|(work, _)| work);
+        all.filter(|work| work.kind == WorkKind::Toast && !self.has_expired)
+            .find(|work| policy::wait_for(work, &as_absence, Outlasted::default()).is_some())
+    }
+}
+
+impl Scene {
+    /// All pending work, of which the test's memory of endless work takes note.
+    pub(super) async fn pending_work(
+        &self,
+        limits: &Limits,
+        target: Option<&Target>,
+    ) -> Attempt<Vec<Work>> {
+        let inspection = Inspection {
+            target,
+            reads_signs: limits.patience.is_check(),
+            timeout: limits.timeout.max(self.settings.timeout),
+        };
+        let mut pending = self.tab.pending_work(inspection).await?;
+        pending.ended.iter().for_each(|signature| self.endless_work.forget(signature));
+        let clocks = pending.work.iter().filter(|work| work.kind == WorkKind::Clock);
+        clocks.for_each(|clock| self.endless_work.remember_for_run(clock, LONGEST_WAIT));
+        policy::believe_busy_signs(&mut pending.work);
+        Ok(pending.work)
+    }
+
+    /// The work that an explicit wait would wait for, even if an earlier step has stopped waiting.
+    pub async fn unsettled_work(&self) -> Attempt<Vec<Work>> {
+        let limits = Limits::new(&self.settings, Patience::Navigation, self.settings.timeout);
+        let mut all = self.pending_work(&limits, None).await?;
+        all.retain(|work| {
+            let by_like_work = self.endless_work.outlasted_by_like(work);
+            let outlasted = Outlasted { by_like_work, ..Outlasted::default() };
+            policy::wait_for(work, &limits, outlasted).is_some()
+        });
+        if !all.is_empty() {
+            self.tab.flush_before_next_look();
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,110 @@
+//! Assertions on a document that is being left, and absences on a page with an error status.
+
+use mendwright::ErrorKind::Assertion;
+use rstest::rstest;
+
+use super::*;
+use crate::support::{BRIEF, refusal};
+
+const FORM: &str = "<form action=/api/delay><input name=ms value=100><input name=body value=Saved>
+    <button id=save>Save</button></form><a id=link href='/api/delay?ms=100&body=Saved'>Link</a>
+    <button id=script onclick='location = link.href'>Script</button>";
+
+/// Both documents have a body, and only the second has this text. A race is tried many times.
+#[resilient_test]
+#[rstest]
+async fn an_assertion_waits_for_the_next_document(
+    page: Page,
+    #[values("#save", "#link", "#script")] control: &str,
+    #[values(false, true)] in_frame: bool,
+) -> Result {
+    let site = Site::new(&[("/form", FORM), ("/", "<iframe src=/form></iframe>")]).await;
+    let locator = |selector| match in_frame {
+        true => page.frame_locator("iframe").locator(selector),
+        false => page.locator(selector),
+    };
+    for _ in 0..10 {
+        page.goto(site.url(if in_frame { "/" } else { "/form" })).await?;
+        locator(control).click().await?;
+        expect(locator("body")).to_be_attached().await?;
+        assert_eq!(locator("#save").count().settle(false).await.unwrap_or(0), 0);
+    }
+    Ok(())
+}
+
+#[resilient_test]
+#[rstest]
+async fn a_navigation_that_replaces_nothing_holds_up_no_assertion(
+    page: Page,
+    #[values("/api/status?code=204", "#top", "mailto:ada@example.test")] href: &str,
+) -> Result {
+    let _site = Site::show(&page, &format!("<a href='{href}'>Link</a>")).await?;
+    page.get_by_text("Link").click().await?;
+    expect(page.get_by_text("Link")).to_be_visible().await
+}
+
+async fn site_with_status(status: u16) -> Site {
+    let headers = format!(r#"{{ "status": "{status}" }}"#);
+    let app = "<h1>Orders</h1><button>Refresh</button><a href=/app>Again</a>";
+    let outer = "<h1>Outer</h1><iframe src=/app></iframe>";
+    Site::new(&[("/app", app), ("/app.headers.json", &headers), ("/", outer)]).await
+}
+
+#[resilient_test]
+#[rstest]
+async fn an_absence_fails_on_an_error_page(
+    page: Page,
+    #[values(401, 403, 404)] status: u16,
+) -> Result {
+    let site = site_with_status(status).await;
+    page.goto(site.url("/app")).await?;
+    expect(&page).to_have_url("/app").await?;
+    page.wait_for_settled().await?;
+    let words = format!("the server answered with status {status}, and no action");
+    refusal(no_error(&page).timeout(BRIEF).await, Assertion, &words);
+    refusal(expect(page.locator("li")).to_have_count(0).timeout(BRIEF).await, Assertion, &words);
+    refusal(
+        expect(page.locator("li")).not().to_have_count(2).timeout(BRIEF).await,
+        Assertion,
+        &words,
+    );
+    Ok(())
+}
+
+#[resilient_test]
+#[rstest]
+async fn a_test_can_show_that_it_means_to_be_there(
+    page: Page,
+    #[values("action", "assertion", "count", "status")] by: &str,
+) -> Result {
+    let site = site_with_status(404).await;
+    page.goto(site.url("/app")).await?;
+    match by {
+        "action" => page.get_by_text("Refresh").click().await?,
+        "assertion" => expect(page.locator("h1")).to_have_text("Orders").await?,
+        "count" => expect(page.locator("h1")).to_have_count(1).await?,
+        _ => assert_eq!(page.wait_for_response("**/app").await?.status(), 404),
+    }
+    no_error(&page).await?;
+    // None of that holds for the next document, though a click has led to it.
+    page.get_by_text("Again").click().await?;
+    page.wait_for_settled().await?;
+    refusal(no_error(&page).timeout(BRIEF).await, Assertion, "status 404");
+    Ok(())
+}
+
+#[resilient_test]
+async fn the_outer_page_does_not_vouch_for_a_frame(page: Page) -> Result {
+    let site = site_with_status(404).await;
+    page.goto(site.url("/")).await?;
+    expect(page.locator("h1")).to_have_text("Outer").await?;
+    no_error(&page).await?;
+    let frame = page.frame_locator("iframe");
+    refusal(
+        expect(frame.locator("#error")).to_be_hidden().timeout(BRIEF).await,
+        Assertion,
+        "status 404",
+    );
+    expect(frame.locator("h1")).to_have_text("Orders").await?;
+    expect(frame.locator("#error")).to_be_hidden().await
+}

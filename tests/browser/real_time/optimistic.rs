@@ -1,0 +1,90 @@
+//! A test's last assertions are checked again if their input's request fails.
+
+use super::*;
+
+const RENAME: &str = "const rename = async request => { out.textContent = 'Renamed'; if (!(await request.catch(() => 0)).ok) out.textContent = 'Old' };";
+
+async fn rename(page: &Page, script: &str) -> Result<Site> {
+    let site = open_and_click(page, &format!("{RENAME} {script}")).await?;
+    expect(page.locator("#out")).to_have_text("Renamed").await?;
+    Ok(site)
+}
+
+#[track_caller]
+fn is_rolled_back(verdict: Result<(), String>) {
+    let report = verdict.expect_err("the test should have failed");
+    assert!(report.contains("no longer holds") && report.contains("\"Old\""), "{report}");
+}
+
+#[test]
+fn text_that_is_rolled_back_fails_the_test() {
+    let scripts = [
+        ("refused", "go.onclick = () => rename(ask(1000, 409, 'PUT'))"),
+        ("after a debounce", "go.onclick = () => rename(sleep(400).then(() => ask(600, 500)))"),
+        ("in the second request", "go.onclick = () => rename(ask(500).then(() => ask(500, 500)))"),
+        (
+            "after retries",
+            "go.onclick = () => rename(ask(1000, 500).then(() => sleep(900)).then(() => ask(1000, 500)))",
+        ),
+        (
+            "a moment later",
+            "go.onclick = () => rename(ask(1000, 500).then(r => sleep(300).then(() => r)))",
+        ),
+        (
+            "XHR",
+            "go.onclick = () => rename(new Promise(resolve => { const r = new XMLHttpRequest; r.onload = resolve; r.open('PUT', '/api/delay?ms=1000&code=500'); r.send() }))",
+        ),
+    ];
+    verdicts(&scripts, async |page, script| rename(&page, script).await.map(drop), is_rolled_back);
+}
+
+#[test]
+fn later_reads_assertions_and_closing_the_page_do_not_hide_it() {
+    let endings =
+        [("read", "read"), ("assertion", "assertion"), ("page", "page"), ("context", "context")];
+    let test = async |page: Page, ending: &str| {
+        let _site = rename(&page, "go.onclick = () => rename(ask(1500, 500))").await?;
+        match ending {
+            "read" => page.title().await.map(drop),
+            "assertion" => expect(page.locator("#go")).to_be_visible().await,
+            "page" => page.close().await,
+            _ => page.context().close().await,
+        }
+    };
+    verdicts(&endings, test, is_rolled_back);
+}
+
+#[test]
+fn a_request_that_does_not_fail_leaves_the_test_passed() {
+    let scripts = [
+        ("accepted", "go.onclick = () => rename(ask(1000)).then(finish)"),
+        (
+            "accepted on a retry",
+            "let n = 0; const save = () => ask(1000, n++ ? 200 : 503); go.onclick = () => rename(save().then(() => sleep(100)).then(save)).then(finish)",
+        ),
+        (
+            "aborted by the page",
+            "go.onclick = () => { const c = new AbortController; setTimeout(() => c.abort(), 1000); rename(fetch('/api/hang', c)) }",
+        ),
+        ("another that fails", "go.onclick = () => { ask(500, 404); rename(ask(1000)) }"),
+        ("never answered", "go.onclick = () => rename(fetch('/api/hang'))"),
+    ];
+    each_passes(&scripts, async |page, script| rename(&page, script).await.map(drop));
+}
+
+#[test]
+fn a_test_may_assert_the_rollback_or_hold_the_request() {
+    let endings = [("asserted", "asserted"), ("held", "held"), ("unsettled", "unsettled")];
+    each_passes(&endings, async |page, ending| {
+        if ending == "held" {
+            page.route("**/api/delay*", async |_route| std::future::pending().await).await?;
+        }
+        let script = format!("{RENAME} go.onclick = () => rename(ask(1000, 500)).then(fail)");
+        let _site = open_and_click(&page, &script).await?;
+        expect(page.locator("#out")).to_have_text("Renamed").settle(ending != "unsettled").await?;
+        if ending == "asserted" {
+            expect(page.locator("#error")).to_be_visible().await?;
+        }
+        Ok(())
+    });
+}
