@@ -2,6 +2,7 @@
 // Arguments: our test program, a folder to write in, the number of rounds, and words to pick jobs by.
 import { measure, median } from './measure.js';
 import { address } from './server.js';
+import { serveStreamlit } from './streamlit.js';
 
 const [program, folder, rounds, ...wanted] = process.argv.slice(2);
 
@@ -21,7 +22,7 @@ const both = (filter, workers) => [ours(filter, workers), theirs(filter, workers
 const NEXTEST = 'cargo nextest run --workspace --test speed --test-threads 2 todo'.split(' ');
 const STEPS = { click: 'click, ms', fill: 'fill, ms', text: 'text assertion, ms' };
 
-/** @type {{ name: string, commands: string[][], figures: Record<string, string>, elements?: number }[]} */
+/** @type {{ name: string, commands: string[][], figures: Record<string, string>, elements?: number, serve?: () => Promise<string> }[]} */
 const JOBS = [
   {
     name: '30 tests, one worker',
@@ -47,15 +48,26 @@ const JOBS = [
   },
   { name: '5,000 elements', commands: both('steps', 1), figures: STEPS, elements: 5000 },
   { name: '50,000 elements', commands: both('steps', 1), figures: STEPS, elements: 50_000 },
+  {
+    name: 'Streamlit',
+    commands: both('socket_app', 1),
+    figures: {
+      first_click: 'first click, ms',
+      click: 'later click, ms',
+      first_absence: 'first check of absence, ms',
+      absence: 'later check of absence, ms',
+    },
+    serve: serveStreamlit,
+  },
 ];
 
 console.log('| Job | Mendwright | Playwright | Ratio |\n|---|---|---|---|');
 const hasMemory = new Set();
-for (const { name, commands, figures, elements } of JOBS) {
+for (const { name, commands, figures, elements, serve } of JOBS) {
   if (wanted.length && !wanted.some(word => name.includes(word))) continue;
   const env = {
     ...process.env,
-    MENDWRIGHT_BASE_URL: await address,
+    MENDWRIGHT_BASE_URL: await (serve?.() ?? address),
     ELEMENTS: String(elements ?? 0),
   };
   // A first run of ours leaves the memory that a user would have committed.

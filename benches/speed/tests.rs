@@ -71,6 +71,30 @@ async fn appearing(page: Page) -> Result {
     Ok(())
 }
 
+/// Each round is a click and the check that follows it, on the app in `fixtures/streamlit`.
+#[resilient_test]
+async fn socket_app(page: Page) -> Result {
+    page.goto("/").await?;
+    let orders = page.get_by_text("Orders:");
+    expect(&orders).to_have_text("Orders: 0").timeout(Duration::from_secs(30)).await?;
+    let (mut clicks, mut checks) = (Vec::new(), Vec::new());
+    let milliseconds = |since: Instant| since.elapsed().as_secs_f64() * 1000.0;
+    for count in 1..=8 {
+        let began = Instant::now();
+        page.get_by_role(Role::Button).name("Order tea").click().await?;
+        clicks.push(milliseconds(began));
+        let began = Instant::now();
+        expect(page.get_by_text("The export failed")).to_be_hidden().await?;
+        checks.push(milliseconds(began));
+        expect(&orders).to_have_text(format!("Orders: {count}")).await?;
+    }
+    for (name, times) in [("click", clicks), ("absence", checks)] {
+        report(&format!("first_{name}"), times[..1].to_vec());
+        report(name, times[1..].to_vec());
+    }
+    Ok(())
+}
+
 /// For `scripts/soak`: many tests in one process, without a function for each.
 #[test]
 #[ignore = "takes minutes"]

@@ -55,3 +55,23 @@ test('appearing', async ({ page }) => {
   }
   report('appearing', await page.evaluate('lags'));
 });
+
+test('socket_app', async ({ page }) => {
+  await page.goto('/');
+  const orders = page.getByText('Orders:');
+  await expect(orders).toHaveText('Orders: 0', { timeout: 30_000 });
+  const times = { click: [], absence: [] };
+  for (let count = 1; count <= 8; count++) {
+    let began = performance.now();
+    await page.getByRole('button', { name: 'Order tea' }).click();
+    times.click.push(performance.now() - began);
+    began = performance.now();
+    await expect(page.getByText('The export failed')).toBeHidden();
+    times.absence.push(performance.now() - began);
+    await expect(orders).toHaveText(`Orders: ${count}`);
+  }
+  for (const [name, [first, ...later]] of Object.entries(times)) {
+    report(`first_${name}`, [first]);
+    report(name, later);
+  }
+});

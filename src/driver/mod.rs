@@ -68,7 +68,7 @@ pub(crate) use privacy::Screen;
 pub(crate) use rules::Aspect;
 pub(crate) use screen::Highlight;
 pub use scripts::joined as joined_modules;
-pub(crate) use settle::Inspection;
+pub(crate) use settle::{Inspection, PendingWork};
 pub(crate) use shot::Framing;
 pub(crate) use tab::Tab;
 pub(crate) use work::{App, Cause, Work, WorkKind};

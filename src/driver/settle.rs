@@ -38,7 +38,7 @@ impl PendingWork {
         Self { work: vec![work], ended: Vec::new() }
     }
 
-    fn append(&mut self, other: Self) {
+    pub fn append(&mut self, other: Self) {
         self.work.extend(other.work);
         self.ended.extend(other.ended);
     }

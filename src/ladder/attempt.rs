@@ -132,6 +132,9 @@ impl Climb<'_> {
             }
             _ => operation.attempt(turn).await?,
         }
+        if self.is_input() {
+            self.scene.note_input();
+        }
         doubted.iter().for_each(|document| tab.accept_document(document));
         if self.plan.expected.is_some() && self.plan.intent.is_assertion() {
             lock(&self.scene.last_assertions).note_pass(tab.input_outcome());

@@ -102,7 +102,12 @@ impl Plan {
     pub(super) fn asserts_same_thing_as(&self, other: &Self) -> bool {
         self.intent == other.intent
             && self.read_attribute == other.read_attribute
-            && self.outline() == other.outline()
+            && self.call.name == other.call.name
+            && self.written_locator().eq(other.written_locator())
+    }
+
+    fn written_locator(&self) -> impl Iterator<Item = &str> {
+        self.subject.iter().flat_map(|it| it.selector.parts()).map(|part| part.written.as_str())
     }
 
     /// The step without what it types or expects.

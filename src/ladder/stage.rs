@@ -10,7 +10,7 @@ use url::Url;
 use super::Venue;
 use super::evidence::Activity;
 use super::findings::Findings;
-use super::waiting::{EndlessWork, Patience, Settling};
+use super::waiting::{EndlessWork, LastInput, Patience, Settling};
 use crate::ai::Model;
 use crate::browser::Browser;
 use crate::config::{HealMode, Settings};
@@ -62,6 +62,7 @@ pub(crate) struct Stage {
     /// What the contexts that are closed have logged and fetched.
     pub(super) past: Mutex<Activity>,
     pub(super) last_used: Mutex<Option<Tab>>,
+    pub(super) last_input: Mutex<Option<LastInput>>,
     pub(super) endless_work: EndlessWork,
     masks: Mutex<Vec<Selector>>,
     memory: Mutex<Memory>,
@@ -95,6 +96,7 @@ impl Stage {
             served: OnceLock::new(),
             venues: Mutex::default(),
             last_used: Mutex::default(),
+            last_input: Mutex::default(),
             endless_work: EndlessWork::default(),
             masks: Mutex::default(),
             findings: Mutex::default(),
@@ -117,6 +119,7 @@ impl Stage {
     pub fn close(&self) {
         self.venues().iter().for_each(|venue| venue.close());
         lock(&self.last_used).take();
+        lock(&self.last_input).take();
         lock(&self.browser).take();
     }
 

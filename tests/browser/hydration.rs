@@ -28,7 +28,10 @@ const MODULE: &[&[u8]] = &[
 /// Longer than a step's whole timeout, and than the age at which a request counts as a long poll.
 const SLOW: u64 = 5500;
 
-async fn module(Query(query): Query<std::collections::HashMap<String, u64>>) -> Response {
+async fn module(
+    uri: axum::http::Uri,
+    Query(query): Query<std::collections::HashMap<String, u64>>,
+) -> Response {
     let wait = |name: &str| {
         tokio::time::sleep(Duration::from_millis(query.get(name).copied().unwrap_or(0)))
     };
@@ -39,7 +42,8 @@ async fn module(Query(query): Query<std::collections::HashMap<String, u64>>) -> 
         rest
     }));
     let body = Body::from_stream(pieces.map(Ok::<_, Infallible>));
-    Response::builder().header("content-type", "application/wasm").body(body).unwrap()
+    let kind = if uri.path().starts_with("/app") { "application/wasm" } else { "text/plain" };
+    Response::builder().header("content-type", kind).body(body).unwrap()
 }
 
 async fn open(page: &Page, load: &str) -> Result {
@@ -69,6 +73,9 @@ async fn open(page: &Page, load: &str) -> Result {
 #[case::slow_to_answer(format!("WebAssembly.instantiateStreaming(await fetch('/app.wasm?head={SLOW}'), imports)"))]
 #[case::slow_to_arrive(format!("WebAssembly.instantiate(await (await fetch('/app?body={SLOW}')).arrayBuffer(), imports)"))]
 #[case::under_any_name(format!("WebAssembly.instantiateStreaming(fetch('/app?head={SLOW}'), imports)"))]
+#[case::with_a_slow_file_beside_it(format!("Promise.all([WebAssembly.compileStreaming(fetch('/app.wasm')), fetch('/data.bin?head={SLOW}')]).then(([it]) => WebAssembly.instantiate(it, imports)).then(instance => ({{ instance }}))"))]
+#[case::with_a_request_just_after("WebAssembly.instantiateStreaming(fetch('/app.wasm'), { app: { hydrate() {} } }).then(it => fetch('/config?head=3800').then(() => (imports.app.hydrate(), it)))".to_owned())]
+#[case::with_a_long_poll_beside_it("(fetch('/poll?head=999999'), WebAssembly.instantiateStreaming(fetch('/app.wasm?head=300'), imports))".to_owned())]
 async fn input_waits_until_the_module_has_started(page: Page, #[case] load: String) -> Result {
     open(&page, &load).await?;
     page.locator("#field").fill("typed").await?;

@@ -195,3 +195,14 @@ fn a_pass_on_a_later_try_is_reported_and_teaches_memory_nothing() {
     assert!(!run.folder.path().join("tests").exists());
     Subject::new("--exact fails").settings("retries = 1").expect(false, "retry-1-failure-1.png");
 }
+
+#[test]
+fn nextests_processes_pay_for_a_long_poll_once_and_are_told_how_not_to() {
+    let twice = r#"for n in 1 2; do "$0" checks_beside_a_long_poll || exit; done"#;
+    let line = r#"settle.ignore = ["/updates"]"#;
+    let printed = Subject::like_nextest(twice).expect(true, line);
+    let waits: Vec<_> =
+        printed.lines().filter_map(|it| it.strip_prefix("whole timeout: ")).collect();
+    assert_eq!((waits, printed.matches(line).count()), (vec!["true", "false"], 1));
+    Subject::new("checks_beside_a_long_poll").settings(line).expect(true, "whole timeout: false");
+}

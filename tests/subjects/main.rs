@@ -253,3 +253,19 @@ async fn uses_files_remotely(page: Page) -> Result {
     assert!(refused.to_string().contains("cannot hand over the file"), "{refused}");
     Ok(())
 }
+
+#[resilient_test(timeout = "2s")]
+async fn checks_beside_a_long_poll(page: Page) -> Result {
+    let app = axum::Router::new()
+        .route(
+            "/",
+            axum::routing::get(axum::response::Html("<script>fetch('/updates?since=0')</script>")),
+        )
+        .route("/updates", axum::routing::get(std::future::pending::<()>));
+    mendwright::serve(|listener| axum::serve(listener, app)).await?;
+    page.goto("/").await?;
+    let started = std::time::Instant::now();
+    expect(page.locator("#error")).to_be_hidden().await?;
+    say(&format!("whole timeout: {}", started.elapsed() >= Duration::from_secs(2)));
+    Ok(())
+}

@@ -77,8 +77,9 @@ export async function reportWork({ flush, render, isSure, readsSigns }) {
     if (kind === 'timer' && pause > SHORTEST_TOAST_MS && startedAt && cameWithToast(startedAt))
       report.kind = 'toast';
   }
-  const app = { origin: location.origin, title: signatureOf(document.title) };
-  for (const report of work) if (report.signature) report.app = app;
+  for (const report of work)
+    if (report.signature)
+      report.app = { origin: location.origin, title: signatureOf(document.title) };
   noteEndedLoops(work);
   return { work, ended: takeEndedSignatures() };
 }

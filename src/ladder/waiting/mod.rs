@@ -2,10 +2,12 @@
 
 mod endless;
 mod last_assertions;
+mod pending;
 mod policy;
 mod settling;
 
 pub(super) use endless::EndlessWork;
 pub(super) use last_assertions::LastAssertions;
+pub(super) use pending::LastInput;
 pub(super) use policy::Patience;
 pub(super) use settling::Settling;

@@ -7,8 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::policy::{self, Limits, Outlasted, Patience, Wait};
-use crate::config::LONGEST_WAIT;
-use crate::driver::{Attempt, Cause, Inspection, Target, Work, WorkKind};
+use crate::driver::{Attempt, Cause, Target, Work, WorkKind};
 use crate::ladder::Scene;
 use crate::terminal;
 
@@ -175,41 +174,5 @@ impl<'a> Settling<'a> {
         let all = self.pending.iter().map(|(work, _)| work);
         all.filter(|work| work.kind == WorkKind::Toast && !self.has_expired)
             .find(|work| policy::wait_for(work, &as_absence, Outlasted::default()).is_some())
-    }
-}
-
-impl Scene {
-    /// All pending work, of which the test's memory of endless work takes note.
-    pub(super) async fn pending_work(
-        &self,
-        limits: &Limits,
-        target: Option<&Target>,
-    ) -> Attempt<Vec<Work>> {
-        let inspection = Inspection {
-            target,
-            reads_signs: limits.patience.is_check(),
-            timeout: limits.timeout.max(self.settings.timeout),
-        };
-        let mut pending = self.tab.pending_work(inspection).await?;
-        pending.ended.iter().for_each(|signature| self.endless_work.forget(signature));
-        let clocks = pending.work.iter().filter(|work| work.kind == WorkKind::Clock);
-        clocks.for_each(|clock| self.endless_work.remember_for_run(clock, LONGEST_WAIT));
-        policy::believe_busy_signs(&mut pending.work);
-        Ok(pending.work)
-    }
-
-    /// The work that an explicit wait would wait for, even if an earlier step has stopped waiting.
-    pub async fn unsettled_work(&self) -> Attempt<Vec<Work>> {
-        let limits = Limits::new(&self.settings, Patience::Navigation, self.settings.timeout);
-        let mut all = self.pending_work(&limits, None).await?;
-        all.retain(|work| {
-            let by_like_work = self.endless_work.outlasted_by_like(work);
-            let outlasted = Outlasted { by_like_work, ..Outlasted::default() };
-            policy::wait_for(work, &limits, outlasted).is_some()
-        });
-        if !all.is_empty() {
-            self.tab.flush_before_next_look();
-        }
-        Ok(all)
     }
 }

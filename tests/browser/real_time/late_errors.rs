@@ -190,6 +190,22 @@ fn an_earlier_input_is_waited_for_too() {
     });
 }
 
+#[test]
+fn input_to_another_page_is_waited_for() {
+    let script = "new EventSource('/api/events').onmessage = show;
+        go.onclick = () => ask(2000).then(() => fetch('/api/publish?ms=200&body=failed&code=200'))";
+    each_passes(&[("two users", script)], async |page, script| {
+        let site = open(&page, script).await?;
+        let other = page.context().new_page().await?;
+        other.goto(site.url("/")).await?;
+        // After this, the other page's own event stream is not waited for.
+        no_error(&other).await?;
+        page.locator("#go").click().await?;
+        refusal(no_error(&other).await, Assertion, "visible");
+        Ok(())
+    });
+}
+
 /// The check's timeout is longer than the test's, so the test fails if the check waits it out.
 #[test]
 fn a_check_ends_when_the_work_does() {

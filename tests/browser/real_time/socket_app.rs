@@ -5,9 +5,7 @@ use std::path::Path;
 
 use super::*;
 
-const COMMAND: &str = "venv/bin/python -m streamlit run app.py --server.address 127.0.0.1 \
-    --server.port {port} --server.headless true --server.fileWatcherType none \
-    --browser.serverAddress 127.0.0.1 --browser.gatherUsageStats false";
+const COMMAND: &str = "venv/bin/python -m streamlit run app.py --server.port {port}";
 
 fn run(history: &History, body: impl AsyncFnOnce(Page) -> Result) -> Result<(), String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/streamlit");

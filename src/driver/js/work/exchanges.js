@@ -161,6 +161,7 @@ export class Exchange {
     const pause = {
       id: `${this.id} quiet`,
       kind: 'answered',
+      cause: facts.cause,
       what,
       url: this.url,
       duration: quiet,
