@@ -81,7 +81,9 @@ macro_rules! screenshots_of {
             /// ```
             #[track_caller]
             pub fn screenshot(&self) -> Screenshot {
-                Screenshot { draft: self.draft("screenshot", Intent::Snapshot), framing: Framing::default() }
+                let mut draft = self.draft("screenshot", Intent::Snapshot);
+                draft.plan.allows_busy_page = true;
+                Screenshot { draft, framing: Framing::default() }
             }
         }
 

@@ -99,6 +99,8 @@ pub(super) struct Inputs {
     is_claimed: bool,
     /// How often a request of the last input has failed.
     failures: u64,
+    /// How many of those failures had come when the page last changed in reaction to one.
+    failures_drawn: u64,
     /// The methods and URLs of those that no retry has made good.
     failed_requests: Vec<String>,
 }
@@ -109,6 +111,10 @@ pub(crate) struct InputOutcome {
     /// The input's number, or 0 if there has been none.
     pub input: u64,
     pub failures: u64,
+    /// How many of the failures the page has visibly reacted to.
+    pub failures_drawn: u64,
+    /// One has failed, and another that began after the input has no answer yet.
+    pub has_open_request: bool,
     /// The method and URL of a request that has failed, and that no retry has made good.
     pub failed_request: Option<String>,
 }
@@ -130,6 +136,7 @@ impl State {
             ("begun", Ok(number)) => self.note_begun(number),
             ("landed", Ok(number)) => self.inputs.landed = number,
             ("done", Ok(number)) => (self.inputs.landed, self.inputs.done) = (number, number),
+            ("reacted", _) => self.inputs.failures_drawn = self.inputs.failures,
             ("failed" | "recovered", _) => self.note_request(subject, event == "failed", settle),
             _ => {}
         }
@@ -151,7 +158,7 @@ impl State {
     fn note_begun(&mut self, number: u64) {
         if number != self.inputs.begun {
             self.inputs.begun = number;
-            self.inputs.failures = 0;
+            (self.inputs.failures, self.inputs.failures_drawn) = (0, 0);
             self.inputs.failed_requests.clear();
             self.network.input_began(number);
         }
@@ -170,9 +177,14 @@ pub(super) struct Input<'a> {
 
 impl Tab {
     pub fn input_outcome(&self) -> InputOutcome {
-        let inputs = &self.state().inputs;
-        let failed_request = inputs.failed_requests.first().cloned();
-        InputOutcome { input: inputs.begun, failures: inputs.failures, failed_request }
+        let State { inputs, network, .. } = &*self.state();
+        InputOutcome {
+            input: inputs.begun,
+            failures: inputs.failures,
+            failures_drawn: inputs.failures_drawn,
+            has_open_request: inputs.failures > 0 && network.has_open_fetch_since_input(),
+            failed_request: inputs.failed_requests.first().cloned(),
+        }
     }
 
     /// Two steps at once would share one focus and one guard.

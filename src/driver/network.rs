@@ -218,6 +218,13 @@ impl Network {
         self.input_in_document
     }
 
+    pub fn has_open_fetch_since_input(&self) -> bool {
+        let is_fetch = |request: &Request| matches!(request.kind.as_str(), "Fetch" | "XHR");
+        self.open
+            .values()
+            .any(|it| is_fetch(it) && it.input != 0 && it.input == self.input_in_document)
+    }
+
     pub fn has_just_delivered_script(&self, url: &str) -> bool {
         self.scripts_arrived.get(url).is_some_and(|at| at.elapsed() < SCRIPT_START)
     }

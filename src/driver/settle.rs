@@ -144,7 +144,7 @@ impl Tab {
             let options = json!({
                 "flush": flush,
                 "render": std::mem::take(&mut self.state().needs_frame),
-                "isSure": inspection.target.is_none(),
+                "rendersAfterInput": inspection.target.is_none(),
                 "readsSigns": inspection.reads_signs,
             });
             let worlds = self.answering_worlds();

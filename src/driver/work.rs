@@ -22,7 +22,7 @@ pub(crate) struct Work {
     /// loop's start to its next round.
     #[serde(default, deserialize_with = "from_milliseconds")]
     pub duration: Duration,
-    /// The length of the timer, if the work is one or is waiting for one.
+    /// The time until the timer fires, if the work is one or is waiting for one.
     #[serde(default, deserialize_with = "from_milliseconds")]
     pub pause: Duration,
     /// The same for like work in other documents and tests. Work that must always be waited for
@@ -125,9 +125,9 @@ pub(crate) enum WorkKind {
     /// A change that the next frame only shows, as nothing in the page reacts to frames.
     Paint,
     /// An element that says that the page is busy, on a page that has reason to be.
-    BusySign,
+    BusyIndicator,
     /// The same on a page with no such reason, where the element may be there for good.
-    IdleSign,
+    DecorativeIndicator,
 }
 
 impl WorkKind {

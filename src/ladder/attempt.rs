@@ -103,6 +103,9 @@ impl Climb<'_> {
         if subject.is_some() && self.is_input() {
             busy.retain(|work| work.kind != WorkKind::Paint);
         }
+        if self.plan.allows_busy_page {
+            busy.retain(|work| work.kind != WorkKind::BusyIndicator);
+        }
         if !busy.is_empty() {
             return Err(Stop::Busy(busy));
         }
@@ -137,26 +140,22 @@ impl Climb<'_> {
         }
         doubted.iter().for_each(|document| tab.accept_document(document));
         if self.plan.expected.is_some() && self.plan.intent.is_assertion() {
-            lock(&self.scene.last_assertions).note_pass(tab.input_outcome());
+            lock(&self.scene.last_assertions).note_pass(self.plan, tab.input_outcome());
         }
         Ok(())
     }
 
-    /// Makes a check that does not pass on a document which is being left, nor on what the page
-    /// showed just before a request of the last input failed.
+    /// Makes a check that does not pass on a document which is being left. If the page reacts to a
+    /// failed request meanwhile, the check is made again, so that it is known to have come after.
     async fn check(&self, operation: &mut dyn AnyOperation, turn: Turn<'_>) -> Attempt<()> {
         let Turn { tab, target, .. } = turn;
         if self.plan.options.settle == Some(false) {
             return operation.attempt(turn).await;
         }
-        let events = || (tab.documents_committed(), tab.input_outcome().failures);
+        let events = || (tab.documents_committed(), tab.input_outcome().failures_drawn);
         for _ in 0..RECHECKS {
             tab.require_staying(target).await?;
             let before = events();
-            if lock(&self.scene.last_assertions).has_missed_failure(&tab.input_outcome()) {
-                // A framework draws its reaction to the failure in a later task.
-                tab.next_frame().await?;
-            }
             operation.attempt(turn).await?;
             tab.require_staying(target).await?;
             if events() == before {

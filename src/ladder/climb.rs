@@ -13,7 +13,7 @@ use super::model::Advising;
 use super::plan::AnyOperation;
 use super::remembering::Remembering;
 use super::telling::Telling;
-use super::waiting::{Patience, Settling};
+use super::waiting::{Settling, WaitClass};
 use super::{Intent, Operation, Overlay, Plan, Scene};
 use crate::config::LONGEST_WAIT;
 use crate::driver::{Acting, Obstacle, Progress, Target, Work, WorkKind};
@@ -92,7 +92,7 @@ pub(super) struct Climb<'a> {
     pub progress: Progress,
     pub settling: Settling<'a>,
     /// The longer wait that comes before the decision to heal.
-    settling_for_heal: Settling<'a>,
+    pub settling_for_heal: Settling<'a>,
     /// Work that is still required at the deadline, and so may yet bring the element.
     is_heal_held_up: bool,
     pub healing: Healing<'a>,
@@ -139,8 +139,8 @@ impl<'a> Climb<'a> {
             timeout,
             deadline: started + timeout,
             progress: Progress::default(),
-            settling: Settling::new(scene, Patience::of(plan.intent), timeout),
-            settling_for_heal: Settling::new(scene, Patience::Absence, timeout),
+            settling: Settling::new(scene, WaitClass::of(plan.intent), timeout),
+            settling_for_heal: Settling::new(scene, WaitClass::Absence, timeout),
             is_heal_held_up: false,
             healing: Healing::new(scene, plan),
             advising: Advising::default(),
@@ -222,11 +222,12 @@ impl<'a> Climb<'a> {
 
     /// Loading WebAssembly is part of loading the page, so the step's own time starts after it.
     fn is_time_suspended(&self) -> bool {
-        self.plan.options.timeout.is_none() && self.settling.is_hydrating()
+        self.plan.options.timeout.is_none() && self.settling.is_wasm_starting()
     }
 
     fn allow_for_hydration(&mut self) {
         if self.is_time_suspended() {
+            self.settling_for_heal.restart();
             let limit = self.started + self.scene.settings.navigation_timeout;
             self.deadline = self.deadline.max(limit.min(Instant::now() + self.timeout));
         }

@@ -74,6 +74,8 @@ pub(crate) struct Plan {
     pub read_attribute: Option<String>,
     /// It asserts something that the document has, so if it holds, the test is on the right page.
     pub asserts_content: bool,
+    /// It only records the page, and so may do that while the page shows that it is busy.
+    pub allows_busy_page: bool,
 }
 
 impl Plan {
@@ -89,6 +91,7 @@ impl Plan {
             handling,
             read_attribute,
             asserts_content: false,
+            allows_busy_page: false,
         }
     }
 
@@ -103,7 +106,11 @@ impl Plan {
         self.intent == other.intent
             && self.read_attribute == other.read_attribute
             && self.call.name == other.call.name
-            && self.written_locator().eq(other.written_locator())
+            && self.has_same_locator_as(other)
+    }
+
+    pub(super) fn has_same_locator_as(&self, other: &Self) -> bool {
+        self.written_locator().eq(other.written_locator())
     }
 
     fn written_locator(&self) -> impl Iterator<Item = &str> {

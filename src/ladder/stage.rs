@@ -10,7 +10,7 @@ use url::Url;
 use super::Venue;
 use super::evidence::Activity;
 use super::findings::Findings;
-use super::waiting::{EndlessWork, LastInput, Patience, Settling};
+use super::waiting::{EndlessWork, LastInput, Settling, WaitClass};
 use crate::ai::Model;
 use crate::browser::Browser;
 use crate::config::{HealMode, Settings};
@@ -145,7 +145,7 @@ impl Stage {
         let finish = async {
             for venue in self.venues() {
                 let lobby = venue.lobby();
-                let mut settling = Settling::new(&lobby, Patience::Action, lobby.settings.timeout);
+                let mut settling = Settling::new(&lobby, WaitClass::Action, lobby.settings.timeout);
                 while settling.look(None, deadline).await.is_ok_and(|work| !work.is_empty())
                     || Arc::strong_count(errands) > 1
                 {

@@ -59,7 +59,7 @@ export const reportAnimations = () =>
         cause: inputMark() ? 'earlierInput' : 'page',
         what: `an animation of ${describe(target)}`,
         duration,
-        pause: duration,
+        pause: duration - Number(animation.currentTime ?? 0) / Math.abs(animation.playbackRate),
       },
     ];
   });

@@ -6,7 +6,7 @@ import { listenFirst, now } from './host.js';
  * @typedef {object} Cause
  * @property {number} id
  * @property {number} input The test's input that it belongs to; 0 for the page's own work.
- * @property {Map<string, import('./work/tracker.js').Series>} series Its work so far, by signature.
+ * @property {Map<string, import('./work/tracker.js').Series>} series Its work so far, by the key of each series.
  * @property {EventTarget} [target] The element that the input went to.
  */
 
@@ -54,16 +54,17 @@ let inputEvent;
 let turn;
 /** @type {{ turn: Turn, event: Event | undefined } | undefined} */
 let handlersTurn;
-let inputStartedAt = Infinity;
+let firstInputAt = Infinity;
 
 /** @param {number} input */
 export function startInput(input) {
   latestInput = { id: latestInput.id + 1, input, series: new Map() };
-  inputActiveAt = inputStartedAt = now();
+  inputActiveAt = now();
+  firstInputAt = Math.min(firstInputAt, inputActiveAt);
 }
 
-/** Whether `time` is after the start of the last input to this document. @param {number} time */
-export const isAfterLastInput = time => time >= inputStartedAt;
+/** Whether `time` is after the start of the first input to this document. @param {number} time */
+export const isAfterFirstInput = time => time >= firstInputAt;
 
 /** Whether something that began at `time` may be the doing of an input. @param {number} time */
 export const isNearInput = time => Math.abs(time - inputActiveAt) < INPUT_ECHO_MS;
@@ -121,9 +122,9 @@ export function isLastInputsDoing() {
   return cause !== undefined && isFromLastInput(cause);
 }
 
-/** The best guess at the cause of work with this signature. @param {string} signature */
-export function guessCause(signature) {
-  const isEcho = isNearInput(now()) && !ambient.series.has(signature);
+/** The best guess at the cause of work in the series with this key. @param {string} seriesKey */
+export function guessCause(seriesKey) {
+  const isEcho = isNearInput(now()) && !ambient.series.has(seriesKey);
   return isEcho ? latestInput : ambient;
 }
 

@@ -11,10 +11,11 @@ import {
   now,
   restoreListeners,
   scriptsRun,
+  trackingFaults,
 } from './host.js';
 import { forgetShadowRoots, parentOf, shadowRoots } from './tree.js';
-import { noteVisibleChanges } from './work/signs.js';
-import { LOOP_START_MS, trackingFaults } from './work/tracker.js';
+import { noteVisibleChanges } from './work/visible-changes.js';
+import { LOOP_START_MS } from './work/tracker.js';
 
 /** @typedef {import('./work/tracker.js').Report} Report */
 

@@ -9,7 +9,7 @@
  */
 /** @typedef {{ due: number, period: number | null, run: () => void }} Timer */
 (/** @type {Setting} */ setting) => {
-  /** @param {{ setTimeout: Function, clearTimeout: Function, tell: Function }} real */
+  /** @param {{ setTimeout: Function, clearTimeout: Function, report: Function }} real */
   const makeClock = real => {
     const FRAME_MS = 16;
     const RealDate = Date;
@@ -81,14 +81,14 @@
         port2.postMessage(null);
       });
 
-    const tellState = () =>
-      real.tell('clock', isDriven ? 'driven' : isPaused ? 'paused' : 'running');
+    const reportState = () =>
+      real.report('clock', isDriven ? 'driven' : isPaused ? 'paused' : 'running');
 
     /** @type {(change: () => void) => void} */
     const adjust = change => {
       setTicks(ticks());
       change();
-      tellState();
+      reportState();
       arm();
     };
 

@@ -1,4 +1,4 @@
-// What the scripts need of time, and their one way of calling the Rust side.
+// What the scripts need of time and of listeners, and their one way of calling the Rust side.
 
 /**
  * In a sandboxed frame our code runs when called, but no listener or timer of ours ever fires. Each
@@ -45,14 +45,41 @@ export function nextFrame() {
   });
 }
 
+/** @type {string | undefined} */
+let trackingFault;
+
+/** Keeps an exception of our own tracking, so that every later step fails with it. @param {unknown} error */
+export function noteFault(error) {
+  trackingFault ??= error instanceof Error ? (error.stack ?? error.message) : String(error);
+}
+
+/**
+ * Wraps a listener of ours, whose exceptions would otherwise only be logged.
+ * @template T
+ * @param {(argument: T) => void} listener
+ * @returns {(argument: T) => void}
+ */
+export const trackingFaults = listener => argument => {
+  try {
+    listener(argument);
+  } catch (error) {
+    noteFault(error);
+  }
+};
+
+export function requireSoundTracking() {
+  if (trackingFault) throw new Error(`pending work could not be followed: ${trackingFault}`);
+}
+
 /** @type {[string, (event: Event) => void][]} */
 const windowListeners = [];
 
 /** Listens ahead of the page. @type {(types: string[], listener: (event: Event) => void) => void} */
 export const listenFirst = (types, listener) => {
+  const watched = trackingFaults(listener);
   for (const type of scriptsRun ? types : []) {
-    windowListeners.push([type, listener]);
-    addEventListener(type, listener, true);
+    windowListeners.push([type, watched]);
+    addEventListener(type, watched, true);
   }
 };
 

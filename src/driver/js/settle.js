@@ -8,19 +8,14 @@ import {
   reportChanges,
   watchScripts,
 } from './changes.js';
-import { nextTask, now } from './host.js';
+import { nextTask, now, requireSoundTracking } from './host.js';
 import { unready } from './outcome.js';
 import { connectToHooks, lacksHooks } from './work/connection.js';
-import { hasOpenChannel, reportExchanges } from './work/messages.js';
-import { cameWithToast, reportBusySigns } from './work/signs.js';
+import { hasOpenChannel, reportAwaitedAnswers } from './work/messages.js';
+import { reportBusyIndicators } from './work/progress.js';
 import { hasImminentWork } from './work/timers.js';
-import {
-  noteEnded,
-  pendingWork,
-  requireSoundTracking,
-  signatureOf,
-  takeEndedSignatures,
-} from './work/tracker.js';
+import { cameWithToast } from './work/toasts.js';
+import { noteEnded, pendingWork, signatureOf, takeEndedSignatures } from './work/tracker.js';
 
 /** @typedef {import('./work/tracker.js').Report} Report */
 
@@ -48,15 +43,15 @@ let drawnInput = 0;
  * @typedef {object} Inspection
  * @property {boolean} flush First let the queued tasks run.
  * @property {boolean} render Count the time until the next frame as work.
- * @property {boolean} isSure Do so after an input too, whose effects may come with that frame and
- *   show no sign before.
+ * @property {boolean} rendersAfterInput Do so after an input too, whose effects may come with that
+ *   frame and show no sign before.
  * @property {boolean} readsSigns Also look for toasts, and for elements that say that the page is busy.
  */
 
 /** @type {(inspection: Inspection) => Promise<{ work: Report[], ended: string[] }>} */
-export async function reportWork({ flush, render, isSure, readsSigns }) {
+export async function reportWork({ flush, render, rendersAfterInput, readsSigns }) {
   watchScripts();
-  if (render || (isSure && drawnInput !== inputMark())) {
+  if (render || (rendersAfterInput && drawnInput !== inputMark())) {
     drawnInput = inputMark();
     awaitRendering();
   }
@@ -64,24 +59,34 @@ export async function reportWork({ flush, render, isSure, readsSigns }) {
   requireSoundTracking();
   const all = [
     ...[...pendingWork.values()].flatMap(work => work.report()),
-    ...reportExchanges(),
+    ...reportAwaitedAnswers(),
     ...reportAnimations(),
     ...reportChanges(),
     ...reportDocument(),
-    ...(readsSigns ? reportBusySigns(hasOpenChannel()) : []),
+    ...(readsSigns ? reportBusyIndicators(hasOpenChannel()) : []),
   ];
-  // A page may have thousands of like timers, for which the newest can stand.
-  const work = [...new Map(all.map(it => [`${it.id} ${it.kind} ${it.pause}`, it])).values()];
-  for (const report of readsSigns ? work : []) {
-    const { kind, pause = 0, startedAt } = report;
-    if (kind === 'timer' && pause > SHORTEST_TOAST_MS && startedAt && cameWithToast(startedAt))
-      report.kind = 'toast';
-  }
-  for (const report of work)
-    if (report.signature)
-      report.app = { origin: location.origin, title: signatureOf(document.title) };
+  const work = withoutRepeats(all);
+  if (readsSigns) markToastTimers(work);
+  for (const report of work.filter(({ signature }) => signature))
+    report.app = { origin: location.origin, title: signatureOf(document.title) };
   noteEndedLoops(work);
   return { work, ended: takeEndedSignatures() };
+}
+
+/** A page may have thousands of like timers, for which the newest can stand. @param {Report[]} work */
+function withoutRepeats(work) {
+  /** @param {Report} report */
+  const keyOf = ({ id, kind, duration }) => `${id} ${kind} ${kind === 'timer' && duration}`;
+  return [...new Map(work.map(report => [keyOf(report), report])).values()];
+}
+
+/** @param {Report[]} work */
+function markToastTimers(work) {
+  for (const report of work) {
+    const { kind, duration = 0, startedAt } = report;
+    if (kind === 'timer' && duration > SHORTEST_TOAST_MS && startedAt && cameWithToast(startedAt))
+      report.kind = 'toast';
+  }
 }
 
 /** @type {Report[]} The loops and polls of the last report. */
@@ -106,10 +111,10 @@ function reportDocument() {
   }
   const refresh =
     document.head?.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '';
-  const pause = parseFloat(refresh) * 1000;
-  if (/[;,]/.test(refresh) && pause >= 0) {
+  const duration = parseFloat(refresh) * 1000;
+  if (/[;,]/.test(refresh) && duration >= 0) {
     const what = 'a <meta> refresh to another page';
-    reports.push({ id: 'refresh', kind: 'timer', what, duration: pause, pause });
+    reports.push({ id: 'refresh', kind: 'timer', what, duration, pause: duration - now() });
   }
   return reports;
 }

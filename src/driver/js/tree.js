@@ -96,6 +96,10 @@ export function shadowRoots() {
   ));
 }
 
+/** The matches in the document and in its open shadow roots. @param {string} selector */
+export const everyElement = selector =>
+  [document, ...shadowRoots()].flatMap(root => [...root.querySelectorAll(selector)]);
+
 export function focusedElement() {
   let focused = document.activeElement;
   while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::policy::{self, Limits, Patience};
+use super::policy::{self, Limits, WaitClass};
 use super::settling::Settling;
 use crate::driver::InputOutcome;
 use crate::ladder::climb::climb_any;
@@ -21,23 +21,22 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(10);
 /// The positive assertions that have passed on one page since its last input.
 #[derive(Default)]
 pub(in crate::ladder) struct LastAssertions {
-    /// How the input stood when they passed.
+    /// How the input stood when the last of them passed.
     outcome: InputOutcome,
     passed: Vec<(Plan, Box<dyn AnyOperation>)>,
 }
 
 impl LastAssertions {
-    /// An assertion of any sort has passed. If a request has failed since the earlier ones, the test
-    /// has gone on to assert what follows the failure, and those are no longer its last word.
-    pub fn note_pass(&mut self, outcome: InputOutcome) {
-        if (outcome.input, outcome.failures) != (self.outcome.input, self.outcome.failures) {
-            *self = Self { outcome, passed: Vec::new() };
+    /// An assertion of any sort has passed. If the page has reacted to a failed request since the
+    /// earlier ones, the test has gone on to assert what follows the failure, and those are dropped.
+    pub fn note_pass(&mut self, plan: &Plan, now: InputOutcome) {
+        if (now.input, now.failures_drawn) != (self.outcome.input, self.outcome.failures_drawn) {
+            self.passed.clear();
+        } else if now.failures > self.outcome.failures {
+            // A checkbox or a field can be set back with no change to the DOM.
+            self.passed.retain(|(earlier, _)| !earlier.has_same_locator_as(plan));
         }
-    }
-
-    /// Whether a request of the last input has failed since an assertion last passed.
-    pub fn has_missed_failure(&self, now: &InputOutcome) -> bool {
-        now.failures > if now.input == self.outcome.input { self.outcome.failures } else { 0 }
+        self.outcome = now;
     }
 
     pub fn clear(&mut self) {
@@ -71,9 +70,9 @@ impl Scene {
             return self.fault(obstacle.into_error().to_string());
         }
         let now = self.tab.input_outcome();
-        let Some(request) = now.failed_request.filter(|_| now.failures > outcome.failures) else {
-            return;
-        };
+        // A page may also take its text back by loading the data again after the failure.
+        let was_early = now.failures > outcome.failures_drawn || outcome.has_open_request;
+        let Some(request) = now.failed_request.filter(|_| was_early) else { return };
         self.await_reaction().await;
         for (plan, mut operation) in passed {
             if self.tab.check_alive().is_err() {
@@ -93,7 +92,7 @@ impl Scene {
     /// A request that is never answered, as one that a route holds, gets a step's timeout.
     async fn await_last_requests(&self) -> crate::driver::Attempt<()> {
         let timeout = self.settings.timeout;
-        let limits = Limits::new(&self.settings, Patience::Action, timeout);
+        let limits = Limits::new(&self.settings, WaitClass::Action, timeout);
         let deadline = Instant::now() + timeout;
         loop {
             let pending = self.pending_work(&limits, None).await?;
@@ -108,10 +107,13 @@ impl Scene {
 
     /// Lets the page take back what it showed. A positive assertion does not wait for that itself.
     async fn await_reaction(&self) {
-        let mut settling = Settling::new(self, Patience::Action, self.settings.timeout);
+        let mut settling = Settling::new(self, WaitClass::Action, self.settings.timeout);
         let deadline = Instant::now() + self.settings.timeout;
         self.tab.flush_before_next_look();
-        while settling.look(None, deadline).await.is_ok_and(|work| !work.is_empty())
+        while settling
+            .look(None, deadline)
+            .await
+            .is_ok_and(|work| work.iter().any(policy::may_be_reaction))
             && Instant::now() < deadline
         {
             sleep(LOOK_INTERVAL).await;

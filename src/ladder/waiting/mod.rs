@@ -9,5 +9,5 @@ mod settling;
 pub(super) use endless::EndlessWork;
 pub(super) use last_assertions::LastAssertions;
 pub(super) use pending::LastInput;
-pub(super) use policy::Patience;
+pub(super) use policy::WaitClass;
 pub(super) use settling::Settling;

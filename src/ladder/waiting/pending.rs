@@ -2,7 +2,7 @@
 
 use tokio::time::Instant;
 
-use super::policy::{self, Limits, Outlasted, Patience};
+use super::policy::{self, Limits, Outlasted, WaitClass};
 use crate::config::LONGEST_WAIT;
 use crate::driver::{Attempt, Cause, Inspection, PendingWork, Tab, Target, Work, WorkKind};
 use crate::ladder::Scene;
@@ -24,12 +24,13 @@ impl Scene {
     ) -> Attempt<Vec<Work>> {
         let inspection = Inspection {
             target,
-            reads_signs: limits.patience.is_check(),
+            // The steps of a context, such as `cookies`, read nothing that a page shows.
+            reads_signs: limits.class.is_check() && !self.tab.is_lobby(),
             timeout: limits.timeout.max(self.settings.timeout),
         };
         let mut pending = self.tab.pending_work(inspection).await?;
-        policy::believe_busy_signs(&mut pending.work);
-        if limits.patience.is_check() && !self.tab.is_lobby() {
+        policy::confirm_busy_indicators(&mut pending.work);
+        if limits.class.is_check() && !self.tab.is_lobby() {
             pending.append(self.work_of_input_elsewhere(inspection).await?);
         }
         pending.ended.iter().for_each(|signature| self.endless_work.forget(signature));
@@ -75,7 +76,7 @@ impl Scene {
 
     /// The work that an explicit wait would wait for, even if an earlier step has stopped waiting.
     pub async fn unsettled_work(&self) -> Attempt<Vec<Work>> {
-        let limits = Limits::new(&self.settings, Patience::Navigation, self.settings.timeout);
+        let limits = Limits::new(&self.settings, WaitClass::Navigation, self.settings.timeout);
         let mut all = self.pending_work(&limits, None).await?;
         all.retain(|work| {
             let by_like_work = self.endless_work.outlasted_by_like(work);

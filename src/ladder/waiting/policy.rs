@@ -16,14 +16,14 @@ const SHORT_INTERVAL: Duration = Duration::from_millis(250);
 const AFTER_ANSWER: Duration = Duration::from_secs(1);
 /// Work like that which was endless before still gets this long. It may have been only slow then, as
 /// on a server that had just started.
-const SECOND_CHANCE: Duration = Duration::from_millis(300);
+const LEAST_WAIT_FOR_ENDLESS: Duration = Duration::from_millis(300);
 /// The longest debounce that a test's end waits for, to see the request that follows it.
 const LAST_DEBOUNCE: Duration = Duration::from_millis(500);
 
 /// The sorts of step, by how much they have to lose from not waiting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::ladder) enum Patience {
-    /// Input, or a read of one element.
+pub(in crate::ladder) enum WaitClass {
+    /// Input, a read of one element, or a positive assertion that has missed.
     Action,
     /// A navigation or an explicit wait, to which more waiting only brings more certainty.
     Navigation,
@@ -33,7 +33,7 @@ pub(in crate::ladder) enum Patience {
     Absence,
 }
 
-impl Patience {
+impl WaitClass {
     pub fn of(intent: Intent) -> Self {
         match intent {
             Intent::Absence => Self::Absence,
@@ -52,7 +52,7 @@ impl Patience {
 /// The times of one step.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Limits {
-    pub patience: Patience,
+    pub class: WaitClass,
     pub timeout: Duration,
     /// How long the step waits for all of its work together.
     pub whole_wait: Duration,
@@ -62,12 +62,12 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    pub fn new(settings: &Settings, patience: Patience, timeout: Duration) -> Self {
+    pub fn new(settings: &Settings, class: WaitClass, timeout: Duration) -> Self {
         let settle = &settings.settle;
         Self {
-            patience,
+            class,
             timeout,
-            whole_wait: if patience.is_check() { timeout } else { settle.bound_within(timeout) },
+            whole_wait: if class.is_check() { timeout } else { settle.bound_within(timeout) },
             settle_timeout: settle.timeout,
             long_poll_age: settle.long_poll_age(),
             navigation_timeout: settings.navigation_timeout,
@@ -87,6 +87,8 @@ enum Limit {
     Required,
     /// Like `UpTo`, and the step's own time starts afterwards.
     BeforeStep(Duration),
+    /// The same, and the step fails if the work outlasts that.
+    RequiredBeforeStep(Duration),
 }
 
 /// One row of the table.
@@ -99,12 +101,13 @@ struct Rule {
 
 fn rule_for(kind: WorkKind, cause: Cause, limits: &Limits) -> Rule {
     use Cause::{LastInput, Page};
-    use Limit::{BeforeStep, Never, Required, UntilEnd, UpTo};
+    use Limit::{BeforeStep, Never, Required, RequiredBeforeStep, UntilEnd, UpTo};
     use WorkKind::*;
 
     let (short, longer) = (UpTo(ACTION_WAIT), UpTo(NAVIGATION_WAIT));
     let until_long_poll = UpTo(limits.long_poll_age);
     let loading = BeforeStep(limits.navigation_timeout);
+    let required_loading = RequiredBeforeStep(limits.navigation_timeout);
     let starting = BeforeStep(limits.settle_timeout);
     let (action, navigation, check) = match (kind, cause) {
         (Navigation | Code | Request, LastInput) => (UntilEnd, UntilEnd, Required),
@@ -121,10 +124,12 @@ fn rule_for(kind: WorkKind, cause: Cause, limits: &Limits) -> Rule {
         (Answered, _) => (Never, Never, UpTo(AFTER_ANSWER)),
         (FirstTick, _) => (UpTo(SHORT_INTERVAL), UpTo(SHORT_INTERVAL), UntilEnd),
         (Poll | Feed, _) => (Never, Never, UntilEnd),
-        (Wasm | StartupFile, _) => (loading, UntilEnd, loading),
+        // A control that is dead until its code has started would swallow the input.
+        (Wasm, _) => (required_loading, UntilEnd, required_loading),
+        (StartupFile, _) => (loading, UntilEnd, loading),
         (StartupRequest, _) => (starting, until_long_poll, starting),
-        (BusySign, _) => (Never, Never, Required),
-        (Clock | IdleSign, _) => (Never, Never, Never),
+        (BusyIndicator, _) => (Never, Never, Required),
+        (Clock | DecorativeIndicator, _) => (Never, Never, Never),
     };
     Rule { action, navigation, check }
 }
@@ -151,46 +156,54 @@ pub(super) struct Wait {
 /// How a step waits for `work`, if at all.
 pub(super) fn wait_for(work: &Work, limits: &Limits, outlasted: Outlasted) -> Option<Wait> {
     let rule = rule_for(work.kind, work.cause, limits);
-    let is_timer = matches!(work.kind, WorkKind::Timer | WorkKind::FirstTick | WorkKind::Toast);
-    let limit = match limits.patience {
-        Patience::Action => rule.action,
-        Patience::Navigation => rule.navigation,
+    let limit = match limits.class {
+        WaitClass::Action => rule.action,
+        WaitClass::Navigation => rule.navigation,
         // A count or a snapshot may be of the toast itself.
-        Patience::Count if work.kind == WorkKind::Toast => rule.action,
+        WaitClass::Count if work.kind == WorkKind::Toast => rule.action,
         // The first round of a loop that is known to be endless.
-        _ if is_timer && outlasted.by_like_work >= limits.timeout => rule.action,
-        Patience::Count | Patience::Absence => rule.check,
+        _ if is_timer(work) && outlasted.by_like_work >= limits.timeout => rule.action,
+        WaitClass::Count | WaitClass::Absence => rule.check,
     };
+    let whole_wait = limits.whole_wait;
     let (allowance, fits) = match limit {
         Limit::Never => return None,
-        Limit::UpTo(most) => (most.min(limits.whole_wait), work.duration <= most),
+        Limit::UpTo(most) => (most.min(whole_wait), work.duration <= most),
         Limit::BeforeStep(most) => (most, work.duration <= most),
-        Limit::UntilEnd => {
-            (limits.whole_wait, work.pause < limits.whole_wait || work.pause <= ACTION_WAIT)
-        }
-        Limit::Required => (limits.whole_wait, true),
+        Limit::UntilEnd => (whole_wait, work.pause < whole_wait),
+        Limit::Required => (whole_wait, true),
+        Limit::RequiredBeforeStep(most) => (most, true),
     };
-    let is_before_step = matches!(limit, Limit::BeforeStep(_));
-    // A control that is dead until its code has started would swallow the input.
-    if limit == Limit::Required || (is_before_step && work.kind == WorkKind::Wasm) {
-        return Some(Wait { allowance, is_required: true, is_before_step });
-    }
-    let has_second_chance = work.cause == Cause::Page && work.duration < SECOND_CHANCE;
-    let is_like_endless = outlasted.by_like_work >= allowance && !is_timer && !has_second_chance;
-    let is_endless = !allowance.is_zero() && (outlasted.itself >= allowance || is_like_endless);
-    (fits && !is_endless).then_some(Wait { allowance, is_required: false, is_before_step })
+    let is_required = matches!(limit, Limit::Required | Limit::RequiredBeforeStep(_));
+    let is_before_step = matches!(limit, Limit::BeforeStep(_) | Limit::RequiredBeforeStep(_));
+    let is_awaited = is_required || (fits && !is_known_endless(work, allowance, outlasted));
+    is_awaited.then_some(Wait { allowance, is_required, is_before_step })
+}
+
+fn is_timer(work: &Work) -> bool {
+    matches!(work.kind, WorkKind::Timer | WorkKind::FirstTick | WorkKind::Toast)
+}
+
+/// Whether this work, or work like it, has already outlasted a wait of that length.
+fn is_known_endless(work: &Work, allowance: Duration, outlasted: Outlasted) -> bool {
+    let has_just_begun = work.cause == Cause::Page && work.duration < LEAST_WAIT_FOR_ENDLESS;
+    let is_like_endless = outlasted.by_like_work >= allowance && !is_timer(work) && !has_just_begun;
+    !allowance.is_zero() && (outlasted.itself >= allowance || is_like_endless)
 }
 
 /// An element that says that the page is busy is believed if anything else is pending too, even work
 /// that is not waited for.
-pub(super) fn believe_busy_signs(pending: &mut [Work]) {
+pub(super) fn confirm_busy_indicators(pending: &mut [Work]) {
     let explains = |work: &Work| {
         use WorkKind::*;
-        !matches!(work.kind, Clock | FirstTick | Render | Paint | Scroll | IdleSign | BusySign)
+        !matches!(
+            work.kind,
+            Clock | FirstTick | Render | Paint | Scroll | DecorativeIndicator | BusyIndicator
+        )
     };
     if pending.iter().any(explains) {
-        let signs = pending.iter_mut().filter(|work| work.kind == WorkKind::IdleSign);
-        signs.for_each(|sign| sign.kind = WorkKind::BusySign);
+        let signs = pending.iter_mut().filter(|work| work.kind == WorkKind::DecorativeIndicator);
+        signs.for_each(|sign| sign.kind = WorkKind::BusyIndicator);
     }
 }
 
@@ -200,9 +213,15 @@ pub(super) fn holds_up_end_of_test(work: &Work, timeout: Duration) -> bool {
         && match work.kind {
             WorkKind::Request => true,
             WorkKind::Retry => work.pause < timeout,
-            WorkKind::Timer => work.pause <= LAST_DEBOUNCE,
+            WorkKind::Timer => work.duration <= LAST_DEBOUNCE,
             _ => false,
         }
+}
+
+/// Whether `work` may be part of a page's reaction to a failed request. A longer timer is one that
+/// takes away a passing message, which the test may have asserted.
+pub(super) fn may_be_reaction(work: &Work) -> bool {
+    !is_timer(work) || work.duration <= LAST_DEBOUNCE
 }
 
 #[cfg(test)]

@@ -6,12 +6,15 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::policy::{self, Limits, Outlasted, Patience, Wait};
+use super::policy::{self, Limits, Outlasted, Wait, WaitClass};
 use crate::driver::{Attempt, Cause, Target, Work, WorkKind};
 use crate::ladder::Scene;
 use crate::terminal;
 
-/// A page on which only small things keep happening counts as settled if it rested this lately.
+/// Work has outlasted a wait if it was pending for this share of it. It may have begun a little late.
+const OUTLASTING_SHARE: f64 = 0.8;
+
+/// A page counts as settled for healing if, within this time, only rendering was pending.
 const RECENT_REST: Duration = Duration::from_millis(500);
 
 pub(in crate::ladder) struct Settling<'a> {
@@ -30,10 +33,10 @@ pub(in crate::ladder) struct Settling<'a> {
 }
 
 impl<'a> Settling<'a> {
-    pub fn new(scene: &'a Scene, patience: Patience, timeout: Duration) -> Self {
+    pub fn new(scene: &'a Scene, class: WaitClass, timeout: Duration) -> Self {
         Self {
             scene,
-            limits: Limits::new(&scene.settings, patience, timeout),
+            limits: Limits::new(&scene.settings, class, timeout),
             began: Instant::now(),
             awaited: HashMap::new(),
             looked_at: Instant::now(),
@@ -50,7 +53,7 @@ impl<'a> Settling<'a> {
         let now = Instant::now();
         self.looked_at = now;
         self.pending = all.into_iter().map(|work| self.judge(work)).collect();
-        if self.is_hydrating() {
+        if self.is_wasm_starting() {
             self.began = now;
         }
         self.has_expired = now >= deadline.min(self.began + self.limits.whole_wait);
@@ -66,12 +69,25 @@ impl<'a> Settling<'a> {
     }
 
     fn judge(&self, work: Work) -> (Work, Option<Wait>) {
-        let outlasted = Outlasted {
+        let mut outlasted = Outlasted {
             itself: self.scene.tab.longest_outlasted(&work),
             by_like_work: self.scene.endless_work.outlasted_by_like(&work),
         };
+        if !outlasted.by_like_work.is_zero() && self.is_routed(&work) {
+            outlasted.by_like_work = Duration::ZERO;
+        }
         let wait = policy::wait_for(&work, &self.limits, outlasted);
         (work, wait)
+    }
+
+    /// What one of the test's routes answers is not like what the app's server does.
+    fn is_routed(&self, work: &Work) -> bool {
+        work.url.as_ref().is_some_and(|url| self.scene.tab.has_route_for(url))
+    }
+
+    /// Starts the wait anew, after time that was not the step's own.
+    pub fn restart(&mut self) {
+        self.began = Instant::now();
     }
 
     /// The work that the step was waiting for at the last look, whether or not time was left.
@@ -86,10 +102,10 @@ impl<'a> Settling<'a> {
             let known = earlier.remove(&work.id);
             let since = known.map_or(now, |(since, _)| since);
             let Some(applied) = wait.or(known.map(|(_, wait)| wait)) else { continue };
-            // A timer's duration is its length, and says nothing of how long it has been pending.
             let lasted = (now - since).max(work.duration.saturating_sub(work.pause));
-            let is_over = self.has_expired || work.duration > applied.allowance && wait.is_none();
-            if is_over && !applied.is_required && lasted >= applied.allowance * 4 / 5 {
+            let is_past_limit = wait.is_none() && work.duration > applied.allowance;
+            let has_wait_ended = (self.has_expired || is_past_limit) && !applied.is_required;
+            if has_wait_ended && lasted >= applied.allowance.mul_f64(OUTLASTING_SHARE) {
                 self.remember_endless(work, applied, now - since);
             }
             self.awaited.extend(wait.map(|wait| (work.id.clone(), (since, wait))));
@@ -97,34 +113,36 @@ impl<'a> Settling<'a> {
     }
 
     fn remember_endless(&self, work: &Work, wait: Wait, waited: Duration) {
-        let Scene { tab, settings, .. } = self.scene;
-        let (endless, allowance) = (&self.scene.endless_work, wait.allowance);
         if work.kind == WorkKind::Answered {
             return;
         }
-        tab.note_outlasted(work, allowance);
-        // A request that the test's own route holds says nothing about the app.
-        if work.url.as_ref().is_some_and(|url| tab.has_route_for(url)) {
+        self.scene.tab.note_outlasted(work, wait.allowance);
+        if self.is_routed(work) {
             return;
         }
-        let was_whole_wait = self.limits.patience.is_check() || wait.is_before_step;
-        endless.remember_for_test(work, allowance);
-        if was_whole_wait && work.cause == Cause::Page {
-            endless.remember_for_run(work, allowance);
+        self.scene.endless_work.remember_for_test(work, wait.allowance);
+        if !self.limits.class.is_check() && !wait.is_before_step {
+            return;
+        }
+        if work.cause == Cause::Page {
+            self.scene.endless_work.remember_for_run(work, wait.allowance);
         }
         // Ignoring a channel that does answer would hide its answers.
-        let url = work.url.as_ref().filter(|_| work.kind != WorkKind::PartialAnswer);
-        let was_costly = was_whole_wait && waited >= settings.timeout / 2;
-        if let Some(pattern) =
-            url.filter(|_| was_costly).and_then(|it| endless.new_ignore_pattern(it))
-        {
-            terminal::notice(&self.scene.record.scrub(&format!(
-                "{} waited {allowance:?} for work at {pattern} that did not end.\n\
-                 If no test depends on what comes from there, this line in mendwright.toml saves the time:\n  \
-                 settle.ignore = [{pattern:?}]",
-                self.scene.name
-            )));
+        if waited >= self.scene.settings.timeout / 2 && work.kind != WorkKind::PartialAnswer {
+            self.suggest_ignore_line(work, wait.allowance);
         }
+    }
+
+    fn suggest_ignore_line(&self, work: &Work, waited: Duration) {
+        let pattern =
+            work.url.as_ref().and_then(|url| self.scene.endless_work.new_ignore_pattern(url));
+        let Some(pattern) = pattern else { return };
+        terminal::notice(&self.scene.record.scrub(&format!(
+            "{} waited {waited:?} for work at {pattern} that did not end.\n\
+             If no test depends on what comes from there, this line at the top of mendwright.toml \
+             saves the time:\n  settle.ignore = [{pattern:?}]",
+            self.scene.name
+        )));
     }
 
     /// Whether the step has waited as long as it will, for all but required work.
@@ -133,7 +151,7 @@ impl<'a> Settling<'a> {
     }
 
     /// Whether a WebAssembly app that the step depends on was starting at the last look.
-    pub fn is_hydrating(&self) -> bool {
+    pub fn is_wasm_starting(&self) -> bool {
         self.waits().any(|(_, wait)| wait.is_before_step)
     }
 
@@ -170,7 +188,7 @@ impl<'a> Settling<'a> {
     /// A timer that a count has not waited for since it may take a toast away. If nothing matches,
     /// the count is a check of absence after all, and must wait for it.
     pub fn toast_timer(&self) -> Option<&Work> {
-        let as_absence = Limits::new(&self.scene.settings, Patience::Absence, self.limits.timeout);
+        let as_absence = Limits::new(&self.scene.settings, WaitClass::Absence, self.limits.timeout);
         let all = self.pending.iter().map(|(work, _)| work);
         all.filter(|work| work.kind == WorkKind::Toast && !self.has_expired)
             .find(|work| policy::wait_for(work, &as_absence, Outlasted::default()).is_some())

@@ -21,6 +21,10 @@ fn a_pending_retry_fails_a_check() {
         "a request of the last input has failed, and a retry of GET",
         &[
             (
+                "first pause, announced",
+                "go.onclick = async () => { await ask(0, 503); note.textContent = 'Trying again soon'; await sleep(20000) }",
+            ),
+            (
                 "first pause",
                 "go.onclick = async () => { await ask(0, 503); await sleep(20000); await ask(0, 503) }",
             ),
@@ -50,6 +54,10 @@ fn a_page_that_shows_that_it_is_busy_fails_a_check() {
                 "since the click",
                 "go.onclick = () => note.innerHTML = '<i role=progressbar>wait</i>'",
             ),
+            (
+                "below the fold",
+                "go.onclick = () => { note.style.marginTop = '3000px'; note.ariaBusy = true }",
+            ),
             ("after a failure", "note.ariaBusy = true; ask(0, 500)"),
             (
                 "in a shadow root",
@@ -76,7 +84,7 @@ fn other_work_lets_a_check_pass_at_its_deadline() {
         ),
         (
             "toast after a failure",
-            "go.onclick = async () => { await ask(0, 500); note.textContent = 'Sorry'; setTimeout(() => note.textContent = '', 8000) }",
+            "go.onclick = async () => { await ask(0, 500); note.innerHTML = '<b role=alert>Sorry</b>'; setTimeout(() => note.textContent = '', 8000) }",
         ),
         ("202 and no event", "new EventSource('/api/events'); go.onclick = () => ask(0, 202)"),
         (
@@ -105,7 +113,7 @@ fn a_screenshot_has_time_left_after_endless_work() {
 /// The fake clock's way into the hooks is also a way to send the tracker something that it cannot read.
 #[resilient_test]
 async fn an_exception_in_the_tracker_fails_steps(page: Page) -> Result {
-    let script = "Performance[Symbol.for('mendwright.clock')](({ tell }) => void tell('start', 1, 'unknown'))";
+    let script = "Performance[Symbol.for('mendwright.clock')](({ report }) => void report('start', 1, 'unknown'))";
     let _site = open(&page, script).await?;
     refusal(no_error(&page).await, Script, "pending work could not be followed");
     refusal(page.locator("#go").click().await, Script, "pending work could not be followed");

@@ -83,6 +83,10 @@ fn from_a_server() {
             "in a body at load",
             "fetch('/api/stream?part=0:a&part=3500:b').then(async r => { for await (const _ of r.body); fail() })",
         ),
+        (
+            "after a reconnection",
+            "go.onclick = () => { let n = 0; new EventSource('/api/stream?sse&part=0:Begun%0Aretry:%201500').onmessage = () => n++ && fail() }",
+        ),
         ("in a slow first request", "ask(4000).then(fail)"),
         (
             "in a job's poll",
@@ -135,6 +139,10 @@ fn from_a_worker() {
             "const c = navigator.serviceWorker; c.register('/service.js'); c.onmessage = show; go.onclick = async () => (await c.ready).active.postMessage(`say('Begun'); setTimeout(say, 2500, 'failed')`)",
         ),
         (
+            "after slices",
+            "const w = new Worker('/worker.js'); w.onmessage = show; go.onclick = () => w.postMessage(`say('Begun'); const c = new MessageChannel, end = Date.now() + 2500; c.port1.onmessage = () => Date.now() < end ? c.port2.postMessage(0) : say('failed'); c.port2.postMessage(0)`)",
+        ),
+        (
             "unasked",
             "new Worker(URL.createObjectURL(new Blob([`setTimeout(postMessage, 3000, 'failed')`]))).onmessage = show",
         ),
@@ -148,6 +156,10 @@ fn from_a_worker() {
 #[test]
 fn from_the_browser() {
     error_is_seen(&[
+        (
+            "timer of a helper",
+            "const later = (then, ms) => setTimeout(() => then(), ms); later(() => later(fail, 3000), 0)",
+        ),
         ("long timer", "go.onclick = () => setTimeout(fail, 4000)"),
         ("long timer at load", "setTimeout(fail, 3500)"),
         ("string timer", "go.onclick = () => setTimeout('fail()', 1000)"),
@@ -177,6 +189,10 @@ fn from_the_browser() {
 fn an_earlier_input_is_waited_for_too() {
     let scripts = [
         ("request", "go.onclick = () => ask(4000).then(fail)"),
+        (
+            "progress",
+            "const s = connect(); s.onmessage = e => e.data == 'Saved' ? finish() : show(e); go.onclick = () => s.send('0:10%|4000:failed'); other.onclick = () => sleep(300).then(() => s.send('50:Saved'))",
+        ),
         (
             "message",
             "const s = connect(); go.onclick = () => s.send('4000:failed'); other.onclick = () => s.send('50:Saved')",

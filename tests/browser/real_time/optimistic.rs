@@ -19,6 +19,18 @@ fn is_rolled_back(verdict: Result<(), String>) {
 #[test]
 fn text_that_is_rolled_back_fails_the_test() {
     let scripts = [
+        (
+            "aborted",
+            "go.onclick = () => { const c = new AbortController; setTimeout(() => c.abort(), 1000); rename(fetch('/api/hang', c)) }",
+        ),
+        (
+            "failed before the assertion",
+            "go.onclick = () => rename(fetch('bad:url').catch(() => sleep(1200)))",
+        ),
+        (
+            "by loading again",
+            "go.onclick = () => rename(fetch('bad:url').catch(() => (note.append('!'), ask(1200))).then(() => ({})))",
+        ),
         ("refused", "go.onclick = () => rename(ask(1000, 409, 'PUT'))"),
         ("after a debounce", "go.onclick = () => rename(sleep(400).then(() => ask(600, 500)))"),
         ("in the second request", "go.onclick = () => rename(ask(500).then(() => ask(500, 500)))"),
@@ -63,10 +75,18 @@ fn a_request_that_does_not_fail_leaves_the_test_passed() {
             "let n = 0; const save = () => ask(1000, n++ ? 200 : 503); go.onclick = () => rename(save().then(() => sleep(100)).then(save)).then(finish)",
         ),
         (
-            "aborted by the page",
-            "go.onclick = () => { const c = new AbortController; setTimeout(() => c.abort(), 1000); rename(fetch('/api/hang', c)) }",
+            "aborted and sent again",
+            "go.onclick = () => { fetch('/api/delay?ms=1&code=200', { signal: AbortSignal.abort() }).catch(() => {}); rename(ask(1000)).then(finish) }",
+        ),
+        (
+            "body that is not JSON",
+            "go.onclick = () => rename(ask(1000).then(r => r.json().catch(() => r))).then(finish)",
         ),
         ("another that fails", "go.onclick = () => { ask(500, 404); rename(ask(1000)) }"),
+        (
+            "passing message beside a failure",
+            "go.onclick = () => { ask(0, 500); out.textContent = 'Renamed'; setTimeout(finish, 1450) }",
+        ),
         ("never answered", "go.onclick = () => rename(fetch('/api/hang'))"),
     ];
     each_passes(&scripts, async |page, script| rename(&page, script).await.map(drop));

@@ -14,8 +14,8 @@ import {
   observe,
   observeConstructor,
   ownValue,
+  report,
   targetOf,
-  tell,
   urlOf,
   workBeingHandled,
 } from './core.js';
@@ -31,7 +31,7 @@ const peers = new WeakMap();
 /** @type {(type: string, url: string, isStarting: boolean) => number} */
 const openChannel = (type, url, isStarting) => {
   const id = newId();
-  tell('open', id, type, url, isStarting, workBeingHandled());
+  report('open', id, type, url, isStarting, workBeingHandled());
   return id;
 };
 
@@ -40,7 +40,7 @@ const reportArrivals = (target, id, type = 'message') => {
   mapSet(channelIds, target, id);
   listen(target, type, event => {
     const name = type === 'message' ? '' : ` as ${type}`;
-    if (event.isTrusted) tell('receive', id, sampleOf(dataOf(event)) + name);
+    if (event.isTrusted) report('receive', id, sampleOf(dataOf(event)) + name);
   });
 };
 
@@ -52,7 +52,7 @@ const reportSend = (id, args, sentAt) => {
     const peer = mapGet(peers, ownValue(transferred, index));
     if (peer) reportArrivals(peer, id);
   }
-  tell('send', id, sampleOf(args[0]), sentAt, workBeingHandled());
+  report('send', id, sampleOf(args[0]), sentAt, workBeingHandled());
 };
 
 /**
@@ -82,19 +82,21 @@ const channelOnFirstUse = (target, type, url) => {
 
 /** @type {(name: string, type: string, ending: string) => void} */
 function hookServerChannel(name, type, ending) {
+  const CLOSED = globals[name]?.CLOSED;
+  const stateOf = getter(globals[name]?.prototype, 'readyState');
   const urlOfChannel = getter(globals[name]?.prototype, 'url');
   observeConstructor(globalThis, name, channel => {
     const id = openChannel(type, urlOfChannel(channel), true);
     reportArrivals(channel, id);
-    listen(channel, 'open', event => event.isTrusted && tell('connect', id));
-    listen(channel, ending, event => event.isTrusted && tell('disconnect', id));
+    listen(channel, 'open', event => event.isTrusted && report('connect', id));
+    listen(channel, ending, () => stateOf(channel) === CLOSED && report('disconnect', id));
   });
   observe(globals[name]?.prototype, 'close', (_, channel) => {
-    tell('close', mapGet(channelIds, channel));
+    report('close', mapGet(channelIds, channel));
   });
 }
 
-/** An event with a name of its own goes only to the listeners for that name, so ours must follow the page's. */
+/** A named event reaches only the listeners for that name, so ours is added for each name that the page listens to. */
 function hookNamedEvents() {
   const prototype = globals.EventSource?.prototype;
   if (!prototype) return;
@@ -119,24 +121,30 @@ function hookNamedEvents() {
 export function hookServerChannels() {
   hookServerChannel('WebSocket', 'socket', 'close');
   hookSend(globals.WebSocket?.prototype, 'send');
-  // An event stream reports its end as an error, and connects again unless the page closes it.
+  // An event stream reports an error each time that it ends, and then mostly connects again.
   hookServerChannel('EventSource', 'events', 'error');
   hookNamedEvents();
   hookSend(globals.RTCDataChannel?.prototype, 'send', it => channelOnFirstUse(it, 'socket', ''));
 }
 
 function hookWorkers() {
+  const messageOf = getter(ErrorEvent.prototype, 'message');
   const portOf = getter(globals.SharedWorker?.prototype, 'port');
   for (const name of ['Worker', 'SharedWorker']) {
     observeConstructor(globalThis, name, (worker, args) => {
       const id = openChannel('worker', urlOf(args[0]), true);
       reportArrivals(portOf(worker) ?? worker, id);
-      listen(worker, 'error', () => tell('disconnect', id));
+      // An error with a message is an exception, which the worker survives. Any other is a failure to load.
+      listen(worker, 'error', event =>
+        messageOf(event) === undefined
+          ? report('disconnect', id)
+          : report('receive', id, 'text error'),
+      );
     });
   }
   hookSend(globals.Worker?.prototype, 'postMessage');
   observe(globals.Worker?.prototype, 'terminate', (_, worker) => {
-    tell('close', mapGet(channelIds, worker));
+    report('close', mapGet(channelIds, worker));
   });
 
   const scriptOf = getter(globals.ServiceWorker?.prototype, 'scriptURL');
@@ -147,23 +155,29 @@ function hookWorkers() {
   );
 }
 
-function hookPorts() {
+/** Returns a test of whether a port is one of a pair that was made here. */
+export function trackPortPairs() {
   const firstPortOf = getter(MessageChannel.prototype, 'port1');
   const secondPortOf = getter(MessageChannel.prototype, 'port2');
   observeConstructor(globalThis, 'MessageChannel', pair => {
     mapSet(peers, firstPortOf(pair), secondPortOf(pair));
     mapSet(peers, secondPortOf(pair), firstPortOf(pair));
   });
+  return (/** @type {object} */ port) => mapGet(peers, port) !== undefined;
+}
+
+function hookPorts() {
+  const isMadeHere = trackPortPairs();
   hookSend(MessagePort.prototype, 'postMessage', port => {
     // Frameworks slice their rendering into tasks with a pair of ports. A message that only answers
     // one from the port's other end expects no answer either.
     const expectsAnswer =
-      knownChannelOf(port) || !(mapGet(peers, port) || targetOf(currentEvent(globalThis)) === port);
-    return expectsAnswer ? channelOnFirstUse(port, 'worker', '') : void tell('yield');
+      knownChannelOf(port) || !(isMadeHere(port) || targetOf(currentEvent(globalThis)) === port);
+    return expectsAnswer ? channelOnFirstUse(port, 'worker', '') : void report('yield');
   });
   observe(MessagePort.prototype, 'close', (_, port) => {
     // A port that was made here shares its channel with the worker that has its peer.
-    if (mapGet(channelIds, port) && !mapGet(peers, port)) tell('close', mapGet(channelIds, port));
+    if (mapGet(channelIds, port) && !isMadeHere(port)) report('close', mapGet(channelIds, port));
   });
 }
 

@@ -52,7 +52,7 @@ export function reportTo(recipient) {
 }
 
 /** Sends one report. Its first field says what has happened. @param {Field[]} fields */
-export const tell = (...fields) => deliver(fields);
+export const report = (...fields) => deliver(fields);
 
 /**
  * Runs code of ours. An exception is reported to the tracker, and never reaches the page.
@@ -63,7 +63,7 @@ export function guarded(code) {
   try {
     return code();
   } catch (error) {
-    tell('fault', `${error}`);
+    report('fault', `${error}`);
   }
 }
 
@@ -109,17 +109,17 @@ export const newId = () => ++lastId;
  * @param {string} [stack]
  * @param {number} [delay]
  */
-export function start(source, label, detail = '', stack = '', delay = 0) {
+export function reportStart(source, label, detail = '', stack = '', delay = 0) {
   const id = newId();
-  tell('start', id, source, workBeingHandled(), label, detail, stack, delay);
+  report('start', id, source, workBeingHandled(), label, detail, stack, delay);
   return id;
 }
 
 /** Reports that the page's callback for the work is about to run. @type {(id: number, outcome?: Field) => void} */
-export const run = (id, outcome) => tell('run', id, outcome);
+export const reportCallback = (id, outcome) => report('run', id, outcome);
 
 /** Reports that the work is over, with no callback to follow. @param {number | undefined} id */
-export const end = id => id && tell('end', id);
+export const reportEnd = id => id && report('end', id);
 
 /**
  * Puts a proxy in place of a method, which keeps its name, its length and its native look.
@@ -169,6 +169,14 @@ export const observeConstructor = (owner, name, observer) => {
 };
 
 const errorNameOf = getter(DOMException.prototype, 'name');
+const syntaxErrorPrototype = SyntaxError.prototype;
+const isPrototypeOf = uncurry(Object.prototype.isPrototypeOf);
+
+/** A body that is not JSON has arrived all the same. @param {unknown} error */
+const outcomeOfError = error => {
+  if (isPrototypeOf(syntaxErrorPrototype, error)) return undefined;
+  return errorNameOf(error) === 'AbortError' ? 'aborted' : 'failed';
+};
 
 /**
  * Reports the work's callback as running when `promise` settles. The page gets the derived promise,
@@ -177,15 +185,15 @@ const errorNameOf = getter(DOMException.prototype, 'name');
  * @param {unknown} promise
  * @param {(value: any) => Field} [outcomeOf]
  */
-export const runWhenSettled = (id, promise, outcomeOf) =>
+export const reportCallbackWhenSettled = (id, promise, outcomeOf) =>
   then(
     promise,
     (/** @type {unknown} */ value) => {
-      guarded(() => run(id, outcomeOf?.(value)));
+      guarded(() => reportCallback(id, outcomeOf?.(value)));
       return value;
     },
     (/** @type {unknown} */ error) => {
-      run(id, errorNameOf(error) === 'AbortError' ? 'aborted' : 'failed');
+      reportCallback(id, outcomeOfError(error));
       throw error;
     },
   );

@@ -1,16 +1,25 @@
 // Reports what a document does over the next frames: transitions, moves through history, scrolling.
-import { end, globals, observe, observeProperty, ownValue, start, tell, then } from './core.js';
+import {
+  globals,
+  observe,
+  observeProperty,
+  ownValue,
+  report,
+  reportEnd,
+  reportStart,
+  then,
+} from './core.js';
 import { hookUntilEvent } from './tasks.js';
 
 /** Reports work that lasts until `promise` settles. @type {(label: string, promise: unknown) => void} */
 const reportUntilSettled = (label, promise) => {
-  const id = start('task', label);
-  const finish = () => end(id);
+  const id = reportStart('task', label);
+  const finish = () => reportEnd(id);
   then(promise, finish, finish);
 };
 
 /** @type {(event: string) => () => void} */
-const announcing = event => () => void tell(event);
+const announcing = event => () => void report(event);
 
 export function hookDom() {
   // The browser never reports a rejection of these `finished` promises as unhandled, so handling

@@ -2,7 +2,6 @@
 import {
   apply,
   beforeWorkInHandler,
-  end,
   getter,
   globals,
   hook,
@@ -11,11 +10,12 @@ import {
   mapSet,
   observe,
   ownValue,
-  runWhenSettled,
+  report,
+  reportCallbackWhenSettled,
+  reportEnd,
+  reportStart,
   slice,
   stackAbove,
-  start,
-  tell,
   urlOf,
   workOf,
 } from './core.js';
@@ -31,7 +31,10 @@ const xhrState = getter(globals.XMLHttpRequest?.prototype, 'readyState');
 const xhrStatus = getter(globals.XMLHttpRequest?.prototype, 'status');
 
 /** The start of a body that is text, which tells two requests to one URL apart. @param {unknown} body */
-const startOfBody = body => (typeof body === 'string' ? slice(body, 0, 300) : '');
+const startOfBody = body => {
+  if (typeof body === 'string') return slice(body, 0, 300);
+  return body ? '[not text]' : '';
+};
 
 /** An opaque response hides its status. @param {Response} response */
 const statusOf = response => responseStatus(response) || 200;
@@ -42,12 +45,12 @@ function hookFetch() {
     const method = typeof given === 'string' ? given : (requestMethod(args[0]) ?? 'GET');
     const url = urlOf(args[0]) || (requestUrl(args[0]) ?? '');
     const body = startOfBody(ownValue(args[1], 'body'));
-    const id = start('request', `${method} ${url}`, body, stackAbove(trap));
-    return runWhenSettled(id, promise, statusOf);
+    const id = reportStart('request', `${method} ${url}`, body, stackAbove(trap));
+    return reportCallbackWhenSettled(id, promise, statusOf);
   });
   for (const name of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) {
     observe(Response.prototype, name, (promise, response) =>
-      runWhenSettled(start('body', `GET ${responseUrl(response) ?? ''}`), promise),
+      reportCallbackWhenSettled(reportStart('body', `GET ${responseUrl(response) ?? ''}`), promise),
     );
   }
 }
@@ -55,7 +58,7 @@ function hookFetch() {
 /** Reports the status of an XHR that is done. It is 0 if no response came. @param {unknown} xhr */
 function reportXhrStatus(xhr) {
   const id = mapGet(workOf, xhr);
-  if (id && xhrState(xhr) === XHR_DONE) tell('status', id, xhrStatus(xhr));
+  if (id && xhrState(xhr) === XHR_DONE) report('status', id, xhrStatus(xhr));
 }
 
 function hookXhr() {
@@ -67,7 +70,10 @@ function hookXhr() {
   /** Opening or aborting a request drops it. @param {unknown} xhr */
   const drop = xhr => {
     reportXhrStatus(xhr);
-    if (xhrState(xhr) !== XHR_DONE) end(mapGet(workOf, xhr));
+    const id = mapGet(workOf, xhr);
+    if (!id || xhrState(xhr) === XHR_DONE) return;
+    report('status', id, 'aborted');
+    reportEnd(id);
   };
   hook(prototype, 'abort', (native, xhr, args) => (drop(xhr), apply(native, xhr, args)));
   hook(prototype, 'open', (native, xhr, args) => {
@@ -81,15 +87,15 @@ function hookXhr() {
     // A synchronous request is done by now.
     if (xhrState(xhr) === XHR_OPENED) {
       const label = mapGet(labels, xhr) ?? 'GET ';
-      mapSet(workOf, xhr, start('request', label, startOfBody(args[0]), stackAbove(trap)));
+      mapSet(workOf, xhr, reportStart('request', label, startOfBody(args[0]), stackAbove(trap)));
       if (!previous)
         listen(xhr, 'loadend', () => {
           reportXhrStatus(xhr);
           // A handler of the page may already have opened it again.
-          if (xhrState(xhr) !== XHR_OPENED) end(mapGet(workOf, xhr));
+          if (xhrState(xhr) !== XHR_OPENED) reportEnd(mapGet(workOf, xhr));
         });
     }
-    end(previous);
+    reportEnd(previous);
   });
 }
 

@@ -1,14 +1,14 @@
 // Reports a service worker's registration, installation and activation, each as work of its own.
 import {
-  end,
   getter,
   globals,
   listen,
   observe,
   observeProperty,
-  run,
-  runWhenSettled,
-  start,
+  reportCallback,
+  reportCallbackWhenSettled,
+  reportEnd,
+  reportStart,
   then,
   urlOf,
 } from './core.js';
@@ -34,22 +34,26 @@ export function hookServiceWorkers() {
       const isWaitingForOlder = state === 'installed' && activeOf(registered);
       // Either may be followed at once by the worker taking control, and the page reloading.
       if (state === 'activated' || isWaitingForOlder)
-        stage = start('brief', 'a service worker taking control');
-      else if (state !== 'redundant') stage = start('serviceWorker', scriptOf(worker), state);
-      end(previous);
+        stage = reportStart('brief', 'a service worker taking control');
+      else if (state !== 'redundant') stage = reportStart('serviceWorker', scriptOf(worker), state);
+      reportEnd(previous);
     };
     listen(worker, 'statechange', noteState);
     noteState();
   };
 
   observe(container, 'register', (promise, _, args) =>
-    runWhenSettled(start('serviceWorker', urlOf(args[0]), 'registering'), promise, registered => {
-      followNewestWorker(registered);
-      return undefined;
-    }),
+    reportCallbackWhenSettled(
+      reportStart('serviceWorker', urlOf(args[0]), 'registering'),
+      promise,
+      registered => {
+        followNewestWorker(registered);
+        return undefined;
+      },
+    ),
   );
   observe(registration, 'update', (promise, registered) =>
-    runWhenSettled(start('serviceWorker', '', 'updating'), promise, () => {
+    reportCallbackWhenSettled(reportStart('serviceWorker', '', 'updating'), promise, () => {
       followNewestWorker(registered);
       return undefined;
     }),
@@ -58,8 +62,8 @@ export function hookServiceWorkers() {
   observeProperty(container, 'ready', 'get', promise => {
     if (isReadyAwaited) return;
     isReadyAwaited = true;
-    const id = start('serviceWorker', '', 'becoming ready');
-    const finish = () => run(id);
+    const id = reportStart('serviceWorker', '', 'becoming ready');
+    const finish = () => reportCallback(id);
     then(promise, finish, finish);
   });
 }

@@ -7,8 +7,8 @@ import {
   observe,
   observeProperty,
   ownValue,
-  runWhenSettled,
-  start,
+  reportCallbackWhenSettled,
+  reportStart,
 } from './core.js';
 import { responseUrl } from './requests.js';
 import { sampleOf } from './samples.js';
@@ -26,7 +26,7 @@ const originOf = (stream, url = '') => {
 const reportRead = (promise, reader) => {
   if (!reader || typeof reader !== 'object') return;
   const { id, url } = originOf(reader);
-  return runWhenSettled(start('stream', url, `${id}`), promise, result =>
+  return reportCallbackWhenSettled(reportStart('stream', url, `${id}`), promise, result =>
     ownValue(result, 'done') === false ? sampleOf(ownValue(result, 'value')) : 'done',
   );
 };

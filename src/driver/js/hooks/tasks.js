@@ -1,7 +1,6 @@
 // Reports work that the browser does for the page: storage, files, images, locks and WebAssembly.
 import {
   apply,
-  end,
   globals,
   guarded,
   hook,
@@ -10,9 +9,10 @@ import {
   mapSet,
   observe,
   observeConstructor,
-  run,
-  runWhenSettled,
-  start,
+  reportCallback,
+  reportCallbackWhenSettled,
+  reportEnd,
+  reportStart,
   workOf,
 } from './core.js';
 
@@ -64,7 +64,9 @@ const PROMISE_METHODS = {
 /** @type {(source: string, label: string, owner: unknown, names: string[]) => void} */
 const hookPromises = (source, label, owner, names) => {
   for (const name of names)
-    observe(owner, name, promise => runWhenSettled(start(source, label, name), promise));
+    observe(owner, name, promise =>
+      reportCallbackWhenSettled(reportStart(source, label, name), promise),
+    );
 };
 
 /**
@@ -86,10 +88,10 @@ export function hookUntilEvent(
     observe(owner, name, (result, self) => {
       const target = targetOf(result, self);
       const previous = mapGet(workOf, target);
-      mapSet(workOf, target, start(source, label, name));
-      end(previous);
+      mapSet(workOf, target, reportStart(source, label, name));
+      reportEnd(previous);
       for (let index = 0; !previous && index < endings.length; index++)
-        listen(target, endings[index], () => end(mapGet(workOf, target)));
+        listen(target, endings[index], () => reportEnd(mapGet(workOf, target)));
     });
   }
 }
@@ -101,10 +103,10 @@ const hookUntilCallback = (label, owner, name, count) =>
     let id = 0;
     for (let index = 0; index < count; index++) {
       const callback = args[index];
-      args[index] = (/** @type {unknown} */ value) => (run(id), callback?.(value));
+      args[index] = (/** @type {unknown} */ value) => (reportCallback(id), callback?.(value));
     }
     const result = apply(native, self, args);
-    guarded(() => (id = start('task', label, name)));
+    guarded(() => (id = reportStart('task', label, name)));
     return result;
   });
 
@@ -113,9 +115,9 @@ function hookLocks() {
   hook(globals.LockManager?.prototype, 'request', (native, self, args) => {
     const callback = args[args.length - 1];
     if (typeof callback !== 'function') return apply(native, self, args);
-    const id = guarded(() => start('lock', typeof args[0] === 'string' ? args[0] : '')) ?? 0;
-    args[args.length - 1] = (/** @type {unknown} */ lock) => (run(id), callback(lock));
-    return runWhenSettled(id, apply(native, self, args));
+    const id = guarded(() => reportStart('lock', typeof args[0] === 'string' ? args[0] : '')) ?? 0;
+    args[args.length - 1] = (/** @type {unknown} */ lock) => (reportCallback(id), callback(lock));
+    return reportCallbackWhenSettled(id, apply(native, self, args));
   });
 }
 
@@ -123,7 +125,9 @@ function hookWebAssembly() {
   const label = 'WebAssembly being compiled';
   const names = ['compile', 'compileStreaming', 'instantiate', 'instantiateStreaming'];
   hookPromises('wasm', label, globals.WebAssembly, names);
-  observeConstructor(globals.WebAssembly, 'Instance', () => end(start('wasm', label, 'Instance')));
+  observeConstructor(globals.WebAssembly, 'Instance', () =>
+    reportEnd(reportStart('wasm', label, 'Instance')),
+  );
 }
 
 export function hookTasks() {

@@ -2,17 +2,17 @@
 import {
   apply,
   defineProperty,
-  end,
   globals,
   guarded,
   hook,
   ownValue,
-  run,
-  runWhenSettled,
+  report,
+  reportCallback,
+  reportCallbackWhenSettled,
+  reportEnd,
+  reportStart,
   slice,
   stackAbove,
-  start,
-  tell,
   uncurry,
 } from './core.js';
 
@@ -24,7 +24,7 @@ const sourceOf = uncurry(Function.prototype.toString);
 export const realTimers = {
   setTimeout: setTimeout.bind(globalThis),
   clearTimeout: clearTimeout.bind(globalThis),
-  tell,
+  report,
 };
 
 /** @type {Record<string, Function> | undefined} The fake clock's timer functions, once it is installed. */
@@ -61,7 +61,7 @@ function hookSchedulers(sourceByScheduler, cancellers) {
           delete idByHandle[handle];
           delete companionByHandle[handle];
         }
-        run(id);
+        reportCallback(id);
       };
       /** @type {(this: unknown, ...given: unknown[]) => unknown} */
       const announced = function (...given) {
@@ -71,12 +71,24 @@ function hookSchedulers(sourceByScheduler, cancellers) {
       if (isFunction) args[0] = announced;
       const onClock = isFunction ? clock?.[name] : undefined;
       const companion = isFunction ? 0 : apply(native, self, [announce, delayOf(args[1])]);
-      const handle = apply(onClock ?? native, self, args);
+      let handle = 0;
+      try {
+        handle = apply(onClock ?? native, self, args);
+      } finally {
+        // The page's security policy may refuse a string.
+        if (companion && !handle) realTimers.clearTimeout(companion);
+      }
       if (companion) companionByHandle[handle] = companion;
       guarded(() => {
         const stack = source === 'frame' ? '' : stackAbove(schedule);
         const label = onClock ? 'clock' : '';
-        id = idByHandle[handle] = start(source, label, codeOf(callback), stack, delayOf(args[1]));
+        id = idByHandle[handle] = reportStart(
+          source,
+          label,
+          codeOf(callback),
+          stack,
+          delayOf(args[1]),
+        );
       });
       return handle;
     });
@@ -85,7 +97,7 @@ function hookSchedulers(sourceByScheduler, cancellers) {
     hook(globalThis, name, (native, self, args) => {
       const handle = args[0];
       if (typeof handle === 'number' || typeof handle === 'string') {
-        end(idByHandle[handle]);
+        reportEnd(idByHandle[handle]);
         if (companionByHandle[handle]) realTimers.clearTimeout(companionByHandle[handle]);
         delete idByHandle[handle];
         delete companionByHandle[handle];
@@ -101,12 +113,12 @@ function hookScheduledTasks() {
     const callback = args[0];
     if (typeof callback !== 'function') return apply(native, self, args);
     let id = 0;
-    args[0] = () => (run(id), callback());
+    args[0] = () => (reportCallback(id), callback());
     const promise = apply(native, self, args);
     const delay = delayOf(ownValue(args[1], 'delay'));
-    guarded(() => (id = start('timer', '', codeOf(callback), stackAbove(postTask), delay)));
+    guarded(() => (id = reportStart('timer', '', codeOf(callback), stackAbove(postTask), delay)));
     // A task that is aborted never runs.
-    return runWhenSettled(id, promise);
+    return reportCallbackWhenSettled(id, promise);
   });
 }
 

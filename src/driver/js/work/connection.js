@@ -2,14 +2,14 @@
 import { currentTurn } from '../cause.js';
 import { noteLayoutObserver, noteYield } from '../changes.js';
 import { noteAmbientCallback } from '../guard.js';
-import { changed, listenFirst, scriptsRun } from '../host.js';
+import { changed, listenFirst, noteFault, scriptsRun, trackingFaults } from '../host.js';
 import { forgetShadowRoots } from '../tree.js';
 import { noteChannel, noteChannelState, noteReceive, noteSend } from './messages.js';
 import { noteRequestStatus, startReadingBody, TrackedRequest } from './requests.js';
 import { StreamRead } from './streams.js';
 import { Task } from './tasks.js';
 import { noteClock, Timer } from './timers.js';
-import { endWork, noteFault, parentWork, pendingWork, runWork, trackingFaults } from './tracker.js';
+import { endWork, parentWork, pendingWork, runWork } from './tracker.js';
 import { Compilation } from './webassembly.js';
 
 /** @type {Record<string, (start: import('./tracker.js').Start) => import('./tracker.js').Work>} */

@@ -1,16 +1,17 @@
 // Follows messages over sockets, event streams, workers and ports, and matches them with answers.
 //
 // No protocol is known here. A message that arrives answers the oldest unanswered one, those of the
-// last input first, unless it is a heartbeat. `exchanges.js` says what an answer amounts to.
+// last input first, unless it is a heartbeat. `answers.js` says what an answer amounts to.
 import { ambient, currentTurn, enterHandlers, isFromLastInput } from '../cause.js';
 import { changed, now } from '../host.js';
-import { Exchange, shapeOf } from './exchanges.js';
+import { AwaitedAnswer, shapeOf } from './answers.js';
+import { showsProgressSince } from './progress.js';
 import { absoluteUrl, causeOfNewWork, joinSeries, keepNewest, parentWork } from './tracker.js';
 
 /** Like messages that arrive closer together than this are one batch, and no heartbeat. */
 const HEARTBEAT_GAP_MS = 80;
 const SHAPES_KEPT = 200;
-const EXCHANGES_KEPT = 200;
+const AWAITED_ANSWERS_KEPT = 200;
 const CHANNELS_KEPT = 500;
 
 /**
@@ -41,30 +42,42 @@ export class Channel {
     this.url = absoluteUrl(url);
     this.cause = cause;
     this.isToServer = type !== 'worker' && type !== 'broadcast';
-    if (this.isToServer) serverChannels.add(this);
   }
 }
 
 /** @type {Map<number, Channel>} By the id that the hook gave it. */
 const channels = new Map();
-/** @type {Set<Exchange>} Oldest first. */
-const exchanges = new Set();
+/** @type {Set<AwaitedAnswer>} Oldest first. */
+const awaitedAnswers = new Set();
 let lastPushAt = -Infinity;
+
+/** Notes whether the page is listening on a channel, so that a server could push. @type {(channel: Channel, isListening: boolean) => void} */
+export function setListening(channel, isListening) {
+  if (isListening && channel.isToServer) serverChannels.add(channel);
+  else serverChannels.delete(channel);
+}
+
+/** The channel with this id, which is then the last to be forgotten. @param {number} id */
+function channelInUse(id) {
+  const channel = channels.get(id);
+  if (channel && channels.delete(id)) channels.set(id, channel);
+  return channel;
+}
 
 /** @param {(channel: Channel) => boolean} [test] */
 export const hasOpenChannel = (test = () => true) => [...serverChannels].some(test);
 
-/** @param {Exchange} exchange */
-function addExchange(exchange) {
-  exchanges.add(exchange);
-  keepNewest(exchanges, EXCHANGES_KEPT);
+/** @param {AwaitedAnswer} awaited */
+function awaitAnswer(awaited) {
+  awaitedAnswers.add(awaited);
+  keepNewest(awaitedAnswers, AWAITED_ANSWERS_KEPT);
 }
 
-/** @param {(exchange: Exchange) => boolean} test */
-function finishExchanges(test) {
-  for (const exchange of [...exchanges].filter(test)) {
-    exchanges.delete(exchange);
-    exchange.finish();
+/** @param {(awaited: AwaitedAnswer) => boolean} test */
+function finishAnswers(test) {
+  for (const awaited of [...awaitedAnswers].filter(test)) {
+    awaitedAnswers.delete(awaited);
+    awaited.finish();
   }
   changed();
 }
@@ -77,33 +90,36 @@ function finishExchanges(test) {
  * @param {number} handledId
  */
 export function noteChannel(id, type, url, isStarting, handledId) {
-  const code = `open ${url}`;
-  const channel = new Channel(type, url, causeOfNewWork(parentWork(handledId), code));
+  const seriesKey = `open ${url}`;
+  const channel = new Channel(type, url, causeOfNewWork(parentWork(handledId), seriesKey));
   channels.set(id, channel);
   keepNewest(channels, CHANNELS_KEPT);
-  const series = joinSeries(channel.cause, code);
+  setListening(channel, true);
+  const series = joinSeries(channel.cause, seriesKey);
   if (isStarting && !currentTurn()?.isBackground)
-    addExchange(new Exchange({ channel, cause: channel.cause, series }));
+    awaitAnswer(new AwaitedAnswer({ channel, cause: channel.cause, series }));
 }
 
 /** @type {(id: number, sample: string, sentAtDate: number, handledId: number) => void} */
 export function noteSend(id, sample, sentAtDate, handledId) {
-  const [channel, parent] = [channels.get(id), parentWork(handledId)];
+  const [channel, parent] = [channelInUse(id), parentWork(handledId)];
   if (!channel) return;
-  const code = `send ${channel.url} ${shapeOf(sample)}`;
-  const cause = causeOfNewWork(parent, code);
-  const series = joinSeries(cause, code);
+  const seriesKey = `send ${channel.url} ${shapeOf(sample)}`;
+  const cause = causeOfNewWork(parent, seriesKey);
+  const series = joinSeries(cause, seriesKey);
   const isOwnLoop = cause.input === 0 && (parent?.source === 'interval' || series.rounds > 2);
   if (isOwnLoop || currentTurn()?.isBackground) return;
-  // A server that is spoken to first owes no greeting, and a new input's answer takes the place of
-  // what may still follow an earlier one's.
-  for (const earlier of channel.isToServer ? exchanges : []) {
+  // Once the page sends, it no longer waits for the server's first message. A new input also ends the
+  // wait for more of a long answer to an earlier one, unless the page still shows its progress.
+  for (const earlier of channel.isToServer ? awaitedAnswers : []) {
     const isReplaced = earlier.isOpening
       ? earlier.cause.input === 0
-      : earlier.isAnswered && cause.input > earlier.cause.input;
-    if (earlier.channel === channel && isReplaced) exchanges.delete(earlier);
+      : earlier.isStream &&
+        cause.input > earlier.cause.input &&
+        !showsProgressSince(earlier.sentAt);
+    if (earlier.channel === channel && isReplaced) awaitedAnswers.delete(earlier);
   }
-  addExchange(new Exchange({ channel, cause, series, sample, sentAtDate }));
+  awaitAnswer(new AwaitedAnswer({ channel, cause, series, sample, sentAtDate }));
 }
 
 /**
@@ -113,10 +129,10 @@ export function noteSend(id, sample, sentAtDate, handledId) {
  */
 export function awaitPush(request, isAccepted) {
   const { cause, series } = request;
-  const exchange = new Exchange({ cause, series, request, isAccepted });
+  const awaited = new AwaitedAnswer({ cause, series, request, isOptional: !isAccepted });
   // The result can overtake the response.
-  if (lastPushAt > request.startedAt) exchange.addAnswer(newShape(), '', lastPushAt);
-  addExchange(exchange);
+  if (lastPushAt > request.startedAt) awaited.addAnswer(newShape(), '', lastPushAt);
+  awaitAnswer(awaited);
 }
 
 /** @returns {Shape} */
@@ -129,80 +145,86 @@ const newShape = () => ({
   drewAt: -Infinity,
 });
 
-/** @param {Exchange[]} candidates */
+/** @param {AwaitedAnswer[]} candidates */
 const oldestUnanswered = candidates => {
-  const unanswered = candidates.filter(exchange => !exchange.isAnswered);
-  const asked = unanswered.filter(exchange => !exchange.isOpening);
-  return asked.find(exchange => isFromLastInput(exchange.cause)) ?? asked.at(0) ?? unanswered.at(0);
+  const unanswered = candidates.filter(awaited => !awaited.isAnswered);
+  const asked = unanswered.filter(awaited => !awaited.isOpening);
+  return asked.find(awaited => isFromLastInput(awaited.cause)) ?? asked.at(0) ?? unanswered.at(0);
 };
 
 /** A request of the page's own that may be a long poll has been answered. */
 export function notePollAnswered() {
   lastPushAt = now();
-  const awaiting = [...exchanges].filter(exchange => !exchange.channel);
+  const awaiting = [...awaitedAnswers].filter(awaited => !awaited.channel);
   oldestUnanswered(awaiting)?.addAnswer(newShape(), '');
 }
 
 /**
- * Matches a message that has arrived with an exchange, and returns the turn of its handlers.
- * @type {(channel: Channel, sample: string) => import('../cause.js').Turn}
+ * Notes that a message has arrived. Its shape is a heartbeat if it has come before, and nothing has
+ * been asked since.
+ * @type {(channel: Channel, sample: string, askedAt: number) => Shape}
  */
-export function receiveOn(channel, sample) {
+function recordShape(channel, sample, askedAt) {
   const key = shapeOf(sample);
   const shape = channel.shapes.get(key) ?? newShape();
   channel.shapes.delete(key);
   keepNewest(channel.shapes.set(key, shape), SHAPES_KEPT);
-  const candidates = [...exchanges].filter(exchange =>
-    exchange.channel ? exchange.channel === channel : channel.isToServer,
-  );
-  const [unanswered, latest] = [oldestUnanswered(candidates), candidates.at(-1)];
-  const isUnasked = !unanswered && (!latest || latest.sentAt < shape.arrivedAt);
-  shape.isHeartbeat ||= isUnasked && now() - shape.arrivedAt > HEARTBEAT_GAP_MS;
+  shape.isHeartbeat ||= askedAt < shape.arrivedAt && now() - shape.arrivedAt > HEARTBEAT_GAP_MS;
   if (sample !== shape.sample || sample.startsWith('blob')) shape.variedAt = now();
   shape.arrivedAt = now();
   shape.sample = sample;
+  return shape;
+}
+
+/**
+ * Matches a message that has arrived with an awaited answer, and returns the turn of its handlers.
+ * @type {(channel: Channel, sample: string) => import('../cause.js').Turn}
+ */
+export function receiveOn(channel, sample) {
+  const candidates = [...awaitedAnswers].filter(awaited =>
+    awaited.channel ? awaited.channel === channel : channel.isToServer,
+  );
+  const [unanswered, latest] = [oldestUnanswered(candidates), candidates.at(-1)];
+  const shape = recordShape(channel, sample, unanswered ? now() : (latest?.sentAt ?? -Infinity));
   // A worker can be asked whether it is done, so any message of its own counts as an answer.
   if (shape.isHeartbeat && channel.isToServer)
     return { cause: ambient, isBackground: true, effects: shape };
   if (channel.isToServer) lastPushAt = now();
-  const exchange = unanswered ?? latest;
-  exchange?.addAnswer(shape, sample);
+  const awaited = unanswered ?? latest;
+  awaited?.addAnswer(shape, sample);
   changed();
   const isBackground = shape.isHeartbeat && !unanswered;
-  return { cause: exchange?.cause ?? ambient, isBackground, effects: shape };
+  return { cause: awaited?.cause ?? ambient, isBackground, effects: shape };
 }
 
 /** @type {(id: number, sample: string) => void} */
 export function noteReceive(id, sample) {
-  const channel = channels.get(id);
+  const channel = channelInUse(id);
   if (!channel) return;
   const turn = receiveOn(channel, sample);
   // A message that another frame or a worker sends unasked may still follow from the input.
   if (channel.isToServer || turn.cause !== ambient || turn.isBackground) enterHandlers(turn);
 }
 
-/** @param {Channel} channel */
-export function closeChannel(channel) {
-  serverChannels.delete(channel);
-  finishExchanges(exchange => exchange.channel === channel);
-}
-
 /** @type {(id: number, event: 'connect' | 'disconnect' | 'close') => void} */
 export function noteChannelState(id, event) {
   const channel = channels.get(id);
   if (!channel) return;
-  const latest = [...exchanges].findLast(exchange => exchange.channel === channel);
+  const latest = [...awaitedAnswers].findLast(awaited => awaited.channel === channel);
   if (event !== 'close') enterHandlers({ cause: latest?.cause ?? ambient, isBackground: false });
-  if (event !== 'connect') closeChannel(channel);
-  else serverChannels.add(channel);
+  if (event === 'connect') return;
+  setListening(channel, false);
+  finishAnswers(awaited => awaited.channel === channel);
 }
 
 /** Rust has found that no worker is still busy with these. @param {string[]} ids */
-export const finishWorkerJobs = ids => finishExchanges(exchange => ids.includes(exchange.id));
+export const finishWorkerJobs = ids => finishAnswers(awaited => ids.includes(awaited.id));
 
 /** @returns {import('./tracker.js').Report[]} */
-export function reportExchanges() {
-  const reports = [...exchanges].flatMap(exchange => exchange.report());
-  for (const exchange of exchanges) if (exchange.isOver) exchanges.delete(exchange);
-  return reports;
+export function reportAwaitedAnswers() {
+  for (const awaited of awaitedAnswers) {
+    if (awaited.showsThatAnswersCome) awaited.finish();
+    if (awaited.isOver) awaitedAnswers.delete(awaited);
+  }
+  return [...awaitedAnswers].flatMap(awaited => awaited.report());
 }

@@ -2,7 +2,7 @@
 import { isFromLastInput } from '../cause.js';
 import { now, signal } from '../host.js';
 import { awaitPush, hasOpenChannel, notePollAnswered } from './messages.js';
-import { noteFailedRequest } from './signs.js';
+import { noteFailedRequest } from './progress.js';
 import { isClockDriven, Timer } from './timers.js';
 import {
   isOldSeries,
@@ -13,10 +13,14 @@ import {
   signatureOf,
   Work,
 } from './tracker.js';
+import { signalReactionToFailure } from './visible-changes.js';
 import { reportStartup, startupKindOf } from './webassembly.js';
 
 /** A request of the page's own that has been open for this long may be how the server pushes. */
 const PUSH_POLL_MS = 1000;
+
+/** What the hook gives for a body such as a file, by which two requests cannot be compared. */
+const UNREADABLE_BODY = '[not text]';
 
 /** @param {string} label A method and a URL as the page gave it. */
 function parseRequest(label) {
@@ -51,33 +55,36 @@ export class TrackedRequest extends Work {
     this.origin = origin;
     this.address = address;
     this.frames = start.frames;
-    /** The requests to the same address, whatever their parameters. */
-    this.family = joinSeries(this.cause, address);
-    const previous = this.family.request;
+    /** The requests with the same method and path, whatever the values of their parameters. */
+    this.sameAddress = joinSeries(this.cause, address);
+    const previous = this.sameAddress.request;
     const { parent } = start;
     this.isRetry = previous?.hasFailed === true && (parent instanceof Timer || parent === previous);
-    this.family.request = this;
-    if (parent instanceof Timer) {
-      parent.series.request = this;
-      parent.series.leadsToRetry ||= this.isRetry;
-    }
-    const wasLongPoll = (this.isOwn ? this.family : this.series).longest > SERIES_OLD_MS;
-    const repeats = this.series.rounds > 2 || wasLongPoll || isOldSeries(this.family);
-    this.isRepeat = repeats && !isClockDriven() && !(this.isRetry && !this.isOwn);
-    /** @type {boolean} */
+    this.sameAddress.request = this;
+    if (parent instanceof Timer) parent.noteRequest(this);
+    const wasLongPoll =
+      (this.isStartedByPage ? this.sameAddress : this.series).longest > SERIES_OLD_MS;
+    const repeats = this.series.rounds > 2 || wasLongPoll || isOldSeries(this.sameAddress);
+    // A repeated request is a poll, unless it is an input's retry or upload, or the test is moving
+    // the clock.
+    const isOwedToInput =
+      !this.isStartedByPage && (this.isRetry || start.detail === UNREADABLE_BODY);
+    this.isRepeat = repeats && !isOwedToInput && !isClockDriven();
+    /** @type {boolean} The answer to a request of a WebAssembly app's start has led to it. */
     this.followsStartup = parent instanceof TrackedRequest && startupKindOf(parent) !== undefined;
   }
 
   /** Only the page's own requests can be remembered as endless, each by the code that makes it. */
   get signature() {
-    if (!this.isOwn || this.isRetry) return undefined;
+    if (!this.isStartedByPage || this.isRetry) return undefined;
     const stage = this.isRepeat ? 'poll' : this.isReadingBody ? 'body' : 'request';
-    return signatureOf(`${stage} ${this.code} ${this.frames}`);
+    return signatureOf(`${stage} ${this.seriesKey} ${this.frames}`);
   }
 
   /** @param {unknown} outcome A status, `failed` or `aborted`; nothing once the body has been read. */
   run(outcome) {
     if (outcome === 'failed') this.noteStatus(0);
+    else if (outcome === 'aborted') this.signalOutcome(true);
     else if (typeof outcome === 'number') this.noteStatus(outcome);
     return super.run();
   }
@@ -89,16 +96,25 @@ export class TrackedRequest extends Work {
     this.hasFailed = hasFailed;
     this.answeredAt = now();
     if (hasFailed) noteFailedRequest();
-    // Rust needs these in order with its own calls, to know which assertions came before a failure.
-    if (isFromLastInput(this.cause) && (hasFailed || this.isRetry))
-      signal(`${hasFailed ? 'failed' : 'recovered'} ${this.label}`);
+    this.signalOutcome(hasFailed);
     if (hasFailed) return;
-    if (this.isOwn && this.mayBeLongPoll) notePollAnswered();
-    if (!this.isOwn && !this.isRepeat) this.awaitPushedResult(status);
+    if (this.isStartedByPage && this.isHeldOpen) notePollAnswered();
+    if (!this.isStartedByPage && !this.isRepeat) this.awaitPushedResult(status);
   }
 
-  get mayBeLongPoll() {
-    return this.isRepeat || now() - this.startedAt > PUSH_POLL_MS;
+  /**
+   * Rust needs these signals in order with its own calls, to know which assertions came before a failure.
+   * @param {boolean} hasFailed
+   */
+  signalOutcome(hasFailed) {
+    if (!isFromLastInput(this.cause) || !(hasFailed || this.sameAddress.isFailureSignalled)) return;
+    this.sameAddress.isFailureSignalled = hasFailed;
+    signal(`${hasFailed ? 'failed' : 'recovered'} ${this.label}`);
+    if (hasFailed) signalReactionToFailure();
+  }
+
+  get isHeldOpen() {
+    return now() - this.startedAt > PUSH_POLL_MS;
   }
 
   /** A server that has accepted a command may send its result on a channel that is already open. @param {number} status */
@@ -108,8 +124,8 @@ export class TrackedRequest extends Work {
     const hasLongPoll = [...pendingWork.values()].some(
       work =>
         work instanceof TrackedRequest &&
-        work.isOwn &&
-        work.mayBeLongPoll &&
+        work.isStartedByPage &&
+        (isAccepted || work.isHeldOpen || work.sameAddress.longest > PUSH_POLL_MS) &&
         work.origin === this.origin,
     );
     // A page that talks over a socket sends its commands over it too.
@@ -120,7 +136,7 @@ export class TrackedRequest extends Work {
   }
 
   end() {
-    for (const series of [this.series, this.family])
+    for (const series of [this.series, this.sameAddress])
       series.longest = Math.max(series.longest, now() - this.startedAt);
     if (!this.isRepeat) noteEnded(this.signature);
   }
@@ -128,7 +144,7 @@ export class TrackedRequest extends Work {
   report() {
     const facts = { ...this.facts, url: this.url, signature: this.signature };
     if (this.isRepeat) {
-      const kind = this.isOwn && !this.isFillingPage ? 'poll' : 'loop';
+      const kind = this.isStartedByPage && !this.isAddingElements ? 'poll' : 'loop';
       return [{ ...facts, kind, duration: now() - this.series.since }];
     }
     const request = { ...facts, id: `request ${this.number}`, kind: 'request' };
@@ -143,8 +159,10 @@ export function startReadingBody(start) {
   return request;
 }
 
-/** @type {(id: number, status: number) => void} */
+/** @type {(id: number, status: number | 'aborted') => void} */
 export function noteRequestStatus(id, status) {
   const work = pendingWork.get(id);
-  if (work instanceof TrackedRequest) work.noteStatus(status);
+  if (!(work instanceof TrackedRequest)) return;
+  if (status === 'aborted') work.signalOutcome(true);
+  else work.noteStatus(status);
 }

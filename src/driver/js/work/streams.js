@@ -1,7 +1,7 @@
 // Follows a stream for as long as the page is waiting for its next chunk.
 import { enter, enterInput, isFromLastInput, isLastInputsDoing } from '../cause.js';
 import { now } from '../host.js';
-import { Channel, closeChannel, receiveOn } from './messages.js';
+import { Channel, receiveOn, setListening } from './messages.js';
 import { TrackedRequest } from './requests.js';
 import {
   causeOfNewWork,
@@ -45,6 +45,7 @@ export class StreamRead extends Work {
     const stream = streamOf(start);
     super(start, `stream ${start.detail}`, stream.cause);
     this.stream = stream;
+    if (stream.channel) setListening(stream.channel, true);
   }
 
   get isBackground() {
@@ -53,7 +54,7 @@ export class StreamRead extends Work {
 
   get signature() {
     const code = this.stream.request?.frames;
-    return this.isOwn ? signatureOf(`stream ${this.label} ${code}`) : undefined;
+    return this.isStartedByPage ? signatureOf(`stream ${this.label} ${code}`) : undefined;
   }
 
   /** @param {unknown} outcome A sample of the chunk, or how the stream ended. */
@@ -62,9 +63,9 @@ export class StreamRead extends Work {
     const hasEnded = outcome === 'done' || outcome === 'failed' || outcome === 'aborted';
     if (hasEnded) noteEnded(this.signature);
     if (outcome === 'failed') request?.noteStatus(0);
-    if (channel && hasEnded) closeChannel(channel);
+    if (channel) setListening(channel, false);
     const pushed = channel && !hasEnded ? receiveOn(channel, String(outcome)) : undefined;
-    // What a reader does with a chunk that the input has just put into its stream is that input's doing.
+    // If the last input has put this chunk into the stream, the reader's work belongs to that input.
     if (!isFromLastInput(this.cause) && isLastInputsDoing()) enterInput();
     else if (pushed && pushed.cause.input !== 0) enter(pushed);
     // A pause after a body that broke off may be that of a retry.

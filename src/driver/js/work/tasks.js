@@ -10,28 +10,29 @@ export class Task extends Work {
   constructor(start) {
     super(start, `${start.source} ${start.label} ${start.detail}`);
     this.detail = start.detail;
-    this.isRepeat = this.isOwn && isOldSeries(this.series);
+    this.isRepeat = this.isStartedByPage && isOldSeries(this.series);
   }
 
   /** Only what may wait for ever is remembered as endless. */
   get signature() {
     const mayBeEndless = this.source === 'lock' || this.source === 'serviceWorker';
-    return this.isOwn && mayBeEndless ? signatureOf(this.code) : undefined;
+    return this.isStartedByPage && mayBeEndless ? signatureOf(this.seriesKey) : undefined;
   }
 
   end() {
-    // A lock that was free says nothing of the wait for one that is held.
+    // A lock that is granted at once does not show that a wait for it can end.
     if (this.source !== 'lock' || now() - this.startedAt > BRIEF_MS) noteEnded(this.signature);
   }
 
   report() {
     const facts = { ...this.facts, signature: this.signature };
+    const id = `${facts.id} ${this.startedAt}`;
     if (this.isRepeat) return [];
     if (this.source === 'lock')
-      return [{ ...facts, kind: 'lock', what: `the lock ${JSON.stringify(this.label)}` }];
+      return [{ ...facts, id, kind: 'lock', what: `the lock ${JSON.stringify(this.label)}` }];
     if (this.source === 'serviceWorker') {
       const what = `a service worker (${this.detail})`;
-      return [{ ...facts, kind: 'serviceWorker', what, url: absoluteUrl(this.label) }];
+      return [{ ...facts, id, kind: 'serviceWorker', what, url: absoluteUrl(this.label) }];
     }
     const isOver = this.source === 'brief' && now() - this.startedAt > BRIEF_MS;
     return isOver ? [] : [{ ...facts, kind: 'task' }];

@@ -1,12 +1,20 @@
 // Follows timers and frame callbacks, and tells a one-off from a loop, a poll, a retry and a clock.
 import { enterInput, isFromLastInput } from '../cause.js';
 import { changed, isTopFrame, now } from '../host.js';
-import { hasVisiblyChangedSince } from './signs.js';
-import { isOldSeries, pendingWork, signatureOf, Work } from './tracker.js';
+import { cameWithToast } from './toasts.js';
+import {
+  isOldSeries,
+  noteEnded,
+  pendingWork,
+  SAME_ROUND_MS,
+  signatureOf,
+  Work,
+} from './tracker.js';
 
 /** A callback this late is never coming, as in a frame that the browser has paused. */
 const OVERDUE_MS = 2000;
 const SUBFRAME_OVERDUE_MS = 250;
+const MUCH_LONGER_MS = 200;
 /** A longer timer that follows a failed request is for clearing a cache, unless it is known to retry. */
 const LONGEST_FIRST_RETRY_MS = 30_000;
 
@@ -26,6 +34,9 @@ export function noteClock(state) {
 }
 
 export class Timer extends Work {
+  /** How often it has fired, if it is an interval. */
+  ticks = 0;
+
   /** @param {import('./tracker.js').Start} start */
   constructor(start) {
     const { source, label, detail, frames, delay, parent } = start;
@@ -43,8 +54,12 @@ export class Timer extends Work {
       parent?.source === 'request'
         ? /** @type {import('./requests.js').TrackedRequest} */ (parent)
         : undefined;
-    // A pause after a request that is new is a step in a sequence, though one loop may make them all.
-    const isLoop = this.series.hasRun && this.afterRequest?.series.rounds !== 1;
+    // One line of a helper may set timers for several purposes. So a timer is no repeat if it follows
+    // a request that is made for the first time, or if it is much longer than the one before.
+    const { hasRun, rounds, delay: previousDelay = 0 } = this.series;
+    const isMuchLonger = this.delay > previousDelay * 2 + MUCH_LONGER_MS && rounds <= 5;
+    const isLoop = hasRun && this.afterRequest?.series.rounds !== 1 && !isMuchLonger;
+    this.series.delay = this.delay;
     this.isRepeat = isLoop || isOldSeries(this.series);
   }
 
@@ -52,13 +67,21 @@ export class Timer extends Work {
     return this.isOnFakeClock && clockState !== 'running';
   }
 
+  /** Its callback has made a request. @param {import('./requests.js').TrackedRequest} request */
+  noteRequest(request) {
+    // What was remembered as a clock has turned out to be a poll.
+    if (this.ticks > 1 && !this.series.request) noteEnded(signatureOf(this.seriesKey));
+    this.series.request = request;
+    this.series.leadsToRetry ||= request.isRetry;
+  }
+
   get isOverdue() {
     const allowed = this.source === 'frame' && !isTopFrame ? SUBFRAME_OVERDUE_MS : OVERDUE_MS;
     return now() - this.startedAt > this.delay + allowed;
   }
 
-  get isFillingPage() {
-    return this.series.grewAt >= this.startedAt - this.delay - 50;
+  get isAddingElements() {
+    return this.series.grewAt >= this.startedAt - this.delay - SAME_ROUND_MS;
   }
 
   /** The request that comes between the rounds of its loop. */
@@ -68,15 +91,14 @@ export class Timer extends Work {
 
   /**
    * Whether it is the pause before a failed request is sent again. The timer that takes away an error
-   * message also follows a failure, so a first pause counts only while the page has shown nothing.
+   * message also follows a failure, so a first pause counts only if no toast came with it.
    */
   get isRetry() {
     if (this.series.leadsToRetry) return this.series.request?.hasFailed ?? false;
-    const { afterRequest } = this;
     return (
-      afterRequest?.hasFailed === true &&
+      this.afterRequest?.hasFailed === true &&
       this.delay <= LONGEST_FIRST_RETRY_MS &&
-      !hasVisiblyChangedSince(afterRequest.answeredAt)
+      !cameWithToast(this.startedAt)
     );
   }
 
@@ -87,14 +109,16 @@ export class Timer extends Work {
     if (isFrozen) enterInput();
     if (this.source !== 'interval') return true;
     this.isRepeat = true;
+    this.ticks++;
     this.startedAt = now();
     return false;
   }
 
   get kind() {
     if (this.isRetry) return 'retry';
-    if (!this.isRepeat) return this.source === 'interval' && this.isOwn ? 'firstTick' : 'timer';
-    if (!this.isOwn || this.isFillingPage) return 'loop';
+    if (!this.isRepeat)
+      return this.source === 'interval' && this.isStartedByPage ? 'firstTick' : 'timer';
+    if (!this.isStartedByPage || this.isAddingElements) return 'loop';
     return this.request ? 'poll' : 'clock';
   }
 
@@ -110,8 +134,9 @@ export class Timer extends Work {
     if (this.isFrozen || this.isOverdue || (kind === 'clock' && this.source !== 'interval'))
       return [];
     const isOneOff = kind === 'timer' || kind === 'firstTick';
-    // The requests that an input starts are always waited for afresh.
-    const isRemembered = this.isOwn ? kind !== 'retry' : kind === 'loop' && !request;
+    // What can be remembered as endless: the page's own timers, except retries, and an input's loops
+    // that make no requests.
+    const isRemembered = this.isStartedByPage ? kind !== 'retry' : kind === 'loop' && !request;
     return [
       {
         ...this.facts,
@@ -119,9 +144,9 @@ export class Timer extends Work {
         what: kind === 'retry' ? `a retry of ${request?.label}` : this.description,
         url: isOneOff ? undefined : request?.url,
         duration: this.isRepeat ? this.startedAt + delay - this.series.since : delay,
-        pause: delay,
+        pause: this.startedAt + delay - now(),
         startedAt: this.startedAt,
-        signature: isRemembered ? signatureOf(this.code) : undefined,
+        signature: isRemembered ? signatureOf(this.seriesKey) : undefined,
       },
     ];
   }

@@ -34,7 +34,7 @@ import { changed, now } from '../host.js';
  */
 
 /**
- * Work with one signature and one cause. It is how a loop is told from a one-off.
+ * Work that the same code has started for one cause. It is how a loop is told from a one-off.
  * @typedef {object} Series
  * @property {number} since
  * @property {number} rounds How often it was started, counting a batch as one.
@@ -44,6 +44,8 @@ import { changed, now } from '../host.js';
  * @property {number} grewAt When one of its callbacks last added elements to the page.
  * @property {number} drewAt When one of its callbacks last changed what the page shows.
  * @property {import('./requests.js').TrackedRequest} [request] The last request that it made.
+ * @property {number} [delay] The length of its last timer.
+ * @property {boolean} [isFailureSignalled] Rust has been told that its last request failed.
  * @property {boolean} [leadsToRetry] One of its timers has sent a failed request again.
  */
 
@@ -51,6 +53,8 @@ import { changed, now } from '../host.js';
 export const LOOP_START_MS = 1500;
 /** Work that has recurred for this long is a loop, though no round was seen to start the next. */
 export const SERIES_OLD_MS = 3000;
+/** A callback changes the page and starts its loop's next round within this time. */
+export const SAME_ROUND_MS = 50;
 const SERIES_KEPT = 2000;
 const ENDINGS_KEPT = 200;
 
@@ -59,32 +63,6 @@ export const pendingWork = new Map();
 
 /** @type {Set<string>} The signatures of work that has ended since Rust last asked. */
 const endedSignatures = new Set();
-
-/** @type {string | undefined} */
-let trackingFault;
-
-/** Keeps an exception of our own tracking, so that every later step fails with it. @param {unknown} error */
-export function noteFault(error) {
-  trackingFault ??= error instanceof Error ? (error.stack ?? error.message) : String(error);
-}
-
-/**
- * Wraps a listener of ours, whose exceptions would otherwise only be logged.
- * @template T
- * @param {(argument: T) => void} listener
- * @returns {(argument: T) => void}
- */
-export const trackingFaults = listener => argument => {
-  try {
-    listener(argument);
-  } catch (error) {
-    noteFault(error);
-  }
-};
-
-export function requireSoundTracking() {
-  if (trackingFault) throw new Error(`pending work could not be followed: ${trackingFault}`);
-}
 
 /** Makes room in a map by forgetting its oldest entry. @type {(map: Map<any, any> | Set<any>, size: number) => void} */
 export const keepNewest = (map, size) => {
@@ -122,10 +100,10 @@ export function takeEndedSignatures() {
   return ended;
 }
 
-/** @type {(cause: Cause, code: string) => Series} */
-export const joinSeries = (cause, code) => {
+/** @type {(cause: Cause, seriesKey: string) => Series} */
+export const joinSeries = (cause, seriesKey) => {
   const time = now();
-  const series = cause.series.get(code) ?? {
+  const series = cause.series.get(seriesKey) ?? {
     since: time,
     rounds: 0,
     startedAt: -Infinity,
@@ -137,8 +115,8 @@ export const joinSeries = (cause, code) => {
   if (time - series.startedAt > 5) series.rounds++;
   series.startedAt = time;
   // Set anew, so that the series to be forgotten first is the one that was used longest ago.
-  cause.series.delete(code);
-  cause.series.set(code, series);
+  cause.series.delete(seriesKey);
+  cause.series.set(seriesKey, series);
   keepNewest(cause.series, SERIES_KEPT);
   return series;
 };
@@ -146,8 +124,9 @@ export const joinSeries = (cause, code) => {
 /** @param {Series} series */
 export const isOldSeries = series => series.rounds > 4 && now() - series.since > SERIES_OLD_MS;
 
-/** @type {(parent: Work | undefined, code: string) => Cause} */
-export const causeOfNewWork = (parent, code) => knownCause() ?? parent?.cause ?? guessCause(code);
+/** @type {(parent: Work | undefined, seriesKey: string) => Cause} */
+export const causeOfNewWork = (parent, seriesKey) =>
+  knownCause() ?? parent?.cause ?? guessCause(seriesKey);
 
 /** The work whose callback or event handler is running. @param {number} handledId */
 export const parentWork = handledId => currentTurn()?.work ?? pendingWork.get(handledId);
@@ -169,29 +148,32 @@ export class Work {
 
   /**
    * @param {Start} start
-   * @param {string} code The same for work that the same code starts again.
+   * @param {string} seriesKey The same for work that the same code starts again.
    * @param {Cause} cause
    */
-  constructor({ source, label, parent }, code, cause = causeOfNewWork(parent, code)) {
+  constructor({ source, label, parent }, seriesKey, cause = causeOfNewWork(parent, seriesKey)) {
     this.source = source;
     this.label = label;
-    this.code = code;
+    this.seriesKey = seriesKey;
     this.cause = cause;
-    this.series = joinSeries(cause, code);
+    this.series = joinSeries(cause, seriesKey);
   }
 
-  get isOwn() {
+  /** No input has started it. */
+  get isStartedByPage() {
     return this.cause.input === 0;
   }
 
   get isBackground() {
     if (!this.isRepeat) return false;
-    return now() - this.series.since > LOOP_START_MS || (this.isOwn && !this.isFillingPage);
+    return (
+      now() - this.series.since > LOOP_START_MS || (this.isStartedByPage && !this.isAddingElements)
+    );
   }
 
   /** Whether the last round of its loop added elements to the page. */
-  get isFillingPage() {
-    return this.series.grewAt >= this.startedAt - 50;
+  get isAddingElements() {
+    return this.series.grewAt >= this.startedAt - SAME_ROUND_MS;
   }
 
   /** Its callback is about to run. Returns whether that ends it. @param {unknown} [outcome] */
@@ -213,7 +195,7 @@ export class Work {
   /** The fields that most reports share. */
   get facts() {
     return {
-      id: `${this.cause.id} ${digestOf(this.code)}`,
+      id: `${this.cause.id} ${digestOf(this.seriesKey)}`,
       cause: causeName(this.cause),
       what: this.label,
       duration: now() - this.startedAt,

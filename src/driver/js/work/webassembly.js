@@ -5,6 +5,9 @@ import { isOldSeries, Work } from './tracker.js';
 /** A request this soon after a module has started may still be part of the app's start. */
 const JUST_AFTER_START_MS = 1000;
 
+/** A GET whose path ends in an extension, other than that of a script which the server runs. */
+const FILE_ADDRESS = /^GET [^?]*\/\/.*\/[^/]*\.(?!(php|aspx?|ashx|jsp|cgi|do)\?)\w+\?/;
+
 /** How many modules the page is compiling of its own accord. */
 let modulesCompiling = 0;
 let moduleStartedAt = -Infinity;
@@ -14,7 +17,7 @@ export class Compilation extends Work {
   constructor(start) {
     super(start, `wasm ${start.detail}`);
     this.isRepeat = isOldSeries(this.series);
-    this.isOfStartup = this.isOwn && !this.isRepeat;
+    this.isOfStartup = this.isStartedByPage && !this.isRepeat;
     if (this.isOfStartup) modulesCompiling++;
   }
 
@@ -35,9 +38,9 @@ export class Compilation extends Work {
  * @param {import('./requests.js').TrackedRequest} request
  */
 export function startupKindOf(request) {
-  if (!request.isOwn || request.isRepeat) return undefined;
+  if (!request.isStartedByPage || request.isRepeat) return undefined;
   const isBeside = modulesCompiling > 0 || request.startedAt <= moduleStartedAt;
-  const isFile = request.isReadingBody || /^GET [^?]*\/\/.*\/[^/]*\.\w+\?/.test(request.address);
+  const isFile = request.isReadingBody || FILE_ADDRESS.test(request.address);
   if (isBeside) return isFile ? 'startupFile' : 'startupRequest';
   const isJustAfter = request.startedAt - moduleStartedAt < JUST_AFTER_START_MS;
   return isJustAfter || request.followsStartup ? 'startupRequest' : undefined;

@@ -21,15 +21,16 @@ const DOCUMENTED: &[(&str, &[WorkKind], &[Cause])] = &[
     ("More after an answer", &[Answered], ALL_CAUSES),
     ("The first tick", &[FirstTick], &[Page]),
     ("A poll", &[Poll, Feed], &[Page]),
-    ("[WebAssembly]", &[Wasm, StartupFile], ALL_CAUSES),
+    ("[WebAssembly]", &[Wasm], ALL_CAUSES),
+    ("Files that are fetched beside", &[StartupFile], &[Page]),
     ("Other requests beside WebAssembly", &[StartupRequest], &[Page]),
-    ("A sign that the page is busy", &[BusySign], ALL_CAUSES),
-    ("A clock", &[Clock, IdleSign], ALL_CAUSES),
+    ("A sign that the page is busy", &[BusyIndicator], ALL_CAUSES),
+    ("A clock", &[Clock, DecorativeIndicator], ALL_CAUSES),
 ];
 
-fn limits(patience: Patience) -> Limits {
+fn limits(class: WaitClass) -> Limits {
     let settings = Settings::default();
-    Limits::new(&settings, patience, settings.timeout)
+    Limits::new(&settings, class, settings.timeout)
 }
 
 fn seconds(seconds: f64) -> Duration {
@@ -50,8 +51,8 @@ fn timer(kind: WorkKind, cause: Cause, length: f64) -> Work {
 
 /// Whether an action, a navigation, a count and a check of absence wait for it.
 fn waiting(work: &Work, outlasted: Outlasted) -> [bool; 4] {
-    [Patience::Action, Patience::Navigation, Patience::Count, Patience::Absence]
-        .map(|patience| wait_for(work, &limits(patience), outlasted).is_some())
+    [WaitClass::Action, WaitClass::Navigation, WaitClass::Count, WaitClass::Absence]
+        .map(|class| wait_for(work, &limits(class), outlasted).is_some())
 }
 
 fn first_time(work: &Work) -> [bool; 4] {
@@ -70,13 +71,14 @@ fn the_manual_has_this_table() {
         Limit::UpTo(most) => format!("{} s", most.as_secs_f64()),
         Limit::UntilEnd => "Until it ends".to_owned(),
         Limit::Required => "Until it ends, or fails".to_owned(),
+        Limit::RequiredBeforeStep(most) => format!("{} s more, or fails", most.as_secs_f64()),
         Limit::BeforeStep(most) => format!("{} s more", most.as_secs_f64()),
     };
     for (start, kinds, causes) in DOCUMENTED {
         let row = manual.lines().find(|line| line.starts_with(&format!("| {start}")));
         let row = row.unwrap_or_else(|| panic!("no row begins with {start:?}"));
         for (kind, cause) in kinds.iter().flat_map(|kind| causes.iter().map(move |it| (kind, it))) {
-            let rule = rule_for(*kind, *cause, &limits(Patience::Action));
+            let rule = rule_for(*kind, *cause, &limits(WaitClass::Action));
             let cells = [rule.action, rule.navigation, rule.check].map(cell).join(" | ");
             assert!(
                 row.ends_with(&format!("| {cells} |")),
@@ -97,23 +99,26 @@ fn uncertain_work_gets_more_time_the_more_a_step_has_to_lose() {
 
 #[test]
 fn only_a_check_fails_for_work_and_only_for_these_kinds() {
-    let is_required = |work: Work, patience| {
+    let is_required = |work: Work, class| {
         let endless = Outlasted { itself: seconds(99.0), by_like_work: seconds(99.0) };
-        wait_for(&work, &limits(patience), endless).is_some_and(|wait| wait.is_required)
+        wait_for(&work, &limits(class), endless).is_some_and(|wait| wait.is_required)
     };
-    for kind in [Request, Navigation, Code, Retry, BusySign] {
-        assert!(is_required(timer(kind, LastInput, 8.0), Patience::Count), "{kind:?}");
-        assert!(!is_required(work(kind, LastInput, 1.0), Patience::Action), "{kind:?}");
+    for kind in [Request, Navigation, Code, Retry, BusyIndicator] {
+        assert!(is_required(timer(kind, LastInput, 8.0), WaitClass::Count), "{kind:?}");
+        assert!(!is_required(work(kind, LastInput, 1.0), WaitClass::Action), "{kind:?}");
     }
     for (kind, cause) in
         [(Request, EarlierInput), (Retry, Page), (Message, LastInput), (Stream, LastInput)]
     {
-        assert!(!is_required(work(kind, cause, 1.0), Patience::Absence), "{kind:?}");
+        assert!(!is_required(work(kind, cause, 1.0), WaitClass::Absence), "{kind:?}");
     }
 }
 
 #[test]
-fn a_check_waits_for_a_timer_that_is_shorter_than_its_timeout() {
+fn a_check_waits_for_a_timer_that_fires_within_its_timeout() {
+    let mut nearly_due = timer(Timer, LastInput, 60.0);
+    nearly_due.pause = seconds(1.0);
+    assert_eq!(first_time(&nearly_due), [false, false, true, true]);
     assert_eq!(first_time(&timer(Timer, LastInput, 4.9)), [false, false, true, true]);
     assert_eq!(first_time(&timer(Timer, LastInput, 5.0)), [false; 4]);
     assert_eq!(first_time(&timer(Toast, LastInput, 3.0)), [false, false, false, true]);
@@ -125,7 +130,7 @@ fn work_is_not_waited_for_again_unless_the_step_would_wait_longer() {
     let message = work(Message, LastInput, 0.0);
     assert_eq!(waiting(&message, after_like_work_of(1.5)), [false, true, true, true]);
     assert_eq!(waiting(&message, after_like_work_of(5.0)), [false; 4]);
-    let patient = Limits::new(&Settings::default(), Patience::Absence, seconds(20.0));
+    let patient = Limits::new(&Settings::default(), WaitClass::Absence, seconds(20.0));
     assert!(wait_for(&message, &patient, after_like_work_of(5.0)).is_some());
 }
 
@@ -144,12 +149,12 @@ fn a_short_timer_is_waited_for_though_its_loop_is_known_to_be_endless() {
 #[test]
 fn a_sign_is_believed_beside_other_work_but_not_beside_a_clock() {
     let sign_beside = |other| {
-        let mut pending = [work(IdleSign, Page, 0.0), work(other, Page, 9.0)];
-        believe_busy_signs(&mut pending);
+        let mut pending = [work(DecorativeIndicator, Page, 0.0), work(other, Page, 9.0)];
+        confirm_busy_indicators(&mut pending);
         pending[0].kind
     };
     assert_eq!(
         [Request, Timer, Clock, Render].map(sign_beside),
-        [BusySign, BusySign, IdleSign, IdleSign]
+        [BusyIndicator, BusyIndicator, DecorativeIndicator, DecorativeIndicator]
     );
 }

@@ -1,7 +1,8 @@
 // One message with its answers, and the evidence of whether more answers are to come.
 import { now } from '../host.js';
-import { hasVisiblyChangedSince, showsProgressSince } from './signs.js';
+import { showsProgressSince } from './progress.js';
 import { causeName, digestOf, noteEnded, signatureOf, withoutIds } from './tracker.js';
+import { hasVisiblyChangedSince } from './visible-changes.js';
 
 /** @typedef {import('./messages.js').Shape} Shape */
 /** @typedef {import('./tracker.js').Report} Report */
@@ -23,15 +24,13 @@ export function shapeOf(sample) {
 
 /** @type {WeakMap<object, number>} */
 const targetNumbers = new WeakMap();
-let exchangesStarted = 0;
+let answersAwaited = 0;
 
-export class Exchange {
-  id = `exchange ${++exchangesStarted}`;
+export class AwaitedAnswer {
+  id = `awaited ${++answersAwaited}`;
   sentAt = now();
   /** @type {{ shape: Shape, sample: string, at: number }[]} */
   received = [];
-  /** It has nothing more to report. */
-  isOver = false;
 
   /**
    * It is the opening of a `channel`, or a message on it with this `sample`, or the wait for the
@@ -43,21 +42,21 @@ export class Exchange {
    * @param {string} [facts.sample]
    * @param {number} [facts.sentAtDate] As `Date.now()`, which workers share.
    * @param {import('./requests.js').TrackedRequest} [facts.request]
-   * @param {boolean} [facts.isAccepted]
+   * @param {boolean} [facts.isOptional] The request's own response may be all that comes.
    */
-  constructor({ cause, series, channel, sample, sentAtDate, request, isAccepted = true }) {
+  constructor({ cause, series, channel, sample, sentAtDate, request, isOptional = false }) {
     this.cause = cause;
     this.channel = channel;
     this.request = request;
     this.sample = sample;
     this.sentAtDate = (sentAtDate ?? Date.now()) - DATE_ROUNDING_MS;
-    this.isAccepted = isAccepted;
+    this.isOptional = isOptional;
     this.isOpening = channel !== undefined && sample === undefined;
     this.url = channel?.url ?? request?.url;
     /** A message that is sent again and again counts from the first time. */
     this.since = series.rounds > 2 ? series.since : this.sentAt;
     if (cause.target && !targetNumbers.has(cause.target))
-      targetNumbers.set(cause.target, exchangesStarted);
+      targetNumbers.set(cause.target, answersAwaited);
   }
 
   /** A message that was taken for an answer is dropped once it has turned out to be a heartbeat. */
@@ -73,14 +72,14 @@ export class Exchange {
   /** @type {(shape: Shape, sample: string, at?: number) => void} */
   addAnswer(shape, sample, at = now()) {
     // The message that seemed to end the stream did not.
-    if (this.answers.length >= STREAM_MESSAGES) noteEnded(this.endSignature);
+    if (this.isStream) noteEnded(this.endSignature);
     if (this.received.push({ shape, sample, at }) > ANSWERS_KEPT) this.received.splice(1, 1);
   }
 
   /** The kind of message, by which Rust remembers that it gets no answer. */
   get signature() {
     const { sample = '', cause, request, url } = this;
-    if (request) return signatureOf(`result of ${request.code}`);
+    if (request) return signatureOf(`result of ${request.seriesKey}`);
     if (sample.startsWith('blob')) return undefined;
     const shape = sample.startsWith('text') ? shapeOf(sample) : sample;
     // Two buttons may send commands that differ only in a number.
@@ -94,12 +93,45 @@ export class Exchange {
     return sample.startsWith('blob') || !sample ? undefined : digestOf(`${this.url} ${sample}`);
   }
 
-  /** Whether something that looks like a heartbeat has brought news, and so may have been the answer. */
+  /** Whether a heartbeat has changed, and changed the page, since this was sent. It may have been the answer. */
   get mayHaveHiddenAnswer() {
     const shapes = [...(this.channel?.shapes.values() ?? [])];
     return shapes.some(({ variedAt, drewAt }) => variedAt > this.sentAt && drewAt > this.sentAt);
   }
 
+  get isStream() {
+    return this.answers.length >= STREAM_MESSAGES;
+  }
+
+  /** A server's answer is complete if the page has drawn it, shows no progress, and has not had it in many parts. */
+  get isComplete() {
+    return (
+      this.isAnswered &&
+      this.channel?.isToServer !== false &&
+      this.channel?.type !== 'events' &&
+      !(this.isOpening && this.cause.input !== 0) &&
+      !this.isStream &&
+      hasVisiblyChangedSince(this.answers[0].at) &&
+      !showsProgressSince(this.sentAt)
+    );
+  }
+
+  get timeSinceAnswer() {
+    return now() - (this.answers.at(-1)?.at ?? Infinity);
+  }
+
+  /** As a page loads, a first heartbeat passes for an answer, so there only a complete one counts. */
+  get showsThatAnswersCome() {
+    return this.cause.input === 0 ? this.isComplete : this.isAnswered;
+  }
+
+  /** Whether it has nothing more to report. A response that the page has drawn needs no push. */
+  get isOver() {
+    if (this.isAnswered) return this.timeSinceAnswer > ANSWER_OVER_MS && this.isComplete;
+    return this.isOptional && hasVisiblyChangedSince(this.sentAt);
+  }
+
+  /** Notes that this kind of message is not one that goes unanswered. */
   finish() {
     noteEnded(this.signature);
   }
@@ -116,7 +148,7 @@ export class Exchange {
   /** @returns {Report[]} */
   report() {
     const { channel, answers, isOpening } = this;
-    const isOwn = this.cause.input === 0;
+    const isStartedByPage = this.cause.input === 0;
     const facts = {
       id: this.id,
       cause: causeName(this.cause),
@@ -125,54 +157,30 @@ export class Exchange {
       duration: now() - this.since,
       signature: this.signature,
     };
-    if (answers.length > 0 && !isOwn) this.finish();
     if (channel && !channel.isToServer) {
       const job = { ...facts, sentAt: this.sentAtDate };
       if (isOpening || answers.length > 0)
-        return [{ ...job, kind: 'workerJob', signature: isOwn ? facts.signature : undefined }];
+        return [
+          { ...job, kind: 'workerJob', signature: isStartedByPage ? facts.signature : undefined },
+        ];
       return [{ ...job, kind: channel.type === 'broadcast' ? 'broadcast' : 'message' }];
     }
-    if (isOpening && !isOwn) return [{ ...facts, kind: 'stream', signature: undefined }];
+    if (isOpening && !isStartedByPage) return [{ ...facts, kind: 'stream', signature: undefined }];
     if (answers.length > 0) return this.reportAnswered(facts);
-    // A response that the page has shown needs no push, unless the server said that one would come.
-    this.isOver = !this.isAccepted && hasVisiblyChangedSince(this.sentAt);
-    const signature = !isOwn && this.mayHaveHiddenAnswer ? undefined : facts.signature;
-    return this.isOver ? [] : [{ ...facts, kind: 'message', signature }];
+    const signature = !isStartedByPage && this.mayHaveHiddenAnswer ? undefined : facts.signature;
+    return [{ ...facts, kind: 'message', signature }];
   }
 
-  /**
-   * An answer is taken to be complete if the page has drawn it, shows no sign of progress, and has
-   * not had it in many parts.
-   * @param {Omit<Report, 'kind'>} facts
-   * @returns {Report[]}
-   */
+  /** @type {(facts: Omit<Report, 'kind'>) => Report[]} */
   reportAnswered(facts) {
-    const { answers } = this;
-    const isOwn = this.cause.input === 0;
-    const lastAt = answers[answers.length - 1].at;
-    const isStream = answers.length >= STREAM_MESSAGES;
-    const isComplete =
-      this.channel?.type !== 'events' &&
-      !isStream &&
-      hasVisiblyChangedSince(answers[0].at) &&
-      !showsProgressSince(this.sentAt);
     const what = `more messages on ${this.channel?.url ?? 'an open channel'}`;
-    const quiet = now() - lastAt;
-    const pause = {
-      id: `${this.id} quiet`,
-      kind: 'answered',
-      cause: facts.cause,
-      what,
-      url: this.url,
-      duration: quiet,
-    };
-    if (isComplete) {
-      this.finish();
-      this.isOver = quiet > ANSWER_OVER_MS;
-      return [pause];
-    }
+    const { id, cause, url } = facts;
+    const duration = this.timeSinceAnswer;
+    const answered = { id: `${id} answered`, kind: 'answered', cause, what, url, duration };
+    if (this.isComplete) return [answered];
     if (this.isOpening) return [{ ...facts, kind: 'feed' }];
-    const signature = isOwn ? facts.signature : isStream ? this.endSignature : undefined;
-    return [{ ...facts, id: `${this.id} more`, kind: 'partialAnswer', what, signature }, pause];
+    const ofInput = this.isStream ? this.endSignature : undefined;
+    const signature = this.cause.input === 0 ? facts.signature : ofInput;
+    return [{ ...facts, id: `${id} more`, kind: 'partialAnswer', what, signature }, answered];
   }
 }
