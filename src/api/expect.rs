@@ -104,6 +104,7 @@ impl<S> Expect<S> {
         };
         // An error page has the URL that was asked for, too.
         draft.plan.asserts_content = is_positive && !matches!(claim, Claim::Url(..));
+        draft.plan.can_check_again = !draft.scene.is_standalone;
         let assertion = Assertion {
             claim: Arc::new(claim),
             is_negated: self.is_negated,

@@ -93,6 +93,9 @@ impl Draft {
     pub async fn climb<O: Operation>(mut self, operation: O) -> Result<O::Output> {
         self.plan.call.within = WITHIN.try_with(String::clone).ok();
         let _under_way = self.scene.record.step_started(self.id, &self.plan.call, false);
+        if self.plan.intent == Intent::Navigate {
+            self.scene.confirm_provisional_checks().await;
+        }
         let is_action = matches!(self.plan.intent, Intent::Act(..) | Intent::Navigate);
         let check = self.plan.intent.is_assertion().then(|| self.plan.call.clone());
         let mut outcome = climb(&self.scene, self.plan, operation).await;

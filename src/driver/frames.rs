@@ -170,7 +170,10 @@ impl Frames {
                 let status = params["response"]["status"].as_u64();
                 self.documents.entry(text("/loaderId")).or_default().status = status;
             }
-            "Network.loadingFailed" if params["type"] == "Document" => {
+            // After any other failure, the browser's error page replaces the document.
+            "Network.loadingFailed"
+                if params["type"] == "Document" && params["canceled"] == true =>
+            {
                 let loader = Some(text("/requestId"));
                 for frame in self.by_id.values_mut() {
                     frame.navigation.take_if(|going| going.loader == loader);

@@ -76,6 +76,14 @@ impl Request {
         matches!(self.kind.as_str(), "Script" | "Stylesheet")
     }
 
+    /// Also `app.wasm.br` and the like, which the page unpacks itself.
+    fn is_named_wasm(&self) -> bool {
+        self.address()
+            .rsplit('/')
+            .next()
+            .is_some_and(|name| name.split('.').skip(1).any(|it| it == "wasm"))
+    }
+
     fn may_be_wasm(&self, settle: &Settle) -> bool {
         !self.loader.is_empty()
             && matches!(self.kind.as_str(), "Fetch" | "XHR" | "Script")
@@ -148,7 +156,7 @@ impl Network {
             is_wasm: false,
         };
         let is_in_worker = request.loader.is_empty();
-        request.is_wasm = request.may_be_wasm(settle) && request.address().ends_with(".wasm");
+        request.is_wasm = request.may_be_wasm(settle) && request.is_named_wasm();
         let is_followed_here = match request.kind.as_str() {
             "Script" | "Stylesheet" | "Image" | "Font" => true,
             "Fetch" | "XHR" => is_in_worker,
@@ -233,6 +241,8 @@ impl Network {
         let work_of = |(id, request): (&String, &Request)| {
             let kind = match request {
                 _ if request.is_wasm => WorkKind::Wasm,
+                // A worker may be where the app runs, though it may also be only a helper.
+                _ if request.loader.is_empty() && request.is_named_wasm() => WorkKind::StartupFile,
                 _ if request.is_code() => WorkKind::Code,
                 _ => WorkKind::Resource,
             };

@@ -212,12 +212,16 @@ impl Tab {
                 // What cannot be seen must not pass for settled.
                 Err(obstacle) => return Err(obstacle),
             };
+        let is_ignored = |url: &String| self.settings().settle.ignores(url);
+        pending
+            .work
+            .retain(|work| !work.channel_urls.as_ref().is_some_and(|it| it.iter().all(is_ignored)));
         pending.work.retain(|work| match &work.url {
             // A script element that was never fetched, as from `innerHTML`, never runs.
             Some(url) if work.kind == WorkKind::ScriptStart => {
                 self.state().network.has_just_delivered_script(url)
             }
-            Some(url) => !self.settings().settle.ignores(url),
+            Some(url) => !is_ignored(url),
             None => true,
         });
         Ok(pending)

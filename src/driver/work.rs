@@ -31,6 +31,11 @@ pub(crate) struct Work {
     /// The app whose document has the work. It is known only for work that has a signature.
     #[serde(default)]
     pub app: App,
+    /// The channel at `url` has answered other messages, so a test may depend on it.
+    #[serde(default)]
+    pub is_on_answering_channel: bool,
+    /// For a result that may be pushed: the channels, of which one must not be in `settle.ignore`.
+    pub(super) channel_urls: Option<Vec<String>>,
     /// For a message to a worker: when it was sent, in the browser's milliseconds since 1970.
     pub(super) sent_at: Option<f64>,
 }
@@ -100,8 +105,11 @@ pub(crate) enum WorkKind {
     Broadcast,
     /// A message whose answer so far may be only an acknowledgement or progress.
     PartialAnswer,
-    /// The time since an answer that looks complete.
+    /// The time since a server's answer that looks complete. More of it may still come.
     Answered,
+    /// The time since something that may have effects which cannot be traced: a server's greeting, the
+    /// end of a long answer, input to another page, or input that a quick loop has not seen yet.
+    RecentActivity,
     /// A worker that has just started or has sent a message, and may still be working.
     WorkerJob,
     /// A response body that is being read, or a socket or an event stream that an input opened.
@@ -161,6 +169,8 @@ impl Work {
             pause: Duration::ZERO,
             signature: None,
             app: App::default(),
+            is_on_answering_channel: false,
+            channel_urls: None,
             sent_at: None,
         }
     }

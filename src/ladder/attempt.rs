@@ -137,10 +137,13 @@ impl Climb<'_> {
         }
         if self.is_input() {
             self.scene.note_input();
+            self.scene.venue.stage.drop_provisional_checks();
         }
         doubted.iter().for_each(|document| tab.accept_document(document));
         if self.plan.expected.is_some() && self.plan.intent.is_assertion() {
             lock(&self.scene.last_assertions).note_pass(self.plan, tab.input_outcome());
+            lock(&self.scene.provisional_checks)
+                .note_pass(self.plan, self.settling.provisional_until());
         }
         Ok(())
     }

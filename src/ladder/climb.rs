@@ -139,7 +139,7 @@ impl<'a> Climb<'a> {
             timeout,
             deadline: started + timeout,
             progress: Progress::default(),
-            settling: Settling::new(scene, WaitClass::of(plan.intent), timeout),
+            settling: Settling::of_step(scene, plan, timeout),
             settling_for_heal: Settling::new(scene, WaitClass::Absence, timeout),
             is_heal_held_up: false,
             healing: Healing::new(scene, plan),

@@ -76,6 +76,8 @@ pub(crate) struct Plan {
     pub asserts_content: bool,
     /// It only records the page, and so may do that while the page shows that it is busy.
     pub allows_busy_page: bool,
+    /// It is an assertion that is kept once it has passed, and so can be run again.
+    pub can_check_again: bool,
 }
 
 impl Plan {
@@ -92,6 +94,7 @@ impl Plan {
             read_attribute,
             asserts_content: false,
             allows_busy_page: false,
+            can_check_again: false,
         }
     }
 
@@ -107,6 +110,17 @@ impl Plan {
             && self.read_attribute == other.read_attribute
             && self.call.name == other.call.name
             && self.has_same_locator_as(other)
+    }
+
+    /// Whether a `later` assertion says what has become of the thing that this check was about.
+    pub(super) fn is_replaced_by(&self, later: &Self) -> bool {
+        match self.subject {
+            Some(_) => self.has_same_locator_as(later),
+            None => {
+                later.subject.is_none()
+                    && later.call.name.ends_with(self.call.name.trim_start_matches("not()."))
+            }
+        }
     }
 
     pub(super) fn has_same_locator_as(&self, other: &Self) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::waiting::LastAssertions;
+use super::waiting::{LastAssertions, ProvisionalChecks};
 use super::{Handler, Overlay, Stage, Venue};
 use crate::ai::FailureKind;
 use crate::config::Settings;
@@ -22,6 +22,7 @@ pub(crate) struct Scene {
     pub settings: Arc<Settings>,
     pub overlays: Mutex<Vec<Arc<Overlay>>>,
     pub(super) last_assertions: Mutex<LastAssertions>,
+    pub(super) provisional_checks: Mutex<ProvisionalChecks>,
     handlers: Mutex<HashMap<FailureKind, Arc<Handler>>>,
 }
 
@@ -36,13 +37,14 @@ impl Deref for Scene {
 
 impl Scene {
     pub(super) fn new(venue: Arc<Venue>, tab: Tab) -> Self {
-        let (overlays, last_assertions, handlers) = Default::default();
+        let (overlays, last_assertions, provisional_checks, handlers) = Default::default();
         Self {
             settings: Arc::clone(&venue.settings),
             venue,
             tab,
             overlays,
             last_assertions,
+            provisional_checks,
             handlers,
         }
     }

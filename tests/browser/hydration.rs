@@ -72,6 +72,7 @@ async fn open(page: &Page, load: &str) -> Result {
 #[case::at_once("WebAssembly.instantiateStreaming(await fetch('/app.wasm'), imports)".to_owned())]
 #[case::slow_to_answer(format!("WebAssembly.instantiateStreaming(await fetch('/app.wasm?head={SLOW}'), imports)"))]
 #[case::slow_to_arrive(format!("WebAssembly.instantiate(await (await fetch('/app?body={SLOW}')).arrayBuffer(), imports)"))]
+#[case::packed(format!("WebAssembly.instantiate(await (await fetch('/packed.wasm.br?head={SLOW}')).arrayBuffer(), imports)"))]
 #[case::under_any_name(format!("WebAssembly.instantiateStreaming(fetch('/app?head={SLOW}'), imports)"))]
 #[case::with_a_slow_file_beside_it(format!("Promise.all([WebAssembly.compileStreaming(fetch('/app.wasm')), fetch('/data.bin?head={SLOW}')]).then(([it]) => WebAssembly.instantiate(it, imports)).then(instance => ({{ instance }}))"))]
 #[case::with_a_request_just_after("WebAssembly.instantiateStreaming(fetch('/app.wasm'), { app: { hydrate() {} } }).then(it => fetch('/config?head=3800').then(() => (imports.app.hydrate(), it)))".to_owned())]

@@ -55,6 +55,7 @@ let turn;
 /** @type {{ turn: Turn, event: Event | undefined } | undefined} */
 let handlersTurn;
 let firstInputAt = Infinity;
+let lastInputEventAt = -Infinity;
 
 /** @param {number} input */
 export function startInput(input) {
@@ -65,6 +66,9 @@ export function startInput(input) {
 
 /** Whether `time` is after the start of the first input to this document. @param {number} time */
 export const isAfterFirstInput = time => time >= firstInputAt;
+
+/** Whether the last input still had an event to deliver at `time`. @param {number} time */
+export const isBeforeLastInput = time => time < lastInputEventAt;
 
 /** Whether something that began at `time` may be the doing of an input. @param {number} time */
 export const isNearInput = time => Math.abs(time - inputActiveAt) < INPUT_ECHO_MS;
@@ -144,6 +148,6 @@ listenFirst(
     if (event.type === 'keydown') startInput(latestInput.input);
     if (latestInput !== ambient) latestInput.target ??= event.composedPath()[0];
     if (inputEvent?.eventPhase === Event.NONE || !inputEvent) inputEvent = event;
-    inputActiveAt = now();
+    inputActiveAt = lastInputEventAt = now();
   },
 );

@@ -48,7 +48,14 @@ import {
   scrollIntoView,
 } from './pointer.js';
 import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
-import { reactToKey, reportWork, requireHooks, startTracking, whyNotLoaded } from './settle.js';
+import {
+  awaitImminentNavigation,
+  reactToKey,
+  reportWork,
+  requireHooks,
+  startTracking,
+  whyNotLoaded,
+} from './settle.js';
 import { resumeMotion, stopMotion, view } from './shot.js';
 import { controlOf, isPassword } from './states.js';
 import { focusedElement } from './tree.js';
@@ -150,6 +157,18 @@ const CALLS = {
   url: () => location.href,
 };
 
+/** The calls by which positive assertions read the page. */
+const READS = new Set([
+  'readAndGlance',
+  'readChecked',
+  'readProperty',
+  'readText',
+  'readValue',
+  'readVisible',
+  'title',
+  'url',
+]);
+
 /**
  * @param {string} name
  * @param {unknown} argument
@@ -161,6 +180,7 @@ async function call(name, argument) {
   observeAllRoots();
   try {
     const value = await CALLS[name](argument);
+    if (READS.has(name)) await awaitImminentNavigation();
     return value instanceof Element ? value : toJson({ Ok: value ?? null });
   } catch (error) {
     if (error instanceof Obstacle) return toJson({ Err: error.report });

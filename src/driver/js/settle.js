@@ -11,7 +11,7 @@ import {
 import { nextTask, now, requireSoundTracking } from './host.js';
 import { unready } from './outcome.js';
 import { connectToHooks, lacksHooks } from './work/connection.js';
-import { hasOpenChannel, reportAwaitedAnswers } from './work/messages.js';
+import { openChannelUrls, reportAwaitedAnswers } from './work/messages.js';
 import { reportBusyIndicators } from './work/progress.js';
 import { hasImminentWork } from './work/timers.js';
 import { cameWithToast } from './work/toasts.js';
@@ -20,7 +20,8 @@ import { noteEnded, pendingWork, signatureOf, takeEndedSignatures } from './work
 /** @typedef {import('./work/tracker.js').Report} Report */
 
 const KEY_REACTION_MS = 30;
-const KEY_REACTIONS_LIMIT_MS = 250;
+const IMMINENT_NAVIGATION_MS = 100;
+const IMMINENT_WORK_LIMIT_MS = 250;
 /** No toast is shown for less, so a shorter timer is not looked at. */
 const SHORTEST_TOAST_MS = 1000;
 
@@ -63,7 +64,7 @@ export async function reportWork({ flush, render, rendersAfterInput, readsSigns 
     ...reportAnimations(),
     ...reportChanges(),
     ...reportDocument(),
-    ...(readsSigns ? reportBusyIndicators(hasOpenChannel()) : []),
+    ...(readsSigns ? reportBusyIndicators(openChannelUrls().length > 0) : []),
   ];
   const work = withoutRepeats(all);
   if (readsSigns) markToastTimers(work);
@@ -127,13 +128,20 @@ function hasParsed() {
   return !timing || timing.domContentLoadedEventEnd > 0;
 }
 
+/** Waits until the last input has no timer of at most `ms` left. @param {number} ms */
+async function awaitImminentWork(ms) {
+  const limit = now() + IMMINENT_WORK_LIMIT_MS;
+  while (hasImminentWork(ms) && now() < limit) await new Promise(resolve => setTimeout(resolve, 2));
+}
+
 /** Input outranks timers, so without this a key would beat a mask that moves the caret. */
 export async function reactToKey() {
-  const limit = now() + KEY_REACTIONS_LIMIT_MS;
   await nextTask();
-  while (hasImminentWork(KEY_REACTION_MS) && now() < limit)
-    await new Promise(resolve => setTimeout(resolve, 2));
+  await awaitImminentWork(KEY_REACTION_MS);
 }
+
+/** A page may leave from a short timer. An assertion's answer waits for that, so that Rust hears of it first. */
+export const awaitImminentNavigation = () => awaitImminentWork(IMMINENT_NAVIGATION_MS);
 
 /** Why this document cannot vouch for an absence, if it cannot. @param {{ mayBeBlank: boolean }} options */
 export function whyNotLoaded({ mayBeBlank }) {

@@ -13,7 +13,7 @@ use crate::driver::Target;
 use crate::heal::{self, Choice};
 use crate::ladder::Intent;
 use crate::ladder::climb::Climb;
-use crate::ladder::waiting::{Settling, WaitClass};
+use crate::ladder::waiting::Settling;
 use crate::memory::{Decision, Key, pattern_of};
 use crate::naming::digest;
 use crate::record::{Detour, MoveKind, Remedy};
@@ -94,11 +94,7 @@ impl Climb<'_> {
             )));
         }
         self.deadline = self.deadline.max(until);
-        self.settling = Settling::new(
-            self.scene,
-            WaitClass::of(self.plan.intent),
-            self.deadline - Instant::now(),
-        );
+        self.settling = Settling::of_step(self.scene, self.plan, self.deadline - Instant::now());
         self.settling_for_heal.restart();
         let percent = (counsel.confidence * 100.0).round() as u8;
         let fresh = || Decision {

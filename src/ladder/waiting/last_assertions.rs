@@ -47,11 +47,12 @@ impl LastAssertions {
 impl Scene {
     /// Keeps an assertion that has just passed, in place of an earlier one of the same thing.
     pub fn keep_assertion(&self, plan: Plan, operation: impl Operation + 'static) {
+        if !matches!(plan.intent, Intent::Assert(_)) {
+            return lock(&self.provisional_checks).keep(plan, Box::new((operation, None)));
+        }
         let last = &mut *lock(&self.last_assertions);
-        let is_optimistic = matches!(plan.intent, Intent::Assert(_))
-            && plan.options.settle != Some(false)
-            && last.outcome.input != 0
-            && !is_in_handler();
+        let is_optimistic =
+            plan.options.settle != Some(false) && last.outcome.input != 0 && !is_in_handler();
         if is_optimistic {
             last.passed.retain(|(earlier, _)| !earlier.asserts_same_thing_as(&plan));
             last.passed.drain(..last.passed.len().saturating_sub(ASSERTIONS_KEPT));
@@ -59,9 +60,15 @@ impl Scene {
         }
     }
 
+    /// Checks again whatever has passed only for now. It goes before the page is closed.
+    pub async fn confirm_last_assertions(&self) {
+        self.confirm_optimistic_assertions().await;
+        self.confirm_provisional_checks().await;
+    }
+
     /// Waits for the last input's requests. If one has failed since the last assertions passed, runs
     /// those again, and fails the test unless they still hold.
-    pub async fn confirm_last_assertions(&self) {
+    async fn confirm_optimistic_assertions(&self) {
         let LastAssertions { outcome, passed } = std::mem::take(&mut *lock(&self.last_assertions));
         if passed.is_empty() || self.tab.input_outcome().input != outcome.input {
             return;
@@ -96,7 +103,9 @@ impl Scene {
         let deadline = Instant::now() + timeout;
         loop {
             let pending = self.pending_work(&limits, None).await?;
-            let is_open = pending.iter().any(|work| policy::holds_up_end_of_test(work, timeout));
+            let has_failure = self.tab.input_outcome().failed_request.is_some();
+            let is_open =
+                pending.iter().any(|work| policy::holds_up_end_of_test(work, timeout, has_failure));
             if !is_open || Instant::now() >= deadline {
                 return Ok(());
             }

@@ -4,10 +4,12 @@ mod endless;
 mod last_assertions;
 mod pending;
 mod policy;
+mod provisional;
 mod settling;
 
 pub(super) use endless::EndlessWork;
 pub(super) use last_assertions::LastAssertions;
 pub(super) use pending::LastInput;
 pub(super) use policy::WaitClass;
+pub(super) use provisional::ProvisionalChecks;
 pub(super) use settling::Settling;

@@ -67,7 +67,7 @@ impl Scene {
                 input.active_at = Instant::now();
             }
             let what = "the effects of the last input, which went to another page";
-            let mut effects = Work::new("input elsewhere", WorkKind::Answered, what);
+            let mut effects = Work::new("input elsewhere", WorkKind::RecentActivity, what);
             effects.duration = input.active_at.elapsed();
             pending.work.push(effects);
         }

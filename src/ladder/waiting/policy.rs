@@ -12,13 +12,15 @@ const ACTION_WAIT: Duration = Duration::from_millis(1500);
 const NAVIGATION_WAIT: Duration = Duration::from_millis(2500);
 /// An interval with a longer period is a clock or a poll, and no part of loading the page.
 const SHORT_INTERVAL: Duration = Duration::from_millis(250);
-/// How long a check listens for more after an answer that looks complete.
-const AFTER_ANSWER: Duration = Duration::from_secs(1);
+/// How long a check listens for effects that cannot be traced.
+const AFTER_ACTIVITY: Duration = Duration::from_secs(1);
 /// Work like that which was endless before still gets this long. It may have been only slow then, as
 /// on a server that had just started.
 const LEAST_WAIT_FOR_ENDLESS: Duration = Duration::from_millis(300);
 /// The longest debounce that a test's end waits for, to see the request that follows it.
-const LAST_DEBOUNCE: Duration = Duration::from_millis(500);
+const LAST_DEBOUNCE: Duration = Duration::from_secs(1);
+/// The longest timer or animation that is taken for part of a page's reaction to a failure.
+const REACTION_TIMER: Duration = Duration::from_millis(500);
 
 /// The sorts of step, by how much they have to lose from not waiting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +58,8 @@ pub(super) struct Limits {
     pub timeout: Duration,
     /// How long the step waits for all of its work together.
     pub whole_wait: Duration,
+    /// The step is an assertion that can pass for now, and be checked again when its timeout is over.
+    pub can_check_again: bool,
     settle_timeout: Duration,
     long_poll_age: Duration,
     navigation_timeout: Duration,
@@ -68,6 +72,7 @@ impl Limits {
             class,
             timeout,
             whole_wait: if class.is_check() { timeout } else { settle.bound_within(timeout) },
+            can_check_again: false,
             settle_timeout: settle.timeout,
             long_poll_age: settle.long_poll_age(),
             navigation_timeout: settings.navigation_timeout,
@@ -121,7 +126,8 @@ fn rule_for(kind: WorkKind, cause: Cause, limits: &Limits) -> Rule {
         (Timer | Toast | Loop | Retry, _) => (short, longer, UntilEnd),
         (Message | Broadcast | PartialAnswer | WorkerJob, _) => (short, longer, UntilEnd),
         (Stream | Lock | ServiceWorker, _) => (short, longer, UntilEnd),
-        (Answered, _) => (Never, Never, UpTo(AFTER_ANSWER)),
+        (Answered, _) => (Never, Never, UntilEnd),
+        (RecentActivity, _) => (Never, Never, UpTo(AFTER_ACTIVITY)),
         (FirstTick, _) => (UpTo(SHORT_INTERVAL), UpTo(SHORT_INTERVAL), UntilEnd),
         (Poll | Feed, _) => (Never, Never, UntilEnd),
         // A control that is dead until its code has started would swallow the input.
@@ -161,6 +167,9 @@ pub(super) fn wait_for(work: &Work, limits: &Limits, outlasted: Outlasted) -> Op
         WaitClass::Navigation => rule.navigation,
         // A count or a snapshot may be of the toast itself.
         WaitClass::Count if work.kind == WorkKind::Toast => rule.action,
+        _ if work.kind == WorkKind::Answered && limits.can_check_again => {
+            Limit::UpTo(AFTER_ACTIVITY)
+        }
         // The first round of a loop that is known to be endless.
         _ if is_timer(work) && outlasted.by_like_work >= limits.timeout => rule.action,
         WaitClass::Count | WaitClass::Absence => rule.check,
@@ -198,7 +207,14 @@ pub(super) fn confirm_busy_indicators(pending: &mut [Work]) {
         use WorkKind::*;
         !matches!(
             work.kind,
-            Clock | FirstTick | Render | Paint | Scroll | DecorativeIndicator | BusyIndicator
+            RecentActivity
+                | Clock
+                | FirstTick
+                | Render
+                | Paint
+                | Scroll
+                | DecorativeIndicator
+                | BusyIndicator
         )
     };
     if pending.iter().any(explains) {
@@ -208,12 +224,14 @@ pub(super) fn confirm_busy_indicators(pending: &mut [Work]) {
 }
 
 /// Whether a test whose last assertions may have seen optimistic text waits for `work` before it ends.
-pub(super) fn holds_up_end_of_test(work: &Work, timeout: Duration) -> bool {
+pub(super) fn holds_up_end_of_test(work: &Work, timeout: Duration, has_failure: bool) -> bool {
     work.cause == Cause::LastInput
         && match work.kind {
             WorkKind::Request => true,
             WorkKind::Retry => work.pause < timeout,
+            WorkKind::Timer if has_failure => may_be_reaction(work),
             WorkKind::Timer => work.duration <= LAST_DEBOUNCE,
+            WorkKind::Stream => work.duration <= ACTION_WAIT,
             _ => false,
         }
 }
@@ -221,7 +239,7 @@ pub(super) fn holds_up_end_of_test(work: &Work, timeout: Duration) -> bool {
 /// Whether `work` may be part of a page's reaction to a failed request. A longer timer is one that
 /// takes away a passing message, which the test may have asserted.
 pub(super) fn may_be_reaction(work: &Work) -> bool {
-    !is_timer(work) || work.duration <= LAST_DEBOUNCE
+    !is_timer(work) || work.duration <= REACTION_TIMER
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::policy::{self, Limits, Outlasted, Wait, WaitClass};
 use crate::driver::{Attempt, Cause, Target, Work, WorkKind};
-use crate::ladder::Scene;
+use crate::ladder::{Plan, Scene};
 use crate::terminal;
 
 /// Work has outlasted a wait if it was pending for this share of it. It may have begun a little late.
@@ -44,6 +44,20 @@ impl<'a> Settling<'a> {
             pending: Vec::new(),
             has_expired: false,
         }
+    }
+
+    /// The wait of a step with this plan.
+    pub fn of_step(scene: &'a Scene, plan: &Plan, timeout: Duration) -> Self {
+        let mut settling = Self::new(scene, WaitClass::of(plan.intent), timeout);
+        settling.limits.can_check_again = plan.can_check_again && settling.limits.class.is_check();
+        settling
+    }
+
+    /// If a check has gone on while a server may have more to say: the end of its whole wait.
+    pub fn provisional_until(&self) -> Option<Instant> {
+        let is_answered = self.pending.iter().any(|(work, _)| work.kind == WorkKind::Answered);
+        (is_answered && self.limits.can_check_again && !self.has_expired)
+            .then(|| self.began + self.limits.whole_wait)
     }
 
     /// Looks at the page, and returns the work that the step should still wait for. `target` is the
@@ -113,7 +127,7 @@ impl<'a> Settling<'a> {
     }
 
     fn remember_endless(&self, work: &Work, wait: Wait, waited: Duration) {
-        if work.kind == WorkKind::Answered {
+        if matches!(work.kind, WorkKind::Answered | WorkKind::RecentActivity) {
             return;
         }
         self.scene.tab.note_outlasted(work, wait.allowance);
@@ -128,7 +142,8 @@ impl<'a> Settling<'a> {
             self.scene.endless_work.remember_for_run(work, wait.allowance);
         }
         // Ignoring a channel that does answer would hide its answers.
-        if waited >= self.scene.settings.timeout / 2 && work.kind != WorkKind::PartialAnswer {
+        let is_answered = work.is_on_answering_channel || work.kind == WorkKind::PartialAnswer;
+        if waited >= self.scene.settings.timeout / 2 && !is_answered {
             self.suggest_ignore_line(work, wait.allowance);
         }
     }

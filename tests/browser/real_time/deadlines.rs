@@ -86,6 +86,7 @@ fn other_work_lets_a_check_pass_at_its_deadline() {
             "toast after a failure",
             "go.onclick = async () => { await ask(0, 500); note.innerHTML = '<b role=alert>Sorry</b>'; setTimeout(() => note.textContent = '', 8000) }",
         ),
+        ("timer after an expected 404", "go.onclick = () => ask(0, 404).then(() => sleep(10000))"),
         ("202 and no event", "new EventSource('/api/events'); go.onclick = () => ask(0, 202)"),
         (
             "retries of the page's own",
@@ -114,7 +115,8 @@ fn a_screenshot_has_time_left_after_endless_work() {
 #[resilient_test]
 async fn an_exception_in_the_tracker_fails_steps(page: Page) -> Result {
     let script = "Performance[Symbol.for('mendwright.clock')](({ report }) => void report('start', 1, 'unknown'))";
-    let _site = open(&page, script).await?;
+    let _site = open(&page, "").await?;
+    page.evaluate::<()>(format!("void {script}")).await?;
     refusal(no_error(&page).await, Script, "pending work could not be followed");
     refusal(page.locator("#go").click().await, Script, "pending work could not be followed");
     Ok(())

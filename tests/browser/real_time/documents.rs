@@ -8,14 +8,16 @@ use crate::support::{BRIEF, refusal};
 
 const FORM: &str = "<form action=/api/delay><input name=ms value=100><input name=body value=Saved>
     <button id=save>Save</button></form><a id=link href='/api/delay?ms=100&body=Saved'>Link</a>
-    <button id=script onclick='location = link.href'>Script</button>";
+    <button id=script onclick='location = link.href'>Script</button>
+    <button id=timer onclick='setTimeout(() => location = link.href, 30)'>Timer</button>
+    <a id=error href='/api/delay?ms=100&code=500'>An error with no body</a>";
 
 /// Both documents have a body, and only the second has this text. A race is tried many times.
 #[resilient_test]
 #[rstest]
 async fn an_assertion_waits_for_the_next_document(
     page: Page,
-    #[values("#save", "#link", "#script")] control: &str,
+    #[values("#save", "#link", "#script", "#timer", "#error")] control: &str,
     #[values(false, true)] in_frame: bool,
 ) -> Result {
     let site = Site::new(&[("/form", FORM), ("/", "<iframe src=/form></iframe>")]).await;

@@ -87,6 +87,10 @@ fn from_a_server() {
             "after a reconnection",
             "go.onclick = () => { let n = 0; new EventSource('/api/stream?sse&part=0:Begun%0Aretry:%201500').onmessage = () => n++ && fail() }",
         ),
+        (
+            "after a queued message",
+            "const s = connect(), queue = []; setInterval(() => queue.length && s.send(queue.pop()), 50); go.onclick = () => queue.push('3000:failed')",
+        ),
         ("in a slow first request", "ask(4000).then(fail)"),
         (
             "in a job's poll",
@@ -203,6 +207,73 @@ fn an_earlier_input_is_waited_for_too() {
         page.locator("#other").click().settle(false).await?;
         refusal(no_error(&page).await, Assertion, "visible");
         Ok(())
+    });
+}
+
+/// The first check uses up the wait for the page's own channel or poll.
+#[test]
+fn a_result_that_is_pushed_is_waited_for_afresh() {
+    let scripts = [
+        (
+            "progress shown",
+            "new EventSource('/api/events').onmessage = show; go.onclick = () => fetch('/api/publish?ms=2500&body=failed&code=200', { method: 'POST' }).then(() => note.textContent = 'Exporting…')",
+        ),
+        (
+            "on a socket",
+            "let isDue; connect('?tick=8000').onmessage = () => isDue && fail(); go.onclick = () => ask(0, 201, 'POST').then(() => isDue = true)",
+        ),
+        (
+            "by a poll",
+            "let isDue; setInterval(() => ask(10).then(() => isDue && ++isDue > 3 && fail()), 700); go.onclick = () => ask(0, 202).then(() => isDue = 1)",
+        ),
+    ];
+    each_passes(&scripts, async |page, script| {
+        let _site = open(&page, script).await?;
+        no_error(&page).await?;
+        page.locator("#go").click().await?;
+        refusal(no_error(&page).await, Assertion, "visible");
+        Ok(())
+    });
+}
+
+#[test]
+fn an_error_after_an_answer_that_looked_complete_fails_the_test() {
+    let script = "const s = connect(); go.onclick = () => s.send('50:Queued|3500:failed')";
+    let endings = ["end", "reload", "close", "read"].map(|ending| (ending, ending));
+    let test = async |page: Page, ending: &str| {
+        let _site = open_and_click(&page, script).await?;
+        if ending == "read" {
+            assert!(page.locator("#error").is_visible().await?);
+        }
+        no_error(&page).await?;
+        match ending {
+            "reload" => page.reload().await,
+            "close" => page.close().await,
+            _ => Ok(()),
+        }
+    };
+    verdicts(&endings, test, |verdict| {
+        let report = verdict.expect_err("the test should have failed");
+        assert!(report.contains("to_be_hidden failed") && report.contains("visible"), "{report}");
+    });
+}
+
+#[test]
+fn a_test_may_go_on_to_cause_or_to_assert_what_was_absent() {
+    let scripts = [
+        (
+            "cause",
+            "const s = connect(); go.onclick = () => s.send('50:Queued'); other.onclick = fail",
+        ),
+        ("assert", "const s = connect(); go.onclick = () => s.send('50:Queued|4000:failed')"),
+    ];
+    each_passes(&scripts, async |page, script| {
+        let _site = open_and_click(&page, script).await?;
+        no_error(&page).await?;
+        match script.contains("other") {
+            true => page.locator("#other").click().await,
+            false => expect(page.locator("#error")).to_be_visible().await,
+        }
     });
 }
 

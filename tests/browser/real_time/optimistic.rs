@@ -25,14 +25,14 @@ fn text_that_is_rolled_back_fails_the_test() {
         ),
         (
             "failed before the assertion",
-            "go.onclick = () => rename(fetch('bad:url').catch(() => sleep(1200)))",
+            "go.onclick = () => rename(ask(0, 500).then(r => sleep(1200).then(() => r)))",
         ),
         (
             "by loading again",
-            "go.onclick = () => rename(fetch('bad:url').catch(() => (note.append('!'), ask(1200))).then(() => ({})))",
+            "go.onclick = () => rename(ask(0, 500).then(() => (note.append('!'), ask(1200))).then(() => ({})))",
         ),
         ("refused", "go.onclick = () => rename(ask(1000, 409, 'PUT'))"),
-        ("after a debounce", "go.onclick = () => rename(sleep(400).then(() => ask(600, 500)))"),
+        ("after a debounce", "go.onclick = () => rename(sleep(900).then(() => ask(600, 500)))"),
         ("in the second request", "go.onclick = () => rename(ask(500).then(() => ask(500, 500)))"),
         (
             "after retries",
@@ -76,7 +76,7 @@ fn a_request_that_does_not_fail_leaves_the_test_passed() {
         ),
         (
             "aborted and sent again",
-            "go.onclick = () => { fetch('/api/delay?ms=1&code=200', { signal: AbortSignal.abort() }).catch(() => {}); rename(ask(1000)).then(finish) }",
+            "go.onclick = () => { fetch('/api/delay?ms=1000&code=200', { signal: AbortSignal.abort() }).catch(() => {}); rename(ask(1000)).then(finish) }",
         ),
         (
             "body that is not JSON",

@@ -13,6 +13,7 @@ import { CLOCK, hookTimers, realTimers } from './timers.js';
  *   heartbeat keeps the time of its first round, and so is older than any later message.
  * @property {number} [dueAt] When it fires, if it is a timer.
  * @property {number} [period] The same for each later round, if it is an interval.
+ * @property {boolean} [isMessage] It is the wait for an answer on a socket.
  * @property {number} [endsAt] When it stops counting, if no event will say so.
  */
 
@@ -20,7 +21,7 @@ import { CLOCK, hookTimers, realTimers } from './timers.js';
 const REACTIONS_FOLLOWED = 40;
 
 /** A socket's first answer may be only an acknowledgement. */
-const AFTER_ANSWER_MS = 1000;
+const AFTER_ANSWER_MS = 5000;
 /** Work that is sliced into tasks with a pair of ports goes on within this time. */
 const NEXT_SLICE_MS = 100;
 
@@ -57,8 +58,10 @@ function noteWorkerReport(fields) {
     const delay = fields[7] || 0;
     const period = fields[2] === 'interval' ? delay : undefined;
     workerWork[id] = { since, dueAt: dateNow() + delay, period };
-  } else if (event === 'open' || event === 'send') workerWork[id] = { since };
-  else if (event === 'receive' && work) work.endsAt ??= dateNow() + AFTER_ANSWER_MS;
+  } else if (event === 'open' || event === 'send')
+    workerWork[id] = { since, isMessage: event === 'send' };
+  else if (event === 'receive' && work)
+    work.endsAt ??= dateNow() + (work.isMessage ? AFTER_ANSWER_MS : 0);
   else if (event === 'run' && work) {
     enterCallbackOf(work);
     if (work.period === undefined) delete workerWork[id];

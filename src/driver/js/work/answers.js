@@ -31,6 +31,10 @@ export class AwaitedAnswer {
   sentAt = now();
   /** @type {{ shape: Shape, sample: string, at: number }[]} */
   received = [];
+  /** @type {string[] | undefined} The channels on which an optional result may come. */
+  channelUrls;
+  /** A poll or a service worker may bring the result, which would not be seen as an answer. */
+  mayComeByPoll = false;
 
   /**
    * It is the opening of a `channel`, or a message on it with this `sample`, or the wait for the
@@ -73,6 +77,7 @@ export class AwaitedAnswer {
   addAnswer(shape, sample, at = now()) {
     // The message that seemed to end the stream did not.
     if (this.isStream) noteEnded(this.endSignature);
+    shape.hasAnswered ||= !this.isOpening;
     if (this.received.push({ shape, sample, at }) > ANSWERS_KEPT) this.received.splice(1, 1);
   }
 
@@ -95,6 +100,7 @@ export class AwaitedAnswer {
 
   /** Whether a heartbeat has changed, and changed the page, since this was sent. It may have been the answer. */
   get mayHaveHiddenAnswer() {
+    if (this.mayComeByPoll) return true;
     const shapes = [...(this.channel?.shapes.values() ?? [])];
     return shapes.some(({ variedAt, drewAt }) => variedAt > this.sentAt && drewAt > this.sentAt);
   }
@@ -128,7 +134,8 @@ export class AwaitedAnswer {
   /** Whether it has nothing more to report. A response that the page has drawn needs no push. */
   get isOver() {
     if (this.isAnswered) return this.timeSinceAnswer > ANSWER_OVER_MS && this.isComplete;
-    return this.isOptional && hasVisiblyChangedSince(this.sentAt);
+    const startedAt = this.request?.startedAt ?? this.sentAt;
+    return this.isOptional && hasVisiblyChangedSince(this.sentAt) && !showsProgressSince(startedAt);
   }
 
   /** Notes that this kind of message is not one that goes unanswered. */
@@ -156,6 +163,8 @@ export class AwaitedAnswer {
       url: this.url,
       duration: now() - this.since,
       signature: this.signature,
+      isOnAnsweringChannel: channel?.hasAnswered,
+      channelUrls: this.channelUrls,
     };
     if (channel && !channel.isToServer) {
       const job = { ...facts, sentAt: this.sentAtDate };
@@ -176,11 +185,11 @@ export class AwaitedAnswer {
     const what = `more messages on ${this.channel?.url ?? 'an open channel'}`;
     const { id, cause, url } = facts;
     const duration = this.timeSinceAnswer;
-    const answered = { id: `${id} answered`, kind: 'answered', cause, what, url, duration };
-    if (this.isComplete) return [answered];
+    const recent = { id: `${id} answered`, kind: 'recentActivity', cause, what, url, duration };
+    if (this.isComplete) return [this.isOpening ? recent : { ...recent, kind: 'answered' }];
     if (this.isOpening) return [{ ...facts, kind: 'feed' }];
     const ofInput = this.isStream ? this.endSignature : undefined;
     const signature = this.cause.input === 0 ? facts.signature : ofInput;
-    return [{ ...facts, id: `${id} more`, kind: 'partialAnswer', what, signature }, answered];
+    return [{ ...facts, id: `${id} more`, kind: 'partialAnswer', what, signature }, recent];
   }
 }

@@ -2,7 +2,7 @@
 //
 // No protocol is known here. A message that arrives answers the oldest unanswered one, those of the
 // last input first, unless it is a heartbeat. `answers.js` says what an answer amounts to.
-import { ambient, currentTurn, enterHandlers, isFromLastInput } from '../cause.js';
+import { ambient, currentTurn, enterHandlers, guessCause, isFromLastInput } from '../cause.js';
 import { changed, now } from '../host.js';
 import { AwaitedAnswer, shapeOf } from './answers.js';
 import { showsProgressSince } from './progress.js';
@@ -18,6 +18,7 @@ const CHANNELS_KEPT = 500;
  * The messages that have arrived on one channel and differ only in their numbers.
  * @typedef {object} Shape
  * @property {boolean} isHeartbeat It has come again though nothing had been asked.
+ * @property {boolean} [hasAnswered] One of them has been taken for the answer to a message.
  * @property {number} arrivedAt
  * @property {string} sample The last of them.
  * @property {number} variedAt When one last differed from the one before.
@@ -43,6 +44,10 @@ export class Channel {
     this.cause = cause;
     this.isToServer = type !== 'worker' && type !== 'broadcast';
   }
+
+  get hasAnswered() {
+    return [...this.shapes.values()].some(shape => shape.hasAnswered && !shape.isHeartbeat);
+  }
 }
 
 /** @type {Map<number, Channel>} By the id that the hook gave it. */
@@ -64,8 +69,7 @@ function channelInUse(id) {
   return channel;
 }
 
-/** @param {(channel: Channel) => boolean} [test] */
-export const hasOpenChannel = (test = () => true) => [...serverChannels].some(test);
+export const openChannelUrls = () => [...serverChannels].map(({ url }) => url ?? '');
 
 /** @param {AwaitedAnswer} awaited */
 function awaitAnswer(awaited) {
@@ -105,10 +109,18 @@ export function noteSend(id, sample, sentAtDate, handledId) {
   const [channel, parent] = [channelInUse(id), parentWork(handledId)];
   if (!channel) return;
   const seriesKey = `send ${channel.url} ${shapeOf(sample)}`;
-  const cause = causeOfNewWork(parent, seriesKey);
+  const known = causeOfNewWork(parent, seriesKey);
+  // The page's own loop may send what an input has queued. Its heartbeats have been seen before.
+  const isInOwnLoop =
+    known.input === 0 && (parent?.source === 'interval' || !!currentTurn()?.isBackground);
+  const cause = isInOwnLoop ? guessCause(seriesKey) : known;
   const series = joinSeries(cause, seriesKey);
-  const isOwnLoop = cause.input === 0 && (parent?.source === 'interval' || series.rounds > 2);
-  if (isOwnLoop || currentTurn()?.isBackground) return;
+  const isBackground =
+    cause.input === 0
+      ? isInOwnLoop || series.rounds > 2
+      : !isInOwnLoop && currentTurn()?.isBackground;
+  if (isInOwnLoop && cause !== known) joinSeries(known, seriesKey);
+  if (isBackground) return;
   // Once the page sends, it no longer waits for the server's first message. A new input also ends the
   // wait for more of a long answer to an earlier one, unless the page still shows its progress.
   for (const earlier of channel.isToServer ? awaitedAnswers : []) {
@@ -125,11 +137,12 @@ export function noteSend(id, sample, sentAtDate, handledId) {
 /**
  * Waits for the result of a request to come on any channel from the server.
  * @param {import('./requests.js').TrackedRequest} request
- * @param {boolean} isAccepted The server has said that the result is still to come.
+ * @param {{ isOptional: boolean, channelUrls?: string[], mayComeByPoll?: boolean }} expectation
  */
-export function awaitPush(request, isAccepted) {
+export function awaitPush(request, { isOptional, channelUrls, mayComeByPoll = false }) {
   const { cause, series } = request;
-  const awaited = new AwaitedAnswer({ cause, series, request, isOptional: !isAccepted });
+  const awaited = new AwaitedAnswer({ cause, series, request, isOptional });
+  Object.assign(awaited, { channelUrls, mayComeByPoll });
   // The result can overtake the response.
   if (lastPushAt > request.startedAt) awaited.addAnswer(newShape(), '', lastPushAt);
   awaitAnswer(awaited);

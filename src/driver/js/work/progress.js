@@ -11,7 +11,7 @@ const BUSY_REGION = '[aria-busy=true i]';
 const ENDLESS_PROGRESS =
   'progress:indeterminate, [role=progressbar i]:not(progress, [aria-valuenow], [aria-valuetext])';
 /** "Saving…" and "40%" say that more is to come, in any language. */
-const PROGRESS_TEXT = /(…|\.\.\.|\d ?%)\s*$/;
+const PROGRESS_TEXT = /(…|\.\.\.|^\s*\d+ ?%)\s*$/;
 const INDICATORS_REPORTED = 40;
 
 let hasRequestFailed = false;

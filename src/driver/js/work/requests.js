@@ -1,16 +1,18 @@
 // Follows `fetch` and XHR until their answers are read, and tells a request from a poll and a retry.
 import { isFromLastInput } from '../cause.js';
 import { now, signal } from '../host.js';
-import { awaitPush, hasOpenChannel, notePollAnswered } from './messages.js';
+import { awaitPush, notePollAnswered, openChannelUrls } from './messages.js';
 import { noteFailedRequest } from './progress.js';
 import { isClockDriven, Timer } from './timers.js';
 import {
+  digestOf,
   isOldSeries,
   joinSeries,
   noteEnded,
   pendingWork,
   SERIES_OLD_MS,
   signatureOf,
+  withoutLocalPort,
   Work,
 } from './tracker.js';
 import { signalReactionToFailure } from './visible-changes.js';
@@ -36,11 +38,20 @@ function parseRequest(label) {
 /** Clocks and random numbers that only defeat a cache. @param {string} text */
 const withoutCacheBusters = text => text.replace(/\d*\.\d{4,}|\d{7,}/g, '#');
 
+/** A sandboxed frame may not even ask. */
+const isControlledByServiceWorker = () =>
+  origin !== 'null' && !!navigator.serviceWorker?.controller;
+
+/** Whether trying again could help, where 0 stands for no response. @param {number} status */
+const isTemporaryFailure = status => [0, 408, 425, 429].includes(status) || status >= 500;
+
 let requestsStarted = 0;
 
 export class TrackedRequest extends Work {
   number = ++requestsStarted;
   hasFailed = false;
+  /** It has failed in a way that pages retry. */
+  mayBeRetried = false;
   /** When its status came. */
   answeredAt = Infinity;
   isReadingBody = false;
@@ -59,7 +70,9 @@ export class TrackedRequest extends Work {
     this.sameAddress = joinSeries(this.cause, address);
     const previous = this.sameAddress.request;
     const { parent } = start;
-    this.isRetry = previous?.hasFailed === true && (parent instanceof Timer || parent === previous);
+    this.isRetry =
+      previous?.mayBeRetried === true && (parent instanceof Timer || parent === previous);
+    this.isRetryAfterPause = this.isRetry && parent instanceof Timer;
     this.sameAddress.request = this;
     if (parent instanceof Timer) parent.noteRequest(this);
     const wasLongPoll =
@@ -78,7 +91,9 @@ export class TrackedRequest extends Work {
   get signature() {
     if (!this.isStartedByPage || this.isRetry) return undefined;
     const stage = this.isRepeat ? 'poll' : this.isReadingBody ? 'body' : 'request';
-    return signatureOf(`${stage} ${this.seriesKey} ${this.frames}`);
+    // An id in the path names another resource, which need not be as slow.
+    const rest = signatureOf(`${this.seriesKey} ${this.frames}`);
+    return digestOf(`${stage} ${withoutLocalPort(this.address)} ${rest}`);
   }
 
   /** @param {unknown} outcome A status, `failed` or `aborted`; nothing once the body has been read. */
@@ -94,6 +109,7 @@ export class TrackedRequest extends Work {
     const hasFailed = status === 0 || status >= 400;
     if (this.answeredAt < Infinity && hasFailed === this.hasFailed) return;
     this.hasFailed = hasFailed;
+    this.mayBeRetried = isTemporaryFailure(status);
     this.answeredAt = now();
     if (hasFailed) noteFailedRequest();
     this.signalOutcome(hasFailed);
@@ -107,8 +123,10 @@ export class TrackedRequest extends Work {
    * @param {boolean} hasFailed
    */
   signalOutcome(hasFailed) {
-    if (!isFromLastInput(this.cause) || !(hasFailed || this.sameAddress.isFailureSignalled)) return;
-    this.sameAddress.isFailureSignalled = hasFailed;
+    // Another request to the same address may only be loading the data again, as in GraphQL.
+    const isRecovery = this.series.isFailureSignalled || this.isRetryAfterPause;
+    if (!isFromLastInput(this.cause) || !(hasFailed || isRecovery)) return;
+    this.series.isFailureSignalled = hasFailed;
     signal(`${hasFailed ? 'failed' : 'recovered'} ${this.label}`);
     if (hasFailed) signalReactionToFailure();
   }
@@ -121,18 +139,26 @@ export class TrackedRequest extends Work {
   awaitPushedResult(status) {
     const isAccepted = status === 202;
     if (!isAccepted && this.method === 'GET') return;
-    const hasLongPoll = [...pendingWork.values()].some(
-      work =>
-        work instanceof TrackedRequest &&
-        work.isStartedByPage &&
-        (isAccepted || work.isHeldOpen || work.sameAddress.longest > PUSH_POLL_MS) &&
-        work.origin === this.origin,
+    const ofPage = [...pendingWork.values()].filter(work => work.isStartedByPage);
+    const longPolls = ofPage
+      .filter(work => work instanceof TrackedRequest)
+      .filter(work => work.origin === this.origin)
+      .filter(work => isAccepted || work.isHeldOpen || work.sameAddress.longest > PUSH_POLL_MS);
+    const channelUrls = [...openChannelUrls(), ...longPolls.map(({ url }) => url)];
+    // A request to another site, such as one for analytics, has no result on the app's own channels.
+    const isOfApp =
+      this.origin === location.origin ||
+      channelUrls.some(url => url.includes(this.origin.replace(/^\w+/, '')));
+    if (!isAccepted) {
+      if (isOfApp && channelUrls.length > 0) awaitPush(this, { isOptional: true, channelUrls });
+      return;
+    }
+    const hasPoll = ofPage.some(
+      work => work instanceof Timer && work.request?.origin === this.origin,
     );
-    // A page that talks over a socket sends its commands over it too.
-    const hasChannel = isAccepted
-      ? hasOpenChannel()
-      : hasOpenChannel(({ type, url }) => type !== 'socket' && !!url?.startsWith(this.origin));
-    if (hasLongPoll || hasChannel) awaitPush(this, isAccepted);
+    const mayComeByPoll = hasPoll || (isOfApp && isControlledByServiceWorker());
+    if (mayComeByPoll || channelUrls.length > 0)
+      awaitPush(this, { isOptional: false, mayComeByPoll });
   }
 
   end() {

@@ -1,5 +1,5 @@
 // Follows timers and frame callbacks, and tells a one-off from a loop, a poll, a retry and a clock.
-import { enterInput, isFromLastInput } from '../cause.js';
+import { enterInput, isBeforeLastInput, isFromLastInput } from '../cause.js';
 import { changed, isTopFrame, now } from '../host.js';
 import { cameWithToast } from './toasts.js';
 import {
@@ -15,6 +15,7 @@ import {
 const OVERDUE_MS = 2000;
 const SUBFRAME_OVERDUE_MS = 250;
 const MUCH_LONGER_MS = 200;
+const QUICK_LOOP_MS = 250;
 /** A longer timer that follows a failed request is for clearing a cache, unless it is known to retry. */
 const LONGEST_FIRST_RETRY_MS = 30_000;
 
@@ -94,9 +95,9 @@ export class Timer extends Work {
    * message also follows a failure, so a first pause counts only if no toast came with it.
    */
   get isRetry() {
-    if (this.series.leadsToRetry) return this.series.request?.hasFailed ?? false;
+    if (this.series.leadsToRetry) return this.series.request?.mayBeRetried ?? false;
     return (
-      this.afterRequest?.hasFailed === true &&
+      this.afterRequest?.mayBeRetried === true &&
       this.delay <= LONGEST_FIRST_RETRY_MS &&
       !cameWithToast(this.startedAt)
     );
@@ -130,9 +131,17 @@ export class Timer extends Work {
 
   report() {
     const { kind, delay, request } = this;
+    if (this.isFrozen || this.isOverdue) return [];
+    // A quick loop may be what sends off whatever an input has queued.
+    if (
+      kind === 'clock' &&
+      this.source !== 'frame' &&
+      delay <= QUICK_LOOP_MS &&
+      isBeforeLastInput(this.startedAt)
+    )
+      return [{ id: this.facts.id, kind: 'recentActivity', what: this.description }];
     // Of the clocks, Rust needs only the intervals, so as not to wait for their first tick again.
-    if (this.isFrozen || this.isOverdue || (kind === 'clock' && this.source !== 'interval'))
-      return [];
+    if (kind === 'clock' && this.source !== 'interval') return [];
     const isOneOff = kind === 'timer' || kind === 'firstTick';
     // What can be remembered as endless: the page's own timers, except retries, and an input's loops
     // that make no requests.

@@ -18,6 +18,8 @@ import { changed, now } from '../host.js';
  * @property {number} [pause]
  * @property {string} [signature]
  * @property {{ origin: string, title: string }} [app]
+ * @property {boolean} [isOnAnsweringChannel]
+ * @property {string[]} [channelUrls]
  * @property {number} [sentAt]
  * @property {number} [startedAt] For a timer or an animation: when it began, as `now()`.
  */
@@ -79,11 +81,12 @@ export function digestOf(text) {
   return `${(low >>> 0).toString(36)}-${(high >>> 0).toString(36)}`;
 }
 
+/** @param {string} text */
+export const withoutLocalPort = text => text.replace(/(localhost|127\.0\.0\.1|\[::1\]):\d+/g, '$1');
+
 /** Masks what differs from one test to the next: ids, times, and the port of a local server. @param {string} text */
 export const withoutIds = text =>
-  text
-    .replace(/(localhost|127\.0\.0\.1|\[::1\]):\d+/g, '$1')
-    .replace(/\d*\.\d{4,}|[\w-]{7,}/g, word => (/\d/.test(word) ? '#' : word));
+  withoutLocalPort(text).replace(/\d*\.\d{4,}|[\w-]{7,}/g, word => (/\d/.test(word) ? '#' : word));
 
 /** A name for a kind of work that is the same in other documents and tests. @param {string} text */
 export const signatureOf = text => digestOf(withoutIds(text));

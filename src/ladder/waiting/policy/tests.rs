@@ -19,6 +19,7 @@ const DOCUMENTED: &[(&str, &[WorkKind], &[Cause])] = &[
     ("A message", &[Message, Broadcast, PartialAnswer, WorkerJob], ALL_CAUSES),
     ("A stream", &[Stream, Lock, ServiceWorker], ALL_CAUSES),
     ("More after an answer", &[Answered], ALL_CAUSES),
+    ("Effects of a server", &[RecentActivity], ALL_CAUSES),
     ("The first tick", &[FirstTick], &[Page]),
     ("A poll", &[Poll, Feed], &[Page]),
     ("[WebAssembly]", &[Wasm], ALL_CAUSES),
@@ -144,6 +145,19 @@ fn a_request_like_an_endless_one_still_gets_a_moment() {
 fn a_short_timer_is_waited_for_though_its_loop_is_known_to_be_endless() {
     assert_eq!(waiting(&timer(Timer, Page, 1.0), after_like_work_of(5.0)), [true; 4]);
     assert_eq!(waiting(&timer(FirstTick, Page, 1.0), after_like_work_of(5.0)), [false; 4]);
+}
+
+#[test]
+fn an_assertion_that_can_be_checked_again_listens_only_briefly_after_an_answer() {
+    let mut limits = limits(WaitClass::Absence);
+    let waits = |limits: &Limits| {
+        [0.5, 2.0].map(|age| {
+            wait_for(&work(Answered, LastInput, age), limits, Outlasted::default()).is_some()
+        })
+    };
+    assert_eq!(waits(&limits), [true, true]);
+    limits.can_check_again = true;
+    assert_eq!(waits(&limits), [true, false]);
 }
 
 #[test]
