@@ -49,7 +49,7 @@ import {
 } from './pointer.js';
 import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
 import {
-  awaitImminentNavigation,
+  imminentNavigation,
   reactToKey,
   reportWork,
   requireHooks,
@@ -180,7 +180,8 @@ async function call(name, argument) {
   observeAllRoots();
   try {
     const value = await CALLS[name](argument);
-    if (READS.has(name)) await awaitImminentNavigation();
+    const lastTimers = READS.has(name) && imminentNavigation();
+    if (lastTimers) await lastTimers;
     return value instanceof Element ? value : toJson({ Ok: value ?? null });
   } catch (error) {
     if (error instanceof Obstacle) return toJson({ Err: error.report });

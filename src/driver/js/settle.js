@@ -76,6 +76,7 @@ export async function reportWork({ flush, render, rendersAfterInput, readsSigns 
 
 /** A page may have thousands of like timers, for which the newest can stand. @param {Report[]} work */
 function withoutRepeats(work) {
+  if (work.length < 2) return work;
   /** @param {Report} report */
   const keyOf = ({ id, kind, duration }) => `${id} ${kind} ${kind === 'timer' && duration}`;
   return [...new Map(work.map(report => [keyOf(report), report])).values()];
@@ -141,7 +142,8 @@ export async function reactToKey() {
 }
 
 /** A page may leave from a short timer. An assertion's answer waits for that, so that Rust hears of it first. */
-export const awaitImminentNavigation = () => awaitImminentWork(IMMINENT_NAVIGATION_MS);
+export const imminentNavigation = () =>
+  hasImminentWork(IMMINENT_NAVIGATION_MS) && awaitImminentWork(IMMINENT_NAVIGATION_MS);
 
 /** Why this document cannot vouch for an absence, if it cannot. @param {{ mayBeBlank: boolean }} options */
 export function whyNotLoaded({ mayBeBlank }) {

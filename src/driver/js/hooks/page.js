@@ -5,7 +5,7 @@ import { hookDom } from './dom.js';
 import { hookRequests } from './requests.js';
 import { hookServiceWorkers } from './service-workers.js';
 import { hookStreams } from './streams.js';
-import { hookTasks } from './tasks.js';
+import { hookTasks, onFirstUse } from './tasks.js';
 import { CLOCK, hookTimers } from './timers.js';
 
 const BACKLOG_KEPT = 10_000;
@@ -59,7 +59,7 @@ if (!(CLOCK in Performance)) {
     hookStreams();
     hookServerChannels();
     hookBrowserChannels();
-    hookServiceWorkers();
+    onFirstUse(navigator, 'serviceWorker', hookServiceWorkers);
     hookTasks();
     hookDom();
     // These wipe the listeners by which the two worlds find each other.

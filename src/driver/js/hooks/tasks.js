@@ -1,6 +1,7 @@
 // Reports work that the browser does for the page: storage, files, images, locks and WebAssembly.
 import {
   apply,
+  getOwnPropertyDescriptor,
   globals,
   guarded,
   hook,
@@ -9,6 +10,7 @@ import {
   mapSet,
   observe,
   observeConstructor,
+  observeProperty,
   reportCallback,
   reportCallbackWhenSettled,
   reportEnd,
@@ -16,57 +18,78 @@ import {
   workOf,
 } from './core.js';
 
-/** Methods that return a promise, by what they work on and then by their class. */
-const PROMISE_METHODS = {
-  'a file': {
-    Blob: ['arrayBuffer', 'bytes', 'text'],
-    FileSystemDirectoryHandle: ['getDirectoryHandle', 'getFileHandle', 'removeEntry'],
-    FileSystemFileHandle: ['createWritable', 'getFile'],
-    FileSystemWritableFileStream: ['write'],
-    WritableStream: ['close'],
-  },
-  'the cache': {
-    Cache: ['add', 'addAll', 'delete', 'keys', 'match', 'matchAll', 'put'],
-    CacheStorage: ['delete', 'has', 'keys', 'match', 'open'],
-  },
-  storage: {
-    CookieStore: ['delete', 'get', 'getAll', 'set'],
-    IDBFactory: ['databases'],
-    StorageManager: ['estimate', 'getDirectory', 'persist', 'persisted'],
-  },
-  cryptography: {
-    SubtleCrypto: [
-      'decrypt',
-      'deriveBits',
-      'deriveKey',
-      'digest',
-      'encrypt',
-      'exportKey',
-      'generateKey',
-      'importKey',
-      'sign',
-      'unwrapKey',
-      'verify',
-      'wrapKey',
-    ],
-  },
-  'the clipboard': { Clipboard: ['read', 'readText', 'write', 'writeText'] },
-  'a permission': { MediaDevices: ['enumerateDevices', 'getUserMedia'], Permissions: ['query'] },
-  'an image': { HTMLImageElement: ['decode'], OffscreenCanvas: ['convertToBlob'] },
-  'a style sheet or a font': { CSSStyleSheet: ['replace'], FontFace: ['load'] },
-  'a service worker': {
-    ServiceWorkerContainer: ['getRegistration', 'getRegistrations'],
-    ServiceWorkerRegistration: ['unregister'],
-  },
-  'a scheduled task': { Scheduler: ['yield'] },
+/** @typedef {[label: string, className: string, methods: string[]]} PromiseMethods */
+
+/** @type {PromiseMethods[]} */
+const COMMON_METHODS = [
+  ['a file', 'Blob', ['arrayBuffer', 'bytes', 'text']],
+  ['storage', 'IDBFactory', ['databases']],
+  ['an image', 'HTMLImageElement', ['decode']],
+  ['an image', 'OffscreenCanvas', ['convertToBlob']],
+  ['a style sheet', 'CSSStyleSheet', ['replace']],
+  ['a font', 'FontFace', ['load']],
+  ['a scheduled task', 'Scheduler', ['yield']],
+];
+
+/** @type {Record<string, PromiseMethods[]>} By the property of `navigator` that leads to them. */
+const NAVIGATOR_METHODS = {
+  clipboard: [['the clipboard', 'Clipboard', ['read', 'readText', 'write', 'writeText']]],
+  mediaDevices: [['a device', 'MediaDevices', ['enumerateDevices', 'getUserMedia']]],
+  permissions: [['a permission', 'Permissions', ['query']]],
+  serviceWorker: [
+    ['a service worker', 'ServiceWorkerContainer', ['getRegistration', 'getRegistrations']],
+    ['a service worker', 'ServiceWorkerRegistration', ['unregister']],
+  ],
+  storage: [
+    ['storage', 'StorageManager', ['estimate', 'getDirectory', 'persist', 'persisted']],
+    ['a file', 'FileSystemDirectoryHandle', ['getDirectoryHandle', 'getFileHandle', 'removeEntry']],
+    ['a file', 'FileSystemFileHandle', ['createWritable', 'getFile']],
+    ['a file', 'FileSystemWritableFileStream', ['write']],
+    ['a file', 'WritableStream', ['close']],
+  ],
+};
+
+/** @type {Record<string, PromiseMethods[]>} By the global that leads to them. */
+const GLOBAL_METHODS = {
+  caches: [
+    ['the cache', 'Cache', ['add', 'addAll', 'delete', 'keys', 'match', 'matchAll', 'put']],
+    ['the cache', 'CacheStorage', ['delete', 'has', 'keys', 'match', 'open']],
+  ],
+  cookieStore: [['a cookie', 'CookieStore', ['delete', 'get', 'getAll', 'set']]],
+  crypto: [
+    ['cryptography', 'SubtleCrypto', ['decrypt', 'digest', 'encrypt', 'sign', 'verify']],
+    ['a key', 'SubtleCrypto', ['deriveBits', 'deriveKey', 'generateKey', 'importKey']],
+    ['a key', 'SubtleCrypto', ['exportKey', 'unwrapKey', 'wrapKey']],
+  ],
 };
 
 /** @type {(source: string, label: string, owner: unknown, names: string[]) => void} */
 const hookPromises = (source, label, owner, names) => {
-  for (const name of names)
-    observe(owner, name, promise =>
-      reportCallbackWhenSettled(reportStart(source, label, name), promise),
+  for (let index = 0; index < names.length; index++)
+    observe(owner, names[index], promise =>
+      reportCallbackWhenSettled(reportStart(source, label, names[index]), promise),
     );
+};
+
+/** @param {PromiseMethods[]} table */
+const hookPromiseMethods = table => {
+  for (let row = 0; row < table.length; row++)
+    hookPromises('task', table[row][0], globals[table[row][1]]?.prototype, table[row][2]);
+};
+
+/**
+ * Calls `install` when the page first reads a property. The browser builds each class when it is first
+ * named, and most pages use none of these.
+ * @type {(object: any, name: string, install: () => void) => void}
+ */
+export const onFirstUse = (object, name, install) => {
+  while (object && !getOwnPropertyDescriptor(object, name)) object = Object.getPrototypeOf(object);
+  let isInstalled = false;
+  observeProperty(object, name, 'get', () => {
+    if (isInstalled) return;
+    isInstalled = true;
+    install();
+  });
 };
 
 /**
@@ -131,12 +154,17 @@ function hookWebAssembly() {
 }
 
 export function hookTasks() {
-  for (const [label, methodsByClass] of Object.entries(PROMISE_METHODS))
-    for (const [name, methods] of Object.entries(methodsByClass))
-      hookPromises('task', label, globals[name]?.prototype, methods);
+  hookPromiseMethods(COMMON_METHODS);
+  for (const [name, table] of Object.entries(NAVIGATOR_METHODS))
+    onFirstUse(navigator, name, () => hookPromiseMethods(table));
+  for (const [name, table] of Object.entries(GLOBAL_METHODS))
+    onFirstUse(globalThis, name, () => hookPromiseMethods(table));
+  onFirstUse(navigator, 'locks', hookLocks);
+  onFirstUse(navigator, 'geolocation', () =>
+    hookUntilCallback('the position', globals.Geolocation?.prototype, 'getCurrentPosition', 2),
+  );
   hookPromises('task', 'an image', globalThis, ['createImageBitmap']);
   hookUntilCallback('an image', globals.HTMLCanvasElement?.prototype, 'toBlob', 1);
-  hookUntilCallback('the position', globals.Geolocation?.prototype, 'getCurrentPosition', 2);
   hookUntilEvent(
     ['task', 'IndexedDB'],
     IDBFactory.prototype,
@@ -155,6 +183,5 @@ export function hookTasks() {
     ['readAsArrayBuffer', 'readAsBinaryString', 'readAsDataURL', 'readAsText'],
     ['loadend'],
   );
-  hookLocks();
   hookWebAssembly();
 }

@@ -165,6 +165,7 @@ const pendingTimers = () => [...pendingWork.values()].filter(work => work instan
 
 /** Whether the last input left a timer of at most `ms`, or a frame callback, to run. @param {number} ms */
 export const hasImminentWork = ms =>
+  pendingWork.size > 0 &&
   pendingTimers().some(
     timer =>
       isFromLastInput(timer.cause) &&
