@@ -163,6 +163,11 @@ impl<'a> Healing<'a> {
             }
             captured => captured?,
         };
+        // The work that brings the element may have ended since the step missed it.
+        let has_come = captured.capture.matches.last().is_some_and(|found| !found.is_empty());
+        if has_come && moment.is_early {
+            return Ok(None);
+        }
         let proposal = self.plan.intent.purpose().ok_or(None).and_then(|_| {
             self.check_allowed(segment, &captured, moment.is_settled)?;
             Ok(self.with_request(target, segment, |request| {
