@@ -94,8 +94,7 @@ impl<'a> Decisions<'a> {
             Ok::<_, Error>(())
         };
         for Use { run, fix, .. } in self.rejected.iter().flat_map(|change| &change.uses) {
-            let (old, new) = (fix.frames.clone() + &fix.old(), fix.proposal());
-            amend(run, &|memory| memory.reject(&old, &fix.route, &new))?;
+            amend(run, &|memory| memory.reject(fix))?;
         }
         for (one, old, new) in self.renamings() {
             amend(one.run, &|memory| memory.carry_over(&old, &new))?;

@@ -4,10 +4,10 @@ use super::MemoryFile;
 use super::key::{pattern_of, without_generated};
 
 impl MemoryFile {
-    /// Notes that `locator` must never heal to `replacement`.
-    pub fn reject(&mut self, locator: &str, route: &str, replacement: &str) {
-        let (entry, replacement) =
-            (self.entry(&pattern_of(locator), route), pattern_of(replacement));
+    /// Notes that a person has rejected a heal or a proposal.
+    pub fn reject(&mut self, fix: &crate::record::Fix) {
+        let locator = pattern_of(&(fix.frames.clone() + &fix.old()));
+        let (entry, replacement) = (self.entry(&locator, &fix.route), pattern_of(&fix.proposal()));
         entry.healed_to.retain(|worked| *worked != replacement);
         entry.rejected.push(replacement);
         entry.rejected.sort();

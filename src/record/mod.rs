@@ -23,7 +23,9 @@ pub use files::{make_private_folder, open_private, write_private};
 pub(crate) use heal::Heal;
 pub(crate) use log::WaitLog;
 pub(crate) use logbook::{Heading, Logbook};
-pub use run::{Detour, Fix, Replacement, Run, Site, Source};
+pub use run::{
+    Check, Detour, Fix, ProposalCause, Proposed, Replacement, Run, RunEnding, Site, Source,
+};
 pub(crate) use scrub::{
     Scrubber, is_credential, is_telling, without_credentials, without_url_secrets,
 };

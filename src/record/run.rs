@@ -1,4 +1,4 @@
-//! What a test's last passing run leaves in the output folder, for `cargo mendwright`.
+//! What a test's last run leaves in the output folder, for `cargo mendwright`.
 
 use std::path::PathBuf;
 
@@ -17,6 +17,15 @@ pub struct Run {
     pub sources: Vec<Source>,
     /// The heals that wait for review.
     pub fixes: Vec<Fix>,
+    /// The replacements that the evidence did not allow a heal to. Only a person may accept one.
+    #[serde(default)]
+    pub proposals: Vec<Fix>,
+    /// The counts and checks of absence whose locator matched nothing as written.
+    #[serde(default)]
+    pub checks: Vec<Check>,
+    /// How the test ended.
+    #[serde(default)]
+    pub ending: RunEnding,
     /// The calls that built locators which matched as written.
     pub sound: Vec<Site>,
     /// What each call to a model cost.
@@ -24,10 +33,36 @@ pub struct Run {
 }
 
 impl Run {
-    /// The version of this format.
-    pub const VERSION: u32 = 1;
+    /// The version of this format. Version 1 lacks the fields that have a default.
+    pub const VERSION: u32 = 2;
     /// The name of its file.
     pub const FILE_NAME: &str = "run.json";
+}
+
+/// How a test ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunEnding {
+    /// All of its steps worked, though under `strict` a heal has then failed it.
+    #[default]
+    Passed,
+    /// It failed.
+    Failed,
+    /// Under `heal = "try"`, all of its steps worked.
+    TriedAndPassed,
+    /// Under `heal = "try"`, it failed before its end.
+    TriedAndFailed,
+}
+
+/// A count or a check of absence. It never heals, so the fix of a stale selector must reach it too.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    /// The calls that lead into its frame, each followed by a dot.
+    pub frames: String,
+    /// The calls of its locator within that frame.
+    pub calls: Vec<(String, Site)>,
+    /// The route of the page that it ran on.
+    pub route: String,
 }
 
 /// A source file as it was at the run.
@@ -79,8 +114,36 @@ pub struct Fix {
     pub route: String,
     /// From 0 to 1.
     pub confidence: f64,
-    /// Why it was made.
+    /// Why it was made or, for a proposal, what differs.
     pub reasons: Vec<String>,
+    /// What makes it a proposal and no heal.
+    #[serde(default)]
+    pub proposed: Option<Proposed>,
+}
+
+/// What a person needs to judge a proposal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proposed {
+    /// Why the step did not go on.
+    pub cause: ProposalCause,
+    /// The element that passing runs used, such as `button "Sign in"`. Empty without memory.
+    pub remembered: String,
+    /// The element on the page now: the proposed one, or the other one that the locator matches.
+    pub found: String,
+    /// Whether the step went on with it, as it does under `heal = "try"`.
+    pub was_followed: bool,
+}
+
+/// Why a step has made a proposal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProposalCause {
+    /// The locator matches nothing.
+    NoMatch,
+    /// The locator matches another element than it used to.
+    OtherElement,
+    /// A check of absence no longer matches an element that is still there.
+    StaleCheck,
 }
 
 /// Something that was done on a model's advice to make a step work.
@@ -100,13 +163,20 @@ impl Detour {
     }
 }
 
-/// New calls in place of the last calls of a stretch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// New calls in place of some calls of a stretch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Replacement {
-    /// How many of the old calls stay.
+    /// How many of the old calls stay before the new ones.
     pub kept: usize,
     /// The calls that follow them, joined by dots.
     pub calls: String,
+    /// How many of the old calls stay after the new ones.
+    #[serde(default)]
+    pub kept_after: usize,
+    /// Calls that find all that the replaced ones did, and so may replace them in a count or a
+    /// check of absence. `None` if nothing proves that of any.
+    #[serde(default)]
+    pub for_checks: Option<String>,
 }
 
 impl Fix {
@@ -123,7 +193,14 @@ impl Fix {
 
     /// The stretch with a replacement made.
     pub fn with(&self, replacement: &Replacement) -> String {
-        let kept = self.calls.iter().take(replacement.kept).map(|(call, _)| call.as_str());
-        kept.chain([replacement.calls.as_str()]).collect::<Vec<_>>().join(".")
+        let mut calls: Vec<&str> = self.calls.iter().map(|(call, _)| call.as_str()).collect();
+        calls.splice(self.replaced_range(replacement), [replacement.calls.as_str()]);
+        calls.join(".")
+    }
+
+    /// Which of the stretch's calls a replacement takes the place of.
+    pub fn replaced_range(&self, replacement: &Replacement) -> std::ops::Range<usize> {
+        let end = self.calls.len().saturating_sub(replacement.kept_after);
+        replacement.kept.min(end)..end
     }
 }

@@ -60,7 +60,7 @@ impl Sources {
     /// The fix within its lines, or by itself if those build the locator from variables.
     pub fn edit(&mut self, fix: &Fix) -> Option<Edit> {
         let replacement = fix.replacements.first()?;
-        let replaced = fix.calls.get(replacement.kept..)?;
+        let replaced = &fix.calls[fix.replaced_range(replacement)];
         let (first, last) = (&replaced.first()?.1, &replaced.last()?.1);
         let calls: Vec<_> = replaced.iter().map(|(call, _)| regex::escape(call)).collect();
         let written = Regex::new(&calls.join(r"\s*\.")).ok()?;

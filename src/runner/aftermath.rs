@@ -99,6 +99,7 @@ pub(super) fn leave_run(stage: &Stage, heals: &[Heal]) {
         fixes,
         sound,
         model_calls,
+        ..Run::default()
     };
     // A sign-in that is done once shares the logbook of the test that came first, but not its folder.
     let path = stage.record.logbook.evidence_of(&stage.name).join(Run::FILE_NAME);

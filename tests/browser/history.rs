@@ -81,10 +81,7 @@ impl History {
     /// As a review would.
     pub fn reject_fixes(&self) {
         let mut file = MemoryFile::read(&self.memory_path()).unwrap().unwrap();
-        self.last_run()
-            .fixes
-            .iter()
-            .for_each(|fix| file.reject(&fix.old(), &fix.route, &fix.proposal()));
+        self.last_run().fixes.iter().for_each(|fix| file.reject(fix));
         file.write(&self.memory_path()).unwrap();
     }
 }

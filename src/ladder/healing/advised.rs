@@ -71,6 +71,7 @@ impl Healing<'_> {
             route,
             confidence,
             reasons: vec![reason],
+            proposed: None,
         });
     }
 

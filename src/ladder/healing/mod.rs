@@ -309,7 +309,7 @@ impl<'a> Healing<'a> {
             let same =
                 old.iter().zip(new).take_while(|(old, new)| old.written == new.written).count();
             let kept = same.min(old.len() - 1).min(new.len() - 1);
-            Replacement { kept, calls: chain(&new[kept..]) }
+            Replacement { kept, calls: chain(&new[kept..]), ..Replacement::default() }
         };
         let whole = self
             .plan
@@ -327,6 +327,7 @@ impl<'a> Healing<'a> {
             route: key.route.clone(),
             confidence: proposal.confidence,
             reasons: proposal.reasons.iter().map(|reason| scrub(reason)).collect(),
+            proposed: None,
         }
     }
 
