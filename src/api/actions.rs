@@ -323,6 +323,7 @@ impl Operation for Entry {
     type Output = ();
 
     async fn attempt(&mut self, Turn { tab, target, progress, .. }: Turn<'_>) -> Attempt<()> {
+        self.scene.note_typed(&self.text);
         if self.by_key {
             tab.type_text(target, &self.text, progress).await?;
             self.scene.keep_if_on_password(&self.text).await;

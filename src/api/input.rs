@@ -66,6 +66,7 @@ impl Page {
                 draft.step_with((stroke, Arc::clone(&self.scene)), |turn, (stroke, scene)| {
                     Box::pin(async move {
                         if let Stroke::Type(text) | Stroke::Insert(text) = stroke {
+                            scene.note_typed(text);
                             scene.keep_if_on_password(text).await;
                         }
                         turn.tab.strike(stroke, &turn.target.handling, turn.progress).await

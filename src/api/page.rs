@@ -10,7 +10,7 @@ use super::find::finders;
 use super::step::{Draft, WITHIN};
 use super::{Clock, Context, Locator, Step};
 use crate::config::{ColorScheme, Viewport};
-use crate::driver::{Aspect, Obstacle};
+use crate::driver::{Aspect, Extent, Obstacle};
 use crate::error::Result;
 use crate::heal::{Property, Purpose};
 use crate::ladder::{Intent, Scene, Subject};
@@ -328,10 +328,11 @@ impl fmt::Debug for Page {
 
 /// Copies the document that `locator` looks in, with what it matches. For the benchmarks.
 #[track_caller]
-pub fn capture(locator: &Locator) -> Step<crate::dom::Capture> {
-    locator.draft("capture", Intent::Count).step_with((), |turn, ()| {
+pub fn capture(locator: &Locator, is_around_match: bool) -> Step<crate::dom::Capture> {
+    let extent = if is_around_match { Extent::AroundMatch } else { Extent::Whole };
+    locator.draft("capture", Intent::Count).step_with(extent, |turn, extent| {
         Box::pin(async move {
-            Ok(Arc::unwrap_or_clone(turn.tab.capture(turn.target, 0).await?.capture))
+            Ok(Arc::unwrap_or_clone(turn.tab.capture(turn.target, 0, *extent).await?.capture))
         })
     })
 }

@@ -34,7 +34,7 @@ pub(super) fn apply(
         keys::set(settings, key, &Value::Text(text), base)
             .map_err(|problem| SettingsError { place: name, problem })?;
         if key == "heal" {
-            settings.heal_at_least = settings.heal;
+            settings.heal_at_least = Some(settings.heal);
         }
     }
     // A variable meant for another package's server makes none here.

@@ -11,8 +11,12 @@ use super::{Api, ColorScheme};
 /// Sets a field. The path is the folder that relative paths start from.
 type Setter = fn(&mut Settings, &Value, &Path) -> Result<(), String>;
 
-const HEAL_MODES: &[(&str, HealMode)] =
-    &[("on", HealMode::On), ("strict", HealMode::Strict), ("off", HealMode::Off)];
+const HEAL_MODES: &[(&str, HealMode)] = &[
+    ("on", HealMode::On),
+    ("strict", HealMode::Strict),
+    ("try", HealMode::Try),
+    ("off", HealMode::Off),
+];
 
 const MEMORY_MODES: &[(&str, MemoryMode)] =
     &[("update", MemoryMode::Update), ("read", MemoryMode::Read), ("off", MemoryMode::Off)];

@@ -30,7 +30,7 @@ pub(crate) struct Settings {
     pub slow_mo: Duration,
     pub heal: HealMode,
     /// What `MENDWRIGHT_HEAL` demands, which no code may loosen.
-    pub heal_at_least: HealMode,
+    pub heal_at_least: Option<HealMode>,
     pub memory: MemoryMode,
     /// From the package's folder, unless it is absolute.
     pub memory_dir: PathBuf,
@@ -78,7 +78,7 @@ impl Default for Settings {
             headful: false,
             slow_mo: Duration::ZERO,
             heal: HealMode::On,
-            heal_at_least: HealMode::On,
+            heal_at_least: None,
             memory: MemoryMode::Update,
             memory_dir: PathBuf::from("tests").join("mendwright"),
             output_dir: None,
@@ -126,7 +126,12 @@ impl Settings {
             (Some(true), HealMode::Off) => HealMode::On,
             (_, mode) => mode,
         };
-        wanted.max(self.heal_at_least)
+        match self.heal_at_least {
+            // `cargo mendwright mend` must reach a test whose attribute says `strict`, too.
+            Some(HealMode::Try) if wanted != HealMode::Off => HealMode::Try,
+            Some(least) => wanted.max(least),
+            None => wanted,
+        }
     }
 
     pub fn retry_for(&self, kind: Option<ActionKind>) -> Retry {
@@ -148,6 +153,8 @@ pub(crate) struct Viewport {
 /// Ordered from the loosest to the tightest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum HealMode {
+    /// Follows proposals too, and always fails the test.
+    Try,
     On,
     Strict,
     Off,

@@ -1,18 +1,25 @@
 //! A copy of one document, with what only a browser knows about each element.
 #![allow(missing_docs, reason = "public only for the benchmarks")]
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use html5ever::{Attribute, LocalName, QualName, ns};
 use scraper::{ElementRef, Html};
 use serde::{Deserialize, Serialize};
 
+/// What stands for a text that the user has masked.
+pub(crate) const MASKED: &str = "[masked]";
+
 /// An element's place in [`Capture::nodes`].
 pub type NodeId = usize;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Capture {
     pub url: String,
+    /// What its relative links start from.
+    pub base_url: String,
     pub title: String,
     /// The part of the page that is on the screen: left, top, width and height.
     pub viewport: [i32; 4],
@@ -20,8 +27,13 @@ pub struct Capture {
     pub nodes: Vec<Node>,
     /// What the locator matched up to each of its parts.
     pub matches: Vec<Vec<NodeId>>,
-    #[serde(default, rename = "testIdAttribute")]
     pub test_id_attribute: Option<String>,
+    /// It holds only one element's surroundings, and not all of the elements that have its name.
+    pub lacks_twins: bool,
+    /// Rows of long lists are left out, which lack the text that was asked for.
+    pub lacks_rows: bool,
+    /// Those of the locator's classes that a style sheet or an inline script mentions.
+    pub classes_in_code: Vec<String>,
 }
 
 /// One element, with just enough around it to tell whether memory still has it.
@@ -35,9 +47,11 @@ pub(crate) struct Glance {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Node {
     pub parent: Option<NodeId>,
+    /// Its place among all of its parent's children, from 0.
+    pub position: usize,
     pub tag: String,
     pub attributes: Vec<(String, String)>,
     /// Empty for a generic element.
@@ -50,7 +64,11 @@ pub struct Node {
     pub text: String,
     /// The text directly within it.
     pub own_text: String,
+    /// The mark of the drawing, image or glyph that it shows, if it shows one.
+    pub picture: String,
     pub visible: bool,
+    /// It is a count within a control, with a background or a position of its own.
+    pub looks_like_badge: bool,
     pub interactive: bool,
     pub editable: bool,
     pub disabled: bool,
@@ -58,6 +76,8 @@ pub struct Node {
     pub looks_clickable: bool,
     /// The user keeps it from models.
     pub masked: bool,
+    /// The locators by which steps have used it, as the test wrote them.
+    pub used_as: Vec<String>,
     /// Left, top, width and height on the page, if it is visible.
     pub bounds: Option<[i32; 4]>,
 }
@@ -98,6 +118,42 @@ impl Capture {
         }
         copy
     }
+
+    /// The same page with `[masked]` for each text of a masked element, wherever it is repeated.
+    pub(crate) fn with_masked_text_hidden(&self) -> Cow<'_, Self> {
+        const LONGEST_TEXT: usize = 300;
+        const SHORTEST_REPEAT: usize = 3;
+        if !self.nodes.iter().any(|node| node.masked) {
+            return Cow::Borrowed(self);
+        }
+        let masked = self.nodes.iter().filter(|node| node.masked);
+        let mut private: Vec<&str> =
+            masked.flat_map(|node| [&*node.text, &*node.own_text]).collect();
+        private.retain(|text| !text.is_empty());
+        private.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        private.dedup();
+        let mut copy = self.clone();
+        for node in &mut copy.nodes {
+            if node.masked {
+                node.attributes.retain(|(name, _)| ["type", "role"].contains(&name.as_str()));
+                node.labels.clear();
+                node.picture.clear();
+            }
+            let Node { name, caption, text, own_text, labels, attributes, masked, .. } = node;
+            let values = attributes.iter_mut().map(|(_, value)| value).filter(|_| !*masked);
+            for text in [name, caption, text, own_text].into_iter().chain(labels).chain(values) {
+                for private in private.iter().filter(|it| it.len() >= SHORTEST_REPEAT) {
+                    *text = text.replace(private, MASKED);
+                }
+                // A text that was cut may end within a private one.
+                let is_cut = text.len() > LONGEST_TEXT && text.ends_with('…');
+                if (*masked || is_cut) && !text.is_empty() {
+                    MASKED.clone_into(text);
+                }
+            }
+        }
+        Cow::Owned(copy)
+    }
 }
 
 impl Node {
@@ -118,6 +174,8 @@ impl Node {
 pub(crate) struct Tree<'a> {
     pub capture: &'a Capture,
     children: Vec<Vec<NodeId>>,
+    /// For each element, the last one within it.
+    ends: Vec<NodeId>,
     html: OnceCell<(Html, Vec<ego_tree::NodeId>)>,
 }
 
@@ -129,7 +187,11 @@ impl<'a> Tree<'a> {
                 children[parent].push(id);
             }
         }
-        Self { capture, children, html: OnceCell::new() }
+        let mut ends: Vec<NodeId> = (0..capture.nodes.len()).collect();
+        for id in (0..capture.nodes.len()).rev() {
+            ends[id] = children[id].last().map_or(id, |last| ends[*last]);
+        }
+        Self { capture, children, ends, html: OnceCell::new() }
     }
 
     /// Built node by node: parsing markup would move what scripts nested against HTML's rules.
@@ -179,8 +241,7 @@ impl<'a> Tree<'a> {
 
     /// The element and all that is within it, which in document order are one range.
     pub fn within(&self, id: NodeId) -> std::ops::RangeInclusive<NodeId> {
-        let last = std::iter::successors(Some(id), |at| self.children(*at).last().copied()).last();
-        id..=last.unwrap_or(id)
+        id..=self.ends[id]
     }
 
     pub fn children(&self, id: NodeId) -> &[NodeId] {

@@ -3,15 +3,19 @@
 mod capture;
 mod clause;
 mod css;
+mod effect;
 mod fingerprint;
 mod js_regex;
 mod matcher;
 mod selector;
+mod tokens;
 
 pub use capture::{Capture, Node, NodeId};
-pub(crate) use capture::{Glance, Tree};
+pub(crate) use capture::{Glance, MASKED, Tree};
 pub(crate) use clause::{Clause, attribute_css, identifier_css};
-pub(crate) use css::{Combinator, Css, Simple};
-pub use fingerprint::{Fingerprint, Likeness};
+pub(crate) use css::{Combinator, Compound, Css, Simple};
+pub use effect::{Effect, RequestShape};
+pub use fingerprint::{Fingerprint, Likeness, NameSource, Sort};
 pub(crate) use matcher::{Matcher, normalise, rust_literal};
 pub(crate) use selector::{Alias, Part, Query, Selector, TEST_ID};
+pub(crate) use tokens::{is_token, without_tokens};

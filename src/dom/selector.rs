@@ -265,6 +265,12 @@ impl Selector {
     }
 }
 
+impl FromIterator<Part> for Selector {
+    fn from_iter<T: IntoIterator<Item = Part>>(parts: T) -> Self {
+        parts.into_iter().fold(Self::default(), Self::then)
+    }
+}
+
 impl From<Part> for Selector {
     fn from(part: Part) -> Self {
         Self(vec![part])

@@ -27,7 +27,8 @@ pub(crate) struct Sent {
     pub url: String,
     pub headers: Headers,
     pub body: Option<Vec<u8>>,
-    lacks_body: bool,
+    /// It has a body, such as a file, that the browser has not reported.
+    pub lacks_body: bool,
     pub resource_type: String,
 }
 
@@ -85,6 +86,15 @@ impl Sent {
                     .is_none_or(|all| all.iter().any(|it| it["bytes"].is_null())),
             resource_type: resource_type.as_str().unwrap_or("other").to_lowercase(),
         }
+    }
+
+    pub fn changes_state(&self) -> bool {
+        !matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+    }
+
+    /// Whether it comes from `navigator.sendBeacon` or a link's `ping`.
+    pub fn is_beacon(&self) -> bool {
+        self.resource_type == "ping"
     }
 
     pub(super) fn header(&self, name: &str) -> Option<&str> {

@@ -97,6 +97,10 @@ impl Frames {
         self.by_id.values().filter_map(|frame| frame.own_world.clone()).collect()
     }
 
+    pub fn page_worlds(&self) -> impl Iterator<Item = &World> {
+        self.by_id.values().filter_map(|frame| frame.page_world.as_ref())
+    }
+
     pub fn status_of(&self, id: &str) -> Option<u64> {
         self.documents.get(&self.get(id)?.loader)?.status
     }

@@ -10,6 +10,7 @@ use tokio::sync::watch;
 use super::activity::Message;
 use super::clock::Clock;
 use super::downloads::Transfer;
+use super::hold::HoldState;
 use super::journal::{Happening, Journal};
 use super::rules::Rules;
 use super::setup::Process;
@@ -63,6 +64,7 @@ pub(super) struct GroupState {
     pub credentials: Option<(String, String)>,
     pub permissions: BTreeSet<&'static str>,
     pub clock: Option<Clock>,
+    pub hold: Option<HoldState>,
     pub is_closed: bool,
     /// Pages without an opener that have arrived while we are making one.
     arrivals: Option<Vec<Value>>,

@@ -18,6 +18,8 @@ use crate::error::ErrorKind;
 /// A frame that is not the target may not hold up input for longer.
 const BYSTANDER_TIME: Duration = Duration::from_millis(500);
 
+const CAUSED_REQUESTS_KEPT: usize = 200;
+
 /// Whether a step has done what cannot be undone, shared between its attempt and the ladder.
 #[derive(Default)]
 pub(crate) struct Progress(Mutex<Option<Instant>>);
@@ -103,6 +105,15 @@ pub(super) struct Inputs {
     failures_drawn: u64,
     /// The methods and URLs of those that no retry has made good.
     failed_requests: Vec<String>,
+    caused: Caused,
+}
+
+/// What the page's scripts have sent because of the last input.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Caused {
+    /// The method and URL of each `fetch` and XHR.
+    pub requests: Vec<String>,
+    pub has_sent_socket_message: bool,
 }
 
 /// What has come of the requests that a tab's last input started.
@@ -137,6 +148,10 @@ impl State {
             ("landed", Ok(number)) => self.inputs.landed = number,
             ("done", Ok(number)) => (self.inputs.landed, self.inputs.done) = (number, number),
             ("reacted", _) => self.inputs.failures_drawn = self.inputs.failures,
+            ("caused", _) if self.inputs.caused.requests.len() < CAUSED_REQUESTS_KEPT => {
+                self.inputs.caused.requests.push(subject.to_owned());
+            }
+            ("messaged", _) => self.inputs.caused.has_sent_socket_message = true,
             ("failed" | "recovered", _) => self.note_request(subject, event == "failed", settle),
             _ => {}
         }
@@ -160,6 +175,7 @@ impl State {
             self.inputs.begun = number;
             (self.inputs.failures, self.inputs.failures_drawn) = (0, 0);
             self.inputs.failed_requests.clear();
+            self.inputs.caused = Caused::default();
             self.network.input_began(number);
         }
     }
@@ -185,6 +201,15 @@ impl Tab {
             has_open_request: inputs.failures > 0 && network.has_open_fetch_since_input(),
             failed_request: inputs.failed_requests.first().cloned(),
         }
+    }
+
+    pub fn caused_by_last_input(&self) -> Caused {
+        self.state().inputs.caused.clone()
+    }
+
+    /// Whether the test has sent input to the document that the tab now shows.
+    pub fn has_had_input(&self) -> bool {
+        self.state().network.input_in_document() != 0
     }
 
     /// Two steps at once would share one focus and one guard.

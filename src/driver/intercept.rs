@@ -65,7 +65,7 @@ impl Tracker {
         let has_routes = !self.routes().is_empty();
         let answers_challenges =
             self.group.state().credentials.is_some() || self.group.grounds.prompts_for_passwords;
-        if !has_routes && !answers_challenges && is_new {
+        if !has_routes && !answers_challenges && !self.group.is_holding() && is_new {
             return Vec::new();
         }
         // Interception stays on once it is, since turning it off lets held requests go.
@@ -99,7 +99,7 @@ impl Tracker {
             {
                 paused.send_on();
             }
-            _ => paused.pass_on(),
+            _ => self.hold_back(paused).into_iter().for_each(Paused::pass_on),
         }
     }
 
@@ -226,6 +226,11 @@ impl Paused {
 
     pub fn abort(self) -> Answer {
         self.session.call(fetch::FailRequestParams::new(self.id, ErrorReason::Failed))
+    }
+
+    /// Ends the request as if the page had given it up, so that a navigation shows no error page.
+    pub(super) fn cancel(self) {
+        self.session.notify(fetch::FailRequestParams::new(self.id, ErrorReason::Aborted));
     }
 
     /// A mocked server cannot say that it allows the request, so that is said for it.

@@ -120,6 +120,13 @@ impl Tab {
             .collect()
     }
 
+    /// All that has happened in the context after `mark`, in order.
+    pub fn happenings_since(&self, mark: Mark) -> Vec<Happening> {
+        let entries = &self.group().state().journal.entries;
+        let recent = entries.range(entries.partition_point(|entry| entry.at < mark)..);
+        recent.map(|entry| entry.happening.clone()).collect()
+    }
+
     pub fn take_happening(&self, at: Mark) {
         let entries = &mut self.group().state().journal.entries;
         entries.iter_mut().filter(|entry| entry.at == at).for_each(|entry| entry.is_taken = true);

@@ -22,6 +22,8 @@ pub(crate) struct Target {
     pub handling: Handling,
     /// With this, a call that settles or reads glances at the element too.
     pub glimpse: Option<Glimpse>,
+    /// The locator as the test wrote it, under which the page notes each element that is used.
+    pub written: Option<String>,
 }
 
 /// Where a call leaves a glance that it has taken in passing.
@@ -41,7 +43,9 @@ impl Glimpse {
 impl Target {
     pub(super) fn query(&self, segment: usize) -> Value {
         let parts = self.selector.segments()[segment];
-        json!({ "parts": parts, "aliases": self.aliases, "force": self.handling.force })
+        let written =
+            self.written.as_ref().filter(|_| segment + 1 == self.selector.segments().len());
+        json!({ "parts": parts, "aliases": self.aliases, "force": self.handling.force, "written": written })
     }
 }
 

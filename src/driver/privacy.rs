@@ -68,13 +68,18 @@ impl Tab {
     }
 
     async fn find_private(&self, masks: &[Selector], record: &Record) -> Attempt<Private> {
+        self.apply_masks(masks).await?;
+        self.private_in(&self.main_world()?, &self.answering_worlds(), record, 0).await
+    }
+
+    /// Tells each document what `masks` and `ai.mask` hide, so that a capture marks those elements.
+    pub async fn apply_masks(&self, masks: &[Selector]) -> Attempt<()> {
         let everywhere: Vec<Selector> =
             self.settings().ai.mask.iter().map(|css| Part::locator(css).into()).collect();
         if let Some(mistake) = everywhere.iter().chain(masks).find_map(Selector::mistake) {
             return Err(Obstacle::mistake(format!("a mask is malformed: {mistake}")));
         }
-        let worlds = self.answering_worlds();
-        for world in &worlds {
+        for world in self.answering_worlds() {
             world.call::<()>("clearMasks", Value::Null).await?;
             for parts in &everywhere {
                 world
@@ -89,7 +94,7 @@ impl Tab {
                 Err(other) => return Err(other),
             }
         }
-        self.private_in(&self.main_world()?, &worlds, record, 0).await
+        Ok(())
     }
 
     async fn private_in(

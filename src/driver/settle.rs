@@ -227,7 +227,8 @@ impl Tab {
         Ok(pending)
     }
 
-    pub(super) fn is_leaving(&self) -> bool {
+    /// Whether the main frame is on its way to another document.
+    pub fn is_leaving(&self) -> bool {
         let frames = &self.state().frames;
         frames.navigations().any(|(frame, _)| frame == frames.main_id())
     }

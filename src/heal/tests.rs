@@ -1,7 +1,7 @@
 //! The healer's reading of words. Its decisions are tested on real pages, in `tests/browser`.
 
 use super::identifier::Identifier;
-use super::words::{essence, words};
+use super::words::{spelled_alike, words};
 
 #[test]
 fn words_part_at_case_punctuation_and_digits() {
@@ -33,11 +33,11 @@ fn only_spelling_is_left_out_of_a_text() {
     for (a, b) in
         [("E-mail:", "Email"), ("Log in", "LOGIN"), ("Q&A", "Q and A"), ("Colour", "Color")]
     {
-        assert_eq!(essence(a), essence(b));
+        assert_eq!(spelled_alike(a), spelled_alike(b));
     }
     for (a, b) in
         [("1.50", "150"), ("-5", "5"), ("$5", "€5"), ("C++", "C"), ("Publish", "Unpublish")]
     {
-        assert_ne!(essence(a), essence(b));
+        assert_ne!(spelled_alike(a), spelled_alike(b));
     }
 }

@@ -1,5 +1,6 @@
 //! Words, and when two spellings are the same.
 
+use super::same_text::normalized;
 use crate::dom::Node;
 
 /// Words that say what sort of control something is, not which one.
@@ -44,23 +45,14 @@ impl Kind {
     }
 }
 
-/// Words that only arrange things on a page.
+/// Words that only arrange things on a page. A word that is not listed here is taken to mean
+/// something.
 const LAYOUT: &str = "app area block body box col column container content contents div flex fluid \
-    grid group holder inner layout legacy lg main md new old outer page panel root row section sm \
+    grid group holder inner layout lg main md outer page panel root row section sm \
     stack view wrap wrapper xl xs form card actions controls fields toolbar";
-
-/// Words that say what state something is in, or that it comes and goes.
-const STATE: &str = "active alert busy checked closed collapsed complete completed confirm current \
-    danger dialog disabled done drawer dropdown empty enabled error expanded failed focused has \
-    hidden invalid is loaded loading menu modal off on open opened overlay pending popover popup \
-    ready selected show shown success toast valid visible warning";
 
 pub(super) fn is_layout_word(word: &str) -> bool {
     LAYOUT.split(' ').any(|known| known == word)
-}
-
-pub(super) fn is_state_word(word: &str) -> bool {
-    STATE.split(' ').any(|known| known == word)
 }
 
 /// Visits the words of a text, split at punctuation, changes of case and digits.
@@ -106,11 +98,6 @@ pub(super) fn hash_word(word: &str) -> u32 {
         .fold(0x811c_9dc5, |hash, letter| step(hash, letter.into()))
 }
 
-/// The letters and digits of a text, in lower case: "E-mail" and "Email" give the same.
-pub(super) fn squashed(text: &str) -> impl Iterator<Item = char> {
-    text.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase)
-}
-
 /// One spelling for a word that has two, or a usual abbreviation.
 pub(super) fn canonical(word: &str) -> String {
     match word {
@@ -124,18 +111,8 @@ pub(super) fn canonical(word: &str) -> String {
     }
 }
 
-/// What is left of a text without its case, spacing and punctuation. Signs that change a meaning
-/// stay, and so does what separates digits: "1.50" is not "150".
-pub(super) fn essence(text: &str) -> String {
-    let letters: Vec<char> = text.replace('&', " and ").to_lowercase().chars().collect();
-    let mut kept = String::new();
-    for (at, &letter) in letters.iter().enumerate() {
-        let precedes_digit = letters.get(at + 1).is_some_and(|next| next.is_numeric());
-        let follows_digit = at > 0 && letters[at - 1].is_numeric();
-        let is_mere_punctuation =
-            letter.is_whitespace() || "-‐‑–—_.,:;!?…'’‘\"“”()*/".contains(letter);
-        let is_numeric_sign = precedes_digit && (follows_digit || "-–.".contains(letter));
-        kept.push(if is_mere_punctuation && !is_numeric_sign { '\0' } else { letter });
-    }
-    kept.split('\0').map(canonical).collect()
+/// A text without its case, spacing and punctuation, and with one spelling for each word.
+pub(super) fn spelled_alike(text: &str) -> String {
+    let text = text.replace('&', " and ").to_lowercase();
+    normalized(&text.split(' ').map(canonical).collect::<Vec<_>>().join(" "))
 }

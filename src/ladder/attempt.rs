@@ -9,6 +9,7 @@ use super::plan::AnyOperation;
 use super::remembering::Remembering;
 use super::{Intent, Turn};
 use crate::driver::{Attempt, Highlight, Obstacle, Target, WorkKind};
+use crate::error::ErrorKind;
 use crate::sync::lock;
 
 /// Most waits end within this, and nobody asks what they were for.
@@ -18,13 +19,13 @@ const YOUNG: Duration = Duration::from_millis(250);
 const ATTEMPT_TIME: Duration = Duration::from_secs(1);
 
 /// The time that a snapshot gets after it has waited for its whole timeout.
-const SCREENSHOT_TIME: Duration = Duration::from_secs(2);
+const SNAPSHOT_EXTRA_TIME: Duration = Duration::from_secs(2);
 
 /// How often in a row a check is made while documents come, or requests fail, during each.
 const RECHECKS: u32 = 5;
 
-/// The longest that memory may take to look at an element, which for a new one means the whole page.
-const LOOK_TIME: Duration = Duration::from_secs(5);
+/// The longest that memory may take to look at an element. That time is not the step's own.
+const LOOK_TIME: Duration = Duration::from_secs(10);
 
 impl Climb<'_> {
     /// Rung 1: let the page settle, then try once.
@@ -59,10 +60,16 @@ impl Climb<'_> {
         }
         let _highlight = self.show().await;
         self.url = self.scene.tab.last_url();
+        if self.is_input() || self.plan.intent == Intent::Navigate {
+            let began = Instant::now();
+            self.scene.learn_last_click().await;
+            self.deadline += began.elapsed();
+        }
         if acts && is_as_written && self.progress.last_advance().is_none() {
-            let looked = timeout(LOOK_TIME, remembering.look(&self.target, &glimpsed)).await;
-            if let Ok(Err(obstacle @ (Obstacle::Missing { .. } | Obstacle::Pending(_)))) = looked {
-                return Err(self.after_miss(obstacle, settles).await);
+            match self.let_memory_look(remembering, &glimpsed).await {
+                Ok(false) => {}
+                Ok(true) => return Box::pin(self.attempt(operation, remembering)).await,
+                Err(obstacle) => return Err(self.after_miss(obstacle, settles).await),
             }
         }
         if acts && self.progress.last_advance().is_none() {
@@ -71,8 +78,16 @@ impl Climb<'_> {
         let claim = self.is_input().then(|| self.scene.tab.claim_input());
         let _claim = claim.transpose().map_err(Stop::Obstacle)?;
         self.note_acted(true);
-        let target = if acts { &self.target } else { &glimpsed };
-        let outcome = self.within_time(self.run_operation(operation, target)).await;
+        if self.progress.last_advance().is_none() {
+            remembering.input_mark = self.scene.tab.mark();
+        }
+        let outcome = match self.healing.effect_to_compare() {
+            Some(expected) => self.try_control(operation, &expected).await,
+            None => {
+                let target = if acts { &self.target } else { &glimpsed };
+                self.within_time(self.run_operation(operation, target)).await
+            }
+        };
         match outcome {
             Some(Ok(())) => {
                 if !acts && self.plan.subject.is_some() {
@@ -80,8 +95,13 @@ impl Climb<'_> {
                     self.url = self.scene.tab.last_url();
                 }
                 if !acts && is_as_written {
-                    let _ = timeout(LOOK_TIME, remembering.look(&self.target, &glimpsed)).await;
+                    match self.let_memory_look(remembering, &glimpsed).await {
+                        Ok(true) => return Box::pin(self.attempt(operation, remembering)).await,
+                        Err(other @ Obstacle::Fatal(..)) => return Err(Stop::Obstacle(other)),
+                        _ => {}
+                    }
                 }
+                self.check_selector_of_absence().await?;
                 if !acts {
                     self.look_for_the_record().await;
                 }
@@ -92,6 +112,40 @@ impl Climb<'_> {
                 self.settling.look(None, self.deadline).await.map_err(Stop::Obstacle)?;
                 Err(Stop::NoAnswer)
             }
+        }
+    }
+
+    /// Lets memory look at the element, in time that is not the step's. Returns whether the step
+    /// has another locator now. The errors are a missing element, and another element than the
+    /// remembered one.
+    async fn let_memory_look(
+        &mut self,
+        remembering: &mut Remembering<'_>,
+        glimpsed: &Target,
+    ) -> Attempt<bool> {
+        let began = Instant::now();
+        let looked = timeout(LOOK_TIME, remembering.look(&self.target, glimpsed)).await;
+        let outcome = match (looked, remembering.renamed.take()) {
+            (Ok(Err(obstacle @ (Obstacle::Missing { .. } | Obstacle::Pending(_)))), _) => {
+                Err(obstacle)
+            }
+            (_, Some(renamed)) => self.require_same_element(renamed).await,
+            _ => Ok(false),
+        };
+        // A step that misses again and again must still come to its end.
+        if outcome.is_ok() {
+            self.deadline += began.elapsed();
+        }
+        outcome
+    }
+
+    /// Fails if the selector is stale. A page that is too large to capture cannot show that.
+    async fn check_selector_of_absence(&mut self) -> Result<(), Stop> {
+        match timeout(LOOK_TIME, self.require_fresh_selector()).await {
+            Ok(Err(
+                obstacle @ (Obstacle::Fatal(ErrorKind::Assertion, _) | Obstacle::Pending(_)),
+            )) => Err(Stop::Obstacle(obstacle)),
+            _ => Ok(()),
         }
     }
 
@@ -111,14 +165,14 @@ impl Climb<'_> {
         }
         // A screenshot takes several attempts, for which a wait until the deadline has left no time.
         if self.plan.intent == Intent::Snapshot && self.settling.has_expired() && !had_expired {
-            self.deadline += self.timeout.min(SCREENSHOT_TIME);
+            self.deadline += self.timeout.min(SNAPSHOT_EXTRA_TIME);
         }
         Ok(())
     }
 
     /// Runs the operation once. If it works, and so shows that the test is on the right page, that
     /// page's status no longer counts against it.
-    async fn run_operation(
+    pub(super) async fn run_operation(
         &self,
         operation: &mut dyn AnyOperation,
         target: &Target,
@@ -137,6 +191,7 @@ impl Climb<'_> {
         }
         if self.is_input() {
             self.scene.note_input();
+            self.scene.findings().note_input(tab, target);
             self.scene.venue.stage.drop_provisional_checks();
         }
         doubted.iter().for_each(|document| tab.accept_document(document));

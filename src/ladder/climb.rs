@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tracing::Instrument;
 
-use super::healing::{Healing, Moment};
+use super::healing::{HealTiming, Healing, Next};
 use super::model::Advising;
 use super::plan::AnyOperation;
 use super::remembering::Remembering;
@@ -16,14 +16,12 @@ use super::telling::Telling;
 use super::waiting::{Settling, WaitClass};
 use super::{Intent, Operation, Overlay, Plan, Scene};
 use crate::config::LONGEST_WAIT;
-use crate::driver::{Acting, Obstacle, Progress, Target, Work, WorkKind};
+use crate::driver::{Acting, Obstacle, Progress, Target, Work};
 use crate::error::Result;
 use crate::record::WaitLog;
 use crate::record::format::Rung;
 use crate::sync::lock;
 
-/// The extra time for healing, and for acting on the heal.
-const HEAL_TIME: Duration = Duration::from_secs(2);
 /// So often a step looks again as soon as the page has changed.
 const EAGER_WAITS: u32 = 3;
 
@@ -51,7 +49,14 @@ pub(super) fn climb_any<'a>(
         let mut climb = Climb::new(scene, &plan, number);
         let mut remembering = Remembering::new(scene, &plan);
         let outcome = climb.run(operation, &mut remembering).await;
-        remembering.conclude(&climb.url, outcome.is_ok(), climb.healing.has_healed());
+        climb.record_check().await;
+        climb.telling.changed = climb.telling.changed.take().or(remembering.advice.take());
+        remembering.conclude(
+            &climb.target,
+            &climb.url,
+            outcome.is_ok(),
+            climb.healing.has_healed(),
+        );
         match outcome {
             Ok(()) => {
                 tracing::debug!(elapsed = ?climb.started.elapsed(), "done");
@@ -93,8 +98,7 @@ pub(super) struct Climb<'a> {
     pub settling: Settling<'a>,
     /// The longer wait that comes before the decision to heal.
     pub settling_for_heal: Settling<'a>,
-    /// Work that is still required at the deadline, and so may yet bring the element.
-    is_heal_held_up: bool,
+    pub heal_timing: HealTiming,
     pub healing: Healing<'a>,
     pub advising: Advising,
     pub log: WaitLog,
@@ -127,7 +131,8 @@ impl<'a> Climb<'a> {
         scene.note_use(&scene.tab);
         let acts = matches!(plan.intent, Intent::Act(..) | Intent::Navigate);
         let handling = plan.handling.clone();
-        let target = Target { selector, aliases, handling, ..Target::default() };
+        let written = plan.intent.purpose().map(|_| selector.to_string());
+        let target = Target { selector, aliases, handling, written, ..Target::default() };
         Self {
             scene,
             plan,
@@ -141,7 +146,7 @@ impl<'a> Climb<'a> {
             progress: Progress::default(),
             settling: Settling::of_step(scene, plan, timeout),
             settling_for_heal: Settling::new(scene, WaitClass::Absence, timeout),
-            is_heal_held_up: false,
+            heal_timing: HealTiming::default(),
             healing: Healing::new(scene, plan),
             advising: Advising::default(),
             log: WaitLog::default(),
@@ -181,7 +186,15 @@ impl<'a> Climb<'a> {
             }
             // Read once, so that time cannot run out between two rungs and skip one.
             let left = self.deadline.duration_since(Instant::now());
+            let next = match stop {
+                Stop::Obstacle(Obstacle::Missing { segment }) => {
+                    self.heal(segment, !left.is_zero(), operation).await
+                }
+                _ => Next::Wait,
+            };
             let is_stuck = match &stop {
+                _ if next == Next::Pass => return Ok(()),
+                _ if next == Next::Retry => false,
                 Stop::NoAnswer | Stop::Obstacle(Obstacle::Fatal(..)) => return Err(stop),
                 // The deadline came just after the look, so the step has not yet tried to go on.
                 Stop::Busy(_) if left.is_zero() && !self.settling.has_expired() => false,
@@ -192,11 +205,6 @@ impl<'a> Climb<'a> {
                     let asked = Instant::now();
                     operation.consult().await;
                     self.deadline += asked.elapsed();
-                    false
-                }
-                Stop::Obstacle(Obstacle::Missing { segment })
-                    if self.heal(*segment, left).await =>
-                {
                     false
                 }
                 _ if left.is_zero() => true,
@@ -265,61 +273,6 @@ impl<'a> Climb<'a> {
         self.telling.retries += 1;
         self.tell(Rung::Retry, format!("trying again in {pause:?}"));
         sleep(pause).await;
-        true
-    }
-
-    /// Whether any work could bring a missing element before the deadline.
-    pub async fn may_bring_more(&mut self) -> bool {
-        let pending = self.settling_for_heal.look(None, self.deadline).await;
-        !pending.is_ok_and(|work| work.iter().all(|work| work.kind == WorkKind::Paint))
-            || self.scene.tab.has_timer_within(self.deadline.duration_since(Instant::now())).await
-    }
-
-    /// Whether an element that is missing can be taken not to be on its way.
-    pub fn has_settled_for_heal(&self) -> bool {
-        self.settling.has_settled() && !self.is_heal_held_up
-    }
-
-    /// Rung 3: says whether the step now has another locator to try.
-    async fn heal(&mut self, segment: usize, left: Duration) -> bool {
-        let waited = self.started.elapsed();
-        let is_early = !left.is_zero();
-        let is_due = match is_early {
-            true => {
-                self.settling.is_quiet()
-                    && self.healing.may_hurry(&self.target, segment, waited)
-                    && !self.may_bring_more().await
-            }
-            false => true,
-        };
-        if !is_due || self.progress.last_advance().is_some() {
-            return false;
-        }
-        if is_early {
-            self.healing.note_tried_early(segment);
-        } else if self.plan.intent.purpose().is_some() {
-            let required = self.settling_for_heal.look(None, self.deadline).await;
-            self.is_heal_held_up = !required.is_ok_and(|work| work.is_empty());
-        }
-        let moment = Moment { is_settled: self.has_settled_for_heal(), is_early };
-        let limit = Instant::now() + HEAL_TIME;
-        // A page that redraws itself can change between the capture and the check of a heal.
-        let replacement = loop {
-            match timeout_at(limit, self.healing.try_heal(&self.target, segment, moment)).await {
-                Ok(Err(Obstacle::Pending(_))) => {}
-                Ok(Ok(Some(replacement))) => break replacement,
-                _ => return false,
-            }
-            sleep(self.scene.settings.settle.poll_interval).await;
-        };
-        self.log.push("healed".to_owned());
-        self.scene.record.logbook.climbed(
-            self.telling.number,
-            Rung::Heal,
-            format!("healed to {replacement}"),
-        );
-        self.target.selector = replacement;
-        self.deadline = self.deadline.max(limit);
         true
     }
 

@@ -10,6 +10,8 @@ use crate::record::Failure;
 
 const LINES_SHOWN: usize = 5;
 
+const PROPOSAL_ADVICE: &str = "accept or reject the proposal with `cargo mendwright review`, or try it with `cargo mendwright mend`";
+
 /// What is busy, but for the passing changes that any page has between two frames.
 pub(super) fn worth_naming<'a>(
     busy: impl IntoIterator<Item = &'a Work>,
@@ -99,19 +101,31 @@ impl Climb<'_> {
             busy,
             page_errors: if is_about_page { self.page_errors() } else { Vec::new() },
             not_healed: None,
+            proposed: Vec::new(),
             nearest: Vec::new(),
+            stale_link: Vec::new(),
             model: self.advising.notes.clone(),
             advice: advice.map(str::to_owned),
             screenshot: None,
         };
         match stop {
-            Stop::Obstacle(Obstacle::Mismatch(actual)) => failure.actual = Some(actual),
+            Stop::Obstacle(Obstacle::Mismatch(actual)) => {
+                failure.actual = Some(actual);
+                failure.stale_link = self.explain_empty_count().await;
+            }
             Stop::Obstacle(Obstacle::Many { matches, .. }) => failure.matches = matches,
             Stop::Obstacle(Obstacle::Missing { .. }) => {
                 failure.not_healed = self.healing.refusal.clone();
                 failure.nearest = self.healing.nearest.clone();
             }
             _ => {}
+        }
+        if let Some(proposal) = self.healing.proposal.as_ref() {
+            failure.not_healed = self.healing.refusal.clone();
+            failure.proposed.clone_from(&proposal.lines);
+            failure.nearest.clear();
+            failure.advice = Some(PROPOSAL_ADVICE.to_owned());
+            proposal.fixes.iter().for_each(|fix| scene.record.proposed(fix.clone()));
         }
         if is_about_page {
             failure.screenshot = Some(

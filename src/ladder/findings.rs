@@ -2,7 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::dom::{Alias, Likeness, Part, Query};
+use crate::dom::{Alias, Likeness, Part, Query, Selector};
+use crate::driver::{Tab, Target};
+
+/// A heal runs each of these locators again, so a loop of many inputs keeps only its last ones.
+const INPUTS_KEPT: usize = 50;
+
+struct EarlierInput {
+    /// The tab, its document and its URL.
+    page: (String, u64, String),
+    written: String,
+    /// The locator that the step ended with.
+    selector: Selector,
+}
+
+fn page_of(tab: &Tab) -> (String, u64, String) {
+    (tab.id().to_owned(), tab.documents_committed(), tab.last_url())
+}
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -13,14 +29,49 @@ pub(super) struct Findings {
     aliases: Vec<Alias>,
     /// Clauses that a heal found stale, without finding what they now mean.
     pub lost: HashSet<String>,
-    /// The elements that a model chose, by the stretch of locator.
-    pub advised: HashMap<String, Likeness>,
+    /// The reworded elements that steps have gone on with, by the stretch of locator.
+    pub successors: HashMap<String, Likeness>,
+    /// The latest steps that have sent input to an element.
+    inputs: Vec<EarlierInput>,
     pins: u64,
 }
 
 impl Findings {
     pub fn aliases(&self) -> Vec<Alias> {
         self.aliases.clone()
+    }
+
+    pub fn note_input(&mut self, tab: &Tab, target: &Target) {
+        // A locator that goes by position means another element once the list has changed.
+        let is_positional = target
+            .selector
+            .parts()
+            .iter()
+            .any(|part| matches!(part.query, Query::Nth(_) | Query::Last));
+        let Some(written) = target.written.clone().filter(|it| !it.is_empty() && !is_positional)
+        else {
+            return;
+        };
+        self.inputs.retain(|earlier| earlier.written != written);
+        self.inputs.drain(..self.inputs.len().saturating_sub(INPUTS_KEPT - 1));
+        self.inputs.push(EarlierInput {
+            page: page_of(tab),
+            written,
+            selector: target.selector.clone(),
+        });
+    }
+
+    /// The other locators by which the latest steps have sent input to the document that `target`
+    /// looks in.
+    pub fn earlier_inputs(&self, tab: &Tab, target: &Target) -> Vec<Vec<Part>> {
+        let (page, depth) = (page_of(tab), target.selector.segments().len());
+        let others = self
+            .inputs
+            .iter()
+            .filter(|it| it.page == page && Some(&it.written) != target.written.as_ref());
+        let in_same_frame =
+            others.map(|it| it.selector.segments()).filter(|segments| segments.len() == depth);
+        in_same_frame.map(|segments| segments[depth - 1].to_vec()).collect()
     }
 
     pub fn next_pin(&mut self) -> u64 {
@@ -34,7 +85,11 @@ impl Findings {
 
     /// Whether a heal has mended this stretch, or a clause that it shares.
     pub fn has_mended_part_of(&self, stretch: &str) -> bool {
-        self.has_healed(stretch) || self.aliases.iter().any(|alias| stretch.contains(&alias.clause))
+        let continues_name =
+            |rest: &str| rest.starts_with(|it: char| it.is_alphanumeric() || "-_".contains(it));
+        let has_clause =
+            |clause: &str| stretch.split(clause).skip(1).any(|rest| !continues_name(rest));
+        self.has_healed(stretch) || self.aliases.iter().any(|alias| has_clause(&alias.clause))
     }
 
     /// Whether a step has found an element by this part of a locator.

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod climb;
+mod effects;
 mod evidence;
 mod failure;
 mod findings;

@@ -98,6 +98,12 @@ impl Plan {
         }
     }
 
+    /// Whether it is one press of the main button on its element, so that a control's effect is its
+    /// own.
+    pub(super) fn is_click(&self) -> bool {
+        matches!(self.call.name.as_str(), "click" | "tap") && self.subject.is_some()
+    }
+
     /// Whether the locator is plain words and nothing else.
     pub(super) fn is_find(&self) -> bool {
         let parts = self.subject.as_ref().map(|subject| subject.selector.parts());

@@ -5,12 +5,13 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::effects::LastClick;
 use super::waiting::{LastAssertions, ProvisionalChecks};
 use super::{Handler, Overlay, Stage, Venue};
 use crate::ai::FailureKind;
 use crate::config::Settings;
 use crate::dom::Selector;
-use crate::driver::Tab;
+use crate::driver::{Attempt, Captured, Extent, Tab, Target};
 use crate::record::is_telling;
 use crate::secret::Secret;
 use crate::sync::lock;
@@ -23,6 +24,7 @@ pub(crate) struct Scene {
     pub overlays: Mutex<Vec<Arc<Overlay>>>,
     pub(super) last_assertions: Mutex<LastAssertions>,
     pub(super) provisional_checks: Mutex<ProvisionalChecks>,
+    pub(super) last_click: Mutex<Option<LastClick>>,
     handlers: Mutex<HashMap<FailureKind, Arc<Handler>>>,
 }
 
@@ -37,7 +39,8 @@ impl Deref for Scene {
 
 impl Scene {
     pub(super) fn new(venue: Arc<Venue>, tab: Tab) -> Self {
-        let (overlays, last_assertions, provisional_checks, handlers) = Default::default();
+        let (overlays, last_assertions, provisional_checks, last_click, handlers) =
+            Default::default();
         Self {
             settings: Arc::clone(&venue.settings),
             venue,
@@ -45,6 +48,7 @@ impl Scene {
             overlays,
             last_assertions,
             provisional_checks,
+            last_click,
             handlers,
         }
     }
@@ -64,13 +68,24 @@ impl Scene {
         }
     }
 
-    /// The locators that hold no secret, and so may be printed and written into the source.
-    pub(super) fn printable(&self, mut offered: Vec<Selector>) -> Vec<Selector> {
-        offered.retain(|selector| {
-            let written = selector.to_string();
-            self.record.scrub(&written) == written
-        });
-        offered
+    /// Whether a locator holds no secret, and so may be printed and written into the source.
+    pub(super) fn is_printable(&self, selector: &Selector) -> bool {
+        let written = selector.to_string();
+        self.record.scrub(&written) == written
+    }
+
+    /// A capture in which whatever is masked is marked, so that memory keeps none of it.
+    pub(super) async fn capture(
+        &self,
+        target: &Target,
+        segment: usize,
+        extent: Extent<'_>,
+    ) -> Attempt<Captured> {
+        let masks = self.masks();
+        if !masks.is_empty() || !self.settings.ai.mask.is_empty() {
+            self.tab.apply_masks(&masks).await?;
+        }
+        self.tab.capture(target, segment, extent).await
     }
 
     pub fn set_handler(&self, kind: FailureKind, handler: Arc<Handler>) {

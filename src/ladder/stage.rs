@@ -64,6 +64,8 @@ pub(crate) struct Stage {
     pub(super) last_used: Mutex<Option<Tab>>,
     pub(super) last_input: Mutex<Option<LastInput>>,
     pub(super) endless_work: EndlessWork,
+    /// All the text that steps have typed.
+    pub(super) typed: Mutex<Vec<String>>,
     masks: Mutex<Vec<Selector>>,
     memory: Mutex<Memory>,
     findings: Mutex<Findings>,
@@ -98,6 +100,7 @@ impl Stage {
             last_used: Mutex::default(),
             last_input: Mutex::default(),
             endless_work: EndlessWork::default(),
+            typed: Mutex::default(),
             masks: Mutex::default(),
             findings: Mutex::default(),
             failures: AtomicUsize::new(0),

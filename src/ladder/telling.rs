@@ -20,6 +20,8 @@ const ADVICE_TIME: Duration = Duration::from_millis(300);
 pub(super) struct Telling {
     pub number: u32,
     pub retries: u32,
+    /// How the element differs from the one that the locator used to match.
+    pub changed: Option<String>,
     brittle: Option<String>,
     steadier: Option<String>,
     has_advised: bool,
@@ -72,12 +74,16 @@ impl Climb<'_> {
     }
 
     /// Says whether it is done with, which it is not while the element has yet to come.
-    async fn picture(&self, needs_element: bool) -> bool {
+    async fn picture(&mut self, needs_element: bool) -> bool {
         let mark = if needs_element { self.mark().await } else { None };
         if needs_element && mark.is_none() {
             return false;
         }
-        if let Some(png) = self.scene.picture_of(&self.scene.tab).await {
+        let png = match self.healing.picture.take().filter(|_| self.advising.notes.is_empty()) {
+            Some(png) => Some(png),
+            None => self.scene.picture_of(&self.scene.tab).await,
+        };
+        if let Some(png) = png {
             self.scene.record.logbook.keep_picture(Some(self.telling.number), "screen", &png, mark);
         }
         true
@@ -161,6 +167,7 @@ impl Climb<'_> {
             heals,
             brittle: self.telling.brittle.take(),
             steadier: self.telling.steadier.take(),
+            changed: self.telling.changed.take(),
         });
         if is_trouble {
             self.scene.save_trace();

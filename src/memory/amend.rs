@@ -2,16 +2,29 @@
 
 use super::MemoryFile;
 use super::key::{pattern_of, without_generated};
+use crate::record::{Fix, ProposalCause};
 
 impl MemoryFile {
-    /// Notes that a person has rejected a heal or a proposal.
-    pub fn reject(&mut self, fix: &crate::record::Fix) {
-        let locator = pattern_of(&(fix.frames.clone() + &fix.old()));
-        let (entry, replacement) = (self.entry(&locator, &fix.route), pattern_of(&fix.proposal()));
-        entry.healed_to.retain(|worked| *worked != replacement);
-        entry.rejected.push(replacement);
-        entry.rejected.sort();
-        entry.rejected.dedup();
+    /// Notes that a person has rejected a heal or a proposal. If that says that the locator is
+    /// right as it is, its element is forgotten, so that the next passing run learns the page anew.
+    pub fn reject(&mut self, fix: &Fix) {
+        let locator = fix.frames.clone() + &fix.old();
+        let (entry, written) =
+            (self.entry(&pattern_of(&locator), &fix.route), without_generated(&locator));
+        match fix.proposed.as_ref().map(|proposed| proposed.cause) {
+            Some(ProposalCause::OtherElement) => {
+                entry.found.retain(|found| found.written != written)
+            }
+            Some(ProposalCause::StaleCheck) => {
+                entry.part_matches.retain(|it| it.written != written)
+            }
+            Some(ProposalCause::NoMatch) | None => {
+                entry.healed_to.retain(|worked| *worked != pattern_of(&fix.proposal()));
+                let rejection = fix.rejection().map_texts(pattern_of);
+                entry.rejected.extend((!entry.rejected.contains(&rejection)).then_some(rejection));
+            }
+        }
+        self.entries.retain(|entry| !entry.is_empty());
     }
 
     /// Files what is remembered under `old`, and within a frame that it names, under `new` too.

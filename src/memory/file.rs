@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::text;
-use crate::dom::Likeness;
+use super::{format_1, text};
+use crate::dom::{Effect, Likeness};
 use crate::naming::digest;
+use crate::record::Rejection;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const LONGEST_STEM: usize = 100;
 
 /// The memory of one test.
@@ -33,21 +34,51 @@ pub struct Entry {
     /// The replacements of heals that worked.
     #[serde(default)]
     pub healed_to: Vec<String>,
-    /// The replacements of heals that a person rejected.
+    /// The heals and proposals that a person rejected.
     #[serde(default)]
-    pub rejected: Vec<String>,
+    pub rejected: Vec<Rejection>,
     /// What a model decided.
     #[serde(default)]
     pub decided: Vec<super::Decision>,
     /// Each different element that the locator found.
     #[serde(default)]
     pub found: Vec<Remembered>,
+    /// For a check of absence: the elements that its parts matched.
+    #[serde(default, rename = "part_match")]
+    pub part_matches: Vec<PartMatch>,
+}
+
+impl Entry {
+    pub(super) fn is_empty(&self) -> bool {
+        self.found.is_empty()
+            && self.healed_to.is_empty()
+            && self.rejected.is_empty()
+            && self.decided.is_empty()
+            && self.part_matches.is_empty()
+    }
+}
+
+/// An element that shows a check of absence to be stale, if it is on the page and no longer
+/// matched.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PartMatch {
+    /// The check's locator with its numbers.
+    pub written: String,
+    /// How many of the check's links, without their texts, matched it.
+    pub links: usize,
+    /// For an element that had left the page or was hidden: a digest of its role and text.
+    pub text: String,
+    /// For one that was on the page: a digest of a glance at it, and its fingerprint.
+    pub glance: String,
+    pub likeness: Option<Likeness>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Remembered {
-    /// The locator with its numbers.
+    /// The locator with its numbers. The file leaves it out if it is the entry's.
+    #[serde(default)]
     pub written: String,
     /// Digests of a glance at the element, with and without its numbers, id and classes.
     pub glance: [String; 2],
@@ -58,6 +89,9 @@ pub struct Remembered {
     #[serde(default)]
     pub delay_ms: u64,
     pub likeness: Likeness,
+    /// What a click on it set off, if anything.
+    #[serde(default)]
+    pub effect: Option<Effect>,
 }
 
 /// Why a memory file cannot be used. Such a file is never overwritten.
@@ -81,7 +115,7 @@ pub enum MemoryError {
     },
     /// A later release wrote it.
     #[error(
-        "the memory file {path} has format {version}, and this release reads {VERSION}. Update Mendwright"
+        "the memory file {path} has format {version}, and this release reads up to {VERSION}. Update Mendwright"
     )]
     Newer {
         /// The file.
@@ -142,10 +176,22 @@ impl MemoryFile {
             damaged(format!("line {line}: {}", error.message()))
         };
         match toml::from_str::<Head>(&text).map_err(at_line)?.version {
-            VERSION => toml::from_str(&text).map(Some).map_err(at_line),
+            1 => Ok(Some(toml::from_str::<format_1::File>(&text).map_err(at_line)?.migrated())),
+            VERSION => {
+                Ok(Some(toml::from_str::<Self>(&text).map_err(at_line)?.with_written_filled()))
+            }
             0 => Err(damaged("there is no format 0".to_owned())),
             version => Err(MemoryError::Newer { path: path.to_owned(), version }),
         }
+    }
+
+    fn with_written_filled(mut self) -> Self {
+        for entry in &mut self.entries {
+            for found in entry.found.iter_mut().filter(|found| found.written.is_empty()) {
+                found.written.clone_from(&entry.locator);
+            }
+        }
+        self
     }
 
     /// Writes the file whole or not at all, and removes one that has nothing in it.

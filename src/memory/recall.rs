@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::key::{pattern_of, without_generated, without_numbers};
-use super::{Decision, Entry, Key, MemoryError, MemoryFile, Remembered, Sought};
+use super::scrubbing::scrub_entry;
+use super::{Decision, Entry, Key, MemoryError, MemoryFile, PartMatch, Remembered};
 use crate::config::MemoryMode;
-use crate::dom::{Glance, Likeness};
+use crate::dom::{Effect, Glance, Likeness};
 use crate::naming::digest;
+use crate::record::Rejection;
 
 /// Coarse, so that the noise of timing changes no byte.
 const DELAY_BUCKETS_MS: [u64; 7] = [0, 500, 1000, 2000, 5000, 15_000, 60_000];
@@ -27,6 +27,8 @@ pub(crate) struct Memory {
     claimed: Vec<(Key, usize)>,
     /// Locators that were used and not seen as written, whose memory stays as it is.
     kept: Vec<Key>,
+    /// What each click of this run has set off.
+    effects: Vec<(Noted, Effect)>,
     history: String,
 }
 
@@ -44,6 +46,13 @@ pub(crate) struct Sighting {
     glance: [String; 2],
     serial: f64,
     pub source: Option<Source>,
+}
+
+/// Where this run's memory has an element.
+#[derive(Clone)]
+pub(crate) struct Noted {
+    key: Key,
+    index: usize,
 }
 
 /// Where the fingerprint of a sighting comes from.
@@ -77,6 +86,11 @@ impl Sighting {
         Self { key, glance, serial: *serial, source: None }
     }
 
+    /// A digest of the element without its numbers, id and classes.
+    pub fn rough_glance(&self) -> &str {
+        &self.glance[1]
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         let is_same_node = self.serial == other.serial && self.glance[1] == other.glance[1];
         self.key == other.key && (is_same_node || self.glance[0] == other.glance[0])
@@ -88,7 +102,7 @@ impl Memory {
         let read = if mode == MemoryMode::Off { Ok(None) } else { MemoryFile::read(&path) };
         let problem = read.as_ref().err().map(MemoryError::to_string);
         let stored = read.ok().flatten().unwrap_or_else(|| MemoryFile::new(test));
-        let (seen, claimed, kept, history) = Default::default();
+        let (seen, claimed, kept, effects, history) = Default::default();
         Self {
             path,
             mode,
@@ -98,6 +112,7 @@ impl Memory {
             seen,
             claimed,
             kept,
+            effects,
             history,
         }
     }
@@ -106,11 +121,38 @@ impl Memory {
         self.mode == MemoryMode::Update && self.problem.is_none()
     }
 
+    /// Whether a step has reason to look at its element: to learn it, or to compare it with a
+    /// stored one.
+    pub fn is_in_use(&self) -> bool {
+        self.is_learning() || !self.stored.entries.is_empty()
+    }
+
+    /// The same for one locator.
+    pub fn has_use_for(&self, key: &Key) -> bool {
+        self.is_learning() || self.all_found(key).next().is_some()
+    }
+
     pub fn stored_entry(&self, key: &Key) -> Option<&Entry> {
         self.stored
             .entries
             .iter()
             .find(|entry| entry.locator == key.locator && entry.route == key.route)
+    }
+
+    pub fn is_rejected(&self, key: &Key, change: &Rejection) -> bool {
+        self.stored_entry(key)
+            .is_some_and(|entry| entry.rejected.contains(&change.map_texts(pattern_of)))
+    }
+
+    /// Every element that passing runs have found by this very locator.
+    pub fn all_found(&self, key: &Key) -> impl Iterator<Item = &Remembered> {
+        let found = self.stored_entry(key).into_iter().flat_map(|entry| &entry.found);
+        found.filter(move |found| found.written == key.written)
+    }
+
+    /// Whether this run has already found an element by the locator.
+    pub fn has_seen(&self, key: &Key) -> bool {
+        self.seen.iter().any(|(seen, _)| seen.key == *key)
     }
 
     pub fn recall(&self, key: &Key) -> Recall {
@@ -155,11 +197,18 @@ impl Memory {
             .filter(is_free)
     }
 
+    /// A fingerprint from format 1 lacks its dialog, step and screen.
+    fn needs_relearning(&self, found: &Remembered) -> bool {
+        found.likeness.is_from_format_1 && self.is_learning()
+    }
+
     /// Where memory has the element, if a glance is enough to tell.
     pub fn place(&self, sighting: &Sighting) -> Option<Source> {
         let earlier = self.seen.iter().find(|(seen, _)| seen.is_same_as(sighting));
         let is_it = |(_, found): &(usize, &Remembered)| {
-            found.written == sighting.key.written && found.glance[0] == sighting.glance[0]
+            found.written == sighting.key.written
+                && found.glance[0] == sighting.glance[0]
+                && !self.needs_relearning(found)
         };
         let stored = || self.unclaimed(&sighting.key).find(is_it).map(|(at, _)| Source::Stored(at));
         earlier.map(|(_, at)| Source::Earlier(*at)).or_else(stored)
@@ -174,23 +223,34 @@ impl Memory {
     ) -> Option<Source> {
         // One that leads nowhere and differs only in numbers, ids and classes is the same.
         let is_it = |(_, found): &(usize, &Remembered)| {
-            leads_here(&found.likeness).unwrap_or(found.glance[1] == sighting.glance[1])
+            !self.needs_relearning(found)
+                && leads_here(&found.likeness).unwrap_or(found.glance[1] == sighting.glance[1])
         };
         self.unclaimed(&sighting.key).find(is_it).map(|(at, _)| Source::Stored(at))
     }
 
     /// A step has worked with the element. `delay` is how long it took to appear.
-    pub fn note_sighting(&mut self, mut sighting: Sighting, delay: Duration) {
+    pub fn note_sighting(&mut self, mut sighting: Sighting, delay: Duration) -> Option<Noted> {
         let (key, history) = (sighting.key.clone(), self.history.clone());
         let delay = u64::try_from(delay.as_millis()).unwrap_or(u64::MAX);
         let delay_ms =
             DELAY_BUCKETS_MS.into_iter().find(|bucket| delay <= *bucket).unwrap_or(delay);
         let remembered = match sighting.source.take() {
-            None => return self.keep(&key),
+            None => {
+                self.keep(&key);
+                return None;
+            }
             Some(Source::Earlier(at)) => Err(at),
             Some(Source::New(likeness)) => {
                 let (written, glance) = (key.written.clone(), sighting.glance.clone());
-                Ok(Remembered { written, glance, after: Vec::new(), delay_ms, likeness: *likeness })
+                Ok(Remembered {
+                    written,
+                    glance,
+                    after: Vec::new(),
+                    delay_ms,
+                    likeness: *likeness,
+                    effect: None,
+                })
             }
             Some(Source::Stored(at)) => {
                 self.claimed.push((key.clone(), at));
@@ -216,6 +276,59 @@ impl Memory {
         }
         if !found.after.contains(&history) {
             found.after.push(history);
+        }
+        Some(Noted { key, index: at })
+    }
+
+    /// The element as this run's memory has it.
+    pub fn noted(&mut self, noted: &Noted) -> &mut Remembered {
+        &mut self.next.entry(&noted.key.locator, &noted.key.route).found[noted.index]
+    }
+
+    /// A click on the element has set this off. A stored effect of the same form stays as it is, so
+    /// that values which differ from run to run change no byte.
+    pub fn note_effect(&mut self, noted: &Noted, effect: Effect) {
+        let stored = &mut self.noted(noted).effect;
+        if !stored.as_ref().is_some_and(|stored| stored.has_form_of(&effect)) {
+            *stored = Some(effect.clone());
+        }
+        self.effects.push((noted.clone(), effect));
+    }
+
+    /// An effect identifies a control only if each click on it has that effect, and no control of
+    /// another name has, as every button may have on a page that reports each click.
+    fn drop_effects_that_identify_nothing(&mut self) {
+        let effects = std::mem::take(&mut self.effects);
+        let names: Vec<String> =
+            effects.iter().map(|(it, _)| self.noted(it).likeness.element.name.clone()).collect();
+        for (one, (noted, effect)) in effects.iter().enumerate() {
+            let contradicts = |(other, (other_noted, other_effect)): (usize, &(Noted, Effect))| {
+                let is_same_element =
+                    other_noted.key == noted.key && other_noted.index == noted.index;
+                let is_same_effect = other_effect.requests == effect.requests;
+                if is_same_element {
+                    !is_same_effect
+                } else {
+                    is_same_effect && names[other] != names[one]
+                }
+            };
+            if effects.iter().enumerate().any(contradicts) {
+                self.noted(noted).effect = Some(Effect::opaque());
+            }
+        }
+    }
+
+    /// The elements that the parts of a check of absence matched in passing runs.
+    pub fn part_matches(&self, key: &Key) -> Vec<PartMatch> {
+        let all = self.stored_entry(key).into_iter().flat_map(|entry| &entry.part_matches);
+        all.filter(|it| it.written == key.written).cloned().collect()
+    }
+
+    /// Keeps what a check's parts have matched. The first use of a check in a run decides.
+    pub fn note_part_matches(&mut self, key: &Key, matches: Vec<PartMatch>) {
+        let known = &mut self.next.entry(&key.locator, &key.route).part_matches;
+        if known.iter().all(|it| it.written != key.written) {
+            known.extend(matches);
         }
     }
 
@@ -264,6 +377,7 @@ impl Memory {
         if !self.is_learning() {
             return Ok(());
         }
+        self.drop_effects_that_identify_nothing();
         let mut next = std::mem::take(&mut self.next);
         for entry in &mut next.entries {
             let written: Vec<String> =
@@ -280,7 +394,8 @@ impl Memory {
                 .entries
                 .iter()
                 .any(|entry| entry.locator == stored.locator && entry.route == stored.route);
-            if keys.is_empty() && !is_used {
+            // A rejection is kept even if this run has skipped the branch that its locator is in.
+            if keys.is_empty() && !is_used && stored.rejected.is_empty() {
                 continue;
             }
             let entry = next.entry(&stored.locator, &stored.route);
@@ -290,7 +405,9 @@ impl Memory {
                 route: stored.route.clone(),
                 written: String::new(),
             };
-            let is_kept = |found: &&Remembered| keys.iter().any(|key| key.written == found.written);
+            let is_kept = |found: &&Remembered| {
+                keys.iter().any(|key| key.written == found.written) || (!is_used && keys.is_empty())
+            };
             entry
                 .found
                 .extend(self.unclaimed(&key).map(|(_, found)| found).filter(is_kept).cloned());
@@ -303,50 +420,8 @@ impl Memory {
             };
             entry.found.sort_by_key(|found| place(found).unwrap_or(usize::MAX));
         }
-        next.entries.retain(|entry| {
-            !(entry.found.is_empty()
-                && entry.healed_to.is_empty()
-                && entry.rejected.is_empty()
-                && entry.decided.is_empty())
-        });
-        for found in next.entries.iter_mut().flat_map(|entry| &mut entry.found) {
-            found.likeness = scrubbed(&found.likeness, &scrub);
-        }
-        for decision in next.entries.iter_mut().flat_map(|entry| &mut entry.decided) {
-            decision.remedy = decision.remedy.map(|Sought { depth, likeness }| Sought {
-                depth: *depth,
-                likeness: scrubbed(likeness, &scrub),
-            });
-            decision.reason = scrub(&decision.reason);
-        }
+        next.entries.retain(|entry| !entry.is_empty());
+        next.entries.iter_mut().for_each(|entry| scrub_entry(entry, &scrub));
         if next == self.stored { Ok(()) } else { next.write(&self.path) }
     }
-}
-
-/// A secret may have been on the page before the step that made it known.
-fn scrubbed(likeness: &Likeness, scrub: &impl Fn(&str) -> String) -> Likeness {
-    fn walk(value: &mut Value, scrub: &impl Fn(&str) -> String) {
-        match value {
-            Value::String(text) => *text = scrub(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| walk(item, scrub)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| walk(field, scrub)),
-            _ => {}
-        }
-    }
-    let mut value = serde_json::to_value(likeness).unwrap_or_default();
-    walk(&mut value, scrub);
-    let mut clean: Likeness = serde_json::from_value(value).unwrap_or_default();
-    // The keys are single words, in which a secret is no longer recognised.
-    if clean.element != likeness.element {
-        let print = &clean.element;
-        let near =
-            format!("{} {} {}", print.row, print.around.join(" "), print.heading).to_lowercase();
-        clean.keys = likeness
-            .keys
-            .split(' ')
-            .filter(|key| key.split('+').all(|part| part == "#" || near.contains(part)))
-            .collect::<Vec<_>>()
-            .join(" ");
-    }
-    clean
 }

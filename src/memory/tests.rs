@@ -13,8 +13,14 @@ fn read(text: impl AsRef<[u8]>) -> Result<MemoryFile, String> {
 }
 
 #[test]
-fn format_1_opens_whole_and_is_written_back_as_it_was() {
-    assert_eq!(text::of(&read(FORMAT_1).unwrap()), FORMAT_1.replace("\r\n", "\n"));
+fn format_1_opens_whole_and_format_2_is_written_back_as_it_was() {
+    const DECISIONS: &str = include_str!("../../fixtures/memory/format-1-decisions.toml");
+    const FORMAT_2: &str = include_str!("../../fixtures/memory/format-2.toml");
+    const DECISIONS_2: &str = include_str!("../../fixtures/memory/format-2-decisions.toml");
+    for (old, new) in [(FORMAT_1, FORMAT_2), (DECISIONS, DECISIONS_2)] {
+        assert_eq!(read(old), read(new));
+        assert_eq!(text::of(&read(new).unwrap()), new.replace("\r\n", "\n"));
+    }
 }
 
 #[test]
@@ -43,7 +49,7 @@ fn a_damaged_or_newer_file_is_named() {
         (FORMAT_1.replace("route =", "rout ="), "unknown field `rout`"),
         (FORMAT_1[..FORMAT_1.len() - 9].to_owned(), "is damaged"),
         (String::new(), "missing field `version`"),
-        ("version = 2\nshape = 'new'".to_owned(), "has format 2"),
+        ("version = 3\nshape = 'new'".to_owned(), "has format 3"),
     ] {
         let error = read(text).unwrap_err();
         assert!(error.contains("e2e.pays.toml") && error.contains(problem), "{error}");

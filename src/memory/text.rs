@@ -1,59 +1,110 @@
-//! Writes a memory file as TOML: the same bytes for the same content, and one line for each element.
+//! Writes a memory file as TOML: the same bytes for the same content, in lines short enough to
+//! review.
 
 use std::fmt::Write;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{MemoryFile, Remembered};
+use super::MemoryFile;
+
+const LINE_WIDTH: usize = 100;
+
+/// Keys are written in this order, and those that are not listed follow by the alphabet.
+const KEY_ORDER: &str = "version test locator route written part reason verdict move method name role sort \
+    name_from hints icon href dialog step screen section heading group landmark column row row_number caption beside";
 
 pub(super) fn of(file: &MemoryFile) -> String {
     let mut text =
         "# What Mendwright remembers of a test's elements. Commit this file.\n".to_owned();
-    add_pairs(&mut text, &value_of(file), &["version", "test"]);
-    for entry in &file.entries {
-        text.push_str("\n[[entry]]\n");
-        add_pairs(&mut text, &value_of(entry), &["locator", "route", "healed_to", "rejected"]);
-        if !entry.decided.is_empty() {
-            add_lines(&mut text, "decided", &entry.decided);
-        }
-        entry.found.iter().for_each(|found| add_found(&mut text, found));
+    let mut file = file.clone();
+    for entry in &mut file.entries {
+        let is_as_entry = |written: &&mut String| **written == entry.locator;
+        entry
+            .found
+            .iter_mut()
+            .map(|found| &mut found.written)
+            .filter(is_as_entry)
+            .for_each(String::clear);
+    }
+    if let Ok(Value::Object(table)) = serde_json::to_value(file) {
+        add_table(&mut text, "", &table);
     }
     text
 }
 
-fn add_found(text: &mut String, found: &Remembered) {
-    text.push_str("\n[[entry.found]]\n");
-    add_pairs(text, &value_of(found), &["written", "glance", "after", "delay_ms"]);
-    text.push_str("[entry.found.likeness]\n");
-    add_pairs(text, &value_of(&found.likeness), &["element", "twins", "keys"]);
-    add_lines(text, "look_alikes", &found.likeness.look_alikes);
-}
-
-fn add_lines(text: &mut String, key: &str, items: &[impl serde::Serialize]) {
-    let _ = writeln!(text, "{key} = [");
-    for item in items {
-        let _ = writeln!(text, "  {},", inline(&value_of(item)));
+fn is_default(key: &str, value: &Value) -> bool {
+    match (key, value) {
+        ("test" | "locator" | "route", Value::String(_)) => false,
+        ("sort", _) => *value == "content",
+        ("name_from", _) => *value == "text",
+        ("fields", Value::Object(fields)) => fields.is_empty(),
+        (_, Value::Array(items)) => items.is_empty(),
+        _ => value.is_null() || *value == "" || *value == 0 || *value == false,
     }
-    text.push_str("]\n");
 }
 
-fn value_of(data: &impl serde::Serialize) -> Value {
-    serde_json::to_value(data).unwrap_or_default()
+/// Sorted here, since an app may have turned on serde_json's `preserve_order`.
+fn pairs_of(table: &Map<String, Value>) -> Vec<(&str, &Value)> {
+    let pairs = table.iter().map(|(key, value)| (key.as_str(), value));
+    let mut pairs: Vec<_> = pairs.filter(|(key, value)| !is_default(key, value)).collect();
+    let rank =
+        |key: &str| KEY_ORDER.split_whitespace().position(|it| it == key).unwrap_or(usize::MAX);
+    pairs.sort_by_key(|(key, _)| (rank(key), *key));
+    pairs
 }
 
-fn is_default(value: &Value) -> bool {
-    value.is_null()
-        || *value == ""
-        || *value == 0
-        || *value == false
-        || value.as_array().is_some_and(Vec::is_empty)
-}
-
-fn add_pairs(text: &mut String, table: &Value, keys: &[&str]) {
-    let is_required = |key: &str| ["test", "locator", "route", "written"].contains(&key);
-    for key in keys.iter().filter(|key| is_required(key) || !is_default(&table[key])) {
-        let _ = writeln!(text, "{key} = {}", inline(&table[key]));
+fn add_table(text: &mut String, path: &str, table: &Map<String, Value>) {
+    let needs_header = |(key, value): &(&str, &Value)| {
+        let holds_tables =
+            value.is_object() || value.as_array().is_some_and(|it| it.iter().all(Value::is_object));
+        holds_tables
+            && (matches!(*key, "entry" | "found") || inline(value).len() + key.len() > LINE_WIDTH)
+    };
+    let (tables, lines): (Vec<_>, Vec<_>) = pairs_of(table).into_iter().partition(needs_header);
+    for (key, value) in lines {
+        add_line(text, &quoted_key(key), value);
     }
+    for (key, value) in tables {
+        let path = format!("{path}{}", quoted_key(key));
+        let (header, items) = match value {
+            Value::Array(items) => (format!("[[{path}]]"), items.as_slice()),
+            single => (format!("[{path}]"), std::slice::from_ref(single)),
+        };
+        for item in items.iter().filter_map(Value::as_object) {
+            let mut content = String::new();
+            add_table(&mut content, &format!("{path}."), item);
+            // TOML needs no header for a table that holds only tables.
+            if value.is_array() || !content.starts_with('[') {
+                let _ = writeln!(text, "{}{header}", if key == "entry" { "\n" } else { "" });
+            }
+            text.push_str(&content);
+        }
+    }
+}
+
+/// A long list is wrapped.
+fn add_line(text: &mut String, key: &str, value: &Value) {
+    let line = format!("{key} = {}\n", inline(value));
+    let Some(items) = value.as_array().filter(|_| line.len() > LINE_WIDTH) else {
+        return text.push_str(&line);
+    };
+    let _ = write!(text, "{key} = [");
+    let mut width = LINE_WIDTH;
+    for item in items.iter().map(inline) {
+        if width + item.len() + 2 > LINE_WIDTH {
+            text.push_str("\n ");
+            width = 1;
+        }
+        let _ = write!(text, " {item},");
+        width += item.len() + 2;
+    }
+    text.push_str("\n]\n");
+}
+
+fn quoted_key(key: &str) -> String {
+    let is_bare =
+        !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_bare { key.to_owned() } else { inline(&Value::from(key)) }
 }
 
 fn inline(value: &Value) -> String {
@@ -68,16 +119,13 @@ fn inline(value: &Value) -> String {
         Value::Array(items) => {
             format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
         }
-        Value::Object(fields) => {
-            // Sorted here, since an app may have turned on serde_json's `preserve_order`.
-            let mut fields: Vec<_> =
-                fields.iter().filter(|(_, value)| !is_default(value)).collect();
-            fields.sort_by_key(|(key, _)| {
-                (!["tag", "name", "reason", "verdict", "move"].contains(&key.as_str()), *key)
-            });
-            let pairs: Vec<_> =
-                fields.iter().map(|(key, value)| format!("{key} = {}", inline(value))).collect();
-            format!("{{ {} }}", pairs.join(", "))
+        Value::Object(table) => {
+            let pair =
+                |(key, value): (&str, &Value)| format!("{} = {}", quoted_key(key), inline(value));
+            format!(
+                "{{ {} }}",
+                pairs_of(table).into_iter().map(pair).collect::<Vec<_>>().join(", ")
+            )
         }
         other => other.to_string(),
     }

@@ -55,7 +55,7 @@ pub enum Remedy<E> {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Move<E> {
     #[serde(rename = "move")]

@@ -21,7 +21,11 @@ pub(crate) struct Failure {
     pub busy: Vec<String>,
     pub page_errors: Vec<String>,
     pub not_healed: Option<String>,
+    /// The best candidate's locator, and then what differs.
+    pub proposed: Vec<String>,
     pub nearest: Vec<String>,
+    /// For a count: the link of its locator that matches nothing, and any heal of that link.
+    pub stale_link: Vec<String>,
     pub model: Vec<String>,
     pub advice: Option<String>,
     pub screenshot: Option<String>,
@@ -32,7 +36,7 @@ impl fmt::Display for Failure {
         let after = self.after.filter(|after| !after.is_zero());
         let after = after.map(|after| format!(" after {after:?}")).unwrap_or_default();
         write!(f, "{} failed{after}: {}", self.call.name, self.cause.replace('\n', "\n    "))?;
-        let rows: [(&str, &[String]); 16] = [
+        let rows: [(&str, &[String]); 18] = [
             ("at", &[self.call.site.to_string()]),
             ("in", self.call.within.as_slice()),
             ("locator", self.locator.as_slice()),
@@ -45,7 +49,9 @@ impl fmt::Display for Failure {
             ("still busy", &self.busy),
             ("page errors", &self.page_errors),
             ("not healed", self.not_healed.as_slice()),
+            ("proposed", &self.proposed),
             ("nearest", &self.nearest),
+            ("no match", &self.stale_link),
             ("model", &self.model),
             ("screenshot", self.screenshot.as_slice()),
             ("help", self.advice.as_slice()),

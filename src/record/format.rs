@@ -79,6 +79,8 @@ pub struct StepEnd {
     /// Why its locator looks as if it will break, and one that should not.
     pub brittle: Option<String>,
     pub steadier: Option<String>,
+    /// How its element looks different from the remembered one, though the locator still matches.
+    pub changed: Option<String>,
 }
 
 /// One way in which a step was to be saved.

@@ -56,8 +56,9 @@ impl Heal {
 
 impl fmt::Display for Heal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let reasons: Vec<&str> =
+        let mut reasons: Vec<&str> =
             self.fixes.iter().flat_map(|fix| &fix.reasons).map(String::as_str).collect();
+        reasons.dedup();
         writeln!(f, "healed {} (confidence {:.0}%)", self.site, self.percent())?;
         self.changes().iter().try_for_each(|change| writeln!(f, "  {change}"))?;
         write!(f, "  because {}", reasons.join(", and "))

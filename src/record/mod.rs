@@ -7,6 +7,7 @@ pub mod format;
 mod heal;
 mod log;
 mod logbook;
+mod rejection;
 mod run;
 mod scrub;
 mod source;
@@ -23,6 +24,7 @@ pub use files::{make_private_folder, open_private, write_private};
 pub(crate) use heal::Heal;
 pub(crate) use log::WaitLog;
 pub(crate) use logbook::{Heading, Logbook};
+pub use rejection::Rejection;
 pub use run::{
     Check, Detour, Fix, ProposalCause, Proposed, Replacement, Run, RunEnding, Site, Source,
 };
@@ -73,6 +75,8 @@ struct Facts {
     failed_checks: Vec<(Call, Heed)>,
     is_after_action: bool,
     heals: Vec<Heal>,
+    proposals: Vec<Fix>,
+    checks: Vec<Check>,
     sound: BTreeSet<&'static Location<'static>>,
     has_evidence: bool,
     steps_done: Vec<String>,
@@ -207,6 +211,26 @@ impl Record {
         {
             facts.heals.push(heal);
         }
+    }
+
+    /// A step has failed with this proposal, or has followed it.
+    pub fn proposed(&self, fix: Fix) {
+        let proposals = &mut self.facts().proposals;
+        proposals.extend((!proposals.contains(&fix)).then_some(fix));
+    }
+
+    pub fn proposals(&self) -> Vec<Fix> {
+        self.facts().proposals.clone()
+    }
+
+    /// A count or a check of absence has run with a locator that matched nothing as written.
+    pub fn checked(&self, check: Check) {
+        let checks = &mut self.facts().checks;
+        checks.extend((!checks.contains(&check)).then_some(check));
+    }
+
+    pub fn checks(&self) -> Vec<Check> {
+        self.facts().checks.clone()
     }
 
     /// The calls at these sites built a locator that matched as written.

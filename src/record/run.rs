@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Rejection;
+
 /// A run of one test, as `run.json` in its folder.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
@@ -155,11 +157,14 @@ pub struct Detour {
     pub steps: Vec<String>,
     /// What a person should do about it otherwise.
     pub advice: String,
+    /// The same as facts, by which a rejection is kept. Version 1 has only the words.
+    #[serde(default)]
+    pub facts: Option<Rejection>,
 }
 
 impl Detour {
-    pub(crate) fn by_hand(what: String, advice: &str) -> Self {
-        Self { what, steps: Vec::new(), advice: advice.to_owned() }
+    pub(crate) fn by_hand(what: String, facts: Rejection, advice: &str) -> Self {
+        Self { what, steps: Vec::new(), advice: advice.to_owned(), facts: Some(facts) }
     }
 }
 
@@ -189,6 +194,16 @@ impl Fix {
     pub fn proposal(&self) -> String {
         let detour = self.detour.as_ref().map(|detour| detour.what.clone());
         detour.or_else(|| self.replacements.first().map(|best| self.with(best))).unwrap_or_default()
+    }
+
+    /// What a rejection of it rejects.
+    pub(crate) fn rejection(&self) -> Rejection {
+        match &self.detour {
+            Some(detour) => {
+                detour.facts.clone().unwrap_or_else(|| Rejection::from_words(&detour.what))
+            }
+            None => Rejection::Locator { to: self.proposal() },
+        }
     }
 
     /// The stretch with a replacement made.

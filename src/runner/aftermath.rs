@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use crate::config::MemoryMode;
 use crate::ladder::Stage;
 use crate::naming::digest;
-use crate::record::{Heal, ModelCall, Run, Source, without_credentials, write_private};
+use crate::record::{Heal, ModelCall, Run, RunEnding, Source, without_credentials, write_private};
 use crate::terminal;
 
 pub(super) fn announce(stage: &Stage, heals: &[Heal]) {
@@ -74,15 +74,22 @@ pub(super) fn remember(stage: &Stage) {
     }
 }
 
-/// For a test whose steps all worked: leaves its fixes for review, and notes the locators that
-/// need none, which a fix must not break.
-pub(super) fn leave_run(stage: &Stage, heals: &[Heal]) {
+/// Leaves a test's fixes and proposals for review, and notes the locators that need none, which a
+/// fix must not break.
+pub(super) fn leave_run(stage: &Stage, heals: &[Heal], ending: RunEnding) {
     let fixes: Vec<_> = heals.iter().flat_map(|heal| heal.fixes.clone()).collect();
-    let sound = stage.record.sound_sites();
-    let sites = fixes.iter().flat_map(|fix| &fix.calls).map(|(_, site)| site).chain(&sound);
+    // A test that passes has expected the step's failure, and wants no other locator.
+    let proposals = if ending == RunEnding::Passed { Vec::new() } else { stage.record.proposals() };
+    let (sound, checks) = (stage.record.sound_sites(), stage.record.checks());
+    let calls = fixes
+        .iter()
+        .chain(&proposals)
+        .flat_map(|fix| &fix.calls)
+        .chain(checks.iter().flat_map(|it| &it.calls));
+    let sites = calls.map(|(_, site)| site).chain(&sound);
     let files: BTreeSet<&str> = sites.map(|site| site.file.as_str()).collect();
     let model_calls = stage.record.model_calls();
-    if files.is_empty() && model_calls.is_empty() {
+    if files.is_empty() && model_calls.is_empty() && ending == RunEnding::Passed {
         return;
     }
     let source = |file: &str| {
@@ -99,7 +106,9 @@ pub(super) fn leave_run(stage: &Stage, heals: &[Heal]) {
         fixes,
         sound,
         model_calls,
-        ..Run::default()
+        proposals,
+        checks,
+        ending,
     };
     // A sign-in that is done once shares the logbook of the test that came first, but not its folder.
     let path = stage.record.logbook.evidence_of(&stage.name).join(Run::FILE_NAME);

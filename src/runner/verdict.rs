@@ -4,8 +4,9 @@ use std::any::Any;
 use std::fmt;
 
 use super::aftermath;
+use crate::config::HealMode;
 use crate::ladder::Stage;
-use crate::record::{Call, Heal};
+use crate::record::{Call, Heal, RunEnding};
 
 /// What a test may return.
 #[diagnostic::on_unimplemented(
@@ -104,6 +105,17 @@ pub(super) fn judge(
     }
     aftermath::annotate(stage, &heals);
     aftermath::announce_cost(stage);
+    let is_trying = stage.settings.heal_for_step(None) == HealMode::Try;
+    if is_meant_to_pass {
+        let has_worked = !has_failed && record.loose_ends().is_empty();
+        let run_ending = match (is_trying, has_worked) {
+            (false, true) => RunEnding::Passed,
+            (false, false) => RunEnding::Failed,
+            (true, true) => RunEnding::TriedAndPassed,
+            (true, false) => RunEnding::TriedAndFailed,
+        };
+        aftermath::leave_run(stage, &heals, run_ending);
+    }
     // A handler that has failed is often why a later step did.
     let problems = match ending {
         Ending::Panicked(panic) => {
@@ -118,9 +130,10 @@ pub(super) fn judge(
         }
         Ending::Returned(Ok(())) => {
             let mut problems = record.loose_ends();
-            if problems.is_empty() && is_meant_to_pass {
-                aftermath::leave_run(stage, &heals);
-            }
+            // The test that has asked for a sign-in goes on, and is failed in its stead.
+            let is_sign_in = stage.name.starts_with(super::SIGN_IN_CRATE);
+            problems
+                .extend((is_trying && is_meant_to_pass && !is_sign_in).then(|| try_failure(stage)));
             problems.extend(fails_for_heals.then(|| strict_failure(&heals)));
             problems
         }
@@ -128,10 +141,10 @@ pub(super) fn judge(
     if !problems.is_empty() {
         return Verdict::Failed {
             report: record.scrub(&problems.join("\n\n")),
-            is_final: !has_failed,
+            is_final: !has_failed || is_trying,
         };
     }
-    if is_meant_to_pass {
+    if is_meant_to_pass && !is_trying {
         aftermath::announce_unheeded(stage);
         aftermath::remember(stage);
     }
@@ -150,6 +163,23 @@ fn timed_out(stage: &Stage, running: &[Call]) -> String {
         stage.settings.test_timeout,
         lines.concat()
     )
+}
+
+fn try_failure(stage: &Stage) -> String {
+    let followed = stage
+        .record
+        .proposals()
+        .into_iter()
+        .filter(|fix| fix.proposed.as_ref().is_some_and(|it| it.was_followed));
+    let listed: String =
+        followed.map(|fix| format!("\n  - {}\n  + {}", fix.old(), fix.proposal())).collect();
+    let outcome = match listed.is_empty() {
+        true => "It needed no proposal.".to_owned(),
+        false => format!(
+            "It followed these proposals:{listed}\nAccept or reject each with `cargo mendwright review`."
+        ),
+    };
+    format!("the test reached its end, but `heal` is `try`, under which no test passes. {outcome}")
 }
 
 fn strict_failure(heals: &[Heal]) -> String {

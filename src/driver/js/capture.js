@@ -1,20 +1,35 @@
 // A copy of the document for the healer, which has no browser. It holds no field's value.
-import { getTestIdAttribute, locate, locateAll, newSearch, pins, setPin } from './locate.js';
+import {
+  getTestIdAttribute,
+  locate,
+  locateAll,
+  locatorsUsedFor,
+  newSearch,
+  noteVerified,
+  pins,
+  setPin,
+} from './locate.js';
 import { labelTextsOf, nameOf } from './names.js';
 import { mistake } from './outcome.js';
+import { pictureOf } from './pictures.js';
 import { isMasked } from './privacy.js';
 import { elementAt, surfacesOf } from './reach.js';
+import { lastRemovedMatch } from './removed.js';
 import { roleOf } from './roles.js';
+import { elementsOfRowsWithout } from './rows.js';
 import { isInteractive, ownTextOf } from './state.js';
 import { isDisabled, isField, isTickBox } from './states.js';
+import { surroundingsOf } from './surroundings.js';
 import { clip, holdsContent, isInputButton, normalise, textOf } from './text.js';
-import { closest, descendantsOf, is, parentOf, tagOf } from './tree.js';
+import { closest, descendantsOf, hasOnlyText, is, parentOf, tagOf } from './tree.js';
 
 const LONGEST_TEXT = 300;
 const LONGEST_CAPTION = 60;
 const MOST_ELEMENTS = 100_000;
 /** The parser of HTML stops at 512, so only a script can get here. */
 const DEEPEST_ELEMENT = 1000;
+
+const UNREAD_ATTRIBUTES = ['style', 'srcdoc', 'd', 'points'];
 
 /** @type {Element[]} */
 let captured = [];
@@ -24,7 +39,7 @@ function attributesOf(element) {
   const valueIsTyped = isField(element) && !isTickBox(element) && !isInputButton(element);
   return element
     .getAttributeNames()
-    .filter(name => !['style', 'srcdoc'].includes(name) && !(name === 'value' && valueIsTyped))
+    .filter(name => !UNREAD_ATTRIBUTES.includes(name) && !(name === 'value' && valueIsTyped))
     .map(name => [name, clip(element.getAttribute(name) ?? '', LONGEST_TEXT)]);
 }
 
@@ -53,35 +68,70 @@ function captionOf(element) {
 /** @param {Element | null} element */
 const showsHand = element => element !== null && getComputedStyle(element).cursor === 'pointer';
 
-/** @type {(element: Element, texts: Map<Node, string>) => object} */
-const factsOf = (element, texts) => {
+/**
+ * A count that is set off from the text around it.
+ * @type {(element: Element, text: string) => boolean}
+ */
+const looksLikeBadge = (element, text) => {
+  if (!/^\(?\d+\+?\)?$/.test(text) || !parentOf(element)?.closest('a, button, [role]'))
+    return false;
+  const { position, backgroundColor } = getComputedStyle(element);
+  return position === 'absolute' || backgroundColor !== 'rgba(0, 0, 0, 0)';
+};
+
+/**
+ * Nothing if the element is not visible. Most elements need only the first, quick test.
+ * @param {Element} element
+ */
+function shownBoxOf(element) {
+  const box = element.getBoundingClientRect();
+  const isPlainlyVisible =
+    box.width > 0 && box.height > 0 && element.checkVisibility({ visibilityProperty: true });
+  return isPlainlyVisible ? box : surfacesOf(element).at(0)?.getBoundingClientRect();
+}
+
+/**
+ * What is empty or false is left out, since a debug build reads JSON slowly.
+ * @type {(element: Element, texts: Map<Node, string>, scroll: number[]) => Record<string, unknown>}
+ */
+const factsOf = (element, texts, [left, top]) => {
   const role = roleOf(element);
   const interactive = isInteractive(element, role);
-  const isTyped = holdsTypedText(element) || (isField(element) && !isInputButton(element));
-  const text = isTyped ? '' : textOf(element, texts);
-  const surface = surfacesOf(element).at(0);
-  const box = surface?.getBoundingClientRect();
+  const takesInput = isField(element) && !isInputButton(element);
+  const isTyped = takesInput || holdsTypedText(element);
+  const wholeText = isTyped ? '' : textOf(element, texts).slice(0, LONGEST_TEXT * 20);
+  const text = clip(normalise(wholeText), LONGEST_TEXT);
+  const box = shownBoxOf(element);
+  const ownText =
+    text &&
+    (hasOnlyText(element) && !isField(element) ? text : clip(ownTextOf(element), LONGEST_TEXT));
   const isNamed = (role || interactive) && !(isTyped && role === 'heading');
+  const attributes = attributesOf(element);
+  const labels = labelTextsOf(element, NO_VALUES);
+  const isEditable =
+    isTyped &&
+    is(element, ':read-write, textarea, input:is([readonly], :disabled)') &&
+    !isTickBox(element);
   return {
     tag: tagOf(element),
-    attributes: attributesOf(element),
-    role,
-    name: isNamed ? clip(nameOf(element, NO_VALUES), LONGEST_TEXT) : '',
-    caption: isField(element) && !isInputButton(element) ? captionOf(element) : '',
-    labels: labelTextsOf(element, NO_VALUES).map(label => clip(normalise(label), LONGEST_TEXT)),
-    text: clip(normalise(text.slice(0, LONGEST_TEXT * 20)), LONGEST_TEXT),
-    ownText: isTyped ? '' : ownTextOf(element),
-    visible: surface !== undefined,
-    interactive,
-    editable:
-      is(element, ':read-write, textarea') ||
-      (is(element, 'input:is([readonly], :disabled)') &&
-        !isInputButton(element) &&
-        !isTickBox(element)),
-    disabled: interactive && isDisabled(element),
-    looksClickable: !interactive && showsHand(element) && !showsHand(parentOf(element)),
-    masked: isMasked(element),
-    bounds: box && [box.x + scrollX, box.y + scrollY, box.width, box.height].map(Math.round),
+    attributes: attributes.length ? attributes : undefined,
+    role: role || undefined,
+    name: (isNamed && clip(nameOf(element, NO_VALUES), LONGEST_TEXT)) || undefined,
+    caption: (takesInput && captionOf(element)) || undefined,
+    labels: labels.length ? labels.map(label => clip(normalise(label), LONGEST_TEXT)) : undefined,
+    text: text || undefined,
+    ownText: ownText || undefined,
+    picture: (box && pictureOf(element, text !== '')) || undefined,
+    visible: box !== undefined,
+    looksLikeBadge: (box && looksLikeBadge(element, text)) || undefined,
+    interactive: interactive || undefined,
+    editable: isEditable || undefined,
+    disabled: (interactive && isDisabled(element)) || undefined,
+    looksClickable:
+      (box && !interactive && showsHand(element) && !showsHand(parentOf(element))) || undefined,
+    masked: isMasked(element) || undefined,
+    usedAs: locatorsUsedFor(element),
+    bounds: box && [box.x + left, box.y + top, box.width, box.height].map(Math.round),
   };
 };
 
@@ -98,28 +148,95 @@ function checkSize(elements) {
   }
 }
 
-/** @param {{ queries: import('./locate.js').Query[] }} options Locators whose matches to list. */
-export function capture({ queries }) {
+/** Those of `classes` that a style sheet or an inline script mentions. @param {string[]} classes */
+function classesInCode(classes) {
+  if (!classes.length) return [];
+  /** @param {CSSStyleSheet} sheet */
+  const rulesOf = sheet => {
+    try {
+      return [...sheet.cssRules].map(rule => rule.cssText);
+    } catch {
+      // Another origin's style sheet may not be read.
+      return [];
+    }
+  };
+  const styles = [...document.styleSheets, ...document.adoptedStyleSheets].flatMap(rulesOf);
+  const code = [...styles, ...[...document.scripts].map(script => script.text)].join('\n');
+  const mentioned = new Set(code.match(/(?<=[.'"`])[\p{L}_][\p{L}\p{N}_-]*(?![\w(-])/gu));
+  return classes.filter(name => mentioned.has(name));
+}
+
+/**
+ * @param {object} options
+ * @param {import('./locate.js').Query[]} options.queries Locators whose matches to list.
+ * @param {string[]} options.classes Classes to look for in the page's code.
+ * @param {boolean} options.isAroundMatch Capture only what surrounds the last locator's first match.
+ * @param {string | null} options.rowText Leave out the rows of long lists that lack this text.
+ */
+export function capture({ queries, classes, isAroundMatch, rowText }) {
   const all = descendantsOf(document);
   checkSize(all);
-  captured = all.filter(element => holdsContent(element) && !closest(element, 'head'));
+  const search = newSearch();
+  const found = queries.map(query => locateAll(query, search));
+  const centre = isAroundMatch ? found.at(-1)?.at(0) : undefined;
+  const surroundings = centre && surroundingsOf(centre);
+  // The healer asks whether a part of the locator, or one of its classes, is still on the page.
+  const ofClasses = classes.map(name => document.querySelector(`.${CSS.escape(name)}`));
+  const needed = [...found.map(matches => matches.at(0)), ...ofClasses].flatMap(it => it ?? []);
+  const skipped = rowText ? elementsOfRowsWithout(all, rowText, needed) : new Set();
+  /** @param {Element} element */
+  const isWanted = element =>
+    isAroundMatch ? surroundings?.chosen.has(element) : !skipped.has(element);
+  captured = all.filter(it => isWanted(it) && holdsContent(it) && !closest(it, 'head'));
   const indexOf = new Map(captured.map((element, index) => [element, index]));
-  const texts = new Map();
+  // What was typed is no part of the text of the elements around it.
+  const typedInto = all.filter(it => is(it, 'textarea, [contenteditable]:read-write'));
+  const texts = new Map(typedInto.map(element => [element, '']));
+  const scroll = [scrollX, scrollY];
+  const positions = new Map();
+  const childCounts = new Map();
+  for (const element of all) {
+    const parent = parentOf(element);
+    if (!parent || !indexOf.has(parent) || !holdsContent(element)) continue;
+    positions.set(element, childCounts.get(parent) ?? 0);
+    childCounts.set(parent, positions.get(element) + 1);
+  }
   const nodes = captured.map(element => {
     const parent = parentOf(element);
-    return Object.assign(factsOf(element, texts), { parent: parent && indexOf.get(parent) });
+    const position = positions.get(element) || undefined;
+    return Object.assign(factsOf(element, texts, scroll), {
+      parent: parent && indexOf.get(parent),
+      position,
+    });
   });
-  const matches = queries.map(query =>
-    locateAll(query).flatMap(element => indexOf.get(element) ?? []),
-  );
-  const viewport = [scrollX, scrollY, innerWidth, innerHeight].map(Math.round);
   return {
     url: location.href,
+    baseUrl: document.baseURI,
     title: document.title,
-    viewport,
+    viewport: [...scroll, innerWidth, innerHeight].map(Math.round),
     nodes,
-    matches,
+    matches: found.map(elements => elements.flatMap(element => indexOf.get(element) ?? [])),
     testIdAttribute: getTestIdAttribute(),
+    lacksTwins: surroundings?.lacksTwins,
+    lacksRows: skipped.size > 0,
+    classesInCode: classesInCode(classes),
+  };
+}
+
+/**
+ * What a check of absence is about: the element that has just left the page, and the first visible
+ * match of the first of `queries` that has one.
+ * @param {{ removed: Parameters<typeof lastRemovedMatch>[0] | null, queries: import('./locate.js').Query[] }} options
+ */
+export function capturePartMatches({ removed, queries }) {
+  const gone = removed && lastRemovedMatch(removed);
+  const search = newSearch();
+  const matches = queries.map(query => locateAll(query, search).at(0));
+  const index = matches.findIndex(Boolean);
+  const present = matches[index];
+  return {
+    removed: gone ? glanceAt(gone) : null,
+    present: present ? [index, glanceAt(present)] : null,
   };
 }
 
@@ -135,7 +252,20 @@ export function glanceAt(element) {
   const isRow = row !== null && row.textContent.length < 2 * LONGEST_TEXT;
   if (!serials.has(element)) serials.set(element, Math.random());
   const rowText = isRow && !is(row, 'body, main, form') ? normalise(textOf(row)) : '';
-  return { node: factsOf(element, new Map()), row: rowText, serial: serials.get(element) };
+  return {
+    node: factsOf(element, new Map(), [scrollX, scrollY]),
+    row: rowText,
+    serial: serials.get(element),
+  };
+}
+
+/**
+ * Whether any of `queries` matches the captured element.
+ * @param {{ node: number, queries: import('./locate.js').Query[] }} options
+ */
+export function isMatchedByAny({ node, queries }) {
+  const search = newSearch();
+  return queries.some(query => locateAll(query, search).includes(captured[node]));
 }
 
 /**
@@ -145,10 +275,13 @@ export function glanceAt(element) {
  */
 export function areUnique({ node, queries, enough }) {
   const search = newSearch();
-  return queries.map(query => {
+  const verdicts = queries.map(query => {
     const found = enough > 0 ? locateAll(query, search) : [];
     return found.length === 1 && found[0] === captured[node] && enough-- > 0;
   });
+  const best = queries[verdicts.indexOf(true)];
+  if (best) noteVerified(best, captured[node]);
+  return verdicts;
 }
 
 /** @param {{ node: number, pin: number }} options */

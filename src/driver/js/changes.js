@@ -13,6 +13,7 @@ import {
   scriptsRun,
   trackingFaults,
 } from './host.js';
+import { noteRemovals } from './removed.js';
 import { forgetShadowRoots, parentOf, shadowRoots } from './tree.js';
 import { noteVisibleChanges } from './work/visible-changes.js';
 import { LOOP_START_MS } from './work/tracker.js';
@@ -124,6 +125,7 @@ function noteMutations(records) {
     const added = elementsIn(addedNodes);
     const removed = elementsIn(removedNodes);
     if (added.length || removed.length) forgetShadowRoots();
+    if (removed.length) noteRemovals(removed);
     for (const element of added)
       if (element instanceof HTMLScriptElement && element.src) loadingScripts.add(element);
     growth += added.length - removed.length;

@@ -5,6 +5,8 @@ import {
   capturedPins,
   glance,
   glanceAt,
+  capturePartMatches,
+  isMatchedByAny,
   pinCanvasAt,
   pinCaptured,
 } from './capture.js';
@@ -58,6 +60,7 @@ import {
 } from './settle.js';
 import { resumeMotion, stopMotion, view } from './shot.js';
 import { controlOf, isPassword } from './states.js';
+import { controlNamesNear } from './surroundings.js';
 import { focusedElement } from './tree.js';
 import { documentState } from './state.js';
 import { askForHooks } from './work/connection.js';
@@ -106,6 +109,7 @@ const CALLS = {
   checkOptions,
   chooseOptions,
   clearMasks,
+  controlNamesNear,
   disarmGuard,
   dispatch,
   documentState,
@@ -114,10 +118,12 @@ const CALLS = {
   finishWorkerJobs,
   focusField,
   glance,
+  capturePartMatches,
   hasBecomeChecked,
   hasBegunDrag,
   hasTimerWithin,
   hideCaret,
+  isMatchedByAny,
   locateFrame,
   maskTextWithin,
   nextFrame,

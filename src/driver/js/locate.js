@@ -6,8 +6,8 @@ import { labelTextsOf, nameOf } from './names.js';
 import { mistake, Obstacle } from './outcome.js';
 import { roleOf } from './roles.js';
 import { ariaStatesOf, isHiddenFromAria, isVisible } from './states.js';
-import { holdsContent, matchesText, textOf } from './text.js';
-import { childNodesOf, closest, descendantsOf } from './tree.js';
+import { holdsContent, matchesText, normalise, textOf } from './text.js';
+import { childNodesOf, closest, descendantsOf, shadowRoots } from './tree.js';
 
 /**
  * @typedef {import('./css.js').Search} Search
@@ -22,7 +22,7 @@ import { childNodesOf, closest, descendantsOf } from './tree.js';
  *   | { kind: 'nth' | 'pinned', value: number }
  *   | { kind: 'last' })} Part
  * @typedef {{ clause: string, meaning: Part[], pin: number | null }} Alias
- * @typedef {{ parts: Part[], aliases: Alias[], force?: boolean }} Query
+ * @typedef {{ parts: Part[], aliases: Alias[], force?: boolean, written?: string }} Query
  */
 
 const MATCHES_LISTED = 8;
@@ -98,6 +98,17 @@ const holdsText = (element, { value: matcher, written }, { texts }) => {
   return ![...childNodesOf(element), ...inner].some(matches);
 };
 
+/**
+ * Whether nothing within the scope can have the text, which spares a look at each element of each
+ * row. A shadow root may leave some of its host's children out of the host's text.
+ * @type {(scope: Element | Document, matcher: import('./text.js').Matcher, search: Search) => boolean}
+ */
+const lacksText = (scope, matcher, { texts }) =>
+  scope instanceof Element &&
+  'text' in matcher &&
+  !shadowRoots().length &&
+  !normalise(textOf(scope, texts)).toUpperCase().includes(normalise(matcher.text).toUpperCase());
+
 /** @type {<K, T>(known: Map<K, T>, key: K, compute: (key: K) => T) => T} */
 const once = (known, key, compute) => {
   const value = known.get(key) ?? compute(key);
@@ -171,8 +182,13 @@ const followPart = (found, part, search) => {
   if (part.kind === 'last') return found.slice(-1);
   /** @param {Node} node */
   const isMatch = node => node instanceof Element && passes(node, part, search);
+  /** @param {Element | Document} scope */
+  const candidatesIn = scope =>
+    part.kind === 'text' && !meant && lacksText(scope, part.value, search)
+      ? []
+      : descendantsOf(scope);
   return ['role', 'described', 'pinned', 'text', 'label', 'attribute'].includes(part.kind)
-    ? findWithin(found, scope => descendantsOf(scope).filter(isMatch))
+    ? findWithin(found, scope => candidatesIn(scope).filter(isMatch))
     : found.filter(isMatch);
 };
 
@@ -252,9 +268,50 @@ const lastMatches = new WeakMap();
 /** The one match that this very query has last had. @param {Query} query */
 export const lastMatchOf = query => lastMatches.get(query);
 
+/** @type {WeakMap<Element, string[]>} */
+const locatorsUsed = new WeakMap();
+
+/**
+ * The locators, as the test wrote them, by which steps have used an element.
+ * @param {Element} element
+ */
+export const locatorsUsedFor = element => locatorsUsed.get(element);
+
+/** How long a heal's locator is taken to find its element on a document that has not changed. */
+const VERIFIED_FOR_MS = 1000;
+
+/** @type {{ locator: string, element: Element, until: number } | undefined} */
+let verified;
+const changesSinceVerified = new MutationObserver(() => {
+  verified = undefined;
+  changesSinceVerified.disconnect();
+});
+
+/** @param {Query} query */
+const locatorOf = query => query.parts.map(part => part.written).join('.');
+
+/**
+ * Notes that a heal's locator has just found this element alone, so that the step which goes on
+ * with it need not search a large page again.
+ * @type {(query: Query, element: Element) => void}
+ */
+export const noteVerified = (query, element) => {
+  if (shadowRoots().length) return;
+  verified = { locator: locatorOf(query), element, until: performance.now() + VERIFIED_FOR_MS };
+  const everything = { subtree: true, childList: true, attributes: true, characterData: true };
+  changesSinceVerified.observe(document, everything);
+};
+
+/** @param {Query} query */
+const verifiedMatchOf = query => {
+  const isHealed = query.written && !query.written.endsWith(locatorOf(query));
+  const isFresh = verified?.locator === locatorOf(query) && performance.now() < verified.until;
+  return isHealed && isFresh && verified ? [verified.element] : undefined;
+};
+
 /** The one match, if there is any. @param {Query} query */
 export function locateAtMostOne(query) {
-  const found = locateAll(query);
+  const found = (verified && verifiedMatchOf(query)) ?? locateAll(query);
   if (found.length > 1) {
     throw new Obstacle(
       'many',
@@ -263,6 +320,9 @@ export function locateAtMostOne(query) {
     );
   }
   lastMatches.set(query, found.at(0));
+  const used = locatorsUsed.get(found[0]) ?? [];
+  if (found.length && query.written && !used.includes(query.written))
+    locatorsUsed.set(found[0], [...used, query.written]);
   return found.at(0);
 }
 

@@ -13,6 +13,10 @@ const reader = (owner, name) => {
 export const parentNodeOf = reader(Node.prototype, 'parentNode');
 /** @type {(node: Node) => NodeListOf<ChildNode>} */
 export const childNodesOf = reader(Node.prototype, 'childNodes');
+/** @type {(node: Node) => ChildNode | null} */
+const firstChildOf = reader(Node.prototype, 'firstChild');
+/** @type {(node: Node) => ChildNode | null} */
+const nextSiblingOf = reader(Node.prototype, 'nextSibling');
 /** @type {(element: Element) => string} */
 export const tagOf = reader(Element.prototype, 'localName');
 
@@ -34,9 +38,17 @@ export const renderedParentOf = element => element.assignedSlot ?? parentOf(elem
 
 /** The children as rendered. @type {(element: Element) => Node[]} */
 export const renderedChildrenOf = element => {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length ? assigned : [...childNodesOf(element.shadowRoot ?? element)];
+  const children = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  if (children.length) return children;
+  // Following siblings is several times as fast as reading a `NodeList`.
+  for (let child = firstChildOf(element.shadowRoot ?? element); child; child = nextSiblingOf(child))
+    children.push(child);
+  return children;
 };
+
+/** Whether no other element is drawn within the element. @param {Element} element */
+export const hasOnlyText = element =>
+  !element.firstElementChild && !element.shadowRoot && !(element instanceof HTMLSlotElement);
 
 /**
  * The nearest of `element` and its rendered ancestors that passes `test`.

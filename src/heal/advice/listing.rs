@@ -1,8 +1,10 @@
 //! The elements that a model is shown.
 
-use crate::dom::{Capture, Node, NodeId, Tree};
+use crate::dom::{Capture, Node, NodeId, Tree, without_tokens};
 use crate::heal::context::{describe, record_around, spaced_text};
-use crate::heal::{Request, nearest, warm};
+use crate::heal::fingerprint::Fingerprinter;
+use crate::heal::words::words;
+use crate::heal::{Purpose, Request, nearest, propose};
 
 const SHORT_LIST: usize = 5;
 const LONGEST_ROW: usize = 60;
@@ -26,7 +28,9 @@ pub(crate) fn listing(
     };
     let likeliest = match request {
         Some(Request { memory: Some(likeness), .. }) => {
-            warm::rank(&tree, likeness, &warm::Tuning::default(), &|_, _| {})
+            let ranking =
+                propose::rank(&Fingerprinter::new(&tree), likeness, Purpose::Act, &|_, _| {});
+            ranking.iter().map(|ranked| ranked.node).collect()
         }
         Some(request) => nearest::ranked(capture, request.parts),
         None => Vec::new(),
@@ -61,6 +65,29 @@ pub(crate) fn listing(
     listed.extend(others);
     listed.truncate(most);
     listed
+}
+
+/// What the elements built like this one say, each with its row. A choice such as "the cheapest
+/// plan" holds only among the same plans.
+pub(crate) fn peers_of(capture: &Capture, id: NodeId) -> Vec<String> {
+    const PEERS_KEPT: usize = 6;
+    let capture = capture.with_masked_text_hidden();
+    let tree = Tree::new(&capture);
+    let path =
+        |id: NodeId| std::iter::once(id).chain(tree.ancestors(id)).map(|at| &tree.node(at).tag);
+    let peers = tree.ids().filter(|other| tree.node(*other).visible && path(*other).eq(path(id)));
+    let says = |peer: NodeId| {
+        let text = spaced_text(&tree, record_around(&tree, peer).unwrap_or(peer));
+        without_tokens(&text).chars().take(2 * LONGEST_ROW).collect()
+    };
+    peers.take(PEERS_KEPT).map(says).collect()
+}
+
+/// Whether there are as many peers as before, and each says the words that one said then.
+pub(crate) fn are_same_peers(before: &[String], now: &[String]) -> bool {
+    let says =
+        |peer: &String, said: &String| words(said).iter().all(|word| words(peer).contains(word));
+    before.len() == now.len() && before.iter().all(|said| now.iter().any(|peer| says(peer, said)))
 }
 
 /// One line for each element, without its place on the screen.

@@ -3,12 +3,15 @@
 
 mod listing;
 mod moves;
+mod vetting;
 
-pub(crate) use listing::{line_of, listing};
-pub(crate) use moves::check_move;
+pub(crate) use listing::{are_same_peers, line_of, listing, peers_of};
+pub(crate) use moves::{check_move, open_dialogs};
+pub(super) use vetting::is_variant_id;
 
 use super::context::describe;
-use super::{Proposal, Purpose, Request, acts, cold, replacement, warm};
+use super::fingerprint::Fingerprinter;
+use super::{Purpose, Request, Substitute, by_spelling, replacement};
 use crate::config::ActionKind;
 use crate::dom::{Capture, Node, NodeId, Tree};
 
@@ -20,34 +23,25 @@ pub(crate) struct Choice {
     pub action: Option<ActionKind>,
 }
 
-/// A proposal without reasons or confidence, or why the choice is refused.
+/// A substitute without reasons or confidence, or why the choice is refused.
 pub(crate) fn vet(
     capture: &Capture,
     request: &Request<'_>,
     choice: &Choice,
-) -> Result<Proposal, String> {
+) -> Result<Substitute, String> {
     let (tree, id) = (Tree::new(capture), choice.node);
-    let checked = check_action(tree.node(id), request.purpose, choice).and_then(|()| {
-        let (old, new, repairs) = match request.memory {
-            Some(likeness) => warm::vet_remembered(&tree, request, likeness, id)?,
+    let page = Fingerprinter::new(&tree);
+    let checked =
+        check_action(tree.node(id), request.purpose, choice).and_then(|()| match request.memory {
+            Some(likeness) => vetting::vet_remembered(&page, request, likeness, id),
             None => {
-                cold::objection(&tree, request, id).map_or(Ok(()), Err)?;
-                warm::vet_unremembered(&tree, request, id)?
+                by_spelling::objection(&tree, request, id).map_or(Ok(()), Err)?;
+                vetting::vet_unremembered(&page, request, id)
             }
-        };
-        acts::conflict(&old, &new).filter(|_| !choice.is_point).map_or(Ok(repairs), Err)
-    });
-    let repairs =
+        });
+    let substitute =
         checked.map_err(|why| format!("it chose {}, but {why}", describe(tree.node(id))))?;
-    let replacements = replacement::candidates(&tree, id, request);
-    Ok(Proposal {
-        node: id,
-        confidence: 0.0,
-        is_confident: true,
-        reasons: Vec::new(),
-        repairs,
-        replacements,
-    })
+    Ok(Substitute { offers: replacement::offers(&page, id, request), ..substitute })
 }
 
 fn check_action(node: &Node, purpose: Purpose, choice: &Choice) -> Result<(), String> {

@@ -1,37 +1,47 @@
 //! What may be clicked to clear the way: only what opens a menu, tab or section, or closes a dialog.
+//! These checks read markup, such as the class `modal`, and never the page's words. The click is
+//! then made with its requests held.
 
 use crate::dom::{Capture, Node, NodeId, Tree};
-use crate::heal::acts::{is_grave, reports_failure};
-use crate::heal::context::{describe, spaced_text};
+use crate::heal::context::describe;
+use crate::heal::same_text::is_question;
 use crate::heal::words::words;
 use crate::record::MoveKind;
 
-const OPENERS: &str = "menu,open menu,main menu,toggle menu,toggle navigation,more,more options,more actions,show more";
-const CLOSERS: &str = "close,dismiss,x,cancel,no thanks,not now,later,maybe later,got it,skip";
-const COOKIE_ANSWERS: &str = "ok,accept,agree,understand,allow,reject,decline,necessary,essential";
-/// What a dialog may be called, in its markup and on its button.
-const DIALOGS: &str = "dialog,modal,popup,popover,overlay,banner,notice,notification,toast,consent,cookie,cookies,window,drawer";
+/// What markup calls a dialog that has no role.
+const DIALOG_CLASSES: [&str; 10] = [
+    "dialog",
+    "modal",
+    "popup",
+    "popover",
+    "overlay",
+    "banner",
+    "notice",
+    "notification",
+    "toast",
+    "drawer",
+];
+const CONSENT_CLASSES: [&str; 3] = ["consent", "cookie", "cookies"];
 
-fn is_listed(list: &str, phrase: &str) -> bool {
-    list.split(',').any(|known| known == phrase)
-}
-
+/// `may_show_outcome` says that the test has sent this document input, or that a request has
+/// failed. A dialog may then be the app's answer, which a test must see and not put away.
 pub(crate) fn check_move(
     capture: &Capture,
     kind: MoveKind,
     node: Option<NodeId>,
+    may_show_outcome: bool,
 ) -> Result<(), String> {
     let tree = Tree::new(capture);
     let is_in_reach = |dialog: &NodeId| match (kind, node) {
         (MoveKind::Close, Some(id)) => tree.within(*dialog).contains(&id),
         _ => kind == MoveKind::PressEscape,
     };
-    let mut dialogs = tree
-        .ids()
-        .filter(|id| tree.node(*id).visible && is_dialog(tree.node(*id)))
-        .filter(is_in_reach);
-    if dialogs.any(|dialog| reports_failure(&spaced_text(&tree, dialog))) {
-        return Err("its plan would put away a message about an error".to_owned());
+    let may_be_error = |dialog: NodeId| {
+        tree.within(dialog).any(|inner| tree.node(inner).role.starts_with("alert"))
+            || (may_show_outcome && !is_marked_as(tree.node(dialog), &CONSENT_CLASSES))
+    };
+    if shown_dialogs(&tree).filter(is_in_reach).any(may_be_error) {
+        return Err("its plan would put away a message that may be about an error".to_owned());
     }
     let Some(id) = node else {
         let needs_element = matches!(kind, MoveKind::Hover | MoveKind::Open | MoveKind::Close);
@@ -56,6 +66,16 @@ pub(crate) fn check_move(
     Err(format!("its plan uses {}, which {problem}", describe(node)))
 }
 
+/// The text of each dialog that is open.
+pub(crate) fn open_dialogs(capture: &Capture) -> Vec<&str> {
+    let tree = Tree::new(capture);
+    shown_dialogs(&tree).map(|dialog| capture.nodes[dialog].text.as_str()).collect()
+}
+
+fn shown_dialogs<'t>(tree: &'t Tree<'_>) -> impl Iterator<Item = NodeId> + 't {
+    tree.ids().filter(|id| tree.node(*id).visible && is_dialog(tree.node(*id)))
+}
+
 fn commits(tree: &Tree<'_>, id: NodeId) -> bool {
     let form = tree.ancestors(id).map(|above| tree.node(above)).find(|above| above.tag == "form");
     let sends = form.map_or(tree.node(id).attribute("form").is_some(), |form| {
@@ -74,75 +94,56 @@ fn commits(tree: &Tree<'_>, id: NodeId) -> bool {
     })
 }
 
-fn label(node: &Node) -> &str {
-    if node.name.is_empty() { &node.text } else { &node.name }
-}
-
 fn opens(tree: &Tree<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     let is_hidden = |name: &str| {
         tree.capture.nodes.iter().any(|other| other.attribute("id") == Some(name) && !other.visible)
     };
-    let toggles =
-        ["data-toggle", "data-bs-toggle"].into_iter().filter_map(|name| node.attribute(name));
+    let values =
+        |names: [&'static str; 2]| names.into_iter().filter_map(|name| node.attribute(name));
     let is_marked = match node.attribute("aria-haspopup") {
         Some("dialog") => false,
         Some("true" | "menu" | "listbox" | "tree" | "grid") => true,
         _ => {
             node.attribute("aria-expanded") == Some("false")
-                || ["aria-controls", "popovertarget"]
-                    .into_iter()
-                    .filter_map(|name| node.attribute(name))
-                    .any(is_hidden)
-                || toggles
-                    .into_iter()
+                || values(["aria-controls", "popovertarget"]).any(is_hidden)
+                || values(["data-toggle", "data-bs-toggle"])
                     .any(|toggle| ["dropdown", "tab", "pill", "collapse"].contains(&toggle))
-                || is_listed(OPENERS, &words(label(node)).join(" "))
-                || ["☰", "⋯", "⋮", "…"].contains(&label(node))
+                || ["☰", "⋯", "⋮", "…"].contains(&node.text.as_str())
         }
     };
-    node.role == "tab"
-        || node.tag == "summary"
-        || (is_marked && node.interactive && !is_grave(label(node)))
+    node.role == "tab" || node.tag == "summary" || (is_marked && node.interactive)
+}
+
+/// Whether one of the words of the element's id or classes is among `names`.
+fn is_marked_as(node: &Node, names: &[&str]) -> bool {
+    let markup = ["id", "class"].into_iter().filter_map(|name| node.attribute(name));
+    !matches!(node.tag.as_str(), "html" | "body")
+        && markup.flat_map(words).any(|word| names.contains(&word.as_str()))
 }
 
 fn is_dialog(node: &Node) -> bool {
-    let names = ["id", "class"].into_iter().filter_map(|name| node.attribute(name));
-    matches!(node.role.as_str(), "dialog" | "alertdialog")
+    node.role.ends_with("dialog")
         || node.attribute("popover").is_some()
-        || (!matches!(node.tag.as_str(), "html" | "body")
-            && names.flat_map(words).any(|word| is_listed(DIALOGS, &word)))
+        || is_marked_as(node, &DIALOG_CLASSES)
+        || is_marked_as(node, &CONSENT_CLASSES)
 }
 
 fn closes(tree: &Tree<'_>, id: NodeId) -> bool {
-    let holders: Vec<NodeId> =
+    let node = tree.node(id);
+    let dialogs: Vec<NodeId> =
         tree.ancestors(id).filter(|above| is_dialog(tree.node(*above))).collect();
-    let dialogs: Vec<&Node> = holders.iter().map(|holder| tree.node(*holder)).collect();
-    let times_said = |word: &str| {
-        dialogs
-            .iter()
-            .map(|dialog| dialog.text.to_lowercase().matches(word).count())
-            .max()
-            .unwrap_or(0)
-    };
-    let (node, mut said) = (tree.node(id), words(label(tree.node(id))));
-    said.retain(|word| !is_listed(DIALOGS, word) && !["this", "all"].contains(&word.as_str()));
-    let phrase = said.join(" ");
-    let is_cross = ["×", "✕", "✖", "✗", "╳"].contains(&label(node))
-        || (phrase.is_empty()
-            && node.values_of("class").into_iter().flat_map(words).any(|word| word == "close"));
-    // Under "Cancel this order?", Cancel may be the deed itself.
-    let is_the_question = ["cancel", "close", "skip"].contains(&phrase.as_str())
-        && times_said(&phrase) > node.text.to_lowercase().matches(&phrase).count();
-    let is_answer = (is_listed(CLOSERS, &phrase) && !is_the_question)
-        || (times_said("cookie") > 0 && said.iter().any(|word| is_listed(COOKIE_ANSWERS, word)))
-        || (phrase == "ok"
-            && times_said("?") == 0
-            && holders.last().is_some_and(|holder| {
-                tree.within(*holder)
-                    .filter(|inner| tree.node(*inner).interactive && inner != holder)
-                    .count()
-                    == 1
-            }));
-    !dialogs.is_empty() && (node.interactive || node.looks_clickable) && (is_cross || is_answer)
+    let Some(&outermost) = dialogs.last() else { return false };
+    let is_marked = ["×", "✕", "✖", "✗", "╳"].contains(&node.text.as_str())
+        || (node.text.is_empty() && is_marked_as(node, &["close"]))
+        || ["data-dismiss", "data-bs-dismiss"].iter().any(|name| node.attribute(name).is_some())
+        || node.attribute("popovertargetaction") == Some("hide")
+        || node.attribute("command") == Some("close");
+    let is_consent_notice =
+        dialogs.iter().any(|dialog| is_marked_as(tree.node(*dialog), &CONSENT_CLASSES));
+    // A notice that asks nothing and has one button can only be acknowledged.
+    let inside = || tree.within(outermost).skip(1).map(|inner| tree.node(inner));
+    let is_only_button = inside().filter(|inner| inner.interactive).count() == 1
+        && !inside().chain([tree.node(outermost)]).any(|inner| is_question(&inner.own_text));
+    (node.interactive || node.looks_clickable) && (is_marked || is_consent_notice || is_only_button)
 }

@@ -3,9 +3,8 @@
 use super::{Healing, check_page};
 use crate::dom::Selector;
 use crate::driver::{Captured, Target};
-use crate::heal::{self, Choice, Proposal, Purpose};
+use crate::heal::{self, Choice, Substitute};
 use crate::memory::{Key, Recall};
-use crate::record::format::Strategy;
 use crate::record::{Detour, Fix};
 
 impl Healing<'_> {
@@ -26,19 +25,27 @@ impl Healing<'_> {
             true => check_page(captured, is_settled)?,
             false => self.check_allowed(segment, captured, is_settled)?,
         }
-        let proposal = self.with_request(target, segment, |request| {
+        let substitute = self.with_request(target, segment, |request| {
             heal::vet(&captured.capture, request?, choice)
         })?;
-        let proposal = Proposal { confidence, reasons: vec![reason], ..proposal };
-        let adopted = self.adopt(target, segment, captured, proposal, false).await;
-        let selector = adopted
-            .map_err(|_| "the element that it chose was redrawn")?
-            .map_err(Option::unwrap_or_default)?;
-        self.is_finding = is_finding;
-        self.made.last_mut().into_iter().for_each(|made| made.strategy = Strategy::Model);
-        if let Some(made) = self.made.last_mut().filter(|_| !is_finding && !choice.is_point) {
-            made.advised = Some(heal::remember(&captured.capture, choice.node, Purpose::Act));
+        let redrawn = |_| "the element that it chose was redrawn";
+        // With `find`, the test has left the choice to the model, and may well mean an element that
+        // it has used.
+        if !is_finding
+            && let Some(used) = self
+                .used_otherwise(target, segment, captured, choice.node)
+                .await
+                .map_err(redrawn)?
+        {
+            return Err(used);
         }
+        let substitute = Substitute { confidence, reasons: vec![reason], ..substitute };
+        let mut made =
+            self.prepare(target, segment, captured, substitute).await.map_err(redrawn)??;
+        made.successor.take_if(|_| choice.is_point);
+        let selector = made.selector.clone();
+        self.made.push(made);
+        (self.is_finding, self.proposal) = (is_finding, None);
         Ok(selector)
     }
 

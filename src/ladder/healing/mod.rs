@@ -1,24 +1,31 @@
-//! The heal rung: when the healer may be asked, and what the test learns from its answer.
+//! One step's healing: whether the healer may be asked, and what the test learns from its answer.
 
 mod advised;
-mod story;
+mod conclude;
+mod counts;
+mod fixes;
+mod other_element;
+mod proposal;
+mod stale_check;
+mod timing;
+mod trace;
+mod trial;
 
-use std::collections::HashSet;
+pub(super) use proposal::Proposal;
+pub(super) use timing::{HealTiming, Next};
+
 use std::time::Duration;
 
 use super::remembering::key_of;
 use super::{Plan, Scene};
 use crate::config::HealMode;
-use crate::dom::{Alias, Likeness, Part, Selector};
-use crate::driver::{Attempt, Captured, Obstacle, Target};
+use crate::dom::{Alias, Effect, Likeness, NodeId, Part, Selector};
+use crate::driver::{Attempt, Captured, Extent, Obstacle, Target};
 use crate::error::ErrorKind;
-use crate::heal::{self, Meaning, Proposal, Purpose, Request};
+use crate::heal::{self, Evidence, Meaning, Purpose, Refusal, Request, Substitute};
 use crate::memory::{Key, Recall, pattern_of};
 use crate::record::format::Strategy;
-use crate::record::{Fix, Heal, Replacement};
-
-/// Steps that share a locator need one replacement that suits them all, so each offers a few.
-const REPLACEMENTS_OFFERED: usize = 8;
+use crate::record::{Fix, ProposalCause, Rejection};
 
 /// One step's dealings with the healer.
 pub(super) struct Healing<'a> {
@@ -27,41 +34,61 @@ pub(super) struct Healing<'a> {
     mode: HealMode,
     /// The last segment of the locator that any attempt found.
     found_segment: Option<usize>,
-    made: Vec<Made>,
+    made: Vec<AppliedHeal>,
     detours: Vec<Fix>,
     /// What was made is the first answer to a `find`, and no heal.
     is_finding: bool,
-    /// Segments for which a heal before the timeout was tried.
-    tried_early: HashSet<usize>,
     /// What the healer was last asked about, for the trace.
-    asked: Option<story::Asked>,
+    asked: Option<trace::Asked>,
+    /// For an action: a screenshot from that moment.
+    pub picture: Option<Vec<u8>>,
     pub refusal: Option<String>,
+    /// What the step proposes if it fails.
+    pub proposal: Option<Proposal>,
     pub nearest: Vec<String>,
 }
 
-struct Made {
+/// A change of one segment of the locator, which the step goes on with.
+struct AppliedHeal {
     segment: usize,
     key: Key,
-    fix: Fix,
+    /// The whole locator with the change.
+    selector: Selector,
+    /// One for each link that is replaced.
+    fixes: Vec<Fix>,
+    evidence: Evidence,
+    /// The element, as a person would point to it.
+    element: String,
     aliases: Vec<Alias>,
     /// Stale clauses of which nothing says what they now mean.
     lost: Vec<String>,
-    /// The element, if a model chose it.
-    advised: Option<Likeness>,
+    /// The element, if it is not the remembered one, for the steps that use it next.
+    successor: Option<Likeness>,
     is_reported: bool,
-    strategy: Strategy,
 }
 
 /// How the step stands when it asks for a heal.
 #[derive(Clone, Copy)]
-pub(super) struct Moment {
-    pub is_settled: bool,
+struct HealConditions {
+    is_settled: bool,
     /// Its timeout has not run out, so only a sure heal will do.
-    pub is_early: bool,
+    is_early: bool,
+}
+
+/// What came of asking the healer.
+enum Answer {
+    Healed(Box<AppliedHeal>),
+    /// The locator matches as written after all.
+    MatchesAsWritten,
+    Refused,
 }
 
 fn chain(parts: &[Part]) -> String {
-    parts.iter().cloned().fold(Selector::default(), Selector::then).to_string()
+    parts.iter().cloned().collect::<Selector>().to_string()
+}
+
+fn has_match(captured: &Captured) -> bool {
+    captured.capture.matches.last().is_some_and(|found| !found.is_empty())
 }
 
 /// Whether an element's absence from this page can be taken to mean anything.
@@ -81,19 +108,20 @@ fn check_page(captured: &Captured, is_settled: bool) -> Result<(), String> {
 impl<'a> Healing<'a> {
     pub fn new(scene: &'a Scene, plan: &'a Plan) -> Self {
         let mode = scene.settings.heal_for_step(plan.options.heal);
-        let (made, detours, is_finding, tried_early, nearest) = Default::default();
+
         Self {
             scene,
             plan,
             mode,
             found_segment: None,
-            made,
-            detours,
-            is_finding,
-            tried_early,
+            made: Vec::new(),
+            detours: Vec::new(),
+            is_finding: false,
             asked: None,
+            picture: None,
             refusal: None,
-            nearest,
+            proposal: None,
+            nearest: Vec::new(),
         }
     }
 
@@ -117,128 +145,227 @@ impl<'a> Healing<'a> {
         key_of(self.scene, self.plan, segment, &self.scene.tab.last_url())
     }
 
-    /// Whether to try before the timeout, on a settled page, after `waited`.
-    pub fn may_hurry(&self, target: &Target, segment: usize, waited: Duration) -> bool {
-        if self.mode == HealMode::Off
-            || self.plan.intent.purpose().is_none()
-            || self.tried_early.contains(&segment)
-        {
-            return false;
-        }
+    fn may_heal(&self) -> bool {
+        self.mode != HealMode::Off && self.plan.intent.purpose().is_some()
+    }
+
+    /// Whether memory, or an earlier heal, gives reason to try before the timeout, after `waited`.
+    fn may_heal_early(&self, target: &Target, segment: usize, waited: Duration) -> bool {
         let key = self.key(segment);
-        let (recall, has_worked) = {
-            let memory = self.scene.memory();
-            (
-                memory.recall(&key),
-                memory.stored_entry(&key).is_some_and(|entry| !entry.healed_to.is_empty()),
-            )
-        };
-        let is_mended =
-            self.scene.findings().has_mended_part_of(&chain(target.selector.segments()[segment]));
-        match recall {
+        let memory = self.scene.memory();
+        match memory.recall(&key) {
             Recall::Found(remembered) => {
                 waited >= Duration::from_millis(remembered.delay_ms) * 3 / 2
             }
-            Recall::Nothing => has_worked || is_mended,
+            Recall::Nothing => {
+                memory.stored_entry(&key).is_some_and(|entry| !entry.healed_to.is_empty())
+                    || self
+                        .scene
+                        .findings()
+                        .has_mended_part_of(&chain(target.selector.segments()[segment]))
+            }
             Recall::Refused(_) => false,
         }
     }
 
-    /// A segment gets one try before the timeout.
-    pub fn note_tried_early(&mut self, segment: usize) {
-        self.tried_early.insert(segment);
-    }
-
-    /// Asks the healer, and returns the locator to go on with.
-    pub async fn try_heal(
+    /// Asks the healer about the page as it is now.
+    async fn ask(
         &mut self,
         target: &Target,
         segment: usize,
-        moment: Moment,
-    ) -> Attempt<Option<Selector>> {
-        let captured = match self.scene.tab.capture(target, segment).await {
+        conditions: HealConditions,
+    ) -> Attempt<Answer> {
+        let row_text = match self.scene.memory().recall(&self.key(segment)) {
+            Recall::Found(found) => found.likeness.element.text_of_its_row().map(str::to_owned),
+            _ => None,
+        };
+        let extent = row_text.as_deref().map_or(Extent::Whole, Extent::RowsWith);
+        self.ask_within(extent, target, segment, conditions).await
+    }
+
+    async fn ask_within(
+        &mut self,
+        extent: Extent<'_>,
+        target: &Target,
+        segment: usize,
+        conditions: HealConditions,
+    ) -> Attempt<Answer> {
+        let captured = self.capture_for_heal(target, segment, extent).await;
+        let captured = match captured {
             Err(Obstacle::Fatal(ErrorKind::Usage, too_large)) => {
                 self.refusal = Some(too_large);
-                return Ok(None);
+                return Ok(Answer::Refused);
             }
             captured => captured?,
         };
         // The work that brings the element may have ended since the step missed it.
-        let has_come = captured.capture.matches.last().is_some_and(|found| !found.is_empty());
-        if has_come && moment.is_early {
-            return Ok(None);
+        if has_match(&captured) {
+            return Ok(Answer::MatchesAsWritten);
         }
-        let proposal = self.plan.intent.purpose().ok_or(None).and_then(|_| {
-            self.check_allowed(segment, &captured, moment.is_settled)?;
-            Ok(self.with_request(target, segment, |request| {
-                heal::decide(&captured.capture, request?)
-            })?)
-        });
         self.note_asked(target, segment, &captured);
-        let refusal = match proposal {
-            Ok(proposal) => {
-                match self.adopt(target, segment, &captured, proposal, moment.is_early).await? {
-                    Ok(selector) => return Ok(Some(selector)),
-                    Err(refusal) => refusal,
+        (self.refusal, self.proposal) = (None, None);
+        if self.plan.intent.purpose().is_some() {
+            let decision = self
+                .check_allowed(segment, &captured, conditions.is_settled)
+                .map_err(Refusal::from);
+            let decision = decision.and_then(|()| {
+                self.with_request(target, segment, |request| {
+                    heal::decide(&captured.capture, request?)
+                })
+            });
+            // Anything but a heal to the same thing needs the rows that were left out.
+            let is_same_thing =
+                decision.as_ref().is_ok_and(|it| it.evidence == Evidence::SameThing);
+            if is_same_thing || !captured.capture.lacks_rows {
+                match self.follow(decision, target, segment, &captured, conditions).await {
+                    Ok(Some(made)) => return Ok(Answer::Healed(Box::new(made))),
+                    Err(obstacle) if !captured.capture.lacks_rows => return Err(obstacle),
+                    _ => {}
                 }
             }
-            Err(refusal) => refusal,
-        };
-        self.refusal = refusal;
-        self.nearest = heal::nearest(&captured.capture, target.selector.segments()[segment]);
-        Ok(None)
+        }
+        if captured.capture.lacks_rows {
+            return Box::pin(self.ask_within(Extent::Whole, target, segment, conditions)).await;
+        }
+        if !conditions.is_early {
+            self.nearest = heal::nearest(&captured.capture, target.selector.segments()[segment]);
+        }
+        Ok(Answer::Refused)
     }
 
-    /// The locator to go on with; or why not, if that is worth saying.
-    async fn adopt(
+    /// The change to go on with. Otherwise this notes the refusal, and the proposal if there is
+    /// one.
+    async fn follow(
         &mut self,
+        decision: Result<Substitute, Refusal>,
         target: &Target,
         segment: usize,
         captured: &Captured,
-        mut proposal: Proposal,
-        is_early: bool,
-    ) -> Attempt<Result<Selector, Option<String>>> {
-        let key = self.key(segment);
-        let entry = self.scene.memory().stored_entry(&key).cloned().unwrap_or_default();
-        let offered = self.scene.printable(std::mem::take(&mut proposal.replacements));
-        let unique = captured.unique(proposal.node, offered, REPLACEMENTS_OFFERED).await?;
-        let Some(best) = unique.first() else {
+        conditions: HealConditions,
+    ) -> Attempt<Option<AppliedHeal>> {
+        let mut substitute = match decision {
+            Ok(substitute) => substitute,
+            Err(Refusal { reason, proposal }) => {
+                self.refusal = Some(reason);
+                let Some(proposal) = proposal else { return Ok(None) };
+                *proposal
+            }
+        };
+        if let Some(why) = self.used_otherwise(target, segment, captured, substitute.node).await? {
+            self.refusal = Some(why.clone());
+            (substitute.evidence, substitute.reasons) = (Evidence::ProposalOnly, vec![why]);
+        }
+        let is_trying = self.mode == HealMode::Try;
+        if is_trying && substitute.evidence == Evidence::NeedsTrial {
+            substitute.evidence = Evidence::ProposalOnly;
+        }
+        let is_proposal = substitute.evidence == Evidence::ProposalOnly;
+        if conditions.is_early && is_proposal && !is_trying {
+            return Ok(None);
+        }
+        let node = substitute.node;
+        let mut made = match self.prepare(target, segment, captured, substitute).await? {
+            Ok(made) => made,
+            Err(rejected) => {
+                self.refusal = Some(rejected);
+                return Ok(None);
+            }
+        };
+        if conditions.is_early && !self.is_sure(&made, captured, node) {
+            return Ok(None);
+        }
+        if is_proposal {
+            let proposal = self.as_proposal(&made, ProposalCause::NoMatch, is_trying);
+            if !is_trying {
+                self.proposal = Some(proposal);
+                return Ok(None);
+            }
+            proposal.fixes.into_iter().for_each(|fix| self.scene.record.proposed(fix));
+            made.is_reported = false;
+        }
+        Ok(Some(made))
+    }
+
+    /// Whether the step need not wait out its timeout for the element as written.
+    fn is_sure(&self, made: &AppliedHeal, captured: &Captured, node: NodeId) -> bool {
+        let memory = self.scene.memory();
+        let worked = memory.stored_entry(&made.key).map_or(&[][..], |entry| &entry.healed_to);
+        let has_worked = |fix: &Fix| {
+            fix.replacements.iter().any(|new| worked.contains(&pattern_of(&fix.with(new))))
+                || (made.evidence == Evidence::Spelling
+                    && fix.reasons.iter().all(|it| self.scene.findings().has_worked(it)))
+        };
+        made.fixes.iter().all(has_worked)
+            || matches!(memory.recall(&made.key), Recall::Found(found)
+                if !heal::has_variant_id(&found.likeness.element, &captured.capture.nodes[node]))
+    }
+
+    /// Says so if an earlier step has used the element under another locator. It is then the last
+    /// step's element, still there, and not this step's.
+    async fn used_otherwise(
+        &self,
+        target: &Target,
+        segment: usize,
+        captured: &Captured,
+        node: NodeId,
+    ) -> Attempt<Option<String>> {
+        let element = &captured.capture.nodes[node];
+        let is_other = |written: &&String| Some(*written) != target.written.as_ref();
+        let is_last = segment + 1 == target.selector.segments().len();
+        // The page may have drawn the element again since, so the locators are run again too.
+        let earlier = self.scene.findings().earlier_inputs(&self.scene.tab, target);
+        let is_used = is_last
+            && (element.used_as.iter().any(|it| is_other(&it))
+                || captured.is_matched_by_any(node, &earlier).await?);
+        Ok(is_used.then(|| {
+            format!("an earlier step has used {} under another locator", heal::describe(element))
+        }))
+    }
+
+    /// The change that a substitute comes to, unless a review has rejected it.
+    async fn prepare(
+        &self,
+        target: &Target,
+        segment: usize,
+        captured: &Captured,
+        mut substitute: Substitute,
+    ) -> Attempt<Result<AppliedHeal, String>> {
+        let (key, node) = (self.key(segment), substitute.node);
+        let mut offers = std::mem::take(&mut substitute.offers);
+        offers.retain(|offer| self.scene.is_printable(&offer.selector));
+        let unique =
+            captured.unique(node, offers, |offer| &offer.selector, fixes::OFFERS_KEPT).await?;
+        let Some(best) = unique.first().map(|best| &best.selector) else {
             return Err(Obstacle::Pending(
                 "the element was redrawn while it was being healed".to_owned(),
             ));
         };
-        let fix = self.fix_for(target, segment, &key, &unique, &proposal);
-        let listed_in = |list: &[String]| {
-            fix.replacements
-                .iter()
-                .map(|new| fix.with(new))
-                .find(|new| list.contains(&pattern_of(new)))
+        let fixes =
+            self.fixes_for(target, segment, &unique, substitute.confidence, &substitute.reasons);
+        let mut replacements =
+            fixes.iter().flat_map(|fix| fix.replacements.iter().map(|new| fix.with(new)));
+        let is_rejected = |to: &String| {
+            self.scene.memory().is_rejected(&key, &Rejection::Locator { to: to.clone() })
         };
-        if let Some(rejected) = listed_in(&entry.rejected) {
-            return Ok(Err(Some(format!("the heal to {rejected} was rejected in a review"))));
+        if let Some(rejected) = replacements.find(is_rejected) {
+            return Ok(Err(format!("the heal to {rejected} was rejected in a review")));
         }
-        let has_worked = listed_in(&entry.healed_to).is_some()
-            || proposal.reasons.iter().all(|reason| self.scene.findings().has_worked(reason));
-        if is_early && !proposal.is_confident && !has_worked {
-            return Ok(Err(None));
-        }
-        let aliases = self.aliases_for(&proposal, best, captured);
-        let unknown = proposal
-            .repairs
-            .into_iter()
-            .filter(|repair| matches!(repair.meaning, Meaning::Unknown));
-        let lost = unknown.map(|repair| repair.clause).collect();
-        self.made.push(Made {
+        let unknown = substitute.repairs.iter().filter(|it| matches!(it.meaning, Meaning::Unknown));
+        let is_as_remembered =
+            matches!(substitute.evidence, Evidence::SameThing | Evidence::Spelling);
+        Ok(Ok(AppliedHeal {
             segment,
             key,
-            fix,
-            aliases,
-            lost,
-            advised: None,
+            selector: target.selector.with_segment(segment, best),
+            fixes,
+            evidence: substitute.evidence,
+            element: heal::describe(&captured.capture.nodes[node]),
+            aliases: self.aliases_for(&substitute, best, captured),
+            lost: unknown.map(|repair| repair.clause.clone()).collect(),
+            successor: (!is_as_remembered)
+                .then(|| heal::remember(&captured.capture, node, Purpose::Act)),
             is_reported: true,
-            strategy: self.own_strategy(segment),
-        });
-        Ok(Ok(target.selector.with_segment(segment, best)))
+        }))
     }
 
     /// Calls `then` with what the healer needs to know of a segment, or with why it may not heal.
@@ -260,17 +387,32 @@ impl<'a> Healing<'a> {
         let description =
             self.plan.subject.as_ref().and_then(|subject| subject.description.as_deref());
         let was_healed_before = self.scene.findings().has_healed(&chain(segments[segment]));
-        // A check of what an action has just done follows that action to the model's choice.
-        let advised = self.scene.findings().advised.get(&chain(segments[segment])).cloned();
-        let advised = advised.filter(|_| matches!(purpose, Purpose::Read(_)));
+        // A check of what an action has just done follows that action to its reworded element.
+        let successor = self.scene.findings().successors.get(&chain(segments[segment])).cloned();
+        let successor = successor.filter(|_| matches!(purpose, Purpose::Read(_)));
         then(Ok(&Request {
             parts: segments[segment],
             description: description.filter(|_| is_last),
             purpose: if is_last { purpose } else { Purpose::EnterFrame },
-            memory: advised.as_ref().or(remembered.as_ref().map(|remembered| &remembered.likeness)),
+            memory: successor
+                .as_ref()
+                .or(remembered.as_ref().map(|remembered| &remembered.likeness)),
+            effect: remembered.as_ref().and_then(|remembered| remembered.effect.as_ref()),
+            is_click: is_last && self.plan.is_click(),
             was_healed_before,
             read_attribute: self.plan.read_attribute.as_deref().filter(|_| is_last),
         }))
+    }
+
+    /// The effect that the step's click must have, if it is to be made with its requests held.
+    pub fn effect_to_compare(&self) -> Option<Effect> {
+        let made = self.made.last().filter(|_| self.plan.is_click())?;
+        match (made.evidence, self.scene.memory().recall(&made.key)) {
+            (Evidence::NeedsTrial, Recall::Found(found)) => found.effect,
+            // A script may make a link do more than lead somewhere.
+            (Evidence::SameDestination, _) => Some(Effect::default()),
+            _ => None,
+        }
     }
 
     fn check_allowed(
@@ -293,52 +435,14 @@ impl<'a> Healing<'a> {
         })
     }
 
-    fn fix_for(
-        &self,
-        target: &Target,
-        segment: usize,
-        key: &Key,
-        unique: &[Selector],
-        proposal: &Proposal,
-    ) -> Fix {
-        let scrub = |text: &str| self.scene.record.scrub(text);
-        let old = target.selector.segments()[segment];
-        let replacement = |new: &Selector| {
-            let healed = target.selector.with_segment(segment, new);
-            let new = healed.segments()[segment];
-            let same =
-                old.iter().zip(new).take_while(|(old, new)| old.written == new.written).count();
-            let kept = same.min(old.len() - 1).min(new.len() - 1);
-            Replacement { kept, calls: chain(&new[kept..]), ..Replacement::default() }
-        };
-        let whole = self
-            .plan
-            .subject
-            .as_ref()
-            .map(|subject| subject.selector.segments())
-            .unwrap_or_default();
-        let call =
-            |part: &Part| (scrub(&part.written), part.site.unwrap_or(self.plan.call.site).into());
-        Fix {
-            frames: whole[..segment].iter().map(|frame| scrub(&chain(frame)) + ".").collect(),
-            calls: old.iter().map(call).collect(),
-            replacements: unique.iter().map(replacement).collect(),
-            detour: None,
-            route: key.route.clone(),
-            confidence: proposal.confidence,
-            reasons: proposal.reasons.iter().map(|reason| scrub(reason)).collect(),
-            proposed: None,
-        }
-    }
-
     fn aliases_for(
         &self,
-        proposal: &Proposal,
+        substitute: &Substitute,
         replacement: &Selector,
         captured: &Captured,
     ) -> Vec<Alias> {
         let pin = self.scene.findings().next_pin();
-        captured.pin(proposal.node, pin);
+        captured.pin(substitute.node, pin);
         let alias = |repair: &heal::Repair| {
             let meaning = match &repair.meaning {
                 Meaning::Target => replacement.clone(),
@@ -351,48 +455,21 @@ impl<'a> Healing<'a> {
                 pin: repair.is_on_target.then_some(pin),
             })
         };
-        proposal.repairs.iter().filter_map(alias).collect()
+        substitute.repairs.iter().filter_map(alias).collect()
     }
 
     fn sound_key(&self, url: String) -> (String, String) {
-        (
-            url,
-            self.plan
-                .subject
-                .as_ref()
-                .map(|subject| subject.selector.to_string())
-                .unwrap_or_default(),
-        )
+        let locator = self.plan.subject.as_ref().map(|subject| subject.selector.to_string());
+        (url, locator.unwrap_or_default())
     }
+}
 
-    /// The step has worked, on the page at `url`: keep what it found out, and report any heal.
-    pub fn conclude(self, target: &Target, url: String) {
-        let subject = self.plan.subject.as_ref().filter(|_| self.plan.intent.purpose().is_some());
-        if let Some(subject) = subject.filter(|_| self.made.is_empty()) {
-            self.scene.findings().sound.insert(self.sound_key(url));
-            self.scene.record.matched(subject.selector.parts().iter().filter_map(|part| part.site));
-        }
-        let reported = self.made.iter().filter(|made| made.is_reported && !self.is_finding);
-        for Made { key, fix, .. } in reported.clone() {
-            self.scene.memory().note_heal(key, &fix.proposal());
-        }
-        let fixes: Vec<Fix> =
-            self.detours.into_iter().chain(reported.map(|made| made.fix.clone())).collect();
-        if !fixes.is_empty() {
-            self.scene.record.healed(Heal {
-                site: self.plan.call.site,
-                old: subject
-                    .map_or(self.plan.call.name.clone(), |subject| subject.selector.to_string()),
-                new: target.selector.to_string(),
-                fixes,
-                strict: self.mode == HealMode::Strict,
-            });
-        }
-        for Made { fix, aliases, lost, advised, .. } in self.made {
-            let mut findings = self.scene.findings();
-            findings.lost.extend(lost);
-            findings.advised.extend(advised.map(|likeness| (fix.old(), likeness)));
-            findings.note_heal(fix.old(), fix.reasons, aliases);
+impl AppliedHeal {
+    fn strategy(&self) -> Strategy {
+        match self.evidence {
+            Evidence::Model => Strategy::Model,
+            Evidence::Spelling => Strategy::Spelling,
+            _ => Strategy::Memory,
         }
     }
 }

@@ -78,7 +78,7 @@ impl Climb<'_> {
                     "a {sort} {:?}, under the heading {:?}, beside {:?}",
                     old.name,
                     old.heading,
-                    old.around.first().map_or("", String::as_str)
+                    [&old.row[..], &old.beside].concat().join(" ")
                 ),
             })
         });

@@ -75,6 +75,8 @@ impl Looks {
             let decision = Decision {
                 written: key.written.clone(),
                 premise: self.premise(),
+                impediment: None,
+                dialogs: None,
                 percent,
                 reason,
                 remedy: Remedy::Proceed,

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::heal;
 use crate::ladder::climb::Climb;
 use crate::ladder::{Intent, Operation, Options, Plan, Scene, Turn, climb};
-use crate::record::{Detour, Move, MoveKind};
+use crate::record::{Detour, Move, MoveKind, Rejection};
 
 impl Climb<'_> {
     /// The moves as a person would write them, if each is allowed.
@@ -19,10 +19,12 @@ impl Climb<'_> {
         survey: &Survey,
         moves: &[Move<Spot>],
     ) -> Result<Detour, String> {
-        let (mut told, mut steps) = (Vec::new(), Vec::new());
+        let (mut told, mut steps, mut facts) = (Vec::new(), Vec::new(), Vec::new());
+        let tab = &self.scene.tab;
+        let may_show_outcome = tab.has_had_input() || !tab.activity().failed.is_empty();
         for Move { kind, element } in moves {
             let capture = survey.capture(element.map_or(0, |spot| spot.segment));
-            heal::check_move(capture, *kind, element.map(|spot| spot.node))?;
+            heal::check_move(capture, *kind, element.map(|spot| spot.node), may_show_outcome)?;
             let (verb, spot) = match (kind, element) {
                 (MoveKind::Open | MoveKind::Close, Some(spot)) => ("click", spot),
                 (MoveKind::Hover, Some(spot)) => ("hover", spot),
@@ -37,21 +39,36 @@ impl Climb<'_> {
                         }
                         .to_owned(),
                     );
+                    facts.push(Move { kind: *kind, element: None });
                     continue;
                 }
             };
-            let offered = self.scene.printable(heal::locators_for(capture, spot.node));
-            let unique = look(survey.documents[spot.segment].unique(spot.node, offered, 1)).await?;
-            let own = unique.first().ok_or("the element that it chose has changed since")?;
+            let mut offers = heal::locators_for(capture, spot.node);
+            offers.retain(|offer| self.scene.is_printable(&offer.selector));
+            let unique = look(survey.documents[spot.segment].unique(
+                spot.node,
+                offers,
+                |it| &it.selector,
+                1,
+            ))
+            .await?;
+            let own =
+                &unique.first().ok_or("the element that it chose has changed since")?.selector;
             let locator =
                 self.target.selector.up_to_segment(spot.segment).with_segment(spot.segment, own);
             told.push(format!("{verb}ed {locator}"));
             steps.push(format!("{locator}.{verb}()"));
+            let kind = if *kind == MoveKind::Hover { MoveKind::Hover } else { MoveKind::Open };
+            facts.push(Move { kind, element: Some(locator.to_string()) });
         }
         let steps = if steps.len() == moves.len() { steps } else { Vec::new() };
         Ok(Detour {
             steps,
-            ..Detour::by_hand(format!("{} first", told.join(", ")), "add that to the test")
+            ..Detour::by_hand(
+                format!("{} first", told.join(", ")),
+                Rejection::Moves { moves: facts },
+                "add that to the test",
+            )
         })
     }
 
@@ -82,9 +99,16 @@ impl Climb<'_> {
                 options,
                 ..Plan::new(self.plan.call.clone(), Intent::Act(None, heal::Purpose::Act))
             };
-            climb_aside(self.scene, plan, operation)
-                .await
-                .map_err(|error| format!("a move of its plan failed: {}", first_line(&error)))?;
+            let make_move = async {
+                let moved = climb_aside(self.scene, plan, operation).await;
+                moved.map_err(|error| format!("a move of its plan failed: {}", first_line(&error)))
+            };
+            match kind {
+                MoveKind::Open | MoveKind::Close => {
+                    self.scene.without_changing_state(until, make_move).await?
+                }
+                _ => make_move.await?,
+            }
         }
         Ok(())
     }

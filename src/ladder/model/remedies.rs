@@ -8,15 +8,14 @@ use super::Counsel;
 use super::moves::first_line;
 use super::survey::{Spot, Survey, look};
 use super::trouble::Trouble;
-use crate::dom::Fingerprint;
 use crate::driver::Target;
-use crate::heal::{self, Choice};
+use crate::heal::Choice;
 use crate::ladder::Intent;
 use crate::ladder::climb::Climb;
 use crate::ladder::waiting::Settling;
-use crate::memory::{Decision, Key, pattern_of};
+use crate::memory::{Decision, Key};
 use crate::naming::digest;
-use crate::record::{Detour, MoveKind, Remedy};
+use crate::record::{Detour, MoveKind, Rejection, Remedy};
 use crate::terminal;
 
 /// For carrying out a remedy, and trying the step again.
@@ -32,7 +31,19 @@ impl Climb<'_> {
         let survey = Survey::take(self, trouble.segment).await?;
         let remedy = survey.unpin(&counsel.remedy).await?;
         let premise = self.premise(&remedy, &survey, trouble).await?;
-        if counsel.recalled.as_ref().is_some_and(|decision| decision.premise != premise) {
+        let is_for_stuck_step =
+            !trouble.is_ahead && matches!(remedy, Remedy::Wait | Remedy::Way { .. });
+        let impediment = is_for_stuck_step.then_some(trouble.impediment);
+        let dialogs =
+            (is_for_stuck_step && remedy != Remedy::Wait).then(|| survey.dialogs(self.scene));
+        let holds_now = |decision: &Decision| match is_for_stuck_step {
+            true => {
+                decision.impediment == impediment
+                    && (decision.dialogs.is_none() || decision.dialogs == dialogs)
+            }
+            false => decision.premise == premise,
+        };
+        if counsel.recalled.as_ref().is_some_and(|decision| !holds_now(decision)) {
             return Err("the page is not as it was".to_owned());
         }
         let source = if counsel.recalled.is_some() {
@@ -61,6 +72,7 @@ impl Climb<'_> {
                 self.take_detour(
                     Detour::by_hand(
                         format!("ran the handler for {:?} first", failure.to_string()),
+                        Rejection::Handler { failure: *failure },
                         advice,
                     ),
                     false,
@@ -77,6 +89,7 @@ impl Climb<'_> {
             (Remedy::Wait, _) => {
                 let detour = Detour::by_hand(
                     "waited past its timeout".to_owned(),
+                    Rejection::Wait,
                     "give the step a longer `.timeout(…)`",
                 );
                 self.take_detour(detour, true, &key, why.clone())?;
@@ -100,6 +113,8 @@ impl Climb<'_> {
         let fresh = || Decision {
             written: key.written.clone(),
             premise,
+            impediment,
+            dialogs,
             percent,
             reason: counsel.reason,
             remedy: survey.remember(&remedy, self.plan),
@@ -118,43 +133,14 @@ impl Climb<'_> {
         trouble: &Trouble,
     ) -> Result<String, String> {
         let scene = self.scene;
-        let text = match remedy {
+        Ok(match remedy {
             Remedy::Element { point: Some(_), .. } => {
-                return Ok(digest(
-                    &look(scene.tab.private_screen(&scene.masks(), &scene.record)).await?.png,
-                ));
+                digest(&look(scene.tab.private_screen(&scene.masks(), &scene.record)).await?.png)
             }
-            // "The cheapest plan" holds only among the same plans.
-            Remedy::Element { element, .. } if self.plan.is_find() => {
-                let likeness = heal::remember(
-                    survey.capture(element.segment),
-                    element.node,
-                    heal::Purpose::Act,
-                );
-                let own = &likeness.element;
-                let peers = likeness
-                    .look_alikes
-                    .iter()
-                    .filter(|other| other.path == own.path && other.tag == own.tag);
-                let says = |print: &Fingerprint| {
-                    format!(
-                        "{} {} {} {}",
-                        pattern_of(&print.name),
-                        print.caption,
-                        print.row,
-                        print.row_number
-                    )
-                };
-                let mut peers: Vec<String> = peers.map(says).collect();
-                peers.sort();
-                format!("{} {peers:?} {:?}", says(own), likeness.twins)
-            }
-            Remedy::Element { .. } => return Ok(String::new()),
-            Remedy::Proceed | Remedy::Handler { .. } => return Ok(survey.gist(scene)),
-            Remedy::Way { .. } if trouble.is_ahead => return Ok(survey.gist(scene)),
-            Remedy::Wait | Remedy::Way { .. } => pattern_of(&trouble.cause),
-        };
-        Ok(digest(scene.record.scrub(&text).as_bytes()))
+            Remedy::Proceed | Remedy::Handler { .. } => survey.gist(scene),
+            Remedy::Way { .. } if trouble.is_ahead => survey.gist(scene),
+            Remedy::Element { .. } | Remedy::Wait | Remedy::Way { .. } => String::new(),
+        })
     }
 
     async fn take_element(
@@ -188,23 +174,20 @@ impl Climb<'_> {
             // No locator can say this, so there is no replacement to offer.
             let detour = Detour::by_hand(
                 format!("pointed at {x},{y} within {selector}"),
+                Rejection::Point { at: format!("{x},{y}"), within: selector.to_string() },
                 "use `page.find(…)` for what is drawn there",
             );
             self.check_not_rejected(&detour, key)?;
             self.healing.replace_fix(detour, key, why);
         }
-        self.target =
-            Target { selector, point, handling: self.target.handling.clone(), ..Target::default() };
+        self.target = Target { selector, point, aliases: Vec::new(), ..self.target.clone() };
         Ok(())
     }
 
     fn check_not_rejected(&self, detour: &Detour, key: &Key) -> Result<(), String> {
         let mut memory = self.scene.memory();
         memory.keep(key);
-        match memory
-            .stored_entry(key)
-            .is_some_and(|entry| entry.rejected.contains(&pattern_of(&detour.what)))
-        {
+        match detour.facts.as_ref().is_some_and(|facts| memory.is_rejected(key, facts)) {
             true => Err(format!("that it {} was rejected in a review", detour.what)),
             false => Ok(()),
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use crate::dom::{Capture, NodeId, Part, Selector};
-use crate::driver::{Attempt, Captured, Obstacle, Target};
+use crate::driver::{Attempt, Captured, Extent, Obstacle, Target};
 use crate::heal::{self, Purpose};
 use crate::ladder::climb::Climb;
 use crate::ladder::{Plan, Scene};
@@ -56,7 +56,8 @@ impl Survey {
     pub async fn take(climb: &Climb<'_>, last: usize) -> Result<Self, String> {
         let mut documents = Vec::new();
         for segment in 0..=last {
-            documents.push(look(climb.scene.tab.capture(&climb.target, segment)).await?);
+            documents
+                .push(look(climb.scene.tab.capture(&climb.target, segment, Extent::Whole)).await?);
         }
         Ok(Self { documents, listed: Vec::new() })
     }
@@ -114,6 +115,13 @@ impl Survey {
         )
     }
 
+    /// A digest of the dialogs that are open, without their numbers.
+    pub fn dialogs(&self, scene: &Scene) -> String {
+        let texts: Vec<&str> =
+            self.documents.iter().flat_map(|it| heal::open_dialogs(&it.capture)).collect();
+        digest(pattern_of(&scene.record.scrub(&texts.join(" "))).as_bytes())
+    }
+
     pub fn pin(&self, remedy: &Remedy<Spot>, scene: &Scene) -> Remedy<Pin> {
         remedy.map(|&Spot { segment, node }| {
             let number = scene.findings().next_pin();
@@ -160,16 +168,21 @@ impl Survey {
         remedy.map(|&Spot { segment, node }| Sought {
             depth: segment,
             likeness: heal::remember(self.capture(segment), node, purpose_of(remedy, plan)),
+            peers: if plan.is_find() {
+                heal::peers_of(self.capture(segment), node)
+            } else {
+                Vec::new()
+            },
         })
     }
 
     pub fn find_again(&self, remedy: &Remedy<Sought>, plan: &Plan) -> Option<Remedy<Spot>> {
-        let spot = |Sought { depth, likeness }: &Sought| {
+        let spot = |Sought { depth, likeness, peers }: &Sought| {
             let capture = &self.documents.get(*depth).ok_or(())?.capture;
-            Ok::<_, ()>(Spot {
-                segment: *depth,
-                node: heal::find_again(capture, likeness, purpose_of(remedy, plan)).ok_or(())?,
-            })
+            let node = heal::find_again(capture, likeness, purpose_of(remedy, plan)).ok_or(())?;
+            let has_same_peers =
+                peers.is_empty() || heal::are_same_peers(peers, &heal::peers_of(capture, node));
+            has_same_peers.then_some(Spot { segment: *depth, node }).ok_or(())
         };
         remedy.try_map(spot).ok()
     }

@@ -4,6 +4,7 @@ use crate::config::{ActionKind, HealMode};
 use crate::driver::Obstacle;
 use crate::ladder::Intent;
 use crate::ladder::climb::{Climb, Stop};
+use crate::memory::Impediment;
 use crate::record::Remedy;
 
 /// A menu may hold another, which the model can see only once the first is open.
@@ -13,6 +14,7 @@ pub(super) struct Trouble {
     /// The segment of the locator at which the step is stuck.
     pub segment: usize,
     pub cause: String,
+    pub impediment: Impediment,
     pub actual: Option<String>,
     /// The step has not been tried yet.
     pub is_ahead: bool,
@@ -77,6 +79,7 @@ impl Climb<'_> {
         Some(Trouble {
             segment,
             cause: self.explain(stop).1,
+            impediment: if is_unfound { Impediment::Missing } else { Impediment::NotReady },
             actual,
             is_ahead: false,
             verdicts: self.verdicts(is_unfound, false),
@@ -87,6 +90,7 @@ impl Climb<'_> {
         (self.plan.options.ai != Some(false)).then(|| Trouble {
             segment: self.target.selector.segments().len() - 1,
             cause: "none yet; say whether the step can be done".to_owned(),
+            impediment: Impediment::NotReady,
             actual: None,
             is_ahead: true,
             verdicts: self.verdicts(true, true),

@@ -64,6 +64,7 @@ impl Scene {
     pub async fn confirm_last_assertions(&self) {
         self.confirm_optimistic_assertions().await;
         self.confirm_provisional_checks().await;
+        self.learn_final_click().await;
     }
 
     /// Waits for the last input's requests. If one has failed since the last assertions passed, runs

@@ -70,7 +70,10 @@ impl Scene {
         use WorkKind::{Answered, Message, Paint, PartialAnswer, Render, Request};
         let limits = Limits::new(&self.settings, WaitClass::Action, self.settings.timeout);
         self.tab.flush_before_next_look();
-        let pending = self.pending_work(&limits, None).await.unwrap_or_default();
+        let pending = self.pending_work(&limits, None).await.unwrap_or_else(|obstacle| {
+            self.fault(obstacle.into_error().to_string());
+            Vec::new()
+        });
         let mut kinds = pending.iter().map(|work| work.kind);
         kinds.any(|kind| {
             matches!(kind, Answered | PartialAnswer | Message | Request | Render | Paint)

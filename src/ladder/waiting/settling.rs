@@ -181,7 +181,7 @@ impl<'a> Settling<'a> {
     }
 
     /// Whether something was on its way over the network, even if the step has stopped waiting for it.
-    fn is_loading(&self) -> bool {
+    pub fn is_loading(&self) -> bool {
         self.first_time_waits().any(|it| it.kind.is_loading() || it.kind == WorkKind::ScriptStart)
     }
 

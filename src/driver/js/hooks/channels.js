@@ -19,6 +19,7 @@ import {
   urlOf,
   workBeingHandled,
 } from './core.js';
+import { holdable, prepareHold } from './hold.js';
 import { sampleOf } from './samples.js';
 
 const dataOf = getter(MessageEvent.prototype, 'data');
@@ -120,10 +121,13 @@ function hookNamedEvents() {
 
 export function hookServerChannels() {
   hookServerChannel('WebSocket', 'socket', 'close');
+  prepareHold();
+  holdable(globals.WebSocket?.prototype, 'send');
   hookSend(globals.WebSocket?.prototype, 'send');
   // An event stream reports an error each time that it ends, and then mostly connects again.
   hookServerChannel('EventSource', 'events', 'error');
   hookNamedEvents();
+  holdable(globals.RTCDataChannel?.prototype, 'send');
   hookSend(globals.RTCDataChannel?.prototype, 'send', it => channelOnFirstUse(it, 'socket', ''));
 }
 

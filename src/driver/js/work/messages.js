@@ -3,7 +3,7 @@
 // No protocol is known here. A message that arrives answers the oldest unanswered one, those of the
 // last input first, unless it is a heartbeat. `answers.js` says what an answer amounts to.
 import { ambient, currentTurn, enterHandlers, guessCause, isFromLastInput } from '../cause.js';
-import { changed, now } from '../host.js';
+import { changed, now, signal } from '../host.js';
 import { AwaitedAnswer, shapeOf } from './answers.js';
 import { showsProgressSince } from './progress.js';
 import { absoluteUrl, causeOfNewWork, joinSeries, keepNewest, parentWork } from './tracker.js';
@@ -121,6 +121,7 @@ export function noteSend(id, sample, sentAtDate, handledId) {
       : !isInOwnLoop && currentTurn()?.isBackground;
   if (isInOwnLoop && cause !== known) joinSeries(known, seriesKey);
   if (isBackground) return;
+  if (isFromLastInput(cause) && channel.isToServer) signal('messaged server');
   // Once the page sends, it no longer waits for the server's first message. A new input also ends the
   // wait for more of a long answer to an earlier one, unless the page still shows its progress.
   for (const earlier of channel.isToServer ? awaitedAnswers : []) {

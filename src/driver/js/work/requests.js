@@ -85,6 +85,7 @@ export class TrackedRequest extends Work {
     this.isRepeat = repeats && !isOwedToInput && !isClockDriven();
     /** @type {boolean} The answer to a request of a WebAssembly app's start has led to it. */
     this.followsStartup = parent instanceof TrackedRequest && startupKindOf(parent) !== undefined;
+    if (isFromLastInput(this.cause) && !this.isRepeat && !this.isRetry) signal(`caused ${label}`);
   }
 
   /** Only the page's own requests can be remembered as endless, each by the code that makes it. */

@@ -5,7 +5,7 @@ use super::{Mend, weight};
 use crate::dom::{Clause, Node, NodeId, Tree};
 use crate::heal::context::{NAMING_ATTRIBUTES, names_of, record_around, words_around};
 use crate::heal::identifier::Identifier;
-use crate::heal::words::{Kind, canonical, is_layout_word, is_state_word, words};
+use crate::heal::words::{Kind, canonical, is_layout_word, words};
 use crate::heal::{Property, Purpose};
 
 const FILLER: [&str; 12] =
@@ -30,8 +30,11 @@ pub(super) fn by_name(
         return None;
     }
     let old = Identifier::parse(value);
-    let is_state = attribute == "class" && old.words.iter().any(|word| is_state_word(word));
-    if is_state || old.kind.is_some_and(|kind| !kind.fits(node)) {
+    // In `.tab.active`, the second class only narrows what the first one names.
+    let is_named_otherwise =
+        link.conditions.iter().any(|other| other.attribute().is_some() && other.holds(id));
+    if (attribute == "class" && is_named_otherwise) || old.kind.is_some_and(|kind| !kind.fits(node))
+    {
         return None;
     }
     let description =

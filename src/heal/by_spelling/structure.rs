@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::chain::{Chain, Condition, Link, Pick, Test};
 use super::{Candidate, Mend, mend, weight};
 use crate::dom::{Clause, Combinator, NodeId, Tree};
-use crate::heal::context::{names_of, record_around, words_around};
+use crate::heal::context::{record_around, words_around};
 use crate::heal::identifier::Identifier;
-use crate::heal::words::{is_layout_word, is_state_word};
+use crate::heal::words::is_layout_word;
 use crate::heal::{Meaning, Repair};
 
 /// The elements that fit so far, each with the mends that it took.
@@ -143,9 +143,7 @@ fn leave_out(
     // A form or a <main> that is missing is no change of layout.
     let is_layout = meaningful.is_empty() && (names().next().is_some() || is_bare_tag(link));
     let is_known = is_layout
-        || (!meaningful.is_empty() && meaningful.iter().all(|word| around.contains(word)))
-        || ((is_specific(target_link) || (has_id && names().all(|(name, _)| name == "class")))
-            && !has_rival(tree, chain, target, &words));
+        || (!meaningful.is_empty() && meaningful.iter().all(|word| around.contains(word)));
     let weight = if is_layout { weight::LAYOUT_CHANGED } else { weight::PART_LEFT_OUT };
     let veto = if is_in_record && !(is_layout && has_id) {
         Some("it is in a row or a card, and may not be the one meant".to_owned())
@@ -164,8 +162,8 @@ fn leave_out(
     Some(mends)
 }
 
-/// The words of a link that is made of tags and identifiers. `None` if it also tells of a state,
-/// a number or a text, any of which says which element is meant, or whether it should be there.
+/// The words of a link that is made of tags and identifiers. `None` if it also has a number or a
+/// text, either of which says which element is meant.
 fn chosen_words(link: &Link) -> Option<Vec<String>> {
     let mut words = Vec::new();
     for condition in &link.conditions {
@@ -186,7 +184,7 @@ fn chosen_words(link: &Link) -> Option<Vec<String>> {
             _ => return None,
         }
     }
-    (!words.iter().any(|word| is_state_word(word))).then_some(words)
+    Some(words)
 }
 
 /// A link such as `div`, which names no place.
@@ -204,32 +202,6 @@ fn has_identity(link: &Link) -> bool {
     link.conditions.iter().any(|condition| {
         matches!(condition.test, Test::Text(..))
             || condition.attribute().is_some_and(|(name, _)| name != "type")
-    })
-}
-
-/// Whether the link says more than a word such as `save`, which many parts of a page may use.
-fn is_specific(link: &Link) -> bool {
-    link.conditions.iter().filter_map(Condition::attribute).any(|(name, value)| {
-        name == "href"
-            || (name != "type"
-                && !name.starts_with("data-")
-                && Identifier::parse(value).words.len() >= 2)
-    })
-}
-
-/// Whether the target is in a container with a name of its own that the locator does not give, or
-/// in a sister of the missing one, as `.shipping-form` is to `.billing-form`.
-fn has_rival(tree: &Tree<'_>, chain: &Chain<'_>, target: NodeId, missing: &[String]) -> bool {
-    let is_asked_for =
-        |id: NodeId| chain.links.iter().any(|link| link.conditions.iter().all(|c| c.holds(id)));
-    let is_own = |word: &String| !missing.contains(word) && !is_layout_word(word);
-    tree.ancestors(target).filter(|id| !is_asked_for(*id)).map(|id| tree.node(id)).any(|node| {
-        let mut classes =
-            node.values_of("class").into_iter().map(|class| Identifier::parse(class).words);
-        names_of(node).any(|name| name.words.iter().any(is_own))
-            || classes.any(|words| {
-                words.iter().any(|word| missing.contains(word)) && words.iter().any(is_own)
-            })
     })
 }
 

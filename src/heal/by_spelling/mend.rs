@@ -5,7 +5,7 @@ use super::{Mend, codes, naming, weight};
 use crate::dom::{Clause, Matcher, NodeId, Part, Selector, Tree, attribute_css, identifier_css};
 use crate::heal::context::NAMING_ATTRIBUTES;
 use crate::heal::identifier::Identifier;
-use crate::heal::words::{essence, is_state_word};
+use crate::heal::words::{is_layout_word, spelled_alike};
 use crate::heal::{Meaning, Property, Purpose, Repair};
 
 impl Mend {
@@ -153,9 +153,10 @@ fn respell_text(
         Source::Attribute(_) => Some(Source::Label),
         _ => None,
     };
-    let wanted = Some(essence(old)).filter(|essence| !essence.is_empty())?;
+    let wanted = Some(spelled_alike(old)).filter(|wanted| !wanted.is_empty())?;
     let (found_in, found) = [Some(source), also].into_iter().flatten().find_map(|source| {
-        let is_near = |text: &&str| text.len() <= 2 * old.len() + 8 && essence(text) == wanted;
+        let is_near =
+            |text: &&str| text.len() <= 2 * old.len() + 8 && spelled_alike(text) == wanted;
         Some((source, source.texts(tree, id).into_iter().find(is_near)?))
     })?;
     let exact = Matcher::exact(found);
@@ -187,9 +188,13 @@ fn waive(tree: &Tree<'_>, condition: &Condition, id: NodeId) -> Option<Mend> {
                 .then(|| Mend::new(condition, None, weight::TAG_CHANGED, reason))
         }
         Test::Css(Clause::Attribute { name, value }) if name == "class" && condition.is_stale => {
-            let is_state = Identifier::parse(value).words.iter().any(|word| is_state_word(word));
             let reason = format!("the class {} is gone from the page", condition.written);
-            (!is_state).then(|| Mend::new(condition, None, weight::PART_LEFT_OUT, reason))
+            let mut mend = Mend::new(condition, None, weight::PART_LEFT_OUT, reason);
+            if !Identifier::parse(value).words.iter().all(|word| is_layout_word(word)) {
+                mend.veto =
+                    Some(format!("{} may be a state that it should be in", condition.written));
+            }
+            Some(mend)
         }
         _ => None,
     }

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join;
+
 use super::Healing;
-use crate::config::HealMode;
 use crate::dom::Capture;
-use crate::driver::{Captured, Target};
-use crate::heal;
+use crate::driver::{Attempt, Captured, Extent, Target};
+use crate::heal::{self, Evidence};
+use crate::ladder::Intent;
 use crate::memory::Recall;
 use crate::record::Fix;
-use crate::record::format::{self, StepTrace, Strategy};
+use crate::record::format::{self, Candidate, StepTrace, Strategy};
 
 pub(super) struct Asked {
     target: Target,
@@ -20,11 +22,29 @@ pub(super) struct Asked {
 
 impl Healing<'_> {
     /// How the healer goes about a segment when no model helps.
-    pub(super) fn own_strategy(&self, segment: usize) -> Strategy {
+    fn own_strategy(&self, segment: usize) -> Strategy {
         match self.scene.memory().recall(&self.key(segment)) {
             Recall::Nothing => Strategy::Spelling,
             _ => Strategy::Memory,
         }
+    }
+
+    /// Captures the page. For an action the browser meanwhile takes the trace's picture, unless
+    /// that has secrets to hide, for which it would draw on the page.
+    pub(super) async fn capture_for_heal(
+        &mut self,
+        target: &Target,
+        segment: usize,
+        extent: Extent<'_>,
+    ) -> Attempt<Captured> {
+        let (scene, record) = (self.scene, &self.scene.record);
+        let is_action = matches!(self.plan.intent, Intent::Act(..));
+        let is_pictured =
+            is_action && self.may_heal() && record.logbook.may_trace() && !record.has_secrets();
+        let picture = async { if is_pictured { scene.picture_of(&scene.tab).await } else { None } };
+        let (captured, picture) = join(scene.capture(target, segment, extent), picture).await;
+        self.picture = picture;
+        captured
     }
 
     pub(super) fn note_asked(&mut self, target: &Target, segment: usize, captured: &Captured) {
@@ -33,8 +53,7 @@ impl Healing<'_> {
     }
 
     pub fn fixes(&self) -> Vec<Fix> {
-        let reported = self.made.iter().filter(|made| made.is_reported && !self.is_finding);
-        self.detours.iter().chain(reported.map(|made| &made.fix)).cloned().collect()
+        self.detours.iter().chain(self.reported().flat_map(|made| &made.fixes)).cloned().collect()
     }
 
     /// Each strategy that was tried. `target` is what the step ended with.
@@ -45,13 +64,14 @@ impl Healing<'_> {
             confidence: Some(fix.confidence),
             reason: Some(fix.reasons.join(", and ")),
         };
-        let reported = self.made.iter().filter(|made| made.is_reported && !self.is_finding);
-        let mut tries: Vec<_> =
-            reported.map(|it| made(it.strategy, &it.fix, target.selector.to_string())).collect();
+        let mut tries: Vec<_> = self
+            .reported()
+            .filter_map(|it| {
+                Some(made(it.strategy(), it.fixes.first()?, target.selector.to_string()))
+            })
+            .collect();
         tries.extend(self.detours.iter().map(|fix| made(Strategy::Detour, fix, fix.proposal())));
-        let may_heal = self.mode != HealMode::Off
-            && self.plan.intent.purpose().is_some()
-            && !self.plan.is_find();
+        let may_heal = self.may_heal() && !self.plan.is_find();
         if let Some(Asked { strategy, .. }) = self.asked.as_ref().filter(|_| may_heal)
             && (has_lost_element || !tries.is_empty())
             && tries.iter().all(|tried| tried.strategy != *strategy)
@@ -80,17 +100,22 @@ impl Healing<'_> {
             let remembered = request.memory.map(|likeness| {
                 let old = &likeness.element;
                 let id = if old.id.is_empty() { String::new() } else { format!(" #{}", old.id) };
-                format!(
-                    "{} {:?}{id}",
-                    if old.role.is_empty() { &old.tag } else { &old.role },
-                    old.name
-                )
+                old.describe() + &id
             });
-            StepTrace {
-                remembered,
-                candidates: heal::candidates(capture, request),
-                ..StepTrace::default()
-            }
+            // No score has had a say in a heal to the same thing.
+            let same_thing = self
+                .made
+                .last()
+                .filter(|it| it.segment == *segment && it.evidence == Evidence::SameThing);
+            let candidates = match same_thing.and_then(|made| Some((made, made.fixes.first()?))) {
+                Some((made, fix)) => vec![Candidate {
+                    element: made.element.clone(),
+                    score: fix.confidence,
+                    reason: fix.reasons.join(", and "),
+                }],
+                None => heal::candidates(capture, request),
+            };
+            StepTrace { remembered, candidates, ..StepTrace::default() }
         })
     }
 }

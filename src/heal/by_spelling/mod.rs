@@ -13,7 +13,7 @@ mod structure;
 use chain::Chain;
 
 use super::context::describe;
-use super::{Property, Proposal, Purpose, Repair, Request};
+use super::{Evidence, Property, Purpose, Refusal, Repair, Request, Substitute};
 use crate::dom::{NodeId, Tree};
 
 /// Each kind of evidence has a weight, and the weights of a heal's repairs multiply.
@@ -76,7 +76,7 @@ pub(super) fn explain(tree: &Tree<'_>, request: &Request<'_>) -> Vec<(NodeId, f6
     candidates.iter().map(explain).collect()
 }
 
-pub(super) fn propose(tree: &Tree<'_>, request: &Request<'_>) -> Result<Proposal, String> {
+pub(super) fn heal(tree: &Tree<'_>, request: &Request<'_>) -> Result<Substitute, Refusal> {
     let chain = Chain::read(tree, request)?;
     let mut candidates = structure::candidates(tree, &chain);
     candidates.retain(|candidate| {
@@ -84,37 +84,42 @@ pub(super) fn propose(tree: &Tree<'_>, request: &Request<'_>) -> Result<Proposal
     });
     candidates.sort_by(|a, b| b.confidence().total_cmp(&a.confidence()));
     let [best, others @ ..] = candidates.as_slice() else {
-        return Err("no element is another spelling of it".to_owned());
+        return Err("no element is another spelling of it".to_owned().into());
     };
 
     let node = tree.node(best.node);
     let closest = describe(node);
     if best.mends.is_empty() || !node.visible {
-        return Err(format!("{closest} is there, but hidden"));
-    }
-    if let Some(veto) = best.mends.iter().find_map(|mend| mend.veto.as_ref()) {
-        return Err(format!("closest was {closest}, but {veto}"));
-    }
-    let confidence = best.confidence();
-    if let Some(rival) =
-        others.first().filter(|rival| confidence - rival.confidence() < weight::MARGIN)
-    {
-        return Err(format!("{closest} and {} fit about equally", describe(tree.node(rival.node))));
-    }
-    let is_read = matches!(request.purpose, Purpose::Read(_)) && !request.was_healed_before;
-    if confidence < if is_read { weight::ENOUGH_TO_READ } else { weight::ENOUGH_TO_ACT } {
-        let step = if is_read { "a read or an assertion" } else { "an action" };
-        return Err(format!("closest was {closest}, but the evidence is too weak for {step}"));
+        return Err(format!("{closest} is there, but hidden").into());
     }
     let mut reasons: Vec<String> = best.mends.iter().map(|mend| mend.reason.clone()).collect();
     reasons.dedup();
-    Ok(Proposal {
-        node: best.node,
+    let confidence = best.confidence();
+    let substitute = Substitute {
         confidence,
-        is_confident: false,
         reasons,
         repairs: best.mends.iter().map(|mend| mend.repair.clone()).collect(),
-        replacements: Vec::new(),
+        ..Substitute::new(best.node, Evidence::Spelling)
+    };
+    let is_read = matches!(request.purpose, Purpose::Read(_)) && !request.was_healed_before;
+    let rival = others.first().filter(|rival| confidence - rival.confidence() < weight::MARGIN);
+    let doubt = if let Some(veto) = best.mends.iter().find_map(|mend| mend.veto.clone()) {
+        veto
+    } else if let Some(rival) = rival {
+        format!("it and {} fit about equally", describe(tree.node(rival.node)))
+    } else if confidence < if is_read { weight::ENOUGH_TO_READ } else { weight::ENOUGH_TO_ACT } {
+        let step = if is_read { "a read or an assertion" } else { "an action" };
+        format!("the evidence is too weak for {step}")
+    } else {
+        return Ok(substitute);
+    };
+    Err(Refusal {
+        reason: format!("closest was {closest}, but {doubt}"),
+        proposal: Some(Box::new(Substitute {
+            evidence: Evidence::ProposalOnly,
+            reasons: vec![doubt],
+            ..substitute
+        })),
     })
 }
 

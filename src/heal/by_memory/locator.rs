@@ -3,20 +3,22 @@
 //! A locator can fail because the element's state changed: `.todo.done` matches nothing while the
 //! app forgets to mark the to-do. Memory would find that very element, and must not heal to it.
 
-use crate::dom::{Clause, Fingerprint, Matcher, NodeId, Part, Query, Simple, TEST_ID, Tree};
+use crate::dom::{
+    Clause, Fingerprint, Matcher, NameSource, NodeId, Part, Query, Simple, TEST_ID, Tree,
+};
 use crate::heal::context::NAMING_ATTRIBUTES;
 use crate::heal::identifier::Identifier;
-use crate::heal::words::{is_state_word, words};
+use crate::heal::words::is_layout_word;
 use crate::heal::{Purpose, Request};
 
-pub(super) struct Demands<'a> {
+pub(in crate::heal) struct Demands<'a> {
     pub tree: &'a Tree<'a>,
     is_read: bool,
     is_remembered: bool,
     /// Where the part of the chain that still matches leads, if any does.
     scope: Option<&'a [NodeId]>,
     /// The rest of the chain, by link. The last link is about the element itself.
-    pub links: Vec<Vec<Demand<'a>>>,
+    pub(super) links: Vec<Vec<Demand<'a>>>,
     pub is_positional: bool,
     /// The last part that is CSS, if the last link is in it.
     pub last_css: Option<&'a str>,
@@ -42,7 +44,7 @@ pub(super) enum Test<'a> {
 }
 
 /// How many parts at the start of the locator still match, up to one that starts a new link.
-pub(in crate::heal) fn sound_prefix(tree: &Tree<'_>, parts: &[Part]) -> usize {
+fn sound_prefix(tree: &Tree<'_>, parts: &[Part]) -> usize {
     let has_matches = |length: &usize| {
         tree.capture.matches.get(length - 1).is_some_and(|found| !found.is_empty())
     };
@@ -91,11 +93,7 @@ impl<'a> Demands<'a> {
                         .iter()
                         .any(|simple| ["a", "button"].contains(&simple.source()));
                     let is_look = |simple: &&Simple| {
-                        let is_stateless =
-                            |inner| !words(inner).iter().any(|word| is_state_word(word));
-                        is_control
-                            && !self.is_read
-                            && simple.source().strip_prefix(":has(").is_some_and(is_stateless)
+                        is_control && !self.is_read && matches!(simple, Simple::Has { .. })
                     };
                     let demands = compound.simples.iter().filter(|simple| !is_look(simple));
                     let link = demands.map(css_demand).collect::<Option<Vec<_>>>()?;
@@ -107,8 +105,10 @@ impl<'a> Demands<'a> {
                 let tests_content = ["text()", "contains(", ".=", "normalize-space", "not("]
                     .iter()
                     .any(|sign| path.contains(sign));
-                let tests_state = words(path).iter().any(|word| is_state_word(word))
-                    || (self.is_read && path.contains("@class"));
+                let tests_state = path.split('@').skip(1).any(|test| {
+                    let name = test.split(['=', ']', ' ', ',']).next().unwrap_or_default();
+                    !is_identifying(name) && (self.is_read || name != "class")
+                });
                 (!tests_content && !tests_state).then_some(Test::Opaque)?
             }
             Query::Role(role) => Test::Role(role),
@@ -215,6 +215,13 @@ impl<'a> Demands<'a> {
         let line = || std::iter::once(id).chain(tree.ancestors(id));
         let bearers = || line().take(if is_target { 1 } else { usize::MAX });
         match &demand.test {
+            Test::Identifier(wanted) if self.is_read && is_target => {
+                let found = node.attribute(tree.capture.test_id_attribute());
+                !wanted
+                    .text()
+                    .zip(found)
+                    .is_some_and(|(wanted, found)| is_other_value(wanted, found))
+            }
             Test::Free
             | Test::Opaque
             | Test::Identifier(_)
@@ -246,108 +253,126 @@ impl<'a> Demands<'a> {
                         .any(|said| text.matches(said))
                 };
                 // The memory may be of the element that another run's text named.
-                let was_said =
-                    text.matches(&old.name) || text.matches(&old.hint) || !old.name_is_text;
+                let was_said = text.matches(&old.name)
+                    || old.hints.iter().any(|hint| text.matches(hint))
+                    || old.name_from != NameSource::Text;
                 bearers().any(says) || (!self.is_read && is_target && was_said)
             }
             Test::Css(clause, selector) => {
                 if bearers().any(|bearer| tree.matches(bearer, selector)) {
                     return true;
                 }
-                let (name, value) = match clause {
-                    Clause::Attribute { name, value } => (name.as_str(), value.as_str()),
-                    _ => ("", demand.written),
-                };
-                if NAMING_ATTRIBUTES.contains(&name) {
-                    return true;
-                }
-                let is_state_attribute = ["aria-", "data-state", "data-status"]
-                    .iter()
-                    .any(|start| name.starts_with(start))
-                    && name != "aria-label";
-                let states: Vec<String> = words(value)
-                    .into_iter()
-                    .filter(|word| is_state_word(word) && !is_place_word(word))
-                    .collect();
-                if is_state_attribute || demand.written.starts_with(":not") {
-                    return false;
-                }
-                if name == "class" || name.is_empty() {
-                    let classes = || {
-                        line()
-                            .take(if is_target { 3 } else { usize::MAX })
-                            .flat_map(|above| tree.node(above).values_of("class"))
-                    };
-                    let is_shown =
-                        |state: &String| classes().any(|class| words(class).contains(state));
-                    if !states.iter().all(is_shown) {
-                        return false;
+                let bearers: Vec<NodeId> = bearers().collect();
+                match clause {
+                    Clause::Attribute { name, value } if name == "class" => {
+                        let remembered = if is_target { &old.class } else { &old.ancestors };
+                        self.is_class_renamed(link, value, remembered, &bearers)
                     }
+                    Clause::Attribute { name, value }
+                        if self.is_read && name == tree.capture.test_id_attribute() =>
+                    {
+                        let mut found =
+                            bearers.iter().filter_map(|it| tree.node(*it).attribute(name));
+                        !(is_target && found.any(|found| is_other_value(value, found)))
+                    }
+                    _ => self.is_attribute_renamed(demand.written, &bearers),
                 }
-                !self.is_read || self.is_renamed(link, name, value, is_target, old, id)
             }
         }
     }
 
-    /// For a read: whether a class or an attribute that no longer holds was renamed, and has not
-    /// just been taken off or given another value.
-    fn is_renamed(
+    /// Whether an attribute that no longer holds was a name for the element, and not its state.
+    fn is_attribute_renamed(&self, written: &str, bearers: &[NodeId]) -> bool {
+        let name =
+            written.trim_start_matches('[').split(['=', '~', '|', '^', '$', '*', ']']).next();
+        let name = if written.starts_with('#') { "id" } else { name.unwrap_or_default().trim() };
+        let values = || bearers.iter().filter_map(|bearer| self.tree.node(*bearer).attribute(name));
+        let is_index = |value: &str| value.parse::<u32>().is_ok();
+        match name {
+            _ if NAMING_ATTRIBUTES.contains(&name) => true,
+            "href" | "src" | "for" | "action" | "value" if self.is_read => false,
+            _ if self.is_read => is_identifying(name) && values().next().is_none(),
+            _ if name.starts_with("data-") => values().all(is_index),
+            _ => is_identifying(name) || name == "class",
+        }
+    }
+
+    /// Whether a class that no longer holds was renamed. If it was just taken off, or the page
+    /// still knows it, it is a state that the element should be in and is not.
+    fn is_class_renamed(
         &self,
         link: &[Demand<'_>],
-        name: &str,
-        value: &str,
-        is_target: bool,
-        old: &Fingerprint,
-        id: NodeId,
+        class: &str,
+        remembered: &str,
+        bearers: &[NodeId],
     ) -> bool {
         let tree = self.tree;
-        let bearers = || {
-            std::iter::once(id).chain(tree.ancestors(id)).take(if is_target {
-                1
-            } else {
-                usize::MAX
-            })
-        };
-        let values = || bearers().flat_map(|bearer| tree.node(bearer).values_of(name));
-        let wanted = Identifier::parse(value);
-        if name == "class"
-            && values().map(Identifier::parse).any(|found| found.stem() == wanted.stem())
-        {
+        let classes = || bearers.iter().flat_map(|bearer| tree.node(*bearer).values_of("class"));
+        let wanted = Identifier::parse(class);
+        if classes().map(Identifier::parse).any(|found| found.stem() == wanted.stem()) {
             return true;
         }
-        if name != "class" {
-            return !name.is_empty() && values().next().is_none() && !name.starts_with("data-");
-        }
-        let is_in_use =
-            tree.ids().any(|other| tree.node(other).values_of("class").contains(&value));
+        let newcomers: Vec<&str> =
+            classes().filter(|class| !remembered.split(' ').any(|known| known == *class)).collect();
+        let is_known_to_page = tree.capture.classes_in_code.iter().any(|known| known == class)
+            || tree.ids().any(|other| tree.node(other).values_of("class").contains(&class));
         let still_holds = |demand: &Demand<'_>| match &demand.test {
-            Test::Css(Clause::Attribute { .. }, selector) => {
-                bearers().any(|bearer| tree.matches(bearer, selector))
+            Test::Css(Clause::Attribute { name, .. }, selector)
+                if name == "class" || name == "id" =>
+            {
+                bearers.iter().any(|bearer| tree.matches(*bearer, selector))
             }
             _ => false,
         };
-        // `status-paid` and `status-due` are two values of one thing.
-        let is_sister = |found: &str| {
-            let found = Identifier::parse(found).words;
-            found.len() > 1 && found.len() == wanted.words.len() && found[0] == wanted.words[0]
+        // As in `.row.selected`, where `.row` names the element and the other class narrows that.
+        let only_narrows = link.iter().any(still_holds);
+        if !self.is_read {
+            let is_taken_off = only_narrows || newcomers.is_empty();
+            let is_for_layout = wanted.words.last().is_some_and(|word| is_layout_word(word));
+            return is_for_layout || !(is_taken_off && (is_known_to_page || !self.is_remembered));
+        }
+        // A class that matched one element alone has not been renamed to one that its siblings
+        // have.
+        let was_unique =
+            self.scope.is_none() && !self.is_positional && self.links.len() == 1 && link.len() == 1;
+        let is_of_sibling = |class: &&str| {
+            let siblings = bearers
+                .iter()
+                .flat_map(|bearer| tree.siblings(*bearer))
+                .filter(|it| !bearers.contains(it));
+            was_unique
+                && siblings.into_iter().any(|it| tree.node(*it).values_of("class").contains(class))
         };
-        let remembered = if is_target { &old.class } else { &old.ancestors };
-        let newcomers: Vec<&str> =
-            values().filter(|class| !remembered.split(' ').any(|known| known == *class)).collect();
-        !is_in_use
-            && !link.iter().any(still_holds)
-            && !newcomers.is_empty()
-            && !newcomers.into_iter().any(is_sister)
+        !is_known_to_page
+            && !only_narrows
+            && !newcomers.iter().all(is_of_sibling)
+            && !newcomers.iter().any(|found| is_other_value(class, found))
     }
 }
 
-/// Words for a part of a page that comes and goes, which say nothing of an element's own state.
-fn is_place_word(word: &str) -> bool {
-    [
-        "menu", "dropdown", "has", "is", "on", "alert", "dialog", "drawer", "modal", "overlay",
-        "popover", "popup", "toast", "confirm",
-    ]
-    .contains(&word)
+/// Whether two names are two values of one thing, as `status-paid` and `status-due` are.
+fn is_other_value(wanted: &str, found: &str) -> bool {
+    let [wanted, found] = [wanted, found].map(|name| Identifier::parse(name).words);
+    found != wanted && found.len() > 1 && found.len() == wanted.len() && found[0] == wanted[0]
+}
+
+/// Whether an attribute says which element this is, rather than what state it is in.
+fn is_identifying(attribute: &str) -> bool {
+    const DESCRIBING: [&str; 12] = [
+        "href",
+        "src",
+        "for",
+        "type",
+        "role",
+        "action",
+        "title",
+        "alt",
+        "placeholder",
+        "aria-label",
+        "aria-controls",
+        "value",
+    ];
+    NAMING_ATTRIBUTES.contains(&attribute) || DESCRIBING.contains(&attribute)
 }
 
 fn css_demand(simple: &Simple) -> Option<Demand<'_>> {
@@ -355,7 +380,6 @@ fn css_demand(simple: &Simple) -> Option<Demand<'_>> {
     let test = match simple {
         Simple::Visible { .. } | Simple::Scope { .. } => Test::Free,
         Simple::HasText { matcher, .. } => Test::Holds(matcher),
-        Simple::Has { .. } => return None,
         _ => Test::Css(Clause::of(written)?, scraper::Selector::parse(written).ok()?),
     };
     Some(Demand { written, test })

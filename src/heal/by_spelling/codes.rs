@@ -30,7 +30,8 @@ pub(super) fn why_identity(
     if is_thing && changed().all(|code| code.parse::<u64>().is_ok()) {
         return Some("it is a thing with a number, and the number may say which one".to_owned());
     }
-    // A class is shared by design, so only one with the very same words and another code is a rival.
+    // A class is shared by design, so only one with the very same words and another code is a
+    // rival.
     let is_rival = |value: &&str| {
         let other = Identifier::parse(value);
         other.stem() == new.stem() && other.kind == new.kind && other.codes != new.codes

@@ -5,7 +5,6 @@ use super::locator::{Demand, Demands, Test};
 use crate::dom::{
     Clause, Fingerprint, Matcher, NodeId, Part, Selector, Tree, attribute_css, identifier_css,
 };
-use crate::heal::words::{is_state_word, words};
 use crate::heal::{Meaning, Repair};
 
 impl Demands<'_> {
@@ -85,11 +84,8 @@ fn heir(
     let is_new = |name: &&str| !known.split(' ').any(|known| known == *name);
     let css = match &demand.test {
         Test::Css(Clause::Attribute { name, .. }, _) if name == "class" => {
-            let is_steady = |class: &&str| {
-                is_new(class) && !words(class).iter().any(|word| is_state_word(word))
-            };
             let mut classes: Vec<&str> =
-                node.values_of("class").into_iter().filter(is_steady).collect();
+                node.values_of("class").into_iter().filter(is_new).collect();
             let is_peer = |other: &NodeId| {
                 let other = tree.node(*other);
                 let is_alike = if is_target {
@@ -105,8 +101,8 @@ fn heir(
             classes.retain(|class| {
                 peers.iter().all(|peer| tree.node(*peer).values_of("class").contains(class))
             });
-            (!classes.is_empty())
-                .then(|| classes.iter().map(|class| attribute_css("class", class)).collect())?
+            // One class finds more than several would, and a state's class may come and go.
+            attribute_css("class", classes.first()?)
         }
         Test::Css(Clause::Attribute { name, .. }, _) if name == "id" => {
             attribute_css("id", node.attribute("id").filter(is_new)?)

@@ -1,0 +1,84 @@
+// Says what picture an element shows, so that a control with no name can be known by its icon.
+import { tagOf } from './tree.js';
+import { digestOf } from './work/tracker.js';
+
+const GEOMETRY = 'd points x y x1 y1 x2 y2 cx cy r rx ry width height transform'.split(' ');
+const SHAPES_READ = 30;
+const VERSION_PARAMETERS = ['v', 'ver', 'version', 't', 'hash'];
+
+/** @param {string} text */
+const shortDigestOf = text => digestOf(text).split('-')[1];
+
+/**
+ * An image's folder, name and parameters, without the hash or version that a build gives it.
+ * @param {string} url
+ */
+function imageMarkOf(url) {
+  if (url.startsWith('data:')) return `image:${shortDigestOf(url)}`;
+  const { pathname, searchParams, hash } =
+    URL.parse(url, document.baseURI) ?? new URL('about:blank');
+  const file = pathname
+    .split('/')
+    .slice(-2)
+    .join('/')
+    .replace(/[.-](?=[a-z]*\d)\w{8,}(?=\.)|\.\w+$/gi, '');
+  const parameters = [...searchParams].filter(
+    ([name, value]) => value && !VERSION_PARAMETERS.includes(name),
+  );
+  return `image:${shortDigestOf([file, parameters, hash].join())}`;
+}
+
+/** @param {Element} svg */
+function drawingMarkOf(svg) {
+  const shapes = [...svg.querySelectorAll(':not(title, desc)')].slice(0, SHAPES_READ);
+  const geometry = shapes.flatMap(shape => [
+    ...GEOMETRY.map(name => shape.getAttribute(name)),
+    (shape.getAttribute('href') ?? shape.getAttribute('xlink:href'))?.split('#').at(-1),
+  ]);
+  const drawing = geometry.filter(Boolean).join(' ');
+  return drawing && `drawing:${shortDigestOf(drawing)}`;
+}
+
+/** The glyph or the image that style gives an element with no content. @param {Element} element */
+function styledMarkOf(element) {
+  for (const pseudo of ['::before', '::after', null]) {
+    const style = getComputedStyle(element, pseudo);
+    if (pseudo && style.content === 'none') continue;
+    const glyph = pseudo && /^"(\S+?)"/.exec(style.content)?.[1];
+    if (glyph) return `glyph:${shortDigestOf(glyph)}`;
+    const url = /url\("(.+?)"\)/.exec(style.maskImage + style.backgroundImage + style.content)?.[1];
+    // The icons of a sprite differ only in their position.
+    if (url) return `${imageMarkOf(url)}${style.backgroundPosition.replace(/^0% 0%$| /g, '')}`;
+  }
+  return '';
+}
+
+/**
+ * How style turns or mirrors a picture, since one arrow may serve for both up and down.
+ * @param {Element} element
+ */
+function turnOf(element) {
+  const { transform, rotate, scale } = getComputedStyle(element);
+  const { a, b, c, d } = new DOMMatrix(transform);
+  const turn = `${[a, b, c, d].map(Math.round)} ${rotate} ${scale.includes('-')}`;
+  return turn === '1,0,0,1 none false' ? '' : `@${shortDigestOf(turn)}`;
+}
+
+/**
+ * Empty if the element itself shows no picture.
+ * @type {(element: Element, hasText: boolean) => string}
+ */
+export const pictureOf = (element, hasText) => {
+  const mark = markOf(element, hasText);
+  return mark && mark + turnOf(element);
+};
+
+/** @type {(element: Element, hasText: boolean) => string} */
+const markOf = (element, hasText) => {
+  const tag = tagOf(element);
+  if (tag === 'svg') return drawingMarkOf(element);
+  if (element.hasAttribute('src') && (tag === 'img' || tag === 'input'))
+    return imageMarkOf(element.getAttribute('src') ?? '');
+  const isEmpty = !hasText && !element.firstElementChild && element instanceof HTMLElement;
+  return isEmpty && !['input', 'textarea', 'br', 'hr'].includes(tag) ? styledMarkOf(element) : '';
+};

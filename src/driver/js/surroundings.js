@@ -1,0 +1,181 @@
+// Chooses the elements that a fingerprint of one element depends on. Capturing only those keeps the
+// cost of learning the same on a page of any size.
+import { getTestIdAttribute } from './locate.js';
+import { labelsOf } from './names.js';
+import { isVisible } from './states.js';
+import { isInputButton } from './text.js';
+import { closest, everyElement, is, parentOf, tagOf } from './tree.js';
+
+const PRESSABLE =
+  'a, button, summary, input:is([type=submit i], [type=button i], [type=reset i], [type=image i]),' +
+  '[onclick], [role=button], [role=link], [role=tab], [role^=menuitem]';
+const CONTROLS = `${PRESSABLE}, input, select, textarea, [contenteditable], [role], [tabindex]`;
+const HEADINGS = 'h1, h2, h3, h4, h5, h6, [role=heading], legend, caption, summary';
+const CURRENT_STEP_AND_TITLE = 'h1, [aria-current=step]';
+
+/** These three must cover what `heal/fingerprint/place.rs` reads. */
+const SIBLINGS_ON_EACH_SIDE = 6;
+const ELEMENTS_OF_A_SIBLING = 30;
+const ELEMENTS_OF_A_ROW = 80;
+/** Further out, only headings are captured. */
+const SURROUNDING_ELEMENTS = 200;
+const TWIN_SURROUNDING_ELEMENTS = 60;
+const TWINS_CAPTURED = 16;
+const CONTROL_NAMES_LISTED = 24;
+const CONTROLS_READ = 60;
+
+/**
+ * Twins share their ancestors, whose children are listed once for each capture.
+ * @type {Map<Element, Element[]>}
+ */
+const childrenListed = new Map();
+
+/** @param {Element} element */
+const childElementsOf = element => {
+  const children = childrenListed.get(element) ?? [
+    ...(element.shadowRoot?.querySelectorAll(':host > *') ?? []),
+    ...element.querySelectorAll(':scope > *'),
+  ];
+  childrenListed.set(element, children);
+  return children;
+};
+
+/**
+ * Adds an element, its ancestors, and its first `count` descendants.
+ * @type {(chosen: Set<Element>, element: Element, count: number) => void}
+ */
+const chooseWithStart = (chosen, element, count) => {
+  /** @type {Element | null} */
+  let above = element;
+  for (; above && !chosen.has(above); above = parentOf(above)) chosen.add(above);
+  /** @param {Element} parent */
+  const descend = parent => {
+    for (const child of tagOf(parent) === 'svg' ? [] : childElementsOf(parent)) {
+      if (count-- <= 0) return;
+      chosen.add(child);
+      descend(child);
+    }
+  };
+  descend(element);
+};
+
+/** @type {(chosen: Set<Element>, element: Element, budget: number) => void} */
+const chooseSurroundings = (chosen, element, budget) => {
+  const limit = chosen.size + budget;
+  chooseWithStart(chosen, element, ELEMENTS_OF_A_ROW);
+  const row = closest(element, 'tr, li, article, [role=row], [role=listitem]');
+  if (row) chooseWithStart(chosen, row, ELEMENTS_OF_A_ROW);
+  const header = closest(element, 'table, [role=table], [role=grid]')?.querySelector(
+    'tr, [role=row]',
+  );
+  if (header) chooseWithStart(chosen, header, ELEMENTS_OF_A_ROW);
+  for (let holder = element, parent; (parent = parentOf(holder)); holder = parent) {
+    const siblings = childElementsOf(parent);
+    const place = siblings.indexOf(holder);
+    const reach = chosen.size < limit ? SIBLINGS_ON_EACH_SIDE : 0;
+    const near = siblings.slice(Math.max(place - reach, 0), place + reach + 1);
+    const hasHeadings = parent.shadowRoot !== null || parent.querySelector(HEADINGS) !== null;
+    const heading = siblings
+      .slice(0, hasHeadings ? place : 0)
+      .findLast(it => is(it, HEADINGS) || it.querySelector(HEADINGS));
+    for (const sibling of [siblings[0], ...near, heading ?? holder])
+      if (sibling !== holder) chooseWithStart(chosen, sibling, ELEMENTS_OF_A_SIBLING);
+  }
+};
+
+/** @param {Element} element */
+const shownTextOf = element => {
+  if (isInputButton(element)) return element.value;
+  return element instanceof HTMLElement ? element.innerText : element.textContent;
+};
+
+/**
+ * Whatever may be the element's name, roughly. Rust decides which elements really are twins.
+ * @param {Element} element
+ */
+function roughNamesOf(element) {
+  const texts = is(element, CONTROLS)
+    ? [
+        is(element, 'select, textarea') ? '' : shownTextOf(element),
+        ...['aria-label', 'title', 'placeholder'].map(name => element.getAttribute(name)),
+        ...labelsOf(element).map(label => label.textContent),
+      ]
+    : [element.textContent.slice(0, 1000)];
+  const names = texts.map(text => text?.toLowerCase().replace(/\(\d+\)|[^\p{L}\p{N}]/gu, ''));
+  return names.filter(Boolean);
+}
+
+/**
+ * Orders elements by how far they are from a point of the page.
+ * @type {(elements: Element[], point: number[]) => Element[]}
+ */
+const nearestFirst = (elements, [left, top]) => {
+  const [across, down] = [left - scrollX, top - scrollY];
+  const measured = elements.map(element => {
+    const { x, y } = element.getBoundingClientRect();
+    return { element, distance: Math.hypot(x - across, y - down) };
+  });
+  return measured.sort((a, b) => a.distance - b.distance).map(({ element }) => element);
+};
+
+/**
+ * The nearest visible elements that may have the same name: one more than are captured, at most.
+ * @param {Element} target
+ */
+function possibleTwinsOf(target) {
+  const control = closest(target, PRESSABLE) ?? target;
+  const names = roughNamesOf(control);
+  /** @param {Element} other */
+  const mayBeTwin = other => {
+    const others = roughNamesOf(other);
+    return names.length
+      ? others.some(name => names.includes(name))
+      : !others.length && tagOf(other) === tagOf(control);
+  };
+  const candidates = everyElement(is(control, CONTROLS) ? CONTROLS : CSS.escape(tagOf(control)));
+  const { x, y } = control.getBoundingClientRect();
+  /** @type {Element[]} */
+  const twins = [];
+  for (const other of nearestFirst(candidates, [x + scrollX, y + scrollY])) {
+    if (other !== control && other.checkVisibility() && mayBeTwin(other)) twins.push(other);
+    if (twins.length > TWINS_CAPTURED) break;
+  }
+  return twins;
+}
+
+/**
+ * Elements that would show the target's id, test id or address not to be its own.
+ * @param {Element} target
+ */
+const sharersOfHandles = target =>
+  ['id', 'name', 'href', getTestIdAttribute()].flatMap(name => {
+    const value = closest(target, `[${CSS.escape(name)}]`)?.getAttribute(name);
+    return value ? everyElement(`[${CSS.escape(name)}="${CSS.escape(value)}"]`).slice(0, 3) : [];
+  });
+
+/** @param {Element} target */
+export function surroundingsOf(target) {
+  /** @type {Set<Element>} */
+  const chosen = new Set();
+  chooseSurroundings(chosen, target, SURROUNDING_ELEMENTS);
+  const twins = possibleTwinsOf(target);
+  for (const twin of twins.slice(0, TWINS_CAPTURED))
+    chooseSurroundings(chosen, twin, TWIN_SURROUNDING_ELEMENTS);
+  const titles = everyElement(CURRENT_STEP_AND_TITLE).slice(0, 5);
+  for (const element of [...titles, ...sharersOfHandles(target)])
+    chooseWithStart(chosen, element, ELEMENTS_OF_A_SIBLING);
+  childrenListed.clear();
+  return { chosen, lacksTwins: twins.length > TWINS_CAPTURED };
+}
+
+/** What the buttons and links nearest to a point of the page are called. @param {number[]} point */
+export function controlNamesNear(point) {
+  const names = new Set();
+  const shown = everyElement(PRESSABLE).filter(control => control.checkVisibility());
+  for (const control of nearestFirst(shown, point).slice(0, CONTROLS_READ)) {
+    if (names.size === CONTROL_NAMES_LISTED) break;
+    const label = control.getAttribute('aria-label') ?? control.getAttribute('title');
+    if (isVisible(control)) names.add(shownTextOf(control).trim() || (label ?? ''));
+  }
+  return [...names];
+}

@@ -1,0 +1,341 @@
+//! Reduces a request to what says which operation it is, without typed text, secrets or random
+//! values.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use serde_json::Value;
+use url::Url;
+
+use crate::dom::{RequestShape, is_token, without_tokens};
+use crate::naming::digest;
+
+const TYPED: &str = "typed";
+const VARYING: &str = "*";
+/// More fields than this share one digest.
+const FIELDS_LISTED: usize = 12;
+const SHORTEST_TYPED_PART: usize = 4;
+
+/// The browser sets these headers, or they differ with each request, and none names an operation.
+const UNREAD_HEADERS: [&str; 17] = [
+    "accept",
+    "authorization",
+    "baggage",
+    "cache-control",
+    "content-",
+    "cookie",
+    "hx-",
+    "if-",
+    "origin",
+    "pragma",
+    "priority",
+    "referer",
+    "sec-",
+    "sentry-",
+    "trace",
+    "upgrade-",
+    "user-agent",
+];
+
+/// A value that looks random is left out only under a name with one of these words. Under any other
+/// name it must be the remembered one, so a word that is missing here can only prevent a heal.
+const NONCE_FIELDS: [&str; 14] = [
+    "csrf",
+    "xsrf",
+    "token",
+    "nonce",
+    "session",
+    "signature",
+    "idempotency",
+    "requestid",
+    "request_id",
+    "request-id",
+    "trace",
+    "correlation",
+    "rand",
+    "salt",
+];
+
+/// A request as the page has sent it.
+pub(crate) struct Outgoing<'a> {
+    pub method: &'a str,
+    pub url: &'a str,
+    pub headers: &'a [(String, String)],
+    pub body: Option<&'a [u8]>,
+}
+
+/// What differs from one run to the next for reasons that the test knows.
+pub(crate) struct Variables<'a> {
+    /// The address of the page, whose numbers are the ids of this run's records.
+    pub page_url: &'a str,
+    /// All that the test has typed.
+    pub typed: &'a [String],
+    /// Takes the test's secrets out of a text.
+    pub scrub: &'a dyn Fn(&str) -> String,
+}
+
+/// `None` for a request whose body cannot be read as fields or as text.
+pub(crate) fn shape_of(request: &Outgoing<'_>, variables: &Variables<'_>) -> Option<RequestShape> {
+    let url = Url::parse(request.url).ok()?;
+    let mut fields: Vec<(String, String)> = Vec::new();
+    let is_own_host = Url::parse(variables.page_url).is_ok_and(|page| page.host() == url.host());
+    let mut route = if is_own_host { String::new() } else { format!("//{}", url.host_str()?) };
+    for (index, step) in url.path_segments()?.enumerate() {
+        let step = percent_encoding::percent_decode_str(step).decode_utf8_lossy();
+        let is_value = step.parse::<u64>().is_ok() || variables.without_known_text(&step) != step;
+        let is_value = is_value || (is_token(&step) && !has_operation_name(&step));
+        if is_value {
+            fields.push((format!("path.{}", index + 1), step.to_string()));
+        }
+        route.extend(["/", &if is_value { VARYING.to_owned() } else { without_tokens(&step) }]);
+    }
+    fields.extend(url.query_pairs().map(|(name, value)| (format!("?{name}"), value.into_owned())));
+    let is_read = |name: &str| {
+        name == "hx-trigger-name" || !UNREAD_HEADERS.iter().any(|start| name.starts_with(start))
+    };
+    let headers = request.headers.iter().filter(|(name, _)| is_read(name));
+    fields.extend(headers.map(|(name, value)| (format!("header.{name}"), value.clone())));
+    if let Some(body) = request.body.filter(|body| !body.is_empty()) {
+        let kind = request.headers.iter().find(|(name, _)| name == "content-type");
+        add_body_fields(
+            std::str::from_utf8(body).ok()?,
+            kind.map_or("", |(_, kind)| kind),
+            &mut fields,
+        );
+    }
+    Some(RequestShape {
+        method: request.method.to_uppercase(),
+        route,
+        fields: variables.digests(fields),
+    })
+}
+
+/// Leptos names a server function with a hash after it, as in `delete_todo8204716`.
+fn has_operation_name(step: &str) -> bool {
+    let name = step.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    name.len() > 2 && !name.contains(|letter: char| letter.is_ascii_digit())
+}
+
+fn add_body_fields(body: &str, content_type: &str, fields: &mut Vec<(String, String)>) {
+    if let Some((_, boundary)) = content_type.split_once("boundary=") {
+        let separator = format!("--{boundary}");
+        let parts = body.split(&separator).filter_map(|part| {
+            let (head, value) = part.split_once("\r\n\r\n")?;
+            let name = head.split_once(" name=\"")?.1.split('"').next()?;
+            Some((name.to_owned(), value.trim_end().to_owned()))
+        });
+        fields.extend(parts);
+    } else if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(body) {
+        add_json_fields("", &json, fields);
+    } else if content_type.contains("urlencoded") {
+        fields.extend(url::form_urlencoded::parse(body.as_bytes()).into_owned());
+    } else {
+        fields.push(("body".to_owned(), body.to_owned()));
+    }
+}
+
+fn add_json_fields(path: &str, value: &Value, fields: &mut Vec<(String, String)>) {
+    let within =
+        |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+    match value {
+        Value::Object(entries) if !entries.is_empty() => {
+            entries.iter().for_each(|(name, inner)| add_json_fields(&within(name), inner, fields));
+        }
+        Value::Array(items) if !items.is_empty() => {
+            let indexed = items.iter().enumerate();
+            indexed.for_each(|(index, inner)| {
+                add_json_fields(&within(&index.to_string()), inner, fields)
+            });
+        }
+        Value::String(text) => fields.push((path.to_owned(), text.clone())),
+        other => fields.push((path.to_owned(), other.to_string())),
+    }
+}
+
+impl Variables<'_> {
+    fn digests(&self, fields: Vec<(String, String)>) -> BTreeMap<String, String> {
+        let mut digests: BTreeMap<String, String> = BTreeMap::new();
+        for (name, value) in fields {
+            let value = self.stand_in(&name, &value);
+            let repeated = |known: &mut String| *known = short_digest(&format!("{known} {value}"));
+            digests
+                .entry(without_tokens(&self.without_known_text(&name)))
+                .and_modify(repeated)
+                .or_insert(value);
+        }
+        if let Some(first_unlisted) = digests.keys().nth(FIELDS_LISTED).cloned() {
+            let rest = digests.split_off(&first_unlisted);
+            digests.insert("other fields".to_owned(), short_digest(&format!("{rest:?}")));
+        }
+        digests
+    }
+
+    fn stand_in(&self, name: &str, value: &str) -> String {
+        // A short number may be in the page's address by chance.
+        let may_be_id =
+            value.len() > 3 || name.starts_with("path.") || name.to_lowercase().ends_with("id");
+        let is_record_of_page = may_be_id
+            && value.contains(|letter: char| letter.is_ascii_digit())
+            && self.page_url.split(['/', '?', '&', '=', '#']).skip(3).any(|step| step == value);
+        let typed = self.typed.iter().position(|typed| typed.trim() == value.trim());
+        if let Some(index) = typed.filter(|_| !value.is_empty()) {
+            format!("{TYPED} {}", index + 1)
+        } else if is_record_of_page || is_random(name, value) {
+            VARYING.to_owned()
+        } else {
+            short_digest(&self.without_known_text(value))
+        }
+    }
+
+    fn without_known_text(&self, text: &str) -> String {
+        let typed = self.typed.iter().filter(|typed| typed.len() >= SHORTEST_TYPED_PART);
+        typed.fold((self.scrub)(text), |text, typed| text.replace(typed.as_str(), TYPED))
+    }
+}
+
+fn short_digest(text: &str) -> String {
+    digest(text.as_bytes())[..6].to_owned()
+}
+
+/// Whether a value is the present time, a random fraction, a nonce or a credential. Any other value
+/// may say what is to be done, or to which record, however random it looks.
+fn is_random(name: &str, value: &str) -> bool {
+    const SECONDS_IN_TWO_DAYS: f64 = 172_800.0;
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+    let is_now = |seconds: f64| (seconds - now).abs() < SECONDS_IN_TWO_DAYS;
+    let is_clock_or_fraction = value.parse::<f64>().is_ok_and(|number| {
+        is_now(number) || is_now(number / 1000.0) || (value.starts_with("0.") && value.len() > 10)
+    });
+    let is_one_word =
+        value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_+/=.".contains(&byte));
+    let switches =
+        value.as_bytes().windows(2).filter(|it| it[0].is_ascii_digit() != it[1].is_ascii_digit());
+    let looks_random = is_one_word && (switches.count() >= 3 || is_token(value));
+    let own_name = name.rsplit('.').next().unwrap_or_default().to_lowercase();
+    is_clock_or_fraction
+        || seconds_of_iso_time(value).is_some_and(is_now)
+        || (looks_random && NONCE_FIELDS.iter().any(|word| own_name.contains(word)))
+}
+
+/// The seconds since 1970 of a time such as `2026-12-29T11:42:50Z`, to within two days.
+fn seconds_of_iso_time(value: &str) -> Option<f64> {
+    const DAYS_BEFORE_MONTH: [u32; 12] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334];
+    let (date, _) = value.split_once('T').filter(|(_, time)| !time.starts_with("00:00:00"))?;
+    let numbers: Vec<u32> = date.split('-').map(str::parse).collect::<Result<_, _>>().ok()?;
+    let [year, month, day] = numbers[..] else { return None };
+    let in_year = DAYS_BEFORE_MONTH.get(month.checked_sub(1)? as usize)?.checked_add(day)?;
+    Some(((f64::from(year) - 1970.0) * 365.25 + f64::from(in_year) - 0.5) * 86_400.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shape(path: &str, header: (&str, &str), body: &str) -> RequestShape {
+        let headers = [(header.0.to_owned(), header.1.to_owned())];
+        let url = format!("http://shop.test{path}");
+        let request =
+            Outgoing { method: "POST", url: &url, headers: &headers, body: Some(body.as_bytes()) };
+        // As if each run had typed its own address first.
+        let own = if body.contains("grace@") { "grace@example.test" } else { "ada@example.test" };
+        let typed = [own.to_owned(), "Oslo".to_owned(), "Rome".to_owned()];
+        let variables =
+            Variables { page_url: "http://shop.test/", typed: &typed, scrub: &str::to_owned };
+        shape_of(&request, &variables).unwrap()
+    }
+
+    const JSON: (&str, &str) = ("content-type", "application/json");
+    const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
+
+    #[test]
+    fn typed_and_random_values_make_no_difference() {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis();
+        let clock =
+            |later: u128, fraction: &str| format!(r#"{{"at":{},"r":{fraction}}}"#, now + later);
+        for (header, one, other) in [
+            (JSON, r#"{"to":"ada@example.test"}"#, r#"{"to":"grace@example.test"}"#),
+            (
+                JSON,
+                r#"{"nonce":"0b9e3c52-5a1f-4c6e-9d27-81f0a6b3c4de"}"#,
+                r#"{"nonce":"ffe1aa07-0c11-4b0e-8d00-000000000001"}"#,
+            ),
+            (JSON, &clock(0, "0.83920174655"), &clock(1111, "0.1029384756")),
+            (
+                FORM,
+                "csrf=9f86d081884c7d659a2feaa0c55ad015&a=1",
+                "a=1&csrf=60303ae22b998861bce3b28f33eec1be",
+            ),
+        ] {
+            assert_eq!(shape("/api", header, one), shape("/api", header, other), "{one}");
+        }
+    }
+
+    #[test]
+    fn an_iso_time_is_read_to_within_two_days() {
+        for (time, seconds) in
+            [("2026-12-29T11:42:50Z", 1_798_544_570.0), ("2028-03-01T23:59:00.5Z", 1_835_567_940.0)]
+        {
+            assert!(
+                (seconds_of_iso_time(time).unwrap() - seconds).abs() < 2.0 * 86_400.0,
+                "{time}"
+            );
+        }
+    }
+
+    #[test]
+    fn whatever_may_name_the_operation_does() {
+        let multipart = ("content-type", "multipart/form-data; boundary=x");
+        let part = |value: &str| {
+            format!("--x\r\nContent-Disposition: form-data; name=\"do\"\r\n\r\n{value}\r\n--x--")
+        };
+        let action = |digit: &str| ("next-action", digit.repeat(20));
+        let (first, second) = (action("a1"), action("b2"));
+        for (one, other) in [
+            (
+                shape("/api", JSON, r#"{"op":{"kind":"extend"}}"#),
+                shape("/api", JSON, r#"{"op":{"kind":"end"}}"#),
+            ),
+            (
+                shape("/api", JSON, r#"{"op":"deleteAllUserItems"}"#),
+                shape("/api", JSON, r#"{"op":"archiveAllUserItems"}"#),
+            ),
+            (shape("/api", JSON, r#"{"amount":60}"#), shape("/api", JSON, r#"{"amount":600}"#)),
+            (
+                shape("/api", JSON, r#"{"request":{"action":"approve"}}"#),
+                shape("/api", JSON, r#"{"request":{"action":"reject"}}"#),
+            ),
+            (
+                shape("/api", FORM, "session_action=extend"),
+                shape("/api", FORM, "session_action=logout"),
+            ),
+            (
+                shape("/api", FORM, "price=price_1MoBy5LkdIwHu7ix"),
+                shape("/api", FORM, "price=price_1NpCz6MleJxIv8jy"),
+            ),
+            (
+                shape("/users/0b9e3c52-5a1f-4c6e-9d27-81f0a6b3c4de", JSON, ""),
+                shape("/users/ffe1aa07-0c11-4b0e-8d00-000000000001", JSON, ""),
+            ),
+            (
+                shape("/api", FORM, "until=2020-12-31T10:00:00Z"),
+                shape("/api", FORM, "until=2020-01-01T10:00:00Z"),
+            ),
+            (shape("/api", FORM, "from=Oslo&to=Rome"), shape("/api", FORM, "from=Rome&to=Oslo")),
+            (
+                shape("/", ("hx-trigger-name", "renew"), ""),
+                shape("/", ("hx-trigger-name", "cancel"), ""),
+            ),
+            (shape("/api", FORM, "do=archive"), shape("/api", FORM, "do=delete")),
+            (shape("/api", multipart, &part("archive")), shape("/api", multipart, &part("delete"))),
+            (shape("/api?do=on", JSON, ""), shape("/api?do=off", JSON, "")),
+            (shape("/api/action/1", JSON, ""), shape("/api/action/2", JSON, "")),
+            (
+                shape("/api/add_todo8204716359", JSON, ""),
+                shape("/api/delete_todo8204716359", JSON, ""),
+            ),
+            (shape("/", (first.0, &first.1), "[]"), shape("/", (second.0, &second.1), "[]")),
+        ] {
+            assert_ne!(one, other);
+        }
+    }
+}
