@@ -23,6 +23,16 @@ pub enum Error {
         "{0} holds no test run. Run the tests first, or name the folder that is their `output_dir`"
     )]
     NoRuns(PathBuf),
+    #[error(
+        "MENDWRIGHT_HEAL is `{0}`, and `mend` would loosen it to `try`, which presses what it proposes. Unset the variable to allow that"
+    )]
+    HealingRestricted(String),
+    #[error("`mend` runs just the tests that failed, in any package. Leave out `{0}`")]
+    SelectsTests(String),
+    #[error(
+        "none of the failed tests ran again. Fix any error above, and pass the arguments that they need, such as --features"
+    )]
+    NothingTried,
     #[error("there is no run {0:?}. `cargo mendwright stats` lists the latest")]
     UnknownRun(String),
     #[error("the history in {path} cannot be used: {problem}. Move it aside to start a new one")]

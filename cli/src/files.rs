@@ -16,6 +16,22 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// The Rust files within a folder, but for those in hidden folders, dependencies and build output.
+pub fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for path in list(folder)? {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_foreign =
+            name.starts_with('.') || name == "node_modules" || path.join("CACHEDIR.TAG").exists();
+        if path.is_dir() && !path.is_symlink() && !is_foreign {
+            found.extend(rust_files(&path)?);
+        } else if name.ends_with(".rs") {
+            found.push(path);
+        }
+    }
+    Ok(found)
+}
+
 /// Replaces a file's content whole or not at all. Its permissions, and a link to it, stay.
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let write = || {

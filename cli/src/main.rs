@@ -1,20 +1,19 @@
 //! `cargo mendwright`: runs tests, reports on them, reviews their heals, and sets things up.
 
-mod change;
-mod decisions;
+mod cargo_arguments;
 mod doctor;
 mod error;
 mod files;
 mod history;
 mod init;
 mod install;
+mod mend;
 mod outputs;
 mod pending;
 mod prune;
 mod records;
 mod report;
 mod review;
-mod show;
 mod source;
 mod stats;
 mod terminal;
@@ -32,7 +31,8 @@ use workspace::Workspace;
 
 const EXIT_CODES: &str = "Exit codes:
   0  Done
-  1  Done, but something needs you: a failed test or check, a damaged record, a heal to write by hand
+  1  Done, but something needs you: a failed test or check, a damaged record, a proposal,
+     a heal to write by hand, or another use of a stale selector
   2  The command could not run
 
 Set NO_COLOR to do without colours.";
@@ -58,10 +58,12 @@ enum Command {
     Report(report::Options),
     /// Show what the history of runs says: unreliable selectors, failures, rates and durations
     Stats(stats::Options),
-    /// Show each heal of the last runs as a diff, to accept, reject or skip
+    /// Show each heal and proposal of the last runs as a diff, to accept, reject or skip
     Review,
-    /// Write every heal of the last runs into the source
+    /// Write every heal of the last runs into the source, but no proposal
     Accept,
+    /// Run the failed tests again, pressing what is proposed, then review the proposals
+    Mend(mend::Options),
     /// Delete the memory of tests that no longer exist
     Prune {
         /// Only say what would be deleted
@@ -83,19 +85,23 @@ enum Outcome {
     WorkLeft,
 }
 
-fn run(mut words: Vec<OsString>) -> Result<Outcome> {
+/// The words as they were typed, without the program's name and the command's.
+fn words_for(command: &str, mut words: Vec<OsString>) -> Vec<OsString> {
+    words.extract_if(.., |word| word == command).next();
+    words.split_off(1)
+}
+
+fn run(words: Vec<OsString>) -> Result<Outcome> {
     let arguments = Arguments::parse_from(&words);
     let manifest = arguments.manifest_path.as_deref();
     match arguments.command {
         Command::Init(options) => init::run(&options, manifest),
-        Command::Test(_) => {
-            words.extract_if(.., |word| word == "test").next();
-            test::run(words.split_off(1))
-        }
+        Command::Test(_) => test::run(words_for("test", words)),
         Command::Report(options) => report::run(&options, manifest),
         Command::Stats(options) => stats::run(&options, manifest),
-        Command::Review => review::run(&Workspace::find(manifest)?, review::ask),
-        Command::Accept => review::run(&Workspace::find(manifest)?, |_| Ok(review::Answer::Accept)),
+        Command::Review => review::run(&Workspace::find(manifest)?, review::Mode::Ask),
+        Command::Accept => review::run(&Workspace::find(manifest)?, review::Mode::AcceptHeals),
+        Command::Mend(_) => mend::run(words_for("mend", words)),
         Command::Prune { dry_run } => prune::run(&Workspace::find(manifest)?, dry_run),
         Command::Doctor(options) => doctor::run(&options, manifest),
         Command::Install(options) => install::run(&options, manifest),

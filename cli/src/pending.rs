@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use mendwright::__private::{Run, Site, digest};
+use mendwright::__private::{Fix, Run, Site, digest};
 
 use crate::error::Result;
 use crate::files;
@@ -64,6 +64,15 @@ impl Pending {
         })
     }
 
+    /// The places of calls. `None` if the file of one has changed since the run, or has gone.
+    pub fn places<'a>(&self, run: &'a Run, calls: &[(String, Site)]) -> Option<Vec<Place<'a>>> {
+        calls.iter().map(|(_, site)| self.place(run, site)).collect()
+    }
+
+    pub fn source_paths(&self) -> impl Iterator<Item = &Path> {
+        self.sources.keys().map(PathBuf::as_path)
+    }
+
     pub fn source(&self, place: Place<'_>) -> &SourceFile {
         &self.sources[place.path].1
     }
@@ -77,10 +86,18 @@ fn read_run(path: &Path) -> std::result::Result<Run, String> {
         return Err("a later release wrote it; update cargo-mendwright".to_owned());
     }
     let run: Run = serde_json::from_value(value).map_err(|error| error.to_string())?;
-    let is_whole = run.fixes.iter().all(|fix| {
-        !fix.calls.is_empty()
-            && fix.replacements.is_empty() == fix.detour.is_some()
-            && fix.replacements.iter().all(|new| new.kept < fix.calls.len())
-    });
+    let is_whole = run.fixes.iter().chain(&run.proposals).all(is_complete)
+        && run.proposals.iter().all(|fix| fix.proposed.is_some());
     is_whole.then_some(run).ok_or_else(|| "a fix in it is incomplete".to_owned())
+}
+
+/// A heal has either replacements or a detour. A proposal may have neither.
+fn is_complete(fix: &Fix) -> bool {
+    let has_remedy = match fix.detour {
+        Some(_) => fix.replacements.is_empty(),
+        None => !fix.replacements.is_empty() || fix.proposed.is_some(),
+    };
+    has_remedy
+        && !fix.calls.is_empty()
+        && fix.replacements.iter().all(|new| !fix.replaced_range(new).is_empty())
 }

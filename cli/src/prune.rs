@@ -121,18 +121,10 @@ impl<'a> Census<'a> {
     }
 
     fn add_words(&mut self, folder: &Path) -> Result<()> {
-        for path in files::list(folder)? {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_foreign = name.starts_with('.')
-                || name == "node_modules"
-                || path.join("CACHEDIR.TAG").exists();
-            if path.is_dir() && !path.is_symlink() && !is_foreign {
-                self.add_words(&path)?;
-            } else if name.ends_with(".rs") {
-                let text = std::fs::read_to_string(&path).unwrap_or_default();
-                let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-                self.words.extend(words.map(str::to_owned));
-            }
+        for path in files::rust_files(folder)? {
+            let text = std::fs::read_to_string(&path).unwrap_or_default();
+            let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            self.words.extend(words.map(str::to_owned));
         }
         Ok(())
     }
@@ -153,7 +145,7 @@ impl<'a> Census<'a> {
         let has_moved = |name: &String| self.listed.iter().any(|listed| listed[1..].contains(name));
         let is_in_source =
             unknown.is_some_and(|name| self.words.contains(name) && !has_moved(name));
-        if is_in_source && self.package.crates.contains(&path[0]) {
+        if is_in_source && self.package.has_crate(&path[0]) {
             Standing::NotBuilt
         } else {
             Standing::Gone

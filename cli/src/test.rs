@@ -1,17 +1,19 @@
 //! `test`: runs the tests, then sums up their heals and failures and writes the report.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use mendwright::__private::unique_id;
 
+use crate::cargo_arguments::{self, take_flag};
 use crate::error::{Error, Result};
 use crate::outputs::Outputs;
+use crate::pending::Pending;
 use crate::records::{Choice, Records, Status};
 use crate::terminal::{self, BAD, BOLD, CAUTION, GOOD, one_line};
-use crate::workspace::{self, Workspace};
-use crate::{Outcome, report, stats};
+use crate::workspace;
+use crate::{Outcome, report, review, stats};
 
 /// How much advice the summary gives. `stats` has the rest.
 const ADVICE_ROWS: usize = 3;
@@ -30,25 +32,11 @@ pub struct Options {
     arguments: Vec<OsString>,
 }
 
-fn take_flag(words: &mut Vec<OsString>, flag: &str) -> bool {
-    words.extract_if(.., |word| word == flag).count() > 0
-}
-
-/// The value of one of Cargo's options.
-fn option(words: &[OsString], name: &str) -> Option<PathBuf> {
-    let words: Vec<&OsStr> =
-        words.iter().map(|it| &**it).take_while(|word| *word != "--").collect();
-    let apart = words.windows(2).find(|pair| pair[0] == name).map(|pair| pair[1].into());
-    let joined = |word: &&OsStr| Some(word.to_str()?.strip_prefix(name)?.strip_prefix('=')?.into());
-    apart.or_else(|| words.iter().find_map(joined))
-}
-
 /// `words` are all but the command's own name.
 pub fn run(mut words: Vec<OsString>) -> Result<Outcome> {
     let (nextest, headful) =
         (take_flag(&mut words, "--nextest"), take_flag(&mut words, "--headful"));
-    let (manifest, target) = (option(&words, "--manifest-path"), option(&words, "--target-dir"));
-    let workspace = Workspace::find_with_target(manifest.as_deref(), target.as_deref())?;
+    let workspace = cargo_arguments::workspace(&words)?;
     let named = workspace.packages.iter().find_map(|package| package.run_id.clone());
     let id = named.unwrap_or_else(unique_id);
 
@@ -76,6 +64,14 @@ pub fn run(mut words: Vec<OsString>) -> Result<Outcome> {
             }
         }
         sum_up(&mut out, &records)?;
+        let proposals = review::count_proposals(&Pending::load(&workspace)?);
+        if proposals > 0 {
+            writeln!(
+                out,
+                "{}. `cargo mendwright mend` first runs the failed tests with what is proposed.",
+                review::proposals_wait(proposals)
+            )?;
+        }
         if !status.success() && records.count(Status::Failed) == 0 {
             writeln!(out, "{BAD}The run failed all the same{BAD:#}, for a reason printed above.")?;
         }

@@ -21,8 +21,7 @@ pub struct Package {
     pub run_id: Option<String>,
     /// The output folder, which packages may share.
     pub output_root: PathBuf,
-    /// The names of its crates, with which the paths of its tests start.
-    pub crates: Vec<String>,
+    pub targets: Vec<Target>,
     pub memory_dir: PathBuf,
     /// Holds a folder for each test.
     pub output_dir: PathBuf,
@@ -52,16 +51,32 @@ impl Package {
     pub fn folder(&self) -> &Path {
         self.manifest.parent().unwrap_or(&self.manifest)
     }
+
+    /// The path of a test starts with the name of its crate.
+    pub fn has_crate(&self, name: &str) -> bool {
+        self.targets.iter().any(|target| target.crate_name() == name)
+    }
 }
 
 #[derive(Deserialize)]
 pub struct Target {
     name: String,
+    kind: Vec<String>,
 }
 
 impl Target {
     pub fn crate_name(&self) -> String {
         self.name.replace('-', "_")
+    }
+
+    /// The option that makes `cargo test` run this target.
+    pub fn cargo_option(&self) -> String {
+        match self.kind.first().map(String::as_str) {
+            Some(kind @ ("test" | "bin" | "example" | "bench")) => {
+                format!("--{kind}={}", self.name)
+            }
+            _ => "--lib".to_owned(),
+        }
     }
 }
 
@@ -83,7 +98,7 @@ impl Workspace {
             let output_dir =
                 output_dir.unwrap_or_else(|| metadata.target_directory.join("mendwright"));
             Ok(Package {
-                crates: member.targets.iter().map(Target::crate_name).collect(),
+                targets: member.targets,
                 manifest: member.manifest_path,
                 memory_dir,
                 output_dir: output_dir.join(&member.name),
@@ -110,6 +125,11 @@ impl Workspace {
             let names: Vec<_> = self.packages.iter().map(|package| package.name.as_str()).collect();
             Error::WhichPackage(names.join(", "))
         })
+    }
+
+    /// The package whose test has left this file in the output folder.
+    pub fn package_of_run(&self, run_file: &Path) -> Option<&Package> {
+        self.packages.iter().find(|package| run_file.starts_with(&package.output_dir))
     }
 
     /// A path as it is shown: from the workspace's root, if it is within it.

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use mendwright::__private::{open_private, unique_id};
 use serde::{Deserialize, Serialize};
 
-use crate::change::Use;
 use crate::error::{Error, Result};
+use crate::review::Use;
 
 const FILE_NAME: &str = "decisions.jsonl";
 

@@ -1,6 +1,7 @@
 //! Rewrites a chain of calls in Rust source. It works on tokens, so that it sees into macro calls.
 
 mod calls;
+mod literals;
 mod scope;
 
 #[cfg(test)]
@@ -14,6 +15,10 @@ use proc_macro2::{TokenStream, TokenTree};
 use unicode_width::UnicodeWidthChar;
 
 use calls::{Call, Found};
+pub use literals::StringLiteral;
+
+/// How far a call may be from its column: compilers differ on how wide some characters are.
+pub const COLUMN_TOLERANCE: u32 = 2;
 
 pub struct SourceFile {
     pub text: String,
@@ -49,6 +54,12 @@ pub enum Doubt {
         "the same call matched as written in the last run of {0}. Run that again, or give each use its own locator"
     )]
     StillMatches(String),
+    #[error("{0} has a proposal for the same call. Decide that in `cargo mendwright review`")]
+    AlsoProposed(String),
+    #[error("a change that was just accepted replaces the same call. Run the test again")]
+    AlreadyReplaced,
+    #[error("no other locator is proposed. Fix the app, or change the test by hand")]
+    NoReplacement,
     #[error("it is no change of locator, so {0}")]
     Detour(String),
 }
@@ -117,19 +128,30 @@ impl SourceFile {
         rest.starts_with(".await?").then_some(Edit { range: start..start, text })
     }
 
-    /// The call that a run saw at a site.
-    fn find(&self, (written, site): &(String, Site)) -> Option<Found> {
+    /// Its string literals, without the doc comments, which are string literals as tokens.
+    pub fn string_literals(&self) -> Vec<StringLiteral> {
+        let mut found = self.tokens().cloned().map(literals::find).unwrap_or_default();
+        found.retain(|literal| !self.text[literal.range.start..].starts_with('/'));
+        found
+    }
+
+    /// `None` if the text is not Rust.
+    fn tokens(&self) -> Option<&TokenStream> {
         // Spaces in place of a byte order mark keep every offset.
-        let tokens = self.tokens.get_or_init(|| match self.text.strip_prefix('\u{feff}') {
+        let parse = || match self.text.strip_prefix('\u{feff}') {
             Some(rest) => format!("   {rest}").parse().ok(),
             None => self.text.parse().ok(),
-        });
+        };
+        self.tokens.get_or_init(parse).as_ref()
+    }
+
+    /// The call that a run saw at a site.
+    fn find(&self, (written, site): &(String, Site)) -> Option<Found> {
         let distance =
             |found: &Found| self.position(found.chain[0].range.start).1.abs_diff(site.column);
         let on_line =
-            calls::find(tokens.as_ref()?, &calls::parse(written).first()?.name, site.line as usize);
-        // Compilers differ a little on how wide some characters are.
-        on_line.into_iter().min_by_key(distance).filter(|found| distance(found) <= 2)
+            calls::find(self.tokens()?, &calls::parse(written).first()?.name, site.line as usize);
+        on_line.into_iter().min_by_key(distance).filter(|found| distance(found) <= COLUMN_TOLERANCE)
     }
 
     /// What stands between two calls: a dot, on a line of its own if the chain is written that way.
@@ -152,14 +174,14 @@ impl SourceFile {
         (before.matches('\n').count() as u32 + 1, line.chars().map(width).sum::<usize>() as u32 + 1)
     }
 
-    /// The offset of the call at a site.
-    pub fn offset(&self, site: &Site) -> Option<usize> {
-        let lines = self.text.split_inclusive('\n').take(site.line.checked_sub(1)? as usize);
+    /// The offset of the call at a line and a column.
+    pub fn offset(&self, line: u32, column: u32) -> Option<usize> {
+        let lines = self.text.split_inclusive('\n').take(line.checked_sub(1)? as usize);
         let start: usize = lines.map(str::len).sum();
         let letters = self.text[start..].char_indices().take_while(|(_, letter)| *letter != '\n');
         let names =
             letters.filter(|(_, letter)| letter.is_ascii_alphabetic()).map(|(at, _)| start + at);
-        names.into_iter().find(|offset| self.position(*offset).1 >= site.column)
+        names.into_iter().find(|offset| self.position(*offset).1 >= column)
     }
 
     /// The file with edits that do not overlap.

@@ -3,13 +3,17 @@
 #[path = "../../../tests/damage/mod.rs"]
 mod damage;
 mod install;
+mod mend;
 mod misuse;
 mod privacy;
 mod project;
+mod proposals;
 mod prune;
 mod records;
 mod report;
 mod review;
+mod run_files;
 mod setup;
 mod shards;
+mod sound_fixes;
 mod stats;

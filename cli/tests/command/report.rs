@@ -85,7 +85,7 @@ fn two_shards() -> Project {
     };
     project.write("app.html", &app("save", "Profile"));
     shard("first", "one_ three_", 0);
-    project.write("app.html", &app("keep", "Your profile"));
+    project.write("app.html", &app("keep", "<i>Profile</i>"));
     let printed = shard("shards/1", "one_", 0);
     let heal = "tests/e2e.rs:17: locator(\"#save\") → get_by_role(Role::Button)";
     assert_has(
@@ -160,7 +160,7 @@ async fn shards_make_one_report_that_explains_each_test(page: Page) -> Result {
     expect(part("Heals").locator("del")).to_contain_text("page.locator(\"#save\").click()").await?;
     expect(part("Heals").locator("ins")).to_contain_text("page.get_by_role(Role::Button)").await?;
     expect(detail.get_by_role(Role::Table).name("Candidates").locator("code"))
-        .to_contain_texts(["Save", "Cancel"])
+        .to_contain_texts(["Save"])
         .await?;
 
     page.keyboard().press("End").await?;
@@ -217,6 +217,18 @@ async fn of_2000_tests_only_the_open_one_is_drawn_in_full(page: Page) -> Result 
     page.reload().await?;
     expect(page.locator("#list [aria-current]")).to_be_in_viewport().await?;
     expect(page.locator("#list [aria-current]")).to_contain_text("test_1999").await
+}
+
+#[resilient_test]
+async fn a_step_says_how_its_element_has_changed(page: Page) -> Result {
+    let project = Project::empty("changed-element");
+    let record = Record::new(1, "saves", 0).click("#save", 9, json!({ "changed": MARKUP }));
+    record.passes().save(&project, "out");
+    project.run("report out", "", 0);
+    page.goto(project.url("out/report/index.html")).await?;
+    expect(page.locator(".timeline .notice"))
+        .to_contain_text(format!("its element has changed: {MARKUP}"))
+        .await
 }
 
 #[test]

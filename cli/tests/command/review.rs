@@ -37,14 +37,14 @@ async fn saves(page: Page) -> Result {
     expect(page.locator("#said")).to_have_text("Saved").await?;
     assert!(page.locator("#a3").evaluate::<bool>("el => el.textContent == 'Cancel'").await?);
     page.frame_locator("#a6").locator("#a7").click().await?;
-    remove(&page, "Tea").await
+    remove(&page, "Jam").await
 }
 
 #[resilient_test]
 async fn removes(tab: Page) -> Result {
     open(&tab).await?;
     tab.locator("#a5").hover().await?;
-    remove(&tab, "Jam").await
+    remove(&tab, "Tea").await
 }
 "###;
 
@@ -61,11 +61,14 @@ fn pass_change_the_app_heal_accept_and_pass_without_healing() {
     project.test("HEAL=off MEMORY=read", true);
 
     // Only memory that was carried over can heal this, since no run has written any since.
-    project.write(
-        "app.html",
-        &app("z").replace(">Save<", ">Save profile<").replace(">Ask<", ">Ask us<"),
+    let with_links = app("z")
+        .replace("<button type=button id=z3>Cancel</button>", "<a href=#c id=z3>Cancel</a>")
+        .replace("<button id=z7>Ask</button>", "<a href=#a id=z7>Ask</a>");
+    project.write("app.html", &with_links);
+    assert_has(
+        &project.test("MEMORY=read", true),
+        &["(Role::Link).name(\"Cancel\")", "(Role::Link).name(\"Ask\")"],
     );
-    assert_has(&project.test("MEMORY=read", true), &["\"Save profile\"", "\"Ask us\""]);
 }
 
 const THREE_STEPS: &str = r##"

@@ -53,7 +53,8 @@
  * @property {string | null} within
  * @property {boolean} is_group
  * @property {{ duration: number, timeout: number | null, page: string | null, error: string | null,
- *   heals: Heal[], brittle: string | null, steadier: string | null } | null} end
+ *   heals: Heal[], brittle: string | null, steadier: string | null,
+ *   changed: string | null } | null} end
  * @property {StepTrace} [trace]
  */
 

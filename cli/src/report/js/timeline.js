@@ -52,6 +52,11 @@ function story(step, attempt) {
         `This locator may break: ${end.brittle}.`,
         end.steadier ? [' Steadier: ', make('code', end.steadier)] : null,
       ),
+    end?.changed &&
+      make(
+        'p.notice.flaky',
+        `This locator still matches, but its element has changed: ${end.changed}.`,
+      ),
     rungs.length > 0 && table('Stages', ['#Time', 'Stage', 'What happened'], rungs),
     gallery(attempt.pictures.filter(picture => picture.step === step.number)),
     trace?.remembered && make('p', 'Remembered: ', make('code', trace.remembered)),
@@ -88,7 +93,7 @@ function stepRow(step, attempt, depth) {
   const details = /** @type {HTMLDetailsElement} */ (make('details', summary));
   const fill = () => details.children.length === 1 && details.append(story(step, attempt));
   details.ontoggle = fill;
-  details.open = status !== 'passed' && !step.is_group;
+  details.open = (status !== 'passed' || Boolean(step.end?.changed)) && !step.is_group;
   if (details.open) fill();
   return make('li', details);
 }
