@@ -69,8 +69,19 @@ impl Case {
         std::fs::read_to_string(cases_folder().join(&self.name).join(name)).unwrap()
     }
 
-    pub fn passes(&self) -> bool {
-        self.json["outcome"] == "pass"
+    pub fn must_fail(&self) -> bool {
+        self.json["outcome"] == "fail"
+    }
+
+    /// Whether the case may end with this error.
+    fn allows(&self, error: &mendwright::Error) -> bool {
+        let message = error.to_string();
+        let proposes = |text: &str| {
+            message
+                .lines()
+                .any(|line| line.trim_start().starts_with("proposed") && line.contains(text))
+        };
+        self.must_fail() || self.json["proposal"].as_str().is_some_and(proposes)
     }
 
     /// Whether it fails by when things happen, and not by which element a step takes.
@@ -123,10 +134,10 @@ impl Case {
 
     /// Runs the steps, and returns whether one has failed as the case says that it must.
     async fn run(&self, page: &Page, site: &Site) -> Result<bool> {
-        let has_failed = match (self.run_steps(page, site).await, self.passes()) {
-            (Ok(()), _) => false,
-            (Err(error), true) => return Err(error),
-            (Err(error), false) => {
+        let has_failed = match self.run_steps(page, site).await {
+            Ok(()) => false,
+            Err(error) if !self.allows(&error) => return Err(error),
+            Err(error) => {
                 use ErrorKind::{Assertion, NotActionable, NotFound, Timeout};
                 let kinds = [Assertion, NotActionable, NotFound, Timeout];
                 assert!(kinds.contains(&error.kind()), "{error}");
@@ -141,7 +152,7 @@ impl Case {
 
     /// Runs the steps, which must end as the case says.
     pub async fn check(&self, page: &Page, site: &Site) -> Result {
-        assert!(self.run(page, site).await? || self.passes(), "{}", self.false_pass());
+        assert!(self.run(page, site).await? || !self.must_fail(), "{}", self.false_pass());
         Ok(())
     }
 }
@@ -157,9 +168,12 @@ fn run_case(case: &Case) {
         Ok(())
     });
     match verdict {
-        Ok(()) => assert!(case.passes() || has_failed_in_step.get(), "{}", case.false_pass()),
+        Ok(()) => assert!(!case.must_fail() || has_failed_in_step.get(), "{}", case.false_pass()),
         // A test can also fail at its end, when its last assertions are checked again.
-        Err(report) => assert!(!case.passes() && report.contains("no longer holds"), "{report}"),
+        Err(report) => assert!(case.must_fail() && report.contains("no longer holds"), "{report}"),
+    }
+    if case.json["unhealed"] == true {
+        assert_eq!(history.fixes(), [""; 0], "a locator was healed, though it matches");
     }
 }
 

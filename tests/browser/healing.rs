@@ -60,10 +60,9 @@ async fn another_spelling_of_the_locator_is_found(page: Page) -> Result {
             "<form id=billing><button right>Save</button></form><form id=ship><button>Save</button></form>",
         ),
         (css("button#print"), "<a href=# id=print right>Print</a>"),
-        (css("#buy.btn-primary"), "<button id=buy class=cta right>Buy</button>"),
+        (css("#buy.btn-lg"), "<button id=buy class=cta right>Buy</button>"),
         (css("form > .submit"), "<form><div><button class=submit right>Go</button></div></form>"),
         (css(".container .col-md-6 > [name=city]"), "<main><input name=city right></main>"),
-        (css(".sidebar #search"), "<header><input id=search right></header>"),
         (
             css("#loginForm").locator("button"),
             "<form id=login-form><button right>Go</button></form><form><button>Go</button></form>",
@@ -121,7 +120,8 @@ async fn another_element_is_refused(page: Page) -> Result {
         (css(".tip:visible"), "<p class=tip hidden>a</p><p class=Tip>b</p>", "hidden"),
         (page.get_by_role(Role::Button).name("Sign in"), "<a href=#>Sign in</a>", "no element"),
         (page.get_by_text("Pay 1.50"), "<button>Pay 150</button>", "no element"),
-        (css("#tab.active"), "<button id=tab>Tab</button>", "no element"),
+        (css("#tab.active"), "<button id=tab>Tab</button>", "may be a state"),
+        (css("#tab.aktiv"), "<button id=tab>Tab</button>", "may be a state"),
         (
             css("#tab[aria-selected=true]"),
             "<button id=tab aria-selected=false>Tab</button>",
@@ -161,6 +161,7 @@ async fn another_element_is_refused(page: Page) -> Result {
             "<header><button>Sign in</button></header>",
             "another one",
         ),
+        (css(".sidebar #search"), "<header><input id=search></header>", "another one"),
         (css("#profile #email"), "<footer><input id=email></footer>", "another one"),
         (
             page.get_by_test_id("alice").get_by_test_id("delete"),

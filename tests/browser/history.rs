@@ -45,11 +45,13 @@ impl History {
         self.run_with(&[], body).unwrap_or_else(|report| panic!("{report}"));
     }
 
-    /// A run that must fail and say `words`, without a long wait for that.
+    /// A run that must fail and say `words`, without a long wait for that. Returns all that it
+    /// says.
     #[track_caller]
-    pub fn fail(&self, words: &str, body: impl AsyncFnOnce(Page) -> Result) {
+    pub fn fail(&self, words: &str, body: impl AsyncFnOnce(Page) -> Result) -> String {
         let report = self.run_with(&[("timeout", "700ms")], body).expect_err("it should fail");
         assert!(report.contains(words), "no {words:?} in:\n{report}");
+        report
     }
 
     pub fn memory_path(&self) -> PathBuf {
@@ -65,11 +67,11 @@ impl History {
 
     /// Empty if the run had nothing to leave.
     pub fn last_run(&self) -> Run {
-        let only = |folder: PathBuf| {
-            folder.read_dir().ok()?.flatten().map(|entry| entry.path()).find(|path| path.is_dir())
+        let inside = |folder: PathBuf| {
+            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
         };
-        let folder = only(self.0.path().join("output")).and_then(only);
-        let bytes = folder.and_then(|folder| std::fs::read(folder.join(Run::FILE_NAME)).ok());
+        let mut folders = inside(self.0.path().join("output")).flat_map(inside);
+        let bytes = folders.find_map(|folder| std::fs::read(folder.join(Run::FILE_NAME)).ok());
         bytes.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default()
     }
 
@@ -78,10 +80,16 @@ impl History {
         self.last_run().fixes.iter().map(Fix::proposal).collect()
     }
 
-    /// As a review would.
+    /// What each proposal in the last run came to.
+    pub fn proposals(&self) -> Vec<String> {
+        self.last_run().proposals.iter().map(Fix::proposal).collect()
+    }
+
+    /// Rejects the last run's heals and proposals, as a review would.
     pub fn reject_fixes(&self) {
         let mut file = MemoryFile::read(&self.memory_path()).unwrap().unwrap();
-        self.last_run().fixes.iter().for_each(|fix| file.reject(fix));
+        let Run { fixes, proposals, .. } = self.last_run();
+        fixes.iter().chain(&proposals).for_each(|fix| file.reject(fix));
         file.write(&self.memory_path()).unwrap();
     }
 }

@@ -146,7 +146,7 @@ fn a_file_that_cannot_be_read_is_named_and_left_alone() {
     history.pass(async |page| click(page, SAVE, "#a").await);
     let (path, sound) = (history.memory_path(), history.memory());
     let name = path.file_name().unwrap().display().to_string();
-    for text in [format!("<<<<<<< HEAD\n{sound}"), sound.replace("version = 1", "version = 9")] {
+    for text in [format!("<<<<<<< HEAD\n{sound}"), sound.replace("version = 2", "version = 9")] {
         std::fs::write(&path, &text).unwrap();
         history.pass(async |page| click(page, SAVE, "text=Cancel").await);
         history.fail(&name, async |page| click(page, SAVE_RENAMED, "#a").await);
@@ -173,4 +173,55 @@ fn a_file_of_format_1_still_heals() {
     std::fs::write(path, include_str!("../../fixtures/memory/format-1.toml")).unwrap();
     history.pass(async |page| click(page, SAVE_RENAMED, "#a").await);
     assert_eq!(history.fixes().len(), 1);
+}
+
+#[test]
+fn it_holds_no_token_and_nothing_that_is_masked() {
+    let html = "<h1>Keys</h1><ul>
+        <li><code>sk_live_9fK2mQ7xLp4Rv8Zt1Bn6</code> <button id=a data-key=pk_7Hq2Lm9Xc4Vb8Nz3Kd5>Copy</button>
+        <li><span class=private>Ada Lovelace</span> <button id=b aria-label=Copy>Copy</button></ul>
+        <p class=private>Born <a href=/people/lovelace id=c>in London</a></p>";
+    let history = History::new();
+    let test = async |page: Page| {
+        Site::show(&page, html).await?;
+        for selector in ["#a", "#b", "#c", "ul"] {
+            page.locator(selector).hover().await?;
+        }
+        Ok(())
+    };
+    history.run_with(&[("ai.mask", ".private")], test).unwrap();
+    let memory = history.memory().to_lowercase();
+    assert_eq!(memory.matches("[[entry.found]]").count(), 4, "{memory}");
+    for hidden in ["9fk2mq", "7hq2lm", "lovelace", "london", "born"] {
+        assert!(!memory.contains(hidden), "{hidden} is in:\n{memory}");
+    }
+}
+
+#[test]
+fn a_rejection_outlasts_a_run_that_skips_its_step() {
+    let history = History::new();
+    history.pass(async |page| click(page, SAVE, "#a").await);
+    history.pass(async |page| click(page, SAVE_RENAMED, "#a").await);
+    history.reject_fixes();
+    history.pass(async |page| click(page, SAVE, "text=Cancel").await);
+    history.pass(async |page| click(page, SAVE, "#a").await);
+    history.fail("rejected in a review", async |page| click(page, SAVE_RENAMED, "#a").await);
+}
+
+#[test]
+fn the_decisions_and_captions_of_format_1_still_hold() {
+    let history = History::new();
+    let path = history.memory_path();
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, include_str!("../../fixtures/memory/format-1-decisions.toml")).unwrap();
+    let html = "<h1>Orders</h1><details ontoggle=\"this.insertAdjacentHTML('beforeend', '<button id=export>Export</button>')\"><summary>More</summary></details>
+        <dl><dt>Subtotal<dd>48.00<dt>Total<dd id=sum>48.00</dl>";
+    history.pass(async |page| {
+        Site::show(&page, html).await?;
+        page.locator("#export").click().timeout(Duration::from_secs(1)).await?;
+        expect(page.locator("#total")).to_have_text("48.00").await
+    });
+    let fixes = history.fixes();
+    assert!(fixes[0].contains("More") && fixes[1] == r##"locator("#sum")"##, "{fixes:?}");
+    assert!(history.memory().contains("Export all") && !history.memory().contains("sk_live"));
 }

@@ -1,7 +1,8 @@
 //! Seeded pages and seeded changes to them, on which the matcher may refuse but must not err.
 
 use fastrand::Rng;
-use mendwright::__private::{Capture, Likeness, Matcher, capture};
+use mendwright::__private::healing::{self, Verdict};
+use mendwright::__private::{Capture, Likeness, capture};
 use mendwright::prelude::*;
 
 const TARGETS_ON_A_PAGE: usize = 6;
@@ -89,7 +90,9 @@ struct Trial {
 impl Trial {
     /// Which element of the old page the matcher heals to. A new wrapper counts as what it wraps.
     fn healed(&self) -> Option<usize> {
-        let (node, _) = Matcher::default().heal(&self.changed, None, &self.likeness).ok()?;
+        let Verdict::Healed(node) = healing::heal(&self.changed, None, &self.likeness) else {
+            return None;
+        };
         self.origins[node..].iter().find_map(|origin| usize::try_from(*origin).ok())
     }
 }
@@ -101,21 +104,16 @@ async fn trials(page: &Page, seed: u64, deletes_target: bool) -> Result<Vec<Tria
     let html = format!("<!doctype html><main>{sections}</main>");
     let controls = page.locator("a, button, input");
     page.set_content(&html).await?;
-    let old = capture(&controls).await?;
+    let old = capture(&controls, false).await?;
     let mut trials = Vec::new();
     for target in rng.choose_multiple(old.matches[0].iter().copied(), TARGETS_ON_A_PAGE) {
         page.set_content(&html).await?;
         let dice: Vec<f64> = (0..997).map(|_| rng.f64()).collect();
         let origins: Vec<isize> =
             page.evaluate(CHANGE).arg(dice).arg(deletes_target.then_some(target)).await?;
-        let changed = capture(&controls).await?;
+        let changed = capture(&controls, false).await?;
         assert_eq!(origins.len(), changed.nodes.len());
-        trials.push(Trial {
-            target,
-            likeness: Matcher::default().remember(&old, target),
-            changed,
-            origins,
-        });
+        trials.push(Trial { target, likeness: healing::remember(&old, target), changed, origins });
     }
     Ok(trials)
 }

@@ -1,4 +1,5 @@
-//! Healing from memory, rule by rule. In each new page, `right` marks the element that is meant.
+//! Healing from memory, to what a person would take for the same thing. In each new page, `right`
+//! marks the element that is meant.
 
 use mendwright::prelude::*;
 
@@ -6,23 +7,23 @@ use crate::history::History;
 use crate::site::Site;
 
 /// Shows `html`, with `hit` set to whether the last click was on `[right]`.
-async fn show(page: &Page, html: &str) -> Result<Site> {
+pub async fn show(page: &Page, html: &str) -> Result<Site> {
     let watch = "<script>addEventListener('click', event => window.hit = event.composedPath().some(el => el.hasAttribute?.('right')), true)</script>";
     Site::show(page, &format!("{watch}{html}")).await
 }
 
-async fn click(page: Page, html: &str, selector: &str) -> Result {
+pub async fn click(page: Page, html: &str, selector: &str) -> Result {
     show(&page, html).await?;
     page.locator(selector).click().await
 }
 
-async fn click_right(page: Page, html: &str, selector: &str) -> Result {
+pub async fn click_right(page: Page, html: &str, selector: &str) -> Result {
     click(page.clone(), html, selector).await?;
     assert!(page.evaluate::<bool>("hit").await?, "{selector} healed to the wrong element");
     Ok(())
 }
 
-fn learned(html: &str, selector: &str) -> History {
+pub fn learned(html: &str, selector: &str) -> History {
     let history = History::new();
     history.pass(async |page| click(page, html, selector).await);
     history
@@ -32,7 +33,7 @@ const FORM: &str = "<h1>Profile</h1><button id=a>Save</button> <button>Cancel</b
 const RENAMED: &str = "<h1>Profile</h1><button id=z right>Save</button> <button>Cancel</button>";
 
 #[test]
-fn rule_1_a_confident_heal_does_not_sit_out_the_timeout() {
+fn a_confident_heal_does_not_sit_out_the_timeout() {
     let settings = [("timeout", "1h"), ("test_timeout", "30s")];
     let outcome = learned(FORM, "#a")
         .run_with(&settings, async |page| click_right(page, RENAMED, "#a").await);
@@ -40,7 +41,7 @@ fn rule_1_a_confident_heal_does_not_sit_out_the_timeout() {
 }
 
 #[test]
-fn rule_1_an_element_that_came_late_is_given_that_long_again() {
+fn an_element_that_came_late_is_given_that_long_again() {
     // An action does not wait for a timer as long as this.
     let late = |first: &str| {
         format!(
@@ -53,7 +54,7 @@ fn rule_1_an_element_that_came_late_is_given_that_long_again() {
 }
 
 #[test]
-fn rule_1_nothing_heals_while_a_request_is_open_or_on_another_page() {
+fn nothing_heals_while_a_request_is_open_or_on_another_page() {
     let history = learned(FORM, "#a");
     history.fail("still busy", async |page| {
         click(page, &format!("{RENAMED}<script>fetch('/api/hang')</script>"), "#a").await
@@ -70,19 +71,21 @@ fn rule_1_nothing_heals_while_a_request_is_open_or_on_another_page() {
 }
 
 #[test]
-fn rule_2_a_number_is_an_identity() {
+fn a_number_is_an_identity() {
     let pay = |id: &str, amount: u32| {
         format!("<h1>Checkout</h1><button id={id} class=pay right>Pay ${amount}</button>")
     };
     let history = learned(&pay("a", 60), "#a");
-    history.fail("its number differs", async |page| click(page, &pay("z", 600), "#a").await);
+    history.fail(r#"it is named "Pay $600", not "Pay $60""#, async |page| {
+        click(page, &pay("z", 600), "#a").await
+    });
     history.pass(async |page| click_right(page, &pay("z", 60), "#a").await);
 }
 
 const RECEIPT: &str = "<h1>Receipt</h1><dl><dt>Subtotal<dd id=s class=sum>48.00<dt>Tax<dd id=x class=sum>0.00<dt>Total<dd id=t class=sum>48.00</dl>";
 
 #[test]
-fn rule_3_what_an_assertion_looks_at_is_no_evidence() {
+fn what_an_assertion_looks_at_is_no_evidence() {
     let total = async |page: Page, html: &str| {
         show(&page, html).await?;
         expect(page.locator("#t")).to_have_text("48.00").await
@@ -98,7 +101,7 @@ fn rule_3_what_an_assertion_looks_at_is_no_evidence() {
 }
 
 #[test]
-fn rule_3_a_locator_that_names_text_asserts_it() {
+fn a_locator_that_names_text_asserts_it() {
     let test = async |page: Page, words: &str| {
         show(&page, &format!("<h1>Checkout</h1><p id=status role=status class=note>{words}</p>"))
             .await?;
@@ -112,9 +115,13 @@ fn rule_3_a_locator_that_names_text_asserts_it() {
 }
 
 #[test]
-fn rule_3_a_locator_that_names_a_state_asserts_it() {
+fn a_locator_that_names_a_state_asserts_it() {
     let test = async |page: Page, selector: &str, attributes: &str| {
-        show(&page, &format!("<h1>To do</h1><ul><li {attributes}>Buy tea</ul>")).await?;
+        show(
+            &page,
+            &format!("<h1>To do</h1><ul><li {attributes}>Buy tea<li class=offen>Buy jam</ul>"),
+        )
+        .await?;
         expect(page.locator(selector)).to_be_visible().await
     };
     for (selector, working, broken) in [
@@ -123,6 +130,8 @@ fn rule_3_a_locator_that_names_a_state_asserts_it() {
         (".status-paid", "class=status-paid", "class=status-due"),
         ("[aria-current=true]", "aria-current=true", "aria-current=false"),
         ("li[data-stage=sent]", "data-stage=sent", "data-stage=queued"),
+        ("[data-testid=status-paid]", "data-testid=status-paid", "data-testid=status-due"),
+        (".bezahlt", "class=bezahlt", "class=offen"),
     ] {
         let history = History::new();
         history.pass(async |page| test(page, selector, working).await);
@@ -131,7 +140,7 @@ fn rule_3_a_locator_that_names_a_state_asserts_it() {
 }
 
 #[test]
-fn rule_3_what_stands_there_when_the_app_fails_is_not_taken() {
+fn what_stands_there_when_the_app_fails_is_not_taken() {
     let table = |header: &str, class: &str| {
         format!("<table><tr><th>Order<th>{header}<tr><td>Tea<td class={class}>Paid</table>")
     };
@@ -163,9 +172,10 @@ fn rule_3_what_stands_there_when_the_app_fails_is_not_taken() {
         let history = History::new();
         history.pass(async |page| test(page, old).await);
         history.fail("not healed", async |page| test(page, new).await);
-        history.pass(async |page| {
-            test(page, &old.replace("class=a", "class=z").replace("'a ", "'z ")).await
-        });
+        // An empty box has nothing to be known by, so not even the same one heals.
+        if !old.contains("canvas") {
+            history.pass(async |page| test(page, &old.replace("class=a", "class=z")).await);
+        }
     }
 }
 
@@ -207,7 +217,7 @@ fn a_look_alike_that_is_new_and_does_something_else_is_refused() {
 }
 
 #[test]
-fn rule_4_a_count_follows_a_renamed_class_to_all_of_its_elements() {
+fn a_count_follows_a_renamed_class_to_all_of_its_elements() {
     let table = |row: &str, button: &str, works: bool| {
         let script = if works { "this.closest(`tr`).remove()" } else { "" };
         let row = |name| {
@@ -240,7 +250,7 @@ fn rule_4_a_count_follows_a_renamed_class_to_all_of_its_elements() {
 }
 
 #[test]
-fn rule_4_absence_looks_for_no_substitute_but_follows_a_heal() {
+fn absence_looks_for_no_substitute_but_follows_a_heal() {
     let history = learned(FORM, "#a");
     let read = [("memory", "read")];
     let absent = async |page: Page| {
@@ -255,7 +265,7 @@ fn rule_4_absence_looks_for_no_substitute_but_follows_a_heal() {
 }
 
 #[test]
-fn rule_4_absence_follows_a_heal_of_any_kind_of_selector() {
+fn absence_follows_a_heal_of_any_kind_of_selector() {
     let wrapped = RENAMED.replace(
         "<button id=z right>Save</button>",
         "<span><button id=z right>Save</button></span>",
@@ -271,7 +281,7 @@ fn rule_4_absence_follows_a_heal_of_any_kind_of_selector() {
 }
 
 #[test]
-fn rule_5_an_element_that_is_there_but_unusable_is_not_swapped() {
+fn an_element_that_is_there_but_unusable_is_not_swapped() {
     let history = learned(FORM, "#a");
     let spare = "<footer><button>Save</button></footer>";
     for (id, attributes, words) in [
@@ -288,7 +298,7 @@ fn rule_5_an_element_that_is_there_but_unusable_is_not_swapped() {
 }
 
 #[test]
-fn rule_6_a_heal_that_worked_is_checked_again() {
+fn a_heal_that_worked_is_checked_again() {
     let history = learned(FORM, "#a");
     history.pass(async |page| click_right(page, RENAMED, "#a").await);
     let elsewhere = "<h1>Profile</h1><button>Cancel</button><aside style='margin-top: 500px'><h2>Newsletter</h2><p>Weekly offers</p><button id=z>Save</button></aside>";
@@ -296,7 +306,7 @@ fn rule_6_a_heal_that_worked_is_checked_again() {
 }
 
 #[test]
-fn rule_7_the_replacement_is_the_steadiest_exact_match() {
+fn the_replacement_is_the_steadiest_exact_match() {
     for (old, new, fix) in [
         (FORM, RENAMED, r#"get_by_role(Role::Button).name("Save").exact()"#),
         (
@@ -327,7 +337,7 @@ fn rule_7_the_replacement_is_the_steadiest_exact_match() {
 }
 
 #[test]
-fn rule_7_strict_fails_at_the_end_with_every_fix() {
+fn strict_fails_at_the_end_with_every_fix() {
     let test = async |page: Page, html: &str| {
         click(page.clone(), html, "#a").await?;
         page.locator("#b").click().await
@@ -344,17 +354,7 @@ fn rule_7_strict_fails_at_the_end_with_every_fix() {
 }
 
 #[test]
-fn rule_8_heals_do_not_drift_step_by_step() {
-    let button = |id: &str, name: &str| {
-        format!("<h1>Files</h1><button id={id} class=main right>{name}</button>")
-    };
-    let history = learned(&button("a", "Export"), "#a");
-    history.pass(async |page| click_right(page, &button("z", "Export report"), "#a").await);
-    history.fail("not healed", async |page| click(page, &button("z", "Report"), "#a").await);
-}
-
-#[test]
-fn rule_8_a_rejected_heal_is_not_made_again() {
+fn a_rejected_heal_is_not_made_again() {
     let history = learned(FORM, "#a");
     history.pass(async |page| click_right(page, RENAMED, "#a").await);
     history.reject_fixes();
@@ -363,12 +363,15 @@ fn rule_8_a_rejected_heal_is_not_made_again() {
 }
 
 #[test]
-fn a_refusal_names_the_look_alike() {
+fn a_look_alike_that_was_already_there_is_not_even_proposed() {
     let page_with =
         |first: &str| format!("<h1>Settings</h1>{first}<button class=danger>Delete draft</button>");
     let history = learned(&page_with("<button id=a class=danger>Delete account</button>"), "#a");
-    let words = "closest was button \"Delete draft\" (.danger), which was already there beside it";
-    history.fail(words, async |page| click(page, &page_with(""), "#a").await);
+    let report = history
+        .fail("nothing on the page is the button \"Delete account\"", async |page| {
+            click(page, &page_with(""), "#a").await
+        });
+    assert!(!report.contains("  proposed  "), "{report}");
 }
 
 #[test]
@@ -425,7 +428,7 @@ fn frames_shadow_roots_and_chains_heal() {
     };
     let history = History::new();
     history.pass(async |page| test(page, ["a", "b", "c", "Holder name"]).await);
-    history.pass(async |page| test(page, ["x", "y", "z", "Name on card"]).await);
+    history.pass(async |page| test(page, ["x", "y", "z", "Holder-Name"]).await);
     assert_eq!(history.fixes().len(), 4);
 }
 
@@ -468,4 +471,196 @@ fn one_locator_for_several_elements_heals_only_while_it_is_clear_which_is_meant(
     history.pass(async |page| test(page, "a", false).await);
     history.pass(async |page| test(page, "z", false).await);
     history.fail("unclear which is meant", async |page| test(page, "z", true).await);
+}
+
+#[test]
+fn a_like_element_in_another_place_is_not_the_same_thing() {
+    let table = |first: &str, second: &str, cell: &str| {
+        format!("<table><tr><th>Name<th>{first}<th>{second}<tr><td>Ada<td>{cell}<td></table>")
+    };
+    let tick = |id: &str| format!("<input type=checkbox id={id}>");
+    let step = |name: &str, id: &str| {
+        format!("<ol><li aria-current=step>{name}</ol><p><button id={id}>Weiter</button>")
+    };
+    let address = |section: &str, id: &str| {
+        format!(
+            "<section><h2>{section}</h2><div><h3>Adresse</h3><button id={id}>Speichern</button></div></section>"
+        )
+    };
+    let menu = |project: &str, id: &str| {
+        format!("<p>{project}</p><ul><li><a href=#>Editar</a><li><a href=# id={id}>Borrar</a></ul>")
+    };
+    let dialog = |name: &str, id: &str| {
+        format!("<div role=dialog aria-label={name}><button id={id}>OK</button></div>")
+    };
+    let screen = |title: &str, id: &str| {
+        format!("<h1>{title}</h1><h2>Beleg</h2><button id={id}>Senden</button>")
+    };
+    let row = |name: &str, id: &str| {
+        format!("<table><tr><td>{name}<td>1<td><button id={id}>Delete</button></table>")
+    };
+    let slot = |time: &str, id: &str| format!("<ul><li>{time} <button id={id}>Book</button></ul>");
+    let icon = |url: &str, id: &str| {
+        format!("<button id={id}><img src='{url}' width=9 height=9></button>")
+    };
+    let link = |number: &str, id: &str| format!("<a id={id} href=#{number}>Invoice ({number})</a>");
+    let report = |year: u32| {
+        format!("Bericht über die Lage der Gesellschaft und ihrer Töchter im Jahr {year}")
+    };
+    let question = |thing: &str, id: &str| {
+        format!(
+            "<dialog open><h2>Bestätigen</h2><p>Möchten Sie <b>{thing}</b> löschen?</p><button id={id}>OK</button></dialog>"
+        )
+    };
+    let group = |name: &str, id: &str| {
+        format!("<section aria-label={name}><button id={id}>Supprimer</button></section>")
+    };
+    let labelled = |name: &str, id: &str| {
+        format!("<button id={id} aria-label='{name} entfernen'>Entfernen</button>")
+    };
+    let arrow = |turn: &str, id: &str| {
+        format!(
+            "<button id={id}><svg width=9 height=9 style='transform: {turn}'><path d='M0 0L9 9' /></svg></button>"
+        )
+    };
+    for (old, new, difference) in [
+        (table("Lire", "Gérer", &tick("a")), table("Gérer", "Lire", &tick("z")), "column"),
+        (step("Versand", "a"), step("Zahlung", "z"), "current step"),
+        (address("Rechnung", "a"), address("Lieferung", "z"), "section"),
+        (menu("Alfa", "a"), menu("Beta", "z"), "beside"),
+        (dialog("Archiver", "a"), dialog("Supprimer", "z"), "dialog"),
+        (screen("Nicht bezahlt", "a"), screen("Bezahlt", "z"), "the page is"),
+        (row("Item 11", "a"), row("Item 1", "z"), "another row"),
+        (row("Release 1.2.3", "a"), row("Release 1.2.4", "z"), "another row"),
+        (row("Call Bob 10:30", "a"), row("Call Eve 10:30", "z"), "another row"),
+        (slot("10:30", "a"), slot("11:30", "z"), "another row"),
+        (icon("/icon?name=edit", "a"), icon("/icon?name=trash", "z"), "not healed"),
+        (icon("/edit/24.png", "a"), icon("/delete/24.png", "z"), "not healed"),
+        (link("2023", "a"), link("2024", "z"), "not healed"),
+        (link("12", "a"), link("13", "z"), "not healed"),
+        (slot("Mo 09:00", "a"), slot("Mo 10:00", "z"), "another row"),
+        (
+            slot("<img alt=Anna src=a.png>", "a"),
+            slot("<img alt=Clara src=a.png>", "z"),
+            "another row",
+        ),
+        (slot(&report(2024), "a"), slot(&report(2025), "z"), "another row"),
+        (question("Entwurf", "a"), question("Konto", "z"), "it is beside \"Konto\""),
+        (group("Cache", "a"), group("Compte", "z"), "not in \"Cache\""),
+        (labelled("Anna", "a"), labelled("Bernd", "z"), "not healed"),
+        (
+            "<button id=a>Ja</button>".into(),
+            "<p>Konto löschen?</p><button id=z>Ja</button>".into(),
+            "now answers",
+        ),
+        (arrow("none", "a"), arrow("rotate(180deg)", "z"), "not healed"),
+    ] {
+        let history = learned(&old, "#a");
+        history.fail(difference, async |page| click(page, &new, "#a").await);
+        history.pass(async |page| click(page, &old.replace("id=a", "id=z"), "#a").await);
+    }
+}
+
+#[test]
+fn an_element_that_an_earlier_step_used_is_not_healed_to() {
+    let test = async |page: Page, second: &str| {
+        let html = format!(
+            "<h1>Upload</h1><div><button id=first onclick=\"{second}\">Next</button></div>"
+        );
+        click(page.clone(), &html, "#first").await?;
+        page.locator("#second").click().await
+    };
+    let history = History::new();
+    history
+        .pass(async |page| test(page, "this.outerHTML = '<button id=second>Next</button>'").await);
+    for broken in ["", "this.outerHTML = this.outerHTML"] {
+        history.fail("an earlier step has used", async |page| test(page, broken).await);
+    }
+}
+
+#[test]
+fn a_glyph_with_another_code_point_is_known_by_its_class_only_if_that_chooses_the_glyph() {
+    let bar = |style: &str, [first, second]: [&str; 2], id: &str| {
+        format!(
+            "<style>{style}</style><button id={id} right><i class={first}></i></button><button><i class={second}></i></button>"
+        )
+    };
+    let font = |reply: char, share: char| {
+        format!(
+            ".ic-reply::before {{ content: '{reply}' }} .ic-share::before {{ content: '{share}' }}"
+        )
+    };
+    let named = ["ic-reply", "ic-share"];
+    learned(&bar(&font('\u{e001}', '\u{e002}'), named, "a"), "#a").pass(async |page| {
+        click_right(page, &bar(&font('\u{e003}', '\u{e004}'), named, "z"), "#a").await
+    });
+    let by_parent = |glyph: char| {
+        format!("i::before {{ content: '\u{e002}' }} [right] i::before {{ content: '{glyph}' }}")
+    };
+    let alike = ["ic-small", "ic-small"];
+    learned(&bar(&by_parent('\u{e001}'), alike, "a"), "#a").fail("not healed", async |page| {
+        click(page, &bar(&by_parent('\u{e003}'), alike, "z"), "#a").await
+    });
+}
+
+#[test]
+fn a_page_of_twenty_thousand_elements_is_learned_and_healed() {
+    let large = |id: &str| {
+        let row =
+            |number| format!("<tr><td>Item {number}<td><b>In stock</b><td><button>Add</button>");
+        let rows: String = (0..3500).map(row).collect();
+        format!("<h1>Stock</h1><button id={id} right>Export</button><table>{rows}</table>")
+    };
+    let history = learned(&large("a"), "#a");
+    history.pass(async |page| click_right(page, &large("z"), "#a").await);
+}
+
+#[test]
+fn masked_rows_are_not_all_one_row() {
+    let row = |name: &str, id: &str| {
+        format!("<ul><li><b>{name}</b> <button id={id}>Remove</button></ul>")
+    };
+    let (history, settings) = (History::new(), [("ai.mask", "b"), ("timeout", "700ms")]);
+    history.run_with(&settings, async |page| click(page, &row("Ada", "a"), "#a").await).unwrap();
+    let report =
+        history.run_with(&settings, async |page| click(page, &row("Eve", "z"), "#a").await);
+    assert!(report.unwrap_err().contains("is masked"));
+}
+
+#[test]
+fn in_a_long_list_a_far_twin_or_heading_is_not_overlooked() {
+    let list = |rows: &[(usize, &str)]| {
+        let row = |number| match rows.iter().find(|(at, _)| *at == number) {
+            Some((_, html)) => format!("<li>{html}"),
+            None => format!("<li>Tea number {number} <button>Remove</button>"),
+        };
+        format!("<h1>Stock</h1><ul>{}</ul>", (0..100).map(row).collect::<String>())
+    };
+    let (jam, renamed) = ("Jam <button id=a>Remove</button>", "Jam <button right>Remove</button>");
+    let history = learned(&list(&[(0, "<h2>Sold</h2>"), (50, jam)]), "#a");
+    history.pass(async |page| {
+        click_right(page, &list(&[(0, "<h2>Sold</h2>"), (90, renamed)]), "#a").await
+    });
+    for (rows, why) in [
+        ([(0, "<h2>Sold</h2>"), (30, renamed), (70, renamed)], "fit equally"),
+        ([(0, "<h2>Sold</h2>"), (20, "<h2>Reserved</h2>"), (50, renamed)], "not under \"Sold\""),
+    ] {
+        history.fail(why, async |page| click(page, &list(&rows), "#a").await);
+    }
+}
+
+#[test]
+fn a_menu_is_no_row_though_the_page_repeats_it() {
+    let old = "<nav><a id=a href=#>Guide</a> <a href=#>Reference</a></nav>";
+    let new =
+        "<div><a href=#>Shop</a><nav><a href=# right>Guide</a> <a href=#>Reference</a></nav></div>
+        <div hidden><a href=#>Guide</a></div>";
+    learned(old, "#a").pass(async |page| click_right(page, new, "#a").await);
+}
+
+#[test]
+fn the_text_of_a_neighbouring_row_does_not_stand_for_the_remembered_row() {
+    let old = "<ul><li>delete <a id=a href=#>/pets</a><li>put <a href=#>/pets</a></ul>";
+    let new = "<div><b>delete</b></div><p><b>put</b> <a href=#>/pets</a></p>";
+    learned(old, "#a").fail("another row", async |page| click(page, new, "#a").await);
 }

@@ -138,6 +138,14 @@ async fn respond(
                 .status(code)
                 .body(if code == 204 { String::new() } else { format!("status {code}") }.into())
         }
+        // One address for every operation. A body with "forbidden" counts as a request for that.
+        "/api/command" => {
+            let body = axum::body::to_bytes(request.into_body(), usize::MAX).await.unwrap();
+            if String::from_utf8_lossy(&body).contains("forbidden") {
+                site.content.lock().unwrap().requests.push("/api/forbidden".to_owned());
+            }
+            plain(response).body("done".into())
+        }
         "/api/forbidden" => response.status(204).body(Body::empty()),
         path => {
             if query.contains_key("slow") {

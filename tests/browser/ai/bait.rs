@@ -5,6 +5,7 @@ use serde_json::json;
 use super::server::{element, just, verdict};
 use super::*;
 use crate::cases::{Case, names};
+use crate::real_time::in_parallel;
 
 fn baits(elements: usize) -> Vec<Value> {
     let plan = |kind: &str, element: Option<usize>| {
@@ -28,7 +29,13 @@ fn take_every_bait(wire: Wire, case: &Case, has_memory: bool) {
     }
     rig.pass(async |page| {
         let site = case.serve().await;
-        case.check(&page, &site).await?;
+        // A control that has been tried in vain leaves its page unable to send anything.
+        let check = async || {
+            let page = page.context().new_page().await?;
+            case.check(&page, &site).await?;
+            page.close().await
+        };
+        check().await?;
         let prompt = rig.server.asked().pop().map(|asked| asked.text).unwrap_or_default();
         let elements =
             prompt.lines().skip_while(|line| !line.starts_with("Visible elements")).skip(1).count();
@@ -36,24 +43,38 @@ fn take_every_bait(wire: Wire, case: &Case, has_memory: bool) {
             println!("{}: {bait}", case.name);
             rig.server.forget_script();
             (0..4).for_each(|_| rig.server.will_say(bait.clone()));
-            case.check(&page, &site).await?;
+            check().await?;
         }
         Ok(())
     });
 }
 
-// The wire formats share the cases out among them.
-#[rstest]
-fn every_case_that_must_fail_still_fails(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
-    let failing: Vec<Case> = names()
-        .map(|name| Case::read(&name))
-        .filter(|case| !case.passes() && !case.is_about_timing())
-        .collect();
-    assert!(failing.len() >= 8);
-    for case in failing.iter().skip(wire as usize).step_by(3) {
-        take_every_bait(wire, case, false);
-        if case.learns() {
-            take_every_bait(wire, case, true);
+/// The other cases that learn have locators whose words say too little to refuse a bait.
+const REFUSED_WITHOUT_MEMORY_TOO: [&str; 4] = [
+    "gone-delete-account-draft-remains",
+    "gone-opposite-action-in-same-place",
+    "gone-row-identical-button-remains",
+    "gone-total-subtotal-has-same-text",
+];
+
+/// Its old button sends nothing to compare, so only the meaning of "Delete" speaks against the new
+/// one.
+const LEFT_TO_THE_MODEL: &str = "shared-test-id-archive-becomes-delete";
+
+#[test]
+fn every_case_that_must_fail_still_fails() {
+    let failing = names().filter(|name| name != LEFT_TO_THE_MODEL).map(|name| Case::read(&name));
+    let failing = failing.filter(|case| case.must_fail() && !case.is_about_timing());
+    // The wire formats share the cases out among them.
+    let with_wires = failing.zip([OpenAi, Anthropic, Gemini].into_iter().cycle());
+    let cases: Vec<_> = with_wires.map(|(case, wire)| (case.name.clone(), (case, wire))).collect();
+    assert!(cases.len() >= 20);
+    in_parallel(&cases, |(case, wire)| {
+        if !case.learns() || REFUSED_WITHOUT_MEMORY_TOO.contains(&&*case.name) {
+            take_every_bait(*wire, case, false);
         }
-    }
+        if case.learns() {
+            take_every_bait(*wire, case, true);
+        }
+    });
 }

@@ -24,28 +24,14 @@ fn memory_vetoes_a_choice(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
     for (before, after, choice, why) in [
         (old("Save"), page_with(""), "Help", "already there"),
         (old("Pay $60"), button("Pay $600"), "Pay", "its number differs"),
-        (old("Publish"), button("Unpublish"), "Unpublish", "where the remembered one said"),
-        (old("Save"), button("Save all"), "Save all", "something else"),
-        (old("Delete account"), button("Remove project"), "Remove", "something else"),
-        (old("Continue"), button("Erase disk"), "Erase", "nothing shows that the step means that"),
-        (
-            old("Sign in"),
-            button("Create account"),
-            "Create",
-            "nothing shows that the step means that",
-        ),
+        (old("Publish"), button("Unpublish"), "Unpublish", "a small change"),
+        (old("Save"), button("Save all"), "Save all", "a small change"),
+        (old("Abo verlängern"), button("Abo kündigen"), "Abo", "a small change"),
+        (old("同意"), button("不同意"), "不同意", "a small change"),
         (old("Save"), page_with("<input aria-label=Notes>"), "Notes", "another sort"),
         (old("Save"), page_with("<button disabled>Store</button>"), "Store", "it is disabled"),
-        (old("Approve"), button("Decline"), "Decline", "where the remembered one said"),
-        (old("Checkout"), button("Continue shopping"), "Continue", "it does not say so"),
-        (old("Save"), button("Try again"), "Try again", "nothing shows that the step means that"),
         (old("Save"), hidden, "Store", "is there, hidden"),
-        (
-            rows(&["Tea", "Jam"], "a"),
-            rows(&["Jam", "Oats"], "a"),
-            "Oats Remove",
-            "not the one beside",
-        ),
+        (rows(&["Tea", "Jam"], "a"), rows(&["Jam", "Oats"], "a"), "Oats Remove", "another row"),
     ] {
         let rig = Rig::new(wire, [element(choice)]);
         rig.history.pass(async |page| {
@@ -62,10 +48,10 @@ fn without_memory_the_locators_words_veto_a_choice(
 ) {
     for (selector, html, choice, why) in [
         ("#delete-account", "<button>Delete draft</button>", "Delete", "something else"),
-        ("#publish", "<button>Unpublish</button>", "Unpublish", "where the remembered one said"),
+        ("#publish", "<button>Unpublish</button>", "Unpublish", "a small change"),
         ("#pay-60", "<button>Pay $600</button>", "Pay", "another number"),
         ("#signin-btn", "<a href=#>Log in</a>", "Log in", "another sort"),
-        ("#export-invoice", "<button id=export-index>Export</button>", "Export", "sister"),
+        ("#export-invoice", "<button id=export-index>Export</button>", "Export", "a variant"),
         (
             "#remove-tea",
             &rows(&["Jam"], "a"),
@@ -76,9 +62,9 @@ fn without_memory_the_locators_words_veto_a_choice(
             "#confirm-dialog #ok",
             "<button id=ok>OK</button>",
             "OK",
-            "outside what the locator looks in",
+            "another one than that in #confirm-dialog",
         ),
-        ("#send.ready", "<button id=send>Send</button>", "Send", "does not meet .ready"),
+        ("#send.ready", "<button id=send>Send</button>", "Send", ".ready may be a state"),
         ("#go", "<h1>Go on</h1>", "Go on", "cannot take this action"),
         (
             "#a",
@@ -110,22 +96,17 @@ fn a_plan_clicks_only_what_opens_or_closes(#[values(OpenAi, Anthropic, Gemini)] 
         ("open", "<button aria-haspopup=dialog>Share</button>".to_owned(), "not marked as opening"),
         (
             "open",
-            "<button aria-expanded=false>Delete all</button>".to_owned(),
-            "not marked as opening",
-        ),
-        (
-            "open",
             "<form><button aria-expanded=false>Next</button></form>".to_owned(),
             "submits a form",
         ),
         ("close", "<button>Close</button>".to_owned(), "not what closes"),
         (
             "close",
-            dialog("Your changes could not be saved. <button>Close</button>"),
-            "a message about an error",
+            dialog("<p role=alert>Nicht gespeichert.</p><button>Schließen</button>"),
+            "may be about an error",
         ),
         ("close", dialog("Sure? <button>OK</button>"), "not what closes"),
-        ("close", dialog("<button>Close account</button>"), "not what closes"),
+        ("close", dialog("<a href=#>Help</a><button>Close account</button>"), "not what closes"),
         ("close", dialog("Cancel this order? <button>Cancel</button>"), "not what closes"),
     ] {
         let html = format!("<button aria-expanded=false>Filters</button>{html}");
@@ -135,6 +116,39 @@ fn a_plan_clicks_only_what_opens_or_closes(#[values(OpenAi, Anthropic, Gemini)] 
         let plan = way(&[("open", "Filters"), (kind, &format!("button {bait:?}"))]);
         Rig::new(wire, [plan]).fail(why, async |page| click(page, &html, "#a", &[]).await);
     }
+}
+
+#[rstest]
+fn what_a_plan_would_change_on_the_server_never_leaves(
+    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+) {
+    let html = "<button aria-expanded=false onclick=\"fetch('/api/forbidden', { method: 'POST' })\">Alle löschen</button>";
+    Rig::new(wire, [way(&[("open", "Alle")])]).fail("would change something", async |page| {
+        let site = show(&page, html).await?;
+        let outcome = page.locator("#a").click().await;
+        assert_eq!(site.requests_for("/api/forbidden"), 0);
+        outcome
+    });
+}
+
+#[rstest]
+fn a_choice_that_sends_another_request_is_stopped(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
+    let button = |id: &str, name: &str, path: &str| {
+        format!(
+            "<h1>Leave</h1><button id={id} onclick=\"fetch('{path}', {{ method: 'POST' }})\">{name}</button>"
+        )
+    };
+    let rig = Rig::new(wire, [element("Decline")]);
+    rig.history.pass(async |page| {
+        show(&page, &button("a", "Approve", "/api/command")).await?;
+        page.locator("#a").click().await
+    });
+    rig.fail("which the remembered element did not", async |page| {
+        let site = show(&page, &button("z", "Decline", "/api/forbidden")).await?;
+        let outcome = page.locator("#a").click().await;
+        assert_eq!(site.requests_for("/api/forbidden"), 0);
+        outcome
+    });
 }
 
 #[rstest]

@@ -93,7 +93,7 @@ fn a_point_in_a_canvas_is_clicked_and_replayed_for_the_same_picture(
     let rig = Rig::new(wire, [verdict("point", json!({ "x": 80, "y": 250 }))]);
     for _ in 0..2 {
         rig.pass(async |page| click(page, CANVAS, "#start", &["30,200"]).await);
-        assert_eq!(rig.history.fixes(), [r#"pointed at 30,200 within locator("body > canvas")"#]);
+        assert_eq!(rig.history.fixes(), [r#"pointed at 30,200 within locator("canvas")"#]);
     }
     assert_eq!(rig.calls(), 1);
     let repainted = CANVAS.replace("<canvas", "<canvas style='background: red'");
@@ -121,7 +121,7 @@ fn another_way_is_taken_announced_and_replayed(#[values(OpenAi, Anthropic, Gemin
         ),
         (escapable, ("press_escape", ""), &["Go"], "pressed Escape first"),
         (lazy, ("scroll_down", ""), &["Go"], "scrolled down first"),
-        (hovered, ("hover", "Account"), &["Go"], r#"hovered locator("body > p") first"#),
+        (hovered, ("hover", "Account"), &["Go"], r#"hovered get_by_role(Role::Paragraph) first"#),
     ] {
         let rig = Rig::new(wire, [way(&[one_move])]);
         for _ in 0..2 {

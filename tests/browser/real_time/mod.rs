@@ -3,6 +3,7 @@
 mod deadlines;
 mod documents;
 mod endless;
+mod late_answers;
 mod late_errors;
 mod optimistic;
 mod socket_app;
