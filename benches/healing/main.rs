@@ -10,14 +10,18 @@ mod trials;
 
 use std::process::ExitCode;
 
-const USAGE: &str = "usage: cargo bench --bench healing -- [speed | drift FOLDER | similo FOLDER]";
+const USAGE: &str = "usage: cargo bench --bench healing -- [speed | drift FOLDER | everyday FOLDER SEED | similo FOLDER]";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> =
         std::env::args().skip(1).filter(|word| word != "--bench").collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] | ["speed"] => speed::run(),
-        ["drift", folder] => drift::run(folder.as_ref()),
+        ["drift", folder] => drift::redesigns(folder.as_ref()),
+        ["everyday", folder, seed] => seed
+            .parse()
+            .map_err(|_| USAGE.to_owned())
+            .and_then(|seed| drift::everyday(folder.as_ref(), seed)),
         ["similo", folder] => {
             similo::run(folder.as_ref()).map_err(|error| format!("{folder}: {error}"))
         }

@@ -1,9 +1,9 @@
-//! The matcher on Similo's benchmark: property lists of real home pages, years apart.
+//! The ranking of proposals on Similo's benchmark: property lists of real home pages, years apart.
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use mendwright::__private::{Capture, Fingerprint, Likeness, Matcher, Node, Tuning};
+use mendwright::__private::{Capture, Fingerprint, Likeness, Node, healing};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -36,7 +36,6 @@ struct Case {
     old: usize,
     accept: Vec<usize>,
     paper_accept: Vec<usize>,
-    gone: Vec<usize>,
 }
 
 /// A list of elements as a captured page. The tree comes from their XPaths.
@@ -48,12 +47,10 @@ struct Page {
 }
 
 impl Page {
-    fn of(url: &str, elements: &[Element], left_out: &[usize]) -> Self {
+    fn of(url: &str, elements: &[Element]) -> Self {
         let mut children: HashMap<&str, Vec<&str>> = HashMap::new();
         let mut by_path = HashMap::new();
-        for (index, element) in
-            elements.iter().enumerate().filter(|(index, _)| !left_out.contains(index))
-        {
+        for (index, element) in elements.iter().enumerate() {
             by_path.insert(element.xpath.as_str(), index);
             let mut path = element.xpath.as_str();
             while let Some((parent, _)) = path.rsplit_once('/') {
@@ -94,10 +91,8 @@ impl Page {
     /// The old pages list only the targets, so what a fingerprint says of an element's surroundings
     /// is replaced, on both sides, by the neighbouring words that the data set recorded.
     fn retouch(&self, node: usize, print: &mut Fingerprint) {
-        print.around = vec![self.neighbours[node].clone()];
-        for unknown in [&mut print.row, &mut print.heading, &mut print.ancestors, &mut print.icon] {
-            unknown.clear();
-        }
+        print.beside = vec![self.neighbours[node].clone()];
+        (print.row, print.icon, print.heading, print.ancestors, print.caption) = Default::default();
     }
 }
 
@@ -129,6 +124,7 @@ fn node_of(element: &Element) -> Node {
         role: role.to_owned(),
         name: element.text.clone(),
         text: element.text.clone(),
+        own_text: element.text.clone(),
         visible: true,
         interactive: !matches!(role, "" | "heading"),
         editable: role == "textbox",
@@ -137,97 +133,36 @@ fn node_of(element: &Element) -> Node {
     }
 }
 
-pub struct Trial {
-    likeness: Likeness,
-    case: Case,
-    without_answer: Page,
-}
-
-pub struct Site {
-    page: Page,
-    trials: Vec<Trial>,
-}
-
-pub fn load(folder: &Path) -> std::io::Result<Vec<Site>> {
-    let mut paths: Vec<_> = folder.read_dir()?.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|kind| kind == "json"));
-    paths.sort();
-    let read = |path| {
-        let file: SiteFile = serde_json::from_slice(&std::fs::read(path)?)?;
-        let old = Page::of(&file.old_url, &file.old, &[]);
-        let matcher =
-            Matcher { retouch: &|node, print| old.retouch(node, print), ..Matcher::default() };
-        let trial = |case: Case| {
-            let is_target = |listed: &Option<usize>| {
-                listed.is_some_and(|index| file.old[index].xpath == file.old[case.old].xpath)
-            };
-            let node = old.listed.iter().position(is_target).expect("the target is listed");
-            let without_answer = Page::of(&file.new_url, &file.new, &case.gone);
-            Trial { likeness: matcher.remember(&old.capture, node), case, without_answer }
+/// For each case of a site, whether the first proposal is right by `accept`, and by `paper_accept`.
+fn rank_cases(file: &SiteFile) -> Vec<[bool; 2]> {
+    let (old, new) = (Page::of(&file.old_url, &file.old), Page::of(&file.new_url, &file.new));
+    let rank_case = |case: &Case| {
+        let is_target = |listed: &Option<usize>| {
+            listed.is_some_and(|index| file.old[index].xpath == file.old[case.old].xpath)
         };
-        Ok(Site {
-            page: Page::of(&file.new_url, &file.new, &[]),
-            trials: file.cases.into_iter().map(trial).collect(),
-        })
+        let node = old.listed.iter().position(is_target).expect("the target is listed");
+        let mut likeness: Likeness = healing::remember(&old.capture, node);
+        old.retouch(node, &mut likeness.element);
+        let ranking =
+            healing::rank(&new.capture, &likeness, &|node, print| new.retouch(node, print));
+        let first = ranking.into_iter().find_map(|node| new.listed[node]);
+        [&case.accept, &case.paper_accept].map(|right| first.is_some_and(|it| right.contains(&it)))
     };
-    paths.into_iter().map(read).collect()
-}
-
-#[derive(Default)]
-pub struct Tally {
-    pub cases: usize,
-    pub first: usize,
-    pub first_by_paper: usize,
-    pub right: usize,
-    pub wrong: usize,
-    pub false_heals: usize,
-}
-
-pub fn tally(sites: &[Site], tuning: Tuning) -> Tally {
-    let mut tally = Tally::default();
-    for Site { page, trials } in sites {
-        let matcher = Matcher { tuning, retouch: &|node, print| page.retouch(node, print) };
-        for Trial { likeness, case, without_answer } in trials {
-            let is_among = |list: &[usize], node: usize| {
-                page.listed[node].is_some_and(|index| list.contains(&index))
-            };
-            let first = matcher
-                .rank(&page.capture, likeness)
-                .into_iter()
-                .find(|node| page.listed[*node].is_some());
-            tally.cases += 1;
-            tally.first += usize::from(first.is_some_and(|node| is_among(&case.accept, node)));
-            tally.first_by_paper +=
-                usize::from(first.is_some_and(|node| is_among(&case.paper_accept, node)));
-            if let Ok((node, _)) = matcher.heal(&page.capture, None, likeness) {
-                *(if is_among(&case.accept, node) {
-                    &mut tally.right
-                } else {
-                    &mut tally.wrong
-                }) += 1;
-            }
-            let matcher =
-                Matcher { tuning, retouch: &|node, print| without_answer.retouch(node, print) };
-            tally.false_heals +=
-                usize::from(matcher.heal(&without_answer.capture, None, likeness).is_ok());
-        }
-    }
-    tally
+    file.cases.iter().map(rank_case).collect()
 }
 
 pub fn run(folder: &Path) -> std::io::Result<()> {
-    let sites = load(folder)?;
-    let Tally { cases, first, first_by_paper, right, wrong, false_heals } =
-        tally(&sites, Tuning::default());
-    println!("{cases} cases on {} sites", sites.len());
-    for (what, count) in [
-        ("ranked first, by `accept`", first),
-        ("ranked first, by `paper_accept`", first_by_paper),
-        ("healed to the right element", right),
-        ("healed to a wrong one", wrong),
-        ("healed with the answer deleted", false_heals),
-    ] {
-        println!("{what:<32} {count:>4}  {:>5.1}%", 100.0 * count as f64 / cases as f64);
+    let mut paths: Vec<_> = folder.read_dir()?.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|kind| kind == "json"));
+    let mut cases = Vec::new();
+    for path in &paths {
+        cases.extend(rank_cases(&serde_json::from_slice(&std::fs::read(path)?)?));
+    }
+    println!("{} cases on {} sites", cases.len(), paths.len());
+    for (index, labels) in ["accept", "paper_accept"].into_iter().enumerate() {
+        let count = cases.iter().filter(|case| case[index]).count();
+        let share = 100.0 * count as f64 / cases.len() as f64;
+        println!("ranked first, by {labels:<12} {count:>4}  {share:>5.1}%");
     }
     Ok(())
 }

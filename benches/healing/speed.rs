@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use mendwright::__private::{Matcher, capture};
+use mendwright::__private::capture;
+use mendwright::__private::healing::{self, Verdict};
 use mendwright::prelude::*;
 
 use crate::history::History;
@@ -43,7 +44,7 @@ pub fn run() -> Result<(), String> {
             .run_with(&[("test_timeout", "1h")], async |page| matching(&page, elements).await)?;
     }
     println!("\nelements  a click as written  healed from memory  ratio");
-    for elements in [200, 2000] {
+    for elements in [200, 2000, 20_000] {
         let history = History::new();
         click(&history, &listing(elements, "v1-"))?;
         let (mut written, mut healed) = (Vec::new(), Vec::new());
@@ -54,29 +55,48 @@ pub fn run() -> Result<(), String> {
         let (written, healed) = (median_ms(written), median_ms(healed));
         println!("{elements:>8}  {written:>15.0} ms  {healed:>15.0} ms  {:>5.1}", healed / written);
     }
+    println!("\nbuttons  clicked with memory off  while learning  ratio");
+    for buttons in [50, 500] {
+        let (plain, learning) = (click_each(buttons, "off")?, click_each(buttons, "update")?);
+        println!("{buttons:>7}  {plain:>21.1} s  {learning:>12.1} s  {:>5.1}", learning / plain);
+    }
     Ok(())
 }
 
 async fn matching(page: &Page, elements: usize) -> Result {
-    let (target, matcher) = (page.locator("#v1-add-12"), Matcher::default());
+    let target = page.locator("#v1-add-12");
     page.set_content(listing(elements, "v1-")).await?;
-    let old = capture(&target).await?;
-    let likeness = matcher.remember(&old, old.matches[0][0]);
+    let old = capture(&target, true).await?;
+    let likeness = healing::remember(&old, old.matches[0][0]);
     page.set_content(listing(elements, "shop-")).await?;
     let (mut captures, mut matches) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         let started = Instant::now();
-        let new = capture(&page.locator("#shop-add-12")).await?;
+        let new = capture(&page.locator("#shop-add-12"), false).await?;
         captures.push(started.elapsed());
         let started = Instant::now();
-        let healed = matcher.heal(&new, Some("#v1-add-12"), &likeness);
+        let healed = healing::heal(&new, Some("#v1-add-12"), &likeness);
         matches.push(started.elapsed());
-        assert_eq!(healed.map(|(node, _)| node), Ok(new.matches[0][0]));
+        assert_eq!(healed, Verdict::Healed(new.matches[0][0]));
     }
     let (captured, matched) = (median_ms(captures), median_ms(matches));
     let each = matched * 1000.0 / elements as f64;
     println!("{elements:>8}  {matched:>5.1} ms  {each:>8.1} µs  {captured:>18.0} ms");
     Ok(())
+}
+
+/// The seconds that it takes to click each button of a list, none of which memory has seen.
+fn click_each(buttons: usize, memory: &str) -> Result<f64, String> {
+    let row = |number| format!("<li>Item {number} <button id=b{number}>Remove</button>");
+    let started = Instant::now();
+    History::new().run_with(&[("memory", memory), ("test_timeout", "1h")], async |page| {
+        page.set_content(format!("<ul>{}</ul>", (0..buttons).map(row).collect::<String>())).await?;
+        for number in 0..buttons {
+            page.locator(format!("#b{number}")).click().await?;
+        }
+        Ok(())
+    })?;
+    Ok(started.elapsed().as_secs_f64())
 }
 
 fn click(history: &History, html: &str) -> Result<Duration, String> {

@@ -1,8 +1,7 @@
-//! The pages and cases of a drift folder, and the matcher's verdicts on their captures.
+//! The pages and cases of a drift folder, and how their outcomes are counted.
 
 use std::path::{Path, PathBuf};
 
-use mendwright::__private::{Capture, Likeness, Matcher, Tuning, capture};
 use mendwright::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +14,7 @@ pub struct Case {
     pub note: String,
 }
 
-/// One run of a stale selector on the new page.
+/// One run of a stale selector on a changed page.
 #[derive(Clone)]
 pub struct Trial {
     pub pair: PathBuf,
@@ -29,9 +28,12 @@ pub enum Kind {
     Gone,
     /// A healable case with its right answer deleted.
     Deleted,
+    /// The old page with its ids, classes and wrappers changed by this seed.
+    Everyday(u32),
 }
 
-pub fn trials(folder: &Path) -> std::io::Result<Vec<Trial>> {
+/// Every case of the folder, as each of the kinds that `kinds_of` gives it.
+pub fn trials(folder: &Path, kinds_of: impl Fn(&Case) -> Vec<Kind>) -> std::io::Result<Vec<Trial>> {
     let pairs =
         Some(folder.join("pairs")).filter(|pairs| pairs.is_dir()).unwrap_or(folder.to_owned());
     let mut pairs: Vec<_> =
@@ -41,16 +43,8 @@ pub fn trials(folder: &Path) -> std::io::Result<Vec<Trial>> {
     let mut trials = Vec::new();
     for pair in pairs {
         for case in serde_json::from_slice::<Vec<Case>>(&std::fs::read(pair.join("cases.json"))?)? {
-            let kinds = if case.expect.is_some() {
-                &[Kind::Healable, Kind::Deleted][..]
-            } else {
-                &[Kind::Gone]
-            };
-            trials.extend(kinds.iter().map(|kind| Trial {
-                pair: pair.clone(),
-                case: case.clone(),
-                kind: *kind,
-            }));
+            let trial = |kind| Trial { pair: pair.clone(), case: case.clone(), kind };
+            trials.extend(kinds_of(&case).into_iter().map(trial));
         }
     }
     Ok(trials)
@@ -66,96 +60,69 @@ impl Trial {
         self.pair_name().split('-').next().unwrap_or_default().to_owned()
     }
 
+    pub fn has_answer(&self) -> bool {
+        matches!(self.kind, Kind::Healable | Kind::Everyday(_))
+    }
+
     pub async fn show_old(&self, page: &Page) -> Result {
         page.set_content(std::fs::read_to_string(self.pair.join("old.html"))?).await
     }
 
-    /// Shows the new page, with the right picks marked in a property that no capture holds.
-    pub async fn show_new(&self, page: &Page) -> Result {
+    /// Shows the changed page, with the right picks marked in a property that no capture holds.
+    /// Returns whether the selector is stale there.
+    pub async fn show_new(&self, page: &Page) -> Result<bool> {
+        if let Kind::Everyday(seed) = self.kind {
+            self.show_old(page).await?;
+            return page
+                .evaluate(include_str!("everyday.js"))
+                .arg(&self.case.selector)
+                .arg(seed)
+                .await;
+        }
         page.set_content(std::fs::read_to_string(self.pair.join("new.html"))?).await?;
-        let prepare = page
-            .evaluate(include_str!("prepare.js"))
-            .arg(&self.case)
-            .arg(self.kind == Kind::Deleted);
-        prepare.await
-    }
-
-    pub async fn capture(&self, page: &Page) -> Result<Captured> {
-        self.show_old(page).await?;
-        let old = capture(&page.locator(&self.case.selector)).await?;
-        self.show_new(page).await?;
-        let new = capture(&page.locator(&self.case.selector)).await?;
-        page.evaluate::<()>("for (const el of document.querySelectorAll('*')) el.toggleAttribute('data-right', !!el.isRight)").await?;
-        let right = capture(&page.locator("[data-right]")).await?.matches.remove(0);
-        Ok(Captured { trial: self.clone(), old, new, right })
+        let prepare = page.evaluate::<()>(include_str!("prepare.js")).arg(&self.case);
+        prepare.arg(self.kind == Kind::Deleted).await.map(|()| true)
     }
 }
 
-pub struct Captured {
-    pub trial: Trial,
-    pub old: Capture,
-    pub new: Capture,
-    pub right: Vec<usize>,
+/// What came of a trial, and whether the element was a right pick.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Healed { is_right: bool },
+    Proposed { is_right: bool },
+    Refused,
 }
 
-impl Captured {
-    pub fn likeness(&self, tuning: Tuning) -> Likeness {
-        Matcher { tuning, ..Matcher::default() }.remember(&self.old, self.old.matches[0][0])
-    }
-
-    /// Whether the pick is right, if there is one.
-    pub fn verdict(&self, likeness: &Likeness, tuning: Tuning) -> Option<bool> {
-        let healed = Matcher { tuning, ..Matcher::default() }.heal(
-            &self.new,
-            Some(&self.trial.case.selector),
-            likeness,
-        );
-        healed.ok().map(|(node, _)| self.right.contains(&node))
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub healable: usize,
-    pub right: usize,
-    pub wrong: usize,
-    pub gone: usize,
-    pub gone_healed: usize,
-    pub deleted_healed: usize,
-}
+/// The counts for some trials.
+pub struct Tally(pub Vec<(Kind, Outcome)>);
 
 impl Tally {
-    fn add(&mut self, kind: Kind, verdict: Option<bool>) {
-        let healed = usize::from(verdict.is_some());
-        match kind {
-            Kind::Healable => {
-                self.healable += 1;
-                self.right += usize::from(verdict == Some(true));
-                self.wrong += usize::from(verdict == Some(false));
-            }
-            Kind::Gone => {
-                self.gone += 1;
-                self.gone_healed += healed;
-            }
-            Kind::Deleted => self.deleted_healed += healed,
-        }
-    }
-}
+    pub const HEADER: &str =
+        "healable  healed  wrong  proposed first    gone  healed  proposed    deleted  healed";
 
-impl FromIterator<(Kind, Option<bool>)> for Tally {
-    fn from_iter<I: IntoIterator<Item = (Kind, Option<bool>)>>(verdicts: I) -> Self {
-        let mut tally = Self::default();
-        verdicts.into_iter().for_each(|(kind, verdict)| tally.add(kind, verdict));
-        tally
+    pub fn count(&self, is_of_kind: fn(Kind) -> bool, is_counted: fn(Outcome) -> bool) -> usize {
+        self.0.iter().filter(|(kind, outcome)| is_of_kind(*kind) && is_counted(*outcome)).count()
     }
 }
 
 impl std::fmt::Display for Tally {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { healable, right, wrong, gone, gone_healed, deleted_healed } = self;
+        let healable: fn(Kind) -> bool = |kind| matches!(kind, Kind::Healable | Kind::Everyday(_));
+        let gone: fn(Kind) -> bool = |kind| kind == Kind::Gone;
+        let deleted: fn(Kind) -> bool = |kind| kind == Kind::Deleted;
+        let is_healed = |outcome| matches!(outcome, Outcome::Healed { .. });
         write!(
             f,
-            "{right:>3}/{healable:<3} right  {wrong:>2} wrong  {gone_healed:>2}/{gone:<2} gone healed  {deleted_healed:>2}/{healable:<3} deleted healed"
+            "{:>8}  {:>6}  {:>5}  {:>14}  {:>6}  {:>6}  {:>8}  {:>9}  {:>6}",
+            self.count(healable, |_| true),
+            self.count(healable, |it| it == Outcome::Healed { is_right: true }),
+            self.count(healable, |it| it == Outcome::Healed { is_right: false }),
+            self.count(healable, |it| it == Outcome::Proposed { is_right: true }),
+            self.count(gone, |_| true),
+            self.count(gone, is_healed),
+            self.count(gone, |it| matches!(it, Outcome::Proposed { .. })),
+            self.count(deleted, |_| true),
+            self.count(deleted, is_healed),
         )
     }
 }
