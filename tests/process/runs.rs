@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::subject::{Subject, files_in};
+use crate::subject::Subject;
 
 /// Answers every request with an empty page, but never one for `/hang`.
 fn serve() -> String {
@@ -154,8 +154,9 @@ fn a_browser_that_will_not_start_is_explained_and_passes_no_test() {
 fn a_failure_leaves_its_screenshot_in_the_output_folder() {
     let mut run = Subject::new("--exact fails").start();
     assert!(!run.finish().success());
-    let screenshots = files_in(&run.folder.path().join("output/mendwright/subjects__fails"));
-    assert!(run.printed.contains(screenshots[0].to_str().unwrap()), "{}", run.printed);
+    let screenshot = run.folder.path().join("output/mendwright/subjects__fails/failure-1.png");
+    assert!(screenshot.is_file());
+    assert!(run.printed.contains(screenshot.to_str().unwrap()), "{}", run.printed);
 }
 
 #[test]
