@@ -109,11 +109,17 @@ fn read_message(reader: &mut impl BufRead) -> (Vec<String>, String) {
 }
 
 /// Stands in for Selenium Grid, before a real browser. Returns its address, and its requests so far.
-pub fn grid(browser: &Service, granted: Value) -> (String, Arc<Mutex<Vec<String>>>) {
+/// It answers the first DELETEs with `refusals`, each a status and a WebDriver error.
+pub fn grid(
+    browser: &Service,
+    granted: Value,
+    refusals: &[(u16, &'static str)],
+) -> (String, Arc<Mutex<Vec<String>>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, requests) =
         (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<Vec<_>>>::default());
     let (host, socket, log) = (browser.host(), browser.said.clone(), Arc::clone(&requests));
+    let mut refusals = Vec::from(refusals).into_iter();
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let (head, body) = read_message(&mut BufReader::new(&stream));
@@ -124,7 +130,11 @@ pub fn grid(browser: &Service, granted: Value) -> (String, Arc<Mutex<Vec<String>
                     (500, json!({ "message": "no node has Chrome" }))
                 }
                 "POST /session" => (200, json!({ "sessionId": "abc", "capabilities": granted })),
-                "DELETE /session/abc" => (200, Value::Null),
+                "DELETE /session/abc" => {
+                    refusals.next().map_or((200, Value::Null), |(status, error)| {
+                        (status, json!({ "error": error }))
+                    })
+                }
                 "GET /session/abc/se/cdp" => {
                     let mut onward = TcpStream::connect(&host).unwrap();
                     let path = socket.split_once(&host).unwrap().1;

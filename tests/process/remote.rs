@@ -65,7 +65,7 @@ fn a_session_of_chromedriver_is_released_however_the_test_ends() {
 #[case(Value::Null, "it gave no session: no node has Chrome")]
 fn a_grid_gets_back_each_session_that_it_gives(#[case] granted: Value, #[case] words: &str) {
     let (browser, sessions) = (Service::chromium(), usize::from(!granted.is_null()));
-    let (hub, requests) = grid(&browser, granted);
+    let (hub, requests) = grid(&browser, granted, &[]);
     at(&hub, "passes")
         .settings(r#"remote_capabilities = '{"se:name": "ours"}'"#)
         .expect(words == "1 passed", words);
@@ -75,6 +75,40 @@ fn a_grid_gets_back_each_session_that_it_gives(#[case] granted: Value, #[case] w
         requests.iter().filter(|it| it.starts_with("DELETE /session/abc")).count(),
         sessions
     );
+}
+
+const BUSY: (u16, &str) = (503, "unknown error");
+
+fn grid_that_refuses(
+    browser: &Service,
+    refusals: &[(u16, &'static str)],
+) -> (String, impl Fn() -> usize + use<>) {
+    let granted = json!({ "se:cdp": "ws://localhost:1/session/abc/se/cdp" });
+    let (hub, requests) = grid(browser, granted, refusals);
+    (hub, move || requests.lock().unwrap().iter().filter(|it| it.starts_with("DELETE")).count())
+}
+
+#[rstest]
+#[case(&[BUSY], 2, false)]
+#[case(&[BUSY, (200, "unknown error"), (404, "unknown command")], 3, true)]
+#[case(&[(404, "invalid session id")], 1, false)]
+fn a_refused_release_is_tried_again_and_then_reported(
+    #[case] refusals: &[(u16, &'static str)],
+    #[case] tries: usize,
+    #[case] is_reported: bool,
+) {
+    let browser = Service::chromium();
+    let (hub, deletes) = grid_that_refuses(&browser, refusals);
+    let printed = at(&hub, "passes").expect(true, "1 passed");
+    let notice = format!("a session at {hub} was not released: it refused");
+    assert_eq!((deletes(), printed.contains(&notice)), (tries, is_reported), "{printed}");
+}
+
+#[test]
+fn a_refused_release_is_tried_again_after_a_kill() {
+    let browser = Service::chromium();
+    let (hub, deletes) = grid_that_refuses(&browser, &[BUSY]);
+    kill_when_ready(at(&hub, "ends_as_told"), || deletes() < 2);
 }
 
 #[rstest]

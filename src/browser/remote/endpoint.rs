@@ -13,6 +13,9 @@ use crate::web::{client_for, is_local, merge, root_cause};
 /// A little more than the time for which Selenium Grid queues a request.
 const QUEUE_TIME: Duration = Duration::from_secs(330);
 pub(super) const RELEASE_TIME: Duration = Duration::from_secs(15);
+/// The pauses between the tries to release a session.
+const RELEASE_PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+const NO_ANSWER: &str = "it did not answer in time";
 
 pub(super) struct Endpoint {
     pub socket: Url,
@@ -38,7 +41,7 @@ pub(super) fn client(url: &Url) -> Result<Client, String> {
 
 pub(super) fn causes(error: reqwest::Error) -> String {
     if error.is_timeout() {
-        return "it did not answer in time".to_owned();
+        return NO_ANSWER.to_owned();
     }
     root_cause(error)
 }
@@ -165,8 +168,8 @@ impl Session {
         #[cfg(unix)]
         const SCRIPT: &str = r#"
             read -r word
-            [ "$word" = released ] ||
-                printf 'url = "%s"\n' "$SESSION" | curl -s -g -m 15 -X DELETE -K -
+            [ "$word" = done ] ||
+                printf 'url = "%s"\n' "$SESSION" | curl -s -g -m 15 --retry 2 --retry-max-time 15 -X DELETE -K -
         "#;
         #[cfg(unix)]
         let janitor = {
@@ -181,12 +184,40 @@ impl Session {
         }
     }
 
+    /// Tells the user if the session could not be ended, since it then keeps a place on the Grid.
     async fn release(self) {
-        let Ok(client) = client(&self.url) else { return };
-        let _ = ask(client.delete(self.url), RELEASE_TIME).await;
+        let deleted = tokio::time::timeout(RELEASE_TIME, delete_session(&self.url)).await;
+        if let Err(cause) = deleted.unwrap_or_else(|_| Err(NO_ANSWER.to_owned())) {
+            crate::terminal::notice(&format!(
+                "a session at {} was not released: {cause}. \
+                 End it there, or it keeps its browser until it times out.",
+                super::shown(&self.url)
+            ));
+        }
         #[cfg(unix)]
         if let Some(mut janitor) = self.janitor {
-            janitor.tell("released");
+            janitor.tell("done");
         }
     }
+}
+
+/// Asks again after a refusal, since a busy Grid or a proxy before it may refuse for a moment.
+async fn delete_session(url: &Url) -> Result<(), String> {
+    let client = client(url)?;
+    let delete = async || {
+        let (status, answer) = ask(client.delete(url.clone()), RELEASE_TIME).await?;
+        match answer["value"]["error"].as_str() {
+            None if status.is_success() => Ok(()),
+            // The session has ended already.
+            Some("invalid session id") => Ok(()),
+            _ => Err(format!("it refused the DELETE, with status {}", status.as_u16())),
+        }
+    };
+    for pause in RELEASE_PAUSES {
+        if delete().await.is_ok() {
+            return Ok(());
+        }
+        tokio::time::sleep(pause).await;
+    }
+    delete().await
 }

@@ -21,7 +21,8 @@ pub(super) struct Link {
 impl Drop for Link {
     fn drop(&mut self) {
         self.stop.take();
-        let _ = crate::sync::lock(&self.released).recv_timeout(endpoint::RELEASE_TIME);
+        // Longer than the release may take, so that a notice of its failure is still printed.
+        let _ = crate::sync::lock(&self.released).recv_timeout(endpoint::RELEASE_TIME * 2);
     }
 }
 
