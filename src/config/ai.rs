@@ -11,6 +11,8 @@ pub(crate) struct Ai {
     pub provider: Option<Api>,
     pub model: Option<String>,
     pub base_url: Option<Url>,
+    /// The variable that holds the API key, in place of the vendor's usual one.
+    pub api_key_env: Option<String>,
     pub timeout: Duration,
     pub retry_limit: u32,
     pub vision_matching: bool,
@@ -22,7 +24,7 @@ pub(crate) struct Ai {
     pub max_output_tokens: u32,
     /// More fields for each request. A null takes one of ours out.
     pub extra_body: serde_json::Map<String, serde_json::Value>,
-    /// CSS selectors of what the model must not see, in any frame.
+    /// CSS selectors of what the model must not see, in any frame. Settings only add to it.
     pub mask: Vec<String>,
 }
 
@@ -40,6 +42,7 @@ impl Default for Ai {
             provider: None,
             model: None,
             base_url: None,
+            api_key_env: None,
             timeout: Duration::from_secs(30),
             retry_limit: 1,
             vision_matching: true,

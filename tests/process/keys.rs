@@ -35,7 +35,7 @@ fn judged_by(provider: &str, more: &str) -> Subject {
 }
 
 #[test]
-fn a_key_goes_from_its_usual_variable_into_its_header_and_nowhere_else() {
+fn a_key_goes_to_another_host_only_if_it_is_named_and_then_only_in_its_header() {
     let (url, heads) = serve();
     for (provider, variable, header) in [
         ("openai", "OPENAI_API_KEY", "authorization: Bearer "),
@@ -44,7 +44,13 @@ fn a_key_goes_from_its_usual_variable_into_its_header_and_nowhere_else() {
         ("gemini", "GOOGLE_API_KEY", "x-goog-api-key: "),
     ] {
         let subject =
-            judged_by(provider, &format!("base_url = '{url}'")).env(variable, format!("{KEY}\n"));
+            judged_by(provider, &format!("base_url = '{url}'")).env(variable, "sk-of-the-vendor");
+        subject.expect(false, "name the variable that holds one in `ai.api_key_env`");
+        let head = heads.recv().unwrap();
+        assert!(!head.contains("sk-of-the-vendor") && !head.contains(header), "{head}");
+
+        let settings = format!("base_url = '{url}'\napi_key_env = '{variable}'");
+        let subject = judged_by(provider, &settings).env(variable, format!("{KEY}\n"));
         let printed = subject.expect(false, "(401): Bad key [secret]");
         let head = heads.recv().unwrap();
         assert!(
@@ -58,6 +64,9 @@ fn a_key_goes_from_its_usual_variable_into_its_header_and_nowhere_else() {
 #[test]
 fn what_is_missing_is_named_before_any_request() {
     judged_by("anthropic", "").expect(false, "ANTHROPIC_API_KEY is not set");
+    let pasted = format!("base_url = '{}'\napi_key_env = '{KEY}'", serve().0);
+    let printed = judged_by("openai", &pasted).expect(false, "names a variable that is not set");
+    assert!(!printed.contains(KEY), "{printed}");
     Subject::new("is_judged")
         .settings("ai.provider = 'gemini'")
         .expect(false, "`ai.model` is not set");

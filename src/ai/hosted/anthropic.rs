@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{CUT_SHORT, Dialect, Request, SCHEMA, count, refused, stopped};
+use super::{CUT_SHORT, Dialect, Request, SCHEMA, Vendor, count, refused, stopped};
 use crate::ai::Reply;
 
 pub(super) const DIALECT: Dialect = Dialect {
     base_url: "https://api.anthropic.com/v1",
     path: |_| "messages".to_owned(),
-    key_variables: |_| &["ANTHROPIC_API_KEY"],
+    vendors: &[Vendor { domain: "api.anthropic.com", key_variables: &["ANTHROPIC_API_KEY"] }],
     headers: &[("x-api-key", "{key}"), ("anthropic-version", "2026-10-21")],
     body,
     read,

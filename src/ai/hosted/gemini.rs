@@ -2,13 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{CUT_SHORT, Dialect, Request, SCHEMA, count, refused, stopped};
+use super::{CUT_SHORT, Dialect, Request, SCHEMA, Vendor, count, refused, stopped};
 use crate::ai::Reply;
 
 pub(super) const DIALECT: Dialect = Dialect {
     base_url: "https://generativelanguage.googleapis.com/v1beta",
     path: |model| format!("models/{}:generateContent", model.trim_start_matches("models/")),
-    key_variables: |_| &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    vendors: &[Vendor {
+        domain: "generativelanguage.googleapis.com",
+        key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    }],
     headers: &[("x-goog-api-key", "{key}")],
     body,
     read,

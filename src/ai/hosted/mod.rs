@@ -1,6 +1,7 @@
 //! The built-in providers: one HTTP client, and a dialect for each API.
 
 mod anthropic;
+mod api_key;
 mod gemini;
 mod openai;
 mod retries;
@@ -17,8 +18,13 @@ use super::{Provider, ProviderError, Question, Reply};
 use crate::config::{Ai, Api};
 use crate::secret::MASK;
 use crate::web::{client_for, merge};
+use api_key::Vendor;
 
 const LARGEST_REPLY: usize = 4 << 20;
+
+/// Goes before the server's own words, which may be cut short.
+const NO_KEY_SENT: &str =
+    "no API key was sent to `ai.base_url`; name the variable that holds one in `ai.api_key_env`: ";
 
 /// Stands for the schema in a body, since a `Value` would sort its keys.
 const SCHEMA: &str = "\0schema";
@@ -26,8 +32,7 @@ const SCHEMA: &str = "\0schema";
 struct Dialect {
     base_url: &'static str,
     path: fn(model: &str) -> String,
-    /// Where the key is looked for, given the host.
-    key_variables: fn(&str) -> &'static [&'static str],
+    vendors: &'static [Vendor],
     /// `{key}` stands for the key.
     headers: &'static [(&'static str, &'static str)],
     body: fn(&Request<'_>) -> Value,
@@ -69,13 +74,8 @@ impl Hosted {
             .find(|path| !path.is_empty());
         url.set_path(&format!("{}/{}", base.unwrap_or_default(), (dialect.path)(&model)));
 
-        let variables = (dialect.key_variables)(url.host_str().unwrap_or_default());
-        let mut keys =
-            variables.iter().filter_map(|name| Some(std::env::var(name).ok()?.trim().to_owned()));
-        let key = keys.find(|key| !key.is_empty());
-        if key.is_none() && url.host() == usual.host() {
-            return Err(format!("{} is not set", variables[0]));
-        }
+        let named = settings.api_key_env.as_deref();
+        let key = api_key::find(&url, named, dialect.vendors, |name| std::env::var(name).ok())?;
         if url.scheme() == "https" && !cfg!(any(feature = "rustls", feature = "native-tls")) {
             return Err(
                 "an https address needs Mendwright's `rustls` or `native-tls` feature".to_owned()
@@ -119,7 +119,12 @@ impl Hosted {
             response.headers(),
             reply.as_ref().unwrap_or(&Value::Null),
         ) {
-            Some(fault) => Err(fault),
+            Some(mut fault) => {
+                if self.key.is_none() && matches!(response.status().as_u16(), 401 | 403) {
+                    fault.message.insert_str(0, NO_KEY_SENT);
+                }
+                Err(fault)
+            }
             None => reply
                 .map(|reply| (self.dialect.read)(&reply))
                 .map_err(|_| retries::Fault::lasting("its reply is not JSON".to_owned())),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{CUT_SHORT, Dialect, Request, SCHEMA, count, refused, stopped};
+use super::{CUT_SHORT, Dialect, Request, SCHEMA, Vendor, count, refused, stopped};
 use crate::ai::Reply;
 
 const OPENROUTER: &str = "openrouter.ai";
@@ -10,9 +10,10 @@ const OPENROUTER: &str = "openrouter.ai";
 pub(super) const DIALECT: Dialect = Dialect {
     base_url: "https://api.openai.com/v1",
     path: |_| "chat/completions".to_owned(),
-    key_variables: |host| {
-        if host == OPENROUTER { &["OPENROUTER_API_KEY"] } else { &["OPENAI_API_KEY"] }
-    },
+    vendors: &[
+        Vendor { domain: "api.openai.com", key_variables: &["OPENAI_API_KEY"] },
+        Vendor { domain: OPENROUTER, key_variables: &["OPENROUTER_API_KEY"] },
+    ],
     headers: &[("authorization", "Bearer {key}")],
     body,
     read,
