@@ -31,8 +31,8 @@ use workspace::Workspace;
 
 const EXIT_CODES: &str = "Exit codes:
   0  Done
-  1  Done, but something needs you: a failed test or check, a damaged record, a proposal,
-     a heal to write by hand, or another use of a stale selector
+  1  Done, but something needs you: a failed test or check, an incomplete run, a damaged
+     record, a proposal, a heal to write by hand, or another use of a stale selector
   2  The command could not run
 
 Set NO_COLOR to do without colours.";
@@ -120,7 +120,8 @@ fn main() -> ExitCode {
             ExitCode::from(2)
         }
         Err(error) => {
-            anstream::eprintln!("{0}error:{0:#} {error}", terminal::BAD.bold());
+            let message = terminal::several_lines(&error.to_string());
+            anstream::eprintln!("{0}error:{0:#} {message}", terminal::BAD.bold());
             ExitCode::from(2)
         }
     }

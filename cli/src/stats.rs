@@ -45,7 +45,7 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
     terminal::warn_of_files(&history.load(&outputs)?, "is skipped");
     let (figures, mut out) = (history.figures(options.last)?, anstream::stdout());
     if options.json {
-        writeln!(out, "{:#}", figures.to_json())?;
+        writeln!(out, "{}", terminal::json(&figures.to_json()))?;
         return Ok(Outcome::Done);
     }
     for table in figures.0.iter().filter(|table| !table.rows.is_empty()) {

@@ -10,9 +10,42 @@ pub const CAUTION: Style = AnsiColor::Yellow.on_default();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 
-/// Text from a page must not steer the terminal.
+/// Before a `[`, anywhere in a line, these start a command to GitHub Actions or Azure Pipelines.
+const CI_COMMANDS: [&str; 2] = ["##", "##vso"];
+
+/// Text from a page or a file, made unable to steer a terminal or to give a CI service a command.
 pub fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    let mut line = text.replace(is_steering, " ");
+    for start in CI_COMMANDS {
+        line = line.replace(&format!("{start}["), &format!("{start}\\["));
+    }
+    // GitHub Actions also obeys a line that starts with two colons, after any white space.
+    if line.trim_start().starts_with("::") {
+        line.insert(line.len() - line.trim_start().len(), '\\');
+    }
+    line
+}
+
+/// As `one_line`, but the line breaks stay.
+pub fn several_lines(text: &str) -> String {
+    Vec::from_iter(text.lines().map(one_line)).join("\n")
+}
+
+/// JSON with the same values, in which what `one_line` would change is written as escapes.
+pub fn json(value: &serde_json::Value) -> String {
+    let escaped = |letter: char| match letter != '\n' && is_steering(letter) {
+        true => format!("\\u{:04x}", u32::from(letter)),
+        false => letter.to_string(),
+    };
+    let text: String = format!("{value:#}").chars().map(escaped).collect();
+    CI_COMMANDS
+        .iter()
+        .fold(text, |text, start| text.replace(&format!("{start}["), &format!("{start}\\u005b")))
+}
+
+/// Control characters, and those that break a line or reorder its text.
+fn is_steering(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Such as "1 check" or "2 checks".
