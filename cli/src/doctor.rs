@@ -8,7 +8,7 @@ use mendwright::__private::{Checkup, CommandSettings};
 
 use crate::Outcome;
 use crate::error::{Error, Result};
-use crate::terminal::{BAD, CAUTION, GOOD, shown};
+use crate::terminal::{BAD, CAUTION, GOOD, several_lines, shown};
 use crate::workspace::{Workspace, settings_folder};
 
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ const NOTE: (Style, &str) = (CAUTION, "note");
 const FAULT: (Style, &str) = (BAD, "fault");
 
 fn tell((style, verdict): (Style, &str), subject: &str, text: &str) -> io::Result<()> {
-    let text = text.trim_end().replace('\n', &format!("\n{:15}", ""));
+    let text = several_lines(text.trim_end()).replace('\n', &format!("\n{:15}", ""));
     writeln!(anstream::stdout(), "{style}{verdict:5}{style:#} {subject:8} {text}")
 }
 
@@ -42,9 +42,11 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
             return Ok(Outcome::WorkLeft);
         }
     };
-    let file = settings.file.as_deref().map(|file| shown(file).to_string());
-    tell(FINE, "settings", file.as_deref().unwrap_or("no mendwright.toml, so the defaults"))?;
-    settings.warnings.iter().try_for_each(|warning| tell(NOTE, "settings", warning))?;
+    let files = Vec::from_iter(settings.files.iter().map(|file| shown(file).to_string()));
+    match files.is_empty() {
+        true => tell(FINE, "settings", "no mendwright.toml, so the defaults")?,
+        false => tell(FINE, "settings", &files.join(", then "))?,
+    }
 
     let (checkup, mut outcome) = (Checkup::of(&folder).map_err(Error::Settings)?, Outcome::Done);
     let mut judge = |subject, is_needed, found: std::result::Result<String, String>| match found {

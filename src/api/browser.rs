@@ -6,11 +6,11 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use super::{Context, Page, StorageState, Text};
+use crate::browser;
 use crate::config::{self, ColorScheme, MemoryMode, Settings, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ladder::{Cast, Stage};
 use crate::record::{Heading, Record};
-use crate::{browser, terminal};
 
 type Making<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 
@@ -111,9 +111,7 @@ impl Launch {
     }
 
     fn settings(&self, folder: &Path) -> Result<Settings> {
-        let (mut settings, warnings) =
-            config::load(folder, config::variables()).map_err(bad_setting)?;
-        warnings.iter().for_each(|warning| terminal::notice(warning));
+        let mut settings = config::load(folder, config::variables()).map_err(bad_setting)?;
         let given: Vec<_> =
             self.0.iter().map(|(key, text)| (key.as_str(), Value::Text(text.clone()))).collect();
         config::apply_all(&mut settings, &given, folder, |_| "Browser::launch()".to_owned())

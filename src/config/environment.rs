@@ -7,17 +7,16 @@ use super::{Settings, SettingsError, keys};
 
 const PREFIX: &str = "MENDWRIGHT_";
 
-/// Applies the variables, and returns a warning for each one that names no setting.
+/// Applies the variables. One that has our prefix and names no setting is an error.
 pub(super) fn apply(
     settings: &mut Settings,
     variables: impl IntoIterator<Item = (String, String)>,
     base: &Path,
-) -> Result<Vec<String>, SettingsError> {
+) -> Result<(), SettingsError> {
     let known: Vec<(String, String)> = keys::all()
         .into_iter()
         .map(|key| (format!("{PREFIX}{}", key.replace('.', "_").to_uppercase()), key))
         .collect();
-    let mut warnings = Vec::new();
     let mut variables: Vec<_> = variables.into_iter().collect();
     variables.sort_by_key(|(name, _)| name != "MENDWRIGHT_DEVICE");
     let has_servers = !settings.web_servers.is_empty();
@@ -28,8 +27,8 @@ pub(super) fn apply(
         }
         let Some((_, key)) = known.iter().find(|(variable, _)| *variable == name) else {
             let nearest = nearest(&name, known.iter().map(|(variable, _)| variable.as_str()));
-            warnings.push(format!("ignoring unknown variable {name}; did you mean {nearest}?"));
-            continue;
+            let problem = format!("unknown variable; did you mean {nearest}? If not, unset it");
+            return Err(SettingsError { place: name, problem });
         };
         keys::set(settings, key, &Value::Text(text), base)
             .map_err(|problem| SettingsError { place: name, problem })?;
@@ -45,5 +44,5 @@ pub(super) fn apply(
             problem: problem.to_owned(),
         })?;
     }
-    Ok(warnings)
+    Ok(())
 }

@@ -10,11 +10,31 @@ use super::{Settings, SettingsError, WebServer, keys};
 
 const FILE_NAME: &str = "mendwright.toml";
 
-/// The nearest settings file from the package up to its workspace root.
-pub(super) fn find(package_dir: &Path) -> Option<PathBuf> {
+/// With `false`, the files in the folders above do not apply. Only a file can have this key.
+const INHERIT: &str = "inherit";
+
+/// The settings files that apply to a package, from the workspace root's down to its own.
+pub(super) fn find(package_dir: &Path) -> Vec<PathBuf> {
     let levels_to_root = package_dir.ancestors().position(is_workspace_root).unwrap_or(0);
     let folders = package_dir.ancestors().take(levels_to_root + 1);
-    folders.map(|folder| folder.join(FILE_NAME)).find(|path| path.exists())
+    let paths = folders.map(|folder| folder.join(FILE_NAME));
+    // A link whose target is missing is kept, so that it is an error and not silently skipped.
+    let mut paths: Vec<_> = paths.filter(|path| path.symlink_metadata().is_ok()).collect();
+    if let Some(last) = paths.iter().position(|path| refuses_to_inherit(path)) {
+        paths.truncate(last + 1);
+    }
+    paths.reverse();
+    paths
+}
+
+/// A file with a mistake counts as inheriting. `apply` reports the mistake.
+fn refuses_to_inherit(path: &Path) -> bool {
+    let inherits = |file: File<'_>| inherits(file.parse().ok()?.get(INHERIT)?.get_ref()).ok();
+    File::read(path).ok().and_then(inherits) == Some(false)
+}
+
+fn inherits(value: &DeValue<'_>) -> Result<bool, String> {
+    plain_value(value)?.boolean()
 }
 
 fn is_workspace_root(folder: &Path) -> bool {
@@ -23,18 +43,24 @@ fn is_workspace_root(folder: &Path) -> bool {
     })
 }
 
+/// Applies one file on top of those in the folders above it.
 pub(super) fn apply(settings: &mut Settings, path: &Path) -> Result<(), SettingsError> {
-    let bytes = fs::read(path).map_err(|error| SettingsError {
-        place: path.display().to_string(),
-        problem: format!("cannot be read: {error}"),
-    })?;
-    let file = File { path, text: decode(&bytes).replace("\r\n", "\n").replace('\r', "\n") };
-    let table = DeTable::parse(&file.text).map_err(|error| {
-        let offset = error.span().map_or(0, |span| span.start);
-        let (_, line) = file.line_at(offset);
-        file.error_at(offset, syntax_problem(line, error.message()))
-    })?;
-    file.apply_table(settings, table.get_ref(), "")
+    let file = File::read(path)?;
+    let table = file.parse()?;
+    if table.keys().any(|name| name.get_ref().split('.').next() == Some("web_server")) {
+        // An inherited base URL would send the tests to another app than this file starts.
+        settings.web_servers.clear();
+        (settings.base_url, settings.base_url_template) = (None, None);
+    }
+    let model_address = |settings: &Settings| (settings.ai.provider, settings.ai.base_url.clone());
+    let (inherited_address, inherited_key) =
+        (model_address(settings), settings.ai.api_key_env.take());
+    file.apply_table(settings, &table, "")?;
+    // An API key was named for one address, and must not follow the model to another.
+    if settings.ai.api_key_env.is_none() && model_address(settings) == inherited_address {
+        settings.ai.api_key_env = inherited_key;
+    }
+    Ok(())
 }
 
 /// Notepad and PowerShell write byte order marks and UTF-16. Bytes of a legacy code page become
@@ -79,7 +105,23 @@ struct File<'a> {
     text: String,
 }
 
-impl File<'_> {
+impl<'a> File<'a> {
+    fn read(path: &'a Path) -> Result<Self, SettingsError> {
+        let bytes = fs::read(path).map_err(|error| SettingsError {
+            place: path.display().to_string(),
+            problem: format!("cannot be read: {error}"),
+        })?;
+        Ok(Self { path, text: decode(&bytes).replace("\r\n", "\n").replace('\r', "\n") })
+    }
+
+    fn parse(&self) -> Result<DeTable<'_>, SettingsError> {
+        DeTable::parse(&self.text).map(|table| table.into_inner()).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            let (_, line) = self.line_at(offset);
+            self.error_at(offset, syntax_problem(line, error.message()))
+        })
+    }
+
     fn apply_table(
         &self,
         settings: &mut Settings,
@@ -91,7 +133,11 @@ impl File<'_> {
         for (name, value) in entries {
             let key = format!("{prefix}{}", name.get_ref());
             let fail = |problem| self.error_at(name.span().start, problem);
+            let bad_value = |problem: &str| fail(format!("bad value for `{key}`: {problem}"));
             match value.get_ref() {
+                flag if key == INHERIT => {
+                    inherits(flag).map_err(|problem| bad_value(&problem))?;
+                }
                 DeValue::Table(server) if key == "web_server" => {
                     self.add_server(settings, server, name.span().start)?;
                 }
@@ -110,8 +156,7 @@ impl File<'_> {
                     self.apply_table(settings, inner, &prefix)?;
                 }
                 other => {
-                    let value = plain_value(other)
-                        .map_err(|problem| fail(format!("bad value for `{key}`: {problem}")))?;
+                    let value = plain_value(other).map_err(bad_value)?;
                     keys::set(settings, &key, &value, self.folder()).map_err(fail)?;
                 }
             }

@@ -1,4 +1,5 @@
-//! Settings. Lowest to highest: defaults, `mendwright.toml`, the environment, the attribute.
+//! Settings. Lowest to highest: defaults, each `mendwright.toml` from the workspace root down to
+//! the package, the environment, the attribute.
 
 mod ai;
 mod devices;
@@ -35,11 +36,11 @@ pub(crate) struct SettingsError {
     problem: String,
 }
 
-/// Reads the settings of the package in `package_dir`. Also returns warnings for the user.
+/// Reads the settings of the package in `package_dir`.
 pub(crate) fn load(
     package_dir: &Path,
     variables: impl IntoIterator<Item = (String, String)>,
-) -> Result<(Settings, Vec<String>), SettingsError> {
+) -> Result<Settings, SettingsError> {
     let variables: Vec<_> = variables.into_iter().collect();
     let mut settings = Settings::default();
     if variables
@@ -48,11 +49,24 @@ pub(crate) fn load(
     {
         settings.memory = MemoryMode::Read;
     }
-    if let Some(path) = file::find(package_dir) {
+    for path in file::find(package_dir) {
         file::apply(&mut settings, &path)?;
     }
-    let warnings = environment::apply(&mut settings, variables, package_dir)?;
-    Ok((settings, warnings))
+    environment::apply(&mut settings, variables, package_dir)?;
+    Ok(settings)
+}
+
+/// The settings apart from their mistakes. A test that fails at a bad setting needs them to put
+/// that failure into the right run and output folder.
+pub(crate) fn load_ignoring_mistakes(package_dir: &Path) -> Settings {
+    let mut settings = Settings::default();
+    for path in file::find(package_dir) {
+        let _ = file::apply(&mut settings, &path);
+    }
+    for variable in variables() {
+        let _ = environment::apply(&mut settings, [variable], package_dir);
+    }
+    settings
 }
 
 /// This process's variables. One that is not Unicode is kept, so that it is refused and not missed.
@@ -65,11 +79,12 @@ pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
 #[allow(missing_docs, reason = "each is the setting of its name")]
 #[derive(Clone, Debug)]
 pub struct CommandSettings {
-    pub file: Option<PathBuf>,
-    pub warnings: Vec<String>,
+    /// The settings files that apply, the nearest last.
+    pub files: Vec<PathBuf>,
     pub memory_dir: PathBuf,
     pub output_dir: Option<PathBuf>,
     pub run_id: Option<String>,
+    pub keep_runs: u32,
     pub identity: Option<PathBuf>,
     pub headful: bool,
     pub browsers_dir: Option<PathBuf>,
@@ -79,15 +94,14 @@ pub struct CommandSettings {
 impl CommandSettings {
     /// Reads them as a test of the package in `package_dir` would.
     pub fn of(package_dir: &Path) -> Result<Self, String> {
-        let (settings, warnings) =
-            load(package_dir, variables()).map_err(|error| error.to_string())?;
+        let settings = load(package_dir, variables()).map_err(|error| error.to_string())?;
         Ok(Self {
-            file: file::find(package_dir),
-            warnings,
+            files: file::find(package_dir),
             browsers_dir: settings.browsers_dir(),
             memory_dir: package_dir.join(settings.memory_dir),
             output_dir: settings.output_dir,
             run_id: settings.run_id,
+            keep_runs: settings.keep_runs,
             identity: settings.identity,
             headful: settings.headful,
             install_mirror: settings.install_mirror.map(String::from),
@@ -97,7 +111,7 @@ impl CommandSettings {
 
 /// Whether a package's settings name a provider, and let it be asked.
 pub fn names_a_model(package_dir: &Path) -> Result<bool, String> {
-    let (settings, _) = load(package_dir, variables()).map_err(|error| error.to_string())?;
+    let settings = load(package_dir, variables()).map_err(|error| error.to_string())?;
     Ok(settings.ai.enabled && settings.ai.provider.is_some())
 }
 

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use super::*;
 
-fn load_with(file: &[u8], variables: &[(&str, &str)]) -> Result<(Settings, Vec<String>), String> {
+fn load_with(file: &[u8], variables: &[(&str, &str)]) -> Result<Settings, String> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("mendwright.toml"), file).unwrap();
     let variables = variables.iter().map(|(name, text)| (name.to_string(), text.to_string()));
@@ -12,14 +12,14 @@ fn load_with(file: &[u8], variables: &[(&str, &str)]) -> Result<(Settings, Vec<S
 }
 
 fn settings_of(file: &str) -> Settings {
-    load_with(file.as_bytes(), &[]).unwrap().0
+    load_with(file.as_bytes(), &[]).unwrap()
 }
 
 #[test]
 fn later_layers_win() {
     let file = b"timeout = '1s'\nnavigation_timeout = '1s'\ntest_timeout = '1s'";
     let variables = [("MENDWRIGHT_TIMEOUT", "2s"), ("MENDWRIGHT_TEST_TIMEOUT", "2s")];
-    let (mut settings, _) = load_with(file, &variables).unwrap();
+    let mut settings = load_with(file, &variables).unwrap();
     apply_arguments(&mut settings, &[("timeout", "3s".to_owned())], Path::new("")).unwrap();
     let seconds = [settings.navigation_timeout, settings.test_timeout, settings.timeout];
     assert_eq!(seconds.map(|duration| duration.as_secs()), [1, 2, 3]);
@@ -28,7 +28,7 @@ fn later_layers_win() {
 #[test]
 fn no_code_loosens_the_heal_variable() {
     for (variable, mode) in [("off", HealMode::Off), ("strict", HealMode::Strict)] {
-        let (mut settings, _) = load_with(b"", &[("MENDWRIGHT_HEAL", variable)]).unwrap();
+        let mut settings = load_with(b"", &[("MENDWRIGHT_HEAL", variable)]).unwrap();
         apply_arguments(&mut settings, &[("heal", "on".to_owned())], Path::new("")).unwrap();
         assert_eq!(settings.heal_for_step(None), mode);
         assert_eq!(settings.heal_for_step(Some(true)), mode);
@@ -44,7 +44,7 @@ fn a_step_may_loosen_the_file_but_stays_strict() {
 
 #[test]
 fn memory_is_only_read_on_ci_unless_told_otherwise() {
-    let mode = |file: &[u8], ci| load_with(file, &[("CI", ci)]).unwrap().0.memory;
+    let mode = |file: &[u8], ci| load_with(file, &[("CI", ci)]).unwrap().memory;
     assert_eq!(mode(b"", "true"), MemoryMode::Read);
     assert_eq!(mode(b"", "false"), MemoryMode::Update);
     assert_eq!(mode(b"memory = 'update'", "true"), MemoryMode::Update);
@@ -74,7 +74,7 @@ fn files_saved_on_windows_read_like_clean_ones() {
         utf16(&[], u16::to_le_bytes),
     ];
     for bytes in encodings {
-        let (settings, _) = load_with(&bytes, &[]).unwrap();
+        let settings = load_with(&bytes, &[]).unwrap();
         assert_eq!((settings.timeout.as_secs(), settings.settle.stable_frames), (7, 4));
     }
 }
@@ -106,11 +106,11 @@ fn mistakes_name_the_line_and_the_cause() {
 }
 
 #[test]
-fn an_unknown_variable_warns_and_a_bad_one_fails() {
-    let (_, warnings) = load_with(b"", &[("MENDWRIGHT_HEADFULL", "1"), ("HOME", "/")]).unwrap();
+fn an_unknown_variable_fails_as_a_bad_one_does() {
+    let error = load_with(b"", &[("HOME", "/"), ("MENDWRIGHT_HEADFULL", "1")]).unwrap_err();
     assert_eq!(
-        warnings,
-        ["ignoring unknown variable MENDWRIGHT_HEADFULL; did you mean MENDWRIGHT_HEADFUL?"]
+        error,
+        "MENDWRIGHT_HEADFULL: unknown variable; did you mean MENDWRIGHT_HEADFUL? If not, unset it"
     );
     let error = load_with(b"", &[("MENDWRIGHT_SETTLE_TIMEOUT", "soon")]).unwrap_err();
     assert!(error.starts_with("MENDWRIGHT_SETTLE_TIMEOUT: bad value"), "{error}");
@@ -144,29 +144,90 @@ fn the_search_for_the_file_ends_at_the_workspace_root() {
     fs::write(root.join("Cargo.toml"), "[workspace]").unwrap();
     let timeout_after_writing = |folder: &Path, seconds: u64| {
         fs::write(folder.join("mendwright.toml"), format!("timeout = '{seconds}s'")).unwrap();
-        load(&package, []).unwrap().0.timeout.as_secs()
+        load(&package, []).unwrap().timeout.as_secs()
     };
     assert_eq!(timeout_after_writing(outside.path(), 1), 5);
     assert_eq!(timeout_after_writing(&root, 2), 2);
     assert_eq!(timeout_after_writing(&package, 3), 3);
 }
 
+/// The settings of the package `crates/app`, given the files of the root, `crates` and itself.
+fn load_member(files: [&str; 3]) -> (Settings, PathBuf) {
+    let root = tempfile::tempdir().unwrap();
+    let package = root.path().join("crates/app");
+    fs::create_dir_all(&package).unwrap();
+    fs::write(root.path().join("Cargo.toml"), "[workspace]").unwrap();
+    for (folder, text) in package.ancestors().zip(files.into_iter().rev()) {
+        fs::write(folder.join("mendwright.toml"), text).unwrap();
+    }
+    (load(&package, []).unwrap(), root.path().to_owned())
+}
+
+#[test]
+fn a_members_file_overrides_the_roots_by_key_and_adds_to_its_mask() {
+    let (settings, root) = load_member([
+        "allowed_hosts = []\nai.mask = ['.card']\ntimeout = '1s'\noutput_dir = 'out'",
+        "timeout = '2s'\nai.mask = []\ndevice = 'Pixel 7'",
+        "ai.mask = ['.name']\nstorage_state = 'ada.json'\nviewport = '300x400'",
+    ]);
+    assert_eq!(settings.profile.allowed_hosts, Some(Vec::new()));
+    assert_eq!(settings.ai.mask, [".card", ".name"]);
+    assert_eq!(settings.timeout.as_secs(), 2);
+    assert_eq!((settings.viewport.width, settings.profile.has_touch), (300, true));
+    assert_eq!(settings.output_dir, Some(root.join("out")));
+    assert_eq!(settings.profile.storage_state, Some(root.join("crates/app/ada.json")));
+
+    let (settings, _) = load_member(["viewport = '300x400'", "", "device = 'iPad Mini'"]);
+    assert_eq!(settings.viewport.width, 768);
+    let variable = [("MENDWRIGHT_AI_MASK", ".name")];
+    assert_eq!(load_with(b"ai.mask = '.card'", &variable).unwrap().ai.mask, [".card", ".name"]);
+}
+
+#[test]
+fn a_file_can_refuse_to_inherit() {
+    let (settings, _) = load_member(["retries = 1", "inherit = false\ntimeout = '2s'", ""]);
+    assert_eq!((settings.retries, settings.timeout.as_secs()), (0, 2));
+    let error = load_with(b"inherit = 'flase'", &[]).unwrap_err();
+    assert!(error.starts_with("mendwright.toml:1: bad value for `inherit`"), "{error}");
+}
+
+#[test]
+fn a_member_with_servers_of_its_own_takes_neither_the_roots_nor_its_base_url() {
+    let root = "base_url = 'http://root.test'\n[web_server]\nname = 'app'\ncommand = 'root'";
+    let of_member = |member| {
+        let (settings, _) = load_member([root, "", member]);
+        let commands = settings.web_servers.iter().map(|server| server.command.as_str());
+        (Vec::from_iter(commands).join(" "), settings.base_url.is_some())
+    };
+    assert_eq!(of_member("retries = 1"), ("root".to_owned(), true));
+    assert_eq!(of_member("[web_server]\nname = 'app'\ncommand = 'own'"), ("own".to_owned(), false));
+    assert_eq!(of_member("web_server = []"), (String::new(), false));
+}
+
+#[test]
+fn an_inherited_api_key_does_not_follow_the_model_to_another_address() {
+    let root = "[ai]\nprovider = 'openai'\nbase_url = 'https://a.test'\napi_key_env = 'A_KEY'";
+    let key_of = |member| load_member([root, "", member]).0.ai.api_key_env;
+    assert_eq!(key_of("ai.model = 'other'").as_deref(), Some("A_KEY"));
+    assert_eq!(key_of("ai.base_url = 'https://b.test'"), None);
+    assert_eq!(key_of("ai.provider = 'gemini'"), None);
+}
+
 #[test]
 fn a_device_goes_before_the_settings_beside_it() {
-    let (settings, _) = load_with(b"viewport = '300x400'\ndevice = 'Pixel 7'", &[]).unwrap();
+    let settings = load_with(b"viewport = '300x400'\ndevice = 'Pixel 7'", &[]).unwrap();
     assert_eq!((settings.viewport.width, settings.profile.has_touch), (300, true));
     let variables = [("MENDWRIGHT_HAS_TOUCH", "no"), ("MENDWRIGHT_DEVICE", "iPad Mini")];
-    let (settings, _) = load_with(b"viewport = '300x400'", &variables).unwrap();
+    let settings = load_with(b"viewport = '300x400'", &variables).unwrap();
     assert_eq!((settings.viewport.width, settings.profile.has_touch), (768, false));
 }
 
 #[test]
 fn a_table_of_pairs_comes_from_the_file_or_as_json() {
     let pair = [("X-A".to_owned(), "1".to_owned())];
-    let (settings, _) = load_with(b"[extra_http_headers]\nX-A = 1", &[]).unwrap();
+    let settings = load_with(b"[extra_http_headers]\nX-A = 1", &[]).unwrap();
     assert_eq!(settings.profile.extra_http_headers, pair);
-    let (settings, _) =
-        load_with(b"", &[("MENDWRIGHT_EXTRA_HTTP_HEADERS", r#"{"X-A": "1"}"#)]).unwrap();
+    let settings = load_with(b"", &[("MENDWRIGHT_EXTRA_HTTP_HEADERS", r#"{"X-A": "1"}"#)]).unwrap();
     assert_eq!(settings.profile.extra_http_headers, pair);
 }
 
@@ -174,11 +235,11 @@ fn a_table_of_pairs_comes_from_the_file_or_as_json() {
 fn a_variable_changes_every_web_server_and_makes_none() {
     let file = b"[[web_server]]\ncommand = 'a'\n[[web_server]]\ncommand = 'b'";
     let off = [("MENDWRIGHT_WEB_SERVER_ENABLED", "false")];
-    let servers = load_with(file, &off).unwrap().0.web_servers;
+    let servers = load_with(file, &off).unwrap().web_servers;
     let read: Vec<_> =
         servers.iter().map(|server| (server.command.as_str(), server.enabled)).collect();
     assert_eq!(read, [("a", false), ("b", false)]);
-    assert!(load_with(b"", &off).unwrap().0.web_servers.is_empty());
+    assert!(load_with(b"", &off).unwrap().web_servers.is_empty());
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn block_on(check: impl Future<Output = Result<String, String>>) -> Result<Strin
 impl<'a> Checkup<'a> {
     /// Reads the settings.
     pub fn of(package_dir: &'a Path) -> Result<Self, String> {
-        let (settings, _) =
+        let settings =
             config::load(package_dir, config::variables()).map_err(|error| error.to_string())?;
         Ok(Self { package_dir, settings: Settings { memory: MemoryMode::Off, ..settings } })
     }

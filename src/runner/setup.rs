@@ -29,9 +29,7 @@ impl Setup {
         let (settings, bad_setting) = match settings_for(test, &package_dir) {
             Ok(settings) => (settings, None),
             // Its failure is still put on record.
-            Err(error) => {
-                (config::load(&package_dir, config::variables()).unwrap_or_default().0, Some(error))
-            }
+            Err(error) => (config::load_ignoring_mistakes(&package_dir), Some(error)),
         };
         Self { settings, bad_setting, name: name_of(test), package_dir, expects_failure }
     }
@@ -76,8 +74,7 @@ impl Setup {
 fn settings_for(test: &Test, package_dir: &Path) -> Result<Settings, SettingsError> {
     static OF_PROCESS: OnceLock<Result<Settings, SettingsError>> = OnceLock::new();
     let of_process = OF_PROCESS.get_or_init(|| {
-        let (mut settings, warnings) = config::load(package_dir, config::variables())?;
-        warnings.iter().for_each(|warning| terminal::notice(warning));
+        let mut settings = config::load(package_dir, config::variables())?;
         settings.headful |= flag::is_given();
         Ok(settings)
     });

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::subject::Subject;
+use crate::subject::{Subject, files_in};
 
 /// Answers every request with an empty page, but never one for `/hang`.
 fn serve() -> String {
@@ -119,13 +119,19 @@ fn the_heal_variable_outranks_the_attribute_and_the_step() {
 }
 
 #[test]
-fn bad_settings_fail_and_unknown_variables_warn() {
-    Subject::new("passes")
-        .settings("\r\ntimout = '1s'")
-        .expect(false, "mendwright.toml:2: unknown setting");
-    Subject::new("passes")
-        .env("MENDWRIGHT_TIMOUT", "1s")
-        .expect(true, "did you mean MENDWRIGHT_TIMEOUT?");
+fn bad_settings_and_unknown_variables_fail_and_are_on_record() {
+    let in_file = Subject::new("passes").settings("\r\ntimout = '1s'");
+    let in_variable = Subject::new("passes").env("MENDWRIGHT_TIMOUT", "1s");
+    for (subject, words) in [
+        (in_file, "mendwright.toml:2: unknown setting"),
+        (in_variable, "did you mean MENDWRIGHT_TIMEOUT?"),
+    ] {
+        let mut run = subject.env("MENDWRIGHT_RUN_ID", "ci").start();
+        assert!(!run.finish().success() && run.printed.contains(words), "{}", run.printed);
+        let files = files_in(&run.folder.path().join("output/runs.d/ci"));
+        let has_failure = |file| std::fs::read_to_string(file).unwrap().contains(words);
+        assert!(files.iter().any(has_failure), "{files:?}");
+    }
 }
 
 #[test]

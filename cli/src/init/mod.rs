@@ -33,7 +33,7 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
         workspace::output_of(add.args(library_source(options)))?;
         writeln!(out, "{GOOD}Added{GOOD:#} mendwright to {}", shown(&package.manifest))?;
     }
-    match CommandSettings::of(package.folder()).map_err(Error::Settings)?.file {
+    match CommandSettings::of(package.folder()).map_err(Error::Settings)?.files.pop() {
         Some(file) => writeln!(out, "Kept {}", shown(&file))?,
         None => create(&package.folder().join("mendwright.toml"), include_str!("settings.toml"))?,
     }
