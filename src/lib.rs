@@ -93,8 +93,9 @@ pub mod __private {
     pub use crate::memory::{MemoryError, MemoryFile};
     pub use crate::naming::{digest, timestamp, unique_id};
     pub use crate::record::{
-        Check, Detour, Fix, ModelCall, ProposalCause, Proposed, Replacement, Run, RunEnding, Site,
-        Source, format, make_private_folder, open_private, write_private,
+        Check, Detour, Fix, ModelCall, ProcessFile, ProposalCause, Proposed, Replacement, Run,
+        RunEnding, Site, Source, format, make_private_folder, open_private, partition_in,
+        replace_file, write_private,
     };
     pub use crate::runner::{
         Checkup, Cloned, Moved, Outcome, Report, Reusable, SIGN_IN_CRATE, Test, Try, run,

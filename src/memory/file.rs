@@ -1,7 +1,7 @@
 //! The files themselves. `docs/healing.md` defines their format, which every later release must read.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{format_1, text};
 use crate::dom::{Effect, Likeness};
 use crate::naming::digest;
-use crate::record::Rejection;
+use crate::record::{Rejection, replace_file, target_folder};
 
 const VERSION: u32 = 2;
 const LONGEST_STEM: usize = 100;
@@ -194,22 +194,19 @@ impl MemoryFile {
         self
     }
 
+    /// The text of the file. `None` if it has no entries, since such a file is not kept.
+    pub fn text(&self) -> Option<String> {
+        (!self.entries.is_empty()).then(|| text::of(self))
+    }
+
     /// Writes the file whole or not at all, and removes one that has nothing in it.
     pub fn write(&self, path: &Path) -> Result<(), MemoryError> {
-        let write = || {
-            if self.entries.is_empty() {
-                return if path.exists() { fs::remove_file(path) } else { Ok(()) };
-            }
-            let folder = path.parent().unwrap_or(Path::new("."));
-            fs::create_dir_all(folder)?;
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let mut draft = builder.tempfile_in(folder)?;
-            draft.write_all(text::of(self).as_bytes())?;
-            draft.persist(path).map(drop).map_err(|error| error.error)
+        let written = match self.text() {
+            Some(text) => replace_file(path, text.as_bytes(), target_folder().as_deref()),
+            None if path.exists() => fs::remove_file(path),
+            None => Ok(()),
         };
-        write().map_err(|source| MemoryError::Io { path: path.to_owned(), source })
+        written.map_err(|source| MemoryError::Io { path: path.to_owned(), source })
     }
 
     /// The entry for a locator's pattern and a route, which is added in its place if need be.

@@ -82,13 +82,17 @@ pub(super) fn shard_id() -> &'static str {
     })
 }
 
+/// The id of the parent process, on the systems that tell it.
+pub(super) fn parent_id() -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
+    None
+}
+
 /// Tells the `cargo test` that is our parent from any other that has had its number.
 fn cargo_process() -> Option<String> {
-    #[cfg(unix)]
-    let parent = std::env::var_os("CARGO").map(|_| std::os::unix::process::parent_id());
-    #[cfg(not(unix))]
-    let parent: Option<u32> = None;
-    let parent = parent?;
+    let parent = std::env::var_os("CARGO").and(parent_id())?;
     if !cfg!(target_os = "linux") {
         let day = std::time::UNIX_EPOCH.elapsed().ok()?.as_secs() / 86_400;
         return Some(format!("{parent} {day}"));
@@ -101,8 +105,13 @@ fn cargo_process() -> Option<String> {
     ))
 }
 
+/// The id of the run that this process is part of.
+pub(super) fn run_id(settings: &Settings) -> String {
+    settings.run_id.clone().unwrap_or_else(|| shard_id().to_owned())
+}
+
 /// The folder of a run. Whoever makes it removes the oldest runs beyond `keep_runs`.
-pub(super) fn run_folder(output: &Path, run: &str, settings: &Settings) -> io::Result<PathBuf> {
+pub(super) fn run_folder(output: &Path, run: &str, keep_runs: u32) -> io::Result<PathBuf> {
     let runs = output.join(RUNS_FOLDER);
     let folder = runs.join(short_stem(run).replace('.', "_"));
     if !folder.is_dir() {
@@ -112,7 +121,7 @@ pub(super) fn run_folder(output: &Path, run: &str, settings: &Settings) -> io::R
             .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
             .collect();
         others.sort();
-        for (_, old) in others.iter().rev().skip(settings.keep_runs as usize - 1) {
+        for (_, old) in others.iter().rev().skip(keep_runs.saturating_sub(1) as usize) {
             let _ = fs::remove_dir_all(old);
         }
     }
@@ -120,11 +129,14 @@ pub(super) fn run_folder(output: &Path, run: &str, settings: &Settings) -> io::R
 }
 
 /// Cargo tells a test nothing of its target directory, but leaves a file in it.
+pub(crate) fn target_folder() -> Option<PathBuf> {
+    let program = std::env::current_exe().ok()?;
+    let marked_by = |file| program.ancestors().find(|folder| folder.join(file).is_file());
+    marked_by(".rustc_info.json").or_else(|| marked_by("CACHEDIR.TAG")).map(Path::to_owned)
+}
+
 pub(super) fn output_folder(package_dir: &Path, settings: &Settings) -> PathBuf {
     settings.output_dir.clone().unwrap_or_else(|| {
-        let program = std::env::current_exe().unwrap_or_default();
-        let marked_by = |file| program.ancestors().find(|folder| folder.join(file).is_file());
-        let found = marked_by(".rustc_info.json").or_else(|| marked_by("CACHEDIR.TAG"));
-        found.map_or_else(|| package_dir.join("target"), Path::to_owned).join("mendwright")
+        target_folder().unwrap_or_else(|| package_dir.join("target")).join("mendwright")
     })
 }

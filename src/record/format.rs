@@ -12,6 +12,7 @@ pub const VERSION: u32 = 1;
 /// Within the output folder. No package can have this name.
 pub const RUNS_FOLDER: &str = "runs.d";
 pub const RECORD_EXTENSION: &str = "jsonl";
+pub const PROCESS_EXTENSION: &str = "process";
 pub const TRACE_EXTENSION: &str = "trace.json";
 /// Added to the name of a file that is encrypted.
 pub const ENCRYPTED_EXTENSION: &str = "age";
@@ -48,6 +49,37 @@ pub struct Begin {
     pub started: u64,
     /// It is a `#[should_panic]` test.
     pub expects_failure: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partition: Option<Partition>,
+}
+
+/// Which shard of how many, as nextest's `--partition` says.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Partition {
+    /// From 1.
+    pub number: u32,
+    pub total: u32,
+}
+
+/// A test command, or a test binary that has not exited successfully.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Process {
+    pub version: u32,
+    pub run: String,
+    pub program: String,
+    pub partition: Option<Partition>,
+    /// Since 1970.
+    pub started: u64,
+    /// `None` if it was killed, or is still running.
+    pub end: Option<ProcessEnd>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ProcessEnd {
+    /// Since 1970.
+    pub at: u64,
+    /// The exit code. `None` if a signal ended it.
+    pub code: Option<i32>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -16,7 +16,7 @@ use super::format::{
 };
 use super::scrub::{Scrubber, without_credentials};
 use super::source::Sources;
-use super::{Call, Fix, ModelCall};
+use super::{Call, Fix, ModelCall, Run};
 use crate::config::{Settings, TraceMode};
 use crate::naming::{timestamp, unique_id};
 use crate::sync::lock;
@@ -48,6 +48,7 @@ pub(crate) struct Logbook {
     output: PathBuf,
     /// The test's own part of the output folder, which holds what its last run left.
     evidence: PathBuf,
+    /// How many tries came before this one, ours and nextest's.
     retry: u32,
     mode: TraceMode,
     recipients: Vec<String>,
@@ -74,6 +75,15 @@ fn with_extension(stem: &Path, extension: &str) -> PathBuf {
     PathBuf::from(format!("{}.{extension}", stem.display()))
 }
 
+/// nextest starts a process for each of its tries, and each process makes all of our own.
+fn earlier_tries(heading: &Heading<'_>, settings: &Settings) -> u32 {
+    let attempt = std::env::var("NEXTEST_ATTEMPT").ok().and_then(|it| it.parse::<u32>().ok());
+    let earlier_processes = attempt.unwrap_or(1).saturating_sub(1);
+    earlier_processes
+        .saturating_mul(settings.retries.saturating_add(1))
+        .saturating_add(heading.retry)
+}
+
 /// A test's verdict never depends on its record.
 fn complain(path: &Path, error: &io::Error) {
     static ONCE: Once = Once::new();
@@ -95,21 +105,23 @@ impl Logbook {
         let output = files::output_folder(heading.package_dir, settings);
         let (name, id, shard) = (files::short_stem(heading.test), unique_id(), files::shard_id());
         let evidence = output.join(&package).join(&name);
-        if heading.retry == 0 {
-            // What an earlier run left would be taken for this run's.
-            let _ = std::fs::remove_dir_all(&evidence);
-        }
-        let run = settings.run_id.clone().unwrap_or_else(|| shard.to_owned());
+        let retry = earlier_tries(heading, settings);
+        // What an earlier run left would be taken for this run's. Of an earlier try the
+        // screenshots stay, and only the file that says how the test ended goes.
+        let _ = match retry {
+            0 => std::fs::remove_dir_all(&evidence),
+            _ => std::fs::remove_file(evidence.join(Run::FILE_NAME)),
+        };
+        let run = files::run_id(settings);
         let open = || {
-            let stem = files::run_folder(&output, &run, settings)?.join(format!("{name}-{id}"));
+            let stem =
+                files::run_folder(&output, &run, settings.keep_runs)?.join(format!("{name}-{id}"));
             open_private(&with_extension(&stem, RECORD_EXTENSION)).map(|file| (stem, file))
         };
         let opened = (!heading.is_standalone)
             .then(open)
             .and_then(|opened| opened.inspect_err(|error| complain(&output, error)).ok());
         let (stem, file) = opened.unzip();
-        let earlier: u32 =
-            std::env::var("NEXTEST_ATTEMPT").ok().and_then(|it| it.parse().ok()).unwrap_or(1);
         let begin = Begin {
             version: format::VERSION,
             id,
@@ -117,12 +129,10 @@ impl Logbook {
             shard: shard.to_owned(),
             package,
             test: heading.test.to_owned(),
-            attempt: earlier
-                .saturating_sub(1)
-                .saturating_mul(settings.retries.saturating_add(1))
-                .saturating_add(heading.retry + 1),
+            attempt: retry.saturating_add(1),
             started: timestamp(),
             expects_failure: heading.expects_failure,
+            partition: super::process::partition_of_nextest(),
         };
         let pages = Pages {
             file,
@@ -136,7 +146,7 @@ impl Logbook {
         let logbook = Self {
             output,
             evidence,
-            retry: heading.retry,
+            retry,
             mode: if stem.is_some() { settings.trace } else { TraceMode::Never },
             recipients: settings.encrypt_to.clone(),
             stem,

@@ -7,7 +7,9 @@ pub mod format;
 mod heal;
 mod log;
 mod logbook;
+mod process;
 mod rejection;
+mod replace;
 mod run;
 mod scrub;
 mod source;
@@ -20,11 +22,15 @@ use std::time::Duration;
 
 pub use advice::{FailureKind, ModelCall, Move, MoveKind, Remedy};
 pub(crate) use failure::Failure;
+pub(crate) use files::target_folder;
 pub use files::{make_private_folder, open_private, write_private};
 pub(crate) use heal::Heal;
 pub(crate) use log::WaitLog;
 pub(crate) use logbook::{Heading, Logbook};
+pub(crate) use process::record_this_process;
+pub use process::{ProcessFile, partition_in};
 pub use rejection::Rejection;
+pub use replace::replace_file;
 pub use run::{
     Check, Detour, Fix, ProposalCause, Proposed, Replacement, Run, RunEnding, Site, Source,
 };

@@ -31,6 +31,7 @@ impl Setup {
             // Its failure is still put on record.
             Err(error) => (config::load_ignoring_mistakes(&package_dir), Some(error)),
         };
+        crate::record::record_this_process(&package_dir, &settings);
         Self { settings, bad_setting, name: name_of(test), package_dir, expects_failure }
     }
 

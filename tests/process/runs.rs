@@ -166,6 +166,20 @@ fn a_failure_leaves_its_screenshot_in_the_output_folder() {
 }
 
 #[test]
+fn a_retry_by_nextest_keeps_the_screenshots_of_the_earlier_tries() {
+    let kept_after = |attempts: &str| {
+        let script =
+            format!(r#"for n in {attempts}; do NEXTEST_ATTEMPT=$n "$0" --exact fails; done"#);
+        let mut run = Subject::like_nextest(&script).start();
+        assert!(!run.finish().success());
+        let folder = run.folder.path().join("output/mendwright/subjects__fails");
+        ["failure-1.png", "retry-1-failure-1.png"].map(|name| folder.join(name).exists())
+    };
+    assert_eq!(kept_after("1 2"), [true, true]);
+    assert_eq!(kept_after("2 1"), [true, false]);
+}
+
+#[test]
 fn steps_are_tracing_spans_without_secrets() {
     let subject = Subject::new("logs --nocapture").env("RUST_LOG", "trace").env("NO_COLOR", "1");
     let printed = subject
