@@ -18,6 +18,10 @@ jobs:
       - run: cargo nextest archive --archive-file tests.tar.zst
       - uses: actions/upload-artifact@v4
         with: { name: tests, path: tests.tar.zst, retention-days: 1 }
+      # Take it from where your Cargo.toml takes the library, with --git if need be.
+      - run: cargo install --locked cargo-mendwright --root tools
+      - uses: actions/upload-artifact@v4
+        with: { name: command, path: tools/bin/cargo-mendwright, retention-days: 1 }
 
   test:
     needs: build
@@ -31,9 +35,12 @@ jobs:
       - uses: taiki-e/install-action@nextest
       - uses: actions/download-artifact@v4
         with: { name: tests }
+      - uses: actions/download-artifact@v4
+        with: { name: command }
+      - run: install cargo-mendwright ~/.cargo/bin/
       - run: >
-          cargo nextest run --archive-file tests.tar.zst --workspace-remap . --no-fail-fast
-          --partition count:${{ matrix.shard }}/${{ strategy.job-total }}
+          cargo mendwright test --nextest --archive-file tests.tar.zst --workspace-remap .
+          --no-fail-fast --partition count:${{ matrix.shard }}/${{ strategy.job-total }}
         env:
           MENDWRIGHT_OUTPUT_DIR: ${{ runner.temp }}/mendwright
       - uses: actions/upload-artifact@v4
@@ -48,10 +55,12 @@ jobs:
     if: ${{ !cancelled() && needs.test.result != 'skipped' }}
     runs-on: ubuntu-latest
     steps:
-      # Take it from where your Cargo.toml takes the library, with --git if need be.
-      - run: cargo install --locked cargo-mendwright
+      - uses: actions/download-artifact@v4
+        with: { name: command }
+      - run: install cargo-mendwright ~/.cargo/bin/
       - uses: actions/download-artifact@v4
         with: { pattern: shard-*, path: shards }
       - run: cargo mendwright report shards --out report
       - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
         with: { name: report, path: report, overwrite: true }

@@ -29,7 +29,9 @@ impl Outputs {
 
     pub fn of(workspace: &Workspace) -> Self {
         let mut folders = Vec::new();
-        for package in &workspace.packages {
+        let (with_tests, others): (Vec<_>, Vec<_>) =
+            workspace.packages.iter().partition(|package| package.has_library);
+        for package in with_tests.into_iter().chain(others) {
             if !folders.contains(&package.output_root) {
                 folders.push(package.output_root.clone());
             }

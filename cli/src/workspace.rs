@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 pub struct Workspace {
     pub root: PathBuf,
     pub packages: Vec<Package>,
+    target_folder: PathBuf,
 }
 
 pub struct Package {
@@ -19,6 +20,7 @@ pub struct Package {
     /// It depends on Mendwright.
     pub has_library: bool,
     pub run_id: Option<String>,
+    pub keep_runs: u32,
     /// The output folder, which packages may share.
     pub output_root: PathBuf,
     pub targets: Vec<Target>,
@@ -62,6 +64,8 @@ impl Package {
 pub struct Target {
     name: String,
     kind: Vec<String>,
+    /// The file of its root module.
+    pub src_path: PathBuf,
 }
 
 impl Target {
@@ -93,7 +97,7 @@ impl Workspace {
             .map_err(|error| failure(&command, error))?;
         let package = |member: Member| {
             let folder = member.manifest_path.parent().unwrap_or(&metadata.workspace_root);
-            let CommandSettings { memory_dir, output_dir, run_id, .. } =
+            let CommandSettings { memory_dir, output_dir, run_id, keep_runs, .. } =
                 CommandSettings::of(folder).map_err(Error::Settings)?;
             let output_dir =
                 output_dir.unwrap_or_else(|| metadata.target_directory.join("mendwright"));
@@ -104,12 +108,28 @@ impl Workspace {
                 output_dir: output_dir.join(&member.name),
                 output_root: output_dir,
                 run_id,
+                keep_runs,
                 name: member.name,
                 has_library: member.dependencies.iter().any(|it| it.name == "mendwright"),
             })
         };
         let packages = metadata.packages.into_iter().map(package).collect::<Result<_>>()?;
-        Ok(Self { root: metadata.workspace_root, packages })
+        Ok(Self {
+            root: metadata.workspace_root,
+            packages,
+            target_folder: metadata.target_directory,
+        })
+    }
+
+    /// Makes Cargo's target directory before the output folder is made in it. Cargo marks it as a
+    /// cache, for backup programs to skip, only if Cargo makes it itself.
+    pub fn make_target_folder(&self) -> std::io::Result<()> {
+        if self.target_folder.exists() {
+            return Ok(());
+        }
+        std::fs::create_dir_all(&self.target_folder)?;
+        let tag = "Signature: 8a477f597d28d172789f06886806bc55\n";
+        std::fs::write(self.target_folder.join("CACHEDIR.TAG"), tag)
     }
 
     /// The package of that name, or else the one that the manifest or the current folder is in.

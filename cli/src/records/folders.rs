@@ -3,7 +3,9 @@
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use mendwright::__private::format::{Begin, RECORD_EXTENSION, RUNS_FOLDER};
+use mendwright::__private::format::{
+    Begin, PROCESS_EXTENSION, Process, RECORD_EXTENSION, RUNS_FOLDER,
+};
 
 use crate::error::Result;
 use crate::files;
@@ -41,12 +43,9 @@ impl RunFolder {
         let folders = files::list(&output.join(RUNS_FOLDER))?.into_iter();
         let mut runs = Vec::new();
         for run in folders.filter(|folder| folder.is_dir()).map(Self) {
-            // Not by the times of the files, which an artifact does not keep.
             let last = match choice {
                 Choice::All => None,
-                _ => {
-                    run.records()?.iter().filter_map(|it| begin_of(it)).max_by_key(|it| it.started)
-                }
+                _ => run.last_start()?,
             };
             runs.push((last, run));
         }
@@ -56,18 +55,54 @@ impl RunFolder {
                 runs.retain(|(last, _)| last.as_ref().is_some_and(|last| ids.contains(&last.run)));
             }
             Choice::Latest => {
-                runs.sort_by_key(|(last, _)| last.as_ref().map(|last| last.started));
+                runs.sort_by(|(one, _), (other, _)| one.cmp(other));
                 runs.drain(..runs.len().saturating_sub(1));
             }
         }
         Ok(runs.into_iter().map(|(_, run)| run).collect())
     }
 
+    /// The times of the files are not used, since an artifact does not keep them.
+    fn last_start(&self) -> Result<Option<Start>> {
+        let tests = self.records()?.into_iter().filter_map(|record| begin_of(&record));
+        let tests = tests.map(|it| Start { is_reported: true, at: it.started, run: it.run });
+        let processes = self.processes()?.into_iter().filter_map(|(_, process)| process.ok());
+        let processes = processes.map(|it| {
+            let has_succeeded = it.end.is_some_and(|end| end.code == Some(0));
+            let is_reported = !has_succeeded || it.partition.is_some();
+            Start { is_reported, at: it.started, run: it.run }
+        });
+        Ok(tests.chain(processes).max())
+    }
+
     pub fn records(&self) -> Result<Vec<PathBuf>> {
+        self.files_with(RECORD_EXTENSION)
+    }
+
+    /// Each file of a process, with its content or the reason why that cannot be read.
+    pub fn processes(&self) -> Result<Vec<(PathBuf, std::result::Result<Process, String>)>> {
+        let read = |path: &Path| {
+            let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
+            serde_json::from_slice(&bytes).map_err(|_| "it is cut short or damaged".to_owned())
+        };
+        let paths = self.files_with(PROCESS_EXTENSION)?.into_iter();
+        Ok(paths.map(|path| (path.clone(), read(&path))).collect())
+    }
+
+    fn files_with(&self, extension: &str) -> Result<Vec<PathBuf>> {
         let mut paths = files::list(&self.0)?;
-        paths.retain(|path| path.extension().is_some_and(|it| it == RECORD_EXTENSION));
+        paths.retain(|path| path.extension().is_some_and(|it| it == extension));
         Ok(paths)
     }
+}
+
+/// When a test or a process of a run began. The greatest is that of the latest run.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Start {
+    /// A command that passed without a browser test adds nothing to a report, so it hides no run.
+    is_reported: bool,
+    at: u64,
+    run: String,
 }
 
 fn begin_of(record: &Path) -> Option<Begin> {

@@ -1,14 +1,17 @@
 //! What test runs have left in output folders.
 
 mod folders;
+mod run_errors;
 mod tries;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use mendwright::__private::format::Process;
 use serde::Serialize;
 
 pub use folders::{Choice, RunFolder, outputs_in};
+pub use run_errors::RunError;
 pub use tries::{DoneStep, Try};
 
 use crate::error::Result;
@@ -72,6 +75,8 @@ impl Test {
 #[derive(Default)]
 pub struct Records {
     pub tests: Vec<Test>,
+    /// The test commands, and the test binaries that did not exit successfully.
+    pub processes: Vec<Process>,
     /// The files that could not be read whole, each with the reason.
     pub damaged: Vec<(PathBuf, String)>,
 }
@@ -80,6 +85,12 @@ impl Records {
     pub fn read(folders: &[RunFolder]) -> Result<Self> {
         let (mut records, mut tries) = (Self::default(), BTreeMap::new());
         for folder in folders {
+            for (path, process) in folder.processes()? {
+                match process {
+                    Ok(process) => records.processes.push(process),
+                    Err(damage) => records.damaged.push((path, damage)),
+                }
+            }
             for path in folder.records()? {
                 let (read, damage) = Try::read(&path);
                 records.damaged.extend(damage.map(|damage| (path, damage)));
@@ -118,6 +129,7 @@ impl Records {
     pub fn tally(&self) -> String {
         let counts = Status::ALL.map(|status| (self.count(status), status.name()));
         let counts = counts.iter().filter(|(count, _)| *count > 0);
-        counts.map(|(count, name)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
+        let counts = Vec::from_iter(counts.map(|(count, name)| format!("{count} {name}")));
+        if counts.is_empty() { "none has run".to_owned() } else { counts.join(", ") }
     }
 }

@@ -7,7 +7,7 @@ use mendwright::__private::format::{Logged, Step, StepEnd, StepTrace, Trace, Tra
 use serde::Serialize;
 
 use super::traces::{Opened, Opener};
-use crate::records::{Records, Status, Test, Try};
+use crate::records::{Records, RunError, Status, Test, Try};
 
 #[derive(Serialize)]
 pub struct Contents<'a> {
@@ -27,6 +27,9 @@ pub struct Overview<'a> {
     counts: BTreeMap<&'static str, usize>,
     /// Records that cannot be read whole.
     pub damaged: Vec<Damage<'a>>,
+    pub run_errors: &'a BTreeSet<RunError>,
+    /// No test failed, no record is damaged, and there is no run error.
+    passed: bool,
 }
 
 #[derive(Serialize)]
@@ -82,9 +85,16 @@ struct PictureEntry {
 }
 
 impl<'a> Contents<'a> {
-    pub fn of(records: &'a Records, opener: &mut Opener) -> Self {
+    pub fn of(
+        records: &'a Records,
+        run_errors: &'a BTreeSet<RunError>,
+        opener: &mut Opener,
+    ) -> Self {
         let tries = || records.tests.iter().flat_map(|test| &test.tries);
-        let started = tries().map(|it| it.begin.started).min().unwrap_or(0);
+        let processes = || records.processes.iter();
+        let first_try = tries().map(|it| it.begin.started).min();
+        let started = first_try.or(processes().map(|it| it.started).min()).unwrap_or(0);
+        let runs = tries().map(|it| &it.begin.run).chain(processes().map(|it| &it.run));
         let ends = tries().map(|it| it.begin.started.saturating_add(it.duration()));
         let damaged = records.damaged.iter().map(|(path, problem)| Damage {
             file: path.file_name().unwrap_or_default().display().to_string(),
@@ -92,12 +102,14 @@ impl<'a> Contents<'a> {
         });
         let overview = Overview {
             version: 1,
-            runs: tries().map(|it| it.begin.run.as_str()).collect(),
+            runs: runs.map(String::as_str).collect(),
             shards: BTreeSet::from_iter(tries().map(|it| &it.begin.shard)).len(),
             started,
-            duration: ends.max().unwrap_or(0) - started,
+            duration: ends.max().unwrap_or(started) - started,
             counts: Status::ALL.map(|status| (status.name(), records.count(status))).into(),
             damaged: damaged.collect(),
+            run_errors,
+            passed: records.have_passed(run_errors),
         };
         Self { overview, tests: records.tests.iter().map(|it| TestEntry::of(it, opener)).collect() }
     }

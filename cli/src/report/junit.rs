@@ -15,9 +15,10 @@ pub fn of(contents: &Contents<'_>) -> Result<String> {
     }
     // A record that cannot be read may be that of a failure.
     for damage in &contents.overview.damaged {
-        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_message(damage.problem);
-        cases.entry("damaged records").or_default().push(TestCase::new(&damage.file, status));
+        cases.entry("damaged records").or_default().push(error_case(&damage.file, damage.problem));
+    }
+    for error in contents.overview.run_errors {
+        cases.entry("run errors").or_default().push(error_case(&error.subject, &error.problem));
     }
     let mut report = Report::new("mendwright");
     report.set_time(Duration::from_millis(contents.overview.duration));
@@ -26,7 +27,18 @@ pub fn of(contents: &Contents<'_>) -> Result<String> {
         suite.add_test_cases(cases);
         report.add_test_suite(suite);
     }
-    Ok(report.to_string()?)
+    Ok(report.to_string()?.replace(|letter| !is_allowed_in_xml(letter), "\u{fffd}"))
+}
+
+/// XML 1.0 forbids the others even as character references.
+fn is_allowed_in_xml(letter: char) -> bool {
+    matches!(letter, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
+}
+
+fn error_case(name: &str, message: &str) -> TestCase {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+    status.set_message(message);
+    TestCase::new(name, status)
 }
 
 /// The first line of its message, and all of it.

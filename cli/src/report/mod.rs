@@ -5,7 +5,8 @@ mod html;
 mod junit;
 mod traces;
 
-use std::io::Write;
+use std::collections::BTreeSet;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use mendwright::__private::{CommandSettings, write_private};
@@ -14,8 +15,8 @@ use crate::Outcome;
 use crate::error::{Error, Result};
 use crate::history::{self, Figures, History};
 use crate::outputs::Outputs;
-use crate::records::{Choice, Records};
-use crate::terminal;
+use crate::records::{Choice, Records, RunError};
+use crate::terminal::{self, BAD, BOLD, one_line};
 use crate::workspace::settings_folder;
 use contents::Contents;
 use traces::Opener;
@@ -59,21 +60,26 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
     };
     let runs = outputs.runs(&choice)?;
     let records = Records::read(&runs)?;
-    let has_run = |id: &&String| records.tests.iter().any(|test| test.first().begin.run == **id);
+    let has_run = |id: &&String| {
+        records.tests.iter().any(|test| test.first().begin.run == **id)
+            || records.processes.iter().any(|process| process.run == **id)
+    };
     if let Some(id) = options.run.iter().find(|id| !has_run(id)) {
         return Err(Error::UnknownRun(id.clone()));
     }
-    if records.tests.is_empty() && records.damaged.is_empty() {
+    let mut run_errors = records.process_errors();
+    run_errors.extend(records.missing_shards());
+    if records.tests.is_empty() && records.damaged.is_empty() && run_errors.is_empty() {
         return Err(Error::NoRuns(outputs.home));
     }
     let identity = match &options.identity {
         Some(identity) => Some(identity.clone()),
         None => CommandSettings::of(&settings_folder(manifest)?).map_err(Error::Settings)?.identity,
     };
-    let written = write(&records, &outputs, options, identity.as_deref())?;
+    let written = write(&records, &run_errors, &outputs, options, identity.as_deref())?;
 
     let mut out = anstream::stdout();
-    writeln!(out, "{}.", records.tally())?;
+    show_results(&mut out, &records, &run_errors)?;
     if let others @ 1.. = outputs.runs(&Choice::All)?.len() - runs.len() {
         writeln!(out, "Other runs left out: {others}. --run and --all take them in.")?;
     }
@@ -84,18 +90,34 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
         writeln!(out, "The report holds what was encrypted, in the clear.")?;
     }
     writeln!(out, "Report: {}", terminal::shown(&written.page))?;
-    let is_whole = records.damaged.is_empty() && written.problems.is_empty();
-    Ok(if is_whole { Outcome::Done } else { Outcome::WorkLeft })
+    let is_fine = records.have_passed(&run_errors) && written.problems.is_empty();
+    Ok(if is_fine { Outcome::Done } else { Outcome::WorkLeft })
+}
+
+/// Prints how many tests have each status, and what is wrong with the run as a whole.
+pub fn show_results(
+    out: &mut impl Write,
+    records: &Records,
+    run_errors: &BTreeSet<RunError>,
+) -> io::Result<()> {
+    writeln!(out, "{BOLD}Browser tests: {}.{BOLD:#}", records.tally())?;
+    if !run_errors.is_empty() {
+        writeln!(out, "{0}The run failed or is incomplete:{0:#}", BAD.bold())?;
+    }
+    run_errors.iter().try_for_each(|RunError { subject, problem }| {
+        writeln!(out, "  {}: {problem}.", one_line(subject))
+    })
 }
 
 pub fn write(
     records: &Records,
+    run_errors: &BTreeSet<RunError>,
     outputs: &Outputs,
     options: &Options,
     identity: Option<&Path>,
 ) -> Result<Written> {
     let mut opener = Opener::new(identity)?;
-    let contents = Contents::of(records, &mut opener);
+    let contents = Contents::of(records, run_errors, &mut opener);
     terminal::warn_of_files(&records.damaged, "cannot be read whole");
     terminal::warn_of_files(&opener.problems, "is left out");
     // The run's own results are worth having without the trends.

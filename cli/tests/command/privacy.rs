@@ -81,7 +81,7 @@ fn nothing_that_is_written_or_printed_holds_a_secret() {
     let mut printed = run_tests(&project, &[("MENDWRIGHT_TRACE", "always")]);
     project.write("app.html", &APP.replace("id=GO", "id=enter"));
     printed += &run_tests(&project, &[]);
-    printed += &(project.run("report --all", "", 0) + &project.run("stats", "", 0));
+    printed += &(project.run("report --all", "", 1) + &project.run("stats", "", 0));
     assert_has(&printed, &["1 failed, 1 healed", "[secret]"]);
 
     let files = [
@@ -135,7 +135,7 @@ fn encrypted_evidence_opens_only_with_its_identity_and_old_runs_go() {
     let kept = ["a", "b", "c"].map(|run| project.0.join("output/runs.d").join(run).exists());
     assert_eq!(kept, [false, true, true]);
 
-    assert_has(&project.run("report", "", 0), &["Encrypted traces left out: 1"]);
+    assert_has(&project.run("report", "", 1), &["Encrypted traces left out: 1"]);
     for file in project.files("output") {
         let text = text_of(&file);
         assert!(
@@ -149,6 +149,6 @@ fn encrypted_evidence_opens_only_with_its_identity_and_old_runs_go() {
         &["encrypted for another identity"],
     );
     assert_has(&project.run("report --identity app.html", "", 2), &["is no age identity"]);
-    assert_has(&project.run("report --identity ours.txt", "", 0), &["in the clear"]);
+    assert_has(&project.run("report --identity ours.txt", "", 1), &["in the clear"]);
     assert_has(&project.read("output/report/index.html"), &["visible-words", "iVBOR"]);
 }

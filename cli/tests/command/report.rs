@@ -114,7 +114,7 @@ fn two_shards() -> Project {
 #[resilient_test]
 async fn shards_make_one_report_that_explains_each_test(page: Page) -> Result {
     let project = two_shards();
-    let printed = project.run("report shards/1 shards/2 --out merged", "", 0);
+    let printed = project.run("report shards/1 shards/2 --out merged", "", 1);
     assert_has(&printed, &["1 failed, 1 flaky, 1 healed, 1 passed.", "Report: merged/index.html"]);
     let junit = project.read("merged/junit.xml");
     assert_has(
@@ -184,7 +184,7 @@ async fn shards_make_one_report_that_explains_each_test(page: Page) -> Result {
     expect(page.get_by_role(Role::Img).name("Tests in each run").exact()).to_be_visible().await?;
     expect(page.get_by_role(Role::Table).name("Test durations")).to_contain_text(MARKUP).await?;
 
-    assert_has(&project.run("report others", "", 0), &["2 failed."]);
+    assert_has(&project.run("report others", "", 1), &["2 failed."]);
     page.goto(project.url("others/report/index.html")).await?;
     expect(detail.locator("pre.notice"))
         .to_contain_text("the test did not end in evaluate at tests/e2e.rs:")
@@ -207,7 +207,7 @@ async fn of_2000_tests_only_the_open_one_is_drawn_in_full(page: Page) -> Result 
             (0..10).fold(record, |it, step| it.click(&format!("#n{number}-{step}"), 9, json!({})));
         record.end(number != 1234, json!([])).save(&project, "out");
     }
-    assert_has(&project.run("report out", "", 0), &["1 failed, 1999 passed."]);
+    assert_has(&project.run("report out", "", 1), &["1 failed, 1999 passed."]);
     page.goto(project.url("out/report/index.html")).await?;
     expect(page.locator("body")).to_have_css("background-color", "rgb(16, 19, 24)").await?;
     expect(detail_of(&page).locator("h2")).to_have_text("test_1234").await?;
@@ -238,11 +238,11 @@ fn no_failure_is_lost_in_a_report() {
     Record::new(2, "buys", 0).fails().save(&project, "all/a");
     Record::new(2, "buys", 9).with(json!({ "shard": "t" })).passes().save(&project, "all/b");
     assert_has(
-        &project.run("report all", "", 0),
+        &project.run("report all", "", 1),
         &["1 failed, 1 passed.", "Other runs left out: 1"],
     );
-    assert_has(&project.run("report all --all", "", 0), &["2 failed, 1 passed."]);
-    assert_has(&project.run("report all all/a --run r1", "", 0), &["1 failed."]);
+    assert_has(&project.run("report all --all", "", 1), &["2 failed, 1 passed."]);
+    assert_has(&project.run("report all all/a --run r1", "", 1), &["1 failed."]);
     assert_has(&project.run("report all --run r1 --run r7", "", 2), &["there is no run \"r7\""]);
     assert_has(&project.run("report all/b all/c", "", 2), &["all/c holds no test run"]);
 

@@ -41,7 +41,7 @@ fn init_gives_a_test_that_passes_and_replaces_nothing() {
         assert_has(&test(arguments, 1), &["display", "Browser tests: 1 failed."]);
     }
     project.write("tests/plain.rs", "#[test] fn fails() { panic!() }");
-    assert_has(&test("test", 1), &["Browser tests: 1 passed.", "The run failed all the same"]);
+    assert_has(&test("test", 1), &["Browser tests: 1 passed.", "The run failed or is incomplete"]);
 
     project.write("tests/e2e.rs", "// Mine.");
     let manifest = project.read("Cargo.toml");
@@ -80,6 +80,17 @@ fn doctor_tries_each_part_and_names_the_fault() {
     let model = format!("ai = {{ provider = 'openai', model = 'm', base_url = '{server}' }}");
     assert_has(&doctor(&model, &[], 0), &["m is set up"]);
     assert_has(&doctor(&model, &["--ask-model"], 1), &["fault model", "401"]);
+}
+
+#[test]
+fn doctor_names_every_settings_file_that_applies() {
+    let project = Project::empty("layered");
+    project.write("mendwright.toml", "retries = 1");
+    project.write("app/mendwright.toml", "retries = 2");
+    let mut doctor = project.ours();
+    doctor.args(["doctor", "--manifest-path", "app/Cargo.toml"]);
+    let printed = finish(doctor.env("MENDWRIGHT_BROWSER", "no-such-browser"), "", 1);
+    assert_has(&printed, &["ok    settings mendwright.toml, then app/mendwright.toml"]);
 }
 
 #[test]

@@ -20,14 +20,17 @@ fn two_shards_run_from_an_archive_in_another_folder_and_make_one_report() {
     std::fs::remove_dir_all(&moved.0).unwrap();
     std::fs::rename(&built.0, &moved.0).unwrap();
     moved.write("app.html", "<button id=start>Go</button><button>Stop</button>");
-    for shard in 1..=2 {
-        let mut nextest = moved.command(env!("CARGO"));
-        nextest.args(
-            "nextest run --archive-file tests.tar.zst --workspace-remap . --partition".split(' '),
-        );
-        nextest.arg(format!("count:{shard}/2")).env("MENDWRIGHT_RUN_ID", "ci");
-        finish(nextest.env("MENDWRIGHT_OUTPUT_DIR", format!("shards/{shard}")), "", 0);
-    }
+    let run_shard = |mut command: std::process::Command, shard: u32| {
+        command.args("--archive-file tests.tar.zst --workspace-remap . --partition".split(' '));
+        command.arg(format!("count:{shard}/2")).env("MENDWRIGHT_RUN_ID", "ci");
+        finish(command.env("MENDWRIGHT_OUTPUT_DIR", format!("shards/{shard}")), "", 0)
+    };
+    let (mut nextest, mut ours) = (moved.command(env!("CARGO")), moved.ours());
+    nextest.args(["nextest", "run"]);
+    ours.args(["test", "--nextest"]);
+    run_shard(nextest, 1);
+    assert_has(&moved.run("report shards --out report", "", 1), &["shard 2 of 2: it has no"]);
+    run_shard(ours, 2);
     assert_has(&moved.run("report shards --out report", "", 0), &["3 healed."]);
     assert_has(
         &moved.read("report/report.json"),

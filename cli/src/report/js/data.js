@@ -10,6 +10,8 @@
  * @property {number} duration
  * @property {Record<Status, number>} counts
  * @property {{ file: string, problem: string }[]} damaged
+ * @property {{ subject: string, problem: string }[]} run_errors
+ * @property {boolean} passed
  */
 
 /**

@@ -1,7 +1,7 @@
 // Starts the page: its heading, its address, its theme and its keys.
 
 import { STATUSES, run } from './data.js';
-import { counted, duration, make, part, styled } from './elements.js';
+import { counted, duration, having, make, part, styled } from './elements.js';
 import { historyView } from './history.js';
 import { focusCurrent, markCurrent, neighbour, showList } from './list.js';
 import { showTest } from './test.js';
@@ -21,10 +21,23 @@ const PAGE_KEYS = { j: 1, k: -1 };
 /** @type {number | undefined} */
 let opened;
 
+/**
+ * @param {string} title
+ * @param {string[][]} problems Each is a subject, and what is wrong with it.
+ */
+function showProblems(title, problems) {
+  if (!problems.length) return;
+  const items = problems.map(([subject, text]) => make('li', make('code', subject), `: ${text}`));
+  const notice = make('div.notice.failed', make('b', title), make('ul', items));
+  part('problems').append(having(notice, { role: 'alert' }));
+}
+
 function showOverview() {
-  const { runs, shards, started, counts, damaged } = run.overview;
+  const { runs, shards, started, counts, damaged, run_errors, passed } = run.overview;
   const present = STATUSES.filter(status => counts[status]);
-  document.title = `${present.map(status => `${counts[status]} ${status}`).join(', ')} · Mendwright`;
+  const hasOnlyRunFailed = !passed && !counts.failed;
+  const tally = present.map(status => `${counts[status]} ${status}`);
+  document.title = `${[...(hasOnlyRunFailed ? ['Run failed'] : []), ...tally].join(', ')} · Mendwright`;
   part('run').textContent = [
     new Date(started).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
     duration(run.overview.duration),
@@ -32,14 +45,18 @@ function showOverview() {
     runs.length > 3 ? counted(runs.length, 'run') : `run ${runs.join(', ')}`,
   ].join(' · ');
   part('shares').append(
-    ...present.map(it => styled(make(`span.${it}`), { flex: String(counts[it]) })),
+    ...(hasOnlyRunFailed
+      ? [styled(make('span.failed'), { flex: '1' })]
+      : present.map(it => styled(make(`span.${it}`), { flex: String(counts[it]) }))),
   );
-  const problems = damaged.map(({ file, problem }) =>
-    make('li', make('code', file), `: ${problem}`),
+  showProblems(
+    'The run failed or is incomplete.',
+    run_errors.map(({ subject, problem }) => [subject, problem]),
   );
-  const warning = 'These records cannot be read whole, so a failure may be missing below.';
-  if (damaged.length)
-    part('damage').append(make('div.notice.failed', warning, make('ul', problems)));
+  showProblems(
+    'These records cannot be read whole, so a failure may be missing below.',
+    damaged.map(({ file, problem }) => [file, problem]),
+  );
 }
 
 function follow() {

@@ -1,0 +1,79 @@
+//! What is wrong with a run as a whole: the failures that no test's own record shows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use mendwright::__private::format::{Partition, Process};
+use serde::Serialize;
+
+use super::{Records, Status, Test};
+
+/// A damaged record may claim billions of shards, so only this many missing ones are named.
+const SHARDS_NAMED: usize = 20;
+
+/// A reason why a run has not passed, whatever its tests' records say.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct RunError {
+    /// A program or a shard.
+    pub subject: String,
+    pub problem: String,
+}
+
+impl Records {
+    /// The test commands and test binaries that did not end, or that failed with no failed test.
+    pub fn process_errors(&self) -> BTreeSet<RunError> {
+        let error = |process: &Process| {
+            let subject = match process.partition {
+                Some(Partition { number, total }) => {
+                    format!("{} in shard {number} of {total}", process.program)
+                }
+                None => process.program.clone(),
+            };
+            Some(RunError { subject, problem: self.problem_of(process)? })
+        };
+        self.processes.iter().filter_map(error).collect()
+    }
+
+    fn problem_of(&self, process: &Process) -> Option<String> {
+        let Some(end) = process.end else {
+            return Some("it was killed, or is still running, so tests may be missing".to_owned());
+        };
+        let has_failed_in_it = |test: &Test| {
+            let begin = &test.last().begin;
+            test.status() == Status::Failed
+                && begin.run == process.run
+                && (process.started..=end.at).contains(&begin.started)
+        };
+        match end.code {
+            None => Some("it was killed, so tests may be missing".to_owned()),
+            Some(0) => None,
+            Some(_) if self.tests.iter().any(has_failed_in_it) => None,
+            Some(code) => Some(format!(
+                "it exited with {code}, though no browser test failed. Its output says why"
+            )),
+        }
+    }
+
+    /// The shards that nextest's `--partition` implies, and of which there is no record. Run ids
+    /// are not compared, since CI gives a new one to the shards that it runs again.
+    pub fn missing_shards(&self) -> Vec<RunError> {
+        let of_tests = self.tests.iter().map(|test| test.first().begin.partition);
+        let partitions = of_tests.chain(self.processes.iter().map(|process| process.partition));
+        let mut numbers_by_total: BTreeMap<u32, BTreeSet<u32>> = BTreeMap::new();
+        for Partition { number, total } in partitions.flatten() {
+            numbers_by_total.entry(total).or_default().insert(number);
+        }
+        let errors = numbers_by_total.iter().flat_map(|(total, present)| {
+            let missing = (1..=*total).filter(|number| !present.contains(number));
+            missing.take(SHARDS_NAMED).map(move |number| RunError {
+                subject: format!("shard {number} of {total}"),
+                problem: "it has no record here. Add its output folder, or run it again".to_owned(),
+            })
+        });
+        errors.collect()
+    }
+
+    /// Whether the records show a whole run in which no test failed.
+    pub fn have_passed(&self, run_errors: &BTreeSet<RunError>) -> bool {
+        run_errors.is_empty() && self.damaged.is_empty() && self.count(Status::Failed) == 0
+    }
+}
