@@ -12,6 +12,8 @@ use crate::Outcome;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::pending::Pending;
+use crate::source::{Definition, definition_of};
+use crate::terminal::one_line;
 use crate::workspace::{Package, Target, Workspace, cargo, output_of};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,8 +28,6 @@ enum Standing {
 struct Census<'a> {
     package: &'a Package,
     listed: Vec<Vec<String>>,
-    /// Every word in its Rust files.
-    words: BTreeSet<String>,
 }
 
 pub fn run(workspace: &Workspace, is_dry_run: bool) -> Result<Outcome> {
@@ -42,7 +42,7 @@ pub fn run(workspace: &Workspace, is_dry_run: bool) -> Result<Outcome> {
             match MemoryFile::read(&path) {
                 Ok(memory) => memories.extend(memory.map(|memory| (folder, path, memory.test))),
                 Err(error) => {
-                    writeln!(out, "Kept: {error}.")?;
+                    writeln!(out, "Kept: {}.", one_line(&error.to_string()))?;
                     outcome = Outcome::WorkLeft;
                 }
             }
@@ -55,10 +55,11 @@ pub fn run(workspace: &Workspace, is_dry_run: bool) -> Result<Outcome> {
         workspace.packages.iter().filter(has_memory).map(|package| Census::take(package, &crates));
     let censuses = censuses.collect::<Result<Vec<_>>>()?;
 
+    let words = words_of(workspace)?;
     let (runs, mut gone) = (Pending::load(workspace)?.runs, 0);
     for (folder, path, test) in &memories {
         let owners = censuses.iter().filter(|census| census.package.memory_dir == **folder);
-        match owners.map(|census| census.standing_of(test)).max() {
+        match owners.map(|census| census.standing_of(test, &words)).max() {
             Some(Standing::Gone) => {
                 gone += 1;
                 let its_runs = runs.iter().filter(|(_, run)| run.memory.as_ref() == Some(path));
@@ -75,8 +76,9 @@ pub fn run(workspace: &Workspace, is_dry_run: bool) -> Result<Outcome> {
             Some(Standing::NotBuilt) => {
                 writeln!(
                     out,
-                    "Kept {}: {test} is not in this build, but the source still names it.",
-                    workspace.shown(path)
+                    "Kept {}: {} is not in this build, but another build may have it.",
+                    workspace.shown(path),
+                    one_line(test)
                 )?;
             }
             _ => {}
@@ -101,7 +103,7 @@ impl<'a> Census<'a> {
         let build = ["test", "--no-run", "--message-format=json-render-diagnostics"];
         let built = output_of(&mut cargo(&build, Some(&package.manifest)))?;
         let folder = package.manifest.parent().unwrap_or(Path::new("."));
-        let mut census = Self { package, listed: Vec::new(), words: BTreeSet::new() };
+        let mut census = Self { package, listed: Vec::new() };
         for artifact in built.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok())
         {
             // A program without the usual harness might run when it is asked for a list.
@@ -116,39 +118,41 @@ impl<'a> Census<'a> {
                 census.listed.extend(tests.map(|test| path_of(&format!("{name}::{test}"))));
             }
         }
-        census.add_words(folder)?;
         Ok(census)
     }
 
-    fn add_words(&mut self, folder: &Path) -> Result<()> {
-        for path in files::rust_files(folder)? {
-            let text = std::fs::read_to_string(&path).unwrap_or_default();
-            let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            self.words.extend(words.map(str::to_owned));
-        }
-        Ok(())
-    }
-
-    fn standing_of(&self, test: &str) -> Standing {
+    fn standing_of(&self, test: &str, words: &BTreeSet<String>) -> Standing {
         let path = path_of(test);
-        if path[0] == SIGN_IN_CRATE && self.words.contains(SIGN_IN_CRATE) {
+        if self.listed.contains(&path) || path[0] == SIGN_IN_CRATE && words.contains(SIGN_IN_CRATE)
+        {
             return Standing::Listed;
         }
-        let shared =
-            |listed: &Vec<String>| listed.iter().zip(&path).take_while(|(a, b)| a == b).count();
-        let known = self.listed.iter().map(shared).max().unwrap_or(0);
-        if self.listed.contains(&path) {
-            return Standing::Listed;
-        }
-        // Past its crate's name, the first name that no listed test shares.
-        let unknown = path.get(known.max(1));
-        let has_moved = |name: &String| self.listed.iter().any(|listed| listed[1..].contains(name));
-        let is_in_source =
-            unknown.is_some_and(|name| self.words.contains(name) && !has_moved(name));
-        if is_in_source && self.package.has_crate(&path[0]) {
-            Standing::NotBuilt
-        } else {
-            Standing::Gone
+        let targets = self.package.targets.iter().filter(|target| target.crate_name() == path[0]);
+        let definitions = targets.map(|target| definition_of(&target.src_path, &path[1..]));
+        let may_exist = match definitions.max().unwrap_or(Definition::Missing) {
+            Definition::Missing => false,
+            // A macro in a module that was built has made all of its tests, unless a `cfg` within
+            // the macro holds one back. The source then has that test's name somewhere.
+            Definition::Generated { names } => {
+                let (written, generated) = path.split_at(path.len() - names);
+                !self.listed.iter().any(|listed| listed.starts_with(written))
+                    || generated.iter().all(|name| words.contains(name))
+            }
+            Definition::Possible => true,
+        };
+        if may_exist { Standing::NotBuilt } else { Standing::Gone }
+    }
+}
+
+/// Every word in the Rust files of the workspace's packages.
+fn words_of(workspace: &Workspace) -> Result<BTreeSet<String>> {
+    let mut words = BTreeSet::new();
+    for package in &workspace.packages {
+        for path in files::rust_files(package.folder())? {
+            let text = std::fs::read_to_string(&path).unwrap_or_default();
+            let in_file = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            words.extend(in_file.map(str::to_owned));
         }
     }
+    Ok(words)
 }

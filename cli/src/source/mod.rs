@@ -2,6 +2,7 @@
 
 mod calls;
 mod literals;
+mod modules;
 mod scope;
 
 #[cfg(test)]
@@ -16,6 +17,7 @@ use unicode_width::UnicodeWidthChar;
 
 use calls::{Call, Found};
 pub use literals::StringLiteral;
+pub use modules::{Definition, definition_of};
 
 /// How far a call may be from its column: compilers differ on how wide some characters are.
 pub const COLUMN_TOLERANCE: u32 = 2;
@@ -56,6 +58,10 @@ pub enum Doubt {
     StillMatches(String),
     #[error("{0} has a proposal for the same call. Decide that in `cargo mendwright review`")]
     AlsoProposed(String),
+    #[error(
+        "a count or a check of absence uses the same call, and the fix may find less than it did. Decide that in `cargo mendwright review`"
+    )]
+    MayWeakenCheck,
     #[error("a change that was just accepted replaces the same call. Run the test again")]
     AlreadyReplaced,
     #[error("no other locator is proposed. Fix the app, or change the test by hand")]

@@ -38,3 +38,44 @@ fn only_the_memory_of_a_test_that_has_gone_is_deleted() {
     assert_eq!(left(), [true, true, true, false]);
     assert_eq!(project.read("tests/mendwright/e2e.merged.toml"), "<<<<<<< HEAD");
 }
+
+const MODULES: &str = r#"
+mod login { #[test] fn smoke() {} #[test] fn moved() {} mod admin { #[test] fn opens() {} } }
+mod cart;
+#[cfg(feature = "extra")] mod admin { #[test] fn opens() {} }
+#[path = "../elsewhere/pay.rs"] mod pay;
+mod made {
+    macro_rules! tests { ($($name:ident)*) => { $(#[test] fn $name() {})* } }
+    tests!(one);
+}
+#[cfg(feature = "extra")] mod cases { #[rstest] #[case(1)] fn adds(#[case] number: u32) {} }
+"#;
+
+#[test]
+fn a_test_behind_a_feature_is_not_taken_for_another_of_its_name() {
+    let project = crate::run_files::project_with("pruned-modules", MODULES);
+    let targets = "[features]\nextra = []\n[[test]]\nname = 'slow'\nrequired-features = ['extra']";
+    project.write("Cargo.toml", &format!("{}\n{targets}", project.read("Cargo.toml")));
+    let gated = "#[test] fn built() {}\n#[cfg(feature = \"extra\")] #[test] fn smoke() {}";
+    for file in ["tests/cart/mod.rs", "elsewhere/pay.rs", "tests/slow.rs"] {
+        project.write(file, gated);
+    }
+    let kept = [
+        "e2e::login::smoke",
+        "e2e::cart::smoke",
+        "e2e::pay::smoke",
+        "e2e::admin::opens",
+        "e2e::made::one",
+        "e2e::cases::adds::case_1",
+        "slow::smoke",
+    ];
+    let gone =
+        ["e2e::cart::moved", "e2e::smoke", "e2e::old::smoke", "e2e::made::two", "removed::smoke"];
+    let file_of = |test: &str| format!("tests/mendwright/{}.toml", test.replace("::", "."));
+    for test in kept.iter().chain(&gone) {
+        project.write(&file_of(test), &format!("version = 2\ntest = '{test}'"));
+    }
+    let printed = project.run("prune", "", 0);
+    let left = kept.into_iter().chain(gone).filter(|test| project.0.join(file_of(test)).exists());
+    assert_eq!(Vec::from_iter(left), kept, "{printed}");
+}
