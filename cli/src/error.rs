@@ -17,6 +17,10 @@ pub enum Error {
     File { path: PathBuf, source: io::Error },
     #[error("{0} was edited during the review, so nothing was changed. Run its tests again")]
     Edited(PathBuf),
+    #[error(
+        "the review's changes are not all made: {problem}. Once that is mended, `cargo mendwright accept` or `review` makes the rest. To give them up, delete {journal}"
+    )]
+    UnfinishedReview { journal: PathBuf, problem: String },
     #[error(transparent)]
     Memory(#[from] MemoryError),
     #[error(
@@ -37,6 +41,10 @@ pub enum Error {
     UnknownRun(String),
     #[error("the history in {path} cannot be used: {problem}. Move it aside to start a new one")]
     History { path: PathBuf, problem: String },
+    #[error(
+        "the history in {path} cannot be read or written just now: {problem}. Keep the file. Check that its disk has room, that you may write there, and that no other program holds it"
+    )]
+    HistoryUnavailable { path: PathBuf, problem: String },
     #[error("a later release wrote {0}. Update cargo-mendwright")]
     LaterHistory(PathBuf),
     #[error(

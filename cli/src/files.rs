@@ -1,6 +1,6 @@
-//! Lists and writes files.
+//! Lists files.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -30,16 +30,4 @@ pub fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(found)
-}
-
-/// Replaces a file's content whole or not at all. Its permissions, and a link to it, stay.
-pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
-    let write = || {
-        let path = path.canonicalize()?;
-        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        draft.write_all(content)?;
-        draft.as_file().set_permissions(path.metadata()?.permissions())?;
-        draft.persist(&path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(Error::at(path))
 }

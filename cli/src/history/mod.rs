@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mendwright::__private::open_private;
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 pub use figures::{Figures, Table};
 
@@ -27,8 +27,17 @@ pub struct History {
     database: Connection,
 }
 
+/// Blames the file only for errors of its content, and never for those of the disk or the system.
 fn failure(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
-    |error| Error::History { path: path.to_owned(), problem: error.to_string() }
+    |error| {
+        let (path, problem) = (path.to_owned(), error.to_string());
+        match error.sqlite_error_code() {
+            // `Unknown` is SQLite's code for a missing table, and `None` a value of the wrong type.
+            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt | ErrorCode::Unknown)
+            | None => Error::History { path, problem },
+            Some(_) => Error::HistoryUnavailable { path, problem },
+        }
+    }
 }
 
 impl History {

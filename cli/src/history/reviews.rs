@@ -1,9 +1,9 @@
 //! The decisions of reviews, noted in the output folder until the history takes them in.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use mendwright::__private::{open_private, unique_id};
+use mendwright::__private::{open_private, unique_id, write_private};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -21,19 +21,31 @@ pub struct Decision {
     pub accepted: bool,
 }
 
-pub fn note(output: &Path, heal: Use<'_>, accepted: bool) -> Result<()> {
-    let decision = Decision {
-        id: unique_id(),
-        at: mendwright::__private::timestamp(),
-        test: heal.run.test.clone(),
-        locator: heal.fix.old(),
-        replacement: heal.fix.proposal(),
-        accepted,
+impl Decision {
+    pub fn new(heal: Use<'_>, accepted: bool) -> Self {
+        Self {
+            id: unique_id(),
+            at: mendwright::__private::timestamp(),
+            test: heal.run.test.clone(),
+            locator: heal.fix.old(),
+            replacement: heal.fix.proposal(),
+            accepted,
+        }
+    }
+}
+
+/// Adds all the decisions or none. One that is added twice counts once, by its id.
+pub fn add(output: &Path, decisions: &[Decision]) -> Result<()> {
+    let path = output.join(FILE_NAME);
+    let write = || {
+        let mut lines = Vec::new();
+        open_private(&path)?.read_to_end(&mut lines)?;
+        for decision in decisions {
+            writeln!(lines, "{}", serde_json::json!(decision))?;
+        }
+        write_private(&path, &lines)
     };
-    let (path, line) = (output.join(FILE_NAME), serde_json::json!(decision).to_string() + "\n");
-    open_private(&path)
-        .and_then(|mut file| file.write_all(line.as_bytes()))
-        .map_err(Error::at(&path))
+    write().map_err(Error::at(&path))
 }
 
 /// Those that can be read, and a complaint about the first that cannot.

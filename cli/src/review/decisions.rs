@@ -1,4 +1,4 @@
-//! Carries a review's decisions into the source, the memory files and the runs that still wait.
+//! What a review's decisions change in the source, the memory files and the runs that still wait.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,10 +8,10 @@ use std::path::Path;
 use mendwright::__private::{Check, Fix, MemoryFile, Run, Site, digest};
 
 use super::change::{Change, Use};
+use super::journal::Journal;
 use super::plan::{CallEdit, Plan};
 use super::rewrites::Rewrites;
 use crate::error::{Error, Result};
-use crate::files;
 use crate::pending::Pending;
 
 #[derive(Default)]
@@ -40,27 +40,25 @@ impl<'a> Decisions<'a> {
         self.accepted.iter().flat_map(|(_, plan)| plan.edits())
     }
 
-    /// All that can go wrong short of writing does so before anything is written.
-    pub fn carry_out(&self, pending: &'a Pending, rewrites: &Rewrites<'_>) -> Result<()> {
+    /// The files that the decisions change, with their new text. Nothing is written yet.
+    pub fn journal(&self, pending: &'a Pending, rewrites: &Rewrites<'_>) -> Result<Journal> {
+        let mut journal = Journal::default();
         for (path, rewrite) in &rewrites.0 {
             if std::fs::read_to_string(path).map_err(Error::at(path))? != rewrite.old.text {
                 return Err(Error::Edited(path.to_path_buf()));
             }
+            journal.add_file(path, Some(rewrite.new.text.clone()))?;
         }
-        let memories = self.memories(pending)?;
-        for (path, rewrite) in &rewrites.0 {
-            files::replace(path, rewrite.new.text.as_bytes())?;
-        }
-        for (path, memory) in memories {
-            memory.write(path)?;
+        for (path, memory) in self.memories(pending)? {
+            journal.add_file(path, memory.text())?;
         }
         for (path, run) in &pending.runs {
             let left = self.left_of(run, pending, rewrites);
             if left != *run {
-                files::replace(path, &serde_json::to_vec(&left).unwrap_or_default())?;
+                journal.add_file(path, Some(serde_json::to_string(&left).unwrap_or_default()))?;
             }
         }
-        Ok(())
+        Ok(journal)
     }
 
     /// The accepted edits within a chain of calls, the last first.

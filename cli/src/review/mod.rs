@@ -3,6 +3,7 @@
 mod change;
 mod checks;
 mod decisions;
+mod journal;
 mod leftovers;
 mod plan;
 mod rewrites;
@@ -16,12 +17,14 @@ pub use change::Use;
 
 use crate::Outcome;
 use crate::error::Result;
-use crate::history::reviews;
+use crate::history::reviews::Decision;
 use crate::pending::Pending;
-use crate::terminal::counted;
+use crate::source::Doubt;
+use crate::terminal::{counted, one_line};
 use crate::workspace::Workspace;
 use change::Change;
 use decisions::Decisions;
+use journal::Journal;
 use plan::Plan;
 use rewrites::Rewrites;
 
@@ -30,7 +33,7 @@ use rewrites::Rewrites;
 pub enum Mode {
     /// The person at the terminal, on heals and proposals.
     Ask,
-    /// Nobody: every heal is accepted, and no proposal.
+    /// Nobody: every heal is accepted that weakens no check, and no proposal.
     AcceptHeals,
 }
 
@@ -44,8 +47,10 @@ enum Answer {
 
 pub fn run(workspace: &Workspace, mode: Mode) -> Result<Outcome> {
     let mut out = anstream::stdout();
+    let mut files_kept = Journal::finish_earlier(&mut out, workspace)?;
     let pending = Pending::load(workspace)?;
     for (path, problem) in &pending.unreadable {
+        let problem = one_line(problem);
         writeln!(out, "{} cannot be read: {problem}. Run its test again.", workspace.shown(path))?;
     }
     let (changes, proposals_left): (Vec<_>, Vec<_>) = change::all(&pending)
@@ -54,8 +59,9 @@ pub fn run(workspace: &Workspace, mode: Mode) -> Result<Outcome> {
     let (decisions, by_hand) = decide(&mut out, workspace, &pending, &changes, mode)?;
     let rewrites = Rewrites::of(&pending, decisions.edits());
     let leftovers = leftovers::find(workspace, &pending, &decisions, &rewrites)?;
-    decisions.carry_out(&pending, &rewrites)?;
-    note_in_history(workspace, &decisions)?;
+    let mut journal = decisions.journal(&pending, &rewrites)?;
+    note_for_history(&mut journal, workspace, &decisions);
+    files_kept += journal.commit(&mut out, workspace)?;
 
     show::leftovers(&mut out, workspace, &leftovers)?;
     match (changes.len(), mode) {
@@ -68,7 +74,7 @@ pub fn run(workspace: &Workspace, mode: Mode) -> Result<Outcome> {
         writeln!(out, "{waiting}. `accept` never takes a proposal.")?;
     }
     let left = by_hand + pending.unreadable.len() + leftovers.len() + proposals_left.len();
-    Ok(if left == 0 { Outcome::Done } else { Outcome::WorkLeft })
+    Ok(if left + files_kept == 0 { Outcome::Done } else { Outcome::WorkLeft })
 }
 
 /// How many proposals a review would show.
@@ -91,7 +97,10 @@ fn decide<'a>(
 ) -> Result<(Decisions<'a>, usize)> {
     let (mut decisions, mut by_hand) = (Decisions::default(), 0);
     for (at, change) in changes.iter().enumerate() {
-        let plan = Plan::of(change, pending, &Vec::from_iter(decisions.edits()));
+        let plan = match Plan::of(change, pending, &Vec::from_iter(decisions.edits())) {
+            Ok(plan) if plan.may_weaken_check && mode != Mode::Ask => Err(Doubt::MayWeakenCheck),
+            plan => plan,
+        };
         show::heading(out, change, &format!("[{}/{}]", at + 1, changes.len()))?;
         match &plan {
             Ok(plan) => show::edits(out, workspace, pending, plan)?,
@@ -138,16 +147,16 @@ fn ask(can_accept: bool) -> io::Result<Answer> {
 }
 
 /// The history's figures say how often heals are right, so proposals stay out of them.
-fn note_in_history(workspace: &Workspace, decisions: &Decisions<'_>) -> Result<()> {
+fn note_for_history(journal: &mut Journal, workspace: &Workspace, decisions: &Decisions<'_>) {
     let accepted = decisions.accepted.iter().map(|(change, _)| (change, true));
     let decided = accepted.chain(decisions.rejected.iter().map(|change| (change, false)));
     for (change, is_accepted) in decided.filter(|(change, _)| !change.is_proposal()) {
         let heal = change.uses[0];
         if let Some(package) = workspace.package_of_run(heal.run_file) {
-            reviews::note(&package.output_root, heal, is_accepted)?;
+            let of_output = journal.decisions.entry(package.output_root.clone()).or_default();
+            of_output.push(Decision::new(heal, is_accepted));
         }
     }
-    Ok(())
 }
 
 /// Such as "2 accepted, 1 skipped".

@@ -48,6 +48,10 @@ pub fn edits(
         let checks = counted(plan.check_edits.len(), "check", "checks");
         writeln!(out, "  This also rewrites {checks} of the same selector.")?;
     }
+    if plan.may_weaken_check {
+        let risk = "A count or a check of absence uses this call too, and may then find less.";
+        writeln!(out, "{CAUTION}  {risk}{CAUTION:#}")?;
+    }
     Ok(())
 }
 

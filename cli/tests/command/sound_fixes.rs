@@ -65,17 +65,24 @@ fn a_check_that_two_heals_prove_is_rewritten_once() {
 }
 
 #[test]
-fn a_call_that_a_check_shares_gets_the_calls_for_checks_or_is_named() {
-    for (for_checks, written, code) in [(Some(NOTICE), NOTICE, 0), (None, "first()", 1)] {
+fn a_call_that_a_check_shares_gets_the_calls_for_checks_or_needs_a_person() {
+    let shared = |for_checks: Option<&str>| {
         let project = project_with("shared-call", &format!("let banner = page.{BANNER};"));
         let calls = [project.call(1, BANNER)];
         let fixes = [heal(&calls, "first()", json!({ "for_checks": for_checks }))];
         project.leave_run("heals", json!({ "fixes": fixes, "checks": [check(&calls, "/")] }));
+        project
+    };
+    let project = shared(Some(NOTICE));
+    project.run("accept", "", 0);
+    assert_has(&project.read("tests/e2e.rs"), &[NOTICE]);
 
-        let printed = project.run("accept", "", code);
-        assert_eq!(project.read("tests/e2e.rs"), format!("let banner = page.{written};"));
-        assert_eq!(printed.contains("tests/e2e.rs:1 is also used by a count"), code == 1);
-    }
+    let project = shared(None);
+    assert_has(&project.run("accept", "", 1), &["the fix may find less", "1 left for you"]);
+    assert_has(&project.read("tests/e2e.rs"), &[BANNER]);
+    let printed = project.run("review", "a\n", 1);
+    assert_has(&printed, &["may then find less.", "tests/e2e.rs:1 is also used by a count"]);
+    assert_has(&project.read("tests/e2e.rs"), &["page.first()"]);
 }
 
 const PAGE_OBJECT: &str = r#"fn row(&self, title: &str) { self.page.locator(".row").filter(title) }
