@@ -3,8 +3,10 @@
 #[path = "../../../tests/damage/mod.rs"]
 mod damage;
 mod install;
+mod interrupted;
 mod mend;
 mod misuse;
+mod page_text;
 mod privacy;
 mod project;
 mod proposals;
@@ -12,6 +14,7 @@ mod prune;
 mod records;
 mod report;
 mod review;
+mod run_errors;
 mod run_files;
 mod setup;
 mod shards;

@@ -42,8 +42,8 @@ impl Project {
         let project = Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
         let _ = std::fs::remove_dir_all(&project.0);
         std::fs::create_dir_all(&project.0).unwrap();
-        // It keeps the settings of the workspace around it out.
-        project.write("mendwright.toml", "");
+        // As a workspace root, it keeps the settings of the workspace around it out.
+        project.write("Cargo.toml", "[workspace]");
         project
     }
 
@@ -95,6 +95,14 @@ impl Project {
         let mut command = self.command(env!("CARGO_BIN_EXE_cargo-mendwright"));
         command.arg("mendwright");
         command
+    }
+
+    /// Our command, unable to write more than 512 bytes to a file. `prelude` is shell code.
+    pub fn ours_on_a_full_disk(&self, prelude: &str) -> Command {
+        let mut shell = self.command("sh");
+        shell.args(["-c", &format!("{prelude}\nulimit -c 0; ulimit -f 1; exec \"$0\" \"$@\"")]);
+        shell.arg(env!("CARGO_BIN_EXE_cargo-mendwright"));
+        shell
     }
 
     pub fn command(&self, program: &str) -> Command {

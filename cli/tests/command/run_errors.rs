@@ -1,0 +1,120 @@
+//! Runs that fail although every browser test that has a record passed.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use mendwright::prelude::*;
+use serde_json::{Value, json};
+
+use crate::project::{Project, assert_has};
+use crate::records::Record;
+
+/// Tests run in the order of their names. The second ends as the file `ending` says.
+const TESTS: &str = r#"
+#[resilient_test]
+async fn a_passes(page: Page) -> Result { open(&page).await }
+
+#[test]
+fn b_is_no_browser_test() {
+    match std::fs::read_to_string("ending").unwrap().as_str() {
+        "abort" => std::process::abort(),
+        "exit" => std::process::exit(3),
+        ending => assert_eq!(ending, "pass"),
+    }
+}
+
+#[resilient_test]
+async fn c_dies_once(page: Page) -> Result {
+    if std::env::var("NEXTEST_ATTEMPT").is_ok_and(|attempt| attempt == "1") {
+        std::process::abort();
+    }
+    open(&page).await
+}
+"#;
+
+/// Checks the files of the last report, in which no test has failed.
+#[track_caller]
+fn assert_report(project: &Project, error: Option<&str>) {
+    let report: Value = serde_json::from_str(&project.read("output/report/report.json")).unwrap();
+    let junit = project.read("output/report/junit.xml");
+    assert_eq!(
+        (&report["passed"], &report["counts"]["failed"]),
+        (&json!(error.is_none()), &json!(0))
+    );
+    assert_eq!(junit.contains("<error"), error.is_some(), "{junit}");
+    for text in [junit, report["run_errors"].to_string()] {
+        assert_has(&text, error.as_slice());
+    }
+}
+
+#[test]
+fn the_report_fails_whenever_the_test_command_did() {
+    let project = Project::new("ends-badly", TESTS);
+    project.write("app.html", "");
+    for (ending, error) in [
+        ("abort", Some("was killed")),
+        ("exit", Some("exited with 3")),
+        ("fail", Some("exited with 101")),
+        ("pass", None),
+    ] {
+        project.write("ending", ending);
+        let (cargo_code, code) = match (ending, error) {
+            ("exit", _) => (3, 1),
+            (_, Some(_)) => (101, 1),
+            (_, None) => (0, 0),
+        };
+        project.cargo("test -- --test-threads=1", cargo_code);
+        assert_has(&project.run("report", "", code), error.as_slice());
+        assert_report(&project, error);
+        assert_has(&project.run("test -- --test-threads=1", "", code), error.as_slice());
+        assert_report(&project, error);
+    }
+
+    assert_has(&project.run("test --nextest --retries 1", "", 0), &["1 flaky, 1 passed."]);
+    assert_report(&project, None);
+    // A command that passes without a browser test does not hide the run before it.
+    project.run("test b_is", "", 0);
+    assert_has(&project.run("report", "", 0), &["1 flaky, 1 passed."]);
+
+    project.write("tests/e2e.rs", "does not compile");
+    for command in ["test", "report"] {
+        assert_has(
+            &project.run(command, "", 1),
+            &["none has run", "cargo test: it exited with 101"],
+        );
+        assert_report(&project, Some("exited with 101"));
+    }
+}
+
+#[test]
+fn a_test_command_that_is_killed_leaves_a_run_that_failed() {
+    let waits = r#"#[test] fn waits() { println!("\nready"); std::io::stdin().lines().count(); }"#;
+    let project = crate::run_files::project_with("command-killed", waits);
+    let mut command = project.ours();
+    command.args(["test", "--", "--nocapture"]).env("CARGO_TARGET_DIR", "target");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap() == "ready"));
+    child.kill().unwrap();
+    // Waiting closes the input, which lets the test and Cargo end.
+    child.wait().unwrap();
+    lines.for_each(drop);
+    assert!(project.0.join("target/CACHEDIR.TAG").exists());
+    assert_has(&project.run("report", "", 1), &["cargo test: it was killed"]);
+}
+
+#[resilient_test]
+async fn the_page_of_a_run_that_lacks_a_shard_says_so(page: Page) -> Result {
+    let project = Project::empty("shard-missing");
+    for number in [1, 3] {
+        let shard =
+            json!({ "shard": number.to_string(), "partition": { "number": number, "total": 3 } });
+        Record::new(1, "buys", number).with(shard).passes().save(&project, "output");
+    }
+    assert_has(&project.run("report output", "", 1), &["2 passed", "shard 2 of 3: it has no"]);
+    assert_report(&project, Some("shard 2 of 3"));
+    page.goto(project.url("output/report/index.html")).await?;
+    expect(&page).to_have_title("Run failed, 2 passed · Mendwright").await?;
+    expect(page.get_by_role(Role::Alert)).to_contain_text("shard 2 of 3").await
+}
