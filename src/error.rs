@@ -14,20 +14,24 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     report: String,
-    heed: Heed,
+    read: ReadFlag,
 }
 
 /// Whether anything has asked for an error's kind or report. It outlives the error.
 #[derive(Clone, Default)]
-pub(crate) struct Heed(Arc<AtomicBool>);
+pub(crate) struct ReadFlag(Arc<AtomicBool>);
 
-impl Heed {
-    pub fn is_paid(&self) -> bool {
+impl ReadFlag {
+    pub fn is_set(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
 
-    fn pay(&self) {
-        self.0.store(true, Ordering::Relaxed);
+    pub fn is_of_same_error(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    fn set(&self, is_read: bool) {
+        self.0.store(is_read, Ordering::Relaxed);
     }
 }
 
@@ -61,13 +65,18 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, report: impl Into<String>) -> Self {
-        Self { kind, report: report.into(), heed: Heed::default() }
+        Self { kind, report: report.into(), read: ReadFlag::default() }
     }
 
-    /// Tells whether it is read from now on.
-    pub(crate) fn watch(&mut self) -> Heed {
-        self.heed = Heed::default();
-        self.heed.clone()
+    /// Counts the error as unread again. Returns the flag that reading it will set, and its report.
+    pub(crate) fn watch_for_reading(&self) -> (ReadFlag, String) {
+        self.read.set(false);
+        (self.read.clone(), self.report.clone())
+    }
+
+    /// The kind, for our own code, which must not make the error count as read by the test.
+    pub(crate) fn kind_without_reading(&self) -> ErrorKind {
+        self.kind
     }
 
     /// Wraps an error of the test's own, for which `?` has no conversion.
@@ -83,14 +92,14 @@ impl Error {
 
     /// The broad cause, for code that handles some failures and passes others on.
     pub fn kind(&self) -> ErrorKind {
-        self.heed.pay();
+        self.read.set(true);
         self.kind
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.heed.pay();
+        self.read.set(true);
         f.write_str(&self.report)
     }
 }
@@ -122,9 +131,3 @@ convert_from!(
     serde_json::Error,
     Box<dyn std::error::Error + Send + Sync>
 );
-
-/// What a panic said, if that was text.
-pub(crate) fn panic_text(panic: &(dyn std::any::Any + Send)) -> &str {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default()
-}

@@ -36,21 +36,21 @@ mod janitor;
 mod ladder;
 mod memory;
 mod naming;
+mod panic;
 mod record;
 mod runner;
 mod secret;
 mod server;
 mod sync;
 mod terminal;
-#[cfg(any(feature = "providers", feature = "remote"))]
 mod web;
 
 pub use api::{
     BoundingBox, Browser, Clock, Context, Cookie, Dialog, Download, Evaluate, Expect, ExpectPoll,
     Expectable, FileChooser, Files, Filter, Forward, FrameLocator, Fulfill, Keyboard, Launch,
-    Locator, Mouse, NewContext, Page, Pattern, Polling, Redaction, Request, Response, Role, Route,
-    SameSite, Screenshot, ScreenshotAssertion, Snapshot, State, Step, StorageState, Text, Time,
-    UrlPattern, Wait, expect,
+    Locator, Mouse, NewContext, Page, Pattern, Polling, Redaction, Regex, Request, Response, Role,
+    Route, SameSite, Screenshot, ScreenshotAssertion, Snapshot, State, Step, StorageState, Text,
+    Time, UrlPattern, Wait, expect,
 };
 pub use config::ColorScheme;
 pub use driver::MouseButton;
@@ -59,7 +59,6 @@ pub use insta;
 pub use mendwright_macros::resilient_test;
 /// [`resilient_test`] under the name that rstest looks for in a test attribute.
 pub use mendwright_macros::resilient_test as test;
-pub use regex::Regex;
 pub use runner::{Fixture, Fixtures, ServeFolder, Server, serve, serve_folder, web_server};
 pub use secret::Secret;
 pub use serde_json;

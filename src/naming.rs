@@ -8,6 +8,17 @@ pub(crate) fn file_stem(path: &str) -> String {
     path.replace("::", "__").replace("r#", "").replace(is_refused, "_")
 }
 
+/// `name` if it has at most `longest` bytes, and otherwise its start with a digest of all of it.
+pub(crate) fn shortened(name: &str, longest: usize) -> String {
+    if name.len() <= longest {
+        return name.to_owned();
+    }
+    let end = format!("-{}", digest(name.as_bytes()));
+    let start =
+        name.char_indices().take_while(|(at, it)| at + it.len_utf8() + end.len() <= longest);
+    start.map(|(_, letter)| letter).chain(end.chars()).collect()
+}
+
 /// Twelve hex digits of FNV-1a. Digests are stored, so the function may never change.
 pub fn digest(bytes: &[u8]) -> String {
     let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);

@@ -1,11 +1,26 @@
 //! Text that must never be printed.
 
+use std::cell::{Cell, RefCell};
 use std::fmt;
+
+pub(crate) const MASK: &str = "[secret]";
+
+type Observer = Box<dyn Fn(&Secret)>;
+
+thread_local! {
+    /// Tells the test that runs on this thread of each secret whose text is taken out.
+    static ON_EXPOSE: RefCell<Option<Observer>> = const { RefCell::new(None) };
+    /// Whether this thread has formatted a secret with `{}`, which gives only the mask.
+    static HAS_FORMATTED: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Text that is typed into the page but never printed, such as a password or a token.
 ///
 /// Once a step has been given a secret, every later error, notice, snapshot and page state of that
 /// test shows `[secret]` in its place, even where the page echoes it.
+///
+/// Formatting a secret gives `[secret]` too, and a test that gives such a text to a step fails. Use
+/// [`with_prefix`](Self::with_prefix) or [`expose`](Self::expose) to build a text from a secret.
 ///
 /// ```
 /// use mendwright::Secret;
@@ -14,20 +29,62 @@ use std::fmt;
 /// assert_eq!(format!("{password:?}"), "[secret]");
 /// ```
 #[derive(Clone)]
-pub struct Secret(String);
+pub struct Secret {
+    text: String,
+    /// How many bytes at the start of `text` are a prefix, which is no secret by itself.
+    prefix_length: usize,
+}
 
 impl Secret {
     /// Wraps `text`.
     pub fn new(text: impl Into<String>) -> Self {
-        Self(text.into())
+        Self { text: text.into(), prefix_length: 0 }
     }
 
-    pub(crate) fn expose(&self) -> &str {
-        &self.0
+    /// The same secret after `prefix`. It stays masked wherever it appears, with its prefix or
+    /// without.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page, token: Secret) -> Result {
+    /// page.set_extra_http_headers([("authorization", token.with_prefix("Bearer "))]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[must_use]
+    pub fn with_prefix(&self, prefix: impl AsRef<str>) -> Self {
+        let prefix = prefix.as_ref();
+        Self {
+            text: format!("{prefix}{}", self.text),
+            prefix_length: prefix.len() + self.prefix_length,
+        }
+    }
+
+    /// The text itself, for a URL or an HTTP client of your own. The test that calls this masks the
+    /// secret in all that Mendwright shows from then on, but not in what you print yourself.
+    ///
+    /// ```
+    /// let token = mendwright::Secret::new("hunter2");
+    /// assert_eq!(format!("/reset?token={}", token.expose()), "/reset?token=hunter2");
+    /// ```
+    pub fn expose(&self) -> &str {
+        ON_EXPOSE.with_borrow(|observer| observer.iter().for_each(|observe| observe(self)));
+        &self.text
+    }
+
+    pub(crate) fn without_prefix(&self) -> &str {
+        &self.text[self.prefix_length..]
     }
 }
 
-pub(crate) const MASK: &str = "[secret]";
+/// Sets the function that is told of each secret which this thread exposes.
+pub(crate) fn set_expose_observer(observer: Option<Observer>) {
+    ON_EXPOSE.set(observer);
+}
+
+/// Whether `text` holds the mask where its author has probably meant a secret's own text.
+pub(crate) fn holds_formatted_secret(text: &str) -> bool {
+    HAS_FORMATTED.get() && text.contains(MASK)
+}
 
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -37,6 +94,7 @@ impl fmt::Debug for Secret {
 
 impl fmt::Display for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        HAS_FORMATTED.set(true);
         f.write_str(MASK)
     }
 }

@@ -3,9 +3,36 @@
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 
+/// `text` with nothing left that a terminal or a CI system would take for a command. Such
+/// characters are written as Rust escapes. Line breaks and tabs stay.
+pub fn escape_commands(text: &str) -> String {
+    let is_unsafe = |letter: char| {
+        let changes_direction = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        changes_direction || (letter.is_control() && !matches!(letter, '\n' | '\t'))
+    };
+    let mut escaped = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        // GitHub Actions reads `::` at the start of a line, after any white space.
+        let indent = line.len() - line.trim_start().len();
+        for (at, letter) in line.char_indices() {
+            let starts_command = match letter {
+                ':' => at == indent && line[at..].starts_with("::"),
+                // GitHub Actions, Azure Pipelines and TeamCity read these anywhere in a line.
+                '#' => ["##[", "##vso[", "##teamcity["].iter().any(|it| line[at..].starts_with(it)),
+                _ => false,
+            };
+            match starts_command || is_unsafe(letter) {
+                true => escaped.extend(letter.escape_unicode()),
+                false => escaped.push(letter),
+            }
+        }
+    }
+    escaped
+}
+
 /// libtest captures only the `print!` macros, so this shows even for a test that passes.
 pub(crate) fn notice(text: &str) {
-    let text = format!("\nmendwright: {text}\n");
+    let text = format!("\nmendwright: {}\n", escape_commands(text));
     let _ = io::stderr().write_all(text.as_bytes());
     // nextest keeps all that a passing test prints, but the terminal itself can still be reached.
     if std::env::var_os("NEXTEST").is_some() && !io::stderr().is_terminal() {

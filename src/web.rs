@@ -1,5 +1,6 @@
-//! What our HTTP clients share.
+//! What our HTTP clients share, and which URLs are on this machine.
 
+#[cfg(any(feature = "providers", feature = "remote"))]
 use serde_json::Value;
 use url::{Host, Url};
 
@@ -11,6 +12,7 @@ pub(crate) fn is_local(url: &Url) -> bool {
     }
 }
 
+#[cfg(any(feature = "providers", feature = "remote"))]
 pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
     // A redirect would take a key or a screenshot to a host that nobody named.
     let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
@@ -18,6 +20,7 @@ pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
 }
 
 /// Without the address, which may hold credentials.
+#[cfg(any(feature = "providers", feature = "remote"))]
 pub(crate) fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |it| (*it).source());
@@ -25,6 +28,7 @@ pub(crate) fn root_cause(error: reqwest::Error) -> String {
 }
 
 /// As a JSON merge patch does.
+#[cfg(any(feature = "providers", feature = "remote"))]
 pub(crate) fn merge(target: &mut Value, patch: &Value) {
     let (Some(fields), Some(changes)) = (target.as_object_mut(), patch.as_object()) else {
         return target.clone_from(patch);

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprLit, Lit, Meta, Result, Token};
+use syn::{Error, Expr, ExprLit, Lit, Result, Token};
 
 /// Each argument, and how its value is read.
 const ARGUMENTS: &[(&str, Reader)] = &[
@@ -32,10 +32,13 @@ const ARGUMENTS: &[(&str, Reader)] = &[
     ("permissions", list),
     ("offline", flag),
     ("http_credentials", text),
+    ("app_origins", list),
     ("storage_state", text),
     ("allowed_hosts", list),
     ("ignore_https_errors", flag),
     ("java_script_enabled", flag),
+    ("page_errors.fail", flag),
+    ("page_errors.allow", patterns),
 ];
 const HEAL_MODES: [&str; 3] = ["on", "strict", "off"];
 
@@ -47,9 +50,14 @@ pub struct Argument {
 
 pub fn parse(tokens: TokenStream) -> Result<Vec<Argument>> {
     let mut arguments: Vec<Argument> = Vec::new();
-    for meta in Punctuated::<Meta, Token![,]>::parse_terminated.parse2(tokens)? {
-        let path = meta.path();
-        let name = quote!(#path).to_string();
+    for argument in Punctuated::<Expr, Token![,]>::parse_terminated.parse2(tokens)? {
+        // A name with a dot reads as a field.
+        let (path, value) = match &argument {
+            Expr::Assign(pair) => (&*pair.left, Some(&*pair.right)),
+            Expr::Call(call) => (&*call.func, None),
+            other => (other, None),
+        };
+        let name = quote!(#path).to_string().replace(' ', "");
         let Some((_, read)) = ARGUMENTS.iter().find(|(known, _)| *known == name) else {
             let message = format!("unknown argument `{name}`; did you mean `{}`?", nearest(&name));
             return Err(Error::new_spanned(path, message));
@@ -57,10 +65,10 @@ pub fn parse(tokens: TokenStream) -> Result<Vec<Argument>> {
         if arguments.iter().any(|argument| argument.name == name) {
             return Err(Error::new_spanned(path, format!("`{name}` is given twice")));
         }
-        let Meta::NameValue(pair) = &meta else {
-            return Err(Error::new_spanned(&meta, format!("`{name}` needs a value: `{name} = …`")));
+        let Some(value) = value.map(ungrouped) else {
+            let message = format!("`{name}` needs a value: `{name} = …`");
+            return Err(Error::new_spanned(&argument, message));
         };
-        let value = ungrouped(&pair.value);
         let text = read(value).map_err(|expected| {
             Error::new_spanned(value, format!("`{name}` must be {expected}"))
         })?;
@@ -113,12 +121,21 @@ fn text(value: &Expr) -> Checked {
 }
 
 fn list(value: &Expr) -> Checked {
+    list_of(value, text)
+}
+
+/// A comma would split a pattern in two, so it becomes a wildcard.
+fn patterns(value: &Expr) -> Checked {
+    list_of(value, |pattern| text(pattern).map(|text| quote!(#text.replace(',', "*"))))
+}
+
+fn list_of(value: &Expr, read: Reader) -> Checked {
     let items = match value {
         Expr::Array(array) => &array.elems,
         Expr::Tuple(tuple) => &tuple.elems,
-        _ => return text(value),
+        _ => return read(value),
     };
-    let items = items.iter().map(text).collect::<std::result::Result<Vec<_>, _>>()?;
+    let items = items.iter().map(read).collect::<std::result::Result<Vec<_>, _>>()?;
     Ok(quote!(<[::std::string::String]>::join(&[#(#items),*], ",")))
 }
 

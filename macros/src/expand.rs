@@ -9,7 +9,7 @@ use crate::arguments::Argument;
 use crate::function::TestFunction;
 
 pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
-    let TestFunction { mut item, is_ours, is_marked, should_panic } = function;
+    let TestFunction { mut item, is_ours, is_marked, expected_panic } = function;
     let attributes = std::mem::take(&mut item.attrs);
     let visibility = std::mem::replace(&mut item.vis, syn::Visibility::Inherited);
     let Inputs { outer, reused, set_up, forwarded } = forward_inputs(&mut item, &is_ours);
@@ -21,10 +21,14 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
     item.attrs = inner_attributes;
 
     let mark = (!is_marked).then(|| quote!(#[::core::prelude::v1::test]));
-    let (run, output) = match should_panic {
-        true => (quote!(run_expecting_panic), quote!()),
-        false => {
-            (quote!(run), quote!(-> ::core::result::Result<(), ::mendwright::__private::Report>))
+    let (run, expected, output) = match expected_panic {
+        Some(text) => {
+            let text = text.map(|text| text.value()).unwrap_or_default();
+            (quote!(run_expecting_panic), quote!(#text,), quote!())
+        }
+        None => {
+            let output = quote!(-> ::core::result::Result<(), ::mendwright::__private::Report>);
+            (quote!(run), quote!(), output)
         }
     };
     let settings = arguments.iter().map(|Argument { name, text }| quote!((#name, #text)));
@@ -54,6 +58,7 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
                     package_dir: ::core::env!("CARGO_MANIFEST_DIR"),
                     arguments: ::std::vec![#(#settings),*],
                 },
+                #expected
                 |__try| {
                     #[allow(unused_imports)]
                     use ::mendwright::__private::{Cloned as _, Moved as _};

@@ -2,7 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{Attribute, Error, FnArg, Item, ItemFn, PatType, Result, Type};
+use syn::{
+    Attribute, Error, FnArg, Item, ItemFn, LitStr, Meta, MetaNameValue, PatType, Result, Type,
+};
 
 /// Crates whose test attribute brings a runtime of its own.
 const RUNTIMES: [&str; 6] = ["tokio", "async_std", "actix_web", "actix_rt", "sqlx", "smol_potat"];
@@ -13,7 +15,8 @@ pub struct TestFunction {
     pub is_ours: Vec<bool>,
     /// Another attribute marks it as a test, and a second mark would run it twice.
     pub is_marked: bool,
-    pub should_panic: bool,
+    /// With `#[should_panic]`, `Some` of the text that the panic must hold, if that is given.
+    pub expected_panic: Option<Option<LitStr>>,
 }
 
 impl TestFunction {
@@ -46,9 +49,19 @@ impl TestFunction {
         let is_ours = sort_arguments(&item, has_rstest)?;
         let is_marked =
             has_rstest || item.attrs.iter().any(|attribute| is_named(attribute, "test"));
-        let should_panic = item.attrs.iter().any(|attribute| is_named(attribute, "should_panic"));
-        Ok(Self { item, is_ours, is_marked, should_panic })
+        let should_panic = item.attrs.iter().find(|attribute| is_named(attribute, "should_panic"));
+        let expected_panic = should_panic.map(expected_text);
+        Ok(Self { item, is_ours, is_marked, expected_panic })
     }
+}
+
+/// The text of `#[should_panic(expected = "…")]` or `#[should_panic = "…"]`.
+fn expected_text(attribute: &Attribute) -> Option<LitStr> {
+    let value = match &attribute.meta {
+        Meta::NameValue(pair) => pair.value.clone(),
+        _ => attribute.parse_args::<MetaNameValue>().ok()?.value,
+    };
+    syn::parse2(value.into_token_stream()).ok()
 }
 
 fn is_named(attribute: &Attribute, name: &str) -> bool {

@@ -67,13 +67,18 @@ impl Browser {
     }
 
     /// Closes its contexts, and ends a browser that was launched. One that is not closed ends with
-    /// the program. Outside a test, it fails if a handler has failed or a step was never awaited.
+    /// the program. Outside a test, it fails for what would fail a test at its end, such as a
+    /// page's uncaught error, a handler that has failed or a step that was never awaited.
     pub async fn close(&self) -> Result {
+        if self.stage.is_standalone {
+            self.stage.await_last_work().await;
+            self.stage.record.fail_for_unread_assertions();
+        }
         self.stage.close();
         let problems = self.stage.record.loose_ends();
         match self.stage.is_standalone && !problems.is_empty() {
             true => {
-                Err(Error::new(ErrorKind::Usage, self.stage.record.scrub(&problems.join("\n"))))
+                Err(Error::new(ErrorKind::Usage, self.stage.record.printable(&problems.join("\n"))))
             }
             false => Ok(()),
         }
@@ -243,7 +248,12 @@ impl NewContext {
         self.list("allowed_hosts", hosts)
     }
 
-    /// Headers for every request.
+    /// More origins that belong to the app, and so get its credentials.
+    pub fn app_origins(self, origins: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.list("app_origins", origins)
+    }
+
+    /// Headers for every request, as for [`Context::set_extra_http_headers`].
     pub fn extra_http_headers(
         mut self,
         headers: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Text>)>,
@@ -256,7 +266,7 @@ impl NewContext {
         self
     }
 
-    /// The answer to any server that asks for HTTP authentication.
+    /// The answer to a server of the app that asks for HTTP authentication.
     pub fn http_credentials(self, user: impl AsRef<str>, password: impl Into<Text>) -> Self {
         let password = password.into().reveal(&self.stage.record);
         self.text("http_credentials", format_args!("{}:{password}", user.as_ref()))

@@ -109,6 +109,7 @@ impl Context {
     pub fn add_cookies(&self, cookies: impl IntoIterator<Item = Cookie>) -> Step {
         let draft = self.draft("add_cookies", Intent::Wait);
         let mut cookies: Vec<_> = cookies.into_iter().collect();
+        cookies.iter().for_each(|cookie| self.scene.record.reject_formatted_secret(&cookie.value));
         let base = self.scene.venue.base_url();
         for cookie in cookies.iter_mut().filter(|cookie| cookie.domain.is_empty()) {
             let Some(host) = base.as_ref().and_then(|base| base.host_str()) else {
@@ -172,7 +173,8 @@ impl Context {
             .step_with(offline, |turn, offline| Box::pin(turn.tab.set_offline(*offline)))
     }
 
-    /// Answers any server that asks for HTTP authentication, such as basic.
+    /// Answers a server of the app that asks for HTTP authentication, such as basic. Another origin
+    /// gets no answer, unless the `app_origins` setting lists it.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -212,8 +214,7 @@ impl Context {
     /// Lets every site do these things without asking, beside those granted before, and denies all
     /// others. The names are the web's, such as `geolocation`, `camera` and `clipboard-read`.
     ///
-    /// Tests that share a browser share its clipboard. One that has `clipboard-read` in its
-    /// attribute's `permissions` gets a browser of its own.
+    /// Each context has a clipboard of its own, which is empty at first.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

@@ -1,12 +1,20 @@
 //! Runs a handler of the user's beside the test, so that its failure is the test's.
 
-use std::panic::{AssertUnwindSafe, Location};
+use std::panic::Location;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
-
-use crate::error::{Result, panic_text};
+use crate::error::Result;
 use crate::ladder::{Scene, Stage};
+use crate::panic;
+
+tokio::task_local! {
+    static IN_HANDLER: ();
+}
+
+/// Whether the calling code is part of a handler that runs beside the test.
+pub(super) fn is_in_handler() -> bool {
+    IN_HANDLER.try_with(|()| ()).is_ok()
+}
 
 #[derive(Clone)]
 pub(super) struct Errand {
@@ -28,10 +36,10 @@ impl Errand {
         let (errand, running) = (self.clone(), self.stage.errands.get().cloned());
         self.stage.runtime.spawn(async move {
             let _running = running;
-            match AssertUnwindSafe(work).catch_unwind().await {
+            match panic::catch(IN_HANDLER.scope((), work)).await {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) => errand.fail(&format!("failed: {error}")),
-                Err(panic) => errand.fail(&format!("panicked: {}", panic_text(&*panic))),
+                Err(message) => errand.fail(&format!("panicked: {message}")),
             }
         });
     }

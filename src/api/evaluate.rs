@@ -94,7 +94,10 @@ impl<T: 'static> Evaluate<T> {
     /// Adds an argument for the function. It travels as data, never as source.
     pub fn arg(mut self, argument: impl Serialize) -> Self {
         match serde_json::to_value(argument) {
-            Ok(value) => self.script.arguments.push(value),
+            Ok(value) => {
+                self.draft.scene.record.reject_formatted_secret(value.as_str().unwrap_or_default());
+                self.script.arguments.push(value);
+            }
             Err(error) => {
                 self.draft.plan.mistake =
                     Some(format!("the argument cannot be sent as JSON: {error}"))

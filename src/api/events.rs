@@ -1,12 +1,15 @@
 //! Waiting for something to happen, with no race against the action that causes it.
 
+use std::collections::HashSet;
 use std::pin::Pin;
 use std::sync::Arc;
+
+use regex::Regex;
 
 use super::http::Body;
 use super::step::{Draft, step_options};
 use super::{Context, Dialog, Download, FileChooser, Page, Request, Response, UrlPattern};
-use crate::driver::{Attempt, Exchange, Happening, Mark, Obstacle};
+use crate::driver::{Attempt, Exchange, Happening, Mark, Obstacle, OpenWait};
 use crate::error::Result;
 use crate::ladder::{Intent, Operation, Scene, Turn};
 
@@ -39,25 +42,46 @@ step_options!(Wait<T>);
 
 struct Listening<T> {
     scene: Arc<Scene>,
-    built: Mark,
+    open: OpenWait,
     looks_back: bool,
     /// Such as `a response from "**/api"`.
     wanted: String,
-    read: fn(&Arc<Scene>, &Happening) -> Option<T>,
+    read: Reader<T>,
+    url: Option<Regex>,
     conditions: Vec<Condition<T>>,
+    /// The requests and responses that have been looked at, and were not the wanted one.
+    passed_over: HashSet<Mark>,
+    last_passed_over: Vec<Arc<Exchange>>,
 }
+
+/// Gives what the test gets for a happening of the kind that it waits for.
+type Reader<T> = fn(&Arc<Scene>, &Happening) -> Option<T>;
 
 impl<T> Wait<T> {
     #[track_caller]
-    fn new(scene: &Arc<Scene>, what: &str, read: fn(&Arc<Scene>, &Happening) -> Option<T>) -> Self {
-        let draft = Draft::new(scene, &format!("wait_for_{what}"), Intent::Wait, None).onlooking();
+    fn new(scene: &Arc<Scene>, what: &str, read: Reader<T>) -> Self {
+        Self::with_url(scene, what, read, None)
+    }
+
+    #[track_caller]
+    fn with_url(scene: &Arc<Scene>, what: &str, read: Reader<T>, url: Option<UrlPattern>) -> Self {
+        let mut draft =
+            Draft::new(scene, &format!("wait_for_{what}"), Intent::Wait, None).onlooking();
+        let mut wanted = what.replace('_', " ");
+        wanted.extend(url.as_ref().map(|url| format!(" for {url:?}")));
+        let url = url.map(|url| url.compile(scene.venue.base_url().as_ref())).transpose();
+        draft.plan.mistake = url.as_ref().err().cloned();
+        let url = url.unwrap_or_default();
         let listening = Listening {
             scene: Arc::clone(scene),
-            built: scene.tab.mark(),
+            open: scene.tab.open_wait(url.clone()),
             looks_back: false,
-            wanted: what.replace('_', " "),
+            wanted,
             read,
+            url,
             conditions: Vec::new(),
+            passed_over: HashSet::new(),
+            last_passed_over: Vec::new(),
         };
         Self { draft, listening }
     }
@@ -66,19 +90,6 @@ impl<T> Wait<T> {
     pub fn matching(mut self, condition: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
         self.listening.conditions.push(Box::new(condition));
         self.listening.wanted.push_str(" that meets the condition");
-        self
-    }
-}
-
-impl<T: 'static> Wait<T> {
-    fn at(mut self, pattern: UrlPattern, url_of: fn(&T) -> &str) -> Self {
-        self.listening.wanted.push_str(&format!(" for {pattern:?}"));
-        match pattern.compile(self.draft.scene.venue.base_url().as_ref()) {
-            Ok(regex) => {
-                self.listening.conditions.push(Box::new(move |it| regex.is_match(url_of(it))))
-            }
-            Err(mistake) => self.draft.plan.mistake = Some(mistake),
-        }
         self
     }
 }
@@ -97,37 +108,47 @@ impl<T: Send> Operation for Listening<T> {
     type Output = T;
 
     async fn attempt(&mut self, Turn { tab, .. }: Turn<'_>) -> Attempt<T> {
-        let mut others = Vec::new();
-        for entry in tab.happenings(self.built, self.looks_back) {
-            if let Happening::Request(exchange) | Happening::Response(exchange) = &entry.happening {
-                exchange.complete().await;
+        for entry in tab.happenings(self.open.built, self.looks_back) {
+            let read = || (self.read)(&self.scene, &entry.happening);
+            if self.passed_over.contains(&entry.at) || read().is_none() {
+                continue;
             }
-            let Some(found) = (self.read)(&self.scene, &entry.happening) else { continue };
-            if let Happening::Page(new) = &entry.happening
-                && !new.has_first_document().await
-            {
-                return Err(Obstacle::Pending(
-                    "a page has opened, but has no document yet".to_owned(),
-                ));
-            }
-            if self.conditions.iter().all(|holds| holds(&found)) {
+            let mut has_url = true;
+            let exchange = match &entry.happening {
+                Happening::Request(exchange) | Happening::Response(exchange) => {
+                    has_url = self.url.iter().all(|url| url.is_match(&exchange.sent.url));
+                    if has_url {
+                        tab.complete_request(entry.at, exchange).await;
+                    }
+                    Some(exchange)
+                }
+                Happening::Page(new) if !new.has_first_document().await => {
+                    let reason = "a page has opened, but has no document yet";
+                    return Err(Obstacle::Pending(reason.to_owned()));
+                }
+                _ => None,
+            };
+            let is_wanted = |it: &T| has_url && self.conditions.iter().all(|holds| holds(it));
+            if let Some(found) = read().filter(is_wanted) {
                 tab.take_happening(entry.at);
                 return Ok(found);
             }
-            others.extend(summary(&entry.happening));
+            if let Some(exchange) = exchange {
+                self.passed_over.insert(entry.at);
+                self.last_passed_over.push(Arc::clone(exchange));
+            }
         }
-        let latest = others.split_off(others.len().saturating_sub(OTHERS_SHOWN)).join(", ");
-        let others = if latest.is_empty() { latest } else { format!(", only {latest}") };
+        self.last_passed_over.drain(..self.last_passed_over.len().saturating_sub(OTHERS_SHOWN));
+        let latest: Vec<_> = self.last_passed_over.iter().map(|it| summary(it)).collect();
+        let others =
+            if latest.is_empty() { String::new() } else { format!(", only {}", latest.join(", ")) };
         Err(Obstacle::Pending(format!("there has been no {}{others}", self.wanted)))
     }
 }
 
-fn summary(happening: &Happening) -> Option<String> {
-    let (Happening::Request(exchange) | Happening::Response(exchange)) = happening else {
-        return None;
-    };
+fn summary(exchange: &Exchange) -> String {
     let status = exchange.received.get().map(|received| format!(" ({})", received.status));
-    Some(format!("{} {}{}", exchange.sent.method, exchange.sent.url, status.unwrap_or_default()))
+    format!("{} {}{}", exchange.sent.method, exchange.sent.url, status.unwrap_or_default())
 }
 
 fn request(scene: &Arc<Scene>, happening: &Happening) -> Option<Request> {
@@ -163,13 +184,13 @@ macro_rules! network_waits {
             /// Waits for a request, from any frame. [`Request`] has an example.
             #[track_caller]
             pub fn wait_for_request(&self, url: impl Into<UrlPattern>) -> Wait<Request> {
-                Wait::new(&self.scene, "request", request).at(url.into(), Request::url)
+                Wait::with_url(&self.scene, "request", request, Some(url.into()))
             }
 
             /// Waits for the start of a response, to any frame. [`Response`] has an example.
             #[track_caller]
             pub fn wait_for_response(&self, url: impl Into<UrlPattern>) -> Wait<Response> {
-                Wait::new(&self.scene, "response", response).at(url.into(), Response::url)
+                Wait::with_url(&self.scene, "response", response, Some(url.into()))
             }
         }
     )*};

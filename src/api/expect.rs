@@ -89,7 +89,7 @@ impl<S> Expect<S> {
                 draft.plan.intent = claim.intent(self.is_negated);
                 self.step(draft, claim)
             }
-            Err(mistake) => draft.refuse(mistake),
+            Err(mistake) => self.finish(draft.refuse(mistake)),
         }
     }
 
@@ -115,13 +115,18 @@ impl<S> Expect<S> {
             Box::pin(async move {
                 let (scene, plan) = (Arc::clone(&draft.scene), draft.plan.clone());
                 draft.climb(assertion.clone()).await?;
-                scene.keep_assertion(plan, assertion);
+                if !plan.is_question {
+                    scene.keep_assertion(plan, assertion);
+                }
                 Ok(())
             })
         }))
     }
 
-    fn finish(&self, step: Step) -> Step {
+    fn finish(&self, mut step: Step) -> Step {
+        if !self.is_soft {
+            step.draft.takes = &["holds"];
+        }
         let (stage, is_soft) = (Arc::clone(&step.draft.scene.venue.stage), self.is_soft);
         step.map(move |outcome| soften(&stage, is_soft, outcome))
     }
@@ -137,7 +142,10 @@ pub(super) fn soften(stage: &Stage, is_soft: bool, outcome: Result) -> Result {
         Err(error)
             if is_soft
                 && !stage.is_standalone
-                && !matches!(error.kind(), ErrorKind::Usage | ErrorKind::Browser) =>
+                && !matches!(
+                    error.kind_without_reading(),
+                    ErrorKind::Usage | ErrorKind::Browser
+                ) =>
         {
             stage.fault(format!("soft: {error}"));
             Ok(())

@@ -206,6 +206,6 @@ impl Download {
 
 impl fmt::Debug for Download {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Download({})", self.lobby.record.scrub(self.suggested_filename()))
+        write!(f, "Download({})", self.lobby.record.printable(self.suggested_filename()))
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use regex::Regex;
 use url::Url;
 
-/// A [`Regex`], which may match anywhere in a URL, or a glob, which must match all of it.
+/// A [`Regex`](crate::Regex), which may match anywhere in a URL, or a glob, which must match all of it.
 ///
 /// In a glob, `*` stands for any characters but `/`, `**` for any at all, and `{a,b}` for either.
 /// A `?` is itself, so `**/items` does not match `/items?page=2`, and `**/items*` does. A glob
@@ -16,7 +16,7 @@ pub struct UrlPattern(Written);
 #[derive(Clone)]
 enum Written {
     Glob(String),
-    Regex(Regex),
+    Regex(super::Regex),
 }
 
 macro_rules! pattern_from {
@@ -29,7 +29,7 @@ macro_rules! pattern_from {
     )*};
 }
 
-pattern_from!(&str => Glob, String => Glob, &String => Glob, Regex => Regex, &Regex => Regex);
+pattern_from!(&str => Glob, String => Glob, &String => Glob, super::Regex => Regex, &super::Regex => Regex);
 
 impl fmt::Debug for UrlPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -44,7 +44,7 @@ impl UrlPattern {
     /// Fails with a reason for the user.
     pub(crate) fn compile(&self, base: Option<&Url>) -> Result<Regex, String> {
         let glob = match &self.0 {
-            Written::Regex(regex) => return Ok(regex.clone()),
+            Written::Regex(regex) => return Ok(regex.0.clone()),
             Written::Glob(glob) => glob,
         };
         let (start, rest) = match (glob.split_once("://"), base) {

@@ -1,11 +1,12 @@
-//! Options that say how an action is done.
+//! Options that only some steps take.
 
 use super::Step;
 use super::step::Draft;
 use crate::driver::{Chord, MouseButton};
+use crate::error::ErrorKind;
 use crate::ladder::Plan;
 
-/// The options of some actions. A step that has no use for one fails if it is given it.
+/// The options of some steps. A step that has no use for one fails if it is given it.
 ///
 /// ```no_run
 /// # use mendwright::{prelude::*, MouseButton};
@@ -50,8 +51,10 @@ impl Step {
     /// Where [`drag_to`](crate::Locator::drag_to) lets go, as [`position`](Self::position) says
     /// where it grabs.
     pub fn target_position(self, x: impl Into<f64>, y: impl Into<f64>) -> Self {
-        self.with("target_position", |plan| {
-            plan.handling.drop_position = Some([x.into(), y.into()])
+        let position = [x.into(), y.into()];
+        self.with("target_position", |plan| match position.iter().all(|side| side.is_finite()) {
+            true => plan.handling.drop_position = Some(position),
+            false => plan.mistake = Some("the target position is not a number".to_owned()),
         })
     }
 
@@ -69,6 +72,33 @@ impl Step {
     /// How often a route's or a locator's handler runs before it is removed.
     pub fn times(self, times: u32) -> Self {
         self.with("times", |plan| plan.options.times = Some(times))
+    }
+
+    /// Asks whether an assertion holds, and does not assert it. The step waits as the assertion
+    /// would, and gives `false` where that would fail. A mistake in the test, several matches and a
+    /// page that stays busy are still errors.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let tour = page.get_by_role(Role::Dialog).name("Tour");
+    /// if expect(&tour).to_be_visible().timeout(Duration::from_secs(1)).holds().await? {
+    ///     tour.get_by_text("Skip").click().await?;
+    /// }
+    /// # Ok(()) }
+    /// ```
+    pub fn holds(self) -> Step<bool> {
+        let question = self.with("holds", |plan| {
+            plan.is_question = true;
+            plan.can_check_again = false;
+        });
+        question.map(|outcome| match outcome {
+            Ok(()) => Ok(true),
+            Err(error) => match error.kind_without_reading() {
+                ErrorKind::Assertion | ErrorKind::NotFound => Ok(false),
+                _ => Err(error),
+            },
+        })
     }
 
     fn with(mut self, option: &str, set: impl FnOnce(&mut Plan)) -> Self {

@@ -112,8 +112,11 @@ impl Request {
     #[track_caller]
     pub fn post_data_json<T: DeserializeOwned>(&self) -> Result<T> {
         let site = std::panic::Location::caller();
-        parse(self.post_data_buffer().unwrap_or_default())
-            .map_err(|problem| Error::new(ErrorKind::Other, format!("{problem}\n  at {site}")))
+        let body = match self.post_data_buffer() {
+            None if self.sent.lacks_body => Err("the browser no longer has the body".to_owned()),
+            body => parse(body.unwrap_or_default()),
+        };
+        body.map_err(|problem| Error::new(ErrorKind::Other, format!("{problem}\n  at {site}")))
     }
 }
 

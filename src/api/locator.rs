@@ -245,6 +245,12 @@ impl Locator {
         self.scene.tab.id() == other.scene.tab.id()
     }
 
+    /// Why a step on the page of `scene` cannot use this locator, if it cannot.
+    pub(super) fn mistake_on(&self, scene: &Scene) -> Option<&str> {
+        let is_elsewhere = self.scene.tab.id() != scene.tab.id();
+        self.subject.selector.mistake().or(is_elsewhere.then_some("the locator is on another page"))
+    }
+
     #[track_caller]
     fn in_state(&self, state: &'static str, value: impl fmt::Display) -> Self {
         self.narrow(Part::new(state, &value, Query::State(state, value.to_string())))
@@ -280,7 +286,8 @@ impl Locator {
 
     #[track_caller]
     fn narrow(&self, part: Part) -> Self {
-        self.with_selector(self.selector().then(Part { site: Some(Location::caller()), ..part }))
+        let part = Part { site: Some(Location::caller()), ..part.within_limits() };
+        self.with_selector(self.selector().then(part))
     }
 
     /// Goes on to other elements, to which the description does not apply.
@@ -318,7 +325,7 @@ impl From<&Locator> for Locator {
 /// The calls that built it, such as `get_by_role(Role::Button).name("Save")`.
 impl fmt::Display for Locator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.scene.record.scrub(&self.subject.selector.to_string()))
+        f.write_str(&self.scene.record.mask(&self.subject.selector.to_string()))
     }
 }
 

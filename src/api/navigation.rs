@@ -14,6 +14,7 @@ impl Page {
     #[track_caller]
     pub fn goto(&self, url: impl AsRef<str>) -> Step {
         let draft = self.draft("goto", Intent::Navigate);
+        self.scene.record.reject_formatted_secret(url.as_ref());
         match resolve(url.as_ref(), self.scene.venue.base_url().as_ref()) {
             Ok(url) => draft.step(Navigation { source: Source::Url(url), load: None }),
             Err(mistake) => draft.refuse(mistake),

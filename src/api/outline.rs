@@ -8,7 +8,7 @@ use regex::{Captures, NoExpand, Regex};
 
 use crate::dom::Matcher;
 use crate::driver::OutlineLine;
-use crate::record::Record;
+use crate::record::{Record, mask_url_credentials};
 
 /// Takes what varies between runs out of a page's texts.
 pub(super) struct Steadier<'a> {
@@ -20,6 +20,16 @@ pub(super) struct Steadier<'a> {
 
 impl Steadier<'_> {
     pub fn text(&self, text: &str) -> String {
+        self.without_credentials(&self.redacted(text))
+    }
+
+    /// It comes last, so that a value which has been replaced already keeps its replacement.
+    fn without_credentials(&self, text: &str) -> String {
+        let replacements: Vec<_> = self.redactions.iter().map(|(_, it)| it.as_str()).collect();
+        mask_url_credentials(text, &replacements)
+    }
+
+    fn redacted(&self, text: &str) -> String {
         static LOCAL_PORT: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?i)(localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(:|%3A)\d+")
                 .expect("a valid pattern")
@@ -48,7 +58,8 @@ impl Steadier<'_> {
         let own_path = url
             .strip_prefix(&self.origin)
             .filter(|path| path.is_empty() || path.starts_with(['/', '?', '#']));
-        let url = self.text(own_path.map_or(url, |path| if path.is_empty() { "/" } else { path }));
+        let url =
+            self.redacted(own_path.map_or(url, |path| if path.is_empty() { "/" } else { path }));
         // A link within the page names an element's id, so less is needed to call it generated.
         let is_anchor = url.starts_with('#') && !url.starts_with("#/");
         let steady = |piece: &Captures| {
@@ -63,7 +74,7 @@ impl Steadier<'_> {
                 !piece.chars().all(char::is_alphanumeric) || is_hash || (is_anchor && is_jumble);
             if is_generated { "[id]" } else { piece }.to_owned()
         };
-        GENERATED.replace_all(&url, steady).into_owned()
+        self.without_credentials(&GENERATED.replace_all(&url, steady))
     }
 }
 

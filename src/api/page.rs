@@ -322,7 +322,7 @@ pub(crate) fn group<T, W: IntoFuture<Output = Result<T>>>(
 
 impl fmt::Debug for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Page({})", self.scene.record.scrub(&self.scene.tab.last_url()))
+        write!(f, "Page({})", self.scene.record.printable(&self.scene.tab.last_url()))
     }
 }
 

@@ -1,19 +1,17 @@
 //! Assertions about anything that a closure can find out, such as a row in a database.
 
 use std::fmt::{self, Debug};
-use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
-
-use futures_util::FutureExt;
 
 use super::Page;
 use super::claim::clip;
 use super::expect::soften;
 use super::step::{Draft, step_options};
 use crate::driver::{Attempt, Obstacle};
-use crate::error::{Result, panic_text};
+use crate::error::Result;
 use crate::ladder::{Intent, Operation, Turn};
+use crate::panic;
 
 type AnyError = Box<dyn std::error::Error + Send + Sync>;
 type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
@@ -143,8 +141,8 @@ impl<T: Debug> Operation for Probing<'_, T> {
     type Output = ();
 
     async fn attempt(&mut self, _: Turn<'_>) -> Attempt<()> {
-        let probed = AssertUnwindSafe((self.probe)()).catch_unwind().await;
-        match probed.unwrap_or_else(|panic| Err(panic_text(&*panic).into())) {
+        let probed = panic::catch((self.probe)()).await;
+        match probed.unwrap_or_else(|message| Err(message.into())) {
             Ok(actual) if (self.holds)(&actual) => Ok(()),
             Ok(actual) => Err(Obstacle::Mismatch(clip(&format!("{actual:?}")))),
             Err(error) => Err(Obstacle::Mismatch(format!("an error: {error}"))),

@@ -10,9 +10,8 @@ use serde::Serialize;
 use super::errand::Errand;
 use super::http::Body;
 use super::{Request, Response};
-use crate::cdp::{Answer, CdpError};
 use crate::config::check_header;
-use crate::driver::{Headers, Obstacle, Paused};
+use crate::driver::{Headers, Obstacle, Paused, RequestBody};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ladder::Scene;
 use crate::naming::media_type;
@@ -40,20 +39,6 @@ fn set_header(headers: &mut Headers, name: &str, value: Option<&str>) -> Result<
     headers.retain(|(known, _)| *known != name || (name == "set-cookie" && value.is_some()));
     headers.extend(value.map(|value| (name, value.to_owned())));
     Ok(())
-}
-
-/// The page may have given up on the request in the meantime, which is no fault of the handler's.
-async fn delivered(answer: Answer) -> Result {
-    match answer.await {
-        Err(CdpError::Refused(reason))
-            if !reason.contains("Invalid InterceptionId")
-                && !reason.contains("Invalid state")
-                && !reason.contains("not enabled") =>
-        {
-            Err(mistake(format!("the browser refused the answer: {reason}")))
-        }
-        _ => Ok(()),
-    }
 }
 
 impl Route {
@@ -86,7 +71,8 @@ impl Route {
         }
     }
 
-    /// Sends the request to the network, changed or as it is, past any other route.
+    /// Sends the request to the network, changed or as it is, past any other route. If it needs a
+    /// CORS preflight, the server must allow it.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -123,10 +109,11 @@ impl Route {
     /// # Ok(()) }
     /// ```
     pub async fn abort(mut self) -> Result {
-        match self.paused.take() {
-            Some(paused) => delivered(paused.abort()).await,
-            None => Ok(()),
+        if let Some(paused) = self.paused.take() {
+            // The page may have given the request up already.
+            let _ = paused.abort().await;
         }
+        Ok(())
     }
 
     /// Gets the server's own answer, which the page does not see yet. A redirect is not followed.
@@ -264,7 +251,7 @@ impl IntoFuture for Fulfill {
             }
             let body = body.read().await.map_err(Obstacle::into_error)?;
             let Some(paused) = route.paused.take() else { return Ok(()) };
-            delivered(paused.fulfil(status, headers, &body)).await
+            paused.fulfil(status, headers, &body).await.map_err(self::mistake)
         })
     }
 }
@@ -296,8 +283,9 @@ impl Forward {
         })
     }
 
-    /// Sets a header. The browser keeps `cookie` and `host` to itself.
+    /// Sets a header. The browser keeps `host` to itself.
     pub fn header(self, name: impl AsRef<str>, value: impl AsRef<str>) -> Self {
+        self.route.request.lobby.record.reject_formatted_secret(value.as_ref());
         self.change(|sent| set_header(&mut sent.headers, name.as_ref(), Some(value.as_ref())))
     }
 
@@ -309,7 +297,7 @@ impl Forward {
     /// Replaces the body.
     pub fn post_data(self, body: impl Into<Vec<u8>>) -> Self {
         self.change(|sent| {
-            sent.body = Some(body.into());
+            sent.body = Some(RequestBody::from(body.into()));
             Ok(())
         })
     }
@@ -337,7 +325,9 @@ impl IntoFuture for Forward {
                 return Err(route.refuse(problem));
             }
             match route.paused.take() {
-                Some(paused) if !asks_others => return delivered(paused.send_on()).await,
+                Some(paused) if !asks_others => {
+                    return paused.send_on().await.map_err(self::mistake);
+                }
                 Some(paused) => paused.pass_on(),
                 None => {}
             }

@@ -1,6 +1,5 @@
 //! Screenshots, and their comparison with one that insta keeps.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -12,7 +11,13 @@ use crate::driver::{Attempt, Framing, Obstacle, Target};
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::Image;
 use crate::ladder::{Intent, Operation, Scene, Turn};
-use crate::naming::file_stem;
+use crate::naming::{file_stem, shortened};
+use crate::panic;
+
+/// A file's name has at most 255 bytes, with the extension that insta gives a pending image.
+const LONGEST_NAME: usize = 255 - ".snap.new.png".len();
+/// The images that a failure leaves have more added to their names, such as the number of the try.
+const LONGEST_EVIDENCE_NAME: usize = 200;
 
 /// A step that gives a PNG, with one pixel to a CSS pixel. It hides the caret, ends the animations
 /// that have an end, and shows the others at their start.
@@ -55,10 +60,11 @@ macro_rules! framing_options {
 
             /// Paints over every element that `locator` matches, such as a clock or an avatar.
             pub fn mask(mut self, locator: impl Into<Locator>) -> Self {
-                let selector = locator.into().subject.selector;
-                if let Some(mistake) = selector.mistake() {
+                let locator = locator.into();
+                if let Some(mistake) = locator.mistake_on(&self.draft.scene) {
                     self.draft.plan.mistake = Some(format!("in a mask, {mistake}"));
                 }
+                let selector = locator.subject.selector;
                 self.framing.masks.push(Target { selector, ..Target::default() });
                 self
             }
@@ -93,7 +99,8 @@ macro_rules! screenshots_of {
             ///
             /// insta keeps that in `snapshots/` beside the source file, one for each operating
             /// system. So `cargo insta review` shows a new or a changed one, and
-            /// `INSTA_UPDATE=always` writes it. A failure leaves an image of the differences.
+            /// `INSTA_UPDATE=always` writes it. A failure leaves an image of the differences. An
+            /// element that shows a secret is painted over, as a mask is.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;
@@ -138,6 +145,7 @@ impl ScreenshotAssertion {
         // insta takes what follows the first dot for the extension.
         let name = file_stem(&format!("{}-{name}-{}", draft.scene.name, std::env::consts::OS))
             .replace('.', "_");
+        let name = shortened(&name, LONGEST_NAME);
         let tolerance = Tolerance { threshold: 0.1, pixels: None, ratio: None };
         Self { draft, framing: Framing::default(), name, tolerance, is_soft }
     }
@@ -170,8 +178,11 @@ impl ScreenshotAssertion {
     }
 
     async fn check(self) -> Result {
-        let Self { mut draft, framing, name, tolerance, .. } = self;
+        let Self { mut draft, mut framing, name, tolerance, .. } = self;
         let (scene, site) = (Arc::clone(&draft.scene), draft.plan.call.site);
+        // The image is committed, so it must not show a secret.
+        scene.learn_credentials().await;
+        framing.secrets = Some(Arc::clone(&scene.record));
         let source = crate::naming::source_path(&scene.package_dir, site.file());
         let folder = source
             .as_deref()
@@ -194,11 +205,13 @@ impl ScreenshotAssertion {
         draft.plan.expected = Some(stored_path.display().to_string());
         let outcome = draft.climb(&mut comparing).await;
         let Some(Still { png, difference }) = comparing.still.take() else { return outcome };
-        if outcome.as_ref().is_err_and(|error| error.kind() != ErrorKind::Assertion) {
+        if outcome.as_ref().is_err_and(|error| error.kind_without_reading() != ErrorKind::Assertion)
+        {
             return outcome;
         }
         // Within the tolerance, insta is shown what it has, so that nothing is rewritten.
         let is_close = comparing.stored.is_some() && difference.is_none();
+        let difference = outcome.err().map(|error| error.to_string());
         if has_insta_accepted(
             &folder,
             &name,
@@ -206,13 +219,16 @@ impl ScreenshotAssertion {
         ) {
             return Ok(());
         }
-        let cause = outcome.err().map_or_else(
-            || format!("to_have_screenshot failed: no screenshot is stored as {}\n  at           {site}", stored_path.display()),
-            |error| error.to_string(),
-        );
-        let files = comparing.keep_evidence(&scene, &name, &png);
+        let cause = difference.unwrap_or_else(|| {
+            let path = stored_path.display();
+            format!("to_have_screenshot failed: no screenshot is stored as {path}\n  at           {site}")
+        });
+        let files = comparing.keep_evidence(&scene, &shortened(&name, LONGEST_EVIDENCE_NAME), &png);
         let help = "if the change is meant, run `cargo insta review`, or the test with INSTA_UPDATE=always";
-        Err(Error::new(ErrorKind::Assertion, format!("{cause}{files}\n  help         {help}")))
+        let error =
+            Error::new(ErrorKind::Assertion, format!("{cause}{files}\n  help         {help}"));
+        scene.record.assertion_failed(&error);
+        Err(error)
     }
 }
 
@@ -224,7 +240,7 @@ fn has_insta_accepted(folder: &Path, name: &str, png: Vec<u8>) -> bool {
     let name = format!("{name}.png");
     let assert =
         || settings.bind(|| insta::assert_binary_snapshot!(&name, png, "to_have_screenshot"));
-    catch_unwind(AssertUnwindSafe(assert)).is_ok()
+    panic::ends_without_panic(assert)
 }
 
 impl IntoFuture for ScreenshotAssertion {

@@ -10,6 +10,10 @@ use crate::dom::Matcher;
 use crate::driver::{Attempt, OutlineLine, Target};
 use crate::error::Result;
 use crate::ladder::{Intent, Operation, Turn};
+use crate::naming;
+
+/// A file's name has at most 255 bytes, with the extension that insta gives a pending snapshot.
+const LONGEST_NAME: usize = 255 - ".snap.new".len();
 
 /// Asserts, through insta, the accessibility outline of a [`Page`] or of a [`Locator`]'s element.
 ///
@@ -104,10 +108,10 @@ impl Snapshot {
                 self.texts.push((text.reveal(&self.draft.scene.record), replacement))
             }
             Redacted::Elements(locator) => {
-                let selector = locator.subject.selector;
-                if let Some(mistake) = selector.mistake() {
+                if let Some(mistake) = locator.mistake_on(&self.draft.scene) {
                     self.draft.plan.mistake = Some(format!("in a redaction, {mistake}"));
                 }
+                let selector = locator.subject.selector;
                 self.elements.push((Target { selector, ..Target::default() }, replacement));
             }
         }
@@ -130,6 +134,7 @@ impl IntoFuture for Snapshot {
             let origin = url.map(|url| url.origin().ascii_serialization()).unwrap_or_default();
             let steadier = Steadier { record: &scene.record, origin, redactions: &texts };
             let name = name.unwrap_or_else(|| scene.next_snapshot_name());
+            let name = naming::shortened(&name, LONGEST_NAME);
             assert(&name, &outline::write(&lines, &steadier));
             Ok(())
         })
@@ -173,7 +178,7 @@ macro_rules! snapshot_of {
     (@named $subject:ty: $($name:ty),*) => {$(
         impl SnapshotArguments for (&$subject, &$name) {
             fn snapshot(self, module: &str, assert: Assert) -> Snapshot {
-                let name = crate::naming::file_stem(&format!("{module}::{}", self.1));
+                let name = naming::file_stem(&format!("{module}::{}", self.1));
                 Snapshot { name: Some(name), ..(self.0,).snapshot(module, assert) }
             }
         }

@@ -38,7 +38,10 @@ where
         Err(mistake) => return draft.refuse(mistake),
     };
     let (errand, lobby) = (Errand::new(scene, "the route's handler"), scene.venue.lobby());
+    let name = format!("for the route {url:?} at {}", draft.plan.call.site);
+    let name_in_handler = name.clone();
     let handler = Box::new(move |paused: Paused| {
+        lobby.record.route_matched(&name_in_handler);
         let (route, handler) =
             (Route::new(paused, Arc::clone(&lobby), errand.clone()), handler.clone());
         errand.run(async move {
@@ -53,6 +56,7 @@ where
             uses_left: uses_of(&draft),
             handler,
         });
+        draft.scene.record.route_added(name);
         let step = draft.step_with(rule, |turn, rule| {
             turn.tab.rules().routes.push(Arc::clone(rule));
             Box::pin(turn.tab.reapply(Aspect::Routing))
@@ -141,7 +145,10 @@ fn set_headers(scene: &Arc<Scene>, headers: Vec<(String, Text)>) -> Step {
     }
     draft.step_with(headers, |turn, headers| {
         turn.tab.rules().headers = headers.clone();
-        Box::pin(turn.tab.reapply(Aspect::Headers))
+        Box::pin(async move {
+            turn.tab.reapply(Aspect::Headers).await?;
+            turn.tab.reapply_for_credentials().await
+        })
     })
 }
 
@@ -199,8 +206,9 @@ macro_rules! standing_orders {
                 unroute(&self.scene, "unroute_all", None)
             }
 
-            /// Sends these headers with every request, to every host, in place of those set before.
-            /// A page's are added to its context's.
+            /// Sends these headers with every request, in place of those set before. A page's are
+            /// added to its context's. One that holds a credential, such as `authorization` or any
+            /// [`Secret`](crate::Secret), goes only to the app's origins.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;
@@ -300,9 +308,7 @@ impl Page {
         let (overlay, draft) =
             (overlay.into(), arrangement(&self.scene, "add_locator_handler").taking(&["times"]));
         let selector = overlay.subject.selector.clone();
-        let elsewhere =
-            (!overlay.is_on_page_of(&self.scope())).then_some("the locator is on another page");
-        if let Some(mistake) = selector.mistake().or(elsewhere) {
+        if let Some(mistake) = overlay.mistake_on(&self.scene) {
             return draft.refuse(mistake.to_owned());
         }
         let handler = Handler::new(Box::new(move || {

@@ -10,13 +10,14 @@ use serde_json::{Value, json};
 use super::Page;
 use super::page::READ;
 use super::step::{Draft, step_options};
-use crate::driver::{Attempt, RequestSummary};
+use crate::driver::{Attempt, Framing, RequestSummary};
 use crate::error::Result;
 use crate::ladder::{Operation, Turn};
 use crate::record::Record;
 
 /// What a page shows and does, at one moment. It covers the top document and its shadow roots;
-/// requests and console messages come from all frames. Secrets and passwords are masked.
+/// requests and console messages come from all frames. Secrets, passwords and the credentials in
+/// URLs are masked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PageState {
@@ -36,7 +37,8 @@ pub struct PageState {
     pub pending_requests: Vec<RequestState>,
     /// The test's last 200 requests that failed or had a status of 400 or more.
     pub failed_requests: Vec<RequestState>,
-    /// The test's last 200 console errors and uncaught exceptions.
+    /// The test's last 200 console errors and uncaught exceptions. Those that are listed here no
+    /// longer fail the test by themselves.
     pub console_errors: Vec<String>,
     /// The test's last 200 console warnings.
     pub console_warnings: Vec<String>,
@@ -210,6 +212,7 @@ impl Operation for Gather {
 
     async fn attempt(&mut self, Turn { tab, .. }: Turn<'_>) -> Attempt<PageState> {
         let mut state = tab.document_state(self.html).await?;
+        tab.mark_page_errors_read();
         let activity = tab.activity();
         let requests = |list: Vec<RequestSummary>| -> Value {
             let request = |r: RequestSummary| json!({ "method": r.method, "url": r.url, "status": r.status, "error": r.error });
@@ -227,14 +230,21 @@ impl Operation for Gather {
                 format!("the page's state could not be read: {error}"),
             )
         })?;
-        let screenshot = if self.screenshot { Some(tab.screenshot().await?) } else { None };
+        let secrets = Some(Arc::clone(&self.scene.record));
+        let screenshot = match self.screenshot {
+            true if self.scene.record.has_secrets() => {
+                Some(tab.shoot(None, &Framing { secrets, ..Framing::default() }).await?)
+            }
+            true => Some(tab.screenshot().await?),
+            false => None,
+        };
         Ok(PageState { screenshot, ..state })
     }
 }
 
 fn scrub(value: &mut Value, record: &Record) {
     match value {
-        Value::String(text) => *text = record.scrub(text),
+        Value::String(text) => *text = record.mask(text),
         Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, record)),
         Value::Object(fields) => fields.values_mut().for_each(|field| scrub(field, record)),
         _ => {}

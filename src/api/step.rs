@@ -5,8 +5,9 @@ use std::panic::Location;
 use std::pin::Pin;
 use std::sync::Arc;
 
+use super::errand;
 use crate::driver::Attempt;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::ladder::{Intent, Operation, Plan, Scene, Subject, Turn, climb};
 use crate::record::format::StepEnd;
 use crate::record::{Call, StepId};
@@ -34,7 +35,12 @@ tokio::task_local! {
 impl Draft {
     #[track_caller]
     pub fn new(scene: &Arc<Scene>, name: &str, intent: Intent, subject: Option<&Subject>) -> Self {
-        let call = Call { name: name.to_owned(), site: Location::caller(), within: None };
+        let call = Call {
+            name: name.to_owned(),
+            site: Location::caller(),
+            within: None,
+            is_in_handler: false,
+        };
         let id = scene.record.step_built(&call);
         let plan = Plan { subject: subject.cloned(), ..Plan::new(call, intent) };
         Self { scene: Arc::clone(scene), plan, takes: &[], is_onlooking: false, id }
@@ -60,50 +66,93 @@ impl Draft {
         self.scene.record.follows_action(self.id)
     }
 
+    /// Makes the step fail, since it would ignore an option that it has been given.
+    pub fn reject_option(&mut self, option: &str, reason: &str) {
+        let name = &self.plan.call.name;
+        self.plan.mistake = Some(format!("{name} takes no .{option}, since {reason}"));
+    }
+
+    pub fn set_heal(&mut self, heal: bool) {
+        self.plan.options.heal = Some(heal);
+        match (heal, &self.plan.subject, self.plan.intent.purpose()) {
+            (true, None, _) => self.reject_option("heal(true)", "it has no locator"),
+            (true, _, None) => {
+                self.reject_option("heal(true)", "a count or a check of absence never heals");
+            }
+            _ => {}
+        }
+    }
+
+    pub fn set_ai(&mut self, ai: bool) {
+        self.plan.options.ai = Some(ai);
+        let has_no_screen = self.scene.tab.is_lobby();
+        if ai && (has_no_screen || matches!(self.plan.intent, Intent::Wait | Intent::Poll)) {
+            self.reject_option("ai(true)", "it never asks the model");
+        }
+    }
+
+    /// Notes the named steps and the handler that the step runs in, now that it is awaited.
+    fn note_surroundings(&mut self) {
+        self.plan.call.within = WITHIN.try_with(String::clone).ok();
+        self.plan.call.is_in_handler = errand::is_in_handler();
+    }
+
     /// Runs `work` as this step, or as a group of steps. For what does not climb the ladder.
     pub async fn run<T>(
         mut self,
         is_group: bool,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        self.plan.call.within = WITHIN.try_with(String::clone).ok();
-        let record = &self.scene.record;
-        let _under_way = record.step_started(self.id, &self.plan.call, is_group);
+        self.note_surroundings();
+        if self.plan.options.settle == Some(true) {
+            self.reject_option("settle(true)", "it does not look at a page");
+        }
+        let (record, Plan { call, mistake, options, .. }) = (&self.scene.record, &self.plan);
+        let _under_way = record.step_started(self.id, call, is_group);
         let (number, began) =
-            (record.logbook.step_began(&self.plan.call, None, is_group), record.logbook.now());
-        let mut outcome = work.await;
+            (record.logbook.step_began(call, None, is_group), record.logbook.now());
+        let failure = |kind, cause: &str| {
+            Error::new(kind, format!("{} failed{cause}\n  at           {}", call.name, call.site))
+        };
+        let outcome = match (mistake, options.timeout) {
+            (Some(mistake), _) => Err(failure(ErrorKind::Usage, &format!(": {mistake}"))),
+            (None, Some(limit)) => tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+                Err(failure(ErrorKind::Timeout, &format!(" after {limit:?}: it had not ended")))
+            }),
+            (None, None) => work.await,
+        };
         if !is_group {
             record.set_after_action(false);
         }
-        let error = outcome.as_ref().err().map(|error| format!("{:?}", error.kind()));
+        let kind = outcome.as_ref().err().map(Error::kind_without_reading);
         record.logbook.step_ended(StepEnd {
             number,
             duration: record.logbook.now() - began,
-            error,
+            error: kind.map(|kind| format!("{kind:?}")),
             ..StepEnd::default()
         });
-        if let Err(error) = &mut outcome
-            && (is_group || error.kind() == ErrorKind::Assertion)
-        {
-            record.check_failed(self.plan.call, error);
+        // `sign_in_once` reads the error of an assertion, and makes another error of it.
+        if let (Err(error), Some(ErrorKind::Assertion)) = (&outcome, kind) {
+            record.assertion_failed(error);
         }
         outcome
     }
 
     pub async fn climb<O: Operation>(mut self, operation: O) -> Result<O::Output> {
-        self.plan.call.within = WITHIN.try_with(String::clone).ok();
-        let _under_way = self.scene.record.step_started(self.id, &self.plan.call, false);
+        self.note_surroundings();
+        let record = &self.scene.record;
+        let _under_way = record.step_started(self.id, &self.plan.call, false);
         if self.plan.intent == Intent::Navigate {
             self.scene.confirm_provisional_checks().await;
         }
         let is_action = matches!(self.plan.intent, Intent::Act(..) | Intent::Navigate);
-        let check = self.plan.intent.is_assertion().then(|| self.plan.call.clone());
-        let mut outcome = climb(&self.scene, self.plan, operation).await;
-        if let Some((call, error)) = check.zip(outcome.as_mut().err()) {
-            self.scene.record.check_failed(call, error);
+        let is_assertion = self.plan.is_assertion();
+        let outcome = climb(&self.scene, self.plan, operation).await;
+        if let Some(error) = outcome.as_ref().err().filter(|_| is_assertion) {
+            record.assertion_failed(error);
         }
         if !self.is_onlooking {
-            self.scene.record.set_after_action(is_action);
+            record.set_after_action(is_action);
         }
         outcome
     }
@@ -167,21 +216,22 @@ macro_rules! step_options {
             }
 
             /// Whether this step may heal a locator that matches nothing. It cannot loosen
-            /// `MENDWRIGHT_HEAL`.
+            /// `MENDWRIGHT_HEAL`. A step that never heals fails if it is given `true`.
             pub fn heal(mut self, heal: bool) -> Self {
-                self.draft.plan.options.heal = Some(heal);
+                self.draft.set_heal(heal);
                 self
             }
 
             /// Whether this step may ask the vision model, or use its earlier decisions. It cannot
-            /// loosen `ai.enabled`.
+            /// loosen `ai.enabled`. A step that never asks fails if it is given `true`.
             pub fn ai(mut self, ai: bool) -> Self {
-                self.draft.plan.options.ai = Some(ai);
+                self.draft.set_ai(ai);
                 self
             }
 
             /// Whether this step first waits for pending work. Turn it off to catch a passing
-            /// state, such as a "Cancel upload" button.
+            /// state, such as a "Cancel upload" button. Turn it on to have a positive assertion
+            /// wait too.
             pub fn settle(mut self, settle: bool) -> Self {
                 self.draft.plan.options.settle = Some(settle);
                 self

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use regex::Regex;
-
+use super::Regex;
 use crate::dom::{Matcher, normalise};
 use crate::record::Record;
 use crate::secret::{MASK, Secret};
@@ -20,8 +19,6 @@ enum Entered {
 }
 
 /// Text to look for: a `&str`, a `String`, a [`Secret`] or a [`Regex`].
-///
-/// Write a regex's flags in its pattern, as in `(?i)error`: a locator cannot see a `RegexBuilder`'s.
 #[derive(Clone, Debug)]
 pub struct Pattern(Sought);
 
@@ -86,7 +83,10 @@ impl Text {
     /// The only way to the text, so a secret is always on record before it is used.
     pub(super) fn reveal(self, record: &Record) -> String {
         match self.0 {
-            Entered::Plain(text) => text,
+            Entered::Plain(text) => {
+                record.reject_formatted_secret(&text);
+                text
+            }
             Entered::Secret(secret) => {
                 record.keep_secret(&secret);
                 secret.expose().to_owned()
@@ -99,7 +99,7 @@ impl Pattern {
     pub(super) fn reveal(self, record: &Record) -> Matcher {
         match self.0 {
             Sought::Text(text) => Matcher::loose(&text.reveal(record)),
-            Sought::Regex(regex) => Matcher::Regex(regex),
+            Sought::Regex(regex) => Matcher::Regex(regex.0),
         }
     }
 }

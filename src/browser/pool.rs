@@ -31,11 +31,8 @@ impl Service {
 
 /// A browser for one try of a test. One that is retired ends with the last test that has it.
 pub(crate) async fn for_test(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
-    // All contexts have one clipboard, where an earlier test's text would pass for this one's.
-    let is_apart =
-        settings.pool.isolation == Isolation::Process || settings.profile.may_read_clipboard();
     // A remote's own queue should see each test, and nothing would release a static's session.
-    if is_apart || settings.remote.is_some() {
+    if settings.pool.isolation == Isolation::Process || settings.remote.is_some() {
         return launch(settings).await;
     }
     let mut shared = SHARED.lock().await;

@@ -9,7 +9,10 @@ use serde_json::Value;
 use super::CdpError;
 
 /// At 100 MiB the browser closes the connection, which other tests share.
-pub(super) const LARGEST_MESSAGE: usize = 96 << 20;
+pub(crate) const LARGEST_MESSAGE: usize = 96 << 20;
+
+/// An event that is longer than this is worth searching for text that need not be parsed.
+const LONG_EVENT: usize = 1 << 20;
 
 #[derive(Debug)]
 pub(super) enum Message {
@@ -36,10 +39,15 @@ struct Refusal {
 
 /// `None` for an event that cannot be read. A reply that cannot be read fails its call.
 pub(super) fn decode(bytes: &[u8]) -> Option<Message> {
-    if bytes.len() > LARGEST_MESSAGE {
-        let result = Err(CdpError::TooLarge("the browser's answer"));
-        return leading_id(bytes).map(|id| Message::Reply { id, result });
+    // An event of any size is read, since the browser may be waiting for our answer to it.
+    if let Some(id) = leading_id(bytes).filter(|_| bytes.len() > LARGEST_MESSAGE) {
+        return Some(Message::Reply {
+            id,
+            result: Err(CdpError::TooLarge("the browser's answer")),
+        });
     }
+    let shorter = (bytes.len() > LONG_EVENT).then(|| without_post_data_text(bytes)).flatten();
+    let bytes = shorter.as_deref().unwrap_or(bytes);
     let parsed = serde_json::from_slice::<Envelope>(bytes)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(bytes)));
     let envelope = match parsed {
@@ -58,6 +66,24 @@ pub(super) fn decode(bytes: &[u8]) -> Option<Message> {
         }
         (None, _) => Message::Event { session: session_id, method, params },
     })
+}
+
+/// The browser reports a request's body twice: as base64, and before that as text, which may be six
+/// times as long as the body. Returns such an event without the text.
+fn without_post_data_text(bytes: &[u8]) -> Option<Vec<u8>> {
+    const EVENTS: [&str; 2] =
+        [r#"{"method":"Fetch.requestPaused""#, r#"{"method":"Network.requestWillBeSent""#];
+    EVENTS.iter().find(|start| bytes.starts_with(start.as_bytes()))?;
+    let event = std::str::from_utf8(bytes).ok()?;
+    // A search for one character is fast even in a debug build. Within a string, a quote is
+    // escaped, so it cannot be taken for the start of a key.
+    let quotes = || event.match_indices('"').map(|(at, _)| at);
+    let end =
+        quotes().rfind(|at| event[*at..].starts_with(r#""hasPostData":true,"postDataEntries""#))?;
+    let start = quotes()
+        .take_while(|at| *at < end)
+        .find(|at| event[*at..].starts_with(r#""postData":"#))?;
+    Some([&bytes[..start], &bytes[end..]].concat())
 }
 
 /// JavaScript strings may hold half a surrogate pair, which Rust strings cannot.

@@ -12,6 +12,7 @@ pub(crate) use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
 #[cfg(feature = "remote")]
 pub(crate) use connection::Outgoing;
 pub(crate) use connection::{Connection, Listener};
+pub(crate) use message::LARGEST_MESSAGE;
 pub(crate) use session::{Answer, Session};
 
 /// Why a command got no result.

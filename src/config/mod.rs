@@ -6,6 +6,7 @@ mod devices;
 mod environment;
 mod file;
 mod keys;
+mod origins;
 mod profile;
 mod profile_values;
 mod recipients;
@@ -19,6 +20,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub(crate) use ai::{Ai, Api};
+pub(crate) use origins::OriginPattern;
 pub use profile::ColorScheme;
 pub(crate) use profile::{Profile, check_geolocation, check_header};
 pub(crate) use recipients::encryptor;

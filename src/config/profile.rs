@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::origins::OriginPattern;
+
 /// The colours that a page is told its user prefers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -38,6 +40,8 @@ pub(crate) struct Profile {
     pub offline: bool,
     pub extra_http_headers: Vec<(String, String)>,
     pub http_credentials: Option<(String, String)>,
+    /// The origins that belong to the app, beside those that the test serves or visits.
+    pub app_origins: Vec<OriginPattern>,
     pub storage_state: Option<PathBuf>,
     /// With none, every host is allowed.
     pub allowed_hosts: Option<Vec<String>>,
@@ -61,6 +65,7 @@ impl Default for Profile {
             offline: false,
             extra_http_headers: Vec::new(),
             http_credentials: None,
+            app_origins: Vec::new(),
             storage_state: None,
             allowed_hosts: None,
             ignore_https_errors: false,
@@ -69,21 +74,13 @@ impl Default for Profile {
     }
 }
 
-impl Profile {
-    pub fn may_read_clipboard(&self) -> bool {
-        self.permissions.contains(&READ_CLIPBOARD)
-    }
-}
-
-const READ_CLIPBOARD: &str = "clipboardReadWrite";
-
 /// The web's names for permissions, and the protocol's.
 pub(super) const PERMISSIONS: &[(&str, &str)] = &[
     ("accelerometer", "sensors"),
     ("ambient-light-sensor", "sensors"),
     ("background-sync", "backgroundSync"),
     ("camera", "videoCapture"),
-    ("clipboard-read", READ_CLIPBOARD),
+    ("clipboard-read", "clipboardReadWrite"),
     ("clipboard-write", "clipboardSanitizedWrite"),
     ("geolocation", "geolocation"),
     ("gyroscope", "sensors"),

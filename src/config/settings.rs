@@ -46,6 +46,7 @@ pub(crate) struct Settings {
     pub retry: Retry,
     pub retry_by_kind: HashMap<ActionKind, RetryOverride>,
     pub settle: Settle,
+    pub page_errors: PageErrors,
     pub ai: Ai,
 }
 
@@ -101,6 +102,7 @@ impl Default for Settings {
                 stable_frames: 3,
                 ignore: Vec::new(),
             },
+            page_errors: PageErrors { fail: true, allow: Vec::new() },
             ai: Ai::default(),
         }
     }
@@ -243,6 +245,13 @@ impl Settle {
     pub fn ignores(&self, url: &str) -> bool {
         self.ignore.iter().any(|pattern| pattern.is_match(url))
     }
+}
+
+/// What an uncaught error of the app does to the test.
+#[derive(Clone, Debug)]
+pub(crate) struct PageErrors {
+    pub fail: bool,
+    pub allow: Vec<Regex>,
 }
 
 #[derive(Clone, Debug)]

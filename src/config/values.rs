@@ -232,11 +232,11 @@ impl Value {
         self.path(if is_bare { Path::new("") } else { base })
     }
 
-    /// Patterns that match anywhere in a URL, in which `*` stands for any run of characters.
-    pub(super) fn url_patterns(&self) -> Parsed<Vec<Regex>> {
+    /// Patterns that match anywhere in a text, in which `*` stands for any run of characters.
+    pub(super) fn wildcard_patterns(&self) -> Parsed<Vec<Regex>> {
         let compile = |pattern: &str| {
             let pieces: Vec<_> = pattern.split('*').map(regex::escape).collect();
-            Regex::new(&pieces.join(".*")).map_err(|_| format!("`{pattern}` is too long"))
+            Regex::new(&pieces.join("(?s:.*)")).map_err(|_| format!("`{pattern}` is too long"))
         };
         self.items()?.into_iter().map(compile).collect()
     }

@@ -9,6 +9,8 @@ use super::Settings;
 pub(crate) struct WebServer {
     pub name: String,
     pub enabled: bool,
+    /// A command that must succeed before `command` starts.
+    pub build: Option<String>,
     pub command: String,
     /// Asked until it answers. Like `command` and `env`, it may hold `{port}` and `{name.port}`.
     pub url: String,
@@ -23,6 +25,7 @@ impl WebServer {
         Self {
             name: String::new(),
             enabled: true,
+            build: None,
             command: String::new(),
             url: "http://127.0.0.1:{port}/".to_owned(),
             env: Vec::new(),

@@ -7,8 +7,7 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look};
 const WORD: &str = r"[\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}]";
 
 pub(super) fn translate(regex: &Regex) -> String {
-    // Only a `RegexBuilder` with flags of its own can make a pattern that does not parse.
-    regex_syntax::parse(regex.as_str()).map_or_else(|_| "[]".to_owned(), |hir| spell(&hir))
+    spell(&regex_syntax::parse(regex.as_str()).expect("the pattern has been compiled before"))
 }
 
 fn spell(hir: &Hir) -> String {

@@ -152,6 +152,25 @@ impl Part {
         Self::new("filter", format_args!("page.{inner}"), Query::Has(inner.clone()))
     }
 
+    /// This part, or a mistake in its place if the locator within it is past the limits. That keeps
+    /// every recursion over a locator shallow.
+    #[must_use]
+    pub fn within_limits(self) -> Self {
+        let Some(inner) = self.query.inner() else { return self };
+        let reason = if inner.depth() >= DEEPEST_NESTING {
+            format!("locators are nested deeper than the limit of {DEEPEST_NESTING} levels")
+        } else if self.written.len() > LONGEST_NESTED_LOCATOR {
+            format!("a nested locator is over the limit of {LONGEST_NESTED_LOCATOR} bytes")
+        } else if let Some(mistake) = inner.mistake() {
+            mistake.to_owned()
+        } else {
+            return self;
+        };
+        let start: String = self.written.chars().take(100).collect();
+        let written = if start == self.written { start } else { start + "…" };
+        Self { written, site: self.site, query: Query::Invalid(reason) }
+    }
+
     fn matching(method: &str, matcher: Matcher, query: fn(Matcher) -> Query) -> Self {
         let is_exact = matches!(matcher, Matcher::Text { exact: true, .. });
         let mut part = Self::new(method, matcher.to_string(), query(matcher));
@@ -253,6 +272,12 @@ impl Selector {
         Self(self.0[if is_shared { path.len() } else { 0 }..].to_vec())
     }
 
+    /// How many levels of other locators it holds.
+    fn depth(&self) -> usize {
+        let inner = self.0.iter().filter_map(|part| part.query.inner());
+        inner.map(|inner| inner.depth() + 1).max().unwrap_or(0)
+    }
+
     /// What is wrong with the locator, if anything.
     pub fn mistake(&self) -> Option<&str> {
         self.0.iter().find_map(|part| match &part.query {
@@ -286,6 +311,8 @@ impl fmt::Display for Selector {
 }
 
 const LONGEST_SELECTOR: usize = 10_000;
+const LONGEST_NESTED_LOCATOR: usize = 100_000;
+const DEEPEST_NESTING: usize = 50;
 
 fn parse(selector: &str) -> Query {
     if selector.len() > LONGEST_SELECTOR {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
+use super::preflight::TRIAL_FRAGMENT;
 use super::world::text_at;
 
 const MESSAGES_KEPT: usize = 200;
@@ -54,9 +55,10 @@ pub(super) fn printed_message(method: &str, params: &Value) -> (String, String) 
             ("error".to_owned(), format!("Uncaught {}", thrown(&params["exceptionDetails"])))
         }
         "Log.entryAdded" if params["entry"]["source"] == "network" => {
-            (text("/entry/level"), format!("{}: {}", text("/entry/text"), text("/entry/url")))
+            let url = text("/entry/url").replace(TRIAL_FRAGMENT, "");
+            (text("/entry/level"), format!("{}: {url}", text("/entry/text")))
         }
-        "Log.entryAdded" => (text("/entry/level"), text("/entry/text")),
+        "Log.entryAdded" => (text("/entry/level"), text("/entry/text").replace(TRIAL_FRAGMENT, "")),
         _ => {
             let arguments = params["args"].as_array().into_iter().flatten();
             (
@@ -75,7 +77,10 @@ pub(super) fn thrown(details: &Value) -> String {
 /// A value as the console prints it, but without an error's stack.
 fn printed(object: &Value) -> String {
     match (&object["value"], object["description"].as_str()) {
-        (Value::String(text), _) => text.clone(),
+        // A panic hook of Rust's adds a stack to its message.
+        (Value::String(text), _) => {
+            text.split("\n\nStack:\n").next().unwrap_or_default().to_owned()
+        }
         (_, Some(description)) => {
             description.split("\n    at ").next().unwrap_or_default().to_owned()
         }

@@ -21,18 +21,28 @@ impl Tracker {
         if process == Process::Page {
             self.state().unchecked = vec![("timezone_id", zone), ("locale", locale)];
         }
-        session.notify(emulation::SetUserAgentOverrideParams {
+        let user_agent = session.call(emulation::SetUserAgentOverrideParams {
             accept_language: Some(profile.locale.clone()),
             ..emulation::SetUserAgentOverrideParams::new(self.user_agent())
         });
+        self.require("`user_agent`", user_agent);
         if profile.has_touch {
-            session.notify(emulation::SetTouchEmulationEnabledParams::new(true));
+            self.require(
+                "`has_touch`",
+                session.call(emulation::SetTouchEmulationEnabledParams::new(true)),
+            );
         }
         if profile.ignore_https_errors {
-            session.notify(security::SetIgnoreCertificateErrorsParams::new(true));
+            self.require(
+                "`ignore_https_errors`",
+                session.call(security::SetIgnoreCertificateErrorsParams::new(true)),
+            );
         }
         if !profile.java_script_enabled {
-            session.notify(emulation::SetScriptExecutionDisabledParams::new(true));
+            self.require(
+                "`java_script_enabled`",
+                session.call(emulation::SetScriptExecutionDisabledParams::new(true)),
+            );
         }
     }
 

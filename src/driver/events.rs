@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::preflight::TRIAL_FRAGMENT;
 use super::setup::Process;
 use super::tab::Tracker;
 use super::world::text_at;
@@ -27,13 +28,26 @@ impl Listener for Tracker {
             "Runtime.bindingCalled" if params["name"] == exposed::BINDING => {
                 self.page_called(session, &params);
             }
-            "Runtime.bindingCalled" => {
-                self.state()
-                    .note_signal(&text_at(&params, "/payload"), &self.group.settings.settle);
-            }
+            "Runtime.bindingCalled" => self.signalled(session, &params),
             "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => {
-                self.group.note_message(method, &params);
-                return self.state().console.note(method, &params);
+                // The messages of a page's worker reach that page's log too.
+                if self.process_of(session) != Some(Process::Worker) {
+                    self.group.note_message(method, &params);
+                    self.state().console.note(method, &params);
+                }
+                if method != "Log.entryAdded" {
+                    self.note_page_error(session, method, &params);
+                }
+                return;
+            }
+            "Runtime.exceptionRevoked" => return self.note_page_error(session, method, &params),
+            "Runtime.executionContextCreated" if self.is_worker(session) => return,
+            "Runtime.executionContextCreated" => {
+                self.track(session, method, &params);
+                self.send_clipboard_to_new_context(session, &params["context"]);
+            }
+            "Network.requestWillBeSent" if params["request"]["urlFragment"] == TRIAL_FRAGMENT => {
+                return;
             }
             "Debugger.paused" if self.is_worker(session) => {
                 return scripts::install_in_paused_worker(session);
@@ -80,13 +94,33 @@ impl Tracker {
         }
     }
 
-    fn is_worker(&self, session: &Session) -> bool {
+    fn process_of(&self, session: &Session) -> Option<Process> {
         let sessions = &self.state().sessions;
-        sessions.iter().any(|(known, process)| known == session && !process.has_documents())
+        sessions.iter().find(|(known, _)| known == session).map(|(_, process)| *process)
+    }
+
+    fn is_worker(&self, session: &Session) -> bool {
+        self.process_of(session).is_some_and(|process| !process.has_documents())
+    }
+
+    /// Our scripts have called the binding.
+    fn signalled(&self, session: &Session, params: &Value) {
+        let signal = params["payload"].as_str().unwrap_or_default();
+        if let Some(url) = signal.strip_prefix("uploading ") {
+            self.note_large_upload(url);
+        } else if !self.note_clipboard_signal(session, params) {
+            self.state().note_signal(signal, &self.group.settings.settle);
+        }
     }
 
     fn track(&self, session: &Session, method: &str, params: &Value) {
         self.track_work(session, method, params);
+        if method == "Network.loadingFailed" {
+            self.note_failed_request(params);
+        }
+        if params["frame"]["id"] == self.id && self.state().is_following_goto {
+            self.note_redirect_target(&text_at(params, "/frame/url"));
+        }
         // A page asks for a shared worker's script, and only the worker hears that it has come.
         if self.id.is_empty()
             && matches!(method, "Network.loadingFinished" | "Network.loadingFailed")

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::journal::Happening;
 use super::setup::BODY_BYTES_KEPT;
 use super::world::text_at;
-use super::{Attempt, Obstacle};
+use super::{Attempt, Obstacle, RequestBody};
 use crate::cdp::protocol::network::{GetRequestPostDataParams, GetResponseBodyParams};
 use crate::cdp::{CdpError, Session};
 use crate::error::ErrorKind;
@@ -26,7 +26,7 @@ pub(crate) struct Sent {
     pub method: String,
     pub url: String,
     pub headers: Headers,
-    pub body: Option<Vec<u8>>,
+    pub body: Option<RequestBody>,
     /// It has a body, such as a file, that the browser has not reported.
     pub lacks_body: bool,
     pub resource_type: String,
@@ -44,9 +44,10 @@ pub(crate) struct Received {
 pub(crate) struct Exchange {
     id: String,
     session: Session,
+    /// The request without its body.
     pub sent: Arc<Sent>,
-    /// The same with a body that the browser's first report has left out.
-    completed: OnceLock<Arc<Sent>>,
+    /// The same with its body, for as long as the journal has room for that.
+    with_body: Mutex<Option<Arc<Sent>>>,
     on_wire: Arc<Mutex<OnWire>>,
     /// How many redirects have come before it.
     hop: usize,
@@ -70,16 +71,11 @@ pub(super) struct Exchanges(HashMap<String, (Weak<Exchange>, Arc<Mutex<OnWire>>)
 
 impl Sent {
     pub(super) fn read(request: &Value, resource_type: &Value) -> Self {
-        let pieces = request["postDataEntries"].as_array().map(|entries| {
-            let pieces =
-                entries.iter().filter_map(|entry| STANDARD.decode(entry["bytes"].as_str()?).ok());
-            pieces.flatten().collect()
-        });
         Self {
             method: text_at(request, "/method"),
             url: text_at(request, "/url"),
             headers: headers_of(&request["headers"]),
-            body: pieces.or_else(|| request["postData"].as_str().map(Vec::from)),
+            body: RequestBody::of_request(request),
             lacks_body: request["hasPostData"] == true
                 && request["postDataEntries"]
                     .as_array()
@@ -201,7 +197,9 @@ impl Exchanges {
         if self.0.len() == self.0.capacity() {
             self.0.retain(|known, (exchange, _)| exchange.strong_count() > 0 || *known == id);
         }
-        let (received, end, ended, completed) = Default::default();
+        let (received, end, ended) = Default::default();
+        let with_body = Mutex::new(sent.body.is_some().then(|| Arc::new(sent.clone())));
+        let sent = Sent { lacks_body: sent.lacks_body || sent.body.is_some(), body: None, ..sent };
         let (latest, on_wire) = self.0.entry(id.clone()).or_default();
         let (session, sent, on_wire, began) =
             (session.clone(), Arc::new(sent), Arc::clone(on_wire), Instant::now());
@@ -209,7 +207,7 @@ impl Exchanges {
             id,
             session,
             sent,
-            completed,
+            with_body,
             on_wire,
             hop,
             began,
@@ -223,18 +221,27 @@ impl Exchanges {
 }
 
 impl Exchange {
-    /// Asks for a body such as a `Blob`, which the browser does not report by itself.
-    pub async fn complete(&self) {
-        if self.sent.lacks_body
-            && self.completed.get().is_none()
-            && let Ok(mut reply) =
-                self.session.call(GetRequestPostDataParams::new(self.id.clone())).await
-        {
-            reply["body"] = reply["postData"].take();
-            let _ = self
-                .completed
-                .set(Arc::new(Sent { body: Some(body_of(&reply)), ..Sent::clone(&self.sent) }));
+    /// Asks the browser for a body that is not kept here, such as a `Blob` or a large one. Returns
+    /// whether that has brought one.
+    pub(super) async fn fetch_request_body(&self) -> bool {
+        if !self.request().lacks_body {
+            return false;
         }
+        let asked = self.session.call(GetRequestPostDataParams::new(self.id.clone()));
+        let Ok(mut reply) = asked.await else { return false };
+        reply["body"] = reply["postData"].take();
+        let body = Some(body_of(&reply).into());
+        let sent = Sent { body, lacks_body: false, ..Sent::clone(&self.sent) };
+        *lock(&self.with_body) = Some(Arc::new(sent));
+        true
+    }
+
+    pub(super) fn request_body_size(&self) -> usize {
+        self.request().body.as_ref().map_or(0, |body| body.size)
+    }
+
+    pub(super) fn forget_request_body(&self) {
+        lock(&self.with_body).take();
     }
 
     /// The id of the document that it has brought, if it is a navigation.
@@ -243,7 +250,7 @@ impl Exchange {
     }
 
     pub fn request(&self) -> Arc<Sent> {
-        Arc::clone(self.completed.get().unwrap_or(&self.sent))
+        Arc::clone(lock(&self.with_body).as_ref().unwrap_or(&self.sent))
     }
 
     /// The headers of the request or of its answer, as they went over the network.

@@ -1,5 +1,6 @@
 //! Files for `<input type="file">`.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use base64::Engine;
@@ -12,6 +13,10 @@ use super::world::{Handle, World, text_at};
 use super::{Attempt, Obstacle, Progress, Tab, Target};
 use crate::cdp::protocol::dom::{BackendNodeId, ResolveNodeParams, SetFileInputFilesParams};
 use crate::cdp::runtime::ExecutionContextId;
+use crate::naming::media_type;
+
+/// Each message is copied several times on its way, so a file goes in small ones.
+const PART_SIZE: usize = 256 << 10;
 
 #[derive(Clone)]
 pub(crate) enum Upload {
@@ -91,16 +96,19 @@ impl Tab {
         field
             .call::<()>("checkFileField", json!({ "count": files.len(), "folders": folders }))
             .await?;
-        let contents: Option<Vec<Value>> =
-            match is_remote || paths.len() < files.len() || files.is_empty() {
-                true => Some(files.iter().map(Upload::content).collect::<Attempt<_>>()?),
-                false => None,
-            };
+        let is_sent_by_content = is_remote || paths.len() < files.len() || files.is_empty();
         let _input = self.begin_input(world).await?;
-        progress.advance();
-        let sent = match contents {
-            Some(files) => field.call::<()>("setFiles", json!({ "files": files })).await,
-            None => {
+        let sent = match is_sent_by_content {
+            true => {
+                let mut described = Vec::new();
+                for (index, file) in files.iter().enumerate() {
+                    described.push(file.send_content(world, index, progress).await?);
+                }
+                progress.advance();
+                field.call::<()>("setFiles", json!({ "files": described })).await
+            }
+            false => {
+                progress.advance();
                 let paths = paths.iter().map(|path| path.display().to_string()).collect();
                 let set = SetFileInputFilesParams {
                     object_id: Some(field.id.clone().into()),
@@ -125,19 +133,29 @@ impl Upload {
         if let Self::Path(path) = self { Some(path) } else { None }
     }
 
-    fn content(&self) -> Attempt<Value> {
-        let file = |name: &str, mime_type: &str, bytes: &[u8]| json!({ "name": name, "type": mime_type, "base64": STANDARD.encode(bytes) });
-        match self {
-            Self::Bytes { name, mime_type, bytes } => Ok(file(name, mime_type, bytes)),
+    /// Sends the content to the page in parts, and returns the file's name and type.
+    async fn send_content(
+        &self,
+        world: &World,
+        index: usize,
+        progress: &Progress,
+    ) -> Attempt<Value> {
+        let (name, mime_type, bytes) = match self {
+            Self::Bytes { name, mime_type, bytes } => {
+                (name.into(), mime_type.as_str(), bytes.into())
+            }
             Self::Path(path) => {
                 let unreadable = |error| Obstacle::mistake(format!("{}: {error}", path.display()));
-                let name = path.file_name().unwrap_or_default().to_string_lossy();
-                Ok(file(
-                    &name,
-                    crate::naming::media_type(path),
-                    &std::fs::read(path).map_err(unreadable)?,
-                ))
+                let bytes = Cow::<[u8]>::Owned(std::fs::read(path).map_err(unreadable)?);
+                (path.file_name().unwrap_or_default().to_string_lossy(), media_type(path), bytes)
             }
+        };
+        for part in bytes.chunks(PART_SIZE) {
+            // The step is not cut off while the page keeps taking parts.
+            progress.advance();
+            let options = json!({ "file": index, "base64": STANDARD.encode(part) });
+            world.call::<()>("addFilePart", options).await?;
         }
+        Ok(json!({ "name": name, "type": mime_type }))
     }
 }

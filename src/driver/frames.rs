@@ -101,6 +101,21 @@ impl Frames {
         self.by_id.values().filter_map(|frame| frame.page_world.as_ref())
     }
 
+    /// The id of the frame that has this script context.
+    pub fn frame_of_context(&self, session: &Session, context: i64) -> Option<&str> {
+        let worlds = self.by_id.values().flat_map(|it| it.page_world.iter().chain(&it.own_world));
+        let mut found = worlds.filter(|world| world.id == context && world.session == *session);
+        found.next().map(|world| world.frame.as_str())
+    }
+
+    /// The URL of the frame or, if no server has sent its document, of the nearest frame around it
+    /// whose document a server has sent.
+    pub fn nearest_served_url(&self, id: &str) -> Option<&str> {
+        let parent = |frame: &&Frame| self.get(frame.parent.as_deref()?);
+        let urls = std::iter::successors(self.get(id), parent).map(|frame| frame.url.as_str());
+        urls.take(self.by_id.len()).find(|url| url.starts_with("http"))
+    }
+
     pub fn status_of(&self, id: &str) -> Option<u64> {
         self.documents.get(&self.get(id)?.loader)?.status
     }

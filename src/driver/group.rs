@@ -12,15 +12,17 @@ use super::clock::Clock;
 use super::downloads::Transfer;
 use super::hold::HoldState;
 use super::journal::{Happening, Journal};
+use super::page_errors::PageErrors;
 use super::rules::Rules;
 use super::setup::Process;
 use super::world::text_at;
-use super::{Attempt, Obstacle, Tab};
+use super::{AppOrigins, Attempt, Obstacle, Tab};
 use crate::cdp::protocol::browser::{BrowserContextId, ResetPermissionsParams};
 use crate::cdp::protocol::{page, target};
 use crate::cdp::{CdpError, Listener, Session};
 use crate::config::Settings;
 use crate::error::ErrorKind;
+use crate::record::Record;
 use crate::sync::lock;
 
 /// A context as the browser has just made it.
@@ -39,6 +41,10 @@ pub(crate) struct Grounds {
 pub(crate) struct Group {
     pub(super) grounds: Grounds,
     pub(super) settings: Arc<Settings>,
+    pub(super) record: Arc<Record>,
+    pub(super) app_origins: Arc<AppOrigins>,
+    /// The test's runtime, for work that the connection's thread cannot wait for.
+    pub(super) runtime: tokio::runtime::Handle,
     pub(super) rules: Arc<Mutex<Rules>>,
     /// Wakes when anything happens in any of the tabs.
     pub(super) changes: watch::Sender<()>,
@@ -58,6 +64,9 @@ pub(super) struct GroupState {
     /// Those whose storage may hold something.
     pub origins: BTreeSet<String>,
     pub messages: VecDeque<Message>,
+    pub page_errors: PageErrors,
+    /// What its pages have copied last, as JSON.
+    pub clipboard: Option<String>,
     pub tokens: BTreeSet<String>,
     pub offline: bool,
     pub geolocation: Option<[f64; 2]>,
@@ -81,7 +90,12 @@ impl Drop for Holding<'_> {
 }
 
 impl Group {
-    pub fn new(grounds: Grounds, settings: Arc<Settings>) -> Arc<Self> {
+    pub fn new(
+        grounds: Grounds,
+        settings: Arc<Settings>,
+        record: Arc<Record>,
+        app_origins: Arc<AppOrigins>,
+    ) -> Arc<Self> {
         let profile = &settings.profile;
         let state = GroupState {
             offline: profile.offline,
@@ -93,6 +107,9 @@ impl Group {
         let group = Arc::new_cyclic(|this| Self {
             grounds,
             settings,
+            record,
+            app_origins,
+            runtime: tokio::runtime::Handle::current(),
             rules: Arc::new(Mutex::new(rules)),
             changes: watch::Sender::new(()),
             this: this.clone(),
@@ -121,6 +138,7 @@ impl Group {
         // Navigating before the tab's preparations are answered can crash the renderer.
         tab.session.call(page::GetFrameTreeParams {}).await?;
         tab.check_emulation().await?;
+        tab.check_setup()?;
         Ok(tab)
     }
 

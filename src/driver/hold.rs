@@ -7,10 +7,9 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use super::exchange::Sent;
-use super::intercept::Paused;
 use super::rules::Aspect;
 use super::tab::Tracker;
-use super::{Attempt, Group, Obstacle, Tab};
+use super::{Attempt, Group, Obstacle, Paused, Tab};
 use crate::cdp::runtime::EvaluateParams;
 use crate::cdp::{CdpError, Session};
 use crate::error::ErrorKind;

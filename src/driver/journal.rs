@@ -1,7 +1,9 @@
 //! What has happened in a context, in order, so that a wait cannot miss it by starting late.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+
+use regex::Regex;
 
 use super::dialogs::Prompt;
 use super::downloads::Transfer;
@@ -9,8 +11,13 @@ use super::exchange::Exchange;
 use super::files::Chooser;
 use super::{Group, Tab};
 
+/// These limits do not apply to what an open wait may still take.
 const ENTRIES_KEPT: usize = 5000;
 const ACTIONS_KEPT: usize = 500;
+pub(super) const REQUEST_BODY_BYTES_KEPT: usize = 8 << 20;
+
+/// A wait may yet be built for what the last action has caused, so more of that is kept.
+const ENTRIES_OF_LAST_ACTION_KEPT: usize = 50_000;
 
 #[derive(Clone)]
 pub(crate) enum Happening {
@@ -23,7 +30,7 @@ pub(crate) enum Happening {
 }
 
 /// A moment in the journal.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Mark(u64);
 
 #[derive(Clone)]
@@ -45,6 +52,31 @@ pub(super) struct Journal {
     now: Mark,
     entries: VecDeque<Entry>,
     actions: VecDeque<Action>,
+    open_waits: Vec<Interest>,
+    /// The requests whose bodies are kept, oldest first, each with the size of its body.
+    bodies: VecDeque<(Mark, Weak<Exchange>, usize)>,
+    body_bytes: usize,
+}
+
+/// What an open wait may take.
+struct Interest {
+    built: Mark,
+    /// The moment of the action before the wait, which it may look back to.
+    since: Mark,
+    /// For a wait for a request or a response.
+    url: Option<Regex>,
+}
+
+/// A wait that has been built and has not ended. The journal keeps all that it may take.
+pub(crate) struct OpenWait {
+    group: Arc<Group>,
+    pub built: Mark,
+}
+
+impl Drop for OpenWait {
+    fn drop(&mut self) {
+        self.group.state().journal.open_waits.retain(|wait| wait.built != self.built);
+    }
 }
 
 impl Journal {
@@ -58,11 +90,53 @@ impl Journal {
     }
 
     pub fn add(&mut self, tab: &str, happening: Happening) {
-        if self.entries.len() == ENTRIES_KEPT {
+        let mut needed_since = self.oldest_needed();
+        if self.entries.len() < ENTRIES_OF_LAST_ACTION_KEPT {
+            needed_since = needed_since.min(self.last_acted().unwrap_or(self.now));
+        }
+        while self.entries.len() >= ENTRIES_KEPT && self.entries[0].at < needed_since {
             self.entries.pop_front();
         }
         let at = self.mark();
+        if let Happening::Request(exchange) = &happening {
+            self.keep_body(at, exchange);
+        }
         self.entries.push_back(Entry { at, happening, tab: tab.to_owned(), is_taken: false });
+    }
+
+    fn last_acted(&self) -> Option<Mark> {
+        self.actions.iter().rev().find_map(|action| action.acted)
+    }
+
+    /// The earliest moment that an open wait may look back to.
+    fn oldest_needed(&self) -> Mark {
+        self.open_waits.iter().map(|wait| wait.since).min().unwrap_or(self.now)
+    }
+
+    /// Counts the body of a request, and forgets older ones if there is no room for them.
+    fn keep_body(&mut self, at: Mark, exchange: &Arc<Exchange>) {
+        let size = exchange.request_body_size();
+        if size == 0 {
+            return;
+        }
+        self.body_bytes += size;
+        if self.body_bytes > REQUEST_BODY_BYTES_KEPT {
+            self.bodies.retain(|(at, older, size)| {
+                let older = older.upgrade();
+                let is_awaited = |wait: &Interest| {
+                    let pair = wait.url.as_ref().zip(older.as_ref());
+                    *at > wait.since && pair.is_some_and(|(url, it)| url.is_match(&it.sent.url))
+                };
+                let is_kept = self.body_bytes <= REQUEST_BODY_BYTES_KEPT
+                    || self.open_waits.iter().any(is_awaited);
+                if !is_kept {
+                    older.iter().for_each(|older| older.forget_request_body());
+                    self.body_bytes -= size;
+                }
+                is_kept
+            });
+        }
+        self.bodies.push_back((at, Arc::downgrade(exchange), size));
     }
 }
 
@@ -90,9 +164,27 @@ impl Tab {
         self.group().state().journal.mark()
     }
 
+    /// Starts a wait, which with `url` is for a request or a response.
+    pub fn open_wait(&self, url: Option<Regex>) -> OpenWait {
+        let journal = &mut self.group().state().journal;
+        let built = journal.mark();
+        let since = journal.last_acted().unwrap_or(built);
+        journal.open_waits.push(Interest { built, since, url });
+        OpenWait { group: Arc::clone(self.group()), built }
+    }
+
+    /// Gets the body of the request that came at `at`, if the journal does not have it.
+    pub async fn complete_request(&self, at: Mark, exchange: &Arc<Exchange>) {
+        if exchange.fetch_request_body().await {
+            self.group().state().journal.keep_body(at, exchange);
+        }
+    }
+
     pub fn begin_action(&self) -> Acting<'_> {
         let journal = &mut self.group().state().journal;
-        if journal.actions.len() == ACTIONS_KEPT {
+        // The action that a wait looks back to has begun before the moment that it needs.
+        let needed_since = journal.oldest_needed();
+        while journal.actions.len() >= ACTIONS_KEPT && journal.actions[1].began < needed_since {
             journal.actions.pop_front();
         }
         let began = journal.mark();

@@ -97,6 +97,8 @@ impl Tab {
     }
 
     pub async fn navigate(&self, url: &str) -> Attempt<Load> {
+        url.parse().iter().for_each(|url| self.group().app_origins.add(url));
+        self.state().is_following_goto = true;
         let before = self.begin_leaving();
         let mut unanswered = StopOnDrop(Some(&self.session));
         let reply = self.session.call(NavigateParams::new(url)).await;
@@ -169,6 +171,7 @@ impl Tab {
                 frames.has_committed(loader) && frames.main().is_some_and(|main| main.has_loaded)
             }
         };
+        self.state().is_following_goto &= !has_loaded;
         has_loaded.then_some(()).ok_or_else(not_loaded)
     }
 }

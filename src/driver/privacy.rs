@@ -1,4 +1,4 @@
-//! A screenshot that may leave the machine.
+//! Finds where a page draws what a screenshot must not show.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -8,7 +8,8 @@ use super::{Attempt, Obstacle, Tab, Target};
 use crate::dom::{Part, Selector};
 use crate::error::ErrorKind;
 use crate::image::{Area, Image, ImageError};
-use crate::record::Record;
+use crate::record::{Record, without_credentials};
+use crate::secret::MASK;
 
 /// For shadows and the soft edges of letters.
 const MARGIN: f64 = 2.0;
@@ -51,6 +52,23 @@ struct Private {
     texts: Vec<String>,
 }
 
+/// One search of a tab's documents.
+struct Search<'a> {
+    answering: Vec<World>,
+    record: &'a Record,
+    /// It looks for all that a model must not see. Otherwise it looks only for the test's secrets.
+    is_for_model: bool,
+}
+
+impl Search<'_> {
+    /// How many secrets `text` shows.
+    fn count_in(&self, text: &str) -> usize {
+        let scrubbed = self.record.scrub(text);
+        let masked = if self.is_for_model { without_credentials(&scrubbed) } else { scrubbed };
+        masked.matches(MASK).count().saturating_sub(text.matches(MASK).count())
+    }
+}
+
 impl Tab {
     /// The viewport without passwords, secrets, credentials in URLs, and what is masked.
     pub async fn private_screen(&self, masks: &[Selector], record: &Record) -> Attempt<Screen> {
@@ -69,7 +87,14 @@ impl Tab {
 
     async fn find_private(&self, masks: &[Selector], record: &Record) -> Attempt<Private> {
         self.apply_masks(masks).await?;
-        self.private_in(&self.main_world()?, &self.answering_worlds(), record, 0).await
+        let search = Search { answering: self.answering_worlds(), record, is_for_model: true };
+        self.private_in(&self.main_world()?, &search, 0).await
+    }
+
+    /// Where the page draws the test's secrets, measured from the viewport.
+    pub(super) async fn find_secrets(&self, record: &Record) -> Attempt<Vec<Area>> {
+        let search = Search { answering: self.answering_worlds(), record, is_for_model: false };
+        Ok(self.private_in(&self.main_world()?, &search, 0).await?.areas)
     }
 
     /// Tells each document what `masks` and `ai.mask` hide, so that a capture marks those elements.
@@ -100,18 +125,17 @@ impl Tab {
     async fn private_in(
         &self,
         world: &World,
-        answering: &[World],
-        record: &Record,
+        search: &Search<'_>,
         depth: usize,
     ) -> Attempt<Private> {
-        let Drawn { parts, frames } = world.call("drawnParts", Value::Null).await?;
+        let Drawn { parts, frames } = world.call("drawnParts", search.is_for_model.into()).await?;
         let hidden = parts.iter().filter(|part| part.is_private).flat_map(|part| &part.texts);
         let mut private = Private { areas: Vec::new(), texts: hidden.clone().cloned().collect() };
         let repeated: Vec<&str> =
             hidden.map(|text| text.trim()).filter(|text| text.len() >= SHORTEST_TELLING).collect();
         let secrets_in = |part: &DrawnPart| -> usize {
             let count = |text: &String| {
-                record.count_private(text)
+                search.count_in(text)
                     + repeated.iter().map(|known| text.matches(known).count()).sum::<usize>()
             };
             part.texts.iter().map(count).sum()
@@ -127,7 +151,9 @@ impl Tab {
                 holders.push(index);
             }
         }
-        world.call::<()>("maskTextWithin", holders.into()).await?;
+        if search.is_for_model {
+            world.call::<()>("maskTextWithin", holders.into()).await?;
+        }
         for (index, frame) in frames.iter().enumerate() {
             let inner = async {
                 let world = self
@@ -135,13 +161,14 @@ impl Tab {
                     .await
                     .ok()?;
                 let is_ready = depth < DEEPEST_FRAME
-                    && answering.iter().any(|other| other.unique_id == world.unique_id);
+                    && search.answering.iter().any(|other| other.unique_id == world.unique_id);
                 is_ready.then_some(())?;
-                Box::pin(self.private_in(&world, answering, record, depth + 1)).await.ok()
+                Box::pin(self.private_in(&world, search, depth + 1)).await.ok()
             };
-            // A frame that cannot be searched is blanked whole.
+            // A frame that cannot be searched is blanked whole for a model. No step can have typed
+            // a secret into it.
             let Some(inner) = inner.await.filter(|_| !frame.is_masked) else {
-                private.areas.extend(&frame.places);
+                private.areas.extend(frame.places.iter().filter(|_| search.is_for_model));
                 continue;
             };
             let outside = |area: Area| {

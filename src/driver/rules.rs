@@ -55,8 +55,15 @@ impl Rules {
 }
 
 impl Aspect {
-    pub(super) const ALL: [Self; 6] =
-        [Self::Screen, Self::Media, Self::Routing, Self::Headers, Self::Offline, Self::Geolocation];
+    /// Each with the words for it in an error.
+    pub(super) const ALL: [(Self, &str); 6] = [
+        (Self::Screen, "the viewport"),
+        (Self::Media, "the colour scheme and reduced motion"),
+        (Self::Routing, "routes and credentials"),
+        (Self::Headers, "`extra_http_headers`"),
+        (Self::Offline, "`offline`"),
+        (Self::Geolocation, "`geolocation`"),
+    ];
 }
 
 impl Tracker {
@@ -76,16 +83,16 @@ impl Tracker {
     ) -> Vec<Answer> {
         let answer = match aspect {
             Aspect::Headers => {
-                let mut headers = serde_json::Map::new();
-                for rules in [&self.group.rules, &self.rules] {
-                    let pairs = lock(rules).headers.clone().into_iter();
-                    headers.extend(pairs.map(|(name, value)| (name.to_lowercase(), value.into())));
-                }
+                let headers = self.extra_headers().for_all_origins.into_iter();
+                let headers: serde_json::Map<_, _> =
+                    headers.map(|(name, value)| (name, value.into())).collect();
                 (!is_new || !headers.is_empty()).then(|| {
                     let headers = network::Headers::new(headers);
                     session.call(network::SetExtraHttpHeadersParams::new(headers))
                 })
             }
+            // A page's worker follows that page in all the rest.
+            _ if process == Process::Worker => None,
             Aspect::Offline => {
                 let offline = self.group.state().offline;
                 let conditions = json!({
@@ -97,7 +104,6 @@ impl Tracker {
                 (!is_new || offline)
                     .then(|| session.call_by_name("Network.emulateNetworkConditions", conditions))
             }
-            _ if process == Process::Worker => None,
             Aspect::Routing => return self.apply_routing(session, is_new),
             _ if process == Process::SharedWorker => None,
             Aspect::Screen => (process == Process::Page).then(|| self.emulate_screen(session)),
@@ -116,12 +122,15 @@ impl Tracker {
 
     pub fn add_standing_scripts(&self, session: &Session) {
         if self.ruled(|rules| (!rules.exposed.is_empty()).then_some(())).is_some() {
-            session.notify(runtime::AddBindingParams::new(exposed::BINDING));
+            self.require(
+                "exposed functions",
+                session.call(runtime::AddBindingParams::new(exposed::BINDING)),
+            );
         }
         for rules in [&self.group.rules, &self.rules] {
-            let rules = lock(rules);
+            let rules = lock(rules).clone();
             for source in rules.clock_script.iter().chain(&rules.scripts) {
-                drop(add_script(session, source, true));
+                self.require("an init script or the clock", add_script(session, source, true));
             }
         }
     }
@@ -164,6 +173,22 @@ impl Tab {
             tab.tracker.apply(aspect, session, process, false)
         })
         .await
+    }
+
+    /// Has requests paused if there now are headers that only the app's origins get.
+    pub async fn reapply_for_credentials(&self) -> Attempt<()> {
+        match self.tracker.extra_headers().for_app_only.is_empty() {
+            true => Ok(()),
+            false => self.reapply(Aspect::Routing).await,
+        }
+    }
+
+    /// Tells this tab's processes which requests to pause, for a caller that cannot wait.
+    pub(super) fn send_routing(&self) {
+        let sessions = self.state().sessions.clone();
+        for (session, process) in sessions {
+            self.tracker.apply(Aspect::Routing, &session, process, false);
+        }
     }
 
     /// For a change that the page learns of in its next frame.

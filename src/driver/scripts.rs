@@ -32,7 +32,12 @@ const COMMON_HOOKS: &[&str] = modules![
 
 /// For the page's own world.
 static PAGE_HOOKS: LazyLock<String> = LazyLock::new(|| {
-    escaped(&hooks_with(modules!["hooks/service-workers", "hooks/dom", "hooks/page"]))
+    escaped(&hooks_with(modules![
+        "hooks/service-workers",
+        "hooks/clipboard",
+        "hooks/dom",
+        "hooks/page"
+    ]))
 });
 
 static WORKER_HOOKS: LazyLock<String> = LazyLock::new(|| hooks_with(modules!["hooks/worker"]));
@@ -70,6 +75,7 @@ const MODULES: &[&str] = modules![
     "removed",
     "changes",
     "guard",
+    "clipboard",
     "work/connection",
     "settle",
     "reach",

@@ -2,15 +2,18 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
+use futures_util::FutureExt;
 use serde_json::Value;
 use tokio::sync::watch;
 
 use super::frames::Frames;
+use super::journal::REQUEST_BODY_BYTES_KEPT;
 use super::rules::Aspect;
 use super::tab::{State, Tab, Tracker};
-use super::{Group, scripts, world::text_at};
+use super::{Attempt, Group, Obstacle, scripts, world::text_at};
 use crate::cdp::protocol::{log, network, page, target};
-use crate::cdp::{Listener, Session, runtime};
+use crate::cdp::{Answer, CdpError, Listener, Session, runtime};
+use crate::error::ErrorKind;
 
 pub(super) const BODY_BYTES_KEPT: i64 = 64 << 20;
 
@@ -66,6 +69,24 @@ impl Tab {
         }
     }
 
+    /// Fails if the browser has refused part of the set-up of this tab, its frames or its workers.
+    pub(super) fn check_setup(&self) -> Attempt<()> {
+        let state = &mut *self.state();
+        state.unconfirmed.retain_mut(|(what, answer)| {
+            let Some(outcome) = answer.now_or_never() else { return true };
+            // A frame may go at any time, and then needs no set-up.
+            if let Err(refusal @ CdpError::Refused(_)) = outcome
+                && let Obstacle::Fatal(_, reason) = refusal.into()
+            {
+                let report = format!("the browser refused to set up {what} for a page: {reason}");
+                state.setup_failure.get_or_insert(report);
+            }
+            false
+        });
+        let failure = state.setup_failure.clone();
+        failure.map_or(Ok(()), |report| Err(Obstacle::Fatal(ErrorKind::Browser, report)))
+    }
+
     pub fn lobby_of(group: &Arc<Group>) -> Self {
         let tracker = Arc::new_cyclic(|this| Tracker {
             id: String::new(),
@@ -93,17 +114,16 @@ impl Tracker {
             self.prepare_documents(session);
         } else {
             scripts::pause_worker_for_hooks(session);
-        }
-        if process == Process::SharedWorker {
-            // No page's log has its errors.
             session.notify(runtime::EnableParams {});
         }
         // With these, a body can still be read when its document has been left.
-        session.notify(network::EnableParams {
+        let network = session.call(network::EnableParams {
             enable_durable_messages: Some(true),
             max_total_buffer_size: Some(BODY_BYTES_KEPT),
+            max_post_data_size: Some(REQUEST_BODY_BYTES_KEPT as i64),
             ..Default::default()
         });
+        self.require("the reports of requests", network);
         session.notify(target::SetAutoAttachParams {
             flatten: Some(true),
             filter: Some(target::TargetFilter::new(
@@ -117,16 +137,23 @@ impl Tracker {
         if process.has_documents() {
             self.emulate(session, process);
         }
-        for aspect in Aspect::ALL {
-            self.apply(aspect, session, process, true);
+        for (aspect, name) in Aspect::ALL {
+            let answers = self.apply(aspect, session, process, true);
+            answers.into_iter().for_each(|answer| self.require(name, answer));
         }
         session.notify(runtime::RunIfWaitingForDebuggerParams {});
     }
 
+    /// Keeps the answer to a command without which the test would not be what it says. `what`
+    /// names the setting or the feature.
+    pub fn require(&self, what: &'static str, answer: Answer) {
+        self.state().unconfirmed.push((what, answer));
+    }
+
     fn prepare_documents(&self, session: &Session) {
-        session.notify(page::EnableParams::default());
-        session.notify(runtime::EnableParams {});
-        session.notify(log::EnableParams {});
+        self.require("the reports of frames", session.call(page::EnableParams::default()));
+        self.require("the reports of errors", session.call(runtime::EnableParams {}));
+        self.require("the reports of errors", session.call(log::EnableParams {}));
         // No test can answer the system's own file dialog.
         session.notify(page::SetInterceptFileChooserDialogParams::new(true));
         session.notify(runtime::AddBindingParams {
@@ -134,7 +161,9 @@ impl Tracker {
             ..runtime::AddBindingParams::new(scripts::BINDING)
         });
         let runs_now = !self.state().is_bare;
-        drop(scripts::install(session, &self.group.settings.test_id_attribute, runs_now));
+        for added in scripts::install(session, &self.group.settings.test_id_attribute, runs_now) {
+            self.require("Mendwright's scripts", added);
+        }
         self.add_standing_scripts(session);
     }
 }

@@ -1,5 +1,7 @@
 //! Screenshots that are the same from run to run.
 
+use std::sync::Arc;
+
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::Value;
@@ -9,7 +11,8 @@ use super::world::World;
 use super::{Attempt, Obstacle, Tab, Target};
 use crate::cdp::protocol::page::{CaptureScreenshotParams, Viewport};
 use crate::error::ErrorKind;
-use crate::image::{Image, ImageError};
+use crate::image::{Area, Image, ImageError};
+use crate::record::Record;
 
 const MASK_COLOUR: [u8; 3] = [255, 0, 255];
 
@@ -17,6 +20,8 @@ const MASK_COLOUR: [u8; 3] = [255, 0, 255];
 pub(crate) struct Framing {
     pub is_full_page: bool,
     pub masks: Vec<Target>,
+    /// The record of a test whose secrets are painted over too.
+    pub secrets: Option<Arc<Record>>,
 }
 
 /// Boxes are left, top, width and height, in CSS pixels.
@@ -77,6 +82,10 @@ impl Tab {
         let mut masked = Vec::new();
         for mask in &framing.masks {
             masked.extend(self.boxes(mask).await?.into_iter().map(on_page));
+        }
+        if let Some(record) = framing.secrets.as_ref().filter(|record| record.has_secrets()) {
+            let as_box = |[left, top, right, bottom]: Area| [left, top, right - left, bottom - top];
+            masked.extend(self.find_secrets(record).await?.into_iter().map(as_box).map(on_page));
         }
         let fits = x >= visible[0]
             && y >= visible[1]

@@ -56,6 +56,12 @@ pub(super) struct State {
     pub sessions: Vec<(Session, Process)>,
     /// The answers to the settings that only the browser can judge, each with its key.
     pub unchecked: Vec<(&'static str, Answer)>,
+    /// The answers to the other commands that set it up, each with what it is for.
+    pub unconfirmed: Vec<(&'static str, Answer)>,
+    /// Says which of those the browser has refused.
+    pub setup_failure: Option<String>,
+    /// A navigation that the test has asked for is under way, with its redirects.
+    pub is_following_goto: bool,
     /// Calls to exposed functions that have not returned, by number.
     pub calls: HashMap<u64, String>,
     /// Why the tab will answer no more.
@@ -150,7 +156,10 @@ impl Tab {
         }
         let has_exited = || (!self.session.is_open()).then_some(CdpError::Disconnected);
         let ended = self.state().ended.clone().or_else(has_exited);
-        ended.map_or(Ok(()), |cause| Err(Obstacle::Fatal(ErrorKind::Browser, cause.to_string())))
+        match ended {
+            Some(cause) => Err(Obstacle::Fatal(ErrorKind::Browser, cause.to_string())),
+            None => self.check_setup(),
+        }
     }
 
     /// The URL as last reported, without asking the page.

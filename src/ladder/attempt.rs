@@ -44,9 +44,8 @@ impl Climb<'_> {
         let is_as_written = !self.healing.has_healed();
         let acts = matches!(self.plan.intent, Intent::Act(..));
         let glimpsed = remembering.glimpsed(&self.target);
-        let is_wanted = self.plan.options.settle != Some(false);
-        let settles = is_wanted
-            && !matches!(self.plan.intent, Intent::Assert(_) | Intent::Poll)
+        let settles_by_default = !matches!(self.plan.intent, Intent::Assert(_) | Intent::Poll);
+        let settles = self.plan.options.settle.unwrap_or(settles_by_default)
             && self.progress.last_advance().is_none();
         if settles {
             let subject = (acts && self.plan.subject.is_some()).then_some(&glimpsed);
@@ -78,6 +77,9 @@ impl Climb<'_> {
         let claim = self.is_input().then(|| self.scene.tab.claim_input());
         let _claim = claim.transpose().map_err(Stop::Obstacle)?;
         self.note_acted(true);
+        if acts || self.plan.intent == Intent::Navigate {
+            self.scene.record.action_started(&self.plan.call);
+        }
         if self.progress.last_advance().is_none() {
             remembering.input_mark = self.scene.tab.mark();
         }
@@ -195,7 +197,7 @@ impl Climb<'_> {
             self.scene.venue.stage.drop_provisional_checks();
         }
         doubted.iter().for_each(|document| tab.accept_document(document));
-        if self.plan.expected.is_some() && self.plan.intent.is_assertion() {
+        if self.plan.expected.is_some() && self.plan.is_assertion() {
             lock(&self.scene.last_assertions).note_pass(self.plan, tab.input_outcome());
             lock(&self.scene.provisional_checks)
                 .note_pass(self.plan, self.settling.provisional_until());

@@ -1,9 +1,10 @@
 //! The loop itself.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, Either, select};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tracing::Instrument;
@@ -42,7 +43,7 @@ pub(super) fn climb_any<'a>(
     operation: &'a mut dyn AnyOperation,
 ) -> BoxFuture<'a, Result> {
     let locator =
-        plan.subject.as_ref().map(|subject| scene.record.scrub(&subject.selector.to_string()));
+        plan.subject.as_ref().map(|subject| scene.record.mask(&subject.selector.to_string()));
     let span = tracing::info_span!("step", name = %plan.call.name, locator = locator.as_ref().map(tracing::field::display), at = %plan.call.site);
     let run = async move {
         let number = scene.record.logbook.step_began(&plan.call, locator.clone(), false);
@@ -176,7 +177,13 @@ impl<'a> Climb<'a> {
         loop {
             let mut changes = self.scene.tab.changes();
             let began = Instant::now();
-            let Err(stop) = self.attempt(operation, remembering).await else { return Ok(()) };
+            // A request that is over a limit may never end, so the attempt is not waited for.
+            let over_limit = pin!(self.scene.tab.next_request_over_limit());
+            let stop = match select(over_limit, pin!(self.attempt(operation, remembering))).await {
+                Either::Left((obstacle, _)) => Stop::Obstacle(obstacle),
+                Either::Right((Err(stop), _)) => stop,
+                Either::Right((Ok(()), _)) => return Ok(()),
+            };
             self.note(&stop);
             self.note_acted(self.progress.last_advance().is_some());
             self.allow_for_hydration();

@@ -69,6 +69,20 @@ impl Stage {
         }
     }
 
+    /// Whether a server has closed the connection of a request without a whole answer.
+    pub fn has_dropped_request(&self) -> bool {
+        const ERRORS: [&str; 5] = [
+            "net::ERR_CONNECTION_CLOSED",
+            "net::ERR_CONNECTION_RESET",
+            "net::ERR_EMPTY_RESPONSE",
+            "net::ERR_HTTP2_PROTOCOL_ERROR",
+            "net::ERR_SOCKET_NOT_CONNECTED",
+        ];
+        let venues = self.venues();
+        let mut exchanges = venues.iter().flat_map(|venue| venue.group.exchanges());
+        exchanges.any(|it| it.error().is_some_and(|error| ERRORS.contains(&error.as_str())))
+    }
+
     /// For a context that is about to close.
     pub(super) fn keep_activity(&self, group: &Group) {
         self.record.keep_tokens(group.sent_tokens());

@@ -4,11 +4,12 @@ use tokio::time::Instant;
 
 use super::Intent;
 use super::climb::{Climb, Stop};
-use crate::driver::{Obstacle, Target, Work, WorkKind};
+use crate::driver::{Obstacle, RequestSummary, Target, Work, WorkKind};
 use crate::error::{Error, ErrorKind};
 use crate::record::Failure;
 
 const LINES_SHOWN: usize = 5;
+const LONGEST_ERROR_SHOWN: usize = 1000;
 
 const PROPOSAL_ADVICE: &str = "accept or reject the proposal with `cargo mendwright review`, or try it with `cargo mendwright mend`";
 
@@ -100,6 +101,7 @@ impl Climb<'_> {
             },
             busy,
             page_errors: if is_about_page { self.page_errors() } else { Vec::new() },
+            unused_routes: scene.record.unused_routes(),
             not_healed: None,
             proposed: Vec::new(),
             nearest: Vec::new(),
@@ -135,7 +137,7 @@ impl Climb<'_> {
                 },
             );
         }
-        let report = scene.record.scrub(&failure.to_string());
+        let report = scene.record.printable(&failure.to_string());
         tracing::debug!(?kind, "failed");
         Error::new(kind, report)
     }
@@ -191,18 +193,26 @@ impl Climb<'_> {
         }
     }
 
-    /// The latest failed requests and console errors, which often are the real cause.
-    pub(super) fn page_errors(&self) -> Vec<String> {
-        let activity = self.scene.tab.activity();
-        let requests = activity.failed.iter().map(|request| {
+    pub(super) fn failed_requests(&self) -> Vec<String> {
+        let failed = self.scene.tab.activity().failed;
+        let latest = failed.iter().skip(failed.len().saturating_sub(LINES_SHOWN));
+        let describe = |request: &RequestSummary| {
             let outcome = request.error.clone().or(request.status.map(|status| status.to_string()));
             format!("{} {} ({})", request.method, request.url, outcome.unwrap_or_default())
-        });
+        };
+        latest.map(describe).collect()
+    }
+
+    /// The latest failed requests and console errors, which often are the real cause.
+    fn page_errors(&self) -> Vec<String> {
+        let activity = self.scene.tab.activity();
         let messages = activity.errors.iter().map(|message| {
             let scrubbed = self.scene.record.scrub(message);
-            scrubbed.lines().next().unwrap_or_default().chars().take(200).collect()
+            let mut shown: String = scrubbed.chars().take(LONGEST_ERROR_SHOWN).collect();
+            shown.extend((shown.len() < scrubbed.len()).then_some('…'));
+            shown
         });
-        let mut errors: Vec<String> = requests.chain(messages).collect();
+        let mut errors: Vec<String> = self.failed_requests().into_iter().chain(messages).collect();
         errors.dedup();
         errors.split_off(errors.len().saturating_sub(LINES_SHOWN))
     }

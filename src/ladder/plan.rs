@@ -78,6 +78,8 @@ pub(crate) struct Plan {
     pub allows_busy_page: bool,
     /// It is an assertion that is kept once it has passed, and so can be run again.
     pub can_check_again: bool,
+    /// It is an assertion that only reports whether it holds, as `.holds()` makes it.
+    pub is_question: bool,
 }
 
 impl Plan {
@@ -95,7 +97,16 @@ impl Plan {
             asserts_content: false,
             allows_busy_page: false,
             can_check_again: false,
+            is_question: false,
         }
+    }
+
+    /// Whether the test has asserted something with this step. A read such as `count` waits as an
+    /// assertion does, but expects nothing.
+    pub fn is_assertion(&self) -> bool {
+        let expects_something =
+            self.expected.is_some() || self.asserts_content || self.mistake.is_some();
+        self.intent.may_assert() && expects_something && !self.is_question
     }
 
     /// Whether it is one press of the main button on its element, so that a control's effect is its
@@ -184,12 +195,12 @@ pub(crate) enum Intent {
 }
 
 impl Intent {
-    pub fn is_assertion(self) -> bool {
+    fn may_assert(self) -> bool {
         matches!(self, Self::Assert(_) | Self::Count | Self::Snapshot | Self::Absence | Self::Poll)
     }
 
     /// What the element is wanted for, if the step is of a sort that may heal.
-    pub(super) fn purpose(self) -> Option<Purpose> {
+    pub fn purpose(self) -> Option<Purpose> {
         match self {
             Self::Act(_, purpose) | Self::Read(purpose) | Self::Assert(purpose) => Some(purpose),
             Self::Snapshot => Some(Purpose::Read(Property::Text)),

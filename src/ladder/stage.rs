@@ -3,29 +3,24 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
-use std::time::Duration;
 
 use url::Url;
 
 use super::Venue;
 use super::evidence::Activity;
 use super::findings::Findings;
-use super::waiting::{EndlessWork, LastInput, Settling, WaitClass};
+use super::waiting::{EndlessWork, LastInput};
 use crate::ai::Model;
 use crate::browser::Browser;
 use crate::config::{HealMode, Settings};
 use crate::dom::Selector;
-use crate::driver::Tab;
+use crate::driver::{AppOrigins, Tab};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Memory, MemoryFile};
 use crate::record::format::Line;
 use crate::record::{Heal, Record};
 use crate::sync::lock;
 use crate::{naming, terminal};
-
-/// A handler may hold its request for good, to show a loading state.
-const HANDLER_TIME: Duration = Duration::from_secs(2);
-const HANDLER_POLL: Duration = Duration::from_millis(5);
 
 /// Whose steps they are.
 pub(crate) struct Cast {
@@ -54,6 +49,7 @@ pub(crate) struct Stage {
     pub runtime: tokio::runtime::Handle,
     /// The first server that the test runs itself.
     pub served: OnceLock<Url>,
+    pub app_origins: Arc<AppOrigins>,
     pub(super) browser: Mutex<Option<Arc<Browser>>>,
     pub(super) venues: Mutex<Vec<Arc<Venue>>>,
     pub contexts_opened: AtomicU32,
@@ -80,7 +76,10 @@ impl Stage {
         let path = MemoryFile::path_in(&cast.package_dir.join(&settings.memory_dir), &cast.name);
         let (id, version) = (browser.id.clone(), browser.version.clone());
         cast.record.logbook.write(Line::Browser { id, version });
+        let app_origins = Arc::<AppOrigins>::default();
+        cast.servers.iter().for_each(|(_, url)| app_origins.add(url));
         Arc::new(Self {
+            app_origins,
             memory: Mutex::new(Memory::open(path, &cast.name, settings.memory)),
             model: Model::new(settings.ai.clone(), cast.record.logbook.run_folder()),
             name: cast.name,
@@ -141,28 +140,19 @@ impl Stage {
         }
     }
 
-    /// What the last steps have set off may yet reach a handler, which may have a check to make.
-    pub async fn let_handlers_finish(&self) {
-        let Some(errands) = self.errands.get() else { return };
-        let deadline = tokio::time::Instant::now() + HANDLER_TIME;
-        let finish = async {
-            for venue in self.venues() {
-                let lobby = venue.lobby();
-                let mut settling = Settling::new(&lobby, WaitClass::Action, lobby.settings.timeout);
-                while settling.look(None, deadline).await.is_ok_and(|work| !work.is_empty())
-                    || Arc::strong_count(errands) > 1
-                {
-                    tokio::time::sleep(HANDLER_POLL).await;
-                }
-            }
-        };
-        let _ = tokio::time::timeout_at(deadline, finish).await;
+    /// Fails the test for each uncaught error of the app that it has not read.
+    pub fn fail_for_page_errors(&self) {
+        self.venues().iter().for_each(|venue| venue.fail_for_page_errors());
+    }
+
+    pub fn has_unread_page_errors(&self) -> bool {
+        self.venues().iter().any(|venue| venue.group.has_unread_page_errors())
     }
 
     /// Something has gone wrong where no step can return it. It fails the test at its end.
     pub fn fault(&self, report: String) {
         if self.is_standalone {
-            terminal::notice(&self.record.scrub(&report));
+            terminal::notice(&self.record.mask(&report));
         }
         self.record.fault(report);
     }
@@ -176,7 +166,7 @@ impl Stage {
         let new =
             heals.get(self.heals_told.swap(heals.len(), Ordering::Relaxed)..).unwrap_or_default();
         let told =
-            self.record.scrub(&new.iter().map(Heal::to_string).collect::<Vec<_>>().join("\n"));
+            self.record.printable(&new.iter().map(Heal::to_string).collect::<Vec<_>>().join("\n"));
         if new.is_empty() {
             Ok(())
         } else if self.settings.heal_for_step(None) == HealMode::Strict {

@@ -38,7 +38,7 @@ impl Telling {
 
 impl Climb<'_> {
     pub(super) fn tell(&mut self, rung: Rung, line: String) {
-        let line = self.scene.record.scrub(&line);
+        let line = self.scene.record.printable(&line);
         if self.log.push(line.clone()) {
             self.scene.record.logbook.climbed(self.telling.number, rung, line);
         }

@@ -58,7 +58,12 @@ impl Venue {
         };
         let venue = Arc::new(Self {
             stage: Arc::clone(stage),
-            group: Group::new(grounds, Arc::clone(&settings)),
+            group: Group::new(
+                grounds,
+                Arc::clone(&settings),
+                Arc::clone(&stage.record),
+                Arc::clone(&stage.app_origins),
+            ),
             settings: Arc::clone(&settings),
             context: Mutex::new(Some(context)),
             scenes: Mutex::new(Some(HashMap::new())),
@@ -92,7 +97,15 @@ impl Venue {
         lock(&self.scenes).iter().flat_map(HashMap::values).cloned().collect()
     }
 
+    pub(super) fn fail_for_page_errors(&self) {
+        self.group
+            .take_unread_page_errors()
+            .into_iter()
+            .for_each(|report| self.stage.fault(report));
+    }
+
     pub fn close(self: &Arc<Self>) {
+        self.fail_for_page_errors();
         let scenes = lock(&self.scenes).take();
         scenes.iter().flat_map(HashMap::values).for_each(|scene| scene.drop_handlers());
         self.stage.keep_activity(&self.group);

@@ -20,6 +20,8 @@ pub(crate) struct Failure {
     pub log: Vec<String>,
     pub busy: Vec<String>,
     pub page_errors: Vec<String>,
+    /// The routes that no request has matched.
+    pub unused_routes: Vec<String>,
     pub not_healed: Option<String>,
     /// The best candidate's locator, and then what differs.
     pub proposed: Vec<String>,
@@ -36,7 +38,7 @@ impl fmt::Display for Failure {
         let after = self.after.filter(|after| !after.is_zero());
         let after = after.map(|after| format!(" after {after:?}")).unwrap_or_default();
         write!(f, "{} failed{after}: {}", self.call.name, self.cause.replace('\n', "\n    "))?;
-        let rows: [(&str, &[String]); 18] = [
+        let rows: [(&str, &[String]); 19] = [
             ("at", &[self.call.site.to_string()]),
             ("in", self.call.within.as_slice()),
             ("locator", self.locator.as_slice()),
@@ -48,6 +50,7 @@ impl fmt::Display for Failure {
             ("waited", &self.log),
             ("still busy", &self.busy),
             ("page errors", &self.page_errors),
+            ("no request", &self.unused_routes),
             ("not healed", self.not_healed.as_slice()),
             ("proposed", &self.proposed),
             ("nearest", &self.nearest),

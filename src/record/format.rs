@@ -159,6 +159,8 @@ pub struct Trace {
     pub pictures: Vec<Picture>,
     pub console: Vec<Logged>,
     pub network: Vec<Transferred>,
+    /// The lines that the web servers printed during the try.
+    pub server_output: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

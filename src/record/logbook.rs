@@ -14,8 +14,9 @@ use super::format::{
     self, Begin, Climbed, End, Line, Picture, RECORD_EXTENSION, Rung, Step, StepEnd, StepTrace,
     TRACE_EXTENSION, Trace,
 };
-use super::scrub::{Scrubber, without_credentials};
+use super::scrub::Scrubber;
 use super::source::Sources;
+use super::urls::without_credentials;
 use super::{Call, Fix, ModelCall, Run};
 use crate::config::{Settings, TraceMode};
 use crate::naming::{timestamp, unique_id};

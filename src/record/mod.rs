@@ -13,11 +13,12 @@ mod replace;
 mod run;
 mod scrub;
 mod source;
+mod urls;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::panic::Location;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 pub use advice::{FailureKind, ModelCall, Move, MoveKind, Remedy};
@@ -34,14 +35,14 @@ pub use replace::replace_file;
 pub use run::{
     Check, Detour, Fix, ProposalCause, Proposed, Replacement, Run, RunEnding, Site, Source,
 };
-pub(crate) use scrub::{
-    Scrubber, is_credential, is_telling, without_credentials, without_url_secrets,
-};
+pub(crate) use scrub::{Scrubber, is_credential, is_telling, looks_like_token};
+pub(crate) use urls::{mask_url_credentials, without_credentials, without_url_secrets};
 
 use crate::config::Settings;
-use crate::error::{Error, Heed};
-use crate::secret::{MASK, Secret};
+use crate::error::{Error, ReadFlag};
+use crate::secret::{self, MASK, Secret};
 use crate::sync::lock;
+use crate::terminal;
 
 /// A step as the user wrote it.
 #[derive(Clone, Debug)]
@@ -51,6 +52,8 @@ pub(crate) struct Call {
     pub site: &'static Location<'static>,
     /// The `page.step(…)`s that it runs in, outermost first.
     pub within: Option<String>,
+    /// A handler of a route, a dialog or an exposed function runs it, beside the test's own steps.
+    pub is_in_handler: bool,
 }
 
 impl fmt::Display for Call {
@@ -63,9 +66,13 @@ impl fmt::Display for Call {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct StepId(u64);
 
+type SecretObserver = Box<dyn Fn(&str) + Send + Sync>;
+
 pub(crate) struct Record {
     pub logbook: Arc<Logbook>,
     scrubber: Arc<Mutex<Scrubber>>,
+    /// It is told of each secret and token as that becomes known.
+    secret_observer: Arc<OnceLock<SecretObserver>>,
     facts: Mutex<Facts>,
 }
 
@@ -78,7 +85,11 @@ struct Facts {
     groups: BTreeMap<StepId, Call>,
     last_started: Option<Call>,
     faults: Vec<String>,
-    failed_checks: Vec<(Call, Heed)>,
+    last_action: Option<Call>,
+    /// The report of each assertion that has failed, and whether the test has read its error.
+    failed_assertions: Vec<(ReadFlag, String)>,
+    /// The routes that no request has matched so far, as a failure names them.
+    unused_routes: Vec<String>,
     is_after_action: bool,
     heals: Vec<Heal>,
     proposals: Vec<Fix>,
@@ -103,7 +114,7 @@ impl Record {
     pub fn open(heading: &Heading<'_>, settings: &Settings) -> Self {
         let scrubber = Arc::default();
         let logbook = Arc::new(Logbook::open(heading, settings, Arc::clone(&scrubber)));
-        Self { logbook, scrubber, facts: Mutex::default() }
+        Self { logbook, scrubber, secret_observer: Arc::default(), facts: Mutex::default() }
     }
 
     /// For steps that are judged by themselves, though they are part of this test's story.
@@ -111,6 +122,7 @@ impl Record {
         Self {
             logbook: Arc::clone(&self.logbook),
             scrubber: Arc::clone(&self.scrubber),
+            secret_observer: Arc::clone(&self.secret_observer),
             facts: Mutex::default(),
         }
     }
@@ -144,6 +156,32 @@ impl Record {
         facts.running.values().chain(group).cloned().collect()
     }
 
+    /// Fails the test for each step that is under way though its body has returned. Only a task
+    /// that the test has spawned can be running one.
+    pub fn fail_for_running_steps(&self) {
+        for call in self.running().iter().filter(|call| !call.is_in_handler) {
+            self.fault(format!(
+                "the test returned while a task was still running {call}; await that task's handle \
+                 and the step's result"
+            ));
+        }
+    }
+
+    pub fn action_started(&self, call: &Call) {
+        self.facts().last_action = Some(call.clone());
+    }
+
+    /// Says which step is under way and which action came before it, for something that has just
+    /// happened in a page.
+    pub fn describe_moment(&self) -> Vec<String> {
+        let facts = self.facts();
+        let running = facts.running.values().next_back();
+        let action = facts.last_action.as_ref().or(facts.last_started.as_ref());
+        let earlier = action.filter(|action| running.is_none_or(|it| it.site != action.site));
+        let during = running.map(|call| format!("during       {call}"));
+        during.into_iter().chain(earlier.map(|call| format!("after        {call}"))).collect()
+    }
+
     /// Notes whether the step that has just ended was an action.
     pub fn set_after_action(&self, is_after_action: bool) {
         self.facts().is_after_action = is_after_action;
@@ -171,18 +209,46 @@ impl Record {
     }
 
     /// An assertion has failed, and the test is about to be handed its error.
-    pub fn check_failed(&self, call: Call, error: &mut Error) {
-        self.facts().failed_checks.push((call, error.watch()));
+    pub fn assertion_failed(&self, error: &Error) {
+        let (flag, report) = error.watch_for_reading();
+        let failed = &mut self.facts().failed_assertions;
+        failed.retain(|(known, _)| !known.is_set() && !known.is_of_same_error(&flag));
+        failed.push((flag, report));
     }
 
-    /// The assertions whose errors were never read, as when a helper function lacks a `?`.
-    pub fn unheeded(&self) -> BTreeSet<String> {
-        let checks = &self.facts().failed_checks;
-        checks
-            .iter()
-            .filter(|(_, heed)| !heed.is_paid())
-            .map(|(call, _)| call.to_string())
-            .collect()
+    /// Fails the test for each assertion whose error was never read, as when a helper lacks a `?`.
+    pub fn fail_for_unread_assertions(&self) {
+        let failed = std::mem::take(&mut self.facts().failed_assertions);
+        for (_, report) in failed.iter().filter(|(flag, _)| !flag.is_set()) {
+            self.fault(format!(
+                "an assertion failed, and its error was never read. Add a `?` after its `.await`. \
+                 To ask without asserting, use `.holds()`.\n{report}"
+            ));
+        }
+    }
+
+    /// Fails the test if `text`, which is about to go to the page, was made by formatting a secret.
+    pub fn reject_formatted_secret(&self, text: &str) {
+        if secret::holds_formatted_secret(text) {
+            self.fault(format!(
+                "a step was given {text:?}, since formatting a `Secret` gives only {MASK}; use \
+                 `secret.with_prefix(…)` or `secret.expose()`"
+            ));
+        }
+    }
+
+    /// `route` names a route that the test has added, until [`Self::route_matched`] is called.
+    pub fn route_added(&self, route: String) {
+        let unused = &mut self.facts().unused_routes;
+        unused.extend((!unused.contains(&route)).then_some(route));
+    }
+
+    pub fn route_matched(&self, route: &str) {
+        self.facts().unused_routes.retain(|known| known != route);
+    }
+
+    pub fn unused_routes(&self) -> Vec<String> {
+        self.facts().unused_routes.clone()
     }
 
     /// What speaks against a run that has come to its end: faults, and steps that never ran.
@@ -280,14 +346,9 @@ impl Record {
         self.facts().model_calls.iter().map(|call| Duration::from_millis(call.milliseconds)).sum()
     }
 
-    /// How many secrets and credentials `text` shows.
-    pub fn count_private(&self, text: &str) -> usize {
-        let masks = |text: &str| text.matches(MASK).count();
-        masks(&without_credentials(&self.scrub(text))).saturating_sub(masks(text))
-    }
-
     pub fn keep_secret(&self, secret: &Secret) {
-        if lock(&self.scrubber).add(secret.expose()) {
+        if lock(&self.scrubber).add(secret.without_prefix()) {
+            self.report_secret(secret.without_prefix());
             self.logbook.scrub_again();
         }
     }
@@ -295,9 +356,19 @@ impl Record {
     /// For the values of cookies and of authorization headers.
     pub fn keep_tokens(&self, tokens: impl IntoIterator<Item = String>) {
         let telling = tokens.into_iter().filter(|token| scrub::is_telling(token));
-        if telling.filter(|token| lock(&self.scrubber).add_token(token)).count() > 0 {
+        let new = telling.filter(|token| lock(&self.scrubber).add_token(token));
+        if new.inspect(|token| self.report_secret(token)).count() > 0 {
             self.logbook.scrub_again();
         }
+    }
+
+    /// Has `observer` told of each secret and token from now on.
+    pub fn observe_secrets(&self, observer: impl Fn(&str) + Send + Sync + 'static) {
+        let _ = self.secret_observer.set(Box::new(observer));
+    }
+
+    fn report_secret(&self, text: &str) {
+        self.secret_observer.get().iter().for_each(|observe| observe(text));
     }
 
     pub fn has_secrets(&self) -> bool {
@@ -307,6 +378,16 @@ impl Record {
     /// `text` without any secret that this test has used.
     pub fn scrub(&self, text: &str) -> String {
         lock(&self.scrubber).scrub(text)
+    }
+
+    /// `text` without this test's secrets, and without the credentials in any URL.
+    pub fn mask(&self, text: &str) -> String {
+        mask_url_credentials(&self.scrub(text), &[])
+    }
+
+    /// `text` as a failure may print it: masked, and with nothing that a terminal would obey.
+    pub fn printable(&self, text: &str) -> String {
+        terminal::escape_commands(&self.mask(text))
     }
 
     fn facts(&self) -> MutexGuard<'_, Facts> {

@@ -1,7 +1,5 @@
 //! Takes secrets out of text, in the forms in which pages and our own messages repeat them.
 
-use std::sync::LazyLock;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use regex::Regex;
@@ -103,11 +101,15 @@ pub(crate) fn is_credential(name: &str, value: &str) -> bool {
     let is_named = ["sess", "sid", "token", "auth", "jwt", "srf", "key", "secret", "login"]
         .iter()
         .any(|word| name.contains(word));
-    let is_jumble = value.len() >= 12
+    looks_like_token(value) || (is_named && is_telling(value))
+}
+
+/// Whether `value` is long and mixes letters and digits, as a generated token does.
+pub(crate) fn looks_like_token(value: &str) -> bool {
+    value.len() >= 12
         && value.contains(|letter: char| letter.is_ascii_digit())
         && value.contains(|letter: char| letter.is_ascii_alphabetic())
-        && !value.contains(['@', ' ']);
-    is_jumble || (is_named && is_telling(value))
+        && !value.contains(['@', ' '])
 }
 
 /// The letters of base64 that a secret alone decides, wherever it starts in what is encoded.
@@ -121,28 +123,6 @@ fn base64_forms(secret: &str) -> Vec<String> {
     forms
         .flat_map(|form| [escaped(&form), form.replace('+', "-").replace('/', "_"), form])
         .collect()
-}
-
-/// `text` without the user and password of any URL, or the value of a parameter named for a credential.
-pub(crate) fn without_credentials(text: &str) -> String {
-    static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
-        let names = "token|key|secret|pass|pwd|auth|sig|session|sid|code|credential|jwt";
-        let pattern =
-            format!(r#"(?i)(://)[^/\s"]+(?:(@)|(…))|([?&#;][\w.-]*(?:{names})[\w.-]*=)[^&#\s"]+"#);
-        Regex::new(&pattern).expect("a valid pattern")
-    });
-    // A debug build takes long to compile the pattern, and most tests never need it.
-    if !text.contains(['@', '…', '=']) {
-        return text.to_owned();
-    }
-    CREDENTIAL.replace_all(text, format!("${{1}}${{4}}{MASK}${{2}}${{3}}")).into_owned()
-}
-
-/// `text` without credentials, or any value in a URL's query or fragment: no name says that one is harmless.
-pub(crate) fn without_url_secrets(text: &str) -> String {
-    static VALUE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"([?&#][\w.%\[\]-]+=)[^&#\s"]+"#).expect("a valid pattern"));
-    VALUE.replace_all(&without_credentials(text), format!("${{1}}{MASK}")).into_owned()
 }
 
 /// Matches the secret with any of its characters escaped for a URL, HTML, JSON or Rust. `None`

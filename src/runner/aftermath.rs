@@ -13,20 +13,7 @@ use crate::terminal;
 pub(super) fn announce(stage: &Stage, heals: &[Heal]) {
     if !heals.is_empty() {
         let listed: String = heals.iter().map(|heal| format!("{heal}\n")).collect();
-        terminal::notice(&stage.record.scrub(&(listed + Heal::NEXT_COMMAND)));
-    }
-}
-
-/// The attribute denies a forgotten `?` only in the test's own body, and at run time one cannot be
-/// told from a deliberate `.is_err()`.
-pub(super) fn announce_unheeded(stage: &Stage) {
-    let steps: String = stage.record.unheeded().iter().map(|call| format!("\n  {call}")).collect();
-    if !steps.is_empty() {
-        terminal::notice(&stage.record.scrub(&format!(
-            "{} passed, but never read the failure of:{steps}\n\
-             Add a `?` there or, if it is meant to fail, check the error's `kind()`.",
-            stage.name
-        )));
+        terminal::notice(&stage.record.mask(&(listed + Heal::NEXT_COMMAND)));
     }
 }
 
@@ -58,7 +45,7 @@ pub(super) fn annotate(stage: &Stage, heals: &[Heal]) {
             .zip(root)
             .and_then(|(path, root)| Some(path.strip_prefix(root).ok()?.display().to_string()));
         let file = within.unwrap_or_else(|| heal.site.file().to_owned()).replace('\\', "/");
-        terminal::workflow_command(&heal.annotation(&file, |text| stage.record.scrub(text)));
+        terminal::workflow_command(&heal.annotation(&file, |text| stage.record.printable(text)));
     }
 }
 

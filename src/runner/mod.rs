@@ -5,10 +5,12 @@ mod arguments;
 mod checkup;
 mod fixtures;
 mod flag;
+mod panics;
 #[cfg(test)]
 mod parser_tests;
 mod queue;
 mod serve;
+mod server_output;
 mod setup;
 mod sign_in;
 mod verdict;
@@ -33,10 +35,11 @@ pub use serve::{ServeFolder, Server, serve, serve_folder, web_server};
 pub use sign_in::SIGN_IN_CRATE;
 pub use verdict::{Outcome, Report};
 
-use crate::error::{Error, panic_text};
+use crate::error::Error;
 use crate::ladder::Stage;
-use crate::terminal;
+use crate::{panic, secret, terminal};
 use arguments::Progress;
+use panics::TaskPanics;
 use setup::Setup;
 use verdict::{Ending, Verdict};
 
@@ -67,23 +70,49 @@ struct Tried {
 
 /// Runs a test that returns its failure.
 pub fn run<'a>(test: Test, mut body: impl FnMut(Try) -> Running<'a>) -> Result<(), Report> {
-    match run_tries(&test, &mut body, true).verdict {
+    match run_tries(&test, &mut body, None).verdict {
         Verdict::Passed => Ok(()),
         Verdict::Failed { report, .. } => Err(Report::new(report)),
         Verdict::Panicked(panic, _) => resume_unwind(panic),
     }
 }
 
-/// Runs a `#[should_panic]` test, which the harness wants to return nothing.
+/// Runs a `#[should_panic]` test, which the harness wants to return nothing. The harness passes it
+/// only if its panic holds `expected`.
 #[track_caller]
-pub fn run_expecting_panic<'a>(test: Test, mut body: impl FnMut(Try) -> Running<'a>) {
-    let Tried { verdict, has_begun } = run_tries(&test, &mut body, false);
+pub fn run_expecting_panic<'a>(
+    test: Test,
+    expected: &'static str,
+    mut body: impl FnMut(Try) -> Running<'a>,
+) {
+    let Tried { verdict, has_begun } = run_tries(&test, &mut body, Some(expected));
     match verdict {
         Verdict::Failed { report, .. } if has_begun => panic!("{report}"),
         Verdict::Panicked(panic, _) if has_begun => resume_unwind(panic),
         // A panic here would pass a test that never ran.
         Verdict::Failed { report, .. } => eprintln!("Error: {report}"),
         Verdict::Passed | Verdict::Panicked(..) => {}
+    }
+}
+
+impl Tried {
+    /// Whether the test harness counts the try as passed, and what it has failed with.
+    fn as_harness_sees_it(&self, expected_panic: Option<&str>) -> (bool, Option<String>) {
+        let failure = self.verdict.failure();
+        let Some(expected) = expected_panic else { return (failure.is_none(), failure) };
+        let message = match &self.verdict {
+            Verdict::Passed => return (false, Some("it should have panicked".to_owned())),
+            _ if !self.has_begun => return (false, failure),
+            Verdict::Failed { report, .. } => report,
+            Verdict::Panicked(panic, _) => panic::text_of(&**panic),
+        };
+        match message.contains(expected) {
+            true => (true, failure),
+            false => {
+                let wrong = |failure| format!("its panic should have held {expected:?}: {failure}");
+                (false, failure.map(wrong))
+            }
+        }
     }
 }
 
@@ -96,9 +125,9 @@ impl From<Error> for Tried {
     }
 }
 
-fn run_tries(test: &Test, body: Body<'_, '_>, is_meant_to_pass: bool) -> Tried {
-    let setup = Setup::new(test, !is_meant_to_pass);
-    let retries = if is_meant_to_pass { setup.settings.retries } else { 0 };
+fn run_tries(test: &Test, body: Body<'_, '_>, expected_panic: Option<&'static str>) -> Tried {
+    let setup = Setup::new(test, expected_panic);
+    let retries = if expected_panic.is_none() { setup.settings.retries } else { 0 };
     let _turn = queue::Turn::wait(setup.settings.pool.concurrency);
     let mut failures = Vec::new();
     loop {
@@ -125,23 +154,20 @@ fn run_tries(test: &Test, body: Body<'_, '_>, is_meant_to_pass: bool) -> Tried {
 fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tried, bool) {
     let (record, progress) = (setup.open_record(retry), Rc::new(Progress::default()));
     let close_record = |tried: &Tried, contexts| {
-        let failure = tried.verdict.failure();
-        let passed = if setup.expects_failure {
-            failure.is_some() && tried.has_begun
-        } else {
-            failure.is_none()
-        };
-        let failure = failure.or_else(|| (!passed).then(|| "it should have panicked".to_owned()));
+        let (passed, failure) = tried.as_harness_sees_it(setup.expected_panic);
         record.logbook.close(passed, failure, contexts, record.model_calls());
     };
+    let task_panics = TaskPanics::watch();
     let run = async {
-        let stage = Open(setup.open(retry, Arc::clone(&record)).await?);
+        let (stage, server_logs) = setup.open(retry, Arc::clone(&record)).await?;
+        let stage = Open(stage);
         let fixtures = Fixtures::new(Arc::clone(&stage.0));
         let attempt = Try { fixtures: fixtures.share(), is_last, progress: Rc::clone(&progress) };
         let ending = play(&stage.0, body(attempt), &progress.began).await;
         if matches!(ending, Ending::Returned(Ok(()))) {
-            join(stage.0.confirm_last_assertions(), stage.0.let_handlers_finish()).await;
+            finish_last_work(&stage.0).await;
         }
+        task_panics.fail(&stage.0);
         // The test may be what has brought a server down.
         if let Err(error) = crate::server::start(&setup.settings.web_servers) {
             stage.0.fault(error.to_string());
@@ -149,7 +175,10 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
         let evidence = verdict::evidence_for(&stage.0, &ending).await;
         hold_window_open(&stage.0, &ending).await;
         tear_down(&stage.0, &fixtures).await;
-        let verdict = verdict::judge(&stage.0, ending, evidence, !setup.expects_failure);
+        task_panics.fail(&stage.0);
+        let is_meant_to_pass = setup.expected_panic.is_none();
+        let verdict = verdict::judge(&stage.0, ending, evidence, is_meant_to_pass);
+        let verdict = server_output::add_to(verdict, &record, &server_logs);
         if record.logbook.keeps_trace(verdict.failure().is_some()) {
             stage.0.gather_activity();
         }
@@ -159,7 +188,9 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
     };
     // The body stays on the test's own thread, where the harness captures output and insta finds
     // its settings.
+    let on_blocking_thread = task_panics.clone();
     let tried = tokio::runtime::Builder::new_current_thread()
+        .on_thread_start(move || on_blocking_thread.watch_this_thread())
         .enable_all()
         .build()
         .map_err(Error::from)
@@ -183,6 +214,7 @@ struct Open(Arc<Stage>);
 impl Drop for Open {
     fn drop(&mut self) {
         serve::set_host(None);
+        secret::set_expose_observer(None);
         self.0.close();
     }
 }
@@ -194,6 +226,15 @@ async fn play(stage: &Stage, running: Running<'_>, began: &Cell<Option<Instant>>
         Either::Left((Err(panic), _)) => Ending::Panicked(panic),
         Either::Right(_) => Ending::TimedOut(stage.record.running()),
     }
+}
+
+/// For a test whose body has returned `Ok`: waits for what could still fail it.
+async fn finish_last_work(stage: &Stage) {
+    // A task that was just spawned begins its step, and one that was just aborted drops its own.
+    tokio::task::yield_now().await;
+    stage.record.fail_for_running_steps();
+    join(stage.confirm_last_assertions(), stage.await_last_work()).await;
+    stage.record.fail_for_running_steps();
 }
 
 /// The time that fixtures or a model take is not the test's, and nor is a person's who is watching.
@@ -213,13 +254,12 @@ async fn time_runs_out(stage: &Stage, began: &Cell<Option<Instant>>) {
 async fn tear_down(stage: &Stage, fixtures: &Fixtures) {
     let allowed = stage.settings.test_timeout.max(FIXTURE_TIME);
     while let Some((name, work)) = fixtures.next_teardown() {
-        let problem =
-            match tokio::time::timeout(allowed, AssertUnwindSafe(work).catch_unwind()).await {
-                Ok(Ok(Ok(()))) => continue,
-                Ok(Ok(Err(error))) => format!("failed: {error}"),
-                Ok(Err(panic)) => format!("panicked: {}", panic_text(&*panic)),
-                Err(_) => format!("did not end within {allowed:?}"),
-            };
+        let problem = match tokio::time::timeout(allowed, panic::catch(work)).await {
+            Ok(Ok(Ok(()))) => continue,
+            Ok(Ok(Err(error))) => format!("failed: {error}"),
+            Ok(Err(message)) => format!("panicked: {message}"),
+            Err(_) => format!("did not end within {allowed:?}"),
+        };
         stage.fault(format!("the teardown of {name} {problem}"));
     }
 }
@@ -230,11 +270,16 @@ async fn hold_window_open(stage: &Stage, ending: &Ending) {
     }
     let cause = match ending {
         Ending::Returned(Err(problem)) => problem.clone(),
-        Ending::Returned(Ok(())) if stage.record.faults().is_empty() => return,
-        Ending::Returned(Ok(())) => stage.record.faults().join("\n"),
+        Ending::Returned(Ok(())) if !stage.record.faults().is_empty() => {
+            stage.record.faults().join("\n")
+        }
+        Ending::Returned(Ok(())) if stage.has_unread_page_errors() => {
+            "the page threw an error".to_owned()
+        }
+        Ending::Returned(Ok(())) => return,
         _ => "it panicked".to_owned(),
     };
-    let (test, cause) = (&stage.name, stage.record.scrub(&cause));
+    let (test, cause) = (&stage.name, stage.record.mask(&cause));
     terminal::wait_for_enter(format!(
         "{test} failed: {cause}\nIts window stays open. Press Enter to go on."
     ))

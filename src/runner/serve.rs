@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::net::{Ipv4Addr, TcpListener as Bound};
-use std::panic::{AssertUnwindSafe, Location};
+use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -66,7 +66,7 @@ impl Server {
 }
 
 /// Runs a server of the test's own on a free port, until the test ends. The test can so reach into
-/// the app's state. If the server fails, so does the test.
+/// the app's state. If the server fails, or one of its handlers panics, the test fails.
 ///
 /// Unless `base_url` is set, or a `[web_server]` gives one, the test's first server becomes it.
 ///
@@ -99,11 +99,15 @@ where
     let url = Url::parse(&format!("http://{}/", listener.local_addr()?))
         .map_err(std::io::Error::other)?;
     let stage = current_stage();
-    stage.iter().for_each(|stage| drop(stage.served.set(url.clone())));
-    let serving =
-        AssertUnwindSafe(server(TcpListener::from_std(listener)?).into_future()).catch_unwind();
-    tokio::spawn(serving.map(move |ending| {
-        if let Err(problem) = ending.map_or(Err("it panicked".to_owned()), Outcome::into_result) {
+    if let Some(stage) = &stage {
+        let _ = stage.served.set(url.clone());
+        stage.app_origins.add(&url);
+    }
+    let serving = server(TcpListener::from_std(listener)?).into_future();
+    let serving = serving.map(|ending| ending.into_result()).boxed();
+    tokio::spawn(crate::panic::catch(serving).map(move |ending| {
+        let ending = ending.map_err(|message| format!("it panicked: {message}"));
+        if let Err(problem) = ending.and_then(|result| result) {
             let report = format!("the server at {site} has failed: {problem}");
             stage.map_or_else(
                 || crate::terminal::notice(&report),

@@ -10,19 +10,23 @@ use crate::config::{self, Settings, SettingsError};
 use crate::error::Result;
 use crate::ladder::{Cast, Stage};
 use crate::record::{Heading, Record};
-use crate::{browser, server, terminal};
+use crate::server::Log;
+use crate::{browser, secret, server, terminal};
 
 /// What is the same for every try of a test.
 pub(super) struct Setup {
     pub settings: Settings,
     pub name: String,
-    pub expects_failure: bool,
+    /// For a `#[should_panic]` test, the text that its failure must hold. It may be empty.
+    pub expected_panic: Option<&'static str>,
+    /// The test's attribute has a `base_url`, which is no business of the other tests.
+    has_own_base_url: bool,
     bad_setting: Option<SettingsError>,
     package_dir: PathBuf,
 }
 
 impl Setup {
-    pub fn new(test: &Test, expects_failure: bool) -> Self {
+    pub fn new(test: &Test, expected_panic: Option<&'static str>) -> Self {
         // An archived test runs far from where it was built, and its runner says where that is.
         let package_dir =
             env::var_os("CARGO_MANIFEST_DIR").map_or(test.package_dir.into(), PathBuf::from);
@@ -32,26 +36,34 @@ impl Setup {
             Err(error) => (config::load_ignoring_mistakes(&package_dir), Some(error)),
         };
         crate::record::record_this_process(&package_dir, &settings);
-        Self { settings, bad_setting, name: name_of(test), package_dir, expects_failure }
+        let has_own_base_url = test.arguments.iter().any(|(key, _)| *key == "base_url");
+        let name = name_of(test);
+        Self { settings, bad_setting, name, package_dir, expected_panic, has_own_base_url }
     }
 
     pub fn open_record(&self, retry: u32) -> Arc<Record> {
-        let Self { name, package_dir, expects_failure, .. } = self;
+        let Self { name, package_dir, expected_panic, .. } = self;
         let heading = Heading {
             test: name,
             package_dir,
             retry,
-            expects_failure: *expects_failure,
+            expects_failure: expected_panic.is_some(),
             is_standalone: false,
         };
         Arc::new(Record::open(&heading, &self.settings))
     }
 
-    /// Blocks while web servers start, since nothing else is running yet.
-    pub async fn open(&self, retry: u32, record: Arc<Record>) -> Result<Arc<Stage>> {
+    /// Blocks while web servers start, since nothing else is running yet. Also returns their logs.
+    pub async fn open(&self, retry: u32, record: Arc<Record>) -> Result<(Arc<Stage>, Vec<Log>)> {
         self.bad_setting.clone().map_or(Ok(()), |error| Err(bad_setting(error)))?;
         let mut settings = self.settings.clone();
         let servers = server::start(&settings.web_servers)?;
+        if let Some(base_url) = settings.base_url.as_ref().filter(|_| !self.has_own_base_url) {
+            servers.check_reached_by(base_url)?;
+        }
+        if !servers.logs.is_empty() {
+            record.observe_secrets(server::share_secret);
+        }
         settings.base_url = match &settings.base_url_template {
             Some(template) => Some(servers.url_of(template)?),
             None => settings.base_url.or_else(|| servers.urls.first().map(|(_, url)| url.clone())),
@@ -68,7 +80,9 @@ impl Setup {
             ));
         }
         serve::set_host(Some((Arc::clone(&stage), reserved)));
-        Ok(stage)
+        let record = Arc::clone(&stage.record);
+        secret::set_expose_observer(Some(Box::new(move |exposed| record.keep_secret(exposed))));
+        Ok((stage, servers.logs))
     }
 }
 

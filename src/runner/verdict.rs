@@ -78,7 +78,7 @@ pub(super) fn evidence_for<'a>(
     stage: &'a Stage,
     ending: &Ending,
 ) -> impl Future<Output = String> + use<'a> {
-    let has_passed = matches!(ending, Ending::Returned(Ok(())));
+    let has_passed = matches!(ending, Ending::Returned(Ok(()))) && !stage.has_unread_page_errors();
     let is_wanted = !has_passed && !stage.record.has_evidence();
     async move {
         stage.learn_credentials().await;
@@ -97,6 +97,10 @@ pub(super) fn judge(
     is_meant_to_pass: bool,
 ) -> Verdict {
     let record = &stage.record;
+    stage.fail_for_page_errors();
+    if matches!(ending, Ending::Returned(Ok(()))) {
+        record.fail_for_unread_assertions();
+    }
     let (heals, faults) = (record.heals(), record.faults());
     let has_failed = !matches!(ending, Ending::Returned(Ok(()))) || !faults.is_empty();
     let fails_for_heals = !has_failed && heals.iter().any(|heal| heal.strict);
@@ -119,9 +123,11 @@ pub(super) fn judge(
     // A handler that has failed is often why a later step did.
     let problems = match ending {
         Ending::Panicked(panic) => {
-            eprintln!("{}", record.scrub((faults.join("\n") + &evidence).trim_start_matches('\n')));
-            let cause = format!("it panicked: {}", crate::error::panic_text(&*panic));
-            let text = record.scrub(&[faults, vec![cause]].concat().join("\n\n"));
+            let routes = unused_routes(stage, "");
+            let context = faults.join("\n") + &evidence + &routes;
+            eprintln!("{}", record.printable(context.trim_start_matches('\n')));
+            let cause = format!("it panicked: {}{routes}", crate::panic::text_of(&*panic));
+            let text = record.printable(&[faults, vec![cause]].concat().join("\n\n"));
             return Verdict::Panicked(panic, text);
         }
         Ending::Returned(Err(problem)) => [faults, vec![problem + &evidence]].concat(),
@@ -130,6 +136,7 @@ pub(super) fn judge(
         }
         Ending::Returned(Ok(())) => {
             let mut problems = record.loose_ends();
+            problems.last_mut().into_iter().for_each(|last| last.push_str(&evidence));
             // The test that has asked for a sign-in goes on, and is failed in its stead.
             let is_sign_in = stage.name.starts_with(super::SIGN_IN_CRATE);
             problems
@@ -139,16 +146,22 @@ pub(super) fn judge(
         }
     };
     if !problems.is_empty() {
-        return Verdict::Failed {
-            report: record.scrub(&problems.join("\n\n")),
-            is_final: !has_failed || is_trying,
-        };
+        let report = problems.join("\n\n");
+        let routes = unused_routes(stage, &report);
+        let is_final = !has_failed || is_trying;
+        return Verdict::Failed { report: record.printable(&(report + &routes)), is_final };
     }
     if is_meant_to_pass && !is_trying {
-        aftermath::announce_unheeded(stage);
         aftermath::remember(stage);
     }
     Verdict::Passed
+}
+
+/// A line for each route that no request has matched, unless a failed step has named it in `report`.
+fn unused_routes(stage: &Stage, report: &str) -> String {
+    let routes = stage.record.unused_routes();
+    let unnamed = routes.iter().filter(|route| !report.contains(*route));
+    unnamed.map(|route| format!("\n  no request   {route}")).collect()
 }
 
 fn timed_out(stage: &Stage, running: &[Call]) -> String {

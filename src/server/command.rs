@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Read, Seek};
+use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -14,17 +14,16 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 use url::Url;
 
-use super::{RunFolder, probe};
+use super::{Log, RunFolder, probe, quote_lines};
 use crate::config::WebServer;
 use crate::error::{Error, ErrorKind};
-use crate::{naming, terminal};
+use crate::{naming, terminal, web};
 
 const PROBE_PAUSE: Duration = Duration::from_millis(25);
 const ENDING_TIME: Duration = Duration::from_secs(4);
 /// A wait that is longer than this would look like a hang.
 const SILENT_TIME: Duration = Duration::from_secs(15);
 const LINES_SHOWN: usize = 40;
-const BYTES_READ: u64 = 16 << 10;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ServerError {
@@ -34,13 +33,19 @@ pub(crate) enum ServerError {
         "{0} names the port of no web server; give that server a `name`, and write {{name.port}}"
     )]
     UnknownPort(String),
+    #[error(
+        "a web server was started at {server}, but `base_url` sends the tests to {base_url}, which \
+         may be an old build\n  Remove `base_url`, or write {{port}} in it. To test that other \
+         server, set `enabled = false` under [web_server]."
+    )]
+    Bypassed { server: String, base_url: String },
     #[error("{0}")]
     Failed(String),
 }
 
 impl From<ServerError> for Error {
     fn from(error: ServerError) -> Self {
-        let kind = if matches!(error, ServerError::UnknownPort(_)) {
+        let kind = if matches!(error, ServerError::UnknownPort(_) | ServerError::Bypassed { .. }) {
             ErrorKind::Settings
         } else {
             ErrorKind::Other
@@ -54,6 +59,10 @@ impl From<ServerError> for Error {
 pub(crate) struct Started {
     /// Each one's name, and the root of its URL.
     pub urls: Vec<(String, Url)>,
+    /// What each prints from now on.
+    pub logs: Vec<Log>,
+    /// The URL of the first that was given a free port.
+    on_free_port: Option<Url>,
     ports: BTreeMap<String, u16>,
     first_port: Option<u16>,
 }
@@ -62,6 +71,22 @@ impl Started {
     /// Fills in each `{name.port}`, and for `{port}` that of the first server.
     pub fn url_of(&self, template: &str) -> Result<Url, ServerError> {
         parse(&self.fill(template, self.first_port)?)
+    }
+
+    /// Fails if `base_url` is on this machine and leads to none of the servers, though one was
+    /// given a free port.
+    pub fn check_reached_by(&self, base_url: &Url) -> Result<(), ServerError> {
+        let has_port = |(_, url): &(String, Url)| {
+            url.port_or_known_default() == base_url.port_or_known_default()
+        };
+        match &self.on_free_port {
+            Some(server) if web::is_local(base_url) && !self.urls.iter().any(has_port) => {
+                let [server, base_url] =
+                    [server, base_url].map(|url| url.origin().ascii_serialization());
+                Err(ServerError::Bypassed { server, base_url })
+            }
+            _ => Ok(()),
+        }
     }
 
     fn fill(&self, template: &str, own: Option<u16>) -> Result<String, ServerError> {
@@ -101,9 +126,30 @@ pub(crate) fn start(servers: &[WebServer]) -> Result<Started, ServerError> {
     for launch in &launches {
         let url = parse(&started.fill(&launch.server.url, Some(launch.port))?)?;
         launch.ensure(&url, &started)?;
+        started.logs.push(launch.log(Phase::Serve).skipping_present_output());
+        if launch.server.takes_a_port() {
+            started.on_free_port.get_or_insert_with(|| url.clone());
+        }
         started.urls.push((launch.server.name.clone(), url.join("/").unwrap_or(url)));
     }
     Ok(started)
+}
+
+/// The two commands of a server.
+#[derive(Clone, Copy)]
+enum Phase {
+    Build,
+    Serve,
+}
+
+impl Phase {
+    /// The names of its files in the run's folder: for its output, and for its exit status.
+    fn files(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Build => ("build-log", "build-exit"),
+            Self::Serve => ("log", "exit"),
+        }
+    }
 }
 
 struct Launch<'a> {
@@ -139,44 +185,82 @@ impl<'a> Launch<'a> {
             return Err(ServerError::Failed(report));
         }
         let outcome = match self.word("ready") {
-            Some(_) => self
-                .word("exit")
-                .map_or(Ok(()), |status| Err(format!("has exited, with status {}", status.trim()))),
+            Some(_) => self.word("exit").map_or(Ok(()), |status| {
+                Err((Phase::Serve, format!("has exited, with status {}", status.trim())))
+            }),
             None => {
                 let fill = |text: &str| all.fill(text, Some(self.port));
                 let env =
                     self.server.env.iter().map(|(name, value)| Ok((name.clone(), fill(value)?)));
-                self.bring_up(
-                    url,
-                    &fill(&self.server.command)?,
-                    env.collect::<Result<_, ServerError>>()?,
-                )
+                let env = env.collect::<Result<Vec<_>, ServerError>>()?;
+                let build = self.server.build.as_deref().map(fill).transpose()?;
+                let (command, began) = (fill(&self.server.command)?, Instant::now());
+                let built = build.map_or(Ok(()), |line| self.build(&line, &env, began));
+                built.map_err(|problem| (Phase::Build, problem)).and_then(|()| {
+                    self.bring_up(url, &command, &env, began).map_err(|it| (Phase::Serve, it))
+                })
             }
         };
         match outcome {
             Ok(()) => Ok(fs::write(self.file("ready"), "yes")?),
-            Err(problem) => {
-                let report = self.report(&problem);
+            Err((phase, problem)) => {
+                let report = self.report(phase, &problem);
                 fs::write(self.file("failed"), &report)?;
                 Err(ServerError::Failed(report))
             }
         }
     }
 
-    fn bring_up(&self, url: &Url, line: &str, env: Vec<(String, String)>) -> Result<(), String> {
+    /// Runs the `build` command to its end.
+    fn build(&self, line: &str, env: &[(String, String)], began: Instant) -> Result<(), String> {
+        let (log, exit) = Phase::Build.files();
+        // Whoever started it may have been killed while waiting.
+        if !self.file(log).exists() {
+            self.spawn(Phase::Build, line, env)?;
+        }
+        let mut has_spoken = false;
+        loop {
+            match self.word(exit).as_deref().map(str::trim) {
+                Some("0") => return Ok(()),
+                Some(status) => return Err(format!("failed with status {status}")),
+                None if began.elapsed() >= self.server.timeout => {
+                    return Err(format!(
+                        "did not end within its `timeout` of {:?}",
+                        self.server.timeout
+                    ));
+                }
+                None => {}
+            }
+            if began.elapsed() >= SILENT_TIME && !std::mem::replace(&mut has_spoken, true) {
+                terminal::notice(&format!(
+                    "still building the app. The output is in {}",
+                    self.file(log).display()
+                ));
+            }
+            std::thread::sleep(PROBE_PAUSE);
+        }
+    }
+
+    fn bring_up(
+        &self,
+        url: &Url,
+        line: &str,
+        env: &[(String, String)],
+        began: Instant,
+    ) -> Result<(), String> {
         // Whoever started it may have been killed while waiting.
         if !self.file("log").exists() && !self.is_there_already(url)? {
-            self.spawn(line, env).map_err(|error| {
-                format!("could not be started in {}: {error}", self.server.cwd.display())
-            })?;
+            self.spawn(Phase::Serve, line, env)?;
         }
-        let (began, mut has_spoken) = (Instant::now(), false);
+        let mut has_spoken = false;
         loop {
-            let Err(why) =
-                probe::check_ready(url, self.server.timeout.saturating_sub(began.elapsed()))
-            else {
-                return Ok(());
-            };
+            let ready =
+                probe::check_ready(url, self.server.timeout.saturating_sub(began.elapsed()));
+            // A development server outlives a failed build, and goes on serving the one before.
+            if self.log(Phase::Serve).has_compile_failure() {
+                return Err("could not compile the app".to_owned());
+            }
+            let Err(why) = ready else { return Ok(()) };
             if let Some(status) = self.word("exit") {
                 return Err(format!("exited with status {} before {url} was ready", status.trim()));
             }
@@ -210,10 +294,13 @@ impl<'a> Launch<'a> {
         Ok(false)
     }
 
-    fn spawn(&self, line: &str, env: Vec<(String, String)>) -> io::Result<()> {
-        let log = File::options().create(true).append(true).open(self.file("log"))?;
-        let errors = log.try_clone()?;
-        self.run.spawn(line, &self.file("exit"), |command| {
+    fn spawn(&self, phase: Phase, line: &str, env: &[(String, String)]) -> Result<(), String> {
+        let failed =
+            |error| format!("could not be started in {}: {error}", self.server.cwd.display());
+        let (log, exit) = phase.files();
+        let log = File::options().create(true).append(true).open(self.file(log)).map_err(failed)?;
+        let errors = log.try_clone().map_err(failed)?;
+        let spawned = self.run.spawn(line, &self.file(exit), |command| {
             // Build scripts watch what cargo sets for a test, and `cargo run` would build anew.
             let is_the_tests = |name: &str| {
                 ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"]
@@ -225,25 +312,32 @@ impl<'a> Launch<'a> {
             }
             command
                 .envs(self.server.takes_a_port().then(|| ("PORT", self.port.to_string())))
-                .envs(env);
+                .envs(env.iter().cloned());
             command.current_dir(&self.server.cwd).stdin(Stdio::null()).stdout(log).stderr(errors);
-        })
+        });
+        spawned.map_err(failed)
     }
 
-    fn report(&self, problem: &str) -> String {
-        let read_end = |mut log: File| {
-            log.seek(io::SeekFrom::Start(log.metadata()?.len().saturating_sub(BYTES_READ)))?;
-            let mut bytes = Vec::new();
-            log.take(BYTES_READ).read_to_end(&mut bytes).map(|_| bytes)
+    fn log(&self, phase: Phase) -> Log {
+        let command = match (phase, &self.server.build) {
+            (Phase::Build, Some(build)) => build,
+            _ => &self.server.command,
         };
-        let output = File::open(self.file("log")).and_then(read_end).unwrap_or_default();
-        let output = String::from_utf8_lossy(&output);
-        let lines: Vec<_> = output.lines().collect();
-        let said: String = lines[lines.len().saturating_sub(LINES_SHOWN)..]
-            .iter()
-            .map(|line| format!("\n  | {line}"))
-            .collect();
-        format!("the web server `{}` {problem}{said}", self.server.command)
+        Log::whole(self.server, command, self.file(phase.files().0))
+    }
+
+    fn report(&self, phase: Phase, problem: &str) -> String {
+        let log = self.log(phase);
+        let lines = log.lines();
+        // The compiler's first error is the one to read, however much follows it.
+        let is_compiler_error =
+            |line: &String| line.starts_with("error[") || line.starts_with("error: ");
+        let first_error = lines.iter().position(is_compiler_error);
+        let first_error = first_error.filter(|_| log.has_compile_failure());
+        let shown = &lines[first_error.unwrap_or(lines.len().saturating_sub(LINES_SHOWN))..];
+        let what = if matches!(phase, Phase::Build) { "web server's build" } else { "web server" };
+        let quoted = quote_lines(&shown[..shown.len().min(LINES_SHOWN)]);
+        terminal::escape_commands(&format!("the {what} `{}` {problem}{quoted}", log.command))
     }
 }
 

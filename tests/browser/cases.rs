@@ -169,8 +169,12 @@ fn run_case(case: &Case) {
     });
     match verdict {
         Ok(()) => assert!(!case.must_fail() || has_failed_in_step.get(), "{}", case.false_pass()),
-        // A test can also fail at its end, when its last assertions are checked again.
-        Err(report) => assert!(case.must_fail() && report.contains("no longer holds"), "{report}"),
+        // A test can also fail at its end: for an error, or when its last assertions are checked again.
+        Err(report) => {
+            let is_about_error = case.json["kind"] == "page-error";
+            let words = if is_about_error { "the page threw an error" } else { "no longer holds" };
+            assert!(case.must_fail() && report.contains(words), "{report}");
+        }
     }
     if case.json["unhealed"] == true {
         assert_eq!(history.fixes(), [""; 0], "a locator was healed, though it matches");

@@ -98,3 +98,27 @@ async fn a_document_past_the_limits_works_but_is_not_healed(page: Page) -> Resul
     }
     Ok(())
 }
+
+#[resilient_test]
+async fn locators_that_are_nested_past_the_limit_are_refused(page: Page) -> Result {
+    show(&page, &format!("{}<p>Deep</p>", "<div>".repeat(50))).await?;
+    let nested = |levels: usize, wrap: fn(Locator, Locator) -> Locator| {
+        (0..levels).fold(page.locator("p"), |inner, _| wrap(page.locator(":scope > div"), inner))
+    };
+    assert_eq!(
+        page.locator("body").filter(nested(49, |outer, inner| outer.filter(inner))).count().await?,
+        1
+    );
+    for wrap in
+        [|outer: Locator, inner| outer.filter(inner), |outer: Locator, inner| outer.or(inner)]
+    {
+        refusal(nested(500, wrap).count().await, Usage, "limit of 50 levels");
+    }
+    refusal(
+        nested(40, |_, inner| inner.filter(&inner)).count().await,
+        Usage,
+        "limit of 100000 bytes",
+    );
+    let chained = (0..500).fold(page.locator("body"), |outer, _| outer.filter(page.locator("p")));
+    expect(chained).to_have_count(1).await
+}

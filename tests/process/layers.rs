@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 const FLOORS: &[&[&str]] = &[
-    &["config", "error", "naming", "secret", "sync", "terminal", "web"],
+    &["config", "error", "naming", "panic", "secret", "sync", "terminal", "web"],
     &["cdp", "dom", "image", "janitor", "record"],
     &["ai", "browser", "driver", "heal", "memory", "server"],
     &["ladder"],

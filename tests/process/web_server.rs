@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::subject::{PROGRAM, Running, Subject, eventually};
+use crate::subject::{PROGRAM, Running, Subject, eventually, files_in};
 
 fn app_command() -> String {
     format!("command = \"'{}' --ignored is_the_app\"", PROGRAM.display())
@@ -127,4 +127,55 @@ fn a_running_server_is_used_only_if_that_is_asked_for() {
     let survived = app.try_wait().unwrap().is_none();
     app.kill().and_then(|()| app.wait()).unwrap();
     assert!(outcomes.is_ok() && survived);
+}
+
+#[test]
+fn a_failed_build_fails_every_test_with_the_compilers_error() {
+    let compiler = "echo 1 >> builds; echo 'error[E0425]: cannot find value'; seq 100; \
+                    echo 'error: could not compile `app`'";
+    let app = format!("'{}' --ignored is_the_app", PROGRAM.display());
+    for (keys, words) in [
+        (
+            format!("build = \"{compiler}; exit 101\"\ncommand = \"{app}\""),
+            "failed with status 101",
+        ),
+        // As `trunk serve` does, it goes on to serve the build before.
+        (format!("command = \"{compiler}; {app}\""), "could not compile the app"),
+    ] {
+        let mut run =
+            Subject::new("visits_the_app").settings(&format!("[web_server]\n{keys}")).start();
+        assert!(!run.finish().success());
+        let words = format!("{words}\n  | error[E0425]: cannot find value");
+        assert_eq!(run.printed.matches(&words).count(), 3, "{}", run.printed);
+        assert_eq!(std::fs::read_to_string(run.folder.path().join("builds")).unwrap(), "1\n");
+    }
+    let keys = format!(
+        "build = 'echo $MARK > built'\nenv.MARK = 'new'\ncommand = \"TITLE=$(cat built) {app}\""
+    );
+    Subject::new("visitor_1").settings(&format!("[web_server]\n{keys}")).expect(true, "title: new");
+}
+
+#[test]
+fn a_base_url_that_leads_past_the_server_is_an_error() {
+    let settings = format!("base_url = 'http://localhost:1'\n[web_server]\n{}", app_command());
+    Subject::new("passes --exact")
+        .settings(&settings)
+        .expect(false, "sends the tests to http://localhost:1");
+    Subject::new("passes --exact")
+        .settings(&settings)
+        .env("MENDWRIGHT_BASE_URL", "https://staging.example.test")
+        .expect(true, "1 passed");
+}
+
+#[test]
+fn a_failure_shows_what_the_server_has_printed_during_the_test() {
+    let settings = format!("[web_server]\n{}\nenv.API_TOKEN = 'from-the-settings'", app_command());
+    let mut run = Subject::new("makes_the_app_print --test-threads=1").settings(&settings).start();
+    assert!(!run.finish().success());
+    let printed = "printed during this test:\n  | second: [secret] [secret] [secret] \\u{7}\n";
+    assert!(run.printed.contains(printed) && !run.printed.contains("first:"), "{}", run.printed);
+    let runs = files_in(&run.folder.path().join("output/runs.d"));
+    let is_trace = |file: &std::path::PathBuf| file.to_string_lossy().ends_with(".trace.json");
+    let trace = std::fs::read_to_string(files_in(&runs[0]).into_iter().find(is_trace).unwrap());
+    assert!(trace.unwrap().contains(r#""server_output":["second: [secret] [secret] [secret]"#));
 }

@@ -67,23 +67,6 @@ async fn ends_as_told(page: Page) -> Result {
     }
 }
 
-#[resilient_test(timeout = "50ms")]
-async fn drops_failures(page: Page) -> Result {
-    page.set_content("<p>Open</p>").await?;
-    let check = || expect(page.locator("p")).to_have_text("Shut");
-    let _ = expect(page.locator("p")).to_be_hidden().await;
-    let _ = page.step("closing", async { check().await }).await;
-    assert_eq!(check().await.unwrap_err().kind(), mendwright::ErrorKind::Assertion);
-    let mut texts = ["Shut", "Open"].into_iter();
-    page.expect_poll(|| {
-        let check = expect(page.locator("p")).to_have_text(texts.next().unwrap());
-        async { Ok(check.await?) }
-    })
-    .to_pass()
-    .timeout(Duration::from_secs(30))
-    .await
-}
-
 /// Two tests of one run, each of which would see what the other stored.
 async fn store_and_report(page: Page) -> Result {
     page.goto("/").await?;
@@ -165,7 +148,13 @@ fn is_the_app() {
     let listener = std::net::TcpListener::bind(format!("127.0.0.1:{}", variable("PORT"))).unwrap();
     for mut stream in listener.incoming().flatten() {
         std::thread::spawn(move || {
-            std::io::BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            let lines = std::io::BufReader::new(&stream).lines().map_while(Result::ok);
+            let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            if let Some(text) = request.first().and_then(|line| line.split("/print?").nth(1)) {
+                let text = text.trim_end_matches(" HTTP/1.1").replace('+', " ");
+                let line = format!("\x1b[31m{text} {} \x07\x1b[0m\n", variable("API_TOKEN"));
+                std::io::stderr().write_all(line.as_bytes())?;
+            }
             let head = "HTTP/1.1 200 OK\r\ncontent-type: text/html\r\nconnection: close";
             write!(stream, "{head}\r\n\r\n<title>{}</title>", variable("TITLE"))
         });
@@ -267,5 +256,73 @@ async fn checks_beside_a_long_poll(page: Page) -> Result {
     let started = std::time::Instant::now();
     expect(page.locator("#error")).to_be_hidden().await?;
     say(&format!("whole timeout: {}", started.elapsed() >= Duration::from_secs(2)));
+    Ok(())
+}
+
+#[resilient_test]
+async fn makes_the_app_print_and_passes(page: Page) -> Result {
+    page.goto(format!("/print?first:+{}", Secret::new("of-the-first").expose())).await
+}
+
+#[resilient_test]
+async fn makes_the_app_print_then_fails(page: Page) -> Result {
+    page.goto(format!("/print?second:+of-the-first+{}", Secret::new("hunter2").expose())).await?;
+    page.locator("#none").click().timeout(Duration::ZERO).await
+}
+
+#[resilient_test]
+#[should_panic(expected = "these words")]
+async fn panics_with_other_words(_page: Page) {
+    panic!("something else");
+}
+
+#[resilient_test(viewport = "300x100")]
+async fn pictures_a_secret(page: Page) -> Result {
+    let html = "<input id=key style='width: 200px'><input type=password style='width: 50px'>
+        <p style='margin-top: 200px; width: 100px; overflow: hidden'></p>
+        <script>key.oninput = () => document.querySelector('p').innerText = key.value</script>";
+    page.set_content(html).await?;
+    page.locator("#key").fill(Secret::new(std::env::var("KEY").unwrap_or_default())).await?;
+    expect(&page).to_have_screenshot("key").full_page(true).await
+}
+
+#[resilient_test]
+async fn has_long_snapshot_names(page: Page) -> Result {
+    page.set_content("<h1>Long</h1>").await?;
+    let name = "ä".repeat(160);
+    expect(&page).to_have_screenshot(&name).await?;
+    for ending in ["a", "b"] {
+        assert_page_snapshot!(page, format!("{name}{ending}")).await?;
+    }
+    Ok(())
+}
+
+/// The most memory that this process has held, in megabytes.
+fn peak_memory() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find(|line| line.starts_with("VmHWM:")).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<usize>().unwrap() / 1000
+}
+
+#[resilient_test(timeout = "50s")]
+async fn keeps_little_of_what_it_sends(page: Page) -> Result {
+    page.set_content("<input type=file>").await?;
+    page.locator("input").set_input_files(mendwright::Files::none()).await?;
+    let before = peak_memory();
+    let bytes = (0..250).collect::<Vec<u8>>().repeat(40_000);
+    let file = mendwright::Files::from_bytes("large.bin", "application/octet-stream", bytes);
+    page.locator("input").set_input_files(file).await?;
+    let check =
+        "async it => (await it.files[0].bytes()).filter((byte, at) => byte === at % 250).length";
+    assert_eq!(page.locator("input").evaluate::<usize>(check).await?, 10_000_000);
+    say(&format!("a file of 10 MB took {} MB", peak_memory() - before));
+    assert!(peak_memory() - before < 50);
+
+    let app = axum::Router::new().fallback(async |_: axum::body::Bytes| "done");
+    page.goto(mendwright::serve(|listener| axum::serve(listener, app)).await?.url("/")).await?;
+    let posts = "async () => { for (let n = 0; n < 40; n++) await fetch('/', { method: 'POST', body: 'x'.repeat(2e6) }) }";
+    page.evaluate::<()>(posts).await?;
+    say(&format!("with 80 MB of posts it has taken {} MB", peak_memory() - before));
+    assert!(peak_memory() - before < 50);
     Ok(())
 }

@@ -11,6 +11,7 @@ import {
   pinCaptured,
 } from './capture.js';
 import { observeAllRoots, recentChange } from './changes.js';
+import { setClipboard } from './clipboard.js';
 import {
   checkField,
   checkFocusable,
@@ -21,7 +22,7 @@ import {
   pickValue,
   setFocus,
 } from './fields.js';
-import { checkFileField, filesArrived, setFiles } from './files.js';
+import { addFilePart, checkFileField, filesArrived, setFiles } from './files.js';
 import { awaitTapClick, dispatch, hasBegunDrag } from './gestures.js';
 import { beginInput, disarmGuard } from './guard.js';
 import { nextFrame, signalNextChange } from './host.js';
@@ -63,7 +64,7 @@ import { controlOf, isPassword } from './states.js';
 import { controlNamesNear } from './surroundings.js';
 import { focusedElement } from './tree.js';
 import { documentState } from './state.js';
-import { askForHooks } from './work/connection.js';
+import { answerClipboardRead, askForHooks } from './work/connection.js';
 import { finishWorkerJobs } from './work/messages.js';
 import { hasTimerWithin } from './work/timers.js';
 
@@ -94,9 +95,11 @@ async function reportWorkAndGlance(options) {
 
 /** @type {Record<string, (argument: any) => unknown>} */
 const CALLS = {
+  addFilePart,
   addMasks,
   aimPointer,
   aimThroughFrame,
+  answerClipboardRead,
   areUnique,
   awaitTapClick,
   beginInput,
@@ -147,6 +150,7 @@ const CALLS = {
   revealLazyFrame,
   scrollFrameTo,
   scrollIntoView,
+  setClipboard,
   setFiles,
   setFocus,
   shownFrame,

@@ -22,6 +22,7 @@ export function checkFileField({ element, count, folders }) {
       `${field} takes ${element.webkitdirectory ? 'one folder' : 'files, not a folder'}`,
     );
   if (count > 1 && !element.multiple) throw mistake(`${field} takes one file, not ${count}`);
+  fileParts = [];
   folderRead = folders
     ? new Promise(resolve => {
         for (const type of ['input', 'cancel'])
@@ -33,13 +34,23 @@ export function checkFileField({ element, count, folders }) {
 
 export const filesArrived = async () => void (await folderRead);
 
-/** @param {{ element: HTMLInputElement, files: { name: string, type: string, base64: string }[] }} options */
+/** @type {Blob[][]} The parts of each file that Rust has sent since the field was checked. */
+let fileParts = [];
+
+/** @param {{ file: number, base64: string }} options */
+export function addFilePart({ file, base64 }) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  (fileParts[file] ??= []).push(new Blob([bytes]));
+}
+
+/** @param {{ element: HTMLInputElement, files: { name: string, type: string }[] }} options */
 export function setFiles({ element, files }) {
   const transfer = new DataTransfer();
-  for (const { name, type, base64 } of files) {
-    const bytes = Uint8Array.from(atob(base64), letter => letter.charCodeAt(0));
-    transfer.items.add(new File([bytes], name, { type }));
-  }
+  for (const [index, { name, type }] of files.entries())
+    transfer.items.add(new File(fileParts[index] ?? [], name, { type }));
+  fileParts = [];
   element.files = transfer.files;
   announceChange(element);
 }

@@ -37,11 +37,11 @@ export const addMasks = ({ query }) => locateAll(query).forEach(element => maske
 const isOnScreen = box =>
   box.right > 0 && box.bottom > 0 && box.left < innerWidth && box.top < innerHeight;
 
-/** Where an element and its own text are drawn, which may be beyond its box. @param {Element} element */
-const placesOf = element =>
+/** Where an element and its own text are drawn, which may be beyond its box. @type {(element: Element, isAnywhere: boolean) => number[][]} */
+const placesOf = (element, isAnywhere) =>
   [element, ...renderedChildrenOf(element).filter(child => child instanceof Text)]
     .flatMap(boxesOf)
-    .filter(isOnScreen)
+    .filter(box => isAnywhere || isOnScreen(box))
     .map(box => [box.left, box.top, box.right, box.bottom]);
 
 /** Its text and the values of its fields, as they are drawn. @type {(element: Element, known: Map<Element, string>) => string} */
@@ -58,8 +58,12 @@ const drawnText = (element, known) => {
   return holdsContent(element) ? renderedChildrenOf(element).map(part).join('') : '';
 };
 
-/** Each element that is private or has text, and each frame on the screen. */
-export function drawnParts() {
+/**
+ * Each element that is private or has text, and each frame. A model sees only the viewport, but is
+ * also told of texts that are not drawn. Any other screenshot may be of the whole page.
+ * @param {boolean} isForModel
+ */
+export function drawnParts(isForModel) {
   const all = (drawn = descendantsOf(document));
   /** @type {Map<Element, string>} */
   const texts = new Map();
@@ -69,27 +73,31 @@ export function drawnParts() {
     const children = renderedChildrenOf(element);
     const own = children.map(child => (child instanceof Text ? child.data : ' ')).join('');
     const whole = texts.get(element) ?? '';
-    const spoken = is(element, PASSWORDS)
-      ? []
-      : SPOKEN.flatMap(name => element.getAttribute(name) ?? []);
+    const spoken =
+      !isForModel || is(element, PASSWORDS)
+        ? []
+        : SPOKEN.flatMap(name => element.getAttribute(name) ?? []);
     const text = !isField(element) && whole.length > LONGEST_RUN ? own : whole;
+    const isDots = !isForModel && is(element, 'input[type=password i]');
+    const isShown = holdsContent(element) && !isDots;
     return {
-      texts: [holdsContent(element) ? text : '', ...spoken].filter(text => text.trim()),
-      isPrivate: isPrivate(element),
-      places: placesOf(element),
+      texts: [isShown ? text : '', ...spoken].filter(text => text.trim()),
+      isPrivate: isForModel && isPrivate(element),
+      places: placesOf(element, !isForModel),
       children: children.flatMap(child => (child instanceof Element && indexOf.get(child)) || []),
     };
   });
   shownFrames = all.filter(
-    element => (isFrame(element) || is(element, 'embed, object')) && placesOf(element).length,
+    element =>
+      (isFrame(element) || is(element, 'embed, object')) && placesOf(element, !isForModel).length,
   );
   const frames = shownFrames.map(frame => {
     const [origin, unit] = [0, 1].map(at => outsideOf(frame, { x: at, y: at }));
     return {
-      places: placesOf(frame),
+      places: placesOf(frame, !isForModel),
       origin: [origin.x, origin.y],
       scale: [unit.x - origin.x, unit.y - origin.y],
-      isMasked: isMasked(frame),
+      isMasked: isForModel && isMasked(frame),
     };
   });
   return { parts, frames };

@@ -84,10 +84,7 @@ impl Climb<'_> {
         });
         let locator = plan.subject.as_ref().map(|subject| format!(" on {}", subject.selector));
         let size = self.scene.tab.viewport();
-        let failures = self
-            .page_errors()
-            .into_iter()
-            .filter(|error| error.contains("://") && error.ends_with(')'));
+        let failures = self.failed_requests().into_iter();
         [
             ("Step", Some(format!("{}{}", plan.call.name, locator.unwrap_or_default()))),
             (

@@ -101,7 +101,7 @@ impl Climb<'_> {
             && matches!(remedy, Remedy::Element { .. })
             && self.healing.is_only_finding()
         {
-            terminal::notice(&self.scene.record.scrub(&format!(
+            terminal::notice(&self.scene.record.mask(&format!(
                 "{}: the model took {} to be {}",
                 self.plan.call.site, key.written, self.target.selector
             )));

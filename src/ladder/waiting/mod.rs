@@ -2,6 +2,7 @@
 
 mod endless;
 mod last_assertions;
+mod last_work;
 mod pending;
 mod policy;
 mod provisional;

@@ -236,6 +236,18 @@ pub(super) fn holds_up_end_of_test(work: &Work, timeout: Duration, has_failure: 
         }
 }
 
+/// Whether the end of a test waits for `work`, to see whether the app throws an error. Work that only
+/// draws is left out, and so are timers that would add much to the time of every test.
+pub(super) fn may_end_in_error(work: &Work) -> bool {
+    use WorkKind::{FirstTick, Loop, Paint, Scroll, Timer, Toast};
+    match (work.kind, work.cause) {
+        (FirstTick | Loop | Paint | Scroll | Toast, _) => false,
+        (Timer, Cause::LastInput) => work.duration <= LAST_DEBOUNCE,
+        (Timer, _) => work.duration <= REACTION_TIMER,
+        _ => true,
+    }
+}
+
 /// Whether `work` may be part of a page's reaction to a failed request. A longer timer is one that
 /// takes away a passing message, which the test may have asserted.
 pub(super) fn may_be_reaction(work: &Work) -> bool {

@@ -152,7 +152,7 @@ impl<'a> Settling<'a> {
         let pattern =
             work.url.as_ref().and_then(|url| self.scene.endless_work.new_ignore_pattern(url));
         let Some(pattern) = pattern else { return };
-        terminal::notice(&self.scene.record.scrub(&format!(
+        terminal::notice(&self.scene.record.mask(&format!(
             "{} waited {waited:?} for work at {pattern} that did not end.\n\
              If no test depends on what comes from there, this line at the top of mendwright.toml \
              saves the time:\n  settle.ignore = [{pattern:?}]",

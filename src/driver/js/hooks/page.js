@@ -1,6 +1,7 @@
 // Installs the hooks in a document, and takes their reports to the tracker in our isolated world.
 import { hookBrowserChannels, hookServerChannels } from './channels.js';
-import { addListener, apply, guarded, hook, reportTo, uncurry } from './core.js';
+import { finishClipboardRead, hookClipboard } from './clipboard.js';
+import { addListener, apply, getter, guarded, hook, reportTo, uncurry } from './core.js';
 import { hookDom } from './dom.js';
 import { hookRequests } from './requests.js';
 import { hookServiceWorkers } from './service-workers.js';
@@ -13,6 +14,7 @@ const BACKLOG_KEPT = 10_000;
 const NativeCustomEvent = CustomEvent;
 const NativeFocusEvent = FocusEvent;
 const { stringify } = JSON;
+const detailOf = getter(CustomEvent.prototype, 'detail');
 const dispatch = uncurry(EventTarget.prototype.dispatchEvent);
 
 // An event target that the page cannot reach, and that `document.open()` does not wipe.
@@ -52,6 +54,9 @@ if (!(CLOCK in Performance)) {
   reportTo(deliverToTracker);
   // Either world may start first.
   addListener(window, 'mendwright:ask', offerReports);
+  addListener(reports, 'clipboard', (/** @type {Event} */ event) =>
+    finishClipboardRead(detailOf(event)),
+  );
   offerReports();
   guarded(() => {
     hookTimers();
@@ -60,6 +65,7 @@ if (!(CLOCK in Performance)) {
     hookServerChannels();
     hookBrowserChannels();
     onFirstUse(navigator, 'serviceWorker', hookServiceWorkers);
+    onFirstUse(navigator, 'clipboard', hookClipboard);
     hookTasks();
     hookDom();
     // These wipe the listeners by which the two worlds find each other.

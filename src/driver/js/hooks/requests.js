@@ -16,6 +16,7 @@ import {
   reportStart,
   slice,
   stackAbove,
+  uncurry,
   urlOf,
   workOf,
 } from './core.js';
@@ -23,6 +24,7 @@ import {
 const XHR_OPENED = 1;
 const XHR_DONE = 4;
 
+const indexOfText = uncurry(String.prototype.indexOf);
 const requestUrl = getter(Request.prototype, 'url');
 const requestMethod = getter(Request.prototype, 'method');
 export const responseUrl = getter(Response.prototype, 'url');
@@ -36,6 +38,29 @@ const startOfBody = body => {
   return body ? '[not text]' : '';
 };
 
+/** The same number as `LARGEST_INTERCEPTED_UPLOAD` in `intercept.rs`. */
+const LARGEST_INTERCEPTED_UPLOAD = 64 << 20;
+
+const blobSize = getter(Blob.prototype, 'size');
+const bufferSize = getter(ArrayBuffer.prototype, 'byteLength');
+const viewSize = getter(Object.getPrototypeOf(Uint8Array.prototype), 'byteLength');
+const forEachField = uncurry(FormData.prototype.forEach);
+const isFormData = uncurry(Object.prototype.isPrototypeOf).bind(null, FormData.prototype);
+
+/** @type {(body: unknown) => number} About how many bytes it has, or 0 if that is not known. */
+function sizeOfBody(body) {
+  if (typeof body === 'string') return body.length;
+  if (!isFormData(body)) return blobSize(body) ?? bufferSize(body) ?? viewSize(body) ?? 0;
+  let size = 0;
+  forEachField(body, (/** @type {unknown} */ value) => (size += sizeOfBody(value)));
+  return size;
+}
+
+/** The browser may never tell Rust of such a request if it intercepts it. @type {(url: string, body: unknown) => void} */
+function reportIfLarge(url, body) {
+  if (body && sizeOfBody(body) > LARGEST_INTERCEPTED_UPLOAD) report('largeUpload', url);
+}
+
 /** An opaque response hides its status. @param {Response} response */
 const statusOf = response => responseStatus(response) || 200;
 
@@ -44,6 +69,7 @@ function hookFetch() {
     const given = ownValue(args[1], 'method');
     const method = typeof given === 'string' ? given : (requestMethod(args[0]) ?? 'GET');
     const url = urlOf(args[0]) || (requestUrl(args[0]) ?? '');
+    reportIfLarge(url, ownValue(args[1], 'body'));
     const body = startOfBody(ownValue(args[1], 'body'));
     const id = reportStart('request', `${method} ${url}`, body, stackAbove(trap));
     return reportCallbackWhenSettled(id, promise, statusOf);
@@ -87,6 +113,7 @@ function hookXhr() {
     // A synchronous request is done by now.
     if (xhrState(xhr) === XHR_OPENED) {
       const label = mapGet(labels, xhr) ?? 'GET ';
+      reportIfLarge(slice(label, indexOfText(label, ' ') + 1), args[0]);
       mapSet(workOf, xhr, reportStart('request', label, startOfBody(args[0]), stackAbove(trap)));
       if (!previous)
         listen(xhr, 'loadend', () => {

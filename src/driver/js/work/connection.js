@@ -1,8 +1,9 @@
 // Receives the reports of the hooks in the page's world, and hands each to the module for its source.
 import { currentTurn } from '../cause.js';
 import { noteLayoutObserver, noteYield } from '../changes.js';
+import { noteCopy } from '../clipboard.js';
 import { noteAmbientCallback } from '../guard.js';
-import { changed, listenFirst, noteFault, scriptsRun, trackingFaults } from '../host.js';
+import { changed, listenFirst, noteFault, scriptsRun, signal, trackingFaults } from '../host.js';
 import { forgetShadowRoots } from '../tree.js';
 import { noteChannel, noteChannelState, noteReceive, noteSend } from './messages.js';
 import { noteRequestStatus, startReadingBody, TrackedRequest } from './requests.js';
@@ -52,6 +53,9 @@ const HOOK_EVENTS = {
     forgetShadowRoots();
     changed();
   },
+  copy: noteCopy,
+  readClipboard: () => signal('reading clipboard'),
+  largeUpload: url => signal(`uploading ${URL.parse(url, document.baseURI)}`),
   fault: noteFault,
 };
 
@@ -62,6 +66,12 @@ function onHookReport(event) {
 }
 
 let isConnected = false;
+/** @type {EventTarget | null} The target that we share with the hooks. */
+let hookTarget = null;
+
+/** @param {string | null} json The content of the context's clipboard, if it has any. */
+export const answerClipboardRead = json =>
+  void hookTarget?.dispatchEvent(new CustomEvent('clipboard', { detail: json ?? '{}' }));
 
 /** Whether the page's scripts can start work that we would not hear of. */
 export const lacksHooks = () => scriptsRun && !isConnected;
@@ -69,8 +79,8 @@ export const lacksHooks = () => scriptsRun && !isConnected;
 /** @param {Event} event */
 function acceptOffer(event) {
   if (isConnected) return;
-  const reports = /** @type {FocusEvent} */ (event).relatedTarget;
-  reports?.addEventListener('work', trackingFaults(onHookReport));
+  hookTarget = /** @type {FocusEvent} */ (event).relatedTarget;
+  hookTarget?.addEventListener('work', trackingFaults(onHookReport));
   isConnected = true;
   event.preventDefault();
 }

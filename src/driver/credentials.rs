@@ -1,0 +1,108 @@
+//! Which origins belong to the app under test, and which headers only those may get.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+use url::{Origin, Url};
+
+use super::exchange::Headers;
+use super::tab::Tracker;
+use super::{Group, Sent};
+use crate::config::OriginPattern;
+use crate::record::looks_like_token;
+use crate::sync::lock;
+
+/// A header whose name holds one of these words carries a credential.
+const CREDENTIAL_WORDS: [&str; 11] = [
+    "auth",
+    "cookie",
+    "credential",
+    "jwt",
+    "key",
+    "pass",
+    "secret",
+    "session",
+    "signature",
+    "srf",
+    "token",
+];
+
+/// The origins of a test's servers, and those that it has navigated to.
+#[derive(Default)]
+pub(crate) struct AppOrigins(Mutex<HashSet<Origin>>);
+
+impl AppOrigins {
+    pub fn add(&self, url: &Url) {
+        lock(&self.0).insert(url.origin());
+    }
+}
+
+/// The headers that a test has set for a tab and its context.
+#[derive(Default)]
+pub(super) struct ExtraHeaders {
+    pub for_all_origins: Headers,
+    /// These hold credentials.
+    pub for_app_only: Headers,
+}
+
+impl Group {
+    /// Whether `url` is on one of the app's origins.
+    pub(super) fn belongs_to_app(&self, url: &str) -> bool {
+        let Ok(url) = Url::parse(url) else { return false };
+        let is_known = |url: &Url| {
+            self.settings.base_url.as_ref().is_some_and(|base| base.origin() == url.origin())
+                || lock(&self.app_origins.0).contains(&url.origin())
+        };
+        // A server may redirect from http to https, which is no other party.
+        let mut over_http = url.clone();
+        let is_upgrade =
+            url.port().is_none() && over_http.set_scheme("http").is_ok() && is_known(&over_http);
+        is_known(&url)
+            || is_upgrade
+            || self.settings.profile.app_origins.iter().any(|pattern| pattern.matches(&url))
+    }
+}
+
+impl Tracker {
+    /// The tab's headers replace those of the same name in its context.
+    pub(super) fn extra_headers(&self) -> ExtraHeaders {
+        let mut all = Headers::new();
+        for rules in [&self.group.rules, &self.rules] {
+            for (name, value) in lock(rules).headers.clone() {
+                set_header(&mut all, name.to_lowercase(), value);
+            }
+        }
+        let (record, profile) = (&self.group.record, &self.group.settings.profile);
+        let mut headers = ExtraHeaders::default();
+        for (name, value) in all {
+            let token = value.split_once(' ').map_or(value.as_str(), |(_scheme, token)| token);
+            let is_named_credential = CREDENTIAL_WORDS.iter().any(|word| name.contains(word));
+            if is_named_credential {
+                record.keep_tokens([token.to_owned()]);
+            }
+            let is_credential =
+                is_named_credential || looks_like_token(token) || record.mask(&value) != value;
+            match is_credential && !profile.app_origins.contains(&OriginPattern::Any) {
+                true => headers.for_app_only.push((name, value)),
+                false => headers.for_all_origins.push((name, value)),
+            }
+        }
+        headers
+    }
+
+    /// Gives a request to the app the headers that no other origin gets. Each hop of a redirect is
+    /// a request of its own, so they do not follow one to another origin.
+    pub(super) fn add_credentials(&self, sent: &mut Sent) {
+        let credentials = self.extra_headers().for_app_only;
+        if !credentials.is_empty() && self.group.belongs_to_app(&sent.url) {
+            for (name, value) in credentials {
+                set_header(&mut sent.headers, name, value);
+            }
+        }
+    }
+}
+
+fn set_header(headers: &mut Headers, name: String, value: String) {
+    headers.retain(|(known, _)| *known != name);
+    headers.push((name, value));
+}

@@ -1,0 +1,66 @@
+// Makes `navigator.clipboard` read and write the clipboard of the page's own context. The browser's
+// methods are still called, so that they refuse whatever the page has no permission for.
+import { globals, observe, report, then } from './core.js';
+
+/** @typedef {import('../clipboard.js').ClipboardContent} ClipboardContent */
+
+const { parse: parseJson, stringify: toJsonText } = JSON;
+
+/** @type {((json: string) => void)[]} The reads that wait for the context's clipboard, oldest first. */
+const clipboardReaders = [];
+
+/** @param {string} json */
+export const finishClipboardRead = json => clipboardReaders.shift()?.(json);
+
+/** @returns {Promise<ClipboardContent>} */
+async function readOwnClipboard() {
+  const answer = new Promise(resolve => clipboardReaders.push(resolve));
+  report('readClipboard');
+  return parseJson(await answer);
+}
+
+/** @param {ClipboardContent} content */
+const writeOwnClipboard = content => report('copy', toJsonText(content));
+
+/** @param {Iterable<ClipboardItem>} items */
+async function contentOfItems(items) {
+  /** @type {ClipboardContent} */
+  const content = {};
+  for (const item of items) {
+    for (const type of item.types) {
+      const blob = await item.getType(type);
+      content[type] = type.startsWith('text/')
+        ? await blob.text()
+        : Array.from(new Uint8Array(await blob.arrayBuffer()), byte =>
+            String.fromCharCode(byte),
+          ).join('');
+    }
+  }
+  return content;
+}
+
+/** @param {ClipboardContent} content */
+function itemsOfContent(content) {
+  const supported = Object.entries(content).filter(([type]) => ClipboardItem.supports(type));
+  const blobs = supported.map(([type, data]) => {
+    const part = type.startsWith('text/') ? data : Uint8Array.from(data, it => it.charCodeAt(0));
+    return [type, new Blob([part], { type })];
+  });
+  return blobs.length ? [new ClipboardItem(Object.fromEntries(blobs))] : [];
+}
+
+export function hookClipboard() {
+  const prototype = globals.Clipboard?.prototype;
+  observe(prototype, 'writeText', (written, _, args) =>
+    then(written, () => writeOwnClipboard({ 'text/plain': `${args[0]}` })),
+  );
+  observe(prototype, 'write', (written, _, args) =>
+    then(written, async () => writeOwnClipboard(await contentOfItems(args[0]))),
+  );
+  observe(prototype, 'readText', read =>
+    then(read, async () => (await readOwnClipboard())['text/plain'] ?? ''),
+  );
+  observe(prototype, 'read', read =>
+    then(read, async () => itemsOfContent(await readOwnClipboard())),
+  );
+}

@@ -1,0 +1,261 @@
+//! The uncaught exceptions, unhandled rejections and WebAssembly panics of the app's own code. Each
+//! fails its test, unless the test reads it.
+
+use std::collections::{HashSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use url::{Origin, Url};
+
+use super::console::{printed_message, thrown};
+use super::tab::Tracker;
+use super::world::text_at;
+use super::{Group, Tab};
+use crate::cdp::Session;
+
+/// With one more than this, the last stands for all that follow.
+const ERRORS_KEPT: usize = 200;
+const ERRORS_REPORTED: usize = 10;
+const LONGEST_MESSAGE: usize = 10_000;
+/// A rejection is handled late soon or never, so only the latest ids of a recurring one are kept.
+const IDS_KEPT: usize = 100;
+
+/// A rejection that comes within this time of a failed request may be the result of it.
+const AFTER_FAILED_REQUEST: Duration = Duration::from_secs(1);
+
+/// Words, in lower case, by which browsers and HTTP libraries say that a request got no answer.
+const NO_ANSWER_WORDS: [&str; 7] = [
+    "failed to fetch",
+    "failed to load",
+    "network error",
+    "networkerror",
+    "abort",
+    "chunkloaderror",
+    "progressevent",
+];
+
+/// What a context knows of its pages' errors.
+#[derive(Default)]
+pub(super) struct PageErrors {
+    errors: Vec<PageError>,
+    /// Where the test's navigations have been redirected to. Their scripts are the app's, though
+    /// they get no credentials.
+    redirect_origins: HashSet<Origin>,
+    /// The browser's ids of the requests that the test has aborted, until they are reported failed.
+    aborted_requests: HashSet<String>,
+    /// When a request last failed because the test cut it off, and when for any other reason.
+    cut_off_at: Option<Instant>,
+    failed_at: Option<Instant>,
+    /// The sessions that have logged a panic, and whose WebAssembly is about to trap for it.
+    panicking: Vec<Session>,
+}
+
+struct PageError {
+    tab: String,
+    message: String,
+    /// The lines that say where and when it was first thrown.
+    details: Vec<String>,
+    count: usize,
+    /// The browser's ids of its occurrences, by which it takes back a rejection that is handled late.
+    ids: VecDeque<(Session, i64)>,
+    is_read: bool,
+}
+
+impl PageErrors {
+    fn add(&mut self, mut error: PageError) {
+        if self.errors.len() >= ERRORS_KEPT {
+            error.message = "more errors than are kept".to_owned();
+        }
+        let is_same =
+            |known: &&mut PageError| (&known.tab, &known.message) == (&error.tab, &error.message);
+        let Some(known) = self.errors.iter_mut().find(is_same) else {
+            return self.errors.push(error);
+        };
+        known.count += 1;
+        known.ids.drain(..known.ids.len().saturating_sub(IDS_KEPT));
+        known.ids.extend(error.ids);
+    }
+
+    fn revoke(&mut self, id: &(Session, i64)) {
+        self.errors.retain_mut(|error| {
+            error.count -= usize::from(error.ids.contains(id));
+            error.count > 0
+        });
+    }
+}
+
+/// A place in a script, as the protocol gives it for a frame of a stack.
+fn describe_place(frame: &Value) -> String {
+    let number = |name: &str| frame[name].as_u64().unwrap_or_default() + 1;
+    format!("{}:{}:{}", text_at(frame, "/url"), number("lineNumber"), number("columnNumber"))
+}
+
+/// The frames of an exception's or a console call's stack that are in a script from a server.
+fn frames_from_servers(details: &Value) -> Vec<&Value> {
+    let stack = details["stackTrace"]["callFrames"].as_array().into_iter().flatten();
+    let is_from_server = |frame: &&Value| {
+        Url::parse(&text_at(frame, "/url")).is_ok_and(|url| url.origin().is_tuple())
+    };
+    stack.chain([details]).filter(is_from_server).collect()
+}
+
+impl Tracker {
+    /// Takes an event of the `Runtime` domain that may report an error.
+    pub(super) fn note_page_error(&self, session: &Session, method: &str, params: &Value) {
+        let details = params.get("exceptionDetails").unwrap_or(params);
+        let id = details["exceptionId"].as_i64().map(|id| (session.clone(), id));
+        let message = match method {
+            "Runtime.exceptionRevoked" => {
+                return id.iter().for_each(|id| self.group.state().page_errors.revoke(id));
+            }
+            "Runtime.exceptionThrown" => self.exception_message(session, details),
+            _ => self.panic_message(session, params),
+        };
+        let Some(message) = message else { return };
+        let frames = frames_from_servers(details);
+        let own_frame = frames.iter().find(|it| self.runs_app_code(&text_at(it, "/url")));
+        let is_of_app = match frames.is_empty() {
+            true => self.document_url(session, details).is_none_or(|url| self.runs_app_code(&url)),
+            false => own_frame.is_some(),
+        };
+        let place = own_frame.map(|frame| describe_place(frame));
+        let settings = &self.group.settings.page_errors;
+        let is_allowed =
+            |text: &String| settings.allow.iter().any(|pattern| pattern.is_match(text));
+        if !settings.fail || !is_of_app || is_allowed(&message) || place.iter().any(is_allowed) {
+            return;
+        }
+        let mut details = self.group.record.describe_moment();
+        details.extend(place.map(|place| format!("thrown at    {place}")));
+        self.group.state().page_errors.add(PageError {
+            tab: self.id.clone(),
+            message: message.chars().take(LONGEST_MESSAGE).collect(),
+            details,
+            count: 1,
+            ids: id.into_iter().collect(),
+            is_read: false,
+        });
+    }
+
+    /// `None` for an exception that is no fault of the app's, or that has been noted as a panic.
+    fn exception_message(&self, session: &Session, details: &Value) -> Option<String> {
+        let (prefix, what) = (text_at(details, "/text"), thrown(details));
+        let was_panicking = {
+            let panicking = &mut self.group.state().page_errors.panicking;
+            panicking.extract_if(.., |it| it == session).count() > 0
+        };
+        let is_trap_of_panic = was_panicking && what.starts_with("RuntimeError: unreachable");
+        let is_rejection = prefix.starts_with("Uncaught (in promise)");
+        let is_excused = is_trap_of_panic
+            || what.contains("ResizeObserver loop")
+            || (is_rejection && self.has_test_caused_rejection(session, details, &what));
+        let prefix = if is_rejection { "Uncaught (in promise)" } else { "Uncaught" };
+        (!is_excused).then(|| format!("{prefix} {}", what.trim_start_matches("Uncaught ")))
+    }
+
+    /// Rust's panic hooks log the message. The exception that follows says only "unreachable", and
+    /// the app's JavaScript may even catch it.
+    fn panic_message(&self, session: &Session, params: &Value) -> Option<String> {
+        let (level, text) = printed_message("Runtime.consoleAPICalled", params);
+        let start = text.find("panicked at ").filter(|_| level == "error")?;
+        let panicking = &mut self.group.state().page_errors.panicking;
+        panicking.extend((!panicking.contains(session)).then(|| session.clone()));
+        Some(text[start..].trim_end().to_owned())
+    }
+
+    /// Whether a rejection says that a request got no answer, and the test is why: it has aborted
+    /// the request, cut the network off or left the page.
+    fn has_test_caused_rejection(&self, session: &Session, details: &Value, what: &str) -> bool {
+        let is_recent =
+            |at: Option<Instant>| at.is_some_and(|at| at.elapsed() < AFTER_FAILED_REQUEST);
+        let is_leaving = {
+            let frames = &self.state().frames;
+            let context = details["executionContextId"].as_i64().unwrap_or_default();
+            let own = frames.frame_of_context(session, context);
+            frames.navigations().any(|(frame, _)| frame == self.id || Some(frame) == own)
+        };
+        let (errors, what) = (&self.group.state().page_errors, what.to_lowercase());
+        NO_ANSWER_WORDS.iter().any(|words| what.contains(words))
+            && (is_leaving || is_recent(errors.cut_off_at))
+            && !is_recent(errors.failed_at)
+    }
+
+    /// The URL of the document in which code without a URL of its own has run.
+    fn document_url(&self, session: &Session, details: &Value) -> Option<String> {
+        let frames = &self.state().frames;
+        let frame = frames.frame_of_context(session, details["executionContextId"].as_i64()?)?;
+        frames.nearest_served_url(frame).map(str::to_owned)
+    }
+
+    fn runs_app_code(&self, url: &str) -> bool {
+        let is_redirect_target =
+            |url: Url| self.group.state().page_errors.redirect_origins.contains(&url.origin());
+        self.group.belongs_to_app(url) || Url::parse(url).is_ok_and(is_redirect_target)
+    }
+
+    /// The main frame has a new document, on the way of a navigation that the test has asked for.
+    pub(super) fn note_redirect_target(&self, url: &str) {
+        let origin = Url::parse(url).map(|url| url.origin());
+        self.group.state().page_errors.redirect_origins.extend(origin);
+    }
+
+    /// Takes the event `Network.loadingFailed`.
+    pub(super) fn note_failed_request(&self, params: &Value) {
+        let has_allow_list = self.group.settings.profile.allowed_hosts.is_some();
+        let state = &mut *self.group.state();
+        let was_aborted = state.page_errors.aborted_requests.remove(&text_at(params, "/requestId"));
+        let is_cut_off = match params["errorText"].as_str().unwrap_or_default() {
+            "net::ERR_INTERNET_DISCONNECTED" => true,
+            "net::ERR_PROXY_CONNECTION_FAILED" => has_allow_list,
+            _ => was_aborted || state.offline,
+        };
+        if is_cut_off {
+            state.page_errors.cut_off_at = Some(Instant::now());
+        } else if params["canceled"] != true
+            && matches!(params["type"].as_str(), Some("Fetch" | "XHR"))
+        {
+            state.page_errors.failed_at = Some(Instant::now());
+        }
+    }
+}
+
+impl Group {
+    /// The test is about to fail the request that has this id in the `Network` domain.
+    pub(super) fn note_abort_by_test(&self, request: String) {
+        self.state().page_errors.aborted_requests.insert(request);
+    }
+
+    pub fn has_unread_page_errors(&self) -> bool {
+        self.state().page_errors.errors.iter().any(|error| !error.is_read)
+    }
+
+    /// A report for each error that the test has not read.
+    pub fn take_unread_page_errors(&self) -> Vec<String> {
+        let errors = &mut self.state().page_errors.errors;
+        let unread: Vec<_> = errors.extract_if(.., |error| !error.is_read).collect();
+        let report = |error: &PageError| {
+            let times =
+                if error.count > 1 { format!(" {} times", error.count) } else { String::new() };
+            let details: String = error.details.iter().map(|line| format!("\n  {line}")).collect();
+            format!(
+                "the page threw an error{times}: {}{details}\n  help         if it is expected, \
+                 list it in page_errors.allow, or assert it with to_have_no_console_errors_except",
+                error.message.replace('\n', "\n    ")
+            )
+        };
+        let more = unread.len().saturating_sub(ERRORS_REPORTED);
+        let rest = (more > 0).then(|| format!("the page threw {more} more errors"));
+        unread.iter().take(ERRORS_REPORTED).map(report).chain(rest).collect()
+    }
+}
+
+impl Tab {
+    /// The test is about to read the errors of this tab and of its context's shared workers. An
+    /// error that comes again later with the same message counts as read too.
+    pub fn mark_page_errors_read(&self) {
+        let errors = &mut self.group().state().page_errors.errors;
+        let of_tab =
+            errors.iter_mut().filter(|error| error.tab == self.id() || error.tab.is_empty());
+        of_tab.for_each(|error| error.is_read = true);
+    }
+}

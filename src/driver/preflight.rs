@@ -1,0 +1,123 @@
+//! CORS preflights of requests that a route matches.
+//!
+//! A mocked server cannot answer a preflight, and it comes before the handler has decided whether to
+//! mock. So we grant it. If the request then goes to the network after all, the server must have its
+//! say: the page's frame sends a trial request, whose preflight reaches the server and is judged by
+//! the browser. The trial request itself is answered here, and never sent.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::SeqCst;
+
+use serde_json::{Value, json};
+
+use super::world::text_at;
+use super::{Paused, scripts};
+use crate::cdp::runtime::EvaluateParams;
+
+/// Marks a trial request and its preflight. A fragment never reaches a server.
+pub(super) const TRIAL_FRAGMENT: &str = "#mendwright-preflight";
+
+/// A request follows its preflight at once, unless the page has given it up.
+const GRANTS_KEPT: usize = 500;
+
+const SEND_TRIAL: &str = "({ url, options }) => fetch(url, options).then(() => true, () => false)";
+
+/// What a preflight has asked leave for.
+pub(super) struct Preflight {
+    url: String,
+    method: String,
+    header_names: Vec<String>,
+    frame: String,
+}
+
+#[derive(Default)]
+pub(super) struct Preflights {
+    /// Those that we have granted, and whose requests have not come yet.
+    granted: VecDeque<Preflight>,
+    /// From then on every request is paused, so that no trial request can get past us.
+    pub has_granted_any: bool,
+}
+
+impl Paused {
+    /// Deals with a preflight or a trial request, and gives back any other request.
+    pub(super) fn unless_about_preflight(mut self, params: &Value) -> Option<Self> {
+        let is_trial = params["request"]["urlFragment"] == TRIAL_FRAGMENT;
+        let asked = self.sent.header("access-control-request-method");
+        let asked = asked.filter(|_| self.sent.method == "OPTIONS").map(str::to_owned);
+        let may_be_mocked = self
+            .rules
+            .iter()
+            .any(|rule| rule.uses_left.load(SeqCst) > 0 && rule.pattern.is_match(&self.sent.url));
+        match asked {
+            Some(method) if may_be_mocked && !is_trial => {
+                self.grant_preflight(method, text_at(params, "/frameId"));
+            }
+            Some(_) => self.release(),
+            None if is_trial => drop(self.send_answer(204, Vec::new(), b"")),
+            None => {
+                self.granted_preflight = self.take_grant();
+                return Some(self);
+            }
+        }
+        None
+    }
+
+    fn grant_preflight(self, method: String, frame: String) {
+        let names = self.sent.header("access-control-request-headers").unwrap_or_default();
+        let headers = [
+            ("access-control-allow-methods", method.as_str()),
+            ("access-control-allow-headers", names),
+            // The next such request may go to the network.
+            ("access-control-max-age", "0"),
+        ];
+        let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec();
+        let header_names =
+            names.split(',').filter(|it| !it.is_empty()).map(str::to_owned).collect();
+        let is_first = {
+            let preflights = &mut self.tab.state().interception.preflights;
+            preflights.granted.drain(..preflights.granted.len().saturating_sub(GRANTS_KEPT));
+            let url = self.sent.url.clone();
+            preflights.granted.push_back(Preflight { url, method, header_names, frame });
+            !std::mem::replace(&mut preflights.has_granted_any, true)
+        };
+        if is_first {
+            self.tab.send_routing();
+        }
+        drop(self.send_answer(204, headers, b""));
+    }
+
+    fn take_grant(&self) -> Option<Preflight> {
+        let is_for_this = |it: &Preflight| {
+            (&it.url, &it.method) == (&self.sent.url, &self.sent.method)
+                && it.header_names.iter().all(|name| self.sent.header(name).is_some())
+        };
+        let granted = &mut self.tab.state().interception.preflights.granted;
+        granted.remove(granted.iter().position(is_for_this)?)
+    }
+
+    /// Asks the server what we have granted in its place. Returns false if it does not agree.
+    pub(super) async fn passes_real_preflight(&mut self) -> bool {
+        let Some(Preflight { method, header_names, frame, .. }) = self.granted_preflight.take()
+        else {
+            return true;
+        };
+        let headers: Vec<_> =
+            self.sent.headers.iter().filter(|(name, _)| header_names.contains(name)).collect();
+        // The browser does not say whether the page has asked for credentials, but it adds cookies.
+        let credentials = if self.sent.header("cookie").is_some() { "include" } else { "omit" };
+        let trial = json!({
+            "url": format!("{}{TRIAL_FRAGMENT}", self.sent.url),
+            "options": { "method": method, "headers": headers, "credentials": credentials },
+        });
+        // A shared worker's request has no frame, and is tried in that worker.
+        let world = self.tab.state().frames.get(&frame).and_then(|frame| frame.own_world.clone());
+        let send = EvaluateParams {
+            unique_context_id: world.as_ref().map(|world| world.unique_id.clone()),
+            await_promise: Some(true),
+            ..EvaluateParams::new(scripts::applied(SEND_TRIAL, &trial))
+        };
+        let session = world.as_ref().map_or(&self.session, |world| &world.session);
+        // A document that has gone cannot be asked, and has no use for the answer.
+        !session.call(send).await.is_ok_and(|reply| reply["result"]["value"] == false)
+    }
+}

@@ -1,0 +1,84 @@
+//! Credentials go only to the app, and reach no failure or snapshot.
+
+use mendwright::ErrorKind::NotFound;
+use mendwright::prelude::*;
+use mendwright::{Browser, Regex};
+
+use crate::history::History;
+use crate::site::Site;
+use crate::support::{BRIEF, fetched, refusal};
+
+/// The value of a header as `url`'s server gets it from a frame, or `-`.
+async fn header_sent(page: &Page, url: String) -> Result<String> {
+    let show = "src => new Promise(onload => document.body.replaceChildren(
+        Object.assign(document.createElement('iframe'), { src, onload })))";
+    page.evaluate::<()>(show).arg(url).await?;
+    let echo = page.frame_locator("iframe").locator("body").inner_text().await?;
+    Ok(echo.trim().trim_start_matches("GET ").to_owned())
+}
+
+#[resilient_test]
+async fn a_header_with_a_credential_goes_only_to_the_app(browser: Browser) -> Result {
+    let context = browser.new_context().extra_http_headers([("Authorization", "Bearer abc")]);
+    let page = context.await?.new_page().await?;
+    let site = Site::show(&page, "<body>").await?;
+    let secret = Secret::new("hunter2").with_prefix("Code ");
+    let more: [(_, mendwright::Text); 2] = [("x-gate", secret.into()), ("x-tenant", "acme".into())];
+    page.set_extra_http_headers(more).await?;
+    for (name, own, other) in [
+        ("authorization", "Bearer abc", "-"),
+        ("x-gate", "Code hunter2", "-"),
+        ("x-tenant", "acme", "acme"),
+    ] {
+        let echo = format!("/api/echo?header={name}");
+        let redirected = site.url(&format!("/api/redirect?to={}", site.foreign_url(&echo)));
+        assert_eq!(fetched(&page, &echo).await?, format!("GET {own}"));
+        assert_eq!(header_sent(&page, site.foreign_url(&echo)).await?, other);
+        assert_eq!(header_sent(&page, redirected).await?, other);
+    }
+    page.goto(site.foreign_url("/api/echo?header=authorization")).await?;
+    expect(page.locator("body")).to_have_text("GET Bearer abc").await
+}
+
+#[resilient_test]
+async fn a_password_answers_only_the_app_and_the_origins_that_are_named(
+    browser: Browser,
+) -> Result {
+    let site = Site::new(&[("/", "<body>")]).await;
+    for (named, answer) in [(vec![], "who?"), (vec![site.foreign_url("")], "welcome")] {
+        let context = browser.new_context().http_credentials("ada", "hunter2").app_origins(named);
+        let page = context.await?.new_page().await?;
+        page.goto(site.url("/")).await?;
+        assert_eq!(fetched(&page, "/api/private").await?, "welcome");
+        let other = site.foreign_url("/api/private");
+        page.evaluate::<()>("url => void (location = url)").arg(&other).await?;
+        page.wait_for_url(other).await?;
+        expect(page.locator("body")).to_have_text(answer).await?;
+    }
+    Ok(())
+}
+
+#[resilient_test]
+async fn credentials_in_urls_are_masked_wherever_they_are_shown(page: Page) -> Result {
+    let html = "<a href='https://ada:hunter2@a.test/'>One</a> <a href='/a?token=hunter2&author=ada'>Two</a>
+        <a href='/a?token=0b1e6a52-6f3c-4f0e-9d6a-2a7c1c9e5f10'>Three</a> <a href='/a?secret=s1'>Four</a>
+        <img alt='' src='/missing.png?api_key=hunter2'>";
+    let site = Site::new(&[("/", html)]).await;
+    page.goto(site.url("/?page=2&access_token=hunter2")).await?;
+    let error = refusal(page.locator("b").click().timeout(BRIEF).await, NotFound, "?page=2&");
+    let shown = format!("{error} {page:?} {:?}", page.state().html(true).await?);
+    assert!(!shown.contains("hunter2"), "{shown}");
+    assert_page_snapshot!(page).redact(Regex::new(r"secret=\w+")?, "secret=SECRET").await
+}
+
+#[test]
+fn an_exposed_secret_stays_masked_and_a_formatted_one_fails_the_test() {
+    let secret = Secret::new("hunter2");
+    History::new().fail("\"Key: [secret]\"", async |page| {
+        page.set_content(format!("<p>Key: {}</p>", secret.expose())).await?;
+        expect(page.locator("p")).to_have_text("other").await
+    });
+    History::new().fail("\"Bearer [secret]\", since formatting a `Secret`", async |page| {
+        page.set_extra_http_headers([("authorization", format!("Bearer {secret}"))]).await
+    });
+}
