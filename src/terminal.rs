@@ -7,8 +7,8 @@ use std::sync::{Mutex, PoisonError};
 /// characters are written as Rust escapes. Line breaks and tabs stay.
 pub fn escape_commands(text: &str) -> String {
     let is_unsafe = |letter: char| {
-        let changes_direction = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        changes_direction || (letter.is_control() && !matches!(letter, '\n' | '\t'))
+        let reorders_text = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        reorders_text || (letter.is_control() && !matches!(letter, '\n' | '\t'))
     };
     let mut escaped = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {

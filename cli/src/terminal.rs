@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
+use mendwright::__private::escape_commands;
 
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -10,20 +11,9 @@ pub const CAUTION: Style = AnsiColor::Yellow.on_default();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 
-/// Before a `[`, anywhere in a line, these start a command to GitHub Actions or Azure Pipelines.
-const CI_COMMANDS: [&str; 2] = ["##", "##vso"];
-
 /// Text from a page or a file, made unable to steer a terminal or to give a CI service a command.
 pub fn one_line(text: &str) -> String {
-    let mut line = text.replace(is_steering, " ");
-    for start in CI_COMMANDS {
-        line = line.replace(&format!("{start}["), &format!("{start}\\["));
-    }
-    // GitHub Actions also obeys a line that starts with two colons, after any white space.
-    if line.trim_start().starts_with("::") {
-        line.insert(line.len() - line.trim_start().len(), '\\');
-    }
-    line
+    escape_commands(&text.replace(is_steering, " "))
 }
 
 /// As `one_line`, but the line breaks stay.
@@ -38,9 +28,8 @@ pub fn json(value: &serde_json::Value) -> String {
         false => letter.to_string(),
     };
     let text: String = format!("{value:#}").chars().map(escaped).collect();
-    CI_COMMANDS
-        .iter()
-        .fold(text, |text, start| text.replace(&format!("{start}["), &format!("{start}\\u005b")))
+    // Every command to a CI service that can stand within a line starts with these.
+    text.replace("##", "#\\u0023")
 }
 
 /// Control characters, and those that break a line or reorder its text.

@@ -19,7 +19,7 @@ use crate::cdp::{Answer, Session};
 use crate::error::ErrorKind;
 use crate::sync::lock;
 
-/// The browser may never report a paused request with a larger body. `hooks/requests.js` has this
+/// The browser may never report a paused request with a larger body. `hooks/uploads.js` has this
 /// number too.
 const LARGEST_INTERCEPTED_UPLOAD: usize = 64 << 20;
 

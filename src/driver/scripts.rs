@@ -22,6 +22,7 @@ macro_rules! modules {
 const COMMON_HOOKS: &[&str] = modules![
     "hooks/core",
     "hooks/timers",
+    "hooks/uploads",
     "hooks/requests",
     "hooks/samples",
     "hooks/streams",

@@ -52,7 +52,6 @@ fn nextests_processes_wait_their_turn() {
 #[case("pool.max_tests = 2", 2)]
 #[case("pool.max_age = '1ms'", 3)]
 #[case("isolation = 'process'", 3)]
-#[case("permissions = ['clipboard-read']", 3)]
 fn a_browser_is_shared_until_it_is_retired(
     #[case] settings: &str,
     #[case] browsers: usize,

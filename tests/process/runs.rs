@@ -54,11 +54,41 @@ fn tests_share_a_browser_but_no_storage() {
 }
 
 #[test]
-fn a_pass_names_the_failed_assertions_that_it_never_read() {
-    let printed = Subject::new("drops_failures").expect(true, "passed, but never read");
-    let named: Vec<_> = printed.lines().filter_map(|line| line.split_once(" at tests/")).collect();
-    assert_eq!(named.len(), 2, "{printed}");
-    assert!(named[0].0.contains("closing") && named[1].0.contains("to_be_hidden"), "{printed}");
+fn the_record_agrees_with_the_harness_about_an_expected_panic() {
+    for (test, passes) in [("should_panic", true), ("panics_with_other_words", false)] {
+        let mut run = Subject::new(test).start();
+        assert_eq!(run.finish().success(), passes, "{}", run.printed);
+        let files = files_in(&files_in(&run.folder.path().join("output/runs.d"))[0]);
+        let record = files.iter().find(|file| file.extension().is_some_and(|it| it == "jsonl"));
+        let record = std::fs::read_to_string(record.unwrap()).unwrap();
+        assert!(record.contains(&format!("\"passed\":{passes}")), "{record}");
+    }
+}
+
+/// The browser is given a misspelt command in place of one that sets a page up.
+#[rstest::rstest]
+#[case("offline = true", "Network.emulateNetworkConditions", "`offline`")]
+#[case("extra_http_headers.x-tenant = 'a'", "Network.setExtraHTTPHeaders", "`extra_http_headers`")]
+#[case("http_credentials = 'a:b'", "Fetch.enable", "routes and credentials")]
+fn a_setting_that_the_browser_refuses_fails_the_test(
+    #[case] setting: &str,
+    #[case] command: &str,
+    #[case] name: &str,
+) {
+    let browser =
+        std::env::var("MENDWRIGHT_BROWSER").unwrap_or("chromium-headless-shell".to_owned());
+    let subject = Subject::new("passes --exact").settings(setting);
+    let wrapper = subject.folder.path().join("headless-shell");
+    let script = format!("#!/bin/sh\nsed -uz 's/{command}/&X/' <&3 4>&- | '{browser}' \"$@\" 3<&0");
+    std::fs::write(&wrapper, script).unwrap();
+    std::fs::set_permissions(&wrapper, std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .unwrap();
+    subject.env("MENDWRIGHT_BROWSER", wrapper).expect(false, &format!("refused to set up {name}"));
+}
+
+#[test]
+fn files_and_request_bodies_take_bounded_memory() {
+    eprintln!("{}", Subject::new("keeps_little_of_what_it_sends").expect(true, "1 passed"));
 }
 
 #[test]

@@ -64,3 +64,29 @@ fn a_screenshot_is_stored_compared_and_updated_through_insta() {
     run(package, &[("STYLE", "width: 12px"), ("INSTA_UPDATE", "always")], true, "1 passed");
     assert_ne!(image(), first);
 }
+
+#[test]
+fn a_stored_screenshot_does_not_depend_on_a_secret() {
+    let package = tempfile::tempdir().unwrap();
+    let subject = |key| {
+        Subject::new("pictures_a_secret").env("CARGO_MANIFEST_DIR", package.path()).env("KEY", key)
+    };
+    subject("hunter2").env("INSTA_UPDATE", "always").expect(true, "1 passed");
+    subject("swordfish").expect(true, "1 passed");
+}
+
+#[test]
+fn a_name_that_is_too_long_for_a_file_is_shortened() {
+    let package = tempfile::tempdir().unwrap();
+    let subject = |mode| {
+        let subject = Subject::new("has_long_snapshot_names").env("INSTA_UPDATE", mode);
+        subject
+            .env("CARGO_MANIFEST_DIR", package.path())
+            .env("INSTA_WORKSPACE_ROOT", package.path())
+    };
+    let printed = subject("new").expect(false, "no screenshot is stored as");
+    assert!(!printed.contains("too long"), "{printed}");
+    subject("always").expect(true, "1 passed");
+    subject("no").expect(true, "1 passed");
+    assert_eq!(files_in(&package.path().join("tests/subjects/snapshots")).len(), 2);
+}

@@ -63,6 +63,7 @@ pub struct TryEntry<'a> {
     pictures: Vec<PictureEntry>,
     console: Vec<Logged>,
     network: Vec<Transferred>,
+    server_output: Vec<String>,
     model_calls: &'a [ModelCall],
 }
 
@@ -135,7 +136,7 @@ impl<'a> TestEntry<'a> {
 impl<'a> TryEntry<'a> {
     fn of(one: &'a Try, opened: Opened) -> Self {
         let has_trace = opened.trace.is_some();
-        let Trace { message, mut steps, pictures, console, network, .. } =
+        let Trace { message, mut steps, pictures, console, network, server_output, .. } =
             opened.trace.unwrap_or_default();
         let pictures = pictures.into_iter().zip(opened.pictures).filter_map(|(it, digest)| {
             let (step, kind, file, mark) = (it.step, it.kind, it.file, it.mark);
@@ -160,6 +161,7 @@ impl<'a> TryEntry<'a> {
             pictures: pictures.collect(),
             console,
             network,
+            server_output,
             model_calls: one.end.as_ref().map_or(&[], |end| &end.model_calls),
         }
     }

@@ -76,6 +76,7 @@
  * @property {{ at: number, level: string, text: string }[]} console
  * @property {{ at: number, duration: number | null, method: string, url: string, kind: string,
  *   status: number | null, error: string | null }[]} network
+ * @property {string[]} server_output
  * @property {{ milliseconds: number, input_tokens: number, output_tokens: number }[]} model_calls
  */
 

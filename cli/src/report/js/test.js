@@ -42,6 +42,8 @@ function logs(attempt) {
   return [
     titled('Console', ['#Time', 'Level', 'Message'], messages),
     titled('Network', ['#Time', 'Status', 'Request', 'Kind', '#Took'], requests),
+    attempt.server_output.length > 0 &&
+      section('Server output', make('pre.notice', attempt.server_output.join('\n'))),
     titled('Model calls', ['#Took', '#Tokens in', '#Tokens out'], calls),
   ];
 }

@@ -20,6 +20,7 @@ import {
   urlOf,
   workOf,
 } from './core.js';
+import { reportIfLarge } from './uploads.js';
 
 const XHR_OPENED = 1;
 const XHR_DONE = 4;
@@ -37,29 +38,6 @@ const startOfBody = body => {
   if (typeof body === 'string') return slice(body, 0, 300);
   return body ? '[not text]' : '';
 };
-
-/** The same number as `LARGEST_INTERCEPTED_UPLOAD` in `intercept.rs`. */
-const LARGEST_INTERCEPTED_UPLOAD = 64 << 20;
-
-const blobSize = getter(Blob.prototype, 'size');
-const bufferSize = getter(ArrayBuffer.prototype, 'byteLength');
-const viewSize = getter(Object.getPrototypeOf(Uint8Array.prototype), 'byteLength');
-const forEachField = uncurry(FormData.prototype.forEach);
-const isFormData = uncurry(Object.prototype.isPrototypeOf).bind(null, FormData.prototype);
-
-/** @type {(body: unknown) => number} About how many bytes it has, or 0 if that is not known. */
-function sizeOfBody(body) {
-  if (typeof body === 'string') return body.length;
-  if (!isFormData(body)) return blobSize(body) ?? bufferSize(body) ?? viewSize(body) ?? 0;
-  let size = 0;
-  forEachField(body, (/** @type {unknown} */ value) => (size += sizeOfBody(value)));
-  return size;
-}
-
-/** The browser may never tell Rust of such a request if it intercepts it. @type {(url: string, body: unknown) => void} */
-function reportIfLarge(url, body) {
-  if (body && sizeOfBody(body) > LARGEST_INTERCEPTED_UPLOAD) report('largeUpload', url);
-}
 
 /** An opaque response hides its status. @param {Response} response */
 const statusOf = response => responseStatus(response) || 200;

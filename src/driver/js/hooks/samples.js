@@ -9,11 +9,11 @@ const { isView } = ArrayBuffer;
 const { isArray } = Array;
 const { fromCharCode } = String;
 const typedArray = Object.getPrototypeOf(Uint8Array.prototype);
-const bufferLength = getter(ArrayBuffer.prototype, 'byteLength');
+export const bufferLength = getter(ArrayBuffer.prototype, 'byteLength');
 const viewBuffer = getter(typedArray, 'buffer');
 const viewOffset = getter(typedArray, 'byteOffset');
-const viewLength = getter(typedArray, 'byteLength');
-const blobSize = getter(Blob.prototype, 'size');
+export const viewLength = getter(typedArray, 'byteLength');
+export const blobSize = getter(Blob.prototype, 'size');
 
 /** @type {(buffer: ArrayBuffer, offset: number, length: number) => string} */
 const sampleOfBytes = (buffer, offset, length) => {
