@@ -8,7 +8,7 @@ use super::step::Draft;
 use super::storage::{add_cookies, cookies_of};
 use super::{Browser, Clock, Cookie, Page, Step, StorageState, Text};
 use crate::config::{Settings, Value, check_geolocation};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::ladder::{Intent, Scene, Stage, Venue, in_time};
 
 /// One user's browser: tabs that share cookies and storage with each other, and with no other
@@ -32,7 +32,8 @@ impl Context {
         let state = from_file.map(StorageState::load).transpose()?.or(state);
         let venue = Venue::open(stage, settings).await?;
         if let Some(state) = state {
-            venue.base_url().iter().for_each(|base| state.warn_of_another_port(base));
+            let state =
+                state.for_context(&venue).map_err(|it| Error::new(ErrorKind::Settings, it))?;
             in_time(state.restore(&venue.group)).await?;
         }
         Ok(Self { scene: venue.lobby() })
@@ -155,8 +156,13 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn set_storage_state(&self, state: &StorageState) -> Step {
-        self.draft("set_storage_state", Intent::Wait)
-            .step_with(state.clone(), |turn, state| Box::pin(state.restore(turn.tab.group())))
+        let draft = self.draft("set_storage_state", Intent::Wait);
+        match state.clone().for_context(&self.scene.venue) {
+            Ok(state) => {
+                draft.step_with(state, |turn, state| Box::pin(state.restore(turn.tab.group())))
+            }
+            Err(mistake) => draft.refuse(mistake),
+        }
     }
 
     /// Cuts its pages off from the network, or connects them again.

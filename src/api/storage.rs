@@ -10,9 +10,9 @@ use url::Url;
 
 use crate::driver::{Attempt, Group, Obstacle};
 use crate::error::{Error, ErrorKind, Result};
+use crate::ladder::Venue;
 use crate::record::write_private;
 use crate::secret::MASK;
-use crate::terminal;
 
 /// A cookie. Its `Debug` does not show its value.
 ///
@@ -233,19 +233,26 @@ impl StorageState {
         self.cookies.is_empty() && self.origins.is_empty()
     }
 
-    /// Local storage belongs to a port, and cookies do not, so a free port loses only half of a state.
-    pub(super) fn warn_of_another_port(&self, base: &Url) {
-        let origins = self.origins.iter().filter_map(|origin| Url::parse(&origin.origin).ok());
-        let on_host: Vec<_> = origins.filter(|origin| origin.host() == base.host()).collect();
-        if let Some(other) = on_host.first()
-            && on_host.iter().all(|origin| origin.origin() != base.origin())
-        {
-            let [stored, used] = [other, base].map(|url| url.origin().ascii_serialization());
-            terminal::notice(&format!(
-                "the storage state has local storage for {stored}, which pages of {used} do not \
-                 see; give the server a fixed port, or use `sign_in_once`"
-            ));
+    /// Local storage belongs to a port, and an app on a free port has a new one in each run. So that
+    /// app gets the storage of the one other port of its host.
+    pub(super) fn for_context(mut self, context: &Venue) -> Result<Self, String> {
+        let Some(app) = context.base_url().filter(|url| context.stage.is_on_free_port(url)) else {
+            return Ok(self);
+        };
+        let wanted = app.origin().ascii_serialization();
+        let is_on_host =
+            |it: &&Origin| Url::parse(&it.origin).is_ok_and(|url| url.host() == app.host());
+        match self.origins.iter().filter(is_on_host).collect::<Vec<_>>()[..] {
+            ref on_host if on_host.is_empty() || on_host.iter().any(|it| it.origin == wanted) => {}
+            [only] => self.origins.push(Origin { origin: wanted, ..only.clone() }),
+            _ => {
+                return Err(format!(
+                    "the storage state has local storage for several other ports than {wanted}, and \
+                     nothing says which is the app's; give the server a fixed port, or use `sign_in_once`"
+                ));
+            }
         }
+        Ok(self)
     }
 
     pub(super) async fn of(group: &Group) -> Attempt<Self> {

@@ -15,6 +15,9 @@ const VARYING: &str = "*";
 /// More fields than this share one digest.
 const FIELDS_LISTED: usize = 12;
 const SHORTEST_TYPED_PART: usize = 4;
+/// A request is looked at within this time of being sent. A time that is further away, as for "remind
+/// me in five minutes", may be what a control is for.
+const SECONDS_AROUND_NOW: f64 = 120.0;
 
 /// The browser sets these headers, or they differ with each request, and none names an operation.
 const UNREAD_HEADERS: [&str; 17] = [
@@ -39,12 +42,11 @@ const UNREAD_HEADERS: [&str; 17] = [
 
 /// A value that looks random is left out only under a name with one of these words. Under any other
 /// name it must be the remembered one, so a word that is missing here can only prevent a heal.
-const NONCE_FIELDS: [&str; 14] = [
+const NONCE_FIELDS: [&str; 13] = [
     "csrf",
     "xsrf",
     "token",
     "nonce",
-    "session",
     "signature",
     "idempotency",
     "requestid",
@@ -52,7 +54,7 @@ const NONCE_FIELDS: [&str; 14] = [
     "request-id",
     "trace",
     "correlation",
-    "rand",
+    "random",
     "salt",
 ];
 
@@ -174,13 +176,15 @@ impl Variables<'_> {
         // A short number may be in the page's address by chance.
         let may_be_id =
             value.len() > 3 || name.starts_with("path.") || name.to_lowercase().ends_with("id");
-        let is_record_of_page = may_be_id
-            && value.contains(|letter: char| letter.is_ascii_digit())
-            && self.page_url.split(['/', '?', '&', '=', '#']).skip(3).any(|step| step == value);
+        let has_digit = |text: &&str| text.contains(|letter: char| letter.is_ascii_digit());
+        let mut page_ids = self.page_url.split(['/', '?', '&', '=', '#']).skip(3).filter(has_digit);
+        let place_in_page_url = page_ids.position(|id| id == value).filter(|_| may_be_id);
         let typed = self.typed.iter().position(|typed| typed.trim() == value.trim());
         if let Some(index) = typed.filter(|_| !value.is_empty()) {
             format!("{TYPED} {}", index + 1)
-        } else if is_record_of_page || is_random(name, value) {
+        } else if let Some(place) = place_in_page_url {
+            format!("page {}", place + 1)
+        } else if is_random(name, value) {
             VARYING.to_owned()
         } else {
             short_digest(&self.without_known_text(value))
@@ -200,9 +204,8 @@ fn short_digest(text: &str) -> String {
 /// Whether a value is the present time, a random fraction, a nonce or a credential. Any other value
 /// may say what is to be done, or to which record, however random it looks.
 fn is_random(name: &str, value: &str) -> bool {
-    const SECONDS_IN_TWO_DAYS: f64 = 172_800.0;
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
-    let is_now = |seconds: f64| (seconds - now).abs() < SECONDS_IN_TWO_DAYS;
+    let is_now = |seconds: f64| (seconds - now).abs() < SECONDS_AROUND_NOW;
     let is_clock_or_fraction = value.parse::<f64>().is_ok_and(|number| {
         is_now(number) || is_now(number / 1000.0) || (value.starts_with("0.") && value.len() > 10)
     });
@@ -217,14 +220,10 @@ fn is_random(name: &str, value: &str) -> bool {
         || (looks_random && NONCE_FIELDS.iter().any(|word| own_name.contains(word)))
 }
 
-/// The seconds since 1970 of a time such as `2026-12-29T11:42:50Z`, to within two days.
+/// The seconds since 1970 of a time in UTC, such as `2026-12-29T11:42:50Z`.
 fn seconds_of_iso_time(value: &str) -> Option<f64> {
-    const DAYS_BEFORE_MONTH: [u32; 12] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334];
-    let (date, _) = value.split_once('T').filter(|(_, time)| !time.starts_with("00:00:00"))?;
-    let numbers: Vec<u32> = date.split('-').map(str::parse).collect::<Result<_, _>>().ok()?;
-    let [year, month, day] = numbers[..] else { return None };
-    let in_year = DAYS_BEFORE_MONTH.get(month.checked_sub(1)? as usize)?.checked_add(day)?;
-    Some(((f64::from(year) - 1970.0) * 365.25 + f64::from(in_year) - 0.5) * 86_400.0)
+    let time = humantime::parse_rfc3339_weak(value).ok()?;
+    Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs_f64())
 }
 
 #[cfg(test)]
@@ -271,15 +270,14 @@ mod tests {
     }
 
     #[test]
-    fn an_iso_time_is_read_to_within_two_days() {
-        for (time, seconds) in
-            [("2026-12-29T11:42:50Z", 1_798_544_570.0), ("2028-03-01T23:59:00.5Z", 1_835_567_940.0)]
-        {
-            assert!(
-                (seconds_of_iso_time(time).unwrap() - seconds).abs() < 2.0 * 86_400.0,
-                "{time}"
-            );
-        }
+    fn only_the_present_time_is_left_out() {
+        let at = |seconds_later: u64| {
+            let time = SystemTime::now() + std::time::Duration::from_secs(seconds_later);
+            shape("/api", FORM, &format!("at={}", humantime::format_rfc3339_millis(time)))
+        };
+        assert_eq!(at(0), at(3));
+        assert_ne!(at(0), at(300));
+        assert_ne!(at(3600), at(86_400));
     }
 
     #[test]
@@ -324,6 +322,11 @@ mod tests {
             (
                 shape("/", ("hx-trigger-name", "renew"), ""),
                 shape("/", ("hx-trigger-name", "cancel"), ""),
+            ),
+            (shape("/api", FORM, "brand_id=4a7b9c1d"), shape("/api", FORM, "brand_id=5b8c0d2e")),
+            (
+                shape("/api", FORM, "session_id=4a7b9c1d"),
+                shape("/api", FORM, "session_id=5b8c0d2e"),
             ),
             (shape("/api", FORM, "do=archive"), shape("/api", FORM, "do=delete")),
             (shape("/api", multipart, &part("archive")), shape("/api", multipart, &part("delete"))),

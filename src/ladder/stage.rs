@@ -113,6 +113,14 @@ impl Stage {
         lock(&self.browser).clone().ok_or_else(closed)
     }
 
+    /// Whether `url` leads to a server whose port is another in each run.
+    pub fn is_on_free_port(&self, url: &Url) -> bool {
+        let enabled = self.settings.web_servers.iter().filter(|server| server.enabled);
+        let started = enabled.zip(&self.servers).filter(|(server, _)| server.takes_a_port());
+        let mut free = started.map(|(_, (_, url))| url).chain(self.served.get());
+        free.any(|server| server.port() == url.port())
+    }
+
     pub fn venues(&self) -> Vec<Arc<Venue>> {
         lock(&self.venues).clone()
     }

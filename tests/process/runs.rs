@@ -92,19 +92,6 @@ fn files_and_request_bodies_take_bounded_memory() {
 }
 
 #[test]
-fn local_storage_that_was_saved_on_another_port_gets_a_notice() {
-    let (folder, url) = (tempfile::tempdir().unwrap(), serve());
-    let file = folder.path().join("state.json");
-    for (origin, is_lost) in [("http://127.0.0.1:2", true), (&url, false)] {
-        let origins = serde_json::json!({ "origins": [{ "origin": origin }] });
-        std::fs::write(&file, origins.to_string()).unwrap();
-        let settings = format!("base_url = '{url}'\nstorage_state = {file:?}");
-        let printed = Subject::new("stores_first").settings(&settings).expect(true, "1 passed");
-        assert_eq!(printed.contains("give the server a fixed port"), is_lost, "{printed}");
-    }
-}
-
-#[test]
 fn ignored_tests_run_only_when_asked() {
     Subject::new("is_ignored").expect(true, "1 ignored");
     Subject::new("is_ignored --ignored").expect(false, "it ran");

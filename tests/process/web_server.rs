@@ -179,3 +179,24 @@ fn a_failure_shows_what_the_server_has_printed_during_the_test() {
     let trace = std::fs::read_to_string(files_in(&runs[0]).into_iter().find(is_trace).unwrap());
     assert!(trace.unwrap().contains(r#""server_output":["second: [secret] [secret] [secret]"#));
 }
+
+#[test]
+fn an_app_on_a_free_port_gets_the_local_storage_that_was_saved_on_another() {
+    let origin = |port| {
+        format!(
+            r#"{{"origin":"http://127.0.0.1:{port}","localStorage":[{{"name":"mark","value":"saved"}}]}}"#
+        )
+    };
+    for (origins, words) in
+        [(origin(2), "left: \"saved\""), (origin(2) + "," + &origin(3), "several other ports")]
+    {
+        let settings = format!("storage_state = 'state.json'\n[web_server]\n{}", app_command());
+        let subject = Subject::new("stores_first").settings(&settings);
+        std::fs::write(
+            subject.folder.path().join("state.json"),
+            format!(r#"{{"origins":[{origins}]}}"#),
+        )
+        .unwrap();
+        subject.expect(false, words);
+    }
+}
