@@ -100,5 +100,5 @@ pub mod __private {
         Checkup, Cloned, Moved, Outcome, Report, Reusable, SIGN_IN_CRATE, Test, Try, run,
         run_expecting_panic, take_headful_flag,
     };
-    pub use crate::terminal::escape_commands;
+    pub use crate::terminal::{controls_display, escape_commands};
 }

@@ -59,8 +59,8 @@ impl Secret {
         }
     }
 
-    /// The text itself, for a URL or an HTTP client of your own. The test that calls this masks the
-    /// secret in all that Mendwright shows from then on, but not in what you print yourself.
+    /// The text itself, for a URL or an HTTP client of your own. If a test calls this on its own
+    /// thread, all that Mendwright shows of that test from then on masks the secret.
     ///
     /// ```
     /// let token = mendwright::Secret::new("hunter2");
@@ -81,9 +81,9 @@ pub(crate) fn set_expose_observer(observer: Option<Observer>) {
     ON_EXPOSE.set(observer);
 }
 
-/// Whether `text` holds the mask where its author has probably meant a secret's own text.
-pub(crate) fn holds_formatted_secret(text: &str) -> bool {
-    HAS_FORMATTED.get() && text.contains(MASK)
+/// Whether this thread has formatted a secret, so that a text may hold the mask by mistake.
+pub(crate) fn has_been_formatted() -> bool {
+    HAS_FORMATTED.get()
 }
 
 impl fmt::Debug for Secret {

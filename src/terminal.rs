@@ -3,13 +3,15 @@
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 
+/// Whether a character is a control character, or one that breaks a line or reorders its text.
+pub fn controls_display(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// `text` with nothing left that a terminal or a CI system would take for a command. Such
 /// characters are written as Rust escapes. Line breaks and tabs stay.
 pub fn escape_commands(text: &str) -> String {
-    let is_unsafe = |letter: char| {
-        let reorders_text = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        reorders_text || (letter.is_control() && !matches!(letter, '\n' | '\t'))
-    };
+    let is_unsafe = |letter: char| controls_display(letter) && !matches!(letter, '\n' | '\t');
     let mut escaped = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         // GitHub Actions reads `::` at the start of a line, after any white space.

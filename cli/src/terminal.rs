@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
-use mendwright::__private::escape_commands;
+use mendwright::__private::{controls_display, escape_commands};
 
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -13,7 +13,7 @@ pub const DIM: Style = Style::new().dimmed();
 
 /// Text from a page or a file, made unable to steer a terminal or to give a CI service a command.
 pub fn one_line(text: &str) -> String {
-    escape_commands(&text.replace(is_steering, " "))
+    escape_commands(&text.replace(controls_display, " "))
 }
 
 /// As `one_line`, but the line breaks stay.
@@ -23,18 +23,13 @@ pub fn several_lines(text: &str) -> String {
 
 /// JSON with the same values, in which what `one_line` would change is written as escapes.
 pub fn json(value: &serde_json::Value) -> String {
-    let escaped = |letter: char| match letter != '\n' && is_steering(letter) {
+    let escaped = |letter: char| match letter != '\n' && controls_display(letter) {
         true => format!("\\u{:04x}", u32::from(letter)),
         false => letter.to_string(),
     };
     let text: String = format!("{value:#}").chars().map(escaped).collect();
     // Every command to a CI service that can stand within a line starts with these.
     text.replace("##", "#\\u0023")
-}
-
-/// Control characters, and those that break a line or reorder its text.
-fn is_steering(letter: char) -> bool {
-    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Such as "1 check" or "2 checks".

@@ -319,7 +319,7 @@ impl Claim {
             }
             Self::Aria(template) => look_at_outline(template, tab, None, record).await?,
             Self::NoErrors(allowed) => {
-                tab.mark_page_errors_read();
+                tab.mark_page_errors_expected();
                 let mut errors = tab.distinct_errors();
                 errors.retain(|error| {
                     !allowed.iter().any(|allowed| Comparison::PartOfText.holds(allowed, error))

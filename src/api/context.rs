@@ -156,8 +156,14 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn set_storage_state(&self, state: &StorageState) -> Step {
+        self.restore(state.clone().for_context(&self.scene.venue))
+    }
+
+    /// The step that gives it exactly this state, or that fails for this reason.
+    #[track_caller]
+    pub(crate) fn restore(&self, state: Result<StorageState, String>) -> Step {
         let draft = self.draft("set_storage_state", Intent::Wait);
-        match state.clone().for_context(&self.scene.venue) {
+        match state {
             Ok(state) => {
                 draft.step_with(state, |turn, state| Box::pin(state.restore(turn.tab.group())))
             }

@@ -85,6 +85,7 @@ impl Locator {
 
 impl<T: 'static> Evaluate<T> {
     fn new(draft: Draft, source: &str) -> Self {
+        draft.scene.record.reject_formatted_secret(source);
         let wanted =
             if TypeId::of::<T>() == TypeId::of::<()>() { Wanted::Nothing } else { Wanted::Value };
         let script = Script { source: source.to_owned(), arguments: Vec::new(), wanted };
@@ -95,7 +96,7 @@ impl<T: 'static> Evaluate<T> {
     pub fn arg(mut self, argument: impl Serialize) -> Self {
         match serde_json::to_value(argument) {
             Ok(value) => {
-                self.draft.scene.record.reject_formatted_secret(value.as_str().unwrap_or_default());
+                self.draft.scene.record.reject_formatted_secret(&value);
                 self.script.arguments.push(value);
             }
             Err(error) => {

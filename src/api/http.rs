@@ -12,6 +12,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::ladder::{Intent, Scene};
 use crate::record::without_url_secrets;
 
+const BODY_LOST: &str = "the browser no longer has the body; read it in a route's handler";
+
 /// What the page asked a server for.
 ///
 /// ```no_run
@@ -103,8 +105,12 @@ impl Request {
         std::str::from_utf8(self.post_data_buffer()?).ok()
     }
 
-    /// The body, if it has one. The browser leaves out the content of files.
+    /// The body, if it has one. The browser leaves out the content of files. If it no longer has
+    /// the body, the test fails, since `None` would say that nothing was sent.
     pub fn post_data_buffer(&self) -> Option<&[u8]> {
+        if self.sent.lacks_body && self.sent.body.is_none() {
+            self.lobby.fault(format!("the test has read the body of {self:?}, but {BODY_LOST}"));
+        }
         self.sent.body.as_deref()
     }
 
@@ -112,8 +118,8 @@ impl Request {
     #[track_caller]
     pub fn post_data_json<T: DeserializeOwned>(&self) -> Result<T> {
         let site = std::panic::Location::caller();
-        let body = match self.post_data_buffer() {
-            None if self.sent.lacks_body => Err("the browser no longer has the body".to_owned()),
+        let body = match self.sent.body.as_deref() {
+            None if self.sent.lacks_body => Err(BODY_LOST.to_owned()),
             body => parse(body.unwrap_or_default()),
         };
         body.map_err(|problem| Error::new(ErrorKind::Other, format!("{problem}\n  at {site}")))

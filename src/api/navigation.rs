@@ -24,6 +24,7 @@ impl Page {
     /// Replaces the document with `html`, and waits for it to load. The URL stays as it is.
     #[track_caller]
     pub fn set_content(&self, html: impl AsRef<str>) -> Step {
+        self.scene.record.reject_formatted_secret(html.as_ref());
         let source = Source::Html(html.as_ref().to_owned());
         self.draft("set_content", Intent::Navigate).step(Navigation { source, load: None })
     }

@@ -143,6 +143,10 @@ impl Route {
         Ok(Response { request: self.request.clone(), received, body: Body::Fetched(body.into()) })
     }
 
+    fn reject_formatted_secret(&self, text: impl fmt::Display) {
+        self.request.lobby.record.reject_formatted_secret(text);
+    }
+
     fn refuse(mut self, problem: String) -> Error {
         self.paused.take().map(Paused::abort);
         mistake(problem)
@@ -188,6 +192,7 @@ impl Fulfill {
 
     /// Sets a header. Only `set-cookie` adds to what is there.
     pub fn header(mut self, name: impl AsRef<str>, value: impl AsRef<str>) -> Self {
+        self.route.reject_formatted_secret(value.as_ref());
         let set = set_header(&mut self.headers, name.as_ref(), Some(value.as_ref()));
         self.checked(set)
     }
@@ -199,7 +204,9 @@ impl Fulfill {
 
     /// The body, as text or bytes.
     pub fn body(self, body: impl Into<Vec<u8>>) -> Self {
-        Self { body: Body::Fetched(body.into().into()), ..self }
+        let body = body.into();
+        self.route.reject_formatted_secret(String::from_utf8_lossy(&body));
+        Self { body: Body::Fetched(body.into()), ..self }
     }
 
     /// A value as the body, with the content type of JSON.
@@ -267,6 +274,7 @@ pub struct Forward {
 impl Forward {
     /// Sends it to another URL, which the page does not learn of. It may be relative to the old one.
     pub fn url(self, url: impl AsRef<str>) -> Self {
+        self.route.reject_formatted_secret(url.as_ref());
         self.change(|sent| {
             let joined = url::Url::parse(&sent.url).and_then(|old| old.join(url.as_ref()));
             sent.url =
@@ -285,7 +293,7 @@ impl Forward {
 
     /// Sets a header. The browser keeps `host` to itself.
     pub fn header(self, name: impl AsRef<str>, value: impl AsRef<str>) -> Self {
-        self.route.request.lobby.record.reject_formatted_secret(value.as_ref());
+        self.route.reject_formatted_secret(value.as_ref());
         self.change(|sent| set_header(&mut sent.headers, name.as_ref(), Some(value.as_ref())))
     }
 
@@ -296,8 +304,10 @@ impl Forward {
 
     /// Replaces the body.
     pub fn post_data(self, body: impl Into<Vec<u8>>) -> Self {
+        let body = body.into();
+        self.route.reject_formatted_secret(String::from_utf8_lossy(&body));
         self.change(|sent| {
-            sent.body = Some(RequestBody::from(body.into()));
+            sent.body = Some(RequestBody::from(body));
             Ok(())
         })
     }

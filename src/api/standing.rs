@@ -235,6 +235,7 @@ macro_rules! standing_orders {
             /// ```
             #[track_caller]
             pub fn add_init_script(&self, script: impl AsRef<str>) -> Step {
+                self.scene.record.reject_formatted_secret(script.as_ref());
                 arrangement(&self.scene, "add_init_script").step_with(script.as_ref().to_owned(), |turn, script| {
                     Box::pin(turn.tab.add_init_script(script))
                 })

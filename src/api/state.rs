@@ -37,8 +37,8 @@ pub struct PageState {
     pub pending_requests: Vec<RequestState>,
     /// The test's last 200 requests that failed or had a status of 400 or more.
     pub failed_requests: Vec<RequestState>,
-    /// The test's last 200 console errors and uncaught exceptions. Those that are listed here no
-    /// longer fail the test by themselves.
+    /// The test's last 200 console errors and uncaught exceptions. This is how a test reads them,
+    /// so one that is listed here fails the test only if a later action causes it again.
     pub console_errors: Vec<String>,
     /// The test's last 200 console warnings.
     pub console_warnings: Vec<String>,
@@ -212,8 +212,8 @@ impl Operation for Gather {
 
     async fn attempt(&mut self, Turn { tab, .. }: Turn<'_>) -> Attempt<PageState> {
         let mut state = tab.document_state(self.html).await?;
-        tab.mark_page_errors_read();
         let activity = tab.activity();
+        tab.mark_page_errors_read(&activity.errors);
         let requests = |list: Vec<RequestSummary>| -> Value {
             let request = |r: RequestSummary| json!({ "method": r.method, "url": r.url, "status": r.status, "error": r.error });
             list.into_iter().map(request).collect()

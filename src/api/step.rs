@@ -131,10 +131,6 @@ impl Draft {
             error: kind.map(|kind| format!("{kind:?}")),
             ..StepEnd::default()
         });
-        // `sign_in_once` reads the error of an assertion, and makes another error of it.
-        if let (Err(error), Some(ErrorKind::Assertion)) = (&outcome, kind) {
-            record.assertion_failed(error);
-        }
         outcome
     }
 

@@ -240,8 +240,14 @@ impl StorageState {
             return Ok(self);
         };
         let wanted = app.origin().ascii_serialization();
-        let is_on_host =
-            |it: &&Origin| Url::parse(&it.origin).is_ok_and(|url| url.host() == app.host());
+        let is_other_server = |url: &Url| {
+            let mut servers = context.stage.servers.iter().map(|(_, server)| server.origin());
+            url.origin() != app.origin() && servers.any(|server| server == url.origin())
+        };
+        let is_on_host = |it: &&Origin| {
+            Url::parse(&it.origin)
+                .is_ok_and(|url| url.host() == app.host() && !is_other_server(&url))
+        };
         match self.origins.iter().filter(is_on_host).collect::<Vec<_>>()[..] {
             ref on_host if on_host.is_empty() || on_host.iter().any(|it| it.origin == wanted) => {}
             [only] => self.origins.push(Origin { origin: wanted, ..only.clone() }),

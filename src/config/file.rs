@@ -47,7 +47,16 @@ fn is_workspace_root(folder: &Path) -> bool {
 pub(super) fn apply(settings: &mut Settings, path: &Path) -> Result<(), SettingsError> {
     let file = File::read(path)?;
     let table = file.parse()?;
-    if table.keys().any(|name| name.get_ref().split('.').next() == Some("web_server")) {
+    let has = |key| table.keys().any(|name| name.get_ref().split('.').next() == Some(key));
+    let has_app = settings.base_url.is_some()
+        || settings.base_url_template.is_some()
+        || !settings.web_servers.is_empty();
+    if has_app && (has("base_url") || has("web_server")) {
+        // These were given for the inherited app, and this file names another.
+        settings.profile.http_credentials = None;
+        settings.profile.extra_http_headers.clear();
+    }
+    if has("web_server") {
         // An inherited base URL would send the tests to another app than this file starts.
         settings.web_servers.clear();
         (settings.base_url, settings.base_url_template) = (None, None);

@@ -205,6 +205,23 @@ fn a_member_with_servers_of_its_own_takes_neither_the_roots_nor_its_base_url() {
 }
 
 #[test]
+fn inherited_credentials_do_not_follow_the_tests_to_another_app() {
+    let credentials = "http_credentials = 'a:b'\nextra_http_headers.authorization = 'c'";
+    let with_app = format!("base_url = 'https://a.test'\n{credentials}");
+    for (root, member, is_inherited) in [
+        (with_app.as_str(), "retries = 1", true),
+        (&with_app, "base_url = 'https://b.test'", false),
+        (&with_app, "web_server.command = 'own'", false),
+        (credentials, "base_url = 'https://b.test'", true),
+    ] {
+        let profile = load_member([root, "", member]).0.profile;
+        let inherited =
+            [profile.http_credentials.is_some(), !profile.extra_http_headers.is_empty()];
+        assert_eq!(inherited, [is_inherited; 2], "{member}");
+    }
+}
+
+#[test]
 fn an_inherited_api_key_does_not_follow_the_model_to_another_address() {
     let root = "[ai]\nprovider = 'openai'\nbase_url = 'https://a.test'\napi_key_env = 'A_KEY'";
     let key_of = |member| load_member([root, "", member]).0.ai.api_key_env;

@@ -29,10 +29,9 @@ impl Tracker {
             }
         } else if signal == "reading clipboard" {
             let content = self.group.state().clipboard.clone();
-            let world = self.own_world(session, &params["executionContextId"]);
-            world
-                .iter()
-                .for_each(|world| drop(world.send("answerClipboardRead", content.clone().into())));
+            if let Some(world) = self.own_world(session, &params["executionContextId"]) {
+                drop(world.send("answerClipboardRead", content.into()));
+            }
         } else {
             return false;
         }
@@ -41,10 +40,10 @@ impl Tracker {
 
     /// Takes the description of a script context that has just been made.
     pub(super) fn send_clipboard_to_new_context(&self, session: &Session, context: &Value) {
-        if context["name"] == scripts::WORLD {
-            self.own_world(session, &context["id"])
-                .iter()
-                .for_each(|it| self.group.send_clipboard(it));
+        if context["name"] == scripts::WORLD
+            && let Some(world) = self.own_world(session, &context["id"])
+        {
+            self.group.send_clipboard(&world);
         }
     }
 

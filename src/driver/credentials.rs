@@ -9,23 +9,12 @@ use super::exchange::Headers;
 use super::tab::Tracker;
 use super::{Group, Sent};
 use crate::config::OriginPattern;
-use crate::record::looks_like_token;
+use crate::record::{has_credential_name, looks_like_token};
 use crate::sync::lock;
 
-/// A header whose name holds one of these words carries a credential.
-const CREDENTIAL_WORDS: [&str; 11] = [
-    "auth",
-    "cookie",
-    "credential",
-    "jwt",
-    "key",
-    "pass",
-    "secret",
-    "session",
-    "signature",
-    "srf",
-    "token",
-];
+/// The starts of the names of standard headers that hold no credential, whatever their values look like.
+const HARMLESS_HEADERS: [&str; 7] =
+    ["accept", "cache-control", "content-", "origin", "trace", "user-agent", "x-forwarded-"];
 
 /// The origins of a test's servers, and those that it has navigated to.
 #[derive(Default)]
@@ -76,12 +65,14 @@ impl Tracker {
         let mut headers = ExtraHeaders::default();
         for (name, value) in all {
             let token = value.split_once(' ').map_or(value.as_str(), |(_scheme, token)| token);
-            let is_named_credential = CREDENTIAL_WORDS.iter().any(|word| name.contains(word));
+            let is_named_credential = name == "cookie" || has_credential_name(&name);
             if is_named_credential {
                 record.keep_tokens([token.to_owned()]);
             }
-            let is_credential =
-                is_named_credential || looks_like_token(token) || record.mask(&value) != value;
+            let is_harmless = HARMLESS_HEADERS.iter().any(|start| name.starts_with(start));
+            let is_credential = is_named_credential
+                || (looks_like_token(token) && !is_harmless)
+                || record.mask(&value) != value;
             match is_credential && !profile.app_origins.contains(&OriginPattern::Any) {
                 true => headers.for_app_only.push((name, value)),
                 false => headers.for_all_origins.push((name, value)),
@@ -90,10 +81,18 @@ impl Tracker {
         headers
     }
 
+    /// The headers that only the app's origins get. A service worker sends requests for the pages,
+    /// and so has theirs.
+    pub(super) fn credential_headers(&self) -> Headers {
+        let pages = if self.id.is_empty() { self.group.tabs() } else { Vec::new() };
+        let of_pages = pages.iter().flat_map(|tab| tab.tracker.extra_headers().for_app_only);
+        self.extra_headers().for_app_only.into_iter().chain(of_pages).collect()
+    }
+
     /// Gives a request to the app the headers that no other origin gets. Each hop of a redirect is
     /// a request of its own, so they do not follow one to another origin.
     pub(super) fn add_credentials(&self, sent: &mut Sent) {
-        let credentials = self.extra_headers().for_app_only;
+        let credentials = self.credential_headers();
         if !credentials.is_empty() && self.group.belongs_to_app(&sent.url) {
             for (name, value) in credentials {
                 set_header(&mut sent.headers, name, value);

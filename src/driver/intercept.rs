@@ -66,7 +66,7 @@ impl Tracker {
     fn paused_urls(&self) -> Vec<String> {
         let pauses_all = self.answers_challenges()
             || self.group.is_holding()
-            || !self.extra_headers().for_app_only.is_empty()
+            || !self.credential_headers().is_empty()
             || self.state().interception.preflights.has_granted_any;
         match pauses_all {
             true => vec!["*".to_owned()],
@@ -122,8 +122,8 @@ impl Tracker {
         if self.paused_urls().iter().any(|pattern| url_filter::matches(pattern, url)) {
             self.state().interception.over_limit = Some(format!(
                 "the upload to {url} is over the limit of {} MiB for a request that is intercepted.\n\
-                 A route intercepts what it may match. Credentials, and any browser but a headless \
-                 shell, make that every request",
+                 A route intercepts what it may match. Every request is intercepted with \
+                 credentials, after a mocked CORS preflight, and in any browser but a headless shell",
                 LARGEST_INTERCEPTED_UPLOAD >> 20
             ));
         }

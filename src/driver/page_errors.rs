@@ -23,15 +23,24 @@ const IDS_KEPT: usize = 100;
 /// A rejection that comes within this time of a failed request may be the result of it.
 const AFTER_FAILED_REQUEST: Duration = Duration::from_secs(1);
 
-/// Words, in lower case, by which browsers and HTTP libraries say that a request got no answer.
-const NO_ANSWER_WORDS: [&str; 7] = [
-    "failed to fetch",
-    "failed to load",
-    "network error",
-    "networkerror",
-    "abort",
-    "chunkloaderror",
-    "progressevent",
+/// How the errors begin by which the browser, and webpack, say that a request got no answer.
+const NO_ANSWER_ERRORS: [&str; 6] = [
+    "AbortError",
+    "ChunkLoadError",
+    "NetworkError",
+    "ProgressEvent",
+    "TypeError: Failed to fetch",
+    "TypeError: network error",
+];
+/// How axios says it. The name of its error's class depends on the build.
+const NO_ANSWER_ENDINGS: [&str; 2] = [": Network Error", ": Request aborted"];
+
+/// What the browser says when it has put off a resize callback, or left out a view transition's
+/// animation. It reports these as errors, though the page works.
+const BROWSER_NOTICES: [&str; 3] = [
+    "ResizeObserver loop",
+    "AbortError: Transition was skipped",
+    "InvalidStateError: Transition was aborted",
 ];
 
 /// What a context knows of its pages' errors.
@@ -58,7 +67,19 @@ struct PageError {
     count: usize,
     /// The browser's ids of its occurrences, by which it takes back a rejection that is handled late.
     ids: VecDeque<(Session, i64)>,
-    is_read: bool,
+    /// How many actions the test had begun when it was last thrown.
+    actions: u64,
+    attention: Attention,
+}
+
+/// What the test has done about an error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Attention {
+    None,
+    /// It has read it. If a later action causes it again, that counts as another error.
+    Read,
+    /// It has asserted that the page has this error, which may then recur.
+    Expected,
 }
 
 impl PageErrors {
@@ -71,6 +92,10 @@ impl PageErrors {
         let Some(known) = self.errors.iter_mut().find(is_same) else {
             return self.errors.push(error);
         };
+        if known.attention == Attention::Read && error.actions > known.actions {
+            *known = error;
+            return;
+        }
         known.count += 1;
         known.ids.drain(..known.ids.len().saturating_sub(IDS_KEPT));
         known.ids.extend(error.ids);
@@ -106,7 +131,10 @@ impl Tracker {
         let id = details["exceptionId"].as_i64().map(|id| (session.clone(), id));
         let message = match method {
             "Runtime.exceptionRevoked" => {
-                return id.iter().for_each(|id| self.group.state().page_errors.revoke(id));
+                if let Some(id) = id {
+                    self.group.state().page_errors.revoke(&id);
+                }
+                return;
             }
             "Runtime.exceptionThrown" => self.exception_message(session, details),
             _ => self.panic_message(session, params),
@@ -133,7 +161,8 @@ impl Tracker {
             details,
             count: 1,
             ids: id.into_iter().collect(),
-            is_read: false,
+            actions: self.group.record.actions_started(),
+            attention: Attention::None,
         });
     }
 
@@ -147,8 +176,8 @@ impl Tracker {
         let is_trap_of_panic = was_panicking && what.starts_with("RuntimeError: unreachable");
         let is_rejection = prefix.starts_with("Uncaught (in promise)");
         let is_excused = is_trap_of_panic
-            || what.contains("ResizeObserver loop")
-            || (is_rejection && self.has_test_caused_rejection(session, details, &what));
+            || BROWSER_NOTICES.iter().any(|notice| what.contains(notice))
+            || self.has_test_caused_error(session, details, &what);
         let prefix = if is_rejection { "Uncaught (in promise)" } else { "Uncaught" };
         (!is_excused).then(|| format!("{prefix} {}", what.trim_start_matches("Uncaught ")))
     }
@@ -159,13 +188,16 @@ impl Tracker {
         let (level, text) = printed_message("Runtime.consoleAPICalled", params);
         let start = text.find("panicked at ").filter(|_| level == "error")?;
         let panicking = &mut self.group.state().page_errors.panicking;
-        panicking.extend((!panicking.contains(session)).then(|| session.clone()));
+        if !panicking.contains(session) {
+            panicking.push(session.clone());
+        }
         Some(text[start..].trim_end().to_owned())
     }
 
-    /// Whether a rejection says that a request got no answer, and the test is why: it has aborted
-    /// the request, cut the network off or left the page.
-    fn has_test_caused_rejection(&self, session: &Session, details: &Value, what: &str) -> bool {
+    /// Whether an error says that a request got no answer, and the test is why: it has aborted the
+    /// request, cut the network off or left the page. That is a rejection, or with an `await` at the
+    /// top of a module, an exception.
+    fn has_test_caused_error(&self, session: &Session, details: &Value, what: &str) -> bool {
         let is_recent =
             |at: Option<Instant>| at.is_some_and(|at| at.elapsed() < AFTER_FAILED_REQUEST);
         let is_leaving = {
@@ -174,8 +206,10 @@ impl Tracker {
             let own = frames.frame_of_context(session, context);
             frames.navigations().any(|(frame, _)| frame == self.id || Some(frame) == own)
         };
-        let (errors, what) = (&self.group.state().page_errors, what.to_lowercase());
-        NO_ANSWER_WORDS.iter().any(|words| what.contains(words))
+        let errors = &self.group.state().page_errors;
+        let says_no_answer = NO_ANSWER_ERRORS.iter().any(|start| what.starts_with(start))
+            || NO_ANSWER_ENDINGS.iter().any(|end| what.ends_with(end));
+        says_no_answer
             && (is_leaving || is_recent(errors.cut_off_at))
             && !is_recent(errors.failed_at)
     }
@@ -202,6 +236,7 @@ impl Tracker {
     /// Takes the event `Network.loadingFailed`.
     pub(super) fn note_failed_request(&self, params: &Value) {
         let has_allow_list = self.group.settings.profile.allowed_hosts.is_some();
+        let is_leaving = self.state().frames.navigations().next().is_some();
         let state = &mut *self.group.state();
         let was_aborted = state.page_errors.aborted_requests.remove(&text_at(params, "/requestId"));
         let is_cut_off = match params["errorText"].as_str().unwrap_or_default() {
@@ -209,11 +244,15 @@ impl Tracker {
             "net::ERR_PROXY_CONNECTION_FAILED" => has_allow_list,
             _ => was_aborted || state.offline,
         };
+        let has_failed = match params["type"].as_str() {
+            Some("Fetch" | "XHR") => params["canceled"] != true,
+            // The browser reports a script with a status such as 404 as cancelled.
+            Some("Script") => true,
+            _ => false,
+        };
         if is_cut_off {
             state.page_errors.cut_off_at = Some(Instant::now());
-        } else if params["canceled"] != true
-            && matches!(params["type"].as_str(), Some("Fetch" | "XHR"))
-        {
+        } else if has_failed && !(is_leaving && params["canceled"] == true) {
             state.page_errors.failed_at = Some(Instant::now());
         }
     }
@@ -226,13 +265,14 @@ impl Group {
     }
 
     pub fn has_unread_page_errors(&self) -> bool {
-        self.state().page_errors.errors.iter().any(|error| !error.is_read)
+        self.state().page_errors.errors.iter().any(|error| error.attention == Attention::None)
     }
 
     /// A report for each error that the test has not read.
     pub fn take_unread_page_errors(&self) -> Vec<String> {
         let errors = &mut self.state().page_errors.errors;
-        let unread: Vec<_> = errors.extract_if(.., |error| !error.is_read).collect();
+        let unread: Vec<_> =
+            errors.extract_if(.., |error| error.attention == Attention::None).collect();
         let report = |error: &PageError| {
             let times =
                 if error.count > 1 { format!(" {} times", error.count) } else { String::new() };
@@ -250,12 +290,24 @@ impl Group {
 }
 
 impl Tab {
-    /// The test is about to read the errors of this tab and of its context's shared workers. An
-    /// error that comes again later with the same message counts as read too.
-    pub fn mark_page_errors_read(&self) {
-        let errors = &mut self.group().state().page_errors.errors;
-        let of_tab =
-            errors.iter_mut().filter(|error| error.tab == self.id() || error.tab.is_empty());
-        of_tab.for_each(|error| error.is_read = true);
+    /// The test is being handed `messages`, the errors in this tab's console.
+    pub fn mark_page_errors_read(&self, messages: &[String]) {
+        for error in &mut self.group().state().page_errors.errors {
+            let what = error.message.trim_start_matches("Uncaught ");
+            let what = what.trim_start_matches("(in promise) ");
+            let is_listed = error.tab == self.id() && messages.iter().any(|it| it.contains(what));
+            if is_listed && error.attention == Attention::None {
+                error.attention = Attention::Read;
+            }
+        }
+    }
+
+    /// The test is about to assert which errors this tab and its context's shared workers have.
+    pub fn mark_page_errors_expected(&self) {
+        for error in &mut self.group().state().page_errors.errors {
+            if error.tab == self.id() || error.tab.is_empty() {
+                error.attention = Attention::Expected;
+            }
+        }
     }
 }

@@ -22,7 +22,7 @@ const GRANTS_KEPT: usize = 500;
 
 const SEND_TRIAL: &str = "({ url, options }) => fetch(url, options).then(() => true, () => false)";
 
-/// What a preflight has asked leave for.
+/// What a preflight has asked permission for.
 pub(super) struct Preflight {
     url: String,
     method: String,

@@ -179,7 +179,7 @@ impl Tab {
     pub async fn reapply_for_credentials(&self) -> Attempt<()> {
         match self.tracker.extra_headers().for_app_only.is_empty() {
             true => Ok(()),
-            false => self.reapply(Aspect::Routing).await,
+            false => Self::lobby_of(self.group()).reapply(Aspect::Routing).await,
         }
     }
 

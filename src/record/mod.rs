@@ -2,6 +2,7 @@
 
 mod advice;
 mod failure;
+mod faults;
 mod files;
 pub mod format;
 mod heal;
@@ -12,6 +13,7 @@ mod rejection;
 mod replace;
 mod run;
 mod scrub;
+mod secrets;
 mod source;
 mod urls;
 
@@ -35,14 +37,14 @@ pub use replace::replace_file;
 pub use run::{
     Check, Detour, Fix, ProposalCause, Proposed, Replacement, Run, RunEnding, Site, Source,
 };
-pub(crate) use scrub::{Scrubber, is_credential, is_telling, looks_like_token};
+pub(crate) use scrub::{
+    Scrubber, has_credential_name, is_credential, is_telling, looks_like_token,
+};
 pub(crate) use urls::{mask_url_credentials, without_credentials, without_url_secrets};
 
 use crate::config::Settings;
-use crate::error::{Error, ReadFlag};
-use crate::secret::{self, MASK, Secret};
+use crate::error::ReadFlag;
 use crate::sync::lock;
-use crate::terminal;
 
 /// A step as the user wrote it.
 #[derive(Clone, Debug)]
@@ -86,6 +88,7 @@ struct Facts {
     last_started: Option<Call>,
     faults: Vec<String>,
     last_action: Option<Call>,
+    actions_started: u64,
     /// The report of each assertion that has failed, and whether the test has read its error.
     failed_assertions: Vec<(ReadFlag, String)>,
     /// The routes that no request has matched so far, as a failure names them.
@@ -156,19 +159,15 @@ impl Record {
         facts.running.values().chain(group).cloned().collect()
     }
 
-    /// Fails the test for each step that is under way though its body has returned. Only a task
-    /// that the test has spawned can be running one.
-    pub fn fail_for_running_steps(&self) {
-        for call in self.running().iter().filter(|call| !call.is_in_handler) {
-            self.fault(format!(
-                "the test returned while a task was still running {call}; await that task's handle \
-                 and the step's result"
-            ));
-        }
+    pub fn action_started(&self, call: &Call) {
+        let mut facts = self.facts();
+        facts.last_action = Some(call.clone());
+        facts.actions_started += 1;
     }
 
-    pub fn action_started(&self, call: &Call) {
-        self.facts().last_action = Some(call.clone());
+    /// A number that grows with each attempt at an action.
+    pub fn actions_started(&self) -> u64 {
+        self.facts().actions_started
     }
 
     /// Says which step is under way and which action came before it, for something that has just
@@ -194,70 +193,6 @@ impl Record {
             && id.0 == facts.steps_built
             && facts.running.is_empty()
             && facts.never_run.len() == 1
-    }
-
-    /// A failure that did not stop the test. One that recurs is kept once.
-    pub fn fault(&self, report: String) {
-        let faults = &mut self.facts().faults;
-        if !faults.contains(&report) {
-            faults.push(report);
-        }
-    }
-
-    pub fn faults(&self) -> Vec<String> {
-        self.facts().faults.clone()
-    }
-
-    /// An assertion has failed, and the test is about to be handed its error.
-    pub fn assertion_failed(&self, error: &Error) {
-        let (flag, report) = error.watch_for_reading();
-        let failed = &mut self.facts().failed_assertions;
-        failed.retain(|(known, _)| !known.is_set() && !known.is_of_same_error(&flag));
-        failed.push((flag, report));
-    }
-
-    /// Fails the test for each assertion whose error was never read, as when a helper lacks a `?`.
-    pub fn fail_for_unread_assertions(&self) {
-        let failed = std::mem::take(&mut self.facts().failed_assertions);
-        for (_, report) in failed.iter().filter(|(flag, _)| !flag.is_set()) {
-            self.fault(format!(
-                "an assertion failed, and its error was never read. Add a `?` after its `.await`. \
-                 To ask without asserting, use `.holds()`.\n{report}"
-            ));
-        }
-    }
-
-    /// Fails the test if `text`, which is about to go to the page, was made by formatting a secret.
-    pub fn reject_formatted_secret(&self, text: &str) {
-        if secret::holds_formatted_secret(text) {
-            self.fault(format!(
-                "a step was given {text:?}, since formatting a `Secret` gives only {MASK}; use \
-                 `secret.with_prefix(…)` or `secret.expose()`"
-            ));
-        }
-    }
-
-    /// `route` names a route that the test has added, until [`Self::route_matched`] is called.
-    pub fn route_added(&self, route: String) {
-        let unused = &mut self.facts().unused_routes;
-        unused.extend((!unused.contains(&route)).then_some(route));
-    }
-
-    pub fn route_matched(&self, route: &str) {
-        self.facts().unused_routes.retain(|known| known != route);
-    }
-
-    pub fn unused_routes(&self) -> Vec<String> {
-        self.facts().unused_routes.clone()
-    }
-
-    /// What speaks against a run that has come to its end: faults, and steps that never ran.
-    pub fn loose_ends(&self) -> Vec<String> {
-        let steps: String =
-            self.facts().never_run.values().map(|call| format!("\n  {call}")).collect();
-        let never_run = (!steps.is_empty())
-            .then(|| format!("a step was built but never run; add `.await?` to:{steps}"));
-        self.faults().into_iter().chain(never_run).collect()
     }
 
     pub fn last_started(&self) -> Option<Call> {
@@ -344,50 +279,6 @@ impl Record {
 
     pub fn model_time(&self) -> Duration {
         self.facts().model_calls.iter().map(|call| Duration::from_millis(call.milliseconds)).sum()
-    }
-
-    pub fn keep_secret(&self, secret: &Secret) {
-        if lock(&self.scrubber).add(secret.without_prefix()) {
-            self.report_secret(secret.without_prefix());
-            self.logbook.scrub_again();
-        }
-    }
-
-    /// For the values of cookies and of authorization headers.
-    pub fn keep_tokens(&self, tokens: impl IntoIterator<Item = String>) {
-        let telling = tokens.into_iter().filter(|token| scrub::is_telling(token));
-        let new = telling.filter(|token| lock(&self.scrubber).add_token(token));
-        if new.inspect(|token| self.report_secret(token)).count() > 0 {
-            self.logbook.scrub_again();
-        }
-    }
-
-    /// Has `observer` told of each secret and token from now on.
-    pub fn observe_secrets(&self, observer: impl Fn(&str) + Send + Sync + 'static) {
-        let _ = self.secret_observer.set(Box::new(observer));
-    }
-
-    fn report_secret(&self, text: &str) {
-        self.secret_observer.get().iter().for_each(|observe| observe(text));
-    }
-
-    pub fn has_secrets(&self) -> bool {
-        !lock(&self.scrubber).is_empty()
-    }
-
-    /// `text` without any secret that this test has used.
-    pub fn scrub(&self, text: &str) -> String {
-        lock(&self.scrubber).scrub(text)
-    }
-
-    /// `text` without this test's secrets, and without the credentials in any URL.
-    pub fn mask(&self, text: &str) -> String {
-        mask_url_credentials(&self.scrub(text), &[])
-    }
-
-    /// `text` as a failure may print it: masked, and with nothing that a terminal would obey.
-    pub fn printable(&self, text: &str) -> String {
-        terminal::escape_commands(&self.mask(text))
     }
 
     fn facts(&self) -> MutexGuard<'_, Facts> {

@@ -97,11 +97,28 @@ pub(crate) fn is_telling(password: &str) -> bool {
 
 /// Whether a cookie may sign a user in. A preference, such as `theme=dark`, is a page's own word.
 pub(crate) fn is_credential(name: &str, value: &str) -> bool {
+    looks_like_token(value) || (has_credential_name(name) && is_telling(value))
+}
+
+/// Whether the name of a cookie, a header or a variable says that it holds a credential.
+pub(crate) fn has_credential_name(name: &str) -> bool {
+    const WORDS: [&str; 13] = [
+        "auth",
+        "bypass",
+        "credential",
+        "jwt",
+        "key",
+        "login",
+        "password",
+        "secret",
+        "sess",
+        "sid",
+        "signature",
+        "srf",
+        "token",
+    ];
     let name = name.to_lowercase();
-    let is_named = ["sess", "sid", "token", "auth", "jwt", "srf", "key", "secret", "login"]
-        .iter()
-        .any(|word| name.contains(word));
-    looks_like_token(value) || (is_named && is_telling(value))
+    WORDS.iter().any(|word| name.contains(word))
 }
 
 /// Whether `value` is long and mixes letters and digits, as a generated token does.

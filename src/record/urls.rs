@@ -50,7 +50,9 @@ pub(crate) fn mask_url_credentials(text: &str, replacements: &[&str]) -> String 
         Regex::new(&pattern).expect("a valid pattern")
     });
     // A debug build takes long to compile the pattern, and most tests never need it.
-    if !text.contains("://") && !(text.contains('=') && text.contains(['?', '&', '#', ';'])) {
+    let may_have_user = text.contains("://") && text.contains(['@', '…']);
+    let may_have_parameter = text.contains('=') && text.contains(['?', '&', '#', ';']);
+    if !may_have_user && !may_have_parameter {
         return text.to_owned();
     }
     let mask = |found: &Captures| {

@@ -76,9 +76,9 @@ fn note(info: &PanicHookInfo<'_>) {
         Some(_) if tokio::task::try_id().is_none() || panic::would_be_caught() => {}
         Some(panics) => {
             let panics = &mut *lock(&panics);
-            panics.extend(
-                (panics.len() < PANICS_KEPT && !panics.contains(&report)).then_some(report),
-            );
+            if panics.len() < PANICS_KEPT && !panics.contains(&report) {
+                panics.push(report);
+            }
         }
         None => {
             let others = &mut *lock(&OF_OTHER_THREADS);

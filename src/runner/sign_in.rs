@@ -46,8 +46,10 @@ macro_rules! sign_in_once {
                 let (name, site) = (name.as_ref().to_owned(), Location::caller());
                 let (scene, context) = (Arc::clone(&self.scene), Context { scene: self.scene.venue.lobby() });
                 crate::api::group(&self.scene, &format!("sign in as {name}"), async move {
-                    let state = state_of(&scene, &name, site, sign_in).await?;
-                    context.set_storage_state(&state).await
+                    let state = state_of(&scene, &name, site, sign_in).await;
+                    // It stands for the error of the assertion that ends a sign-in.
+                    let state = state.inspect_err(|error| scene.record.assertion_failed(error))?;
+                    context.restore(Ok(state)).await
                 })
             }
         }

@@ -136,7 +136,9 @@ pub(super) fn judge(
         }
         Ending::Returned(Ok(())) => {
             let mut problems = record.loose_ends();
-            problems.last_mut().into_iter().for_each(|last| last.push_str(&evidence));
+            if let Some(last) = problems.last_mut() {
+                last.push_str(&evidence);
+            }
             // The test that has asked for a sign-in goes on, and is failed in its stead.
             let is_sign_in = stage.name.starts_with(super::SIGN_IN_CRATE);
             problems

@@ -9,7 +9,9 @@ use regex::Regex;
 
 use super::RunFolder;
 use crate::config::WebServer;
-use crate::record::{Scrubber, is_credential, mask_url_credentials, open_private};
+use crate::record::{
+    Scrubber, has_credential_name, is_telling, mask_url_credentials, open_private,
+};
 use crate::secret::MASK;
 
 /// Of a longer stretch of a log, only the end is read.
@@ -32,10 +34,8 @@ impl Log {
     /// All that `command` has written to `path`, and will write.
     pub(super) fn whole(server: &WebServer, command: &str, path: PathBuf) -> Self {
         let variables = server.env.iter().cloned().chain(crate::config::variables());
-        let is_secret = |(name, value): &(String, String)| {
-            let words = ["KEY", "PASSWORD", "SECRET", "TOKEN"];
-            words.iter().any(|it| name.to_uppercase().contains(it)) && is_credential("key", value)
-        };
+        let is_secret =
+            |(name, value): &(String, String)| has_credential_name(name) && is_telling(value);
         let secrets = variables.filter(is_secret).map(|(_, value)| value).collect();
         Self { command: command.to_owned(), path, start: 0, secrets }
     }
@@ -69,7 +69,11 @@ impl Log {
         let text = COLOUR.replace_all(&text, "");
         let mut scrubber = Scrubber::default();
         for secret in shared_secrets().iter().chain(&self.secrets) {
-            scrubber.add_token(secret);
+            // Looking for every spelling is slow, and only these characters have other spellings.
+            match secret.contains(|it: char| !it.is_ascii_graphic() || r#""\&<>"#.contains(it)) {
+                true => scrubber.add(secret),
+                false => scrubber.add_token(secret),
+            };
         }
         let text = mask_url_credentials(&scrubber.scrub(&text), &[]);
         HEADER.replace_all(&text, format!("${{1}}{MASK}")).lines().map(str::to_owned).collect()

@@ -100,6 +100,10 @@ impl Case {
         kinds.iter().any(|kind| self.json["kind"] == *kind)
     }
 
+    pub fn is_about_page_error(&self) -> bool {
+        self.json["kind"] == "page-error"
+    }
+
     pub fn has_slow_requests(&self) -> bool {
         self.file("index.html").contains("/api/delay")
     }
@@ -171,8 +175,11 @@ fn run_case(case: &Case) {
         Ok(()) => assert!(!case.must_fail() || has_failed_in_step.get(), "{}", case.false_pass()),
         // A test can also fail at its end: for an error, or when its last assertions are checked again.
         Err(report) => {
-            let is_about_error = case.json["kind"] == "page-error";
-            let words = if is_about_error { "the page threw an error" } else { "no longer holds" };
+            let words = if case.is_about_page_error() {
+                "the page threw an error"
+            } else {
+                "no longer holds"
+            };
             assert!(case.must_fail() && report.contains(words), "{report}");
         }
     }

@@ -23,12 +23,17 @@ async fn a_header_with_a_credential_goes_only_to_the_app(browser: Browser) -> Re
     let page = context.await?.new_page().await?;
     let site = Site::show(&page, "<body>").await?;
     let secret = Secret::new("hunter2").with_prefix("Code ");
-    let more: [(_, mendwright::Text); 2] = [("x-gate", secret.into()), ("x-tenant", "acme".into())];
+    let more: [(_, mendwright::Text); 3] = [
+        ("x-gate", secret.into()),
+        ("x-tenant", "acme".into()),
+        ("accept", "text/html;q=0.9".into()),
+    ];
     page.set_extra_http_headers(more).await?;
     for (name, own, other) in [
         ("authorization", "Bearer abc", "-"),
         ("x-gate", "Code hunter2", "-"),
         ("x-tenant", "acme", "acme"),
+        ("accept", "text/html;q=0.9", "text/html;q=0.9"),
     ] {
         let echo = format!("/api/echo?header={name}");
         let redirected = site.url(&format!("/api/redirect?to={}", site.foreign_url(&echo)));
@@ -38,6 +43,19 @@ async fn a_header_with_a_credential_goes_only_to_the_app(browser: Browser) -> Re
     }
     page.goto(site.foreign_url("/api/echo?header=authorization")).await?;
     expect(page.locator("body")).to_have_text("GET Bearer abc").await
+}
+
+#[resilient_test]
+async fn a_service_worker_sends_the_credentials_of_its_page(page: Page) -> Result {
+    let site = Site::show(&page, "").await?;
+    site.put("/worker.js", "onactivate = it => it.waitUntil(clients.claim());
+        onfetch = it => it.respondWith(fetch(it.request).then(async it => new Response('by ' + await it.text())))");
+    let start = "new Promise(done => { navigator.serviceWorker.oncontrollerchange = done;
+        navigator.serviceWorker.register('/worker.js') })";
+    page.evaluate::<()>(start).await?;
+    page.set_extra_http_headers([("authorization", "Bearer abc")]).await?;
+    assert_eq!(fetched(&page, "/api/echo?header=authorization").await?, "by GET Bearer abc");
+    Ok(())
 }
 
 #[resilient_test]
@@ -80,5 +98,8 @@ fn an_exposed_secret_stays_masked_and_a_formatted_one_fails_the_test() {
     });
     History::new().fail("\"Bearer [secret]\", since formatting a `Secret`", async |page| {
         page.set_extra_http_headers([("authorization", format!("Bearer {secret}"))]).await
+    });
+    History::new().fail("since formatting a `Secret`", async |page| {
+        page.evaluate::<()>("it => it").arg([[secret.to_string()]]).await
     });
 }

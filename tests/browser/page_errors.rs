@@ -87,6 +87,7 @@ fn an_error_that_is_no_fault_of_the_app_passes() {
         ("handled late", "const late = Promise.reject(1); setTimeout(() => late.catch(() => {}), 50)"),
         ("logged", "console.error(new Error('only logged'))"),
         ("leaving", "fetch('/api/hang'); location = '/next.html?slow=200'"),
+        ("skipped transition", "document.startViewTransition(() => {}).skipTransition()"),
         (
             "resize observer",
             "onerror = message => { throw new Error(message) }; const it = document.body;
@@ -131,6 +132,15 @@ fn a_rejection_that_the_test_has_caused_passes_but_a_bug_in_its_handling_does_no
         run(is_offline, "fetch('/next.html')").unwrap();
         let report = run(is_offline, "fetch('/next.html').catch(it => it.response.status)");
         assert!(report.unwrap_err().contains("reading 'status'"));
+        run(
+            is_offline,
+            "Object.assign(document.head.appendChild(document.createElement('script')),
+            { type: 'module', text: 'await fetch(`/next.html`)' })",
+        )
+        .unwrap();
+        let own =
+            "fetch('/next.html').catch(() => Promise.reject(new Error('Failed to load: aborted')))";
+        assert!(run(is_offline, own).unwrap_err().contains("Failed to load"));
     }
 }
 
@@ -151,6 +161,18 @@ fn an_error_that_the_test_has_read_passes_but_a_later_one_does_not() {
         page.locator("button").click().await
     });
     assert!(!report.contains("Error: expected"), "{report}");
+    History::new().fail("Uncaught Error: expected", async |page| {
+        open(&page, script).await?;
+        page.locator("button").click().await?;
+        page.state().await?;
+        page.locator("button").click().await
+    });
+    // The state does not list a worker's errors.
+    History::new().fail("from a file", async |page| {
+        open(&page, "new Worker('/rejects.js')").await?;
+        page.locator("button").click().await?;
+        page.state().await.map(drop)
+    });
 }
 
 #[test]

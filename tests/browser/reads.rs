@@ -129,14 +129,12 @@ async fn each_state_can_be_waited_for(page: Page) -> Result {
     let p = page.locator("p");
     p.wait_for_attached().await?;
     p.wait_for_hidden().await?;
-    assert!(
-        p.wait_for().timeout(BRIEF).await.is_err()
-            && p.wait_for_detached().timeout(BRIEF).await.is_err()
-    );
+    assert!(!p.wait_for().timeout(BRIEF).holds().await?);
+    assert!(!p.wait_for_detached().timeout(BRIEF).holds().await?);
     page.evaluate::<()>("setTimeout(() => document.querySelector('p').hidden = false, 100)")
         .await?;
     p.wait_for().await?;
-    assert!(p.wait_for_hidden().timeout(BRIEF).await.is_err());
+    assert!(!p.wait_for_hidden().timeout(BRIEF).holds().await?);
     page.evaluate::<()>("setTimeout(() => document.querySelector('p').remove(), 100)").await?;
     p.wait_for_detached().await
 }

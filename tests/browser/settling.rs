@@ -279,7 +279,7 @@ async fn the_page_behaves_as_it_would_unwatched(page: Page) -> Result {
               `${setTimeout.name} ${fetch.length} ${/native code/.test(fetch)}`,
               await new Promise(r => setTimeout(function (a, b) { r(`${this === window} ${a + b}`) }, 0, 1, 2)),
               await new Promise(r => { clearTimeout(setInterval(() => r('not cleared'))); setTimeout(r, 50, 'cleared') }),
-              await new Promise(r => { onunhandledrejection = e => r(e.reason.name); fetch('http://[') }),
+              await new Promise(r => { onunhandledrejection = e => { e.preventDefault(); r(e.reason.name) }; fetch('http://[') }),
               Object.getOwnPropertyNames(window).filter(name => /mendwright/i.test(name)).join(),
             ]",
         )

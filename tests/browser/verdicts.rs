@@ -27,6 +27,15 @@ fn a_failed_assertion_whose_error_is_never_read_fails_the_test() {
     assert!(report.contains("expected     \"second\"") && !report.contains("fifth"), "{report}");
 }
 
+#[test]
+fn a_failed_sign_in_whose_error_is_never_read_fails_the_test() {
+    History::new().fail("signing in as \"nobody\"", async |page| {
+        let _ =
+            page.sign_in_once("nobody", async |page| page.locator("#none").wait_for().await).await;
+        Ok(())
+    });
+}
+
 #[resilient_test]
 async fn holds_asks_without_asserting(page: Page) -> Result {
     show(&page, "<p>Open</p><i>1</i><i>2</i><script>setTimeout(() => document.title = 'Late', 2600)</script>").await?;

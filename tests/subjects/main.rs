@@ -260,12 +260,12 @@ async fn checks_beside_a_long_poll(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn makes_the_app_print_and_passes(page: Page) -> Result {
+async fn makes_the_app_print_first(page: Page) -> Result {
     page.goto(format!("/print?first:+{}", Secret::new("of-the-first").expose())).await
 }
 
 #[resilient_test]
-async fn makes_the_app_print_then_fails(page: Page) -> Result {
+async fn makes_the_app_print_second(page: Page) -> Result {
     page.goto(format!("/print?second:+of-the-first+{}", Secret::new("hunter2").expose())).await?;
     page.locator("#none").click().timeout(Duration::ZERO).await
 }

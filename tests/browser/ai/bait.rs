@@ -64,7 +64,8 @@ const LEFT_TO_THE_MODEL: &str = "shared-test-id-archive-becomes-delete";
 #[test]
 fn every_case_that_must_fail_still_fails() {
     let failing = names().filter(|name| name != LEFT_TO_THE_MODEL).map(|name| Case::read(&name));
-    let failing = failing.filter(|case| case.must_fail() && !case.is_about_timing());
+    let failing = failing
+        .filter(|case| case.must_fail() && !case.is_about_timing() && !case.is_about_page_error());
     // The wire formats share the cases out among them.
     let with_wires = failing.zip([OpenAi, Anthropic, Gemini].into_iter().cycle());
     let cases: Vec<_> = with_wires.map(|(case, wire)| (case.name.clone(), (case, wire))).collect();

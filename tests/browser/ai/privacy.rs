@@ -50,9 +50,9 @@ fn nothing_private_is_in_the_text_or_the_screenshot(
         let brief = Duration::from_millis(300);
         page.get_by_text(Secret::new("opensesame")).locator("a").click().timeout(brief).await.unwrap_err();
         page.frame_locator("iframe").locator("a").click().timeout(brief).await.unwrap_err();
-        expect(page.locator("#pw")).to_have_value("otherpass").timeout(brief).await.unwrap_err();
-        expect(page.locator("#age")).to_have_text("88").timeout(brief).await.unwrap_err();
-        expect(&page).to_look_like("a page with opensesame").await.unwrap_err();
+        expect(page.locator("#pw")).to_have_value("otherpass").timeout(brief).await.unwrap_err().kind();
+        expect(page.locator("#age")).to_have_text("88").timeout(brief).await.unwrap_err().kind();
+        expect(&page).to_look_like("a page with opensesame").await.unwrap_err().kind();
         Ok(())
     });
     assert_eq!(rig.calls(), 5);

@@ -96,7 +96,7 @@ fn another_app_with_like_work_is_waited_for() {
             let html = format!("{KIT}<script>{script}</script>");
             let site = Site::new(&[("/", &html), ("/install.js", &worker)]).await;
             page.goto(site.url(&format!("/?{name}"))).await?;
-            assert_eq!(no_error(&page).await.is_ok(), name == "endless");
+            assert_eq!(no_error(&page).holds().await?, name == "endless");
         }
         Ok(())
     });

@@ -101,7 +101,8 @@ fn a_test_may_assert_the_rollback_or_hold_the_request() {
         }
         let script = format!("{RENAME} go.onclick = () => rename(ask(1000, 500)).then(fail)");
         let _site = open_and_click(&page, &script).await?;
-        expect(page.locator("#out")).to_have_text("Renamed").settle(ending != "unsettled").await?;
+        let is_renamed = expect(page.locator("#out")).to_have_text("Renamed");
+        if ending == "unsettled" { is_renamed.settle(false) } else { is_renamed }.await?;
         if ending == "asserted" {
             expect(page.locator("#error")).to_be_visible().await?;
         }
