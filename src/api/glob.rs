@@ -5,7 +5,8 @@ use std::fmt;
 use regex::Regex;
 use url::Url;
 
-/// A [`Regex`](crate::Regex), which may match anywhere in a URL, or a glob, which must match all of it.
+/// A [`Regex`](crate::Regex), which may match anywhere in a URL, or a glob, which must match all of
+/// it.
 ///
 /// In a glob, `*` stands for any characters but `/`, `**` for any at all, and `{a,b}` for either.
 /// A `?` is itself, so `**/items` does not match `/items?page=2`, and `**/items*` does. A glob

@@ -233,8 +233,8 @@ impl StorageState {
         self.cookies.is_empty() && self.origins.is_empty()
     }
 
-    /// Local storage belongs to a port, and an app on a free port has a new one in each run. So that
-    /// app gets the storage of the one other port of its host.
+    /// Local storage belongs to a port, and an app on a free port has a new one in each run. So
+    /// that app gets the storage of the one other port of its host.
     pub(super) fn for_context(mut self, context: &Venue) -> Result<Self, String> {
         let Some(app) = context.base_url().filter(|url| context.stage.is_on_free_port(url)) else {
             return Ok(self);

@@ -1,4 +1,5 @@
-//! Keeps a clipboard for each context. A browser has only one, which all of its contexts would share.
+//! Keeps a clipboard for each context. A browser has only one, which all of its contexts would
+//! share.
 //! `js/clipboard.js` reports what a page copies, and makes a page read and paste only this one.
 
 use serde_json::Value;

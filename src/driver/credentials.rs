@@ -12,7 +12,8 @@ use crate::config::OriginPattern;
 use crate::record::{has_credential_name, looks_like_token};
 use crate::sync::lock;
 
-/// The starts of the names of standard headers that hold no credential, whatever their values look like.
+/// The starts of the names of standard headers that hold no credential, whatever their values look
+/// like.
 const HARMLESS_HEADERS: [&str; 7] =
     ["accept", "cache-control", "content-", "origin", "trace", "user-agent", "x-forwarded-"];
 

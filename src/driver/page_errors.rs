@@ -65,7 +65,8 @@ struct PageError {
     /// The lines that say where and when it was first thrown.
     details: Vec<String>,
     count: usize,
-    /// The browser's ids of its occurrences, by which it takes back a rejection that is handled late.
+    /// The browser's ids of its occurrences, by which it takes back a rejection that is handled
+    /// late.
     ids: VecDeque<(Session, i64)>,
     /// How many actions the test had begun when it was last thrown.
     actions: u64,
@@ -195,8 +196,8 @@ impl Tracker {
     }
 
     /// Whether an error says that a request got no answer, and the test is why: it has aborted the
-    /// request, cut the network off or left the page. That is a rejection, or with an `await` at the
-    /// top of a module, an exception.
+    /// request, cut the network off or left the page. That is a rejection, or with an `await` at
+    /// the top of a module, an exception.
     fn has_test_caused_error(&self, session: &Session, details: &Value, what: &str) -> bool {
         let is_recent =
             |at: Option<Instant>| at.is_some_and(|at| at.elapsed() < AFTER_FAILED_REQUEST);

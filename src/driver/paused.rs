@@ -183,7 +183,8 @@ impl Paused {
             response_phrase: Some(phrase.unwrap_or("Unknown").to_owned()),
             ..fetch::FulfillRequestParams::new(self.id.clone(), status)
         };
-        // Base64 needs no escapes, and a debug build takes seconds to look for them in a large body.
+        // Base64 needs no escapes, and a debug build takes seconds to look for them in a large
+        // body.
         let fields = serde_json::to_string(&without_body).unwrap_or_default();
         let params = format!(r#"{{"body":"{}",{}"#, STANDARD.encode(body), &fields[1..]);
         self.session.call_with_json(fetch::FulfillRequestParams::IDENTIFIER, &params)

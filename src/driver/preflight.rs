@@ -1,9 +1,9 @@
 //! CORS preflights of requests that a route matches.
 //!
-//! A mocked server cannot answer a preflight, and it comes before the handler has decided whether to
-//! mock. So we grant it. If the request then goes to the network after all, the server must have its
-//! say: the page's frame sends a trial request, whose preflight reaches the server and is judged by
-//! the browser. The trial request itself is answered here, and never sent.
+//! A mocked server cannot answer a preflight, and it comes before the handler has decided whether
+//! to mock. So we grant it. If the request then goes to the network after all, the server must have
+//! its say: the page's frame sends a trial request, whose preflight reaches the server and is
+//! judged by the browser. The trial request itself is answered here, and never sent.
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::SeqCst;

@@ -7,8 +7,8 @@ use regex_syntax::hir::{Hir, HirKind};
 /// A regex with more alternatives than this is taken to match anything in their place.
 const MOST_ALTERNATIVES: usize = 16;
 
-/// Patterns of the `Fetch` domain, in which `*` is any text. Each URL that `regex` matches is matched
-/// by one of them.
+/// Patterns of the `Fetch` domain, in which `*` is any text. Each URL that `regex` matches is
+/// matched by one of them.
 pub(super) fn fetch_patterns(regex: &Regex) -> Vec<String> {
     let hir = regex_syntax::parse(regex.as_str()).expect("the pattern has been compiled before");
     wildcards_for(&hir).iter().map(|pattern| format!("*{pattern}*")).collect()

@@ -1,4 +1,5 @@
-//! What fails a test at its end though no step has returned it, and the routes that a failure names.
+//! What fails a test at its end though no step has returned it, and the routes that a failure
+//! names.
 
 use super::Record;
 use crate::error::Error;

@@ -78,7 +78,8 @@ pub(crate) fn mask_url_credentials(text: &str, replacements: &[&str]) -> String 
     CANDIDATE.replace_all(text, mask).into_owned()
 }
 
-/// `text` without the user and password of any URL, or the value of a parameter named for a credential.
+/// `text` without the user and password of any URL, or the value of a parameter named for a
+/// credential.
 pub(crate) fn without_credentials(text: &str) -> String {
     static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         let names = "token|key|secret|pass|pwd|auth|sig|session|sid|code|credential|jwt";
@@ -93,7 +94,8 @@ pub(crate) fn without_credentials(text: &str) -> String {
     CREDENTIAL.replace_all(text, format!("${{1}}${{4}}{MASK}${{2}}${{3}}")).into_owned()
 }
 
-/// `text` without credentials, or any value in a URL's query or fragment: no name says that one is harmless.
+/// `text` without credentials, or any value in a URL's query or fragment: no name says that one is
+/// harmless.
 pub(crate) fn without_url_secrets(text: &str) -> String {
     static VALUE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"([?&#][\w.%\[\]-]+=)[^&#\s"]+"#).expect("a valid pattern"));

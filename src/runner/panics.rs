@@ -1,5 +1,5 @@
-//! Notices the panics that the test's own code never sees: those of the tasks that it spawns, and so
-//! those of the handlers of a server that it runs. The runtime would only print them.
+//! Notices the panics that the test's own code never sees: those of the tasks that it spawns, and
+//! so those of the handlers of a server that it runs. The runtime would only print them.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;

@@ -159,7 +159,8 @@ pub(super) fn judge(
     Verdict::Passed
 }
 
-/// A line for each route that no request has matched, unless a failed step has named it in `report`.
+/// A line for each route that no request has matched, unless a failed step has named it in
+/// `report`.
 fn unused_routes(stage: &Stage, report: &str) -> String {
     let routes = stage.record.unused_routes();
     let unnamed = routes.iter().filter(|route| !report.contains(*route));

@@ -173,7 +173,8 @@ fn run_case(case: &Case) {
     });
     match verdict {
         Ok(()) => assert!(!case.must_fail() || has_failed_in_step.get(), "{}", case.false_pass()),
-        // A test can also fail at its end: for an error, or when its last assertions are checked again.
+        // A test can also fail at its end: for an error, or when its last assertions are checked
+        // again.
         Err(report) => {
             let words = if case.is_about_page_error() {
                 "the page threw an error"

@@ -22,18 +22,16 @@ async fn a_header_with_a_credential_goes_only_to_the_app(browser: Browser) -> Re
     let context = browser.new_context().extra_http_headers([("Authorization", "Bearer abc")]);
     let page = context.await?.new_page().await?;
     let site = Site::show(&page, "<body>").await?;
+    const TRACE: &str = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
     let secret = Secret::new("hunter2").with_prefix("Code ");
-    let more: [(_, mendwright::Text); 3] = [
-        ("x-gate", secret.into()),
-        ("x-tenant", "acme".into()),
-        ("accept", "text/html;q=0.9".into()),
-    ];
+    let more: [(_, mendwright::Text); 3] =
+        [("x-gate", secret.into()), ("x-tenant", "acme".into()), ("traceparent", TRACE.into())];
     page.set_extra_http_headers(more).await?;
     for (name, own, other) in [
         ("authorization", "Bearer abc", "-"),
         ("x-gate", "Code hunter2", "-"),
         ("x-tenant", "acme", "acme"),
-        ("accept", "text/html;q=0.9", "text/html;q=0.9"),
+        ("traceparent", TRACE, TRACE),
     ] {
         let echo = format!("/api/echo?header={name}");
         let redirected = site.url(&format!("/api/redirect?to={}", site.foreign_url(&echo)));

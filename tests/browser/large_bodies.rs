@@ -1,5 +1,5 @@
-//! Large bodies and many requests: nothing hangs, and no wait loses its event. A large message holds
-//! up every test that shares the browser's pipe, so each of these has a browser of its own.
+//! Large bodies and many requests: nothing hangs, and no wait loses its event. A large message
+//! holds up every test that shares the browser's pipe, so each of these has a browser of its own.
 
 use axum::extract::{DefaultBodyLimit, Path};
 use axum::routing::{get, post};

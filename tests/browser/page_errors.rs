@@ -1,4 +1,5 @@
-//! An uncaught error of the app fails its test, and an error that is no fault of the app's does not.
+//! An uncaught error of the app fails its test, and an error that is no fault of the app's does
+//! not.
 
 use mendwright::prelude::*;
 

@@ -37,7 +37,10 @@ function selectedContent() {
 const contentOfTransfer = data =>
   Object.fromEntries(data?.types.map(type => [type, data.getData(type)]) ?? []);
 
-/** Looks again after each of the page's listeners that may change what is copied. @param {ClipboardEvent} event */
+/**
+ * Looks again after each of the page's listeners that may change what is copied.
+ * @param {ClipboardEvent} event
+ */
 function followCopy(event) {
   const before = clipboardJson;
   /** @param {Event} current */
@@ -64,7 +67,10 @@ function isSameContent(own, real) {
   );
 }
 
-/** Does what the browser does for a paste. @type {(target: EventTarget, content: ClipboardContent) => void} */
+/**
+ * Does what the browser does for a paste.
+ * @type {(target: EventTarget, content: ClipboardContent) => void}
+ */
 function pasteContent(target, content) {
   const transfer = new DataTransfer();
   for (const [type, data] of Object.entries(content)) {

@@ -37,7 +37,10 @@ export const addMasks = ({ query }) => locateAll(query).forEach(element => maske
 const isOnScreen = box =>
   box.right > 0 && box.bottom > 0 && box.left < innerWidth && box.top < innerHeight;
 
-/** Where an element and its own text are drawn, which may be beyond its box. @type {(element: Element, isAnywhere: boolean) => number[][]} */
+/**
+ * Where an element and its own text are drawn, which may be beyond its box.
+ * @type {(element: Element, isAnywhere: boolean) => number[][]}
+ */
 const placesOf = (element, isAnywhere) =>
   [element, ...renderedChildrenOf(element).filter(child => child instanceof Text)]
     .flatMap(boxesOf)

@@ -236,8 +236,8 @@ pub(super) fn holds_up_end_of_test(work: &Work, timeout: Duration, has_failure: 
         }
 }
 
-/// Whether the end of a test waits for `work`, to see whether the app throws an error. Work that only
-/// draws is left out, and so are timers that would add much to the time of every test.
+/// Whether the end of a test waits for `work`, to see whether the app throws an error. Work that
+/// only draws is left out, and so are timers that would add much to the time of every test.
 pub(super) fn may_end_in_error(work: &Work) -> bool {
     use WorkKind::{FirstTick, Loop, Paint, Scroll, Timer, Toast};
     match (work.kind, work.cause) {

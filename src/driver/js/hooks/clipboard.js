@@ -6,7 +6,9 @@ import { globals, observe, report, then } from './core.js';
 
 const { parse: parseJson, stringify: toJsonText } = JSON;
 
-/** @type {((json: string) => void)[]} The reads that wait for the context's clipboard, oldest first. */
+/**
+ * @type {((json: string) => void)[]} The reads that wait for the context's clipboard, oldest first.
+ */
 const clipboardReaders = [];
 
 /** @param {string} json */

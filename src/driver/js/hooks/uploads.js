@@ -17,7 +17,10 @@ function sizeOfBody(body) {
   return size;
 }
 
-/** The browser may never tell Rust of such a request if it intercepts it. @type {(url: string, body: unknown) => void} */
+/**
+ * The browser may never tell Rust of such a request if it intercepts it.
+ * @type {(url: string, body: unknown) => void}
+ */
 export function reportIfLarge(url, body) {
   if (body && sizeOfBody(body) > LARGEST_INTERCEPTED_UPLOAD) report('largeUpload', url);
 }
