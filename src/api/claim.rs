@@ -319,11 +319,16 @@ impl Claim {
             }
             Self::Aria(template) => look_at_outline(template, tab, None, record).await?,
             Self::NoErrors(allowed) => {
-                tab.mark_page_errors_expected();
+                let is_allowed = |error: &str| {
+                    allowed.iter().any(|allowed| Comparison::PartOfText.holds(allowed, error))
+                };
+                tab.mark_page_errors_expected(is_allowed);
                 let mut errors = tab.distinct_errors();
-                errors.retain(|error| {
-                    !allowed.iter().any(|allowed| Comparison::PartOfText.holds(allowed, error))
-                });
+                errors.retain(|error| !is_allowed(error));
+                // A failure shows them. "There is some error" accounts for only one.
+                if !is_negated || errors.len() == 1 {
+                    tab.mark_page_errors_read(&errors);
+                }
                 let shown = listed(errors.iter().take(ERRORS_SHOWN).map(|error| quote(error)));
                 if !errors.is_empty() && !is_negated {
                     // An error that has been logged stays logged, so waiting cannot help.

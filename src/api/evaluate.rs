@@ -57,7 +57,7 @@ impl Page {
     #[track_caller]
     pub fn wait_for_function(&self, script: impl AsRef<str>) -> Evaluate<()> {
         let mut waiting = Evaluate::new(
-            self.draft("wait_for_function", Intent::Wait).unsettled(),
+            self.draft("wait_for_function", Intent::Wait).waiting_for_outcome(),
             script.as_ref(),
         );
         waiting.script.wanted = Wanted::Truth;

@@ -65,8 +65,9 @@ impl<T> Wait<T> {
 
     #[track_caller]
     fn with_url(scene: &Arc<Scene>, what: &str, read: Reader<T>, url: Option<UrlPattern>) -> Self {
-        let mut draft =
-            Draft::new(scene, &format!("wait_for_{what}"), Intent::Wait, None).onlooking();
+        let mut draft = Draft::new(scene, &format!("wait_for_{what}"), Intent::Wait, None)
+            .onlooking()
+            .waiting_for_outcome();
         let mut wanted = what.replace('_', " ");
         wanted.extend(url.as_ref().map(|url| format!(" for {url:?}")));
         let url = url.map(|url| url.compile(scene.venue.base_url().as_ref())).transpose();

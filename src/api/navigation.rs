@@ -80,7 +80,8 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_url(&self, url: impl Into<UrlPattern>) -> Step {
-        let (url, mut draft) = (url.into(), self.draft("wait_for_url", Intent::Wait).unsettled());
+        let (url, mut draft) =
+            (url.into(), self.draft("wait_for_url", Intent::Wait).waiting_for_outcome());
         draft.plan.options.timeout = Some(self.scene.settings.navigation_timeout);
         match url.compile(self.scene.venue.base_url().as_ref()) {
             Ok(regex) => draft.step_with((regex, url), |turn, (regex, url)| {

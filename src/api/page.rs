@@ -284,7 +284,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_close(&self) -> Step {
-        let draft = self.context().draft("wait_for_close", Intent::Wait).unsettled();
+        let draft = self.context().draft("wait_for_close", Intent::Wait).waiting_for_outcome();
         draft.step_with(self.scene.tab.clone(), |_, tab| {
             let still_open = || Obstacle::Pending("the page is still open".to_owned());
             Box::pin(std::future::ready(tab.is_closed().then_some(()).ok_or_else(still_open)))

@@ -56,6 +56,12 @@ impl Draft {
         self
     }
 
+    /// For a wait for something that the app is to do. Its failure counts as an assertion's.
+    pub fn waiting_for_outcome(mut self) -> Self {
+        self.plan.waits_for_outcome = true;
+        self.unsettled()
+    }
+
     /// For a step that only reads what has happened. Any other stands between a wait and an action.
     pub fn onlooking(mut self) -> Self {
         self.is_onlooking = true;

@@ -96,7 +96,20 @@ impl Tracker {
         let credentials = self.credential_headers();
         if !credentials.is_empty() && self.group.belongs_to_app(&sent.url) {
             for (name, value) in credentials {
+                let value = match sent.header("cookie").filter(|_| name == "cookie") {
+                    Some(own_cookies) => format!("{own_cookies}; {value}"),
+                    None => value,
+                };
                 set_header(&mut sent.headers, name, value);
+            }
+        }
+    }
+
+    /// For a request that a route sends to `url` instead of where the page has sent it.
+    pub(super) fn remove_credentials_unless_for_app(&self, url: &str, headers: &mut Headers) {
+        if !self.group.belongs_to_app(url) {
+            for (name, value) in self.credential_headers() {
+                headers.retain(|sent| sent.0 != name || !sent.1.ends_with(&value));
             }
         }
     }

@@ -35,10 +35,7 @@ impl Listener for Tracker {
                     self.group.note_message(method, &params);
                     self.state().console.note(method, &params);
                 }
-                if method != "Log.entryAdded" {
-                    self.note_page_error(session, method, &params);
-                }
-                return;
+                return self.note_page_error(session, method, &params);
             }
             "Runtime.exceptionRevoked" => return self.note_page_error(session, method, &params),
             "Runtime.executionContextCreated" if self.is_worker(session) => return,
@@ -108,6 +105,10 @@ impl Tracker {
         let signal = params["payload"].as_str().unwrap_or_default();
         if let Some(url) = signal.strip_prefix("uploading ") {
             self.note_large_upload(url);
+        } else if let Some(url) = signal.strip_prefix("sending with credentials ") {
+            self.state().interception.preflights.credentialed_urls.add(url);
+        } else if let Some(url) = signal.strip_prefix("sending synchronously ") {
+            self.state().interception.preflights.synchronous_urls.add(url);
         } else if !self.note_clipboard_signal(session, params) {
             self.state().note_signal(signal, &self.group.settings.settle);
         }

@@ -17,6 +17,7 @@ use super::rules::Rules;
 use super::setup::Process;
 use super::world::text_at;
 use super::{AppOrigins, Attempt, Obstacle, Tab};
+use crate::cdp::Answer;
 use crate::cdp::protocol::browser::{BrowserContextId, ResetPermissionsParams};
 use crate::cdp::protocol::{page, target};
 use crate::cdp::{CdpError, Listener, Session};
@@ -208,16 +209,29 @@ impl Group {
             // The browser takes a whole list.
             let granted = &mut self.state().permissions;
             granted.extend(permissions);
+            granted.insert("clipboardSanitizedWrite");
             serde_json::json!({ "permissions": granted, "browserContextId": self.grounds.id })
         };
         Ok(self.grounds.browser.call_by_name("Browser.grantPermissions", params).await.map(drop)?)
+    }
+
+    /// Lets a page write to the clipboard when it is clicked. A desktop browser allows that without
+    /// asking, and a headless shell does not.
+    pub fn allow_copying(&self) -> Answer {
+        let params = serde_json::json!({
+            "permission": { "name": "clipboard-write" },
+            "setting": "granted",
+            "browserContextId": self.grounds.id,
+        });
+        self.grounds.browser.call_by_name("Browser.setPermission", params)
     }
 
     pub async fn clear_permissions(&self) -> Attempt<()> {
         self.state().permissions.clear();
         let browser_context_id = Some(self.grounds.id.clone());
         let reset = ResetPermissionsParams { browser_context_id };
-        Ok(self.grounds.browser.call(reset).await.map(drop)?)
+        self.grounds.browser.call(reset).await?;
+        Ok(self.allow_copying().await.map(drop)?)
     }
 
     /// Lets go of the tabs and the user's handlers, which may hold this group.

@@ -1,7 +1,7 @@
 //! The uncaught exceptions, unhandled rejections and WebAssembly panics of the app's own code. Each
 //! fails its test, unless the test reads it.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -14,7 +14,7 @@ use super::{Group, Tab};
 use crate::cdp::Session;
 
 /// With one more than this, the last stands for all that follow.
-const ERRORS_KEPT: usize = 200;
+const ERRORS_KEPT: usize = 2000;
 const ERRORS_REPORTED: usize = 10;
 const LONGEST_MESSAGE: usize = 10_000;
 /// A rejection is handled late soon or never, so only the latest ids of a recurring one are kept.
@@ -24,8 +24,7 @@ const IDS_KEPT: usize = 100;
 const AFTER_FAILED_REQUEST: Duration = Duration::from_secs(1);
 
 /// How the errors begin by which the browser, and webpack, say that a request got no answer.
-const NO_ANSWER_ERRORS: [&str; 6] = [
-    "AbortError",
+const NO_ANSWER_ERRORS: [&str; 5] = [
     "ChunkLoadError",
     "NetworkError",
     "ProgressEvent",
@@ -52,8 +51,9 @@ pub(super) struct PageErrors {
     redirect_origins: HashSet<Origin>,
     /// The browser's ids of the requests that the test has aborted, until they are reported failed.
     aborted_requests: HashSet<String>,
-    /// When a request last failed because the test cut it off, and when for any other reason.
-    cut_off_at: Option<Instant>,
+    /// When the test last cut off a request of each of the browser's types, such as `Image`.
+    cut_off_at: HashMap<String, Instant>,
+    /// When a request of a script last failed for any other reason.
     failed_at: Option<Instant>,
     /// The sessions that have logged a panic, and whose WebAssembly is about to trap for it.
     panicking: Vec<Session>,
@@ -110,6 +110,16 @@ impl PageErrors {
     }
 }
 
+/// Whether a failed request of this type can be the cause of an error that says `what`.
+fn may_cause(request_type: &str, what: &str) -> bool {
+    match request_type {
+        "Fetch" | "XHR" | "Script" => true,
+        "Font" => what.starts_with("NetworkError"),
+        "Stylesheet" => what.starts_with("ChunkLoadError"),
+        _ => false,
+    }
+}
+
 /// A place in a script, as the protocol gives it for a frame of a stack.
 fn describe_place(frame: &Value) -> String {
     let number = |name: &str| frame[name].as_u64().unwrap_or_default() + 1;
@@ -126,7 +136,7 @@ fn frames_from_servers(details: &Value) -> Vec<&Value> {
 }
 
 impl Tracker {
-    /// Takes an event of the `Runtime` domain that may report an error.
+    /// Takes an event of the `Runtime` or `Log` domain that may report an error.
     pub(super) fn note_page_error(&self, session: &Session, method: &str, params: &Value) {
         let details = params.get("exceptionDetails").unwrap_or(params);
         let id = details["exceptionId"].as_i64().map(|id| (session.clone(), id));
@@ -134,6 +144,13 @@ impl Tracker {
             "Runtime.exceptionRevoked" => {
                 if let Some(id) = id {
                     self.group.state().page_errors.revoke(&id);
+                }
+                return;
+            }
+            "Log.entryAdded" => {
+                // The browser reports no request for a `fetch` that it refuses to send.
+                if text_at(params, "/entry/text").starts_with("Fetch API cannot load") {
+                    self.group.state().page_errors.failed_at = Some(Instant::now());
                 }
                 return;
             }
@@ -170,6 +187,7 @@ impl Tracker {
     /// `None` for an exception that is no fault of the app's, or that has been noted as a panic.
     fn exception_message(&self, session: &Session, details: &Value) -> Option<String> {
         let (prefix, what) = (text_at(details, "/text"), thrown(details));
+        let what = what.trim_start_matches("Uncaught ").trim_start_matches("(in promise) ");
         let was_panicking = {
             let panicking = &mut self.group.state().page_errors.panicking;
             panicking.extract_if(.., |it| it == session).count() > 0
@@ -177,10 +195,12 @@ impl Tracker {
         let is_trap_of_panic = was_panicking && what.starts_with("RuntimeError: unreachable");
         let is_rejection = prefix.starts_with("Uncaught (in promise)");
         let is_excused = is_trap_of_panic
-            || BROWSER_NOTICES.iter().any(|notice| what.contains(notice))
-            || self.has_test_caused_error(session, details, &what);
+            || BROWSER_NOTICES
+                .iter()
+                .any(|notice| what.trim_start_matches("Error: ").starts_with(notice))
+            || self.has_test_caused_error(session, details, what);
         let prefix = if is_rejection { "Uncaught (in promise)" } else { "Uncaught" };
-        (!is_excused).then(|| format!("{prefix} {}", what.trim_start_matches("Uncaught ")))
+        (!is_excused).then(|| format!("{prefix} {what}"))
     }
 
     /// Rust's panic hooks log the message. The exception that follows says only "unreachable", and
@@ -188,6 +208,11 @@ impl Tracker {
     fn panic_message(&self, session: &Session, params: &Value) -> Option<String> {
         let (level, text) = printed_message("Runtime.consoleAPICalled", params);
         let start = text.find("panicked at ").filter(|_| level == "error")?;
+        // A logger may put words before the message, but a page may also quote a server's panic.
+        let mut frames = params["stackTrace"]["callFrames"].as_array().into_iter().flatten();
+        if start > 0 && !frames.any(|frame| text_at(frame, "/url").contains("wasm")) {
+            return None;
+        }
         let panicking = &mut self.group.state().page_errors.panicking;
         if !panicking.contains(session) {
             panicking.push(session.clone());
@@ -210,9 +235,12 @@ impl Tracker {
         let errors = &self.group.state().page_errors;
         let says_no_answer = NO_ANSWER_ERRORS.iter().any(|start| what.starts_with(start))
             || NO_ANSWER_ENDINGS.iter().any(|end| what.ends_with(end));
-        says_no_answer
-            && (is_leaving || is_recent(errors.cut_off_at))
-            && !is_recent(errors.failed_at)
+        let was_cut_off = errors
+            .cut_off_at
+            .iter()
+            .any(|(kind, at)| may_cause(kind, what) && is_recent(Some(*at)));
+        let is_from_leaving = is_leaving && (says_no_answer || what.starts_with("AbortError"));
+        (is_from_leaving || (says_no_answer && was_cut_off)) && !is_recent(errors.failed_at)
     }
 
     /// The URL of the document in which code without a URL of its own has run.
@@ -252,7 +280,7 @@ impl Tracker {
             _ => false,
         };
         if is_cut_off {
-            state.page_errors.cut_off_at = Some(Instant::now());
+            state.page_errors.cut_off_at.insert(text_at(params, "/type"), Instant::now());
         } else if has_failed && !(is_leaving && params["canceled"] == true) {
             state.page_errors.failed_at = Some(Instant::now());
         }
@@ -303,10 +331,12 @@ impl Tab {
         }
     }
 
-    /// The test is about to assert which errors this tab and its context's shared workers have.
-    pub fn mark_page_errors_expected(&self) {
+    /// The test asserts that this tab, or a shared worker, may have the errors that `is_allowed`
+    /// accepts.
+    pub fn mark_page_errors_expected(&self, is_allowed: impl Fn(&str) -> bool) {
         for error in &mut self.group().state().page_errors.errors {
-            if error.tab == self.id() || error.tab.is_empty() {
+            let is_in_reach = error.tab == self.id() || error.tab.is_empty();
+            if is_in_reach && is_allowed(&error.message.replacen("(in promise) ", "", 1)) {
                 error.attention = Attention::Expected;
             }
         }

@@ -28,11 +28,12 @@ pub(crate) struct Paused {
     network_id: String,
     /// With the changes that handlers have made so far.
     pub sent: Sent,
-    original: Sent,
+    pub(super) original: Sent,
     /// The rules yet to be asked. The next is last.
     pub(super) rules: Vec<Arc<RouteRule>>,
     /// Its CORS preflight, if we have granted that in the server's place.
     pub(super) granted_preflight: Option<Preflight>,
+    follows_redirect: bool,
     has_gone_out: bool,
 }
 
@@ -53,6 +54,7 @@ impl Paused {
             original: sent.clone(),
             sent,
             granted_preflight: None,
+            follows_redirect: params.get("redirectedRequestId").is_some(),
             has_gone_out: false,
         }
     }
@@ -102,10 +104,22 @@ impl Paused {
             return unchanged;
         }
         let (sent, original) = (&self.sent, &self.original);
+        let mut headers = sent.headers.clone();
+        if sent.url != original.url {
+            self.tab.tracker.remove_credentials_unless_for_app(&sent.url, &mut headers);
+        }
+        // While it intercepts, the browser fails to send an `Origin` that a redirect has added or
+        // changed. Given a URL, it starts the request anew with the headers that it has reported.
+        let would_lose_origin = self.follows_redirect
+            && sent.resource_type != "document"
+            && sent.header("origin").is_some();
+        let has_changed_headers = headers != original.headers;
+        // The browser chooses the cookies by stricter rules than it has listed them by.
+        headers.retain(|(name, value)| name != "cookie" || original.header(name) != Some(value));
         fetch::ContinueRequestParams {
-            url: (sent.url != original.url).then(|| sent.url.clone()),
+            url: (sent.url != original.url || would_lose_origin).then(|| sent.url.clone()),
             method: (sent.method != original.method).then(|| sent.method.clone()),
-            headers: entries(&sent.headers).filter(|_| sent.headers != original.headers),
+            headers: entries(&headers).filter(|_| has_changed_headers),
             post_data: self.changed_body().map(|body| STANDARD.encode(body).into()),
             ..unchanged
         }
@@ -119,7 +133,7 @@ impl Paused {
     /// stopped waiting for it.
     pub async fn fetch(&mut self) -> Result<Option<(Received, Vec<u8>)>, String> {
         if !self.passes_real_preflight().await {
-            return Err(format!("the server has refused the CORS preflight for {}", self.sent.url));
+            return Err(self.describe_refusal());
         }
         self.check_size(self.changed_body().map_or(0, <[u8]>::len))?;
         let (handler, answer) = oneshot::channel();

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use serde_json::{Value, json};
 
 use super::world::text_at;
-use super::{Paused, scripts};
+use super::{Group, Paused, scripts};
 use crate::cdp::runtime::EvaluateParams;
 
 /// Marks a trial request and its preflight. A fragment never reaches a server.
@@ -36,6 +36,33 @@ pub(super) struct Preflights {
     granted: VecDeque<Preflight>,
     /// From then on every request is paused, so that no trial request can get past us.
     pub has_granted_any: bool,
+    /// Where the page has lately sent requests that include credentials.
+    pub credentialed_urls: RecentUrls,
+    /// Where it has lately sent a synchronous `XMLHttpRequest`.
+    pub synchronous_urls: RecentUrls,
+    /// How many trials are under way for such requests, which have gone ahead without them.
+    late_trials: usize,
+}
+
+#[derive(Default)]
+pub(super) struct RecentUrls(VecDeque<String>);
+
+impl RecentUrls {
+    pub fn add(&mut self, url: &str) {
+        self.0.drain(..self.0.len().saturating_sub(GRANTS_KEPT));
+        self.0.push_back(url.split('#').next().unwrap_or_default().to_owned());
+    }
+
+    fn contains(&self, url: &str) -> bool {
+        self.0.iter().any(|known| known == url)
+    }
+}
+
+impl Group {
+    /// Whether a server's answer to a preflight may yet fail the test.
+    pub fn is_checking_preflight(&self) -> bool {
+        self.tabs().iter().any(|tab| tab.state().interception.preflights.late_trials > 0)
+    }
 }
 
 impl Paused {
@@ -103,12 +130,21 @@ impl Paused {
         };
         let headers: Vec<_> =
             self.sent.headers.iter().filter(|(name, _)| header_names.contains(name)).collect();
-        // The browser does not say whether the page has asked for credentials, but it adds cookies.
-        let credentials = if self.sent.header("cookie").is_some() { "include" } else { "omit" };
-        let trial = json!({
-            "url": format!("{}{TRIAL_FRAGMENT}", self.sent.url),
-            "options": { "method": method, "headers": headers, "credentials": credentials },
+        let (has_credentials, is_synchronous) = {
+            let (preflights, url) = (&self.tab.state().interception.preflights, &self.original.url);
+            (preflights.credentialed_urls.contains(url), preflights.synchronous_urls.contains(url))
+        };
+        // The page has not named a URL that it was redirected to, but there its cookies tell.
+        let has_credentials = has_credentials || self.original.header("cookie").is_some();
+        let options = json!({
+            "method": method,
+            "headers": headers,
+            "credentials": if has_credentials { "include" } else { "omit" },
+            // Leaving the page would fail the trial, as if the server had refused it.
+            "keepalive": true,
         });
+        let trial =
+            json!({ "url": format!("{}{TRIAL_FRAGMENT}", self.sent.url), "options": options });
         // A shared worker's request has no frame, and is tried in that worker.
         let world = self.tab.state().frames.get(&frame).and_then(|frame| frame.own_world.clone());
         let send = EvaluateParams {
@@ -117,7 +153,25 @@ impl Paused {
             ..EvaluateParams::new(scripts::applied(SEND_TRIAL, &trial))
         };
         let session = world.as_ref().map_or(&self.session, |world| &world.session);
+        let reply = session.call(send);
         // A document that has gone cannot be asked, and has no use for the answer.
-        !session.call(send).await.is_ok_and(|reply| reply["result"]["value"] == false)
+        let is_refused = async { reply.await.is_ok_and(|reply| reply["result"]["value"] == false) };
+        if !is_synchronous {
+            return !is_refused.await;
+        }
+        // The page can send the trial only once this request has ended.
+        let (tab, refusal) = (self.tab.clone(), self.describe_refusal());
+        tab.state().interception.preflights.late_trials += 1;
+        self.tab.group().runtime.spawn(async move {
+            if is_refused.await {
+                tab.group().record.fault(refusal);
+            }
+            tab.state().interception.preflights.late_trials -= 1;
+        });
+        true
+    }
+
+    pub(super) fn describe_refusal(&self) -> String {
+        format!("the server has refused the CORS preflight for {}", self.sent.url)
     }
 }

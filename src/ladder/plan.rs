@@ -80,6 +80,8 @@ pub(crate) struct Plan {
     pub can_check_again: bool,
     /// It is an assertion that only reports whether it holds, as `.holds()` makes it.
     pub is_question: bool,
+    /// It waits for something that the app is to do, such as a request, and so asserts that.
+    pub waits_for_outcome: bool,
 }
 
 impl Plan {
@@ -98,6 +100,7 @@ impl Plan {
             allows_busy_page: false,
             can_check_again: false,
             is_question: false,
+            waits_for_outcome: false,
         }
     }
 
@@ -106,7 +109,8 @@ impl Plan {
     pub fn is_assertion(&self) -> bool {
         let expects_something =
             self.expected.is_some() || self.asserts_content || self.mistake.is_some();
-        self.intent.may_assert() && expects_something && !self.is_question
+        (self.waits_for_outcome || (self.intent.may_assert() && expects_something))
+            && !self.is_question
     }
 
     /// Whether it is one press of the main button on its element, so that a control's effect is its

@@ -70,6 +70,7 @@ impl Venue {
         });
         stage.contexts_opened.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         lock(&stage.venues).push(Arc::clone(&venue));
+        drop(venue.group.allow_copying());
         if !profile.permissions.is_empty() {
             in_time(venue.group.grant(&profile.permissions)).await?;
         }

@@ -17,7 +17,8 @@ impl Record {
         self.facts().faults.clone()
     }
 
-    /// An assertion has failed, and the test is about to be handed its error.
+    /// An assertion, or a wait for something to happen, has failed, and the test is about to be
+    /// handed its error.
     pub fn assertion_failed(&self, error: &Error) {
         let (flag, report) = error.watch_for_reading();
         let failed = &mut self.facts().failed_assertions;
@@ -31,7 +32,7 @@ impl Record {
         for (_, report) in failed.iter().filter(|(flag, _)| !flag.is_set()) {
             self.fault(format!(
                 "an assertion failed, and its error was never read. Add a `?` after its `.await`. \
-                 To ask without asserting, use `.holds()`.\n{report}"
+                 To ask without asserting, use `.holds()`, or read the error's `kind()`.\n{report}"
             ));
         }
     }

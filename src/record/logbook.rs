@@ -16,7 +16,7 @@ use super::format::{
 };
 use super::scrub::Scrubber;
 use super::source::Sources;
-use super::urls::without_credentials;
+use super::urls::{mask_url_credentials, without_credentials};
 use super::{Call, Fix, ModelCall, Run};
 use crate::config::{Settings, TraceMode};
 use crate::naming::{timestamp, unique_id};
@@ -345,6 +345,12 @@ impl Logbook {
                 let step = pages.trace.steps.entry(*number).or_default();
                 step.source = step.source.take().or_else(|| pages.sources.line(file, *source_line));
             }
+        }
+        // These may hold a URL without a host, which `scrubbed` does not take for one.
+        let trace = &mut pages.trace;
+        let sources = trace.steps.values_mut().filter_map(|step| step.source.as_mut());
+        for text in trace.console.iter_mut().map(|message| &mut message.text).chain(sources) {
+            *text = mask_url_credentials(&lock(&self.scrubber).scrub(text), &[]);
         }
         match write_sealed(
             &with_extension(stem, TRACE_EXTENSION),

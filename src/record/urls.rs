@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 
 use super::scrub::looks_like_token;
@@ -29,6 +30,9 @@ const CREDENTIAL_NAMES: [&str; 14] = [
 const AMBIGUOUS_NAMES: [&str; 10] =
     ["auth", "code", "hmac", "key", "otp", "pass", "session", "sid", "sig", "ticket"];
 
+/// How many levels are searched of URLs that are parameters of URLs, as in `?next=…`.
+const NESTING_SEARCHED: usize = 3;
+
 fn is_credential_parameter(name: &str, value: &str) -> bool {
     let name = name.to_lowercase().replace(|letter: char| !letter.is_ascii_alphabetic(), "");
     let has_digits = value.len() >= 6 && value.contains(|letter: char| letter.is_ascii_digit());
@@ -36,6 +40,7 @@ fn is_credential_parameter(name: &str, value: &str) -> bool {
     CREDENTIAL_NAMES.iter().any(|it| name.ends_with(it))
         || (has_digits && AMBIGUOUS_NAMES.contains(&name.as_str()))
         || (looks_like_token(value) && AMBIGUOUS_NAMES.iter().any(|it| name.ends_with(it)))
+        || (name == "pass" && value.len() >= 6)
         || is_json_web_token
 }
 
@@ -43,6 +48,10 @@ fn is_credential_parameter(name: &str, value: &str) -> bool {
 /// such as `author=ada` stay, since a snapshot must notice when they change. So does a value that
 /// has been replaced already: by a word in square brackets, or by one of `replacements`.
 pub(crate) fn mask_url_credentials(text: &str, replacements: &[&str]) -> String {
+    mask_nested(text, replacements, NESTING_SEARCHED)
+}
+
+fn mask_nested(text: &str, replacements: &[&str], levels_left: usize) -> String {
     static CANDIDATE: LazyLock<Regex> = LazyLock::new(|| {
         let user = r#"://(?<user>[^/?#\s"]+)@|://(?<cut>[^/?#\s"@:]+:[^/?#\s"@]*)…"#;
         let value = r#"[^&#\s"<>]*[^&#\s"<>),.:;'\\]"#;
@@ -72,7 +81,16 @@ pub(crate) fn mask_url_credentials(text: &str, replacements: &[&str]) -> String 
             Some(it) => {
                 [&text[whole.start()..it.start()], MASK, &text[it.end()..whole.end()]].concat()
             }
-            None => whole.as_str().to_owned(),
+            None => {
+                let value = found.name("value").filter(|_| levels_left > 0);
+                let masked_value = value.and_then(|value| {
+                    let decoded = percent_decode_str(value.as_str()).decode_utf8_lossy();
+                    let masked = mask_nested(&decoded, replacements, levels_left - 1);
+                    let name = &text[whole.start()..value.start()];
+                    (masked != decoded).then(|| format!("{name}{masked}"))
+                });
+                masked_value.unwrap_or_else(|| whole.as_str().to_owned())
+            }
         }
     };
     CANDIDATE.replace_all(text, mask).into_owned()
@@ -115,6 +133,8 @@ mod tests {
             ("(/a?x=1&amp;apiKey=abc).", "(/a?x=1&amp;apiKey=[secret])."),
             ("/cb#access_token=abc", "/cb#access_token=[secret]"),
             ("/cb?code=4a7b9c&X-Amz-Signature=ff", "/cb?code=[secret]&X-Amz-Signature=[secret]"),
+            ("/r?next=%2Fcb%3Ftoken%3Dabc&a=1", "/r?next=/cb?token=[secret]&a=1"),
+            ("/r?next=/cb?pass=letmein", "/r?next=/cb?pass=[secret]"),
             ("/a?t=eyJhbGci.eyJzdWIi.c2ln", "/a?t=[secret]"),
         ] {
             assert_eq!(mask_url_credentials(text, &[]), masked);
@@ -124,6 +144,7 @@ mod tests {
             "/rates?code=DE&sort_key=name&zip_code=123456",
             "ssh://git@a.test/repo and /a?token=[id]",
             "/a?token=TOKEN",
+            "/r?next=%2Fcart%3Fpage%3D2&pass=2",
         ] {
             assert_eq!(mask_url_credentials(harmless, &["token=TOKEN"]), harmless);
         }

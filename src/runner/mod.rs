@@ -157,7 +157,7 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
         let (passed, failure) = tried.as_harness_sees_it(setup.expected_panic);
         record.logbook.close(passed, failure, contexts, record.model_calls());
     };
-    let task_panics = TaskPanics::watch();
+    let task_panics = TaskPanics::watch(&record);
     let run = async {
         let (stage, server_logs) = setup.open(retry, Arc::clone(&record)).await?;
         let stage = Open(stage);

@@ -1,23 +1,23 @@
 //! Notices the panics that the test's own code never sees: those of the tasks that it spawns, and
-//! so those of the handlers of a server that it runs. The runtime would only print them.
+//! so those of the handlers of a server that it runs. The runtime would only print them. Also
+//! keeps the test's secrets out of what any of its panics prints.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::panic::PanicHookInfo;
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::Instant;
 
 use crate::ladder::Stage;
 use crate::panic;
+use crate::record::Record;
 use crate::sync::lock;
 
 const PANICS_KEPT: usize = 10;
 
-type Panics = Arc<Mutex<Vec<String>>>;
-
 thread_local! {
     /// Where the panics go of the test whose runtime this thread belongs to.
-    static OF_TEST: RefCell<Option<Panics>> = const { RefCell::new(None) };
+    static OF_TEST: RefCell<Option<TaskPanics>> = const { RefCell::new(None) };
 }
 
 /// The latest panics on threads that belong to no test, such as the workers that actix-web starts.
@@ -26,29 +26,38 @@ static OF_OTHER_THREADS: Mutex<VecDeque<(Instant, String)>> = Mutex::new(VecDequ
 /// The panics of the tasks of one try of a test.
 #[derive(Clone)]
 pub(super) struct TaskPanics {
-    panics: Panics,
+    panics: Arc<Mutex<Vec<String>>>,
+    record: Weak<Record>,
     since: Instant,
 }
 
 impl TaskPanics {
     /// Starts to collect the panics of tasks that run on this thread.
-    pub fn watch() -> Self {
+    pub fn watch(record: &Arc<Record>) -> Self {
         static HOOK: Once = Once::new();
         HOOK.call_once(|| {
             let earlier = std::panic::take_hook();
             std::panic::set_hook(Box::new(move |info| {
-                note(info);
-                earlier(info);
+                let test = OF_TEST.try_with(|test| test.borrow().clone()).ok().flatten();
+                let report = describe(info);
+                let record = test.as_ref().and_then(|test| test.record.upgrade());
+                // An `assert_eq!` on a field's value would print the secret that was typed there.
+                match record.map(|record| record.mask(&report)).filter(|masked| *masked != report) {
+                    Some(masked) => eprintln!("\nthe test {masked}"),
+                    None => earlier(info),
+                }
+                note(report, test);
             }));
         });
-        let watched = Self { panics: Panics::default(), since: Instant::now() };
+        let watched =
+            Self { panics: Arc::default(), record: Arc::downgrade(record), since: Instant::now() };
         watched.watch_this_thread();
         watched
     }
 
     /// For a thread on which the test's runtime runs blocking tasks.
     pub fn watch_this_thread(&self) {
-        OF_TEST.set(Some(Arc::clone(&self.panics)));
+        OF_TEST.set(Some(self.clone()));
     }
 
     /// Fails the test for each panic so far.
@@ -67,15 +76,19 @@ impl TaskPanics {
     }
 }
 
-fn note(info: &PanicHookInfo<'_>) {
+fn describe(info: &PanicHookInfo<'_>) -> String {
     let place = info.location().map(|at| format!(" at {at}")).unwrap_or_default();
     let message = panic::text_of(info.payload()).replace('\n', "\n    ");
-    let report = format!("panicked{place}:\n    {message}");
-    match OF_TEST.try_with(|panics| panics.borrow().clone()).ok().flatten() {
+    format!("panicked{place}:\n    {message}")
+}
+
+/// `test` is the one whose thread has panicked, if any.
+fn note(report: String, test: Option<TaskPanics>) {
+    match test {
         // The test's body is not a task, and its panic reaches the harness.
         Some(_) if tokio::task::try_id().is_none() || panic::would_be_caught() => {}
-        Some(panics) => {
-            let panics = &mut *lock(&panics);
+        Some(test) => {
+            let panics = &mut *lock(&test.panics);
             if panics.len() < PANICS_KEPT && !panics.contains(&report) {
                 panics.push(report);
             }

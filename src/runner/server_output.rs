@@ -18,7 +18,7 @@ pub(super) fn add_to(verdict: Verdict, record: &Record, logs: &[Log]) -> Verdict
     for log in logs {
         let lines = log.lines();
         if !lines.is_empty() {
-            let heading = format!("the web server `{}` printed during this test:", log.command);
+            let heading = format!("the web server `{}` printed during this test:", log.command());
             shown += &record.printable(&format!("\n\n{heading}{}", quote_lines(&excerpt(&lines))));
             record.logbook.trace(|trace| trace.server_output.extend(lines));
         }

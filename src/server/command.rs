@@ -337,7 +337,7 @@ impl<'a> Launch<'a> {
         let shown = &lines[first_error.unwrap_or(lines.len().saturating_sub(LINES_SHOWN))..];
         let what = if matches!(phase, Phase::Build) { "web server's build" } else { "web server" };
         let quoted = quote_lines(&shown[..shown.len().min(LINES_SHOWN)]);
-        terminal::escape_commands(&format!("the {what} `{}` {problem}{quoted}", log.command))
+        terminal::escape_commands(&format!("the {what} `{}` {problem}{quoted}", log.command()))
     }
 }
 

@@ -23,10 +23,10 @@ const SECRETS_FILE: &str = "secrets";
 /// A server's output from some moment on.
 #[derive(Clone)]
 pub(crate) struct Log {
-    pub command: String,
+    command: String,
     path: PathBuf,
     start: u64,
-    /// The values among its variables that look like credentials.
+    /// The values among its variables and arguments that look like credentials.
     secrets: Vec<String>,
 }
 
@@ -34,6 +34,7 @@ impl Log {
     /// All that `command` has written to `path`, and will write.
     pub(super) fn whole(server: &WebServer, command: &str, path: PathBuf) -> Self {
         let variables = server.env.iter().cloned().chain(crate::config::variables());
+        let variables = variables.chain(named_values(command));
         let is_secret =
             |(name, value): &(String, String)| has_credential_name(name) && is_telling(value);
         let secrets = variables.filter(is_secret).map(|(_, value)| value).collect();
@@ -53,20 +54,28 @@ impl Log {
         String::from_utf8_lossy(&bytes).contains(" could not compile `")
     }
 
+    /// The line that starts it, without secrets.
+    pub fn command(&self) -> String {
+        self.mask(&self.command)
+    }
+
     /// The lines without colours, and without the secrets of any test of this run.
     pub fn lines(&self) -> Vec<String> {
         static COLOUR: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("a valid pattern"));
-        static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-            let name = r#"(?:authorization|cookie|api[-_]?key|password)"?\s*[:=]\s*"?"#;
-            Regex::new(&format!(r#"(?i)({name}|\bbearer\s+)[^"\r\n]+"#)).expect("a valid pattern")
-        });
         let bytes = read_end(&self.path, self.start).unwrap_or_default();
         if bytes.is_empty() {
             return Vec::new();
         }
         let text = String::from_utf8_lossy(&bytes);
-        let text = COLOUR.replace_all(&text, "");
+        self.mask(&COLOUR.replace_all(&text, "")).lines().map(str::to_owned).collect()
+    }
+
+    fn mask(&self, text: &str) -> String {
+        static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+            let name = r#"(?:authorization|cookie|api[-_]?key|password)"?\s*[:=]\s*"?"#;
+            Regex::new(&format!(r#"(?i)({name}|\bbearer\s+)[^"\r\n]+"#)).expect("a valid pattern")
+        });
         let mut scrubber = Scrubber::default();
         for secret in shared_secrets().iter().chain(&self.secrets) {
             // Looking for every spelling is slow, and only these characters have other spellings.
@@ -75,9 +84,21 @@ impl Log {
                 false => scrubber.add_token(secret),
             };
         }
-        let text = mask_url_credentials(&scrubber.scrub(&text), &[]);
-        HEADER.replace_all(&text, format!("${{1}}{MASK}")).lines().map(str::to_owned).collect()
+        let text = mask_url_credentials(&scrubber.scrub(text), &[]);
+        HEADER.replace_all(&text, format!("${{1}}{MASK}")).into_owned()
     }
+}
+
+/// The names and values of each `NAME=value`, `--name=value` and `--name value` in a command.
+fn named_values(command: &str) -> Vec<(String, String)> {
+    let words: Vec<_> = command.split_whitespace().collect();
+    let assignments = words.iter().filter_map(|word| word.split_once('='));
+    let is_option = |pair: &&[&str]| {
+        pair[0].starts_with("--") && !pair[0].contains('=') && !pair[1].starts_with('-')
+    };
+    let options = words.windows(2).filter(is_option).map(|pair| (pair[0], pair[1]));
+    let owned = |(name, value): (&str, &str)| (name.into(), value.trim_matches(['"', '\'']).into());
+    assignments.chain(options).map(owned).collect()
 }
 
 fn read_end(path: &Path, start: u64) -> io::Result<Vec<u8>> {

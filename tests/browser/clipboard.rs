@@ -83,3 +83,19 @@ async fn every_way_of_copying_fills_the_contexts_clipboard(browser: Browser) -> 
     assert_eq!(ada.evaluate::<u32>(read_image).await?, 3);
     Ok(())
 }
+
+#[resilient_test]
+async fn a_click_may_copy_without_a_permission(page: Page) -> Result {
+    let html = "<input><button onclick='navigator.clipboard.writeText(++window.count)'>Copy</button><script>count = 0</script>";
+    Site::show(&page, html).await?;
+    let copy = async || {
+        page.locator("button").click().await?;
+        paste(&page).await
+    };
+    assert_eq!(copy().await?, "1");
+    page.context().grant_permissions(["geolocation"]).await?;
+    assert_eq!(copy().await?, "2");
+    page.context().clear_permissions().await?;
+    assert_eq!(copy().await?, "3");
+    Ok(())
+}

@@ -8,6 +8,7 @@ use mendwright::{Server, serve};
 
 use crate::history::History;
 use crate::site::Site;
+use crate::support::fetched;
 
 type Requests = Arc<Mutex<Vec<String>>>;
 
@@ -61,7 +62,7 @@ async fn a_route_that_only_watches_leaves_the_preflight_to_the_server(
 }
 
 #[test]
-fn a_route_that_fetches_needs_the_servers_leave_too() {
+fn a_route_that_fetches_needs_the_servers_permission_too() {
     History::new().fail("refused the CORS preflight", async |page| {
         let (api, _) = serve_api().await?;
         Site::show(&page, "").await?;
@@ -74,4 +75,73 @@ fn a_route_that_fetches_needs_the_servers_leave_too() {
         assert_eq!(put(&page, api.url("/bad")).await?, "failed");
         Ok(())
     });
+}
+
+#[resilient_test]
+async fn a_request_with_credentials_needs_a_preflight_that_allows_them(page: Page) -> Result {
+    let (api, requests) = serve_api().await?;
+    Site::show(&page, "").await?;
+    page.route(api.url("/*"), |route| route.continue_()).await?;
+    let send = "async url => {
+        await fetch(url + '?fetch', { method: 'PUT', credentials: 'include' }).catch(() => {});
+        const xhr = Object.assign(new XMLHttpRequest(), { withCredentials: true });
+        xhr.open('PUT', url + '?xhr');
+        await new Promise(done => { xhr.onloadend = done; xhr.send() });
+    }";
+    page.evaluate::<()>(send).arg(api.url("/good")).await?;
+    assert_eq!(*requests.lock().unwrap(), ["OPTIONS /good?fetch", "OPTIONS /good?xhr"]);
+    Ok(())
+}
+
+#[test]
+fn a_synchronous_request_is_answered_and_its_preflight_is_checked() {
+    let run = |path: &str| {
+        History::new().run_with(&[], async |page| {
+            let (api, requests) = serve_api().await?;
+            Site::show(&page, "").await?;
+            page.route(api.url("/*"), |route| route.fallback()).await?;
+            let send = "url => { const it = new XMLHttpRequest(); it.open('PUT', url, false); it.send(); return it.responseText }";
+            assert_eq!(page.evaluate::<String>(send).arg(api.url(path)).await?, "real");
+            page.expect_poll(async || Ok(requests.lock().unwrap().len())).to_equal(2).await
+        })
+    };
+    run("/good").unwrap();
+    assert!(run("/bad").unwrap_err().contains("refused the CORS preflight"));
+}
+
+#[resilient_test]
+async fn a_request_that_outlives_its_page_reaches_the_server(page: Page) -> Result {
+    let (api, requests) = serve_api().await?;
+    let site = Site::new(&[("/", "")]).await;
+    page.route(api.url("/*"), |route| route.fallback()).await?;
+    for round in 1..=5 {
+        page.goto(site.url("/")).await?;
+        let send = "url => { fetch(url, { method: 'PUT', keepalive: true }); location = '/?next' }";
+        page.evaluate::<()>(send).arg(api.url("/good")).await?;
+        let puts = || requests.lock().unwrap().iter().filter(|it| it.starts_with("PUT")).count();
+        page.expect_poll(async || Ok(puts())).to_equal(round).await?;
+    }
+    Ok(())
+}
+
+#[resilient_test]
+async fn an_intercepted_request_names_its_origin_after_a_redirect(page: Page) -> Result {
+    let echo = async |headers: axum::http::HeaderMap| {
+        let origin = headers.get("origin").map_or("-", |it| it.to_str().unwrap()).to_owned();
+        (
+            [("access-control-allow-origin", "*")],
+            format!("{origin} {}", headers.contains_key("authorization")),
+        )
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+    let redirect = format!("/api/redirect?to=http://{}/", listener.local_addr()?);
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(echo)).into_future());
+    let site = Site::show(&page, "").await?;
+    let expected = format!("{} false", site.url("").trim_end_matches('/'));
+    assert_eq!(fetched(&page, &redirect).await?, expected);
+    page.route("**/*", |route| route.continue_()).times(1).await?;
+    assert_eq!(fetched(&page, &redirect).await?, expected);
+    page.set_extra_http_headers([("authorization", "Bearer abc")]).await?;
+    assert_eq!(fetched(&page, &redirect).await?, expected);
+    Ok(())
 }

@@ -44,6 +44,30 @@ async fn a_header_with_a_credential_goes_only_to_the_app(browser: Browser) -> Re
 }
 
 #[resilient_test]
+async fn a_credential_does_not_follow_a_route_to_another_origin(page: Page) -> Result {
+    let site = Site::show(&page, "<body>").await?;
+    page.set_extra_http_headers([("authorization", "Bearer abc")]).await?;
+    let echo = "/api/echo?header=authorization";
+    for (url, sent) in [(site.url(echo), "Bearer abc"), (site.foreign_url(echo), "-")] {
+        page.route("**/moved", move |route| route.continue_().url(&url)).await?;
+        assert_eq!(header_sent(&page, site.url("/moved")).await?, sent);
+    }
+    Ok(())
+}
+
+#[resilient_test]
+async fn the_apps_own_cookies_are_sent_with_a_credential(page: Page) -> Result {
+    Site::show(&page, "<script>document.cookie = 'sid=1'</script>").await?;
+    for (header, sent) in
+        [(("authorization", "a"), "GET sid=1"), (("cookie", "gate=2"), "GET sid=1; gate=2")]
+    {
+        page.set_extra_http_headers([header]).await?;
+        assert_eq!(fetched(&page, "/api/echo?header=cookie").await?, sent);
+    }
+    Ok(())
+}
+
+#[resilient_test]
 async fn a_service_worker_sends_the_credentials_of_its_page(page: Page) -> Result {
     let site = Site::show(&page, "").await?;
     site.put("/worker.js", "onactivate = it => it.waitUntil(clients.claim());

@@ -64,6 +64,7 @@ fn an_error_of_the_app_fails_the_test_and_names_the_step() {
         ("worker", "new Worker('/rejects.js')", "from a file"),
         ("frame", "add('iframe', '/throws.html')", "reading 'x'"),
         ("popup", "open('/throws.html')", "reading 'x'"),
+        ("words of a notice", "throw new Error('no ResizeObserver loop')", "no ResizeObserver"),
         ("call into a library", "library()", "bad argument"),
     ];
     in_parallel(
@@ -87,6 +88,7 @@ fn an_error_that_is_no_fault_of_the_app_passes() {
         ("handled", "onerror = () => true; null.x"),
         ("handled late", "const late = Promise.reject(1); setTimeout(() => late.catch(() => {}), 50)"),
         ("logged", "console.error(new Error('only logged'))"),
+        ("quoted panic", "console.error('The job panicked at noon')"),
         ("leaving", "fetch('/api/hang'); location = '/next.html?slow=200'"),
         ("skipped transition", "document.startViewTransition(() => {}).skipTransition()"),
         (
@@ -143,6 +145,54 @@ fn a_rejection_that_the_test_has_caused_passes_but_a_bug_in_its_handling_does_no
             "fetch('/next.html').catch(() => Promise.reject(new Error('Failed to load: aborted')))";
         assert!(run(is_offline, own).unwrap_err().contains("Failed to load"));
     }
+}
+
+#[test]
+fn an_abort_by_the_test_excuses_no_error_with_another_cause() {
+    let forbid = "document.head.insertAdjacentHTML('beforeend',
+        `<meta http-equiv=Content-Security-Policy content=\"connect-src 'none'\">`);";
+    for (script, words) in [
+        (
+            "add('img', '/aborted'); setTimeout(() => { throw new TypeError('Failed to fetch') }, 200)",
+            "Failed to fetch",
+        ),
+        (
+            &format!("fetch('/aborted').catch(() => {{ {forbid} fetch('/next.html') }})"),
+            "Failed to fetch",
+        ),
+        (
+            "fetch('/aborted').catch(() => { fetch('/', { signal: AbortSignal.abort() }) })",
+            "AbortError",
+        ),
+    ] {
+        History::new().fail(words, async |page| {
+            open(&page, script).await?;
+            page.route("**/aborted", |route| route.abort()).await?;
+            page.locator("button").click().await
+        });
+    }
+}
+
+#[test]
+fn asserting_some_errors_excuses_no_other() {
+    let run = |script: &str| {
+        History::new().run_with(&[], async |page| {
+            open(&page, script).await?;
+            page.locator("button").click().await?;
+            expect(&page).not().to_have_no_console_errors().await
+        })
+    };
+    run("null.x").unwrap();
+    assert!(run("console.error('invalid'); null.x").unwrap_err().contains("reading 'x'"));
+    History::new().fail("reading 'x'", async |page| {
+        let flood =
+            "if (window.isLate) null.x; for (let n = 0; n < 300; n++) Promise.reject('known ' + n)";
+        open(&page, flood).await?;
+        page.locator("button").click().await?;
+        expect(&page).to_have_no_console_errors_except(["known"]).await?;
+        page.evaluate::<()>("isLate = true").await?;
+        page.locator("button").click().await
+    });
 }
 
 #[test]

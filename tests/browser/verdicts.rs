@@ -28,6 +28,18 @@ fn a_failed_assertion_whose_error_is_never_read_fails_the_test() {
 }
 
 #[test]
+fn so_does_a_failed_wait_for_something_to_happen() {
+    let report = History::new().fail("its error was never read", async |page| {
+        let _ = page.wait_for_url("**/done").timeout(BRIEF).await;
+        let _ = page.wait_for_response("**/saved").timeout(BRIEF).await;
+        let _ = page.wait_for_function("window.isReady").timeout(BRIEF).await;
+        let _ = page.wait_for_close().timeout(BRIEF).await;
+        Ok(())
+    });
+    assert_eq!(report.matches("never read").count(), 4, "{report}");
+}
+
+#[test]
 fn a_failed_sign_in_whose_error_is_never_read_fails_the_test() {
     History::new().fail("signing in as \"nobody\"", async |page| {
         let _ =

@@ -181,6 +181,35 @@ fn a_failure_shows_what_the_server_has_printed_during_the_test() {
 }
 
 #[test]
+fn a_command_is_shown_without_its_secrets() {
+    let command =
+        "API_TOKEN=first-42 DB=postgres://ada:second@db false --api-key third-42 --port 1";
+    let shown = "`API_TOKEN=[secret] DB=postgres://[secret]@db false --api-key [secret] --port 1`";
+    Subject::new("stores_first")
+        .settings(&format!("web_server.command = '{command}'"))
+        .expect(false, shown);
+}
+
+#[test]
+fn neither_a_panic_nor_a_trace_shows_a_credential() {
+    let subject = Subject::new("compares_a_secret");
+    // A trace quotes the source, which it looks for in the package's folder.
+    let sources = subject.folder.path().join("tests/subjects");
+    std::fs::create_dir_all(&sources).unwrap();
+    std::fs::write(sources.join("main.rs"), include_str!("../subjects/main.rs")).unwrap();
+    let mut run = subject.start();
+    assert!(!run.finish().success());
+    assert!(run.printed.contains(r#"left: "[secret]""#), "{}", run.printed);
+    let runs = files_in(&run.folder.path().join("output/runs.d"));
+    let files = files_in(&runs[0]).into_iter().filter_map(|it| std::fs::read_to_string(it).ok());
+    let all = files.collect::<String>() + &run.printed;
+    assert!(all.matches("/a?token=[secret]").count() >= 2, "{all}");
+    for credential in ["typed-42", "token=logged", "token=written"] {
+        assert!(!all.contains(credential), "{credential} is in {all}");
+    }
+}
+
+#[test]
 fn an_app_on_a_free_port_gets_the_local_storage_that_was_saved_on_another() {
     let origin = |port| {
         format!(

@@ -276,6 +276,18 @@ async fn panics_with_other_words(_page: Page) {
     panic!("something else");
 }
 
+#[resilient_test]
+async fn compares_a_secret(page: Page) -> Result {
+    page.set_content(
+        "<input><script>console.error('/a?tok' + 'en=' + 'LOGGED'.toLowerCase())</script>",
+    )
+    .await?;
+    page.locator("input").fill(Secret::new("TYPED".to_lowercase() + "-42")).await?;
+    page.evaluate::<String>("'/a?token=written'").await?;
+    assert_eq!(page.locator("input").input_value().await?, "other");
+    Ok(())
+}
+
 #[resilient_test(viewport = "300x100")]
 async fn pictures_a_secret(page: Page) -> Result {
     let html = "<input id=key style='width: 200px'><input type=password style='width: 50px'>

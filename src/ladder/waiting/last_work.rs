@@ -37,7 +37,7 @@ impl Scene {
                 Some(running) => !pending.is_empty() || Arc::strong_count(running) > 1,
                 None => pending.iter().any(policy::may_end_in_error),
             };
-            if !is_busy {
+            if !is_busy && !self.tab.group().is_checking_preflight() {
                 return;
             }
             sleep(LOOK_INTERVAL).await;

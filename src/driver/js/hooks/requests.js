@@ -28,9 +28,11 @@ const XHR_DONE = 4;
 const indexOfText = uncurry(String.prototype.indexOf);
 const requestUrl = getter(Request.prototype, 'url');
 const requestMethod = getter(Request.prototype, 'method');
+const requestCredentials = getter(Request.prototype, 'credentials');
 export const responseUrl = getter(Response.prototype, 'url');
 const responseStatus = getter(Response.prototype, 'status');
 const xhrState = getter(globals.XMLHttpRequest?.prototype, 'readyState');
+const xhrWithCredentials = getter(globals.XMLHttpRequest?.prototype, 'withCredentials');
 const xhrStatus = getter(globals.XMLHttpRequest?.prototype, 'status');
 
 /** The start of a body that is text, which tells two requests to one URL apart. @param {unknown} body */
@@ -48,6 +50,9 @@ function hookFetch() {
     const method = typeof given === 'string' ? given : (requestMethod(args[0]) ?? 'GET');
     const url = urlOf(args[0]) || (requestUrl(args[0]) ?? '');
     reportIfLarge(url, ownValue(args[1], 'body'));
+    // Rust needs this for the request's CORS preflight, and the browser does not tell it.
+    if ((ownValue(args[1], 'credentials') ?? requestCredentials(args[0])) === 'include')
+      report('withCredentials', url);
     const body = startOfBody(ownValue(args[1], 'body'));
     const id = reportStart('request', `${method} ${url}`, body, stackAbove(trap));
     return reportCallbackWhenSettled(id, promise, statusOf);
@@ -84,6 +89,7 @@ function hookXhr() {
     drop(xhr);
     const result = apply(native, xhr, args);
     mapSet(labels, xhr, `${typeof args[0] === 'string' ? args[0] : 'GET'} ${urlOf(args[1])}`);
+    if (args.length > 2 && !args[2]) report('synchronous', urlOf(args[1]));
     return result;
   });
   observe(prototype, 'send', (_, xhr, args, trap) => {
@@ -91,7 +97,9 @@ function hookXhr() {
     // A synchronous request is done by now.
     if (xhrState(xhr) === XHR_OPENED) {
       const label = mapGet(labels, xhr) ?? 'GET ';
-      reportIfLarge(slice(label, indexOfText(label, ' ') + 1), args[0]);
+      const url = slice(label, indexOfText(label, ' ') + 1);
+      reportIfLarge(url, args[0]);
+      if (xhrWithCredentials(xhr)) report('withCredentials', url);
       mapSet(workOf, xhr, reportStart('request', label, startOfBody(args[0]), stackAbove(trap)));
       if (!previous)
         listen(xhr, 'loadend', () => {

@@ -56,6 +56,8 @@ const HOOK_EVENTS = {
   copy: noteCopy,
   readClipboard: () => signal('reading clipboard'),
   largeUpload: url => signal(`uploading ${URL.parse(url, document.baseURI)}`),
+  withCredentials: url => signal(`sending with credentials ${URL.parse(url, document.baseURI)}`),
+  synchronous: url => signal(`sending synchronously ${URL.parse(url, document.baseURI)}`),
   fault: noteFault,
 };
 
