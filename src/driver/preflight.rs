@@ -20,7 +20,10 @@ pub(super) const TRIAL_FRAGMENT: &str = "#mendwright-preflight";
 /// A request follows its preflight at once, unless the page has given it up.
 const GRANTS_KEPT: usize = 500;
 
-const SEND_TRIAL: &str = "({ url, options }) => fetch(url, options).then(() => true, () => false)";
+/// A document that is being replaced rejects all of its requests, whatever the server has said. It
+/// runs no more timers, so only a refusal in a document that stays gives `false`.
+const SEND_TRIAL: &str = "({ url, options }) => fetch(url, options).then(
+    () => true, () => new Promise(done => setTimeout(done, 0, false)))";
 
 /// What a preflight has asked permission for.
 pub(super) struct Preflight {
@@ -140,7 +143,7 @@ impl Paused {
             "method": method,
             "headers": headers,
             "credentials": if has_credentials { "include" } else { "omit" },
-            // Leaving the page would fail the trial, as if the server had refused it.
+            // Otherwise the start of a navigation may fail the trial, in a document that still runs.
             "keepalive": true,
         });
         let trial =
