@@ -46,9 +46,17 @@ impl Tracker {
         if !self.group.is_holding() {
             return Some(request);
         }
-        match self.group.state().hold.as_mut() {
-            Some(hold) if hold.is_refusing => request.cancel(),
-            Some(hold) => hold.requests.push(request),
+        let mut state = self.group.state();
+        match state.hold.as_mut() {
+            Some(hold) if hold.is_refusing => {
+                // Cancelling takes the same lock.
+                drop(state);
+                request.cancel();
+            }
+            Some(hold) => {
+                hold.requests.push(request);
+                drop(state);
+            }
             None => return Some(request),
         }
         self.group.changes.send_replace(());

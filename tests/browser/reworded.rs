@@ -123,6 +123,14 @@ fn a_control_that_goes_on_otherwise_is_not_healed() {
 }
 
 #[test]
+fn a_refused_control_may_keep_sending() {
+    let app = App::learned(&button("a", "Verlängern", RENEW));
+    let endless = "setInterval(() => fetch('/api/forbidden'), 5)";
+    app.fail("not healed", &button("z", "Abmelden", endless));
+    assert_eq!(app.requests_for("/api/forbidden"), 0);
+}
+
+#[test]
 fn whatever_else_a_tried_control_sends_never_leaves() {
     let also = |script: &str| format!("{RENEW}; {script}");
     let cases = [
