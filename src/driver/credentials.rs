@@ -43,7 +43,7 @@ impl Group {
             self.settings.base_url.as_ref().is_some_and(|base| base.origin() == url.origin())
                 || lock(&self.app_origins.0).contains(&url.origin())
         };
-        // A server may redirect from http to https, which is no other party.
+        // A server may redirect from http to https, so the same host over https is the app's too.
         let mut over_http = url.clone();
         let is_upgrade =
             url.port().is_none() && over_http.set_scheme("http").is_ok() && is_known(&over_http);

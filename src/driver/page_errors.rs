@@ -13,7 +13,7 @@ use super::world::text_at;
 use super::{Group, Tab};
 use crate::cdp::Session;
 
-/// With one more than this, the last stands for all that follow.
+/// A context keeps this many distinct errors. All later ones are counted together in one entry.
 const ERRORS_KEPT: usize = 2000;
 const ERRORS_REPORTED: usize = 10;
 const LONGEST_MESSAGE: usize = 10_000;
@@ -23,7 +23,7 @@ const IDS_KEPT: usize = 100;
 /// A rejection that comes within this time of a failed request may be the result of it.
 const AFTER_FAILED_REQUEST: Duration = Duration::from_secs(1);
 
-/// How the errors begin by which the browser, and webpack, say that a request got no answer.
+/// How the messages of the browser and of webpack begin when a request has got no answer.
 const NO_ANSWER_ERRORS: [&str; 5] = [
     "ChunkLoadError",
     "NetworkError",
@@ -31,7 +31,7 @@ const NO_ANSWER_ERRORS: [&str; 5] = [
     "TypeError: Failed to fetch",
     "TypeError: network error",
 ];
-/// How axios says it. The name of its error's class depends on the build.
+/// The endings of axios's messages for such a request. Their beginnings depend on the build.
 const NO_ANSWER_ENDINGS: [&str; 2] = [": Network Error", ": Request aborted"];
 
 /// What the browser says when it has put off a resize callback, or left out a view transition's
@@ -70,12 +70,12 @@ struct PageError {
     ids: VecDeque<(Session, i64)>,
     /// How many actions the test had begun when it was last thrown.
     actions: u64,
-    attention: Attention,
+    acknowledgement: Acknowledgement,
 }
 
 /// What the test has done about an error.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Attention {
+enum Acknowledgement {
     None,
     /// It has read it. If a later action causes it again, that counts as another error.
     Read,
@@ -93,7 +93,7 @@ impl PageErrors {
         let Some(known) = self.errors.iter_mut().find(is_same) else {
             return self.errors.push(error);
         };
-        if known.attention == Attention::Read && error.actions > known.actions {
+        if known.acknowledgement == Acknowledgement::Read && error.actions > known.actions {
             *known = error;
             return;
         }
@@ -108,6 +108,11 @@ impl PageErrors {
             error.count > 0
         });
     }
+}
+
+/// An error's message without the "Uncaught" or "Uncaught (in promise)" that comes before it.
+fn without_uncaught_prefix(message: &str) -> &str {
+    message.trim_start_matches("Uncaught ").trim_start_matches("(in promise) ")
 }
 
 /// Whether a failed request of this type can be the cause of an error that says `what`.
@@ -180,14 +185,14 @@ impl Tracker {
             count: 1,
             ids: id.into_iter().collect(),
             actions: self.group.record.actions_started(),
-            attention: Attention::None,
+            acknowledgement: Acknowledgement::None,
         });
     }
 
     /// `None` for an exception that is no fault of the app's, or that has been noted as a panic.
     fn exception_message(&self, session: &Session, details: &Value) -> Option<String> {
         let (prefix, what) = (text_at(details, "/text"), thrown(details));
-        let what = what.trim_start_matches("Uncaught ").trim_start_matches("(in promise) ");
+        let what = without_uncaught_prefix(&what);
         let was_panicking = {
             let panicking = &mut self.group.state().page_errors.panicking;
             panicking.extract_if(.., |it| it == session).count() > 0
@@ -294,14 +299,18 @@ impl Group {
     }
 
     pub fn has_unread_page_errors(&self) -> bool {
-        self.state().page_errors.errors.iter().any(|error| error.attention == Attention::None)
+        self.state()
+            .page_errors
+            .errors
+            .iter()
+            .any(|error| error.acknowledgement == Acknowledgement::None)
     }
 
     /// A report for each error that the test has not read.
     pub fn take_unread_page_errors(&self) -> Vec<String> {
         let errors = &mut self.state().page_errors.errors;
         let unread: Vec<_> =
-            errors.extract_if(.., |error| error.attention == Attention::None).collect();
+            errors.extract_if(.., |error| error.acknowledgement == Acknowledgement::None).collect();
         let report = |error: &PageError| {
             let times =
                 if error.count > 1 { format!(" {} times", error.count) } else { String::new() };
@@ -322,11 +331,10 @@ impl Tab {
     /// The test is being handed `messages`, the errors in this tab's console.
     pub fn mark_page_errors_read(&self, messages: &[String]) {
         for error in &mut self.group().state().page_errors.errors {
-            let what = error.message.trim_start_matches("Uncaught ");
-            let what = what.trim_start_matches("(in promise) ");
+            let what = without_uncaught_prefix(&error.message);
             let is_listed = error.tab == self.id() && messages.iter().any(|it| it.contains(what));
-            if is_listed && error.attention == Attention::None {
-                error.attention = Attention::Read;
+            if is_listed && error.acknowledgement == Acknowledgement::None {
+                error.acknowledgement = Acknowledgement::Read;
             }
         }
     }
@@ -337,7 +345,7 @@ impl Tab {
         for error in &mut self.group().state().page_errors.errors {
             let is_in_reach = error.tab == self.id() || error.tab.is_empty();
             if is_in_reach && is_allowed(&error.message.replacen("(in promise) ", "", 1)) {
-                error.attention = Attention::Expected;
+                error.acknowledgement = Acknowledgement::Expected;
             }
         }
     }

@@ -1,8 +1,8 @@
 //! CORS preflights of requests that a route matches.
 //!
 //! A mocked server cannot answer a preflight, and it comes before the handler has decided whether
-//! to mock. So we grant it. If the request then goes to the network after all, the server must have
-//! its say: the page's frame sends a trial request, whose preflight reaches the server and is
+//! to mock. So we grant it. If the request then goes to the network after all, the server must allow
+//! it: the page's frame sends a trial request, whose preflight reaches the server and is
 //! judged by the browser. The trial request itself is answered here, and never sent.
 
 use std::collections::VecDeque;
@@ -17,7 +17,8 @@ use crate::cdp::runtime::EvaluateParams;
 /// Marks a trial request and its preflight. A fragment never reaches a server.
 pub(super) const TRIAL_FRAGMENT: &str = "#mendwright-preflight";
 
-/// A request follows its preflight at once, unless the page has given it up.
+/// How many grants and recent URLs a tab keeps. Few are needed, since a request follows its
+/// preflight at once.
 const GRANTS_KEPT: usize = 500;
 
 /// A document that is being replaced rejects all of its requests, whatever the server has said. It
@@ -37,13 +38,14 @@ pub(super) struct Preflight {
 pub(super) struct Preflights {
     /// Those that we have granted, and whose requests have not come yet.
     granted: VecDeque<Preflight>,
-    /// From then on every request is paused, so that no trial request can get past us.
+    /// Once a preflight has been granted, every request is paused, so that no trial request can
+    /// reach a server.
     pub has_granted_any: bool,
     /// Where the page has lately sent requests that include credentials.
     pub credentialed_urls: RecentUrls,
     /// Where it has lately sent a synchronous `XMLHttpRequest`.
     pub synchronous_urls: RecentUrls,
-    /// How many trials are under way for such requests, which have gone ahead without them.
+    /// How many trial requests are under way for synchronous requests that have already been sent.
     late_trials: usize,
 }
 
@@ -137,7 +139,8 @@ impl Paused {
             let (preflights, url) = (&self.tab.state().interception.preflights, &self.original.url);
             (preflights.credentialed_urls.contains(url), preflights.synchronous_urls.contains(url))
         };
-        // The page has not named a URL that it was redirected to, but there its cookies tell.
+        // The page reports only a request's first URL. After a redirect, a `cookie` header shows
+        // that the request includes credentials.
         let has_credentials = has_credentials || self.original.header("cookie").is_some();
         let options = json!({
             "method": method,
