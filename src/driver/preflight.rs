@@ -6,8 +6,11 @@
 //! judged by the browser. The trial request itself is answered here, and never sent.
 
 use std::collections::VecDeque;
+use std::pin::pin;
 use std::sync::atomic::Ordering::SeqCst;
 
+use futures_util::FutureExt;
+use futures_util::future::{Either, select};
 use serde_json::{Value, json};
 
 use super::world::text_at;
@@ -129,42 +132,16 @@ impl Paused {
 
     /// Asks the server what we have granted in its place. Returns false if it does not agree.
     pub(super) async fn passes_real_preflight(&mut self) -> bool {
-        let Some(Preflight { method, header_names, frame, .. }) = self.granted_preflight.take()
-        else {
-            return true;
+        let Some(preflight) = self.granted_preflight.take() else { return true };
+        let is_refused = self.send_trial(preflight).boxed();
+        // The page's report of a synchronous request may come after the browser has paused it.
+        let turns_out_synchronous = pin!(self.tab.until(|| {
+            self.tab.state().interception.preflights.synchronous_urls.contains(&self.original.url)
+        }));
+        let is_refused = match select(is_refused, turns_out_synchronous).await {
+            Either::Left((is_refused, _)) => return !is_refused,
+            Either::Right(((), is_refused)) => is_refused,
         };
-        let headers: Vec<_> =
-            self.sent.headers.iter().filter(|(name, _)| header_names.contains(name)).collect();
-        let (has_credentials, is_synchronous) = {
-            let (preflights, url) = (&self.tab.state().interception.preflights, &self.original.url);
-            (preflights.credentialed_urls.contains(url), preflights.synchronous_urls.contains(url))
-        };
-        // The page reports only a request's first URL. After a redirect, a `cookie` header shows
-        // that the request includes credentials.
-        let has_credentials = has_credentials || self.original.header("cookie").is_some();
-        let options = json!({
-            "method": method,
-            "headers": headers,
-            "credentials": if has_credentials { "include" } else { "omit" },
-            // Otherwise the start of a navigation may fail the trial, in a document that still runs.
-            "keepalive": true,
-        });
-        let trial =
-            json!({ "url": format!("{}{TRIAL_FRAGMENT}", self.sent.url), "options": options });
-        // A shared worker's request has no frame, and is tried in that worker.
-        let world = self.tab.state().frames.get(&frame).and_then(|frame| frame.own_world.clone());
-        let send = EvaluateParams {
-            unique_context_id: world.as_ref().map(|world| world.unique_id.clone()),
-            await_promise: Some(true),
-            ..EvaluateParams::new(scripts::applied(SEND_TRIAL, &trial))
-        };
-        let session = world.as_ref().map_or(&self.session, |world| &world.session);
-        let reply = session.call(send);
-        // A document that has gone cannot be asked, and has no use for the answer.
-        let is_refused = async { reply.await.is_ok_and(|reply| reply["result"]["value"] == false) };
-        if !is_synchronous {
-            return !is_refused.await;
-        }
         // The page can send the trial only once this request has ended.
         let (tab, refusal) = (self.tab.clone(), self.describe_refusal());
         tab.state().interception.preflights.late_trials += 1;
@@ -175,6 +152,47 @@ impl Paused {
             tab.state().interception.preflights.late_trials -= 1;
         });
         true
+    }
+
+    /// Has the request's frame send a trial request. Gives true if the server refuses its preflight.
+    fn send_trial(&self, preflight: Preflight) -> impl Future<Output = bool> + use<> {
+        let Preflight { method, header_names, frame, .. } = preflight;
+        let mut headers = self.sent.headers.clone();
+        headers.retain(|(name, _)| header_names.contains(name));
+        let (tab, original_url) = (self.tab.clone(), self.original.url.clone());
+        let trial_url = format!("{}{TRIAL_FRAGMENT}", self.sent.url);
+        // The page reports only a request's first URL. After a redirect, a `cookie` header shows
+        // that the request includes credentials.
+        let has_cookie = self.original.header("cookie").is_some();
+        // A shared worker's request has no frame, and is tried in that worker.
+        let world = tab.state().frames.get(&frame).and_then(|frame| frame.own_world.clone());
+        let session = world.as_ref().map_or(&self.session, |world| &world.session).clone();
+        let evaluate = move |expression: String| {
+            session.call(EvaluateParams {
+                unique_context_id: world.as_ref().map(|world| world.unique_id.clone()),
+                await_promise: Some(true),
+                ..EvaluateParams::new(expression)
+            })
+        };
+        async move {
+            // The browser pauses a request independently of the page's report that it includes
+            // credentials. That report has come once the page has answered any later command.
+            let _ = evaluate("0".to_owned()).await;
+            let has_credentials = has_cookie
+                || tab.state().interception.preflights.credentialed_urls.contains(&original_url);
+            let options = json!({
+                "method": method,
+                "headers": headers,
+                "credentials": if has_credentials { "include" } else { "omit" },
+                // Otherwise the start of a navigation may fail the trial, in a document that still
+                // runs.
+                "keepalive": true,
+            });
+            let trial = json!({ "url": trial_url, "options": options });
+            let reply = evaluate(scripts::applied(SEND_TRIAL, &trial)).await;
+            // A document that has gone cannot be asked, and has no use for the answer.
+            reply.is_ok_and(|reply| reply["result"]["value"] == false)
+        }
     }
 
     pub(super) fn describe_refusal(&self) -> String {

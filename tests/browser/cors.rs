@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use axum::http::{Method, Uri};
+use axum::http::{HeaderMap, Method, Uri};
 use mendwright::prelude::*;
 use mendwright::{Server, serve};
 
@@ -12,17 +12,19 @@ use crate::support::fetched;
 
 type Requests = Arc<Mutex<Vec<String>>>;
 
-/// Each of its answers allows any origin, but only the preflight of `/good` allows a PUT.
+/// Each of its answers allows the page's origin. Only the preflight of `/good` allows a PUT, and
+/// no preflight allows credentials.
 async fn serve_api() -> Result<(Server, Requests)> {
     let requests = Requests::default();
     let noted = Arc::clone(&requests);
-    let answer = async move |method: Method, uri: Uri, body: String| {
+    let answer = async move |method: Method, uri: Uri, sent: HeaderMap, body: String| {
         noted.lock().unwrap().push(format!("{method} {uri} {body}").trim().to_owned());
         let methods = if uri.path() == "/good" { "PUT" } else { "GET" };
         let headers = [
-            ("access-control-allow-origin", "*"),
-            ("access-control-allow-methods", methods),
-            ("access-control-allow-headers", "x-note"),
+            ("access-control-allow-origin", sent["origin"].to_str().unwrap().to_owned()),
+            ("access-control-allow-credentials", (method != Method::OPTIONS).to_string()),
+            ("access-control-allow-methods", methods.to_owned()),
+            ("access-control-allow-headers", "x-note".to_owned()),
         ];
         (headers, "real")
     };
@@ -95,18 +97,25 @@ async fn a_request_with_credentials_needs_a_preflight_that_allows_them(page: Pag
 
 #[test]
 fn a_synchronous_request_is_answered_and_its_preflight_is_checked() {
-    let run = |path: &str| {
+    let run = |path: &str, with_credentials: bool| {
         History::new().run_with(&[], async |page| {
             let (api, requests) = serve_api().await?;
             Site::show(&page, "").await?;
             page.route(api.url("/*"), |route| route.fallback()).await?;
-            let send = "url => { const it = new XMLHttpRequest(); it.open('PUT', url, false); it.send(); return it.responseText }";
-            assert_eq!(page.evaluate::<String>(send).arg(api.url(path)).await?, "real");
+            let send = "([url, withCredentials]) => {
+                const xhr = Object.assign(new XMLHttpRequest(), { withCredentials });
+                xhr.open('PUT', url, false);
+                xhr.send();
+                return xhr.responseText;
+            }";
+            let answer = page.evaluate::<String>(send).arg((api.url(path), with_credentials));
+            assert_eq!(answer.await?, "real");
             page.expect_poll(async || Ok(requests.lock().unwrap().len())).to_equal(2).await
         })
     };
-    run("/good").unwrap();
-    assert!(run("/bad").unwrap_err().contains("refused the CORS preflight"));
+    run("/good", false).unwrap();
+    assert!(run("/bad", false).unwrap_err().contains("refused the CORS preflight"));
+    assert!(run("/good", true).unwrap_err().contains("refused the CORS preflight"));
 }
 
 #[resilient_test]
@@ -126,7 +135,7 @@ async fn a_request_that_outlives_its_page_reaches_the_server(page: Page) -> Resu
 
 #[resilient_test]
 async fn an_intercepted_request_names_its_origin_after_a_redirect(page: Page) -> Result {
-    let echo = async |headers: axum::http::HeaderMap| {
+    let echo = async |headers: HeaderMap| {
         let origin = headers.get("origin").map_or("-", |it| it.to_str().unwrap()).to_owned();
         (
             [("access-control-allow-origin", "*")],

@@ -94,12 +94,12 @@ function hookXhr() {
   });
   observe(prototype, 'send', (_, xhr, args, trap) => {
     const previous = mapGet(workOf, xhr);
+    const label = mapGet(labels, xhr) ?? 'GET ';
+    const url = slice(label, indexOfText(label, ' ') + 1);
+    if (xhrWithCredentials(xhr)) report('withCredentials', url);
     // A synchronous request is done by now.
     if (xhrState(xhr) === XHR_OPENED) {
-      const label = mapGet(labels, xhr) ?? 'GET ';
-      const url = slice(label, indexOfText(label, ' ') + 1);
       reportIfLarge(url, args[0]);
-      if (xhrWithCredentials(xhr)) report('withCredentials', url);
       mapSet(workOf, xhr, reportStart('request', label, startOfBody(args[0]), stackAbove(trap)));
       if (!previous)
         listen(xhr, 'loadend', () => {
