@@ -50,7 +50,7 @@ pub fn run(mut words: Vec<OsString>) -> Result<Outcome> {
     }
     let began = timestamp();
     let status =
-        run_on_record(&mut runner, &format!("cargo {}", command.join(" ")), &workspace, &id)?;
+        run_and_record(&mut runner, &format!("cargo {}", command.join(" ")), &workspace, &id)?;
 
     let outputs = Outputs::of(&workspace);
     let mut records = Records::read(&outputs.runs(&Choice::Named(vec![id]))?)?;
@@ -87,7 +87,7 @@ pub fn run(mut words: Vec<OsString>) -> Result<Outcome> {
 }
 
 /// Runs the test command, and records in the run's folder that it began and how it ended.
-fn run_on_record(
+fn run_and_record(
     runner: &mut Command,
     program: &str,
     workspace: &Workspace,

@@ -325,7 +325,8 @@ impl Claim {
                 tab.mark_page_errors_expected(is_allowed);
                 let mut errors = tab.distinct_errors();
                 errors.retain(|error| !is_allowed(error));
-                // A failure shows them. "There is some error" accounts for only one.
+                // A failure of this assertion lists the errors, so the test has read them. The
+                // negated assertion only says that there is some error, so it excuses at most one.
                 if !is_negated || errors.len() == 1 {
                     tab.mark_page_errors_read(&errors);
                 }

@@ -156,19 +156,17 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn set_storage_state(&self, state: &StorageState) -> Step {
-        self.restore(state.clone().for_context(&self.scene.venue))
+        match state.clone().for_context(&self.scene.venue) {
+            Ok(state) => self.restore(state),
+            Err(mistake) => self.draft("set_storage_state", Intent::Wait).refuse(mistake),
+        }
     }
 
-    /// The step that gives it exactly this state, or that fails for this reason.
+    /// Like `set_storage_state`, but no local storage is copied to the app's port.
     #[track_caller]
-    pub(crate) fn restore(&self, state: Result<StorageState, String>) -> Step {
-        let draft = self.draft("set_storage_state", Intent::Wait);
-        match state {
-            Ok(state) => {
-                draft.step_with(state, |turn, state| Box::pin(state.restore(turn.tab.group())))
-            }
-            Err(mistake) => draft.refuse(mistake),
-        }
+    pub(crate) fn restore(&self, state: StorageState) -> Step {
+        self.draft("set_storage_state", Intent::Wait)
+            .step_with(state, |turn, state| Box::pin(state.restore(turn.tab.group())))
     }
 
     /// Cuts its pages off from the network, or connects them again.

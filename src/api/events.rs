@@ -130,6 +130,7 @@ impl<T: Send> Operation for Listening<T> {
                 _ => None,
             };
             let is_wanted = |it: &T| has_url && self.conditions.iter().all(|holds| holds(it));
+            // The entry is read again, since the request may have got its body only just now.
             if let Some(found) = read().filter(is_wanted) {
                 tab.take_happening(entry.at);
                 return Ok(found);

@@ -23,7 +23,8 @@ impl Steadier<'_> {
         self.without_credentials(&self.redacted(text))
     }
 
-    /// It comes last, so that a value which has been replaced already keeps its replacement.
+    /// Masks the credentials in URLs. This is done last, so that a value which a redaction has
+    /// replaced keeps that replacement.
     fn without_credentials(&self, text: &str) -> String {
         let replacements: Vec<_> = self.redactions.iter().map(|(_, it)| it.as_str()).collect();
         mask_url_credentials(text, &replacements)

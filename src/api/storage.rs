@@ -248,16 +248,17 @@ impl StorageState {
             Url::parse(&it.origin)
                 .is_ok_and(|url| url.host() == app.host() && !is_other_server(&url))
         };
-        match self.origins.iter().filter(is_on_host).collect::<Vec<_>>()[..] {
-            ref on_host if on_host.is_empty() || on_host.iter().any(|it| it.origin == wanted) => {}
-            [only] => self.origins.push(Origin { origin: wanted, ..only.clone() }),
-            _ => {
-                return Err(format!(
-                    "the storage state has local storage for several other ports than {wanted}, and \
-                     nothing says which is the app's; give the server a fixed port, or use `sign_in_once`"
-                ));
-            }
+        let on_host: Vec<_> = self.origins.iter().filter(is_on_host).collect();
+        if on_host.is_empty() || on_host.iter().any(|it| it.origin == wanted) {
+            return Ok(self);
         }
+        let [only] = on_host[..] else {
+            return Err(format!(
+                "the storage state has local storage for several other ports than {wanted}, and \
+                 nothing says which is the app's; give the server a fixed port, or use `sign_in_once`"
+            ));
+        };
+        self.origins.push(Origin { origin: wanted, ..only.clone() });
         Ok(self)
     }
 

@@ -1,6 +1,6 @@
 //! Keeps a clipboard for each context. A browser has only one, which all of its contexts would
-//! share.
-//! `js/clipboard.js` reports what a page copies, and makes a page read and paste only this one.
+//! share. `js/clipboard.js` reports what a page copies, and makes a page read and paste only its
+//! own context's clipboard.
 
 use serde_json::Value;
 
@@ -10,7 +10,17 @@ use super::{Group, scripts};
 use crate::cdp::Session;
 
 impl Group {
-    /// Gives a document the content for a paste, which cannot wait for us.
+    /// Keeps what a page has copied, and sends it to every document of the context.
+    pub(super) fn set_clipboard(&self, content: &str) {
+        self.state().clipboard = Some(content.to_owned());
+        for tab in self.tabs() {
+            let worlds = tab.state().frames.worlds();
+            worlds.iter().for_each(|world| self.send_clipboard(world));
+        }
+    }
+
+    /// Each document keeps a copy of the clipboard, since a paste event cannot wait for an answer
+    /// from Rust.
     fn send_clipboard(&self, world: &World) {
         if let Some(content) = self.state().clipboard.clone() {
             drop(world.send("setClipboard", content.into()));
@@ -19,24 +29,12 @@ impl Group {
 }
 
 impl Tracker {
-    /// Takes a signal of our scripts, and returns whether it was about the clipboard.
-    pub(super) fn note_clipboard_signal(&self, session: &Session, params: &Value) -> bool {
-        let signal = params["payload"].as_str().unwrap_or_default();
-        if let Some(content) = signal.strip_prefix("copied ") {
-            self.group.state().clipboard = Some(content.to_owned());
-            for tab in self.group.tabs() {
-                let worlds = tab.state().frames.worlds();
-                worlds.iter().for_each(|world| self.group.send_clipboard(world));
-            }
-        } else if signal == "reading clipboard" {
-            let content = self.group.state().clipboard.clone();
-            if let Some(world) = self.own_world(session, &params["executionContextId"]) {
-                drop(world.send("answerClipboardRead", content.into()));
-            }
-        } else {
-            return false;
+    /// Sends the context's clipboard to the script context that has asked to read it.
+    pub(super) fn answer_clipboard_read(&self, session: &Session, context: &Value) {
+        let content = self.group.state().clipboard.clone();
+        if let Some(world) = self.own_world(session, context) {
+            drop(world.send("answerClipboardRead", content.into()));
         }
-        true
     }
 
     /// Takes the description of a script context that has just been made.

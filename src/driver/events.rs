@@ -29,15 +29,19 @@ impl Listener for Tracker {
                 self.page_called(session, &params);
             }
             "Runtime.bindingCalled" => self.signalled(session, &params),
-            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => {
-                // The messages of a page's worker reach that page's log too.
-                if self.process_of(session) != Some(Process::Worker) {
-                    self.group.note_message(method, &params);
-                    self.state().console.note(method, &params);
-                }
-                return self.note_page_error(session, method, &params);
+            "Runtime.consoleAPICalled" => {
+                self.note_console_message(session, method, &params);
+                return self.note_logged_panic(session, &params);
             }
-            "Runtime.exceptionRevoked" => return self.note_page_error(session, method, &params),
+            "Runtime.exceptionThrown" => {
+                self.note_console_message(session, method, &params);
+                return self.note_exception(session, &params);
+            }
+            "Log.entryAdded" => {
+                self.note_console_message(session, method, &params);
+                return self.note_refused_fetch(&params);
+            }
+            "Runtime.exceptionRevoked" => return self.revoke_exception(session, &params),
             "Runtime.executionContextCreated" if self.is_worker(session) => return,
             "Runtime.executionContextCreated" => {
                 self.track(session, method, &params);
@@ -100,6 +104,14 @@ impl Tracker {
         self.process_of(session).is_some_and(|process| !process.has_documents())
     }
 
+    fn note_console_message(&self, session: &Session, method: &str, params: &Value) {
+        // The messages of a page's worker reach that page's log too.
+        if self.process_of(session) != Some(Process::Worker) {
+            self.group.note_message(method, params);
+            self.state().console.note(method, params);
+        }
+    }
+
     /// Our scripts have called the binding.
     fn signalled(&self, session: &Session, params: &Value) {
         let signal = params["payload"].as_str().unwrap_or_default();
@@ -109,7 +121,11 @@ impl Tracker {
             self.state().interception.preflights.credentialed_urls.add(url);
         } else if let Some(url) = signal.strip_prefix("sending synchronously ") {
             self.state().interception.preflights.synchronous_urls.add(url);
-        } else if !self.note_clipboard_signal(session, params) {
+        } else if let Some(content) = signal.strip_prefix("copied ") {
+            self.group.set_clipboard(content);
+        } else if signal == "reading clipboard" {
+            self.answer_clipboard_read(session, &params["executionContextId"]);
+        } else {
             self.state().note_signal(signal, &self.group.settings.settle);
         }
     }

@@ -10,6 +10,7 @@ use tokio::sync::watch;
 use super::activity::Message;
 use super::clock::Clock;
 use super::downloads::Transfer;
+use super::failed_requests::FailedRequests;
 use super::hold::HoldState;
 use super::journal::{Happening, Journal};
 use super::page_errors::PageErrors;
@@ -66,6 +67,7 @@ pub(super) struct GroupState {
     pub origins: BTreeSet<String>,
     pub messages: VecDeque<Message>,
     pub page_errors: PageErrors,
+    pub failed_requests: FailedRequests,
     /// What its pages have copied last, as JSON.
     pub clipboard: Option<String>,
     pub tokens: BTreeSet<String>,

@@ -47,17 +47,14 @@ impl Tracker {
             return Some(request);
         }
         let mut state = self.group.state();
-        match state.hold.as_mut() {
-            Some(hold) if hold.is_refusing => {
-                // Cancelling takes the same lock.
-                drop(state);
-                request.cancel();
-            }
-            Some(hold) => {
-                hold.requests.push(request);
-                drop(state);
-            }
-            None => return Some(request),
+        let Some(hold) = state.hold.as_mut() else { return Some(request) };
+        if hold.is_refusing {
+            // Cancelling takes the same lock.
+            drop(state);
+            request.cancel();
+        } else {
+            hold.requests.push(request);
+            drop(state);
         }
         self.group.changes.send_replace(());
         None

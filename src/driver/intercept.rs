@@ -1,5 +1,5 @@
-//! Has the browser pause the requests that the test has a say in, and answers challenges for a
-//! password.
+//! Tells the browser which requests to pause, for routes, credentials and holds. Also answers a
+//! server's challenge for a password.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -109,7 +109,7 @@ impl Tracker {
         }
         let Some(tab) = self.tab() else { return };
         let request = Paused::new(tab, session.clone(), &params);
-        let Some(mut request) = request.unless_about_preflight(&params) else { return };
+        let Some(mut request) = request.handle_if_preflight(&params) else { return };
         self.add_credentials(&mut request.sent);
         if request.sent.resource_type == "other" && request.sent.url.ends_with("/favicon.ico") {
             return request.release();

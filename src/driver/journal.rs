@@ -52,14 +52,14 @@ pub(super) struct Journal {
     now: Mark,
     entries: VecDeque<Entry>,
     actions: VecDeque<Action>,
-    open_waits: Vec<Interest>,
+    open_waits: Vec<WaitFilter>,
     /// The requests whose bodies are kept, oldest first, each with the size of its body.
     bodies: VecDeque<(Mark, Weak<Exchange>, usize)>,
     body_bytes: usize,
 }
 
-/// What an open wait may take.
-struct Interest {
+/// Which entries of the journal an open wait may still take.
+struct WaitFilter {
     built: Mark,
     /// The moment of the action before the wait, which it may look back to.
     since: Mark,
@@ -121,22 +121,27 @@ impl Journal {
         }
         self.body_bytes += size;
         if self.body_bytes > REQUEST_BODY_BYTES_KEPT {
-            self.bodies.retain(|(at, older, size)| {
-                let older = older.upgrade();
-                let is_awaited = |wait: &Interest| {
-                    let pair = wait.url.as_ref().zip(older.as_ref());
-                    *at > wait.since && pair.is_some_and(|(url, it)| url.is_match(&it.sent.url))
-                };
-                let is_kept = self.body_bytes <= REQUEST_BODY_BYTES_KEPT
-                    || self.open_waits.iter().any(is_awaited);
-                if !is_kept {
-                    older.iter().for_each(|older| older.forget_request_body());
-                    self.body_bytes -= size;
-                }
-                is_kept
-            });
+            self.forget_oldest_bodies();
         }
         self.bodies.push_back((at, Arc::downgrade(exchange), size));
+    }
+
+    /// Forgets bodies until the rest fit. The body of a request that an open wait may take stays.
+    fn forget_oldest_bodies(&mut self) {
+        self.bodies.retain(|(at, exchange, size)| {
+            let exchange = exchange.upgrade();
+            let is_awaited = |wait: &WaitFilter| {
+                let pair = wait.url.as_ref().zip(exchange.as_ref());
+                *at > wait.since && pair.is_some_and(|(url, it)| url.is_match(&it.sent.url))
+            };
+            let is_kept = self.body_bytes <= REQUEST_BODY_BYTES_KEPT
+                || self.open_waits.iter().any(is_awaited);
+            if !is_kept {
+                exchange.iter().for_each(|exchange| exchange.forget_request_body());
+                self.body_bytes -= size;
+            }
+            is_kept
+        });
     }
 }
 
@@ -169,7 +174,7 @@ impl Tab {
         let journal = &mut self.group().state().journal;
         let built = journal.mark();
         let since = journal.last_acted().unwrap_or(built);
-        journal.open_waits.push(Interest { built, since, url });
+        journal.open_waits.push(WaitFilter { built, since, url });
         OpenWait { group: Arc::clone(self.group()), built }
     }
 

@@ -15,6 +15,7 @@ mod evaluate;
 mod events;
 mod exchange;
 mod exposed;
+mod failed_requests;
 mod files;
 mod frames;
 mod group;

@@ -1,8 +1,7 @@
 //! The uncaught exceptions, unhandled rejections and WebAssembly panics of the app's own code. Each
 //! fails its test, unless the test reads it.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::time::{Duration, Instant};
+use std::collections::{HashSet, VecDeque};
 
 use serde_json::Value;
 use url::{Origin, Url};
@@ -20,20 +19,6 @@ const LONGEST_MESSAGE: usize = 10_000;
 /// A rejection is handled late soon or never, so only the latest ids of a recurring one are kept.
 const IDS_KEPT: usize = 100;
 
-/// A rejection that comes within this time of a failed request may be the result of it.
-const AFTER_FAILED_REQUEST: Duration = Duration::from_secs(1);
-
-/// How the messages of the browser and of webpack begin when a request has got no answer.
-const NO_ANSWER_ERRORS: [&str; 5] = [
-    "ChunkLoadError",
-    "NetworkError",
-    "ProgressEvent",
-    "TypeError: Failed to fetch",
-    "TypeError: network error",
-];
-/// The endings of axios's messages for such a request. Their beginnings depend on the build.
-const NO_ANSWER_ENDINGS: [&str; 2] = [": Network Error", ": Request aborted"];
-
 /// What the browser says when it has put off a resize callback, or left out a view transition's
 /// animation. It reports these as errors, though the page works.
 const BROWSER_NOTICES: [&str; 3] = [
@@ -49,12 +34,6 @@ pub(super) struct PageErrors {
     /// Where the test's navigations have been redirected to. Their scripts are the app's, though
     /// they get no credentials.
     redirect_origins: HashSet<Origin>,
-    /// The browser's ids of the requests that the test has aborted, until they are reported failed.
-    aborted_requests: HashSet<String>,
-    /// When the test last cut off a request of each of the browser's types, such as `Image`.
-    cut_off_at: HashMap<String, Instant>,
-    /// When a request of a script last failed for any other reason.
-    failed_at: Option<Instant>,
     /// The sessions that have logged a panic, and whose WebAssembly is about to trap for it.
     panicking: Vec<Session>,
 }
@@ -77,9 +56,9 @@ struct PageError {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Acknowledgement {
     None,
-    /// It has read it. If a later action causes it again, that counts as another error.
+    /// The test has read the error. If a later action causes it again, that is a new error.
     Read,
-    /// It has asserted that the page has this error, which may then recur.
+    /// The test has asserted that the page has this error, which may then recur.
     Expected,
 }
 
@@ -115,16 +94,6 @@ fn without_uncaught_prefix(message: &str) -> &str {
     message.trim_start_matches("Uncaught ").trim_start_matches("(in promise) ")
 }
 
-/// Whether a failed request of this type can be the cause of an error that says `what`.
-fn may_cause(request_type: &str, what: &str) -> bool {
-    match request_type {
-        "Fetch" | "XHR" | "Script" => true,
-        "Font" => what.starts_with("NetworkError"),
-        "Stylesheet" => what.starts_with("ChunkLoadError"),
-        _ => false,
-    }
-}
-
 /// A place in a script, as the protocol gives it for a frame of a stack.
 fn describe_place(frame: &Value) -> String {
     let number = |name: &str| frame[name].as_u64().unwrap_or_default() + 1;
@@ -141,28 +110,32 @@ fn frames_from_servers(details: &Value) -> Vec<&Value> {
 }
 
 impl Tracker {
-    /// Takes an event of the `Runtime` or `Log` domain that may report an error.
-    pub(super) fn note_page_error(&self, session: &Session, method: &str, params: &Value) {
-        let details = params.get("exceptionDetails").unwrap_or(params);
+    /// Takes the event `Runtime.exceptionThrown`.
+    pub(super) fn note_exception(&self, session: &Session, params: &Value) {
+        let details = &params["exceptionDetails"];
+        if let Some(message) = self.exception_message(session, details) {
+            self.add_page_error(session, details, message);
+        }
+    }
+
+    /// Takes the event `Runtime.exceptionRevoked`: the page has handled a rejection after all.
+    pub(super) fn revoke_exception(&self, session: &Session, params: &Value) {
+        if let Some(id) = params["exceptionId"].as_i64() {
+            self.group.state().page_errors.revoke(&(session.clone(), id));
+        }
+    }
+
+    /// Takes the event `Runtime.consoleAPICalled`, which may be the message of a panic.
+    pub(super) fn note_logged_panic(&self, session: &Session, params: &Value) {
+        if let Some(message) = self.panic_message(session, params) {
+            self.add_page_error(session, params, message);
+        }
+    }
+
+    /// Keeps an error if the app's code has thrown it and the settings do not allow it. `details`
+    /// describes the exception or the console call.
+    fn add_page_error(&self, session: &Session, details: &Value, message: String) {
         let id = details["exceptionId"].as_i64().map(|id| (session.clone(), id));
-        let message = match method {
-            "Runtime.exceptionRevoked" => {
-                if let Some(id) = id {
-                    self.group.state().page_errors.revoke(&id);
-                }
-                return;
-            }
-            "Log.entryAdded" => {
-                // The browser reports no request for a `fetch` that it refuses to send.
-                if text_at(params, "/entry/text").starts_with("Fetch API cannot load") {
-                    self.group.state().page_errors.failed_at = Some(Instant::now());
-                }
-                return;
-            }
-            "Runtime.exceptionThrown" => self.exception_message(session, details),
-            _ => self.panic_message(session, params),
-        };
-        let Some(message) = message else { return };
         let frames = frames_from_servers(details);
         let own_frame = frames.iter().find(|it| self.runs_app_code(&text_at(it, "/url")));
         let is_of_app = match frames.is_empty() {
@@ -225,29 +198,6 @@ impl Tracker {
         Some(text[start..].trim_end().to_owned())
     }
 
-    /// Whether an error says that a request got no answer, and the test is why: it has aborted the
-    /// request, cut the network off or left the page. That is a rejection, or with an `await` at
-    /// the top of a module, an exception.
-    fn has_test_caused_error(&self, session: &Session, details: &Value, what: &str) -> bool {
-        let is_recent =
-            |at: Option<Instant>| at.is_some_and(|at| at.elapsed() < AFTER_FAILED_REQUEST);
-        let is_leaving = {
-            let frames = &self.state().frames;
-            let context = details["executionContextId"].as_i64().unwrap_or_default();
-            let own = frames.frame_of_context(session, context);
-            frames.navigations().any(|(frame, _)| frame == self.id || Some(frame) == own)
-        };
-        let errors = &self.group.state().page_errors;
-        let says_no_answer = NO_ANSWER_ERRORS.iter().any(|start| what.starts_with(start))
-            || NO_ANSWER_ENDINGS.iter().any(|end| what.ends_with(end));
-        let was_cut_off = errors
-            .cut_off_at
-            .iter()
-            .any(|(kind, at)| may_cause(kind, what) && is_recent(Some(*at)));
-        let is_from_leaving = is_leaving && (says_no_answer || what.starts_with("AbortError"));
-        (is_from_leaving || (says_no_answer && was_cut_off)) && !is_recent(errors.failed_at)
-    }
-
     /// The URL of the document in which code without a URL of its own has run.
     fn document_url(&self, session: &Session, details: &Value) -> Option<String> {
         let frames = &self.state().frames;
@@ -266,38 +216,9 @@ impl Tracker {
         let origin = Url::parse(url).map(|url| url.origin());
         self.group.state().page_errors.redirect_origins.extend(origin);
     }
-
-    /// Takes the event `Network.loadingFailed`.
-    pub(super) fn note_failed_request(&self, params: &Value) {
-        let has_allow_list = self.group.settings.profile.allowed_hosts.is_some();
-        let is_leaving = self.state().frames.navigations().next().is_some();
-        let state = &mut *self.group.state();
-        let was_aborted = state.page_errors.aborted_requests.remove(&text_at(params, "/requestId"));
-        let is_cut_off = match params["errorText"].as_str().unwrap_or_default() {
-            "net::ERR_INTERNET_DISCONNECTED" => true,
-            "net::ERR_PROXY_CONNECTION_FAILED" => has_allow_list,
-            _ => was_aborted || state.offline,
-        };
-        let has_failed = match params["type"].as_str() {
-            Some("Fetch" | "XHR") => params["canceled"] != true,
-            // The browser reports a script with a status such as 404 as cancelled.
-            Some("Script") => true,
-            _ => false,
-        };
-        if is_cut_off {
-            state.page_errors.cut_off_at.insert(text_at(params, "/type"), Instant::now());
-        } else if has_failed && !(is_leaving && params["canceled"] == true) {
-            state.page_errors.failed_at = Some(Instant::now());
-        }
-    }
 }
 
 impl Group {
-    /// The test is about to fail the request that has this id in the `Network` domain.
-    pub(super) fn note_abort_by_test(&self, request: String) {
-        self.state().page_errors.aborted_requests.insert(request);
-    }
-
     pub fn has_unread_page_errors(&self) -> bool {
         self.state()
             .page_errors
@@ -343,8 +264,10 @@ impl Tab {
     /// accepts.
     pub fn mark_page_errors_expected(&self, is_allowed: impl Fn(&str) -> bool) {
         for error in &mut self.group().state().page_errors.errors {
-            let is_in_reach = error.tab == self.id() || error.tab.is_empty();
-            if is_in_reach && is_allowed(&error.message.replacen("(in promise) ", "", 1)) {
+            let is_of_tab_or_shared_worker = error.tab == self.id() || error.tab.is_empty();
+            if is_of_tab_or_shared_worker
+                && is_allowed(&error.message.replacen("(in promise) ", "", 1))
+            {
                 error.acknowledgement = Acknowledgement::Expected;
             }
         }

@@ -1,4 +1,4 @@
-//! A request that the browser has paused, and the ways in which it goes on.
+//! A request that the browser has paused: sending it on, fetching it, answering it or failing it.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -114,7 +114,8 @@ impl Paused {
             && sent.resource_type != "document"
             && sent.header("origin").is_some();
         let has_changed_headers = headers != original.headers;
-        // The browser chooses the cookies by stricter rules than it has listed them by.
+        // The `cookie` header that the browser reports may list cookies that it would not send. So
+        // an unchanged one is left out, and the browser adds its own.
         headers.retain(|(name, value)| name != "cookie" || original.header(name) != Some(value));
         fetch::ContinueRequestParams {
             url: (sent.url != original.url || would_lose_origin).then(|| sent.url.clone()),

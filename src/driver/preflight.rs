@@ -75,7 +75,7 @@ impl Group {
 
 impl Paused {
     /// Deals with a preflight or a trial request, and gives back any other request.
-    pub(super) fn unless_about_preflight(mut self, params: &Value) -> Option<Self> {
+    pub(super) fn handle_if_preflight(mut self, params: &Value) -> Option<Self> {
         let is_trial = params["request"]["urlFragment"] == TRIAL_FRAGMENT;
         let asked = self.sent.header("access-control-request-method");
         let asked = asked.filter(|_| self.sent.method == "OPTIONS").map(str::to_owned);
@@ -130,7 +130,8 @@ impl Paused {
         granted.remove(granted.iter().position(is_for_this)?)
     }
 
-    /// Asks the server what we have granted in its place. Returns false if it does not agree.
+    /// If we have granted this request's preflight in the server's place, sends that preflight to
+    /// the server. Returns false if the server refuses it.
     pub(super) async fn passes_real_preflight(&mut self) -> bool {
         let Some(preflight) = self.granted_preflight.take() else { return true };
         let is_refused = self.send_trial(preflight).boxed();

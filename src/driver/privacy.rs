@@ -56,7 +56,7 @@ struct Private {
 struct Search<'a> {
     answering: Vec<World>,
     record: &'a Record,
-    /// It looks for all that a model must not see. Otherwise it looks only for the test's secrets.
+    /// If set, the search finds all that a model must not see, and otherwise only secrets.
     is_for_model: bool,
 }
 

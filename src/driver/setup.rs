@@ -72,7 +72,7 @@ impl Tab {
     /// Fails if the browser has refused part of the set-up of this tab, its frames or its workers.
     pub(super) fn check_setup(&self) -> Attempt<()> {
         let state = &mut *self.state();
-        state.unconfirmed.retain_mut(|(what, answer)| {
+        state.setup_answers.retain_mut(|(what, answer)| {
             let Some(outcome) = answer.now_or_never() else { return true };
             // A frame may go at any time, and then needs no set-up.
             if let Err(refusal @ CdpError::Refused(_)) = outcome
@@ -144,10 +144,10 @@ impl Tracker {
         session.notify(runtime::RunIfWaitingForDebuggerParams {});
     }
 
-    /// Keeps the answer to a command without which the test would not be what it says. `what`
-    /// names the setting or the feature.
+    /// Keeps the answer to a command that sets the page up, so that `check_setup` fails the test if
+    /// the browser has refused it. `what` names the setting or the feature in that error.
     pub fn require(&self, what: &'static str, answer: Answer) {
-        self.state().unconfirmed.push((what, answer));
+        self.state().setup_answers.push((what, answer));
     }
 
     fn prepare_documents(&self, session: &Session) {

@@ -57,8 +57,8 @@ pub(super) struct State {
     /// The answers to the settings that only the browser can judge, each with its key.
     pub unchecked: Vec<(&'static str, Answer)>,
     /// The answers to the other commands that set it up, each with what it is for.
-    pub unconfirmed: Vec<(&'static str, Answer)>,
-    /// Says which of those the browser has refused.
+    pub setup_answers: Vec<(&'static str, Answer)>,
+    /// The error for the first of those commands that the browser has refused.
     pub setup_failure: Option<String>,
     /// A navigation that the test has asked for is under way, with its redirects.
     pub is_following_goto: bool,

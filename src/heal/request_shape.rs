@@ -15,8 +15,8 @@ const VARYING: &str = "*";
 /// More fields than this share one digest.
 const FIELDS_LISTED: usize = 12;
 const SHORTEST_TYPED_PART: usize = 4;
-/// A request is looked at within this time of being sent. A time that is further away, as for
-/// "remind me in five minutes", may be what a control is for.
+/// A time in a request that is this close to now is taken for a timestamp, and is not compared. One
+/// that is further away, as for "remind me in five minutes", may be what a control is for.
 const SECONDS_AROUND_NOW: f64 = 120.0;
 
 /// The browser sets these headers, or they differ with each request, and none names an operation.

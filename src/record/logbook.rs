@@ -16,7 +16,7 @@ use super::format::{
 };
 use super::scrub::Scrubber;
 use super::source::Sources;
-use super::urls::{mask_url_credentials, without_credentials};
+use super::urls::without_credentials;
 use super::{Call, Fix, ModelCall, Run};
 use crate::config::{Settings, TraceMode};
 use crate::naming::{timestamp, unique_id};
@@ -350,7 +350,7 @@ impl Logbook {
         let trace = &mut pages.trace;
         let sources = trace.steps.values_mut().filter_map(|step| step.source.as_mut());
         for text in trace.console.iter_mut().map(|message| &mut message.text).chain(sources) {
-            *text = mask_url_credentials(&lock(&self.scrubber).scrub(text), &[]);
+            *text = lock(&self.scrubber).mask(text);
         }
         match write_sealed(
             &with_extension(stem, TRACE_EXTENSION),

@@ -73,7 +73,7 @@ type SecretObserver = Box<dyn Fn(&str) + Send + Sync>;
 pub(crate) struct Record {
     pub logbook: Arc<Logbook>,
     scrubber: Arc<Mutex<Scrubber>>,
-    /// It is told of each secret and token as that becomes known.
+    /// A function that is called with each secret and token when the test first uses it.
     secret_observer: Arc<OnceLock<SecretObserver>>,
     facts: Mutex<Facts>,
 }

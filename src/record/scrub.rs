@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use regex::Regex;
 
+use super::mask_url_credentials;
 use crate::secret::MASK;
 
 /// A shorter start of a secret than this is as likely to be other text.
@@ -59,6 +60,11 @@ impl Scrubber {
 
     pub fn is_empty(&self) -> bool {
         self.secrets.is_empty() && self.literals.is_empty()
+    }
+
+    /// `text` without the secrets, and without the credentials in any URL.
+    pub fn mask(&self, text: &str) -> String {
+        mask_url_credentials(&self.scrub(text), &[])
     }
 
     pub fn scrub(&self, text: &str) -> String {

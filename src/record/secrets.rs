@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
-use super::{Record, mask_url_credentials, scrub};
+use super::{Record, scrub};
 use crate::secret::{self, MASK, Secret};
 use crate::sync::lock;
 use crate::terminal;
 
-/// A text is quoted with so many characters before the mask in it.
+/// How many characters before the mask are quoted of a text that holds a formatted secret.
 const CONTEXT_SHOWN: usize = 30;
 
 impl Record {
@@ -49,7 +49,7 @@ impl Record {
 
     /// `text` without this test's secrets, and without the credentials in any URL.
     pub fn mask(&self, text: &str) -> String {
-        mask_url_credentials(&self.scrub(text), &[])
+        lock(&self.scrubber).mask(text)
     }
 
     /// `text` as a failure may print it: masked, and with nothing that a terminal would obey.

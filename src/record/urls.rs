@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 
 use super::scrub::looks_like_token;
 use crate::secret::MASK;
@@ -77,21 +77,21 @@ fn mask_nested(text: &str, replacements: &[&str], levels_left: usize) -> String 
             (value.starts_with('[') && value.ends_with(']'))
                 || replacements.iter().filter(|it| !it.is_empty()).any(is_part_of)
         };
-        match credential.filter(|it| !is_replaced(it.as_str())) {
-            Some(it) => {
-                [&text[whole.start()..it.start()], MASK, &text[it.end()..whole.end()]].concat()
-            }
-            None => {
-                let value = found.name("value").filter(|_| levels_left > 0);
-                let masked_value = value.and_then(|value| {
-                    let decoded = percent_decode_str(value.as_str()).decode_utf8_lossy();
-                    let masked = mask_nested(&decoded, replacements, levels_left - 1);
-                    let name = &text[whole.start()..value.start()];
-                    (masked != decoded).then(|| format!("{name}{masked}"))
-                });
-                masked_value.unwrap_or_else(|| whole.as_str().to_owned())
+        let with_replaced = |part: Match<'_>, new: &str| {
+            [&text[whole.start()..part.start()], new, &text[part.end()..whole.end()]].concat()
+        };
+        if let Some(credential) = credential.filter(|it| !is_replaced(it.as_str())) {
+            return with_replaced(credential, MASK);
+        }
+        // A harmless parameter may hold another URL.
+        if let Some(value) = found.name("value").filter(|_| levels_left > 0) {
+            let decoded = percent_decode_str(value.as_str()).decode_utf8_lossy();
+            let masked = mask_nested(&decoded, replacements, levels_left - 1);
+            if masked != decoded {
+                return with_replaced(value, &masked);
             }
         }
+        whole.as_str().to_owned()
     };
     CANDIDATE.replace_all(text, mask).into_owned()
 }

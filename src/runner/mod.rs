@@ -167,7 +167,7 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
         if matches!(ending, Ending::Returned(Ok(()))) {
             finish_last_work(&stage.0).await;
         }
-        task_panics.fail(&stage.0);
+        task_panics.fail_test(&stage.0);
         // The test may be what has brought a server down.
         if let Err(error) = crate::server::start(&setup.settings.web_servers) {
             stage.0.fault(error.to_string());
@@ -175,7 +175,7 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
         let evidence = verdict::evidence_for(&stage.0, &ending).await;
         hold_window_open(&stage.0, &ending).await;
         tear_down(&stage.0, &fixtures).await;
-        task_panics.fail(&stage.0);
+        task_panics.fail_test(&stage.0);
         let is_meant_to_pass = setup.expected_panic.is_none();
         let verdict = verdict::judge(&stage.0, ending, evidence, is_meant_to_pass);
         let verdict = server_output::add_to(verdict, &record, &server_logs);

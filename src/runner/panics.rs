@@ -16,7 +16,7 @@ use crate::sync::lock;
 const PANICS_KEPT: usize = 10;
 
 thread_local! {
-    /// Where the panics go of the test whose runtime this thread belongs to.
+    /// The list of panics of the test whose runtime runs on this thread.
     static OF_TEST: RefCell<Option<TaskPanics>> = const { RefCell::new(None) };
 }
 
@@ -46,7 +46,7 @@ impl TaskPanics {
                     Some(masked) => eprintln!("\nthe test {masked}"),
                     None => earlier(info),
                 }
-                note(report, test);
+                keep_report(report, test);
             }));
         });
         let watched =
@@ -61,7 +61,7 @@ impl TaskPanics {
     }
 
     /// Fails the test for each panic so far.
-    pub fn fail(&self, stage: &Stage) {
+    pub fn fail_test(&self, stage: &Stage) {
         for panic in std::mem::take(&mut *lock(&self.panics)) {
             stage.fault(format!("a task of the test, or a handler of its server, {panic}"));
         }
@@ -82,8 +82,9 @@ fn describe(info: &PanicHookInfo<'_>) -> String {
     format!("panicked{place}:\n    {message}")
 }
 
-/// `test` is the one whose thread has panicked, if any.
-fn note(report: String, test: Option<TaskPanics>) {
+/// Keeps the report of a panic until its test ends. `test` is the test whose thread has panicked,
+/// if the thread belongs to one.
+fn keep_report(report: String, test: Option<TaskPanics>) {
     match test {
         // The test's body is not a task, and its panic reaches the harness.
         Some(_) if tokio::task::try_id().is_none() || panic::would_be_caught() => {}

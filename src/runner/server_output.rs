@@ -6,7 +6,7 @@ use crate::server::{Log, quote_lines};
 
 /// Of each server's lines, a failure shows this many. The trace has more.
 const LINES_SHOWN: usize = 20;
-/// So many lines of a panic are shown even if they are not among the last.
+/// A failure shows this many lines of a server's panic, even if they are not among its last lines.
 const PANIC_LINES_SHOWN: usize = 3;
 
 pub(super) fn add_to(verdict: Verdict, record: &Record, logs: &[Log]) -> Verdict {

@@ -19,7 +19,7 @@ pub(super) struct Setup {
     pub name: String,
     /// For a `#[should_panic]` test, the text that its failure must hold. It may be empty.
     pub expected_panic: Option<&'static str>,
-    /// The test's attribute has a `base_url`, which is no business of the other tests.
+    /// The test's attribute sets `base_url`, so this test may go elsewhere than to a web server.
     has_own_base_url: bool,
     bad_setting: Option<SettingsError>,
     package_dir: PathBuf,

@@ -47,9 +47,9 @@ macro_rules! sign_in_once {
                 let (scene, context) = (Arc::clone(&self.scene), Context { scene: self.scene.venue.lobby() });
                 crate::api::group(&self.scene, &format!("sign in as {name}"), async move {
                     let state = state_of(&scene, &name, site, sign_in).await;
-                    // It stands for the error of the assertion that ends a sign-in.
+                    // A failed sign-in counts as a failed assertion, whose error must be read.
                     let state = state.inspect_err(|error| scene.record.assertion_failed(error))?;
-                    context.restore(Ok(state)).await
+                    context.restore(state).await
                 })
             }
         }

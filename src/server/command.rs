@@ -143,11 +143,19 @@ enum Phase {
 }
 
 impl Phase {
-    /// The names of its files in the run's folder: for its output, and for its exit status.
-    fn files(self) -> (&'static str, &'static str) {
+    /// The extension of the file in the run's folder that holds the command's output.
+    fn log_file(self) -> &'static str {
         match self {
-            Self::Build => ("build-log", "build-exit"),
-            Self::Serve => ("log", "exit"),
+            Self::Build => "build-log",
+            Self::Serve => "log",
+        }
+    }
+
+    /// The extension of the file that holds the command's exit status.
+    fn exit_file(self) -> &'static str {
+        match self {
+            Self::Build => "build-exit",
+            Self::Serve => "exit",
         }
     }
 }
@@ -185,7 +193,7 @@ impl<'a> Launch<'a> {
             return Err(ServerError::Failed(report));
         }
         let outcome = match self.word("ready") {
-            Some(_) => self.word("exit").map_or(Ok(()), |status| {
+            Some(_) => self.word(Phase::Serve.exit_file()).map_or(Ok(()), |status| {
                 Err((Phase::Serve, format!("has exited, with status {}", status.trim())))
             }),
             None => {
@@ -213,14 +221,14 @@ impl<'a> Launch<'a> {
 
     /// Runs the `build` command to its end.
     fn build(&self, line: &str, env: &[(String, String)], began: Instant) -> Result<(), String> {
-        let (log, exit) = Phase::Build.files();
-        // Whoever started it may have been killed while waiting.
-        if !self.file(log).exists() {
+        let log_path = self.file(Phase::Build.log_file());
+        // Another test's process may have started the build, and been killed while it waited.
+        if !log_path.exists() {
             self.spawn(Phase::Build, line, env)?;
         }
-        let mut has_spoken = false;
+        let mut has_printed_notice = false;
         loop {
-            match self.word(exit).as_deref().map(str::trim) {
+            match self.word(Phase::Build.exit_file()).as_deref().map(str::trim) {
                 Some("0") => return Ok(()),
                 Some(status) => return Err(format!("failed with status {status}")),
                 None if began.elapsed() >= self.server.timeout => {
@@ -231,10 +239,10 @@ impl<'a> Launch<'a> {
                 }
                 None => {}
             }
-            if began.elapsed() >= SILENT_TIME && !std::mem::replace(&mut has_spoken, true) {
+            if began.elapsed() >= SILENT_TIME && !std::mem::replace(&mut has_printed_notice, true) {
                 terminal::notice(&format!(
                     "still building the app. The output is in {}",
-                    self.file(log).display()
+                    log_path.display()
                 ));
             }
             std::thread::sleep(PROBE_PAUSE);
@@ -248,20 +256,21 @@ impl<'a> Launch<'a> {
         env: &[(String, String)],
         began: Instant,
     ) -> Result<(), String> {
-        // Whoever started it may have been killed while waiting.
-        if !self.file("log").exists() && !self.is_there_already(url)? {
+        let (log, log_path) = (self.log(Phase::Serve), self.file(Phase::Serve.log_file()));
+        // Another test's process may have started the server, and been killed while it waited.
+        if !log_path.exists() && !self.is_there_already(url)? {
             self.spawn(Phase::Serve, line, env)?;
         }
-        let mut has_spoken = false;
+        let mut has_printed_notice = false;
         loop {
             let ready =
                 probe::check_ready(url, self.server.timeout.saturating_sub(began.elapsed()));
             // A development server outlives a failed build, and goes on serving the one before.
-            if self.log(Phase::Serve).has_compile_failure() {
+            if log.has_compile_failure() {
                 return Err("could not compile the app".to_owned());
             }
             let Err(why) = ready else { return Ok(()) };
-            if let Some(status) = self.word("exit") {
+            if let Some(status) = self.word(Phase::Serve.exit_file()) {
                 return Err(format!("exited with status {} before {url} was ready", status.trim()));
             }
             if began.elapsed() >= self.server.timeout {
@@ -270,10 +279,10 @@ impl<'a> Launch<'a> {
                     self.server.timeout
                 ));
             }
-            if began.elapsed() >= SILENT_TIME && !std::mem::replace(&mut has_spoken, true) {
+            if began.elapsed() >= SILENT_TIME && !std::mem::replace(&mut has_printed_notice, true) {
                 terminal::notice(&format!(
                     "still waiting for {url}: {why}. Its output is in {}",
-                    self.file("log").display()
+                    log_path.display()
                 ));
             }
             std::thread::sleep(PROBE_PAUSE);
@@ -297,10 +306,10 @@ impl<'a> Launch<'a> {
     fn spawn(&self, phase: Phase, line: &str, env: &[(String, String)]) -> Result<(), String> {
         let failed =
             |error| format!("could not be started in {}: {error}", self.server.cwd.display());
-        let (log, exit) = phase.files();
-        let log = File::options().create(true).append(true).open(self.file(log)).map_err(failed)?;
+        let log_path = self.file(phase.log_file());
+        let log = File::options().create(true).append(true).open(log_path).map_err(failed)?;
         let errors = log.try_clone().map_err(failed)?;
-        let spawned = self.run.spawn(line, &self.file(exit), |command| {
+        let spawned = self.run.spawn(line, &self.file(phase.exit_file()), |command| {
             // Build scripts watch what cargo sets for a test, and `cargo run` would build anew.
             let is_the_tests = |name: &str| {
                 ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"]
@@ -323,7 +332,7 @@ impl<'a> Launch<'a> {
             (Phase::Build, Some(build)) => build,
             _ => &self.server.command,
         };
-        Log::whole(self.server, command, self.file(phase.files().0))
+        Log::whole(self.server, command, self.file(phase.log_file()))
     }
 
     fn report(&self, phase: Phase, problem: &str) -> String {

@@ -9,9 +9,7 @@ use regex::Regex;
 
 use super::RunFolder;
 use crate::config::WebServer;
-use crate::record::{
-    Scrubber, has_credential_name, is_telling, mask_url_credentials, open_private,
-};
+use crate::record::{Scrubber, has_credential_name, is_telling, open_private};
 use crate::secret::MASK;
 
 /// Of a longer stretch of a log, only the end is read.
@@ -84,7 +82,7 @@ impl Log {
                 false => scrubber.add_token(secret),
             };
         }
-        let text = mask_url_credentials(&scrubber.scrub(text), &[]);
+        let text = scrubber.mask(text);
         HEADER.replace_all(&text, format!("${{1}}{MASK}")).into_owned()
     }
 }

@@ -99,7 +99,8 @@ impl RunFolder {
 /// When a test or a process of a run began. The greatest is that of the latest run.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Start {
-    /// A command that passed without a browser test adds nothing to a report, so it hides no run.
+    /// False for a command that passed without a browser test. Such a command adds nothing to a
+    /// report, so it sorts before all others and is not taken for the latest run.
     is_reported: bool,
     at: u64,
     run: String,

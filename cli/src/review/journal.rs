@@ -22,7 +22,7 @@ const FILE_NAME: &str = "unfinished-review.json";
 #[derive(Default, Serialize, Deserialize)]
 pub struct Journal {
     files: Vec<FileChange>,
-    /// What the history is to learn, by output folder.
+    /// The decisions to add to the history, by output folder.
     pub decisions: BTreeMap<PathBuf, Vec<Decision>>,
 }
 

@@ -39,12 +39,12 @@ const isOnScreen = box =>
 
 /**
  * Where an element and its own text are drawn, which may be beyond its box.
- * @type {(element: Element, isAnywhere: boolean) => number[][]}
+ * @type {(element: Element, includesOffScreen: boolean) => number[][]}
  */
-const placesOf = (element, isAnywhere) =>
+const placesOf = (element, includesOffScreen) =>
   [element, ...renderedChildrenOf(element).filter(child => child instanceof Text)]
     .flatMap(boxesOf)
-    .filter(box => isAnywhere || isOnScreen(box))
+    .filter(box => includesOffScreen || isOnScreen(box))
     .map(box => [box.left, box.top, box.right, box.bottom]);
 
 /** Its text and the values of its fields, as they are drawn. @type {(element: Element, known: Map<Element, string>) => string} */
@@ -81,8 +81,8 @@ export function drawnParts(isForModel) {
         ? []
         : SPOKEN.flatMap(name => element.getAttribute(name) ?? []);
     const text = !isField(element) && whole.length > LONGEST_RUN ? own : whole;
-    const isDots = !isForModel && is(element, 'input[type=password i]');
-    const isShown = holdsContent(element) && !isDots;
+    const isDrawnAsDots = !isForModel && is(element, 'input[type=password i]');
+    const isShown = holdsContent(element) && !isDrawnAsDots;
     return {
       texts: [isShown ? text : '', ...spoken].filter(text => text.trim()),
       isPrivate: isForModel && isPrivate(element),
