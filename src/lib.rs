@@ -49,8 +49,8 @@ pub use api::{
     BoundingBox, Browser, Clock, Context, Cookie, Dialog, Download, Evaluate, Expect, ExpectPoll,
     Expectable, FileChooser, Files, Filter, Forward, FrameLocator, Fulfill, Keyboard, Launch,
     Locator, Mouse, NewContext, Page, Pattern, Polling, Redaction, Regex, Request, Response, Role,
-    Route, SameSite, Screenshot, ScreenshotAssertion, Snapshot, State, Step, StorageState, Text,
-    Time, UrlPattern, Wait, expect,
+    Route, SameSite, Screenshot, ScreenshotAssertion, SelectOption, SelectorOrLocator, Snapshot,
+    State, Step, StorageState, Text, Time, UrlPattern, Wait, expect,
 };
 pub use config::ColorScheme;
 pub use driver::MouseButton;
@@ -62,6 +62,7 @@ pub use mendwright_macros::resilient_test as test;
 pub use runner::{Fixture, Fixtures, ServeFolder, Server, serve, serve_folder, web_server};
 pub use secret::Secret;
 pub use serde_json;
+pub use url::Url;
 
 /// The data that [`Page::state`] gives.
 pub mod state {

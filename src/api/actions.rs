@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::step::Draft;
-use super::{Locator, Step, Text};
+use super::{Locator, SelectOption, Step, Text};
 use crate::config::ActionKind;
 use crate::driver::{Attempt, Chord, Gesture, Obstacle};
 use crate::heal::Purpose;
@@ -19,7 +19,7 @@ const READ_BACK_TIME: Duration = Duration::from_millis(500);
 /// A page that has hung must not keep a failed drag from being reported.
 const LET_GO_TIME: Duration = Duration::from_secs(1);
 
-const CLICKING: &[&str] = &["button", "click_count", "modifiers", "position", "force"];
+const CLICKING: &[&str] = &["button", "click_count", "modifiers", "position", "force", "steps"];
 const POINTING: &[&str] = &["modifiers", "position", "force"];
 
 impl Locator {
@@ -99,7 +99,7 @@ impl Locator {
     #[track_caller]
     pub fn drag_to(&self, target: impl Into<Locator>) -> Step {
         let draft = self.action("drag_to", ActionKind::Click, Purpose::Act);
-        let draft = draft.taking(&["position", "target_position", "force"]);
+        let draft = draft.taking(&["position", "target_position", "force", "steps"]);
         let target = target.into();
         if !self.is_on_page_of(&target) {
             return draft.refuse("the target is on another page".to_owned());
@@ -108,6 +108,7 @@ impl Locator {
             let mut drop = grab.sequel(&target.subject);
             drop.plan.handling.position = grab.plan.handling.drop_position;
             drop.plan.handling.force = grab.plan.handling.force;
+            drop.plan.handling.steps = grab.plan.handling.steps;
             if let Some(mistake) = target.subject.selector.mistake() {
                 grab.plan.mistake = Some(format!("in the target, {mistake}"));
             }
@@ -224,6 +225,9 @@ impl Locator {
 
     /// Focuses the element and presses a key such as `Enter`, `a` or `ArrowDown`, or a chord such
     /// as `Shift+Tab` or `ControlOrMeta+a`.
+    ///
+    /// An `<input>` that did not have the focus gets its caret at the start, and a `<textarea>`
+    /// keeps its own. If the element takes no focus, the key goes to the one that has it.
     #[track_caller]
     pub fn press(&self, key: impl AsRef<str>) -> Step {
         let draft = self.action("press", ActionKind::Press, Purpose::Act);
@@ -235,13 +239,15 @@ impl Locator {
         }
     }
 
-    /// Chooses the option of a `<select>` that has this value or, failing that, this label.
+    /// Chooses the first option of a `<select>` that has this value or label, or the one that a
+    /// [`SelectOption`] names. The focus stays where it is.
     #[track_caller]
-    pub fn select_option(&self, value_or_label: impl Into<Text>) -> Step {
-        self.select("select_option", vec![value_or_label.into()])
+    pub fn select_option(&self, option: impl Into<SelectOption>) -> Step {
+        self.select("select_option", vec![option.into()])
     }
 
-    /// Chooses just these options of a `<select multiple>`, each by its value or its label.
+    /// Chooses just these options of a `<select multiple>`, each named as for
+    /// [`select_option`](Self::select_option).
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -250,18 +256,21 @@ impl Locator {
     /// # Ok(()) }
     /// ```
     #[track_caller]
-    pub fn select_options(&self, values_or_labels: impl IntoIterator<Item: Into<Text>>) -> Step {
-        self.select("select_options", values_or_labels.into_iter().map(Into::into).collect())
+    pub fn select_options(&self, options: impl IntoIterator<Item: Into<SelectOption>>) -> Step {
+        self.select("select_options", options.into_iter().map(Into::into).collect())
     }
 
     #[track_caller]
-    fn select(&self, name: &str, wanted: Vec<Text>) -> Step {
+    fn select(&self, name: &str, wanted: Vec<SelectOption>) -> Step {
         let wanted: Vec<_> =
-            wanted.into_iter().map(|text| text.reveal(&self.scene.record)).collect();
+            wanted.into_iter().map(|option| option.reveal(&self.scene.record)).collect();
         let mut draft = self.action(name, ActionKind::Fill, Purpose::Act).taking(&["force"]);
         draft.plan.expected = Some(match wanted.as_slice() {
-            [one] => format!("an option {one:?}"),
-            several => format!("the options {several:?}"),
+            [one] => format!("an option {one}"),
+            several => {
+                let names: Vec<_> = several.iter().map(ToString::to_string).collect();
+                format!("the options [{}]", names.join(", "))
+            }
         });
         draft.step_with(wanted, |turn, wanted| {
             Box::pin(turn.tab.select(turn.target, wanted, turn.progress))

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
+use super::UrlPattern;
 use super::aria::Template;
-use super::outline::{self, Steadier};
 use super::text::Comparison;
 use crate::dom::{Matcher, normalise};
-use crate::driver::{Attempt, Obstacle, Tab, Target};
+use crate::driver::{Attempt, Obstacle, Tab, Target, UrlMatcher, Visibility};
 use crate::heal::{Property, Purpose};
 use crate::ladder::Intent;
 use crate::record::Record;
@@ -30,11 +30,16 @@ pub(super) enum Claim {
     /// With no matcher, that it is there.
     Attribute(String, Option<Matcher>),
     Classes(String),
+    /// The `class` attributes of all matches: each whole, or with these classes among others.
+    ClassLists(Comparison, Vec<Matcher>),
     Css(String, Matcher),
     Role(&'static str),
     Name(Matcher),
+    /// Another accessible text than the name, by the name of its property in the page's scripts.
+    AccessibleText(&'static str, Matcher),
     Aria(Template),
     Url(Matcher, Option<url::Url>),
+    UrlMatching(UrlPattern, UrlMatcher),
     Title(Matcher),
     /// But for those that match.
     NoErrors(Vec<Matcher>),
@@ -64,6 +69,11 @@ pub(super) fn clip(text: &str) -> String {
     if shown.len() < text.len() { shown + "…" } else { shown }
 }
 
+/// A regex sees the white space that a comparison with plain text folds.
+fn quote_as_compared(text: &str, expected: &Matcher) -> String {
+    if expected.text().is_some() { quote(&normalise(text)) } else { quote(text) }
+}
+
 fn quote(text: &str) -> String {
     format!("{:?}", clip(text))
 }
@@ -85,18 +95,29 @@ impl Claim {
             }
             Self::Values(values) => (Property::Value, values.is_empty() || is_negated),
             Self::Count(count) if *count == 0 && !is_negated => return Intent::Absence,
-            Self::Texts(_, texts) if texts.is_empty() || is_negated => return Intent::Absence,
+            Self::AccessibleText(_, text) => (Property::State, is_blank(text) || is_negated),
+            Self::Texts(_, texts) | Self::ClassLists(_, texts)
+                if texts.is_empty() || is_negated =>
+            {
+                return Intent::Absence;
+            }
             Self::NoErrors(_) => return Intent::Absence,
             // A role and a name are how healing knows an element, so these take no substitute.
             Self::Role(_) | Self::Name(_) if is_negated => return Intent::Absence,
-            Self::Count(_) | Self::Texts(..) | Self::Role(_) | Self::Name(_) => {
+            Self::Count(_)
+            | Self::Texts(..)
+            | Self::ClassLists(..)
+            | Self::Role(_)
+            | Self::Name(_) => {
                 return Intent::Count;
             }
             Self::Aria(_) if !is_negated => return Intent::Snapshot,
             Self::Visible(visible) => (Property::Visibility, *visible == is_negated),
             Self::Attached | Self::InViewport(_) => (Property::Visibility, is_negated),
             Self::Is("empty", ..) => (Property::Text, !is_negated),
-            Self::Checked | Self::Url(..) => (Property::Checked, is_negated),
+            Self::Checked | Self::Url(..) | Self::UrlMatching(..) => {
+                (Property::Checked, is_negated)
+            }
             Self::Is(..)
             | Self::Attribute(..)
             | Self::Classes(_)
@@ -121,6 +142,11 @@ impl Claim {
                 Some("the list of texts is empty")
             }
             Self::Classes(classes) if classes.trim().is_empty() => Some("no class is named"),
+            Self::ClassLists(Comparison::PartOfText, lists)
+                if lists.iter().any(|list| list.matches("")) =>
+            {
+                Some("no class is named")
+            }
             Self::Attribute(name, _) if name.trim().is_empty() => Some("no attribute is named"),
             Self::InViewport(ratio) if !(0.0..=1.0).contains(ratio) => {
                 Some("a ratio is from 0 to 1")
@@ -138,11 +164,18 @@ impl Claim {
             Self::Texts(Comparison::PartOfText, texts) => {
                 format!("texts with {}, in this order", listed(texts.iter().map(shown)))
             }
-            Self::Texts(_, texts) | Self::Values(texts) => listed(texts.iter().map(shown)),
+            Self::ClassLists(Comparison::PartOfText, lists) => {
+                format!("classes with {}", listed(lists.iter().map(shown)))
+            }
+            Self::UrlMatching(pattern, _) => format!("a match for {pattern:?}"),
+            Self::Texts(_, texts) | Self::ClassLists(_, texts) | Self::Values(texts) => {
+                listed(texts.iter().map(shown))
+            }
             Self::Text(_, text)
             | Self::Value(text)
             | Self::Url(text, _)
             | Self::Title(text)
+            | Self::AccessibleText(_, text)
             | Self::Name(text) => shown(text),
             Self::Count(count) => describe_count(*count),
             Self::Visible(visible) => either(*visible, VISIBLE),
@@ -173,14 +206,24 @@ impl Claim {
         record: &Record,
     ) -> Attempt<(bool, String)> {
         let Some(target) = element else { return self.look_at_page(tab, is_negated, record).await };
-        let is_about_presence =
-            matches!(self, Self::Count(_) | Self::Texts(..) | Self::Visible(_) | Self::Attached);
+        let is_about_presence = matches!(
+            self,
+            Self::Count(_)
+                | Self::Texts(..)
+                | Self::ClassLists(..)
+                | Self::Visible(_)
+                | Self::Attached
+        );
         // Those look for themselves, once they know what they have found.
         if self.intent(is_negated) == Intent::Absence && !is_about_presence {
             tab.require_loaded_document_of(target).await?;
         }
         let exactly =
             |expected: &Matcher, actual: &str| Comparison::Verbatim.holds(expected, actual);
+        let require_match_if_negated = |found: &[String]| match found.is_empty() && is_negated {
+            true => Err(Obstacle::Missing { segment: target.selector.segments().len() - 1 }),
+            false => Ok(()),
+        };
         let attribute = async |name: &str| {
             let value: Option<String> = tab.property(target, "attribute", name).await?;
             let shown = value
@@ -190,23 +233,39 @@ impl Claim {
         };
         Ok(match self {
             Self::Text(comparison, expected) => {
-                let text = tab.text(target).await?;
-                (comparison.holds(expected, &text), quote(&normalise(&text)))
+                let text = match target.handling.uses_inner_text {
+                    true => tab.property(target, "innerText", "").await?,
+                    false => tab.text(target).await?,
+                };
+                (comparison.holds(expected, &text), quote_as_compared(&text, expected))
             }
             Self::Texts(comparison, expected) => {
-                let texts = tab.texts(target, false).await?;
-                if texts.is_empty() && is_negated {
-                    return Err(Obstacle::Missing {
-                        segment: target.selector.segments().len() - 1,
-                    });
-                }
+                let texts = tab.texts(target, target.handling.uses_inner_text).await?;
+                require_match_if_negated(&texts)?;
                 let mut rest = texts.iter();
                 let holds = expected
                     .iter()
                     .all(|expected| rest.any(|text| comparison.holds(expected, text)))
                     && (matches!(comparison, Comparison::PartOfText)
                         || texts.len() == expected.len());
-                (holds, clip(&listed(texts.iter().map(|text| quote(&normalise(text))))))
+                let regex = expected.iter().find(|it| it.text().is_none());
+                let show = |text: &String| match regex {
+                    Some(regex) => quote_as_compared(text, regex),
+                    None => quote(&normalise(text)),
+                };
+                (holds, clip(&listed(texts.iter().map(show))))
+            }
+            Self::ClassLists(comparison, expected) => {
+                let lists = tab.class_lists(target).await?;
+                require_match_if_negated(&lists)?;
+                let fits = |(expected, list): (&Matcher, &String)| match comparison {
+                    Comparison::PartOfText => {
+                        expected.text().is_some_and(|it| has_classes(list, it))
+                    }
+                    _ => comparison.holds(expected, list),
+                };
+                let holds = lists.len() == expected.len() && expected.iter().zip(&lists).all(fits);
+                (holds, clip(&listed(lists.iter().map(|list| quote(list)))))
             }
             Self::Value(expected) => {
                 let value = tab.value(target).await?;
@@ -229,15 +288,23 @@ impl Claim {
             }
             Self::Visible(expected) => {
                 let is_visible = match *expected == is_negated {
-                    true => !tab.is_hidden_or_absent(target).await?,
-                    false => tab.is_visible(target).await?,
+                    true => !tab.is_hidden_or_absent(target, Visibility::AnyContent).await?,
+                    false => tab.is_visible(target, Visibility::OwnBox).await?,
                 };
-                (is_visible == *expected, either(is_visible, VISIBLE))
+                let holds = is_visible == *expected;
+                let shown = match holds == is_negated && tab.has_only_spilled_content(target).await
+                {
+                    true => {
+                        "it has no area of its own, but content within it is visible".to_owned()
+                    }
+                    false => either(is_visible, VISIBLE),
+                };
+                (holds, shown)
             }
             Self::Attached => {
                 let is_attached = match is_negated {
                     true => tab.is_attached(target).await?,
-                    false => tab.is_visible(target).await.map(|_| true)?,
+                    false => tab.is_visible(target, Visibility::OwnBox).await.map(|_| true)?,
                 };
                 (is_attached, either(is_attached, ATTACHED))
             }
@@ -272,28 +339,31 @@ impl Claim {
             }
             Self::Classes(expected) => {
                 let (value, shown) = attribute("class").await?;
-                let has = |class: &str| {
-                    value.iter().flat_map(|all| all.split_whitespace()).any(|it| it == class)
-                };
-                (expected.split_whitespace().all(has), shown)
+                (has_classes(&value.unwrap_or_default(), expected), shown)
             }
             Self::Css(name, expected) => {
                 let value: String = tab.property(target, "css", name).await?;
                 (exactly(expected, &value), format!("{name}: {}", quote(&value)))
             }
             Self::Role(expected) => {
-                let role: String = tab.property(target, "role", "").await?;
+                let roles: Vec<String> = tab.property(target, "roles", "").await?;
+                let role = roles.iter().find(|role| !role.is_empty());
                 (
-                    role == *expected,
-                    if role.is_empty() { "no role".to_owned() } else { format!("the role {role}") },
+                    roles.iter().any(|role| role == expected),
+                    role.map_or("no role".to_owned(), |role| format!("the role {role}")),
                 )
             }
             Self::Name(expected) => {
-                let name: String = tab.property(target, "name", "").await?;
-                (Comparison::WholeText.holds(expected, &name), quote(&name))
+                let names: Vec<String> = tab.property(target, "names", "").await?;
+                let fitting = names.iter().find(|name| Comparison::WholeText.holds(expected, name));
+                (fitting.is_some(), quote(fitting.or(names.first()).map_or("", String::as_str)))
             }
-            Self::Aria(template) => look_at_outline(template, tab, element, record).await?,
-            Self::Url(..) | Self::Title(_) | Self::NoErrors(_) => {
+            Self::AccessibleText(property, expected) => {
+                let text: String = tab.property(target, property, "").await?;
+                (Comparison::WholeText.holds(expected, &text), quote(&text))
+            }
+            Self::Aria(template) => template.look(tab, element, record).await?,
+            Self::Url(..) | Self::UrlMatching(..) | Self::Title(_) | Self::NoErrors(_) => {
                 self.look_at_page(tab, is_negated, record).await?
             }
         })
@@ -313,11 +383,15 @@ impl Claim {
                 let url = tab.url().await?;
                 (is_same_url(expected, base.as_ref(), &url), quote(&url))
             }
+            Self::UrlMatching(_, expected) => {
+                let url = tab.url().await?;
+                (expected.is_match(&url), quote(&url))
+            }
             Self::Title(expected) => {
                 let title = tab.title().await?;
                 (Comparison::WholeText.holds(expected, &title), quote(&title))
             }
-            Self::Aria(template) => look_at_outline(template, tab, None, record).await?,
+            Self::Aria(template) => template.look(tab, None, record).await?,
             Self::NoErrors(allowed) => {
                 let is_allowed = |error: &str| {
                     allowed.iter().any(|allowed| Comparison::PartOfText.holds(allowed, error))
@@ -343,15 +417,9 @@ impl Claim {
     }
 }
 
-async fn look_at_outline(
-    template: &Template,
-    tab: &Tab,
-    element: Option<&Target>,
-    record: &Record,
-) -> Attempt<(bool, String)> {
-    let lines = tab.outline(element, &[]).await?;
-    let steadier = Steadier { record, origin: String::new(), redactions: &[] };
-    Ok((template.matches(&lines), outline::write(&lines, &steadier).trim_end().to_owned()))
+/// Whether the `class` attribute has each of the classes that `expected` lists.
+fn has_classes(attribute: &str, expected: &str) -> bool {
+    expected.split_whitespace().all(|class| attribute.split_whitespace().any(|it| it == class))
 }
 
 fn is_same_url(expected: &Matcher, base: Option<&url::Url>, actual: &str) -> bool {

@@ -4,12 +4,10 @@ use std::collections::HashSet;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use regex::Regex;
-
 use super::http::Body;
 use super::step::{Draft, step_options};
 use super::{Context, Dialog, Download, FileChooser, Page, Request, Response, UrlPattern};
-use crate::driver::{Attempt, Exchange, Happening, Mark, Obstacle, OpenWait};
+use crate::driver::{Attempt, Exchange, Happening, Mark, Obstacle, OpenWait, UrlMatcher};
 use crate::error::Result;
 use crate::ladder::{Intent, Operation, Scene, Turn};
 
@@ -47,7 +45,7 @@ struct Listening<T> {
     /// Such as `a response from "**/api"`.
     wanted: String,
     read: Reader<T>,
-    url: Option<Regex>,
+    url: Option<UrlMatcher>,
     conditions: Vec<Condition<T>>,
     /// The requests and responses that have been looked at, and were not the wanted one.
     passed_over: HashSet<Mark>,
@@ -70,12 +68,12 @@ impl<T> Wait<T> {
             .waiting_for_outcome();
         let mut wanted = what.replace('_', " ");
         wanted.extend(url.as_ref().map(|url| format!(" for {url:?}")));
-        let url = url.map(|url| url.compile(scene.venue.base_url().as_ref())).transpose();
+        let url = url.map(|url| url.compile(scene)).transpose();
         draft.plan.mistake = url.as_ref().err().cloned();
         let url = url.unwrap_or_default();
         let listening = Listening {
             scene: Arc::clone(scene),
-            open: scene.tab.open_wait(url.clone()),
+            open: scene.tab.open_wait(url.as_ref().map(|url| url.regex.clone())),
             looks_back: false,
             wanted,
             read,

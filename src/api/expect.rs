@@ -6,7 +6,7 @@ use super::aria::Template;
 use super::claim::Claim;
 use super::step::Draft;
 use super::text::Comparison;
-use super::{Locator, Page, Pattern, Role, Step};
+use super::{Locator, Page, Pattern, Role, Step, UrlPattern};
 use crate::dom::Matcher;
 use crate::driver::{Attempt, Obstacle};
 use crate::error::{ErrorKind, Result};
@@ -84,7 +84,10 @@ impl<S> Expect<S> {
     }
 
     fn match_outline(self, mut draft: Draft, template: &str) -> Step {
-        match Template::parse(template).map(Claim::Aria) {
+        let template = Template::parse(template).and_then(|template| {
+            template.unreadable_regex().filter(|_| self.is_negated).map_or(Ok(template), Err)
+        });
+        match template.map(Claim::Aria) {
             Ok(claim) => {
                 draft.plan.intent = claim.intent(self.is_negated);
                 self.step(draft, claim)
@@ -103,8 +106,12 @@ impl<S> Expect<S> {
             intent => intent != Intent::Absence && !self.is_negated,
         };
         // An error page has the URL that was asked for, too.
-        draft.plan.asserts_content = is_positive && !matches!(claim, Claim::Url(..));
+        draft.plan.asserts_content =
+            is_positive && !matches!(claim, Claim::Url(..) | Claim::UrlMatching(..));
         draft.plan.can_check_again = !draft.scene.is_standalone;
+        if matches!(claim, Claim::Text(..) | Claim::Texts(..)) {
+            draft.takes = &["use_inner_text"];
+        }
         let assertion = Assertion {
             claim: Arc::new(claim),
             is_negated: self.is_negated,
@@ -124,9 +131,11 @@ impl<S> Expect<S> {
     }
 
     fn finish(&self, mut step: Step) -> Step {
-        if !self.is_soft {
-            step.draft.takes = &["holds"];
-        }
+        step.draft.takes = match (step.draft.takes, self.is_soft) {
+            (options, true) => options,
+            ([], false) => &["holds"],
+            (_, false) => &["holds", "use_inner_text"],
+        };
         let (stage, is_soft) = (Arc::clone(&step.draft.scene.venue.stage), self.is_soft);
         step.map(move |outcome| soften(&stage, is_soft, outcome))
     }
@@ -161,7 +170,8 @@ fn reveal_all(texts: impl IntoIterator<Item: Into<Pattern>>, scene: &Scene) -> V
 const ENABLED: [&str; 2] = ["enabled", "disabled"];
 
 impl Expect<Locator> {
-    /// The element's whole text is `text`, with white space normalised, or matches a regex.
+    /// The element's whole text is `text`, with white space normalised, or matches a regex, which
+    /// sees the text as it is written. See also [`use_inner_text`](Step::use_inner_text).
     #[track_caller]
     pub fn to_have_text(self, text: impl Into<Pattern>) -> Step {
         let text = text.into().reveal(&self.subject.scene.record);
@@ -194,7 +204,8 @@ impl Expect<Locator> {
         self.assert("to_be_visible", Claim::Visible(true))
     }
 
-    /// The element is hidden or not there at all, once the page has settled.
+    /// The element is hidden or not there at all, once the page has settled. One that has no area
+    /// is not hidden while a person sees content that spills out of it.
     #[track_caller]
     pub fn to_be_hidden(self) -> Step {
         self.assert("to_be_hidden", Claim::Visible(false))
@@ -204,6 +215,20 @@ impl Expect<Locator> {
     #[track_caller]
     pub fn to_be_checked(self) -> Step {
         self.assert("to_be_checked", Claim::Checked)
+    }
+
+    /// The checkbox is indeterminate, or has `aria-checked="mixed"`.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_label("Select all")).to_be_indeterminate().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_be_indeterminate(self) -> Step {
+        let words = ["indeterminate", "not indeterminate"];
+        self.assert("to_be_indeterminate", Claim::Is("indeterminate", true, words))
     }
 
     /// The matches have these whole texts, in this order, and there are no others.
@@ -313,6 +338,34 @@ impl Expect<Locator> {
         self.assert("to_contain_class", Claim::Classes(classes.as_ref().to_owned()))
     }
 
+    /// The matches have these whole `class` attributes, in this order, and there are no others.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Tab)).to_have_classes(["tab active", "tab"]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_classes(self, lists: impl IntoIterator<Item: Into<Pattern>>) -> Step {
+        let lists = reveal_all(lists, &self.subject.scene);
+        self.assert("to_have_classes", Claim::ClassLists(Comparison::WholeText, lists))
+    }
+
+    /// Each match has the classes of one entry, among others. There is one entry for each match.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Row)).to_contain_classes(["paid", "late unpaid"]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_contain_classes(self, lists: impl IntoIterator<Item: AsRef<str>>) -> Step {
+        let lists = lists.into_iter().map(|list| Matcher::exact(list.as_ref())).collect();
+        self.assert("to_contain_classes", Claim::ClassLists(Comparison::PartOfText, lists))
+    }
+
     /// The computed value of a CSS property is exactly `value`, or matches a regex.
     ///
     /// ```no_run
@@ -352,6 +405,34 @@ impl Expect<Locator> {
     pub fn to_have_accessible_name(self, name: impl Into<Pattern>) -> Step {
         let name = name.into().reveal(&self.subject.scene.record);
         self.assert("to_have_accessible_name", Claim::Name(name))
+    }
+
+    /// The element's whole accessible description is `description`, or matches a regex.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_label("PIN")).to_have_accessible_description("Four digits").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_accessible_description(self, description: impl Into<Pattern>) -> Step {
+        let text = description.into().reveal(&self.subject.scene.record);
+        self.assert("to_have_accessible_description", Claim::AccessibleText("description", text))
+    }
+
+    /// The field is invalid, and its `aria-errormessage` points at this whole text or a match.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_label("PIN")).to_have_accessible_error_message("Too short").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_accessible_error_message(self, message: impl Into<Pattern>) -> Step {
+        let text = message.into().reveal(&self.subject.scene.record);
+        self.assert("to_have_accessible_error_message", Claim::AccessibleText("errorMessage", text))
     }
 
     /// The element is not disabled.
@@ -557,6 +638,26 @@ impl Expect<Page> {
         let scene = &self.subject.scene;
         let claim = Claim::Url(url.into().reveal(&scene.record), scene.venue.base_url());
         self.assert("to_have_url", claim)
+    }
+
+    /// The page's URL matches a glob, a regex or a predicate.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, UrlPattern};
+    /// # async fn example(page: Page) -> Result {
+    /// let has_query = UrlPattern::predicate(|url| url.query_pairs().any(|(key, _)| key == "q"));
+    /// expect(&page).to_have_url_matching(has_query).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn to_have_url_matching(self, url: impl Into<UrlPattern>) -> Step {
+        let (method, pattern) = ("to_have_url_matching", url.into());
+        match pattern.compile(&self.subject.scene) {
+            Ok(matcher) => self.assert(method, Claim::UrlMatching(pattern, matcher)),
+            Err(mistake) => {
+                self.finish(self.subject.draft(&self.name(method), Intent::Absence).refuse(mistake))
+            }
+        }
     }
 
     /// The page's whole title is `title`, with white space normalised, or matches a regex.

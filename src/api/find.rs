@@ -4,11 +4,14 @@
 macro_rules! finders {
     ($owner:ty) => {
         impl $owner {
-            /// Finds elements by CSS, which pierces open shadow roots and also knows
-            /// `:has-text("…")` and `:visible`. `text=…` and `xpath=…` work too.
+            /// Finds elements by a selector, or follows another locator from here.
+            ///
+            /// A selector is CSS, which pierces open shadow roots and also knows Playwright's
+            /// pseudo-classes, such as `:has-text("…")` and `:visible`. Its engines, such as
+            /// `text=…` and `xpath=…`, work too, and `>>` chains selectors.
             #[track_caller]
-            pub fn locator(&self, selector: impl AsRef<str>) -> $crate::Locator {
-                self.scope().find($crate::dom::Part::locator(selector.as_ref()))
+            pub fn locator(&self, selector: impl $crate::SelectorOrLocator) -> $crate::Locator {
+                self.scope().find_within(selector)
             }
 
             /// Finds elements by their ARIA role, leaving out those hidden from assistive

@@ -23,7 +23,8 @@ impl Step {
         self.with("button", |plan| plan.handling.button = button)
     }
 
-    /// How often to click: three times selects a paragraph.
+    /// How often to click: three times selects a paragraph. For `mouse().down()` and `up()`, it is
+    /// the count that the event carries.
     pub fn click_count(self, count: u32) -> Self {
         self.with("click_count", |plan| match count {
             1..=100 => plan.handling.click_count = Some(count),
@@ -32,9 +33,10 @@ impl Step {
     }
 
     /// The keys to hold during a click, a hover or a tap, such as `Shift` or `ControlOrMeta+Alt`.
+    /// Any other modifier that the keyboard holds is released for that long, so `""` means none.
     pub fn modifiers(self, keys: impl AsRef<str>) -> Self {
         self.with("modifiers", |plan| match Chord::parse_modifiers(keys.as_ref()) {
-            Ok(keys) => plan.handling.modifiers = keys,
+            Ok(keys) => plan.handling.modifiers = Some(keys),
             Err(mistake) => plan.mistake = Some(mistake),
         })
     }
@@ -64,9 +66,47 @@ impl Step {
         self.with("force", |plan| plan.handling.force = force)
     }
 
-    /// In how many moves [`Mouse::move_to`](crate::Mouse::move_to) gets there.
+    /// In how many moves the mouse gets there, for a click, [`drag_to`](crate::Locator::drag_to) or
+    /// [`Mouse::move_to`](crate::Mouse::move_to).
     pub fn steps(self, steps: u32) -> Self {
         self.with("steps", |plan| plan.handling.steps = Some(steps.max(1)))
+    }
+
+    /// Has an assertion of text read the text as it is drawn, without hidden parts.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.locator("#total")).to_have_text("TOTAL 9").use_inner_text(true).await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn use_inner_text(self, use_inner_text: bool) -> Self {
+        self.with("use_inner_text", |plan| plan.handling.uses_inner_text = use_inner_text)
+    }
+
+    /// The whole URL that [`goto`](crate::Page::goto) sends as its `Referer`.
+    pub fn referer(self, url: impl AsRef<str>) -> Self {
+        let url = url.as_ref();
+        self.draft.scene.record.reject_formatted_secret(url);
+        self.with("referer", |plan| match url::Url::parse(url) {
+            Ok(parsed) if ["http", "https"].contains(&parsed.scheme()) => {
+                plan.handling.referer = Some(parsed.into());
+            }
+            _ => plan.mistake = Some(format!("the referer {url:?} is not a whole http(s) URL")),
+        })
+    }
+
+    /// Names a route, so that `unroute` can remove it and leave the others with its pattern.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.route("**/api/**", |route| route.fulfill().status(503)).label("outage").await?;
+    /// page.unroute("**/api/**").label("outage").await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn label(self, label: impl AsRef<str>) -> Self {
+        self.with("label", |plan| plan.label = Some(label.as_ref().to_owned()))
     }
 
     /// How often a route's or a locator's handler runs before it is removed.

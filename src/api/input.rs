@@ -85,7 +85,8 @@ impl Keyboard {
         self.0.strike("keyboard.press", &[], Chord::parse(key.as_ref()).map(Stroke::Press))
     }
 
-    /// Holds a key down. A modifier applies to all later keys and clicks.
+    /// Holds a key down. A modifier applies to all later keys and clicks. A key that is already
+    /// down repeats.
     #[track_caller]
     pub fn down(&self, key: impl AsRef<str>) -> Step {
         self.0.strike("keyboard.down", &[], Chord::parse(key.as_ref()).map(Stroke::Down))
@@ -97,7 +98,7 @@ impl Keyboard {
         self.0.strike("keyboard.up", &[], Chord::parse(key.as_ref()).map(Stroke::Up))
     }
 
-    /// Types key by key.
+    /// Types key by key. A Shift that is held does not change the text.
     #[track_caller]
     pub fn type_text(&self, text: impl Into<Text>) -> Step {
         let text = text.into().reveal(&self.0.scene.record);
@@ -145,13 +146,13 @@ impl Mouse {
     /// Holds a button down where the mouse is.
     #[track_caller]
     pub fn down(&self) -> Step {
-        self.0.strike("mouse.down", &["button"], Ok(Stroke::ButtonDown))
+        self.0.strike("mouse.down", &["button", "click_count"], Ok(Stroke::ButtonDown))
     }
 
     /// Releases a button, which drops whatever is being dragged.
     #[track_caller]
     pub fn up(&self) -> Step {
-        self.0.strike("mouse.up", &["button"], Ok(Stroke::ButtonUp))
+        self.0.strike("mouse.up", &["button", "click_count"], Ok(Stroke::ButtonUp))
     }
 
     /// Scrolls what is under the mouse, by CSS pixels to the right and down.

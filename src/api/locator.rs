@@ -33,6 +33,40 @@ pub struct Locator {
 #[must_use = "a locator does nothing until a step uses it"]
 pub struct FrameLocator(Locator);
 
+/// What [`Locator::locator`] takes: the text of a selector, or another locator.
+pub trait SelectorOrLocator: sealed::AsTarget {}
+
+mod sealed {
+    pub enum Target<'a> {
+        Selector(&'a str),
+        Locator(&'a super::Locator),
+    }
+
+    pub trait AsTarget {
+        fn as_target(&self) -> Target<'_>;
+    }
+}
+
+impl<T: sealed::AsTarget> SelectorOrLocator for T {}
+
+impl<T: AsRef<str>> sealed::AsTarget for T {
+    fn as_target(&self) -> sealed::Target<'_> {
+        sealed::Target::Selector(self.as_ref())
+    }
+}
+
+impl sealed::AsTarget for Locator {
+    fn as_target(&self) -> sealed::Target<'_> {
+        sealed::Target::Locator(self)
+    }
+}
+
+impl sealed::AsTarget for &Locator {
+    fn as_target(&self) -> sealed::Target<'_> {
+        sealed::Target::Locator(self)
+    }
+}
+
 finders!(Locator);
 finders!(FrameLocator);
 
@@ -47,6 +81,31 @@ impl Locator {
     #[track_caller]
     pub fn name(&self, name: impl Into<Pattern>) -> Self {
         self.narrow(Part::name(name.into().reveal(&self.scene.record)))
+    }
+
+    /// Keeps the elements whose accessible description contains `description`, in any case.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.get_by_role(Role::Button).name("Delete").description("for ever").click().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn description(&self, description: impl Into<Pattern>) -> Self {
+        self.narrow(Part::description(description.into().reveal(&self.scene.record)))
+    }
+
+    /// Makes the `get_by_role` just before it find hidden elements too.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.get_by_role(Role::Tabpanel).include_hidden(true)).to_have_count(3).await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn include_hidden(&self, include: bool) -> Self {
+        self.with_selector(self.selector().include_hidden(include))
     }
 
     /// Makes the text matcher just before it match the whole text, with its case.
@@ -120,6 +179,18 @@ impl Locator {
     #[track_caller]
     pub fn checked(&self, checked: bool) -> Self {
         self.in_state("checked", checked)
+    }
+
+    /// Keeps the checkboxes that are indeterminate, or have `aria-checked="mixed"`.
+    #[track_caller]
+    pub fn checked_mixed(&self) -> Self {
+        self.narrow(Part::new("checked_mixed", "", Query::State("checked", "mixed".to_owned())))
+    }
+
+    /// Keeps the buttons that have `aria-pressed="mixed"`.
+    #[track_caller]
+    pub fn pressed_mixed(&self) -> Self {
+        self.narrow(Part::new("pressed_mixed", "", Query::State("pressed", "mixed".to_owned())))
     }
 
     /// Keeps the buttons that are pressed, or those that are not.
@@ -296,6 +367,20 @@ impl Locator {
         let mut found = self.narrow(part);
         found.subject.description = None;
         found
+    }
+
+    #[track_caller]
+    pub(super) fn find_within(&self, target: impl SelectorOrLocator) -> Self {
+        let inner = match target.as_target() {
+            sealed::Target::Selector(selector) => return self.find(Part::locator(selector)),
+            sealed::Target::Locator(inner) => inner,
+        };
+        let parts = inner.subject.selector.within_frames_of(&self.subject.selector);
+        let query = match self.is_on_page_of(inner) {
+            true => Query::Within(parts),
+            false => Query::Invalid("the locator that it is given is on another page".to_owned()),
+        };
+        self.find(Part::new("locator", format_args!("page.{}", inner.subject.selector), query))
     }
 
     #[track_caller]

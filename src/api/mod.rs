@@ -29,6 +29,7 @@ mod regex;
 mod role;
 mod route;
 mod screenshot;
+mod select_option;
 mod snapshot;
 mod standing;
 mod state;
@@ -52,7 +53,7 @@ pub use filter::Filter;
 pub use glob::UrlPattern;
 pub use http::{Request, Response};
 pub use input::{Keyboard, Mouse};
-pub use locator::{FrameLocator, Locator};
+pub use locator::{FrameLocator, Locator, SelectorOrLocator};
 pub(crate) use page::group;
 pub use page::{Page, capture};
 pub use poll::{ExpectPoll, Polling};
@@ -61,6 +62,7 @@ pub use regex::Regex;
 pub use role::Role;
 pub use route::{Forward, Fulfill, Route};
 pub use screenshot::{Screenshot, ScreenshotAssertion};
+pub use select_option::SelectOption;
 pub use snapshot::{Redaction, Snapshot, SnapshotArguments};
 pub use state::{
     Bounds, ElementState, FieldState, FormState, PageState, RequestState, State, Viewport,

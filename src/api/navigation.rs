@@ -13,7 +13,7 @@ impl Page {
     /// such as 404 is no failure; a server that cannot be reached is.
     #[track_caller]
     pub fn goto(&self, url: impl AsRef<str>) -> Step {
-        let draft = self.draft("goto", Intent::Navigate);
+        let draft = self.draft("goto", Intent::Navigate).taking(&["referer"]);
         self.scene.record.reject_formatted_secret(url.as_ref());
         match resolve(url.as_ref(), self.scene.venue.base_url().as_ref()) {
             Ok(url) => draft.step(Navigation { source: Source::Url(url), load: None }),
@@ -83,10 +83,10 @@ impl Page {
         let (url, mut draft) =
             (url.into(), self.draft("wait_for_url", Intent::Wait).waiting_for_outcome());
         draft.plan.options.timeout = Some(self.scene.settings.navigation_timeout);
-        match url.compile(self.scene.venue.base_url().as_ref()) {
-            Ok(regex) => draft.step_with((regex, url), |turn, (regex, url)| {
+        match url.compile(&self.scene) {
+            Ok(matcher) => draft.step_with((matcher, url), |turn, (matcher, url)| {
                 let actual = turn.tab.last_url();
-                Box::pin(std::future::ready(match regex.is_match(&actual) {
+                Box::pin(std::future::ready(match matcher.is_match(&actual) {
                     true => turn.tab.check_arrived(),
                     false => {
                         Err(Obstacle::Pending(format!("the page is at {actual}, not at {url:?}")))
@@ -131,10 +131,12 @@ struct Navigation {
 impl Operation for Navigation {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, progress, .. }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { tab, target, progress, .. }: Turn<'_>) -> Attempt<()> {
         let load = match (&self.load, &self.source) {
             (Some(load), _) => load.clone(),
-            (None, Source::Url(url)) => tab.navigate(url.as_str()).await?,
+            (None, Source::Url(url)) => {
+                tab.navigate(url.as_str(), target.handling.referer.as_deref()).await?
+            }
             (None, Source::Html(html)) => tab.write_document(html).await?,
             (None, Source::Same) => tab.reload().await?,
             (None, Source::Earlier) => tab.traverse(true).await?,

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::{Locator, Step};
-use crate::driver::{Attempt, Obstacle};
+use crate::driver::{Attempt, Obstacle, Visibility};
 use crate::heal::{Property, Purpose};
 use crate::ladder::{Intent, Turn};
 
@@ -96,7 +96,7 @@ impl Locator {
         })
     }
 
-    /// Reads where the element is, through any frames. One that is not visible has no box.
+    /// Reads where the element is, through any frames. One that style hides has no box.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -271,12 +271,13 @@ impl Locator {
     fn visibility(&self, name: &str) -> Step<bool> {
         self.draft(name, Intent::Count).step_with((), |turn, ()| {
             Box::pin(async move {
-                let is_hidden = match turn.tab.is_hidden_or_absent(turn.target).await {
-                    Err(Obstacle::Missing { .. }) => {
-                        turn.tab.require_loaded_document().await.map(|()| true)?
-                    }
-                    is_hidden => is_hidden?,
-                };
+                let is_hidden =
+                    match turn.tab.is_hidden_or_absent(turn.target, Visibility::OwnBox).await {
+                        Err(Obstacle::Missing { .. }) => {
+                            turn.tab.require_loaded_document().await.map(|()| true)?
+                        }
+                        is_hidden => is_hidden?,
+                    };
                 if is_hidden { turn.confirm_absence().map(|()| false) } else { Ok(true) }
             })
         })

@@ -11,7 +11,7 @@ use super::errand::Errand;
 use super::step::Draft;
 use super::{Context, Dialog, Locator, Page, Route, Step, Text, UrlPattern};
 use crate::config::check_header;
-use crate::driver::{Aspect, PageCall, Paused, Prompt, RouteRule};
+use crate::driver::{Aspect, Attempt, Obstacle, PageCall, Paused, Prompt, RouteRule, Tab};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ladder::{Handler, Intent, Overlay, Scene};
 use crate::sync::lock;
@@ -32,8 +32,8 @@ where
     H: FnOnce(Route) -> F + Clone + Send + Sync + 'static,
     F: IntoFuture<Output = Result, IntoFuture: Send>,
 {
-    let draft = arrangement(scene, "route").taking(&["times"]);
-    let pattern = match url.compile(scene.venue.base_url().as_ref()) {
+    let draft = arrangement(scene, "route").taking(&["times", "label"]);
+    let pattern = match url.compile(scene) {
         Ok(pattern) => pattern,
         Err(mistake) => return draft.refuse(mistake),
     };
@@ -51,7 +51,8 @@ where
     });
     Step::new(draft, move |draft| {
         let rule = Arc::new(RouteRule {
-            written: format!("{url:?}"),
+            written: url.identity(),
+            label: draft.plan.label.clone(),
             pattern,
             uses_left: uses_of(&draft),
             handler,
@@ -68,19 +69,31 @@ where
 /// With no `url`, all routes go.
 #[track_caller]
 fn unroute(scene: &Arc<Scene>, name: &str, url: Option<UrlPattern>) -> Step {
-    arrangement(scene, name).step_with(url.map(|url| format!("{url:?}")), |turn, url| {
-        Box::pin(async move {
-            let is_meant = |rule: &mut Arc<RouteRule>| url.as_ref().is_none_or(|url| *url == rule.written);
-            let removed = turn.tab.rules().routes.extract_if(.., is_meant).count();
-            match url.as_ref().filter(|_| removed == 0) {
-                // The mock that the test believes gone would go on answering.
-                Some(url) => Err(crate::driver::Obstacle::mistake(format!(
-                    "there is no route {url}; give the very pattern that route(…) was given, on the same page or context"
-                ))),
-                None => turn.tab.reapply(Aspect::Routing).await,
-            }
-        })
+    let draft = arrangement(scene, name).taking(if url.is_some() { &["label"] } else { &[] });
+    Step::new(draft, |draft| {
+        let label = draft.plan.label.clone();
+        let step = draft.step_with((url, label), |turn, (url, label)| {
+            Box::pin(remove_routes(turn.tab, url.as_ref(), label.as_deref()))
+        });
+        step.into_future()
     })
+}
+
+async fn remove_routes(tab: &Tab, url: Option<&UrlPattern>, label: Option<&str>) -> Attempt<()> {
+    let is_meant = |rule: &mut Arc<RouteRule>| {
+        url.is_none_or(|url| url.identity() == rule.written)
+            && label.is_none_or(|label| rule.label.as_deref() == Some(label))
+    };
+    let removed = tab.rules().routes.extract_if(.., is_meant).count();
+    // The mock that the test believes gone would go on answering.
+    if let Some(url) = url.filter(|_| removed == 0) {
+        let labelled = label.map(|label| format!(" with the label {label:?}")).unwrap_or_default();
+        return Err(Obstacle::mistake(format!(
+            "there is no route {url:?}{labelled}; give the very pattern that route(…) was given, \
+             on the same page or context"
+        )));
+    }
+    tab.reapply(Aspect::Routing).await
 }
 
 #[track_caller]
@@ -180,7 +193,8 @@ macro_rules! standing_orders {
                 route(&self.scene, url.into(), handler)
             }
 
-            /// Removes the routes that were given this very pattern.
+            /// Removes the routes that were given this very pattern. With a [`label`](Step::label), it
+            /// removes only the one that has that label.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;

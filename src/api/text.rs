@@ -104,7 +104,8 @@ impl Pattern {
     }
 }
 
-/// How an assertion compares plain text. A regular expression may match anywhere.
+/// How an assertion compares plain text. A regular expression sees the text as it is written,
+/// and may match anywhere in it.
 #[derive(Clone, Copy)]
 pub(super) enum Comparison {
     WholeText,
@@ -118,10 +119,7 @@ impl Comparison {
             (Some(text), Self::WholeText) => normalise(actual) == normalise(text),
             (Some(text), Self::PartOfText) => normalise(actual).contains(&normalise(text)),
             (Some(text), Self::Verbatim) => actual == text,
-            (None, Self::Verbatim) => {
-                matches!(expected, Matcher::Regex(regex) if regex.is_match(actual))
-            }
-            (None, _) => expected.matches(actual) || Self::Verbatim.holds(expected, actual),
+            (None, _) => expected.matches(actual),
         }
     }
 }

@@ -74,6 +74,8 @@ pub struct Node {
     pub disabled: bool,
     /// It is not marked as a control, but the mouse turns into a hand over it.
     pub looks_clickable: bool,
+    /// How many shadow roots are around it.
+    pub shadow_depth: usize,
     /// The user keeps it from models.
     pub masked: bool,
     /// The locators by which steps have used it, as the test wrote them.

@@ -40,13 +40,54 @@ pub(crate) enum Combinator {
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub(crate) enum Simple {
-    Native { source: String },
-    Scope { source: String },
-    Visible { source: String },
-    HasText { source: String, matcher: Matcher },
-    Has { source: String, list: Css },
-    Not { source: String, list: Css },
-    Is { source: String, list: Css },
+    Native {
+        source: String,
+    },
+    Scope {
+        source: String,
+    },
+    Visible {
+        source: String,
+    },
+    HasText {
+        source: String,
+        matcher: Matcher,
+    },
+    /// `:text()`, `:text-is()` or `:text-matches()`.
+    Text {
+        source: String,
+        matcher: Matcher,
+    },
+    Has {
+        source: String,
+        list: Css,
+    },
+    Not {
+        source: String,
+        list: Css,
+    },
+    Is {
+        source: String,
+        list: Css,
+    },
+    /// `:light()`, which does not pierce shadow roots.
+    Light {
+        source: String,
+        list: Css,
+    },
+    /// `:nth-match()`, whose position counts from one.
+    NthMatch {
+        source: String,
+        list: Css,
+        position: u32,
+    },
+    /// Such as `:right-of()`, perhaps with a greatest distance in pixels.
+    Layout {
+        source: String,
+        list: Css,
+        relation: String,
+        limit: Option<f32>,
+    },
 }
 
 type Parsed<T> = Result<T, ParseError<String>>;
@@ -68,6 +109,10 @@ impl Simple {
             | Self::Scope { source }
             | Self::Visible { source }
             | Self::HasText { source, .. }
+            | Self::Text { source, .. }
+            | Self::Light { source, .. }
+            | Self::NthMatch { source, .. }
+            | Self::Layout { source, .. }
             | Self::Has { source, .. }
             | Self::Not { source, .. }
             | Self::Is { source, .. } => source,
@@ -95,11 +140,35 @@ fn parse_list(parser: &mut Parser<'_>, depth: usize) -> Parsed<Css> {
     }
     let start = parser.position();
     let alternatives = parser.parse_comma_separated(|parser| parse_chain(parser, depth))?;
+    Ok(css_of(parser.slice_from(start), alternatives))
+}
+
+fn css_of(source: &str, alternatives: Vec<Vec<Compound>>) -> Css {
     let is_native = alternatives.iter().all(|chain| {
         chain[0].combinator == Combinator::Descendant
             && chain.iter().flat_map(|compound| &compound.simples).all(Simple::is_native)
     });
-    Ok(Css { source: parser.slice_from(start).to_owned(), is_native, alternatives })
+    Css { source: source.to_owned(), is_native, alternatives }
+}
+
+/// A list of selectors that may end in a number, as in `:nth-match(a, b, 3)`.
+fn parse_list_and_number(parser: &mut Parser<'_>, depth: usize) -> Parsed<(Css, Option<f32>)> {
+    let (mut lists, mut number) = (Vec::new(), None);
+    parser.parse_comma_separated(|parser| {
+        if number.is_some() {
+            return refuse("a number must be the last argument");
+        }
+        match parser.try_parse(Parser::expect_number) {
+            Ok(value) => number = Some(value),
+            Err(_) => lists.push(parse_list(parser, depth)?),
+        }
+        Ok(())
+    })?;
+    if lists.is_empty() {
+        return refuse("a selector must come before the number");
+    }
+    let source = lists.iter().map(|list| list.source.as_str()).collect::<Vec<_>>().join(",");
+    Ok((css_of(&source, lists.into_iter().flat_map(|list| list.alternatives).collect()), number))
 }
 
 fn parse_chain(parser: &mut Parser<'_>, depth: usize) -> Parsed<Vec<Compound>> {
@@ -130,7 +199,7 @@ fn parse_chain(parser: &mut Parser<'_>, depth: usize) -> Parsed<Vec<Compound>> {
             }
         };
         if gap.replace(combinator).is_some_and(|gap| gap != Combinator::Descendant) {
-            return refuse("it has two combinators in a row; for `>>`, chain another .locator(…)");
+            return refuse("it has two combinators in a row");
         }
     }
     match gap {
@@ -173,19 +242,45 @@ fn parse_pseudo(
         _ => return Ok(Simple::Native { source: source(parser) }),
     };
     match function.as_str() {
-        "has-text" => {
-            let text = parser.parse_nested_block(|parser| -> Parsed<String> {
-                Ok(parser.expect_string()?.to_string())
+        "has-text" | "text" | "text-is" | "text-matches" => {
+            let texts = parser.parse_nested_block(|parser| {
+                parser.parse_comma_separated(|parser| -> Parsed<String> {
+                    Ok(parser.expect_string()?.to_string())
+                })
             });
-            let text = text.or_else(|_| refuse(":has-text() takes one text in quotes"))?;
-            Ok(Simple::HasText { source: source(parser), matcher: Matcher::loose(&text) })
+            let (source, texts) = (source(parser), texts.unwrap_or_default());
+            let matcher = match (function.as_str(), texts.as_slice()) {
+                ("has-text", [text]) => {
+                    return Ok(Simple::HasText { source, matcher: Matcher::loose(text) });
+                }
+                ("text", [text]) => Matcher::loose(text),
+                ("text-is", [text]) => Matcher::OwnText(text.clone()),
+                ("text-matches", [pattern, flags @ ..]) if flags.len() <= 1 => {
+                    Matcher::JsRegex { source: pattern.clone(), flags: flags.concat() }
+                }
+                _ => return refuse(format!(":{function}() takes one text in quotes")),
+            };
+            Ok(Simple::Text { source, matcher })
         }
-        "has" | "not" | "is" | "where" => {
+        "nth-match" | "right-of" | "left-of" | "above" | "below" | "near" => {
+            let (list, number) =
+                parser.parse_nested_block(|parser| parse_list_and_number(parser, depth + 1))?;
+            let source = source(parser);
+            match (function.as_str(), number) {
+                ("nth-match", Some(position)) if position >= 1.0 && position.fract() == 0.0 => {
+                    Ok(Simple::NthMatch { source, list, position: position as u32 })
+                }
+                ("nth-match", _) => refuse(":nth-match() takes a selector and a position from 1"),
+                (_, limit) => Ok(Simple::Layout { source, list, relation: function, limit }),
+            }
+        }
+        "has" | "not" | "is" | "where" | "light" => {
             let list = parser.parse_nested_block(|parser| parse_list(parser, depth + 1))?;
             let source = source(parser);
             Ok(match function.as_str() {
                 "has" => Simple::Has { source, list },
                 "not" => Simple::Not { source, list },
+                "light" => Simple::Light { source, list },
                 _ => Simple::Is { source, list },
             })
         }

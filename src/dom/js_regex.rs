@@ -36,14 +36,17 @@ fn spell(hir: &Hir) -> String {
     }
 }
 
-/// The text has been folded to one line, so a line's ends are the text's.
 fn spell_look(look: Look) -> String {
     let edge =
         |word: &str, before: char, after: char| format!("(?<{before}{word})(?{after}{word})");
     let boundary = || format!("(?:{}|{})", edge(WORD, '!', '='), edge(WORD, '=', '!'));
     match look {
-        Look::Start | Look::StartLF | Look::StartCRLF => "^".to_owned(),
-        Look::End | Look::EndLF | Look::EndCRLF => "$".to_owned(),
+        Look::Start => "^".to_owned(),
+        Look::End => "$".to_owned(),
+        Look::StartLF => r"(?<![^\n])".to_owned(),
+        Look::EndLF => r"(?![^\n])".to_owned(),
+        Look::StartCRLF => r"(?<![^\r\n])(?!(?<=\r)\n)".to_owned(),
+        Look::EndCRLF => r"(?![^\r\n])(?!(?<=\r)\n)".to_owned(),
         Look::WordAscii => r"\b".to_owned(),
         Look::WordAsciiNegate => r"\B".to_owned(),
         Look::WordUnicode => boundary(),

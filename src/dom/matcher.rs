@@ -14,6 +14,8 @@ pub(crate) enum Matcher {
         text: String,
         exact: bool,
     },
+    /// The `"…"` of a `text=` selector: all that one of an element's own text nodes says.
+    OwnText(String),
     Regex(Regex),
     /// The `/…/flags` of a `text=` selector, which only the page can run.
     JsRegex {
@@ -34,20 +36,21 @@ impl Matcher {
     /// The text, unless this is a regular expression.
     pub fn text(&self) -> Option<&str> {
         match self {
-            Self::Text { text, .. } => Some(text),
+            Self::Text { text, .. } | Self::OwnText(text) => Some(text),
             _ => None,
         }
     }
 
     /// Whether a locator with this matcher would accept `actual`.
     pub fn matches(&self, actual: &str) -> bool {
-        let actual = normalise(actual);
         match self {
-            Self::Text { text, exact: true } => actual == normalise(text),
-            Self::Text { text, .. } => {
-                actual.to_lowercase().contains(&normalise(text).to_lowercase())
+            Self::Text { text, exact: true } | Self::OwnText(text) => {
+                normalise(actual) == normalise(text)
             }
-            Self::Regex(regex) => regex.is_match(&actual),
+            Self::Text { text, .. } => {
+                normalise(actual).to_lowercase().contains(&normalise(text).to_lowercase())
+            }
+            Self::Regex(regex) => regex.is_match(actual),
             Self::JsRegex { .. } => false,
         }
     }
@@ -57,7 +60,7 @@ impl Matcher {
 impl fmt::Display for Matcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Text { text, .. } => f.write_str(&rust_literal(text)),
+            Self::Text { text, .. } | Self::OwnText(text) => f.write_str(&rust_literal(text)),
             Self::Regex(regex) => write!(f, "Regex::new({})?", rust_literal(regex.as_str())),
             Self::JsRegex { source, flags } => write!(f, "/{source}/{flags}"),
         }
@@ -66,11 +69,16 @@ impl fmt::Display for Matcher {
 
 impl Serialize for Matcher {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(2))?;
+        let mut map = serializer.serialize_map(None)?;
         match self {
             Self::Text { text, exact } => {
                 map.serialize_entry("text", text)?;
                 map.serialize_entry("exact", exact)?;
+            }
+            Self::OwnText(text) => {
+                map.serialize_entry("text", text)?;
+                map.serialize_entry("exact", &true)?;
+                map.serialize_entry("isOwnText", &true)?;
             }
             Self::Regex(regex) => {
                 map.serialize_entry("regex", &js_regex::translate(regex))?;

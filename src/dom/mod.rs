@@ -7,7 +7,9 @@ mod effect;
 mod fingerprint;
 mod js_regex;
 mod matcher;
+mod role_selector;
 mod selector;
+mod selector_syntax;
 mod tokens;
 
 pub use capture::{Capture, Node, NodeId};

@@ -5,6 +5,7 @@ use std::panic::Location;
 
 use serde::Serialize;
 
+use super::selector_syntax::parse;
 use super::{Css, Matcher, rust_literal};
 
 /// Stands in a locator for the attribute that `get_by_test_id` reads, and is its default.
@@ -31,6 +32,7 @@ pub(crate) enum Query {
     Css(Css),
     Xpath(String),
     Role(String),
+    RoleEvenIfHidden(String),
     /// Plain words, as `find` takes.
     Described(String),
     /// The one element that the page has been given this number for.
@@ -39,10 +41,16 @@ pub(crate) enum Query {
     Label(Matcher),
     Attribute(&'static str, Matcher),
     Name(Matcher),
+    /// The accessible description.
+    Description(Matcher),
     HasText(Matcher),
     HasNotText(Matcher),
     Has(Selector),
     HasNot(Selector),
+    /// Another locator, followed from each element found so far.
+    Within(Selector),
+    /// The pieces of one selector, such as `a >> b`, followed as if each were a call of its own.
+    Chain(Selector),
     And(Selector),
     Or(Selector),
     /// An ARIA state, and its value.
@@ -70,20 +78,33 @@ impl Query {
     /// The locator that it was given, if any.
     pub fn inner(&self) -> Option<&Selector> {
         match self {
-            Self::Has(inner) | Self::HasNot(inner) | Self::And(inner) | Self::Or(inner) => {
-                Some(inner)
-            }
+            Self::Has(inner)
+            | Self::HasNot(inner)
+            | Self::Within(inner)
+            | Self::Chain(inner)
+            | Self::And(inner)
+            | Self::Or(inner) => Some(inner),
             _ => None,
         }
     }
 
     /// Whether it goes on to other elements, rather than narrowing those found so far.
     pub fn starts_link(&self) -> bool {
-        use Query::{Attribute, Css, Described, Label, Role, Text, Xpath};
-        matches!(
-            self,
-            Css(_) | Xpath(_) | Role(_) | Described(_) | Text(_) | Label(_) | Attribute(..)
-        )
+        match self {
+            Self::Chain(pieces) => pieces.parts().iter().any(|piece| piece.query.starts_link()),
+            other => matches!(
+                other,
+                Self::Css(_)
+                    | Self::Xpath(_)
+                    | Self::Role(_)
+                    | Self::RoleEvenIfHidden(_)
+                    | Self::Described(_)
+                    | Self::Text(_)
+                    | Self::Label(_)
+                    | Self::Attribute(..)
+                    | Self::Within(_)
+            ),
+        }
     }
 }
 
@@ -142,6 +163,10 @@ impl Part {
 
     pub fn name(matcher: Matcher) -> Self {
         Self::matching("name", matcher, Query::Name)
+    }
+
+    pub fn description(matcher: Matcher) -> Self {
+        Self::matching("description", matcher, Query::Description)
     }
 
     pub fn has_text(matcher: Matcher) -> Self {
@@ -213,12 +238,13 @@ impl Selector {
     /// Makes the last part's text matcher exact.
     #[must_use]
     pub fn exact(mut self) -> Self {
-        use Query::{Attribute, HasNotText, HasText, Label, Name, Text};
+        use Query::{Attribute, Description, HasNotText, HasText, Label, Name, Text};
         if let Some(Part { written, query, .. }) = self.0.last_mut()
             && let Text(matcher)
             | Label(matcher)
             | Attribute(_, matcher)
             | Name(matcher)
+            | Description(matcher)
             | HasText(matcher)
             | HasNotText(matcher) = query
         {
@@ -231,6 +257,22 @@ impl Selector {
         let reason = ".exact() must directly follow a call that matches text, \
                       such as get_by_text(…) or .name(…)";
         self.then(Part::new("exact", "", Query::Invalid(reason.to_owned())))
+    }
+
+    /// Makes the last part, which must be a role, find hidden elements too or not.
+    #[must_use]
+    pub fn include_hidden(mut self, include: bool) -> Self {
+        if let Some(Part { written, query, .. }) = self.0.last_mut()
+            && let Query::Role(role) = query
+        {
+            if include {
+                *query = Query::RoleEvenIfHidden(std::mem::take(role));
+            }
+            written.push_str(&format!(".include_hidden({include})"));
+            return self;
+        }
+        let reason = ".include_hidden(…) must directly follow get_by_role(…)";
+        self.then(Part::new("include_hidden", include, Query::Invalid(reason.to_owned())))
     }
 
     /// The stretches between frames: one for each document on the way to the element.
@@ -310,50 +352,5 @@ impl fmt::Display for Selector {
     }
 }
 
-const LONGEST_SELECTOR: usize = 10_000;
 const LONGEST_NESTED_LOCATOR: usize = 100_000;
 const DEEPEST_NESTING: usize = 50;
-
-fn parse(selector: &str) -> Query {
-    if selector.len() > LONGEST_SELECTOR {
-        return Query::Invalid(format!(
-            "the selector is over the limit of {LONGEST_SELECTOR} bytes"
-        ));
-    }
-    let selector = selector.trim_start();
-    if let Some(text) = selector.strip_prefix("text=") {
-        let is_chain = text.contains(" >> ") && !text.trim_end().ends_with(['"', '\'']);
-        if is_chain || text.contains(" >> text=") {
-            return Query::Invalid(
-                "`>>` does not chain selectors; add another .locator(…)".to_owned(),
-            );
-        }
-        return Query::Text(parse_text(text.trim()));
-    }
-    let is_bare_xpath = ["//", "..", "(//"].iter().any(|start| selector.starts_with(start));
-    if let Some(path) = selector.strip_prefix("xpath=").or(is_bare_xpath.then_some(selector)) {
-        return Query::Xpath(path.to_owned());
-    }
-    match Css::parse(selector.strip_prefix("css=").unwrap_or(selector)) {
-        Ok(css) => Query::Css(css),
-        Err(reason) => Query::Invalid(format!("the selector is not valid CSS: {reason}")),
-    }
-}
-
-/// `text="Whole text"`, `text=/pattern/i` or `text=any part`.
-fn parse_text(text: &str) -> Matcher {
-    for quote in ['"', '\''] {
-        if let Some(inner) = text.strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote)) {
-            let pieces = inner
-                .split(r"\\")
-                .map(|piece| piece.replace(&format!(r"\{quote}"), &quote.to_string()));
-            return Matcher::exact(&pieces.collect::<Vec<_>>().join(r"\"));
-        }
-    }
-    match text.strip_prefix('/').and_then(|rest| rest.rsplit_once('/')) {
-        Some((source, flags)) if flags.chars().all(|flag| "imsu".contains(flag)) => {
-            Matcher::JsRegex { source: source.to_owned(), flags: flags.to_owned() }
-        }
-        _ => Matcher::loose(text),
-    }
-}

@@ -2,7 +2,7 @@
 
 use super::setup::Process;
 use super::tab::Tracker;
-use super::{Attempt, Obstacle, Tab};
+use super::{Attempt, Obstacle, Tab, client_hints};
 use crate::cdp::protocol::browser::{GetWindowForTargetParams, SetContentsSizeParams, WindowId};
 use crate::cdp::protocol::{emulation, security};
 use crate::cdp::{Answer, CdpError, Session};
@@ -21,9 +21,13 @@ impl Tracker {
         if process == Process::Page {
             self.state().unchecked = vec![("timezone_id", zone), ("locale", locale)];
         }
+        let user_agent = self.user_agent();
+        let hints = |user_agent| client_hints::for_user_agent(user_agent, profile.is_mobile);
         let user_agent = session.call(emulation::SetUserAgentOverrideParams {
             accept_language: Some(profile.locale.clone()),
-            ..emulation::SetUserAgentOverrideParams::new(self.user_agent())
+            user_agent_metadata: user_agent.as_deref().map(hints),
+            // With an empty one, the browser keeps its own user agent and its own client hints.
+            ..emulation::SetUserAgentOverrideParams::new(user_agent.unwrap_or_default())
         });
         self.require("`user_agent`", user_agent);
         if profile.has_touch {
@@ -46,12 +50,15 @@ impl Tracker {
         }
     }
 
-    fn user_agent(&self) -> String {
+    /// The user agent to set, unless the browser's own will do.
+    fn user_agent(&self) -> Option<String> {
         let own = &self.group.grounds.user_agent;
         let version = own.split("Chrome/").nth(1).and_then(|rest| rest.split(' ').next());
-        match &self.group.settings.profile.user_agent {
-            Some(wanted) => wanted.replace("{version}", version.unwrap_or_default()),
-            None => own.clone(),
+        let profile = &self.group.settings.profile;
+        match &profile.user_agent {
+            Some(wanted) => Some(wanted.replace("{version}", version.unwrap_or_default())),
+            // The hint that the page is mobile can only be set with a user agent.
+            None => profile.is_mobile.then(|| own.clone()),
         }
     }
 

@@ -75,6 +75,8 @@ pub(super) struct GroupState {
     pub geolocation: Option<[f64; 2]>,
     pub credentials: Option<(String, String)>,
     pub permissions: BTreeSet<&'static str>,
+    /// The origins of the documents that routes have fulfilled.
+    pub fulfilled_origins: BTreeSet<String>,
     pub clock: Option<Clock>,
     pub hold: Option<HoldState>,
     pub is_closed: bool,
@@ -233,6 +235,7 @@ impl Group {
         let browser_context_id = Some(self.grounds.id.clone());
         let reset = ResetPermissionsParams { browser_context_id };
         self.grounds.browser.call(reset).await?;
+        self.restore_local_network().await;
         Ok(self.allow_copying().await.map(drop)?)
     }
 

@@ -3,6 +3,7 @@
 use futures_util::future::{Either, join_all, select};
 use serde_json::{Value, json};
 
+use super::keys::HeldKeys;
 use super::pointer::Point;
 use super::{Attempt, Chord, Progress, Tab};
 use crate::cdp::Answer;
@@ -36,7 +37,7 @@ impl MouseButton {
 
 #[derive(Default)]
 pub(super) struct Held {
-    pub modifiers: i64,
+    pub keys: HeldKeys,
     at: Point,
     buttons: Vec<MouseButton>,
     /// What the browser was about to hand to the system's drag and drop, which we cannot steer.
@@ -70,7 +71,11 @@ impl Tab {
         let _input = self.begin_input(&world).await?;
         progress.advance();
         let button = handling.button;
+        let click_count = handling.click_count.unwrap_or(1);
         let sent = match stroke {
+            Stroke::Press(chord) | Stroke::Down(chord) if self.is_drag_cancelled_by(chord) => {
+                return self.cancel_drag().await;
+            }
             Stroke::Press(chord) => [true, false]
                 .into_iter()
                 .flat_map(|is_down| self.send_keys(chord, is_down))
@@ -81,12 +86,14 @@ impl Tab {
             Stroke::Insert(text) => vec![self.session.call(InsertTextParams::new(text))],
             Stroke::Move(to) => return self.glide(*to, handling.steps.unwrap_or(1)).await,
             Stroke::Click(at, count) => {
-                self.send_clicks(*at, button, handling.click_count.unwrap_or(*count))
+                let mut sent = vec![self.send_move(*at)];
+                sent.extend(self.send_clicks(button, handling.click_count.unwrap_or(*count)));
+                sent
             }
             Stroke::ButtonDown => {
-                vec![self.watch_for_drags(true), self.send_button(button, true, 1)]
+                vec![self.watch_for_drags(true), self.send_button(button, true, click_count)]
             }
-            Stroke::ButtonUp => return self.release(button).await,
+            Stroke::ButtonUp => return self.release(button, click_count).await,
             Stroke::Wheel(by) => {
                 let wheel = DispatchMouseEventParams {
                     delta_x: Some(by.x),
@@ -104,7 +111,10 @@ impl Tab {
     }
 
     pub(super) fn send_keys(&self, chord: &Chord, is_down: bool) -> Vec<Answer> {
-        let events = chord.events(is_down, &mut self.state().held.modifiers);
+        // A remote browser may be on another system than the test.
+        let is_mac =
+            cfg!(target_os = "macos") || self.group().grounds.user_agent.contains("Macintosh");
+        let events = chord.events(is_down, &mut self.state().held.keys, is_mac);
         events.into_iter().map(|event| self.session.call(event)).collect()
     }
 
@@ -114,7 +124,7 @@ impl Tab {
             button: held.buttons.last().map(|button| button.protocol().0),
             buttons: Some(held.buttons.iter().map(|button| button.protocol().1).sum()),
             force: Some(if held.buttons.is_empty() { 0.0 } else { 0.5 }),
-            modifiers: Some(held.modifiers),
+            modifiers: Some(held.keys.modifiers),
             ..DispatchMouseEventParams::new(kind, held.at.x, held.at.y)
         }
     }
@@ -137,8 +147,8 @@ impl Tab {
         })
     }
 
-    pub(super) fn send_clicks(&self, at: Point, button: MouseButton, clicks: u32) -> Vec<Answer> {
-        let mut sent = vec![self.send_move(at)];
+    pub(super) fn send_clicks(&self, button: MouseButton, clicks: u32) -> Vec<Answer> {
+        let mut sent = Vec::new();
         for count in 1..=clicks {
             sent.extend([true, false].map(|is_down| self.send_button(button, is_down, count)));
         }
@@ -156,7 +166,7 @@ impl Tab {
     fn send_drag(&self, kind: Drag, data: &Value) -> Answer {
         let (Point { x, y }, modifiers) = {
             let held = &self.state().held;
-            (held.at, held.modifiers)
+            (held.at, held.keys.modifiers)
         };
         let params = json!({ "type": kind, "x": x, "y": y, "data": data, "modifiers": modifiers });
         self.session.call_by_name(DispatchDragEventParams::IDENTIFIER, params)
@@ -200,8 +210,18 @@ impl Tab {
         Ok(())
     }
 
-    pub(super) async fn release(&self, button: MouseButton) -> Attempt<()> {
-        self.let_go(button, Drag::Drop).await;
+    /// During a native drag the system takes the keys, and Escape ends the drag.
+    pub(super) fn is_drag_cancelled_by(&self, chord: &Chord) -> bool {
+        chord.ends_in_escape() && self.state().held.dragged.is_some()
+    }
+
+    async fn cancel_drag(&self) -> Attempt<()> {
+        self.let_go(MouseButton::Left, Drag::DragCancel, 1).await;
+        Ok(())
+    }
+
+    pub(super) async fn release(&self, button: MouseButton, click_count: u32) -> Attempt<()> {
+        self.let_go(button, Drag::Drop, click_count).await;
         Ok(())
     }
 
@@ -210,17 +230,17 @@ impl Tab {
         if self.state().held.dragged.is_none() {
             let _ = self.send_move(Point { x: -1.0, y: -1.0 }).await;
         }
-        self.let_go(MouseButton::Left, Drag::DragCancel).await;
+        self.let_go(MouseButton::Left, Drag::DragCancel, 1).await;
     }
 
-    async fn let_go(&self, button: MouseButton, ending: Drag) {
+    async fn let_go(&self, button: MouseButton, ending: Drag, click_count: u32) {
         let dragged = self.state().held.dragged.take();
         let sent = match dragged {
             Some(data) => {
                 self.state().held.buttons.clear();
                 self.send_drag(ending, &data)
             }
-            None => self.send_button(button, false, 1),
+            None => self.send_button(button, false, click_count),
         };
         let _ = sent.await;
         drop(self.watch_for_drags(false));

@@ -5,14 +5,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use regex::Regex;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::preflight::Preflights;
 use super::tab::Tracker;
 use super::world::text_at;
-use super::{Obstacle, Paused, Tab, url_filter};
+use super::{Obstacle, Paused, Tab, UrlMatcher, url_filter};
 use crate::cdp::protocol::fetch::{self, AuthChallengeResponseResponse as Response};
 use crate::cdp::protocol::network;
 use crate::cdp::{Answer, Session};
@@ -29,7 +28,9 @@ const NO_REQUEST: &str = "none:";
 pub(crate) struct RouteRule {
     /// As the user gave it, which is how a route is named for removal.
     pub written: String,
-    pub pattern: Regex,
+    pub pattern: UrlMatcher,
+    /// What the user has called this route, to remove it alone.
+    pub label: Option<String>,
     pub uses_left: AtomicU64,
     /// Called on the connection's thread, so it must only start the work.
     pub handler: Box<dyn Fn(Paused) + Send + Sync>,
@@ -73,7 +74,7 @@ impl Tracker {
             false => self
                 .routes()
                 .iter()
-                .flat_map(|it| url_filter::fetch_patterns(&it.pattern))
+                .flat_map(|it| url_filter::fetch_patterns(&it.pattern.regex))
                 .collect(),
         }
     }

@@ -1,13 +1,15 @@
 //! Real keyboard input, and the fields that take none.
 
+use std::fmt;
+
 use futures_util::future::join_all;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::input::{Input, Verdict};
 use super::locate::{Place, Route};
 use super::world::World;
-use super::{Attempt, Chord, Obstacle, Progress, Tab, Target};
+use super::{Attempt, Chord, Obstacle, Progress, Stroke, Tab, Target};
 use crate::cdp::protocol::input::InsertTextParams;
 use crate::error::ErrorKind;
 
@@ -19,11 +21,40 @@ struct Focus {
     is_password: bool,
 }
 
+/// Where the caret goes in a field that is given the focus.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Caret {
+    Start,
+    End,
+}
+
+/// How an option of a `<select>` is named.
+#[derive(Serialize)]
+#[serde(tag = "by", content = "wanted", rename_all = "camelCase")]
+pub(crate) enum OptionChoice {
+    ValueOrLabel(String),
+    Value(String),
+    Label(String),
+    Index(usize),
+}
+
+impl fmt::Display for OptionChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ValueOrLabel(text) => write!(f, "{text:?}"),
+            Self::Value(value) => write!(f, "with the value {value:?}"),
+            Self::Label(label) => write!(f, "with the label {label:?}"),
+            Self::Index(index) => write!(f, "at index {index}"),
+        }
+    }
+}
+
 impl Tab {
     /// Says whether the field is one for a password.
     pub async fn fill(&self, target: &Target, text: &str, progress: &Progress) -> Attempt<bool> {
         let field = self.shown_route(target).await?.end;
-        let Some((mut input, focus)) = self.focus(&field, Some(text)).await? else {
+        let Some((mut input, focus)) = self.focus(&field, Some(text), Caret::End).await? else {
             let options = json!({ "text": text });
             return self
                 .set_by_script(&field, "pickValue", options, progress)
@@ -56,7 +87,11 @@ impl Tab {
 
     pub async fn press(&self, target: &Target, chord: &Chord, progress: &Progress) -> Attempt<()> {
         let field = self.shown_route(target).await?.end;
-        let (mut input, _) = self.focus(&field, None).await?.ok_or_else(Obstacle::replaced)?;
+        if self.is_drag_cancelled_by(chord) {
+            return self.strike(&Stroke::Press(chord.clone()), &target.handling, progress).await;
+        }
+        let (mut input, _) =
+            self.focus(&field, None, Caret::Start).await?.ok_or_else(Obstacle::replaced)?;
         progress.advance();
         self.press_chord(chord).await;
         input.verdict().await.into_attempt(self)
@@ -65,7 +100,7 @@ impl Tab {
     /// Only the first key is guarded: a page may pass the focus on, as in a code of six boxes.
     pub async fn type_text(&self, target: &Target, text: &str, progress: &Progress) -> Attempt<()> {
         let field = self.shown_route(target).await?.end;
-        let input = self.focus(&field, None).await?.map(|(input, _)| input);
+        let input = self.focus(&field, None, Caret::End).await?.map(|(input, _)| input);
         self.type_letters(&field.world, text, progress, input).await
     }
 
@@ -96,11 +131,11 @@ impl Tab {
     pub async fn select(
         &self,
         target: &Target,
-        wanted: &[String],
+        wanted: &[OptionChoice],
         progress: &Progress,
     ) -> Attempt<()> {
         let field = self.shown_route(target).await?.end;
-        let options = json!({ "texts": wanted });
+        let options = json!({ "choices": wanted });
         field.call::<()>("checkOptions", options.clone()).await?;
         self.set_by_script(&field, "chooseOptions", options, progress).await
     }
@@ -144,13 +179,14 @@ impl Tab {
         &self,
         field: &Place,
         text: Option<&str>,
+        caret: Caret,
     ) -> Attempt<Option<(Input<'_>, Focus)>> {
         let (mut input, device) = (self.plan_input(&field.world), Some("keyboard"));
         if !input.is_alone() {
             field.call::<String>("checkField", json!({ "text": text })).await?;
             input.begin_elsewhere(device).await;
         }
-        let options = json!({ "text": text, "cue": input.cue(device) });
+        let options = json!({ "text": text, "caret": caret, "cue": input.cue(device) });
         let Some(focus) = field.call::<Option<Focus>>("focusField", options).await? else {
             return Ok(None);
         };

@@ -1,11 +1,19 @@
 //! A US keyboard: key names, and the events that pressing them makes.
 
+use std::collections::HashSet;
+
+use super::mac_editing;
 use crate::cdp::protocol::input::{DispatchKeyEventParams, DispatchKeyEventType};
 
-const ALT: i64 = 1;
-const CONTROL: i64 = 2;
-const META: i64 = 4;
-const SHIFT: i64 = 8;
+pub(super) const ALT: i64 = 1;
+pub(super) const CONTROL: i64 = 2;
+pub(super) const META: i64 = 4;
+pub(super) const SHIFT: i64 = 8;
+
+/// The values of a key event's `location`, where that is not 0.
+const ON_THE_LEFT: i64 = 1;
+const ON_THE_RIGHT: i64 = 2;
+const ON_THE_NUMPAD: i64 = 3;
 
 /// Name, Windows key code, and the modifier bit that it sets.
 const NAMED_KEYS: &[(&str, i64, i64)] = &[
@@ -32,6 +40,15 @@ const NAMED_KEYS: &[(&str, i64, i64)] = &[
     ("Delete", 46, 0),
     ("Meta", 91, META),
     ("ContextMenu", 93, 0),
+    ("NumLock", 144, 0),
+    ("ScrollLock", 145, 0),
+    ("AudioVolumeMute", 173, 0),
+    ("AudioVolumeDown", 174, 0),
+    ("AudioVolumeUp", 175, 0),
+    ("MediaTrackNext", 176, 0),
+    ("MediaTrackPrevious", 177, 0),
+    ("MediaStop", 178, 0),
+    ("MediaPlayPause", 179, 0),
 ];
 
 /// Code, Windows key code, and the characters without and with Shift.
@@ -56,8 +73,16 @@ struct Key {
     code: String,
     key_code: i64,
     modifier: i64,
+    location: i64,
     /// What it types without and with Shift.
     letters: Option<[char; 2]>,
+}
+
+/// The keys that are down.
+#[derive(Default)]
+pub(super) struct HeldKeys {
+    pub modifiers: i64,
+    codes: HashSet<String>,
 }
 
 /// Keys that go down in order and come up in reverse, such as `Control+a`.
@@ -80,12 +105,20 @@ impl Chord {
 
     /// The key that types `letter`, if the keyboard has one.
     pub(super) fn typing(letter: char) -> Option<Self> {
-        let key = if letter == '\n' { key_named("Enter") } else { key_typing(letter) };
-        key.map(|key| Self(vec![key]))
+        let key = if "\r\n".contains(letter) { key_named("Enter") } else { key_typing(letter) }?;
+        // The same letter is typed whether or not Shift is held.
+        Some(Self(vec![Key { letters: key.letters.map(|_| [letter; 2]), ..key }]))
+    }
+
+    pub(super) fn ends_in_escape(&self) -> bool {
+        self.0.last().is_some_and(|key| key.code == "Escape")
     }
 
     /// Keys to hold during a click, such as `Control+Shift`.
     pub fn parse_modifiers(chord: &str) -> Result<Self, String> {
+        if chord.is_empty() {
+            return Ok(Self::default());
+        }
         Some(Self::parse(chord)?).filter(|keys| keys.0.iter().all(|key| key.modifier != 0)).ok_or_else(|| {
             format!("{chord:?} is no modifier; those are Alt, Control, ControlOrMeta, Meta and Shift")
         })
@@ -96,12 +129,35 @@ impl Chord {
         Self(self.0.iter().filter(|key| key.modifier & held == 0).cloned().collect())
     }
 
-    /// The keys going down, or coming up, with `modifiers` kept up to date.
-    pub(super) fn events(&self, is_down: bool, modifiers: &mut i64) -> Vec<DispatchKeyEventParams> {
+    /// The modifiers that are down, but for those of this chord.
+    pub(super) fn other_modifiers(&self, held: &HeldKeys) -> Self {
+        let own = self.0.iter().fold(0, |all, key| all | key.modifier);
+        let keys = held.codes.iter().filter_map(|code| key_named(code));
+        Self(keys.filter(|key| key.modifier & !own != 0).collect())
+    }
+
+    /// The keys going down, or coming up, with `held` kept up to date.
+    pub(super) fn events(
+        &self,
+        is_down: bool,
+        held: &mut HeldKeys,
+        is_mac: bool,
+    ) -> Vec<DispatchKeyEventParams> {
         let event = |key: &Key| {
-            *modifiers =
-                if is_down { *modifiers | key.modifier } else { *modifiers & !key.modifier };
-            key.event(is_down, *modifiers)
+            let is_repeat = if is_down {
+                held.modifiers |= key.modifier;
+                !held.codes.insert(key.code.clone())
+            } else {
+                held.modifiers &= !key.modifier;
+                held.codes.remove(&key.code);
+                false
+            };
+            let command = mac_editing::command_for(&key.code, held.modifiers);
+            DispatchKeyEventParams {
+                auto_repeat: Some(is_repeat),
+                commands: command.filter(|_| is_down && is_mac).map(|command| vec![command]),
+                ..key.event(is_down, held.modifiers)
+            }
         };
         match is_down {
             true => self.0.iter().map(event).collect(),
@@ -121,34 +177,18 @@ impl Key {
             (true, Some(_)) => DispatchKeyEventType::KeyDown,
             (true, None) => DispatchKeyEventType::RawKeyDown,
         };
-        let command =
-            mac_command(&self.code, modifiers).filter(|_| is_down && cfg!(target_os = "macos"));
         DispatchKeyEventParams {
             modifiers: Some(modifiers),
             key: Some(name),
             code: Some(self.code.clone()),
             windows_virtual_key_code: Some(self.key_code),
-            location: Some(i64::from(self.modifier != 0)),
-            is_keypad: self.code.starts_with("Numpad").then_some(true),
+            location: Some(self.location),
+            is_keypad: Some(self.location == ON_THE_NUMPAD),
             unmodified_text: text.clone(),
             text,
-            commands: command.map(|command| vec![command.to_owned()]),
             ..DispatchKeyEventParams::new(kind)
         }
     }
-}
-
-/// On macOS the system, not the browser, turns these keys into edits.
-fn mac_command(code: &str, modifiers: i64) -> Option<&'static str> {
-    Some(match (code, modifiers) {
-        ("KeyA", META) => "selectAll",
-        ("KeyC", META) => "copy",
-        ("KeyV", META) => "paste",
-        ("KeyX", META) => "cut",
-        ("KeyZ", META) => "undo",
-        ("KeyZ", _) if modifiers == META | SHIFT => "redo",
-        _ => return None,
-    })
 }
 
 fn printable_keys() -> impl Iterator<Item = Key> {
@@ -180,12 +220,21 @@ fn key_named(name: &str) -> Option<Key> {
     let mut letters = name.chars();
     if let (Some(letter), None) = (letters.next(), letters.next()) {
         let foreign = || Key { letters: Some([letter; 2]), ..Key::default() };
+        if "\r\n".contains(letter) {
+            return key_named("Enter");
+        }
         return key_typing(letter).or_else(|| (!letter.is_control()).then(foreign));
     }
     let name = match name {
         "ControlOrMeta" if cfg!(target_os = "macos") => "Meta",
         "ControlOrMeta" => "Control",
         "ShiftLeft" | "ControlLeft" | "AltLeft" | "MetaLeft" => name.trim_end_matches("Left"),
+        "ShiftRight" | "ControlRight" | "AltRight" | "MetaRight" => {
+            let left = key_named(name.trim_end_matches("Right"))?;
+            // Only Meta has a key code for each side.
+            let key_code = left.key_code + i64::from(left.modifier == META);
+            return Some(Key { code: name.to_owned(), key_code, location: ON_THE_RIGHT, ..left });
+        }
         _ => name,
     };
     let function_keys = (1..=12).map(|number| (format!("F{number}"), 111 + number, 0));
@@ -193,16 +242,22 @@ fn key_named(name: &str) -> Option<Key> {
         NAMED_KEYS.iter().map(|(name, key_code, bit)| ((*name).to_owned(), *key_code, *bit));
     match named.chain(function_keys).find(|(known, ..)| known == name) {
         Some((name, key_code, modifier)) => {
-            let code = if modifier == 0 { name.clone() } else { format!("{name}Left") };
-            Some(Key { name, code, key_code, modifier, letters: None })
+            let (code, location) = if modifier == 0 {
+                (name.clone(), 0)
+            } else {
+                (format!("{name}Left"), ON_THE_LEFT)
+            };
+            Some(Key { name, code, key_code, modifier, location, letters: None })
         }
         None => printable_keys().find(|key| key.code == name).or_else(|| numpad_key(name)),
     }
 }
 
+/// The numpad has Num Lock on, as a person's has.
 fn numpad_key(code: &str) -> Option<Key> {
+    let on_numpad = |key| Key { code: code.to_owned(), location: ON_THE_NUMPAD, ..key };
     let (key_code, letter) = match code.strip_prefix("Numpad")? {
-        "Enter" => return key_named("Enter").map(|key| Key { code: code.to_owned(), ..key }),
+        "Enter" => return key_named("Enter").map(on_numpad),
         "Multiply" => (106, '*'),
         "Add" => (107, '+'),
         "Subtract" => (109, '-'),
@@ -213,7 +268,7 @@ fn numpad_key(code: &str) -> Option<Key> {
             .ok()
             .and_then(|it| Some((96 + i64::from(it.to_digit(10)?), it)))?,
     };
-    Some(Key { code: code.to_owned(), key_code, letters: Some([letter; 2]), ..Key::default() })
+    Some(on_numpad(Key { key_code, letters: Some([letter; 2]), ..Key::default() }))
 }
 
 fn unknown(name: &str) -> String {

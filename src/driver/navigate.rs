@@ -96,12 +96,20 @@ impl Tab {
         }
     }
 
-    pub async fn navigate(&self, url: &str) -> Attempt<Load> {
+    pub async fn navigate(&self, url: &str, referer: Option<&str>) -> Attempt<Load> {
         url.parse().iter().for_each(|url| self.group().app_origins.add(url));
         self.state().is_following_goto = true;
         let before = self.begin_leaving();
         let mut unanswered = StopOnDrop(Some(&self.session));
-        let reply = self.session.call(NavigateParams::new(url)).await;
+        let reply = self
+            .session
+            .call(NavigateParams {
+                referrer: referer.map(str::to_owned),
+                // Any other policy would cut the referer short, or leave it out.
+                referrer_policy: referer.map(|_| page::ReferrerPolicy::UnsafeUrl),
+                ..NavigateParams::new(url)
+            })
+            .await;
         unanswered.0 = None;
         let now = self.state().frames.arrivals();
         now.check_not_refused(before)?;

@@ -1,5 +1,7 @@
 //! Gathers the accessibility outline of a page or an element, frames included.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -8,6 +10,7 @@ use super::world::World;
 use super::{Attempt, Obstacle, Tab, Target};
 
 #[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct OutlineLine {
     pub depth: usize,
     pub role: String,
@@ -18,6 +21,30 @@ pub(crate) struct OutlineLine {
     pub text: Option<String>,
     pub url: Option<String>,
     frame: Option<usize>,
+    /// For a template: the value of each state that the role can have, `false` included.
+    #[serde(default)]
+    pub states: BTreeMap<String, String>,
+    /// For a template.
+    pub placeholder: Option<String>,
+    /// Its text is a password, which may be compared but never shown.
+    #[serde(default)]
+    pub is_password: bool,
+}
+
+/// How an outline is taken, in each document alike.
+#[derive(Clone, Copy)]
+struct OutlineOptions<'a> {
+    masks: &'a [(Place, &'a str)],
+    is_for_template: bool,
+}
+
+impl OutlineOptions<'_> {
+    fn for_document(self, world: &World) -> Value {
+        let here = self.masks.iter().filter(|(place, _)| place.world.unique_id == world.unique_id);
+        let masks: Value =
+            here.map(|(place, text)| json!({ "query": place.query(), "text": text })).collect();
+        json!({ "query": null, "masks": masks, "isForTemplate": self.is_for_template })
+    }
 }
 
 impl Tab {
@@ -35,29 +62,49 @@ impl Tab {
                 Err(other) => return Err(other),
             }
         }
+        self.outline_with(target, OutlineOptions { masks: &placed, is_for_template: false }).await
+    }
+
+    /// The outline, with all that a template may ask of its elements.
+    pub async fn outline_for_template(&self, target: Option<&Target>) -> Attempt<Vec<OutlineLine>> {
+        self.outline_with(target, OutlineOptions { masks: &[], is_for_template: true }).await
+    }
+
+    /// The tree as Playwright records it, which leaves out the content of frames.
+    pub async fn aria_tree(&self, target: Option<&Target>) -> Attempt<Vec<OutlineLine>> {
+        match target {
+            Some(target) => self.route(target).await?.end.call("ariaTree", json!({})).await,
+            None => self.main_world()?.call("ariaTree", json!({ "query": null })).await,
+        }
+    }
+
+    async fn outline_with(
+        &self,
+        target: Option<&Target>,
+        options: OutlineOptions<'_>,
+    ) -> Attempt<Vec<OutlineLine>> {
         let Some(target) = target else {
-            return self.outline_document(&self.main_world()?, &placed).await;
+            return self.outline_document(&self.main_world()?, options).await;
         };
         let place = self.route(target).await?.end;
-        let lines =
-            place.call("outline", json!({ "masks": masks_in(&place.world, &placed) })).await?;
-        self.with_frames(&place.world, lines, &placed).await
+        let lines = place.call("outline", options.for_document(&place.world)).await?;
+        self.with_frames(&place.world, lines, options).await
     }
 
     async fn outline_document(
         &self,
         world: &World,
-        masks: &[(Place, &str)],
+        options: OutlineOptions<'_>,
     ) -> Attempt<Vec<OutlineLine>> {
-        let options = json!({ "query": null, "masks": masks_in(world, masks) });
-        self.with_frames(world, world.call("outline", options).await?, masks).await
+        let lines = world.call("outline", options.for_document(world)).await?;
+        self.with_frames(world, lines, options).await
     }
 
     async fn with_frames(
         &self,
         world: &World,
         lines: Vec<OutlineLine>,
-        masks: &[(Place, &str)],
+        options: OutlineOptions<'_>,
     ) -> Attempt<Vec<OutlineLine>> {
         let mut all = Vec::new();
         for line in lines {
@@ -67,16 +114,11 @@ impl Tab {
             let element = world.handle("outlinedFrame", json!({ "index": index })).await?;
             // A lazy frame that is out of sight has no document.
             let Ok(inner) = self.world_within(&element).await else { continue };
-            let lines = Box::pin(self.outline_document(&inner, masks)).await?;
+            let lines = Box::pin(self.outline_document(&inner, options)).await?;
             all.extend(
                 lines.into_iter().map(|line| OutlineLine { depth: line.depth + depth, ..line }),
             );
         }
         Ok(all)
     }
-}
-
-fn masks_in(world: &World, masks: &[(Place, &str)]) -> Value {
-    let here = masks.iter().filter(|(place, _)| place.world.unique_id == world.unique_id);
-    here.map(|(place, text)| json!({ "query": place.query(), "text": text })).collect()
 }

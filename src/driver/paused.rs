@@ -173,6 +173,9 @@ impl Paused {
     /// Answers in the server's place.
     pub async fn fulfil(self, status: u16, headers: Headers, body: &[u8]) -> Result<(), String> {
         self.check_size(body.len())?;
+        if self.sent.resource_type == "document" {
+            self.tab.group().allow_local_network_for(&self.sent.url).await;
+        }
         self.confirm(self.send_answer(status, headers, body)).await
     }
 

@@ -14,7 +14,6 @@ use crate::cdp::protocol::input::{DispatchTouchEventParams, DispatchTouchEventTy
 
 /// Past the distance at which Chromium, and the usual libraries, take a press for a drag.
 const NUDGE: f64 = 11.0;
-const DRAG_STEPS: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Gesture {
@@ -26,7 +25,7 @@ pub(crate) enum Gesture {
     Grab,
 }
 
-/// What the user has said about how an action is to be done.
+/// What the user has said about how a step is to be done.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Handling {
     /// Without the checks that the element can take it.
@@ -35,11 +34,16 @@ pub(crate) struct Handling {
     pub click_count: Option<u32>,
     /// In how many moves the mouse goes its way.
     pub steps: Option<u32>,
-    pub modifiers: Chord,
+    /// The only modifiers that are down during the gesture.
+    pub modifiers: Option<Chord>,
     /// From the top left corner of the element's padding.
     pub position: Option<[f64; 2]>,
     /// The same where a drag ends.
     pub drop_position: Option<[f64; 2]>,
+    /// An assertion reads text as it is drawn.
+    pub uses_inner_text: bool,
+    /// For a navigation.
+    pub referer: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
@@ -54,6 +58,28 @@ struct Aim {
     point: Point,
     /// Input to a frame goes to its document, where no guard knows of our target.
     is_frame: bool,
+}
+
+/// The modifiers that a gesture has pressed and released. Dropping it also restores the keyboard, so
+/// a step that runs out of time leaves no key down.
+struct ChangedModifiers<'a> {
+    tab: &'a Tab,
+    pressed: Chord,
+    released: Chord,
+}
+
+impl ChangedModifiers<'_> {
+    fn restore(&mut self) -> Vec<Answer> {
+        let mut sent = self.tab.send_keys(&std::mem::take(&mut self.pressed), false);
+        sent.extend(self.tab.send_keys(&std::mem::take(&mut self.released), true));
+        sent
+    }
+}
+
+impl Drop for ChangedModifiers<'_> {
+    fn drop(&mut self) {
+        self.restore();
+    }
 }
 
 impl Tab {
@@ -100,21 +126,31 @@ impl Tab {
             ));
         }
         if gesture == Gesture::Hover && self.is_holding_left() {
-            return self.carry_to(target, progress).await;
+            return self.carry_to(target, 1, progress).await.map(drop);
         }
         let device = if gesture == Gesture::Hover { "hover" } else { "pointer" };
         let device = Some(device).filter(|_| !target.handling.force);
         let (point, world, mut input) = self.aim(target, gesture != Gesture::Hover, device).await?;
         progress.advance();
+        let handling = &target.handling;
+        let mut modifiers = self.hold_only(handling.modifiers.as_ref());
+        let steps = handling.steps.filter(|_| gesture != Gesture::Grab);
+        if let Some(steps) = steps {
+            self.glide(point, steps).await?;
+        }
         // Sent without waiting in between, which leaves the page no time to change under them.
-        join_all(self.send_gesture(point, gesture, &target.handling)).await;
+        let needs_move = steps.is_none() && gesture != Gesture::Tap;
+        let mut sent = Vec::from_iter(needs_move.then(|| self.send_move(point)));
+        sent.extend(self.send_gesture(point, gesture, handling));
+        sent.extend(modifiers.restore());
+        join_all(sent).await;
         match self.verdict_on(gesture, &world, &mut input).await {
             // Moving the mouse again does no harm.
             Verdict::Blocked | Verdict::Unseen if gesture == Gesture::Hover => {
                 progress.reset();
                 Err(Obstacle::Unready("the mouse came to rest on another element".to_owned()))
             }
-            Verdict::Landed if gesture == Gesture::Grab => {
+            Verdict::Landed if gesture == Gesture::Grab && handling.steps.is_none() => {
                 // The drag must begin before the page is scrolled to where it ends.
                 let inwards = |at: f64| if at > NUDGE { at - NUDGE } else { at + NUDGE };
                 self.glide(Point { x: inwards(point.x), y: point.y }, 2).await
@@ -134,32 +170,36 @@ impl Tab {
         verdict
     }
 
+    /// Has just these modifiers down, or with `None` leaves the keyboard as it is.
+    fn hold_only(&self, modifiers: Option<&Chord>) -> ChangedModifiers<'_> {
+        let changes = modifiers.map(|wanted| {
+            let held = &self.state().held.keys;
+            (wanted.without(held.modifiers), wanted.other_modifiers(held))
+        });
+        let (pressed, released) = changes.unwrap_or_default();
+        self.send_keys(&released, false);
+        self.send_keys(&pressed, true);
+        ChangedModifiers { tab: self, pressed, released }
+    }
+
+    /// Sends what follows the mouse's move to the point.
     fn send_gesture(&self, point: Point, gesture: Gesture, handling: &Handling) -> Vec<Answer> {
-        let modifiers = handling.modifiers.without(self.state().held.modifiers);
-        let mut sent = self.send_keys(&modifiers, true);
+        let clicks =
+            |usual| self.send_clicks(handling.button, handling.click_count.unwrap_or(usual));
         match gesture {
-            Gesture::Hover => sent.push(self.send_move(point)),
-            Gesture::Tap => sent.extend(self.send_touch(point)),
+            Gesture::Hover => Vec::new(),
+            Gesture::Tap => self.send_touch(point).into(),
             Gesture::Grab => {
-                sent.extend([self.send_move(point), self.watch_for_drags(true)]);
-                sent.push(self.send_button(MouseButton::Left, true, 1));
+                vec![self.watch_for_drags(true), self.send_button(MouseButton::Left, true, 1)]
             }
-            Gesture::Click | Gesture::DoubleClick => {
-                let usual = if gesture == Gesture::Click { 1 } else { 2 };
-                sent.extend(self.send_clicks(
-                    point,
-                    handling.button,
-                    handling.click_count.unwrap_or(usual),
-                ));
-            }
+            Gesture::Click => clicks(1),
+            Gesture::DoubleClick => clicks(2),
         }
-        sent.extend(self.send_keys(&modifiers, false));
-        sent
     }
 
     fn send_touch(&self, Point { x, y }: Point) -> [Answer; 2] {
         use DispatchTouchEventType::{TouchEnd, TouchStart};
-        let modifiers = Some(self.state().held.modifiers);
+        let modifiers = Some(self.state().held.keys.modifiers);
         [(TouchStart, vec![TouchPoint::new(x, y)]), (TouchEnd, Vec::new())].map(|(kind, points)| {
             // The generated type leaves out an empty list, which the browser demands.
             let params = json!({ "type": kind, "touchPoints": points, "modifiers": modifiers });
@@ -169,17 +209,23 @@ impl Tab {
 
     /// Carries what was grabbed to the element, and lets go.
     pub async fn drop_on(&self, target: &Target, progress: &Progress) -> Attempt<()> {
-        self.carry_to(target, progress).await?;
-        self.release(MouseButton::Left).await
+        let steps = target.handling.steps;
+        let point = self.carry_to(target, steps.unwrap_or(1), progress).await?;
+        // Many pages learn what is under the pointer only from the move after it has arrived.
+        if steps.is_none() {
+            self.glide(point, 1).await?;
+        }
+        self.release(MouseButton::Left, 1).await
     }
 
     /// No guard can watch this, since the page hears of a drag and not of the mouse.
-    async fn carry_to(&self, target: &Target, progress: &Progress) -> Attempt<()> {
+    async fn carry_to(&self, target: &Target, steps: u32, progress: &Progress) -> Attempt<Point> {
         let (point, _, _input) = self.aim(target, false, None).await?;
         progress.advance();
-        self.glide(point, DRAG_STEPS).await?;
-        // Many pages learn what is under the pointer only from the move after it has arrived.
-        self.glide(point, 1).await
+        let mut modifiers = self.hold_only(target.handling.modifiers.as_ref());
+        self.glide(point, steps).await?;
+        join_all(modifiers.restore()).await;
+        Ok(point)
     }
 
     /// Whether the element that was just clicked is in the state that is wanted.

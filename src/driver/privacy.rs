@@ -43,8 +43,23 @@ struct DrawnPart {
 struct DrawnFrame {
     places: Vec<Area>,
     origin: [f64; 2],
-    scale: [f64; 2],
+    /// Where one pixel to the right and one pixel down within the frame lead, outside it.
+    axes: [[f64; 2]; 2],
     is_masked: bool,
+}
+
+impl DrawnFrame {
+    /// The smallest area of the outer document that covers an area within the frame.
+    fn outside(&self, [left, top, right, bottom]: Area) -> Area {
+        let [across, down] = self.axes;
+        std::array::from_fn(|side| {
+            let (axis, outermost): (_, fn(f64, f64) -> f64) =
+                (side % 2, if side < 2 { f64::min } else { f64::max });
+            self.origin[axis]
+                + outermost(left * across[axis], right * across[axis])
+                + outermost(top * down[axis], bottom * down[axis])
+        })
+    }
 }
 
 struct Private {
@@ -171,12 +186,7 @@ impl Tab {
                 private.areas.extend(frame.places.iter().filter(|_| search.is_for_model));
                 continue;
             };
-            let outside = |area: Area| {
-                std::array::from_fn(|side| {
-                    frame.origin[side % 2] + area[side] * frame.scale[side % 2]
-                })
-            };
-            private.areas.extend(inner.areas.into_iter().map(outside));
+            private.areas.extend(inner.areas.into_iter().map(|area| frame.outside(area)));
             private.texts.extend(inner.texts);
         }
         Ok(private)

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::locate::Route;
 use super::{Attempt, Obstacle, RequestSummary, Tab, Target};
 
 #[derive(Deserialize)]
@@ -13,12 +14,41 @@ pub(crate) struct FieldValue {
     pub is_password: bool,
 }
 
+/// What must be drawn for an element to count as visible.
+#[derive(Clone, Copy)]
+pub(crate) enum Visibility {
+    /// Its own box, as in Playwright.
+    OwnBox,
+    /// Its own box, or content that spills out of that.
+    AnyContent,
+}
+
+impl Visibility {
+    fn call_name(self) -> &'static str {
+        match self {
+            Self::OwnBox => "readVisible",
+            Self::AnyContent => "readShowsAnything",
+        }
+    }
+}
+
 /// What the browser has reported of the tab's requests and console.
 pub(crate) struct Activity {
     pub pending: Vec<RequestSummary>,
     pub failed: Vec<RequestSummary>,
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
+}
+
+impl Route {
+    /// The boxes that a call gives in the element's document, carried out through its frames.
+    async fn boxes_in_viewport(&self, call_name: &str) -> Attempt<Vec<[f64; 4]>> {
+        let mut boxes: Vec<[f64; 4]> = self.end.call(call_name, json!({})).await?;
+        for frame in self.frames.iter().rev() {
+            boxes = frame.call("boxesOutside", json!({ "boxes": boxes })).await?;
+        }
+        Ok(boxes)
+    }
 }
 
 impl Tab {
@@ -53,23 +83,24 @@ impl Tab {
         self.require_loaded(&route.end.world).await.map(|()| texts)
     }
 
-    /// Left, top, width and height in the tab's viewport, if the element is visible.
+    /// The `class` attributes of all matches.
+    pub async fn class_lists(&self, target: &Target) -> Attempt<Vec<String>> {
+        let route = self.route(target).await?;
+        let lists: Vec<String> = route.end.call("readClasses", json!({})).await?;
+        self.require_loaded(&route.end.world).await.map(|()| lists)
+    }
+
+    /// Left, top, width and height in the tab's viewport, unless style hides the element.
     pub async fn bounding_box(&self, target: &Target) -> Attempt<Option<[f64; 4]>> {
-        let is_visible = self.is_visible(target).await?;
-        Ok(self.boxes(target).await?.pop().filter(|_| is_visible))
+        Ok(self.route(target).await?.boxes_in_viewport("readOwnBox").await?.pop())
     }
 
     /// The boxes of all visible matches.
     pub(super) async fn boxes(&self, target: &Target) -> Attempt<Vec<[f64; 4]>> {
-        let route = match self.route(target).await {
-            Err(Obstacle::Missing { .. }) => return Ok(Vec::new()),
-            route => route?,
-        };
-        let mut boxes: Vec<[f64; 4]> = route.end.call("readBoxes", json!({})).await?;
-        for frame in route.frames.iter().rev() {
-            boxes = frame.call("boxesOutside", json!({ "boxes": boxes })).await?;
+        match self.route(target).await {
+            Err(Obstacle::Missing { .. }) => Ok(Vec::new()),
+            route => route?.boxes_in_viewport("readBoxes").await,
         }
-        Ok(boxes)
     }
 
     /// Whether the one element is there, for a check that would pass if it were not.
@@ -98,15 +129,24 @@ impl Tab {
         self.read(target, "readChecked").await
     }
 
-    pub async fn is_visible(&self, target: &Target) -> Attempt<bool> {
+    pub async fn is_visible(&self, target: &Target, visibility: Visibility) -> Attempt<bool> {
         let route = self.route(target).await?;
-        Ok(route.end.call("readVisible", json!({})).await? && route.is_shown().await?)
+        Ok(route.end.call(visibility.call_name(), json!({})).await? && route.is_shown().await?)
+    }
+
+    /// Whether the two kinds of [`Visibility`] disagree about the element, which a failure explains.
+    pub async fn has_only_spilled_content(&self, target: &Target) -> bool {
+        matches!(self.property(target, "hasOnlySpilledContent", "").await, Ok(true))
     }
 
     /// Like `is_visible`, for a check that would pass if the element were not there.
-    pub async fn is_hidden_or_absent(&self, target: &Target) -> Attempt<bool> {
+    pub async fn is_hidden_or_absent(
+        &self,
+        target: &Target,
+        visibility: Visibility,
+    ) -> Attempt<bool> {
         let route = self.route(target).await?;
-        let is_hidden = match route.end.call::<bool>("readVisible", json!({})).await {
+        let is_hidden = match route.end.call::<bool>(visibility.call_name(), json!({})).await {
             Ok(is_visible) => !is_visible || !route.is_shown().await?,
             Err(Obstacle::Missing { .. }) => true,
             Err(other) => return Err(other),

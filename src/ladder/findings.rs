@@ -105,8 +105,8 @@ impl Findings {
             Query::Described(_) if !self.has_found(&part.written) => {
                 return Some("`find` cannot count or show an absence until a step has found its element; use another locator".to_owned());
             }
-            Query::Has(inner) | Query::HasNot(inner) | Query::And(inner) | Query::Or(inner) => {
-                return inner.parts().iter().find_map(|part| self.doubt_about(part));
+            query if query.inner().is_some() && !is_lost(&part.written) => {
+                return query.inner()?.parts().iter().find_map(|part| self.doubt_about(part));
             }
             _ if is_lost(&part.written) => Some(part.written.as_str()),
             _ if self.aliases.iter().any(|alias| alias.clause == part.written) => None,

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::climb::Climb;
 use super::{Handler, Intent};
 use crate::dom::Selector;
-use crate::driver::{Attempt, Obstacle, Target};
+use crate::driver::{Attempt, Obstacle, Target, Visibility};
 use crate::record::format::Rung;
 use crate::sync::lock;
 
@@ -45,7 +45,8 @@ impl Climb<'_> {
                 &overlay.selector,
                 Target { selector: overlay.selector.clone(), ..Target::default() },
             );
-            match self.within_time(self.scene.tab.is_visible(&target)).await {
+            match self.within_time(self.scene.tab.is_visible(&target, Visibility::AnyContent)).await
+            {
                 Some(Ok(true)) => {}
                 Some(Err(
                     Obstacle::Many { reason, .. }

@@ -72,6 +72,8 @@ pub(crate) struct Plan {
     pub options: Options,
     pub handling: Handling,
     pub read_attribute: Option<String>,
+    /// The name that a route is given, or is removed by.
+    pub label: Option<String>,
     /// It asserts something that the document has, so if it holds, the test is on the right page.
     pub asserts_content: bool,
     /// It only records the page, and so may do that while the page shows that it is busy.
@@ -96,6 +98,7 @@ impl Plan {
             options,
             handling,
             read_attribute,
+            label: None,
             asserts_content: false,
             allows_busy_page: false,
             can_check_again: false,

@@ -50,7 +50,7 @@ fn keys_globs_and_addresses() {
         Chord::parse(text).is_ok()
     });
     try_with(&["**/api/{a,b}/*.json?x=\\*"], 500, |text| {
-        UrlPattern::from(text).compile(None).is_ok()
+        UrlPattern::from(text).regex(None).is_ok()
     });
     try_with(&["https://a.test/users/12/a%20b?q=1#/orders/9f86d081"], 2000, |text| {
         !Key::new("", text).route.is_empty()

@@ -18,7 +18,7 @@ fn claims(page: &Page, flip: bool) -> Result<Vec<Step>> {
         that("#text", true).to_have_text("Total: 48.00"),
         that("#text", false).to_have_text("Total"),
         that("#text", false).to_have_text("total: 48.00"),
-        that("#text", true).to_have_text(Regex::new(r"^Total: \d+")?),
+        that("#text", true).to_have_text(Regex::new(r"^\s*Total:\s+\d+")?),
         that("#text", true).to_contain_text(String::from("48")),
         that("#text", false).to_contain_text("TOTAL"),
         that("#field", true).to_have_value(" a "),
@@ -129,10 +129,10 @@ async fn what_a_person_sees_does_not_pass_as_absent(page: Page) -> Result {
         page.get_by_text("Café"),
         page.locator("xpath=//p/text()"),
         page.get_by_text("Save"),
+        page.locator("text=failed >> visible=true"),
     ] {
         refusal(expect(seen).to_be_hidden().timeout(Duration::ZERO).await, Assertion, "visible");
     }
-    refusal(expect(page.locator("text=failed >> visible=true")).to_be_hidden().await, Usage, ">>");
     expect(page.locator("#note")).to_have_text("Error").await?;
     expect(page.locator("#b")).to_have_text("Save").await
 }

@@ -87,7 +87,7 @@ async fn lists_of_texts_keep_their_order_and_length(page: Page) -> Result {
     show(&page, "<li>Green tea<li> Milk <li>Bread").await?;
     let items = || expect(page.locator("li"));
     items().to_have_texts(["Green tea", "Milk", "Bread"]).await?;
-    items().to_have_texts([Regex::new("tea")?, Regex::new("^M")?, Regex::new("d$")?]).await?;
+    items().to_have_texts([Regex::new("tea")?, Regex::new("^ M")?, Regex::new("d$")?]).await?;
     items().to_contain_texts(["tea", "Bre"]).await?;
     for wrong in [
         items().to_have_texts(["Green tea", "Milk"]),

@@ -32,7 +32,7 @@ async fn text_and_xpath_selectors(page: Page) -> Result {
     for (selector, expected) in [
         ("text=log IN", "a b"),
         ("text='Log in'", "a"),
-        (r#"text="Log in \"now\"""#, "b"),
+        (r#"text="\"now\"""#, "b"),
         ("text=/^log in$/i", "a"),
         ("xpath=//p[i]", "b"),
         ("//p[1]", "a"),
@@ -213,7 +213,7 @@ async fn a_malformed_locator_never_passes_as_absent(page: Page) -> Result {
 async fn exact_text_takes_in_the_words_of_child_elements(page: Page) -> Result {
     show(&page, "<p id=a>Paid <b>not</b> in full</p><p id=b>Inbox <span>3</span></p>").await?;
     for (text, by_text, quoted) in
-        [("Paid in full", "", ""), ("Paid not in full", "a", "a"), ("Inbox", "", "b")]
+        [("Paid in full", "", ""), ("Paid not in full", "a", ""), ("Inbox", "", "b")]
     {
         assert_eq!(ids(page.get_by_text(text).exact()).await?, by_text, "{text}");
         assert_eq!(ids(page.locator(format!("text={text:?}"))).await?, quoted, "{text}");

@@ -21,7 +21,7 @@ import { isInteractive, ownTextOf } from './state.js';
 import { isDisabled, isField, isTickBox } from './states.js';
 import { surroundingsOf } from './surroundings.js';
 import { clip, holdsContent, isInputButton, normalise, textOf } from './text.js';
-import { closest, descendantsOf, hasOnlyText, is, parentOf, tagOf } from './tree.js';
+import { closest, descendantsOf, hasOnlyText, is, parentOf, shadowDepthOf, tagOf } from './tree.js';
 
 const LONGEST_TEXT = 300;
 const LONGEST_CAPTION = 60;
@@ -130,6 +130,7 @@ const factsOf = (element, texts, [left, top]) => {
     looksClickable:
       (box && !interactive && showsHand(element) && !showsHand(parentOf(element))) || undefined,
     masked: isMasked(element) || undefined,
+    shadowDepth: shadowDepthOf(element) || undefined,
     usedAs: locatorsUsedFor(element),
     bounds: box && [box.x + left, box.y + top, box.width, box.height].map(Math.round),
   };

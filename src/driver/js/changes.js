@@ -148,7 +148,17 @@ function noteMutations(records) {
   changed();
 }
 
-const observer = new MutationObserver(trackingFaults(noteMutations));
+let mutationBatches = 0;
+
+/** A number that grows whenever the DOM changes. */
+export const domVersion = () => mutationBatches;
+
+const observer = new MutationObserver(
+  trackingFaults((/** @type {MutationRecord[]} */ records) => {
+    mutationBatches++;
+    noteMutations(records);
+  }),
+);
 let wasParsing = false;
 
 /** A mutation observer does not see into shadow roots, so each new one needs watching too. */

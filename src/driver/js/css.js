@@ -1,14 +1,26 @@
 // CSS that pierces open shadow roots. The browser judges each simple selector; only the
-// combinators, `:has-text()` and `:visible` are ours.
+// combinators and Playwright's pseudo-classes, such as `:has-text()`, are ours.
+import { distanceToNearest } from './layout.js';
 import { mistake } from './outcome.js';
 import { isVisible } from './states.js';
-import { holdsContent, matchesText, textOf } from './text.js';
-import { closest, descendantsOf, is, parentNodeOf, parentOf, shadowRoots } from './tree.js';
+import { isFoundByText } from './text-queries.js';
+import { holdsContent, matchesText, textOf, validateMatcher } from './text.js';
+import {
+  closest,
+  inDocumentOrder,
+  is,
+  lightThenShadowDescendantsOf,
+  parentNodeOf,
+  parentOf,
+  shadowRoots,
+} from './tree.js';
 
 /**
- * @typedef {{ kind: 'native' | 'scope' | 'visible', source: string }
- *   | { kind: 'hasText', source: string, matcher: import('./text.js').Matcher }
- *   | { kind: 'has' | 'not' | 'is', source: string, list: Css }} Simple
+ * @typedef {{ source: string } & ({ kind: 'native' | 'scope' | 'visible' }
+ *   | { kind: 'hasText' | 'text', matcher: import('./text.js').Matcher }
+ *   | { kind: 'has' | 'not' | 'is' | 'light', list: Css }
+ *   | { kind: 'nthMatch', list: Css, position: number }
+ *   | { kind: 'layout', list: Css, relation: import('./layout.js').Relation, limit: number | null })} Simple
  * @typedef {{ combinator: ' ' | '>' | '+' | '~', simples: Simple[] }} Compound
  * @typedef {{ source: string, isNative: boolean, alternatives: Compound[][] }} Css
  */
@@ -17,12 +29,22 @@ import { closest, descendantsOf, is, parentNodeOf, parentOf, shadowRoots } from 
  * What one query shares between its parts.
  * @typedef {object} Search
  * @property {Map<Node, string>} texts
- * @property {Map<Element, string>} roles
+ * @property {Map<Element, string[]>} roles
  * @property {Map<Element, boolean>} hidden
- * @property {Map<Element, string>} names
+ * @property {Map<Element, string[]>} names
  * @property {Map<string, (Element | Document)[]>} starts What each start of a chain has found.
  * @property {Map<string, { has(element: Element): boolean }>} aliases What else a clause, as
  *   written, has been found to mean.
+ */
+
+/**
+ * The state of matching one selector within one scope.
+ * @typedef {object} CssMatching
+ * @property {Element | Document} scope
+ * @property {boolean} isWithinScope Whether the first compound must match below the scope.
+ * @property {Search} search
+ * @property {Map<Css, Element[]>} argumentMatches What the selectors given to pseudo-classes find.
+ * @property {Map<Element, number>} distances What layout pseudo-classes have measured.
  */
 
 /** Refuses what the browser would, even if no element is ever tried against it. @param {Css} css */
@@ -38,12 +60,23 @@ export function validateCss(css) {
     } catch {
       throw mistake(`the browser does not accept \`${native}\` as CSS`);
     }
-    for (const simple of simples) if ('list' in simple) validateCss(simple.list);
+    for (const simple of simples) {
+      if ('list' in simple) validateCss(simple.list);
+      if ('matcher' in simple) validateMatcher(simple.matcher);
+    }
   }
 }
 
-/** @type {(element: Element, simple: Simple, scope: Node, search: Search) => boolean} */
-const matchesSimple = (element, simple, scope, search) => {
+/** @type {(list: Css, matching: CssMatching) => Element[]} */
+const matchesOfArgument = (list, { scope, search, argumentMatches }) => {
+  const matches = argumentMatches.get(list) ?? queryCss(scope, list, search);
+  argumentMatches.set(list, matches);
+  return matches;
+};
+
+/** @type {(element: Element, simple: Simple, matching: CssMatching) => boolean} */
+const matchesSimple = (element, simple, matching) => {
+  const { scope, search } = matching;
   if (search.aliases.get(simple.source)?.has(element)) return true;
   switch (simple.kind) {
     case 'native':
@@ -52,6 +85,8 @@ const matchesSimple = (element, simple, scope, search) => {
       return element === (scope instanceof Element ? scope : document.documentElement);
     case 'visible':
       return isVisible(element);
+    case 'text':
+      return isFoundByText(element, simple.matcher, search.texts);
     case 'hasText':
       return (
         holdsContent(element) &&
@@ -60,12 +95,20 @@ const matchesSimple = (element, simple, scope, search) => {
       );
     case 'has':
       return queryCss(element, simple.list, search).length > 0;
-    default: {
-      const matches = simple.list.alternatives.some(chain =>
-        matchesChain(element, chain, chain.length - 1, document, search),
-      );
-      return matches === (simple.kind === 'is');
+    case 'nthMatch':
+      return matchesOfArgument(simple.list, matching)[simple.position - 1] === element;
+    case 'layout': {
+      const anchors = matchesOfArgument(simple.list, matching);
+      const distance = distanceToNearest(element, anchors, simple.relation, simple.limit);
+      if (distance < Infinity) matching.distances.set(element, distance);
+      return distance < Infinity;
     }
+    case 'light':
+      return (
+        element.getRootNode() === scope.getRootNode() && matchesCss(element, simple.list, matching)
+      );
+    default:
+      return matchesCss(element, simple.list, matching) === (simple.kind === 'is');
   }
 };
 
@@ -80,34 +123,68 @@ const relativesOf = function* (element, combinator) {
   }
 };
 
-/** @type {(element: Element, chain: Compound[], index: number, scope: Node, search: Search) => boolean} */
-const matchesChain = (element, chain, index, scope, search) => {
+/** @type {(element: Element, chain: Compound[], index: number, matching: CssMatching) => boolean} */
+const matchesChain = (element, chain, index, matching) => {
   const { combinator, simples } = chain[index];
-  if (!simples.every(simple => matchesSimple(element, simple, scope, search))) return false;
-  const namesScope = simples.some(simple => simple.kind === 'scope');
-  if (index === 0 && (namesScope || (combinator === ' ' && scope === document))) return true;
+  if (!simples.every(simple => matchesSimple(element, simple, matching))) return false;
+  const { scope, isWithinScope, search } = matching;
+  if (index === 0 && combinator === ' ' && (scope === document || !isWithinScope)) return true;
   // A heal has found a wrapper between a parent and its child.
   const relation = combinator === '>' && search.aliases.has('>') ? ' ' : combinator;
+  const start = scope instanceof Element ? scope : document.documentElement;
   for (const relative of relativesOf(element, relation)) {
     // The chain as a whole is relative to the scope.
-    if (index === 0 ? relative === scope : matchesChain(relative, chain, index - 1, scope, search))
+    if (index === 0 ? relative === start : matchesChain(relative, chain, index - 1, matching))
       return true;
   }
   return false;
 };
 
-/** The matches within `scope`, in document order. @type {(scope: Element | Document, css: Css, search: Search) => Element[]} */
+/** Whether the chain says where the scope is, and so may match outside it. @type {(chain: Compound[]) => boolean} */
+const namesScope = chain =>
+  chain[0].combinator !== ' ' ||
+  chain.some(({ simples }) =>
+    simples.some(
+      simple =>
+        simple.kind === 'scope' ||
+        (simple.kind === 'is' && simple.list.alternatives.every(namesScope)),
+    ),
+  );
+
+/** @type {(element: Element, css: Css, matching: CssMatching) => boolean} */
+const matchesCss = (element, css, matching) =>
+  css.alternatives.some(chain => {
+    const own = namesScope(chain) ? { ...matching, isWithinScope: false } : matching;
+    return matchesChain(element, chain, chain.length - 1, own);
+  });
+
+/** Whether the selector asks nothing of an element's ancestors or siblings. @type {(css: Css) => boolean} */
+const hasNoCombinator = css =>
+  css.alternatives.every(
+    ([first, ...rest]) =>
+      !rest.length &&
+      first.simples.every(simple => !('list' in simple) || hasNoCombinator(simple.list)),
+  );
+
+/**
+ * The matches within `scope`. Those of a layout pseudo-class come nearest first.
+ * @type {(scope: Element | Document, css: Css, search: Search) => Element[]}
+ */
 export const queryCss = (scope, css, search) => {
   const isPlain = css.isNative && !search.aliases.size && !shadowRoots().length;
-  const isOneCompound = css.alternatives.every(chain => chain.length === 1);
-  if (isPlain && (scope === document || isOneCompound))
+  if (isPlain && (scope === document || hasNoCombinator(css)))
     return [...scope.querySelectorAll(css.source)];
+  /** @type {Map<Element, number>} */
+  const distances = new Map();
+  const matching = { scope, isWithinScope: true, search, argumentMatches: new Map(), distances };
   const mayLeaveScope = css.alternatives.some(
-    ([first]) =>
-      '+~'.includes(first.combinator) || first.simples.some(simple => simple.kind === 'scope'),
+    chain => chain[0].combinator !== '>' && namesScope(chain),
   );
   const parent = mayLeaveScope ? parentNodeOf(scope) : null;
-  return descendantsOf(parent ?? scope).filter(element =>
-    css.alternatives.some(chain => matchesChain(element, chain, chain.length - 1, scope, search)),
+  const matches = lightThenShadowDescendantsOf(parent ?? scope).filter(element =>
+    matchesCss(element, css, matching),
   );
+  if (css.alternatives.length > 1) return inDocumentOrder(matches);
+  const distanceOf = (/** @type {Element} */ element) => distances.get(element) ?? Number.MAX_VALUE;
+  return distances.size ? matches.sort((a, b) => distanceOf(a) - distanceOf(b)) : matches;
 };

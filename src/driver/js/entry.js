@@ -1,4 +1,5 @@
 // What the Rust side may call in our isolated world.
+import { ariaTree } from './aria-tree.js';
 import {
   areUnique,
   capture,
@@ -15,8 +16,6 @@ import { setClipboard } from './clipboard.js';
 import {
   checkField,
   checkFocusable,
-  checkOptions,
-  chooseOptions,
   focusField,
   hideCaret,
   pickValue,
@@ -31,10 +30,13 @@ import {
   documentHtml,
   locateFrame,
   readBoxes,
+  readOwnBox,
   readProperty,
   readTexts,
   readChecked,
+  readClasses,
   readCount,
+  readShowsAnything,
   readText,
   readValue,
   readVisible,
@@ -51,6 +53,7 @@ import {
   scrollIntoView,
 } from './pointer.js';
 import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
+import { checkOptions, chooseOptions } from './select.js';
 import {
   imminentNavigation,
   reactToKey,
@@ -101,6 +104,7 @@ const CALLS = {
   aimThroughFrame,
   answerClipboardRead,
   areUnique,
+  ariaTree,
   awaitTapClick,
   beginInput,
   boxesOutside,
@@ -139,7 +143,10 @@ const CALLS = {
   readAndGlance,
   readBoxes,
   readChecked,
+  readClasses,
+  readOwnBox,
   readProperty,
+  readShowsAnything,
   readText,
   readTexts,
   readValue,

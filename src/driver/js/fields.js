@@ -7,8 +7,7 @@ import { locate } from './locate.js';
 import { mistake, unready } from './outcome.js';
 import { centreOf, elementAt, pointsOf, receives, scrollPointTo } from './reach.js';
 import { reactToKey } from './settle.js';
-import { boxesOf, controlOf, isDisabled, isPassword, isVisible } from './states.js';
-import { normalise } from './text.js';
+import { boxesOf, controlOf, isDisabled, isPassword, isReadOnly, isVisible } from './states.js';
 import { closest, closestRendered, focusedElement, is, renders } from './tree.js';
 
 /** @typedef {import('./locate.js').Query} Query */
@@ -40,7 +39,7 @@ function veilOver(field) {
 }
 
 /** @param {Element} field */
-function requireUsable(field) {
+export function requireUsable(field) {
   if (field === document.body || field === document.documentElement) return;
   if (!isVisible(field)) throw unready(`${describe(field)} is not visible`);
   if (isDisabled(field)) throw unready(`${describe(field)} is disabled`);
@@ -94,16 +93,20 @@ const usableField = (query, text) => {
   const way = text === null ? 'typed' : wayToFill(field, text);
   if (query.force) return { field, way };
   requireUsable(field);
-  if (text !== null && is(field, '[readonly], [aria-readonly=true]'))
-    throw unready(`${describe(field)} is read-only`);
+  if (text !== null && isReadOnly(field)) throw unready(`${describe(field)} is read-only`);
   return { field, way };
 };
 
 /** Makes every check that `focusField` will, and touches nothing. @param {{ query: Query, text: string | null }} options */
 export const checkField = ({ query, text }) => usableField(query, text).way;
 
-/** Moves the focus to the field, and returns the element that should now hold it. @param {Element} field */
-function takeFocus(field) {
+/**
+ * Where the caret goes in a field that is given the focus. A textarea keeps its own.
+ * @typedef {'start' | 'end'} Caret
+ */
+
+/** Moves the focus to the field, and returns the element that should now hold it. @type {(field: Element, caret: Caret) => Element} */
+const takeFocus = (field, caret) => {
   const holder =
     closestRendered(field, element => !element.parentElement?.isContentEditable) ?? field;
   enterInput();
@@ -111,41 +114,42 @@ function takeFocus(field) {
   if (!isTopFrame) window.focus();
   if (renders(holder, focusedElement()) && holder !== document.body) return holder;
   const takesCaret =
-    field instanceof HTMLTextAreaElement ||
-    (field instanceof HTMLInputElement && field.selectionStart !== null);
-  // The caret goes to the end before the focus, so that a mask's own choice wins.
-  if (takesCaret) field.setSelectionRange(field.value.length, field.value.length);
+    field instanceof HTMLTextAreaElement
+      ? caret === 'end' && field.selectionEnd === 0
+      : field instanceof HTMLInputElement && field.selectionStart !== null;
+  // The caret is placed before the focus, so that a mask's own choice wins.
+  if (takesCaret) {
+    const input = /** @type {HTMLInputElement} */ (field);
+    const position = caret === 'end' ? input.value.length : 0;
+    input.setSelectionRange(position, position);
+  }
   /** @type {HTMLElement} */ (holder).focus?.({ preventScroll: true });
   const hasFocus = renders(holder, focusedElement());
   const isText = is(
     field,
     'input:is([type=email i], [type=number i]), :read-write:not(input, textarea)',
   );
-  if (hasFocus && isText) getSelection()?.modify('move', 'forward', 'documentboundary');
+  if (hasFocus && isText && caret === 'end')
+    getSelection()?.modify('move', 'forward', 'documentboundary');
   return holder;
-}
+};
 
 /**
  * Begins the input, focuses the element, and selects its content if `text` is to replace it.
- * @param {{ query: Query, text: string | null, cue: import('./guard.js').Cue }} options
+ * @param {{ query: Query, text: string | null, caret: Caret, cue: import('./guard.js').Cue }} options
  */
-export async function focusField({ query, text, cue }) {
+export async function focusField({ query, text, caret, cue }) {
   const { field, way } = usableField(query, text);
   if (way === 'picked') return null;
   beginInput(cue);
   // What the change of focus loads is reported before this call has its answer.
   signal(`begun ${cue.input}`);
   const before = focusedElement();
-  const holder = takeFocus(field);
+  const holder = takeFocus(field, caret);
   if (before !== field || focusedElement() !== field || !isTopFrame) await reactToKey();
   const hasFocus = renders(holder, focusedElement());
   if (!hasFocus && (text !== null || /** @type {HTMLElement} */ (field).tabIndex >= 0)) {
     throw unready(`${describe(field)} does not keep the focus`);
-  }
-  if (!hasFocus) {
-    // Keys for an element that takes no focus go to the document, not to some other field.
-    /** @type {HTMLElement | null} */ (focusedElement())?.blur?.();
-    window.focus();
   }
   if (text !== null) {
     if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
@@ -167,48 +171,9 @@ export function announceChange(field) {
 /** Our world's setter is the browser's own, so a framework sees a change it did not make. @param {{ query: Query, text: string }} options */
 export function pickValue({ query, text }) {
   const field = /** @type {HTMLInputElement} */ (usableField(query, text).field);
-  takeFocus(field);
+  takeFocus(field, 'end');
   field.value = text.trim();
   announceChange(field);
-}
-
-/** @type {(select: HTMLSelectElement, wanted: string) => HTMLOptionElement} */
-const usableOption = (select, wanted) => {
-  const options = [...select.options];
-  const option =
-    options.find(({ value }) => value === wanted) ??
-    options.find(({ label }) => normalise(label) === normalise(wanted));
-  if (!option) {
-    const labels = options.slice(0, 10).map(({ label }) => JSON.stringify(normalise(label)));
-    throw unready(
-      `${describe(select)} has no such option, only ${labels.join(', ') || 'none'}${options.length > 10 ? ', …' : ''}`,
-    );
-  }
-  if (is(option, ':disabled')) throw unready(`${describe(option)} is disabled`);
-  return option;
-};
-
-/** @param {{ query: Query, texts: string[] }} options */
-function usableOptions({ query, texts }) {
-  const select = controlOf(locate(query));
-  if (!(select instanceof HTMLSelectElement))
-    throw mistake(`${describe(select)} is not a <select>; click its options instead`);
-  if (texts.length > 1 && !select.multiple)
-    throw mistake(`${describe(select)} takes one option, not ${texts.length}`);
-  if (!query.force) requireUsable(select);
-  return { select, chosen: texts.map(text => usableOption(select, text)) };
-}
-
-/** @param {{ query: Query, texts: string[] }} options */
-export const checkOptions = options => void usableOptions(options);
-
-/** A select's list is drawn outside the page, where input cannot be sent. @param {{ query: Query, texts: string[] }} options */
-export function chooseOptions(options) {
-  const { select, chosen } = usableOptions(options);
-  takeFocus(select);
-  select.selectedIndex = -1;
-  for (const option of chosen) option.selected = true;
-  announceChange(select);
 }
 
 /** @param {{ query: Query, hasFocus: boolean }} options */

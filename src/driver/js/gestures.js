@@ -33,7 +33,7 @@ export async function awaitTapClick() {
     await new Promise(resolve => setTimeout(resolve, 2));
 }
 
-/** @type {[RegExp, new (type: string, init: object) => Event][]} */
+/** The classes of sensor events exist only on a secure page. @type {[RegExp, (new (type: string, init: object) => Event) | undefined][]} */
 const EVENT_CLASSES = [
   [/^(pointer|(got|lost)pointer)/, PointerEvent],
   [/^(mouse|(dbl|aux)?click$|contextmenu$)/, MouseEvent],
@@ -42,6 +42,8 @@ const EVENT_CLASSES = [
   [/^(focus|blur$)/, FocusEvent],
   [/^wheel$/, WheelEvent],
   [/^touch/, TouchEvent],
+  [/^deviceorientation/, globalThis.DeviceOrientationEvent],
+  [/^devicemotion$/, globalThis.DeviceMotionEvent],
 ];
 
 /** @param {{ query: import('./locate.js').Query, type: string, init: object | null }} options */
@@ -49,8 +51,14 @@ export function dispatch({ query, type, init }) {
   const element = locate(query);
   const plain = init && 'detail' in init ? CustomEvent : Event;
   const EventClass = EVENT_CLASSES.find(([types]) => types.test(type))?.[1] ?? plain;
+  /** @type {Record<string, any>} */
+  const properties = { bubbles: true, cancelable: true, composed: true, ...init };
+  for (const list of EventClass === TouchEvent
+    ? ['touches', 'targetTouches', 'changedTouches']
+    : [])
+    properties[list] = properties[list]?.map(
+      (/** @type {TouchInit} */ touch) => new Touch({ ...touch, target: element }),
+    );
   enterInput();
-  element.dispatchEvent(
-    new EventClass(type, { bubbles: true, cancelable: true, composed: true, ...init }),
-  );
+  element.dispatchEvent(new EventClass(type, properties));
 }

@@ -1,6 +1,7 @@
 // Checks, at the moment that input arrives, that it is about to hit what it was aimed at. If not,
 // the page never sees it, so it is safe to send again.
 import { DEVICE_EVENTS, startInput } from './cause.js';
+import { domVersion } from './changes.js';
 import { listenFirst, restoreListeners, scriptsRun, signal } from './host.js';
 
 /**
@@ -8,15 +9,18 @@ import { listenFirst, restoreListeners, scriptsRun, signal } from './host.js';
  * @typedef {{ input: number, device: Device | null, isTarget: boolean }} Cue
  * @typedef {object} Aim
  * @property {(hit: Element) => boolean} accepts
+ * @property {(hit: Element) => boolean} [acceptsAfterHover] For a target that the mouse has reached,
+ *   and that may have changed its words or its look because of that.
  * @property {(point: { x: number, y: number }) => boolean} [hasLeft] Whether the target has moved away.
  */
 
 /** @type {Aim | undefined} */
 let aim;
+let domVersionAtAim = 0;
 
 /**
  * @type {{ input: number, device: Device, isTarget: boolean, pressed?: Element, wasWhole?: boolean, isDone?: boolean,
- *   verdict: 'unseen' | 'landed' | 'blocked' | 'lost' | 'missed' } | undefined}
+ *   hasHovered?: boolean, verdict: 'unseen' | 'landed' | 'blocked' | 'lost' | 'missed' } | undefined}
  */
 let watch;
 
@@ -26,6 +30,7 @@ let withdrawn = 0;
 /** @param {Aim} next */
 export function setAim(next) {
   aim = next;
+  domVersionAtAim = domVersion();
 }
 
 /** With a device, starts to watch. In a frame that is not the target, all of the input is turned away. @param {Cue} cue */
@@ -52,22 +57,40 @@ export function disarmGuard(input) {
 
 /** The page is about to do something of its own accord, perhaps between our press and release. */
 export function noteAmbientCallback() {
+  // A change that follows may be a list that gives the element to another row.
+  if (watch?.hasHovered && !watch.pressed) watch.hasHovered = false;
   if (watch?.pressed) watch.wasWhole ??= watch.pressed.isConnected;
 }
 
-/** @type {(hit: Element) => boolean} */
-const isOnTarget = hit => {
+/** @type {(accepts: Aim['accepts'] | undefined, hit: Element) => boolean} */
+const isAcceptedBy = (accepts, hit) => {
   try {
-    return aim?.accepts(hit) ?? false;
+    return accepts?.(hit) ?? false;
   } catch {
     // The target is gone, or no longer the only match.
     return false;
   }
 };
 
+/** @param {Element} hit */
+const isOnTarget = hit =>
+  isAcceptedBy(aim?.accepts, hit) ||
+  (watch?.hasHovered === true && isAcceptedBy(aim?.acceptsAfterHover, hit));
+
+/** @param {Event} event */
+const elementHitBy = event => event.composedPath().find(target => target instanceof Element);
+
+// This comes before the page's own listeners, but after `:hover` has restyled the target.
+listenFirst(['pointerover'], event => {
+  const hit = elementHitBy(event);
+  if (watch?.device !== 'pointer' || watch.verdict !== 'unseen' || !event.isTrusted || !hit) return;
+  const isAsAimed = domVersion() === domVersionAtAim || isAcceptedBy(aim?.accepts, hit);
+  watch.hasHovered ||= watch.isTarget && isAsAimed;
+});
+
 listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
   if (!watch || !event.isTrusted || !DEVICE_EVENTS[watch.device].includes(event.type)) return;
-  const hit = event.composedPath().find(target => target instanceof Element);
+  const hit = elementHitBy(event);
   if (watch.verdict === 'unseen') {
     watch.verdict = hit && watch.isTarget && isOnTarget(hit) ? 'landed' : 'blocked';
     if (watch.verdict === 'landed' && watch.device === 'pointer') {

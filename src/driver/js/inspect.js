@@ -3,10 +3,21 @@ import { describe } from './describe.js';
 import { scriptsRun } from './host.js';
 import { locate, locateAll } from './locate.js';
 import { mistake } from './outcome.js';
-import { nameOf } from './names.js';
-import { isFrame, outsideOf, requireCheckedState } from './pointer.js';
+import { acceptedNamesOf, descriptionOf, errorMessageOf } from './playwright-names.js';
+import { acceptedRolesOf, isHiddenFromRoles } from './playwright-roles.js';
+import { isFrame, outsideOf, requireCheckable, requireChecked } from './pointer.js';
 import { roleOf } from './roles.js';
-import { controlOf, isDisabled, isField, isPassword, isVisible } from './states.js';
+import {
+  controlOf,
+  isDisabled,
+  isDrawn,
+  isField,
+  isLaidOut,
+  isPassword,
+  isReadOnly,
+  isVisible,
+  showsAnything,
+} from './states.js';
 import { normalise, textOf } from './text.js';
 import { focusedElement, is } from './tree.js';
 
@@ -29,7 +40,10 @@ export function readValue({ query }) {
 export const readVisible = ({ query }) => isVisible(locate(query));
 
 /** @param {Target} target */
-export const readChecked = ({ query }) => requireCheckedState(locate(query));
+export const readShowsAnything = ({ query }) => showsAnything(locate(query));
+
+/** @param {Target} target */
+export const readChecked = ({ query }) => requireChecked(locate(query));
 
 /** @param {Target} target */
 export const readCount = ({ query }) => locateAll(query).length;
@@ -48,27 +62,18 @@ export function revealLazyFrame({ query }) {
     frame.scrollIntoView({ block: 'nearest', behavior: 'instant' });
 }
 
+const ROLES_THAT_CAN_BE_READ_ONLY = `checkbox columnheader combobox grid gridcell listbox radiogroup
+  rowheader searchbox slider spinbutton switch textbox treegrid`.split(/\s+/);
+
 /** @param {Element} element */
 function isEditable(element) {
   const field = controlOf(element);
-  const roles = [
-    'textbox',
-    'searchbox',
-    'combobox',
-    'spinbutton',
-    'slider',
-    'checkbox',
-    'radiogroup',
-    'listbox',
-    'grid',
-    'gridcell',
-  ];
   const isRich = field instanceof HTMLElement && field.isContentEditable;
-  if (!isField(field) && !isRich && !roles.includes(roleOf(field))) {
+  if (!isField(field) && !isRich && !ROLES_THAT_CAN_BE_READ_ONLY.includes(roleOf(field))) {
     if (field.hasAttribute('contenteditable')) return false;
     throw mistake(`${describe(field)} is not a field, so it is neither editable nor read-only`);
   }
-  return !isDisabled(field) && !is(field, '[readonly], [aria-readonly=true i]');
+  return !isDisabled(field) && !isReadOnly(field);
 }
 
 /** How much of the element is in the tab's viewport, from 0 to 1. @param {Element} element */
@@ -115,19 +120,23 @@ const drawnTextOf = element =>
 const PROPERTIES = {
   attribute: (element, name) => element.getAttribute(name),
   css: styleOf,
+  description: descriptionOf,
   editable: isEditable,
   empty: element =>
     is(element, 'input, textarea')
       ? !(/** @type {HTMLInputElement} */ (element).value)
       : !normalise(textOf(element)),
   enabled: element => !isDisabled(controlOf(element)),
+  errorMessage: errorMessageOf,
   focused: element =>
     document.hasFocus() && (element === focusedElement() || is(element, ':focus')),
+  hasOnlySpilledContent: element => !isVisible(element) && showsAnything(element),
   html: element => element.innerHTML,
+  indeterminate: element => requireCheckable(element) === 'mixed',
   innerText: drawnTextOf,
-  name: element => nameOf(element),
-  radio: element => is(controlOf(element), 'input[type=radio i], [role=radio]'),
-  role: roleOf,
+  names: element => (isHiddenFromRoles(element) ? [''] : acceptedNamesOf(element)),
+  radio: element => is(controlOf(element), 'input[type=radio i]'),
+  roles: acceptedRolesOf,
   shareInViewport,
   values: selectedValues,
 };
@@ -141,19 +150,31 @@ export const readTexts = ({ query, isAsDrawn }) =>
   locateAll(query).map(element => (isAsDrawn ? drawnTextOf(element) : textOf(element)));
 
 /** @param {Target} target */
-export const readBoxes = ({ query }) =>
-  locateAll(query)
-    .filter(isVisible)
-    .map(element => element.getBoundingClientRect())
-    .map(({ x, y, width, height }) => [x, y, width, height]);
+export const readClasses = ({ query }) =>
+  locateAll(query).map(element => element.getAttribute('class') ?? '');
+
+/** @param {Element} element */
+function boundsOf(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return [x, y, width, height];
+}
+
+/** @param {Target} target */
+export const readBoxes = ({ query }) => locateAll(query).filter(isDrawn).map(boundsOf);
+
+/** The box of the one match, in a list that is empty if it has none. @param {Target} target */
+export const readOwnBox = ({ query }) => [locate(query)].filter(isLaidOut).map(boundsOf);
 
 /** Carries boxes from within a frame out to this document. @param {Target & { boxes: number[][] }} target */
 export function boxesOutside({ query, boxes }) {
   const frame = locate(query);
   return (isVisible(frame) ? boxes : []).map(([x, y, width, height]) => {
-    const from = outsideOf(frame, { x, y });
-    const to = outsideOf(frame, { x: x + width, y: y + height });
-    return [from.x, from.y, to.x - from.x, to.y - from.y];
+    const corners = [x, x + width].flatMap(across =>
+      [y, y + height].map(down => outsideOf(frame, { x: across, y: down })),
+    );
+    const [xs, ys] = [corners.map(corner => corner.x), corners.map(corner => corner.y)];
+    const [left, top] = [Math.min(...xs), Math.min(...ys)];
+    return [left, top, Math.max(...xs) - left, Math.max(...ys) - top];
   });
 }
 

@@ -2,20 +2,28 @@
 import { queryCss, validateCss } from './css.js';
 import { describe } from './describe.js';
 import { isDescribed } from './described.js';
-import { labelTextsOf, nameOf } from './names.js';
+import { labelsOf, labelTextsOf } from './names.js';
 import { mistake, Obstacle } from './outcome.js';
-import { roleOf } from './roles.js';
-import { ariaStatesOf, isHiddenFromAria, isVisible } from './states.js';
-import { holdsContent, matchesText, normalise, textOf } from './text.js';
-import { childNodesOf, closest, descendantsOf, shadowRoots } from './tree.js';
+import { acceptedNamesOf, descriptionOf } from './playwright-names.js';
+import {
+  acceptedRolesOf,
+  ariaStateOf,
+  isHiddenFromRoles,
+  validateStateOfRole,
+} from './playwright-roles.js';
+import { isRoleName } from './roles.js';
+import { isVisible } from './states.js';
+import { isFoundByText, lacksText } from './text-queries.js';
+import { matchesAttribute, matchesText, textOf, validateMatcher } from './text.js';
+import { inDocumentOrder, lightThenShadowDescendantsOf, shadowRoots } from './tree.js';
 
 /**
  * @typedef {import('./css.js').Search} Search
  * @typedef {{ written: string } & ({ kind: 'css', value: import('./css.js').Css }
- *   | { kind: 'xpath' | 'role' | 'described', value: string }
- *   | { kind: 'text' | 'label' | 'name' | 'hasText' | 'hasNotText', value: import('./text.js').Matcher }
+ *   | { kind: 'xpath' | 'role' | 'roleEvenIfHidden' | 'described', value: string }
+ *   | { kind: 'text' | 'label' | 'name' | 'description' | 'hasText' | 'hasNotText', value: import('./text.js').Matcher }
  *   | { kind: 'attribute', value: [string, import('./text.js').Matcher] }
- *   | { kind: 'has' | 'hasNot' | 'and', value: Part[] }
+ *   | { kind: 'has' | 'hasNot' | 'within' | 'chain' | 'and', value: Part[] }
  *   | { kind: 'or', value: Part[] }
  *   | { kind: 'state', value: [string, string] }
  *   | { kind: 'visible', value: boolean }
@@ -26,6 +34,17 @@ import { childNodesOf, closest, descendantsOf, shadowRoots } from './tree.js';
  */
 
 const MATCHES_LISTED = 8;
+
+/** The kinds of part that test each element below those found so far. */
+const SEARCHING_KINDS = [
+  'role',
+  'roleEvenIfHidden',
+  'described',
+  'pinned',
+  'text',
+  'label',
+  'attribute',
+];
 
 /** What a locator calls the test id, whichever attribute holds it. */
 const TEST_ID = 'data-testid';
@@ -60,55 +79,6 @@ const queryXPath = (scope, path) => {
   }
 };
 
-/** The stretches of text between an element's child elements. @param {Element} element */
-const ownTextsOf = element => {
-  const texts = [''];
-  for (const child of childNodesOf(element)) {
-    if (child instanceof Text) texts[texts.length - 1] += child.data;
-    else if (child instanceof Element) texts.push('');
-  }
-  return texts.filter(text => text.trim());
-};
-
-/**
- * Whether the element is the smallest that holds the text.
- * @param {Element} element
- * @param {{ value: import('./text.js').Matcher, written: string }} part
- * @param {Search} search
- */
-const holdsText = (element, { value: matcher, written }, { texts }) => {
-  /** @param {Node} node */
-  const matches = node =>
-    node instanceof Element && holdsContent(node) && matchesText(matcher, textOf(node, texts));
-  if (!matches(element)) {
-    // As in Playwright, `text="…"` may share its element with a badge, and `get_by_text` may not.
-    const isQuoted = 'exact' in matcher && matcher.exact && written.startsWith('locator(');
-    if (!isQuoted || !holdsContent(element) || closest(element, 'head')) return false;
-    return ownTextsOf(element).some(own => matchesText(matcher, own));
-  }
-  if (closest(element, 'head')) return false;
-  // Slotted text belongs to its host, not to the parts of the shadow tree that show it.
-  const showsSlotted = (/** @type {Node} */ node) =>
-    node instanceof Element &&
-    [node, ...node.querySelectorAll('slot')].some(
-      slot => slot instanceof HTMLSlotElement && slot.assignedNodes().length > 0 && matches(slot),
-    );
-  if (element.getRootNode() instanceof ShadowRoot && showsSlotted(element)) return false;
-  const inner = [...(element.shadowRoot?.children ?? [])].filter(child => !showsSlotted(child));
-  return ![...childNodesOf(element), ...inner].some(matches);
-};
-
-/**
- * Whether nothing within the scope can have the text, which spares a look at each element of each
- * row. A shadow root may leave some of its host's children out of the host's text.
- * @type {(scope: Element | Document, matcher: import('./text.js').Matcher, search: Search) => boolean}
- */
-const lacksText = (scope, matcher, { texts }) =>
-  scope instanceof Element &&
-  'text' in matcher &&
-  !shadowRoots().length &&
-  !normalise(textOf(scope, texts)).toUpperCase().includes(normalise(matcher.text).toUpperCase());
-
 /** @type {<K, T>(known: Map<K, T>, key: K, compute: (key: K) => T) => T} */
 const once = (known, key, compute) => {
   const value = known.get(key) ?? compute(key);
@@ -116,33 +86,47 @@ const once = (known, key, compute) => {
   return value;
 };
 
+/** @type {(field: Element, matcher: import('./text.js').Matcher, search: Search) => boolean} */
+const hasLabel = (field, matcher, { texts }) =>
+  labelTextsOf(field).some(label => matchesText(matcher, label)) ||
+  // Playwright records the whole text of a label, with the options of a `<select>` within it.
+  (labelsOf(field).some(label => matchesText(matcher, textOf(label, texts))) &&
+    !matchesText(matcher, textOf(field, texts)));
+
 /** @type {(element: Element, part: Part, search: Search) => boolean} */
 const passes = (element, part, search) => {
   if (search.aliases.get(part.written)?.has(element)) return true;
   switch (part.kind) {
     case 'role':
+    case 'roleEvenIfHidden':
       return (
-        once(search.roles, element, roleOf) === part.value &&
-        !once(search.hidden, element, isHiddenFromAria)
+        once(search.roles, element, acceptedRolesOf).includes(part.value) &&
+        (part.kind !== 'role' || !once(search.hidden, element, isHiddenFromRoles))
       );
     case 'described':
       return isDescribed(element, part.value);
     case 'pinned':
       return pins.get(part.value)?.deref() === element;
     case 'text':
-      return holdsText(element, part, search);
+      return isFoundByText(element, part.value, search.texts);
     case 'label':
-      return labelTextsOf(element).some(label => matchesText(part.value, label));
+      return hasLabel(element, part.value, search);
     case 'attribute': {
       const [name, matcher] = part.value;
-      return matchesText(matcher, element.getAttribute(name === TEST_ID ? testIdAttribute : name));
-    }
-    case 'state':
-      return (
-        ariaStatesOf(element, once(search.roles, element, roleOf))[part.value[0]] === part.value[1]
+      return matchesAttribute(
+        matcher,
+        element.getAttribute(name === TEST_ID ? testIdAttribute : name),
       );
+    }
+    case 'state': {
+      const [state, value] = part.value;
+      const roles = once(search.roles, element, acceptedRolesOf);
+      return roles.some(role => ariaStateOf(element, role, state) === value);
+    }
     case 'name':
-      return matchesText(part.value, once(search.names, element, nameOf));
+      return once(search.names, element, acceptedNamesOf).some(it => matchesText(part.value, it));
+    case 'description':
+      return matchesText(part.value, descriptionOf(element));
     case 'hasText':
     case 'hasNotText':
       return matchesText(part.value, textOf(element, search.texts)) === (part.kind === 'hasText');
@@ -157,13 +141,8 @@ const passes = (element, part, search) => {
 };
 
 /** @type {(scopes: (Element | Document)[], find: (scope: Element | Document) => Element[]) => Element[]} */
-const findWithin = (scopes, find) => {
-  if (scopes.length === 1) return find(scopes[0]);
-  const found = new Set(scopes.flatMap(find));
-  return found.size > 1
-    ? descendantsOf(document).filter(element => found.has(element))
-    : [...found];
-};
+const findWithin = (scopes, find) =>
+  scopes.length === 1 ? find(scopes[0]) : [...new Set(scopes.flatMap(find))];
 
 /** @type {(found: (Element | Document)[], part: Part, search: Search) => (Element | Document)[]} */
 const followPart = (found, part, search) => {
@@ -173,39 +152,54 @@ const followPart = (found, part, search) => {
     findWithin(found, scope => {
       const matches = query(scope);
       return meant
-        ? descendantsOf(scope).filter(element => meant.has(element) || matches.includes(element))
+        ? lightThenShadowDescendantsOf(scope).filter(
+            element => meant.has(element) || matches.includes(element),
+          )
         : matches;
     });
   if (part.kind === 'css') return withMeant(scope => queryCss(scope, part.value, search));
   if (part.kind === 'xpath') return withMeant(scope => queryXPath(scope, part.value));
+  if (part.kind === 'within')
+    return findWithin(found, scope => queryParts(scope, part.value, search));
+  if (found[0] === document && !SEARCHING_KINDS.includes(part.kind))
+    throw mistake(`${part.written} narrows other matches, so a locator cannot start with it`);
   if (part.kind === 'nth') return found.slice(part.value, part.value + 1);
   if (part.kind === 'last') return found.slice(-1);
   /** @param {Node} node */
   const isMatch = node => node instanceof Element && passes(node, part, search);
   /** @param {Element | Document} scope */
-  const candidatesIn = scope =>
-    part.kind === 'text' && !meant && lacksText(scope, part.value, search)
-      ? []
-      : descendantsOf(scope);
-  return ['role', 'described', 'pinned', 'text', 'label', 'attribute'].includes(part.kind)
+  const candidatesIn = scope => {
+    if (part.kind !== 'text') return lightThenShadowDescendantsOf(scope);
+    if (!meant && lacksText(scope, part.value, search.texts)) return [];
+    // Text is also looked for in the element that the search starts from.
+    const below = lightThenShadowDescendantsOf(scope);
+    return scope instanceof Element ? [scope, ...below] : below;
+  };
+  return SEARCHING_KINDS.includes(part.kind)
     ? findWithin(found, scope => candidatesIn(scope).filter(isMatch))
     : found.filter(isMatch);
 };
 
-/** @type {(found: (Element | Document)[], kind: 'and' | 'or', others: Element[]) => (Element | Document)[]} */
+/** @type {(found: (Element | Document)[], kind: 'and' | 'or', others: Element[]) => Element[]} */
 const combine = (found, kind, others) => {
-  const other = new Set(/** @type {Node[]} */ (others));
-  if (kind === 'and') return found.filter(node => other.has(node));
-  for (const node of found) other.add(node);
-  return descendantsOf(document).filter(element => other.has(element));
+  const own = new Set(found.filter(node => node instanceof Element));
+  return kind === 'and' ? others.filter(it => own.has(it)) : inDocumentOrder([...own, ...others]);
 };
+
+/** The parts, with the pieces of a selector such as `a >> b` in its place. @type {(parts: Part[]) => Part[]} */
+const withChainsSpread = parts =>
+  parts.flatMap(part =>
+    part.kind === 'chain'
+      ? part.value.map((piece, index) => ({ ...piece, written: `${part.written}[${index}]` }))
+      : part,
+  );
 
 /** @type {(root: Element | Document, parts: Part[], search: Search) => Element[]} */
 const queryParts = (root, parts, search) => {
   /** @type {(Element | Document)[]} */
   let found = [root];
   let written = '';
-  for (const part of parts) {
+  for (const part of withChainsSpread(parts)) {
     written += `.${part.written}`;
     const follow = () =>
       part.kind === 'and' || part.kind === 'or'
@@ -218,18 +212,19 @@ const queryParts = (root, parts, search) => {
 
 /** A malformed selector must fail even where nothing reaches it, or it would pass as absent. @param {Part[]} parts */
 function validateParts(parts) {
-  for (const part of parts) {
+  /** The role that the elements found so far have, if the locator names it. */
+  let role = '';
+  for (const part of withChainsSpread(parts)) {
+    if (part.kind === 'role' || part.kind === 'roleEvenIfHidden') role = part.value;
+    else if (['css', 'xpath', 'within', 'or', ...SEARCHING_KINDS].includes(part.kind)) role = '';
+    if (/^role/.test(part.kind) && !isRoleName(role)) throw mistake(`there is no role "${role}"`);
     if (part.kind === 'css') validateCss(part.value);
     else if (part.kind === 'xpath') queryXPath(document.createElement('p'), part.value);
-    else if (['has', 'hasNot', 'and', 'or'].includes(part.kind))
+    else if (['has', 'hasNot', 'within', 'and', 'or'].includes(part.kind))
       validateParts(/** @type {{ value: Part[] }} */ (part).value);
-    else if (part.kind === 'text') {
-      try {
-        matchesText(part.value, '');
-      } catch (error) {
-        throw mistake(String(error));
-      }
-    }
+    else if (part.kind === 'text' || part.kind === 'name' || part.kind === 'description')
+      validateMatcher(part.value);
+    else if (part.kind === 'state' && role) validateStateOfRole(role, part.value[0]);
   }
 }
 

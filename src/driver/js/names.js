@@ -1,4 +1,4 @@
-// An element's accessible name, by the Accessible Name computation and HTML-AAM.
+// An element's accessible name as the browser has it, by the Accessible Name computation and HTML-AAM.
 import { roleOf } from './roles.js';
 import { isHiddenFromAria, isMarkedHidden, isUnrendered, printableValue } from './states.js';
 import { holdsContent, isInputButton, normalise, textOf } from './text.js';
@@ -65,9 +65,18 @@ export const labelsOf = element => {
   return index.get(element) ?? [];
 };
 
-/** @type {(element: Element, pseudo: string, walk: Walk) => string} */
-const generatedText = (element, pseudo, walk) => {
-  if (walk.options.unstyled) return '';
+/** What `aria-labelledby` lists, or what a script has set in its place. @param {Element} element */
+export const labellingElementsOf = element =>
+  element.getAttribute('aria-labelledby') === ''
+    ? [...(element.ariaLabelledByElements ?? [])]
+    : referencedBy(element, 'aria-labelledby');
+
+/** @type {(element: Element, role: string) => boolean} */
+export const isNamedByContent = (element, role) =>
+  NAMED_BY_CONTENT.has(role) || tagOf(element) === 'summary';
+
+/** The text of the `content` of a pseudo-element, or of the element itself. @type {(element: Element, pseudo: string | null) => string} */
+export const generatedText = (element, pseudo) => {
   const { content, display } = getComputedStyle(element, pseudo);
   if (display === 'none' || !content.includes('"')) return '';
   /** @type {string[]} */
@@ -100,15 +109,12 @@ const contentText = (element, walk) => {
       return isInline ? text : ` ${text} `;
     },
   );
-  return (
-    generatedText(element, '::before', walk) +
-    pieces.join('') +
-    generatedText(element, '::after', walk)
-  );
+  if (walk.options.unstyled) return pieces.join('');
+  return generatedText(element, '::before') + pieces.join('') + generatedText(element, '::after');
 };
 
 /** The value of a control that sits within another element's label. @type {(element: Element, role: string) => string | undefined} */
-const embeddedValue = (element, role) => {
+export const embeddedValue = (element, role) => {
   if (element instanceof HTMLSelectElement)
     return [...element.selectedOptions].map(option => option.label).join(' ');
   if (RANGES.has(role)) {
@@ -182,7 +188,7 @@ const alternativeText = (element, walk) => {
     (role === 'none' ? '' : nativeText(element, walk));
   if (authored.trim()) return authored;
   const takesContent = isRoot
-    ? NAMED_BY_CONTENT.has(role) || tagOf(element) === 'summary'
+    ? isNamedByContent(element, role)
     : walk.inReference || !OPAQUE.has(role);
   const content = takesContent ? (mask ?? contentText(element, walk)) : '';
   if (content.trim()) return content;
@@ -214,7 +220,7 @@ export const nameOf = (element, options = {}) => {
  * @param {NameOptions} [options]
  */
 export function labelTextsOf(element, options) {
-  const references = referencedBy(element, 'aria-labelledby').map(target => textOf(target));
+  const references = labellingElementsOf(element).map(target => textOf(target));
   if (references.length)
     return references.length > 1 ? [references.join(' '), ...references] : references;
   const walk = () => ({

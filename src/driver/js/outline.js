@@ -1,15 +1,26 @@
 // The accessibility outline of a part of the page.
 import { locate, locateAll } from './locate.js';
 import { isInlineTag, nameOf } from './names.js';
+import { ariaStatesOf } from './playwright-roles.js';
 import { isFrame } from './pointer.js';
 import { roleOf } from './roles.js';
-import { ariaStatesOf, isMarkedHidden, isTickBox, isUnrendered, printableValue } from './states.js';
+import {
+  checkedState,
+  isDisabled,
+  isInDisabledButton,
+  isMarkedHidden,
+  isTickBox,
+  isUnrendered,
+  printableValue,
+} from './states.js';
 import { holdsContent, normalise } from './text.js';
-import { is, referencedBy, renderedChildrenOf } from './tree.js';
+import { focusedElement, is, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
 
 /**
  * @typedef {import('./locate.js').Query} Query
- * @typedef {{ role: string, name: string, marks: string[], url?: string, frame?: number, children: Item[] }} Branch
+ * @typedef {{ states: Record<string, string | undefined>, placeholder?: string }} TemplateProperties
+ * @typedef {{ role: string, name: string, marks: string[], url?: string, frame?: number,
+ *   isPassword?: boolean, children: Item[] } & Partial<TemplateProperties>} Branch
  * @typedef {Branch | string} Item
  * @typedef {Omit<Branch, 'children'> & { depth: number, text?: string }} Line
  */
@@ -36,10 +47,28 @@ let outlinedFrames = [];
 /** @param {{ index: number }} options */
 export const outlinedFrame = ({ index }) => outlinedFrames[index];
 
-/** @type {(element: Element, role: string) => string[]} */
+/** What a template may ask of an element, though an outline does not show it. @type {(element: Element, role: string) => TemplateProperties} */
+export const templatePropertiesOf = (element, role) => ({
+  states: { ...ariaStatesOf(element, role), active: String(element === focusedElement()) },
+  placeholder: element.getAttribute('placeholder') ?? undefined,
+});
+
+/** The states that an outline shows. These are part of the stored format. @type {(element: Element, role: string) => string[]} */
 const marksOf = (element, role) => {
-  const states = ariaStatesOf(element, role);
-  if (!DISABLEABLE.test(role)) delete states.disabled;
+  const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`)?.toLowerCase();
+  const level =
+    Number(aria('level')) ||
+    (role === 'heading' ? Number(/^h(\d)$/.exec(tagOf(element))?.[1] ?? 2) : 0);
+  const states = {
+    checked: checkedState(element)?.toString(),
+    disabled: String(
+      DISABLEABLE.test(role) && (isDisabled(element) || isInDisabledButton(element)),
+    ),
+    expanded: element instanceof HTMLDetailsElement ? String(element.open) : aria('expanded'),
+    level: level ? String(level) : undefined,
+    pressed: aria('pressed'),
+    selected: element instanceof HTMLOptionElement ? String(element.selected) : aria('selected'),
+  };
   return Object.entries(states).flatMap(([name, value]) => {
     if (value === 'true') return [name];
     return value === 'mixed' || (name === 'level' && value) ? [`${name}=${value}`] : [];
@@ -47,7 +76,7 @@ const marksOf = (element, role) => {
 };
 
 /** Joins neighbouring texts. @param {Item[]} items */
-function tidy(items) {
+export function tidy(items) {
   /** @type {Item[]} */
   const joined = [];
   for (const item of items) {
@@ -60,8 +89,8 @@ function tidy(items) {
     .filter(item => item !== '');
 }
 
-/** @param {Map<Element, string>} masks */
-function outliner(masks) {
+/** @param {Map<Element, string>} masks @param {boolean} isForTemplate */
+function outliner(masks, isForTemplate) {
   /** @type {Set<Node>} */
   const seen = new Set();
 
@@ -115,13 +144,14 @@ function outliner(masks) {
         : undefined;
     const frame =
       role === 'iframe' && !masks.has(element) ? outlinedFrames.push(element) - 1 : undefined;
-    return [{ role, name, marks: marksOf(element, role), url, frame, children }];
+    const properties = isForTemplate ? templatePropertiesOf(element, role) : {};
+    return [{ role, name, marks: marksOf(element, role), ...properties, url, frame, children }];
   };
   return itemsOf;
 }
 
 /** A flat list, as a deep tree would pass the nesting limit of JSON parsers. @type {(items: Item[], depth: number) => Line[]} */
-const linesOf = (items, depth) =>
+export const linesOf = (items, depth) =>
   items.flatMap(item => {
     if (typeof item === 'string') return [{ depth, role: 'text', name: '', marks: [], text: item }];
     const { children, ...line } = item;
@@ -131,12 +161,12 @@ const linesOf = (items, depth) =>
     return [{ ...line, depth }, ...linesOf(children, depth + 1)];
   });
 
-/** @param {{ query: Query | null, masks: { query: Query, text: string }[] }} options */
-export function outline({ query, masks }) {
+/** @param {{ query: Query | null, masks: { query: Query, text: string }[], isForTemplate: boolean }} options */
+export function outline({ query, masks, isForTemplate }) {
   const root = query ? locate(query) : (document.body ?? document.documentElement);
   const masked = masks.flatMap(mask =>
     locateAll(mask.query).map(element => /** @type {const} */ ([element, mask.text])),
   );
   outlinedFrames = [];
-  return root ? linesOf(tidy(outliner(new Map(masked))(root)), 0) : [];
+  return root ? linesOf(tidy(outliner(new Map(masked), isForTemplate)(root)), 0) : [];
 }

@@ -2,10 +2,11 @@
 import { describe } from './describe.js';
 import { beginInput, setAim } from './guard.js';
 import { isTopFrame } from './host.js';
-import { locate } from './locate.js';
+import { locate, locateAtMostOne } from './locate.js';
 import { mistake, unready } from './outcome.js';
 import {
   bringWithinReach,
+  buttonOrLinkAround,
   centreOf,
   elementAt,
   hitPoint,
@@ -16,9 +17,18 @@ import {
   scrollUntil,
   surfacesOf,
 } from './reach.js';
-import { boxesOf, checkedState, controlOf, isDisabled, isVisible } from './states.js';
+import { roleOf } from './roles.js';
+import {
+  boxesOf,
+  checkedState,
+  controlOf,
+  isDisabled,
+  isLaidOut,
+  isTickBox,
+  isVisible,
+} from './states.js';
 import { holdStill } from './steady.js';
-import { is } from './tree.js';
+import { is, renderedParentOf, renders } from './tree.js';
 
 /**
  * @typedef {import('./locate.js').Query} Query
@@ -68,7 +78,7 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
   if (query.force) return aimBlindly(target, offset);
   const ready = () => {
     if (!target.isConnected) target = locate(query);
-    if (!surfacesOf(target).length) throw unready(`${describe(target)} is not visible`);
+    if (!surfacesOf(target).some(isVisible)) throw unready(`${describe(target)} is not visible`);
     if (needsEnabled && isDisabled(controlOf(target)))
       throw unready(`${describe(target)} is disabled`);
     return target;
@@ -88,10 +98,19 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
   const point = offset ? atOffset() : hitPoint(ready());
   if (!point) throw outOfReach(target, surfacesOf(target).flatMap(pointsOf).at(0));
   aimedAt = target;
+  const control = buttonOrLinkAround(target) ?? target;
   setAim({
     accepts: hit => {
       aimedAt = target = locate(query);
       return receives(ready(), hit);
+    },
+    acceptsAfterHover: hit => {
+      const match = locateAtMostOne(query);
+      return (
+        (!match || renders(control, match)) &&
+        receives(control, hit) &&
+        !(needsEnabled && isDisabled(control))
+      );
     },
     hasLeft: ({ x, y }) => {
       const boxes = surfacesOf(target).flatMap(boxesOf);
@@ -106,14 +125,37 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
   return { point, isFrame: isFrame(target) || is(target, 'embed, object') };
 }
 
+/** How the transforms of an element and its ancestors turn, scale and skew it. @param {Element} element */
+function linearTransformOf(element) {
+  let total = new DOMMatrix();
+  for (let at = /** @type {Element | null} */ (element); at; at = renderedParentOf(at)) {
+    const { rotate, scale, transform } = getComputedStyle(at);
+    const [across, down = across] = scale === 'none' ? [1] : scale.split(' ').map(Number);
+    const turn = new DOMMatrix().rotate(parseFloat(rotate) || 0).scale(across, down);
+    const { a, b, c, d } = turn.multiply(new DOMMatrix(transform));
+    total = new DOMMatrix([a, b, c, d, 0, 0]).multiply(total);
+  }
+  return total;
+}
+
 /** Where a point of a frame's own viewport lies in ours. @type {(frame: Element, point: Point) => Point} */
 export const outsideOf = (frame, { x, y }) => {
   const box = frame.getBoundingClientRect();
   const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (frame);
   const { paddingLeft, paddingTop } = getComputedStyle(frame);
+  const matrix = linearTransformOf(frame);
+  // A transform leaves the centre of the frame at the centre of its bounding box.
+  const fromCentre = matrix.transformPoint({
+    x: clientLeft + parseFloat(paddingLeft) + x - offsetWidth / 2,
+    y: clientTop + parseFloat(paddingTop) + y - offsetHeight / 2,
+  });
+  // The box also shows what scales the frame besides transforms, such as `zoom`.
+  const width = Math.abs(matrix.a) * offsetWidth + Math.abs(matrix.c) * offsetHeight;
+  const height = Math.abs(matrix.b) * offsetWidth + Math.abs(matrix.d) * offsetHeight;
+  const centre = centreOf(box);
   return {
-    x: box.x + ((clientLeft + parseFloat(paddingLeft) + x) * box.width) / offsetWidth,
-    y: box.y + ((clientTop + parseFloat(paddingTop) + y) * box.height) / offsetHeight,
+    x: centre.x + (fromCentre.x * box.width) / width,
+    y: centre.y + (fromCentre.y * box.height) / height,
   };
 };
 
@@ -132,25 +174,33 @@ export async function aimThroughFrame({ query, point, stableFrames }) {
   return outside();
 }
 
-/** @param {Element} element */
-export function requireCheckedState(element) {
-  const state = checkedState(controlOf(element));
-  if (state === undefined)
+/** Whether the element is checked, or `'mixed'`. It must be one that can be checked. @param {Element} element */
+export function requireCheckable(element) {
+  const control = controlOf(element);
+  const state = checkedState(control);
+  if (state === undefined && !['option', 'treeitem'].includes(roleOf(control)))
     throw mistake(`${describe(element)} is not a checkbox, a radio button or a switch`);
-  return state === true;
+  return state ?? false;
+}
+
+/** A checkbox that is drawn as indeterminate is still either checked or not. @param {Element} element */
+export function requireChecked(element) {
+  const control = controlOf(element);
+  return isTickBox(control) ? control.checked : requireCheckable(element) === true;
 }
 
 /** Whether what was last clicked is now as wanted. Ticking may well take it off the page. @param {{ query: Query, wanted: boolean }} options */
 export function hasBecomeChecked({ query, wanted }) {
   if (aimedAt && checkedState(controlOf(aimedAt)) === wanted) return true;
-  return requireCheckedState(locate(query)) === wanted;
+  return requireChecked(locate(query)) === wanted;
 }
 
 /** Scrolls only if a part of the element is out of sight, and says where its centre is. @param {{ query: Query }} options */
 export function scrollIntoView({ query }) {
   const element = locate(query);
-  if (!isVisible(element)) throw unready(`${describe(element)} is not visible`);
-  const centre = () => centreOf(boxesOf(element)[0]);
+  // The marker at the end of a list that loads more as it is scrolled often has no area.
+  if (!isLaidOut(element)) throw unready(`${describe(element)} is not visible`);
+  const centre = () => centreOf(boxesOf(element).at(0) ?? element.getBoundingClientRect());
   const { left, top, right, bottom } = element.getBoundingClientRect();
   const isWhole = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
   // An area that scrolls may hide it, though it lies within the viewport.

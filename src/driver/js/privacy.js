@@ -95,11 +95,15 @@ export function drawnParts(isForModel) {
       (isFrame(element) || is(element, 'embed, object')) && placesOf(element, !isForModel).length,
   );
   const frames = shownFrames.map(frame => {
-    const [origin, unit] = [0, 1].map(at => outsideOf(frame, { x: at, y: at }));
+    const [origin, right, below] = [
+      [0, 0],
+      [1, 0],
+      [0, 1],
+    ].map(([x, y]) => outsideOf(frame, { x, y }));
     return {
       places: placesOf(frame, !isForModel),
       origin: [origin.x, origin.y],
-      scale: [unit.x - origin.x, unit.y - origin.y],
+      axes: [right, below].map(({ x, y }) => [x - origin.x, y - origin.y]),
       isMasked: isForModel && isMasked(frame),
     };
   });

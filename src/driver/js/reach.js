@@ -3,7 +3,7 @@ import { noteOwnScroll } from './changes.js';
 import { describe } from './describe.js';
 import { labelsOf } from './names.js';
 import { unready } from './outcome.js';
-import { boxesOf, hasArea, isVisible } from './states.js';
+import { boxesOf, hasArea, isDrawn } from './states.js';
 import { closestRendered, is, renderedParentOf, renders } from './tree.js';
 
 /** @typedef {{ x: number, y: number }} Point */
@@ -14,6 +14,7 @@ const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
 const OFF_CENTRE = FRACTIONS.flatMap(y => FRACTIONS.map(x => ({ x, y }))).slice(1);
 const CENTRE = [{ x: 0.5, y: 0.5 }];
 const INTERACTIVE = 'a[href], button, input, select, textarea';
+const BUTTONS_AND_LINKS = 'a, button, [role=button], [role=link]';
 
 /** The innermost element at a point. @param {Point} point */
 export function elementAt({ x, y }) {
@@ -32,19 +33,22 @@ export function elementAt({ x, y }) {
   return hit;
 }
 
+/** The button or link that takes the clicks on an element which is not a field. @param {Element} element */
+export function buttonOrLinkAround(element) {
+  const control = closestRendered(element, it => is(it, `${INTERACTIVE}, ${BUTTONS_AND_LINKS}`));
+  const isEdited = element instanceof HTMLElement && element.isContentEditable;
+  return control && !isEdited && is(control, BUTTONS_AND_LINKS) ? control : null;
+}
+
 /** Whether a click on `hit` is a click on `target`. @type {(target: Element, hit: Element | null) => boolean} */
 export const receives = (target, hit) => {
   if (renders(target, hit)) return true;
   // A label passes its clicks on, unless they land on a link or a control within it.
   const handler = closestRendered(hit, element => is(element, `label, ${INTERACTIVE}`));
-  if (handler instanceof HTMLLabelElement) return handler.control === target;
-  // An icon or a caption that leaves pointer events to its button.
-  return (
-    handler !== null &&
-    handler === hit &&
-    renders(handler, target) &&
-    getComputedStyle(target).pointerEvents === 'none'
-  );
+  if (handler instanceof HTMLLabelElement && handler.control === target) return true;
+  // An icon or a caption is clicked through its button, whichever part of that is on top.
+  const control = buttonOrLinkAround(target);
+  return hit !== null && control !== null && control === buttonOrLinkAround(hit);
 };
 
 /** @param {DOMRect} box */
@@ -73,13 +77,16 @@ export const surfacesOf = target =>
     ...(is(target, 'input:is([type=checkbox i], [type=radio i], [type=file i])')
       ? labelsOf(target)
       : []),
-  ].filter(isVisible);
+  ].filter(isDrawn);
 
 /** A point that would hit `target` with the page scrolled as it is. @param {Element} target */
-export const hitPoint = target =>
-  surfacesOf(target)
-    .flatMap(pointsOf)
-    .find(point => receives(target, elementAt(point)));
+export function hitPoint(target) {
+  const points = surfacesOf(target).flatMap(pointsOf);
+  return (
+    points.find(point => renders(target, elementAt(point))) ??
+    points.find(point => receives(target, elementAt(point)))
+  );
+}
 
 /**
  * Scrolls everything around `element` to put a point of it at a fraction of each scroll area.

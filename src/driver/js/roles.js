@@ -130,6 +130,9 @@ const GLOBAL_ARIA = [
 const SECTIONING =
   'article, aside, nav, section, [role=article], [role=complementary], [role=navigation], [role=region]';
 
+/** @param {string} name */
+export const isRoleName = name => ROLES.has(name);
+
 /** @param {Element} element */
 const hasAuthoredName = element =>
   referencedBy(element, 'aria-labelledby').length > 0 ||

@@ -6,7 +6,7 @@ import {
   isDisabled,
   isField,
   isPassword,
-  isVisible,
+  isDrawn,
   printableValue,
 } from './states.js';
 import { holdsContent, normalise } from './text.js';
@@ -35,7 +35,7 @@ function elementState(element) {
   const role = roleOf(element);
   const text = ownTextOf(element);
   const interactive = isInteractive(element, role);
-  if (!(text || interactive || (role && role !== 'none')) || !isVisible(element)) return [];
+  if (!(text || interactive || (role && role !== 'none')) || !isDrawn(element)) return [];
   const { x, y, width, height } = element.getBoundingClientRect();
   const bounds = {
     x: Math.round(x),

@@ -1,4 +1,5 @@
 // Whether an element is visible, enabled, checked and so on.
+import { roleOf } from './roles.js';
 import {
   closest,
   closestRendered,
@@ -30,17 +31,54 @@ export const boxesOf = node => {
   const showsOverflow = overflow === 'visible' && contain === 'none' && node.checkVisibility();
   return showsOverflow
     ? renderedChildrenOf(node)
-        .filter(child => child instanceof Element && isVisible(child))
+        .filter(child => child instanceof Element && isDrawn(child))
         .flatMap(boxesOf)
     : [];
 };
 
-/** It has an area and is not hidden by style. Opacity does not matter. @param {Element} element */
-export function isVisible(element) {
+/**
+ * Whether style hides neither the element nor its boxes, or the boxes that spill out of it.
+ * @param {Element} element
+ */
+export function isDrawn(element) {
   const style = getComputedStyle(element);
   if (style.visibility !== 'visible') return false;
   return (style.display === 'contents' || element.checkVisibility()) && boxesOf(element).length > 0;
 }
+
+/**
+ * Whether the element's own box has an area and is not hidden by style. Opacity does not matter.
+ * @type {(element: Element) => boolean}
+ */
+export const isVisible = element => {
+  if (getComputedStyle(element).display !== 'contents')
+    return (
+      element.checkVisibility({ visibilityProperty: true }) &&
+      hasArea(element.getBoundingClientRect())
+    );
+  return renderedChildrenOf(element).some(child =>
+    child instanceof Element ? isVisible(child) : boxesOf(child).length > 0,
+  );
+};
+
+/** Whether the element is visible, or would be if it had an area. @param {Element} element */
+export const isLaidOut = element =>
+  element.checkVisibility({ visibilityProperty: true }) || isVisible(element);
+
+/**
+ * Whether the element is visible, or a person sees content that spills out of it. A dialog's wrapper
+ * often has no area, and must not pass as hidden while the dialog is open.
+ * @type {(element: Element) => boolean}
+ */
+export const showsAnything = element =>
+  isVisible(element) ||
+  (isDrawn(element) &&
+    renderedChildrenOf(element).some(
+      child =>
+        child instanceof Element &&
+        child.checkVisibility({ opacityProperty: true }) &&
+        showsAnything(child),
+    ));
 
 /** Whether the element and all within it is not drawn. @type {(element: Element) => boolean} */
 export const isUnrendered = element => {
@@ -69,28 +107,43 @@ export const isHiddenFromAria = element =>
   getComputedStyle(element).visibility !== 'visible' ||
   closestRendered(element, isMarkedHidden) !== null;
 
-/** The field that a label, or something within one, stands for; else the element itself. @param {Element} element */
+const CLICKED_CONTROLS = 'button, [role=button], [role=checkbox], [role=radio], [role=switch]';
+
+/** The button or checkbox that the element is in, the field that its label stands for, or else itself. @param {Element} element */
 export function controlOf(element) {
-  const isControl = is(
-    element,
-    'a[href], button, input, select, textarea, [role=checkbox], [role=radio], [role=switch]',
+  const isOwnControl = isField(element) || is(element, CLICKED_CONTROLS);
+  if (isOwnControl || (element instanceof HTMLElement && element.isContentEditable)) return element;
+  const around = closest(element, CLICKED_CONTROLS);
+  const label = is(element, 'a[href], [role=link], option, optgroup')
+    ? null
+    : closest(element, 'label');
+  return (
+    (label?.control && (!around || !label.contains(around)) ? label.control : around) ?? element
   );
-  if (isControl || (element instanceof HTMLElement && element.isContentEditable)) return element;
-  return closest(element, 'label')?.control ?? element;
 }
+
+/** The roles to which `aria-disabled` applies, on the element or on an ancestor. */
+const ROLES_THAT_CAN_BE_DISABLED = new Set(
+  `application button checkbox columnheader combobox grid gridcell group link listbox menu menubar
+  menuitem menuitemcheckbox menuitemradio option radio radiogroup row rowheader scrollbar searchbox
+  separator slider spinbutton switch tab tablist textbox toolbar tree treegrid treeitem`.split(
+    /\s+/,
+  ),
+);
+
+/** @param {Element} element */
+export const isInDisabledButton = element =>
+  closestRendered(element, ancestor => is(ancestor, 'button:disabled')) !== null;
 
 /** @param {Element} element */
 export function isDisabled(element) {
-  if (
-    is(element, ':disabled') ||
-    closestRendered(element, ancestor => is(ancestor, 'button:disabled'))
-  )
-    return true;
+  if (is(element, ':disabled') || (!isField(element) && isInDisabledButton(element))) return true;
   if (tagOf(element).includes('-') && element.hasAttribute('disabled')) return true;
   const marked = closestRendered(element, ancestor =>
     is(ancestor, '[aria-disabled=true i], [aria-disabled=false i]'),
   );
-  return marked?.getAttribute('aria-disabled')?.toLowerCase() === 'true';
+  const isMarked = marked?.getAttribute('aria-disabled')?.toLowerCase() === 'true';
+  return isMarked && ROLES_THAT_CAN_BE_DISABLED.has(roleOf(element));
 }
 
 /** @type {(element: Element) => element is HTMLInputElement} */
@@ -108,6 +161,10 @@ export function checkedState(element) {
   return mark === 'mixed' ? 'mixed' : mark === 'true';
 }
 
+/** `aria-readonly` does not keep a person from typing in a native field. @param {Element} field */
+export const isReadOnly = field =>
+  is(field, isField(field) ? '[readonly]' : '[aria-readonly=true i]');
+
 /** @param {Element} element */
 export const isPassword = element =>
   element instanceof HTMLInputElement && element.type === 'password';
@@ -120,26 +177,3 @@ export const isField = /** @type {any} */ (
 /** What may be shown of a field's value. @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field */
 export const printableValue = field =>
   isPassword(field) && field.value ? '[secret]' : field.value;
-
-/**
- * An element's ARIA states. One that it cannot have is `undefined`.
- * @type {(element: Element, role: string) => Record<string, string | undefined>}
- */
-export const ariaStatesOf = (element, role) => {
-  const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`)?.toLowerCase();
-  const level =
-    Number(aria('level')) ||
-    (role === 'heading' ? Number(/^h(\d)$/.exec(tagOf(element))?.[1] ?? 2) : 0);
-  const isSelectable = /^(gridcell|option|row|tab|rowheader|columnheader|treeitem)$/.test(role);
-  return {
-    checked: checkedState(element)?.toString(),
-    disabled: String(isDisabled(element)),
-    expanded: element instanceof HTMLDetailsElement ? String(element.open) : aria('expanded'),
-    level: level ? String(level) : undefined,
-    pressed: aria('pressed') ?? (role === 'button' ? 'false' : undefined),
-    selected:
-      element instanceof HTMLOptionElement
-        ? String(element.selected)
-        : (aria('selected') ?? (isSelectable ? 'false' : undefined)),
-  };
-};

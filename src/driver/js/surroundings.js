@@ -2,7 +2,7 @@
 // cost of learning the same on a page of any size.
 import { getTestIdAttribute } from './locate.js';
 import { labelsOf } from './names.js';
-import { isVisible } from './states.js';
+import { isDrawn } from './states.js';
 import { isInputButton } from './text.js';
 import { closest, everyElement, is, parentOf, tagOf } from './tree.js';
 
@@ -175,7 +175,7 @@ export function controlNamesNear(point) {
   for (const control of nearestFirst(shown, point).slice(0, CONTROLS_READ)) {
     if (names.size === CONTROL_NAMES_LISTED) break;
     const label = control.getAttribute('aria-label') ?? control.getAttribute('title');
-    if (isVisible(control)) names.add(shownTextOf(control).trim() || (label ?? ''));
+    if (isDrawn(control)) names.add(shownTextOf(control).trim() || (label ?? ''));
   }
   return [...names];
 }

@@ -1,7 +1,8 @@
 // The text of elements, and matching it.
+import { mistake } from './outcome.js';
 import { renderedChildrenOf, tagOf } from './tree.js';
 
-/** @typedef {{ text: string, exact: boolean } | { regex: string, flags: string }} Matcher */
+/** @typedef {{ text: string, exact: boolean, isOwnText?: true } | { regex: string, flags: string }} Matcher */
 
 const NOT_CONTENT = new Set(['script', 'style', 'noscript', 'template', 'head']);
 
@@ -54,7 +55,8 @@ const compiledMatchers = new WeakMap();
 const compileMatcher = matcher => {
   if ('regex' in matcher) {
     const regex = new RegExp(matcher.regex, matcher.flags);
-    return text => regex.test(normalise(text));
+    // A regex sees the text as it is written, with its line breaks.
+    return text => text.search(regex) >= 0;
   }
   const wanted = normalise(matcher.text);
   const lower = wanted.toLowerCase();
@@ -69,3 +71,20 @@ export const matchesText = (matcher, text) => {
   compiledMatchers.set(matcher, test);
   return text !== null && test(text);
 };
+
+/** An attribute is matched with its white space. @type {(matcher: Matcher, value: string | null) => boolean} */
+export const matchesAttribute = (matcher, value) => {
+  if (value === null || 'regex' in matcher) return matchesText(matcher, value);
+  return matcher.exact
+    ? value === matcher.text
+    : value.toLowerCase().includes(matcher.text.toLowerCase());
+};
+
+/** Refuses a regex that the browser cannot read. @param {Matcher} matcher */
+export function validateMatcher(matcher) {
+  try {
+    matchesText(matcher, '');
+  } catch (error) {
+    throw mistake(String(error));
+  }
+}

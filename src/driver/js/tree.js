@@ -94,6 +94,41 @@ export function descendantsOf(scope) {
   return found;
 }
 
+/**
+ * Every element below `scope` in the order in which a locator lists its matches: first those of the
+ * scope's own tree, and then those of each shadow root.
+ * @type {(scope: ParentNode) => Element[]}
+ */
+export const lightThenShadowDescendantsOf = scope => {
+  const light = [...scope.querySelectorAll('*')];
+  if (!shadowRoots().length) return light;
+  const hosts = scope instanceof Element ? [scope, ...light] : light;
+  const roots = hosts.flatMap(host => host.shadowRoot ?? []);
+  return light.concat(roots.flatMap(lightThenShadowDescendantsOf));
+};
+
+/** Sorts elements as in the document, with a host's children before its shadow content. @param {Iterable<Element>} elements */
+export function inDocumentOrder(elements) {
+  const wanted = new Set(elements);
+  if (wanted.size < 2) return [...wanted];
+  /** @type {(node: Node) => Element[]} */
+  const walk = node => {
+    const host = node instanceof Element ? node : undefined;
+    const children = [...childNodesOf(node), ...(host?.shadowRoot?.children ?? [])];
+    const below = children.flatMap(child => (child instanceof Element ? walk(child) : []));
+    return host && wanted.has(host) ? [host, ...below] : below;
+  };
+  return shadowRoots().length
+    ? walk(document)
+    : descendantsOf(document).filter(it => wanted.has(it));
+}
+
+/** How many shadow roots are around the element. @type {(element: Element) => number} */
+export const shadowDepthOf = element => {
+  const root = Node.prototype.getRootNode.call(element);
+  return root instanceof ShadowRoot ? 1 + shadowDepthOf(root.host) : 0;
+};
+
 /** @type {ShadowRoot[] | undefined} */
 let knownShadowRoots;
 

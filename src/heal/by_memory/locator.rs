@@ -3,6 +3,8 @@
 //! A locator can fail because the element's state changed: `.todo.done` matches nothing while the
 //! app forgets to mark the to-do. Memory would find that very element, and must not heal to it.
 
+use std::collections::HashSet;
+
 use crate::dom::{
     Clause, Fingerprint, Matcher, NameSource, NodeId, Part, Query, Simple, TEST_ID, Tree,
 };
@@ -16,7 +18,7 @@ pub(in crate::heal) struct Demands<'a> {
     is_read: bool,
     is_remembered: bool,
     /// Where the part of the chain that still matches leads, if any does.
-    scope: Option<&'a [NodeId]>,
+    scope: Option<HashSet<NodeId>>,
     /// The rest of the chain, by link. The last link is about the element itself.
     pub(super) links: Vec<Vec<Demand<'a>>>,
     pub is_positional: bool,
@@ -62,7 +64,9 @@ impl<'a> Demands<'a> {
             tree,
             is_read: matches!(request.purpose, Purpose::Read(_)),
             is_remembered: request.memory.is_some(),
-            scope: prefix.checked_sub(1).map(|last| tree.capture.matches[last].as_slice()),
+            scope: prefix
+                .checked_sub(1)
+                .map(|last| tree.capture.matches[last].iter().copied().collect()),
             links: Vec::new(),
             is_positional: false,
             last_css: None,
@@ -135,9 +139,9 @@ impl<'a> Demands<'a> {
     }
 
     pub fn is_in_scope(&self, node: NodeId) -> bool {
-        self.scope.is_none_or(|scope| {
-            self.tree.ancestors(node).any(|above| scope.binary_search(&above).is_ok())
-        })
+        self.scope
+            .as_ref()
+            .is_none_or(|scope| self.tree.ancestors(node).any(|above| scope.contains(&above)))
     }
 
     /// Whether all that the locator says of the element's containers still holds.
@@ -166,7 +170,7 @@ impl<'a> Demands<'a> {
             .flatten()
             .any(|demand| matches!(demand.test, Test::Holds(_) | Test::Named(_)));
         names_text
-            || self.scope.is_some_and(|scope| {
+            || self.scope.as_ref().is_some_and(|scope| {
                 scope.iter().all(|outer| self.tree.within(row).contains(outer))
             })
     }

@@ -58,7 +58,7 @@ fn follow(tree: &Tree<'_>, chain: &Chain<'_>, fits: &[Fits], kept: &[usize]) -> 
             };
             next.extend(earlier.map(|earlier| (id, [earlier, own.clone()].concat())));
         }
-        reached = Some((index, link.pick.map_or(next.clone(), |pick| picked(next, pick))));
+        reached = Some((index, link.pick.map_or(next.clone(), |pick| picked(tree, next, pick))));
     }
     reached.map(|(_, fits)| fits).unwrap_or_default()
 }
@@ -100,11 +100,16 @@ fn relate(tree: &Tree<'_>, link: &Link, id: NodeId, earlier: &Fits) -> Option<Ve
 }
 
 /// An index counts among like elements, so all of them must have been mended in the same way.
-fn picked(fits: Fits, pick: Pick) -> Fits {
+fn picked(tree: &Tree<'_>, fits: Fits, pick: Pick) -> Fits {
     let reasons =
         |mends: &Vec<Mend>| mends.iter().map(|mend| mend.reason.clone()).collect::<Vec<_>>();
     let first = fits.values().next().map(reasons);
     if fits.values().any(|mends| Some(reasons(mends)) != first) {
+        return Fits::new();
+    }
+    // A locator lists matches in a shadow root after the others, which is not a capture's order.
+    let depths: Vec<_> = fits.keys().map(|id| tree.node(*id).shadow_depth).collect();
+    if depths.windows(2).any(|pair| pair[0] != pair[1]) {
         return Fits::new();
     }
     let mut fits = fits.into_iter();

@@ -74,7 +74,7 @@ fn nothing_private_is_in_the_text_or_the_screenshot(
 fn a_mask_that_cannot_be_applied_stops_the_request(
     #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
 ) {
-    for selector in ["p >> b", "p:nope"] {
+    for selector in ["p > > b", "p:nope"] {
         let rig = Rig::new(wire, []).with("ai.mask", selector);
         rig.fail("no advice: the page could not be looked at", async |page| {
             click(page, "<p>Text", "#a", &[]).await

@@ -3,7 +3,7 @@ import { durationOf, runningAnimations } from '../animations.js';
 import { isAfterFirstInput } from '../cause.js';
 import { describe } from '../describe.js';
 import { now } from '../host.js';
-import { isVisible } from '../states.js';
+import { isDrawn } from '../states.js';
 import { closestRendered, everyElement, is, parentOf } from '../tree.js';
 import { nodesChangedSince, wasShown } from './visible-changes.js';
 
@@ -23,7 +23,7 @@ export function noteFailedRequest() {
 /** @param {Node} node */
 export const showsProgressText = node => {
   const element = node instanceof Element ? node : parentOf(node);
-  return !!element && PROGRESS_TEXT.test(node.textContent?.slice(-20) ?? '') && isVisible(element);
+  return !!element && PROGRESS_TEXT.test(node.textContent?.slice(-20) ?? '') && isDrawn(element);
 };
 
 /** Whether a spinner or a text of progress has come since `time`, and is still there. @param {number} time */
@@ -37,7 +37,7 @@ export const showsProgressSince = time =>
 const isShownAsBusy = element =>
   element.checkVisibility({ opacityProperty: true, visibilityProperty: true }) &&
   (is(element, BUSY_REGION) ||
-    (isVisible(element) && !closestRendered(element, outer => is(outer, '[aria-hidden=true i]'))));
+    (isDrawn(element) && !closestRendered(element, outer => is(outer, '[aria-hidden=true i]'))));
 
 /** An endless list keeps a spinner at its end, which loads more only once it is scrolled to. @param {Element} element */
 const isSpinnerBelowTheFold = element =>

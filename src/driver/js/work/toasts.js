@@ -1,5 +1,5 @@
 // Recognises the timer that takes a toast away, by the toast that appeared as the timer was set.
-import { isVisible } from '../states.js';
+import { isDrawn } from '../states.js';
 import { everyElement } from '../tree.js';
 import { showsProgressText } from './progress.js';
 import { lastFilledAt, wasShown } from './visible-changes.js';
@@ -20,7 +20,7 @@ export function cameWithToast(time) {
     element =>
       (isClose(lastFilledAt(element)) || wasShown(element, isClose)) &&
       element.textContent?.trim() &&
-      isVisible(element) &&
+      isDrawn(element) &&
       !showsProgressText(element),
   );
 }

@@ -1,0 +1,102 @@
+//! Reads the part of YAML that ARIA snapshots are written in: nested lists of keys and texts.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+const DEEPEST: usize = 100;
+
+/// In place of a text, each says that the text is on the lines below.
+const BLOCK_MARKERS: [&str; 6] = ["|", "|-", "|+", ">", ">-", ">+"];
+
+/// A line of a template: its indentation, and what follows that.
+pub(super) type Line<'a> = (usize, &'a str);
+
+/// An item of a list, such as `- link "Help":` with the items below it.
+pub(super) struct Item<'a> {
+    /// The first line, for an error to quote.
+    pub line: &'a str,
+    pub key: String,
+    pub text: Option<String>,
+    pub children: Vec<Item<'a>>,
+}
+
+/// The lines of `text`, without blank ones and comments.
+pub(super) fn lines_of(text: &str) -> Vec<Line<'_>> {
+    let mut lines = Vec::new();
+    // The indentation of the item whose block of text is being read. A block has no comments.
+    let mut block_indent = None;
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        let (indent, line) = (line.len() - line.trim_start().len(), line.trim());
+        block_indent = block_indent.filter(|block| indent > *block);
+        if block_indent.is_none() && line.starts_with('#') {
+            continue;
+        }
+        if line.rsplit_once(": ").is_some_and(|(_, text)| BLOCK_MARKERS.contains(&text)) {
+            block_indent.get_or_insert(indent);
+        }
+        lines.push((indent, line));
+    }
+    lines
+}
+
+pub(super) fn problem_in(line: &str, problem: &str) -> String {
+    format!("{problem}, in the line {line:?}")
+}
+
+/// Fails with a reason for the user.
+pub(super) fn read_list<'a>(mut lines: &[Line<'a>], depth: usize) -> Result<Vec<Item<'a>>, String> {
+    if depth > DEEPEST {
+        return Err(format!("the snapshot is more than {DEEPEST} levels deep"));
+    }
+    let mut items = Vec::new();
+    while let [(indent, line), after @ ..] = lines {
+        let within;
+        (within, lines) =
+            after.split_at(after.iter().take_while(|(inner, _)| inner > indent).count());
+        let (key, text) = read_entry(line, within).map_err(|it| problem_in(line, it))?;
+        let children = read_list(if text.is_some() { &[] } else { within }, depth + 1)?;
+        items.push(Item { line, key, text, children });
+    }
+    Ok(items)
+}
+
+/// The key of an item, and its text. A text may go on over the lines `within` the item.
+fn read_entry(line: &str, within: &[Line<'_>]) -> Result<(String, Option<String>), &'static str> {
+    static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+        let quoted = r#""(?:[^"\\]|\\.)*""#;
+        // The recorder leaves a quote within a regex unescaped.
+        let key = format!(r#"'(?:[^']|'')*'|{quoted}|\w+\s+/.*?|(?:{quoted}|[^"])*?"#);
+        Regex::new(&format!(r"^({key})(?::(?:\s+#.*|\s+(.+))?|\s+#.*)?$")).expect("a valid pattern")
+    });
+    let entry = line.strip_prefix("- ").ok_or("an item starts with \"- \"")?;
+    let pieces = ENTRY.captures(entry.trim()).ok_or("a quote is not closed")?;
+    let rest = within.iter().map(|(_, line)| *line).collect::<Vec<_>>().join(" ");
+    let has_children = rest.starts_with("- ");
+    let text = match pieces.get(2).map(|text| text.as_str()) {
+        Some(marker) if BLOCK_MARKERS.contains(&marker) && !rest.is_empty() => Some(rest),
+        Some(_) if has_children => return Err("an item has a text or children, not both"),
+        Some(start) => Some(unquote(format!("{start} {rest}").trim())?),
+        None if has_children || rest.is_empty() || !line.ends_with(':') => None,
+        None => Some(unquote(&rest)?),
+    };
+    Ok((unquote(&pieces[1])?, text))
+}
+
+/// The text without YAML's quotes, if it has them.
+pub(super) fn unquote(text: &str) -> Result<String, &'static str> {
+    static HEX_ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\x([[:xdigit:]]{2})|\\.").expect("a valid pattern"));
+    if let Some(inner) = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+        return Ok(inner.replace("''", "'"));
+    }
+    if !text.starts_with('"') {
+        return Ok(text.to_owned());
+    }
+    // JSON has all the escapes that a snapshot is recorded with, but `\xNN`.
+    let as_json = HEX_ESCAPE.replace_all(text, |escape: &Captures| match escape.get(1) {
+        Some(digits) => format!("\\u00{}", digits.as_str()),
+        None => escape[0].to_owned(),
+    });
+    serde_json::from_str(&as_json).map_err(|_| "a quoted text is malformed")
+}

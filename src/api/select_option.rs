@@ -1,0 +1,59 @@
+//! Naming an option of a `<select>`.
+
+use super::Text;
+use crate::driver::OptionChoice;
+use crate::record::Record;
+
+/// An option of a `<select>`, for [`Locator::select_option`](crate::Locator::select_option).
+///
+/// Text converts to the first option that has it as its value or as its label.
+///
+/// ```no_run
+/// # use mendwright::{prelude::*, SelectOption};
+/// # async fn example(page: Page) -> Result {
+/// page.get_by_label("Month").select_option(SelectOption::label("2")).await?;
+/// page.get_by_label("Year").select_option(SelectOption::index(0)).await?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug)]
+pub struct SelectOption(Choice);
+
+#[derive(Clone, Debug)]
+enum Choice {
+    ValueOrLabel(Text),
+    Value(Text),
+    Label(Text),
+    Index(usize),
+}
+
+impl SelectOption {
+    /// The first option with this `value`.
+    pub fn value(value: impl Into<Text>) -> Self {
+        Self(Choice::Value(value.into()))
+    }
+
+    /// The first option with this whole label.
+    pub fn label(label: impl Into<Text>) -> Self {
+        Self(Choice::Label(label.into()))
+    }
+
+    /// The option at `index`, counting from zero.
+    pub fn index(index: usize) -> Self {
+        Self(Choice::Index(index))
+    }
+
+    pub(super) fn reveal(self, record: &Record) -> OptionChoice {
+        match self.0 {
+            Choice::ValueOrLabel(text) => OptionChoice::ValueOrLabel(text.reveal(record)),
+            Choice::Value(value) => OptionChoice::Value(value.reveal(record)),
+            Choice::Label(label) => OptionChoice::Label(label.reveal(record)),
+            Choice::Index(index) => OptionChoice::Index(index),
+        }
+    }
+}
+
+impl<T: Into<Text>> From<T> for SelectOption {
+    fn from(value_or_label: T) -> Self {
+        Self(Choice::ValueOrLabel(value_or_label.into()))
+    }
+}

@@ -1,0 +1,143 @@
+//! Reads the text that `locator("…")` is given: pieces joined by `>>`, each in CSS or for one of
+//! Playwright's selector engines, such as `text=…`.
+
+use super::{Css, Matcher, Part, Query, Selector, attribute_css, role_selector};
+
+const LONGEST_SELECTOR: usize = 10_000;
+
+/// The engines that find an element by the whole value of the attribute of the same name.
+const ATTRIBUTE_ENGINES: [&str; 4] = ["id", "data-testid", "data-test-id", "data-test"];
+
+/// A selector that is malformed gives [`Query::Invalid`].
+pub(super) fn parse(selector: &str) -> Query {
+    if selector.len() > LONGEST_SELECTOR {
+        return Query::Invalid(format!(
+            "the selector is over the limit of {LONGEST_SELECTOR} bytes"
+        ));
+    }
+    match parse_pieces(&split_chain(selector)) {
+        Ok(parts) => match <[Part; 1]>::try_from(parts) {
+            Ok([only]) => only.query,
+            Err(parts) => Query::Chain(parts.into_iter().collect()),
+        },
+        Err(reason) => Query::Invalid(reason),
+    }
+}
+
+/// Splits at each `>>` that is outside quotes. One at the very end is text, as in `text=Next >>`.
+fn split_chain(selector: &str) -> Vec<&str> {
+    let (mut pieces, mut start, mut open_quote) = (Vec::new(), 0, None);
+    let mut letters = selector.char_indices();
+    while let Some((at, letter)) = letters.next() {
+        // In `text=it's`, the quote is part of the text.
+        let is_within_bare_text = || {
+            let text = selector[start..at].trim_start().strip_prefix("text=");
+            text.is_some_and(|text| !text.trim().is_empty())
+        };
+        match letter {
+            '\\' => drop(letters.next()),
+            _ if open_quote == Some(letter) => open_quote = None,
+            _ if open_quote.is_some() => {}
+            '"' | '\'' | '`' if !is_within_bare_text() => open_quote = Some(letter),
+            '>' if selector[at..].strip_prefix(">>").is_some_and(|it| !it.trim().is_empty()) => {
+                pieces.push(&selector[start..at]);
+                start = at + 2;
+                letters.next();
+            }
+            _ => {}
+        }
+    }
+    pieces.push(&selector[start..]);
+    pieces
+}
+
+fn parse_pieces(pieces: &[&str]) -> Result<Vec<Part>, String> {
+    // As in `*css=article >> text=Hello`, a star marks the piece whose elements are wanted.
+    let is_starred = |piece: &&str| engine_of(piece).is_some_and(|(name, _)| name.starts_with('*'));
+    if pieces.iter().copied().filter(is_starred).count() > 1 {
+        return Err("only one piece of a selector can start with `*`".to_owned());
+    }
+    let end = pieces.iter().position(is_starred).map_or(pieces.len(), |starred| starred + 1);
+    let parts_of = |pieces: &[&str]| {
+        let mut parts = Vec::new();
+        for piece in pieces.iter().map(|piece| piece.trim_start()) {
+            let written = format!("`{}`", piece.trim_end());
+            let queries = parse_piece(piece)?.into_iter();
+            parts.extend(queries.map(|query| Part { written: written.clone(), site: None, query }));
+        }
+        Ok::<_, String>(parts)
+    };
+    let mut parts = parts_of(&pieces[..end])?;
+    if end < pieces.len() {
+        parts.push(Part::has(Selector::from_iter(parts_of(&pieces[end..])?)));
+    }
+    Ok(parts)
+}
+
+/// The name before `=` and what follows that, if the piece names an engine.
+fn engine_of(piece: &str) -> Option<(&str, &str)> {
+    let (name, body) = piece.split_once('=')?;
+    let name = name.trim();
+    let is_name = |letter: char| letter.is_ascii_alphanumeric() || "_-:*".contains(letter);
+    (!name.is_empty() && name.chars().all(is_name)).then_some((name, body))
+}
+
+fn parse_piece(piece: &str) -> Result<Vec<Query>, String> {
+    let is_xpath = piece.trim_start_matches('(').starts_with("//") || piece.starts_with("..");
+    let (engine, body) = match engine_of(piece) {
+        Some((name, body)) => (name.strip_prefix('*').unwrap_or(name), body),
+        None if is_xpath => ("xpath", piece),
+        None if unquote(piece.trim()).is_some() => ("text", piece),
+        None => ("css", piece),
+    };
+    let css = |source: &str| {
+        let css = Css::parse(source).map(Query::Css);
+        css.map_err(|reason| format!("the selector is not valid CSS: {reason}"))
+    };
+    Ok(vec![match (engine, body.trim()) {
+        // A space at the end of CSS may be part of an escape.
+        ("css" | "", _) => css(body)?,
+        ("xpath", path) => Query::Xpath(path.to_owned()),
+        ("text", text) => Query::Text(text_matcher(text)),
+        ("role", role) => return role_selector::parse(role),
+        ("visible", "true") => Query::Visible(true),
+        ("visible", "false") => Query::Visible(false),
+        ("visible", _) => return Err("`visible=` takes true or false".to_owned()),
+        ("nth", "-1") => Query::Last,
+        ("nth", index) => Query::Nth(
+            index.parse().map_err(|_| "`nth=` takes an index from 0, or -1 for the last match")?,
+        ),
+        (name, value) if ATTRIBUTE_ENGINES.contains(&name) => css(&attribute_css(name, value))?,
+        (name, _) => {
+            return Err(format!(
+                "there is no selector engine `{name}=`; those are css, xpath, text, role, nth, \
+                 visible, {}",
+                ATTRIBUTE_ENGINES.join(", ")
+            ));
+        }
+    }])
+}
+
+/// `"Whole text"`, `/pattern/i` or `any part`.
+fn text_matcher(text: &str) -> Matcher {
+    let own_text = unquote(text).map(Matcher::OwnText);
+    own_text.or_else(|| regex_literal(text)).unwrap_or_else(|| Matcher::loose(text))
+}
+
+/// The text between a pair of quotes, without the backslashes that escape its characters.
+pub(super) fn unquote(text: &str) -> Option<String> {
+    let quote = text.chars().next().filter(|first| ['"', '\''].contains(first))?;
+    let mut letters = text[1..].strip_suffix(quote)?.chars();
+    let mut unquoted = String::new();
+    while let Some(letter) = letters.next() {
+        unquoted.push(if letter == '\\' { letters.next().unwrap_or(letter) } else { letter });
+    }
+    Some(unquoted)
+}
+
+/// A regular expression of JavaScript, such as `/^total/i`.
+pub(super) fn regex_literal(text: &str) -> Option<Matcher> {
+    let (source, flags) = text.strip_prefix('/')?.rsplit_once('/')?;
+    let is_regex = flags.chars().all(|flag| "gimsu".contains(flag));
+    is_regex.then(|| Matcher::JsRegex { source: source.to_owned(), flags: flags.to_owned() })
+}

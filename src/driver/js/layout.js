@@ -1,0 +1,43 @@
+// Distances between elements, for pseudo-classes such as `:right-of()`.
+
+/** @typedef {'right-of' | 'left-of' | 'above' | 'below' | 'near'} Relation */
+
+/** How far `:near()` looks unless it is given a distance, in CSS pixels. */
+const NEAR_PIXELS = 50;
+
+/** The gap from `anchor` to `box` on each side of `anchor`. It is negative on the wrong side. @type {(box: DOMRect, anchor: DOMRect) => Record<string, number>} */
+const gapsBetween = (box, anchor) => ({
+  'right-of': box.left - anchor.right,
+  'left-of': anchor.left - box.right,
+  above: anchor.top - box.bottom,
+  below: box.top - anchor.bottom,
+});
+
+/** @type {(box: DOMRect, anchor: DOMRect, relation: Relation, limit: number | null) => number} */
+const distanceBetween = (box, anchor, relation, limit) => {
+  const sumOfPositive = (/** @type {number[]} */ lengths) =>
+    lengths.reduce((sum, length) => sum + Math.max(length, 0), 0);
+  const gaps = gapsBetween(box, anchor);
+  if (relation === 'near') {
+    const distance = sumOfPositive(Object.values(gaps));
+    return distance <= (limit ?? NEAR_PIXELS) ? distance : Infinity;
+  }
+  if (gaps[relation] < 0 || gaps[relation] > (limit ?? Infinity)) return Infinity;
+  // An element that is out of line with the anchor counts as further away.
+  const offsets = relation.endsWith('-of')
+    ? [box.top - anchor.top, anchor.bottom - box.bottom]
+    : [box.left - anchor.left, anchor.right - box.right];
+  return gaps[relation] + sumOfPositive(offsets);
+};
+
+/**
+ * The distance to the nearest anchor to which the element has this relation, or `Infinity`.
+ * @type {(element: Element, anchors: Element[], relation: Relation, limit: number | null) => number}
+ */
+export const distanceToNearest = (element, anchors, relation, limit) => {
+  const box = element.getBoundingClientRect();
+  return anchors
+    .filter(anchor => anchor !== element)
+    .map(anchor => distanceBetween(box, anchor.getBoundingClientRect(), relation, limit))
+    .reduce((nearest, distance) => Math.min(nearest, distance), Infinity);
+};

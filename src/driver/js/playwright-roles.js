@@ -1,0 +1,129 @@
+// Roles and ARIA states as Playwright has them. Its roles differ from the browser's for a few tags,
+// and what it has recorded must still match.
+import { mistake } from './outcome.js';
+import { roleOf } from './roles.js';
+import { checkedState, isDisabled, isUnrendered } from './states.js';
+import { holdsContent } from './text.js';
+import { closest, closestRendered, is, renderedChildrenOf, tagOf } from './tree.js';
+
+/** @param {string} names */
+const setOf = names => new Set(names.split(/\s+/));
+
+/** The roles that can be in each state. Any role can be asked whether it is disabled. */
+const ROLES_BY_STATE = new Map([
+  ['checked', setOf('checkbox menuitemcheckbox menuitemradio option radio switch treeitem')],
+  [
+    'expanded',
+    setOf(`application button checkbox columnheader combobox gridcell group link listbox menuitem
+      menuitemcheckbox menuitemradio row rowheader switch tab treeitem`),
+  ],
+  [
+    'invalid',
+    setOf(`application checkbox columnheader combobox gridcell listbox radiogroup rowheader
+      searchbox slider spinbutton switch textbox tree`),
+  ],
+  ['level', setOf('heading listitem row treeitem')],
+  ['pressed', setOf('button')],
+  [
+    'required',
+    setOf(`checkbox columnheader combobox gridcell listbox radiogroup rowheader searchbox spinbutton
+      switch textbox tree treegrid`),
+  ],
+  ['selected', setOf('columnheader gridcell option row rowheader tab treeitem')],
+]);
+
+/** A `<th>` without a `scope` is judged by its two neighbours. @param {Element} header */
+function headerRoleByNeighbours(header) {
+  const neighbours = [header.previousElementSibling, header.nextElementSibling];
+  if (!neighbours.some(Boolean))
+    return closest(header, 'table')?.rows.length <= 1 ? '' : 'columnheader';
+  const hasData = neighbours.some(
+    cell => cell && tagOf(cell) === 'td' && (cell.textContent.trim() || cell.firstElementChild),
+  );
+  return hasData ? 'rowheader' : 'columnheader';
+}
+
+/** The role, given the browser's. It is empty for an element with none. @type {(element: Element, role?: string) => string} */
+export const playwrightRoleOf = (element, role = roleOf(element)) => {
+  const written = element.getAttribute('role')?.toLowerCase().split(/\s+/);
+  if (!role && written?.includes('generic')) return 'generic';
+  if (role === 'none' || written?.includes(role)) return role;
+  switch (tagOf(element)) {
+    case 'address':
+    case 'hgroup':
+    case 's':
+      return '';
+    case 'aside':
+      return 'complementary';
+    case 'form':
+    case 'section':
+      if (!is(element, '[aria-label], [aria-labelledby]')) return '';
+      return tagOf(element) === 'form' ? 'form' : 'region';
+    case 'th':
+      return element.hasAttribute('scope') ? role : headerRoleByNeighbours(element);
+    default:
+      return role;
+  }
+};
+
+/** The roles that a locator or an assertion accepts for the element: the browser's, and Playwright's. @param {Element} element */
+export function acceptedRolesOf(element) {
+  const role = roleOf(element);
+  return [role, playwrightRoleOf(element, role)];
+}
+
+/**
+ * Whether roles and names leave the element out. An inert element is not left out, since a person
+ * still sees it.
+ * @type {(element: Element) => boolean}
+ */
+export const isHiddenFromRoles = element => {
+  if (!holdsContent(element) || isUnrendered(element)) return true;
+  if (closestRendered(element, ancestor => is(ancestor, '[aria-hidden=true i]'))) return true;
+  const { display, visibility } = getComputedStyle(element);
+  if (display !== 'contents' || element instanceof HTMLSlotElement)
+    return visibility !== 'visible' && !is(element, 'slot, select option');
+  return renderedChildrenOf(element).every(child =>
+    child instanceof Element
+      ? isHiddenFromRoles(child)
+      : !(child instanceof Text && child.data.trim()),
+  );
+};
+
+/** @type {Record<string, (element: Element, written: string | undefined) => string | undefined>} */
+const STATE_READERS = {
+  checked: element => String(checkedState(element) ?? false),
+  expanded: (element, written) =>
+    element instanceof HTMLDetailsElement
+      ? String(element.open)
+      : written && String(written === 'true'),
+  invalid: (_, written) =>
+    ['false', 'grammar', 'spelling'].find(value => value === written) ?? String(Boolean(written)),
+  level: (element, written) =>
+    /^h([1-6])$/.exec(tagOf(element))?.[1] ?? /^[1-9]\d*$/.exec(written ?? '')?.[0],
+  pressed: (_, written) => (written === 'mixed' ? written : String(written === 'true')),
+  required: (element, written) =>
+    String(written === 'true' || is(element, ':is(input, select, textarea)[required]')),
+  selected: (element, written) =>
+    String(element instanceof HTMLOptionElement ? element.selected : written === 'true'),
+};
+
+/** One ARIA state, or `undefined` if the element does not have it. @type {(element: Element, role: string, state: string) => string | undefined} */
+export const ariaStateOf = (element, role, state) => {
+  if (state === 'disabled') return String(isDisabled(element));
+  const written = element.getAttribute(`aria-${state}`)?.trim().toLowerCase();
+  return ROLES_BY_STATE.get(state)?.has(role) ? STATE_READERS[state](element, written) : undefined;
+};
+
+/** @type {(element: Element, role: string) => Record<string, string | undefined>} */
+export const ariaStatesOf = (element, role) =>
+  Object.fromEntries(
+    ['disabled', ...ROLES_BY_STATE.keys()].map(state => [state, ariaStateOf(element, role, state)]),
+  );
+
+/** A state that the role cannot have would match nothing, and so pass as absent. @type {(role: string, state: string) => void} */
+export const validateStateOfRole = (role, state) => {
+  const roles = ROLES_BY_STATE.get(state);
+  if (roles && !roles.has(role))
+    throw mistake(`the role ${role} has no state "${state}"; these have: ${[...roles].join(', ')}`);
+};

@@ -1,0 +1,59 @@
+// Chooses the options of a `<select>`. Its list is drawn outside the page, where input cannot be sent.
+import { describe } from './describe.js';
+import { announceChange, requireUsable } from './fields.js';
+import { locate } from './locate.js';
+import { mistake, unready } from './outcome.js';
+import { controlOf } from './states.js';
+import { normalise } from './text.js';
+import { is } from './tree.js';
+
+/**
+ * @typedef {{ by: 'valueOrLabel' | 'value' | 'label', wanted: string } | { by: 'index', wanted: number }} OptionChoice
+ * @typedef {{ query: import('./locate.js').Query, choices: OptionChoice[] }} OptionChoices
+ */
+
+const OPTIONS_LISTED = 10;
+
+/** @type {(option: HTMLOptionElement, choice: OptionChoice) => boolean} */
+const isChosenBy = (option, { by, wanted }) =>
+  by === 'index'
+    ? option.index === wanted
+    : (by !== 'label' && option.value === wanted) ||
+      (by !== 'value' && normalise(option.label) === normalise(wanted));
+
+/** The first option that fits the choice. @type {(select: HTMLSelectElement, choice: OptionChoice) => HTMLOptionElement} */
+const usableOption = (select, choice) => {
+  const options = [...select.options];
+  const option = options.find(option => isChosenBy(option, choice));
+  if (!option) {
+    const labels = options
+      .slice(0, OPTIONS_LISTED)
+      .map(({ label }) => JSON.stringify(normalise(label)));
+    if (options.length > OPTIONS_LISTED) labels.push('…');
+    throw unready(`${describe(select)} has no such option, only ${labels.join(', ') || 'none'}`);
+  }
+  if (is(option, ':disabled')) throw unready(`${describe(option)} is disabled`);
+  return option;
+};
+
+/** @param {OptionChoices} options */
+function usableOptions({ query, choices }) {
+  const select = controlOf(locate(query));
+  if (!(select instanceof HTMLSelectElement))
+    throw mistake(`${describe(select)} is not a <select>; click its options instead`);
+  if (choices.length > 1 && !select.multiple)
+    throw mistake(`${describe(select)} takes one option, not ${choices.length}`);
+  if (!query.force) requireUsable(select);
+  return { select, chosen: choices.map(choice => usableOption(select, choice)) };
+}
+
+/** @param {OptionChoices} options */
+export const checkOptions = options => void usableOptions(options);
+
+/** The focus stays where it is. @param {OptionChoices} options */
+export function chooseOptions(options) {
+  const { select, chosen } = usableOptions(options);
+  select.selectedIndex = -1;
+  for (const option of chosen) option.selected = true;
+  announceChange(select);
+}

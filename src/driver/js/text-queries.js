@@ -1,0 +1,61 @@
+// Decides which elements a text selector finds.
+import { holdsContent, isInputButton, matchesText, normalise, textOf } from './text.js';
+import { childNodesOf, closest, shadowRoots } from './tree.js';
+
+/**
+ * @typedef {import('./text.js').Matcher} Matcher
+ * @typedef {Map<Node, string>} TextCache
+ */
+
+/** The stretches of text between an element's child elements. @param {Element} element */
+const ownTextsOf = element => {
+  if (isInputButton(element)) return [element.value];
+  const texts = [''];
+  for (const child of childNodesOf(element)) {
+    if (child instanceof Text) texts[texts.length - 1] += child.data;
+    else if (child instanceof Element) texts.push('');
+  }
+  const written = texts.filter(Boolean);
+  return written.length ? written : [''];
+};
+
+/** @type {(element: Element, matcher: Matcher, texts: TextCache) => boolean} */
+const isSmallestWithText = (element, matcher, texts) => {
+  /** @param {Node} node */
+  const matches = node =>
+    node instanceof Element && holdsContent(node) && matchesText(matcher, textOf(node, texts));
+  if (!matches(element)) return false;
+  // Slotted text belongs to its host, not to the parts of the shadow tree that show it.
+  const showsSlotted = (/** @type {Node} */ node) =>
+    node instanceof Element &&
+    [node, ...node.querySelectorAll('slot')].some(
+      slot => slot instanceof HTMLSlotElement && slot.assignedNodes().length > 0 && matches(slot),
+    );
+  if (element.getRootNode() instanceof ShadowRoot && showsSlotted(element)) return false;
+  const inner = [...(element.shadowRoot?.children ?? [])].filter(child => !showsSlotted(child));
+  return ![...childNodesOf(element), ...inner].some(matches);
+};
+
+/**
+ * Whether a text selector finds the element. Most find the smallest element that holds the text.
+ * `text="…"` and `:text-is()` find an element with a text node of its own that says just that.
+ * @type {(element: Element, matcher: Matcher, texts: TextCache) => boolean}
+ */
+export const isFoundByText = (element, matcher, texts) => {
+  const hasText =
+    'isOwnText' in matcher
+      ? holdsContent(element) && ownTextsOf(element).some(own => matchesText(matcher, own))
+      : isSmallestWithText(element, matcher, texts);
+  return hasText && !closest(element, 'head');
+};
+
+/**
+ * Whether nothing within the scope can have the text, which spares a look at each element of each
+ * row. A shadow root may leave some of its host's children out of the host's text.
+ * @type {(scope: Element | Document, matcher: Matcher, texts: TextCache) => boolean}
+ */
+export const lacksText = (scope, matcher, texts) =>
+  scope instanceof Element &&
+  'text' in matcher &&
+  !shadowRoots().length &&
+  !normalise(textOf(scope, texts)).toUpperCase().includes(normalise(matcher.text).toUpperCase());
