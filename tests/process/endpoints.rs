@@ -108,10 +108,12 @@ fn read_message(reader: &mut impl BufRead) -> (Vec<String>, String) {
     (head, body)
 }
 
-/// Stands in for Selenium Grid, before a real browser. Returns its address, and its requests so far.
-/// It answers the first DELETEs with `refusals`, each a status and a WebDriver error.
+/// Stands in for Selenium Grid, before a real browser. Returns its origin, and the requests it took.
+/// It answers the first DELETEs with `refusals`, each a status and a WebDriver error. It is served
+/// only under the path `prefix`, and its socket needs the query that `se:cdp` has in `granted`.
 pub fn grid(
     browser: &Service,
+    prefix: &'static str,
     granted: Value,
     refusals: &[(u16, &'static str)],
 ) -> (String, Arc<Mutex<Vec<String>>>) {
@@ -120,12 +122,25 @@ pub fn grid(
         (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<Vec<_>>>::default());
     let (host, socket, log) = (browser.host(), browser.said.clone(), Arc::clone(&requests));
     let mut refusals = Vec::from(refusals).into_iter();
+    let query = granted["se:cdp"].as_str().and_then(|cdp| Some(&cdp[cdp.find('?')?..]));
+    let socket_request = format!("GET /session/abc/se/cdp{}", query.unwrap_or_default());
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let (head, body) = read_message(&mut BufReader::new(&stream));
-            let request = head[0].trim_end_matches(" HTTP/1.1");
-            log.lock().unwrap().push(format!("{request} {body}"));
-            let (status, value) = match request {
+            let (method, path) = head[0].trim_end_matches(" HTTP/1.1").split_once(' ').unwrap();
+            let path = path.strip_prefix(prefix).unwrap_or("/outside-the-prefix");
+            let path = if method == "GET" { path } else { path.trim_start_matches("/wd/hub") };
+            let request = format!("{method} {path}");
+            let json_type = "content-type: application/json; charset=utf-8";
+            let is_refused =
+                method != "GET" && !head.iter().any(|line| line.eq_ignore_ascii_case(json_type));
+            if !is_refused {
+                log.lock().unwrap().push(format!("{request} {body}"));
+            }
+            let (status, value) = match request.as_str() {
+                _ if is_refused => {
+                    (500, json!({ "error": "unknown error", "message": "wrong Content-Type" }))
+                }
                 "POST /session" if granted.is_null() => {
                     (500, json!({ "message": "no node has Chrome" }))
                 }
@@ -135,19 +150,8 @@ pub fn grid(
                         (status, json!({ "error": error }))
                     })
                 }
-                "GET /session/abc/se/cdp" => {
-                    let mut onward = TcpStream::connect(&host).unwrap();
-                    let path = socket.split_once(&host).unwrap().1;
-                    write!(onward, "GET {path} HTTP/1.1\r\n{}\r\n\r\n", head[1..].join("\r\n"))
-                        .unwrap();
-                    for (mut from, mut to) in [
-                        (stream.try_clone().unwrap(), onward.try_clone().unwrap()),
-                        (onward, stream),
-                    ] {
-                        thread::spawn(move || {
-                            (std::io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both))
-                        });
-                    }
+                _ if request == socket_request => {
+                    forward(stream, &host, socket.split_once(&host).unwrap().1, &head[1..]);
                     continue;
                 }
                 _ => (404, json!({ "error": "unknown command" })),
@@ -161,6 +165,32 @@ pub fn grid(
         }
     });
     (address, requests)
+}
+
+/// A reverse proxy that serves `browser` under the path `prefix`. Returns its address.
+pub fn proxy(browser: &Service, prefix: &'static str) -> String {
+    let (listener, host) = (TcpListener::bind("127.0.0.1:0").unwrap(), browser.host());
+    let address = format!("http://{}{prefix}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let (head, _) = read_message(&mut BufReader::new(&stream));
+            if let Some(path) = head[0].split(' ').nth(1).unwrap().strip_prefix(prefix) {
+                forward(stream, &host, path, &head[1..]);
+            }
+        }
+    });
+    address
+}
+
+/// Sends a GET on to `host`, and then relays the connection in both directions.
+fn forward(stream: TcpStream, host: &str, path: &str, headers: &[String]) {
+    let mut onward = TcpStream::connect(host).unwrap();
+    write!(onward, "GET {path} HTTP/1.1\r\n{}\r\n\r\n", headers.join("\r\n")).unwrap();
+    for (mut from, mut to) in
+        [(stream.try_clone().unwrap(), onward.try_clone().unwrap()), (onward, stream)]
+    {
+        thread::spawn(move || (std::io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both)));
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

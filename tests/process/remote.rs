@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::endpoints::{Fault, Service, faulty, grid};
+use crate::endpoints::{Fault, Service, faulty, grid, proxy};
 use crate::subject::{Subject, eventually};
 
 fn at(remote: &str, tests: &str) -> Subject {
@@ -65,7 +65,7 @@ fn a_session_of_chromedriver_is_released_however_the_test_ends() {
 #[case(Value::Null, "it gave no session: no node has Chrome")]
 fn a_grid_gets_back_each_session_that_it_gives(#[case] granted: Value, #[case] words: &str) {
     let (browser, sessions) = (Service::chromium(), usize::from(!granted.is_null()));
-    let (hub, requests) = grid(&browser, granted, &[]);
+    let (hub, requests) = grid(&browser, "", granted, &[]);
     at(&hub, "passes")
         .settings(r#"remote_capabilities = '{"se:name": "ours"}'"#)
         .expect(words == "1 passed", words);
@@ -77,6 +77,16 @@ fn a_grid_gets_back_each_session_that_it_gives(#[case] granted: Value, #[case] w
     );
 }
 
+#[test]
+fn a_grid_or_a_browser_is_reached_under_the_path_of_a_reverse_proxy() {
+    let browser = Service::chromium();
+    let granted = json!({ "se:cdp": "ws://127.0.0.2:1/session/abc/se/cdp?token=a%2Fb" });
+    let (origin, requests) = grid(&browser, "/e2e", granted, &[]);
+    at(&format!("{origin}/e2e/wd/hub"), "passes").expect(true, "1 passed");
+    assert_eq!(requests.lock().unwrap().last().unwrap(), "DELETE /session/abc ");
+    at(&proxy(&browser, "/chrome"), "passes").expect(true, "1 passed");
+}
+
 const BUSY: (u16, &str) = (503, "unknown error");
 
 fn grid_that_refuses(
@@ -84,7 +94,7 @@ fn grid_that_refuses(
     refusals: &[(u16, &'static str)],
 ) -> (String, impl Fn() -> usize + use<>) {
     let granted = json!({ "se:cdp": "ws://localhost:1/session/abc/se/cdp" });
-    let (hub, requests) = grid(browser, granted, refusals);
+    let (hub, requests) = grid(browser, "", granted, refusals);
     (hub, move || requests.lock().unwrap().iter().filter(|it| it.starts_with("DELETE")).count())
 }
 

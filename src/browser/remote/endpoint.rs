@@ -6,6 +6,7 @@ use reqwest::{Client, RequestBuilder, StatusCode, header};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::address::{socket_of_session, socket_through};
 use crate::browser::flags::{FLAGS, HEADLESS_FLAGS};
 use crate::config::Settings;
 use crate::web::{client_for, is_local, merge, root_cause};
@@ -15,6 +16,8 @@ const QUEUE_TIME: Duration = Duration::from_secs(330);
 pub(super) const RELEASE_TIME: Duration = Duration::from_secs(15);
 /// The pauses between the tries to release a session.
 const RELEASE_PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+/// Selenium Grid refuses a POST or a DELETE of any other type, even one without a body.
+const JSON_TYPE: &str = "application/json; charset=utf-8";
 const NO_ANSWER: &str = "it did not answer in time";
 
 pub(super) struct Endpoint {
@@ -83,11 +86,7 @@ async fn debugger_at(url: &Url, time: Duration) -> Result<Option<Endpoint>, Stri
     else {
         return Ok(None);
     };
-    // What it says of its own host and port does not hold beyond a container or a proxy.
-    let mut socket = url.clone();
-    socket.set_path(named.path());
-    socket.set_query(named.query().or(url.query()));
-    Ok(Some(Endpoint { socket, poses_as_local, session: None }))
+    Ok(Some(Endpoint { socket: socket_through(url, &named), poses_as_local, session: None }))
 }
 
 fn capabilities(settings: &Settings) -> Value {
@@ -109,7 +108,7 @@ fn capabilities(settings: &Settings) -> Value {
 async fn new_session(hub: &Url, settings: &Settings) -> Result<Endpoint, String> {
     let request = client(hub)?
         .post(below(hub, &["session"]))
-        .header(header::CONTENT_TYPE, "application/json");
+        .header(header::CONTENT_TYPE, JSON_TYPE);
     let (status, answer) =
         ask(request.body(capabilities(settings).to_string()), QUEUE_TIME).await?;
     let Some(id) = answer["value"]["sessionId"].as_str().filter(|_| status.is_success()) else {
@@ -132,13 +131,8 @@ async fn new_session(hub: &Url, settings: &Settings) -> Result<Endpoint, String>
 }
 
 async fn socket_of(hub: &Url, granted: &Value, time: Duration) -> Result<Endpoint, String> {
-    if let Some(mut socket) = granted["se:cdp"].as_str().and_then(|it| Url::parse(it).ok()) {
-        // A Grid that does not know its own address names a loopback one.
-        if is_local(&socket) || socket.host() == hub.host() {
-            let path = socket.path().to_owned();
-            socket = hub.clone();
-            socket.set_path(&path);
-        }
+    if let Some(cdp) = granted["se:cdp"].as_str().and_then(|it| Url::parse(it).ok()) {
+        let socket = socket_of_session(hub, &cdp);
         return Ok(Endpoint { socket, poses_as_local: false, session: None });
     }
     let address = ["goog:chromeOptions", "ms:edgeOptions"]
@@ -169,12 +163,14 @@ impl Session {
         const SCRIPT: &str = r#"
             read -r word
             [ "$word" = done ] ||
-                printf 'url = "%s"\n' "$SESSION" | curl -s -g -m 15 --retry 2 --retry-max-time 15 -X DELETE -K -
+                printf 'url = "%s"\n' "$SESSION" |
+                curl -s -g -m 15 --retry 2 --retry-max-time 15 -X DELETE -H "Content-Type: $JSON_TYPE" -K -
         "#;
         #[cfg(unix)]
         let janitor = {
             let mut shell = crate::janitor::Janitor::shell(SCRIPT);
-            shell.env("SESSION", url.as_str()).envs(is_local(&url).then_some(("no_proxy", "*")));
+            shell.env("SESSION", url.as_str()).env("JSON_TYPE", JSON_TYPE);
+            shell.envs(is_local(&url).then_some(("no_proxy", "*")));
             crate::janitor::Janitor::of(&mut shell).ok()
         };
         Self {
@@ -205,7 +201,8 @@ impl Session {
 async fn delete_session(url: &Url) -> Result<(), String> {
     let client = client(url)?;
     let delete = async || {
-        let (status, answer) = ask(client.delete(url.clone()), RELEASE_TIME).await?;
+        let request = client.delete(url.clone()).header(header::CONTENT_TYPE, JSON_TYPE);
+        let (status, answer) = ask(request, RELEASE_TIME).await?;
         match answer["value"]["error"].as_str() {
             None if status.is_success() => Ok(()),
             // The session has ended already.

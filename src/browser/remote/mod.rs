@@ -1,5 +1,6 @@
 //! A browser that someone else runs: behind a CDP endpoint, or in a WebDriver session.
 
+mod address;
 mod endpoint;
 mod socket;
 

@@ -1,0 +1,74 @@
+//! Where to open the socket that a remote browser names.
+//!
+//! A browser or a Grid knows only its own address, which cannot be reached from outside its
+//! container, and lacks the path under which a reverse proxy serves it.
+
+use url::Url;
+
+/// Selenium Grid answers WebDriver commands under this path too, but opens no socket there.
+const OLD_HUB_PATH: &str = "/wd/hub";
+
+/// The socket for a session's `se:cdp`, where `remote` is the address in the settings.
+pub(super) fn socket_of_session(remote: &Url, cdp: &Url) -> Url {
+    // A hosted service may have another public host for its sockets.
+    let is_public = cdp.scheme() == "wss" && cdp.domain().is_some_and(|name| name.contains('.'));
+    match is_public && cdp.host() != remote.host() {
+        true => cdp.clone(),
+        false => socket_through(remote, cdp),
+    }
+}
+
+/// The socket `reported`, with the host, credentials, path prefix and query of `remote`.
+pub(super) fn socket_through(remote: &Url, reported: &Url) -> Url {
+    let prefix = remote.path().trim_end_matches('/').trim_end_matches(OLD_HUB_PATH);
+    let path = match reported.path() {
+        path if path.starts_with(&format!("{prefix}/")) => path.to_owned(),
+        // The proxy's prefix replaces one that the Grid has of its own.
+        path => format!("{prefix}{}", &path[path.rfind("/session/").unwrap_or(0)..]),
+    };
+    let mut query: Vec<_> = parameters(reported).collect();
+    let is_new = |parameter: &&str| parameters(reported).all(|it| name(it) != name(parameter));
+    query.extend(parameters(remote).filter(is_new));
+
+    let mut socket = remote.clone();
+    socket.set_path(&path);
+    socket.set_query(Some(query.join("&").as_str()).filter(|query| !query.is_empty()));
+    socket
+}
+
+/// The parameters of a query as they are written, since a signed one must not be encoded anew.
+fn parameters(url: &Url) -> impl Iterator<Item = &str> {
+    url.query().into_iter().flat_map(|query| query.split('&'))
+}
+
+fn name(parameter: &str) -> &str {
+    parameter.split_once('=').map_or(parameter, |(name, _)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("http://grid:1", "ws://172.17.0.2:4444/session/a", "http://grid:1/session/a")]
+    #[case("https://me:pw@grid", "ws://node.svc:4444/session/a", "https://me:pw@grid/session/a")]
+    #[case("https://grid", "wss://172.17.0.2/session/a", "https://grid/session/a")]
+    #[case("http://grid/wd/hub/", "ws://node/session/a", "http://grid/session/a")]
+    #[case("http://grid/wd/hub", "ws://node/own/session/a", "http://grid/own/session/a")]
+    #[case("http://grid/e2e/wd/hub", "ws://node/session/a", "http://grid/e2e/session/a")]
+    #[case("http://grid/e2e/", "ws://node/e2e/session/a", "http://grid/e2e/session/a")]
+    #[case("http://grid/e2e", "ws://node/own/session/a", "http://grid/e2e/session/a")]
+    #[case("http://grid/se", "ws://node/session/a", "http://grid/se/session/a")]
+    #[case("http://grid?a=1&b=2", "ws://node/x?b=%7E+&c", "http://grid/x?b=%7E+&c&a=1")]
+    #[case("https://me:pw@a.test?key=1", "wss://b.test/x?id=2", "wss://b.test/x?id=2")]
+    #[case("https://a.test:8/e2e", "wss://a.test/session/a", "https://a.test:8/e2e/session/a")]
+    fn a_socket_is_opened_at_the_address_in_the_settings(
+        #[case] remote: Url,
+        #[case] cdp: Url,
+        #[case] socket: &str,
+    ) {
+        assert_eq!(socket_of_session(&remote, &cdp).as_str(), socket);
+    }
+}
