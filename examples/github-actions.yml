@@ -38,9 +38,11 @@ jobs:
       - uses: actions/download-artifact@v4
         with: { name: command }
       - run: install cargo-mendwright ~/.cargo/bin/
+      # nextest shows the heals of a test that passes only with --success-output.
       - run: >
           cargo mendwright test --nextest --archive-file tests.tar.zst --workspace-remap .
-          --no-fail-fast --partition count:${{ matrix.shard }}/${{ strategy.job-total }}
+          --no-fail-fast --success-output final
+          --partition slice:${{ matrix.shard }}/${{ strategy.job-total }}
         env:
           MENDWRIGHT_OUTPUT_DIR: ${{ runner.temp }}/mendwright
       - uses: actions/upload-artifact@v4

@@ -104,7 +104,7 @@ fn install_exit_hook() -> bool {
     false
 }
 
-/// The shard that nextest's arguments select, as in `--partition count:1/2`.
+/// The shard that nextest's arguments select, as in `--partition slice:1/2`.
 pub fn partition_in(arguments: &[impl AsRef<OsStr>]) -> Option<Partition> {
     let words = arguments.iter().filter_map(|word| word.as_ref().to_str());
     let mut words = words.take_while(|word| *word != "--").flat_map(|word| word.splitn(2, '='));

@@ -22,7 +22,7 @@ fn two_shards_run_from_an_archive_in_another_folder_and_make_one_report() {
     moved.write("app.html", "<button id=start>Go</button><button>Stop</button>");
     let run_shard = |mut command: std::process::Command, shard: u32| {
         command.args("--archive-file tests.tar.zst --workspace-remap . --partition".split(' '));
-        command.arg(format!("count:{shard}/2")).env("MENDWRIGHT_RUN_ID", "ci");
+        command.arg(format!("slice:{shard}/2")).env("MENDWRIGHT_RUN_ID", "ci");
         finish(command.env("MENDWRIGHT_OUTPUT_DIR", format!("shards/{shard}")), "", 0)
     };
     let (mut nextest, mut ours) = (moved.command(env!("CARGO")), moved.ours());
