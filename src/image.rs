@@ -42,6 +42,12 @@ impl Image {
         Ok(Self { width: frame.width as usize, height: frame.height as usize, bytes })
     }
 
+    /// The width and height of a PNG, from its header.
+    pub fn size_of(png: &[u8]) -> Result<[usize; 2], ImageError> {
+        let (width, height) = png::Decoder::new(Cursor::new(png)).read_header_info()?.size();
+        Ok([width as usize, height as usize])
+    }
+
     pub fn encode(&self) -> Result<Vec<u8>, ImageError> {
         let mut png = Vec::new();
         let mut encoder = png::Encoder::new(&mut png, self.width as u32, self.height as u32);
@@ -87,6 +93,22 @@ impl Image {
         let source = |at: usize| ((at as f64 + 0.5) * step) as usize;
         let height = ((self.height as f64 / step) as usize).max(1);
         Self::from_fn(width, height, |x, y| self.at(source(x), source(y)).unwrap_or_default())
+    }
+
+    /// A smaller copy. Each pixel is the mean of those that it replaces, so thin lines are not lost.
+    pub fn shrunk(&self, [width, height]: [usize; 2]) -> Self {
+        let span =
+            |at: usize, old: usize, new: usize| at * old / new..((at + 1) * old).div_ceil(new);
+        Self::from_fn(width, height, |x, y| {
+            let (mut sums, mut count) = ([0; 3], 0);
+            for old_y in span(y, self.height, height) {
+                for pixel in span(x, self.width, width).filter_map(|old_x| self.at(old_x, old_y)) {
+                    sums = [0, 1, 2].map(|part| sums[part] + usize::from(pixel[part]));
+                    count += 1;
+                }
+            }
+            sums.map(|sum| (sum / count) as u8)
+        })
     }
 
     /// How many pixels differ by more than `threshold`, from 0 to 1. The sizes must be the same.

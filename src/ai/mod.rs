@@ -3,6 +3,7 @@
 
 mod answer;
 mod budget;
+mod coordinates;
 #[cfg(feature = "providers")]
 mod hosted;
 mod model;
@@ -11,6 +12,7 @@ mod provider;
 
 pub use crate::record::FailureKind;
 pub(crate) use answer::{Advice, Opinion, Verdict};
+pub(crate) use coordinates::{Coordinates, Unit};
 pub(crate) use model::Model;
 pub(crate) use prompt::{Situation, about_looks, about_step};
 pub use provider::{Provider, ProviderError, Question, Reply};

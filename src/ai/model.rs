@@ -6,25 +6,38 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tokio::time::{Instant, timeout};
 
 use super::provider::AnyProvider;
-use super::{Provider, Question, budget};
-use crate::config::Ai;
+use super::{Provider, Question, Unit, budget};
+use crate::config::{Ai, Api};
 use crate::record::{ModelCall, Record};
+use crate::sync::lock;
 
 pub(crate) struct Model {
     settings: Ai,
     /// Where processes count the calls of a run.
     tally_folder: PathBuf,
     provider: Mutex<Option<Result<Arc<dyn AnyProvider>, String>>>,
+    unit: Mutex<Unit>,
 }
 
 impl Model {
     pub fn new(settings: Ai, tally_folder: PathBuf) -> Self {
-        Self { settings, tally_folder, provider: Mutex::default() }
+        let unit = match settings.provider {
+            Some(Api::Gemini) => Unit::Thousandths,
+            _ => Unit::of_model(settings.model.as_deref().unwrap_or_default()),
+        };
+        Self { settings, tally_folder, provider: Mutex::default(), unit: Mutex::new(unit) }
     }
 
     pub fn set_provider(&self, provider: impl Provider) {
         *self.provider.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(Ok(Arc::new(provider)));
+        // The settings describe another model.
+        *lock(&self.unit) = Unit::Pixels;
+    }
+
+    /// What the model's coordinates count, as far as is known by now.
+    pub fn unit(&self) -> Unit {
+        *lock(&self.unit)
     }
 
     /// Why no model is to be asked at all, if none is.
@@ -77,6 +90,11 @@ impl Model {
         let milliseconds = started.elapsed().as_millis() as u64;
         tracing::info!(milliseconds, input_tokens, output_tokens, "asked the model");
         record.model_call_ended(call, ModelCall { milliseconds, input_tokens, output_tokens });
+        // `ai.model` may be a gateway's own name for the model.
+        let answered_by = reply.as_ref().ok().and_then(|reply| reply.model.as_deref());
+        if answered_by.map(Unit::of_model) == Some(Unit::Thousandths) {
+            *lock(&self.unit) = Unit::Thousandths;
+        }
         reply.and_then(|reply| reply.json).map_err(|problem| super::answer::one_line(&problem))
     }
 

@@ -36,7 +36,7 @@ pub struct Question {
     pub instructions: String,
     /// The user's message.
     pub text: String,
-    /// A PNG of the viewport.
+    /// A PNG of the viewport. The coordinates in the texts may refer to its size, so send it as it is.
     pub screenshot: Vec<u8>,
     /// The JSON Schema that the reply must follow, as JSON text.
     pub schema: String,
@@ -48,12 +48,14 @@ pub struct Reply {
     /// Or why the model stopped short of one, which costs tokens too.
     pub(super) json: Result<String, String>,
     pub(super) tokens: (u64, u64),
+    /// The model that has answered, if the server names it.
+    pub(super) model: Option<String>,
 }
 
 impl Reply {
     /// A reply of JSON text, which may be in a Markdown fence.
     pub fn new(json: impl Into<String>) -> Self {
-        Self { json: Ok(json.into()), tokens: (0, 0) }
+        Self { json: Ok(json.into()), tokens: (0, 0), model: None }
     }
 
     /// Says how many tokens the call took, for the record.

@@ -38,5 +38,6 @@ fn read(reply: &Value) -> Reply {
         _ => stopped(stop),
     };
     let usage = &reply["usage"];
-    Reply { json, tokens: (count(&usage["input_tokens"]), count(&usage["output_tokens"])) }
+    let tokens = (count(&usage["input_tokens"]), count(&usage["output_tokens"]));
+    Reply { json, tokens, model: reply["model"].as_str().map(str::to_owned) }
 }

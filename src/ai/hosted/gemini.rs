@@ -52,5 +52,5 @@ fn read(reply: &Value) -> Reply {
     let usage = &reply["usageMetadata"];
     let output =
         count(&usage["candidatesTokenCount"]).saturating_add(count(&usage["thoughtsTokenCount"]));
-    Reply { json, tokens: (count(&usage["promptTokenCount"]), output) }
+    Reply { json, tokens: (count(&usage["promptTokenCount"]), output), model: None }
 }

@@ -6,6 +6,7 @@ mod gemini;
 mod openai;
 mod retries;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use base64::Engine;
@@ -55,6 +56,8 @@ pub(super) struct Hosted {
     url: Url,
     key: Option<String>,
     client: reqwest::Client,
+    /// The server has refused the first name that was tried for the output limit.
+    renames_limit: AtomicBool,
 }
 
 impl Hosted {
@@ -85,10 +88,11 @@ impl Hosted {
             .default_headers(headers(dialect, key.as_deref())?)
             .build()
             .map_err(|error| error.to_string())?;
-        Ok(Self { dialect, settings: settings.clone(), model, url, key, client })
+        let renames_limit = AtomicBool::new(false);
+        Ok(Self { dialect, settings: settings.clone(), model, url, key, client, renames_limit })
     }
 
-    fn body(&self, question: &Question) -> String {
+    fn body(&self, question: &Question) -> Value {
         let mut body = (self.dialect.body)(&Request {
             question,
             image: base64::engine::general_purpose::STANDARD.encode(&question.screenshot),
@@ -97,11 +101,21 @@ impl Hosted {
             host: self.url.host_str().unwrap_or_default(),
         });
         merge(&mut body, &Value::Object(self.settings.extra_body.clone()));
-        body.to_string().replacen(&Value::from(SCHEMA).to_string(), &question.schema, 1)
+        if self.renames_limit.load(Ordering::Relaxed) {
+            openai::rename_limit(&mut body);
+        }
+        body
     }
 
-    async fn post(&self, body: &str) -> Result<Reply, retries::Fault> {
-        let request = self.client.post(self.url.clone()).body(body.to_owned());
+    fn is_limit_name_refused(&self, body: &Value, fault: &retries::Fault) -> bool {
+        self.settings.provider == Some(Api::OpenAi)
+            && openai::limit_name(body)
+                .is_some_and(|it| openai::refuses_limit_name(it, &fault.body))
+    }
+
+    async fn post(&self, body: &Value, schema: &str) -> Result<Reply, retries::Fault> {
+        let body = body.to_string().replacen(&Value::from(SCHEMA).to_string(), schema, 1);
+        let request = self.client.post(self.url.clone()).body(body);
         let mut response = request.send().await.map_err(retries::Fault::of_connection)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(retries::Fault::of_connection)? {
@@ -139,18 +153,24 @@ impl Hosted {
 
 impl Provider for Hosted {
     async fn ask(&self, question: &Question) -> Result<Reply, ProviderError> {
-        let (body, started) = (self.body(question), Instant::now());
-        let mut failures = 0;
+        let (mut body, started) = (self.body(question), Instant::now());
+        let (mut failures, mut may_rename) = (0, !self.renames_limit.load(Ordering::Relaxed));
         loop {
-            let fault = match self.post(&body).await {
-                Ok(Reply { json, tokens }) => {
+            let fault = match self.post(&body, &question.schema).await {
+                Ok(Reply { json, tokens, model }) => {
                     let json = json
                         .map(|text| self.without_key(text))
                         .map_err(|text| self.without_key(text));
-                    return Ok(Reply { json, tokens });
+                    return Ok(Reply { json, tokens, model });
                 }
                 Err(fault) => fault,
             };
+            if may_rename && self.is_limit_name_refused(&body, &fault) {
+                may_rename = false;
+                self.renames_limit.store(true, Ordering::Relaxed);
+                openai::rename_limit(&mut body);
+                continue;
+            }
             failures += 1;
             let is_in_time =
                 |pause: &Duration| started.elapsed().saturating_add(*pause) < self.settings.timeout;

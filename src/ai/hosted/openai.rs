@@ -6,6 +6,7 @@ use super::{CUT_SHORT, Dialect, Request, SCHEMA, Vendor, count, refused, stopped
 use crate::ai::Reply;
 
 const OPENROUTER: &str = "openrouter.ai";
+const LIMIT_NAMES: [&str; 2] = ["max_tokens", "max_completion_tokens"];
 
 pub(super) const DIALECT: Dialect = Dialect {
     base_url: "https://api.openai.com/v1",
@@ -48,6 +49,31 @@ fn body(request: &Request<'_>) -> Value {
     body
 }
 
+/// Whether the text of an error says that the server does not take the output limit by this name.
+/// That depends on the model and the API version behind a host, so the host alone cannot tell.
+pub(super) fn refuses_limit_name(name: &str, error: &str) -> bool {
+    let error = error.to_lowercase();
+    let signs = ["support", "unrecognized", "unknown", "extra", "not allowed", "not permitted"];
+    let names_both = LIMIT_NAMES.iter().all(|name| error.contains(name));
+    names_both || (error.contains(name) && signs.iter().any(|sign| error.contains(sign)))
+}
+
+/// The name of the output limit in a request's body.
+pub(super) fn limit_name(body: &Value) -> Option<&'static str> {
+    LIMIT_NAMES.into_iter().find(|name| body.get(name).is_some())
+}
+
+/// Gives the output limit in a request's body its other name.
+pub(super) fn rename_limit(body: &mut Value) {
+    let Some(name) = limit_name(body) else { return };
+    let other = LIMIT_NAMES[usize::from(name == LIMIT_NAMES[0])];
+    if let Some(fields) = body.as_object_mut()
+        && let Some(limit) = fields.remove(name)
+    {
+        fields.entry(other).or_insert(limit);
+    }
+}
+
 fn read(reply: &Value) -> Reply {
     let (message, stop) = (&reply["choices"][0]["message"], &reply["choices"][0]["finish_reason"]);
     let json = match (stop.as_str(), message["content"].as_str()) {
@@ -60,12 +86,24 @@ fn read(reply: &Value) -> Reply {
         _ => stopped(stop),
     };
     let usage = &reply["usage"];
-    Reply { json, tokens: (count(&usage["prompt_tokens"]), count(&usage["completion_tokens"])) }
+    let tokens = (count(&usage["prompt_tokens"]), count(&usage["completion_tokens"]));
+    Reply { json, tokens, model: reply["model"].as_str().map(str::to_owned) }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_limit_is_renamed_only_if_its_name_is_refused() {
+        let mut body = json!({ "max_completion_tokens": 9 });
+        let name = limit_name(&body).unwrap();
+        assert!(refuses_limit_name(name, "Unrecognized request argument: max_completion_tokens"));
+        assert!(!refuses_limit_name(name, "max_completion_tokens must be at most 8"));
+        assert!(!refuses_limit_name(name, "Unsupported parameter: temperature"));
+        rename_limit(&mut body);
+        assert_eq!(body, json!({ "max_tokens": 9 }));
+    }
 
     #[test]
     fn each_host_gets_the_fields_that_it_heeds() {

@@ -12,18 +12,20 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 
 pub(super) struct Fault {
     pub message: String,
+    /// The whole body of the reply, if there was one.
+    pub body: String,
     may_pass: bool,
     asked_pause: Option<Duration>,
 }
 
 impl Fault {
     pub fn lasting(message: String) -> Self {
-        Self { message, may_pass: false, asked_pause: None }
+        Self { message, body: String::new(), may_pass: false, asked_pause: None }
     }
 
     pub fn of_connection(error: reqwest::Error) -> Self {
         let message = format!("it could not be reached: {}", crate::web::root_cause(error));
-        Self { message, may_pass: true, asked_pause: None }
+        Self { message, body: String::new(), may_pass: true, asked_pause: None }
     }
 
     /// `None` for a reply that reports no error.
@@ -68,6 +70,7 @@ impl Fault {
             .or_else(|| seconds(in_details?.trim_end_matches('s'), 1.0));
         Some(Self {
             message: format!("it answered with an error ({code}){}", said.unwrap_or_default()),
+            body: body.to_string(),
             may_pass: may_pass && !is_spent,
             asked_pause,
         })

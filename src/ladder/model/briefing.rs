@@ -2,7 +2,7 @@
 
 use super::survey::{Survey, look};
 use super::trouble::Trouble;
-use crate::ai::{self, Advice, Situation};
+use crate::ai::{self, Advice, Coordinates, Situation, Verdict};
 use crate::driver::Screen;
 use crate::heal::{Property, Purpose};
 use crate::ladder::climb::Climb;
@@ -32,13 +32,31 @@ pub(super) fn censor<'a>(scene: &'a Scene, screen: &Screen) -> impl Fn(&str) -> 
 
 impl Climb<'_> {
     pub(super) async fn put_question(&self, trouble: &Trouble) -> Result<(Advice, Survey), String> {
+        let (mut advice, mut survey, mut coordinates) = self.ask_once(trouble).await?;
+        // The reply has shown that the model counts in another unit than it was asked to.
+        if matches!(advice.verdict, Verdict::Point(_))
+            && self.scene.model.unit() != coordinates.unit
+        {
+            (advice, survey, coordinates) = self.ask_once(trouble).await?;
+        }
+        if let Verdict::Point(point) = &mut advice.verdict {
+            *point = coordinates.point_in_viewport(*point)?;
+        }
+        Ok((advice, survey))
+    }
+
+    /// A point in the advice is in the coordinates that are returned with it.
+    async fn ask_once(&self, trouble: &Trouble) -> Result<(Advice, Survey, Coordinates), String> {
         let scene = self.scene;
         // First, since it also tells the documents what is masked.
         let screen = look(scene.tab.private_screen(&scene.masks(), &scene.record)).await?;
         let mut survey = Survey::take(self, trouble.segment).await?;
-        let (elements, censor) = (survey.list(self), censor(scene, &screen));
+        let censor = censor(scene, &screen);
+        let (coordinates, png) = Coordinates::of_screenshot(screen.png, scene.model.unit())
+            .map_err(|error| format!("the screenshot cannot be sent: {error}"))?;
+        let elements = survey.list(self, &coordinates);
         let facts = self
-            .facts(trouble, &survey)
+            .facts(trouble, &survey, &coordinates)
             .into_iter()
             .filter_map(|(label, text)| Some((label, censor(&text?))));
         let steps = scene.record.steps_done();
@@ -50,12 +68,18 @@ impl Climb<'_> {
                 .collect(),
             elements: elements.iter().map(|line| censor(line)).collect(),
             verdicts: trouble.offered(),
+            unit: coordinates.unit,
         };
-        let reply = scene.model.ask(&ai::about_step(&situation, screen.png), &scene.record).await?;
-        Ok((Advice::read(&reply)?, survey))
+        let reply = scene.model.ask(&ai::about_step(&situation, png), &scene.record).await?;
+        Ok((Advice::read(&reply)?, survey, coordinates))
     }
 
-    fn facts(&self, trouble: &Trouble, survey: &Survey) -> [(&'static str, Option<String>); 10] {
+    fn facts(
+        &self,
+        trouble: &Trouble,
+        survey: &Survey,
+        coordinates: &Coordinates,
+    ) -> [(&'static str, Option<String>); 10] {
         let (plan, page) = (self.plan, survey.capture(0));
         let has_masks = !self.scene.masks().is_empty() || !self.scene.settings.ai.mask.is_empty();
         // What is expected must not steer the choice of an element, and a field's value is private.
@@ -83,7 +107,6 @@ impl Climb<'_> {
             })
         });
         let locator = plan.subject.as_ref().map(|subject| format!(" on {}", subject.selector));
-        let size = self.scene.tab.viewport();
         let failures = self.failed_requests().into_iter();
         [
             ("Step", Some(format!("{}{}", plan.call.name, locator.unwrap_or_default()))),
@@ -101,7 +124,7 @@ impl Climb<'_> {
                     .filter(|tried| !tried.is_empty() && !has_masks),
             ),
             ("Page", Some(format!("{:?} at {:?}", page.title, page.url))),
-            ("Screenshot", Some(format!("{}x{} pixels", size.width, size.height))),
+            ("Screenshot", Some(coordinates.describe())),
             (
                 "Failed requests",
                 Some(failures.map(|error| format!("{error:?} ")).collect::<String>())

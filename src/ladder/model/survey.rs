@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
+use crate::ai::Coordinates;
 use crate::dom::{Capture, NodeId, Part, Selector};
 use crate::driver::{Attempt, Captured, Extent, Obstacle, Target};
 use crate::heal::{self, Purpose};
@@ -67,7 +68,7 @@ impl Survey {
     }
 
     /// Numbers the elements, and gives a line for each.
-    pub fn list(&mut self, climb: &Climb<'_>) -> Vec<String> {
+    pub fn list(&mut self, climb: &Climb<'_>, coordinates: &Coordinates) -> Vec<String> {
         let (mut lines, last) = (Vec::new(), self.documents.len() - 1);
         for (segment, document) in self.documents.iter().enumerate().rev() {
             let capture = document.capture.without_masked();
@@ -79,7 +80,8 @@ impl Survey {
             };
             let line_of = heal::line_of(&capture);
             lines.extend(nodes.iter().map(|node| match (segment, capture.on_screen(*node)) {
-                (0, Some([x, y, width, height])) => {
+                (0, Some(sides)) => {
+                    let [x, y, width, height] = coordinates.box_for_model(sides);
                     format!("{} at {x},{y} size {width}x{height}", line_of(*node))
                 }
                 (0, None) => format!("{}, off the screen", line_of(*node)),

@@ -32,6 +32,18 @@ fn an_error_that_may_pass_is_tried_twice_more(#[values(OpenAi, Anthropic, Gemini
     }
 }
 
+#[test]
+fn a_refused_name_of_the_output_limit_is_replaced_for_the_rest_of_the_test() {
+    let rig = Rig::new(OpenAi, [just("yes"), element("Log in")]);
+    rig.server.refuse_max_tokens();
+    rig.pass(async |page| {
+        show(&page, LOG_IN).await?;
+        expect(&page).to_look_like("a greeting").await?;
+        page.locator("#signin-btn").click().await
+    });
+    assert_eq!((rig.server.refusals(), rig.calls()), (1, 2));
+}
+
 #[rstest]
 fn any_other_fault_costs_one_request(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
     let good = || element(1).to_string();

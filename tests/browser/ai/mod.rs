@@ -4,6 +4,7 @@ mod bait;
 mod faults;
 mod guards;
 mod plain_words;
+mod points;
 mod privacy;
 mod server;
 mod verdicts;
@@ -66,6 +67,13 @@ impl Rig {
     fn calls(&self) -> usize {
         self.server.asked().len()
     }
+}
+
+/// A verdict for this pixel of the default viewport, in the unit of the wire's models.
+fn point_at(wire: Wire, x: u32, y: u32) -> Value {
+    let thousandths = |at: u32, size: u32| (at * 1000 + size / 2) / size;
+    let (x, y) = if wire == Gemini { (thousandths(x, 1280), thousandths(y, 720)) } else { (x, y) };
+    server::verdict("point", serde_json::json!({ "x": x, "y": y }))
 }
 
 /// Shows `html` settled, with `clicked` listing the text of all that gets a click.

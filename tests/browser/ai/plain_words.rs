@@ -3,7 +3,7 @@
 use mendwright::ErrorKind;
 use serde_json::json;
 
-use super::server::{Line, element, verdict};
+use super::server::{Line, element};
 use super::*;
 use crate::support::{BRIEF, refusal};
 
@@ -111,14 +111,12 @@ fn find_is_not_replayed_onto_another_message(#[values(OpenAi, Anthropic, Gemini)
 
 #[rstest]
 fn find_reaches_into_a_canvas(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
-    Rig::new(wire, [verdict("point", json!({ "x": 38, "y": 28 }))]).with("heal", "strict").pass(
-        async |page| {
-            show(&page, "<canvas onclick='hit = [event.offsetX, event.offsetY]'></canvas>").await?;
-            page.find("the red square").click().await?;
-            assert_eq!(page.evaluate::<[u32; 2]>("hit").await?, [30, 20]);
-            Ok(())
-        },
-    );
+    Rig::new(wire, [point_at(wire, 38, 28)]).with("heal", "strict").pass(async |page| {
+        show(&page, "<canvas onclick='hit = [event.offsetX, event.offsetY]'></canvas>").await?;
+        page.find("the red square").click().await?;
+        assert_eq!(page.evaluate::<[u32; 2]>("hit").await?, [30, 20]);
+        Ok(())
+    });
 }
 
 #[rstest]

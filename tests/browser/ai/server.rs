@@ -42,11 +42,15 @@ pub enum Ending {
     Unknown,
 }
 
-#[derive(Default)]
 struct Script {
+    /// The model that a request must name, and the one that a reply names.
+    models: [&'static str; 2],
+    /// The name by which an OpenAI request must give its output limit.
+    limit_name: &'static str,
     lines: VecDeque<Line>,
     asked: Vec<Asked>,
     complaints: Vec<String>,
+    refusals: usize,
 }
 
 #[derive(Clone)]
@@ -86,7 +90,14 @@ impl Server {
         let server = Self {
             wire,
             url: format!("http://{}", listener.local_addr().unwrap()),
-            script: Arc::default(),
+            script: Arc::new(Mutex::new(Script {
+                models: ["seer"; 2],
+                limit_name: "max_tokens",
+                lines: VecDeque::new(),
+                asked: Vec::new(),
+                complaints: Vec::new(),
+                refusals: 0,
+            })),
         };
         let app = axum::Router::new()
             .fallback(respond)
@@ -107,6 +118,20 @@ impl Server {
 
     pub fn will_say(&self, answer: Value) {
         self.will(Line::Say(answer));
+    }
+
+    pub fn serve_model(&self, asked_for: &'static str, answering: &'static str) {
+        self.script.lock().unwrap().models = [asked_for, answering];
+    }
+
+    /// From now on it refuses `max_tokens`, as Azure does for a reasoning model.
+    pub fn refuse_max_tokens(&self) {
+        self.script.lock().unwrap().limit_name = "max_completion_tokens";
+    }
+
+    /// How many requests it has refused for their `max_tokens`.
+    pub fn refusals(&self) -> usize {
+        self.script.lock().unwrap().refusals
     }
 
     pub fn forget_script(&self) {
@@ -131,7 +156,14 @@ async fn respond(
 ) -> Response {
     let line = {
         let mut script = server.script.lock().unwrap();
-        let read = server.wire.read(uri.path(), &headers, &String::from_utf8_lossy(&body));
+        let body = String::from_utf8_lossy(&body);
+        if script.limit_name != "max_tokens" && body.contains(r#""max_tokens":"#) {
+            script.refusals += 1;
+            let error =
+                json!({ "error": { "code": "unsupported_parameter", "param": "max_tokens" } });
+            return Response::builder().status(400).body(error.to_string().into()).unwrap();
+        }
+        let read = server.wire.read(uri.path(), &headers, &body, &script);
         let line = read.and_then(|asked| {
             script.asked.push(asked.clone());
             match script.lines.pop_front().unwrap_or(Line::Say(just("fail"))) {
@@ -149,7 +181,10 @@ async fn respond(
     let response = Response::builder();
     match line {
         Line::Stop(text, ending) => {
-            response.body(server.wire.reply(&text, ending).to_string().into()).unwrap()
+            let mut reply = server.wire.reply(&text, ending);
+            let field = if server.wire == Wire::Gemini { "modelVersion" } else { "model" };
+            reply[field] = server.script.lock().unwrap().models[1].into();
+            response.body(reply.to_string().into()).unwrap()
         }
         Line::Http(status, headers, body) => headers
             .iter()
@@ -204,7 +239,14 @@ impl Wire {
         ["openai", "anthropic", "gemini"][self as usize]
     }
 
-    fn read(self, path: &str, headers: &HeaderMap, body: &str) -> Result<Asked, String> {
+    fn read(
+        self,
+        path: &str,
+        headers: &HeaderMap,
+        body: &str,
+        script: &Script,
+    ) -> Result<Asked, String> {
+        let Script { models: [model, _], limit_name, .. } = *script;
         let given: Value = serde_json::from_str(body).map_err(|error| error.to_string())?;
         let pointers = match self {
             Self::OpenAi => [
@@ -232,7 +274,7 @@ impl Wire {
             Self::OpenAi => (
                 "/v1/chat/completions",
                 json!({
-                    "model": "seer", "max_tokens": 4096,
+                    "model": model, limit_name: 4096,
                     "messages": [
                         { "role": "system", "content": instructions },
                         { "role": "user", "content": [{ "type": "image_url", "image_url": { "url": image } }, { "type": "text", "text": text }] },
@@ -243,7 +285,7 @@ impl Wire {
             Self::Anthropic => (
                 "/v1/messages",
                 json!({
-                    "model": "seer", "max_tokens": 4096, "system": instructions,
+                    "model": model, "max_tokens": 4096, "system": instructions,
                     "messages": [{ "role": "user", "content": [
                         { "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": image } },
                         { "type": "text", "text": text },

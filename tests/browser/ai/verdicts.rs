@@ -90,10 +90,10 @@ fn a_rewording_is_followed_and_so_is_the_check_after_it(
 fn a_point_in_a_canvas_is_clicked_and_replayed_for_the_same_picture(
     #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
 ) {
-    let rig = Rig::new(wire, [verdict("point", json!({ "x": 80, "y": 250 }))]);
+    let rig = Rig::new(wire, [point_at(wire, 82, 252)]);
     for _ in 0..2 {
-        rig.pass(async |page| click(page, CANVAS, "#start", &["30,200"]).await);
-        assert_eq!(rig.history.fixes(), [r#"pointed at 30,200 within locator("canvas")"#]);
+        rig.pass(async |page| click(page, CANVAS, "#start", &["32,202"]).await);
+        assert_eq!(rig.history.fixes(), [r#"pointed at 32,202 within locator("canvas")"#]);
     }
     assert_eq!(rig.calls(), 1);
     let repainted = CANVAS.replace("<canvas", "<canvas style='background: red'");
