@@ -2,6 +2,13 @@
 
 use crate::project::{Project, assert_has, finish};
 
+/// What the example workflow passes to nextest for one of two shards.
+fn options_in_workflow(shard: u32) -> String {
+    let workflow = include_str!("../../../examples/github-actions.yml");
+    let (options, _) = workflow.split_once("--nextest").unwrap().1.split_once("env:").unwrap();
+    options.replace("${{ matrix.shard }}/${{ strategy.job-total }}", &format!("{shard}/2"))
+}
+
 #[test]
 fn two_shards_run_from_an_archive_in_another_folder_and_make_one_report() {
     let test = |name| {
@@ -21,14 +28,13 @@ fn two_shards_run_from_an_archive_in_another_folder_and_make_one_report() {
     std::fs::rename(&built.0, &moved.0).unwrap();
     moved.write("app.html", "<button id=start>Go</button><button>Stop</button>");
     let run_shard = |mut command: std::process::Command, shard: u32| {
-        command.args("--archive-file tests.tar.zst --workspace-remap . --partition".split(' '));
-        command.arg(format!("slice:{shard}/2")).env("MENDWRIGHT_RUN_ID", "ci");
+        command.args(options_in_workflow(shard).split_whitespace()).env("MENDWRIGHT_RUN_ID", "ci");
         finish(command.env("MENDWRIGHT_OUTPUT_DIR", format!("shards/{shard}")), "", 0)
     };
     let (mut nextest, mut ours) = (moved.command(env!("CARGO")), moved.ours());
     nextest.args(["nextest", "run"]);
     ours.args(["test", "--nextest"]);
-    run_shard(nextest, 1);
+    assert_has(&run_shard(nextest, 1), &["run `cargo mendwright review`"]);
     assert_has(&moved.run("report shards --out report", "", 1), &["shard 2 of 2: it has no"]);
     run_shard(ours, 2);
     assert_has(&moved.run("report shards --out report", "", 0), &["3 healed."]);

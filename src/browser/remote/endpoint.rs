@@ -106,9 +106,8 @@ fn capabilities(settings: &Settings) -> Value {
 }
 
 async fn new_session(hub: &Url, settings: &Settings) -> Result<Endpoint, String> {
-    let request = client(hub)?
-        .post(below(hub, &["session"]))
-        .header(header::CONTENT_TYPE, JSON_TYPE);
+    let request =
+        client(hub)?.post(below(hub, &["session"])).header(header::CONTENT_TYPE, JSON_TYPE);
     let (status, answer) =
         ask(request.body(capabilities(settings).to_string()), QUEUE_TIME).await?;
     let Some(id) = answer["value"]["sessionId"].as_str().filter(|_| status.is_success()) else {
