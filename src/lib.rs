@@ -85,6 +85,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::api::SnapshotArguments;
     pub use crate::api::capture;
+    pub use crate::api::{assert_unnamed_snapshot, count_inline_snapshot};
     pub use crate::browser::INSTALL_NOTES;
     pub use crate::config::{CommandSettings, names_a_model};
     pub use crate::dom::{Capture, Fingerprint, Likeness, Node};

@@ -7,6 +7,7 @@ use syn::{FnArg, Ident, Pat, ReturnType};
 
 use crate::arguments::Argument;
 use crate::function::TestFunction;
+use crate::snapshots;
 
 pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
     let TestFunction { mut item, is_ours, is_marked, expected_panic } = function;
@@ -41,6 +42,8 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
     let body = quote_spanned! {returned=>
         ::mendwright::__private::Outcome::into_result(#called(#(#forwarded),*).await)
     };
+
+    let item = snapshots::report_calls(quote!(#item));
 
     quote! {
         #mark

@@ -3,6 +3,7 @@
 mod arguments;
 mod expand;
 mod function;
+mod snapshots;
 
 use proc_macro::TokenStream;
 

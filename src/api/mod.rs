@@ -63,6 +63,8 @@ pub use role::Role;
 pub use route::{Forward, Fulfill, Route};
 pub use screenshot::{Screenshot, ScreenshotAssertion};
 pub use select_option::SelectOption;
+pub(crate) use snapshot::names::SnapshotNames;
+pub use snapshot::names::{assert_unnamed_snapshot, count_inline_snapshot};
 pub use snapshot::{Redaction, Snapshot, SnapshotArguments};
 pub use state::{
     Bounds, ElementState, FieldState, FormState, PageState, RequestState, State, Viewport,

@@ -1,10 +1,12 @@
 //! Screenshots, and their comparison with one that insta keeps.
 
+use std::io::Write;
 use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
 
 use super::expect::soften;
+use super::snapshot::names::with_suffix;
 use super::step::{Draft, step_options};
 use super::{Expect, Locator, Page};
 use crate::driver::{Attempt, Framing, Obstacle, Target};
@@ -19,6 +21,9 @@ const LONGEST_NAME: usize = 255 - ".snap.new.png".len();
 /// The images that a failure leaves have more added to their names, such as the number of the try.
 const LONGEST_EVIDENCE_NAME: usize = 200;
 
+/// The values of `std::env::consts::OS` for which a screenshot may be stored.
+const SYSTEMS: [&str; 6] = ["linux", "macos", "windows", "freebsd", "netbsd", "openbsd"];
+
 /// A step that gives a PNG, with one pixel to a CSS pixel. It hides the caret, ends the animations
 /// that have an end, and shows the others at their start.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
@@ -32,6 +37,7 @@ pub struct Screenshot {
 pub struct ScreenshotAssertion {
     draft: Draft,
     framing: Framing,
+    /// The test's name and the given one, without the operating system.
     name: String,
     tolerance: Tolerance,
     is_soft: bool,
@@ -141,11 +147,7 @@ impl ScreenshotAssertion {
                 "any broken page differs from a screenshot, so this cannot be negated".to_owned(),
             );
         }
-        let name = name.strip_suffix(".png").unwrap_or(name);
-        // insta takes what follows the first dot for the extension.
-        let name = file_stem(&format!("{}-{name}-{}", draft.scene.name, std::env::consts::OS))
-            .replace('.', "_");
-        let name = shortened(&name, LONGEST_NAME);
+        let name = format!("{}-{}", draft.scene.name, name.strip_suffix(".png").unwrap_or(name));
         let tolerance = Tolerance { threshold: 0.1, pixels: None, ratio: None };
         Self { draft, framing: Framing::default(), name, tolerance, is_soft }
     }
@@ -189,7 +191,9 @@ impl ScreenshotAssertion {
             .and_then(Path::parent)
             .unwrap_or(&scene.package_dir)
             .join("snapshots");
-        let stored_path = folder.join(format!("{name}.snap.png"));
+        keep_for_all_systems(&folder, &name)?;
+        let name = name_on(std::env::consts::OS, &name);
+        let stored_path = folder.join(stored_file(&name) + ".png");
         let stored_png = std::fs::read(&stored_path).ok();
         let is_updating = std::env::var("INSTA_UPDATE")
             .is_ok_and(|mode| ["always", "force", "1"].contains(&mode.as_str()));
@@ -230,6 +234,29 @@ impl ScreenshotAssertion {
         scene.record.assertion_failed(&error);
         Err(error)
     }
+}
+
+/// The name that insta is given for a screenshot on an operating system.
+fn name_on(system: &str, name: &str) -> String {
+    // insta takes what follows the first dot for the extension.
+    shortened(&file_stem(&format!("{name}-{system}")).replace('.', "_"), LONGEST_NAME)
+}
+
+/// The file in which insta describes the screenshot. The image is beside it.
+fn stored_file(name: &str) -> String {
+    with_suffix(name).replace(['/', '\\'], "__") + ".snap"
+}
+
+/// `cargo insta test --unreferenced` deletes or rejects each snapshot that no test has listed in
+/// its file of references, and insta lists only the one for this operating system.
+fn keep_for_all_systems(folder: &Path, name: &str) -> Result {
+    let Some(references) = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE") else {
+        return Ok(());
+    };
+    let line = |system| format!("{}\n", folder.join(stored_file(&name_on(system, name))).display());
+    let mut file = std::fs::File::options().create(true).append(true).open(references)?;
+    // One write, since other tests append to the file too.
+    Ok(file.write_all(SYSTEMS.map(line).concat().as_bytes())?)
 }
 
 /// insta decides, by its own settings, whether to write, to leave for review or to fail.

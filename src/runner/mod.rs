@@ -13,6 +13,7 @@ mod serve;
 mod server_output;
 mod setup;
 mod sign_in;
+mod snapshots;
 mod verdict;
 
 use std::cell::Cell;
@@ -41,6 +42,7 @@ use crate::{panic, secret, terminal};
 use arguments::Progress;
 use panics::TaskPanics;
 use setup::Setup;
+use snapshots::Snapshots;
 use verdict::{Ending, Verdict};
 
 /// Fixtures get this long, or `test_timeout` if that is longer, to be set up; and so does each teardown.
@@ -130,9 +132,11 @@ fn run_tries(test: &Test, body: Body<'_, '_>, expected_panic: Option<&'static st
     let retries = if expected_panic.is_none() { setup.settings.retries } else { 0 };
     let _turn = queue::Turn::wait(setup.settings.pool.concurrency);
     let mut failures = Vec::new();
+    let mut snapshots = Snapshots::new(test.path, setup.package_dir.clone());
     loop {
         let retry = failures.len() as u32;
-        let (tried, can_repeat) = try_once(&setup, body, retry, retry == retries);
+        let (tried, can_repeat) =
+            snapshots.during_try(|| try_once(&setup, body, retry, retry == retries));
         match (tried.verdict.failure(), &tried.verdict) {
             (None, _) if retry > 0 => aftermath::announce_flake(&setup.name, &failures),
             (None, _) | (_, Verdict::Failed { is_final: true, .. }) => {}
@@ -141,6 +145,10 @@ fn run_tries(test: &Test, body: Body<'_, '_>, expected_panic: Option<&'static st
                 eprintln!("The test is not tried again, since one of its arguments is not `Clone`.")
             }
             (Some(failure), _) => {
+                if let Some(reason) = snapshots.why_no_retry(&failure) {
+                    eprintln!("The test is not tried again, since {reason}.");
+                    return tried;
+                }
                 eprintln!("Try {} failed: {failure}\n", retry + 1);
                 failures.push(failure);
                 continue;

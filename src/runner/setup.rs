@@ -22,7 +22,7 @@ pub(super) struct Setup {
     /// The test's attribute sets `base_url`, so this test may go elsewhere than to a web server.
     has_own_base_url: bool,
     bad_setting: Option<SettingsError>,
-    package_dir: PathBuf,
+    pub package_dir: PathBuf,
 }
 
 impl Setup {

@@ -90,3 +90,17 @@ fn a_name_that_is_too_long_for_a_file_is_shortened() {
     subject("no").expect(true, "1 passed");
     assert_eq!(files_in(&package.path().join("tests/subjects/snapshots")).len(), 2);
 }
+
+#[test]
+fn a_screenshot_with_a_suffix_has_its_tolerance_and_keeps_those_of_other_systems() {
+    let package = tempfile::tempdir().unwrap();
+    let (package, references) = (package.path(), package.path().join("references"));
+    run(package, &[("SUFFIX", "dark"), ("INSTA_UPDATE", "always")], true, "1 passed");
+    let listing = ("INSTA_SNAPSHOT_REFERENCES_FILE", references.to_str().unwrap());
+    run(package, &[("SUFFIX", "dark"), ("STYLE", "width: 11px"), listing], true, "1 passed");
+    let references = std::fs::read_to_string(references).unwrap();
+    for system in ["linux", "macos", "windows"] {
+        let file = format!("snapshots/subjects__has_a_screenshot-square-{system}@dark.snap");
+        assert!(references.lines().any(|line| package.join(&file) == Path::new(line)), "{file}");
+    }
+}

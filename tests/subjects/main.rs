@@ -1,6 +1,8 @@
 //! Tests that `tests/process` runs as programs, to see what a whole run does. They are not part of
 //! the suite: some fail or wait on purpose.
 
+mod snapshots;
+
 use std::io::{BufRead, Write};
 
 use mendwright::prelude::*;
@@ -203,6 +205,9 @@ async fn has_a_screenshot(page: Page) -> Result {
          <script>setInterval(() => document.querySelector('time').innerText = performance.now(), 5)</script>"
     ))
     .await?;
+    let mut settings = mendwright::insta::Settings::clone_current();
+    settings.set_snapshot_suffix(std::env::var("SUFFIX").unwrap_or_default());
+    let _bound = settings.bind_to_scope();
     let mask = std::env::var("MASK").unwrap_or("time".to_owned());
     expect(&page).to_have_screenshot("square").mask(page.locator(mask)).max_diff_pixels(10).await
 }

@@ -1,5 +1,7 @@
 //! Snapshots of the accessibility outline, asserted by insta.
 
+pub(super) mod names;
+
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use super::{Locator, Page, Pattern};
 use crate::dom::Matcher;
 use crate::driver::{Attempt, OutlineLine, Target};
 use crate::error::Result;
-use crate::ladder::{Intent, Operation, Turn};
+use crate::ladder::{Intent, Operation, Scene, Turn};
 use crate::naming;
 
 /// A file's name has at most 255 bytes, with the extension that insta gives a pending snapshot.
@@ -127,17 +129,28 @@ impl IntoFuture for Snapshot {
         let Self { draft, name, assert, texts, elements } = self;
         Box::pin(async move {
             let scene = Arc::clone(&draft.scene);
+            let source_file = draft.plan.call.site.file();
             let has_element = draft.plan.subject.is_some();
             let lines = draft.climb(Outline { has_element, masks: elements }).await?;
             scene.learn_credentials().await;
             let url = url::Url::parse(&scene.tab.last_url());
             let origin = url.map(|url| url.origin().ascii_serialization()).unwrap_or_default();
             let steadier = Steadier { record: &scene.record, origin, redactions: &texts };
-            let name = name.unwrap_or_else(|| scene.next_snapshot_name());
+            let name = name.unwrap_or_else(|| next_free_name(&scene, source_file));
             let name = naming::shortened(&name, LONGEST_NAME);
             assert(&name, &outline::write(&lines, &steadier));
             Ok(())
         })
+    }
+}
+
+/// Skips the names that unnamed snapshots of insta's own macros have taken.
+fn next_free_name(scene: &Scene, source_file: &str) -> String {
+    loop {
+        let name = scene.next_snapshot_name();
+        if names::reserve_for_page(source_file, &name) {
+            return name;
+        }
     }
 }
 

@@ -1,0 +1,179 @@
+//! The file names of a test's unnamed snapshots: those of insta's macros, and those of pages.
+//!
+//! insta numbers a function's unnamed snapshots with a counter that lasts as long as the process,
+//! and knows nothing of a page's. So `#[resilient_test]` reports each such call in its body here.
+//! insta still names the snapshot, unless the file is taken or an earlier try has used the number.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use insta::Settings;
+
+use crate::sync::lock;
+
+/// By the module, the function and the suffix, as insta keeps its own.
+static COUNTERS: Mutex<BTreeMap<String, Counter>> = Mutex::new(BTreeMap::new());
+
+/// The functions that have taken an unnamed or inline snapshot on a thread that runs no test.
+static ON_OTHER_THREADS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+
+thread_local! {
+    static OF_TEST: RefCell<Option<SnapshotNames>> = const { RefCell::new(None) };
+}
+
+#[derive(Default)]
+struct Counter {
+    /// The highest number that any snapshot has been given.
+    given: usize,
+    /// The value of insta's counter, which skips the snapshots that are named here.
+    of_insta: usize,
+}
+
+/// What the tries of one test have named.
+#[derive(Default)]
+pub(crate) struct SnapshotNames {
+    /// The numbers that the test has been given, for each counter. Every try uses them in order.
+    numbers: BTreeMap<String, Vec<usize>>,
+    this_try: OneTry,
+}
+
+#[derive(Default)]
+struct OneTry {
+    /// insta's counters stand still while it allows duplicates.
+    allows_duplicates: bool,
+    /// How many of its numbers the try has used, for each counter.
+    used: BTreeMap<String, usize>,
+    files: BTreeSet<PathBuf>,
+    /// The name of the unnamed snapshot that insta is asserting at this moment.
+    current: Option<String>,
+}
+
+impl SnapshotNames {
+    /// Runs one try of the test on this thread.
+    pub fn during_try<T>(&mut self, allows_duplicates: bool, run: impl FnOnce() -> T) -> T {
+        self.this_try = OneTry { allows_duplicates, ..OneTry::default() };
+        let outer = OF_TEST.replace(Some(std::mem::take(self)));
+        let result = run();
+        *self = OF_TEST.replace(outer).unwrap_or_default();
+        result
+    }
+
+    /// The name of the unnamed snapshot that insta is asserting, if the attribute has reported it.
+    pub fn take_current() -> Option<String> {
+        OF_TEST.with_borrow_mut(|test| test.as_mut()?.this_try.current.take())
+    }
+
+    /// Whether the test with this path has taken a snapshot on a thread other than its own.
+    pub fn has_used_another_thread(test_path: &str) -> bool {
+        lock(&ON_OTHER_THREADS).iter().any(|it| it.starts_with(&format!("{test_path}::")))
+    }
+
+    fn next_number(&mut self, key: &str, counter: &mut Counter) -> usize {
+        let numbers = self.numbers.entry(key.to_owned()).or_default();
+        let used = self.this_try.used.entry(key.to_owned()).or_default();
+        if *used == numbers.len() {
+            counter.given += 1;
+            numbers.push(counter.given);
+        }
+        *used += 1;
+        numbers[*used - 1]
+    }
+}
+
+/// Takes the file for a page's unnamed snapshot. Returns false if insta's macros have taken it.
+pub(super) fn reserve_for_page(source_file: &str, name: &str) -> bool {
+    let file = file_of(source_file, &with_suffix(name));
+    OF_TEST.with_borrow_mut(|test| test.as_mut().is_none_or(|it| it.this_try.files.insert(file)))
+}
+
+/// `name` with the suffix that is in insta's settings, if any.
+pub(in crate::api) fn with_suffix(name: &str) -> String {
+    match Settings::clone_current().snapshot_suffix() {
+        Some(suffix) => format!("{name}@{suffix}"),
+        None => name.to_owned(),
+    }
+}
+
+fn file_of(source_file: &str, stem: &str) -> PathBuf {
+    Path::new(source_file).with_file_name(Settings::clone_current().snapshot_path()).join(stem)
+}
+
+/// Calls `update` with the test's names, insta's name for the function that holds the closure `F`,
+/// and that function's counter with its key.
+fn with_counter<F, T>(
+    module: &str,
+    update: impl FnOnce(&mut SnapshotNames, &str, &str, &mut Counter) -> T,
+) -> Option<T> {
+    let path = std::any::type_name::<F>().trim_end_matches("::{{closure}}");
+    let function = path.rsplit("::").next().unwrap_or(path);
+    let name = with_suffix(function.strip_prefix("test_").unwrap_or(function));
+    let key = format!("{module}::{name}");
+    OF_TEST.with_borrow_mut(|test| match test {
+        // The name of a generic function holds its type arguments here, but not for insta.
+        _ if path.ends_with('>') => None,
+        Some(test) => {
+            Some(update(test, &name, &key, lock(&COUNTERS).entry(key.clone()).or_default()))
+        }
+        None => {
+            lock(&ON_OTHER_THREADS).insert(path);
+            None
+        }
+    })
+}
+
+/// Counts an inline snapshot, since insta gives it a number too. The closure's type tells which
+/// function it is in.
+pub fn count_inline_snapshot<F: FnOnce()>(module: &str, _closure: F) {
+    with_counter::<F, _>(module, |test, _, key, counter| {
+        test.next_number(key, counter);
+        counter.of_insta += usize::from(!test.this_try.allows_duplicates);
+    });
+}
+
+/// Asserts an unnamed snapshot. `assert` gets its name, or `None` if insta is to choose that.
+pub fn assert_unnamed_snapshot<F>(module: &str, source_file: &str, assert: F)
+where
+    F: FnOnce(Option<String>),
+{
+    let mut settings = Settings::clone_current();
+    let prefix = match settings.prepend_module_to_snapshot() {
+        true => format!("{}__", module.replace("::", "__")),
+        false => String::new(),
+    };
+    let own_name = with_counter::<F, _>(module, |test, function, key, counter| {
+        let (number, name) = loop {
+            let number = test.next_number(key, counter);
+            let name =
+                if number == 1 { function.to_owned() } else { format!("{function}-{number}") };
+            if test.this_try.files.insert(file_of(source_file, &format!("{prefix}{name}"))) {
+                break (number, name);
+            }
+        };
+        test.this_try.current = Some(name.clone());
+        let insta_agrees = !test.this_try.allows_duplicates && number == counter.of_insta + 1;
+        counter.of_insta += usize::from(insta_agrees);
+        (!insta_agrees).then_some(name)
+    });
+    let own_name = own_name.flatten();
+    if own_name.is_some() {
+        // The name holds the suffix already, before its number.
+        settings.remove_snapshot_suffix();
+    }
+    settings.bind(|| assert(own_name));
+    SnapshotNames::take_current();
+}
+
+/// The text of an argument, which insta stores with a snapshot. The attribute cannot take the
+/// arguments apart itself, since that would change the spaces in them.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __argument_text {
+    (first: $value:expr $(, $($rest:tt)*)?) => {
+        ::core::stringify!($value)
+    };
+    (second: $name:expr, $value:expr $(,)?) => {
+        ::core::stringify!($value)
+    };
+}

@@ -1,0 +1,82 @@
+//! Tests that use insta's own macros, beside page snapshots and with retries.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use mendwright::insta::{self, assert_debug_snapshot};
+use mendwright::prelude::*;
+
+/// Fails the first try at the place that `FAIL_AT` names.
+fn may_fail_once(place: &str) {
+    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+    let is_due = std::env::var("FAIL_AT").is_ok_and(|it| it == place);
+    assert!(!is_due || HAS_FAILED.swap(true, Ordering::Relaxed), "failed at {place}");
+}
+
+/// The value of `CHANGED`, for a run in which a snapshot is to differ.
+fn changed_or(usual: &str) -> String {
+    std::env::var("CHANGED").unwrap_or(usual.to_owned())
+}
+
+fn check_inline() {
+    insta::assert_snapshot!("helper", @"helper");
+}
+
+fn check_unnamed(text: &str) {
+    insta::assert_snapshot!(text);
+}
+
+fn check_named() {
+    insta::assert_snapshot!("check_named", "named");
+}
+
+#[resilient_test]
+async fn mixed(page: Page) -> Result {
+    page.set_content("<title>first</title><h1>Page</h1>").await?;
+    assert_page_snapshot!(page).await?;
+    insta::assert_snapshot!(page.title().await?);
+    assert_page_snapshot!(page.locator("h1")).await?;
+    assert_debug_snapshot!(changed_or("last"));
+    Ok(())
+}
+
+/// Its page snapshot and its unnamed one have different files without any help.
+#[resilient_test]
+async fn test_prefixed(page: Page) -> Result {
+    page.set_content("<h1>Page</h1>").await?;
+    insta::assert_snapshot!(changed_or("inline"), @"inline");
+    assert_page_snapshot!(page).await?;
+    insta::assert_yaml_snapshot!([1]);
+    Ok(())
+}
+
+#[resilient_test(retries = 1)]
+async fn repeated(_page: Page) {
+    insta::assert_snapshot!("one");
+    may_fail_once("start");
+    insta::assert_snapshot!("inline", @"inline");
+    check_inline();
+    (0..2).for_each(|_| check_named());
+    may_fail_once("middle");
+    insta::with_settings!({ snapshot_suffix => "dark" }, {
+        for text in ["two", "three"] {
+            insta::assert_snapshot!(text);
+        }
+    });
+    insta::assert_binary_snapshot!(".bin", b"four".to_vec());
+    insta::assert_snapshot!(changed_or("five"));
+    may_fail_once("end");
+}
+
+#[resilient_test(retries = 1)]
+async fn delegated(_page: Page) {
+    check_inline();
+    may_fail_once("start");
+    check_unnamed("before");
+    check_unnamed(&changed_or("after"));
+}
+
+#[resilient_test(retries = 1)]
+async fn threaded(_page: Page) {
+    std::thread::spawn(|| insta::assert_snapshot!("inline", @"inline")).join().unwrap();
+    may_fail_once("end");
+}
