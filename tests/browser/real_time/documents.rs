@@ -29,7 +29,9 @@ async fn an_assertion_waits_for_the_next_document(
         page.goto(site.url(if in_frame { "/" } else { "/form" })).await?;
         locator(control).click().await?;
         expect(locator("body")).to_be_attached().await?;
-        assert_eq!(locator("#save").count().settle(false).await.unwrap_or(0), 0);
+        // On an error page, a count of nothing waits out its timeout and fails.
+        let count = locator("#save").count().settle(false).timeout(Duration::from_secs(1));
+        assert_eq!(count.await.unwrap_or(0), 0);
     }
     Ok(())
 }
