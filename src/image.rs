@@ -95,7 +95,8 @@ impl Image {
         Self::from_fn(width, height, |x, y| self.at(source(x), source(y)).unwrap_or_default())
     }
 
-    /// A smaller copy. Each pixel is the mean of those that it replaces, so thin lines are not lost.
+    /// A smaller copy. Each pixel is the mean of those that it replaces, so thin lines are not
+    /// lost.
     pub fn shrunk(&self, [width, height]: [usize; 2]) -> Self {
         let span =
             |at: usize, old: usize, new: usize| at * old / new..((at + 1) * old).div_ceil(new);

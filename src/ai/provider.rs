@@ -36,7 +36,8 @@ pub struct Question {
     pub instructions: String,
     /// The user's message.
     pub text: String,
-    /// A PNG of the viewport. The coordinates in the texts may refer to its size, so send it as it is.
+    /// A PNG of the viewport. The coordinates in the texts may refer to its size, so send it as it
+    /// is.
     pub screenshot: Vec<u8>,
     /// The JSON Schema that the reply must follow, as JSON text.
     pub schema: String,

@@ -131,11 +131,7 @@ impl<S> Expect<S> {
     }
 
     fn finish(&self, mut step: Step) -> Step {
-        step.draft.takes = match (step.draft.takes, self.is_soft) {
-            (options, true) => options,
-            ([], false) => &["holds"],
-            (_, false) => &["holds", "use_inner_text"],
-        };
+        step.draft.can_be_question = !self.is_soft;
         let (stage, is_soft) = (Arc::clone(&step.draft.scene.venue.stage), self.is_soft);
         step.map(move |outcome| soften(&stage, is_soft, outcome))
     }

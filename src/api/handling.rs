@@ -142,8 +142,8 @@ impl Step {
     }
 
     fn with(mut self, option: &str, set: impl FnOnce(&mut Plan)) -> Self {
-        let Draft { plan, takes, .. } = &mut self.draft;
-        match takes.contains(&option) {
+        let Draft { plan, takes, can_be_question, .. } = &mut self.draft;
+        match takes.contains(&option) || (option == "holds" && *can_be_question) {
             true => set(plan),
             false => plan.mistake = Some(format!("{} takes no .{option}(…)", plan.call.name)),
         }

@@ -36,6 +36,7 @@ mod state;
 mod step;
 mod storage;
 mod text;
+mod url_pattern;
 mod waits;
 
 #[cfg(test)]
@@ -50,7 +51,6 @@ pub use events::Wait;
 pub use expect::{Expect, Expectable, expect};
 pub use files::{Download, FileChooser, Files};
 pub use filter::Filter;
-pub use glob::UrlPattern;
 pub use http::{Request, Response};
 pub use input::{Keyboard, Mouse};
 pub use locator::{FrameLocator, Locator, SelectorOrLocator};
@@ -72,3 +72,4 @@ pub use state::{
 pub use step::Step;
 pub use storage::{Cookie, SameSite, StorageState};
 pub use text::{Pattern, Text};
+pub use url_pattern::UrlPattern;

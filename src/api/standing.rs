@@ -51,7 +51,7 @@ where
     });
     Step::new(draft, move |draft| {
         let rule = Arc::new(RouteRule {
-            written: url.identity(),
+            identity: url.identity(),
             label: draft.plan.label.clone(),
             pattern,
             uses_left: uses_of(&draft),
@@ -81,7 +81,7 @@ fn unroute(scene: &Arc<Scene>, name: &str, url: Option<UrlPattern>) -> Step {
 
 async fn remove_routes(tab: &Tab, url: Option<&UrlPattern>, label: Option<&str>) -> Attempt<()> {
     let is_meant = |rule: &mut Arc<RouteRule>| {
-        url.is_none_or(|url| url.identity() == rule.written)
+        url.is_none_or(|url| url.identity() == rule.identity)
             && label.is_none_or(|label| rule.label.as_deref() == Some(label))
     };
     let removed = tab.rules().routes.extract_if(.., is_meant).count();
@@ -193,8 +193,8 @@ macro_rules! standing_orders {
                 route(&self.scene, url.into(), handler)
             }
 
-            /// Removes the routes that were given this very pattern. With a [`label`](Step::label), it
-            /// removes only the one that has that label.
+            /// Removes the routes that were given this very pattern. With a [`label`](Step::label),
+            /// it removes only those that have that label.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;

@@ -23,6 +23,8 @@ pub(super) struct Draft {
     pub plan: Plan,
     /// The options beyond the usual four that make sense for it.
     pub takes: &'static [&'static str],
+    /// It is an assertion that `.holds()` may turn into a question.
+    pub can_be_question: bool,
     is_onlooking: bool,
     id: StepId,
 }
@@ -43,7 +45,14 @@ impl Draft {
         };
         let id = scene.record.step_built(&call);
         let plan = Plan { subject: subject.cloned(), ..Plan::new(call, intent) };
-        Self { scene: Arc::clone(scene), plan, takes: &[], is_onlooking: false, id }
+        Self {
+            scene: Arc::clone(scene),
+            plan,
+            takes: &[],
+            can_be_question: false,
+            is_onlooking: false,
+            id,
+        }
     }
 
     pub fn taking(self, takes: &'static [&'static str]) -> Self {
@@ -166,7 +175,14 @@ impl Draft {
             options: self.plan.options,
             ..Plan::new(self.plan.call.clone(), self.plan.intent)
         };
-        Self { scene: Arc::clone(&self.scene), plan, takes: &[], is_onlooking: false, id: self.id }
+        Self {
+            scene: Arc::clone(&self.scene),
+            plan,
+            takes: &[],
+            can_be_question: false,
+            is_onlooking: false,
+            id: self.id,
+        }
     }
 
     pub fn step<O: Operation + 'static>(self, operation: O) -> Step<O::Output> {

@@ -20,7 +20,8 @@ static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
 /// The role, and then a query for each condition. Fails with a reason for the user.
 pub(super) fn parse(selector: &str) -> Result<Vec<Query>, String> {
     let (role, mut rest) = selector.split_at(selector.find('[').unwrap_or(selector.len()));
-    let role = role.trim().to_lowercase();
+    // The two are names of one role.
+    let role = role.trim().to_lowercase().replace("presentation", "none");
     let mut queries = vec![Query::Role(role.clone())];
     while !rest.trim().is_empty() {
         let condition = CONDITION
@@ -30,33 +31,38 @@ pub(super) fn parse(selector: &str) -> Result<Vec<Query>, String> {
         let (name, operator, value) = (&condition[1], piece(2).unwrap_or("="), piece(3));
         let ignores_case = piece(4).is_some_and(|flag| flag.eq_ignore_ascii_case("i"));
         let text = |value| text_matcher(operator, value, ignores_case);
-        let state = STATES.into_iter().find(|state| *state == name);
-        let plain_value = value.map_or("true".to_owned(), |it| unquote(it).unwrap_or(it.into()));
-        match (name, value, state, plain_value.as_str()) {
-            ("name", Some(value), ..) => queries.push(Query::Name(text(value)?)),
-            ("description", Some(value), ..) => queries.push(Query::Description(text(value)?)),
+        match (name, value) {
+            ("name", Some(value)) => queries.push(Query::Name(text(value)?)),
+            ("description", Some(value)) => queries.push(Query::Description(text(value)?)),
             _ if operator != "=" => return Err(format!("[{name}] takes no `{operator}`")),
-            ("include-hidden", .., "true") => queries[0] = Query::RoleEvenIfHidden(role.clone()),
-            ("include-hidden", .., "false") => {}
-            ("level", .., level) if level.parse::<u32>().is_ok() => {
-                queries.push(Query::State("level", plain_value));
+            ("include-hidden", None | Some("true")) => {
+                queries[0] = Query::RoleEvenIfHidden(role.clone());
             }
-            (_, _, Some(state), "true" | "false")
-            | ("checked" | "pressed", _, Some(state), "mixed") => {
-                queries.push(Query::State(state, plain_value));
-            }
-            _ => {
-                return Err(format!(
+            ("include-hidden", Some("false")) => {}
+            _ => queries.push(state_query(name, value.unwrap_or("true")).ok_or_else(|| {
+                format!(
                     "a role has no condition {}; it takes name, description, level, \
                      include-hidden, {}",
                     condition[0].trim(),
                     STATES.join(", ")
-                ));
-            }
+                )
+            })?),
         }
         rest = &rest[condition[0].len()..];
     }
     Ok(queries)
+}
+
+/// `None` if there is no such state, or it never has that value.
+fn state_query(name: &str, value: &str) -> Option<Query> {
+    let value = unquote(value).unwrap_or(value.to_owned());
+    if name == "level" {
+        return Some(Query::State("level", value.parse::<u32>().ok()?.to_string()));
+    }
+    let state = STATES.into_iter().find(|state| *state == name)?;
+    let is_possible =
+        matches!((state, value.as_str()), (_, "true" | "false") | ("checked" | "pressed", "mixed"));
+    is_possible.then_some(Query::State(state, value))
 }
 
 /// The operators are those of CSS attribute selectors.

@@ -69,6 +69,9 @@ fn parse_pieces(pieces: &[&str]) -> Result<Vec<Part>, String> {
     };
     let mut parts = parts_of(&pieces[..end])?;
     if end < pieces.len() {
+        if pieces.iter().filter_map(|piece| engine_of(piece)).any(|(name, _)| name == "nth") {
+            return Err("a selector with a piece that starts with `*` takes no `nth=`".to_owned());
+        }
         parts.push(Part::has(Selector::from_iter(parts_of(&pieces[end..])?)));
     }
     Ok(parts)
@@ -138,6 +141,6 @@ pub(super) fn unquote(text: &str) -> Option<String> {
 /// A regular expression of JavaScript, such as `/^total/i`.
 pub(super) fn regex_literal(text: &str) -> Option<Matcher> {
     let (source, flags) = text.strip_prefix('/')?.rsplit_once('/')?;
-    let is_regex = flags.chars().all(|flag| "gimsu".contains(flag));
+    let is_regex = flags.chars().all(|flag| "dgimsuvy".contains(flag));
     is_regex.then(|| Matcher::JsRegex { source: source.to_owned(), flags: flags.to_owned() })
 }

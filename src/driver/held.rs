@@ -155,6 +155,10 @@ impl Tab {
         sent
     }
 
+    pub(super) fn mouse_position(&self) -> Point {
+        self.state().held.at
+    }
+
     pub(super) fn is_holding_left(&self) -> bool {
         self.state().held.buttons.contains(&MouseButton::Left)
     }

@@ -26,8 +26,8 @@ const LARGEST_INTERCEPTED_UPLOAD: usize = 64 << 20;
 const NO_REQUEST: &str = "none:";
 
 pub(crate) struct RouteRule {
-    /// As the user gave it, which is how a route is named for removal.
-    pub written: String,
+    /// Tells its pattern from others, for `unroute`.
+    pub identity: String,
     pub pattern: UrlMatcher,
     /// What the user has called this route, to remove it alone.
     pub label: Option<String>,

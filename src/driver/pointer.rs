@@ -8,7 +8,7 @@ use super::held::MouseButton;
 use super::input::{Input, Verdict};
 use super::locate::Route;
 use super::world::World;
-use super::{Attempt, Chord, Obstacle, Progress, Tab, Target};
+use super::{Attempt, Chord, Handling, Obstacle, Progress, Tab, Target};
 use crate::cdp::Answer;
 use crate::cdp::protocol::input::{DispatchTouchEventParams, DispatchTouchEventType, TouchPoint};
 
@@ -25,27 +25,6 @@ pub(crate) enum Gesture {
     Grab,
 }
 
-/// What the user has said about how a step is to be done.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Handling {
-    /// Without the checks that the element can take it.
-    pub force: bool,
-    pub button: MouseButton,
-    pub click_count: Option<u32>,
-    /// In how many moves the mouse goes its way.
-    pub steps: Option<u32>,
-    /// The only modifiers that are down during the gesture.
-    pub modifiers: Option<Chord>,
-    /// From the top left corner of the element's padding.
-    pub position: Option<[f64; 2]>,
-    /// The same where a drag ends.
-    pub drop_position: Option<[f64; 2]>,
-    /// An assertion reads text as it is drawn.
-    pub uses_inner_text: bool,
-    /// For a navigation.
-    pub referer: Option<String>,
-}
-
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
 pub(crate) struct Point {
     pub x: f64,
@@ -60,8 +39,8 @@ struct Aim {
     is_frame: bool,
 }
 
-/// The modifiers that a gesture has pressed and released. Dropping it also restores the keyboard, so
-/// a step that runs out of time leaves no key down.
+/// The modifiers that a gesture has pressed and released. Dropping it also restores the keyboard,
+/// so a step that runs out of time leaves no key down.
 struct ChangedModifiers<'a> {
     tab: &'a Tab,
     pressed: Chord,
@@ -151,12 +130,16 @@ impl Tab {
                 Err(Obstacle::Unready("the mouse came to rest on another element".to_owned()))
             }
             Verdict::Landed if gesture == Gesture::Grab && handling.steps.is_none() => {
-                // The drag must begin before the page is scrolled to where it ends.
-                let inwards = |at: f64| if at > NUDGE { at - NUDGE } else { at + NUDGE };
-                self.glide(Point { x: inwards(point.x), y: point.y }, 2).await
+                self.nudge().await
             }
             verdict => verdict.into_attempt(self),
         }
+    }
+
+    /// Begins a drag, which must happen before the page is scrolled to where the drag ends.
+    async fn nudge(&self) -> Attempt<()> {
+        let Point { x, y } = self.mouse_position();
+        self.glide(Point { x: if x > NUDGE { x - NUDGE } else { x + NUDGE }, y }, 2).await
     }
 
     async fn verdict_on(&self, gesture: Gesture, world: &World, input: &mut Input<'_>) -> Verdict {
@@ -210,6 +193,10 @@ impl Tab {
     /// Carries what was grabbed to the element, and lets go.
     pub async fn drop_on(&self, target: &Target, progress: &Progress) -> Attempt<()> {
         let steps = target.handling.steps;
+        // With `steps`, the grab has made no move of its own.
+        if steps.is_some() && self.property::<f64>(target, "shareInViewport", "").await? < 1.0 {
+            self.nudge().await?;
+        }
         let point = self.carry_to(target, steps.unwrap_or(1), progress).await?;
         // Many pages learn what is under the pointer only from the move after it has arrived.
         if steps.is_none() {

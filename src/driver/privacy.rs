@@ -45,6 +45,8 @@ struct DrawnFrame {
     origin: [f64; 2],
     /// Where one pixel to the right and one pixel down within the frame lead, outside it.
     axes: [[f64; 2]; 2],
+    /// The origin and the axes do not tell where its content is drawn.
+    has_unknown_transform: bool,
     is_masked: bool,
 }
 
@@ -186,7 +188,10 @@ impl Tab {
                 private.areas.extend(frame.places.iter().filter(|_| search.is_for_model));
                 continue;
             };
-            private.areas.extend(inner.areas.into_iter().map(|area| frame.outside(area)));
+            match frame.has_unknown_transform && !inner.areas.is_empty() {
+                true => private.areas.extend(&frame.places),
+                false => private.areas.extend(inner.areas.iter().map(|area| frame.outside(*area))),
+            }
             private.texts.extend(inner.texts);
         }
         Ok(private)

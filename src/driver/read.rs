@@ -134,7 +134,8 @@ impl Tab {
         Ok(route.end.call(visibility.call_name(), json!({})).await? && route.is_shown().await?)
     }
 
-    /// Whether the two kinds of [`Visibility`] disagree about the element, which a failure explains.
+    /// Whether the two kinds of [`Visibility`] disagree about the element, which a failure
+    /// explains.
     pub async fn has_only_spilled_content(&self, target: &Target) -> bool {
         matches!(self.property(target, "hasOnlySpilledContent", "").await, Ok(true))
     }

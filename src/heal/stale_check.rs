@@ -26,13 +26,19 @@ pub(crate) fn text_digest(node: &Node) -> Option<String> {
 
 /// A check's locator, taken apart into the links that find elements and the texts that narrow them.
 pub(crate) struct CheckParts<'a> {
-    parts: &'a [Part],
+    /// The locator's parts, with those of a chained selector or a nested locator in its place.
+    parts: Vec<&'a Part>,
+    /// Whether `parts` are the locator's own calls, so that one of them can be replaced.
+    is_flat: bool,
     /// The index in `parts` of each link, the link without its texts, and those texts.
     links: Vec<(usize, Part, Vec<Matcher>)>,
 }
 
 impl<'a> CheckParts<'a> {
-    pub fn of(parts: &'a [Part]) -> Self {
+    pub fn of(written: &'a [Part]) -> Self {
+        let parts = spread(written);
+        let is_flat =
+            !written.iter().any(|it| matches!(it.query, Query::Chain(_) | Query::Within(_)));
         let mut links: Vec<(usize, Part, Vec<Matcher>)> = Vec::new();
         for (index, part) in parts.iter().enumerate() {
             match &part.query {
@@ -40,8 +46,11 @@ impl<'a> CheckParts<'a> {
                     let (selector, texts) = without_texts(&css.alternatives[0]);
                     links.push((index, Part::locator(&selector), texts));
                 }
-                Query::Attribute(TEST_ID, _) | Query::Role(_) | Query::Xpath(_) => {
-                    links.push((index, part.clone(), Vec::new()));
+                Query::Attribute(TEST_ID, _)
+                | Query::Role(_)
+                | Query::RoleEvenIfHidden(_)
+                | Query::Xpath(_) => {
+                    links.push((index, Part::clone(part), Vec::new()));
                 }
                 Query::HasText(text) => {
                     links.last_mut().into_iter().for_each(|link| link.2.push(text.clone()))
@@ -53,14 +62,14 @@ impl<'a> CheckParts<'a> {
                 | Query::HasNotText(_)
                 | Query::Visible(_) => {}
                 // A link that finds by words is out of date only if the words have changed.
-                Query::Name(_) | Query::State(..) => {
+                Query::Name(_) | Query::Description(_) | Query::State(..) => {
                     links.pop();
                     break;
                 }
                 _ => break,
             }
         }
-        Self { parts, links }
+        Self { parts, is_flat, links }
     }
 
     /// The locator without its texts, then the same with fewer and fewer links.
@@ -128,11 +137,22 @@ impl<'a> CheckParts<'a> {
             Query::Css(css) => without_texts(&css.alternatives[0]).1,
             _ => Vec::new(),
         };
+        if !self.is_flat || in_css.iter().any(|text| text.text().is_none()) {
+            return None;
+        }
         let new = link.parts().iter().cloned().chain(in_css.into_iter().map(Part::has_text));
-        let mut parts = self.parts.to_vec();
+        let mut parts = self.parts.iter().copied().cloned().collect::<Vec<_>>();
         parts.splice(*index..=*index, new);
         Some(parts.into_iter().collect::<Selector>())
     }
+}
+
+fn spread(parts: &[Part]) -> Vec<&Part> {
+    let pieces = parts.iter().map(|part| match &part.query {
+        Query::Chain(inner) | Query::Within(inner) => spread(inner.parts()),
+        _ => vec![part],
+    });
+    pieces.flatten().collect()
 }
 
 /// If a sibling still matches, the element has only left some state that the locator names.
@@ -145,7 +165,8 @@ fn is_unmatched(tree: &Tree<'_>, id: NodeId) -> bool {
     !tree.capture.matches.last().is_some_and(|matches| matches.iter().any(is_related))
 }
 
-/// A selector without `:has-text(…)` and `:visible`, and the texts that its last compound had.
+/// A selector without `:visible` and its pseudo-classes for text, and the texts that its last
+/// compound had.
 fn without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
     let (mut selector, mut texts) = (String::new(), Vec::new());
     for compound in compounds {
@@ -160,6 +181,10 @@ fn without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
         for simple in &compound.simples {
             match simple {
                 Simple::HasText { matcher, .. } => texts.push(matcher.clone()),
+                // The element's whole text may have more than the text node that is asked for.
+                Simple::Text { matcher, .. } => {
+                    texts.push(matcher.text().map_or(matcher.clone(), Matcher::loose))
+                }
                 Simple::Visible { .. } => {}
                 other => selector.push_str(other.source()),
             }

@@ -13,6 +13,9 @@ use insta::{Comparator, Settings, Snapshot};
 use crate::api::SnapshotNames;
 use crate::sync::lock;
 
+/// How much of the source is read for one call of a macro.
+const LONGEST_CALL_LINES: usize = 20;
+
 /// insta's state over all the tries of one test.
 pub(super) struct Snapshots {
     names: SnapshotNames,
@@ -92,7 +95,7 @@ impl Observer {
         }
         let is_unreported = match SnapshotNames::take_current() {
             Some(reported) => reported != name,
-            None => is_named_after_a_function(new, &self.package_dir),
+            None => !is_known_to_have_a_name(new, &self.package_dir),
         };
         if is_unreported {
             seen.unreported = Some(name.to_owned());
@@ -119,16 +122,49 @@ impl Comparator for Observer {
     }
 }
 
-/// insta does not say whether it has chosen a snapshot's name. It has if the source has a function
-/// of that name, and the assertion does not spell the name out.
-fn is_named_after_a_function(snapshot: &Snapshot, package_dir: &Path) -> bool {
-    let (name, metadata) = (snapshot.snapshot_name().unwrap_or_default(), snapshot.metadata());
-    let function = name.split(['@', '-']).next().unwrap_or(name);
+/// insta does not say whether it has chosen a snapshot's name, so the assertion's source is read. A
+/// wrong `true` would let a retry compare with the wrong file, so any doubt gives `false`.
+fn is_known_to_have_a_name(snapshot: &Snapshot, package_dir: &Path) -> bool {
+    let metadata = snapshot.metadata();
+    // Our page snapshots and screenshots are named after a test's whole path.
+    if snapshot.snapshot_name().is_some_and(|name| name.contains("__")) {
+        return true;
+    }
     let path = metadata.source().and_then(|file| crate::naming::source_path(package_dir, file));
     let source = path.and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
-    let mut functions = source.split("fn ").filter_map(|rest| rest.split(['(', '<']).next());
     let line = metadata.assertion_line().unwrap_or(1) as usize;
-    let mut assertion = source.lines().skip(line.saturating_sub(1)).take(2);
-    functions.any(|it| it.strip_prefix("test_").unwrap_or(it) == function)
-        && !assertion.any(|line| line.contains(&format!("\"{function}")))
+    let call: String =
+        source.lines().skip(line.saturating_sub(1)).take(LONGEST_CALL_LINES).collect();
+    metadata.expression().is_some_and(|value| has_argument_before(&call, value))
+}
+
+/// Whether the first macro in `call` is given a name, and then the expression `value`.
+fn has_argument_before(call: &str, value: &str) -> bool {
+    let [call, value] = [call, value].map(|text| text.split_whitespace().collect::<String>());
+    let Some((_, arguments)) = call.split_once("!(") else { return false };
+    let arguments = arguments.split(");").next().unwrap_or_default().to_owned() + ")";
+    // The first argument of an unnamed binary snapshot is its extension.
+    !arguments.starts_with(&value)
+        && !arguments.starts_with("\".")
+        && arguments.contains(&format!(",{value}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_argument_before_the_value_is_a_name() {
+        let text = r#"page.locator("header").text()"#;
+        for (call, expected) in [
+            (format!(r#"assert_snapshot!("header", {text});"#), true),
+            (format!("assert_snapshot!(\n    name,\n    {text},\n);"), true),
+            (format!("assert_snapshot!({text}); other(1, {text});"), false),
+            (format!(r#"assert_binary_snapshot!(".png", {text});"#), false),
+            (format!("check_header!(page); other(1, {text});"), false),
+            (String::new(), false),
+        ] {
+            assert_eq!(has_argument_before(&call, text), expected, "{call}");
+        }
+    }
 }

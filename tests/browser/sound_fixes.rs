@@ -56,6 +56,22 @@ fn a_check_of_absence_with_a_stale_selector_fails_by_itself() {
     history.pass(async |page| test(page, "note", true).await);
 }
 
+#[rstest::rstest]
+#[case::chain(|page: &Page| page.locator("ul >> .note:has-text('Bread') >> visible=true"))]
+#[case::text(|page: &Page| page.locator(".note:text('Bread')"))]
+#[case::nested(|page: &Page| page.locator("ul").locator(page.locator(".note").filter("Bread")))]
+fn so_does_one_with_a_chained_or_a_nested_locator(#[case] bread: fn(&Page) -> Locator) {
+    let test = async |page: Page, class: &str, script: &str| {
+        let rows = format!("<li class={class} onclick='{script}'>Bread<li class={class}>Milk");
+        show(&page, &format!("<h1>Notes</h1><ul>{rows}</ul>")).await?;
+        page.get_by_text("Bread").click().await?;
+        expect(bread(&page)).to_have_count(0).await
+    };
+    let history = History::new();
+    history.pass(async |page| test(page, "note", "this.remove()").await);
+    history.fail("the locator is stale", async |page| test(page, "card", "").await);
+}
+
 #[test]
 fn a_check_of_absence_holds_when_all_that_it_matched_has_gone() {
     let test = async |page: Page, html: &str| {

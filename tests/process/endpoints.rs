@@ -108,9 +108,10 @@ fn read_message(reader: &mut impl BufRead) -> (Vec<String>, String) {
     (head, body)
 }
 
-/// Stands in for Selenium Grid, before a real browser. Returns its origin, and the requests it took.
-/// It answers the first DELETEs with `refusals`, each a status and a WebDriver error. It is served
-/// only under the path `prefix`, and its socket needs the query that `se:cdp` has in `granted`.
+/// Stands in for Selenium Grid, before a real browser. Returns its origin, and the requests it
+/// took. It answers the first DELETEs with `refusals`, each a status and a WebDriver error. It is
+/// served only under the path `prefix`, and its socket needs the query that `se:cdp` has in
+/// `granted`.
 pub fn grid(
     browser: &Service,
     prefix: &'static str,

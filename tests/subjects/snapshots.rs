@@ -22,7 +22,8 @@ fn check_inline() {
 }
 
 fn check_unnamed(text: &str) {
-    insta::assert_snapshot!(text);
+    // The call spells out the name that insta chooses, and yet gives none.
+    insta::assert_snapshot!(text.trim_start_matches("check_unnamed"));
 }
 
 fn check_named() {

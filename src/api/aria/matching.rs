@@ -3,6 +3,7 @@
 use super::{ChildrenRule, TemplateNode, TemplateText};
 use crate::dom::normalise;
 use crate::driver::OutlineLine;
+use crate::secret::MASK;
 
 const TABLE_PARTS: [&str; 5] = ["row", "cell", "gridcell", "columnheader", "rowheader"];
 
@@ -61,7 +62,8 @@ impl PageNode<'_> {
 
 impl TemplateText {
     fn matches(&self, actual: &str) -> bool {
-        self.regex.as_ref().is_some_and(|regex| regex.is_match(actual))
+        // An outline's stand-in for a password is no text of the page.
+        self.regex.as_ref().is_some_and(|regex| actual != MASK && regex.is_match(actual))
             || normalise(actual) == self.literal
     }
 }

@@ -77,7 +77,8 @@ impl Template {
         }
     }
 
-    /// Names a text between slashes that is taken only as itself. It would let a negated check pass.
+    /// Names a text between slashes that is taken only as itself. It would let a negated check
+    /// pass.
     pub fn unreadable_regex(&self) -> Option<String> {
         let nodes = self.root.with_descendants();
         let mut texts = nodes.iter().flat_map(|it| [&it.name, &it.url, &it.placeholder]).flatten();

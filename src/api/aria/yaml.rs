@@ -73,7 +73,8 @@ fn read_entry(line: &str, within: &[Line<'_>]) -> Result<(String, Option<String>
     let pieces = ENTRY.captures(entry.trim()).ok_or("a quote is not closed")?;
     let rest = within.iter().map(|(_, line)| *line).collect::<Vec<_>>().join(" ");
     let has_children = rest.starts_with("- ");
-    let text = match pieces.get(2).map(|text| text.as_str()) {
+    let text = match pieces.get(2).map(|text| without_comment(text.as_str())) {
+        Some("[]") => None,
         Some(marker) if BLOCK_MARKERS.contains(&marker) && !rest.is_empty() => Some(rest),
         Some(_) if has_children => return Err("an item has a text or children, not both"),
         Some(start) => Some(unquote(format!("{start} {rest}").trim())?),
@@ -81,6 +82,14 @@ fn read_entry(line: &str, within: &[Line<'_>]) -> Result<(String, Option<String>
         None => Some(unquote(&rest)?),
     };
     Ok((unquote(&pieces[1])?, text))
+}
+
+/// A comment starts at a `#` that follows a space, outside quotes.
+fn without_comment(text: &str) -> &str {
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^("(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^"'].*?)\s+#"#).expect("a valid pattern")
+    });
+    VALUE.captures(text).and_then(|pieces| pieces.get(1)).map_or(text, |value| value.as_str())
 }
 
 /// The text without YAML's quotes, if it has them.

@@ -4,13 +4,16 @@ import { locate } from './locate.js';
 import { linesOf, templatePropertiesOf, tidy } from './outline.js';
 import { drawsOwnText, playwrightNameOf, pseudoText, spacingAround } from './playwright-names.js';
 import { isHiddenFromRoles, playwrightRoleOf } from './playwright-roles.js';
-import { isFrame } from './pointer.js';
+import { isFrame } from './frames.js';
 import { isPassword } from './states.js';
 import { is, referencedBy, renderedChildrenOf } from './tree.js';
 
 /** @typedef {import('./outline.js').Item} Item */
 
-/** A link's address as it is recorded: a data URL is cut short before its data. @param {Element} link */
+/**
+ * A link's address as it is recorded: a data URL is cut short before its data.
+ * @param {Element} link
+ */
 const recordedUrlOf = link => link.getAttribute('href')?.replace(/^(data:[^,]*,).*/s, '$1…');
 
 /** @type {(node: Node, parentRole: string, seen: Set<Node>) => Item[]} */

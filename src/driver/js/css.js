@@ -20,7 +20,8 @@ import {
  *   | { kind: 'hasText' | 'text', matcher: import('./text.js').Matcher }
  *   | { kind: 'has' | 'not' | 'is' | 'light', list: Css }
  *   | { kind: 'nthMatch', list: Css, position: number }
- *   | { kind: 'layout', list: Css, relation: import('./layout.js').Relation, limit: number | null })} Simple
+ *   | { kind: 'layout', list: Css, relation: import('./layout.js').Relation, limit: number | null
+ * })} Simple
  * @typedef {{ combinator: ' ' | '>' | '+' | '~', simples: Simple[] }} Compound
  * @typedef {{ source: string, isNative: boolean, alternatives: Compound[][] }} Css
  */
@@ -42,6 +43,8 @@ import {
  * @typedef {object} CssMatching
  * @property {Element | Document} scope
  * @property {boolean} isWithinScope Whether the first compound must match below the scope.
+ * @property {boolean} [isPlacedByArgument] An `:is()` of the chain says where it is in relation to the
+ *   scope.
  * @property {Search} search
  * @property {Map<Css, Element[]>} argumentMatches What the selectors given to pseudo-classes find.
  * @property {Map<Element, number>} distances What layout pseudo-classes have measured.
@@ -123,12 +126,15 @@ const relativesOf = function* (element, combinator) {
   }
 };
 
-/** @type {(element: Element, chain: Compound[], index: number, matching: CssMatching) => boolean} */
+/**
+ * @type {(element: Element, chain: Compound[], index: number, matching: CssMatching) => boolean}
+ */
 const matchesChain = (element, chain, index, matching) => {
   const { combinator, simples } = chain[index];
   if (!simples.every(simple => matchesSimple(element, simple, matching))) return false;
-  const { scope, isWithinScope, search } = matching;
-  if (index === 0 && combinator === ' ' && (scope === document || !isWithinScope)) return true;
+  const { scope, isWithinScope, isPlacedByArgument, search } = matching;
+  const mayBeAnywhere = scope === document || !isWithinScope || isPlacedByArgument;
+  if (index === 0 && combinator === ' ' && mayBeAnywhere) return true;
   // A heal has found a wrapper between a parent and its child.
   const relation = combinator === '>' && search.aliases.has('>') ? ' ' : combinator;
   const start = scope instanceof Element ? scope : document.documentElement;
@@ -140,25 +146,35 @@ const matchesChain = (element, chain, index, matching) => {
   return false;
 };
 
-/** Whether the chain says where the scope is, and so may match outside it. @type {(chain: Compound[]) => boolean} */
+/**
+ * Whether the chain says where the scope is, and so may match outside it.
+ * @type {(chain: Compound[]) => boolean}
+ */
 const namesScope = chain =>
   chain[0].combinator !== ' ' ||
-  chain.some(({ simples }) =>
-    simples.some(
-      simple =>
-        simple.kind === 'scope' ||
-        (simple.kind === 'is' && simple.list.alternatives.every(namesScope)),
-    ),
-  );
+  chain.some(({ simples }) => simples.some(simple => simple.kind === 'scope'));
+
+/** As in `:is(:scope, b)`. @type {(chain: Compound[]) => boolean} */
+const namesScopeInArgument = chain =>
+  chain
+    .flatMap(compound => compound.simples)
+    .flatMap(simple => (simple.kind === 'is' ? simple.list.alternatives : []))
+    .some(inner => namesScope(inner) || namesScopeInArgument(inner));
 
 /** @type {(element: Element, css: Css, matching: CssMatching) => boolean} */
 const matchesCss = (element, css, matching) =>
   css.alternatives.some(chain => {
-    const own = namesScope(chain) ? { ...matching, isWithinScope: false } : matching;
+    if (matching.scope === document)
+      return matchesChain(element, chain, chain.length - 1, matching);
+    const isWithinScope = matching.isWithinScope && !namesScope(chain);
+    const own = { ...matching, isWithinScope, isPlacedByArgument: namesScopeInArgument(chain) };
     return matchesChain(element, chain, chain.length - 1, own);
   });
 
-/** Whether the selector asks nothing of an element's ancestors or siblings. @type {(css: Css) => boolean} */
+/**
+ * Whether the selector asks nothing of an element's ancestors or siblings.
+ * @type {(css: Css) => boolean}
+ */
 const hasNoCombinator = css =>
   css.alternatives.every(
     ([first, ...rest]) =>
@@ -178,7 +194,7 @@ export const queryCss = (scope, css, search) => {
   const distances = new Map();
   const matching = { scope, isWithinScope: true, search, argumentMatches: new Map(), distances };
   const mayLeaveScope = css.alternatives.some(
-    chain => chain[0].combinator !== '>' && namesScope(chain),
+    chain => (chain[0].combinator !== '>' && namesScope(chain)) || namesScopeInArgument(chain),
   );
   const parent = mayLeaveScope ? parentNodeOf(scope) : null;
   const matches = lightThenShadowDescendantsOf(parent ?? scope).filter(element =>

@@ -105,7 +105,10 @@ export const checkField = ({ query, text }) => usableField(query, text).way;
  * @typedef {'start' | 'end'} Caret
  */
 
-/** Moves the focus to the field, and returns the element that should now hold it. @type {(field: Element, caret: Caret) => Element} */
+/**
+ * Moves the focus to the field, and returns the element that should now hold it.
+ * @type {(field: Element, caret: Caret) => Element}
+ */
 const takeFocus = (field, caret) => {
   const holder =
     closestRendered(field, element => !element.parentElement?.isContentEditable) ?? field;

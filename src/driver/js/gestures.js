@@ -33,7 +33,10 @@ export async function awaitTapClick() {
     await new Promise(resolve => setTimeout(resolve, 2));
 }
 
-/** The classes of sensor events exist only on a secure page. @type {[RegExp, (new (type: string, init: object) => Event) | undefined][]} */
+/**
+ * The classes of sensor events exist only on a secure page.
+ * @type {[RegExp, (new (type: string, init: object) => Event) | undefined][]}
+ */
 const EVENT_CLASSES = [
   [/^(pointer|(got|lost)pointer)/, PointerEvent],
   [/^(mouse|(dbl|aux)?click$|contextmenu$)/, MouseEvent],

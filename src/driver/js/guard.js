@@ -1,8 +1,8 @@
 // Checks, at the moment that input arrives, that it is about to hit what it was aimed at. If not,
 // the page never sees it, so it is safe to send again.
 import { DEVICE_EVENTS, startInput } from './cause.js';
-import { domVersion } from './changes.js';
 import { listenFirst, restoreListeners, scriptsRun, signal } from './host.js';
+import { distrustHover, isChangedOnlyByHover, noteHover } from './hover.js';
 
 /**
  * @typedef {'pointer' | 'hover' | 'keyboard'} Device
@@ -16,11 +16,10 @@ import { listenFirst, restoreListeners, scriptsRun, signal } from './host.js';
 
 /** @type {Aim | undefined} */
 let aim;
-let domVersionAtAim = 0;
 
 /**
  * @type {{ input: number, device: Device, isTarget: boolean, pressed?: Element, wasWhole?: boolean, isDone?: boolean,
- *   hasHovered?: boolean, verdict: 'unseen' | 'landed' | 'blocked' | 'lost' | 'missed' } | undefined}
+ *   verdict: 'unseen' | 'landed' | 'blocked' | 'lost' | 'missed' } | undefined}
  */
 let watch;
 
@@ -30,7 +29,6 @@ let withdrawn = 0;
 /** @param {Aim} next */
 export function setAim(next) {
   aim = next;
-  domVersionAtAim = domVersion();
 }
 
 /** With a device, starts to watch. In a frame that is not the target, all of the input is turned away. @param {Cue} cue */
@@ -58,7 +56,7 @@ export function disarmGuard(input) {
 /** The page is about to do something of its own accord, perhaps between our press and release. */
 export function noteAmbientCallback() {
   // A change that follows may be a list that gives the element to another row.
-  if (watch?.hasHovered && !watch.pressed) watch.hasHovered = false;
+  if (watch) distrustHover();
   if (watch?.pressed) watch.wasWhole ??= watch.pressed.isConnected;
 }
 
@@ -75,17 +73,15 @@ const isAcceptedBy = (accepts, hit) => {
 /** @param {Element} hit */
 const isOnTarget = hit =>
   isAcceptedBy(aim?.accepts, hit) ||
-  (watch?.hasHovered === true && isAcceptedBy(aim?.acceptsAfterHover, hit));
+  (isChangedOnlyByHover() && isAcceptedBy(aim?.acceptsAfterHover, hit));
 
 /** @param {Event} event */
 const elementHitBy = event => event.composedPath().find(target => target instanceof Element);
 
-// This comes before the page's own listeners, but after `:hover` has restyled the target.
 listenFirst(['pointerover'], event => {
   const hit = elementHitBy(event);
   if (watch?.device !== 'pointer' || watch.verdict !== 'unseen' || !event.isTrusted || !hit) return;
-  const isAsAimed = domVersion() === domVersionAtAim || isAcceptedBy(aim?.accepts, hit);
-  watch.hasHovered ||= watch.isTarget && isAsAimed;
+  if (watch.isTarget) noteHover(() => isAcceptedBy(aim?.accepts, hit));
 });
 
 listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
@@ -93,6 +89,7 @@ listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
   const hit = elementHitBy(event);
   if (watch.verdict === 'unseen') {
     watch.verdict = hit && watch.isTarget && isOnTarget(hit) ? 'landed' : 'blocked';
+    distrustHover();
     if (watch.verdict === 'landed' && watch.device === 'pointer') {
       signal(`landed ${watch.input}`);
       watch.pressed = hit;

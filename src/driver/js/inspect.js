@@ -1,11 +1,12 @@
 // Reads one property of an element.
+import { isChecked, isIndeterminate } from './checked.js';
 import { describe } from './describe.js';
+import { isFrame, outsideOf } from './frames.js';
 import { scriptsRun } from './host.js';
 import { locate, locateAll } from './locate.js';
 import { mistake } from './outcome.js';
 import { acceptedNamesOf, descriptionOf, errorMessageOf } from './playwright-names.js';
 import { acceptedRolesOf, isHiddenFromRoles } from './playwright-roles.js';
-import { isFrame, outsideOf, requireCheckable, requireChecked } from './pointer.js';
 import { roleOf } from './roles.js';
 import {
   controlOf,
@@ -43,7 +44,7 @@ export const readVisible = ({ query }) => isVisible(locate(query));
 export const readShowsAnything = ({ query }) => showsAnything(locate(query));
 
 /** @param {Target} target */
-export const readChecked = ({ query }) => requireChecked(locate(query));
+export const readChecked = ({ query }) => isChecked(locate(query));
 
 /** @param {Target} target */
 export const readCount = ({ query }) => locateAll(query).length;
@@ -132,7 +133,7 @@ const PROPERTIES = {
     document.hasFocus() && (element === focusedElement() || is(element, ':focus')),
   hasOnlySpilledContent: element => !isVisible(element) && showsAnything(element),
   html: element => element.innerHTML,
-  indeterminate: element => requireCheckable(element) === 'mixed',
+  indeterminate: isIndeterminate,
   innerText: drawnTextOf,
   names: element => (isHiddenFromRoles(element) ? [''] : acceptedNamesOf(element)),
   radio: element => is(controlOf(element), 'input[type=radio i]'),

@@ -5,7 +5,10 @@
 /** How far `:near()` looks unless it is given a distance, in CSS pixels. */
 const NEAR_PIXELS = 50;
 
-/** The gap from `anchor` to `box` on each side of `anchor`. It is negative on the wrong side. @type {(box: DOMRect, anchor: DOMRect) => Record<string, number>} */
+/**
+ * The gap from `anchor` to `box` on each side of `anchor`. It is negative on the wrong side.
+ * @type {(box: DOMRect, anchor: DOMRect) => Record<string, number>}
+ */
 const gapsBetween = (box, anchor) => ({
   'right-of': box.left - anchor.right,
   'left-of': anchor.left - box.right,

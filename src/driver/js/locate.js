@@ -7,8 +7,8 @@ import { mistake, Obstacle } from './outcome.js';
 import { acceptedNamesOf, descriptionOf } from './playwright-names.js';
 import {
   acceptedRolesOf,
-  ariaStateOf,
   isHiddenFromRoles,
+  isInState,
   validateStateOfRole,
 } from './playwright-roles.js';
 import { isRoleName } from './roles.js';
@@ -21,14 +21,12 @@ import { inDocumentOrder, lightThenShadowDescendantsOf, shadowRoots } from './tr
  * @typedef {import('./css.js').Search} Search
  * @typedef {{ written: string } & ({ kind: 'css', value: import('./css.js').Css }
  *   | { kind: 'xpath' | 'role' | 'roleEvenIfHidden' | 'described', value: string }
- *   | { kind: 'text' | 'label' | 'name' | 'description' | 'hasText' | 'hasNotText', value: import('./text.js').Matcher }
- *   | { kind: 'attribute', value: [string, import('./text.js').Matcher] }
- *   | { kind: 'has' | 'hasNot' | 'within' | 'chain' | 'and', value: Part[] }
- *   | { kind: 'or', value: Part[] }
- *   | { kind: 'state', value: [string, string] }
- *   | { kind: 'visible', value: boolean }
- *   | { kind: 'nth' | 'pinned', value: number }
- *   | { kind: 'last' })} Part
+ *   | { kind: 'text' | 'label' | 'name' | 'description' | 'hasText' | 'hasNotText', value:
+ * import('./text.js').Matcher }   | { kind: 'attribute', value: [string,
+ * import('./text.js').Matcher] }   | { kind: 'has' | 'hasNot' | 'within' | 'chain' | 'and', value:
+ * Part[] }   | { kind: 'or', value: Part[] }   | { kind: 'state', value: [string, string] }   | {
+ * kind: 'visible', value: boolean }   | { kind: 'nth' | 'pinned', value: number }   | { kind:
+ * 'last' })} Part
  * @typedef {{ clause: string, meaning: Part[], pin: number | null }} Alias
  * @typedef {{ parts: Part[], aliases: Alias[], force?: boolean, written?: string }} Query
  */
@@ -118,11 +116,8 @@ const passes = (element, part, search) => {
         element.getAttribute(name === TEST_ID ? testIdAttribute : name),
       );
     }
-    case 'state': {
-      const [state, value] = part.value;
-      const roles = once(search.roles, element, acceptedRolesOf);
-      return roles.some(role => ariaStateOf(element, role, state) === value);
-    }
+    case 'state':
+      return isInState(element, once(search.roles, element, acceptedRolesOf), ...part.value);
     case 'name':
       return once(search.names, element, acceptedNamesOf).some(it => matchesText(part.value, it));
     case 'description':
@@ -162,7 +157,7 @@ const followPart = (found, part, search) => {
   if (part.kind === 'within')
     return findWithin(found, scope => queryParts(scope, part.value, search));
   if (found[0] === document && !SEARCHING_KINDS.includes(part.kind))
-    throw mistake(`${part.written} narrows other matches, so a locator cannot start with it`);
+    throw mistake('a locator cannot start with `nth=` or `visible=`, which narrow other matches');
   if (part.kind === 'nth') return found.slice(part.value, part.value + 1);
   if (part.kind === 'last') return found.slice(-1);
   /** @param {Node} node */
@@ -186,7 +181,10 @@ const combine = (found, kind, others) => {
   return kind === 'and' ? others.filter(it => own.has(it)) : inDocumentOrder([...own, ...others]);
 };
 
-/** The parts, with the pieces of a selector such as `a >> b` in its place. @type {(parts: Part[]) => Part[]} */
+/**
+ * The parts, with the pieces of a selector such as `a >> b` in its place.
+ * @type {(parts: Part[]) => Part[]}
+ */
 const withChainsSpread = parts =>
   parts.flatMap(part =>
     part.kind === 'chain'
@@ -215,9 +213,10 @@ function validateParts(parts) {
   /** The role that the elements found so far have, if the locator names it. */
   let role = '';
   for (const part of withChainsSpread(parts)) {
-    if (part.kind === 'role' || part.kind === 'roleEvenIfHidden') role = part.value;
-    else if (['css', 'xpath', 'within', 'or', ...SEARCHING_KINDS].includes(part.kind)) role = '';
-    if (/^role/.test(part.kind) && !isRoleName(role)) throw mistake(`there is no role "${role}"`);
+    if (part.kind === 'role' || part.kind === 'roleEvenIfHidden') {
+      role = part.value;
+      if (!isRoleName(role)) throw mistake(`there is no role "${role}"`);
+    } else if (['css', 'xpath', 'within', 'or', ...SEARCHING_KINDS].includes(part.kind)) role = '';
     if (part.kind === 'css') validateCss(part.value);
     else if (part.kind === 'xpath') queryXPath(document.createElement('p'), part.value);
     else if (['has', 'hasNot', 'within', 'and', 'or'].includes(part.kind))

@@ -1,4 +1,5 @@
-// An element's accessible name as the browser has it, by the Accessible Name computation and HTML-AAM.
+// An element's accessible name as the browser has it, by the Accessible Name computation and
+// HTML-AAM.
 import { roleOf } from './roles.js';
 import { isHiddenFromAria, isMarkedHidden, isUnrendered, printableValue } from './states.js';
 import { holdsContent, isInputButton, normalise, textOf } from './text.js';
@@ -75,7 +76,10 @@ export const labellingElementsOf = element =>
 export const isNamedByContent = (element, role) =>
   NAMED_BY_CONTENT.has(role) || tagOf(element) === 'summary';
 
-/** The text of the `content` of a pseudo-element, or of the element itself. @type {(element: Element, pseudo: string | null) => string} */
+/**
+ * The text of the `content` of a pseudo-element, or of the element itself.
+ * @type {(element: Element, pseudo: string | null) => string}
+ */
 export const generatedText = (element, pseudo) => {
   const { content, display } = getComputedStyle(element, pseudo);
   if (display === 'none' || !content.includes('"')) return '';

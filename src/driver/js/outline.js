@@ -2,7 +2,7 @@
 import { locate, locateAll } from './locate.js';
 import { isInlineTag, nameOf } from './names.js';
 import { ariaStatesOf } from './playwright-roles.js';
-import { isFrame } from './pointer.js';
+import { isFrame } from './frames.js';
 import { roleOf } from './roles.js';
 import {
   checkedState,
@@ -47,13 +47,19 @@ let outlinedFrames = [];
 /** @param {{ index: number }} options */
 export const outlinedFrame = ({ index }) => outlinedFrames[index];
 
-/** What a template may ask of an element, though an outline does not show it. @type {(element: Element, role: string) => TemplateProperties} */
+/**
+ * What a template may ask of an element, though an outline does not show it.
+ * @type {(element: Element, role: string) => TemplateProperties}
+ */
 export const templatePropertiesOf = (element, role) => ({
   states: { ...ariaStatesOf(element, role), active: String(element === focusedElement()) },
   placeholder: element.getAttribute('placeholder') ?? undefined,
 });
 
-/** The states that an outline shows. These are part of the stored format. @type {(element: Element, role: string) => string[]} */
+/**
+ * The states that an outline shows. These are part of the stored format.
+ * @type {(element: Element, role: string) => string[]}
+ */
 const marksOf = (element, role) => {
   const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`)?.toLowerCase();
   const level =
@@ -161,7 +167,9 @@ export const linesOf = (items, depth) =>
     return [{ ...line, depth }, ...linesOf(children, depth + 1)];
   });
 
-/** @param {{ query: Query | null, masks: { query: Query, text: string }[], isForTemplate: boolean }} options */
+/**
+ * @param {{ query: Query | null, masks: { query: Query, text: string }[], isForTemplate: boolean }} options
+ */
 export function outline({ query, masks, isForTemplate }) {
   const root = query ? locate(query) : (document.body ?? document.documentElement);
   const masked = masks.flatMap(mask =>

@@ -1,5 +1,5 @@
-// Accessible names and descriptions as Playwright computes them. Its names differ from the browser's
-// in their spacing, and in which content they take in.
+// Accessible names and descriptions as Playwright computes them. Its names differ from the
+// browser's in their spacing, and in which content they take in.
 import {
   embeddedValue,
   generatedText,
@@ -41,11 +41,17 @@ const TAKES_PLACEHOLDER = [
   'textarea',
 ];
 
-/** What stands on each side of an element's text: a space, unless the element is inline. @param {Element} element */
+/**
+ * What stands on each side of an element's text: a space, unless the element is inline.
+ * @param {Element} element
+ */
 export const spacingAround = element =>
   getComputedStyle(element).display === 'inline' && tagOf(element) !== 'br' ? '' : ' ';
 
-/** Whether the element's text nodes are drawn, which no style says for these two. @param {Element} element */
+/**
+ * Whether the element's text nodes are drawn, which no style says for these two.
+ * @param {Element} element
+ */
 export const drawsOwnText = element =>
   !is(element, 'details:not([open]), option[label]:not([label=""])');
 
@@ -86,7 +92,10 @@ const textOfChildren = (element, walk) => {
 const firstAttribute = (element, ...names) =>
   names.map(name => element.getAttribute(name)).find(value => value?.trim()) ?? '';
 
-/** The name that HTML or SVG gives, or `undefined` if that is left to the content. @type {(element: Element, walk: NameWalk) => string | undefined} */
+/**
+ * The name that HTML or SVG gives, or `undefined` if that is left to the content.
+ * @type {(element: Element, walk: NameWalk) => string | undefined}
+ */
 const textFromMarkup = (element, walk) => {
   const tag = tagOf(element);
   const type =
@@ -143,13 +152,20 @@ const textAlternative = (element, walk) => {
   return role === 'none' ? '' : firstAttribute(element, 'title');
 };
 
-/** The name of a hidden element is empty, unless `includeHidden`. @type {(element: Element, includeHidden?: boolean) => string} */
+/**
+ * The name of a hidden element is empty, unless `includeHidden`.
+ * @type {(element: Element, includeHidden?: boolean) => string}
+ */
 export const playwrightNameOf = (element, includeHidden = false) =>
   UNNAMED_ROLES.has(playwrightRoleOf(element))
     ? ''
     : normalise(textAlternative(element, { visited: new Set(), includeHidden, place: 'self' }));
 
-/** The names that a locator or an assertion accepts for the element: the browser's, and Playwright's. @param {Element} element */
+/**
+ * The names that a locator or an assertion accepts for the element: the browser's, and
+ * Playwright's.
+ * @param {Element} element
+ */
 export function acceptedNamesOf(element) {
   const name = nameOf(element);
   // The two agree on an element that is named by its plain text, as most are.
@@ -158,7 +174,10 @@ export function acceptedNamesOf(element) {
   return [name, playwrightNameOf(element, isHiddenFromRoles(element))];
 }
 
-/** The text of the elements that an attribute such as `aria-describedby` lists. @type {(element: Element, attribute: string) => string} */
+/**
+ * The text of the elements that an attribute such as `aria-describedby` lists.
+ * @type {(element: Element, attribute: string) => string}
+ */
 const referencedText = (element, attribute) =>
   referencedBy(element, attribute)
     .map(source =>
@@ -174,7 +193,10 @@ export const descriptionOf = element =>
       : (element.getAttribute('aria-description') ?? element.getAttribute('title') ?? ''),
   );
 
-/** The text that `aria-errormessage` points at, which counts only while the element is invalid. @param {Element} element */
+/**
+ * The text that `aria-errormessage` points at, which counts only while the element is invalid.
+ * @param {Element} element
+ */
 export function errorMessageOf(element) {
   const mark = firstAttribute(element, 'aria-invalid').toLowerCase();
   const isInvalid =

@@ -43,7 +43,10 @@ function headerRoleByNeighbours(header) {
   return hasData ? 'rowheader' : 'columnheader';
 }
 
-/** The role, given the browser's. It is empty for an element with none. @type {(element: Element, role?: string) => string} */
+/**
+ * The role, given the browser's. It is empty for an element with none.
+ * @type {(element: Element, role?: string) => string}
+ */
 export const playwrightRoleOf = (element, role = roleOf(element)) => {
   const written = element.getAttribute('role')?.toLowerCase().split(/\s+/);
   if (!role && written?.includes('generic')) return 'generic';
@@ -66,7 +69,11 @@ export const playwrightRoleOf = (element, role = roleOf(element)) => {
   }
 };
 
-/** The roles that a locator or an assertion accepts for the element: the browser's, and Playwright's. @param {Element} element */
+/**
+ * The roles that a locator or an assertion accepts for the element: the browser's, and
+ * Playwright's.
+ * @param {Element} element
+ */
 export function acceptedRolesOf(element) {
   const role = roleOf(element);
   return [role, playwrightRoleOf(element, role)];
@@ -108,11 +115,25 @@ const STATE_READERS = {
     String(element instanceof HTMLOptionElement ? element.selected : written === 'true'),
 };
 
-/** One ARIA state, or `undefined` if the element does not have it. @type {(element: Element, role: string, state: string) => string | undefined} */
-export const ariaStateOf = (element, role, state) => {
+/**
+ * One ARIA state, or `undefined` if the element does not have it.
+ * @type {(element: Element, role: string, state: string) => string | undefined}
+ */
+const ariaStateOf = (element, role, state) => {
   if (state === 'disabled') return String(isDisabled(element));
   const written = element.getAttribute(`aria-${state}`)?.trim().toLowerCase();
   return ROLES_BY_STATE.get(state)?.has(role) ? STATE_READERS[state](element, written) : undefined;
+};
+
+/**
+ * Whether a state filter keeps the element. If its role cannot have the state, its attribute
+ * counts.
+ * @type {(element: Element, roles: string[], state: string, value: string) => boolean}
+ */
+export const isInState = (element, roles, state, value) => {
+  const known = roles.flatMap(role => ariaStateOf(element, role, state) ?? []);
+  const written = element.getAttribute(`aria-${state}`)?.trim().toLowerCase();
+  return known.length ? known.includes(value) : written === value;
 };
 
 /** @type {(element: Element, role: string) => Record<string, string | undefined>} */
@@ -121,7 +142,10 @@ export const ariaStatesOf = (element, role) =>
     ['disabled', ...ROLES_BY_STATE.keys()].map(state => [state, ariaStateOf(element, role, state)]),
   );
 
-/** A state that the role cannot have would match nothing, and so pass as absent. @type {(role: string, state: string) => void} */
+/**
+ * A state that the role cannot have would match nothing, and so pass as absent.
+ * @type {(role: string, state: string) => void}
+ */
 export const validateStateOfRole = (role, state) => {
   const roles = ROLES_BY_STATE.get(state);
   if (roles && !roles.has(role))

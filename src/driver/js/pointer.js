@@ -1,9 +1,12 @@
 // Gets an element ready for the mouse.
+import { isChecked } from './checked.js';
 import { describe } from './describe.js';
+import { isFrame, outsideOf } from './frames.js';
 import { beginInput, setAim } from './guard.js';
 import { isTopFrame } from './host.js';
+import { expectHoverOn } from './hover.js';
 import { locate, locateAtMostOne } from './locate.js';
-import { mistake, unready } from './outcome.js';
+import { unready } from './outcome.js';
 import {
   bringWithinReach,
   buttonOrLinkAround,
@@ -17,18 +20,9 @@ import {
   scrollUntil,
   surfacesOf,
 } from './reach.js';
-import { roleOf } from './roles.js';
-import {
-  boxesOf,
-  checkedState,
-  controlOf,
-  isDisabled,
-  isLaidOut,
-  isTickBox,
-  isVisible,
-} from './states.js';
+import { boxesOf, checkedState, controlOf, isDisabled, isLaidOut, isVisible } from './states.js';
 import { holdStill } from './steady.js';
-import { is, renderedParentOf, renders } from './tree.js';
+import { is, renders } from './tree.js';
 
 /**
  * @typedef {import('./locate.js').Query} Query
@@ -38,9 +32,6 @@ import { is, renderedParentOf, renders } from './tree.js';
 
 /** @type {Element | undefined} */
 let aimedAt;
-
-/** @param {Element} element */
-export const isFrame = element => is(element, 'iframe, frame');
 
 /** Where the element is, whatever may be on top of it. @type {(target: Element, offset: number[] | null) => { point: Point, isFrame: boolean }} */
 const aimBlindly = (target, offset) => {
@@ -99,6 +90,7 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
   if (!point) throw outOfReach(target, surfacesOf(target).flatMap(pointsOf).at(0));
   aimedAt = target;
   const control = buttonOrLinkAround(target) ?? target;
+  expectHoverOn(control);
   setAim({
     accepts: hit => {
       aimedAt = target = locate(query);
@@ -125,40 +117,6 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
   return { point, isFrame: isFrame(target) || is(target, 'embed, object') };
 }
 
-/** How the transforms of an element and its ancestors turn, scale and skew it. @param {Element} element */
-function linearTransformOf(element) {
-  let total = new DOMMatrix();
-  for (let at = /** @type {Element | null} */ (element); at; at = renderedParentOf(at)) {
-    const { rotate, scale, transform } = getComputedStyle(at);
-    const [across, down = across] = scale === 'none' ? [1] : scale.split(' ').map(Number);
-    const turn = new DOMMatrix().rotate(parseFloat(rotate) || 0).scale(across, down);
-    const { a, b, c, d } = turn.multiply(new DOMMatrix(transform));
-    total = new DOMMatrix([a, b, c, d, 0, 0]).multiply(total);
-  }
-  return total;
-}
-
-/** Where a point of a frame's own viewport lies in ours. @type {(frame: Element, point: Point) => Point} */
-export const outsideOf = (frame, { x, y }) => {
-  const box = frame.getBoundingClientRect();
-  const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (frame);
-  const { paddingLeft, paddingTop } = getComputedStyle(frame);
-  const matrix = linearTransformOf(frame);
-  // A transform leaves the centre of the frame at the centre of its bounding box.
-  const fromCentre = matrix.transformPoint({
-    x: clientLeft + parseFloat(paddingLeft) + x - offsetWidth / 2,
-    y: clientTop + parseFloat(paddingTop) + y - offsetHeight / 2,
-  });
-  // The box also shows what scales the frame besides transforms, such as `zoom`.
-  const width = Math.abs(matrix.a) * offsetWidth + Math.abs(matrix.c) * offsetHeight;
-  const height = Math.abs(matrix.b) * offsetWidth + Math.abs(matrix.d) * offsetHeight;
-  const centre = centreOf(box);
-  return {
-    x: centre.x + (fromCentre.x * box.width) / width,
-    y: centre.y + (fromCentre.y * box.height) / height,
-  };
-};
-
 /**
  * Carries an aim from within a frame out to this document.
  * @param {{ query: Query, point: Point, stableFrames: number }} options
@@ -174,25 +132,10 @@ export async function aimThroughFrame({ query, point, stableFrames }) {
   return outside();
 }
 
-/** Whether the element is checked, or `'mixed'`. It must be one that can be checked. @param {Element} element */
-export function requireCheckable(element) {
-  const control = controlOf(element);
-  const state = checkedState(control);
-  if (state === undefined && !['option', 'treeitem'].includes(roleOf(control)))
-    throw mistake(`${describe(element)} is not a checkbox, a radio button or a switch`);
-  return state ?? false;
-}
-
-/** A checkbox that is drawn as indeterminate is still either checked or not. @param {Element} element */
-export function requireChecked(element) {
-  const control = controlOf(element);
-  return isTickBox(control) ? control.checked : requireCheckable(element) === true;
-}
-
 /** Whether what was last clicked is now as wanted. Ticking may well take it off the page. @param {{ query: Query, wanted: boolean }} options */
 export function hasBecomeChecked({ query, wanted }) {
   if (aimedAt && checkedState(controlOf(aimedAt)) === wanted) return true;
-  return requireChecked(locate(query)) === wanted;
+  return isChecked(locate(query)) === wanted;
 }
 
 /** Scrolls only if a part of the element is out of sight, and says where its centre is. @param {{ query: Query }} options */

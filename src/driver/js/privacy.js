@@ -1,6 +1,6 @@
 // Finds what a model must not see: passwords, what the user masks, and any text that may hold a secret.
 import { locateAll } from './locate.js';
-import { isFrame, outsideOf } from './pointer.js';
+import { hasUnknownTransform, isFrame, outsideOf } from './frames.js';
 import { boxesOf, isField, isTickBox } from './states.js';
 import { holdsContent } from './text.js';
 import { closestRendered, descendantsOf, is, renderedChildrenOf } from './tree.js';
@@ -104,6 +104,7 @@ export function drawnParts(isForModel) {
       places: placesOf(frame, !isForModel),
       origin: [origin.x, origin.y],
       axes: [right, below].map(({ x, y }) => [x - origin.x, y - origin.y]),
+      hasUnknownTransform: hasUnknownTransform(frame),
       isMasked: isForModel && isMasked(frame),
     };
   });

@@ -3,8 +3,8 @@ import { noteOwnScroll } from './changes.js';
 import { describe } from './describe.js';
 import { labelsOf } from './names.js';
 import { unready } from './outcome.js';
-import { boxesOf, hasArea, isDrawn } from './states.js';
-import { closestRendered, is, renderedParentOf, renders } from './tree.js';
+import { boxesOf, hasArea, isDrawn, widgetAround } from './states.js';
+import { closestRendered, hasOnlyText, is, renderedParentOf, renders } from './tree.js';
 
 /** @typedef {{ x: number, y: number }} Point */
 
@@ -14,7 +14,7 @@ const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
 const OFF_CENTRE = FRACTIONS.flatMap(y => FRACTIONS.map(x => ({ x, y }))).slice(1);
 const CENTRE = [{ x: 0.5, y: 0.5 }];
 const INTERACTIVE = 'a[href], button, input, select, textarea';
-const BUTTONS_AND_LINKS = 'a, button, [role=button], [role=link]';
+const BUTTONS_AND_LINKS = 'a[href], button, [role=button], [role=link]';
 
 /** The innermost element at a point. @param {Point} point */
 export function elementAt({ x, y }) {
@@ -33,12 +33,26 @@ export function elementAt({ x, y }) {
   return hit;
 }
 
-/** The button or link that takes the clicks on an element which is not a field. @param {Element} element */
+/**
+ * The button or link that takes the clicks on an element which is not a field.
+ * @param {Element} element
+ */
 export function buttonOrLinkAround(element) {
-  const control = closestRendered(element, it => is(it, `${INTERACTIVE}, ${BUTTONS_AND_LINKS}`));
+  const control = widgetAround(element);
   const isEdited = element instanceof HTMLElement && element.isContentEditable;
   return control && !isEdited && is(control, BUTTONS_AND_LINKS) ? control : null;
 }
+
+/**
+ * Whether `element` shows nothing of its own and stays within the control, as a ripple does.
+ * @type {(control: Element, element: Element) => boolean}
+ */
+const isDecorationOf = (control, element) => {
+  const [outer, inner] = [control, element].map(it => it.getBoundingClientRect());
+  const isWithin = inner.width <= outer.width + 1 && inner.height <= outer.height + 1;
+  const isPicture = element instanceof SVGElement || is(element, 'img, [title], [aria-label]');
+  return isWithin && !isPicture && hasOnlyText(element) && !element.textContent.trim();
+};
 
 /** Whether a click on `hit` is a click on `target`. @type {(target: Element, hit: Element | null) => boolean} */
 export const receives = (target, hit) => {
@@ -46,9 +60,10 @@ export const receives = (target, hit) => {
   // A label passes its clicks on, unless they land on a link or a control within it.
   const handler = closestRendered(hit, element => is(element, `label, ${INTERACTIVE}`));
   if (handler instanceof HTMLLabelElement && handler.control === target) return true;
-  // An icon or a caption is clicked through its button, whichever part of that is on top.
+  // An icon or a caption is clicked through its button, unless something else in that covers it.
   const control = buttonOrLinkAround(target);
-  return hit !== null && control !== null && control === buttonOrLinkAround(hit);
+  if (!hit || !control || control !== buttonOrLinkAround(hit)) return false;
+  return renders(hit, target) || isDecorationOf(control, hit);
 };
 
 /** @param {DOMRect} box */

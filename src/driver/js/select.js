@@ -1,4 +1,5 @@
-// Chooses the options of a `<select>`. Its list is drawn outside the page, where input cannot be sent.
+// Chooses the options of a `<select>`. Its list is drawn outside the page, where input cannot be
+// sent.
 import { describe } from './describe.js';
 import { announceChange, requireUsable } from './fields.js';
 import { locate } from './locate.js';
@@ -21,7 +22,10 @@ const isChosenBy = (option, { by, wanted }) =>
     : (by !== 'label' && option.value === wanted) ||
       (by !== 'value' && normalise(option.label) === normalise(wanted));
 
-/** The first option that fits the choice. @type {(select: HTMLSelectElement, choice: OptionChoice) => HTMLOptionElement} */
+/**
+ * The first option that fits the choice.
+ * @type {(select: HTMLSelectElement, choice: OptionChoice) => HTMLOptionElement}
+ */
 const usableOption = (select, choice) => {
   const options = [...select.options];
   const option = options.find(option => isChosenBy(option, choice));

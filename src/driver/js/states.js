@@ -65,20 +65,29 @@ export const isVisible = element => {
 export const isLaidOut = element =>
   element.checkVisibility({ visibilityProperty: true }) || isVisible(element);
 
+/** @type {(element: Element, isClipped: boolean) => boolean} */
+const hasSeenDescendant = (element, isClipped) => {
+  const { contain, display, overflow } = getComputedStyle(element);
+  const clipsChildren =
+    isClipped || (display !== 'contents' && (overflow !== 'visible' || contain !== 'none'));
+  return renderedChildrenOf(element).some(child => {
+    if (!(child instanceof Element)) return false;
+    const style = getComputedStyle(child);
+    if (style.display === 'contents') return hasSeenDescendant(child, clipsChildren);
+    if (!child.checkVisibility({ opacityProperty: true })) return false;
+    const isChildClipped = clipsChildren && style.position !== 'fixed';
+    return (!isChildClipped && isVisible(child)) || hasSeenDescendant(child, isChildClipped);
+  });
+};
+
 /**
- * Whether the element is visible, or a person sees content that spills out of it. A dialog's wrapper
- * often has no area, and must not pass as hidden while the dialog is open.
- * @type {(element: Element) => boolean}
+ * Whether the element is visible, or a person sees an element that spills out of it. A dialog's
+ * wrapper often has no area, and must not pass as hidden while the dialog is open.
+ * @param {Element} element
  */
 export const showsAnything = element =>
   isVisible(element) ||
-  (isDrawn(element) &&
-    renderedChildrenOf(element).some(
-      child =>
-        child instanceof Element &&
-        child.checkVisibility({ opacityProperty: true }) &&
-        showsAnything(child),
-    ));
+  (getComputedStyle(element).visibility === 'visible' && hasSeenDescendant(element, false));
 
 /** Whether the element and all within it is not drawn. @type {(element: Element) => boolean} */
 export const isUnrendered = element => {
@@ -109,7 +118,11 @@ export const isHiddenFromAria = element =>
 
 const CLICKED_CONTROLS = 'button, [role=button], [role=checkbox], [role=radio], [role=switch]';
 
-/** The button or checkbox that the element is in, the field that its label stands for, or else itself. @param {Element} element */
+/**
+ * The button or checkbox that the element is in, the field that its label stands for, or else
+ * itself.
+ * @param {Element} element
+ */
 export function controlOf(element) {
   const isOwnControl = isField(element) || is(element, CLICKED_CONTROLS);
   if (isOwnControl || (element instanceof HTMLElement && element.isContentEditable)) return element;
@@ -121,6 +134,17 @@ export function controlOf(element) {
     (label?.control && (!around || !label.contains(around)) ? label.control : around) ?? element
   );
 }
+
+const WIDGETS = [
+  'a[href], button, input, select, textarea',
+  ...`button checkbox combobox link menuitem menuitemcheckbox menuitemradio option radio slider
+  switch tab textbox treeitem`
+    .split(/\s+/)
+    .map(role => `[role=${role}]`),
+].join();
+
+/** The nearest of the element and its ancestors that acts on a click. @param {Element} element */
+export const widgetAround = element => closestRendered(element, it => is(it, WIDGETS));
 
 /** The roles to which `aria-disabled` applies, on the element or on an ancestor. */
 const ROLES_THAT_CAN_BE_DISABLED = new Set(
@@ -143,7 +167,9 @@ export function isDisabled(element) {
     is(ancestor, '[aria-disabled=true i], [aria-disabled=false i]'),
   );
   const isMarked = marked?.getAttribute('aria-disabled')?.toLowerCase() === 'true';
-  return isMarked && ROLES_THAT_CAN_BE_DISABLED.has(roleOf(element));
+  return (
+    isMarked && (ROLES_THAT_CAN_BE_DISABLED.has(roleOf(element)) || widgetAround(element) !== null)
+  );
 }
 
 /** @type {(element: Element) => element is HTMLInputElement} */

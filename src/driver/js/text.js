@@ -2,7 +2,9 @@
 import { mistake } from './outcome.js';
 import { renderedChildrenOf, tagOf } from './tree.js';
 
-/** @typedef {{ text: string, exact: boolean, isOwnText?: true } | { regex: string, flags: string }} Matcher */
+/**
+ * @typedef {{ text: string, exact: boolean, isOwnText?: true } | { regex: string, flags: string }} Matcher
+ */
 
 const NOT_CONTENT = new Set(['script', 'style', 'noscript', 'template', 'head']);
 
@@ -72,7 +74,10 @@ export const matchesText = (matcher, text) => {
   return text !== null && test(text);
 };
 
-/** An attribute is matched with its white space. @type {(matcher: Matcher, value: string | null) => boolean} */
+/**
+ * An attribute is matched with its white space.
+ * @type {(matcher: Matcher, value: string | null) => boolean}
+ */
 export const matchesAttribute = (matcher, value) => {
   if (value === null || 'regex' in matcher) return matchesText(matcher, value);
   return matcher.exact

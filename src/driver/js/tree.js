@@ -107,7 +107,10 @@ export const lightThenShadowDescendantsOf = scope => {
   return light.concat(roots.flatMap(lightThenShadowDescendantsOf));
 };
 
-/** Sorts elements as in the document, with a host's children before its shadow content. @param {Iterable<Element>} elements */
+/**
+ * Sorts elements as in the document, with a host's children before its shadow content.
+ * @param {Iterable<Element>} elements
+ */
 export function inDocumentOrder(elements) {
   const wanted = new Set(elements);
   if (wanted.size < 2) return [...wanted];

@@ -21,9 +21,10 @@ fn colours(png: &[u8]) -> [usize; 2] {
 }
 
 #[rstest]
-fn nothing_private_is_in_the_text_or_the_screenshot(
-    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
-) {
+#[case(OpenAi, "scale: .8")]
+#[case(Anthropic, "rotate: 150deg")]
+#[case(Gemini, "transform: perspective(300px) rotateY(40deg)")]
+fn nothing_private_is_in_the_text_or_the_screenshot(#[case] wire: Wire, #[case] frame_style: &str) {
     let rig = Rig::new(wire, []).with("ai.mask", ".card").with("timeout", "5s");
     rig.pass(async |page| {
         let inner = format!("{STYLE}<p class='p card'>5555 4444<p class=p id=echo><p class=p id=iban>DE89 3704");
@@ -36,7 +37,7 @@ fn nothing_private_is_in_the_text_or_the_screenshot(
              <ul><li><span class='p card' style='display: inline-block; width: 9px; white-space: nowrap'>4242 4242</span><br><button>Edit</button>\
              <li><span class=p id=age>87</span> years <button>Edit</button></ul>\
              <p class=p>https://ada:urlpass@example.test/</p><p class=p>/reset?token=tok123</p>\
-             <iframe style='position: absolute; top: 9px; left: 700px; scale: .8; height: 300px' src={foreign}></iframe>\
+             <iframe style='position: absolute; top: 9px; left: 700px; {frame_style}; height: 300px' src={foreign}></iframe>\
              <script>history.replaceState(0, '', '?q=querytext#access=fragtext')</script>"
         );
         show(&page, &html).await?;

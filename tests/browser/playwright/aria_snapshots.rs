@@ -94,6 +94,7 @@ async fn a_state_is_false_only_where_the_element_has_it(page: Page) -> Result {
     page.get_by_label("Post code").focus().await?;
     for (template, expected) in [
         ("- button [expanded=false]", true),
+        ("- textbox: /secret/", false),
         ("- link [expanded=false]", false),
         ("- heading [checked=false]", false),
         (r#"- textbox "Post code" [invalid=false]"#, false),
@@ -121,6 +122,9 @@ async fn a_template_is_yaml(page: Page) -> Result {
         r#"- button /Say "hi \d+/"#,
         "# The end.\r\n- link \"Up\": # A comment.\r\n  - /url: \"#top\"\r\n",
         "- link # Any.",
+        "- paragraph: /^One/ # A comment.",
+        "- paragraph: 'One two # three' # A comment.",
+        "- link: []",
     ] {
         assert!(fits(&page, template).await?, "{template}");
     }

@@ -47,13 +47,14 @@ async fn states_are_read_from_the_control_around_an_element(page: Page) -> Resul
         &page,
         "<input id=all type=checkbox><script>document.getElementById('all').indeterminate = true</script>
         <div role=checkbox aria-checked=mixed><b>Some</b></div>
-        <div role=button aria-disabled=true><i>Pay</i></div><input id=note aria-readonly=true>",
+        <div role=button aria-disabled=true><i>Pay</i></div><p role=menuitem aria-disabled=true><i>Go</i></p><input id=note aria-readonly=true>",
     )
     .await?;
     expect(page.locator("#all")).to_be_indeterminate().await?;
     expect(page.locator("#all")).not().to_be_checked().await?;
     expect(page.get_by_text("Some")).to_be_indeterminate().await?;
     expect(page.get_by_text("Pay")).to_be_disabled().await?;
+    expect(page.get_by_text("Go")).to_be_disabled().await?;
     expect(page.locator("#note")).to_be_editable().await?;
     page.locator("#all").check().await?;
     assert_fails(expect(page.locator("#all")).to_be_indeterminate(), "not indeterminate").await;
@@ -82,12 +83,12 @@ async fn unlike_playwright_content_that_spills_out_keeps_an_element_from_being_h
 ) -> Result {
     show(
         &page,
-        "<div id=open><p style=position:fixed>Delete it?</p></div>
+        "<div id=open style=overflow:hidden><div style=display:contents><p style=position:fixed>Delete it?</div></div>
         <div id=faded style=height:0;opacity:0><p>Help</p></div>
         <div id=clipped style=height:0;overflow:hidden><p>Help</p></div>",
     )
     .await?;
-    assert_eq!(page.locator("div:visible").count().await?, 0);
+    assert_eq!(page.locator("body > div:visible").count().await?, 0);
     assert_fails(expect(page.locator("#open")).to_be_visible(), "no area of its own").await;
     assert_fails(expect(page.locator("#open")).to_be_hidden(), "no area of its own").await;
     expect(page.locator("#faded")).to_be_hidden().await?;

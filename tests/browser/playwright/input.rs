@@ -122,14 +122,15 @@ async fn a_caption_is_clicked_through_its_own_control_and_no_other(page: Page) -
         <button class=box onclick='log.push(`ripple`)'><b>Save</b><u></u></button>
         <button id=follow style=width:99px;height:30px onclick='log.push(`hover`)'><b>Following</b></button>
         <div class=box role=link><b>Open</b><button class=over onclick='log.push(`delete`)'></button></div>
+        <div class=box role=button><b>File</b><u onclick='log.push(`remove`)'>Remove</u></div>
+        <div class=box role=button><b>Menu</b><u role=menuitem onclick='log.push(`item`)'></u></div>
         <script>log = []</script>").await?;
     page.get_by_text("Save").click().await?;
     page.get_by_text("Following").click().await?;
-    refusal(
-        page.get_by_text("Open").click().timeout(BRIEF).await,
-        ErrorKind::NotActionable,
-        "covered",
-    );
+    for covered in ["Open", "File", "Menu"] {
+        let click = page.get_by_text(covered).click().timeout(BRIEF);
+        refusal(click.await, ErrorKind::NotActionable, "covered");
+    }
     assert_eq!(logged(&page).await?, "ripple hover");
     Ok(())
 }
@@ -140,6 +141,16 @@ async fn a_click_follows_a_name_that_the_hover_gives_to_another_element(page: Pa
         <button id=a onmouseenter='[a.textContent, b.textContent] = [`Bob`, `Ada`]'>Ada</button><button id=b>Bob</button>").await?;
     page.get_by_text("Ada").click().await?;
     assert_eq!(logged(&page).await?, "b");
+
+    show(
+        &page,
+        "<p>Rows</p><li><b id=who>Ada</b> <button onmouseenter='who.textContent = `Bob`'
+        onclick='who.textContent = `Deleted`'>Delete</button>",
+    )
+    .await?;
+    let delete = page.locator("li").filter("Ada").get_by_role(Role::Button);
+    refusal(delete.click().timeout(Duration::from_secs(1)).await, ErrorKind::NotFound, "");
+    expect(page.locator("#who")).to_have_text("Bob").await?;
     Ok(())
 }
 
@@ -158,7 +169,13 @@ async fn a_point_in_a_transformed_frame_is_hit_exactly(page: Page) -> Result {
         body.click().position(180, 20).await?;
         expect(&body).to_have_text("36,4").await?;
     }
-    Ok(())
+    // Neither of these transforms applies to the frame.
+    let modal = format!("<dialog id=d><span style=rotate:180deg>{frame}</span></dialog>");
+    show(&page, &format!("<div style=scale:-1>{modal}</div><script>d.showModal()</script>"))
+        .await?;
+    let body = page.frame_locator("iframe").locator("body");
+    body.click().position(180, 20).await?;
+    expect(&body).to_have_text("36,4").await
 }
 
 #[resilient_test(heal = "off")]
@@ -177,4 +194,16 @@ async fn an_element_with_no_area_has_a_box_and_is_scrolled_to(page: Page) -> Res
     assert_eq!(end.bounding_box().await?.map(|it| (it.y, it.height)), Some((3000.0, 0.0)));
     end.scroll_into_view_if_needed().await?;
     expect(&end).to_contain_text("More").await
+}
+
+#[resilient_test(heal = "off")]
+async fn a_drag_in_steps_begins_before_the_page_scrolls_to_its_target(page: Page) -> Result {
+    show(
+        &page,
+        "<p draggable=true>Card</p><div style='margin-top:3000px;height:99px'
+        ondragover='return false' ondrop='this.append(`Dropped`)'></div>",
+    )
+    .await?;
+    page.locator("p").drag_to(page.locator("div")).steps(5).await?;
+    expect(page.locator("div")).to_have_text("Dropped").await
 }

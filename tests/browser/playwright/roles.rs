@@ -11,7 +11,7 @@ async fn roles_are_narrowed_by_state_and_description(page: Page) -> Result {
         "<input id=a type=checkbox checked><input id=b type=checkbox><script>b.indeterminate = true</script>
         <button id=c aria-pressed=mixed aria-describedby=hint>Bold text</button><p id=hint hidden>Some is bold</p>
         <button id=d title='Clears all' hidden>Reset</button><div inert><button id=e>Back</button></div>
-        <h2 id=f aria-level=4>Title</h2><p id=g role=treeitem>Leaf</p>",
+        <h2 id=f aria-level=4>Title</h2><p id=g role=treeitem>Leaf</p><u id=h aria-pressed=true role=presentation></u>",
     )
     .await?;
     let (boxes, buttons) = (page.get_by_role(Role::Checkbox), page.get_by_role(Role::Button));
@@ -20,6 +20,7 @@ async fn roles_are_narrowed_by_state_and_description(page: Page) -> Result {
         (boxes.checked(false), ""),
         (buttons.clone(), "c e"),
         (buttons.pressed_mixed(), "c"),
+        (page.locator("u").pressed(true), "h"),
         (buttons.description("IS BOLD"), "c"),
         (buttons.description("is bold").exact(), ""),
         (buttons.include_hidden(true).name("Reset").description("Clears"), "d"),
@@ -36,7 +37,8 @@ async fn roles_are_narrowed_by_state_and_description(page: Page) -> Result {
             (r#"role=button[name="bold TEXT" i]"#, "c"),
             ("role=button[name^='B'][pressed=false]", "e"),
             ("role=button[name=/^re/i][include-hidden]", "d"),
-            ("role=heading[level=2]", "f"),
+            ("role=heading[level=02]", "f"),
+            ("role=presentation", "h"),
         ],
     )
     .await?;

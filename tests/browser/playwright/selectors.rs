@@ -40,6 +40,7 @@ async fn text_pseudo_classes_and_engines(page: Page) -> Result {
             ("input:text-is('Send')", "s"),
             (r#"p:text-matches("^log\\s+in$", "i")"#, "a"),
             ("'Log in'", "a"),
+            ("text=/log in$/iy", "a"),
             ("id=b", "b"),
             ("data-test=x y", "a"),
             (":nth-match(p, 2)", "b"),
@@ -98,6 +99,7 @@ async fn the_scope_bounds_a_selector_unless_that_names_it(page: Page) -> Result 
         (div.locator(":is(:scope > p, :scope + p)"), "a b"),
         (div.locator("p:is(section p)"), ""),
         (div.locator("+ p"), "b"),
+        (div.locator(":is(:scope, p)"), "d a"),
     ])
     .await
 }
@@ -160,6 +162,7 @@ async fn a_malformed_selector_never_passes_as_absent(page: Page) -> Result {
         ("p >> >> b", "empty"),
         ("nth=0", "cannot start"),
         ("*css=p >> *css=b", "only one piece"),
+        ("*css=p >> nth=1", "takes no `nth=`"),
         (":nth-match(p, 0)", "position from 1"),
         (":near(20)", "selector must come before"),
         (":text(Save)", "in quotes"),
