@@ -86,7 +86,7 @@ pub mod __private {
     pub use crate::api::SnapshotArguments;
     pub use crate::api::capture;
     pub use crate::api::{assert_unnamed_snapshot, count_inline_snapshot};
-    pub use crate::browser::INSTALL_NOTES;
+    pub use crate::browser::{PINNED_VERSION, PinnedBrowser};
     pub use crate::config::{CommandSettings, names_a_model};
     pub use crate::dom::{Capture, Fingerprint, Likeness, Node};
     pub use crate::driver::joined_modules;

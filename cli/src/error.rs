@@ -57,10 +57,12 @@ pub enum Error {
     WhichPackage(String),
     #[error("{url} cannot be fetched: {problem}. Check the connection, or set `install.mirror`")]
     Download { url: String, problem: String },
-    #[error(
-        "the browser was fetched but does not start, and was not kept: {0}. Install any library that it names, or your system's own Chromium"
-    )]
+    #[error("the browser was fetched but does not start, and was not kept: {0}")]
     Unusable(String),
+    #[error(
+        "the browser is installed, but does not start: {0}\n  If its files are damaged, --force fetches it again."
+    )]
+    InstalledUnusable(String),
     #[error(
         "Chrome for Testing is not built for this kind of machine. Install your system's own Chromium"
     )]

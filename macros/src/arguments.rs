@@ -18,6 +18,8 @@ const ARGUMENTS: &[(&str, Reader)] = &[
     ("retries", count),
     ("trace", text),
     ("isolation", text),
+    ("browser_args", list),
+    ("sandbox", flag),
     ("test_id_attribute", text),
     ("device", text),
     ("device_scale_factor", text),

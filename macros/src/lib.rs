@@ -22,6 +22,7 @@ use proc_macro::TokenStream;
 /// | `retries` | `2`; a pass on a later try is reported as flaky |
 /// | `trace` | `"always"`, `"on-trouble"` or `"never"` |
 /// | `isolation` | `"process"`, for a browser of its own |
+/// | `browser_args`, `sandbox` | `["--use-fake-device-for-media-stream"]`, `false` |
 /// | `device`, `locale`, `timezone_id`, `user_agent` | `"Pixel 7"`, `"de-DE"`, `"Asia/Tokyo"` |
 /// | `color_scheme`, `reduced_motion` | `"dark"`, `true` |
 /// | `geolocation`, `permissions` | `(48.86, 2.35)`, `["geolocation"]` |

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::BrowserError;
+use super::{BrowserError, PinnedBrowser};
 use crate::config::Settings;
 
 const SHELL_NAMES: &[&str] =
@@ -37,20 +37,15 @@ const WINDOWS_PROGRAMS: &[&str] = &[
     r"Microsoft\Edge\Application\msedge.exe",
 ];
 
-/// The files in which `cargo mendwright install` leaves the paths of a headless shell and of a full
-/// browser, from their own folder.
-pub const INSTALL_NOTES: [&str; 2] = ["headless-shell.txt", "chrome.txt"];
-
-/// The browser to start: the one that was named, else one of ours, else a headless shell, else a
+/// The browser to start: the one that was named, else the pinned one, else a headless shell, else a
 /// full browser.
 pub(crate) fn program(settings: &Settings) -> Result<PathBuf, BrowserError> {
     let (named, headful) = (settings.browser.as_deref(), settings.headful);
     let machine = Machine { os: env::consts::OS, variable: &|name| env::var_os(name) };
     let Some(named) = named else {
-        let installed = INSTALL_NOTES[usize::from(headful)..].iter().filter_map(|note| {
-            let folder = settings.browsers_dir()?;
-            Some(folder.join(std::fs::read_to_string(folder.join(note)).ok()?.trim()))
-        });
+        let pinned = [PinnedBrowser::headless_shell().filter(|_| !headful), PinnedBrowser::full()];
+        let pinned = pinned.into_iter().flatten();
+        let installed = pinned.filter_map(|it| Some(settings.browsers_dir()?.join(it.program())));
         let found = installed.chain(machine.candidates(headful)).find(|path| is_program(path));
         return found.ok_or_else(|| machine.not_found(headful));
     };

@@ -1,22 +1,22 @@
 //! Starts a browser and connects to it.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::flags::{FLAGS, HEADLESS_FLAGS};
 use super::scratch::Scratch;
 use super::spare::Spare;
-use super::{BrowserError, pipes};
+use super::{BrowserError, advice, flags, pipes, version};
 #[cfg(unix)]
 use super::{lease::Lease, pool::Service};
 use crate::cdp::protocol::browser::GetVersionParams;
 use crate::cdp::protocol::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
 use crate::cdp::{CdpError, Connection, Session};
+use crate::config::Settings;
 use crate::janitor::Janitor;
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -67,18 +67,31 @@ impl Browser {
     /// With the name of a `lease`, the browser may outlive this process.
     pub(super) async fn launch(
         program: &Path,
-        headful: bool,
+        settings: &Settings,
         lease: Option<&str>,
     ) -> Result<Self, BrowserError> {
         let failed = |cause| BrowserError::Launch { program: program.to_owned(), cause };
         let scratch = Scratch::create(program).map_err(BrowserError::Scratch)?;
         let log = File::create(scratch.log()).and_then(|_| File::open(scratch.log()));
-        let log = log.map_err(BrowserError::Scratch)?;
+        let mut log = log.map_err(BrowserError::Scratch)?;
         let (home, connection) =
-            spawn(program, headful, scratch, lease).map_err(|error| failed(error.to_string()))?;
-        Self::greet_local(program, home, connection, START_TIMEOUT).await.map_err(|problem| {
-            failed(explain(&problem, &io::read_to_string(log).unwrap_or_default()))
-        })
+            spawn(program, settings, scratch, lease).map_err(|error| failed(error.to_string()))?;
+        let greeted = Self::greet_local(program, home, connection, START_TIMEOUT).await;
+        let problem = match greeted {
+            Ok(browser) => return Ok(browser),
+            Err(GreetingError::TooOld(product)) => {
+                let advice = "Update it, or run `cargo mendwright install` and remove any `browser` \
+                              setting.";
+                let whereabouts = program.display().to_string();
+                return Err(BrowserError::TooOld { whereabouts, product, advice });
+            }
+            Err(GreetingError::Protocol(CdpError::Disconnected)) => "it exited at once".to_owned(),
+            Err(other) => other.to_string(),
+        };
+        let mut printed = Vec::new();
+        let _ = log.read_to_end(&mut printed);
+        let (printed, install_dir) = (String::from_utf8_lossy(&printed), settings.browsers_dir());
+        Err(failed(advice::explain(&problem, &printed, program, install_dir.as_deref())))
     }
 
     /// One that an earlier process of the run has handed on, if any is free and answers in `time`.
@@ -104,29 +117,25 @@ impl Browser {
         home: Home,
         connection: Arc<Connection>,
         time: Duration,
-    ) -> Result<Self, String> {
-        let version = tokio::time::timeout(time, greet(connection.root())).await;
-        let version = version.map_err(|_| format!("it did not answer in {time:?}"))?;
-        let version = version.map_err(|_| "it exited at once")?;
+    ) -> Result<Self, GreetingError> {
+        let version = greet(connection.root(), time).await?;
         let browser = Self::new(connection, &version, program.display().to_string(), home);
         Ok(Self { is_shell: super::find::is_headless_shell(program), ..browser })
     }
 
     #[cfg(feature = "remote")]
-    pub(super) async fn connect(
-        url: &url::Url,
-        settings: &crate::config::Settings,
-    ) -> Result<Self, BrowserError> {
+    pub(super) async fn connect(url: &url::Url, settings: &Settings) -> Result<Self, BrowserError> {
         let (_link, connection) = super::remote::connect(url, settings).await?;
-        let (address, version) = (super::remote::shown(url), greet(connection.root()));
-        let cause = match tokio::time::timeout(settings.navigation_timeout, version).await {
-            Ok(Ok(version)) => {
-                return Ok(Self::new(connection, &version, address, Home::Remote { _link }));
-            }
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => "it did not answer in time".to_owned(),
-        };
-        Err(BrowserError::Remote { address, cause })
+        let address = super::remote::shown(url);
+        match greet(connection.root(), settings.navigation_timeout).await {
+            Ok(version) => Ok(Self::new(connection, &version, address, Home::Remote { _link })),
+            Err(GreetingError::TooOld(product)) => Err(BrowserError::TooOld {
+                whereabouts: format!("the remote browser at {address}"),
+                product,
+                advice: "Update it, or ask a Grid for a later one in `remote_capabilities`.",
+            }),
+            Err(other) => Err(BrowserError::Remote { address, cause: other.to_string() }),
+        }
     }
 
     fn new(
@@ -177,9 +186,20 @@ impl Browser {
     }
 }
 
+/// Why the first exchange with a browser failed.
+#[derive(Debug, thiserror::Error)]
+enum GreetingError {
+    #[error("it did not answer in time ({0:?})")]
+    NoAnswer(Duration),
+    #[error("it is {0}, which is too old")]
+    TooOld(String),
+    #[error(transparent)]
+    Protocol(#[from] CdpError),
+}
+
 /// Returns the browser's version. From then on every page, popup and worker of a whole context waits
 /// to be prepared before it runs.
-async fn greet(browser: Session) -> Result<serde_json::Value, CdpError> {
+async fn greet(browser: Session, time: Duration) -> Result<serde_json::Value, GreetingError> {
     let kinds = ["page", "service_worker", "shared_worker"]
         .map(|kind| FilterEntry { exclude: None, r#type: Some(kind.to_owned()) });
     let holding = browser.call(SetAutoAttachParams {
@@ -188,13 +208,21 @@ async fn greet(browser: Session) -> Result<serde_json::Value, CdpError> {
         ..SetAutoAttachParams::new(true, true)
     });
     let version = browser.call(GetVersionParams {});
-    holding.await?;
-    version.await
+    let answers = async {
+        // The version is read first, since an old browser may refuse the other command.
+        let version = version.await?;
+        if let Some(product) = version["product"].as_str().filter(|it| version::is_too_old(it)) {
+            return Err(GreetingError::TooOld(product.to_owned()));
+        }
+        holding.await?;
+        Ok(version)
+    };
+    tokio::time::timeout(time, answers).await.map_err(|_| GreetingError::NoAnswer(time))?
 }
 
 fn spawn(
     program: &Path,
-    headful: bool,
+    settings: &Settings,
     scratch: Scratch,
     #[cfg_attr(windows, expect(unused_variables))] lease: Option<&str>,
 ) -> io::Result<(Home, Arc<Connection>)> {
@@ -202,11 +230,9 @@ fn spawn(
     profile_flag.push(scratch.profile());
     let mut command = Command::new(program);
     command
-        .args(FLAGS)
-        .args(if headful { &[] } else { HEADLESS_FLAGS })
-        .args(is_root().then_some("--no-sandbox"))
+        .args(flags::for_settings(settings))
         .arg(profile_flag)
-        .env("TMPDIR", scratch.temp())
+        .env(if cfg!(windows) { "TMP" } else { "TMPDIR" }, scratch.temp())
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(File::create(scratch.log())?);
@@ -216,32 +242,7 @@ fn spawn(
         return Ok((Home::Leased(lease), connection));
     }
     let mut janitor = Janitor::hire(scratch.path())?;
-    let (child, from_browser, to_browser) = pipes::spawn(command)?;
-    janitor.watch(&child);
+    let (child, from_browser, to_browser) = pipes::spawn(command, &mut janitor)?;
     let process = Process { _janitor: janitor, _leader: Reaped(child), scratch };
     Ok((Home::Local(process), Connection::over_pipes(from_browser, to_browser)?))
-}
-
-/// Chromium refuses to start its sandbox as root. Everyone else keeps it.
-fn is_root() -> bool {
-    #[cfg(unix)]
-    // SAFETY: `geteuid` takes nothing and cannot fail.
-    return unsafe { libc::geteuid() } == 0;
-    #[cfg(not(unix))]
-    false
-}
-
-fn explain(problem: &str, log: &str) -> String {
-    let advice = if log.contains("Missing X server") || log.contains("platform failed to init") {
-        "Headful mode needs a display, and the one that is set cannot be opened. Check DISPLAY."
-    } else if log.contains("sandbox") {
-        "Its sandbox could not start. Allow unprivileged user namespaces, or install the \
-         browser's sandbox helper (`chromium-sandbox` on Debian)."
-    } else {
-        "Check that it starts by hand, or name another with the `browser` setting."
-    };
-    let lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
-    let last_lines = lines[lines.len().saturating_sub(8)..].iter();
-    let said: String = last_lines.map(|line| format!("\n  | {line}")).collect();
-    format!("{problem}{said}\n  {advice}")
 }

@@ -19,7 +19,7 @@ use super::pipes;
 use super::pool::Service;
 use super::scratch::{self, Scratch};
 use crate::cdp::Connection;
-use crate::janitor::{Janitor, reap};
+use crate::janitor::{Janitor, create_locked, reap};
 use crate::naming::digest;
 
 const TO_BROWSER: &str = "commands";
@@ -45,9 +45,9 @@ impl Drop for Lease {
 
 impl Lease {
     /// The name of the lease files of this run's browsers of one kind. `None` outside nextest.
-    pub fn name(program: &Path, headful: bool) -> Option<String> {
+    pub fn name(program: &Path, flags: &[String]) -> Option<String> {
         let run = std::env::var("NEXTEST_RUN_ID").ok()?;
-        let kind = format!("{run} {} {} {headful}", parent_id(), program.display());
+        let kind = format!("{run} {} {} {flags:?}", parent_id(), program.display());
         Some(format!("lease-{}", digest(kind.as_bytes())))
     }
 
@@ -74,18 +74,19 @@ impl Lease {
     }
 
     pub fn start(
-        browser: Command,
+        mut browser: Command,
         scratch: Scratch,
         name: &str,
     ) -> io::Result<(Self, Arc<Connection>)> {
         let (browser_reads, commands) = make_pipe(&scratch.path().join(TO_BROWSER))?;
         let (answers, browser_writes) = make_pipe(&scratch.path().join(FROM_BROWSER))?;
         let path = scratch.path().join(name);
-        let file = scratch::create_locked(&path)?;
+        let file = create_locked(&path)?;
         let lease = Self { file, path, folder: scratch.path().to_owned() };
         let mut keeper = Janitor::shell_for_browser(KEEPER, &lease.folder);
         keeper.stdin(answers.try_clone()?).stdout(commands.try_clone()?);
-        let browser = pipes::spawn_on(browser, &browser_reads, &browser_writes)?;
+        pipes::attach(&mut browser, &browser_reads, &browser_writes)?;
+        let browser = browser.spawn()?;
         keeper.arg(parent_id().to_string()).arg(&lease.path);
         keeper.arg(browser.id().to_string()).stderr(scratch.into_lock());
         reap(browser);

@@ -1,17 +1,20 @@
 //! Finds, starts or connects to the browser, and gives each test its own context.
 
+mod advice;
 mod context;
 mod find;
 mod flags;
 mod launch;
 #[cfg(unix)]
 mod lease;
+mod pinned;
 mod pipes;
 mod pool;
 #[cfg(feature = "remote")]
 mod remote;
 mod scratch;
 mod spare;
+mod version;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,9 +24,9 @@ use crate::config::Settings;
 use crate::error::{Error, ErrorKind};
 
 pub(crate) use context::Context;
-pub use find::INSTALL_NOTES;
 pub(crate) use find::{has_display, program};
 pub(crate) use launch::Browser;
+pub use pinned::{PINNED_VERSION, PinnedBrowser};
 pub(crate) use pool::{after_test, for_test};
 
 /// Why no browser could be had.
@@ -61,6 +64,12 @@ pub(crate) enum BrowserError {
         "could not use the remote browser at {address}: {cause}\n  Check the `remote` setting, and that the browser is running."
     )]
     Remote { address: String, cause: String },
+    #[error(
+        "{whereabouts} is {product}, which is too old: Mendwright needs version {oldest} or later\n  \
+         {advice}",
+        oldest = version::OLDEST_MAJOR_VERSION
+    )]
+    TooOld { whereabouts: String, product: String, advice: &'static str },
     #[error("the browser did not open a page within {0:?}")]
     NoAnswer(std::time::Duration),
     #[error("the browser could not open a page: {0}")]
@@ -73,7 +82,7 @@ pub(crate) async fn launch(settings: &Settings) -> Result<Arc<Browser>, BrowserE
     if let Some(url) = &settings.remote {
         return Ok(Arc::new(Browser::connect(url, settings).await?));
     }
-    Ok(Arc::new(Browser::launch(&usable_program(settings)?, settings.headful, None).await?))
+    Ok(Arc::new(Browser::launch(&usable_program(settings)?, settings, None).await?))
 }
 
 fn usable_program(settings: &Settings) -> Result<PathBuf, BrowserError> {

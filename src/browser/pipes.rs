@@ -8,21 +8,29 @@ use std::os::fd::AsRawFd as End;
 use std::os::windows::io::AsRawHandle as End;
 use std::process::{Child, Command};
 
+use crate::janitor::Janitor;
+
 /// Starts the browser, and returns it with the pipe from it and the pipe to it.
-pub(super) fn spawn(command: Command) -> io::Result<(Child, PipeReader, PipeWriter)> {
+pub(super) fn spawn(
+    mut command: Command,
+    janitor: &mut Janitor,
+) -> io::Result<(Child, PipeReader, PipeWriter)> {
+    // On Windows a child inherits every inheritable handle. A browser that started meanwhile would
+    // hold this one's pipes open, and its crash would go unnoticed.
+    #[cfg(windows)]
+    let _turn = {
+        static STARTING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        crate::sync::lock(&STARTING)
+    };
     let (browser_reads, to_browser) = io::pipe()?;
     let (from_browser, browser_writes) = io::pipe()?;
-    Ok((spawn_on(command, &browser_reads, &browser_writes)?, from_browser, to_browser))
+    attach(&mut command, &browser_reads, &browser_writes)?;
+    Ok((janitor.spawn(&mut command)?, from_browser, to_browser))
 }
 
-pub(super) fn spawn_on(
-    mut command: Command,
-    reads: &impl End,
-    writes: &impl End,
-) -> io::Result<Child> {
-    command.arg("--remote-debugging-pipe");
-    hand_over(&mut command, reads, writes)?;
-    command.spawn()
+/// Makes the browser speak over these ends, which must stay open until it has been spawned.
+pub(super) fn attach(command: &mut Command, reads: &impl End, writes: &impl End) -> io::Result<()> {
+    hand_over(command.arg("--remote-debugging-pipe"), reads, writes)
 }
 
 /// Chromium reads descriptor 3 and writes descriptor 4.
@@ -53,13 +61,7 @@ fn hand_over(command: &mut Command, reads: &impl End, writes: &impl End) -> io::
 /// Chromium takes inherited handles by number.
 #[cfg(windows)]
 fn hand_over(command: &mut Command, reads: &impl End, writes: &impl End) -> io::Result<()> {
-    use std::os::windows::io::RawHandle;
-
-    const HANDLE_FLAG_INHERIT: u32 = 1;
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
-    }
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 
     let handles = [reads.as_raw_handle(), writes.as_raw_handle()];
     for handle in handles {

@@ -1,5 +1,6 @@
-//! The browser that tests share, and when it gives way to a new one.
+//! The browsers that tests share, and when each gives way to a new one.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::SystemTime;
@@ -9,10 +10,13 @@ use tokio::sync::Mutex;
 
 #[cfg(unix)]
 use super::lease::Lease;
-use super::{Browser, BrowserError, launch, usable_program};
+use super::{Browser, BrowserError, flags, launch, usable_program};
 use crate::config::{Isolation, Settings};
 
-static SHARED: Mutex<Option<(Arc<Browser>, Service)>> = Mutex::const_new(None);
+/// Tests with different switches share no browser.
+type BySwitches<T> = BTreeMap<Vec<String>, T>;
+
+static SHARED: Mutex<BySwitches<(Arc<Browser>, Service)>> = Mutex::const_new(BTreeMap::new());
 
 /// What a browser has done so far.
 #[derive(Deserialize, Serialize)]
@@ -35,8 +39,8 @@ pub(crate) async fn for_test(settings: &Settings) -> Result<Arc<Browser>, Browse
     if settings.pool.isolation == Isolation::Process || settings.remote.is_some() {
         return launch(settings).await;
     }
-    let mut shared = SHARED.lock().await;
-    let known = match shared.take().filter(|(_, service)| !service.is_over(settings)) {
+    let (flags, mut shared) = (flags::for_settings(settings), SHARED.lock().await);
+    let known = match shared.remove(&flags).filter(|(_, service)| !service.is_over(settings)) {
         Some(known) if known.0.answers_within(settings.pool.health_timeout).await => Some(known),
         _ => None,
     };
@@ -47,7 +51,7 @@ pub(crate) async fn for_test(settings: &Settings) -> Result<Arc<Browser>, Browse
             is_alone && !settings.headful && std::env::var_os("NEXTEST_RUN_ID").is_none();
         browser.wants_spare.store(is_wanted, Ordering::Relaxed);
     }
-    let (browser, service) = shared.insert(match known {
+    let (browser, service) = shared.entry(flags).or_insert(match known {
         Some(known) => known,
         None => next(settings).await.map(|(browser, service)| (Arc::new(browser), service))?,
     });
@@ -62,7 +66,7 @@ async fn next(settings: &Settings) -> Result<(Browser, Service), BrowserError> {
     #[cfg(not(unix))]
     let lease: Option<String> = None;
     #[cfg(unix)]
-    let lease = Lease::name(&program, settings.headful);
+    let lease = Lease::name(&program, &flags::for_settings(settings));
     #[cfg(unix)]
     if let Some(lease) = &lease
         && let Some(taken) = Browser::take_over(&program, lease, settings.pool.health_timeout).await
@@ -71,7 +75,7 @@ async fn next(settings: &Settings) -> Result<(Browser, Service), BrowserError> {
         return Ok(taken);
     }
     let since = SystemTime::now();
-    let browser = Browser::launch(&program, settings.headful, lease.as_deref()).await?;
+    let browser = Browser::launch(&program, settings, lease.as_deref()).await?;
     let service = Service { browser: browser.id.clone(), since, tests: 0 };
     Ok((browser, service))
 }
@@ -79,7 +83,7 @@ async fn next(settings: &Settings) -> Result<(Browser, Service), BrowserError> {
 /// Under nextest, hands the browser on to a later test's process, if nothing here has it still.
 pub(crate) async fn after_test(#[cfg_attr(windows, expect(unused_variables))] settings: &Settings) {
     #[cfg(unix)]
-    if let Some((browser, service)) = &*SHARED.lock().await
+    if let Some((browser, service)) = SHARED.lock().await.get(&flags::for_settings(settings))
         && let Some(lease) = browser.lease().filter(|_| Arc::strong_count(browser) == 1)
         // With its answer, it has also been told to close the test's contexts.
         && browser.answers_within(settings.pool.health_timeout).await

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-const PREFIX: &str = "mendwright-";
-const LOCK_FILE: &str = "browser.lock";
+use crate::janitor::{self, FOLDER_PREFIX};
 
 /// Chromium puts a socket some 50 bytes below its TMPDIR, and a socket's path has 104 at most.
 const LONGEST_TEMP_PATH: usize = 50;
@@ -23,12 +22,12 @@ impl Scratch {
     pub fn create(program: &Path) -> io::Result<Self> {
         let parent = parent_for(program);
         fs::create_dir_all(&parent)?;
-        sweep(&parent);
+        janitor::sweep(&parent);
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix(PREFIX).tempdir_in(parent)?;
-        Ok(Self { lock: create_locked(&folder.path().join(LOCK_FILE))?, folder })
+        let folder = builder.prefix(FOLDER_PREFIX).tempdir_in(parent)?;
+        Ok(Self { lock: janitor::claim_folder(folder.path())?, folder })
     }
 
     /// Leaves the folder to whoever is given its lock.
@@ -50,32 +49,17 @@ impl Scratch {
         self.path().join("browser.log")
     }
 
-    /// What the browser gets as its TMPDIR.
+    /// What the browser gets as its temporary folder.
     pub fn temp(&self) -> &Path {
-        let fits = self.path().as_os_str().len() <= LONGEST_TEMP_PATH;
+        let fits = cfg!(windows) || self.path().as_os_str().len() <= LONGEST_TEMP_PATH;
         if fits { self.path() } else { Path::new("/tmp") }
     }
-}
-
-/// The file takes its name only once it is locked, so nobody finds it free.
-pub(super) fn create_locked(path: &Path) -> io::Result<File> {
-    let unnamed = path.with_extension("locking");
-    let file = File::create(&unnamed)?;
-    if file.try_lock().is_ok() {
-        fs::rename(unnamed, path)?;
-    }
-    Ok(file)
 }
 
 /// The folders of all browsers that may be `program`.
 #[cfg(unix)]
 pub(super) fn folders_for(program: &Path) -> impl Iterator<Item = PathBuf> {
-    folders_in(&parent_for(program))
-}
-
-fn folders_in(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
-    entries.filter(|it| it.file_name().to_string_lossy().starts_with(PREFIX)).map(|it| it.path())
+    janitor::folders_in(&parent_for(program))
 }
 
 /// Ubuntu's Chromium is a snap, with a private /tmp that we could not clean.
@@ -85,34 +69,5 @@ fn parent_for(program: &Path) -> PathBuf {
     match std::env::home_dir() {
         Some(home) if is_snap => home.join("snap/chromium/common"),
         _ => std::env::temp_dir(),
-    }
-}
-
-/// Removes the folders of runs that were killed along with their janitor.
-fn sweep(parent: &Path) {
-    for folder in folders_in(parent) {
-        if File::open(folder.join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock().is_ok()) {
-            let _ = fs::remove_dir_all(folder);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_sweep_takes_only_abandoned_folders() {
-        let parent = tempfile::tempdir().unwrap();
-        let [live, abandoned, foreign] = ["live", "abandoned", "foreign"].map(|name| {
-            let folder = parent.path().join(format!("{PREFIX}{name}"));
-            fs::create_dir(&folder).unwrap();
-            folder
-        });
-        let lock = File::create(live.join(LOCK_FILE)).unwrap();
-        lock.lock().unwrap();
-        File::create(abandoned.join(LOCK_FILE)).unwrap();
-        sweep(parent.path());
-        assert_eq!([live, abandoned, foreign].map(|folder| folder.exists()), [true, false, true]);
     }
 }

@@ -2,6 +2,7 @@
 //! the package, the environment, the attribute.
 
 mod ai;
+mod browser_args;
 mod devices;
 mod environment;
 mod file;

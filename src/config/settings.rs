@@ -23,6 +23,9 @@ pub(crate) struct Settings {
     pub test_id_attribute: String,
     pub web_servers: Vec<WebServer>,
     pub browser: Option<PathBuf>,
+    pub browser_args: Vec<String>,
+    /// `None` keeps the sandbox for everyone but root, who cannot have it.
+    pub sandbox: Option<bool>,
     pub remote: Option<Url>,
     pub remote_capabilities: serde_json::Map<String, serde_json::Value>,
     pub pool: Pool,
@@ -64,6 +67,8 @@ impl Default for Settings {
             test_id_attribute: "data-testid".to_owned(),
             web_servers: Vec::new(),
             browser: None,
+            browser_args: Vec::new(),
+            sandbox: None,
             remote: None,
             remote_capabilities: serde_json::Map::new(),
             pool: Pool {

@@ -249,6 +249,27 @@ fn a_table_of_pairs_comes_from_the_file_or_as_json() {
 }
 
 #[test]
+fn browser_args_are_split_between_switches_and_never_within_a_value() {
+    let switches = ["--disable-features=A,B", "--user-agent=A b, c", "--js-flags=--a --b"];
+    assert_eq!(settings_of(&format!("browser_args = {switches:?}")).browser_args, switches);
+    for separator in [",", ", ", " ", "\n"] {
+        let variable = [("MENDWRIGHT_BROWSER_ARGS", &*switches.join(separator))];
+        assert_eq!(load_with(b"browser_args = '--x'", &variable).unwrap().browser_args, switches);
+    }
+    for (value, words) in [
+        ("['no-sandbox']", "is not a switch"),
+        ("['--lang', 'de']", "`de` is not a switch"),
+        ("['--lang de']", "`--lang de` is not a switch"),
+        ("['--']", "is not a switch"),
+        ("['—mute-audio']", "is not a switch"),
+        ("['--user-data-dir=mine']", "sets `--user-data-dir` itself"),
+    ] {
+        let error = load_with(format!("browser_args = {value}").as_bytes(), &[]).unwrap_err();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
 fn a_variable_changes_every_web_server_and_makes_none() {
     let file = b"[[web_server]]\ncommand = 'a'\n[[web_server]]\ncommand = 'b'";
     let off = [("MENDWRIGHT_WEB_SERVER_ENABLED", "false")];

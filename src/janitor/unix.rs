@@ -65,9 +65,9 @@ impl Janitor {
         Ok(Self(shell))
     }
 
-    /// Names the browser, which leads a process group.
-    pub fn watch(&mut self, browser: &Child) {
-        self.tell(&browser.id().to_string());
+    /// Starts the browser, which must lead a process group, and has that group ended.
+    pub fn spawn(&mut self, browser: &mut Command) -> io::Result<Child> {
+        browser.spawn().inspect(|browser| self.tell(&browser.id().to_string()))
     }
 
     pub fn tell(&mut self, line: &str) {

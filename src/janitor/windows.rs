@@ -1,49 +1,58 @@
-//! Cleans up when `main` returns. When the process ends in any other way, the closed pipe ends the
-//! browser and the next run sweeps the folder.
+//! Children run in a job object, so they end with this process in any case. Their folder is removed
+//! when `main` returns. After any other ending, the next run sweeps it.
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, Once};
+use std::process::{Child, Command};
+use std::sync::{Arc, Mutex, Once, Weak};
 
-static CHARGES: Mutex<Vec<(u32, PathBuf)>> = Mutex::new(Vec::new());
+use super::job::Job;
+use crate::sync::lock;
+
+/// What to clean up at exit, for the janitors that are never dropped.
+static HIRED: Mutex<Vec<Weak<Resources>>> = Mutex::new(Vec::new());
 
 unsafe extern "C" {
     safe fn atexit(hook: extern "C" fn()) -> std::ffi::c_int;
 }
 
-pub(crate) struct Janitor(PathBuf);
+pub(crate) struct Janitor(Arc<Resources>);
+
+struct Resources {
+    job: Job,
+    folder: PathBuf,
+}
 
 impl Janitor {
     pub fn hire(folder: &Path) -> io::Result<Self> {
         static HOOK: Once = Once::new();
-        HOOK.call_once(|| _ = atexit(clean_up));
-        Ok(Self(folder.to_owned()))
+        HOOK.call_once(|| _ = atexit(clean_up_all));
+        let resources = Arc::new(Resources { job: Job::new()?, folder: folder.to_owned() });
+        let mut hired = lock(&HIRED);
+        hired.retain(|earlier| earlier.strong_count() > 0);
+        hired.push(Arc::downgrade(&resources));
+        Ok(Self(resources))
     }
 
-    pub fn watch(&mut self, leader: &Child) {
-        if let Ok(mut charges) = CHARGES.lock() {
-            charges.push((leader.id(), self.0.clone()));
-        }
+    /// Starts a child that ends with this janitor, as does all that the child starts.
+    pub fn spawn(&mut self, command: &mut Command) -> io::Result<Child> {
+        self.0.job.spawn(command)
     }
 }
 
 impl Drop for Janitor {
     fn drop(&mut self) {
-        end_charges(|folder| folder == self.0);
+        self.0.clean_up();
     }
 }
 
-extern "C" fn clean_up() {
-    end_charges(|_| true);
+impl Resources {
+    fn clean_up(&self) {
+        self.job.terminate();
+        let _ = std::fs::remove_dir_all(&self.folder);
+    }
 }
 
-fn end_charges(is_due: impl Fn(&Path) -> bool) {
-    let Ok(mut charges) = CHARGES.lock() else { return };
-    for (leader, folder) in charges.extract_if(.., |(_, folder)| is_due(folder)) {
-        let mut kill = Command::new("taskkill");
-        kill.args(["/F", "/T", "/PID", &leader.to_string()]);
-        let _ = kill.stdout(Stdio::null()).stderr(Stdio::null()).status();
-        let _ = std::fs::remove_dir_all(folder);
-    }
+extern "C" fn clean_up_all() {
+    lock(&HIRED).iter().filter_map(Weak::upgrade).for_each(|resources| resources.clean_up());
 }

@@ -30,6 +30,22 @@ impl<'a> Checkup<'a> {
         Ok(Self { package_dir, settings: Settings { memory: MemoryMode::Off, ..settings } })
     }
 
+    /// A checkup of `program` alone. It keeps only the settings that say how a browser is started.
+    pub fn of_browser(&self, program: &Path) -> Self {
+        let settings = Settings {
+            browser: Some(program.to_owned()),
+            browser_args: self.settings.browser_args.clone(),
+            sandbox: self.settings.sandbox,
+            install_dir: self.settings.install_dir.clone(),
+            output_dir: self.settings.output_dir.clone(),
+            // The system may scan a new program for a while when it first runs.
+            timeout: self.settings.navigation_timeout,
+            memory: MemoryMode::Off,
+            ..Settings::default()
+        };
+        Self { package_dir: self.package_dir, settings }
+    }
+
     fn record(&self) -> Record {
         let heading = Heading {
             test: "doctor",

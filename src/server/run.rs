@@ -17,6 +17,7 @@ use crate::sync::lock;
 const PREFIX: &str = "mendwright-run-";
 
 /// Marks a server and all that it starts, so that one which leaves its process group is still found.
+#[cfg(unix)]
 const MARK: &str = "_MENDWRIGHT_RUN";
 
 /// Waits for the owner, or else for its own input to end. Servers get two seconds to stop.
@@ -48,9 +49,14 @@ rm -rf -- "$1"
 
 pub(crate) struct RunFolder {
     path: PathBuf,
-    /// Under nextest, the janitor is not this process's to wait for.
-    #[cfg_attr(unix, expect(dead_code, reason = "it works when it is dropped, or at exit"))]
-    janitor: Option<Mutex<Janitor>>,
+    /// It works when it is dropped, or at exit. Under nextest it is not this process's to wait for.
+    #[cfg(unix)]
+    _janitor: Option<Janitor>,
+    #[cfg(windows)]
+    janitor: Mutex<Janitor>,
+    /// Once this is closed, the next run removes the folder, which may hold a signed-in session.
+    #[cfg(windows)]
+    _claim: File,
 }
 
 impl RunFolder {
@@ -90,7 +96,7 @@ impl RunFolder {
         let Ok(run) = std::env::var("NEXTEST_RUN_ID") else {
             let path = Self::private_folder(std::process::id())?;
             let janitor = Janitor::of(Janitor::shell(SCRIPT).arg(&path))?;
-            return Ok(Self { path, janitor: Some(Mutex::new(janitor)) });
+            return Ok(Self { path, _janitor: Some(janitor) });
         };
         let owner = std::os::unix::process::parent_id();
         let path = std::env::temp_dir()
@@ -103,7 +109,7 @@ impl RunFolder {
                 if fs::symlink_metadata(&path).is_ok_and(|it| it.is_dir() && it.uid() == user) => {}
             Err(error) => return Err(error),
         }
-        Ok(Self { path, janitor: None })
+        Ok(Self { path, _janitor: None })
     }
 
     /// Starts a shell command that ends with the run. Its exit status is written to `exit_file`.
@@ -150,7 +156,8 @@ impl RunFolder {
 impl RunFolder {
     fn make() -> io::Result<Self> {
         let path = Self::private_folder(std::process::id())?;
-        Ok(Self { janitor: Some(Mutex::new(Janitor::hire(&path)?)), path })
+        let _claim = crate::janitor::claim_folder(&path)?;
+        Ok(Self { janitor: Mutex::new(Janitor::hire(&path)?), _claim, path })
     }
 
     pub(super) fn spawn(
@@ -164,8 +171,7 @@ impl RunFolder {
         let mut command = Command::new("cmd");
         command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
         prepare(&mut command);
-        let mut child = command.env(MARK, &self.path).spawn()?;
-        self.janitor.iter().for_each(|janitor| lock(janitor).watch(&child));
+        let mut child = lock(&self.janitor).spawn(&mut command)?;
         let exit_file = exit_file.to_owned();
         std::thread::spawn(move || {
             fs::write(exit_file, child.wait()?.code().unwrap_or(-1).to_string())

@@ -6,6 +6,8 @@ mod endpoints;
 mod headful;
 #[cfg(target_os = "linux")]
 mod keys;
+#[cfg(target_os = "linux")]
+mod launch;
 mod layers;
 #[cfg(target_os = "linux")]
 mod lifetime;

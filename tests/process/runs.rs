@@ -1,8 +1,6 @@
 //! Settings and output, as a user meets them.
 
 use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use crate::subject::{Subject, files_in};
 
@@ -28,29 +26,14 @@ fn serve() -> String {
     url
 }
 
-fn script(folder: &std::path::Path, text: &str) -> std::path::PathBuf {
-    // Written by another process: one that we wrote could still be open in a thread's fork.
-    let path = folder.join("browser");
-    let write = Command::new("sh")
-        .args(["-c", "printf '#!/bin/sh\\n%s\\n' \"$1\" > \"$0\""])
-        .arg(&path)
-        .arg(text)
-        .status();
-    assert!(write.unwrap().success());
-    std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755)).unwrap();
-    path
-}
-
 #[test]
 fn tests_share_a_browser_but_no_storage() {
-    let folder = tempfile::tempdir().unwrap();
-    let counting = script(
-        folder.path(),
-        r#"echo >> "$0.starts"; exec "$(command -v chromium-headless-shell || command -v chromium || command -v google-chrome)" "$@""#,
-    );
-    let subject = Subject::new("--test-threads 1 stores_").env("MENDWRIGHT_BROWSER", counting);
-    subject.settings(&format!("base_url = '{}'", serve())).expect(true, "2 passed");
-    assert_eq!(std::fs::read_to_string(folder.path().join("browser.starts")).unwrap(), "\n");
+    let mut run = Subject::new("--test-threads 1 stores_")
+        .browser_script(r#"echo >> "$0.starts"; exec "$browser" "$@""#)
+        .settings(&format!("base_url = '{}'", serve()))
+        .start();
+    assert!(run.finish().success() && run.printed.contains("2 passed"), "{}", run.printed);
+    assert_eq!(std::fs::read_to_string(run.folder.path().join("browser.starts")).unwrap(), "\n");
 }
 
 #[test]
@@ -75,15 +58,9 @@ fn a_setting_that_the_browser_refuses_fails_the_test(
     #[case] command: &str,
     #[case] name: &str,
 ) {
-    let browser =
-        std::env::var("MENDWRIGHT_BROWSER").unwrap_or("chromium-headless-shell".to_owned());
-    let subject = Subject::new("passes --exact").settings(setting);
-    let wrapper = subject.folder.path().join("headless-shell");
-    let script = format!("#!/bin/sh\nsed -uz 's/{command}/&X/' <&3 4>&- | '{browser}' \"$@\" 3<&0");
-    std::fs::write(&wrapper, script).unwrap();
-    std::fs::set_permissions(&wrapper, std::os::unix::fs::PermissionsExt::from_mode(0o700))
-        .unwrap();
-    subject.env("MENDWRIGHT_BROWSER", wrapper).expect(false, &format!("refused to set up {name}"));
+    let script = format!(r#"sed -uz 's/{command}/&X/' <&3 4>&- | "$browser" "$@" 3<&0"#);
+    let subject = Subject::new("passes --exact").settings(setting).browser_script(&script);
+    subject.expect(false, &format!("refused to set up {name}"));
 }
 
 #[test]
@@ -160,10 +137,8 @@ fn an_ignored_request_is_not_waited_for() {
 
 #[test]
 fn a_browser_that_will_not_start_is_explained_and_passes_no_test() {
-    let folder = tempfile::tempdir().unwrap();
-    let broken = script(folder.path(), "echo 'libnss3.so is missing' >&2");
     Subject::new("passes")
-        .env("MENDWRIGHT_BROWSER", &broken)
+        .browser_script("echo 'libnss3.so is missing' >&2")
         .expect(false, "exited at once\n  | libnss3.so is missing");
     Subject::new("passes")
         .env("MENDWRIGHT_BROWSER", "/no/such")

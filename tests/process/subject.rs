@@ -29,6 +29,12 @@ pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
         .expect("the subjects build")
 });
 
+/// The browser that a test on this machine takes.
+static FOUND_BROWSER: LazyLock<String> = LazyLock::new(|| {
+    let found = mendwright::__private::Checkup::of("/".as_ref()).unwrap().browser().unwrap();
+    found.split_once(" at ").unwrap().1.to_owned()
+});
+
 /// A run in a package folder and a temporary folder of its own, with no settings but those given.
 pub struct Subject {
     pub command: Command,
@@ -86,6 +92,17 @@ impl Subject {
     pub fn settings(self, text: &str) -> Self {
         std::fs::write(self.folder.path().join("mendwright.toml"), text).unwrap();
         self
+    }
+
+    /// Makes a shell script the browser. In it, `$browser` is the real one.
+    pub fn browser_script(self, script: &str) -> Self {
+        let path = self.folder.path().join("browser");
+        let text = format!("#!/bin/sh\nbrowser='{}'\n{script}\n", *FOUND_BROWSER);
+        // Written by another process: one that we wrote could still be open in a thread's fork.
+        let mut write = Command::new("sh");
+        write.args(["-c", r#"printf %s "$1" > "$0" && chmod +x "$0""#]).arg(&path).arg(text);
+        assert!(write.status().unwrap().success());
+        self.env("MENDWRIGHT_BROWSER", path)
     }
 
     pub fn start(mut self) -> Running {

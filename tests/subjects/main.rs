@@ -2,12 +2,14 @@
 //! the suite: some fail or wait on purpose.
 
 mod snapshots;
+mod switches;
 
 use std::io::{BufRead, Write};
 
 use mendwright::prelude::*;
 
 /// Past the harness's capture of output.
+#[expect(clippy::explicit_write, reason = "the harness captures `eprintln!`")]
 fn say(line: &str) {
     writeln!(std::io::stderr(), "\n{line}").unwrap();
 }

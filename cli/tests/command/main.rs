@@ -2,7 +2,9 @@
 
 #[path = "../../../tests/damage/mod.rs"]
 mod damage;
+#[cfg(target_os = "linux")]
 mod install;
+#[cfg(unix)]
 mod interrupted;
 mod mend;
 mod misuse;
@@ -16,6 +18,7 @@ mod report;
 mod review;
 mod run_errors;
 mod run_files;
+mod server;
 mod setup;
 mod shards;
 mod sound_fixes;

@@ -1,4 +1,3 @@
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use age::secrecy::ExposeSecret;
@@ -105,7 +104,10 @@ fn nothing_that_is_written_or_printed_holds_a_secret() {
             assert_eq!(at, None, "in {place}");
         }
     }
+    #[cfg(unix)]
     for file in project.files("output") {
+        use std::os::unix::fs::PermissionsExt;
+
         for path in file.ancestors().take_while(|path| *path != project.0) {
             assert_eq!(
                 path.metadata().unwrap().permissions().mode() & 0o077,

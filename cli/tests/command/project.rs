@@ -98,6 +98,7 @@ impl Project {
     }
 
     /// Our command, unable to write more than 512 bytes to a file. `prelude` is shell code.
+    #[cfg(unix)]
     pub fn ours_on_a_full_disk(&self, prelude: &str) -> Command {
         let mut shell = self.command("sh");
         shell.args(["-c", &format!("{prelude}\nulimit -c 0; ulimit -f 1; exec \"$0\" \"$@\"")]);
@@ -111,7 +112,8 @@ impl Project {
             let starts = ["MENDWRIGHT_", "CARGO_PKG", "CARGO_MANIFEST", "NEXTEST", "CLICOLOR"];
             starts.iter().any(|start| name.starts_with(start)) && name != "MENDWRIGHT_BROWSER"
         };
-        let named = ["CI", "GITHUB_ACTIONS", "NO_COLOR"].map(String::from);
+        let named =
+            ["CI", "GITHUB_ACTIONS", "NO_COLOR", "RUSTC_WORKSPACE_WRAPPER"].map(String::from);
         for name in std::env::vars().map(|(name, _)| name).filter(is_of_this_run).chain(named) {
             command.env_remove(name);
         }

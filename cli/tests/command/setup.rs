@@ -1,6 +1,7 @@
 //! `init`, `doctor`, the arguments of `test`, and what all commands share.
 
 use crate::project::{Project, assert_has, finish};
+use crate::server::{response, serve};
 
 #[test]
 fn init_gives_a_test_that_passes_and_replaces_nothing() {
@@ -76,7 +77,7 @@ fn doctor_tries_each_part_and_names_the_fault() {
     without_browser.arg("doctor").env("MENDWRIGHT_BROWSER", "no-such-browser");
     assert_has(&finish(&mut without_browser, "", 1), &["fault browser", "no-such-browser"]);
 
-    let server = crate::install::serve(|_| (401, Vec::new()));
+    let server = serve(|_| response(401, b""));
     let model = format!("ai = {{ provider = 'openai', model = 'm', base_url = '{server}' }}");
     assert_has(&doctor(&model, &[], 0), &["m is set up"]);
     assert_has(&doctor(&model, &["--ask-model"], 1), &["fault model", "401"]);

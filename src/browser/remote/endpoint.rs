@@ -99,9 +99,11 @@ fn capabilities(settings: &Settings) -> Value {
     };
     let ours = FLAGS.iter().chain(if settings.headful { &[] } else { HEADLESS_FLAGS });
     // A driver waits for the first window.
-    let ours = ours.filter(|flag| **flag != "--no-startup-window").map(|flag| json!(flag));
-    let theirs = wanted[options]["args"].as_array().cloned().unwrap_or_default();
-    merge(&mut wanted, &json!({ options: { "args": ours.chain(theirs).collect::<Value>() } }));
+    let ours = ours.copied().filter(|flag| *flag != "--no-startup-window");
+    let theirs = wanted[options]["args"].as_array().into_iter().flatten();
+    let theirs = Vec::from_iter(theirs.filter_map(Value::as_str));
+    let args = crate::browser::flags::with_users_switches(ours, settings, &theirs);
+    merge(&mut wanted, &json!({ options: { "args": args } }));
     json!({ "capabilities": { "alwaysMatch": wanted } })
 }
 

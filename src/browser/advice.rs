@@ -1,0 +1,103 @@
+//! Explains why a browser did not start, from what it printed.
+
+use std::path::Path;
+
+const LINES_SHOWN: usize = 8;
+
+/// It holds `1` where AppArmor denies user namespaces to programs that have no profile, as on
+/// Ubuntu 23.10 and later.
+const APPARMOR_SETTING: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+
+/// What Chromium prints when it gives up for want of a sandbox.
+const SANDBOX_FAILURES: [&str; 4] = [
+    "No usable sandbox",
+    "SUID sandbox helper binary",
+    "Failed to move to new namespace",
+    "Sandbox cannot access executable",
+];
+
+const WITHOUT_SANDBOX: &str = "If the tests open only pages that you trust, you can instead set \
+                               `sandbox = false` in mendwright.toml, or MENDWRIGHT_SANDBOX=false.";
+
+/// `problem`, the telling lines of the browser's `log`, and what to do next.
+pub(super) fn explain(
+    problem: &str,
+    log: &str,
+    program: &Path,
+    install_dir: Option<&Path>,
+) -> String {
+    let advice = if log.contains("Missing X server") || log.contains("platform failed to init") {
+        "Headful mode needs a display, and the one that is set cannot be opened. Check DISPLAY."
+            .to_owned()
+    } else if log.contains("as root without --no-sandbox") {
+        format!("It has no sandbox for root. Run the tests as another user.\n  {WITHOUT_SANDBOX}")
+    } else if SANDBOX_FAILURES.iter().any(|words| log.contains(words)) {
+        let is_apparmor = std::fs::read(APPARMOR_SETTING).is_ok_and(|it| it.starts_with(b"1"));
+        format!("{}\n  {WITHOUT_SANDBOX}", sandbox_remedy(is_apparmor, program, install_dir))
+    } else if log.contains("error while loading shared libraries") {
+        "Install the library that it names, or your system's own Chromium.".to_owned()
+    } else {
+        "Check that it starts by hand with your `browser_args`, or name another with the `browser` \
+         setting."
+            .to_owned()
+    };
+    let quoted: String = lines_to_show(log).iter().map(|line| format!("\n  | {line}")).collect();
+    format!("{problem}{quoted}\n  {advice}")
+}
+
+/// The line that says why Chromium aborted, since a long stack trace follows it. Else the last lines.
+fn lines_to_show(log: &str) -> Vec<&str> {
+    let mut lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
+    if let Some(fatal) = lines.iter().position(|line| line.contains(":FATAL:")) {
+        lines.truncate(fatal + 1);
+    }
+    lines.split_off(lines.len().saturating_sub(LINES_SHOWN))
+}
+
+fn sandbox_remedy(is_apparmor: bool, program: &Path, install_dir: Option<&Path>) -> String {
+    if cfg!(windows) {
+        return "Its sandbox cannot read the browser's folder. Install the browser again."
+            .to_owned();
+    }
+    if !is_apparmor {
+        return "Its sandbox could not start. Allow unprivileged user namespaces, or install the \
+                browser's sandbox helper (`chromium-sandbox` on Debian)."
+            .to_owned();
+    }
+    // AppArmor matches paths whose links are resolved.
+    let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let programs = match install_dir.filter(|folder| program.starts_with(folder)) {
+        // The pattern also covers later versions, and a download that is being tried out.
+        Some(folder) => resolved(folder).join("**/chrome{,-headless-shell}"),
+        None => resolved(program),
+    };
+    format!(
+        "AppArmor does not let it make its sandbox. To allow that, run:\n    \
+         echo 'abi <abi/4.0>, profile mendwright \"{}\" flags=(unconfined) {{ userns, }}' \
+         | sudo tee /etc/apparmor.d/mendwright\n    \
+         sudo apparmor_parser --replace /etc/apparmor.d/mendwright",
+        programs.display()
+    )
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_apparmor_profile_covers_all_installed_browsers_or_else_the_one_program() {
+        let remedy = |program| sandbox_remedy(true, Path::new(program), Some(Path::new("/cache")));
+        let installed = remedy("/cache/chrome-1/chrome-linux64/chrome");
+        let profile = r#""/cache/**/chrome{,-headless-shell}" flags=(unconfined) { userns, }"#;
+        assert!(installed.contains(profile), "{installed}");
+        assert!(remedy("/own/chrome").contains(r#"profile mendwright "/own/chrome" flags"#));
+    }
+
+    #[test]
+    fn a_warning_that_mentions_the_sandbox_is_no_failure_of_it() {
+        let log =
+            "[1:1:WARNING:sandbox_linux.cc:1] InitializeSandbox() called with multiple threads";
+        let explained = explain("it exited at once", log, Path::new("/chrome"), None);
+        assert!(explained.contains("starts by hand"), "{explained}");
+    }
+}

@@ -1,0 +1,146 @@
+//! A Windows job object: a set of processes, with all that they start, which ends as one.
+
+use std::io;
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command};
+use std::ptr;
+use std::time::{Duration, Instant};
+
+use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
+use windows_sys::Win32::System::Diagnostics::ToolHelp::{
+    CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
+};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectBasicAccountingInformation, JobObjectExtendedLimitInformation,
+    QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
+};
+use windows_sys::Win32::System::Threading::{
+    CREATE_SUSPENDED, OpenThread, ResumeThread, THREAD_SUSPEND_RESUME,
+};
+
+const ENDING_TIME: Duration = Duration::from_secs(5);
+const ENDING_POLL: Duration = Duration::from_millis(10);
+
+/// Windows ends its processes when its handle closes, which it does however this process ends.
+pub(super) struct Job(OwnedHandle);
+
+impl Job {
+    pub fn new() -> io::Result<Self> {
+        // SAFETY: both pointers may be null, and nothing else owns the new handle.
+        let job = Self(unsafe { own(CreateJobObjectW(ptr::null(), ptr::null())) }?);
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+        // SAFETY: the pointer and the size are those of the structure that this class takes.
+        check(unsafe {
+            SetInformationJobObject(
+                job.0.as_raw_handle(),
+                JobObjectExtendedLimitInformation,
+                (&raw const limits).cast(),
+                size_of_val(&limits) as u32,
+            )
+        })?;
+        Ok(job)
+    }
+
+    /// The child is suspended until it is in the job, so that nothing that it starts is outside.
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        let mut child = command.creation_flags(CREATE_SUSPENDED).spawn()?;
+        // SAFETY: both handles are open.
+        let assigned =
+            unsafe { AssignProcessToJobObject(self.0.as_raw_handle(), child.as_raw_handle()) };
+        if let Err(error) = check(assigned).and_then(|()| resume(&child)) {
+            let _ = child.kill();
+            return Err(error);
+        }
+        Ok(child)
+    }
+
+    /// Ends the processes and waits for them, since their open files cannot be removed before.
+    pub fn terminate(&self) {
+        // SAFETY: the handle is open.
+        unsafe { TerminateJobObject(self.0.as_raw_handle(), 1) };
+        let began = Instant::now();
+        while self.active_processes().is_ok_and(|count| count > 0) && began.elapsed() < ENDING_TIME
+        {
+            std::thread::sleep(ENDING_POLL);
+        }
+    }
+
+    fn active_processes(&self) -> io::Result<u32> {
+        let mut accounting = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
+        // SAFETY: the pointer and the size are those of the structure that this class fills.
+        check(unsafe {
+            QueryInformationJobObject(
+                self.0.as_raw_handle(),
+                JobObjectBasicAccountingInformation,
+                (&raw mut accounting).cast(),
+                size_of_val(&accounting) as u32,
+                ptr::null_mut(),
+            )
+        })?;
+        Ok(accounting.ActiveProcesses)
+    }
+}
+
+/// The standard library does not give out a child's thread, so it is looked up among all threads.
+fn resume(child: &Child) -> io::Result<()> {
+    // SAFETY: no pointer is passed, and nothing else owns the new handle.
+    let threads = unsafe { own(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0)) }?;
+    let mut entry =
+        THREADENTRY32 { dwSize: size_of::<THREADENTRY32>() as u32, ..Default::default() };
+    // SAFETY: the snapshot is open, and `entry` states its own size.
+    check(unsafe { Thread32First(threads.as_raw_handle(), &mut entry) })?;
+    while entry.th32OwnerProcessID != child.id() {
+        // SAFETY: as above.
+        check(unsafe { Thread32Next(threads.as_raw_handle(), &mut entry) })?;
+    }
+    // SAFETY: no pointer is passed, and nothing else owns the new handle.
+    let thread = unsafe { own(OpenThread(THREAD_SUSPEND_RESUME, 0, entry.th32ThreadID)) }?;
+    // SAFETY: the handle is open.
+    match unsafe { ResumeThread(thread.as_raw_handle()) } {
+        u32::MAX => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
+}
+
+/// # Safety
+///
+/// `handle` must just have been returned by Windows, and have no other owner.
+unsafe fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
+    if handle.is_null() || handle == INVALID_HANDLE_VALUE {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the handle is valid, and the caller gives it up.
+    Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
+}
+
+fn check(succeeded: i32) -> io::Result<()> {
+    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+
+    use super::*;
+
+    /// Closing the handle is all that happens when this process is killed.
+    #[test]
+    fn closing_a_job_ends_its_child_and_what_the_child_started() {
+        let job = Job::new().unwrap();
+        let mut shell = Command::new("cmd");
+        shell.args(["/D", "/C", "ping -n 120 127.0.0.1"]).stdout(Stdio::piped());
+        let mut child = job.spawn(&mut shell).unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).split(b'\n');
+        lines.next().expect("ping has started").unwrap();
+        assert!(job.active_processes().unwrap() >= 2);
+        drop(job);
+        // The pipe closes only when the shell and ping have both ended. Ping prints a line a second.
+        assert!(lines.count() < 60);
+        child.wait().unwrap();
+    }
+}
