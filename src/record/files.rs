@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::format::{ENCRYPTED_EXTENSION, RUNS_FOLDER};
+use super::parent::cargo_process;
 use crate::config::Settings;
 use crate::naming::{digest, file_stem, unique_id};
 
@@ -80,29 +81,6 @@ pub(super) fn shard_id() -> &'static str {
         let starter = std::env::var("NEXTEST_RUN_ID").ok().or_else(cargo_process);
         starter.map_or_else(unique_id, |starter| digest(starter.as_bytes()))
     })
-}
-
-/// The id of the parent process, on the systems that tell it.
-pub(super) fn parent_id() -> Option<u32> {
-    #[cfg(unix)]
-    return Some(std::os::unix::process::parent_id());
-    #[cfg(not(unix))]
-    None
-}
-
-/// Tells the `cargo test` that is our parent from any other that has had its number.
-fn cargo_process() -> Option<String> {
-    let parent = std::env::var_os("CARGO").and(parent_id())?;
-    if !cfg!(target_os = "linux") {
-        let day = std::time::UNIX_EPOCH.elapsed().ok()?.as_secs() / 86_400;
-        return Some(format!("{parent} {day}"));
-    }
-    let status = fs::read_to_string(format!("/proc/{parent}/stat")).ok()?;
-    let started = status.split_once("(cargo) ")?.1.split(' ').nth(19)?;
-    Some(format!(
-        "{parent} {started} {}",
-        fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?
-    ))
 }
 
 /// The id of the run that this process is part of.

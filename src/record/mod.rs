@@ -8,6 +8,7 @@ pub mod format;
 mod heal;
 mod log;
 mod logbook;
+mod parent;
 mod process;
 mod rejection;
 mod replace;

@@ -114,8 +114,15 @@ pub fn partition_in(arguments: &[impl AsRef<OsStr>]) -> Option<Partition> {
 }
 
 /// nextest has no variable for its partition, but Linux shows the arguments of a parent process.
+#[cfg(target_os = "linux")]
 pub(super) fn partition_of_nextest() -> Option<Partition> {
     std::env::var_os("NEXTEST_RUN_ID")?;
-    let arguments = std::fs::read(format!("/proc/{}/cmdline", files::parent_id()?)).ok()?;
+    let parent = std::os::unix::process::parent_id();
+    let arguments = std::fs::read(format!("/proc/{parent}/cmdline")).ok()?;
     partition_in(&Vec::from_iter(String::from_utf8_lossy(&arguments).split('\0')))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn partition_of_nextest() -> Option<Partition> {
+    None
 }

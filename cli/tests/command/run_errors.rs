@@ -118,3 +118,17 @@ async fn the_page_of_a_run_that_lacks_a_shard_says_so(page: Page) -> Result {
     expect(&page).to_have_title("Run failed, 2 passed · Mendwright").await?;
     expect(page.get_by_role(Role::Alert)).to_contain_text("shard 2 of 3").await
 }
+
+#[test]
+fn the_binaries_of_one_cargo_test_are_one_run() {
+    let test = |name| {
+        format!("#[resilient_test] async fn {name}(page: Page) -> Result {{ open(&page).await }}")
+    };
+    let project = Project::new("two-binaries", &test("in_e2e"));
+    project.write("app.html", "");
+    project.write("tests/other.rs", &project.read("tests/e2e.rs").replace("in_e2e", "in_other"));
+    project.test("", true);
+    assert_has(&project.run("report", "", 0), &["2 passed."]);
+    project.cargo("test --test other", 0);
+    assert_has(&project.run("report", "", 0), &["1 passed."]);
+}
