@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # For scripts/bench and scripts/soak: sets `program` and `folder`, with default settings otherwise.
-scripts/setup browser node nextest openssl
+scripts/setup browser node nextest
 [ -d node_modules/@playwright/test ] || npm ci --silent --no-audit --no-fund
 # shellcheck disable=SC2034
 program=$(cargo test --workspace --test speed --no-run --message-format=json |

@@ -5,7 +5,10 @@ use std::path::Path;
 
 use super::*;
 
-const COMMAND: &str = "venv/bin/python -m streamlit run app.py --server.port {port}";
+const COMMAND: &str = match cfg!(windows) {
+    true => r"venv\Scripts\python -m streamlit run app.py --server.port {port}",
+    false => "venv/bin/python -m streamlit run app.py --server.port {port}",
+};
 
 fn run(history: &History, body: impl AsyncFnOnce(Page) -> Result) -> Result<(), String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/streamlit");
