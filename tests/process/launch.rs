@@ -69,8 +69,8 @@ fn only_tests_with_the_same_switches_share_a_browser(#[values("cargo", "nextest"
 }
 
 #[rstest]
-#[case(140, false, "which is too old: Mendwright needs version 141 or later")]
-#[case(141, true, "1 passed")]
+#[case(147, false, "which is too old: Mendwright needs version 148 or later")]
+#[case(148, true, "1 passed")]
 fn a_browser_that_is_too_old_is_refused(
     #[case] major: u32,
     #[case] passes: bool,
