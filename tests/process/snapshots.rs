@@ -105,3 +105,25 @@ fn a_test_is_not_tried_again_with_the_wrong_file_or_with_none() {
     empty("delegated").subject().expect(false, "\"check_unnamed\" is not stored yet");
     empty("threaded").subject().env("FAIL_AT", "end").expect(false, "on another thread");
 }
+
+#[test]
+fn a_users_macro_never_makes_a_snapshot_take_the_wrong_file() {
+    let package = Package::recorded("wrapped_unnamed");
+    package.subject().env("CHANGED", "before").expect(false, "not tried again");
+
+    for (test, variable) in [("wrapped_inline", "FAIL_AT"), ("wrapped_after_page", "CHANGED")] {
+        let package = Package::recorded(test);
+        let recorded = package.files();
+        let updating = package.subject().env("INSTA_UPDATE", "always");
+        updating.env(variable, "middle").expect(false, "Give it a name");
+        assert_eq!(package.files(), recorded, "{test}");
+    }
+}
+
+#[test]
+fn an_inline_snapshot_is_not_tried_again_where_new_settings_could_hide_others() {
+    let package = Package::recorded("repeated");
+    let helper = package.folder.path().join("tests/helper.rs");
+    std::fs::write(helper, concat!("fn settings() { insta::Settings", "::new(); }")).unwrap();
+    package.subject().env("FAIL_AT", "end").expect(false, "helper.rs makes new insta settings");
+}

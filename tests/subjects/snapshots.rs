@@ -81,3 +81,37 @@ async fn threaded(_page: Page) {
     std::thread::spawn(|| insta::assert_snapshot!("inline", @"inline")).join().unwrap();
     may_fail_once("end");
 }
+
+macro_rules! filtered {
+    ($filter:expr, $($arguments:tt)*) => {
+        insta::with_settings!({ filters => vec![($filter, "[id]")] }, {
+            insta::assert_snapshot!($($arguments)*)
+        })
+    };
+}
+
+#[resilient_test(retries = 1)]
+async fn wrapped_unnamed(_page: Page) {
+    filtered!(r"\d+", "before");
+    insta::assert_snapshot!("inline", @"inline");
+    filtered!(r"\d+", changed_or("after"));
+}
+
+#[resilient_test(retries = 1)]
+async fn wrapped_inline(_page: Page) {
+    insta::assert_snapshot!("one");
+    filtered!(r"\d+", "inline", @"inline");
+    may_fail_once("middle");
+    insta::assert_snapshot!("two");
+    insta::assert_snapshot!("three");
+}
+
+#[resilient_test]
+async fn wrapped_after_page(page: Page) -> Result {
+    page.set_content("<h1>Page</h1>").await?;
+    assert_page_snapshot!(page).await?;
+    if std::env::var("CHANGED").is_ok() {
+        filtered!(r"\d+", "text");
+    }
+    Ok(())
+}

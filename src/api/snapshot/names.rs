@@ -26,9 +26,9 @@ thread_local! {
 #[derive(Default)]
 struct Counter {
     /// The highest number that any snapshot has been given.
-    given: usize,
+    highest_number: usize,
     /// The value of insta's counter, which skips the snapshots that are named here.
-    of_insta: usize,
+    insta_counter: usize,
 }
 
 /// What the tries of one test have named.
@@ -36,6 +36,9 @@ struct Counter {
 pub(crate) struct SnapshotNames {
     /// The numbers that the test has been given, for each counter. Every try uses them in order.
     numbers: BTreeMap<String, Vec<usize>>,
+    /// Whether any try has asserted an inline snapshot in the test's body.
+    has_inline: bool,
+    tries_begun: usize,
     this_try: OneTry,
 }
 
@@ -45,7 +48,15 @@ struct OneTry {
     allows_duplicates: bool,
     /// How many of its numbers the try has used, for each counter.
     used: BTreeMap<String, usize>,
+    /// The files that unnamed snapshots have taken.
     files: BTreeSet<PathBuf>,
+    /// The file names, without a folder, of the page snapshots among `files`.
+    page_stems: BTreeSet<String>,
+    /// The same of the unnamed snapshots that the attribute has not reported.
+    unreported_stems: BTreeSet<String>,
+    /// A macro of the user's has asserted an inline snapshot. insta has given that a number, which
+    /// the counters here have missed.
+    has_missed_a_number: bool,
     /// The name of the unnamed snapshot that insta is asserting at this moment.
     current: Option<String>,
 }
@@ -54,6 +65,7 @@ impl SnapshotNames {
     /// Runs one try of the test on this thread.
     pub fn during_try<T>(&mut self, allows_duplicates: bool, run: impl FnOnce() -> T) -> T {
         self.this_try = OneTry { allows_duplicates, ..OneTry::default() };
+        self.tries_begun += 1;
         let outer = OF_TEST.replace(Some(std::mem::take(self)));
         let result = run();
         *self = OF_TEST.replace(outer).unwrap_or_default();
@@ -65,6 +77,29 @@ impl SnapshotNames {
         OF_TEST.with_borrow_mut(|test| test.as_mut()?.this_try.current.take())
     }
 
+    /// Whether the test's body has asserted an inline snapshot.
+    pub fn has_inline(&self) -> bool {
+        self.has_inline
+    }
+
+    /// Notes that insta has numbered an inline snapshot which the attribute has not reported.
+    pub fn note_missed_number() {
+        OF_TEST.with_borrow_mut(|test| {
+            test.iter_mut().for_each(|test| test.this_try.has_missed_a_number = true)
+        });
+    }
+
+    /// Takes the file of an unnamed snapshot that the attribute has not reported, so that later page
+    /// snapshots skip it. Returns false if a page snapshot has it already.
+    pub fn reserve_unreported(module: &str, name: &str) -> bool {
+        let stem = format!("{}{name}", file_prefix(module));
+        OF_TEST.with_borrow_mut(|test| {
+            let Some(test) = test else { return true };
+            test.this_try.unreported_stems.insert(stem.clone());
+            !test.this_try.page_stems.contains(&stem)
+        })
+    }
+
     /// Whether the test with this path has taken a snapshot on a thread other than its own.
     pub fn has_used_another_thread(test_path: &str) -> bool {
         lock(&ON_OTHER_THREADS).iter().any(|it| it.starts_with(&format!("{test_path}::")))
@@ -74,8 +109,8 @@ impl SnapshotNames {
         let numbers = self.numbers.entry(key.to_owned()).or_default();
         let used = self.this_try.used.entry(key.to_owned()).or_default();
         if *used == numbers.len() {
-            counter.given += 1;
-            numbers.push(counter.given);
+            counter.highest_number += 1;
+            numbers.push(counter.highest_number);
         }
         *used += 1;
         numbers[*used - 1]
@@ -84,8 +119,16 @@ impl SnapshotNames {
 
 /// Takes the file for a page's unnamed snapshot. Returns false if insta's macros have taken it.
 pub(super) fn reserve_for_page(source_file: &str, name: &str) -> bool {
-    let file = file_of(source_file, &with_suffix(name));
-    OF_TEST.with_borrow_mut(|test| test.as_mut().is_none_or(|it| it.this_try.files.insert(file)))
+    let stem = with_suffix(name);
+    let file = file_of(source_file, &stem);
+    OF_TEST.with_borrow_mut(|test| {
+        let Some(SnapshotNames { this_try, .. }) = test else { return true };
+        let is_free = !this_try.unreported_stems.contains(&stem) && this_try.files.insert(file);
+        if is_free {
+            this_try.page_stems.insert(stem);
+        }
+        is_free
+    })
 }
 
 /// `name` with the suffix that is in insta's settings, if any.
@@ -93,6 +136,14 @@ pub(in crate::api) fn with_suffix(name: &str) -> String {
     match Settings::clone_current().snapshot_suffix() {
         Some(suffix) => format!("{name}@{suffix}"),
         None => name.to_owned(),
+    }
+}
+
+/// What insta puts before a snapshot's name to make its file's name.
+fn file_prefix(module: &str) -> String {
+    match Settings::clone_current().prepend_module_to_snapshot() {
+        true => format!("{}__", module.replace("::", "__")),
+        false => String::new(),
     }
 }
 
@@ -127,8 +178,9 @@ fn with_counter<F, T>(
 /// function it is in.
 pub fn count_inline_snapshot<F: FnOnce()>(module: &str, _closure: F) {
     with_counter::<F, _>(module, |test, _, key, counter| {
+        test.has_inline = true;
         test.next_number(key, counter);
-        counter.of_insta += usize::from(!test.this_try.allows_duplicates);
+        counter.insta_counter += usize::from(!test.this_try.allows_duplicates);
     });
 }
 
@@ -138,10 +190,15 @@ where
     F: FnOnce(Option<String>),
 {
     let mut settings = Settings::clone_current();
-    let prefix = match settings.prepend_module_to_snapshot() {
-        true => format!("{}__", module.replace("::", "__")),
-        false => String::new(),
-    };
+    let prefix = file_prefix(module);
+    let is_number_unknown = OF_TEST.with_borrow(|test| {
+        test.as_ref().is_some_and(|it| it.tries_begun > 1 && it.this_try.has_missed_a_number)
+    });
+    assert!(
+        !is_number_unknown,
+        "in a retry, an unnamed snapshot cannot follow an inline one that a macro of yours asserts, \
+         since it would be compared with the wrong file. Give it a name"
+    );
     let own_name = with_counter::<F, _>(module, |test, function, key, counter| {
         let (number, name) = loop {
             let number = test.next_number(key, counter);
@@ -152,9 +209,10 @@ where
             }
         };
         test.this_try.current = Some(name.clone());
-        let insta_agrees = !test.this_try.allows_duplicates && number == counter.of_insta + 1;
-        counter.of_insta += usize::from(insta_agrees);
-        (!insta_agrees).then_some(name)
+        let is_instas_next_number =
+            !test.this_try.allows_duplicates && number == counter.insta_counter + 1;
+        counter.insta_counter += usize::from(is_instas_next_number);
+        (!is_instas_next_number).then_some(name)
     });
     let own_name = own_name.flatten();
     if own_name.is_some() {
