@@ -1,7 +1,7 @@
 //! The client hints (`navigator.userAgentData` and the `Sec-CH-UA-*` headers) that go with a user
 //! agent. The browser sends none for a user agent that is set without them.
 
-use crate::cdp::protocol::emulation::UserAgentMetadata;
+use crate::cdp::protocol::emulation::{UserAgentBrandVersion, UserAgentMetadata};
 
 /// What a user agent says just before its system's version, the name of that system in a hint, and
 /// whether it runs on ARM. The first that fits is taken, since Android also says "Linux".
@@ -14,6 +14,11 @@ const SYSTEMS: [(&str, &str, bool); 7] = [
     ("CrOS ", "Chrome OS", false),
     ("Linux", "Linux", false),
 ];
+
+/// The brands of a Chromium with this full version.
+pub(super) fn brands(version: &str) -> Vec<UserAgentBrandVersion> {
+    vec![UserAgentBrandVersion::new("Chromium", version.split('.').next().unwrap_or_default())]
+}
 
 /// The brands are left out, so the browser gives its own.
 pub(super) fn for_user_agent(user_agent: &str, is_mobile: bool) -> UserAgentMetadata {

@@ -2,9 +2,10 @@
 
 use super::setup::Process;
 use super::tab::Tracker;
-use super::{Attempt, Obstacle, Tab, client_hints};
+use super::{Attempt, Obstacle, Tab, client_hints, scripts};
 use crate::cdp::protocol::browser::{GetWindowForTargetParams, SetContentsSizeParams, WindowId};
 use crate::cdp::protocol::{emulation, security};
+use crate::cdp::runtime::EvaluateParams;
 use crate::cdp::{Answer, CdpError, Session};
 use crate::config::Viewport;
 use crate::error::ErrorKind;
@@ -21,15 +22,7 @@ impl Tracker {
         if process == Process::Page {
             self.state().unchecked = vec![("timezone_id", zone), ("locale", locale)];
         }
-        let user_agent = self.user_agent();
-        let hints = |user_agent| client_hints::for_user_agent(user_agent, profile.is_mobile);
-        let user_agent = session.call(emulation::SetUserAgentOverrideParams {
-            accept_language: Some(profile.locale.clone()),
-            user_agent_metadata: user_agent.as_deref().map(hints),
-            // With an empty one, the browser keeps its own user agent and its own client hints.
-            ..emulation::SetUserAgentOverrideParams::new(user_agent.unwrap_or_default())
-        });
-        self.require("`user_agent`", user_agent);
+        self.emulate_user_agent(session, process);
         if profile.has_touch {
             self.require(
                 "`has_touch`",
@@ -50,13 +43,45 @@ impl Tracker {
         }
     }
 
+    /// Sets the user agent, with its client hints and its language.
+    pub fn emulate_user_agent(&self, session: &Session, process: Process) {
+        let (profile, user_agent) = (&self.group.settings.profile, self.user_agent());
+        let hints = |user_agent| emulation::UserAgentMetadata {
+            // A document fills in the browser's own brands, but a worker does not.
+            brands: (!process.has_documents())
+                .then(|| client_hints::brands(self.browser_version())),
+            ..client_hints::for_user_agent(user_agent, profile.is_mobile)
+        };
+        let answer = session.call(emulation::SetUserAgentOverrideParams {
+            accept_language: Some(profile.locale.clone()),
+            user_agent_metadata: user_agent.as_deref().map(hints),
+            // With an empty one, the browser keeps its own user agent and its own client hints.
+            ..emulation::SetUserAgentOverrideParams::new(user_agent.unwrap_or_default())
+        });
+        self.require("`user_agent`", answer);
+    }
+
+    /// Completes `emulate_user_agent` in a worker that has paused before its first script.
+    pub fn set_user_agent_in_paused_worker(&self, session: &Session) {
+        if self.process_of(session) == Some(Process::SharedWorker)
+            && let Some(user_agent) = self.user_agent()
+        {
+            let script = include_str!("js/worker-user-agent.js");
+            session.notify(EvaluateParams::new(scripts::applied(script, &user_agent.into())));
+        }
+    }
+
+    fn browser_version(&self) -> &str {
+        let after_name = self.group.grounds.user_agent.split("Chrome/").nth(1);
+        after_name.and_then(|rest| rest.split(' ').next()).unwrap_or_default()
+    }
+
     /// The user agent to set, unless the browser's own will do.
     fn user_agent(&self) -> Option<String> {
         let own = &self.group.grounds.user_agent;
-        let version = own.split("Chrome/").nth(1).and_then(|rest| rest.split(' ').next());
         let profile = &self.group.settings.profile;
         match &profile.user_agent {
-            Some(wanted) => Some(wanted.replace("{version}", version.unwrap_or_default())),
+            Some(wanted) => Some(wanted.replace("{version}", self.browser_version())),
             // The hint that the page is mobile can only be set with a user agent.
             None => profile.is_mobile.then(|| own.clone()),
         }

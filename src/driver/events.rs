@@ -51,6 +51,7 @@ impl Listener for Tracker {
                 return;
             }
             "Debugger.paused" if self.is_worker(session) => {
+                self.set_user_agent_in_paused_worker(session);
                 return scripts::install_in_paused_worker(session);
             }
             "Network.dataReceived" => return,
@@ -95,7 +96,7 @@ impl Tracker {
         }
     }
 
-    fn process_of(&self, session: &Session) -> Option<Process> {
+    pub fn process_of(&self, session: &Session) -> Option<Process> {
         let sessions = &self.state().sessions;
         sessions.iter().find(|(known, _)| known == session).map(|(_, process)| *process)
     }

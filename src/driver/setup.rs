@@ -136,6 +136,9 @@ impl Tracker {
         });
         if process.has_documents() {
             self.emulate(session, process);
+        } else if process == Process::SharedWorker {
+            // A page's own worker takes the user agent from its page.
+            self.emulate_user_agent(session, process);
         }
         for (aspect, name) in Aspect::ALL {
             let answers = self.apply(aspect, session, process, true);

@@ -50,3 +50,27 @@ async fn a_device_or_a_user_agent_brings_its_own_hints(browser: Browser) -> Resu
     }
     Ok(())
 }
+
+#[resilient_test(device = "Pixel 7")]
+async fn shared_workers_and_service_workers_are_on_the_device_too(page: Page) -> Result {
+    let report = format!(
+        "const report = async port => port.postMessage([
+            await {HINTS},
+            /Pixel/.test(navigator.userAgent),
+            /Pixel/.test(await (await fetch('/api/echo?header=user-agent')).text()),
+        ].join());
+        onconnect = event => report(event.ports[0]);
+        onmessage = event => report(event.source);"
+    );
+    Site::show(&page, "").await?.put("/worker.js", &report);
+    for ask in [
+        "new SharedWorker('/worker.js').port.onmessage = it => done(it.data)",
+        "navigator.serviceWorker.onmessage = it => done(it.data);
+         navigator.serviceWorker.register('/worker.js');
+         navigator.serviceWorker.ready.then(it => it.active.postMessage(''))",
+    ] {
+        let answer: String = page.evaluate(format!("new Promise(done => {{ {ask} }})")).await?;
+        assert_eq!(answer, "Android,true,Pixel 7,true,true,true", "{ask}");
+    }
+    Ok(())
+}
