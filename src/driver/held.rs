@@ -110,10 +110,16 @@ impl Tab {
         Ok(())
     }
 
+    /// Whether the browser runs on macOS. A remote one may be on another system than the test.
+    pub(super) fn is_browser_on_mac(&self) -> bool {
+        match self.group().settings.remote {
+            Some(_) => self.group().grounds.user_agent.contains("Macintosh"),
+            None => cfg!(target_os = "macos"),
+        }
+    }
+
     pub(super) fn send_keys(&self, chord: &Chord, is_down: bool) -> Vec<Answer> {
-        // A remote browser may be on another system than the test.
-        let is_mac =
-            cfg!(target_os = "macos") || self.group().grounds.user_agent.contains("Macintosh");
+        let is_mac = self.is_browser_on_mac();
         let events = chord.events(is_down, &mut self.state().held.keys, is_mac);
         events.into_iter().map(|event| self.session.call(event)).collect()
     }

@@ -76,6 +76,8 @@ struct Key {
     location: i64,
     /// What it types without and with Shift.
     letters: Option<[char; 2]>,
+    /// It was named `ControlOrMeta`. It is Control until `Chord::on_system` finds a Mac.
+    is_meta_on_mac: bool,
 }
 
 /// The keys that are down.
@@ -124,6 +126,12 @@ impl Chord {
         })
     }
 
+    /// The chord with the key that `ControlOrMeta` stands for on the browser's system.
+    pub(super) fn on_system(&self, is_mac: bool) -> Self {
+        let meta_for = |key: &Key| key_named("Meta").filter(|_| is_mac && key.is_meta_on_mac);
+        Self(self.0.iter().map(|key| meta_for(key).unwrap_or_else(|| key.clone())).collect())
+    }
+
     /// The chord but for the modifiers that are down already.
     pub(super) fn without(&self, held: i64) -> Self {
         Self(self.0.iter().filter(|key| key.modifier & held == 0).cloned().collect())
@@ -159,9 +167,10 @@ impl Chord {
                 ..key.event(is_down, held.modifiers)
             }
         };
+        let keys = self.on_system(is_mac).0;
         match is_down {
-            true => self.0.iter().map(event).collect(),
-            false => self.0.iter().rev().map(event).collect(),
+            true => keys.iter().map(event).collect(),
+            false => keys.iter().rev().map(event).collect(),
         }
     }
 }
@@ -226,8 +235,7 @@ fn key_named(name: &str) -> Option<Key> {
         return key_typing(letter).or_else(|| (!letter.is_control()).then(foreign));
     }
     let name = match name {
-        "ControlOrMeta" if cfg!(target_os = "macos") => "Meta",
-        "ControlOrMeta" => "Control",
+        "ControlOrMeta" => return Some(Key { is_meta_on_mac: true, ..key_named("Control")? }),
         "ShiftLeft" | "ControlLeft" | "AltLeft" | "MetaLeft" => name.trim_end_matches("Left"),
         "ShiftRight" | "ControlRight" | "AltRight" | "MetaRight" => {
             let left = key_named(name.trim_end_matches("Right"))?;
@@ -247,7 +255,7 @@ fn key_named(name: &str) -> Option<Key> {
             } else {
                 (format!("{name}Left"), ON_THE_LEFT)
             };
-            Some(Key { name, code, key_code, modifier, location, letters: None })
+            Some(Key { name, code, key_code, modifier, location, ..Key::default() })
         }
         None => printable_keys().find(|key| key.code == name).or_else(|| numpad_key(name)),
     }

@@ -100,6 +100,7 @@ mod tests {
             ("Meta+ArrowDown", "one\ntwo three\nfour[]"),
             ("Meta+Backspace", "one\n[]ree\nfour"),
             ("Meta+a", "[one\ntwo three\nfour]"),
+            ("ControlOrMeta+a", "[one\ntwo three\nfour]"),
             ("Shift+Alt+ArrowLeft", "one\ntwo [th]ree\nfour"),
             ("Alt+Backspace", "one\ntwo []ree\nfour"),
             ("Control+e", "one\ntwo three[]\nfour"),

@@ -156,6 +156,7 @@ impl Tab {
     /// Has just these modifiers down, or with `None` leaves the keyboard as it is.
     fn hold_only(&self, modifiers: Option<&Chord>) -> ChangedModifiers<'_> {
         let changes = modifiers.map(|wanted| {
+            let wanted = wanted.on_system(self.is_browser_on_mac());
             let held = &self.state().held.keys;
             (wanted.without(held.modifiers), wanted.other_modifiers(held))
         });
