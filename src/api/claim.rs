@@ -292,13 +292,12 @@ impl Claim {
                     false => tab.is_visible(target, Visibility::OwnBox).await?,
                 };
                 let holds = is_visible == *expected;
-                let shown = match holds == is_negated && tab.has_only_spilled_content(target).await
-                {
-                    true => {
-                        "it has no area of its own, but content within it is visible".to_owned()
-                    }
-                    false => either(is_visible, VISIBLE),
-                };
+                let shown =
+                    match holds == is_negated && tab.has_only_spilled_content(target).await {
+                        true => "an element with no area of its own, but with visible content"
+                            .to_owned(),
+                        false => either(is_visible, VISIBLE),
+                    };
                 (holds, shown)
             }
             Self::Attached => {

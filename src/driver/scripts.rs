@@ -57,6 +57,7 @@ const MODULES: &[&str] = modules![
     "text-queries",
     "roles",
     "states",
+    "overflow",
     "describe",
     "names",
     "playwright-roles",

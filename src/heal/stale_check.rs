@@ -7,8 +7,8 @@ use super::fingerprint::Fingerprinter;
 use super::replacement::{own_locators, wordless_locator};
 use super::{Property, Purpose};
 use crate::dom::{
-    Capture, Combinator, Compound, Likeness, Matcher, Node, NodeId, Part, Query, Selector, Simple,
-    TEST_ID, Tree, attribute_css,
+    Capture, Combinator, Compound, Css, Likeness, Matcher, Node, NodeId, Part, Query, Selector,
+    Simple, TEST_ID, Tree, attribute_css,
 };
 use crate::naming::digest;
 
@@ -42,8 +42,8 @@ impl<'a> CheckParts<'a> {
         let mut links: Vec<(usize, Part, Vec<Matcher>)> = Vec::new();
         for (index, part) in parts.iter().enumerate() {
             match &part.query {
-                Query::Css(css) if css.alternatives.len() == 1 => {
-                    let (selector, texts) = without_texts(&css.alternatives[0]);
+                Query::Css(css) => {
+                    let (selector, texts) = without_texts(css);
                     links.push((index, Part::locator(&selector), texts));
                 }
                 Query::Attribute(TEST_ID, _)
@@ -86,7 +86,10 @@ impl<'a> CheckParts<'a> {
         let is_last = !self.parts[index + 1..].iter().any(|part| part.query.starts_link());
         let css = match &link.query {
             Query::Css(css) if css.is_native => {
-                css.alternatives[0].last()?.simples.iter().map(Simple::source).collect()
+                let last_compounds = css.alternatives.iter().filter_map(|chain| chain.last());
+                let sources = last_compounds
+                    .map(|last| last.simples.iter().map(Simple::source).collect::<String>());
+                Vec::from_iter(sources).join(", ")
             }
             Query::Attribute(_, id) => attribute_css(test_id_attribute, id.text()?),
             _ => return None,
@@ -134,7 +137,8 @@ impl<'a> CheckParts<'a> {
             false => own_locators(&tree, node, PURPOSE).into_iter().next()?,
         };
         let in_css = match &self.parts[*index].query {
-            Query::Css(css) => without_texts(&css.alternatives[0]).1,
+            Query::Css(css) if has_only_plain_text_filters(css) => without_texts(css).1,
+            Query::Css(_) => return None,
             _ => Vec::new(),
         };
         if !self.is_flat || in_css.iter().any(|text| text.text().is_none()) {
@@ -165,9 +169,15 @@ fn is_unmatched(tree: &Tree<'_>, id: NodeId) -> bool {
     !tree.capture.matches.last().is_some_and(|matches| matches.iter().any(is_related))
 }
 
-/// A selector without `:visible` and its pseudo-classes for text, and the texts that its last
-/// compound had.
-fn without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
+/// A selector without `:visible` and the pseudo-classes that go by text, and the texts that every
+/// match of the whole selector contains.
+fn without_texts(css: &Css) -> (String, Vec<Matcher>) {
+    let (selectors, mut texts): (Vec<_>, Vec<_>) =
+        css.alternatives.iter().map(|chain| chain_without_texts(chain)).unzip();
+    (selectors.join(", "), if texts.len() == 1 { texts.remove(0) } else { Vec::new() })
+}
+
+fn chain_without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
     let (mut selector, mut texts) = (String::new(), Vec::new());
     for compound in compounds {
         selector.push_str(match compound.combinator {
@@ -186,6 +196,13 @@ fn without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
                     texts.push(matcher.text().map_or(matcher.clone(), Matcher::loose))
                 }
                 Simple::Visible { .. } => {}
+                Simple::Not { list, .. } if !list.is_native => {}
+                Simple::Has { list, .. } if !list.is_native => texts.extend(without_texts(list).1),
+                Simple::Is { list, .. } | Simple::Light { list, .. } if !list.is_native => {
+                    let (inner, inner_texts) = without_texts(list);
+                    selector.push_str(&format!(":is({inner})"));
+                    texts.extend(inner_texts);
+                }
                 other => selector.push_str(other.source()),
             }
         }
@@ -194,4 +211,17 @@ fn without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
         }
     }
     (selector.trim_start().to_owned(), texts)
+}
+
+/// Whether a new link with the texts of `css` as its filters would ask for the same as `css` did.
+fn has_only_plain_text_filters(css: &Css) -> bool {
+    let has_nested_filter = |simple: &Simple| match simple {
+        Simple::Has { list, .. }
+        | Simple::Not { list, .. }
+        | Simple::Is { list, .. }
+        | Simple::Light { list, .. } => !list.is_native,
+        _ => false,
+    };
+    let [chain] = &css.alternatives[..] else { return false };
+    !chain.iter().flat_map(|compound| &compound.simples).any(has_nested_filter)
 }

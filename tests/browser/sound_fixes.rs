@@ -58,11 +58,16 @@ fn a_check_of_absence_with_a_stale_selector_fails_by_itself() {
 
 #[rstest::rstest]
 #[case::chain(|page: &Page| page.locator("ul >> .note:has-text('Bread') >> visible=true"))]
-#[case::text(|page: &Page| page.locator(".note:text('Bread')"))]
+#[case::text(|page: &Page| page.locator(".note:text('Bread roll')"))]
+#[case::text_in_has(|page: &Page| page.locator(".note:has(b:has-text('Bread'))"))]
+#[case::text_in_is(|page: &Page| page.locator(".note:is(:has-text('Bread'))"))]
+#[case::text_in_not(|page: &Page| page.locator(".note:not(:has-text('Milk'))"))]
+#[case::list(|page: &Page| page.locator(".note:has-text('Bread'), .memo"))]
 #[case::nested(|page: &Page| page.locator("ul").locator(page.locator(".note").filter("Bread")))]
 fn so_does_one_with_a_chained_or_a_nested_locator(#[case] bread: fn(&Page) -> Locator) {
     let test = async |page: Page, class: &str, script: &str| {
-        let rows = format!("<li class={class} onclick='{script}'>Bread<li class={class}>Milk");
+        let rows =
+            format!("<li class={class} onclick='{script}'><b>Bread</b> roll<li class={class}>Milk");
         show(&page, &format!("<h1>Notes</h1><ul>{rows}</ul>")).await?;
         page.get_by_text("Bread").click().await?;
         expect(bread(&page)).to_have_count(0).await

@@ -9,6 +9,10 @@ const DEEPEST: usize = 100;
 /// In place of a text, each says that the text is on the lines below.
 const BLOCK_MARKERS: [&str; 6] = ["|", "|-", "|+", ">", ">-", ">+"];
 
+/// The pattern of a comment at the end of a line. YAML needs no space after the `#`, but then
+/// `Order #1234` would check only "Order".
+const COMMENT: &str = r"\s+#(?:\s.*)?";
+
 /// A line of a template: its indentation, and what follows that.
 pub(super) type Line<'a> = (usize, &'a str);
 
@@ -67,7 +71,8 @@ fn read_entry(line: &str, within: &[Line<'_>]) -> Result<(String, Option<String>
         let quoted = r#""(?:[^"\\]|\\.)*""#;
         // The recorder leaves a quote within a regex unescaped.
         let key = format!(r#"'(?:[^']|'')*'|{quoted}|\w+\s+/.*?|(?:{quoted}|[^"])*?"#);
-        Regex::new(&format!(r"^({key})(?::(?:\s+#.*|\s+(.+))?|\s+#.*)?$")).expect("a valid pattern")
+        Regex::new(&format!(r"^({key})(?::(?:{COMMENT}|\s+(.+))?|{COMMENT})?$"))
+            .expect("a valid pattern")
     });
     let entry = line.strip_prefix("- ").ok_or("an item starts with \"- \"")?;
     let pieces = ENTRY.captures(entry.trim()).ok_or("a quote is not closed")?;
@@ -84,10 +89,11 @@ fn read_entry(line: &str, within: &[Line<'_>]) -> Result<(String, Option<String>
     Ok((unquote(&pieces[1])?, text))
 }
 
-/// A comment starts at a `#` that follows a space, outside quotes.
+/// `text` up to a comment outside its quotes.
 fn without_comment(text: &str) -> &str {
     static VALUE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"^("(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^"'].*?)\s+#"#).expect("a valid pattern")
+        Regex::new(&format!(r#"^("(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^"'].*?){COMMENT}$"#))
+            .expect("a valid pattern")
     });
     VALUE.captures(text).and_then(|pieces| pieces.get(1)).map_or(text, |value| value.as_str())
 }

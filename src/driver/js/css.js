@@ -20,8 +20,8 @@ import {
  *   | { kind: 'hasText' | 'text', matcher: import('./text.js').Matcher }
  *   | { kind: 'has' | 'not' | 'is' | 'light', list: Css }
  *   | { kind: 'nthMatch', list: Css, position: number }
- *   | { kind: 'layout', list: Css, relation: import('./layout.js').Relation, limit: number | null
- * })} Simple
+ *   | { kind: 'layout', list: Css, relation: import('./layout.js').Relation, limit: number | null }
+ * )} Simple
  * @typedef {{ combinator: ' ' | '>' | '+' | '~', simples: Simple[] }} Compound
  * @typedef {{ source: string, isNative: boolean, alternatives: Compound[][] }} Css
  */
@@ -43,8 +43,8 @@ import {
  * @typedef {object} CssMatching
  * @property {Element | Document} scope
  * @property {boolean} isWithinScope Whether the first compound must match below the scope.
- * @property {boolean} [isPlacedByArgument] An `:is()` of the chain says where it is in relation to the
- *   scope.
+ * @property {boolean} [hasScopeInArgument] The chain has an `:is()` with `:scope` in it, as in
+ *   `:is(:scope + p).x`. That `:is()` alone then says where a match may be.
  * @property {Search} search
  * @property {Map<Css, Element[]>} argumentMatches What the selectors given to pseudo-classes find.
  * @property {Map<Element, number>} distances What layout pseudo-classes have measured.
@@ -110,8 +110,11 @@ const matchesSimple = (element, simple, matching) => {
       return (
         element.getRootNode() === scope.getRootNode() && matchesCss(element, simple.list, matching)
       );
-    default:
-      return matchesCss(element, simple.list, matching) === (simple.kind === 'is');
+    default: {
+      const mayBeAnywhere = matching.hasScopeInArgument && !isArgumentWithScope(simple);
+      const inner = mayBeAnywhere ? { ...matching, isWithinScope: false } : matching;
+      return matchesCss(element, simple.list, inner) === (simple.kind === 'is');
+    }
   }
 };
 
@@ -132,8 +135,8 @@ const relativesOf = function* (element, combinator) {
 const matchesChain = (element, chain, index, matching) => {
   const { combinator, simples } = chain[index];
   if (!simples.every(simple => matchesSimple(element, simple, matching))) return false;
-  const { scope, isWithinScope, isPlacedByArgument, search } = matching;
-  const mayBeAnywhere = scope === document || !isWithinScope || isPlacedByArgument;
+  const { scope, isWithinScope, hasScopeInArgument, search } = matching;
+  const mayBeAnywhere = scope === document || !isWithinScope || hasScopeInArgument;
   if (index === 0 && combinator === ' ' && mayBeAnywhere) return true;
   // A heal has found a wrapper between a parent and its child.
   const relation = combinator === '>' && search.aliases.has('>') ? ' ' : combinator;
@@ -154,12 +157,14 @@ const namesScope = chain =>
   chain[0].combinator !== ' ' ||
   chain.some(({ simples }) => simples.some(simple => simple.kind === 'scope'));
 
-/** As in `:is(:scope, b)`. @type {(chain: Compound[]) => boolean} */
+/** As `:is(:scope, b)` is. @type {(simple: Simple) => boolean} */
+const isArgumentWithScope = simple =>
+  simple.kind === 'is' &&
+  simple.list.alternatives.some(inner => namesScope(inner) || namesScopeInArgument(inner));
+
+/** @type {(chain: Compound[]) => boolean} */
 const namesScopeInArgument = chain =>
-  chain
-    .flatMap(compound => compound.simples)
-    .flatMap(simple => (simple.kind === 'is' ? simple.list.alternatives : []))
-    .some(inner => namesScope(inner) || namesScopeInArgument(inner));
+  chain.some(({ simples }) => simples.some(isArgumentWithScope));
 
 /** @type {(element: Element, css: Css, matching: CssMatching) => boolean} */
 const matchesCss = (element, css, matching) =>
@@ -167,7 +172,7 @@ const matchesCss = (element, css, matching) =>
     if (matching.scope === document)
       return matchesChain(element, chain, chain.length - 1, matching);
     const isWithinScope = matching.isWithinScope && !namesScope(chain);
-    const own = { ...matching, isWithinScope, isPlacedByArgument: namesScopeInArgument(chain) };
+    const own = { ...matching, isWithinScope, hasScopeInArgument: namesScopeInArgument(chain) };
     return matchesChain(element, chain, chain.length - 1, own);
   });
 

@@ -2,7 +2,7 @@
 // the page never sees it, so it is safe to send again.
 import { DEVICE_EVENTS, startInput } from './cause.js';
 import { listenFirst, restoreListeners, scriptsRun, signal } from './host.js';
-import { distrustHover, isChangedOnlyByHover, noteHover } from './hover.js';
+import { endHoverAllowance, isChangedOnlyByHover, noteHover } from './hover.js';
 
 /**
  * @typedef {'pointer' | 'hover' | 'keyboard'} Device
@@ -56,7 +56,7 @@ export function disarmGuard(input) {
 /** The page is about to do something of its own accord, perhaps between our press and release. */
 export function noteAmbientCallback() {
   // A change that follows may be a list that gives the element to another row.
-  if (watch) distrustHover();
+  if (watch) endHoverAllowance();
   if (watch?.pressed) watch.wasWhole ??= watch.pressed.isConnected;
 }
 
@@ -89,7 +89,7 @@ listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
   const hit = elementHitBy(event);
   if (watch.verdict === 'unseen') {
     watch.verdict = hit && watch.isTarget && isOnTarget(hit) ? 'landed' : 'blocked';
-    distrustHover();
+    endHoverAllowance();
     if (watch.verdict === 'landed' && watch.device === 'pointer') {
       signal(`landed ${watch.input}`);
       watch.pressed = hit;

@@ -1,7 +1,7 @@
 // Tells a control that has changed because the mouse came to it, such as "Following" that turns
 // into "Unfollow", from one that has come to stand for something else.
 import { domVersion } from './changes.js';
-import { renders } from './tree.js';
+import { closestRendered, parentOf, renders, shadowRoots } from './tree.js';
 
 /**
  * @type {{ control: Element, domVersionAtAim: number, state: 'aimed' | 'hovered' | 'disturbed' } | undefined}
@@ -9,18 +9,25 @@ import { renders } from './tree.js';
 let hover;
 
 /**
- * A hover may restyle what is around the control, and add to it, as a tooltip does.
- * @param {MutationRecord} record
+ * Whether a change may have given the control another meaning. The control itself may change freely.
+ * Around it, even a class may be what the locator went by, so only a tooltip may appear: in a child
+ * of the body that does not hold the control.
+ * @type {(control: Element, record: MutationRecord) => boolean}
  */
-function rewritesSurroundings({ target, type, attributeName, removedNodes }) {
-  const element = target instanceof Element ? target : target.parentElement;
-  if (hover && renders(hover.control, element)) return false;
-  if (type === 'attributes') return attributeName !== 'class' && attributeName !== 'style';
-  return type === 'characterData' || removedNodes.length > 0;
-}
+const changesSurroundings = (control, { target, type, attributeName, removedNodes }) => {
+  const node = target instanceof ShadowRoot ? target.host : target;
+  const element = node instanceof Element ? node : parentOf(node);
+  if (renders(control, element)) return false;
+  const childOfBody = closestRendered(control, it => parentOf(it) === document.body);
+  if (childOfBody && renders(childOfBody, element)) return true;
+  if (type !== 'attributes') return type === 'characterData' || removedNodes.length > 0;
+  const isAncestor = element !== null && renders(element, control);
+  return isAncestor || (attributeName !== 'class' && attributeName !== 'style');
+};
 
 const changesSinceHover = new MutationObserver(records => {
-  if (records.some(rewritesSurroundings)) distrustHover();
+  const control = hover?.control;
+  if (control && records.some(record => changesSurroundings(control, record))) endHoverAllowance();
 });
 
 /** @param {Element} control */
@@ -39,12 +46,11 @@ export function noteHover(isStillTarget) {
   if (domVersion() !== hover.domVersionAtAim && !isStillTarget()) return;
   hover.state = 'hovered';
   const everything = { subtree: true, childList: true, attributes: true, characterData: true };
-  for (const root of [document, hover.control.getRootNode()])
-    changesSinceHover.observe(root, everything);
+  for (const root of [document, ...shadowRoots()]) changesSinceHover.observe(root, everything);
 }
 
-/** From here on, a change to the control is not put down to the hover. */
-export function distrustHover() {
+/** From here on, the control is clicked only if the locator still finds it. */
+export function endHoverAllowance() {
   if (hover?.state === 'hovered') hover.state = 'disturbed';
   changesSinceHover.disconnect();
 }

@@ -4,6 +4,7 @@ import { describe } from './describe.js';
 import { isFrame, outsideOf } from './frames.js';
 import { scriptsRun } from './host.js';
 import { locate, locateAll } from './locate.js';
+import { showsAnything } from './overflow.js';
 import { mistake } from './outcome.js';
 import { acceptedNamesOf, descriptionOf, errorMessageOf } from './playwright-names.js';
 import { acceptedRolesOf, isHiddenFromRoles } from './playwright-roles.js';
@@ -17,7 +18,6 @@ import {
   isPassword,
   isReadOnly,
   isVisible,
-  showsAnything,
 } from './states.js';
 import { normalise, textOf } from './text.js';
 import { focusedElement, is } from './tree.js';

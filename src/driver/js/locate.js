@@ -19,14 +19,17 @@ import { inDocumentOrder, lightThenShadowDescendantsOf, shadowRoots } from './tr
 
 /**
  * @typedef {import('./css.js').Search} Search
+ * @typedef {import('./text.js').Matcher} Matcher
  * @typedef {{ written: string } & ({ kind: 'css', value: import('./css.js').Css }
  *   | { kind: 'xpath' | 'role' | 'roleEvenIfHidden' | 'described', value: string }
- *   | { kind: 'text' | 'label' | 'name' | 'description' | 'hasText' | 'hasNotText', value:
- * import('./text.js').Matcher }   | { kind: 'attribute', value: [string,
- * import('./text.js').Matcher] }   | { kind: 'has' | 'hasNot' | 'within' | 'chain' | 'and', value:
- * Part[] }   | { kind: 'or', value: Part[] }   | { kind: 'state', value: [string, string] }   | {
- * kind: 'visible', value: boolean }   | { kind: 'nth' | 'pinned', value: number }   | { kind:
- * 'last' })} Part
+ *   | { kind: 'text' | 'label' | 'name' | 'description' | 'hasText' | 'hasNotText', value: Matcher }
+ *   | { kind: 'attribute', value: [string, Matcher] }
+ *   | { kind: 'has' | 'hasNot' | 'within' | 'chain' | 'and', value: Part[] }
+ *   | { kind: 'or', value: Part[] }
+ *   | { kind: 'state', value: [string, string] }
+ *   | { kind: 'visible', value: boolean }
+ *   | { kind: 'nth' | 'pinned', value: number }
+ *   | { kind: 'last' })} Part
  * @typedef {{ clause: string, meaning: Part[], pin: number | null }} Alias
  * @typedef {{ parts: Part[], aliases: Alias[], force?: boolean, written?: string }} Query
  */

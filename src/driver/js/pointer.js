@@ -20,7 +20,15 @@ import {
   scrollUntil,
   surfacesOf,
 } from './reach.js';
-import { boxesOf, checkedState, controlOf, isDisabled, isLaidOut, isVisible } from './states.js';
+import {
+  boxesOf,
+  checkedState,
+  controlOf,
+  isDisabled,
+  isLaidOut,
+  isVisible,
+  widgetAround,
+} from './states.js';
 import { holdStill } from './steady.js';
 import { is, renders } from './tree.js';
 
@@ -98,11 +106,15 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
     },
     acceptsAfterHover: hit => {
       const match = locateAtMostOne(query);
-      return (
-        (!match || renders(control, match)) &&
-        receives(control, hit) &&
-        !(needsEnabled && isDisabled(control))
-      );
+      if (match && !renders(control, match)) return false;
+      if (needsEnabled && isDisabled(control)) return false;
+      const isStillSeen = target.checkVisibility({
+        visibilityProperty: true,
+        opacityProperty: true,
+      });
+      if (target === control || isStillSeen) return receives(target, hit);
+      // The hover has replaced the caption, but not with a control of its own.
+      return widgetAround(hit) === control;
     },
     hasLeft: ({ x, y }) => {
       const boxes = surfacesOf(target).flatMap(boxesOf);

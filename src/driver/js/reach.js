@@ -14,6 +14,7 @@ const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
 const OFF_CENTRE = FRACTIONS.flatMap(y => FRACTIONS.map(x => ({ x, y }))).slice(1);
 const CENTRE = [{ x: 0.5, y: 0.5 }];
 const INTERACTIVE = 'a[href], button, input, select, textarea';
+const PICTURES = 'img, canvas, video, iframe, embed, object, [title], [aria-label]';
 const BUTTONS_AND_LINKS = 'a[href], button, [role=button], [role=link]';
 
 /** The innermost element at a point. @param {Point} point */
@@ -44,14 +45,28 @@ export function buttonOrLinkAround(element) {
 }
 
 /**
- * Whether `element` shows nothing of its own and stays within the control, as a ripple does.
+ * Whether the element shows a picture, or text that a style sheet generates, such as an icon font's.
+ * @param {Element} element
+ */
+const showsIcon = element =>
+  element instanceof SVGElement ||
+  is(element, PICTURES) ||
+  [null, '::before', '::after']
+    .map(pseudo => getComputedStyle(element, pseudo))
+    .some(
+      ({ content, backgroundImage, maskImage }) =>
+        !['normal', 'none', '""', '" "'].includes(content) ||
+        (backgroundImage + maskImage).includes('url('),
+    );
+
+/**
+ * Whether `element` shows nothing of its own and is no larger than the control, as a ripple is.
  * @type {(control: Element, element: Element) => boolean}
  */
 const isDecorationOf = (control, element) => {
   const [outer, inner] = [control, element].map(it => it.getBoundingClientRect());
-  const isWithin = inner.width <= outer.width + 1 && inner.height <= outer.height + 1;
-  const isPicture = element instanceof SVGElement || is(element, 'img, [title], [aria-label]');
-  return isWithin && !isPicture && hasOnlyText(element) && !element.textContent.trim();
+  const isNoLarger = inner.width <= outer.width + 1 && inner.height <= outer.height + 1;
+  return isNoLarger && !showsIcon(element) && hasOnlyText(element) && !element.textContent.trim();
 };
 
 /** Whether a click on `hit` is a click on `target`. @type {(target: Element, hit: Element | null) => boolean} */

@@ -65,30 +65,6 @@ export const isVisible = element => {
 export const isLaidOut = element =>
   element.checkVisibility({ visibilityProperty: true }) || isVisible(element);
 
-/** @type {(element: Element, isClipped: boolean) => boolean} */
-const hasSeenDescendant = (element, isClipped) => {
-  const { contain, display, overflow } = getComputedStyle(element);
-  const clipsChildren =
-    isClipped || (display !== 'contents' && (overflow !== 'visible' || contain !== 'none'));
-  return renderedChildrenOf(element).some(child => {
-    if (!(child instanceof Element)) return false;
-    const style = getComputedStyle(child);
-    if (style.display === 'contents') return hasSeenDescendant(child, clipsChildren);
-    if (!child.checkVisibility({ opacityProperty: true })) return false;
-    const isChildClipped = clipsChildren && style.position !== 'fixed';
-    return (!isChildClipped && isVisible(child)) || hasSeenDescendant(child, isChildClipped);
-  });
-};
-
-/**
- * Whether the element is visible, or a person sees an element that spills out of it. A dialog's
- * wrapper often has no area, and must not pass as hidden while the dialog is open.
- * @param {Element} element
- */
-export const showsAnything = element =>
-  isVisible(element) ||
-  (getComputedStyle(element).visibility === 'visible' && hasSeenDescendant(element, false));
-
 /** Whether the element and all within it is not drawn. @type {(element: Element) => boolean} */
 export const isUnrendered = element => {
   if (element.checkVisibility()) return false;

@@ -129,6 +129,11 @@ async fn a_template_is_yaml(page: Page) -> Result {
         assert!(fits(&page, template).await?, "{template}");
     }
     assert!(!fits(&page, "- paragraph: |\n    One two\n    # four").await?);
+
+    show(&page, "<p>Order</p><ul><li>Order #12</ul>").await?;
+    assert!(fits(&page, "- listitem: Order #12").await?);
+    assert!(!fits(&page, "- paragraph: Order #12").await?);
+    assert!(!fits(&page, "- paragraph: #12").await?);
     Ok(())
 }
 

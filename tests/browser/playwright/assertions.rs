@@ -92,5 +92,21 @@ async fn unlike_playwright_content_that_spills_out_keeps_an_element_from_being_h
     assert_fails(expect(page.locator("#open")).to_be_visible(), "no area of its own").await;
     assert_fails(expect(page.locator("#open")).to_be_hidden(), "no area of its own").await;
     expect(page.locator("#faded")).to_be_hidden().await?;
-    expect(page.locator("#clipped")).to_be_hidden().await
+    expect(page.locator("#clipped")).to_be_hidden().await?;
+
+    for (wrapper, content, is_seen) in [
+        ("overflow:hidden", "position:absolute", true),
+        ("overflow:hidden;position:relative", "position:absolute", false),
+        ("overflow-x:clip", "", true),
+        ("contain:layout", "", true),
+        ("contain:paint", "position:absolute", false),
+    ] {
+        show(&page, &format!("<div style=height:0;{wrapper}><p style='{content}'>Help")).await?;
+        let hidden = expect(page.locator("div")).to_be_hidden();
+        match is_seen {
+            true => assert_fails(hidden, "no area of its own").await,
+            false => hidden.await?,
+        }
+    }
+    Ok(())
 }

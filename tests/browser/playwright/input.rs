@@ -118,18 +118,25 @@ async fn a_drag_of_one_move_drops_unless_escape_has_cancelled_it(page: Page) -> 
 #[resilient_test(heal = "off")]
 async fn a_caption_is_clicked_through_its_own_control_and_no_other(page: Page) -> Result {
     show(&page, "<style>u, .over { position: absolute; inset: 0 } .box { position: relative; display: block }
-          #follow:hover b { display: none }</style>
+          #follow:hover b, .tools:not(:hover) > :not(b) { display: none } .icon::before { content: 'x' }</style>
         <button class=box onclick='log.push(`ripple`)'><b>Save</b><u></u></button>
         <button id=follow style=width:99px;height:30px onclick='log.push(`hover`)'><b>Following</b></button>
         <div class=box role=link><b>Open</b><button class=over onclick='log.push(`delete`)'></button></div>
         <div class=box role=button><b>File</b><u onclick='log.push(`remove`)'>Remove</u></div>
         <div class=box role=button><b>Menu</b><u role=menuitem onclick='log.push(`item`)'></u></div>
+        <div class=box role=button><b>Icon</b><u class=icon onclick='log.push(`icon`)'></u></div>
+        <div class='box tools' role=button><b>Photo</b><u onclick='log.push(`hidden`)'>Remove</u></div>
+        <a class='box tools' href=#><b>Report</b><button class=over onclick='log.push(`hidden`)'></button></a>
         <script>log = []</script>").await?;
     page.get_by_text("Save").click().await?;
     page.get_by_text("Following").click().await?;
-    for covered in ["Open", "File", "Menu"] {
+    for covered in ["Open", "File", "Menu", "Icon"] {
         let click = page.get_by_text(covered).click().timeout(BRIEF);
         refusal(click.await, ErrorKind::NotActionable, "covered");
+    }
+    for covered_on_hover in ["Photo", "Report"] {
+        let click = page.get_by_text(covered_on_hover).click().timeout(Duration::from_secs(1));
+        refusal(click.await, ErrorKind::NotActionable, "");
     }
     assert_eq!(logged(&page).await?, "ripple hover");
     Ok(())
@@ -142,15 +149,39 @@ async fn a_click_follows_a_name_that_the_hover_gives_to_another_element(page: Pa
     page.get_by_text("Ada").click().await?;
     assert_eq!(logged(&page).await?, "b");
 
-    show(
-        &page,
-        "<p>Rows</p><li><b id=who>Ada</b> <button onmouseenter='who.textContent = `Bob`'
-        onclick='who.textContent = `Deleted`'>Delete</button>",
-    )
-    .await?;
-    let delete = page.locator("li").filter("Ada").get_by_role(Role::Button);
+    Ok(())
+}
+
+#[resilient_test(heal = "off")]
+#[rstest::rstest]
+#[case::text("li:has-text('Ada')", "who.textContent = `Bob`")]
+#[case::added_text("li:not(:has-text('Locked'))", "who.after(`Locked`)")]
+#[case::class("li.open", "row.className = `locked`")]
+#[case::style("li:has(b:visible)", "who.style.display = `none`")]
+#[case::shadow_root("li:has-text('Admin')", "badge.shadowRoot.textContent = `Guest`")]
+async fn a_row_that_the_hover_turns_into_another_is_not_clicked(
+    page: Page,
+    #[case] row: &str,
+    #[case] change: &str,
+) -> Result {
+    let html = format!(
+        "<p>Rows</p><li id=row class=open><b id=who>Ada</b> <span id=badge></span>
+        <button onmouseenter='log.push(`hover`); {change}' onclick='log.push(`click`)'>Delete</button>
+        <script>log = []; badge.attachShadow({{ mode: 'open' }}).textContent = 'Admin'</script>"
+    );
+    show(&page, &html).await?;
+    let delete = page.locator(row).get_by_role(Role::Button);
     refusal(delete.click().timeout(Duration::from_secs(1)).await, ErrorKind::NotFound, "");
-    expect(page.locator("#who")).to_have_text("Bob").await?;
+    assert_eq!(logged(&page).await?, "hover");
+    Ok(())
+}
+
+#[resilient_test(heal = "off")]
+async fn a_control_that_renames_itself_may_also_show_a_tooltip(page: Page) -> Result {
+    show(&page, "<script>log = []</script><p>Feed</p><main><button style=width:99px onclick='log.push(`click`)'
+        onmouseenter='this.textContent = `Unfollow`; document.body.append(`Tooltip`)'>Following</button></main>").await?;
+    page.get_by_text("Following").click().await?;
+    assert_eq!(logged(&page).await?, "click");
     Ok(())
 }
 

@@ -91,5 +91,11 @@ async fn a_page_that_a_route_has_fulfilled_reaches_loopback(
             .await?;
         assert_eq!(site.requests_for("/api/echo"), before + 1, "{origin}");
     }
+
+    let permission =
+        "navigator.permissions.query({ name: 'local-network-access' }).then(it => it.state)";
+    assert_eq!(page.evaluate::<String>(permission).await?, "granted");
+    page.goto(site.url("/frame")).await?;
+    assert_ne!(page.evaluate::<String>(permission).await?, "granted");
     Ok(())
 }

@@ -100,6 +100,9 @@ async fn the_scope_bounds_a_selector_unless_that_names_it(page: Page) -> Result 
         (div.locator("p:is(section p)"), ""),
         (div.locator("+ p"), "b"),
         (div.locator(":is(:scope, p)"), "d a"),
+        (div.locator(":is(:scope, p):is(.x, .y)"), "d"),
+        (div.locator(":is(:scope + p):is(#b)"), "b"),
+        (div.locator(":is(:scope + p):not(#b)"), ""),
     ])
     .await
 }
