@@ -91,6 +91,7 @@ pub mod __private {
     pub use crate::dom::{Capture, Fingerprint, Likeness, Node};
     pub use crate::driver::joined_modules;
     pub use crate::heal::bench as healing;
+    pub use crate::janitor::{FOLDER_PREFIX, claim_folder, sweep};
     pub use crate::memory::{MemoryError, MemoryFile};
     pub use crate::naming::{digest, timestamp, unique_id};
     pub use crate::record::{

@@ -83,7 +83,9 @@ pub(super) fn with_users_switches<'a>(
     more: &[&str],
 ) -> Vec<String> {
     let no_sandbox = (settings.sandbox == Some(false)).then_some("--no-sandbox");
-    let users = settings.browser_args.iter().map(String::as_str).chain(no_sandbox);
+    let is_allowed = |switch: &&str| settings.sandbox != Some(true) || *switch != "--no-sandbox";
+    let users =
+        settings.browser_args.iter().map(String::as_str).filter(is_allowed).chain(no_sandbox);
     merge(&Vec::from_iter(ours), &Vec::from_iter(users.chain(more.iter().copied())))
 }
 
@@ -146,5 +148,9 @@ mod tests {
             !flags.iter().any(|flag| flag == "--no-sandbox")
         };
         assert_eq!([None, Some(true), Some(false)].map(has_sandbox), [!is_root(), true, false]);
+
+        let browser_args = vec!["--no-sandbox".to_owned()];
+        let both = Settings { sandbox: Some(true), browser_args, ..Settings::default() };
+        assert!(!for_settings(&both).contains(&"--no-sandbox".to_owned()));
     }
 }

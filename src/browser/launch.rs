@@ -30,7 +30,7 @@ pub(crate) struct Browser {
     /// It has no windows, dialogs or prompts of its own.
     pub is_shell: bool,
     /// Its program, or the address of a remote one.
-    pub whereabouts: String,
+    pub location: String,
     pub(super) spare: Mutex<Option<Spare>>,
     /// Its tests come one at a time, so that a spare is worth having.
     pub(super) wants_spare: AtomicBool,
@@ -76,16 +76,17 @@ impl Browser {
         let mut log = log.map_err(BrowserError::Scratch)?;
         let (home, connection) =
             spawn(program, settings, scratch, lease).map_err(|error| failed(error.to_string()))?;
-        let greeted = Self::greet_local(program, home, connection, START_TIMEOUT).await;
-        let problem = match greeted {
+        let handshake_result =
+            Self::handshake_with_local(program, home, connection, START_TIMEOUT).await;
+        let problem = match handshake_result {
             Ok(browser) => return Ok(browser),
-            Err(GreetingError::TooOld(product)) => {
+            Err(HandshakeError::TooOld(product)) => {
                 let advice = "Update it, or run `cargo mendwright install` and remove any `browser` \
                               setting.";
-                let whereabouts = program.display().to_string();
-                return Err(BrowserError::TooOld { whereabouts, product, advice });
+                let location = program.display().to_string();
+                return Err(BrowserError::TooOld { location, product, advice });
             }
-            Err(GreetingError::Protocol(CdpError::Disconnected)) => "it exited at once".to_owned(),
+            Err(HandshakeError::Protocol(CdpError::Disconnected)) => "it exited at once".to_owned(),
             Err(other) => other.to_string(),
         };
         let mut printed = Vec::new();
@@ -102,8 +103,9 @@ impl Browser {
         time: Duration,
     ) -> Option<(Self, Service)> {
         let (lease, connection, service) = Lease::take_over(program, lease)?;
-        let browser =
-            Self::greet_local(program, Home::Leased(lease), connection, time).await.ok()?;
+        let browser = Self::handshake_with_local(program, Home::Leased(lease), connection, time)
+            .await
+            .ok()?;
         Some((Self { id: service.browser.clone(), ..browser }, service))
     }
 
@@ -112,13 +114,13 @@ impl Browser {
         if let Home::Leased(lease) = &self.home { Some(lease) } else { None }
     }
 
-    async fn greet_local(
+    async fn handshake_with_local(
         program: &Path,
         home: Home,
         connection: Arc<Connection>,
         time: Duration,
-    ) -> Result<Self, GreetingError> {
-        let version = greet(connection.root(), time).await?;
+    ) -> Result<Self, HandshakeError> {
+        let version = handshake(connection.root(), time).await?;
         let browser = Self::new(connection, &version, program.display().to_string(), home);
         Ok(Self { is_shell: super::find::is_headless_shell(program), ..browser })
     }
@@ -127,10 +129,10 @@ impl Browser {
     pub(super) async fn connect(url: &url::Url, settings: &Settings) -> Result<Self, BrowserError> {
         let (_link, connection) = super::remote::connect(url, settings).await?;
         let address = super::remote::shown(url);
-        match greet(connection.root(), settings.navigation_timeout).await {
+        match handshake(connection.root(), settings.navigation_timeout).await {
             Ok(version) => Ok(Self::new(connection, &version, address, Home::Remote { _link })),
-            Err(GreetingError::TooOld(product)) => Err(BrowserError::TooOld {
-                whereabouts: format!("the remote browser at {address}"),
+            Err(HandshakeError::TooOld(product)) => Err(BrowserError::TooOld {
+                location: format!("the remote browser at {address}"),
                 product,
                 advice: "Update it, or ask a Grid for a later one in `remote_capabilities`.",
             }),
@@ -141,24 +143,14 @@ impl Browser {
     fn new(
         connection: Arc<Connection>,
         version: &serde_json::Value,
-        whereabouts: String,
+        location: String,
         home: Home,
     ) -> Self {
         let text = |field: &str| version[field].as_str().unwrap_or_default().to_owned();
         let (user_agent, version) = (text("userAgent"), text("product"));
         let (id, is_shell) = (crate::naming::unique_id(), version.starts_with("HeadlessChrome"));
         let (spare, wants_spare) = Default::default();
-        Self {
-            connection,
-            user_agent,
-            id,
-            version,
-            is_shell,
-            whereabouts,
-            spare,
-            wants_spare,
-            home,
-        }
+        Self { connection, user_agent, id, version, is_shell, location, spare, wants_spare, home }
     }
 
     pub(super) async fn answers_within(&self, time: Duration) -> bool {
@@ -188,7 +180,7 @@ impl Browser {
 
 /// Why the first exchange with a browser failed.
 #[derive(Debug, thiserror::Error)]
-enum GreetingError {
+enum HandshakeError {
     #[error("it did not answer in time ({0:?})")]
     NoAnswer(Duration),
     #[error("it is {0}, which is too old")]
@@ -199,7 +191,7 @@ enum GreetingError {
 
 /// Returns the browser's version. From then on every page, popup and worker of a whole context waits
 /// to be prepared before it runs.
-async fn greet(browser: Session, time: Duration) -> Result<serde_json::Value, GreetingError> {
+async fn handshake(browser: Session, time: Duration) -> Result<serde_json::Value, HandshakeError> {
     let kinds = ["page", "service_worker", "shared_worker"]
         .map(|kind| FilterEntry { exclude: None, r#type: Some(kind.to_owned()) });
     let holding = browser.call(SetAutoAttachParams {
@@ -212,12 +204,12 @@ async fn greet(browser: Session, time: Duration) -> Result<serde_json::Value, Gr
         // The version is read first, since an old browser may refuse the other command.
         let version = version.await?;
         if let Some(product) = version["product"].as_str().filter(|it| version::is_too_old(it)) {
-            return Err(GreetingError::TooOld(product.to_owned()));
+            return Err(HandshakeError::TooOld(product.to_owned()));
         }
         holding.await?;
         Ok(version)
     };
-    tokio::time::timeout(time, answers).await.map_err(|_| GreetingError::NoAnswer(time))?
+    tokio::time::timeout(time, answers).await.map_err(|_| HandshakeError::NoAnswer(time))?
 }
 
 fn spawn(

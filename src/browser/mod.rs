@@ -65,11 +65,11 @@ pub(crate) enum BrowserError {
     )]
     Remote { address: String, cause: String },
     #[error(
-        "{whereabouts} is {product}, which is too old: Mendwright needs version {oldest} or later\n  \
+        "{location} is {product}, which is too old: Mendwright needs version {oldest} or later\n  \
          {advice}",
         oldest = version::OLDEST_MAJOR_VERSION
     )]
-    TooOld { whereabouts: String, product: String, advice: &'static str },
+    TooOld { location: String, product: String, advice: &'static str },
     #[error("the browser did not open a page within {0:?}")]
     NoAnswer(std::time::Duration),
     #[error("the browser could not open a page: {0}")]

@@ -15,13 +15,8 @@ pub(super) fn spawn(
     mut command: Command,
     janitor: &mut Janitor,
 ) -> io::Result<(Child, PipeReader, PipeWriter)> {
-    // On Windows a child inherits every inheritable handle. A browser that started meanwhile would
-    // hold this one's pipes open, and its crash would go unnoticed.
     #[cfg(windows)]
-    let _turn = {
-        static STARTING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-        crate::sync::lock(&STARTING)
-    };
+    let _spawning = crate::sync::lock(&crate::janitor::SPAWNING);
     let (browser_reads, to_browser) = io::pipe()?;
     let (from_browser, browser_writes) = io::pipe()?;
     attach(&mut command, &browser_reads, &browser_writes)?;

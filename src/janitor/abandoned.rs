@@ -7,11 +7,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 /// The names of all our temporary folders start with it.
-pub(crate) const FOLDER_PREFIX: &str = "mendwright-";
+pub const FOLDER_PREFIX: &str = "mendwright-";
 const LOCK_FILE: &str = "owner.lock";
 
 /// Keeps other runs from removing `folder` for as long as the returned file is open.
-pub(crate) fn claim_folder(folder: &Path) -> io::Result<File> {
+pub fn claim_folder(folder: &Path) -> io::Result<File> {
     create_locked(&folder.join(LOCK_FILE))
 }
 
@@ -33,7 +33,7 @@ pub(crate) fn folders_in(parent: &Path) -> impl Iterator<Item = PathBuf> + use<>
 }
 
 /// Removes the folders within `parent` that were claimed by a process which has ended.
-pub(crate) fn sweep(parent: &Path) {
+pub fn sweep(parent: &Path) {
     for folder in folders_in(parent) {
         if File::open(folder.join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock().is_ok()) {
             let _ = fs::remove_dir_all(folder);

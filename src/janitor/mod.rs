@@ -10,10 +10,10 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-pub(crate) use abandoned::{FOLDER_PREFIX, claim_folder, sweep};
+pub use abandoned::{FOLDER_PREFIX, claim_folder, sweep};
 #[cfg(unix)]
 pub(crate) use abandoned::{create_locked, folders_in};
 #[cfg(unix)]
 pub(crate) use unix::{Janitor, reap};
 #[cfg(windows)]
-pub(crate) use windows::Janitor;
+pub(crate) use windows::{Janitor, SPAWNING};

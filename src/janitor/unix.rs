@@ -25,7 +25,7 @@ done
 const SLOTS: usize = 256;
 
 /// Each janitor's process and pipe. Atomics, because a signal handler reads them.
-static HIRED: [[AtomicI32; 2]; SLOTS] = [const { [AtomicI32::new(0), AtomicI32::new(-1)] }; SLOTS];
+static ACTIVE: [[AtomicI32; 2]; SLOTS] = [const { [AtomicI32::new(0), AtomicI32::new(-1)] }; SLOTS];
 
 pub(crate) struct Janitor(Child);
 
@@ -54,7 +54,7 @@ impl Janitor {
     pub fn of(shell: &mut Command) -> io::Result<Self> {
         let shell = shell.stdin(Stdio::piped()).spawn()?;
         let id = shell.id().cast_signed();
-        let slot = HIRED
+        let slot = ACTIVE
             .iter()
             .find(|[process, _]| process.compare_exchange(0, id, SeqCst, SeqCst).is_ok());
         if let Some([_, pipe]) = slot {
@@ -80,7 +80,7 @@ impl Janitor {
 impl Drop for Janitor {
     fn drop(&mut self) {
         let id = self.0.id().cast_signed();
-        if let Some([process, pipe]) = HIRED.iter().find(|[process, _]| process.load(SeqCst) == id)
+        if let Some([process, pipe]) = ACTIVE.iter().find(|[process, _]| process.load(SeqCst) == id)
         {
             pipe.store(-1, SeqCst);
             process.store(0, SeqCst);
@@ -113,15 +113,15 @@ fn install_hooks() {
 }
 
 extern "C" fn clean_up() {
-    let hired = || {
-        let all = HIRED.iter().map(|[process, pipe]| (process.load(SeqCst), pipe.load(SeqCst)));
+    let active = || {
+        let all = ACTIVE.iter().map(|[process, pipe]| (process.load(SeqCst), pipe.load(SeqCst)));
         all.filter(|(process, pipe)| *process != 0 && *pipe >= 0)
     };
-    for (_, pipe) in hired() {
+    for (_, pipe) in active() {
         // SAFETY: the pipe is open while it is in a slot, and the buffer has two bytes.
         unsafe { libc::write(pipe, b"\n\n".as_ptr().cast(), 2) };
     }
-    for (process, _) in hired() {
+    for (process, _) in active() {
         // SAFETY: no status is asked for, so no pointer is used.
         unsafe { libc::waitpid(process, std::ptr::null_mut(), 0) };
     }

@@ -10,7 +10,12 @@ use super::job::Job;
 use crate::sync::lock;
 
 /// What to clean up at exit, for the janitors that are never dropped.
-static HIRED: Mutex<Vec<Weak<Resources>>> = Mutex::new(Vec::new());
+static ACTIVE: Mutex<Vec<Weak<Resources>>> = Mutex::new(Vec::new());
+
+/// A child inherits every inheritable handle. One that started beside a browser would hold that
+/// browser's pipes open, and its crash would go unnoticed. So hold this lock to start a child that
+/// lives long, from before its pipes are made.
+pub(crate) static SPAWNING: Mutex<()> = Mutex::new(());
 
 unsafe extern "C" {
     safe fn atexit(hook: extern "C" fn()) -> std::ffi::c_int;
@@ -28,9 +33,9 @@ impl Janitor {
         static HOOK: Once = Once::new();
         HOOK.call_once(|| _ = atexit(clean_up_all));
         let resources = Arc::new(Resources { job: Job::new()?, folder: folder.to_owned() });
-        let mut hired = lock(&HIRED);
-        hired.retain(|earlier| earlier.strong_count() > 0);
-        hired.push(Arc::downgrade(&resources));
+        let mut active = lock(&ACTIVE);
+        active.retain(|earlier| earlier.strong_count() > 0);
+        active.push(Arc::downgrade(&resources));
         Ok(Self(resources))
     }
 
@@ -54,5 +59,5 @@ impl Resources {
 }
 
 extern "C" fn clean_up_all() {
-    lock(&HIRED).iter().filter_map(Weak::upgrade).for_each(|resources| resources.clean_up());
+    lock(&ACTIVE).iter().filter_map(Weak::upgrade).for_each(|resources| resources.clean_up());
 }

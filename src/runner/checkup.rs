@@ -62,7 +62,7 @@ impl<'a> Checkup<'a> {
         let settings = Settings { headful: false, ..self.settings.clone() };
         let check = async {
             let browser = browser::launch(&settings).await?;
-            let found = format!("{} at {}", browser.version, browser.whereabouts);
+            let found = format!("{} at {}", browser.version, browser.location);
             let (name, package_dir, record) =
                 ("doctor".to_owned(), self.package_dir.to_owned(), Arc::new(self.record()));
             let cast = Cast {

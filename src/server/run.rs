@@ -155,6 +155,7 @@ impl RunFolder {
 #[cfg(windows)]
 impl RunFolder {
     fn make() -> io::Result<Self> {
+        crate::janitor::sweep(&std::env::temp_dir());
         let path = Self::private_folder(std::process::id())?;
         let _claim = crate::janitor::claim_folder(&path)?;
         Ok(Self { janitor: Mutex::new(Janitor::hire(&path)?), _claim, path })
@@ -171,6 +172,7 @@ impl RunFolder {
         let mut command = Command::new("cmd");
         command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
         prepare(&mut command);
+        let _spawning = lock(&crate::janitor::SPAWNING);
         let mut child = lock(&self.janitor).spawn(&mut command)?;
         let exit_file = exit_file.to_owned();
         std::thread::spawn(move || {

@@ -6,7 +6,9 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use mendwright::__private::{Checkup, CommandSettings, PinnedBrowser};
+use mendwright::__private::{
+    Checkup, CommandSettings, FOLDER_PREFIX, PinnedBrowser, claim_folder, sweep,
+};
 
 use crate::Outcome;
 use crate::error::{Error, Result};
@@ -32,6 +34,8 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
     let folder = settings.browsers_dir.ok_or(Error::NoHome)?;
     let folder = std::path::absolute(&folder).map_err(Error::at(&folder))?;
     std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
+    // An install that was interrupted has left its download here.
+    sweep(&folder);
     let server = settings.install_mirror.as_deref().unwrap_or(DEFAULT_SERVER).trim_end_matches('/');
 
     let full = options.headful.then(PinnedBrowser::full);
@@ -52,7 +56,9 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
 /// Tests prefer an installed browser, so one that cannot start would spoil a machine that works.
 /// It gets its place only after it has been started, and has clicked in a page.
 fn install(browser: PinnedBrowser, server: &str, folder: &Path, checkup: &Checkup) -> Result<()> {
-    let staging = tempfile::tempdir_in(folder).map_err(Error::at(folder))?;
+    let staging =
+        tempfile::TempDir::with_prefix_in(FOLDER_PREFIX, folder).map_err(Error::at(folder))?;
+    let _claim = claim_folder(staging.path()).map_err(Error::at(folder))?;
     let unpacked = staging.path().join("unpacked");
     let url = format!("{server}/{}", browser.archive_path());
     download::fetch_and_unpack(&url, &unpacked, &browser.program_in_archive())?;

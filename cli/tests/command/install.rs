@@ -55,6 +55,8 @@ enum Answer {
     WithoutProgram,
     MissingLibrary,
     WithoutSandbox,
+    /// The command is killed while it tries the browser out.
+    Interrupting,
 }
 
 impl Answer {
@@ -76,6 +78,7 @@ impl Answer {
             Self::MissingLibrary => {
                 with_script("echo 'error while loading shared libraries: libnss3.so' >&2; exit 127")
             }
+            Self::Interrupting => with_script("kill -KILL $PPID"),
             Self::WithoutSandbox => with_script(&format!("{WITHOUT_SANDBOX}\n{}", *WORKING)),
         }
     }
@@ -142,6 +145,17 @@ fn a_broken_download_is_tried_again_and_never_kept() {
     let printed =
         run(&project, "install", &[Answer::Status(503), Answer::CutOff, Answer::Working], 0);
     assert_has(&printed, &["503", "Trying again", "Installed"]);
+}
+
+#[test]
+fn what_an_interrupted_install_leaves_is_removed_by_the_next() {
+    let project = Project::empty("installing-interrupted");
+    let ((mirror, _requests), mut command) = (mirror(&[Answer::Interrupting]), project.ours());
+    command.env("MENDWRIGHT_INSTALL_MIRROR", mirror).env("MENDWRIGHT_INSTALL_DIR", "browsers");
+    assert_eq!(command.arg("install").output().unwrap().status.code(), None);
+    assert_eq!(project.0.join("browsers").read_dir().unwrap().count(), 1);
+    run(&project, "install", &[Answer::Status(404)], 2);
+    assert_nothing_is_kept(&project);
 }
 
 #[test]
