@@ -29,11 +29,16 @@ fn take_every_bait(wire: Wire, case: &Case, has_memory: bool) {
     }
     rig.pass(async |page| {
         let site = case.serve().await;
-        // A control that has been tried in vain leaves its page unable to send anything.
-        let check = async || {
-            let page = page.context().new_page().await?;
+        let mut page = page.context().new_page().await?;
+        let mut check = async || {
             case.check(&page, &site).await?;
-            page.close().await
+            // A control that has been tried in vain leaves its page unable to send anything. Only
+            // then is the page replaced, since a new one takes longer than the check.
+            if !page.evaluate::<bool>("fetch('/api/echo').then(() => true, () => false)").await? {
+                page.close().await?;
+                page = page.context().new_page().await?;
+            }
+            Result::<()>::Ok(())
         };
         check().await?;
         let prompt = rig.server.asked().pop().map(|asked| asked.text).unwrap_or_default();
