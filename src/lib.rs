@@ -24,25 +24,26 @@
 
 pub mod ai;
 mod api;
-mod browser;
-mod cdp;
 mod config;
 mod dom;
 mod driver;
 mod error;
 mod heal;
 mod image;
-mod janitor;
-mod ladder;
+mod injected;
 mod memory;
 mod naming;
 mod panic;
+mod pool;
+mod process;
+mod protocol;
 mod record;
+mod redact;
 mod runner;
-mod secret;
 mod server;
+mod step;
 mod sync;
-mod terminal;
+mod text_file;
 mod web;
 
 pub use api::{
@@ -59,8 +60,8 @@ pub use insta;
 pub use mendwright_macros::resilient_test;
 /// [`resilient_test`] under the name that rstest looks for in a test attribute.
 pub use mendwright_macros::resilient_test as test;
+pub use redact::Secret;
 pub use runner::{Fixture, Fixtures, ServeFolder, Server, serve, serve_folder, web_server};
-pub use secret::Secret;
 pub use serde_json;
 pub use url::Url;
 
@@ -86,22 +87,22 @@ pub mod __private {
     pub use crate::api::SnapshotArguments;
     pub use crate::api::capture;
     pub use crate::api::{assert_unnamed_snapshot, count_inline_snapshot};
-    pub use crate::browser::{PINNED_VERSION, PinnedBrowser};
     pub use crate::config::{CommandSettings, names_a_model};
     pub use crate::dom::{Capture, Fingerprint, Likeness, Node};
-    pub use crate::driver::joined_modules;
     pub use crate::heal::bench as healing;
-    pub use crate::janitor::{FOLDER_PREFIX, claim_folder, sweep};
+    pub use crate::injected::bundle::joined as joined_modules;
     pub use crate::memory::{MemoryError, MemoryFile};
     pub use crate::naming::{digest, timestamp, unique_id};
+    pub use crate::process::{FOLDER_PREFIX, claim_folder, sweep};
+    pub use crate::protocol::cdp::browser::{PINNED_VERSION, PinnedBrowser};
     pub use crate::record::{
         Check, Detour, Fix, ModelCall, ProcessFile, ProposalCause, Proposed, Replacement, Run,
         RunEnding, Site, Source, format, make_private_folder, open_private, partition_in,
         replace_file, write_private,
     };
+    pub use crate::redact::terminal::{controls_display, escape_commands};
     pub use crate::runner::{
         Checkup, Cloned, Moved, Outcome, Report, Reusable, SIGN_IN_CRATE, Test, Try, run,
         run_expecting_panic, take_headful_flag,
     };
-    pub use crate::terminal::{controls_display, escape_commands};
 }

@@ -10,8 +10,8 @@ use super::{Locator, SelectOption, Step, Text};
 use crate::config::ActionKind;
 use crate::driver::{Attempt, Chord, Gesture, Obstacle};
 use crate::heal::Purpose;
-use crate::ladder::{Intent, Operation, Scene, Turn};
-use crate::secret::Secret;
+use crate::redact::Secret;
+use crate::step::{Intent, Operation, Scene, Turn};
 
 /// Typing may have started a navigation, and then the field does not answer.
 const READ_BACK_TIME: Duration = Duration::from_millis(500);

@@ -6,7 +6,7 @@ use super::{Locator, Page};
 use crate::ai::{FailureKind, Provider};
 use crate::dom::Part;
 use crate::error::Result;
-use crate::ladder::Handler;
+use crate::step::Handler;
 
 impl Page {
     /// Finds an element from plain words: in the accessibility tree if they name one there, and

@@ -6,11 +6,11 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use super::{Context, Page, StorageState, Text};
-use crate::browser;
 use crate::config::{self, ColorScheme, MemoryMode, Settings, Value};
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::{Cast, Stage};
+use crate::protocol::cdp::browser;
 use crate::record::{Heading, Record};
+use crate::step::{Cast, Stage};
 
 type Making<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 

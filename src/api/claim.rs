@@ -8,9 +8,9 @@ use super::text::Comparison;
 use crate::dom::{Matcher, normalise};
 use crate::driver::{Attempt, Obstacle, Tab, Target, UrlMatcher, Visibility};
 use crate::heal::{Property, Purpose};
-use crate::ladder::Intent;
 use crate::record::Record;
-use crate::secret::MASK;
+use crate::redact::MASK;
+use crate::step::Intent;
 
 const LONGEST_SHOWN: usize = 400;
 const ERRORS_SHOWN: usize = 5;

@@ -9,7 +9,7 @@ use super::{Context, Step};
 use crate::config::{ActionKind, LONGEST_WAIT};
 use crate::driver::ClockMove;
 use crate::heal::Purpose;
-use crate::ladder::Intent;
+use crate::step::Intent;
 
 /// A point in time: a [`SystemTime`], or text such as `2031-03-09T10:00:00+01:00`. Text without an
 /// offset is in UTC, and a bare date means its midnight.

@@ -9,7 +9,7 @@ use super::storage::{add_cookies, cookies_of};
 use super::{Browser, Clock, Cookie, Page, Step, StorageState, Text};
 use crate::config::{Settings, Value, check_geolocation};
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::{Intent, Scene, Stage, Venue, in_time};
+use crate::step::{Intent, Scene, Stage, Venue, in_time};
 
 /// One user's browser: tabs that share cookies and storage with each other, and with no other
 /// context. Clones are the same context. It is closed when its test ends.

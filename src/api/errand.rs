@@ -4,8 +4,8 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::ladder::{Scene, Stage};
 use crate::panic;
+use crate::step::{Scene, Stage};
 
 tokio::task_local! {
     static IN_HANDLER: ();

@@ -13,7 +13,7 @@ use super::{Locator, Page};
 use crate::driver::{Attempt, Obstacle, Progress, Script, Wanted};
 use crate::error::{ErrorKind, Result};
 use crate::heal::Purpose;
-use crate::ladder::{Intent, Operation, Turn};
+use crate::step::{Intent, Operation, Turn};
 
 const INTENT: Intent = Intent::Act(None, Purpose::Act);
 

@@ -9,7 +9,7 @@ use super::step::{Draft, step_options};
 use super::{Context, Dialog, Download, FileChooser, Page, Request, Response, UrlPattern};
 use crate::driver::{Attempt, Exchange, Happening, Mark, Obstacle, OpenWait, UrlMatcher};
 use crate::error::Result;
-use crate::ladder::{Intent, Operation, Scene, Turn};
+use crate::step::{Intent, Operation, Scene, Turn};
 
 const OTHERS_SHOWN: usize = 4;
 

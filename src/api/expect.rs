@@ -10,8 +10,8 @@ use super::{Locator, Page, Pattern, Role, Step, UrlPattern};
 use crate::dom::Matcher;
 use crate::driver::{Attempt, Obstacle};
 use crate::error::{ErrorKind, Result};
-use crate::ladder::{Intent, Looks, Operation, Scene, Stage, Turn};
 use crate::record::Record;
+use crate::step::{Intent, Looks, Operation, Scene, Stage, Turn};
 
 /// Starts an assertion about a [`Locator`] or a [`Page`], or a reference to either.
 ///

@@ -10,7 +10,7 @@ use crate::config::ActionKind;
 use crate::driver::{Chooser, Obstacle, Transfer, Upload};
 use crate::error::ErrorKind;
 use crate::heal::Purpose;
-use crate::ladder::{Intent, Scene};
+use crate::step::{Intent, Scene};
 
 /// Files to upload: a path from the package's folder, bytes in memory, or an array or a `Vec` of
 /// either.

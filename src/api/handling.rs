@@ -4,7 +4,7 @@ use super::Step;
 use super::step::Draft;
 use crate::driver::{Chord, MouseButton};
 use crate::error::ErrorKind;
-use crate::ladder::Plan;
+use crate::step::Plan;
 
 /// The options of some steps. A step that has no use for one fails if it is given it.
 ///

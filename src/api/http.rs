@@ -9,8 +9,8 @@ use super::Step;
 use super::step::Draft;
 use crate::driver::{Attempt, Exchange, Headers, Obstacle, Received, Sent};
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::{Intent, Scene};
-use crate::record::without_url_secrets;
+use crate::redact::without_url_secrets;
+use crate::step::{Intent, Scene};
 
 const BODY_LOST: &str = "the browser no longer has the body; read it in a route's handler";
 

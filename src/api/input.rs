@@ -6,7 +6,7 @@ use super::{Page, Step, Text};
 use crate::config::ActionKind;
 use crate::driver::{Chord, Point, Stroke};
 use crate::heal::Purpose;
-use crate::ladder::Intent;
+use crate::step::Intent;
 
 /// Sends keys to whatever has the focus. Nothing checks where they land, so prefer
 /// [`Locator::press`](crate::Locator::press).

@@ -8,7 +8,7 @@ use super::find::finders;
 use super::step::Draft;
 use super::{Filter, Page, Pattern};
 use crate::dom::{Matcher, Part, Query, Selector};
-use crate::ladder::{Intent, Scene, Subject};
+use crate::step::{Intent, Scene, Subject};
 
 /// A way to find elements, which is followed anew by every step that uses it.
 ///

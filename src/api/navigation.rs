@@ -4,7 +4,7 @@ use url::Url;
 
 use super::{Page, Step, UrlPattern};
 use crate::driver::{Attempt, Load, Obstacle};
-use crate::ladder::{Intent, Operation, Turn};
+use crate::step::{Intent, Operation, Turn};
 
 impl Page {
     /// Opens `url`, relative to the `base_url` setting, and waits for its `load` event.

@@ -8,7 +8,8 @@ use regex::{Captures, NoExpand, Regex};
 
 use crate::dom::Matcher;
 use crate::driver::OutlineLine;
-use crate::record::{Record, mask_url_credentials};
+use crate::record::Record;
+use crate::redact::mask_url_credentials;
 
 /// Takes what varies between runs out of a page's texts.
 pub(super) struct Steadier<'a> {

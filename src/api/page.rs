@@ -13,8 +13,8 @@ use crate::config::{ColorScheme, Viewport};
 use crate::driver::{Aspect, Extent, Obstacle};
 use crate::error::Result;
 use crate::heal::{Property, Purpose};
-use crate::ladder::{Intent, Scene, Subject};
-use crate::terminal;
+use crate::redact::terminal;
+use crate::step::{Intent, Scene, Subject};
 
 /// How the page's own reads climb. They have no element, so nothing of theirs can heal.
 pub(super) const READ: Intent = Intent::Read(Purpose::Read(Property::Text));

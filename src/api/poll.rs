@@ -10,8 +10,8 @@ use super::expect::soften;
 use super::step::{Draft, step_options};
 use crate::driver::{Attempt, Obstacle};
 use crate::error::Result;
-use crate::ladder::{Intent, Operation, Turn};
 use crate::panic;
+use crate::step::{Intent, Operation, Turn};
 
 type AnyError = Box<dyn std::error::Error + Send + Sync>;
 type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;

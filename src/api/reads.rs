@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use super::{Locator, Step};
 use crate::driver::{Attempt, Obstacle, Visibility};
 use crate::heal::{Property, Purpose};
-use crate::ladder::{Intent, Turn};
+use crate::step::{Intent, Turn};
 
 /// Where an element is, in CSS pixels from the top left corner of the page's viewport.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -13,8 +13,8 @@ use super::{Request, Response};
 use crate::config::check_header;
 use crate::driver::{Headers, Obstacle, Paused, RequestBody};
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::Scene;
 use crate::naming::media_type;
+use crate::step::Scene;
 
 type Answering = Pin<Box<dyn Future<Output = Result> + Send>>;
 

@@ -12,9 +12,9 @@ use super::{Expect, Locator, Page};
 use crate::driver::{Attempt, Framing, Obstacle, Target};
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::Image;
-use crate::ladder::{Intent, Operation, Scene, Turn};
 use crate::naming::{file_stem, shortened};
 use crate::panic;
+use crate::step::{Intent, Operation, Scene, Turn};
 
 /// A file's name has at most 255 bytes, with the extension that insta gives a pending image.
 const LONGEST_NAME: usize = 255 - ".snap.new.png".len();

@@ -13,7 +13,7 @@ use super::{Context, Dialog, Locator, Page, Route, Step, Text, UrlPattern};
 use crate::config::check_header;
 use crate::driver::{Aspect, Attempt, Obstacle, PageCall, Paused, Prompt, RouteRule, Tab};
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::{Handler, Intent, Overlay, Scene};
+use crate::step::{Handler, Intent, Overlay, Scene};
 use crate::sync::lock;
 
 /// A step that changes what the browser is told, and has no need of a settled page.

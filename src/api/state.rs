@@ -12,8 +12,8 @@ use super::page::READ;
 use super::step::{Draft, step_options};
 use crate::driver::{Attempt, Framing, RequestSummary};
 use crate::error::Result;
-use crate::ladder::{Operation, Turn};
 use crate::record::Record;
+use crate::step::{Operation, Turn};
 
 /// What a page shows and does, at one moment. It covers the top document and its shadow roots;
 /// requests and console messages come from all frames. Secrets, passwords and the credentials in
@@ -202,7 +202,7 @@ impl IntoFuture for State {
 }
 
 struct Gather {
-    scene: Arc<crate::ladder::Scene>,
+    scene: Arc<crate::step::Scene>,
     html: bool,
     screenshot: bool,
 }

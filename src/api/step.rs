@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::errand;
 use crate::driver::Attempt;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::{Intent, Operation, Plan, Scene, Subject, Turn, climb};
 use crate::record::format::StepEnd;
 use crate::record::{Call, StepId};
+use crate::step::{Intent, Operation, Plan, Scene, Subject, Turn, climb};
 
 pub(super) type Running<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 

@@ -10,9 +10,9 @@ use url::Url;
 
 use crate::driver::{Attempt, Group, Obstacle};
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::Venue;
 use crate::record::write_private;
-use crate::secret::MASK;
+use crate::redact::MASK;
+use crate::step::Venue;
 
 /// A cookie. Its `Debug` does not show its value.
 ///
@@ -210,9 +210,8 @@ impl StorageState {
                 format!("the storage state in {} cannot be read: {problem}", path.display()),
             )
         };
-        let bytes = std::fs::read(path).map_err(|error| failed(error.to_string()))?;
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        serde_json::from_slice(json).map_err(|error| failed(describe(&error)))
+        let json = crate::text_file::read(path).map_err(|error| failed(error.to_string()))?;
+        serde_json::from_str(&json).map_err(|error| failed(describe(&error)))
     }
 
     /// Writes it to a file that only its owner can read, and makes the folders on the way.

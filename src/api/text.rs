@@ -6,7 +6,7 @@ use std::fmt;
 use super::Regex;
 use crate::dom::{Matcher, normalise};
 use crate::record::Record;
-use crate::secret::{MASK, Secret};
+use crate::redact::{MASK, Secret};
 
 /// Text to enter: a `&str`, a `String` or a [`Secret`].
 #[derive(Clone)]

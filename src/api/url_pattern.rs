@@ -9,7 +9,7 @@ use url::Url;
 
 use super::glob;
 use crate::driver::{UrlMatcher, UrlPredicate};
-use crate::ladder::Scene;
+use crate::step::Scene;
 
 /// A [`Regex`](crate::Regex), which may match anywhere in a URL; a glob, which must match all of
 /// it; or a [predicate](Self::predicate).

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::{Page, Step};
 use crate::driver::{Attempt, Obstacle};
-use crate::ladder::{Intent, Operation, Scene, Turn};
+use crate::step::{Intent, Operation, Scene, Turn};
 
 /// How long the DOM or the screen must stay the same. It spans the tick of a slow animation.
 const QUIET: Duration = Duration::from_millis(250);

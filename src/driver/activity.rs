@@ -9,7 +9,7 @@ use super::console::printed_message;
 use super::journal::Happening;
 use super::world::text_at;
 use super::{Exchange, Group};
-use crate::record::is_credential;
+use crate::redact::is_credential;
 
 const MESSAGES_KEPT: usize = 1000;
 const LONGEST_MESSAGE: usize = 2000;

@@ -1,7 +1,7 @@
 //! The client hints (`navigator.userAgentData` and the `Sec-CH-UA-*` headers) that go with a user
 //! agent. The browser sends none for a user agent that is set without them.
 
-use crate::cdp::protocol::emulation::{UserAgentBrandVersion, UserAgentMetadata};
+use crate::protocol::cdp::commands::emulation::{UserAgentBrandVersion, UserAgentMetadata};
 
 /// What a user agent says just before its system's version, the name of that system in a hint, and
 /// whether it runs on ARM. The first that fits is taken, since Android also says "Linux".

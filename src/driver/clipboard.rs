@@ -4,10 +4,11 @@
 
 use serde_json::Value;
 
+use super::Group;
 use super::tab::Tracker;
 use super::world::World;
-use super::{Group, scripts};
-use crate::cdp::Session;
+use crate::injected::bundle;
+use crate::protocol::cdp::Session;
 
 impl Group {
     /// Keeps what a page has copied, and sends it to every document of the context.
@@ -39,7 +40,7 @@ impl Tracker {
 
     /// Takes the description of a script context that has just been made.
     pub(super) fn send_clipboard_to_new_context(&self, session: &Session, context: &Value) {
-        if context["name"] == scripts::WORLD
+        if context["name"] == bundle::WORLD
             && let Some(world) = self.own_world(session, &context["id"])
         {
             self.group.send_clipboard(&world);

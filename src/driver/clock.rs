@@ -6,8 +6,9 @@ use futures_util::future::join_all;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Attempt, Obstacle, Progress, Tab, scripts};
-use crate::cdp::runtime::{CallArgument, CallFunctionOnParams};
+use super::{Attempt, Obstacle, Progress, Tab};
+use crate::injected::bundle;
+use crate::protocol::cdp::runtime::{CallArgument, CallFunctionOnParams};
 
 /// In milliseconds since 1970.
 #[derive(Clone, Copy, Serialize)]
@@ -87,7 +88,7 @@ impl Tab {
 
     async fn set_clock(&self, clock: Clock) -> Attempt<()> {
         self.group().state().clock = Some(clock);
-        let script = scripts::applied(include_str!("js/clock.js"), &json!(clock));
+        let script = bundle::applied(bundle::CLOCK_SCRIPT, &json!(clock));
         self.set_clock_script(script).await
     }
 

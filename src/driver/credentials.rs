@@ -9,7 +9,7 @@ use super::exchange::Headers;
 use super::tab::Tracker;
 use super::{Group, Sent};
 use crate::config::OriginPattern;
-use crate::record::{has_credential_name, looks_like_token};
+use crate::redact::{has_credential_name, looks_like_token};
 use crate::sync::lock;
 
 /// The starts of the names of standard headers that hold no credential, whatever their values look

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::journal::Happening;
 use super::tab::Tracker;
 use super::world::text_at;
-use crate::cdp::protocol::page::HandleJavaScriptDialogParams;
-use crate::cdp::{Answer, Session};
+use crate::protocol::cdp::commands::page::HandleJavaScriptDialogParams;
+use crate::protocol::cdp::{Answer, Session};
 
 /// Called on the connection's thread, so it must only start the work.
 pub(crate) type DialogHandler = Arc<dyn Fn(Arc<Prompt>) + Send + Sync>;

@@ -2,13 +2,16 @@
 
 use super::setup::Process;
 use super::tab::Tracker;
-use super::{Attempt, Obstacle, Tab, client_hints, scripts};
-use crate::cdp::protocol::browser::{GetWindowForTargetParams, SetContentsSizeParams, WindowId};
-use crate::cdp::protocol::{emulation, security};
-use crate::cdp::runtime::EvaluateParams;
-use crate::cdp::{Answer, CdpError, Session};
+use super::{Attempt, Obstacle, Tab, client_hints};
 use crate::config::Viewport;
 use crate::error::ErrorKind;
+use crate::injected::bundle;
+use crate::protocol::cdp::commands::browser::{
+    GetWindowForTargetParams, SetContentsSizeParams, WindowId,
+};
+use crate::protocol::cdp::commands::{emulation, security};
+use crate::protocol::cdp::runtime::EvaluateParams;
+use crate::protocol::cdp::{Answer, CdpError, Session};
 
 impl Tracker {
     /// What stays the same for the life of a context.
@@ -66,8 +69,8 @@ impl Tracker {
         if self.process_of(session) == Some(Process::SharedWorker)
             && let Some(user_agent) = self.user_agent()
         {
-            let script = include_str!("js/worker-user-agent.js");
-            session.notify(EvaluateParams::new(scripts::applied(script, &user_agent.into())));
+            let script = bundle::WORKER_USER_AGENT_SCRIPT;
+            session.notify(EvaluateParams::new(bundle::applied(script, &user_agent.into())));
         }
     }
 

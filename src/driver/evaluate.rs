@@ -7,13 +7,13 @@ use serde_json::{Map, Value};
 use super::console::thrown;
 use super::world::{Handle, World, text_at};
 use super::{Attempt, Obstacle, Progress, Tab, Target};
-use crate::cdp::protocol::dom::{BackendNodeId, DescribeNodeParams, ResolveNodeParams};
-use crate::cdp::runtime::{
+use crate::error::ErrorKind;
+use crate::protocol::cdp::commands::dom::{BackendNodeId, DescribeNodeParams, ResolveNodeParams};
+use crate::protocol::cdp::runtime::{
     CallArgument, CallFunctionOnParams, CompileScriptParams, EvaluateParams, ExecutionContextId,
     SerializationOptions, SerializationOptionsSerialization,
 };
-use crate::cdp::{Answer, CdpError};
-use crate::error::ErrorKind;
+use crate::protocol::cdp::{Answer, CdpError};
 
 /// The largest number up to which a double holds every integer.
 const LARGEST_EXACT_INTEGER: f64 = 9_007_199_254_740_992.0;

@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
+use super::exposed;
 use super::preflight::TRIAL_FRAGMENT;
 use super::setup::Process;
 use super::tab::Tracker;
 use super::world::text_at;
-use super::{exposed, scripts};
-use crate::cdp::protocol::target;
-use crate::cdp::{CdpError, Listener, Session, runtime};
+use crate::injected::bundle;
+use crate::protocol::cdp::commands::target;
+use crate::protocol::cdp::{CdpError, Listener, Session, runtime};
 use crate::sync::lock;
 
 impl Listener for Tracker {
@@ -52,7 +53,7 @@ impl Listener for Tracker {
             }
             "Debugger.paused" if self.is_worker(session) => {
                 self.set_user_agent_in_paused_worker(session);
-                return scripts::install_in_paused_worker(session);
+                return bundle::install_in_paused_worker(session);
             }
             "Network.dataReceived" => return,
             _ => self.track(session, method, &params),

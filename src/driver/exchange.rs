@@ -13,9 +13,9 @@ use super::journal::Happening;
 use super::setup::BODY_BYTES_KEPT;
 use super::world::text_at;
 use super::{Attempt, Obstacle, RequestBody};
-use crate::cdp::protocol::network::{GetRequestPostDataParams, GetResponseBodyParams};
-use crate::cdp::{CdpError, Session};
 use crate::error::ErrorKind;
+use crate::protocol::cdp::commands::network::{GetRequestPostDataParams, GetResponseBodyParams};
+use crate::protocol::cdp::{CdpError, Session};
 use crate::sync::lock;
 
 /// Names are in lower case, and may recur.

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 
 use super::tab::Tracker;
 use super::world::text_at;
-use super::{Attempt, Obstacle, Tab, scripts};
-use crate::cdp::Session;
-use crate::cdp::runtime::{
+use super::{Attempt, Obstacle, Tab};
+use crate::injected::bundle;
+use crate::protocol::cdp::Session;
+use crate::protocol::cdp::runtime::{
     AddBindingParams, CallArgument, CallFunctionOnParams, ExecutionContextId,
 };
 
@@ -73,7 +74,7 @@ impl Tab {
         }
         self.rules().exposed.insert(name.to_owned(), function);
         self.tell_documents(|session| session.call(AddBindingParams::new(BINDING))).await?;
-        self.add_script(&scripts::applied(include_str!("js/expose.js"), &name.into()), true).await
+        self.add_script(&bundle::applied(bundle::EXPOSE_SCRIPT, &name.into()), true).await
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Group;
 use super::tab::Tracker;
 use super::world::text_at;
-use crate::cdp::Session;
+use crate::protocol::cdp::Session;
 
 /// A rejection that comes within this time of a failed request may be the result of it.
 const AFTER_FAILED_REQUEST: Duration = Duration::from_secs(1);

@@ -11,9 +11,11 @@ use super::journal::Happening;
 use super::tab::Tracker;
 use super::world::{Handle, World, text_at};
 use super::{Attempt, Obstacle, Progress, Tab, Target};
-use crate::cdp::protocol::dom::{BackendNodeId, ResolveNodeParams, SetFileInputFilesParams};
-use crate::cdp::runtime::ExecutionContextId;
 use crate::naming::media_type;
+use crate::protocol::cdp::commands::dom::{
+    BackendNodeId, ResolveNodeParams, SetFileInputFilesParams,
+};
+use crate::protocol::cdp::runtime::ExecutionContextId;
 
 /// Each message is copied several times on its way, so a file goes in small ones.
 const PART_SIZE: usize = 256 << 10;

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::scripts;
 use super::world::{World, text_at};
-use crate::cdp::Session;
+use crate::injected::bundle;
+use crate::protocol::cdp::Session;
 
 /// The browser takes up a navigation at once or never, as with `mailto:`.
 const UNHEEDED_NAVIGATION: Duration = Duration::from_secs(1);
@@ -220,7 +220,7 @@ impl Frames {
             unique_id: text_at(context, "/uniqueId"),
         };
         let frame = self.frame(world.frame.clone());
-        if context["name"] == scripts::WORLD {
+        if context["name"] == bundle::WORLD {
             frame.own_world = Some(world);
         } else if context["auxData"]["isDefault"] == true {
             frame.page_world = Some(world);

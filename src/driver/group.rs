@@ -18,12 +18,12 @@ use super::rules::Rules;
 use super::setup::Process;
 use super::world::text_at;
 use super::{AppOrigins, Attempt, Obstacle, Tab};
-use crate::cdp::Answer;
-use crate::cdp::protocol::browser::{BrowserContextId, ResetPermissionsParams};
-use crate::cdp::protocol::{page, target};
-use crate::cdp::{CdpError, Listener, Session};
 use crate::config::Settings;
 use crate::error::ErrorKind;
+use crate::protocol::cdp::Answer;
+use crate::protocol::cdp::commands::browser::{BrowserContextId, ResetPermissionsParams};
+use crate::protocol::cdp::commands::{page, target};
+use crate::protocol::cdp::{CdpError, Listener, Session};
 use crate::record::Record;
 use crate::sync::lock;
 

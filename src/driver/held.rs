@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::keys::HeldKeys;
 use super::pointer::Point;
 use super::{Attempt, Chord, Progress, Tab};
-use crate::cdp::Answer;
-use crate::cdp::protocol::input::{
+use crate::protocol::cdp::Answer;
+use crate::protocol::cdp::commands::input::{
     self, DispatchDragEventParams, DispatchDragEventType as Drag, DispatchMouseEventParams,
     DispatchMouseEventType as Mouse, InsertTextParams,
 };

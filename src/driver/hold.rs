@@ -10,9 +10,9 @@ use super::exchange::Sent;
 use super::rules::Aspect;
 use super::tab::Tracker;
 use super::{Attempt, Group, Obstacle, Paused, Tab};
-use crate::cdp::runtime::EvaluateParams;
-use crate::cdp::{CdpError, Session};
 use crate::error::ErrorKind;
+use crate::protocol::cdp::runtime::EvaluateParams;
+use crate::protocol::cdp::{CdpError, Session};
 
 /// A frame or a worker that takes longer cannot be known to hold its messages.
 const ANSWER_TIME: Duration = Duration::from_secs(2);

@@ -12,10 +12,10 @@ use super::preflight::Preflights;
 use super::tab::Tracker;
 use super::world::text_at;
 use super::{Obstacle, Paused, Tab, UrlMatcher, url_filter};
-use crate::cdp::protocol::fetch::{self, AuthChallengeResponseResponse as Response};
-use crate::cdp::protocol::network;
-use crate::cdp::{Answer, Session};
 use crate::error::ErrorKind;
+use crate::protocol::cdp::commands::fetch::{self, AuthChallengeResponseResponse as Response};
+use crate::protocol::cdp::commands::network;
+use crate::protocol::cdp::{Answer, Session};
 use crate::sync::lock;
 
 /// The browser may never report a paused request with a larger body. `hooks/uploads.js` has this

@@ -10,8 +10,8 @@ use super::input::{Input, Verdict};
 use super::locate::{Place, Route};
 use super::world::World;
 use super::{Attempt, Chord, Obstacle, Progress, Stroke, Tab, Target};
-use crate::cdp::protocol::input::InsertTextParams;
 use crate::error::ErrorKind;
+use crate::protocol::cdp::commands::input::InsertTextParams;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::mac_editing;
-use crate::cdp::protocol::input::{DispatchKeyEventParams, DispatchKeyEventType};
+use crate::protocol::cdp::commands::input::{DispatchKeyEventParams, DispatchKeyEventType};
 
 pub(super) const ALT: i64 = 1;
 pub(super) const CONTROL: i64 = 2;

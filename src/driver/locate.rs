@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::world::{Handle, World, text_at};
 use super::{Attempt, Handling, Obstacle, Tab};
-use crate::cdp::protocol::dom::DescribeNodeParams;
 use crate::dom::{Alias, Glance, Selector};
+use crate::protocol::cdp::commands::dom::DescribeNodeParams;
 use crate::sync::lock;
 
 /// What a step looks for.

@@ -1,7 +1,7 @@
 //! Real input that has no element to aim at.
 
 use super::{Attempt, Chord, Obstacle, Tab};
-use crate::cdp::protocol::input::{DispatchMouseEventParams, DispatchMouseEventType};
+use crate::protocol::cdp::commands::input::{DispatchMouseEventParams, DispatchMouseEventType};
 
 impl Tab {
     /// Turns the wheel by most of a screen, over a point of the viewport or else its centre.

@@ -6,11 +6,11 @@ use serde_json::Value;
 use super::frames::Arrivals;
 use super::world::text_at;
 use super::{Attempt, Obstacle, Tab};
-use crate::cdp::protocol::page::{
+use crate::error::ErrorKind;
+use crate::protocol::cdp::commands::page::{
     self, NavigateParams, SetDocumentContentParams, StopLoadingParams,
 };
-use crate::cdp::{CdpError, Session};
-use crate::error::ErrorKind;
+use crate::protocol::cdp::{CdpError, Session};
 
 /// Failures that a server which is starting or restarting causes.
 const TRANSIENT_ERRORS: &[&str] = &[

@@ -13,8 +13,8 @@ use super::frames::Frames;
 use super::settle::PendingWork;
 use super::world::text_at;
 use super::{Cause, Work, WorkKind};
-use crate::cdp::Session;
 use crate::config::Settle;
+use crate::protocol::cdp::Session;
 
 const FAILURES_KEPT: usize = 200;
 

@@ -1,7 +1,7 @@
 //! Why an attempt did not succeed.
 
-use crate::cdp::CdpError;
 use crate::error::{Error, ErrorKind};
+use crate::protocol::cdp::CdpError;
 
 pub(crate) type Attempt<T> = Result<T, Obstacle>;
 

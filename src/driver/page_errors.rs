@@ -10,7 +10,7 @@ use super::console::{printed_message, thrown};
 use super::tab::Tracker;
 use super::world::text_at;
 use super::{Group, Tab};
-use crate::cdp::Session;
+use crate::protocol::cdp::Session;
 
 /// A context keeps this many distinct errors. All later ones are counted together in one entry.
 const ERRORS_KEPT: usize = 2000;

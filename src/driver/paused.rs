@@ -12,9 +12,9 @@ use super::exchange::{Headers, Received, Sent, body_of};
 use super::preflight::Preflight;
 use super::world::text_at;
 use super::{RouteRule, Tab};
-use crate::cdp::protocol::fetch;
-use crate::cdp::protocol::network::ErrorReason;
-use crate::cdp::{Answer, CdpError, LARGEST_MESSAGE, Session};
+use crate::protocol::cdp::commands::fetch;
+use crate::protocol::cdp::commands::network::ErrorReason;
+use crate::protocol::cdp::{Answer, CdpError, LARGEST_MESSAGE, Session};
 
 /// A body travels as base64, which takes four bytes for three.
 const LARGEST_BODY: usize = LARGEST_MESSAGE / 4 * 3;

@@ -9,8 +9,10 @@ use super::input::{Input, Verdict};
 use super::locate::Route;
 use super::world::World;
 use super::{Attempt, Chord, Handling, Obstacle, Progress, Tab, Target};
-use crate::cdp::Answer;
-use crate::cdp::protocol::input::{DispatchTouchEventParams, DispatchTouchEventType, TouchPoint};
+use crate::protocol::cdp::Answer;
+use crate::protocol::cdp::commands::input::{
+    DispatchTouchEventParams, DispatchTouchEventType, TouchPoint,
+};
 
 /// Past the distance at which Chromium, and the usual libraries, take a press for a drag.
 const NUDGE: f64 = 11.0;

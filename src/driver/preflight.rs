@@ -14,8 +14,9 @@ use futures_util::future::{Either, select};
 use serde_json::{Value, json};
 
 use super::world::text_at;
-use super::{Group, Paused, scripts};
-use crate::cdp::runtime::EvaluateParams;
+use super::{Group, Paused};
+use crate::injected::bundle;
+use crate::protocol::cdp::runtime::EvaluateParams;
 
 /// Marks a trial request and its preflight. A fragment never reaches a server.
 pub(super) const TRIAL_FRAGMENT: &str = "#mendwright-preflight";
@@ -190,7 +191,7 @@ impl Paused {
                 "keepalive": true,
             });
             let trial = json!({ "url": trial_url, "options": options });
-            let reply = evaluate(scripts::applied(SEND_TRIAL, &trial)).await;
+            let reply = evaluate(bundle::applied(SEND_TRIAL, &trial)).await;
             // A document that has gone cannot be asked, and has no use for the answer.
             reply.is_ok_and(|reply| reply["result"]["value"] == false)
         }

@@ -8,8 +8,9 @@ use super::{Attempt, Obstacle, Tab, Target};
 use crate::dom::{Part, Selector};
 use crate::error::ErrorKind;
 use crate::image::{Area, Image, ImageError};
-use crate::record::{Record, without_credentials};
-use crate::secret::MASK;
+use crate::record::Record;
+use crate::redact::MASK;
+use crate::redact::without_credentials;
 
 /// For shadows and the soft edges of letters.
 const MARGIN: f64 = 2.0;

@@ -13,10 +13,10 @@ use super::intercept::RouteRule;
 use super::setup::Process;
 use super::tab::Tracker;
 use super::{Attempt, Group, Obstacle, Tab};
-use crate::cdp::protocol::{emulation, network, page};
-use crate::cdp::{Answer, CdpError, Session, runtime};
 use crate::config::{ColorScheme, Viewport};
 use crate::error::ErrorKind;
+use crate::protocol::cdp::commands::{emulation, network, page};
+use crate::protocol::cdp::{Answer, CdpError, Session, runtime};
 use crate::sync::lock;
 
 const WORKER_TIME: std::time::Duration = std::time::Duration::from_millis(500);

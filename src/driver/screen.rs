@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::world::World;
 use super::{Attempt, Obstacle, Tab, Target};
-use crate::cdp::Session;
-use crate::cdp::protocol::dom::{self, Rgba};
-use crate::cdp::protocol::overlay;
-use crate::cdp::protocol::page::CaptureScreenshotParams;
 use crate::error::ErrorKind;
+use crate::protocol::cdp::Session;
+use crate::protocol::cdp::commands::dom::{self, Rgba};
+use crate::protocol::cdp::commands::overlay;
+use crate::protocol::cdp::commands::page::CaptureScreenshotParams;
 
 /// Shows until it is dropped.
 pub(crate) struct Highlight(Session);

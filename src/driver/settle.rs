@@ -193,7 +193,7 @@ impl Tab {
             let what = "a script that keeps the page from answering";
             return Ok(PendingWork::of(Work::new(&world.unique_id, WorkKind::HungScript, what)));
         };
-        let has_crashed = matches!(reply, Err(crate::cdp::CdpError::Crashed));
+        let has_crashed = matches!(reply, Err(crate::protocol::cdp::CdpError::Crashed));
         let mut pending: PendingWork =
             match reply.map_err(Obstacle::from).and_then(|it| read_value(&it)) {
                 Ok((pending, glance)) => {

@@ -10,10 +10,11 @@ use super::frames::Frames;
 use super::journal::REQUEST_BODY_BYTES_KEPT;
 use super::rules::Aspect;
 use super::tab::{State, Tab, Tracker};
-use super::{Attempt, Group, Obstacle, scripts, world::text_at};
-use crate::cdp::protocol::{log, network, page, target};
-use crate::cdp::{Answer, CdpError, Listener, Session, runtime};
+use super::{Attempt, Group, Obstacle, world::text_at};
 use crate::error::ErrorKind;
+use crate::injected::bundle;
+use crate::protocol::cdp::commands::{log, network, page, target};
+use crate::protocol::cdp::{Answer, CdpError, Listener, Session, runtime};
 
 pub(super) const BODY_BYTES_KEPT: i64 = 64 << 20;
 
@@ -60,7 +61,7 @@ impl Tab {
     /// Gives our scripts to a blank first document, now that it turns out to be used.
     pub async fn equip(&self) {
         for tab in self.members().iter().filter(|tab| std::mem::take(&mut tab.state().is_bare)) {
-            for added in scripts::install(&tab.session, &tab.settings().test_id_attribute, true) {
+            for added in bundle::install(&tab.session, &tab.settings().test_id_attribute, true) {
                 // Later documents have theirs already.
                 let id =
                     added.await.map(|added| text_at(&added, "/identifier")).unwrap_or_default();
@@ -113,7 +114,7 @@ impl Tracker {
         if process.has_documents() {
             self.prepare_documents(session);
         } else {
-            scripts::pause_worker_for_hooks(session);
+            bundle::pause_worker_for_hooks(session);
             session.notify(runtime::EnableParams {});
         }
         // With these, a body can still be read when its document has been left.
@@ -160,11 +161,11 @@ impl Tracker {
         // No test can answer the system's own file dialog.
         session.notify(page::SetInterceptFileChooserDialogParams::new(true));
         session.notify(runtime::AddBindingParams {
-            execution_context_name: Some(scripts::WORLD.to_owned()),
-            ..runtime::AddBindingParams::new(scripts::BINDING)
+            execution_context_name: Some(bundle::WORLD.to_owned()),
+            ..runtime::AddBindingParams::new(bundle::BINDING)
         });
         let runs_now = !self.state().is_bare;
-        for added in scripts::install(session, &self.group.settings.test_id_attribute, runs_now) {
+        for added in bundle::install(session, &self.group.settings.test_id_attribute, runs_now) {
             self.require("Mendwright's scripts", added);
         }
         self.add_standing_scripts(session);

@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::screen::HiddenCaret;
 use super::world::World;
 use super::{Attempt, Obstacle, Tab, Target};
-use crate::cdp::protocol::page::{CaptureScreenshotParams, Viewport};
 use crate::error::ErrorKind;
 use crate::image::{Area, Image, ImageError};
+use crate::protocol::cdp::commands::page::{CaptureScreenshotParams, Viewport};
 use crate::record::Record;
 
 const MASK_COLOUR: [u8; 3] = [255, 0, 255];

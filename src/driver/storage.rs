@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::console::thrown;
 use super::world::text_at;
 use super::{Attempt, Group, Obstacle};
-use crate::cdp::protocol::{fetch, network, page, storage, target};
-use crate::cdp::{CdpError, Listener, Session, runtime};
 use crate::error::ErrorKind;
+use crate::protocol::cdp::commands::{fetch, network, page, storage, target};
+use crate::protocol::cdp::{CdpError, Listener, Session, runtime};
 
 /// An origin, and the names and values in its local storage.
 pub(crate) type Stored = (String, Vec<(String, String)>);

@@ -18,10 +18,10 @@ use super::rules::Rules;
 use super::setup::Process;
 use super::workers::WorkerQuery;
 use super::{Attempt, Group, Obstacle};
-use crate::cdp::protocol::{page, target};
-use crate::cdp::{Answer, CdpError, Session};
 use crate::config::{Settings, Viewport};
 use crate::error::ErrorKind;
+use crate::protocol::cdp::commands::{page, target};
+use crate::protocol::cdp::{Answer, CdpError, Session};
 use crate::sync::lock;
 
 /// A tab, or the lobby of a context: a stand-in for all of its tabs, which has no page itself.

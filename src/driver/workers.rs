@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::console::thrown;
 use super::world::{World, own_script_failed};
 use super::{Attempt, Tab, Work, WorkKind};
-use crate::cdp::runtime::EvaluateParams;
-use crate::cdp::{CdpError, Session};
+use crate::protocol::cdp::runtime::EvaluateParams;
+use crate::protocol::cdp::{CdpError, Session};
 
 /// A worker that is computing answers only when it is done, so a look waits no longer than this.
 const ANSWER_TIME: Duration = Duration::from_millis(20);

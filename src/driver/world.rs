@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::console::thrown;
 use super::{Attempt, Obstacle};
-use crate::cdp::runtime::{CallArgument, CallFunctionOnParams, ReleaseObjectParams};
-use crate::cdp::{Answer, Session};
 use crate::error::ErrorKind;
+use crate::protocol::cdp::runtime::{CallArgument, CallFunctionOnParams, ReleaseObjectParams};
+use crate::protocol::cdp::{Answer, Session};
 
 /// One script context of one document.
 #[derive(Clone)]

@@ -14,14 +14,14 @@ use super::format::{
     self, Begin, Climbed, End, Line, Picture, RECORD_EXTENSION, Rung, Step, StepEnd, StepTrace,
     TRACE_EXTENSION, Trace,
 };
-use super::scrub::Scrubber;
 use super::source::Sources;
-use super::urls::without_credentials;
 use super::{Call, Fix, ModelCall, Run};
 use crate::config::{Settings, TraceMode};
 use crate::naming::{timestamp, unique_id};
+use crate::redact::Scrubber;
+use crate::redact::terminal;
+use crate::redact::without_credentials;
 use crate::sync::lock;
-use crate::terminal;
 
 /// A test that loops for hours must not fill the disk or the memory.
 const STEPS_KEPT: u32 = 20_000;

@@ -13,10 +13,8 @@ mod process;
 mod rejection;
 mod replace;
 mod run;
-mod scrub;
 mod secrets;
 mod source;
-mod urls;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -38,13 +36,10 @@ pub use replace::replace_file;
 pub use run::{
     Check, Detour, Fix, ProposalCause, Proposed, Replacement, Run, RunEnding, Site, Source,
 };
-pub(crate) use scrub::{
-    Scrubber, has_credential_name, is_credential, is_telling, looks_like_token,
-};
-pub(crate) use urls::{mask_url_credentials, without_credentials, without_url_secrets};
 
 use crate::config::Settings;
 use crate::error::ReadFlag;
+use crate::redact::Scrubber;
 use crate::sync::lock;
 
 /// A step as the user wrote it.

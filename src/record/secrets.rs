@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
-use super::{Record, scrub};
-use crate::secret::{self, MASK, Secret};
+use super::Record;
+use crate::redact::secret::{self, MASK, Secret};
+use crate::redact::terminal;
 use crate::sync::lock;
-use crate::terminal;
 
 /// How many characters before the mask are quoted of a text that holds a formatted secret.
 const CONTEXT_SHOWN: usize = 30;
@@ -20,7 +20,7 @@ impl Record {
 
     /// For the values of cookies and of authorization headers.
     pub fn keep_tokens(&self, tokens: impl IntoIterator<Item = String>) {
-        let telling = tokens.into_iter().filter(|token| scrub::is_telling(token));
+        let telling = tokens.into_iter().filter(|token| crate::redact::is_telling(token));
         let new = telling.filter(|token| lock(&self.scrubber).add_token(token));
         if new.inspect(|token| self.report_secret(token)).count() > 0 {
             self.logbook.scrub_again();

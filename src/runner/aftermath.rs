@@ -5,10 +5,11 @@ use std::env;
 use std::path::PathBuf;
 
 use crate::config::MemoryMode;
-use crate::ladder::Stage;
 use crate::naming::digest;
-use crate::record::{Heal, ModelCall, Run, RunEnding, Source, without_credentials, write_private};
-use crate::terminal;
+use crate::record::{Heal, ModelCall, Run, RunEnding, Source, write_private};
+use crate::redact::terminal;
+use crate::redact::without_credentials;
+use crate::step::Stage;
 
 pub(super) fn announce(stage: &Stage, heals: &[Heal]) {
     if !heals.is_empty() {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use crate::ai::{self, Model};
 use crate::api::Context;
-use crate::browser;
 use crate::config::{self, MemoryMode, Settings};
 use crate::image::Image;
-use crate::ladder::{Cast, Stage};
+use crate::protocol::cdp::browser;
 use crate::record::{Heading, Record};
+use crate::step::{Cast, Stage};
 
 /// A package's settings, to be tried out. Each check gives what it found, or what is wrong.
 pub struct Checkup<'a> {

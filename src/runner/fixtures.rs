@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 
 use crate::api::{Browser, Context, Page};
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::Stage;
+use crate::step::Stage;
 
 /// Something that a [`resilient_test`](crate::resilient_test) can take as an argument.
 ///

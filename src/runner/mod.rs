@@ -37,8 +37,10 @@ pub use sign_in::SIGN_IN_CRATE;
 pub use verdict::{Outcome, Report};
 
 use crate::error::Error;
-use crate::ladder::Stage;
-use crate::{panic, secret, terminal};
+use crate::panic;
+use crate::redact::secret;
+use crate::redact::terminal;
+use crate::step::Stage;
 use arguments::Progress;
 use panics::TaskPanics;
 use setup::Setup;
@@ -204,7 +206,7 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
         .map_err(Error::from)
         .and_then(|runtime| {
             let tried = runtime.block_on(run);
-            runtime.block_on(crate::browser::after_test(&setup.settings));
+            runtime.block_on(crate::pool::after_test(&setup.settings));
             // A blocking task that the test left behind must not keep it from ending.
             runtime.shutdown_background();
             tried

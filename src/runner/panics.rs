@@ -8,9 +8,9 @@ use std::panic::PanicHookInfo;
 use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::Instant;
 
-use crate::ladder::Stage;
 use crate::panic;
 use crate::record::Record;
+use crate::step::Stage;
 use crate::sync::lock;
 
 const PANICS_KEPT: usize = 10;

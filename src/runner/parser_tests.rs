@@ -2,10 +2,12 @@
 
 use crate::ai::{Advice, Opinion};
 use crate::api::{StorageState, Template, UrlPattern};
+use crate::config;
 use crate::dom::{Clause, Css, Part, Selector};
 use crate::driver::Chord;
+use crate::heal;
 use crate::memory::{Key, MemoryFile};
-use crate::{cdp, config, heal};
+use crate::protocol::cdp;
 
 #[path = "../../tests/damage/mod.rs"]
 mod damage;

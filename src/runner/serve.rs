@@ -14,8 +14,8 @@ use url::Url;
 use super::Outcome;
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::Stage;
 use crate::server::Folder;
+use crate::step::Stage;
 
 const PORTS_RESERVED: usize = 8;
 
@@ -110,7 +110,7 @@ where
         if let Err(problem) = ending.and_then(|result| result) {
             let report = format!("the server at {site} has failed: {problem}");
             stage.map_or_else(
-                || crate::terminal::notice(&report),
+                || crate::redact::terminal::notice(&report),
                 |stage| stage.fault(report.clone()),
             );
         }

@@ -8,10 +8,13 @@ use super::{Test, flag, serve};
 use crate::api::bad_setting;
 use crate::config::{self, Settings, SettingsError};
 use crate::error::Result;
-use crate::ladder::{Cast, Stage};
+use crate::pool;
 use crate::record::{Heading, Record};
+use crate::redact::secret;
+use crate::redact::terminal;
+use crate::server;
 use crate::server::Log;
-use crate::{browser, secret, server, terminal};
+use crate::step::{Cast, Stage};
 
 /// What is the same for every try of a test.
 pub(super) struct Setup {
@@ -69,7 +72,7 @@ impl Setup {
             None => settings.base_url.or_else(|| servers.urls.first().map(|(_, url)| url.clone())),
         };
         let reserved = serve::reserve_ports(&mut settings)?;
-        let browser = browser::for_test(&settings).await?;
+        let browser = pool::for_test(&settings).await?;
         let (name, package_dir) = (self.name.clone(), self.package_dir.clone());
         let cast =
             Cast { name, package_dir, record, retry, is_standalone: false, servers: servers.urls };

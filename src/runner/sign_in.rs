@@ -7,9 +7,9 @@ use super::verdict::{self, Ending, Verdict};
 use crate::api::{Context, Page, StorageState};
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
-use crate::ladder::{Cast, Scene, Stage};
 use crate::naming::digest;
 use crate::server::RunFolder;
+use crate::step::{Cast, Scene, Stage};
 
 /// Memory files a sign-in under this name, as it does a test under its binary's.
 pub const SIGN_IN_CRATE: &str = "sign_in_once";

@@ -5,8 +5,8 @@ use std::fmt;
 
 use super::aftermath;
 use crate::config::HealMode;
-use crate::ladder::Stage;
 use crate::record::{Call, Heal, RunEnding};
+use crate::step::Stage;
 
 /// What a test may return.
 #[diagnostic::on_unimplemented(

@@ -17,7 +17,9 @@ use url::Url;
 use super::{Log, RunFolder, probe, quote_lines};
 use crate::config::WebServer;
 use crate::error::{Error, ErrorKind};
-use crate::{naming, terminal, web};
+use crate::naming;
+use crate::redact::terminal;
+use crate::web;
 
 const PROBE_PAUSE: Duration = Duration::from_millis(25);
 const ENDING_TIME: Duration = Duration::from_secs(4);

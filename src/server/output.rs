@@ -9,8 +9,9 @@ use regex::Regex;
 
 use super::RunFolder;
 use crate::config::WebServer;
-use crate::record::{Scrubber, has_credential_name, is_telling, open_private};
-use crate::secret::MASK;
+use crate::record::open_private;
+use crate::redact::MASK;
+use crate::redact::{Scrubber, has_credential_name, is_telling};
 
 /// Of a longer stretch of a log, only the end is read.
 const BYTES_READ: u64 = 256 << 10;

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 
-use crate::janitor::Janitor;
+use crate::process::Janitor;
 #[cfg(unix)]
-use crate::janitor::reap;
+use crate::process::reap;
 use crate::sync::lock;
 
 const PREFIX: &str = "mendwright-run-";
@@ -155,9 +155,9 @@ impl RunFolder {
 #[cfg(windows)]
 impl RunFolder {
     fn make() -> io::Result<Self> {
-        crate::janitor::sweep(&std::env::temp_dir());
+        crate::process::sweep(&std::env::temp_dir());
         let path = Self::private_folder(std::process::id())?;
-        let _claim = crate::janitor::claim_folder(&path)?;
+        let _claim = crate::process::claim_folder(&path)?;
         Ok(Self { janitor: Mutex::new(Janitor::hire(&path)?), _claim, path })
     }
 
@@ -172,7 +172,7 @@ impl RunFolder {
         let mut command = Command::new("cmd");
         command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
         prepare(&mut command);
-        let _spawning = lock(&crate::janitor::SPAWNING);
+        let _spawning = lock(&crate::process::SPAWNING);
         let mut child = lock(&self.janitor).spawn(&mut command)?;
         let exit_file = exit_file.to_owned();
         std::thread::spawn(move || {

@@ -19,14 +19,14 @@ async fn a_route_fulfils_aborts_or_passes_on(page: Page) -> Result {
     page.route("**/json", |route| route.fulfill().status(201).header("x-a", "1").json(json!([1])))
         .await?;
     page.route(Regex::new(r"/gone\d")?, |route| route.abort()).await?;
-    page.route("/file", |route| route.fulfill().path("rustfmt.toml")).await?;
+    page.route("/file", |route| route.fulfill().path("LICENSE-MIT")).await?;
     page.route("**/real", |route| route.continue_()).await?;
     let seen: Value = page
         .evaluate("fetch('/json').then(async it => [it.status, it.headers.get('x-a'), it.headers.get('content-type'), await it.json()])")
         .await?;
     assert_eq!(seen, json!([201, "1", "application/json", [1]]));
     assert_eq!(fetched(&page, "/gone1").await?, "failed");
-    assert_eq!(fetched(&page, "/file").await?, std::fs::read_to_string("rustfmt.toml")?);
+    assert_eq!(fetched(&page, "/file").await?, std::fs::read_to_string("LICENSE-MIT")?);
     assert_eq!(fetched(&page, "/real").await?, "real");
     assert_eq!([site.requests_for("/json"), site.requests_for("/gone1")], [0, 0]);
     Ok(())

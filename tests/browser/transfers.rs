@@ -40,7 +40,7 @@ async fn a_chooser_is_answered_even_for_a_field_outside_the_document(page: Page)
     show(&page, &format!("<button onclick=\"{pick}\">Add</button>{LOG_FILES}")).await?;
     for (files, expected) in [
         (Files::from_bytes("a.txt", "text/plain", "hi"), "a.txt:text/plain:hi"),
-        ("rustfmt.toml".into(), "rustfmt.toml:"),
+        ("LICENSE-MIT".into(), "LICENSE-MIT:"),
     ] {
         let chooser = page.wait_for_file_chooser();
         page.locator("button").click().await?;

@@ -17,7 +17,7 @@ use url::Url;
 
 use super::{Provider, ProviderError, Question, Reply};
 use crate::config::{Ai, Api};
-use crate::secret::MASK;
+use crate::redact::MASK;
 use crate::web::{client_for, merge};
 use api_key::Vendor;
 

@@ -3,7 +3,7 @@
 use super::{ChildrenRule, TemplateNode, TemplateText};
 use crate::dom::normalise;
 use crate::driver::OutlineLine;
-use crate::secret::MASK;
+use crate::redact::MASK;
 
 const TABLE_PARTS: [&str; 5] = ["row", "cell", "gridcell", "columnheader", "rowheader"];
 

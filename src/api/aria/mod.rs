@@ -14,7 +14,7 @@ use super::outline::{self, Steadier};
 use crate::dom::normalise;
 use crate::driver::{Attempt, Tab, Target};
 use crate::record::Record;
-use crate::secret::MASK;
+use crate::redact::MASK;
 
 const STATES: [&str; 9] = [
     "active", "checked", "disabled", "expanded", "invalid", "level", "pressed", "required",

@@ -11,8 +11,8 @@ use super::{Locator, Page, Pattern};
 use crate::dom::Matcher;
 use crate::driver::{Attempt, OutlineLine, Target};
 use crate::error::Result;
-use crate::ladder::{Intent, Operation, Scene, Turn};
 use crate::naming;
+use crate::step::{Intent, Operation, Scene, Turn};
 
 /// A file's name has at most 255 bytes, with the extension that insta gives a pending snapshot.
 const LONGEST_NAME: usize = 255 - ".snap.new".len();

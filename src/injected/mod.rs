@@ -1,0 +1,3 @@
+//! The scripts that run in the page, and the calls into them.
+
+pub(crate) mod bundle;
