@@ -1,32 +1,71 @@
-//! Names for files and for content.
+//! Small helpers that many modules share: file names and paths, digests and random ids, media
+//! types, and timestamps.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
-/// A path such as `e2e::cart::adds` as `e2e__cart__adds`, with nothing in it that Windows refuses.
+// File names and paths
+
+/// Turns a Rust path such as `e2e::cart::adds` into a file name such as `e2e__cart__adds`.
+/// Characters that Windows does not allow in file names become `_`.
 pub(crate) fn file_stem(path: &str) -> String {
     let is_refused = |letter: char| letter.is_control() || r#"<>:"/\|?*"#.contains(letter);
     path.replace("::", "__").replace("r#", "").replace(is_refused, "_")
 }
 
-/// `name` if it has at most `longest` bytes, and otherwise its start with a digest of all of it.
+/// Returns `name` if it has at most `longest` bytes. Otherwise cuts it, and appends a digest of the
+/// whole name so that different names stay different.
 pub(crate) fn shortened(name: &str, longest: usize) -> String {
     if name.len() <= longest {
         return name.to_owned();
     }
     let end = format!("-{}", digest(name.as_bytes()));
-    let start =
-        name.char_indices().take_while(|(at, it)| at + it.len_utf8() + end.len() <= longest);
+    let start = name
+        .char_indices()
+        .take_while(|(at, letter)| at + letter.len_utf8() + end.len() <= longest);
     start.map(|(_, letter)| letter).chain(end.chars()).collect()
 }
 
-/// Twelve hex digits of FNV-1a. Digests are stored, so the function may never change.
+/// Finds a source file on disk from the name that the compiler gives it, as in `file!()`. That name
+/// is relative to the workspace's root, which is `package_dir` or a folder above it.
+pub(crate) fn source_path(package_dir: &Path, file: &str) -> Option<PathBuf> {
+    let found = package_dir.ancestors().map(|root| root.join(file)).filter(|path| path.is_file());
+    let found: Vec<PathBuf> = found.collect();
+    // Several ancestors may have such a file. A workspace member's files are named with the
+    // member's folder, as in `app/tests/e2e.rs`. So prefer the outermost root from which `file`
+    // leads into the package. If none does, take the nearest match.
+    found.iter().rfind(|path| path.starts_with(package_dir)).or(found.first()).cloned()
+}
+
+// Digests and random ids
+
+/// Hashes `bytes` with FNV-1a into twelve hex digits. Digests are stored in users' files, so this
+/// function must never change.
 pub fn digest(bytes: &[u8]) -> String {
     let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
     let hash = bytes.iter().fold(0xcbf2_9ce4_8422_2325, step);
     format!("{:012x}", (hash ^ (hash >> 48)) & 0xffff_ffff_ffff)
 }
 
-/// The media type that goes with a file's name.
+/// Returns sixteen random hex digits, which differ between calls, threads and processes.
+pub fn unique_id() -> String {
+    format!("{:016x}", random_generator().u64(..))
+}
+
+/// Returns a new random number generator, seeded with randomness from the operating system.
+///
+/// Use this and not fastrand's free functions or `Rng::new`. Those draw on a thread-local generator
+/// that a user's test may have seeded with `fastrand::seed`. Our values would then repeat between
+/// tests, and our draws would change the sequence that the test expects. That generator's default
+/// seed is also only the time and the thread's id, which two processes can share.
+pub(crate) fn random_generator() -> fastrand::Rng {
+    // Each `RandomState` has different keys, which derive from the system's random source.
+    fastrand::Rng::with_seed(RandomState::new().hash_one(std::process::id()))
+}
+
+// Media types
+
+/// Returns the `Content-Type` for a file, by its extension.
 pub(crate) fn media_type(path: &Path) -> &'static str {
     match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
         "html" | "htm" => "text/html; charset=utf-8",
@@ -60,25 +99,24 @@ pub(crate) fn media_type(path: &Path) -> &'static str {
     }
 }
 
-/// The time as records keep it: in milliseconds since 1970.
+// Time
+
+/// Returns the current time in milliseconds since 1970, the form in which test records store times.
 pub fn timestamp() -> u64 {
     std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 
-/// Sixteen random hex digits.
-pub fn unique_id() -> String {
-    use std::hash::{BuildHasher, RandomState};
-    format!(
-        "{:016x}",
-        RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now()))
-    )
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// The compiler names a file from the workspace's root, which is the package's folder or above it.
-pub(crate) fn source_path(package_dir: &Path, file: &str) -> Option<PathBuf> {
-    let found = package_dir.ancestors().map(|root| root.join(file)).filter(|path| path.is_file());
-    let found: Vec<PathBuf> = found.collect();
-    // A member's `tests/e2e.rs` is named with the member's folder, so the package itself is the
-    // root only if nothing above leads into it.
-    found.iter().rfind(|path| path.starts_with(package_dir)).or(found.first()).cloned()
+    #[test]
+    fn ids_neither_depend_on_nor_disturb_a_generator_that_a_test_has_seeded() {
+        let [first, second] = [(); 2].map(|()| {
+            fastrand::seed(7);
+            unique_id()
+        });
+        assert_ne!(first, second);
+        assert_eq!(fastrand::u64(..), fastrand::Rng::with_seed(7).u64(..));
+    }
 }

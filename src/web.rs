@@ -1,9 +1,11 @@
-//! What our HTTP clients share, and which URLs are on this machine.
+//! Helpers for URLs, and for the two HTTP clients: that for AI providers and that for remote
+//! browsers.
 
 #[cfg(any(feature = "providers", feature = "remote"))]
 use serde_json::Value;
 use url::{Host, Url};
 
+/// Returns whether `url` points at this machine: at `localhost`, a loopback address or `0.0.0.0`.
 pub(crate) fn is_local(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
@@ -12,22 +14,28 @@ pub(crate) fn is_local(url: &Url) -> bool {
     }
 }
 
+/// Returns a builder for a client that will send requests to `url`. The client follows no
+/// redirects, and uses no proxy if `url` is on this machine.
 #[cfg(any(feature = "providers", feature = "remote"))]
 pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
-    // A redirect would take a key or a screenshot to a host that nobody named.
+    // Following a redirect could send an API key or a screenshot to a host that the user never
+    // named.
     let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
     if is_local(url) { client.no_proxy() } else { client }
 }
 
-/// Without the address, which may hold credentials.
+/// Returns the message of the innermost cause of `error`. The URL is left out, because it may hold
+/// credentials.
 #[cfg(any(feature = "providers", feature = "remote"))]
 pub(crate) fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
-    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |it| (*it).source());
+    let chain =
+        std::iter::successors(Some(&error as &dyn std::error::Error), |cause| (*cause).source());
     chain.last().map(ToString::to_string).unwrap_or_default()
 }
 
-/// As a JSON merge patch does.
+/// Applies `patch` to `target` like a JSON merge patch: objects are merged field by field, `null`
+/// removes a field, and any other value replaces the old one.
 #[cfg(any(feature = "providers", feature = "remote"))]
 pub(crate) fn merge(target: &mut Value, patch: &Value) {
     let (Some(fields), Some(changes)) = (target.as_object_mut(), patch.as_object()) else {

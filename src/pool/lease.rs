@@ -1,40 +1,163 @@
-//! A browser that outlives its process, for the next test of a nextest run to take over.
+//! Passes a browser from one test's process to the next in a nextest run, on Unix.
 //!
-//! It speaks over named pipes in its private folder, so no port is open to other users. One process
-//! at a time holds the lock on its lease file. That file is empty while a test has the browser, so
-//! the browser of a test that was killed is ended, not handed on.
+//! nextest starts a process for each test, and a new browser for each would be slow. So the browser
+//! outlives the process that started it. It speaks over named pipes in its private temporary
+//! folder. Unlike a debugging port, those cannot be reached by other users of the machine.
+//!
+//! A *lease* is one process's exclusive right to the browser, which it gets by locking the lease
+//! file in that folder. The file is empty while a test uses the browser, and the test's process
+//! writes the browser's usage into it afterwards. A file that is unlocked but empty thus means that
+//! a test was killed. That browser is in an unknown state, so it is ended and not reused.
 
 use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use super::Service;
+use rustix::fs::{Mode, OFlags};
+
+use super::usage::BrowserUsage;
+use crate::config::Settings;
 use crate::naming::digest;
-use crate::process::{Janitor, create_locked, reap};
+use crate::process::{browser_cleanup_shell, create_locked, is_own_folder, reap_in_background};
 use crate::protocol::cdp::Connection;
-use crate::protocol::cdp::browser::pipes;
-use crate::protocol::cdp::browser::scratch::{self, Scratch};
+use crate::protocol::cdp::browser::{
+    Browser, BrowserCommand, BrowserError, BrowserLink, Startup, attach_pipes, browser_folders,
+    connect_local,
+};
 
+/// The names of the two named pipes in the browser's folder.
 const TO_BROWSER: &str = "commands";
 const FROM_BROWSER: &str = "answers";
 
-/// Ends the browser with nextest, or when its lease file goes. Between tests it alone holds the
-/// pipes open, and so is the browser's lifeline.
-const KEEPER: &str =
-    r#"group=$4; while kill -0 "$2" && [ -e "$3" ] && kill -s 0 -- "-$group"; do sleep 0.1; done"#;
+/// A browser that this process has the lease for.
+pub(super) struct LeasedBrowser {
+    pub browser: Browser,
+    pub usage: BrowserUsage,
+    /// The browser's handle holds the lease too, so the lease lasts for as long as a test does.
+    pub lease: Arc<Lease>,
+}
 
-/// Dropping it ends the browser. The end of the process does not.
-pub(crate) struct Lease {
+/// Returns the name of the lease file for browsers with this program and these flags in this
+/// nextest run. Returns `None` outside nextest.
+pub(super) fn file_name(program: &Path, flags: &[String]) -> Option<String> {
+    let run_id = std::env::var("NEXTEST_RUN_ID").ok()?;
+    let key = format!("{run_id} {} {} {flags:?}", parent_id(), program.display());
+    Some(format!("lease-{}", digest(key.as_bytes())))
+}
+
+/// Takes over a browser that an earlier test has made available, or else starts a new one.
+pub(super) async fn acquire(
+    program: &Path,
+    settings: &Settings,
+    file_name: &str,
+) -> Result<LeasedBrowser, BrowserError> {
+    if let Some(leased) = take_over(program, settings, file_name).await
+        && !leased.usage.has_reached_limit(settings)
+    {
+        return Ok(leased);
+    }
+    let started_at = SystemTime::now();
+    let (startup, command) = Startup::prepare(program, settings)?;
+    let (lease, connection) =
+        spawn(command, file_name).map_err(|error| startup.error(error.to_string()))?;
+    let lease = Arc::new(lease);
+    let browser = startup.finish(lease.link(connection)).await?;
+    let usage = BrowserUsage { browser_id: browser.id.clone(), started_at, test_count: 0 };
+    Ok(LeasedBrowser { browser, usage, lease })
+}
+
+/// Connects to the first available browser. Returns `None` if there is none, or it does not answer.
+async fn take_over(program: &Path, settings: &Settings, file_name: &str) -> Option<LeasedBrowser> {
+    let (lease, connection, usage) =
+        browser_folders(program).find_map(|folder| try_lease(folder, file_name))?;
+    let lease = Arc::new(lease);
+    let timeout = settings.pool.health_timeout;
+    let mut browser = connect_local(program, lease.link(connection), timeout).await.ok()?;
+    browser.id.clone_from(&usage.browser_id);
+    Some(LeasedBrowser { browser, usage, lease })
+}
+
+/// Takes the lease in `folder`, and opens the browser's pipes. Returns `None` if the folder has no
+/// such lease, another process holds it, or the browser cannot be reused.
+fn try_lease(folder: PathBuf, file_name: &str) -> Option<(Lease, Arc<Connection>, BrowserUsage)> {
+    if !is_own_folder(&folder) {
+        return None;
+    }
+    let path = folder.join(file_name);
+    let file = File::options().read(true).write(true).open(&path).ok()?;
+    file.try_lock().ok()?;
+    // From here on, returning `None` drops the lease, which ends the browser.
+    let mut lease = Lease { file, path, folder };
+    let mut json = Vec::new();
+    lease.file.read_to_end(&mut json).ok()?;
+    let usage: BrowserUsage = serde_json::from_slice(&json).ok()?;
+    lease.mark_in_use();
+    let from_browser = open_pipe(&lease.folder.join(FROM_BROWSER), OFlags::RDONLY).ok()?;
+    let to_browser = open_pipe(&lease.folder.join(TO_BROWSER), OFlags::WRONLY).ok()?;
+    let connection = Connection::over_pipes(from_browser, to_browser).ok()?;
+    // Each process numbers its commands in a range of its own, so that a late reply to the previous
+    // process is not mistaken for a reply to this one.
+    connection.continue_call_ids_after(u64::from(usage.test_count % 1000) * 1_000_000);
+    Some((lease, connection, usage))
+}
+
+/// Starts a browser that outlives this process. Also starts a shell that ends the browser when
+/// nextest exits or the lease file is removed.
+fn spawn(command: BrowserCommand, file_name: &str) -> io::Result<(Lease, Arc<Connection>)> {
+    let BrowserCommand { mut command, folder } = command;
+    let (browser_reads, to_browser) = create_pipe(&folder.path().join(TO_BROWSER))?;
+    let (from_browser, browser_writes) = create_pipe(&folder.path().join(FROM_BROWSER))?;
+    let path = folder.path().join(file_name);
+    let file = create_locked(&path)?;
+    let lease = Lease { file, path, folder: folder.path().to_owned() };
+
+    // The shell never reads or writes its three standard streams, and only keeps them open. Two are
+    // our ends of the pipes: between tests nobody else holds them, and the browser exits when they
+    // close. The third is the folder's lock, without which another run would remove the folder.
+    let mut shell = browser_cleanup_shell(&lease.folder);
+    shell.stdin(from_browser.try_clone()?).stdout(to_browser.try_clone()?);
+    attach_pipes(&mut command, &browser_reads, &browser_writes)?;
+    let browser = command.spawn()?;
+    shell.arg(parent_id().to_string()).arg(&lease.path).arg(browser.id().to_string());
+    shell.stderr(folder.into_lock());
+    reap_in_background(browser);
+    reap_in_background(shell.spawn()?);
+    Ok((lease, Connection::over_pipes(from_browser, to_browser)?))
+}
+
+/// The locked lease file. Dropping this removes the file, which ends the browser. If the process
+/// exits while the lease is still in the pool, the file is only unlocked and the browser lives on.
+pub(super) struct Lease {
     file: File,
     path: PathBuf,
-    pub folder: PathBuf,
+    /// The browser's temporary folder.
+    folder: PathBuf,
+}
+
+impl Lease {
+    /// Empties the lease file, so that the browser is not reused if this process is killed.
+    pub fn mark_in_use(&self) {
+        let _ = self.file.set_len(0);
+    }
+
+    /// Lets another process take the browser over once this process has exited.
+    pub fn mark_available(&self, usage: &BrowserUsage) {
+        if let Ok(json) = serde_json::to_vec(usage) {
+            let _ = self.file.write_all_at(&json, 0);
+        }
+    }
+
+    /// Pairs `connection` with this lease, so that the browser's handle keeps the lease alive.
+    fn link(self: &Arc<Self>, connection: Arc<Connection>) -> BrowserLink {
+        let folder = Some(self.folder.clone());
+        BrowserLink { connection, folder, _guard: Box::new(Arc::clone(self)) }
+    }
 }
 
 impl Drop for Lease {
@@ -43,85 +166,21 @@ impl Drop for Lease {
     }
 }
 
-impl Lease {
-    /// The name of the lease files of this run's browsers of one kind. `None` outside nextest.
-    pub fn name(program: &Path, flags: &[String]) -> Option<String> {
-        let run = std::env::var("NEXTEST_RUN_ID").ok()?;
-        let kind = format!("{run} {} {} {flags:?}", parent_id(), program.display());
-        Some(format!("lease-{}", digest(kind.as_bytes())))
-    }
-
-    /// Takes a browser that an earlier test has handed on.
-    pub fn take_over(program: &Path, name: &str) -> Option<(Self, Arc<Connection>, Service)> {
-        // SAFETY: `geteuid` takes nothing and cannot fail.
-        let user = unsafe { libc::geteuid() };
-        scratch::folders_for(program).find_map(|folder| {
-            fs::symlink_metadata(&folder).ok().filter(|it| it.is_dir() && it.uid() == user)?;
-            let path = folder.join(name);
-            let file = File::options().read(true).write(true).open(&path).ok()?;
-            file.try_lock().ok()?;
-            let (mut lease, mut note) = (Self { file, path, folder }, Vec::new());
-            lease.file.read_to_end(&mut note).ok()?;
-            let service: Service = serde_json::from_slice(&note).ok()?;
-            lease.withhold();
-            let answers = open_pipe(&lease.folder.join(FROM_BROWSER), false).ok()?;
-            let commands = open_pipe(&lease.folder.join(TO_BROWSER), true).ok()?;
-            let connection = Connection::over_pipes(answers, commands).ok()?;
-            // A late answer to the last holder must not pass for one of ours.
-            connection.number_calls_from(u64::from(service.tests % 1000) * 1_000_000);
-            Some((lease, connection, service))
-        })
-    }
-
-    pub fn start(
-        mut browser: Command,
-        scratch: Scratch,
-        name: &str,
-    ) -> io::Result<(Self, Arc<Connection>)> {
-        let (browser_reads, commands) = make_pipe(&scratch.path().join(TO_BROWSER))?;
-        let (answers, browser_writes) = make_pipe(&scratch.path().join(FROM_BROWSER))?;
-        let path = scratch.path().join(name);
-        let file = create_locked(&path)?;
-        let lease = Self { file, path, folder: scratch.path().to_owned() };
-        let mut keeper = Janitor::shell_for_browser(KEEPER, &lease.folder);
-        keeper.stdin(answers.try_clone()?).stdout(commands.try_clone()?);
-        pipes::attach(&mut browser, &browser_reads, &browser_writes)?;
-        let browser = browser.spawn()?;
-        keeper.arg(parent_id().to_string()).arg(&lease.path);
-        keeper.arg(browser.id().to_string()).stderr(scratch.into_lock());
-        reap(browser);
-        reap(keeper.spawn()?);
-        Ok((lease, Connection::over_pipes(answers, commands)?))
-    }
-
-    /// A test has the browser.
-    pub fn withhold(&self) {
-        let _ = self.file.set_len(0);
-    }
-
-    /// Lets another process have the browser, once this one has ended.
-    pub fn hand_on(&self, service: &Service) {
-        let _ = serde_json::to_vec(service).map(|note| self.file.write_all_at(&note, 0));
-    }
-}
-
-/// Returns its end for reading, and that for writing.
-fn make_pipe(path: &Path) -> io::Result<(File, File)> {
+/// Creates a named pipe, and returns its reading end and its writing end.
+fn create_pipe(path: &Path) -> io::Result<(File, File)> {
     let name = CString::new(path.as_os_str().as_bytes())?;
+    // rustix has no call that creates a named pipe on macOS.
     // SAFETY: the name ends with a NUL, and outlives the call.
     if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
         return Err(io::Error::last_os_error());
     }
-    Ok((open_pipe(path, false)?, open_pipe(path, true)?))
+    Ok((open_pipe(path, OFlags::RDONLY)?, open_pipe(path, OFlags::WRONLY)?))
 }
 
-/// Does not wait for the other end, which may have died.
-fn open_pipe(path: &Path, writes: bool) -> io::Result<File> {
-    let end =
-        File::options().read(!writes).write(writes).custom_flags(libc::O_NONBLOCK).open(path)?;
-    // SAFETY: the descriptor is open, and only its flags change.
-    match unsafe { libc::fcntl(end.as_raw_fd(), libc::F_SETFL, 0) } {
-        0 => Ok(end),
-        _ => Err(io::Error::last_os_error()),
-    }
+/// Opens one end of a named pipe. A normal `open` would wait until the other end is open, which is
+/// forever if the browser has died. So the pipe is opened as non-blocking, and then made blocking.
+fn open_pipe(path: &Path, access: OFlags) -> io::Result<File> {
+    let end = rustix::fs::open(path, access | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?;
+    rustix::fs::fcntl_setfl(&end, OFlags::empty())?;
+    Ok(File::from(end))
 }

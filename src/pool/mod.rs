@@ -1,96 +1,119 @@
-//! The browsers that tests share, and when each gives way to a new one.
+//! Shares browsers between tests, and replaces a browser that is old or has stopped answering.
+//!
+//! Under `cargo test`, the tests of a process share a browser at the same time. nextest starts a
+//! process for each test, so there a browser is passed from one process to the next: see `lease`.
 
 #[cfg(unix)]
-pub(crate) mod lease;
+mod lease;
+mod usage;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 use crate::config::{Isolation, Settings};
-use crate::protocol::cdp::browser::{Browser, BrowserError, flags, launch, usable_program};
+use crate::protocol::cdp::browser::{
+    Browser, BrowserError, launch, launch_flags, launch_local, usable_program,
+};
 #[cfg(unix)]
 use lease::Lease;
+use usage::BrowserUsage;
 
-/// Tests with different switches share no browser.
-type BySwitches<T> = BTreeMap<Vec<String>, T>;
+/// The current browser for each list of launch flags. Tests with different flags share no browser.
+static POOL: Mutex<BTreeMap<Vec<String>, PooledBrowser>> = Mutex::const_new(BTreeMap::new());
 
-static SHARED: Mutex<BySwitches<(Arc<Browser>, Service)>> = Mutex::const_new(BTreeMap::new());
-
-/// What a browser has done so far.
-#[derive(Deserialize, Serialize)]
-pub(crate) struct Service {
-    pub browser: String,
-    since: SystemTime,
-    pub tests: u32,
+struct PooledBrowser {
+    browser: Arc<Browser>,
+    usage: BrowserUsage,
+    /// This process's exclusive right to a browser that outlives it. `None` outside nextest.
+    #[cfg(unix)]
+    lease: Option<Arc<Lease>>,
 }
 
-impl Service {
-    fn is_over(&self, settings: &Settings) -> bool {
-        self.tests >= settings.pool.max_tests
-            || self.since.elapsed().is_ok_and(|age| age >= settings.pool.max_age)
-    }
-}
-
-/// A browser for one try of a test. One that is retired ends with the last test that has it.
+/// Returns a browser for one attempt at a test. A browser that the pool has replaced keeps running
+/// until the last test that uses it has finished.
 pub(crate) async fn for_test(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
-    // A remote's own queue should see each test, and nothing would release a static's session.
+    // A remote browser is never shared. The remote server has a queue of its own, which should see
+    // each test, and a session that is kept in a static would never be released.
     if settings.pool.isolation == Isolation::Process || settings.remote.is_some() {
         return launch(settings).await;
     }
-    let (flags, mut shared) = (flags::for_settings(settings), SHARED.lock().await);
-    let known = match shared.remove(&flags).filter(|(_, service)| !service.is_over(settings)) {
-        Some(known) if known.0.answers_within(settings.pool.health_timeout).await => Some(known),
-        _ => None,
-    };
-    if let Some((browser, _)) = &known {
-        let is_alone = Arc::strong_count(browser) == 1;
-        // A window would show it, and a process of nextest's has no later test.
-        let is_wanted =
-            is_alone && !settings.headful && std::env::var_os("NEXTEST_RUN_ID").is_none();
-        browser.wants_spare.store(is_wanted, Ordering::Relaxed);
-    }
-    let (browser, service) = shared.entry(flags).or_insert(match known {
-        Some(known) => known,
-        None => next(settings).await.map(|(browser, service)| (Arc::new(browser), service))?,
-    });
-    service.tests += 1;
-    #[cfg(unix)]
-    browser.lease().into_iter().for_each(Lease::withhold);
-    Ok(Arc::clone(browser))
-}
-
-async fn next(settings: &Settings) -> Result<(Browser, Service), BrowserError> {
-    let program = usable_program(settings)?;
-    #[cfg(not(unix))]
-    let lease: Option<String> = None;
-    #[cfg(unix)]
-    let lease = Lease::name(&program, &flags::for_settings(settings));
-    #[cfg(unix)]
-    if let Some(lease) = &lease
-        && let Some(taken) = Browser::take_over(&program, lease, settings.pool.health_timeout).await
-        && !taken.1.is_over(settings)
+    let flags = launch_flags(settings);
+    let mut pool = POOL.lock().await;
+    let mut current = pool.remove(&flags);
+    if let Some(pooled) = &current
+        && !pooled.is_reusable(settings).await
     {
-        return Ok(taken);
+        current = None;
     }
-    let since = SystemTime::now();
-    let browser = Browser::launch(&program, settings, lease.as_deref()).await?;
-    let service = Service { browser: browser.id.clone(), since, tests: 0 };
-    Ok((browser, service))
+    let mut pooled = match current {
+        Some(pooled) => {
+            pooled.browser.set_prewarming(pooled.should_prewarm(settings));
+            pooled
+        }
+        None => PooledBrowser::acquire(settings).await?,
+    };
+    pooled.usage.test_count += 1;
+    #[cfg(unix)]
+    if let Some(lease) = &pooled.lease {
+        lease.mark_in_use();
+    }
+    let browser = Arc::clone(&pooled.browser);
+    pool.insert(flags, pooled);
+    Ok(browser)
 }
 
-/// Under nextest, hands the browser on to a later test's process, if nothing here has it still.
+/// Under nextest, makes the browser available to the process of a later test, provided that it
+/// still answers and nothing in this process still uses it. Otherwise does nothing.
 pub(crate) async fn after_test(#[cfg_attr(windows, expect(unused_variables))] settings: &Settings) {
     #[cfg(unix)]
-    if let Some((browser, service)) = SHARED.lock().await.get(&flags::for_settings(settings))
-        && let Some(lease) = browser.lease().filter(|_| Arc::strong_count(browser) == 1)
-        // With its answer, it has also been told to close the test's contexts.
-        && browser.answers_within(settings.pool.health_timeout).await
+    if let Some(pooled) = POOL.lock().await.get(&launch_flags(settings))
+        && let Some(lease) = &pooled.lease
+        && pooled.is_idle()
+        // Commands arrive in order. So an answer also shows that the browser has received the
+        // commands that close this test's contexts.
+        && pooled.browser.answers_within(settings.pool.health_timeout).await
     {
-        lease.hand_on(service);
+        lease.mark_available(&pooled.usage);
+    }
+}
+
+impl PooledBrowser {
+    /// Takes over a browser from an earlier process of this nextest run, or else starts a new one.
+    async fn acquire(settings: &Settings) -> Result<Self, BrowserError> {
+        let program = usable_program(settings)?;
+        #[cfg(unix)]
+        if let Some(name) = lease::file_name(&program, &launch_flags(settings)) {
+            let leased = lease::acquire(&program, settings, &name).await?;
+            let browser = Arc::new(leased.browser);
+            return Ok(Self { browser, usage: leased.usage, lease: Some(leased.lease) });
+        }
+        let started_at = SystemTime::now();
+        let browser = launch_local(&program, settings).await?;
+        Ok(Self {
+            usage: BrowserUsage { browser_id: browser.id.clone(), started_at, test_count: 0 },
+            browser: Arc::new(browser),
+            #[cfg(unix)]
+            lease: None,
+        })
+    }
+
+    async fn is_reusable(&self, settings: &Settings) -> bool {
+        !self.usage.has_reached_limit(settings)
+            && self.browser.answers_within(settings.pool.health_timeout).await
+    }
+
+    /// Returns whether only the pool holds the browser, which means that no test is using it.
+    fn is_idle(&self) -> bool {
+        Arc::strong_count(&self.browser) == 1
+    }
+
+    /// Returns whether to open the next test's page in advance. That pays when tests run one at a
+    /// time. It is not done in headful mode, where the page would show as an extra window, nor
+    /// under nextest, where this process has no next test.
+    fn should_prewarm(&self, settings: &Settings) -> bool {
+        self.is_idle() && !settings.headful && std::env::var_os("NEXTEST_RUN_ID").is_none()
     }
 }

@@ -1,4 +1,6 @@
-//! A Windows job object: a set of processes, with all that they start, which ends as one.
+//! A wrapper for a Windows job object: a set of processes that can be ended together. Any process
+//! that a member starts is a member too. Browsers and web servers run in one, so that none outlives
+//! the tests.
 
 use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
@@ -21,19 +23,22 @@ use windows_sys::Win32::System::Threading::{
     CREATE_SUSPENDED, OpenThread, ResumeThread, THREAD_SUSPEND_RESUME,
 };
 
-const ENDING_TIME: Duration = Duration::from_secs(5);
-const ENDING_POLL: Duration = Duration::from_millis(10);
+/// How long to wait for the processes of a terminated job to exit.
+const TERMINATE_TIMEOUT: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-/// Windows ends its processes when its handle closes, which it does however this process ends.
+/// Windows ends a job's processes when the job's handle closes. That happens when this value is
+/// dropped, and also when this process ends in any way.
 pub(super) struct Job(OwnedHandle);
 
 impl Job {
     pub fn new() -> io::Result<Self> {
         // SAFETY: both pointers may be null, and nothing else owns the new handle.
-        let job = Self(unsafe { own(CreateJobObjectW(ptr::null(), ptr::null())) }?);
+        let job = Self(unsafe { take_ownership(CreateJobObjectW(ptr::null(), ptr::null())) }?);
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-        // SAFETY: the pointer and the size are those of the structure that this class takes.
+        // SAFETY: the pointer and the size are those of the structure that this information
+        // class takes.
         check(unsafe {
             SetInformationJobObject(
                 job.0.as_raw_handle(),
@@ -45,7 +50,8 @@ impl Job {
         Ok(job)
     }
 
-    /// The child is suspended until it is in the job, so that nothing that it starts is outside.
+    /// Starts a child in the job. The child is suspended until it has been added, so that it cannot
+    /// start a process outside the job.
     pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
         let mut child = command.creation_flags(CREATE_SUSPENDED).spawn()?;
         // SAFETY: both handles are open.
@@ -58,20 +64,23 @@ impl Job {
         Ok(child)
     }
 
-    /// Ends the processes and waits for them, since their open files cannot be removed before.
+    /// Ends the job's processes and waits for them, because Windows cannot remove files that they
+    /// still have open.
     pub fn terminate(&self) {
         // SAFETY: the handle is open.
         unsafe { TerminateJobObject(self.0.as_raw_handle(), 1) };
         let began = Instant::now();
-        while self.active_processes().is_ok_and(|count| count > 0) && began.elapsed() < ENDING_TIME
+        while self.active_processes().is_ok_and(|count| count > 0)
+            && began.elapsed() < TERMINATE_TIMEOUT
         {
-            std::thread::sleep(ENDING_POLL);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 
     fn active_processes(&self) -> io::Result<u32> {
         let mut accounting = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
-        // SAFETY: the pointer and the size are those of the structure that this class fills.
+        // SAFETY: the pointer and the size are those of the structure that this information
+        // class fills.
         check(unsafe {
             QueryInformationJobObject(
                 self.0.as_raw_handle(),
@@ -85,20 +94,22 @@ impl Job {
     }
 }
 
-/// The standard library does not give out a child's thread, so it is looked up among all threads.
+/// Resumes a child that was started suspended. The standard library does not expose the child's
+/// only thread, so that thread is looked up in a snapshot of all threads of the system.
 fn resume(child: &Child) -> io::Result<()> {
     // SAFETY: no pointer is passed, and nothing else owns the new handle.
-    let threads = unsafe { own(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0)) }?;
+    let threads = unsafe { take_ownership(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0)) }?;
     let mut entry =
         THREADENTRY32 { dwSize: size_of::<THREADENTRY32>() as u32, ..Default::default() };
     // SAFETY: the snapshot is open, and `entry` states its own size.
     check(unsafe { Thread32First(threads.as_raw_handle(), &mut entry) })?;
     while entry.th32OwnerProcessID != child.id() {
-        // SAFETY: as above.
+        // SAFETY: the snapshot is open, and `entry` states its own size.
         check(unsafe { Thread32Next(threads.as_raw_handle(), &mut entry) })?;
     }
     // SAFETY: no pointer is passed, and nothing else owns the new handle.
-    let thread = unsafe { own(OpenThread(THREAD_SUSPEND_RESUME, 0, entry.th32ThreadID)) }?;
+    let thread =
+        unsafe { take_ownership(OpenThread(THREAD_SUSPEND_RESUME, 0, entry.th32ThreadID)) }?;
     // SAFETY: the handle is open.
     match unsafe { ResumeThread(thread.as_raw_handle()) } {
         u32::MAX => Err(io::Error::last_os_error()),
@@ -106,10 +117,12 @@ fn resume(child: &Child) -> io::Result<()> {
     }
 }
 
+/// Wraps a handle so that it closes on drop. Returns the last error if the handle is not valid.
+///
 /// # Safety
 ///
 /// `handle` must just have been returned by Windows, and have no other owner.
-unsafe fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
+unsafe fn take_ownership(handle: HANDLE) -> io::Result<OwnedHandle> {
     if handle.is_null() || handle == INVALID_HANDLE_VALUE {
         return Err(io::Error::last_os_error());
     }
@@ -117,6 +130,7 @@ unsafe fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
     Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
 }
 
+/// Turns the `BOOL` that a Windows function returns into a `Result`.
 fn check(succeeded: i32) -> io::Result<()> {
     if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
@@ -128,7 +142,8 @@ mod tests {
 
     use super::*;
 
-    /// Closing the handle is all that happens when this process is killed.
+    /// When this process is killed, Windows closes the job's handle and none of our code runs. So
+    /// closing the handle has to be enough.
     #[test]
     fn closing_a_job_ends_its_child_and_what_the_child_started() {
         let job = Job::new().unwrap();
@@ -139,7 +154,8 @@ mod tests {
         lines.next().expect("ping has started").unwrap();
         assert!(job.active_processes().unwrap() >= 2);
         drop(job);
-        // The pipe closes only when the shell and ping have both ended. Ping prints a line a second.
+        // The pipe closes only when the shell and ping have both ended. Ping prints a line a
+        // second, so it would print about 120 lines if it had survived.
         assert!(lines.count() < 60);
         child.wait().unwrap();
     }

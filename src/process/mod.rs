@@ -1,19 +1,28 @@
-//! Ends child processes and removes their folder when this process ends, however that happens.
+//! Ends child processes (browsers and web servers) and removes their temporary folders when this
+//! process ends, whether it exits normally, is interrupted or is killed.
 //!
-//! The shared browser lives in a static, so no destructor runs at exit.
+//! Destructors are not enough for that. They do not run when the process is killed, and a shared
+//! browser lives in a static, which is never dropped. [`ProcessCleanup`] does the job instead: with
+//! a separate shell process on Unix, and with a job object on Windows.
 
-mod abandoned;
+#[cfg(unix)]
+mod exit_hooks;
 #[cfg(windows)]
 mod job;
+#[cfg(unix)]
+mod shell;
+mod temp_folders;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
-pub use abandoned::{FOLDER_PREFIX, claim_folder, sweep};
 #[cfg(unix)]
-pub(crate) use abandoned::{create_locked, folders_in};
+pub(crate) use shell::{browser_cleanup_shell, cleanup_shell, shell_command};
+pub use temp_folders::{FOLDER_PREFIX, claim_folder, sweep};
 #[cfg(unix)]
-pub(crate) use unix::{Janitor, reap};
+pub(crate) use temp_folders::{create_locked, folders_in, is_own_folder};
+#[cfg(unix)]
+pub(crate) use unix::{ProcessCleanup, reap_in_background};
 #[cfg(windows)]
-pub(crate) use windows::{Janitor, SPAWNING};
+pub(crate) use windows::{ProcessCleanup, SPAWN_LOCK};

@@ -1,143 +1,61 @@
-//! The janitor is a shell that waits on a pipe from this process, so it outlives even a SIGKILL.
-//! At a normal exit or a Ctrl-C we wait for it, so that nothing is left when the prompt returns.
+//! Cleans up after this process on Unix, with a separate shell process.
+//!
+//! The shell waits on a pipe from this process. The system closes that pipe however this process
+//! ends, so the shell does its work even after a SIGKILL.
 
 use std::io::{self, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::Once;
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
-/// Reads the browser's process group, then waits for a second line or for the pipe to close.
-const AWAIT_END: &str = "read -r group; read -r _";
+use super::exit_hooks;
+use super::shell::browser_cleanup_shell;
 
-/// A dying process can still add a file, which makes `rm` fail, hence the rounds.
-const END_BROWSER: &str = r#"
-[ -n "$group" ] && kill -s KILL -- "-$group"
-for _ in 1 2 3 4 5 6 7 8 9 10; do
-    rm -rf -- "$1" && break
-    sleep 0.1
-done
-"#;
+/// A shell that cleans up when this value is dropped, or else when this process ends. Dropping it
+/// blocks until the shell has finished.
+pub(crate) struct ProcessCleanup {
+    shell: Child,
+}
 
-/// Janitors beyond these still do their work, but are not waited for at exit.
-const SLOTS: usize = 256;
-
-/// Each janitor's process and pipe. Atomics, because a signal handler reads them.
-static ACTIVE: [[AtomicI32; 2]; SLOTS] = [const { [AtomicI32::new(0), AtomicI32::new(-1)] }; SLOTS];
-
-pub(crate) struct Janitor(Child);
-
-impl Janitor {
-    pub fn hire(folder: &Path) -> io::Result<Self> {
-        Self::of(&mut Self::shell_for_browser(AWAIT_END, folder))
+impl ProcessCleanup {
+    /// Starts a shell that will kill the browser that is given to `spawn`, and remove `folder`.
+    pub fn new(folder: &Path) -> io::Result<Self> {
+        Self::start_shell(&mut browser_cleanup_shell(folder))
     }
 
-    /// A `shell` that runs `wait`, which sets `group`, and then ends that group and removes `folder`.
-    pub fn shell_for_browser(wait: &str, folder: &Path) -> Command {
-        let mut shell = Self::shell(&format!("{wait}{END_BROWSER}"));
-        shell.arg(folder);
-        shell
+    /// Starts any cleanup script, with the pipe from this process as its input. The script must
+    /// begin its work when the input ends, and after two lines at the latest.
+    pub fn start_shell(command: &mut Command) -> io::Result<Self> {
+        let shell = command.stdin(Stdio::piped()).spawn()?;
+        exit_hooks::register(&shell);
+        Ok(Self { shell })
     }
 
-    /// A shell that survives what ends this process's group, such as Ctrl-C.
-    pub fn shell(script: &str) -> Command {
-        let mut shell = Command::new("/bin/sh");
-        let script = format!("PATH=\"$PATH:/usr/bin:/bin\"; trap '' INT TERM HUP\n{script}");
-        shell.args(["-c", &script, "mendwright-janitor"]).process_group(0);
-        shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        shell
-    }
-
-    /// Starts a `shell` whose cue is two lines on its input, or the end of it.
-    pub fn of(shell: &mut Command) -> io::Result<Self> {
-        let shell = shell.stdin(Stdio::piped()).spawn()?;
-        let id = shell.id().cast_signed();
-        let slot = ACTIVE
-            .iter()
-            .find(|[process, _]| process.compare_exchange(0, id, SeqCst, SeqCst).is_ok());
-        if let Some([_, pipe]) = slot {
-            pipe.store(shell.stdin.as_ref().map_or(-1, AsRawFd::as_raw_fd), SeqCst);
-        }
-        static HOOKS: Once = Once::new();
-        HOOKS.call_once(install_hooks);
-        Ok(Self(shell))
-    }
-
-    /// Starts the browser, which must lead a process group, and has that group ended.
+    /// Starts `browser`, and tells the shell which process group to kill. The command must make
+    /// the browser the leader of a new group, so that the group's id is the browser's process id.
     pub fn spawn(&mut self, browser: &mut Command) -> io::Result<Child> {
-        browser.spawn().inspect(|browser| self.tell(&browser.id().to_string()))
+        let browser = browser.spawn()?;
+        self.send_line(&browser.id().to_string());
+        Ok(browser)
     }
 
-    pub fn tell(&mut self, line: &str) {
-        if let Some(pipe) = &mut self.0.stdin {
+    /// Writes a line to the shell's input. Does nothing if the shell has exited.
+    pub fn send_line(&mut self, line: &str) {
+        if let Some(pipe) = &mut self.shell.stdin {
             let _ = pipe.write_all(format!("{line}\n").as_bytes());
         }
     }
 }
 
-impl Drop for Janitor {
+impl Drop for ProcessCleanup {
     fn drop(&mut self) {
-        let id = self.0.id().cast_signed();
-        if let Some([process, pipe]) = ACTIVE.iter().find(|[process, _]| process.load(SeqCst) == id)
-        {
-            pipe.store(-1, SeqCst);
-            process.store(0, SeqCst);
-        }
-        // Waiting closes the pipe first.
-        let _ = self.0.wait();
+        exit_hooks::unregister(&self.shell);
+        // `wait` first closes the shell's input, which makes the shell begin its work.
+        let _ = self.shell.wait();
     }
 }
 
-/// For a child that nothing waits for, and that may outlive this process.
-pub(crate) fn reap(mut child: Child) {
+/// Waits for `child` on a new thread, so that it leaves no zombie process when it exits. The child
+/// may outlive this process.
+pub(crate) fn reap_in_background(mut child: Child) {
     std::thread::spawn(move || child.wait());
-}
-
-fn install_hooks() {
-    // SAFETY: both hooks only use atomics and calls that are safe in a signal handler, and a
-    // zeroed `sigaction` is a valid one.
-    unsafe {
-        libc::atexit(clean_up);
-        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut action);
-            // A handler of the test's own stays.
-            if action.sa_sigaction == libc::SIG_DFL {
-                action.sa_sigaction = clean_up_and_die as *const () as libc::sighandler_t;
-                libc::sigaction(signal, &action, std::ptr::null_mut());
-            }
-        }
-    }
-}
-
-extern "C" fn clean_up() {
-    let active = || {
-        let all = ACTIVE.iter().map(|[process, pipe]| (process.load(SeqCst), pipe.load(SeqCst)));
-        all.filter(|(process, pipe)| *process != 0 && *pipe >= 0)
-    };
-    for (_, pipe) in active() {
-        // SAFETY: the pipe is open while it is in a slot, and the buffer has two bytes.
-        unsafe { libc::write(pipe, b"\n\n".as_ptr().cast(), 2) };
-    }
-    for (process, _) in active() {
-        // SAFETY: no status is asked for, so no pointer is used.
-        unsafe { libc::waitpid(process, std::ptr::null_mut(), 0) };
-    }
-}
-
-extern "C" fn clean_up_and_die(signal: libc::c_int) {
-    // SAFETY: a zeroed `sigaction` is valid, and these calls are safe in a signal handler.
-    unsafe {
-        let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut current);
-        // A handler that was installed later, such as tokio's, calls this one and decides itself.
-        if current.sa_sigaction != clean_up_and_die as *const () as libc::sighandler_t {
-            return;
-        }
-        clean_up();
-        libc::signal(signal, libc::SIG_DFL);
-        libc::raise(signal);
-    }
 }

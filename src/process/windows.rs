@@ -1,5 +1,8 @@
-//! Children run in a job object, so they end with this process in any case. Their folder is removed
-//! when `main` returns. After any other ending, the next run sweeps it.
+//! Cleans up after this process on Windows.
+//!
+//! Children run in a job object, which makes Windows end them however this process ends. Their
+//! temporary folder is removed when `main` returns. If the process ends in any other way, the
+//! folder stays until the next test run finds and removes it.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,55 +12,62 @@ use std::sync::{Arc, Mutex, Once, Weak};
 use super::job::Job;
 use crate::sync::lock;
 
-/// What to clean up at exit, for the janitors that are never dropped.
-static ACTIVE: Mutex<Vec<Weak<Resources>>> = Mutex::new(Vec::new());
+/// The jobs and folders to clean up at exit. A [`ProcessCleanup`] in a static is never dropped.
+static ACTIVE: Mutex<Vec<Weak<JobAndFolder>>> = Mutex::new(Vec::new());
 
-/// A child inherits every inheritable handle. One that started beside a browser would hold that
-/// browser's pipes open, and its crash would go unnoticed. So hold this lock to start a child that
-/// lives long, from before its pipes are made.
-pub(crate) static SPAWNING: Mutex<()> = Mutex::new(());
+/// Hold this lock to start a long-lived child, from before its pipes are created.
+///
+/// On Windows a child inherits every inheritable handle. A child that started at the same moment as
+/// a browser would inherit that browser's pipes and keep them open, and we would then not notice if
+/// the browser crashed.
+pub(crate) static SPAWN_LOCK: Mutex<()> = Mutex::new(());
 
 unsafe extern "C" {
     safe fn atexit(hook: extern "C" fn()) -> std::ffi::c_int;
 }
 
-pub(crate) struct Janitor(Arc<Resources>);
+/// Ends the children that it has started, and removes a folder, when it is dropped or at exit.
+pub(crate) struct ProcessCleanup(Arc<JobAndFolder>);
 
-struct Resources {
+struct JobAndFolder {
     job: Job,
     folder: PathBuf,
 }
 
-impl Janitor {
-    pub fn hire(folder: &Path) -> io::Result<Self> {
+impl ProcessCleanup {
+    /// Prepares the removal of `folder`, and a job for the children.
+    pub fn new(folder: &Path) -> io::Result<Self> {
         static HOOK: Once = Once::new();
         HOOK.call_once(|| _ = atexit(clean_up_all));
-        let resources = Arc::new(Resources { job: Job::new()?, folder: folder.to_owned() });
+        let resources = Arc::new(JobAndFolder { job: Job::new()?, folder: folder.to_owned() });
         let mut active = lock(&ACTIVE);
         active.retain(|earlier| earlier.strong_count() > 0);
         active.push(Arc::downgrade(&resources));
         Ok(Self(resources))
     }
 
-    /// Starts a child that ends with this janitor, as does all that the child starts.
+    /// Starts a child. The cleanup ends that child and every process that the child starts.
     pub fn spawn(&mut self, command: &mut Command) -> io::Result<Child> {
         self.0.job.spawn(command)
     }
 }
 
-impl Drop for Janitor {
+impl Drop for ProcessCleanup {
     fn drop(&mut self) {
         self.0.clean_up();
     }
 }
 
-impl Resources {
+impl JobAndFolder {
     fn clean_up(&self) {
         self.job.terminate();
         let _ = std::fs::remove_dir_all(&self.folder);
     }
 }
 
+/// The hook that runs at exit.
 extern "C" fn clean_up_all() {
-    lock(&ACTIVE).iter().filter_map(Weak::upgrade).for_each(|resources| resources.clean_up());
+    for resources in lock(&ACTIVE).iter().filter_map(Weak::upgrade) {
+        resources.clean_up();
+    }
 }

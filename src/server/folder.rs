@@ -1,4 +1,5 @@
-//! Serves the files of a folder.
+//! A small HTTP server for the static files in a folder. The public `serve_folder` uses it, for
+//! apps that need no server of their own.
 
 use std::convert::Infallible;
 use std::path::{Component, Path, PathBuf};
@@ -12,13 +13,16 @@ use tokio::net::TcpListener;
 
 use crate::naming::media_type;
 
+/// The settings of a static file server.
 pub(crate) struct Folder {
     pub root: PathBuf,
-    /// The file for a page that the folder does not have.
+    /// The file to serve for a page that does not exist, such as the `index.html` of a single-page
+    /// app.
     pub fallback: Option<PathBuf>,
 }
 
 impl Folder {
+    /// Answers requests on `listener`. Returns only if accepting a connection fails.
     pub async fn serve(self, listener: TcpListener) -> std::io::Result<()> {
         let folder = Arc::new(self);
         loop {
@@ -28,7 +32,9 @@ impl Folder {
             };
             let folder = Arc::clone(&folder);
             let service = hyper::service::service_fn(move |request| {
-                std::future::ready(Ok::<_, Infallible>(folder.answer(&request).unwrap_or_default()))
+                std::future::ready(Ok::<_, Infallible>(
+                    folder.respond(&request).unwrap_or_default(),
+                ))
             });
             tokio::spawn(
                 hyper::server::conn::http1::Builder::new()
@@ -37,26 +43,31 @@ impl Folder {
         }
     }
 
-    fn answer<B>(&self, request: &Request<B>) -> http::Result<Response<Full<Bytes>>> {
+    fn respond<B>(&self, request: &Request<B>) -> http::Result<Response<Full<Bytes>>> {
         let response = Response::builder().header(header::CACHE_CONTROL, "no-cache");
-        let refuse =
+        let error_response =
             |status: StatusCode| Response::builder().status(status).body(status.to_string().into());
         if ![Method::GET, Method::HEAD].contains(request.method()) {
-            return refuse(StatusCode::METHOD_NOT_ALLOWED);
+            return error_response(StatusCode::METHOD_NOT_ALLOWED);
         }
-        let asked = request.uri().path();
-        let Some(mut path) = self.path_of(asked) else { return refuse(StatusCode::NOT_FOUND) };
-        if path.is_dir() && !asked.ends_with('/') {
-            // The page's relative links start from the folder only with the slash.
+        let url_path = request.uri().path();
+        let Some(mut path) = self.file_path(url_path) else {
+            return error_response(StatusCode::NOT_FOUND);
+        };
+        if path.is_dir() && !url_path.ends_with('/') {
+            // Redirect to add the slash. Without it, the relative links in the folder's index page
+            // would resolve against the parent folder.
             let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
-            let location = format!("/{}/{query}", asked.trim_start_matches('/'));
+            let location = format!("/{}/{query}", url_path.trim_start_matches('/'));
             return response
                 .status(StatusCode::FOUND)
                 .header(header::LOCATION, location)
                 .body(Full::default());
         }
-        path.extend(path.is_dir().then_some("index.html"));
-        // A script or an API that is missing must stay a 404.
+        if path.is_dir() {
+            path.push("index.html");
+        }
+        // Only a request for a page gets the fallback. A missing script or API must stay a 404.
         let wants_page = request
             .headers()
             .get(header::ACCEPT)
@@ -67,13 +78,14 @@ impl Folder {
             Some(Ok(bytes)) => {
                 response.header(header::CONTENT_TYPE, media_type(path)).body(bytes.into())
             }
-            _ => refuse(StatusCode::NOT_FOUND),
+            _ => error_response(StatusCode::NOT_FOUND),
         }
     }
 
-    /// `None` for one that leads out of the folder.
-    fn path_of(&self, asked: &str) -> Option<PathBuf> {
-        let decoded = percent_encoding::percent_decode_str(asked).decode_utf8().ok()?;
+    /// Maps the path of a URL to a path in the folder. Returns `None` if it is not valid UTF-8, or
+    /// could lead out of the folder, as with `..`.
+    fn file_path(&self, url_path: &str) -> Option<PathBuf> {
+        let decoded = percent_encoding::percent_decode_str(url_path).decode_utf8().ok()?;
         let relative = Path::new(decoded.trim_start_matches('/'));
         relative
             .components()

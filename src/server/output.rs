@@ -1,4 +1,5 @@
-//! What the web servers print, which a failure shows.
+//! Reads the output of the servers in the `[web_server]` settings, so that a failure can quote it.
+//! Passwords, tokens and other secrets in the output are masked first.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
@@ -7,31 +8,34 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::RunFolder;
+use super::run_folder::RunFolder;
 use crate::config::WebServer;
 use crate::record::open_private;
 use crate::redact::MASK;
 use crate::redact::{Scrubber, has_credential_name, is_telling};
 
-/// Of a longer stretch of a log, only the end is read.
-const BYTES_READ: u64 = 256 << 10;
+/// If a server has printed more bytes than this, only the last ones are read.
+const MAX_BYTES_READ: u64 = 256 << 10;
 
-/// The file in the run's folder where each test lists its secrets, one JSON string to a line.
+/// The file in the test run's shared folder where each test lists its secrets, as one JSON string
+/// per line.
 const SECRETS_FILE: &str = "secrets";
 
-/// A server's output from some moment on.
+/// A reader for the file that holds the output of a server's command.
 #[derive(Clone)]
 pub(crate) struct Log {
+    /// The command line, as it is written in the settings.
     command: String,
     path: PathBuf,
+    /// The byte offset in the file before which output is ignored.
     start: u64,
-    /// The values among its variables and arguments that look like credentials.
+    /// The values in the command's environment and arguments that look like credentials.
     secrets: Vec<String>,
 }
 
 impl Log {
-    /// All that `command` has written to `path`, and will write.
-    pub(super) fn whole(server: &WebServer, command: &str, path: PathBuf) -> Self {
+    /// Makes a reader for all output of `command`, past and future, in the file at `path`.
+    pub(super) fn new(server: &WebServer, command: &str, path: PathBuf) -> Self {
         let variables = server.env.iter().cloned().chain(crate::config::variables());
         let variables = variables.chain(named_values(command));
         let is_secret =
@@ -40,29 +44,30 @@ impl Log {
         Self { command: command.to_owned(), path, start: 0, secrets }
     }
 
-    /// Leaves out what has been written so far.
+    /// Makes the reader ignore the output that has been written so far.
     #[must_use]
-    pub(super) fn skipping_present_output(self) -> Self {
+    pub(super) fn skip_existing_output(self) -> Self {
         Self { start: fs::metadata(&self.path).map_or(0, |file| file.len()), ..self }
     }
 
-    /// Whether it holds the words with which Cargo ends a build that has failed. Colour codes may
-    /// come before them.
+    /// Returns whether the output has the message with which Cargo ends a failed build. The word
+    /// "error" before that message is not matched, because colour codes may surround it.
     pub(super) fn has_compile_failure(&self) -> bool {
-        let bytes = read_end(&self.path, self.start).unwrap_or_default();
+        let bytes = read_tail(&self.path, self.start).unwrap_or_default();
         String::from_utf8_lossy(&bytes).contains(" could not compile `")
     }
 
-    /// The line that starts it, without secrets.
+    /// Returns the command line, with secrets masked.
     pub fn command(&self) -> String {
         self.mask(&self.command)
     }
 
-    /// The lines without colours, and without the secrets of any test of this run.
+    /// Returns the lines of output, without colour codes and with the secrets of all tests of this
+    /// run masked.
     pub fn lines(&self) -> Vec<String> {
         static COLOUR: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("a valid pattern"));
-        let bytes = read_end(&self.path, self.start).unwrap_or_default();
+        let bytes = read_tail(&self.path, self.start).unwrap_or_default();
         if bytes.is_empty() {
             return Vec::new();
         }
@@ -70,25 +75,30 @@ impl Log {
         self.mask(&COLOUR.replace_all(&text, "")).lines().map(str::to_owned).collect()
     }
 
+    /// Masks the known secrets, and any value that follows a word such as `password:` or `Bearer`.
     fn mask(&self, text: &str) -> String {
-        static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
             let name = r#"(?:authorization|cookie|api[-_]?key|password)"?\s*[:=]\s*"?"#;
             Regex::new(&format!(r#"(?i)({name}|\bbearer\s+)[^"\r\n]+"#)).expect("a valid pattern")
         });
         let mut scrubber = Scrubber::default();
         for secret in shared_secrets().iter().chain(&self.secrets) {
-            // Looking for every spelling is slow, and only these characters have other spellings.
-            match secret.contains(|it: char| !it.is_ascii_graphic() || r#""\&<>"#.contains(it)) {
+            // `add` also looks for the escaped forms of a secret, as in JSON or HTML. That is slow,
+            // so it is used only if the secret has a character that such formats escape.
+            let may_be_escaped =
+                |character: char| !character.is_ascii_graphic() || r#""\&<>"#.contains(character);
+            match secret.contains(may_be_escaped) {
                 true => scrubber.add(secret),
                 false => scrubber.add_token(secret),
             };
         }
         let text = scrubber.mask(text);
-        HEADER.replace_all(&text, format!("${{1}}{MASK}")).into_owned()
+        CREDENTIAL.replace_all(&text, format!("${{1}}{MASK}")).into_owned()
     }
 }
 
-/// The names and values of each `NAME=value`, `--name=value` and `--name value` in a command.
+/// Returns the name and value of each `NAME=value`, `--name=value` and `--name value` in a command
+/// line.
 fn named_values(command: &str) -> Vec<(String, String)> {
     let words: Vec<_> = command.split_whitespace().collect();
     let assignments = words.iter().filter_map(|word| word.split_once('='));
@@ -100,31 +110,37 @@ fn named_values(command: &str) -> Vec<(String, String)> {
     assignments.chain(options).map(owned).collect()
 }
 
-fn read_end(path: &Path, start: u64) -> io::Result<Vec<u8>> {
+/// Reads the file from the offset `start` to its end, but at most the last [`MAX_BYTES_READ`]
+/// bytes.
+fn read_tail(path: &Path, start: u64) -> io::Result<Vec<u8>> {
     let mut file = File::open(path)?;
-    let first = start.max(file.metadata()?.len().saturating_sub(BYTES_READ));
+    let first = start.max(file.metadata()?.len().saturating_sub(MAX_BYTES_READ));
     file.seek(io::SeekFrom::Start(first))?;
     let mut bytes = Vec::new();
-    file.take(BYTES_READ).read_to_end(&mut bytes)?;
-    // A line that is cut could show the end of a secret.
+    file.take(MAX_BYTES_READ).read_to_end(&mut bytes)?;
+    // If the limit has cut the first line, drop the rest of that line. It could hold the end of a
+    // secret, which would not be recognised and masked.
     let cut_line = if first > start { bytes.iter().position(|byte| *byte == b'\n') } else { None };
     Ok(bytes.split_off(cut_line.map_or(0, |at| at + 1)))
 }
 
-/// Lets the other tests of the run mask `secret`. A server that they share may print it while one
-/// of them is failing.
+/// Makes `secret` known to the other tests of the run, so that they mask it too. All tests share
+/// the servers, so one test's secret may be in the output that another test's failure quotes.
 pub(crate) fn share_secret(secret: &str) {
     let line = format!("{}\n", serde_json::Value::from(secret));
-    let file = RunFolder::get().and_then(|run| open_private(&run.file(SECRETS_FILE)));
-    let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+    if let Ok(mut file) = RunFolder::get().and_then(|run| open_private(&run.file(SECRETS_FILE))) {
+        let _ = file.write_all(line.as_bytes());
+    }
 }
 
+/// Returns the secrets that the tests of this run have passed to [`share_secret`].
 fn shared_secrets() -> Vec<String> {
     let text = RunFolder::get().and_then(|run| fs::read_to_string(run.file(SECRETS_FILE)));
     text.unwrap_or_default().lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 
-/// The lines as a report quotes them, each on a new line.
+/// Formats `lines` as a quotation to append to an error message. Each starts on a new line, after a
+/// `|`.
 pub(crate) fn quote_lines(lines: &[String]) -> String {
     lines.iter().map(|line| format!("\n  | {line}")).collect()
 }

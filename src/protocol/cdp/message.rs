@@ -1,4 +1,5 @@
-//! Turns the bytes of one protocol message into a reply or an event.
+//! Parses one message from the browser, in the Chrome DevTools Protocol (CDP), into a reply to a
+//! command or an event.
 
 use std::sync::LazyLock;
 
@@ -6,20 +7,21 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::CdpError;
+use super::error::{CdpError, LARGEST_MESSAGE};
 
-/// At 100 MiB the browser closes the connection, which other tests share.
-pub(crate) const LARGEST_MESSAGE: usize = 96 << 20;
-
-/// An event that is longer than this is worth searching for text that need not be parsed.
+/// In an event of more bytes than this, it pays to cut out the redundant copy of a request's body
+/// before parsing.
 const LONG_EVENT: usize = 1 << 20;
 
 #[derive(Debug)]
-pub(super) enum Message {
+pub(super) enum IncomingMessage {
+    /// The outcome of the command that was sent with this `id`.
     Reply { id: u64, result: Result<Value, CdpError> },
-    Event { session: String, method: String, params: Value },
+    /// `session_id` is empty for an event of the browser itself.
+    Event { session_id: String, method: String, params: Value },
 }
 
+/// The fields that a message may have. A reply has an `id`, and an event has none.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Envelope {
@@ -28,55 +30,60 @@ struct Envelope {
     method: String,
     params: Value,
     result: Value,
-    error: Option<Refusal>,
+    error: Option<ErrorReply>,
 }
 
+/// The `error` field in the reply to a command that the browser has refused.
 #[derive(Deserialize)]
-struct Refusal {
+struct ErrorReply {
     message: String,
     data: Option<String>,
 }
 
-/// `None` for an event that cannot be read. A reply that cannot be read fails its call.
-pub(super) fn decode(bytes: &[u8]) -> Option<Message> {
-    // An event of any size is read, since the browser may be waiting for our answer to it.
-    if let Some(id) = leading_id(bytes).filter(|_| bytes.len() > LARGEST_MESSAGE) {
-        return Some(Message::Reply {
-            id,
-            result: Err(CdpError::TooLarge("the browser's answer")),
-        });
+/// Parses a message. Returns `None` for an event that cannot be parsed. A reply that cannot be
+/// parsed becomes a reply with an error, so that its command fails and does not hang.
+pub(super) fn decode(bytes: &[u8]) -> Option<IncomingMessage> {
+    // Only replies have a size limit. An event of any size is read, since the browser may be
+    // waiting for us to respond to it, as it does for a paused request.
+    if bytes.len() > LARGEST_MESSAGE
+        && let Some(id) = reply_id(bytes)
+    {
+        let result = Err(CdpError::TooLarge("the browser's answer"));
+        return Some(IncomingMessage::Reply { id, result });
     }
-    let shorter = (bytes.len() > LONG_EVENT).then(|| without_post_data_text(bytes)).flatten();
-    let bytes = shorter.as_deref().unwrap_or(bytes);
+    let shortened = if bytes.len() > LONG_EVENT { without_post_data_text(bytes) } else { None };
+    let bytes = shortened.as_deref().unwrap_or(bytes);
     let parsed = serde_json::from_slice::<Envelope>(bytes)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(bytes)));
     let envelope = match parsed {
         Ok(envelope) => envelope,
         Err(error) => {
             let result = Err(CdpError::Unreadable(error.to_string()));
-            return leading_id(bytes).map(|id| Message::Reply { id, result });
+            return reply_id(bytes).map(|id| IncomingMessage::Reply { id, result });
         }
     };
     let Envelope { id, session_id, method, params, result, error } = envelope;
     Some(match (id, error) {
-        (Some(id), None) => Message::Reply { id, result: Ok(result) },
-        (Some(id), Some(Refusal { message, data })) => {
+        (Some(id), None) => IncomingMessage::Reply { id, result: Ok(result) },
+        (Some(id), Some(ErrorReply { message, data })) => {
             let reason = data.map_or(message.clone(), |data| format!("{message}: {data}"));
-            Message::Reply { id, result: Err(CdpError::Refused(reason)) }
+            IncomingMessage::Reply { id, result: Err(CdpError::Refused(reason)) }
         }
-        (None, _) => Message::Event { session: session_id, method, params },
+        (None, _) => IncomingMessage::Event { session_id, method, params },
     })
 }
 
-/// The browser reports a request's body twice: as base64, and before that as text, which may be six
-/// times as long as the body. Returns such an event without the text.
+/// Returns a request event without its `postData` field, or `None` if `bytes` is not such an event.
+///
+/// The browser reports a request's body twice: as text in `postData`, and then as base64 in
+/// `postDataEntries`. With its escapes, the text may be six times as long as the body.
 fn without_post_data_text(bytes: &[u8]) -> Option<Vec<u8>> {
     const EVENTS: [&str; 2] =
         [r#"{"method":"Fetch.requestPaused""#, r#"{"method":"Network.requestWillBeSent""#];
     EVENTS.iter().find(|start| bytes.starts_with(start.as_bytes()))?;
     let event = std::str::from_utf8(bytes).ok()?;
-    // A search for one character is fast even in a debug build. Within a string, a quote is
-    // escaped, so it cannot be taken for the start of a key.
+    // The keys are found through their opening quote, because a search for one character is fast
+    // even in a debug build. Text in the body cannot match a key, since its quotes are escaped.
     let quotes = || event.match_indices('"').map(|(at, _)| at);
     let end =
         quotes().rfind(|at| event[*at..].starts_with(r#""hasPostData":true,"postDataEntries""#))?;
@@ -86,9 +93,12 @@ fn without_post_data_text(bytes: &[u8]) -> Option<Vec<u8>> {
     Some([&bytes[..start], &bytes[end..]].concat())
 }
 
-/// JavaScript strings may hold half a surrogate pair, which Rust strings cannot.
+/// Replaces each escaped half of a surrogate pair that stands alone with U+FFFD. JavaScript strings
+/// may hold such a half, but Rust strings cannot, so the JSON parser rejects it.
 fn without_lone_surrogates(bytes: &[u8]) -> String {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        // Matches a whole pair, a lone half (group 1), or any other escape. The last case keeps an
+        // escaped backslash from being read as the start of an escape.
         Regex::new(r"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.").expect("a valid pattern")
     });
     let replace = |escape: &Captures| match escape.get(1) {
@@ -98,7 +108,8 @@ fn without_lone_surrogates(bytes: &[u8]) -> String {
     ESCAPE.replace_all(&String::from_utf8_lossy(bytes), replace).into_owned()
 }
 
-fn leading_id(bytes: &[u8]) -> Option<u64> {
+/// Reads the id at the start of a reply without parsing the rest. Returns `None` for an event.
+fn reply_id(bytes: &[u8]) -> Option<u64> {
     let rest = bytes.strip_prefix(br#"{"id":"#)?;
     let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
     std::str::from_utf8(&rest[..digits]).ok()?.parse().ok()
@@ -111,7 +122,7 @@ mod tests {
     #[test]
     fn half_a_surrogate_pair_is_replaced_and_all_else_is_kept() {
         let reply = decode(br#"{"id":1,"result":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#);
-        let Some(Message::Reply { result, .. }) = reply else { panic!("{reply:?}") };
+        let Some(IncomingMessage::Reply { result, .. }) = reply else { panic!("{reply:?}") };
         assert_eq!(result.unwrap(), "\u{fffd} 😀 \\ud83d \u{fffd}");
     }
 
@@ -119,6 +130,9 @@ mod tests {
     fn a_reply_nested_too_deeply_fails_its_own_call() {
         let text = format!(r#"{{"id":7,"result":{}{}}}"#, "[".repeat(200), "]".repeat(200));
         let reply = decode(text.as_bytes());
-        assert!(matches!(reply, Some(Message::Reply { id: 7, result: Err(_) })), "{reply:?}");
+        assert!(
+            matches!(reply, Some(IncomingMessage::Reply { id: 7, result: Err(_) })),
+            "{reply:?}"
+        );
     }
 }

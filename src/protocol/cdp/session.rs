@@ -1,39 +1,59 @@
-//! A handle for sending commands to one target.
+//! A session of the Chrome DevTools Protocol (CDP): the channel to one target, which is a page, an
+//! out-of-process frame, a worker or the browser itself. Commands go out through [`Session`], and
+//! events come in through [`Listener`].
 
+use std::pin::Pin;
 use std::sync::{Arc, Weak};
+use std::task::Poll;
 
 use chromiumoxide_types::Command;
 use serde_json::Value;
 
-use super::{CdpError, Connection, Listener};
+use super::error::CdpError;
+use super::router::{ReplyReceiver, Router};
 
+/// Receives a session's events, in order. Its methods must not block, because they run on the
+/// thread that reads all of the browser's messages.
+pub(crate) trait Listener: Send + Sync {
+    fn event(&self, session: &Session, method: &str, params: Value);
+    /// Called when the target has closed or crashed, or the connection is lost. The session answers
+    /// no more commands after that.
+    fn ended(&self, session: &Session, cause: &CdpError);
+}
+
+/// A handle for sending commands to one target. Clones are the same session.
 #[derive(Clone)]
 pub(crate) struct Session {
-    connection: Arc<Connection>,
+    router: Arc<Router<dyn Listener>>,
     id: Arc<str>,
 }
 
 impl Session {
-    pub(super) fn new(connection: Arc<Connection>, id: &str) -> Self {
-        Self { connection, id: id.into() }
+    pub(super) fn new(router: Arc<Router<dyn Listener>>, id: &str) -> Self {
+        Self { router, id: id.into() }
     }
 
-    /// Takes on the session `id`, which was attached through this one.
+    /// Registers the session `id`, which the browser has attached through this one, and returns a
+    /// handle for it. The new session's events go to `listener`, and it ends when this one does.
     pub fn child(&self, id: &str, listener: Weak<dyn Listener>) -> Self {
-        self.connection.add_session(id, &self.id, listener);
-        Self::new(Arc::clone(&self.connection), id)
+        self.router.add_session(id, &self.id, listener);
+        Self::new(Arc::clone(&self.router), id)
     }
 
-    /// Passes the browser's events about a context, its new pages above all, to `listener`.
+    /// Passes browser-level events to `listener`: those for the new pages and workers of the
+    /// browser context `id`, and all that name no context, such as those for downloads.
     pub fn watch_context(&self, id: &str, listener: Weak<dyn Listener>) {
-        self.connection.add_context(id, listener);
+        self.router.add_context(id, listener);
     }
 
+    /// Returns whether the browser is still connected. This session's target may have closed even
+    /// so.
     pub fn is_open(&self) -> bool {
-        self.connection.is_open()
+        self.router.is_open()
     }
 
-    /// Sends `command` now, not when the future is first polled, so commands can be pipelined.
+    /// Sends `command` at once, not when the returned future is first polled. A caller can
+    /// therefore send several commands, and then await their replies.
     pub fn call(&self, command: impl Command) -> Answer {
         self.call_with_json(
             &command.identifier(),
@@ -41,18 +61,20 @@ impl Session {
         )
     }
 
-    /// Sends a command whose result does not matter.
+    /// Sends a command, and ignores its reply.
     pub fn notify(&self, command: impl Command) {
         drop(self.call(command));
     }
 
+    /// Like [`call`](Self::call), with the command given as a method name and untyped parameters.
     pub fn call_by_name(&self, method: &str, params: Value) -> Answer {
         self.call_with_json(method, &params.to_string())
     }
 
-    /// For parameters so long that they are best written as JSON once.
+    /// Like [`call`](Self::call), with parameters that are JSON text already. Long parameters that
+    /// are sent often then need to be serialised only once.
     pub fn call_with_json(&self, method: &str, params: &str) -> Answer {
-        Answer(self.connection.send(&self.id, method, params))
+        Answer(self.router.send(&self.id, method, params))
     }
 }
 
@@ -62,17 +84,14 @@ impl PartialEq for Session {
     }
 }
 
-/// The result of a command that is on its way.
-pub(crate) struct Answer(super::connection::Reply);
+/// The future reply to a command that has been sent. Dropping it does not cancel the command.
+pub(crate) struct Answer(ReplyReceiver);
 
 impl Future for Answer {
     type Output = Result<Value, CdpError>;
 
-    fn poll(
-        mut self: std::pin::Pin<&mut Self>,
-        context: &mut std::task::Context<'_>,
-    ) -> std::task::Poll<Self::Output> {
-        let reply = std::pin::Pin::new(&mut self.0).poll(context);
+    fn poll(mut self: Pin<&mut Self>, context: &mut std::task::Context<'_>) -> Poll<Self::Output> {
+        let reply = Pin::new(&mut self.0).poll(context);
         reply.map(|reply| reply.unwrap_or(Err(CdpError::Disconnected)))
     }
 }

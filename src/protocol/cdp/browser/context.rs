@@ -1,11 +1,12 @@
-//! A browser context: cookies, storage and cache that one test has to itself.
+//! Creates and disposes of a browser context: a set of pages with cookies, storage and a cache of
+//! their own, like an incognito profile. Contexts isolate the tests that share a browser.
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use super::spare::Spare;
-use super::{Browser, BrowserError};
+use super::error::BrowserError;
+use super::handle::Browser;
+use super::prewarm::UnusedContext;
 use crate::protocol::cdp::Session;
 use crate::protocol::cdp::commands::browser::{
     BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
@@ -14,45 +15,47 @@ use crate::protocol::cdp::commands::target::{
     CreateBrowserContextParams, DisposeBrowserContextParams,
 };
 
-/// Nothing can listen on port 0, so whatever is sent through this proxy fails at once.
-const DEAD_END: &str = "http://127.0.0.1:0";
+/// Nothing can listen on port 0, so every request that is sent through this proxy fails at once.
+const UNREACHABLE_PROXY: &str = "http://127.0.0.1:0";
 
-/// Dropping it closes its pages, and removes its downloads.
+/// An open browser context. Dropping it closes its pages, and removes its downloads.
 pub(crate) struct Context {
     browser: Arc<Browser>,
     id: BrowserContextId,
-    /// The id of a page that it has from the start, and that nothing has touched.
+    /// The target id of an unused blank page, if the context was prepared in advance with one.
     pub blank_page: Option<String>,
 }
 
 impl Context {
-    /// With `allowed_hosts`, no other host can be reached: not by sockets or service workers either.
+    /// Opens a context in `browser`. If `allowed_hosts` is given, the context can reach no other
+    /// host. A proxy enforces that, because it also applies to WebSockets and service workers.
     pub async fn open(
         browser: Arc<Browser>,
         allowed_hosts: Option<&[String]>,
     ) -> Result<Self, BrowserError> {
         let session = browser.session();
         let create = CreateBrowserContextParams {
-            proxy_server: allowed_hosts.map(|_| DEAD_END.to_owned()),
-            // Chromium would otherwise let every local address past the proxy.
+            proxy_server: allowed_hosts.map(|_| UNREACHABLE_PROXY.to_owned()),
+            // The allowed hosts bypass the proxy. Without `<-loopback>`, all local addresses would
+            // too.
             proxy_bypass_list: allowed_hosts
                 .map(|hosts| format!("<-loopback>;{}", hosts.join(";"))),
-            // A remote browser outlives a test that is killed.
+            // A remote browser outlives a test that is killed, and has to close the context itself.
             dispose_on_detach: Some(true),
             ..CreateBrowserContextParams::default()
         };
-        let spare = if allowed_hosts.is_none() { Spare::take(&browser).await } else { None };
-        let (id, blank_page) = match spare {
-            Some(spare) => spare,
+        // A context that was prepared in advance has no proxy, so it cannot restrict hosts.
+        let prepared = if allowed_hosts.is_none() { browser.prewarmer.take().await } else { None };
+        let UnusedContext { id, blank_page } = match prepared {
+            Some(prepared) => prepared,
             None => {
-                let created = session.call(create).await?;
-                (created["browserContextId"].as_str().unwrap_or_default().to_owned(), None)
+                let reply = session.call(create).await?;
+                let id = reply["browserContextId"].as_str().unwrap_or_default().to_owned();
+                UnusedContext { id, blank_page: None }
             }
         };
         let context = Self { browser, id: id.into(), blank_page };
-        if context.browser.wants_spare.swap(false, Ordering::Relaxed) {
-            Spare::prepare(&context.browser).await;
-        }
+        context.browser.prewarmer.prepare_if_wanted().await;
         let behavior = match context.downloads() {
             Some(_) => SetDownloadBehaviorBehavior::AllowAndName,
             None => SetDownloadBehaviorBehavior::Deny,
@@ -70,23 +73,29 @@ impl Context {
         &self.id
     }
 
-    /// Where each download is kept, under the browser's id for it.
+    /// Returns the folder for this context's downloads, in which each file is named with the
+    /// browser's id for the download. Returns `None` for a remote browser, where downloads are
+    /// denied.
     pub fn downloads(&self) -> Option<PathBuf> {
-        Some(self.browser.downloads()?.join(self.id.inner()))
+        Some(self.browser.downloads_folder()?.join(self.id.inner()))
     }
 
+    /// Returns the session for commands to the browser itself, as opposed to a page.
     pub fn browser_session(&self) -> Session {
         self.browser.session()
     }
 
+    /// Returns the browser's default user agent.
     pub fn user_agent(&self) -> &str {
-        self.browser.user_agent()
+        &self.browser.user_agent
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
         self.browser.session().notify(DisposeBrowserContextParams::new(self.id.clone()));
-        let _ = self.downloads().map(std::fs::remove_dir_all);
+        if let Some(folder) = self.downloads() {
+            let _ = std::fs::remove_dir_all(folder);
+        }
     }
 }

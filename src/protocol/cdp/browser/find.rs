@@ -1,15 +1,20 @@
-//! Where browsers are installed.
+//! Finds the program of a Chromium-based browser on this machine.
+//!
+//! There are two kinds. A headless shell is a small build that cannot show a window. A full browser
+//! is Chrome, Chromium or Edge, which the `headful` setting needs.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{BrowserError, PinnedBrowser};
+use super::error::BrowserError;
+use super::pinned::PinnedBrowser;
 use crate::config::Settings;
 
-const SHELL_NAMES: &[&str] =
+const HEADLESS_SHELL_NAMES: &[&str] =
     &["chrome-headless-shell", "chromium-headless-shell", "headless_shell"];
 
-const FULL_NAMES: &[&str] = &[
+/// The program names of full browsers, in order of preference.
+const FULL_BROWSER_NAMES: &[&str] = &[
     "google-chrome-stable",
     "google-chrome",
     "chrome",
@@ -20,6 +25,7 @@ const FULL_NAMES: &[&str] = &[
     "msedge",
 ];
 
+/// Where to look on Linux, after the folders on `PATH`.
 const LINUX_FOLDERS: &[&str] = &[
     "/usr/bin",
     "/usr/local/bin",
@@ -29,44 +35,59 @@ const LINUX_FOLDERS: &[&str] = &[
     "/snap/bin",
 ];
 
+/// The names of apps in an `Applications` folder.
 const MACOS_APPS: &[&str] = &["Google Chrome", "Chromium", "Microsoft Edge"];
 
+/// Paths within the folders where Windows installs programs.
 const WINDOWS_PROGRAMS: &[&str] = &[
     r"Google\Chrome\Application\chrome.exe",
     r"Chromium\Application\chrome.exe",
     r"Microsoft\Edge\Application\msedge.exe",
 ];
 
-/// The browser to start: the one that was named, else the pinned one, else a headless shell, else a
-/// full browser.
+/// Returns the browser to start. If the `browser` setting names one, only that one will do.
+/// Otherwise the version that `cargo mendwright install` downloads is preferred to the system's
+/// browsers, and a headless shell to a full browser.
 pub(crate) fn program(settings: &Settings) -> Result<PathBuf, BrowserError> {
-    let (named, headful) = (settings.browser.as_deref(), settings.headful);
+    let headful = settings.headful;
     let machine = Machine { os: env::consts::OS, variable: &|name| env::var_os(name) };
-    let Some(named) = named else {
+    let Some(named) = settings.browser.as_deref() else {
         let pinned = [PinnedBrowser::headless_shell().filter(|_| !headful), PinnedBrowser::full()];
         let pinned = pinned.into_iter().flatten();
-        let installed = pinned.filter_map(|it| Some(settings.browsers_dir()?.join(it.program())));
-        let found = installed.chain(machine.candidates(headful)).find(|path| is_program(path));
+        let installed =
+            pinned.filter_map(|browser| Some(settings.browsers_dir()?.join(browser.program())));
+        let found = installed.chain(machine.candidates(headful)).find(|path| is_executable(path));
         return found.ok_or_else(|| machine.not_found(headful));
     };
-    let on_path = machine.path_folders().into_iter().map(|folder| machine.file_in(&folder, named));
-    match on_path.chain([named.to_owned()]).find(|path| is_program(path)) {
+    let on_path =
+        machine.path_folders().into_iter().map(|folder| machine.program_path(&folder, named));
+    match on_path.chain([named.to_owned()]).find(|path| is_executable(path)) {
         Some(path) if headful && is_headless_shell(&path) => Err(BrowserError::NoWindow(path)),
         Some(path) => Ok(path),
         None => Err(BrowserError::NotAProgram(named.to_owned())),
     }
 }
 
+/// Like [`program`], but also fails if a window is wanted and there is no display to show it on.
+pub(crate) fn usable_program(settings: &Settings) -> Result<PathBuf, BrowserError> {
+    if settings.headful && !has_display() {
+        return Err(BrowserError::NoDisplay);
+    }
+    program(settings)
+}
+
+/// Returns whether a browser could show a window. Windows and macOS are assumed to have a display.
 pub(crate) fn has_display() -> bool {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
+/// Returns whether the file name of `program` is that of a headless shell.
 pub(super) fn is_headless_shell(program: &Path) -> bool {
-    program.file_stem().is_some_and(|stem| SHELL_NAMES.iter().any(|name| stem == *name))
+    program.file_stem().is_some_and(|stem| HEADLESS_SHELL_NAMES.iter().any(|name| stem == *name))
 }
 
-fn is_program(path: &Path) -> bool {
+fn is_executable(path: &Path) -> bool {
     #[cfg(unix)]
     let may_run =
         |file: &std::fs::Metadata| std::os::unix::fs::MetadataExt::mode(file) & 0o111 != 0;
@@ -75,18 +96,23 @@ fn is_program(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && may_run(&file))
 }
 
+/// The operating system and the environment, as values that unit tests can replace.
 struct Machine<'a> {
+    /// The system's name, as in `std::env::consts::OS`.
     os: &'a str,
+    /// Reads an environment variable.
     variable: &'a dyn Fn(&str) -> Option<std::ffi::OsString>,
 }
 
 impl Machine<'_> {
-    /// Every place to look, best first. What is on `PATH` beats what is merely installed.
+    /// Returns every path at which a browser may be, best first. The folders on `PATH` come before
+    /// the usual places of installation.
     fn candidates(&self, headful: bool) -> Vec<PathBuf> {
-        let shells = if headful { &[] } else { SHELL_NAMES };
+        let shells = if headful { &[] } else { HEADLESS_SHELL_NAMES };
         let programs_in = |folders: Vec<PathBuf>| -> Vec<PathBuf> {
-            let in_each = |name| folders.iter().map(move |f| self.file_in(f, Path::new(name)));
-            shells.iter().chain(FULL_NAMES).flat_map(in_each).collect()
+            let in_each =
+                |name| folders.iter().map(move |folder| self.program_path(folder, Path::new(name)));
+            shells.iter().chain(FULL_BROWSER_NAMES).flat_map(in_each).collect()
         };
         let folder = |name| (self.variable)(name).map(PathBuf::from);
         let mut candidates = programs_in(self.path_folders());
@@ -109,12 +135,14 @@ impl Machine<'_> {
         candidates
     }
 
+    /// Returns the folders on `PATH`, without the relative ones.
     fn path_folders(&self) -> Vec<PathBuf> {
         let path = (self.variable)("PATH").unwrap_or_default();
         env::split_paths(&path).filter(|folder| folder.is_absolute()).collect()
     }
 
-    fn file_in(&self, folder: &Path, program: &Path) -> PathBuf {
+    /// Joins `folder` and `program`, and adds `.exe` on Windows if there is no extension.
+    fn program_path(&self, folder: &Path, program: &Path) -> PathBuf {
         let path = folder.join(program);
         if self.os == "windows" && path.extension().is_none() {
             return path.with_extension("exe");
@@ -122,6 +150,7 @@ impl Machine<'_> {
         path
     }
 
+    /// Returns the error for a machine without a browser, with the command that installs one there.
     fn not_found(&self, headful: bool) -> BrowserError {
         let advice = match (self.os, headful) {
             ("macos", _) => "`brew install --cask google-chrome`",

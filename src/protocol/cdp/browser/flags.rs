@@ -1,16 +1,18 @@
-//! The switches that a browser is started with.
+//! The command-line flags that a browser is started with: our defaults, combined with the user's
+//! `browser_args` and `sandbox` settings.
 
 use crate::config::Settings;
 
-pub(crate) const FLAGS: &[&str] = &[
-    // Nothing but the page under test uses the network.
+/// The flags for every browser.
+const FLAGS: &[&str] = &[
+    // Keep the browser's own services off the network.
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--disable-breakpad",
     "--disable-client-side-phishing-detection",
     "--disable-field-trial-config",
-    // No prompt gets between the test and the page.
+    // Turn off prompts, extensions and windows that would get in a test's way.
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-search-engine-choice-screen",
@@ -23,13 +25,14 @@ pub(crate) const FLAGS: &[&str] = &[
     "--password-store=basic",
     "--use-mock-keychain",
     "--no-startup-window",
-    // Pages of parallel tests run at full speed though they are not in front.
+    // Let the pages of parallel tests run at full speed, though they are in the background.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
     "--disable-ipc-flooding-protection",
     // Chromium otherwise drops input that comes before a document's first paint.
     "--allow-pre-commit-input",
+    // Make going back, scrolling and the colours of screenshots the same on every run.
     "--disable-back-forward-cache",
     "--disable-smooth-scrolling",
     "--force-color-profile=srgb",
@@ -42,7 +45,7 @@ pub(crate) const FLAGS: &[&str] = &[
     // On macOS, Edge otherwise starts its updater.
     "--disable-edgeupdater",
     "--disable-updater-scheduler",
-    // With RenderDocument, each navigation pays for a new frame. MacAppCodeSignClone copies the
+    // RenderDocument slows each navigation by creating a new frame. MacAppCodeSignClone copies the
     // whole app at each launch, and a browser that is killed leaves its copy. The features that
     // start with `ms` make Edge ask for a sign-in, and register itself with macOS.
     "--disable-features=PaintHolding,Translate,HttpsUpgrades,MediaRouter,OptimizationHints,\
@@ -51,7 +54,8 @@ pub(crate) const FLAGS: &[&str] = &[
      MacAppCodeSignClone,msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion",
 ];
 
-pub(crate) const HEADLESS_FLAGS: &[&str] = &[
+/// The additional flags for a browser without a window.
+const HEADLESS_FLAGS: &[&str] = &[
     "--headless",
     "--hide-scrollbars",
     "--mute-audio",
@@ -60,8 +64,9 @@ pub(crate) const HEADLESS_FLAGS: &[&str] = &[
      primaryPointerType=4,availablePointerTypes=4",
 ];
 
-/// The switches whose value is a list with commas. Chromium reads only the last of each name.
-const LIST_SWITCHES: [&str; 5] = [
+/// The flags whose value is a comma-separated list. Chromium reads only the last occurrence of a
+/// flag, so our list and the user's have to be joined.
+const LIST_FLAGS: [&str; 5] = [
     "--disable-features",
     "--enable-features",
     "--disable-blink-features",
@@ -69,60 +74,79 @@ const LIST_SWITCHES: [&str; 5] = [
     "--blink-settings",
 ];
 
-/// All switches of a browser on this machine, but those for its profile and its pipes.
-pub(crate) fn for_settings(settings: &Settings) -> Vec<String> {
-    let headless = if settings.headful { &[] } else { HEADLESS_FLAGS };
-    let for_root = (settings.sandbox.is_none() && is_root()).then_some("--no-sandbox");
-    with_users_switches(FLAGS.iter().chain(headless).copied().chain(for_root), settings, &[])
+/// Returns the flags for a browser on this machine, except those for its profile and its pipes.
+pub(crate) fn launch_flags(settings: &Settings) -> Vec<String> {
+    let mut our_flags = default_flags(settings);
+    // Chromium refuses to start its sandbox as root.
+    if settings.sandbox.is_none() && is_root() {
+        our_flags.push("--no-sandbox");
+    }
+    with_user_flags(&our_flags, settings, &[])
 }
 
-/// `ours`, and then those of the settings and `more`, which prevail by coming last.
-pub(crate) fn with_users_switches<'a>(
-    ours: impl Iterator<Item = &'a str>,
+/// Returns our own flags, which apply to both local and remote browsers.
+pub(super) fn default_flags(settings: &Settings) -> Vec<&'static str> {
+    let headless_flags = if settings.headful { &[] } else { HEADLESS_FLAGS };
+    [FLAGS, headless_flags].concat()
+}
+
+/// Returns `our_flags`, followed by the flags from the settings and then by `extra_flags`. When a
+/// flag is repeated Chromium uses the last, so the user's flags override ours.
+pub(super) fn with_user_flags(
+    our_flags: &[&str],
     settings: &Settings,
-    more: &[&str],
+    extra_flags: &[&str],
 ) -> Vec<String> {
-    let no_sandbox = (settings.sandbox == Some(false)).then_some("--no-sandbox");
-    let is_allowed = |switch: &&str| settings.sandbox != Some(true) || *switch != "--no-sandbox";
-    let users =
-        settings.browser_args.iter().map(String::as_str).filter(is_allowed).chain(no_sandbox);
-    merge(&Vec::from_iter(ours), &Vec::from_iter(users.chain(more.iter().copied())))
+    let mut user_flags = Vec::from_iter(settings.browser_args.iter().map(String::as_str));
+    match settings.sandbox {
+        Some(true) => user_flags.retain(|flag| *flag != "--no-sandbox"),
+        Some(false) => user_flags.push("--no-sandbox"),
+        None => {}
+    }
+    user_flags.extend(extra_flags);
+    merge(our_flags, &user_flags)
 }
 
-/// Chromium refuses to start its sandbox as root.
 fn is_root() -> bool {
     #[cfg(unix)]
-    // SAFETY: `geteuid` takes nothing and cannot fail.
-    return unsafe { libc::geteuid() } == 0;
+    return rustix::process::geteuid().is_root();
     #[cfg(not(unix))]
     false
 }
 
-/// Both sets of switches, with one switch for each list.
-fn merge(ours: &[&str], users: &[&str]) -> Vec<String> {
-    let is_list = |switch: &str| LIST_SWITCHES.iter().any(|name| list_in(switch, name).is_some());
-    let others = ours.iter().chain(users).filter(|switch| !is_list(switch));
-    // A feature's name may be followed by a trial or by parameters.
-    let enabled = items_of(users, "--enable-features");
-    let enabled = Vec::from_iter(enabled.filter_map(|it| it.split(['<', ':', '.']).next()));
-    let lists = LIST_SWITCHES.into_iter().filter_map(|name| {
-        // A feature that is in both lists would stay disabled.
-        let is_overruled = |item: &&str| name == "--disable-features" && enabled.contains(item);
-        let kept = items_of(ours, name).filter(|item| !is_overruled(item));
-        let items = Vec::from_iter(kept.chain(items_of(users, name)));
-        (!items.is_empty()).then(|| format!("{name}={}", items.join(",")))
-    });
-    others.map(|switch| (*switch).to_owned()).chain(lists).collect()
+/// Concatenates both sets of flags, and joins all occurrences of each of [`LIST_FLAGS`] into one.
+fn merge(our_flags: &[&str], user_flags: &[&str]) -> Vec<String> {
+    let is_list = |flag: &str| LIST_FLAGS.iter().any(|name| value_of(flag, name).is_some());
+    let other_flags = our_flags.iter().chain(user_flags).filter(|flag| !is_list(flag));
+    let mut merged = Vec::from_iter(other_flags.map(|flag| (*flag).to_owned()));
+
+    // A feature's name may be followed by a field trial or by parameters, as in `Name:key/value`.
+    let enabled = list_items(user_flags, "--enable-features");
+    let enabled = Vec::from_iter(enabled.filter_map(|item| item.split(['<', ':', '.']).next()));
+    for name in LIST_FLAGS {
+        let mut items = Vec::from_iter(list_items(our_flags, name));
+        if name == "--disable-features" {
+            // Chromium disables a feature that is in both lists, which would overrule the user.
+            items.retain(|feature| !enabled.contains(feature));
+        }
+        items.extend(list_items(user_flags, name));
+        if !items.is_empty() {
+            merged.push(format!("{name}={}", items.join(",")));
+        }
+    }
+    merged
 }
 
-/// The value of `switch`, if it has this name. WebDriver's capabilities may leave out the dashes.
-fn list_in<'a>(switch: &'a str, name: &str) -> Option<&'a str> {
-    let (own_name, list) = switch.split_once('=').unwrap_or((switch, ""));
-    (own_name.trim_start_matches('-') == name.trim_start_matches('-')).then_some(list)
+/// Returns the value of `flag` if the flag has this `name`. Leading dashes are ignored, because
+/// flags in WebDriver capabilities may leave them out.
+fn value_of<'a>(flag: &'a str, name: &str) -> Option<&'a str> {
+    let (flag_name, value) = flag.split_once('=').unwrap_or((flag, ""));
+    (flag_name.trim_start_matches('-') == name.trim_start_matches('-')).then_some(value)
 }
 
-fn items_of<'a>(switches: &'a [&str], name: &'a str) -> impl Iterator<Item = &'a str> {
-    let lists = switches.iter().filter_map(move |switch| list_in(switch, name));
+/// Returns the comma-separated items of every flag in `flags` that has this `name`.
+fn list_items<'a>(flags: &'a [&str], name: &'a str) -> impl Iterator<Item = &'a str> {
+    let lists = flags.iter().filter_map(move |flag| value_of(flag, name));
     lists.flat_map(|list| list.split(',')).map(str::trim).filter(|item| !item.is_empty())
 }
 
@@ -142,15 +166,15 @@ mod tests {
     }
 
     #[test]
-    fn the_sandbox_is_given_up_only_by_root_or_by_the_setting() {
+    fn the_sandbox_is_turned_off_only_for_root_or_by_the_setting() {
         let has_sandbox = |sandbox| {
-            let flags = for_settings(&Settings { sandbox, ..Settings::default() });
+            let flags = launch_flags(&Settings { sandbox, ..Settings::default() });
             !flags.iter().any(|flag| flag == "--no-sandbox")
         };
         assert_eq!([None, Some(true), Some(false)].map(has_sandbox), [!is_root(), true, false]);
 
         let browser_args = vec!["--no-sandbox".to_owned()];
         let both = Settings { sandbox: Some(true), browser_args, ..Settings::default() };
-        assert!(!for_settings(&both).contains(&"--no-sandbox".to_owned()));
+        assert!(!launch_flags(&both).contains(&"--no-sandbox".to_owned()));
     }
 }

@@ -1,240 +1,152 @@
-//! Starts a browser and connects to it.
+//! Starts a browser on this machine, or connects to the remote browser that the settings name.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::scratch::Scratch;
-use super::spare::Spare;
-use super::{BrowserError, advice, flags, pipes, version};
+use super::error::BrowserError;
+use super::find::{is_headless_shell, usable_program};
+use super::flags::launch_flags;
+use super::handle::{Browser, BrowserLink, HandshakeError};
+use super::temp_folder::BrowserFolder;
+use super::{launch_failure, pipes};
 use crate::config::Settings;
-#[cfg(unix)]
-use crate::pool::{Service, lease::Lease};
-use crate::process::Janitor;
-use crate::protocol::cdp::commands::browser::GetVersionParams;
-use crate::protocol::cdp::commands::target::{FilterEntry, SetAutoAttachParams, TargetFilter};
-use crate::protocol::cdp::{CdpError, Connection, Session};
+use crate::process::ProcessCleanup;
+use crate::protocol::cdp::{CdpError, Connection};
 
+/// How long a new browser has to answer its first commands.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub(crate) struct Browser {
-    connection: Arc<Connection>,
-    user_agent: String,
-    /// No other browser of any run has it.
-    pub id: String,
-    pub version: String,
-    /// It has no windows, dialogs or prompts of its own.
-    pub is_shell: bool,
-    /// Its program, or the address of a remote one.
-    pub location: String,
-    pub(super) spare: Mutex<Option<Spare>>,
-    /// Its tests come one at a time, so that a spare is worth having.
-    pub(crate) wants_spare: AtomicBool,
-    home: Home,
-}
-
-enum Home {
-    Local(Process),
-    #[cfg(unix)]
-    Leased(Lease),
+/// Starts a new browser, or connects to the one in the `remote` setting. A browser that was started
+/// ends when the last of its handles and contexts is dropped.
+pub(crate) async fn launch(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
     #[cfg(feature = "remote")]
-    Remote {
-        _link: super::remote::Link,
-    },
-}
-
-/// Fields drop in order: the janitor ends the process group before its leader is reaped.
-struct Process {
-    _janitor: Janitor,
-    _leader: Reaped,
-    scratch: Scratch,
-}
-
-struct Reaped(Child);
-
-impl Drop for Reaped {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+    if let Some(url) = &settings.remote {
+        return Ok(Arc::new(super::remote::connect(url, settings).await?));
     }
+    Ok(Arc::new(launch_local(&usable_program(settings)?, settings).await?))
 }
 
-impl Browser {
-    /// With the name of a `lease`, the browser may outlive this process.
-    pub(crate) async fn launch(
-        program: &Path,
-        settings: &Settings,
-        lease: Option<&str>,
-    ) -> Result<Self, BrowserError> {
-        let failed = |cause| BrowserError::Launch { program: program.to_owned(), cause };
-        let scratch = Scratch::create(program).map_err(BrowserError::Scratch)?;
-        let log = File::create(scratch.log()).and_then(|_| File::open(scratch.log()));
-        let mut log = log.map_err(BrowserError::Scratch)?;
-        let (home, connection) =
-            spawn(program, settings, scratch, lease).map_err(|error| failed(error.to_string()))?;
-        let handshake_result =
-            Self::handshake_with_local(program, home, connection, START_TIMEOUT).await;
-        let problem = match handshake_result {
+/// Starts `program` as a browser that ends when its handle is dropped or this process ends.
+pub(crate) async fn launch_local(
+    program: &Path,
+    settings: &Settings,
+) -> Result<Browser, BrowserError> {
+    let (startup, command) = Startup::prepare(program, settings)?;
+    let link = spawn_child(command).map_err(|error| startup.error(error.to_string()))?;
+    startup.finish(link).await
+}
+
+/// Does the handshake with a browser on this machine that is already running `program`.
+pub(crate) async fn connect_local(
+    program: &Path,
+    link: BrowserLink,
+    timeout: Duration,
+) -> Result<Browser, HandshakeError> {
+    let mut browser = Browser::handshake(link, program.display().to_string(), timeout).await?;
+    // The handshake guesses this from the product's name. The program's name is more reliable.
+    browser.is_shell = is_headless_shell(program);
+    Ok(browser)
+}
+
+/// The command that starts a browser, complete but for the pipes to talk to it.
+pub(crate) struct BrowserCommand {
+    pub command: Command,
+    /// The temporary folder that the command makes the browser use.
+    pub folder: BrowserFolder,
+}
+
+/// The start of a local browser. It has two halves, `prepare` and `finish`. Between them the caller
+/// spawns the process, and so decides how long the browser lives.
+pub(crate) struct Startup<'a> {
+    program: &'a Path,
+    settings: &'a Settings,
+    /// The browser's standard error. It is opened early so that it can still be read after a failed
+    /// browser's folder has been removed.
+    log: File,
+}
+
+impl<'a> Startup<'a> {
+    /// Creates the browser's temporary folder, and builds its command.
+    pub fn prepare(
+        program: &'a Path,
+        settings: &'a Settings,
+    ) -> Result<(Self, BrowserCommand), BrowserError> {
+        let folder = BrowserFolder::create(program).map_err(BrowserError::TempFolder)?;
+        let stderr = File::create(folder.log_file()).map_err(BrowserError::TempFolder)?;
+        let log = File::open(folder.log_file()).map_err(BrowserError::TempFolder)?;
+        let mut profile_flag = OsString::from("--user-data-dir=");
+        profile_flag.push(folder.profile_dir());
+        let mut command = Command::new(program);
+        command
+            .args(launch_flags(settings))
+            .arg(profile_flag)
+            .env(if cfg!(windows) { "TMP" } else { "TMPDIR" }, folder.temp_dir())
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(stderr);
+        Ok((Self { program, settings, log }, BrowserCommand { command, folder }))
+    }
+
+    /// Waits until the spawned browser answers. If it does not, the error quotes its output.
+    pub async fn finish(mut self, link: BrowserLink) -> Result<Browser, BrowserError> {
+        let problem = match connect_local(self.program, link, START_TIMEOUT).await {
             Ok(browser) => return Ok(browser),
             Err(HandshakeError::TooOld(product)) => {
                 let advice = "Update it, or run `cargo mendwright install` and remove any `browser` \
                               setting.";
-                let location = program.display().to_string();
+                let location = self.program.display().to_string();
                 return Err(BrowserError::TooOld { location, product, advice });
             }
             Err(HandshakeError::Protocol(CdpError::Disconnected)) => "it exited at once".to_owned(),
             Err(other) => other.to_string(),
         };
-        let mut printed = Vec::new();
-        let _ = log.read_to_end(&mut printed);
-        let (printed, install_dir) = (String::from_utf8_lossy(&printed), settings.browsers_dir());
-        Err(failed(advice::explain(&problem, &printed, program, install_dir.as_deref())))
+        let mut output = Vec::new();
+        let _ = self.log.read_to_end(&mut output);
+        let output = String::from_utf8_lossy(&output);
+        let install_dir = self.settings.browsers_dir();
+        let cause =
+            launch_failure::explain(&problem, &output, self.program, install_dir.as_deref());
+        Err(self.error(cause))
     }
 
-    /// One that an earlier process of the run has handed on, if any is free and answers in `time`.
-    #[cfg(unix)]
-    pub(crate) async fn take_over(
-        program: &Path,
-        lease: &str,
-        time: Duration,
-    ) -> Option<(Self, Service)> {
-        let (lease, connection, service) = Lease::take_over(program, lease)?;
-        let browser = Self::handshake_with_local(program, Home::Leased(lease), connection, time)
-            .await
-            .ok()?;
-        Some((Self { id: service.browser.clone(), ..browser }, service))
-    }
-
-    #[cfg(unix)]
-    pub(crate) fn lease(&self) -> Option<&Lease> {
-        if let Home::Leased(lease) = &self.home { Some(lease) } else { None }
-    }
-
-    async fn handshake_with_local(
-        program: &Path,
-        home: Home,
-        connection: Arc<Connection>,
-        time: Duration,
-    ) -> Result<Self, HandshakeError> {
-        let version = handshake(connection.root(), time).await?;
-        let browser = Self::new(connection, &version, program.display().to_string(), home);
-        Ok(Self { is_shell: super::find::is_headless_shell(program), ..browser })
-    }
-
-    #[cfg(feature = "remote")]
-    pub(crate) async fn connect(url: &url::Url, settings: &Settings) -> Result<Self, BrowserError> {
-        let (_link, connection) = super::remote::connect(url, settings).await?;
-        let address = super::remote::shown(url);
-        match handshake(connection.root(), settings.navigation_timeout).await {
-            Ok(version) => Ok(Self::new(connection, &version, address, Home::Remote { _link })),
-            Err(HandshakeError::TooOld(product)) => Err(BrowserError::TooOld {
-                location: format!("the remote browser at {address}"),
-                product,
-                advice: "Update it, or ask a Grid for a later one in `remote_capabilities`.",
-            }),
-            Err(other) => Err(BrowserError::Remote { address, cause: other.to_string() }),
-        }
-    }
-
-    fn new(
-        connection: Arc<Connection>,
-        version: &serde_json::Value,
-        location: String,
-        home: Home,
-    ) -> Self {
-        let text = |field: &str| version[field].as_str().unwrap_or_default().to_owned();
-        let (user_agent, version) = (text("userAgent"), text("product"));
-        let (id, is_shell) = (crate::naming::unique_id(), version.starts_with("HeadlessChrome"));
-        let (spare, wants_spare) = Default::default();
-        Self { connection, user_agent, id, version, is_shell, location, spare, wants_spare, home }
-    }
-
-    pub(crate) async fn answers_within(&self, time: Duration) -> bool {
-        let answer = tokio::time::timeout(time, self.session().call(GetVersionParams {}));
-        matches!(answer.await, Ok(Ok(_)))
-    }
-
-    pub(crate) fn session(&self) -> Session {
-        self.connection.root()
-    }
-
-    /// `None` for a remote one, which shares no folder with us.
-    pub(crate) fn downloads(&self) -> Option<PathBuf> {
-        match &self.home {
-            Home::Local(process) => Some(process.scratch.path().join("downloads")),
-            #[cfg(unix)]
-            Home::Leased(lease) => Some(lease.folder.join("downloads")),
-            #[cfg(feature = "remote")]
-            Home::Remote { .. } => None,
-        }
-    }
-
-    pub fn user_agent(&self) -> &str {
-        &self.user_agent
+    /// Returns the error that says that the browser could not start because of `cause`.
+    pub fn error(&self, cause: String) -> BrowserError {
+        BrowserError::Launch { program: self.program.to_owned(), cause }
     }
 }
 
-/// Why the first exchange with a browser failed.
-#[derive(Debug, thiserror::Error)]
-enum HandshakeError {
-    #[error("it did not answer in time ({0:?})")]
-    NoAnswer(Duration),
-    #[error("it is {0}, which is too old")]
-    TooOld(String),
-    #[error(transparent)]
-    Protocol(#[from] CdpError),
+/// Spawns the browser as a child that does not outlive this process.
+fn spawn_child(BrowserCommand { command, folder }: BrowserCommand) -> io::Result<BrowserLink> {
+    let path = folder.path().to_owned();
+    let mut cleanup = ProcessCleanup::new(&path)?;
+    let (child, from_browser, to_browser) = pipes::spawn_with_pipes(command, &mut cleanup)?;
+    let process = BrowserProcess { _cleanup: cleanup, _child: KillOnDrop(child), _folder: folder };
+    let connection = Connection::over_pipes(from_browser, to_browser)?;
+    Ok(BrowserLink { connection, folder: Some(path), _guard: Box::new(process) })
 }
 
-/// Returns the browser's version. From then on every page, popup and worker of a whole context waits
-/// to be prepared before it runs.
-async fn handshake(browser: Session, time: Duration) -> Result<serde_json::Value, HandshakeError> {
-    let kinds = ["page", "service_worker", "shared_worker"]
-        .map(|kind| FilterEntry { exclude: None, r#type: Some(kind.to_owned()) });
-    let holding = browser.call(SetAutoAttachParams {
-        flatten: Some(true),
-        filter: Some(TargetFilter::new(kinds)),
-        ..SetAutoAttachParams::new(true, true)
-    });
-    let version = browser.call(GetVersionParams {});
-    let answers = async {
-        // The version is read first, since an old browser may refuse the other command.
-        let version = version.await?;
-        if let Some(product) = version["product"].as_str().filter(|it| version::is_too_old(it)) {
-            return Err(HandshakeError::TooOld(product.to_owned()));
-        }
-        holding.await?;
-        Ok(version)
-    };
-    tokio::time::timeout(time, answers).await.map_err(|_| HandshakeError::NoAnswer(time))?
+/// Dropping this ends the browser with all its helper processes, and removes its folder.
+///
+/// The order of the fields matters, since they drop in that order. The cleanup kills the browser's
+/// process group by the child's process id. Once the child has been waited for, the system could
+/// give that id to an unrelated process.
+struct BrowserProcess {
+    _cleanup: ProcessCleanup,
+    _child: KillOnDrop,
+    _folder: BrowserFolder,
 }
 
-fn spawn(
-    program: &Path,
-    settings: &Settings,
-    scratch: Scratch,
-    #[cfg_attr(windows, expect(unused_variables))] lease: Option<&str>,
-) -> io::Result<(Home, Arc<Connection>)> {
-    let mut profile_flag = std::ffi::OsString::from("--user-data-dir=");
-    profile_flag.push(scratch.profile());
-    let mut command = Command::new(program);
-    command
-        .args(flags::for_settings(settings))
-        .arg(profile_flag)
-        .env(if cfg!(windows) { "TMP" } else { "TMPDIR" }, scratch.temp())
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(File::create(scratch.log())?);
-    #[cfg(unix)]
-    if let Some(name) = lease {
-        let (lease, connection) = Lease::start(command, scratch, name)?;
-        return Ok((Home::Leased(lease), connection));
+/// Kills a child when dropped, and waits for it so that no zombie process remains.
+struct KillOnDrop(Child);
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
-    let mut janitor = Janitor::hire(scratch.path())?;
-    let (child, from_browser, to_browser) = pipes::spawn(command, &mut janitor)?;
-    let process = Process { _janitor: janitor, _leader: Reaped(child), scratch };
-    Ok((Home::Local(process), Connection::over_pipes(from_browser, to_browser)?))
 }

@@ -1,4 +1,6 @@
-//! The Chrome for Testing that `cargo mendwright install` fetches, and where it is kept.
+//! The pinned browser: the one version of Chrome for Testing that `cargo mendwright install`
+//! downloads. This file knows its paths on the download server and on disk, both for that command
+//! and for the search for an installed browser.
 
 use std::env::consts::{ARCH, OS};
 use std::path::PathBuf;
@@ -6,38 +8,40 @@ use std::path::PathBuf;
 /// The version of Chrome for Testing that this release installs and prefers.
 pub const PINNED_VERSION: &str = "161.0.8219.4";
 
-/// One download of the pinned version.
+/// One build of the pinned version: the headless shell or the full browser, for one platform.
 #[derive(Clone, Copy, Debug)]
 pub struct PinnedBrowser {
+    /// Whether this is the headless shell, a smaller build that cannot show a window.
     is_shell: bool,
-    /// As Chrome for Testing names it.
+    /// The platform as Chrome for Testing names it, such as `mac-arm64`.
     platform: &'static str,
 }
 
 impl PinnedBrowser {
-    /// The headless shell for this machine, if one is published.
+    /// Returns the headless shell for this machine, or `None` if none is published.
     pub fn headless_shell() -> Option<Self> {
         Some(Self { is_shell: true, platform: platform(OS, ARCH)? })
     }
 
-    /// The full browser for this machine, if one is published.
+    /// Returns the full browser for this machine, or `None` if none is published.
     pub fn full() -> Option<Self> {
         Some(Self { is_shell: false, platform: platform(OS, ARCH)? })
     }
 
-    /// The path of its archive on the download server.
+    /// Returns the path of the build's zip archive on the download server.
     pub fn archive_path(self) -> String {
         let (platform, name) = (self.platform, self.archive_name());
         format!("chrome-for-testing-public/{PINNED_VERSION}/{platform}/{name}.zip")
     }
 
-    /// The folder, within `install.dir`, that the archive is unpacked into. Its name has the
-    /// version, so releases with different pins never take each other's browser.
+    /// Returns the name of the folder that the archive is unpacked into, within the folder of the
+    /// `install.dir` setting. The name includes the version, so that releases of Mendwright that
+    /// pin different versions never use each other's browser.
     pub fn folder(self) -> String {
         format!("{}-{PINNED_VERSION}", if self.is_shell { "headless-shell" } else { "chrome" })
     }
 
-    /// The path of the program within the archive.
+    /// Returns the path of the browser's program within the archive.
     pub fn program_in_archive(self) -> PathBuf {
         let program = match (self.is_shell, &self.platform[..3]) {
             (true, "win") => "chrome-headless-shell.exe",
@@ -51,7 +55,7 @@ impl PinnedBrowser {
         PathBuf::from(self.archive_name()).join(program)
     }
 
-    /// The path of the installed program within `install.dir`.
+    /// Returns the path of the installed program, relative to the `install.dir` setting.
     pub fn program(self) -> PathBuf {
         PathBuf::from(self.folder()).join(self.program_in_archive())
     }
@@ -62,6 +66,7 @@ impl PinnedBrowser {
     }
 }
 
+/// Returns Chrome for Testing's name for a platform, or `None` if it has no build for it.
 fn platform(os: &str, arch: &str) -> Option<&'static str> {
     match (os, arch) {
         ("linux", "x86_64") => Some("linux64"),

@@ -1,61 +1,81 @@
-//! Hands the browser its protocol pipes. They are also its lifeline: when this process ends, in
-//! whatever way, the pipes close and the browser exits.
+//! Gives a browser the two pipes over which it speaks the DevTools protocol.
+//!
+//! The browser exits when these pipes close. So it never outlives the process that holds their
+//! other ends, even if that process is killed.
 
 use std::io::{self, PipeReader, PipeWriter};
 #[cfg(unix)]
-use std::os::fd::AsRawFd as End;
+use std::os::fd::AsFd as PipeEnd;
 #[cfg(windows)]
-use std::os::windows::io::AsRawHandle as End;
+use std::os::windows::io::AsRawHandle as PipeEnd;
 use std::process::{Child, Command};
 
-use crate::process::Janitor;
+use crate::process::ProcessCleanup;
 
-/// Starts the browser, and returns it with the pipe from it and the pipe to it.
-pub(crate) fn spawn(
+/// Starts the browser, and has `cleanup` end it later. Returns the child, the pipe from the browser
+/// and the pipe to it.
+pub(super) fn spawn_with_pipes(
     mut command: Command,
-    janitor: &mut Janitor,
+    cleanup: &mut ProcessCleanup,
 ) -> io::Result<(Child, PipeReader, PipeWriter)> {
     #[cfg(windows)]
-    let _spawning = crate::sync::lock(&crate::process::SPAWNING);
+    let _spawn_guard = crate::sync::lock(&crate::process::SPAWN_LOCK);
     let (browser_reads, to_browser) = io::pipe()?;
     let (from_browser, browser_writes) = io::pipe()?;
-    attach(&mut command, &browser_reads, &browser_writes)?;
-    Ok((janitor.spawn(&mut command)?, from_browser, to_browser))
+    attach_pipes(&mut command, &browser_reads, &browser_writes)?;
+    Ok((cleanup.spawn(&mut command)?, from_browser, to_browser))
 }
 
-/// Makes the browser speak over these ends, which must stay open until it has been spawned.
-pub(crate) fn attach(command: &mut Command, reads: &impl End, writes: &impl End) -> io::Result<()> {
-    hand_over(command.arg("--remote-debugging-pipe"), reads, writes)
+/// Sets up `command` so that the browser reads commands from `reads`, and writes replies and events
+/// to `writes`. The caller must keep both open until the browser has been spawned, and then drop
+/// them and `command`, so that the browser's exit closes the pipes.
+pub(crate) fn attach_pipes(
+    command: &mut Command,
+    reads: &impl PipeEnd,
+    writes: &impl PipeEnd,
+) -> io::Result<()> {
+    pass_to_child(command.arg("--remote-debugging-pipe"), reads, writes)
 }
 
-/// Chromium reads descriptor 3 and writes descriptor 4.
+/// On Unix, Chromium reads commands from file descriptor 3 and writes to file descriptor 4.
 #[cfg(unix)]
-fn hand_over(command: &mut Command, reads: &impl End, writes: &impl End) -> io::Result<()> {
+fn pass_to_child(
+    command: &mut Command,
+    reads: &impl PipeEnd,
+    writes: &impl PipeEnd,
+) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
     use std::os::unix::process::CommandExt;
 
-    let sources = [reads.as_raw_fd(), writes.as_raw_fd()];
+    // Either end may itself have the number 3 or 4, and be overwritten before it has been copied.
+    // So the child copies from duplicates with higher numbers, which close when `command` drops.
+    let reads = rustix::io::fcntl_dupfd_cloexec(reads, 5)?;
+    let writes = rustix::io::fcntl_dupfd_cloexec(writes, 5)?;
     let place_descriptors = move || {
-        // Either source may itself be 3 or 4, so both move out of the way first.
-        // SAFETY: the descriptors are open until `spawn` has returned.
-        let moved = sources.map(|source| unsafe { libc::fcntl(source, libc::F_DUPFD_CLOEXEC, 5) });
-        for (source, target) in moved.into_iter().zip([3, 4]) {
-            // SAFETY: this runs in the child, where nothing else holds on to 3 or 4.
-            if source < 0 || unsafe { libc::dup2(source, target) } < 0 {
+        for (source, target) in [(&reads, 3), (&writes, 4)] {
+            // rustix's `dup2` cannot be used, since it needs a target that is open and owned.
+            // SAFETY: this runs in the child, where nothing else uses descriptor 3 or 4.
+            if unsafe { libc::dup2(source.as_raw_fd(), target) } < 0 {
                 return Err(io::Error::last_os_error());
             }
         }
         Ok(())
     };
-    // A group of its own, because Debian starts the browser from a script that does not `exec`.
+    // The browser gets a process group of its own, so that all of it can be killed. Killing the
+    // child is not enough: Debian starts the browser from a script that does not `exec`.
     command.process_group(0);
-    // SAFETY: the closure only calls `fcntl` and `dup2`, which are safe between fork and exec.
+    // SAFETY: the closure only calls `dup2`, which is safe between fork and exec.
     unsafe { command.pre_exec(place_descriptors) };
     Ok(())
 }
 
-/// Chromium takes inherited handles by number.
+/// On Windows, Chromium inherits the handles, and is told their numbers in a flag.
 #[cfg(windows)]
-fn hand_over(command: &mut Command, reads: &impl End, writes: &impl End) -> io::Result<()> {
+fn pass_to_child(
+    command: &mut Command,
+    reads: &impl PipeEnd,
+    writes: &impl PipeEnd,
+) -> io::Result<()> {
     use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 
     let handles = [reads.as_raw_handle(), writes.as_raw_handle()];

@@ -1,14 +1,19 @@
-//! The oldest browser that works.
+//! Checks that a browser is recent enough for Mendwright.
 
-/// In 147, a route misses a worker's request, which then reaches the real server. Earlier versions
-/// also fail to run our scripts in frames. A browser ignores a parameter of the protocol that it does
-/// not know, so check this number whenever a new command, event or web API is used.
+/// The oldest major version of Chromium that works.
+///
+/// In version 147, request interception misses a worker's requests, which then reach the real
+/// server. Earlier versions also fail to run our scripts in frames. A browser silently ignores
+/// protocol parameters that it does not know, so review this number whenever the code starts to use
+/// a new command, event or web API.
 pub(super) const OLDEST_MAJOR_VERSION: u32 = 148;
 
-/// Whether a product such as `HeadlessChrome/148.0.7778.97` is older than that. Edge has Chromium's
-/// major version. A product without a version number is not refused.
+/// Returns whether a product such as `HeadlessChrome/148.0.7778.97` is older than
+/// [`OLDEST_MAJOR_VERSION`]. This works for Edge too, which has the same major version as its
+/// Chromium. Returns false for a product without a version number.
 pub(super) fn is_too_old(product: &str) -> bool {
-    let major = product.rsplit_once('/').and_then(|(_, it)| it.split('.').next()?.parse().ok());
+    let major =
+        product.rsplit_once('/').and_then(|(_, version)| version.split('.').next()?.parse().ok());
     major.is_some_and(|major: u32| major < OLDEST_MAJOR_VERSION)
 }
 

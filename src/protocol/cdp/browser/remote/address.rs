@@ -1,16 +1,25 @@
-//! Where to open the socket that a remote browser names.
+//! Rewrites the WebSocket address that a remote browser reports into one that we can reach.
 //!
-//! A browser or a Grid knows only its own address, which cannot be reached from outside its
-//! container, and lacks the path under which a reverse proxy serves it.
+//! A browser or a Selenium Grid knows only its own address. That address often cannot be reached
+//! from outside its container, and lacks the path under which a reverse proxy serves it. In this
+//! file, `remote` is the address in the user's settings, which is known to work.
 
 use url::Url;
 
-/// Selenium Grid answers WebDriver commands under this path too, but opens no socket there.
+/// Selenium Grid also accepts WebDriver commands under this older path, but serves no WebSocket
+/// there.
 const OLD_HUB_PATH: &str = "/wd/hub";
 
-/// The socket for a session's `se:cdp`, where `remote` is the address in the settings.
+/// Returns only the scheme, host and port of `url`, for messages. The rest may hold a password or
+/// a token.
+pub(super) fn without_secrets(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+/// Returns the socket to open for a WebDriver session whose `se:cdp` capability is the address
+/// `cdp`.
 pub(super) fn socket_of_session(remote: &Url, cdp: &Url) -> Url {
-    // A hosted service may have another public host for its sockets.
+    // A hosted service may serve its sockets from a different public host, which is used as it is.
     let is_public = cdp.scheme() == "wss" && cdp.domain().is_some_and(|name| name.contains('.'));
     match is_public && cdp.host() != remote.host() {
         true => cdp.clone(),
@@ -18,16 +27,19 @@ pub(super) fn socket_of_session(remote: &Url, cdp: &Url) -> Url {
     }
 }
 
-/// The socket `reported`, with the host, credentials, path prefix and query of `remote`.
+/// Returns the `reported` address with the scheme, host, credentials and path prefix of `remote`.
+/// The query has the parameters of both, and those of `reported` win.
 pub(super) fn socket_through(remote: &Url, reported: &Url) -> Url {
     let prefix = remote.path().trim_end_matches('/').trim_end_matches(OLD_HUB_PATH);
     let path = match reported.path() {
         path if path.starts_with(&format!("{prefix}/")) => path.to_owned(),
-        // The proxy's prefix replaces one that the Grid has of its own.
+        // The reverse proxy's path prefix replaces any prefix that the Grid itself has.
         path => format!("{prefix}{}", &path[path.rfind("/session/").unwrap_or(0)..]),
     };
     let mut query: Vec<_> = parameters(reported).collect();
-    let is_new = |parameter: &&str| parameters(reported).all(|it| name(it) != name(parameter));
+    let is_new = |parameter: &&str| {
+        parameters(reported).all(|other| parameter_name(other) != parameter_name(parameter))
+    };
     query.extend(parameters(remote).filter(is_new));
 
     let mut socket = remote.clone();
@@ -36,12 +48,13 @@ pub(super) fn socket_through(remote: &Url, reported: &Url) -> Url {
     socket
 }
 
-/// The parameters of a query as they are written, since a signed one must not be encoded anew.
+/// Returns the `name=value` parts of the query without decoding them. Encoding a signed parameter
+/// again could change it, and so break its signature.
 fn parameters(url: &Url) -> impl Iterator<Item = &str> {
     url.query().into_iter().flat_map(|query| query.split('&'))
 }
 
-fn name(parameter: &str) -> &str {
+fn parameter_name(parameter: &str) -> &str {
     parameter.split_once('=').map_or(parameter, |(name, _)| name)
 }
 

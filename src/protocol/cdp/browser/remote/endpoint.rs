@@ -1,128 +1,55 @@
-//! From the address in `remote` to that of a CDP socket.
+//! Works out the address of a remote browser's DevTools (CDP) WebSocket from the `remote` setting.
+//!
+//! The setting may hold the WebSocket's own address, that of a browser's debugging port, or that of
+//! a WebDriver server such as Selenium Grid. An error is a phrase in which "it" is that server.
 
 use std::time::Duration;
 
-use reqwest::{Client, RequestBuilder, StatusCode, header};
-use serde_json::{Value, json};
+use reqwest::header;
+use serde_json::Value;
 use url::Url;
 
 use super::address::{socket_of_session, socket_through};
+use super::http::{append_path, client, fetch_json};
+use super::webdriver::WebDriverSession;
 use crate::config::Settings;
-use crate::protocol::cdp::browser::flags::{FLAGS, HEADLESS_FLAGS};
-use crate::web::{client_for, is_local, merge, root_cause};
+use crate::web::is_local;
 
-/// A little more than the time for which Selenium Grid queues a request.
-const QUEUE_TIME: Duration = Duration::from_secs(330);
-pub(super) const RELEASE_TIME: Duration = Duration::from_secs(15);
-/// The pauses between the tries to release a session.
-const RELEASE_PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
-/// Selenium Grid refuses a POST or a DELETE of any other type, even one without a body.
-const JSON_TYPE: &str = "application/json; charset=utf-8";
-const NO_ANSWER: &str = "it did not answer in time";
-
+/// Where and how to open the WebSocket to a remote browser.
 pub(super) struct Endpoint {
     pub socket: Url,
-    /// Chromium answers only to `localhost` and to numbers, not to a container's name.
-    pub poses_as_local: bool,
-    session: Option<Session>,
+    /// Whether requests must say `Host: localhost`. Chromium's debugging port accepts only that or
+    /// an IP address as the host, and so refuses the name of a container.
+    pub needs_localhost_header: bool,
+    /// The WebDriver session that owns the browser, if we created one.
+    session: Option<WebDriverSession>,
 }
 
-struct Session {
-    url: Url,
-    #[cfg(unix)]
-    janitor: Option<crate::process::Janitor>,
-}
-
-pub(super) fn client(url: &Url) -> Result<Client, String> {
-    if matches!(url.scheme(), "https" | "wss")
-        && !cfg!(any(feature = "rustls", feature = "native-tls"))
-    {
-        return Err("TLS needs Mendwright's `rustls` or `native-tls` feature".to_owned());
+impl Endpoint {
+    fn at(socket: Url) -> Self {
+        Self { socket, needs_localhost_header: false, session: None }
     }
-    client_for(url).http1_only().build().map_err(causes)
-}
 
-pub(super) fn causes(error: reqwest::Error) -> String {
-    if error.is_timeout() {
-        return NO_ANSWER.to_owned();
+    /// Ends the WebDriver session, if there is one.
+    pub async fn release(self) {
+        if let Some(session) = self.session {
+            session.release().await;
+        }
     }
-    root_cause(error)
 }
 
-fn below(base: &Url, path: &[&str]) -> Url {
-    let mut url = base.clone();
-    if let Ok(mut segments) = url.path_segments_mut() {
-        segments.pop_if_empty().extend(path);
-    }
-    url
-}
-
-/// A body that is no JSON is given as a string.
-async fn ask(request: RequestBuilder, time: Duration) -> Result<(StatusCode, Value), String> {
-    let answer = request.timeout(time).send().await.map_err(causes)?;
-    let (status, text) = (answer.status(), answer.text().await.map_err(causes)?);
-    Ok((status, serde_json::from_str(&text).unwrap_or(Value::String(text))))
-}
-
+/// Finds the endpoint behind `url`. If `url` is a WebDriver server, this creates a session there,
+/// which the caller must end with [`Endpoint::release`].
 pub(super) async fn find(url: &Url, settings: &Settings) -> Result<Endpoint, String> {
     if url.scheme().starts_with("ws") {
-        return Ok(Endpoint { socket: url.clone(), poses_as_local: false, session: None });
+        return Ok(Endpoint::at(url.clone()));
     }
-    match debugger_at(url, settings.navigation_timeout).await? {
-        Some(endpoint) => Ok(endpoint),
-        None => new_session(url, settings).await,
+    let timeout = settings.navigation_timeout;
+    if let Some(endpoint) = from_debugging_port(url, timeout).await? {
+        return Ok(endpoint);
     }
-}
-
-async fn debugger_at(url: &Url, time: Duration) -> Result<Option<Endpoint>, String> {
-    let client = client(url)?;
-    let request = || client.get(below(url, &["json", "version"]));
-    let (_, mut version) = ask(request(), time).await?;
-    let poses_as_local = version.as_str().is_some_and(|text| text.starts_with("Host header"));
-    if poses_as_local {
-        version = ask(request().header(header::HOST, "localhost"), time).await?.1;
-    }
-    let Some(named) = version["webSocketDebuggerUrl"].as_str().and_then(|it| Url::parse(it).ok())
-    else {
-        return Ok(None);
-    };
-    Ok(Some(Endpoint { socket: socket_through(url, &named), poses_as_local, session: None }))
-}
-
-fn capabilities(settings: &Settings) -> Value {
-    let mut wanted = json!({ "browserName": "chrome", "unhandledPromptBehavior": "ignore" });
-    merge(&mut wanted, &settings.remote_capabilities.clone().into());
-    let options = if wanted["browserName"] == "MicrosoftEdge" {
-        "ms:edgeOptions"
-    } else {
-        "goog:chromeOptions"
-    };
-    let ours = FLAGS.iter().chain(if settings.headful { &[] } else { HEADLESS_FLAGS });
-    // A driver waits for the first window.
-    let ours = ours.copied().filter(|flag| *flag != "--no-startup-window");
-    let theirs = wanted[options]["args"].as_array().into_iter().flatten();
-    let theirs = Vec::from_iter(theirs.filter_map(Value::as_str));
-    let args = crate::protocol::cdp::browser::flags::with_users_switches(ours, settings, &theirs);
-    merge(&mut wanted, &json!({ options: { "args": args } }));
-    json!({ "capabilities": { "alwaysMatch": wanted } })
-}
-
-async fn new_session(hub: &Url, settings: &Settings) -> Result<Endpoint, String> {
-    let request =
-        client(hub)?.post(below(hub, &["session"])).header(header::CONTENT_TYPE, JSON_TYPE);
-    let (status, answer) =
-        ask(request.body(capabilities(settings).to_string()), QUEUE_TIME).await?;
-    let Some(id) = answer["value"]["sessionId"].as_str().filter(|_| status.is_success()) else {
-        return Err(match answer["value"]["message"].as_str() {
-            Some(message) => format!(
-                "it gave no session: {}",
-                message.lines().take(4).collect::<Vec<_>>().join(" ")
-            ),
-            None => format!("it is neither a CDP nor a WebDriver endpoint (it answered {status})"),
-        });
-    };
-    let session = Session::new(below(hub, &["session", id]));
-    match socket_of(hub, &answer["value"]["capabilities"], settings.navigation_timeout).await {
+    let (session, capabilities) = WebDriverSession::create(url, settings).await?;
+    match from_capabilities(url, &capabilities, timeout).await {
         Ok(endpoint) => Ok(Endpoint { session: Some(session), ..endpoint }),
         Err(cause) => {
             session.release().await;
@@ -131,91 +58,45 @@ async fn new_session(hub: &Url, settings: &Settings) -> Result<Endpoint, String>
     }
 }
 
-async fn socket_of(hub: &Url, granted: &Value, time: Duration) -> Result<Endpoint, String> {
-    if let Some(cdp) = granted["se:cdp"].as_str().and_then(|it| Url::parse(it).ok()) {
-        let socket = socket_of_session(hub, &cdp);
-        return Ok(Endpoint { socket, poses_as_local: false, session: None });
+/// Asks a browser's debugging port for the address of its WebSocket. Returns `None` if the server
+/// at `url` answers, but is not a debugging port.
+async fn from_debugging_port(url: &Url, timeout: Duration) -> Result<Option<Endpoint>, String> {
+    let client = client(url)?;
+    let request = || client.get(append_path(url, &["json", "version"]));
+    let (_, mut body) = fetch_json(request(), timeout).await?;
+    // Chromium's refusal of a host name is a plain text that starts with these words.
+    let needs_localhost_header = body.as_str().is_some_and(|text| text.starts_with("Host header"));
+    if needs_localhost_header {
+        (_, body) = fetch_json(request().header(header::HOST, "localhost"), timeout).await?;
+    }
+    let Some(reported) = parse_url(&body["webSocketDebuggerUrl"]) else { return Ok(None) };
+    Ok(Some(Endpoint { needs_localhost_header, ..Endpoint::at(socket_through(url, &reported)) }))
+}
+
+/// Finds the endpoint in the capabilities of a new WebDriver session. Selenium Grid names a
+/// WebSocket there, and a plain chromedriver names the browser's debugging port.
+async fn from_capabilities(
+    server: &Url,
+    capabilities: &Value,
+    timeout: Duration,
+) -> Result<Endpoint, String> {
+    if let Some(cdp) = parse_url(&capabilities["se:cdp"]) {
+        return Ok(Endpoint::at(socket_of_session(server, &cdp)));
     }
     let address = ["goog:chromeOptions", "ms:edgeOptions"]
         .iter()
-        .find_map(|it| granted[it]["debuggerAddress"].as_str());
+        .find_map(|options| capabilities[options]["debuggerAddress"].as_str());
     let lacks_cdp = || "its session offers no CDP, which takes Chrome or Edge".to_owned();
-    let mut debugger =
-        address.and_then(|it| Url::parse(&format!("http://{it}")).ok()).ok_or_else(lacks_cdp)?;
-    if is_local(&debugger) {
-        let _ = debugger.set_host(hub.host_str());
+    let port_url = address.and_then(|address| Url::parse(&format!("http://{address}")).ok());
+    let mut port_url = port_url.ok_or_else(lacks_cdp)?;
+    // To the driver, `localhost` is the machine that the driver runs on.
+    if is_local(&port_url) {
+        let _ = port_url.set_host(server.host_str());
     }
     let unreachable = |cause| format!("its browser's debugging port cannot be reached: {cause}");
-    debugger_at(&debugger, time).await.map_err(unreachable)?.ok_or_else(lacks_cdp)
+    from_debugging_port(&port_url, timeout).await.map_err(unreachable)?.ok_or_else(lacks_cdp)
 }
 
-impl Endpoint {
-    pub async fn release(self) {
-        if let Some(session) = self.session {
-            session.release().await;
-        }
-    }
-}
-
-impl Session {
-    fn new(url: Url) -> Self {
-        /// The address may hold a password, so it is in no program's arguments.
-        #[cfg(unix)]
-        const SCRIPT: &str = r#"
-            read -r word
-            [ "$word" = done ] ||
-                printf 'url = "%s"\n' "$SESSION" |
-                curl -s -g -m 15 --retry 2 --retry-max-time 15 -X DELETE -H "Content-Type: $JSON_TYPE" -K -
-        "#;
-        #[cfg(unix)]
-        let janitor = {
-            let mut shell = crate::process::Janitor::shell(SCRIPT);
-            shell.env("SESSION", url.as_str()).env("JSON_TYPE", JSON_TYPE);
-            shell.envs(is_local(&url).then_some(("no_proxy", "*")));
-            crate::process::Janitor::of(&mut shell).ok()
-        };
-        Self {
-            url,
-            #[cfg(unix)]
-            janitor,
-        }
-    }
-
-    /// Tells the user if the session could not be ended, since it then keeps a place on the Grid.
-    async fn release(self) {
-        let deleted = tokio::time::timeout(RELEASE_TIME, delete_session(&self.url)).await;
-        if let Err(cause) = deleted.unwrap_or_else(|_| Err(NO_ANSWER.to_owned())) {
-            crate::redact::terminal::notice(&format!(
-                "a session at {} was not released: {cause}. \
-                 End it there, or it keeps its browser until it times out.",
-                super::shown(&self.url)
-            ));
-        }
-        #[cfg(unix)]
-        if let Some(mut janitor) = self.janitor {
-            janitor.tell("done");
-        }
-    }
-}
-
-/// Asks again after a refusal, since a busy Grid or a proxy before it may refuse for a moment.
-async fn delete_session(url: &Url) -> Result<(), String> {
-    let client = client(url)?;
-    let delete = async || {
-        let request = client.delete(url.clone()).header(header::CONTENT_TYPE, JSON_TYPE);
-        let (status, answer) = ask(request, RELEASE_TIME).await?;
-        match answer["value"]["error"].as_str() {
-            None if status.is_success() => Ok(()),
-            // The session has ended already.
-            Some("invalid session id") => Ok(()),
-            _ => Err(format!("it refused the DELETE, with status {}", status.as_u16())),
-        }
-    };
-    for pause in RELEASE_PAUSES {
-        if delete().await.is_ok() {
-            return Ok(());
-        }
-        tokio::time::sleep(pause).await;
-    }
-    delete().await
+fn parse_url(value: &Value) -> Option<Url> {
+    Url::parse(value.as_str()?).ok()
 }

@@ -1,82 +1,114 @@
-//! A browser that someone else runs: behind a CDP endpoint, or in a WebDriver session.
+//! Connects to a browser that someone else runs, whose address is in the `remote` setting.
+//!
+//! The address is either a DevTools (CDP) endpoint, or a WebDriver server such as Selenium Grid. A
+//! WebDriver server is asked for a session, and that session's browser is then driven over CDP too.
 
 mod address;
 mod endpoint;
+mod http;
 mod socket;
+mod webdriver;
 
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 
 use tokio::sync::oneshot;
 use url::Url;
 
-use super::BrowserError;
+use super::error::BrowserError;
+use super::handle::{Browser, BrowserLink, HandshakeError};
 use crate::config::Settings;
-use crate::protocol::cdp::{Connection, Outgoing};
+use crate::protocol::cdp::Connection;
+use crate::protocol::cdp::router::OutgoingQueue;
+use crate::sync::lock;
 
-/// Dropping it closes the socket and releases the session, and waits for that.
-pub(super) struct Link {
-    stop: Option<oneshot::Sender<()>>,
-    released: std::sync::Mutex<mpsc::Receiver<()>>,
-}
-
-impl Drop for Link {
-    fn drop(&mut self) {
-        self.stop.take();
-        // Longer than the release may take, so that a notice of its failure is still printed.
-        let _ = crate::sync::lock(&self.released).recv_timeout(endpoint::RELEASE_TIME * 2);
+/// Connects to the browser at `url`, and does the handshake.
+pub(super) async fn connect(url: &Url, settings: &Settings) -> Result<Browser, BrowserError> {
+    let address = address::without_secrets(url);
+    let failed = |cause| BrowserError::Remote { address: address.clone(), cause };
+    let link = open_link(url, settings).await.map_err(failed)?;
+    match Browser::handshake(link, address.clone(), settings.navigation_timeout).await {
+        Ok(browser) => Ok(browser),
+        Err(HandshakeError::TooOld(product)) => Err(BrowserError::TooOld {
+            location: format!("the remote browser at {address}"),
+            product,
+            advice: "Update it, or ask a Grid for a later one in `remote_capabilities`.",
+        }),
+        Err(other) => Err(failed(other.to_string())),
     }
 }
 
-/// Its path and its query may hold a token.
-pub(super) fn shown(url: &Url) -> String {
-    url.origin().ascii_serialization()
-}
-
-pub(super) async fn connect(
-    url: &Url,
-    settings: &Settings,
-) -> Result<(Link, Arc<Connection>), BrowserError> {
-    let failed = |cause| BrowserError::Remote { address: shown(url), cause };
+/// Starts the thread that serves the connection, and waits until it has opened the WebSocket. With
+/// a thread of its own, the WebDriver session is released even if the test's runtime has ended.
+async fn open_link(url: &Url, settings: &Settings) -> Result<BrowserLink, String> {
     let (connection, outgoing) = Connection::new();
-    let ((stop, stopped), (opened, is_open)) = (oneshot::channel(), oneshot::channel());
-    let (release, released) = mpsc::channel();
-    let (target, settings, served) = (url.clone(), settings.clone(), Arc::clone(&connection));
-    // On a thread of its own, a session is released even if the test's runtime has ended.
+    let (stop_sender, stop_receiver) = oneshot::channel();
+    let (opened_sender, opened_receiver) = oneshot::channel();
+    let (finished_sender, finished_receiver) = mpsc::channel();
+    let client = RemoteClient {
+        url: url.clone(),
+        settings: settings.clone(),
+        connection: Arc::clone(&connection),
+        outgoing,
+        opened: opened_sender,
+        stop: stop_receiver,
+    };
     let thread =
         std::thread::Builder::new().name("mendwright-remote".to_owned()).spawn(move || {
             match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-                Ok(runtime) => {
-                    runtime.block_on(serve(&target, &settings, &served, outgoing, opened, stopped))
-                }
-                Err(error) => drop(opened.send(Err(error.to_string()))),
+                Ok(runtime) => runtime.block_on(client.run()),
+                Err(error) => drop(client.opened.send(Err(error.to_string()))),
             }
-            drop(release);
+            drop(finished_sender);
         });
-    thread.map_err(|error| failed(error.to_string()))?;
-    let link = Link { stop: Some(stop), released: released.into() };
-    is_open.await.unwrap_or_else(|_| Err("its client has failed".to_owned())).map_err(failed)?;
-    Ok((link, connection))
+    thread.map_err(|error| error.to_string())?;
+    let guard = ClientGuard { stop: Some(stop_sender), finished: Mutex::new(finished_receiver) };
+    opened_receiver.await.unwrap_or_else(|_| Err("its client has failed".to_owned()))?;
+    Ok(BrowserLink { connection, folder: None, _guard: Box::new(guard) })
 }
 
-async fn serve(
-    url: &Url,
-    settings: &Settings,
-    connection: &Arc<Connection>,
-    outgoing: Outgoing,
+/// The state of the thread that serves a remote connection.
+struct RemoteClient {
+    url: Url,
+    settings: Settings,
+    connection: Arc<Connection>,
+    outgoing: OutgoingQueue,
+    /// Reports that the WebSocket is open, or why it could not be opened.
     opened: oneshot::Sender<Result<(), String>>,
-    stopped: oneshot::Receiver<()>,
-) {
-    let endpoint = match endpoint::find(url, settings).await {
-        Ok(endpoint) => endpoint,
-        Err(cause) => return drop(opened.send(Err(cause))),
-    };
-    match socket::open(&endpoint, settings.navigation_timeout).await {
-        Ok(socket) => {
-            let _ = opened.send(Ok(()));
-            socket::carry(socket, connection, outgoing, stopped).await;
+    /// Completes when the [`ClientGuard`] is dropped.
+    stop: oneshot::Receiver<()>,
+}
+
+impl RemoteClient {
+    /// Opens the WebSocket, relays messages until the connection ends, and releases the session.
+    async fn run(self) {
+        let endpoint = match endpoint::find(&self.url, &self.settings).await {
+            Ok(endpoint) => endpoint,
+            Err(cause) => return drop(self.opened.send(Err(cause))),
+        };
+        match socket::open(&endpoint, self.settings.navigation_timeout).await {
+            Ok(socket) => {
+                let _ = self.opened.send(Ok(()));
+                socket::relay(socket, &self.connection, self.outgoing, self.stop).await;
+            }
+            Err(cause) => drop(self.opened.send(Err(cause))),
         }
-        Err(cause) => drop(opened.send(Err(cause))),
+        self.connection.disconnect();
+        endpoint.release().await;
     }
-    connection.disconnect();
-    endpoint.release().await;
+}
+
+/// Dropping this stops the [`RemoteClient`], and blocks until the client has closed the socket and
+/// released its WebDriver session.
+struct ClientGuard {
+    stop: Option<oneshot::Sender<()>>,
+    /// Disconnects when the client's thread has finished. The mutex only makes the guard `Sync`.
+    finished: Mutex<mpsc::Receiver<()>>,
+}
+
+impl Drop for ClientGuard {
+    fn drop(&mut self) {
+        drop(self.stop.take());
+        // Wait longer than the release may take, so that a notice of its failure is still printed.
+        let _ = lock(&self.finished).recv_timeout(webdriver::RELEASE_TIMEOUT * 2);
+    }
 }

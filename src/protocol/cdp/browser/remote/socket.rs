@@ -1,7 +1,9 @@
-//! The WebSocket to a remote browser. The HTTP client opens it, and so brings the user's own TLS.
+//! The WebSocket that carries DevTools (CDP) messages to and from a remote browser.
+//!
+//! The socket is opened with the HTTP client and not by the WebSocket library. That way it uses the
+//! TLS implementation that the user chose with a Cargo feature, and no second one is needed.
 
 use std::pin::pin;
-use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
@@ -14,40 +16,46 @@ use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
-use super::endpoint::{Endpoint, causes, client};
-use crate::protocol::cdp::{Connection, Outgoing};
+use super::endpoint::Endpoint;
+use super::http::{NO_ANSWER, client, describe_error};
+use crate::naming::random_generator;
+use crate::protocol::cdp::Connection;
+use crate::protocol::cdp::router::OutgoingQueue;
 
 type Socket = WebSocketStream<Upgraded>;
 
-pub(super) async fn open(endpoint: &Endpoint, time: Duration) -> Result<Socket, String> {
+/// Does the WebSocket handshake. An error is a phrase in which "it" is the remote server.
+pub(super) async fn open(endpoint: &Endpoint, timeout: Duration) -> Result<Socket, String> {
     let mut url = endpoint.socket.clone();
     let _ = url.set_scheme(&url.scheme().replace("ws", "http"));
-    let key = STANDARD.encode(&crate::naming::unique_id().repeat(16).as_bytes()[..16]);
+    let key = STANDARD.encode(random_generator().u128(..).to_le_bytes());
     let mut request = (client(&url)?.get(url))
         .header(header::CONNECTION, "Upgrade")
         .header(header::UPGRADE, "websocket")
         .header(header::SEC_WEBSOCKET_VERSION, "13")
         .header(header::SEC_WEBSOCKET_KEY, key);
-    if endpoint.poses_as_local {
+    if endpoint.needs_localhost_header {
         request = request.header(header::HOST, "localhost");
     }
-    let answer = tokio::time::timeout(time, request.send()).await;
-    let answer = answer.map_err(|_| "it did not answer in time")?.map_err(causes)?;
-    if answer.status() != StatusCode::SWITCHING_PROTOCOLS {
-        return Err(format!("it opened no WebSocket, and answered {}", answer.status()));
+    let response = tokio::time::timeout(timeout, request.send()).await;
+    let response = response.map_err(|_| NO_ANSWER)?.map_err(describe_error)?;
+    if response.status() != StatusCode::SWITCHING_PROTOCOLS {
+        return Err(format!("it opened no WebSocket, and answered {}", response.status()));
     }
-    // The router has a limit of its own, which fails one call and not the whole connection.
+    // Messages of any size are accepted here. `Connection` has a limit of its own, which fails only
+    // one command, whereas a limit here would close the socket.
     let config = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
-    let stream = answer.upgrade().await.map_err(causes)?;
+    let stream = response.upgrade().await.map_err(describe_error)?;
     Ok(WebSocketStream::from_raw_socket(stream, Role::Client, Some(config)).await)
 }
 
-/// Until the socket ends or it is told to stop. The browser then drops our contexts by itself.
-pub(super) async fn carry(
+/// Sends the `outgoing` commands, and passes incoming messages to `connection`, until the socket
+/// closes or `stop` completes. When the socket closes, the browser disposes of our contexts itself.
+pub(super) async fn relay(
     socket: Socket,
-    connection: &Arc<Connection>,
-    mut outgoing: Outgoing,
-    stopped: oneshot::Receiver<()>,
+    connection: &Connection,
+    mut outgoing: OutgoingQueue,
+    stop: oneshot::Receiver<()>,
 ) {
     let (mut sink, mut stream) = socket.split();
     let send = async {
@@ -62,5 +70,5 @@ pub(super) async fn carry(
             }
         }
     };
-    select(select(pin!(send), pin!(receive)), stopped).await;
+    select(select(pin!(send), pin!(receive)), stop).await;
 }

@@ -1,14 +1,16 @@
-//! Explains why a browser did not start, from what it printed.
+//! Explains why a browser did not start. It recognises common causes in the browser's output, and
+//! tells the user how to fix them.
 
 use std::path::Path;
 
+/// How many lines of the browser's output an error quotes at most.
 const LINES_SHOWN: usize = 8;
 
-/// It holds `1` where AppArmor denies user namespaces to programs that have no profile, as on
-/// Ubuntu 23.10 and later.
+/// This file holds `1` on systems where AppArmor denies user namespaces, which Chromium's sandbox
+/// needs, to programs that have no AppArmor profile. Ubuntu does so from 23.10 on.
 const APPARMOR_SETTING: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
-/// What Chromium prints when it gives up for want of a sandbox.
+/// Phrases that Chromium prints when it exits because its sandbox cannot start.
 const SANDBOX_FAILURES: [&str; 4] = [
     "No usable sandbox",
     "SUID sandbox helper binary",
@@ -16,10 +18,11 @@ const SANDBOX_FAILURES: [&str; 4] = [
     "Sandbox cannot access executable",
 ];
 
-const WITHOUT_SANDBOX: &str = "If the tests open only pages that you trust, you can instead set \
+const NO_SANDBOX_ADVICE: &str = "If the tests open only pages that you trust, you can instead set \
                                `sandbox = false` in mendwright.toml, or MENDWRIGHT_SANDBOX=false.";
 
-/// `problem`, the telling lines of the browser's `log`, and what to do next.
+/// Returns a message with three parts: `problem`, the relevant lines of the browser's `log`, and
+/// advice. `install_dir` is the folder into which `cargo mendwright install` puts browsers.
 pub(super) fn explain(
     problem: &str,
     log: &str,
@@ -30,10 +33,11 @@ pub(super) fn explain(
         "Headful mode needs a display, and the one that is set cannot be opened. Check DISPLAY."
             .to_owned()
     } else if log.contains("as root without --no-sandbox") {
-        format!("It has no sandbox for root. Run the tests as another user.\n  {WITHOUT_SANDBOX}")
+        format!("It has no sandbox for root. Run the tests as another user.\n  {NO_SANDBOX_ADVICE}")
     } else if SANDBOX_FAILURES.iter().any(|words| log.contains(words)) {
-        let is_apparmor = std::fs::read(APPARMOR_SETTING).is_ok_and(|it| it.starts_with(b"1"));
-        format!("{}\n  {WITHOUT_SANDBOX}", sandbox_remedy(is_apparmor, program, install_dir))
+        let is_apparmor =
+            std::fs::read(APPARMOR_SETTING).is_ok_and(|value| value.starts_with(b"1"));
+        format!("{}\n  {NO_SANDBOX_ADVICE}", sandbox_advice(is_apparmor, program, install_dir))
     } else if log.contains("error while loading shared libraries") {
         "Install the library that it names, or your system's own Chromium.".to_owned()
     } else {
@@ -45,7 +49,8 @@ pub(super) fn explain(
     format!("{problem}{quoted}\n  {advice}")
 }
 
-/// The line that says why Chromium aborted, since a long stack trace follows it. Else the last lines.
+/// Returns the last lines of `log`. If a line says why Chromium aborted, the result ends with that
+/// line, since only a long stack trace follows it.
 fn lines_to_show(log: &str) -> Vec<&str> {
     let mut lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
     if let Some(fatal) = lines.iter().position(|line| line.contains(":FATAL:")) {
@@ -54,7 +59,9 @@ fn lines_to_show(log: &str) -> Vec<&str> {
     lines.split_off(lines.len().saturating_sub(LINES_SHOWN))
 }
 
-fn sandbox_remedy(is_apparmor: bool, program: &Path, install_dir: Option<&Path>) -> String {
+/// Says how to get the sandbox working. `is_apparmor` is whether AppArmor restricts user
+/// namespaces.
+fn sandbox_advice(is_apparmor: bool, program: &Path, install_dir: Option<&Path>) -> String {
     if cfg!(windows) {
         return "Its sandbox cannot read the browser's folder. Install the browser again."
             .to_owned();
@@ -64,10 +71,11 @@ fn sandbox_remedy(is_apparmor: bool, program: &Path, install_dir: Option<&Path>)
                 browser's sandbox helper (`chromium-sandbox` on Debian)."
             .to_owned();
     }
-    // AppArmor matches paths whose links are resolved.
+    // AppArmor compares a profile with the program's real path, so symbolic links are resolved.
     let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let programs = match install_dir.filter(|folder| program.starts_with(folder)) {
-        // The pattern also covers later versions, and a download that is being tried out.
+        // This pattern also covers later versions, and the temporary folder in which
+        // `cargo mendwright install` tests a download.
         Some(folder) => resolved(folder).join("**/chrome{,-headless-shell}"),
         None => resolved(program),
     };
@@ -86,15 +94,15 @@ mod tests {
 
     #[test]
     fn the_apparmor_profile_covers_all_installed_browsers_or_else_the_one_program() {
-        let remedy = |program| sandbox_remedy(true, Path::new(program), Some(Path::new("/cache")));
-        let installed = remedy("/cache/chrome-1/chrome-linux64/chrome");
+        let advice = |program| sandbox_advice(true, Path::new(program), Some(Path::new("/cache")));
+        let installed = advice("/cache/chrome-1/chrome-linux64/chrome");
         let profile = r#""/cache/**/chrome{,-headless-shell}" flags=(unconfined) { userns, }"#;
         assert!(installed.contains(profile), "{installed}");
-        assert!(remedy("/own/chrome").contains(r#"profile mendwright "/own/chrome" flags"#));
+        assert!(advice("/own/chrome").contains(r#"profile mendwright "/own/chrome" flags"#));
     }
 
     #[test]
-    fn a_warning_that_mentions_the_sandbox_is_no_failure_of_it() {
+    fn a_warning_that_mentions_the_sandbox_is_not_a_sandbox_failure() {
         let log =
             "[1:1:WARNING:sandbox_linux.cc:1] InitializeSandbox() called with multiple threads";
         let explained = explain("it exited at once", log, Path::new("/chrome"), None);
