@@ -15,8 +15,8 @@ use crate::process::ProcessCleanup;
 use crate::process::{cleanup_shell, is_own_folder, reap_in_background, shell_command};
 use crate::sync::lock;
 
-/// A folder's name starts with this, followed by the id of the process that the run lasts as long
-/// as.
+/// The start of a run folder's name. Next in the name comes the id of the process that owns the
+/// run: the test binary, or nextest.
 const PREFIX: &str = "mendwright-run-";
 
 /// An environment variable that is set to the run's folder for each server. Its children inherit
