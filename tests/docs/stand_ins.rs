@@ -1,0 +1,26 @@
+//! The names that a fragment in the manual may use without importing or defining them: the imports
+//! that `docs/tests.md` lists, and stand-ins for the items of the reader's own app.
+
+pub use mendwright::prelude::*;
+pub use mendwright::serde_json::json;
+pub use mendwright::{Browser, Context, Regex};
+
+/// The JSON body of a response, in `docs/contexts.md`.
+pub type Note = mendwright::serde_json::Value;
+
+/// The app's database, in `docs/app.md`.
+#[derive(Clone)]
+pub struct Store;
+
+impl Store {
+    pub fn in_memory() -> Self {
+        Self
+    }
+
+    pub fn add_product(&self, _name: &str) {}
+}
+
+/// The app's router, in `docs/app.md`.
+pub fn app(_store: Store) -> axum::Router {
+    axum::Router::new()
+}
