@@ -2,12 +2,12 @@
 //! show that the plumbing works, and nothing about accuracy.
 
 #[allow(dead_code, reason = "shared with the browser tests")]
-#[path = "../browser/history.rs"]
-mod history;
+#[path = "../browser/support/test_runs.rs"]
+mod test_runs;
 
-use history::History;
 use mendwright::prelude::*;
 use serde_json::json;
+use test_runs::TestRuns;
 
 /// An error's lines about the model.
 fn notes(report: &str) -> &str {
@@ -40,7 +40,7 @@ fn the_image_arrives() {
             .to_string();
     for word in &words[1..4] {
         let settings = [("viewport", "512x512"), ("timeout", "1s"), ("ai.extra_body", &body)];
-        let report = History::new().run_with(&settings, async |page| {
+        let report = TestRuns::new().run_with(&settings, async |page| {
             page.set_content(format!(
                 "<h1 style='font: bold 90px sans-serif; margin-top: 200px'>{word}</h1>"
             ))
@@ -57,7 +57,7 @@ fn the_image_arrives() {
 
 #[test]
 fn the_reply_parses_and_a_poor_verdict_fails_safely() {
-    let history = History::new();
+    let history = TestRuns::new();
     let report = history.run_with(&[("viewport", "512x512")], click_what_is_gone).unwrap_err();
     println!("{report}");
     assert!(report.contains("no element matches") && notes(&report).contains("(confidence "));
@@ -66,6 +66,6 @@ fn the_reply_parses_and_a_poor_verdict_fails_safely() {
 #[test]
 fn a_reply_that_is_cut_short_is_reported() {
     let settings = [("viewport", "512x512"), ("ai.max_output_tokens", "3")];
-    let report = History::new().run_with(&settings, click_what_is_gone).unwrap_err();
+    let report = TestRuns::new().run_with(&settings, click_what_is_gone).unwrap_err();
     assert!(notes(&report).contains("cut short"), "{report}");
 }

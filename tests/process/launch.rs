@@ -6,7 +6,7 @@ use rstest::rstest;
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{self, Message};
 
-use crate::endpoints::Service;
+use crate::remote_endpoints::Service;
 use crate::subject::Subject;
 
 /// Chromium prints why it aborts, and then a stack trace.

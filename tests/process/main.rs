@@ -1,24 +1,24 @@
 //! What a whole run does: its processes, its output, its window, and its browsers.
 
 #[cfg(target_os = "linux")]
-mod endpoints;
+mod cleanup;
 #[cfg(target_os = "linux")]
 mod headful;
-#[cfg(target_os = "linux")]
-mod keys;
 #[cfg(target_os = "linux")]
 mod launch;
 mod layers;
 #[cfg(target_os = "linux")]
-mod lifetime;
+mod model_providers;
 #[cfg(target_os = "linux")]
 mod pool;
 #[cfg(target_os = "linux")]
 mod remote;
 #[cfg(target_os = "linux")]
-mod runs;
+mod remote_endpoints;
 #[cfg(target_os = "linux")]
 mod screenshots;
+#[cfg(target_os = "linux")]
+mod settings_and_output;
 #[cfg(target_os = "linux")]
 mod snapshots;
 #[cfg(target_os = "linux")]

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::endpoints::{Fault, Service, faulty, grid, proxy};
+use crate::remote_endpoints::{Fault, Service, faulty, grid, proxy};
 use crate::subject::{Subject, eventually};
 
 fn at(remote: &str, tests: &str) -> Subject {

@@ -1,26 +1,26 @@
 //! The model's rung, against a scripted server that speaks each API.
 
-mod bait;
-mod faults;
-mod guards;
-mod plain_words;
-mod points;
+mod canvas_points;
+mod find_and_look_like;
+mod mock_provider;
 mod privacy;
-mod server;
-mod verdicts;
+mod provider_errors;
+mod recovery;
+mod refused_answers;
+mod wrong_answers;
 
 use mendwright::prelude::*;
 use rstest::rstest;
 use serde_json::Value;
 
-use crate::history::History;
-use crate::site::Site;
-use server::Wire::{Anthropic, Gemini, OpenAi};
-use server::{Server, Wire};
+use crate::support::site::Site;
+use crate::support::test_runs::TestRuns;
+use mock_provider::Wire::{Anthropic, Gemini, OpenAi};
+use mock_provider::{Server, Wire};
 
 /// A test's history, and the model that its runs ask.
 struct Rig {
-    history: History,
+    history: TestRuns,
     server: Server,
     settings: Vec<(&'static str, &'static str)>,
 }
@@ -29,7 +29,7 @@ impl Rig {
     fn new(wire: Wire, answers: impl IntoIterator<Item = Value>) -> Self {
         let server = Server::start(wire);
         answers.into_iter().for_each(|answer| server.will_say(answer));
-        Self { history: History::new(), server, settings: Vec::new() }
+        Self { history: TestRuns::new(), server, settings: Vec::new() }
     }
 
     fn with(mut self, key: &'static str, value: &'static str) -> Self {
@@ -73,7 +73,7 @@ impl Rig {
 fn point_at(wire: Wire, x: u32, y: u32) -> Value {
     let thousandths = |at: u32, size: u32| (at * 1000 + size / 2) / size;
     let (x, y) = if wire == Gemini { (thousandths(x, 1280), thousandths(y, 720)) } else { (x, y) };
-    server::verdict("point", serde_json::json!({ "x": x, "y": y }))
+    mock_provider::verdict("point", serde_json::json!({ "x": x, "y": y }))
 }
 
 /// Shows `html` settled, with `clicked` listing the text of all that gets a click.

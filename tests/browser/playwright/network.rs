@@ -1,8 +1,8 @@
 use mendwright::prelude::*;
 use mendwright::{Context, ErrorKind, UrlPattern};
 
-use crate::history::History;
-use crate::site::Site;
+use crate::support::site::Site;
+use crate::support::test_runs::TestRuns;
 use crate::support::{fetched, refusal};
 
 fn with_query(query: &'static str) -> UrlPattern {
@@ -34,7 +34,7 @@ async fn a_predicate_stands_wherever_a_url_pattern_does(page: Page) -> Result {
 
 #[test]
 fn a_predicate_that_panics_fails_its_test() {
-    History::new().fail("the URL predicate at", async |page| {
+    TestRuns::new().fail("the URL predicate at", async |page| {
         page.route(UrlPattern::predicate(|_| panic!("on purpose")), |route| route.abort()).await?;
         Site::show(&page, "<p>Home</p>").await.map(drop)
     });

@@ -1,0 +1,305 @@
+//! Each verdict, and that it is paid for once.
+
+use mendwright::ai::{FailureKind, Provider, ProviderError, Question, Reply};
+use serde_json::json;
+
+use super::mock_provider::{element, just, verdict, way};
+use super::*;
+
+const MENU: &str = "<h1>Files</h1><button aria-haspopup=menu onclick='items.hidden = false'>Actions</button>\
+    <div id=items hidden><button id=a>Export</button></div>";
+const COOKIES: &str = "<button id=a>Buy</button><div class=consent style='position: fixed; inset: 0'>We use cookies.\
+    <button onclick='this.parentNode.remove()'>Accept all</button></div>";
+const CANVAS: &str = "<body style='margin: 50px'><canvas width=400 height=300 \
+    onclick='this.textContent = clicked[0] = `${event.offsetX},${event.offsetY}`'></canvas>";
+
+#[rstest]
+fn another_element_is_a_heal_like_any_other_and_is_paid_for_once(
+    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+) {
+    let rig = Rig::new(wire, [element("Log in")]);
+    rig.pass(async |page| click(page, SIGN_IN, "#a", &["Sign in"]).await);
+    assert_eq!(rig.calls(), 0);
+    rig.pass(async |page| click(page, LOG_IN, "#a", &["Log in"]).await);
+    assert_eq!(rig.history.fixes(), [r#"get_by_role(Role::Button).name("Log in").exact()"#]);
+    let cost = rig.history.last_run().model_calls[0];
+    assert_eq!((cost.input_tokens, cost.output_tokens), (700, 30));
+    let prompt = &rig.server.asked()[0].text;
+    for told in [
+        "click on locator(\"#a\")",
+        "no element matches",
+        "- goto",
+        "it was: a button \"Sign in\"",
+        "1. button \"Log in\"",
+    ] {
+        assert!(prompt.contains(told), "no {told} in {prompt}");
+    }
+
+    // With no provider, and without sitting out a timeout.
+    let memory = rig.history.memory();
+    let settings = [("timeout", "1h"), ("test_timeout", "30s")];
+    rig.history
+        .run_with(&settings, async |page| click(page, LOG_IN, "#a", &["Log in"]).await)
+        .unwrap();
+    assert_eq!(rig.history.memory(), memory);
+    let rig = rig.with("heal", "strict");
+    rig.fail("a model said in an earlier run: I looked.", async |page| {
+        click(page, LOG_IN, "#a", &["Log in"]).await
+    });
+    assert_eq!(rig.calls(), 1);
+
+    // The decision is checked again.
+    rig.fail("no element matches", async |page| {
+        click(page, &LOG_IN.replace("Log in", "Log out"), "#a", &[]).await
+    });
+    assert_eq!(rig.calls(), 2);
+}
+
+#[rstest]
+fn another_element_needs_no_memory_and_may_be_in_a_frame(
+    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+) {
+    Rig::new(wire, [element("Postcode")]).pass(async |page| {
+        show(&page, "<iframe srcdoc='<label>Town <input></label><label>Postcode <input id=p></label>'></iframe>").await?;
+        page.frame_locator("iframe").get_by_label("Zip").fill("N1").await?;
+        expect(page.frame_locator("iframe").locator("#p")).to_have_value("N1").await
+    });
+}
+
+#[rstest]
+fn a_rewording_is_followed_and_so_is_the_check_after_it(
+    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+) {
+    for (old, new) in [
+        ("Previous", "Back"),
+        ("Submit order", "Buy now"),
+        ("Forgot password?", "Reset password"),
+        ("Empty cart", "Clear cart"),
+    ] {
+        let rig = Rig::new(wire, [element(new)]);
+        rig.pass(async |page| click(page, &SIGN_IN.replace("Sign in", old), "#a", &[old]).await);
+        rig.pass(async |page| {
+            click(page.clone(), &LOG_IN.replace("Log in", new), "#a", &[new]).await?;
+            expect(page.locator("#a")).to_be_visible().await
+        });
+        assert_eq!(rig.calls(), 1);
+    }
+}
+
+#[rstest]
+fn a_point_in_a_canvas_is_clicked_and_replayed_for_the_same_picture(
+    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+) {
+    let rig = Rig::new(wire, [point_at(wire, 82, 252)]);
+    for _ in 0..2 {
+        rig.pass(async |page| click(page, CANVAS, "#start", &["32,202"]).await);
+        assert_eq!(rig.history.fixes(), [r#"pointed at 32,202 within locator("canvas")"#]);
+    }
+    assert_eq!(rig.calls(), 1);
+    let repainted = CANVAS.replace("<canvas", "<canvas style='background: red'");
+    rig.fail("I looked", async |page| click(page, &repainted, "#start", &[]).await);
+}
+
+#[rstest]
+fn another_way_is_taken_announced_and_replayed(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
+    let escapable = "<button id=a>Go</button><dialog>News</dialog><script>document.querySelector('dialog').showModal()</script>";
+    let lazy = "<body style='height: 1300px' onscroll=\"document.body.innerHTML = '<button id=a>Go</button>'\"><p>Feed";
+    let hovered =
+        "<style>p:not(:hover) button { display: none }</style><p>Account <button id=a>Go</button>";
+    for (html, one_move, clicks, fix) in [
+        (
+            MENU,
+            ("open", "Actions"),
+            &["Actions", "Export"][..],
+            r#"clicked get_by_role(Role::Button).name("Actions").exact() first"#,
+        ),
+        (
+            COOKIES,
+            ("close", "Accept all"),
+            &["Accept all", "Buy"],
+            r#"clicked get_by_role(Role::Button).name("Accept all").exact() first"#,
+        ),
+        (escapable, ("press_escape", ""), &["Go"], "pressed Escape first"),
+        (lazy, ("scroll_down", ""), &["Go"], "scrolled down first"),
+        (hovered, ("hover", "Account"), &["Go"], r#"hovered get_by_role(Role::Paragraph) first"#),
+    ] {
+        let rig = Rig::new(wire, [way(&[one_move])]);
+        for _ in 0..2 {
+            rig.pass(async |page| click(page, html, "#a", clicks).await);
+            assert_eq!((rig.history.fixes(), rig.calls()), (vec![fix.to_owned()], 1));
+        }
+        rig.with("heal", "strict").fail(fix, async |page| click(page, html, "#a", clicks).await);
+    }
+}
+
+#[rstest]
+fn retry_waits_a_little_more_and_only_so_often(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
+    let rig = Rig::new(wire, [just("retry")]);
+    rig.pass(async |page| {
+        show(&page, "<p>Loading").await?;
+        let arrive = async {
+            while rig.calls() == 0 {
+                tokio::task::yield_now().await;
+            }
+            page.evaluate::<()>("document.body.innerHTML = '<button id=a>Go</button>'").await
+        };
+        let (clicked, arrived) =
+            futures_util::future::join(page.locator("#a").click().into_future(), arrive).await;
+        clicked.and(arrived)
+    });
+    assert_eq!(rig.history.fixes(), ["waited past its timeout"]);
+
+    let rig = Rig::new(wire, [just("retry"), just("retry"), just("retry")]);
+    rig.fail("the `ai.retry_limit` is reached", async |page| {
+        click(page, "<p>Loading", "#a", &[]).await
+    });
+    assert_eq!(rig.calls(), 2);
+    assert!(!rig.server.asked()[1].instructions.contains("`retry`"));
+}
+
+#[rstest]
+fn fail_adds_its_reason_to_the_original_error(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
+    let rig = Rig::new(
+        wire,
+        [verdict(
+            "fail",
+            json!({ "failure": "unexpected_page", "reason": "This is the help page." }),
+        )],
+    );
+    let report = rig.fail("click failed after 400ms: no element matches", async |page| {
+        click(page, "<h1>Help", "#a", &[]).await
+    });
+    assert!(
+        report.contains("model        unexpected page (confidence 90%): This is the help page."),
+        "{report}"
+    );
+    assert_eq!(rig.calls(), 1);
+}
+
+#[rstest]
+fn a_handler_runs_for_its_kind_of_failure_and_is_announced(
+    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+) {
+    let test = async |page: Page| {
+        page.on_failure(FailureKind::NetworkError, async |_| panic!("the wrong handler"));
+        page.on_failure(FailureKind::SignInRequired, async |page| {
+            page.get_by_text("Enter").click().await
+        });
+        let html = "<button onclick=\"document.body.innerHTML = '<button id=a>Go</button>'\">Enter</button>";
+        click(page, html, "#a", &["Enter", "Go"]).await
+    };
+    let rig = Rig::new(wire, [verdict("fail", json!({ "failure": "sign_in_required" }))]);
+    rig.pass(test);
+    let rig = rig.with("heal", "strict");
+    rig.fail("+ ran the handler for \"sign-in required\" first", test);
+    assert_eq!(rig.calls(), 1);
+}
+
+#[rstest]
+fn a_handler_that_fails_in_the_same_way_does_not_run_again(
+    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+) {
+    let lost = || verdict("fail", json!({ "failure": "sign_in_required" }));
+    let rig = Rig::new(wire, [lost(), lost(), lost()]);
+    rig.fail("its handler failed: click failed", async |page| {
+        page.on_failure(FailureKind::SignInRequired, async |page| page.locator("#b").click().await);
+        click(page, "<p>Sign in", "#a", &[]).await
+    });
+    assert_eq!(rig.calls(), 2);
+}
+
+#[rstest]
+fn validation_asks_before_each_action_and_adapts(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
+    let validating =
+        |answer| Rig::new(wire, [answer]).with("ai.validate_steps", "true").with("timeout", "1h");
+    let rig = validating(just("proceed"));
+    for _ in 0..2 {
+        rig.pass(async |page| click(page, SIGN_IN, "#a", &["Sign in"]).await);
+        assert_eq!((rig.calls(), rig.history.fixes().len()), (1, 0));
+    }
+    validating(way(&[("open", "Actions")]))
+        .pass(async |page| click(page, MENU, "#a", &["Actions", "Export"]).await);
+    validating(just("fail"))
+        .fail("cannot be done", async |page| click(page, SIGN_IN, "#a", &[]).await);
+    // An element that is there is not swapped, and one that is not is waited for first.
+    validating(element("Help")).pass(async |page| click(page, SIGN_IN, "#a", &["Sign in"]).await);
+    let rig = validating(element("Log in")).with("timeout", "400ms");
+    rig.pass(async |page| click(page, LOG_IN, "#signin-btn", &["Log in"]).await);
+    assert_eq!(rig.calls(), 1);
+}
+
+#[rstest]
+fn each_switch_and_cap_holds(#[values(OpenAi, Anthropic, Gemini)] wire: Wire) {
+    let renamed = async |page| click(page, LOG_IN, "#signin-btn", &[]).await;
+    for (key, value, words, calls) in [
+        ("ai.enabled", "false", "no element matches", 0),
+        ("heal", "off", "healing is off", 0),
+        ("ai.vision_matching", "false", "`ai.vision_matching` is off", 1),
+        ("ai.min_confidence", "0.95", "less sure than", 1),
+        ("ai.max_calls_per_test", "0", "`ai.max_calls_per_test` of 0", 0),
+        ("ai.max_calls_per_run", "0", "`ai.max_calls_per_run` of 0", 0),
+    ] {
+        let rig = Rig::new(wire, [element("Log in")]).with(key, value);
+        rig.fail(words, renamed);
+        assert_eq!(rig.calls(), calls, "{key}");
+    }
+    let rig = Rig::new(wire, [way(&[("open", "Actions")])]).with("ai.alternative_plans", "false");
+    rig.fail("`ai.alternative_plans` is off", async |page| click(page, MENU, "#a", &[]).await);
+    rig.fail("no element matches", async |page| page.locator("#a").click().ai(false).await);
+    assert_eq!(rig.calls(), 1);
+}
+
+#[test]
+fn without_a_provider_no_request_is_made() {
+    let server = Server::start(Wire::OpenAi);
+    let settings = [
+        ("ai.base_url", server.url.as_str()),
+        ("ai.model", "seer"),
+        ("ai.validate_steps", "true"),
+        ("timeout", "300ms"),
+    ];
+    let report = TestRuns::new()
+        .run_with(&settings, async |page| click(page, LOG_IN, "#signin-btn", &[]).await)
+        .unwrap_err();
+    assert!(!report.contains("model") && server.asked().is_empty(), "{report}");
+}
+
+#[test]
+fn a_failed_test_keeps_no_decision_and_a_rejected_one_is_not_made_again() {
+    let open = || way(&[("open", "Actions")]);
+    let rig = Rig::new(Wire::OpenAi, [open(), just("fail"), open(), open()]);
+    rig.fail("not as expected", async |page| {
+        click(page.clone(), MENU, "#a", &["Actions", "Export"]).await?;
+        expect(page.locator("h1")).to_have_text("Exported").await
+    });
+    assert_eq!(rig.history.memory(), "");
+    rig.pass(async |page| click(page, MENU, "#a", &["Actions", "Export"]).await);
+    rig.history.reject_fixes();
+    rig.fail("was rejected in a review", async |page| click(page, MENU, "#a", &[]).await);
+}
+
+struct Slow;
+
+impl Provider for Slow {
+    async fn ask(&self, question: &Question) -> Result<Reply, ProviderError> {
+        assert!(
+            question.screenshot.starts_with(b"\x89PNG") && question.schema.contains("\"verdict\"")
+        );
+        tokio::time::sleep(Duration::from_secs(6)).await;
+        Ok(Reply::new(element(1).to_string()).tokens(5, 6))
+    }
+}
+
+#[test]
+fn a_provider_of_ones_own_is_asked_and_its_time_is_not_the_tests() {
+    let test = async |page: Page, clicks: &[&str]| {
+        page.set_ai_provider(Slow);
+        click(page, "<button>Log in</button>", "#signin-btn", clicks).await
+    };
+    let settings =
+        [("timeout", "300ms"), ("test_timeout", "6s"), ("ai.max_calls_per_run", "100000")];
+    TestRuns::new().run_with(&settings, async |page| test(page, &["Log in"]).await).unwrap();
+    TestRuns::new()
+        .run_with(&[settings[0], ("ai.enabled", "false")], async |page| test(page, &[]).await)
+        .unwrap_err();
+}

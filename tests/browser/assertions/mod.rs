@@ -1,0 +1,6 @@
+//! Tests of `expect`, page snapshots and screenshots.
+
+mod page_snapshots;
+mod screenshots;
+mod states_lists_and_polling;
+mod text_and_visibility;

@@ -1,0 +1,6 @@
+//! Tests of browser contexts: storage, emulation, the clipboard and the fake clock.
+
+mod client_hints;
+mod clipboard;
+mod clock;
+mod storage_and_emulation;

@@ -1,0 +1,76 @@
+use mendwright::ErrorKind::{Assertion, NotFound, Script};
+use mendwright::prelude::*;
+
+use crate::support::site::Site;
+use crate::support::{BRIEF, refusal};
+
+const SECRET: &str = "hunter2 & a \"long\" tail that no message would have room for";
+
+#[resilient_test]
+async fn a_secret_is_typed_but_never_shown(page: Page) -> Result {
+    let html = "<form><input name=key aria-label=Key oninput='echo.textContent = this.value; console.error(this.value);
+        history.replaceState(0, ``, `?` + new URLSearchParams({ key: this.value }))'></form><p id=echo></p><p>Other</p>";
+    let _site = Site::show(&page, html).await?;
+    let (secret, field) = (Secret::new(SECRET), page.get_by_label("Key"));
+    field.fill(&secret).await?;
+    assert_eq!(field.input_value().await?, SECRET);
+    expect(&field).to_have_value(&secret).await?;
+
+    let printed = [
+        refusal(expect(&field).to_have_value("other").timeout(BRIEF).await, Assertion, "[secret]")
+            .to_string(),
+        refusal(
+            page.get_by_text(&secret).locator("b").click().timeout(BRIEF).await,
+            NotFound,
+            "[secret]",
+        )
+        .to_string(),
+        refusal(page.evaluate::<()>("() => { throw echo.textContent }").await, Script, "[secret]")
+            .to_string(),
+        page.locator("p").click().await.unwrap_err().to_string(),
+        format!("{:?}", page.state().html(true).await?),
+        format!(
+            "{page:?} {:?} {secret} {:?}",
+            page.get_by_text(&secret),
+            mendwright::Text::from(&secret)
+        ),
+    ];
+    for text in printed {
+        assert!(!text.contains("hunter"), "{text}");
+    }
+    assert_page_snapshot!(page).await
+}
+
+#[resilient_test]
+async fn a_password_field_is_masked_whatever_filled_it(page: Page) -> Result {
+    let _site = Site::show(
+        &page,
+        "<form><label>Password <input type=password value=hunter2></label></form>",
+    )
+    .await?;
+    let error = refusal(
+        expect(page.locator("input")).to_have_value("x").timeout(BRIEF).await,
+        Assertion,
+        "[secret]",
+    );
+    let printed = format!("{error} {:?}", page.state().html(true).await?);
+    assert!(!printed.contains("hunter"), "{printed}");
+    assert_page_snapshot!(page).await
+}
+
+#[resilient_test]
+async fn what_a_field_makes_of_a_secret_is_secret_too(page: Page) -> Result {
+    let _site = Site::show(
+        &page,
+        "<input maxlength=12 oninput=\"this.value = this.value.replace(/(.{4})/g, '$1 ')\">",
+    )
+    .await?;
+    page.locator("input").fill(Secret::new("4242424242421234")).await?;
+    let error = refusal(
+        expect(page.locator("input")).to_have_value("x").timeout(BRIEF).await,
+        Assertion,
+        "[secret]",
+    );
+    assert!(!error.to_string().contains("4242 "), "{error}");
+    Ok(())
+}

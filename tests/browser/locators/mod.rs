@@ -1,0 +1,5 @@
+//! Tests of which elements a locator matches, and of what can be read through a locator.
+
+mod combining_and_reading;
+mod roles_and_names;
+mod selectors_and_filters;

@@ -1,0 +1,4 @@
+//! Tests of the `#[resilient_test]` attribute, fixtures and retries.
+
+mod attribute;
+mod fixtures;
