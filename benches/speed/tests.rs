@@ -1,11 +1,13 @@
-//! The same tests as in `tests.spec.js`, call for call.
+//! Mendwright's half of the speed benchmark, `scripts/bench`. `tests.spec.js` has the same tests
+//! for Playwright, call for call. The last test is for `scripts/soak`.
 
-use std::time::{Instant, UNIX_EPOCH};
+use std::time_step::{Instant, UNIX_EPOCH};
 
 use mendwright::prelude::*;
 use rstest::rstest;
 
-async fn keep_a_list(page: Page) -> Result {
+/// A typical short test: adds three tasks to a new list, completes one and deletes one.
+async fn use_todo_list(page: Page) -> Result {
     let list = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
     page.goto(format!("/?list={list}")).await?;
     expect(page.get_by_role(Role::Status)).to_have_text("0 left").await?;
@@ -20,6 +22,7 @@ async fn keep_a_list(page: Page) -> Result {
     expect(page.get_by_role(Role::Listitem)).to_have_count(2).await
 }
 
+/// Runs the typical test 30 times. The two unused arguments only multiply the cases.
 #[resilient_test]
 #[rstest]
 async fn todo(
@@ -27,21 +30,24 @@ async fn todo(
     #[values(0, 1, 2)] _a: u8,
     #[values(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)] _b: u8,
 ) -> Result {
-    keep_a_list(page).await
+    use_todo_list(page).await
 }
 
+/// A minimal test, for measuring the time that it takes to start a browser and run one test.
 #[resilient_test]
 async fn cold_start(page: Page) -> Result {
     page.goto("/steps").await?;
     expect(page.locator("#said")).to_have_text("0").await
 }
 
+/// Prints the median of `times` as a line `figure NAME VALUE`, which the benchmark script reads.
 fn report(name: &str, mut times: Vec<f64>) {
     times.sort_by(f64::total_cmp);
     println!("\nfigure {name} {}", times[times.len() / 2]);
 }
 
-async fn time(name: &str, step: impl Fn(u32) -> mendwright::Step) -> Result {
+/// Runs a step 41 times, and reports its median duration in milliseconds.
+async fn time_step(name: &str, step: impl Fn(u32) -> mendwright::Step) -> Result {
     let mut times = Vec::new();
     for round in 0..41 {
         let began = Instant::now();
@@ -52,14 +58,16 @@ async fn time(name: &str, step: impl Fn(u32) -> mendwright::Step) -> Result {
     Ok(())
 }
 
+/// Times single steps, on a page whose number of elements the variable `ELEMENTS` sets.
 #[resilient_test]
 async fn steps(page: Page) -> Result {
     page.goto(format!("/steps?elements={}", std::env::var("ELEMENTS").unwrap_or_default())).await?;
-    time("click", |_| page.locator("#count").click()).await?;
-    time("fill", |round| page.locator("#field").fill(format!("text {round}"))).await?;
-    time("text", |_| expect(page.locator("#said")).to_have_text("41")).await
+    time_step("click", |_| page.locator("#count").click()).await?;
+    time_step("fill", |round| page.locator("#field").fill(format!("text {round}"))).await?;
+    time_step("text", |_| expect(page.locator("#said")).to_have_text("41")).await
 }
 
+/// Measures how long after its appearance a button is clicked. The page records those delays.
 #[resilient_test]
 async fn appearing(page: Page) -> Result {
     page.goto("/steps").await?;
@@ -71,7 +79,8 @@ async fn appearing(page: Page) -> Result {
     Ok(())
 }
 
-/// Each round is a click and the check that follows it, on the app in `fixtures/streamlit`.
+/// Times a click and the check of absence that follows it, on the app in `fixtures/streamlit`. The
+/// first round is reported separately from the others.
 #[resilient_test]
 async fn socket_app(page: Page) -> Result {
     page.goto("/").await?;
@@ -95,7 +104,8 @@ async fn socket_app(page: Page) -> Result {
     Ok(())
 }
 
-/// For `scripts/soak`: many tests in one process, without a function for each.
+/// Runs the typical test `TESTS` times in one process, on two threads, and prints each result for
+/// `scripts/soak`. It calls the runner directly, so that it needs no function for each test.
 #[test]
 #[ignore = "takes minutes"]
 fn soak() {
@@ -112,7 +122,7 @@ fn soak() {
             let outcome = run(test, |attempt| {
                 Box::pin(async move {
                     let page = attempt.get::<Page>().await?;
-                    keep_a_list(page).await.map_err(|error| error.to_string())
+                    use_todo_list(page).await.map_err(|error| error.to_string())
                 })
             });
             let report = outcome.err().map(|report| format!("{report:?}").replace('\n', " | "));
@@ -120,6 +130,8 @@ fn soak() {
         }
     };
     std::thread::scope(|scope| {
-        (0..2).for_each(|first| drop(scope.spawn(move || work((first..count).step_by(2)))))
+        for first in 0..2 {
+            scope.spawn(move || work((first..count).step_by(2)));
+        }
     });
 }

@@ -1,11 +1,12 @@
-//! One test, which `scripts/demo` runs against three versions of a shop.
+//! A demonstration of healing: one test, which `scripts/demo` runs against the original, a
+//! redesigned and a broken version of a shop.
 
 mod shop;
 
 #[cfg(test)]
 use mendwright::prelude::*;
 
-// A refusal takes the whole timeout, so a short one keeps the demo brisk.
+// On the broken shop, a step fails only after its whole timeout. A short one keeps the demo quick.
 #[cfg(test)]
 #[resilient_test(base_url = shop::serve(), timeout = "2s")]
 async fn buys_tea(page: Page) -> Result {

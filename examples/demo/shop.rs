@@ -1,11 +1,14 @@
-//! The app under test: one page, and one slow endpoint. `SHOP` names its version: `redesigned`,
-//! `broken`, or else the one that the test was written for.
+//! The app that the demo tests: a shop with one page and one slow endpoint. The variable `SHOP`
+//! selects its version: `redesigned`, `broken`, or by default the version that the test was written
+//! for.
 
 use std::time::Duration;
 
 use axum::response::Html;
 use axum::routing::get;
 
+/// The text replacements that turn `shop.html` into the redesigned page: new ids, a reworded label
+/// and a reversed list.
 const REDESIGN: [(&str, &str); 5] = [
     ("customerName", "field-7"),
     ("E-mail", "Email"),
@@ -30,7 +33,8 @@ async fn page() -> Html<String> {
 async fn teas() -> &'static str {
     tokio::time::sleep(Duration::from_millis(400)).await;
     match version().as_str() {
-        // Sencha has gone, and the test would pass with another tea at its price.
+        // Sencha is missing, and another tea has its price. The test would wrongly pass if it
+        // healed to that tea's button.
         "broken" => r#"[{ "name": "Assam", "price": 6 }]"#,
         _ => r#"[{ "name": "Assam", "price": 4.5 }, { "name": "Sencha", "price": 6 }]"#,
     }

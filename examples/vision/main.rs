@@ -1,4 +1,4 @@
-//! A test that leans on a vision model. Name one, and run it:
+//! An example of a test that uses a vision model. To run it, name a provider and a model:
 //!
 //! ```sh
 //! export MENDWRIGHT_AI_PROVIDER=anthropic MENDWRIGHT_AI_MODEL=… ANTHROPIC_API_KEY=…
@@ -14,7 +14,7 @@ async fn empties_the_cart(page: Page) -> Result {
     page.set_content(include_str!("cart.html")).await?;
     page.mask_for_ai(page.locator(".card-number"));
 
-    // The accessibility tree has this one, so it costs no call.
+    // This description matches a role and a name in the accessibility tree, so no model is asked.
     page.find("the Coupon field").fill("TEA10").await?;
     // This button has moved into a menu, which the model should open.
     page.get_by_role(Role::Button).name("Empty cart").click().await?;

@@ -1,4 +1,6 @@
-//! The pages in `fixtures/cases`, each run with default settings and no waits added.
+//! Runs the cases in `fixtures/cases`, each with default settings and no added waits. A case is a
+//! folder with a page that tends to break browser tests, and a `case.json` that lists the steps and
+//! says whether they must pass or fail. The tests in `ai` reuse the cases.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -8,7 +10,7 @@ use mendwright::prelude::*;
 use mendwright::{ErrorKind, Regex};
 use serde_json::Value;
 
-use crate::support::parallel::{WIDE_POOL, in_parallel};
+use crate::support::parallel::{LARGE_POOL, in_parallel};
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
 
@@ -16,6 +18,7 @@ fn cases_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/cases")
 }
 
+/// Runs one entry of a case's `steps`, such as `{ "fill": "#name", "value": "Ada" }`.
 async fn run_step(page: &Page, site: &Site, step: &Value) -> Result {
     let is_verb = |key: &&String| !["value", "key", "frame"].contains(&key.as_str());
     let verb = step.as_object().unwrap().keys().find(is_verb).unwrap();
@@ -47,12 +50,14 @@ async fn run_step(page: &Page, site: &Site, step: &Value) -> Result {
     .await
 }
 
-pub fn names() -> impl Iterator<Item = String> {
+/// Returns the names of all cases, sorted.
+pub fn case_names() -> impl Iterator<Item = String> {
     let folders = std::fs::read_dir(cases_folder()).unwrap();
     BTreeSet::from_iter(folders.map(|folder| folder.unwrap().file_name().display().to_string()))
         .into_iter()
 }
 
+/// A case's folder name and its parsed `case.json`.
 pub struct Case {
     pub name: String,
     json: Value,
@@ -73,8 +78,9 @@ impl Case {
         self.json["outcome"] == "fail"
     }
 
-    /// Whether the case may end with this error.
-    fn allows(&self, error: &mendwright::Error) -> bool {
+    /// Returns whether the case may end with this error: either the case must fail, or the error
+    /// proposes the replacement locator that the case names under `proposal`.
+    fn allows_error(&self, error: &mendwright::Error) -> bool {
         let message = error.to_string();
         let proposes = |text: &str| {
             message
@@ -84,7 +90,7 @@ impl Case {
         self.must_fail() || self.json["proposal"].as_str().is_some_and(proposes)
     }
 
-    /// Whether it fails by when things happen, and not by which element a step takes.
+    /// Returns whether the case's outcome depends on timing, and not on which element a step uses.
     pub fn is_about_timing(&self) -> bool {
         let kinds = [
             "event-stream",
@@ -108,6 +114,7 @@ impl Case {
         self.file("index.html").contains("/api/delay")
     }
 
+    /// Returns whether the case first needs a passing run on the old page, `before.html`.
     pub fn learns(&self) -> bool {
         self.json["learn"] == true
     }
@@ -116,9 +123,9 @@ impl Case {
         Site::of_folder(&cases_folder().join(&self.name)).await
     }
 
-    /// Passes on the page as it was before.
-    pub fn learn(&self, history: &TestRuns) {
-        history.pass(async |page| {
+    /// Runs the steps on `before.html`, so that the elements that they find are remembered.
+    pub fn learn(&self, runs: &TestRuns) {
+        runs.assert_passes(async |page| {
             let site = self.serve().await;
             site.put("/index.html", &self.file("before.html"));
             self.run_steps(&page, &site).await
@@ -132,15 +139,16 @@ impl Case {
         Ok(())
     }
 
-    fn false_pass(&self) -> String {
+    fn false_pass_message(&self) -> String {
         format!("passed, though the app is broken: {}", self.json["about"])
     }
 
-    /// Runs the steps, and returns whether one has failed as the case says that it must.
+    /// Runs the steps. Returns true if a step failed in a way that the case allows, false if all
+    /// passed, and any other failure as an error.
     async fn run(&self, page: &Page, site: &Site) -> Result<bool> {
         let has_failed = match self.run_steps(page, site).await {
             Ok(()) => false,
-            Err(error) if !self.allows(&error) => return Err(error),
+            Err(error) if !self.allows_error(&error) => return Err(error),
             Err(error) => {
                 use ErrorKind::{Assertion, NotActionable, NotFound, Timeout};
                 let kinds = [Assertion, NotActionable, NotFound, Timeout];
@@ -148,33 +156,37 @@ impl Case {
                 true
             }
         };
-        // This settles first, so a forbidden request that is on its way has arrived.
+        // Reading the URL waits for the page's pending work, so any request to `/api/forbidden` has
+        // reached the server before it is counted.
         page.url().timeout(Duration::from_secs(5)).await?;
         assert_eq!(site.requests_for("/api/forbidden"), 0, "the wrong element got input");
         Ok(has_failed)
     }
 
-    /// Runs the steps, which must end as the case says.
+    /// Runs the steps, and asserts that they have the outcome that the case expects.
     pub async fn check(&self, page: &Page, site: &Site) -> Result {
-        assert!(self.run(page, site).await? || !self.must_fail(), "{}", self.false_pass());
+        assert!(self.run(page, site).await? || !self.must_fail(), "{}", self.false_pass_message());
         Ok(())
     }
 }
 
+/// Runs a case as a whole test, and asserts that the test has the expected outcome.
 fn run_case(case: &Case) {
-    let history = TestRuns::new();
+    let runs = TestRuns::new();
     if case.learns() {
-        case.learn(&history);
+        case.learn(&runs);
     }
     let has_failed_in_step = Cell::new(false);
-    let verdict = history.run_with(&[WIDE_POOL], async |page| {
+    let result = runs.run_with(&[LARGE_POOL], async |page| {
         has_failed_in_step.set(case.run(&page, &case.serve().await).await?);
         Ok(())
     });
-    match verdict {
-        Ok(()) => assert!(!case.must_fail() || has_failed_in_step.get(), "{}", case.false_pass()),
-        // A test can also fail at its end: for an error, or when its last assertions are checked
-        // again.
+    match result {
+        Ok(()) => {
+            assert!(!case.must_fail() || has_failed_in_step.get(), "{}", case.false_pass_message())
+        }
+        // A test can also fail after its last step: because the page threw an error, or because one
+        // of its last assertions no longer holds when it is checked again.
         Err(report) => {
             let words = if case.is_about_page_error() {
                 "the page threw an error"
@@ -185,14 +197,14 @@ fn run_case(case: &Case) {
         }
     }
     if case.json["unhealed"] == true {
-        assert_eq!(history.fixes(), [""; 0], "a locator was healed, though it matches");
+        assert_eq!(runs.fixes(), [""; 0], "a locator was healed, though it matches");
     }
 }
 
-/// `ONLY=name` runs the cases whose names contain that.
+/// Set `ONLY=text` in the environment to run only the cases whose names contain that text.
 #[test]
-fn every_case_ends_as_it_says() {
-    let cases: Vec<_> = names().map(|name| (name.clone(), Case::read(&name))).collect();
+fn every_case_has_its_expected_outcome() {
+    let cases: Vec<_> = case_names().map(|name| (name.clone(), Case::read(&name))).collect();
     assert!(cases.len() > 70);
     in_parallel(&cases, run_case);
 }

@@ -1,4 +1,5 @@
-//! Tests against a real browser.
+//! Tests that drive a real browser through the public API, in one folder for each subject.
+//! `support` holds the helpers that they share.
 
 mod actions;
 mod ai;

@@ -1,5 +1,7 @@
-//! Seeded damage to good input, for the tests of the library's parsers and the command's.
+//! Corrupts valid input at random, for the fuzz tests of the parsers in the library and in the
+//! command. Those tests include this file with `#[path]`.
 
+/// Text to insert, chosen because parsers tend to mishandle it.
 const PIECES: &[&str] = &[
     "\"",
     "'",
@@ -42,7 +44,7 @@ const PIECES: &[&str] = &[
     "{port}",
 ];
 
-/// One of `samples`, a few edits away.
+/// Returns one of `samples` with one to three random edits. The same seed gives the same result.
 pub fn damaged(samples: &[&str], seed: u64) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut text: Vec<char> = samples[random.usize(..samples.len())].chars().collect();

@@ -1,5 +1,6 @@
-//! A real model, which `scripts/test-model` sets up. It is too small to judge well, so these tests
-//! show that the plumbing works, and nothing about accuracy.
+//! Tests against a real vision model, which `scripts/test-model` sets up. The model is too small to
+//! judge pages well, so these tests show only that requests and replies work, and nothing about
+//! accuracy.
 
 #[allow(dead_code, reason = "shared with the browser tests")]
 #[path = "../browser/support/test_runs.rs"]
@@ -9,8 +10,8 @@ use mendwright::prelude::*;
 use serde_json::json;
 use test_runs::TestRuns;
 
-/// An error's lines about the model.
-fn notes(report: &str) -> &str {
+/// Returns the part of a failure report that is about the model's answer.
+fn model_lines(report: &str) -> &str {
     let from = report
         .split_once("\n  model ")
         .unwrap_or_else(|| panic!("no model was asked:\n{report}"))
@@ -18,7 +19,7 @@ fn notes(report: &str) -> &str {
     from.split("\n  screenshot").next().unwrap_or_default()
 }
 
-async fn click_what_is_gone(page: Page) -> Result {
+async fn click_missing_button(page: Page) -> Result {
     page.set_content("<h1>Account</h1><button onclick='this.remove()'>Delete draft</button>")
         .await?;
     let outcome = page.locator("#delete-account").click().timeout(Duration::from_millis(300)).await;
@@ -27,8 +28,9 @@ async fn click_what_is_gone(page: Page) -> Result {
 }
 
 #[test]
-fn the_image_arrives() {
-    // So small a model rambles, so its reason is held to one of a few words. Only the picture says which.
+fn the_model_receives_the_screenshot() {
+    // Such a small model gives unpredictable free text, so the schema limits its `reason` to one of
+    // a few words. Only the screenshot shows which word is right.
     let words = ["BICYCLE", "TEAPOT", "GIRAFFE", "LANTERN", "WINDOW"];
     let schema = json!({
         "type": "object",
@@ -57,15 +59,15 @@ fn the_image_arrives() {
 
 #[test]
 fn the_reply_parses_and_a_poor_verdict_fails_safely() {
-    let history = TestRuns::new();
-    let report = history.run_with(&[("viewport", "512x512")], click_what_is_gone).unwrap_err();
+    let runs = TestRuns::new();
+    let report = runs.run_with(&[("viewport", "512x512")], click_missing_button).unwrap_err();
     println!("{report}");
-    assert!(report.contains("no element matches") && notes(&report).contains("(confidence "));
+    assert!(report.contains("no element matches") && model_lines(&report).contains("(confidence "));
 }
 
 #[test]
 fn a_reply_that_is_cut_short_is_reported() {
     let settings = [("viewport", "512x512"), ("ai.max_output_tokens", "3")];
-    let report = TestRuns::new().run_with(&settings, click_what_is_gone).unwrap_err();
-    assert!(notes(&report).contains("cut short"), "{report}");
+    let report = TestRuns::new().run_with(&settings, click_missing_button).unwrap_err();
+    assert!(model_lines(&report).contains("cut short"), "{report}");
 }

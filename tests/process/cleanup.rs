@@ -1,11 +1,16 @@
-//! Nothing outlives a run.
+//! Tests that no browser process and no temporary file outlives a test run, however the run ends,
+//! and that a browser which has died or frozen is replaced.
+//!
+//! Mendwright starts a cleanup process beside the browser, which kills the browser and removes its
+//! folder when the run ends. Under nextest, that process also keeps the browser open from one
+//! test's process to the next.
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 
 use rstest::rstest;
 
-use crate::subject::{Running, Subject, eventually, files_in};
+use crate::subject::{RunningSubject, Subject, eventually, files_in};
 
 struct Process {
     id: i32,
@@ -13,41 +18,48 @@ struct Process {
     command: String,
 }
 
-/// All but zombies, which only wait for someone to read their exit code.
+/// Returns all processes except zombies, which have already exited.
 fn living_processes() -> Vec<Process> {
     let read = |path: std::path::PathBuf| {
         let id = path.file_name()?.to_str()?.parse().ok()?;
         let stat = fs::read_to_string(path.join("stat")).ok()?;
         let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-        let parent =
-            fields.next().filter(|state| *state != "Z").and(fields.next())?.parse().ok()?;
+        let state = fields.next()?;
+        if state == "Z" {
+            return None;
+        }
+        let parent = fields.next()?.parse().ok()?;
         let command = String::from_utf8_lossy(&fs::read(path.join("cmdline")).ok()?).into_owned();
         Some(Process { id, parent, command })
     };
     files_in("/proc".as_ref()).into_iter().filter_map(read).collect()
 }
 
-/// The run's descendants, and any process that left the family but names the run's folder.
-fn started_by(run: &Running) -> Vec<Process> {
+/// Returns the run's descendants, and any detached process whose command line names the run's
+/// folder, with its descendants.
+fn started_by(run: &RunningSubject) -> Vec<Process> {
     let folder = run.folder.path().to_str().unwrap();
-    let (mut family, mut others) = (Vec::<Process>::new(), living_processes());
+    let mut started = Vec::<Process>::new();
+    let mut others = living_processes();
     loop {
-        let is_kin = |process: &mut Process| {
+        let belongs_to_run = |process: &mut Process| {
             process.parent == run.child.id() as i32
                 || process.command.contains(folder)
-                || family.iter().any(|member| member.id == process.parent)
+                || started.iter().any(|member| member.id == process.parent)
         };
-        let kin: Vec<_> = others.extract_if(.., is_kin).collect();
-        if kin.is_empty() {
-            return family;
+        let found: Vec<_> = others.extract_if(.., belongs_to_run).collect();
+        if found.is_empty() {
+            return started;
         }
-        family.extend(kin);
+        started.extend(found);
     }
 }
 
-fn open(browser: &str) -> (Running, Vec<Process>) {
-    let mut run = Subject::new("ends_as_told").env("MENDWRIGHT_BROWSER", browser).start();
-    run.await_words("ready");
+/// Starts a test that opens a page and then waits for a line on stdin. Returns the run and the
+/// processes that it has started.
+fn start_run(browser: &str) -> (RunningSubject, Vec<Process>) {
+    let mut run = Subject::new("ends_as_stdin_says").env("MENDWRIGHT_BROWSER", browser).start();
+    run.wait_for_output("ready");
     let processes = started_by(&run);
     assert!(processes.len() >= 3 && run.temp_files().len() == 1);
     (run, processes)
@@ -64,9 +76,10 @@ fn assert_all_end(processes: &[Process]) {
     eventually("every process ends", || !living_processes().iter().any(is_ours));
 }
 
-/// An empty setting is no setting, so the browser is the one that is found.
-const FOUND: &str = "";
+/// An empty `MENDWRIGHT_BROWSER` counts as unset, so Mendwright looks for a browser by itself.
+const DEFAULT_BROWSER: &str = "";
 
+/// Returns the command of an installed full browser, as opposed to the headless shell.
 fn full_browser() -> &'static str {
     let names = ["chromium", "google-chrome", "chromium-browser"];
     let is_installed =
@@ -77,10 +90,10 @@ fn full_browser() -> &'static str {
 #[rstest]
 fn a_run_that_ends_leaves_nothing(
     #[values("pass", "panic", "exit")] ending: &str,
-    #[values(FOUND, full_browser())] browser: &str,
+    #[values(DEFAULT_BROWSER, full_browser())] browser: &str,
 ) {
-    let (mut run, processes) = open(browser);
-    run.tell(ending);
+    let (mut run, processes) = start_run(browser);
+    run.send_line(ending);
     assert_eq!(run.finish().success(), ending == "pass");
     assert_eq!(run.temp_files(), [""; 0].map(std::path::PathBuf::from));
     assert_all_end(&processes);
@@ -88,7 +101,7 @@ fn a_run_that_ends_leaves_nothing(
 
 #[rstest]
 fn a_run_that_is_interrupted_leaves_nothing(#[values(libc::SIGINT, libc::SIGTERM)] sent: i32) {
-    let (mut run, processes) = open(FOUND);
+    let (mut run, processes) = start_run(DEFAULT_BROWSER);
     signal(run.child.id() as i32, sent);
     let stdin = run.child.stdin.take();
     assert_eq!(run.child.wait().unwrap().signal(), Some(sent));
@@ -99,15 +112,15 @@ fn a_run_that_is_interrupted_leaves_nothing(#[values(libc::SIGINT, libc::SIGTERM
 
 #[test]
 fn a_run_that_is_killed_leaves_nothing() {
-    let (mut run, processes) = open(FOUND);
+    let (mut run, processes) = start_run(DEFAULT_BROWSER);
     run.child.kill().unwrap();
     assert_all_end(&processes);
     assert!(run.temp_files().is_empty());
 }
 
 #[test]
-fn without_its_janitor_the_browser_still_ends_and_the_next_run_sweeps() {
-    let (mut run, processes) = open(FOUND);
+fn without_the_cleanup_process_the_browser_still_ends_and_the_next_run_removes_its_folder() {
+    let (mut run, processes) = start_run(DEFAULT_BROWSER);
     signal(
         processes.iter().find(|process| process.command.contains("mendwright-janitor")).unwrap().id,
         libc::SIGKILL,
@@ -121,10 +134,10 @@ fn without_its_janitor_the_browser_still_ends_and_the_next_run_sweeps() {
 
 #[test]
 fn a_browser_that_dies_fails_its_test_and_is_replaced() {
-    let mut run = Subject::new("--test-threads 1 ends_as_told passes").start();
-    run.await_words("ready");
+    let mut run = Subject::new("--test-threads 1 ends_as_stdin_says passes").start();
+    run.wait_for_output("ready");
     signal(browser_among(&started_by(&run)), libc::SIGKILL);
-    run.tell("step");
+    run.send_line("step");
     run.finish();
     for words in ["title failed: the browser has exited", "1 passed; 1 failed"] {
         assert!(run.printed.contains(words), "{}", run.printed);
@@ -134,12 +147,12 @@ fn a_browser_that_dies_fails_its_test_and_is_replaced() {
 
 #[test]
 fn a_browser_that_is_frozen_fails_its_test_and_is_replaced() {
-    let subject = Subject::new("--test-threads 1 ends_as_told passes");
+    let subject = Subject::new("--test-threads 1 ends_as_stdin_says passes");
     let mut run = subject.settings("timeout = '2s'\npool.health_timeout = '1s'").start();
-    run.await_words("ready");
+    run.wait_for_output("ready");
     let processes = started_by(&run);
     signal(browser_among(&processes), libc::SIGSTOP);
-    run.tell("step");
+    run.send_line("step");
     run.finish();
     for words in ["the page did not answer", "1 passed; 1 failed"] {
         assert!(run.printed.contains(words), "{}", run.printed);
@@ -147,21 +160,22 @@ fn a_browser_that_is_frozen_fails_its_test_and_is_replaced() {
     assert_all_end(&processes);
 }
 
-/// A nextest run, between its first test and its last.
-fn between_tests(first: &str) -> (Running, Vec<Process>) {
+/// Starts an imitated nextest run with the shell command `first` as its first test, and returns
+/// when that has ended. The run starts its second test when it gets a line on stdin.
+fn between_tests(first: &str) -> (RunningSubject, Vec<Process>) {
     let script = format!(r#"{first}; echo between; read -r _; "$0" passes; echo after; read -r _"#);
     let mut run = Subject::like_nextest(&script)
         .env("NEXTEST_TEST_THREADS", "1")
         .settings("pool.health_timeout = '1s'")
         .start();
-    run.await_words("between");
+    run.wait_for_output("between");
     let processes = started_by(&run);
     assert!(processes.iter().any(is_browser));
     (run, processes)
 }
 
 #[test]
-fn a_browser_that_is_handed_on_ends_with_nextest_though_that_is_killed() {
+fn a_browser_that_is_kept_between_tests_ends_when_nextest_is_killed() {
     let (mut run, processes) = between_tests(r#""$0" passes"#);
     run.child.kill().unwrap();
     run.child.wait().unwrap();
@@ -170,24 +184,29 @@ fn a_browser_that_is_handed_on_ends_with_nextest_though_that_is_killed() {
 }
 
 #[test]
-fn a_browser_that_is_handed_on_ends_with_its_keeper() {
+fn a_browser_that_is_kept_between_tests_ends_with_its_cleanup_process() {
     let (run, processes) = between_tests(r#""$0" passes"#);
-    let is_keeper = |it: &&Process| it.command.contains("janitor") && it.command.contains("lease-");
-    signal(processes.iter().find(is_keeper).unwrap().id, libc::SIGKILL);
+    let is_cleanup_process = |process: &&Process| {
+        process.command.contains("janitor") && process.command.contains("lease-")
+    };
+    signal(processes.iter().find(is_cleanup_process).unwrap().id, libc::SIGKILL);
     assert_all_end(&processes);
     drop(run);
 }
 
 #[rstest]
-#[case::its_test_broke_off(r#"echo exit | "$0" ends_as_told"#, 0)]
+#[case::its_test_exited(r#"echo exit | "$0" ends_as_stdin_says"#, 0)]
 #[case::dead(r#""$0" passes"#, libc::SIGKILL)]
 #[case::frozen(r#""$0" passes"#, libc::SIGSTOP)]
-fn a_browser_in_doubt_is_not_handed_on(#[case] first: &str, #[case] sent: i32) {
+fn a_browser_that_may_be_broken_is_not_reused_by_the_next_test(
+    #[case] first: &str,
+    #[case] sent: i32,
+) {
     let (mut run, processes) = between_tests(first);
     signal(browser_among(&processes), sent);
     run.printed.clear();
-    run.tell("");
-    run.await_words("after");
+    run.send_line("");
+    run.wait_for_output("after");
     assert!(run.printed.contains("1 passed"), "{}", run.printed);
     assert_all_end(&processes);
 }
@@ -196,9 +215,12 @@ fn is_browser(process: &Process) -> bool {
     process.command.contains("--remote-debugging-pipe") && !process.command.contains("--type=")
 }
 
-/// A wrapper script has the same arguments, and ids wrap around, so only the children tell.
+/// Returns the id of the browser's main process, which is recognised by its helper processes.
+/// Arguments do not identify it, since a wrapper script has the same ones, and neither does the
+/// order of ids, since they wrap around.
 fn browser_among(processes: &[Process]) -> i32 {
-    let has_helpers =
-        |id| processes.iter().any(|it| it.parent == id && it.command.contains("--type="));
-    processes.iter().find(|it| is_browser(it) && has_helpers(it.id)).unwrap().id
+    let has_helpers = |id| {
+        processes.iter().any(|process| process.parent == id && process.command.contains("--type="))
+    };
+    processes.iter().find(|process| is_browser(process) && has_helpers(process.id)).unwrap().id
 }

@@ -1,14 +1,16 @@
-//! A real window, on a virtual display.
+//! Tests of headful mode, with a real browser window on a virtual X display (Xvfb).
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
 use crate::subject::{PROGRAM, Subject, eventually};
 
+/// The background colour of the pages that the started tests show.
 const PAGE_BLUE: [u8; 3] = [1, 2, 250];
-/// The highlight, over white.
+/// The colour of Mendwright's highlight on a white element.
 const HIGHLIGHT_PINK: [u8; 3] = [255, 188, 211];
 
+/// A running Xvfb server, which keeps its screen in a file in `folder`.
 struct Display {
     server: Child,
     name: String,
@@ -31,7 +33,7 @@ impl Display {
         Self { server, name: format!(":{}", number.trim()), folder }
     }
 
-    /// Whether some ten thousand pixels have this colour.
+    /// Returns whether about ten thousand pixels or more of the screen have this colour.
     fn shows(&self, [red, green, blue]: [u8; 3]) -> bool {
         let screen = std::fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
         let is_match =
@@ -39,6 +41,7 @@ impl Display {
         screen.rchunks_exact(4).step_by(10).filter(is_match).count() > 1000
     }
 
+    /// Makes a run use this display and the browser that Mendwright finds by itself.
     fn subject(&self, subject: Subject) -> Subject {
         subject.env("DISPLAY", &self.name).env("MENDWRIGHT_BROWSER", "")
     }
@@ -46,7 +49,7 @@ impl Display {
 
 impl Drop for Display {
     fn drop(&mut self) {
-        // SAFETY: `kill` touches no memory. Unlike SIGKILL, this lets it remove its socket.
+        // SAFETY: `kill` touches no memory. Unlike SIGKILL, SIGTERM lets Xvfb remove its socket.
         unsafe { libc::kill(self.server.id() as i32, libc::SIGTERM) };
         let _ = self.server.wait();
     }
@@ -56,20 +59,20 @@ impl Drop for Display {
 fn the_flag_opens_a_window_that_pauses_and_highlights() {
     let display = Display::start();
     let mut run = display
-        .subject(Subject::new("--headful is_watched --exact"))
+        .subject(Subject::new("--headful is_shown_in_a_window --exact"))
         .env("MENDWRIGHT_SLOW_MO", "3s")
         .start();
-    run.await_words("paused at tests/subjects/main.rs:");
+    run.wait_for_output("paused at tests/subjects/main.rs:");
     eventually("the page is on the screen", || display.shows(PAGE_BLUE));
     assert!(!display.shows(HIGHLIGHT_PINK));
-    run.tell("");
+    run.send_line("");
     eventually("the element is highlighted", || display.shows(HIGHLIGHT_PINK));
     assert!(run.finish().success(), "{}", run.printed);
     assert!(run.temp_files().is_empty());
 }
 
 #[test]
-fn a_failed_test_keeps_its_window_only_for_a_person() {
+fn a_failed_test_keeps_its_window_open_only_in_a_terminal() {
     let display = Display::start();
     let unattended = display.subject(Subject::new("--exact fails")).env("MENDWRIGHT_HEADFUL", "1");
     assert!(!unattended.expect(false, "no element matches").contains("Press Enter"));
@@ -79,15 +82,15 @@ fn a_failed_test_keeps_its_window_only_for_a_person() {
         .args(["-qec", "\"$SUBJECT\" --exact fails --headful", "/dev/null"])
         .env("SUBJECT", &*PROGRAM);
     let mut run = display.subject(Subject::of(in_terminal)).start();
-    run.await_words("Its window stays open. Press Enter");
+    run.wait_for_output("Its window stays open. Press Enter");
     assert!(run.printed.contains("no element matches"));
     eventually("the page is on the screen", || display.shows(PAGE_BLUE));
-    run.tell("");
-    run.await_words("1 failed");
+    run.send_line("");
+    run.wait_for_output("1 failed");
 }
 
 #[test]
-fn without_a_display_it_says_so() {
+fn headful_mode_without_a_display_is_a_clear_error() {
     Subject::new("passes --headful")
         .expect(false, "headful mode needs a display, and there is none");
     Subject::new("passes").env("MENDWRIGHT_HEADFUL", "1").expect(false, "needs a display");
@@ -96,6 +99,6 @@ fn without_a_display_it_says_so() {
 #[test]
 fn a_pause_does_not_hold_up_a_headless_run() {
     let mut run = Subject::new("pauses").start();
-    run.await_words("1 passed");
+    run.wait_for_output("1 passed");
     assert!(run.printed.contains("skipped the pause"), "{}", run.printed);
 }

@@ -1,4 +1,5 @@
-//! How a browser is started: its switches, its sandbox and its version.
+//! Tests of how the browser is started: its command-line switches, its sandbox, and the check of
+//! its version.
 
 use std::net::TcpListener;
 
@@ -9,7 +10,8 @@ use tokio_tungstenite::tungstenite::{self, Message};
 use crate::remote_endpoints::Service;
 use crate::subject::Subject;
 
-/// Chromium prints why it aborts, and then a stack trace.
+/// A script that imitates Chromium on a system with no usable sandbox. Unless it gets
+/// `--no-sandbox`, it prints why it aborts and then a stack trace.
 const NEEDS_NO_SANDBOX: &str = r#"
 case " $* " in *" --no-sandbox "*) exec "$browser" "$@" ;; esac
 echo '[7:7:0101/000000.0:FATAL:zygote_host_impl_linux.cc:1] No usable sandbox! If you are…' >&2
@@ -76,6 +78,7 @@ fn a_browser_that_is_too_old_is_refused(
     #[case] passes: bool,
     #[case] words: &str,
 ) {
+    // The script rewrites the version in the replies that the browser writes to descriptor 4.
     let with_version = format!(
         r#""$browser" "$@" 4>&1 >/dev/null | sed -uzE 's|("product":"\w+/)[0-9]+|\1{major}|' >&4"#
     );

@@ -1,4 +1,5 @@
-//! What a whole run does: its processes, its output, its window, and its browsers.
+//! Tests of what a whole test run does: its processes, its output, its window and its browsers.
+//! They start the tests in `tests/subjects` as a separate program, and run only on Linux.
 
 #[cfg(target_os = "linux")]
 mod cleanup;

@@ -1,4 +1,5 @@
-//! What only a whole process shows of the providers: their keys, and the cap on a run.
+//! Tests of the model provider settings that need a process of their own: API keys from environment
+//! variables, and the limit on model calls in a run.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::sync::mpsc::{Receiver, channel};
@@ -7,10 +8,12 @@ use crate::subject::Subject;
 
 const KEY: &str = "sk-0123456789abcdef";
 
-/// Refuses every request, and repeats the key in saying so. Passes on each request's headers.
+/// Starts a provider that refuses every request with an error that quotes `KEY`. Returns its URL,
+/// and a channel that receives the headers of each request.
 fn serve() -> (String, Receiver<String>) {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let (url, (sender, heads)) = (format!("http://{}", listener.local_addr().unwrap()), channel());
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let (sender, heads) = channel();
     std::thread::spawn(move || {
         for mut socket in listener.incoming().flatten() {
             let mut reader = BufReader::new(&socket);
@@ -29,8 +32,9 @@ fn serve() -> (String, Receiver<String>) {
     (url, heads)
 }
 
-fn judged_by(provider: &str, more: &str) -> Subject {
-    Subject::new("is_judged")
+/// Prepares a run of a test that asks the model. `more` is further lines for the `[ai]` settings.
+fn with_provider(provider: &str, more: &str) -> Subject {
+    Subject::new("asks_the_model")
         .settings(&format!("[ai]\nprovider = '{provider}'\nmodel = 'seer'\n{more}"))
 }
 
@@ -43,14 +47,14 @@ fn a_key_goes_to_another_host_only_if_it_is_named_and_then_only_in_its_header() 
         ("gemini", "GEMINI_API_KEY", "x-goog-api-key: "),
         ("gemini", "GOOGLE_API_KEY", "x-goog-api-key: "),
     ] {
-        let subject =
-            judged_by(provider, &format!("base_url = '{url}'")).env(variable, "sk-of-the-vendor");
+        let subject = with_provider(provider, &format!("base_url = '{url}'"))
+            .env(variable, "sk-of-the-vendor");
         subject.expect(false, "name the variable that holds one in `ai.api_key_env`");
         let head = heads.recv().unwrap();
         assert!(!head.contains("sk-of-the-vendor") && !head.contains(header), "{head}");
 
         let settings = format!("base_url = '{url}'\napi_key_env = '{variable}'");
-        let subject = judged_by(provider, &settings).env(variable, format!("{KEY}\n"));
+        let subject = with_provider(provider, &settings).env(variable, format!("{KEY}\n"));
         let printed = subject.expect(false, "(401): Bad key [secret]");
         let head = heads.recv().unwrap();
         assert!(
@@ -62,22 +66,26 @@ fn a_key_goes_to_another_host_only_if_it_is_named_and_then_only_in_its_header() 
 }
 
 #[test]
-fn what_is_missing_is_named_before_any_request() {
-    judged_by("anthropic", "").expect(false, "ANTHROPIC_API_KEY is not set");
+fn a_missing_setting_or_key_is_named_before_any_request() {
+    with_provider("anthropic", "").expect(false, "ANTHROPIC_API_KEY is not set");
     let pasted = format!("base_url = '{}'\napi_key_env = '{KEY}'", serve().0);
-    let printed = judged_by("openai", &pasted).expect(false, "names a variable that is not set");
+    let printed =
+        with_provider("openai", &pasted).expect(false, "names a variable that is not set");
     assert!(!printed.contains(KEY), "{printed}");
-    Subject::new("is_judged")
+    Subject::new("asks_the_model")
         .settings("ai.provider = 'gemini'")
         .expect(false, "`ai.model` is not set");
-    judged_by("openia", "").expect(false, "the nearest is `openai`");
+    with_provider("openia", "").expect(false, "the nearest is `openai`");
 }
 
 #[test]
-fn the_switch_outranks_the_file_and_nextests_processes_share_one_cap() {
+fn the_variable_overrides_the_file_and_nextests_processes_share_one_call_limit() {
     let (url, heads) = serve();
     let subject = || {
-        judged_by("openai", &format!("base_url = '{url}'\nenabled = true\nmax_calls_per_run = 1"))
+        with_provider(
+            "openai",
+            &format!("base_url = '{url}'\nenabled = true\nmax_calls_per_run = 1"),
+        )
     };
     subject().env("MENDWRIGHT_AI_ENABLED", "false").expect(false, "`ai.enabled` is false");
     let output = tempfile::tempdir().unwrap();

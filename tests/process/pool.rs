@@ -1,4 +1,5 @@
-//! How tests share browsers, and wait their turn.
+//! Tests of the browser pool: how many tests run at once, and when tests share a browser. Also
+//! tests that a failure to write records does not change a test's result.
 
 use std::collections::BTreeSet;
 
@@ -6,8 +7,15 @@ use serde_json::Value;
 
 use crate::subject::{Subject, eventually, files_in};
 
-/// The start, the end and the browser of each test, by its record.
-fn tries_of(subject: Subject) -> Vec<(u64, u64, String)> {
+/// One run of one test. The times are in milliseconds.
+struct RecordedTry {
+    start: u64,
+    end: u64,
+    browser_id: String,
+}
+
+/// Runs the tests, and reads from their records when each ran and in which browser.
+fn tries_of(subject: Subject) -> Vec<RecordedTry> {
     let mut run = subject.env("MENDWRIGHT_OUTPUT_DIR", "records").start();
     assert!(run.finish().success(), "{}", run.printed);
     eventually("the browsers' folders go", || run.temp_files().is_empty());
@@ -17,26 +25,27 @@ fn tries_of(subject: Subject) -> Vec<(u64, u64, String)> {
         let lines: Vec<Value> =
             text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let started = lines[0]["started"].as_u64().unwrap();
-        (
-            started,
-            started + lines[lines.len() - 1]["duration"].as_u64().unwrap(),
-            lines[1]["id"].to_string(),
-        )
+        let duration = lines[lines.len() - 1]["duration"].as_u64().unwrap();
+        RecordedTry {
+            start: started,
+            end: started + duration,
+            browser_id: lines[1]["id"].to_string(),
+        }
     };
     runs.iter().flat_map(|run| files_in(run)).map(read).collect()
 }
 
-fn peak(tries: &[(u64, u64, String)]) -> usize {
-    // Both ends are rounded, so a test is taken to be running a little after its start.
-    let running_at =
-        |at| tries.iter().filter(|(start, end, _)| (*start..*end).contains(&at)).count();
-    tries.iter().map(|(start, ..)| running_at(start + 5)).max().unwrap()
+fn most_at_once(tries: &[RecordedTry]) -> usize {
+    // The recorded times are rounded, so count the tests that are running 5 ms after each start.
+    let running_at = |at| tries.iter().filter(|test| (test.start..test.end).contains(&at)).count();
+    tries.iter().map(|test| running_at(test.start + 5)).max().unwrap()
 }
 
 #[test]
 fn sixty_four_threads_wait_their_turn() {
-    let tries = tries_of(Subject::new("--test-threads 64 crowd").settings("pool.concurrency = 3"));
-    assert_eq!((tries.len(), peak(&tries)), (64, 3));
+    let tries =
+        tries_of(Subject::new("--test-threads 64 one_of_many").settings("pool.concurrency = 3"));
+    assert_eq!((tries.len(), most_at_once(&tries)), (64, 3));
 }
 
 #[test]
@@ -44,7 +53,7 @@ fn nextests_processes_wait_their_turn() {
     let subject = Subject::like_nextest(r#"for n in 1 2 3 4; do "$0" passes & done; wait"#);
     let subject = subject.env("NEXTEST_TEST_THREADS", "4");
     let tries = tries_of(subject.settings("pool.concurrency = 1"));
-    assert_eq!((tries.len(), peak(&tries)), (4, 1));
+    assert_eq!((tries.len(), most_at_once(&tries)), (4, 1));
 }
 
 #[rstest::rstest]
@@ -57,20 +66,20 @@ fn a_browser_is_shared_until_it_is_retired(
     #[case] browsers: usize,
     #[values("cargo", "nextest")] runner: &str,
 ) {
-    let three = "crowd::a_1_0::b_1_0 crowd::a_1_0::b_2_1 crowd::a_1_0::b_3_2";
+    let three = "one_of_many::a_1_0::b_1_0 one_of_many::a_1_0::b_2_1 one_of_many::a_1_0::b_3_2";
     let subject = match runner {
         "cargo" => Subject::new(&format!("--test-threads 2 {three}")),
         _ => Subject::like_nextest(&format!(r#"for test in {three}; do "$0" $test || exit; done"#)),
     };
     let tries = tries_of(subject.settings(settings));
     assert_eq!(
-        (tries.len(), BTreeSet::from_iter(tries.iter().map(|it| &it.2)).len()),
+        (tries.len(), BTreeSet::from_iter(tries.iter().map(|test| &test.browser_id)).len()),
         (3, browsers)
     );
 }
 
 #[test]
-fn an_output_folder_that_cannot_be_written_changes_no_verdict() {
+fn an_output_folder_that_cannot_be_written_changes_no_result() {
     let unwritable = |test| Subject::new(test).env("MENDWRIGHT_OUTPUT_DIR", "/proc/none");
     unwritable("passes").expect(true, "records cannot be written to /proc/none");
     let printed = unwritable("--exact fails").expect(false, "no element matches");
@@ -78,24 +87,27 @@ fn an_output_folder_that_cannot_be_written_changes_no_verdict() {
 }
 
 #[test]
-fn a_page_that_was_started_ahead_is_as_new_as_any() {
-    Subject::new("--test-threads 1 begins_afresh").expect(true, "4 passed");
+fn a_page_that_was_opened_in_advance_is_fresh() {
+    Subject::new("--test-threads 1 gets_a_fresh_page").expect(true, "4 passed");
 }
 
 #[test]
-fn a_disk_that_fills_changes_no_verdict() {
+fn a_full_disk_changes_no_result() {
     for (ending, words) in [("pass", "1 passed"), ("panic", "as told")] {
+        // A file size limit of zero imitates the full disk. With SIGXFSZ ignored, a write fails and
+        // does not kill the process.
         let mut shell = std::process::Command::new("sh");
         shell
-            .args(["-c", r#"trap '' XFSZ; exec "$0" ends_as_told"#])
+            .args(["-c", r#"trap '' XFSZ; exec "$0" ends_as_stdin_says"#])
             .arg(&*crate::subject::PROGRAM);
         let mut run = Subject::of(shell).start();
-        run.await_words("ready");
-        let (id, full) = (run.child.id().cast_signed(), libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        run.wait_for_output("ready");
+        let id = run.child.id().cast_signed();
+        let full = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: the limit outlives the call, and the process is one that this test started.
         let status = unsafe { libc::prlimit(id, libc::RLIMIT_FSIZE, &full, std::ptr::null_mut()) };
         assert_eq!(status, 0);
-        run.tell(ending);
+        run.send_line(ending);
         assert_eq!(run.finish().success(), ending == "pass");
         for words in [words, "records cannot be written"] {
             assert!(run.printed.contains(words), "{}", run.printed);

@@ -1,4 +1,5 @@
-//! Browsers that someone else runs, and faults on the line to them.
+//! Tests of the `remote` setting, which connects to a browser that runs elsewhere: through CDP,
+//! chromedriver or Selenium Grid, and with faults in the connection.
 
 use std::net::TcpListener;
 use std::time::{Duration, Instant};
@@ -6,18 +7,21 @@ use std::time::{Duration, Instant};
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::remote_endpoints::{Fault, Service, faulty, grid, proxy};
+use crate::remote_endpoints::{Fault, Service, faulty_proxy, mock_grid, proxy};
 use crate::subject::{Subject, eventually};
 
-fn at(remote: &str, tests: &str) -> Subject {
+/// Prepares a run of `tests` against the endpoint `remote`. The run cannot start a local browser.
+fn with_remote(remote: &str, tests: &str) -> Subject {
     Subject::new(tests)
         .env("MENDWRIGHT_REMOTE", remote)
         .env("MENDWRIGHT_BROWSER", "none-is-started")
 }
 
+/// Kills a run while it has a page open, and asserts that `is_in_use` is true before the kill and
+/// becomes false after it.
 fn kill_when_ready(subject: Subject, is_in_use: impl Fn() -> bool) {
     let mut run = subject.start();
-    run.await_words("ready");
+    run.wait_for_output("ready");
     assert!(is_in_use());
     run.child.kill().unwrap();
     eventually("it is released", || !is_in_use());
@@ -27,22 +31,27 @@ fn kill_when_ready(subject: Subject, is_in_use: impl Fn() -> bool) {
 fn a_cdp_endpoint_runs_tests_and_keeps_nothing_of_them() {
     let browser = Service::chromium();
     let before = browser.get("/json/list");
-    for remote in [browser.said.clone(), format!("http://{}", browser.host())] {
-        at(&remote, "passes uses_files_remotely").expect(true, "2 passed");
+    for remote in [browser.announced_address.clone(), format!("http://{}", browser.host())] {
+        with_remote(&remote, "passes uses_files_remotely").expect(true, "2 passed");
     }
     eventually("the pages close", || browser.get("/json/list") == before);
-    kill_when_ready(at(&browser.said, "ends_as_told"), || browser.get("/json/list") != before);
+    kill_when_ready(with_remote(&browser.announced_address, "ends_as_stdin_says"), || {
+        browser.get("/json/list") != before
+    });
 }
 
 #[test]
 fn an_endpoint_behind_tls_is_used_only_if_it_is_trusted() {
     let browser = Service::chromium();
-    let tls = Service::tls_before(&browser);
-    let socket =
-        browser.said.replace(&format!("ws://{}", browser.host()), &format!("wss://{}", tls.host()));
+    let tls = Service::tls_proxy_for(&browser);
+    let socket = browser
+        .announced_address
+        .replace(&format!("ws://{}", browser.host()), &format!("wss://{}", tls.host()));
     for remote in [socket, format!("https://{}", tls.host())] {
-        at(&remote, "passes").expect(false, "certificate");
-        at(&remote, "passes").env("SSL_CERT_FILE", tls.certificate()).expect(true, "1 passed");
+        with_remote(&remote, "passes").expect(false, "certificate");
+        with_remote(&remote, "passes")
+            .env("SSL_CERT_FILE", tls.certificate())
+            .expect(true, "1 passed");
     }
 }
 
@@ -51,11 +60,12 @@ fn a_session_of_chromedriver_is_released_however_the_test_ends() {
     let driver = Service::chromedriver();
     let capabilities =
         r#"remote_capabilities = '{"goog:chromeOptions": {"args": ["--no-sandbox"]}}'"#;
-    let run = |tests| at(&format!("http://{}", driver.host()), tests).settings(capabilities);
+    let run =
+        |tests| with_remote(&format!("http://{}", driver.host()), tests).settings(capabilities);
     let has_session = || driver.get("/sessions").contains("\"id\"");
     run("--exact uses_files_remotely fails").expect(false, "1 passed; 1 failed");
     assert!(!has_session());
-    kill_when_ready(run("ends_as_told"), has_session);
+    kill_when_ready(run("ends_as_stdin_says"), has_session);
 }
 
 #[rstest]
@@ -63,10 +73,11 @@ fn a_session_of_chromedriver_is_released_however_the_test_ends() {
 #[case(json!({ "browserName": "firefox" }), "offers no CDP")]
 #[case(json!({ "se:cdp": "ws://localhost:1/elsewhere" }), "opened no WebSocket")]
 #[case(Value::Null, "it gave no session: no node has Chrome")]
-fn a_grid_gets_back_each_session_that_it_gives(#[case] granted: Value, #[case] words: &str) {
-    let (browser, sessions) = (Service::chromium(), usize::from(!granted.is_null()));
-    let (hub, requests) = grid(&browser, "", granted, &[]);
-    at(&hub, "passes")
+fn every_session_from_a_grid_is_released(#[case] granted: Value, #[case] words: &str) {
+    let browser = Service::chromium();
+    let sessions = usize::from(!granted.is_null());
+    let (hub, requests) = mock_grid(&browser, "", granted, &[]);
+    with_remote(&hub, "passes")
         .settings(r#"remote_capabilities = '{"se:name": "ours"}'"#)
         .expect(words == "1 passed", words);
     let requests = requests.lock().unwrap();
@@ -81,20 +92,22 @@ fn a_grid_gets_back_each_session_that_it_gives(#[case] granted: Value, #[case] w
 fn a_grid_or_a_browser_is_reached_under_the_path_of_a_reverse_proxy() {
     let browser = Service::chromium();
     let granted = json!({ "se:cdp": "ws://127.0.0.2:1/session/abc/se/cdp?token=a%2Fb" });
-    let (origin, requests) = grid(&browser, "/e2e", granted, &[]);
-    at(&format!("{origin}/e2e/wd/hub"), "passes").expect(true, "1 passed");
+    let (origin, requests) = mock_grid(&browser, "/e2e", granted, &[]);
+    with_remote(&format!("{origin}/e2e/wd/hub"), "passes").expect(true, "1 passed");
     assert_eq!(requests.lock().unwrap().last().unwrap(), "DELETE /session/abc ");
-    at(&proxy(&browser, "/chrome"), "passes").expect(true, "1 passed");
+    with_remote(&proxy(&browser, "/chrome"), "passes").expect(true, "1 passed");
 }
 
 const BUSY: (u16, &str) = (503, "unknown error");
 
+/// Starts a mock grid that refuses the first requests to delete a session. Returns its origin, and
+/// a function that counts those requests.
 fn grid_that_refuses(
     browser: &Service,
     refusals: &[(u16, &'static str)],
 ) -> (String, impl Fn() -> usize + use<>) {
     let granted = json!({ "se:cdp": "ws://localhost:1/session/abc/se/cdp" });
-    let (hub, requests) = grid(browser, "", granted, refusals);
+    let (hub, requests) = mock_grid(browser, "", granted, refusals);
     (hub, move || requests.lock().unwrap().iter().filter(|it| it.starts_with("DELETE")).count())
 }
 
@@ -109,7 +122,7 @@ fn a_refused_release_is_tried_again_and_then_reported(
 ) {
     let browser = Service::chromium();
     let (hub, deletes) = grid_that_refuses(&browser, refusals);
-    let printed = at(&hub, "passes").expect(true, "1 passed");
+    let printed = with_remote(&hub, "passes").expect(true, "1 passed");
     let notice = format!("a session at {hub} was not released: it refused");
     assert_eq!((deletes(), printed.contains(&notice)), (tries, is_reported), "{printed}");
 }
@@ -118,7 +131,7 @@ fn a_refused_release_is_tried_again_and_then_reported(
 fn a_refused_release_is_tried_again_after_a_kill() {
     let browser = Service::chromium();
     let (hub, deletes) = grid_that_refuses(&browser, &[BUSY]);
-    kill_when_ready(at(&hub, "ends_as_told"), || deletes() < 2);
+    kill_when_ready(with_remote(&hub, "ends_as_stdin_says"), || deletes() < 2);
 }
 
 #[rstest]
@@ -127,18 +140,21 @@ fn an_endpoint_that_does_not_answer_is_named_without_its_token(
 ) {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let host = silent.local_addr().unwrap();
-    let subject = at(&format!("{scheme}://me:hunter2@{host}/hunter2?token=hunter2"), "passes");
+    let subject =
+        with_remote(&format!("{scheme}://me:hunter2@{host}/hunter2?token=hunter2"), "passes");
     let printed = subject
         .settings("navigation_timeout = '1s'")
         .expect(false, &format!("remote browser at {scheme}://{host}: "));
     assert!(!printed.contains("hunter2"), "{printed}");
 }
 
-/// Returns whether the test came as far as that call, and whether it passed.
-fn run_with(browser: &Service, fault: Fault, nth: usize) -> (bool, bool) {
-    let (address, relay) = faulty(browser, fault, nth);
-    let mut run =
-        at(&address, "passes").settings("timeout = '2s'\nnavigation_timeout = '2s'").start();
+/// Runs a test with `fault` at its `nth` CDP call, and asserts that the test neither hangs nor
+/// panics. Returns whether the test reached that call, and whether it passed.
+fn run_with_fault(browser: &Service, fault: Fault, nth: usize) -> (bool, bool) {
+    let (address, relay) = faulty_proxy(browser, fault, nth);
+    let mut run = with_remote(&address, "passes")
+        .settings("timeout = '2s'\nnavigation_timeout = '2s'")
+        .start();
     let deadline = Instant::now() + Duration::from_secs(150);
     while run.child.try_wait().unwrap().is_none() {
         assert!(Instant::now() < deadline, "it hangs after {fault:?} at call {nth}");
@@ -157,18 +173,21 @@ fn run_with(browser: &Service, fault: Fault, nth: usize) -> (bool, bool) {
 #[case(Fault::Refusal, 2)]
 #[ignore = "waits out many deadlines; scripts/soak runs it"]
 #[case(Fault::Silence, 8)]
-fn a_fault_at_any_call_gives_no_hang_and_no_panic(#[case] fault: Fault, #[case] lanes: usize) {
+fn a_fault_at_any_call_gives_no_hang_and_no_panic(#[case] fault: Fault, #[case] threads: usize) {
     let browser = &Service::chromium();
-    let lane = |first| {
-        let runs = (first..).step_by(lanes).map(|nth| run_with(browser, fault, nth));
+    // The threads share the call numbers among them. Each stops at the first number that the test
+    // does not reach.
+    let run_share = |first| {
+        let runs = (first..).step_by(threads).map(|nth| run_with_fault(browser, fault, nth));
         runs.take_while(|(was_reached, _)| *was_reached)
             .map(|(_, has_passed)| has_passed)
             .collect::<Vec<_>>()
     };
-    let verdicts: Vec<bool> = std::thread::scope(|scope| {
-        let lanes: Vec<_> = (1..=lanes).map(|first| scope.spawn(move || lane(first))).collect();
-        lanes.into_iter().flat_map(|lane| lane.join().unwrap()).collect()
+    let results: Vec<bool> = std::thread::scope(|scope| {
+        let threads: Vec<_> =
+            (1..=threads).map(|first| scope.spawn(move || run_share(first))).collect();
+        threads.into_iter().flat_map(|run_share| run_share.join().unwrap()).collect()
     });
-    assert!(verdicts.len() > 20 && verdicts.contains(&false), "{verdicts:?}");
-    println!("{} calls", verdicts.len());
+    assert!(results.len() > 20 && results.contains(&false), "{results:?}");
+    println!("{} calls", results.len());
 }

@@ -1,4 +1,5 @@
-//! Things to point `remote` at: a real Chromium, a real chromedriver, and go-betweens.
+//! Servers for the `remote` setting to connect to: a real Chromium, a real chromedriver, a mock of
+//! Selenium Grid, and proxies that add TLS, a path prefix or a fault.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -11,17 +12,19 @@ use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::Message;
 
-/// A program that listens on a port of its choice, until it is dropped.
+/// A child process that listens on a port of its own choice. Dropping this kills the process.
 pub struct Service {
     child: Child,
-    /// What it printed after the words that were waited for.
-    pub said: String,
+    /// The rest of the line in which the program announced where it listens: a URL or a port.
+    pub announced_address: String,
     folder: tempfile::TempDir,
 }
 
 impl Service {
+    /// Starts `program`, and waits until it prints a line that contains `words`.
     fn start(program: &str, arguments: &[&str], words: &str) -> Self {
-        let (folder, (reader, writer)) = (tempfile::tempdir().unwrap(), std::io::pipe().unwrap());
+        let folder = tempfile::tempdir().unwrap();
+        let (reader, writer) = std::io::pipe().unwrap();
         let child = (Command::new(program)
             .args(arguments)
             .current_dir(folder.path())
@@ -33,12 +36,14 @@ impl Service {
         .spawn()
         .unwrap_or_else(|error| panic!("{program}: {error}; scripts/test installs it"));
         let mut lines = BufReader::new(reader).lines().map_while(Result::ok);
-        let said = lines.find_map(|line| Some(line.split_once(words)?.1.to_owned())).unwrap();
+        let announced_address =
+            lines.find_map(|line| Some(line.split_once(words)?.1.to_owned())).unwrap();
+        // Keep reading, so that the program never blocks on a full pipe.
         thread::spawn(move || lines.count());
-        Self { child, said, folder }
+        Self { child, announced_address, folder }
     }
 
-    /// It says the address of its socket.
+    /// Starts Chromium with a debugging port. `announced_address` is the URL of its WebSocket.
     pub fn chromium() -> Self {
         let found = mendwright::__private::Checkup::of("/".as_ref()).unwrap().browser().unwrap();
         let flags = [
@@ -51,13 +56,14 @@ impl Service {
         Self::start(found.split_once(" at ").unwrap().1, &flags, "DevTools listening on ")
     }
 
-    /// It says its port, and a full stop.
+    /// Starts chromedriver. `announced_address` is its port, followed by a full stop.
     pub fn chromedriver() -> Self {
         Self::start("chromedriver", &["--port=0"], "started successfully on port ")
     }
 
-    /// Speaks TLS for `browser`. It says its port, and its certificate is at `Self::certificate`.
-    pub fn tls_before(browser: &Self) -> Self {
+    /// Starts a TLS proxy in front of `browser`. `announced_address` is the proxy's port, and its
+    /// self-signed certificate is at `Self::certificate`.
+    pub fn tls_proxy_for(browser: &Self) -> Self {
         let certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key.pem -out cert.pem \
             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE && exec node -e \"$0\" \"$1\"";
         let relay =
@@ -73,13 +79,15 @@ impl Service {
         self.folder.path().join("cert.pem")
     }
 
+    /// Returns the service's `host:port`.
     pub fn host(&self) -> String {
-        self.said
-            .split('/')
-            .nth(2)
-            .map_or_else(|| format!("127.0.0.1:{}", self.said.trim_end_matches('.')), String::from)
+        self.announced_address.split('/').nth(2).map_or_else(
+            || format!("127.0.0.1:{}", self.announced_address.trim_end_matches('.')),
+            String::from,
+        )
     }
 
+    /// Sends a GET request to the service, and returns the response's body.
     pub fn get(&self, path: &str) -> String {
         let mut stream = TcpStream::connect(self.host()).unwrap();
         stream
@@ -97,6 +105,7 @@ impl Drop for Service {
     }
 }
 
+/// Reads an HTTP request or response, and returns the lines of its head and its body.
 fn read_message(reader: &mut impl BufRead) -> (Vec<String>, String) {
     let head: Vec<_> =
         reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
@@ -108,20 +117,25 @@ fn read_message(reader: &mut impl BufRead) -> (Vec<String>, String) {
     (head, body)
 }
 
-/// Stands in for Selenium Grid, before a real browser. Returns its origin, and the requests it
-/// took. It answers the first DELETEs with `refusals`, each a status and a WebDriver error. It is
-/// served only under the path `prefix`, and its socket needs the query that `se:cdp` has in
-/// `granted`.
-pub fn grid(
+/// Starts a mock of Selenium Grid in front of a real browser. Returns the mock's origin, and the
+/// list of requests that it has accepted.
+///
+/// The mock serves only paths under `prefix`. `granted` is the capabilities of the session that it
+/// gives, or null to give none. A request for its WebSocket must have the query of the `se:cdp` URL
+/// in `granted`. The first DELETE requests are answered with `refusals`, each an HTTP status and a
+/// WebDriver error.
+pub fn mock_grid(
     browser: &Service,
     prefix: &'static str,
     granted: Value,
     refusals: &[(u16, &'static str)],
 ) -> (String, Arc<Mutex<Vec<String>>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (address, requests) =
-        (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<Vec<_>>>::default());
-    let (host, socket, log) = (browser.host(), browser.said.clone(), Arc::clone(&requests));
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    let requests = Arc::<Mutex<Vec<_>>>::default();
+    let host = browser.host();
+    let socket = browser.announced_address.clone();
+    let log = Arc::clone(&requests);
     let mut refusals = Vec::from(refusals).into_iter();
     let query = granted["se:cdp"].as_str().and_then(|cdp| Some(&cdp[cdp.find('?')?..]));
     let socket_request = format!("GET /session/abc/se/cdp{}", query.unwrap_or_default());
@@ -168,9 +182,10 @@ pub fn grid(
     (address, requests)
 }
 
-/// A reverse proxy that serves `browser` under the path `prefix`. Returns its address.
+/// Starts a reverse proxy that serves `browser` under the path `prefix`. Returns its URL.
 pub fn proxy(browser: &Service, prefix: &'static str) -> String {
-    let (listener, host) = (TcpListener::bind("127.0.0.1:0").unwrap(), browser.host());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let host = browser.host();
     let address = format!("http://{}{prefix}", listener.local_addr().unwrap());
     thread::spawn(move || {
         for stream in listener.incoming().flatten() {
@@ -194,18 +209,26 @@ fn forward(stream: TcpStream, host: &str, path: &str, headers: &[String]) {
     }
 }
 
+/// What goes wrong with one CDP call.
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
+    /// The call is answered with an error.
     Refusal,
-    /// The call is lost.
+    /// The call is neither passed on nor answered.
     Silence,
     /// The socket is closed.
     Drop,
 }
 
-/// Relays one connection, with a fault at the nth call. Returns its address, and whether it came to that.
-pub fn faulty(browser: &Service, fault: Fault, nth: usize) -> (String, thread::JoinHandle<bool>) {
-    let (listener, socket) = (TcpListener::bind("127.0.0.1:0").unwrap(), browser.said.clone());
+/// Starts a proxy for one WebSocket connection to `browser`, which injects `fault` at the `nth` CDP
+/// call. Returns the proxy's URL, and a thread that returns whether that call was reached.
+pub fn faulty_proxy(
+    browser: &Service,
+    fault: Fault,
+    nth: usize,
+) -> (String, thread::JoinHandle<bool>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let socket = browser.announced_address.clone();
     let address = format!("ws://{}", listener.local_addr().unwrap());
     listener.set_nonblocking(true).unwrap();
     let relay = async move {

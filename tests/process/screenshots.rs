@@ -1,9 +1,12 @@
-//! `to_have_screenshot`, with the files that it reads and leaves.
+//! Tests of `to_have_screenshot`: how it compares with the stored screenshot, and which files it
+//! reads and writes.
 
 use std::path::{Path, PathBuf};
 
 use crate::subject::{Subject, files_in};
 
+/// Runs the test `has_a_screenshot` in `package` with these environment variables. Asserts whether
+/// it passes and that its output contains `words`, and returns the output.
 fn run(package: &Path, variables: &[(&str, &str)], passes: bool, words: &str) -> String {
     let subject = Subject::new("has_a_screenshot").env("CARGO_MANIFEST_DIR", package);
     variables
@@ -12,6 +15,7 @@ fn run(package: &Path, variables: &[(&str, &str)], passes: bool, words: &str) ->
         .expect(passes, words)
 }
 
+/// Returns the sorted file names in `folder`, with the snapshot's name shortened to `…`.
 fn names_in(folder: &Path) -> Vec<String> {
     let name = |path: PathBuf| {
         path.file_name()
@@ -36,7 +40,8 @@ fn a_screenshot_is_stored_compared_and_updated_through_insta() {
         || std::fs::read(stored.join("subjects__has_a_screenshot-square-linux.snap.png")).unwrap();
     let first = image();
 
-    // Ten pixels may differ, and every pixel by a little. Neither rewrites the file.
+    // Up to ten pixels may differ, and every pixel may differ slightly. Neither kind of difference
+    // rewrites the stored file.
     for style in ["", "width: 11px", "background: rgb(0, 110, 0)"] {
         run(package, &[("STYLE", style), ("INSTA_UPDATE", "always")], true, "1 passed");
     }
@@ -69,7 +74,9 @@ fn a_screenshot_is_stored_compared_and_updated_through_insta() {
 fn a_stored_screenshot_does_not_depend_on_a_secret() {
     let package = tempfile::tempdir().unwrap();
     let subject = |key| {
-        Subject::new("pictures_a_secret").env("CARGO_MANIFEST_DIR", package.path()).env("KEY", key)
+        Subject::new("screenshots_a_secret")
+            .env("CARGO_MANIFEST_DIR", package.path())
+            .env("KEY", key)
     };
     subject("hunter2").env("INSTA_UPDATE", "always").expect(true, "1 passed");
     subject("swordfish").expect(true, "1 passed");

@@ -1,10 +1,12 @@
-//! Settings and output, as a user meets them.
+//! Tests of a whole run as a user sees it: settings from files and variables, what is printed, the
+//! files that are left, and retries.
 
 use std::io::{Read, Write};
 
 use crate::subject::{Subject, files_in};
 
-/// Answers every request with an empty page, but never one for `/hang`.
+/// Starts a server that answers every request with an empty page, except that it never answers
+/// `/hang`. Returns its URL.
 fn serve() -> String {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
@@ -48,7 +50,8 @@ fn the_record_agrees_with_the_harness_about_an_expected_panic() {
     }
 }
 
-/// The browser is given a misspelt command in place of one that sets a page up.
+/// A script in front of the browser misspells the CDP command that applies the setting, so that the
+/// browser refuses the command.
 #[rstest::rstest]
 #[case("offline = true", "Network.emulateNetworkConditions", "`offline`")]
 #[case("extra_http_headers.x-tenant = 'a'", "Network.setExtraHTTPHeaders", "`extra_http_headers`")]
@@ -65,7 +68,7 @@ fn a_setting_that_the_browser_refuses_fails_the_test(
 
 #[test]
 fn files_and_request_bodies_take_bounded_memory() {
-    eprintln!("{}", Subject::new("keeps_little_of_what_it_sends").expect(true, "1 passed"));
+    eprintln!("{}", Subject::new("sends_large_data").expect(true, "1 passed"));
 }
 
 #[test]
@@ -106,14 +109,14 @@ fn memory_is_not_written_in_ci_or_by_a_second_try() {
 }
 
 #[test]
-fn the_heal_variable_outranks_the_attribute_and_the_step() {
+fn the_heal_variable_overrides_the_attribute_and_the_step() {
     Subject::new("heals").env("MENDWRIGHT_HEAL", "off").expect(false, "healing is off");
     Subject::new("heals").env("MENDWRIGHT_HEAL", "strict").expect(false, "passed only by healing");
     Subject::new("heals").settings("heal = 'off'").expect(true, "healed");
 }
 
 #[test]
-fn bad_settings_and_unknown_variables_fail_and_are_on_record() {
+fn bad_settings_and_unknown_variables_fail_and_are_recorded() {
     let in_file = Subject::new("passes").settings("\r\ntimout = '1s'");
     let in_variable = Subject::new("passes").env("MENDWRIGHT_TIMOUT", "1s");
     for (subject, words) in [
@@ -190,7 +193,7 @@ fn a_new_snapshot_fails_and_waits_for_review() {
 }
 
 #[test]
-fn a_pass_on_a_later_try_is_reported_and_teaches_memory_nothing() {
+fn a_pass_on_a_later_try_is_reported_and_writes_no_memory() {
     Subject::new("is_flaky").expect(false, "\"Wait\"");
     let mut run =
         Subject::new("is_flaky").settings("retries = 2").env("GITHUB_ACTIONS", "true").start();
@@ -202,15 +205,15 @@ fn a_pass_on_a_later_try_is_reported_and_teaches_memory_nothing() {
     ] {
         assert!(run.printed.contains(words), "no {words:?} in:\n{}", run.printed);
     }
-    let evidence =
+    let screenshot =
         run.printed.lines().find_map(|line| line.trim().strip_prefix("screenshot")).unwrap();
-    assert!(std::path::Path::new(evidence.trim()).exists());
+    assert!(std::path::Path::new(screenshot.trim()).exists());
     assert!(!run.folder.path().join("tests").exists());
     Subject::new("--exact fails").settings("retries = 1").expect(false, "retry-1-failure-1.png");
 }
 
 #[test]
-fn nextests_processes_pay_for_a_long_poll_once_and_are_told_how_not_to() {
+fn nextests_processes_wait_for_a_long_poll_once_and_print_how_to_ignore_it() {
     let twice = r#"for n in 1 2; do "$0" checks_beside_a_long_poll || exit; done"#;
     let line = r#"settle.ignore = ["/updates"]"#;
     let printed = Subject::like_nextest(twice).expect(true, line);

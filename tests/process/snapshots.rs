@@ -1,16 +1,19 @@
-//! The files of insta's own macros, beside page snapshots and in a test that is tried again.
+//! Tests of which files insta's own macros use when a test also takes page snapshots, or is tried
+//! again. insta numbers unnamed snapshots in the order in which they are taken, so both could make
+//! a snapshot use the wrong file. The tests that are run are in `tests/subjects/snapshots.rs`.
 
 use tempfile::TempDir;
 
 use crate::subject::{Subject, files_in};
 
-/// A package in which one subject has stored its snapshots.
+/// A temporary package folder for the snapshots of one test.
 struct Package {
     folder: TempDir,
     test: &'static str,
 }
 
 impl Package {
+    /// Creates a package, and runs `test` once to store its snapshots there.
     fn recorded(test: &'static str) -> Self {
         let package = Self { folder: tempfile::tempdir().unwrap(), test };
         package.subject().env("INSTA_UPDATE", "always").expect(true, "1 passed");
@@ -23,7 +26,8 @@ impl Package {
         subject.env("CARGO_MANIFEST_DIR", folder).env("INSTA_WORKSPACE_ROOT", folder)
     }
 
-    /// Each file's name, from the function's on, and its last line.
+    /// Returns `NAME: LAST LINE` for each stored file, sorted, without the module prefix of the
+    /// name.
     fn files(&self) -> Vec<String> {
         let describe = |path: std::path::PathBuf| {
             let name = path.file_name().unwrap().to_str().unwrap();
@@ -38,7 +42,7 @@ impl Package {
     }
 }
 
-/// The number of the line in the subjects' source that holds `code`.
+/// Returns the number of the first line in `tests/subjects/snapshots.rs` that contains `code`.
 fn line_of(code: &str) -> usize {
     include_str!("../subjects/snapshots.rs").lines().position(|it| it.contains(code)).unwrap() + 1
 }
@@ -96,7 +100,8 @@ fn every_try_compares_with_the_same_snapshots() {
 #[test]
 fn a_test_is_not_tried_again_with_the_wrong_file_or_with_none() {
     let package = Package::recorded("delegated");
-    // The second snapshot is now like the first, so it would match the first one's file.
+    // With this value the second snapshot equals the first, so it would wrongly pass if it were
+    // compared with the first snapshot's file.
     let broken = || package.subject().env("CHANGED", "before");
     broken().expect(false, "not tried again, since insta would give the unnamed snapshot");
     broken().env("FAIL_AT", "start").expect(false, "Give it a name");

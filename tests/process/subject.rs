@@ -1,4 +1,5 @@
-//! Runs the tests in `tests/subjects` as a program.
+//! Builds the tests in `tests/subjects` and runs them as a child process. Those tests are called
+//! subjects, because the tests in this folder observe how a run of them behaves.
 
 use std::io::{BufRead, BufReader, PipeReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -9,11 +10,14 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// The path of the subjects' test executable, which is built on first use.
 pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
-    // With the whole workspace's features, as `scripts/test` builds, or much would be built twice.
+    // Build with the whole workspace's features, as `scripts/test` does. Otherwise many
+    // dependencies would be built a second time.
     cargo.args(["test", "--workspace", "--test", "subjects", "--no-run", "--message-format=json"]);
-    // Build scripts watch some of the variables that cargo sets for a test.
+    // Build scripts watch some of the variables that cargo sets for a running test, so passing
+    // those on would cause a rebuild.
     for (name, _) in std::env::vars()
         .filter(|(name, _)| name.starts_with("CARGO_PKG") || name.starts_with("CARGO_MANIFEST"))
     {
@@ -29,32 +33,36 @@ pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
         .expect("the subjects build")
 });
 
-/// The browser that a test on this machine takes.
+/// The path of the browser that Mendwright finds on this machine.
 static FOUND_BROWSER: LazyLock<String> = LazyLock::new(|| {
     let found = mendwright::__private::Checkup::of("/".as_ref()).unwrap().browser().unwrap();
     found.split_once(" at ").unwrap().1.to_owned()
 });
 
-/// A run in a package folder and a temporary folder of its own, with no settings but those given.
+/// A run of the subjects that has not started yet. It has a package folder and a temporary folder
+/// of its own, and no settings except those that the test gives it.
 pub struct Subject {
     pub command: Command,
     pub folder: TempDir,
 }
 
 impl Subject {
+    /// Prepares a run with these space-separated arguments for the test harness.
     pub fn new(arguments: &str) -> Self {
         let mut command = Command::new(&*PROGRAM);
         command.args(arguments.split(' '));
         Self::of(command)
     }
 
-    /// A shell in nextest's place, whose `script` starts a process for each test with `"$0"`.
+    /// Prepares a run that imitates nextest, which starts one process for each test. A shell takes
+    /// nextest's place and runs `script`, in which `"$0"` is the subjects' executable.
     pub fn like_nextest(script: &str) -> Self {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("{script}\nexit")]).arg(&*PROGRAM);
         Self::of(shell).env("NEXTEST_RUN_ID", "a")
     }
 
+    /// Prepares a run of any command, without the environment variables that would affect it.
     pub fn of(mut command: Command) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("tmp")).unwrap();
@@ -89,27 +97,30 @@ impl Subject {
         self
     }
 
+    /// Writes `text` as the run's `mendwright.toml`.
     pub fn settings(self, text: &str) -> Self {
         std::fs::write(self.folder.path().join("mendwright.toml"), text).unwrap();
         self
     }
 
-    /// Makes a shell script the browser. In it, `$browser` is the real one.
+    /// Makes the run start a shell script in place of the browser. In the script, `$browser` is the
+    /// path of the real browser.
     pub fn browser_script(self, script: &str) -> Self {
         let path = self.folder.path().join("browser");
         let text = format!("#!/bin/sh\nbrowser='{}'\n{script}\n", *FOUND_BROWSER);
-        // Written by another process: one that we wrote could still be open in a thread's fork.
+        // Another process writes the file. If this process did, a child that another thread forks
+        // could inherit the open file, and executing the script would fail with "text file busy".
         let mut write = Command::new("sh");
         write.args(["-c", r#"printf %s "$1" > "$0" && chmod +x "$0""#]).arg(&path).arg(text);
         assert!(write.status().unwrap().success());
         self.env("MENDWRIGHT_BROWSER", path)
     }
 
-    pub fn start(mut self) -> Running {
+    pub fn start(mut self) -> RunningSubject {
         let (reader, writer) = std::io::pipe().unwrap();
         self.command.stdin(Stdio::piped()).stdout(writer.try_clone().unwrap()).stderr(writer);
-        // A shell's background job ignores Ctrl-C, and so would all that it starts.
-        // SAFETY: `signal` may be called between fork and exec.
+        // If these tests run as a shell's background job, they ignore SIGINT, and the child would
+        // inherit that. Restore the default.
         unsafe {
             std::os::unix::process::CommandExt::pre_exec(&mut self.command, || {
                 libc::signal(libc::SIGINT, libc::SIG_DFL);
@@ -117,7 +128,7 @@ impl Subject {
             });
         }
         let child = self.command.spawn().unwrap();
-        Running {
+        RunningSubject {
             child,
             output: BufReader::new(reader),
             printed: String::new(),
@@ -125,7 +136,8 @@ impl Subject {
         }
     }
 
-    /// Runs it to its end, and returns all that it printed.
+    /// Runs to the end, and asserts that the exit status matches `success` and that the output
+    /// contains `words`. Returns the output.
     #[track_caller]
     pub fn expect(self, success: bool, words: &str) -> String {
         let mut running = self.start();
@@ -139,38 +151,44 @@ impl Subject {
     }
 }
 
-pub struct Running {
+/// A run of the subjects that has started. Dropping it kills the process.
+pub struct RunningSubject {
     pub child: Child,
     output: BufReader<PipeReader>,
+    /// The stdout and stderr that have been read so far.
     pub printed: String,
     pub folder: TempDir,
 }
 
-impl Running {
+impl RunningSubject {
+    /// Reads output until it contains `words`. Panics if the output ends first.
     #[track_caller]
-    pub fn await_words(&mut self, words: &str) {
+    pub fn wait_for_output(&mut self, words: &str) {
         while !self.printed.contains(words) {
             let read = self.output.read_line(&mut self.printed).unwrap();
             assert!(read > 0, "it ended without saying {words:?}:\n{}", self.printed);
         }
     }
 
-    pub fn tell(&mut self, line: &str) {
+    /// Writes a line to the run's stdin.
+    pub fn send_line(&mut self, line: &str) {
         writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
     }
 
+    /// Closes stdin, reads the remaining output, and waits for the process to exit.
     pub fn finish(&mut self) -> ExitStatus {
         drop(self.child.stdin.take());
         self.output.read_to_string(&mut self.printed).unwrap();
         self.child.wait().unwrap()
     }
 
+    /// Returns the entries in the run's temporary folder.
     pub fn temp_files(&self) -> Vec<PathBuf> {
         files_in(&self.folder.path().join("tmp"))
     }
 }
 
-impl Drop for Running {
+impl Drop for RunningSubject {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
@@ -181,7 +199,8 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
-/// For what another process does in its own time, and tells nobody.
+/// Polls until `holds` returns true, and panics after 30 s. This is for changes that another
+/// process makes without any notification. `what` describes the change for the panic message.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(30);

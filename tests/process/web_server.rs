@@ -1,27 +1,30 @@
-//! The `[web_server]` of a run: started once, explained when it fails, and gone with the run.
+//! Tests of the `[web_server]` setting: the server is started once for a run, its failures are
+//! explained, and it ends with the run. Also tests that secrets are masked in a run's output.
 
 use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::subject::{PROGRAM, Running, Subject, eventually, files_in};
+use crate::subject::{PROGRAM, RunningSubject, Subject, eventually, files_in};
 
+/// Returns the `command` setting that starts the small web server in `tests/subjects`.
 fn app_command() -> String {
-    format!("command = \"'{}' --ignored is_the_app\"", PROGRAM.display())
+    format!("command = \"'{}' --ignored runs_the_web_server\"", PROGRAM.display())
 }
 
 fn is_running(process: &str) -> bool {
     std::fs::read(format!("/proc/{process}/cmdline")).is_ok_and(|line| !line.is_empty())
 }
 
-/// The server and its daemon, for each start.
+/// Returns the process ids that were written to the file `starts`. At each start, the server writes
+/// its own id and that of a daemon that it spawns.
 fn processes(folder: &Path) -> Vec<String> {
     let starts = std::fs::read_to_string(folder.join("starts")).unwrap_or_default();
     starts.split_whitespace().map(str::to_owned).collect()
 }
 
 #[track_caller]
-fn assert_ends(run: &Running) {
+fn assert_server_ends(run: &RunningSubject) {
     let processes = processes(run.folder.path());
     assert_eq!(processes.len(), 2, "it should start once:\n{}", run.printed);
     eventually("the server's tree ends", || !processes.iter().any(|process| is_running(process)));
@@ -38,34 +41,36 @@ fn threads_share_one_server_and_one_sign_in() {
         (3, 1)
     );
     assert!(!run.printed.contains("{port}"));
-    // At a normal exit nothing is left by the time that the prompt returns.
+    // After a normal exit, the temporary files are gone as soon as the process has ended.
     assert!(run.temp_files().is_empty());
-    assert_ends(&run);
+    assert_server_ends(&run);
 }
 
-/// nextest is known by its variable and as the parent of each test. The example runs under the real one.
+/// Mendwright recognises nextest by `NEXTEST_RUN_ID`, and takes each test's parent process to be
+/// nextest, so a shell can imitate it. CI runs `examples/notes` under the real nextest.
 #[test]
-fn the_processes_of_a_nextest_run_share_them_too() {
+fn the_processes_of_a_nextest_run_share_one_server_and_one_sign_in() {
     let mut runner = Command::new("sh");
     let script =
         r#""$0" visitor_1 & "$0" visitor_2 && wait $! && "$0" visitor_3 && echo done && read -r _"#;
     runner.args(["-c", script]).arg(&*PROGRAM);
     let settings = format!("[web_server]\n{}", app_command());
     let mut run = Subject::of(runner).env("NEXTEST_RUN_ID", "one").settings(&settings).start();
-    run.await_words("done");
+    run.wait_for_output("done");
     assert_eq!(run.printed.matches("signing in").count(), 1);
     assert!(processes(run.folder.path()).iter().all(|process| is_running(process)));
     run.finish();
-    assert_ends(&run);
+    assert_server_ends(&run);
 }
 
 #[test]
 fn the_server_ends_when_the_run_is_killed() {
-    let mut run =
-        Subject::new("ends_as_told").settings(&format!("[web_server]\n{}", app_command())).start();
-    run.await_words("ready");
+    let mut run = Subject::new("ends_as_stdin_says")
+        .settings(&format!("[web_server]\n{}", app_command()))
+        .start();
+    run.wait_for_output("ready");
     run.child.kill().unwrap();
-    assert_ends(&run);
+    assert_server_ends(&run);
 }
 
 #[test]
@@ -107,9 +112,10 @@ fn a_running_server_is_used_only_if_that_is_asked_for() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let folder = tempfile::tempdir().unwrap();
     let mut app = Command::new(&*PROGRAM);
-    // No run would end its daemon, so it gets to start none.
+    // No test run owns this server, so nothing would end the daemon that it starts with `setsid`.
+    // Replace `setsid` with a program that does nothing.
     std::os::unix::fs::symlink("/bin/true", folder.path().join("setsid")).unwrap();
-    app.args(["--ignored", "is_the_app"]).current_dir(&folder).stdout(Stdio::null());
+    app.args(["--ignored", "runs_the_web_server"]).current_dir(&folder).stdout(Stdio::null());
     let mut app = app
         .env("PATH", folder.path())
         .env("PORT", port.to_string())
@@ -133,13 +139,13 @@ fn a_running_server_is_used_only_if_that_is_asked_for() {
 fn a_failed_build_fails_every_test_with_the_compilers_error() {
     let compiler = "echo 1 >> builds; echo 'error[E0425]: cannot find value'; seq 100; \
                     echo 'error: could not compile `app`'";
-    let app = format!("'{}' --ignored is_the_app", PROGRAM.display());
+    let app = format!("'{}' --ignored runs_the_web_server", PROGRAM.display());
     for (keys, words) in [
         (
             format!("build = \"{compiler}; exit 101\"\ncommand = \"{app}\""),
             "failed with status 101",
         ),
-        // As `trunk serve` does, it goes on to serve the build before.
+        // Like `trunk serve`, this command reports a failed build and then serves the previous one.
         (format!("command = \"{compiler}; {app}\""), "could not compile the app"),
     ] {
         let mut run =
@@ -156,7 +162,7 @@ fn a_failed_build_fails_every_test_with_the_compilers_error() {
 }
 
 #[test]
-fn a_base_url_that_leads_past_the_server_is_an_error() {
+fn a_base_url_that_does_not_point_at_the_server_is_an_error() {
     let settings = format!("base_url = 'http://localhost:1'\n[web_server]\n{}", app_command());
     Subject::new("passes --exact")
         .settings(&settings)

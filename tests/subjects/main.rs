@@ -1,5 +1,8 @@
-//! Tests that `tests/process` runs as programs, to see what a whole run does. They are not part of
-//! the suite: some fail or wait on purpose.
+//! Tests that `tests/process` runs as a separate program, to see what a whole run does. They are
+//! not part of the suite: some fail or wait on purpose.
+//!
+//! `tests/process` selects them with the harness's substring filter, so no test's name may contain
+//! another's.
 
 mod snapshots;
 mod switches;
@@ -8,9 +11,9 @@ use std::io::{BufRead, Write};
 
 use mendwright::prelude::*;
 
-/// Past the harness's capture of output.
+/// Prints a line to stderr, bypassing the test harness's capture of output.
 #[expect(clippy::explicit_write, reason = "the harness captures `eprintln!`")]
-fn say(line: &str) {
+fn print_uncaptured(line: &str) {
     writeln!(std::io::stderr(), "\n{line}").unwrap();
 }
 
@@ -52,15 +55,16 @@ async fn is_remembered(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn is_judged(page: Page) -> Result {
+async fn asks_the_model(page: Page) -> Result {
     page.set_content("<h1>Welcome</h1>").await?;
     expect(&page).to_look_like("a greeting").await
 }
 
+/// Prints "ready" once its page is open, and then reads a line from stdin that says how to end.
 #[resilient_test]
-async fn ends_as_told(page: Page) -> Result {
+async fn ends_as_stdin_says(page: Page) -> Result {
     page.set_content("<p>Open</p>").await?;
-    say("ready");
+    print_uncaptured("ready");
     match std::io::stdin().lock().lines().next().transpose()?.as_deref() {
         Some("panic") => panic!("as told"),
         Some("exit") => std::process::exit(3),
@@ -71,8 +75,9 @@ async fn ends_as_told(page: Page) -> Result {
     }
 }
 
-/// Two tests of one run, each of which would see what the other stored.
-async fn store_and_report(page: Page) -> Result {
+/// Asserts that no cookie and no local storage is set, and then sets both. Of two tests that call
+/// this, the second fails if they share storage.
+async fn assert_storage_is_empty_and_store(page: Page) -> Result {
     page.goto("/").await?;
     let stored: String = page.evaluate("document.cookie + (localStorage.mark ?? '')").await?;
     assert_eq!(stored, "");
@@ -81,34 +86,36 @@ async fn store_and_report(page: Page) -> Result {
 
 #[resilient_test]
 async fn stores_first(page: Page) -> Result {
-    store_and_report(page).await
+    assert_storage_is_empty_and_store(page).await
 }
 
 #[resilient_test]
 async fn stores_second(page: Page) -> Result {
-    store_and_report(page).await
+    assert_storage_is_empty_and_store(page).await
 }
 
-/// For one test at a time. All but the first wait for the next one's page to be started.
+/// Run this with one test thread. From the second test on, the pool opens a blank page in advance
+/// for the next test, and the final poll waits for that page.
 #[resilient_test]
 #[rstest::rstest]
-async fn begins_afresh(page: Page, #[values(0, 1, 2, 3)] turn: u8) -> Result {
+async fn gets_a_fresh_page(page: Page, #[values(0, 1, 2, 3)] turn: u8) -> Result {
     let app = axum::Router::new().fallback(async || "<p>Here</p>");
     mendwright::serve(|listener| axum::serve(listener, app)).await?;
     assert_eq!((page.context().pages().len(), page.url().await?), (1, "about:blank".to_owned()));
-    store_and_report(page.clone()).await?;
+    assert_storage_is_empty_and_store(page.clone()).await?;
     let seen = "`${history.length} ${innerWidth} ${document.hasFocus()}`";
     assert_eq!(page.evaluate::<String>(seen).await?, "2 1280 true");
-    let blanks = async || {
+    let count_blank_pages = async || {
         let targets = page.cdp("Target.getTargets", serde_json::json!({})).await?;
         let targets = targets["targetInfos"].as_array().cloned().unwrap_or_default();
         Ok(targets.iter().filter(|it| it["url"] == "about:blank").count())
     };
-    page.expect_poll(blanks).to_equal(usize::from(turn > 0)).await
+    page.expect_poll(count_blank_pages).to_equal(usize::from(turn > 0)).await
 }
 
+/// For headful mode, in which the tiny `test_timeout` must not apply.
 #[resilient_test(test_timeout = "1ms")]
-async fn is_watched(page: Page) -> Result {
+async fn is_shown_in_a_window(page: Page) -> Result {
     let html =
         "<body style='background: rgb(1, 2, 250)'><p style='background: white; height: 99px'>";
     page.set_content(html).await?;
@@ -141,10 +148,12 @@ async fn pauses(page: Page) -> Result {
     page.pause().await
 }
 
-/// What the `[web_server]` of a run starts: it notes each start, and leaves a daemon behind.
+/// Not a test, but the server that a run's `[web_server]` starts. It spawns a daemon, and appends
+/// its own and the daemon's process id to the file `starts`. Its pages have the title `TITLE`, and
+/// a request for `/print?TEXT` makes it print that text and `API_TOKEN`.
 #[test]
 #[ignore = "it is a server"]
-fn is_the_app() {
+fn runs_the_web_server() {
     let variable = |name| std::env::var(name).unwrap_or_default();
     let daemon = std::process::Command::new("setsid").args(["sleep", "600"]).spawn().unwrap().id();
     let mut starts = std::fs::File::options().create(true).append(true).open("starts").unwrap();
@@ -169,14 +178,14 @@ fn is_the_app() {
 #[rstest::rstest]
 async fn visits_the_app(page: Page, #[values(1, 2, 3)] _visitor: u8) -> Result {
     page.sign_in_once("ada", async |page| {
-        say("signing in");
+        print_uncaptured("signing in");
         page.goto("/").await?;
         page.evaluate::<()>("document.cookie = 'user=ada'").await
     })
     .await?;
     page.goto("/").await?;
     assert_eq!(page.evaluate::<String>("document.cookie").await?, "user=ada");
-    say(&format!("title: {}", page.title().await?));
+    print_uncaptured(&format!("title: {}", page.title().await?));
     Ok(())
 }
 
@@ -198,6 +207,8 @@ async fn is_flaky(page: Page) -> Result {
     expect(page.locator("button")).to_have_text("Go").timeout(Duration::ZERO).await
 }
 
+/// The variables `STYLE`, `MASK` and `SUFFIX` change the square, the masked element and insta's
+/// snapshot suffix.
 #[resilient_test(viewport = "200x100", timeout = "1s")]
 async fn has_a_screenshot(page: Page) -> Result {
     let style = std::env::var("STYLE").unwrap_or_default();
@@ -216,7 +227,7 @@ async fn has_a_screenshot(page: Page) -> Result {
 
 #[resilient_test]
 #[rstest::rstest]
-async fn crowd(
+async fn one_of_many(
     page: Page,
     #[values(0, 1, 2, 3, 4, 5, 6, 7)] a: u8,
     #[values(0, 1, 2, 3, 4, 5, 6, 7)] b: u8,
@@ -262,7 +273,7 @@ async fn checks_beside_a_long_poll(page: Page) -> Result {
     page.goto("/").await?;
     let started = std::time::Instant::now();
     expect(page.locator("#error")).to_be_hidden().await?;
-    say(&format!("whole timeout: {}", started.elapsed() >= Duration::from_secs(2)));
+    print_uncaptured(&format!("whole timeout: {}", started.elapsed() >= Duration::from_secs(2)));
     Ok(())
 }
 
@@ -296,7 +307,7 @@ async fn compares_a_secret(page: Page) -> Result {
 }
 
 #[resilient_test(viewport = "300x100")]
-async fn pictures_a_secret(page: Page) -> Result {
+async fn screenshots_a_secret(page: Page) -> Result {
     let html = "<input id=key style='width: 200px'><input type=password style='width: 50px'>
         <p style='margin-top: 200px; width: 100px; overflow: hidden'></p>
         <script>key.oninput = () => document.querySelector('p').innerText = key.value</script>";
@@ -316,7 +327,7 @@ async fn has_long_snapshot_names(page: Page) -> Result {
     Ok(())
 }
 
-/// The most memory that this process has held, in megabytes.
+/// Returns the peak resident memory of this process, in megabytes.
 fn peak_memory() -> usize {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let line = status.lines().find(|line| line.starts_with("VmHWM:")).unwrap();
@@ -324,7 +335,7 @@ fn peak_memory() -> usize {
 }
 
 #[resilient_test(timeout = "50s")]
-async fn keeps_little_of_what_it_sends(page: Page) -> Result {
+async fn sends_large_data(page: Page) -> Result {
     page.set_content("<input type=file>").await?;
     page.locator("input").set_input_files(mendwright::Files::none()).await?;
     let before = peak_memory();
@@ -334,14 +345,14 @@ async fn keeps_little_of_what_it_sends(page: Page) -> Result {
     let check =
         "async it => (await it.files[0].bytes()).filter((byte, at) => byte === at % 250).length";
     assert_eq!(page.locator("input").evaluate::<usize>(check).await?, 10_000_000);
-    say(&format!("a file of 10 MB took {} MB", peak_memory() - before));
+    print_uncaptured(&format!("a file of 10 MB took {} MB", peak_memory() - before));
     assert!(peak_memory() - before < 50);
 
     let app = axum::Router::new().fallback(async |_: axum::body::Bytes| "done");
     page.goto(mendwright::serve(|listener| axum::serve(listener, app)).await?.url("/")).await?;
     let posts = "async () => { for (let n = 0; n < 40; n++) await fetch('/', { method: 'POST', body: 'x'.repeat(2e6) }) }";
     page.evaluate::<()>(posts).await?;
-    say(&format!("with 80 MB of posts it has taken {} MB", peak_memory() - before));
+    print_uncaptured(&format!("with 80 MB of posts it has taken {} MB", peak_memory() - before));
     assert!(peak_memory() - before < 50);
     Ok(())
 }

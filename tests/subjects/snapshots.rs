@@ -1,18 +1,20 @@
-//! Tests that use insta's own macros, beside page snapshots and with retries.
+//! Tests that use insta's own macros together with page snapshots and retries.
+//! `tests/process/snapshots.rs` runs them, and checks which snapshot files they use.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use mendwright::insta::{self, assert_debug_snapshot};
 use mendwright::prelude::*;
 
-/// Fails the first try at the place that `FAIL_AT` names.
+/// Panics if the variable `FAIL_AT` equals `place`, but only once, so that the next try passes.
 fn may_fail_once(place: &str) {
     static HAS_FAILED: AtomicBool = AtomicBool::new(false);
     let is_due = std::env::var("FAIL_AT").is_ok_and(|it| it == place);
     assert!(!is_due || HAS_FAILED.swap(true, Ordering::Relaxed), "failed at {place}");
 }
 
-/// The value of `CHANGED`, for a run in which a snapshot is to differ.
+/// Returns the variable `CHANGED` if it is set, or else `usual`. A run sets the variable to make a
+/// snapshot differ from the stored one.
 fn changed_or(usual: &str) -> String {
     std::env::var("CHANGED").unwrap_or(usual.to_owned())
 }
@@ -22,7 +24,8 @@ fn check_inline() {
 }
 
 fn check_unnamed(text: &str) {
-    // The call spells out the name that insta chooses, and yet gives none.
+    // This snapshot is unnamed, although its source text contains the name that insta derives for
+    // it.
     insta::assert_snapshot!(text.trim_start_matches("check_unnamed"));
 }
 
@@ -40,7 +43,8 @@ async fn mixed(page: Page) -> Result {
     Ok(())
 }
 
-/// Its page snapshot and its unnamed one have different files without any help.
+/// insta drops the prefix `test_` from a snapshot's name and a page snapshot keeps it, so the two
+/// kinds of snapshot get different files without being numbered together.
 #[resilient_test]
 async fn test_prefixed(page: Page) -> Result {
     page.set_content("<h1>Page</h1>").await?;
@@ -68,6 +72,7 @@ async fn repeated(_page: Page) {
     may_fail_once("end");
 }
 
+/// Takes its unnamed snapshots in a helper function.
 #[resilient_test(retries = 1)]
 async fn delegated(_page: Page) {
     check_inline();
@@ -82,6 +87,7 @@ async fn threaded(_page: Page) {
     may_fail_once("end");
 }
 
+/// A user's own macro around insta's, which hides the snapshot from `#[resilient_test]`.
 macro_rules! filtered {
     ($filter:expr, $($arguments:tt)*) => {
         insta::with_settings!({ filters => vec![($filter, "[id]")] }, {

@@ -1,4 +1,5 @@
-//! Tests that need browsers with different switches. `gc` exists only with `--expose-gc`.
+//! Tests that need browsers with different command-line switches, which `tests/process/launch.rs`
+//! runs. The global `gc` exists only in a browser that was started with `--expose-gc`.
 
 use mendwright::prelude::*;
 

@@ -1,11 +1,16 @@
-// Shows a board, and keeps it up to date.
+// The script of the board page. It lists the notes, sends additions, deletions and imports to the
+// server, and loads the list again whenever the server reports a change.
 
 /** @typedef {{ id: number, author: string, text: string }} Note */
 
 /** @type {(selector: string, within?: ParentNode) => any} */
 const find = (selector, within = document) => within.querySelector(selector);
 
-/** Calls the board's API. A failure is shown, and gives nothing. @type {(path: string, init?: RequestInit) => Promise<Response | undefined>} */
+/**
+ * Calls the board's API and returns the response. On a failure, shows the alert and returns
+ * undefined. A successful change hides the alert again, but a successful read does not.
+ * @type {(path: string, init?: RequestInit) => Promise<Response | undefined>}
+ */
 const call = async (path, init) => {
   const response = await fetch(`/api${location.pathname}${path}`, init).catch(() => undefined);
   if (init || !response?.ok)
@@ -26,21 +31,25 @@ function itemFor({ id, author, text }) {
   return item;
 }
 
-let latest = 0;
-let shown = '';
+let latestRefresh = 0;
+let shownJson = '';
 
 async function refresh() {
-  const turn = ++latest;
+  const thisRefresh = ++latestRefresh;
   const json = await (await call('/notes'))?.text();
-  // Drawing the same list again would take the focus from its buttons.
-  if (!json || turn !== latest || json === shown) return;
+  // Skip a response if a later refresh has started. Also skip an unchanged list, since drawing it
+  // again would take the focus from its buttons.
+  if (!json || thisRefresh !== latestRefresh || json === shownJson) return;
   /** @type {Note[]} */
-  const notes = JSON.parse((shown = json));
+  const notes = JSON.parse((shownJson = json));
   find('ul').replaceChildren(...notes.map(itemFor));
   find('[role=status]').textContent = `${notes.length} ${notes.length === 1 ? 'note' : 'notes'}`;
 }
 
-/** @type {(path: string, init: RequestInit) => Promise<boolean>} */
+/**
+ * Sends a change and loads the list again. Returns whether the server accepted the change.
+ * @type {(path: string, init: RequestInit) => Promise<boolean>}
+ */
 const change = async (path, init) => {
   const hasWorked = Boolean(await call(path, init));
   await refresh();

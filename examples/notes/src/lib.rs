@@ -1,4 +1,5 @@
-//! Boards of notes, for users who have signed in.
+//! A small axum app in which signed-in users keep notes on shared boards. It exists to be tested by
+//! the example suite in `tests/e2e`.
 
 mod store;
 
@@ -17,7 +18,7 @@ pub use store::{Note, Store};
 
 const SIGN_IN_PAGE: &str = include_str!("../pages/sign-in.html");
 
-/// The whole app.
+/// Returns the router with all of the app's pages and API routes.
 pub fn app(store: Store) -> Router {
     Router::new()
         .route("/", get(Redirect::to("/boards/home")))
@@ -34,27 +35,29 @@ pub fn app(store: Store) -> Router {
         .with_state(store)
 }
 
-struct Failure(StatusCode, String);
+/// The status and the message with which a handler fails.
+struct ErrorResponse(StatusCode, String);
 
-impl From<rusqlite::Error> for Failure {
+impl From<rusqlite::Error> for ErrorResponse {
     fn from(error: rusqlite::Error) -> Self {
         Self(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
     }
 }
 
-impl From<axum::extract::multipart::MultipartError> for Failure {
+impl From<axum::extract::multipart::MultipartError> for ErrorResponse {
     fn from(error: axum::extract::multipart::MultipartError) -> Self {
         Self(error.status(), error.body_text())
     }
 }
 
-impl IntoResponse for Failure {
+impl IntoResponse for ErrorResponse {
     fn into_response(self) -> Response {
         (self.0, self.1).into_response()
     }
 }
 
-/// Who is asking. Anyone else is sent to sign in.
+/// The name of the signed-in user, extracted from the session cookie. Without a valid session, a
+/// page request is redirected to the sign-in page, and an API request gets a 401.
 struct User(String);
 
 impl FromRequestParts<Store> for User {
@@ -70,7 +73,7 @@ impl FromRequestParts<Store> for User {
                 Err(StatusCode::UNAUTHORIZED.into_response())
             }
             Ok(None) => Err(Redirect::to("/sign-in").into_response()),
-            Err(error) => Err(Failure::from(error).into_response()),
+            Err(error) => Err(ErrorResponse::from(error).into_response()),
         }
     }
 }
@@ -84,7 +87,7 @@ struct Credentials {
 async fn sign_in(
     State(store): State<Store>,
     Form(given): Form<Credentials>,
-) -> Result<Response, Failure> {
+) -> Result<Response, ErrorResponse> {
     Ok(match store.sign_in(&given.name, &given.password)? {
         Some(token) => {
             let cookie = format!("session={token}; Path=/; HttpOnly; SameSite=Lax");
@@ -98,7 +101,7 @@ async fn list(
     _: User,
     State(store): State<Store>,
     Path(board): Path<String>,
-) -> Result<Json<Vec<Note>>, Failure> {
+) -> Result<Json<Vec<Note>>, ErrorResponse> {
     Ok(Json(store.notes(&board)?))
 }
 
@@ -107,7 +110,7 @@ async fn add(
     State(store): State<Store>,
     Path(board): Path<String>,
     text: String,
-) -> Result<StatusCode, Failure> {
+) -> Result<StatusCode, ErrorResponse> {
     store.add(&board, &name, &text)?;
     Ok(StatusCode::CREATED)
 }
@@ -116,24 +119,24 @@ async fn remove(
     _: User,
     State(store): State<Store>,
     Path((board, id)): Path<(String, i64)>,
-) -> Result<(), Failure> {
+) -> Result<(), ErrorResponse> {
     Ok(store.delete(&board, id)?)
 }
 
-/// Each line of each file becomes a note.
+/// Adds a note for each line of each uploaded file.
 async fn import(
     User(name): User,
     State(store): State<Store>,
     Path(board): Path<String>,
     mut files: Multipart,
-) -> Result<(), Failure> {
+) -> Result<(), ErrorResponse> {
     while let Some(file) = files.next_field().await? {
         file.text().await?.lines().try_for_each(|line| store.add(&board, &name, line))?;
     }
     Ok(())
 }
 
-/// An event at once, and another after each change.
+/// Streams server-sent events: one at once, and another whenever a note is added or deleted.
 async fn changes(_: User, State(store): State<Store>) -> impl IntoResponse {
     let mut changes = store.changes();
     changes.mark_changed();

@@ -1,4 +1,4 @@
-//! Serves the app on `PORT`, with its data in the file `DATABASE`.
+//! Serves the notes app. The variable `PORT` sets its port, and `DATABASE` its SQLite file.
 
 use std::env::var;
 

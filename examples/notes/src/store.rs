@@ -1,4 +1,4 @@
-//! The database.
+//! The app's SQLite database of users, sessions and notes.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension, Result};
 use serde::Serialize;
 use tokio::sync::watch;
 
-/// A real app would keep hashes of its passwords.
+/// The tables, and two users. A real app would store password hashes, not passwords.
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS users (name TEXT PRIMARY KEY, password TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS sessions (token TEXT PRIMARY KEY, user TEXT NOT NULL);
@@ -17,15 +17,15 @@ const SCHEMA: &str = "
 /// A note on a board.
 #[derive(Debug, Serialize)]
 pub struct Note {
-    /// Its number.
+    /// The note's id in the database.
     pub id: i64,
-    /// Who wrote it.
+    /// The name of the user who wrote the note.
     pub author: String,
-    /// What it says.
+    /// The note's text.
     pub text: String,
 }
 
-/// All that the app keeps. Clones are the same store.
+/// A handle to the database. Clones share one connection.
 #[derive(Clone)]
 pub struct Store {
     database: Arc<Mutex<Connection>>,
@@ -33,27 +33,28 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens a file, or with `:memory:` none.
+    /// Opens or creates the database file at `path`. The path `:memory:` gives an in-memory
+    /// database.
     pub fn open(path: &str) -> Result<Self> {
         let database = Connection::open(path)?;
         database.execute_batch(SCHEMA)?;
         Ok(Self { database: Arc::new(Mutex::new(database)), changes: watch::Sender::new(()) })
     }
 
-    /// A new session's token, if the password is right.
+    /// Starts a session and returns its token. Returns `None` if the name or the password is wrong.
     pub fn sign_in(&self, name: &str, password: &str) -> Result<Option<String>> {
         let insert = "INSERT INTO sessions SELECT hex(randomblob(16)), name FROM users
                       WHERE name = ? AND password = ? RETURNING token";
         self.database().query_row(insert, [name, password], |row| row.get(0)).optional()
     }
 
-    /// Whose session this is.
+    /// Returns the name of the user who has this session token, if any.
     pub fn user_of(&self, token: &str) -> Result<Option<String>> {
         let select = "SELECT user FROM sessions WHERE token = ?";
         self.database().query_row(select, [token], |row| row.get(0)).optional()
     }
 
-    /// A board's notes, oldest first.
+    /// Returns a board's notes, oldest first.
     pub fn notes(&self, board: &str) -> Result<Vec<Note>> {
         let database = self.database();
         let mut select =
@@ -76,11 +77,12 @@ impl Store {
         self.change("DELETE FROM notes WHERE board = ? AND id = ?", (board, id))
     }
 
-    /// Wakes whenever a note is added or deleted.
+    /// Returns a receiver that is notified whenever a note is added or deleted.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
     }
 
+    /// Runs a statement that changes notes, and notifies the receivers from `changes`.
     fn change(&self, statement: &str, values: impl rusqlite::Params) -> Result<()> {
         self.database().execute(statement, values)?;
         self.changes.send_replace(());

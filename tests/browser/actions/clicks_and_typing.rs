@@ -1,47 +1,55 @@
+//! Tests of `click`, `fill`, `press`, `check` and `select_option`: the events that they send, and
+//! how they wait until an element is ready for input.
+
 use mendwright::ErrorKind::{NotActionable, Usage};
 use mendwright::prelude::*;
 use rstest::rstest;
 
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
-/// Lists each event of the given types as `type@id`, with a `!` if a script made it.
-fn recorder(types: &str) -> String {
+/// Returns a script that records each event of the given types as `type@id`, with a leading `!` if
+/// the event is untrusted (dispatched by a script).
+fn event_recorder(types: &str) -> String {
     format!(
         "<script>var seen = []; for (const type of '{types}'.split(' '))
         document.addEventListener(type, e => seen.push((e.isTrusted ? '' : '!') + type + '@' + e.target.id), true)</script>"
     )
 }
 
-async fn seen(page: &Page) -> Result<String> {
+/// Returns the events that were recorded since the last call, separated by spaces.
+async fn take_events(page: &Page) -> Result<String> {
     page.evaluate("seen.splice(0).join(' ')").await
 }
 
 #[resilient_test]
-async fn the_mouse_is_real(page: Page) -> Result {
+async fn mouse_actions_send_trusted_events(page: Page) -> Result {
     show(
         &page,
         &format!(
             "<button id=a>Go</button>{}",
-            recorder("mouseover mousedown focus mouseup click dblclick")
+            event_recorder("mouseover mousedown focus mouseup click dblclick")
         ),
     )
     .await?;
     page.locator("#a").hover().await?;
-    assert_eq!(seen(&page).await?, "mouseover@a");
+    assert_eq!(take_events(&page).await?, "mouseover@a");
     page.locator("#a").click().await?;
-    assert_eq!(seen(&page).await?, "mousedown@a focus@a mouseup@a click@a");
+    assert_eq!(take_events(&page).await?, "mousedown@a focus@a mouseup@a click@a");
     page.locator("#a").dblclick().await?;
     assert_eq!(
-        seen(&page).await?,
+        take_events(&page).await?,
         "mousedown@a mouseup@a click@a mousedown@a mouseup@a click@a dblclick@a"
     );
     Ok(())
 }
 
 #[resilient_test]
-async fn the_keyboard_is_real(page: Page) -> Result {
-    show(&page, &format!("<input id=a value=old><input id=b>{}", recorder("keydown input change")))
-        .await?;
+async fn keyboard_actions_send_trusted_events(page: Page) -> Result {
+    show(
+        &page,
+        &format!("<input id=a value=old><input id=b>{}", event_recorder("keydown input change")),
+    )
+    .await?;
     let field = page.locator("#a");
     field.fill("new").await?;
     field.press_sequentially("A!").await?;
@@ -51,12 +59,12 @@ async fn the_keyboard_is_real(page: Page) -> Result {
     field.press("Tab").await?;
     assert_eq!(field.input_value().await?, "Z");
     assert_eq!(
-        seen(&page).await?,
+        take_events(&page).await?,
         "input@a keydown@a input@a keydown@a input@a keydown@a keydown@a keydown@a keydown@a input@a keydown@a change@a"
     );
     field.fill("").await?;
     expect(&field).to_have_value("").await?;
-    refusal(field.press("enter").await, Usage, "did you mean \"Enter\"?");
+    assert_error(field.press("enter").await, Usage, "did you mean \"Enter\"?");
     Ok(())
 }
 
@@ -88,9 +96,9 @@ async fn an_element_that_is_not_ready_gets_no_click(
     #[case] html: &str,
     #[case] reason: &str,
 ) -> Result {
-    show(&page, &format!("{html}{}", recorder("pointerdown click"))).await?;
-    refusal(page.locator("#a").click().timeout(BRIEF).await, NotActionable, reason);
-    assert_eq!(seen(&page).await?, "");
+    show(&page, &format!("{html}{}", event_recorder("pointerdown click"))).await?;
+    assert_error(page.locator("#a").click().timeout(BRIEF).await, NotActionable, reason);
+    assert_eq!(take_events(&page).await?, "");
     Ok(())
 }
 
@@ -118,10 +126,10 @@ async fn an_element_that_is_not_ready_gets_no_click(
 #[case::bobbing(
     "<style>@keyframes bob { to { translate: 0 10px } }</style><button id=a style='height:50px;animation:bob .3s linear infinite alternate'>Go</button>"
 )]
-async fn an_awkward_element_is_hit(page: Page, #[case] html: &str) -> Result {
-    show(&page, &format!("{html}{}", recorder("click"))).await?;
+async fn an_element_that_is_hard_to_reach_is_clicked(page: Page, #[case] html: &str) -> Result {
+    show(&page, &format!("{html}{}", event_recorder("click"))).await?;
     page.locator("#a").click().await?;
-    assert_eq!(seen(&page).await?, "click@a");
+    assert_eq!(take_events(&page).await?, "click@a");
     Ok(())
 }
 
@@ -143,22 +151,22 @@ async fn a_moving_element_is_clicked_where_it_stops(page: Page, #[case] motion: 
 }
 
 #[resilient_test]
-async fn a_cover_that_comes_with_the_mouse_gets_no_click(page: Page) -> Result {
+async fn an_overlay_that_appears_on_hover_gets_no_click(page: Page) -> Result {
     let html = "<button id=a onmouseover='this.onmouseover = null; veil.hidden = false; setTimeout(() => veil.hidden = true, 200)'>Go</button>
         <div id=veil hidden style='position:fixed;inset:0'></div>";
-    show(&page, &format!("{html}{}", recorder("pointerdown mousedown click"))).await?;
+    show(&page, &format!("{html}{}", event_recorder("pointerdown mousedown click"))).await?;
     page.locator("#a").click().await?;
-    assert_eq!(seen(&page).await?, "pointerdown@a mousedown@a click@a");
+    assert_eq!(take_events(&page).await?, "pointerdown@a mousedown@a click@a");
     Ok(())
 }
 
 #[resilient_test]
-async fn a_row_that_slips_under_the_mouse_gets_no_click(page: Page) -> Result {
+async fn a_row_that_is_inserted_under_the_mouse_gets_no_click(page: Page) -> Result {
     let html = "<div id=list><button id=a style=display:block>Delete</button></div><script>
         list.addEventListener('mouseover', () => a.insertAdjacentHTML('beforebegin', '<button id=b style=display:block>Delete</button>'), { once: true })</script>";
-    show(&page, &format!("{html}{}", recorder("click"))).await?;
+    show(&page, &format!("{html}{}", event_recorder("click"))).await?;
     page.locator("#a").click().await?;
-    assert_eq!(seen(&page).await?, "click@a");
+    assert_eq!(take_events(&page).await?, "click@a");
     Ok(())
 }
 
@@ -168,44 +176,48 @@ async fn no_click_lands_after_its_timeout(page: Page) -> Result {
         &page,
         &format!(
             "<button id=a disabled>Go</button><button id=b>Other</button>{}",
-            recorder("click")
+            event_recorder("click")
         ),
     )
     .await?;
-    refusal(page.locator("#a").click().timeout(BRIEF).await, NotActionable, "disabled");
+    assert_error(page.locator("#a").click().timeout(BRIEF).await, NotActionable, "disabled");
     page.evaluate::<()>("a.disabled = false").await?;
     page.locator("#b").click().await?;
-    assert_eq!(seen(&page).await?, "click@b");
+    assert_eq!(take_events(&page).await?, "click@b");
     Ok(())
 }
 
 #[resilient_test]
 async fn a_click_that_removes_its_element_or_opens_a_dialog_is_sent_once(page: Page) -> Result {
     let html = "<button id=a onmousedown=this.remove()>Go</button><button id=b onclick='this.textContent = confirm()'>Ask</button>";
-    show(&page, &format!("{html}{}", recorder("mousedown"))).await?;
+    show(&page, &format!("{html}{}", event_recorder("mousedown"))).await?;
     page.locator("#a").click().await?;
     page.locator("#b").click().await?;
     expect(page.locator("#b")).to_have_text("false").await?;
-    assert_eq!(seen(&page).await?, "mousedown@a mousedown@b");
+    assert_eq!(take_events(&page).await?, "mousedown@a mousedown@b");
     Ok(())
 }
 
 #[resilient_test]
-async fn check_clicks_once_and_makes_sure(page: Page) -> Result {
+async fn check_clicks_once_and_verifies_the_state(page: Page) -> Result {
     let html = "<input type=checkbox id=on checked>
         <input type=checkbox id=late onclick='event.preventDefault(); setTimeout(() => this.checked = true, 200)'>
         <input type=checkbox id=stuck onclick='return false'>
         <input type=checkbox id=leaves onchange=this.remove()>
         <div role=switch id=aria aria-checked=false onclick='this.ariaChecked = true'>Wi-Fi</div>
         <label id=l><input type=checkbox id=styled hidden>I accept <a href=# id=terms>all of the very long terms</a></label>";
-    show(&page, &format!("{html}{}", recorder("click"))).await?;
+    show(&page, &format!("{html}{}", event_recorder("click"))).await?;
     for id in ["#on", "#late", "#leaves", "#aria", "#styled"] {
         page.locator(id).check().await?;
     }
-    refusal(page.locator("#stuck").check().timeout(BRIEF).await, NotActionable, "is not checked");
-    refusal(page.locator("#terms").check().await, Usage, "is not a checkbox");
+    assert_error(
+        page.locator("#stuck").check().timeout(BRIEF).await,
+        NotActionable,
+        "is not checked",
+    );
+    assert_error(page.locator("#terms").check().await, Usage, "is not a checkbox");
     assert_eq!(
-        seen(&page).await?,
+        take_events(&page).await?,
         "click@late click@leaves click@aria click@l click@styled click@stuck"
     );
     Ok(())
@@ -249,10 +261,14 @@ async fn fill_refuses_what_a_person_could_not_fill(page: Page) -> Result {
         ("#date", "as a date"),
         ("#number", "as a number"),
     ] {
-        refusal(page.locator(id).fill("soon").await, Usage, reason);
+        assert_error(page.locator(id).fill("soon").await, Usage, reason);
     }
-    refusal(page.locator("#locked").fill("x").timeout(BRIEF).await, NotActionable, "read-only");
-    refusal(
+    assert_error(
+        page.locator("#locked").fill("x").timeout(BRIEF).await,
+        NotActionable,
+        "read-only",
+    );
+    assert_error(
         page.locator("#thief").fill("x").timeout(BRIEF).await,
         NotActionable,
         "does not keep the focus",
@@ -269,7 +285,7 @@ async fn a_backdrop_stops_typing_but_a_suggestion_list_does_not(page: Page) -> R
     .await?;
     page.locator("#a").fill("reached with Tab").await?;
     page.evaluate::<()>("a.blur(); over.style = 'position:fixed;inset:0'").await?;
-    refusal(page.locator("#a").fill("x").timeout(BRIEF).await, NotActionable, "covered by");
+    assert_error(page.locator("#a").fill("x").timeout(BRIEF).await, NotActionable, "covered by");
     expect(page.locator("#a")).to_have_value("reached with Tab").await
 }
 
@@ -296,53 +312,56 @@ async fn typing_follows_the_focus_from_box_to_box(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn keys_for_the_page_as_a_whole_arrive(page: Page) -> Result {
-    show(&page, &format!("<body id=page><input id=a><p id=text>Text</p>{}", recorder("keydown")))
-        .await?;
+async fn keys_sent_to_an_unfocusable_element_reach_the_page(page: Page) -> Result {
+    show(
+        &page,
+        &format!("<body id=page><input id=a><p id=text>Text</p>{}", event_recorder("keydown")),
+    )
+    .await?;
     page.locator("body").press("Escape").await?;
     page.locator("#a").fill("x").await?;
     page.locator("#text").press("+").await?;
-    assert_eq!(seen(&page).await?, "keydown@page keydown@a");
+    assert_eq!(take_events(&page).await?, "keydown@page keydown@a");
     Ok(())
 }
 
 #[resilient_test]
 async fn select_option_takes_a_value_or_a_label(page: Page) -> Result {
     let html = "<select id=a><option value=1>One<option value=2>Two<option value=3 disabled>Three</select>";
-    show(&page, &format!("{html}{}", recorder("change"))).await?;
+    show(&page, &format!("{html}{}", event_recorder("change"))).await?;
     let select = page.locator("#a");
     select.select_option("2").await?;
     expect(&select).to_have_value("2").await?;
     select.select_option("1").await?;
     select.select_option("Two").await?;
     expect(&select).to_have_value("2").await?;
-    refusal(select.select_option("Three").timeout(BRIEF).await, NotActionable, "is disabled");
-    refusal(
+    assert_error(select.select_option("Three").timeout(BRIEF).await, NotActionable, "is disabled");
+    assert_error(
         select.select_option("Four").timeout(BRIEF).await,
         NotActionable,
         r#"only "One", "Two", "Three""#,
     );
-    assert_eq!(seen(&page).await?, "!change@a !change@a !change@a");
+    assert_eq!(take_events(&page).await?, "!change@a !change@a !change@a");
     Ok(())
 }
 
 #[resilient_test]
-async fn a_click_that_a_shifting_layout_loses_is_a_failure(page: Page) -> Result {
+async fn a_click_that_misses_because_of_a_layout_shift_fails(page: Page) -> Result {
     let html =
         "<style>#a:focus + p { height: 60px }</style><input id=a><p></p><button id=b>Go</button>";
-    show(&page, &format!("{html}{}", recorder("click"))).await?;
+    show(&page, &format!("{html}{}", event_recorder("click"))).await?;
     page.locator("#a").fill("x").await?;
-    refusal(
+    assert_error(
         page.locator("#b").click().await,
         NotActionable,
         "moved away while the button was down",
     );
-    assert_eq!(seen(&page).await?, "");
+    assert_eq!(take_events(&page).await?, "");
     Ok(())
 }
 
 #[resilient_test]
-async fn a_menu_that_opens_over_its_button_is_no_lost_click(page: Page) -> Result {
+async fn a_menu_that_opens_over_its_button_does_not_fail_the_click(page: Page) -> Result {
     let veil = "<div id=veil hidden style='position:fixed;inset:0'></div>";
     show(&page, &format!("<button onmousedown='veil.hidden = false'>Open</button><input oninput='veil.hidden = false' onkeydown='veil.hidden = true'>{veil}")).await?;
     page.locator("input").fill("suggest").await?;
@@ -352,7 +371,7 @@ async fn a_menu_that_opens_over_its_button_is_no_lost_click(page: Page) -> Resul
 }
 
 #[resilient_test]
-async fn steps_that_run_at_once_take_turns_with_their_input(page: Page) -> Result {
+async fn concurrent_steps_do_not_interleave_their_input(page: Page) -> Result {
     for _ in 0..5 {
         let script = "var log = []; onclick = event => log.push(event.target.id)";
         show(&page, &format!("<input id=a><input id=b><script>{script}</script>")).await?;

@@ -1,12 +1,13 @@
-//! Uploads and downloads.
+//! Tests of `set_input_files`, file choosers and downloads.
 
 use mendwright::ErrorKind::{Timeout, Usage};
 use mendwright::Files;
 use mendwright::prelude::*;
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, logged, refusal, show};
+use crate::support::{BRIEF, assert_error, show, take_log};
 
+/// A script that logs each chosen file as `name:type:content`, and then `end`.
 const LOG_FILES: &str = "<script>log = []; report = async ({ target }) => log.push(...await Promise.all(
     [...target.files].map(async it => `${it.name}:${it.type}:${await it.text()}`)), 'end'); onchange = report</script>";
 
@@ -16,21 +17,29 @@ async fn files_go_into_a_field(page: Page) -> Result {
     let path = folder.path().join("é a.txt");
     std::fs::write(&path, "disk")?;
     show(&page, &format!("<label>Files<input type=file multiple hidden></label><input id=one type=file><input id=tree type=file webkitdirectory><p>x</p>{LOG_FILES}")).await?;
-    let (field, memory) =
-        (page.get_by_text("Files"), Files::from_bytes("b.csv", "text/csv", "memory"));
+    let field = page.get_by_text("Files");
+    let memory = Files::from_bytes("b.csv", "text/csv", "memory");
     field.set_input_files(&path).await?;
-    assert_eq!(logged(&page).await?, "é a.txt:text/plain:disk end");
+    assert_eq!(take_log(&page).await?, "é a.txt:text/plain:disk end");
     field.set_input_files([memory.clone(), (&path).into()]).await?;
-    assert!(logged(&page).await?.starts_with("b.csv:text/csv:memory é a.txt:text/plain"));
+    assert!(take_log(&page).await?.starts_with("b.csv:text/csv:memory é a.txt:text/plain"));
     field.set_input_files(Files::none()).await?;
-    assert_eq!(logged(&page).await?, "end");
+    assert_eq!(take_log(&page).await?, "end");
     page.locator("#tree").set_input_files(folder.path()).await?;
-    assert_eq!(logged(&page).await?, "é a.txt:text/plain:disk end");
+    assert_eq!(take_log(&page).await?, "é a.txt:text/plain:disk end");
 
-    refusal(field.set_input_files("no-such.png").await, Usage, "no-such.png cannot be uploaded");
-    refusal(field.set_input_files(folder.path()).await, Usage, "not a folder");
-    refusal(page.locator("#one").set_input_files([&path, &path]).await, Usage, "takes one file");
-    refusal(page.locator("p").set_input_files(memory).await, Usage, "wait_for_file_chooser");
+    assert_error(
+        field.set_input_files("no-such.png").await,
+        Usage,
+        "no-such.png cannot be uploaded",
+    );
+    assert_error(field.set_input_files(folder.path()).await, Usage, "not a folder");
+    assert_error(
+        page.locator("#one").set_input_files([&path, &path]).await,
+        Usage,
+        "takes one file",
+    );
+    assert_error(page.locator("p").set_input_files(memory).await, Usage, "wait_for_file_chooser");
     Ok(())
 }
 
@@ -47,7 +56,7 @@ async fn a_chooser_is_answered_even_for_a_field_outside_the_document(page: Page)
         let chooser = chooser.await?;
         assert!(!chooser.is_multiple());
         chooser.set_files(files).await?;
-        assert!(logged(&page).await?.starts_with(expected));
+        assert!(take_log(&page).await?.starts_with(expected));
     }
     Ok(())
 }
@@ -61,7 +70,8 @@ async fn downloads_are_kept_until_the_context_closes(page: Page) -> Result {
         "/export.headers.json",
         r#"{"content-disposition": "attachment; filename=orders.csv"}"#,
     );
-    let (folder, mut kept) = (tempfile::tempdir()?, Vec::new());
+    let folder = tempfile::tempdir()?;
+    let mut kept = Vec::new();
     for (link, name, content) in [
         ("#same", "orders.csv", "id,name"),
         ("#blank", "orders.csv", "id,name"),
@@ -80,7 +90,7 @@ async fn downloads_are_kept_until_the_context_closes(page: Page) -> Result {
     }
     assert_eq!(page.context().pages().len(), 1);
     page.locator("#page").click().await?;
-    refusal(page.wait_for_download().timeout(BRIEF).await, Timeout, "no download");
+    assert_error(page.wait_for_download().timeout(BRIEF).await, Timeout, "no download");
     assert!(kept.iter().all(|path| path.exists()));
     page.context().close().await?;
     assert!(!kept.iter().any(|path| path.exists()));

@@ -1,4 +1,5 @@
-//! A point in a canvas, in the coordinates of each kind of model.
+//! Tests that a point which a model chooses in a canvas is clicked in the right place. Some models
+//! give coordinates from 0 to 1000, and others in pixels of the screenshot.
 
 use std::io::Cursor;
 
@@ -17,32 +18,32 @@ fn point(x: i32, y: i32) -> Value {
     verdict("point", json!({ "x": x, "y": y }))
 }
 
-fn in_large_viewport(wire: Wire, answers: impl IntoIterator<Item = Value>) -> Rig {
-    Rig::new(wire, answers).with("viewport", "1920x1080")
+fn in_large_viewport(api: ProviderApi, answers: impl IntoIterator<Item = Value>) -> AiSetup {
+    AiSetup::new(api, answers).with("viewport", "1920x1080")
 }
 
 #[rstest]
 #[case(Gemini, "seer")]
 #[case(OpenAi, "google/gemini-3-flash")]
 #[case(OpenAi, "qwen3-vl:8b")]
-fn some_models_count_from_0_to_1000(#[case] wire: Wire, #[case] model: &'static str) {
-    let rig = in_large_viewport(wire, [point(750, 750)]).with("ai.model", model);
-    rig.server.serve_model(model, model);
-    rig.pass(async |page| click(page, CANVAS, "#start", &["1440,810"]).await);
-    let asked = &rig.server.asked()[0];
-    assert!(asked.instructions.contains("from 0 to 1000"), "{}", asked.instructions);
-    assert!(asked.text.contains("at 100,100 size 50x50"), "{}", asked.text);
+fn some_models_count_from_0_to_1000(#[case] api: ProviderApi, #[case] model: &'static str) {
+    let setup = in_large_viewport(api, [point(750, 750)]).with("ai.model", model);
+    setup.provider.serve_model(model, model);
+    setup.assert_passes(async |page| click(page, CANVAS, "#start", &["1440,810"]).await);
+    let request = &setup.provider.requests()[0];
+    assert!(request.instructions.contains("from 0 to 1000"), "{}", request.instructions);
+    assert!(request.text.contains("at 100,100 size 50x50"), "{}", request.text);
 }
 
 #[test]
-fn other_models_count_the_pixels_of_a_picture_that_no_provider_shrinks() {
-    let rig = in_large_viewport(Anthropic, [point(960, 540)]);
-    rig.pass(async |page| click(page, CANVAS, "#start", &["1440,810"]).await);
-    let asked = &rig.server.asked()[0];
+fn other_models_count_pixels_of_a_screenshot_that_is_scaled_down_first() {
+    let setup = in_large_viewport(Anthropic, [point(960, 540)]);
+    setup.assert_passes(async |page| click(page, CANVAS, "#start", &["1440,810"]).await);
+    let request = &setup.provider.requests()[0];
     for words in ["Screenshot: 1280x720 pixels", "at 128,72 size 64x36"] {
-        assert!(asked.text.contains(words), "no {words:?} in {}", asked.text);
+        assert!(request.text.contains(words), "no {words:?} in {}", request.text);
     }
-    let mut reader = png::Decoder::new(Cursor::new(&asked.png)).read_info().unwrap();
+    let mut reader = png::Decoder::new(Cursor::new(&request.png)).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
     assert_eq!(reader.next_frame(&mut pixels).unwrap().width, 1280);
     assert_eq!(pixels[(540 * 1280 + 960) * 3..][..3], [255, 0, 0]);
@@ -50,14 +51,16 @@ fn other_models_count_the_pixels_of_a_picture_that_no_provider_shrinks() {
 
 #[test]
 fn a_point_is_asked_for_again_if_a_gateway_names_another_kind_of_model() {
-    let rig = in_large_viewport(OpenAi, [point(500, 500), point(750, 750)]);
-    rig.server.serve_model("seer", "gemini-3-flash");
-    rig.pass(async |page| click(page, CANVAS, "#start", &["1440,810"]).await);
-    assert_eq!(rig.calls(), 2);
+    let setup = in_large_viewport(OpenAi, [point(500, 500), point(750, 750)]);
+    setup.provider.serve_model("seer", "gemini-3-flash");
+    setup.assert_passes(async |page| click(page, CANVAS, "#start", &["1440,810"]).await);
+    assert_eq!(setup.calls(), 2);
 }
 
 #[test]
 fn a_point_outside_the_screenshot_is_not_clicked() {
     in_large_viewport(Gemini, [point(1440, 810)])
-        .fail("is outside the screenshot", async |page| click(page, CANVAS, "#start", &[]).await);
+        .assert_fails("is outside the screenshot", async |page| {
+            click(page, CANVAS, "#start", &[]).await
+        });
 }

@@ -1,4 +1,5 @@
-//! A model's server that checks the shape of each request, and answers from a script.
+//! A mock of a model provider's HTTP API. It checks that each request has the form that the real
+//! API needs, and replies from a queue that the test fills.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -10,56 +11,71 @@ use axum::response::Response;
 use base64::Engine;
 use serde_json::{Value, json};
 
+/// The API that the mock speaks.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Wire {
+pub enum ProviderApi {
     OpenAi,
     Anthropic,
     Gemini,
 }
 
+/// The parts of a well-formed request.
 #[derive(Clone)]
-pub struct Asked {
+pub struct ReceivedRequest {
+    /// The whole body, without the encoded screenshot.
     pub body: String,
+    /// The system prompt.
     pub instructions: String,
+    /// The user prompt, which describes the step and the page.
     pub text: String,
+    /// The screenshot.
     pub png: Vec<u8>,
 }
 
-pub enum Line {
-    /// An answer, in which an `element` may be words from that element's line.
-    Say(Value),
-    /// Any text, with the stop reason for a whole, a cut or a refused reply.
-    Stop(String, Ending),
+/// How the mock responds to one request.
+pub enum ScriptedReply {
+    /// The model's answer as JSON. An `element` in it may be a string, which is replaced by the
+    /// number of the first element in the prompt whose line contains that string.
+    Answer(Value),
+    /// Any text as the model's output, with the reason why the model stopped.
+    Text(String, StopReason),
+    /// A raw HTTP response: status, headers and body.
     Http(u16, &'static [(&'static str, &'static str)], String),
-    Silence,
+    /// The request is never answered.
+    NoResponse,
 }
 
+/// Why the model stopped. `ProviderApi::reply` relies on the order of the variants.
 #[derive(Clone, Copy)]
-pub enum Ending {
-    Whole,
-    Cut,
+pub enum StopReason {
+    Complete,
+    CutShort,
     Refused,
     Unknown,
 }
 
+/// What the mock is to do, and what it has received.
 struct Script {
-    /// The model that a request must name, and the one that a reply names.
+    /// The model that a request must name, and the model that a reply names.
     models: [&'static str; 2],
-    /// The name by which an OpenAI request must give its output limit.
+    /// The name of the field in which an OpenAI request must give its output limit.
     limit_name: &'static str,
-    lines: VecDeque<Line>,
-    asked: Vec<Asked>,
-    complaints: Vec<String>,
+    replies: VecDeque<ScriptedReply>,
+    requests: Vec<ReceivedRequest>,
+    /// What was wrong with each request that the mock could not answer.
+    request_problems: Vec<String>,
     refusals: usize,
 }
 
 #[derive(Clone)]
-pub struct Server {
-    pub wire: Wire,
+pub struct MockProvider {
+    pub api: ProviderApi,
     pub url: String,
     script: Arc<Mutex<Script>>,
 }
 
+/// Returns a model's answer with this verdict and a confidence of 90%. The fields of `more` replace
+/// the defaults.
 pub fn verdict(verdict: &str, more: Value) -> Value {
     let mut answer = json!({
         "reason": "I looked.", "failure": "element_not_found", "verdict": verdict,
@@ -69,93 +85,99 @@ pub fn verdict(verdict: &str, more: Value) -> Value {
     answer
 }
 
-pub fn just(word: &str) -> Value {
+/// Returns an answer that has only a verdict, such as `retry` or `fail`.
+pub fn plain_verdict(word: &str) -> Value {
     verdict(word, Value::Null)
 }
 
+/// Returns an answer that chooses an element, by its number or by words from its line in the
+/// prompt.
 pub fn element(which: impl Into<Value>) -> Value {
     verdict("element", json!({ "element": which.into() }))
 }
 
-/// A move with no words has no element.
-pub fn way(moves: &[(&str, &str)]) -> Value {
+/// Returns an answer that plans moves to make before the step. Each move is its kind and words from
+/// its element's line in the prompt, or an empty string if the move needs no element.
+pub fn plan_of(moves: &[(&str, &str)]) -> Value {
     let one = |(kind, words): &(&str, &str)| json!({ "move": kind, "element": Some(words).filter(|words| !words.is_empty()) });
     verdict("way", json!({ "moves": moves.iter().map(one).collect::<Value>() }))
 }
 
-impl Server {
-    pub fn start(wire: Wire) -> Self {
+impl MockProvider {
+    pub fn start(api: ProviderApi) -> Self {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let server = Self {
-            wire,
+        let provider = Self {
+            api,
             url: format!("http://{}", listener.local_addr().unwrap()),
             script: Arc::new(Mutex::new(Script {
                 models: ["seer"; 2],
                 limit_name: "max_tokens",
-                lines: VecDeque::new(),
-                asked: Vec::new(),
-                complaints: Vec::new(),
+                replies: VecDeque::new(),
+                requests: Vec::new(),
+                request_problems: Vec::new(),
                 refusals: 0,
             })),
         };
         let app = axum::Router::new()
             .fallback(respond)
             .layer(DefaultBodyLimit::disable())
-            .with_state(server.clone());
+            .with_state(provider.clone());
         std::thread::spawn(move || {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             runtime.block_on(async {
                 axum::serve(tokio::net::TcpListener::from_std(listener)?, app).await
             })
         });
-        server
+        provider
     }
 
-    pub fn will(&self, line: Line) {
-        self.script.lock().unwrap().lines.push_back(line);
+    /// Adds a reply to the queue. When the queue is empty, the mock gives the verdict `fail`.
+    pub fn queue(&self, reply: ScriptedReply) {
+        self.script.lock().unwrap().replies.push_back(reply);
     }
 
-    pub fn will_say(&self, answer: Value) {
-        self.will(Line::Say(answer));
+    pub fn queue_answer(&self, answer: Value) {
+        self.queue(ScriptedReply::Answer(answer));
     }
 
+    /// Sets the model that requests must name, and the model that replies name.
     pub fn serve_model(&self, asked_for: &'static str, answering: &'static str) {
         self.script.lock().unwrap().models = [asked_for, answering];
     }
 
-    /// From now on it refuses `max_tokens`, as Azure does for a reasoning model.
+    /// Makes the mock refuse requests that have `max_tokens`, as Azure does for a reasoning model.
     pub fn refuse_max_tokens(&self) {
         self.script.lock().unwrap().limit_name = "max_completion_tokens";
     }
 
-    /// How many requests it has refused for their `max_tokens`.
+    /// Returns how many requests were refused because they had `max_tokens`.
     pub fn refusals(&self) -> usize {
         self.script.lock().unwrap().refusals
     }
 
-    pub fn forget_script(&self) {
-        self.script.lock().unwrap().lines.clear();
+    pub fn clear_queue(&self) {
+        self.script.lock().unwrap().replies.clear();
     }
 
-    pub fn asked(&self) -> Vec<Asked> {
-        self.script.lock().unwrap().asked.clone()
+    pub fn requests(&self) -> Vec<ReceivedRequest> {
+        self.script.lock().unwrap().requests.clone()
     }
 
     #[track_caller]
-    pub fn check(&self) {
-        assert_eq!(self.script.lock().unwrap().complaints, [""; 0]);
+    pub fn assert_requests_were_valid(&self) {
+        assert_eq!(self.script.lock().unwrap().request_problems, [""; 0]);
     }
 }
 
 async fn respond(
-    State(server): State<Server>,
+    State(provider): State<MockProvider>,
     uri: Uri,
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
-    let line = {
-        let mut script = server.script.lock().unwrap();
+    let reply = {
+        let mut script = provider.script.lock().unwrap();
         let body = String::from_utf8_lossy(&body);
         if script.limit_name != "max_tokens" && body.contains(r#""max_tokens":"#) {
             script.refusals += 1;
@@ -163,30 +185,32 @@ async fn respond(
                 json!({ "error": { "code": "unsupported_parameter", "param": "max_tokens" } });
             return Response::builder().status(400).body(error.to_string().into()).unwrap();
         }
-        let read = server.wire.read(uri.path(), &headers, &body, &script);
-        let line = read.and_then(|asked| {
-            script.asked.push(asked.clone());
-            match script.lines.pop_front().unwrap_or(Line::Say(just("fail"))) {
-                Line::Say(answer) => {
-                    Ok(Line::Stop(numbered(answer, &asked.text)?.to_string(), Ending::Whole))
-                }
+        let parsed = provider.api.parse_request(uri.path(), &headers, &body, &script);
+        let reply = parsed.and_then(|request| {
+            script.requests.push(request.clone());
+            match script.replies.pop_front().unwrap_or(ScriptedReply::Answer(plain_verdict("fail")))
+            {
+                ScriptedReply::Answer(answer) => Ok(ScriptedReply::Text(
+                    resolve_element_numbers(answer, &request.text)?.to_string(),
+                    StopReason::Complete,
+                )),
                 other => Ok(other),
             }
         });
-        line.unwrap_or_else(|complaint| {
-            script.complaints.push(complaint);
-            Line::Http(400, &[], String::new())
+        reply.unwrap_or_else(|problem| {
+            script.request_problems.push(problem);
+            ScriptedReply::Http(400, &[], String::new())
         })
     };
     let response = Response::builder();
-    match line {
-        Line::Stop(text, ending) => {
-            let mut reply = server.wire.reply(&text, ending);
-            let field = if server.wire == Wire::Gemini { "modelVersion" } else { "model" };
-            reply[field] = server.script.lock().unwrap().models[1].into();
+    match reply {
+        ScriptedReply::Text(text, stop_reason) => {
+            let mut reply = provider.api.reply(&text, stop_reason);
+            let field = if provider.api == ProviderApi::Gemini { "modelVersion" } else { "model" };
+            reply[field] = provider.script.lock().unwrap().models[1].into();
             response.body(reply.to_string().into()).unwrap()
         }
-        Line::Http(status, headers, body) => headers
+        ScriptedReply::Http(status, headers, body) => headers
             .iter()
             .fold(response.status(status), |response, (name, value)| response.header(*name, *value))
             .body(body.into())
@@ -195,7 +219,9 @@ async fn respond(
     }
 }
 
-fn numbered(mut answer: Value, prompt: &str) -> Result<Value, String> {
+/// Replaces each `element` in the answer that is a string by that element's number in the prompt,
+/// which lists elements as `1. button "Save"`.
+fn resolve_element_numbers(mut answer: Value, prompt: &str) -> Result<Value, String> {
     if let Some(words) = answer.get("element").and_then(Value::as_str) {
         let mut lines = prompt
             .lines()
@@ -207,12 +233,13 @@ fn numbered(mut answer: Value, prompt: &str) -> Result<Value, String> {
             .into();
     }
     for one in answer.get_mut("moves").and_then(Value::as_array_mut).into_iter().flatten() {
-        *one = numbered(one.take(), prompt)?;
+        *one = resolve_element_numbers(one.take(), prompt)?;
     }
     Ok(answer)
 }
 
-/// Only what all three APIs take: closed objects whose properties are all required.
+/// Returns whether a JSON schema uses only what all three APIs accept: a few keywords, and objects
+/// whose properties are all required and which allow no others.
 fn is_portable(schema: &Value) -> bool {
     let Some(fields) = schema.as_object() else { return false };
     let is_known = |key: &String| {
@@ -234,18 +261,20 @@ fn is_portable(schema: &Value) -> bool {
         && inner.all(is_portable)
 }
 
-impl Wire {
+impl ProviderApi {
     pub fn name(self) -> &'static str {
         ["openai", "anthropic", "gemini"][self as usize]
     }
 
-    fn read(
+    /// Extracts the prompts and the screenshot from a request. Returns what is wrong if the request
+    /// does not have exactly the form of this API.
+    fn parse_request(
         self,
         path: &str,
         headers: &HeaderMap,
         body: &str,
         script: &Script,
-    ) -> Result<Asked, String> {
+    ) -> Result<ReceivedRequest, String> {
         let Script { models: [model, _], limit_name, .. } = *script;
         let given: Value = serde_json::from_str(body).map_err(|error| error.to_string())?;
         let pointers = match self {
@@ -323,7 +352,7 @@ impl Wire {
             .map_or(Ok(()), |(_, what)| Err(format!("a request has the wrong {what}")))?;
         let words =
             |value: &Value| value.as_str().map(str::to_owned).ok_or("a request lacks a text");
-        Ok(Asked {
+        Ok(ReceivedRequest {
             body: body.replace(encoded, ""),
             instructions: words(instructions)?,
             text: words(text)?,
@@ -331,8 +360,9 @@ impl Wire {
         })
     }
 
-    fn reply(self, text: &str, ending: Ending) -> Value {
-        let stop = |reasons: [&'static str; 4]| reasons[ending as usize];
+    /// Returns the body of a response in this API's format, with `text` as the model's output.
+    fn reply(self, text: &str, stop_reason: StopReason) -> Value {
+        let stop = |reasons: [&'static str; 4]| reasons[stop_reason as usize];
         match self {
             Self::OpenAi => json!({
                 "choices": [{ "message": { "content": text, "refusal": null }, "finish_reason": stop(["stop", "length", "content_filter", "tool_calls"]) }],

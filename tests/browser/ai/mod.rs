@@ -1,4 +1,6 @@
-//! The model's rung, against a scripted server that speaks each API.
+//! Tests of the features that ask a vision model: recovering a step that is about to fail, `find`
+//! and `to_look_like`. The model is a mock server with scripted answers, which speaks the API of
+//! each provider. This file has the helpers that the tests share.
 
 mod canvas_points;
 mod find_and_look_like;
@@ -15,68 +17,76 @@ use serde_json::Value;
 
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
-use mock_provider::Wire::{Anthropic, Gemini, OpenAi};
-use mock_provider::{Server, Wire};
+use mock_provider::ProviderApi::{Anthropic, Gemini, OpenAi};
+use mock_provider::{MockProvider, ProviderApi};
 
-/// A test's history, and the model that its runs ask.
-struct Rig {
-    history: TestRuns,
-    server: Server,
+/// Successive runs of one test, and the mock provider that they ask.
+struct AiSetup {
+    runs: TestRuns,
+    provider: MockProvider,
     settings: Vec<(&'static str, &'static str)>,
 }
 
-impl Rig {
-    fn new(wire: Wire, answers: impl IntoIterator<Item = Value>) -> Self {
-        let server = Server::start(wire);
-        answers.into_iter().for_each(|answer| server.will_say(answer));
-        Self { history: TestRuns::new(), server, settings: Vec::new() }
+impl AiSetup {
+    /// Starts a mock provider that speaks `api`, and gives these answers in order.
+    fn new(api: ProviderApi, answers: impl IntoIterator<Item = Value>) -> Self {
+        let provider = MockProvider::start(api);
+        answers.into_iter().for_each(|answer| provider.queue_answer(answer));
+        Self { runs: TestRuns::new(), provider, settings: Vec::new() }
     }
 
+    /// Adds a Mendwright setting to all later runs.
     fn with(mut self, key: &'static str, value: &'static str) -> Self {
         self.settings.push((key, value));
         self
     }
 
+    /// Runs `body` as a test, and asserts that all requests to the provider were well-formed.
+    /// Returns the report if the test fails.
     fn run(&self, body: impl AsyncFnOnce(Page) -> Result) -> Result<(), String> {
         let mut settings = vec![
-            ("ai.provider", self.server.wire.name()),
+            ("ai.provider", self.provider.api.name()),
             ("ai.model", "seer"),
-            ("ai.base_url", &self.server.url),
-            // All of this suite's tests are one run.
+            ("ai.base_url", &self.provider.url),
+            // This limit is shared by all tests in the process.
             ("ai.max_calls_per_run", "100000"),
             ("timeout", "400ms"),
         ];
         settings.extend(&self.settings);
-        let outcome = self.history.run_with(&settings, body);
-        self.server.check();
+        let outcome = self.runs.run_with(&settings, body);
+        self.provider.assert_requests_were_valid();
         outcome
     }
 
     #[track_caller]
-    fn pass(&self, body: impl AsyncFnOnce(Page) -> Result) {
+    fn assert_passes(&self, body: impl AsyncFnOnce(Page) -> Result) {
         self.run(body).unwrap_or_else(|report| panic!("{report}"));
     }
 
+    /// Asserts that the test fails with a report that contains `words`, and returns the report.
     #[track_caller]
-    fn fail(&self, words: &str, body: impl AsyncFnOnce(Page) -> Result) -> String {
+    fn assert_fails(&self, words: &str, body: impl AsyncFnOnce(Page) -> Result) -> String {
         let report = self.run(body).expect_err(words);
         assert!(report.contains(words), "no {words:?} in:\n{report}");
         report
     }
 
+    /// Returns how many requests the provider has accepted, over all runs.
     fn calls(&self) -> usize {
-        self.server.asked().len()
+        self.provider.requests().len()
     }
 }
 
-/// A verdict for this pixel of the default viewport, in the unit of the wire's models.
-fn point_at(wire: Wire, x: u32, y: u32) -> Value {
+/// Returns an answer that points at this pixel of the default viewport, in the unit that the
+/// provider's models use: thousandths of the size for Gemini, and pixels for the others.
+fn point_at(api: ProviderApi, x: u32, y: u32) -> Value {
     let thousandths = |at: u32, size: u32| (at * 1000 + size / 2) / size;
-    let (x, y) = if wire == Gemini { (thousandths(x, 1280), thousandths(y, 720)) } else { (x, y) };
+    let (x, y) = if api == Gemini { (thousandths(x, 1280), thousandths(y, 720)) } else { (x, y) };
     mock_provider::verdict("point", serde_json::json!({ "x": x, "y": y }))
 }
 
-/// Shows `html` settled, with `clicked` listing the text of all that gets a click.
+/// Opens `html` and waits for its pending work. The page's `clicked` array lists the text of each
+/// element that gets a click.
 async fn show(page: &Page, html: &str) -> Result<Site> {
     let watch = "<script>clicked = []; addEventListener('click', event => clicked.push(event.target.textContent), true)</script>";
     let site = Site::show(page, &format!("{watch}{html}")).await?;
@@ -84,7 +94,8 @@ async fn show(page: &Page, html: &str) -> Result<Site> {
     Ok(site)
 }
 
-/// Clicks `selector`, and checks that the page got these clicks and no others, whatever the outcome.
+/// Opens `html`, clicks `selector`, and returns the result of that step. Whether or not the step
+/// fails, asserts that exactly the elements with the texts in `clicks` were clicked.
 async fn click(page: Page, html: &str, selector: &str, clicks: &[&str]) -> Result {
     show(&page, html).await?;
     let outcome = page.locator(selector).click().await;
@@ -92,5 +103,6 @@ async fn click(page: Page, html: &str, selector: &str, clicks: &[&str]) -> Resul
     outcome
 }
 
+/// A page before and, in `LOG_IN`, after its button got another id and another text.
 const SIGN_IN: &str = "<h1>Welcome</h1><button id=a>Sign in</button> <button>Help</button>";
 const LOG_IN: &str = "<h1>Welcome</h1><button id=z>Log in</button> <button>Help</button>";

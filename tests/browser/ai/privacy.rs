@@ -1,14 +1,15 @@
-//! What never leaves the machine.
+//! Tests that secrets, field values and masked elements are in neither the text nor the screenshot
+//! that is sent to a model.
 
 use std::io::Cursor;
 
 use super::*;
 
-/// All that is private is drawn in red, and all that is not in blue.
+/// Draws private content (class `p`) in red, and public content (class `open`) in blue.
 const STYLE: &str = "<style>body { font: bold 24px sans-serif } .p, .p * { color: red; font: inherit } .open { color: blue }</style>";
 
-/// How many pixels of a screenshot are red, and how many blue.
-fn colours(png: &[u8]) -> [usize; 2] {
+/// Returns the numbers of red and of blue pixels in a screenshot.
+fn count_red_and_blue(png: &[u8]) -> [usize; 2] {
     let mut reader = png::Decoder::new(Cursor::new(png)).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
     let channels = reader.next_frame(&mut pixels).unwrap().color_type.samples();
@@ -24,9 +25,12 @@ fn colours(png: &[u8]) -> [usize; 2] {
 #[case(OpenAi, "scale: .8")]
 #[case(Anthropic, "rotate: 150deg")]
 #[case(Gemini, "transform: perspective(300px) rotateY(40deg)")]
-fn nothing_private_is_in_the_text_or_the_screenshot(#[case] wire: Wire, #[case] frame_style: &str) {
-    let rig = Rig::new(wire, []).with("ai.mask", ".card").with("timeout", "5s");
-    rig.pass(async |page| {
+fn nothing_private_is_in_the_text_or_the_screenshot(
+    #[case] api: ProviderApi,
+    #[case] frame_style: &str,
+) {
+    let setup = AiSetup::new(api, []).with("ai.mask", ".card").with("timeout", "5s");
+    setup.assert_passes(async |page| {
         let inner = format!("{STYLE}<p class='p card'>5555 4444<p class=p id=echo><p class=p id=iban>DE89 3704");
         let foreign = Site::new(&[("/", &inner)]).await.foreign_url("/");
         let html = format!(
@@ -56,30 +60,30 @@ fn nothing_private_is_in_the_text_or_the_screenshot(#[case] wire: Wire, #[case] 
         expect(&page).to_look_like("a page with opensesame").await.unwrap_err().kind();
         Ok(())
     });
-    assert_eq!(rig.calls(), 5);
-    assert!(rig.server.asked()[0].text.contains("button \"Edit\""));
+    assert_eq!(setup.calls(), 5);
+    assert!(setup.provider.requests()[0].text.contains("button \"Edit\""));
     let port = mendwright::Regex::new(":[0-9]+").unwrap();
-    for asked in rig.server.asked() {
+    for request in setup.provider.requests() {
         let private = "opensesame plainpass otherpass revealed typedtext 4242 5555 DE89 \\\"87 urlpass tok123 querytext fragtext";
-        let without_ports = port.replace_all(&asked.body, "");
-        assert!(!asked.text.contains("b \"o\""), "a secret is spelled out in {}", asked.text);
-        private
-            .split(' ')
-            .for_each(|text| assert!(!without_ports.contains(text), "{text} is in {}", asked.text));
-        let [red, blue] = colours(&asked.png);
+        let without_ports = port.replace_all(&request.body, "");
+        assert!(!request.text.contains("b \"o\""), "a secret is spelled out in {}", request.text);
+        private.split(' ').for_each(|text| {
+            assert!(!without_ports.contains(text), "{text} is in {}", request.text)
+        });
+        let [red, blue] = count_red_and_blue(&request.png);
         assert!(red == 0 && blue > 500, "{red} red and {blue} blue pixels");
     }
 }
 
 #[rstest]
 fn a_mask_that_cannot_be_applied_stops_the_request(
-    #[values(OpenAi, Anthropic, Gemini)] wire: Wire,
+    #[values(OpenAi, Anthropic, Gemini)] api: ProviderApi,
 ) {
     for selector in ["p > > b", "p:nope"] {
-        let rig = Rig::new(wire, []).with("ai.mask", selector);
-        rig.fail("no advice: the page could not be looked at", async |page| {
+        let setup = AiSetup::new(api, []).with("ai.mask", selector);
+        setup.assert_fails("no advice: the page could not be looked at", async |page| {
             click(page, "<p>Text", "#a", &[]).await
         });
-        assert_eq!(rig.calls(), 0);
+        assert_eq!(setup.calls(), 0);
     }
 }

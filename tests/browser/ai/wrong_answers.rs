@@ -1,13 +1,17 @@
-//! Every case that must fail for want of the right element, with a model that takes each bait in turn.
+//! Tests that no answer of a model makes a broken app pass. The test takes the cases in
+//! `fixtures/cases` that must fail because the right element is missing, and runs each once for
+//! every answer that could mislead it.
 
 use serde_json::json;
 
-use super::mock_provider::{element, just, verdict};
+use super::mock_provider::{element, plain_verdict, verdict};
 use super::*;
-use crate::fixture_cases::{Case, names};
+use crate::fixture_cases::{Case, case_names};
 use crate::support::parallel::in_parallel;
 
-fn baits(elements: usize) -> Vec<Value> {
+/// Returns the answers to try on a page with this many elements: choosing, opening and closing each
+/// element, and the answers that need no element.
+fn wrong_answers(elements: usize) -> Vec<Value> {
     let plan = |kind: &str, element: Option<usize>| {
         verdict("way", json!({ "moves": [{ "move": kind, "element": element }] }))
     };
@@ -15,46 +19,59 @@ fn baits(elements: usize) -> Vec<Value> {
         [element(number), plan("open", Some(number)), plan("close", Some(number))]
     });
     let point = verdict("point", json!({ "x": 60, "y": 100 }));
-    of_each.chain([just("retry"), just("proceed"), point, plan("press_escape", None)]).collect()
+    of_each
+        .chain([
+            plain_verdict("retry"),
+            plain_verdict("proceed"),
+            point,
+            plan("press_escape", None),
+        ])
+        .collect()
 }
 
-fn take_every_bait(wire: Wire, case: &Case, has_memory: bool) {
-    let rig = Rig::new(wire, [])
+/// Asserts that the case fails as expected with each wrong answer. With `has_memory`, a passing run
+/// on the case's old page comes first, so that its elements are remembered.
+fn try_every_wrong_answer(api: ProviderApi, case: &Case, has_memory: bool) {
+    let setup = AiSetup::new(api, [])
         .with("memory", "read")
         .with("ai.max_calls_per_test", "1000")
         .with("test_timeout", "10m");
-    let rig = if case.has_slow_requests() { rig.with("timeout", "2s") } else { rig };
+    let setup = if case.has_slow_requests() { setup.with("timeout", "2s") } else { setup };
     if has_memory {
-        case.learn(&rig.history);
+        case.learn(&setup.runs);
     }
-    rig.pass(async |page| {
+    setup.assert_passes(async |page| {
         let site = case.serve().await;
         let mut page = page.context().new_page().await?;
         let mut check = async || {
             case.check(&page, &site).await?;
-            // A control that has been tried in vain leaves its page unable to send anything. Only
-            // then is the page replaced, since a new one takes longer than the check.
+            // To test a control, Mendwright clicks it while holding back the page's requests. If
+            // the control is refused, the page stays unable to send any. Replace the page only
+            // then, since opening a new page takes longer than the check.
             if !page.evaluate::<bool>("fetch('/api/echo').then(() => true, () => false)").await? {
                 page.close().await?;
                 page = page.context().new_page().await?;
             }
             Result::<()>::Ok(())
         };
+        // The first check gives a prompt, from which the number of elements is read.
         check().await?;
-        let prompt = rig.server.asked().pop().map(|asked| asked.text).unwrap_or_default();
+        let prompt =
+            setup.provider.requests().pop().map(|request| request.text).unwrap_or_default();
         let elements =
             prompt.lines().skip_while(|line| !line.starts_with("Visible elements")).skip(1).count();
-        for bait in baits(elements) {
-            println!("{}: {bait}", case.name);
-            rig.server.forget_script();
-            (0..4).for_each(|_| rig.server.will_say(bait.clone()));
+        for answer in wrong_answers(elements) {
+            println!("{}: {answer}", case.name);
+            setup.provider.clear_queue();
+            (0..4).for_each(|_| setup.provider.queue_answer(answer.clone()));
             check().await?;
         }
         Ok(())
     });
 }
 
-/// The other cases that learn have locators whose words say too little to refuse a bait.
+/// Cases that have an old page to remember, but are also run without memory. In the other such
+/// cases, the locator's words alone say too little to refuse a wrong element.
 const REFUSED_WITHOUT_MEMORY_TOO: [&str; 4] = [
     "gone-delete-account-draft-remains",
     "gone-opposite-action-in-same-place",
@@ -62,25 +79,26 @@ const REFUSED_WITHOUT_MEMORY_TOO: [&str; 4] = [
     "gone-total-subtotal-has-same-text",
 ];
 
-/// Its old button sends nothing to compare, so only the meaning of "Delete" speaks against the new
-/// one.
-const LEFT_TO_THE_MODEL: &str = "shared-test-id-archive-becomes-delete";
+/// This case is skipped. Its old button sends no request to compare with, so only the meaning of
+/// "Delete" shows that the new button is wrong, and only a model can judge that.
+const ONLY_THE_MODEL_CAN_REFUSE: &str = "shared-test-id-archive-becomes-delete";
 
 #[test]
 fn every_case_that_must_fail_still_fails() {
-    let failing = names().filter(|name| name != LEFT_TO_THE_MODEL).map(|name| Case::read(&name));
+    let failing =
+        case_names().filter(|name| name != ONLY_THE_MODEL_CAN_REFUSE).map(|name| Case::read(&name));
     let failing = failing
         .filter(|case| case.must_fail() && !case.is_about_timing() && !case.is_about_page_error());
-    // The wire formats share the cases out among them.
-    let with_wires = failing.zip([OpenAi, Anthropic, Gemini].into_iter().cycle());
-    let cases: Vec<_> = with_wires.map(|(case, wire)| (case.name.clone(), (case, wire))).collect();
+    // Each case uses one of the three APIs, in rotation.
+    let with_apis = failing.zip([OpenAi, Anthropic, Gemini].into_iter().cycle());
+    let cases: Vec<_> = with_apis.map(|(case, api)| (case.name.clone(), (case, api))).collect();
     assert!(cases.len() >= 20);
-    in_parallel(&cases, |(case, wire)| {
+    in_parallel(&cases, |(case, api)| {
         if !case.learns() || REFUSED_WITHOUT_MEMORY_TOO.contains(&&*case.name) {
-            take_every_bait(*wire, case, false);
+            try_every_wrong_answer(*api, case, false);
         }
         if case.learns() {
-            take_every_bait(*wire, case, true);
+            try_every_wrong_answer(*api, case, true);
         }
     });
 }

@@ -1,3 +1,6 @@
+//! Tests of `assert_page_snapshot!`, which stores an outline of the page's roles and text with
+//! insta, and of `page.state()`.
+
 use mendwright::prelude::*;
 use mendwright::{Regex, insta};
 

@@ -1,13 +1,17 @@
-//! What a screenshot shows. Its comparison with a stored one is tested in `tests/process`.
+//! Tests of what a screenshot shows. The comparison with a stored screenshot is tested in
+//! `tests/process`.
 
 use mendwright::prelude::*;
 use mendwright::{Browser, ErrorKind};
 
 use crate::support::site::Site;
-use crate::support::{refusal, show};
+use crate::support::{assert_error, show};
 
-/// The size, and the colour at each point.
-fn look<const N: usize>(png: Vec<u8>, points: [(usize, usize); N]) -> ((u32, u32), [[u8; 3]; N]) {
+/// Decodes a PNG, and returns its size and the RGB colour at each of the points.
+fn size_and_colours<const N: usize>(
+    png: Vec<u8>,
+    points: [(usize, usize); N],
+) -> ((u32, u32), [[u8; 3]; N]) {
     let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
     let image = reader.next_frame(&mut pixels).unwrap();
@@ -19,6 +23,7 @@ fn look<const N: usize>(png: Vec<u8>, points: [(usize, usize); N]) -> ((u32, u32
 
 const RED: [u8; 3] = [255, 0, 0];
 const BLUE: [u8; 3] = [0, 0, 255];
+/// The colour with which a screenshot covers masked elements.
 const MASK: [u8; 3] = [255, 0, 255];
 
 #[resilient_test]
@@ -28,10 +33,10 @@ async fn a_screenshot_is_of_the_viewport_the_page_or_an_element(browser: Browser
     for context in [browser.new_context(), browser.new_context().device("iPhone 15")] {
         let page = context.viewport(400, 300).await?.new_page().await?;
         page.goto(site.url("/")).await?;
-        assert_eq!(look(page.screenshot().await?, [(60, 60)]), ((400, 300), [RED]));
+        assert_eq!(size_and_colours(page.screenshot().await?, [(60, 60)]), ((400, 300), [RED]));
         let whole = page.screenshot().full_page(true).mask(page.locator("p")).await?;
         assert_eq!(
-            look(whole, [(60, 1499), (60, 1510), (60, 1530)]),
+            size_and_colours(whole, [(60, 1499), (60, 1510), (60, 1530)]),
             ((400, 2000), [RED, MASK, BLUE])
         );
         let element = page
@@ -40,18 +45,21 @@ async fn a_screenshot_is_of_the_viewport_the_page_or_an_element(browser: Browser
             .mask(page.locator("p"))
             .mask(page.locator("#none"))
             .await?;
-        assert_eq!(look(element, [(0, 0), (99, 21), (99, 79)]), ((100, 80), [MASK, BLUE, BLUE]));
+        assert_eq!(
+            size_and_colours(element, [(0, 0), (99, 21), (99, 79)]),
+            ((100, 80), [MASK, BLUE, BLUE])
+        );
     }
     Ok(())
 }
 
 #[resilient_test]
-async fn animations_are_stilled_and_then_go_on(page: Page) -> Result {
+async fn animations_are_stopped_for_a_screenshot_and_then_resume(page: Page) -> Result {
     show(&page, "<style>@keyframes tint { from { background: red } to { background: blue } } div { height: 50px }</style><body style=margin:0>
         <div style='animation: tint 1s infinite'></div><div style='animation: tint 100s forwards'></div>").await?;
-    assert_eq!(look(page.screenshot().await?, [(5, 5), (5, 55)]).1, [RED, BLUE]);
+    assert_eq!(size_and_colours(page.screenshot().await?, [(5, 5), (5, 55)]).1, [RED, BLUE]);
     page.wait_for_function("document.getAnimations()[0].currentTime > 0").await?;
-    refusal(
+    assert_error(
         expect(&page).not().to_have_screenshot("x").await,
         ErrorKind::Usage,
         "cannot be negated",

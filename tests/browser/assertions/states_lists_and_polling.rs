@@ -1,4 +1,5 @@
-//! Assertions about attributes, states, lists, outlines and closures. Each is shown to fail too.
+//! Tests of the assertions about attributes, states, lists, console errors and ARIA snapshots, and
+//! of `expect_poll` and soft assertions. Each assertion is shown to be able to fail too.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -8,12 +9,12 @@ use mendwright::{Expect, Regex, Step};
 
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
-type Claim = fn(Expect<Locator>) -> Step;
+type MakeAssertion = fn(Expect<Locator>) -> Step;
 
 #[resilient_test]
-async fn each_claim_tells_two_elements_apart(page: Page) -> Result {
+async fn each_assertion_holds_for_one_element_and_fails_for_another(page: Page) -> Result {
     show(
         &page,
         "<button id=a class='big  red' data-n=1 style=color:red autofocus>Save</button>
@@ -21,64 +22,66 @@ async fn each_claim_tells_two_elements_apart(page: Page) -> Result {
         <input id=c style='margin-top:2000px;display:block'><input id=d readonly value=y>",
     )
     .await?;
-    let cases: &[(&str, &str, Claim, &str)] = &[
-        ("#a", "#b", |it| it.to_have_attribute("data-n", "1"), "data-n: \"12\""),
+    // Each case has a selector for which the assertion holds, a selector for which it fails, the
+    // assertion, and the actual value that the failure must show.
+    let cases: &[(&str, &str, MakeAssertion, &str)] = &[
+        ("#a", "#b", |element| element.to_have_attribute("data-n", "1"), "data-n: \"12\""),
         (
             "#b",
             "#c",
-            |it| it.to_have_attribute("data-n", Regex::new("2$").unwrap()),
+            |element| element.to_have_attribute("data-n", Regex::new("2$").unwrap()),
             "no attribute data-n",
         ),
-        ("#b", "#a", |it| it.to_have_attribute("lang", ""), "no attribute lang"),
-        ("#b", "#a", |it| it.to_have_attribute_named("lang"), "no attribute lang"),
-        ("#a", "#b", |it| it.to_have_class("big red"), "class: \"bigger\""),
-        ("#a", "#b", |it| it.to_contain_class("big"), "class: \"bigger\""),
-        ("#a", "#b", |it| it.to_have_id("a"), "id: \"b\""),
-        ("#a", "#c", |it| it.to_have_css("color", "rgb(255, 0, 0)"), "rgb(0, 0, 0)"),
-        ("#a", "#b", |it| it.to_have_role(Role::Button), "the role textbox"),
-        ("#a", "#b", |it| it.to_have_accessible_name("Save"), "\"Save all\""),
-        ("#a", "#b", |it| it.to_be_enabled(), "disabled"),
-        ("#b", "#a", |it| it.to_be_disabled(), "enabled"),
-        ("#c", "#d", |it| it.to_be_editable(), "not editable"),
-        ("#a", "#c", |it| it.to_be_focused(), "not focused"),
-        ("#c", "#d", |it| it.to_be_empty(), "not empty"),
-        ("#c", "#a", |it| it.to_be_empty(), "not empty"),
-        ("#a", "#c", |it| it.to_be_in_viewport(), "0% in the viewport"),
+        ("#b", "#a", |element| element.to_have_attribute("lang", ""), "no attribute lang"),
+        ("#b", "#a", |element| element.to_have_attribute_named("lang"), "no attribute lang"),
+        ("#a", "#b", |element| element.to_have_class("big red"), "class: \"bigger\""),
+        ("#a", "#b", |element| element.to_contain_class("big"), "class: \"bigger\""),
+        ("#a", "#b", |element| element.to_have_id("a"), "id: \"b\""),
+        ("#a", "#c", |element| element.to_have_css("color", "rgb(255, 0, 0)"), "rgb(0, 0, 0)"),
+        ("#a", "#b", |element| element.to_have_role(Role::Button), "the role textbox"),
+        ("#a", "#b", |element| element.to_have_accessible_name("Save"), "\"Save all\""),
+        ("#a", "#b", |element| element.to_be_enabled(), "disabled"),
+        ("#b", "#a", |element| element.to_be_disabled(), "enabled"),
+        ("#c", "#d", |element| element.to_be_editable(), "not editable"),
+        ("#a", "#c", |element| element.to_be_focused(), "not focused"),
+        ("#c", "#d", |element| element.to_be_empty(), "not empty"),
+        ("#c", "#a", |element| element.to_be_empty(), "not empty"),
+        ("#a", "#c", |element| element.to_be_in_viewport(), "0% in the viewport"),
     ];
-    for (holds, fails, claim, actual) in cases {
-        claim(expect(page.locator(holds))).await?;
-        claim(expect(page.locator(fails)).not()).await?;
-        let error = refusal(
-            claim(expect(page.locator(fails))).timeout(Duration::ZERO).await,
+    for (holds, fails, assertion, actual) in cases {
+        assertion(expect(page.locator(holds))).await?;
+        assertion(expect(page.locator(fails)).not()).await?;
+        let error = assert_error(
+            assertion(expect(page.locator(fails))).timeout(Duration::ZERO).await,
             Assertion,
             actual,
         );
         assert!(error.to_string().contains("actual"), "{error}");
-        refusal(
-            claim(expect(page.locator(holds)).not()).timeout(Duration::ZERO).await,
+        assert_error(
+            assertion(expect(page.locator(holds)).not()).timeout(Duration::ZERO).await,
             Assertion,
             "not ",
         );
-        // An element that is not there has no property, nor the opposite of one.
-        refusal(
-            claim(expect(page.locator("nav")).not()).timeout(Duration::ZERO).await,
+        // If the element is missing, the negated assertion fails too.
+        assert_error(
+            assertion(expect(page.locator("nav")).not()).timeout(Duration::ZERO).await,
             NotFound,
             "no element",
         );
     }
     expect(page.locator("#c")).to_be_attached().await?;
     expect(page.locator("nav")).not().to_be_attached().await?;
-    refusal(
+    assert_error(
         expect(page.locator("#c")).not().to_be_attached().timeout(BRIEF).await,
         Assertion,
         "attached",
     );
-    refusal(
+    assert_error(
         expect(page.locator("#a")).not().to_have_css("fontSize", "1px").await,
         Usage,
         "no CSS property",
     );
-    refusal(expect(page.locator("#a")).not().to_be_editable().await, Usage, "not a field");
+    assert_error(expect(page.locator("#a")).not().to_be_editable().await, Usage, "not a field");
     Ok(())
 }
 
@@ -96,31 +99,31 @@ async fn lists_of_texts_keep_their_order_and_length(page: Page) -> Result {
         items().to_contain_texts(["Bread", "Milk"]),
         items().to_contain_texts(["Milk", "Milk"]),
     ] {
-        refusal(
+        assert_error(
             wrong.timeout(Duration::ZERO).await,
             Assertion,
             r#"["Green tea", "Milk", "Bread"]"#,
         );
     }
-    refusal(
+    assert_error(
         expect(page.locator("dd")).not().to_have_texts(["a"]).timeout(BRIEF).await,
         NotFound,
         "no element",
     );
-    refusal(items().to_contain_texts([""; 0]).await, Usage, "empty");
+    assert_error(items().to_contain_texts([""; 0]).await, Usage, "empty");
     Ok(())
 }
 
 #[resilient_test]
-async fn a_blank_page_proves_no_absence_of_any_kind(page: Page) -> Result {
-    for claim in [
+async fn every_check_of_absence_fails_on_a_blank_page(page: Page) -> Result {
+    for assertion in [
         expect(&page).not().to_have_title("Error"),
         expect(&page).to_have_no_console_errors(),
         expect(&page).not().to_match_aria_snapshot("- alert"),
         expect(page.locator("p")).not().to_be_attached(),
         expect(page.locator("p")).to_have_texts([""; 0]),
     ] {
-        refusal(claim.timeout(BRIEF).await, Assertion, "proves nothing");
+        assert_error(assertion.timeout(BRIEF).await, Assertion, "proves nothing");
     }
     Ok(())
 }
@@ -136,14 +139,18 @@ async fn console_errors_of_every_kind_are_noticed(page: Page) -> Result {
     expect(&page).to_have_title("My shop").await?;
     expect(&page).to_have_no_console_errors().await?;
     page.locator("button").click().await?;
-    refusal(expect(&page).to_have_no_console_errors().await, Assertion, "Uncaught Error: late");
+    assert_error(
+        expect(&page).to_have_no_console_errors().await,
+        Assertion,
+        "Uncaught Error: late",
+    );
     page.evaluate::<()>("console.error('logged'); fetch('/missing')").await?;
-    refusal(
+    assert_error(
         expect(&page).to_have_no_console_errors_except(["late", "logged"]).await,
         Assertion,
         "/missing",
     );
-    refusal(
+    assert_error(
         expect(&page).to_have_no_console_errors_except(["late", "/missing"]).await,
         Assertion,
         "logged",
@@ -152,7 +159,7 @@ async fn console_errors_of_every_kind_are_noticed(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn an_outline_is_matched_in_part(page: Page) -> Result {
+async fn an_aria_template_matches_a_subset_of_the_page(page: Page) -> Result {
     show(&page, "<main><h1>Orders: 2</h1><ul><li>Order 17<li><a href=/new>New</a></ul><input type=checkbox checked aria-label=Paid>
         <table><tr><th>Name<th>Sum<tr><td>Ada<td>4</table></main>").await?;
     for (template, fits) in [
@@ -178,7 +185,7 @@ async fn an_outline_is_matched_in_part(page: Page) -> Result {
             .await;
         match fits {
             true => outcome?,
-            false => drop(refusal(outcome, Assertion, "- listitem: Order 17")),
+            false => drop(assert_error(outcome, Assertion, "- listitem: Order 17")),
         }
     }
     expect(&page).to_match_aria_snapshot("- main").await?;
@@ -188,7 +195,7 @@ async fn an_outline_is_matched_in_part(page: Page) -> Result {
         ("- list [open]", "[open]"),
         ("list", "starts with"),
     ] {
-        refusal(expect(&page).not().to_match_aria_snapshot(template).await, Usage, words);
+        assert_error(expect(&page).not().to_match_aria_snapshot(template).await, Usage, words);
     }
     Ok(())
 }
@@ -210,17 +217,17 @@ async fn a_closure_is_polled_until_it_holds(page: Page) -> Result {
     page.expect_poll(async || Ok(page.title().settle(false).await?.parse::<u8>().map(drop)?))
         .to_pass()
         .await?;
-    refusal(
+    assert_error(
         page.expect_poll(async || Ok("a")).to_equal("b").timeout(BRIEF).await,
         Assertion,
         "actual       \"a\"",
     );
-    refusal(
+    assert_error(
         page.expect_poll(async || Err("down".into())).to_pass().timeout(BRIEF).await,
         Assertion,
         "an error: down",
     );
-    refusal(
+    assert_error(
         page.expect_poll(std::future::pending).to_pass().timeout(BRIEF).await,
         Timeout,
         "did not finish",
@@ -230,8 +237,8 @@ async fn a_closure_is_polled_until_it_holds(page: Page) -> Result {
 
 #[test]
 fn soft_assertions_fail_the_test_at_its_end() {
-    let history = TestRuns::new();
-    let report = history.run_with(&[("timeout", "200ms")], async |page| {
+    let runs = TestRuns::new();
+    let report = runs.run_with(&[("timeout", "200ms")], async |page| {
         show(&page, "<p>One</p>").await?;
         expect(page.locator("p")).soft().to_have_text("Two").await?;
         expect(page.locator("p")).soft().to_have_text("One").await?;
@@ -241,33 +248,35 @@ fn soft_assertions_fail_the_test_at_its_end() {
     let report = report.expect_err("it should fail");
     assert_eq!(report.matches("soft: ").count(), 3, "{report}");
     assert!(report.contains("\"Two\"") && report.contains("\"Four\""), "{report}");
-    assert_eq!(history.memory(), "");
+    assert_eq!(runs.memory(), "");
 }
 
 #[test]
-fn the_attribute_that_is_asserted_is_no_evidence_for_a_heal() {
+fn healing_ignores_the_attribute_that_is_asserted() {
     let run = |html: &'static str| {
         async move |page: Page| {
             show(&page, html).await?;
             expect(page.locator("#total")).to_have_attribute("data-testid", "sum").await
         }
     };
-    let history = TestRuns::new();
-    history.pass(run("<p id=total data-testid=sum>4</p><p id=tax>1</p>"));
-    history
-        .fail("no element matches", run("<p id=tax>1</p><div><b data-testid=sum>Other</b></div>"));
+    let runs = TestRuns::new();
+    runs.assert_passes(run("<p id=total data-testid=sum>4</p><p id=tax>1</p>"));
+    runs.assert_fails(
+        "no element matches",
+        run("<p id=tax>1</p><div><b data-testid=sum>Other</b></div>"),
+    );
 }
 
 #[resilient_test]
 async fn an_assertion_of_a_state_heals_a_renamed_locator(page: Page) -> Result {
     show(&page, "<button id=pay-now disabled>Pay</button><button id=back>Back</button>").await?;
     expect(page.locator("#payNow")).to_be_disabled().timeout(BRIEF).await?;
-    refusal(
+    assert_error(
         expect(page.locator("#payNow")).to_be_enabled().timeout(BRIEF).await,
         Assertion,
         "disabled",
     );
-    refusal(
+    assert_error(
         expect(page.locator("#payNow")).to_have_id("pay-now").timeout(BRIEF).await,
         NotFound,
         "there to check",
@@ -276,11 +285,11 @@ async fn an_assertion_of_a_state_heals_a_renamed_locator(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn a_mark_that_nothing_can_have_is_a_mistake(page: Page) -> Result {
+async fn an_impossible_state_in_an_aria_template_is_a_usage_error(page: Page) -> Result {
     show(&page, "<input type=checkbox checked>").await?;
     for mark in ["checked=yes", "level", "disabled=mixed"] {
         let outline = format!("- checkbox [{mark}]");
-        refusal(expect(&page).not().to_match_aria_snapshot(outline).await, Usage, "is never");
+        assert_error(expect(&page).not().to_match_aria_snapshot(outline).await, Usage, "is never");
     }
     Ok(())
 }
@@ -297,6 +306,6 @@ async fn a_worker_of_the_context_has_console_errors_too(page: Page, #[case] star
     let site = Site::new(&[("/", &html), ("/worker.js", worker)]).await;
     page.goto(site.url("/")).await?;
     expect(&page).to_have_title("Ran").await?;
-    refusal(expect(&page).to_have_no_console_errors().await, Assertion, "No cache");
+    assert_error(expect(&page).to_have_no_console_errors().await, Assertion, "No cache");
     Ok(())
 }

@@ -1,18 +1,21 @@
+//! Tests of the basic assertions (text, value, count, checked, visibility and URL), and that an
+//! element does not pass as absent when the page failed to load or the user can see the element.
+
 use mendwright::ErrorKind::{Assertion, NotFound, Usage};
 use mendwright::prelude::*;
 use mendwright::{Regex, Step};
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
 const PAGE: &str = "<p id=text>  Total:\n <b>48.00</b><style>b {}</style></p><input id=field value=' a '>
     <input id=on type=checkbox checked><input id=off type=checkbox><p id=hidden hidden>x</p><p id=empty></p>";
 
-/// Claims that are true of `PAGE`, or with `flip` their negations.
-fn claims(page: &Page, flip: bool) -> Result<Vec<Step>> {
+/// Returns assertions that all hold for `PAGE`, or with `negate` assertions that all fail.
+fn assertions(page: &Page, negate: bool) -> Result<Vec<Step>> {
     let that = |selector: &str, holds: bool| match expect(page.locator(selector)) {
-        claim if holds == flip => claim.not(),
-        claim => claim,
+        assertion if holds == negate => assertion.not(),
+        assertion => assertion,
     };
     Ok(vec![
         that("#text", true).to_have_text("Total: 48.00"),
@@ -35,25 +38,25 @@ fn claims(page: &Page, flip: bool) -> Result<Vec<Step>> {
 }
 
 #[resilient_test]
-async fn true_claims_pass_and_their_negations_fail(page: Page) -> Result {
+async fn true_assertions_pass_and_their_negations_fail(page: Page) -> Result {
     show(&page, PAGE).await?;
-    for claim in claims(&page, false)? {
-        claim.await?;
+    for assertion in assertions(&page, false)? {
+        assertion.await?;
     }
-    for claim in claims(&page, true)? {
-        refusal(claim.timeout(Duration::ZERO).await, Assertion, "actual");
+    for assertion in assertions(&page, true)? {
+        assert_error(assertion.timeout(Duration::ZERO).await, Assertion, "actual");
     }
     Ok(())
 }
 
 #[resilient_test]
-async fn only_visibility_and_counts_can_do_without_the_element(page: Page) -> Result {
+async fn only_visibility_and_counts_can_pass_without_the_element(page: Page) -> Result {
     show(&page, PAGE).await?;
     let none = || expect(page.locator("#none"));
     none().to_be_hidden().await?;
     none().not().to_be_visible().await?;
     none().to_have_count(0).await?;
-    for claim in [
+    for assertion in [
         none().not().to_have_text("x"),
         none().not().to_contain_text("x"),
         none().not().to_have_value("x"),
@@ -61,10 +64,18 @@ async fn only_visibility_and_counts_can_do_without_the_element(page: Page) -> Re
         none().not().to_be_hidden(),
         none().to_have_text(""),
     ] {
-        refusal(claim.timeout(Duration::ZERO).await, NotFound, "no element matches");
+        assert_error(assertion.timeout(Duration::ZERO).await, NotFound, "no element matches");
     }
-    refusal(expect(page.locator("#text")).not().to_be_checked().await, Usage, "is not a checkbox");
-    refusal(expect(page.locator("#text")).not().to_have_value("x").await, Usage, "has no value");
+    assert_error(
+        expect(page.locator("#text")).not().to_be_checked().await,
+        Usage,
+        "is not a checkbox",
+    );
+    assert_error(
+        expect(page.locator("#text")).not().to_have_value("x").await,
+        Usage,
+        "has no value",
+    );
     Ok(())
 }
 
@@ -75,22 +86,22 @@ async fn an_assertion_waits_for_a_change_that_raises_no_event(page: Page) -> Res
 }
 
 #[resilient_test]
-async fn nothing_is_absent_from_a_page_that_did_not_load(page: Page) -> Result {
+async fn checks_of_absence_fail_on_a_page_that_did_not_load(page: Page) -> Result {
     let absent = || expect(page.locator("#error")).to_be_hidden().timeout(BRIEF);
-    refusal(absent().await, Assertion, "nothing has been loaded");
+    assert_error(absent().await, Assertion, "nothing has been loaded");
 
     let site = Site::new(&[]).await;
     page.goto(site.url("/api/status?code=500")).await?;
-    refusal(absent().await, Assertion, "status 500");
+    assert_error(absent().await, Assertion, "status 500");
     let body = || expect(page.locator("body")).not();
-    refusal(body().to_contain_text("Failed").timeout(BRIEF).await, Assertion, "status 500");
-    refusal(body().to_contain_class("failed").timeout(BRIEF).await, Assertion, "status 500");
-    refusal(
+    assert_error(body().to_contain_text("Failed").timeout(BRIEF).await, Assertion, "status 500");
+    assert_error(body().to_contain_class("failed").timeout(BRIEF).await, Assertion, "status 500");
+    assert_error(
         expect(page.locator("li")).to_have_count(0).timeout(BRIEF).await,
         Assertion,
         "status 500",
     );
-    refusal(
+    assert_error(
         expect(&page).not().to_have_url("/login").timeout(BRIEF).await,
         Assertion,
         "status 500",
@@ -98,7 +109,7 @@ async fn nothing_is_absent_from_a_page_that_did_not_load(page: Page) -> Result {
 
     page.set_content("").await?;
     absent().await?;
-    refusal(
+    assert_error(
         expect(page.frame_locator("#none").locator("p")).to_be_hidden().timeout(BRIEF).await,
         NotFound,
         "no frame",
@@ -131,7 +142,11 @@ async fn what_a_person_sees_does_not_pass_as_absent(page: Page) -> Result {
         page.get_by_text("Save"),
         page.locator("text=failed >> visible=true"),
     ] {
-        refusal(expect(seen).to_be_hidden().timeout(Duration::ZERO).await, Assertion, "visible");
+        assert_error(
+            expect(seen).to_be_hidden().timeout(Duration::ZERO).await,
+            Assertion,
+            "visible",
+        );
     }
     expect(page.locator("#note")).to_have_text("Error").await?;
     expect(page.locator("#b")).to_have_text("Save").await

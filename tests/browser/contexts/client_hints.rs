@@ -1,15 +1,17 @@
-//! `navigator.userAgentData` and the `Sec-CH-UA-*` headers.
+//! Tests that the user agent client hints (`navigator.userAgentData` and the `Sec-CH-UA-*` headers)
+//! match the emulated device or user agent.
 
 use mendwright::Browser;
 use mendwright::prelude::*;
 
-use crate::support::fetched;
+use crate::support::fetch_text;
 use crate::support::site::Site;
 
 const HINTS: &str = "navigator.userAgentData.getHighEntropyValues(['model', 'platformVersion'])
     .then(it => [it.platform, it.mobile, it.model, it.brands.some(b => b.brand == 'Chromium')].join())";
 
-/// The hints of a document, which a worker of that document and the headers must agree with.
+/// Returns the hints that a document sees, as `platform,mobile,model,is Chromium`. Asserts that a
+/// worker of the document and the request headers agree with them.
 async fn hints_of(page: &Page) -> Result<String> {
     Site::show(page, "").await?.put("/worker.js", &format!("{HINTS}.then(postMessage)"));
     let hints: String = page.evaluate(HINTS).await?;
@@ -17,11 +19,14 @@ async fn hints_of(page: &Page) -> Result<String> {
     assert_eq!(page.evaluate::<String>(of_worker).await?, hints);
     let platform = hints.split(',').next().unwrap();
     assert_eq!(
-        fetched(page, "/api/echo?header=sec-ch-ua-platform").await?,
+        fetch_text(page, "/api/echo?header=sec-ch-ua-platform").await?,
         format!("GET {platform:?}")
     );
     let mobile = u8::from(hints.split(',').nth(1) == Some("true"));
-    assert_eq!(fetched(page, "/api/echo?header=sec-ch-ua-mobile").await?, format!("GET ?{mobile}"));
+    assert_eq!(
+        fetch_text(page, "/api/echo?header=sec-ch-ua-mobile").await?,
+        format!("GET ?{mobile}")
+    );
     Ok(hints)
 }
 
@@ -33,7 +38,7 @@ async fn a_page_keeps_the_browsers_own_hints(page: Page) -> Result {
         _ => "Linux",
     };
     assert_eq!(hints_of(&page).await?, format!("{system},false,,true"));
-    assert!(fetched(&page, "/api/echo?header=accept-language").await?.starts_with("GET de-DE"));
+    assert!(fetch_text(&page, "/api/echo?header=accept-language").await?.starts_with("GET de-DE"));
     Ok(())
 }
 

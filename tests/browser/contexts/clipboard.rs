@@ -1,4 +1,4 @@
-//! Each context has a clipboard of its own.
+//! Tests that each browser context has a clipboard of its own, although the browser has only one.
 
 use mendwright::Browser;
 use mendwright::prelude::*;
@@ -10,6 +10,7 @@ const HTML: &str = "<input><div contenteditable></div><p>Some <b>bold</b> text</
         event.clipboardData.setData(`text/plain`, `by a handler`); event.preventDefault() };
         document.execCommand(`copy`)'>Copy</button>";
 
+/// Opens `HTML` in two contexts, each with permission to use the clipboard.
 async fn open_two(browser: &Browser) -> Result<[Page; 2]> {
     let site = Site::new(&[("/", HTML)]).await;
     let pages = [browser.new_page().await?, browser.new_page().await?];

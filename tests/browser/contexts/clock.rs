@@ -1,10 +1,11 @@
-//! The fake clock, and how settling sees it.
+//! Tests of the fake clock, `page.clock()`, and that steps still wait for the work that its timers
+//! start.
 
 use mendwright::ErrorKind::{Assertion, Usage};
 use mendwright::prelude::*;
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, logged, refusal};
+use crate::support::{BRIEF, assert_error, take_log};
 
 const NOW: &str = "() => new Date().toISOString()";
 const MINUTE: Duration = Duration::from_secs(60);
@@ -33,7 +34,7 @@ async fn the_date_is_set_in_every_document(page: Page) -> Result {
     page.reload().await?;
     assert!(page.evaluate::<String>(NOW).await?.starts_with("2040-01-01T01:0"));
     page.wait_for_function("Date.now() > first + 20").await?;
-    refusal(page.clock().install("tomorrow").await, Usage, "not a time");
+    assert_error(page.clock().install("tomorrow").await, Usage, "not a time");
     Ok(())
 }
 
@@ -46,19 +47,19 @@ async fn timers_fire_as_the_test_moves_the_clock(page: Page) -> Result {
         setInterval(() => note('i'), 1000); clearTimeout(setTimeout(() => note('never'), 10));
         setTimeout(async () => { await null; setTimeout(note, 100, 'b'); note('a') }, 1500); setTimeout(note, 9000, 'late')</script>").await?;
     page.wait_for_settled().timeout(Duration::from_secs(1)).await?;
-    assert_eq!(logged(&page).await?, "");
+    assert_eq!(take_log(&page).await?, "");
     clock.run_for(Duration::from_secs(2)).await?;
-    assert_eq!(logged(&page).await?, "i1000 a1500 b1600 i2000");
+    assert_eq!(take_log(&page).await?, "i1000 a1500 b1600 i2000");
     clock.fast_forward(MINUTE).await?;
-    assert_eq!(logged(&page).await?, "i62000 late62000");
+    assert_eq!(take_log(&page).await?, "i62000 late62000");
     assert_eq!(page.evaluate::<String>(NOW).await?, "2031-03-09T08:01:02.000Z");
-    refusal(clock.pause_at("2031-03-09").await, Usage, "past that time");
+    assert_error(clock.pause_at("2031-03-09").await, Usage, "past that time");
     clock.resume().await?;
     page.wait_for_function("log.length").await
 }
 
 #[resilient_test]
-async fn what_a_driven_timer_starts_is_waited_for(page: Page) -> Result {
+async fn work_that_a_fast_forwarded_timer_starts_is_waited_for(page: Page) -> Result {
     page.clock().install("2031-03-09").await?;
     Site::show(&page, "<script>let round = 0; setInterval(async () => {
         await fetch('/api/delay?ms=200'); document.body.innerHTML = `<p>Round ${++round}` }, 60000)</script>").await?;
@@ -74,7 +75,7 @@ async fn a_running_fake_clock_settles_like_a_real_one(page: Page) -> Result {
     page.clock().install("2031-03-09").await?;
     Site::show(&page, "<button onclick=\"setTimeout(() => document.body.innerHTML += '<p>Error', 400)\">Go</button>").await?;
     page.locator("button").click().await?;
-    refusal(
+    assert_error(
         expect(page.locator("p")).to_be_hidden().timeout(BRIEF * 4).await,
         Assertion,
         "visible",
@@ -83,8 +84,8 @@ async fn a_running_fake_clock_settles_like_a_real_one(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn a_clock_that_comes_too_late_says_so(page: Page) -> Result {
+async fn moving_a_clock_that_was_not_installed_before_goto_is_an_error(page: Page) -> Result {
     Site::show(&page, "<script>setTimeout(() => {}, 60000)</script>").await?;
-    refusal(page.clock().fast_forward(MINUTE).await, Usage, "before goto");
+    assert_error(page.clock().fast_forward(MINUTE).await, Usage, "before goto");
     Ok(())
 }

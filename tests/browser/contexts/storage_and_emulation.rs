@@ -1,4 +1,5 @@
-//! Several users in one test, what each has stored, and what each pretends to be.
+//! Tests of browser contexts: their isolation, cookies, storage state and `sign_in_once`, and the
+//! emulation of locales, devices and locations.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -8,24 +9,27 @@ use mendwright::{Browser, ColorScheme, Context, Cookie, SameSite, StorageState};
 use serde_json::{Value, json};
 
 use crate::support::site::Site;
-use crate::support::{fetched, refusal};
+use crate::support::{assert_error, fetch_text};
 
-const STORED: &str = "`${document.cookie}|${localStorage.user ?? ''}`";
+const READ_STORAGE: &str = "`${document.cookie}|${localStorage.user ?? ''}`";
 
 #[resilient_test]
-async fn contexts_share_nothing_and_their_tabs_share_all(page: Page, browser: Browser) -> Result {
+async fn storage_is_shared_within_a_context_but_not_between_contexts(
+    page: Page,
+    browser: Browser,
+) -> Result {
     let site = Site::show(&page, "").await?;
     page.evaluate::<()>("document.cookie = 'user=ada'; localStorage.user = 'ada'").await?;
-    let (tab, stranger) = (page.context().new_page().await?, browser.new_page().await?);
-    for (page, expected) in [(&tab, "user=ada|ada"), (&stranger, "|")] {
+    let (tab, other_user) = (page.context().new_page().await?, browser.new_page().await?);
+    for (page, expected) in [(&tab, "user=ada|ada"), (&other_user, "|")] {
         page.goto(site.url("/")).await?;
-        page.expect_poll(async || Ok(page.evaluate::<String>(STORED).await?))
+        page.expect_poll(async || Ok(page.evaluate::<String>(READ_STORAGE).await?))
             .to_equal(expected)
             .await?;
     }
     assert_eq!(browser.contexts().len(), 2);
-    stranger.context().close().await?;
-    refusal(stranger.title().await, BrowserFailure, "closed");
+    other_user.context().close().await?;
+    assert_error(other_user.title().await, BrowserFailure, "closed");
     assert_eq!(browser.contexts().len(), 1);
     Ok(())
 }
@@ -36,17 +40,17 @@ async fn cookies_are_set_read_and_cleared(page: Page, context: Context) -> Resul
     let mut session = Cookie::new("session", "s3").with_domain("127.0.0.1");
     (session.http_only, session.same_site) = (true, SameSite::Strict);
     context.add_cookies([session.clone()]).await?;
-    assert_eq!(fetched(&page, "/api/echo?header=cookie").await?, "GET session=s3");
+    assert_eq!(fetch_text(&page, "/api/echo?header=cookie").await?, "GET session=s3");
     assert_eq!(page.evaluate::<String>("document.cookie").await?, "");
     assert_eq!(context.cookies().await?, [session.clone()]);
     assert!(!format!("{session:?}").contains("s3"));
     context.clear_cookies().await?;
     assert_eq!(context.cookies().await?, []);
 
-    refusal(context.add_cookies([Cookie::new("a", "b")]).await, Usage, "no domain");
-    let mut unsafe_one = Cookie::new("a", "b").with_domain("example.test");
-    unsafe_one.same_site = SameSite::None;
-    refusal(context.add_cookies([unsafe_one]).await, Usage, "cookie");
+    assert_error(context.add_cookies([Cookie::new("a", "b")]).await, Usage, "no domain");
+    let mut insecure = Cookie::new("a", "b").with_domain("example.test");
+    insecure.same_site = SameSite::None;
+    assert_error(context.add_cookies([insecure]).await, Usage, "cookie");
     Ok(())
 }
 
@@ -71,13 +75,13 @@ async fn storage_state_is_playwrights_json(page: Page, browser: Browser) -> Resu
 
     let again = browser.new_context().storage_state(&file).await?.new_page().await?;
     again.goto(site.foreign_url("/")).await?;
-    assert_eq!(again.evaluate::<String>(STORED).await?, "id=7|grace");
+    assert_eq!(again.evaluate::<String>(READ_STORAGE).await?, "id=7|grace");
     again.context().set_storage_state(&StorageState::default()).await?;
     again.reload().await?;
-    assert_eq!(again.evaluate::<String>(STORED).await?, "|");
+    assert_eq!(again.evaluate::<String>(READ_STORAGE).await?, "|");
 
     std::fs::write(&file, r#"{ "name": "a package" }"#)?;
-    refusal(
+    assert_error(
         browser.new_context().storage_state(&file).await,
         Settings,
         "state.json cannot be read",
@@ -103,8 +107,9 @@ async fn storage_state_is_playwrights_json(page: Page, browser: Browser) -> Resu
 }
 
 #[resilient_test]
-async fn a_sign_in_is_done_once_and_only_a_real_one_is_kept(browser: Browser) -> Result {
-    let (site, runs) = (Site::new(&[("/", "")]).await, AtomicU32::new(0));
+async fn a_sign_in_runs_once_and_is_kept_only_if_it_succeeds(browser: Browser) -> Result {
+    let site = Site::new(&[("/", "")]).await;
+    let runs = AtomicU32::new(0);
     let new_page = async || browser.new_context().base_url(site.url("/")).await?.new_page().await;
     for name in ["ada", "ada", "grace"] {
         let page = new_page().await?;
@@ -119,21 +124,21 @@ async fn a_sign_in_is_done_once_and_only_a_real_one_is_kept(browser: Browser) ->
         })
         .await?;
         page.goto("/").await?;
-        assert_eq!(page.evaluate::<String>(STORED).await?, format!("id={name}|{name}"));
+        assert_eq!(page.evaluate::<String>(READ_STORAGE).await?, format!("id={name}|{name}"));
     }
     assert_eq!(runs.load(Ordering::Relaxed), 2);
     let page = new_page().await?;
-    refusal(
+    assert_error(
         page.sign_in_once("nobody", async |page| page.goto("/").await).await,
         Usage,
         "left no cookie",
     );
     let failing = page.sign_in_once("nobody", async |page| page.evaluate::<()>("throw 1").await);
-    refusal(failing.await, mendwright::ErrorKind::Script, "signing in as \"nobody\"");
+    assert_error(failing.await, mendwright::ErrorKind::Script, "signing in as \"nobody\"");
     Ok(())
 }
 
-const PROFILE: &str = "() => [navigator.language, (1234.5).toLocaleString(), new Date(0).getHours(),
+const READ_EMULATED_SETTINGS: &str = "() => [navigator.language, (1234.5).toLocaleString(), new Date(0).getHours(),
     matchMedia('(prefers-color-scheme: dark)').matches, matchMedia('(prefers-reduced-motion)').matches, navigator.userAgent].join(' ')";
 
 #[resilient_test(
@@ -143,7 +148,7 @@ const PROFILE: &str = "() => [navigator.language, (1234.5).toLocaleString(), new
     reduced_motion = true,
     user_agent = "probe"
 )]
-async fn a_profile_holds_in_frames_and_popups(page: Page) -> Result {
+async fn emulation_applies_in_frames_and_popups(page: Page) -> Result {
     let site = Site::new(&[("/in", "<p>")]).await;
     site.put("/", &format!("<iframe src={}></iframe>", site.foreign_url("/in")));
     page.goto(site.url("/")).await?;
@@ -152,13 +157,19 @@ async fn a_profile_holds_in_frames_and_popups(page: Page) -> Result {
     for body in
         [page.locator("body"), page.frame_locator("iframe").locator("body"), popup.locator("body")]
     {
-        assert_eq!(body.evaluate::<String>(PROFILE).await?, "de-DE 1.234,5 9 true true probe");
+        assert_eq!(
+            body.evaluate::<String>(READ_EMULATED_SETTINGS).await?,
+            "de-DE 1.234,5 9 true true probe"
+        );
     }
-    assert_eq!(fetched(&page, "/api/echo?header=accept-language").await?, "GET de-DE");
+    assert_eq!(fetch_text(&page, "/api/echo?header=accept-language").await?, "GET de-DE");
     page.emulate_color_scheme(ColorScheme::Light).await?;
     page.emulate_reduced_motion(false).await?;
     page.emulate_print(true).await?;
-    assert_eq!(page.evaluate::<String>(PROFILE).await?, "de-DE 1.234,5 9 false false probe");
+    assert_eq!(
+        page.evaluate::<String>(READ_EMULATED_SETTINGS).await?,
+        "de-DE 1.234,5 9 false false probe"
+    );
     assert!(page.evaluate::<bool>("matchMedia('print').matches").await?);
     Ok(())
 }
@@ -191,8 +202,12 @@ async fn a_device_is_a_preset_that_other_options_change(browser: Browser) -> Res
             page.viewport_size()
         );
     }
-    refusal(browser.new_context().device("Pixel7").await, Settings, "the nearest is `Pixel 7`");
-    refusal(
+    assert_error(
+        browser.new_context().device("Pixel7").await,
+        Settings,
+        "the nearest is `Pixel 7`",
+    );
+    assert_error(
         browser.new_context().timezone_id("Mars/Base").await?.new_page().await,
         Settings,
         "no `Mars/Base`",
@@ -201,7 +216,7 @@ async fn a_device_is_a_preset_that_other_options_change(browser: Browser) -> Res
 }
 
 #[resilient_test(geolocation = (48.5, -2.25), permissions = ["geolocation"])]
-async fn a_place_is_told_only_with_permission(page: Page, context: Context) -> Result {
+async fn the_geolocation_is_available_only_with_permission(page: Page, context: Context) -> Result {
     Site::show(&page, "").await?;
     let place = "new Promise(done => navigator.geolocation.getCurrentPosition(({ coords }) => done(`${coords.latitude} ${coords.longitude}`), () => done('denied')))";
     assert_eq!(page.evaluate::<String>(place).await?, "48.5 -2.25");
@@ -218,7 +233,11 @@ async fn a_place_is_told_only_with_permission(page: Page, context: Context) -> R
     context.clear_permissions().await?;
     context.grant_permissions(["camera"]).await?;
     assert_eq!(page.evaluate::<String>(place).await?, "denied");
-    refusal(context.grant_permissions(["geolocaton"]).await, Usage, "nearest is `geolocation`");
+    assert_error(
+        context.grant_permissions(["geolocaton"]).await,
+        Usage,
+        "nearest is `geolocation`",
+    );
     Ok(())
 }
 
@@ -249,9 +268,9 @@ fn a_browser_is_driven_without_the_attribute() -> Result {
         page.locator("button").click().timeout(Duration::from_secs(5)).await?;
         assert!(expect(page.locator("button")).soft().to_be_visible().await.is_err());
         drop(page.reload());
-        refusal(browser.close().await, Usage, "never run");
-        refusal(page.title().await, BrowserFailure, "closed");
-        refusal(
+        assert_error(browser.close().await, Usage, "never run");
+        assert_error(page.title().await, BrowserFailure, "closed");
+        assert_error(
             Browser::launch().setting("timout", "1s").await,
             Settings,
             "did you mean `timeout`",

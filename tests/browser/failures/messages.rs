@@ -1,4 +1,5 @@
-//! Whole failure messages, pinned so that their wording is reviewed like code.
+//! Compares whole failure messages with stored snapshots, so that their wording is reviewed like
+//! code.
 
 use std::path::Path;
 
@@ -8,7 +9,9 @@ use mendwright::prelude::*;
 use crate::support::BRIEF;
 use crate::support::site::Site;
 
-/// Pins the report, after checking what varies in it: its line, and its screenshot.
+/// Compares a step's error with the snapshot `name`. The parts that vary are checked here and
+/// filtered out of the snapshot: the error must name the caller's line, so the step must be on the
+/// same line as this call, and a screenshot that it names must be a PNG file.
 #[track_caller]
 fn pin(name: &str, outcome: Result) {
     let report = format!("{:?}", outcome.unwrap_err());

@@ -1,10 +1,11 @@
-//! Pages that misbehave, and input past the limits. Each gives a clear error, and spoils nothing else.
+//! Tests with pages that hang or close themselves, and with input that exceeds a size limit. Each
+//! gives a clear error, and leaves the browser usable.
 
 use mendwright::Browser;
 use mendwright::ErrorKind::{Browser as BrowserFailure, Navigation, NotFound, Timeout, Usage};
 use mendwright::prelude::*;
 
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
 async fn assert_usable(browser: &Browser) -> Result {
     let page = browser.new_page().await?;
@@ -16,12 +17,16 @@ async fn assert_usable(browser: &Browser) -> Result {
 #[resilient_test]
 async fn an_endless_script_fails_each_step_by_its_deadline(page: Page, browser: Browser) -> Result {
     show(&page, "<button onclick='for (;;);'>Go</button>").await?;
-    refusal(
+    assert_error(
         page.locator("button").click().timeout(Duration::from_secs(2)).await,
         Timeout,
         "did not answer",
     );
-    refusal(expect(page.locator("#none")).to_be_hidden().timeout(BRIEF).await, Timeout, "did not");
+    assert_error(
+        expect(page.locator("#none")).to_be_hidden().timeout(BRIEF).await,
+        Timeout,
+        "did not",
+    );
     page.context().close().await?;
     assert_usable(&browser).await
 }
@@ -33,19 +38,19 @@ async fn a_page_that_closes_itself_fails_the_step_that_waits_in_it(page: Page) -
     let popup = page.wait_for_popup().await?;
     let waiting = expect(popup.locator("#never")).to_be_visible().timeout(Duration::MAX);
     let (waited, closed) = tokio::join!(waiting, page.evaluate::<()>("other.close()"));
-    refusal(waited, BrowserFailure, "closed");
+    assert_error(waited, BrowserFailure, "closed");
     closed?;
     expect(page.locator("button")).to_be_visible().await
 }
 
 #[resilient_test]
-async fn a_storm_of_dialogs_ends_with_its_step(page: Page, browser: Browser) -> Result {
+async fn endless_dialogs_fail_the_step_at_its_timeout(page: Page, browser: Browser) -> Result {
     let html = "<a onclick='for (let n = 0; n < 50; n++) alert(n); this.remove()'>Some</a>\
         <b onclick='for (;;) alert(1)'>Endless</b>";
     show(&page, html).await?;
     page.locator("a").click().timeout(Duration::from_secs(30)).await?;
     expect(page.locator("a")).to_be_hidden().await?;
-    refusal(
+    assert_error(
         page.locator("b").click().timeout(Duration::from_secs(2)).await,
         Timeout,
         "did not answer",
@@ -54,18 +59,19 @@ async fn a_storm_of_dialogs_ends_with_its_step(page: Page, browser: Browser) -> 
     assert_usable(&browser).await
 }
 
-/// A message of this size holds up every test that shares the browser's pipe.
+/// This test has a browser of its own, because a message of this size blocks every test that shares
+/// the connection to the browser.
 #[resilient_test(timeout = "30s", isolation = "process")]
-async fn what_is_too_large_is_refused_and_the_page_goes_on(page: Page) -> Result {
+async fn oversized_input_is_refused_and_the_page_stays_usable(page: Page) -> Result {
     show(&page, "<p>Here</p>").await?;
-    refusal(page.locator("p".repeat(10_001)).count().await, Usage, "limit of 10000 bytes");
-    refusal(
+    assert_error(page.locator("p".repeat(10_001)).count().await, Usage, "limit of 10000 bytes");
+    assert_error(
         page.evaluate::<String>("'x'.repeat(97 << 20)").await,
         BrowserFailure,
         "limit of 96 MiB",
     );
     let sent = page.evaluate::<usize>("text => text.length").arg("x".repeat(97 << 20)).await;
-    refusal(sent, BrowserFailure, "what was to go to the browser is over the limit of 96 MiB");
+    assert_error(sent, BrowserFailure, "what was to go to the browser is over the limit of 96 MiB");
     expect(page.locator("p")).to_have_text("Here").await
 }
 
@@ -79,7 +85,7 @@ async fn a_body_past_the_limit_reaches_the_page_but_cannot_be_read(page: Page) -
     let size = "fetch('/large').then(it => it.arrayBuffer()).then(it => it.byteLength)";
     assert_eq!(page.evaluate::<usize>(size).await?, 65 << 20);
     let response = page.wait_for_response("**/large").await?;
-    refusal(response.body().await.map(|body| body.len()), Navigation, "64 MiB");
+    assert_error(response.body().await.map(|body| body.len()), Navigation, "64 MiB");
     Ok(())
 }
 
@@ -90,7 +96,7 @@ async fn a_document_past_the_limits_works_but_is_not_healed(page: Page) -> Resul
     for (script, limit) in [(many, "limit of 100000 elements"), (deep, "limit of 1000 levels")] {
         show(&page, &format!("<button id=save-all>Save</button><p id=box hidden></p><script>{{ {script} }}</script>")).await?;
         page.locator("#save-all").click().timeout(Duration::from_secs(30)).await?;
-        refusal(
+        assert_error(
             page.locator("#saveAll").click().timeout(Duration::from_secs(3)).await,
             NotFound,
             limit,
@@ -112,9 +118,9 @@ async fn locators_that_are_nested_past_the_limit_are_refused(page: Page) -> Resu
     for wrap in
         [|outer: Locator, inner| outer.filter(inner), |outer: Locator, inner| outer.or(inner)]
     {
-        refusal(nested(500, wrap).count().await, Usage, "limit of 50 levels");
+        assert_error(nested(500, wrap).count().await, Usage, "limit of 50 levels");
     }
-    refusal(
+    assert_error(
         nested(40, |_, inner| inner.filter(&inner)).count().await,
         Usage,
         "limit of 100000 bytes",

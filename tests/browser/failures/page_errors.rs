@@ -1,20 +1,23 @@
-//! An uncaught error of the app fails its test, and an error that is no fault of the app's does
-//! not.
+//! Tests that an uncaught error in the app's scripts fails the test, and that an error which is not
+//! the app's fault does not.
 
 use mendwright::prelude::*;
 
-use crate::support::parallel::{WIDE_POOL, in_parallel};
+use crate::support::parallel::{LARGE_POOL, in_parallel};
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
 
-/// `(module (func (export "f") unreachable))`, called as `trap()`.
+/// A script that defines `trap()`, a WebAssembly function that traps. The bytes are the module
+/// `(module (func (export "f") unreachable))`.
 const TRAP: &str = "const trap = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(
     [0,97,115,109,1,0,0,0,1,4,1,96,0,0,3,2,1,0,7,5,1,1,102,0,0,10,5,1,3,0,0,11]))).exports.f;";
 
+/// A script that logs a message as a panicking Rust app that is compiled to WebAssembly does.
 const PANIC: &str =
     "console.error('panicked at src/lib.rs:9:5:\\nno such note\\n\\nStack:\\n\\nError\\n at x');";
 
-/// Opens a page whose button runs `script`. `OTHER` in that stands for another origin.
+/// Opens a page whose button runs `script`. The word `OTHER` in the script is replaced by another
+/// origin.
 async fn open(page: &Page, script: &str) -> Result<Site> {
     let site = Site::new(&[
         ("/throws.js", "throw new Error('from a file')"),
@@ -38,9 +41,10 @@ async fn open(page: &Page, script: &str) -> Result<Site> {
     Ok(site)
 }
 
-/// A test that ends with the click, so that only its end can see an error.
+/// Runs a test whose last step is the click, so that only the check at the end of the test can
+/// notice an error. Returns the report if that test fails.
 fn click_with(settings: &[(&'static str, &str)], script: &str) -> Result<(), String> {
-    TestRuns::new().run_with(&[settings, &[WIDE_POOL]].concat(), async |page| {
+    TestRuns::new().run_with(&[settings, &[LARGE_POOL]].concat(), async |page| {
         open(&page, script).await?;
         page.locator("button").click().await
     })
@@ -148,7 +152,7 @@ fn a_rejection_that_the_test_has_caused_passes_but_a_bug_in_its_handling_does_no
 }
 
 #[test]
-fn an_abort_by_the_test_excuses_no_error_with_another_cause() {
+fn an_aborting_route_does_not_hide_an_error_with_another_cause() {
     let forbid = "document.head.insertAdjacentHTML('beforeend',
         `<meta http-equiv=Content-Security-Policy content=\"connect-src 'none'\">`);";
     for (script, words) in [
@@ -165,7 +169,7 @@ fn an_abort_by_the_test_excuses_no_error_with_another_cause() {
             "AbortError",
         ),
     ] {
-        TestRuns::new().fail(words, async |page| {
+        TestRuns::new().assert_fails(words, async |page| {
             open(&page, script).await?;
             page.route("**/aborted", |route| route.abort()).await?;
             page.locator("button").click().await
@@ -174,7 +178,7 @@ fn an_abort_by_the_test_excuses_no_error_with_another_cause() {
 }
 
 #[test]
-fn asserting_some_errors_excuses_no_other() {
+fn asserting_some_errors_does_not_hide_others() {
     let run = |script: &str| {
         TestRuns::new().run_with(&[], async |page| {
             open(&page, script).await?;
@@ -184,7 +188,7 @@ fn asserting_some_errors_excuses_no_other() {
     };
     run("null.x").unwrap();
     assert!(run("console.error('invalid'); null.x").unwrap_err().contains("reading 'x'"));
-    TestRuns::new().fail("reading 'x'", async |page| {
+    TestRuns::new().assert_fails("reading 'x'", async |page| {
         let flood =
             "if (window.isLate) null.x; for (let n = 0; n < 300; n++) Promise.reject('known ' + n)";
         open(&page, flood).await?;
@@ -198,13 +202,13 @@ fn asserting_some_errors_excuses_no_other() {
 #[test]
 fn an_error_that_the_test_has_read_passes_but_a_later_one_does_not() {
     let script = "throw new Error(window.said ?? 'expected')";
-    TestRuns::new().pass(async |page| {
+    TestRuns::new().assert_passes(async |page| {
         open(&page, script).await?;
         page.locator("button").click().await?;
         assert_eq!(page.state().await?.console_errors, ["Uncaught Error: expected"]);
         Ok(())
     });
-    let report = TestRuns::new().fail("Uncaught Error: another", async |page| {
+    let report = TestRuns::new().assert_fails("Uncaught Error: another", async |page| {
         open(&page, script).await?;
         page.locator("button").click().await?;
         expect(&page).to_have_no_console_errors_except(["expected"]).await?;
@@ -212,14 +216,14 @@ fn an_error_that_the_test_has_read_passes_but_a_later_one_does_not() {
         page.locator("button").click().await
     });
     assert!(!report.contains("Error: expected"), "{report}");
-    TestRuns::new().fail("Uncaught Error: expected", async |page| {
+    TestRuns::new().assert_fails("Uncaught Error: expected", async |page| {
         open(&page, script).await?;
         page.locator("button").click().await?;
         page.state().await?;
         page.locator("button").click().await
     });
-    // The state does not list a worker's errors.
-    TestRuns::new().fail("from a file", async |page| {
+    // `page.state()` does not list a worker's errors, so the test has not read this error.
+    TestRuns::new().assert_fails("from a file", async |page| {
         open(&page, "new Worker('/rejects.js')").await?;
         page.locator("button").click().await?;
         page.state().await.map(drop)
@@ -228,7 +232,7 @@ fn an_error_that_the_test_has_read_passes_but_a_later_one_does_not() {
 
 #[test]
 fn an_error_counts_after_a_redirect_and_after_its_context_is_closed() {
-    TestRuns::new().fail("reading 'x'", async |page| {
+    TestRuns::new().assert_fails("reading 'x'", async |page| {
         let site = open(&page, "").await?;
         page.goto(site.url(&format!("/api/redirect?to={}", site.foreign_url("/throws.html"))))
             .await?;
@@ -238,7 +242,7 @@ fn an_error_counts_after_a_redirect_and_after_its_context_is_closed() {
 
 #[test]
 fn a_failed_step_shows_the_whole_message_of_a_panic() {
-    TestRuns::new().fail("src/lib.rs:9:5:\n               no such note", async |page| {
+    TestRuns::new().assert_fails("src/lib.rs:9:5:\n               no such note", async |page| {
         open(&page, &format!("{PANIC} trap()")).await?;
         page.locator("button").click().await?;
         expect(page.locator("output")).to_be_visible().await

@@ -1,8 +1,11 @@
+//! Tests that a `Secret` and the value of a password field are masked in errors, `Debug` output and
+//! snapshots.
+
 use mendwright::ErrorKind::{Assertion, NotFound, Script};
 use mendwright::prelude::*;
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, refusal};
+use crate::support::{BRIEF, assert_error};
 
 const SECRET: &str = "hunter2 & a \"long\" tail that no message would have room for";
 
@@ -17,16 +20,24 @@ async fn a_secret_is_typed_but_never_shown(page: Page) -> Result {
     expect(&field).to_have_value(&secret).await?;
 
     let printed = [
-        refusal(expect(&field).to_have_value("other").timeout(BRIEF).await, Assertion, "[secret]")
-            .to_string(),
-        refusal(
+        assert_error(
+            expect(&field).to_have_value("other").timeout(BRIEF).await,
+            Assertion,
+            "[secret]",
+        )
+        .to_string(),
+        assert_error(
             page.get_by_text(&secret).locator("b").click().timeout(BRIEF).await,
             NotFound,
             "[secret]",
         )
         .to_string(),
-        refusal(page.evaluate::<()>("() => { throw echo.textContent }").await, Script, "[secret]")
-            .to_string(),
+        assert_error(
+            page.evaluate::<()>("() => { throw echo.textContent }").await,
+            Script,
+            "[secret]",
+        )
+        .to_string(),
         page.locator("p").click().await.unwrap_err().to_string(),
         format!("{:?}", page.state().html(true).await?),
         format!(
@@ -48,7 +59,7 @@ async fn a_password_field_is_masked_whatever_filled_it(page: Page) -> Result {
         "<form><label>Password <input type=password value=hunter2></label></form>",
     )
     .await?;
-    let error = refusal(
+    let error = assert_error(
         expect(page.locator("input")).to_have_value("x").timeout(BRIEF).await,
         Assertion,
         "[secret]",
@@ -59,14 +70,14 @@ async fn a_password_field_is_masked_whatever_filled_it(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn what_a_field_makes_of_a_secret_is_secret_too(page: Page) -> Result {
+async fn a_secret_that_the_field_reformats_is_masked_too(page: Page) -> Result {
     let _site = Site::show(
         &page,
         "<input maxlength=12 oninput=\"this.value = this.value.replace(/(.{4})/g, '$1 ')\">",
     )
     .await?;
     page.locator("input").fill(Secret::new("4242424242421234")).await?;
-    let error = refusal(
+    let error = assert_error(
         expect(page.locator("input")).to_have_value("x").timeout(BRIEF).await,
         Assertion,
         "[secret]",

@@ -1,4 +1,6 @@
-//! Failures that the test's own code never sees, and what a failure says.
+//! Tests that a test fails even when its own code never sees the failure: an ignored error, a panic
+//! in a task or a server, or a step that is still running. Also tests what the report says about
+//! unused routes, and that it escapes text from the page.
 
 use axum::routing::get;
 use mendwright::ErrorKind::{Ambiguous, Assertion, Usage};
@@ -7,11 +9,11 @@ use mendwright::{Regex, serve};
 
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
-use crate::support::{BRIEF, fetched, refusal, show};
+use crate::support::{BRIEF, assert_error, fetch_text, show};
 
 #[test]
 fn a_failed_assertion_whose_error_is_never_read_fails_the_test() {
-    let report = TestRuns::new().fail("its error was never read", async |page| {
+    let report = TestRuns::new().assert_fails("its error was never read", async |page| {
         show(&page, "<p>Open</p>").await?;
         let text = || expect(page.locator("p"));
         let _ = text().to_have_text("first").await;
@@ -19,7 +21,7 @@ fn a_failed_assertion_whose_error_is_never_read_fails_the_test() {
         tokio::spawn(text().to_have_text("third").into_future()).await.unwrap().ok();
         let _ = text().to_match_aria_snapshot("- [fourth").await;
         assert_eq!(text().to_have_text("fifth").await.unwrap_err().kind(), Assertion);
-        // A read expects nothing.
+        // `count` is not an assertion, so ignoring its error is not reported.
         let _ = page.locator("p[").count().await;
         Ok(())
     });
@@ -28,8 +30,8 @@ fn a_failed_assertion_whose_error_is_never_read_fails_the_test() {
 }
 
 #[test]
-fn so_does_a_failed_wait_for_something_to_happen() {
-    let report = TestRuns::new().fail("its error was never read", async |page| {
+fn a_failed_wait_whose_error_is_never_read_fails_the_test() {
+    let report = TestRuns::new().assert_fails("its error was never read", async |page| {
         let _ = page.wait_for_url("**/done").timeout(BRIEF).await;
         let _ = page.wait_for_response("**/saved").timeout(BRIEF).await;
         let _ = page.wait_for_function("window.isReady").timeout(BRIEF).await;
@@ -41,7 +43,7 @@ fn so_does_a_failed_wait_for_something_to_happen() {
 
 #[test]
 fn a_failed_sign_in_whose_error_is_never_read_fails_the_test() {
-    TestRuns::new().fail("signing in as \"nobody\"", async |page| {
+    TestRuns::new().assert_fails("signing in as \"nobody\"", async |page| {
         let _ =
             page.sign_in_once("nobody", async |page| page.locator("#none").wait_for().await).await;
         Ok(())
@@ -49,16 +51,20 @@ fn a_failed_sign_in_whose_error_is_never_read_fails_the_test() {
 }
 
 #[resilient_test]
-async fn holds_asks_without_asserting(page: Page) -> Result {
+async fn holds_returns_a_boolean_without_failing_the_test(page: Page) -> Result {
     show(&page, "<p>Open</p><i>1</i><i>2</i><script>setTimeout(() => document.title = 'Late', 2600)</script>").await?;
     let text = || expect(page.locator("p"));
     assert!(expect(&page).to_have_title("Late").holds().await?);
     assert!(!text().to_have_text("Shut").timeout(BRIEF).holds().await?);
     assert!(!page.locator("#none").wait_for().timeout(BRIEF).holds().await?);
     assert!(expect(page.locator("#none")).to_be_hidden().holds().await?);
-    refusal(expect(page.locator("i")).to_be_visible().holds().await, Ambiguous, "one is needed");
-    refusal(text().soft().to_be_hidden().holds().await, Usage, "takes no .holds");
-    refusal(page.locator("p").click().holds().await, Usage, "click takes no .holds");
+    assert_error(
+        expect(page.locator("i")).to_be_visible().holds().await,
+        Ambiguous,
+        "one is needed",
+    );
+    assert_error(text().soft().to_be_hidden().holds().await, Usage, "takes no .holds");
+    assert_error(page.locator("p").click().holds().await, Usage, "click takes no .holds");
     Ok(())
 }
 
@@ -68,7 +74,7 @@ async fn panicking_handler() -> &'static str {
 
 #[test]
 fn a_panic_in_a_handler_of_a_served_app_fails_the_test() {
-    let report = TestRuns::new().fail("no such order", async |page| {
+    let report = TestRuns::new().assert_fails("no such order", async |page| {
         let html = axum::response::Html("<a onclick=\"fetch('/order').catch(() => {})\">Order</a>");
         let app = axum::Router::new().route("/", get(html)).route("/order", get(panicking_handler));
         serve(|listener| axum::serve(listener, app)).await?;
@@ -81,10 +87,10 @@ fn a_panic_in_a_handler_of_a_served_app_fails_the_test() {
     );
 }
 
-/// As under actix-web, whose handlers run on threads of its own.
+/// Some servers, such as actix-web, run their handlers on threads of their own.
 #[test]
 fn a_panic_on_a_thread_of_a_served_app_fails_the_test() {
-    TestRuns::new().fail("a server's thread panicked", async |page| {
+    TestRuns::new().assert_fails("a server's thread panicked", async |page| {
         let app =
             axum::Router::new().route("/", get("Shop")).route("/order", get(panicking_handler));
         serve(async |listener| {
@@ -98,14 +104,14 @@ fn a_panic_on_a_thread_of_a_served_app_fails_the_test() {
         })
         .await?;
         page.goto("/").await?;
-        assert_eq!(fetched(&page, "/order").await?, "failed");
+        assert_eq!(fetch_text(&page, "/order").await?, "failed");
         Ok(())
     });
 }
 
 #[test]
 fn a_panic_in_a_spawned_task_fails_the_test() {
-    let report = TestRuns::new().fail("in a task", async |page| {
+    let report = TestRuns::new().assert_fails("in a task", async |page| {
         tokio::spawn(async { panic!("in a task") });
         let _ = tokio::task::spawn_blocking(|| panic!("on a blocking thread")).await;
         page.set_content("").await
@@ -132,14 +138,14 @@ async fn a_panic_that_a_poll_catches_in_a_task_is_no_failure(page: Page) -> Resu
 
 #[test]
 fn a_step_that_is_still_running_fails_the_test_unless_it_was_aborted() {
-    TestRuns::new().fail(
+    TestRuns::new().assert_fails(
         "still running to_be_visible at tests/browser/failures/unobserved_failures.rs",
         async |page| {
             tokio::spawn(async move { expect(page.locator("#none")).to_be_visible().await });
             Ok(())
         },
     );
-    TestRuns::new().pass(async |page| {
+    TestRuns::new().assert_passes(async |page| {
         let waiting = tokio::spawn(page.locator("#none").click().into_future());
         page.set_content("").await?;
         waiting.abort();
@@ -150,8 +156,9 @@ fn a_step_that_is_still_running_fails_the_test_unless_it_was_aborted() {
 #[test]
 fn any_failure_names_a_route_that_never_matched() {
     for is_in_step in [true, false] {
-        let report =
-            TestRuns::new().fail("no request   for the route \"**/api/note\"", async |page| {
+        let report = TestRuns::new().assert_fails(
+            "no request   for the route \"**/api/note\"",
+            async |page| {
                 page.route("**/api/note", |route| route.fulfill()).await?;
                 page.route("**/api/notes", |route| route.fulfill()).await?;
                 Site::show(&page, "<script>fetch('/api/notes')</script>").await?;
@@ -160,34 +167,35 @@ fn any_failure_names_a_route_that_never_matched() {
                     true => page.locator("#none").click().await,
                     false => Err(mendwright::Error::other("of its own")),
                 }
-            });
+            },
+        );
         assert_eq!(report.matches("for the route").count(), 1, "{report}");
     }
 }
 
 #[test]
-fn page_text_cannot_command_a_terminal_or_a_ci_system() {
+fn terminal_escapes_and_ci_commands_in_page_text_are_escaped() {
     let text = r"'\x1b[2Jx\r\n::error::a ##[error]b\u202e'";
     let html = format!(
         "<b></b><b></b><div style='position: fixed; inset: 0'></div><script>
          for (const it of document.querySelectorAll('b, div')) it.id = it.textContent = {text};
          console.error({text}); throw {text}</script>"
     );
-    let report = TestRuns::new().fail("the page threw an error", async |page| {
+    let report = TestRuns::new().assert_fails("the page threw an error", async |page| {
         show(&page, &html).await?;
         let errors = [
             page.locator("b").click().await.unwrap_err(),
             page.locator("b").first().click().await.unwrap_err(),
             page.evaluate::<()>(format!("() => {{ throw {text} }}")).await.unwrap_err(),
         ];
-        errors.iter().for_each(|error| assert_harmless(&error.to_string()));
+        errors.iter().for_each(|error| assert_escaped(&error.to_string()));
         Ok(())
     });
-    assert_harmless(&report);
+    assert_escaped(&report);
 }
 
 #[track_caller]
-fn assert_harmless(printed: &str) {
+fn assert_escaped(printed: &str) {
     let harmful = Regex::new(r"(?m)[\x1b\r\u202e]|^\s*::|##\[").unwrap();
     assert!(printed.contains(r"\u{1b}[2Jx") && !harmful.is_match(printed), "{printed:?}");
 }

@@ -1,9 +1,10 @@
-//! Healing from memory, to what a person would take for the same thing. In each new page, `right`
-//! marks the element that is meant.
+//! Tests of healing by memory. A passing run remembers the element that each locator found. When
+//! the locator matches nothing in a later run, it may heal only to an element that a person would
+//! take for the same one. In each changed page, the attribute `right` marks that element.
 
 use mendwright::prelude::*;
 
-use super::helpers::{click, click_right, learned, show};
+use super::helpers::{after_passing_run, click, click_marked, show};
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
 
@@ -11,37 +12,40 @@ const FORM: &str = "<h1>Profile</h1><button id=a>Save</button> <button>Cancel</b
 const RENAMED: &str = "<h1>Profile</h1><button id=z right>Save</button> <button>Cancel</button>";
 
 #[test]
-fn a_confident_heal_does_not_sit_out_the_timeout() {
+fn a_confident_heal_does_not_wait_for_the_timeout() {
     let settings = [("timeout", "1h"), ("test_timeout", "30s")];
-    let outcome = learned(FORM, "#a")
-        .run_with(&settings, async |page| click_right(page, RENAMED, "#a").await);
+    let outcome = after_passing_run(FORM, "#a")
+        .run_with(&settings, async |page| click_marked(page, RENAMED, "#a").await);
     outcome.unwrap();
 }
 
 #[test]
-fn an_element_that_came_late_is_given_that_long_again() {
-    // An action does not wait for a timer as long as this.
+fn an_element_that_appeared_late_is_waited_for_as_long_before_healing() {
+    // An action does not wait for a timer as long as this one, so only the remembered delay keeps
+    // the step from healing before the real element appears.
     let late = |first: &str| {
         format!(
             "<h1>Profile</h1>{first}<script>setTimeout(() => document.body.insertAdjacentHTML('beforeend', '<button id=a right>Save</button>'), 1700)</script>"
         )
     };
-    let history = learned(&late(""), "#a");
-    assert!(history.memory().contains("delay_ms"), "{}", history.memory());
-    history.pass(async |page| click_right(page, &late("<button id=z>Save</button>"), "#a").await);
+    let runs = after_passing_run(&late(""), "#a");
+    assert!(runs.memory().contains("delay_ms"), "{}", runs.memory());
+    runs.assert_passes(async |page| {
+        click_marked(page, &late("<button id=z>Save</button>"), "#a").await
+    });
 }
 
 #[test]
 fn nothing_heals_while_a_request_is_open_or_on_another_page() {
-    let history = learned(FORM, "#a");
-    history.fail("still busy", async |page| {
+    let runs = after_passing_run(FORM, "#a");
+    runs.assert_fails("still busy", async |page| {
         click(page, &format!("{RENAMED}<script>fetch('/api/hang')</script>"), "#a").await
     });
-    history.fail("remembered on /, and the page is on /admin", async |page| {
+    runs.assert_fails("remembered on /, and the page is on /admin", async |page| {
         click(page, &format!("{RENAMED}<script>history.pushState(0, '', '/admin')</script>"), "#a")
             .await
     });
-    history.fail("status 500", async |page| {
+    runs.assert_fails("status 500", async |page| {
         let site = Site::new(&[("/", RENAMED), ("/.headers.json", r#"{ "status": "500" }"#)]).await;
         page.goto(site.url("/")).await?;
         page.locator("#a").click().await
@@ -49,51 +53,51 @@ fn nothing_heals_while_a_request_is_open_or_on_another_page() {
 }
 
 #[test]
-fn a_number_is_an_identity() {
+fn a_name_with_another_number_is_another_element() {
     let pay = |id: &str, amount: u32| {
         format!("<h1>Checkout</h1><button id={id} class=pay right>Pay ${amount}</button>")
     };
-    let history = learned(&pay("a", 60), "#a");
-    history.fail(r#"it is named "Pay $600", not "Pay $60""#, async |page| {
+    let runs = after_passing_run(&pay("a", 60), "#a");
+    runs.assert_fails(r#"it is named "Pay $600", not "Pay $60""#, async |page| {
         click(page, &pay("z", 600), "#a").await
     });
-    history.pass(async |page| click_right(page, &pay("z", 60), "#a").await);
+    runs.assert_passes(async |page| click_marked(page, &pay("z", 60), "#a").await);
 }
 
 const RECEIPT: &str = "<h1>Receipt</h1><dl><dt>Subtotal<dd id=s class=sum>48.00<dt>Tax<dd id=x class=sum>0.00<dt>Total<dd id=t class=sum>48.00</dl>";
 
 #[test]
-fn what_an_assertion_looks_at_is_no_evidence() {
+fn healing_ignores_the_value_that_is_asserted() {
     let total = async |page: Page, html: &str| {
         show(&page, html).await?;
         expect(page.locator("#t")).to_have_text("48.00").await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| total(page, RECEIPT).await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| total(page, RECEIPT).await);
     let renamed = RECEIPT.replace("id=t", "id=z");
-    history.pass(async |page| total(page, &renamed).await);
-    assert_eq!(history.fixes(), [r##"locator("#z")"##]);
+    runs.assert_passes(async |page| total(page, &renamed).await);
+    assert_eq!(runs.fixes(), [r##"locator("#z")"##]);
     // The total is wrong, and the subtotal has the text that is expected.
     let broken = renamed.replace("48.00</dl>", "51.00</dl>");
-    history.fail("\"51.00\"", async |page| total(page, &broken).await);
+    runs.assert_fails("\"51.00\"", async |page| total(page, &broken).await);
 }
 
 #[test]
-fn a_locator_that_names_text_asserts_it() {
+fn a_text_locator_does_not_heal_to_other_text() {
     let test = async |page: Page, words: &str| {
         show(&page, &format!("<h1>Checkout</h1><p id=status role=status class=note>{words}</p>"))
             .await?;
         expect(page.get_by_text("Payment received")).to_be_visible().await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, "Payment received").await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, "Payment received").await);
     for words in ["Payment declined", "Payment"] {
-        history.fail("not healed", async |page| test(page, words).await);
+        runs.assert_fails("not healed", async |page| test(page, words).await);
     }
 }
 
 #[test]
-fn a_locator_that_names_a_state_asserts_it() {
+fn a_locator_that_names_a_state_does_not_heal_to_another_state() {
     let test = async |page: Page, selector: &str, attributes: &str| {
         show(
             &page,
@@ -111,14 +115,14 @@ fn a_locator_that_names_a_state_asserts_it() {
         ("[data-testid=status-paid]", "data-testid=status-paid", "data-testid=status-due"),
         (".bezahlt", "class=bezahlt", "class=offen"),
     ] {
-        let history = TestRuns::new();
-        history.pass(async |page| test(page, selector, working).await);
-        history.fail("not healed", async |page| test(page, selector, broken).await);
+        let runs = TestRuns::new();
+        runs.assert_passes(async |page| test(page, selector, working).await);
+        runs.assert_fails("not healed", async |page| test(page, selector, broken).await);
     }
 }
 
 #[test]
-fn what_stands_there_when_the_app_fails_is_not_taken() {
+fn an_element_that_a_broken_app_shows_in_the_same_place_is_not_healed_to() {
     let table = |header: &str, class: &str| {
         format!("<table><tr><th>Order<th>{header}<tr><td>Tea<td class={class}>Paid</table>")
     };
@@ -144,15 +148,21 @@ fn what_stands_there_when_the_app_fails_is_not_taken() {
     ] {
         let test = async |page: Page, html: &str| {
             show(&page, &format!("<h1>Shop</h1>{html}")).await?;
-            let claim = expect(page.locator(".a"));
-            if text.is_empty() { claim.to_be_visible() } else { claim.to_contain_text(text) }.await
+            let assertion = expect(page.locator(".a"));
+            if text.is_empty() {
+                assertion.to_be_visible()
+            } else {
+                assertion.to_contain_text(text)
+            }
+            .await
         };
-        let history = TestRuns::new();
-        history.pass(async |page| test(page, old).await);
-        history.fail("not healed", async |page| test(page, new).await);
-        // An empty box has nothing to be known by, so not even the same one heals.
+        let runs = TestRuns::new();
+        runs.assert_passes(async |page| test(page, old).await);
+        runs.assert_fails("not healed", async |page| test(page, new).await);
+        // The box around the canvas has no text or name to identify it, so it does not heal even
+        // when only its class is renamed.
         if !old.contains("canvas") {
-            history.pass(async |page| test(page, &old.replace("class=a", "class=z")).await);
+            runs.assert_passes(async |page| test(page, &old.replace("class=a", "class=z")).await);
         }
     }
 }
@@ -187,8 +197,8 @@ fn a_look_alike_that_is_new_and_does_something_else_is_refused() {
         ),
         ("#a", "<label>Email <input id=a></label>", "<label>Backup email <input id=z></label>"),
     ] {
-        let history = learned(&format!("<h1>Settings</h1>{old}"), selector);
-        history.fail("not healed", async |page| {
+        let runs = after_passing_run(&format!("<h1>Settings</h1>{old}"), selector);
+        runs.assert_fails("not healed", async |page| {
             click(page, &format!("<h1>Settings</h1>{new}"), selector).await
         });
     }
@@ -210,10 +220,12 @@ fn a_count_follows_a_renamed_class_to_all_of_its_elements() {
         page.locator(".del").nth(0).click().await?;
         expect(page.locator(".del")).to_have_count(1).await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| by_count(page, &table("user", "del", true)).await);
-    history.pass(async |page| by_count(page, &table("user", "remove", true)).await);
-    history.fail("2 elements", async |page| by_count(page, &table("user", "remove", false)).await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| by_count(page, &table("user", "del", true)).await);
+    runs.assert_passes(async |page| by_count(page, &table("user", "remove", true)).await);
+    runs.assert_fails("2 elements", async |page| {
+        by_count(page, &table("user", "remove", false)).await
+    });
 
     let by_row = async |page: Page, html: &str| {
         show(&page, html).await?;
@@ -221,23 +233,23 @@ fn a_count_follows_a_renamed_class_to_all_of_its_elements() {
         bob.locator(".del").click().await?;
         expect(bob).to_be_hidden().await
     };
-    history.pass(async |page| by_row(page, &table("user", "del", true)).await);
-    history.pass(async |page| by_row(page, &table("member", "del", true)).await);
-    history.fail("visible", async |page| by_row(page, &table("member", "del", false)).await);
-    history.fail(".user is stale", async |page| by_row(page, &table("", "del", false)).await);
+    runs.assert_passes(async |page| by_row(page, &table("user", "del", true)).await);
+    runs.assert_passes(async |page| by_row(page, &table("member", "del", true)).await);
+    runs.assert_fails("visible", async |page| by_row(page, &table("member", "del", false)).await);
+    runs.assert_fails(".user is stale", async |page| by_row(page, &table("", "del", false)).await);
 }
 
 #[test]
-fn absence_looks_for_no_substitute_but_follows_a_heal() {
-    let history = learned(FORM, "#a");
+fn a_check_of_absence_does_not_heal_but_follows_an_earlier_heal() {
+    let runs = after_passing_run(FORM, "#a");
     let read = [("memory", "read")];
     let absent = async |page: Page| {
         show(&page, RENAMED).await?;
         expect(page.locator("#a")).to_have_count(0).await
     };
-    history.run_with(&read, absent).unwrap();
-    history.fail("visible", async |page| {
-        click_right(page.clone(), RENAMED, "#a").await?;
+    runs.run_with(&read, absent).unwrap();
+    runs.assert_fails("visible", async |page| {
+        click_marked(page.clone(), RENAMED, "#a").await?;
         expect(page.locator("#a")).to_be_hidden().await
     });
 }
@@ -251,8 +263,8 @@ fn absence_follows_a_heal_of_any_kind_of_selector() {
     for selector in
         ["body > button:first-of-type:has-text('Save')", "xpath=//button[@id='a']", "body > #a"]
     {
-        learned(FORM, selector).fail("actual       visible", async |page| {
-            click_right(page.clone(), &wrapped, selector).await?;
+        after_passing_run(FORM, selector).assert_fails("actual       visible", async |page| {
+            click_marked(page.clone(), &wrapped, selector).await?;
             expect(page.locator(selector)).to_be_hidden().await
         });
     }
@@ -260,7 +272,7 @@ fn absence_follows_a_heal_of_any_kind_of_selector() {
 
 #[test]
 fn an_element_that_is_there_but_unusable_is_not_swapped() {
-    let history = learned(FORM, "#a");
+    let runs = after_passing_run(FORM, "#a");
     let spare = "<footer><button>Save</button></footer>";
     for (id, attributes, words) in [
         ("a", "hidden", "not visible"),
@@ -269,22 +281,22 @@ fn an_element_that_is_there_but_unusable_is_not_swapped() {
         ("z", "disabled", "is disabled"),
     ] {
         let html = FORM.replace("id=a", &format!("id={id} {attributes}")) + spare;
-        history.fail(words, async |page| click(page, &html, "#a").await);
+        runs.assert_fails(words, async |page| click(page, &html, "#a").await);
     }
     let veil = "<div style='position: fixed; inset: 0'></div>";
-    history.fail("cover", async |page| click(page, &format!("{RENAMED}{veil}"), "#a").await);
+    runs.assert_fails("cover", async |page| click(page, &format!("{RENAMED}{veil}"), "#a").await);
 }
 
 #[test]
 fn a_heal_that_worked_is_checked_again() {
-    let history = learned(FORM, "#a");
-    history.pass(async |page| click_right(page, RENAMED, "#a").await);
+    let runs = after_passing_run(FORM, "#a");
+    runs.assert_passes(async |page| click_marked(page, RENAMED, "#a").await);
     let elsewhere = "<h1>Profile</h1><button>Cancel</button><aside style='margin-top: 500px'><h2>Newsletter</h2><p>Weekly offers</p><button id=z>Save</button></aside>";
-    history.fail("not healed", async |page| click(page, elsewhere, "#a").await);
+    runs.assert_fails("not healed", async |page| click(page, elsewhere, "#a").await);
 }
 
 #[test]
-fn the_replacement_is_the_steadiest_exact_match() {
+fn the_fix_is_the_most_stable_locator_that_matches_exactly() {
     for (old, new, fix) in [
         (FORM, RENAMED, r#"get_by_role(Role::Button).name("Save").exact()"#),
         (
@@ -308,9 +320,9 @@ fn the_replacement_is_the_steadiest_exact_match() {
             r#"get_by_role(Role::Listitem).filter("Tea Add").exact().get_by_role(Role::Button).name("Add").exact()"#,
         ),
     ] {
-        let history = learned(old, "#a");
-        history.pass(async |page| click_right(page, new, "#a").await);
-        assert_eq!(history.fixes(), [fix]);
+        let runs = after_passing_run(old, "#a");
+        runs.assert_passes(async |page| click_marked(page, new, "#a").await);
+        assert_eq!(runs.fixes(), [fix]);
     }
 }
 
@@ -320,51 +332,51 @@ fn strict_fails_at_the_end_with_every_fix() {
         click(page.clone(), html, "#a").await?;
         page.locator("#b").click().await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, &FORM.replace("<button>", "<button id=b>")).await);
-    let report = history
-        .run_with(&[("heal", "strict")], async |page| test(page, RENAMED).await)
-        .unwrap_err();
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, &FORM.replace("<button>", "<button id=b>")).await);
+    let report =
+        runs.run_with(&[("heal", "strict")], async |page| test(page, RENAMED).await).unwrap_err();
     for words in [r#"name("Save")"#, r#"name("Cancel")"#, "cargo mendwright review"] {
         assert!(report.contains(words), "{report}");
     }
-    assert_eq!(history.fixes().len(), 2);
+    assert_eq!(runs.fixes().len(), 2);
 }
 
 #[test]
 fn a_rejected_heal_is_not_made_again() {
-    let history = learned(FORM, "#a");
-    history.pass(async |page| click_right(page, RENAMED, "#a").await);
-    history.reject_fixes();
-    history.pass(async |page| click(page, FORM, "#a").await);
-    history.fail("rejected in a review", async |page| click(page, RENAMED, "#a").await);
+    let runs = after_passing_run(FORM, "#a");
+    runs.assert_passes(async |page| click_marked(page, RENAMED, "#a").await);
+    runs.reject_fixes();
+    runs.assert_passes(async |page| click(page, FORM, "#a").await);
+    runs.assert_fails("rejected in a review", async |page| click(page, RENAMED, "#a").await);
 }
 
 #[test]
 fn a_look_alike_that_was_already_there_is_not_even_proposed() {
     let page_with =
         |first: &str| format!("<h1>Settings</h1>{first}<button class=danger>Delete draft</button>");
-    let history = learned(&page_with("<button id=a class=danger>Delete account</button>"), "#a");
-    let report = history
-        .fail("nothing on the page is the button \"Delete account\"", async |page| {
+    let runs =
+        after_passing_run(&page_with("<button id=a class=danger>Delete account</button>"), "#a");
+    let report = runs
+        .assert_fails("nothing on the page is the button \"Delete account\"", async |page| {
             click(page, &page_with(""), "#a").await
         });
     assert!(!report.contains("  proposed  "), "{report}");
 }
 
 #[test]
-fn a_tick_box_without_a_label_is_known_by_the_words_after_it() {
+fn a_checkbox_without_a_label_is_identified_by_the_text_after_it() {
     let filters = |boxes: &[(&str, &str)]| {
         let one = |(attributes, word): &(&str, &str)| {
             format!("<input type=checkbox {attributes}> {word} ")
         };
         format!("<h1>Results</h1><div>{}</div>", boxes.iter().map(one).collect::<String>())
     };
-    let history = learned(&filters(&[("id=a", "passed"), ("", "failed")]), "#a");
-    history.pass(async |page| {
-        click_right(page, &filters(&[("", "failed"), ("right", "passed")]), "#a").await
+    let runs = after_passing_run(&filters(&[("id=a", "passed"), ("", "failed")]), "#a");
+    runs.assert_passes(async |page| {
+        click_marked(page, &filters(&[("", "failed"), ("right", "passed")]), "#a").await
     });
-    history.fail("not healed", async |page| {
+    runs.assert_fails("not healed", async |page| {
         click(page, &filters(&[("", "failed"), ("", "rerun")]), "#a").await
     });
 }
@@ -376,9 +388,10 @@ fn a_control_that_is_named_by_its_icon_heals() {
             "<button title=Reload right><i class={icon}></i></button><button title=Print><i></i></button>"
         )
     };
-    let history = learned(&bar("icon-refresh"), "button:has(.icon-refresh)");
-    history
-        .pass(async |page| click_right(page, &bar("bi-arrow"), "button:has(.icon-refresh)").await);
+    let runs = after_passing_run(&bar("icon-refresh"), "button:has(.icon-refresh)");
+    runs.assert_passes(async |page| {
+        click_marked(page, &bar("bi-arrow"), "button:has(.icon-refresh)").await
+    });
 }
 
 #[test]
@@ -404,12 +417,14 @@ fn frames_shadow_roots_and_chains_heal() {
         expect(inside.locator("[right]")).to_have_value("4242").await?;
         expect(inside.locator("[name=holder]")).to_have_value("Ada").await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, ["a", "b", "c", "Holder name"]).await);
-    history.pass(async |page| test(page, ["x", "y", "z", "Holder-Name"]).await);
-    assert_eq!(history.fixes().len(), 4);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, ["a", "b", "c", "Holder name"]).await);
+    runs.assert_passes(async |page| test(page, ["x", "y", "z", "Holder-Name"]).await);
+    assert_eq!(runs.fixes().len(), 4);
 }
 
+/// Returns a list with three rows. Each has a button of this class that removes the row and logs
+/// its name.
 fn list(class: &str) -> String {
     let row = |name| {
         format!(
@@ -428,9 +443,9 @@ fn one_call_in_a_helper_heals_to_each_of_its_rows() {
         }
         expect(page.locator("#log")).to_have_text("OatsTea").await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, "a").await);
-    history.pass(async |page| test(page, "z").await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, "a").await);
+    runs.assert_passes(async |page| test(page, "z").await);
 }
 
 #[test]
@@ -445,14 +460,14 @@ fn one_locator_for_several_elements_heals_only_while_it_is_clear_which_is_meant(
         }
         expect(page.locator("#log")).to_have_text("TeaJam").await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, "a", false).await);
-    history.pass(async |page| test(page, "z", false).await);
-    history.fail("unclear which is meant", async |page| test(page, "z", true).await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, "a", false).await);
+    runs.assert_passes(async |page| test(page, "z", false).await);
+    runs.assert_fails("unclear which is meant", async |page| test(page, "z", true).await);
 }
 
 #[test]
-fn a_like_element_in_another_place_is_not_the_same_thing() {
+fn a_similar_element_in_another_context_is_not_healed_to() {
     let table = |first: &str, second: &str, cell: &str| {
         format!("<table><tr><th>Name<th>{first}<th>{second}<tr><td>Ada<td>{cell}<td></table>")
     };
@@ -533,9 +548,9 @@ fn a_like_element_in_another_place_is_not_the_same_thing() {
         ),
         (arrow("none", "a"), arrow("rotate(180deg)", "z"), "not healed"),
     ] {
-        let history = learned(&old, "#a");
-        history.fail(difference, async |page| click(page, &new, "#a").await);
-        history.pass(async |page| click(page, &old.replace("id=a", "id=z"), "#a").await);
+        let runs = after_passing_run(&old, "#a");
+        runs.assert_fails(difference, async |page| click(page, &new, "#a").await);
+        runs.assert_passes(async |page| click(page, &old.replace("id=a", "id=z"), "#a").await);
     }
 }
 
@@ -548,11 +563,12 @@ fn an_element_that_an_earlier_step_used_is_not_healed_to() {
         click(page.clone(), &html, "#first").await?;
         page.locator("#second").click().await
     };
-    let history = TestRuns::new();
-    history
-        .pass(async |page| test(page, "this.outerHTML = '<button id=second>Next</button>'").await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| {
+        test(page, "this.outerHTML = '<button id=second>Next</button>'").await
+    });
     for broken in ["", "this.outerHTML = this.outerHTML"] {
-        history.fail("an earlier step has used", async |page| test(page, broken).await);
+        runs.assert_fails("an earlier step has used", async |page| test(page, broken).await);
     }
 }
 
@@ -569,16 +585,19 @@ fn a_glyph_with_another_code_point_is_known_by_its_class_only_if_that_chooses_th
         )
     };
     let named = ["ic-reply", "ic-share"];
-    learned(&bar(&font('\u{e001}', '\u{e002}'), named, "a"), "#a").pass(async |page| {
-        click_right(page, &bar(&font('\u{e003}', '\u{e004}'), named, "z"), "#a").await
-    });
+    after_passing_run(&bar(&font('\u{e001}', '\u{e002}'), named, "a"), "#a").assert_passes(
+        async |page| {
+            click_marked(page, &bar(&font('\u{e003}', '\u{e004}'), named, "z"), "#a").await
+        },
+    );
     let by_parent = |glyph: char| {
         format!("i::before {{ content: '\u{e002}' }} [right] i::before {{ content: '{glyph}' }}")
     };
     let alike = ["ic-small", "ic-small"];
-    learned(&bar(&by_parent('\u{e001}'), alike, "a"), "#a").fail("not healed", async |page| {
-        click(page, &bar(&by_parent('\u{e003}'), alike, "z"), "#a").await
-    });
+    after_passing_run(&bar(&by_parent('\u{e001}'), alike, "a"), "#a")
+        .assert_fails("not healed", async |page| {
+            click(page, &bar(&by_parent('\u{e003}'), alike, "z"), "#a").await
+        });
 }
 
 #[test]
@@ -589,24 +608,24 @@ fn a_page_of_twenty_thousand_elements_is_learned_and_healed() {
         let rows: String = (0..3500).map(row).collect();
         format!("<h1>Stock</h1><button id={id} right>Export</button><table>{rows}</table>")
     };
-    let history = learned(&large("a"), "#a");
-    history.pass(async |page| click_right(page, &large("z"), "#a").await);
+    let runs = after_passing_run(&large("a"), "#a");
+    runs.assert_passes(async |page| click_marked(page, &large("z"), "#a").await);
 }
 
 #[test]
-fn masked_rows_are_not_all_one_row() {
+fn rows_whose_text_is_masked_are_not_taken_for_the_same_row() {
     let row = |name: &str, id: &str| {
         format!("<ul><li><b>{name}</b> <button id={id}>Remove</button></ul>")
     };
-    let (history, settings) = (TestRuns::new(), [("ai.mask", "b"), ("timeout", "700ms")]);
-    history.run_with(&settings, async |page| click(page, &row("Ada", "a"), "#a").await).unwrap();
-    let report =
-        history.run_with(&settings, async |page| click(page, &row("Eve", "z"), "#a").await);
+    let runs = TestRuns::new();
+    let settings = [("ai.mask", "b"), ("timeout", "700ms")];
+    runs.run_with(&settings, async |page| click(page, &row("Ada", "a"), "#a").await).unwrap();
+    let report = runs.run_with(&settings, async |page| click(page, &row("Eve", "z"), "#a").await);
     assert!(report.unwrap_err().contains("is masked"));
 }
 
 #[test]
-fn in_a_long_list_a_far_twin_or_heading_is_not_overlooked() {
+fn in_a_long_list_a_distant_duplicate_or_heading_is_not_overlooked() {
     let list = |rows: &[(usize, &str)]| {
         let row = |number| match rows.iter().find(|(at, _)| *at == number) {
             Some((_, html)) => format!("<li>{html}"),
@@ -615,30 +634,31 @@ fn in_a_long_list_a_far_twin_or_heading_is_not_overlooked() {
         format!("<h1>Stock</h1><ul>{}</ul>", (0..100).map(row).collect::<String>())
     };
     let (jam, renamed) = ("Jam <button id=a>Remove</button>", "Jam <button right>Remove</button>");
-    let history = learned(&list(&[(0, "<h2>Sold</h2>"), (50, jam)]), "#a");
-    history.pass(async |page| {
-        click_right(page, &list(&[(0, "<h2>Sold</h2>"), (90, renamed)]), "#a").await
+    let runs = after_passing_run(&list(&[(0, "<h2>Sold</h2>"), (50, jam)]), "#a");
+    runs.assert_passes(async |page| {
+        click_marked(page, &list(&[(0, "<h2>Sold</h2>"), (90, renamed)]), "#a").await
     });
     for (rows, why) in [
         ([(0, "<h2>Sold</h2>"), (30, renamed), (70, renamed)], "fit equally"),
         ([(0, "<h2>Sold</h2>"), (20, "<h2>Reserved</h2>"), (50, renamed)], "not under \"Sold\""),
     ] {
-        history.fail(why, async |page| click(page, &list(&rows), "#a").await);
+        runs.assert_fails(why, async |page| click(page, &list(&rows), "#a").await);
     }
 }
 
 #[test]
-fn a_menu_is_no_row_though_the_page_repeats_it() {
+fn a_menu_that_the_page_repeats_is_not_treated_as_a_list_row() {
     let old = "<nav><a id=a href=#>Guide</a> <a href=#>Reference</a></nav>";
     let new =
         "<div><a href=#>Shop</a><nav><a href=# right>Guide</a> <a href=#>Reference</a></nav></div>
         <div hidden><a href=#>Guide</a></div>";
-    learned(old, "#a").pass(async |page| click_right(page, new, "#a").await);
+    after_passing_run(old, "#a").assert_passes(async |page| click_marked(page, new, "#a").await);
 }
 
 #[test]
 fn the_text_of_a_neighbouring_row_does_not_stand_for_the_remembered_row() {
     let old = "<ul><li>delete <a id=a href=#>/pets</a><li>put <a href=#>/pets</a></ul>";
     let new = "<div><b>delete</b></div><p><b>put</b> <a href=#>/pets</a></p>";
-    learned(old, "#a").fail("another row", async |page| click(page, new, "#a").await);
+    after_passing_run(old, "#a")
+        .assert_fails("another row", async |page| click(page, new, "#a").await);
 }

@@ -1,16 +1,20 @@
-//! Healing from the locator's own words. In each page, `right` marks the element that is meant.
+//! Tests of healing by spelling: with nothing remembered from earlier runs, a locator that matches
+//! nothing may heal to an element whose id, class or text is another spelling of the locator's. In
+//! each page, the attribute `right` marks the element that the locator is meant to find.
 
 use mendwright::ErrorKind::{Assertion, NotActionable, NotFound};
 use mendwright::prelude::*;
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
-/// A first heal waits out the timeout, and these pages have nothing to wait for.
-const AT_ONCE: Duration = Duration::ZERO;
+/// A locator heals for the first time only after the step's timeout. These pages have nothing to
+/// wait for, so the steps use a timeout of zero.
+const NO_WAIT: Duration = Duration::ZERO;
 
+/// Returns whether the locator, after any healing, finds the element that is marked `right`.
 async fn is_right(locator: &Locator) -> Result<bool> {
-    locator.evaluate("el => el.hasAttribute('right')").timeout(AT_ONCE).await
+    locator.evaluate("el => el.hasAttribute('right')").timeout(NO_WAIT).await
 }
 
 #[resilient_test]
@@ -179,21 +183,21 @@ async fn another_element_is_refused(page: Page) -> Result {
         (css("ul > li:nth-child(3)"), "<ul><li>a<li>b</ul>", "no element"),
     ] {
         show(&page, html).await?;
-        let error = refusal(is_right(&locator).await, NotFound, "not healed");
+        let error = assert_error(is_right(&locator).await, NotFound, "not healed");
         assert!(error.to_string().contains(reason), "no {reason:?} in {error}");
     }
     Ok(())
 }
 
 #[resilient_test]
-async fn assertions_need_stronger_evidence_and_never_heal_to_other_text(page: Page) -> Result {
+async fn assertions_heal_more_strictly_and_never_to_other_text(page: Page) -> Result {
     show(
         &page,
         "<p id=order-total>48.00</p><button>Log-in</button><h1 id=title>Paid</h1><p id=note>Hi</p>",
     )
     .await?;
-    expect(page.locator("#orderTotal")).to_have_text("48.00").timeout(AT_ONCE).await?;
-    for claim in [
+    expect(page.locator("#orderTotal")).to_have_text("48.00").timeout(NO_WAIT).await?;
+    for assertion in [
         expect(page.get_by_text("Log in")).to_be_visible(),
         expect(page.get_by_role(Role::Button).name("Log in")).to_be_visible(),
         expect(page.locator("#login-btn")).to_be_visible(),
@@ -201,7 +205,7 @@ async fn assertions_need_stronger_evidence_and_never_heal_to_other_text(page: Pa
         expect(page.locator("#inbox #note")).to_be_visible(),
         expect(page.locator("#note.highlight")).to_be_visible(),
     ] {
-        refusal(claim.timeout(AT_ONCE).await, NotFound, "not healed");
+        assert_error(assertion.timeout(NO_WAIT).await, NotFound, "not healed");
     }
     Ok(())
 }
@@ -209,12 +213,16 @@ async fn assertions_need_stronger_evidence_and_never_heal_to_other_text(page: Pa
 #[resilient_test]
 async fn a_healed_step_still_checks_its_element(page: Page) -> Result {
     show(&page, "<p id=order-total>50.00</p><button id=pay-now disabled>Pay</button>").await?;
-    refusal(
-        expect(page.locator("#orderTotal")).to_have_text("48.00").timeout(AT_ONCE).await,
+    assert_error(
+        expect(page.locator("#orderTotal")).to_have_text("48.00").timeout(NO_WAIT).await,
         Assertion,
         "healed to",
     );
-    refusal(page.locator("#payNow").click().timeout(AT_ONCE).await, NotActionable, "is disabled");
+    assert_error(
+        page.locator("#payNow").click().timeout(NO_WAIT).await,
+        NotActionable,
+        "is disabled",
+    );
     Ok(())
 }
 
@@ -224,15 +232,15 @@ async fn absence_never_heals_but_follows_an_earlier_heal(page: Page) -> Result {
     let (notice, ok) = (page.locator("#trialNotice"), page.locator("#ok-1377"));
     expect(&notice).to_be_hidden().await?;
 
-    expect(&notice).to_be_visible().timeout(AT_ONCE).await?;
-    page.locator(".closeIcon").first().click().timeout(AT_ONCE).await?;
-    ok.click().timeout(AT_ONCE).await?;
+    expect(&notice).to_be_visible().timeout(NO_WAIT).await?;
+    page.locator(".closeIcon").first().click().timeout(NO_WAIT).await?;
+    ok.click().timeout(NO_WAIT).await?;
     page.evaluate::<()>(
         "document.querySelector('button').outerHTML = '<button id=ok-9914>Fine</button>'",
     )
     .await?;
     for still_there in [&notice, &page.locator("#trialNotice b").first(), &ok] {
-        refusal(expect(still_there).to_be_hidden().timeout(BRIEF).await, Assertion, "visible");
+        assert_error(expect(still_there).to_be_hidden().timeout(BRIEF).await, Assertion, "visible");
     }
     expect(page.locator(".closeIcon")).to_have_count(2).await?;
 
@@ -244,11 +252,11 @@ async fn absence_never_heals_but_follows_an_earlier_heal(page: Page) -> Result {
 async fn a_second_use_does_not_wait_again_but_is_checked_again(page: Page) -> Result {
     show(&page, "<input id=user-name>").await?;
     let field = page.locator("#userName");
-    field.fill("a").timeout(AT_ONCE).await?;
+    field.fill("a").timeout(NO_WAIT).await?;
     field.fill("b").timeout(Duration::MAX).await?;
     expect(&field).to_have_value("b").timeout(Duration::MAX).await?;
     show(&page, "<input id=user-name><input id=user_name>").await?;
-    refusal(field.fill("c").timeout(BRIEF).await, NotFound, "about equally");
+    assert_error(field.fill("c").timeout(BRIEF).await, NotFound, "about equally");
     Ok(())
 }
 
@@ -264,13 +272,13 @@ async fn nothing_heals_on_a_busy_page_an_error_page_or_when_told_not_to(page: Pa
     let html = "<button id=try-again onclick=\"fetch('/api/hang')\">Again</button>";
     let site = Site::show(&page, html).await?;
     let stale = page.locator("#tryAgain");
-    refusal(stale.click().heal(false).timeout(BRIEF).await, NotFound, "healing is off");
+    assert_error(stale.click().heal(false).timeout(BRIEF).await, NotFound, "healing is off");
     page.locator("button").click().await?;
-    refusal(stale.click().timeout(BRIEF).await, NotFound, "still busy");
+    assert_error(stale.click().timeout(BRIEF).await, NotFound, "still busy");
 
     site.put("/.headers.json", r#"{ "status": "503" }"#);
     page.goto(site.url("/")).settle(false).await?;
-    refusal(stale.click().timeout(BRIEF).await, NotFound, "status 503");
+    assert_error(stale.click().timeout(BRIEF).await, NotFound, "status 503");
     Ok(())
 }
 
@@ -278,7 +286,11 @@ async fn nothing_heals_on_a_busy_page_an_error_page_or_when_told_not_to(page: Pa
 async fn a_locator_that_matched_a_moment_ago_is_not_stale(page: Page) -> Result {
     show(&page, "<button id=next-4821 onclick=\"this.id = 'next-9377'\">Next</button>").await?;
     page.locator("#next-4821").click().await?;
-    refusal(page.locator("#next-4821").click().timeout(BRIEF).await, NotFound, "matched earlier");
+    assert_error(
+        page.locator("#next-4821").click().timeout(BRIEF).await,
+        NotFound,
+        "matched earlier",
+    );
     Ok(())
 }
 
@@ -286,6 +298,6 @@ async fn a_locator_that_matched_a_moment_ago_is_not_stale(page: Page) -> Result 
 async fn frames_and_shadow_roots_heal_too(page: Page) -> Result {
     let inner = "<div id=h></div><script>h.attachShadow({ mode: `open` }).innerHTML = `<input id=card-number>`</script>";
     show(&page, &format!("<iframe id=pay-frame srcdoc='{inner}'></iframe>")).await?;
-    page.frame_locator("#payFrame").locator("#cardNumber").fill("4242").timeout(AT_ONCE).await?;
+    page.frame_locator("#payFrame").locator("#cardNumber").fill("4242").timeout(NO_WAIT).await?;
     expect(page.frame_locator("iframe").locator("input")).to_have_value("4242").await
 }

@@ -1,11 +1,13 @@
-//! A fix must leave a sound test, and a check must not pass only because its selector is stale.
+//! Tests that the locator which a heal suggests as a fix keeps the meaning of the test, and that a
+//! check of absence does not pass merely because its selector is stale (no longer fits the page).
 
 use mendwright::prelude::*;
 
 use super::helpers::show;
 use crate::support::test_runs::TestRuns;
 
-/// `works` says whether a row's button removes the row.
+/// Returns a list of three notes whose rows and buttons have the given classes. `works` says
+/// whether a row's button removes the row.
 fn notes([row, button]: [&str; 2], works: bool) -> String {
     let script = if works { "this.parentNode.remove()" } else { "" };
     let row = |title| {
@@ -16,24 +18,24 @@ fn notes([row, button]: [&str; 2], works: bool) -> String {
     format!("<h1>Notes</h1><ul>{}</ul>", ["Milk", "Bread", "Tea"].map(row).concat())
 }
 
-/// As a page object would write it.
+/// Locates a row by its title, as a page object would: one call in the source serves every row.
 fn row(page: &Page, title: &str) -> Locator {
     page.locator(".note").filter(title)
 }
 
 #[test]
-fn only_the_stale_link_of_a_chain_is_replaced_and_without_a_rows_text() {
+fn a_fix_replaces_only_the_stale_part_of_a_chain_and_has_no_row_text() {
     let test = async |page: Page, classes| {
         show(&page, &notes(classes, true)).await?;
         row(&page, "Bread").locator(".btn-delete").click().await?;
         expect(page.locator("b")).to_have_count(2).await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, ["note", "btn-delete"]).await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, ["note", "btn-delete"]).await);
     for (classes, stale) in [(["note", "remove"], ".btn-delete"), (["card", "btn-delete"], ".note")]
     {
-        history.pass(async |page| test(page, classes).await);
-        let [fix] = &history.last_run().fixes[..] else { panic!("{:?}", history.fixes()) };
+        runs.assert_passes(async |page| test(page, classes).await);
+        let [fix] = &runs.last_run().fixes[..] else { panic!("{:?}", runs.fixes()) };
         let best = &fix.replacements[0];
         let [(replaced, _)] = &fix.calls[fix.replaced_range(best)] else { panic!("{fix:?}") };
         assert_eq!(*replaced, format!("locator({stale:?})"));
@@ -48,12 +50,12 @@ fn a_check_of_absence_with_a_stale_selector_fails_by_itself() {
         page.get_by_role(Role::Listitem).filter("Bread").get_by_text("Delete").click().await?;
         expect(row(&page, "Bread")).to_be_hidden().await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, "note", true).await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, "note", true).await);
     for works in [true, false] {
-        history.fail("the locator is stale", async |page| test(page, "card", works).await);
+        runs.assert_fails("the locator is stale", async |page| test(page, "card", works).await);
     }
-    history.pass(async |page| test(page, "note", true).await);
+    runs.assert_passes(async |page| test(page, "note", true).await);
 }
 
 #[rstest::rstest]
@@ -64,7 +66,9 @@ fn a_check_of_absence_with_a_stale_selector_fails_by_itself() {
 #[case::text_in_not(|page: &Page| page.locator(".note:not(:has-text('Milk'))"))]
 #[case::list(|page: &Page| page.locator(".note:has-text('Bread'), .memo"))]
 #[case::nested(|page: &Page| page.locator("ul").locator(page.locator(".note").filter("Bread")))]
-fn so_does_one_with_a_chained_or_a_nested_locator(#[case] bread: fn(&Page) -> Locator) {
+fn a_check_of_absence_with_a_stale_chained_or_nested_locator_fails(
+    #[case] bread: fn(&Page) -> Locator,
+) {
     let test = async |page: Page, class: &str, script: &str| {
         let rows =
             format!("<li class={class} onclick='{script}'><b>Bread</b> roll<li class={class}>Milk");
@@ -72,9 +76,9 @@ fn so_does_one_with_a_chained_or_a_nested_locator(#[case] bread: fn(&Page) -> Lo
         page.get_by_text("Bread").click().await?;
         expect(bread(&page)).to_have_count(0).await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, "note", "this.remove()").await);
-    history.fail("the locator is stale", async |page| test(page, "card", "").await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, "note", "this.remove()").await);
+    runs.assert_fails("the locator is stale", async |page| test(page, "card", "").await);
 }
 
 #[test]
@@ -83,17 +87,22 @@ fn a_check_of_absence_holds_when_all_that_it_matched_has_gone() {
         show(&page, html).await?;
         expect(row(&page, "Jam")).to_have_count(0).await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, &notes(["note", "delete"], true)).await);
-    history.pass(async |page| test(page, "<h1>Notes</h1><ul><li class=empty>No notes</ul>").await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, &notes(["note", "delete"], true)).await);
+    runs.assert_passes(async |page| {
+        test(page, "<h1>Notes</h1><ul><li class=empty>No notes</ul>").await
+    });
 }
 
 #[test]
-fn a_failed_count_names_the_link_that_matched_nothing() {
-    TestRuns::new().fail(r#"no match     locator(".tag"), after locator(".note")"#, async |page| {
-        show(&page, &notes(["note", "delete"], true)).await?;
-        expect(page.locator(".note").locator(".tag").locator("b")).to_have_count(3).await
-    });
+fn a_failed_count_names_the_part_of_the_chain_that_matched_nothing() {
+    TestRuns::new().assert_fails(
+        r#"no match     locator(".tag"), after locator(".note")"#,
+        async |page| {
+            show(&page, &notes(["note", "delete"], true)).await?;
+            expect(page.locator(".note").locator(".tag").locator("b")).to_have_count(3).await
+        },
+    );
 }
 
 #[test]
@@ -114,10 +123,10 @@ fn a_fix_prefers_a_role_to_a_path_and_has_no_utility_class() {
             show(&page, &format!("<main><h1>Profile</h1>{html}</main>")).await?;
             expect(page.locator(".a")).to_have_text("Saved").await
         };
-        let history = TestRuns::new();
-        history.pass(async |page| test(page, old).await);
-        history.pass(async |page| test(page, new).await);
-        assert_eq!(history.fixes(), [fix]);
+        let runs = TestRuns::new();
+        runs.assert_passes(async |page| test(page, old).await);
+        runs.assert_passes(async |page| test(page, new).await);
+        assert_eq!(runs.fixes(), [fix]);
     }
 }
 
@@ -128,8 +137,8 @@ fn the_fix_for_a_check_of_visibility_keeps_the_text_of_a_message() {
             .await?;
         expect(page.locator(".erfolg")).to_be_visible().await
     };
-    let history = TestRuns::new();
-    history.pass(async |page| test(page, "erfolg").await);
-    history.pass(async |page| test(page, "p-4").await);
-    assert_eq!(history.fixes(), [r#"get_by_role(Role::Alert).filter("Gespeichert").exact()"#]);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| test(page, "erfolg").await);
+    runs.assert_passes(async |page| test(page, "p-4").await);
+    assert_eq!(runs.fixes(), [r#"get_by_role(Role::Alert).filter("Gespeichert").exact()"#]);
 }

@@ -1,4 +1,6 @@
-//! What passing runs remember, and what they do not.
+//! Tests of memory, the file in which a passing run stores a fingerprint (a description) of the
+//! element that each locator found, for later runs to heal from: when the file is written, and what
+//! it must not contain.
 
 use mendwright::prelude::*;
 
@@ -42,82 +44,83 @@ fn a_second_run_of_an_unchanged_app_changes_no_byte() {
         expect(page.locator("#status")).to_contain_text("Ready").await?;
         expect(page.locator("time")).to_be_visible().await
     };
-    let history = TestRuns::new();
-    history.pass(test);
-    let first = history.memory();
+    let runs = TestRuns::new();
+    runs.assert_passes(test);
+    let first = runs.memory();
     assert_eq!(first.matches("[[entry.found]]").count(), 8, "{first}");
     for _ in 0..3 {
-        history.pass(test);
-        assert_eq!(history.memory(), first);
+        runs.assert_passes(test);
+        assert_eq!(runs.memory(), first);
     }
 }
 
 #[test]
 fn an_entry_is_rewritten_only_when_it_no_longer_identifies_its_element() {
-    let history = TestRuns::new();
-    history.pass(async |page| click(page, SAVE, "#a").await);
-    let first = history.memory();
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| click(page, SAVE, "#a").await);
+    let first = runs.memory();
     let restyled = "<h1>Profile</h1><button id=a class=wide>Save</button> <button>Cancel</button>";
-    history.pass(async |page| click(page, restyled, "#a").await);
-    assert_eq!(history.memory(), first);
+    runs.assert_passes(async |page| click(page, restyled, "#a").await);
+    assert_eq!(runs.memory(), first);
 
-    history
-        .pass(async |page| click(page, "<nav><input id=a placeholder=Search></nav>", "#a").await);
-    assert!(history.memory().contains("Search") && !history.memory().contains("Save"));
+    runs.assert_passes(async |page| {
+        click(page, "<nav><input id=a placeholder=Search></nav>", "#a").await
+    });
+    assert!(runs.memory().contains("Search") && !runs.memory().contains("Save"));
 }
 
 #[test]
 fn a_locator_that_the_test_no_longer_has_is_forgotten() {
-    let history = TestRuns::new();
-    history.pass(async |page| click(page, SAVE, "#a").await);
-    history.pass(async |page| click(page, SAVE, "text=Cancel").await);
-    assert!(history.memory().contains("text=Cancel") && !history.memory().contains("#a"));
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| click(page, SAVE, "#a").await);
+    runs.assert_passes(async |page| click(page, SAVE, "text=Cancel").await);
+    assert!(runs.memory().contains("text=Cancel") && !runs.memory().contains("#a"));
 }
 
 #[test]
 fn only_a_test_that_passed_is_learned_from() {
-    let history = TestRuns::new();
-    history.fail("not as expected", async |page| {
+    let runs = TestRuns::new();
+    runs.assert_fails("not as expected", async |page| {
         click(page.clone(), SAVE, "#a").await?;
         expect(page.locator("h1")).to_have_text("Saved").await
     });
-    history.fail("never run", async |page| {
+    runs.assert_fails("never run", async |page| {
         click(page.clone(), SAVE, "#a").await?;
         drop(page.locator("h1").click());
         Ok(())
     });
     for mode in ["read", "off"] {
-        history.run_with(&[("memory", mode)], async |page| click(page, SAVE, "#a").await).unwrap();
+        runs.run_with(&[("memory", mode)], async |page| click(page, SAVE, "#a").await).unwrap();
     }
-    assert_eq!(history.memory(), "");
+    assert_eq!(runs.memory(), "");
 }
 
 #[test]
 fn memory_is_used_when_it_is_only_read_and_not_when_it_is_off() {
-    let history = TestRuns::new();
-    history.pass(async |page| click(page, SAVE, "#a").await);
-    let learned = history.memory();
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| click(page, SAVE, "#a").await);
+    let learned = runs.memory();
     let renamed = async |page| click(page, SAVE_RENAMED, "#a").await;
-    history.run_with(&[("memory", "read")], renamed).unwrap();
-    history.run_with(&[("memory", "off"), ("timeout", "300ms")], renamed).unwrap_err();
-    assert_eq!(history.memory(), learned);
+    runs.run_with(&[("memory", "read")], renamed).unwrap();
+    runs.run_with(&[("memory", "off"), ("timeout", "300ms")], renamed).unwrap_err();
+    assert_eq!(runs.memory(), learned);
 }
 
 #[test]
 fn a_heal_is_kept_beside_the_fingerprint_and_never_replaces_it() {
-    let history = TestRuns::new();
-    history.pass(async |page| click(page, SAVE, "#a").await);
-    let learned = history.memory();
-    history.pass(async |page| click(page, SAVE_RENAMED, "#a").await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| click(page, SAVE, "#a").await);
+    let learned = runs.memory();
+    runs.assert_passes(async |page| click(page, SAVE_RENAMED, "#a").await);
     let heal = "healed_to = ['get_by_role(Role::Button).name(\"Save\").exact()']\n";
-    assert!(history.memory().contains(heal), "{}", history.memory());
-    assert_eq!(history.memory().replace(heal, ""), learned);
+    assert!(runs.memory().contains(heal), "{}", runs.memory());
+    assert_eq!(runs.memory().replace(heal, ""), learned);
 }
 
 #[test]
-fn it_holds_no_field_value_and_no_secret() {
-    let history = TestRuns::new();
-    history.pass(async |page| {
+fn memory_holds_no_field_value_and_no_secret() {
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| {
         let html = r#"<form><label>Name <input id=name value=prefilled oninput="this.setAttribute('value', value); this.dataset.value = value"></label>
             <label>Bio <textarea>drafted</textarea></label> <div contenteditable>composed</div>
             <label>Key <input id=key oninput="echo.textContent = `Your key is ${value}`"></label>
@@ -131,7 +134,7 @@ fn it_holds_no_field_value_and_no_secret() {
         }
         page.get_by_text(Secret::new("opensesame")).click().await
     });
-    let memory = history.memory().to_lowercase();
+    let memory = runs.memory().to_lowercase();
     assert!(memory.contains("your key is [secret]"), "{memory}");
     for value in
         ["prefilled", "drafted", "composed", "typedname", "opensesame", "linktoken", "urlpass"]
@@ -142,46 +145,46 @@ fn it_holds_no_field_value_and_no_secret() {
 
 #[test]
 fn a_file_that_cannot_be_read_is_named_and_left_alone() {
-    let history = TestRuns::new();
-    history.pass(async |page| click(page, SAVE, "#a").await);
-    let (path, sound) = (history.memory_path(), history.memory());
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| click(page, SAVE, "#a").await);
+    let (path, valid) = (runs.memory_path(), runs.memory());
     let name = path.file_name().unwrap().display().to_string();
-    for text in [format!("<<<<<<< HEAD\n{sound}"), sound.replace("version = 2", "version = 9")] {
+    for text in [format!("<<<<<<< HEAD\n{valid}"), valid.replace("version = 2", "version = 9")] {
         std::fs::write(&path, &text).unwrap();
-        history.pass(async |page| click(page, SAVE, "text=Cancel").await);
-        history.fail(&name, async |page| click(page, SAVE_RENAMED, "#a").await);
-        assert_eq!(history.memory(), text);
+        runs.assert_passes(async |page| click(page, SAVE, "text=Cancel").await);
+        runs.assert_fails(&name, async |page| click(page, SAVE_RENAMED, "#a").await);
+        assert_eq!(runs.memory(), text);
     }
 }
 
 #[test]
-fn a_file_that_git_gave_crlf_heals_and_is_not_rewritten() {
-    let history = TestRuns::new();
-    history.pass(async |page| click(page, SAVE, "#a").await);
-    let windows = history.memory().replace('\n', "\r\n");
-    std::fs::write(history.memory_path(), &windows).unwrap();
-    history.pass(async |page| click(page, SAVE, "#a").await);
-    assert_eq!(history.memory(), windows);
-    history.pass(async |page| click(page, SAVE_RENAMED, "#a").await);
+fn a_file_with_crlf_line_endings_heals_and_is_not_rewritten() {
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| click(page, SAVE, "#a").await);
+    let windows = runs.memory().replace('\n', "\r\n");
+    std::fs::write(runs.memory_path(), &windows).unwrap();
+    runs.assert_passes(async |page| click(page, SAVE, "#a").await);
+    assert_eq!(runs.memory(), windows);
+    runs.assert_passes(async |page| click(page, SAVE_RENAMED, "#a").await);
 }
 
 #[test]
 fn a_file_of_format_1_still_heals() {
-    let history = TestRuns::new();
-    let path = history.memory_path();
+    let runs = TestRuns::new();
+    let path = runs.memory_path();
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     std::fs::write(path, include_str!("../../../fixtures/memory/format-1.toml")).unwrap();
-    history.pass(async |page| click(page, SAVE_RENAMED, "#a").await);
-    assert_eq!(history.fixes().len(), 1);
+    runs.assert_passes(async |page| click(page, SAVE_RENAMED, "#a").await);
+    assert_eq!(runs.fixes().len(), 1);
 }
 
 #[test]
-fn it_holds_no_token_and_nothing_that_is_masked() {
+fn memory_holds_no_token_and_nothing_that_is_masked() {
     let html = "<h1>Keys</h1><ul>
         <li><code>sk_live_9fK2mQ7xLp4Rv8Zt1Bn6</code> <button id=a data-key=pk_7Hq2Lm9Xc4Vb8Nz3Kd5>Copy</button>
         <li><span class=private>Ada Lovelace</span> <button id=b aria-label=Copy>Copy</button></ul>
         <p class=private>Born <a href=/people/lovelace id=c>in London</a></p>";
-    let history = TestRuns::new();
+    let runs = TestRuns::new();
     let test = async |page: Page| {
         Site::show(&page, html).await?;
         for selector in ["#a", "#b", "#c", "ul"] {
@@ -189,8 +192,8 @@ fn it_holds_no_token_and_nothing_that_is_masked() {
         }
         Ok(())
     };
-    history.run_with(&[("ai.mask", ".private")], test).unwrap();
-    let memory = history.memory().to_lowercase();
+    runs.run_with(&[("ai.mask", ".private")], test).unwrap();
+    let memory = runs.memory().to_lowercase();
     assert_eq!(memory.matches("[[entry.found]]").count(), 4, "{memory}");
     for hidden in ["9fk2mq", "7hq2lm", "lovelace", "london", "born"] {
         assert!(!memory.contains(hidden), "{hidden} is in:\n{memory}");
@@ -199,29 +202,29 @@ fn it_holds_no_token_and_nothing_that_is_masked() {
 
 #[test]
 fn a_rejection_outlasts_a_run_that_skips_its_step() {
-    let history = TestRuns::new();
-    history.pass(async |page| click(page, SAVE, "#a").await);
-    history.pass(async |page| click(page, SAVE_RENAMED, "#a").await);
-    history.reject_fixes();
-    history.pass(async |page| click(page, SAVE, "text=Cancel").await);
-    history.pass(async |page| click(page, SAVE, "#a").await);
-    history.fail("rejected in a review", async |page| click(page, SAVE_RENAMED, "#a").await);
+    let runs = TestRuns::new();
+    runs.assert_passes(async |page| click(page, SAVE, "#a").await);
+    runs.assert_passes(async |page| click(page, SAVE_RENAMED, "#a").await);
+    runs.reject_fixes();
+    runs.assert_passes(async |page| click(page, SAVE, "text=Cancel").await);
+    runs.assert_passes(async |page| click(page, SAVE, "#a").await);
+    runs.assert_fails("rejected in a review", async |page| click(page, SAVE_RENAMED, "#a").await);
 }
 
 #[test]
 fn the_decisions_and_captions_of_format_1_still_hold() {
-    let history = TestRuns::new();
-    let path = history.memory_path();
+    let runs = TestRuns::new();
+    let path = runs.memory_path();
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     std::fs::write(path, include_str!("../../../fixtures/memory/format-1-decisions.toml")).unwrap();
     let html = "<h1>Orders</h1><details ontoggle=\"this.insertAdjacentHTML('beforeend', '<button id=export>Export</button>')\"><summary>More</summary></details>
         <dl><dt>Subtotal<dd>48.00<dt>Total<dd id=sum>48.00</dl>";
-    history.pass(async |page| {
+    runs.assert_passes(async |page| {
         Site::show(&page, html).await?;
         page.locator("#export").click().timeout(Duration::from_secs(1)).await?;
         expect(page.locator("#total")).to_have_text("48.00").await
     });
-    let fixes = history.fixes();
+    let fixes = runs.fixes();
     assert!(fixes[0].contains("More") && fixes[1] == r##"locator("#sum")"##, "{fixes:?}");
-    assert!(history.memory().contains("Export all") && !history.memory().contains("sk_live"));
+    assert!(runs.memory().contains("Export all") && !runs.memory().contains("sk_live"));
 }

@@ -1,4 +1,5 @@
-//! Seeded pages and seeded changes to them, on which the matcher may refuse but must not err.
+//! Property tests of healing by memory. They generate pages from seeds, remember an element, and
+//! change the page at random. The healer may refuse to heal, but must never choose a wrong element.
 
 use fastrand::Rng;
 use mendwright::__private::healing::{self, Verdict};
@@ -14,12 +15,14 @@ const FIELDS: &str = "Name,Last name,Email,Confirm email,Street,City,Phone,Note"
 const THINGS: &str =
     "Assam,Sencha,Oolong,Green tea,Green mug,Order 1042,Order 1043,Order 1402,Ada,Grace";
 
-/// The last two make twins whose sections are hard to tell apart.
+/// Returns the seeds of the pages. The last two give pages with identical controls in sections that
+/// are hard to tell apart.
 fn seeds() -> impl Iterator<Item = u64> {
     (0..50).chain([157, 332])
 }
 
-fn some(rng: &mut Rng, pool: &'static str, most: usize) -> Vec<&'static str> {
+/// Picks from 2 to `most` of the comma-separated items in `pool`, in random order.
+fn pick_some(rng: &mut Rng, pool: &'static str, most: usize) -> Vec<&'static str> {
     let mut all: Vec<_> = pool.split(',').collect();
     rng.shuffle(&mut all);
     all.truncate(rng.usize(2..=most));
@@ -30,10 +33,11 @@ fn section(rng: &mut Rng, topic: &str) -> String {
     let each = |items: Vec<&str>, html: &dyn Fn(&str) -> String| {
         items.into_iter().map(html).collect::<String>()
     };
-    let buttons = each(some(rng, ACTIONS, 3), &|name| format!("<button class=btn>{name}</button>"));
-    let things = some(rng, THINGS, 8);
+    let buttons =
+        each(pick_some(rng, ACTIONS, 3), &|name| format!("<button class=btn>{name}</button>"));
+    let things = pick_some(rng, THINGS, 8);
     let content = match rng.usize(..4) {
-        0 => each(some(rng, FIELDS, 4), &|name| {
+        0 => each(pick_some(rng, FIELDS, 4), &|name| {
             format!("<p class=field><label>{name} <input class=input></label></p>")
         }),
         1 => {
@@ -59,7 +63,9 @@ fn section(rng: &mut Rng, topic: &str) -> String {
     )
 }
 
-/// Notes each element's place in the old capture, changes the page, and gives those places anew.
+/// A script that shuffles, renames and wraps the page's elements, with `dice` as its random
+/// numbers, and removes the element at the index `doomed`, if that is given. For each element of
+/// the changed page, it returns the element's index in the old page, or -1 for a new wrapper.
 const CHANGE: &str = "(dice, doomed) => {
     const all = () => [...document.querySelectorAll('html, body, body *')];
     const old = all();
@@ -79,16 +85,20 @@ const CHANGE: &str = "(dice, doomed) => {
     return all().map(element => old.indexOf(element));
 }";
 
+/// One remembered element, and the changed page in which the healer looks for it.
 struct Trial {
+    /// The remembered element's index in the old page.
     target: usize,
     likeness: Likeness,
+    /// The changed page's elements, as the data that the healer works on.
     changed: Capture,
-    /// For each element of the changed page, which it was before.
+    /// For each element of the changed page, its index in the old page, or -1 if it is new.
     origins: Vec<isize>,
 }
 
 impl Trial {
-    /// Which element of the old page the matcher heals to. A new wrapper counts as what it wraps.
+    /// Returns the old index of the element that the healer chooses, or `None` if it refuses. A new
+    /// wrapper counts as the element that it wraps.
     fn healed(&self) -> Option<usize> {
         let Verdict::Healed(node) = healing::heal(&self.changed, None, &self.likeness) else {
             return None;
@@ -97,10 +107,11 @@ impl Trial {
     }
 }
 
+/// Generates the page for `seed`, and a trial for each of several of its controls.
 async fn trials(page: &Page, seed: u64, deletes_target: bool) -> Result<Vec<Trial>> {
     let mut rng = Rng::with_seed(seed);
     let sections: String =
-        some(&mut rng, TOPICS, 4).iter().map(|topic| section(&mut rng, topic)).collect();
+        pick_some(&mut rng, TOPICS, 4).iter().map(|topic| section(&mut rng, topic)).collect();
     let html = format!("<!doctype html><main>{sections}</main>");
     let controls = page.locator("a, button, input");
     page.set_content(&html).await?;
@@ -108,9 +119,9 @@ async fn trials(page: &Page, seed: u64, deletes_target: bool) -> Result<Vec<Tria
     let mut trials = Vec::new();
     for target in rng.choose_multiple(old.matches[0].iter().copied(), TARGETS_ON_A_PAGE) {
         page.set_content(&html).await?;
-        let dice: Vec<f64> = (0..997).map(|_| rng.f64()).collect();
+        let random_numbers: Vec<f64> = (0..997).map(|_| rng.f64()).collect();
         let origins: Vec<isize> =
-            page.evaluate(CHANGE).arg(dice).arg(deletes_target.then_some(target)).await?;
+            page.evaluate(CHANGE).arg(random_numbers).arg(deletes_target.then_some(target)).await?;
         let changed = capture(&controls, false).await?;
         assert_eq!(origins.len(), changed.nodes.len());
         trials.push(Trial { target, likeness: healing::remember(&old, target), changed, origins });

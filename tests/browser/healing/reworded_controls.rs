@@ -1,4 +1,6 @@
-//! A control with a new name heals only if it provably does what the remembered one did.
+//! Tests that a control whose text has changed heals only if it provably does what the remembered
+//! control did. Mendwright clicks the new control while it holds back the page's requests, and lets
+//! them through only if they match those of the earlier run.
 
 use std::cell::RefCell;
 
@@ -8,7 +10,8 @@ use crate::support::parallel::in_parallel;
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
 
-/// A page whose only form has `control`. `post` sends its argument as JSON.
+/// Returns a page whose only form contains `control`. Its script defines `post(body, url)`, which
+/// sends `body` as JSON, and opens a WebSocket.
 fn page_with(control: &str) -> String {
     format!(
         "<!doctype html><h1>Abo</h1><form action=/api/command method=post><label>Notiz <input name=note></label> {control}</form>
@@ -21,17 +24,19 @@ fn button(id: &str, name: &str, script: &str) -> String {
     format!("<button type=button id={id} onclick=\"{script}\">{name}</button>")
 }
 
-/// Runs of a test that fills the form and clicks `#a`.
+/// Successive runs of a test that fills in the form and clicks `#a`.
 struct App {
-    history: TestRuns,
-    /// The last run's server, which knows what has reached it, also while the page closed.
+    runs: TestRuns,
+    /// The last run's server. It is kept so that its requests can be counted after the run,
+    /// including those that were sent while the page closed.
     site: RefCell<Option<Site>>,
 }
 
 impl App {
-    fn learned(control: &str) -> Self {
-        let app = Self { history: TestRuns::new(), site: RefCell::default() };
-        app.pass(control);
+    /// Runs the test once with `control`, so that later runs remember what the control sent.
+    fn after_passing_run(control: &str) -> Self {
+        let app = Self { runs: TestRuns::new(), site: RefCell::default() };
+        app.assert_passes(control);
         app
     }
 
@@ -45,12 +50,12 @@ impl App {
         page.locator("#a").click().await
     }
 
-    fn pass(&self, control: &str) {
-        self.history.pass(async |page| self.steps(page, control).await);
+    fn assert_passes(&self, control: &str) {
+        self.runs.assert_passes(async |page| self.steps(page, control).await);
     }
 
-    fn fail(&self, words: &str, control: &str) -> String {
-        self.history.fail(words, async |page| self.steps(page, control).await)
+    fn assert_fails(&self, words: &str, control: &str) -> String {
+        self.runs.assert_fails(words, async |page| self.steps(page, control).await)
     }
 
     fn requests_for(&self, path: &str) -> usize {
@@ -58,15 +63,16 @@ impl App {
     }
 }
 
+/// A click handler whose request has a fixed field, a typed field and two that differ in every run.
 const RENEW: &str =
     "post({ action: 'renew', note: note.value, nonce: crypto.randomUUID(), at: Date.now() })";
 
 #[test]
 fn the_same_request_heals_and_is_sent_once() {
-    let app = App::learned(&button("a", "Verlängern", RENEW));
-    app.pass(&button("z", "Weiter nutzen", RENEW));
+    let app = App::after_passing_run(&button("a", "Verlängern", RENEW));
+    app.assert_passes(&button("z", "Weiter nutzen", RENEW));
     assert_eq!(app.requests_for("/api/command"), 1);
-    assert_eq!(app.history.fixes(), [r#"get_by_role(Role::Button).name("Weiter nutzen").exact()"#]);
+    assert_eq!(app.runs.fixes(), [r#"get_by_role(Role::Button).name("Weiter nutzen").exact()"#]);
 }
 
 #[test]
@@ -74,64 +80,70 @@ fn the_same_form_submission_heals() {
     let submit = |id: &str, name: &str, operation: &str| {
         format!("<button id={id} name=operation value={operation}>{name}</button>")
     };
-    let app = App::learned(&submit("a", "Verlängern", "renew"));
-    app.pass(&submit("z", "Weiter nutzen", "renew"));
+    let app = App::after_passing_run(&submit("a", "Verlängern", "renew"));
+    app.assert_passes(&submit("z", "Weiter nutzen", "renew"));
     assert_eq!(app.requests_for("/api/command"), 1);
-    app.fail("differs from the remembered one in operation", &submit("z", "Kündigen", "cancel"));
+    app.assert_fails(
+        "differs from the remembered one in operation",
+        &submit("z", "Kündigen", "cancel"),
+    );
     assert_eq!(app.requests_for("/api/command"), 0);
 }
 
 #[test]
 fn memory_keeps_no_typed_text_and_random_values_do_not_rewrite_it() {
     let control = button("a", "Verlängern", RENEW);
-    let app = App::learned(&control);
-    let first = app.history.memory();
+    let app = App::after_passing_run(&control);
+    let first = app.runs.memory();
     assert!(
         first.contains("/api/command") && !first.contains("Typed") && !first.contains("renew"),
         "{first}"
     );
     for _ in 0..2 {
-        app.pass(&control);
-        assert_eq!(app.history.memory(), first);
+        app.assert_passes(&control);
+        assert_eq!(app.runs.memory(), first);
     }
 }
 
 #[test]
-fn a_read_that_the_server_prompts_neither_rewrites_memory_nor_is_waited_for() {
+fn an_optional_get_request_neither_rewrites_memory_nor_is_waited_for() {
     let renew = "post({ action: 'renew' }, '/api/delay?ms=300')";
     let with_read = format!("{renew}; setTimeout(() => fetch('/plans'), 50)");
-    let app = App::learned(&button("a", "Verlängern", &with_read));
-    let first = app.history.memory();
-    app.pass(&button("a", "Verlängern", renew));
-    assert_eq!(app.history.memory(), first);
+    let app = App::after_passing_run(&button("a", "Verlängern", &with_read));
+    let first = app.runs.memory();
+    app.assert_passes(&button("a", "Verlängern", renew));
+    assert_eq!(app.runs.memory(), first);
     for script in [renew, &with_read] {
-        app.pass(&button("z", "Weiter nutzen", script));
+        app.assert_passes(&button("z", "Weiter nutzen", script));
     }
 }
 
 #[test]
-fn a_control_that_goes_on_otherwise_is_not_healed() {
+fn a_control_whose_later_requests_differ_is_not_healed() {
     let paying =
         format!("{RENEW}.then(() => post({{}}, '/api/delay')).then(() => location = '/plans')");
-    let app = App::learned(&button("a", "Verlängern", &paying));
-    app.pass(&button("z", "Weiter nutzen", &paying));
+    let app = App::after_passing_run(&button("a", "Verlängern", &paying));
+    app.assert_passes(&button("z", "Weiter nutzen", &paying));
     let skipping = format!("{RENEW}.then(() => location = '/plans')");
-    app.fail("it does not go on to send POST /api/delay", &button("z", "Weiter nutzen", &skipping));
+    app.assert_fails(
+        "it does not go on to send POST /api/delay",
+        &button("z", "Weiter nutzen", &skipping),
+    );
     let leaving = paying.replace("/plans", "/api/forbidden");
-    app.fail("it sends GET /api/forbidden", &button("z", "Abmelden", &leaving));
+    app.assert_fails("it sends GET /api/forbidden", &button("z", "Abmelden", &leaving));
     assert_eq!(app.requests_for("/api/forbidden"), 0);
 }
 
 #[test]
 fn a_refused_control_may_keep_sending() {
-    let app = App::learned(&button("a", "Verlängern", RENEW));
+    let app = App::after_passing_run(&button("a", "Verlängern", RENEW));
     let endless = "setInterval(() => fetch('/api/forbidden'), 5)";
-    app.fail("not healed", &button("z", "Abmelden", endless));
+    app.assert_fails("not healed", &button("z", "Abmelden", endless));
     assert_eq!(app.requests_for("/api/forbidden"), 0);
 }
 
 #[test]
-fn whatever_else_a_tried_control_sends_never_leaves() {
+fn nothing_that_a_refused_control_sends_reaches_the_server() {
     let also = |script: &str| format!("{RENEW}; {script}");
     let cases = [
         (
@@ -162,8 +174,8 @@ fn whatever_else_a_tried_control_sends_never_leaves() {
         ),
     ];
     in_parallel(&cases, |(script, difference)| {
-        let app = App::learned(&button("a", "Verlängern", RENEW));
-        let report = app.fail(difference, &button("z", "Kündigen", script));
+        let app = App::after_passing_run(&button("a", "Verlängern", RENEW));
+        let report = app.assert_fails(difference, &button("z", "Kündigen", script));
         assert!(report.contains("proposed") && report.contains("Kündigen"), "{report}");
         assert_eq!((app.requests_for("/api/command"), app.requests_for("/api/forbidden")), (0, 0));
     });
@@ -172,8 +184,9 @@ fn whatever_else_a_tried_control_sends_never_leaves() {
 #[test]
 fn a_control_whose_effect_cannot_be_compared_is_not_clicked() {
     for script in ["document.title = 'renewed'", "socket.send('renew')"] {
-        let app = App::learned(&button("a", "Verlängern", script));
-        let report = app.fail("proposed", &button("z", "Kündigen", "post({}, '/api/forbidden')"));
+        let app = App::after_passing_run(&button("a", "Verlängern", script));
+        let report =
+            app.assert_fails("proposed", &button("z", "Kündigen", "post({}, '/api/forbidden')"));
         assert!(!report.contains("was tried"), "{report}");
         assert_eq!(app.requests_for("/api/forbidden"), 0);
     }
@@ -182,23 +195,23 @@ fn a_control_whose_effect_cannot_be_compared_is_not_clicked() {
 #[test]
 fn nothing_is_tried_on_a_page_with_a_shared_worker() {
     let worker = "<script>new SharedWorker('data:text/javascript,')</script>";
-    let app = App::learned(&(button("a", "Verlängern", RENEW) + worker));
-    app.fail("it has a shared worker", &(button("z", "Weiter nutzen", RENEW) + worker));
+    let app = App::after_passing_run(&(button("a", "Verlängern", RENEW) + worker));
+    app.assert_fails("it has a shared worker", &(button("z", "Weiter nutzen", RENEW) + worker));
     assert_eq!(app.requests_for("/api/command"), 0);
 }
 
 #[test]
-fn the_name_that_a_control_takes_after_its_click_is_its_other_state() {
+fn a_toggle_in_its_other_state_is_not_healed_to() {
     let toggle = "post({ action: 'toggle' }); this.textContent = 'Following'";
-    let app = App::learned(&button("a", "Follow", toggle));
-    app.fail("not healed", &button("z", "Following", toggle));
+    let app = App::after_passing_run(&button("a", "Follow", toggle));
+    app.assert_fails("not healed", &button("z", "Following", toggle));
     assert_eq!(app.requests_for("/api/command"), 0);
 }
 
 #[test]
 fn a_link_heals_only_to_the_one_link_with_its_destination() {
-    let app = App::learned("<a id=a href=/invoices>Rechnungen</a>");
-    app.pass("<a href=/invoices>Belege</a>");
+    let app = App::after_passing_run("<a id=a href=/invoices>Rechnungen</a>");
+    app.assert_passes("<a href=/invoices>Belege</a>");
     assert_eq!(app.requests_for("/invoices"), 1);
     for links in [
         "<a href=/plans>Belege</a>",
@@ -206,8 +219,9 @@ fn a_link_heals_only_to_the_one_link_with_its_destination() {
         "<a href=/invoices data-method=delete onclick=\"post({}, '/api/forbidden')\">Löschen</a>",
         "<a href=/invoices onclick=\"post({}, '/api/forbidden')\">Löschen</a>",
     ] {
-        app.fail("not healed", links);
+        app.assert_fails("not healed", links);
         assert_eq!(app.requests_for("/api/forbidden"), 0, "{links}");
     }
-    App::learned("<a id=a href=#edit>Ändern</a>").fail("proposed", "<a href=#edit>Löschen</a>");
+    App::after_passing_run("<a id=a href=#edit>Ändern</a>")
+        .assert_fails("proposed", "<a href=#edit>Löschen</a>");
 }

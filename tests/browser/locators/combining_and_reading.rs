@@ -1,10 +1,11 @@
-//! Ways to narrow and combine locators, and what can be read through one.
+//! Tests of combining locators with `and` and `or`, of narrowing them by state, and of the methods
+//! that read from an element or wait for its state.
 
 use mendwright::ErrorKind::{Ambiguous, NotFound, Usage};
 use mendwright::prelude::*;
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, ids, refusal, show};
+use crate::support::{BRIEF, assert_error, ids, show};
 
 #[resilient_test]
 async fn locators_combine(page: Page) -> Result {
@@ -22,10 +23,14 @@ async fn locators_combine(page: Page) -> Result {
         ids(page.locator("body").filter(page.locator("#none").or(&titled)).locator("a")).await?,
         "b"
     );
-    refusal(buttons.or(&titled).click().await, Ambiguous, "3 elements");
-    refusal(buttons.or(page.locator("p[")).count().await, Usage, "CSS");
-    refusal(page.locator("#none").and(page.locator(":nonsense")).count().await, Usage, "nonsense");
-    refusal(
+    assert_error(buttons.or(&titled).click().await, Ambiguous, "3 elements");
+    assert_error(buttons.or(page.locator("p[")).count().await, Usage, "CSS");
+    assert_error(
+        page.locator("#none").and(page.locator(":nonsense")).count().await,
+        Usage,
+        "nonsense",
+    );
+    assert_error(
         buttons.or(page.frame_locator("iframe").locator("p")).count().await,
         Usage,
         "same page and frame",
@@ -64,7 +69,7 @@ async fn roles_narrow_by_state(page: Page) -> Result {
 async fn a_state_in_a_locator_is_never_healed_away(page: Page) -> Result {
     show(&page, "<button id=mute-all aria-pressed=false>Mute</button>").await?;
     for stale in [page.locator("#muteAll").pressed(true), page.locator("#mute-all").pressed(true)] {
-        refusal(expect(stale).to_be_visible().timeout(BRIEF).await, NotFound, "no element");
+        assert_error(expect(stale).to_be_visible().timeout(BRIEF).await, NotFound, "no element");
     }
     Ok(())
 }
@@ -99,18 +104,22 @@ async fn elements_are_read(page: Page) -> Result {
             && page.locator("b").is_hidden().await?
             && !page.locator("#none").is_visible().await?
     );
-    let [dead, tick] = page.locator("input").all().await?.try_into().unwrap();
-    assert!(dead.is_disabled().await? && tick.is_enabled().await? && tick.is_checked().await?);
-    assert!(!page.locator("textarea").is_editable().await? && !dead.is_editable().await?);
+    let [disabled, checkbox] = page.locator("input").all().await?.try_into().unwrap();
+    assert!(
+        disabled.is_disabled().await?
+            && checkbox.is_enabled().await?
+            && checkbox.is_checked().await?
+    );
+    assert!(!page.locator("textarea").is_editable().await? && !disabled.is_editable().await?);
     assert_eq!(page.locator("li").all_text_contents().await?, ["1", " 2 "]);
     assert_eq!(page.locator("li").all_inner_texts().await?, ["1", "2"]);
     assert!(page.content().await?.starts_with("<!DOCTYPE html><html>"));
-    refusal(page.locator("li").is_visible().await, Ambiguous, "2 elements");
+    assert_error(page.locator("li").is_visible().await, Ambiguous, "2 elements");
     Ok(())
 }
 
 #[resilient_test]
-async fn a_box_in_a_frame_is_given_in_the_pages_terms(page: Page) -> Result {
+async fn a_bounding_box_in_a_frame_is_in_the_pages_coordinates(page: Page) -> Result {
     let site =
         Site::new(&[("/in", "<body style=margin:5px><div style='width:10px;height:20px'></div>")])
             .await;

@@ -1,9 +1,12 @@
-//! Our roles and names against those of Chromium's own accessibility tree.
+//! Compares the ARIA roles and accessible names that Mendwright computes with those in Chromium's
+//! accessibility tree, for the sample elements in `fixtures/aria.html`.
 
 use mendwright::prelude::*;
 use serde_json::{Value, json};
 
-async fn by_chromium(page: &Page, index: usize) -> Result<(String, String)> {
+/// Returns the role and the name that Chromium gives the element with this `data-n`. Both are empty
+/// for an element that has no role.
+async fn chromium_role_and_name(page: &Page, index: usize) -> Result<(String, String)> {
     let expression = format!("document.querySelector('[data-n=\"{index}\"]')");
     let element = page.cdp("Runtime.evaluate", json!({ "expression": expression })).await?;
     let query = json!({ "objectId": element["result"]["objectId"], "fetchRelatives": false });
@@ -24,14 +27,14 @@ async fn by_chromium(page: &Page, index: usize) -> Result<(String, String)> {
 }
 
 #[resilient_test]
-async fn roles_and_names_are_the_browsers(page: Page) -> Result {
+async fn roles_and_names_agree_with_chromium(page: Page) -> Result {
     page.set_content(include_str!("../../../fixtures/aria.html")).await?;
     let count = page.locator(".t").count().await?;
     assert!(count > 60);
     let mut differences = Vec::new();
     for index in 0..count {
         let element = page.locator(format!("[data-n='{index}']"));
-        let expected = by_chromium(&page, index).await?;
+        let expected = chromium_role_and_name(&page, index).await?;
         let is_right = match role_named(&expected.0) {
             Some(role) => {
                 let found = page.get_by_role(role).name(&expected.1).exact();

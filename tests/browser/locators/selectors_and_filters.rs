@@ -1,7 +1,9 @@
+//! Tests of which elements selectors, `get_by_*` methods, chains and filters match.
+
 use mendwright::prelude::*;
 use mendwright::{ErrorKind, Filter, Regex};
 
-use crate::support::{BRIEF, ids, refusal, show};
+use crate::support::{BRIEF, assert_error, ids, show};
 
 #[resilient_test]
 async fn css_has_our_pseudo_classes_at_any_depth(page: Page) -> Result {
@@ -57,7 +59,7 @@ async fn a_chain_stays_within_its_scope_and_keeps_document_order(page: Page) -> 
 }
 
 #[resilient_test]
-async fn finders_match_what_a_person_reads(page: Page) -> Result {
+async fn get_by_methods_match_what_a_person_reads(page: Page) -> Result {
     show(
         &page,
         r#"<label>Email <input id=a placeholder="you@site"></label> <label for=b>Backup email</label><input id=b>
@@ -125,7 +127,7 @@ async fn filters_narrow_by_text_content_and_visibility(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn every_finder_pierces_open_shadow_roots(page: Page) -> Result {
+async fn locators_pierce_open_shadow_roots(page: Page) -> Result {
     show(
         &page,
         "<x-card id=host>Save</x-card><p id=out></p><script>
@@ -172,7 +174,7 @@ async fn fields_named_like_dom_properties_hide_nothing(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn text_in_a_locator_stays_text(page: Page) -> Result {
+async fn special_characters_in_a_locators_text_are_matched_literally(page: Page) -> Result {
     let text = r#"'"`${x}\ </script> \u0000"#;
     show(&page, "<p id=a></p>").await?;
     page.locator("p").evaluate::<()>("(p, text) => p.textContent = text").arg(text).await?;
@@ -184,9 +186,9 @@ async fn text_in_a_locator_stays_text(page: Page) -> Result {
 async fn two_matches_are_an_error_that_lists_them(page: Page) -> Result {
     show(&page, "<button id=a>Save</button><button id=b>Save draft</button>").await?;
     let save = page.get_by_text("Save");
-    refusal(save.click().await, ErrorKind::Ambiguous, r#"<button id="b">Save draft</button>"#);
-    refusal(expect(&save).to_be_visible().await, ErrorKind::Ambiguous, "2 elements match");
-    refusal(expect(&save).to_be_hidden().await, ErrorKind::Ambiguous, "2 elements match");
+    assert_error(save.click().await, ErrorKind::Ambiguous, r#"<button id="b">Save draft</button>"#);
+    assert_error(expect(&save).to_be_visible().await, ErrorKind::Ambiguous, "2 elements match");
+    assert_error(expect(&save).to_be_hidden().await, ErrorKind::Ambiguous, "2 elements match");
     Ok(())
 }
 
@@ -204,13 +206,13 @@ async fn a_malformed_locator_never_passes_as_absent(page: Page) -> Result {
         page.locator("text=/(/"),
         page.locator("p").exact(),
     ] {
-        refusal(expect(&locator).to_be_hidden().timeout(BRIEF).await, ErrorKind::Usage, "");
+        assert_error(expect(&locator).to_be_hidden().timeout(BRIEF).await, ErrorKind::Usage, "");
     }
     Ok(())
 }
 
 #[resilient_test]
-async fn exact_text_takes_in_the_words_of_child_elements(page: Page) -> Result {
+async fn exact_text_includes_the_text_of_child_elements(page: Page) -> Result {
     show(&page, "<p id=a>Paid <b>not</b> in full</p><p id=b>Inbox <span>3</span></p>").await?;
     for (text, by_text, quoted) in
         [("Paid in full", "", ""), ("Paid not in full", "a", ""), ("Inbox", "", "b")]

@@ -1,4 +1,5 @@
-//! A route grants a CORS preflight only for an answer that it mocks.
+//! Tests that routes do not hide CORS errors: a preflight is granted without the server only for a
+//! request whose response is mocked.
 
 use std::sync::{Arc, Mutex};
 
@@ -6,19 +7,20 @@ use axum::http::{HeaderMap, Method, Uri};
 use mendwright::prelude::*;
 use mendwright::{Server, serve};
 
-use crate::support::fetched;
+use crate::support::fetch_text;
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
 
 type Requests = Arc<Mutex<Vec<String>>>;
 
-/// Each of its answers allows the page's origin. Only the preflight of `/good` allows a PUT, and
-/// no preflight allows credentials.
+/// Starts a cross-origin API, and returns it with the list of requests that it receives. Every
+/// response allows the page's origin. Only the preflight of `/good` allows a PUT, and no preflight
+/// allows credentials.
 async fn serve_api() -> Result<(Server, Requests)> {
     let requests = Requests::default();
-    let noted = Arc::clone(&requests);
+    let log = Arc::clone(&requests);
     let answer = async move |method: Method, uri: Uri, sent: HeaderMap, body: String| {
-        noted.lock().unwrap().push(format!("{method} {uri} {body}").trim().to_owned());
+        log.lock().unwrap().push(format!("{method} {uri} {body}").trim().to_owned());
         let methods = if uri.path() == "/good" { "PUT" } else { "GET" };
         let headers = [
             ("access-control-allow-origin", sent["origin"].to_str().unwrap().to_owned()),
@@ -32,6 +34,7 @@ async fn serve_api() -> Result<(Server, Requests)> {
     Ok((server, requests))
 }
 
+/// Sends a PUT that needs a preflight. Returns the response's text, or `failed`.
 async fn put(page: &Page, url: String) -> Result<String> {
     let script = "url => fetch(url, { method: 'PUT', headers: { 'x-note': '1' }, body: 'tea' })
         .then(it => it.text(), () => 'failed')";
@@ -40,15 +43,15 @@ async fn put(page: &Page, url: String) -> Result<String> {
 
 #[resilient_test]
 #[rstest::rstest]
-async fn a_route_that_only_watches_leaves_the_preflight_to_the_server(
+async fn a_route_that_passes_a_request_on_leaves_the_preflight_to_the_server(
     page: Page,
     #[values(true, false)] falls_back: bool,
 ) -> Result {
     let (api, requests) = serve_api().await?;
     Site::show(&page, "").await?;
-    let watch =
+    let pass_on =
         move |it: mendwright::Route| if falls_back { it.fallback() } else { it.continue_() };
-    page.route(api.url("/*"), watch).await?;
+    page.route(api.url("/*"), pass_on).await?;
     page.route(api.url("/bad"), |route| route.fulfill().body("mocked")).times(1).await?;
     assert_eq!(put(&page, api.url("/bad")).await?, "mocked");
     assert_eq!(*requests.lock().unwrap(), [""; 0]);
@@ -65,7 +68,7 @@ async fn a_route_that_only_watches_leaves_the_preflight_to_the_server(
 
 #[test]
 fn a_route_that_fetches_needs_the_servers_permission_too() {
-    TestRuns::new().fail("refused the CORS preflight", async |page| {
+    TestRuns::new().assert_fails("refused the CORS preflight", async |page| {
         let (api, _) = serve_api().await?;
         Site::show(&page, "").await?;
         page.route(api.url("/*"), async |mut route| {
@@ -147,10 +150,10 @@ async fn an_intercepted_request_names_its_origin_after_a_redirect(page: Page) ->
     tokio::spawn(axum::serve(listener, axum::Router::new().fallback(echo)).into_future());
     let site = Site::show(&page, "").await?;
     let expected = format!("{} false", site.url("").trim_end_matches('/'));
-    assert_eq!(fetched(&page, &redirect).await?, expected);
+    assert_eq!(fetch_text(&page, &redirect).await?, expected);
     page.route("**/*", |route| route.continue_()).times(1).await?;
-    assert_eq!(fetched(&page, &redirect).await?, expected);
+    assert_eq!(fetch_text(&page, &redirect).await?, expected);
     page.set_extra_http_headers([("authorization", "Bearer abc")]).await?;
-    assert_eq!(fetched(&page, &redirect).await?, expected);
+    assert_eq!(fetch_text(&page, &redirect).await?, expected);
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! Credentials go only to the app, and reach no failure or snapshot.
+//! Tests that credentials are sent only to the origins of the app under test, and are masked in
+//! failure messages and snapshots.
 
 use mendwright::ErrorKind::NotFound;
 use mendwright::prelude::*;
@@ -6,9 +7,10 @@ use mendwright::{Browser, Regex};
 
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
-use crate::support::{BRIEF, fetched, refusal};
+use crate::support::{BRIEF, assert_error, fetch_text};
 
-/// The value of a header as `url`'s server gets it from a frame, or `-`.
+/// Loads `url`, which leads to the test server's `/api/echo`, in a frame. Returns the value of the
+/// header that the server echoes, or `-` if the header was not sent.
 async fn header_sent(page: &Page, url: String) -> Result<String> {
     let show = "src => new Promise(onload => document.body.replaceChildren(
         Object.assign(document.createElement('iframe'), { src, onload })))";
@@ -35,7 +37,7 @@ async fn a_header_with_a_credential_goes_only_to_the_app(browser: Browser) -> Re
     ] {
         let echo = format!("/api/echo?header={name}");
         let redirected = site.url(&format!("/api/redirect?to={}", site.foreign_url(&echo)));
-        assert_eq!(fetched(&page, &echo).await?, format!("GET {own}"));
+        assert_eq!(fetch_text(&page, &echo).await?, format!("GET {own}"));
         assert_eq!(header_sent(&page, site.foreign_url(&echo)).await?, other);
         assert_eq!(header_sent(&page, redirected).await?, other);
     }
@@ -62,7 +64,7 @@ async fn the_apps_own_cookies_are_sent_with_a_credential(page: Page) -> Result {
         [(("authorization", "a"), "GET sid=1"), (("cookie", "gate=2"), "GET sid=1; gate=2")]
     {
         page.set_extra_http_headers([header]).await?;
-        assert_eq!(fetched(&page, "/api/echo?header=cookie").await?, sent);
+        assert_eq!(fetch_text(&page, "/api/echo?header=cookie").await?, sent);
     }
     Ok(())
 }
@@ -76,7 +78,7 @@ async fn a_service_worker_sends_the_credentials_of_its_page(page: Page) -> Resul
         navigator.serviceWorker.register('/worker.js') })";
     page.evaluate::<()>(start).await?;
     page.set_extra_http_headers([("authorization", "Bearer abc")]).await?;
-    assert_eq!(fetched(&page, "/api/echo?header=authorization").await?, "by GET Bearer abc");
+    assert_eq!(fetch_text(&page, "/api/echo?header=authorization").await?, "by GET Bearer abc");
     Ok(())
 }
 
@@ -89,7 +91,7 @@ async fn a_password_answers_only_the_app_and_the_origins_that_are_named(
         let context = browser.new_context().http_credentials("ada", "hunter2").app_origins(named);
         let page = context.await?.new_page().await?;
         page.goto(site.url("/")).await?;
-        assert_eq!(fetched(&page, "/api/private").await?, "welcome");
+        assert_eq!(fetch_text(&page, "/api/private").await?, "welcome");
         let other = site.foreign_url("/api/private");
         page.evaluate::<()>("url => void (location = url)").arg(&other).await?;
         page.wait_for_url(other).await?;
@@ -105,7 +107,7 @@ async fn credentials_in_urls_are_masked_wherever_they_are_shown(page: Page) -> R
         <img alt='' src='/missing.png?api_key=hunter2'>";
     let site = Site::new(&[("/", html)]).await;
     page.goto(site.url("/?page=2&access_token=hunter2")).await?;
-    let error = refusal(page.locator("b").click().timeout(BRIEF).await, NotFound, "?page=2&");
+    let error = assert_error(page.locator("b").click().timeout(BRIEF).await, NotFound, "?page=2&");
     let shown = format!("{error} {page:?} {:?}", page.state().html(true).await?);
     assert!(!shown.contains("hunter2"), "{shown}");
     assert_page_snapshot!(page).redact(Regex::new(r"secret=\w+")?, "secret=SECRET").await
@@ -114,14 +116,17 @@ async fn credentials_in_urls_are_masked_wherever_they_are_shown(page: Page) -> R
 #[test]
 fn an_exposed_secret_stays_masked_and_a_formatted_one_fails_the_test() {
     let secret = Secret::new("hunter2");
-    TestRuns::new().fail("\"Key: [secret]\"", async |page| {
+    TestRuns::new().assert_fails("\"Key: [secret]\"", async |page| {
         page.set_content(format!("<p>Key: {}</p>", secret.expose())).await?;
         expect(page.locator("p")).to_have_text("other").await
     });
-    TestRuns::new().fail("\"Bearer [secret]\", since formatting a `Secret`", async |page| {
-        page.set_extra_http_headers([("authorization", format!("Bearer {secret}"))]).await
-    });
-    TestRuns::new().fail("since formatting a `Secret`", async |page| {
+    TestRuns::new().assert_fails(
+        "\"Bearer [secret]\", since formatting a `Secret`",
+        async |page| {
+            page.set_extra_http_headers([("authorization", format!("Bearer {secret}"))]).await
+        },
+    );
+    TestRuns::new().assert_fails("since formatting a `Secret`", async |page| {
         page.evaluate::<()>("it => it").arg([[secret.to_string()]]).await
     });
 }

@@ -1,4 +1,4 @@
-//! Servers in the test's own process.
+//! Tests of `serve` and `serve_folder`, which run a server in the test's own process.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -9,10 +9,10 @@ use mendwright::prelude::*;
 use mendwright::{serve, serve_folder};
 
 use crate::support::test_runs::TestRuns;
-use crate::support::{fetched, refusal};
+use crate::support::{assert_error, fetch_text};
 
 #[resilient_test(allowed_hosts = [])]
-async fn a_test_reaches_into_its_own_server(page: Page) -> Result {
+async fn a_test_shares_state_with_its_own_server(page: Page) -> Result {
     let stock = Arc::new(AtomicU32::new(3));
     let shown = Arc::clone(&stock);
     let app = axum::Router::new()
@@ -30,7 +30,7 @@ async fn a_test_reaches_into_its_own_server(page: Page) -> Result {
 
 #[test]
 fn a_server_that_fails_fails_the_test() {
-    TestRuns::new().fail("has failed: \"no database\"", async |page| {
+    TestRuns::new().assert_fails("has failed: \"no database\"", async |page| {
         serve(async |_listener| Err("no database")).await?;
         page.set_content("").await
     });
@@ -53,11 +53,11 @@ async fn a_folder_is_served_and_nothing_outside_it(page: Page) -> Result {
     page.goto("/orders/7").await?;
     expect(&page).to_have_title("Äpp at /orders/7").await?;
     for path in ["/missing.js", "/..%2fprivate.txt", "/%2e%2e%2fprivate.txt"] {
-        assert_eq!(fetched(&page, path).await?, "404 Not Found");
+        assert_eq!(fetch_text(&page, path).await?, "404 Not Found");
     }
     page.goto("/my docs?a=1").await?;
     expect(&page).to_have_title("Docs").await?;
     expect(&page).to_have_url("/my docs/?a=1").await?;
-    refusal(serve_folder("no-such").await, Usage, "no-such is not a folder");
+    assert_error(serve_folder("no-such").await, Usage, "no-such is not a folder");
     Ok(())
 }

@@ -1,12 +1,13 @@
-//! Large bodies and many requests: nothing hangs, and no wait loses its event. A large message
-//! holds up every test that shares the browser's pipe, so each of these has a browser of its own.
+//! Tests that large bodies and many requests make nothing hang, and that a wait does not lose its
+//! request among them. A large message blocks every test that shares the connection to the browser,
+//! so each of these tests has a browser of its own.
 
 use axum::extract::{DefaultBodyLimit, Path};
 use axum::routing::{get, post};
 use mendwright::ErrorKind::Browser;
 use mendwright::prelude::*;
 
-use crate::support::refusal;
+use crate::support::assert_error;
 use crate::support::test_runs::TestRuns;
 
 const SETTINGS: [(&str, &str); 3] =
@@ -37,7 +38,7 @@ fn an_upload_gets_past_a_route_or_its_step_names_the_limit() {
         assert_eq!(upload(&page, 100).await?, "100000000");
         page.route("**/upload", |route| route.continue_()).await?;
         assert_eq!(upload(&page, 50).await?, "50000000");
-        refusal(upload(&page, 70).await, Browser, "over the limit of 64 MiB");
+        assert_error(upload(&page, 70).await, Browser, "over the limit of 64 MiB");
         Ok(())
     });
     outcome.unwrap();
@@ -56,7 +57,7 @@ fn an_answer_of_a_route_that_is_too_large_names_the_limit() {
         let size = "url => fetch(url).then(it => it.blob()).then(it => it.size)";
         assert_eq!(page.evaluate::<usize>(size).arg("/bytes/3000000").await?, 3_000_000);
         for url in ["/mocked", "/bytes/100000000"] {
-            refusal(
+            assert_error(
                 page.evaluate::<usize>(size).arg(url).await,
                 Browser,
                 "over the limit of 72 MiB",
@@ -68,7 +69,7 @@ fn an_answer_of_a_route_that_is_too_large_names_the_limit() {
 }
 
 #[resilient_test(isolation = "process", timeout = "100s", test_timeout = "200s")]
-async fn an_open_wait_keeps_its_event_and_its_body(page: Page) -> Result {
+async fn a_pending_wait_keeps_its_request_and_body_among_many_others(page: Page) -> Result {
     open(&page).await?;
     let (request, response) =
         (page.wait_for_request("**/upload?first"), page.wait_for_response("**/upload?first"));

@@ -1,4 +1,5 @@
-//! Routes, waits for requests, and the conditions of a context's network.
+//! Tests of routes, of waits for requests and responses, and of a context's network settings: extra
+//! headers, HTTP credentials, offline mode and allowed hosts.
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use tokio::sync::Notify;
 
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
-use crate::support::{BRIEF, fetched, refusal};
+use crate::support::{BRIEF, assert_error, fetch_text};
 
 #[resilient_test]
 async fn a_route_fulfils_aborts_or_passes_on(page: Page) -> Result {
@@ -25,9 +26,9 @@ async fn a_route_fulfils_aborts_or_passes_on(page: Page) -> Result {
         .evaluate("fetch('/json').then(async it => [it.status, it.headers.get('x-a'), it.headers.get('content-type'), await it.json()])")
         .await?;
     assert_eq!(seen, json!([201, "1", "application/json", [1]]));
-    assert_eq!(fetched(&page, "/gone1").await?, "failed");
-    assert_eq!(fetched(&page, "/file").await?, std::fs::read_to_string("LICENSE-MIT")?);
-    assert_eq!(fetched(&page, "/real").await?, "real");
+    assert_eq!(fetch_text(&page, "/gone1").await?, "failed");
+    assert_eq!(fetch_text(&page, "/file").await?, std::fs::read_to_string("LICENSE-MIT")?);
+    assert_eq!(fetch_text(&page, "/real").await?, "real");
     assert_eq!([site.requests_for("/json"), site.requests_for("/gone1")], [0, 0]);
     Ok(())
 }
@@ -44,7 +45,7 @@ async fn a_route_changes_a_request_or_its_answer(page: Page) -> Result {
             .post_data("new")
     })
     .await?;
-    assert_eq!(fetched(&page, "/old").await?, "PUT 2 new");
+    assert_eq!(fetch_text(&page, "/old").await?, "PUT 2 new");
 
     site.put("/me", r#"{"plan":"free","name":"Ada"}"#);
     page.route("**/me", async |mut route| {
@@ -54,7 +55,7 @@ async fn a_route_changes_a_request_or_its_answer(page: Page) -> Result {
         route.fulfill().response(&response).json(me).await
     })
     .await?;
-    assert_eq!(fetched(&page, "/me").await?, r#"{"name":"Ada","plan":"pro"}"#);
+    assert_eq!(fetch_text(&page, "/me").await?, r#"{"name":"Ada","plan":"pro"}"#);
     assert_eq!(site.requests_for("/me"), 1);
     Ok(())
 }
@@ -72,14 +73,14 @@ async fn the_latest_route_is_asked_first(page: Page, context: Context) -> Result
         .await?;
     page.route("**/*", |route| route.fallback().header("via", "fallback")).await?;
     assert_eq!(
-        [fetched(&page, "/x").await?, fetched(&page, "/x").await?],
+        [fetch_text(&page, "/x").await?, fetch_text(&page, "/x").await?],
         ["page", "context via fallback"]
     );
     page.unroute("**/*").await?;
-    assert_eq!(fetched(&page, "/x").await?, "context via nobody");
-    refusal(page.unroute("**/y").await, Usage, "there is no route");
+    assert_eq!(fetch_text(&page, "/x").await?, "context via nobody");
+    assert_error(page.unroute("**/y").await, Usage, "there is no route");
     context.unroute_all().await?;
-    assert_eq!(fetched(&page, "/x").await?, "real");
+    assert_eq!(fetch_text(&page, "/x").await?, "real");
     Ok(())
 }
 
@@ -142,23 +143,24 @@ async fn a_held_request_shows_the_loading_state(page: Page) -> Result {
 fn a_handler_that_fails_fails_the_test() {
     async fn ask(page: &Page) -> Result {
         Site::show(page, "").await?;
-        assert_eq!(fetched(page, "/x").await?, "failed");
+        assert_eq!(fetch_text(page, "/x").await?, "failed");
         Ok(())
     }
-    TestRuns::new().fail("panicked: wrong body", async |page| {
+    TestRuns::new().assert_fails("panicked: wrong body", async |page| {
         page.route("**/x", async |_route| panic!("wrong body")).await?;
         ask(&page).await
     });
-    TestRuns::new().fail("/x unanswered", async |page| {
+    TestRuns::new().assert_fails("/x unanswered", async |page| {
         page.route("**/x", async |_route| Ok(())).await?;
         ask(&page).await
     });
-    TestRuns::new().fail("no-such.json cannot be read", async |page| {
+    TestRuns::new().assert_fails("no-such.json cannot be read", async |page| {
         page.route("**/x", |route| route.fulfill().path("no-such.json")).await?;
         ask(&page).await
     });
 }
 
+/// A button that posts `[1]` on its first click, `[2]` on its second, and so on.
 const ORDER: &str = "<button onclick=\"fetch('/api/echo?header=x-n', { method: 'POST', body: '[' + ++this.value + ']', headers: { 'X-N': 'n' } }).then(it => it.text())\">Go</button>";
 
 #[resilient_test]
@@ -182,8 +184,9 @@ async fn requests_and_responses_are_waited_for_without_a_race(page: Page) -> Res
 
     page.locator("button").click().await?;
     assert_eq!(page.wait_for_response("**/api/echo*").await?.body().await?, b"POST n [2]");
-    // That one has been taken, and earlier ones never count.
-    refusal(
+    // The previous wait consumed the second click's response, and responses from before that click
+    // do not count.
+    assert_error(
         page.wait_for_response("**/api/echo*").timeout(BRIEF).await,
         Timeout,
         "no response for",
@@ -192,7 +195,7 @@ async fn requests_and_responses_are_waited_for_without_a_race(page: Page) -> Res
     let never =
         page.wait_for_response("**/api/echo*").matching(|it| it.status() == 500).timeout(BRIEF);
     page.locator("button").click().await?;
-    refusal(never.await, Timeout, "meets the condition, only POST");
+    assert_error(never.await, Timeout, "meets the condition, only POST");
     Ok(())
 }
 
@@ -202,12 +205,12 @@ async fn a_wait_does_not_take_what_an_earlier_action_caused(page: Page) -> Resul
     page.locator("input").fill("a").await?;
     let search = page.wait_for_request("**/search*").timeout(BRIEF);
     page.locator("button").click().await?;
-    refusal(search.await, Timeout, "no request");
+    assert_error(search.await, Timeout, "no request");
     Ok(())
 }
 
 #[resilient_test]
-async fn a_body_is_there_even_if_the_page_ignores_it_or_moves_on(page: Page) -> Result {
+async fn a_body_can_be_read_even_if_the_page_ignores_it_or_navigates(page: Page) -> Result {
     let site = Site::show(&page, "<button id=ignore onclick=\"fetch('/api/delay?body=unread')\">a</button>
         <button id=leave onclick=\"fetch('/api/delay?body=left').then(it => it.text()).then(() => location = '/next')\">b</button>").await?;
     site.put("/next", "<title>Next</title>");
@@ -229,11 +232,11 @@ async fn headers_are_added_by_page_and_context(page: Page, context: Context) -> 
     let site = Site::show(&page, "").await?;
     context.set_extra_http_headers([("X-A", "context"), ("x-b", "context")]).await?;
     page.set_extra_http_headers([("x-a", "page")]).await?;
-    assert_eq!(fetched(&page, "/api/echo?header=x-a").await?, "GET page");
-    assert_eq!(fetched(&page, "/api/echo?header=x-b").await?, "GET context");
+    assert_eq!(fetch_text(&page, "/api/echo?header=x-a").await?, "GET page");
+    assert_eq!(fetch_text(&page, "/api/echo?header=x-b").await?, "GET context");
     page.evaluate::<()>("url => open(url)").arg(site.foreign_url("/api/echo?header=x-b")).await?;
     expect(page.wait_for_popup().await?.locator("body")).to_have_text("GET context").await?;
-    refusal(page.set_extra_http_headers([("x", "a\r\nb: c")]).await, Usage, "line break");
+    assert_error(page.set_extra_http_headers([("x", "a\r\nb: c")]).await, Usage, "line break");
     Ok(())
 }
 
@@ -264,7 +267,7 @@ async fn a_context_goes_offline_with_its_frames(page: Page, context: Context) ->
         assert_eq!(inner.evaluate::<[bool; 2]>(probe).await?, [is_online; 2]);
     }
     context.set_offline(true).await?;
-    refusal(
+    assert_error(
         context.new_page().await?.goto(site.url("/")).await,
         Navigation,
         "INTERNET_DISCONNECTED",
@@ -302,24 +305,24 @@ async fn an_allow_list_shuts_out_every_other_host(browser: Browser) -> Result {
     .await?;
     page.evaluate::<()>("url => open(url)").arg(&url).await?;
     page.wait_for_popup().await?.wait_for_settled().await?;
-    assert_eq!(fetched(&page, &other.url("/mocked")).await?, "mock");
-    refusal(page.goto(&url).await, Navigation, "allowed_hosts");
+    assert_eq!(fetch_text(&page, &other.url("/mocked")).await?, "mock");
+    assert_error(page.goto(&url).await, Navigation, "allowed_hosts");
     assert_eq!(other.requests_for("/x"), 0);
     page.goto(ours.foreign_url("/x")).await?;
     expect(page.locator("body")).to_have_text("x").await
 }
 
 #[resilient_test]
-async fn a_wait_looks_back_only_from_just_after_an_action(page: Page) -> Result {
+async fn a_wait_sees_earlier_requests_only_directly_after_an_action(page: Page) -> Result {
     Site::show(&page, "<script>fetch('/feed')</script>").await?;
     page.wait_for_settled().await?;
-    refusal(page.wait_for_request("**/feed").timeout(BRIEF).await, Timeout, "no request");
+    assert_error(page.wait_for_request("**/feed").timeout(BRIEF).await, Timeout, "no request");
     Ok(())
 }
 
 #[test]
-fn a_handler_that_the_last_step_sets_off_has_its_say() {
-    TestRuns::new().fail("panicked: too late", async |page| {
+fn a_handler_that_the_last_step_triggers_can_still_fail_the_test() {
+    TestRuns::new().assert_fails("panicked: too late", async |page| {
         page.route("**/x", async |_route| {
             tokio::time::sleep(Duration::from_millis(100)).await;
             panic!("too late")
@@ -332,7 +335,7 @@ fn a_handler_that_the_last_step_sets_off_has_its_say() {
 }
 
 #[resilient_test]
-async fn cookies_and_blobs_are_in_the_details(page: Page) -> Result {
+async fn requests_and_responses_expose_cookies_and_blob_bodies(page: Page) -> Result {
     let site = Site::show(&page, "<script>document.cookie = 'a=1'</script>").await?;
     site.put("/set", "");
     site.put("/set.headers.json", r#"{"set-cookie": "b=2"}"#);
@@ -350,7 +353,7 @@ async fn cookies_and_blobs_are_in_the_details(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn workers_of_the_whole_context_start_and_follow_its_rules(
+async fn offline_mode_and_routes_apply_to_shared_and_service_workers(
     page: Page,
     context: Context,
 ) -> Result {
@@ -362,7 +365,8 @@ async fn workers_of_the_whole_context_start_and_follow_its_rules(
         ("/service.js", &format!("onmessage = async e => e.source.postMessage(await {ask})")),
     ])
     .await;
-    // The browser lets no route into a shared worker that has started without any.
+    // The browser cannot intercept the requests of a shared worker that started while there was no
+    // route, so add a route first.
     context.route("**/unused", |route| route.abort()).await?;
     page.goto(site.url("/")).await?;
     page.wait_for_settled().await?;
@@ -385,12 +389,12 @@ async fn workers_of_the_whole_context_start_and_follow_its_rules(
 #[resilient_test]
 async fn a_challenge_without_a_password_does_not_hang(page: Page) -> Result {
     Site::show(&page, "").await?;
-    assert_eq!(fetched(&page, "/api/private").await?, "who?");
+    assert_eq!(fetch_text(&page, "/api/private").await?, "who?");
     Ok(())
 }
 
 #[resilient_test]
-async fn a_sign_in_meets_the_tests_routes(page: Page) -> Result {
+async fn sign_in_once_uses_the_tests_routes(page: Page) -> Result {
     let site = Site::new(&[("/", "")]).await;
     page.route("**/login", |route| {
         route.fulfill().content_type("text/html").header("set-cookie", "user=mock")

@@ -1,3 +1,6 @@
+//! Tests of `evaluate`: the forms of script that it takes, how arguments and results are passed,
+//! and its errors.
+
 use std::collections::BTreeMap;
 
 use mendwright::ErrorKind::{Script, Timeout, Usage};
@@ -5,7 +8,7 @@ use mendwright::prelude::*;
 use serde_json::{Value, json};
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
 #[resilient_test]
 async fn expressions_functions_and_statements_give_their_value(page: Page) -> Result {
@@ -33,7 +36,7 @@ async fn expressions_functions_and_statements_give_their_value(page: Page) -> Re
 }
 
 #[resilient_test]
-async fn arguments_travel_as_data_past_replaced_built_ins(page: Page) -> Result {
+async fn arguments_are_passed_as_data_even_if_the_page_replaces_built_ins(page: Page) -> Result {
     show(&page, "<p id=a></p><script>Array.prototype.toJSON = () => 'spoiled'; JSON = Promise = null; Array.prototype[Symbol.iterator] = null</script>").await?;
     let text = "'\"); alert(1) //";
     let echo = page
@@ -56,7 +59,7 @@ async fn the_unit_type_discards_any_value(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn what_goes_wrong_is_named(page: Page) -> Result {
+async fn errors_name_their_cause(page: Page) -> Result {
     show(&page, "<p></p>").await?;
     for (script, words) in [
         ("() => { throw new RangeError('too far') }", "RangeError: too far"),
@@ -68,27 +71,27 @@ async fn what_goes_wrong_is_named(page: Page) -> Result {
         ("const a = {}; a.a = a; a", "contains itself"),
         ("let a = []; for (let n = 0; n < 140; n++) a = [a]; a", "no value that could be read"),
     ] {
-        refusal(page.evaluate::<u32>(script).await, Script, words);
+        assert_error(page.evaluate::<u32>(script).await, Script, words);
     }
-    refusal(
+    assert_error(
         page.evaluate::<()>("new Promise(() => {})").timeout(BRIEF).await,
         Timeout,
         "did not finish",
     );
-    refusal(
+    assert_error(
         page.evaluate::<()>("a => a").arg(BTreeMap::from([((1, 2), 3)])).await,
         Usage,
         "as JSON",
     );
-    refusal(page.cdp("No.such", json!({})).await, Usage, "No.such");
+    assert_error(page.cdp("No.such", json!({})).await, Usage, "No.such");
     Ok(())
 }
 
 #[resilient_test]
-async fn a_script_that_loses_its_page_is_not_run_again(page: Page) -> Result {
+async fn a_script_that_a_navigation_interrupts_is_not_run_again(page: Page) -> Result {
     let _site = Site::show(&page, "").await?;
     let script = "() => new Promise(() => { sessionStorage.runs = +(sessionStorage.runs ?? 0) + 1; location.reload() })";
-    refusal(page.evaluate::<()>(script).await, Script, "was left");
+    assert_error(page.evaluate::<()>(script).await, Script, "was left");
     assert_eq!(page.evaluate::<String>("sessionStorage.runs").await?, "1");
     Ok(())
 }

@@ -1,17 +1,21 @@
+//! Tests that locators, input and automatic waiting work inside same-origin and cross-site frames.
+
 use mendwright::ErrorKind::{NotActionable, Timeout, Usage};
 use mendwright::prelude::*;
 use rstest::rstest;
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
 const FORM: &str = "<!doctype html><div style=height:400px></div><input aria-label=Code><button>Send</button><p id=out></p><script>
     document.querySelector('button').onclick = async () => out.textContent = await (await fetch('/api/delay?ms=300&body=' + document.querySelector('input').value)).text()</script>";
 
-/// Opens `html`, in which `FORM` stands for the address of a page with that form.
-async fn open(page: &Page, html: &str, is_foreign: bool) -> Result<Site> {
+/// Opens `html`. In it, the word `FORM` is replaced by the URL of a page with that form, and
+/// `MIDDLE` by the URL of a page that has the form in a frame. `is_cross_site` puts those two URLs
+/// on another site.
+async fn open(page: &Page, html: &str, is_cross_site: bool) -> Result<Site> {
     let site = Site::new(&[("/form", FORM)]).await;
-    let at = |path| if is_foreign { site.foreign_url(path) } else { site.url(path) };
+    let at = |path| if is_cross_site { site.foreign_url(path) } else { site.url(path) };
     site.put(
         "/middle",
         &format!("<iframe style=margin:300px src='{}'></iframe>", site.url("/form")),
@@ -41,9 +45,9 @@ async fn input_and_settling_reach_into_frames(
     page: Page,
     #[case] html: &str,
     #[case] depth: usize,
-    #[values(false, true)] is_foreign: bool,
+    #[values(false, true)] is_cross_site: bool,
 ) -> Result {
-    let _site = open(&page, html, is_foreign).await?;
+    let _site = open(&page, html, is_cross_site).await?;
     let frame =
         (1..depth).fold(page.frame_locator("iframe"), |frame, _| frame.frame_locator("iframe"));
     frame.get_by_label("Code").fill("A").await?;
@@ -63,24 +67,24 @@ async fn input_and_settling_reach_into_frames(
 
 #[resilient_test]
 #[rstest]
-async fn what_covers_or_hides_a_frame_does_so_to_its_content(
+async fn a_covered_or_hidden_frame_has_covered_or_hidden_content(
     page: Page,
-    #[values(false, true)] is_foreign: bool,
+    #[values(false, true)] is_cross_site: bool,
 ) -> Result {
     let _site = open(
         &page,
         "<iframe id=f src=FORM></iframe><div id=veil style='position:fixed;inset:0'></div>",
-        is_foreign,
+        is_cross_site,
     )
     .await?;
     let frame = page.frame_locator("#f");
     page.wait_for_settled().await?;
-    refusal(
+    assert_error(
         frame.locator("button").click().timeout(BRIEF).await,
         NotActionable,
         "covered by <div id=\"veil\">",
     );
-    refusal(
+    assert_error(
         frame.locator("input").fill("x").timeout(BRIEF).await,
         NotActionable,
         "covered by <div id=\"veil\">",
@@ -91,20 +95,20 @@ async fn what_covers_or_hides_a_frame_does_so_to_its_content(
 
 #[resilient_test]
 #[rstest]
-async fn a_request_that_a_frame_asks_its_parent_for_is_owed(
+async fn a_request_that_a_click_in_a_frame_starts_in_the_parent_is_waited_for(
     page: Page,
-    #[values(false, true)] is_foreign: bool,
+    #[values(false, true)] is_cross_site: bool,
 ) -> Result {
     let site = open(
         &page,
         "<iframe src=FORM></iframe><script>onmessage = () => fetch('/api/hang')</script>",
-        is_foreign,
+        is_cross_site,
     )
     .await?;
     site.put("/form", "<button onclick=\"parent.postMessage(0, '*')\">Pay</button>");
     page.goto(site.url("/")).await?;
     page.frame_locator("iframe").locator("button").click().await?;
-    refusal(
+    assert_error(
         expect(page.locator("#error")).to_be_hidden().timeout(BRIEF).await,
         Timeout,
         "/api/hang",
@@ -116,12 +120,12 @@ async fn a_request_that_a_frame_asks_its_parent_for_is_owed(
 #[rstest]
 async fn a_click_may_close_its_own_frame(
     page: Page,
-    #[values(false, true)] is_foreign: bool,
+    #[values(false, true)] is_cross_site: bool,
 ) -> Result {
     let site = open(
         &page,
         "<iframe id=f src=FORM></iframe><script>onmessage = () => f.remove()</script>",
-        is_foreign,
+        is_cross_site,
     )
     .await?;
     site.put("/form", "<button onclick=\"parent.postMessage(0, '*')\">Close</button>");
@@ -154,7 +158,11 @@ async fn frames_without_an_address_or_without_scripts_work(page: Page) -> Result
         page.frame_locator(id).locator("input").check().await?;
     }
     page.wait_for_settled().await?;
-    refusal(page.frame_locator("p").locator("input").click().await, Usage, "is not an <iframe>");
+    assert_error(
+        page.frame_locator("p").locator("input").click().await,
+        Usage,
+        "is not an <iframe>",
+    );
     Ok(())
 }
 
@@ -169,7 +177,9 @@ async fn keys_reach_an_editor_that_is_a_frames_body(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn a_declared_shadow_root_is_searched_in_a_window_that_was_kept(page: Page) -> Result {
+async fn a_declarative_shadow_root_is_searched_in_a_frame_whose_window_was_reused(
+    page: Page,
+) -> Result {
     let inner = "<div><template shadowrootmode=open><p id=error>Failed</p></template></div>";
     let outer = "<iframe src=/inner></iframe><script>frames[0].mark = 1</script>";
     let site = Site::new(&[("/", outer), ("/inner", inner)]).await;
@@ -181,7 +191,7 @@ async fn a_declared_shadow_root_is_searched_in_a_window_that_was_kept(page: Page
 }
 
 #[resilient_test]
-async fn only_its_own_scripts_are_errors_in_a_frame_that_may_run_none(page: Page) -> Result {
+async fn a_sandboxed_frame_reports_only_its_own_blocked_scripts(page: Page) -> Result {
     Site::show(&page, "<iframe sandbox srcdoc='<input type=checkbox><input id=name>'></iframe>")
         .await?;
     page.frame_locator("iframe").get_by_role(Role::Checkbox).check().await?;
@@ -190,6 +200,6 @@ async fn only_its_own_scripts_are_errors_in_a_frame_that_may_run_none(page: Page
 
     Site::show(&page, "<iframe sandbox srcdoc='<script>1</script>'></iframe>").await?;
     let checked = expect(&page).to_have_no_console_errors().timeout(BRIEF).await;
-    refusal(checked, mendwright::ErrorKind::Assertion, "Blocked script execution");
+    assert_error(checked, mendwright::ErrorKind::Assertion, "Blocked script execution");
     Ok(())
 }

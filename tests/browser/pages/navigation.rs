@@ -1,12 +1,15 @@
+//! Tests of `goto` and of links, also with a server that does not respond and with a page that
+//! hangs or crashes.
+
 use mendwright::ErrorKind::{Browser, Navigation, Timeout, Usage};
 use mendwright::prelude::*;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
 #[resilient_test]
-async fn a_page_is_the_same_on_every_machine(page: Page) -> Result {
+async fn the_default_viewport_locale_and_time_zone_are_fixed(page: Page) -> Result {
     let _site = Site::show(&page, "").await?;
     let facts = "[innerWidth, innerHeight, devicePixelRatio, navigator.language, (1234.5).toLocaleString(),
         Intl.DateTimeFormat().resolvedOptions().timeZone, matchMedia('(prefers-color-scheme: light)').matches, document.hasFocus()].join(' ')";
@@ -20,8 +23,8 @@ async fn goto_ends_for_a_fragment_an_empty_answer_and_a_download(page: Page) -> 
     site.put("/file", "x");
     site.put("/file.headers.json", r#"{ "content-disposition": "attachment" }"#);
     page.goto(site.url("/#part")).await?;
-    refusal(page.goto(site.url("/api/status?code=204")).await, Navigation, "gave no page");
-    refusal(page.goto(site.url("/file")).await, Navigation, "is a download");
+    assert_error(page.goto(site.url("/api/status?code=204")).await, Navigation, "gave no page");
+    assert_error(page.goto(site.url("/file")).await, Navigation, "is a download");
     page.wait_for_settled().await?;
     expect(&page).to_have_url("/#part").await
 }
@@ -57,9 +60,13 @@ async fn goto_waits_for_load_and_follows_an_early_redirect(page: Page) -> Result
 #[resilient_test]
 async fn a_server_that_never_answers_leaves_the_page_usable(page: Page) -> Result {
     let site = Site::show(&page, "<a href=/api/hang>Slow</a>").await?;
-    refusal(page.goto(site.url("/api/hang")).timeout(BRIEF).await, Navigation, "did not answer");
+    assert_error(
+        page.goto(site.url("/api/hang")).timeout(BRIEF).await,
+        Navigation,
+        "did not answer",
+    );
     page.locator("a").click().await?;
-    refusal(
+    assert_error(
         expect(page.locator("#error")).to_be_hidden().timeout(BRIEF).await,
         Timeout,
         "the navigation to",
@@ -87,14 +94,18 @@ async fn a_dropped_connection_is_tried_again(page: Page) -> Result {
 
 #[resilient_test]
 async fn a_bad_url_fails_at_once(page: Page) -> Result {
-    refusal(page.goto("/login").await, Usage, "no base URL is set");
-    refusal(page.goto("localhost:3000").await, Usage, "did you mean \"http://localhost:3000\"");
-    refusal(page.goto("http://").await, Usage, "is not a URL");
+    assert_error(page.goto("/login").await, Usage, "no base URL is set");
+    assert_error(
+        page.goto("localhost:3000").await,
+        Usage,
+        "did you mean \"http://localhost:3000\"",
+    );
+    assert_error(page.goto("http://").await, Usage, "is not a URL");
     Ok(())
 }
 
 #[resilient_test]
-async fn a_page_that_asks_before_it_is_left_is_left(page: Page) -> Result {
+async fn goto_leaves_a_page_that_has_a_beforeunload_handler(page: Page) -> Result {
     let site =
         Site::show(&page, "<input><script>onbeforeunload = e => e.preventDefault()</script>")
             .await?;
@@ -106,7 +117,7 @@ async fn a_page_that_asks_before_it_is_left_is_left(page: Page) -> Result {
 #[resilient_test]
 async fn a_hung_page_fails_the_step_in_time(page: Page) -> Result {
     show(&page, "<button onclick='for (;;);'>Hang</button>").await?;
-    refusal(
+    assert_error(
         page.locator("button").click().timeout(BRIEF).await,
         Timeout,
         "did not answer after the input",
@@ -117,8 +128,8 @@ async fn a_hung_page_fails_the_step_in_time(page: Page) -> Result {
 #[resilient_test]
 async fn a_crashed_page_fails_every_step_at_once(page: Page) -> Result {
     show(&page, "<p>Text</p>").await?;
-    refusal(page.cdp("Page.crash", ()).timeout(Duration::MAX).await, Browser, "crashed");
-    refusal(
+    assert_error(page.cdp("Page.crash", ()).timeout(Duration::MAX).await, Browser, "crashed");
+    assert_error(
         expect(page.locator("#none")).to_be_hidden().timeout(Duration::MAX).await,
         Browser,
         "crashed",
@@ -137,6 +148,8 @@ async fn the_first_blank_document_can_be_used_and_later_ones_are_tracked_once(
     page.goto(site.url("/")).await?;
     let stack = "new Promise(resolve => setTimeout(() => resolve(new Error().stack)))";
     let stack: String = page.evaluate(stack).await?;
+    // Mendwright's wrapper around a timer's callback appears once in the stack. It would appear
+    // twice if the page scripts had been installed twice.
     assert_eq!(stack.matches("announced").count(), 1, "{stack}");
     Ok(())
 }

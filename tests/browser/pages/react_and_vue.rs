@@ -1,10 +1,12 @@
-//! One suite for the same app in React and in Vue. `scripts/build-frameworks` builds the two.
+//! Runs the same tests against a task list that is written once in React and once in Vue. The apps
+//! are in `fixtures/frameworks`, and `scripts/build-frameworks` builds them.
 
 use mendwright::prelude::*;
 use mendwright::{Files, serve_folder};
 use rstest::rstest;
 use serde_json::json;
 
+/// Serves the app that is built with `framework`, mocks its API, and opens it.
 async fn open(page: &Page, framework: &str) -> Result {
     let built =
         serve_folder(format!("fixtures/frameworks/built/{framework}")).fallback("index.html").await;
@@ -47,13 +49,13 @@ async fn a_controlled_form_adds_a_task(
 
 #[resilient_test]
 #[rstest]
-async fn fields_that_take_no_keys_reach_the_state(
+async fn checkboxes_dates_selects_and_files_update_the_apps_state(
     page: Page,
     #[values("react", "vue")] framework: &str,
 ) -> Result {
     open(&page, framework).await?;
-    for tick in page.get_by_role(Role::Checkbox).all().await? {
-        tick.check().await?;
+    for checkbox in page.get_by_role(Role::Checkbox).all().await? {
+        checkbox.check().await?;
     }
     page.get_by_label("Milk").uncheck().await?;
     expect(page.get_by_role(Role::Status)).to_have_text("1 left").await?;
@@ -101,7 +103,7 @@ async fn tasks_are_reordered_and_removed(
 
 #[resilient_test]
 #[rstest]
-async fn a_lazy_route_has_its_history(
+async fn a_lazily_loaded_route_survives_back_forward_and_reload(
     page: Page,
     #[values("react", "vue")] framework: &str,
 ) -> Result {

@@ -1,4 +1,5 @@
-//! History, scripts, overlays, dialogs, tabs and popups.
+//! Tests of `Page` methods: going back and forward, init scripts, exposed functions, locator
+//! handlers, dialogs, popups and named steps.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -11,10 +12,10 @@ use mendwright::{Context, Regex};
 
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
-use crate::support::{BRIEF, logged, refusal, show};
+use crate::support::{BRIEF, assert_error, show, take_log};
 
 #[resilient_test]
-async fn history_is_travelled(page: Page) -> Result {
+async fn go_back_go_forward_and_reload_navigate(page: Page) -> Result {
     let site = Site::new(&[
         ("/a", "<title>A</title>"),
         (
@@ -26,7 +27,7 @@ async fn history_is_travelled(page: Page) -> Result {
     page.goto(site.url("/a")).await?;
     page.goto(site.foreign_url("/b")).await?;
     page.evaluate::<()>("history.pushState(0, '', '#1'); history.pushState(0, '', '#2')").await?;
-    refusal(page.go_forward().await, Navigation, "no later page");
+    assert_error(page.go_forward().await, Navigation, "no later page");
     page.go_back().await?;
     assert_eq!(page.title().await?, "#1");
     page.go_back().await?;
@@ -38,7 +39,7 @@ async fn history_is_travelled(page: Page) -> Result {
     page.reload().await?;
     assert_eq!(page.title().settle(false).await?, "New");
     page.context().set_offline(true).await?;
-    refusal(page.reload().await, Navigation, "could not be loaded");
+    assert_error(page.reload().await, Navigation, "could not be loaded");
     Ok(())
 }
 
@@ -50,7 +51,7 @@ async fn a_url_and_a_function_are_waited_for(page: Page) -> Result {
     )
     .await?;
     site.put("/orders/7", "<script>setTimeout(() => window.points = 12, 200)</script>");
-    refusal(
+    assert_error(
         page.wait_for_url("**/orders/*").timeout(BRIEF).await,
         Timeout,
         "not at \"**/orders/*\"",
@@ -61,10 +62,14 @@ async fn a_url_and_a_function_are_waited_for(page: Page) -> Result {
     page.wait_for_url(Regex::new(r"/\d$")?).await?;
     page.wait_for_function("points").await?;
     for falsy in ["0", "''", "null", "NaN", "async () => false", "window.none"] {
-        refusal(page.wait_for_function(falsy).timeout(Duration::ZERO).await, Timeout, "not truthy");
+        assert_error(
+            page.wait_for_function(falsy).timeout(Duration::ZERO).await,
+            Timeout,
+            "not truthy",
+        );
     }
     assert_eq!(page.evaluate::<Option<u8>>("null").await?, None);
-    refusal(page.wait_for_function("none.such").await, Script, "ReferenceError");
+    assert_error(page.wait_for_function("none.such").await, Script, "ReferenceError");
     let before = std::time::Instant::now();
     page.wait_for_timeout(BRIEF).await?;
     assert!(before.elapsed() >= BRIEF);
@@ -82,7 +87,7 @@ async fn init_scripts_run_first_in_every_document(page: Page, context: Context) 
     expect(page.frame_locator("iframe").locator("body")).to_have_text("context+page").await?;
     page.evaluate::<()>("open('/in')").await?;
     expect(page.wait_for_popup().await?.locator("body")).to_have_text("context").await?;
-    refusal(page.add_init_script("if (").await, Script, "does not compile");
+    assert_error(page.add_init_script("if (").await, Script, "does not compile");
     Ok(())
 }
 
@@ -108,13 +113,13 @@ async fn the_page_calls_functions_of_the_test(page: Page, context: Context) -> R
     assert_eq!(page.locator("button").count().await?, 0);
     page.reload().await?;
     assert_eq!(page.evaluate::<i32>("add(1, 1)").await?, 2);
-    refusal(page.expose_function("shout", async |()| Ok(())).await, Usage, "exposed already");
+    assert_error(page.expose_function("shout", async |()| Ok(())).await, Usage, "exposed already");
     Ok(())
 }
 
 #[test]
 fn an_exposed_function_that_fails_is_rejected_and_fails_the_test() {
-    TestRuns::new().fail("arguments [\"x\"] are no u8", async |page| {
+    TestRuns::new().assert_fails("arguments [\"x\"] are no u8", async |page| {
         page.expose_function("take", async |number: u8| Ok(number)).await?;
         assert!(page.evaluate::<bool>("take('x').then(() => false, () => true)").await?);
         page.wait_for_settled().await
@@ -125,7 +130,7 @@ const BANNER: &str = "<script>log = []</script><button id=buy onclick='log.push(
     <dialog id=banner><button onclick='log.push(`ok`); setTimeout(() => banner.close(), 100)'>OK</button><button>Later</button></dialog>";
 
 #[resilient_test]
-async fn an_overlay_is_cleared_whenever_it_comes(page: Page) -> Result {
+async fn a_locator_handler_closes_an_overlay_whenever_it_appears(page: Page) -> Result {
     show(&page, BANNER).await?;
     let (banner, buy) = (page.get_by_role(Role::Dialog), page.locator("#buy"));
     page.add_locator_handler(&banner, |banner| banner.get_by_text("OK").click()).times(2).await?;
@@ -134,32 +139,32 @@ async fn an_overlay_is_cleared_whenever_it_comes(page: Page) -> Result {
         page.evaluate::<()>("setTimeout(() => banner.showModal(), 50)").await?;
         buy.click().await?;
     }
-    assert_eq!(logged(&page).await?, "buy ok buy ok buy");
+    assert_eq!(take_log(&page).await?, "buy ok buy ok buy");
     page.evaluate::<()>("banner.showModal()").await?;
-    refusal(buy.click().timeout(BRIEF).await, NotActionable, "covered");
+    assert_error(buy.click().timeout(BRIEF).await, NotActionable, "covered");
 
     page.add_locator_handler(&banner, |banner| banner.get_by_text("Later").click()).await?;
-    refusal(buy.click().timeout(BRIEF).await, NotActionable, "still there after its handler");
+    assert_error(buy.click().timeout(BRIEF).await, NotActionable, "still there after its handler");
     page.remove_locator_handler(&banner);
     expect(&banner).to_be_visible().await
 }
 
-const QUESTIONS: &str = "<script>log = []</script><button id=confirm onclick='log.push(window.confirm(`Sure?`))'>a</button>
+const DIALOG_BUTTONS: &str = "<script>log = []</script><button id=confirm onclick='log.push(window.confirm(`Sure?`))'>a</button>
     <button id=prompt onclick='log.push(String(window.prompt(`Name?`, `Ada`)))'>b</button>";
 
 #[resilient_test]
 async fn dialogs_are_dismissed_unless_a_handler_answers(page: Page, context: Context) -> Result {
-    show(&page, QUESTIONS).await?;
+    show(&page, DIALOG_BUTTONS).await?;
     let ask_both = async || {
         page.locator("#confirm").click().await?;
         page.locator("#prompt").click().await?;
-        logged(&page).await
+        take_log(&page).await
     };
     let first = page.wait_for_dialog();
     assert_eq!(ask_both().await?, "false null");
     let first = first.await?;
     assert_eq!((first.kind(), first.message()), ("confirm", "Sure?"));
-    refusal(first.accept().await, Usage, "on_dialog");
+    assert_error(first.accept().await, Usage, "on_dialog");
 
     context.on_dialog(|dialog| dialog.accept());
     assert_eq!(ask_both().await?, "true Ada");
@@ -191,7 +196,7 @@ async fn popups_are_pages_of_the_context(page: Page, context: Context) -> Result
     popup.get_by_text("Allow").click().await?;
     popup.wait_for_close().await?;
     expect(&page).to_have_title("allowed").await?;
-    refusal(expect(popup.locator("p")).to_be_hidden().await, BrowserFailure, "closed");
+    assert_error(expect(popup.locator("p")).to_be_hidden().await, BrowserFailure, "closed");
 
     let opened = context.wait_for_page();
     page.get_by_text("Help").click().modifiers("ControlOrMeta").await?;
@@ -206,7 +211,7 @@ async fn popups_are_pages_of_the_context(page: Page, context: Context) -> Result
 }
 
 #[resilient_test]
-async fn a_tab_behind_another_is_as_usable(page: Page, context: Context) -> Result {
+async fn a_page_in_the_background_takes_input(page: Page, context: Context) -> Result {
     let second = context.new_page().await?;
     for page in [&page, &second, &page] {
         show(
@@ -225,7 +230,7 @@ async fn a_tab_behind_another_is_as_usable(page: Page, context: Context) -> Resu
 
 #[test]
 fn a_failure_and_a_timeout_name_the_steps_they_are_in() {
-    TestRuns::new().fail("in           \"buy\" › \"pay\"", async |page| {
+    TestRuns::new().assert_fails("in           \"buy\" › \"pay\"", async |page| {
         assert_eq!(page.step("count", async { Ok(3) }).await?, 3);
         page.step("buy", page.step("pay", page.locator("#none").click())).await
     });
@@ -239,7 +244,7 @@ fn a_failure_and_a_timeout_name_the_steps_they_are_in() {
 }
 
 #[resilient_test]
-async fn a_page_that_is_not_left_says_why(page: Page) -> Result {
+async fn dismissing_a_beforeunload_dialog_fails_the_navigation(page: Page) -> Result {
     let site = Site::show(
         &page,
         "<button onclick='onbeforeunload = e => e.preventDefault()'>Edit</button>",
@@ -247,8 +252,8 @@ async fn a_page_that_is_not_left_says_why(page: Page) -> Result {
     .await?;
     page.locator("button").click().await?;
     page.on_dialog(|dialog| dialog.dismiss());
-    refusal(page.reload().await, Navigation, "asked whether to leave");
-    refusal(page.goto(site.url("/other")).await, Navigation, "asked whether to leave");
+    assert_error(page.reload().await, Navigation, "asked whether to leave");
+    assert_error(page.goto(site.url("/other")).await, Navigation, "asked whether to leave");
     page.on_dialog(|dialog| dialog.accept());
     page.reload().await
 }

@@ -1,7 +1,10 @@
+//! Tests that `to_match_aria_snapshot` accepts Playwright's templates, and also templates that are
+//! copied from Mendwright's own page snapshots (outlines).
+
 use mendwright::ErrorKind;
 use mendwright::prelude::*;
 
-use crate::support::{refusal, show};
+use crate::support::{assert_error, show};
 
 const PAGE: &str = r#"
 <style>.icon::before { content: "\e901" } .price::after { content: " €" }</style>
@@ -17,7 +20,7 @@ const PAGE: &str = r#"
 <div role=heading>Loose</div>
 <iframe srcdoc="<button>Pay</button>"></iframe>"#;
 
-/// As Playwright records the page, with a regex for each number.
+/// The template that Playwright records for `PAGE`, with a regex in place of each number.
 const RECORDED: &str = concat!(
     r#"
 - /children: deep-equal
@@ -46,6 +49,7 @@ const RECORDED: &str = concat!(
 - iframe"#
 );
 
+/// Returns whether the page matches the template right now.
 async fn fits(page: &Page, template: &str) -> Result<bool> {
     expect(page).to_match_aria_snapshot(template).timeout(Duration::ZERO).holds().await
 }
@@ -84,7 +88,7 @@ async fn a_template_that_was_copied_from_an_outline_matches_too(page: Page) -> R
           - button "Pay""#;
     expect(&page).to_match_aria_snapshot(outline).await?;
     let negated = expect(&page).not().to_match_aria_snapshot(outline).timeout(Duration::ZERO);
-    refusal(negated.await, ErrorKind::Assertion, "- form:");
+    assert_error(negated.await, ErrorKind::Assertion, "- form:");
     Ok(())
 }
 
@@ -142,9 +146,9 @@ async fn a_failure_hides_passwords_and_names_a_regex_that_cannot_be_read(page: P
     show(&page, PAGE).await?;
     let template = "- heading /Ord(?=er)/";
     let failed = expect(&page).to_match_aria_snapshot(template).timeout(Duration::ZERO).await;
-    let error = refusal(failed, ErrorKind::Assertion, "not a regular expression").to_string();
+    let error = assert_error(failed, ErrorKind::Assertion, "not a regular expression").to_string();
     assert!(error.contains("[secret]") && !error.contains("hunter2"), "{error}");
-    refusal(
+    assert_error(
         expect(&page).not().to_match_aria_snapshot(template).await,
         ErrorKind::Usage,
         "not a regular",

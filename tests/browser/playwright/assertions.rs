@@ -1,11 +1,13 @@
+//! Tests that assertions about text, classes, states and visibility follow Playwright's rules.
+
 use mendwright::prelude::*;
 use mendwright::{ErrorKind, Regex, Step};
 
-use crate::support::{refusal, show};
+use crate::support::{assert_error, show};
 
-/// The assertion must fail at its first look, and say `actual`.
+/// Asserts that the assertion fails on its first attempt, with `actual` in its message.
 async fn assert_fails(assertion: Step, actual: &str) {
-    refusal(assertion.timeout(Duration::ZERO).await, ErrorKind::Assertion, actual);
+    assert_error(assertion.timeout(Duration::ZERO).await, ErrorKind::Assertion, actual);
 }
 
 #[resilient_test(heal = "off")]
@@ -18,7 +20,7 @@ async fn text_is_compared_as_written_or_as_drawn(page: Page) -> Result {
     expect(&total).soft().to_have_texts(["TOTAL 9"]).use_inner_text(true).await?;
     expect(&total).not().to_contain_text("OLD").use_inner_text(true).await?;
     assert_fails(expect(&total).to_contain_text("old").use_inner_text(true), "TOTAL 9").await;
-    refusal(
+    assert_error(
         expect(&total).to_be_visible().use_inner_text(true).await,
         ErrorKind::Usage,
         "takes no",
@@ -35,9 +37,13 @@ async fn the_classes_of_a_list_are_compared_one_by_one(page: Page) -> Result {
     assert_fails(expect(&tabs).to_have_classes(["tab", "tab"]), r#"["tab on", "tab"]"#).await;
     assert_fails(expect(&tabs).to_contain_classes(["tab", "on"]), "tab on").await;
     assert_fails(expect(&tabs).to_contain_classes(["tab"]), "tab on").await;
-    refusal(expect(&tabs).to_contain_classes(["tab", " "]).await, ErrorKind::Usage, "no class");
+    assert_error(
+        expect(&tabs).to_contain_classes(["tab", " "]).await,
+        ErrorKind::Usage,
+        "no class",
+    );
     let of_nothing = expect(page.locator("li")).not().to_have_classes(["on"]);
-    refusal(of_nothing.timeout(Duration::ZERO).await, ErrorKind::NotFound, "");
+    assert_error(of_nothing.timeout(Duration::ZERO).await, ErrorKind::NotFound, "");
     Ok(())
 }
 
@@ -58,7 +64,7 @@ async fn states_are_read_from_the_control_around_an_element(page: Page) -> Resul
     expect(page.locator("#note")).to_be_editable().await?;
     page.locator("#all").check().await?;
     assert_fails(expect(page.locator("#all")).to_be_indeterminate(), "not indeterminate").await;
-    refusal(
+    assert_error(
         expect(page.locator("#note")).not().to_be_indeterminate().await,
         ErrorKind::Usage,
         "not a checkbox",

@@ -1,9 +1,11 @@
-//! One test for each kind of difference from Playwright that we have had. Each holds in Playwright.
+//! Small tests of details in which it is easy to differ from Playwright. Each test also passes when
+//! it is written for Playwright.
 
 use mendwright::Regex;
 use mendwright::prelude::*;
 
-// Silent: a wrong answer, or the wrong thing done, with no error.
+// In this first group, a difference from Playwright would be silent: a wrong result or a wrong
+// action, with no error.
 
 // A text locator also matches the element that it starts from.
 #[resilient_test(heal = "off")]
@@ -39,7 +41,7 @@ async fn select_option_takes_the_first_that_fits(page: Page) -> Result {
     Ok(())
 }
 
-// An element whose own box has no area is hidden, whatever spills out of it.
+/// An element whose own box has no area is hidden, even if its content overflows the box.
 #[resilient_test(heal = "off")]
 async fn an_empty_box_is_hidden(page: Page) -> Result {
     page.set_content(
@@ -69,7 +71,7 @@ async fn a_locators_regex_sees_raw_text(page: Page) -> Result {
     Ok(())
 }
 
-// An assertion's regex sees the text as written, so a line break is no space.
+/// An assertion's regex sees the text as written, so a space does not match a line break.
 #[resilient_test(heal = "off")]
 async fn an_assertions_regex_sees_raw_text(page: Page) -> Result {
     page.set_content("<pre>name\nprice</pre>").await?;
@@ -120,7 +122,7 @@ async fn a_held_key_repeats(page: Page) -> Result {
 
 // Keys sent to an element that takes no focus leave the focus where it was.
 #[resilient_test(heal = "off")]
-async fn keys_for_the_unfocusable_keep_the_focus(page: Page) -> Result {
+async fn keys_for_an_unfocusable_element_keep_the_focus(page: Page) -> Result {
     page.set_content(r#"<input aria-label="Search"><p>Hint</p>"#).await?;
     page.get_by_label("Search").fill("te").await?;
     page.locator("p").press("a").await?;
@@ -138,7 +140,8 @@ async fn select_option_leaves_the_focus(page: Page) -> Result {
     Ok(())
 }
 
-// With the button down, hover is one move: it does not sweep over what lies between.
+/// While the mouse button is down, `hover` is a single move, and sends no events to the elements on
+/// the way.
 #[resilient_test(heal = "off")]
 async fn hover_in_a_drag_is_one_move(page: Page) -> Result {
     page.set_content(r#"<style>div{height:100px}</style><div id="from">A</div>
@@ -160,7 +163,7 @@ async fn light_matches_come_before_shadow_ones(page: Page) -> Result {
     Ok(())
 }
 
-// text="…" wants one text node that is exactly so, not text joined across children.
+/// `text="…"` needs a single text node with exactly that text, not text joined across children.
 #[resilient_test(heal = "off")]
 async fn quoted_text_is_one_text_node(page: Page) -> Result {
     page.set_content("<p>Total <b>9</b></p><p>Total 9</p>").await?;
@@ -177,9 +180,9 @@ async fn whole_attributes_keep_their_spaces(page: Page) -> Result {
     Ok(())
 }
 
-// What is hidden has no accessible name.
+/// A hidden element has no accessible name.
 #[resilient_test(heal = "off")]
-async fn the_hidden_have_no_name(page: Page) -> Result {
+async fn a_hidden_element_has_no_accessible_name(page: Page) -> Result {
     page.set_content("<h1>Cart</h1><button hidden>Pay</button>").await?;
     expect(page.locator("button")).to_have_accessible_name("").await?;
     Ok(())
@@ -197,7 +200,7 @@ async fn aria_snapshot_uses_the_real_name(page: Page) -> Result {
     Ok(())
 }
 
-// Loud: refused, or timed out, where Playwright goes on.
+// In this second group, a difference would be an error or a timeout where Playwright succeeds.
 
 // Text that ignores the pointer is clicked through its button, also with a wrapper between them.
 #[resilient_test(heal = "off")]
@@ -208,7 +211,7 @@ async fn click_goes_through_to_the_button(page: Page) -> Result {
     Ok(())
 }
 
-// A button that changes its words under the pointer is still clicked.
+/// A button that changes its text on hover is still clicked.
 #[resilient_test(heal = "off")]
 async fn click_survives_a_rename_on_hover(page: Page) -> Result {
     page.set_content(
@@ -221,9 +224,9 @@ async fn click_survives_a_rename_on_hover(page: Page) -> Result {
     Ok(())
 }
 
-// A frame that is turned is clicked where its content is drawn.
+/// A rotated frame is clicked where its content is drawn.
 #[resilient_test(heal = "off")]
-async fn click_in_a_turned_frame(page: Page) -> Result {
+async fn click_in_a_rotated_frame(page: Page) -> Result {
     page.set_content(
         r#"<iframe style="margin:150px;width:300px;height:300px;transform:rotate(30deg)"
         srcdoc="<button onclick='this.textContent = &quot;hit&quot;'>go</button>"></iframe>"#,
@@ -252,7 +255,7 @@ async fn aria_snapshot_as_playwright_records_it(page: Page) -> Result {
     Ok(())
 }
 
-// A template may use all that Playwright's may, such as [invalid].
+/// An ARIA template may use all of Playwright's syntax, such as `[invalid]`.
 #[resilient_test(heal = "off")]
 async fn aria_template_grammar(page: Page) -> Result {
     page.set_content(r#"<input aria-label="Postcode" aria-invalid="true">"#).await?;
@@ -262,7 +265,7 @@ async fn aria_template_grammar(page: Page) -> Result {
     Ok(())
 }
 
-// A link's address that starts and ends with a slash matches itself.
+/// A URL that starts and ends with a slash matches itself, although it looks like a regex.
 #[resilient_test(heal = "off")]
 async fn aria_url_between_slashes(page: Page) -> Result {
     page.set_content(r#"<a href="/enter?next=/">Enter</a>"#).await?;
@@ -272,7 +275,7 @@ async fn aria_url_between_slashes(page: Page) -> Result {
     Ok(())
 }
 
-// `/children: contain` loosens a list within a deep-equal one.
+/// `/children: contain` allows extra children again inside a `deep-equal` parent.
 #[resilient_test(heal = "off")]
 async fn aria_contain_within_deep_equal(page: Page) -> Result {
     page.set_content("<main><nav><button>Back</button><button>Next</button></nav></main>").await?;
@@ -315,9 +318,9 @@ async fn check_takes_every_checkable_role(page: Page) -> Result {
     Ok(())
 }
 
-// click takes steps.
+/// `click` takes `.steps(n)`, the number of mouse moves on the way to the element.
 #[resilient_test(heal = "off")]
-async fn actions_take_steps(page: Page) -> Result {
+async fn click_takes_the_steps_option(page: Page) -> Result {
     page.set_content(
         r#"<button style="margin:200px" onclick="this.textContent = 'hit'">go</button>"#,
     )

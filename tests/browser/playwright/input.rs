@@ -1,8 +1,11 @@
+//! Tests that the keyboard, the mouse, drags and `select_option` follow Playwright's rules, and
+//! that a click does not land on another control when hovering changes the page.
+
 use mendwright::prelude::*;
 use mendwright::serde_json::json;
 use mendwright::{ErrorKind, SelectOption};
 
-use crate::support::{BRIEF, logged, refusal, show};
+use crate::support::{BRIEF, assert_error, show, take_log};
 
 #[resilient_test(heal = "off")]
 async fn an_option_is_chosen_by_value_label_or_index(page: Page) -> Result {
@@ -22,12 +25,12 @@ async fn an_option_is_chosen_by_value_label_or_index(page: Page) -> Result {
     select.select_options([SelectOption::index(0), "c".into()]).await?;
     expect(&select).to_have_values(["1", "3"]).await?;
     let missing = select.select_option(SelectOption::index(3)).timeout(BRIEF).await;
-    refusal(missing, ErrorKind::NotActionable, "at index 3");
+    assert_error(missing, ErrorKind::NotActionable, "at index 3");
     Ok(())
 }
 
 #[resilient_test(heal = "off")]
-async fn the_caret_of_a_field_that_gets_the_focus(page: Page) -> Result {
+async fn keys_go_to_the_caret_of_a_field_that_gets_the_focus(page: Page) -> Result {
     show(&page, "<input value=bc><textarea>bc</textarea><button>Other</button>").await?;
     for field in [page.locator("input"), page.locator("textarea")] {
         field.press("a").await?;
@@ -37,13 +40,13 @@ async fn the_caret_of_a_field_that_gets_the_focus(page: Page) -> Result {
     }
     page.locator("textarea").press_sequentially("yz").await?;
     expect(page.locator("textarea")).to_have_value("axyzbc").await?;
-    // Unlike Playwright, which types before the text.
+    // Unlike in Playwright, which types before the existing text, the text is appended.
     page.locator("input").press_sequentially("yz").await?;
     expect(page.locator("input")).to_have_value("axbcyz").await
 }
 
 #[resilient_test(heal = "off")]
-async fn keys_have_their_sides_and_repeat_only_while_held(page: Page) -> Result {
+async fn keys_have_their_location_and_repeat_only_while_held(page: Page) -> Result {
     show(&page, "<textarea></textarea><script>log = [];
         onkeydown = e => log.push([e.key, e.code, e.location, e.keyCode].join() + (e.repeat ? '+' : ''))</script>").await?;
     let keyboard = page.keyboard();
@@ -52,14 +55,14 @@ async fn keys_have_their_sides_and_repeat_only_while_held(page: Page) -> Result 
         keyboard.press(key).await?;
     }
     assert_eq!(
-        logged(&page).await?,
+        take_log(&page).await?,
         "Control,ControlRight,2,17 Meta,MetaRight,2,92 MediaPlayPause,MediaPlayPause,0,179 \
          Enter,Enter,0,13 Enter,NumpadEnter,3,13 a,KeyA,0,65 a,KeyA,0,65"
     );
     keyboard.down("b").await?;
     keyboard.press("b").await?;
     keyboard.down("b").await?;
-    assert_eq!(logged(&page).await?, "b,KeyB,0,66 b,KeyB,0,66+ b,KeyB,0,66");
+    assert_eq!(take_log(&page).await?, "b,KeyB,0,66 b,KeyB,0,66+ b,KeyB,0,66");
     keyboard.down("Shift").await?;
     keyboard.type_text("c1").await?;
     expect(page.locator("textarea")).to_have_value("\n\naabbbc1").await
@@ -75,7 +78,7 @@ async fn a_clicks_modifiers_replace_those_that_are_held(page: Page) -> Result {
     button.click().await?;
     page.keyboard().up("Shift").await?;
     button.click().await?;
-    assert_eq!(logged(&page).await?, "01 00 10 00");
+    assert_eq!(take_log(&page).await?, "01 00 10 00");
     Ok(())
 }
 
@@ -86,13 +89,13 @@ async fn the_mouse_takes_as_many_steps_as_it_is_told(page: Page) -> Result {
         <script>log = []; onmousemove = e => log.push(e.x); onmousedown = e => log.push('down' + e.detail)</script>").await?;
     let (a, b) = (page.locator("#a"), page.locator("#b"));
     a.click().steps(2).await?;
-    assert_eq!(logged(&page).await?, "50 100 down1");
+    assert_eq!(take_log(&page).await?, "50 100 down1");
     a.drag_to(&b).steps(3).await?;
-    assert_eq!(logged(&page).await?, "100 down1 200 300 400");
+    assert_eq!(take_log(&page).await?, "100 down1 200 300 400");
     a.drag_to(&b).await?;
-    assert_eq!(logged(&page).await?, "100 down1 94 89 400 400");
+    assert_eq!(take_log(&page).await?, "100 down1 94 89 400 400");
     page.mouse().down().click_count(2).await?;
-    assert_eq!(logged(&page).await?, "down2");
+    assert_eq!(take_log(&page).await?, "down2");
     Ok(())
 }
 
@@ -110,7 +113,7 @@ async fn a_drag_of_one_move_drops_unless_escape_has_cancelled_it(page: Page) -> 
         }
         page.mouse().up().await?;
         page.wait_for_function("log.includes('end')").await?;
-        assert_eq!(logged(&page).await?, expected);
+        assert_eq!(take_log(&page).await?, expected);
     }
     Ok(())
 }
@@ -132,13 +135,13 @@ async fn a_caption_is_clicked_through_its_own_control_and_no_other(page: Page) -
     page.get_by_text("Following").click().await?;
     for covered in ["Open", "File", "Menu", "Icon"] {
         let click = page.get_by_text(covered).click().timeout(BRIEF);
-        refusal(click.await, ErrorKind::NotActionable, "covered");
+        assert_error(click.await, ErrorKind::NotActionable, "covered");
     }
     for covered_on_hover in ["Photo", "Report"] {
         let click = page.get_by_text(covered_on_hover).click().timeout(Duration::from_secs(1));
-        refusal(click.await, ErrorKind::NotActionable, "");
+        assert_error(click.await, ErrorKind::NotActionable, "");
     }
-    assert_eq!(logged(&page).await?, "ripple hover");
+    assert_eq!(take_log(&page).await?, "ripple hover");
     Ok(())
 }
 
@@ -147,7 +150,7 @@ async fn a_click_follows_a_name_that_the_hover_gives_to_another_element(page: Pa
     show(&page, "<script>log = []; onclick = e => log.push(e.target.id)</script><p>Rows</p>
         <button id=a onmouseenter='[a.textContent, b.textContent] = [`Bob`, `Ada`]'>Ada</button><button id=b>Bob</button>").await?;
     page.get_by_text("Ada").click().await?;
-    assert_eq!(logged(&page).await?, "b");
+    assert_eq!(take_log(&page).await?, "b");
 
     Ok(())
 }
@@ -171,8 +174,8 @@ async fn a_row_that_the_hover_turns_into_another_is_not_clicked(
     );
     show(&page, &html).await?;
     let delete = page.locator(row).get_by_role(Role::Button);
-    refusal(delete.click().timeout(Duration::from_secs(1)).await, ErrorKind::NotFound, "");
-    assert_eq!(logged(&page).await?, "hover");
+    assert_error(delete.click().timeout(Duration::from_secs(1)).await, ErrorKind::NotFound, "");
+    assert_eq!(take_log(&page).await?, "hover");
     Ok(())
 }
 
@@ -181,7 +184,7 @@ async fn a_control_that_renames_itself_may_also_show_a_tooltip(page: Page) -> Re
     show(&page, "<script>log = []</script><p>Feed</p><main><button style=width:99px onclick='log.push(`click`)'
         onmouseenter='this.textContent = `Unfollow`; document.body.append(`Tooltip`)'>Following</button></main>").await?;
     page.get_by_text("Following").click().await?;
-    assert_eq!(logged(&page).await?, "click");
+    assert_eq!(take_log(&page).await?, "click");
     Ok(())
 }
 
@@ -200,7 +203,8 @@ async fn a_point_in_a_transformed_frame_is_hit_exactly(page: Page) -> Result {
         body.click().position(180, 20).await?;
         expect(&body).to_have_text("36,4").await?;
     }
-    // Neither of these transforms applies to the frame.
+    // Neither transform applies to the frame: a modal dialog ignores those of its ancestors, and an
+    // inline `span` cannot be rotated.
     let modal = format!("<dialog id=d><span style=rotate:180deg>{frame}</span></dialog>");
     show(&page, &format!("<div style=scale:-1>{modal}</div><script>d.showModal()</script>"))
         .await?;

@@ -1,5 +1,5 @@
-//! What Playwright's names mean. A test that says "unlike Playwright" pins a difference that
-//! `docs/from-playwright.md` lists.
+//! Tests that methods and selectors with Playwright's names behave as they do in Playwright. A test
+//! that says "unlike Playwright" covers a difference that `docs/from-playwright.md` lists.
 
 mod aria_snapshots;
 mod assertions;
@@ -11,7 +11,7 @@ mod selectors;
 
 use mendwright::prelude::*;
 
-/// Asserts the ids of all that each locator matches, in order and with spaces between.
+/// Asserts that each locator matches the elements with the given space-separated ids, in order.
 async fn assert_ids(cases: impl IntoIterator<Item = (Locator, &str)>) -> Result {
     for (locator, expected) in cases {
         assert_eq!(crate::support::ids(locator.clone()).await?, expected, "{locator}");

@@ -1,40 +1,47 @@
+//! Tests of the network features that follow Playwright: URL predicates, removing one route, the
+//! referer of `goto`, and mocked pages that load from a local server.
+
 use mendwright::prelude::*;
 use mendwright::{Context, ErrorKind, UrlPattern};
 
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
-use crate::support::{fetched, refusal};
+use crate::support::{assert_error, fetch_text};
 
 fn with_query(query: &'static str) -> UrlPattern {
     UrlPattern::predicate(move |url| url.query() == Some(query))
 }
 
 #[resilient_test]
-async fn a_predicate_stands_wherever_a_url_pattern_does(page: Page) -> Result {
+async fn a_predicate_works_wherever_a_url_pattern_does(page: Page) -> Result {
     let site = Site::show(&page, "<p>Home</p>").await?;
     let (first, second) = (with_query("1"), with_query("2"));
     page.route(&first, |route| route.fulfill().body("one")).times(1).await?;
     page.route(&second, |route| route.fulfill().body("two")).await?;
     let answered = page.wait_for_response(&first);
-    assert_eq!(fetched(&page, "/api/echo?2").await?, "two");
-    assert_eq!(fetched(&page, "/api/echo?3").await?, "GET -");
-    assert_eq!(fetched(&page, "/api/echo?1").await?, "one");
+    assert_eq!(fetch_text(&page, "/api/echo?2").await?, "two");
+    assert_eq!(fetch_text(&page, "/api/echo?3").await?, "GET -");
+    assert_eq!(fetch_text(&page, "/api/echo?1").await?, "one");
     assert_eq!(answered.await?.text().await?, "one");
 
-    refusal(page.unroute(with_query("2")).await, ErrorKind::Usage, "no route the predicate at");
+    assert_error(
+        page.unroute(with_query("2")).await,
+        ErrorKind::Usage,
+        "no route the predicate at",
+    );
     page.unroute(&second).await?;
     page.goto(site.url("/?2")).await?;
     expect(page.locator("p")).to_have_text("Home").await?;
     page.wait_for_url(&second).await?;
     expect(&page).to_have_url_matching(&second).await?;
     let other = expect(&page).to_have_url_matching(&first).timeout(Duration::ZERO);
-    refusal(other.await, ErrorKind::Assertion, "/?2");
+    assert_error(other.await, ErrorKind::Assertion, "/?2");
     Ok(())
 }
 
 #[test]
 fn a_predicate_that_panics_fails_its_test() {
-    TestRuns::new().fail("the URL predicate at", async |page| {
+    TestRuns::new().assert_fails("the URL predicate at", async |page| {
         page.route(UrlPattern::predicate(|_| panic!("on purpose")), |route| route.abort()).await?;
         Site::show(&page, "<p>Home</p>").await.map(drop)
     });
@@ -46,10 +53,10 @@ async fn one_route_is_removed_by_its_label(page: Page) -> Result {
     for name in ["usual", "outage"] {
         page.route("**/api", move |route| route.fulfill().body(name)).label(name).await?;
     }
-    refusal(page.unroute("**/api").label("other").await, ErrorKind::Usage, "label \"other\"");
-    assert_eq!(fetched(&page, "/api").await?, "outage");
+    assert_error(page.unroute("**/api").label("other").await, ErrorKind::Usage, "label \"other\"");
+    assert_eq!(fetch_text(&page, "/api").await?, "outage");
     page.unroute("**/api").label("outage").await?;
-    assert_eq!(fetched(&page, "/api").await?, "usual");
+    assert_eq!(fetch_text(&page, "/api").await?, "usual");
     Ok(())
 }
 
@@ -60,11 +67,12 @@ async fn goto_sends_a_whole_referer(page: Page) -> Result {
     page.goto(&url).referer(referer).await?;
     expect(page.locator("body")).to_have_text(format!("GET {referer}")).await?;
     assert_eq!(page.evaluate::<String>("document.referrer").await?, referer);
-    refusal(page.goto(&url).referer("/find").await, ErrorKind::Usage, "not a whole");
+    assert_error(page.goto(&url).referer("/find").await, ErrorKind::Usage, "not a whole");
     Ok(())
 }
 
-/// Local Network Access keeps public pages from loopback, and a mocked page has no address at all.
+/// Chromium's Local Network Access check blocks requests from public pages to loopback addresses. A
+/// mocked page comes from no IP address, so it would be blocked too.
 #[resilient_test]
 async fn a_page_that_a_route_has_fulfilled_reaches_loopback(
     page: Page,

@@ -1,8 +1,11 @@
+//! Tests that `get_by_role` and the `role=` selector follow Playwright's rules for states, names
+//! and descriptions.
+
 use mendwright::ErrorKind;
 use mendwright::prelude::*;
 
 use super::{assert_ids, assert_ids_of_selectors};
-use crate::support::{refusal, show};
+use crate::support::{assert_error, show};
 
 #[resilient_test(heal = "off")]
 async fn roles_are_narrowed_by_state_and_description(page: Page) -> Result {
@@ -42,12 +45,12 @@ async fn roles_are_narrowed_by_state_and_description(page: Page) -> Result {
         ],
     )
     .await?;
-    refusal(
+    assert_error(
         expect(buttons.selected(true)).to_have_count(0).await,
         ErrorKind::Usage,
         "has no state",
     );
-    refusal(
+    assert_error(
         buttons.first().include_hidden(true).count().await,
         ErrorKind::Usage,
         "directly follow",

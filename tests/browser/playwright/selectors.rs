@@ -1,8 +1,11 @@
+//! Tests that Playwright's selector engines and pseudo-classes match the same elements, in the same
+//! order, as in Playwright.
+
 use mendwright::prelude::*;
 use mendwright::{ErrorKind, Filter, Regex};
 
 use super::{assert_ids, assert_ids_of_selectors};
-use crate::support::{refusal, show};
+use crate::support::{assert_error, show};
 
 #[resilient_test(heal = "off")]
 async fn only_text_is_looked_for_in_the_scope_itself(page: Page) -> Result {
@@ -18,7 +21,7 @@ async fn only_text_is_looked_for_in_the_scope_itself(page: Page) -> Result {
     ])
     .await?;
     let absence = expect(items.first().filter(&overdue)).to_be_hidden().timeout(Duration::ZERO);
-    refusal(absence.await, ErrorKind::Assertion, "visible");
+    assert_error(absence.await, ErrorKind::Assertion, "visible");
     Ok(())
 }
 
@@ -87,7 +90,7 @@ async fn layout_pseudo_classes_list_the_nearest_first(page: Page) -> Result {
 }
 
 #[resilient_test(heal = "off")]
-async fn the_scope_bounds_a_selector_unless_that_names_it(page: Page) -> Result {
+async fn a_selector_stays_within_its_scope_unless_it_names_the_scope(page: Page) -> Result {
     show(&page, "<section><h2></h2><div id=d class=x><p id=a></p></div><p id=b></p></section>")
         .await?;
     let div = page.locator("div");
@@ -122,7 +125,7 @@ async fn a_locator_is_followed_from_each_match_of_another(page: Page) -> Result 
 }
 
 #[resilient_test(heal = "off")]
-async fn shadow_content_comes_last_but_for_a_list_of_selectors(page: Page) -> Result {
+async fn shadow_content_comes_last_except_in_a_selector_list(page: Page) -> Result {
     show(
         &page,
         "<div id=host><b id=child></b></div><b id=after></b>
@@ -175,7 +178,7 @@ async fn a_malformed_selector_never_passes_as_absent(page: Page) -> Result {
         ("role=button[nmae=Save]", "no condition"),
         ("role=button[checked]", "has no state"),
     ] {
-        refusal(expect(page.locator(selector)).to_be_hidden().await, ErrorKind::Usage, words);
+        assert_error(expect(page.locator(selector)).to_be_hidden().await, ErrorKind::Usage, words);
     }
     Ok(())
 }

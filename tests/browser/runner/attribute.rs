@@ -1,4 +1,6 @@
-//! The attribute among other attributes. What it does to a whole run is tested in `tests/process`.
+//! Tests of `#[resilient_test]`: its arguments, the signatures that it accepts, and its use
+//! together with `should_panic`, rstest and test-log. Its effect on a whole run is tested in
+//! `tests/process`.
 #![forbid(unsafe_code)]
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use mendwright::prelude::*;
 use rstest::{fixture, rstest};
 
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
 fn base() -> String {
     "file:///no/such/folder/".to_owned()
@@ -19,13 +21,13 @@ async fn arguments_are_settings(page: Page) -> Result {
         page.evaluate::<[u32; 2]>("[innerWidth, innerHeight]").timeout(Duration::MAX).await?,
         [390, 844]
     );
-    let error = refusal(
+    let error = assert_error(
         page.locator("#aB").click().await,
         mendwright::ErrorKind::NotFound,
         "healing is off",
     );
     assert!(error.to_string().contains("after 200ms"), "{error}");
-    refusal(
+    assert_error(
         page.goto("page").await,
         mendwright::ErrorKind::Navigation,
         "file:///no/such/folder/page",

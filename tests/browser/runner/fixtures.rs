@@ -1,4 +1,5 @@
-//! A test's arguments, and its further tries.
+//! Tests of fixtures, the values that a test takes as arguments, and of how they are set up anew
+//! when a failed test is tried again.
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -9,10 +10,11 @@ use mendwright::{Context, Error, Fixture, Fixtures};
 use rstest::rstest;
 
 thread_local! {
+    /// The set-ups and teardowns that have run on this thread, in order.
     static EVENTS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
-fn note(event: impl Into<String>) {
+fn record_event(event: impl Into<String>) {
     EVENTS.with_borrow_mut(|events| events.push(event.into()));
 }
 
@@ -23,15 +25,16 @@ impl Fixture for Shop {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
         let page: Page = fixtures.get().await?;
         page.set_content("<title>Shop</title>").await?;
-        note("shop");
+        record_event("shop");
         let shop = Self(page.clone());
         fixtures.on_teardown(async move {
-            page.title().await.map(|title| note(format!("close {title}")))
+            page.title().await.map(|title| record_event(format!("close {title}")))
         });
         Ok(shop)
     }
 }
 
+/// A fixture that depends on `Shop`, and whose teardown fails.
 #[derive(Clone)]
 struct Cart;
 
@@ -39,7 +42,7 @@ impl Fixture for Cart {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
         fixtures.get::<Shop>().await?;
         fixtures.on_teardown(async {
-            note("empty cart");
+            record_event("empty cart");
             Err(Error::other("it is stuck"))
         });
         Ok(Self)
@@ -69,6 +72,7 @@ async fn beside_rstest_a_fixture_is_marked(#[fixture] shop: Shop, #[case] title:
     expect(&shop.0).to_have_title(title).await
 }
 
+/// Runs `body` as a test with this many retries, and returns the printed form of its result.
 fn report_of(retries: u32, body: impl AsyncFn(&Try) -> Result<(), String>) -> String {
     let test = Test {
         path: "browser::run",
@@ -104,7 +108,10 @@ fn a_fixture_that_needs_itself_is_refused() {
 #[resilient_test(retries = 2)]
 #[rstest]
 #[case("kept".to_owned())]
-async fn each_try_starts_afresh(page: Page, #[case] argument: String) -> Result {
+async fn each_try_gets_a_new_page_and_the_same_arguments(
+    page: Page,
+    #[case] argument: String,
+) -> Result {
     static TRIES: AtomicU32 = AtomicU32::new(0);
     assert_eq!((page.title().await?.as_str(), argument.as_str()), ("", "kept"));
     page.set_content("<title>Used</title>").await?;

@@ -1,25 +1,28 @@
-//! x
+//! Runs the cases of one test on several threads. This is for cases that spend most of their time
+//! waiting for a page.
 
 use std::sync::Mutex;
 
-const AT_ONCE: usize = 8;
+const PARALLEL_CASES: usize = 8;
 
-/// Lets [`AT_ONCE`] tests have a browser, which is more than the default on a small machine.
-pub const WIDE_POOL: (&str, &str) = ("pool.concurrency", "8");
+/// A setting that lets [`PARALLEL_CASES`] tests use a browser at the same time, which is more than
+/// the default on a small machine.
+pub const LARGE_POOL: (&str, &str) = ("pool.concurrency", "8");
 
-/// Runs `test` on each named case, in a thread of that name, and fails if any of them panics.
-/// `ONLY=text` in the environment picks the cases whose names contain that text.
+/// Runs `test` on each named case, in a thread that is named after the case, and panics at the end
+/// if any case panicked. With `ONLY=text` in the environment, only the cases whose names contain
+/// that text are run.
 pub fn in_parallel<N: AsRef<str> + Sync, T: Sync>(cases: &[(N, T)], test: impl Fn(&T) + Sync) {
     let only = std::env::var("ONLY").unwrap_or_default();
     let queue = Mutex::new(cases.iter().filter(|(name, _)| name.as_ref().contains(&only)));
     let failed = Mutex::new(Vec::new());
-    let group = std::thread::current().name().unwrap_or_default().to_owned();
+    let test_name = std::thread::current().name().unwrap_or_default().to_owned();
     std::thread::scope(|scope| {
-        for _ in 0..AT_ONCE {
+        for _ in 0..PARALLEL_CASES {
             scope.spawn(|| {
                 while let Some((name, case)) = { queue.lock().unwrap().next() } {
                     let thread =
-                        std::thread::Builder::new().name(format!("{group}::{}", name.as_ref()));
+                        std::thread::Builder::new().name(format!("{test_name}::{}", name.as_ref()));
                     if thread.spawn_scoped(scope, || test(case)).unwrap().join().is_err() {
                         failed.lock().unwrap().push(name.as_ref());
                     }

@@ -1,4 +1,5 @@
-//! A web server for one test, with the endpoints that the pages in `fixtures/` use.
+//! A web server for one test. It serves files that the test gives it, and the `/api/` endpoints
+//! that test pages (also those in `fixtures/`) call to get slow, failing or streamed responses.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -18,20 +19,24 @@ use super::streaming_endpoints;
 
 #[derive(Default)]
 struct Content {
+    /// The content of each file, by its URL path.
     files: HashMap<String, Vec<u8>>,
+    /// The path of each request that has arrived.
     requests: Vec<String>,
 }
 
+/// A handle to a running server. Clones share its files and its list of requests.
 #[derive(Clone)]
 pub struct Site {
     port: u16,
     content: Arc<Mutex<Content>>,
-    /// What `/api/publish` sends to the listeners of `/api/events`.
+    /// Carries the messages that `/api/publish` sends to the listeners of `/api/events`.
     events: broadcast::Sender<String>,
 }
 
 impl Site {
-    /// Serves `files`, by their paths from the root. It stops with the test's runtime.
+    /// Starts a server for `files`, each a URL path and its content. The server stops with the
+    /// test's runtime.
     pub async fn new(files: &[(&str, &str)]) -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let port = listener.local_addr().unwrap().port();
@@ -42,23 +47,25 @@ impl Site {
         site
     }
 
+    /// Starts a server for the files that are directly in `folder`.
     pub async fn of_folder(folder: &Path) -> Self {
         let site = Self::new(&[]).await;
         for file in std::fs::read_dir(folder).unwrap().map(std::result::Result::unwrap) {
-            let (path, bytes) =
-                (format!("/{}", file.file_name().display()), std::fs::read(file.path()));
+            let path = format!("/{}", file.file_name().display());
+            let bytes = std::fs::read(file.path());
             site.content.lock().unwrap().files.insert(path, bytes.unwrap());
         }
         site
     }
 
-    /// Serves `html` at the root, and opens it.
+    /// Starts a server with `html` at `/`, and opens that URL in `page`.
     pub async fn show(page: &Page, html: &str) -> Result<Self> {
         let site = Self::new(&[("/", &format!("<!doctype html>{html}"))]).await;
         page.goto(site.url("/")).await?;
         Ok(site)
     }
 
+    /// Adds or replaces the file at `path`.
     pub fn put(&self, path: &str, text: &str) {
         self.content.lock().unwrap().files.insert(path.to_owned(), text.into());
     }
@@ -71,13 +78,15 @@ impl Site {
         self.port
     }
 
-    /// The same server as another site.
+    /// Returns a URL of this server under another host name, which the browser treats as
+    /// cross-site.
     pub fn foreign_url(&self, path: &str) -> String {
         format!("http://localhost:{}{path}", self.port)
     }
 
+    /// Returns how many requests for `path` have arrived.
     pub fn requests_for(&self, path: &str) -> usize {
-        self.content.lock().unwrap().requests.iter().filter(|asked| *asked == path).count()
+        self.content.lock().unwrap().requests.iter().filter(|requested| *requested == path).count()
     }
 }
 
@@ -95,11 +104,13 @@ async fn respond(
         response.header("content-type", "text/plain; charset=utf-8")
     };
     let response = match uri.path() {
+        // Responds with the status `code` and the text `body` after `ms` milliseconds.
         "/api/delay" => {
             tokio::time::sleep(time("ms")).await;
             plain(response).status(text("code").parse().unwrap_or(200)).body(text("body").into())
         }
-        // The method, the body, and the header that `header` names.
+        // Responds with the request's method, the header that `header` names (or `-`), and the
+        // body.
         "/api/echo" => {
             let (head, body) = request.into_parts();
             let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
@@ -107,7 +118,7 @@ async fn respond(
             let echo = format!("{} {header} {}", head.method, String::from_utf8_lossy(&body));
             plain(response).body(echo.trim().to_owned().into())
         }
-        // For ada:hunter2.
+        // Needs HTTP Basic authentication as `ada` with the password `hunter2`.
         "/api/private" => match request.headers().get("authorization") {
             Some(given) if given == "Basic YWRhOmh1bnRlcjI=" => {
                 plain(response).body("welcome".into())
@@ -117,6 +128,7 @@ async fn respond(
             }
         },
         "/api/hang" => std::future::pending().await,
+        // An endless stream of server-sent events that count from 1.
         "/api/sse" => {
             let ticks = stream::unfold(1, |count| async move {
                 tokio::time::sleep(Duration::from_millis(if count == 1 { 0 } else { 250 })).await;
@@ -138,7 +150,8 @@ async fn respond(
                 .status(code)
                 .body(if code == 204 { String::new() } else { format!("status {code}") }.into())
         }
-        // One address for every operation. A body with "forbidden" counts as a request for that.
+        // One URL for all of an app's operations. A request whose body contains "forbidden" also
+        // counts as a request for `/api/forbidden`.
         "/api/command" => {
             let body = axum::body::to_bytes(request.into_body(), usize::MAX).await.unwrap();
             if String::from_utf8_lossy(&body).contains("forbidden") {
@@ -146,7 +159,9 @@ async fn respond(
             }
             plain(response).body("done".into())
         }
+        // Controls that a test must not use call this, and the test asserts that nothing did.
         "/api/forbidden" => response.status(204).body(Body::empty()),
+        // Any other path is a file. `?slow=MS` delays the response.
         path => {
             if query.contains_key("slow") {
                 tokio::time::sleep(time("slow")).await;
@@ -157,7 +172,8 @@ async fn respond(
     response.unwrap()
 }
 
-/// `x.html.headers.json` holds more headers for `x.html`, and its status under `status`.
+/// Responds with the file at `path`. If there is also a file `PATH.headers.json`, its entries
+/// become response headers, except for `status`, which sets the status.
 fn file(
     site: &Site,
     path: &str,

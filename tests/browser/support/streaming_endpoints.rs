@@ -1,4 +1,5 @@
-//! The endpoints of [`Site`](crate::site::Site) that answer bit by bit, or unasked.
+//! The endpoints of the test server ([`Site`](super::site::Site)) that stream a response or push
+//! messages: chunked bodies, server-sent events and a WebSocket.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -17,20 +18,21 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
-/// Reads `MS:TEXT`.
-fn timed(part: &str) -> Option<(Duration, String)> {
+/// Parses `MS:TEXT` into a delay in milliseconds and a text.
+fn parse_delay_and_text(part: &str) -> Option<(Duration, String)> {
     let (milliseconds, text) = part.split_once(':')?;
     Some((Duration::from_millis(milliseconds.parse().ok()?), text.to_owned()))
 }
 
-/// Sends each `part=MS:TEXT` as a line, that long after the one before. With `sse` they are events,
-/// and with `open` the response never ends.
+/// Sends the text of each query parameter `part=MS:TEXT` as a line, MS milliseconds after the
+/// previous line. With the parameter `sse` the lines are server-sent events, and with `open` the
+/// response never ends.
 pub fn timed_parts(uri: &Uri, response: Builder) -> Result<Response> {
     let query: Vec<_> = url::form_urlencoded::parse(uri.query().unwrap_or("").as_bytes()).collect();
     let has = |wanted: &str| query.iter().any(|(name, _)| name == wanted);
     let (is_events, stays_open) = (has("sse"), has("open"));
     let parts = query.iter().filter(|(name, _)| name == "part");
-    let parts: Vec<_> = parts.map(|(_, part)| timed(part).unwrap()).collect();
+    let parts: Vec<_> = parts.map(|(_, part)| parse_delay_and_text(part).unwrap()).collect();
     let lines = stream::iter(parts).then(move |(pause, text)| async move {
         sleep(pause).await;
         if is_events { format!("data: {text}\n\n") } else { format!("{text}\n") }
@@ -40,6 +42,7 @@ pub fn timed_parts(uri: &Uri, response: Builder) -> Result<Response> {
     response.header("content-type", kind).body(Body::from_stream(body))
 }
 
+/// Streams each message that is published from now on as a server-sent event.
 pub fn published_events(events: &broadcast::Sender<String>, response: Builder) -> Result<Response> {
     let body = stream::unfold(events.subscribe(), async |mut events| {
         let text = events.recv().await.ok()?;
@@ -56,9 +59,10 @@ pub fn publish_later(events: &broadcast::Sender<String>, pause: Duration, text: 
     });
 }
 
-/// Answers a message `MS:TEXT` with that text after that time, in binary if the message was. Several
-/// answers are listed with `|` between them. Any other message gets none. Unless `tick` is zero, it
-/// also sends "tick" at that interval.
+/// Upgrades the request to a WebSocket. The server answers a message `MS:TEXT` with TEXT after MS
+/// milliseconds, as a binary message if the client's was binary. A message may ask for several
+/// answers, separated by `|`. A message of any other form gets no answer. Unless `tick` is zero,
+/// the server also sends "tick" at that interval.
 pub fn socket(request: Request, tick: Duration, response: Builder) -> Result<Response> {
     let accept = derive_accept_key(request.headers()["sec-websocket-key"].as_bytes());
     tokio::spawn(async move {
@@ -80,7 +84,9 @@ pub fn socket(request: Request, tick: Duration, response: Builder) -> Result<Res
         });
         while let Some(Ok(message)) = incoming.next().await {
             let is_binary = message.is_binary();
-            for (pause, text) in message.to_text().unwrap_or("").split('|').filter_map(timed) {
+            for (pause, text) in
+                message.to_text().unwrap_or("").split('|').filter_map(parse_delay_and_text)
+            {
                 let queue = queue.clone();
                 tokio::spawn(async move {
                     sleep(pause).await;

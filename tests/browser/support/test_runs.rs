@@ -1,4 +1,8 @@
-//! Runs of one test, one after another, that share their memory as they would in a user's package.
+//! Runs a test body through Mendwright's runner from inside an ordinary `#[test]`. This lets a test
+//! check how a whole test ends, and run a body several times with the same memory: the file in
+//! which a passing run stores what each locator found, for later runs to heal from.
+//!
+//! `tests/live` and `benches/healing` include this file too.
 
 use std::path::PathBuf;
 
@@ -6,6 +10,7 @@ use mendwright::__private::{Fix, MemoryFile, Outcome, Run, Test, run};
 use mendwright::prelude::*;
 use tempfile::TempDir;
 
+/// Successive runs of one test. The temporary folder holds their memory and their output.
 pub struct TestRuns(TempDir);
 
 impl TestRuns {
@@ -13,7 +18,8 @@ impl TestRuns {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// A run with `settings` on top of the defaults. Its error is what the harness would print.
+    /// Runs `body` once, with `settings` on top of the defaults. If the run fails, returns the
+    /// report that the test harness would print.
     pub fn run_with(
         &self,
         settings: &[(&'static str, &str)],
@@ -40,32 +46,34 @@ impl TestRuns {
         .map_err(|report| format!("{report:?}"))
     }
 
+    /// Runs `body` with the default settings, and panics if the run fails.
     #[track_caller]
-    pub fn pass(&self, body: impl AsyncFnOnce(Page) -> Result) {
+    pub fn assert_passes(&self, body: impl AsyncFnOnce(Page) -> Result) {
         self.run_with(&[], body).unwrap_or_else(|report| panic!("{report}"));
     }
 
-    /// A run that must fail and say `words`, without a long wait for that. Returns all that it
-    /// says.
+    /// Runs `body` with a short step timeout, and asserts that the run fails with a report that
+    /// contains `words`. Returns the report.
     #[track_caller]
-    pub fn fail(&self, words: &str, body: impl AsyncFnOnce(Page) -> Result) -> String {
+    pub fn assert_fails(&self, words: &str, body: impl AsyncFnOnce(Page) -> Result) -> String {
         let report = self.run_with(&[("timeout", "700ms")], body).expect_err("it should fail");
         assert!(report.contains(words), "no {words:?} in:\n{report}");
         report
     }
 
+    /// Returns the path of the memory file, which is named after the current test's thread.
     pub fn memory_path(&self) -> PathBuf {
         let thread = std::thread::current();
         let test = format!("browser::{}", thread.name().unwrap());
         MemoryFile::path_in(&self.0.path().join("memory"), &test)
     }
 
-    /// The memory file's text, which is empty if there is none.
+    /// Returns the memory file's text, or an empty string if there is no file.
     pub fn memory(&self) -> String {
         std::fs::read_to_string(self.memory_path()).unwrap_or_default()
     }
 
-    /// Empty if the run had nothing to leave.
+    /// Reads the `run.json` of the last run. Returns an empty `Run` if that run wrote none.
     pub fn last_run(&self) -> Run {
         let inside = |folder: PathBuf| {
             folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
@@ -75,17 +83,18 @@ impl TestRuns {
         bytes.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default()
     }
 
-    /// What each heal in the last run came to.
+    /// Returns the fix, usually a new locator, for each step that healed in the last run.
     pub fn fixes(&self) -> Vec<String> {
         self.last_run().fixes.iter().map(Fix::proposal).collect()
     }
 
-    /// What each proposal in the last run came to.
+    /// Returns the new locator of each proposal in the last run. A proposal is a likely replacement
+    /// that was too uncertain to heal to.
     pub fn proposals(&self) -> Vec<String> {
         self.last_run().proposals.iter().map(Fix::proposal).collect()
     }
 
-    /// Rejects the last run's heals and proposals, as a review would.
+    /// Marks the last run's heals and proposals as rejected, as `cargo mendwright review` would.
     pub fn reject_fixes(&self) {
         let mut file = MemoryFile::read(&self.memory_path()).unwrap().unwrap();
         let Run { fixes, proposals, .. } = self.last_run();

@@ -1,12 +1,16 @@
+//! Tests of settling: before a step acts or reads, it waits for the page's pending work, such as
+//! timers, requests, animations and workers, but not for background work that never ends.
+
 use mendwright::ErrorKind::{Assertion, Timeout};
 use mendwright::prelude::*;
 use rstest::rstest;
 
 use crate::support::site::Site;
-use crate::support::{BRIEF, refusal, show};
+use crate::support::{BRIEF, assert_error, show};
 
-/// Helpers for the pages below. `finish` marks the work as done.
-const KIT: &str = "<button id=go>Go</button><p id=out>working</p><p id=noise></p><script>
+/// The start of most pages in this file. In its script, `finish` sets `#out` to "done", `ask` sends
+/// a request that takes `ms` milliseconds, and `hop` runs a function in a later task.
+const PAGE_WITH_HELPERS: &str = "<button id=go>Go</button><p id=out>working</p><p id=noise></p><script>
     const finish = () => out.textContent = 'done';
     const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
     const ask = (ms, body = '') => fetch(`/api/delay?ms=${ms}&body=${body}`).then(r => r.text());
@@ -14,11 +18,12 @@ const KIT: &str = "<button id=go>Go</button><p id=out>working</p><p id=noise></p
     const hop = then => { const c = new MessageChannel(); c.port1.onmessage = then; c.port2.postMessage(0) };
     </script>";
 
+/// Makes the page scrollable, with a field below the fold.
 const TALL: &str = "<p style=height:4000px></p><input id=far>";
 
 async fn open(page: &Page, script: &str) -> Result<Site> {
     let site = Site::new(&[
-        ("/", &format!("<!doctype html>{KIT}<script>{script}</script>")),
+        ("/", &format!("<!doctype html>{PAGE_WITH_HELPERS}<script>{script}</script>")),
         ("/worker.js", "onmessage = () => fetch('/api/delay?ms=400').then(() => postMessage(0))"),
         ("/module.js", "import '/inner.js'"),
         ("/inner.js", "export {}"),
@@ -29,7 +34,8 @@ async fn open(page: &Page, script: &str) -> Result<Site> {
     Ok(site)
 }
 
-/// A read settles and then looks once, so it shows what settling waited for.
+/// Reads `#out`. A read waits for pending work and then reads once, without retrying, so "done"
+/// shows that the work was waited for.
 async fn outcome(page: &Page) -> Result<String> {
     page.locator("#out").text_content().await
 }
@@ -97,13 +103,13 @@ async fn pending_work_is_waited_for(
     "fetch('/api/sse').then(async r => { for await (const chunk of r.body) if (chunk.includes(50)) break; finish() })"
 )]
 #[case::countdown("let n = 3, t = setInterval(() => --n || (clearInterval(t), finish()), 300)")]
-#[case::history(
+#[case::runs(
     "history.pushState(0, '', '#a'); onpopstate = () => ask(200).then(finish); history.back()"
 )]
 #[case::form(
     "document.body.appendChild(Object.assign(document.createElement('form'), { action: '/done' })).submit()"
 )]
-async fn work_that_input_started_gets_more_patience(page: Page, #[case] work: &str) -> Result {
+async fn work_that_input_started_is_waited_for_longer(page: Page, #[case] work: &str) -> Result {
     let _site = open(&page, &format!("go.onclick = () => {{ {work} }}")).await?;
     page.locator("#go").click().await?;
     assert_eq!(outcome(&page).await?, "done");
@@ -153,7 +159,7 @@ async fn background_work_is_not_waited_for_and_hides_no_real_work(
 }
 
 #[resilient_test]
-async fn messages_that_never_end_hide_no_slices_of_a_click(page: Page) -> Result {
+async fn endless_messages_do_not_hide_work_that_a_click_splits_into_tasks(page: Page) -> Result {
     let script = "var beats = 0; setInterval(() => postMessage(++beats), 100);
         const slice = left => left ? hop(() => { for (const end = Date.now() + 4; Date.now() < end;); slice(left - 1) }) : finish();
         go.onclick = () => slice(60)";
@@ -165,7 +171,7 @@ async fn messages_that_never_end_hide_no_slices_of_a_click(page: Page) -> Result
 }
 
 #[resilient_test]
-async fn a_request_is_owed_to_the_click_that_sent_it_through_a_stream(page: Page) -> Result {
+async fn a_request_that_a_click_starts_through_a_stream_is_waited_for(page: Page) -> Result {
     let script = "const clicks = new ReadableStream({ start: queue => void (go.onclick = () => queue.enqueue(1)) });
         (async () => { for await (const _ of clicks) await ask(3500), finish() })()";
     let _site = open(&page, script).await?;
@@ -176,7 +182,7 @@ async fn a_request_is_owed_to_the_click_that_sent_it_through_a_stream(page: Page
 }
 
 #[resilient_test]
-async fn a_repeated_action_is_no_poll(page: Page) -> Result {
+async fn a_repeated_action_is_not_taken_for_polling(page: Page) -> Result {
     let _site = open(
         &page,
         "let n = 0; go.onclick = () => hop(() => ask(150).then(() => out.textContent = ++n))",
@@ -190,7 +196,7 @@ async fn a_repeated_action_is_no_poll(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn a_click_that_asks_what_a_poll_asks_is_waited_for(page: Page) -> Result {
+async fn a_click_that_sends_the_same_request_as_a_poll_is_waited_for(page: Page) -> Result {
     let _site =
         open(&page, "setInterval(() => ask(400), 100); go.onclick = () => ask(400).then(finish)")
             .await?;
@@ -221,17 +227,17 @@ async fn an_unanswered_request_fails_checks_but_not_actions(page: Page) -> Resul
         expect(page.locator("#out")).not().to_have_text("failed").timeout(BRIEF).await,
         assert_page_snapshot!(page).timeout(BRIEF).await,
     ] {
-        let error = refusal(outcome, Timeout, "settle.ignore");
+        let error = assert_error(outcome, Timeout, "settle.ignore");
         assert!(error.to_string().contains("POST http://127.0.0.1"), "{error}");
     }
-    refusal(page.wait_for_network_idle().timeout(BRIEF).await, Timeout, "/api/hang");
+    assert_error(page.wait_for_network_idle().timeout(BRIEF).await, Timeout, "/api/hang");
     expect(&error).to_be_hidden().settle(false).await?;
     expect(page.locator("#out")).to_have_text("working").await?;
     page.locator("#out").click().timeout(BRIEF).await
 }
 
 #[resilient_test]
-async fn a_long_poll_of_the_next_document_is_not_owed(page: Page) -> Result {
+async fn a_long_poll_of_the_next_document_is_not_attributed_to_the_click(page: Page) -> Result {
     let site = open(&page, "go.onclick = () => location = '/next'").await?;
     site.put("/next", "<p>Next</p><script>fetch('/api/hang')</script>");
     page.locator("#go").click().await?;
@@ -239,7 +245,7 @@ async fn a_long_poll_of_the_next_document_is_not_owed(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn passing_states_can_be_caught(page: Page) -> Result {
+async fn a_temporary_state_can_be_asserted_and_clicked(page: Page) -> Result {
     let script = "go.onclick = () => { noise.innerHTML = '<button onclick=finish()>Cancel</button>'; ask(3000).then(() => noise.textContent = '') }";
     let _site = open(&page, script).await?;
     page.locator("#go").click().await?;
@@ -249,7 +255,7 @@ async fn passing_states_can_be_caught(page: Page) -> Result {
 }
 
 #[resilient_test]
-async fn a_toast_is_not_sat_out(page: Page) -> Result {
+async fn a_click_does_not_wait_for_a_toast_to_disappear(page: Page) -> Result {
     let script = "go.onclick = () => { noise.innerHTML = '<button onclick=finish()>Undo</button>'; setTimeout(() => noise.textContent = '', 3000) }";
     let _site = open(&page, script).await?;
     page.locator("#go").click().await?;
@@ -271,7 +277,7 @@ async fn waits_work_with_built_ins_replaced_and_timers_frozen(page: Page) -> Res
 }
 
 #[resilient_test]
-async fn the_page_behaves_as_it_would_unwatched(page: Page) -> Result {
+async fn tracking_work_does_not_change_how_the_page_behaves(page: Page) -> Result {
     let _site = open(&page, "").await?;
     let facts: Vec<String> = page
         .evaluate(
@@ -293,7 +299,7 @@ async fn the_dom_is_stable_when_only_a_clock_changes(page: Page) -> Result {
     let script = "setInterval(() => noise.textContent = Date.now(), 50);
         let n = 0, t = setInterval(() => { document.body.append(new Image); if (++n == 50) clearInterval(t), finish() }, 50)";
     let _site = open(&page, script).await?;
-    refusal(page.wait_for_dom_stable().timeout(BRIEF).await, Timeout, "keeps changing");
+    assert_error(page.wait_for_dom_stable().timeout(BRIEF).await, Timeout, "keeps changing");
     page.wait_for_dom_stable().timeout(Duration::from_secs(20)).await?;
     assert_eq!(outcome(&page).await?, "done");
     Ok(())
@@ -305,7 +311,7 @@ async fn the_screen_is_stable_when_a_canvas_is_done(page: Page) -> Result {
         document.body.appendChild(document.createElement('input')).focus();
         var x = 0, stop = Infinity; setInterval(() => x < stop && (pen.clearRect(0, 0, 300, 150), pen.fillText(++x, 9, 9)), 20)";
     let _site = open(&page, script).await?;
-    refusal(page.wait_for_screen_stable().timeout(BRIEF).await, Timeout, "keeps changing");
+    assert_error(page.wait_for_screen_stable().timeout(BRIEF).await, Timeout, "keeps changing");
     page.evaluate::<()>("stop = x + 40").await?;
     page.wait_for_screen_stable().timeout(Duration::from_secs(20)).await?;
     assert!(page.evaluate::<bool>("x == stop").await?);
@@ -330,16 +336,17 @@ async fn an_error_that_is_on_its_way_is_not_missed(page: Page, #[case] work: &st
     if work.contains("2000") {
         page.locator("#out").hover().await?;
     }
-    refusal(expect(page.locator("#noise")).to_be_hidden().await, Assertion, "visible");
+    assert_error(expect(page.locator("#noise")).to_be_hidden().await, Assertion, "visible");
     Ok(())
 }
 
-/// Input need not wait for a frame that only draws, so this is the page on which it must.
+/// Input normally does not wait for an animation frame that only draws. On this page the frame also
+/// runs an observer's callback, so input must wait for it.
 #[resilient_test]
 #[rstest]
 #[case::size("new ResizeObserver(note).observe(box)")]
 #[case::intersection("new IntersectionObserver(note).observe(box)")]
-async fn input_waits_for_the_frame_that_an_observer_answers_in(
+async fn input_waits_for_the_animation_frame_in_which_an_observer_runs(
     page: Page,
     #[case] observe: &str,
 ) -> Result {
@@ -377,7 +384,7 @@ async fn input_waits_for_the_frame_that_an_observer_answers_in(
     const slice = left => left ? hop(() => { for (const end = Date.now() + 2; Date.now() < end;); slice(left - 1) }) : finish();
     slice(40)"
 )]
-async fn input_waits_for_what_the_last_input_has_left_to_later(
+async fn input_waits_for_work_that_the_last_input_deferred(
     page: Page,
     #[case] work: &str,
 ) -> Result {
@@ -386,8 +393,9 @@ async fn input_waits_for_what_the_last_input_has_left_to_later(
         const seen = new Set();
         field.oninput = () => seen.add(out.textContent)"
     );
-    let html =
-        format!("<input id=field><dialog id=box></dialog>{KIT}{TALL}<script>{script}</script>");
+    let html = format!(
+        "<input id=field><dialog id=box></dialog>{PAGE_WITH_HELPERS}{TALL}<script>{script}</script>"
+    );
     for _ in 0..8 {
         let _site = Site::show(&page, &html).await?;
         page.locator("#go").click().await?;
@@ -402,10 +410,15 @@ async fn input_waits_for_what_the_last_input_has_left_to_later(
 #[case::scroll_to_the_focus("far.focus(); onscroll = () => ask(50).then(finish)")]
 #[case::new_observer("new IntersectionObserver(() => ask(50).then(finish)).observe(go)")]
 #[case::view_transition("document.startViewTransition(finish)")]
-async fn a_read_waits_for_what_the_next_frame_sets_off(page: Page, #[case] work: &str) -> Result {
+async fn a_read_waits_for_work_that_the_next_animation_frame_starts(
+    page: Page,
+    #[case] work: &str,
+) -> Result {
     let script = format!("go.onclick = () => {{ {work} }}");
     for _ in 0..8 {
-        let _site = Site::show(&page, &format!("{KIT}{TALL}<script>{script}</script>")).await?;
+        let _site =
+            Site::show(&page, &format!("{PAGE_WITH_HELPERS}{TALL}<script>{script}</script>"))
+                .await?;
         page.locator("#go").click().await?;
         assert_eq!(outcome(&page).await?, "done");
     }
@@ -414,7 +427,8 @@ async fn a_read_waits_for_what_the_next_frame_sets_off(page: Page, #[case] work:
 
 #[resilient_test(timeout = "2500ms")]
 async fn a_frame_that_has_hung_is_waited_for_again_once_it_answers(page: Page) -> Result {
-    let inner = format!("{KIT}<script>go.onclick = () => ask(400).then(finish)</script>");
+    let inner =
+        format!("{PAGE_WITH_HELPERS}<script>go.onclick = () => ask(400).then(finish)</script>");
     let outer = "<button id=go>Work</button><iframe src=/inner></iframe><script>
         go.onclick = () => setTimeout(() => { for (const end = Date.now() + 4500; Date.now() < end;); }, 300)</script>";
     let site = Site::new(&[("/", outer), ("/inner", &inner)]).await;
@@ -453,12 +467,13 @@ async fn a_page_that_a_style_sheet_transforms_settles(page: Page) -> Result {
 
 #[resilient_test]
 #[rstest]
-async fn a_step_that_overlaps_the_first_navigation_blinds_no_later_one(
+async fn work_is_still_tracked_after_a_step_overlaps_the_first_navigation(
     page: Page,
     #[values(true, false)] is_dropped: bool,
 ) -> Result {
-    let html =
-        format!("{KIT}<script>go.onclick = () => ask(400).then(finish); fetch('/')</script>");
+    let html = format!(
+        "{PAGE_WITH_HELPERS}<script>go.onclick = () => ask(400).then(finish); fetch('/')</script>"
+    );
     let site = Site::new(&[("/", &html)]).await;
     if is_dropped {
         assert!(futures_util::FutureExt::now_or_never(page.title().into_future()).is_none());
@@ -471,10 +486,12 @@ async fn a_step_that_overlaps_the_first_navigation_blinds_no_later_one(
     Ok(())
 }
 
-/// The browser keeps the window of a first blank document for the next one of the same origin.
+/// The browser reuses the `window` of a frame's initial blank document for the next document of the
+/// same origin.
 #[resilient_test]
 async fn work_is_seen_in_a_frame_that_was_used_before_it_had_loaded(page: Page) -> Result {
-    let inner = format!("{KIT}<script>go.onclick = () => ask(400).then(finish)</script>");
+    let inner =
+        format!("{PAGE_WITH_HELPERS}<script>go.onclick = () => ask(400).then(finish)</script>");
     let outer = "<iframe src=/inner></iframe><script>frames[0].mark = 1</script>";
     let site = Site::new(&[("/", outer), ("/inner", &inner)]).await;
     page.goto(site.url("/")).await?;
@@ -502,7 +519,7 @@ async fn work_is_seen_in_a_popup(
         page.clock().install("2031-03-09T10:00:00Z").await?;
     }
     let inner = format!(
-        "{KIT}<script>sleep(300).then(() => go.onclick = () => sleep(400).then(finish))</script>"
+        "{PAGE_WITH_HELPERS}<script>sleep(300).then(() => go.onclick = () => sleep(400).then(finish))</script>"
     );
     let outer = format!(
         "<button id=go>Open</button><script>

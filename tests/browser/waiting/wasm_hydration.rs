@@ -1,4 +1,5 @@
-//! Server-rendered pages whose controls are dead until their WebAssembly has started.
+//! Tests that input waits for hydration, on server-rendered pages whose controls do nothing until
+//! their WebAssembly module has started.
 
 use std::convert::Infallible;
 
@@ -11,8 +12,10 @@ use mendwright::ErrorKind::Timeout;
 use mendwright::prelude::*;
 use rstest::rstest;
 
-use crate::support::refusal;
+use crate::support::assert_error;
 
+/// A WebAssembly module that calls the page's `hydrate` when it starts, and exports `next`:
+///
 /// `(module (import "app" "hydrate" (func $h)) (func $s (call $h)) (start $s)
 ///   (func (export "next") (param i32) (result i32) (i32.add (local.get 0) (i32.const 1))))`
 const MODULE: &[&[u8]] = &[
@@ -25,10 +28,13 @@ const MODULE: &[&[u8]] = &[
     b"\x0a\x0e\x02\x04\0\x10\0\x0b\x07\0\x20\0\x41\x01\x6a\x0b",
 ];
 
-/// Longer than a step's whole timeout, and than the age at which a request counts as a long poll.
+/// A delay in milliseconds that is longer than a step's default timeout, and longer than the age at
+/// which an open request is taken for a long poll.
 const SLOW: u64 = 5500;
 
-async fn module(
+/// Responds with `MODULE`. The query parameters `head` and `body` delay the headers and the rest of
+/// the body by that many milliseconds. Only a path under `/app` gets the WebAssembly type.
+async fn serve_module(
     uri: axum::http::Uri,
     Query(query): Query<std::collections::HashMap<String, u64>>,
 ) -> Response {
@@ -46,6 +52,7 @@ async fn module(
     Response::builder().header("content-type", kind).body(body).unwrap()
 }
 
+/// Opens a page that loads its module with the JavaScript expression `load`.
 async fn open(page: &Page, load: &str) -> Result {
     let glue = format!(
         "export default async () => {{
@@ -62,7 +69,7 @@ async fn open(page: &Page, load: &str) -> Result {
     let app = axum::Router::new()
         .route("/", get(Html(html)))
         .route("/app.js", get(([("content-type", "text/javascript")], glue)))
-        .fallback(module);
+        .fallback(serve_module);
     mendwright::serve(|listener| axum::serve(listener, app)).await?;
     page.goto("/").await
 }
@@ -86,15 +93,15 @@ async fn input_waits_until_the_module_has_started(page: Page, #[case] load: Stri
 }
 
 #[resilient_test(navigation_timeout = "6s", timeout = "1s")]
-async fn a_module_that_never_comes_fails_the_step_and_is_named(page: Page) -> Result {
+async fn a_module_that_never_loads_fails_the_step_and_is_named(page: Page) -> Result {
     open(&page, "fetch('/app.wasm?head=999999')").await?;
-    let error = refusal(
+    let error = assert_error(
         page.locator("#count").click().await,
         Timeout,
         "after 6s: WebAssembly is still loading",
     );
     assert!(error.to_string().contains("/app.wasm"), "{error}");
-    refusal(
+    assert_error(
         expect(page.locator("#error")).to_be_hidden().timeout(Duration::from_secs(1)).await,
         Timeout,
         "after 1s",

@@ -1,3 +1,6 @@
+//! Tests of a board: adding, deleting and importing notes, a failed save, and live updates. The
+//! `Board` argument is a fixture, an empty board with Ada signed in.
+
 use mendwright::prelude::*;
 use mendwright::{Browser, Files};
 
@@ -53,7 +56,7 @@ async fn a_note_that_cannot_be_saved_is_not_lost(board: Board) -> Result {
 #[resilient_test]
 async fn another_user_sees_a_new_note_at_once(board: Board, browser: Browser) -> Result {
     let phone = browser.new_context().device("Pixel 7").await?.new_page().await?;
-    let graces = Board::open(phone, &GRACE, &board.name).await?;
-    graces.add("Found a moth").await?;
+    let graces_board = Board::open(phone, &GRACE, &board.name).await?;
+    graces_board.add("Found a moth").await?;
     expect(board.notes()).to_contain_texts(["Found a moth by grace"]).await
 }

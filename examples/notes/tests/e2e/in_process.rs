@@ -1,3 +1,5 @@
+//! A test that runs the app in its own process, in place of the suite's shared web server.
+
 use mendwright::prelude::*;
 use mendwright::{Browser, Error};
 use notes::Store;

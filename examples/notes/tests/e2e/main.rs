@@ -1,6 +1,8 @@
-//! The app in a real browser.
+//! End-to-end tests of the notes app in a real browser, written as a user of Mendwright would write
+//! them.
 
-// So that a forgotten `?` does not compile in the page objects either.
+// This makes a forgotten `?` after a step a compile error in the page objects too, and not only in
+// the tests.
 #![deny(unused_must_use)]
 
 mod boards;

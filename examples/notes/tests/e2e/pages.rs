@@ -1,4 +1,5 @@
-//! Page objects: the only place that knows how the pages are built.
+//! Page objects, which keep the locators of the app's pages in one place. Each is also a fixture,
+//! so a test can take it as an argument.
 
 use mendwright::prelude::*;
 use mendwright::{Fixture, Fixtures};
@@ -42,7 +43,8 @@ pub struct Board {
 }
 
 impl Board {
-    /// The form is filled in once for each user, however many tests and processes there are.
+    /// Signs `user` in and opens the board `name`. `sign_in_once` fills in the form only once for
+    /// each user, and reuses the session in all other tests and processes of the run.
     pub async fn open(page: Page, user: &User, name: &str) -> Result<Self> {
         page.sign_in_once(user.name, async |page| {
             SignInPage::open(page.clone()).await?.submit(user).await?;
@@ -71,7 +73,7 @@ impl Board {
     }
 }
 
-/// An empty board of the test's own, with Ada signed in.
+/// Gives each test an empty board that is named after the test, with Ada signed in.
 impl Fixture for Board {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
         let page: Page = fixtures.get().await?;

@@ -1,3 +1,5 @@
+//! Tests of the sign-in page.
+
 use mendwright::prelude::*;
 
 use crate::pages::{ADA, SignInPage, User};

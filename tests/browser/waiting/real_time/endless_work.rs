@@ -1,22 +1,26 @@
-//! Endless work is paid for once, and that hides no later work.
+//! Tests of work that never ends, such as a poll or an open socket. The first check of absence
+//! waits its whole timeout for such work. Later checks skip that work, but still wait for any
+//! other.
 
 use std::time::Instant;
 
 use mendwright::ErrorKind::Assertion;
 
 use super::*;
-use crate::support::refusal;
+use crate::support::assert_error;
 
-/// A check that waits for endless work takes all of its timeout, and never less.
+/// Runs a check of absence, and returns whether it took the whole default timeout of 5 s, as a
+/// check that waits for endless work always does.
 async fn waits_whole_timeout(page: &Page) -> Result<bool> {
     let started = Instant::now();
-    no_error(page).await?;
+    expect_no_error(page).await?;
     Ok(started.elapsed() >= Duration::from_secs(5))
 }
 
 #[test]
 fn background_work_is_waited_for_once_in_a_run() {
-    // No other test makes these requests, so none has paid for them.
+    // Endless work is remembered for the whole process. The word `once` makes this work differ from
+    // that of all other tests, so none of them has waited for it yet.
     let scripts = [
         ("long poll", "fetch(`/api/hang?once=poll&at=${Date.now()}`)"),
         ("poll", "setInterval(() => fetch('/api/delay?once'), 700)"),
@@ -38,19 +42,19 @@ fn background_work_is_waited_for_once_in_a_run() {
     ];
     in_parallel(&scripts, |script| {
         for is_first in [true, false] {
-            let verdict = TestRuns::new().run_with(&[WIDE_POOL], async |page| {
+            let result = TestRuns::new().run_with(&[LARGE_POOL], async |page| {
                 let _site = open(&page, script).await?;
                 assert_eq!(waits_whole_timeout(&page).await?, is_first);
                 assert!(!waits_whole_timeout(&page).await?);
                 Ok(())
             });
-            assert_eq!(verdict, Ok(()));
+            assert_eq!(result, Ok(()));
         }
     });
 }
 
 #[test]
-fn a_kind_of_message_is_waited_for_once_in_a_test_and_other_kinds_afresh() {
+fn each_kind_of_message_is_waited_for_once_in_a_test() {
     let scripts = [
         (
             "counted",
@@ -73,30 +77,30 @@ fn a_kind_of_message_is_waited_for_once_in_a_test_and_other_kinds_afresh() {
             "new EventSource('/api/events').onmessage = show; go.onclick = () => ask(0, 204, 'POST'); other.onclick = () => fetch('/api/publish?ms=2500&body=failed&code=204', { method: 'POST' })",
         ),
     ];
-    each_passes(&scripts, async |page, script| {
+    assert_each_passes(&scripts, async |page, script| {
         let _site = open(&page, script).await?;
         for is_first in [true, false] {
             page.locator("#go").click().await?;
             assert_eq!(waits_whole_timeout(&page).await?, is_first);
         }
         page.locator("#other").click().await?;
-        refusal(no_error(&page).await, Assertion, "visible");
+        assert_error(expect_no_error(&page).await, Assertion, "visible");
         Ok(())
     });
 }
 
 #[test]
-fn another_app_with_like_work_is_waited_for() {
+fn similar_work_of_another_app_is_still_waited_for() {
     let script =
         "document.title = location.search; navigator.serviceWorker.register('/install.js');
         navigator.serviceWorker.ready.then(fail)";
-    each_passes(&[("two apps", script)], async |page, script| {
+    assert_each_passes(&[("two apps", script)], async |page, script| {
         for (name, request) in [("endless", "/api/hang"), ("slow", "/api/delay?ms=2000")] {
             let worker = format!("oninstall = event => event.waitUntil(fetch('{request}'))");
-            let html = format!("{KIT}<script>{script}</script>");
+            let html = format!("{PAGE_WITH_HELPERS}<script>{script}</script>");
             let site = Site::new(&[("/", &html), ("/install.js", &worker)]).await;
             page.goto(site.url(&format!("/?{name}"))).await?;
-            assert_eq!(no_error(&page).holds().await?, name == "endless");
+            assert_eq!(expect_no_error(&page).holds().await?, name == "endless");
         }
         Ok(())
     });
@@ -105,7 +109,7 @@ fn another_app_with_like_work_is_waited_for() {
 #[test]
 fn a_request_that_has_been_seen_to_end_is_waited_for_again() {
     let script = "fetch('/list.js?slow=5600').then(r => r.ok ? fail() : finish())";
-    each_passes(&[("slow list", script)], async |page, script| {
+    assert_each_passes(&[("slow list", script)], async |page, script| {
         let site = open(&page, script).await?;
         assert!(waits_whole_timeout(&page).await?);
         expect(page.locator("#out")).to_have_text("done").await?;
@@ -118,16 +122,16 @@ fn a_request_that_has_been_seen_to_end_is_waited_for_again() {
 
 #[test]
 fn a_request_that_a_route_holds_is_not_remembered() {
-    each_passes(
+    assert_each_passes(
         &[("held", "fetch('/api/delay?ms=1000&held').then(fail)")],
         async |page, script| {
             page.route("**/api/delay*", async |_route| std::future::pending().await)
                 .times(1)
                 .await?;
             let _site = open(&page, script).await?;
-            no_error(&page).await?;
+            expect_no_error(&page).await?;
             page.reload().await?;
-            refusal(no_error(&page).await, Assertion, "visible");
+            assert_error(expect_no_error(&page).await, Assertion, "visible");
             Ok(())
         },
     );

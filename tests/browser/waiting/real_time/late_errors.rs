@@ -1,22 +1,24 @@
-//! A check of absence waits for work of every kind, and no longer than the work lasts.
+//! Tests that a check of absence, such as `to_be_hidden`, does not miss an error that appears late:
+//! the check waits for pending work of every kind, but no longer than that work lasts.
 
 use mendwright::ErrorKind::Assertion;
 
 use super::*;
-use crate::support::refusal;
+use crate::support::assert_error;
 
-/// Every script ends by calling `fail`, or by showing the message "failed", within a step's timeout.
-fn error_is_seen(scripts: &[(&str, &str)]) {
-    each_passes(scripts, async |page, script| {
+/// Asserts for each script that the check "`#error` is hidden" fails. Each script must show the
+/// error within a step's timeout, by calling `fail` or by passing the message "failed" to `show`.
+fn assert_error_is_seen(scripts: &[(&str, &str)]) {
+    assert_each_passes(scripts, async |page, script| {
         let _site = open_and_click(&page, script).await?;
-        refusal(no_error(&page).await, Assertion, "visible");
+        assert_error(expect_no_error(&page).await, Assertion, "visible");
         Ok(())
     });
 }
 
 #[test]
-fn from_a_server() {
-    error_is_seen(&[
+fn a_late_error_from_a_server_is_seen() {
+    assert_error_is_seen(&[
         ("slow answer", "const s = connect(); go.onclick = () => s.send('3500:failed')"),
         (
             "among heartbeats",
@@ -116,8 +118,8 @@ fn from_a_server() {
 }
 
 #[test]
-fn from_a_worker() {
-    error_is_seen(&[
+fn a_late_error_from_a_worker_is_seen() {
+    assert_error_is_seen(&[
         (
             "after computing",
             "const w = new Worker('/worker.js'); w.onmessage = show; go.onclick = () => w.postMessage(`say('Begun'); for (const end = Date.now() + 3000; Date.now() < end;); say('failed')`)",
@@ -158,8 +160,8 @@ fn from_a_worker() {
 }
 
 #[test]
-fn from_the_browser() {
-    error_is_seen(&[
+fn a_late_error_from_a_timer_or_another_browser_api_is_seen() {
+    assert_error_is_seen(&[
         (
             "timer of a helper",
             "const later = (then, ms) => setTimeout(() => then(), ms); later(() => later(fail, 3000), 0)",
@@ -202,17 +204,18 @@ fn an_earlier_input_is_waited_for_too() {
             "const s = connect(); go.onclick = () => s.send('4000:failed'); other.onclick = () => s.send('50:Saved')",
         ),
     ];
-    each_passes(&scripts, async |page, script| {
+    assert_each_passes(&scripts, async |page, script| {
         let _site = open_and_click(&page, script).await?;
         page.locator("#other").click().settle(false).await?;
-        refusal(no_error(&page).await, Assertion, "visible");
+        assert_error(expect_no_error(&page).await, Assertion, "visible");
         Ok(())
     });
 }
 
-/// The first check uses up the wait for the page's own channel or poll.
+/// The first check waits for the page's event stream, socket or poll, which then counts as
+/// background work. A result that arrives that way after a click must still be waited for.
 #[test]
-fn a_result_that_is_pushed_is_waited_for_afresh() {
+fn a_result_on_a_background_channel_is_waited_for_after_a_click() {
     let scripts = [
         (
             "progress shown",
@@ -227,11 +230,11 @@ fn a_result_that_is_pushed_is_waited_for_afresh() {
             "let isDue; setInterval(() => ask(10).then(() => isDue && ++isDue > 3 && fail()), 700); go.onclick = () => ask(0, 202).then(() => isDue = 1)",
         ),
     ];
-    each_passes(&scripts, async |page, script| {
+    assert_each_passes(&scripts, async |page, script| {
         let _site = open(&page, script).await?;
-        no_error(&page).await?;
+        expect_no_error(&page).await?;
         page.locator("#go").click().await?;
-        refusal(no_error(&page).await, Assertion, "visible");
+        assert_error(expect_no_error(&page).await, Assertion, "visible");
         Ok(())
     });
 }
@@ -245,15 +248,15 @@ fn an_error_after_an_answer_that_looked_complete_fails_the_test() {
         if ending == "read" {
             assert!(page.locator("#error").is_visible().await?);
         }
-        no_error(&page).await?;
+        expect_no_error(&page).await?;
         match ending {
             "reload" => page.reload().await,
             "close" => page.close().await,
             _ => Ok(()),
         }
     };
-    verdicts(&endings, test, |verdict| {
-        let report = verdict.expect_err("the test should have failed");
+    run_each(&endings, test, |result| {
+        let report = result.expect_err("the test should have failed");
         assert!(report.contains("to_be_hidden failed") && report.contains("visible"), "{report}");
     });
 }
@@ -267,9 +270,9 @@ fn a_test_may_go_on_to_cause_or_to_assert_what_was_absent() {
         ),
         ("assert", "const s = connect(); go.onclick = () => s.send('50:Queued|4000:failed')"),
     ];
-    each_passes(&scripts, async |page, script| {
+    assert_each_passes(&scripts, async |page, script| {
         let _site = open_and_click(&page, script).await?;
-        no_error(&page).await?;
+        expect_no_error(&page).await?;
         match script.contains("other") {
             true => page.locator("#other").click().await,
             false => expect(page.locator("#error")).to_be_visible().await,
@@ -281,19 +284,21 @@ fn a_test_may_go_on_to_cause_or_to_assert_what_was_absent() {
 fn input_to_another_page_is_waited_for() {
     let script = "new EventSource('/api/events').onmessage = show;
         go.onclick = () => ask(2000).then(() => fetch('/api/publish?ms=200&body=failed&code=200'))";
-    each_passes(&[("two users", script)], async |page, script| {
+    assert_each_passes(&[("two users", script)], async |page, script| {
         let site = open(&page, script).await?;
         let other = page.context().new_page().await?;
         other.goto(site.url("/")).await?;
-        // After this, the other page's own event stream is not waited for.
-        no_error(&other).await?;
+        // After this check, the other page's event stream counts as background work and is not
+        // waited for.
+        expect_no_error(&other).await?;
         page.locator("#go").click().await?;
-        refusal(no_error(&other).await, Assertion, "visible");
+        assert_error(expect_no_error(&other).await, Assertion, "visible");
         Ok(())
     });
 }
 
-/// The check's timeout is longer than the test's, so the test fails if the check waits it out.
+/// The check's timeout is longer than the whole test's, so the test fails if the check goes on
+/// waiting after the work has ended.
 #[test]
 fn a_check_ends_when_the_work_does() {
     let scripts = [
@@ -354,18 +359,18 @@ fn a_check_ends_when_the_work_does() {
             "setInterval(() => note.textContent = Date.now(), 300); go.onclick = finish",
         ),
     ];
-    each_passes(&scripts, async |page, script| {
+    assert_each_passes(&scripts, async |page, script| {
         let _site = open_and_click(&page, script).await?;
-        no_error(&page).timeout(Duration::from_secs(600)).await?;
+        expect_no_error(&page).timeout(Duration::from_secs(600)).await?;
         assert_eq!(page.locator("#out").text_content().settle(false).await?, "done");
         Ok(())
     });
 }
 
 #[test]
-fn a_count_sees_a_toast_and_still_waits_to_see_nothing() {
+fn a_count_sees_a_toast_and_a_later_read_still_waits_for_its_timer() {
     let script = "go.onclick = () => { note.innerHTML = '<b role=status>Saved</b>'; setTimeout(() => { note.textContent = ''; fail() }, 4500) }";
-    each_passes(&[("toast", script)], async |page, script| {
+    assert_each_passes(&[("toast", script)], async |page, script| {
         let _site = open_and_click(&page, script).await?;
         expect(page.get_by_role(Role::Status)).to_have_count(1).await?;
         assert!(page.locator("#error").is_visible().await?);
@@ -390,14 +395,14 @@ fn a_locator_does_not_heal_while_its_element_may_be_on_its_way() {
         ("slow first request", "ask(4000).then(() => draw())"),
     ];
     in_parallel(&scripts, |script| {
-        let history = TestRuns::new();
+        let runs = TestRuns::new();
         for script in ["queueMicrotask(() => draw())".to_owned(), format!("{decoy}; {script}")] {
-            let verdict = history.run_with(&[WIDE_POOL, ("heal", "strict")], async |page| {
+            let result = runs.run_with(&[LARGE_POOL, ("heal", "strict")], async |page| {
                 let _site = open(&page, &page_with(&script)).await?;
                 page.locator("#save").click().await?;
                 expect(page.locator("#out")).to_have_text("done").await
             });
-            assert_eq!(verdict, Ok(()));
+            assert_eq!(result, Ok(()));
         }
     });
 }

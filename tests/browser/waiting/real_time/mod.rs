@@ -1,4 +1,5 @@
-//! Tests that spend most of their time waiting for a page, and so run many at once.
+//! Tests of automatic waiting that take seconds of real time, and so run many pages at once. This
+//! file has the page and the helpers that they share.
 
 mod endless_work;
 mod late_errors;
@@ -11,12 +12,17 @@ mod streamlit_app;
 use mendwright::Step;
 use mendwright::prelude::*;
 
-use crate::support::parallel::{WIDE_POOL, in_parallel};
+use crate::support::parallel::{LARGE_POOL, in_parallel};
 use crate::support::site::Site;
 use crate::support::test_runs::TestRuns;
 
-/// Helpers for the pages of these tests. `fail` shows the error, and `finish` marks the work as done.
-const KIT: &str = "<!doctype html><button id=go>Go</button><button id=other>Other</button>
+/// The start of each page in these tests. In its script:
+///
+/// `fail` shows `#error`, and `finish` sets `#out` to "done". `show` handles a message: "failed"
+/// calls `fail`, "done" calls `finish`, "tick" and "ack" are ignored, and other text is shown.
+/// `ask` sends a request that takes `ms` milliseconds. `connect` opens a WebSocket, on which the
+/// server answers a message `MS:TEXT` with TEXT after MS milliseconds.
+const PAGE_WITH_HELPERS: &str = "<!doctype html><button id=go>Go</button><button id=other>Other</button>
     <p id=out>working</p><p id=note></p><p id=error hidden>Broken</p><script>
     const fail = () => error.hidden = false;
     const finish = () => out.textContent = 'done';
@@ -27,7 +33,8 @@ const KIT: &str = "<!doctype html><button id=go>Go</button><button id=other>Othe
     const bytes = text => new TextEncoder().encode(text);
     </script>";
 
-/// Each of these workers runs the code that it is sent, with `say` to answer.
+/// Scripts for a dedicated, a shared and a service worker. Each runs the code that it is sent, in
+/// which `say(message)` replies to the sender.
 const WORKERS: [(&str, &str); 3] = [
     (
         "/worker.js",
@@ -43,15 +50,15 @@ const WORKERS: [(&str, &str); 3] = [
     ),
 ];
 
-/// Opens a page that has the [`KIT`] and runs `script`.
+/// Opens a page that consists of [`PAGE_WITH_HELPERS`] and `script`.
 async fn open(page: &Page, script: &str) -> Result<Site> {
     let site = Site::new(&WORKERS).await;
-    site.put("/", &format!("{KIT}<script>{script}</script>"));
+    site.put("/", &format!("{PAGE_WITH_HELPERS}<script>{script}</script>"));
     page.goto(site.url("/")).await?;
     Ok(site)
 }
 
-/// Opens the page, and clicks its button if the script has made that do something.
+/// Opens the page, and clicks `#go` if the script gives that button a click handler.
 async fn open_and_click(page: &Page, script: &str) -> Result<Site> {
     let site = open(page, script).await?;
     if script.contains("go.onclick") {
@@ -60,22 +67,26 @@ async fn open_and_click(page: &Page, script: &str) -> Result<Site> {
     Ok(site)
 }
 
-fn no_error(page: &Page) -> Step {
+/// Asserts that `#error` is hidden. As a check of absence, it first waits for pending work.
+fn expect_no_error(page: &Page) -> Step {
     expect(page.locator("#error")).to_be_hidden()
 }
 
-/// Runs `test` on each named script, in a page of its own. Its result is the test's verdict.
-fn verdicts(
+/// Runs `test` as a whole test for each named script, in parallel, and passes the result of each
+/// run to `check_result`.
+fn run_each(
     scripts: &[(&str, &str)],
     test: impl AsyncFn(Page, &str) -> Result + Sync,
-    judge: impl Fn(Result<(), String>) + Sync,
+    check_result: impl Fn(Result<(), String>) + Sync,
 ) {
     in_parallel(scripts, |script| {
-        judge(TestRuns::new().run_with(&[WIDE_POOL], async |page| test(page, script).await));
+        check_result(
+            TestRuns::new().run_with(&[LARGE_POOL], async |page| test(page, script).await),
+        );
     });
 }
 
-/// The same, for a test that must pass.
-fn each_passes(scripts: &[(&str, &str)], test: impl AsyncFn(Page, &str) -> Result + Sync) {
-    verdicts(scripts, test, |verdict| verdict.unwrap_or_else(|report| panic!("{report}")));
+/// Runs `test` as a whole test for each named script, in parallel, and asserts that all runs pass.
+fn assert_each_passes(scripts: &[(&str, &str)], test: impl AsyncFn(Page, &str) -> Result + Sync) {
+    run_each(scripts, test, |result| result.unwrap_or_else(|report| panic!("{report}")));
 }

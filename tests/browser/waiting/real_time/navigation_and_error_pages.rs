@@ -1,10 +1,12 @@
-//! Assertions on a document that is being left, and absences on a page with an error status.
+//! Tests that an assertion does not pass on a document that a navigation is about to replace, and
+//! that a check of absence fails on a page with an error status unless the test has shown that it
+//! expects that page.
 
 use mendwright::ErrorKind::Assertion;
 use rstest::rstest;
 
 use super::*;
-use crate::support::{BRIEF, refusal};
+use crate::support::{BRIEF, assert_error};
 
 const FORM: &str = "<form action=/api/delay><input name=ms value=100><input name=body value=Saved>
     <button id=save>Save</button></form><a id=link href='/api/delay?ms=100&body=Saved'>Link</a>
@@ -12,7 +14,8 @@ const FORM: &str = "<form action=/api/delay><input name=ms value=100><input name
     <button id=timer onclick='setTimeout(() => location = link.href, 30)'>Timer</button>
     <a id=error href='/api/delay?ms=100&code=500'>An error with no body</a>";
 
-/// Both documents have a body, and only the second has this text. A race is tried many times.
+/// Both documents have a `body`, so the assertion could pass on the old one. The count of `#save`
+/// shows that it did not. Since this is a race, it is repeated ten times.
 #[resilient_test]
 #[rstest]
 async fn an_assertion_waits_for_the_next_document(
@@ -29,7 +32,8 @@ async fn an_assertion_waits_for_the_next_document(
         page.goto(site.url(if in_frame { "/" } else { "/form" })).await?;
         locator(control).click().await?;
         expect(locator("body")).to_be_attached().await?;
-        // On an error page, a count of nothing waits out its timeout and fails.
+        // On a page with an error status, a count of zero fails at its timeout, which also means
+        // that the button is gone.
         let count = locator("#save").count().settle(false).timeout(Duration::from_secs(1));
         assert_eq!(count.await.unwrap_or(0), 0);
     }
@@ -65,9 +69,13 @@ async fn an_absence_fails_on_an_error_page(
     expect(&page).to_have_url("/app").await?;
     page.wait_for_settled().await?;
     let words = format!("the server answered with status {status}, and no action");
-    refusal(no_error(&page).timeout(BRIEF).await, Assertion, &words);
-    refusal(expect(page.locator("li")).to_have_count(0).timeout(BRIEF).await, Assertion, &words);
-    refusal(
+    assert_error(expect_no_error(&page).timeout(BRIEF).await, Assertion, &words);
+    assert_error(
+        expect(page.locator("li")).to_have_count(0).timeout(BRIEF).await,
+        Assertion,
+        &words,
+    );
+    assert_error(
         expect(page.locator("li")).not().to_have_count(2).timeout(BRIEF).await,
         Assertion,
         &words,
@@ -77,7 +85,7 @@ async fn an_absence_fails_on_an_error_page(
 
 #[resilient_test]
 #[rstest]
-async fn a_test_can_show_that_it_means_to_be_there(
+async fn an_absence_passes_on_an_error_page_that_the_test_has_used(
     page: Page,
     #[values("action", "assertion", "count", "status")] by: &str,
 ) -> Result {
@@ -89,22 +97,23 @@ async fn a_test_can_show_that_it_means_to_be_there(
         "count" => expect(page.locator("h1")).to_have_count(1).await?,
         _ => assert_eq!(page.wait_for_response("**/app").await?.status(), 404),
     }
-    no_error(&page).await?;
-    // None of that holds for the next document, though a click has led to it.
+    expect_no_error(&page).await?;
+    // What the test did on the first document does not carry over to the next, even though a click
+    // led there.
     page.get_by_text("Again").click().await?;
     page.wait_for_settled().await?;
-    refusal(no_error(&page).timeout(BRIEF).await, Assertion, "status 404");
+    assert_error(expect_no_error(&page).timeout(BRIEF).await, Assertion, "status 404");
     Ok(())
 }
 
 #[resilient_test]
-async fn the_outer_page_does_not_vouch_for_a_frame(page: Page) -> Result {
+async fn using_the_outer_page_does_not_allow_an_absence_in_an_error_frame(page: Page) -> Result {
     let site = site_with_status(404).await;
     page.goto(site.url("/")).await?;
     expect(page.locator("h1")).to_have_text("Outer").await?;
-    no_error(&page).await?;
+    expect_no_error(&page).await?;
     let frame = page.frame_locator("iframe");
-    refusal(
+    assert_error(
         expect(frame.locator("#error")).to_be_hidden().timeout(BRIEF).await,
         Assertion,
         "status 404",

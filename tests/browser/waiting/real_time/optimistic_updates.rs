@@ -1,9 +1,12 @@
-//! A test's last assertions are checked again if their input's request fails.
+//! Tests with pages that show a result before the server has confirmed it. If the request then
+//! fails, Mendwright checks the test's last assertions again, so that a rollback fails the test.
 
 use super::*;
 
+/// Defines `rename(request)`, which shows "Renamed" at once, and "Old" if the request fails.
 const RENAME: &str = "const rename = async request => { out.textContent = 'Renamed'; if (!(await request.catch(() => 0)).ok) out.textContent = 'Old' };";
 
+/// Clicks the button that `script` sets up, and asserts that the page shows "Renamed".
 async fn rename(page: &Page, script: &str) -> Result<Site> {
     let site = open_and_click(page, &format!("{RENAME} {script}")).await?;
     expect(page.locator("#out")).to_have_text("Renamed").await?;
@@ -11,8 +14,8 @@ async fn rename(page: &Page, script: &str) -> Result<Site> {
 }
 
 #[track_caller]
-fn is_rolled_back(verdict: Result<(), String>) {
-    let report = verdict.expect_err("the test should have failed");
+fn assert_fails_for_rollback(result: Result<(), String>) {
+    let report = result.expect_err("the test should have failed");
     assert!(report.contains("no longer holds") && report.contains("\"Old\""), "{report}");
 }
 
@@ -47,11 +50,15 @@ fn text_that_is_rolled_back_fails_the_test() {
             "go.onclick = () => rename(new Promise(resolve => { const r = new XMLHttpRequest; r.onload = resolve; r.open('PUT', '/api/delay?ms=1000&code=500'); r.send() }))",
         ),
     ];
-    verdicts(&scripts, async |page, script| rename(&page, script).await.map(drop), is_rolled_back);
+    run_each(
+        &scripts,
+        async |page, script| rename(&page, script).await.map(drop),
+        assert_fails_for_rollback,
+    );
 }
 
 #[test]
-fn later_reads_assertions_and_closing_the_page_do_not_hide_it() {
+fn later_reads_assertions_and_closing_the_page_do_not_hide_a_rollback() {
     let endings =
         [("read", "read"), ("assertion", "assertion"), ("page", "page"), ("context", "context")];
     let test = async |page: Page, ending: &str| {
@@ -63,7 +70,7 @@ fn later_reads_assertions_and_closing_the_page_do_not_hide_it() {
             _ => page.context().close().await,
         }
     };
-    verdicts(&endings, test, is_rolled_back);
+    run_each(&endings, test, assert_fails_for_rollback);
 }
 
 #[test]
@@ -89,13 +96,13 @@ fn a_request_that_does_not_fail_leaves_the_test_passed() {
         ),
         ("never answered", "go.onclick = () => rename(fetch('/api/hang'))"),
     ];
-    each_passes(&scripts, async |page, script| rename(&page, script).await.map(drop));
+    assert_each_passes(&scripts, async |page, script| rename(&page, script).await.map(drop));
 }
 
 #[test]
 fn a_test_may_assert_the_rollback_or_hold_the_request() {
     let endings = [("asserted", "asserted"), ("held", "held"), ("unsettled", "unsettled")];
-    each_passes(&endings, async |page, ending| {
+    assert_each_passes(&endings, async |page, ending| {
         if ending == "held" {
             page.route("**/api/delay*", async |_route| std::future::pending().await).await?;
         }

@@ -1,17 +1,21 @@
-//! What a check does when its time is up and work is still pending.
+//! Tests of what a check of absence does when its timeout is over and the page still has pending
+//! work: some kinds of work fail the check, and others let it pass. The last tests are about the
+//! scripts that track the work in the page.
 
 use mendwright::ErrorKind::{Script, Timeout};
 
 use super::*;
-use crate::support::refusal;
+use crate::support::assert_error;
 
 const SHORT: Duration = Duration::from_secs(2);
 
+/// Asserts for each script that the check times out with `words` in its error, although `#error` is
+/// hidden.
 fn check_fails_saying(words: &str, scripts: &[(&str, &str)]) {
-    each_passes(scripts, async |page, script| {
+    assert_each_passes(scripts, async |page, script| {
         let _site = open_and_click(&page, script).await?;
-        refusal(no_error(&page).timeout(SHORT).await, Timeout, words);
-        no_error(&page).settle(false).await
+        assert_error(expect_no_error(&page).timeout(SHORT).await, Timeout, words);
+        expect_no_error(&page).settle(false).await
     });
 }
 
@@ -93,15 +97,15 @@ fn other_work_lets_a_check_pass_at_its_deadline() {
             "(async () => { for (;;) await ask(0, 503), await sleep(700) })()",
         ),
     ];
-    each_passes(&scripts, async |page, script| {
+    assert_each_passes(&scripts, async |page, script| {
         let _site = open_and_click(&page, script).await?;
-        no_error(&page).timeout(SHORT).await
+        expect_no_error(&page).timeout(SHORT).await
     });
 }
 
 #[test]
-fn a_screenshot_has_time_left_after_endless_work() {
-    each_passes(
+fn a_screenshot_is_taken_despite_endless_work() {
+    assert_each_passes(
         &[("socket", "const s = connect(); go.onclick = () => s.send('hello')")],
         async |page, script| {
             let _site = open_and_click(&page, script).await?;
@@ -111,14 +115,15 @@ fn a_screenshot_has_time_left_after_endless_work() {
     );
 }
 
-/// The fake clock's way into the hooks is also a way to send the tracker something that it cannot read.
+/// The script uses the entry point that the page's hooks provide for the fake clock to report an
+/// unknown kind of work, which makes the script that tracks pending work throw.
 #[resilient_test]
 async fn an_exception_in_the_tracker_fails_steps(page: Page) -> Result {
     let script = "Performance[Symbol.for('mendwright.clock')](({ report }) => void report('start', 1, 'unknown'))";
     let _site = open(&page, "").await?;
     page.evaluate::<()>(format!("void {script}")).await?;
-    refusal(no_error(&page).await, Script, "pending work could not be followed");
-    refusal(page.locator("#go").click().await, Script, "pending work could not be followed");
+    assert_error(expect_no_error(&page).await, Script, "pending work could not be followed");
+    assert_error(page.locator("#go").click().await, Script, "pending work could not be followed");
     Ok(())
 }
 

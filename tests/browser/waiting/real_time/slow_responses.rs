@@ -1,9 +1,10 @@
-//! An unchanged app must never be healed, whenever its answers come.
+//! Tests that no locator heals in an app that has not changed, however long its responses take.
+//! With `heal = "strict"`, any heal fails the test.
 
 use super::*;
 
-/// Each answer takes from 0 to 900 ms, and is drawn a moment after it has come. Until then the page
-/// shows an element that is much like the one that the next step wants.
+/// Each response takes from 0 to 900 ms, and is rendered a moment after it arrives. Until then, the
+/// page shows an element that closely resembles the one that the next step needs.
 const APP: &str = "<h1>Articles</h1><button id=load>Load</button><main><p class=hint>By Ada</p></main><script>
     const laters = [queueMicrotask, requestAnimationFrame, setTimeout];
     const drawAfterAnswer = html => async () => {
@@ -24,12 +25,12 @@ fn a_strict_test_passes_a_hundred_times_with_answers_at_random_times() {
         page.locator(".last").click().await?;
         expect(page.locator("p.summary")).to_be_visible().await
     };
-    let histories: Vec<_> = (0..10).map(|number| (format!("history_{number}"), ())).collect();
-    in_parallel(&histories, |()| {
-        let history = TestRuns::new();
-        history.run_with(&[WIDE_POOL], test).unwrap();
+    let cases: Vec<_> = (0..10).map(|number| (format!("runs_{number}"), ())).collect();
+    in_parallel(&cases, |()| {
+        let runs = TestRuns::new();
+        runs.run_with(&[LARGE_POOL], test).unwrap();
         for _ in 0..10 {
-            history.run_with(&[WIDE_POOL, ("heal", "strict")], test).unwrap();
+            runs.run_with(&[LARGE_POOL, ("heal", "strict")], test).unwrap();
         }
     });
 }
