@@ -7,7 +7,7 @@ use mendwright::prelude::*;
 // In this first group, a difference from Playwright would be silent: a wrong result or a wrong
 // action, with no error.
 
-// A text locator also matches the element that it starts from.
+/// A text locator also matches the element that it starts from.
 #[resilient_test(heal = "off")]
 async fn text_matches_the_scope_itself(page: Page) -> Result {
     page.set_content("<ul><li>Paid</li><li>Overdue</li></ul>").await?;
@@ -16,7 +16,7 @@ async fn text_matches_the_scope_itself(page: Page) -> Result {
     Ok(())
 }
 
-// Escape cancels a native drag, so letting go afterwards drops nothing.
+/// Escape cancels a native drag, so letting go afterwards drops nothing.
 #[resilient_test(heal = "off")]
 async fn escape_cancels_a_drag(page: Page) -> Result {
     page.set_content(r#"<p id="card" draggable="true" ondragend="state.textContent += ' ended'">Card</p>
@@ -32,7 +32,7 @@ async fn escape_cancels_a_drag(page: Page) -> Result {
     Ok(())
 }
 
-// select_option takes the first option whose value or label fits, not a later one by its value.
+/// select_option takes the first option whose value or label fits, not a later one by its value.
 #[resilient_test(heal = "off")]
 async fn select_option_takes_the_first_that_fits(page: Page) -> Result {
     page.set_content(r#"<select><option value="">Month<option value="0">1<option value="1">2<option value="2">3</select>"#).await?;
@@ -52,7 +52,7 @@ async fn an_empty_box_is_hidden(page: Page) -> Result {
     Ok(())
 }
 
-// press keeps the caret and the selection that a textarea already has.
+/// press keeps the caret and the selection that a textarea already has.
 #[resilient_test(heal = "off")]
 async fn press_keeps_a_textareas_selection(page: Page) -> Result {
     page.set_content("<textarea>red green blue</textarea>").await?;
@@ -63,7 +63,7 @@ async fn press_keeps_a_textareas_selection(page: Page) -> Result {
     Ok(())
 }
 
-// A locator's regex sees the text as written, with its line breaks.
+/// A locator's regex sees the text as written, with its line breaks.
 #[resilient_test(heal = "off")]
 async fn a_locators_regex_sees_raw_text(page: Page) -> Result {
     page.set_content("<pre>building\nerror: no space\ndone</pre>").await?;
@@ -79,7 +79,7 @@ async fn an_assertions_regex_sees_raw_text(page: Page) -> Result {
     Ok(())
 }
 
-// aria-disabled disables only roles that can be disabled, not the prose near them.
+/// `aria-disabled` applies only to roles that can be disabled, not to plain text inside it.
 #[resilient_test(heal = "off")]
 async fn only_controls_are_disabled(page: Page) -> Result {
     page.set_content(
@@ -91,7 +91,7 @@ async fn only_controls_are_disabled(page: Page) -> Result {
     Ok(())
 }
 
-// A checkbox that is checked stays so while it is also drawn as indeterminate.
+/// A checked checkbox counts as checked even while it is drawn as indeterminate.
 #[resilient_test(heal = "off")]
 async fn checked_and_indeterminate_is_checked(page: Page) -> Result {
     page.set_content(
@@ -102,7 +102,7 @@ async fn checked_and_indeterminate_is_checked(page: Page) -> Result {
     Ok(())
 }
 
-// :scope may stand to the right of a combinator.
+/// :scope may stand to the right of a combinator.
 #[resilient_test(heal = "off")]
 async fn scope_after_a_combinator(page: Page) -> Result {
     page.set_content("<h2>Terms</h2><p>Lead</p><p>Rest</p>").await?;
@@ -110,7 +110,7 @@ async fn scope_after_a_combinator(page: Page) -> Result {
     Ok(())
 }
 
-// A key that goes down again while held is a repeat.
+/// A key that goes down again while held is a repeat.
 #[resilient_test(heal = "off")]
 async fn a_held_key_repeats(page: Page) -> Result {
     page.set_content(r#"<output id="seen"></output><script>onkeydown = e => seen.append(e.repeat ? 'R' : 'D')</script>"#).await?;
@@ -120,7 +120,7 @@ async fn a_held_key_repeats(page: Page) -> Result {
     Ok(())
 }
 
-// Keys sent to an element that takes no focus leave the focus where it was.
+/// Keys sent to an element that takes no focus leave the focus where it was.
 #[resilient_test(heal = "off")]
 async fn keys_for_an_unfocusable_element_keep_the_focus(page: Page) -> Result {
     page.set_content(r#"<input aria-label="Search"><p>Hint</p>"#).await?;
@@ -130,7 +130,7 @@ async fn keys_for_an_unfocusable_element_keep_the_focus(page: Page) -> Result {
     Ok(())
 }
 
-// select_option does not move the focus, so the field before it is not blurred.
+/// select_option does not move the focus, so the field before it is not blurred.
 #[resilient_test(heal = "off")]
 async fn select_option_leaves_the_focus(page: Page) -> Result {
     page.set_content(r#"<input onblur="note.textContent = 'Required'"><select><option>S<option>M</select><p id="note">Fine</p>"#).await?;
@@ -154,7 +154,7 @@ async fn hover_in_a_drag_is_one_move(page: Page) -> Result {
     Ok(())
 }
 
-// A host's light children come before its shadow content.
+/// The light DOM children of a shadow host match before its shadow content does.
 #[resilient_test(heal = "off")]
 async fn light_matches_come_before_shadow_ones(page: Page) -> Result {
     page.set_content(r#"<div id="panel"><button>Send</button></div>
@@ -171,7 +171,7 @@ async fn quoted_text_is_one_text_node(page: Page) -> Result {
     Ok(())
 }
 
-// An attribute that is matched whole is matched with its white space.
+/// An exact match of an attribute does not trim its white space.
 #[resilient_test(heal = "off")]
 async fn whole_attributes_keep_their_spaces(page: Page) -> Result {
     page.set_content(r#"<p data-testid="tag ">Blank suffix</p><p data-testid="tag">Plain</p>"#)
@@ -188,7 +188,7 @@ async fn a_hidden_element_has_no_accessible_name(page: Page) -> Result {
     Ok(())
 }
 
-// An ARIA snapshot's names are the accessible names, with generated content and block spacing.
+/// An ARIA snapshot's names are the accessible names, with generated content and block spacing.
 #[resilient_test(heal = "off")]
 async fn aria_snapshot_uses_the_real_name(page: Page) -> Result {
     page.set_content(
@@ -202,7 +202,8 @@ async fn aria_snapshot_uses_the_real_name(page: Page) -> Result {
 
 // In this second group, a difference would be an error or a timeout where Playwright succeeds.
 
-// Text that ignores the pointer is clicked through its button, also with a wrapper between them.
+/// A click on text with `pointer-events: none` goes to the button around it, even with a wrapper in
+/// between.
 #[resilient_test(heal = "off")]
 async fn click_goes_through_to_the_button(page: Page) -> Result {
     page.set_content(r#"<button onclick="done.textContent = 'saved'"><div><span style="pointer-events:none">Save</span></div></button><p id="done"></p>"#).await?;
@@ -238,7 +239,7 @@ async fn click_in_a_rotated_frame(page: Page) -> Result {
     Ok(())
 }
 
-// Playwright's other text selectors and engines work.
+/// Playwright's other text selectors and engines work.
 #[resilient_test(heal = "off")]
 async fn playwrights_other_selectors(page: Page) -> Result {
     page.set_content("<a>Log</a><a>Log out</a>").await?;
@@ -246,7 +247,7 @@ async fn playwrights_other_selectors(page: Page) -> Result {
     Ok(())
 }
 
-// Playwright records an unnamed <svg> as an img.
+/// Playwright records an unnamed <svg> as an img.
 #[resilient_test(heal = "off")]
 async fn aria_snapshot_as_playwright_records_it(page: Page) -> Result {
     page.set_content(r#"<button aria-label="Menu"><svg width="16" height="16"></svg></button>"#)
@@ -284,7 +285,7 @@ async fn aria_contain_within_deep_equal(page: Page) -> Result {
     Ok(())
 }
 
-// A widget with aria-valuenow keeps its text in an ARIA snapshot.
+/// A widget with aria-valuenow keeps its text in an ARIA snapshot.
 #[resilient_test(heal = "off")]
 async fn aria_range_keeps_its_text(page: Page) -> Result {
     page.set_content(
@@ -297,7 +298,7 @@ async fn aria_range_keeps_its_text(page: Page) -> Result {
     Ok(())
 }
 
-// The right-hand modifiers, the media keys and "\n" are keys.
+/// The right-hand modifiers have key names of their own.
 #[resilient_test(heal = "off")]
 async fn every_key_has_its_name(page: Page) -> Result {
     page.set_content(
@@ -309,7 +310,7 @@ async fn every_key_has_its_name(page: Page) -> Result {
     Ok(())
 }
 
-// check and uncheck work on every role that takes aria-checked.
+/// check and uncheck work on every role that takes aria-checked.
 #[resilient_test(heal = "off")]
 async fn check_takes_every_checkable_role(page: Page) -> Result {
     page.set_content(r#"<ul role="tree"><li role="treeitem" onclick="this.ariaChecked = 'true'">Photos</li></ul>"#).await?;
