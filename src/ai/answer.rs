@@ -1,7 +1,9 @@
-//! The shapes of a model's answers, and their reading.
+//! The JSON Schemas for a model's answers, and the parsers for those answers. A model is asked
+//! either what to do about a step, or whether the screen fits a description.
 //!
-//! The schemas use only what all three APIs take. They are text, since a model fills the fields in
-//! the schema's order and should give its reason first.
+//! The schemas use only the features that the APIs of OpenAI, Anthropic and Gemini all support.
+//! They are built as text, since a `serde_json::Value` would sort the fields. A model fills in the
+//! fields in the schema's order, and should give its reason before its verdict.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -9,57 +11,71 @@ use serde_json::Value;
 
 use crate::record::{FailureKind, Move};
 
-const LONGEST_TEXT: usize = 300;
+/// The most characters that are kept of a model's reason or of an error message.
+const LONGEST_LINE: usize = 300;
+/// The most moves, such as scrolling or opening a menu, that a model may propose at once.
 const MOST_MOVES: usize = 3;
 
-/// What the model says of a step.
+/// A model's answer to the question of what to do about a step.
 pub(crate) struct Advice {
     pub reason: String,
+    /// The model's diagnosis of what went wrong.
     pub failure: FailureKind,
+    /// From 0 to 1.
     pub confidence: f64,
     pub verdict: Verdict,
 }
 
-/// Elements are as numbered in the prompt.
+/// What the model says to do. Elements are given by their numbers in the prompt's list.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Verdict {
+    /// Do the step on the page as it is.
     Proceed,
+    /// Wait longer, since the page is still loading.
     Retry,
+    /// Do the step on this element.
     Element(usize),
+    /// Do the step at this point of a canvas, given in the model's coordinates.
     Point([i32; 2]),
+    /// Make these moves first, to bring the step's element within reach.
     Way(Vec<Move<usize>>),
+    /// The step cannot be done.
     Fail,
 }
 
-/// What the model says of a screen.
+/// A model's answer to the question of whether the screen fits a description, which `to_look_like`
+/// asks.
 #[derive(Deserialize)]
 pub(crate) struct Opinion {
     pub reason: String,
+    /// `yes`, `no` or `not_yet`.
     verdict: String,
     pub confidence: f64,
 }
 
-fn object(properties: &[(&str, String)]) -> String {
+/// Returns the schema of an object that has exactly these properties, given as names and schemas.
+fn object_schema(properties: &[(&str, String)]) -> String {
     let each = |write: fn(&(&str, String)) -> String| {
         properties.iter().map(write).collect::<Vec<_>>().join(",")
     };
-    let (fields, names) =
-        (each(|(name, shape)| format!("{name:?}:{shape}")), each(|(name, _)| format!("{name:?}")));
+    let fields = each(|(name, schema)| format!("{name:?}:{schema}"));
+    let names = each(|(name, _)| format!("{name:?}"));
     format!(
         r#"{{"type":"object","properties":{{{fields}}},"required":[{names}],"additionalProperties":false}}"#
     )
 }
 
-fn plain(kind: &str) -> String {
+fn type_schema(kind: &str) -> String {
     format!(r#"{{"type":{kind:?}}}"#)
 }
 
-fn one_of(words: &[&str]) -> String {
+fn enum_schema(words: &[&str]) -> String {
     format!(r#"{{"type":"string","enum":{words:?}}}"#)
 }
 
+/// Returns the schema for an answer about a step, in which the model may choose among `verdicts`.
 pub(super) fn step_schema(verdicts: &[&str]) -> String {
-    let number = || format!(r#"{{"anyOf":[{},{}]}}"#, plain("integer"), plain("null"));
+    let number = || format!(r#"{{"anyOf":[{},{}]}}"#, type_schema("integer"), type_schema("null"));
     let failures = [
         "element_not_found",
         "page_not_loaded",
@@ -69,44 +85,52 @@ pub(super) fn step_schema(verdicts: &[&str]) -> String {
         "unknown",
     ];
     let moves = ["scroll_down", "scroll_up", "hover", "press_escape", "open", "close"];
-    let one_move = object(&[("move", one_of(&moves)), ("element", number())]);
-    object(&[
-        ("reason", plain("string")),
-        ("failure", one_of(&failures)),
-        ("verdict", one_of(verdicts)),
+    let one_move = object_schema(&[("move", enum_schema(&moves)), ("element", number())]);
+    object_schema(&[
+        ("reason", type_schema("string")),
+        ("failure", enum_schema(&failures)),
+        ("verdict", enum_schema(verdicts)),
         ("element", number()),
         ("x", number()),
         ("y", number()),
         ("moves", format!(r#"{{"type":"array","items":{one_move}}}"#)),
-        ("confidence", plain("number")),
+        ("confidence", type_schema("number")),
     ])
 }
 
-pub(super) fn looks_schema() -> String {
-    let verdict = one_of(&["yes", "no", "not_yet"]);
-    object(&[("reason", plain("string")), ("verdict", verdict), ("confidence", plain("number"))])
+/// Returns the schema for an answer about whether the screen fits a description.
+pub(super) fn appearance_schema() -> String {
+    let verdict = enum_schema(&["yes", "no", "not_yet"]);
+    object_schema(&[
+        ("reason", type_schema("string")),
+        ("verdict", verdict),
+        ("confidence", type_schema("number")),
+    ])
 }
 
-/// Text from outside, fit for a terminal.
+/// Makes text from a model or a server safe to print: one line of limited length, without control
+/// characters.
 pub(super) fn one_line(text: &str) -> String {
     let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
     let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(LONGEST_TEXT) {
+    match line.char_indices().nth(LONGEST_LINE) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,
     }
 }
 
-fn read<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
-    fn lower_choices(value: &mut Value) {
+/// Parses a model's reply. Tolerates a Markdown code fence around the JSON, and capitals in values
+/// such as the verdict.
+fn parse_json<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
+    fn lowercase_all_but_reason(value: &mut Value) {
         match value {
             Value::String(text) => *text = text.to_lowercase(),
-            Value::Array(items) => items.iter_mut().for_each(lower_choices),
+            Value::Array(items) => items.iter_mut().for_each(lowercase_all_but_reason),
             Value::Object(fields) => {
                 fields
                     .iter_mut()
                     .filter(|(name, _)| *name != "reason")
-                    .for_each(|(_, field)| lower_choices(field));
+                    .for_each(|(_, field)| lowercase_all_but_reason(field));
             }
             _ => {}
         }
@@ -115,16 +139,18 @@ fn read<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
         |error| one_line(&format!("its reply is not the JSON that was asked for: {error}"));
     let bare = reply.trim().trim_start_matches("```json").trim_matches('`');
     let mut value: Value = serde_json::from_str(bare).map_err(unusable)?;
-    lower_choices(&mut value);
+    lowercase_all_but_reason(&mut value);
     serde_json::from_value(value).map_err(unusable)
 }
 
-/// No schema that all APIs take can bound a number. One out of bounds says nothing.
-fn bounded(confidence: f64) -> f64 {
+/// Returns 0 for a confidence outside 0 to 1. The schema cannot enforce that range, since not every
+/// API supports limits on numbers.
+fn checked_confidence(confidence: f64) -> f64 {
     if (0.0..=1.0).contains(&confidence) { confidence } else { 0.0 }
 }
 
 impl Advice {
+    /// Parses the model's reply. The error says why the reply cannot be used.
     pub fn read(reply: &str) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Fields {
@@ -137,7 +163,8 @@ impl Advice {
             moves: Option<Vec<Move<usize>>>,
             confidence: f64,
         }
-        let Fields { reason, failure, verdict, element, x, y, moves, confidence } = read(reply)?;
+        let Fields { reason, failure, verdict, element, x, y, moves, confidence } =
+            parse_json(reply)?;
         let moves = moves.unwrap_or_default();
         let verdict = match (verdict.as_str(), element, x.zip(y)) {
             ("proceed", ..) => Verdict::Proceed,
@@ -155,24 +182,31 @@ impl Advice {
             }
             (other, ..) => return Err(one_line(&format!("{other:?} is no verdict"))),
         };
-        Ok(Self { reason: one_line(&reason), failure, confidence: bounded(confidence), verdict })
+        Ok(Self {
+            reason: one_line(&reason),
+            failure,
+            confidence: checked_confidence(confidence),
+            verdict,
+        })
     }
 }
 
 impl Opinion {
+    /// Parses the model's reply. The error says why the reply cannot be used.
     pub fn read(reply: &str) -> Result<Self, String> {
-        let opinion: Self = read(reply)?;
+        let opinion: Self = parse_json(reply)?;
         match opinion.verdict.as_str() {
             "yes" | "no" | "not_yet" => Ok(Self {
                 reason: one_line(&opinion.reason),
-                confidence: bounded(opinion.confidence),
+                confidence: checked_confidence(opinion.confidence),
                 ..opinion
             }),
             other => Err(one_line(&format!("{other:?} is no verdict"))),
         }
     }
 
-    /// `None` while the screen is in a passing state.
+    /// Returns whether the screen fits the description, or `None` if the model says that the page
+    /// is still loading or changing.
     pub fn holds(&self) -> Option<bool> {
         (self.verdict != "not_yet").then_some(self.verdict == "yes")
     }
@@ -183,7 +217,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_fence_and_capitals_are_tolerated_and_a_reason_cannot_reach_the_terminal() {
+    fn a_code_fence_and_capitals_are_tolerated_and_control_characters_are_removed() {
         let json = r#"{"reason":"A\u001b[2J\n::error::B","failure":"Unknown","verdict":"RETRY","confidence":1}"#;
         let advice = Advice::read(&format!("```json\n{json}\n```")).unwrap();
         assert_eq!((advice.reason.as_str(), advice.verdict), ("A [2J ::error::B", Verdict::Retry));

@@ -1,8 +1,9 @@
-//! The coordinates in which a model is told of boxes and names a point.
+//! Converts between the page's coordinates and those of a vision model. A model is told where
+//! elements are in a screenshot, and may answer with a point to click.
 //!
 //! Some models are trained to count from 0 to 1000 along each side of a picture. The others count
-//! the pixels of the picture that they see, which a provider may have shrunk without saying so.
-//! Those get a picture that is small enough to be left as it is.
+//! the pixels of the picture that they see, which the provider may have shrunk without saying so.
+//! For those models the screenshot is shrunk here first, so that no provider changes its size.
 
 use crate::image::{Image, ImageError};
 
@@ -13,20 +14,21 @@ const LONGER_SIDE: f64 = 1568.0;
 /// Anthropic, and servers of Qwen2.5-VL, shrink a picture of a little over a million pixels.
 const MOST_PIXELS: f64 = 1280.0 * 720.0;
 
-/// What a model's coordinates count.
+/// The unit of a model's coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unit {
+pub(crate) enum CoordinateUnit {
     Pixels,
-    /// Of the picture's width for `x`, and of its height for `y`.
+    /// Thousandths of the picture's width for `x`, and of its height for `y`.
     Thousandths,
 }
 
-impl Unit {
-    /// By the model's name, since a gateway serves any model through any API.
+impl CoordinateUnit {
+    /// Returns the unit that the model with this name uses. The API in use does not tell, since a
+    /// gateway can serve any model through any API.
     pub(super) fn of_model(name: &str) -> Self {
         let name = name.to_lowercase().replace(['.', '_', '-'], "");
         let families = ["gemini", "gemma", "qwen", "glm", "doubao"];
-        match families.iter().any(|it| name.contains(it)) && !name.contains("qwen25") {
+        match families.iter().any(|family| name.contains(family)) && !name.contains("qwen25") {
             true => Self::Thousandths,
             false => Self::Pixels,
         }
@@ -35,38 +37,47 @@ impl Unit {
 
 /// Converts between the CSS pixels of the viewport and a model's coordinates.
 pub(crate) struct Coordinates {
-    pub unit: Unit,
+    pub unit: CoordinateUnit,
     viewport: [usize; 2],
-    /// The bottom right corner of the screenshot, as the model counts.
+    /// The bottom right corner of the screenshot, in the model's coordinates.
     corner: [usize; 2],
 }
 
 impl Coordinates {
-    /// Takes a screenshot with one pixel to a CSS pixel. Also returns the one to send.
-    pub fn of_screenshot(png: Vec<u8>, unit: Unit) -> Result<(Self, Vec<u8>), ImageError> {
+    /// Takes a screenshot of the viewport that has one pixel for each CSS pixel. Returns the
+    /// conversion and the PNG to send to the model, which is shrunk if necessary.
+    pub fn of_screenshot(
+        png: Vec<u8>,
+        unit: CoordinateUnit,
+    ) -> Result<(Self, Vec<u8>), ImageError> {
         let viewport = Image::size_of(&png)?;
-        let corner = if unit == Unit::Pixels { size_to_send(viewport) } else { [1000; 2] };
-        let png = match unit == Unit::Pixels && corner != viewport {
+        let corner =
+            if unit == CoordinateUnit::Pixels { size_to_send(viewport) } else { [1000; 2] };
+        let png = match unit == CoordinateUnit::Pixels && corner != viewport {
             true => Image::decode(&png)?.shrunk(corner).encode()?,
             false => png,
         };
         Ok((Self { unit, viewport, corner }, png))
     }
 
-    /// What the model is told of the screenshot.
+    /// Describes the screenshot's size or coordinates, for the prompt.
     pub fn describe(&self) -> String {
         match self.unit {
-            Unit::Pixels => format!("{}x{} pixels", self.corner[0], self.corner[1]),
-            Unit::Thousandths => "coordinates run from 0 to 1000 across it and down it".to_owned(),
+            CoordinateUnit::Pixels => format!("{}x{} pixels", self.corner[0], self.corner[1]),
+            CoordinateUnit::Thousandths => {
+                "coordinates run from 0 to 1000 across it and down it".to_owned()
+            }
         }
     }
 
-    /// An element's left, top, width and height, as the model counts.
+    /// Converts an element's left, top, width and height from CSS pixels to the model's
+    /// coordinates.
     pub fn box_for_model(&self, sides: [i32; 4]) -> [i32; 4] {
         std::array::from_fn(|at| scaled(sides[at], self.viewport[at % 2], self.corner[at % 2]))
     }
 
-    /// The place in the viewport that the model means by `point`.
+    /// Converts a point from the model's coordinates to CSS pixels in the viewport. Fails if the
+    /// point is outside the screenshot.
     pub fn point_in_viewport(&self, point: [i32; 2]) -> Result<[i32; 2], String> {
         if (0..2).any(|axis| !(0..=self.corner[axis] as i32).contains(&point[axis])) {
             return Err(format!("its point {point:?} is outside the screenshot"));
@@ -82,6 +93,7 @@ fn scaled(length: i32, from: usize, to: usize) -> i32 {
     (f64::from(length) * to as f64 / from as f64).round() as i32
 }
 
+/// Scales a width and height down, if necessary, to a size that no provider shrinks further.
 fn size_to_send(size: [usize; 2]) -> [usize; 2] {
     let [width, height] = size.map(|side| side as f64);
     let factors = [
@@ -98,12 +110,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_models_name_tells_its_unit() {
+    fn the_unit_is_chosen_by_the_models_name() {
         for name in ["google/gemini-2.5-pro", "qwen3-vl:8b", "Qwen/Qwen2-VL-7B", "GLM-4.5V"] {
-            assert_eq!(Unit::of_model(name), Unit::Thousandths, "{name}");
+            assert_eq!(CoordinateUnit::of_model(name), CoordinateUnit::Thousandths, "{name}");
         }
         for name in ["gpt-5", "claude-sonnet-4-5", "qwen2.5vl:7b", "Qwen/Qwen2_5-VL-7B"] {
-            assert_eq!(Unit::of_model(name), Unit::Pixels, "{name}");
+            assert_eq!(CoordinateUnit::of_model(name), CoordinateUnit::Pixels, "{name}");
         }
     }
 

@@ -1,8 +1,11 @@
-//! For plugging in a vision model of your own, and for handling the kinds of failure that a model
-//! names. The built-in providers need only settings.
+//! Types for plugging in a vision model of your own, and for handling the kinds of failure that a
+//! model reports.
+//!
+//! Mendwright can show a model the page when a step is stuck, and ask what to do. The built-in
+//! providers are chosen in the settings, and need nothing from this module.
 
 mod answer;
-mod budget;
+mod call_count;
 mod coordinates;
 #[cfg(feature = "providers")]
 mod hosted;
@@ -12,7 +15,7 @@ mod provider;
 
 pub use crate::record::FailureKind;
 pub(crate) use answer::{Advice, Opinion, Verdict};
-pub(crate) use coordinates::{Coordinates, Unit};
+pub(crate) use coordinates::Coordinates;
 pub(crate) use model::Model;
 pub(crate) use prompt::{Situation, about_looks, about_step};
 pub use provider::{Provider, ProviderError, Question, Reply};

@@ -1,13 +1,16 @@
-//! What a provider is given, and what it gives back.
+//! Defines [`Provider`], the trait through which Mendwright reaches a vision model, with the
+//! question that a provider is given and the reply that it returns.
 
 use std::pin::Pin;
 
-/// Why a provider has no reply. It is shown as a note beside the step's own error.
+/// Why a provider could not get a reply. The message is shown as a note beside the step's own
+/// error.
 pub type ProviderError = Box<dyn std::error::Error + Send + Sync>;
 
-/// A way to reach a vision model. Give one to [`Page::set_ai_provider`](crate::Page::set_ai_provider).
+/// A way to reach a vision model. Pass your provider to
+/// [`Page::set_ai_provider`](crate::Page::set_ai_provider).
 ///
-/// Mendwright keeps it to `ai.timeout` and the caps on calls, and checks whatever it replies.
+/// Mendwright enforces `ai.timeout` and the limits on the number of calls, and checks every reply.
 ///
 /// ```
 /// use mendwright::ai::{Provider, ProviderError, Question, Reply};
@@ -23,12 +26,13 @@ pub type ProviderError = Box<dyn std::error::Error + Send + Sync>;
 /// }
 /// ```
 pub trait Provider: Send + Sync + 'static {
-    /// Puts one question to the model.
+    /// Sends one question to the model, and returns its reply.
     fn ask(&self, question: &Question)
     -> impl Future<Output = Result<Reply, ProviderError>> + Send;
 }
 
-/// A question about a page, from which all that is private has been taken.
+/// A question about a page. Secrets and masked elements have been removed from its texts and its
+/// screenshot.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Question {
@@ -36,8 +40,8 @@ pub struct Question {
     pub instructions: String,
     /// The user's message.
     pub text: String,
-    /// A PNG of the viewport. The coordinates in the texts may refer to its size, so send it as it
-    /// is.
+    /// A PNG of the viewport. Send it without resizing, since the coordinates in the texts may
+    /// refer to its size.
     pub screenshot: Vec<u8>,
     /// The JSON Schema that the reply must follow, as JSON text.
     pub schema: String,
@@ -46,35 +50,38 @@ pub struct Question {
 /// A model's whole reply.
 #[derive(Clone, Debug)]
 pub struct Reply {
-    /// Or why the model stopped short of one, which costs tokens too.
+    /// The reply's JSON text, or the reason why the model stopped without one. Such a stop is still
+    /// a reply, since its tokens must be counted.
     pub(super) json: Result<String, String>,
+    /// The numbers of input and output tokens.
     pub(super) tokens: (u64, u64),
-    /// The model that has answered, if the server names it.
+    /// The name of the model that answered, if the server reports it.
     pub(super) model: Option<String>,
 }
 
 impl Reply {
-    /// A reply of JSON text, which may be in a Markdown fence.
+    /// Creates a reply from JSON text, which may be inside a Markdown code fence.
     pub fn new(json: impl Into<String>) -> Self {
         Self { json: Ok(json.into()), tokens: (0, 0), model: None }
     }
 
-    /// Says how many tokens the call took, for the record.
+    /// Sets how many tokens the call used, for the test's reports and statistics.
     #[must_use]
     pub fn tokens(self, input: u64, output: u64) -> Self {
         Self { tokens: (input, output), ..self }
     }
 }
 
-pub(super) type Asking<'a> =
+pub(super) type ReplyFuture<'a> =
     Pin<Box<dyn Future<Output = Result<Reply, ProviderError>> + Send + 'a>>;
 
+/// [`Provider`] with a boxed future, so that a provider can be stored as a trait object.
 pub(super) trait AnyProvider: Send + Sync {
-    fn ask_boxed<'a>(&'a self, question: &'a Question) -> Asking<'a>;
+    fn ask_boxed<'a>(&'a self, question: &'a Question) -> ReplyFuture<'a>;
 }
 
 impl<P: Provider> AnyProvider for P {
-    fn ask_boxed<'a>(&'a self, question: &'a Question) -> Asking<'a> {
+    fn ask_boxed<'a>(&'a self, question: &'a Question) -> ReplyFuture<'a> {
         Box::pin(self.ask(question))
     }
 }

@@ -1,41 +1,52 @@
-//! The settings of the vision model.
+//! The `[ai]` settings. They say which vision model may be asked for advice when a step is stuck,
+//! and what that model may see and do.
 
 use std::time::Duration;
 
 use url::Url;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Ai {
-    /// Only the file and the environment set this, so no code can loosen it.
+pub(crate) struct AiSettings {
+    /// Whether a model may be called at all. Only a settings file or an environment variable can
+    /// set this field, so a test's code cannot turn calls back on.
     pub enabled: bool,
-    pub provider: Option<Api>,
+    pub provider: Option<ModelApi>,
     pub model: Option<String>,
     pub base_url: Option<Url>,
-    /// The variable that holds the API key, in place of the vendor's usual one.
+    /// The name of the environment variable that holds the API key. With `None`, the vendor's usual
+    /// variable is read, such as `OPENAI_API_KEY`.
     pub api_key_env: Option<String>,
+    /// The time limit for one call to the model, including its retries.
     pub timeout: Duration,
+    /// How many times the model may give one step more time to wait.
     pub retry_limit: u32,
+    /// Whether the model may choose an element, or a point in a canvas, for a step to act on.
     pub vision_matching: bool,
+    /// Whether the model may propose moves, such as scrolling, that bring an element within reach.
     pub alternative_plans: bool,
+    /// Whether the model is asked before every action if the action can be done.
     pub validate_steps: bool,
+    /// Advice is followed only if the model's confidence, from 0 to 1, is at least this number.
     pub min_confidence: f64,
     pub max_calls_per_test: u32,
     pub max_calls_per_run: u32,
     pub max_output_tokens: u32,
-    /// More fields for each request. A null takes one of ours out.
+    /// JSON that is merged into the body of each request. A null removes the field of that name.
     pub extra_body: serde_json::Map<String, serde_json::Value>,
-    /// CSS selectors of what the model must not see, in any frame. Settings only add to it.
+    /// CSS selectors for the elements that are hidden from the model, in any frame. Each settings
+    /// file and variable adds to this list, and none can remove from it.
     pub mask: Vec<String>,
 }
 
+/// The HTTP API through which a built-in provider reaches its model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Api {
+pub(crate) enum ModelApi {
     OpenAi,
     Anthropic,
     Gemini,
 }
 
-impl Default for Ai {
+impl Default for AiSettings {
     fn default() -> Self {
         Self {
             enabled: true,

@@ -1,50 +1,55 @@
-//! Reads the `browser_args` setting.
+//! Parses the `browser_args` setting, which holds extra command-line switches for the browser.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::values::{Parsed, Value};
+use super::values::{Value, ValueResult};
 
-/// Mendwright passes these itself, and cannot reach or clean up a browser that has other values.
+/// Switches that Mendwright passes itself. With other values for them, Mendwright could not connect
+/// to the browser or clean up after it.
 const RESERVED_SWITCHES: [&str; 3] =
     ["--user-data-dir", "--remote-debugging-pipe", "--remote-debugging-io-pipes"];
 
-impl Value {
-    /// Command-line switches for the browser, from a list or from one text.
-    pub(super) fn browser_args(&self) -> Parsed<Vec<String>> {
-        let texts = match self {
-            Self::Text(text) => std::slice::from_ref(text),
-            Self::List(items) => items,
-            Self::Table(_) => return Err("expected a list, not a table".to_owned()),
-        };
-        texts.iter().flat_map(|text| split_switches(text)).map(check_switch).collect()
-    }
+/// Returns the switches in `value`, which is a list or a single text that holds several of them.
+pub(super) fn parse(value: &Value) -> ValueResult<Vec<String>> {
+    let texts = match value {
+        Value::Text(text) => std::slice::from_ref(text),
+        Value::List(items) => items,
+        Value::Table(_) => return Err("expected a list, not a table".to_owned()),
+    };
+    texts.iter().flat_map(|text| split_switches(text)).map(check_switch).collect()
 }
 
-/// Splits at each comma or space that `--` follows, since a switch's value may hold both.
+/// Splits `text` into switches. A comma or a space separates two switches only if `--` follows it,
+/// since a switch's value may contain commas and spaces.
 fn split_switches(text: &str) -> Vec<&str> {
     static BOUNDARY: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[,\s]+--").expect("a valid pattern"));
     let text = text.trim_matches(|letter: char| letter == ',' || letter.is_whitespace());
-    let (mut switches, mut start) = (Vec::new(), 0);
+    let mut switches = Vec::new();
+    let mut start = 0;
     for boundary in BOUNDARY.find_iter(text) {
         let switch = &text[start..boundary.start()];
-        // The value of `--js-flags=--expose-gc --jitless` is itself a list of switches.
+        // The value of `--js-flags=--expose-gc --jitless` is itself a list of switches, so a space
+        // after a value that starts with `--` does not end the switch. A comma does.
         if boundary.as_str().contains(',') || !switch.contains("=--") {
             switches.push(switch);
             start = boundary.end() - "--".len();
         }
     }
-    switches.extend(Some(&text[start..]).filter(|last| !last.is_empty()));
+    if start < text.len() {
+        switches.push(&text[start..]);
+    }
     switches
 }
 
-/// The browser takes anything but a switch for a URL to open, and ignores a malformed switch.
-fn check_switch(switch: &str) -> Parsed<String> {
+/// Refuses a switch that is malformed or reserved. The browser would not report the mistake: it
+/// opens an argument without `--` as a URL, and ignores a malformed switch.
+fn check_switch(switch: &str) -> ValueResult<String> {
     let name = switch.split('=').next().unwrap_or_default();
     let is_name = |name: &str| {
-        !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it))
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
     };
     if !name.strip_prefix("--").is_some_and(is_name) || switch.contains(char::is_control) {
         return Err(format!(

@@ -1,43 +1,51 @@
-//! Settings from `MENDWRIGHT_*` variables.
+//! Reads settings from `MENDWRIGHT_*` environment variables. A variable's name is the setting's key
+//! in capitals with `_` for `.`, so `settle.timeout` is set by `MENDWRIGHT_SETTLE_TIMEOUT`.
 
 use std::path::Path;
 
-use super::values::{Value, nearest};
+use super::values::{Value, closest_spelling};
 use super::{Settings, SettingsError, keys};
 
 const PREFIX: &str = "MENDWRIGHT_";
 
-/// Applies the variables. One that has our prefix and names no setting is an error.
+/// Applies the variables to `settings`. Relative paths start from `base`. A variable that starts
+/// with `MENDWRIGHT_` but names no setting is an error.
 pub(super) fn apply(
     settings: &mut Settings,
-    variables: impl IntoIterator<Item = (String, String)>,
+    mut variables: Vec<(String, String)>,
     base: &Path,
 ) -> Result<(), SettingsError> {
-    let known: Vec<(String, String)> = keys::all()
+    let keys_by_variable: Vec<(String, String)> = keys::all()
         .into_iter()
         .map(|key| (format!("{PREFIX}{}", key.replace('.', "_").to_uppercase()), key))
         .collect();
-    let mut variables: Vec<_> = variables.into_iter().collect();
+    // `device` is a preset for several settings. It goes first, so that the others can override it.
     variables.sort_by_key(|(name, _)| name != "MENDWRIGHT_DEVICE");
-    let has_servers = !settings.web_servers.is_empty();
+    let had_servers = !settings.web_servers.is_empty();
     for (name, text) in variables {
-        // CI systems set a variable to nothing when they mean to leave it unset.
+        // An empty variable counts as unset, since CI systems pass undefined variables as empty.
         if !name.starts_with(PREFIX) || text.trim().is_empty() {
             continue;
         }
-        let Some((_, key)) = known.iter().find(|(variable, _)| *variable == name) else {
-            let nearest = nearest(&name, known.iter().map(|(variable, _)| variable.as_str()));
+        let Some((_, key)) = keys_by_variable.iter().find(|(variable, _)| *variable == name) else {
+            let nearest = closest_spelling(
+                &name,
+                keys_by_variable.iter().map(|(variable, _)| variable.as_str()),
+            );
             let problem = format!("unknown variable; did you mean {nearest}? If not, unset it");
             return Err(SettingsError { place: name, problem });
         };
         keys::set(settings, key, &Value::Text(text), base)
             .map_err(|problem| SettingsError { place: name, problem })?;
+        // `MENDWRIGHT_HEAL` also sets a limit that a test's attribute or code cannot loosen.
         if key == "heal" {
             settings.heal_at_least = Some(settings.heal);
         }
     }
-    // A variable meant for another package's server makes none here.
-    settings.web_servers.retain(|server| has_servers || !server.command.is_empty());
+    // In a package without servers, a `MENDWRIGHT_WEB_SERVER_*` variable has just created a server.
+    // Unless that server has a command, the variable was meant for another package of the
+    // workspace, and the server is dropped.
+    settings.web_servers.retain(|server| had_servers || !server.command.is_empty());
     for server in &settings.web_servers {
         server.check(&[]).map_err(|problem| SettingsError {
             place: format!("{PREFIX}WEB_SERVER_*"),

@@ -1,24 +1,27 @@
-//! Finds and reads `mendwright.toml`.
+//! Finds the `mendwright.toml` files that apply to a package, and applies them to its settings.
+//! Errors name the file and the line.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
 
 use super::values::Value;
 use super::{Settings, SettingsError, WebServer, keys};
+use crate::text_file;
 
 const FILE_NAME: &str = "mendwright.toml";
 
-/// With `false`, the files in the folders above do not apply. Only a file can have this key.
+/// A file with `inherit = false` ignores the settings files in the folders above it. This key
+/// exists only in files: no variable or attribute argument matches it.
 const INHERIT: &str = "inherit";
 
-/// The settings files that apply to a package, from the workspace root's down to its own.
+/// Returns the settings files that apply to a package, from the workspace root's down to the
+/// package's own.
 pub(super) fn find(package_dir: &Path) -> Vec<PathBuf> {
     let levels_to_root = package_dir.ancestors().position(is_workspace_root).unwrap_or(0);
     let folders = package_dir.ancestors().take(levels_to_root + 1);
     let paths = folders.map(|folder| folder.join(FILE_NAME));
-    // A link whose target is missing is kept, so that it is an error and not silently skipped.
+    // A symbolic link whose target is missing is kept, so that reading it reports an error.
     let mut paths: Vec<_> = paths.filter(|path| path.symlink_metadata().is_ok()).collect();
     if let Some(last) = paths.iter().position(|path| refuses_to_inherit(path)) {
         paths.truncate(last + 1);
@@ -27,71 +30,67 @@ pub(super) fn find(package_dir: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// A file with a mistake counts as inheriting. `apply` reports the mistake.
+/// Returns whether the file has `inherit = false`. Returns false for a file that cannot be read or
+/// parsed, since [`apply`] reports that error later.
 fn refuses_to_inherit(path: &Path) -> bool {
-    let inherits = |file: File<'_>| inherits(file.parse().ok()?.get(INHERIT)?.get_ref()).ok();
-    File::read(path).ok().and_then(inherits) == Some(false)
+    let Ok(file) = SettingsFile::read(path) else { return false };
+    let Ok(table) = file.parse() else { return false };
+    table.get(INHERIT).is_some_and(|value| parse_inherit(value.get_ref()) == Ok(false))
 }
 
-fn inherits(value: &DeValue<'_>) -> Result<bool, String> {
-    plain_value(value)?.boolean()
+fn parse_inherit(value: &DeValue<'_>) -> Result<bool, String> {
+    to_setting_value(value)?.boolean()
 }
 
 fn is_workspace_root(folder: &Path) -> bool {
-    fs::read_to_string(folder.join("Cargo.toml")).is_ok_and(|manifest| {
+    text_file::read(&folder.join("Cargo.toml")).is_ok_and(|manifest| {
         DeTable::parse(&manifest).is_ok_and(|table| table.get_ref().contains_key("workspace"))
     })
 }
 
-/// Applies one file on top of those in the folders above it.
+/// Applies the file at `path` to `settings`, which already hold what the files in the folders above
+/// it have set.
 pub(super) fn apply(settings: &mut Settings, path: &Path) -> Result<(), SettingsError> {
-    let file = File::read(path)?;
+    let file = SettingsFile::read(path)?;
     let table = file.parse()?;
-    let has = |key| table.keys().any(|name| name.get_ref().split('.').next() == Some(key));
-    let has_app = settings.base_url.is_some()
+    let file_sets = |key| table.keys().any(|name| name.get_ref().split('.').next() == Some(key));
+    let inherits_an_app = settings.base_url.is_some()
         || settings.base_url_template.is_some()
         || !settings.web_servers.is_empty();
-    if has_app && (has("base_url") || has("web_server")) {
-        // These were given for the inherited app, and this file names another.
+    if inherits_an_app && (file_sets("base_url") || file_sets("web_server")) {
+        // The inherited credentials and headers were meant for the inherited app. This file names
+        // another app, which must not receive them.
         settings.profile.http_credentials = None;
         settings.profile.extra_http_headers.clear();
     }
-    if has("web_server") {
-        // An inherited base URL would send the tests to another app than this file starts.
+    if file_sets("web_server") {
+        // This file's servers replace the inherited servers. The inherited base URL goes too, since
+        // it would send the tests to another app than the one that this file starts.
         settings.web_servers.clear();
-        (settings.base_url, settings.base_url_template) = (None, None);
+        settings.base_url = None;
+        settings.base_url_template = None;
     }
     let model_address = |settings: &Settings| (settings.ai.provider, settings.ai.base_url.clone());
-    let (inherited_address, inherited_key) =
-        (model_address(settings), settings.ai.api_key_env.take());
+    let inherited_address = model_address(settings);
+    let inherited_key = settings.ai.api_key_env.take();
     file.apply_table(settings, &table, "")?;
-    // An API key was named for one address, and must not follow the model to another.
+    // An inherited API key is kept only if this file leaves the model's provider and URL unchanged.
+    // Otherwise the key would be sent to a server that it was not meant for.
     if settings.ai.api_key_env.is_none() && model_address(settings) == inherited_address {
         settings.ai.api_key_env = inherited_key;
     }
     Ok(())
 }
 
-/// Notepad and PowerShell write byte order marks and UTF-16. Bytes of a legacy code page become
-/// U+FFFD, which does no harm in a comment and is refused in a value.
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-        String::from_utf16_lossy(&units)
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    }
-}
-
-/// Puts the slips that people make by hand in plainer words than the parser's.
+/// Returns the TOML parser's `message`, followed by advice on the likely cause of the error in
+/// `line`.
 fn syntax_problem(line: &str, message: &str) -> String {
     let value = line.split_once('=').map(|(_, value)| value.trim());
-    let advice = if line.contains(['“', '”', '‘', '’', '„']) {
+    let advice = if line.contains('\0') {
+        // In UTF-16, every ASCII character has a zero byte.
+        "the line holds a NUL character, so the file is probably UTF-16 without a byte order mark; \
+         save it as UTF-8"
+    } else if line.contains(['“', '”', '‘', '’', '„']) {
         "use straight quotes, not typographic ones"
     } else if line.contains(['\u{a0}', '\u{200b}', '\u{202f}', '\u{feff}']) {
         "the line holds a no-break or invisible space; type it again"
@@ -109,18 +108,21 @@ fn syntax_problem(line: &str, message: &str) -> String {
     format!("{message}; {advice}")
 }
 
-struct File<'a> {
+struct SettingsFile<'a> {
     path: &'a Path,
+    /// The file's content, with all line endings turned into `\n`.
     text: String,
 }
 
-impl<'a> File<'a> {
+impl<'a> SettingsFile<'a> {
+    /// Reads the file. Bytes that are not valid text, as in a file saved in a legacy code page,
+    /// become U+FFFD. That does no harm in a comment, and [`scalar_text`] refuses it in a value.
     fn read(path: &'a Path) -> Result<Self, SettingsError> {
-        let bytes = fs::read(path).map_err(|error| SettingsError {
+        let text = text_file::read(path).map_err(|error| SettingsError {
             place: path.display().to_string(),
             problem: format!("cannot be read: {error}"),
         })?;
-        Ok(Self { path, text: decode(&bytes).replace("\r\n", "\n").replace('\r', "\n") })
+        Ok(Self { path, text: text.replace("\r\n", "\n").replace('\r', "\n") })
     }
 
     fn parse(&self) -> Result<DeTable<'_>, SettingsError> {
@@ -131,6 +133,8 @@ impl<'a> File<'a> {
         })
     }
 
+    /// Applies each entry of a TOML table. `prefix` is the table's dotted name, such as `"retry."`,
+    /// and is empty for the file's top level.
     fn apply_table(
         &self,
         settings: &mut Settings,
@@ -138,14 +142,17 @@ impl<'a> File<'a> {
         prefix: &str,
     ) -> Result<(), SettingsError> {
         let mut entries: Vec<_> = table.iter().collect();
+        // `device` is a preset for several settings. It goes first, so that the others can override
+        // it. The other entries are applied in the file's order.
         entries.sort_by_key(|(name, _)| (name.get_ref() != keys::DEVICE, name.span().start));
         for (name, value) in entries {
             let key = format!("{prefix}{}", name.get_ref());
             let fail = |problem| self.error_at(name.span().start, problem);
             let bad_value = |problem: &str| fail(format!("bad value for `{key}`: {problem}"));
             match value.get_ref() {
+                // `find` has acted on `inherit` already. Here its value is only checked.
                 flag if key == INHERIT => {
-                    inherits(flag).map_err(|problem| bad_value(&problem))?;
+                    parse_inherit(flag).map_err(|problem| bad_value(&problem))?;
                 }
                 DeValue::Table(server) if key == "web_server" => {
                     self.add_server(settings, server, name.span().start)?;
@@ -157,6 +164,8 @@ impl<'a> File<'a> {
                         self.add_server(settings, table, server.span().start)?;
                     }
                 }
+                // A group of settings, such as `[settle]`. A table that is the value of a single
+                // setting, such as `extra_http_headers`, goes to the last arm.
                 DeValue::Table(inner) if !keys::all().contains(&key) => {
                     let prefix = format!("{key}.");
                     if inner.is_empty() && !keys::all().iter().any(|key| key.starts_with(&prefix)) {
@@ -165,7 +174,7 @@ impl<'a> File<'a> {
                     self.apply_table(settings, inner, &prefix)?;
                 }
                 other => {
-                    let value = plain_value(other).map_err(bad_value)?;
+                    let value = to_setting_value(other).map_err(bad_value)?;
                     keys::set(settings, &key, &value, self.folder()).map_err(fail)?;
                 }
             }
@@ -173,25 +182,31 @@ impl<'a> File<'a> {
         Ok(())
     }
 
+    /// Adds the server that one `[web_server]` table describes. `offset` is the table's position in
+    /// the file, for error messages.
     fn add_server(
         &self,
         settings: &mut Settings,
         table: &DeTable<'_>,
         offset: usize,
     ) -> Result<(), SettingsError> {
+        // A `web_server.*` key changes every server in the settings, so the table is applied to
+        // temporary settings that hold only the new server.
         let web_servers = vec![WebServer::new(self.folder())];
-        let mut alone = Settings { web_servers, ..Settings::default() };
-        self.apply_table(&mut alone, table, "web_server.")?;
-        let checked = alone.web_servers[0].check(&settings.web_servers);
+        let mut server_settings = Settings { web_servers, ..Settings::default() };
+        self.apply_table(&mut server_settings, table, "web_server.")?;
+        let checked = server_settings.web_servers[0].check(&settings.web_servers);
         checked.map_err(|problem| self.error_at(offset, problem.to_owned()))?;
-        settings.web_servers.append(&mut alone.web_servers);
+        settings.web_servers.append(&mut server_settings.web_servers);
         Ok(())
     }
 
+    /// Returns the file's folder, from which its relative paths start.
     fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
+    /// Returns the number (from 1) and the text of the line that contains the byte at `offset`.
     fn line_at(&self, offset: usize) -> (usize, &str) {
         let before = &self.text.as_bytes()[..offset.min(self.text.len())];
         let index = before.iter().filter(|byte| **byte == b'\n').count();
@@ -204,23 +219,26 @@ impl<'a> File<'a> {
     }
 }
 
-fn plain_value(value: &DeValue<'_>) -> Result<Value, &'static str> {
+/// Converts a TOML value to the [`Value`] type that all sources of settings share. Fails if a list
+/// or a table is nested in another.
+fn to_setting_value(value: &DeValue<'_>) -> Result<Value, &'static str> {
     match value {
         DeValue::Array(items) => {
-            let items = items.iter().map(|item| scalar(item.get_ref()));
+            let items = items.iter().map(|item| scalar_text(item.get_ref()));
             Ok(Value::List(items.collect::<Result<_, _>>()?))
         }
         DeValue::Table(table) => {
-            let pairs = table
-                .iter()
-                .map(|(name, value)| Ok((name.get_ref().to_string(), scalar(value.get_ref())?)));
+            let pairs = table.iter().map(|(name, value)| {
+                Ok((name.get_ref().to_string(), scalar_text(value.get_ref())?))
+            });
             Ok(Value::Table(pairs.collect::<Result<_, &str>>()?))
         }
-        other => scalar(other).map(Value::Text),
+        other => scalar_text(other).map(Value::Text),
     }
 }
 
-fn scalar(value: &DeValue<'_>) -> Result<String, &'static str> {
+/// Returns a TOML string, number or boolean as text.
+fn scalar_text(value: &DeValue<'_>) -> Result<String, &'static str> {
     match value {
         DeValue::String(text) if text.contains('\u{fffd}') => {
             Err("it is not valid UTF-8; save the file as UTF-8")

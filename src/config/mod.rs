@@ -1,5 +1,8 @@
-//! Settings. Lowest to highest: defaults, each `mendwright.toml` from the workspace root down to
-//! the package, the environment, the attribute.
+//! Loads the settings that a test runs with.
+//!
+//! Settings come in layers, and a later layer overrides an earlier one: the defaults, each
+//! `mendwright.toml` from the workspace root down to the package, the `MENDWRIGHT_*` environment
+//! variables, and the arguments of the test's `#[resilient_test]` attribute.
 
 mod ai;
 mod browser_args;
@@ -20,36 +23,37 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use ai::{Ai, Api};
+pub(crate) use ai::{AiSettings, ModelApi};
 pub(crate) use origins::OriginPattern;
 pub use profile::ColorScheme;
 pub(crate) use profile::{Profile, check_geolocation, check_header};
 pub(crate) use recipients::encryptor;
 pub(crate) use settings::{
-    ActionKind, HealMode, Isolation, MemoryMode, Settings, Settle, TraceMode, Viewport,
+    ActionKind, HealMode, Isolation, MemoryMode, Settings, SettingsError, Settle, TraceMode,
+    Viewport,
 };
 pub(crate) use values::{LONGEST_WAIT, Value};
 pub(crate) use web_server::WebServer;
 
-/// A setting that could not be used, and where it was written.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{place}: {problem}")]
-pub(crate) struct SettingsError {
-    place: String,
-    problem: String,
-}
-
-/// Reads the settings of the package in `package_dir`.
+/// Reads the settings of the package in `package_dir` from its settings files and from the given
+/// environment variables. Fails at the first setting that is unknown or has a bad value.
 pub(crate) fn load(
     package_dir: &Path,
     variables: impl IntoIterator<Item = (String, String)>,
 ) -> Result<Settings, SettingsError> {
-    let variables: Vec<_> = variables.into_iter().collect();
+    load_from(package_dir, variables.into_iter().collect())
+}
+
+fn load_from(
+    package_dir: &Path,
+    variables: Vec<(String, String)>,
+) -> Result<Settings, SettingsError> {
     let mut settings = Settings::default();
-    if variables
+    let is_on_ci = variables
         .iter()
-        .any(|(name, value)| name == "CI" && !["", "0", "false"].contains(&value.as_str()))
-    {
+        .any(|(name, value)| name == "CI" && !["", "0", "false"].contains(&value.as_str()));
+    // On CI, memory files are not written unless a setting below asks for that.
+    if is_on_ci {
         settings.memory = MemoryMode::Read;
     }
     for path in file::find(package_dir) {
@@ -59,30 +63,31 @@ pub(crate) fn load(
     Ok(settings)
 }
 
-/// The settings apart from their mistakes. A test that fails at a bad setting needs them to put
-/// that failure into the right run and output folder.
+/// Like [`load`], but goes on after an error. A test that fails because of a bad setting still
+/// needs the other settings, to record its failure under the right run id and output folder.
 pub(crate) fn load_ignoring_mistakes(package_dir: &Path) -> Settings {
     let mut settings = Settings::default();
     for path in file::find(package_dir) {
         let _ = file::apply(&mut settings, &path);
     }
     for variable in variables() {
-        let _ = environment::apply(&mut settings, [variable], package_dir);
+        let _ = environment::apply(&mut settings, vec![variable], package_dir);
     }
     settings
 }
 
-/// This process's variables. One that is not Unicode is kept, so that it is refused and not missed.
+/// Returns the environment variables of this process. A variable that is not valid Unicode is
+/// converted lossily instead of being skipped, so that a bad setting is reported and not ignored.
 pub(crate) fn variables() -> impl Iterator<Item = (String, String)> {
     let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
     std::env::vars_os().map(move |(name, value)| (text(name), text(value)))
 }
 
-/// What `cargo mendwright` needs of a package's settings.
-#[allow(missing_docs, reason = "each is the setting of its name")]
+/// The settings of a package that the `cargo mendwright` command needs.
+#[allow(missing_docs, reason = "each field holds the setting of the same name")]
 #[derive(Clone, Debug)]
 pub struct CommandSettings {
-    /// The settings files that apply, the nearest last.
+    /// The settings files that apply to the package, from the workspace root's down to its own.
     pub files: Vec<PathBuf>,
     pub memory_dir: PathBuf,
     pub output_dir: Option<PathBuf>,
@@ -95,7 +100,7 @@ pub struct CommandSettings {
 }
 
 impl CommandSettings {
-    /// Reads them as a test of the package in `package_dir` would.
+    /// Reads the same files and variables that a test of the package in `package_dir` would read.
     pub fn of(package_dir: &Path) -> Result<Self, String> {
         let settings = load(package_dir, variables()).map_err(|error| error.to_string())?;
         Ok(Self {
@@ -112,28 +117,32 @@ impl CommandSettings {
     }
 }
 
-/// Whether a package's settings name a provider, and let it be asked.
+/// Returns whether the package's settings set `ai.provider` and leave `ai.enabled` on.
 pub fn names_a_model(package_dir: &Path) -> Result<bool, String> {
     let settings = load(package_dir, variables()).map_err(|error| error.to_string())?;
     Ok(settings.ai.enabled && settings.ai.provider.is_some())
 }
 
-/// Applies settings that were written in code. `place` names a key as the user wrote it.
+/// Applies settings that were written in Rust code, as pairs of a key and a value. Relative paths
+/// start from `base`. `place` turns a key into the text that tells the user, in an error, where the
+/// bad setting is.
 pub(crate) fn apply_all(
     settings: &mut Settings,
     given: &[(&str, Value)],
     base: &Path,
     place: fn(&str) -> String,
 ) -> Result<(), SettingsError> {
+    // `device` is a preset for several settings. It goes first, so that the others can override it.
     let (device, others): (Vec<_>, Vec<_>) =
         given.iter().partition(|(key, _)| *key == keys::DEVICE);
-    device.into_iter().chain(others).try_for_each(|(key, value)| {
+    for (key, value) in device.into_iter().chain(others) {
         keys::set(settings, key, value, base)
-            .map_err(|problem| SettingsError { place: place(key), problem })
-    })
+            .map_err(|problem| SettingsError { place: place(key), problem })?;
+    }
+    Ok(())
 }
 
-/// Applies the arguments of a test's attribute.
+/// Applies the arguments of a test's `#[resilient_test]` attribute.
 pub(crate) fn apply_arguments(
     settings: &mut Settings,
     arguments: &[(&str, String)],

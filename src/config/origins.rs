@@ -1,17 +1,16 @@
-//! The entries of the `app_origins` setting.
+//! Patterns for the `app_origins` setting, which lists further origins that belong to the app under
+//! test. Credentials are sent only to the app's origins.
 
 use url::Url;
 
-use super::values::{Parsed, Value};
-
-/// An origin that the user has named as one of the app's.
+/// One entry of `app_origins`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum OriginPattern {
-    /// `*`.
+    /// The pattern `*`, which matches every URL.
     Any,
-    /// Such as `https://api.example.com`.
+    /// A single origin, such as `https://api.example.com`.
     Exact(Url),
-    /// Such as `https://*.example.com`. The URL is that of the parent domain.
+    /// A pattern such as `https://*.example.com`. Holds the URL of the parent domain.
     SubdomainsOf(Url),
 }
 
@@ -29,30 +28,20 @@ impl OriginPattern {
         }
     }
 
-    fn parse(text: &str) -> Option<Self> {
+    /// Returns `None` unless `text` is `*` or an HTTP(S) origin without a path, in which `*.` may
+    /// come before the host.
+    pub(super) fn parse(text: &str) -> Option<Self> {
         if text == "*" {
             return Some(Self::Any);
         }
-        let plain = text.replacen("://*.", "://", 1);
-        let url = Url::parse(&plain).ok()?;
+        let without_wildcard = text.replacen("://*.", "://", 1);
+        let url = Url::parse(&without_wildcard).ok()?;
         let is_origin = matches!(url.scheme(), "http" | "https")
-            && !plain.contains('*')
+            && !without_wildcard.contains('*')
             && url.as_str() == format!("{}/", url.origin().ascii_serialization());
-        is_origin.then(|| if plain == text { Self::Exact(url) } else { Self::SubdomainsOf(url) })
-    }
-}
-
-impl Value {
-    pub(super) fn origins(&self) -> Parsed<Vec<OriginPattern>> {
-        let origin = |text: &str| {
-            OriginPattern::parse(text).ok_or_else(|| {
-                format!(
-                    "`{text}` is not an origin such as \"https://api.example.com\", \
-                     \"https://*.example.com\" or \"*\""
-                )
-            })
-        };
-        self.items()?.into_iter().map(origin).collect()
+        is_origin.then(|| {
+            if without_wildcard == text { Self::Exact(url) } else { Self::SubdomainsOf(url) }
+        })
     }
 }
 

@@ -1,10 +1,11 @@
-//! What a context pretends to be, and what it may reach.
+//! The settings of a browser context: the device and the user that it emulates, the credentials
+//! that it sends, and the hosts that it may reach.
 
 use std::path::PathBuf;
 
 use super::origins::OriginPattern;
 
-/// The colours that a page is told its user prefers.
+/// The colour scheme that a page sees as its user's preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ColorScheme {
@@ -22,9 +23,11 @@ impl ColorScheme {
     }
 }
 
+/// The settings of one browser context. Each field holds the setting of the same name.
 #[derive(Clone, Debug)]
 pub(crate) struct Profile {
-    /// `{version}` stands for the browser's own.
+    /// `{version}` in the text is a placeholder for the browser's version. With `None`, the
+    /// browser's own user agent is used.
     pub user_agent: Option<String>,
     pub locale: String,
     pub timezone_id: String,
@@ -32,18 +35,21 @@ pub(crate) struct Profile {
     pub reduced_motion: bool,
     /// Latitude and longitude.
     pub geolocation: Option<[f64; 2]>,
-    /// By the protocol's names.
+    /// The granted permissions, by their names in the Chrome DevTools Protocol.
     pub permissions: Vec<&'static str>,
     pub device_scale_factor: f64,
     pub is_mobile: bool,
     pub has_touch: bool,
     pub offline: bool,
     pub extra_http_headers: Vec<(String, String)>,
+    /// The user name and password for HTTP authentication.
     pub http_credentials: Option<(String, String)>,
-    /// The origins that belong to the app, beside those that the test serves or visits.
+    /// Origins that belong to the app under test, in addition to the origins that the test serves
+    /// or visits. Credentials are sent only to the app's origins.
     pub app_origins: Vec<OriginPattern>,
+    /// A file with the cookies and local storage that the context starts with.
     pub storage_state: Option<PathBuf>,
-    /// With none, every host is allowed.
+    /// The hosts that pages may reach. `None` allows every host.
     pub allowed_hosts: Option<Vec<String>>,
     pub ignore_https_errors: bool,
     pub java_script_enabled: bool,
@@ -74,7 +80,8 @@ impl Default for Profile {
     }
 }
 
-/// The web's names for permissions, and the protocol's.
+/// Maps a permission's name in the web's Permissions API, which users write, to its name in the
+/// Chrome DevTools Protocol.
 pub(super) const PERMISSIONS: &[(&str, &str)] = &[
     ("accelerometer", "sensors"),
     ("ambient-light-sensor", "sensors"),
@@ -95,7 +102,8 @@ pub(super) const PERMISSIONS: &[(&str, &str)] = &[
     ("storage-access", "storageAccess"),
 ];
 
-/// Refuses what HTTP cannot carry. The value is not shown, since it may be a token.
+/// Fails if HTTP does not allow this header name or value. The error never shows the value, which
+/// may be an access token.
 pub(crate) fn check_header(name: &str, value: &str) -> Result<(), String> {
     let is_token =
         |letter: char| letter.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(letter);
@@ -108,6 +116,7 @@ pub(crate) fn check_header(name: &str, value: &str) -> Result<(), String> {
     Ok(())
 }
 
+/// Returns `[latitude, longitude]`, or an error if either is out of range.
 pub(crate) fn check_geolocation(latitude: f64, longitude: f64) -> Result<[f64; 2], String> {
     match latitude.abs() <= 90.0 && longitude.abs() <= 180.0 {
         true => Ok([latitude, longitude]),

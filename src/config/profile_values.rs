@@ -1,28 +1,34 @@
-//! Reads the values that describe a context.
+//! Parses the values of the settings that configure a browser context, such as `device`, `locale`
+//! and `extra_http_headers`. The parsers for other settings are in `values.rs`.
 
 use super::devices::{DEVICES, Device};
+use super::origins::OriginPattern;
 use super::profile::{PERMISSIONS, check_geolocation, check_header};
-use super::values::{Parsed, Value};
+use super::values::{Value, ValueResult};
 
 impl Value {
-    /// The device, and whether it lies on its side.
-    pub(super) fn device(&self) -> Parsed<(Device, bool)> {
+    /// Returns the named device preset, and whether the name ends in ` landscape`.
+    pub(super) fn device(&self) -> ValueResult<(Device, bool)> {
         let text = self.text()?;
-        let upright = text.strip_suffix(" landscape");
-        Ok((Self::Text(upright.unwrap_or(text).to_owned()).named(DEVICES)?, upright.is_some()))
+        let without_suffix = text.strip_suffix(" landscape");
+        Ok((
+            Self::Text(without_suffix.unwrap_or(text).to_owned()).one_of(DEVICES)?,
+            without_suffix.is_some(),
+        ))
     }
 
-    pub(super) fn scale(&self) -> Parsed<f64> {
+    pub(super) fn scale_factor(&self) -> ValueResult<f64> {
         let text = self.text()?;
         let scale = text.parse().ok().filter(|scale| (0.25..=8.0).contains(scale));
         scale.ok_or_else(|| format!("`{text}` is not a number from 0.25 to 8"))
     }
 
-    pub(super) fn user_agent(&self) -> Parsed<String> {
-        check_header("User-Agent", self.text()?).and_then(|()| self.name())
+    pub(super) fn user_agent(&self) -> ValueResult<String> {
+        check_header("User-Agent", self.text()?).and_then(|()| self.non_empty_text())
     }
 
-    pub(super) fn locale(&self) -> Parsed<String> {
+    /// Parses a language tag such as `de-DE`. Only the tag's shape is checked.
+    pub(super) fn locale(&self) -> ValueResult<String> {
         let text = self.text()?;
         let is_subtag = |tag: &str| {
             (1..=8).contains(&tag.len()) && tag.chars().all(|c| c.is_ascii_alphanumeric())
@@ -34,8 +40,9 @@ impl Value {
         }
     }
 
-    pub(super) fn attribute_name(&self) -> Parsed<String> {
-        let name = self.name()?.to_lowercase();
+    /// Parses the name of an HTML attribute, and returns it in lowercase.
+    pub(super) fn attribute_name(&self) -> ValueResult<String> {
+        let name = self.non_empty_text()?.to_lowercase();
         match name.chars().all(|letter| letter.is_alphanumeric() || "-_:.".contains(letter)) {
             true => Ok(name),
             false => {
@@ -44,7 +51,7 @@ impl Value {
         }
     }
 
-    pub(super) fn geolocation(&self) -> Parsed<[f64; 2]> {
+    pub(super) fn geolocation(&self) -> ValueResult<[f64; 2]> {
         let numbers: Result<Vec<f64>, _> = self.items()?.into_iter().map(str::parse).collect();
         match numbers.as_deref() {
             Ok([latitude, longitude]) => check_geolocation(*latitude, *longitude),
@@ -52,26 +59,29 @@ impl Value {
         }
     }
 
-    /// By the protocol's names.
-    pub(crate) fn permissions(&self) -> Parsed<Vec<&'static str>> {
-        let permission = |name: &str| Self::Text(name.to_owned()).named(PERMISSIONS);
+    /// Parses a list of permissions, and returns their names in the Chrome DevTools Protocol.
+    pub(crate) fn permissions(&self) -> ValueResult<Vec<&'static str>> {
+        let permission = |name: &str| Self::Text(name.to_owned()).one_of(PERMISSIONS);
         self.items()?.into_iter().map(permission).collect()
     }
 
-    pub(super) fn headers(&self) -> Parsed<Vec<(String, String)>> {
+    pub(super) fn headers(&self) -> ValueResult<Vec<(String, String)>> {
         let headers = self.pairs()?;
         headers.iter().try_for_each(|(name, value)| check_header(name, value))?;
         Ok(headers)
     }
 
-    pub(super) fn credentials(&self) -> Parsed<(String, String)> {
+    /// Splits `user:password` at the first colon. The text is not trimmed, since a password may end
+    /// in a space.
+    pub(super) fn credentials(&self) -> ValueResult<(String, String)> {
         let pair = if let Self::Text(text) = self { text.split_once(':') } else { None };
         let (user, password) = pair.ok_or("expected \"user:password\"")?;
         Ok((user.to_owned(), password.to_owned()))
     }
 
-    /// Hosts, each with or without a port, and perhaps with `*.` for all subdomains.
-    pub(super) fn hosts(&self) -> Parsed<Vec<String>> {
+    /// Parses a list of hosts. A host may have a port, and may start with `*.` to cover all
+    /// subdomains.
+    pub(super) fn hosts(&self) -> ValueResult<Vec<String>> {
         let host = |host: &str| {
             let bare = host.strip_prefix("*.").unwrap_or(host);
             let is_plain = bare.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:[]".contains(c));
@@ -86,5 +96,17 @@ impl Value {
             }
         };
         self.items()?.into_iter().map(host).collect()
+    }
+
+    pub(super) fn origins(&self) -> ValueResult<Vec<OriginPattern>> {
+        let origin = |text: &str| {
+            OriginPattern::parse(text).ok_or_else(|| {
+                format!(
+                    "`{text}` is not an origin such as \"https://api.example.com\", \
+                     \"https://*.example.com\" or \"*\""
+                )
+            })
+        };
+        self.items()?.into_iter().map(origin).collect()
     }
 }

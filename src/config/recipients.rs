@@ -1,6 +1,8 @@
-//! The age keys of `encrypt_to`.
+//! Parses the `encrypt_to` setting: the public keys ("recipients") to which traces are encrypted
+//! with [age](https://age-encryption.org).
 
-/// A wrong key is not shown, since it may be the secret half.
+/// Returns an encryptor for all of `keys`. The error for a bad key never shows that key, since the
+/// user may have pasted a secret key by mistake.
 #[cfg(feature = "age")]
 #[allow(deprecated, reason = "most keys in use are X25519 ones")]
 pub(crate) fn encryptor(keys: &[String]) -> Result<age::Encryptor, String> {
@@ -16,6 +18,7 @@ pub(crate) fn encryptor(keys: &[String]) -> Result<age::Encryptor, String> {
         .map_err(|_| "post-quantum keys and others cannot be used together".to_owned())
 }
 
+/// Always fails, since the crate was built without encryption.
 #[cfg(not(feature = "age"))]
 pub(crate) fn encryptor(_: &[String]) -> Result<std::convert::Infallible, String> {
     Err("this needs Mendwright's `age` feature; add it in Cargo.toml".to_owned())

@@ -1,4 +1,5 @@
-//! The settings themselves, with their defaults.
+//! Defines [`Settings`], which holds everything that a user can configure, with the defaults. Most
+//! fields hold the setting of the same name, and `docs/settings.md` describes them.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -7,50 +8,58 @@ use std::time::Duration;
 use regex::Regex;
 use url::Url;
 
-use super::{Ai, Profile, WebServer};
+use super::{AiSettings, Profile, WebServer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub base_url: Option<Url>,
-    /// In place of `base_url`, if that holds the port of a web server which has yet to start.
+    /// Set instead of `base_url` if the URL contains a placeholder such as `{port}`, which can be
+    /// filled in only when a web server has been given its port.
     pub base_url_template: Option<String>,
+    /// How long one step, such as a click or an assertion, may wait.
     pub timeout: Duration,
     pub navigation_timeout: Duration,
     pub test_timeout: Duration,
+    /// How many times a failed test is run again. Retries within a step are set by `retry`.
     pub retries: u32,
     pub viewport: Viewport,
+    /// The settings of the browser context, such as its locale and permissions.
     pub profile: Profile,
     pub test_id_attribute: String,
     pub web_servers: Vec<WebServer>,
     pub browser: Option<PathBuf>,
     pub browser_args: Vec<String>,
-    /// `None` keeps the sandbox for everyone but root, who cannot have it.
+    /// Whether the browser runs in its sandbox. `None` means yes, unless the tests run as root, for
+    /// whom Chromium does not support the sandbox.
     pub sandbox: Option<bool>,
+    /// The URL of a remote browser to connect to, instead of starting a local browser.
     pub remote: Option<Url>,
     pub remote_capabilities: serde_json::Map<String, serde_json::Value>,
-    pub pool: Pool,
+    pub pool: PoolSettings,
     pub headful: bool,
     pub slow_mo: Duration,
     pub heal: HealMode,
-    /// What `MENDWRIGHT_HEAL` demands, which no code may loosen.
+    /// The mode that the `MENDWRIGHT_HEAL` variable has set. A test's attribute or code may choose
+    /// a stricter mode, but not a looser one.
     pub heal_at_least: Option<HealMode>,
     pub memory: MemoryMode,
-    /// From the package's folder, unless it is absolute.
+    /// The folder of the memory files. A relative path starts from the package's folder.
     pub memory_dir: PathBuf,
     pub output_dir: Option<PathBuf>,
     pub trace: TraceMode,
     pub keep_runs: u32,
     pub run_id: Option<String>,
-    /// age recipients.
+    /// The public age keys to which traces are encrypted.
     pub encrypt_to: Vec<String>,
+    /// The file with the secret age key that decrypts traces.
     pub identity: Option<PathBuf>,
     pub install_dir: Option<PathBuf>,
     pub install_mirror: Option<Url>,
-    pub retry: Retry,
+    pub retry: RetrySettings,
     pub retry_by_kind: HashMap<ActionKind, RetryOverride>,
     pub settle: Settle,
-    pub page_errors: PageErrors,
-    pub ai: Ai,
+    pub page_errors: PageErrorSettings,
+    pub ai: AiSettings,
 }
 
 impl Default for Settings {
@@ -71,9 +80,9 @@ impl Default for Settings {
             sandbox: None,
             remote: None,
             remote_capabilities: serde_json::Map::new(),
-            pool: Pool {
+            pool: PoolSettings {
                 isolation: Isolation::Context,
-                // A test spends much of its time waiting.
+                // Twice the number of cores, since a test spends much of its time waiting.
                 concurrency: std::thread::available_parallelism()
                     .map_or(1, |cores| cores.get() as u32)
                     * 2,
@@ -95,7 +104,7 @@ impl Default for Settings {
             identity: None,
             install_dir: None,
             install_mirror: None,
-            retry: Retry {
+            retry: RetrySettings {
                 attempts: 3,
                 initial_delay: Duration::from_millis(500),
                 max_delay: Duration::from_secs(5),
@@ -107,14 +116,15 @@ impl Default for Settings {
                 stable_frames: 3,
                 ignore: Vec::new(),
             },
-            page_errors: PageErrors { fail: true, allow: Vec::new() },
-            ai: Ai::default(),
+            page_errors: PageErrorSettings { fail: true, allow: Vec::new() },
+            ai: AiSettings::default(),
         }
     }
 }
 
 impl Settings {
-    /// Where `cargo mendwright install` keeps browsers.
+    /// Returns the folder where `cargo mendwright install` keeps browsers: `install.dir`, or else a
+    /// folder in the user's cache. Returns `None` if neither is known.
     pub fn browsers_dir(&self) -> Option<PathBuf> {
         let variable =
             |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
@@ -126,50 +136,63 @@ impl Settings {
         self.install_dir.clone().or_else(|| Some(cache()?.join("mendwright")))
     }
 
-    /// How a step heals, given what its own `.heal(…)` asked for.
-    pub fn heal_for_step(&self, asked: Option<bool>) -> HealMode {
-        let wanted = match (asked, self.heal) {
+    /// Returns the heal mode of one step. `step_option` is the argument of the step's own
+    /// `.heal(…)` call, if the step has one.
+    pub fn heal_for_step(&self, step_option: Option<bool>) -> HealMode {
+        let wanted = match (step_option, self.heal) {
             (Some(false), _) => HealMode::Off,
             (Some(true), HealMode::Off) => HealMode::On,
             (_, mode) => mode,
         };
         match self.heal_at_least {
-            // `cargo mendwright mend` must reach a test whose attribute says `strict`, too.
+            // `cargo mendwright mend` sets the variable to `try`, and that must also apply to a
+            // test whose attribute says `strict`.
             Some(HealMode::Try) if wanted != HealMode::Off => HealMode::Try,
             Some(least) => wanted.max(least),
             None => wanted,
         }
     }
 
-    pub fn retry_for(&self, kind: Option<ActionKind>) -> Retry {
-        let own = kind.and_then(|kind| self.retry_by_kind.get(&kind).copied()).unwrap_or_default();
-        Retry {
-            attempts: own.attempts.unwrap_or(self.retry.attempts),
-            initial_delay: own.initial_delay.unwrap_or(self.retry.initial_delay),
-            max_delay: own.max_delay.unwrap_or(self.retry.max_delay),
+    /// Returns the retry settings for a kind of action: `retry.KIND.*` where given, else `retry.*`.
+    pub fn retry_for(&self, kind: Option<ActionKind>) -> RetrySettings {
+        let overrides =
+            kind.and_then(|kind| self.retry_by_kind.get(&kind).copied()).unwrap_or_default();
+        RetrySettings {
+            attempts: overrides.attempts.unwrap_or(self.retry.attempts),
+            initial_delay: overrides.initial_delay.unwrap_or(self.retry.initial_delay),
+            max_delay: overrides.max_delay.unwrap_or(self.retry.max_delay),
         }
     }
 }
 
+/// The size of a page in CSS pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Viewport {
     pub width: u32,
     pub height: u32,
 }
 
-/// Ordered from the loosest to the tightest.
+/// Whether a step may heal, which means to use the element that a broken locator was meant to find.
+/// The variants are ordered from the loosest to the strictest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum HealMode {
-    /// Follows proposals too, and always fails the test.
+    /// Also follows proposals, which are replacements too uncertain to count as heals. The test
+    /// always fails.
     Try,
+    /// Heals, and lets the test pass.
     On,
+    /// Heals, and then fails the test at its end with the fixes to make.
     Strict,
     Off,
 }
 
+/// How a test uses its memory file, which describes the elements that its locators found in earlier
+/// passing runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MemoryMode {
+    /// Reads the file, and rewrites it when the test passes.
     Update,
+    /// Reads the file, and never writes it.
     Read,
     Off,
 }
@@ -178,12 +201,13 @@ pub(crate) enum MemoryMode {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TraceMode {
     Always,
-    /// Those that fail or heal.
+    /// Only tests that failed or healed a locator.
     Trouble,
     Never,
 }
 
-/// The kinds of step that can meet a transient failure, and so have retry settings of their own.
+/// The kinds of step that can fail for a transient reason, such as a dropped connection. Each kind
+/// can be given its own retry settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ActionKind {
     Goto,
@@ -205,15 +229,17 @@ impl ActionKind {
     ];
 }
 
+/// How often a step is attempted after a transient failure, and how long it pauses in between.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Retry {
+pub(crate) struct RetrySettings {
     pub attempts: u32,
     pub initial_delay: Duration,
     pub max_delay: Duration,
 }
 
-impl Retry {
-    /// The pause after `failures` failed attempts, or `None` when the attempts are used up.
+impl RetrySettings {
+    /// Returns the pause to make after `failures` failed attempts, which doubles with each failure.
+    /// Returns `None` if no attempt is left.
     pub fn pause_after(&self, failures: u32) -> Option<Duration> {
         let doubling = 2u32.saturating_pow(failures.saturating_sub(1));
         (failures < self.attempts)
@@ -221,6 +247,7 @@ impl Retry {
     }
 }
 
+/// The `retry.KIND.*` settings of one kind of action. `None` falls back to `retry.*`.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct RetryOverride {
     pub attempts: Option<u32>,
@@ -228,21 +255,28 @@ pub(crate) struct RetryOverride {
     pub max_delay: Option<Duration>,
 }
 
+/// How a step waits for the page to settle, which means to finish its pending work: requests,
+/// timers, animations and the like.
 #[derive(Clone, Debug)]
 pub(crate) struct Settle {
     pub timeout: Duration,
+    /// How often a step looks for changes that raise no event.
     pub poll_interval: Duration,
+    /// For how many frames an element or the screen must hold still.
     pub stable_frames: u32,
+    /// Requests whose URL matches one of these patterns are never waited for.
     pub ignore: Vec<Regex>,
 }
 
 impl Settle {
-    /// The age at which a request that the last input did not start may be a long poll.
+    /// Returns how long a request must have been open before it is treated as a possible long poll.
+    /// Applies only to requests that the test's last input did not start.
     pub fn long_poll_age(&self) -> Duration {
         self.timeout * 2 / 3
     }
 
-    /// How long a step with this timeout settles, unless it is a check. A tenth is left to act in.
+    /// Returns how long a step with this `timeout` may wait for the page to settle. A tenth of the
+    /// timeout is kept back for the action itself. Assertions do not use this limit.
     pub fn bound_within(&self, timeout: Duration) -> Duration {
         self.timeout.min(timeout - timeout / 10)
     }
@@ -252,25 +286,40 @@ impl Settle {
     }
 }
 
-/// What an uncaught error of the app does to the test.
+/// Whether an uncaught error in the app's JavaScript fails the test.
 #[derive(Clone, Debug)]
-pub(crate) struct PageErrors {
+pub(crate) struct PageErrorSettings {
     pub fail: bool,
+    /// Errors that match one of these patterns do not fail the test.
     pub allow: Vec<Regex>,
 }
 
+/// How tests share browsers.
 #[derive(Clone, Debug)]
-pub(crate) struct Pool {
+pub(crate) struct PoolSettings {
     pub isolation: Isolation,
+    /// How many tests may run at once.
     pub concurrency: u32,
+    /// After this many tests, a browser is replaced.
     pub max_tests: u32,
+    /// After this long, a browser is replaced.
     pub max_age: Duration,
+    /// Before each test, the browser must answer within this time or it is replaced.
     pub health_timeout: Duration,
 }
 
-/// What a test has to itself.
+/// Whether each test gets its own context in a shared browser, or its own browser process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Isolation {
     Context,
     Process,
+}
+
+/// A setting that could not be used, and where the user wrote it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{place}: {problem}")]
+pub(crate) struct SettingsError {
+    /// A file and line, an environment variable's name, or the code that gave the setting.
+    pub(super) place: String,
+    pub(super) problem: String,
 }

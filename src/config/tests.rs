@@ -1,8 +1,13 @@
+//! Tests how settings are read from files, environment variables and attribute arguments, and how
+//! mistakes in them are reported.
+
 use std::fs;
 use std::time::Duration;
 
 use super::*;
 
+/// Loads the settings of a temporary package whose `mendwright.toml` holds the bytes `file`. The
+/// package's folder is removed from error messages.
 fn load_with(file: &[u8], variables: &[(&str, &str)]) -> Result<Settings, String> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("mendwright.toml"), file).unwrap();
@@ -26,7 +31,7 @@ fn later_layers_win() {
 }
 
 #[test]
-fn no_code_loosens_the_heal_variable() {
+fn test_code_cannot_loosen_the_heal_variable() {
     for (variable, mode) in [("off", HealMode::Off), ("strict", HealMode::Strict)] {
         let mut settings = load_with(b"", &[("MENDWRIGHT_HEAL", variable)]).unwrap();
         apply_arguments(&mut settings, &[("heal", "on".to_owned())], Path::new("")).unwrap();
@@ -37,7 +42,7 @@ fn no_code_loosens_the_heal_variable() {
 }
 
 #[test]
-fn a_step_may_loosen_the_file_but_stays_strict() {
+fn a_step_can_turn_healing_on_but_cannot_leave_strict_mode() {
     assert_eq!(settings_of("heal = 'off'").heal_for_step(Some(true)), HealMode::On);
     assert_eq!(settings_of("heal = 'strict'").heal_for_step(Some(true)), HealMode::Strict);
 }
@@ -68,14 +73,27 @@ fn files_saved_on_windows_read_like_clean_ones() {
         text.as_bytes().to_vec(),
         format!("\u{feff}{text}").into_bytes(),
         text.replace("\r\n", "\r").into_bytes(),
+        // Latin-1.
         text.chars().map(|letter| letter as u8).collect(),
         utf16(&[0xFF, 0xFE], u16::to_le_bytes),
         utf16(&[0xFE, 0xFF], u16::to_be_bytes),
-        utf16(&[], u16::to_le_bytes),
     ];
     for bytes in encodings {
         let settings = load_with(&bytes, &[]).unwrap();
         assert_eq!((settings.timeout.as_secs(), settings.settle.stable_frames), (7, 4));
+    }
+}
+
+#[test]
+fn utf16_without_a_byte_order_mark_is_refused_with_advice() {
+    for text in ["timeout = \"7s\"\r\n", "# Größe\r\n", "\r\n[settle]\r\n"] {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = text.encode_utf16().flat_map(to_bytes).collect();
+            let error = load_with(&bytes, &[]).unwrap_err();
+            assert!(error.starts_with("mendwright.toml:"), "{error}");
+            let advice = "UTF-16 without a byte order mark; save it as UTF-8";
+            assert!(error.ends_with(advice), "{error}");
+        }
     }
 }
 
@@ -151,7 +169,9 @@ fn the_search_for_the_file_ends_at_the_workspace_root() {
     assert_eq!(timeout_after_writing(&package, 3), 3);
 }
 
-/// The settings of the package `crates/app`, given the files of the root, `crates` and itself.
+/// Loads the settings of the package `crates/app` in a temporary workspace. `files` are the
+/// settings files of the workspace root, of `crates` and of the package. Also returns the root's
+/// path.
 fn load_member(files: [&str; 3]) -> (Settings, PathBuf) {
     let root = tempfile::tempdir().unwrap();
     let package = root.path().join("crates/app");
@@ -231,7 +251,7 @@ fn an_inherited_api_key_does_not_follow_the_model_to_another_address() {
 }
 
 #[test]
-fn a_device_goes_before_the_settings_beside_it() {
+fn other_settings_override_a_device_preset_from_the_same_source() {
     let settings = load_with(b"viewport = '300x400'\ndevice = 'Pixel 7'", &[]).unwrap();
     assert_eq!((settings.viewport.width, settings.profile.has_touch), (300, true));
     let variables = [("MENDWRIGHT_HAS_TOUCH", "no"), ("MENDWRIGHT_DEVICE", "iPad Mini")];
@@ -270,7 +290,7 @@ fn browser_args_are_split_between_switches_and_never_within_a_value() {
 }
 
 #[test]
-fn a_variable_changes_every_web_server_and_makes_none() {
+fn a_variable_changes_every_web_server_and_adds_no_server() {
     let file = b"[[web_server]]\ncommand = 'a'\n[[web_server]]\ncommand = 'b'";
     let off = [("MENDWRIGHT_WEB_SERVER_ENABLED", "false")];
     let servers = load_with(file, &off).unwrap().web_servers;

@@ -1,4 +1,6 @@
-//! Reads one value, the same way whether it came from the file, a variable or an attribute.
+//! Parses the value of a setting into a duration, a URL, a path and so on. Values from settings
+//! files, environment variables and attribute arguments all become a [`Value`] first, so they are
+//! parsed alike.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,12 +11,13 @@ use url::Url;
 
 use super::settings::Viewport;
 
-/// Longer waits are cut to this, so that adding one to an instant cannot overflow.
+/// Longer durations are cut to this limit, so that adding a duration to an `Instant` cannot
+/// overflow.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 const LARGEST_VIEWPORT_SIDE: u32 = 16_384;
 
-/// A value as written. Numbers and booleans are held as their text.
+/// A setting's value as the user wrote it, before parsing. Numbers and booleans are held as text.
 #[derive(Clone, Debug)]
 pub(crate) enum Value {
     Text(String),
@@ -22,10 +25,12 @@ pub(crate) enum Value {
     Table(Vec<(String, String)>),
 }
 
-pub(super) type Parsed<T> = Result<T, String>;
+/// A parsed value, or a message for the user that says what is wrong with the value.
+pub(super) type ValueResult<T> = Result<T, String>;
 
 impl Value {
-    pub(super) fn text(&self) -> Parsed<&str> {
+    /// Returns the text without surrounding white space. Fails for a list or a table.
+    pub(super) fn text(&self) -> ValueResult<&str> {
         match self {
             Self::Text(text) => Ok(text.trim()),
             Self::List(_) => Err("expected one value, not a list".to_owned()),
@@ -33,8 +38,9 @@ impl Value {
         }
     }
 
-    /// A list, or one text with commas.
-    pub(super) fn items(&self) -> Parsed<Vec<&str>> {
+    /// Returns the items of a list, or of a text that is separated by commas. Empty items are
+    /// dropped.
+    pub(super) fn items(&self) -> ValueResult<Vec<&str>> {
         let items: Vec<&str> = match self {
             Self::Text(text) => text.split(',').collect(),
             Self::List(items) => items.iter().map(String::as_str).collect(),
@@ -43,8 +49,9 @@ impl Value {
         Ok(items.into_iter().map(str::trim).filter(|item| !item.is_empty()).collect())
     }
 
-    /// A table, or a JSON object as a variable holds one.
-    pub(super) fn pairs(&self) -> Parsed<Vec<(String, String)>> {
+    /// Returns the names and values of a table. An environment variable gives a table as the text
+    /// of a JSON object.
+    pub(super) fn pairs(&self) -> ValueResult<Vec<(String, String)>> {
         if let Self::Table(pairs) = self {
             return Ok(pairs.clone());
         }
@@ -55,95 +62,103 @@ impl Value {
         })
     }
 
-    pub(super) fn duration(&self) -> Parsed<Duration> {
+    pub(super) fn duration(&self) -> ValueResult<Duration> {
         let text = self.text()?;
         if text.parse::<f64>().is_ok_and(|number| number > 0.0) {
             return Err(format!("`{text}` has no unit; write \"{text}ms\" or \"{text}s\""));
         }
-        // No case folding: humantime reads `5M` as five months.
+        // A final `M` is refused: humantime would read `5M` as five months, not five minutes.
         match humantime::parse_duration(text) {
             Ok(duration) if !text.ends_with('M') => Ok(duration.min(LONGEST_WAIT)),
             _ => Err(format!("`{text}` is not a duration such as \"5s\", \"500ms\" or \"1.5 s\"")),
         }
     }
 
-    pub(super) fn positive_duration(&self) -> Parsed<Duration> {
+    pub(super) fn positive_duration(&self) -> ValueResult<Duration> {
         Some(self.duration()?)
             .filter(|duration| !duration.is_zero())
             .ok_or_else(|| "must be longer than zero".to_owned())
     }
 
-    pub(super) fn count(&self) -> Parsed<u32> {
+    pub(super) fn positive_number(&self) -> ValueResult<u32> {
         let text = self.text()?;
         let count = text.parse().ok().filter(|count| *count > 0);
         count.ok_or_else(|| format!("`{text}` is not a whole number of 1 or more"))
     }
 
-    pub(super) fn boolean(&self) -> Parsed<bool> {
-        self.choice(&[("true", true), ("false", false)])
+    pub(super) fn boolean(&self) -> ValueResult<bool> {
+        self.one_of_or_boolean(&[("true", true), ("false", false)])
     }
 
-    /// One of `choices`. Any usual spelling of yes and no stands for the first and the last.
-    pub(super) fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Parsed<T> {
+    /// Like [`Self::one_of`], but `true`, `1`, `yes` and `on` also select the first of `choices`,
+    /// and `false`, `0`, `no` and `off` the last.
+    pub(super) fn one_of_or_boolean<T: Copy>(&self, choices: &[(&str, T)]) -> ValueResult<T> {
         let found = match self.text()?.to_lowercase().as_str() {
             "true" | "1" | "yes" | "on" => choices.first(),
             "false" | "0" | "no" | "off" => choices.last(),
             _ => None,
         };
-        found.map_or_else(|| self.named(choices), |(_, value)| Ok(*value))
+        found.map_or_else(|| self.one_of(choices), |(_, value)| Ok(*value))
     }
 
-    /// One of `choices`, by its name.
-    pub(super) fn named<T: Copy>(&self, choices: &[(&str, T)]) -> Parsed<T> {
+    /// Returns the value of the entry in `choices` that the text names, in any letter case.
+    pub(super) fn one_of<T: Copy>(&self, choices: &[(&str, T)]) -> ValueResult<T> {
+        let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
+        Ok(choices[self.index_among(&names)?].1)
+    }
+
+    fn index_among(&self, names: &[&str]) -> ValueResult<usize> {
         let text = self.text()?;
-        let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
-        found.map(|(_, value)| *value).ok_or_else(|| {
-            let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-            let nearest = nearest(text, names.iter().copied());
+        names.iter().position(|name| name.eq_ignore_ascii_case(text)).ok_or_else(|| {
+            let nearest = closest_spelling(text, names.iter().copied());
             format!("`{text}` is not one of {}; the nearest is `{nearest}`", names.join(", "))
         })
     }
 
-    pub(super) fn name(&self) -> Parsed<String> {
+    pub(super) fn non_empty_text(&self) -> ValueResult<String> {
         Some(self.text()?.to_owned())
             .filter(|name| !name.is_empty())
             .ok_or_else(|| "it is empty".to_owned())
     }
 
-    pub(super) fn number(&self) -> Parsed<u32> {
+    pub(super) fn number(&self) -> ValueResult<u32> {
         let text = self.text()?;
         text.parse().map_err(|_| format!("`{text}` is not a whole number"))
     }
 
-    pub(super) fn share(&self) -> Parsed<f64> {
+    pub(super) fn fraction(&self) -> ValueResult<f64> {
         let text = self.text()?;
-        let share = text.parse().ok().filter(|share| (0.0..=1.0).contains(share));
-        share.ok_or_else(|| format!("`{text}` is not a number from 0 to 1, such as 0.7"))
+        let fraction = text.parse().ok().filter(|fraction| (0.0..=1.0).contains(fraction));
+        fraction.ok_or_else(|| format!("`{text}` is not a number from 0 to 1, such as 0.7"))
     }
 
-    pub(super) fn json_object(&self) -> Parsed<serde_json::Map<String, serde_json::Value>> {
+    pub(super) fn json_object(&self) -> ValueResult<serde_json::Map<String, serde_json::Value>> {
         serde_json::from_str(self.text()?).map_err(|error| {
             format!("expected a JSON object in quotes, such as '{{\"temperature\": 0}}': {error}")
         })
     }
 
-    /// In one text, commas are CSS's own.
-    pub(super) fn selectors(&self) -> Parsed<Vec<String>> {
+    /// Returns a list of CSS selectors. A single text is not split, since commas are part of CSS.
+    pub(super) fn selectors(&self) -> ValueResult<Vec<String>> {
         match self {
             Self::List(items) => Ok(items.clone()),
             other => Ok(vec![other.text()?.to_owned()]),
         }
     }
 
-    /// A URL in which a port may still be a `{…}`.
-    pub(super) fn server_url(&self) -> Parsed<String> {
+    /// Checks the `url` of a web server, which may contain the placeholder `{port}`, and returns it
+    /// as written.
+    pub(super) fn server_url(&self) -> ValueResult<String> {
         let text = self.text()?;
         Self::Text(text.replace("{port}", "3000")).web_url().map(|_| text.to_owned())
     }
 
-    pub(super) fn base_url_or_template(&self) -> Parsed<(Option<Url>, Option<String>)> {
+    /// Parses `base_url`. Returns `(Some(url), None)` for a complete URL, and `(None, Some(text))`
+    /// for a URL with a `{port}` or `{name.port}` placeholder.
+    pub(super) fn base_url_or_template(&self) -> ValueResult<(Option<Url>, Option<String>)> {
         let text = self.text()?;
         match text.split_once('{').zip(text.split_once("port}")) {
+            // The URL is checked with an arbitrary port in place of the placeholder.
             Some(((before, _), (_, after))) => Self::Text(format!("{before}3000{after}"))
                 .web_url()
                 .map(|_| (None, Some(text.to_owned()))),
@@ -151,7 +166,8 @@ impl Value {
         }
     }
 
-    pub(super) fn recipients(&self) -> Parsed<Vec<String>> {
+    /// Returns a list of public age keys, after checking that files can be encrypted to them.
+    pub(super) fn recipients(&self) -> ValueResult<Vec<String>> {
         let keys: Vec<String> = self.items()?.into_iter().map(String::from).collect();
         if !keys.is_empty() {
             super::encryptor(&keys)?;
@@ -159,15 +175,17 @@ impl Value {
         Ok(keys)
     }
 
-    pub(super) fn identity_file(&self, base: &Path) -> Parsed<PathBuf> {
+    /// Returns the path of the file that holds a secret age key.
+    pub(super) fn identity_file(&self, base: &Path) -> ValueResult<PathBuf> {
         match self.text()?.contains("AGE-SECRET-KEY-") {
             true => Err("expected the path of a file, and not the key itself".to_owned()),
             false => self.path(base),
         }
     }
 
-    /// A wrong one is not shown, since it may hold a token.
-    pub(super) fn remote(&self) -> Parsed<Url> {
+    /// Parses the URL of a remote browser. The error never shows the URL, which may contain an
+    /// access token.
+    pub(super) fn remote_url(&self) -> ValueResult<Url> {
         if !cfg!(feature = "remote") {
             return Err("this needs Mendwright's `remote` feature; add it in Cargo.toml".to_owned());
         }
@@ -177,13 +195,15 @@ impl Value {
         })
     }
 
-    pub(super) fn web_url(&self) -> Parsed<Url> {
+    /// Parses an `http` or `https` URL.
+    pub(super) fn web_url(&self) -> ValueResult<Url> {
         Some(self.base_url()?)
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or_else(|| "it must start with http:// or https://".to_owned())
     }
 
-    pub(super) fn base_url(&self) -> Parsed<Url> {
+    /// Parses an absolute URL against which relative URLs can be resolved.
+    pub(super) fn base_url(&self) -> ValueResult<Url> {
         let text = self.text()?;
         Url::parse(text).ok().filter(|url| !url.cannot_be_a_base()).ok_or_else(|| {
             let hint = if text.contains("://") { "localhost:3000" } else { text };
@@ -191,7 +211,7 @@ impl Value {
         })
     }
 
-    pub(crate) fn viewport(&self) -> Parsed<Viewport> {
+    pub(crate) fn viewport(&self) -> ValueResult<Viewport> {
         let text = self.text()?;
         let side = |side: &str| {
             side.trim().parse().ok().filter(|side| (1..=LARGEST_VIEWPORT_SIDE).contains(side))
@@ -208,13 +228,13 @@ impl Value {
             })
     }
 
-    /// A path, made absolute against `base` if it is relative.
-    pub(super) fn path(&self, base: &Path) -> Parsed<PathBuf> {
+    /// Returns the path, joined to `base` if it is relative. A leading `~/` is the home folder.
+    pub(super) fn path(&self, base: &Path) -> ValueResult<PathBuf> {
         let text = self.text()?;
         if text.is_empty() {
             return Err("the path is empty".to_owned());
         }
-        // TOML reads "C:\new\tools" without complaint, as a line break and a tab.
+        // TOML accepts "C:\new\tools", and reads `\n` and `\t` in it as a line break and a tab.
         if text.contains(char::is_control) {
             return Err("a backslash in this path was read as an escape; \
                         use single quotes or forward slashes"
@@ -226,14 +246,16 @@ impl Value {
         })
     }
 
-    /// A program: a path, or a bare name to look for on `PATH`.
-    pub(super) fn program(&self, base: &Path) -> Parsed<PathBuf> {
+    /// Returns the path of a program. A bare name is not joined to `base`, so that it is looked up
+    /// on `PATH`.
+    pub(super) fn program(&self, base: &Path) -> ValueResult<PathBuf> {
         let is_bare = !self.text()?.contains(['/', '\\']);
         self.path(if is_bare { Path::new("") } else { base })
     }
 
-    /// Patterns that match anywhere in a text, in which `*` stands for any run of characters.
-    pub(super) fn wildcard_patterns(&self) -> Parsed<Vec<Regex>> {
+    /// Compiles a list of patterns in which `*` stands for any run of characters. A pattern may
+    /// match anywhere in a text.
+    pub(super) fn wildcard_patterns(&self) -> ValueResult<Vec<Regex>> {
         let compile = |pattern: &str| {
             let pieces: Vec<_> = pattern.split('*').map(regex::escape).collect();
             Regex::new(&pieces.join("(?s:.*)")).map_err(|_| format!("`{pattern}` is too long"))
@@ -242,12 +264,13 @@ impl Value {
     }
 }
 
-/// The valid spelling that is most like `given`.
-pub(super) fn nearest<'a>(given: &str, valid: impl Iterator<Item = &'a str>) -> &'a str {
+/// Returns the name in `valid` that is most similar to `given`, for a "did you mean" message.
+pub(super) fn closest_spelling<'a>(given: &str, valid: impl Iterator<Item = &'a str>) -> &'a str {
     let given = given.to_lowercase();
-    let likeness = |name: &str| {
+    let similarity = |name: &str| {
         let name = name.to_lowercase();
-        // A key in the wrong table keeps its last word.
+        // A key that was written in the wrong TOML table still ends in the right word, so such
+        // names are preferred.
         let same_last_word = name.rsplit('.').next() == given.rsplit('.').next();
         let ends_with_key = given.ends_with(&format!(".{name}"));
         let bonus = if ends_with_key {
@@ -259,5 +282,5 @@ pub(super) fn nearest<'a>(given: &str, valid: impl Iterator<Item = &'a str>) -> 
         };
         strsim::normalized_damerau_levenshtein(&given, &name) + bonus
     };
-    valid.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+    valid.max_by(|a, b| similarity(a).total_cmp(&similarity(b))).unwrap_or_default()
 }

@@ -1,26 +1,31 @@
-//! The settings of one `[web_server]`.
+//! The settings of one `[web_server]` table: a server for the app under test, which Mendwright
+//! starts before the tests run.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Settings;
-
 #[derive(Clone, Debug)]
 pub(crate) struct WebServer {
+    /// The name that `{name.port}` placeholders refer to. Empty if the server has no name.
     pub name: String,
     pub enabled: bool,
-    /// A command that must succeed before `command` starts.
+    /// A shell command that must succeed before `command` starts.
     pub build: Option<String>,
+    /// The shell command that runs the server.
     pub command: String,
-    /// Asked until it answers. Like `command` and `env`, it may hold `{port}` and `{name.port}`.
+    /// The URL that is polled until the server is ready. Like `command` and `env`, it may contain
+    /// `{port}` for a free port that Mendwright picks, and `{name.port}` for a named server's port.
     pub url: String,
     pub env: Vec<(String, String)>,
     pub cwd: PathBuf,
+    /// How long the build and the server's start may take together.
     pub timeout: Duration,
+    /// Whether to use a server that already listens at `url`, instead of reporting an error.
     pub reuse: bool,
 }
 
 impl WebServer {
+    /// Returns the defaults for a server that runs in the folder `base`.
     pub(super) fn new(base: &Path) -> Self {
         Self {
             name: String::new(),
@@ -35,12 +40,13 @@ impl WebServer {
         }
     }
 
-    /// Whether it is handed a free port, rather than having one of its own.
+    /// Returns whether Mendwright picks a free port for the server. If not, `url` has a fixed port.
     pub fn takes_a_port(&self) -> bool {
         self.url.contains("{port}")
     }
 
-    /// What is wrong with it as a whole, given the servers before it.
+    /// Checks that the server's settings fit together, and that none of the `earlier` servers has
+    /// the same name.
     pub(super) fn check(&self, earlier: &[Self]) -> Result<(), &'static str> {
         let mentions_port = self.command.contains("{port}")
             || self.env.iter().any(|(_, value)| value.contains("{port}"));
@@ -56,12 +62,4 @@ impl WebServer {
             Ok(())
         }
     }
-}
-
-/// Changes every server, as a variable does. With none yet, it makes one.
-pub(super) fn set_each(settings: &mut Settings, base: &Path, set: impl FnMut(&mut WebServer)) {
-    if settings.web_servers.is_empty() {
-        settings.web_servers.push(WebServer::new(base));
-    }
-    settings.web_servers.iter_mut().for_each(set);
 }

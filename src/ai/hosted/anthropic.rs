@@ -1,20 +1,23 @@
-//! Anthropic's Messages API.
+//! Builds requests for Anthropic's Messages API, and parses its replies.
 
 use serde_json::{Value, json};
 
-use super::{CUT_SHORT, Dialect, Request, SCHEMA, Vendor, count, refused, stopped};
+use super::api_format::{
+    ApiFormat, CUT_SHORT, RequestInput, SCHEMA_PLACEHOLDER, refused, stopped, token_count,
+};
+use super::api_key::Vendor;
 use crate::ai::Reply;
 
-pub(super) const DIALECT: Dialect = Dialect {
+pub(super) const FORMAT: ApiFormat = ApiFormat {
     base_url: "https://api.anthropic.com/v1",
     path: |_| "messages".to_owned(),
     vendors: &[Vendor { domain: "api.anthropic.com", key_variables: &["ANTHROPIC_API_KEY"] }],
     headers: &[("x-api-key", "{key}"), ("anthropic-version", "2026-10-21")],
-    body,
-    read,
+    build_body,
+    parse_reply,
 };
 
-fn body(request: &Request<'_>) -> Value {
+fn build_body(request: &RequestInput<'_>) -> Value {
     json!({
         "model": request.model,
         "max_tokens": request.max_output_tokens,
@@ -23,11 +26,11 @@ fn body(request: &Request<'_>) -> Value {
             { "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": request.image } },
             { "type": "text", "text": request.question.text },
         ] }],
-        "output_config": { "format": { "type": "json_schema", "schema": SCHEMA } },
+        "output_config": { "format": { "type": "json_schema", "schema": SCHEMA_PLACEHOLDER } },
     })
 }
 
-fn read(reply: &Value) -> Reply {
+fn parse_reply(reply: &Value) -> Reply {
     let blocks =
         reply["content"].as_array().into_iter().flatten().filter(|block| block["type"] == "text");
     let stop = &reply["stop_reason"];
@@ -38,6 +41,6 @@ fn read(reply: &Value) -> Reply {
         _ => stopped(stop),
     };
     let usage = &reply["usage"];
-    let tokens = (count(&usage["input_tokens"]), count(&usage["output_tokens"]));
+    let tokens = (token_count(&usage["input_tokens"]), token_count(&usage["output_tokens"]));
     Reply { json, tokens, model: reply["model"].as_str().map(str::to_owned) }
 }

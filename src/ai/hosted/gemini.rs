@@ -1,11 +1,14 @@
-//! Gemini's `generateContent`.
+//! Builds requests for the `generateContent` method of Google's Gemini API, and parses its replies.
 
 use serde_json::{Value, json};
 
-use super::{CUT_SHORT, Dialect, Request, SCHEMA, Vendor, count, refused, stopped};
+use super::api_format::{
+    ApiFormat, CUT_SHORT, RequestInput, SCHEMA_PLACEHOLDER, refused, stopped, token_count,
+};
+use super::api_key::Vendor;
 use crate::ai::Reply;
 
-pub(super) const DIALECT: Dialect = Dialect {
+pub(super) const FORMAT: ApiFormat = ApiFormat {
     base_url: "https://generativelanguage.googleapis.com/v1beta",
     path: |model| format!("models/{}:generateContent", model.trim_start_matches("models/")),
     vendors: &[Vendor {
@@ -13,11 +16,11 @@ pub(super) const DIALECT: Dialect = Dialect {
         key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     }],
     headers: &[("x-goog-api-key", "{key}")],
-    body,
-    read,
+    build_body,
+    parse_reply,
 };
 
-fn body(request: &Request<'_>) -> Value {
+fn build_body(request: &RequestInput<'_>) -> Value {
     json!({
         "systemInstruction": { "parts": [{ "text": request.question.instructions }] },
         "contents": [{ "role": "user", "parts": [
@@ -26,14 +29,15 @@ fn body(request: &Request<'_>) -> Value {
         ] }],
         "generationConfig": {
             "responseMimeType": "application/json",
-            "responseJsonSchema": SCHEMA,
+            "responseJsonSchema": SCHEMA_PLACEHOLDER,
             "maxOutputTokens": request.max_output_tokens,
         },
     })
 }
 
-fn read(reply: &Value) -> Reply {
-    let (candidate, block) = (&reply["candidates"][0], &reply["promptFeedback"]["blockReason"]);
+fn parse_reply(reply: &Value) -> Reply {
+    let candidate = &reply["candidates"][0];
+    let block = &reply["promptFeedback"]["blockReason"];
     let parts = candidate["content"]["parts"]
         .as_array()
         .into_iter()
@@ -50,7 +54,7 @@ fn read(reply: &Value) -> Reply {
         _ => stopped(stop),
     };
     let usage = &reply["usageMetadata"];
-    let output =
-        count(&usage["candidatesTokenCount"]).saturating_add(count(&usage["thoughtsTokenCount"]));
-    Reply { json, tokens: (count(&usage["promptTokenCount"]), output), model: None }
+    let output = token_count(&usage["candidatesTokenCount"])
+        .saturating_add(token_count(&usage["thoughtsTokenCount"]));
+    Reply { json, tokens: (token_count(&usage["promptTokenCount"]), output), model: None }
 }

@@ -1,6 +1,11 @@
-//! The built-in providers: one HTTP client, and a dialect for each API.
+//! The built-in providers, which reach a vision model through the HTTP API of OpenAI, Anthropic or
+//! Gemini.
+//!
+//! This file sends the requests and retries them. Each API has its own file, which builds the
+//! request's body and parses the reply.
 
 mod anthropic;
+mod api_format;
 mod api_key;
 mod gemini;
 mod openai;
@@ -16,84 +21,70 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use super::{Provider, ProviderError, Question, Reply};
-use crate::config::{Ai, Api};
+use crate::config::{AiSettings, ModelApi};
 use crate::redact::MASK;
 use crate::web::{client_for, merge};
-use api_key::Vendor;
+use api_format::{ApiFormat, RequestInput, SCHEMA_PLACEHOLDER};
+use retries::RequestFailure;
 
+/// The largest reply that is read, in bytes.
 const LARGEST_REPLY: usize = 4 << 20;
 
-/// Goes before the server's own words, which may be cut short.
+/// Advice for a 401 or 403 when no key was sent. It is put before the server's own message, since a
+/// long error is cut at its end.
 const NO_KEY_SENT: &str =
     "no API key was sent to `ai.base_url`; name the variable that holds one in `ai.api_key_env`: ";
 
-/// Stands for the schema in a body, since a `Value` would sort its keys.
-const SCHEMA: &str = "\0schema";
-
-struct Dialect {
-    base_url: &'static str,
-    path: fn(model: &str) -> String,
-    vendors: &'static [Vendor],
-    /// `{key}` stands for the key.
-    headers: &'static [(&'static str, &'static str)],
-    body: fn(&Request<'_>) -> Value,
-    read: fn(&Value) -> Reply,
-}
-
-struct Request<'a> {
-    question: &'a Question,
-    /// The screenshot in base64.
-    image: String,
-    model: &'a str,
-    max_output_tokens: u32,
-    host: &'a str,
-}
-
-pub(super) struct Hosted {
-    dialect: &'static Dialect,
-    settings: Ai,
+pub(super) struct HostedProvider {
+    api: &'static ApiFormat,
+    settings: AiSettings,
     model: String,
     url: Url,
     key: Option<String>,
     client: reqwest::Client,
-    /// The server has refused the first name that was tried for the output limit.
-    renames_limit: AtomicBool,
+    /// OpenAI's API has two names for the limit on output tokens. This flag is set once the server
+    /// has refused the name that was tried first, so that later requests use the other name.
+    uses_other_limit_name: AtomicBool,
 }
 
-impl Hosted {
-    pub fn new(settings: &Ai) -> Result<Self, String> {
-        let dialect = match settings.provider {
-            Some(Api::Anthropic) => &anthropic::DIALECT,
-            Some(Api::Gemini) => &gemini::DIALECT,
-            _ => &openai::DIALECT,
+impl HostedProvider {
+    /// Creates the provider that `settings` describe. The error says which setting, API key or
+    /// Cargo feature is missing.
+    pub fn new(settings: &AiSettings) -> Result<Self, String> {
+        let api = match settings.provider {
+            Some(ModelApi::Anthropic) => &anthropic::FORMAT,
+            Some(ModelApi::Gemini) => &gemini::FORMAT,
+            _ => &openai::FORMAT,
         };
         let model = settings.model.clone().ok_or("`ai.model` is not set")?;
-        let usual = Url::parse(dialect.base_url).map_err(|error| error.to_string())?;
-        let mut url = settings.base_url.clone().unwrap_or(usual.clone());
-        // Servers' manuals give the address with its version and without.
-        let base = [url.path(), usual.path()]
+        let default_url = Url::parse(api.base_url).map_err(|error| error.to_string())?;
+        let mut url = settings.base_url.clone().unwrap_or(default_url.clone());
+        // Users give `ai.base_url` both with and without a version path such as `/v1`. If it has no
+        // path, the default URL's path is used.
+        let base = [url.path(), default_url.path()]
             .map(|path| path.trim_end_matches('/'))
             .into_iter()
             .find(|path| !path.is_empty());
-        url.set_path(&format!("{}/{}", base.unwrap_or_default(), (dialect.path)(&model)));
+        url.set_path(&format!("{}/{}", base.unwrap_or_default(), (api.path)(&model)));
 
         let named = settings.api_key_env.as_deref();
-        let key = api_key::find(&url, named, dialect.vendors, |name| std::env::var(name).ok())?;
+        let key = api_key::find(&url, named, api.vendors, |name| std::env::var(name).ok())?;
         if url.scheme() == "https" && !cfg!(any(feature = "rustls", feature = "native-tls")) {
             return Err(
                 "an https address needs Mendwright's `rustls` or `native-tls` feature".to_owned()
             );
         }
         let client = client_for(&url)
-            .default_headers(headers(dialect, key.as_deref())?)
+            .default_headers(headers(api, key.as_deref())?)
             .build()
             .map_err(|error| error.to_string())?;
-        let renames_limit = AtomicBool::new(false);
-        Ok(Self { dialect, settings: settings.clone(), model, url, key, client, renames_limit })
+        let uses_other_limit_name = AtomicBool::new(false);
+        Ok(Self { api, settings: settings.clone(), model, url, key, client, uses_other_limit_name })
     }
 
+    /// Builds the request's body, with the user's `ai.extra_body` merged in.
     fn body(&self, question: &Question) -> Value {
-        let mut body = (self.dialect.body)(&Request {
+        let mut body = (self.api.build_body)(&RequestInput {
             question,
             image: base64::engine::general_purpose::STANDARD.encode(&question.screenshot),
             model: &self.model,
@@ -101,92 +92,101 @@ impl Hosted {
             host: self.url.host_str().unwrap_or_default(),
         });
         merge(&mut body, &Value::Object(self.settings.extra_body.clone()));
-        if self.renames_limit.load(Ordering::Relaxed) {
+        if self.uses_other_limit_name.load(Ordering::Relaxed) {
             openai::rename_limit(&mut body);
         }
         body
     }
 
-    fn is_limit_name_refused(&self, body: &Value, fault: &retries::Fault) -> bool {
-        self.settings.provider == Some(Api::OpenAi)
+    /// Returns whether the request failed because of the name of its limit on output tokens.
+    fn is_limit_name_refused(&self, body: &Value, failure: &RequestFailure) -> bool {
+        self.settings.provider == Some(ModelApi::OpenAi)
             && openai::limit_name(body)
-                .is_some_and(|it| openai::refuses_limit_name(it, &fault.body))
+                .is_some_and(|name| openai::refuses_limit_name(name, &failure.body))
     }
 
-    async fn post(&self, body: &Value, schema: &str) -> Result<Reply, retries::Fault> {
-        let body = body.to_string().replacen(&Value::from(SCHEMA).to_string(), schema, 1);
+    /// Sends one request, with the JSON text `schema` in place of the placeholder in `body`.
+    async fn post(&self, body: &Value, schema: &str) -> Result<Reply, RequestFailure> {
+        let body =
+            body.to_string().replacen(&Value::from(SCHEMA_PLACEHOLDER).to_string(), schema, 1);
         let request = self.client.post(self.url.clone()).body(body);
-        let mut response = request.send().await.map_err(retries::Fault::of_connection)?;
+        let mut response = request.send().await.map_err(RequestFailure::of_connection)?;
         let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(retries::Fault::of_connection)? {
+        while let Some(chunk) = response.chunk().await.map_err(RequestFailure::of_connection)? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > LARGEST_REPLY {
-                return Err(retries::Fault::lasting(format!(
+                return Err(RequestFailure::permanent(format!(
                     "its reply is over {} MB",
                     LARGEST_REPLY >> 20
                 )));
             }
         }
         let reply = serde_json::from_slice::<Value>(&bytes);
-        match retries::Fault::of_reply(
+        match RequestFailure::of_reply(
             response.status(),
             response.headers(),
             reply.as_ref().unwrap_or(&Value::Null),
         ) {
-            Some(mut fault) => {
+            Some(mut failure) => {
                 if self.key.is_none() && matches!(response.status().as_u16(), 401 | 403) {
-                    fault.message.insert_str(0, NO_KEY_SENT);
+                    failure.message.insert_str(0, NO_KEY_SENT);
                 }
-                Err(fault)
+                Err(failure)
             }
             None => reply
-                .map(|reply| (self.dialect.read)(&reply))
-                .map_err(|_| retries::Fault::lasting("its reply is not JSON".to_owned())),
+                .map(|reply| (self.api.parse_reply)(&reply))
+                .map_err(|_| RequestFailure::permanent("its reply is not JSON".to_owned())),
         }
     }
 
-    /// Some servers repeat a key that they refuse.
+    /// Masks the API key in `text`. Some servers quote a key that they refuse in their error.
     fn without_key(&self, text: String) -> String {
-        self.key.iter().fold(text, |text, key| text.replace(key, MASK))
+        match &self.key {
+            Some(key) => text.replace(key, MASK),
+            None => text,
+        }
     }
 }
 
-impl Provider for Hosted {
+impl Provider for HostedProvider {
     async fn ask(&self, question: &Question) -> Result<Reply, ProviderError> {
-        let (mut body, started) = (self.body(question), Instant::now());
-        let (mut failures, mut may_rename) = (0, !self.renames_limit.load(Ordering::Relaxed));
+        let mut body = self.body(question);
+        let started = Instant::now();
+        let mut failures = 0;
+        let mut may_rename = !self.uses_other_limit_name.load(Ordering::Relaxed);
         loop {
-            let fault = match self.post(&body, &question.schema).await {
+            let failure = match self.post(&body, &question.schema).await {
                 Ok(Reply { json, tokens, model }) => {
                     let json = json
                         .map(|text| self.without_key(text))
                         .map_err(|text| self.without_key(text));
                     return Ok(Reply { json, tokens, model });
                 }
-                Err(fault) => fault,
+                Err(failure) => failure,
             };
-            if may_rename && self.is_limit_name_refused(&body, &fault) {
+            if may_rename && self.is_limit_name_refused(&body, &failure) {
                 may_rename = false;
-                self.renames_limit.store(true, Ordering::Relaxed);
+                self.uses_other_limit_name.store(true, Ordering::Relaxed);
                 openai::rename_limit(&mut body);
                 continue;
             }
             failures += 1;
             let is_in_time =
                 |pause: &Duration| started.elapsed().saturating_add(*pause) < self.settings.timeout;
-            match fault.pause_after(failures).filter(is_in_time) {
+            match failure.pause_after(failures).filter(is_in_time) {
                 Some(pause) => sleep(pause).await,
-                None => return Err(self.without_key(fault.message).into()),
+                None => return Err(self.without_key(failure.message).into()),
             }
         }
     }
 }
 
-fn headers(dialect: &Dialect, key: Option<&str>) -> Result<HeaderMap, String> {
+/// Returns the headers for every request. Without a key, the header that would hold it is left out.
+fn headers(api: &ApiFormat, key: Option<&str>) -> Result<HeaderMap, String> {
     let mut headers =
         HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
     for (name, value) in
-        dialect.headers.iter().filter(|(_, value)| key.is_some() || !value.contains("{key}"))
+        api.headers.iter().filter(|(_, value)| key.is_some() || !value.contains("{key}"))
     {
         let mut value = HeaderValue::from_str(&value.replace("{key}", key.unwrap_or_default()))
             .map_err(|_| "the API key has a character that no header can hold")?;
@@ -194,18 +194,4 @@ fn headers(dialect: &Dialect, key: Option<&str>) -> Result<HeaderMap, String> {
         headers.insert(*name, value);
     }
     Ok(headers)
-}
-
-fn count(value: &Value) -> u64 {
-    value.as_u64().unwrap_or(0)
-}
-
-const CUT_SHORT: &str = "its reply was cut short; raise `ai.max_output_tokens`";
-
-fn refused(why: &Value) -> Result<String, String> {
-    Err(format!("it refused to answer: {why}"))
-}
-
-fn stopped(why: &Value) -> Result<String, String> {
-    Err(format!("it stopped without an answer: {why}"))
 }

@@ -1,14 +1,20 @@
-//! OpenAI's chat completions, which Ollama, llama.cpp, vLLM and OpenRouter speak too.
+//! Builds requests for OpenAI's Chat Completions API, and parses its replies. Ollama, llama.cpp,
+//! vLLM and OpenRouter serve the same API.
 
 use serde_json::{Value, json};
 
-use super::{CUT_SHORT, Dialect, Request, SCHEMA, Vendor, count, refused, stopped};
+use super::api_format::{
+    ApiFormat, CUT_SHORT, RequestInput, SCHEMA_PLACEHOLDER, refused, stopped, token_count,
+};
+use super::api_key::Vendor;
 use crate::ai::Reply;
 
 const OPENROUTER: &str = "openrouter.ai";
+/// The old and the new name of the request's limit on output tokens. Servers differ in which they
+/// accept.
 const LIMIT_NAMES: [&str; 2] = ["max_tokens", "max_completion_tokens"];
 
-pub(super) const DIALECT: Dialect = Dialect {
+pub(super) const FORMAT: ApiFormat = ApiFormat {
     base_url: "https://api.openai.com/v1",
     path: |_| "chat/completions".to_owned(),
     vendors: &[
@@ -16,11 +22,11 @@ pub(super) const DIALECT: Dialect = Dialect {
         Vendor { domain: OPENROUTER, key_variables: &["OPENROUTER_API_KEY"] },
     ],
     headers: &[("authorization", "Bearer {key}")],
-    body,
-    read,
+    build_body,
+    parse_reply,
 };
 
-fn body(request: &Request<'_>) -> Value {
+fn build_body(request: &RequestInput<'_>) -> Value {
     let mut body = json!({
         "model": request.model,
         "messages": [
@@ -32,7 +38,7 @@ fn body(request: &Request<'_>) -> Value {
         ],
         "response_format": {
             "type": "json_schema",
-            "json_schema": { "name": "answer", "strict": true, "schema": SCHEMA },
+            "json_schema": { "name": "answer", "strict": true, "schema": SCHEMA_PLACEHOLDER },
         },
     });
     // OpenAI refuses the old name of the limit for some models, and Ollama ignores the new one.
@@ -43,14 +49,16 @@ fn body(request: &Request<'_>) -> Value {
         body["max_tokens"] = request.max_output_tokens.into();
     }
     if request.host == OPENROUTER {
-        // Or it may pick an upstream that ignores the schema.
+        // Without this field, OpenRouter may pass the request to a provider that ignores the
+        // schema.
         body["provider"] = json!({ "require_parameters": true });
     }
     body
 }
 
-/// Whether the text of an error says that the server does not take the output limit by this name.
-/// That depends on the model and the API version behind a host, so the host alone cannot tell.
+/// Returns whether the server's `error` says that it does not accept `name` for the limit on output
+/// tokens. The right name depends on the model and the API version, so it cannot always be told
+/// from the host.
 pub(super) fn refuses_limit_name(name: &str, error: &str) -> bool {
     let error = error.to_lowercase();
     let signs = ["support", "unrecognized", "unknown", "extra", "not allowed", "not permitted"];
@@ -58,12 +66,12 @@ pub(super) fn refuses_limit_name(name: &str, error: &str) -> bool {
     names_both || (error.contains(name) && signs.iter().any(|sign| error.contains(sign)))
 }
 
-/// The name of the output limit in a request's body.
+/// Returns the name that the limit on output tokens has in a request's body.
 pub(super) fn limit_name(body: &Value) -> Option<&'static str> {
     LIMIT_NAMES.into_iter().find(|name| body.get(name).is_some())
 }
 
-/// Gives the output limit in a request's body its other name.
+/// Switches the limit on output tokens in a request's body to its other name.
 pub(super) fn rename_limit(body: &mut Value) {
     let Some(name) = limit_name(body) else { return };
     let other = LIMIT_NAMES[usize::from(name == LIMIT_NAMES[0])];
@@ -74,8 +82,9 @@ pub(super) fn rename_limit(body: &mut Value) {
     }
 }
 
-fn read(reply: &Value) -> Reply {
-    let (message, stop) = (&reply["choices"][0]["message"], &reply["choices"][0]["finish_reason"]);
+fn parse_reply(reply: &Value) -> Reply {
+    let message = &reply["choices"][0]["message"];
+    let stop = &reply["choices"][0]["finish_reason"];
     let json = match (stop.as_str(), message["content"].as_str()) {
         _ if message["refusal"].as_str().is_some_and(|why| !why.is_empty()) => {
             refused(&message["refusal"])
@@ -86,7 +95,7 @@ fn read(reply: &Value) -> Reply {
         _ => stopped(stop),
     };
     let usage = &reply["usage"];
-    let tokens = (count(&usage["prompt_tokens"]), count(&usage["completion_tokens"]));
+    let tokens = (token_count(&usage["prompt_tokens"]), token_count(&usage["completion_tokens"]));
     Reply { json, tokens, model: reply["model"].as_str().map(str::to_owned) }
 }
 
@@ -106,10 +115,10 @@ mod tests {
     }
 
     #[test]
-    fn each_host_gets_the_fields_that_it_heeds() {
+    fn each_host_gets_the_fields_that_it_supports() {
         let question = &crate::ai::about_looks("", Vec::new());
         let to = |host| {
-            body(&Request {
+            build_body(&RequestInput {
                 question,
                 image: String::new(),
                 model: "m",

@@ -1,6 +1,6 @@
-//! Which failures of a request are worth another try, and how soon.
+//! Decides whether a failed request to a model's API is worth sending again, and how long to pause
+//! first.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, SystemTime};
 
 use reqwest::StatusCode;
@@ -10,40 +10,46 @@ use serde_json::Value;
 const RETRIES: u32 = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 
-pub(super) struct Fault {
+/// Why a request failed, and whether to send it again.
+pub(super) struct RequestFailure {
     pub message: String,
     /// The whole body of the reply, if there was one.
     pub body: String,
-    may_pass: bool,
-    asked_pause: Option<Duration>,
+    /// Whether the same request may succeed later.
+    is_transient: bool,
+    /// How long the server has asked clients to wait, if it has.
+    requested_pause: Option<Duration>,
 }
 
-impl Fault {
-    pub fn lasting(message: String) -> Self {
-        Self { message, body: String::new(), may_pass: false, asked_pause: None }
+impl RequestFailure {
+    /// Returns a failure that is never retried.
+    pub fn permanent(message: String) -> Self {
+        Self { message, body: String::new(), is_transient: false, requested_pause: None }
     }
 
     pub fn of_connection(error: reqwest::Error) -> Self {
         let message = format!("it could not be reached: {}", crate::web::root_cause(error));
-        Self { message, body: String::new(), may_pass: true, asked_pause: None }
+        Self { message, body: String::new(), is_transient: true, requested_pause: None }
     }
 
-    /// `None` for a reply that reports no error.
+    /// Returns the failure that a server's reply reports, or `None` if the reply is a success.
     pub fn of_reply(status: StatusCode, headers: &HeaderMap, body: &Value) -> Option<Self> {
-        // Gemini may wrap its error in a list, and OpenRouter reports an upstream's with status 200.
+        // Gemini may wrap its error in a list. OpenRouter reports the error of the provider behind
+        // it with status 200, and may put it in `choices`.
         let places = [&body["error"], &body[0]["error"], &body["choices"][0]["error"]];
         let error = places.into_iter().find(|error| !error.is_null());
         if status.is_success() && error.is_none() {
             return None;
         }
         let error = error.unwrap_or(&Value::Null);
-        let own_code = error["code"].as_u64().filter(|_| status.is_success());
-        let code = own_code.unwrap_or(status.as_u16().into());
-        let said = error["message"].as_str().or(error.as_str()).map(|text| format!(": {text}"));
+        let code_in_body = error["code"].as_u64().filter(|_| status.is_success());
+        let code = code_in_body.unwrap_or(status.as_u16().into());
+        let server_message =
+            error["message"].as_str().or(error.as_str()).map(|text| format!(": {text}"));
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).map(str::trim);
-        let is_spent = error["code"] == "insufficient_quota"
+        let is_quota_used_up = error["code"] == "insufficient_quota"
             || error["details"].to_string().contains("PerDay");
-        let may_pass = header("x-should-retry")
+        let is_transient = header("x-should-retry")
             .map_or(matches!(code, 408 | 409 | 429 | 500..), |word| word == "true");
 
         let seconds = |text: &str, scale: f64| {
@@ -62,26 +68,32 @@ impl Fault {
             .into_iter()
             .flatten()
             .find_map(|detail| detail["retryDelay"].as_str());
-        let asked_pause = header("retry-after-ms")
+        let requested_pause = header("retry-after-ms")
             .and_then(|text| seconds(text, 0.001))
             .or_else(|| {
                 header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| until(text)))
             })
             .or_else(|| seconds(in_details?.trim_end_matches('s'), 1.0));
         Some(Self {
-            message: format!("it answered with an error ({code}){}", said.unwrap_or_default()),
+            message: format!(
+                "it answered with an error ({code}){}",
+                server_message.unwrap_or_default()
+            ),
             body: body.to_string(),
-            may_pass: may_pass && !is_spent,
-            asked_pause,
+            is_transient: is_transient && !is_quota_used_up,
+            requested_pause,
         })
     }
 
-    /// `None` if there is to be no other try.
+    /// Returns the pause before the next attempt, after `failures` failed attempts. Returns `None`
+    /// if the request should not be sent again.
     pub fn pause_after(&self, failures: u32) -> Option<Duration> {
-        // Tests that failed together should not try again together.
-        let jitter = 1.0 - (RandomState::new().hash_one(failures) % 250) as f64 / 1000.0;
-        let usual = || (FIRST_PAUSE * 2u32.pow(failures - 1)).mul_f64(jitter);
-        (self.may_pass && failures <= RETRIES).then(|| self.asked_pause.unwrap_or_else(usual))
+        // The pause is shortened by up to a quarter at random, so that tests which failed together
+        // do not all retry at the same moment.
+        let jitter = 1.0 - f64::from(fastrand::u8(..250)) / 1000.0;
+        let backoff = || (FIRST_PAUSE * 2u32.pow(failures - 1)).mul_f64(jitter);
+        (self.is_transient && failures <= RETRIES)
+            .then(|| self.requested_pause.unwrap_or_else(backoff))
     }
 }
 
@@ -94,8 +106,9 @@ mod tests {
     fn pause(status: u16, header: (&'static str, &str), body: Value) -> Option<u128> {
         let mut headers = HeaderMap::new();
         headers.insert(header.0, header.1.parse().unwrap());
-        let fault = Fault::of_reply(status.try_into().unwrap(), &headers, &body).unwrap();
-        fault.pause_after(1).map(|pause| pause.as_millis())
+        let failure =
+            RequestFailure::of_reply(status.try_into().unwrap(), &headers, &body).unwrap();
+        failure.pause_after(1).map(|pause| pause.as_millis())
     }
 
     #[test]
@@ -116,7 +129,7 @@ mod tests {
     }
 
     #[test]
-    fn what_will_not_pass_is_not_tried_again() {
+    fn a_permanent_failure_is_not_retried() {
         assert_eq!(pause(401, ("retry-after", "1"), json!({})), None);
         assert_eq!(pause(500, ("x-should-retry", "false"), json!({})), None);
         assert_eq!(

@@ -1,11 +1,14 @@
-//! Counts the calls of a whole run.
+//! Counts the calls to a model across all tests of a run, so that the `ai.max_calls_per_run`
+//! setting can be enforced.
 
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// Counts one more call, and says how many that makes. nextest gives each test a process, so those
-/// count in a file in `folder`.
+/// Counts one more call, and returns the run's total so far.
+///
+/// Under nextest each test has its own process. The processes then share a file in `folder`, to
+/// which every call appends one byte.
 pub(super) fn count_call(folder: &Path) -> io::Result<u64> {
     static IN_PROCESS: AtomicU64 = AtomicU64::new(0);
     let Ok(run) = std::env::var("NEXTEST_RUN_ID") else {
