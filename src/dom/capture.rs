@@ -1,96 +1,111 @@
-//! A copy of one document, with what only a browser knows about each element.
+//! Defines a capture: a copy of one document's elements, with facts that only a browser can
+//! compute, such as roles, accessible names and visibility.
+//!
+//! A script in the page builds the capture and sends it as JSON. Rust code then studies it without
+//! the browser, to heal a broken locator, to remember an element or to describe the page to a
+//! model.
 #![allow(missing_docs, reason = "public only for the benchmarks")]
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
 
-use html5ever::{Attribute, LocalName, QualName, ns};
-use scraper::{ElementRef, Html};
 use serde::{Deserialize, Serialize};
 
-/// What stands for a text that the user has masked.
+/// The placeholder for the text of a masked element, which is an element that the user has marked
+/// as private.
 pub(crate) const MASKED: &str = "[masked]";
 
-/// An element's place in [`Capture::nodes`].
+/// An element's index in [`Capture::nodes`].
 pub type NodeId = usize;
 
+/// A copy of one document, or of a part of it, taken for one locator.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Capture {
     pub url: String,
-    /// What its relative links start from.
+    /// The URL against which the document's relative links are resolved.
     pub base_url: String,
     pub title: String,
     /// The part of the page that is on the screen: left, top, width and height.
     pub viewport: [i32; 4],
-    /// In document order. The content of a shadow root hangs from its host.
+    /// The elements in document order. The content of a shadow root counts as children of its host.
     pub nodes: Vec<Node>,
-    /// What the locator matched up to each of its parts.
+    /// One list for each call in the locator: the elements that the locator matches if it is cut
+    /// off after that call. The last list holds the matches of the whole locator.
     pub matches: Vec<Vec<NodeId>>,
     pub test_id_attribute: Option<String>,
-    /// It holds only one element's surroundings, and not all of the elements that have its name.
+    /// True if only one element's surroundings were captured, and too many other elements have that
+    /// element's name ("twins") to include them all.
     pub lacks_twins: bool,
-    /// Rows of long lists are left out, which lack the text that was asked for.
+    /// True if rows of long lists were left out, to save time, because they lack the text that the
+    /// caller asked for.
     pub lacks_rows: bool,
-    /// Those of the locator's classes that a style sheet or an inline script mentions.
+    /// The classes in the locator that one of the page's style sheets or inline scripts mentions.
     pub classes_in_code: Vec<String>,
 }
 
-/// One element, with just enough around it to tell whether memory still has it.
+/// A capture of a single element, which is much cheaper than a capture of the document. It holds
+/// just enough to tell whether the element is the same one that an earlier run has remembered.
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Glance {
     pub node: Node,
-    /// The text of its row, or of a small parent.
+    /// The text of the table row, list item or article around the element, or else of its parent.
+    /// Empty if that text is long.
     pub row: String,
-    /// The same for as long as it is the same DOM node.
+    /// A random number that identifies the DOM node. It stays the same for as long as the node
+    /// lives.
     pub serial: f64,
 }
 
+/// One captured element. Long texts in its fields are cut, and then end in `…`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Node {
     pub parent: Option<NodeId>,
-    /// Its place among all of its parent's children, from 0.
+    /// The element's index among all of its parent's children, including any that were not
+    /// captured.
     pub position: usize,
     pub tag: String,
     pub attributes: Vec<(String, String)>,
-    /// Empty for a generic element.
+    /// The ARIA role. Empty for a generic element such as a `<div>`.
     pub role: String,
+    /// The accessible name.
     pub name: String,
     pub labels: Vec<String>,
-    /// For a field, the words beside it.
+    /// For a form field, the text beside it that a person would take for its label.
     pub caption: String,
-    /// All the text within it. Long texts, here and elsewhere, are cut and end in `…`.
+    /// The text of the element and of all its descendants.
     pub text: String,
-    /// The text directly within it.
+    /// The text of the element's own text nodes.
     pub own_text: String,
-    /// The mark of the drawing, image or glyph that it shows, if it shows one.
+    /// A short identifier for the drawing, image or icon glyph that the element shows. Empty if the
+    /// element shows none.
     pub picture: String,
     pub visible: bool,
-    /// It is a count within a control, with a background or a position of its own.
+    /// Whether the element is a number within a control, set off by its own background or position,
+    /// like the count of unread messages on a button.
     pub looks_like_badge: bool,
     pub interactive: bool,
     pub editable: bool,
     pub disabled: bool,
-    /// It is not marked as a control, but the mouse turns into a hand over it.
+    /// Whether the element has `cursor: pointer` although it is not marked up as a control.
     pub looks_clickable: bool,
-    /// How many shadow roots are around it.
+    /// How many shadow roots enclose the element.
     pub shadow_depth: usize,
-    /// The user keeps it from models.
+    /// Whether the user has marked the element as private, so that no model may see it.
     pub masked: bool,
-    /// The locators by which steps have used it, as the test wrote them.
+    /// The locators, as the test wrote them, by which earlier steps have found this element.
     pub used_as: Vec<String>,
-    /// Left, top, width and height on the page, if it is visible.
+    /// The element's left, top, width and height on the page. `None` if it is not visible.
     pub bounds: Option<[i32; 4]>,
 }
 
 impl Capture {
-    /// The attribute that `get_by_test_id` reads.
+    /// Returns the name of the attribute that `get_by_test_id` reads.
     pub(crate) fn test_id_attribute(&self) -> &str {
         self.test_id_attribute.as_deref().unwrap_or(super::TEST_ID)
     }
 
-    /// A copy in which no element has this attribute.
+    /// Returns a copy in which the attribute `name` is removed from every element.
     pub(crate) fn without_attribute(&self, name: &str) -> Self {
         let mut copy = self.clone();
         for node in &mut copy.nodes {
@@ -99,31 +114,37 @@ impl Capture {
         copy
     }
 
-    /// An element's box from the viewport's corner, if any of it is on the screen.
+    /// Returns an element's left, top, width and height relative to the viewport. Returns `None` if
+    /// no part of the element is on the screen.
     pub(crate) fn on_screen(&self, id: NodeId) -> Option<[i32; 4]> {
-        let ([x, y, width, height], [left, top, across, down]) =
-            (self.nodes[id].bounds?, self.viewport);
-        let (x, y) = (x - left, y - top);
-        (x + width > 0 && y + height > 0 && x < across && y < down).then_some([x, y, width, height])
+        let [x, y, width, height] = self.nodes[id].bounds?;
+        let [scroll_x, scroll_y, viewport_width, viewport_height] = self.viewport;
+        let (x, y) = (x - scroll_x, y - scroll_y);
+        let overlaps = x + width > 0 && y + height > 0 && x < viewport_width && y < viewport_height;
+        overlaps.then_some([x, y, width, height])
     }
 
-    /// A copy in which masked elements are not there, and what holds one has only its own text.
+    /// Returns a copy in which each masked element is empty and invisible. Its ancestors keep only
+    /// their own text and lose their names, since both could repeat the masked text.
     pub(crate) fn without_masked(&self) -> Self {
         let mut copy = self.clone();
         for (id, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.masked) {
             copy.nodes[id] = Node { parent: node.parent, tag: node.tag.clone(), ..Node::default() };
-            for above in std::iter::successors(node.parent, |at| self.nodes[*at].parent) {
-                let holder = &mut copy.nodes[above];
-                holder.text = holder.own_text.clone();
-                holder.name.clear();
+            for ancestor_id in std::iter::successors(node.parent, |at| self.nodes[*at].parent) {
+                let ancestor = &mut copy.nodes[ancestor_id];
+                ancestor.text = ancestor.own_text.clone();
+                ancestor.name.clear();
             }
         }
         copy
     }
 
-    /// The same page with `[masked]` for each text of a masked element, wherever it is repeated.
+    /// Returns the capture with `[masked]` in place of the text of each masked element, both in
+    /// that element and wherever another element repeats the text.
     pub(crate) fn with_masked_text_hidden(&self) -> Cow<'_, Self> {
+        // The length at which the page script cuts a text.
         const LONGEST_TEXT: usize = 300;
+        // A shorter private text is not replaced in other elements, where it may occur by chance.
         const SHORTEST_REPEAT: usize = 3;
         if !self.nodes.iter().any(|node| node.masked) {
             return Cow::Borrowed(self);
@@ -132,6 +153,7 @@ impl Capture {
         let mut private: Vec<&str> =
             masked.flat_map(|node| [&*node.text, &*node.own_text]).collect();
         private.retain(|text| !text.is_empty());
+        // Longer texts are replaced first, since they may contain shorter ones.
         private.sort_by_key(|text| std::cmp::Reverse(text.len()));
         private.dedup();
         let mut copy = self.clone();
@@ -144,10 +166,11 @@ impl Capture {
             let Node { name, caption, text, own_text, labels, attributes, masked, .. } = node;
             let values = attributes.iter_mut().map(|(_, value)| value).filter(|_| !*masked);
             for text in [name, caption, text, own_text].into_iter().chain(labels).chain(values) {
-                for private in private.iter().filter(|it| it.len() >= SHORTEST_REPEAT) {
+                for private in private.iter().filter(|private| private.len() >= SHORTEST_REPEAT) {
                     *text = text.replace(private, MASKED);
                 }
-                // A text that was cut may end within a private one.
+                // A text that was cut may end in the first half of a private text, which the
+                // replacement above has missed. So such a text is hidden entirely.
                 let is_cut = text.len() > LONGEST_TEXT && text.ends_with('…');
                 if (*masked || is_cut) && !text.is_empty() {
                     MASKED.clone_into(text);
@@ -163,95 +186,12 @@ impl Node {
         self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
-    /// The attribute's value, or for `class` each class.
+    /// Returns each class if `name` is `class`, and otherwise the attribute's whole value. The list
+    /// is empty if the element lacks the attribute.
     pub fn values_of(&self, name: &str) -> Vec<&str> {
         match self.attribute(name) {
             Some(classes) if name == "class" => classes.split_whitespace().collect(),
             value => value.into_iter().collect(),
         }
-    }
-}
-
-/// A capture as a tree that can be walked, and matched against CSS.
-pub(crate) struct Tree<'a> {
-    pub capture: &'a Capture,
-    children: Vec<Vec<NodeId>>,
-    /// For each element, the last one within it.
-    ends: Vec<NodeId>,
-    html: OnceCell<(Html, Vec<ego_tree::NodeId>)>,
-}
-
-impl<'a> Tree<'a> {
-    pub fn new(capture: &'a Capture) -> Self {
-        let mut children = vec![Vec::new(); capture.nodes.len()];
-        for (id, node) in capture.nodes.iter().enumerate() {
-            if let Some(parent) = node.parent {
-                children[parent].push(id);
-            }
-        }
-        let mut ends: Vec<NodeId> = (0..capture.nodes.len()).collect();
-        for id in (0..capture.nodes.len()).rev() {
-            ends[id] = children[id].last().map_or(id, |last| ends[*last]);
-        }
-        Self { capture, children, ends, html: OnceCell::new() }
-    }
-
-    /// Built node by node: parsing markup would move what scripts nested against HTML's rules.
-    fn build_html(&self) -> (Html, Vec<ego_tree::NodeId>) {
-        let mut html = Html::new_document();
-        let mut handles = Vec::with_capacity(self.capture.nodes.len());
-        for node in &self.capture.nodes {
-            let attributes = node.attributes.iter().map(|(name, value)| Attribute {
-                name: QualName::new(None, ns!(), LocalName::from(name.as_str())),
-                value: value.as_str().into(),
-            });
-            let name = QualName::new(None, ns!(html), LocalName::from(node.tag.as_str()));
-            let element = scraper::node::Element::new(name, attributes.collect());
-            let mut handle = html.tree.orphan(scraper::Node::Element(element));
-            if !node.own_text.is_empty() {
-                let text = node.own_text.as_str().into();
-                handle.append(scraper::Node::Text(scraper::node::Text { text }));
-            }
-            let handle = handle.id();
-            let parent = node.parent.map_or(html.tree.root().id(), |parent| handles[parent]);
-            if let Some(mut parent) = html.tree.get_mut(parent) {
-                parent.append_id(handle);
-            }
-            handles.push(handle);
-        }
-        (html, handles)
-    }
-
-    pub fn ids(&self) -> std::ops::Range<NodeId> {
-        0..self.capture.nodes.len()
-    }
-
-    pub fn node(&self, id: NodeId) -> &'a Node {
-        &self.capture.nodes[id]
-    }
-
-    pub fn matches(&self, id: NodeId, selector: &scraper::Selector) -> bool {
-        let (html, handles) = self.html.get_or_init(|| self.build_html());
-        let element = html.tree.get(handles[id]).and_then(ElementRef::wrap);
-        element.is_some_and(|element| selector.matches(&element))
-    }
-
-    /// From the parent outwards.
-    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
-        std::iter::successors(self.node(id).parent, |parent| self.node(*parent).parent)
-    }
-
-    /// The element and all that is within it, which in document order are one range.
-    pub fn within(&self, id: NodeId) -> std::ops::RangeInclusive<NodeId> {
-        id..=self.ends[id]
-    }
-
-    pub fn children(&self, id: NodeId) -> &[NodeId] {
-        &self.children[id]
-    }
-
-    /// The children of its parent, itself among them.
-    pub fn siblings(&self, id: NodeId) -> &[NodeId] {
-        self.node(id).parent.map_or(&[], |parent| self.children(parent))
     }
 }

@@ -1,24 +1,29 @@
-//! What one simple CSS selector asks of an element.
+//! Classifies a simple CSS selector, such as `#save` or `.primary`, and writes such selectors. The
+//! code that heals a broken locator uses this module to learn what each piece of the locator
+//! demands, and to write a replacement.
 
 use scraper::selector::Parser;
 use selectors::attr::AttrSelectorOperator;
 use selectors::parser::{Component, ParseRelative, SelectorList};
 
+/// The condition that one simple CSS selector puts on an element.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Clause {
     Tag(String),
-    /// An attribute with exactly this value, such as an id. For `class`, one of the classes.
+    /// An attribute must have exactly this value, as in `#save` or `[type="submit"]`. If `name` is
+    /// `class`, the value must be one of the element's classes.
     Attribute {
         name: String,
         value: String,
     },
-    /// A place among siblings, such as `:first-child`.
+    /// The element must have a certain position among its siblings, as in `:first-child`.
     Position,
     Other,
 }
 
 impl Clause {
-    /// `None` for what only a browser can judge, such as `:checked`.
+    /// Classifies the simple selector `simple`. Returns `None` if the selector cannot be parsed
+    /// here, as with `:checked` and other states that only a browser knows.
     pub fn of(simple: &str) -> Option<Self> {
         let mut tokens = cssparser::Parser::new(simple);
         let list = SelectorList::parse(&Parser, &mut tokens, ParseRelative::No).ok()?;
@@ -42,14 +47,15 @@ impl Clause {
     }
 }
 
-/// `text` as a CSS identifier, escaped where it must be.
+/// Returns `text` as a CSS identifier, with escapes where CSS needs them.
 pub(crate) fn identifier_css(text: &str) -> String {
     let mut css = String::new();
     let _ = cssparser::serialize_identifier(text, &mut css);
     css
 }
 
-/// The plainest CSS for an attribute's value, or for one class.
+/// Returns the simplest CSS selector for an attribute's value: `.value` for a class, `#value` for
+/// an id that needs no escapes, and otherwise `[name="value"]`.
 pub(crate) fn attribute_css(name: &str, value: &str) -> String {
     let identifier = identifier_css(value);
     match name {

@@ -1,26 +1,35 @@
-//! Splits CSS into its simple selectors, so that the page can match it across shadow roots and the
-//! healer can weigh each piece. What a piece means is left to the browser.
+//! Parses a CSS selector, with Playwright's extensions such as `:has-text()`, into its simple
+//! selectors.
+//!
+//! The page scripts need the pieces to match a selector across shadow roots, and get them as JSON.
+//! The code that heals a broken locator needs them to find out which piece has stopped matching.
+//! Standard pieces are kept as text, and only the browser interprets them.
 
 use cssparser::{ParseError, ParseErrorKind, Parser, Token};
 use serde::Serialize;
 
 use super::Matcher;
 
-/// Far above real use, and far below the nesting that the protocol's JSON allows.
+/// How deeply selectors such as `:has(:not(…))` may be nested. The limit is far above real use, and
+/// keeps the JSON far below the nesting that the browser's protocol allows.
 const DEEPEST_NESTING: usize = 8;
 
+/// A parsed selector list, such as `nav > a.active, button`.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Css {
     pub source: String,
-    /// Whether `querySelectorAll` understands it as it stands.
+    /// Whether `source` is standard CSS that can be passed to `querySelectorAll` unchanged.
     pub is_native: bool,
+    /// The selectors between the commas, each as a sequence of compound selectors.
     pub alternatives: Vec<Vec<Compound>>,
 }
 
+/// Simple selectors that all apply to the same element, such as `a.active`.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Compound {
-    /// How it relates to the compound before it, or to the scope.
+    /// The combinator before this compound. For the first compound, it gives the relation to the
+    /// element in which the search starts.
     pub combinator: Combinator,
     pub simples: Vec<Simple>,
 }
@@ -37,9 +46,11 @@ pub(crate) enum Combinator {
     LaterSibling,
 }
 
+/// One simple selector. In every variant, `source` is the selector's text as the user wrote it.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub(crate) enum Simple {
+    /// Standard CSS that the browser matches, such as a tag, a class or `:checked`.
     Native {
         source: String,
     },
@@ -70,18 +81,19 @@ pub(crate) enum Simple {
         source: String,
         list: Css,
     },
-    /// `:light()`, which does not pierce shadow roots.
+    /// `:light()`, which does not look inside shadow roots.
     Light {
         source: String,
         list: Css,
     },
-    /// `:nth-match()`, whose position counts from one.
+    /// `:nth-match()`. `position` counts from 1.
     NthMatch {
         source: String,
         list: Css,
         position: u32,
     },
-    /// Such as `:right-of()`, perhaps with a greatest distance in pixels.
+    /// A selector by position on the screen, such as `:right-of()`. `relation` is the function's
+    /// name, and `limit` the greatest distance in pixels.
     Layout {
         source: String,
         list: Css,
@@ -90,10 +102,10 @@ pub(crate) enum Simple {
     },
 }
 
-type Parsed<T> = Result<T, ParseError<String>>;
+type CssResult<T> = Result<T, ParseError<String>>;
 
 impl Css {
-    /// Fails with a reason for the user.
+    /// Parses `source`. The error says what is wrong, in words for the user.
     pub fn parse(source: &str) -> Result<Self, String> {
         parse_list(&mut Parser::new(source), 0).map_err(|error| match error.kind {
             ParseErrorKind::Custom(reason) => reason,
@@ -119,6 +131,7 @@ impl Simple {
         }
     }
 
+    /// Returns whether the browser can match this selector without the help of our page scripts.
     fn is_native(&self) -> bool {
         match self {
             Self::Native { .. } => true,
@@ -130,20 +143,21 @@ impl Simple {
     }
 }
 
-fn refuse<T>(reason: impl Into<String>) -> Parsed<T> {
+fn parse_error<T>(reason: impl Into<String>) -> CssResult<T> {
     Err(ParseError::custom(reason.into()))
 }
 
-fn parse_list(parser: &mut Parser<'_>, depth: usize) -> Parsed<Css> {
+/// Parses selectors that are separated by commas. `depth` counts the enclosing pseudo-classes.
+fn parse_list(parser: &mut Parser<'_>, depth: usize) -> CssResult<Css> {
     if depth > DEEPEST_NESTING {
-        return refuse(format!("it nests more than {DEEPEST_NESTING} deep"));
+        return parse_error(format!("it nests more than {DEEPEST_NESTING} deep"));
     }
     let start = parser.position();
-    let alternatives = parser.parse_comma_separated(|parser| parse_chain(parser, depth))?;
-    Ok(css_of(parser.slice_from(start), alternatives))
+    let alternatives = parser.parse_comma_separated(|parser| parse_alternative(parser, depth))?;
+    Ok(from_alternatives(parser.slice_from(start), alternatives))
 }
 
-fn css_of(source: &str, alternatives: Vec<Vec<Compound>>) -> Css {
+fn from_alternatives(source: &str, alternatives: Vec<Vec<Compound>>) -> Css {
     let is_native = alternatives.iter().all(|chain| {
         chain[0].combinator == Combinator::Descendant
             && chain.iter().flat_map(|compound| &compound.simples).all(Simple::is_native)
@@ -151,12 +165,14 @@ fn css_of(source: &str, alternatives: Vec<Vec<Compound>>) -> Css {
     Css { source: source.to_owned(), is_native, alternatives }
 }
 
-/// A list of selectors that may end in a number, as in `:nth-match(a, b, 3)`.
-fn parse_list_and_number(parser: &mut Parser<'_>, depth: usize) -> Parsed<(Css, Option<f32>)> {
-    let (mut lists, mut number) = (Vec::new(), None);
+/// Parses a list of selectors that may end in a number, like the arguments of `:nth-match(a, b,
+/// 3)`.
+fn parse_list_and_number(parser: &mut Parser<'_>, depth: usize) -> CssResult<(Css, Option<f32>)> {
+    let mut lists = Vec::new();
+    let mut number = None;
     parser.parse_comma_separated(|parser| {
         if number.is_some() {
-            return refuse("a number must be the last argument");
+            return parse_error("a number must be the last argument");
         }
         match parser.try_parse(Parser::expect_number) {
             Ok(value) => number = Some(value),
@@ -165,21 +181,27 @@ fn parse_list_and_number(parser: &mut Parser<'_>, depth: usize) -> Parsed<(Css, 
         Ok(())
     })?;
     if lists.is_empty() {
-        return refuse("a selector must come before the number");
+        return parse_error("a selector must come before the number");
     }
     let source = lists.iter().map(|list| list.source.as_str()).collect::<Vec<_>>().join(",");
-    Ok((css_of(&source, lists.into_iter().flat_map(|list| list.alternatives).collect()), number))
+    Ok((
+        from_alternatives(&source, lists.into_iter().flat_map(|list| list.alternatives).collect()),
+        number,
+    ))
 }
 
-fn parse_chain(parser: &mut Parser<'_>, depth: usize) -> Parsed<Vec<Compound>> {
+/// Parses one selector without commas, such as `nav > a.active`, into its compound selectors.
+fn parse_alternative(parser: &mut Parser<'_>, depth: usize) -> CssResult<Vec<Compound>> {
     let mut chain: Vec<Compound> = Vec::new();
-    let mut gap = Some(Combinator::Descendant);
+    // The combinator that was read since the last simple selector. While it is `None`, the next
+    // simple selector belongs to the same compound.
+    let mut pending_combinator = Some(Combinator::Descendant);
     loop {
         let start = parser.state();
         let combinator = match parser.next_including_whitespace() {
             Err(_) => break,
             Ok(Token::WhiteSpace(_)) => {
-                gap.get_or_insert(Combinator::Descendant);
+                pending_combinator.get_or_insert(Combinator::Descendant);
                 continue;
             }
             Ok(Token::Delim('>')) => Combinator::Child,
@@ -188,28 +210,30 @@ fn parse_chain(parser: &mut Parser<'_>, depth: usize) -> Parsed<Vec<Compound>> {
             Ok(_) => {
                 parser.reset(&start);
                 let simple = parse_simple(parser, depth)?;
-                match (gap.take(), chain.last_mut()) {
+                match (pending_combinator.take(), chain.last_mut()) {
                     (None, Some(compound)) => compound.simples.push(simple),
-                    (gap, _) => chain.push(Compound {
-                        combinator: gap.unwrap_or(Combinator::Descendant),
+                    (pending_combinator, _) => chain.push(Compound {
+                        combinator: pending_combinator.unwrap_or(Combinator::Descendant),
                         simples: vec![simple],
                     }),
                 }
                 continue;
             }
         };
-        if gap.replace(combinator).is_some_and(|gap| gap != Combinator::Descendant) {
-            return refuse("it has two combinators in a row");
+        // White space before `>`, `+` or `~` was read as a descendant combinator. Replace that.
+        let previous = pending_combinator.replace(combinator);
+        if previous.is_some_and(|previous| previous != Combinator::Descendant) {
+            return parse_error("it has two combinators in a row");
         }
     }
-    match gap {
-        _ if chain.is_empty() => refuse("it is empty, or a part of it is"),
+    match pending_combinator {
+        _ if chain.is_empty() => parse_error("it is empty, or a part of it is"),
         None | Some(Combinator::Descendant) => Ok(chain),
-        Some(_) => refuse("it ends in a combinator"),
+        Some(_) => parse_error("it ends in a combinator"),
     }
 }
 
-fn parse_simple(parser: &mut Parser<'_>, depth: usize) -> Parsed<Simple> {
+fn parse_simple(parser: &mut Parser<'_>, depth: usize) -> CssResult<Simple> {
     let start = parser.position();
     match parser.next_including_whitespace()?.clone() {
         Token::Colon => return parse_pseudo(parser, start, depth),
@@ -217,21 +241,26 @@ fn parse_simple(parser: &mut Parser<'_>, depth: usize) -> Parsed<Simple> {
         Token::SquareBracketBlock => skip_block(parser)?,
         Token::Ident(_) | Token::IDHash(_) | Token::Delim('*') => {}
         Token::Hash(id) => {
-            return refuse(format!("CSS cannot spell this id after `#`; write [id=\"{id}\"]"));
+            return parse_error(format!("CSS cannot spell this id after `#`; write [id=\"{id}\"]"));
         }
-        _ => return refuse(format!("`{}` has no place in CSS here", parser.slice_from(start))),
+        _ => {
+            return parse_error(format!("`{}` has no place in CSS here", parser.slice_from(start)));
+        }
     }
     Ok(Simple::Native { source: parser.slice_from(start).to_owned() })
 }
 
+/// Parses a pseudo-class whose colon has been read already. `start` is the position of that colon.
 fn parse_pseudo(
     parser: &mut Parser<'_>,
     start: cssparser::SourcePosition,
     depth: usize,
-) -> Parsed<Simple> {
+) -> CssResult<Simple> {
     let source = |parser: &Parser<'_>| parser.slice_from(start).to_owned();
     let function = match parser.next_including_whitespace()?.clone() {
-        Token::Colon => return refuse("a pseudo-element is not an element that can be located"),
+        Token::Colon => {
+            return parse_error("a pseudo-element is not an element that can be located");
+        }
         Token::Ident(name) if name.eq_ignore_ascii_case("visible") => {
             return Ok(Simple::Visible { source: source(parser) });
         }
@@ -244,7 +273,7 @@ fn parse_pseudo(
     match function.as_str() {
         "has-text" | "text" | "text-is" | "text-matches" => {
             let texts = parser.parse_nested_block(|parser| {
-                parser.parse_comma_separated(|parser| -> Parsed<String> {
+                parser.parse_comma_separated(|parser| -> CssResult<String> {
                     Ok(parser.expect_string()?.to_string())
                 })
             });
@@ -258,7 +287,7 @@ fn parse_pseudo(
                 ("text-matches", [pattern, flags @ ..]) if flags.len() <= 1 => {
                     Matcher::JsRegex { source: pattern.clone(), flags: flags.concat() }
                 }
-                _ => return refuse(format!(":{function}() takes one text in quotes")),
+                _ => return parse_error(format!(":{function}() takes one text in quotes")),
             };
             Ok(Simple::Text { source, matcher })
         }
@@ -270,7 +299,9 @@ fn parse_pseudo(
                 ("nth-match", Some(position)) if position >= 1.0 && position.fract() == 0.0 => {
                     Ok(Simple::NthMatch { source, list, position: position as u32 })
                 }
-                ("nth-match", _) => refuse(":nth-match() takes a selector and a position from 1"),
+                ("nth-match", _) => {
+                    parse_error(":nth-match() takes a selector and a position from 1")
+                }
                 (_, limit) => Ok(Simple::Layout { source, list, relation: function, limit }),
             }
         }
@@ -291,7 +322,8 @@ fn parse_pseudo(
     }
 }
 
-fn skip_block(parser: &mut Parser<'_>) -> Parsed<()> {
+/// Skips the content of the brackets or parentheses that the parser has just opened.
+fn skip_block(parser: &mut Parser<'_>) -> CssResult<()> {
     parser.parse_nested_block(|parser| {
         while parser.next().is_ok() {}
         Ok(())
@@ -318,7 +350,7 @@ mod tests {
     }
 
     #[test]
-    fn only_our_own_pseudo_classes_need_our_own_matching() {
+    fn standard_css_is_native_and_extensions_are_not() {
         assert!(Css::parse("li:not(.done):has(> a), p:nth-child(2n + 1)").unwrap().is_native);
         for source in ["li:not(:visible)", "p:has(a:has-text('x'))", "> li", ":scope > li"] {
             assert!(!Css::parse(source).unwrap().is_native, "{source}");

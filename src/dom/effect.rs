@@ -1,37 +1,47 @@
-//! What a click set off. These types are part of the memory files' format.
+//! Describes the effect of a click: the requests that the click made the page send.
+//!
+//! A passing test stores the effect in its memory file. If the control's text changes later, a
+//! control that has the same effect can be recognised as the same control. These types are part of
+//! the format of memory files, so their serialized names must not change.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// The requests by which a click can be recognised when its control has been reworded.
+/// The requests that one click caused.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Effect {
-    /// The requests that change state or load a page, sent before any of them was answered.
+    /// The requests that change state or load a page, and that were sent before any of them was
+    /// answered.
     pub requests: Vec<RequestShape>,
-    /// The reads of data in the same time. The server may have prompted them by a message,
-    /// so a control may send them and need not.
+    /// The requests that only read data, from the same period as `requests`. A message from the
+    /// server may have caused them instead of the click, so a control may send them but need not.
     pub optional_reads: Vec<RequestShape>,
-    /// The requests that change state or load a page, and that followed an answer. Those for a page
-    /// have no fields, since its address may hold the id of what has just been made.
+    /// The requests that change state or load a page, and that were sent after a response arrived.
+    /// A page load among them is stored without fields, since its URL may contain the id of a
+    /// record that the click has just created.
     pub later_requests: Vec<RequestShape>,
-    /// It also did something that cannot be compared, such as sending a socket message.
+    /// Whether the click also did something that cannot be compared, such as sending a WebSocket
+    /// message.
     pub is_opaque: bool,
-    /// Short digests of the names of the controls around it, before the click and after.
+    /// Short digests of the names of the controls near the clicked control, before and after the
+    /// click.
     pub known_controls: Vec<String>,
 }
 
-/// A request without what differs from run to run.
+/// A request, without the details that differ from run to run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RequestShape {
-    /// In capitals.
+    /// The HTTP method, in capitals.
     pub method: String,
-    /// Its path, after its host if that is not the page's.
+    /// The URL's path. The host comes before it if the request goes to another host than the
+    /// page's.
     pub route: String,
-    /// Each field's name, with a digest of its value, or `typed 1` for the first text that the test
-    /// typed, or `*` for a value that varies.
+    /// The fields that the request sends, by name. A value is stored as a digest, or as `typed 1`
+    /// if it is the first text that the test typed (and so on), or as `*` if it varies between
+    /// runs.
     pub fields: BTreeMap<String, String>,
 }
 
@@ -40,13 +50,14 @@ impl RequestShape {
         !matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")
     }
 
-    /// Whether both go to one place with the same fields, whatever their values.
+    /// Returns whether both requests have the same method, route and field names. The values of the
+    /// fields are ignored.
     pub(crate) fn has_form_of(&self, other: &Self) -> bool {
         (&self.method, &self.route) == (&other.method, &other.route)
             && self.fields.keys().eq(other.fields.keys())
     }
 
-    /// The names of the fields that only one of the two has, or whose values differ.
+    /// Returns the names of the fields that only one of the requests has, or whose values differ.
     pub(crate) fn fields_unlike<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
         let mut names: Vec<&str> =
             self.fields.keys().chain(other.fields.keys()).map(String::as_str).collect();
@@ -64,24 +75,26 @@ impl std::fmt::Display for RequestShape {
 }
 
 impl Effect {
-    /// The effect of a click that did something which cannot be compared.
+    /// Returns the effect of a click that did something which cannot be compared.
     pub(crate) fn opaque() -> Self {
         Self { is_opaque: true, ..Self::default() }
     }
 
-    /// Whether both send the same requests, whatever the values of their fields.
+    /// Returns whether both effects have the same `requests`, ignoring the values of their fields,
+    /// and agree in `is_opaque`.
     pub(crate) fn has_form_of(&self, other: &Self) -> bool {
         self.is_opaque == other.is_opaque
             && self.requests.len() == other.requests.len()
             && self.requests.iter().zip(&other.requests).all(|(one, other)| one.has_form_of(other))
     }
 
-    /// Whether another control can be held to it.
+    /// Returns whether this effect can identify a control: it has requests, and nothing that cannot
+    /// be compared.
     pub(crate) fn is_comparable(&self) -> bool {
         !self.is_opaque && !self.requests.is_empty()
     }
 
-    /// Whether it did no more than ask for pages and data.
+    /// Returns whether the click did nothing but load pages and read data.
     pub(crate) fn only_reads(&self) -> bool {
         !self.is_opaque && !self.all_requests().any(RequestShape::changes_state)
     }

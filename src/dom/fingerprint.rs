@@ -1,23 +1,30 @@
-//! What is remembered of an element. These types are part of the memory files' format.
+//! Defines a fingerprint: a description of an element by what a person sees of it, and by a little
+//! of its markup.
+//!
+//! A passing test stores the fingerprints of its elements in a memory file. When a locator breaks
+//! later, the fingerprint is used to find the same element again, which is called healing. These
+//! types are part of the format of memory files, so their serialized names must not change.
 
 use serde::{Deserialize, Serialize};
 
-/// The broad sort of thing that an element is. No heal crosses from one to another, except
-/// that for an action a control and plain text with the same words may stand in for each other.
+/// The broad kind of an element. Healing never replaces an element by one of another kind, with one
+/// exception: for an action, a control and plain text with the same words may replace each other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sort {
     /// A button, a link, a tab or a menu item.
+    #[serde(rename = "press")]
     Press,
-    /// Something to type into.
+    /// A field to type into.
     Field,
     /// A checkbox, a radio button or a switch.
+    #[serde(rename = "tick")]
     Tick,
     /// A select, a list box or a slider.
     Choice,
     /// An `<iframe>`.
     Frame,
-    /// Anything that is no control.
+    /// Any element that is not a control.
     #[default]
     Content,
 }
@@ -26,113 +33,122 @@ pub enum Sort {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NameSource {
-    /// The text within it.
+    /// The text inside the element.
     #[default]
     Text,
-    /// A label beside it.
+    /// A label beside the element.
     Label,
     /// An `aria-label`, a title, a placeholder or the like.
     Hint,
 }
 
-/// An element as a person sees it, and a little of its markup. What it lacks is empty.
+/// A description of one element. A field that does not apply to the element is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Fingerprint {
-    /// What sort of thing it is.
+    /// The broad kind of the element.
+    #[serde(rename = "sort")]
     pub sort: Sort,
-    /// Its ARIA role.
+    /// The ARIA role.
     pub role: String,
-    /// What it is called, without any badge.
+    /// The element's name as a person reads it, without a badge such as a count of unread messages.
     pub name: String,
-    /// Where that name comes from.
+    /// Where `name` comes from.
     pub name_from: NameSource,
-    /// Its title, placeholder and the like, where they differ from its name.
+    /// The element's title, placeholder and similar texts, where they differ from `name`.
     pub hints: Vec<String>,
-    /// If it shows no words: the marks of its pictures, such as `drawing:1x9fk2`, and their
-    /// classes.
+    /// For an element that shows no words: an identifier for each picture in it, such as
+    /// `drawing:1x9fk2`, and the classes of those pictures.
     pub icon: Vec<String>,
-    /// Where a link leads.
+    /// For a link, its destination.
     pub href: String,
-    /// Whether another link on the page leads there too.
+    /// Whether another link on the page has the same destination.
     pub shares_href: bool,
 
-    /// The name of the dialog that it is in.
+    /// The name of the dialog that contains the element.
     pub dialog: String,
-    /// The text of the page's current step, as `aria-current` marks it.
+    /// The text of the current step of a wizard or the like, as `aria-current` marks it on the
+    /// page.
     pub step: String,
-    /// The page's `<h1>`, unless that is its heading too.
+    /// The text of the page's `<h1>`. Empty if that `<h1>` is the element's `heading`.
     pub screen: String,
-    /// The nearest heading above it.
+    /// The nearest heading above the element.
     pub heading: String,
-    /// The heading above that one, unless it is the page's `<h1>`.
+    /// The heading above `heading`, unless that is the page's `<h1>`.
     pub section: String,
-    /// The name of the tab panel, group or region that it is in.
+    /// The name of the tab panel, group or region that contains the element.
     pub group: String,
-    /// The role of the header, footer, navigation or sidebar that it is in.
+    /// The role of the header, footer, navigation or sidebar that contains the element.
     pub landmark: String,
-    /// The header of its column.
+    /// The header of the table column that contains the element.
     pub column: String,
-    /// The first texts of the row or card that it is in.
+    /// The first texts of the row or card that contains the element.
     pub row: Vec<String>,
-    /// The place of that row among its siblings, from 1.
+    /// The position of that row or card among its siblings, from 1.
     pub row_number: usize,
-    /// For what is no control: the few words just before it.
+    /// For an element that is not a control: the few words just before it.
     pub caption: String,
-    /// The plain texts nearest to it.
+    /// The plain texts that are nearest to the element.
     pub beside: Vec<String>,
 
-    /// Its tag.
+    /// The tag name.
     pub tag: String,
-    /// An input's type.
+    /// The `type` of an `<input>`.
     #[serde(rename = "type")]
     pub input_type: String,
-    /// Its id, if no other element has it.
+    /// The `id`, unless another element has the same one.
     pub id: String,
-    /// Its test id, if no other element has it.
+    /// The test id, unless another element has the same one.
     pub test_id: String,
-    /// Its `name` attribute, with the value that a button or a checkbox submits, if no other
-    /// element has both. Never what was typed.
+    /// The `name` attribute, with the value that a button or a checkbox submits. Empty if another
+    /// element has the same name and value. Text that was typed into a field is never stored.
     pub field: String,
-    /// Its classes.
+    /// The element's classes.
     pub class: String,
-    /// The ids and classes of its ancestors, nearest first.
+    /// The ids and classes of the element's ancestors, nearest first.
     pub ancestors: String,
-    /// Left, top, width and height on the page.
+    /// The element's left, top, width and height on the page.
     #[serde(rename = "box")]
     pub bounds: Vec<i32>,
 }
 
 impl Fingerprint {
-    /// A text that any row must have if it holds this element, or one that could be taken for it.
+    /// Returns a text that a list row must contain if it holds this element, or an element that
+    /// could be mistaken for it. Rows without the text can be skipped in a search for the element.
+    /// Returns `None` if no such text is known.
     pub(crate) fn text_of_its_row(&self) -> Option<&str> {
         let name = Some(&self.name).filter(|_| {
             self.name_from == NameSource::Text && self.sort == Sort::Press && self.hints.is_empty()
         });
-        // Brackets stand for a token, a secret or a count, which the page has in another form.
+        // Brackets may mark a placeholder for a token, a secret or a count. The page shows the real
+        // value there, so a text with brackets could not be found.
         self.row.first().or(name).map(String::as_str).filter(|text| !text.contains(['[', '(']))
     }
 
-    /// Such as `button "Sign in"`.
+    /// Returns a short description for messages, such as `button "Sign in"`.
     pub fn describe(&self) -> String {
         let what = if self.role.is_empty() { &self.tag } else { &self.role };
         if self.name.is_empty() { what.clone() } else { format!("{what} {:?}", self.name) }
     }
 }
 
-/// An element, and how it differed from those most like it.
+/// All that is remembered about an element: its fingerprint, and how it differed from the most
+/// similar elements on the page.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Likeness {
-    /// The element itself.
+    /// The element's own fingerprint.
     pub element: Fingerprint,
-    /// The names, or else the icons, of the nearest other elements of its sort.
+    /// The names of the nearest other elements of the same kind, or their icons if they have no
+    /// names.
     pub look_alikes: Vec<String>,
-    /// Twins are the elements that had its name and its place. This is its own position among them,
-    /// from 1, and their number. Both are 0 if there were too many to count.
+    /// Twins are elements with the same name in the same part of the page. Holds two numbers: this
+    /// element's position among the twins, from 1, and how many twins there were. Both are 0 if
+    /// there were too many to count.
     pub twins: Vec<usize>,
-    /// The words near it that were near none of its twins.
+    /// The words that were near this element and near none of its twins.
     pub keys: Vec<String>,
-    /// Whether it was read from a file of format 1, which did not know dialogs, steps or screens.
+    /// Whether the element was read from a memory file of format 1. That format did not store the
+    /// fingerprint's `dialog`, `step` and `screen`.
     pub is_from_format_1: bool,
 }

@@ -1,4 +1,5 @@
-//! Text that a locator or an assertion looks for.
+//! Defines [`Matcher`], the text or pattern that a locator or an assertion looks for, and helpers
+//! to normalise text and to print it as Rust code.
 
 use std::fmt;
 
@@ -9,15 +10,17 @@ use super::js_regex;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Matcher {
-    /// Without `exact`, a substring in any case.
+    /// With `exact`, the whole text must be equal. Otherwise `text` may be a substring, in any
+    /// letter case.
     Text {
         text: String,
         exact: bool,
     },
-    /// The `"…"` of a `text=` selector: all that one of an element's own text nodes says.
+    /// The quoted form of a selector, `text="…"`. One of the element's own text nodes must have
+    /// exactly this text.
     OwnText(String),
     Regex(Regex),
-    /// The `/…/flags` of a `text=` selector, which only the page can run.
+    /// A JavaScript pattern from a selector such as `text=/…/i`. Only the page can run it.
     JsRegex {
         source: String,
         flags: String,
@@ -25,6 +28,7 @@ pub(crate) enum Matcher {
 }
 
 impl Matcher {
+    /// Returns a matcher for a substring in any letter case.
     pub fn loose(text: &str) -> Self {
         Self::Text { text: text.to_owned(), exact: false }
     }
@@ -33,15 +37,16 @@ impl Matcher {
         Self::Text { text: text.to_owned(), exact: true }
     }
 
-    /// The text, unless this is a regular expression.
+    /// Returns the text to look for, or `None` for a regular expression.
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Text { text, .. } | Self::OwnText(text) => Some(text),
-            _ => None,
+            Self::Regex(_) | Self::JsRegex { .. } => None,
         }
     }
 
-    /// Whether a locator with this matcher would accept `actual`.
+    /// Returns whether a locator with this matcher would accept the text `actual`. Always returns
+    /// false for a JavaScript pattern, which cannot be run here.
     pub fn matches(&self, actual: &str) -> bool {
         match self {
             Self::Text { text, exact: true } | Self::OwnText(text) => {
@@ -56,7 +61,7 @@ impl Matcher {
     }
 }
 
-/// As it would be written in Rust.
+/// Prints the matcher as a user would write it in Rust.
 impl fmt::Display for Matcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -67,6 +72,7 @@ impl fmt::Display for Matcher {
     }
 }
 
+/// Writes the JSON form that the page scripts read.
 impl Serialize for Matcher {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
@@ -93,14 +99,15 @@ impl Serialize for Matcher {
     }
 }
 
-/// Folds white space, and drops the invisible characters that only guide line breaks.
+/// Trims `text` and collapses each run of white space into one space. Also removes zero-width
+/// spaces and soft hyphens, which only mark where a line may break.
 pub(crate) fn normalise(text: &str) -> String {
     let text = text.replace(['\u{200b}', '\u{ad}'], "");
     let words = text.split(|letter: char| letter.is_whitespace() || letter == '\u{feff}');
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-/// A Rust string literal for `text`: a raw one where that saves escapes.
+/// Returns a Rust string literal for `text`. The literal is a raw string if that avoids escapes.
 pub(crate) fn rust_literal(text: &str) -> String {
     let is_printable = |letter: char| "\"'\\".contains(letter) || letter.escape_debug().len() == 1;
     if !text.contains(['"', '\\']) || text.contains("\"#") || !text.chars().all(is_printable) {

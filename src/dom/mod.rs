@@ -1,19 +1,24 @@
-//! Plain data about pages: parsed locators, and captured documents. No browser is involved.
+//! Plain data about pages, which can be used without a browser: parsed locators, copies of
+//! documents ("captures"), and the descriptions of elements that are stored between runs
+//! ("fingerprints").
 
 mod capture;
 mod clause;
 mod css;
 mod effect;
 mod fingerprint;
+mod frame_segments;
 mod js_regex;
 mod matcher;
 mod role_selector;
 mod selector;
+mod selector_literals;
 mod selector_syntax;
 mod tokens;
+mod tree;
 
 pub use capture::{Capture, Node, NodeId};
-pub(crate) use capture::{Glance, MASKED, Tree};
+pub(crate) use capture::{Glance, MASKED};
 pub(crate) use clause::{Clause, attribute_css, identifier_css};
 pub(crate) use css::{Combinator, Compound, Css, Simple};
 pub use effect::{Effect, RequestShape};
@@ -21,3 +26,4 @@ pub use fingerprint::{Fingerprint, Likeness, NameSource, Sort};
 pub(crate) use matcher::{Matcher, normalise, rust_literal};
 pub(crate) use selector::{Alias, Part, Query, Selector, TEST_ID};
 pub(crate) use tokens::{is_token, without_tokens};
+pub(crate) use tree::Tree;

@@ -1,15 +1,17 @@
-//! Reads what follows `role=` in a selector, such as `button[name="Save" i][pressed]`.
+//! Parses the text after `role=` in one of Playwright's selector strings, such as
+//! `button[name="Save" i][pressed]`.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::selector_syntax::{regex_literal, unquote};
+use super::selector_literals::{regex_literal, unquote};
 use super::{Matcher, Query, normalise};
 
 const STATES: [&str; 5] = ["checked", "disabled", "expanded", "pressed", "selected"];
 
-/// Captures a name, an operator, a value, and the flag for case.
+/// Matches one condition in square brackets. Its groups are the name, the operator, the value, and
+/// the flag for letter case (`i` or `s`). Only the name is required.
 static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
     let quoted = r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#;
     let regex = r"/(?:[^/\\\[]|\\.|\[(?:[^\]\\]|\\.)*\])*/[a-z]*";
@@ -17,10 +19,11 @@ static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"^\s*\[\s*([\w-]+)\s*(?:{comparison})?\s*\]")).expect("a valid pattern")
 });
 
-/// The role, and then a query for each condition. Fails with a reason for the user.
+/// Returns a query for the role, followed by queries for the conditions. The error says what is
+/// wrong, in words for the user.
 pub(super) fn parse(selector: &str) -> Result<Vec<Query>, String> {
     let (role, mut rest) = selector.split_at(selector.find('[').unwrap_or(selector.len()));
-    // The two are names of one role.
+    // In ARIA, `presentation` is another name for the role `none`.
     let role = role.trim().to_lowercase().replace("presentation", "none");
     let mut queries = vec![Query::Role(role.clone())];
     while !rest.trim().is_empty() {
@@ -53,7 +56,8 @@ pub(super) fn parse(selector: &str) -> Result<Vec<Query>, String> {
     Ok(queries)
 }
 
-/// `None` if there is no such state, or it never has that value.
+/// Returns the query for a condition such as `[checked=mixed]` or `[level=2]`. Returns `None` if
+/// `name` is not a known state, or if the state cannot have this value.
 fn state_query(name: &str, value: &str) -> Option<Query> {
     let value = unquote(value).unwrap_or(value.to_owned());
     if name == "level" {
@@ -65,7 +69,8 @@ fn state_query(name: &str, value: &str) -> Option<Query> {
     is_possible.then_some(Query::State(state, value))
 }
 
-/// The operators are those of CSS attribute selectors.
+/// Returns the matcher for a `name` or `description` condition. The operators mean the same as in
+/// CSS attribute selectors: `^=` is "starts with", and so on.
 fn text_matcher(operator: &str, value: &str, ignores_case: bool) -> Result<Matcher, String> {
     if let Some(regex) = regex_literal(value) {
         return Ok(regex);

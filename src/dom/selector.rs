@@ -1,31 +1,44 @@
-//! A locator as data: the calls that built it, in order.
+//! Represents a locator as data: the list of calls that built it, such as
+//! `get_by_role(Role::Button)` followed by `name("Save")`.
+//!
+//! A [`Selector`] is sent as JSON to the page scripts, which find its elements. It is also printed
+//! as Rust code in messages, and is taken apart by the code that heals a broken locator.
 
 use std::fmt;
 use std::panic::Location;
 
 use serde::Serialize;
 
-use super::selector_syntax::parse;
 use super::{Css, Matcher, rust_literal};
 
-/// Stands in a locator for the attribute that `get_by_test_id` reads, and is its default.
+/// The default attribute for `get_by_test_id`. A locator always holds this name, which stands for
+/// whichever attribute the `test_id_attribute` setting names.
 pub(crate) const TEST_ID: &str = "data-testid";
 
+/// The greatest length, in bytes of Rust code, of a call that takes another locator.
+const LONGEST_NESTED_LOCATOR: usize = 100_000;
+/// How deeply locators may be nested in each other.
+const DEEPEST_NESTING: usize = 50;
+
+/// A whole locator: its parts in the order of the calls.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(transparent)]
-pub(crate) struct Selector(Vec<Part>);
+pub(crate) struct Selector(pub(super) Vec<Part>);
 
+/// One call in a locator.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Part {
-    /// The call in Rust, such as `get_by_label("Email").exact()`.
+    /// The call as Rust code, such as `get_by_label("Email").exact()`.
     pub written: String,
-    /// Where the user made that call.
+    /// Where the user's code made the call, if known.
     #[serde(skip)]
     pub site: Option<&'static Location<'static>>,
     #[serde(flatten)]
     pub query: Query,
 }
 
+/// What one part of a locator does. A query either searches from the elements that were found so
+/// far, or filters those elements.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", content = "value", rename_all = "camelCase")]
 pub(crate) enum Query {
@@ -33,49 +46,56 @@ pub(crate) enum Query {
     Xpath(String),
     Role(String),
     RoleEvenIfHidden(String),
-    /// Plain words, as `find` takes.
+    /// A description in plain words, as `page.find("the Save button")` takes.
     Described(String),
-    /// The one element that the page has been given this number for.
+    /// One specific DOM element, which the page scripts have stored ("pinned") under this number.
     Pinned(u64),
     Text(Matcher),
     Label(Matcher),
+    /// The name of an attribute, and a matcher for its value.
     Attribute(&'static str, Matcher),
+    /// Filters by the accessible name.
     Name(Matcher),
-    /// The accessible description.
+    /// Filters by the accessible description.
     Description(Matcher),
     HasText(Matcher),
     HasNotText(Matcher),
     Has(Selector),
     HasNot(Selector),
-    /// Another locator, followed from each element found so far.
+    /// Runs another locator, starting from each element that was found so far.
     Within(Selector),
-    /// The pieces of one selector, such as `a >> b`, followed as if each were a call of its own.
+    /// The pieces of a selector string such as `a >> b`. They run as if each were a separate call.
     Chain(Selector),
     And(Selector),
     Or(Selector),
-    /// An ARIA state, and its value.
+    /// Filters by an ARIA state such as `checked`, and the value that the state must have.
     State(&'static str, String),
     Visible(bool),
     Nth(usize),
     Last,
-    /// What follows is looked for in the document of the frame found so far.
+    /// The element that was found so far is a frame, and later parts search in its document.
     EnterFrame,
-    /// A mistake in building the locator, reported by the step that uses it.
+    /// The call was invalid for this reason. Building a locator cannot fail, so the step that uses
+    /// the locator reports the error.
     Invalid(String),
 }
 
-/// What a clause that no longer matches was found to mean, by a heal earlier in the test.
+/// A replacement for a piece of a locator that matches nothing. An earlier step of the test found
+/// the replacement while healing its locator, and later locators with the same piece can use it
+/// too.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Alias {
-    /// A simple CSS selector, or a whole part, as written.
+    /// The piece that matches nothing, as written: a simple CSS selector, or a whole part.
     pub clause: String,
+    /// The locator that finds what the piece was meant to find.
     pub meaning: Selector,
-    /// The page's number for the very element that was healed to.
+    /// If the piece described the healed step's own element: the number under which the page
+    /// scripts have stored that element.
     pub pin: Option<u64>,
 }
 
 impl Query {
-    /// The locator that it was given, if any.
+    /// Returns the locator that is nested in this query, if there is one.
     pub fn inner(&self) -> Option<&Selector> {
         match self {
             Self::Has(inner)
@@ -84,40 +104,69 @@ impl Query {
             | Self::Chain(inner)
             | Self::And(inner)
             | Self::Or(inner) => Some(inner),
-            _ => None,
+            Self::Css(_)
+            | Self::Xpath(_)
+            | Self::Role(_)
+            | Self::RoleEvenIfHidden(_)
+            | Self::Described(_)
+            | Self::Pinned(_)
+            | Self::Text(_)
+            | Self::Label(_)
+            | Self::Attribute(..)
+            | Self::Name(_)
+            | Self::Description(_)
+            | Self::HasText(_)
+            | Self::HasNotText(_)
+            | Self::State(..)
+            | Self::Visible(_)
+            | Self::Nth(_)
+            | Self::Last
+            | Self::EnterFrame
+            | Self::Invalid(_) => None,
         }
     }
 
-    /// Whether it goes on to other elements, rather than narrowing those found so far.
+    /// Returns whether the query searches for other elements, starting from the elements that were
+    /// found so far. Returns false for a query that only filters or combines them.
     pub fn starts_link(&self) -> bool {
         match self {
             Self::Chain(pieces) => pieces.parts().iter().any(|piece| piece.query.starts_link()),
-            other => matches!(
-                other,
-                Self::Css(_)
-                    | Self::Xpath(_)
-                    | Self::Role(_)
-                    | Self::RoleEvenIfHidden(_)
-                    | Self::Described(_)
-                    | Self::Text(_)
-                    | Self::Label(_)
-                    | Self::Attribute(..)
-                    | Self::Within(_)
-            ),
+            Self::Css(_)
+            | Self::Xpath(_)
+            | Self::Role(_)
+            | Self::RoleEvenIfHidden(_)
+            | Self::Described(_)
+            | Self::Text(_)
+            | Self::Label(_)
+            | Self::Attribute(..)
+            | Self::Within(_) => true,
+            Self::Pinned(_)
+            | Self::Name(_)
+            | Self::Description(_)
+            | Self::HasText(_)
+            | Self::HasNotText(_)
+            | Self::Has(_)
+            | Self::HasNot(_)
+            | Self::And(_)
+            | Self::Or(_)
+            | Self::State(..)
+            | Self::Visible(_)
+            | Self::Nth(_)
+            | Self::Last
+            | Self::EnterFrame
+            | Self::Invalid(_) => false,
         }
     }
 }
 
 impl Part {
+    /// Returns a part that is printed as `method(argument)`.
     pub fn new(method: &str, argument: impl fmt::Display, query: Query) -> Self {
         Self { written: format!("{method}({argument})"), site: None, query }
     }
 
-    pub fn locator(selector: &str) -> Self {
-        Self::new("locator", rust_literal(selector), parse(selector))
-    }
-
-    /// `role` is the ARIA name, such as `menuitemcheckbox`, which is also the variant's.
+    /// Returns the part for `get_by_role`. `role` is the ARIA name, such as `menuitemcheckbox`.
+    /// With a capital first letter, it is also the name of the `Role` variant that is printed.
     pub fn role(role: &str) -> Self {
         let (first, rest) = role.split_at(role.len().min(1));
         let variant = format!("Role::{}{rest}", first.to_uppercase());
@@ -137,23 +186,23 @@ impl Part {
     }
 
     pub fn text(matcher: Matcher) -> Self {
-        Self::matching("get_by_text", matcher, Query::Text)
+        Self::with_matcher("get_by_text", matcher, Query::Text)
     }
 
     pub fn label(matcher: Matcher) -> Self {
-        Self::matching("get_by_label", matcher, Query::Label)
+        Self::with_matcher("get_by_label", matcher, Query::Label)
     }
 
     pub fn placeholder(matcher: Matcher) -> Self {
-        Self::matching("get_by_placeholder", matcher, |m| Query::Attribute("placeholder", m))
+        Self::with_matcher("get_by_placeholder", matcher, |m| Query::Attribute("placeholder", m))
     }
 
     pub fn alt_text(matcher: Matcher) -> Self {
-        Self::matching("get_by_alt_text", matcher, |m| Query::Attribute("alt", m))
+        Self::with_matcher("get_by_alt_text", matcher, |m| Query::Attribute("alt", m))
     }
 
     pub fn title(matcher: Matcher) -> Self {
-        Self::matching("get_by_title", matcher, |m| Query::Attribute("title", m))
+        Self::with_matcher("get_by_title", matcher, |m| Query::Attribute("title", m))
     }
 
     pub fn test_id(matcher: Matcher) -> Self {
@@ -162,23 +211,24 @@ impl Part {
     }
 
     pub fn name(matcher: Matcher) -> Self {
-        Self::matching("name", matcher, Query::Name)
+        Self::with_matcher("name", matcher, Query::Name)
     }
 
     pub fn description(matcher: Matcher) -> Self {
-        Self::matching("description", matcher, Query::Description)
+        Self::with_matcher("description", matcher, Query::Description)
     }
 
     pub fn has_text(matcher: Matcher) -> Self {
-        Self::matching("filter", matcher, Query::HasText)
+        Self::with_matcher("filter", matcher, Query::HasText)
     }
 
     pub fn has(inner: Selector) -> Self {
         Self::new("filter", format_args!("page.{inner}"), Query::Has(inner.clone()))
     }
 
-    /// This part, or a mistake in its place if the locator within it is past the limits. That keeps
-    /// every recursion over a locator shallow.
+    /// Returns this part, or a [`Query::Invalid`] part if the locator that is nested in it is too
+    /// deep, too long or invalid itself. The limits keep recursion over a locator from overflowing
+    /// the stack.
     #[must_use]
     pub fn within_limits(self) -> Self {
         let Some(inner) = self.query.inner() else { return self };
@@ -196,7 +246,8 @@ impl Part {
         Self { written, site: self.site, query: Query::Invalid(reason) }
     }
 
-    fn matching(method: &str, matcher: Matcher, query: fn(Matcher) -> Query) -> Self {
+    /// Returns the part for a method that takes a text or a pattern, such as `get_by_text`.
+    fn with_matcher(method: &str, matcher: Matcher, query: fn(Matcher) -> Query) -> Self {
         let is_exact = matches!(matcher, Matcher::Text { exact: true, .. });
         let mut part = Self::new(method, matcher.to_string(), query(matcher));
         if is_exact {
@@ -211,31 +262,15 @@ impl Selector {
         &self.0
     }
 
+    /// Appends a part.
     #[must_use]
     pub fn then(mut self, part: Part) -> Self {
         self.0.push(part);
         self
     }
 
-    /// Goes on within the frame that `selector` names.
-    #[must_use]
-    pub fn then_frame(self, selector: &str, site: Option<&'static Location<'static>>) -> Self {
-        self.then(Part {
-            site,
-            ..Part::new("frame_locator", rust_literal(selector), parse(selector))
-        })
-        .then(Part { written: String::new(), site: None, query: Query::EnterFrame })
-    }
-
-    /// The locator as far as the end of one segment.
-    #[must_use]
-    pub fn up_to_segment(&self, index: usize) -> Self {
-        let length: usize =
-            self.segments().iter().take(index + 1).map(|parts| parts.len() + 1).sum();
-        Self(self.0[..length - 1].to_vec())
-    }
-
-    /// Makes the last part's text matcher exact.
+    /// Makes the last part's text matcher exact. Appends an invalid part instead if the last part
+    /// does not match text.
     #[must_use]
     pub fn exact(mut self) -> Self {
         use Query::{Attribute, Description, HasNotText, HasText, Label, Name, Text};
@@ -259,7 +294,8 @@ impl Selector {
         self.then(Part::new("exact", "", Query::Invalid(reason.to_owned())))
     }
 
-    /// Makes the last part, which must be a role, find hidden elements too or not.
+    /// Sets whether the last part, a `get_by_role`, also finds hidden elements. Appends an invalid
+    /// part instead if the last part is anything else.
     #[must_use]
     pub fn include_hidden(mut self, include: bool) -> Self {
         if let Some(Part { written, query, .. }) = self.0.last_mut()
@@ -275,52 +311,19 @@ impl Selector {
         self.then(Part::new("include_hidden", include, Query::Invalid(reason.to_owned())))
     }
 
-    /// The stretches between frames: one for each document on the way to the element.
+    /// Splits the locator wherever it enters a frame. Returns one segment for each document on the
+    /// way to the element, so a locator without frames has one segment.
     pub fn segments(&self) -> Vec<&[Part]> {
         self.0.split(|part| matches!(part.query, Query::EnterFrame)).collect()
     }
 
-    /// The same locator with another stretch in one document.
-    #[must_use]
-    pub fn with_segment(&self, index: usize, replacement: &Self) -> Self {
-        let mut result = Self::default();
-        let mut entries = self.0.iter().filter(|part| matches!(part.query, Query::EnterFrame));
-        for (at, segment) in self.segments().into_iter().enumerate() {
-            match (at == index, entries.next(), replacement.parts()) {
-                (false, entry, _) => result.0.extend(segment.iter().chain(entry).cloned()),
-                (true, None, parts) => result.0.extend_from_slice(parts),
-                (true, Some(entry), parts) if !entry.written.is_empty() => {
-                    result.0.extend(parts.iter().chain([entry]).cloned());
-                }
-                (true, Some(_), [Part { query: Query::Css(css), .. }]) => {
-                    result = result.then_frame(&css.source, None);
-                }
-                (true, Some(_), parts) => {
-                    result.0.extend_from_slice(parts);
-                    result = result.then_frame(":scope", None);
-                }
-            }
-        }
-        result
-    }
-
-    /// This locator as seen from the document of `outer`, if both lead through the same frames.
-    #[must_use]
-    pub fn within_frames_of(&self, outer: &Self) -> Self {
-        let frames = outer.0.iter().rposition(|part| matches!(part.query, Query::EnterFrame));
-        let path = &outer.0[..frames.map_or(0, |at| at + 1)];
-        let is_shared = path.len() < self.0.len()
-            && path.iter().zip(&self.0).all(|(a, b)| a.written == b.written);
-        Self(self.0[if is_shared { path.len() } else { 0 }..].to_vec())
-    }
-
-    /// How many levels of other locators it holds.
+    /// Returns how many levels of other locators are nested in this locator.
     fn depth(&self) -> usize {
         let inner = self.0.iter().filter_map(|part| part.query.inner());
         inner.map(|inner| inner.depth() + 1).max().unwrap_or(0)
     }
 
-    /// What is wrong with the locator, if anything.
+    /// Returns the reason why the locator is invalid, or `None` if it is valid.
     pub fn mistake(&self) -> Option<&str> {
         self.0.iter().find_map(|part| match &part.query {
             Query::Invalid(reason) => Some(reason.as_str()),
@@ -344,13 +347,10 @@ impl From<Part> for Selector {
     }
 }
 
-/// As it would be written in Rust, after `page.`.
+/// Prints the locator as the Rust code that would follow `page.`.
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let calls = self.0.iter().map(|part| part.written.as_str()).filter(|call| !call.is_empty());
         f.write_str(&calls.collect::<Vec<_>>().join("."))
     }
 }
-
-const LONGEST_NESTED_LOCATOR: usize = 100_000;
-const DEEPEST_NESTING: usize = 50;

@@ -1,14 +1,26 @@
-//! Reads the text that `locator("…")` is given: pieces joined by `>>`, each in CSS or for one of
-//! Playwright's selector engines, such as `text=…`.
+//! Parses the selector string that a user passes to `locator("…")`.
+//!
+//! As in Playwright, the string consists of pieces that are joined by `>>`. Each piece is CSS, or
+//! names a selector engine as in `text=Save` or `role=button`.
 
-use super::{Css, Matcher, Part, Query, Selector, attribute_css, role_selector};
+use super::selector_literals::{regex_literal, unquote};
+use super::{Css, Matcher, Part, Query, Selector, attribute_css, role_selector, rust_literal};
 
+/// The longest selector string that is accepted, in bytes.
 const LONGEST_SELECTOR: usize = 10_000;
 
-/// The engines that find an element by the whole value of the attribute of the same name.
+/// The engines that are named after an attribute: `id=save` finds the elements whose `id` is
+/// exactly `save`.
 const ATTRIBUTE_ENGINES: [&str; 4] = ["id", "data-testid", "data-test-id", "data-test"];
 
-/// A selector that is malformed gives [`Query::Invalid`].
+impl Part {
+    /// Returns the part for a call of `locator(selector)`.
+    pub fn locator(selector: &str) -> Self {
+        Self::new("locator", rust_literal(selector), parse(selector))
+    }
+}
+
+/// Parses a selector string. Returns [`Query::Invalid`] with the reason if the string is malformed.
 pub(super) fn parse(selector: &str) -> Query {
     if selector.len() > LONGEST_SELECTOR {
         return Query::Invalid(format!(
@@ -24,9 +36,12 @@ pub(super) fn parse(selector: &str) -> Query {
     }
 }
 
-/// Splits at each `>>` that is outside quotes. One at the very end is text, as in `text=Next >>`.
+/// Splits the selector at each `>>` that is outside quotes. A `>>` at the very end is kept as text,
+/// as in `text=Next >>`.
 fn split_chain(selector: &str) -> Vec<&str> {
-    let (mut pieces, mut start, mut open_quote) = (Vec::new(), 0, None);
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    let mut open_quote = None;
     let mut letters = selector.char_indices();
     while let Some((at, letter)) = letters.next() {
         // In `text=it's`, the quote is part of the text.
@@ -39,7 +54,10 @@ fn split_chain(selector: &str) -> Vec<&str> {
             _ if open_quote == Some(letter) => open_quote = None,
             _ if open_quote.is_some() => {}
             '"' | '\'' | '`' if !is_within_bare_text() => open_quote = Some(letter),
-            '>' if selector[at..].strip_prefix(">>").is_some_and(|it| !it.trim().is_empty()) => {
+            '>' if selector[at..]
+                .strip_prefix(">>")
+                .is_some_and(|rest| !rest.trim().is_empty()) =>
+            {
                 pieces.push(&selector[start..at]);
                 start = at + 2;
                 letters.next();
@@ -52,7 +70,8 @@ fn split_chain(selector: &str) -> Vec<&str> {
 }
 
 fn parse_pieces(pieces: &[&str]) -> Result<Vec<Part>, String> {
-    // As in `*css=article >> text=Hello`, a star marks the piece whose elements are wanted.
+    // A star marks the piece whose elements the selector returns, and the later pieces become a
+    // filter. So `*css=article >> text=Hello` finds the articles that contain "Hello".
     let is_starred = |piece: &&str| engine_of(piece).is_some_and(|(name, _)| name.starts_with('*'));
     if pieces.iter().copied().filter(is_starred).count() > 1 {
         return Err("only one piece of a selector can start with `*`".to_owned());
@@ -77,7 +96,8 @@ fn parse_pieces(pieces: &[&str]) -> Result<Vec<Part>, String> {
     Ok(parts)
 }
 
-/// The name before `=` and what follows that, if the piece names an engine.
+/// Splits a piece such as `text=Save` into the engine's name and the text after the `=`. Returns
+/// `None` if the piece does not start with a name and `=`.
 fn engine_of(piece: &str) -> Option<(&str, &str)> {
     let (name, body) = piece.split_once('=')?;
     let name = name.trim();
@@ -85,6 +105,7 @@ fn engine_of(piece: &str) -> Option<(&str, &str)> {
     (!name.is_empty() && name.chars().all(is_name)).then_some((name, body))
 }
 
+/// Parses one piece. Only a `role=` piece with conditions gives more than one query.
 fn parse_piece(piece: &str) -> Result<Vec<Query>, String> {
     let is_xpath = piece.trim_start_matches('(').starts_with("//") || piece.starts_with("..");
     let (engine, body) = match engine_of(piece) {
@@ -98,7 +119,7 @@ fn parse_piece(piece: &str) -> Result<Vec<Query>, String> {
         css.map_err(|reason| format!("the selector is not valid CSS: {reason}"))
     };
     Ok(vec![match (engine, body.trim()) {
-        // A space at the end of CSS may be part of an escape.
+        // CSS is not trimmed, since a space at its end may be part of an escape.
         ("css" | "", _) => css(body)?,
         ("xpath", path) => Query::Xpath(path.to_owned()),
         ("text", text) => Query::Text(text_matcher(text)),
@@ -121,26 +142,8 @@ fn parse_piece(piece: &str) -> Result<Vec<Query>, String> {
     }])
 }
 
-/// `"Whole text"`, `/pattern/i` or `any part`.
+/// Parses the text after `text=`: a whole text in quotes, a `/pattern/`, or else a substring.
 fn text_matcher(text: &str) -> Matcher {
     let own_text = unquote(text).map(Matcher::OwnText);
     own_text.or_else(|| regex_literal(text)).unwrap_or_else(|| Matcher::loose(text))
-}
-
-/// The text between a pair of quotes, without the backslashes that escape its characters.
-pub(super) fn unquote(text: &str) -> Option<String> {
-    let quote = text.chars().next().filter(|first| ['"', '\''].contains(first))?;
-    let mut letters = text[1..].strip_suffix(quote)?.chars();
-    let mut unquoted = String::new();
-    while let Some(letter) = letters.next() {
-        unquoted.push(if letter == '\\' { letters.next().unwrap_or(letter) } else { letter });
-    }
-    Some(unquoted)
-}
-
-/// A regular expression of JavaScript, such as `/^total/i`.
-pub(super) fn regex_literal(text: &str) -> Option<Matcher> {
-    let (source, flags) = text.strip_prefix('/')?.rsplit_once('/')?;
-    let is_regex = flags.chars().all(|flag| "dgimsuvy".contains(flag));
-    is_regex.then(|| Matcher::JsRegex { source: source.to_owned(), flags: flags.to_owned() })
 }
