@@ -1,49 +1,58 @@
-//! What a model has decided, kept so that it is paid for once.
+//! The decisions of a vision model, as a memory file stores them. A later run that is in the same
+//! situation repeats the stored decision, instead of paying for another call to the model.
 
 use serde::{Deserialize, Serialize};
 
 use crate::dom::Likeness;
 use crate::record::Remedy;
 
+/// What a model decided for one step, with the conditions under which the decision may be repeated.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {
-    /// The locator with its numbers.
+    /// The step's locator with its numbers kept. In the entry that holds this decision, numbers are
+    /// replaced by `*`.
     #[serde(default)]
     pub written: String,
-    /// A digest of the page's controls, or of a screenshot, if the decision holds only for those.
-    #[serde(default)]
+    /// A digest of the page's controls and headings, or of a screenshot, if the decision is valid
+    /// only while the page gives the same digest. Otherwise empty.
+    #[serde(default, rename = "premise")]
     pub premise: String,
-    /// For a wait or another way: what kept the step from going on.
-    #[serde(default)]
+    /// For a decision to wait or to make moves such as scrolling: why the step was stuck.
+    #[serde(default, rename = "impediment")]
     pub impediment: Option<Impediment>,
-    /// For another way: a digest of the dialogs that were open, where that is known.
+    /// For a decision to make moves: a digest of the dialogs that were open, if known.
     #[serde(default)]
     pub dialogs: Option<String>,
-    /// The model's confidence.
+    /// The model's confidence, from 0 to 100.
     #[serde(default)]
     pub percent: u8,
+    /// The model's explanation.
     #[serde(default)]
     pub reason: String,
+    /// What the model said to do.
     pub remedy: Remedy<Sought>,
 }
 
+/// Why a step was stuck.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Impediment {
     /// The locator matched nothing.
     Missing,
-    /// The element was there, and could not take the step.
+    /// The element was found but was not ready for the step, for example because it was covered.
     NotReady,
 }
 
-/// An element to be found again.
+/// An element that a model chose, described so that a later run can find it again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sought {
-    /// How many of the locator's frames it is within.
+    /// How many of the locator's frames enclose the element. 0 is the page's main document.
     pub depth: usize,
+    #[serde(rename = "likeness")]
     pub likeness: Likeness,
-    /// For `find`: what the elements that it was chosen among said.
+    /// For `page.find(…)`: the texts of the similar elements among which the model chose. A choice
+    /// such as "the cheapest plan" is valid only while these texts stay the same.
     pub peers: Vec<String>,
 }

@@ -1,16 +1,19 @@
-//! Reads a memory file of format 1, and carries all that it says over to the present format.
+//! Reads a memory file of format 1, which an earlier release wrote, and converts it to the current
+//! format. A memory file describes the elements that one test's locators found in passing runs.
+//!
+//! Each `Old…` type mirrors a table of format 1, and its `migrated` method does the conversion.
 
 use serde::Deserialize;
 
 use super::decisions::{Decision, Impediment, Sought};
-use super::{Entry, MemoryFile, Remembered};
+use super::format::{FoundElement, MemoryEntry, MemoryFile};
 use crate::dom::{Fingerprint, Likeness, NameSource, Sort, without_tokens};
 use crate::naming::digest;
 use crate::record::{Rejection, Remedy};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct File {
+pub(super) struct OldFile {
     #[serde(rename = "version")]
     _version: u32,
     test: String,
@@ -30,7 +33,7 @@ struct OldEntry {
     #[serde(default)]
     decided: Vec<OldDecision>,
     #[serde(default)]
-    found: Vec<OldFound>,
+    found: Vec<OldFoundElement>,
 }
 
 #[derive(Deserialize)]
@@ -44,34 +47,35 @@ struct OldDecision {
     percent: u8,
     #[serde(default)]
     reason: String,
-    remedy: Remedy<OldSought>,
+    remedy: Remedy<OldChosenElement>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct OldSought {
+struct OldChosenElement {
     depth: usize,
-    likeness: OldLikeness,
+    likeness: OldRememberedElement,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct OldFound {
+struct OldFoundElement {
     written: String,
     glance: [String; 2],
     #[serde(default)]
     after: Vec<String>,
     #[serde(default)]
     delay_ms: u64,
-    likeness: OldLikeness,
+    likeness: OldRememberedElement,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct OldLikeness {
+struct OldRememberedElement {
     element: OldFingerprint,
     look_alikes: Vec<OldFingerprint>,
     twins: Vec<usize>,
+    /// The words that set the element apart from others of the same name, separated by spaces.
     keys: String,
 }
 
@@ -93,7 +97,8 @@ struct OldFingerprint {
     value: String,
     class: String,
     icon: String,
-    /// The values of data attributes, which no rule reads and which may hold a key.
+    /// The values of `data-*` attributes. They are dropped, since nothing uses them and they may
+    /// contain an API key.
     #[serde(rename = "data")]
     _data: String,
     around: Vec<String>,
@@ -107,7 +112,7 @@ struct OldFingerprint {
     bounds: Vec<i32>,
 }
 
-impl File {
+impl OldFile {
     pub fn migrated(self) -> MemoryFile {
         let mut file = MemoryFile::new(&self.test);
         file.entries = self.entries.into_iter().map(OldEntry::migrated).collect();
@@ -116,16 +121,16 @@ impl File {
 }
 
 impl OldEntry {
-    fn migrated(self) -> Entry {
-        let found = |OldFound { written, glance, after, delay_ms, likeness }| Remembered {
+    fn migrated(self) -> MemoryEntry {
+        let found = |OldFoundElement { written, glance, after, delay_ms, likeness }| FoundElement {
             written,
-            glance,
+            digests: glance,
             after,
             delay_ms,
-            likeness: OldLikeness::migrated(&likeness),
+            likeness: OldRememberedElement::migrated(&likeness),
             effect: None,
         };
-        Entry {
+        MemoryEntry {
             locator: self.locator,
             route: self.route,
             healed_to: self.healed_to,
@@ -138,17 +143,19 @@ impl OldEntry {
 }
 
 impl OldDecision {
-    /// Format 1 knew why a step was stuck by a digest of the failure's first line.
     fn migrated(self) -> Decision {
+        // Format 1 recorded why a step was stuck as a digest of the first line of its error
+        // message.
         let is_missing = ["no element matches", "no frame matches"]
             .iter()
             .any(|cause| digest(cause.as_bytes()) == self.premise);
         let impediment = if is_missing { Impediment::Missing } else { Impediment::NotReady };
         let is_for_stuck_step = matches!(self.remedy, Remedy::Wait | Remedy::Way { .. });
-        // The premise of a chosen element was made of its peers, which are now stored as text.
+        // For an element that the model chose, format 1 stored a digest of the similar elements as
+        // the premise. The current format stores their texts in `peers` instead.
         let is_choice = matches!(self.remedy, Remedy::Element { point: None, .. });
         let has_peers = is_choice && !self.premise.is_empty();
-        let remedy = self.remedy.map(|OldSought { depth, likeness }| Sought {
+        let remedy = self.remedy.map(|OldChosenElement { depth, likeness }| Sought {
             depth: *depth,
             likeness: likeness.migrated(),
             peers: if has_peers { likeness.peers() } else { Vec::new() },
@@ -165,7 +172,7 @@ impl OldDecision {
     }
 }
 
-impl OldLikeness {
+impl OldRememberedElement {
     fn migrated(&self) -> Likeness {
         let element = self.element.migrated(&self.look_alikes);
         let mut look_alikes: Vec<String> = Vec::new();
@@ -175,24 +182,35 @@ impl OldLikeness {
                 look_alikes.push(name);
             }
         }
-        // `a+b` stood for words of which each twin lacked one, and `#` for twins that lacked none.
-        // All but `#` are near the element, and such twins are left to their order.
+        // In format 1, a key `a+b` meant that each element of the same name lacked one of these
+        // words. The words are all near the element, so they are kept as separate keys. `#` meant
+        // that no word set the element apart, so no keys are kept and only its position identifies
+        // it.
         let keys = self.keys.split([' ', '+']).filter(|key| !key.is_empty());
         let keys =
             if self.keys.contains('#') { Vec::new() } else { keys.map(without_tokens).collect() };
         Likeness { element, look_alikes, twins: self.twins.clone(), keys, is_from_format_1: true }
     }
 
+    /// Returns the row and name of this element and of the look-alikes that have the same place in
+    /// the markup.
     fn peers(&self) -> Vec<String> {
         let own = &self.element;
-        let peers = self.look_alikes.iter().filter(|it| it.path == own.path && it.tag == own.tag);
-        let says = |it: &OldFingerprint| without_tokens(format!("{} {}", it.row, it.name).trim());
-        [own].into_iter().chain(peers).map(says).collect()
+        let peers = self
+            .look_alikes
+            .iter()
+            .filter(|fingerprint| fingerprint.path == own.path && fingerprint.tag == own.tag);
+        let text_of = |fingerprint: &OldFingerprint| {
+            without_tokens(format!("{} {}", fingerprint.row, fingerprint.name).trim())
+        };
+        [own].into_iter().chain(peers).map(text_of).collect()
     }
 }
 
 impl OldFingerprint {
     fn migrated(&self, look_alikes: &[Self]) -> Fingerprint {
+        // The current format keeps an id, a test id or a field name only if no other element has
+        // it.
         let unless_shared =
             |of: fn(&Self) -> String| match look_alikes.iter().any(|other| of(other) == of(self)) {
                 true => String::new(),
@@ -205,6 +223,7 @@ impl OldFingerprint {
             _ => NameSource::Hint,
         };
         let has_words = self.name.contains(char::is_alphanumeric);
+        // A name without letters or digits, such as `×`, counts as an icon.
         let sign = (!has_words && !self.name.is_empty()).then(|| format!("sign:{}", self.name));
         let icon_classes =
             self.icon.split(' ').filter(|class| class.contains('-') && !class.contains('.'));
@@ -232,11 +251,13 @@ impl OldFingerprint {
             ),
             tag: self.tag.clone(),
             input_type: self.input_type.to_lowercase(),
-            id: unless_shared(|it| it.id.clone()),
-            test_id: unless_shared(|it| it.test_id.clone()),
-            field: unless_shared(|it| match it.value.is_empty() || it.field.is_empty() {
-                true => it.field.clone(),
-                false => format!("{}={}", it.field, it.value),
+            id: unless_shared(|fingerprint| fingerprint.id.clone()),
+            test_id: unless_shared(|fingerprint| fingerprint.test_id.clone()),
+            field: unless_shared(|fingerprint| {
+                match fingerprint.value.is_empty() || fingerprint.field.is_empty() {
+                    true => fingerprint.field.clone(),
+                    false => format!("{}={}", fingerprint.field, fingerprint.value),
+                }
             }),
             class: without_tokens(&self.class),
             ancestors: without_tokens(&self.ancestors),

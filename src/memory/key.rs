@@ -1,18 +1,26 @@
-//! What an entry is filed under, with all that changes from run to run taken out.
+//! Builds the key under which a test's memory file stores a locator's elements.
+//!
+//! A key consists of the locator and the path of the page's URL. Whatever changes from run to run,
+//! such as record ids and generated hashes, is replaced by `*`. Keys are stored in committed files,
+//! so the rules for that must not change.
 
 use std::cell::RefCell;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Key {
-    /// The locator with `*` for its numbers and hashes.
+    /// The locator with `*` for each hash and each number of two or more digits, as in `#cancel-*`.
+    /// Together with `route`, it selects an entry of the file.
     pub locator: String,
+    /// The path of the page's URL with `*` for each record id, as in `/orders/*/edit`.
     pub route: String,
-    /// The locator with `*` only for what no person would have typed.
+    /// The locator with `*` only for hashes and very long numbers, which no person would have
+    /// typed, as in `#cancel-1042`. It tells apart locators that share an entry.
     pub written: String,
 }
 
 thread_local! {
-    /// A URL and its route. Each step asks several times, and a debug build parses a URL slowly.
+    /// Caches the last URL and its route. Each step builds several keys, and a debug build parses a
+    /// URL slowly.
     static LAST_ROUTE: RefCell<(String, String)> = RefCell::default();
 }
 
@@ -20,9 +28,10 @@ impl Key {
     pub fn new(locator: &str, url: &str) -> Self {
         Self {
             locator: pattern_of(locator),
-            route: LAST_ROUTE.with_borrow_mut(|(known, route)| {
-                if known != url {
-                    (*known, *route) = (url.to_owned(), route_of(url));
+            route: LAST_ROUTE.with_borrow_mut(|(cached_url, route)| {
+                if cached_url != url {
+                    *cached_url = url.to_owned();
+                    *route = route_of(url);
                 }
                 route.clone()
             }),
@@ -31,13 +40,18 @@ impl Key {
     }
 }
 
-/// Without a regex, which in a debug build would be much of the cost of a step.
-fn mask(text: &str, is_masked: fn(&str) -> bool) -> String {
-    let (mut masked, mut rest) = (String::with_capacity(text.len()), text);
+/// Returns `text` with `*` for each UUID, React id and hash, and for each run of digits that
+/// `should_mask_digits` accepts.
+///
+/// This function uses no regular expression, since in a debug build that would take much of a
+/// step's time.
+fn mask(text: &str, should_mask_digits: fn(&str) -> bool) -> String {
+    let mut masked = String::with_capacity(text.len());
+    let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let word = &rest[..rest.bytes().take_while(u8::is_ascii_alphanumeric).count()];
         let generated = after_uuid(rest).or_else(|| after_react_id(rest));
-        if let Some(after) = generated.or(is_jumble(word).then(|| &rest[word.len()..])) {
+        if let Some(after) = generated.or(looks_like_hash(word).then(|| &rest[word.len()..])) {
             masked.push('*');
             rest = after;
         } else if word.is_empty() {
@@ -46,7 +60,7 @@ fn mask(text: &str, is_masked: fn(&str) -> bool) -> String {
         } else {
             for run in word.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
                 let (piece, after) = rest.split_at(run.len());
-                masked.push_str(if run[0].is_ascii_digit() && is_masked(piece) {
+                masked.push_str(if run[0].is_ascii_digit() && should_mask_digits(piece) {
                     "*"
                 } else {
                     piece
@@ -58,6 +72,7 @@ fn mask(text: &str, is_masked: fn(&str) -> bool) -> String {
     masked
 }
 
+/// If `text` starts with a UUID, returns the text after it.
 fn after_uuid(text: &str) -> Option<&str> {
     let (uuid, after) = text.split_at_checked(36)?;
     let fits = |(at, byte): (usize, u8)| match at {
@@ -67,7 +82,8 @@ fn after_uuid(text: &str) -> Option<&str> {
     uuid.bytes().enumerate().all(fits).then_some(after)
 }
 
-/// Such as `:r1:`, `«r1»` or `_r_1_`.
+/// If `text` starts with an id from React's `useId`, such as `:r1:`, `«r1»` or `_r_1_`, returns the
+/// text after it.
 fn after_react_id(text: &str) -> Option<&str> {
     let (id, ends) = match text.strip_prefix('_') {
         Some(rest) => (rest.strip_prefix(['r', 'R'])?.strip_prefix('_')?, ['_'; 2]),
@@ -77,8 +93,9 @@ fn after_react_id(text: &str) -> Option<&str> {
     id[length..].strip_prefix(ends).filter(|_| (1..=6).contains(&length))
 }
 
-/// A hash or a token: hexadecimal, or letters and digits that keep changing places.
-fn is_jumble(piece: &str) -> bool {
+/// Returns whether a word looks like a hash or a random token: it is long and hexadecimal, or it
+/// switches often between letters and digits.
+fn looks_like_hash(piece: &str) -> bool {
     let bytes = piece.as_bytes();
     let switches = bytes
         .windows(2)
@@ -89,43 +106,50 @@ fn is_jumble(piece: &str) -> bool {
         || (bytes.len() >= 5 && switches >= 3)
 }
 
-/// `text` with `*` for each hash, and each number of two digits or more.
+/// Returns `text` with `*` for each hash, and for each number of two or more digits.
 pub(crate) fn pattern_of(text: &str) -> String {
     mask(text, |digits| digits.len() >= 2)
 }
 
-/// `text` with `*` for each hash, and each number as long as a timestamp.
+/// Returns `text` with `*` for each hash, and for each number of eight or more digits, such as a
+/// timestamp.
 pub(super) fn without_generated(text: &str) -> String {
     mask(text, |digits| digits.len() >= 8)
 }
 
+/// Returns `text` with `*` for each hash and each number.
 pub(super) fn without_numbers(text: &str) -> String {
     mask(text, |_| true)
 }
 
-/// The path, and a fragment that is a path, with `*` for each step that names one record.
+/// Returns the URL's path, with `*` for each segment that looks like a record's id. A fragment that
+/// is a path, as in `#/users/7`, is included. Returns an empty text if `url` is not a URL.
 fn route_of(url: &str) -> String {
     let Ok(url) = url::Url::parse(url) else { return String::new() };
     let path = match url.scheme() {
         "http" | "https" => url.path(),
-        // The folder differs from machine to machine.
+        // Only the file's name is used, since its folder differs from machine to machine.
         "file" => url.path().rsplit('/').next().unwrap_or_default(),
         scheme => return format!("{scheme}:"),
     };
     let fragment = url.fragment().map(|fragment| fragment.trim_start_matches('!'));
-    let inner = fragment
+    let fragment_path = fragment
         .filter(|fragment| fragment.starts_with('/'))
-        .and_then(|inner| inner.split('?').next());
-    let whole = format!("{path}{}", inner.map(|inner| format!("#{inner}")).unwrap_or_default());
-    let names_record = |step: &str| {
-        let is_number = step.parse::<u64>().is_ok();
-        let is_token = step.len() >= 8
-            && step.contains(|letter: char| letter.is_ascii_digit())
-            && !step.contains('.');
-        is_number || is_token || pattern_of(step) != step
+        .and_then(|fragment_path| fragment_path.split('?').next());
+    let whole = format!(
+        "{path}{}",
+        fragment_path.map(|fragment_path| format!("#{fragment_path}")).unwrap_or_default()
+    );
+    let is_record_id = |segment: &str| {
+        let is_number = segment.parse::<u64>().is_ok();
+        let is_token = segment.len() >= 8
+            && segment.contains(|letter: char| letter.is_ascii_digit())
+            && !segment.contains('.');
+        is_number || is_token || pattern_of(segment) != segment
     };
-    let steps = whole.split('/').map(|step| if names_record(step) { "*" } else { step });
-    let route = steps.collect::<Vec<_>>().join("/");
+    let segments =
+        whole.split('/').map(|segment| if is_record_id(segment) { "*" } else { segment });
+    let route = segments.collect::<Vec<_>>().join("/");
     let route = route.trim_end_matches("index.html").trim_end_matches('/');
     if route.is_empty() { "/" } else { route }.to_owned()
 }
@@ -134,16 +158,17 @@ fn route_of(url: &str) -> String {
 mod tests {
     use regex::{Captures, Regex};
 
-    use super::{is_jumble, pattern_of};
+    use super::{looks_like_hash, pattern_of};
 
-    /// Keys are stored, so what is masked may never change.
+    /// Compares the hand-written masking with its definition as regular expressions. Keys are
+    /// stored in committed files, so the result must never change.
     #[test]
-    fn masking_keeps_to_its_definition() {
+    fn masking_agrees_with_its_regular_expressions() {
         let uuid = "[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
         let react = "[:«][rR][0-9a-z]{1,6}[:»]|_[rR]_[0-9a-z]{1,6}_";
         let piece = Regex::new(&format!("({uuid}|{react})|[[:alnum:]]+")).unwrap();
         let number = Regex::new("[0-9]{2,}").unwrap();
-        let masked = |found: &Captures| match found.get(1).is_some() || is_jumble(&found[0]) {
+        let masked = |found: &Captures| match found.get(1).is_some() || looks_like_hash(&found[0]) {
             true => "*".to_owned(),
             false => number.replace_all(&found[0], "*").into_owned(),
         };

@@ -1,20 +1,25 @@
-//! What passing runs remember of each locator's element, in one committed file for each test.
+//! A test's memory: descriptions of the elements that its locators found in passing runs.
+//!
+//! Each test has one memory file, which users commit. When a locator stops matching, its remembered
+//! element is used to find the same element again, which is called healing. The file also keeps a
+//! model's decisions, and the fixes that a person has rejected.
 
-mod amend;
 mod decisions;
 mod file;
+mod format;
 mod format_1;
 mod key;
-mod recall;
-mod scrubbing;
-mod text;
+mod redaction;
+mod review;
+mod store;
+mod toml_writer;
 
 #[cfg(test)]
 mod tests;
 
 pub(crate) use decisions::{Decision, Impediment, Sought};
-use file::Entry;
-pub use file::{MemoryError, MemoryFile};
-pub(crate) use file::{PartMatch, Remembered};
+pub use file::MemoryError;
+pub use format::MemoryFile;
+pub(crate) use format::PartMatch;
 pub(crate) use key::{Key, pattern_of};
-pub(crate) use recall::{Memory, Noted, Recall, Sighting, Source};
+pub(crate) use store::{Memory, Noted, Recall, Sighting, Source};

@@ -1,3 +1,5 @@
+//! Tests the reading, writing and naming of memory files, and the keys of their entries.
+
 use std::fs;
 use std::path::Path;
 
@@ -5,6 +7,7 @@ use super::*;
 
 const FORMAT_1: &str = include_str!("../../fixtures/memory/format-1.toml");
 
+/// Writes `text` to a temporary file, and reads that file as a memory file.
 fn read(text: impl AsRef<[u8]>) -> Result<MemoryFile, String> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("e2e.pays.toml");
@@ -13,13 +16,13 @@ fn read(text: impl AsRef<[u8]>) -> Result<MemoryFile, String> {
 }
 
 #[test]
-fn format_1_opens_whole_and_format_2_is_written_back_as_it_was() {
+fn format_1_is_migrated_and_format_2_is_written_back_unchanged() {
     const DECISIONS: &str = include_str!("../../fixtures/memory/format-1-decisions.toml");
     const FORMAT_2: &str = include_str!("../../fixtures/memory/format-2.toml");
     const DECISIONS_2: &str = include_str!("../../fixtures/memory/format-2-decisions.toml");
     for (old, new) in [(FORMAT_1, FORMAT_2), (DECISIONS, DECISIONS_2)] {
         assert_eq!(read(old), read(new));
-        assert_eq!(text::of(&read(new).unwrap()), new.replace("\r\n", "\n"));
+        assert_eq!(toml_writer::to_toml(&read(new).unwrap()), new.replace("\r\n", "\n"));
     }
 }
 
@@ -30,17 +33,33 @@ fn line_endings_and_a_byte_order_mark_make_no_difference() {
 }
 
 #[test]
+fn a_file_saved_as_utf16_is_read() {
+    let text = format!("\u{feff}{FORMAT_1}");
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<u8> = text.encode_utf16().flat_map(to_bytes).collect();
+        assert_eq!(read(bytes).unwrap(), read(FORMAT_1).unwrap());
+    }
+}
+
+#[test]
+fn invalid_bytes_are_refused_but_a_written_replacement_character_is_not() {
+    let error = read(b"version = 2\ntest = 'caf\xe9'").unwrap_err();
+    assert!(error.contains("is damaged: it is not UTF-8"), "{error}");
+    assert_eq!(read("version = 2\ntest = 'caf\u{fffd}'").unwrap().test, "caf\u{fffd}");
+}
+
+#[test]
 fn any_text_survives_being_written() {
     let mut file = read(FORMAT_1).unwrap();
     for text in ["'", "\"", "'\"\\", "\"\n\u{7f}\u{0}\u{2028}😀", "\"\"\"", "]]\n[[entry]]"] {
         file.entries[0].locator = text.to_owned();
         file.entries[0].found[0].likeness.element.name = text.to_owned();
-        assert_eq!(read(text::of(&file)).unwrap(), file);
+        assert_eq!(read(toml_writer::to_toml(&file)).unwrap(), file);
     }
 }
 
 #[test]
-fn a_damaged_or_newer_file_is_named() {
+fn the_error_for_a_damaged_or_newer_file_names_the_file_and_the_problem() {
     for (text, problem) in [
         (
             FORMAT_1.replacen("\n[[entry]]", "\n<<<<<<< HEAD\n[[entry]]", 1),

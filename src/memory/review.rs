@@ -1,34 +1,46 @@
-//! What a review changes in a memory file.
+//! Updates a memory file after a person has accepted or rejected a fix for a locator in `cargo
+//! mendwright review`. A memory file describes the elements that one test's locators found in
+//! passing runs.
 
 use super::MemoryFile;
 use super::key::{pattern_of, without_generated};
 use crate::record::{Fix, ProposalCause};
 
 impl MemoryFile {
-    /// Notes that a person has rejected a heal or a proposal. If that says that the locator is
-    /// right as it is, its element is forgotten, so that the next passing run learns the page anew.
+    /// Records that a person has rejected `fix`.
+    ///
+    /// A rejected replacement for a locator that matched nothing is stored, so that it is not used
+    /// or suggested again. Other fixes claim that the locator matches the wrong element, or that an
+    /// assertion of absence is out of date. Rejecting those means that the locator is right, so the
+    /// remembered element is dropped and the next passing run learns the page anew.
     pub fn reject(&mut self, fix: &Fix) {
         let locator = fix.frames.clone() + &fix.old();
-        let (entry, written) =
-            (self.entry(&pattern_of(&locator), &fix.route), without_generated(&locator));
+        let written = without_generated(&locator);
+        let entry = self.entry(&pattern_of(&locator), &fix.route);
         match fix.proposed.as_ref().map(|proposed| proposed.cause) {
             Some(ProposalCause::OtherElement) => {
                 entry.found.retain(|found| found.written != written)
             }
             Some(ProposalCause::StaleCheck) => {
-                entry.part_matches.retain(|it| it.written != written)
+                entry.part_matches.retain(|part| part.written != written)
             }
             Some(ProposalCause::NoMatch) | None => {
                 entry.healed_to.retain(|worked| *worked != pattern_of(&fix.proposal()));
                 let rejection = fix.rejection().map_texts(pattern_of);
-                entry.rejected.extend((!entry.rejected.contains(&rejection)).then_some(rejection));
+                if !entry.rejected.contains(&rejection) {
+                    entry.rejected.push(rejection);
+                }
             }
         }
         self.entries.retain(|entry| !entry.is_empty());
     }
 
-    /// Files what is remembered under `old`, and within a frame that it names, under `new` too.
-    /// Another call may still say `old`; if none does, the next passing run drops it.
+    /// Copies the elements that are remembered for the locator `old` to the locator `new`, after
+    /// the test's source has been changed from one to the other. If `old` names a frame, the
+    /// locators inside that frame are copied too.
+    ///
+    /// The entries of `old` stay, since another line of the test may still use it. If none does,
+    /// the next passing run drops them.
     pub fn carry_over(&mut self, old: &str, new: &str) {
         let renamed = |text: &str, mask: fn(&str) -> String| {
             let rest = text.strip_prefix(&mask(old))?;
@@ -41,10 +53,9 @@ impl MemoryFile {
                 let Some(written) = renamed(&found.written, without_generated) else { continue };
                 found.written = written;
                 let known = &mut self.entry(&locator, &entry.route).found;
-                if !known
-                    .iter()
-                    .any(|other| (&other.written, &other.glance) == (&found.written, &found.glance))
-                {
+                if !known.iter().any(|other| {
+                    (&other.written, &other.digests) == (&found.written, &found.digests)
+                }) {
                     known.push(found);
                 }
             }

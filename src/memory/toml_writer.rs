@@ -1,5 +1,7 @@
-//! Writes a memory file as TOML: the same bytes for the same content, in lines short enough to
-//! review.
+//! Writes a memory file as TOML.
+//!
+//! Users commit and review these files. So this writer, unlike a general TOML serializer, always
+//! gives the same bytes for the same content, leaves out default values, and keeps lines short.
 
 use std::fmt::Write;
 
@@ -9,22 +11,21 @@ use super::MemoryFile;
 
 const LINE_WIDTH: usize = 100;
 
-/// Keys are written in this order, and those that are not listed follow by the alphabet.
+/// Keys are written in this order. Keys that are not listed follow alphabetically.
 const KEY_ORDER: &str = "version test locator route written part reason verdict move method name role sort \
     name_from hints icon href dialog step screen section heading group landmark column row row_number caption beside";
 
-pub(super) fn of(file: &MemoryFile) -> String {
+pub(super) fn to_toml(file: &MemoryFile) -> String {
     let mut text =
         "# What Mendwright remembers of a test's elements. Commit this file.\n".to_owned();
     let mut file = file.clone();
     for entry in &mut file.entries {
-        let is_as_entry = |written: &&mut String| **written == entry.locator;
-        entry
-            .found
-            .iter_mut()
-            .map(|found| &mut found.written)
-            .filter(is_as_entry)
-            .for_each(String::clear);
+        // An element's locator is left out if it equals the entry's. Reading the file restores it.
+        for found in &mut entry.found {
+            if found.written == entry.locator {
+                found.written.clear();
+            }
+        }
     }
     if let Ok(Value::Object(table)) = serde_json::to_value(file) {
         add_table(&mut text, "", &table);
@@ -32,6 +33,7 @@ pub(super) fn of(file: &MemoryFile) -> String {
     text
 }
 
+/// Returns whether the key can be left out of the file, because reading falls back to this value.
 fn is_default(key: &str, value: &Value) -> bool {
     match (key, value) {
         ("test" | "locator" | "route", Value::String(_)) => false,
@@ -43,20 +45,24 @@ fn is_default(key: &str, value: &Value) -> bool {
     }
 }
 
-/// Sorted here, since an app may have turned on serde_json's `preserve_order`.
+/// Returns the keys and values to write, in order. The map's own order cannot be relied on, since
+/// the user's app may have turned on serde_json's `preserve_order` feature.
 fn pairs_of(table: &Map<String, Value>) -> Vec<(&str, &Value)> {
     let pairs = table.iter().map(|(key, value)| (key.as_str(), value));
     let mut pairs: Vec<_> = pairs.filter(|(key, value)| !is_default(key, value)).collect();
-    let rank =
-        |key: &str| KEY_ORDER.split_whitespace().position(|it| it == key).unwrap_or(usize::MAX);
+    let rank = |key: &str| {
+        KEY_ORDER.split_whitespace().position(|listed| listed == key).unwrap_or(usize::MAX)
+    };
     pairs.sort_by_key(|(key, _)| (rank(key), *key));
     pairs
 }
 
+/// Appends the content of `table`: first its `key = value` lines, then the nested tables that get a
+/// header. `path` is the table's dotted name with a final `.`, or empty at the top level.
 fn add_table(text: &mut String, path: &str, table: &Map<String, Value>) {
     let needs_header = |(key, value): &(&str, &Value)| {
-        let holds_tables =
-            value.is_object() || value.as_array().is_some_and(|it| it.iter().all(Value::is_object));
+        let holds_tables = value.is_object()
+            || value.as_array().is_some_and(|items| items.iter().all(Value::is_object));
         holds_tables
             && (matches!(*key, "entry" | "found") || inline(value).len() + key.len() > LINE_WIDTH)
     };
@@ -82,7 +88,7 @@ fn add_table(text: &mut String, path: &str, table: &Map<String, Value>) {
     }
 }
 
-/// A long list is wrapped.
+/// Appends `key = value`. A list that is too long for one line is wrapped.
 fn add_line(text: &mut String, key: &str, value: &Value) {
     let line = format!("{key} = {}\n", inline(value));
     let Some(items) = value.as_array().filter(|_| line.len() > LINE_WIDTH) else {
@@ -107,6 +113,7 @@ fn quoted_key(key: &str) -> String {
     if is_bare { key.to_owned() } else { inline(&Value::from(key)) }
 }
 
+/// Returns `value` as TOML on a single line.
 fn inline(value: &Value) -> String {
     match value {
         Value::String(text)
@@ -114,7 +121,7 @@ fn inline(value: &Value) -> String {
         {
             format!("'{text}'")
         }
-        // JSON's escapes are TOML's, but JSON leaves DEL bare.
+        // JSON's escapes are valid in TOML. Only DEL is added, which TOML requires to be escaped.
         Value::String(_) => value.to_string().replace('\u{7f}', "\\u007f"),
         Value::Array(items) => {
             format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))

@@ -1,0 +1,90 @@
+//! Removes secrets, such as passwords, from an entry of a memory file just before the file is
+//! written.
+//!
+//! Redacting an element when it is captured is not enough: a secret may be on the page before the
+//! step that makes the secret known to Mendwright. In this file, `redact` is a function that
+//! returns a text with all known secrets masked.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Sought;
+use super::format::MemoryEntry;
+use crate::dom::{Likeness, without_tokens};
+
+pub(super) fn redact_entry(entry: &mut MemoryEntry, redact: &dyn Fn(&str) -> String) {
+    for found in &mut entry.found {
+        found.likeness = redacted_element(&found.likeness, redact);
+        found.effect = found.effect.as_ref().map(|effect| redacted(effect, redact));
+    }
+    for likeness in entry.part_matches.iter_mut().filter_map(|part| part.likeness.as_mut()) {
+        *likeness = redacted_element(likeness, redact);
+    }
+    for decision in &mut entry.decided {
+        decision.remedy = decision.remedy.map(|Sought { depth, likeness, peers }| Sought {
+            depth: *depth,
+            likeness: redacted_element(likeness, redact),
+            peers: redacted(peers, redact),
+        });
+        decision.reason = without_tokens(&redact(&decision.reason));
+    }
+}
+
+/// Returns a copy of `data` in which every text is redacted. Returns the default value if the
+/// redacted data is not a valid `T`.
+fn redacted<T: Serialize + DeserializeOwned + Default>(
+    data: &T,
+    redact: &dyn Fn(&str) -> String,
+) -> T {
+    let mut value = serde_json::to_value(data).unwrap_or_default();
+    redact_json(&mut value, redact);
+    serde_json::from_value(value).unwrap_or_default()
+}
+
+fn redact_json(value: &mut Value, redact: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = redact(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| redact_json(item, redact)),
+        Value::Object(fields) => {
+            // The keys under `fields` are the names of a request's fields. They come from the page,
+            // so they may contain a secret too.
+            if let Some(Value::Object(of_request)) = fields.get_mut("fields") {
+                *of_request = std::mem::take(of_request)
+                    .into_iter()
+                    .map(|(name, value)| (redact(&name), value))
+                    .collect();
+            }
+            for (key, field) in fields {
+                // These two hold the names of enum variants, which must stay readable.
+                if !["sort", "name_from"].contains(&key.as_str()) {
+                    redact_json(field, redact);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn redacted_element(likeness: &Likeness, redact: &dyn Fn(&str) -> String) -> Likeness {
+    let mut clean = redacted(likeness, redact);
+    // `keys` holds single lowercase words from near the element, in which `redact` cannot recognise
+    // a secret. So if the fingerprint had a secret, only the keys that still occur in its redacted
+    // texts are kept.
+    if clean.element != likeness.element {
+        let fingerprint = &clean.element;
+        let near = [
+            &fingerprint.row[..],
+            &fingerprint.beside,
+            &[
+                fingerprint.heading.clone(),
+                fingerprint.section.clone(),
+                fingerprint.caption.clone(),
+            ],
+        ]
+        .concat();
+        let near = near.join(" ").to_lowercase();
+        clean.keys.retain(|key| near.contains(key));
+    }
+    clean
+}
