@@ -1,10 +1,11 @@
-//! The one error that users see: a kind to match on and a report to read.
+//! Defines [`Error`], the only error type that users see. An error has a kind for code to match on,
+//! and a report for people to read.
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// What a test, or any step of one, returns.
+/// The result of a test, or of any step in a test.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// Why a step or a test failed.
@@ -17,7 +18,12 @@ pub struct Error {
     read: ReadFlag,
 }
 
-/// Whether anything has asked for an error's kind or report. It outlives the error.
+/// Records whether an error has been read, which means that code has asked for its kind or
+/// formatted it.
+///
+/// A test that drops the error of a failed assertion, for example by forgetting a `?`, must not
+/// pass. So Mendwright keeps a clone of this flag, which outlives the error, and fails the test at
+/// its end if the flag is still unset.
 #[derive(Clone, Default)]
 pub(crate) struct ReadFlag(Arc<AtomicBool>);
 
@@ -26,6 +32,7 @@ impl ReadFlag {
         self.0.load(Ordering::Relaxed)
     }
 
+    /// Returns whether both flags belong to the same error.
     pub fn is_of_same_error(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -45,7 +52,7 @@ pub enum ErrorKind {
     Browser,
     /// A page could not be loaded.
     Navigation,
-    /// The locator matched nothing, and was not healed.
+    /// The locator matched nothing, and healing found no element to use instead.
     NotFound,
     /// The locator matched several elements where one was needed.
     Ambiguous,
@@ -55,7 +62,7 @@ pub enum ErrorKind {
     Assertion,
     /// The page stayed busy, or the test ran out of time.
     Timeout,
-    /// A script threw, or gave a value of another type than the one asked for.
+    /// A script threw, or returned a value of another type than the test asked for.
     Script,
     /// A mistake in the test, such as a malformed selector or a step that was never awaited.
     Usage,
@@ -68,13 +75,15 @@ impl Error {
         Self { kind, report: report.into(), read: ReadFlag::default() }
     }
 
-    /// Counts the error as unread again. Returns the flag that reading it will set, and its report.
+    /// Marks the error as unread, just before it is handed to the test. Returns the flag that is
+    /// set when the test reads the error, and a copy of the report.
     pub(crate) fn watch_for_reading(&self) -> (ReadFlag, String) {
         self.read.set(false);
         (self.read.clone(), self.report.clone())
     }
 
-    /// The kind, for our own code, which must not make the error count as read by the test.
+    /// Returns the kind without marking the error as read. Mendwright's own code uses this method,
+    /// since only a read by the test counts.
     pub(crate) fn kind_without_reading(&self) -> ErrorKind {
         self.kind
     }
@@ -112,7 +121,8 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// Lets `?` work on the errors that a test commonly meets beside ours.
+/// Implements `From` for other error types that tests commonly meet, so that `?` works on them. The
+/// report names the line of the `?`.
 macro_rules! convert_from {
     ($($source:ty),*) => {$(
         impl From<$source> for Error {

@@ -1,17 +1,20 @@
-//! Screenshots as pixels: painting over parts, and comparing two.
+//! Decodes, edits, scales and compares screenshots. Screenshot assertions use this module to find
+//! differences, and other code uses it to paint over private areas and to shrink pictures.
 
 use std::io::Cursor;
 
-/// Left, top, right and bottom.
+/// A rectangle in an image: its left, top, right and bottom edges, in pixels.
 pub(crate) type Area = [f64; 4];
 
+/// Red, green and blue.
 type Pixel = [u8; 3];
 
+/// A decoded picture without transparency.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Image {
     pub width: usize,
     pub height: usize,
-    /// Red, green and blue, row by row.
+    /// Three bytes for each pixel (red, green and blue), row by row.
     bytes: Vec<u8>,
 }
 
@@ -26,6 +29,7 @@ pub(crate) enum ImageError {
 }
 
 impl Image {
+    /// Decodes a PNG, and drops its alpha channel. Fails if the pixels would take 1 GiB or more.
     pub fn decode(png: &[u8]) -> Result<Self, ImageError> {
         let mut decoder =
             png::Decoder::new_with_limits(Cursor::new(png), png::Limits { bytes: 1 << 30 });
@@ -42,7 +46,7 @@ impl Image {
         Ok(Self { width: frame.width as usize, height: frame.height as usize, bytes })
     }
 
-    /// The width and height of a PNG, from its header.
+    /// Returns the width and height of a PNG, reading only its header.
     pub fn size_of(png: &[u8]) -> Result<[usize; 2], ImageError> {
         let (width, height) = png::Decoder::new(Cursor::new(png)).read_header_info()?.size();
         Ok([width as usize, height as usize])
@@ -57,6 +61,7 @@ impl Image {
         Ok(png)
     }
 
+    /// Returns a white image.
     pub fn blank(width: usize, height: usize) -> Self {
         Self::from_fn(width, height, |_, _| [255; 3])
     }
@@ -64,18 +69,21 @@ impl Image {
     fn from_fn(width: usize, height: usize, mut pixel: impl FnMut(usize, usize) -> Pixel) -> Self {
         let mut bytes = Vec::with_capacity(width * height * 3);
         for y in 0..height {
-            (0..width).for_each(|x| bytes.extend(pixel(x, y)));
+            for x in 0..width {
+                bytes.extend(pixel(x, y));
+            }
         }
         Self { width, height, bytes }
     }
 
-    fn at(&self, x: usize, y: usize) -> Option<Pixel> {
+    /// Returns `None` for a position outside the image.
+    fn pixel_at(&self, x: usize, y: usize) -> Option<Pixel> {
         let at = (y * self.width + x) * 3;
         (x < self.width && y < self.height)
             .then(|| [self.bytes[at], self.bytes[at + 1], self.bytes[at + 2]])
     }
 
-    /// Paints every pixel that `area` touches.
+    /// Paints every pixel that the area covers, even in part. The area may extend beyond the image.
     pub fn fill(&mut self, [left, top, right, bottom]: Area, colour: Pixel) {
         let span = |from: f64, to: f64, size: usize| {
             (from as usize).min(size)..(to.ceil() as usize).min(size)
@@ -87,24 +95,28 @@ impl Image {
         }
     }
 
-    /// The same picture at another width.
+    /// Returns a copy that is scaled to `width`, with the same aspect ratio. Each new pixel copies
+    /// the nearest old pixel.
     pub fn resized(&self, width: usize) -> Self {
         let step = self.width as f64 / width as f64;
         let source = |at: usize| ((at as f64 + 0.5) * step) as usize;
         let height = ((self.height as f64 / step) as usize).max(1);
-        Self::from_fn(width, height, |x, y| self.at(source(x), source(y)).unwrap_or_default())
+        Self::from_fn(width, height, |x, y| self.pixel_at(source(x), source(y)).unwrap_or_default())
     }
 
-    /// A smaller copy. Each pixel is the mean of those that it replaces, so thin lines are not
-    /// lost.
+    /// Returns a copy that is scaled down to the given size. Each new pixel is the mean of the
+    /// pixels that it replaces, so thin lines are not lost.
     pub fn shrunk(&self, [width, height]: [usize; 2]) -> Self {
         let span =
             |at: usize, old: usize, new: usize| at * old / new..((at + 1) * old).div_ceil(new);
         Self::from_fn(width, height, |x, y| {
-            let (mut sums, mut count) = ([0; 3], 0);
+            let mut sums = [0; 3];
+            let mut count = 0;
             for old_y in span(y, self.height, height) {
-                for pixel in span(x, self.width, width).filter_map(|old_x| self.at(old_x, old_y)) {
-                    sums = [0, 1, 2].map(|part| sums[part] + usize::from(pixel[part]));
+                for pixel in
+                    span(x, self.width, width).filter_map(|old_x| self.pixel_at(old_x, old_y))
+                {
+                    sums = [0, 1, 2].map(|channel| sums[channel] + usize::from(pixel[channel]));
                     count += 1;
                 }
             }
@@ -112,25 +124,28 @@ impl Image {
         })
     }
 
-    /// How many pixels differ by more than `threshold`, from 0 to 1. The sizes must be the same.
+    /// Counts the pixels that differ between two images of the same size. `threshold` is the change
+    /// in a colour channel that is tolerated, from 0 (none) to 1 (any).
     pub fn count_differences(&self, other: &Self, threshold: f64) -> usize {
-        let line = self.width * 3;
-        let rows = self.bytes.chunks(line).zip(other.bytes.chunks(line));
+        let row_length = self.width * 3;
+        let rows = self.bytes.chunks(row_length).zip(other.bytes.chunks(row_length));
         let pixels = rows.filter(|(a, b)| a != b).flat_map(|(a, b)| a.chunks(3).zip(b.chunks(3)));
         pixels.filter(|(a, b)| differ(a, b, threshold)).count()
     }
 
-    /// A pale copy with the differences in red, as large as both.
+    /// Returns a pale copy of this image in which the pixels that differ from `other` are red. The
+    /// result is large enough for both images, and is red where either image has no pixel.
     pub fn marked_against(&self, other: &Self, threshold: f64) -> Self {
         let (width, height) = (self.width.max(other.width), self.height.max(other.height));
-        Self::from_fn(width, height, |x, y| match (self.at(x, y), other.at(x, y)) {
-            (Some(a), Some(b)) if !differ(&a, &b, threshold) => a.map(|part| 204 + part / 5),
+        Self::from_fn(width, height, |x, y| match (self.pixel_at(x, y), other.pixel_at(x, y)) {
+            (Some(a), Some(b)) if !differ(&a, &b, threshold) => a.map(|channel| 204 + channel / 5),
             _ => [255, 0, 0],
         })
     }
 }
 
-/// By the largest change of one channel, so that a change of hue counts as one of lightness does.
+/// Returns whether any colour channel of two pixels differs by more than `threshold`. Channels are
+/// compared one by one, so that a change of hue is noticed even if the brightness stays.
 fn differ(a: &[u8], b: &[u8], threshold: f64) -> bool {
     a != b && a.iter().zip(b).any(|(a, b)| f64::from(a.abs_diff(*b)) > threshold * 255.0)
 }
