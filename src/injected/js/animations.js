@@ -1,18 +1,26 @@
-// CSS and script animations, and which of them will end soon.
+// Finds the running CSS and script animations, and reports those that will end as pending work for
+// steps to wait for.
 import { inputMark, isNearInput } from './cause.js';
 import { describe } from './describe.js';
 import { now } from './host.js';
 import { parentOf, shadowRoots } from './tree.js';
 
-/** A hover effect that only repaints can neither move a target nor reveal one. */
+/**
+ * Matches the CSS properties whose transitions only repaint. Such a transition, typically a hover
+ * effect, can neither move an element nor reveal one.
+ */
 const PAINT_ONLY = /color$|shadow$|^(fill|stroke|outline.*|filter)$/;
 
-/** An animation that the page starts this often of its own accord is as good as endless. */
+/** An animation that the page starts this many times by itself is treated as endless. */
 const RESTARTS = 3;
 
-/** @type {WeakMap<Element, Map<string, Set<number>>>} Start times by place and name. */
+/**
+ * The start times of animations, by the parent of the animated element and the animation's name.
+ * @type {WeakMap<Element, Map<string, Set<number>>>}
+ */
 const restarts = new WeakMap();
 
+/** Returns the running animations, without transitions that only repaint. */
 export const runningAnimations = () =>
   [document, ...shadowRoots()]
     .flatMap(root => root.getAnimations())
@@ -22,14 +30,21 @@ export const runningAnimations = () =>
         !(animation instanceof CSSTransition && PAINT_ONLY.test(animation.transitionProperty)),
     );
 
-/** @param {Animation} animation */
+/**
+ * Returns an animation's length in milliseconds, or `Infinity` if it does not end with time.
+ * @param {Animation} animation
+ */
 export const durationOf = animation => {
   const end = animation.effect?.getComputedTiming().endTime;
-  // An animation that scrolling drives has a percentage here.
+  // For an animation that scrolling drives, the end time is a percentage.
   return typeof end === 'number' ? end / Math.abs(animation.playbackRate) : Infinity;
 };
 
-/** Goes by the parent, as the element itself may be new each time. @type {(animation: Animation, target: Element) => boolean} */
+/**
+ * Records the animation's start, and returns whether the page keeps restarting it. Starts are
+ * counted on the parent, as the animated element may be new each time.
+ * @type {(animation: Animation, target: Element) => boolean}
+ */
 const keepsRestarting = (animation, target) => {
   const place = parentOf(target) ?? target;
   const { animationName, transitionProperty } = /** @type {CSSAnimation & CSSTransition} */ (
@@ -45,7 +60,10 @@ const keepsRestarting = (animation, target) => {
   return starts.size >= RESTARTS;
 };
 
-/** An animation that will end is reported as a timer of the same length. @returns {import('./work/tracker.js').Report[]} */
+/**
+ * Reports each animation that will end as a timer of the same length.
+ * @returns {import('./work/tracker.js').Report[]}
+ */
 export const reportAnimations = () =>
   runningAnimations().flatMap(animation => {
     const target = animation.effect instanceof KeyframeEffect ? animation.effect.target : null;

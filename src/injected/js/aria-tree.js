@@ -1,5 +1,6 @@
-// The tree that Playwright records in an ARIA snapshot, for matching the templates that it has
-// written. `outline.js` builds the one that we store.
+// Builds the tree that Playwright records in an ARIA snapshot, so that snapshots written by
+// Playwright can be matched. `outline.js` builds the slightly different tree that Mendwright
+// stores.
 import { locate } from './locate.js';
 import { linesOf, templatePropertiesOf, tidy } from './outline.js';
 import { drawsOwnText, playwrightNameOf, pseudoText, spacingAround } from './playwright-names.js';
@@ -11,20 +12,23 @@ import { is, referencedBy, renderedChildrenOf } from './tree.js';
 /** @typedef {import('./outline.js').Item} Item */
 
 /**
- * A link's address as it is recorded: a data URL is cut short before its data.
+ * Returns a link's URL as Playwright records it: a data URL is cut off before its data.
  * @param {Element} link
  */
 const recordedUrlOf = link => link.getAttribute('href')?.replace(/^(data:[^,]*,).*/s, '$1…');
 
-/** @type {(node: Node, parentRole: string, seen: Set<Node>) => Item[]} */
+/**
+ * Returns the items that one node adds to the tree. A wrapper with no role adds only its content.
+ * @type {(node: Node, parentRole: string, seen: Set<Node>) => Item[]}
+ */
 const recordedItemsOf = (node, parentRole, seen) => {
-  // The text within a text box is not its value.
+  // The text nodes inside a text box are not its value, so they are left out.
   if (node instanceof Text)
     return parentRole === 'textbox' || (node.parentElement && !drawsOwnText(node.parentElement))
       ? []
       : [node.data];
   if (!(node instanceof Element) || seen.has(node) || isHiddenFromRoles(node)) return [];
-  // These have no box while their list is closed, or their image is missing.
+  // An `<optgroup>` has no box while its list is closed, nor an `<area>` whose image is missing.
   if (is(node, 'optgroup, area') && !node.checkVisibility()) return [];
   seen.add(node);
   const role = isFrame(node) ? 'iframe' : playwrightRoleOf(node);
@@ -63,7 +67,10 @@ const recordedItemsOf = (node, parentRole, seen) => {
   ];
 };
 
-/** @param {{ query: import('./locate.js').Query | null }} options */
+/**
+ * Returns the tree of the locator's element, or of the whole body, flattened into lines.
+ * @param {{ query: import('./locate.js').Query | null }} options
+ */
 export function ariaTree({ query }) {
   const root = query ? locate(query) : (document.body ?? document.documentElement);
   return root ? linesOf(tidy(recordedItemsOf(root, '', new Set())), 0) : [];

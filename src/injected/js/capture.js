@@ -1,4 +1,6 @@
-// A copy of the document for the healer, which has no browser. It holds no field's value.
+// Makes a capture: a copy of the document as plain data, without the value of any field. Rust uses
+// captures to remember the elements that a test has used, and to heal a locator that has stopped
+// matching by finding the remembered element again.
 import {
   getTestIdAttribute,
   locate,
@@ -26,12 +28,18 @@ import { closest, descendantsOf, hasOnlyText, is, parentOf, shadowDepthOf, tagOf
 const LONGEST_TEXT = 300;
 const LONGEST_CAPTION = 60;
 const MOST_ELEMENTS = 100_000;
-/** The parser of HTML stops at 512, so only a script can get here. */
+/** The HTML parser stops nesting at 512 levels, so only a script can exceed this limit. */
 const DEEPEST_ELEMENT = 1000;
 
+/**
+ * Attributes that are left out of a capture, because they are long and healing does not use them.
+ */
 const UNREAD_ATTRIBUTES = ['style', 'srcdoc', 'd', 'points'];
 
-/** @type {Element[]} */
+/**
+ * The elements of the latest capture. Rust refers to each by its index, as `node`.
+ * @type {Element[]}
+ */
 let captured = [];
 
 /** @param {Element} element */
@@ -49,8 +57,8 @@ const NO_VALUES = { withoutValues: true };
 const holdsTypedText = element => element instanceof HTMLElement && element.isContentEditable;
 
 /**
- * What a person takes for the label of a field that has none: the words after a tick box, or before
- * any other field.
+ * Returns the text that a person would take as the label of a field without one: the words after a
+ * checkbox or radio button, or before any other field.
  * @param {Element} element
  */
 function captionOf(element) {
@@ -69,7 +77,8 @@ function captionOf(element) {
 const showsHand = element => element !== null && getComputedStyle(element).cursor === 'pointer';
 
 /**
- * A count that is set off from the text around it.
+ * Whether the element is a count inside a control that is set off from the text around it, such as
+ * a number of unread messages.
  * @type {(element: Element, text: string) => boolean}
  */
 const looksLikeBadge = (element, text) => {
@@ -80,7 +89,8 @@ const looksLikeBadge = (element, text) => {
 };
 
 /**
- * Nothing if the element is not visible. Most elements need only the first, quick test.
+ * Returns the element's box, or `undefined` if it is not visible. Most elements need only the
+ * first, quick test.
  * @param {Element} element
  */
 function shownBoxOf(element) {
@@ -91,7 +101,8 @@ function shownBoxOf(element) {
 }
 
 /**
- * What is empty or false is left out, since a debug build reads JSON slowly.
+ * Returns the captured facts about one element. Most empty or false values are left out, since a
+ * debug build of Rust parses JSON slowly.
  * @type {(element: Element, texts: Map<Node, string>, scroll: number[]) => Record<string, unknown>}
  */
 const factsOf = (element, texts, [left, top]) => {
@@ -136,7 +147,10 @@ const factsOf = (element, texts, [left, top]) => {
   };
 };
 
-/** @param {Element[]} elements Parents come first. */
+/**
+ * Throws if the document is too large or too deep to capture.
+ * @param {Element[]} elements Parents come first.
+ */
 function checkSize(elements) {
   if (elements.length > MOST_ELEMENTS)
     throw mistake(`the document is over the limit of ${MOST_ELEMENTS} elements`);
@@ -149,7 +163,10 @@ function checkSize(elements) {
   }
 }
 
-/** Those of `classes` that a style sheet or an inline script mentions. @param {string[]} classes */
+/**
+ * Returns those of `classes` that a style sheet or an inline script mentions.
+ * @param {string[]} classes
+ */
 function classesInCode(classes) {
   if (!classes.length) return [];
   /** @param {CSSStyleSheet} sheet */
@@ -168,10 +185,12 @@ function classesInCode(classes) {
 }
 
 /**
+ * Captures the document, or a part of it.
  * @param {object} options
  * @param {import('./locate.js').Query[]} options.queries Locators whose matches to list.
  * @param {string[]} options.classes Classes to look for in the page's code.
- * @param {boolean} options.isAroundMatch Capture only what surrounds the last locator's first match.
+ * @param {boolean} options.isAroundMatch Capture only what surrounds the last locator's first
+ *   match.
  * @param {string | null} options.rowText Leave out the rows of long lists that lack this text.
  */
 export function capture({ queries, classes, isAroundMatch, rowText }) {
@@ -181,7 +200,8 @@ export function capture({ queries, classes, isAroundMatch, rowText }) {
   const found = queries.map(query => locateAll(query, search));
   const centre = isAroundMatch ? found.at(-1)?.at(0) : undefined;
   const surroundings = centre && surroundingsOf(centre);
-  // The healer asks whether a part of the locator, or one of its classes, is still on the page.
+  // Healing needs to know whether each part of the locator, and each of its classes, still matches
+  // something, so one match of each is kept.
   const ofClasses = classes.map(name => document.querySelector(`.${CSS.escape(name)}`));
   const needed = [...found.map(matches => matches.at(0)), ...ofClasses].flatMap(it => it ?? []);
   const skipped = rowText ? elementsOfRowsWithout(all, rowText, needed) : new Set();
@@ -190,7 +210,8 @@ export function capture({ queries, classes, isAroundMatch, rowText }) {
     isAroundMatch ? surroundings?.chosen.has(element) : !skipped.has(element);
   captured = all.filter(it => isWanted(it) && holdsContent(it) && !closest(it, 'head'));
   const indexOf = new Map(captured.map((element, index) => [element, index]));
-  // What was typed is no part of the text of the elements around it.
+  // Give editable elements an empty text, so that what was typed stays out of their ancestors'
+  // text.
   const typedInto = all.filter(it => is(it, 'textarea, [contenteditable]:read-write'));
   const texts = new Map(typedInto.map(element => [element, '']));
   const scroll = [scrollX, scrollY];
@@ -225,8 +246,8 @@ export function capture({ queries, classes, isAroundMatch, rowText }) {
 }
 
 /**
- * What a check of absence is about: the element that has just left the page, and the first visible
- * match of the first of `queries` that has one.
+ * Captures the elements that a check of absence may be about: the element that has just been
+ * removed, and the first match of the first of `queries` that has one, with that query's index.
  * @param {{ removed: Parameters<typeof lastRemovedMatch>[0] | null, queries: import('./locate.js').Query[] }} options
  */
 export function capturePartMatches({ removed, queries }) {
@@ -241,13 +262,24 @@ export function capturePartMatches({ removed, queries }) {
   };
 }
 
-/** @type {WeakMap<Element, number>} */
+/**
+ * A random id for each captured element, by which Rust sees whether two captures are of the same
+ * DOM node.
+ * @type {WeakMap<Element, number>}
+ */
 const serials = new WeakMap();
 
-/** @param {{ query: import('./locate.js').Query }} options */
+/**
+ * Captures the locator's only match.
+ * @param {{ query: import('./locate.js').Query }} options
+ */
 export const glance = ({ query }) => glanceAt(locate(query));
 
-/** Just enough of one element to tell whether memory still has it. @param {Element} element */
+/**
+ * Captures one element and the text of its row. That is enough for Rust to check whether its
+ * remembered description of the element is still up to date.
+ * @param {Element} element
+ */
 export function glanceAt(element) {
   const row = closest(element, 'tr, li, article, [role=row], [role=listitem]') ?? parentOf(element);
   const isRow = row !== null && row.textContent.length < 2 * LONGEST_TEXT;
@@ -261,7 +293,7 @@ export function glanceAt(element) {
 }
 
 /**
- * Whether any of `queries` matches the captured element.
+ * Whether any of `queries` matches the element at index `node` of the latest capture.
  * @param {{ node: number, queries: import('./locate.js').Query[] }} options
  */
 export function isMatchedByAny({ node, queries }) {
@@ -270,8 +302,8 @@ export function isMatchedByAny({ node, queries }) {
 }
 
 /**
- * For each of `queries`, whether it finds the captured element and no other. Once `enough` do, the
- * rest are not tried.
+ * Returns for each of `queries` whether it matches the captured element `node` and no other. Once
+ * `enough` queries do, the rest are not tried and count as false.
  * @param {{ node: number, queries: import('./locate.js').Query[], enough: number }} options
  */
 export function areUnique({ node, queries, enough }) {
@@ -285,15 +317,23 @@ export function areUnique({ node, queries, enough }) {
   return verdicts;
 }
 
-/** @param {{ node: number, pin: number }} options */
+/**
+ * Pins a captured element: gives it the number `pin`, by which later locators can refer to it.
+ * @param {{ node: number, pin: number }} options
+ */
 export const pinCaptured = ({ node, pin }) => setPin(pin, captured[node]);
 
+/** Returns `[pin, node]` for each pinned element that is in the latest capture. */
 export const capturedPins = () =>
   [...pins]
     .map(([pin, element]) => [pin, captured.indexOf(/** @type {Element} */ (element.deref()))])
     .filter(([, node]) => node >= 0);
 
-/** @param {{ x: number, y: number, pin: number }} options */
+/**
+ * Pins the canvas at a point of the viewport, and returns the point relative to the canvas. Returns
+ * null if no canvas is there.
+ * @param {{ x: number, y: number, pin: number }} options
+ */
 export function pinCanvasAt({ x, y, pin }) {
   const hit = elementAt({ x, y });
   if (!(hit instanceof HTMLCanvasElement)) return null;

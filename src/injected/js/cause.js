@@ -1,31 +1,41 @@
-// Who started a piece of work: the test's input, or the page by itself.
+// Works out what caused a piece of the page's work, such as a timer or a request: an input of the
+// test (a click, a key press and so on), or the page by itself. Steps wait longer for work that the
+// test caused.
 import { listenFirst, now } from './host.js';
 
 /**
- * One key press or click with all that follows from it, or all that follows from none.
+ * The origin of work: one click or key press, or, for `pageCause`, the page itself.
  * @typedef {object} Cause
  * @property {number} id
- * @property {number} input The test's input that it belongs to; 0 for the page's own work.
- * @property {Map<string, import('./work/tracker.js').Series>} series Its work so far, by the key of each series.
+ * @property {number} input The number that Rust gave the test's input; 0 for the page's own work.
+ * @property {Map<string, import('./work/tracker.js').Series>} series The work that this cause has
+ *   led to, grouped by the code that started it.
  * @property {EventTarget} [target] The element that the input went to.
  */
 
 /**
- * One callback of the page, with the promise reactions that follow it.
+ * One run of a page's callback, together with the promise reactions that follow it.
  * @typedef {object} Turn
  * @property {Cause} cause
- * @property {boolean} isBackground It is a round of something that goes on all the time.
- * @property {import('./work/tracker.js').Work} [work] The work whose callback it is.
- * @property {{ grewAt: number, drewAt: number }} [effects] Where its changes to the DOM are noted.
+ * @property {boolean} isBackground The callback is a round of a loop that runs all the time.
+ * @property {import('./work/tracker.js').Work} [work] The timer, request or task that called back.
+ * @property {{ grewAt: number, drewAt: number }} [effects] Where to store the times at which the
+ *   callback added elements (`grewAt`) and changed what the page shows (`drewAt`).
  */
 
-/** Work of unknown origin this soon after the last sign of an input is put down to that input. */
+/**
+ * Work of unknown origin that starts this soon after an input's last activity is attributed to that
+ * input.
+ */
 const INPUT_ECHO_MS = 500;
 
 /** How many promise reactions in a row still belong to the callback that began them. */
 const MICROTASK_DEPTH = 40;
 
-/** @type {Record<import('./guard.js').Device, string[]>} */
+/**
+ * The events that each kind of input fires.
+ * @type {Record<import('./guard.js').Device, string[]>}
+ */
 export const DEVICE_EVENTS = {
   pointer: [
     'pointerdown',
@@ -43,21 +53,37 @@ export const DEVICE_EVENTS = {
   keyboard: ['keydown', 'keypress', 'beforeinput', 'keyup'],
 };
 
-/** @type {Cause} */
+/**
+ * The cause of all the work that no input has started.
+ * @type {Cause}
+ */
 export const ambient = { id: 0, input: 0, series: new Map() };
 
 let latestInput = ambient;
+/** When the latest input last fired an event, or one of its callbacks last ran. */
 let inputActiveAt = -Infinity;
-/** @type {Event | undefined} */
+/**
+ * The input event that is being dispatched, or was dispatched last.
+ * @type {Event | undefined}
+ */
 let inputEvent;
-/** @type {Turn | undefined} */
+/**
+ * The callback that `enterCallback` has announced, until its task is over.
+ * @type {Turn | undefined}
+ */
 let turn;
-/** @type {{ turn: Turn, event: Event | undefined } | undefined} */
+/**
+ * What `enterEventHandlers` has announced. It applies while `event` is being dispatched.
+ * @type {{ turn: Turn, event: Event | undefined } | undefined}
+ */
 let handlersTurn;
 let firstInputAt = Infinity;
 let lastInputEventAt = -Infinity;
 
-/** @param {number} input */
+/**
+ * Starts a new cause for the test's input with this number.
+ * @param {number} input
+ */
 export function startInput(input) {
   latestInput = { id: latestInput.id + 1, input, series: new Map() };
   inputActiveAt = now();
@@ -67,19 +93,25 @@ export function startInput(input) {
 /** Whether `time` is after the start of the first input to this document. @param {number} time */
 export const isAfterFirstInput = time => time >= firstInputAt;
 
-/** Whether the last input still had an event to deliver at `time`. @param {number} time */
+/**
+ * Whether `time` is before the last event of the latest input.
+ * @param {number} time
+ */
 export const isBeforeLastInput = time => time < lastInputEventAt;
 
-/** Whether something that began at `time` may be the doing of an input. @param {number} time */
+/**
+ * Whether `time` is so close to an input's activity that the input may be the cause.
+ * @param {number} time
+ */
 export const isNearInput = time => Math.abs(time - inputActiveAt) < INPUT_ECHO_MS;
 
-/** Changes with every input, so that like work of two inputs can be told apart. */
+/** Returns a number that changes with every input, to keep the work of two inputs apart. */
 export const inputMark = () => latestInput.id;
 
 /** @param {Cause} cause */
 export const isFromLastInput = cause => cause.input !== 0 && cause.input === latestInput.input;
 
-/** The callback that is running, if it is one that we saw scheduled. */
+/** Returns the callback that is running, or `undefined` if we did not see it being scheduled. */
 export const currentTurn = () =>
   turn ?? (handlersTurn?.event?.eventPhase ? handlersTurn.turn : undefined);
 
@@ -88,18 +120,26 @@ function noteInputActivity(entered) {
   if (!entered.isBackground && isFromLastInput(entered.cause)) inputActiveAt = now();
 }
 
-/** Puts down to `entered` whatever the page's handlers of the present event start. @param {Turn} entered */
+/**
+ * Attributes to `entered` any work that the page's handlers of the current event start.
+ * @param {Turn} entered
+ */
 export function enterHandlers(entered) {
   noteInputActivity(entered);
-  // Until the hook's own listener returns, `window.event` is the event that carries its report.
+  // The hook has reported through an event of its own, which is `window.event` until the hook's
+  // listener returns. So the page's event is read in a microtask.
   Promise.resolve().then(() => (handlersTurn = { turn: entered, event: window.event }));
 }
 
-/** Puts down to `entered` whatever starts in this task. @param {Turn} entered */
+/**
+ * Attributes to `entered` any work that starts in the current task.
+ * @param {Turn} entered
+ */
 export function enter(entered) {
   turn = entered;
   noteInputActivity(entered);
-  // No event marks the end of a task, but both worlds share one queue of microtasks.
+  // No event marks the end of a task. But our world and the page's share one microtask queue, so
+  // counting microtasks approximates it.
   let depth = MICROTASK_DEPTH;
   const leave = () => {
     if (turn !== entered) return;
@@ -109,29 +149,38 @@ export function enter(entered) {
   leave();
 }
 
-/** For input that our script makes, such as moving the focus. */
+/**
+ * Attributes the current task to the latest input. Used where our script acts, as in moving the
+ * focus.
+ */
 export function enterInput() {
   enter({ cause: latestInput, isBackground: false });
 }
 
-/** The cause of what is happening now, where that is certain. */
+/** Returns the cause of the code that is running, or `undefined` if that is not certain. */
 export function knownCause() {
   const running = currentTurn();
   if (running) return running.cause;
   return inputEvent && inputEvent.eventPhase !== Event.NONE ? latestInput : undefined;
 }
 
+/** Whether the code that is running is known to be caused by the latest input. */
 export function isLastInputsDoing() {
   const cause = knownCause();
   return cause !== undefined && isFromLastInput(cause);
 }
 
-/** The best guess at the cause of work in the series with this key. @param {string} seriesKey */
+/**
+ * Guesses the cause of work whose origin is unknown: the latest input if that was just active,
+ * unless the page has started the same work (the same `seriesKey`) by itself before.
+ * @param {string} seriesKey
+ */
 export function guessCause(seriesKey) {
   const isEcho = isNearInput(now()) && !ambient.series.has(seriesKey);
   return isEcho ? latestInput : ambient;
 }
 
+// Note each real input event, so that the work which its handlers start is attributed to the input.
 listenFirst(
   [
     ...Object.values(DEVICE_EVENTS).flat(),

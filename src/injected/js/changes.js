@@ -1,4 +1,5 @@
-// Changes to the DOM, and scrolling: which are fresh, and which go on all the time.
+// Watches DOM mutations, scrolling and loading scripts, and reports them as pending work for steps
+// to wait for. Changes that go on all the time, such as a ticking clock, are left out.
 import { runningAnimations } from './animations.js';
 import { currentTurn, inputMark, isLastInputsDoing } from './cause.js';
 import { describe } from './describe.js';
@@ -20,32 +21,48 @@ import { LOOP_START_MS } from './work/tracker.js';
 
 /** @typedef {import('./work/tracker.js').Report} Report */
 
-/** A node that rests this long between changes starts a new run of them. */
+/** A pause of this length between two changes to a node ends its streak of changes. */
 const REST_MS = 500;
+/** For this long after a scroll or an attribute change, elements may still be moving. */
 const MOVEMENT_MS = 50;
+/** A scroll event this soon after our own scrolling is taken to come from that scrolling. */
 const OWN_SCROLL_MS = 100;
 
-/** The browser acts on these when it draws a frame. */
+/** A selector for the elements that the browser loads or focuses when it draws a frame. */
 const FRAME_BOUND = 'iframe, frame, object, embed, [autofocus], [loading=lazy i]';
 
-/** @type {WeakMap<object, { since: number, last: number }>} */
+/**
+ * For each node, when its current streak of changes began, and when it last changed.
+ * @type {WeakMap<object, { since: number, last: number }>}
+ */
 const runs = new WeakMap();
-/** @type {WeakSet<Node>} */
+/**
+ * The documents and shadow roots that the mutation observer is watching.
+ * @type {WeakSet<Node>}
+ */
 const observed = new WeakSet();
 /** @type {Set<HTMLScriptElement>} */
 const loadingScripts = new Set();
 
+/** How many waits for the next frame are under way. */
 let unrenderedChanges = 0;
-/** How many of those are changes to text or children, and no sign of other work. */
+/** How many of the waits in `unrenderedChanges` are only for changed text or children. */
 let unrenderedMutations = 0;
 let hasLayoutObservers = false;
 let movedAt = -Infinity;
 let scrolledAt = -Infinity;
 let ownScrollAt = -Infinity;
-/** @type {{ at: number, node: Node }} */
+/**
+ * The latest change that was not part of a long streak, or that added elements.
+ * @type {{ at: number, node: Node }}
+ */
 let lastChange = { at: now(), node: document };
 
-/** Notes a change to `node`, and says whether it has been changing for long. @param {object} node */
+/**
+ * Records a change to `node`. Returns true if the node has been changing continually for so long
+ * that its changes are background activity.
+ * @param {object} node
+ */
 function isRestless(node) {
   const time = now();
   const previous = runs.get(node);
@@ -54,7 +71,10 @@ function isRestless(node) {
   return time - since > LOOP_START_MS;
 }
 
-/** Observers of size and intersection answer a change only when the next frame is drawn. */
+/**
+ * Counts the page as busy until the next frame has been drawn. Resize and intersection observers
+ * react to a change only then.
+ */
 export async function awaitRendering() {
   unrenderedChanges++;
   await nextFrame();
@@ -62,35 +82,44 @@ export async function awaitRendering() {
   if (--unrenderedChanges === 0) changed();
 }
 
+/** Like `awaitRendering`, for a change that affects only text or children. */
 async function awaitPaint() {
   unrenderedMutations++;
   await awaitRendering();
   unrenderedMutations--;
 }
 
+/** Notes that the page has started a resize or intersection observer. */
 export function noteLayoutObserver() {
   hasLayoutObservers = true;
-  // An observer reports once as it begins.
+  // Such an observer calls back once as it starts.
   noteYield();
 }
 
+/** Whether some change is still waiting for the next frame. */
 export const awaitsFrame = () => unrenderedChanges > 0;
 
-/** Whether the next frame will show what has changed, and set off nothing that input must wait for. */
+/**
+ * Whether the next frame will only paint the changes, and trigger nothing that input must wait for.
+ */
 const isOnlyUnpainted = () =>
   unrenderedChanges === unrenderedMutations &&
   !hasLayoutObservers &&
-  // Input is routed to frames by where they were last drawn.
+  // The browser routes input to an iframe by where the iframe was last drawn.
   isTopFrame &&
   [document, ...shadowRoots()].every(root => !root.querySelector(FRAME_BOUND));
 
 let isYielding = false;
 let hasYieldedAgain = false;
 
-/** The page goes on with its work in a later task. It is busy until a frame passes without that. */
+/**
+ * Notes that the page will continue its work in a later task, as frameworks do when they split up
+ * rendering. The page counts as busy until a frame passes without another such call.
+ */
 export async function noteYield() {
   if (currentTurn()?.isBackground) return;
-  // Only the first of an input's slices has a known cause, so the rest get a fresh allowance.
+  // `MessageChannel` serves as the key for the streak of these calls. Only the first task of an
+  // input's work has a known cause, so that task resets the streak for the tasks that follow.
   if (isLastInputsDoing()) runs.delete(MessageChannel);
   if (isRestless(MessageChannel)) return;
   hasYieldedAgain = true;
@@ -105,7 +134,9 @@ export async function noteYield() {
   if (--unrenderedChanges === 0) changed();
 }
 
-// A hook on `postMessage` would make every frame's message seem to come from this window.
+// A page can also continue its work by posting a message to itself. That is detected with a
+// listener, because a hook on `postMessage` would make every frame's message seem to come from this
+// window.
 listenFirst(
   ['message'],
   event => /** @type {MessageEvent} */ (event).source === window && noteYield(),
@@ -140,8 +171,8 @@ function noteMutations(records) {
   }
   noteVisibleChanges(records, turn);
   if (!turn?.isBackground && (isFresh || isLastInputsDoing())) {
-    // An attribute may close a dialog, start an animation or take the focus away, and the page
-    // hears of each with the next frame.
+    // An attribute change may close a dialog, start an animation or remove the focus, and the page
+    // gets the events for those only with the next frame.
     if (records.some(({ type }) => type === 'attributes')) awaitRendering();
     else awaitPaint();
   }
@@ -150,7 +181,7 @@ function noteMutations(records) {
 
 let mutationBatches = 0;
 
-/** A number that grows whenever the DOM changes. */
+/** Returns a number that grows whenever the DOM changes. */
 export const domVersion = () => mutationBatches;
 
 const observer = new MutationObserver(
@@ -161,9 +192,13 @@ const observer = new MutationObserver(
 );
 let wasParsing = false;
 
-/** A mutation observer does not see into shadow roots, so each new one needs watching too. */
+/**
+ * Watches the document and every open shadow root that is not watched yet. A mutation observer does
+ * not see into shadow roots, so each must be added.
+ */
 export function observeAllRoots() {
-  // No observer tells of the roots that the parser attaches, or of a new document in a kept window.
+  // The cached list of roots may be stale: no observer reports the roots that the parser attaches,
+  // or a new document in a reused window.
   if (!scriptsRun || wasParsing || !observed.has(document)) forgetShadowRoots();
   wasParsing = document.readyState === 'loading';
   for (const root of scriptsRun ? [document, ...shadowRoots()] : []) {
@@ -186,6 +221,7 @@ function noteScroll({ target }) {
   if (now() - ownScrollAt > OWN_SCROLL_MS && target && !isRestless(target)) scrolledAt = now();
 }
 
+/** Notes that our own script has scrolled, so that steps do not wait for that scrolling. */
 export function noteOwnScroll() {
   movedAt = ownScrollAt = now();
 }
@@ -197,16 +233,25 @@ const noteScriptDone = ({ target }) => {
   if (target instanceof HTMLScriptElement && loadingScripts.delete(target)) changed();
 };
 
-/** A script's `load` event never reaches the window. */
+/**
+ * Listens for scripts to finish loading. The listener is on the document, because a script's `load`
+ * event never reaches the window.
+ */
 export function watchScripts() {
   for (const type of scriptsRun ? ['load', 'error'] : [])
     document.addEventListener(type, noteScriptDone, true);
 }
 
-/** Whether anything could be in motion, going by what has lately happened. */
+/**
+ * Whether any element could be in motion, judging by animations and by recent scrolling and
+ * attribute changes.
+ */
 export const mayBeMoving = () => now() - movedAt < MOVEMENT_MS || runningAnimations().length > 0;
 
-/** @returns {Report[]} */
+/**
+ * Reports undrawn changes, scrolling and loading scripts as pending work.
+ * @returns {Report[]}
+ */
 export function reportChanges() {
   /** @type {Report[]} */
   const busy = [];
@@ -229,7 +274,10 @@ export function reportChanges() {
   return busy;
 }
 
-/** What changed within the last `quietMs`, if anything. @param {number} quietMs */
+/**
+ * Describes the element that changed within the last `quietMs`, or returns null if none did.
+ * @param {number} quietMs
+ */
 export function recentChange(quietMs) {
   if (now() - lastChange.at >= quietMs) return null;
   const { node } = lastChange;

@@ -1,10 +1,14 @@
-// Whether a checkbox, a radio button or a switch is checked, for the steps that need one.
+// Reads whether a checkbox, a radio button or a switch is checked, for the actions and assertions
+// that require such a control.
 import { describe } from './describe.js';
 import { mistake } from './outcome.js';
 import { roleOf } from './roles.js';
 import { checkedState, controlOf, isTickBox } from './states.js';
 
-/** It is a mistake to ask this of an element that cannot be checked. @param {Element} element */
+/**
+ * Returns true, false or `'mixed'`. Throws a usage error for an element that cannot be checked.
+ * @param {Element} element
+ */
 function checkedOrMixed(element) {
   const control = controlOf(element);
   const state = checkedState(control);
@@ -14,7 +18,8 @@ function checkedOrMixed(element) {
 }
 
 /**
- * A checkbox that is drawn as indeterminate is still either checked or not.
+ * Whether the element's control is checked. A native checkbox that is drawn as indeterminate is
+ * still either checked or not.
  * @param {Element} element
  */
 export function isChecked(element) {

@@ -1,33 +1,43 @@
-// Gives the page the clipboard of its own context, which Rust keeps. The browser has one clipboard
-// for all contexts, where a test could find what another has copied.
+// Makes copy, cut and paste use a clipboard that belongs to the page's browser context, which Rust
+// keeps. The browser has one clipboard for all contexts, so one test could otherwise paste what
+// another has copied.
 import { listenFirst, signal } from './host.js';
 import { isField, isPassword } from './states.js';
 import { focusedElement } from './tree.js';
 
 /**
- * By media type. Data that is not text has one character for each byte.
+ * The clipboard's data, by media type. Binary data has one character for each byte.
  * @typedef {Record<string, string>} ClipboardContent
  */
 
 /** The context's `ClipboardContent`, as JSON. */
 let clipboardJson = '{}';
 
-/** @param {string} json */
+/**
+ * Stores the content of the context's clipboard, which Rust has sent.
+ * @param {string} json
+ */
 export const setClipboard = json => void (clipboardJson = json);
 
-/** @param {string} json */
+/**
+ * Stores what the page has copied, and sends it to Rust.
+ * @param {string} json
+ */
 export function noteCopy(json) {
   clipboardJson = json;
   signal(`copied ${json}`);
 }
 
-/** @returns {ClipboardContent} What the browser copies by default. */
+/**
+ * Returns what the browser copies by default: the current selection.
+ * @returns {ClipboardContent}
+ */
 function selectedContent() {
   const [selection, focused] = [getSelection(), focusedElement()];
   const text = selection?.toString();
   if (!selection || !text || (focused && isPassword(focused))) return {};
   if ((focused && isField(focused)) || !selection.rangeCount) return { 'text/plain': text };
-  // An inert document loads none of the images that are put in it.
+  // Use a separate, inert document, which does not load the images that are put in it.
   const holder = document.implementation.createHTMLDocument().body;
   holder.append(selection.getRangeAt(0).cloneContents());
   return { 'text/plain': text, 'text/html': holder.innerHTML };
@@ -38,7 +48,8 @@ const contentOfTransfer = data =>
   Object.fromEntries(data?.types.map(type => [type, data.getData(type)]) ?? []);
 
 /**
- * Looks again after each of the page's listeners that may change what is copied.
+ * Records what a `copy` or `cut` event copies. The page's listeners may change that, so the content
+ * is read again after the listeners of each element on the event's path.
  * @param {ClipboardEvent} event
  */
 function followCopy(event) {
@@ -57,18 +68,22 @@ function followCopy(event) {
     target.addEventListener(event.type, look, { once: true });
 }
 
-/** @type {(own: ClipboardContent, real: ClipboardContent) => boolean} */
+/**
+ * Whether the context's clipboard (`own`) has the same content as the browser's (`real`).
+ * @type {(own: ClipboardContent, real: ClipboardContent) => boolean}
+ */
 function isSameContent(own, real) {
   const types = Object.keys(own);
   if (types.toSorted().join() !== Object.keys(real).sort().join()) return false;
-  // The browser writes its own markup for a selection, so there the text has to tell.
+  // The browser writes its own HTML for a selection, so HTML is judged by the plain text with it.
   return types.every(type =>
     type === 'text/html' ? Boolean(own['text/plain']) : own[type] === real[type],
   );
 }
 
 /**
- * Does what the browser does for a paste.
+ * Imitates the browser's paste: fires the events, and inserts the content unless the page cancels
+ * them.
  * @type {(target: EventTarget, content: ClipboardContent) => void}
  */
 function pasteContent(target, content) {
@@ -88,15 +103,17 @@ function pasteContent(target, content) {
   const what = isRich ? { dataTransfer: transfer } : { data: text };
   const input = new InputEvent('beforeinput', { ...init, ...what, inputType: 'insertFromPaste' });
   if (!editor.dispatchEvent(input)) return;
-  // A page that demands trusted types refuses markup.
+  // A page that requires Trusted Types makes `insertHTML` throw.
   try {
     if (isRich && html) return void document.execCommand('insertHTML', false, html);
   } catch {
-    // Its text is pasted instead.
+    // The plain text is pasted instead.
   }
   document.execCommand('insertText', false, text ?? '');
 }
 
+// Record copies. Let a paste through if the browser's clipboard has the right content, and
+// otherwise replace it with our own.
 listenFirst(['copy', 'cut', 'paste'], event => {
   if (!event.isTrusted || !(event instanceof ClipboardEvent)) return;
   if (event.type !== 'paste') return followCopy(event);

@@ -1,13 +1,17 @@
-// Runs in the page's own world, and puts a clock that the test controls in place of the real one.
-// It lies beneath `hooks/timers.js`, which so reports the page's timers as it does real ones.
+// A fake clock that the test controls. Rust runs this function in the page's own world, where it
+// replaces `Date` and `performance.now`. The timer hooks in `hooks/timers.js` schedule the page's
+// timers on this clock, and still report them as pending work just like real ones.
 /**
  * @typedef {object} Setting
- * @property {number} time What the clock showed, in milliseconds since 1970,
- * @property {number} at when the real one showed this.
+ * @property {number} time The time that the fake clock showed, in milliseconds since 1970.
+ * @property {number} at The real time at which the fake clock showed `time`.
  * @property {boolean} isPaused
- * @property {boolean} isFixed The date stands still, though timers run.
+ * @property {boolean} isFixed The date stands still, although timers run.
  */
-/** @typedef {{ due: number, period: number | null, run: () => void }} Timer */
+/**
+ * A timer on the fake clock. `period` is null unless the timer repeats.
+ * @typedef {{ due: number, period: number | null, run: () => void }} Timer
+ */
 (/** @type {Setting} */ setting) => {
   /** @param {{ setTimeout: Function, clearTimeout: Function, report: Function }} real */
   const makeClock = real => {
@@ -20,16 +24,22 @@
 
     /** @type {Map<number, Timer>} */
     const timers = new Map();
-    // Far from the browser's own handles, which timers set before the clock still have.
+    // Start far above the browser's own handles, which timers set before the clock still have.
     let lastHandle = 1e9;
+    // The handle of the real timer that fires the next fake one.
     let alarm = 0;
     let isPaused = false;
+    // True while the test is advancing the clock.
     let isDriven = false;
     /** @type {number | null} */
     let fixedDate = null;
-    // `performance.now()` was `base` when the real one was `realBase`, and zero at the date `origin`.
-    let [base, realBase, origin] = [0, 0, 0];
+    // The fake `performance.now()` was `base` when the real one was `realBase`.
+    let base = 0;
+    let realBase = 0;
+    // The fake date at which the fake `performance.now()` was zero.
+    let origin = 0;
 
+    /** The fake `performance.now()`. */
     const ticks = () => (isPaused || isDriven ? base : base + realNow() - realBase);
     const date = () => fixedDate ?? Math.floor(origin + ticks() + 1e-3);
     /** @param {number} to */
@@ -53,6 +63,7 @@
       }
     };
 
+    /** Sets a real timer for the next fake timer that is due, if the clock is running. */
     const arm = () => {
       real.clearTimeout(alarm);
       const next = isPaused || isDriven ? undefined : nextTimer();
@@ -66,14 +77,18 @@
 
     /** @type {(delay: unknown, repeats: boolean, run: () => void) => number} */
     const add = (delay, repeats, run) => {
-      // A timer that sets itself again at once would never let a driven clock get on.
+      // While the clock is being advanced, a timer that keeps setting itself with no delay would
+      // stop time from moving on. So it takes at least 1 ms.
       const wait = Math.max(Number(delay) | 0, repeats || isDriven ? 1 : 0);
       timers.set(++lastHandle, { due: ticks() + wait, period: repeats ? wait : null, run });
       arm();
       return lastHandle;
     };
 
-    /** Lets the promises of one timer run before the next is due. @returns {Promise<void>} */
+    /**
+     * Waits for a new task, so that the promises of one timer settle before the next timer fires.
+     * @returns {Promise<void>}
+     */
     const breathe = () =>
       new Promise(resolve => {
         const { port1, port2 } = new MessageChannel();
@@ -84,7 +99,10 @@
     const reportState = () =>
       real.report('clock', isDriven ? 'driven' : isPaused ? 'paused' : 'running');
 
-    /** @type {(change: () => void) => void} */
+    /**
+     * Applies a change to the clock's state, reports the new state, and reschedules the real timer.
+     * @type {(change: () => void) => void}
+     */
     const adjust = change => {
       setTicks(ticks());
       change();
@@ -100,11 +118,14 @@
         origin = (pauses ? time : time + realDate() - at) - base;
       });
 
-    /** @type {(duration: number, jumps: boolean) => Promise<void>} */
+    /**
+     * Moves the clock forward by `duration`, and fires the timers that fall due. Rust calls this.
+     * @type {(duration: number, jumps: boolean) => Promise<void>}
+     */
     const advance = async (duration, jumps) => {
       adjust(() => (isDriven = true));
       const end = base + duration;
-      // As when a laptop wakes: whatever fell due meanwhile fires once.
+      // A jump is like a laptop waking up: each timer that fell due meanwhile fires once.
       if (jumps) setTicks(end);
       for (let next; (next = nextTimer()) && next[1].due <= end + 1e-3; await breathe()) {
         setTicks(Math.max(base, next[1].due));
@@ -134,7 +155,9 @@
       return formatToParts.call(this, /** @type {number} */ (when));
     };
 
-    /** @type {(repeats: boolean) => (callback: Function, delay: unknown, ...given: unknown[]) => number} */
+    /**
+     * @type {(repeats: boolean) => (callback: Function, delay: unknown, ...given: unknown[]) => number}
+     */
     const scheduler =
       repeats =>
       (callback, delay, ...given) =>

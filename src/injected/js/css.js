@@ -1,5 +1,6 @@
-// CSS that pierces open shadow roots. The browser judges each simple selector; only the
-// combinators and Playwright's pseudo-classes, such as `:has-text()`, are ours.
+// Matches CSS selectors across open shadow roots. Rust parses the selector. The browser tests each
+// standard simple selector, and this file implements the combinators and Playwright's
+// pseudo-classes, such as `:has-text()`.
 import { distanceToNearest } from './layout.js';
 import { mistake } from './outcome.js';
 import { isVisible } from './states.js';
@@ -16,41 +17,61 @@ import {
 } from './tree.js';
 
 /**
+ * One condition on an element, such as `.row` or `:visible`. `source` is its text in the selector.
+ * The browser can test a `native` condition by itself.
  * @typedef {{ source: string } & ({ kind: 'native' | 'scope' | 'visible' }
  *   | { kind: 'hasText' | 'text', matcher: import('./text.js').Matcher }
  *   | { kind: 'has' | 'not' | 'is' | 'light', list: Css }
  *   | { kind: 'nthMatch', list: Css, position: number }
  *   | { kind: 'layout', list: Css, relation: import('./layout.js').Relation, limit: number | null }
  * )} Simple
+ */
+
+/**
+ * All the conditions on one element, with the combinator to their left. A "chain" is an array of
+ * these, such as `ul > li.done`.
  * @typedef {{ combinator: ' ' | '>' | '+' | '~', simples: Simple[] }} Compound
+ */
+
+/**
+ * A whole selector. `alternatives` are its comma-separated chains, and `isNative` says that it uses
+ * only standard CSS.
  * @typedef {{ source: string, isNative: boolean, alternatives: Compound[][] }} Css
  */
 
 /**
- * What one query shares between its parts.
+ * The caches and aliases that the parts of a locator share during one search.
  * @typedef {object} Search
  * @property {Map<Node, string>} texts
  * @property {Map<Element, string[]>} roles
  * @property {Map<Element, boolean>} hidden
  * @property {Map<Element, string[]>} names
- * @property {Map<string, (Element | Document)[]>} starts What each start of a chain has found.
- * @property {Map<string, { has(element: Element): boolean }>} aliases What else a clause, as
- *   written, has been found to mean.
+ * @property {Map<string, (Element | Document)[]>} starts The matches of each prefix of a locator,
+ *   by the prefix's text.
+ * @property {Map<string, { has(element: Element): boolean }>} aliases For a clause of the locator
+ *   that has been healed (found to mean a changed element), the extra elements that count as its
+ *   matches. The key is the clause's text.
  */
 
 /**
  * The state of matching one selector within one scope.
  * @typedef {object} CssMatching
  * @property {Element | Document} scope
- * @property {boolean} isWithinScope Whether the first compound must match below the scope.
- * @property {boolean} [hasScopeInArgument] The chain has an `:is()` with `:scope` in it, as in
- *   `:is(:scope + p).x`. That `:is()` alone then says where a match may be.
+ * @property {boolean} isWithinScope Whether the chain's first compound must match below the scope.
+ * @property {boolean} [hasScopeInArgument] The chain has an `:is()` that contains `:scope`, as in
+ *   `:is(:scope + p).x`. Only that `:is()` then restricts where a match may be.
  * @property {Search} search
- * @property {Map<Css, Element[]>} argumentMatches What the selectors given to pseudo-classes find.
- * @property {Map<Element, number>} distances What layout pseudo-classes have measured.
+ * @property {Map<Css, Element[]>} argumentMatches The cached matches of the selectors that are
+ *   arguments of pseudo-classes.
+ * @property {Map<Element, number>} distances The distances that layout pseudo-classes have
+ *   measured, for sorting the matches.
  */
 
-/** Refuses what the browser would, even if no element is ever tried against it. @param {Css} css */
+/**
+ * Throws a usage error for a selector that the browser would reject, even if no element is ever
+ * tested against the faulty part.
+ * @param {Css} css
+ */
 export function validateCss(css) {
   const nothing = new DocumentFragment();
   for (const { simples } of css.alternatives.flat()) {
@@ -70,7 +91,10 @@ export function validateCss(css) {
   }
 }
 
-/** @type {(list: Css, matching: CssMatching) => Element[]} */
+/**
+ * Returns the matches of a pseudo-class's argument, which are computed once for each query.
+ * @type {(list: Css, matching: CssMatching) => Element[]}
+ */
 const matchesOfArgument = (list, { scope, search, argumentMatches }) => {
   const matches = argumentMatches.get(list) ?? queryCss(scope, list, search);
   argumentMatches.set(list, matches);
@@ -111,6 +135,7 @@ const matchesSimple = (element, simple, matching) => {
         element.getRootNode() === scope.getRootNode() && matchesCss(element, simple.list, matching)
       );
     default: {
+      // The remaining kinds are `:is()` and `:not()`.
       const mayBeAnywhere = matching.hasScopeInArgument && !isArgumentWithScope(simple);
       const inner = mayBeAnywhere ? { ...matching, isWithinScope: false } : matching;
       return matchesCss(element, simple.list, inner) === (simple.kind === 'is');
@@ -118,7 +143,10 @@ const matchesSimple = (element, simple, matching) => {
   }
 };
 
-/** The elements that could stand to the left of `element`. @type {(element: Element, combinator: string) => Generator<Element>} */
+/**
+ * Yields the elements that could match the compound to the left of `combinator`, nearest first.
+ * @type {(element: Element, combinator: string) => Generator<Element>}
+ */
 const relativesOf = function* (element, combinator) {
   /** @param {Element} from */
   const step = from =>
@@ -130,6 +158,7 @@ const relativesOf = function* (element, combinator) {
 };
 
 /**
+ * Whether the element matches `chain[index]`, and its relatives match the compounds before that.
  * @type {(element: Element, chain: Compound[], index: number, matching: CssMatching) => boolean}
  */
 const matchesChain = (element, chain, index, matching) => {
@@ -138,11 +167,12 @@ const matchesChain = (element, chain, index, matching) => {
   const { scope, isWithinScope, hasScopeInArgument, search } = matching;
   const mayBeAnywhere = scope === document || !isWithinScope || hasScopeInArgument;
   if (index === 0 && combinator === ' ' && mayBeAnywhere) return true;
-  // A heal has found a wrapper between a parent and its child.
+  // If healing has found that a wrapper was put between a parent and its child, `>` matches any
+  // descendant.
   const relation = combinator === '>' && search.aliases.has('>') ? ' ' : combinator;
   const start = scope instanceof Element ? scope : document.documentElement;
   for (const relative of relativesOf(element, relation)) {
-    // The chain as a whole is relative to the scope.
+    // To the left of the first compound stands the scope itself.
     if (index === 0 ? relative === start : matchesChain(relative, chain, index - 1, matching))
       return true;
   }
@@ -150,14 +180,18 @@ const matchesChain = (element, chain, index, matching) => {
 };
 
 /**
- * Whether the chain says where the scope is, and so may match outside it.
+ * Whether the chain has `:scope` or starts with a combinator. Such a chain states its own relation
+ * to the scope, and so may match outside it.
  * @type {(chain: Compound[]) => boolean}
  */
 const namesScope = chain =>
   chain[0].combinator !== ' ' ||
   chain.some(({ simples }) => simples.some(simple => simple.kind === 'scope'));
 
-/** As `:is(:scope, b)` is. @type {(simple: Simple) => boolean} */
+/**
+ * Whether the condition is an `:is()` that refers to the scope, such as `:is(:scope, b)`.
+ * @type {(simple: Simple) => boolean}
+ */
 const isArgumentWithScope = simple =>
   simple.kind === 'is' &&
   simple.list.alternatives.some(inner => namesScope(inner) || namesScopeInArgument(inner));
@@ -177,7 +211,7 @@ const matchesCss = (element, css, matching) =>
   });
 
 /**
- * Whether the selector asks nothing of an element's ancestors or siblings.
+ * Whether the selector puts no condition on an element's ancestors or siblings.
  * @type {(css: Css) => boolean}
  */
 const hasNoCombinator = css =>
@@ -188,7 +222,8 @@ const hasNoCombinator = css =>
   );
 
 /**
- * The matches within `scope`. Those of a layout pseudo-class come nearest first.
+ * Returns the selector's matches within `scope`. With a layout pseudo-class, the nearest match
+ * comes first.
  * @type {(scope: Element | Document, css: Css, search: Search) => Element[]}
  */
 export const queryCss = (scope, css, search) => {

@@ -1,11 +1,15 @@
-// A short description of an element, for messages.
+// Describes an element in a few words of HTML, for error messages.
 import { isField } from './states.js';
 import { clip, normalise, textOf } from './text.js';
 import { tagOf } from './tree.js';
 
+/** The attributes that best identify an element, most useful first. */
 const TELLING_ATTRIBUTES = ['id', 'data-testid', 'name', 'type', 'role', 'aria-label', 'class'];
 
-/** @param {Element} element */
+/**
+ * Returns a text such as `<button id="save">Save</button>`.
+ * @param {Element} element
+ */
 export function describe(element) {
   const attributes = TELLING_ATTRIBUTES.filter(name => element.getAttribute(name))
     .slice(0, 3)

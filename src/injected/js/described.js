@@ -1,5 +1,6 @@
-// Finds an element from plain words, such as "the Save button in the Billing form", by the
-// accessibility tree alone. Every word must be accounted for.
+// Finds an element from plain words, such as "the Save button in the Billing form", using only
+// roles, names and text, and no model. Each word of the description must be explained by the
+// element's name, its role or its container.
 import { nameOf } from './names.js';
 import { roleOf } from './roles.js';
 import { isInteractive, ownTextOf } from './state.js';
@@ -9,7 +10,10 @@ import { closestRendered, is, renderedChildrenOf } from './tree.js';
 
 const FIELDS = ['textbox', 'searchbox', 'spinbutton', 'combobox'];
 
-/** @type {Map<string, string[]>} */
+/**
+ * Everyday nouns, with the roles that each can mean.
+ * @type {Map<string, string[]>}
+ */
 const ROLES_BY_NOUN = new Map(
   Object.entries({
     field: FIELDS,
@@ -23,14 +27,20 @@ const ROLES_BY_NOUN = new Map(
     toggle: ['switch', 'checkbox'],
   }),
 );
+/** Words that carry no meaning in a description. */
 const ARTICLES = ['the', 'a', 'an', 'labelled', 'labeled', 'named', 'called'];
+/** Words that introduce the container, as in "in the Billing form". */
 const LINKING = ['in', 'inside', 'within', 'of', 'for', 'on', 'under'];
+/** Nouns for kinds of container. */
 const PLACE_NOUNS = ['row', 'card', 'section', 'form', 'dialog', 'list', 'table', 'panel', 'menu'];
 
 /** @param {string} text @returns {string[]} */
 const wordsOf = text => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
-/** Whether the nearest row, card or section is the one that `place` names. @type {(element: Element, place: string[]) => boolean} */
+/**
+ * Whether an ancestor of the element, such as a row, card or section, fits the words in `place`.
+ * @type {(element: Element, place: string[]) => boolean}
+ */
 const isInPlace = (element, place) => {
   const wanted = place.filter(word => ![...ARTICLES, ...LINKING, ...PLACE_NOUNS].includes(word));
   /** @param {Element} holder */
@@ -61,7 +71,10 @@ const isInPlace = (element, place) => {
   );
 };
 
-/** @type {(element: Element, description: string) => boolean} */
+/**
+ * Whether the description fits the element.
+ * @type {(element: Element, description: string) => boolean}
+ */
 export const isDescribed = (element, description) => {
   const role = roleOf(element);
   if ((!role && !isInteractive(element, role)) || isHiddenFromAria(element)) return false;
@@ -71,7 +84,10 @@ export const isDescribed = (element, description) => {
     word === role ||
     (ROLES_BY_NOUN.get(word)?.includes(role) ??
       (word === 'button' && role === 'radio' && said.includes(role)));
-  /** @param {string[]} rest The description without the name. */
+  /**
+   * Whether the words name the element's role and, if they mention one, its container.
+   * @param {string[]} rest The description without the element's name.
+   */
   const fits = rest => {
     const link = rest.findIndex(word => LINKING.includes(word));
     const nouns = rest
@@ -82,7 +98,10 @@ export const isDescribed = (element, description) => {
       : isInteractive(element, role) || role === 'heading';
     return isOfSort && (link < 0 || isInPlace(element, rest.slice(link)));
   };
-  /** @type {(word: string, at: number) => boolean} */
+  /**
+   * Whether the element's name starts at word `at`, and the remaining words fit too.
+   * @type {(word: string, at: number) => boolean}
+   */
   const startsName = (_, at) =>
     name.every((word, offset) => said[at + offset] === word) &&
     fits(said.toSpliced(at, name.length));

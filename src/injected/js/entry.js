@@ -1,4 +1,5 @@
-// What the Rust side may call in our isolated world.
+// The entry point of the scripts in our isolated world. Rust calls the global function
+// `mendwright(name, argument)`, which runs one of the functions in `CALLS`.
 import { ariaTree } from './aria-tree.js';
 import {
   areUnique,
@@ -72,7 +73,9 @@ import { finishWorkerJobs } from './work/messages.js';
 import { hasTimerWithin } from './work/timers.js';
 
 /**
- * Makes a call that reads an element, and saves memory a call of its own to glance at it.
+ * Makes the call `name`, which reads an element, and also captures that element. Rust remembers
+ * captured elements in order to heal locators later, and this saves it a second call. Returns
+ * `[value, capture]`.
  * @param {{ name: string, options: { query: import('./locate.js').Query } }} reading
  */
 async function readAndGlance({ name, options }) {
@@ -82,7 +85,8 @@ async function readAndGlance({ name, options }) {
 }
 
 /**
- * The pending work, and a glance at the element that a step may go on to act on.
+ * Reports the pending work, and also captures the element that the step is about to act on, unless
+ * a render or a request is pending. Returns `[work, capture]`.
  * @param {import('./settle.js').Inspection & { query?: import('./locate.js').Query }} options
  */
 async function reportWorkAndGlance(options) {
@@ -96,7 +100,10 @@ async function reportWorkAndGlance(options) {
   }
 }
 
-/** @type {Record<string, (argument: any) => unknown>} */
+/**
+ * The functions that Rust can call, by the names that Rust uses.
+ * @type {Record<string, (argument: any) => unknown>}
+ */
 const CALLS = {
   addFilePart,
   addMasks,
@@ -174,7 +181,10 @@ const CALLS = {
   url: () => location.href,
 };
 
-/** The calls by which positive assertions read the page. */
+/**
+ * The calls by which positive assertions, such as `to_have_text`, read the page. Their answers wait
+ * for timers that may be about to navigate.
+ */
 const READS = new Set([
   'readAndGlance',
   'readChecked',
@@ -187,9 +197,11 @@ const READS = new Set([
 ]);
 
 /**
+ * Runs one call from Rust.
  * @param {string} name
  * @param {unknown} argument
- * @returns {Promise<string | Element>} An element, or JSON with a value or an obstacle.
+ * @returns {Promise<string | Element>} An element, or the JSON of `{ Ok: value }` or `{ Err:
+ *   obstacle }`.
  */
 async function call(name, argument) {
   askForHooks();
@@ -206,10 +218,17 @@ async function call(name, argument) {
   }
 }
 
-/** Half a surrogate pair is no text to Rust. @type {(key: string, value: unknown) => unknown} */
+/**
+ * A JSON replacer that replaces lone surrogates, which a Rust string cannot hold.
+ * @type {(key: string, value: unknown) => unknown}
+ */
 const wellFormed = (_, value) => (typeof value === 'string' ? value.toWellFormed() : value);
 
-/** A replacer is slow on a whole page, and seldom needed. @param {object} value */
+/**
+ * Serialises a result. The replacer is slow on a whole page, so it is used only if the JSON may
+ * hold a lone surrogate.
+ * @param {object} value
+ */
 function toJson(value) {
   const json = JSON.stringify(value);
   return /\\ud[89a-f]/.test(json) ? JSON.stringify(value, wellFormed) : json;

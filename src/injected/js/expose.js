@@ -1,18 +1,28 @@
-// Runs in the page's own world, and gives it a function whose calls the test answers.
+// Implements `expose_function`. Rust runs this in the page's own world, where it defines a global
+// function that sends its arguments to the test, and resolves with the test's answer.
 /** @param {string} name */
 name => {
   const globals = /** @type {any} */ (globalThis);
   const answerName = `__mendwrightAnswer ${name}`;
   if (answerName in globals) return;
   const { stringify } = JSON;
-  /** @type {Map<number, [(value: unknown) => void, (error: Error) => void]>} */
+  /**
+   * The `resolve` and `reject` of each unanswered call, by the call's id.
+   * @type {Map<number, [(value: unknown) => void, (error: Error) => void]>}
+   */
   const waiting = new Map();
   let lastId = 0;
 
-  /** Half a surrogate pair is no text to Rust. @type {(key: string, value: unknown) => unknown} */
+  /**
+   * A JSON replacer that replaces lone surrogates, which a Rust string cannot hold.
+   * @type {(key: string, value: unknown) => unknown}
+   */
   const wellFormed = (_, value) => (typeof value === 'string' ? value.toWellFormed() : value);
 
-  /** @type {(id: number, result: { Ok: unknown } | { Err: string }) => void} */
+  /**
+   * Settles the call with this id. Rust calls this with the test's answer.
+   * @type {(id: number, result: { Ok: unknown } | { Err: string }) => void}
+   */
   const answer = (id, result) => {
     const [resolve, reject] = waiting.get(id) ?? [];
     waiting.delete(id);

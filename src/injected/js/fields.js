@@ -1,4 +1,6 @@
-// Gets an element ready for the keyboard, and sets the fields that keys cannot.
+// Prepares an element for keyboard input, and directly sets the fields that cannot be typed in,
+// such as date pickers. Rust sends the keys. The guard (`guard.js`) then checks that they reach the
+// element.
 import { enterInput } from './cause.js';
 import { describe } from './describe.js';
 import { beginInput, setAim } from './guard.js';
@@ -13,12 +15,15 @@ import { closest, closestRendered, focusedElement, is, renders } from './tree.js
 /** @typedef {import('./locate.js').Query} Query */
 
 const TYPED_INPUTS = ['text', 'email', 'number', 'password', 'search', 'tel', 'url'];
-/** What keys do in these depends on the locale, or they take none. */
+/**
+ * The input types whose value is set directly. They take no keys, or keys whose effect depends on
+ * the locale.
+ */
 const PICKED_INPUTS = ['color', 'date', 'datetime-local', 'month', 'range', 'time', 'week'];
 
 /**
- * The backdrop or loading veil over a field, if there is one. A suggestion list or a floating
- * caption that overlaps the field is none: a person would reach the field with Tab.
+ * Returns the backdrop or loading overlay that covers a field, if there is one. A suggestion list
+ * or a floating label over the field does not count, since a person could reach the field with Tab.
  * @param {Element} field
  */
 function veilOver(field) {
@@ -38,7 +43,11 @@ function veilOver(field) {
   });
 }
 
-/** @param {Element} field */
+/**
+ * Throws unless a person could use the field: it must be visible, enabled and not blocked. Scrolls
+ * to the field if needed.
+ * @param {Element} field
+ */
 export function requireUsable(field) {
   if (field === document.body || field === document.documentElement) return;
   if (!isVisible(field)) throw unready(`${describe(field)} is not visible`);
@@ -51,12 +60,16 @@ export function requireUsable(field) {
   const centre = () => boxesOf(field).map(centreOf).at(0);
   if (!pointsOf(field).some(point => receives(field, elementAt(point))))
     scrollPointTo(field, centre, 0.5);
-  // A field that has the focus takes keys, whatever it has opened over itself.
+  // A field that has the focus receives keys, even if it has opened something over itself.
   const veil = field === focusedElement() ? undefined : veilOver(field);
   if (veil) throw unready(`${describe(field)} is covered by ${describe(veil)}`);
 }
 
-/** @type {(field: Element, text: string) => 'typed' | 'picked'} */
+/**
+ * Returns whether `text` is to be typed or set directly (`picked`). Throws if the field cannot take
+ * the text.
+ * @type {(field: Element, text: string) => 'typed' | 'picked'}
+ */
 const wayToFill = (field, text) => {
   if (field instanceof HTMLInputElement) {
     const isPicked = PICKED_INPUTS.includes(field.type);
@@ -87,7 +100,11 @@ const wayToFill = (field, text) => {
   throw mistake(`${describe(field)} is not an <input>, a <textarea> or editable content${advice}`);
 };
 
-/** @type {(query: Query, text: string | null) => { field: Element, way: string }} */
+/**
+ * Finds the field, and checks that it can take `text`. A null `text` stands for key presses that do
+ * not replace the content.
+ * @type {(query: Query, text: string | null) => { field: Element, way: string }}
+ */
 const usableField = (query, text) => {
   const field = controlOf(locate(query));
   const way = text === null ? 'typed' : wayToFill(field, text);
@@ -97,11 +114,15 @@ const usableField = (query, text) => {
   return { field, way };
 };
 
-/** Makes every check that `focusField` will, and touches nothing. @param {{ query: Query, text: string | null }} options */
+/**
+ * Makes the same checks as `focusField` without moving the focus. Returns `typed` or `picked`.
+ * @param {{ query: Query, text: string | null }} options
+ */
 export const checkField = ({ query, text }) => usableField(query, text).way;
 
 /**
- * Where the caret goes in a field that is given the focus. A textarea keeps its own.
+ * Where to put the caret in a field that is given the focus. A textarea keeps its own position,
+ * unless that is the start and `end` is asked for.
  * @typedef {'start' | 'end'} Caret
  */
 
@@ -120,7 +141,7 @@ const takeFocus = (field, caret) => {
     field instanceof HTMLTextAreaElement
       ? caret === 'end' && field.selectionEnd === 0
       : field instanceof HTMLInputElement && field.selectionStart !== null;
-  // The caret is placed before the focus, so that a mask's own choice wins.
+  // Place the caret before focusing, so that an input mask's focus handler can override it.
   if (takesCaret) {
     const input = /** @type {HTMLInputElement} */ (field);
     const position = caret === 'end' ? input.value.length : 0;
@@ -138,14 +159,16 @@ const takeFocus = (field, caret) => {
 };
 
 /**
- * Begins the input, focuses the element, and selects its content if `text` is to replace it.
+ * Arms the guard, focuses the element, and selects its content if `text` is to replace it. Returns
+ * null, and does nothing, for a field whose value must be set directly.
  * @param {{ query: Query, text: string | null, caret: Caret, cue: import('./guard.js').Cue }} options
  */
 export async function focusField({ query, text, caret, cue }) {
   const { field, way } = usableField(query, text);
   if (way === 'picked') return null;
   beginInput(cue);
-  // What the change of focus loads is reported before this call has its answer.
+  // Signal that the input has begun, because Rust may hear of requests that the focus change starts
+  // before this call returns.
   signal(`begun ${cue.input}`);
   const before = focusedElement();
   const holder = takeFocus(field, caret);
@@ -164,14 +187,21 @@ export async function focusField({ query, text, caret, cue }) {
   return { focusIsInFrame, isPassword: isPassword(focused ?? field) };
 }
 
-/** @param {Element} field */
+/**
+ * Fires the `input` and `change` events, as the browser does when a person changes a field.
+ * @param {Element} field
+ */
 export function announceChange(field) {
   enterInput();
   field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
   field.dispatchEvent(new Event('change', { bubbles: true }));
 }
 
-/** Our world's setter is the browser's own, so a framework sees a change it did not make. @param {{ query: Query, text: string }} options */
+/**
+ * Sets a field's value directly. In our isolated world the `value` setter is the browser's own, so
+ * a framework that wraps the setter, such as React, sees the change as the user's.
+ * @param {{ query: Query, text: string }} options
+ */
 export function pickValue({ query, text }) {
   const field = /** @type {HTMLInputElement} */ (usableField(query, text).field);
   takeFocus(field, 'end');
@@ -179,7 +209,10 @@ export function pickValue({ query, text }) {
   announceChange(field);
 }
 
-/** @param {{ query: Query, hasFocus: boolean }} options */
+/**
+ * Throws if the element is to get the focus, but is disabled or hidden.
+ * @param {{ query: Query, hasFocus: boolean }} options
+ */
 export function checkFocusable({ query, hasFocus }) {
   const element = controlOf(locate(query));
   if (hasFocus && is(element, ':disabled')) throw unready(`${describe(element)} is disabled`);
@@ -187,7 +220,10 @@ export function checkFocusable({ query, hasFocus }) {
     throw unready(`${describe(element)} is not visible`);
 }
 
-/** @param {{ query: Query, hasFocus: boolean }} options */
+/**
+ * Focuses or blurs the element. Throws if it does not accept the focus.
+ * @param {{ query: Query, hasFocus: boolean }} options
+ */
 export function setFocus({ query, hasFocus }) {
   const element = /** @type {HTMLElement} */ (controlOf(locate(query)));
   const before = focusedElement();
@@ -196,7 +232,7 @@ export function setFocus({ query, hasFocus }) {
   if (!isTopFrame) window.focus();
   let wasFocused = renders(element, before);
   const note = () => (wasFocused = true);
-  // The page may pass the focus on at once, which is its own business.
+  // The page may move the focus elsewhere at once. That still counts as success.
   element.addEventListener('focus', note, true);
   element.focus();
   element.removeEventListener('focus', note, true);
@@ -207,7 +243,11 @@ export function setFocus({ query, hasFocus }) {
 /** @type {Animation | undefined} */
 let caretHider;
 
-/** An animation changes no DOM, and no content security policy forbids it. @param {boolean} isHidden */
+/**
+ * Hides the text caret for a screenshot, or shows it again. An animation is used because it changes
+ * no DOM, and no content security policy forbids it.
+ * @param {boolean} isHidden
+ */
 export function hideCaret(isHidden) {
   caretHider?.cancel();
   const keyframe = { caretColor: 'transparent' };

@@ -1,15 +1,24 @@
-// Checks and fills `<input type="file">`.
+// Checks and fills an `<input type="file">`. For files that are given as bytes, Rust calls
+// `checkFileField`, then `addFilePart` for each chunk, and then `setFiles`.
 import { describe } from './describe.js';
 import { announceChange } from './fields.js';
 import { mistake, unready } from './outcome.js';
 import { isDisabled } from './states.js';
 
+/** The longest wait for the browser to read a folder. */
 const FOLDER_READ_MS = 5000;
 
-/** @type {Promise<unknown> | undefined} */
+/**
+ * Resolves when the browser has read the folder that is being uploaded.
+ * @type {Promise<unknown> | undefined}
+ */
 let folderRead;
 
-/** The field may be hidden, as most are behind a styled button. @param {{ element: Element, count: number, folders: number }} options */
+/**
+ * Throws unless the element is a file input that accepts `count` paths, of which `folders` are
+ * folders. The input may be hidden, as most are behind a styled button.
+ * @param {{ element: Element, count: number, folders: number }} options
+ */
 export function checkFileField({ element, count, folders }) {
   const field = describe(element);
   if (!(element instanceof HTMLInputElement) || element.type !== 'file')
@@ -32,9 +41,13 @@ export function checkFileField({ element, count, folders }) {
     : undefined;
 }
 
+/** Waits until the browser has read the folder, if one is being uploaded. */
 export const filesArrived = async () => void (await folderRead);
 
-/** @type {Blob[][]} The parts of each file that Rust has sent since the field was checked. */
+/**
+ * For each file, the chunks that Rust has sent since the field was checked.
+ * @type {Blob[][]}
+ */
 let fileParts = [];
 
 /** @param {{ file: number, base64: string }} options */
@@ -45,7 +58,10 @@ export function addFilePart({ file, base64 }) {
   (fileParts[file] ??= []).push(new Blob([bytes]));
 }
 
-/** @param {{ element: HTMLInputElement, files: { name: string, type: string }[] }} options */
+/**
+ * Builds the files from their chunks, and puts them in the field.
+ * @param {{ element: HTMLInputElement, files: { name: string, type: string }[] }} options
+ */
 export function setFiles({ element, files }) {
   const transfer = new DataTransfer();
   for (const [index, { name, type }] of files.entries())

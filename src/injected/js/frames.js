@@ -1,4 +1,5 @@
-// Where the content of a frame is drawn in the document around it.
+// Converts points inside an iframe to the coordinates of the document that contains the iframe,
+// allowing for CSS transforms.
 import { centreOf } from './reach.js';
 import { is, renderedParentOf } from './tree.js';
 
@@ -8,7 +9,7 @@ import { is, renderedParentOf } from './tree.js';
 export const isFrame = element => is(element, 'iframe, frame');
 
 /**
- * The styles of the frame, and of each ancestor whose transform applies to it.
+ * Returns the computed styles of the frame, and of each ancestor whose transform applies to it.
  * @param {Element} frame
  */
 function transformingStylesOf(frame) {
@@ -24,8 +25,8 @@ function transformingStylesOf(frame) {
 }
 
 /**
- * Whether the frame is tilted in depth, or follows a motion path. `outsideOf` is then only roughly
- * right.
+ * Whether the frame is tilted in 3D, or follows a motion path. `framePointToParent` is then only
+ * approximate.
  * @param {Element} frame
  */
 export const hasUnknownTransform = frame =>
@@ -34,7 +35,10 @@ export const hasUnknownTransform = frame =>
     return offsetPath !== 'none' || rotate.includes(' ') || [m13, m14, m23, m24].some(Boolean);
   });
 
-/** How transforms turn, scale and skew the frame. @param {Element} frame */
+/**
+ * Returns the matrix by which CSS transforms rotate, scale and skew the frame.
+ * @param {Element} frame
+ */
 const linearTransformOf = frame =>
   transformingStylesOf(frame).reduce((total, { rotate, scale, transform }) => {
     const [across, down = across] = scale === 'none' ? [1] : scale.split(' ').map(Number);
@@ -45,7 +49,7 @@ const linearTransformOf = frame =>
   }, new DOMMatrix());
 
 /**
- * Where a point of a frame's own viewport lies in ours.
+ * Converts a point in a frame's viewport to this document's viewport.
  * @type {(frame: Element, point: Point) => Point}
  */
 export const outsideOf = (frame, { x, y }) => {
@@ -58,7 +62,7 @@ export const outsideOf = (frame, { x, y }) => {
     x: clientLeft + parseFloat(paddingLeft) + x - offsetWidth / 2,
     y: clientTop + parseFloat(paddingTop) + y - offsetHeight / 2,
   });
-  // The box also shows what scales the frame besides transforms, such as `zoom`.
+  // The bounding box also reflects scaling that is not a transform, such as `zoom`.
   const width = Math.abs(matrix.a) * offsetWidth + Math.abs(matrix.c) * offsetHeight;
   const height = Math.abs(matrix.b) * offsetWidth + Math.abs(matrix.d) * offsetHeight;
   const centre = centreOf(box);

@@ -1,14 +1,21 @@
-// What the browser makes of our input some time after it has taken it, and events made by hand.
+// Watches for the drags and clicks that the browser derives from the test's input after a delay,
+// and dispatches synthetic events for `dispatch_event`.
 import { enterInput } from './cause.js';
 import { listenFirst, now } from './host.js';
 import { locate } from './locate.js';
 
-/** On a page that may be zoomed, the browser first waits for a second tap. */
+/**
+ * How long a tap may take to become a click. On a page that can be zoomed, the browser first waits
+ * for a second tap.
+ */
 const TAP_CLICK_MS = 500;
 
 /** @type {Event | undefined} */
 let dragStart;
-/** @type {Event | undefined} */
+/**
+ * The `touchend` event that no click has followed yet.
+ * @type {Event | undefined}
+ */
 let unclickedTouch;
 let isTouchCancelled = () => false;
 
@@ -19,14 +26,14 @@ listenFirst(['dragstart', 'touchstart', 'touchend', 'click'], event => {
   else unclickedTouch = event.type === 'touchend' ? event : undefined;
 });
 
-/** Whether a drag has begun since this was last asked. */
+/** Whether a drag has begun since the previous call. */
 export function hasBegunDrag() {
   const hasBegun = dragStart?.defaultPrevented === false;
   dragStart = undefined;
   return hasBegun;
 }
 
-/** A tap becomes a click unless the page has cancelled the touch. */
+/** Waits for the click that follows a tap. No click comes if the page has cancelled the touch. */
 export async function awaitTapClick() {
   const limit = now() + TAP_CLICK_MS;
   while (unclickedTouch?.defaultPrevented === false && !isTouchCancelled() && now() < limit)
@@ -34,7 +41,8 @@ export async function awaitTapClick() {
 }
 
 /**
- * The classes of sensor events exist only on a secure page.
+ * The event class for each pattern of event types. The classes for sensor events exist only on a
+ * secure page.
  * @type {[RegExp, (new (type: string, init: object) => Event) | undefined][]}
  */
 const EVENT_CLASSES = [
@@ -49,7 +57,10 @@ const EVENT_CLASSES = [
   [/^devicemotion$/, globalThis.DeviceMotionEvent],
 ];
 
-/** @param {{ query: import('./locate.js').Query, type: string, init: object | null }} options */
+/**
+ * Dispatches a synthetic event on the element.
+ * @param {{ query: import('./locate.js').Query, type: string, init: object | null }} options
+ */
 export function dispatch({ query, type, init }) {
   const element = locate(query);
   const plain = init && 'detail' in init ? CustomEvent : Event;

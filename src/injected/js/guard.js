@@ -1,37 +1,73 @@
-// Checks, at the moment that input arrives, that it is about to hit what it was aimed at. If not,
-// the page never sees it, so it is safe to send again.
+// The input guard. At the moment when the test's click or key press arrives, the guard checks that
+// the event is about to hit the intended element. If not, it stops the event before the page sees
+// it, so that Rust can safely send the input again.
 import { DEVICE_EVENTS, startInput } from './cause.js';
 import { listenFirst, restoreListeners, scriptsRun, signal } from './host.js';
 import { endHoverAllowance, isChangedOnlyByHover, noteHover } from './hover.js';
 
+/** @typedef {'pointer' | 'hover' | 'keyboard'} Device */
+
 /**
- * @typedef {'pointer' | 'hover' | 'keyboard'} Device
- * @typedef {{ input: number, device: Device | null, isTarget: boolean }} Cue
+ * Rust's notice of an input that it is about to send.
+ * @typedef {object} Cue
+ * @property {number} input The input's number.
+ * @property {Device | null} device The kind of events to check, or null for an input that is not
+ *   guarded.
+ * @property {boolean} isTarget Whether the intended element is in this frame.
+ */
+
+/**
+ * The tests by which the guard recognises the intended element.
  * @typedef {object} Aim
- * @property {(hit: Element) => boolean} accepts
- * @property {(hit: Element) => boolean} [acceptsAfterHover] For a target that the mouse has reached,
- *   and that may have changed its words or its look because of that.
- * @property {(point: { x: number, y: number }) => boolean} [hasLeft] Whether the target has moved away.
+ * @property {(hit: Element) => boolean} accepts Whether an event on `hit` reaches the intended
+ *   element.
+ * @property {(hit: Element) => boolean} [acceptsAfterHover] A looser test, for an element that may
+ *   have changed its text or look because the mouse is over it.
+ * @property {(point: { x: number, y: number }) => boolean} [hasLeft] Whether the element has moved
+ *   away from the point.
  */
 
 /** @type {Aim | undefined} */
 let aim;
 
 /**
- * @type {{ input: number, device: Device, isTarget: boolean, pressed?: Element, wasWhole?: boolean, isDone?: boolean,
- *   verdict: 'unseen' | 'landed' | 'blocked' | 'lost' | 'missed' } | undefined}
+ * The state of the input that is being guarded.
+ * @typedef {object} GuardedInput
+ * @property {number} input
+ * @property {Device} device
+ * @property {boolean} isTarget
+ * @property {Element} [pressed] The element that got the press, until the release.
+ * @property {boolean} [wasWhole] The pressed element was still in the document when a callback of
+ *   the page's own first ran between the press and the release.
+ * @property {boolean} [isDone] Rust has been sent the final verdict.
+ * @property {'unseen' | 'landed' | 'blocked' | 'lost' | 'missed'} verdict `unseen`: no event has
+ *   arrived. `landed`: the input hit the element. `blocked`: the guard stopped the input. `lost`:
+ *   the page removed the element between the press and the release. `missed`: the element moved
+ *   away between the two.
  */
+
+/** @type {GuardedInput | undefined} */
 let watch;
 
-/** A step may run out of time while a call that will begin its input is still watching the target. */
+/**
+ * The number of the input that Rust last disarmed. A step may time out while the call that would
+ * begin its input is still running, and that call must then not arm the guard.
+ */
 let withdrawn = 0;
 
-/** @param {Aim} next */
+/**
+ * Sets the tests by which the guard recognises the intended element of the next input.
+ * @param {Aim} next
+ */
 export function setAim(next) {
   aim = next;
 }
 
-/** With a device, starts to watch. In a frame that is not the target, all of the input is turned away. @param {Cue} cue */
+/**
+ * Notes that an input begins, and arms the guard if a device is given. In a frame that does not
+ * contain the intended element, the guard blocks all of the input's events.
+ * @param {Cue} cue
+ */
 export function beginInput({ input, device, isTarget }) {
   if (input === withdrawn) return;
   restoreListeners();
@@ -40,11 +76,14 @@ export function beginInput({ input, device, isTarget }) {
   if (!device) return;
   const verdict = isTarget && !scriptsRun ? 'landed' : 'unseen';
   watch = { input, device, isTarget, verdict };
-  // The document may be gone before it is asked.
+  // Signal at once, because the input may replace the document before Rust can ask for the verdict.
   if (verdict === 'landed') signal(`landed ${input}`);
 }
 
-/** @param {number} input */
+/**
+ * Stops guarding the input with this number, and returns the verdict on it.
+ * @param {number} input
+ */
 export function disarmGuard(input) {
   withdrawn = input;
   if (watch?.input !== input) return 'unseen';
@@ -53,9 +92,11 @@ export function disarmGuard(input) {
   return verdict;
 }
 
-/** The page is about to do something of its own accord, perhaps between our press and release. */
+/**
+ * Notes that the page is about to run a callback of its own, perhaps between our press and release.
+ */
 export function noteAmbientCallback() {
-  // A change that follows may be a list that gives the element to another row.
+  // The callback may change the page, for example by reusing the element for another row of a list.
   if (watch) endHoverAllowance();
   if (watch?.pressed) watch.wasWhole ??= watch.pressed.isConnected;
 }
@@ -65,7 +106,7 @@ const isAcceptedBy = (accepts, hit) => {
   try {
     return accepts?.(hit) ?? false;
   } catch {
-    // The target is gone, or no longer the only match.
+    // The locator has no match any more, or has several.
     return false;
   }
 };
@@ -78,12 +119,14 @@ const isOnTarget = hit =>
 /** @param {Event} event */
 const elementHitBy = event => event.composedPath().find(target => target instanceof Element);
 
+// Note when the mouse reaches the element, before the page's hover handlers can change it.
 listenFirst(['pointerover'], event => {
   const hit = elementHitBy(event);
   if (watch?.device !== 'pointer' || watch.verdict !== 'unseen' || !event.isTrusted || !hit) return;
   if (watch.isTarget) noteHover(() => isAcceptedBy(aim?.accepts, hit));
 });
 
+// Judge the input by its first event, and stop its events if it is off target.
 listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
   if (!watch || !event.isTrusted || !DEVICE_EVENTS[watch.device].includes(event.type)) return;
   const hit = elementHitBy(event);
@@ -102,15 +145,17 @@ listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
       watch.verdict = 'missed';
     watch.pressed = undefined;
   }
-  // Nothing can change this verdict now, so Rust need not wait to ask for it.
+  // The verdict is final, so signal it and save Rust from asking.
   if (watch.verdict === 'landed' && !watch.pressed && !watch.isDone) {
     watch.isDone = true;
     signal(`done ${watch.input}`);
   }
-  // After a miss, the click would go to whatever holds both elements.
+  // After a miss, the browser would send the click to the common ancestor of the two elements, so
+  // that click is stopped too.
   if (watch.verdict !== 'blocked' && !(watch.verdict === 'missed' && event.type === 'click'))
     return;
   event.stopImmediatePropagation();
-  // A cancelled `pointerdown` hides the `mousedown` whose default moves the focus.
+  // Cancelling `pointerdown` would suppress `mousedown`, which has to be cancelled itself to keep
+  // the focus from moving.
   if (event.type !== 'pointerdown' && event.type !== 'touchstart') event.preventDefault();
 });

@@ -1,8 +1,11 @@
-// What the scripts need of time and of listeners, and their one way of calling the Rust side.
+// Services that all the scripts of our isolated world share: waiting for the next task or frame,
+// listening ahead of the page, and sending signals to Rust. (An isolated world shares the page's
+// DOM but has its own globals, which the page cannot replace.)
 
 /**
- * In a sandboxed frame our code runs when called, but no listener or timer of ours ever fires. Each
- * that would have is an error in the page's console, so there we set none.
+ * False in a sandboxed frame that forbids scripts. There our code still runs when Rust calls it,
+ * but our listeners and timers never fire, and each would log an error in the page's console. So we
+ * set none in such a frame.
  */
 export const scriptsRun = !matchMedia('(scripting: none)').matches;
 
@@ -10,32 +13,43 @@ export const isTopFrame = window === window.top;
 
 export const now = () => performance.now();
 
-/** @param {string} message */
+/**
+ * Sends a one-way message to Rust, through a function that Rust has added to this world.
+ * @param {string} message
+ */
 export function signal(message) {
   /** @type {any} */ (globalThis).mendwrightSignal?.(message);
 }
 
+/** Whether Rust wants a signal when the page next changes. */
 let isAwaited = false;
 
-/** Asks for one signal at the next change, so that a page nobody waits on stays silent. */
+/** Arranges for one signal at the next change. A page that no step waits for sends no signals. */
 export function signalNextChange() {
   isAwaited = true;
 }
 
+/** Wakes a step that is waiting for the page to change, if Rust has asked for that. */
 export function changed() {
   if (!isAwaited) return;
   isAwaited = false;
   signal('changed');
 }
 
-/** Resolves once the messages that the page has queued so far have been handled. @returns {Promise<void>} */
+/**
+ * Resolves once the tasks that the page has queued so far have run.
+ * @returns {Promise<void>}
+ */
 export function nextTask() {
   if (!scriptsRun) return Promise.resolve();
   // A message channel would do too, at several times the cost.
   return /** @type {any} */ (globalThis).scheduler.postTask(() => {});
 }
 
-/** @returns {Promise<void>} */
+/**
+ * Resolves at the next animation frame, or after a time limit if no frame is drawn.
+ * @returns {Promise<void>}
+ */
 export function nextFrame() {
   if (!scriptsRun) return Promise.resolve();
   return new Promise(resolve => {
@@ -45,16 +59,23 @@ export function nextFrame() {
   });
 }
 
-/** @type {string | undefined} */
+/**
+ * The first exception thrown by our code that tracks the page's timers, requests and so on.
+ * @type {string | undefined}
+ */
 let trackingFault;
 
-/** Keeps an exception of our own tracking, so that every later step fails with it. @param {unknown} error */
+/**
+ * Stores an exception from our tracking code, so that every later step fails with it.
+ * @param {unknown} error
+ */
 export function noteFault(error) {
   trackingFault ??= error instanceof Error ? (error.stack ?? error.message) : String(error);
 }
 
 /**
- * Wraps a listener of ours, whose exceptions would otherwise only be logged.
+ * Wraps one of our listeners so that its exceptions are stored by `noteTrackingError`. The browser
+ * would only log them.
  * @template T
  * @param {(argument: T) => void} listener
  * @returns {(argument: T) => void}
@@ -67,14 +88,23 @@ export const trackingFaults = listener => argument => {
   }
 };
 
+/**
+ * Throws if the tracking code has ever failed, since the list of pending work may then be wrong.
+ */
 export function requireSoundTracking() {
   if (trackingFault) throw new Error(`pending work could not be followed: ${trackingFault}`);
 }
 
-/** @type {[string, (event: Event) => void][]} */
+/**
+ * Every listener that `listenFirst` has added, with its event type.
+ * @type {[string, (event: Event) => void][]}
+ */
 const windowListeners = [];
 
-/** Listens ahead of the page. @type {(types: string[], listener: (event: Event) => void) => void} */
+/**
+ * Adds a capturing listener to the window, which runs before any listener of the page.
+ * @type {(types: string[], listener: (event: Event) => void) => void}
+ */
 export const listenFirst = (types, listener) => {
   const watched = trackingFaults(listener);
   for (const type of scriptsRun ? types : []) {
@@ -83,7 +113,7 @@ export const listenFirst = (types, listener) => {
   }
 };
 
-/** `document.open()` removes every listener, ours too. */
+/** Adds our window listeners again, because `document.open()` removes every listener. */
 export function restoreListeners() {
   for (const [type, listener] of windowListeners) addEventListener(type, listener, true);
 }

@@ -1,17 +1,21 @@
-// Tells a control that has changed because the mouse came to it, such as "Following" that turns
-// into "Unfollow", from one that has come to stand for something else.
+// Decides whether a control has changed only because the mouse moved onto it, such as "Following"
+// turning into "Unfollow". The click may then go ahead although the locator has stopped matching.
+// If anything else has changed, the control may stand for something else, and `guard.js` blocks the
+// click.
 import { domVersion } from './changes.js';
 import { closestRendered, parentOf, renders, shadowRoots } from './tree.js';
 
 /**
+ * The control that the mouse is being moved to. `state` is `aimed` until the mouse arrives, then
+ * `hovered`, and `disturbed` once something other than the hover may have changed the control.
  * @type {{ control: Element, domVersionAtAim: number, state: 'aimed' | 'hovered' | 'disturbed' } | undefined}
  */
 let hover;
 
 /**
- * Whether a change may have given the control another meaning. The control itself may change freely.
- * Around it, even a class may be what the locator went by, so only a tooltip may appear: in a child
- * of the body that does not hold the control.
+ * Whether a DOM mutation may have given the control another meaning. The control itself may change
+ * freely. Around it, even a class may be what the locator matched on, so the only change allowed is
+ * a tooltip appearing, in a child of the body that does not contain the control.
  * @type {(control: Element, record: MutationRecord) => boolean}
  */
 const changesSurroundings = (control, { target, type, attributeName, removedNodes }) => {
@@ -30,16 +34,19 @@ const changesSinceHover = new MutationObserver(records => {
   if (control && records.some(record => changesSurroundings(control, record))) endHoverAllowance();
 });
 
-/** @param {Element} control */
+/**
+ * Notes that the mouse is about to move to this control.
+ * @param {Element} control
+ */
 export function expectHoverOn(control) {
   changesSinceHover.disconnect();
   hover = { control, domVersionAtAim: domVersion(), state: 'aimed' };
 }
 
 /**
- * The mouse has come to an element. The page's own listeners have not run yet, but `:hover` has
- * already restyled it.
- * @param {() => boolean} isStillTarget Whether the locator finds what the mouse is on.
+ * Notes that the mouse has reached an element, and starts to watch for other changes. The page's
+ * own listeners have not run yet, but `:hover` styles already apply.
+ * @param {() => boolean} isStillTarget Whether the locator still finds the element under the mouse.
  */
 export function noteHover(isStillTarget) {
   if (hover?.state !== 'aimed') return;
@@ -49,11 +56,13 @@ export function noteHover(isStillTarget) {
   for (const root of [document, ...shadowRoots()]) changesSinceHover.observe(root, everything);
 }
 
-/** From here on, the control is clicked only if the locator still finds it. */
+/**
+ * Stops allowing for hover changes: the control is then clicked only if the locator still finds it.
+ */
 export function endHoverAllowance() {
   if (hover?.state === 'hovered') hover.state = 'disturbed';
   changesSinceHover.disconnect();
 }
 
-/** Whether the hover, and nothing else, may have changed the control since it was aimed at. */
+/** Whether the hover, and nothing else, may have changed the control since the step chose it. */
 export const isChangedOnlyByHover = () => hover?.state === 'hovered';

@@ -1,4 +1,5 @@
-// Reads one property of an element.
+// Reads the properties of elements for Rust's getters and assertions: text, value, visibility,
+// boxes and so on.
 import { isChecked, isIndeterminate } from './checked.js';
 import { describe } from './describe.js';
 import { isFrame, outsideOf } from './frames.js';
@@ -40,7 +41,10 @@ export function readValue({ query }) {
 /** @param {Target} target */
 export const readVisible = ({ query }) => isVisible(locate(query));
 
-/** @param {Target} target */
+/**
+ * Like `readVisible`, but content that visibly overflows the element counts too.
+ * @param {Target} target
+ */
 export const readShowsAnything = ({ query }) => showsAnything(locate(query));
 
 /** @param {Target} target */
@@ -56,7 +60,10 @@ export function locateFrame({ query }) {
   return frame;
 }
 
-/** A lazy frame loads only when it comes near the viewport. @param {Target} target */
+/**
+ * Scrolls a lazy iframe into view, since it loads only when it is near the viewport.
+ * @param {Target} target
+ */
 export function revealLazyFrame({ query }) {
   const frame = locate(query);
   if (is(frame, '[loading=lazy i]'))
@@ -77,7 +84,10 @@ function isEditable(element) {
   return !isDisabled(field) && !isReadOnly(field);
 }
 
-/** How much of the element is in the tab's viewport, from 0 to 1. @param {Element} element */
+/**
+ * Returns how much of the element is in the page's viewport, from 0 to 1.
+ * @param {Element} element
+ */
 function shareInViewport(element) {
   if (!scriptsRun) {
     const { left, top, right, bottom, width, height } = element.getBoundingClientRect();
@@ -97,7 +107,7 @@ function shareInViewport(element) {
 /** @type {(element: Element, name: string) => string} */
 const styleOf = (element, name) => {
   const value = getComputedStyle(element).getPropertyValue(name);
-  // A misspelt name would make any negated check pass.
+  // Reject an unknown property, since a misspelt name would make any negated assertion pass.
   if (!value && !name.startsWith('--') && !CSS.supports(name, 'initial'))
     throw mistake(
       `the browser knows no CSS property ${JSON.stringify(name)}; write it as in a style sheet`,
@@ -117,7 +127,10 @@ function selectedValues(element) {
 const drawnTextOf = element =>
   element instanceof HTMLElement ? element.innerText : textOf(element);
 
-/** @type {Record<string, (element: Element, name: string) => unknown>} */
+/**
+ * The readers for `readProperty`. `name` is the attribute or CSS property, where one is needed.
+ * @type {Record<string, (element: Element, name: string) => unknown>}
+ */
 const PROPERTIES = {
   attribute: (element, name) => element.getAttribute(name),
   css: styleOf,
@@ -146,7 +159,10 @@ const PROPERTIES = {
 export const readProperty = ({ query, property, name }) =>
   PROPERTIES[property](locate(query), name);
 
-/** @param {Target & { isAsDrawn: boolean }} target */
+/**
+ * Returns the text of every match: its `innerText` if `isAsDrawn` is set.
+ * @param {Target & { isAsDrawn: boolean }} target
+ */
 export const readTexts = ({ query, isAsDrawn }) =>
   locateAll(query).map(element => (isAsDrawn ? drawnTextOf(element) : textOf(element)));
 
@@ -160,13 +176,22 @@ function boundsOf(element) {
   return [x, y, width, height];
 }
 
-/** @param {Target} target */
+/**
+ * Returns `[x, y, width, height]` for every visible match.
+ * @param {Target} target
+ */
 export const readBoxes = ({ query }) => locateAll(query).filter(isDrawn).map(boundsOf);
 
-/** The box of the one match, in a list that is empty if it has none. @param {Target} target */
+/**
+ * Returns the box of the only match in a list, or an empty list if that element is hidden.
+ * @param {Target} target
+ */
 export const readOwnBox = ({ query }) => [locate(query)].filter(isLaidOut).map(boundsOf);
 
-/** Carries boxes from within a frame out to this document. @param {Target & { boxes: number[][] }} target */
+/**
+ * Converts boxes inside the iframe that `query` finds to this document's coordinates.
+ * @param {Target & { boxes: number[][] }} target
+ */
 export function boxesOutside({ query, boxes }) {
   const frame = locate(query);
   return (isVisible(frame) ? boxes : []).map(([x, y, width, height]) => {

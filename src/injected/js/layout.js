@@ -1,4 +1,5 @@
-// Distances between elements, for pseudo-classes such as `:right-of()`.
+// Measures distances between elements, for Playwright's layout pseudo-classes such as `:right-of()`
+// and `:near()`. The "anchor" is the element that the pseudo-class's argument finds.
 
 /** @typedef {'right-of' | 'left-of' | 'above' | 'below' | 'near'} Relation */
 
@@ -6,7 +7,8 @@
 const NEAR_PIXELS = 50;
 
 /**
- * The gap from `anchor` to `box` on each side of `anchor`. It is negative on the wrong side.
+ * Returns the gap from `anchor` to `box` in each direction. A gap is negative if `box` does not lie
+ * in that direction.
  * @type {(box: DOMRect, anchor: DOMRect) => Record<string, number>}
  */
 const gapsBetween = (box, anchor) => ({
@@ -16,7 +18,10 @@ const gapsBetween = (box, anchor) => ({
   below: box.top - anchor.bottom,
 });
 
-/** @type {(box: DOMRect, anchor: DOMRect, relation: Relation, limit: number | null) => number} */
+/**
+ * Returns `Infinity` if `box` does not have this relation to `anchor` within `limit` pixels.
+ * @type {(box: DOMRect, anchor: DOMRect, relation: Relation, limit: number | null) => number}
+ */
 const distanceBetween = (box, anchor, relation, limit) => {
   const sumOfPositive = (/** @type {number[]} */ lengths) =>
     lengths.reduce((sum, length) => sum + Math.max(length, 0), 0);
@@ -34,7 +39,8 @@ const distanceBetween = (box, anchor, relation, limit) => {
 };
 
 /**
- * The distance to the nearest anchor to which the element has this relation, or `Infinity`.
+ * Returns the distance to the nearest anchor to which the element has this relation, or `Infinity`
+ * if there is none.
  * @type {(element: Element, anchors: Element[], relation: Relation, limit: number | null) => number}
  */
 export const distanceToNearest = (element, anchors, relation, limit) => {

@@ -1,4 +1,8 @@
-// Finds the elements that a locator names.
+// Finds the elements that a locator matches. Rust sends a locator as a `Query`: a list of parsed
+// parts, each of which searches within, or filters, the matches of the parts before it.
+//
+// Healing is Mendwright's repair of a locator that has stopped matching because the page changed.
+// Rust decides on a heal, and passes it here as aliases or as a replacement locator.
 import { queryCss, validateCss } from './css.js';
 import { describe } from './describe.js';
 import { isDescribed } from './described.js';
@@ -20,6 +24,10 @@ import { inDocumentOrder, lightThenShadowDescendantsOf, shadowRoots } from './tr
 /**
  * @typedef {import('./css.js').Search} Search
  * @typedef {import('./text.js').Matcher} Matcher
+ */
+
+/**
+ * One part of a locator, such as a `get_by_role` or a `filter`. `written` is its source text.
  * @typedef {{ written: string } & ({ kind: 'css', value: import('./css.js').Css }
  *   | { kind: 'xpath' | 'role' | 'roleEvenIfHidden' | 'described', value: string }
  *   | { kind: 'text' | 'label' | 'name' | 'description' | 'hasText' | 'hasNotText', value: Matcher }
@@ -30,13 +38,24 @@ import { inDocumentOrder, lightThenShadowDescendantsOf, shadowRoots } from './tr
  *   | { kind: 'visible', value: boolean }
  *   | { kind: 'nth' | 'pinned', value: number }
  *   | { kind: 'last' })} Part
+ */
+
+/**
+ * The result of an earlier heal: the piece of a locator whose text is `clause` also matches
+ * whatever `meaning` matches, and the element pinned as `pin`.
  * @typedef {{ clause: string, meaning: Part[], pin: number | null }} Alias
+ */
+
+/**
+ * A locator. `force` skips the checks before an action. `written` is the locator as the test wrote
+ * it, which differs from `parts` after a heal.
  * @typedef {{ parts: Part[], aliases: Alias[], force?: boolean, written?: string }} Query
  */
 
+/** How many matches an error about an ambiguous locator lists. */
 const MATCHES_LISTED = 8;
 
-/** The kinds of part that test each element below those found so far. */
+/** The kinds of part that search the descendants of the matches so far, rather than filter them. */
 const SEARCHING_KINDS = [
   'role',
   'roleEvenIfHidden',
@@ -47,30 +66,42 @@ const SEARCHING_KINDS = [
   'attribute',
 ];
 
-/** What a locator calls the test id, whichever attribute holds it. */
+/**
+ * The attribute name by which a locator refers to the test id, whichever attribute is configured.
+ */
 const TEST_ID = 'data-testid';
 let testIdAttribute = TEST_ID;
 
-/** @param {string} name */
+/**
+ * Sets the attribute that holds test ids. `bundle.rs` appends a call to this to the script.
+ * @param {string} name
+ */
 export const setTestIdAttribute = name => void (testIdAttribute = name);
 export const getTestIdAttribute = () => testIdAttribute;
 
-/** @type {Map<number, WeakRef<Element>>} */
+/**
+ * The pinned elements, by the number that Rust has given each.
+ * @type {Map<number, WeakRef<Element>>}
+ */
 export const pins = new Map();
 
-/** Gives an element a number by which Rust can name it, in this document only. @type {(pin: number, element: Element) => void} */
+/**
+ * Pins an element: gives it a number by which Rust can refer to it, in this document only.
+ * @type {(pin: number, element: Element) => void}
+ */
 export const setPin = (pin, element) => void pins.set(pin, new WeakRef(element));
 
 /** @type {(scope: Element | Document, path: string) => Element[]} */
 const queryXPath = (scope, path) => {
-  // Within a chain, an absolute path is meant relative to what came before.
+  // In a chained locator, an absolute path is relative to the previous part's match.
   const relative = scope instanceof Element && path.startsWith('/') ? `.${path}` : path;
   try {
     const result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
     const nodes = Array.from({ length: result.snapshotLength }, (_, index) =>
       result.snapshotItem(index),
     );
-    // Text that is there must not pass as absent, so it stands for its element.
+    // A text or attribute node counts as its element. Dropping it would let a check of absence pass
+    // although the text is there.
     const elements = nodes.map(node =>
       node instanceof Attr ? node.ownerElement : node instanceof Text ? node.parentElement : node,
     );
@@ -80,7 +111,10 @@ const queryXPath = (scope, path) => {
   }
 };
 
-/** @type {<K, T>(known: Map<K, T>, key: K, compute: (key: K) => T) => T} */
+/**
+ * Returns the cached value for `key`, computing and storing it on first use.
+ * @type {<K, T>(known: Map<K, T>, key: K, compute: (key: K) => T) => T}
+ */
 const once = (known, key, compute) => {
   const value = known.get(key) ?? compute(key);
   known.set(key, value);
@@ -90,11 +124,15 @@ const once = (known, key, compute) => {
 /** @type {(field: Element, matcher: import('./text.js').Matcher, search: Search) => boolean} */
 const hasLabel = (field, matcher, { texts }) =>
   labelTextsOf(field).some(label => matchesText(matcher, label)) ||
-  // Playwright records the whole text of a label, with the options of a `<select>` within it.
+  // Playwright's recorder writes the whole text of a label, including the options of a `<select>`
+  // inside it.
   (labelsOf(field).some(label => matchesText(matcher, textOf(label, texts))) &&
     !matchesText(matcher, textOf(field, texts)));
 
-/** @type {(element: Element, part: Part, search: Search) => boolean} */
+/**
+ * Whether one element satisfies a part that tests elements one at a time.
+ * @type {(element: Element, part: Part, search: Search) => boolean}
+ */
 const passes = (element, part, search) => {
   if (search.aliases.get(part.written)?.has(element)) return true;
   switch (part.kind) {
@@ -138,14 +176,23 @@ const passes = (element, part, search) => {
   }
 };
 
-/** @type {(scopes: (Element | Document)[], find: (scope: Element | Document) => Element[]) => Element[]} */
+/**
+ * Runs `find` in each scope, and returns all the results without duplicates.
+ * @type {(scopes: (Element | Document)[], find: (scope: Element | Document) => Element[]) => Element[]}
+ */
 const findWithin = (scopes, find) =>
   scopes.length === 1 ? find(scopes[0]) : [...new Set(scopes.flatMap(find))];
 
-/** @type {(found: (Element | Document)[], part: Part, search: Search) => (Element | Document)[]} */
+/**
+ * Applies one part of a locator to `found`, the matches of the parts before it.
+ * @type {(found: (Element | Document)[], part: Part, search: Search) => (Element | Document)[]}
+ */
 const followPart = (found, part, search) => {
   const meant = search.aliases.get(part.written);
-  /** @param {(scope: Element | Document) => Element[]} query */
+  /**
+   * Runs `query` in each match so far, and adds the elements that an alias allows.
+   * @param {(scope: Element | Document) => Element[]} query
+   */
   const withMeant = query =>
     findWithin(found, scope => {
       const matches = query(scope);
@@ -178,14 +225,17 @@ const followPart = (found, part, search) => {
     : found.filter(isMatch);
 };
 
-/** @type {(found: (Element | Document)[], kind: 'and' | 'or', others: Element[]) => Element[]} */
+/**
+ * Returns the intersection (`and`) or the union (`or`) of two lists of matches.
+ * @type {(found: (Element | Document)[], kind: 'and' | 'or', others: Element[]) => Element[]}
+ */
 const combine = (found, kind, others) => {
   const own = new Set(found.filter(node => node instanceof Element));
   return kind === 'and' ? others.filter(it => own.has(it)) : inDocumentOrder([...own, ...others]);
 };
 
 /**
- * The parts, with the pieces of a selector such as `a >> b` in its place.
+ * Replaces each selector such as `a >> b` with one part for each of its pieces.
  * @type {(parts: Part[]) => Part[]}
  */
 const withChainsSpread = parts =>
@@ -195,7 +245,10 @@ const withChainsSpread = parts =>
       : part,
   );
 
-/** @type {(root: Element | Document, parts: Part[], search: Search) => Element[]} */
+/**
+ * Returns the elements below `root` that the parts match.
+ * @type {(root: Element | Document, parts: Part[], search: Search) => Element[]}
+ */
 const queryParts = (root, parts, search) => {
   /** @type {(Element | Document)[]} */
   let found = [root];
@@ -211,7 +264,11 @@ const queryParts = (root, parts, search) => {
   return found.filter(node => node instanceof Element);
 };
 
-/** A malformed selector must fail even where nothing reaches it, or it would pass as absent. @param {Part[]} parts */
+/**
+ * Throws a usage error for a malformed part. The search itself may never reach that part, and a
+ * check of absence would then wrongly pass.
+ * @param {Part[]} parts
+ */
 function validateParts(parts) {
   /** The role that the elements found so far have, if the locator names it. */
   let role = '';
@@ -230,7 +287,10 @@ function validateParts(parts) {
   }
 }
 
-/** Queries on a page that does not change between them may share one. @returns {Search} */
+/**
+ * Returns empty caches. Several queries may share them if the page cannot change in between.
+ * @returns {Search}
+ */
 export const newSearch = () => ({
   texts: new Map(),
   roles: new Map(),
@@ -240,7 +300,10 @@ export const newSearch = () => ({
   aliases: new Map(),
 });
 
-/** @type {(query: Query, search?: Search) => Element[]} */
+/**
+ * Returns all the matches of a locator. Aliases are used only if the locator as written fails.
+ * @type {(query: Query, search?: Search) => Element[]}
+ */
 export const locateAll = ({ parts, aliases }, search = newSearch()) => {
   validateParts(parts);
   const asWritten = queryParts(document, parts, search);
@@ -262,22 +325,28 @@ export const locateAll = ({ parts, aliases }, search = newSearch()) => {
 /** @type {WeakMap<Query, Element | undefined>} */
 const lastMatches = new WeakMap();
 
-/** The one match that this very query has last had. @param {Query} query */
+/**
+ * Returns the element that `locateAtMostOne` last found for this same `Query` object.
+ * @param {Query} query
+ */
 export const lastMatchOf = query => lastMatches.get(query);
 
 /** @type {WeakMap<Element, string[]>} */
 const locatorsUsed = new WeakMap();
 
 /**
- * The locators, as the test wrote them, by which steps have used an element.
+ * Returns the locators, as the test wrote them, through which steps have used the element.
  * @param {Element} element
  */
 export const locatorsUsedFor = element => locatorsUsed.get(element);
 
-/** How long a heal's locator is taken to find its element on a document that has not changed. */
+/** How long the match of a healed locator is reused, provided that the document does not change. */
 const VERIFIED_FOR_MS = 1000;
 
-/** @type {{ locator: string, element: Element, until: number } | undefined} */
+/**
+ * The match that `noteVerified` has stored. Any change to the DOM clears it.
+ * @type {{ locator: string, element: Element, until: number } | undefined}
+ */
 let verified;
 const changesSinceVerified = new MutationObserver(() => {
   verified = undefined;
@@ -288,8 +357,8 @@ const changesSinceVerified = new MutationObserver(() => {
 const locatorOf = query => query.parts.map(part => part.written).join('.');
 
 /**
- * Notes that a heal's locator has just found this element alone, so that the step which goes on
- * with it need not search a large page again.
+ * Stores that a healed locator has just matched this element and no other, so that the step which
+ * continues with that locator need not search a large page again.
  * @type {(query: Query, element: Element) => void}
  */
 export const noteVerified = (query, element) => {
@@ -299,14 +368,20 @@ export const noteVerified = (query, element) => {
   changesSinceVerified.observe(document, everything);
 };
 
-/** @param {Query} query */
+/**
+ * Returns the stored match in a list if `query` is that healed locator, or else `undefined`.
+ * @param {Query} query
+ */
 const verifiedMatchOf = query => {
   const isHealed = query.written && !query.written.endsWith(locatorOf(query));
   const isFresh = verified?.locator === locatorOf(query) && performance.now() < verified.until;
   return isHealed && isFresh && verified ? [verified.element] : undefined;
 };
 
-/** The one match, if there is any. @param {Query} query */
+/**
+ * Returns the locator's match, or `undefined` if it has none. Throws if it has several.
+ * @param {Query} query
+ */
 export function locateAtMostOne(query) {
   const found = (verified && verifiedMatchOf(query)) ?? locateAll(query);
   if (found.length > 1) {
@@ -323,7 +398,10 @@ export function locateAtMostOne(query) {
   return found.at(0);
 }
 
-/** @param {Query} query */
+/**
+ * Returns the locator's only match. Throws if it has none or several.
+ * @param {Query} query
+ */
 export function locate(query) {
   const element = locateAtMostOne(query);
   if (!element) throw new Obstacle('missing');

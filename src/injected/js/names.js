@@ -1,5 +1,8 @@
-// An element's accessible name as the browser has it, by the Accessible Name computation and
-// HTML-AAM.
+// Computes an element's accessible name as Chromium does, following the Accessible Name
+// specification and HTML-AAM.
+//
+// These names are stored in users' snapshots and in remembered elements, so the results must not
+// change. `playwright-names.js` has Playwright's slightly different rules.
 import { roleOf } from './roles.js';
 import { isHiddenFromAria, isMarkedHidden, isUnrendered, printableValue } from './states.js';
 import { holdsContent, isInputButton, normalise, textOf } from './text.js';
@@ -7,18 +10,19 @@ import { childNodesOf, is, referencedBy, renderedChildrenOf, tagOf } from './tre
 
 /**
  * @typedef {object} NameOptions
- * @property {boolean} [unstyled] Ignore what only style decides: generated content and spacing.
- * @property {boolean} [withoutValues] Leave out the values of fields within a label.
- * @property {Map<Element, string>} [masks] Text that stands in for these elements.
+ * @property {boolean} [unstyled] Ignore what only CSS decides: generated content and spacing.
+ * @property {boolean} [withoutValues] Leave out the values of fields that are inside a label.
+ * @property {Map<Element, string>} [masks] Text to use in place of the content of these elements.
  */
 
 /**
+ * The state of the recursive walk that computes one name.
  * @typedef {object} Walk
  * @property {NameOptions} options
  * @property {Set<Element>} visited
  * @property {Element} root The element being named.
- * @property {boolean} inReference Within something that `aria-labelledby` points at.
- * @property {boolean} includeHidden
+ * @property {boolean} inReference The walk is inside an element that `aria-labelledby` points at.
+ * @property {boolean} includeHidden Hidden elements contribute their text too.
  */
 
 const NAMED_BY_CONTENT = new Set(
@@ -30,11 +34,15 @@ const NEVER_NAMED = new Set(
     ' ',
   ),
 );
-/** Containers whose content is no part of an ancestor's name, such as a tree item's children. */
+/**
+ * The roles whose content is left out of an ancestor's name, such as the group that holds a tree
+ * item's children.
+ */
 const OPAQUE = new Set(
   'group menu menubar tree treegrid grid listbox tablist toolbar dialog alertdialog'.split(' '),
 );
 const RANGES = new Set('meter progressbar scrollbar slider spinbutton'.split(' '));
+/** For each tag, the child element that names it. */
 const CAPTIONS = new Map(
   Object.entries({ fieldset: 'legend', table: 'caption', figure: 'figcaption' }),
 );
@@ -43,15 +51,21 @@ const INLINE_TAGS = new Set(
   time u var wbr`.split(/\s+/),
 );
 
-/** Whether the element runs on in its line of text, going by its tag alone. @param {Element} element */
+/**
+ * Whether the element continues a line of text, judging by its tag alone and not by CSS.
+ * @param {Element} element
+ */
 export const isInlineTag = element => INLINE_TAGS.has(tagOf(element));
 
-/** @type {Map<Node, Map<Element | null, HTMLLabelElement[]>>} */
+/**
+ * The cache of `labelsOf`: for each document or shadow root, its labels grouped by their field.
+ * @type {Map<Node, Map<Element | null, HTMLLabelElement[]>>}
+ */
 const labelsByRoot = new Map();
 
 /**
- * `element.labels` walks the whole tree for each element, so each tree is indexed once, until our
- * script next yields.
+ * Returns the `<label>` elements of a field. The built-in `element.labels` walks the whole tree on
+ * each call, so this indexes each tree once, and keeps the index until the next microtask.
  * @type {(element: Element) => HTMLLabelElement[]}
  */
 export const labelsOf = element => {
@@ -66,7 +80,11 @@ export const labelsOf = element => {
   return index.get(element) ?? [];
 };
 
-/** What `aria-labelledby` lists, or what a script has set in its place. @param {Element} element */
+/**
+ * Returns the elements that `aria-labelledby` lists, or that a script has assigned to
+ * `ariaLabelledByElements`, which leaves the attribute empty.
+ * @param {Element} element
+ */
 export const labellingElementsOf = element =>
   element.getAttribute('aria-labelledby') === ''
     ? [...(element.ariaLabelledByElements ?? [])]
@@ -77,7 +95,8 @@ export const isNamedByContent = (element, role) =>
   NAMED_BY_CONTENT.has(role) || tagOf(element) === 'summary';
 
 /**
- * The text of the `content` of a pseudo-element, or of the element itself.
+ * Returns the text in the CSS `content` property of a pseudo-element, or of the element itself if
+ * `pseudo` is null.
  * @type {(element: Element, pseudo: string | null) => string}
  */
 export const generatedText = (element, pseudo) => {
@@ -85,7 +104,7 @@ export const generatedText = (element, pseudo) => {
   if (display === 'none' || !content.includes('"')) return '';
   /** @type {string[]} */
   const tokens = content.match(/[\w-]+\((?:"(?:\\.|[^"\\])*"|[^)])*\)|"(?:\\.|[^"\\])*"|\//g) ?? [];
-  // What follows a slash is the alternative text.
+  // If the value has a slash, only the alternative text after the slash counts.
   const strings = tokens.slice(tokens.indexOf('/') + 1).filter(token => token.startsWith('"'));
   const text = strings
     .map(token => token.slice(1, -1))
@@ -97,7 +116,10 @@ export const generatedText = (element, pseudo) => {
   return display === 'inline' ? text : ` ${text} `;
 };
 
-/** @type {(element: Element, walk: Walk) => string} */
+/**
+ * Returns the text that the element's children and pseudo-elements contribute to a name.
+ * @type {(element: Element, walk: Walk) => string}
+ */
 const contentText = (element, walk) => {
   const showsText = walk.includeHidden || getComputedStyle(element).visibility === 'visible';
   const pieces = [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].map(
@@ -117,7 +139,11 @@ const contentText = (element, walk) => {
   return generatedText(element, '::before') + pieces.join('') + generatedText(element, '::after');
 };
 
-/** The value of a control that sits within another element's label. @type {(element: Element, role: string) => string | undefined} */
+/**
+ * Returns the value that a control contributes when it is inside another element's label, or
+ * `undefined` if its role has no value.
+ * @type {(element: Element, role: string) => string | undefined}
+ */
 export const embeddedValue = (element, role) => {
   if (element instanceof HTMLSelectElement)
     return [...element.selectedOptions].map(option => option.label).join(' ');
@@ -137,7 +163,10 @@ export const embeddedValue = (element, role) => {
     : textOf(element);
 };
 
-/** The name that HTML and SVG themselves give. @type {(element: Element, walk: Walk) => string} */
+/**
+ * Returns the name that HTML or SVG markup gives: a `<label>`, `alt`, a caption and so on.
+ * @type {(element: Element, walk: Walk) => string}
+ */
 const nativeText = (element, walk) => {
   const tag = tagOf(element);
   const labels = labelsOf(element).map(label =>
@@ -164,7 +193,11 @@ const nativeText = (element, walk) => {
   return captionTag === 'title' ? textOf(caption) : alternativeText(caption, walk);
 };
 
-/** @type {(element: Element, walk: Walk) => string} */
+/**
+ * Returns the text that one element contributes to a name. The specification calls this the
+ * element's text alternative.
+ * @type {(element: Element, walk: Walk) => string}
+ */
 const alternativeText = (element, walk) => {
   if (walk.visited.has(element)) return '';
   const mask = walk.options.masks?.get(element);
@@ -200,7 +233,10 @@ const alternativeText = (element, walk) => {
   return hints.map(name => element.getAttribute(name)).find(hint => hint?.trim()) ?? content;
 };
 
-/** @type {(element: Element, options?: NameOptions) => string} */
+/**
+ * Returns the element's accessible name, with its white space normalised.
+ * @type {(element: Element, options?: NameOptions) => string}
+ */
 export const nameOf = (element, options = {}) => {
   if (NEVER_NAMED.has(roleOf(element))) return '';
   /** @type {boolean | undefined} */
@@ -210,7 +246,7 @@ export const nameOf = (element, options = {}) => {
     visited: new Set(),
     root: element,
     inReference: false,
-    // Costly, and needed only for a name from content.
+    // Computed on demand, because it is costly and only a name from content needs it.
     get includeHidden() {
       return (isHidden ??= isHiddenFromAria(element));
     },
@@ -219,7 +255,7 @@ export const nameOf = (element, options = {}) => {
 };
 
 /**
- * The texts that label an element, as `get_by_label` sees them.
+ * Returns the texts that label an element, which `get_by_label` matches against.
  * @param {Element} element
  * @param {NameOptions} [options]
  */

@@ -1,11 +1,15 @@
-// How a script tells the Rust side that it cannot go on.
+// The errors by which a page script reports to Rust that a step cannot be carried out.
 
-/** Thrown by any script, and returned to Rust in place of a value. */
+/**
+ * The reason why a call from Rust cannot succeed. Any script may throw an obstacle; `entry.js`
+ * catches it and returns its `report` to Rust in place of a value.
+ */
 export class Obstacle extends Error {
   /**
-   * @param {'missing' | 'many' | 'unready' | 'mistake'} kind
+   * @param {'missing' | 'many' | 'unready' | 'mistake'} kind `missing`: no element matches the
+   *   locator. `many`: several match. For the other two, see `notReady` and `usageError`.
    * @param {string} [reason]
-   * @param {string[]} [matches]
+   * @param {string[]} [matches] For `many`, descriptions of the first matching elements.
    */
   constructor(kind, reason = '', matches = []) {
     super(reason);
@@ -13,8 +17,14 @@ export class Obstacle extends Error {
   }
 }
 
-/** Something that waiting may cure. @param {string} reason */
+/**
+ * An obstacle that may go away if the step waits, such as a disabled button.
+ * @param {string} reason
+ */
 export const unready = reason => new Obstacle('unready', reason);
 
-/** Something that no waiting will cure. @param {string} reason */
+/**
+ * An obstacle that waiting cannot remove, such as a malformed selector.
+ * @param {string} reason
+ */
 export const mistake = reason => new Obstacle('mistake', reason);

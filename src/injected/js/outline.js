@@ -1,4 +1,6 @@
-// The accessibility outline of a part of the page.
+// Builds the outline of a part of the page: a tree of its roles, accessible names and texts.
+// Snapshot tests store outlines, so the result must not change. A "template" is a pattern in the
+// syntax of Playwright's ARIA snapshots, which an assertion matches against an outline.
 import { locate, locateAll } from './locate.js';
 import { isInlineTag, nameOf } from './names.js';
 import { ariaStatesOf } from './playwright-roles.js';
@@ -19,13 +21,26 @@ import { focusedElement, is, referencedBy, renderedChildrenOf, tagOf } from './t
 /**
  * @typedef {import('./locate.js').Query} Query
  * @typedef {{ states: Record<string, string | undefined>, placeholder?: string }} TemplateProperties
+ */
+
+/**
+ * An element of the outline. `marks` are its states, such as `checked`. For an iframe, `frame` is
+ * its index for `outlinedFrame`.
  * @typedef {{ role: string, name: string, marks: string[], url?: string, frame?: number,
  *   isPassword?: boolean, children: Item[] } & Partial<TemplateProperties>} Branch
+ */
+
+/**
+ * An element or a piece of text.
  * @typedef {Branch | string} Item
+ */
+
+/**
+ * One line of the flattened outline that is sent to Rust.
  * @typedef {Omit<Branch, 'children'> & { depth: number, text?: string }} Line
  */
 
-/** Roles that only format text, and would break a sentence into several lines. */
+/** The roles that only format text. They get no line of their own, which would split a sentence. */
 const TEXT_ROLES = new Set([
   'none',
   '',
@@ -41,14 +56,20 @@ const TABLE_PARTS = new Set(['row', 'cell', 'gridcell', 'columnheader', 'rowhead
 const DISABLEABLE =
   /^(button|checkbox|combobox|group|link|listbox|menuitem.*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
 
-/** @type {Element[]} */
+/**
+ * The iframes in the latest outline.
+ * @type {Element[]}
+ */
 let outlinedFrames = [];
 
-/** @param {{ index: number }} options */
+/**
+ * Returns an iframe of the latest outline, so that Rust can outline its content too.
+ * @param {{ index: number }} options
+ */
 export const outlinedFrame = ({ index }) => outlinedFrames[index];
 
 /**
- * What a template may ask of an element, though an outline does not show it.
+ * Returns the properties that a template may test, although an outline does not show them.
  * @type {(element: Element, role: string) => TemplateProperties}
  */
 export const templatePropertiesOf = (element, role) => ({
@@ -57,7 +78,7 @@ export const templatePropertiesOf = (element, role) => ({
 });
 
 /**
- * The states that an outline shows. These are part of the stored format.
+ * Returns the states that an outline shows. They are part of the stored format.
  * @type {(element: Element, role: string) => string[]}
  */
 const marksOf = (element, role) => {
@@ -81,7 +102,10 @@ const marksOf = (element, role) => {
   });
 };
 
-/** Joins neighbouring texts. @param {Item[]} items */
+/**
+ * Joins neighbouring texts, normalises their white space, and drops empty ones.
+ * @param {Item[]} items
+ */
 export function tidy(items) {
   /** @type {Item[]} */
   const joined = [];
@@ -95,7 +119,11 @@ export function tidy(items) {
     .filter(item => item !== '');
 }
 
-/** @param {Map<Element, string>} masks @param {boolean} isForTemplate */
+/**
+ * Returns a function that outlines one element.
+ * @param {Map<Element, string>} masks Text to show in place of the content of these elements.
+ * @param {boolean} isForTemplate Include the properties that only templates test.
+ */
 function outliner(masks, isForTemplate) {
   /** @type {Set<Node>} */
   const seen = new Set();
@@ -111,7 +139,7 @@ function outliner(masks, isForTemplate) {
       return [element.getAttribute('value') ?? ''];
     const amount = element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
     if (amount !== null) return [amount];
-    // The loose text of a closed <details> is hidden without any style saying so.
+    // Text directly inside these elements is hidden, although no CSS property shows that.
     const showsText = isShown && !is(element, 'details:not([open]), iframe, video, audio');
     return [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].flatMap(
       child => {
@@ -156,7 +184,10 @@ function outliner(masks, isForTemplate) {
   return itemsOf;
 }
 
-/** A flat list, as a deep tree would pass the nesting limit of JSON parsers. @type {(items: Item[], depth: number) => Line[]} */
+/**
+ * Flattens the tree into lines, since a deep tree would exceed the nesting limit of JSON parsers.
+ * @type {(items: Item[], depth: number) => Line[]}
+ */
 export const linesOf = (items, depth) =>
   items.flatMap(item => {
     if (typeof item === 'string') return [{ depth, role: 'text', name: '', marks: [], text: item }];
@@ -168,6 +199,7 @@ export const linesOf = (items, depth) =>
   });
 
 /**
+ * Returns the outline of the locator's element, or of the whole body if `query` is null.
  * @param {{ query: Query | null, masks: { query: Query, text: string }[], isForTemplate: boolean }} options
  */
 export function outline({ query, masks, isForTemplate }) {

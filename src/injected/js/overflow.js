@@ -1,11 +1,17 @@
-// Whether a person sees content that spills out of an element with no area of its own.
+// Decides whether a person can see content that overflows an element with no area of its own.
+// Checks that an element is hidden use this, so that they do not pass while such content shows.
 import { isVisible } from './states.js';
 import { is, renderedChildrenOf } from './tree.js';
 
 /**
+ * The sides of a rectangle, in the viewport's coordinates.
  * @typedef {{ left: number, top: number, right: number, bottom: number }} Edges
- * @typedef {{ inFlow: Edges, absolute: Edges }} Clips Where the children of an element can be seen,
- *   by how they are positioned.
+ */
+
+/**
+ * The rectangles to which an element's children are clipped: one for children in the normal flow,
+ * and one for absolutely positioned children.
+ * @typedef {{ inFlow: Edges, absolute: Edges }} Clips
  */
 
 /** @type {Edges} */
@@ -20,7 +26,7 @@ const overlapOf = (a, b) => ({
 });
 
 /**
- * The edges at which an element cuts off its content.
+ * Returns the edges at which an element cuts off its content.
  * @type {(element: Element, style: CSSStyleDeclaration) => Edges}
  */
 const clipEdgesOf = (element, { contain, display, overflowX, overflowY }) => {
@@ -33,14 +39,16 @@ const clipEdgesOf = (element, { contain, display, overflowX, overflowY }) => {
 };
 
 /**
- * An absolute element escapes the clips of its ancestors, up to the one that it is placed in.
+ * Whether an element with this style is the containing block of its absolutely positioned
+ * descendants. Such descendants are not clipped by any ancestor inside their containing block.
  * @param {CSSStyleDeclaration} style
  */
 const placesAbsoluteChildren = ({ contain, position, transform }) =>
   position !== 'static' || transform !== 'none' || /layout|paint|strict|content/.test(contain);
 
 /**
- * Where `element` can be seen, given the clips of its parent.
+ * Returns the rectangle to which `element` is clipped, given its CSS `position` and the clips of
+ * its parent.
  * @type {(element: Element, position: string, clips: Clips) => Edges}
  */
 const clipOn = (element, position, clips) => {
@@ -49,7 +57,7 @@ const clipOn = (element, position, clips) => {
 };
 
 /**
- * Whether the element, or one within it, has a visible part that is not clipped away.
+ * Whether the element or one of its descendants has a visible part that is not clipped away.
  * @type {(element: Element, clips: Clips) => boolean}
  */
 const isSeenWithin = (element, clips) => {
@@ -69,8 +77,8 @@ const isSeenWithin = (element, clips) => {
 };
 
 /**
- * Whether the element is visible, or a person sees an element that spills out of it. A dialog's
- * wrapper often has no area, and must not pass as hidden while the dialog is open.
+ * Whether the element is visible, or a person can see an element that overflows it. A dialog's
+ * wrapper often has no area, and must not count as hidden while the dialog is open.
  * @param {Element} element
  */
 export const showsAnything = element =>

@@ -1,7 +1,9 @@
-// Says what picture an element shows, so that a control with no name can be known by its icon.
+// Computes a short id for the picture that an element shows, so that a control with no name can be
+// recognised by its icon. The ids are stored with remembered elements, so they must not change.
 import { tagOf } from './tree.js';
 import { digestOf } from './work/tracker.js';
 
+/** The attributes that define the shapes in an SVG. */
 const GEOMETRY = 'd points x y x1 y1 x2 y2 cx cy r rx ry width height transform'.split(' ');
 const SHAPES_READ = 30;
 const VERSION_PARAMETERS = ['v', 'ver', 'version', 't', 'hash'];
@@ -10,7 +12,8 @@ const VERSION_PARAMETERS = ['v', 'ver', 'version', 't', 'hash'];
 const shortDigestOf = text => digestOf(text).split('-')[1];
 
 /**
- * An image's folder, name and parameters, without the hash or version that a build gives it.
+ * Returns an id from an image's folder, file name and parameters, without the hash or version that
+ * a build adds.
  * @param {string} url
  */
 function imageMarkOf(url) {
@@ -28,7 +31,10 @@ function imageMarkOf(url) {
   return `image:${shortDigestOf([file, parameters, hash].join())}`;
 }
 
-/** @param {Element} svg */
+/**
+ * Returns an id from the shapes of an inline SVG, or an empty string if it has none.
+ * @param {Element} svg
+ */
 function drawingMarkOf(svg) {
   const shapes = [...svg.querySelectorAll(':not(title, desc)')].slice(0, SHAPES_READ);
   const geometry = shapes.flatMap(shape => [
@@ -39,7 +45,10 @@ function drawingMarkOf(svg) {
   return drawing && `drawing:${shortDigestOf(drawing)}`;
 }
 
-/** The glyph or the image that style gives an element with no content. @param {Element} element */
+/**
+ * Returns an id for the glyph or image that CSS gives an empty element, or an empty string.
+ * @param {Element} element
+ */
 function styledMarkOf(element) {
   for (const pseudo of ['::before', '::after', null]) {
     const style = getComputedStyle(element, pseudo);
@@ -47,14 +56,15 @@ function styledMarkOf(element) {
     const glyph = pseudo && /^"(\S+?)"/.exec(style.content)?.[1];
     if (glyph) return `glyph:${shortDigestOf(glyph)}`;
     const url = /url\("(.+?)"\)/.exec(style.maskImage + style.backgroundImage + style.content)?.[1];
-    // The icons of a sprite differ only in their position.
+    // The icons of a sprite sheet differ only in their position, so that is part of the id.
     if (url) return `${imageMarkOf(url)}${style.backgroundPosition.replace(/^0% 0%$| /g, '')}`;
   }
   return '';
 }
 
 /**
- * How style turns or mirrors a picture, since one arrow may serve for both up and down.
+ * Returns a suffix for how CSS rotates or mirrors a picture, since one arrow may serve for both up
+ * and down. The suffix is empty for an untransformed picture.
  * @param {Element} element
  */
 function turnOf(element) {
@@ -65,7 +75,7 @@ function turnOf(element) {
 }
 
 /**
- * Empty if the element itself shows no picture.
+ * Returns the id of the element's picture, or an empty string if the element itself shows none.
  * @type {(element: Element, hasText: boolean) => string}
  */
 export const pictureOf = (element, hasText) => {

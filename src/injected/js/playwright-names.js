@@ -1,5 +1,5 @@
-// Accessible names and descriptions as Playwright computes them. Its names differ from the
-// browser's in their spacing, and in which content they take in.
+// Computes accessible names and descriptions as Playwright does. Playwright's names differ from
+// Chromium's (see `names.js`) in their spacing and in which content they include.
 import {
   embeddedValue,
   generatedText,
@@ -13,23 +13,27 @@ import { holdsContent, isInputButton, normalise, textOf } from './text.js';
 import { childNodesOf, hasOnlyText, is, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
 
 /**
+ * The state of the recursive walk that computes one name.
  * @typedef {object} NameWalk
  * @property {Set<Element>} visited
  * @property {boolean} includeHidden
- * @property {'self' | 'content' | 'label' | 'reference' | 'description'} place Where the walk is: on
- *   the element being named, in its content, in a label or caption, or in what `aria-labelledby` or
- *   `aria-describedby` points at.
+ * @property {'self' | 'content' | 'label' | 'reference' | 'description'} place Where the walk is:
+ *   on the element being named, in its content, in a label or caption, or in what `aria-labelledby`
+ *   or `aria-describedby` points at.
  */
 
 const UNNAMED_ROLES = new Set(
   `caption code definition deletion emphasis generic insertion mark none paragraph strong subscript
   superscript term time`.split(/\s+/),
 );
-/** Roles that are not named by their content, and yet lend it to the name of an ancestor. */
+/**
+ * The roles that are not named by their content, but whose content is part of an ancestor's name.
+ */
 const TRANSPARENT_ROLES = new Set([
   ...[...UNNAMED_ROLES].filter(role => role !== 'generic'),
   ...['', 'contentinfo', 'list', 'listitem', 'region', 'rowgroup', 'table'],
 ]);
+/** The types of field whose placeholder can serve as their name. */
 const TAKES_PLACEHOLDER = [
   'text',
   'password',
@@ -42,27 +46,34 @@ const TAKES_PLACEHOLDER = [
 ];
 
 /**
- * What stands on each side of an element's text: a space, unless the element is inline.
+ * Returns the separator for each side of an element's text: a space, unless the element is inline.
  * @param {Element} element
  */
 export const spacingAround = element =>
   getComputedStyle(element).display === 'inline' && tagOf(element) !== 'br' ? '' : ' ';
 
 /**
- * Whether the element's text nodes are drawn, which no style says for these two.
+ * Whether the element's own text nodes are rendered. A closed `<details>` and an `<option>` with a
+ * label hide theirs, although no CSS property shows that.
  * @param {Element} element
  */
 export const drawsOwnText = element =>
   !is(element, 'details:not([open]), option[label]:not([label=""])');
 
-/** The text of `::before` or `::after`. @type {(element: Element, pseudo: string) => string} */
+/**
+ * Returns the text of `::before` or `::after`.
+ * @type {(element: Element, pseudo: string) => string}
+ */
 export const pseudoText = (element, pseudo) =>
   getComputedStyle(element, pseudo).visibility === 'hidden' ||
   is(element, 'option[label], optgroup')
     ? ''
     : generatedText(element, pseudo);
 
-/** @type {(source: Element, place: NameWalk['place'], walk: NameWalk) => string} */
+/**
+ * Returns the text of a label or a referenced element, which counts even if `source` is hidden.
+ * @type {(source: Element, place: NameWalk['place'], walk: NameWalk) => string}
+ */
 const textFrom = (source, place, walk) =>
   textAlternative(source, {
     ...walk,
@@ -73,7 +84,7 @@ const textFrom = (source, place, walk) =>
 /** @type {(element: Element, walk: NameWalk) => string} */
 const textOfChildren = (element, walk) => {
   const inner = walk.place === 'self' ? { ...walk, place: /** @type {const} */ ('content') } : walk;
-  // A `content` with an alternative text replaces all that is within the element.
+  // A CSS `content` with an alternative text replaces everything inside the element.
   const isReplaced = getComputedStyle(element).content.includes(' / ');
   const children = [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')];
   const pieces = isReplaced
@@ -88,12 +99,16 @@ const textOfChildren = (element, walk) => {
   return pseudoText(element, '::before') + pieces.join('') + pseudoText(element, '::after');
 };
 
-/** @type {(element: Element, ...names: string[]) => string} */
+/**
+ * Returns the value of the first of these attributes that is not blank, or an empty string.
+ * @type {(element: Element, ...names: string[]) => string}
+ */
 const firstAttribute = (element, ...names) =>
   names.map(name => element.getAttribute(name)).find(value => value?.trim()) ?? '';
 
 /**
- * The name that HTML or SVG gives, or `undefined` if that is left to the content.
+ * Returns the name that HTML or SVG markup gives, or `undefined` if the element's content should be
+ * used.
  * @type {(element: Element, walk: NameWalk) => string | undefined}
  */
 const textFromMarkup = (element, walk) => {
@@ -124,7 +139,10 @@ const textFromMarkup = (element, walk) => {
   return firstAttribute(element, tag === 'table' ? 'summary' : 'xlink:title') || undefined;
 };
 
-/** @type {(element: Element, walk: NameWalk) => string} */
+/**
+ * Returns the text that one element contributes to a name.
+ * @type {(element: Element, walk: NameWalk) => string}
+ */
 const textAlternative = (element, walk) => {
   const { visited, includeHidden, place } = walk;
   if (visited.has(element) || !holdsContent(element)) return '';
@@ -153,7 +171,8 @@ const textAlternative = (element, walk) => {
 };
 
 /**
- * The name of a hidden element is empty, unless `includeHidden`.
+ * Returns Playwright's name for the element. The name of a hidden element is empty unless
+ * `includeHidden` is set.
  * @type {(element: Element, includeHidden?: boolean) => string}
  */
 export const playwrightNameOf = (element, includeHidden = false) =>
@@ -162,20 +181,20 @@ export const playwrightNameOf = (element, includeHidden = false) =>
     : normalise(textAlternative(element, { visited: new Set(), includeHidden, place: 'self' }));
 
 /**
- * The names that a locator or an assertion accepts for the element: the browser's, and
+ * Returns the names that a locator or an assertion accepts for the element: Chromium's and
  * Playwright's.
  * @param {Element} element
  */
 export function acceptedNamesOf(element) {
   const name = nameOf(element);
-  // The two agree on an element that is named by its plain text, as most are.
+  // Most elements are named by their plain text, and for those the two sets of rules agree.
   const isPlain = hasOnlyText(element) && !element.hasAttribute('aria-labelledby');
   if (name && isPlain && name === normalise(textOf(element))) return [name];
   return [name, playwrightNameOf(element, isHiddenFromRoles(element))];
 }
 
 /**
- * The text of the elements that an attribute such as `aria-describedby` lists.
+ * Returns the text of the elements that an attribute such as `aria-describedby` lists.
  * @type {(element: Element, attribute: string) => string}
  */
 const referencedText = (element, attribute) =>
@@ -185,7 +204,10 @@ const referencedText = (element, attribute) =>
     )
     .join(' ');
 
-/** @param {Element} element */
+/**
+ * Returns the element's accessible description.
+ * @param {Element} element
+ */
 export const descriptionOf = element =>
   normalise(
     element.hasAttribute('aria-describedby')
@@ -194,7 +216,8 @@ export const descriptionOf = element =>
   );
 
 /**
- * The text that `aria-errormessage` points at, which counts only while the element is invalid.
+ * Returns the text that `aria-errormessage` points at, or an empty string while the element is
+ * valid.
  * @param {Element} element
  */
 export function errorMessageOf(element) {

@@ -1,5 +1,5 @@
-// Roles and ARIA states as Playwright has them. Its roles differ from the browser's for a few tags,
-// and what it has recorded must still match.
+// Computes roles and ARIA states as Playwright does. For a few tags Playwright's role differs from
+// Chromium's (see `roles.js`), and locators and snapshots written for Playwright must still match.
 import { mistake } from './outcome.js';
 import { roleOf } from './roles.js';
 import { checkedState, isDisabled, isUnrendered } from './states.js';
@@ -9,7 +9,9 @@ import { closest, closestRendered, is, renderedChildrenOf, tagOf } from './tree.
 /** @param {string} names */
 const setOf = names => new Set(names.split(/\s+/));
 
-/** The roles that can be in each state. Any role can be asked whether it is disabled. */
+/**
+ * For each ARIA state, the roles that support it. `disabled` is absent, since it applies to all.
+ */
 const ROLES_BY_STATE = new Map([
   ['checked', setOf('checkbox menuitemcheckbox menuitemradio option radio switch treeitem')],
   [
@@ -32,7 +34,10 @@ const ROLES_BY_STATE = new Map([
   ['selected', setOf('columnheader gridcell option row rowheader tab treeitem')],
 ]);
 
-/** A `<th>` without a `scope` is judged by its two neighbours. @param {Element} header */
+/**
+ * Returns the role of a `<th>` without a `scope`, which depends on the cells on either side.
+ * @param {Element} header
+ */
 function headerRoleByNeighbours(header) {
   const neighbours = [header.previousElementSibling, header.nextElementSibling];
   if (!neighbours.some(Boolean))
@@ -44,7 +49,8 @@ function headerRoleByNeighbours(header) {
 }
 
 /**
- * The role, given the browser's. It is empty for an element with none.
+ * Returns Playwright's role for the element, or an empty string if it has none. `role` is
+ * Chromium's role, which a caller may pass to save computing it again.
  * @type {(element: Element, role?: string) => string}
  */
 export const playwrightRoleOf = (element, role = roleOf(element)) => {
@@ -70,7 +76,7 @@ export const playwrightRoleOf = (element, role = roleOf(element)) => {
 };
 
 /**
- * The roles that a locator or an assertion accepts for the element: the browser's, and
+ * Returns the roles that a locator or an assertion accepts for the element: Chromium's and
  * Playwright's.
  * @param {Element} element
  */
@@ -80,8 +86,8 @@ export function acceptedRolesOf(element) {
 }
 
 /**
- * Whether roles and names leave the element out. An inert element is not left out, since a person
- * still sees it.
+ * Whether role locators and accessible names skip the element as hidden. An inert element is not
+ * skipped, since a person still sees it.
  * @type {(element: Element) => boolean}
  */
 export const isHiddenFromRoles = element => {
@@ -97,7 +103,10 @@ export const isHiddenFromRoles = element => {
   );
 };
 
-/** @type {Record<string, (element: Element, written: string | undefined) => string | undefined>} */
+/**
+ * How to read each ARIA state. `written` is the value of the matching `aria-…` attribute.
+ * @type {Record<string, (element: Element, written: string | undefined) => string | undefined>}
+ */
 const STATE_READERS = {
   checked: element => String(checkedState(element) ?? false),
   expanded: (element, written) =>
@@ -116,7 +125,7 @@ const STATE_READERS = {
 };
 
 /**
- * One ARIA state, or `undefined` if the element does not have it.
+ * Returns the value of one ARIA state, or `undefined` if the element does not have that state.
  * @type {(element: Element, role: string, state: string) => string | undefined}
  */
 const ariaStateOf = (element, role, state) => {
@@ -126,8 +135,8 @@ const ariaStateOf = (element, role, state) => {
 };
 
 /**
- * Whether a state filter keeps the element. If its role cannot have the state, its attribute
- * counts.
+ * Whether the element passes a locator's state filter, such as `checked`. If none of its roles
+ * supports the state, the raw `aria-…` attribute is compared.
  * @type {(element: Element, roles: string[], state: string, value: string) => boolean}
  */
 export const isInState = (element, roles, state, value) => {
@@ -136,14 +145,18 @@ export const isInState = (element, roles, state, value) => {
   return known.length ? known.includes(value) : written === value;
 };
 
-/** @type {(element: Element, role: string) => Record<string, string | undefined>} */
+/**
+ * Returns the value of every ARIA state, by its name.
+ * @type {(element: Element, role: string) => Record<string, string | undefined>}
+ */
 export const ariaStatesOf = (element, role) =>
   Object.fromEntries(
     ['disabled', ...ROLES_BY_STATE.keys()].map(state => [state, ariaStateOf(element, role, state)]),
   );
 
 /**
- * A state that the role cannot have would match nothing, and so pass as absent.
+ * Throws a usage error if the role does not support the state. Such a locator would match nothing,
+ * so a check that the element is absent would wrongly pass.
  * @type {(role: string, state: string) => void}
  */
 export const validateStateOfRole = (role, state) => {

@@ -1,4 +1,6 @@
-// Gets an element ready for the mouse.
+// Prepares an element for a mouse action: checks that it can be clicked, scrolls it into view, and
+// chooses the point. Rust sends the mouse events. The guard (`guard.js`) then checks that they
+// really hit the element.
 import { isChecked } from './checked.js';
 import { describe } from './describe.js';
 import { isFrame, outsideOf } from './frames.js';
@@ -35,13 +37,28 @@ import { is, renders } from './tree.js';
 /**
  * @typedef {import('./locate.js').Query} Query
  * @typedef {import('./reach.js').Point} Point
- * @typedef {{ query: Query, needsEnabled: boolean, stableFrames: number, offset: number[] | null, position: number[] | null }} Aiming
  */
 
-/** @type {Element | undefined} */
+/**
+ * @typedef {object} Aiming
+ * @property {Query} query
+ * @property {boolean} needsEnabled The action needs an enabled element.
+ * @property {number} stableFrames For how many frames a moving element must stay still.
+ * @property {number[] | null} offset A point to aim at, from the corner of the element's border
+ *   box.
+ * @property {number[] | null} position The same from the corner of its padding box.
+ */
+
+/**
+ * The element that the last mouse action was aimed at.
+ * @type {Element | undefined}
+ */
 let aimedAt;
 
-/** Where the element is, whatever may be on top of it. @type {(target: Element, offset: number[] | null) => { point: Point, isFrame: boolean }} */
+/**
+ * Chooses the point for a forced action: where the element is, even if something covers it.
+ * @type {(target: Element, offset: number[] | null) => { point: Point, isFrame: boolean }}
+ */
 const aimBlindly = (target, offset) => {
   const surface = surfacesOf(target).at(0) ?? target;
   const spot = () => {
@@ -61,14 +78,22 @@ const aimBlindly = (target, offset) => {
   return { point, isFrame: false };
 };
 
-/** Aims, and with a `cue` begins the input too, unless that goes to a frame. @param {Aiming & { cue: import('./guard.js').Cue | null }} options */
+/**
+ * Returns the point to send the mouse to. If `cue` is given, also arms the guard, unless the
+ * element is a frame.
+ * @param {Aiming & { cue: import('./guard.js').Cue | null }} options
+ */
 export async function aimPointer(options) {
   const aim = await findAim(options);
   if (options.cue && !aim.isFrame) beginInput(options.cue);
   return aim;
 }
 
-/** Checks that the element is visible, enabled, still and not covered, and says where to point. @param {Aiming} options */
+/**
+ * Checks that the element is visible, enabled, still and not covered, and returns the point to send
+ * the mouse to. Also sets the tests that the guard will apply.
+ * @param {Aiming} options
+ */
 async function findAim({ query, needsEnabled, stableFrames, offset: corner, position }) {
   let target = locate(query);
   const offset = position
@@ -89,9 +114,10 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
   const isHitAtOffset = () => receives(target, elementAt(atOffset()));
   if (offset) scrollUntil(ready(), atOffset, isHitAtOffset);
   else bringWithinReach(ready());
-  // Input is routed to a frame by where the frame was last drawn.
+  // The browser routes input to an iframe by where it was last drawn, so there we always wait for a
+  // few frames.
   const watching = { stableFrames, alwaysWatch: !isTopFrame };
-  // A list may have given the element to another row while we watched.
+  // Find the element again: while we watched, a list may have reused it for another row.
   if (await holdStill(() => surfacesOf(ready())[0], watching)) target = locate(query);
   if (offset && !isHitAtOffset()) throw outOfReach(target, atOffset());
   const point = offset ? atOffset() : hitPoint(ready());
@@ -113,7 +139,8 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
         opacityProperty: true,
       });
       if (target === control || isStillSeen) return receives(target, hit);
-      // The hover has replaced the caption, but not with a control of its own.
+      // The hover has hidden the target, a caption inside the control. Accept whatever has replaced
+      // it, unless that is a separate control.
       return widgetAround(hit) === control;
     },
     hasLeft: ({ x, y }) => {
@@ -130,7 +157,8 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
 }
 
 /**
- * Carries an aim from within a frame out to this document.
+ * Converts a point inside the iframe that `query` finds to this document's coordinates. Also
+ * scrolls to the point, and checks that the iframe is still and not covered there.
  * @param {{ query: Query, point: Point, stableFrames: number }} options
  */
 export async function aimThroughFrame({ query, point, stableFrames }) {
@@ -144,26 +172,36 @@ export async function aimThroughFrame({ query, point, stableFrames }) {
   return outside();
 }
 
-/** Whether what was last clicked is now as wanted. Ticking may well take it off the page. @param {{ query: Query, wanted: boolean }} options */
+/**
+ * Whether the control that was last clicked has the wanted state. The clicked element is tested
+ * first, because checking it may have removed it from the page.
+ * @param {{ query: Query, wanted: boolean }} options
+ */
 export function hasBecomeChecked({ query, wanted }) {
   if (aimedAt && checkedState(controlOf(aimedAt)) === wanted) return true;
   return isChecked(locate(query)) === wanted;
 }
 
-/** Scrolls only if a part of the element is out of sight, and says where its centre is. @param {{ query: Query }} options */
+/**
+ * Scrolls the element into view if any part of it is out of sight, and returns its centre.
+ * @param {{ query: Query }} options
+ */
 export function scrollIntoView({ query }) {
   const element = locate(query);
-  // The marker at the end of a list that loads more as it is scrolled often has no area.
+  // An element with no area is allowed: the marker at the end of an infinite list often has none.
   if (!isLaidOut(element)) throw unready(`${describe(element)} is not visible`);
   const centre = () => centreOf(boxesOf(element).at(0) ?? element.getBoundingClientRect());
   const { left, top, right, bottom } = element.getBoundingClientRect();
   const isWhole = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
-  // An area that scrolls may hide it, though it lies within the viewport.
+  // A scrolling container may hide the element although it lies within the viewport.
   if (!isWhole || !receives(element, elementAt(centre()))) scrollPointTo(element, centre, 0.5);
   return centre();
 }
 
-/** Brings a point within a frame into sight. @param {{ query: Query, point: Point }} options */
+/**
+ * Scrolls a point inside an iframe into view, and returns it in this document's coordinates.
+ * @param {{ query: Query, point: Point }} options
+ */
 export function scrollFrameTo({ query, point }) {
   const frame = locate(query);
   const outside = () => outsideOf(frame, point);

@@ -1,4 +1,6 @@
-// Finds what a model must not see: passwords, what the user masks, and any text that may hold a secret.
+// Finds the parts of the page that must be hidden from an AI model or painted over in a screenshot:
+// passwords, elements that the user has masked, and text that may hold a secret. Rust knows the
+// secrets, and searches the texts that this file returns.
 import { locateAll } from './locate.js';
 import { hasUnknownTransform, isFrame, outsideOf } from './frames.js';
 import { boxesOf, isField, isTickBox } from './states.js';
@@ -7,18 +9,31 @@ import { closestRendered, descendantsOf, is, renderedChildrenOf } from './tree.j
 
 const PASSWORDS =
   'input:is([type=password i], [autocomplete*=password i], [autocomplete=one-time-code i])';
+/** The attributes whose text is sent to a model. */
 const SPOKEN = ['alt', 'aria-label', 'placeholder', 'title'];
 
-/** Text that is spread over more than this is searched piece by piece. */
+/**
+ * An element with more text than this is searched only by its own text, and its children
+ * separately.
+ */
 const LONGEST_RUN = 2000;
 
-/** @type {Set<Element>} */
+/**
+ * The elements that are masked, each with all its descendants.
+ * @type {Set<Element>}
+ */
 let masked = new Set();
 
-/** @type {Element[]} */
+/**
+ * The elements of the latest `listTextsAndFrames`, which Rust refers to by index.
+ * @type {Element[]}
+ */
 let drawn = [];
 
-/** @type {Element[]} */
+/**
+ * The frames of the latest `listTextsAndFrames`, which Rust refers to by index.
+ * @type {Element[]}
+ */
 let shownFrames = [];
 
 /** @param {Element} element */
@@ -38,7 +53,8 @@ const isOnScreen = box =>
   box.right > 0 && box.bottom > 0 && box.left < innerWidth && box.top < innerHeight;
 
 /**
- * Where an element and its own text are drawn, which may be beyond its box.
+ * Returns the edges of the boxes where an element and its own text are drawn. The text may overflow
+ * the element.
  * @type {(element: Element, includesOffScreen: boolean) => number[][]}
  */
 const placesOf = (element, includesOffScreen) =>
@@ -47,7 +63,11 @@ const placesOf = (element, includesOffScreen) =>
     .filter(box => includesOffScreen || isOnScreen(box))
     .map(box => [box.left, box.top, box.right, box.bottom]);
 
-/** Its text and the values of its fields, as they are drawn. @type {(element: Element, known: Map<Element, string>) => string} */
+/**
+ * Returns the element's text and the values of its fields, without private descendants. `known`
+ * must already hold the result for each child.
+ * @type {(element: Element, known: Map<Element, string>) => string}
+ */
 const drawnText = (element, known) => {
   if (isField(element) && !(element instanceof HTMLSelectElement))
     return isTickBox(element) ? '' : element.value;
@@ -62,9 +82,9 @@ const drawnText = (element, known) => {
 };
 
 /**
- * Each element that is private or has text, and each frame. A model sees only the viewport, but is
- * also told of texts that are not drawn. Any other screenshot may be of the whole page.
- * @param {boolean} isForModel
+ * Returns the texts, boxes and privacy of every element (`parts`), and the position of each frame.
+ * @param {boolean} isForModel A model is shown only the viewport, but is also sent texts that are
+ *   not drawn, such as labels. Any other screenshot may be of the whole page.
  */
 export function drawnParts(isForModel) {
   const all = (drawn = descendantsOf(document));
@@ -111,10 +131,17 @@ export function drawnParts(isForModel) {
   return { parts, frames };
 }
 
-/** @param {number} index */
+/**
+ * Returns a frame of the latest `listTextsAndFrames`.
+ * @param {number} index
+ */
 export const shownFrame = index => shownFrames[index];
 
-/** Masks the pieces that a secret may be spread over, but no control. @param {number[]} holders */
+/**
+ * Masks the child elements of the elements at these indices, since a secret may be spread over
+ * several children. Children that are or contain controls stay unmasked.
+ * @param {number[]} holders
+ */
 export function maskTextWithin(holders) {
   const controls = 'a, button, input, select, textarea';
   for (const child of holders.flatMap(index => renderedChildrenOf(drawn[index]))) {

@@ -1,4 +1,4 @@
-// Finds a point at which the mouse would hit an element, scrolling if need be.
+// Finds a point at which the mouse would hit an element, and scrolls to make one reachable.
 import { noteOwnScroll } from './changes.js';
 import { describe } from './describe.js';
 import { labelsOf } from './names.js';
@@ -8,8 +8,12 @@ import { closestRendered, hasOnlyText, is, renderedParentOf, renders } from './t
 
 /** @typedef {{ x: number, y: number }} Point */
 
-/** Where in its scroll area a point is put, in the order tried: sticky bars hug the edges. */
+/**
+ * The positions in a scroll area to which a point is scrolled, as fractions, in the order tried.
+ * The very edges are avoided because sticky bars cover them.
+ */
 const ALIGNMENTS = [0.5, 0.85, 0.15];
+/** The fractions of a box's width and height at which points are tried, centre first. */
 const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
 const OFF_CENTRE = FRACTIONS.flatMap(y => FRACTIONS.map(x => ({ x, y }))).slice(1);
 const CENTRE = [{ x: 0.5, y: 0.5 }];
@@ -17,13 +21,17 @@ const INTERACTIVE = 'a[href], button, input, select, textarea';
 const PICTURES = 'img, canvas, video, iframe, embed, object, [title], [aria-label]';
 const BUTTONS_AND_LINKS = 'a[href], button, [role=button], [role=link]';
 
-/** The innermost element at a point. @param {Point} point */
+/**
+ * Returns the innermost element at a point, looking inside open shadow roots.
+ * @param {Point} point
+ */
 export function elementAt({ x, y }) {
   let hit = document.elementFromPoint(x, y);
   while (hit?.shadowRoot) {
     const root = hit.shadowRoot;
     const inner = root.elementFromPoint(x, y);
-    // Slotted text answers with its host, though it is drawn within the shadow tree.
+    // For slotted text the browser returns the host, although the text is drawn inside the shadow
+    // tree.
     const next =
       inner === hit
         ? root.elementsFromPoint(x, y).find(element => element.getRootNode() === root)
@@ -35,7 +43,8 @@ export function elementAt({ x, y }) {
 }
 
 /**
- * The button or link that takes the clicks on an element which is not a field.
+ * Returns the button or link that handles clicks on the element. Returns null if there is none, or
+ * if the element is editable or in another kind of control.
  * @param {Element} element
  */
 export function buttonOrLinkAround(element) {
@@ -45,7 +54,8 @@ export function buttonOrLinkAround(element) {
 }
 
 /**
- * Whether the element shows a picture, or text that a style sheet generates, such as an icon font's.
+ * Whether the element shows a picture, or text that a style sheet generates, such as an icon font's
+ * glyph.
  * @param {Element} element
  */
 const showsIcon = element =>
@@ -60,7 +70,8 @@ const showsIcon = element =>
     );
 
 /**
- * Whether `element` shows nothing of its own and is no larger than the control, as a ripple is.
+ * Whether `element` shows nothing of its own and is no larger than the control, like a ripple
+ * effect.
  * @type {(control: Element, element: Element) => boolean}
  */
 const isDecorationOf = (control, element) => {
@@ -69,13 +80,17 @@ const isDecorationOf = (control, element) => {
   return isNoLarger && !showsIcon(element) && hasOnlyText(element) && !element.textContent.trim();
 };
 
-/** Whether a click on `hit` is a click on `target`. @type {(target: Element, hit: Element | null) => boolean} */
+/**
+ * Whether a click on `hit` is a click on `target`.
+ * @type {(target: Element, hit: Element | null) => boolean}
+ */
 export const receives = (target, hit) => {
   if (renders(target, hit)) return true;
   // A label passes its clicks on, unless they land on a link or a control within it.
   const handler = closestRendered(hit, element => is(element, `label, ${INTERACTIVE}`));
   if (handler instanceof HTMLLabelElement && handler.control === target) return true;
-  // An icon or a caption is clicked through its button, unless something else in that covers it.
+  // An icon or a caption may be clicked through its button, unless other content of that button
+  // covers it.
   const control = buttonOrLinkAround(target);
   if (!hit || !control || control !== buttonOrLinkAround(hit)) return false;
   return renders(hit, target) || isDecorationOf(control, hit);
@@ -87,7 +102,10 @@ function clipToViewport({ left, top, right, bottom }) {
   return new DOMRect(x, y, Math.min(right, innerWidth) - x, Math.min(bottom, innerHeight) - y);
 }
 
-/** @type {(boxes: DOMRect[], spots: Point[]) => Point[]} */
+/**
+ * Returns a point for each of `spots`, given as fractions, in the on-screen part of each box.
+ * @type {(boxes: DOMRect[], spots: Point[]) => Point[]}
+ */
 const pointsIn = (boxes, spots) =>
   boxes
     .map(clipToViewport)
@@ -96,11 +114,18 @@ const pointsIn = (boxes, spots) =>
       spots.map(spot => ({ x: box.x + box.width * spot.x, y: box.y + box.height * spot.y })),
     );
 
-/** The points of an element that are in the viewport, the centres of its boxes first. @param {Element} element */
+/**
+ * Returns points of the element that are in the viewport, starting with the centres of its boxes.
+ * @param {Element} element
+ */
 export const pointsOf = element =>
   [CENTRE, OFF_CENTRE].flatMap(spots => pointsIn(boxesOf(element), spots));
 
-/** The element, and for a styled checkbox the labels that are drawn in its stead. @param {Element} target */
+/**
+ * Returns the visible elements on which `target` can be clicked: itself, and for a checkbox, radio
+ * button or file input its labels, which pages often show in its place.
+ * @param {Element} target
+ */
 export const surfacesOf = target =>
   [
     target,
@@ -109,7 +134,10 @@ export const surfacesOf = target =>
       : []),
   ].filter(isDrawn);
 
-/** A point that would hit `target` with the page scrolled as it is. @param {Element} target */
+/**
+ * Returns a point at which a click would reach `target` without scrolling, or `undefined`.
+ * @param {Element} target
+ */
 export function hitPoint(target) {
   const points = surfacesOf(target).flatMap(pointsOf);
   return (
@@ -119,8 +147,9 @@ export function hitPoint(target) {
 }
 
 /**
- * Scrolls everything around `element` to put a point of it at a fraction of each scroll area.
- * `scrollIntoView` cannot aim at a point, and would scroll other processes' frames behind our back.
+ * Scrolls each ancestor of `element` so that the point from `pointOf` lies at `fraction` of the
+ * scroll area. The built-in `scrollIntoView` cannot aim at a point, and would also scroll frames in
+ * other processes without our knowing.
  * @type {(element: Element, pointOf: () => Point | undefined, fraction: number) => void}
  */
 export const scrollPointTo = (element, pointOf, fraction) => {
@@ -142,14 +171,19 @@ export const scrollPointTo = (element, pointOf, fraction) => {
       behavior: 'instant',
     });
     const after = pointOf();
-    // A fixed or absolute element does not move with every ancestor.
+    // A fixed or absolute element does not move with every ancestor. Undo a scroll that did not
+    // help.
     if (after?.x === before.x && after.y === before.y)
       scroller.scrollTo({ left: scrollLeft, top: scrollTop, behavior: 'instant' });
     else noteOwnScroll();
   }
 };
 
-/** Tries each alignment until `isReached`, and ends centred if none will do. @type {(element: Element, pointOf: () => Point | undefined, isReached: () => boolean) => boolean} */
+/**
+ * Tries each alignment until `isReached` returns true. If none works, leaves the point centred and
+ * returns false.
+ * @type {(element: Element, pointOf: () => Point | undefined, isReached: () => boolean) => boolean}
+ */
 export const scrollUntil = (element, pointOf, isReached) =>
   isReached() ||
   [...ALIGNMENTS, ALIGNMENTS[0]].some(fraction => {
@@ -160,7 +194,11 @@ export const scrollUntil = (element, pointOf, isReached) =>
 /** @param {DOMRect} box */
 export const centreOf = box => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
 
-/** Scrolls until the mouse could hit the target, at its centre if that can be had. @param {Element} target */
+/**
+ * Scrolls until the mouse could hit the target, at its centre if possible. Returns false if no
+ * point can be hit.
+ * @param {Element} target
+ */
 export function bringWithinReach(target) {
   return surfacesOf(target).some(surface => {
     const centre = () => boxesOf(surface).map(centreOf).at(0);
@@ -170,7 +208,10 @@ export function bringWithinReach(target) {
   });
 }
 
-/** Why the mouse cannot hit `target` at `point`. @type {(target: Element, point: Point | undefined) => Error} */
+/**
+ * Returns the error that explains why the mouse cannot hit `target` at `point`.
+ * @type {(target: Element, point: Point | undefined) => Error}
+ */
 export const outOfReach = (target, point) => {
   const hit = point && elementAt(point);
   if (!hit) return unready(`${describe(target)} is outside the viewport`);

@@ -1,10 +1,15 @@
-// Keeps the elements that have just left the page. A check of absence is often about one of them.
+// Keeps the elements that were most recently removed from the page. When a test checks that an
+// element is absent, it often means one of these, and Rust can then remember what that element
+// looked like.
 import { matchesText, textOf } from './text.js';
 import { is } from './tree.js';
 
 const REMOVALS_KEPT = 50;
 
-/** @type {Element[]} The newest is last. */
+/**
+ * The removed elements, oldest first.
+ * @type {Element[]}
+ */
 const removals = [];
 
 /** @param {Element[]} elements */
@@ -14,14 +19,16 @@ export function noteRemovals(elements) {
 }
 
 /**
- * The last element to have left the page that matches `css` and holds each of the `texts`.
+ * Returns the most recently removed element that matches `css` and contains each of the `texts`, or
+ * `undefined`.
  * @param {{ css: string, texts: import('./text.js').Matcher[] }} wanted
  */
 export function lastRemovedMatch({ css, texts }) {
   for (const root of removals.toReversed().filter(root => !root.isConnected)) {
     const matches = [...(is(root, css) ? [root] : []), ...root.querySelectorAll(css)];
     const found = matches.find(match => texts.every(text => matchesText(text, textOf(match))));
-    // Text that is still on the page could not tell this element from the one that shows it.
+    // If the same text is still on the page, it cannot distinguish the removed element from the one
+    // that shows it, so nothing is returned.
     if (found)
       return textOf(document.documentElement).includes(textOf(found).trim()) ? undefined : found;
   }

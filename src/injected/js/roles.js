@@ -1,4 +1,7 @@
-// An element's role, by WAI-ARIA and HTML-AAM.
+// Computes an element's ARIA role as Chromium does, following WAI-ARIA and HTML-AAM.
+//
+// These roles are stored in users' snapshots and in remembered elements, so the results must not
+// change. `playwright-roles.js` has Playwright's slightly different rules.
 import {
   closest,
   closestRendered,
@@ -94,7 +97,7 @@ const ROLE_BY_INPUT_TYPE = new Map(
   }),
 );
 
-/** The parents whose presentational role passes down to an element. */
+/** For each tag, the parents from which it inherits `role="presentation"`. */
 const OWNERS = new Map(
   Object.entries({
     li: 'ul, ol, menu',
@@ -109,6 +112,7 @@ const OWNERS = new Map(
   }),
 );
 
+/** A selector for elements with an ARIA attribute that is allowed on every role. */
 const GLOBAL_ARIA = [
   'atomic',
   'busy',
@@ -127,18 +131,26 @@ const GLOBAL_ARIA = [
 ]
   .map(name => `[aria-${name}]`)
   .join();
+/** A selector for the sections inside which a header, footer or aside is not a landmark. */
 const SECTIONING =
   'article, aside, nav, section, [role=article], [role=complementary], [role=navigation], [role=region]';
 
 /** @param {string} name */
 export const isRoleName = name => ROLES.has(name);
 
-/** @param {Element} element */
+/**
+ * Whether the page's author has named the element with an ARIA attribute or a `title`.
+ * @param {Element} element
+ */
 const hasAuthoredName = element =>
   referencedBy(element, 'aria-labelledby').length > 0 ||
   ['aria-label', 'title'].some(name => element.getAttribute(name)?.trim());
 
-/** Focusable or annotated elements keep their role even when marked presentational. @param {Element} element */
+/**
+ * Whether the element keeps its role even when marked as presentational, which is so if it is
+ * focusable or has a global ARIA attribute.
+ * @param {Element} element
+ */
 const resistsPresentation = element =>
   is(element, `${GLOBAL_ARIA}, [tabindex], a[href], :is(button, input, select, textarea):enabled`);
 
@@ -166,7 +178,10 @@ function inputRole(input) {
   return suggests ? 'combobox' : (ROLE_BY_INPUT_TYPE.get(input.type) ?? 'textbox');
 }
 
-/** @param {Element} element */
+/**
+ * Returns the role that the element has by its tag, without regard to its `role` attribute.
+ * @param {Element} element
+ */
 function implicitRole(element) {
   if (element instanceof HTMLInputElement) return inputRole(element);
   if (element instanceof HTMLSelectElement)
@@ -201,7 +216,10 @@ function implicitRole(element) {
   }
 }
 
-/** The role: empty for a generic element, `none` for a presentational one. @type {(element: Element) => string} */
+/**
+ * Returns the element's role: empty for a generic element, and `none` for a presentational one.
+ * @type {(element: Element) => string}
+ */
 export const roleOf = element => {
   const tokens = element.getAttribute('role')?.toLowerCase().split(/\s+/) ?? [];
   const explicit = tokens

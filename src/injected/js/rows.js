@@ -1,12 +1,19 @@
-// Finds the rows of long lists that cannot hold a remembered element, so that a capture may skip
-// them.
+// Speeds up the capture of a page with long lists. To heal a broken locator, Rust searches a
+// capture (a copy of the page) for the element that it remembers. This file finds the rows that
+// cannot contain that element, so that the capture can skip them.
 import { is, parentOf, shadowRoots } from './tree.js';
 
 const ROW_SELECTOR = 'tr, li, article, [role=row], [role=listitem]';
 const SHORTEST_LONG_LIST = 30;
-/** A fingerprint reads this many rows on each side of its own. */
+/**
+ * The fingerprint of an element, by which Rust recognises it, reads this many rows on each side of
+ * the element's row.
+ */
 const ROWS_ON_EACH_SIDE = 6;
-/** As in `heal/fingerprint/place.rs`, a row that says less besides its heading is only a title. */
+/**
+ * A row with fewer characters than this besides its heading is only a title for the rows after it.
+ * Must agree with `heal/fingerprint/place.rs`.
+ */
 const LEAST_BESIDES_HEADING = 30;
 
 /** @param {string} text */
@@ -25,7 +32,8 @@ function isTitleOfLaterRows(row) {
 }
 
 /**
- * Every element of the rows that neither have `text` nor are near a row that has it.
+ * Returns the rows of long lists that neither contain `text` nor are near a row that does, with all
+ * their descendants.
  * @param {Element[]} elements The whole document, parents first.
  * @param {string} text
  * @param {Element[]} needed Elements whose rows must stay.

@@ -1,5 +1,5 @@
-// Chooses the options of a `<select>`. Its list is drawn outside the page, where input cannot be
-// sent.
+// Selects the options of a `<select>` by script. The browser draws the list of options outside the
+// page, where mouse input cannot be sent.
 import { describe } from './describe.js';
 import { announceChange, requireUsable } from './fields.js';
 import { locate } from './locate.js';
@@ -23,7 +23,7 @@ const isChosenBy = (option, { by, wanted }) =>
       (by !== 'value' && normalise(option.label) === normalise(wanted));
 
 /**
- * The first option that fits the choice.
+ * Returns the first option that fits the choice. Throws if there is none, or if it is disabled.
  * @type {(select: HTMLSelectElement, choice: OptionChoice) => HTMLOptionElement}
  */
 const usableOption = (select, choice) => {
@@ -51,10 +51,16 @@ function usableOptions({ query, choices }) {
   return { select, chosen: choices.map(choice => usableOption(select, choice)) };
 }
 
-/** @param {OptionChoices} options */
+/**
+ * Makes the same checks as `chooseOptions`, and changes nothing.
+ * @param {OptionChoices} options
+ */
 export const checkOptions = options => void usableOptions(options);
 
-/** The focus stays where it is. @param {OptionChoices} options */
+/**
+ * Selects the options, and fires `input` and `change`. The focus does not move.
+ * @param {OptionChoices} options
+ */
 export function chooseOptions(options) {
   const { select, chosen } = usableOptions(options);
   select.selectedIndex = -1;

@@ -1,4 +1,8 @@
-// Gathers all the work that is pending in this document, for Rust to judge.
+// Gathers all the work that is pending in this document: timers, requests, messages, animations and
+// so on. Before a step acts or reads, Rust waits for the page to "settle", which means that no
+// pending work could change the step's result.
+//
+// A "signature" is a key by which Rust remembers that a kind of work never ends.
 import { reportAnimations } from './animations.js';
 import { inputMark } from './cause.js';
 import {
@@ -19,14 +23,22 @@ import { noteEnded, pendingWork, signatureOf, takeEndedSignatures } from './work
 
 /** @typedef {import('./work/tracker.js').Report} Report */
 
+/** After a key press, timers of up to this length are awaited before the next key. */
 const KEY_REACTION_MS = 30;
+/**
+ * Timers of up to this length are awaited before an assertion's answer, since they may navigate.
+ */
 const IMMINENT_NAVIGATION_MS = 100;
+/** The longest time for which either kind of short timer is awaited. */
 const IMMINENT_WORK_LIMIT_MS = 250;
-/** No toast is shown for less, so a shorter timer is not looked at. */
+/**
+ * No toast is shown for less than this, so a shorter timer cannot be the one that removes a toast.
+ */
 const SHORTEST_TOAST_MS = 1000;
 
 const UNSEEN = 'the timers and requests of this document cannot be seen';
 
+/** Throws unless the hooks, which report the page's timers and requests, are connected. */
 export function requireHooks() {
   if (lacksHooks()) throw unready(UNSEEN);
 }
@@ -37,19 +49,23 @@ export function startTracking() {
   watchScripts();
 }
 
-/** The last input after which a frame has been waited for. */
+/** The id of the latest input after which a frame has been waited for. */
 let drawnInput = 0;
 
 /**
+ * What Rust asks of `reportWork`.
  * @typedef {object} Inspection
  * @property {boolean} flush First let the queued tasks run.
- * @property {boolean} render Count the time until the next frame as work.
- * @property {boolean} rendersAfterInput Do so after an input too, whose effects may come with that
- *   frame and show no sign before.
- * @property {boolean} readsSigns Also look for toasts, and for elements that say that the page is busy.
+ * @property {boolean} render Count the time until the next frame as pending work.
+ * @property {boolean} rendersAfterInput Do the same once after each input, whose effects may appear
+ *   with the next frame and give no sign before.
+ * @property {boolean} readsSigns Also look for toasts, and for elements that mark the page as busy.
  */
 
-/** @type {(inspection: Inspection) => Promise<{ work: Report[], ended: string[] }>} */
+/**
+ * Returns the pending work, and the signatures of the work that has ended since the last call.
+ * @type {(inspection: Inspection) => Promise<{ work: Report[], ended: string[] }>}
+ */
 export async function reportWork({ flush, render, rendersAfterInput, readsSigns }) {
   watchScripts();
   if (render || (rendersAfterInput && drawnInput !== inputMark())) {
@@ -74,7 +90,10 @@ export async function reportWork({ flush, render, rendersAfterInput, readsSigns 
   return { work, ended: takeEndedSignatures() };
 }
 
-/** A page may have thousands of like timers, for which the newest can stand. @param {Report[]} work */
+/**
+ * Keeps only the newest of equivalent reports, since a page may have thousands of similar timers.
+ * @param {Report[]} work
+ */
 function withoutRepeats(work) {
   if (work.length < 2) return work;
   /** @param {Report} report */
@@ -82,7 +101,10 @@ function withoutRepeats(work) {
   return [...new Map(work.map(report => [keyOf(report), report])).values()];
 }
 
-/** @param {Report[]} work */
+/**
+ * Changes the kind of each timer that will probably remove a toast to `toast`.
+ * @param {Report[]} work
+ */
 function markToastTimers(work) {
   for (const report of work) {
     const { kind, duration = 0, startedAt } = report;
@@ -91,10 +113,17 @@ function markToastTimers(work) {
   }
 }
 
-/** @type {Report[]} The loops and polls of the last report. */
+/**
+ * The loops and polls in the previous report.
+ * @type {Report[]}
+ */
 let reportedLoops = [];
 
-/** No hook reports that a loop has ended: its next round just never starts. @param {Report[]} work */
+/**
+ * Marks as ended the loops that were in the previous report and are not in this one. No hook
+ * reports the end of a loop: its next round just never starts.
+ * @param {Report[]} work
+ */
 function noteEndedLoops(work) {
   for (const { signature, url } of reportedLoops)
     if (!work.some(other => other.signature === signature || (url && other.url === url)))
@@ -102,7 +131,10 @@ function noteEndedLoops(work) {
   reportedLoops = work.filter(({ kind }) => kind === 'loop' || kind === 'poll');
 }
 
-/** @returns {Report[]} */
+/**
+ * Reports a document that is still loading, and a `<meta>` refresh that will navigate away.
+ * @returns {Report[]}
+ */
 function reportDocument() {
   const reports = [];
   const { readyState } = document;
@@ -121,7 +153,7 @@ function reportDocument() {
   return reports;
 }
 
-/** Whether `DOMContentLoaded` is over, which deferred and module scripts hold up. */
+/** Whether `DOMContentLoaded` has finished. Deferred and module scripts delay that event. */
 function hasParsed() {
   const [timing] = /** @type {PerformanceNavigationTiming[]} */ (
     performance.getEntriesByType('navigation')
@@ -129,23 +161,36 @@ function hasParsed() {
   return !timing || timing.domContentLoadedEventEnd > 0;
 }
 
-/** Waits until the last input has no timer of at most `ms` left. @param {number} ms */
+/**
+ * Waits, up to a limit, until the last input has no timer of at most `ms` left.
+ * @param {number} ms
+ */
 async function awaitImminentWork(ms) {
   const limit = now() + IMMINENT_WORK_LIMIT_MS;
   while (hasImminentWork(ms) && now() < limit) await new Promise(resolve => setTimeout(resolve, 2));
 }
 
-/** Input outranks timers, so without this a key would beat a mask that moves the caret. */
+/**
+ * Waits for the page's immediate reaction to a key or a change of focus. The browser runs input
+ * before timers, so the next key could otherwise arrive before an input mask has moved the caret.
+ */
 export async function reactToKey() {
   await nextTask();
   await awaitImminentWork(KEY_REACTION_MS);
 }
 
-/** A page may leave from a short timer. An assertion's answer waits for that, so that Rust hears of it first. */
+/**
+ * Returns a promise for the end of the last input's short timers, or false if there are none. A
+ * page may navigate from such a timer, and Rust must learn of that before an assertion passes.
+ */
 export const imminentNavigation = () =>
   hasImminentWork(IMMINENT_NAVIGATION_MS) && awaitImminentWork(IMMINENT_NAVIGATION_MS);
 
-/** Why this document cannot vouch for an absence, if it cannot. @param {{ mayBeBlank: boolean }} options */
+/**
+ * Returns the reason why a check of absence must not pass on this document, or null if there is
+ * none.
+ * @param {{ mayBeBlank: boolean }} options
+ */
 export function whyNotLoaded({ mayBeBlank }) {
   if (location.protocol === 'chrome-error:') return 'the page failed to load';
   if (document.readyState === 'loading') return 'the document is still loading';

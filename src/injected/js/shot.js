@@ -1,12 +1,17 @@
-// Holds the page still for a screenshot.
+// Stops the page's animations for a screenshot, and measures the area to photograph.
 import { durationOf } from './animations.js';
 import { nextFrame } from './host.js';
 import { focusedElement, shadowRoots } from './tree.js';
 
-/** @type {[Animation, number][]} */
+/**
+ * The endless animations that have been stopped, each with its original playback rate.
+ * @type {[Animation, number][]}
+ */
 let stopped = [];
 
-/** Ends the animations that have an end, and shows the others at their start. */
+/**
+ * Waits for fonts, finishes the animations that have an end, and freezes the others at their start.
+ */
 export async function stopMotion() {
   await document.fonts.ready;
   for (const animation of [document, ...shadowRoots()].flatMap(root => root.getAnimations())) {
@@ -19,7 +24,7 @@ export async function stopMotion() {
       animation.finish();
     } else {
       stopped.push([animation, animation.playbackRate]);
-      // Unlike `pause()`, this leaves `animation-play-state` in charge.
+      // Unlike `pause()`, this does not override the page's `animation-play-state`.
       animation.playbackRate = 0;
       animation.currentTime = 0;
     }
@@ -27,11 +32,13 @@ export async function stopMotion() {
   await nextFrame();
 }
 
+/** Restarts the animations that `stopAnimations` has frozen. */
 export function resumeMotion() {
   for (const [animation, rate] of stopped) animation.playbackRate = rate;
   stopped = [];
 }
 
+/** Returns the visible area, the pinch zoom, the size of the whole page and the scroll position. */
 export function view() {
   const { pageLeft, pageTop, width, height, scale } = /** @type {VisualViewport} */ (
     visualViewport

@@ -1,4 +1,5 @@
-// The facts about a document that `page.state()` reports.
+// Collects the facts about a document that `page.state()` reports: its visible elements, its forms
+// and its HTML.
 import { nameOf } from './names.js';
 import { roleOf } from './roles.js';
 import {
@@ -15,7 +16,10 @@ import { childNodesOf, descendantsOf, is, tagOf } from './tree.js';
 const WIDGET =
   /^(button|checkbox|combobox|link|listbox|menuitem.*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
 
-/** The text directly within an element. @param {Element} element */
+/**
+ * Returns the text that lies directly in an element, without the text of its child elements.
+ * @param {Element} element
+ */
 export const ownTextOf = element =>
   holdsContent(element) && !isField(element)
     ? normalise(
@@ -25,12 +29,19 @@ export const ownTextOf = element =>
       )
     : '';
 
-/** @type {(element: Element, role: string) => boolean} */
+/**
+ * Whether a person can operate the element, judging by its role and attributes.
+ * @type {(element: Element, role: string) => boolean}
+ */
 export const isInteractive = (element, role) =>
   WIDGET.test(role) ||
   is(element, 'summary, [contenteditable]:read-write, [onclick], [tabindex]:not([tabindex^="-"])');
 
-/** @param {Element} element */
+/**
+ * Returns the element's facts in a list, which is empty if the element is hidden or has no text or
+ * role.
+ * @param {Element} element
+ */
 function elementState(element) {
   const role = roleOf(element);
   const text = ownTextOf(element);
@@ -63,7 +74,7 @@ const formState = (form, all) => ({
   action: form.getAttribute('action') ?? '',
   fields: all
     .filter(isField)
-    // Hidden fields carry tokens.
+    // Hidden fields are left out, because they often hold secret tokens.
     .filter(field => field.form === form && field.type !== 'hidden')
     .map(field => ({
       name: field.name,
@@ -76,6 +87,7 @@ const formState = (form, all) => ({
     })),
 });
 
+/** Returns the document's HTML, with the values of password fields masked. */
 function serialise() {
   let html = document.documentElement?.outerHTML ?? '';
   // Some frameworks mirror what is typed into the `value` attribute.

@@ -1,4 +1,6 @@
-// Whether an element is visible, enabled, checked and so on.
+// Tests the state of an element: visible, disabled, checked, read-only and so on. There are several
+// tests of visibility, because assertions, the mouse and accessible names each need a different
+// one.
 import { roleOf } from './roles.js';
 import {
   closest,
@@ -12,7 +14,11 @@ import {
 /** @param {{ width: number, height: number }} box */
 export const hasArea = box => box.width > 0 && box.height > 0;
 
-/** The boxes that an element draws: several for wrapped text. @type {(node: Node) => DOMRect[]} */
+/**
+ * Returns the boxes with an area that a node occupies. Wrapped text has one for each line. For an
+ * element with no area of its own, returns the boxes of the children that overflow it.
+ * @type {(node: Node) => DOMRect[]}
+ */
 export const boxesOf = node => {
   if (node instanceof Text) {
     const range = new Range();
@@ -26,7 +32,7 @@ export const boxesOf = node => {
   if (boxes.length) return boxes;
   const whole = node.getBoundingClientRect();
   if (hasArea(whole)) return [whole];
-  // A wrapper of fixed or floating content has no area of its own, and yet is seen.
+  // A wrapper around fixed or floating content has no area, but its content can be seen.
   const { overflow, contain } = getComputedStyle(node);
   const showsOverflow = overflow === 'visible' && contain === 'none' && node.checkVisibility();
   return showsOverflow
@@ -37,7 +43,8 @@ export const boxesOf = node => {
 };
 
 /**
- * Whether style hides neither the element nor its boxes, or the boxes that spill out of it.
+ * Whether CSS does not hide the element, and either the element or content that overflows it has an
+ * area.
  * @param {Element} element
  */
 export function isDrawn(element) {
@@ -47,7 +54,8 @@ export function isDrawn(element) {
 }
 
 /**
- * Whether the element's own box has an area and is not hidden by style. Opacity does not matter.
+ * Whether the element is visible in Playwright's sense: its own box has an area and CSS does not
+ * hide it. Opacity does not matter.
  * @type {(element: Element) => boolean}
  */
 export const isVisible = element => {
@@ -61,15 +69,21 @@ export const isVisible = element => {
   );
 };
 
-/** Whether the element is visible, or would be if it had an area. @param {Element} element */
+/**
+ * Whether the element is visible, or would be if its box had an area.
+ * @param {Element} element
+ */
 export const isLaidOut = element =>
   element.checkVisibility({ visibilityProperty: true }) || isVisible(element);
 
-/** Whether the element and all within it is not drawn. @type {(element: Element) => boolean} */
+/**
+ * Whether the element and all its descendants are not rendered, as with `display: none`.
+ * @type {(element: Element) => boolean}
+ */
 export const isUnrendered = element => {
   if (element.checkVisibility()) return false;
   const { display } = getComputedStyle(element);
-  // These have no box of their own and yet are there.
+  // These kinds of element have no box of their own, but are rendered if their parent is.
   const isBoxless = display === 'contents' || ['option', 'optgroup'].includes(tagOf(element));
   const isInSvg =
     element instanceof SVGElement &&
@@ -82,21 +96,28 @@ export const isUnrendered = element => {
   return display === 'none' || !(isBoxless || isInSvg) || !parent || isUnrendered(parent);
 };
 
-/** @param {Element} element */
+/**
+ * Whether the element itself has `aria-hidden="true"` or `inert`.
+ * @param {Element} element
+ */
 export const isMarkedHidden = element =>
   element.getAttribute('aria-hidden')?.toLowerCase() === 'true' || element.hasAttribute('inert');
 
-/** Whether assistive technology is not shown the element. @param {Element} element */
+/**
+ * Whether assistive technology, such as a screen reader, is not shown the element.
+ * @param {Element} element
+ */
 export const isHiddenFromAria = element =>
   isUnrendered(element) ||
   getComputedStyle(element).visibility !== 'visible' ||
   closestRendered(element, isMarkedHidden) !== null;
 
+/** A selector for the controls that a click on any of their descendants operates. */
 const CLICKED_CONTROLS = 'button, [role=button], [role=checkbox], [role=radio], [role=switch]';
 
 /**
- * The button or checkbox that the element is in, the field that its label stands for, or else
- * itself.
+ * Returns the control that a step on this element means: the enclosing button or checkbox, or the
+ * field of the enclosing label, or else the element itself.
  * @param {Element} element
  */
 export function controlOf(element) {
@@ -119,7 +140,10 @@ const WIDGETS = [
     .map(role => `[role=${role}]`),
 ].join();
 
-/** The nearest of the element and its ancestors that acts on a click. @param {Element} element */
+/**
+ * Returns the nearest of the element and its ancestors that is a link or a control, or null.
+ * @param {Element} element
+ */
 export const widgetAround = element => closestRendered(element, it => is(it, WIDGETS));
 
 /** The roles to which `aria-disabled` applies, on the element or on an ancestor. */
@@ -135,7 +159,11 @@ const ROLES_THAT_CAN_BE_DISABLED = new Set(
 export const isInDisabledButton = element =>
   closestRendered(element, ancestor => is(ancestor, 'button:disabled')) !== null;
 
-/** @param {Element} element */
+/**
+ * Whether the element is disabled: natively, by a `disabled` attribute on a custom element, or by
+ * `aria-disabled` on itself or an ancestor.
+ * @param {Element} element
+ */
 export function isDisabled(element) {
   if (is(element, ':disabled') || (!isField(element) && isInDisabledButton(element))) return true;
   if (tagOf(element).includes('-') && element.hasAttribute('disabled')) return true;
@@ -148,13 +176,19 @@ export function isDisabled(element) {
   );
 }
 
-/** @type {(element: Element) => element is HTMLInputElement} */
+/**
+ * Whether the element is a native checkbox or radio button.
+ * @type {(element: Element) => element is HTMLInputElement}
+ */
 export const isTickBox = /** @type {any} */ (
   (/** @type {Element} */ element) =>
     element instanceof HTMLInputElement && ['checkbox', 'radio'].includes(element.type)
 );
 
-/** `undefined` for an element that cannot be checked. @param {Element} element */
+/**
+ * Returns true, false or `'mixed'`, or `undefined` for an element that cannot be checked.
+ * @param {Element} element
+ */
 export function checkedState(element) {
   if (isTickBox(element)) return element.indeterminate ? 'mixed' : element.checked;
   const roles = ['checkbox', 'radio', 'switch', 'menuitemcheckbox', 'menuitemradio'];
@@ -163,7 +197,11 @@ export function checkedState(element) {
   return mark === 'mixed' ? 'mixed' : mark === 'true';
 }
 
-/** `aria-readonly` does not keep a person from typing in a native field. @param {Element} field */
+/**
+ * Whether a field is read-only. `aria-readonly` is ignored on a native field, because it does not
+ * stop a person from typing there.
+ * @param {Element} field
+ */
 export const isReadOnly = field =>
   is(field, isField(field) ? '[readonly]' : '[aria-readonly=true i]');
 
@@ -171,11 +209,16 @@ export const isReadOnly = field =>
 export const isPassword = element =>
   element instanceof HTMLInputElement && element.type === 'password';
 
-/** @type {(element: Element) => element is HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} */
+/**
+ * @type {(element: Element) => element is HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement}
+ */
 export const isField = /** @type {any} */ (
   (/** @type {Element} */ element) => ['input', 'textarea', 'select'].includes(tagOf(element))
 );
 
-/** What may be shown of a field's value. @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field */
+/**
+ * Returns a field's value, or a placeholder in place of a password.
+ * @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field
+ */
 export const printableValue = field =>
   isPassword(field) && field.value ? '[secret]' : field.value;

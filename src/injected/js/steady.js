@@ -1,4 +1,4 @@
-// Waits until an element holds still enough to be hit.
+// Checks that an element is still enough to be clicked.
 import { durationOf, runningAnimations } from './animations.js';
 import { mayBeMoving } from './changes.js';
 import { describe } from './describe.js';
@@ -8,15 +8,27 @@ import { centreOf } from './reach.js';
 import { boxesOf } from './states.js';
 import { renders } from './tree.js';
 
-/** Frames alone miss a movement that a timer drives. */
+/**
+ * The shortest time for which an element is watched. Counting frames alone would miss a movement
+ * that a timer drives.
+ */
 const STILL_MS = 50;
-/** An element that keeps its centre within its first box for this long is bobbing, not leaving. */
+/**
+ * An element whose centre stays inside its first box for this long is wobbling in place, and may be
+ * clicked.
+ */
 const BOBBING_MS = 1000;
 
-/** @type {WeakMap<Element, { since: number, last: number, home: DOMRect }>} */
+/**
+ * For each moving element: its first box (`home`), when it had that box, and when it was last seen.
+ * @type {WeakMap<Element, { since: number, last: number, home: DOMRect }>}
+ */
 const wanderings = new WeakMap();
 
-/** @param {Element} element */
+/**
+ * Whether the element or an ancestor has a running animation that will end.
+ * @param {Element} element
+ */
 const hasFiniteAnimation = element =>
   runningAnimations().some(animation => {
     const target =
@@ -26,7 +38,10 @@ const hasFiniteAnimation = element =>
     return target && durationOf(animation) < Infinity && renders(target, element);
   });
 
-/** @type {(element: Element, box: DOMRect) => boolean} */
+/**
+ * Records the element's current box, and returns whether the element only wobbles in place.
+ * @type {(element: Element, box: DOMRect) => boolean}
+ */
 const onlyBobs = (element, box) => {
   const { x, y } = centreOf(box);
   const known = wanderings.get(element);
@@ -45,9 +60,9 @@ const onlyBobs = (element, box) => {
 };
 
 /**
- * Only the centre has to hold still, so that a button that pulses can be clicked. The element is
- * found anew at each frame, so that one which is redrawn in place counts as still. Says whether
- * it had to watch.
+ * Watches the element for a few frames, and throws if it moves. Only its centre must stay still, so
+ * that a pulsing button can be clicked. The element is found again at each frame, so that one which
+ * is re-rendered in place counts as still. Returns false if there was no need to watch.
  * @param {() => Element} find
  * @param {{ stableFrames: number, alwaysWatch: boolean }} options
  */

@@ -1,5 +1,9 @@
-// Chooses the elements that a fingerprint of one element depends on. Capturing only those keeps the
-// cost of learning the same on a page of any size.
+// Chooses which elements to capture around a target element. From that partial capture Rust builds
+// the target's fingerprint: the description by which it can find the element again after the page
+// has changed. Capturing only these elements keeps the cost the same on a page of any size.
+//
+// A "twin" is another element with the same name as the target, such as the Delete button of
+// another row. The fingerprint has to distinguish the target from its twins.
 import { getTestIdAttribute } from './locate.js';
 import { labelsOf } from './names.js';
 import { isDrawn } from './states.js';
@@ -13,19 +17,24 @@ const CONTROLS = `${PRESSABLE}, input, select, textarea, [contenteditable], [rol
 const HEADINGS = 'h1, h2, h3, h4, h5, h6, [role=heading], legend, caption, summary';
 const CURRENT_STEP_AND_TITLE = 'h1, [aria-current=step]';
 
-/** These three must cover what `heal/fingerprint/place.rs` reads. */
+/** The next three limits must cover everything that `heal/fingerprint/place.rs` reads. */
 const SIBLINGS_ON_EACH_SIDE = 6;
 const ELEMENTS_OF_A_SIBLING = 30;
 const ELEMENTS_OF_A_ROW = 80;
-/** Further out, only headings are captured. */
+/**
+ * Once this many elements have been chosen around the target, outer levels add only their first
+ * child and the nearest heading.
+ */
 const SURROUNDING_ELEMENTS = 200;
+/** The same limit for each twin. */
 const TWIN_SURROUNDING_ELEMENTS = 60;
 const TWINS_CAPTURED = 16;
 const CONTROL_NAMES_LISTED = 24;
 const CONTROLS_READ = 60;
 
 /**
- * Twins share their ancestors, whose children are listed once for each capture.
+ * The cache of `childElementsOf` for one capture. Twins share ancestors, whose children would
+ * otherwise be listed again for each twin.
  * @type {Map<Element, Element[]>}
  */
 const childrenListed = new Map();
@@ -41,7 +50,7 @@ const childElementsOf = element => {
 };
 
 /**
- * Adds an element, its ancestors, and its first `count` descendants.
+ * Adds to `chosen` an element, its ancestors, and its first `count` descendants.
  * @type {(chosen: Set<Element>, element: Element, count: number) => void}
  */
 const chooseWithStart = (chosen, element, count) => {
@@ -59,7 +68,11 @@ const chooseWithStart = (chosen, element, count) => {
   descend(element);
 };
 
-/** @type {(chosen: Set<Element>, element: Element, budget: number) => void} */
+/**
+ * Adds to `chosen` an element, its row and table header, and, at each level above it, the nearby
+ * siblings and the nearest heading.
+ * @type {(chosen: Set<Element>, element: Element, budget: number) => void}
+ */
 const chooseSurroundings = (chosen, element, budget) => {
   const limit = chosen.size + budget;
   chooseWithStart(chosen, element, ELEMENTS_OF_A_ROW);
@@ -90,7 +103,8 @@ const shownTextOf = element => {
 };
 
 /**
- * Whatever may be the element's name, roughly. Rust decides which elements really are twins.
+ * Returns the texts that may be the element's name, as a rough filter. Rust decides which elements
+ * really are twins.
  * @param {Element} element
  */
 function roughNamesOf(element) {
@@ -106,7 +120,7 @@ function roughNamesOf(element) {
 }
 
 /**
- * Orders elements by how far they are from a point of the page.
+ * Sorts elements by their distance from a point in page coordinates.
  * @type {(elements: Element[], point: number[]) => Element[]}
  */
 const nearestFirst = (elements, [left, top]) => {
@@ -119,7 +133,8 @@ const nearestFirst = (elements, [left, top]) => {
 };
 
 /**
- * The nearest visible elements that may have the same name: one more than are captured, at most.
+ * Returns the nearest visible elements that may have the same name as the target. Returns at most
+ * one more than `TWINS_CAPTURED`, so that the caller can see that there were too many.
  * @param {Element} target
  */
 function possibleTwinsOf(target) {
@@ -144,7 +159,8 @@ function possibleTwinsOf(target) {
 }
 
 /**
- * Elements that would show the target's id, test id or address not to be its own.
+ * Returns a few elements that have the same id, name, `href` or test id as the target. They show
+ * Rust that the attribute is not unique.
  * @param {Element} target
  */
 const sharersOfHandles = target =>
@@ -153,7 +169,10 @@ const sharersOfHandles = target =>
     return value ? everyElement(`[${CSS.escape(name)}="${CSS.escape(value)}"]`).slice(0, 3) : [];
   });
 
-/** @param {Element} target */
+/**
+ * Returns the elements to capture, and whether some twins had to be left out.
+ * @param {Element} target
+ */
 export function surroundingsOf(target) {
   /** @type {Set<Element>} */
   const chosen = new Set();
@@ -168,7 +187,10 @@ export function surroundingsOf(target) {
   return { chosen, lacksTwins: twins.length > TWINS_CAPTURED };
 }
 
-/** What the buttons and links nearest to a point of the page are called. @param {number[]} point */
+/**
+ * Returns the names of the buttons and links that are nearest to a point in page coordinates.
+ * @param {number[]} point
+ */
 export function controlNamesNear(point) {
   const names = new Set();
   const shown = everyElement(PRESSABLE).filter(control => control.checkVisibility());

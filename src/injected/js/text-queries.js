@@ -1,4 +1,4 @@
-// Decides which elements a text selector finds.
+// Decides which elements a text selector, such as `get_by_text` or `text=…`, finds.
 import { holdsContent, isInputButton, matchesText, normalise, textOf } from './text.js';
 import { childNodesOf, closest, shadowRoots } from './tree.js';
 
@@ -7,7 +7,10 @@ import { childNodesOf, closest, shadowRoots } from './tree.js';
  * @typedef {Map<Node, string>} TextCache
  */
 
-/** The stretches of text between an element's child elements. @param {Element} element */
+/**
+ * Returns the runs of text that lie directly in the element, split at its child elements.
+ * @param {Element} element
+ */
 const ownTextsOf = element => {
   if (isInputButton(element)) return [element.value];
   const texts = [''];
@@ -19,7 +22,10 @@ const ownTextsOf = element => {
   return written.length ? written : [''];
 };
 
-/** @type {(element: Element, matcher: Matcher, texts: TextCache) => boolean} */
+/**
+ * Whether the element's text matches, and the text of none of its child elements does.
+ * @type {(element: Element, matcher: Matcher, texts: TextCache) => boolean}
+ */
 const isSmallestWithText = (element, matcher, texts) => {
   /** @param {Node} node */
   const matches = node =>
@@ -37,8 +43,9 @@ const isSmallestWithText = (element, matcher, texts) => {
 };
 
 /**
- * Whether a text selector finds the element. Most find the smallest element that holds the text.
- * `text="…"` and `:text-is()` find an element with a text node of its own that says just that.
+ * Whether a text selector finds the element. Most text selectors find the smallest element that
+ * contains the text. `text="…"` and `:text-is()`, which set `isOwnText`, find an element that has
+ * exactly that text in a text node of its own.
  * @type {(element: Element, matcher: Matcher, texts: TextCache) => boolean}
  */
 export const isFoundByText = (element, matcher, texts) => {
@@ -50,8 +57,9 @@ export const isFoundByText = (element, matcher, texts) => {
 };
 
 /**
- * Whether nothing within the scope can have the text, which spares a look at each element of each
- * row. A shadow root may leave some of its host's children out of the host's text.
+ * Returns true if no element in `scope` can match, so that the caller can skip a whole row without
+ * testing each element in it. Always false on a page with shadow roots, because a shadow root may
+ * leave some of its host's children out of the host's text.
  * @type {(scope: Element | Document, matcher: Matcher, texts: TextCache) => boolean}
  */
 export const lacksText = (scope, matcher, texts) =>

@@ -1,14 +1,21 @@
-// The text of elements, and matching it.
+// Reads the text of elements, and compares text with the strings and regexes in locators.
 import { mistake } from './outcome.js';
 import { renderedChildrenOf, tagOf } from './tree.js';
 
 /**
+ * A string or regex to look for, as Rust sends it. A string that is not `exact` matches any text
+ * that contains it, ignoring case. `isOwnText` is explained in `text-queries.js`.
  * @typedef {{ text: string, exact: boolean, isOwnText?: true } | { regex: string, flags: string }} Matcher
  */
 
+/** The tags whose text is never shown as page content. */
 const NOT_CONTENT = new Set(['script', 'style', 'noscript', 'template', 'head']);
 
-/** @param {string} text */
+/**
+ * Collapses and trims white space, drops zero-width spaces and soft hyphens, and applies Unicode
+ * normalisation. Plain ASCII with single spaces takes a shortcut.
+ * @param {string} text
+ */
 export const normalise = text =>
   /[^ -~]| {2}/.test(text)
     ? text
@@ -18,23 +25,34 @@ export const normalise = text =>
         .normalize()
     : text.trim();
 
-/** @type {(text: string, length: number) => string} */
+/**
+ * Cuts a text that is longer than `length`, and marks the cut with an ellipsis.
+ * @type {(text: string, length: number) => string}
+ */
 export const clip = (text, length) =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 
-/** @param {Element} element */
+/**
+ * False for scripts, styles and other elements whose text is never shown as page content.
+ * @param {Element} element
+ */
 export const holdsContent = element => !NOT_CONTENT.has(tagOf(element));
 
-/** @type {(element: Element) => element is HTMLInputElement} */
+/**
+ * Whether the element is an `<input>` that is drawn as a button with its value as the caption.
+ * @type {(element: Element) => element is HTMLInputElement}
+ */
 export const isInputButton = /** @type {any} */ (
   (/** @type {Element} */ element) =>
     element instanceof HTMLInputElement && ['button', 'submit', 'reset'].includes(element.type)
 );
 
 /**
- * Like `textContent`, but through shadow roots and slots as they are drawn, and without scripts.
+ * Returns an element's text like `textContent`, but follows shadow roots and slots as they are
+ * rendered, and leaves out scripts and styles.
  * @param {Element} element
- * @param {Map<Node, string>} [cache] Makes a walk over a whole tree linear.
+ * @param {Map<Node, string>} [cache] Texts already computed. With a cache, reading every element of
+ *   a tree takes linear time.
  * @returns {string}
  */
 export function textOf(element, cache) {
@@ -57,7 +75,7 @@ const compiledMatchers = new WeakMap();
 const compileMatcher = matcher => {
   if ('regex' in matcher) {
     const regex = new RegExp(matcher.regex, matcher.flags);
-    // A regex sees the text as it is written, with its line breaks.
+    // A regex is tested against the raw text, including its line breaks.
     return text => text.search(regex) >= 0;
   }
   const wanted = normalise(matcher.text);
@@ -75,7 +93,7 @@ export const matchesText = (matcher, text) => {
 };
 
 /**
- * An attribute is matched with its white space.
+ * Like `matchesText`, but for an attribute's value, whose white space is not normalised.
  * @type {(matcher: Matcher, value: string | null) => boolean}
  */
 export const matchesAttribute = (matcher, value) => {
@@ -85,7 +103,10 @@ export const matchesAttribute = (matcher, value) => {
     : value.toLowerCase().includes(matcher.text.toLowerCase());
 };
 
-/** Refuses a regex that the browser cannot read. @param {Matcher} matcher */
+/**
+ * Throws a usage error if the matcher is a regex that the browser cannot parse.
+ * @param {Matcher} matcher
+ */
 export function validateMatcher(matcher) {
   try {
     matchesText(matcher, '');

@@ -1,9 +1,12 @@
-// Walking the DOM across shadow roots.
+// Helpers for walking the DOM, including open shadow roots and slots.
 //
-// A form's fields shadow its properties of the same name (`form.children`, `form.matches`), so
-// those that could be a field's name are read through the prototypes.
+// A form's fields hide the form's properties of the same name (`form.children`, `form.matches`). So
+// properties that could be a field's name are read through the prototypes.
 
-/** @type {(owner: object, name: string) => (node: Node) => any} */
+/**
+ * Returns a function that reads the property `name` of a node through its prototype `owner`.
+ * @type {(owner: object, name: string) => (node: Node) => any}
+ */
 const reader = (owner, name) => {
   const get = /** @type {() => unknown} */ (Object.getOwnPropertyDescriptor(owner, name)?.get);
   return node => get.call(node);
@@ -26,17 +29,26 @@ export const is = (element, selector) => nativeMatches.call(element, selector);
 /** @type {(element: Element, selector: string) => any} */
 export const closest = (element, selector) => nativeClosest.call(element, selector);
 
-/** The parent, or the host for a child of a shadow root. @type {(node: Node) => Element | null} */
+/**
+ * Returns the parent element, or the host for a child of a shadow root.
+ * @type {(node: Node) => Element | null}
+ */
 export const parentOf = node => {
   const parent = parentNodeOf(node);
   if (parent instanceof ShadowRoot) return parent.host;
   return parent instanceof Element ? parent : null;
 };
 
-/** The parent as rendered, which for slotted content is the slot. @param {Element} element */
+/**
+ * Returns the parent in the rendered tree, which for slotted content is the slot.
+ * @param {Element} element
+ */
 export const renderedParentOf = element => element.assignedSlot ?? parentOf(element);
 
-/** The children as rendered. @type {(element: Element) => Node[]} */
+/**
+ * Returns the children in the rendered tree: a slot's assigned nodes, or a host's shadow content.
+ * @type {(element: Element) => Node[]}
+ */
 export const renderedChildrenOf = element => {
   const children = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
   if (children.length) return children;
@@ -46,12 +58,15 @@ export const renderedChildrenOf = element => {
   return children;
 };
 
-/** Whether no other element is drawn within the element. @param {Element} element */
+/**
+ * Whether no other element is rendered inside the element.
+ * @param {Element} element
+ */
 export const hasOnlyText = element =>
   !element.firstElementChild && !element.shadowRoot && !(element instanceof HTMLSlotElement);
 
 /**
- * The nearest of `element` and its rendered ancestors that passes `test`.
+ * Returns the nearest of `element` and its rendered ancestors that passes `test`, or null.
  * @type {(element: Element | null, test: (ancestor: Element) => unknown) => Element | null}
  */
 export const closestRendered = (element, test) => {
@@ -59,24 +74,37 @@ export const closestRendered = (element, test) => {
   return element;
 };
 
-/** @type {(outer: Element, inner: Element | null) => boolean} */
+/**
+ * Whether `inner` is `outer` or one of its descendants in the rendered tree.
+ * @type {(outer: Element, inner: Element | null) => boolean}
+ */
 export const renders = (outer, inner) =>
   closestRendered(inner, ancestor => ancestor === outer) !== null;
 
-/** @type {(element: Element, id: string) => Element | null} */
+/**
+ * Looks up an id in the document or shadow root that contains `element`.
+ * @type {(element: Element, id: string) => Element | null}
+ */
 export const elementById = (element, id) => {
   const root = element.getRootNode();
   return root instanceof Document || root instanceof ShadowRoot ? root.getElementById(id) : null;
 };
 
-/** The elements that an attribute such as `aria-labelledby` lists. @type {(element: Element, name: string) => Element[]} */
+/**
+ * Returns the elements whose ids are listed in an attribute such as `aria-labelledby`.
+ * @type {(element: Element, name: string) => Element[]}
+ */
 export const referencedBy = (element, name) =>
   element
     .getAttribute(name)
     ?.split(/\s+/)
     .flatMap(id => (id && elementById(element, id)) || []) ?? [];
 
-/** Every element below `scope`, in document order, with a host's shadow content before its children. @param {ParentNode} scope */
+/**
+ * Returns every element below `scope` in document order, with a host's shadow content before its
+ * children.
+ * @param {ParentNode} scope
+ */
 export function descendantsOf(scope) {
   /** @type {Element[]} */
   const found = [];
@@ -95,8 +123,8 @@ export function descendantsOf(scope) {
 }
 
 /**
- * Every element below `scope` in the order in which a locator lists its matches: first those of the
- * scope's own tree, and then those of each shadow root.
+ * Returns every element below `scope` in the order in which a locator lists its matches: first the
+ * elements of the scope's own tree, and then those of each shadow root.
  * @type {(scope: ParentNode) => Element[]}
  */
 export const lightThenShadowDescendantsOf = scope => {
@@ -126,30 +154,41 @@ export function inDocumentOrder(elements) {
     : descendantsOf(document).filter(it => wanted.has(it));
 }
 
-/** How many shadow roots are around the element. @type {(element: Element) => number} */
+/**
+ * Returns how many shadow roots enclose the element.
+ * @type {(element: Element) => number}
+ */
 export const shadowDepthOf = element => {
   const root = Node.prototype.getRootNode.call(element);
   return root instanceof ShadowRoot ? 1 + shadowDepthOf(root.host) : 0;
 };
 
-/** @type {ShadowRoot[] | undefined} */
+/**
+ * The cached result of `shadowRoots`.
+ * @type {ShadowRoot[] | undefined}
+ */
 let knownShadowRoots;
 
+/** Clears the cache of `shadowRoots`. Call this when a root may have been added or removed. */
 export function forgetShadowRoots() {
   knownShadowRoots = undefined;
 }
 
-/** Every open shadow root of the document. */
+/** Returns every open shadow root of the document. */
 export function shadowRoots() {
   return (knownShadowRoots ??= descendantsOf(document).flatMap(
     element => element.shadowRoot ?? [],
   ));
 }
 
-/** The matches in the document and in its open shadow roots. @param {string} selector */
+/**
+ * Returns the matches of a CSS selector in the document and in all its open shadow roots.
+ * @param {string} selector
+ */
 export const everyElement = selector =>
   [document, ...shadowRoots()].flatMap(root => [...root.querySelectorAll(selector)]);
 
+/** Returns the element that has the focus, looking inside open shadow roots. */
 export function focusedElement() {
   let focused = document.activeElement;
   while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;

@@ -1,5 +1,6 @@
-// Gives a shared worker or a service worker the context's user agent. The browser sends that in the
-// worker's requests, but leaves its own in `navigator`.
+// Makes `navigator.userAgent` in a shared worker or a service worker return the user agent that the
+// test has set. The browser sends that one in the worker's requests, but leaves its own in
+// `navigator`.
 
 /** @param {string} userAgent */
 userAgent => {

@@ -1,4 +1,6 @@
-// Reports what carries messages: sockets, event streams, workers, message ports and broadcasts.
+// Hooks the APIs that carry messages: sockets, event streams, workers, message ports and
+// broadcasts. Each is reported to the tracker of pending work as a "channel", with the messages
+// sent and received on it, so that a step can wait for the answer to a message.
 import {
   apply,
   currentEvent,
@@ -24,19 +26,32 @@ import { sampleOf } from './samples.js';
 
 const dataOf = getter(MessageEvent.prototype, 'data');
 
-/** @type {WeakMap<object, number>} The id of the channel that a socket, a worker or a port belongs to. */
+/**
+ * The id of the channel that a socket, a worker or a port belongs to.
+ * @type {WeakMap<object, number>}
+ */
 const channelIds = new WeakMap();
-/** @type {WeakMap<object, MessagePort>} The other port of a `MessageChannel` that was made here. */
+/**
+ * For each port of a `MessageChannel` that this page or worker has created, the other port.
+ * @type {WeakMap<object, MessagePort>}
+ */
 const peers = new WeakMap();
 
-/** @type {(type: string, url: string, isStarting: boolean) => number} */
+/**
+ * Reports a new channel, and returns its id. `isStarting` says that the other end may send the
+ * first message.
+ * @type {(type: string, url: string, isStarting: boolean) => number}
+ */
 const openChannel = (type, url, isStarting) => {
   const id = newId();
   report('open', id, type, url, isStarting, workBeingHandled());
   return id;
 };
 
-/** Reports the messages that arrive at `target` as those of the channel. @type {(target: object, id: number, type?: string) => void} */
+/**
+ * Reports the messages that arrive at `target` as messages on the channel `id`.
+ * @type {(target: object, id: number, type?: string) => void}
+ */
 const reportArrivals = (target, id, type = 'message') => {
   mapSet(channelIds, target, id);
   listen(target, type, event => {
@@ -47,7 +62,7 @@ const reportArrivals = (target, id, type = 'message') => {
 
 /** @type {(id: number, args: any[], sentAt: number) => void} */
 const reportSend = (id, args, sentAt) => {
-  // The answer may come to a port whose peer is sent along with the message.
+  // If a port is transferred with the message, the answer may arrive at that port's peer.
   const transferred = ownValue(args[1], 'transfer') ?? args[1];
   for (let index = 0; index < (ownValue(transferred, 'length') ?? 0); index++) {
     const peer = mapGet(peers, ownValue(transferred, index));
@@ -57,12 +72,13 @@ const reportSend = (id, args, sentAt) => {
 };
 
 /**
- * Reports each call of a method as a message on the channel that `channelOf` gives, if it gives one.
+ * Reports each call of a method as a message sent on the channel that `channelOf` returns. Nothing
+ * is reported if `channelOf` returns `undefined`.
  * @type {(owner: unknown, name: string, channelOf?: (target: object) => number | undefined) => void}
  */
 const hookSend = (owner, name, channelOf = knownChannelOf) =>
   hook(owner, name, (native, target, args) => {
-    // A worker may have begun on the message by the time that the call returns.
+    // Read the time first: a worker may start on the message before the call returns.
     const sentAt = dateNow();
     const result = apply(native, target, args);
     guarded(() => {
@@ -75,13 +91,20 @@ const hookSend = (owner, name, channelOf = knownChannelOf) =>
 /** @type {(target: object) => number | undefined} */
 const knownChannelOf = target => mapGet(channelIds, target);
 
-/** The channel of `target`, which is opened if this is its first message. @type {(target: object, type: string, url: string) => number | undefined} */
+/**
+ * Returns the id of the channel of `target`, and reports the channel as new on its first message.
+ * @type {(target: object, type: string, url: string) => number | undefined}
+ */
 const channelOnFirstUse = (target, type, url) => {
   if (!knownChannelOf(target)) reportArrivals(target, openChannel(type, url, false));
   return knownChannelOf(target);
 };
 
-/** @type {(name: string, type: string, ending: string) => void} */
+/**
+ * Hooks the class `name`, which connects to a server. `ending` is the event that it fires when the
+ * connection ends.
+ * @type {(name: string, type: string, ending: string) => void}
+ */
 function hookServerChannel(name, type, ending) {
   const CLOSED = globals[name]?.CLOSED;
   const stateOf = getter(globals[name]?.prototype, 'readyState');
@@ -97,7 +120,10 @@ function hookServerChannel(name, type, ending) {
   });
 }
 
-/** A named event reaches only the listeners for that name, so ours is added for each name that the page listens to. */
+/**
+ * Reports an `EventSource`'s named events. A named event reaches only the listeners for that name,
+ * so we add a listener for each name that the page listens to.
+ */
 function hookNamedEvents() {
   const prototype = globals.EventSource?.prototype;
   if (!prototype) return;
@@ -119,12 +145,13 @@ function hookNamedEvents() {
   Object.defineProperty(prototype, 'addEventListener', property);
 }
 
+/** Hooks sockets, event streams and WebRTC data channels. */
 export function hookServerChannels() {
   hookServerChannel('WebSocket', 'socket', 'close');
   prepareHold();
   holdable(globals.WebSocket?.prototype, 'send');
   hookSend(globals.WebSocket?.prototype, 'send');
-  // An event stream reports an error each time that it ends, and then mostly connects again.
+  // An event stream fires `error` whenever its connection ends, and usually then reconnects.
   hookServerChannel('EventSource', 'events', 'error');
   hookNamedEvents();
   holdable(globals.RTCDataChannel?.prototype, 'send');
@@ -138,7 +165,8 @@ function hookWorkers() {
     observeConstructor(globalThis, name, (worker, args) => {
       const id = openChannel('worker', urlOf(args[0]), true);
       reportArrivals(portOf(worker) ?? worker, id);
-      // An error with a message is an exception, which the worker survives. Any other is a failure to load.
+      // An error event with a message is an exception, which the worker survives. An error event
+      // without one means that the worker failed to load.
       listen(worker, 'error', event =>
         messageOf(event) === undefined
           ? report('disconnect', id)
@@ -159,7 +187,10 @@ function hookWorkers() {
   );
 }
 
-/** Returns a test of whether a port is one of a pair that was made here. */
+/**
+ * Starts to record each new `MessageChannel`. Returns a function that tests whether a port belongs
+ * to one of those channels.
+ */
 export function trackPortPairs() {
   const firstPortOf = getter(MessageChannel.prototype, 'port1');
   const secondPortOf = getter(MessageChannel.prototype, 'port2');
@@ -173,14 +204,15 @@ export function trackPortPairs() {
 function hookPorts() {
   const isMadeHere = trackPortPairs();
   hookSend(MessagePort.prototype, 'postMessage', port => {
-    // Frameworks slice their rendering into tasks with a pair of ports. A message that only answers
-    // one from the port's other end expects no answer either.
+    // Two kinds of message expect no answer: one on a local pair of ports, which frameworks use to
+    // split rendering into tasks, and one that is itself the answer to a message on this port.
     const expectsAnswer =
       knownChannelOf(port) || !(isMadeHere(port) || targetOf(currentEvent(globalThis)) === port);
     return expectsAnswer ? channelOnFirstUse(port, 'worker', '') : void report('yield');
   });
   observe(MessagePort.prototype, 'close', (_, port) => {
-    // A port that was made here shares its channel with the worker that has its peer.
+    // A locally created port shares its channel with the worker that was sent its peer, so closing
+    // the port does not close the channel.
     if (mapGet(channelIds, port) && !isMadeHere(port)) report('close', mapGet(channelIds, port));
   });
 }
@@ -192,6 +224,7 @@ function hookBroadcasts() {
   hookSend(globals.BroadcastChannel?.prototype, 'postMessage');
 }
 
+/** Hooks the channels that stay inside the browser: workers, ports and broadcasts. */
 export function hookBrowserChannels() {
   hookWorkers();
   hookPorts();

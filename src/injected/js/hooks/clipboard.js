@@ -1,5 +1,6 @@
-// Makes `navigator.clipboard` read and write the clipboard of the page's own context. The browser's
-// methods are still called, so that they refuse whatever the page has no permission for.
+// Makes `navigator.clipboard` use a clipboard that belongs to the page's browser context, which
+// Rust keeps, so that parallel tests do not share one. The browser's methods are still called, so
+// that they reject whatever the page has no permission for.
 import { globals, observe, report, then } from './core.js';
 
 /** @typedef {import('../clipboard.js').ClipboardContent} ClipboardContent */
@@ -7,14 +8,21 @@ import { globals, observe, report, then } from './core.js';
 const { parse: parseJson, stringify: toJsonText } = JSON;
 
 /**
- * @type {((json: string) => void)[]} The reads that wait for the context's clipboard, oldest first.
+ * The reads that are waiting for Rust to send the clipboard's content, oldest first.
+ * @type {((json: string) => void)[]}
  */
 const clipboardReaders = [];
 
-/** @param {string} json */
+/**
+ * Resolves the oldest waiting read with the content that Rust has sent.
+ * @param {string} json
+ */
 export const finishClipboardRead = json => clipboardReaders.shift()?.(json);
 
-/** @returns {Promise<ClipboardContent>} */
+/**
+ * Asks Rust for the content of the context's clipboard.
+ * @returns {Promise<ClipboardContent>}
+ */
 async function readOwnClipboard() {
   const answer = new Promise(resolve => clipboardReaders.push(resolve));
   report('readClipboard');

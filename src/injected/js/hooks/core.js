@@ -1,8 +1,10 @@
-// What all hooks share. The hooks run in the page's own world, or in a worker. They report the
-// start, progress and end of work, and decide nothing themselves.
+// Helpers that all the hooks share. A hook wraps a browser API, such as `setTimeout` or `fetch`, in
+// the page's own JavaScript world or in a worker. It reports when work starts, progresses and ends,
+// and decides nothing. The reports go to the tracker, which keeps the list of pending work that
+// steps wait for: `work/` for a document, and `worker.js` for a worker.
 //
-// The page may later replace any built-in, so each module takes what it needs as it starts. After
-// that, the code calls no method through a prototype and uses no iterator.
+// The page may later replace any built-in, so each module saves the built-ins that it needs as it
+// loads. After that, the code calls no method through a prototype and uses no iterator.
 
 export const { apply, construct, defineProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 export const globals = /** @type {any} */ (globalThis);
@@ -10,14 +12,18 @@ const NativeError = /** @type {any} */ (Error);
 const NativeProxy = Proxy;
 const { captureStackTrace } = NativeError;
 
-/** @type {(method: Function) => (self: unknown, ...args: unknown[]) => any} */
+/**
+ * Turns a method into a function that takes `this` as its first argument.
+ * @type {(method: Function) => (self: unknown, ...args: unknown[]) => any}
+ */
 export const uncurry =
   method =>
   (self, ...args) =>
     apply(method, self, args);
 
 /**
- * Reads a built-in property. The result is `undefined` for an object of another class.
+ * Returns a function that reads a built-in property through its original getter. That function
+ * returns `undefined` for an object of another class.
  * @type {(owner: object | undefined, name: string) => (self: unknown) => any}
  */
 export const getter = (owner, name) => {
@@ -41,21 +47,31 @@ export const targetOf = getter(Event.prototype, 'target');
 export const currentEvent = getter(globalThis, 'event');
 const hrefOf = getter(URL.prototype, 'href');
 
-/** @typedef {string | number | boolean | undefined} Field */
+/**
+ * One value in a report.
+ * @typedef {string | number | boolean | undefined} Field
+ */
 
 /** @type {(fields: Field[]) => void} */
 let deliver = () => {};
 
-/** Names the function that takes the reports to the tracker. @param {typeof deliver} recipient */
+/**
+ * Sets the function that takes reports to the tracker.
+ * @param {typeof deliver} recipient
+ */
 export function reportTo(recipient) {
   deliver = recipient;
 }
 
-/** Sends one report. Its first field says what has happened. @param {Field[]} fields */
+/**
+ * Sends one report to the tracker. The first field names the event.
+ * @param {Field[]} fields
+ */
 export const report = (...fields) => deliver(fields);
 
 /**
- * Runs code of ours. An exception is reported to the tracker, and never reaches the page.
+ * Runs our own code and returns its result. An exception is reported to the tracker, and never
+ * reaches the page.
  * @template T
  * @param {() => T} code
  */
@@ -67,31 +83,44 @@ export function guarded(code) {
   }
 }
 
-/** @type {(target: unknown, type: string, listener: (event: Event) => unknown) => void} */
+/**
+ * Adds an event listener whose exceptions are reported to the tracker.
+ * @type {(target: unknown, type: string, listener: (event: Event) => unknown) => void}
+ */
 export const listen = (target, type, listener) =>
   addListener(target, type, (/** @type {Event} */ event) => guarded(() => listener(event)));
 
-/** @type {WeakMap<object, number>} The id of the work that an XHR, a file reader or the like is doing. */
+/**
+ * The id of the work that an object such as an XHR or a `FileReader` is doing.
+ * @type {WeakMap<object, number>}
+ */
 export const workOf = new WeakMap();
 
 /** @type {(target: unknown) => void} */
 let noteEventTarget = () => {};
 
-/** Lets a module look at the target whose event handler is starting new work. @param {typeof noteEventTarget} observer */
+/**
+ * Sets a function to call with the current event's target whenever an event handler of the page
+ * starts new work.
+ * @param {typeof noteEventTarget} observer
+ */
 export function beforeWorkInHandler(observer) {
   noteEventTarget = observer;
 }
 
-/** The id of the work whose event the page is handling, or 0. */
+/** Returns the id of the work whose event the page is handling, or 0 if there is none. */
 export const workBeingHandled = () => {
   const target = targetOf(currentEvent(globalThis));
   if (target) noteEventTarget(target);
   return (target && mapGet(workOf, target)) ?? 0;
 };
 
-/** @param {Function} trap The frame of ours above which the page's stack begins. */
+/**
+ * Returns the stack of the page's code that has called a hooked function.
+ * @param {Function} trap Our wrapper. The stack begins with its caller.
+ */
 export const stackAbove = trap => {
-  // Reading a stack would call the page's own formatter.
+  // Reading the stack would call the page's own stack formatter.
   if (NativeError.prepareStackTrace) return '';
   const holder = { __proto__: null, stack: '' };
   captureStackTrace(holder, trap);
@@ -103,9 +132,9 @@ export const newId = () => ++lastId;
 
 /**
  * Reports that work has started, and returns its id.
- * @param {string} source Which module of the tracker follows it.
+ * @param {string} source The kind of work, which selects the tracker's module for it.
  * @param {string} label What the work is, such as a request's method and URL.
- * @param {string} [detail] What tells it from other work with that label.
+ * @param {string} [detail] What distinguishes this work from other work with the same label.
  * @param {string} [stack]
  * @param {number} [delay]
  */
@@ -115,14 +144,18 @@ export function reportStart(source, label, detail = '', stack = '', delay = 0) {
   return id;
 }
 
-/** Reports that the page's callback for the work is about to run. @type {(id: number, outcome?: Field) => void} */
+/**
+ * Reports that the page's callback for the work is about to run.
+ * @type {(id: number, outcome?: Field) => void}
+ */
 export const reportCallback = (id, outcome) => report('run', id, outcome);
 
 /** Reports that the work is over, with no callback to follow. @param {number | undefined} id */
 export const reportEnd = id => id && report('end', id);
 
 /**
- * Puts a proxy in place of a method, which keeps its name, its length and its native look.
+ * Replaces a method with a proxy that calls `trap`. A proxy keeps the method's name and length, and
+ * still prints as native code. Does nothing if the method does not exist.
  * @param {any} owner
  * @param {string} name
  * @param {(native: Function, self: any, args: any[]) => unknown} trap
@@ -133,11 +166,14 @@ export function hook(owner, name, trap) {
   owner[name] = new NativeProxy(owner[name], handler);
 }
 
-/** @typedef {(result: any, self: any, args: any[], trap: Function) => unknown} Observer */
+/**
+ * A function that is given a call's result, its `this`, its arguments and our wrapper.
+ * @typedef {(result: any, self: any, args: any[], trap: Function) => unknown} Observer
+ */
 
 /**
- * Calls `observer` after each call of a method. If it returns a value, the page gets that in place
- * of the method's result.
+ * Calls `observer` after each call of a method. If the observer returns a value, the page gets that
+ * value in place of the method's result.
  * @type {(owner: any, name: string, observer: Observer) => void}
  */
 export const observe = (owner, name, observer) =>
@@ -146,7 +182,10 @@ export const observe = (owner, name, observer) =>
     return guarded(() => observer(result, self, args, trap)) ?? result;
   });
 
-/** The same for the getter or the setter of a property. @type {(owner: any, name: string, part: 'get' | 'set', observer: Observer) => void} */
+/**
+ * Like `observe`, for the getter or the setter of a property.
+ * @type {(owner: any, name: string, part: 'get' | 'set', observer: Observer) => void}
+ */
 export const observeProperty = (owner, name, part, observer) => {
   const property = owner && getOwnPropertyDescriptor(owner, name);
   if (!property) return;
@@ -154,7 +193,10 @@ export const observeProperty = (owner, name, part, observer) => {
   defineProperty(owner, name, property);
 };
 
-/** Calls `observer` with each new object of a class. @type {(owner: any, name: string, observer: (made: any, args: any[]) => void) => void} */
+/**
+ * Calls `observer` with each new object of a class.
+ * @type {(owner: any, name: string, observer: (made: any, args: any[]) => void) => void}
+ */
 export const observeConstructor = (owner, name, observer) => {
   const native = owner?.[name];
   if (!native) return;
@@ -172,15 +214,19 @@ const errorNameOf = getter(DOMException.prototype, 'name');
 const syntaxErrorPrototype = SyntaxError.prototype;
 const isPrototypeOf = uncurry(Object.prototype.isPrototypeOf);
 
-/** A body that is not JSON has arrived all the same. @param {unknown} error */
+/**
+ * Returns the outcome to report for a rejected promise. A `SyntaxError` is no failure of the
+ * request: the body has arrived, but is not JSON.
+ * @param {unknown} error
+ */
 const outcomeOfError = error => {
   if (isPrototypeOf(syntaxErrorPrototype, error)) return undefined;
   return errorNameOf(error) === 'AbortError' ? 'aborted' : 'failed';
 };
 
 /**
- * Reports the work's callback as running when `promise` settles. The page gets the derived promise,
- * so a rejection that it ignores still counts as unhandled.
+ * Reports that the work's callback is running when `promise` settles. Returns a derived promise to
+ * give to the page, so that a rejection which the page ignores still counts as unhandled.
  * @param {number} id
  * @param {unknown} promise
  * @param {(value: any) => Field} [outcomeOf]
@@ -198,9 +244,15 @@ export const reportCallbackWhenSettled = (id, promise, outcomeOf) =>
     },
   );
 
-/** Reads a URL without calling the page's own `toString`. @param {unknown} input */
+/**
+ * Returns a string or a `URL` as text, without calling a `toString` that the page has defined.
+ * @param {unknown} input
+ */
 export const urlOf = input => (typeof input === 'string' ? input : (hrefOf(input) ?? ''));
 
-/** Reads a property without calling the page's getters. @type {(object: unknown, name: PropertyKey) => any} */
+/**
+ * Reads an object's own data property, without calling a getter that the page has defined.
+ * @type {(object: unknown, name: PropertyKey) => any}
+ */
 export const ownValue = (object, name) =>
   object && typeof object === 'object' ? getOwnPropertyDescriptor(object, name)?.value : undefined;

@@ -1,4 +1,5 @@
-// Reports what a document does over the next frames: transitions, moves through history, scrolling.
+// Hooks the DOM APIs whose effects come over the next frames: view transitions, history navigation,
+// scrolling and layout observers. Their reports let a step wait for those effects.
 import {
   globals,
   observe,
@@ -11,14 +12,20 @@ import {
 } from './core.js';
 import { hookUntilEvent } from './tasks.js';
 
-/** Reports work that lasts until `promise` settles. @type {(label: string, promise: unknown) => void} */
+/**
+ * Reports work that lasts until `promise` settles.
+ * @type {(label: string, promise: unknown) => void}
+ */
 const reportUntilSettled = (label, promise) => {
   const id = reportStart('task', label);
   const finish = () => reportEnd(id);
   then(promise, finish, finish);
 };
 
-/** @type {(event: string) => () => void} */
+/**
+ * Returns an observer that sends a report with just this event name.
+ * @type {(event: string) => () => void}
+ */
 const announcing = event => () => void report(event);
 
 export function hookDom() {
@@ -35,7 +42,7 @@ export function hookDom() {
   const moves = ['back', 'forward', 'go'];
   hookUntilEvent(['brief', history], History.prototype, moves, ['popstate'], () => window);
 
-  // The page hears of its own scrolling with the next frame.
+  // The page gets the `scroll` event for its own scrolling only with the next frame.
   for (const owner of [window, Element.prototype])
     for (const name of ['scroll', 'scrollBy', 'scrollIntoView', 'scrollTo'])
       observe(owner, name, announcing('yield'));

@@ -1,15 +1,21 @@
-// Holds socket messages while a control is being tried. The browser can hold a request for us, but
-// not a message, nor the opening of a socket.
+// Holds back socket messages during a trial click. When a button's wording has changed, Mendwright
+// clicks it with all outgoing traffic held, to check that it does what the remembered button did.
+// Rust can make the browser pause HTTP requests, but not socket messages or new connections, so
+// this file handles those.
 import { apply, construct, defineProperty, globals, guarded, hook } from './core.js';
 
-/** @type {(() => unknown)[] | undefined} The messages that wait, while there is a hold. */
+/**
+ * The sends that are being held back. `undefined` when no hold is active.
+ * @type {(() => unknown)[] | undefined}
+ */
 let heldMessages;
 let connectionsRefused = 0;
 let hasSharedWorker = false;
 let storageBeforeHold = '';
 
 /**
- * Makes a method that sends a message wait for the end of a hold.
+ * Hooks a method that sends a message, so that during a hold its calls are queued until the hold
+ * ends.
  * @type {(owner: unknown, name: string) => void}
  */
 export const holdable = (owner, name) =>
@@ -18,7 +24,10 @@ export const holdable = (owner, name) =>
     heldMessages[heldMessages.length] = () => apply(native, self, args);
   });
 
-/** Empty where there is no storage, as in a worker or a sandboxed frame. */
+/**
+ * Returns the cookies and local storage as one text. The text is empty where there is no storage,
+ * as in a worker or a sandboxed frame.
+ */
 function storageAsText() {
   try {
     return globals.document.cookie + JSON.stringify(globals.localStorage);
@@ -28,8 +37,10 @@ function storageAsText() {
 }
 
 /**
- * Rust calls this. It returns how many messages and connections have been kept back, or why nothing
- * can be held. For `compareStorage` it returns 1 if the storage has changed.
+ * Carries out a command from Rust: start a hold, count, or end the hold and send what was queued.
+ * Returns the number of messages and connections held back so far, or a text that says why a hold
+ * is impossible. For `compareStorage`, returns 1 if the storage has changed since the hold began,
+ * and otherwise 0.
  * @param {'hold' | 'count' | 'compareStorage' | 'release'} command
  */
 function controlHold(command) {
@@ -49,6 +60,7 @@ function controlHold(command) {
   return count;
 }
 
+/** Makes `controlHold` available to Rust, and makes new connections fail during a hold. */
 export function prepareHold() {
   const NativeProxy = Proxy;
   const NativeError = Error;
@@ -61,7 +73,7 @@ export function prepareHold() {
     throw new NativeError('Mendwright is trying a control, and lets no connection open');
   };
   const handler = { __proto__: null, construct: refuseWhileHeld };
-  // A new worker would start without the hold.
+  // Workers are refused too, because a new worker would start without the hold.
   for (const name of ['WebSocket', 'WebSocketStream', 'WebTransport', 'Worker', 'SharedWorker']) {
     const native = globals[name];
     if (native) globals[name] = native.prototype.constructor = new NativeProxy(native, handler);

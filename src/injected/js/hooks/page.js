@@ -1,4 +1,9 @@
-// Installs the hooks in a document, and takes their reports to the tracker in our isolated world.
+// Installs the hooks in a document, and delivers their reports to the tracker of pending work in
+// our isolated world.
+//
+// The two worlds share no JavaScript objects, only the DOM. So the hooks "offer" the tracker a
+// private `EventTarget`, as the `relatedTarget` of an event on the window. The tracker accepts by
+// cancelling that event, and all reports then travel as events on the private target.
 import { hookBrowserChannels, hookServerChannels } from './channels.js';
 import { finishClipboardRead, hookClipboard } from './clipboard.js';
 import { addListener, apply, getter, guarded, hook, reportTo, uncurry } from './core.js';
@@ -17,10 +22,13 @@ const { stringify } = JSON;
 const detailOf = getter(CustomEvent.prototype, 'detail');
 const dispatch = uncurry(EventTarget.prototype.dispatchEvent);
 
-// An event target that the page cannot reach, and that `document.open()` does not wipe.
+// The private target. The page cannot reach it, and `document.open()` leaves its listeners alone.
 const reports = new EventTarget();
 let isHeard = false;
-/** @type {string[]} The reports that were made before the tracker was listening. */
+/**
+ * The reports that were made before the tracker was listening.
+ * @type {string[]}
+ */
 const backlog = [];
 
 /** @param {string} json */
@@ -29,7 +37,8 @@ const sendReport = json => {
   dispatch(reports, new NativeCustomEvent('work', init));
 };
 
-// No listener fires while a new popup is held for us, so the offer may have to be made again.
+// No listener fires while the browser keeps a new popup paused for our set-up, so the offer may
+// have to be repeated.
 const offerReports = () => {
   if (isHeard) return;
   const init = { __proto__: null, relatedTarget: reports, cancelable: true };
@@ -39,7 +48,7 @@ const offerReports = () => {
 
 /** @param {import('./core.js').Field[]} fields */
 function deliverToTracker(fields) {
-  // Each field is written by itself, since the page may have given arrays a `toJSON`.
+  // Each field is serialised separately, since the page may have given arrays a `toJSON`.
   let json = '';
   for (let index = 0; index < fields.length; index++)
     json += `${index ? ',' : '['}${stringify(fields[index]) ?? 'null'}`;
@@ -49,10 +58,11 @@ function deliverToTracker(fields) {
   else backlog[BACKLOG_KEPT] = '["fault","too much work began before it could be followed"]';
 }
 
-// A second copy of the hooks would offer a target on which nothing is ever reported.
+// Install only once. A second copy of the hooks would offer a target on which nothing is ever
+// reported.
 if (!(CLOCK in Performance)) {
   reportTo(deliverToTracker);
-  // Either world may start first.
+  // Either world may start first, so the tracker can also ask for an offer.
   addListener(window, 'mendwright:ask', offerReports);
   addListener(reports, 'clipboard', (/** @type {Event} */ event) =>
     finishClipboardRead(detailOf(event)),
@@ -68,7 +78,8 @@ if (!(CLOCK in Performance)) {
     onFirstUse(navigator, 'clipboard', hookClipboard);
     hookTasks();
     hookDom();
-    // These wipe the listeners by which the two worlds find each other.
+    // These methods can remove the window listeners through which the two worlds connect, so
+    // connect before they run.
     for (const name of ['open', 'write', 'writeln'])
       hook(Document.prototype, name, (native, self, args) => {
         offerReports();

@@ -1,4 +1,5 @@
-// Reports `fetch` and XHR, and the reading of a whole response body.
+// Hooks `fetch`, XHR and the methods that read a whole response body, and reports each request to
+// the tracker of pending work.
 import {
   apply,
   beforeWorkInHandler,
@@ -35,13 +36,19 @@ const xhrState = getter(globals.XMLHttpRequest?.prototype, 'readyState');
 const xhrWithCredentials = getter(globals.XMLHttpRequest?.prototype, 'withCredentials');
 const xhrStatus = getter(globals.XMLHttpRequest?.prototype, 'status');
 
-/** The start of a body that is text, which tells two requests to one URL apart. @param {unknown} body */
+/**
+ * Returns the start of a text body, which distinguishes two requests to the same URL.
+ * @param {unknown} body
+ */
 const startOfBody = body => {
   if (typeof body === 'string') return slice(body, 0, 300);
   return body ? '[not text]' : '';
 };
 
-/** An opaque response hides its status. @param {Response} response */
+/**
+ * Returns a response's status. An opaque response hides its status, and counts as 200.
+ * @param {Response} response
+ */
 const statusOf = response => responseStatus(response) || 200;
 
 function hookFetch() {
@@ -50,7 +57,8 @@ function hookFetch() {
     const method = typeof given === 'string' ? given : (requestMethod(args[0]) ?? 'GET');
     const url = urlOf(args[0]) || (requestUrl(args[0]) ?? '');
     reportIfLarge(url, ownValue(args[1], 'body'));
-    // Rust needs this for the request's CORS preflight, and the browser does not tell it.
+    // Rust needs to know this to answer the request's CORS preflight, and the browser does not
+    // report it.
     if ((ownValue(args[1], 'credentials') ?? requestCredentials(args[0])) === 'include')
       report('withCredentials', url);
     const body = startOfBody(ownValue(args[1], 'body'));
@@ -64,7 +72,10 @@ function hookFetch() {
   }
 }
 
-/** Reports the status of an XHR that is done. It is 0 if no response came. @param {unknown} xhr */
+/**
+ * Reports the status of an XHR if it is done. The status is 0 if no response came.
+ * @param {unknown} xhr
+ */
 function reportXhrStatus(xhr) {
   const id = mapGet(workOf, xhr);
   if (id && xhrState(xhr) === XHR_DONE) report('status', id, xhrStatus(xhr));
@@ -74,9 +85,13 @@ function hookXhr() {
   const prototype = globals.XMLHttpRequest?.prototype;
   /** @type {WeakMap<object, string>} */
   const labels = new WeakMap();
-  // The page's handlers may come before our listener, and a retry's timer is set in them.
+  // The page's handlers may run before our listener and set a timer for a retry. The tracker needs
+  // the status before that timer.
   beforeWorkInHandler(reportXhrStatus);
-  /** Opening or aborting a request drops it. @param {unknown} xhr */
+  /**
+   * Reports an XHR's unfinished request as aborted. Both `open` and `abort` cancel such a request.
+   * @param {unknown} xhr
+   */
   const drop = xhr => {
     reportXhrStatus(xhr);
     const id = mapGet(workOf, xhr);
@@ -97,14 +112,14 @@ function hookXhr() {
     const label = mapGet(labels, xhr) ?? 'GET ';
     const url = slice(label, indexOfText(label, ' ') + 1);
     if (xhrWithCredentials(xhr)) report('withCredentials', url);
-    // A synchronous request is done by now.
+    // Only an asynchronous request is still open here. A synchronous one is already done.
     if (xhrState(xhr) === XHR_OPENED) {
       reportIfLarge(url, args[0]);
       mapSet(workOf, xhr, reportStart('request', label, startOfBody(args[0]), stackAbove(trap)));
       if (!previous)
         listen(xhr, 'loadend', () => {
           reportXhrStatus(xhr);
-          // A handler of the page may already have opened it again.
+          // A handler of the page may already have reopened the XHR for another request.
           if (xhrState(xhr) !== XHR_OPENED) reportEnd(mapGet(workOf, xhr));
         });
     }

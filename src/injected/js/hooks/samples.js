@@ -1,4 +1,5 @@
-// Turns a message into a short text, by which the tracker tells a heartbeat from an answer.
+// Turns a message into a "sample": a short text that stands for its content. The tracker of pending
+// work compares samples to distinguish a repeating heartbeat from a real answer.
 import { getter, ownKeys, ownValue, slice } from './core.js';
 
 const SAMPLE_LENGTH = 300;
@@ -26,7 +27,10 @@ const sampleOfBytes = (buffer, offset, length) => {
   return text;
 };
 
-/** @type {(value: any, depth: number) => string} */
+/**
+ * Returns the first keys and values of an object as text, down to `depth` levels.
+ * @type {(value: any, depth: number) => string}
+ */
 const outlineOf = (value, depth) => {
   if (typeof value === 'string') return slice(value, 0, 60);
   if (typeof value === 'number' || typeof value === 'boolean') return `${value}`;
@@ -41,8 +45,8 @@ const outlineOf = (value, depth) => {
 };
 
 /**
- * The sample begins with `text`, `binary` or `blob`. A blob's content cannot be read at once, so its
- * sample has only its size.
+ * Returns the sample of a message, which begins with `text`, `binary` or `blob`. A blob cannot be
+ * read synchronously, so its sample has only its size.
  * @param {unknown} data
  */
 export function sampleOf(data) {

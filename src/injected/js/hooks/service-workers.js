@@ -1,4 +1,5 @@
-// Reports a service worker's registration, installation and activation, each as work of its own.
+// Hooks service workers, and reports their registration, installation and activation as separate
+// pieces of pending work, so that steps wait for each stage.
 import {
   getter,
   globals,
@@ -23,7 +24,10 @@ export function hookServiceWorkers() {
   const stateOf = getter(globals.ServiceWorker.prototype, 'state');
   const scriptOf = getter(globals.ServiceWorker.prototype, 'scriptURL');
 
-  /** @param {unknown} registered */
+  /**
+   * Reports each stage that the registration's newest worker goes through.
+   * @param {unknown} registered
+   */
   const followNewestWorker = registered => {
     const worker = installingOf(registered) ?? waitingOf(registered) ?? activeOf(registered);
     if (!worker || stateOf(worker) === 'activated') return;
@@ -32,7 +36,7 @@ export function hookServiceWorkers() {
       const previous = stage;
       const state = stateOf(worker);
       const isWaitingForOlder = state === 'installed' && activeOf(registered);
-      // Either may be followed at once by the worker taking control, and the page reloading.
+      // In either state the worker may take control at once, and the page may then reload.
       if (state === 'activated' || isWaitingForOlder)
         stage = reportStart('brief', 'a service worker taking control');
       else if (state !== 'redundant') stage = reportStart('serviceWorker', scriptOf(worker), state);

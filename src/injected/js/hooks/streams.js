@@ -1,4 +1,5 @@
-// Reports each read of a stream, with the URL of the response that the stream comes from.
+// Hooks `ReadableStream`, and reports each read as pending work, with the URL of the response that
+// the stream comes from.
 import {
   globals,
   mapGet,
@@ -13,10 +14,16 @@ import {
 import { responseUrl } from './requests.js';
 import { sampleOf } from './samples.js';
 
-/** @type {WeakMap<object, { id: number, url: string }>} A stream, its readers and the streams piped from it share one entry. */
+/**
+ * Where each stream comes from. A stream, its readers and the streams piped from it share an entry.
+ * @type {WeakMap<object, { id: number, url: string }>}
+ */
 const origins = new WeakMap();
 
-/** @type {(stream: object, url?: string) => { id: number, url: string }} */
+/**
+ * Returns the stream's entry in `origins`, and creates one if the stream is new.
+ * @type {(stream: object, url?: string) => { id: number, url: string }}
+ */
 const originOf = (stream, url = '') => {
   if (!mapGet(origins, stream)) mapSet(origins, stream, { id: newId(), url });
   return mapGet(origins, stream);

@@ -1,4 +1,5 @@
-// Reports work that the browser does for the page: storage, files, images, locks and WebAssembly.
+// Hooks the asynchronous work that the browser does for the page, such as storage, files, images,
+// locks and WebAssembly, and reports it to the tracker so that steps can wait for it.
 import {
   apply,
   getOwnPropertyDescriptor,
@@ -18,9 +19,15 @@ import {
   workOf,
 } from './core.js';
 
-/** @typedef {[label: string, className: string, methods: string[]]} PromiseMethods */
+/**
+ * Methods of one class that return promises, with the words that messages use for their work.
+ * @typedef {[label: string, className: string, methods: string[]]} PromiseMethods
+ */
 
-/** @type {PromiseMethods[]} */
+/**
+ * The methods that are hooked as soon as the page starts.
+ * @type {PromiseMethods[]}
+ */
 const COMMON_METHODS = [
   ['a file', 'Blob', ['arrayBuffer', 'bytes', 'text']],
   ['storage', 'IDBFactory', ['databases']],
@@ -31,7 +38,10 @@ const COMMON_METHODS = [
   ['a scheduled task', 'Scheduler', ['yield']],
 ];
 
-/** @type {Record<string, PromiseMethods[]>} By the property of `navigator` that leads to them. */
+/**
+ * The methods that are hooked when the page first reads this property of `navigator`.
+ * @type {Record<string, PromiseMethods[]>}
+ */
 const NAVIGATOR_METHODS = {
   clipboard: [['the clipboard', 'Clipboard', ['read', 'readText', 'write', 'writeText']]],
   mediaDevices: [['a device', 'MediaDevices', ['enumerateDevices', 'getUserMedia']]],
@@ -49,7 +59,10 @@ const NAVIGATOR_METHODS = {
   ],
 };
 
-/** @type {Record<string, PromiseMethods[]>} By the global that leads to them. */
+/**
+ * The methods that are hooked when the page first reads this global.
+ * @type {Record<string, PromiseMethods[]>}
+ */
 const GLOBAL_METHODS = {
   caches: [
     ['the cache', 'Cache', ['add', 'addAll', 'delete', 'keys', 'match', 'matchAll', 'put']],
@@ -63,7 +76,10 @@ const GLOBAL_METHODS = {
   ],
 };
 
-/** @type {(source: string, label: string, owner: unknown, names: string[]) => void} */
+/**
+ * Reports each call of these methods as work that lasts until its promise settles.
+ * @type {(source: string, label: string, owner: unknown, names: string[]) => void}
+ */
 const hookPromises = (source, label, owner, names) => {
   for (let index = 0; index < names.length; index++)
     observe(owner, names[index], promise =>
@@ -78,8 +94,8 @@ const hookPromiseMethods = table => {
 };
 
 /**
- * Calls `install` when the page first reads a property. The browser builds each class when it is first
- * named, and most pages use none of these.
+ * Calls `install` when the page first reads a property. Hooking late saves time: the browser builds
+ * each class when it is first named, and most pages use none of these APIs.
  * @type {(object: any, name: string, install: () => void) => void}
  */
 export const onFirstUse = (object, name, install) => {
@@ -93,7 +109,8 @@ export const onFirstUse = (object, name, install) => {
 };
 
 /**
- * Hooks methods whose work ends with an event on the object that `targetOf` picks.
+ * Hooks methods whose work ends when one of the events `endings` fires on the object that
+ * `targetOf` returns.
  * @param {[source: string, label: string]} work
  * @param {unknown} owner
  * @param {string[]} names
@@ -119,7 +136,10 @@ export function hookUntilEvent(
   }
 }
 
-/** Hooks a method whose work ends when it calls one of its first `count` arguments. @type {(label: string, owner: unknown, name: string, count: number) => void} */
+/**
+ * Hooks a method whose work ends when it calls one of its first `count` arguments.
+ * @type {(label: string, owner: unknown, name: string, count: number) => void}
+ */
 const hookUntilCallback = (label, owner, name, count) =>
   hook(owner, name, (native, self, args) => {
     if (typeof args[0] !== 'function') return apply(native, self, args);
@@ -133,7 +153,10 @@ const hookUntilCallback = (label, owner, name, count) =>
     return result;
   });
 
-/** The wait for a lock is work. What the page does while it holds the lock is reported by the other hooks. */
+/**
+ * Reports the wait for a Web Lock as work. The other hooks report what the page does while it holds
+ * the lock.
+ */
 function hookLocks() {
   hook(globals.LockManager?.prototype, 'request', (native, self, args) => {
     const callback = args[args.length - 1];

@@ -1,4 +1,5 @@
-// Reports timers, frame callbacks and scheduled tasks.
+// Hooks timers, animation frame callbacks and scheduled tasks, and reports them to the tracker of
+// pending work. If the test has installed a fake clock, timers are scheduled on that clock.
 import {
   apply,
   defineProperty,
@@ -16,24 +17,34 @@ import {
   uncurry,
 } from './core.js';
 
-/** The property of `Performance` by which `clock.js` finds the hooks. No list of globals shows it. */
+/**
+ * The key of the property of `Performance` through which the fake clock in `clock.js` reaches the
+ * hooks. Unlike a global, this property does not show up when a page lists its globals.
+ */
 export const CLOCK = Symbol.for('mendwright.clock');
 
 const sourceOf = uncurry(Function.prototype.toString);
 
+/** The original timer functions, which the fake clock is given together with `report`. */
 export const realTimers = {
   setTimeout: setTimeout.bind(globalThis),
   clearTimeout: clearTimeout.bind(globalThis),
   report,
 };
 
-/** @type {Record<string, Function> | undefined} The fake clock's timer functions, once it is installed. */
+/**
+ * The fake clock's timer functions, once the clock is installed.
+ * @type {Record<string, Function> | undefined}
+ */
 let clock;
 
 /** @param {unknown} given */
 const delayOf = given => (typeof given === 'number' || typeof given === 'string' ? +given : 0);
 
-/** @param {unknown} callback */
+/**
+ * Returns the start of a callback's source code, by which the tracker recognises a repeating timer.
+ * @param {unknown} callback
+ */
 const codeOf = callback => {
   if (typeof callback === 'function') return slice(sourceOf(callback), 0, 160);
   return typeof callback === 'string' ? slice(callback, 0, 160) : '';
@@ -41,13 +52,18 @@ const codeOf = callback => {
 
 /**
  * Hooks functions that schedule a callback and share one range of handles.
- * @param {Record<string, string>} sourceByScheduler
- * @param {string[]} cancellers
+ * @param {Record<string, string>} sourceByScheduler For each function's name, the kind of work that
+ *   it schedules.
+ * @param {string[]} cancellers The names of the functions that cancel such a callback.
  */
 function hookSchedulers(sourceByScheduler, cancellers) {
   /** @type {Record<string, number>} */
   const idByHandle = Object.create(null);
-  /** @type {Record<string, number>} The timers of ours that run just before a timer whose code is a string. */
+  /**
+   * A timer whose code is a string cannot be wrapped. So it gets a companion: a timer of ours that
+   * fires just before it and reports it. This holds each companion's handle.
+   * @type {Record<string, number>}
+   */
   const companionByHandle = Object.create(null);
   for (const [name, source] of Object.entries(sourceByScheduler)) {
     hook(globalThis, name, function schedule(native, self, args) {
@@ -75,7 +91,7 @@ function hookSchedulers(sourceByScheduler, cancellers) {
       try {
         handle = apply(onClock ?? native, self, args);
       } finally {
-        // The page's security policy may refuse a string.
+        // The page's content security policy may refuse a string as code.
         if (companion && !handle) realTimers.clearTimeout(companion);
       }
       if (companion) companionByHandle[handle] = companion;
@@ -117,13 +133,16 @@ function hookScheduledTasks() {
     const promise = apply(native, self, args);
     const delay = delayOf(ownValue(args[1], 'delay'));
     guarded(() => (id = reportStart('timer', '', codeOf(callback), stackAbove(postTask), delay)));
-    // A task that is aborted never runs.
+    // An aborted task never runs, so the work must also end when the promise settles.
     return reportCallbackWhenSettled(id, promise);
   });
 }
 
 export function hookTimers() {
-  /** @param {(given: typeof realTimers) => Record<string, Function>} [make] */
+  /**
+   * Returns the fake clock. The first call that passes `make` creates it.
+   * @param {(given: typeof realTimers) => Record<string, Function>} [make]
+   */
   const useClock = make => (clock ??= make?.(realTimers));
   defineProperty(Performance, CLOCK, { value: useClock });
   hookSchedulers({ setTimeout: 'timer', setInterval: 'interval' }, [

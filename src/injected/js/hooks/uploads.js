@@ -1,14 +1,17 @@
-// Reports a request whose body is too large to be intercepted.
+// Warns Rust of a request whose body is too large to be intercepted.
 import { report, uncurry } from './core.js';
 import { blobSize, bufferLength, viewLength } from './samples.js';
 
-/** The same number as `LARGEST_INTERCEPTED_UPLOAD` in `intercept.rs`. */
+/** In bytes. Must equal the Rust constant `LARGEST_INTERCEPTED_UPLOAD`. */
 const LARGEST_INTERCEPTED_UPLOAD = 64 << 20;
 
 const forEachField = uncurry(FormData.prototype.forEach);
 const isFormData = uncurry(Object.prototype.isPrototypeOf).bind(null, FormData.prototype);
 
-/** @type {(body: unknown) => number} About how many bytes it has, or 0 if that is not known. */
+/**
+ * Returns roughly how many bytes a request body has, or 0 if that is not known.
+ * @type {(body: unknown) => number}
+ */
 function sizeOfBody(body) {
   if (typeof body === 'string') return body.length;
   if (!isFormData(body)) return blobSize(body) ?? bufferLength(body) ?? viewLength(body) ?? 0;
@@ -18,7 +21,8 @@ function sizeOfBody(body) {
 }
 
 /**
- * The browser may never tell Rust of such a request if it intercepts it.
+ * Reports the request if its body is over the limit. If the browser pauses such a request for
+ * interception, it may never notify Rust, and the request would hang.
  * @type {(url: string, body: unknown) => void}
  */
 export function reportIfLarge(url, body) {

@@ -1,5 +1,6 @@
-// Installs the hooks in a worker, and keeps the list of its pending work. From that list Rust learns
-// whether a worker's message to the page was its result, or only progress.
+// Installs the hooks (the wrappers around timers, requests and so on) in a worker, and keeps the
+// list of the worker's pending work. Rust reads that list to learn whether the worker's message to
+// the page was its final result, or only progress.
 import { hookServerChannels, trackPortPairs } from './channels.js';
 import { dateNow, defineProperty, guarded, observe, reportTo, then } from './core.js';
 import { hookRequests } from './requests.js';
@@ -9,33 +10,49 @@ import { CLOCK, hookTimers, realTimers } from './timers.js';
 
 /**
  * @typedef {object} WorkerWork
- * @property {number} since When the chain of callbacks that led to it began, as `Date.now()`. A
- *   heartbeat keeps the time of its first round, and so is older than any later message.
- * @property {number} [dueAt] When it fires, if it is a timer.
- * @property {number} [period] The same for each later round, if it is an interval.
- * @property {boolean} [isMessage] It is the wait for an answer on a socket.
- * @property {number} [endsAt] When it stops counting, if no event will say so.
+ * @property {number} since When the chain of callbacks that led to this work began, as
+ *   `Date.now()`. A heartbeat keeps the time of its first round, and so is older than any later
+ *   message.
+ * @property {number} [dueAt] For a timer, when it fires.
+ * @property {number} [period] For an interval, the time between its rounds.
+ * @property {boolean} [isMessage] The work is the wait for an answer on a socket.
+ * @property {number} [endsAt] When the work stops counting as pending, if no event will end it.
  */
 
 /** How many promise reactions in a row still belong to the callback that began them. */
 const REACTIONS_FOLLOWED = 40;
 
-/** A socket's first answer may be only an acknowledgement. */
+/**
+ * How long a socket still counts as busy after its first answer, which may be only an
+ * acknowledgement.
+ */
 const AFTER_ANSWER_MS = 5000;
-/** Work that is sliced into tasks with a pair of ports goes on within this time. */
+/** Work that is split into tasks with a pair of ports is expected to continue within this time. */
 const NEXT_SLICE_MS = 100;
 
 const NativePromise = Promise;
 const resolved = Promise.resolve();
 
-/** @type {Record<string, WorkerWork>} By the id of the work, or of the socket that owes an answer. */
+/**
+ * The pending work, by its id or by the id of the socket on which an answer is awaited.
+ * @type {Record<string, WorkerWork>}
+ */
 const workerWork = Object.create(null);
-/** @type {WorkerWork | undefined} */
+/**
+ * The work whose callback is running.
+ * @type {WorkerWork | undefined}
+ */
 let runningWork;
-/** @type {string | undefined} */
+/**
+ * The first exception thrown by a hook.
+ * @type {string | undefined}
+ */
 let workerFault;
 
-/** @param {WorkerWork | undefined} work */
+/**
+ * Sets `runningWork` for the rest of the current task, which is estimated by counting microtasks.
+ * @param {WorkerWork | undefined} work
+ */
 function enterCallbackOf(work) {
   runningWork = work;
   let reactionsLeft = REACTIONS_FOLLOWED;
@@ -47,7 +64,10 @@ function enterCallbackOf(work) {
   leave();
 }
 
-/** @param {any[]} fields As `core.js` and `channels.js` report them. */
+/**
+ * Updates the list of pending work from one report of a hook.
+ * @param {any[]} fields The arguments of `report` in `core.js` or `channels.js`.
+ */
 function noteWorkerReport(fields) {
   const event = fields[0];
   const id = fields[1];
@@ -69,6 +89,7 @@ function noteWorkerReport(fields) {
   } else if (event === 'end' || event === 'disconnect' || event === 'close') delete workerWork[id];
 }
 
+/** Counts a message on a local pair of ports as a sign that the worker has more to do. */
 function hookSlices() {
   const isMadeHere = trackPortPairs();
   observe(MessagePort.prototype, 'postMessage', (_, port) => {
@@ -77,7 +98,10 @@ function hookSlices() {
   });
 }
 
-/** Lets the queued tasks run, then gives the pending work as JSON: pairs of `since` and the time until a timer fires. */
+/**
+ * Lets the queued tasks run, then returns the pending work as JSON: for each piece of work, its
+ * `since` and the time until its timer fires. Rust calls this.
+ */
 async function listWorkerWork() {
   await new NativePromise(resolve => realTimers.setTimeout(resolve));
   if (workerFault) throw workerFault;
@@ -90,6 +114,7 @@ async function listWorkerWork() {
   return `[${pairs}]`;
 }
 
+// Install only once. `hookTimers` defines this property.
 if (!(CLOCK in Performance)) {
   reportTo(noteWorkerReport);
   defineProperty(Performance, Symbol.for('mendwright.work'), { value: listWorkerWork });

@@ -1,4 +1,10 @@
-// One message with its answers, and the evidence of whether more answers are to come.
+// Models the wait for the answer to one message that the page has sent to a server or a worker, and
+// judges from the evidence whether more answers will come. `messages.js` matches incoming messages
+// with these waits.
+//
+// A "sample" is a short text that stands for a message's content. A "heartbeat" is a message that
+// keeps arriving unasked. A "signature" is a key by which Rust remembers that a kind of work never
+// ends, so as not to wait for it again.
 import { now } from '../host.js';
 import { showsProgressSince } from './progress.js';
 import { causeName, digestOf, noteEnded, signatureOf, withoutIds } from './tracker.js';
@@ -7,44 +13,59 @@ import { hasVisiblyChangedSince } from './visible-changes.js';
 /** @typedef {import('./messages.js').Shape} Shape */
 /** @typedef {import('./tracker.js').Report} Report */
 
-/** An answer in this many messages is a stream, whose end cannot be told from a pause. */
+/** An answer of this many messages is a stream, whose end cannot be distinguished from a pause. */
 const STREAM_MESSAGES = 3;
 const ANSWERS_KEPT = 20;
-/** A message that comes this long after a complete answer is no part of it. */
+/** A message that comes this long after a complete answer is not part of that answer. */
 const ANSWER_OVER_MS = 5000;
-/** The browser rounds the date differently in each thread. */
+/** The browser rounds `Date.now()` differently in each thread, by up to this much. */
 const DATE_ROUNDING_MS = 2;
+/** Matches the length and first byte in the sample of a binary message of at most 16 bytes. */
 const SHORT_BINARY = /^binary (\d|1[0-6]) .?/s;
 
-/** What is left of a message without its counters, times and ids. @param {string} sample */
+/**
+ * Returns a message's shape: its sample without counters, times and ids.
+ * @param {string} sample
+ */
 export function shapeOf(sample) {
   if (sample.startsWith('text')) return withoutIds(sample).replace(/\d+/g, '#');
   return sample.match(SHORT_BINARY)?.[0] ?? sample;
 }
 
-/** @type {WeakMap<object, number>} */
+/**
+ * A number for each element that an input went to, for use in signatures.
+ * @type {WeakMap<object, number>}
+ */
 const targetNumbers = new WeakMap();
 let answersAwaited = 0;
 
+/** One wait for an answer. */
 export class AwaitedAnswer {
   id = `awaited ${++answersAwaited}`;
   sentAt = now();
-  /** @type {{ shape: Shape, sample: string, at: number }[]} */
+  /**
+   * The messages that have been matched with this wait.
+   * @type {{ shape: Shape, sample: string, at: number }[]}
+   */
   received = [];
-  /** @type {string[] | undefined} The channels on which an optional result may come. */
+  /**
+   * For an optional result of a request, the URLs of the channels on which it may come.
+   * @type {string[] | undefined}
+   */
   channelUrls;
-  /** A poll or a service worker may bring the result, which would not be seen as an answer. */
+  /** A poll or a service worker may deliver the result, and that would not be seen as an answer. */
   mayComeByPoll = false;
 
   /**
-   * It is the opening of a `channel`, or a message on it with this `sample`, or the wait for the
-   * result of a `request` on any channel.
+   * There are three kinds of wait: for the first message on a new `channel`, for the answer to a
+   * message with this `sample` on a `channel`, and for the result of a `request` on any channel.
    * @param {object} facts
    * @param {import('../cause.js').Cause} facts.cause
    * @param {import('./tracker.js').Series} facts.series
    * @param {import('./messages.js').Channel} [facts.channel]
    * @param {string} [facts.sample]
-   * @param {number} [facts.sentAtDate] As `Date.now()`, which workers share.
+   * @param {number} [facts.sentAtDate] When the message was sent, as `Date.now()`, which a worker
+   *   can compare with its own times.
    * @param {import('./requests.js').TrackedRequest} [facts.request]
    * @param {boolean} [facts.isOptional] The request's own response may be all that comes.
    */
@@ -57,13 +78,15 @@ export class AwaitedAnswer {
     this.isOptional = isOptional;
     this.isOpening = channel !== undefined && sample === undefined;
     this.url = channel?.url ?? request?.url;
-    /** A message that is sent again and again counts from the first time. */
+    /**
+     * When the wait began. For a message that is sent again and again, that is its first sending.
+     */
     this.since = series.rounds > 2 ? series.since : this.sentAt;
     if (cause.target && !targetNumbers.has(cause.target))
       targetNumbers.set(cause.target, answersAwaited);
   }
 
-  /** A message that was taken for an answer is dropped once it has turned out to be a heartbeat. */
+  /** The received messages, without those from a server that have turned out to be heartbeats. */
   get answers() {
     const isToWorker = this.channel?.isToServer === false;
     return this.received.filter(({ shape }) => isToWorker || !shape.isHeartbeat);
@@ -75,13 +98,13 @@ export class AwaitedAnswer {
 
   /** @type {(shape: Shape, sample: string, at?: number) => void} */
   addAnswer(shape, sample, at = now()) {
-    // The message that seemed to end the stream did not.
+    // Another message has come, so the previous one was not the end of the stream after all.
     if (this.isStream) noteEnded(this.endSignature);
     shape.hasAnswered ||= !this.isOpening;
     if (this.received.push({ shape, sample, at }) > ANSWERS_KEPT) this.received.splice(1, 1);
   }
 
-  /** The kind of message, by which Rust remembers that it gets no answer. */
+  /** The key by which Rust remembers that this kind of message gets no answer. */
   get signature() {
     const { sample = '', cause, request, url } = this;
     if (request) return signatureOf(`result of ${request.seriesKey}`);
@@ -92,13 +115,16 @@ export class AwaitedAnswer {
     return digestOf(`${this.channel?.type} ${withoutIds(url ?? '')} ${shape} ${target}`);
   }
 
-  /** The last message of a stream, by which Rust remembers that nothing follows it. */
+  /** The key by which Rust remembers that nothing follows this last message of a stream. */
   get endSignature() {
     const sample = this.answers.at(-1)?.sample ?? '';
     return sample.startsWith('blob') || !sample ? undefined : digestOf(`${this.url} ${sample}`);
   }
 
-  /** Whether a heartbeat has changed, and changed the page, since this was sent. It may have been the answer. */
+  /**
+   * Whether the answer may have come unrecognised: by a poll, or in a heartbeat whose content
+   * changed, and changed the page, after the message was sent.
+   */
   get mayHaveHiddenAnswer() {
     if (this.mayComeByPoll) return true;
     const shapes = [...(this.channel?.shapes.values() ?? [])];
@@ -109,7 +135,10 @@ export class AwaitedAnswer {
     return this.answers.length >= STREAM_MESSAGES;
   }
 
-  /** A server's answer is complete if the page has drawn it, shows no progress, and has not had it in many parts. */
+  /**
+   * Whether a server's answer looks complete: the page has drawn it, shows no sign of progress, and
+   * did not receive it in many parts.
+   */
   get isComplete() {
     return (
       this.isAnswered &&
@@ -126,19 +155,25 @@ export class AwaitedAnswer {
     return now() - (this.answers.at(-1)?.at ?? Infinity);
   }
 
-  /** As a page loads, a first heartbeat passes for an answer, so there only a complete one counts. */
+  /**
+   * Whether this wait proves that such a message gets answers. While a page loads, the first
+   * heartbeat looks like an answer, so for the page's own messages only a complete answer counts.
+   */
   get showsThatAnswersCome() {
     return this.cause.input === 0 ? this.isComplete : this.isAnswered;
   }
 
-  /** Whether it has nothing more to report. A response that the page has drawn needs no push. */
+  /**
+   * Whether this wait can be dropped. An optional result is not awaited once the page has drawn the
+   * request's own response.
+   */
   get isOver() {
     if (this.isAnswered) return this.timeSinceAnswer > ANSWER_OVER_MS && this.isComplete;
     const startedAt = this.request?.startedAt ?? this.sentAt;
     return this.isOptional && hasVisiblyChangedSince(this.sentAt) && !showsProgressSince(startedAt);
   }
 
-  /** Notes that this kind of message is not one that goes unanswered. */
+  /** Notes that this kind of message does not go unanswered, so that Rust waits for it again. */
   finish() {
     noteEnded(this.signature);
   }
@@ -152,7 +187,10 @@ export class AwaitedAnswer {
     return this.isOpening ? `the socket ${url}` : `an answer on ${url ?? 'a data channel'}`;
   }
 
-  /** @returns {Report[]} */
+  /**
+   * Describes this wait to Rust as pending work.
+   * @returns {Report[]}
+   */
   report() {
     const { channel, answers, isOpening } = this;
     const isStartedByPage = this.cause.input === 0;
@@ -180,7 +218,10 @@ export class AwaitedAnswer {
     return [{ ...facts, kind: 'message', signature }];
   }
 
-  /** @type {(facts: Omit<Report, 'kind'>) => Report[]} */
+  /**
+   * The part of `report` for a message to which a server has begun to answer.
+   * @type {(facts: Omit<Report, 'kind'>) => Report[]}
+   */
   reportAnswered(facts) {
     const what = `more messages on ${this.channel?.url ?? 'an open channel'}`;
     const { id, cause, url } = facts;

@@ -1,4 +1,6 @@
-// Receives the reports of the hooks in the page's world, and hands each to the module for its source.
+// Receives the reports of the hooks, and passes each to the module for its kind of work. The hooks
+// wrap timers, requests and other APIs in the page's own world; `hooks/page.js` describes how they
+// connect to this isolated world.
 import { currentTurn } from '../cause.js';
 import { noteLayoutObserver, noteYield } from '../changes.js';
 import { noteCopy } from '../clipboard.js';
@@ -13,7 +15,10 @@ import { noteClock, Timer } from './timers.js';
 import { endWork, parentWork, pendingWork, runWork } from './tracker.js';
 import { Compilation } from './webassembly.js';
 
-/** @type {Record<string, (start: import('./tracker.js').Start) => import('./tracker.js').Work>} */
+/**
+ * Creates the object that tracks new work, by the `source` in the hook's report.
+ * @type {Record<string, (start: import('./tracker.js').Start) => import('./tracker.js').Work>}
+ */
 const SOURCES = {
   timer: start => new Timer(start),
   interval: start => new Timer(start),
@@ -28,7 +33,10 @@ const SOURCES = {
   serviceWorker: start => new Task(start),
 };
 
-/** @type {Record<string, (...fields: any[]) => void>} By the first field of a report. */
+/**
+ * The handler for each report, by the report's first field.
+ * @type {Record<string, (...fields: any[]) => void>}
+ */
 const HOOK_EVENTS = {
   start(id, source, handledId, label, detail, stack, delay) {
     const [frames, parent] = [stack.split('\n').slice(1), parentWork(handledId)];
@@ -68,17 +76,28 @@ function onHookReport(event) {
 }
 
 let isConnected = false;
-/** @type {EventTarget | null} The target that we share with the hooks. */
+/**
+ * The private target on which the hooks send their reports.
+ * @type {EventTarget | null}
+ */
 let hookTarget = null;
 
-/** @param {string | null} json The content of the context's clipboard, if it has any. */
+/**
+ * Passes Rust's answer to a page that is waiting in `navigator.clipboard.read()` or `readText()`.
+ * @param {string | null} json The content of the context's clipboard, if it has any.
+ */
 export const answerClipboardRead = json =>
   void hookTarget?.dispatchEvent(new CustomEvent('clipboard', { detail: json ?? '{}' }));
 
-/** Whether the page's scripts can start work that we would not hear of. */
+/**
+ * Whether the page can run scripts while the hooks are not connected, so that work would be missed.
+ */
 export const lacksHooks = () => scriptsRun && !isConnected;
 
-/** @param {Event} event */
+/**
+ * Handles the event in which the hooks offer their private target. Cancelling it confirms receipt.
+ * @param {Event} event
+ */
 function acceptOffer(event) {
   if (isConnected) return;
   hookTarget = /** @type {FocusEvent} */ (event).relatedTarget;
@@ -87,12 +106,14 @@ function acceptOffer(event) {
   event.preventDefault();
 }
 
+/** Asks the hooks to offer their target again, if we are not connected yet. */
 export function askForHooks() {
   if (lacksHooks()) dispatchEvent(new Event('mendwright:ask'));
 }
 
 export function connectToHooks() {
-  // Not `once`: an offer that is made while a popup is held uses a listener up without calling it.
+  // The listener must not be `once`: an offer that is made while a new popup is paused would remove
+  // it without calling it.
   listenFirst(['mendwright:offer'], acceptOffer);
   askForHooks();
 }

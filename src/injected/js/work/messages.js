@@ -1,42 +1,52 @@
-// Follows messages over sockets, event streams, workers and ports, and matches them with answers.
+// Tracks messages over sockets, event streams, workers and ports (all called "channels"), and
+// matches them with their answers, so that steps can wait for an answer.
 //
-// No protocol is known here. A message that arrives answers the oldest unanswered one, those of the
-// last input first, unless it is a heartbeat. `answers.js` says what an answer amounts to.
+// The app's protocol is unknown. So an incoming message is taken to answer the oldest unanswered
+// message, preferring those of the test's last input, unless it is a heartbeat: a message that
+// keeps arriving unasked. `answers.js` judges when an answer is complete. A "sample" is a short
+// text that stands for a message's content.
 import { ambient, currentTurn, enterHandlers, guessCause, isFromLastInput } from '../cause.js';
 import { changed, now, signal } from '../host.js';
 import { AwaitedAnswer, shapeOf } from './answers.js';
 import { showsProgressSince } from './progress.js';
 import { absoluteUrl, causeOfNewWork, joinSeries, keepNewest, parentWork } from './tracker.js';
 
-/** Like messages that arrive closer together than this are one batch, and no heartbeat. */
+/** Similar messages that arrive closer together than this are one batch, and not a heartbeat. */
 const HEARTBEAT_GAP_MS = 80;
 const SHAPES_KEPT = 200;
 const AWAITED_ANSWERS_KEPT = 200;
 const CHANNELS_KEPT = 500;
 
 /**
- * The messages that have arrived on one channel and differ only in their numbers.
+ * What is known of the messages on one channel that differ only in their numbers.
  * @typedef {object} Shape
- * @property {boolean} isHeartbeat It has come again though nothing had been asked.
- * @property {boolean} [hasAnswered] One of them has been taken for the answer to a message.
- * @property {number} arrivedAt
- * @property {string} sample The last of them.
- * @property {number} variedAt When one last differed from the one before.
- * @property {number} grewAt
- * @property {number} drewAt When one of their handlers last changed what the page shows.
+ * @property {boolean} isHeartbeat Such a message has come again although nothing had been sent.
+ * @property {boolean} [hasAnswered] Such a message has been taken as an answer.
+ * @property {number} arrivedAt When the latest such message arrived.
+ * @property {string} sample The sample of the latest such message.
+ * @property {number} variedAt When such a message last differed from the one before.
+ * @property {number} grewAt When a handler of such a message last added elements to the page.
+ * @property {number} drewAt When a handler of such a message last changed what the page shows.
  */
 
-/** @type {Set<Channel>} The open channels by which a server can push. */
+/**
+ * The open channels on which a server can push messages.
+ * @type {Set<Channel>}
+ */
 const serverChannels = new Set();
 
+/** A socket, event stream, streamed response body, worker or broadcast channel. */
 export class Channel {
-  /** @type {Map<string, Shape>} */
+  /**
+   * The kinds of message that have arrived, by the result of `shapeOf`.
+   * @type {Map<string, Shape>}
+   */
   shapes = new Map();
 
   /**
    * @param {'socket' | 'events' | 'body' | 'worker' | 'broadcast'} type
    * @param {string} url
-   * @param {import('../cause.js').Cause} cause Who opened it.
+   * @param {import('../cause.js').Cause} cause The input, or the page, that opened the channel.
    */
   constructor(type, url, cause) {
     this.type = type;
@@ -50,25 +60,39 @@ export class Channel {
   }
 }
 
-/** @type {Map<number, Channel>} By the id that the hook gave it. */
+/**
+ * The channels, by the id that the hook gave each. The least recently used comes first.
+ * @type {Map<number, Channel>}
+ */
 const channels = new Map();
-/** @type {Set<AwaitedAnswer>} Oldest first. */
+/**
+ * The waits for an answer, oldest first.
+ * @type {Set<AwaitedAnswer>}
+ */
 const awaitedAnswers = new Set();
+/** When a server last pushed something other than a heartbeat. */
 let lastPushAt = -Infinity;
 
-/** Notes whether the page is listening on a channel, so that a server could push. @type {(channel: Channel, isListening: boolean) => void} */
+/**
+ * Notes whether the page is listening on a channel, so that a server could push to it.
+ * @type {(channel: Channel, isListening: boolean) => void}
+ */
 export function setListening(channel, isListening) {
   if (isListening && channel.isToServer) serverChannels.add(channel);
   else serverChannels.delete(channel);
 }
 
-/** The channel with this id, which is then the last to be forgotten. @param {number} id */
+/**
+ * Returns the channel with this id, and marks it as the most recently used.
+ * @param {number} id
+ */
 function channelInUse(id) {
   const channel = channels.get(id);
   if (channel && channels.delete(id)) channels.set(id, channel);
   return channel;
 }
 
+/** Returns the URLs of the open channels on which a server can push messages. */
 export const openChannelUrls = () => [...serverChannels].map(({ url }) => url ?? '');
 
 /** @param {AwaitedAnswer} awaited */
@@ -77,7 +101,10 @@ function awaitAnswer(awaited) {
   keepNewest(awaitedAnswers, AWAITED_ANSWERS_KEPT);
 }
 
-/** @param {(awaited: AwaitedAnswer) => boolean} test */
+/**
+ * Ends the waits that pass `test`.
+ * @param {(awaited: AwaitedAnswer) => boolean} test
+ */
 function finishAnswers(test) {
   for (const awaited of [...awaitedAnswers].filter(test)) {
     awaitedAnswers.delete(awaited);
@@ -87,11 +114,12 @@ function finishAnswers(test) {
 }
 
 /**
+ * Handles a hook's report that a channel has been opened.
  * @param {number} id
  * @param {Channel['type']} type
  * @param {string} url
  * @param {boolean} isStarting The other end may speak first, as a server or a new worker may.
- * @param {number} handledId
+ * @param {number} handledId The id of the work whose event the page was handling, or 0.
  */
 export function noteChannel(id, type, url, isStarting, handledId) {
   const seriesKey = `open ${url}`;
@@ -104,13 +132,18 @@ export function noteChannel(id, type, url, isStarting, handledId) {
     awaitAnswer(new AwaitedAnswer({ channel, cause: channel.cause, series }));
 }
 
-/** @type {(id: number, sample: string, sentAtDate: number, handledId: number) => void} */
+/**
+ * Handles a hook's report of a sent message. Starts a wait for the answer, unless the message is
+ * background traffic.
+ * @type {(id: number, sample: string, sentAtDate: number, handledId: number) => void}
+ */
 export function noteSend(id, sample, sentAtDate, handledId) {
   const [channel, parent] = [channelInUse(id), parentWork(handledId)];
   if (!channel) return;
   const seriesKey = `send ${channel.url} ${shapeOf(sample)}`;
   const known = causeOfNewWork(parent, seriesKey);
-  // The page's own loop may send what an input has queued. Its heartbeats have been seen before.
+  // The page's own loop may send a message that an input has queued. The loop's regular heartbeats
+  // have been seen before, so `guessCause` does not attribute those to the input.
   const isInOwnLoop =
     known.input === 0 && (parent?.source === 'interval' || !!currentTurn()?.isBackground);
   const cause = isInOwnLoop ? guessCause(seriesKey) : known;
@@ -122,8 +155,9 @@ export function noteSend(id, sample, sentAtDate, handledId) {
   if (isInOwnLoop && cause !== known) joinSeries(known, seriesKey);
   if (isBackground) return;
   if (isFromLastInput(cause) && channel.isToServer) signal('messaged server');
-  // Once the page sends, it no longer waits for the server's first message. A new input also ends the
-  // wait for more of a long answer to an earlier one, unless the page still shows its progress.
+  // Once the page sends, it is not waiting for the server's first message any more. A new input
+  // also ends the wait for the rest of a long answer to an earlier input, unless the page still
+  // shows progress.
   for (const earlier of channel.isToServer ? awaitedAnswers : []) {
     const isReplaced = earlier.isOpening
       ? earlier.cause.input === 0
@@ -136,7 +170,7 @@ export function noteSend(id, sample, sentAtDate, handledId) {
 }
 
 /**
- * Waits for the result of a request to come on any channel from the server.
+ * Starts a wait for the result of a request, which the server may push on any channel.
  * @param {import('./requests.js').TrackedRequest} request
  * @param {{ isOptional: boolean, channelUrls?: string[], mayComeByPoll?: boolean }} expectation
  */
@@ -159,14 +193,20 @@ const newShape = () => ({
   drewAt: -Infinity,
 });
 
-/** @param {AwaitedAnswer[]} candidates */
+/**
+ * Picks the wait that an incoming message answers: the oldest of the last input, else the oldest
+ * for a sent message, else the oldest for a new channel's first message.
+ * @param {AwaitedAnswer[]} candidates
+ */
 const oldestUnanswered = candidates => {
   const unanswered = candidates.filter(awaited => !awaited.isAnswered);
   const asked = unanswered.filter(awaited => !awaited.isOpening);
   return asked.find(awaited => isFromLastInput(awaited.cause)) ?? asked.at(0) ?? unanswered.at(0);
 };
 
-/** A request of the page's own that may be a long poll has been answered. */
+/**
+ * Notes the response to a request of the page's own that may be a long poll. It counts as a push.
+ */
 export function notePollAnswered() {
   lastPushAt = now();
   const awaiting = [...awaitedAnswers].filter(awaited => !awaited.channel);
@@ -174,8 +214,8 @@ export function notePollAnswered() {
 }
 
 /**
- * Notes that a message has arrived. Its shape is a heartbeat if it has come before, and nothing has
- * been asked since.
+ * Records an incoming message under its shape, and returns the shape. The shape becomes a heartbeat
+ * if it has arrived before and the page has sent nothing since (`askedAt`).
  * @type {(channel: Channel, sample: string, askedAt: number) => Shape}
  */
 function recordShape(channel, sample, askedAt) {
@@ -191,7 +231,8 @@ function recordShape(channel, sample, askedAt) {
 }
 
 /**
- * Matches a message that has arrived with an awaited answer, and returns the turn of its handlers.
+ * Matches an incoming message with a wait for an answer. Returns the cause, and other facts, for
+ * the page's handlers of that message.
  * @type {(channel: Channel, sample: string) => import('../cause.js').Turn}
  */
 export function receiveOn(channel, sample) {
@@ -200,7 +241,8 @@ export function receiveOn(channel, sample) {
   );
   const [unanswered, latest] = [oldestUnanswered(candidates), candidates.at(-1)];
   const shape = recordShape(channel, sample, unanswered ? now() : (latest?.sentAt ?? -Infinity));
-  // A worker can be asked whether it is done, so any message of its own counts as an answer.
+  // Only a server's heartbeats are ignored. Rust can ask a worker whether it is done, so any
+  // message from a worker may count as an answer.
   if (shape.isHeartbeat && channel.isToServer)
     return { cause: ambient, isBackground: true, effects: shape };
   if (channel.isToServer) lastPushAt = now();
@@ -211,16 +253,24 @@ export function receiveOn(channel, sample) {
   return { cause: awaited?.cause ?? ambient, isBackground, effects: shape };
 }
 
-/** @type {(id: number, sample: string) => void} */
+/**
+ * Handles a hook's report of an incoming message.
+ * @type {(id: number, sample: string) => void}
+ */
 export function noteReceive(id, sample) {
   const channel = channelInUse(id);
   if (!channel) return;
   const turn = receiveOn(channel, sample);
-  // A message that another frame or a worker sends unasked may still follow from the input.
+  // An unasked message from another frame or a worker may still result from the test's input, so
+  // its handlers are not attributed to the page.
   if (channel.isToServer || turn.cause !== ambient || turn.isBackground) enterHandlers(turn);
 }
 
-/** @type {(id: number, event: 'connect' | 'disconnect' | 'close') => void} */
+/**
+ * Handles a hook's report that a channel has connected, lost its connection, or been closed by the
+ * page.
+ * @type {(id: number, event: 'connect' | 'disconnect' | 'close') => void}
+ */
 export function noteChannelState(id, event) {
   const channel = channels.get(id);
   if (!channel) return;
@@ -231,10 +281,17 @@ export function noteChannelState(id, event) {
   finishAnswers(awaited => awaited.channel === channel);
 }
 
-/** Rust has found that no worker is still busy with these. @param {string[]} ids */
+/**
+ * Ends the waits with these ids. Rust calls this when it has found that no worker is still busy
+ * with them.
+ * @param {string[]} ids
+ */
 export const finishWorkerJobs = ids => finishAnswers(awaited => ids.includes(awaited.id));
 
-/** @returns {import('./tracker.js').Report[]} */
+/**
+ * Drops the waits that are over, and describes the others to Rust as pending work.
+ * @returns {import('./tracker.js').Report[]}
+ */
 export function reportAwaitedAnswers() {
   for (const awaited of awaitedAnswers) {
     if (awaited.showsThatAnswersCome) awaited.finish();

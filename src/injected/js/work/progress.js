@@ -1,4 +1,5 @@
-// Finds what the page shows to say that it is still working.
+// Finds signs that the page is still working: spinners, progress bars, `aria-busy` and texts such
+// as "Saving…". Steps use them as evidence that more changes will come.
 import { durationOf, runningAnimations } from '../animations.js';
 import { isAfterFirstInput } from '../cause.js';
 import { describe } from '../describe.js';
@@ -10,7 +11,7 @@ import { nodesChangedSince, wasShown } from './visible-changes.js';
 const BUSY_REGION = '[aria-busy=true i]';
 const ENDLESS_PROGRESS =
   'progress:indeterminate, [role=progressbar i]:not(progress, [aria-valuenow], [aria-valuetext])';
-/** "Saving…" and "40%" say that more is to come, in any language. */
+/** Matches texts such as "Saving…" and "40%", which signal progress in any language. */
 const PROGRESS_TEXT = /(…|\.\.\.|^\s*\d+ ?%)\s*$/;
 const INDICATORS_REPORTED = 40;
 
@@ -26,27 +27,39 @@ export const showsProgressText = node => {
   return !!element && PROGRESS_TEXT.test(node.textContent?.slice(-20) ?? '') && isDrawn(element);
 };
 
-/** Whether a spinner or a text of progress has come since `time`, and is still there. @param {number} time */
+/**
+ * Whether a spinner or a progress text has appeared since `time`, and is still there.
+ * @param {number} time
+ */
 export const showsProgressSince = time =>
   nodesChangedSince(time).some(showsProgressText) ||
   runningAnimations().some(
     animation => durationOf(animation) === Infinity && Number(animation.startTime ?? now()) >= time,
   );
 
-/** An empty list that is marked busy has no area, and counts all the same. @param {Element} element */
+/**
+ * Whether a busy indicator is showing. An `aria-busy` region counts even with no area, as an empty
+ * list has none.
+ * @param {Element} element
+ */
 const isShownAsBusy = element =>
   element.checkVisibility({ opacityProperty: true, visibilityProperty: true }) &&
   (is(element, BUSY_REGION) ||
     (isDrawn(element) && !closestRendered(element, outer => is(outer, '[aria-hidden=true i]'))));
 
-/** An endless list keeps a spinner at its end, which loads more only once it is scrolled to. @param {Element} element */
+/**
+ * Whether the element is a spinner below the viewport. An infinite list keeps one at its end, and
+ * loads more only when that is scrolled into view.
+ * @param {Element} element
+ */
 const isSpinnerBelowTheFold = element =>
   !is(element, BUSY_REGION) && element.getBoundingClientRect().top >= innerHeight;
 
 /**
- * The elements that say that the page is busy. A page may also show such an element for good, so each
- * is a `busyIndicator` only if there is a reason to expect more.
- * @param {boolean} mayGetPush A server could send more at any time.
+ * Reports the elements that mark the page as busy. A page may also show such an element
+ * permanently. So each is reported as a `busyIndicator` only if there is a reason to expect a
+ * change, and otherwise as a `decorativeIndicator`.
+ * @param {boolean} mayGetPush A channel is open on which a server could send more at any time.
  * @returns {import('./tracker.js').Report[]}
  */
 export const reportBusyIndicators = mayGetPush =>

@@ -1,4 +1,5 @@
-// Follows `fetch` and XHR until their answers are read, and tells a request from a poll and a retry.
+// Tracks `fetch` and XHR requests until their responses have been read, and distinguishes a one-off
+// request from a poll and from a retry. `tracker.js` explains causes, series and signatures.
 import { isFromLastInput } from '../cause.js';
 import { now, signal } from '../host.js';
 import { awaitPush, notePollAnswered, openChannelUrls } from './messages.js';
@@ -18,13 +19,23 @@ import {
 import { signalReactionToFailure } from './visible-changes.js';
 import { reportStartup, startupKindOf } from './webassembly.js';
 
-/** A request of the page's own that has been open for this long may be how the server pushes. */
+/**
+ * A request of the page's own that stays open this long may be a long poll, by which the server
+ * pushes.
+ */
 const PUSH_POLL_MS = 1000;
 
-/** What the hook gives for a body such as a file, by which two requests cannot be compared. */
+/**
+ * What the hook reports for a body such as a file. Two requests with such bodies cannot be
+ * compared.
+ */
 const UNREADABLE_BODY = '[not text]';
 
-/** @param {string} label A method and a URL as the page gave it. */
+/**
+ * Splits a request's label. The `address` in the result is the method and the URL without the
+ * values of its parameters.
+ * @param {string} label A method and a URL as the page gave it.
+ */
 function parseRequest(label) {
   const space = label.indexOf(' ');
   const method = label.slice(0, space).toUpperCase();
@@ -35,14 +46,23 @@ function parseRequest(label) {
   return { method, url: url.href, origin: url.origin, address };
 }
 
-/** Clocks and random numbers that only defeat a cache. @param {string} text */
+/**
+ * Masks the timestamps and random numbers that pages add only to defeat a cache.
+ * @param {string} text
+ */
 const withoutCacheBusters = text => text.replace(/\d*\.\d{4,}|\d{7,}/g, '#');
 
-/** A sandboxed frame may not even ask. */
+/**
+ * The origin is tested first, because reading `navigator.serviceWorker` throws in a sandboxed
+ * frame.
+ */
 const isControlledByServiceWorker = () =>
   origin !== 'null' && !!navigator.serviceWorker?.controller;
 
-/** Whether trying again could help, where 0 stands for no response. @param {number} status */
+/**
+ * Whether a retry could succeed after this status. A status of 0 stands for no response.
+ * @param {number} status
+ */
 const isTemporaryFailure = status => [0, 408, 425, 429].includes(status) || status >= 500;
 
 let requestsStarted = 0;
@@ -50,9 +70,9 @@ let requestsStarted = 0;
 export class TrackedRequest extends Work {
   number = ++requestsStarted;
   hasFailed = false;
-  /** It has failed in a way that pages retry. */
+  /** The request has failed in a way that pages usually retry. */
   mayBeRetried = false;
-  /** When its status came. */
+  /** When the response's status arrived. */
   answeredAt = Infinity;
   isReadingBody = false;
 
@@ -66,7 +86,7 @@ export class TrackedRequest extends Work {
     this.origin = origin;
     this.address = address;
     this.frames = start.frames;
-    /** The requests with the same method and path, whatever the values of their parameters. */
+    /** The series of requests with the same method and path, whatever their parameters' values. */
     this.sameAddress = joinSeries(this.cause, address);
     const previous = this.sameAddress.request;
     const { parent } = start;
@@ -83,21 +103,27 @@ export class TrackedRequest extends Work {
     const isOwedToInput =
       !this.isStartedByPage && (this.isRetry || start.detail === UNREADABLE_BODY);
     this.isRepeat = repeats && !isOwedToInput && !isClockDriven();
-    /** @type {boolean} The answer to a request of a WebAssembly app's start has led to it. */
+    /**
+     * The response to a request that a WebAssembly app needs at startup has led to this request.
+     * @type {boolean}
+     */
     this.followsStartup = parent instanceof TrackedRequest && startupKindOf(parent) !== undefined;
     if (isFromLastInput(this.cause) && !this.isRepeat && !this.isRetry) signal(`caused ${label}`);
   }
 
-  /** Only the page's own requests can be remembered as endless, each by the code that makes it. */
+  /**
+   * The key by which Rust remembers that this request never ends. Only the page's own requests have
+   * one, and it depends on the code that makes the request.
+   */
   get signature() {
     if (!this.isStartedByPage || this.isRetry) return undefined;
     const stage = this.isRepeat ? 'poll' : this.isReadingBody ? 'body' : 'request';
-    // An id in the path names another resource, which need not be as slow.
+    // Ids in the path are not masked: another id names another resource, which may not be as slow.
     const rest = signatureOf(`${this.seriesKey} ${this.frames}`);
     return digestOf(`${stage} ${withoutLocalPort(this.address)} ${rest}`);
   }
 
-  /** @param {unknown} outcome A status, `failed` or `aborted`; nothing once the body has been read. */
+  /** @param {unknown} outcome A status, `failed` or `aborted`; nothing once the body is read. */
   run(outcome) {
     if (outcome === 'failed') this.noteStatus(0);
     else if (outcome === 'aborted') this.signalOutcome(true);
@@ -105,7 +131,10 @@ export class TrackedRequest extends Work {
     return super.run();
   }
 
-  /** @param {number} status It is 0 if the request broke off. */
+  /**
+   * Records the response's status, and starts whatever waits follow from it.
+   * @param {number} status 0 if the request broke off.
+   */
   noteStatus(status) {
     const hasFailed = status === 0 || status >= 400;
     if (this.answeredAt < Infinity && hasFailed === this.hasFailed) return;
@@ -120,11 +149,14 @@ export class TrackedRequest extends Work {
   }
 
   /**
-   * Rust needs these signals in order with its own calls, to know which assertions came before a failure.
+   * Signals to Rust that a request of the last input has failed, or has succeeded after a failure.
+   * Rust needs these signals in order with its own calls, to know which assertions came before a
+   * failure.
    * @param {boolean} hasFailed
    */
   signalOutcome(hasFailed) {
-    // Another request to the same address may only be loading the data again, as in GraphQL.
+    // A success is a recovery only for the same request or a timed retry. Another request to the
+    // same address may just be reloading the data, as in GraphQL.
     const isRecovery = this.series.isFailureSignalled || this.isRetryAfterPause;
     if (!isFromLastInput(this.cause) || !(hasFailed || isRecovery)) return;
     this.series.isFailureSignalled = hasFailed;
@@ -132,11 +164,16 @@ export class TrackedRequest extends Work {
     if (hasFailed) signalReactionToFailure();
   }
 
+  /** Whether the request has been open long enough to be a long poll. */
   get isHeldOpen() {
     return now() - this.startedAt > PUSH_POLL_MS;
   }
 
-  /** A server that has accepted a command may send its result on a channel that is already open. @param {number} status */
+  /**
+   * Starts a wait for a pushed result where one is likely. A server that has accepted a command may
+   * send its result on a socket, stream or poll that is already open.
+   * @param {number} status
+   */
   awaitPushedResult(status) {
     const isAccepted = status === 202;
     if (!isAccepted && this.method === 'GET') return;
@@ -146,7 +183,8 @@ export class TrackedRequest extends Work {
       .filter(work => work.origin === this.origin)
       .filter(work => isAccepted || work.isHeldOpen || work.sameAddress.longest > PUSH_POLL_MS);
     const channelUrls = [...openChannelUrls(), ...longPolls.map(({ url }) => url)];
-    // A request to another site, such as one for analytics, has no result on the app's own channels.
+    // A request to another site, such as one for analytics, has no result on the app's own
+    // channels.
     const isOfApp =
       this.origin === location.origin ||
       channelUrls.some(url => url.includes(this.origin.replace(/^\w+/, '')));
@@ -179,14 +217,20 @@ export class TrackedRequest extends Work {
   }
 }
 
-/** Reading an answer is the rest of its request. @param {import('./tracker.js').Start} start */
+/**
+ * Returns the work for reading a response body, which continues the work of its request.
+ * @param {import('./tracker.js').Start} start
+ */
 export function startReadingBody(start) {
   const request = start.parent instanceof TrackedRequest ? start.parent : new TrackedRequest(start);
   request.isReadingBody = true;
   return request;
 }
 
-/** @type {(id: number, status: number | 'aborted') => void} */
+/**
+ * Handles a hook's report of an XHR's status.
+ * @type {(id: number, status: number | 'aborted') => void}
+ */
 export function noteRequestStatus(id, status) {
   const work = pendingWork.get(id);
   if (!(work instanceof TrackedRequest)) return;

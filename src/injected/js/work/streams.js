@@ -1,4 +1,5 @@
-// Follows a stream for as long as the page is waiting for its next chunk.
+// Tracks a stream as pending work for as long as the page is waiting for its next chunk.
+// `tracker.js` explains causes and signatures.
 import { enter, enterInput, isFromLastInput, isLastInputsDoing } from '../cause.js';
 import { now } from '../host.js';
 import { Channel, receiveOn, setListening } from './messages.js';
@@ -19,14 +20,21 @@ const STREAMS_KEPT = 500;
  * @typedef {object} Stream
  * @property {import('../cause.js').Cause} cause
  * @property {number} since
- * @property {TrackedRequest} [request] The request whose body it is.
- * @property {Channel} [channel] For a body that the page itself opened, by which the server may push.
+ * @property {TrackedRequest} [request] The request whose response body this stream is.
+ * @property {Channel} [channel] Set for a response body that the page opened by itself, on which
+ *   the server may push messages.
  */
 
-/** @type {Map<string, Stream>} By the id that the hook gave the stream. */
+/**
+ * The streams, by the id that the hook gave each.
+ * @type {Map<string, Stream>}
+ */
 const streams = new Map();
 
-/** @param {import('./tracker.js').Start} start */
+/**
+ * Returns the stream that a read belongs to, and records the stream on its first read.
+ * @param {import('./tracker.js').Start} start
+ */
 function streamOf({ label: url, detail: id, parent }) {
   const known = streams.get(id);
   if (known) return known;
@@ -39,6 +47,7 @@ function streamOf({ label: url, detail: id, parent }) {
   return stream;
 }
 
+/** One pending read of a stream. */
 export class StreamRead extends Work {
   /** @param {import('./tracker.js').Start} start */
   constructor(start) {
@@ -65,10 +74,12 @@ export class StreamRead extends Work {
     if (outcome === 'failed') request?.noteStatus(0);
     if (channel) setListening(channel, false);
     const pushed = channel && !hasEnded ? receiveOn(channel, String(outcome)) : undefined;
-    // If the last input has put this chunk into the stream, the reader's work belongs to that input.
+    // If the last input has put this chunk into the stream, the reader's work belongs to that
+    // input.
     if (!isFromLastInput(this.cause) && isLastInputsDoing()) enterInput();
     else if (pushed && pushed.cause.input !== 0) enter(pushed);
-    // A pause after a body that broke off may be that of a retry.
+    // A timer that is set after a body broke off may be the pause before a retry, so link it to the
+    // request.
     else if (request && hasEnded) enter({ cause: this.cause, work: request, isBackground: false });
     else super.run();
     return true;

@@ -1,8 +1,9 @@
-// Follows what the browser does for the page: storage and files, locks, service workers, history.
+// Tracks the work that the browser does for the page, such as storage and file access, Web Locks,
+// service workers and history navigation. `tracker.js` explains series and signatures.
 import { now } from '../host.js';
 import { absoluteUrl, isOldSeries, noteEnded, signatureOf, Work } from './tracker.js';
 
-/** How long to allow for something whose end may never be reported, such as a move through history. */
+/** How long to wait for work whose end may never be reported, such as a history navigation. */
 const BRIEF_MS = 300;
 
 export class Task extends Work {
@@ -13,14 +14,17 @@ export class Task extends Work {
     this.isRepeat = this.isStartedByPage && isOldSeries(this.series);
   }
 
-  /** Only what may wait for ever is remembered as endless. */
+  /**
+   * The key by which Rust remembers that this work never ends. Only the page's own waits for a lock
+   * or a service worker have one, since only those may last for ever.
+   */
   get signature() {
     const mayBeEndless = this.source === 'lock' || this.source === 'serviceWorker';
     return this.isStartedByPage && mayBeEndless ? signatureOf(this.seriesKey) : undefined;
   }
 
   end() {
-    // A lock that is granted at once does not show that a wait for it can end.
+    // A lock that was granted at once does not prove that a real wait for that lock can end.
     if (this.source !== 'lock' || now() - this.startedAt > BRIEF_MS) noteEnded(this.signature);
   }
 

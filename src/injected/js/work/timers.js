@@ -1,4 +1,6 @@
-// Follows timers and frame callbacks, and tells a one-off from a loop, a poll, a retry and a clock.
+// Tracks timers and animation frame callbacks, and classifies each: a one-off timer, a loop, a poll
+// (a loop that makes requests), a retry, or a clock (a loop of the page's own that only redraws).
+// `tracker.js` explains causes, series and signatures.
 import { enterInput, isBeforeLastInput, isFromLastInput } from '../cause.js';
 import { changed, isTopFrame, now } from '../host.js';
 import { cameWithToast } from './toasts.js';
@@ -11,52 +13,66 @@ import {
   Work,
 } from './tracker.js';
 
-/** A callback this late is never coming, as in a frame that the browser has paused. */
+/**
+ * A callback that is this late is taken never to come, as in a frame that the browser has paused.
+ */
 const OVERDUE_MS = 2000;
 const SUBFRAME_OVERDUE_MS = 250;
+/** A timer is "much longer" than the previous one if it exceeds twice that delay by this much. */
 const MUCH_LONGER_MS = 200;
+/** A clock that ticks at least this often may be what processes an input's queued work. */
 const QUICK_LOOP_MS = 250;
-/** A longer timer that follows a failed request is for clearing a cache, unless it is known to retry. */
+/**
+ * A longer timer after a failed request is taken to be for clearing a cache, unless it is known to
+ * retry.
+ */
 const LONGEST_FIRST_RETRY_MS = 30_000;
 
-/** The fake clock: `running`, `paused`, or `driven` while the test moves it on. */
+/**
+ * The state of the test's fake clock: `running`, `paused`, or `driven` while the test advances it.
+ */
 let clockState = 'running';
 
 export const isClockDriven = () => clockState === 'driven';
 
-/** @param {string} state */
+/**
+ * Handles the fake clock's report of its new state.
+ * @param {string} state
+ */
 export function noteClock(state) {
   const hasResumed = state === 'running' && clockState !== 'running';
   clockState = state;
-  // Time that stood still must not make a timer look overdue.
+  // The time for which the clock stood still must not make a timer look overdue.
   for (const timer of hasResumed ? pendingTimers() : [])
     if (timer.isOnFakeClock) timer.startedAt = now();
   changed();
 }
 
 export class Timer extends Work {
-  /** How often it has fired, if it is an interval. */
+  /** For an interval, how often it has fired. */
   ticks = 0;
 
   /** @param {import('./tracker.js').Start} start */
   constructor(start) {
     const { source, label, detail, frames, delay, parent } = start;
-    // Every promise's `resolve` has the same source, so those are told apart by their callers.
+    // Every promise's `resolve` has the same source text, so such callbacks are distinguished by
+    // the whole stack.
     const callers = detail.includes('[native code]')
       ? frames.filter(frame => !frame.includes(' async ')).join()
       : frames[0];
     super(start, `${source} ${label} ${detail} ${callers}`);
     this.delay = Math.max(delay || 0, 0);
     this.isOnFakeClock = label === 'clock';
-    /** Where the page's code set it. */
+    /** The file and line where the page's code set the timer. */
     this.site = frames[0]?.match(/([^/(\s]+:\d+):\d+\)?$/)?.[1] ?? '';
-    /** The request whose answer set it. */
+    /** The request whose response handler set the timer. */
     this.afterRequest =
       parent?.source === 'request'
         ? /** @type {import('./requests.js').TrackedRequest} */ (parent)
         : undefined;
-    // One line of a helper may set timers for several purposes. So a timer is no repeat if it follows
-    // a request that is made for the first time, or if it is much longer than the one before.
+    // One line of a helper may set timers for several purposes. So a timer does not count as a
+    // repeat if it follows a request that is made for the first time, or if it is much longer than
+    // the previous one.
     const { hasRun, rounds, delay: previousDelay = 0 } = this.series;
     const isMuchLonger = this.delay > previousDelay * 2 + MUCH_LONGER_MS && rounds <= 5;
     const isLoop = hasRun && this.afterRequest?.series.rounds !== 1 && !isMuchLonger;
@@ -64,13 +80,17 @@ export class Timer extends Work {
     this.isRepeat = isLoop || isOldSeries(this.series);
   }
 
+  /** Whether the timer is on a fake clock that is not running by itself. */
   get isFrozen() {
     return this.isOnFakeClock && clockState !== 'running';
   }
 
-  /** Its callback has made a request. @param {import('./requests.js').TrackedRequest} request */
+  /**
+   * Notes that the timer's callback has made a request.
+   * @param {import('./requests.js').TrackedRequest} request
+   */
   noteRequest(request) {
-    // What was remembered as a clock has turned out to be a poll.
+    // Rust may have remembered this interval as a clock, but it has turned out to be a poll.
     if (this.ticks > 1 && !this.series.request) noteEnded(signatureOf(this.seriesKey));
     this.series.request = request;
     this.series.leadsToRetry ||= request.isRetry;
@@ -85,14 +105,15 @@ export class Timer extends Work {
     return this.series.grewAt >= this.startedAt - this.delay - SAME_ROUND_MS;
   }
 
-  /** The request that comes between the rounds of its loop. */
+  /** The request that is made between the rounds of the timer's loop, if any. */
   get request() {
     return this.series.request ?? this.afterRequest;
   }
 
   /**
-   * Whether it is the pause before a failed request is sent again. The timer that takes away an error
-   * message also follows a failure, so a first pause counts only if no toast came with it.
+   * Whether the timer is the pause before a failed request is sent again. The timer that removes an
+   * error message also follows a failure, so a first pause counts only if no toast appeared with
+   * it.
    */
   get isRetry() {
     if (this.series.leadsToRetry) return this.series.request?.mayBeRetried ?? false;
@@ -106,7 +127,8 @@ export class Timer extends Work {
   run() {
     const isFrozen = this.isFrozen;
     super.run();
-    // What the test sets off by moving the clock is owed to it, like the answer to a click.
+    // Work that the test starts by advancing the clock is attributed to the test, like the effects
+    // of a click.
     if (isFrozen) enterInput();
     if (this.source !== 'interval') return true;
     this.isRepeat = true;
@@ -132,7 +154,8 @@ export class Timer extends Work {
   report() {
     const { kind, delay, request } = this;
     if (this.isFrozen || this.isOverdue) return [];
-    // A quick loop may be what sends off whatever an input has queued.
+    // A fast loop that has not ticked since the last input may be about to send what that input
+    // queued.
     if (
       kind === 'clock' &&
       this.source !== 'frame' &&
@@ -140,11 +163,12 @@ export class Timer extends Work {
       isBeforeLastInput(this.startedAt)
     )
       return [{ id: this.facts.id, kind: 'recentActivity', what: this.description }];
-    // Of the clocks, Rust needs only the intervals, so as not to wait for their first tick again.
+    // Among clocks, Rust needs to hear only of intervals, so as not to wait for their first tick
+    // again.
     if (kind === 'clock' && this.source !== 'interval') return [];
     const isOneOff = kind === 'timer' || kind === 'firstTick';
-    // What can be remembered as endless: the page's own timers, except retries, and an input's loops
-    // that make no requests.
+    // Rust may remember these as never ending: the page's own timers, except retries, and an
+    // input's loops that make no requests.
     const isRemembered = this.isStartedByPage ? kind !== 'retry' : kind === 'loop' && !request;
     return [
       {
@@ -163,7 +187,10 @@ export class Timer extends Work {
 
 const pendingTimers = () => [...pendingWork.values()].filter(work => work instanceof Timer);
 
-/** Whether the last input left a timer of at most `ms`, or a frame callback, to run. @param {number} ms */
+/**
+ * Whether a frame callback, or a one-off timer of at most `ms`, from the last input has yet to run.
+ * @param {number} ms
+ */
 export const hasImminentWork = ms =>
   pendingWork.size > 0 &&
   pendingTimers().some(

@@ -1,4 +1,5 @@
-// Recognises the timer that takes a toast away, by the toast that appeared as the timer was set.
+// Recognises the timer that will remove a toast message, by the toast having appeared when the
+// timer was set. A step that waited for such a timer would never see the toast.
 import { isDrawn } from '../states.js';
 import { everyElement } from '../tree.js';
 import { showsProgressText } from './progress.js';
@@ -12,7 +13,10 @@ const TOAST = [
 /** A toast and its timer are set up within this time of each other. */
 const TOAST_SETUP_MS = 200;
 
-/** Whether a toast that is on the screen came along with a timer that started at `time`. @param {number} time */
+/**
+ * Whether a toast that is still showing appeared together with a timer that started at `time`.
+ * @param {number} time
+ */
 export function cameWithToast(time) {
   /** @param {number} at */
   const isClose = at => Math.abs(at - time) < TOAST_SETUP_MS;

@@ -1,13 +1,19 @@
-// The list of this document's pending work. The other modules of this folder each follow one source
-// of work and report facts about it. How long a step waits for it is decided in Rust, by the table in
-// `docs/waiting.md`.
+// Keeps the list of this document's pending work: timers, requests and other things that have
+// started and not ended. Each kind of work has a module in this folder, which reports facts about
+// it. Rust decides from those facts how long a step waits, by the table in `docs/waiting.md`.
+//
+// Each piece of work has a cause: an input of the test, or the page itself (see `cause.js`). Work
+// that the same code starts repeatedly for one cause forms a series, which is how loops are
+// recognised. A signature is a key for a kind of work that is the same across documents and tests.
+// Rust uses it to remember work that never ended, and does not wait for that work again.
 import { currentTurn, enter, guessCause, isFromLastInput, knownCause } from '../cause.js';
 import { changed, now } from '../host.js';
 
 /** @typedef {import('../cause.js').Cause} Cause */
 
 /**
- * What Rust is told of one piece of work. `driver/work.rs` describes the fields.
+ * The facts about one piece of work that are sent to Rust. The Rust type that they are read into
+ * describes the fields.
  * @typedef {object} Report
  * @property {string} id
  * @property {string} kind
@@ -25,53 +31,71 @@ import { changed, now } from '../host.js';
  */
 
 /**
- * What a hook says of work that has started, with the work whose callback started it.
+ * A hook's report that work has started. The hooks wrap the browser's APIs in the page's world.
  * @typedef {object} Start
- * @property {string} source
- * @property {string} label
- * @property {string} detail
+ * @property {string} source The kind of work, such as `timer` or `request`.
+ * @property {string} label What the work is, such as a request's method and URL.
+ * @property {string} detail What distinguishes the work from other work with the same label.
  * @property {string[]} frames The page's stack, innermost first.
  * @property {number} delay
- * @property {Work | undefined} parent
+ * @property {Work | undefined} parent The work whose callback started this work.
  */
 
 /**
- * Work that the same code has started for one cause. It is how a loop is told from a one-off.
+ * All the work that the same code has started for one cause.
  * @typedef {object} Series
- * @property {number} since
- * @property {number} rounds How often it was started, counting a batch as one.
- * @property {number} startedAt
- * @property {boolean} hasRun
+ * @property {number} since When the first piece of work started.
+ * @property {number} rounds How often the work was started, counting a batch as one.
+ * @property {number} startedAt When the latest piece of work started.
+ * @property {boolean} hasRun One of its callbacks has run.
  * @property {number} longest The longest time that one of its requests took.
  * @property {number} grewAt When one of its callbacks last added elements to the page.
  * @property {number} drewAt When one of its callbacks last changed what the page shows.
- * @property {import('./requests.js').TrackedRequest} [request] The last request that it made.
+ * @property {import('./requests.js').TrackedRequest} [request] The last request that the series
+ *   made.
  * @property {number} [delay] The length of its last timer.
- * @property {boolean} [isFailureSignalled] Rust has been told that its last request failed.
+ * @property {boolean} [isFailureSignalled] Rust has been sent a signal that its last request
+ *   failed.
  * @property {boolean} [leadsToRetry] One of its timers has sent a failed request again.
  */
 
-/** For this long a loop may be a short sequence. After that, its rounds are background work. */
+/**
+ * Up to this age, a loop may be a short sequence that will end. After that, its rounds are
+ * background work.
+ */
 export const LOOP_START_MS = 1500;
-/** Work that has recurred for this long is a loop, though no round was seen to start the next. */
+/** Work that has recurred for this long is a loop, even if no round was seen to start the next. */
 export const SERIES_OLD_MS = 3000;
 /** A callback changes the page and starts its loop's next round within this time. */
 export const SAME_ROUND_MS = 50;
 const SERIES_KEPT = 2000;
 const ENDINGS_KEPT = 200;
 
-/** @type {Map<number, Work>} By the id that the hook gave it. */
+/**
+ * The pending work, by the id that the hook gave it.
+ * @type {Map<number, Work>}
+ */
 export const pendingWork = new Map();
 
-/** @type {Set<string>} The signatures of work that has ended since Rust last asked. */
+/**
+ * The signatures of the work that has ended since Rust last asked.
+ * @type {Set<string>}
+ */
 const endedSignatures = new Set();
 
-/** Makes room in a map by forgetting its oldest entry. @type {(map: Map<any, any> | Set<any>, size: number) => void} */
+/**
+ * Removes the oldest entry of a map or set that has more than `size` entries.
+ * @type {(map: Map<any, any> | Set<any>, size: number) => void}
+ */
 export const keepNewest = (map, size) => {
   if (map.size > size) map.delete(map.keys().next().value);
 };
 
-/** A short stand-in for a long text. @param {string} text */
+/**
+ * Returns a short, non-cryptographic hash of a text. Remembered elements store such hashes for
+ * their icons, so the result must not change.
+ * @param {string} text
+ */
 export function digestOf(text) {
   let [low, high] = [0x811c9dc5, 0x1b873593];
   for (let index = 0; index < text.length; index++) {
@@ -84,14 +108,23 @@ export function digestOf(text) {
 /** @param {string} text */
 export const withoutLocalPort = text => text.replace(/(localhost|127\.0\.0\.1|\[::1\]):\d+/g, '$1');
 
-/** Masks what differs from one test to the next: ids, times, and the port of a local server. @param {string} text */
+/**
+ * Masks what differs from one test to the next: ids, times, and the port of a local server.
+ * @param {string} text
+ */
 export const withoutIds = text =>
   withoutLocalPort(text).replace(/\d*\.\d{4,}|[\w-]{7,}/g, word => (/\d/.test(word) ? '#' : word));
 
-/** A name for a kind of work that is the same in other documents and tests. @param {string} text */
+/**
+ * Returns a key for a kind of work that is the same in other documents and tests.
+ * @param {string} text
+ */
 export const signatureOf = text => digestOf(withoutIds(text));
 
-/** Notes that work with this signature is not endless. @param {string | undefined} signature */
+/**
+ * Notes that work with this signature does end, so that Rust waits for such work again.
+ * @param {string | undefined} signature
+ */
 export function noteEnded(signature) {
   if (signature) endedSignatures.add(signature);
   keepNewest(endedSignatures, ENDINGS_KEPT);
@@ -103,7 +136,11 @@ export function takeEndedSignatures() {
   return ended;
 }
 
-/** @type {(cause: Cause, seriesKey: string) => Series} */
+/**
+ * Counts new work in the cause's series with this key, and returns the series. Creates the series
+ * if needed.
+ * @type {(cause: Cause, seriesKey: string) => Series}
+ */
 export const joinSeries = (cause, seriesKey) => {
   const time = now();
   const series = cause.series.get(seriesKey) ?? {
@@ -117,41 +154,54 @@ export const joinSeries = (cause, seriesKey) => {
   };
   if (time - series.startedAt > 5) series.rounds++;
   series.startedAt = time;
-  // Set anew, so that the series to be forgotten first is the one that was used longest ago.
+  // Insert the entry again, so that the least recently used series is the first to be dropped.
   cause.series.delete(seriesKey);
   cause.series.set(seriesKey, series);
   keepNewest(cause.series, SERIES_KEPT);
   return series;
 };
 
-/** @param {Series} series */
+/**
+ * Whether the series has recurred often enough, and for long enough, to be a loop.
+ * @param {Series} series
+ */
 export const isOldSeries = series => series.rounds > 4 && now() - series.since > SERIES_OLD_MS;
 
 /** @type {(parent: Work | undefined, seriesKey: string) => Cause} */
 export const causeOfNewWork = (parent, seriesKey) =>
   knownCause() ?? parent?.cause ?? guessCause(seriesKey);
 
-/** The work whose callback or event handler is running. @param {number} handledId */
+/**
+ * Returns the work whose callback or event handler is running. `handledId` is the id of the work
+ * whose event the hook saw being handled.
+ * @param {number} handledId
+ */
 export const parentWork = handledId => currentTurn()?.work ?? pendingWork.get(handledId);
 
-/** @type {(cause: Cause) => Report['cause']} */
+/**
+ * Returns the name that Rust knows a cause by.
+ * @type {(cause: Cause) => Report['cause']}
+ */
 export const causeName = cause => {
   if (cause.input === 0) return 'page';
   return isFromLastInput(cause) ? 'lastInput' : 'earlierInput';
 };
 
-/** The absolute form of a URL that the page gave, if it is one. @param {string} url */
+/**
+ * Returns the absolute form of a URL that the page gave, or `undefined` if it is empty or invalid.
+ * @param {string} url
+ */
 export const absoluteUrl = url => (url && URL.parse(url, document.baseURI)?.href) || undefined;
 
-/** One timer, request or task. Each source of work has a subclass. */
+/** One timer, request or task. Each kind of work has a subclass. */
 export class Work {
-  /** It is a later round of a loop. */
+  /** Whether this work is a later round of a loop. */
   isRepeat = false;
   startedAt = now();
 
   /**
    * @param {Start} start
-   * @param {string} seriesKey The same for work that the same code starts again.
+   * @param {string} seriesKey A key that is the same whenever the same code starts this work.
    * @param {Cause} cause
    */
   constructor({ source, label, parent }, seriesKey, cause = causeOfNewWork(parent, seriesKey)) {
@@ -162,11 +212,14 @@ export class Work {
     this.series = joinSeries(cause, seriesKey);
   }
 
-  /** No input has started it. */
+  /** Whether the page started this work by itself, rather than because of an input. */
   get isStartedByPage() {
     return this.cause.input === 0;
   }
 
+  /**
+   * Whether this work is a round of a loop that runs all the time, whose effects are not awaited.
+   */
   get isBackground() {
     if (!this.isRepeat) return false;
     return (
@@ -174,12 +227,15 @@ export class Work {
     );
   }
 
-  /** Whether the last round of its loop added elements to the page. */
+  /** Whether the previous round of this work's loop added elements to the page. */
   get isAddingElements() {
     return this.series.grewAt >= this.startedAt - SAME_ROUND_MS;
   }
 
-  /** Its callback is about to run. Returns whether that ends it. @param {unknown} [outcome] */
+  /**
+   * Called just before the page's callback for this work runs. Returns true if that ends the work.
+   * @param {unknown} [outcome]
+   */
   run(outcome) {
     void outcome;
     enter({ cause: this.cause, work: this, effects: this.series, isBackground: this.isBackground });
@@ -187,10 +243,13 @@ export class Work {
     return true;
   }
 
-  /** It has left the list of pending work. */
+  /** Called once the work has been removed from the list of pending work. */
   end() {}
 
-  /** @returns {Report[]} */
+  /**
+   * Describes the work to Rust. An empty list means that there is nothing to wait for.
+   * @returns {Report[]}
+   */
   report() {
     return [];
   }
@@ -206,12 +265,18 @@ export class Work {
   }
 }
 
-/** @type {(id: number, outcome: unknown) => void} */
+/**
+ * Handles a hook's report that the page's callback for some work is about to run.
+ * @type {(id: number, outcome: unknown) => void}
+ */
 export function runWork(id, outcome) {
   if (pendingWork.get(id)?.run(outcome)) endWork(id);
 }
 
-/** @param {number} id */
+/**
+ * Removes work from the list, and wakes a waiting step unless the work was in the background.
+ * @param {number} id
+ */
 export function endWork(id) {
   const work = pendingWork.get(id);
   if (!work) return;

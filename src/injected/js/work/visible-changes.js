@@ -1,20 +1,33 @@
-// Keeps the times at which the page has changed what it shows. Other modules use them as evidence of
-// whether an answer has been drawn, and of when an element came.
+// Records when the page has changed what it shows. The modules that track pending work use these
+// times as evidence of whether a server's answer has been drawn, and of when an element appeared.
 import { signal, now } from '../host.js';
 import { closestRendered, parentOf } from '../tree.js';
 
 const RECENT_NODES_KEPT = 40;
 
-/** @type {WeakMap<Node, number>} When an element was added, or one of its attributes changed. */
+/**
+ * When each node was added, or one of its attributes last changed.
+ * @type {WeakMap<Node, number>}
+ */
 const shownAt = new WeakMap();
-/** @type {WeakMap<Node, number>} When an element's text or children changed. */
+/**
+ * When each element's text or children last changed.
+ * @type {WeakMap<Node, number>}
+ */
 const filledAt = new WeakMap();
-/** @type {{ node: Node, at: number }[]} */
+/**
+ * The nodes that changed most recently, oldest first.
+ * @type {{ node: Node, at: number }[]}
+ */
 let recentNodes = [];
 let visiblyChangedAt = -Infinity;
 let isReactionAwaited = false;
 
-/** @type {(records: MutationRecord[], turn: import('../cause.js').Turn | undefined) => void} */
+/**
+ * Records a batch of DOM mutations. `callback` is the page's callback that made them, if known.
+ * Changes to `data-` attributes do not count as visible.
+ * @type {(records: MutationRecord[], turn: import('../cause.js').Turn | undefined) => void}
+ */
 export function noteVisibleChanges(records, turn) {
   const at = now();
   const visible = records.filter(({ attributeName }) => !attributeName?.startsWith('data-'));
@@ -34,21 +47,38 @@ export function noteVisibleChanges(records, turn) {
   recentNodes = [...recentNodes, ...nodes].slice(-RECENT_NODES_KEPT);
 }
 
-/** Has Rust told of the page's next visible change, which is its reaction to a failed request. */
+/**
+ * Arranges a signal to Rust at the page's next visible change, which is taken as its reaction to a
+ * failed request.
+ */
 export function signalReactionToFailure() {
   isReactionAwaited = true;
 }
 
-/** Changes that a clock or a heartbeat makes do not count. @param {number} time */
+/**
+ * Whether the page has visibly changed since `time`. Changes made by background loops and heartbeat
+ * messages do not count.
+ * @param {number} time
+ */
 export const hasVisiblyChangedSince = time => visiblyChangedAt >= time;
 
-/** The last few nodes that have changed since `time`. @param {number} time */
+/**
+ * Returns the last few nodes that have changed since `time`.
+ * @param {number} time
+ */
 export const nodesChangedSince = time =>
   recentNodes.filter(({ at }) => at >= time).map(({ node }) => node);
 
-/** Whether the element or one around it was shown at a time that passes `test`. @type {(element: Element, test: (time: number) => boolean) => boolean} */
+/**
+ * Whether the element or an ancestor was added, or had an attribute changed, at a time that passes
+ * `test`.
+ * @type {(element: Element, test: (time: number) => boolean) => boolean}
+ */
 export const wasShown = (element, test) =>
   closestRendered(element, outer => test(shownAt.get(outer) ?? -Infinity)) !== null;
 
-/** When the element's text or children last changed. @param {Element} element */
+/**
+ * Returns when the element's text or children last changed.
+ * @param {Element} element
+ */
 export const lastFilledAt = element => filledAt.get(element) ?? -Infinity;

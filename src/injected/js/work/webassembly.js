@@ -1,15 +1,17 @@
-// Follows WebAssembly as it is compiled, and picks out the requests that an app needs in order to start.
+// Tracks the compilation of WebAssembly as pending work, and picks out the requests that a
+// WebAssembly app needs in order to start. Steps allow extra time for both.
 import { now } from '../host.js';
 import { isOldSeries, Work } from './tracker.js';
 
 /** A request this soon after a module has started may still be part of the app's start. */
 const JUST_AFTER_START_MS = 1000;
 
-/** A GET whose path ends in an extension, other than that of a script which the server runs. */
+/** Matches a GET whose path ends in a file extension, other than that of a server-side script. */
 const FILE_ADDRESS = /^GET [^?]*\/\/.*\/[^/]*\.(?!(php|aspx?|ashx|jsp|cgi|do)\?)\w+\?/;
 
-/** How many modules the page is compiling of its own accord. */
+/** How many modules the page is compiling by itself, rather than because of an input. */
 let modulesCompiling = 0;
+/** When the last such module finished compiling. */
 let moduleStartedAt = -Infinity;
 
 export class Compilation extends Work {
@@ -33,8 +35,9 @@ export class Compilation extends Work {
 }
 
 /**
- * A long poll may be opened beside a module too, so only what looks like a file gets all the time
- * that the module itself does.
+ * Returns the kind of startup work that a request is, or `undefined` if it is none. A long poll may
+ * also be opened while a module loads, so only a request that looks like a file gets as much time
+ * as the module itself.
  * @param {import('./requests.js').TrackedRequest} request
  */
 export function startupKindOf(request) {
@@ -47,7 +50,8 @@ export function startupKindOf(request) {
 }
 
 /**
- * A second report for a request, or for its streamed body, if it is part of an app's start.
+ * Returns an extra report for a request, or for its streamed body, if it is part of an app's
+ * startup. Otherwise returns an empty list.
  * @param {import('./requests.js').TrackedRequest} request
  * @param {import('./tracker.js').Report} report
  * @returns {import('./tracker.js').Report[]}
