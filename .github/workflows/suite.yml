@@ -30,8 +30,8 @@ jobs:
         with: { python-version: "3.12" }
       - uses: taiki-e/install-action@nextest
       - uses: Swatinem/rust-cache@v2
-      # With these variables, the suite's deliberate heals would become annotations, and its tests
-      # would write no memory.
+      # The suite heals locators on purpose. If CI or GITHUB_ACTIONS were set, each heal would become
+      # an annotation on the run, and the tests would not write their files of remembered elements.
       - run: env -u CI -u GITHUB_ACTIONS scripts/test --locked
 
   install:

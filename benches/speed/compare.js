@@ -1,5 +1,8 @@
-// Runs each job in both tools by turns, and prints medians and ratios.
-// Arguments: our test program, a folder to write in, the number of rounds, and words to pick jobs by.
+// The speed benchmark, which `scripts/bench` starts. Runs each job alternately in Mendwright and in
+// Playwright Test, and prints a table of medians and their ratios.
+//
+// Arguments: the executable of Mendwright's tests, a folder to write in, the number of rounds, and
+// optionally words that select jobs by name.
 import { measure, median } from './measure.js';
 import { address } from './server.js';
 import { serveStreamlit } from './streamlit.js';
@@ -7,50 +10,73 @@ import { serveStreamlit } from './streamlit.js';
 const [program, folder, rounds, ...wanted] = process.argv.slice(2);
 
 /** @param {string} filter @param {number} workers */
-const ours = (filter, workers) => [program, filter, '--nocapture', `--test-threads=${workers}`];
+const mendwrightCommand = (filter, workers) => [
+  program,
+  filter,
+  '--nocapture',
+  `--test-threads=${workers}`,
+];
 
 /** @param {string} filter @param {number} workers */
-const theirs = (filter, workers) => [
+const playwrightCommand = (filter, workers) => [
   process.execPath,
-  ...['node_modules/@playwright/test/cli.js', 'test', '-c', 'benches/speed', '--reporter=dot'],
+  ...[
+    'scripts/node/node_modules/@playwright/test/cli.js',
+    'test',
+    '-c',
+    'benches/speed',
+    '--reporter=dot',
+  ],
   ...[`--output=${folder}/playwright`, `--workers=${workers}`, '-g', filter],
 ];
 
 /** @param {string} filter @param {number} workers */
-const both = (filter, workers) => [ours(filter, workers), theirs(filter, workers)];
+const bothCommands = (filter, workers) => [
+  mendwrightCommand(filter, workers),
+  playwrightCommand(filter, workers),
+];
 
 const NEXTEST = 'cargo nextest run --workspace --test speed --test-threads 2 todo'.split(' ');
 const STEPS = { click: 'click, ms', fill: 'fill, ms', text: 'text assertion, ms' };
 
-/** @type {{ name: string, commands: string[][], figures: Record<string, string>, elements?: number, serve?: () => Promise<string> }[]} */
+/**
+ * @typedef {object} Job
+ * @property {string} name
+ * @property {string[][]} commands The command for Mendwright, and the one for Playwright.
+ * @property {Record<string, string>} figures The measurements to print, with their labels.
+ * @property {number} [elements] How many extra elements the page has.
+ * @property {() => Promise<string>} [serve] Starts another app to test, and returns its URL.
+ */
+
+/** @type {Job[]} */
 const JOBS = [
   {
     name: '30 tests, one worker',
-    commands: both('todo', 1),
+    commands: bothCommands('todo', 1),
     figures: { wall: 'wall, s', cpu: 'CPU, s' },
   },
   {
     name: '30 tests, two workers',
-    commands: both('todo', 2),
+    commands: bothCommands('todo', 2),
     figures: { memory: 'peak memory, MB' },
   },
   {
     name: '30 tests, two workers, nextest',
-    commands: [NEXTEST, theirs('todo', 2)],
+    commands: [NEXTEST, playwrightCommand('todo', 2)],
     figures: { wall: 'wall, s' },
   },
-  { name: 'One test, cold', commands: both('cold_start', 1), figures: { wall: 'wall, s' } },
-  { name: 'Still page', commands: both('steps', 1), figures: STEPS },
+  { name: 'One test, cold', commands: bothCommands('cold_start', 1), figures: { wall: 'wall, s' } },
+  { name: 'Still page', commands: bothCommands('steps', 1), figures: STEPS },
   {
     name: 'Element appears',
-    commands: both('appearing', 1),
+    commands: bothCommands('appearing', 1),
     figures: { appearing: 'until clicked, ms' },
   },
-  { name: '5,000 elements', commands: both('steps', 1), figures: STEPS, elements: 5000 },
-  { name: '50,000 elements', commands: both('steps', 1), figures: STEPS, elements: 50_000 },
+  { name: '5,000 elements', commands: bothCommands('steps', 1), figures: STEPS, elements: 5000 },
+  { name: '50,000 elements', commands: bothCommands('steps', 1), figures: STEPS, elements: 50_000 },
   {
     name: 'Streamlit',
-    commands: both('socket_app', 1),
+    commands: bothCommands('socket_app', 1),
     figures: {
       first_click: 'first click, ms',
       click: 'later click, ms',
@@ -62,7 +88,7 @@ const JOBS = [
 ];
 
 console.log('| Job | Mendwright | Playwright | Ratio |\n|---|---|---|---|');
-const hasMemory = new Set();
+const warmedUp = new Set();
 for (const { name, commands, figures, elements, serve } of JOBS) {
   if (wanted.length && !wanted.some(word => name.includes(word))) continue;
   const env = {
@@ -70,18 +96,21 @@ for (const { name, commands, figures, elements, serve } of JOBS) {
     MENDWRIGHT_BASE_URL: await (serve?.() ?? address),
     ELEMENTS: String(elements ?? 0),
   };
-  // A first run of ours leaves the memory that a user would have committed.
+  // Run Mendwright once before measuring. That writes the files of remembered elements, which a
+  // user would have committed.
   const subject = `${commands[1].at(-1)} ${elements}`;
-  if (!hasMemory.has(subject)) await measure(commands[0], env, false);
-  hasMemory.add(subject);
+  if (!warmedUp.has(subject)) await measure(commands[0], env, false);
+  warmedUp.add(subject);
   /** @type {Record<string, number>[][]} */
   const results = [[], []];
   for (let round = 0; round < Number(rounds); round++)
     for (const side of round % 2 ? [1, 0] : [0, 1])
       results[side].push(await measure(commands[side], env, 'memory' in figures));
   for (const [figure, label] of Object.entries(figures)) {
-    const [mine, peer] = results.map(runs => median(runs.map(run => run[figure])));
-    const [left, right] = [mine, peer].map(value => Number(value.toPrecision(3)));
-    console.log(`| ${name}: ${label} | ${left} | ${right} | ${(mine / peer).toFixed(2)} |`);
+    const [mendwright, playwright] = results.map(runs => median(runs.map(run => run[figure])));
+    const [left, right] = [mendwright, playwright].map(value => Number(value.toPrecision(3)));
+    console.log(
+      `| ${name}: ${label} | ${left} | ${right} | ${(mendwright / playwright).toFixed(2)} |`,
+    );
   }
 }

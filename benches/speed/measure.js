@@ -1,9 +1,12 @@
-// Runs a command, and measures it with all that it starts. Linux only.
+// Runs a command, and measures the time and memory that it and its child processes use. Linux only.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, readdirSync } from 'node:fs';
 
-/** @param {string} path */
+/**
+ * Reads a file under `/proc`. Returns an empty string if the file is gone.
+ * @param {string} path
+ */
 export function read(path) {
   try {
     return readFileSync(path, 'utf8');
@@ -13,8 +16,11 @@ export function read(path) {
   }
 }
 
-/** @param {number} root */
-export function familyOf(root) {
+/**
+ * Returns the ids of a process and all its descendants.
+ * @param {number} root
+ */
+export function processTreeOf(root) {
   const ids = readdirSync('/proc')
     .filter(name => /^\d+$/.test(name))
     .map(Number);
@@ -24,7 +30,10 @@ export function familyOf(root) {
   return family;
 }
 
-/** @param {number[]} ids */
+/**
+ * Returns the total resident memory of these processes.
+ * @param {number[]} ids
+ */
 export const megabytesOf = ids =>
   ids.reduce(
     (sum, id) => sum + Number(/VmRSS:\s*(\d+)/.exec(read(`/proc/${id}/status`))?.[1] ?? 0),
@@ -34,7 +43,10 @@ export const megabytesOf = ids =>
 /** @param {number[]} values */
 export const median = values => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-/** Of the whole machine, since a browser's processes end without being waited for. */
+/**
+ * Returns the CPU time that the whole machine has used. The command's own total would miss the
+ * browser's processes, which end without being waited for.
+ */
 function cpuSeconds() {
   const [user, nice, system, , , irq, softIrq] = read('/proc/stat')
     .split(/\s+/, 8)
@@ -44,18 +56,24 @@ function cpuSeconds() {
 }
 
 /**
+ * Runs a command that runs tests, and throws unless they pass.
  * @param {string[]} command
  * @param {NodeJS.ProcessEnv} env
- * @param {boolean} watchesMemory That takes CPU time, so such a run is not timed.
- * @returns {Promise<Record<string, number>>} With each figure that it prints.
+ * @param {boolean} watchesMemory Also measure peak memory. That costs CPU time, so the times of
+ *   such a run are not used.
+ * @returns {Promise<Record<string, number>>} `wall`, `cpu`, `memory`, and each value that the
+ *   command prints as `figure NAME VALUE`.
  */
 export async function measure([program, ...words], env, watchesMemory) {
-  const [began, cpuBefore] = [performance.now(), cpuSeconds()];
+  const began = performance.now();
+  const cpuBefore = cpuSeconds();
   const child = spawn(program, words, { env });
-  let [printed, memory] = ['', 0];
+  let printed = '';
+  let memory = 0;
   for (const stream of [child.stdout, child.stderr]) stream.on('data', data => (printed += data));
-  const look = () => (memory = Math.max(memory, megabytesOf(familyOf(child.pid ?? 0))));
-  const watch = watchesMemory ? setInterval(look, 100) : undefined;
+  const sampleMemory = () =>
+    (memory = Math.max(memory, megabytesOf(processTreeOf(child.pid ?? 0))));
+  const watch = watchesMemory ? setInterval(sampleMemory, 100) : undefined;
   const [code] = await once(child, 'close');
   clearInterval(watch);
   if (code !== 0 || !/\b[1-9]\d* passed/.test(printed))

@@ -1,7 +1,8 @@
 # shellcheck shell=sh
-# For scripts/bench and scripts/soak: sets `program` and `folder`, with default settings otherwise.
+# Sourced by scripts/bench and scripts/soak. Builds the benchmark's tests, and sets `program` to their
+# executable and `folder` to a temporary folder for their output.
 scripts/setup browser node nextest
-[ -d node_modules/@playwright/test ] || npm ci --silent --no-audit --no-fund
+scripts/install-node-packages
 # shellcheck disable=SC2034
 program=$(cargo test --workspace --test speed --no-run --message-format=json |
     sed -n 's/.*"executable":"\([^"]*\/speed-[^"]*\)".*/\1/p')

@@ -1,4 +1,4 @@
-// The app that both tools test.
+// Serves the to-do app and the test page that the speed benchmark runs both tools against.
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
@@ -23,7 +23,10 @@ const server = createServer(async (request, response) => {
   return response.end(JSON.stringify(tasks));
 });
 
-/** @type {Promise<string>} */
+/**
+ * The server's URL, once it is listening.
+ * @type {Promise<string>}
+ */
 export const address = new Promise(listening =>
   server.unref().listen(0, '127.0.0.1', () => {
     const { port } = /** @type {import('node:net').AddressInfo} */ (server.address());

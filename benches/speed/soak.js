@@ -1,5 +1,8 @@
-// Runs many tests on busy cores, and kills their browser now and then.
-// Arguments: our test program, a folder to write in, and the number of tests.
+// The stress test that `scripts/soak` starts. Runs many tests while all cores are kept busy, and
+// kills their browser now and then. Fails if any test fails other than those that a kill hit, if
+// processes or files are left behind, or if memory grows.
+//
+// Arguments: the executable of Mendwright's tests, a folder to write in, and the number of tests.
 import { spawn } from 'node:child_process';
 import { mkdirSync, readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
@@ -7,12 +10,14 @@ import { createInterface } from 'node:readline';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 
-import { familyOf, median, megabytesOf, read } from './measure.js';
+import { processTreeOf, median, megabytesOf, read } from './measure.js';
 import { address } from './server.js';
 
 const [program, folder, count] = process.argv.slice(2);
+/** The browser is killed each time that this many tests have ended. */
 const KILL_EVERY = 150;
 const THREADS = 2;
+/** By what factor memory may grow from the first quarter of the run to the last. */
 const GROWTH_ALLOWED = 1.2;
 
 for (let core = 0; core < availableParallelism(); core++)
@@ -25,14 +30,20 @@ const child = spawn(program, ['soak', '--ignored', '--nocapture'], {
   env,
   stdio: ['ignore', 'pipe', 'inherit'],
 });
-const [root, closed] = [child.pid ?? 0, once(child, 'close')];
+const root = child.pid ?? 0;
+const closed = once(child, 'close');
 
 /** @type {string[]} */
 const problems = [];
 /** @type {{ own: number, all: number }[]} */
 const memory = [];
 const seen = new Set();
-let [done, kills, hit, killedAt] = [0, 0, 0, -Infinity];
+let done = 0;
+let kills = 0;
+/** How many tests have failed because their browser was killed. */
+let hit = 0;
+/** The value of `done` at the latest kill. */
+let killedAt = -Infinity;
 
 for await (const line of createInterface(child.stdout)) {
   const outcome = /^soaked \d+ (.*)/.exec(line)?.[1];
@@ -46,7 +57,7 @@ for await (const line of createInterface(child.stdout)) {
     hit++;
   else if (outcome !== 'ok') problems.push(`test ${done} failed: ${outcome}`);
   if (done % 10) continue;
-  const family = familyOf(root);
+  const family = processTreeOf(root);
   family.forEach(id => seen.add(id));
   memory.push({ own: megabytesOf([root]), all: megabytesOf(family) });
   const browser = family.findLast(id =>
@@ -54,7 +65,8 @@ for await (const line of createInterface(child.stdout)) {
   );
   if (browser && done % KILL_EVERY === 0) {
     process.kill(browser, 'SIGKILL');
-    [kills, killedAt] = [kills + 1, done];
+    kills++;
+    killedAt = done;
   }
 }
 await closed;
@@ -71,7 +83,7 @@ for (const [part, name] of /** @type {const} */ ([
   ['all', 'With its browser'],
 ])) {
   const [first, last] = [memory.slice(0, quarter), memory.slice(-quarter)].map(some =>
-    median(some.map(it => it[part])),
+    median(some.map(sample => sample[part])),
   );
   console.log(
     `${name}: ${first.toFixed(0)} MB in the first quarter, ${last.toFixed(0)} MB in the last.`,

@@ -14,7 +14,7 @@ async function freePort() {
   return port;
 }
 
-/** Gives the app's URL once it answers. The app ends with this process. */
+/** Starts the app, and returns its URL once it responds. The app ends with this process. */
 export async function serveStreamlit() {
   const port = await freePort();
   const command = ['-m', 'streamlit', 'run', 'app.py', `--server.port=${port}`];

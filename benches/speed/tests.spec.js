@@ -1,5 +1,5 @@
-// The same tests as in `tests.rs`, call for call.
-import { expect, test } from '@playwright/test';
+// The Playwright side of the speed benchmark: the same tests as in `tests.rs`, call for call.
+import { expect, test } from '../../scripts/node/node_modules/@playwright/test/index.mjs';
 
 test.use({
   baseURL: process.env.MENDWRIGHT_BASE_URL,
@@ -27,9 +27,11 @@ test('cold_start', async ({ page }) => {
   await expect(page.locator('#said')).toHaveText('0');
 });
 
+/** Prints the median of `times`, in the form that `measure.js` reads. */
 const report = (name, times) =>
   console.log(`\nfigure ${name} ${times.sort((a, b) => a - b)[times.length >> 1]}`);
 
+/** Runs a step many times, and reports how long it takes. */
 async function time(name, step) {
   const times = [];
   for (let round = 0; round < 41; round++) {

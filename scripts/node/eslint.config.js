@@ -1,3 +1,5 @@
+// The lint rules for all the project's JavaScript. The patterns are relative to the root of the
+// repository, from where `scripts/check-js` runs ESLint.
 import js from '@eslint/js';
 import globals from 'globals';
 
@@ -11,6 +13,6 @@ export default [
   },
   { files: ['benches/**/*.js'], languageOptions: { globals: globals.node } },
   { files: ['fixtures/cases/**/*.js'], languageOptions: { globals: globals.serviceworker } },
-  // The rule cannot see that JSX uses a component.
+  // `no-unused-vars` does not count the use of a component in JSX, so capitalised names are exempt.
   { files: ['**/*.jsx'], rules: { 'no-unused-vars': ['error', { varsIgnorePattern: '^[A-Z]' }] } },
 ];
