@@ -1,6 +1,6 @@
 // Finds the running CSS and script animations, and reports those that will end as pending work for
 // steps to wait for.
-import { inputMark, isNearInput } from './cause.js';
+import { latestInputId, isNearInput } from './cause.js';
 import { describe } from './describe.js';
 import { now } from './host.js';
 import { parentOf, shadowRoots } from './tree.js';
@@ -12,13 +12,13 @@ import { parentOf, shadowRoots } from './tree.js';
 const PAINT_ONLY = /color$|shadow$|^(fill|stroke|outline.*|filter)$/;
 
 /** An animation that the page starts this many times by itself is treated as endless. */
-const RESTARTS = 3;
+const STARTS_OF_ENDLESS_ANIMATION = 3;
 
 /**
  * The start times of animations, by the parent of the animated element and the animation's name.
  * @type {WeakMap<Element, Map<string, Set<number>>>}
  */
-const restarts = new WeakMap();
+const animationStarts = new WeakMap();
 
 /** Returns the running animations, without transitions that only repaint. */
 export const runningAnimations = () =>
@@ -51,18 +51,22 @@ const keepsRestarting = (animation, target) => {
     animation
   );
   const name = `${animationName ?? transitionProperty} ${durationOf(animation)}`;
-  const byName = restarts.get(place) ?? new Map();
+  const byName = animationStarts.get(place) ?? new Map();
   const starts = byName.get(name) ?? new Set();
-  restarts.set(place, byName.set(name, starts));
+  animationStarts.set(place, byName.set(name, starts));
   const { startTime } = animation;
-  if (typeof startTime === 'number' && !isNearInput(startTime) && starts.size < RESTARTS)
+  if (
+    typeof startTime === 'number' &&
+    !isNearInput(startTime) &&
+    starts.size < STARTS_OF_ENDLESS_ANIMATION
+  )
     starts.add(Math.round(startTime / 100));
-  return starts.size >= RESTARTS;
+  return starts.size >= STARTS_OF_ENDLESS_ANIMATION;
 };
 
 /**
  * Reports each animation that will end as a timer of the same length.
- * @returns {import('./work/tracker.js').Report[]}
+ * @returns {import('./work/tracker.js').WorkReport[]}
  */
 export const reportAnimations = () =>
   runningAnimations().flatMap(animation => {
@@ -71,10 +75,10 @@ export const reportAnimations = () =>
     if (!target || duration === Infinity || keepsRestarting(animation, target)) return [];
     return [
       {
-        id: `${inputMark()} animation ${duration}`,
+        id: `${latestInputId()} animation ${duration}`,
         kind: 'timer',
         startedAt: Number(animation.startTime ?? now()),
-        cause: inputMark() ? 'earlierInput' : 'page',
+        cause: latestInputId() ? 'earlierInput' : 'page',
         what: `an animation of ${describe(target)}`,
         duration,
         pause: duration - Number(animation.currentTime ?? 0) / Math.abs(animation.playbackRate),

@@ -2,14 +2,14 @@
 // Playwright can be matched. `outline.js` builds the slightly different tree that Mendwright
 // stores.
 import { locate } from './locate.js';
-import { linesOf, templatePropertiesOf, tidy } from './outline.js';
+import { linesOf, templatePropertiesOf, mergeTexts } from './outline.js';
 import { drawsOwnText, playwrightNameOf, pseudoText, spacingAround } from './playwright-names.js';
-import { isHiddenFromRoles, playwrightRoleOf } from './playwright-roles.js';
+import { isHiddenFromRoleLocators, playwrightRoleOf } from './playwright-roles.js';
 import { isFrame } from './frames.js';
 import { isPassword } from './states.js';
-import { is, referencedBy, renderedChildrenOf } from './tree.js';
+import { matchesSelector, referencedBy, renderedChildrenOf } from './tree.js';
 
-/** @typedef {import('./outline.js').Item} Item */
+/** @typedef {import('./outline.js').OutlineItem} OutlineItem */
 
 /**
  * Returns a link's URL as Playwright records it: a data URL is cut off before its data.
@@ -19,7 +19,7 @@ const recordedUrlOf = link => link.getAttribute('href')?.replace(/^(data:[^,]*,)
 
 /**
  * Returns the items that one node adds to the tree. A wrapper with no role adds only its content.
- * @type {(node: Node, parentRole: string, seen: Set<Node>) => Item[]}
+ * @type {(node: Node, parentRole: string, seen: Set<Node>) => OutlineItem[]}
  */
 const recordedItemsOf = (node, parentRole, seen) => {
   // The text nodes inside a text box are not its value, so they are left out.
@@ -27,9 +27,9 @@ const recordedItemsOf = (node, parentRole, seen) => {
     return parentRole === 'textbox' || (node.parentElement && !drawsOwnText(node.parentElement))
       ? []
       : [node.data];
-  if (!(node instanceof Element) || seen.has(node) || isHiddenFromRoles(node)) return [];
+  if (!(node instanceof Element) || seen.has(node) || isHiddenFromRoleLocators(node)) return [];
   // An `<optgroup>` has no box while its list is closed, nor an `<area>` whose image is missing.
-  if (is(node, 'optgroup, area') && !node.checkVisibility()) return [];
+  if (matchesSelector(node, 'optgroup, area') && !node.checkVisibility()) return [];
   seen.add(node);
   const role = isFrame(node) ? 'iframe' : playwrightRoleOf(node);
   const isWrapper = role === '' || role === 'none' || (role === 'generic' && !spacingAround(node));
@@ -42,11 +42,11 @@ const recordedItemsOf = (node, parentRole, seen) => {
   ];
   if (isWrapper) return [spacingAround(node), ...content, spacingAround(node)];
 
-  const hasValue = is(
+  const hasValue = matchesSelector(
     node,
     'textarea, input:not([type=checkbox i], [type=radio i], [type=file i])',
   );
-  const children = tidy(hasValue ? [/** @type {HTMLInputElement} */ (node).value] : content);
+  const children = mergeTexts(hasValue ? [/** @type {HTMLInputElement} */ (node).value] : content);
   const name = role === 'iframe' ? '' : playwrightNameOf(node);
   if (role === 'generic' && !children.length) return [];
   const properties = templatePropertiesOf(node, role);
@@ -71,7 +71,7 @@ const recordedItemsOf = (node, parentRole, seen) => {
  * Returns the tree of the locator's element, or of the whole body, flattened into lines.
  * @param {{ query: import('./locate.js').Query | null }} options
  */
-export function ariaTree({ query }) {
+export function playwrightAriaTree({ query }) {
   const root = query ? locate(query) : (document.body ?? document.documentElement);
-  return root ? linesOf(tidy(recordedItemsOf(root, '', new Set())), 0) : [];
+  return root ? linesOf(mergeTexts(recordedItemsOf(root, '', new Set())), 0) : [];
 }

@@ -12,18 +12,26 @@ import {
   setPin,
 } from './locate.js';
 import { labelTextsOf, nameOf } from './names.js';
-import { mistake } from './outcome.js';
-import { pictureOf } from './pictures.js';
+import { usageError } from './outcome.js';
+import { pictureIdOf } from './pictures.js';
 import { isMasked } from './privacy.js';
-import { elementAt, surfacesOf } from './reach.js';
+import { elementAt, clickableElementsOf } from './reach.js';
 import { lastRemovedMatch } from './removed.js';
 import { roleOf } from './roles.js';
 import { elementsOfRowsWithout } from './rows.js';
 import { isInteractive, ownTextOf } from './state.js';
-import { isDisabled, isField, isTickBox } from './states.js';
+import { isDisabled, isField, isCheckboxOrRadio } from './states.js';
 import { surroundingsOf } from './surroundings.js';
-import { clip, holdsContent, isInputButton, normalise, textOf } from './text.js';
-import { closest, descendantsOf, hasOnlyText, is, parentOf, shadowDepthOf, tagOf } from './tree.js';
+import { truncate, isContentElement, isInputButton, normalise, textOf } from './text.js';
+import {
+  closest,
+  descendantsOf,
+  hasOnlyText,
+  matchesSelector,
+  parentOf,
+  shadowDepthOf,
+  tagOf,
+} from './tree.js';
 
 const LONGEST_TEXT = 300;
 const LONGEST_CAPTION = 60;
@@ -44,11 +52,11 @@ let captured = [];
 
 /** @param {Element} element */
 function attributesOf(element) {
-  const valueIsTyped = isField(element) && !isTickBox(element) && !isInputButton(element);
+  const valueIsTyped = isField(element) && !isCheckboxOrRadio(element) && !isInputButton(element);
   return element
     .getAttributeNames()
     .filter(name => !UNREAD_ATTRIBUTES.includes(name) && !(name === 'value' && valueIsTyped))
-    .map(name => [name, clip(element.getAttribute(name) ?? '', LONGEST_TEXT)]);
+    .map(name => [name, truncate(element.getAttribute(name) ?? '', LONGEST_TEXT)]);
 }
 
 const NO_VALUES = { withoutValues: true };
@@ -62,10 +70,13 @@ const holdsTypedText = element => element instanceof HTMLElement && element.isCo
  * @param {Element} element
  */
 function captionOf(element) {
-  const side = isTickBox(element) ? 'nextSibling' : 'previousSibling';
+  const side = isCheckboxOrRadio(element) ? 'nextSibling' : 'previousSibling';
   for (let beside = element[side]; beside; beside = beside[side]) {
     const controls = 'a, button, input, select, textarea, [contenteditable], script, style';
-    if (beside instanceof Element && (is(beside, controls) || is(beside, `:has(${controls})`)))
+    if (
+      beside instanceof Element &&
+      (matchesSelector(beside, controls) || matchesSelector(beside, `:has(${controls})`))
+    )
       break;
     const text = beside instanceof Comment ? '' : normalise(beside.textContent ?? '');
     if (text) return text.length <= LONGEST_CAPTION ? text : '';
@@ -74,7 +85,8 @@ function captionOf(element) {
 }
 
 /** @param {Element | null} element */
-const showsHand = element => element !== null && getComputedStyle(element).cursor === 'pointer';
+const hasPointerCursor = element =>
+  element !== null && getComputedStyle(element).cursor === 'pointer';
 
 /**
  * Whether the element is a count inside a control that is set off from the text around it, such as
@@ -97,7 +109,7 @@ function shownBoxOf(element) {
   const box = element.getBoundingClientRect();
   const isPlainlyVisible =
     box.width > 0 && box.height > 0 && element.checkVisibility({ visibilityProperty: true });
-  return isPlainlyVisible ? box : surfacesOf(element).at(0)?.getBoundingClientRect();
+  return isPlainlyVisible ? box : clickableElementsOf(element).at(0)?.getBoundingClientRect();
 }
 
 /**
@@ -111,35 +123,38 @@ const factsOf = (element, texts, [left, top]) => {
   const takesInput = isField(element) && !isInputButton(element);
   const isTyped = takesInput || holdsTypedText(element);
   const wholeText = isTyped ? '' : textOf(element, texts).slice(0, LONGEST_TEXT * 20);
-  const text = clip(normalise(wholeText), LONGEST_TEXT);
+  const text = truncate(normalise(wholeText), LONGEST_TEXT);
   const box = shownBoxOf(element);
   const ownText =
     text &&
-    (hasOnlyText(element) && !isField(element) ? text : clip(ownTextOf(element), LONGEST_TEXT));
+    (hasOnlyText(element) && !isField(element) ? text : truncate(ownTextOf(element), LONGEST_TEXT));
   const isNamed = (role || interactive) && !(isTyped && role === 'heading');
   const attributes = attributesOf(element);
   const labels = labelTextsOf(element, NO_VALUES);
   const isEditable =
     isTyped &&
-    is(element, ':read-write, textarea, input:is([readonly], :disabled)') &&
-    !isTickBox(element);
+    matchesSelector(element, ':read-write, textarea, input:is([readonly], :disabled)') &&
+    !isCheckboxOrRadio(element);
   return {
     tag: tagOf(element),
     attributes: attributes.length ? attributes : undefined,
     role: role || undefined,
-    name: (isNamed && clip(nameOf(element, NO_VALUES), LONGEST_TEXT)) || undefined,
+    name: (isNamed && truncate(nameOf(element, NO_VALUES), LONGEST_TEXT)) || undefined,
     caption: (takesInput && captionOf(element)) || undefined,
-    labels: labels.length ? labels.map(label => clip(normalise(label), LONGEST_TEXT)) : undefined,
+    labels: labels.length
+      ? labels.map(label => truncate(normalise(label), LONGEST_TEXT))
+      : undefined,
     text: text || undefined,
     ownText: ownText || undefined,
-    picture: (box && pictureOf(element, text !== '')) || undefined,
+    picture: (box && pictureIdOf(element, text !== '')) || undefined,
     visible: box !== undefined,
     looksLikeBadge: (box && looksLikeBadge(element, text)) || undefined,
     interactive: interactive || undefined,
     editable: isEditable || undefined,
     disabled: (interactive && isDisabled(element)) || undefined,
     looksClickable:
-      (box && !interactive && showsHand(element) && !showsHand(parentOf(element))) || undefined,
+      (box && !interactive && hasPointerCursor(element) && !hasPointerCursor(parentOf(element))) ||
+      undefined,
     masked: isMasked(element) || undefined,
     shadowDepth: shadowDepthOf(element) || undefined,
     usedAs: locatorsUsedFor(element),
@@ -153,12 +168,12 @@ const factsOf = (element, texts, [left, top]) => {
  */
 function checkSize(elements) {
   if (elements.length > MOST_ELEMENTS)
-    throw mistake(`the document is over the limit of ${MOST_ELEMENTS} elements`);
+    throw usageError(`the document is over the limit of ${MOST_ELEMENTS} elements`);
   const depths = new Map();
   for (const element of elements) {
     const depth = (depths.get(parentOf(element)) ?? 0) + 1;
     if (depth > DEEPEST_ELEMENT)
-      throw mistake(`the document is over the limit of ${DEEPEST_ELEMENT} levels`);
+      throw usageError(`the document is over the limit of ${DEEPEST_ELEMENT} levels`);
     depths.set(element, depth);
   }
 }
@@ -208,18 +223,18 @@ export function capture({ queries, classes, isAroundMatch, rowText }) {
   /** @param {Element} element */
   const isWanted = element =>
     isAroundMatch ? surroundings?.chosen.has(element) : !skipped.has(element);
-  captured = all.filter(it => isWanted(it) && holdsContent(it) && !closest(it, 'head'));
+  captured = all.filter(it => isWanted(it) && isContentElement(it) && !closest(it, 'head'));
   const indexOf = new Map(captured.map((element, index) => [element, index]));
   // Give editable elements an empty text, so that what was typed stays out of their ancestors'
   // text.
-  const typedInto = all.filter(it => is(it, 'textarea, [contenteditable]:read-write'));
+  const typedInto = all.filter(it => matchesSelector(it, 'textarea, [contenteditable]:read-write'));
   const texts = new Map(typedInto.map(element => [element, '']));
   const scroll = [scrollX, scrollY];
   const positions = new Map();
   const childCounts = new Map();
   for (const element of all) {
     const parent = parentOf(element);
-    if (!parent || !indexOf.has(parent) || !holdsContent(element)) continue;
+    if (!parent || !indexOf.has(parent) || !isContentElement(element)) continue;
     positions.set(element, childCounts.get(parent) ?? 0);
     childCounts.set(parent, positions.get(element) + 1);
   }
@@ -250,15 +265,15 @@ export function capture({ queries, classes, isAroundMatch, rowText }) {
  * removed, and the first match of the first of `queries` that has one, with that query's index.
  * @param {{ removed: Parameters<typeof lastRemovedMatch>[0] | null, queries: import('./locate.js').Query[] }} options
  */
-export function capturePartMatches({ removed, queries }) {
+export function captureForAbsenceCheck({ removed, queries }) {
   const gone = removed && lastRemovedMatch(removed);
   const search = newSearch();
   const matches = queries.map(query => locateAll(query, search).at(0));
   const index = matches.findIndex(Boolean);
   const present = matches[index];
   return {
-    removed: gone ? glanceAt(gone) : null,
-    present: present ? [index, glanceAt(present)] : null,
+    removed: gone ? captureElement(gone) : null,
+    present: present ? [index, captureElement(present)] : null,
   };
 }
 
@@ -273,18 +288,18 @@ const serials = new WeakMap();
  * Captures the locator's only match.
  * @param {{ query: import('./locate.js').Query }} options
  */
-export const glance = ({ query }) => glanceAt(locate(query));
+export const captureLocated = ({ query }) => captureElement(locate(query));
 
 /**
  * Captures one element and the text of its row. That is enough for Rust to check whether its
  * remembered description of the element is still up to date.
  * @param {Element} element
  */
-export function glanceAt(element) {
+export function captureElement(element) {
   const row = closest(element, 'tr, li, article, [role=row], [role=listitem]') ?? parentOf(element);
   const isRow = row !== null && row.textContent.length < 2 * LONGEST_TEXT;
   if (!serials.has(element)) serials.set(element, Math.random());
-  const rowText = isRow && !is(row, 'body, main, form') ? normalise(textOf(row)) : '';
+  const rowText = isRow && !matchesSelector(row, 'body, main, form') ? normalise(textOf(row)) : '';
   return {
     node: factsOf(element, new Map(), [scrollX, scrollY]),
     row: rowText,

@@ -15,7 +15,7 @@ import { listenFirst, now } from './host.js';
 
 /**
  * One run of a page's callback, together with the promise reactions that follow it.
- * @typedef {object} Turn
+ * @typedef {object} CallbackRun
  * @property {Cause} cause
  * @property {boolean} isBackground The callback is a round of a loop that runs all the time.
  * @property {import('./work/tracker.js').Work} [work] The timer, request or task that called back.
@@ -27,7 +27,7 @@ import { listenFirst, now } from './host.js';
  * Work of unknown origin that starts this soon after an input's last activity is attributed to that
  * input.
  */
-const INPUT_ECHO_MS = 500;
+const NEAR_INPUT_MS = 500;
 
 /** How many promise reactions in a row still belong to the callback that began them. */
 const MICROTASK_DEPTH = 40;
@@ -57,9 +57,9 @@ export const DEVICE_EVENTS = {
  * The cause of all the work that no input has started.
  * @type {Cause}
  */
-export const ambient = { id: 0, input: 0, series: new Map() };
+export const pageCause = { id: 0, input: 0, series: new Map() };
 
-let latestInput = ambient;
+let latestInput = pageCause;
 /** When the latest input last fired an event, or one of its callbacks last ran. */
 let inputActiveAt = -Infinity;
 /**
@@ -69,14 +69,14 @@ let inputActiveAt = -Infinity;
 let inputEvent;
 /**
  * The callback that `enterCallback` has announced, until its task is over.
- * @type {Turn | undefined}
+ * @type {CallbackRun | undefined}
  */
-let turn;
+let runningCallback;
 /**
  * What `enterEventHandlers` has announced. It applies while `event` is being dispatched.
- * @type {{ turn: Turn, event: Event | undefined } | undefined}
+ * @type {{ turn: CallbackRun, event: Event | undefined } | undefined}
  */
-let handlersTurn;
+let runningHandlers;
 let firstInputAt = Infinity;
 let lastInputEventAt = -Infinity;
 
@@ -103,48 +103,48 @@ export const isBeforeLastInput = time => time < lastInputEventAt;
  * Whether `time` is so close to an input's activity that the input may be the cause.
  * @param {number} time
  */
-export const isNearInput = time => Math.abs(time - inputActiveAt) < INPUT_ECHO_MS;
+export const isNearInput = time => Math.abs(time - inputActiveAt) < NEAR_INPUT_MS;
 
 /** Returns a number that changes with every input, to keep the work of two inputs apart. */
-export const inputMark = () => latestInput.id;
+export const latestInputId = () => latestInput.id;
 
 /** @param {Cause} cause */
 export const isFromLastInput = cause => cause.input !== 0 && cause.input === latestInput.input;
 
 /** Returns the callback that is running, or `undefined` if we did not see it being scheduled. */
-export const currentTurn = () =>
-  turn ?? (handlersTurn?.event?.eventPhase ? handlersTurn.turn : undefined);
+export const currentCallback = () =>
+  runningCallback ?? (runningHandlers?.event?.eventPhase ? runningHandlers.turn : undefined);
 
-/** @param {Turn} entered */
+/** @param {CallbackRun} entered */
 function noteInputActivity(entered) {
   if (!entered.isBackground && isFromLastInput(entered.cause)) inputActiveAt = now();
 }
 
 /**
  * Attributes to `entered` any work that the page's handlers of the current event start.
- * @param {Turn} entered
+ * @param {CallbackRun} entered
  */
-export function enterHandlers(entered) {
+export function enterEventHandlers(entered) {
   noteInputActivity(entered);
   // The hook has reported through an event of its own, which is `window.event` until the hook's
   // listener returns. So the page's event is read in a microtask.
-  Promise.resolve().then(() => (handlersTurn = { turn: entered, event: window.event }));
+  Promise.resolve().then(() => (runningHandlers = { turn: entered, event: window.event }));
 }
 
 /**
  * Attributes to `entered` any work that starts in the current task.
- * @param {Turn} entered
+ * @param {CallbackRun} entered
  */
-export function enter(entered) {
-  turn = entered;
+export function enterCallback(entered) {
+  runningCallback = entered;
   noteInputActivity(entered);
   // No event marks the end of a task. But our world and the page's share one microtask queue, so
   // counting microtasks approximates it.
   let depth = MICROTASK_DEPTH;
   const leave = () => {
-    if (turn !== entered) return;
+    if (runningCallback !== entered) return;
     if (depth-- > 0) Promise.resolve().then(leave);
-    else turn = undefined;
+    else runningCallback = undefined;
   };
   leave();
 }
@@ -154,18 +154,18 @@ export function enter(entered) {
  * focus.
  */
 export function enterInput() {
-  enter({ cause: latestInput, isBackground: false });
+  enterCallback({ cause: latestInput, isBackground: false });
 }
 
 /** Returns the cause of the code that is running, or `undefined` if that is not certain. */
 export function knownCause() {
-  const running = currentTurn();
+  const running = currentCallback();
   if (running) return running.cause;
   return inputEvent && inputEvent.eventPhase !== Event.NONE ? latestInput : undefined;
 }
 
 /** Whether the code that is running is known to be caused by the latest input. */
-export function isLastInputsDoing() {
+export function isCausedByLastInput() {
   const cause = knownCause();
   return cause !== undefined && isFromLastInput(cause);
 }
@@ -176,8 +176,8 @@ export function isLastInputsDoing() {
  * @param {string} seriesKey
  */
 export function guessCause(seriesKey) {
-  const isEcho = isNearInput(now()) && !ambient.series.has(seriesKey);
-  return isEcho ? latestInput : ambient;
+  const isLikelyFromInput = isNearInput(now()) && !pageCause.series.has(seriesKey);
+  return isLikelyFromInput ? latestInput : pageCause;
 }
 
 // Note each real input event, so that the work which its handlers start is attributed to the input.
@@ -192,10 +192,10 @@ listenFirst(
     'submit',
   ],
   event => {
-    if (!event.isTrusted || currentTurn()) return;
+    if (!event.isTrusted || currentCallback()) return;
     // Each key gets a cause of its own, or the timers of a debounce would look like a loop.
     if (event.type === 'keydown') startInput(latestInput.input);
-    if (latestInput !== ambient) latestInput.target ??= event.composedPath()[0];
+    if (latestInput !== pageCause) latestInput.target ??= event.composedPath()[0];
     if (inputEvent?.eventPhase === Event.NONE || !inputEvent) inputEvent = event;
     inputActiveAt = lastInputEventAt = now();
   },

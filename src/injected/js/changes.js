@@ -1,41 +1,41 @@
 // Watches DOM mutations, scrolling and loading scripts, and reports them as pending work for steps
 // to wait for. Changes that go on all the time, such as a ticking clock, are left out.
 import { runningAnimations } from './animations.js';
-import { currentTurn, inputMark, isLastInputsDoing } from './cause.js';
+import { currentCallback, latestInputId, isCausedByLastInput } from './cause.js';
 import { describe } from './describe.js';
 import {
-  changed,
+  signalChange,
   isTopFrame,
   listenFirst,
   nextFrame,
   nextTask,
   now,
   restoreListeners,
-  scriptsRun,
-  trackingFaults,
+  canRunScripts,
+  withErrorTracking,
 } from './host.js';
 import { noteRemovals } from './removed.js';
 import { forgetShadowRoots, parentOf, shadowRoots } from './tree.js';
 import { noteVisibleChanges } from './work/visible-changes.js';
 import { LOOP_START_MS } from './work/tracker.js';
 
-/** @typedef {import('./work/tracker.js').Report} Report */
+/** @typedef {import('./work/tracker.js').WorkReport} WorkReport */
 
 /** A pause of this length between two changes to a node ends its streak of changes. */
-const REST_MS = 500;
+const STREAK_GAP_MS = 500;
 /** For this long after a scroll or an attribute change, elements may still be moving. */
 const MOVEMENT_MS = 50;
 /** A scroll event this soon after our own scrolling is taken to come from that scrolling. */
 const OWN_SCROLL_MS = 100;
 
 /** A selector for the elements that the browser loads or focuses when it draws a frame. */
-const FRAME_BOUND = 'iframe, frame, object, embed, [autofocus], [loading=lazy i]';
+const HANDLED_AT_NEXT_FRAME = 'iframe, frame, object, embed, [autofocus], [loading=lazy i]';
 
 /**
  * For each node, when its current streak of changes began, and when it last changed.
  * @type {WeakMap<object, { since: number, last: number }>}
  */
-const runs = new WeakMap();
+const changeStreaks = new WeakMap();
 /**
  * The documents and shadow roots that the mutation observer is watching.
  * @type {WeakSet<Node>}
@@ -63,11 +63,11 @@ let lastChange = { at: now(), node: document };
  * that its changes are background activity.
  * @param {object} node
  */
-function isRestless(node) {
+function noteChangeAndCheckIfConstant(node) {
   const time = now();
-  const previous = runs.get(node);
-  const since = previous && time - previous.last < REST_MS ? previous.since : time;
-  runs.set(node, { since, last: time });
+  const previous = changeStreaks.get(node);
+  const since = previous && time - previous.last < STREAK_GAP_MS ? previous.since : time;
+  changeStreaks.set(node, { since, last: time });
   return time - since > LOOP_START_MS;
 }
 
@@ -79,7 +79,7 @@ export async function awaitRendering() {
   unrenderedChanges++;
   await nextFrame();
   await nextTask();
-  if (--unrenderedChanges === 0) changed();
+  if (--unrenderedChanges === 0) signalChange();
 }
 
 /** Like `awaitRendering`, for a change that affects only text or children. */
@@ -107,7 +107,7 @@ const isOnlyUnpainted = () =>
   !hasLayoutObservers &&
   // The browser routes input to an iframe by where the iframe was last drawn.
   isTopFrame &&
-  [document, ...shadowRoots()].every(root => !root.querySelector(FRAME_BOUND));
+  [document, ...shadowRoots()].every(root => !root.querySelector(HANDLED_AT_NEXT_FRAME));
 
 let isYielding = false;
 let hasYieldedAgain = false;
@@ -117,11 +117,11 @@ let hasYieldedAgain = false;
  * rendering. The page counts as busy until a frame passes without another such call.
  */
 export async function noteYield() {
-  if (currentTurn()?.isBackground) return;
+  if (currentCallback()?.isBackground) return;
   // `MessageChannel` serves as the key for the streak of these calls. Only the first task of an
   // input's work has a known cause, so that task resets the streak for the tasks that follow.
-  if (isLastInputsDoing()) runs.delete(MessageChannel);
-  if (isRestless(MessageChannel)) return;
+  if (isCausedByLastInput()) changeStreaks.delete(MessageChannel);
+  if (noteChangeAndCheckIfConstant(MessageChannel)) return;
   hasYieldedAgain = true;
   if (isYielding) return;
   isYielding = true;
@@ -131,7 +131,7 @@ export async function noteYield() {
     await awaitRendering();
   }
   isYielding = false;
-  if (--unrenderedChanges === 0) changed();
+  if (--unrenderedChanges === 0) signalChange();
 }
 
 // A page can also continue its work by posting a message to itself. That is detected with a
@@ -147,7 +147,7 @@ const elementsIn = nodes => [...nodes].filter(node => node instanceof Element);
 
 /** @param {MutationRecord[]} records */
 function noteMutations(records) {
-  const turn = currentTurn();
+  const callback = currentCallback();
   let growth = 0;
   let isFresh = false;
   for (const { type, target, addedNodes, removedNodes } of records) {
@@ -160,23 +160,23 @@ function noteMutations(records) {
     for (const element of added)
       if (element instanceof HTMLScriptElement && element.src) loadingScripts.add(element);
     growth += added.length - removed.length;
-    if (!isRestless(target)) {
+    if (!noteChangeAndCheckIfConstant(target)) {
       isFresh = true;
       lastChange = { at: now(), node: target };
     }
   }
   if (growth > 0) {
     lastChange = { at: now(), node: records[0].target };
-    if (turn?.effects) turn.effects.grewAt = now();
+    if (callback?.effects) callback.effects.grewAt = now();
   }
-  noteVisibleChanges(records, turn);
-  if (!turn?.isBackground && (isFresh || isLastInputsDoing())) {
+  noteVisibleChanges(records, callback);
+  if (!callback?.isBackground && (isFresh || isCausedByLastInput())) {
     // An attribute change may close a dialog, start an animation or remove the focus, and the page
     // gets the events for those only with the next frame.
     if (records.some(({ type }) => type === 'attributes')) awaitRendering();
     else awaitPaint();
   }
-  changed();
+  signalChange();
 }
 
 let mutationBatches = 0;
@@ -185,7 +185,7 @@ let mutationBatches = 0;
 export const domVersion = () => mutationBatches;
 
 const observer = new MutationObserver(
-  trackingFaults((/** @type {MutationRecord[]} */ records) => {
+  withErrorTracking((/** @type {MutationRecord[]} */ records) => {
     mutationBatches++;
     noteMutations(records);
   }),
@@ -199,9 +199,9 @@ let wasParsing = false;
 export function observeAllRoots() {
   // The cached list of roots may be stale: no observer reports the roots that the parser attaches,
   // or a new document in a reused window.
-  if (!scriptsRun || wasParsing || !observed.has(document)) forgetShadowRoots();
+  if (!canRunScripts || wasParsing || !observed.has(document)) forgetShadowRoots();
   wasParsing = document.readyState === 'loading';
-  for (const root of scriptsRun ? [document, ...shadowRoots()] : []) {
+  for (const root of canRunScripts ? [document, ...shadowRoots()] : []) {
     if (observed.has(root)) continue;
     observed.add(root);
     observer.observe(root, {
@@ -218,7 +218,8 @@ export function observeAllRoots() {
 /** @param {Event} event */
 function noteScroll({ target }) {
   movedAt = now();
-  if (now() - ownScrollAt > OWN_SCROLL_MS && target && !isRestless(target)) scrolledAt = now();
+  if (now() - ownScrollAt > OWN_SCROLL_MS && target && !noteChangeAndCheckIfConstant(target))
+    scrolledAt = now();
 }
 
 /** Notes that our own script has scrolled, so that steps do not wait for that scrolling. */
@@ -230,7 +231,7 @@ listenFirst(['scroll'], noteScroll);
 
 /** @param {Event} event */
 const noteScriptDone = ({ target }) => {
-  if (target instanceof HTMLScriptElement && loadingScripts.delete(target)) changed();
+  if (target instanceof HTMLScriptElement && loadingScripts.delete(target)) signalChange();
 };
 
 /**
@@ -238,7 +239,7 @@ const noteScriptDone = ({ target }) => {
  * event never reaches the window.
  */
 export function watchScripts() {
-  for (const type of scriptsRun ? ['load', 'error'] : [])
+  for (const type of canRunScripts ? ['load', 'error'] : [])
     document.addEventListener(type, noteScriptDone, true);
 }
 
@@ -250,17 +251,17 @@ export const mayBeMoving = () => now() - movedAt < MOVEMENT_MS || runningAnimati
 
 /**
  * Reports undrawn changes, scrolling and loading scripts as pending work.
- * @returns {Report[]}
+ * @returns {WorkReport[]}
  */
 export function reportChanges() {
-  /** @type {Report[]} */
+  /** @type {WorkReport[]} */
   const busy = [];
-  if (unrenderedChanges && scriptsRun) {
+  if (unrenderedChanges && canRunScripts) {
     const kind = isOnlyUnpainted() ? 'paint' : 'render';
-    busy.push({ id: `${inputMark()} render`, kind, what: 'changes to the DOM' });
+    busy.push({ id: `${latestInputId()} render`, kind, what: 'changes to the DOM' });
   }
   if (now() - scrolledAt < MOVEMENT_MS)
-    busy.push({ id: `${inputMark()} scroll`, kind: 'scroll', what: 'scrolling' });
+    busy.push({ id: `${latestInputId()} scroll`, kind: 'scroll', what: 'scrolling' });
   for (const script of loadingScripts) {
     if (!script.isConnected) loadingScripts.delete(script);
     else

@@ -1,9 +1,9 @@
 // Reads whether a checkbox, a radio button or a switch is checked, for the actions and assertions
 // that require such a control.
 import { describe } from './describe.js';
-import { mistake } from './outcome.js';
+import { usageError } from './outcome.js';
 import { roleOf } from './roles.js';
-import { checkedState, controlOf, isTickBox } from './states.js';
+import { checkedState, controlOf, isCheckboxOrRadio } from './states.js';
 
 /**
  * Returns true, false or `'mixed'`. Throws a usage error for an element that cannot be checked.
@@ -13,7 +13,7 @@ function checkedOrMixed(element) {
   const control = controlOf(element);
   const state = checkedState(control);
   if (state === undefined && !['option', 'treeitem'].includes(roleOf(control)))
-    throw mistake(`${describe(element)} is not a checkbox, a radio button or a switch`);
+    throw usageError(`${describe(element)} is not a checkbox, a radio button or a switch`);
   return state ?? false;
 }
 
@@ -24,7 +24,7 @@ function checkedOrMixed(element) {
  */
 export function isChecked(element) {
   const control = controlOf(element);
-  return isTickBox(control) ? control.checked : checkedOrMixed(element) === true;
+  return isCheckboxOrRadio(control) ? control.checked : checkedOrMixed(element) === true;
 }
 
 /** @param {Element} element */

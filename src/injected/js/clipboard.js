@@ -52,10 +52,10 @@ const contentOfTransfer = data =>
  * is read again after the listeners of each element on the event's path.
  * @param {ClipboardEvent} event
  */
-function followCopy(event) {
+function trackCopy(event) {
   const before = clipboardJson;
   /** @param {Event} current */
-  const look = current => {
+  const recordContent = current => {
     if (current !== event) return;
     const content = event.defaultPrevented
       ? contentOfTransfer(event.clipboardData)
@@ -63,9 +63,9 @@ function followCopy(event) {
     const json = Object.keys(content).length ? JSON.stringify(content) : before;
     if (json !== clipboardJson) noteCopy(json);
   };
-  look(event);
+  recordContent(event);
   for (const target of event.composedPath())
-    target.addEventListener(event.type, look, { once: true });
+    target.addEventListener(event.type, recordContent, { once: true });
 }
 
 /**
@@ -116,7 +116,7 @@ function pasteContent(target, content) {
 // otherwise replace it with our own.
 listenFirst(['copy', 'cut', 'paste'], event => {
   if (!event.isTrusted || !(event instanceof ClipboardEvent)) return;
-  if (event.type !== 'paste') return followCopy(event);
+  if (event.type !== 'paste') return trackCopy(event);
   const own = JSON.parse(clipboardJson);
   if (isSameContent(own, contentOfTransfer(event.clipboardData))) return;
   event.preventDefault();

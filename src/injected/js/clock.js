@@ -27,10 +27,10 @@
     // Start far above the browser's own handles, which timers set before the clock still have.
     let lastHandle = 1e9;
     // The handle of the real timer that fires the next fake one.
-    let alarm = 0;
+    let realTimer = 0;
     let isPaused = false;
     // True while the test is advancing the clock.
-    let isDriven = false;
+    let isAdvancing = false;
     /** @type {number | null} */
     let fixedDate = null;
     // The fake `performance.now()` was `base` when the real one was `realBase`.
@@ -40,7 +40,7 @@
     let origin = 0;
 
     /** The fake `performance.now()`. */
-    const ticks = () => (isPaused || isDriven ? base : base + realNow() - realBase);
+    const ticks = () => (isPaused || isAdvancing ? base : base + realNow() - realBase);
     const date = () => fixedDate ?? Math.floor(origin + ticks() + 1e-3);
     /** @param {number} to */
     const setTicks = to => void ([base, realBase] = [to, realNow()]);
@@ -64,24 +64,24 @@
     };
 
     /** Sets a real timer for the next fake timer that is due, if the clock is running. */
-    const arm = () => {
-      real.clearTimeout(alarm);
-      const next = isPaused || isDriven ? undefined : nextTimer();
+    const scheduleNext = () => {
+      real.clearTimeout(realTimer);
+      const next = isPaused || isAdvancing ? undefined : nextTimer();
       if (!next) return;
-      const ring = () => {
+      const fireNext = () => {
         if (next[1].due <= ticks()) fire(next);
-        arm();
+        scheduleNext();
       };
-      alarm = real.setTimeout(ring, Math.min(Math.ceil(next[1].due - ticks()), 2 ** 30));
+      realTimer = real.setTimeout(fireNext, Math.min(Math.ceil(next[1].due - ticks()), 2 ** 30));
     };
 
     /** @type {(delay: unknown, repeats: boolean, run: () => void) => number} */
     const add = (delay, repeats, run) => {
       // While the clock is being advanced, a timer that keeps setting itself with no delay would
       // stop time from moving on. So it takes at least 1 ms.
-      const wait = Math.max(Number(delay) | 0, repeats || isDriven ? 1 : 0);
+      const wait = Math.max(Number(delay) | 0, repeats || isAdvancing ? 1 : 0);
       timers.set(++lastHandle, { due: ticks() + wait, period: repeats ? wait : null, run });
-      arm();
+      scheduleNext();
       return lastHandle;
     };
 
@@ -89,7 +89,7 @@
      * Waits for a new task, so that the promises of one timer settle before the next timer fires.
      * @returns {Promise<void>}
      */
-    const breathe = () =>
+    const waitForNewTask = () =>
       new Promise(resolve => {
         const { port1, port2 } = new MessageChannel();
         port1.onmessage = () => resolve(port1.close());
@@ -97,7 +97,7 @@
       });
 
     const reportState = () =>
-      real.report('clock', isDriven ? 'driven' : isPaused ? 'paused' : 'running');
+      real.report('clock', isAdvancing ? 'driven' : isPaused ? 'paused' : 'running');
 
     /**
      * Applies a change to the clock's state, reports the new state, and reschedules the real timer.
@@ -107,7 +107,7 @@
       setTicks(ticks());
       change();
       reportState();
-      arm();
+      scheduleNext();
     };
 
     /** @param {Setting} setting */
@@ -123,17 +123,17 @@
      * @type {(duration: number, jumps: boolean) => Promise<void>}
      */
     const advance = async (duration, jumps) => {
-      adjust(() => (isDriven = true));
+      adjust(() => (isAdvancing = true));
       const end = base + duration;
       // A jump is like a laptop waking up: each timer that fell due meanwhile fires once.
       if (jumps) setTicks(end);
-      for (let next; (next = nextTimer()) && next[1].due <= end + 1e-3; await breathe()) {
+      for (let next; (next = nextTimer()) && next[1].due <= end + 1e-3; await waitForNewTask()) {
         setTicks(Math.max(base, next[1].due));
         if (jumps) next[1].due = end;
         fire(next);
       }
       setTicks(end);
-      adjust(() => (isDriven = false));
+      adjust(() => (isAdvancing = false));
     };
 
     globalThis.Date = new Proxy(RealDate, {
@@ -171,7 +171,7 @@
         add(FRAME_MS, false, () => callback(ticks())),
       requestIdleCallback: (/** @type {Function} */ callback) =>
         add(1, false, () => callback({ didTimeout: false, timeRemaining: () => FRAME_MS })),
-      cancel: (/** @type {unknown} */ handle) => timers.delete(Number(handle)) && arm(),
+      cancel: (/** @type {unknown} */ handle) => timers.delete(Number(handle)) && scheduleNext(),
     };
   };
 

@@ -2,14 +2,14 @@
 // standard simple selector, and this file implements the combinators and Playwright's
 // pseudo-classes, such as `:has-text()`.
 import { distanceToNearest } from './layout.js';
-import { mistake } from './outcome.js';
-import { isVisible } from './states.js';
+import { usageError } from './outcome.js';
+import { hasVisibleBox } from './states.js';
 import { isFoundByText } from './text-queries.js';
-import { holdsContent, matchesText, textOf, validateMatcher } from './text.js';
+import { isContentElement, matchesText, textOf, validateMatcher } from './text.js';
 import {
   closest,
   inDocumentOrder,
-  is,
+  matchesSelector,
   lightThenShadowDescendantsOf,
   parentNodeOf,
   parentOf,
@@ -24,19 +24,19 @@ import {
  *   | { kind: 'has' | 'not' | 'is' | 'light', list: Css }
  *   | { kind: 'nthMatch', list: Css, position: number }
  *   | { kind: 'layout', list: Css, relation: import('./layout.js').Relation, limit: number | null }
- * )} Simple
+ * )} SimpleSelector
  */
 
 /**
  * All the conditions on one element, with the combinator to their left. A "chain" is an array of
  * these, such as `ul > li.done`.
- * @typedef {{ combinator: ' ' | '>' | '+' | '~', simples: Simple[] }} Compound
+ * @typedef {{ combinator: ' ' | '>' | '+' | '~', simples: SimpleSelector[] }} CompoundSelector
  */
 
 /**
  * A whole selector. `alternatives` are its comma-separated chains, and `isNative` says that it uses
  * only standard CSS.
- * @typedef {{ source: string, isNative: boolean, alternatives: Compound[][] }} Css
+ * @typedef {{ source: string, isNative: boolean, alternatives: CompoundSelector[][] }} Css
  */
 
 /**
@@ -82,7 +82,7 @@ export function validateCss(css) {
     try {
       if (native) nothing.querySelector(native);
     } catch {
-      throw mistake(`the browser does not accept \`${native}\` as CSS`);
+      throw usageError(`the browser does not accept \`${native}\` as CSS`);
     }
     for (const simple of simples) {
       if ('list' in simple) validateCss(simple.list);
@@ -101,22 +101,22 @@ const matchesOfArgument = (list, { scope, search, argumentMatches }) => {
   return matches;
 };
 
-/** @type {(element: Element, simple: Simple, matching: CssMatching) => boolean} */
+/** @type {(element: Element, simple: SimpleSelector, matching: CssMatching) => boolean} */
 const matchesSimple = (element, simple, matching) => {
   const { scope, search } = matching;
   if (search.aliases.get(simple.source)?.has(element)) return true;
   switch (simple.kind) {
     case 'native':
-      return is(element, simple.source);
+      return matchesSelector(element, simple.source);
     case 'scope':
       return element === (scope instanceof Element ? scope : document.documentElement);
     case 'visible':
-      return isVisible(element);
+      return hasVisibleBox(element);
     case 'text':
       return isFoundByText(element, simple.matcher, search.texts);
     case 'hasText':
       return (
-        holdsContent(element) &&
+        isContentElement(element) &&
         !closest(element, 'head') &&
         matchesText(simple.matcher, textOf(element, search.texts))
       );
@@ -159,7 +159,7 @@ const relativesOf = function* (element, combinator) {
 
 /**
  * Whether the element matches `chain[index]`, and its relatives match the compounds before that.
- * @type {(element: Element, chain: Compound[], index: number, matching: CssMatching) => boolean}
+ * @type {(element: Element, chain: CompoundSelector[], index: number, matching: CssMatching) => boolean}
  */
 const matchesChain = (element, chain, index, matching) => {
   const { combinator, simples } = chain[index];
@@ -182,22 +182,22 @@ const matchesChain = (element, chain, index, matching) => {
 /**
  * Whether the chain has `:scope` or starts with a combinator. Such a chain states its own relation
  * to the scope, and so may match outside it.
- * @type {(chain: Compound[]) => boolean}
+ * @type {(chain: CompoundSelector[]) => boolean}
  */
-const namesScope = chain =>
+const refersToScope = chain =>
   chain[0].combinator !== ' ' ||
   chain.some(({ simples }) => simples.some(simple => simple.kind === 'scope'));
 
 /**
  * Whether the condition is an `:is()` that refers to the scope, such as `:is(:scope, b)`.
- * @type {(simple: Simple) => boolean}
+ * @type {(simple: SimpleSelector) => boolean}
  */
 const isArgumentWithScope = simple =>
   simple.kind === 'is' &&
-  simple.list.alternatives.some(inner => namesScope(inner) || namesScopeInArgument(inner));
+  simple.list.alternatives.some(inner => refersToScope(inner) || refersToScopeInArgument(inner));
 
-/** @type {(chain: Compound[]) => boolean} */
-const namesScopeInArgument = chain =>
+/** @type {(chain: CompoundSelector[]) => boolean} */
+const refersToScopeInArgument = chain =>
   chain.some(({ simples }) => simples.some(isArgumentWithScope));
 
 /** @type {(element: Element, css: Css, matching: CssMatching) => boolean} */
@@ -205,8 +205,8 @@ const matchesCss = (element, css, matching) =>
   css.alternatives.some(chain => {
     if (matching.scope === document)
       return matchesChain(element, chain, chain.length - 1, matching);
-    const isWithinScope = matching.isWithinScope && !namesScope(chain);
-    const own = { ...matching, isWithinScope, hasScopeInArgument: namesScopeInArgument(chain) };
+    const isWithinScope = matching.isWithinScope && !refersToScope(chain);
+    const own = { ...matching, isWithinScope, hasScopeInArgument: refersToScopeInArgument(chain) };
     return matchesChain(element, chain, chain.length - 1, own);
   });
 
@@ -234,7 +234,8 @@ export const queryCss = (scope, css, search) => {
   const distances = new Map();
   const matching = { scope, isWithinScope: true, search, argumentMatches: new Map(), distances };
   const mayLeaveScope = css.alternatives.some(
-    chain => (chain[0].combinator !== '>' && namesScope(chain)) || namesScopeInArgument(chain),
+    chain =>
+      (chain[0].combinator !== '>' && refersToScope(chain)) || refersToScopeInArgument(chain),
   );
   const parent = mayLeaveScope ? parentNodeOf(scope) : null;
   const matches = lightThenShadowDescendantsOf(parent ?? scope).filter(element =>

@@ -4,9 +4,9 @@
 import { nameOf } from './names.js';
 import { roleOf } from './roles.js';
 import { isInteractive, ownTextOf } from './state.js';
-import { isHiddenFromAria } from './states.js';
+import { isHiddenFromAccessibilityTree } from './states.js';
 import { textOf } from './text.js';
-import { closestRendered, is, renderedChildrenOf } from './tree.js';
+import { closestRendered, matchesSelector, renderedChildrenOf } from './tree.js';
 
 const FIELDS = ['textbox', 'searchbox', 'spinbutton', 'combobox'];
 
@@ -45,11 +45,11 @@ const isInPlace = (element, place) => {
   const wanted = place.filter(word => ![...ARTICLES, ...LINKING, ...PLACE_NOUNS].includes(word));
   /** @param {Element} holder */
   const isNamed = holder => {
-    const isRow = is(holder, 'tr, li, article, [role=row], [role=listitem]');
+    const isRow = matchesSelector(holder, 'tr, li, article, [role=row], [role=listitem]');
     const captions = renderedChildrenOf(holder).filter(
       child => child instanceof Element && (isRow || roleOf(child) === 'heading'),
     );
-    const said = [
+    const words = [
       nameOf(holder),
       ownTextOf(holder),
       ...captions
@@ -60,13 +60,14 @@ const isInPlace = (element, place) => {
     return (
       isKind ||
       (wanted.length > 0 &&
-        ` ${wordsOf(said.join(' ')).join(' ')} `.includes(` ${wanted.join(' ')} `))
+        ` ${wordsOf(words.join(' ')).join(' ')} `.includes(` ${wanted.join(' ')} `))
     );
   };
   return (
     closestRendered(
       element,
-      holder => holder !== element && !is(holder, 'html, body, main') && isNamed(holder),
+      holder =>
+        holder !== element && !matchesSelector(holder, 'html, body, main') && isNamed(holder),
     ) !== null
   );
 };
@@ -75,9 +76,10 @@ const isInPlace = (element, place) => {
  * Whether the description fits the element.
  * @type {(element: Element, description: string) => boolean}
  */
-export const isDescribed = (element, description) => {
+export const fitsDescription = (element, description) => {
   const role = roleOf(element);
-  if ((!role && !isInteractive(element, role)) || isHiddenFromAria(element)) return false;
+  if ((!role && !isInteractive(element, role)) || isHiddenFromAccessibilityTree(element))
+    return false;
   const [said, name] = [wordsOf(description), wordsOf(nameOf(element))];
   /** @param {string} word */
   const namesRole = word =>
@@ -93,10 +95,10 @@ export const isDescribed = (element, description) => {
     const nouns = rest
       .slice(0, link < 0 ? undefined : link)
       .filter(word => !ARTICLES.includes(word));
-    const isOfSort = nouns.length
+    const isOfKind = nouns.length
       ? nouns.every(namesRole)
       : isInteractive(element, role) || role === 'heading';
-    return isOfSort && (link < 0 || isInPlace(element, rest.slice(link)));
+    return isOfKind && (link < 0 || isInPlace(element, rest.slice(link)));
   };
   /**
    * Whether the element's name starts at word `at`, and the remaining words fit too.

@@ -1,13 +1,13 @@
 // The entry point of the scripts in our isolated world. Rust calls the global function
 // `mendwright(name, argument)`, which runs one of the functions in `CALLS`.
-import { ariaTree } from './aria-tree.js';
+import { playwrightAriaTree } from './aria-tree.js';
 import {
   areUnique,
   capture,
   capturedPins,
-  glance,
-  glanceAt,
-  capturePartMatches,
+  captureLocated,
+  captureElement,
+  captureForAbsenceCheck,
   isMatchedByAny,
   pinCanvasAt,
   pinCaptured,
@@ -19,15 +19,15 @@ import {
   checkFocusable,
   focusField,
   hideCaret,
-  pickValue,
+  setValueDirectly,
   setFocus,
 } from './fields.js';
-import { addFilePart, checkFileField, filesArrived, setFiles } from './files.js';
-import { awaitTapClick, dispatch, hasBegunDrag } from './gestures.js';
+import { addFilePart, checkFileField, awaitFolderRead, setFiles } from './files.js';
+import { awaitTapClick, dispatchSyntheticEvent, hasBegunDrag } from './gestures.js';
 import { beginInput, disarmGuard } from './guard.js';
 import { nextFrame, signalNextChange } from './host.js';
 import {
-  boxesOutside,
+  frameBoxesToParent,
   documentHtml,
   locateFrame,
   readBoxes,
@@ -37,7 +37,7 @@ import {
   readChecked,
   readClasses,
   readCount,
-  readShowsAnything,
+  readVisibleWithOverflow,
   readText,
   readValue,
   readVisible,
@@ -53,17 +53,23 @@ import {
   scrollFrameTo,
   scrollIntoView,
 } from './pointer.js';
-import { addMasks, clearMasks, drawnParts, maskTextWithin, shownFrame } from './privacy.js';
+import {
+  addMasks,
+  clearMasks,
+  listTextsAndFrames,
+  maskTextWithin,
+  listedFrame,
+} from './privacy.js';
 import { checkOptions, chooseOptions } from './select.js';
 import {
   imminentNavigation,
-  reactToKey,
+  awaitKeyReaction,
   reportWork,
   requireHooks,
   startTracking,
   whyNotLoaded,
 } from './settle.js';
-import { resumeMotion, stopMotion, view } from './shot.js';
+import { resumeAnimations, stopAnimations, viewportMetrics } from './shot.js';
 import { controlOf, isPassword } from './states.js';
 import { controlNamesNear } from './surroundings.js';
 import { focusedElement } from './tree.js';
@@ -78,22 +84,22 @@ import { hasTimerWithin } from './work/timers.js';
  * `[value, capture]`.
  * @param {{ name: string, options: { query: import('./locate.js').Query } }} reading
  */
-async function readAndGlance({ name, options }) {
+async function readAndCaptureElement({ name, options }) {
   const value = await CALLS[name](options);
   const element = lastMatchOf(options.query);
-  return [value ?? null, element?.isConnected ? glanceAt(element) : null];
+  return [value ?? null, element?.isConnected ? captureElement(element) : null];
 }
 
 /**
  * Reports the pending work, and also captures the element that the step is about to act on, unless
  * a render or a request is pending. Returns `[work, capture]`.
- * @param {import('./settle.js').Inspection & { query?: import('./locate.js').Query }} options
+ * @param {import('./settle.js').WorkReportOptions & { query?: import('./locate.js').Query }} options
  */
-async function reportWorkAndGlance(options) {
+async function reportWorkAndCaptureElement(options) {
   const pending = await reportWork(options);
   const mayAct = pending.work.every(({ kind }) => kind !== 'render' && kind !== 'request');
   try {
-    return [pending, mayAct && options.query ? glance({ query: options.query }) : null];
+    return [pending, mayAct && options.query ? captureLocated({ query: options.query }) : null];
   } catch (error) {
     if (error instanceof Obstacle) return [pending, null];
     throw error;
@@ -111,10 +117,10 @@ const CALLS = {
   aimThroughFrame,
   answerClipboardRead,
   areUnique,
-  ariaTree,
+  ariaTree: playwrightAriaTree,
   awaitTapClick,
   beginInput,
-  boxesOutside,
+  boxesOutside: frameBoxesToParent,
   capture,
   capturedPins,
   checkField,
@@ -125,14 +131,14 @@ const CALLS = {
   clearMasks,
   controlNamesNear,
   disarmGuard,
-  dispatch,
+  dispatch: dispatchSyntheticEvent,
   documentState,
-  drawnParts,
-  filesArrived,
+  drawnParts: listTextsAndFrames,
+  filesArrived: awaitFolderRead,
   finishWorkerJobs,
   focusField,
-  glance,
-  capturePartMatches,
+  glance: captureLocated,
+  capturePartMatches: captureForAbsenceCheck,
   hasBecomeChecked,
   hasBegunDrag,
   hasTimerWithin,
@@ -143,33 +149,33 @@ const CALLS = {
   nextFrame,
   outline,
   outlinedFrame,
-  pickValue,
+  pickValue: setValueDirectly,
   pinCanvasAt,
   pinCaptured,
-  reactToKey,
-  readAndGlance,
+  reactToKey: awaitKeyReaction,
+  readAndGlance: readAndCaptureElement,
   readBoxes,
   readChecked,
   readClasses,
   readOwnBox,
   readProperty,
-  readShowsAnything,
+  readShowsAnything: readVisibleWithOverflow,
   readText,
   readTexts,
   readValue,
   readVisible,
   recentChange,
-  reportWorkAndGlance,
-  resumeMotion,
+  reportWorkAndGlance: reportWorkAndCaptureElement,
+  resumeMotion: resumeAnimations,
   revealLazyFrame,
   scrollFrameTo,
   scrollIntoView,
   setClipboard,
   setFiles,
   setFocus,
-  shownFrame,
-  stopMotion,
-  view,
+  shownFrame: listedFrame,
+  stopMotion: stopAnimations,
+  view: viewportMetrics,
   whyNotLoaded,
   content: documentHtml,
   control: ({ query }) => controlOf(locate(query)),
@@ -185,7 +191,7 @@ const CALLS = {
  * The calls by which positive assertions, such as `to_have_text`, read the page. Their answers wait
  * for timers that may be about to navigate.
  */
-const READS = new Set([
+const ASSERTION_READS = new Set([
   'readAndGlance',
   'readChecked',
   'readProperty',
@@ -209,7 +215,7 @@ async function call(name, argument) {
   observeAllRoots();
   try {
     const value = await CALLS[name](argument);
-    const lastTimers = READS.has(name) && imminentNavigation();
+    const lastTimers = ASSERTION_READS.has(name) && imminentNavigation();
     if (lastTimers) await lastTimers;
     return value instanceof Element ? value : toJson({ Ok: value ?? null });
   } catch (error) {

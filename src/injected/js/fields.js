@@ -3,14 +3,20 @@
 // element.
 import { enterInput } from './cause.js';
 import { describe } from './describe.js';
-import { beginInput, setAim } from './guard.js';
+import { beginInput, setTargetTests } from './guard.js';
 import { isTopFrame, signal } from './host.js';
 import { locate } from './locate.js';
-import { mistake, unready } from './outcome.js';
-import { centreOf, elementAt, pointsOf, receives, scrollPointTo } from './reach.js';
-import { reactToKey } from './settle.js';
-import { boxesOf, controlOf, isDisabled, isPassword, isReadOnly, isVisible } from './states.js';
-import { closest, closestRendered, focusedElement, is, renders } from './tree.js';
+import { usageError, notReady } from './outcome.js';
+import { centreOf, elementAt, pointsOf, receivesClickOn, scrollPointTo } from './reach.js';
+import { awaitKeyReaction } from './settle.js';
+import { boxesOf, controlOf, isDisabled, isPassword, isReadOnly, hasVisibleBox } from './states.js';
+import {
+  closest,
+  closestRendered,
+  focusedElement,
+  matchesSelector,
+  containsRendered,
+} from './tree.js';
 
 /** @typedef {import('./locate.js').Query} Query */
 
@@ -26,12 +32,13 @@ const PICKED_INPUTS = ['color', 'date', 'datetime-local', 'month', 'range', 'tim
  * or a floating label over the field does not count, since a person could reach the field with Tab.
  * @param {Element} field
  */
-function veilOver(field) {
+function overlayOver(field) {
   const points = pointsOf(field);
-  if (!points.length || points.some(point => receives(field, elementAt(point)))) return undefined;
+  if (!points.length || points.some(point => receivesClickOn(field, elementAt(point))))
+    return undefined;
   const form = closest(field, 'form')?.getBoundingClientRect();
   const stack = document.elementsFromPoint(points[0].x, points[0].y);
-  const depth = stack.findIndex(element => renders(element, field));
+  const depth = stack.findIndex(element => containsRendered(element, field));
   return stack.slice(0, depth < 0 ? undefined : depth).find(element => {
     const box = element.getBoundingClientRect();
     const coversForm =
@@ -50,19 +57,20 @@ function veilOver(field) {
  */
 export function requireUsable(field) {
   if (field === document.body || field === document.documentElement) return;
-  if (!isVisible(field)) throw unready(`${describe(field)} is not visible`);
-  if (isDisabled(field)) throw unready(`${describe(field)} is disabled`);
+  if (!hasVisibleBox(field)) throw notReady(`${describe(field)} is not visible`);
+  if (isDisabled(field)) throw notReady(`${describe(field)} is disabled`);
   const modal = document.querySelector('dialog:modal');
-  const isShutOut = modal && !closestRendered(field, element => is(element, 'dialog:modal'));
-  if (isShutOut) throw unready(`${describe(field)} is behind ${describe(modal)}`);
+  const isBehindModal =
+    modal && !closestRendered(field, element => matchesSelector(element, 'dialog:modal'));
+  if (isBehindModal) throw notReady(`${describe(field)} is behind ${describe(modal)}`);
   if (closestRendered(field, element => element.hasAttribute('inert')))
-    throw unready(`${describe(field)} is inert`);
+    throw notReady(`${describe(field)} is inert`);
   const centre = () => boxesOf(field).map(centreOf).at(0);
-  if (!pointsOf(field).some(point => receives(field, elementAt(point))))
+  if (!pointsOf(field).some(point => receivesClickOn(field, elementAt(point))))
     scrollPointTo(field, centre, 0.5);
   // A field that has the focus receives keys, even if it has opened something over itself.
-  const veil = field === focusedElement() ? undefined : veilOver(field);
-  if (veil) throw unready(`${describe(field)} is covered by ${describe(veil)}`);
+  const overlay = field === focusedElement() ? undefined : overlayOver(field);
+  if (overlay) throw notReady(`${describe(field)} is covered by ${describe(overlay)}`);
 }
 
 /**
@@ -70,12 +78,12 @@ export function requireUsable(field) {
  * the text.
  * @type {(field: Element, text: string) => 'typed' | 'picked'}
  */
-const wayToFill = (field, text) => {
+const fillMethodOf = (field, text) => {
   if (field instanceof HTMLInputElement) {
     const isPicked = PICKED_INPUTS.includes(field.type);
     if (!isPicked && !TYPED_INPUTS.includes(field.type)) {
       const advice = ['checkbox', 'radio'].includes(field.type) ? '; use check()' : '';
-      throw mistake(`${describe(field)} takes no text${advice}`);
+      throw usageError(`${describe(field)} takes no text${advice}`);
     }
     if (isPicked || field.type === 'number') {
       const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
@@ -86,7 +94,8 @@ const wayToFill = (field, text) => {
           : field.type === 'color'
             ? trial.value === text.trim().toLowerCase()
             : trial.value !== '' || text.trim() === '';
-      if (!isKept) throw mistake(`${describe(field)} does not accept that text as a ${field.type}`);
+      if (!isKept)
+        throw usageError(`${describe(field)} does not accept that text as a ${field.type}`);
     }
     return isPicked ? 'picked' : 'typed';
   }
@@ -95,9 +104,11 @@ const wayToFill = (field, text) => {
     (field instanceof HTMLElement && field.isContentEditable)
   )
     return 'typed';
-  if (field.hasAttribute('contenteditable')) throw unready(`${describe(field)} is read-only`);
+  if (field.hasAttribute('contenteditable')) throw notReady(`${describe(field)} is read-only`);
   const advice = field instanceof HTMLSelectElement ? '; use select_option()' : '';
-  throw mistake(`${describe(field)} is not an <input>, a <textarea> or editable content${advice}`);
+  throw usageError(
+    `${describe(field)} is not an <input>, a <textarea> or editable content${advice}`,
+  );
 };
 
 /**
@@ -107,10 +118,10 @@ const wayToFill = (field, text) => {
  */
 const usableField = (query, text) => {
   const field = controlOf(locate(query));
-  const way = text === null ? 'typed' : wayToFill(field, text);
+  const way = text === null ? 'typed' : fillMethodOf(field, text);
   if (query.force) return { field, way };
   requireUsable(field);
-  if (text !== null && isReadOnly(field)) throw unready(`${describe(field)} is read-only`);
+  if (text !== null && isReadOnly(field)) throw notReady(`${describe(field)} is read-only`);
   return { field, way };
 };
 
@@ -136,7 +147,7 @@ const takeFocus = (field, caret) => {
   enterInput();
   // A frame's body is its active element even while the keys go to another frame.
   if (!isTopFrame) window.focus();
-  if (renders(holder, focusedElement()) && holder !== document.body) return holder;
+  if (containsRendered(holder, focusedElement()) && holder !== document.body) return holder;
   const takesCaret =
     field instanceof HTMLTextAreaElement
       ? caret === 'end' && field.selectionEnd === 0
@@ -148,8 +159,8 @@ const takeFocus = (field, caret) => {
     input.setSelectionRange(position, position);
   }
   /** @type {HTMLElement} */ (holder).focus?.({ preventScroll: true });
-  const hasFocus = renders(holder, focusedElement());
-  const isText = is(
+  const hasFocus = containsRendered(holder, focusedElement());
+  const isText = matchesSelector(
     field,
     'input:is([type=email i], [type=number i]), :read-write:not(input, textarea)',
   );
@@ -161,7 +172,7 @@ const takeFocus = (field, caret) => {
 /**
  * Arms the guard, focuses the element, and selects its content if `text` is to replace it. Returns
  * null, and does nothing, for a field whose value must be set directly.
- * @param {{ query: Query, text: string | null, caret: Caret, cue: import('./guard.js').Cue }} options
+ * @param {{ query: Query, text: string | null, caret: Caret, cue: import('./guard.js').InputNotice }} options
  */
 export async function focusField({ query, text, caret, cue }) {
   const { field, way } = usableField(query, text);
@@ -172,18 +183,18 @@ export async function focusField({ query, text, caret, cue }) {
   signal(`begun ${cue.input}`);
   const before = focusedElement();
   const holder = takeFocus(field, caret);
-  if (before !== field || focusedElement() !== field || !isTopFrame) await reactToKey();
-  const hasFocus = renders(holder, focusedElement());
+  if (before !== field || focusedElement() !== field || !isTopFrame) await awaitKeyReaction();
+  const hasFocus = containsRendered(holder, focusedElement());
   if (!hasFocus && (text !== null || /** @type {HTMLElement} */ (field).tabIndex >= 0)) {
-    throw unready(`${describe(field)} does not keep the focus`);
+    throw notReady(`${describe(field)} does not keep the focus`);
   }
   if (text !== null) {
     if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
     else getSelection()?.selectAllChildren(field);
   }
   const focused = focusedElement();
-  setAim({ accepts: hit => hit === focused || renders(field, hit) });
-  const focusIsInFrame = focused !== null && is(focused, 'iframe, frame');
+  setTargetTests({ accepts: hit => hit === focused || containsRendered(field, hit) });
+  const focusIsInFrame = focused !== null && matchesSelector(focused, 'iframe, frame');
   return { focusIsInFrame, isPassword: isPassword(focused ?? field) };
 }
 
@@ -191,7 +202,7 @@ export async function focusField({ query, text, caret, cue }) {
  * Fires the `input` and `change` events, as the browser does when a person changes a field.
  * @param {Element} field
  */
-export function announceChange(field) {
+export function dispatchInputAndChange(field) {
   enterInput();
   field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
   field.dispatchEvent(new Event('change', { bubbles: true }));
@@ -202,11 +213,11 @@ export function announceChange(field) {
  * a framework that wraps the setter, such as React, sees the change as the user's.
  * @param {{ query: Query, text: string }} options
  */
-export function pickValue({ query, text }) {
+export function setValueDirectly({ query, text }) {
   const field = /** @type {HTMLInputElement} */ (usableField(query, text).field);
   takeFocus(field, 'end');
   field.value = text.trim();
-  announceChange(field);
+  dispatchInputAndChange(field);
 }
 
 /**
@@ -215,9 +226,10 @@ export function pickValue({ query, text }) {
  */
 export function checkFocusable({ query, hasFocus }) {
   const element = controlOf(locate(query));
-  if (hasFocus && is(element, ':disabled')) throw unready(`${describe(element)} is disabled`);
+  if (hasFocus && matchesSelector(element, ':disabled'))
+    throw notReady(`${describe(element)} is disabled`);
   if (hasFocus && !element.checkVisibility({ visibilityProperty: true }))
-    throw unready(`${describe(element)} is not visible`);
+    throw notReady(`${describe(element)} is not visible`);
 }
 
 /**
@@ -230,14 +242,14 @@ export function setFocus({ query, hasFocus }) {
   enterInput();
   if (!hasFocus) return element.blur();
   if (!isTopFrame) window.focus();
-  let wasFocused = renders(element, before);
+  let wasFocused = containsRendered(element, before);
   const note = () => (wasFocused = true);
   // The page may move the focus elsewhere at once. That still counts as success.
   element.addEventListener('focus', note, true);
   element.focus();
   element.removeEventListener('focus', note, true);
   if (!wasFocused && focusedElement() === before)
-    throw unready(`${describe(element)} takes no focus`);
+    throw notReady(`${describe(element)} takes no focus`);
 }
 
 /** @type {Animation | undefined} */

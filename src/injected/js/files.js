@@ -1,8 +1,8 @@
 // Checks and fills an `<input type="file">`. For files that are given as bytes, Rust calls
 // `checkFileField`, then `addFilePart` for each chunk, and then `setFiles`.
 import { describe } from './describe.js';
-import { announceChange } from './fields.js';
-import { mistake, unready } from './outcome.js';
+import { dispatchInputAndChange } from './fields.js';
+import { usageError, notReady } from './outcome.js';
 import { isDisabled } from './states.js';
 
 /** The longest wait for the browser to read a folder. */
@@ -22,15 +22,15 @@ let folderRead;
 export function checkFileField({ element, count, folders }) {
   const field = describe(element);
   if (!(element instanceof HTMLInputElement) || element.type !== 'file')
-    throw mistake(
+    throw usageError(
       `${field} is not an <input type="file">; click it, and use wait_for_file_chooser()`,
     );
-  if (isDisabled(element)) throw unready(`${field} is disabled`);
+  if (isDisabled(element)) throw notReady(`${field} is disabled`);
   if (element.webkitdirectory ? count > 1 || count !== folders : folders > 0)
-    throw mistake(
+    throw usageError(
       `${field} takes ${element.webkitdirectory ? 'one folder' : 'files, not a folder'}`,
     );
-  if (count > 1 && !element.multiple) throw mistake(`${field} takes one file, not ${count}`);
+  if (count > 1 && !element.multiple) throw usageError(`${field} takes one file, not ${count}`);
   fileParts = [];
   folderRead = folders
     ? new Promise(resolve => {
@@ -42,7 +42,7 @@ export function checkFileField({ element, count, folders }) {
 }
 
 /** Waits until the browser has read the folder, if one is being uploaded. */
-export const filesArrived = async () => void (await folderRead);
+export const awaitFolderRead = async () => void (await folderRead);
 
 /**
  * For each file, the chunks that Rust has sent since the field was checked.
@@ -68,5 +68,5 @@ export function setFiles({ element, files }) {
     transfer.items.add(new File(fileParts[index] ?? [], name, { type }));
   fileParts = [];
   element.files = transfer.files;
-  announceChange(element);
+  dispatchInputAndChange(element);
 }

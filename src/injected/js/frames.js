@@ -1,12 +1,12 @@
 // Converts points inside an iframe to the coordinates of the document that contains the iframe,
 // allowing for CSS transforms.
 import { centreOf } from './reach.js';
-import { is, renderedParentOf } from './tree.js';
+import { matchesSelector, renderedParentOf } from './tree.js';
 
 /** @typedef {import('./reach.js').Point} Point */
 
 /** @param {Element} element */
-export const isFrame = element => is(element, 'iframe, frame');
+export const isFrame = element => matchesSelector(element, 'iframe, frame');
 
 /**
  * Returns the computed styles of the frame, and of each ancestor whose transform applies to it.
@@ -16,7 +16,7 @@ function transformingStylesOf(frame) {
   const styles = [getComputedStyle(frame)];
   let element = /** @type {Element | null} */ (frame);
   // A modal dialog and a popover are drawn above the page, whatever their ancestors are.
-  while (element && !is(element, ':modal, :popover-open')) {
+  while (element && !matchesSelector(element, ':modal, :popover-open')) {
     element = renderedParentOf(element);
     const style = element && getComputedStyle(element);
     if (style && !['inline', 'contents'].includes(style.display)) styles.push(style);
@@ -52,7 +52,7 @@ const linearTransformOf = frame =>
  * Converts a point in a frame's viewport to this document's viewport.
  * @type {(frame: Element, point: Point) => Point}
  */
-export const outsideOf = (frame, { x, y }) => {
+export const framePointToParent = (frame, { x, y }) => {
   const box = frame.getBoundingClientRect();
   const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (frame);
   const { paddingLeft, paddingTop } = getComputedStyle(frame);

@@ -61,7 +61,7 @@ const EVENT_CLASSES = [
  * Dispatches a synthetic event on the element.
  * @param {{ query: import('./locate.js').Query, type: string, init: object | null }} options
  */
-export function dispatch({ query, type, init }) {
+export function dispatchSyntheticEvent({ query, type, init }) {
   const element = locate(query);
   const plain = init && 'detail' in init ? CustomEvent : Event;
   const EventClass = EVENT_CLASSES.find(([types]) => types.test(type))?.[1] ?? plain;

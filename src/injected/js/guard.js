@@ -2,14 +2,14 @@
 // the event is about to hit the intended element. If not, it stops the event before the page sees
 // it, so that Rust can safely send the input again.
 import { DEVICE_EVENTS, startInput } from './cause.js';
-import { listenFirst, restoreListeners, scriptsRun, signal } from './host.js';
+import { listenFirst, restoreListeners, canRunScripts, signal } from './host.js';
 import { endHoverAllowance, isChangedOnlyByHover, noteHover } from './hover.js';
 
 /** @typedef {'pointer' | 'hover' | 'keyboard'} Device */
 
 /**
  * Rust's notice of an input that it is about to send.
- * @typedef {object} Cue
+ * @typedef {object} InputNotice
  * @property {number} input The input's number.
  * @property {Device | null} device The kind of events to check, or null for an input that is not
  *   guarded.
@@ -18,7 +18,7 @@ import { endHoverAllowance, isChangedOnlyByHover, noteHover } from './hover.js';
 
 /**
  * The tests by which the guard recognises the intended element.
- * @typedef {object} Aim
+ * @typedef {object} TargetTests
  * @property {(hit: Element) => boolean} accepts Whether an event on `hit` reaches the intended
  *   element.
  * @property {(hit: Element) => boolean} [acceptsAfterHover] A looser test, for an element that may
@@ -27,8 +27,8 @@ import { endHoverAllowance, isChangedOnlyByHover, noteHover } from './hover.js';
  *   away from the point.
  */
 
-/** @type {Aim | undefined} */
-let aim;
+/** @type {TargetTests | undefined} */
+let targetTests;
 
 /**
  * The state of the input that is being guarded.
@@ -37,7 +37,7 @@ let aim;
  * @property {Device} device
  * @property {boolean} isTarget
  * @property {Element} [pressed] The element that got the press, until the release.
- * @property {boolean} [wasWhole] The pressed element was still in the document when a callback of
+ * @property {boolean} [wasConnected] The pressed element was still in the document when a callback of
  *   the page's own first ran between the press and the release.
  * @property {boolean} [isDone] Rust has been sent the final verdict.
  * @property {'unseen' | 'landed' | 'blocked' | 'lost' | 'missed'} verdict `unseen`: no event has
@@ -47,35 +47,35 @@ let aim;
  */
 
 /** @type {GuardedInput | undefined} */
-let watch;
+let guardedInput;
 
 /**
  * The number of the input that Rust last disarmed. A step may time out while the call that would
  * begin its input is still running, and that call must then not arm the guard.
  */
-let withdrawn = 0;
+let disarmedInput = 0;
 
 /**
  * Sets the tests by which the guard recognises the intended element of the next input.
- * @param {Aim} next
+ * @param {TargetTests} next
  */
-export function setAim(next) {
-  aim = next;
+export function setTargetTests(next) {
+  targetTests = next;
 }
 
 /**
  * Notes that an input begins, and arms the guard if a device is given. In a frame that does not
  * contain the intended element, the guard blocks all of the input's events.
- * @param {Cue} cue
+ * @param {InputNotice} cue
  */
 export function beginInput({ input, device, isTarget }) {
-  if (input === withdrawn) return;
+  if (input === disarmedInput) return;
   restoreListeners();
   startInput(input);
-  watch = undefined;
+  guardedInput = undefined;
   if (!device) return;
-  const verdict = isTarget && !scriptsRun ? 'landed' : 'unseen';
-  watch = { input, device, isTarget, verdict };
+  const verdict = isTarget && !canRunScripts ? 'landed' : 'unseen';
+  guardedInput = { input, device, isTarget, verdict };
   // Signal at once, because the input may replace the document before Rust can ask for the verdict.
   if (verdict === 'landed') signal(`landed ${input}`);
 }
@@ -85,23 +85,23 @@ export function beginInput({ input, device, isTarget }) {
  * @param {number} input
  */
 export function disarmGuard(input) {
-  withdrawn = input;
-  if (watch?.input !== input) return 'unseen';
-  const { verdict } = watch;
-  watch = undefined;
+  disarmedInput = input;
+  if (guardedInput?.input !== input) return 'unseen';
+  const { verdict } = guardedInput;
+  guardedInput = undefined;
   return verdict;
 }
 
 /**
  * Notes that the page is about to run a callback of its own, perhaps between our press and release.
  */
-export function noteAmbientCallback() {
+export function notePageCallback() {
   // The callback may change the page, for example by reusing the element for another row of a list.
-  if (watch) endHoverAllowance();
-  if (watch?.pressed) watch.wasWhole ??= watch.pressed.isConnected;
+  if (guardedInput) endHoverAllowance();
+  if (guardedInput?.pressed) guardedInput.wasConnected ??= guardedInput.pressed.isConnected;
 }
 
-/** @type {(accepts: Aim['accepts'] | undefined, hit: Element) => boolean} */
+/** @type {(accepts: TargetTests['accepts'] | undefined, hit: Element) => boolean} */
 const isAcceptedBy = (accepts, hit) => {
   try {
     return accepts?.(hit) ?? false;
@@ -113,8 +113,8 @@ const isAcceptedBy = (accepts, hit) => {
 
 /** @param {Element} hit */
 const isOnTarget = hit =>
-  isAcceptedBy(aim?.accepts, hit) ||
-  (isChangedOnlyByHover() && isAcceptedBy(aim?.acceptsAfterHover, hit));
+  isAcceptedBy(targetTests?.accepts, hit) ||
+  (isChangedOnlyByHover() && isAcceptedBy(targetTests?.acceptsAfterHover, hit));
 
 /** @param {Event} event */
 const elementHitBy = event => event.composedPath().find(target => target instanceof Element);
@@ -122,37 +122,52 @@ const elementHitBy = event => event.composedPath().find(target => target instanc
 // Note when the mouse reaches the element, before the page's hover handlers can change it.
 listenFirst(['pointerover'], event => {
   const hit = elementHitBy(event);
-  if (watch?.device !== 'pointer' || watch.verdict !== 'unseen' || !event.isTrusted || !hit) return;
-  if (watch.isTarget) noteHover(() => isAcceptedBy(aim?.accepts, hit));
+  if (
+    guardedInput?.device !== 'pointer' ||
+    guardedInput.verdict !== 'unseen' ||
+    !event.isTrusted ||
+    !hit
+  )
+    return;
+  if (guardedInput.isTarget) noteHover(() => isAcceptedBy(targetTests?.accepts, hit));
 });
 
 // Judge the input by its first event, and stop its events if it is off target.
 listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
-  if (!watch || !event.isTrusted || !DEVICE_EVENTS[watch.device].includes(event.type)) return;
+  if (!guardedInput || !event.isTrusted || !DEVICE_EVENTS[guardedInput.device].includes(event.type))
+    return;
   const hit = elementHitBy(event);
-  if (watch.verdict === 'unseen') {
-    watch.verdict = hit && watch.isTarget && isOnTarget(hit) ? 'landed' : 'blocked';
+  if (guardedInput.verdict === 'unseen') {
+    guardedInput.verdict = hit && guardedInput.isTarget && isOnTarget(hit) ? 'landed' : 'blocked';
     endHoverAllowance();
-    if (watch.verdict === 'landed' && watch.device === 'pointer') {
-      signal(`landed ${watch.input}`);
-      watch.pressed = hit;
+    if (guardedInput.verdict === 'landed' && guardedInput.device === 'pointer') {
+      signal(`landed ${guardedInput.input}`);
+      guardedInput.pressed = hit;
     }
   }
-  if (event.type === 'pointerup' && watch.pressed) {
+  if (event.type === 'pointerup' && guardedInput.pressed) {
     // The browser makes no click of a press and a release on different elements.
-    if (watch.wasWhole && !watch.pressed.isConnected) watch.verdict = 'lost';
-    else if (event instanceof MouseEvent && hit !== watch.pressed && aim?.hasLeft?.(event))
-      watch.verdict = 'missed';
-    watch.pressed = undefined;
+    if (guardedInput.wasConnected && !guardedInput.pressed.isConnected)
+      guardedInput.verdict = 'lost';
+    else if (
+      event instanceof MouseEvent &&
+      hit !== guardedInput.pressed &&
+      targetTests?.hasLeft?.(event)
+    )
+      guardedInput.verdict = 'missed';
+    guardedInput.pressed = undefined;
   }
   // The verdict is final, so signal it and save Rust from asking.
-  if (watch.verdict === 'landed' && !watch.pressed && !watch.isDone) {
-    watch.isDone = true;
-    signal(`done ${watch.input}`);
+  if (guardedInput.verdict === 'landed' && !guardedInput.pressed && !guardedInput.isDone) {
+    guardedInput.isDone = true;
+    signal(`done ${guardedInput.input}`);
   }
   // After a miss, the browser would send the click to the common ancestor of the two elements, so
   // that click is stopped too.
-  if (watch.verdict !== 'blocked' && !(watch.verdict === 'missed' && event.type === 'click'))
+  if (
+    guardedInput.verdict !== 'blocked' &&
+    !(guardedInput.verdict === 'missed' && event.type === 'click')
+  )
     return;
   event.stopImmediatePropagation();
   // Cancelling `pointerdown` would suppress `mousedown`, which has to be cancelled itself to keep

@@ -7,7 +7,7 @@
  * but our listeners and timers never fire, and each would log an error in the page's console. So we
  * set none in such a frame.
  */
-export const scriptsRun = !matchMedia('(scripting: none)').matches;
+export const canRunScripts = !matchMedia('(scripting: none)').matches;
 
 export const isTopFrame = window === window.top;
 
@@ -22,17 +22,17 @@ export function signal(message) {
 }
 
 /** Whether Rust wants a signal when the page next changes. */
-let isAwaited = false;
+let isChangeAwaited = false;
 
 /** Arranges for one signal at the next change. A page that no step waits for sends no signals. */
 export function signalNextChange() {
-  isAwaited = true;
+  isChangeAwaited = true;
 }
 
 /** Wakes a step that is waiting for the page to change, if Rust has asked for that. */
-export function changed() {
-  if (!isAwaited) return;
-  isAwaited = false;
+export function signalChange() {
+  if (!isChangeAwaited) return;
+  isChangeAwaited = false;
   signal('changed');
 }
 
@@ -41,7 +41,7 @@ export function changed() {
  * @returns {Promise<void>}
  */
 export function nextTask() {
-  if (!scriptsRun) return Promise.resolve();
+  if (!canRunScripts) return Promise.resolve();
   // A message channel would do too, at several times the cost.
   return /** @type {any} */ (globalThis).scheduler.postTask(() => {});
 }
@@ -51,7 +51,7 @@ export function nextTask() {
  * @returns {Promise<void>}
  */
 export function nextFrame() {
-  if (!scriptsRun) return Promise.resolve();
+  if (!canRunScripts) return Promise.resolve();
   return new Promise(resolve => {
     requestAnimationFrame(() => resolve());
     // Chromium draws no frames for a cross-origin frame that is out of sight.
@@ -63,14 +63,14 @@ export function nextFrame() {
  * The first exception thrown by our code that tracks the page's timers, requests and so on.
  * @type {string | undefined}
  */
-let trackingFault;
+let trackingError;
 
 /**
  * Stores an exception from our tracking code, so that every later step fails with it.
  * @param {unknown} error
  */
-export function noteFault(error) {
-  trackingFault ??= error instanceof Error ? (error.stack ?? error.message) : String(error);
+export function noteTrackingError(error) {
+  trackingError ??= error instanceof Error ? (error.stack ?? error.message) : String(error);
 }
 
 /**
@@ -80,19 +80,19 @@ export function noteFault(error) {
  * @param {(argument: T) => void} listener
  * @returns {(argument: T) => void}
  */
-export const trackingFaults = listener => argument => {
+export const withErrorTracking = listener => argument => {
   try {
     listener(argument);
   } catch (error) {
-    noteFault(error);
+    noteTrackingError(error);
   }
 };
 
 /**
  * Throws if the tracking code has ever failed, since the list of pending work may then be wrong.
  */
-export function requireSoundTracking() {
-  if (trackingFault) throw new Error(`pending work could not be followed: ${trackingFault}`);
+export function throwIfTrackingFailed() {
+  if (trackingError) throw new Error(`pending work could not be followed: ${trackingError}`);
 }
 
 /**
@@ -106,8 +106,8 @@ const windowListeners = [];
  * @type {(types: string[], listener: (event: Event) => void) => void}
  */
 export const listenFirst = (types, listener) => {
-  const watched = trackingFaults(listener);
-  for (const type of scriptsRun ? types : []) {
+  const watched = withErrorTracking(listener);
+  for (const type of canRunScripts ? types : []) {
     windowListeners.push([type, watched]);
     addEventListener(type, watched, true);
   }

@@ -3,7 +3,7 @@
 // If anything else has changed, the control may stand for something else, and `guard.js` blocks the
 // click.
 import { domVersion } from './changes.js';
-import { closestRendered, parentOf, renders, shadowRoots } from './tree.js';
+import { closestRendered, parentOf, containsRendered, shadowRoots } from './tree.js';
 
 /**
  * The control that the mouse is being moved to. `state` is `aimed` until the mouse arrives, then
@@ -21,11 +21,11 @@ let hover;
 const changesSurroundings = (control, { target, type, attributeName, removedNodes }) => {
   const node = target instanceof ShadowRoot ? target.host : target;
   const element = node instanceof Element ? node : parentOf(node);
-  if (renders(control, element)) return false;
+  if (containsRendered(control, element)) return false;
   const childOfBody = closestRendered(control, it => parentOf(it) === document.body);
-  if (childOfBody && renders(childOfBody, element)) return true;
+  if (childOfBody && containsRendered(childOfBody, element)) return true;
   if (type !== 'attributes') return type === 'characterData' || removedNodes.length > 0;
-  const isAncestor = element !== null && renders(element, control);
+  const isAncestor = element !== null && containsRendered(element, control);
   return isAncestor || (attributeName !== 'class' && attributeName !== 'style');
 };
 

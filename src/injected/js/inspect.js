@@ -2,26 +2,26 @@
 // boxes and so on.
 import { isChecked, isIndeterminate } from './checked.js';
 import { describe } from './describe.js';
-import { isFrame, outsideOf } from './frames.js';
-import { scriptsRun } from './host.js';
+import { isFrame, framePointToParent } from './frames.js';
+import { canRunScripts } from './host.js';
 import { locate, locateAll } from './locate.js';
-import { showsAnything } from './overflow.js';
-import { mistake } from './outcome.js';
+import { hasVisibleBoxOrUnclippedOverflow } from './overflow.js';
+import { usageError } from './outcome.js';
 import { acceptedNamesOf, descriptionOf, errorMessageOf } from './playwright-names.js';
-import { acceptedRolesOf, isHiddenFromRoles } from './playwright-roles.js';
+import { acceptedRolesOf, isHiddenFromRoleLocators } from './playwright-roles.js';
 import { roleOf } from './roles.js';
 import {
   controlOf,
   isDisabled,
-  isDrawn,
+  hasVisibleBoxOrOverflow,
   isField,
-  isLaidOut,
+  isVisibleIgnoringSize,
   isPassword,
   isReadOnly,
-  isVisible,
+  hasVisibleBox,
 } from './states.js';
 import { normalise, textOf } from './text.js';
-import { focusedElement, is } from './tree.js';
+import { focusedElement, matchesSelector } from './tree.js';
 
 /** @typedef {{ query: import('./locate.js').Query }} Target */
 
@@ -32,20 +32,21 @@ export const readText = ({ query }) => textOf(locate(query));
 export function readValue({ query }) {
   const field = controlOf(locate(query));
   if (!isField(field))
-    throw mistake(
+    throw usageError(
       `${describe(field)} is not an <input>, a <textarea> or a <select>, so it has no value`,
     );
   return { text: field.value, isPassword: isPassword(field) };
 }
 
 /** @param {Target} target */
-export const readVisible = ({ query }) => isVisible(locate(query));
+export const readVisible = ({ query }) => hasVisibleBox(locate(query));
 
 /**
  * Like `readVisible`, but content that visibly overflows the element counts too.
  * @param {Target} target
  */
-export const readShowsAnything = ({ query }) => showsAnything(locate(query));
+export const readVisibleWithOverflow = ({ query }) =>
+  hasVisibleBoxOrUnclippedOverflow(locate(query));
 
 /** @param {Target} target */
 export const readChecked = ({ query }) => isChecked(locate(query));
@@ -56,7 +57,7 @@ export const readCount = ({ query }) => locateAll(query).length;
 /** @param {Target} target */
 export function locateFrame({ query }) {
   const frame = locate(query);
-  if (!isFrame(frame)) throw mistake(`${describe(frame)} is not an <iframe>`);
+  if (!isFrame(frame)) throw usageError(`${describe(frame)} is not an <iframe>`);
   return frame;
 }
 
@@ -66,7 +67,7 @@ export function locateFrame({ query }) {
  */
 export function revealLazyFrame({ query }) {
   const frame = locate(query);
-  if (is(frame, '[loading=lazy i]'))
+  if (matchesSelector(frame, '[loading=lazy i]'))
     frame.scrollIntoView({ block: 'nearest', behavior: 'instant' });
 }
 
@@ -79,7 +80,7 @@ function isEditable(element) {
   const isRich = field instanceof HTMLElement && field.isContentEditable;
   if (!isField(field) && !isRich && !ROLES_THAT_CAN_BE_READ_ONLY.includes(roleOf(field))) {
     if (field.hasAttribute('contenteditable')) return false;
-    throw mistake(`${describe(field)} is not a field, so it is neither editable nor read-only`);
+    throw usageError(`${describe(field)} is not a field, so it is neither editable nor read-only`);
   }
   return !isDisabled(field) && !isReadOnly(field);
 }
@@ -89,7 +90,7 @@ function isEditable(element) {
  * @param {Element} element
  */
 function shareInViewport(element) {
-  if (!scriptsRun) {
+  if (!canRunScripts) {
     const { left, top, right, bottom, width, height } = element.getBoundingClientRect();
     const across = Math.max(Math.min(right, innerWidth) - Math.max(left, 0), 0);
     const down = Math.max(Math.min(bottom, innerHeight) - Math.max(top, 0), 0);
@@ -109,7 +110,7 @@ const styleOf = (element, name) => {
   const value = getComputedStyle(element).getPropertyValue(name);
   // Reject an unknown property, since a misspelt name would make any negated assertion pass.
   if (!value && !name.startsWith('--') && !CSS.supports(name, 'initial'))
-    throw mistake(
+    throw usageError(
       `the browser knows no CSS property ${JSON.stringify(name)}; write it as in a style sheet`,
     );
   return value;
@@ -119,7 +120,7 @@ const styleOf = (element, name) => {
 function selectedValues(element) {
   const select = controlOf(element);
   if (!(select instanceof HTMLSelectElement))
-    throw mistake(`${describe(select)} is not a <select>, so it has no values`);
+    throw usageError(`${describe(select)} is not a <select>, so it has no values`);
   return [...select.selectedOptions].map(option => option.value);
 }
 
@@ -137,19 +138,20 @@ const PROPERTIES = {
   description: descriptionOf,
   editable: isEditable,
   empty: element =>
-    is(element, 'input, textarea')
+    matchesSelector(element, 'input, textarea')
       ? !(/** @type {HTMLInputElement} */ (element).value)
       : !normalise(textOf(element)),
   enabled: element => !isDisabled(controlOf(element)),
   errorMessage: errorMessageOf,
   focused: element =>
-    document.hasFocus() && (element === focusedElement() || is(element, ':focus')),
-  hasOnlySpilledContent: element => !isVisible(element) && showsAnything(element),
+    document.hasFocus() && (element === focusedElement() || matchesSelector(element, ':focus')),
+  hasOnlySpilledContent: element =>
+    !hasVisibleBox(element) && hasVisibleBoxOrUnclippedOverflow(element),
   html: element => element.innerHTML,
   indeterminate: isIndeterminate,
   innerText: drawnTextOf,
-  names: element => (isHiddenFromRoles(element) ? [''] : acceptedNamesOf(element)),
-  radio: element => is(controlOf(element), 'input[type=radio i]'),
+  names: element => (isHiddenFromRoleLocators(element) ? [''] : acceptedNamesOf(element)),
+  radio: element => matchesSelector(controlOf(element), 'input[type=radio i]'),
   roles: acceptedRolesOf,
   shareInViewport,
   values: selectedValues,
@@ -180,23 +182,25 @@ function boundsOf(element) {
  * Returns `[x, y, width, height]` for every visible match.
  * @param {Target} target
  */
-export const readBoxes = ({ query }) => locateAll(query).filter(isDrawn).map(boundsOf);
+export const readBoxes = ({ query }) =>
+  locateAll(query).filter(hasVisibleBoxOrOverflow).map(boundsOf);
 
 /**
  * Returns the box of the only match in a list, or an empty list if that element is hidden.
  * @param {Target} target
  */
-export const readOwnBox = ({ query }) => [locate(query)].filter(isLaidOut).map(boundsOf);
+export const readOwnBox = ({ query }) =>
+  [locate(query)].filter(isVisibleIgnoringSize).map(boundsOf);
 
 /**
  * Converts boxes inside the iframe that `query` finds to this document's coordinates.
  * @param {Target & { boxes: number[][] }} target
  */
-export function boxesOutside({ query, boxes }) {
+export function frameBoxesToParent({ query, boxes }) {
   const frame = locate(query);
-  return (isVisible(frame) ? boxes : []).map(([x, y, width, height]) => {
+  return (hasVisibleBox(frame) ? boxes : []).map(([x, y, width, height]) => {
     const corners = [x, x + width].flatMap(across =>
-      [y, y + height].map(down => outsideOf(frame, { x: across, y: down })),
+      [y, y + height].map(down => framePointToParent(frame, { x: across, y: down })),
     );
     const [xs, ys] = [corners.map(corner => corner.x), corners.map(corner => corner.y)];
     const [left, top] = [Math.min(...xs), Math.min(...ys)];

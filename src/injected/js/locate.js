@@ -5,18 +5,18 @@
 // Rust decides on a heal, and passes it here as aliases or as a replacement locator.
 import { queryCss, validateCss } from './css.js';
 import { describe } from './describe.js';
-import { isDescribed } from './described.js';
+import { fitsDescription } from './described.js';
 import { labelsOf, labelTextsOf } from './names.js';
-import { mistake, Obstacle } from './outcome.js';
+import { usageError, Obstacle } from './outcome.js';
 import { acceptedNamesOf, descriptionOf } from './playwright-names.js';
 import {
   acceptedRolesOf,
-  isHiddenFromRoles,
+  isHiddenFromRoleLocators,
   isInState,
   validateStateOfRole,
 } from './playwright-roles.js';
 import { isRoleName } from './roles.js';
-import { isVisible } from './states.js';
+import { hasVisibleBox } from './states.js';
 import { isFoundByText, lacksText } from './text-queries.js';
 import { matchesAttribute, matchesText, textOf, validateMatcher } from './text.js';
 import { inDocumentOrder, lightThenShadowDescendantsOf, shadowRoots } from './tree.js';
@@ -107,7 +107,7 @@ const queryXPath = (scope, path) => {
     );
     return [...new Set(elements)].filter(node => node instanceof Element);
   } catch {
-    throw mistake(`the browser does not accept \`${path}\` as an XPath to elements`);
+    throw usageError(`the browser does not accept \`${path}\` as an XPath to elements`);
   }
 };
 
@@ -115,7 +115,7 @@ const queryXPath = (scope, path) => {
  * Returns the cached value for `key`, computing and storing it on first use.
  * @type {<K, T>(known: Map<K, T>, key: K, compute: (key: K) => T) => T}
  */
-const once = (known, key, compute) => {
+const cached = (known, key, compute) => {
   const value = known.get(key) ?? compute(key);
   known.set(key, value);
   return value;
@@ -133,17 +133,17 @@ const hasLabel = (field, matcher, { texts }) =>
  * Whether one element satisfies a part that tests elements one at a time.
  * @type {(element: Element, part: Part, search: Search) => boolean}
  */
-const passes = (element, part, search) => {
+const matchesPart = (element, part, search) => {
   if (search.aliases.get(part.written)?.has(element)) return true;
   switch (part.kind) {
     case 'role':
     case 'roleEvenIfHidden':
       return (
-        once(search.roles, element, acceptedRolesOf).includes(part.value) &&
-        (part.kind !== 'role' || !once(search.hidden, element, isHiddenFromRoles))
+        cached(search.roles, element, acceptedRolesOf).includes(part.value) &&
+        (part.kind !== 'role' || !cached(search.hidden, element, isHiddenFromRoleLocators))
       );
     case 'described':
-      return isDescribed(element, part.value);
+      return fitsDescription(element, part.value);
     case 'pinned':
       return pins.get(part.value)?.deref() === element;
     case 'text':
@@ -158,9 +158,9 @@ const passes = (element, part, search) => {
       );
     }
     case 'state':
-      return isInState(element, once(search.roles, element, acceptedRolesOf), ...part.value);
+      return isInState(element, cached(search.roles, element, acceptedRolesOf), ...part.value);
     case 'name':
-      return once(search.names, element, acceptedNamesOf).some(it => matchesText(part.value, it));
+      return cached(search.names, element, acceptedNamesOf).some(it => matchesText(part.value, it));
     case 'description':
       return matchesText(part.value, descriptionOf(element));
     case 'hasText':
@@ -170,7 +170,7 @@ const passes = (element, part, search) => {
     case 'hasNot':
       return queryParts(element, part.value, search).length > 0 === (part.kind === 'has');
     case 'visible':
-      return isVisible(element) === part.value;
+      return hasVisibleBox(element) === part.value;
     default:
       return false;
   }
@@ -187,35 +187,37 @@ const findWithin = (scopes, find) =>
  * Applies one part of a locator to `found`, the matches of the parts before it.
  * @type {(found: (Element | Document)[], part: Part, search: Search) => (Element | Document)[]}
  */
-const followPart = (found, part, search) => {
-  const meant = search.aliases.get(part.written);
+const applyPart = (found, part, search) => {
+  const aliased = search.aliases.get(part.written);
   /**
    * Runs `query` in each match so far, and adds the elements that an alias allows.
    * @param {(scope: Element | Document) => Element[]} query
    */
-  const withMeant = query =>
+  const queryWithAliases = query =>
     findWithin(found, scope => {
       const matches = query(scope);
-      return meant
+      return aliased
         ? lightThenShadowDescendantsOf(scope).filter(
-            element => meant.has(element) || matches.includes(element),
+            element => aliased.has(element) || matches.includes(element),
           )
         : matches;
     });
-  if (part.kind === 'css') return withMeant(scope => queryCss(scope, part.value, search));
-  if (part.kind === 'xpath') return withMeant(scope => queryXPath(scope, part.value));
+  if (part.kind === 'css') return queryWithAliases(scope => queryCss(scope, part.value, search));
+  if (part.kind === 'xpath') return queryWithAliases(scope => queryXPath(scope, part.value));
   if (part.kind === 'within')
     return findWithin(found, scope => queryParts(scope, part.value, search));
   if (found[0] === document && !SEARCHING_KINDS.includes(part.kind))
-    throw mistake('a locator cannot start with `nth=` or `visible=`, which narrow other matches');
+    throw usageError(
+      'a locator cannot start with `nth=` or `visible=`, which narrow other matches',
+    );
   if (part.kind === 'nth') return found.slice(part.value, part.value + 1);
   if (part.kind === 'last') return found.slice(-1);
   /** @param {Node} node */
-  const isMatch = node => node instanceof Element && passes(node, part, search);
+  const isMatch = node => node instanceof Element && matchesPart(node, part, search);
   /** @param {Element | Document} scope */
   const candidatesIn = scope => {
     if (part.kind !== 'text') return lightThenShadowDescendantsOf(scope);
-    if (!meant && lacksText(scope, part.value, search.texts)) return [];
+    if (!aliased && lacksText(scope, part.value, search.texts)) return [];
     // Text is also looked for in the element that the search starts from.
     const below = lightThenShadowDescendantsOf(scope);
     return scope instanceof Element ? [scope, ...below] : below;
@@ -238,7 +240,7 @@ const combine = (found, kind, others) => {
  * Replaces each selector such as `a >> b` with one part for each of its pieces.
  * @type {(parts: Part[]) => Part[]}
  */
-const withChainsSpread = parts =>
+const flattenChains = parts =>
   parts.flatMap(part =>
     part.kind === 'chain'
       ? part.value.map((piece, index) => ({ ...piece, written: `${part.written}[${index}]` }))
@@ -253,13 +255,13 @@ const queryParts = (root, parts, search) => {
   /** @type {(Element | Document)[]} */
   let found = [root];
   let written = '';
-  for (const part of withChainsSpread(parts)) {
+  for (const part of flattenChains(parts)) {
     written += `.${part.written}`;
     const follow = () =>
       part.kind === 'and' || part.kind === 'or'
         ? combine(found, part.kind, queryParts(root, part.value, search))
-        : followPart(found, part, search);
-    found = root === document ? once(search.starts, written, follow) : follow();
+        : applyPart(found, part, search);
+    found = root === document ? cached(search.starts, written, follow) : follow();
   }
   return found.filter(node => node instanceof Element);
 };
@@ -272,10 +274,10 @@ const queryParts = (root, parts, search) => {
 function validateParts(parts) {
   /** The role that the elements found so far have, if the locator names it. */
   let role = '';
-  for (const part of withChainsSpread(parts)) {
+  for (const part of flattenChains(parts)) {
     if (part.kind === 'role' || part.kind === 'roleEvenIfHidden') {
       role = part.value;
-      if (!isRoleName(role)) throw mistake(`there is no role "${role}"`);
+      if (!isRoleName(role)) throw usageError(`there is no role "${role}"`);
     } else if (['css', 'xpath', 'within', 'or', ...SEARCHING_KINDS].includes(part.kind)) role = '';
     if (part.kind === 'css') validateCss(part.value);
     else if (part.kind === 'xpath') queryXPath(document.createElement('p'), part.value);
@@ -308,8 +310,8 @@ export const locateAll = ({ parts, aliases }, search = newSearch()) => {
   validateParts(parts);
   const asWritten = queryParts(document, parts, search);
   // One side of an `or` may match as written while the other has been healed.
-  const isWhole = asWritten.length > 0 && !parts.some(part => part.kind === 'or');
-  if (isWhole || !aliases.length) return asWritten;
+  const needsNoAlias = asWritten.length > 0 && !parts.some(part => part.kind === 'or');
+  if (needsNoAlias || !aliases.length) return asWritten;
   /** @type {Map<string, Set<Element | undefined>>} */
   const meanings = new Map();
   for (const { clause, meaning, pin } of aliases) {

@@ -4,9 +4,14 @@
 // These names are stored in users' snapshots and in remembered elements, so the results must not
 // change. `playwright-names.js` has Playwright's slightly different rules.
 import { roleOf } from './roles.js';
-import { isHiddenFromAria, isMarkedHidden, isUnrendered, printableValue } from './states.js';
-import { holdsContent, isInputButton, normalise, textOf } from './text.js';
-import { childNodesOf, is, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
+import {
+  isHiddenFromAccessibilityTree,
+  hasAriaHiddenOrInert,
+  isSubtreeUnrendered,
+  printableValue,
+} from './states.js';
+import { isContentElement, isInputButton, normalise, textOf } from './text.js';
+import { childNodesOf, matchesSelector, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
 
 /**
  * @typedef {object} NameOptions
@@ -38,10 +43,10 @@ const NEVER_NAMED = new Set(
  * The roles whose content is left out of an ancestor's name, such as the group that holds a tree
  * item's children.
  */
-const OPAQUE = new Set(
+const ROLES_LEFT_OUT_OF_NAMES = new Set(
   'group menu menubar tree treegrid grid listbox tablist toolbar dialog alertdialog'.split(' '),
 );
-const RANGES = new Set('meter progressbar scrollbar slider spinbutton'.split(' '));
+const RANGE_ROLES = new Set('meter progressbar scrollbar slider spinbutton'.split(' '));
 /** For each tag, the child element that names it. */
 const CAPTIONS = new Map(
   Object.entries({ fieldset: 'legend', table: 'caption', figure: 'figcaption' }),
@@ -125,12 +130,13 @@ const contentText = (element, walk) => {
   const pieces = [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].map(
     child => {
       if (child instanceof Text) return showsText ? child.data : '';
-      if (!(child instanceof Element) || !holdsContent(child)) return '';
-      if (!walk.includeHidden && (isMarkedHidden(child) || isUnrendered(child))) return '';
+      if (!(child instanceof Element) || !isContentElement(child)) return '';
+      if (!walk.includeHidden && (hasAriaHiddenOrInert(child) || isSubtreeUnrendered(child)))
+        return '';
       const isInline = walk.options.unstyled
         ? isInlineTag(child)
         : ['inline', 'contents'].includes(getComputedStyle(child).display) &&
-          !is(child, 'br, img, svg');
+          !matchesSelector(child, 'br, img, svg');
       const text = alternativeText(child, walk);
       return isInline ? text : ` ${text} `;
     },
@@ -147,7 +153,7 @@ const contentText = (element, walk) => {
 export const embeddedValue = (element, role) => {
   if (element instanceof HTMLSelectElement)
     return [...element.selectedOptions].map(option => option.label).join(' ');
-  if (RANGES.has(role)) {
+  if (RANGE_ROLES.has(role)) {
     return (
       element.getAttribute('aria-valuetext') ??
       element.getAttribute('aria-valuenow') ??
@@ -170,17 +176,17 @@ export const embeddedValue = (element, role) => {
 const nativeText = (element, walk) => {
   const tag = tagOf(element);
   const labels = labelsOf(element).map(label =>
-    alternativeText(label, { ...walk, includeHidden: isHiddenFromAria(label) }),
+    alternativeText(label, { ...walk, includeHidden: isHiddenFromAccessibilityTree(label) }),
   );
   if (labels.join('').trim()) return labels.join(' ');
   if (isInputButton(element))
     return element.value || { submit: 'Submit', reset: 'Reset' }[element.type] || '';
-  if (is(element, 'input[type=image i]')) {
+  if (matchesSelector(element, 'input[type=image i]')) {
     return (
       ['alt', 'value', 'title'].map(name => element.getAttribute(name)).find(Boolean) ?? 'Submit'
     );
   }
-  if (is(element, 'input[type=file i]')) return 'Choose File';
+  if (matchesSelector(element, 'input[type=file i]')) return 'Choose File';
   if (tag === 'img' || tag === 'area') return element.getAttribute('alt') ?? '';
   if (tag === 'optgroup' || tag === 'option') return element.getAttribute('label') ?? '';
   const captionTag = element instanceof SVGElement ? 'title' : CAPTIONS.get(tag);
@@ -210,7 +216,7 @@ const alternativeText = (element, walk) => {
         alternativeText(target, {
           ...walk,
           inReference: true,
-          includeHidden: isHiddenFromAria(target),
+          includeHidden: isHiddenFromAccessibilityTree(target),
         }),
       )
       .join(' ');
@@ -226,7 +232,7 @@ const alternativeText = (element, walk) => {
   if (authored.trim()) return authored;
   const takesContent = isRoot
     ? isNamedByContent(element, role)
-    : walk.inReference || !OPAQUE.has(role);
+    : walk.inReference || !ROLES_LEFT_OUT_OF_NAMES.has(role);
   const content = takesContent ? (mask ?? contentText(element, walk)) : '';
   if (content.trim()) return content;
   const hints = role === 'none' ? [] : ['title', 'placeholder', 'aria-placeholder'];
@@ -248,7 +254,7 @@ export const nameOf = (element, options = {}) => {
     inReference: false,
     // Computed on demand, because it is costly and only a name from content needs it.
     get includeHidden() {
-      return (isHidden ??= isHiddenFromAria(element));
+      return (isHidden ??= isHiddenFromAccessibilityTree(element));
     },
   };
   return normalise(alternativeText(element, walk));

@@ -21,10 +21,10 @@ export class Obstacle extends Error {
  * An obstacle that may go away if the step waits, such as a disabled button.
  * @param {string} reason
  */
-export const unready = reason => new Obstacle('unready', reason);
+export const notReady = reason => new Obstacle('unready', reason);
 
 /**
  * An obstacle that waiting cannot remove, such as a malformed selector.
  * @param {string} reason
  */
-export const mistake = reason => new Obstacle('mistake', reason);
+export const usageError = reason => new Obstacle('mistake', reason);

@@ -10,13 +10,19 @@ import {
   checkedState,
   isDisabled,
   isInDisabledButton,
-  isMarkedHidden,
-  isTickBox,
-  isUnrendered,
+  hasAriaHiddenOrInert,
+  isCheckboxOrRadio,
+  isSubtreeUnrendered,
   printableValue,
 } from './states.js';
-import { holdsContent, normalise } from './text.js';
-import { focusedElement, is, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
+import { isContentElement, normalise } from './text.js';
+import {
+  focusedElement,
+  matchesSelector,
+  referencedBy,
+  renderedChildrenOf,
+  tagOf,
+} from './tree.js';
 
 /**
  * @typedef {import('./locate.js').Query} Query
@@ -27,17 +33,17 @@ import { focusedElement, is, referencedBy, renderedChildrenOf, tagOf } from './t
  * An element of the outline. `marks` are its states, such as `checked`. For an iframe, `frame` is
  * its index for `outlinedFrame`.
  * @typedef {{ role: string, name: string, marks: string[], url?: string, frame?: number,
- *   isPassword?: boolean, children: Item[] } & Partial<TemplateProperties>} Branch
+ *   isPassword?: boolean, children: OutlineItem[] } & Partial<TemplateProperties>} OutlineElement
  */
 
 /**
  * An element or a piece of text.
- * @typedef {Branch | string} Item
+ * @typedef {OutlineElement | string} OutlineItem
  */
 
 /**
  * One line of the flattened outline that is sent to Rust.
- * @typedef {Omit<Branch, 'children'> & { depth: number, text?: string }} Line
+ * @typedef {Omit<OutlineElement, 'children'> & { depth: number, text?: string }} OutlineLine
  */
 
 /** The roles that only format text. They get no line of their own, which would split a sentence. */
@@ -104,10 +110,10 @@ const marksOf = (element, role) => {
 
 /**
  * Joins neighbouring texts, normalises their white space, and drops empty ones.
- * @param {Item[]} items
+ * @param {OutlineItem[]} items
  */
-export function tidy(items) {
-  /** @type {Item[]} */
+export function mergeTexts(items) {
+  /** @type {OutlineItem[]} */
   const joined = [];
   for (const item of items) {
     if (typeof item === 'string' && typeof joined.at(-1) === 'string')
@@ -128,19 +134,22 @@ function outliner(masks, isForTemplate) {
   /** @type {Set<Node>} */
   const seen = new Set();
 
-  /** @type {(element: Element, isShown: boolean) => Item[]} */
+  /** @type {(element: Element, isShown: boolean) => OutlineItem[]} */
   const contentOf = (element, isShown) => {
     const mask = masks.get(element);
     if (mask !== undefined) return isShown ? [mask] : [];
     if (element instanceof HTMLTextAreaElement) return [element.value];
     if (element instanceof HTMLInputElement)
-      return isTickBox(element) || roleOf(element) === 'button' ? [] : [printableValue(element)];
+      return isCheckboxOrRadio(element) || roleOf(element) === 'button'
+        ? []
+        : [printableValue(element)];
     if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement)
       return [element.getAttribute('value') ?? ''];
     const amount = element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
     if (amount !== null) return [amount];
     // Text directly inside these elements is hidden, although no CSS property shows that.
-    const showsText = isShown && !is(element, 'details:not([open]), iframe, video, audio');
+    const showsText =
+      isShown && !matchesSelector(element, 'details:not([open]), iframe, video, audio');
     return [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].flatMap(
       child => {
         if (child instanceof Text) return showsText ? [child.data] : [];
@@ -149,13 +158,13 @@ function outliner(masks, isForTemplate) {
     );
   };
 
-  /** @type {(element: Element) => Item[]} */
+  /** @type {(element: Element) => OutlineItem[]} */
   const itemsOf = element => {
     if (
       seen.has(element) ||
-      !holdsContent(element) ||
-      isMarkedHidden(element) ||
-      isUnrendered(element)
+      !isContentElement(element) ||
+      hasAriaHiddenOrInert(element) ||
+      isSubtreeUnrendered(element)
     )
       return [];
     seen.add(element);
@@ -166,10 +175,10 @@ function outliner(masks, isForTemplate) {
       return isInlineTag(element) ? content : [' ', ...content, ' '];
 
     let name = nameOf(element, { unstyled: true, masks });
-    let children = tidy(content);
+    let children = mergeTexts(content);
     // An unnamed <svg> is decoration.
     if (role === 'img' && !name && element instanceof SVGElement && !children.length) return [];
-    const isLabelled = is(element, '[aria-label], [aria-labelledby]');
+    const isLabelled = matchesSelector(element, '[aria-label], [aria-labelledby]');
     if (children.length === 1 && children[0] === name) children = [];
     else if (TABLE_PARTS.has(role) && !isLabelled) name = '';
     const url =
@@ -186,7 +195,7 @@ function outliner(masks, isForTemplate) {
 
 /**
  * Flattens the tree into lines, since a deep tree would exceed the nesting limit of JSON parsers.
- * @type {(items: Item[], depth: number) => Line[]}
+ * @type {(items: OutlineItem[], depth: number) => OutlineLine[]}
  */
 export const linesOf = (items, depth) =>
   items.flatMap(item => {
@@ -208,5 +217,5 @@ export function outline({ query, masks, isForTemplate }) {
     locateAll(mask.query).map(element => /** @type {const} */ ([element, mask.text])),
   );
   outlinedFrames = [];
-  return root ? linesOf(tidy(outliner(new Map(masked), isForTemplate)(root)), 0) : [];
+  return root ? linesOf(mergeTexts(outliner(new Map(masked), isForTemplate)(root)), 0) : [];
 }

@@ -1,7 +1,7 @@
 // Decides whether a person can see content that overflows an element with no area of its own.
 // Checks that an element is hidden use this, so that they do not pass while such content shows.
-import { isVisible } from './states.js';
-import { is, renderedChildrenOf } from './tree.js';
+import { hasVisibleBox } from './states.js';
+import { matchesSelector, renderedChildrenOf } from './tree.js';
 
 /**
  * The sides of a rectangle, in the viewport's coordinates.
@@ -43,7 +43,7 @@ const clipEdgesOf = (element, { contain, display, overflowX, overflowY }) => {
  * descendants. Such descendants are not clipped by any ancestor inside their containing block.
  * @param {CSSStyleDeclaration} style
  */
-const placesAbsoluteChildren = ({ contain, position, transform }) =>
+const isAbsoluteContainingBlock = ({ contain, position, transform }) =>
   position !== 'static' || transform !== 'none' || /layout|paint|strict|content/.test(contain);
 
 /**
@@ -52,7 +52,7 @@ const placesAbsoluteChildren = ({ contain, position, transform }) =>
  * @type {(element: Element, position: string, clips: Clips) => Edges}
  */
 const clipOn = (element, position, clips) => {
-  if (position === 'fixed' || is(element, ':modal, :popover-open')) return UNCLIPPED;
+  if (position === 'fixed' || matchesSelector(element, ':modal, :popover-open')) return UNCLIPPED;
   return position === 'absolute' ? clips.absolute : clips.inFlow;
 };
 
@@ -60,19 +60,19 @@ const clipOn = (element, position, clips) => {
  * Whether the element or one of its descendants has a visible part that is not clipped away.
  * @type {(element: Element, clips: Clips) => boolean}
  */
-const isSeenWithin = (element, clips) => {
+const hasUnclippedVisiblePart = (element, clips) => {
   const style = getComputedStyle(element);
   let childClips = clips;
   if (style.display !== 'contents') {
     if (!element.checkVisibility({ opacityProperty: true })) return false;
     const clip = clipOn(element, style.position, clips);
     const seen = overlapOf(clip, element.getBoundingClientRect());
-    if (isVisible(element) && seen.right > seen.left && seen.bottom > seen.top) return true;
+    if (hasVisibleBox(element) && seen.right > seen.left && seen.bottom > seen.top) return true;
     const inFlow = overlapOf(clip, clipEdgesOf(element, style));
-    childClips = { inFlow, absolute: placesAbsoluteChildren(style) ? inFlow : clips.absolute };
+    childClips = { inFlow, absolute: isAbsoluteContainingBlock(style) ? inFlow : clips.absolute };
   }
   return renderedChildrenOf(element).some(
-    child => child instanceof Element && isSeenWithin(child, childClips),
+    child => child instanceof Element && hasUnclippedVisiblePart(child, childClips),
   );
 };
 
@@ -81,7 +81,7 @@ const isSeenWithin = (element, clips) => {
  * wrapper often has no area, and must not count as hidden while the dialog is open.
  * @param {Element} element
  */
-export const showsAnything = element =>
-  isVisible(element) ||
+export const hasVisibleBoxOrUnclippedOverflow = element =>
+  hasVisibleBox(element) ||
   (getComputedStyle(element).visibility === 'visible' &&
-    isSeenWithin(element, { inFlow: UNCLIPPED, absolute: UNCLIPPED }));
+    hasUnclippedVisiblePart(element, { inFlow: UNCLIPPED, absolute: UNCLIPPED }));

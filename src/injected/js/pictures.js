@@ -16,7 +16,7 @@ const shortDigestOf = text => digestOf(text).split('-')[1];
  * a build adds.
  * @param {string} url
  */
-function imageMarkOf(url) {
+function imageIdOf(url) {
   if (url.startsWith('data:')) return `image:${shortDigestOf(url)}`;
   const { pathname, searchParams, hash } =
     URL.parse(url, document.baseURI) ?? new URL('about:blank');
@@ -35,7 +35,7 @@ function imageMarkOf(url) {
  * Returns an id from the shapes of an inline SVG, or an empty string if it has none.
  * @param {Element} svg
  */
-function drawingMarkOf(svg) {
+function svgIdOf(svg) {
   const shapes = [...svg.querySelectorAll(':not(title, desc)')].slice(0, SHAPES_READ);
   const geometry = shapes.flatMap(shape => [
     ...GEOMETRY.map(name => shape.getAttribute(name)),
@@ -49,7 +49,7 @@ function drawingMarkOf(svg) {
  * Returns an id for the glyph or image that CSS gives an empty element, or an empty string.
  * @param {Element} element
  */
-function styledMarkOf(element) {
+function cssPictureIdOf(element) {
   for (const pseudo of ['::before', '::after', null]) {
     const style = getComputedStyle(element, pseudo);
     if (pseudo && style.content === 'none') continue;
@@ -57,7 +57,7 @@ function styledMarkOf(element) {
     if (glyph) return `glyph:${shortDigestOf(glyph)}`;
     const url = /url\("(.+?)"\)/.exec(style.maskImage + style.backgroundImage + style.content)?.[1];
     // The icons of a sprite sheet differ only in their position, so that is part of the id.
-    if (url) return `${imageMarkOf(url)}${style.backgroundPosition.replace(/^0% 0%$| /g, '')}`;
+    if (url) return `${imageIdOf(url)}${style.backgroundPosition.replace(/^0% 0%$| /g, '')}`;
   }
   return '';
 }
@@ -67,7 +67,7 @@ function styledMarkOf(element) {
  * and down. The suffix is empty for an untransformed picture.
  * @param {Element} element
  */
-function turnOf(element) {
+function transformSuffixOf(element) {
   const { transform, rotate, scale } = getComputedStyle(element);
   const { a, b, c, d } = new DOMMatrix(transform);
   const turn = `${[a, b, c, d].map(Math.round)} ${rotate} ${scale.includes('-')}`;
@@ -78,17 +78,17 @@ function turnOf(element) {
  * Returns the id of the element's picture, or an empty string if the element itself shows none.
  * @type {(element: Element, hasText: boolean) => string}
  */
-export const pictureOf = (element, hasText) => {
-  const mark = markOf(element, hasText);
-  return mark && mark + turnOf(element);
+export const pictureIdOf = (element, hasText) => {
+  const id = untransformedPictureIdOf(element, hasText);
+  return id && id + transformSuffixOf(element);
 };
 
 /** @type {(element: Element, hasText: boolean) => string} */
-const markOf = (element, hasText) => {
+const untransformedPictureIdOf = (element, hasText) => {
   const tag = tagOf(element);
-  if (tag === 'svg') return drawingMarkOf(element);
+  if (tag === 'svg') return svgIdOf(element);
   if (element.hasAttribute('src') && (tag === 'img' || tag === 'input'))
-    return imageMarkOf(element.getAttribute('src') ?? '');
+    return imageIdOf(element.getAttribute('src') ?? '');
   const isEmpty = !hasText && !element.firstElementChild && element instanceof HTMLElement;
-  return isEmpty && !['input', 'textarea', 'br', 'hr'].includes(tag) ? styledMarkOf(element) : '';
+  return isEmpty && !['input', 'textarea', 'br', 'hr'].includes(tag) ? cssPictureIdOf(element) : '';
 };

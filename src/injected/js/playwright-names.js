@@ -8,9 +8,16 @@ import {
   labelsOf,
   nameOf,
 } from './names.js';
-import { isHiddenFromRoles, playwrightRoleOf } from './playwright-roles.js';
-import { holdsContent, isInputButton, normalise, textOf } from './text.js';
-import { childNodesOf, hasOnlyText, is, referencedBy, renderedChildrenOf, tagOf } from './tree.js';
+import { isHiddenFromRoleLocators, playwrightRoleOf } from './playwright-roles.js';
+import { isContentElement, isInputButton, normalise, textOf } from './text.js';
+import {
+  childNodesOf,
+  hasOnlyText,
+  matchesSelector,
+  referencedBy,
+  renderedChildrenOf,
+  tagOf,
+} from './tree.js';
 
 /**
  * The state of the recursive walk that computes one name.
@@ -58,7 +65,7 @@ export const spacingAround = element =>
  * @param {Element} element
  */
 export const drawsOwnText = element =>
-  !is(element, 'details:not([open]), option[label]:not([label=""])');
+  !matchesSelector(element, 'details:not([open]), option[label]:not([label=""])');
 
 /**
  * Returns the text of `::before` or `::after`.
@@ -66,7 +73,7 @@ export const drawsOwnText = element =>
  */
 export const pseudoText = (element, pseudo) =>
   getComputedStyle(element, pseudo).visibility === 'hidden' ||
-  is(element, 'option[label], optgroup')
+  matchesSelector(element, 'option[label], optgroup')
     ? ''
     : generatedText(element, pseudo);
 
@@ -78,7 +85,7 @@ const textFrom = (source, place, walk) =>
   textAlternative(source, {
     ...walk,
     place,
-    includeHidden: walk.includeHidden || isHiddenFromRoles(source),
+    includeHidden: walk.includeHidden || isHiddenFromRoleLocators(source),
   });
 
 /** @type {(element: Element, walk: NameWalk) => string} */
@@ -134,7 +141,7 @@ const textFromMarkup = (element, walk) => {
     child => child instanceof Element && tagOf(child) === captionTag,
   );
   if (caption instanceof Element) return textFrom(caption, 'label', walk);
-  if (is(element, 'fieldset, figure, input, meter, output, progress, select'))
+  if (matchesSelector(element, 'fieldset, figure, input, meter, output, progress, select'))
     return firstAttribute(element, 'title');
   return firstAttribute(element, tag === 'table' ? 'summary' : 'xlink:title') || undefined;
 };
@@ -145,8 +152,8 @@ const textFromMarkup = (element, walk) => {
  */
 const textAlternative = (element, walk) => {
   const { visited, includeHidden, place } = walk;
-  if (visited.has(element) || !holdsContent(element)) return '';
-  if (!includeHidden && isHiddenFromRoles(element)) return '';
+  if (visited.has(element) || !isContentElement(element)) return '';
+  if (!includeHidden && isHiddenFromRoleLocators(element)) return '';
   const references = labellingElementsOf(element);
   if (place !== 'reference') {
     const text = references.map(source => textFrom(source, 'reference', walk)).join(' ');
@@ -190,7 +197,7 @@ export function acceptedNamesOf(element) {
   // Most elements are named by their plain text, and for those the two sets of rules agree.
   const isPlain = hasOnlyText(element) && !element.hasAttribute('aria-labelledby');
   if (name && isPlain && name === normalise(textOf(element))) return [name];
-  return [name, playwrightNameOf(element, isHiddenFromRoles(element))];
+  return [name, playwrightNameOf(element, isHiddenFromRoleLocators(element))];
 }
 
 /**

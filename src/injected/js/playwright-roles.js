@@ -1,10 +1,10 @@
 // Computes roles and ARIA states as Playwright does. For a few tags Playwright's role differs from
 // Chromium's (see `roles.js`), and locators and snapshots written for Playwright must still match.
-import { mistake } from './outcome.js';
+import { usageError } from './outcome.js';
 import { roleOf } from './roles.js';
-import { checkedState, isDisabled, isUnrendered } from './states.js';
-import { holdsContent } from './text.js';
-import { closest, closestRendered, is, renderedChildrenOf, tagOf } from './tree.js';
+import { checkedState, isDisabled, isSubtreeUnrendered } from './states.js';
+import { isContentElement } from './text.js';
+import { closest, closestRendered, matchesSelector, renderedChildrenOf, tagOf } from './tree.js';
 
 /** @param {string} names */
 const setOf = names => new Set(names.split(/\s+/));
@@ -66,7 +66,7 @@ export const playwrightRoleOf = (element, role = roleOf(element)) => {
       return 'complementary';
     case 'form':
     case 'section':
-      if (!is(element, '[aria-label], [aria-labelledby]')) return '';
+      if (!matchesSelector(element, '[aria-label], [aria-labelledby]')) return '';
       return tagOf(element) === 'form' ? 'form' : 'region';
     case 'th':
       return element.hasAttribute('scope') ? role : headerRoleByNeighbours(element);
@@ -90,15 +90,16 @@ export function acceptedRolesOf(element) {
  * skipped, since a person still sees it.
  * @type {(element: Element) => boolean}
  */
-export const isHiddenFromRoles = element => {
-  if (!holdsContent(element) || isUnrendered(element)) return true;
-  if (closestRendered(element, ancestor => is(ancestor, '[aria-hidden=true i]'))) return true;
+export const isHiddenFromRoleLocators = element => {
+  if (!isContentElement(element) || isSubtreeUnrendered(element)) return true;
+  if (closestRendered(element, ancestor => matchesSelector(ancestor, '[aria-hidden=true i]')))
+    return true;
   const { display, visibility } = getComputedStyle(element);
   if (display !== 'contents' || element instanceof HTMLSlotElement)
-    return visibility !== 'visible' && !is(element, 'slot, select option');
+    return visibility !== 'visible' && !matchesSelector(element, 'slot, select option');
   return renderedChildrenOf(element).every(child =>
     child instanceof Element
-      ? isHiddenFromRoles(child)
+      ? isHiddenFromRoleLocators(child)
       : !(child instanceof Text && child.data.trim()),
   );
 };
@@ -119,7 +120,9 @@ const STATE_READERS = {
     /^h([1-6])$/.exec(tagOf(element))?.[1] ?? /^[1-9]\d*$/.exec(written ?? '')?.[0],
   pressed: (_, written) => (written === 'mixed' ? written : String(written === 'true')),
   required: (element, written) =>
-    String(written === 'true' || is(element, ':is(input, select, textarea)[required]')),
+    String(
+      written === 'true' || matchesSelector(element, ':is(input, select, textarea)[required]'),
+    ),
   selected: (element, written) =>
     String(element instanceof HTMLOptionElement ? element.selected : written === 'true'),
 };
@@ -162,5 +165,7 @@ export const ariaStatesOf = (element, role) =>
 export const validateStateOfRole = (role, state) => {
   const roles = ROLES_BY_STATE.get(state);
   if (roles && !roles.has(role))
-    throw mistake(`the role ${role} has no state "${state}"; these have: ${[...roles].join(', ')}`);
+    throw usageError(
+      `the role ${role} has no state "${state}"; these have: ${[...roles].join(', ')}`,
+    );
 };

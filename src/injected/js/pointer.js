@@ -3,36 +3,36 @@
 // really hit the element.
 import { isChecked } from './checked.js';
 import { describe } from './describe.js';
-import { isFrame, outsideOf } from './frames.js';
-import { beginInput, setAim } from './guard.js';
+import { isFrame, framePointToParent } from './frames.js';
+import { beginInput, setTargetTests } from './guard.js';
 import { isTopFrame } from './host.js';
 import { expectHoverOn } from './hover.js';
 import { locate, locateAtMostOne } from './locate.js';
-import { unready } from './outcome.js';
+import { notReady } from './outcome.js';
 import {
-  bringWithinReach,
+  scrollUntilHittable,
   buttonOrLinkAround,
   centreOf,
   elementAt,
   hitPoint,
-  outOfReach,
+  unreachableError,
   pointsOf,
-  receives,
+  receivesClickOn,
   scrollPointTo,
   scrollUntil,
-  surfacesOf,
+  clickableElementsOf,
 } from './reach.js';
 import {
   boxesOf,
   checkedState,
   controlOf,
   isDisabled,
-  isLaidOut,
-  isVisible,
-  widgetAround,
+  isVisibleIgnoringSize,
+  hasVisibleBox,
+  closestWidget,
 } from './states.js';
-import { holdStill } from './steady.js';
-import { is, renders } from './tree.js';
+import { requireStill } from './steady.js';
+import { matchesSelector, containsRendered } from './tree.js';
 
 /**
  * @typedef {import('./locate.js').Query} Query
@@ -40,7 +40,7 @@ import { is, renders } from './tree.js';
  */
 
 /**
- * @typedef {object} Aiming
+ * @typedef {object} AimOptions
  * @property {Query} query
  * @property {boolean} needsEnabled The action needs an enabled element.
  * @property {number} stableFrames For how many frames a moving element must stay still.
@@ -59,8 +59,8 @@ let aimedAt;
  * Chooses the point for a forced action: where the element is, even if something covers it.
  * @type {(target: Element, offset: number[] | null) => { point: Point, isFrame: boolean }}
  */
-const aimBlindly = (target, offset) => {
-  const surface = surfacesOf(target).at(0) ?? target;
+const aimForced = (target, offset) => {
+  const surface = clickableElementsOf(target).at(0) ?? target;
   const spot = () => {
     const box = boxesOf(surface).at(0);
     const { x, y } = target.getBoundingClientRect();
@@ -68,12 +68,13 @@ const aimBlindly = (target, offset) => {
   };
   const isUncovered = () => {
     const point = spot();
-    return point !== undefined && receives(target, elementAt(point));
+    return point !== undefined && receivesClickOn(target, elementAt(point));
   };
   scrollUntil(surface, spot, isUncovered);
   const point = spot();
-  if (!point) throw unready(`${describe(target)} is not visible, so even force cannot point at it`);
-  if (!elementAt(point)) throw outOfReach(target, point);
+  if (!point)
+    throw notReady(`${describe(target)} is not visible, so even force cannot point at it`);
+  if (!elementAt(point)) throw unreachableError(target, point);
   aimedAt = target;
   return { point, isFrame: false };
 };
@@ -81,7 +82,7 @@ const aimBlindly = (target, offset) => {
 /**
  * Returns the point to send the mouse to. If `cue` is given, also arms the guard, unless the
  * element is a frame.
- * @param {Aiming & { cue: import('./guard.js').Cue | null }} options
+ * @param {AimOptions & { cue: import('./guard.js').InputNotice | null }} options
  */
 export async function aimPointer(options) {
   const aim = await findAim(options);
@@ -92,59 +93,61 @@ export async function aimPointer(options) {
 /**
  * Checks that the element is visible, enabled, still and not covered, and returns the point to send
  * the mouse to. Also sets the tests that the guard will apply.
- * @param {Aiming} options
+ * @param {AimOptions} options
  */
 async function findAim({ query, needsEnabled, stableFrames, offset: corner, position }) {
   let target = locate(query);
   const offset = position
     ? [position[0] + target.clientLeft, position[1] + target.clientTop]
     : corner;
-  if (query.force) return aimBlindly(target, offset);
-  const ready = () => {
+  if (query.force) return aimForced(target, offset);
+  const usableTarget = () => {
     if (!target.isConnected) target = locate(query);
-    if (!surfacesOf(target).some(isVisible)) throw unready(`${describe(target)} is not visible`);
+    if (!clickableElementsOf(target).some(hasVisibleBox))
+      throw notReady(`${describe(target)} is not visible`);
     if (needsEnabled && isDisabled(controlOf(target)))
-      throw unready(`${describe(target)} is disabled`);
+      throw notReady(`${describe(target)} is disabled`);
     return target;
   };
   const atOffset = () => {
-    const { x, y } = ready().getBoundingClientRect();
+    const { x, y } = usableTarget().getBoundingClientRect();
     return { x: x + (offset?.[0] ?? 0), y: y + (offset?.[1] ?? 0) };
   };
-  const isHitAtOffset = () => receives(target, elementAt(atOffset()));
-  if (offset) scrollUntil(ready(), atOffset, isHitAtOffset);
-  else bringWithinReach(ready());
+  const isHitAtOffset = () => receivesClickOn(target, elementAt(atOffset()));
+  if (offset) scrollUntil(usableTarget(), atOffset, isHitAtOffset);
+  else scrollUntilHittable(usableTarget());
   // The browser routes input to an iframe by where it was last drawn, so there we always wait for a
   // few frames.
   const watching = { stableFrames, alwaysWatch: !isTopFrame };
   // Find the element again: while we watched, a list may have reused it for another row.
-  if (await holdStill(() => surfacesOf(ready())[0], watching)) target = locate(query);
-  if (offset && !isHitAtOffset()) throw outOfReach(target, atOffset());
-  const point = offset ? atOffset() : hitPoint(ready());
-  if (!point) throw outOfReach(target, surfacesOf(target).flatMap(pointsOf).at(0));
+  if (await requireStill(() => clickableElementsOf(usableTarget())[0], watching))
+    target = locate(query);
+  if (offset && !isHitAtOffset()) throw unreachableError(target, atOffset());
+  const point = offset ? atOffset() : hitPoint(usableTarget());
+  if (!point) throw unreachableError(target, clickableElementsOf(target).flatMap(pointsOf).at(0));
   aimedAt = target;
   const control = buttonOrLinkAround(target) ?? target;
   expectHoverOn(control);
-  setAim({
+  setTargetTests({
     accepts: hit => {
       aimedAt = target = locate(query);
-      return receives(ready(), hit);
+      return receivesClickOn(usableTarget(), hit);
     },
     acceptsAfterHover: hit => {
       const match = locateAtMostOne(query);
-      if (match && !renders(control, match)) return false;
+      if (match && !containsRendered(control, match)) return false;
       if (needsEnabled && isDisabled(control)) return false;
       const isStillSeen = target.checkVisibility({
         visibilityProperty: true,
         opacityProperty: true,
       });
-      if (target === control || isStillSeen) return receives(target, hit);
+      if (target === control || isStillSeen) return receivesClickOn(target, hit);
       // The hover has hidden the target, a caption inside the control. Accept whatever has replaced
       // it, unless that is a separate control.
-      return widgetAround(hit) === control;
+      return closestWidget(hit) === control;
     },
     hasLeft: ({ x, y }) => {
-      const boxes = surfacesOf(target).flatMap(boxesOf);
+      const boxes = clickableElementsOf(target).flatMap(boxesOf);
       return (
         boxes.length > 0 &&
         !boxes.some(
@@ -153,7 +156,7 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
       );
     },
   });
-  return { point, isFrame: isFrame(target) || is(target, 'embed, object') };
+  return { point, isFrame: isFrame(target) || matchesSelector(target, 'embed, object') };
 }
 
 /**
@@ -163,12 +166,12 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
  */
 export async function aimThroughFrame({ query, point, stableFrames }) {
   const frame = locate(query);
-  if (!isVisible(frame)) throw unready(`${describe(frame)} is not visible`);
-  const outside = () => outsideOf(frame, point);
+  if (!hasVisibleBox(frame)) throw notReady(`${describe(frame)} is not visible`);
+  const outside = () => framePointToParent(frame, point);
   const isHit = () => elementAt(outside()) === frame;
   scrollUntil(frame, outside, isHit);
-  await holdStill(() => frame, { stableFrames, alwaysWatch: true });
-  if (!isHit() && !query.force) throw outOfReach(frame, outside());
+  await requireStill(() => frame, { stableFrames, alwaysWatch: true });
+  if (!isHit() && !query.force) throw unreachableError(frame, outside());
   return outside();
 }
 
@@ -189,12 +192,13 @@ export function hasBecomeChecked({ query, wanted }) {
 export function scrollIntoView({ query }) {
   const element = locate(query);
   // An element with no area is allowed: the marker at the end of an infinite list often has none.
-  if (!isLaidOut(element)) throw unready(`${describe(element)} is not visible`);
+  if (!isVisibleIgnoringSize(element)) throw notReady(`${describe(element)} is not visible`);
   const centre = () => centreOf(boxesOf(element).at(0) ?? element.getBoundingClientRect());
   const { left, top, right, bottom } = element.getBoundingClientRect();
   const isWhole = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
   // A scrolling container may hide the element although it lies within the viewport.
-  if (!isWhole || !receives(element, elementAt(centre()))) scrollPointTo(element, centre, 0.5);
+  if (!isWhole || !receivesClickOn(element, elementAt(centre())))
+    scrollPointTo(element, centre, 0.5);
   return centre();
 }
 
@@ -204,7 +208,7 @@ export function scrollIntoView({ query }) {
  */
 export function scrollFrameTo({ query, point }) {
   const frame = locate(query);
-  const outside = () => outsideOf(frame, point);
+  const outside = () => framePointToParent(frame, point);
   scrollUntil(frame, outside, () => elementAt(outside()) === frame);
   return outside();
 }

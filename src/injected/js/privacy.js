@@ -2,21 +2,21 @@
 // passwords, elements that the user has masked, and text that may hold a secret. Rust knows the
 // secrets, and searches the texts that this file returns.
 import { locateAll } from './locate.js';
-import { hasUnknownTransform, isFrame, outsideOf } from './frames.js';
-import { boxesOf, isField, isTickBox } from './states.js';
-import { holdsContent } from './text.js';
-import { closestRendered, descendantsOf, is, renderedChildrenOf } from './tree.js';
+import { hasUnknownTransform, isFrame, framePointToParent } from './frames.js';
+import { boxesOf, isField, isCheckboxOrRadio } from './states.js';
+import { isContentElement } from './text.js';
+import { closestRendered, descendantsOf, matchesSelector, renderedChildrenOf } from './tree.js';
 
 const PASSWORDS =
   'input:is([type=password i], [autocomplete*=password i], [autocomplete=one-time-code i])';
 /** The attributes whose text is sent to a model. */
-const SPOKEN = ['alt', 'aria-label', 'placeholder', 'title'];
+const TEXT_ATTRIBUTES = ['alt', 'aria-label', 'placeholder', 'title'];
 
 /**
  * An element with more text than this is searched only by its own text, and its children
  * separately.
  */
-const LONGEST_RUN = 2000;
+const LONGEST_JOINED_TEXT = 2000;
 
 /**
  * The elements that are masked, each with all its descendants.
@@ -28,20 +28,20 @@ let masked = new Set();
  * The elements of the latest `listTextsAndFrames`, which Rust refers to by index.
  * @type {Element[]}
  */
-let drawn = [];
+let listedElements = [];
 
 /**
  * The frames of the latest `listTextsAndFrames`, which Rust refers to by index.
  * @type {Element[]}
  */
-let shownFrames = [];
+let listedFrames = [];
 
 /** @param {Element} element */
 export const isMasked = element =>
   masked.size > 0 && closestRendered(element, outer => masked.has(outer)) !== null;
 
 /** @param {Element} element */
-const isPrivate = element => is(element, PASSWORDS) || isMasked(element);
+const isPrivate = element => matchesSelector(element, PASSWORDS) || isMasked(element);
 
 export const clearMasks = () => void (masked = new Set());
 
@@ -70,7 +70,7 @@ const placesOf = (element, includesOffScreen) =>
  */
 const drawnText = (element, known) => {
   if (isField(element) && !(element instanceof HTMLSelectElement))
-    return isTickBox(element) ? '' : element.value;
+    return isCheckboxOrRadio(element) ? '' : element.value;
   /** @param {Node} child */
   const part = child =>
     child instanceof Text
@@ -78,7 +78,7 @@ const drawnText = (element, known) => {
       : child instanceof Element && !isPrivate(child)
         ? (known.get(child) ?? '')
         : '';
-  return holdsContent(element) ? renderedChildrenOf(element).map(part).join('') : '';
+  return isContentElement(element) ? renderedChildrenOf(element).map(part).join('') : '';
 };
 
 /**
@@ -86,8 +86,8 @@ const drawnText = (element, known) => {
  * @param {boolean} isForModel A model is shown only the viewport, but is also sent texts that are
  *   not drawn, such as labels. Any other screenshot may be of the whole page.
  */
-export function drawnParts(isForModel) {
-  const all = (drawn = descendantsOf(document));
+export function listTextsAndFrames(isForModel) {
+  const all = (listedElements = descendantsOf(document));
   /** @type {Map<Element, string>} */
   const texts = new Map();
   for (const element of all.toReversed()) texts.set(element, drawnText(element, texts));
@@ -96,30 +96,31 @@ export function drawnParts(isForModel) {
     const children = renderedChildrenOf(element);
     const own = children.map(child => (child instanceof Text ? child.data : ' ')).join('');
     const whole = texts.get(element) ?? '';
-    const spoken =
-      !isForModel || is(element, PASSWORDS)
+    const attributeTexts =
+      !isForModel || matchesSelector(element, PASSWORDS)
         ? []
-        : SPOKEN.flatMap(name => element.getAttribute(name) ?? []);
-    const text = !isField(element) && whole.length > LONGEST_RUN ? own : whole;
-    const isDrawnAsDots = !isForModel && is(element, 'input[type=password i]');
-    const isShown = holdsContent(element) && !isDrawnAsDots;
+        : TEXT_ATTRIBUTES.flatMap(name => element.getAttribute(name) ?? []);
+    const text = !isField(element) && whole.length > LONGEST_JOINED_TEXT ? own : whole;
+    const isDrawnAsDots = !isForModel && matchesSelector(element, 'input[type=password i]');
+    const isShown = isContentElement(element) && !isDrawnAsDots;
     return {
-      texts: [isShown ? text : '', ...spoken].filter(text => text.trim()),
+      texts: [isShown ? text : '', ...attributeTexts].filter(text => text.trim()),
       isPrivate: isForModel && isPrivate(element),
       places: placesOf(element, !isForModel),
       children: children.flatMap(child => (child instanceof Element && indexOf.get(child)) || []),
     };
   });
-  shownFrames = all.filter(
+  listedFrames = all.filter(
     element =>
-      (isFrame(element) || is(element, 'embed, object')) && placesOf(element, !isForModel).length,
+      (isFrame(element) || matchesSelector(element, 'embed, object')) &&
+      placesOf(element, !isForModel).length,
   );
-  const frames = shownFrames.map(frame => {
+  const frames = listedFrames.map(frame => {
     const [origin, right, below] = [
       [0, 0],
       [1, 0],
       [0, 1],
-    ].map(([x, y]) => outsideOf(frame, { x, y }));
+    ].map(([x, y]) => framePointToParent(frame, { x, y }));
     return {
       places: placesOf(frame, !isForModel),
       origin: [origin.x, origin.y],
@@ -135,7 +136,7 @@ export function drawnParts(isForModel) {
  * Returns a frame of the latest `listTextsAndFrames`.
  * @param {number} index
  */
-export const shownFrame = index => shownFrames[index];
+export const listedFrame = index => listedFrames[index];
 
 /**
  * Masks the child elements of the elements at these indices, since a secret may be spread over
@@ -144,7 +145,8 @@ export const shownFrame = index => shownFrames[index];
  */
 export function maskTextWithin(holders) {
   const controls = 'a, button, input, select, textarea';
-  for (const child of holders.flatMap(index => renderedChildrenOf(drawn[index]))) {
-    if (child instanceof Element && !is(child, `${controls}, :has(${controls})`)) masked.add(child);
+  for (const child of holders.flatMap(index => renderedChildrenOf(listedElements[index]))) {
+    if (child instanceof Element && !matchesSelector(child, `${controls}, :has(${controls})`))
+      masked.add(child);
   }
 }

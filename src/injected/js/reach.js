@@ -2,9 +2,15 @@
 import { noteOwnScroll } from './changes.js';
 import { describe } from './describe.js';
 import { labelsOf } from './names.js';
-import { unready } from './outcome.js';
-import { boxesOf, hasArea, isDrawn, widgetAround } from './states.js';
-import { closestRendered, hasOnlyText, is, renderedParentOf, renders } from './tree.js';
+import { notReady } from './outcome.js';
+import { boxesOf, hasArea, hasVisibleBoxOrOverflow, closestWidget } from './states.js';
+import {
+  closestRendered,
+  hasOnlyText,
+  matchesSelector,
+  renderedParentOf,
+  containsRendered,
+} from './tree.js';
 
 /** @typedef {{ x: number, y: number }} Point */
 
@@ -36,7 +42,7 @@ export function elementAt({ x, y }) {
       inner === hit
         ? root.elementsFromPoint(x, y).find(element => element.getRootNode() === root)
         : inner;
-    if (!next || next === hit || !renders(hit, next)) break;
+    if (!next || next === hit || !containsRendered(hit, next)) break;
     hit = next;
   }
   return hit;
@@ -48,9 +54,9 @@ export function elementAt({ x, y }) {
  * @param {Element} element
  */
 export function buttonOrLinkAround(element) {
-  const control = widgetAround(element);
+  const control = closestWidget(element);
   const isEdited = element instanceof HTMLElement && element.isContentEditable;
-  return control && !isEdited && is(control, BUTTONS_AND_LINKS) ? control : null;
+  return control && !isEdited && matchesSelector(control, BUTTONS_AND_LINKS) ? control : null;
 }
 
 /**
@@ -60,7 +66,7 @@ export function buttonOrLinkAround(element) {
  */
 const showsIcon = element =>
   element instanceof SVGElement ||
-  is(element, PICTURES) ||
+  matchesSelector(element, PICTURES) ||
   [null, '::before', '::after']
     .map(pseudo => getComputedStyle(element, pseudo))
     .some(
@@ -84,16 +90,18 @@ const isDecorationOf = (control, element) => {
  * Whether a click on `hit` is a click on `target`.
  * @type {(target: Element, hit: Element | null) => boolean}
  */
-export const receives = (target, hit) => {
-  if (renders(target, hit)) return true;
+export const receivesClickOn = (target, hit) => {
+  if (containsRendered(target, hit)) return true;
   // A label passes its clicks on, unless they land on a link or a control within it.
-  const handler = closestRendered(hit, element => is(element, `label, ${INTERACTIVE}`));
+  const handler = closestRendered(hit, element =>
+    matchesSelector(element, `label, ${INTERACTIVE}`),
+  );
   if (handler instanceof HTMLLabelElement && handler.control === target) return true;
   // An icon or a caption may be clicked through its button, unless other content of that button
   // covers it.
   const control = buttonOrLinkAround(target);
   if (!hit || !control || control !== buttonOrLinkAround(hit)) return false;
-  return renders(hit, target) || isDecorationOf(control, hit);
+  return containsRendered(hit, target) || isDecorationOf(control, hit);
 };
 
 /** @param {DOMRect} box */
@@ -126,23 +134,23 @@ export const pointsOf = element =>
  * button or file input its labels, which pages often show in its place.
  * @param {Element} target
  */
-export const surfacesOf = target =>
+export const clickableElementsOf = target =>
   [
     target,
-    ...(is(target, 'input:is([type=checkbox i], [type=radio i], [type=file i])')
+    ...(matchesSelector(target, 'input:is([type=checkbox i], [type=radio i], [type=file i])')
       ? labelsOf(target)
       : []),
-  ].filter(isDrawn);
+  ].filter(hasVisibleBoxOrOverflow);
 
 /**
  * Returns a point at which a click would reach `target` without scrolling, or `undefined`.
  * @param {Element} target
  */
 export function hitPoint(target) {
-  const points = surfacesOf(target).flatMap(pointsOf);
+  const points = clickableElementsOf(target).flatMap(pointsOf);
   return (
-    points.find(point => renders(target, elementAt(point))) ??
-    points.find(point => receives(target, elementAt(point)))
+    points.find(point => containsRendered(target, elementAt(point))) ??
+    points.find(point => receivesClickOn(target, elementAt(point)))
   );
 }
 
@@ -199,11 +207,11 @@ export const centreOf = box => ({ x: box.x + box.width / 2, y: box.y + box.heigh
  * point can be hit.
  * @param {Element} target
  */
-export function bringWithinReach(target) {
-  return surfacesOf(target).some(surface => {
+export function scrollUntilHittable(target) {
+  return clickableElementsOf(target).some(surface => {
     const centre = () => boxesOf(surface).map(centreOf).at(0);
     const isHit = () =>
-      pointsIn(boxesOf(surface), CENTRE).some(point => receives(target, elementAt(point)));
+      pointsIn(boxesOf(surface), CENTRE).some(point => receivesClickOn(target, elementAt(point)));
     return scrollUntil(surface, centre, isHit) || hitPoint(target) !== undefined;
   });
 }
@@ -212,14 +220,14 @@ export function bringWithinReach(target) {
  * Returns the error that explains why the mouse cannot hit `target` at `point`.
  * @type {(target: Element, point: Point | undefined) => Error}
  */
-export const outOfReach = (target, point) => {
+export const unreachableError = (target, point) => {
   const hit = point && elementAt(point);
-  if (!hit) return unready(`${describe(target)} is outside the viewport`);
+  if (!hit) return notReady(`${describe(target)} is outside the viewport`);
   if (closestRendered(target, element => element.hasAttribute('inert')))
-    return unready(`${describe(target)} is inert`);
+    return notReady(`${describe(target)} is inert`);
   if (getComputedStyle(target).pointerEvents === 'none')
-    return unready(`${describe(target)} has pointer-events: none`);
-  return unready(
-    `${describe(target)} is ${renders(hit, target) ? 'clipped or covered within' : 'covered by'} ${describe(hit)}`,
+    return notReady(`${describe(target)} has pointer-events: none`);
+  return notReady(
+    `${describe(target)} is ${containsRendered(hit, target) ? 'clipped or covered within' : 'covered by'} ${describe(hit)}`,
   );
 };

@@ -2,7 +2,7 @@
 // element is absent, it often means one of these, and Rust can then remember what that element
 // looked like.
 import { matchesText, textOf } from './text.js';
-import { is } from './tree.js';
+import { matchesSelector } from './tree.js';
 
 const REMOVALS_KEPT = 50;
 
@@ -25,7 +25,7 @@ export function noteRemovals(elements) {
  */
 export function lastRemovedMatch({ css, texts }) {
   for (const root of removals.toReversed().filter(root => !root.isConnected)) {
-    const matches = [...(is(root, css) ? [root] : []), ...root.querySelectorAll(css)];
+    const matches = [...(matchesSelector(root, css) ? [root] : []), ...root.querySelectorAll(css)];
     const found = matches.find(match => texts.every(text => matchesText(text, textOf(match))));
     // If the same text is still on the page, it cannot distinguish the removed element from the one
     // that shows it, so nothing is returned.

@@ -6,7 +6,7 @@ import {
   closest,
   closestRendered,
   elementById,
-  is,
+  matchesSelector,
   parentOf,
   referencedBy,
   tagOf,
@@ -98,7 +98,7 @@ const ROLE_BY_INPUT_TYPE = new Map(
 );
 
 /** For each tag, the parents from which it inherits `role="presentation"`. */
-const OWNERS = new Map(
+const PRESENTATION_PARENTS = new Map(
   Object.entries({
     li: 'ul, ol, menu',
     dd: 'dl',
@@ -151,12 +151,15 @@ const hasAuthoredName = element =>
  * focusable or has a global ARIA attribute.
  * @param {Element} element
  */
-const resistsPresentation = element =>
-  is(element, `${GLOBAL_ARIA}, [tabindex], a[href], :is(button, input, select, textarea):enabled`);
+const ignoresPresentationalRole = element =>
+  matchesSelector(
+    element,
+    `${GLOBAL_ARIA}, [tabindex], a[href], :is(button, input, select, textarea):enabled`,
+  );
 
 /** @type {(element: Element, selector: string) => boolean} */
 const isWithin = (element, selector) =>
-  closestRendered(parentOf(element), ancestor => is(ancestor, selector)) !== null;
+  closestRendered(parentOf(element), ancestor => matchesSelector(ancestor, selector)) !== null;
 
 /** @param {Element} header */
 function headerCellRole(header) {
@@ -194,7 +197,7 @@ function implicitRole(element) {
     case 'img':
       return element.getAttribute('alt') === '' &&
         !hasAuthoredName(element) &&
-        !resistsPresentation(element)
+        !ignoresPresentationalRole(element)
         ? 'none'
         : 'img';
     case 'header':
@@ -226,11 +229,16 @@ export const roleOf = element => {
     .map(token => (token === 'image' ? 'img' : token))
     .find(token => ROLES.has(token));
   if (explicit === 'none' || explicit === 'presentation')
-    return resistsPresentation(element) ? implicitRole(element) : 'none';
+    return ignoresPresentationalRole(element) ? implicitRole(element) : 'none';
   if (explicit) return explicit === 'generic' ? '' : explicit;
-  const owners = OWNERS.get(tagOf(element));
+  const owners = PRESENTATION_PARENTS.get(tagOf(element));
   const parent = owners && parentOf(element);
-  if (parent && is(parent, owners) && roleOf(parent) === 'none' && !resistsPresentation(element))
+  if (
+    parent &&
+    matchesSelector(parent, owners) &&
+    roleOf(parent) === 'none' &&
+    !ignoresPresentationalRole(element)
+  )
     return 'none';
   return implicitRole(element);
 };

@@ -1,7 +1,7 @@
 // Speeds up the capture of a page with long lists. To heal a broken locator, Rust searches a
 // capture (a copy of the page) for the element that it remembers. This file finds the rows that
 // cannot contain that element, so that the capture can skip them.
-import { is, parentOf, shadowRoots } from './tree.js';
+import { matchesSelector, parentOf, shadowRoots } from './tree.js';
 
 const ROW_SELECTOR = 'tr, li, article, [role=row], [role=listitem]';
 const SHORTEST_LONG_LIST = 30;
@@ -57,7 +57,7 @@ export function elementsOfRowsWithout(elements, text, needed) {
         near.includes(true) ||
         isTitleOfLaterRows(row) ||
         needed.some(element => row.contains(element)) ||
-        is(row, '[aria-current], :has(h1, [aria-current])');
+        matchesSelector(row, '[aria-current], :has(h1, [aria-current])');
       if (!isNeeded) skipped.add(row);
     });
   }

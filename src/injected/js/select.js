@@ -1,12 +1,12 @@
 // Selects the options of a `<select>` by script. The browser draws the list of options outside the
 // page, where mouse input cannot be sent.
 import { describe } from './describe.js';
-import { announceChange, requireUsable } from './fields.js';
+import { dispatchInputAndChange, requireUsable } from './fields.js';
 import { locate } from './locate.js';
-import { mistake, unready } from './outcome.js';
+import { usageError, notReady } from './outcome.js';
 import { controlOf } from './states.js';
 import { normalise } from './text.js';
-import { is } from './tree.js';
+import { matchesSelector } from './tree.js';
 
 /**
  * @typedef {{ by: 'valueOrLabel' | 'value' | 'label', wanted: string } | { by: 'index', wanted: number }} OptionChoice
@@ -34,9 +34,9 @@ const usableOption = (select, choice) => {
       .slice(0, OPTIONS_LISTED)
       .map(({ label }) => JSON.stringify(normalise(label)));
     if (options.length > OPTIONS_LISTED) labels.push('…');
-    throw unready(`${describe(select)} has no such option, only ${labels.join(', ') || 'none'}`);
+    throw notReady(`${describe(select)} has no such option, only ${labels.join(', ') || 'none'}`);
   }
-  if (is(option, ':disabled')) throw unready(`${describe(option)} is disabled`);
+  if (matchesSelector(option, ':disabled')) throw notReady(`${describe(option)} is disabled`);
   return option;
 };
 
@@ -44,9 +44,9 @@ const usableOption = (select, choice) => {
 function usableOptions({ query, choices }) {
   const select = controlOf(locate(query));
   if (!(select instanceof HTMLSelectElement))
-    throw mistake(`${describe(select)} is not a <select>; click its options instead`);
+    throw usageError(`${describe(select)} is not a <select>; click its options instead`);
   if (choices.length > 1 && !select.multiple)
-    throw mistake(`${describe(select)} takes one option, not ${choices.length}`);
+    throw usageError(`${describe(select)} takes one option, not ${choices.length}`);
   if (!query.force) requireUsable(select);
   return { select, chosen: choices.map(choice => usableOption(select, choice)) };
 }
@@ -65,5 +65,5 @@ export function chooseOptions(options) {
   const { select, chosen } = usableOptions(options);
   select.selectedIndex = -1;
   for (const option of chosen) option.selected = true;
-  announceChange(select);
+  dispatchInputAndChange(select);
 }

@@ -4,7 +4,7 @@
 //
 // A "signature" is a key by which Rust remembers that a kind of work never ends.
 import { reportAnimations } from './animations.js';
-import { inputMark } from './cause.js';
+import { latestInputId } from './cause.js';
 import {
   awaitRendering,
   awaitsFrame,
@@ -12,16 +12,16 @@ import {
   reportChanges,
   watchScripts,
 } from './changes.js';
-import { nextTask, now, requireSoundTracking } from './host.js';
-import { unready } from './outcome.js';
+import { nextTask, now, throwIfTrackingFailed } from './host.js';
+import { notReady } from './outcome.js';
 import { connectToHooks, lacksHooks } from './work/connection.js';
 import { openChannelUrls, reportAwaitedAnswers } from './work/messages.js';
 import { reportBusyIndicators } from './work/progress.js';
 import { hasImminentWork } from './work/timers.js';
-import { cameWithToast } from './work/toasts.js';
+import { startedWithToast } from './work/toasts.js';
 import { noteEnded, pendingWork, signatureOf, takeEndedSignatures } from './work/tracker.js';
 
-/** @typedef {import('./work/tracker.js').Report} Report */
+/** @typedef {import('./work/tracker.js').WorkReport} WorkReport */
 
 /** After a key press, timers of up to this length are awaited before the next key. */
 const KEY_REACTION_MS = 30;
@@ -36,11 +36,11 @@ const IMMINENT_WORK_LIMIT_MS = 250;
  */
 const SHORTEST_TOAST_MS = 1000;
 
-const UNSEEN = 'the timers and requests of this document cannot be seen';
+const HOOKS_MISSING = 'the timers and requests of this document cannot be seen';
 
 /** Throws unless the hooks, which report the page's timers and requests, are connected. */
 export function requireHooks() {
-  if (lacksHooks()) throw unready(UNSEEN);
+  if (lacksHooks()) throw notReady(HOOKS_MISSING);
 }
 
 export function startTracking() {
@@ -54,7 +54,7 @@ let drawnInput = 0;
 
 /**
  * What Rust asks of `reportWork`.
- * @typedef {object} Inspection
+ * @typedef {object} WorkReportOptions
  * @property {boolean} flush First let the queued tasks run.
  * @property {boolean} render Count the time until the next frame as pending work.
  * @property {boolean} rendersAfterInput Do the same once after each input, whose effects may appear
@@ -64,16 +64,16 @@ let drawnInput = 0;
 
 /**
  * Returns the pending work, and the signatures of the work that has ended since the last call.
- * @type {(inspection: Inspection) => Promise<{ work: Report[], ended: string[] }>}
+ * @type {(inspection: WorkReportOptions) => Promise<{ work: WorkReport[], ended: string[] }>}
  */
 export async function reportWork({ flush, render, rendersAfterInput, readsSigns }) {
   watchScripts();
-  if (render || (rendersAfterInput && drawnInput !== inputMark())) {
-    drawnInput = inputMark();
+  if (render || (rendersAfterInput && drawnInput !== latestInputId())) {
+    drawnInput = latestInputId();
     awaitRendering();
   }
   if (flush || awaitsFrame()) await nextTask().then(nextTask);
-  requireSoundTracking();
+  throwIfTrackingFailed();
   const all = [
     ...[...pendingWork.values()].flatMap(work => work.report()),
     ...reportAwaitedAnswers(),
@@ -82,7 +82,7 @@ export async function reportWork({ flush, render, rendersAfterInput, readsSigns 
     ...reportDocument(),
     ...(readsSigns ? reportBusyIndicators(openChannelUrls().length > 0) : []),
   ];
-  const work = withoutRepeats(all);
+  const work = withoutDuplicates(all);
   if (readsSigns) markToastTimers(work);
   for (const report of work.filter(({ signature }) => signature))
     report.app = { origin: location.origin, title: signatureOf(document.title) };
@@ -92,37 +92,42 @@ export async function reportWork({ flush, render, rendersAfterInput, readsSigns 
 
 /**
  * Keeps only the newest of equivalent reports, since a page may have thousands of similar timers.
- * @param {Report[]} work
+ * @param {WorkReport[]} work
  */
-function withoutRepeats(work) {
+function withoutDuplicates(work) {
   if (work.length < 2) return work;
-  /** @param {Report} report */
+  /** @param {WorkReport} report */
   const keyOf = ({ id, kind, duration }) => `${id} ${kind} ${kind === 'timer' && duration}`;
   return [...new Map(work.map(report => [keyOf(report), report])).values()];
 }
 
 /**
  * Changes the kind of each timer that will probably remove a toast to `toast`.
- * @param {Report[]} work
+ * @param {WorkReport[]} work
  */
 function markToastTimers(work) {
   for (const report of work) {
     const { kind, duration = 0, startedAt } = report;
-    if (kind === 'timer' && duration > SHORTEST_TOAST_MS && startedAt && cameWithToast(startedAt))
+    if (
+      kind === 'timer' &&
+      duration > SHORTEST_TOAST_MS &&
+      startedAt &&
+      startedWithToast(startedAt)
+    )
       report.kind = 'toast';
   }
 }
 
 /**
  * The loops and polls in the previous report.
- * @type {Report[]}
+ * @type {WorkReport[]}
  */
 let reportedLoops = [];
 
 /**
  * Marks as ended the loops that were in the previous report and are not in this one. No hook
  * reports the end of a loop: its next round just never starts.
- * @param {Report[]} work
+ * @param {WorkReport[]} work
  */
 function noteEndedLoops(work) {
   for (const { signature, url } of reportedLoops)
@@ -133,7 +138,7 @@ function noteEndedLoops(work) {
 
 /**
  * Reports a document that is still loading, and a `<meta>` refresh that will navigate away.
- * @returns {Report[]}
+ * @returns {WorkReport[]}
  */
 function reportDocument() {
   const reports = [];
@@ -174,7 +179,7 @@ async function awaitImminentWork(ms) {
  * Waits for the page's immediate reaction to a key or a change of focus. The browser runs input
  * before timers, so the next key could otherwise arrive before an input mask has moved the caret.
  */
-export async function reactToKey() {
+export async function awaitKeyReaction() {
   await nextTask();
   await awaitImminentWork(KEY_REACTION_MS);
 }
@@ -194,7 +199,7 @@ export const imminentNavigation = () =>
 export function whyNotLoaded({ mayBeBlank }) {
   if (location.protocol === 'chrome-error:') return 'the page failed to load';
   if (document.readyState === 'loading') return 'the document is still loading';
-  if (lacksHooks()) return UNSEEN;
+  if (lacksHooks()) return HOOKS_MISSING;
   const isUntouched = location.href === 'about:blank' && !document.body?.hasChildNodes();
   return isUntouched && !mayBeBlank ? 'nothing has been loaded' : null;
 }

@@ -12,7 +12,7 @@ let stopped = [];
 /**
  * Waits for fonts, finishes the animations that have an end, and freezes the others at their start.
  */
-export async function stopMotion() {
+export async function stopAnimations() {
   await document.fonts.ready;
   for (const animation of [document, ...shadowRoots()].flatMap(root => root.getAnimations())) {
     if (animation.playState !== 'running') continue;
@@ -33,13 +33,13 @@ export async function stopMotion() {
 }
 
 /** Restarts the animations that `stopAnimations` has frozen. */
-export function resumeMotion() {
+export function resumeAnimations() {
   for (const [animation, rate] of stopped) animation.playbackRate = rate;
   stopped = [];
 }
 
 /** Returns the visible area, the pinch zoom, the size of the whole page and the scroll position. */
-export function view() {
+export function viewportMetrics() {
   const { pageLeft, pageTop, width, height, scale } = /** @type {VisualViewport} */ (
     visualViewport
   );

@@ -7,11 +7,11 @@ import {
   isDisabled,
   isField,
   isPassword,
-  isDrawn,
+  hasVisibleBoxOrOverflow,
   printableValue,
 } from './states.js';
-import { holdsContent, normalise } from './text.js';
-import { childNodesOf, descendantsOf, is, tagOf } from './tree.js';
+import { isContentElement, normalise } from './text.js';
+import { childNodesOf, descendantsOf, matchesSelector, tagOf } from './tree.js';
 
 const WIDGET =
   /^(button|checkbox|combobox|link|listbox|menuitem.*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
@@ -21,7 +21,7 @@ const WIDGET =
  * @param {Element} element
  */
 export const ownTextOf = element =>
-  holdsContent(element) && !isField(element)
+  isContentElement(element) && !isField(element)
     ? normalise(
         [...childNodesOf(element), ...(element.shadowRoot?.childNodes ?? [])]
           .map(child => (child instanceof Text ? child.data : ' '))
@@ -35,7 +35,10 @@ export const ownTextOf = element =>
  */
 export const isInteractive = (element, role) =>
   WIDGET.test(role) ||
-  is(element, 'summary, [contenteditable]:read-write, [onclick], [tabindex]:not([tabindex^="-"])');
+  matchesSelector(
+    element,
+    'summary, [contenteditable]:read-write, [onclick], [tabindex]:not([tabindex^="-"])',
+  );
 
 /**
  * Returns the element's facts in a list, which is empty if the element is hidden or has no text or
@@ -46,7 +49,8 @@ function elementState(element) {
   const role = roleOf(element);
   const text = ownTextOf(element);
   const interactive = isInteractive(element, role);
-  if (!(text || interactive || (role && role !== 'none')) || !isDrawn(element)) return [];
+  if (!(text || interactive || (role && role !== 'none')) || !hasVisibleBoxOrOverflow(element))
+    return [];
   const { x, y, width, height } = element.getBoundingClientRect();
   const bounds = {
     x: Math.round(x),

@@ -5,7 +5,7 @@ import { roleOf } from './roles.js';
 import {
   closest,
   closestRendered,
-  is,
+  matchesSelector,
   renderedChildrenOf,
   renderedParentOf,
   tagOf,
@@ -37,7 +37,7 @@ export const boxesOf = node => {
   const showsOverflow = overflow === 'visible' && contain === 'none' && node.checkVisibility();
   return showsOverflow
     ? renderedChildrenOf(node)
-        .filter(child => child instanceof Element && isDrawn(child))
+        .filter(child => child instanceof Element && hasVisibleBoxOrOverflow(child))
         .flatMap(boxesOf)
     : [];
 };
@@ -47,7 +47,7 @@ export const boxesOf = node => {
  * area.
  * @param {Element} element
  */
-export function isDrawn(element) {
+export function hasVisibleBoxOrOverflow(element) {
   const style = getComputedStyle(element);
   if (style.visibility !== 'visible') return false;
   return (style.display === 'contents' || element.checkVisibility()) && boxesOf(element).length > 0;
@@ -58,14 +58,14 @@ export function isDrawn(element) {
  * hide it. Opacity does not matter.
  * @type {(element: Element) => boolean}
  */
-export const isVisible = element => {
+export const hasVisibleBox = element => {
   if (getComputedStyle(element).display !== 'contents')
     return (
       element.checkVisibility({ visibilityProperty: true }) &&
       hasArea(element.getBoundingClientRect())
     );
   return renderedChildrenOf(element).some(child =>
-    child instanceof Element ? isVisible(child) : boxesOf(child).length > 0,
+    child instanceof Element ? hasVisibleBox(child) : boxesOf(child).length > 0,
   );
 };
 
@@ -73,14 +73,14 @@ export const isVisible = element => {
  * Whether the element is visible, or would be if its box had an area.
  * @param {Element} element
  */
-export const isLaidOut = element =>
-  element.checkVisibility({ visibilityProperty: true }) || isVisible(element);
+export const isVisibleIgnoringSize = element =>
+  element.checkVisibility({ visibilityProperty: true }) || hasVisibleBox(element);
 
 /**
  * Whether the element and all its descendants are not rendered, as with `display: none`.
  * @type {(element: Element) => boolean}
  */
-export const isUnrendered = element => {
+export const isSubtreeUnrendered = element => {
   if (element.checkVisibility()) return false;
   const { display } = getComputedStyle(element);
   // These kinds of element have no box of their own, but are rendered if their parent is.
@@ -93,24 +93,24 @@ export const isUnrendered = element => {
   const parent =
     (closest(element, 'select') !== element && closest(element, 'select')) ||
     renderedParentOf(element);
-  return display === 'none' || !(isBoxless || isInSvg) || !parent || isUnrendered(parent);
+  return display === 'none' || !(isBoxless || isInSvg) || !parent || isSubtreeUnrendered(parent);
 };
 
 /**
  * Whether the element itself has `aria-hidden="true"` or `inert`.
  * @param {Element} element
  */
-export const isMarkedHidden = element =>
+export const hasAriaHiddenOrInert = element =>
   element.getAttribute('aria-hidden')?.toLowerCase() === 'true' || element.hasAttribute('inert');
 
 /**
  * Whether assistive technology, such as a screen reader, is not shown the element.
  * @param {Element} element
  */
-export const isHiddenFromAria = element =>
-  isUnrendered(element) ||
+export const isHiddenFromAccessibilityTree = element =>
+  isSubtreeUnrendered(element) ||
   getComputedStyle(element).visibility !== 'visible' ||
-  closestRendered(element, isMarkedHidden) !== null;
+  closestRendered(element, hasAriaHiddenOrInert) !== null;
 
 /** A selector for the controls that a click on any of their descendants operates. */
 const CLICKED_CONTROLS = 'button, [role=button], [role=checkbox], [role=radio], [role=switch]';
@@ -121,10 +121,10 @@ const CLICKED_CONTROLS = 'button, [role=button], [role=checkbox], [role=radio], 
  * @param {Element} element
  */
 export function controlOf(element) {
-  const isOwnControl = isField(element) || is(element, CLICKED_CONTROLS);
+  const isOwnControl = isField(element) || matchesSelector(element, CLICKED_CONTROLS);
   if (isOwnControl || (element instanceof HTMLElement && element.isContentEditable)) return element;
   const around = closest(element, CLICKED_CONTROLS);
-  const label = is(element, 'a[href], [role=link], option, optgroup')
+  const label = matchesSelector(element, 'a[href], [role=link], option, optgroup')
     ? null
     : closest(element, 'label');
   return (
@@ -144,7 +144,8 @@ const WIDGETS = [
  * Returns the nearest of the element and its ancestors that is a link or a control, or null.
  * @param {Element} element
  */
-export const widgetAround = element => closestRendered(element, it => is(it, WIDGETS));
+export const closestWidget = element =>
+  closestRendered(element, it => matchesSelector(it, WIDGETS));
 
 /** The roles to which `aria-disabled` applies, on the element or on an ancestor. */
 const ROLES_THAT_CAN_BE_DISABLED = new Set(
@@ -157,7 +158,7 @@ const ROLES_THAT_CAN_BE_DISABLED = new Set(
 
 /** @param {Element} element */
 export const isInDisabledButton = element =>
-  closestRendered(element, ancestor => is(ancestor, 'button:disabled')) !== null;
+  closestRendered(element, ancestor => matchesSelector(ancestor, 'button:disabled')) !== null;
 
 /**
  * Whether the element is disabled: natively, by a `disabled` attribute on a custom element, or by
@@ -165,14 +166,15 @@ export const isInDisabledButton = element =>
  * @param {Element} element
  */
 export function isDisabled(element) {
-  if (is(element, ':disabled') || (!isField(element) && isInDisabledButton(element))) return true;
+  if (matchesSelector(element, ':disabled') || (!isField(element) && isInDisabledButton(element)))
+    return true;
   if (tagOf(element).includes('-') && element.hasAttribute('disabled')) return true;
   const marked = closestRendered(element, ancestor =>
-    is(ancestor, '[aria-disabled=true i], [aria-disabled=false i]'),
+    matchesSelector(ancestor, '[aria-disabled=true i], [aria-disabled=false i]'),
   );
   const isMarked = marked?.getAttribute('aria-disabled')?.toLowerCase() === 'true';
   return (
-    isMarked && (ROLES_THAT_CAN_BE_DISABLED.has(roleOf(element)) || widgetAround(element) !== null)
+    isMarked && (ROLES_THAT_CAN_BE_DISABLED.has(roleOf(element)) || closestWidget(element) !== null)
   );
 }
 
@@ -180,7 +182,7 @@ export function isDisabled(element) {
  * Whether the element is a native checkbox or radio button.
  * @type {(element: Element) => element is HTMLInputElement}
  */
-export const isTickBox = /** @type {any} */ (
+export const isCheckboxOrRadio = /** @type {any} */ (
   (/** @type {Element} */ element) =>
     element instanceof HTMLInputElement && ['checkbox', 'radio'].includes(element.type)
 );
@@ -190,10 +192,11 @@ export const isTickBox = /** @type {any} */ (
  * @param {Element} element
  */
 export function checkedState(element) {
-  if (isTickBox(element)) return element.indeterminate ? 'mixed' : element.checked;
+  if (isCheckboxOrRadio(element)) return element.indeterminate ? 'mixed' : element.checked;
   const roles = ['checkbox', 'radio', 'switch', 'menuitemcheckbox', 'menuitemradio'];
   const mark = element.getAttribute('aria-checked')?.toLowerCase();
-  if (mark === undefined && !roles.some(role => is(element, `[role~=${role} i]`))) return undefined;
+  if (mark === undefined && !roles.some(role => matchesSelector(element, `[role~=${role} i]`)))
+    return undefined;
   return mark === 'mixed' ? 'mixed' : mark === 'true';
 }
 
@@ -203,7 +206,7 @@ export function checkedState(element) {
  * @param {Element} field
  */
 export const isReadOnly = field =>
-  is(field, isField(field) ? '[readonly]' : '[aria-readonly=true i]');
+  matchesSelector(field, isField(field) ? '[readonly]' : '[aria-readonly=true i]');
 
 /** @param {Element} element */
 export const isPassword = element =>

@@ -2,11 +2,11 @@
 import { durationOf, runningAnimations } from './animations.js';
 import { mayBeMoving } from './changes.js';
 import { describe } from './describe.js';
-import { nextFrame, now, scriptsRun } from './host.js';
-import { unready } from './outcome.js';
+import { nextFrame, now, canRunScripts } from './host.js';
+import { notReady } from './outcome.js';
 import { centreOf } from './reach.js';
 import { boxesOf } from './states.js';
-import { renders } from './tree.js';
+import { containsRendered } from './tree.js';
 
 /**
  * The shortest time for which an element is watched. Counting frames alone would miss a movement
@@ -17,13 +17,13 @@ const STILL_MS = 50;
  * An element whose centre stays inside its first box for this long is wobbling in place, and may be
  * clicked.
  */
-const BOBBING_MS = 1000;
+const WOBBLE_MS = 1000;
 
 /**
  * For each moving element: its first box (`home`), when it had that box, and when it was last seen.
  * @type {WeakMap<Element, { since: number, last: number, home: DOMRect }>}
  */
-const wanderings = new WeakMap();
+const movements = new WeakMap();
 
 /**
  * Whether the element or an ancestor has a running animation that will end.
@@ -35,28 +35,28 @@ const hasFiniteAnimation = element =>
       animation.effect instanceof KeyframeEffect &&
       !animation.effect.pseudoElement &&
       animation.effect.target;
-    return target && durationOf(animation) < Infinity && renders(target, element);
+    return target && durationOf(animation) < Infinity && containsRendered(target, element);
   });
 
 /**
  * Records the element's current box, and returns whether the element only wobbles in place.
  * @type {(element: Element, box: DOMRect) => boolean}
  */
-const onlyBobs = (element, box) => {
+const onlyWobbles = (element, box) => {
   const { x, y } = centreOf(box);
-  const known = wanderings.get(element);
+  const known = movements.get(element);
   const isNearHome =
     known &&
-    now() - known.last < BOBBING_MS &&
+    now() - known.last < WOBBLE_MS &&
     x > known.home.left &&
     x < known.home.right &&
     y > known.home.top &&
     y < known.home.bottom;
-  const wandering = isNearHome
+  const movement = isNearHome
     ? { ...known, last: now() }
     : { since: now(), last: now(), home: box };
-  wanderings.set(element, wandering);
-  return now() - wandering.since > BOBBING_MS && !hasFiniteAnimation(element);
+  movements.set(element, movement);
+  return now() - movement.since > WOBBLE_MS && !hasFiniteAnimation(element);
 };
 
 /**
@@ -66,8 +66,8 @@ const onlyBobs = (element, box) => {
  * @param {() => Element} find
  * @param {{ stableFrames: number, alwaysWatch: boolean }} options
  */
-export async function holdStill(find, { stableFrames, alwaysWatch }) {
-  if (!scriptsRun || !(alwaysWatch || mayBeMoving())) return false;
+export async function requireStill(find, { stableFrames, alwaysWatch }) {
+  if (!canRunScripts || !(alwaysWatch || mayBeMoving())) return false;
   const boxOf = (/** @type {Element} */ element) => boxesOf(element).at(0) ?? new DOMRect();
   const start = centreOf(boxOf(find()));
   const until = now() + STILL_MS;
@@ -77,8 +77,8 @@ export async function holdStill(find, { stableFrames, alwaysWatch }) {
     const box = boxOf(element);
     const { x, y } = centreOf(box);
     if (Math.hypot(x - start.x, y - start.y) < 0.5) continue;
-    if (onlyBobs(element, box)) break;
-    throw unready(`${describe(element)} is moving`);
+    if (onlyWobbles(element, box)) break;
+    throw notReady(`${describe(element)} is moving`);
   }
   return true;
 }

@@ -6,9 +6,9 @@
 // another row. The fingerprint has to distinguish the target from its twins.
 import { getTestIdAttribute } from './locate.js';
 import { labelsOf } from './names.js';
-import { isDrawn } from './states.js';
+import { hasVisibleBoxOrOverflow } from './states.js';
 import { isInputButton } from './text.js';
-import { closest, everyElement, is, parentOf, tagOf } from './tree.js';
+import { closest, queryAllRoots, matchesSelector, parentOf, tagOf } from './tree.js';
 
 const PRESSABLE =
   'a, button, summary, input:is([type=submit i], [type=button i], [type=reset i], [type=image i]),' +
@@ -53,7 +53,7 @@ const childElementsOf = element => {
  * Adds to `chosen` an element, its ancestors, and its first `count` descendants.
  * @type {(chosen: Set<Element>, element: Element, count: number) => void}
  */
-const chooseWithStart = (chosen, element, count) => {
+const chooseWithDescendants = (chosen, element, count) => {
   /** @type {Element | null} */
   let above = element;
   for (; above && !chosen.has(above); above = parentOf(above)) chosen.add(above);
@@ -75,13 +75,13 @@ const chooseWithStart = (chosen, element, count) => {
  */
 const chooseSurroundings = (chosen, element, budget) => {
   const limit = chosen.size + budget;
-  chooseWithStart(chosen, element, ELEMENTS_OF_A_ROW);
+  chooseWithDescendants(chosen, element, ELEMENTS_OF_A_ROW);
   const row = closest(element, 'tr, li, article, [role=row], [role=listitem]');
-  if (row) chooseWithStart(chosen, row, ELEMENTS_OF_A_ROW);
+  if (row) chooseWithDescendants(chosen, row, ELEMENTS_OF_A_ROW);
   const header = closest(element, 'table, [role=table], [role=grid]')?.querySelector(
     'tr, [role=row]',
   );
-  if (header) chooseWithStart(chosen, header, ELEMENTS_OF_A_ROW);
+  if (header) chooseWithDescendants(chosen, header, ELEMENTS_OF_A_ROW);
   for (let holder = element, parent; (parent = parentOf(holder)); holder = parent) {
     const siblings = childElementsOf(parent);
     const place = siblings.indexOf(holder);
@@ -90,9 +90,9 @@ const chooseSurroundings = (chosen, element, budget) => {
     const hasHeadings = parent.shadowRoot !== null || parent.querySelector(HEADINGS) !== null;
     const heading = siblings
       .slice(0, hasHeadings ? place : 0)
-      .findLast(it => is(it, HEADINGS) || it.querySelector(HEADINGS));
+      .findLast(it => matchesSelector(it, HEADINGS) || it.querySelector(HEADINGS));
     for (const sibling of [siblings[0], ...near, heading ?? holder])
-      if (sibling !== holder) chooseWithStart(chosen, sibling, ELEMENTS_OF_A_SIBLING);
+      if (sibling !== holder) chooseWithDescendants(chosen, sibling, ELEMENTS_OF_A_SIBLING);
   }
 };
 
@@ -108,9 +108,9 @@ const shownTextOf = element => {
  * @param {Element} element
  */
 function roughNamesOf(element) {
-  const texts = is(element, CONTROLS)
+  const texts = matchesSelector(element, CONTROLS)
     ? [
-        is(element, 'select, textarea') ? '' : shownTextOf(element),
+        matchesSelector(element, 'select, textarea') ? '' : shownTextOf(element),
         ...['aria-label', 'title', 'placeholder'].map(name => element.getAttribute(name)),
         ...labelsOf(element).map(label => label.textContent),
       ]
@@ -147,7 +147,9 @@ function possibleTwinsOf(target) {
       ? others.some(name => names.includes(name))
       : !others.length && tagOf(other) === tagOf(control);
   };
-  const candidates = everyElement(is(control, CONTROLS) ? CONTROLS : CSS.escape(tagOf(control)));
+  const candidates = queryAllRoots(
+    matchesSelector(control, CONTROLS) ? CONTROLS : CSS.escape(tagOf(control)),
+  );
   const { x, y } = control.getBoundingClientRect();
   /** @type {Element[]} */
   const twins = [];
@@ -163,10 +165,10 @@ function possibleTwinsOf(target) {
  * Rust that the attribute is not unique.
  * @param {Element} target
  */
-const sharersOfHandles = target =>
+const elementsSharingIdentifiers = target =>
   ['id', 'name', 'href', getTestIdAttribute()].flatMap(name => {
     const value = closest(target, `[${CSS.escape(name)}]`)?.getAttribute(name);
-    return value ? everyElement(`[${CSS.escape(name)}="${CSS.escape(value)}"]`).slice(0, 3) : [];
+    return value ? queryAllRoots(`[${CSS.escape(name)}="${CSS.escape(value)}"]`).slice(0, 3) : [];
   });
 
 /**
@@ -180,9 +182,9 @@ export function surroundingsOf(target) {
   const twins = possibleTwinsOf(target);
   for (const twin of twins.slice(0, TWINS_CAPTURED))
     chooseSurroundings(chosen, twin, TWIN_SURROUNDING_ELEMENTS);
-  const titles = everyElement(CURRENT_STEP_AND_TITLE).slice(0, 5);
-  for (const element of [...titles, ...sharersOfHandles(target)])
-    chooseWithStart(chosen, element, ELEMENTS_OF_A_SIBLING);
+  const titles = queryAllRoots(CURRENT_STEP_AND_TITLE).slice(0, 5);
+  for (const element of [...titles, ...elementsSharingIdentifiers(target)])
+    chooseWithDescendants(chosen, element, ELEMENTS_OF_A_SIBLING);
   childrenListed.clear();
   return { chosen, lacksTwins: twins.length > TWINS_CAPTURED };
 }
@@ -193,11 +195,11 @@ export function surroundingsOf(target) {
  */
 export function controlNamesNear(point) {
   const names = new Set();
-  const shown = everyElement(PRESSABLE).filter(control => control.checkVisibility());
+  const shown = queryAllRoots(PRESSABLE).filter(control => control.checkVisibility());
   for (const control of nearestFirst(shown, point).slice(0, CONTROLS_READ)) {
     if (names.size === CONTROL_NAMES_LISTED) break;
     const label = control.getAttribute('aria-label') ?? control.getAttribute('title');
-    if (isDrawn(control)) names.add(shownTextOf(control).trim() || (label ?? ''));
+    if (hasVisibleBoxOrOverflow(control)) names.add(shownTextOf(control).trim() || (label ?? ''));
   }
   return [...names];
 }

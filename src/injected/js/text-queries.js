@@ -1,5 +1,5 @@
 // Decides which elements a text selector, such as `get_by_text` or `text=…`, finds.
-import { holdsContent, isInputButton, matchesText, normalise, textOf } from './text.js';
+import { isContentElement, isInputButton, matchesText, normalise, textOf } from './text.js';
 import { childNodesOf, closest, shadowRoots } from './tree.js';
 
 /**
@@ -29,7 +29,7 @@ const ownTextsOf = element => {
 const isSmallestWithText = (element, matcher, texts) => {
   /** @param {Node} node */
   const matches = node =>
-    node instanceof Element && holdsContent(node) && matchesText(matcher, textOf(node, texts));
+    node instanceof Element && isContentElement(node) && matchesText(matcher, textOf(node, texts));
   if (!matches(element)) return false;
   // Slotted text belongs to its host, not to the parts of the shadow tree that show it.
   const showsSlotted = (/** @type {Node} */ node) =>
@@ -51,7 +51,7 @@ const isSmallestWithText = (element, matcher, texts) => {
 export const isFoundByText = (element, matcher, texts) => {
   const hasText =
     'isOwnText' in matcher
-      ? holdsContent(element) && ownTextsOf(element).some(own => matchesText(matcher, own))
+      ? isContentElement(element) && ownTextsOf(element).some(own => matchesText(matcher, own))
       : isSmallestWithText(element, matcher, texts);
   return hasText && !closest(element, 'head');
 };

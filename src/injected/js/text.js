@@ -1,5 +1,5 @@
 // Reads the text of elements, and compares text with the strings and regexes in locators.
-import { mistake } from './outcome.js';
+import { usageError } from './outcome.js';
 import { renderedChildrenOf, tagOf } from './tree.js';
 
 /**
@@ -29,14 +29,14 @@ export const normalise = text =>
  * Cuts a text that is longer than `length`, and marks the cut with an ellipsis.
  * @type {(text: string, length: number) => string}
  */
-export const clip = (text, length) =>
+export const truncate = (text, length) =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 
 /**
  * False for scripts, styles and other elements whose text is never shown as page content.
  * @param {Element} element
  */
-export const holdsContent = element => !NOT_CONTENT.has(tagOf(element));
+export const isContentElement = element => !NOT_CONTENT.has(tagOf(element));
 
 /**
  * Whether the element is an `<input>` that is drawn as a button with its value as the caption.
@@ -62,7 +62,7 @@ export function textOf(element, cache) {
   text = '';
   for (const child of renderedChildrenOf(element)) {
     if (child instanceof Text) text += child.data;
-    else if (child instanceof Element && holdsContent(child)) text += textOf(child, cache);
+    else if (child instanceof Element && isContentElement(child)) text += textOf(child, cache);
   }
   cache?.set(element, text);
   return text;
@@ -111,6 +111,6 @@ export function validateMatcher(matcher) {
   try {
     matchesText(matcher, '');
   } catch (error) {
-    throw mistake(String(error));
+    throw usageError(String(error));
   }
 }

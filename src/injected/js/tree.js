@@ -7,25 +7,25 @@
  * Returns a function that reads the property `name` of a node through its prototype `owner`.
  * @type {(owner: object, name: string) => (node: Node) => any}
  */
-const reader = (owner, name) => {
+const prototypeGetter = (owner, name) => {
   const get = /** @type {() => unknown} */ (Object.getOwnPropertyDescriptor(owner, name)?.get);
   return node => get.call(node);
 };
 
 /** @type {(node: Node) => ParentNode | null} */
-export const parentNodeOf = reader(Node.prototype, 'parentNode');
+export const parentNodeOf = prototypeGetter(Node.prototype, 'parentNode');
 /** @type {(node: Node) => NodeListOf<ChildNode>} */
-export const childNodesOf = reader(Node.prototype, 'childNodes');
+export const childNodesOf = prototypeGetter(Node.prototype, 'childNodes');
 /** @type {(node: Node) => ChildNode | null} */
-const firstChildOf = reader(Node.prototype, 'firstChild');
+const firstChildOf = prototypeGetter(Node.prototype, 'firstChild');
 /** @type {(node: Node) => ChildNode | null} */
-const nextSiblingOf = reader(Node.prototype, 'nextSibling');
+const nextSiblingOf = prototypeGetter(Node.prototype, 'nextSibling');
 /** @type {(element: Element) => string} */
-export const tagOf = reader(Element.prototype, 'localName');
+export const tagOf = prototypeGetter(Element.prototype, 'localName');
 
 const { closest: nativeClosest, matches: nativeMatches } = Element.prototype;
 /** @type {(element: Element, selector: string) => boolean} */
-export const is = (element, selector) => nativeMatches.call(element, selector);
+export const matchesSelector = (element, selector) => nativeMatches.call(element, selector);
 /** @type {(element: Element, selector: string) => any} */
 export const closest = (element, selector) => nativeClosest.call(element, selector);
 
@@ -78,7 +78,7 @@ export const closestRendered = (element, test) => {
  * Whether `inner` is `outer` or one of its descendants in the rendered tree.
  * @type {(outer: Element, inner: Element | null) => boolean}
  */
-export const renders = (outer, inner) =>
+export const containsRendered = (outer, inner) =>
   closestRendered(inner, ancestor => ancestor === outer) !== null;
 
 /**
@@ -185,7 +185,7 @@ export function shadowRoots() {
  * Returns the matches of a CSS selector in the document and in all its open shadow roots.
  * @param {string} selector
  */
-export const everyElement = selector =>
+export const queryAllRoots = selector =>
   [document, ...shadowRoots()].flatMap(root => [...root.querySelectorAll(selector)]);
 
 /** Returns the element that has the focus, looking inside open shadow roots. */

@@ -7,7 +7,7 @@ import {
   dateNow,
   getter,
   globals,
-  guarded,
+  reportingErrors,
   hook,
   listen,
   mapGet,
@@ -21,7 +21,7 @@ import {
   urlOf,
   workBeingHandled,
 } from './core.js';
-import { holdable, prepareHold } from './hold.js';
+import { queueDuringHold, prepareHold } from './hold.js';
 import { sampleOf } from './samples.js';
 
 const dataOf = getter(MessageEvent.prototype, 'data');
@@ -81,7 +81,7 @@ const hookSend = (owner, name, channelOf = knownChannelOf) =>
     // Read the time first: a worker may start on the message before the call returns.
     const sentAt = dateNow();
     const result = apply(native, target, args);
-    guarded(() => {
+    reportingErrors(() => {
       const id = channelOf(target);
       if (id) reportSend(id, args, sentAt);
     });
@@ -128,15 +128,15 @@ function hookNamedEvents() {
   const prototype = globals.EventSource?.prototype;
   if (!prototype) return;
   /** @type {WeakMap<object, Record<string, boolean>>} */
-  const namesHeard = new WeakMap();
+  const reportedNames = new WeakMap();
   const inherited = EventTarget.prototype;
   /** @type {(this: object, ...args: any[]) => void} */
   function addEventListener(...args) {
     const id = mapGet(channelIds, this);
-    const names = mapGet(namesHeard, this) ?? { __proto__: null, message: 1, open: 1, error: 1 };
+    const names = mapGet(reportedNames, this) ?? { __proto__: null, message: 1, open: 1, error: 1 };
     if (id && typeof args[0] === 'string' && !names[args[0]]) {
       names[args[0]] = true;
-      mapSet(namesHeard, this, names);
+      mapSet(reportedNames, this, names);
       reportArrivals(this, id, args[0]);
     }
     return apply(inherited.addEventListener, this, args);
@@ -149,12 +149,12 @@ function hookNamedEvents() {
 export function hookServerChannels() {
   hookServerChannel('WebSocket', 'socket', 'close');
   prepareHold();
-  holdable(globals.WebSocket?.prototype, 'send');
+  queueDuringHold(globals.WebSocket?.prototype, 'send');
   hookSend(globals.WebSocket?.prototype, 'send');
   // An event stream fires `error` whenever its connection ends, and usually then reconnects.
   hookServerChannel('EventSource', 'events', 'error');
   hookNamedEvents();
-  holdable(globals.RTCDataChannel?.prototype, 'send');
+  queueDuringHold(globals.RTCDataChannel?.prototype, 'send');
   hookSend(globals.RTCDataChannel?.prototype, 'send', it => channelOnFirstUse(it, 'socket', ''));
 }
 
@@ -202,18 +202,18 @@ export function trackPortPairs() {
 }
 
 function hookPorts() {
-  const isMadeHere = trackPortPairs();
+  const isLocalPort = trackPortPairs();
   hookSend(MessagePort.prototype, 'postMessage', port => {
     // Two kinds of message expect no answer: one on a local pair of ports, which frameworks use to
     // split rendering into tasks, and one that is itself the answer to a message on this port.
     const expectsAnswer =
-      knownChannelOf(port) || !(isMadeHere(port) || targetOf(currentEvent(globalThis)) === port);
+      knownChannelOf(port) || !(isLocalPort(port) || targetOf(currentEvent(globalThis)) === port);
     return expectsAnswer ? channelOnFirstUse(port, 'worker', '') : void report('yield');
   });
   observe(MessagePort.prototype, 'close', (_, port) => {
     // A locally created port shares its channel with the worker that was sent its peer, so closing
     // the port does not close the channel.
-    if (mapGet(channelIds, port) && !isMadeHere(port)) report('close', mapGet(channelIds, port));
+    if (mapGet(channelIds, port) && !isLocalPort(port)) report('close', mapGet(channelIds, port));
   });
 }
 

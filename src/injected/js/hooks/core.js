@@ -75,7 +75,7 @@ export const report = (...fields) => deliver(fields);
  * @template T
  * @param {() => T} code
  */
-export function guarded(code) {
+export function reportingErrors(code) {
   try {
     return code();
   } catch (error) {
@@ -88,7 +88,7 @@ export function guarded(code) {
  * @type {(target: unknown, type: string, listener: (event: Event) => unknown) => void}
  */
 export const listen = (target, type, listener) =>
-  addListener(target, type, (/** @type {Event} */ event) => guarded(() => listener(event)));
+  addListener(target, type, (/** @type {Event} */ event) => reportingErrors(() => listener(event)));
 
 /**
  * The id of the work that an object such as an XHR or a `FileReader` is doing.
@@ -119,7 +119,7 @@ export const workBeingHandled = () => {
  * Returns the stack of the page's code that has called a hooked function.
  * @param {Function} trap Our wrapper. The stack begins with its caller.
  */
-export const stackAbove = trap => {
+export const callerStack = trap => {
   // Reading the stack would call the page's own stack formatter.
   if (NativeError.prepareStackTrace) return '';
   const holder = { __proto__: null, stack: '' };
@@ -179,7 +179,7 @@ export function hook(owner, name, trap) {
 export const observe = (owner, name, observer) =>
   hook(owner, name, function trap(native, self, args) {
     const result = apply(native, self, args);
-    return guarded(() => observer(result, self, args, trap)) ?? result;
+    return reportingErrors(() => observer(result, self, args, trap)) ?? result;
   });
 
 /**
@@ -203,7 +203,7 @@ export const observeConstructor = (owner, name, observer) => {
   /** @type {(target: Function, args: any[], newTarget: Function) => object} */
   const trap = (target, args, newTarget) => {
     const made = construct(target, args, newTarget);
-    guarded(() => observer(made, args));
+    reportingErrors(() => observer(made, args));
     return made;
   };
   const handler = { __proto__: null, construct: trap };
@@ -235,7 +235,7 @@ export const reportCallbackWhenSettled = (id, promise, outcomeOf) =>
   then(
     promise,
     (/** @type {unknown} */ value) => {
-      guarded(() => reportCallback(id, outcomeOf?.(value)));
+      reportingErrors(() => reportCallback(id, outcomeOf?.(value)));
       return value;
     },
     (/** @type {unknown} */ error) => {

@@ -26,7 +26,7 @@ const reportUntilSettled = (label, promise) => {
  * Returns an observer that sends a report with just this event name.
  * @type {(event: string) => () => void}
  */
-const announcing = event => () => void report(event);
+const reporterOf = event => () => void report(event);
 
 export function hookDom() {
   // The browser never reports a rejection of these `finished` promises as unhandled, so handling
@@ -45,10 +45,10 @@ export function hookDom() {
   // The page gets the `scroll` event for its own scrolling only with the next frame.
   for (const owner of [window, Element.prototype])
     for (const name of ['scroll', 'scrollBy', 'scrollIntoView', 'scrollTo'])
-      observe(owner, name, announcing('yield'));
+      observe(owner, name, reporterOf('yield'));
   for (const name of ['scrollLeft', 'scrollTop'])
-    observeProperty(Element.prototype, name, 'set', announcing('yield'));
-  observe(ResizeObserver.prototype, 'observe', announcing('observe'));
-  observe(IntersectionObserver.prototype, 'observe', announcing('observe'));
-  observe(Element.prototype, 'attachShadow', announcing('shadow'));
+    observeProperty(Element.prototype, name, 'set', reporterOf('yield'));
+  observe(ResizeObserver.prototype, 'observe', reporterOf('observe'));
+  observe(IntersectionObserver.prototype, 'observe', reporterOf('observe'));
+  observe(Element.prototype, 'attachShadow', reporterOf('shadow'));
 }

@@ -2,7 +2,7 @@
 // clicks it with all outgoing traffic held, to check that it does what the remembered button did.
 // Rust can make the browser pause HTTP requests, but not socket messages or new connections, so
 // this file handles those.
-import { apply, construct, defineProperty, globals, guarded, hook } from './core.js';
+import { apply, construct, defineProperty, globals, reportingErrors, hook } from './core.js';
 
 /**
  * The sends that are being held back. `undefined` when no hold is active.
@@ -18,7 +18,7 @@ let storageBeforeHold = '';
  * ends.
  * @type {(owner: unknown, name: string) => void}
  */
-export const holdable = (owner, name) =>
+export const queueDuringHold = (owner, name) =>
   hook(owner, name, (native, self, args) => {
     if (!heldMessages) return apply(native, self, args);
     heldMessages[heldMessages.length] = () => apply(native, self, args);
@@ -56,7 +56,7 @@ function controlHold(command) {
   const waiting = heldMessages ?? [];
   heldMessages = undefined;
   connectionsRefused = 0;
-  for (let index = 0; index < waiting.length; index++) guarded(waiting[index]);
+  for (let index = 0; index < waiting.length; index++) reportingErrors(waiting[index]);
   return count;
 }
 

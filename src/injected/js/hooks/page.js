@@ -6,7 +6,7 @@
 // cancelling that event, and all reports then travel as events on the private target.
 import { hookBrowserChannels, hookServerChannels } from './channels.js';
 import { finishClipboardRead, hookClipboard } from './clipboard.js';
-import { addListener, apply, getter, guarded, hook, reportTo, uncurry } from './core.js';
+import { addListener, apply, getter, reportingErrors, hook, reportTo, uncurry } from './core.js';
 import { hookDom } from './dom.js';
 import { hookRequests } from './requests.js';
 import { hookServiceWorkers } from './service-workers.js';
@@ -24,7 +24,7 @@ const dispatch = uncurry(EventTarget.prototype.dispatchEvent);
 
 // The private target. The page cannot reach it, and `document.open()` leaves its listeners alone.
 const reports = new EventTarget();
-let isHeard = false;
+let isTrackerListening = false;
 /**
  * The reports that were made before the tracker was listening.
  * @type {string[]}
@@ -40,10 +40,11 @@ const sendReport = json => {
 // No listener fires while the browser keeps a new popup paused for our set-up, so the offer may
 // have to be repeated.
 const offerReports = () => {
-  if (isHeard) return;
+  if (isTrackerListening) return;
   const init = { __proto__: null, relatedTarget: reports, cancelable: true };
-  isHeard = !dispatch(window, new NativeFocusEvent('mendwright:offer', init));
-  for (let index = 0; isHeard && index < backlog.length; index++) sendReport(backlog[index]);
+  isTrackerListening = !dispatch(window, new NativeFocusEvent('mendwright:offer', init));
+  for (let index = 0; isTrackerListening && index < backlog.length; index++)
+    sendReport(backlog[index]);
 };
 
 /** @param {import('./core.js').Field[]} fields */
@@ -53,7 +54,7 @@ function deliverToTracker(fields) {
   for (let index = 0; index < fields.length; index++)
     json += `${index ? ',' : '['}${stringify(fields[index]) ?? 'null'}`;
   offerReports();
-  if (isHeard) sendReport(`${json}]`);
+  if (isTrackerListening) sendReport(`${json}]`);
   else if (backlog.length < BACKLOG_KEPT) backlog[backlog.length] = `${json}]`;
   else backlog[BACKLOG_KEPT] = '["fault","too much work began before it could be followed"]';
 }
@@ -68,7 +69,7 @@ if (!(CLOCK in Performance)) {
     finishClipboardRead(detailOf(event)),
   );
   offerReports();
-  guarded(() => {
+  reportingErrors(() => {
     hookTimers();
     hookRequests();
     hookStreams();

@@ -16,7 +16,7 @@ import {
   reportEnd,
   reportStart,
   slice,
-  stackAbove,
+  callerStack,
   uncurry,
   urlOf,
   workOf,
@@ -62,7 +62,7 @@ function hookFetch() {
     if ((ownValue(args[1], 'credentials') ?? requestCredentials(args[0])) === 'include')
       report('withCredentials', url);
     const body = startOfBody(ownValue(args[1], 'body'));
-    const id = reportStart('request', `${method} ${url}`, body, stackAbove(trap));
+    const id = reportStart('request', `${method} ${url}`, body, callerStack(trap));
     return reportCallbackWhenSettled(id, promise, statusOf);
   });
   for (const name of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) {
@@ -115,7 +115,7 @@ function hookXhr() {
     // Only an asynchronous request is still open here. A synchronous one is already done.
     if (xhrState(xhr) === XHR_OPENED) {
       reportIfLarge(url, args[0]);
-      mapSet(workOf, xhr, reportStart('request', label, startOfBody(args[0]), stackAbove(trap)));
+      mapSet(workOf, xhr, reportStart('request', label, startOfBody(args[0]), callerStack(trap)));
       if (!previous)
         listen(xhr, 'loadend', () => {
           reportXhrStatus(xhr);

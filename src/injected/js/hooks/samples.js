@@ -31,7 +31,7 @@ const sampleOfBytes = (buffer, offset, length) => {
  * Returns the first keys and values of an object as text, down to `depth` levels.
  * @type {(value: any, depth: number) => string}
  */
-const outlineOf = (value, depth) => {
+const summaryOf = (value, depth) => {
   if (typeof value === 'string') return slice(value, 0, 60);
   if (typeof value === 'number' || typeof value === 'boolean') return `${value}`;
   if (!value || typeof value !== 'object' || depth === 0 || isView(value)) return '';
@@ -39,7 +39,7 @@ const outlineOf = (value, depth) => {
   let text = '';
   for (let index = 0; index < (keys ?? value).length && index < ITEMS_SAMPLED; index++) {
     const key = keys ? keys[index] : index;
-    text += `${typeof key === 'string' ? key : ''}:${outlineOf(ownValue(value, key), depth - 1)},`;
+    text += `${typeof key === 'string' ? key : ''}:${summaryOf(ownValue(value, key), depth - 1)},`;
   }
   return `{${text}}`;
 };
@@ -56,6 +56,6 @@ export function sampleOf(data) {
   if (length !== undefined) return sampleOfBytes(/** @type {ArrayBuffer} */ (data), 0, length);
   const size = blobSize(data);
   return size === undefined
-    ? `text ${slice(outlineOf(data, 3), 0, SAMPLE_LENGTH)}`
+    ? `text ${slice(summaryOf(data, 3), 0, SAMPLE_LENGTH)}`
     : `blob ${size}`;
 }

@@ -4,7 +4,7 @@ import {
   apply,
   getOwnPropertyDescriptor,
   globals,
-  guarded,
+  reportingErrors,
   hook,
   listen,
   mapGet,
@@ -149,7 +149,7 @@ const hookUntilCallback = (label, owner, name, count) =>
       args[index] = (/** @type {unknown} */ value) => (reportCallback(id), callback?.(value));
     }
     const result = apply(native, self, args);
-    guarded(() => (id = reportStart('task', label, name)));
+    reportingErrors(() => (id = reportStart('task', label, name)));
     return result;
   });
 
@@ -161,7 +161,8 @@ function hookLocks() {
   hook(globals.LockManager?.prototype, 'request', (native, self, args) => {
     const callback = args[args.length - 1];
     if (typeof callback !== 'function') return apply(native, self, args);
-    const id = guarded(() => reportStart('lock', typeof args[0] === 'string' ? args[0] : '')) ?? 0;
+    const id =
+      reportingErrors(() => reportStart('lock', typeof args[0] === 'string' ? args[0] : '')) ?? 0;
     args[args.length - 1] = (/** @type {unknown} */ lock) => (reportCallback(id), callback(lock));
     return reportCallbackWhenSettled(id, apply(native, self, args));
   });

@@ -4,7 +4,7 @@ import {
   apply,
   defineProperty,
   globals,
-  guarded,
+  reportingErrors,
   hook,
   ownValue,
   report,
@@ -13,7 +13,7 @@ import {
   reportEnd,
   reportStart,
   slice,
-  stackAbove,
+  callerStack,
   uncurry,
 } from './core.js';
 
@@ -72,7 +72,7 @@ function hookSchedulers(sourceByScheduler, cancellers) {
       if (!isFunction && (source === 'frame' || args.length === 0))
         return apply(native, self, args);
       let id = 0;
-      const announce = () => {
+      const reportFiring = () => {
         if (source !== 'interval') {
           delete idByHandle[handle];
           delete companionByHandle[handle];
@@ -80,13 +80,13 @@ function hookSchedulers(sourceByScheduler, cancellers) {
         reportCallback(id);
       };
       /** @type {(this: unknown, ...given: unknown[]) => unknown} */
-      const announced = function (...given) {
-        announce();
+      const wrappedCallback = function (...given) {
+        reportFiring();
         return apply(callback, this, given);
       };
-      if (isFunction) args[0] = announced;
+      if (isFunction) args[0] = wrappedCallback;
       const onClock = isFunction ? clock?.[name] : undefined;
-      const companion = isFunction ? 0 : apply(native, self, [announce, delayOf(args[1])]);
+      const companion = isFunction ? 0 : apply(native, self, [reportFiring, delayOf(args[1])]);
       let handle = 0;
       try {
         handle = apply(onClock ?? native, self, args);
@@ -95,8 +95,8 @@ function hookSchedulers(sourceByScheduler, cancellers) {
         if (companion && !handle) realTimers.clearTimeout(companion);
       }
       if (companion) companionByHandle[handle] = companion;
-      guarded(() => {
-        const stack = source === 'frame' ? '' : stackAbove(schedule);
+      reportingErrors(() => {
+        const stack = source === 'frame' ? '' : callerStack(schedule);
         const label = onClock ? 'clock' : '';
         id = idByHandle[handle] = reportStart(
           source,
@@ -132,7 +132,9 @@ function hookScheduledTasks() {
     args[0] = () => (reportCallback(id), callback());
     const promise = apply(native, self, args);
     const delay = delayOf(ownValue(args[1], 'delay'));
-    guarded(() => (id = reportStart('timer', '', codeOf(callback), stackAbove(postTask), delay)));
+    reportingErrors(
+      () => (id = reportStart('timer', '', codeOf(callback), callerStack(postTask), delay)),
+    );
     // An aborted task never runs, so the work must also end when the promise settles.
     return reportCallbackWhenSettled(id, promise);
   });

@@ -2,7 +2,7 @@
 // list of the worker's pending work. Rust reads that list to learn whether the worker's message to
 // the page was its final result, or only progress.
 import { hookServerChannels, trackPortPairs } from './channels.js';
-import { dateNow, defineProperty, guarded, observe, reportTo, then } from './core.js';
+import { dateNow, defineProperty, reportingErrors, observe, reportTo, then } from './core.js';
 import { hookRequests } from './requests.js';
 import { hookStreams } from './streams.js';
 import { hookTasks } from './tasks.js';
@@ -47,7 +47,7 @@ let runningWork;
  * The first exception thrown by a hook.
  * @type {string | undefined}
  */
-let workerFault;
+let workerError;
 
 /**
  * Sets `runningWork` for the rest of the current task, which is estimated by counting microtasks.
@@ -73,7 +73,7 @@ function noteWorkerReport(fields) {
   const id = fields[1];
   const since = runningWork?.since ?? dateNow();
   const work = workerWork[id];
-  if (event === 'fault') workerFault ??= id;
+  if (event === 'fault') workerError ??= id;
   else if (event === 'start') {
     const delay = fields[7] || 0;
     const period = fields[2] === 'interval' ? delay : undefined;
@@ -91,10 +91,10 @@ function noteWorkerReport(fields) {
 
 /** Counts a message on a local pair of ports as a sign that the worker has more to do. */
 function hookSlices() {
-  const isMadeHere = trackPortPairs();
+  const isLocalPort = trackPortPairs();
   observe(MessagePort.prototype, 'postMessage', (_, port) => {
     const since = runningWork?.since ?? dateNow();
-    if (isMadeHere(port)) workerWork.slice = { since, endsAt: dateNow() + NEXT_SLICE_MS };
+    if (isLocalPort(port)) workerWork.slice = { since, endsAt: dateNow() + NEXT_SLICE_MS };
   });
 }
 
@@ -104,7 +104,7 @@ function hookSlices() {
  */
 async function listWorkerWork() {
   await new NativePromise(resolve => realTimers.setTimeout(resolve));
-  if (workerFault) throw workerFault;
+  if (workerError) throw workerError;
   let pairs = '';
   for (const id in workerWork) {
     const { since, dueAt = 0, endsAt = Infinity } = workerWork[id];
@@ -118,7 +118,7 @@ async function listWorkerWork() {
 if (!(CLOCK in Performance)) {
   reportTo(noteWorkerReport);
   defineProperty(Performance, Symbol.for('mendwright.work'), { value: listWorkerWork });
-  guarded(() => {
+  reportingErrors(() => {
     hookTimers();
     hookRequests();
     hookStreams();

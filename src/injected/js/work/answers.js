@@ -10,8 +10,8 @@ import { showsProgressSince } from './progress.js';
 import { causeName, digestOf, noteEnded, signatureOf, withoutIds } from './tracker.js';
 import { hasVisiblyChangedSince } from './visible-changes.js';
 
-/** @typedef {import('./messages.js').Shape} Shape */
-/** @typedef {import('./tracker.js').Report} Report */
+/** @typedef {import('./messages.js').MessageShape} MessageShape */
+/** @typedef {import('./tracker.js').WorkReport} Report */
 
 /** An answer of this many messages is a stream, whose end cannot be distinguished from a pause. */
 const STREAM_MESSAGES = 3;
@@ -45,7 +45,7 @@ export class AwaitedAnswer {
   sentAt = now();
   /**
    * The messages that have been matched with this wait.
-   * @type {{ shape: Shape, sample: string, at: number }[]}
+   * @type {{ shape: MessageShape, sample: string, at: number }[]}
    */
   received = [];
   /**
@@ -96,7 +96,7 @@ export class AwaitedAnswer {
     return this.answers.length > 0;
   }
 
-  /** @type {(shape: Shape, sample: string, at?: number) => void} */
+  /** @type {(shape: MessageShape, sample: string, at?: number) => void} */
   addAnswer(shape, sample, at = now()) {
     // Another message has come, so the previous one was not the end of the stream after all.
     if (this.isStream) noteEnded(this.endSignature);
@@ -125,7 +125,7 @@ export class AwaitedAnswer {
    * Whether the answer may have come unrecognised: by a poll, or in a heartbeat whose content
    * changed, and changed the page, after the message was sent.
    */
-  get mayHaveHiddenAnswer() {
+  get mayHaveMissedAnswer() {
     if (this.mayComeByPoll) return true;
     const shapes = [...(this.channel?.shapes.values() ?? [])];
     return shapes.some(({ variedAt, drewAt }) => variedAt > this.sentAt && drewAt > this.sentAt);
@@ -214,7 +214,7 @@ export class AwaitedAnswer {
     }
     if (isOpening && !isStartedByPage) return [{ ...facts, kind: 'stream', signature: undefined }];
     if (answers.length > 0) return this.reportAnswered(facts);
-    const signature = !isStartedByPage && this.mayHaveHiddenAnswer ? undefined : facts.signature;
+    const signature = !isStartedByPage && this.mayHaveMissedAnswer ? undefined : facts.signature;
     return [{ ...facts, kind: 'message', signature }];
   }
 

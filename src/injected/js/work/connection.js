@@ -1,11 +1,18 @@
 // Receives the reports of the hooks, and passes each to the module for its kind of work. The hooks
 // wrap timers, requests and other APIs in the page's own world; `hooks/page.js` describes how they
 // connect to this isolated world.
-import { currentTurn } from '../cause.js';
+import { currentCallback } from '../cause.js';
 import { noteLayoutObserver, noteYield } from '../changes.js';
 import { noteCopy } from '../clipboard.js';
-import { noteAmbientCallback } from '../guard.js';
-import { changed, listenFirst, noteFault, scriptsRun, signal, trackingFaults } from '../host.js';
+import { notePageCallback } from '../guard.js';
+import {
+  signalChange,
+  listenFirst,
+  noteTrackingError,
+  canRunScripts,
+  signal,
+  withErrorTracking,
+} from '../host.js';
 import { forgetShadowRoots } from '../tree.js';
 import { noteChannel, noteChannelState, noteReceive, noteSend } from './messages.js';
 import { noteRequestStatus, startReadingBody, TrackedRequest } from './requests.js';
@@ -17,7 +24,7 @@ import { Compilation } from './webassembly.js';
 
 /**
  * Creates the object that tracks new work, by the `source` in the hook's report.
- * @type {Record<string, (start: import('./tracker.js').Start) => import('./tracker.js').Work>}
+ * @type {Record<string, (start: import('./tracker.js').WorkStart) => import('./tracker.js').Work>}
  */
 const SOURCES = {
   timer: start => new Timer(start),
@@ -44,7 +51,7 @@ const HOOK_EVENTS = {
   },
   run(id, outcome) {
     runWork(id, outcome);
-    if (currentTurn()?.cause.input === 0) noteAmbientCallback();
+    if (currentCallback()?.cause.input === 0) notePageCallback();
   },
   end: endWork,
   status: noteRequestStatus,
@@ -55,18 +62,18 @@ const HOOK_EVENTS = {
   disconnect: id => noteChannelState(id, 'disconnect'),
   close: id => noteChannelState(id, 'close'),
   clock: noteClock,
-  yield: () => void noteYield().catch(noteFault),
+  yield: () => void noteYield().catch(noteTrackingError),
   observe: noteLayoutObserver,
   shadow() {
     forgetShadowRoots();
-    changed();
+    signalChange();
   },
   copy: noteCopy,
   readClipboard: () => signal('reading clipboard'),
   largeUpload: url => signal(`uploading ${URL.parse(url, document.baseURI)}`),
   withCredentials: url => signal(`sending with credentials ${URL.parse(url, document.baseURI)}`),
   synchronous: url => signal(`sending synchronously ${URL.parse(url, document.baseURI)}`),
-  fault: noteFault,
+  fault: noteTrackingError,
 };
 
 /** @param {Event} event */
@@ -92,7 +99,7 @@ export const answerClipboardRead = json =>
 /**
  * Whether the page can run scripts while the hooks are not connected, so that work would be missed.
  */
-export const lacksHooks = () => scriptsRun && !isConnected;
+export const lacksHooks = () => canRunScripts && !isConnected;
 
 /**
  * Handles the event in which the hooks offer their private target. Cancelling it confirms receipt.
@@ -101,7 +108,7 @@ export const lacksHooks = () => scriptsRun && !isConnected;
 function acceptOffer(event) {
   if (isConnected) return;
   hookTarget = /** @type {FocusEvent} */ (event).relatedTarget;
-  hookTarget?.addEventListener('work', trackingFaults(onHookReport));
+  hookTarget?.addEventListener('work', withErrorTracking(onHookReport));
   isConnected = true;
   event.preventDefault();
 }

@@ -5,11 +5,23 @@
 // message, preferring those of the test's last input, unless it is a heartbeat: a message that
 // keeps arriving unasked. `answers.js` judges when an answer is complete. A "sample" is a short
 // text that stands for a message's content.
-import { ambient, currentTurn, enterHandlers, guessCause, isFromLastInput } from '../cause.js';
-import { changed, now, signal } from '../host.js';
+import {
+  pageCause,
+  currentCallback,
+  enterEventHandlers,
+  guessCause,
+  isFromLastInput,
+} from '../cause.js';
+import { signalChange, now, signal } from '../host.js';
 import { AwaitedAnswer, shapeOf } from './answers.js';
 import { showsProgressSince } from './progress.js';
-import { absoluteUrl, causeOfNewWork, joinSeries, keepNewest, parentWork } from './tracker.js';
+import {
+  absoluteUrl,
+  causeOfNewWork,
+  joinSeries,
+  dropOldestIfOver,
+  parentWork,
+} from './tracker.js';
 
 /** Similar messages that arrive closer together than this are one batch, and not a heartbeat. */
 const HEARTBEAT_GAP_MS = 80;
@@ -19,7 +31,7 @@ const CHANNELS_KEPT = 500;
 
 /**
  * What is known of the messages on one channel that differ only in their numbers.
- * @typedef {object} Shape
+ * @typedef {object} MessageShape
  * @property {boolean} isHeartbeat Such a message has come again although nothing had been sent.
  * @property {boolean} [hasAnswered] Such a message has been taken as an answer.
  * @property {number} arrivedAt When the latest such message arrived.
@@ -39,7 +51,7 @@ const serverChannels = new Set();
 export class Channel {
   /**
    * The kinds of message that have arrived, by the result of `shapeOf`.
-   * @type {Map<string, Shape>}
+   * @type {Map<string, MessageShape>}
    */
   shapes = new Map();
 
@@ -98,7 +110,7 @@ export const openChannelUrls = () => [...serverChannels].map(({ url }) => url ??
 /** @param {AwaitedAnswer} awaited */
 function awaitAnswer(awaited) {
   awaitedAnswers.add(awaited);
-  keepNewest(awaitedAnswers, AWAITED_ANSWERS_KEPT);
+  dropOldestIfOver(awaitedAnswers, AWAITED_ANSWERS_KEPT);
 }
 
 /**
@@ -110,7 +122,7 @@ function finishAnswers(test) {
     awaitedAnswers.delete(awaited);
     awaited.finish();
   }
-  changed();
+  signalChange();
 }
 
 /**
@@ -125,10 +137,10 @@ export function noteChannel(id, type, url, isStarting, handledId) {
   const seriesKey = `open ${url}`;
   const channel = new Channel(type, url, causeOfNewWork(parentWork(handledId), seriesKey));
   channels.set(id, channel);
-  keepNewest(channels, CHANNELS_KEPT);
+  dropOldestIfOver(channels, CHANNELS_KEPT);
   setListening(channel, true);
   const series = joinSeries(channel.cause, seriesKey);
-  if (isStarting && !currentTurn()?.isBackground)
+  if (isStarting && !currentCallback()?.isBackground)
     awaitAnswer(new AwaitedAnswer({ channel, cause: channel.cause, series }));
 }
 
@@ -145,13 +157,13 @@ export function noteSend(id, sample, sentAtDate, handledId) {
   // The page's own loop may send a message that an input has queued. The loop's regular heartbeats
   // have been seen before, so `guessCause` does not attribute those to the input.
   const isInOwnLoop =
-    known.input === 0 && (parent?.source === 'interval' || !!currentTurn()?.isBackground);
+    known.input === 0 && (parent?.source === 'interval' || !!currentCallback()?.isBackground);
   const cause = isInOwnLoop ? guessCause(seriesKey) : known;
   const series = joinSeries(cause, seriesKey);
   const isBackground =
     cause.input === 0
       ? isInOwnLoop || series.rounds > 2
-      : !isInOwnLoop && currentTurn()?.isBackground;
+      : !isInOwnLoop && currentCallback()?.isBackground;
   if (isInOwnLoop && cause !== known) joinSeries(known, seriesKey);
   if (isBackground) return;
   if (isFromLastInput(cause) && channel.isToServer) signal('messaged server');
@@ -183,7 +195,7 @@ export function awaitPush(request, { isOptional, channelUrls, mayComeByPoll = fa
   awaitAnswer(awaited);
 }
 
-/** @returns {Shape} */
+/** @returns {MessageShape} */
 const newShape = () => ({
   isHeartbeat: false,
   arrivedAt: Infinity,
@@ -216,13 +228,13 @@ export function notePollAnswered() {
 /**
  * Records an incoming message under its shape, and returns the shape. The shape becomes a heartbeat
  * if it has arrived before and the page has sent nothing since (`askedAt`).
- * @type {(channel: Channel, sample: string, askedAt: number) => Shape}
+ * @type {(channel: Channel, sample: string, askedAt: number) => MessageShape}
  */
 function recordShape(channel, sample, askedAt) {
   const key = shapeOf(sample);
   const shape = channel.shapes.get(key) ?? newShape();
   channel.shapes.delete(key);
-  keepNewest(channel.shapes.set(key, shape), SHAPES_KEPT);
+  dropOldestIfOver(channel.shapes.set(key, shape), SHAPES_KEPT);
   shape.isHeartbeat ||= askedAt < shape.arrivedAt && now() - shape.arrivedAt > HEARTBEAT_GAP_MS;
   if (sample !== shape.sample || sample.startsWith('blob')) shape.variedAt = now();
   shape.arrivedAt = now();
@@ -233,7 +245,7 @@ function recordShape(channel, sample, askedAt) {
 /**
  * Matches an incoming message with a wait for an answer. Returns the cause, and other facts, for
  * the page's handlers of that message.
- * @type {(channel: Channel, sample: string) => import('../cause.js').Turn}
+ * @type {(channel: Channel, sample: string) => import('../cause.js').CallbackRun}
  */
 export function receiveOn(channel, sample) {
   const candidates = [...awaitedAnswers].filter(awaited =>
@@ -244,13 +256,13 @@ export function receiveOn(channel, sample) {
   // Only a server's heartbeats are ignored. Rust can ask a worker whether it is done, so any
   // message from a worker may count as an answer.
   if (shape.isHeartbeat && channel.isToServer)
-    return { cause: ambient, isBackground: true, effects: shape };
+    return { cause: pageCause, isBackground: true, effects: shape };
   if (channel.isToServer) lastPushAt = now();
   const awaited = unanswered ?? latest;
   awaited?.addAnswer(shape, sample);
-  changed();
+  signalChange();
   const isBackground = shape.isHeartbeat && !unanswered;
-  return { cause: awaited?.cause ?? ambient, isBackground, effects: shape };
+  return { cause: awaited?.cause ?? pageCause, isBackground, effects: shape };
 }
 
 /**
@@ -260,10 +272,11 @@ export function receiveOn(channel, sample) {
 export function noteReceive(id, sample) {
   const channel = channelInUse(id);
   if (!channel) return;
-  const turn = receiveOn(channel, sample);
+  const callback = receiveOn(channel, sample);
   // An unasked message from another frame or a worker may still result from the test's input, so
   // its handlers are not attributed to the page.
-  if (channel.isToServer || turn.cause !== ambient || turn.isBackground) enterHandlers(turn);
+  if (channel.isToServer || callback.cause !== pageCause || callback.isBackground)
+    enterEventHandlers(callback);
 }
 
 /**
@@ -275,7 +288,8 @@ export function noteChannelState(id, event) {
   const channel = channels.get(id);
   if (!channel) return;
   const latest = [...awaitedAnswers].findLast(awaited => awaited.channel === channel);
-  if (event !== 'close') enterHandlers({ cause: latest?.cause ?? ambient, isBackground: false });
+  if (event !== 'close')
+    enterEventHandlers({ cause: latest?.cause ?? pageCause, isBackground: false });
   if (event === 'connect') return;
   setListening(channel, false);
   finishAnswers(awaited => awaited.channel === channel);
@@ -290,7 +304,7 @@ export const finishWorkerJobs = ids => finishAnswers(awaited => ids.includes(awa
 
 /**
  * Drops the waits that are over, and describes the others to Rust as pending work.
- * @returns {import('./tracker.js').Report[]}
+ * @returns {import('./tracker.js').WorkReport[]}
  */
 export function reportAwaitedAnswers() {
   for (const awaited of awaitedAnswers) {

@@ -4,8 +4,8 @@ import { durationOf, runningAnimations } from '../animations.js';
 import { isAfterFirstInput } from '../cause.js';
 import { describe } from '../describe.js';
 import { now } from '../host.js';
-import { isDrawn } from '../states.js';
-import { closestRendered, everyElement, is, parentOf } from '../tree.js';
+import { hasVisibleBoxOrOverflow } from '../states.js';
+import { closestRendered, queryAllRoots, matchesSelector, parentOf } from '../tree.js';
 import { nodesChangedSince, wasShown } from './visible-changes.js';
 
 const BUSY_REGION = '[aria-busy=true i]';
@@ -24,7 +24,11 @@ export function noteFailedRequest() {
 /** @param {Node} node */
 export const showsProgressText = node => {
   const element = node instanceof Element ? node : parentOf(node);
-  return !!element && PROGRESS_TEXT.test(node.textContent?.slice(-20) ?? '') && isDrawn(element);
+  return (
+    !!element &&
+    PROGRESS_TEXT.test(node.textContent?.slice(-20) ?? '') &&
+    hasVisibleBoxOrOverflow(element)
+  );
 };
 
 /**
@@ -44,8 +48,9 @@ export const showsProgressSince = time =>
  */
 const isShownAsBusy = element =>
   element.checkVisibility({ opacityProperty: true, visibilityProperty: true }) &&
-  (is(element, BUSY_REGION) ||
-    (isDrawn(element) && !closestRendered(element, outer => is(outer, '[aria-hidden=true i]'))));
+  (matchesSelector(element, BUSY_REGION) ||
+    (hasVisibleBoxOrOverflow(element) &&
+      !closestRendered(element, outer => matchesSelector(outer, '[aria-hidden=true i]'))));
 
 /**
  * Whether the element is a spinner below the viewport. An infinite list keeps one at its end, and
@@ -53,23 +58,23 @@ const isShownAsBusy = element =>
  * @param {Element} element
  */
 const isSpinnerBelowTheFold = element =>
-  !is(element, BUSY_REGION) && element.getBoundingClientRect().top >= innerHeight;
+  !matchesSelector(element, BUSY_REGION) && element.getBoundingClientRect().top >= innerHeight;
 
 /**
  * Reports the elements that mark the page as busy. A page may also show such an element
  * permanently. So each is reported as a `busyIndicator` only if there is a reason to expect a
  * change, and otherwise as a `decorativeIndicator`.
  * @param {boolean} mayGetPush A channel is open on which a server could send more at any time.
- * @returns {import('./tracker.js').Report[]}
+ * @returns {import('./tracker.js').WorkReport[]}
  */
 export const reportBusyIndicators = mayGetPush =>
-  everyElement(`${BUSY_REGION}, ${ENDLESS_PROGRESS}`)
+  queryAllRoots(`${BUSY_REGION}, ${ENDLESS_PROGRESS}`)
     .filter(isShownAsBusy)
     .slice(0, INDICATORS_REPORTED)
     .map(element => {
       const hasReason = mayGetPush || hasRequestFailed || wasShown(element, isAfterFirstInput);
-      const isBelieved = hasReason && !isSpinnerBelowTheFold(element);
-      const kind = isBelieved ? 'busyIndicator' : 'decorativeIndicator';
+      const isLikelyBusy = hasReason && !isSpinnerBelowTheFold(element);
+      const kind = isLikelyBusy ? 'busyIndicator' : 'decorativeIndicator';
       const what = describe(element);
       return { id: `${kind} ${what}`, kind, what };
     });

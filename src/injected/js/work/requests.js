@@ -7,11 +7,11 @@ import { noteFailedRequest } from './progress.js';
 import { isClockDriven, Timer } from './timers.js';
 import {
   digestOf,
-  isOldSeries,
+  isLongRunningSeries,
   joinSeries,
   noteEnded,
   pendingWork,
-  SERIES_OLD_MS,
+  LONG_RUNNING_SERIES_MS,
   signatureOf,
   withoutLocalPort,
   Work,
@@ -76,7 +76,7 @@ export class TrackedRequest extends Work {
   answeredAt = Infinity;
   isReadingBody = false;
 
-  /** @param {import('./tracker.js').Start} start */
+  /** @param {import('./tracker.js').WorkStart} start */
   constructor(start) {
     const { method, url, origin, address } = parseRequest(start.label);
     const label = `${method} ${url}`;
@@ -96,13 +96,13 @@ export class TrackedRequest extends Work {
     this.sameAddress.request = this;
     if (parent instanceof Timer) parent.noteRequest(this);
     const wasLongPoll =
-      (this.isStartedByPage ? this.sameAddress : this.series).longest > SERIES_OLD_MS;
-    const repeats = this.series.rounds > 2 || wasLongPoll || isOldSeries(this.sameAddress);
+      (this.isStartedByPage ? this.sameAddress : this.series).longest > LONG_RUNNING_SERIES_MS;
+    const repeats = this.series.rounds > 2 || wasLongPoll || isLongRunningSeries(this.sameAddress);
     // A repeated request is a poll, unless it is an input's retry or upload, or the test is moving
     // the clock.
-    const isOwedToInput =
+    const isInputRetryOrUpload =
       !this.isStartedByPage && (this.isRetry || start.detail === UNREADABLE_BODY);
-    this.isRepeat = repeats && !isOwedToInput && !isClockDriven();
+    this.isRepeat = repeats && !isInputRetryOrUpload && !isClockDriven();
     /**
      * The response to a request that a WebAssembly app needs at startup has led to this request.
      * @type {boolean}
@@ -219,7 +219,7 @@ export class TrackedRequest extends Work {
 
 /**
  * Returns the work for reading a response body, which continues the work of its request.
- * @param {import('./tracker.js').Start} start
+ * @param {import('./tracker.js').WorkStart} start
  */
 export function startReadingBody(start) {
   const request = start.parent instanceof TrackedRequest ? start.parent : new TrackedRequest(start);

@@ -1,12 +1,12 @@
 // Tracks a stream as pending work for as long as the page is waiting for its next chunk.
 // `tracker.js` explains causes and signatures.
-import { enter, enterInput, isFromLastInput, isLastInputsDoing } from '../cause.js';
+import { enterCallback, enterInput, isFromLastInput, isCausedByLastInput } from '../cause.js';
 import { now } from '../host.js';
 import { Channel, receiveOn, setListening } from './messages.js';
 import { TrackedRequest } from './requests.js';
 import {
   causeOfNewWork,
-  keepNewest,
+  dropOldestIfOver,
   LOOP_START_MS,
   noteEnded,
   signatureOf,
@@ -33,7 +33,7 @@ const streams = new Map();
 
 /**
  * Returns the stream that a read belongs to, and records the stream on its first read.
- * @param {import('./tracker.js').Start} start
+ * @param {import('./tracker.js').WorkStart} start
  */
 function streamOf({ label: url, detail: id, parent }) {
   const known = streams.get(id);
@@ -43,13 +43,13 @@ function streamOf({ label: url, detail: id, parent }) {
   const channel = url && cause.input === 0 ? new Channel('body', url, cause) : undefined;
   const stream = { cause, since: now(), request, channel };
   streams.set(id, stream);
-  keepNewest(streams, STREAMS_KEPT);
+  dropOldestIfOver(streams, STREAMS_KEPT);
   return stream;
 }
 
 /** One pending read of a stream. */
 export class StreamRead extends Work {
-  /** @param {import('./tracker.js').Start} start */
+  /** @param {import('./tracker.js').WorkStart} start */
   constructor(start) {
     const stream = streamOf(start);
     super(start, `stream ${start.detail}`, stream.cause);
@@ -76,11 +76,12 @@ export class StreamRead extends Work {
     const pushed = channel && !hasEnded ? receiveOn(channel, String(outcome)) : undefined;
     // If the last input has put this chunk into the stream, the reader's work belongs to that
     // input.
-    if (!isFromLastInput(this.cause) && isLastInputsDoing()) enterInput();
-    else if (pushed && pushed.cause.input !== 0) enter(pushed);
+    if (!isFromLastInput(this.cause) && isCausedByLastInput()) enterInput();
+    else if (pushed && pushed.cause.input !== 0) enterCallback(pushed);
     // A timer that is set after a body broke off may be the pause before a retry, so link it to the
     // request.
-    else if (request && hasEnded) enter({ cause: this.cause, work: request, isBackground: false });
+    else if (request && hasEnded)
+      enterCallback({ cause: this.cause, work: request, isBackground: false });
     else super.run();
     return true;
   }

@@ -1,17 +1,17 @@
 // Tracks the work that the browser does for the page, such as storage and file access, Web Locks,
 // service workers and history navigation. `tracker.js` explains series and signatures.
 import { now } from '../host.js';
-import { absoluteUrl, isOldSeries, noteEnded, signatureOf, Work } from './tracker.js';
+import { absoluteUrl, isLongRunningSeries, noteEnded, signatureOf, Work } from './tracker.js';
 
 /** How long to wait for work whose end may never be reported, such as a history navigation. */
 const BRIEF_MS = 300;
 
 export class Task extends Work {
-  /** @param {import('./tracker.js').Start} start */
+  /** @param {import('./tracker.js').WorkStart} start */
   constructor(start) {
     super(start, `${start.source} ${start.label} ${start.detail}`);
     this.detail = start.detail;
-    this.isRepeat = this.isStartedByPage && isOldSeries(this.series);
+    this.isRepeat = this.isStartedByPage && isLongRunningSeries(this.series);
   }
 
   /**

@@ -2,10 +2,10 @@
 // (a loop that makes requests), a retry, or a clock (a loop of the page's own that only redraws).
 // `tracker.js` explains causes, series and signatures.
 import { enterInput, isBeforeLastInput, isFromLastInput } from '../cause.js';
-import { changed, isTopFrame, now } from '../host.js';
-import { cameWithToast } from './toasts.js';
+import { signalChange, isTopFrame, now } from '../host.js';
+import { startedWithToast } from './toasts.js';
 import {
-  isOldSeries,
+  isLongRunningSeries,
   noteEnded,
   pendingWork,
   SAME_ROUND_MS,
@@ -45,14 +45,14 @@ export function noteClock(state) {
   // The time for which the clock stood still must not make a timer look overdue.
   for (const timer of hasResumed ? pendingTimers() : [])
     if (timer.isOnFakeClock) timer.startedAt = now();
-  changed();
+  signalChange();
 }
 
 export class Timer extends Work {
   /** For an interval, how often it has fired. */
   ticks = 0;
 
-  /** @param {import('./tracker.js').Start} start */
+  /** @param {import('./tracker.js').WorkStart} start */
   constructor(start) {
     const { source, label, detail, frames, delay, parent } = start;
     // Every promise's `resolve` has the same source text, so such callbacks are distinguished by
@@ -77,7 +77,7 @@ export class Timer extends Work {
     const isMuchLonger = this.delay > previousDelay * 2 + MUCH_LONGER_MS && rounds <= 5;
     const isLoop = hasRun && this.afterRequest?.series.rounds !== 1 && !isMuchLonger;
     this.series.delay = this.delay;
-    this.isRepeat = isLoop || isOldSeries(this.series);
+    this.isRepeat = isLoop || isLongRunningSeries(this.series);
   }
 
   /** Whether the timer is on a fake clock that is not running by itself. */
@@ -120,7 +120,7 @@ export class Timer extends Work {
     return (
       this.afterRequest?.mayBeRetried === true &&
       this.delay <= LONGEST_FIRST_RETRY_MS &&
-      !cameWithToast(this.startedAt)
+      !startedWithToast(this.startedAt)
     );
   }
 

@@ -1,9 +1,9 @@
 // Recognises the timer that will remove a toast message, by the toast having appeared when the
 // timer was set. A step that waited for such a timer would never see the toast.
-import { isDrawn } from '../states.js';
-import { everyElement } from '../tree.js';
+import { hasVisibleBoxOrOverflow } from '../states.js';
+import { queryAllRoots } from '../tree.js';
 import { showsProgressText } from './progress.js';
-import { lastFilledAt, wasShown } from './visible-changes.js';
+import { lastContentChangeOf, wasShown } from './visible-changes.js';
 
 const TOAST = [
   '[role=alert i], [role=status i], [aria-live], [aria-live] > *, [popover]',
@@ -17,14 +17,14 @@ const TOAST_SETUP_MS = 200;
  * Whether a toast that is still showing appeared together with a timer that started at `time`.
  * @param {number} time
  */
-export function cameWithToast(time) {
+export function startedWithToast(time) {
   /** @param {number} at */
   const isClose = at => Math.abs(at - time) < TOAST_SETUP_MS;
-  return everyElement(TOAST).some(
+  return queryAllRoots(TOAST).some(
     element =>
-      (isClose(lastFilledAt(element)) || wasShown(element, isClose)) &&
+      (isClose(lastContentChangeOf(element)) || wasShown(element, isClose)) &&
       element.textContent?.trim() &&
-      isDrawn(element) &&
+      hasVisibleBoxOrOverflow(element) &&
       !showsProgressText(element),
   );
 }

@@ -6,15 +6,21 @@
 // that the same code starts repeatedly for one cause forms a series, which is how loops are
 // recognised. A signature is a key for a kind of work that is the same across documents and tests.
 // Rust uses it to remember work that never ended, and does not wait for that work again.
-import { currentTurn, enter, guessCause, isFromLastInput, knownCause } from '../cause.js';
-import { changed, now } from '../host.js';
+import {
+  currentCallback,
+  enterCallback,
+  guessCause,
+  isFromLastInput,
+  knownCause,
+} from '../cause.js';
+import { signalChange, now } from '../host.js';
 
 /** @typedef {import('../cause.js').Cause} Cause */
 
 /**
  * The facts about one piece of work that are sent to Rust. The Rust type that they are read into
  * describes the fields.
- * @typedef {object} Report
+ * @typedef {object} WorkReport
  * @property {string} id
  * @property {string} kind
  * @property {string} what
@@ -32,7 +38,7 @@ import { changed, now } from '../host.js';
 
 /**
  * A hook's report that work has started. The hooks wrap the browser's APIs in the page's world.
- * @typedef {object} Start
+ * @typedef {object} WorkStart
  * @property {string} source The kind of work, such as `timer` or `request`.
  * @property {string} label What the work is, such as a request's method and URL.
  * @property {string} detail What distinguishes the work from other work with the same label.
@@ -65,7 +71,7 @@ import { changed, now } from '../host.js';
  */
 export const LOOP_START_MS = 1500;
 /** Work that has recurred for this long is a loop, even if no round was seen to start the next. */
-export const SERIES_OLD_MS = 3000;
+export const LONG_RUNNING_SERIES_MS = 3000;
 /** A callback changes the page and starts its loop's next round within this time. */
 export const SAME_ROUND_MS = 50;
 const SERIES_KEPT = 2000;
@@ -87,7 +93,7 @@ const endedSignatures = new Set();
  * Removes the oldest entry of a map or set that has more than `size` entries.
  * @type {(map: Map<any, any> | Set<any>, size: number) => void}
  */
-export const keepNewest = (map, size) => {
+export const dropOldestIfOver = (map, size) => {
   if (map.size > size) map.delete(map.keys().next().value);
 };
 
@@ -127,7 +133,7 @@ export const signatureOf = text => digestOf(withoutIds(text));
  */
 export function noteEnded(signature) {
   if (signature) endedSignatures.add(signature);
-  keepNewest(endedSignatures, ENDINGS_KEPT);
+  dropOldestIfOver(endedSignatures, ENDINGS_KEPT);
 }
 
 export function takeEndedSignatures() {
@@ -157,7 +163,7 @@ export const joinSeries = (cause, seriesKey) => {
   // Insert the entry again, so that the least recently used series is the first to be dropped.
   cause.series.delete(seriesKey);
   cause.series.set(seriesKey, series);
-  keepNewest(cause.series, SERIES_KEPT);
+  dropOldestIfOver(cause.series, SERIES_KEPT);
   return series;
 };
 
@@ -165,7 +171,8 @@ export const joinSeries = (cause, seriesKey) => {
  * Whether the series has recurred often enough, and for long enough, to be a loop.
  * @param {Series} series
  */
-export const isOldSeries = series => series.rounds > 4 && now() - series.since > SERIES_OLD_MS;
+export const isLongRunningSeries = series =>
+  series.rounds > 4 && now() - series.since > LONG_RUNNING_SERIES_MS;
 
 /** @type {(parent: Work | undefined, seriesKey: string) => Cause} */
 export const causeOfNewWork = (parent, seriesKey) =>
@@ -176,11 +183,11 @@ export const causeOfNewWork = (parent, seriesKey) =>
  * whose event the hook saw being handled.
  * @param {number} handledId
  */
-export const parentWork = handledId => currentTurn()?.work ?? pendingWork.get(handledId);
+export const parentWork = handledId => currentCallback()?.work ?? pendingWork.get(handledId);
 
 /**
  * Returns the name that Rust knows a cause by.
- * @type {(cause: Cause) => Report['cause']}
+ * @type {(cause: Cause) => WorkReport['cause']}
  */
 export const causeName = cause => {
   if (cause.input === 0) return 'page';
@@ -200,7 +207,7 @@ export class Work {
   startedAt = now();
 
   /**
-   * @param {Start} start
+   * @param {WorkStart} start
    * @param {string} seriesKey A key that is the same whenever the same code starts this work.
    * @param {Cause} cause
    */
@@ -238,7 +245,12 @@ export class Work {
    */
   run(outcome) {
     void outcome;
-    enter({ cause: this.cause, work: this, effects: this.series, isBackground: this.isBackground });
+    enterCallback({
+      cause: this.cause,
+      work: this,
+      effects: this.series,
+      isBackground: this.isBackground,
+    });
     this.series.hasRun = true;
     return true;
   }
@@ -248,7 +260,7 @@ export class Work {
 
   /**
    * Describes the work to Rust. An empty list means that there is nothing to wait for.
-   * @returns {Report[]}
+   * @returns {WorkReport[]}
    */
   report() {
     return [];
@@ -282,5 +294,5 @@ export function endWork(id) {
   if (!work) return;
   pendingWork.delete(id);
   work.end();
-  if (!work.isBackground) changed();
+  if (!work.isBackground) signalChange();
 }

@@ -14,7 +14,7 @@ const shownAt = new WeakMap();
  * When each element's text or children last changed.
  * @type {WeakMap<Node, number>}
  */
-const filledAt = new WeakMap();
+const contentChangedAt = new WeakMap();
 /**
  * The nodes that changed most recently, oldest first.
  * @type {{ node: Node, at: number }[]}
@@ -26,20 +26,20 @@ let isReactionAwaited = false;
 /**
  * Records a batch of DOM mutations. `callback` is the page's callback that made them, if known.
  * Changes to `data-` attributes do not count as visible.
- * @type {(records: MutationRecord[], turn: import('../cause.js').Turn | undefined) => void}
+ * @type {(records: MutationRecord[], callback: import('../cause.js').CallbackRun | undefined) => void}
  */
-export function noteVisibleChanges(records, turn) {
+export function noteVisibleChanges(records, callback) {
   const at = now();
   const visible = records.filter(({ attributeName }) => !attributeName?.startsWith('data-'));
   if (visible.length === 0) return;
-  if (turn?.effects) turn.effects.drewAt = at;
-  if (turn?.isBackground) return;
+  if (callback?.effects) callback.effects.drewAt = at;
+  if (callback?.isBackground) return;
   visiblyChangedAt = at;
   if (isReactionAwaited) signal('reacted to failure');
   isReactionAwaited = false;
   for (const { type, target, addedNodes } of visible) {
     if (type === 'attributes') shownAt.set(target, at);
-    else filledAt.set(type === 'childList' ? target : (parentOf(target) ?? target), at);
+    else contentChangedAt.set(type === 'childList' ? target : (parentOf(target) ?? target), at);
     for (let index = 0; index < addedNodes.length; index++) shownAt.set(addedNodes[index], at);
   }
   const newest = visible.slice(-RECENT_NODES_KEPT);
@@ -81,4 +81,4 @@ export const wasShown = (element, test) =>
  * Returns when the element's text or children last changed.
  * @param {Element} element
  */
-export const lastFilledAt = element => filledAt.get(element) ?? -Infinity;
+export const lastContentChangeOf = element => contentChangedAt.get(element) ?? -Infinity;

@@ -1,7 +1,7 @@
 // Tracks the compilation of WebAssembly as pending work, and picks out the requests that a
 // WebAssembly app needs in order to start. Steps allow extra time for both.
 import { now } from '../host.js';
-import { isOldSeries, Work } from './tracker.js';
+import { isLongRunningSeries, Work } from './tracker.js';
 
 /** A request this soon after a module has started may still be part of the app's start. */
 const JUST_AFTER_START_MS = 1000;
@@ -15,10 +15,10 @@ let modulesCompiling = 0;
 let moduleStartedAt = -Infinity;
 
 export class Compilation extends Work {
-  /** @param {import('./tracker.js').Start} start */
+  /** @param {import('./tracker.js').WorkStart} start */
   constructor(start) {
     super(start, `wasm ${start.detail}`);
-    this.isRepeat = isOldSeries(this.series);
+    this.isRepeat = isLongRunningSeries(this.series);
     this.isOfStartup = this.isStartedByPage && !this.isRepeat;
     if (this.isOfStartup) modulesCompiling++;
   }
@@ -42,9 +42,9 @@ export class Compilation extends Work {
  */
 export function startupKindOf(request) {
   if (!request.isStartedByPage || request.isRepeat) return undefined;
-  const isBeside = modulesCompiling > 0 || request.startedAt <= moduleStartedAt;
+  const isDuringCompilation = modulesCompiling > 0 || request.startedAt <= moduleStartedAt;
   const isFile = request.isReadingBody || FILE_ADDRESS.test(request.address);
-  if (isBeside) return isFile ? 'startupFile' : 'startupRequest';
+  if (isDuringCompilation) return isFile ? 'startupFile' : 'startupRequest';
   const isJustAfter = request.startedAt - moduleStartedAt < JUST_AFTER_START_MS;
   return isJustAfter || request.followsStartup ? 'startupRequest' : undefined;
 }
@@ -53,8 +53,8 @@ export function startupKindOf(request) {
  * Returns an extra report for a request, or for its streamed body, if it is part of an app's
  * startup. Otherwise returns an empty list.
  * @param {import('./requests.js').TrackedRequest} request
- * @param {import('./tracker.js').Report} report
- * @returns {import('./tracker.js').Report[]}
+ * @param {import('./tracker.js').WorkReport} report
+ * @returns {import('./tracker.js').WorkReport[]}
  */
 export function reportStartup(request, report) {
   const kind = startupKindOf(request);
