@@ -1,9 +1,19 @@
-//! The scripts that run in every document.
+//! Builds the scripts that run inside pages from the modules in `js/`, and installs them.
+//!
+//! Every document gets two scripts before its own scripts run:
+//!
+//! - The *hooks* (`js/hooks/`) run in the page's own JavaScript world. They wrap APIs such as
+//!   `setTimeout` and `fetch`, and report the work that the page starts. Workers get them too.
+//! - The other modules run in an *isolated world*, which shares the page's DOM but has its own
+//!   globals. They find and read elements, and track the work that the hooks report.
+//!
+//! Each file in `js/standalone/` is a single function, which is run only if a test needs it.
 
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
+use super::joiner::{self, Module};
 use crate::protocol::cdp::commands::page::AddScriptToEvaluateOnNewDocumentParams;
 use crate::protocol::cdp::runtime::EvaluateParams;
 use crate::protocol::cdp::{Answer, Session, debugger};
@@ -11,21 +21,32 @@ use crate::protocol::cdp::{Answer, Session, debugger};
 /// The name of our isolated world, where the page's own scripts cannot reach.
 pub(crate) const WORLD: &str = "mendwright";
 
-/// The function by which that world calls us.
+/// The name of the global function through which the isolated world sends signals to Rust.
 pub(crate) const BINDING: &str = "mendwrightSignal";
 
-pub(crate) const CLOCK_SCRIPT: &str = include_str!("js/clock.js");
+/// A function that installs the fake clock in the page's own world. Run it with [`applied`].
+pub(crate) const CLOCK_SCRIPT: &str = include_str!("js/standalone/clock.js");
 
-pub(crate) const WORKER_USER_AGENT_SCRIPT: &str = include_str!("js/worker-user-agent.js");
+/// A function that sets `navigator.userAgent` in a worker. Run it with [`applied`].
+pub(crate) const WORKER_USER_AGENT_SCRIPT: &str =
+    include_str!("js/standalone/worker-user-agent.js");
 
-pub(crate) const EXPOSE_SCRIPT: &str = include_str!("js/expose.js");
+/// A function that defines a page's global for `expose_function`. Run it with [`applied`].
+pub(crate) const EXPOSE_SCRIPT: &str = include_str!("js/standalone/expose.js");
 
+/// Embeds the files `js/NAME.js` as a slice of [`Module`]s.
 macro_rules! modules {
-    ($($name:literal),* $(,)?) => { &[$(include_str!(concat!("js/", $name, ".js"))),*] };
+    ($($name:literal),* $(,)?) => {
+        &[$(Module {
+            name: concat!($name, ".js"),
+            source: include_str!(concat!("js/", $name, ".js")),
+        }),*]
+    };
 }
 
-/// The hooks that documents and workers both have. `core` comes first, as others call it while loading.
-const COMMON_HOOKS: &[&str] = modules![
+/// The hooks that both documents and workers get. `core` must come first, because the others call
+/// it as they load.
+const COMMON_HOOK_MODULES: &[Module] = modules![
     "hooks/core",
     "hooks/timers",
     "hooks/uploads",
@@ -37,45 +58,50 @@ const COMMON_HOOKS: &[&str] = modules![
     "hooks/tasks",
 ];
 
-/// For the page's own world.
-static PAGE_HOOKS: LazyLock<String> = LazyLock::new(|| {
-    escaped(&hooks_with(modules![
-        "hooks/service-workers",
-        "hooks/clipboard",
-        "hooks/dom",
-        "hooks/page"
-    ]))
-});
+/// The hooks that only documents get. `page` must come last, because it installs the others.
+const PAGE_HOOK_MODULES: &[Module] =
+    modules!["hooks/service-workers", "hooks/clipboard", "hooks/dom", "hooks/page"];
 
-static WORKER_HOOKS: LazyLock<String> = LazyLock::new(|| hooks_with(modules!["hooks/worker"]));
+/// The module that installs the common hooks in a worker.
+const WORKER_HOOK_MODULES: &[Module] = modules!["hooks/worker"];
 
-fn hooks_with(more: &[&str]) -> String {
-    let hooks = joined(&[COMMON_HOOKS, more].concat());
+/// The script for a document's own world, escaped for use inside a JSON string.
+static PAGE_HOOKS: LazyLock<String> =
+    LazyLock::new(|| json_escaped(&hooks_script(PAGE_HOOK_MODULES)));
+
+static WORKER_HOOKS: LazyLock<String> = LazyLock::new(|| hooks_script(WORKER_HOOK_MODULES));
+
+/// Returns the common hooks and `extra_modules` as a script that defines no globals.
+fn hooks_script(extra_modules: &[Module]) -> String {
+    let hooks = join_or_panic(&[COMMON_HOOK_MODULES, extra_modules].concat());
     format!("(() => {{ 'use strict';\n{hooks}}})();\n//# sourceURL=mendwright-hooks.js")
 }
 
-/// For our isolated world. `host` comes first, as others call it while loading, and `entry` last.
-const MODULES: &[&str] = modules![
-    "host",
-    "outcome",
-    "tree",
-    "text",
-    "text-queries",
-    "roles",
-    "states",
-    "overflow",
-    "describe",
-    "names",
-    "playwright-roles",
-    "playwright-names",
-    "layout",
-    "css",
-    "locate",
-    "cause",
+/// The modules for the isolated world, in the order in which they run. A module must come after
+/// those that it uses as it loads. The order is also that of the modules' event listeners: for
+/// example, `work/cause` sees an input event before `input/guard` can stop it.
+const ISOLATED_WORLD_MODULES: &[Module] = modules![
+    "runtime/host",
+    "runtime/obstacle",
+    "dom/tree",
+    "dom/text",
+    "locators/text-queries",
+    "aria/roles",
+    "dom/visibility",
+    "dom/controls",
+    "dom/overflow",
+    "dom/describe",
+    "aria/names",
+    "aria/playwright-roles",
+    "aria/playwright-names",
+    "locators/layout",
+    "locators/css",
+    "locators/locate",
+    "work/cause",
     "work/tracker",
-    "work/visible-changes",
-    "work/progress",
-    "work/toasts",
+    "settle/visible-changes",
+    "settle/progress",
+    "settle/toasts",
     "work/timers",
     "work/webassembly",
     "work/answers",
@@ -83,93 +109,152 @@ const MODULES: &[&str] = modules![
     "work/requests",
     "work/streams",
     "work/tasks",
-    "animations",
-    "removed",
-    "changes",
-    "hover",
-    "guard",
-    "clipboard",
+    "settle/animations",
+    "capture/removed-elements",
+    "settle/dom-changes",
+    "input/hover",
+    "input/guard",
+    "input/clipboard",
     "work/connection",
-    "settle",
-    "reach",
-    "steady",
-    "frames",
-    "checked",
-    "pointer",
-    "fields",
-    "select",
-    "inspect",
-    "gestures",
-    "files",
-    "outline",
-    "aria-tree",
-    "state",
-    "described",
-    "privacy",
-    "pictures",
-    "rows",
-    "surroundings",
-    "capture",
-    "shot",
+    "settle/report",
+    "input/hit-testing",
+    "input/stability",
+    "dom/frame-geometry",
+    "dom/checked",
+    "input/pointer",
+    "input/fields",
+    "input/select",
+    "read/element-properties",
+    "input/gestures",
+    "input/files",
+    "aria/outline",
+    "aria/playwright-tree",
+    "read/document-state",
+    "locators/plain-words",
+    "read/privacy",
+    "capture/picture-ids",
+    "capture/skipped-rows",
+    "capture/surroundings",
+    "capture/capture",
+    "read/screenshot",
     "entry",
 ];
 
-static BUNDLE: LazyLock<String> = LazyLock::new(|| escaped(&joined(MODULES)));
+/// The joined modules for the isolated world, escaped for use inside a JSON string. Every page is
+/// sent this text, so it is escaped only once.
+static ISOLATED_WORLD_SCRIPT: LazyLock<String> =
+    LazyLock::new(|| json_escaped(&join_or_panic(ISOLATED_WORLD_MODULES)));
 
-/// ES modules as one script, since a document's first script cannot import. They share one scope,
-/// so their top-level names must differ. Each page is sent it and parses it, so comments are left out.
-pub fn joined(modules: &[&str]) -> String {
-    let mut script = String::new();
-    for module in modules {
-        let (mut in_import, mut in_comment) = (false, false);
-        for line in module.split('\n').map(str::trim_ascii) {
-            if in_import || line.starts_with("import ") {
-                in_import = !line.ends_with(';');
-            } else if in_comment || (line.starts_with("/**") && !line.contains("*/ ")) {
-                in_comment = !line.ends_with("*/");
-            } else if !line.is_empty() && !line.starts_with("//") {
-                script.push_str(line.strip_prefix("export ").unwrap_or(line));
-                script.push('\n');
-            }
-        }
-    }
-    script
+/// Joins ES modules into one classic script with [`joiner::join`]. The command uses this for the
+/// script of its HTML report.
+///
+/// # Panics
+///
+/// If a module has syntax that cannot be joined. The message names the module by its position in
+/// `sources`, counting from 1. Callers pass scripts that are compiled in, so that is a bug of theirs.
+pub fn joined(sources: &[&str]) -> String {
+    let names: Vec<String> = (1..=sources.len()).map(|number| format!("module {number}")).collect();
+    let modules: Vec<Module> =
+        names.iter().zip(sources).map(|(name, source)| Module { name, source }).collect();
+    join_or_panic(&modules)
 }
 
-/// As it stands within a string of JSON.
-fn escaped(text: &str) -> String {
+fn join_or_panic(modules: &[Module]) -> String {
+    joiner::join(modules).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Returns `text` as a JSON string without the surrounding quotes.
+fn json_escaped(text: &str) -> String {
     let quoted = serde_json::to_string(text).unwrap_or_default();
     quoted[1..quoted.len() - 1].to_owned()
 }
 
-/// Has every new document of a session run the hooks and then the modules; with `runs_now`, the
-/// present one too. A document that has them already ignores them. Each answer has the script's `identifier`.
+/// Makes every new document of a session run the hooks and then the isolated world's script. With
+/// `runs_now`, the current document runs them too. A document that already has them ignores them.
+///
+/// Returns the browser's pending answers for the two scripts. Each has the script's `identifier`.
 pub(crate) fn install(session: &Session, test_id_attribute: &str, runs_now: bool) -> [Answer; 2] {
-    let (hooks, bundle, attribute) = (&*PAGE_HOOKS, &*BUNDLE, Value::from(test_id_attribute));
-    let end =
-        escaped(&format!("setTestIdAttribute({attribute});\n}})();\n//# sourceURL=mendwright.js"));
+    let hooks = &*PAGE_HOOKS;
+    let bundle = &*ISOLATED_WORLD_SCRIPT;
+    let attribute = Value::from(test_id_attribute);
+    let end = json_escaped(&format!(
+        "setTestIdAttribute({attribute});\n}})();\n//# sourceURL=mendwright.js"
+    ));
     let start = "(() => { 'use strict'; if (Object.hasOwn(globalThis, 'mendwright')) return;";
-    let ours = format!(r#""worldName":"{WORLD}","source":"{start}{bundle}{end}""#);
-    [format!(r#""source":"{hooks}""#), ours].map(|fields| {
+    let isolated = format!(r#""worldName":"{WORLD}","source":"{start}{bundle}{end}""#);
+    [format!(r#""source":"{hooks}""#), isolated].map(|fields| {
         let params = format!(r#"{{"runImmediately":{runs_now},{fields}}}"#);
         session.call_with_json(AddScriptToEvaluateOnNewDocumentParams::IDENTIFIER, &params)
     })
 }
 
-/// Has a new worker pause before its first script. Until then it lacks `setTimeout` and other globals.
+/// Makes a new worker pause just before its first script. The hooks cannot be installed earlier,
+/// because until then the worker lacks `setTimeout` and other globals.
 pub(crate) fn pause_worker_for_hooks(session: &Session) {
     use debugger::SetInstrumentationBreakpointInstrumentation::BeforeScriptExecution;
     session.notify(debugger::EnableParams::default());
     session.notify(debugger::SetInstrumentationBreakpointParams::new(BeforeScriptExecution));
 }
 
-/// Installs the hooks in a worker that has paused for them, and lets it go on.
+/// Installs the hooks in a worker that [`pause_worker_for_hooks`] has paused, and resumes it.
 pub(crate) fn install_in_paused_worker(session: &Session) {
     session.notify(EvaluateParams::new(WORKER_HOOKS.as_str()));
     session.notify(debugger::DisableParams {});
 }
 
-/// A script for the page's own world that is one function, called with `argument`.
+/// Returns a script that calls `function`, the source of one JavaScript function, with `argument`.
 pub(crate) fn applied(function: &str, argument: &Value) -> String {
     format!("'use strict';(\n{}\n)({argument});", function.trim_end().trim_end_matches(';'))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::{Path, PathBuf};
+
+    use super::*;
+
+    fn files_under(folder: &Path) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        for entry in fs::read_dir(folder).unwrap() {
+            let path = entry.unwrap().path();
+            if path.is_dir() {
+                files.extend(files_under(&path));
+            } else {
+                files.push(path);
+            }
+        }
+        files
+    }
+
+    #[test]
+    fn every_bundle_can_be_joined() {
+        let page_hooks = [COMMON_HOOK_MODULES, PAGE_HOOK_MODULES].concat();
+        let worker_hooks = [COMMON_HOOK_MODULES, WORKER_HOOK_MODULES].concat();
+        for modules in [&page_hooks, &worker_hooks, ISOLATED_WORLD_MODULES] {
+            assert_eq!(joiner::join(modules).err(), None);
+        }
+    }
+
+    #[test]
+    fn every_script_on_disk_is_in_a_bundle_or_used_alone() {
+        let modules =
+            [COMMON_HOOK_MODULES, PAGE_HOOK_MODULES, WORKER_HOOK_MODULES, ISOLATED_WORLD_MODULES];
+        let mut used: Vec<&str> = modules.concat().iter().map(|module| module.source).collect();
+        used.extend([CLOCK_SCRIPT, EXPOSE_SCRIPT, WORKER_USER_AGENT_SCRIPT]);
+
+        let mut files = files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/injected/js"));
+        files.retain(|path| path.extension().is_some_and(|extension| extension == "js"));
+        for path in &files {
+            let source = fs::read_to_string(path).unwrap();
+            assert!(used.contains(&source.as_str()), "bundle.rs does not list {}", path.display());
+        }
+        assert_eq!(files.len(), used.len());
+    }
+
+    #[test]
+    #[should_panic(expected = "module 2, line 1: `a` is already declared in module 1")]
+    fn unnamed_modules_are_numbered_in_the_panic() {
+        joined(&["const a = 1;", "const a = 2;"]);
+    }
 }

@@ -1,3 +1,4 @@
 //! The scripts that run in the page, and the calls into them.
 
 pub(crate) mod bundle;
+mod joiner;

@@ -1,79 +1,79 @@
 // The entry point of the scripts in our isolated world. Rust calls the global function
 // `mendwright(name, argument)`, which runs one of the functions in `CALLS`.
-import { playwrightAriaTree } from './aria-tree.js';
+import { outline, outlinedFrame } from './aria/outline.js';
+import { playwrightAriaTree } from './aria/playwright-tree.js';
 import {
   areUnique,
   capture,
   capturedPins,
-  captureLocated,
   captureElement,
   captureForAbsenceCheck,
+  captureLocated,
   isMatchedByAny,
   pinCanvasAt,
   pinCaptured,
-} from './capture.js';
-import { observeAllRoots, recentChange } from './changes.js';
-import { setClipboard } from './clipboard.js';
+} from './capture/capture.js';
+import { controlNamesNear } from './capture/surroundings.js';
+import { controlOf, isPassword } from './dom/controls.js';
+import { focusedElement } from './dom/tree.js';
+import { setClipboard } from './input/clipboard.js';
 import {
   checkField,
   checkFocusable,
   focusField,
   hideCaret,
-  setValueDirectly,
   setFocus,
-} from './fields.js';
-import { addFilePart, checkFileField, awaitFolderRead, setFiles } from './files.js';
-import { awaitTapClick, dispatchSyntheticEvent, hasBegunDrag } from './gestures.js';
-import { beginInput, disarmGuard } from './guard.js';
-import { nextFrame, signalNextChange } from './host.js';
-import {
-  frameBoxesToParent,
-  documentHtml,
-  locateFrame,
-  readBoxes,
-  readOwnBox,
-  readProperty,
-  readTexts,
-  readChecked,
-  readClasses,
-  readCount,
-  readVisibleWithOverflow,
-  readText,
-  readValue,
-  readVisible,
-  revealLazyFrame,
-} from './inspect.js';
-import { lastMatchOf, locate } from './locate.js';
-import { Obstacle } from './outcome.js';
-import { outline, outlinedFrame } from './outline.js';
+  setValueDirectly,
+} from './input/fields.js';
+import { addFilePart, awaitFolderRead, checkFileField, setFiles } from './input/files.js';
+import { awaitTapClick, dispatchSyntheticEvent, hasBegunDrag } from './input/gestures.js';
+import { beginInput, disarmGuard } from './input/guard.js';
 import {
   aimPointer,
   aimThroughFrame,
   hasBecomeChecked,
   scrollFrameTo,
   scrollIntoView,
-} from './pointer.js';
+} from './input/pointer.js';
+import { checkOptions, chooseOptions } from './input/select.js';
+import { lastMatchOf, locate } from './locators/locate.js';
+import { documentState } from './read/document-state.js';
+import {
+  documentHtml,
+  frameBoxesToParent,
+  locateFrame,
+  readBoxes,
+  readChecked,
+  readClasses,
+  readCount,
+  readOwnBox,
+  readProperty,
+  readText,
+  readTexts,
+  readValue,
+  readVisible,
+  readVisibleWithOverflow,
+  revealLazyFrame,
+} from './read/element-properties.js';
 import {
   addMasks,
   clearMasks,
+  listedFrame,
   listTextsAndFrames,
   maskTextWithin,
-  listedFrame,
-} from './privacy.js';
-import { checkOptions, chooseOptions } from './select.js';
+} from './read/privacy.js';
+import { resumeAnimations, stopAnimations, viewportMetrics } from './read/screenshot.js';
+import { nextFrame, signalNextChange } from './runtime/host.js';
+import { Obstacle } from './runtime/obstacle.js';
+import { observeAllRoots, recentChange } from './settle/dom-changes.js';
 import {
-  imminentNavigation,
   awaitKeyReaction,
+  imminentNavigation,
   reportWork,
   requireHooks,
   startTracking,
   whyNotLoaded,
-} from './settle.js';
-import { resumeAnimations, stopAnimations, viewportMetrics } from './shot.js';
-import { controlOf, isPassword } from './states.js';
-import { controlNamesNear } from './surroundings.js';
-import { focusedElement } from './tree.js';
-import { documentState } from './state.js';
+} from './settle/report.js';
 import { answerClipboardRead, askForHooks } from './work/connection.js';
 import { finishWorkerJobs } from './work/messages.js';
 import { hasTimerWithin } from './work/timers.js';
@@ -82,7 +82,7 @@ import { hasTimerWithin } from './work/timers.js';
  * Makes the call `name`, which reads an element, and also captures that element. Rust remembers
  * captured elements in order to heal locators later, and this saves it a second call. Returns
  * `[value, capture]`.
- * @param {{ name: string, options: { query: import('./locate.js').Query } }} reading
+ * @param {{ name: string, options: { query: import('./locators/locate.js').Query } }} reading
  */
 async function readAndCaptureElement({ name, options }) {
   const value = await CALLS[name](options);
@@ -93,7 +93,7 @@ async function readAndCaptureElement({ name, options }) {
 /**
  * Reports the pending work, and also captures the element that the step is about to act on, unless
  * a render or a request is pending. Returns `[work, capture]`.
- * @param {import('./settle.js').WorkReportOptions & { query?: import('./locate.js').Query }} options
+ * @param {import('./settle/report.js').WorkReportOptions & { query?: import('./locators/locate.js').Query }} options
  */
 async function reportWorkAndCaptureElement(options) {
   const pending = await reportWork(options);
@@ -181,7 +181,10 @@ const CALLS = {
   control: ({ query }) => controlOf(locate(query)),
   element: ({ query }) => locate(query),
   isOnPassword: () => isPassword(focusedElement() ?? document.documentElement),
-  readCount: options => (requireHooks(), readCount(options)),
+  readCount: options => {
+    requireHooks();
+    return readCount(options);
+  },
   readyState: () => document.readyState,
   title: () => document.title,
   url: () => location.href,

@@ -7,7 +7,6 @@ import {
   dateNow,
   getter,
   globals,
-  reportingErrors,
   hook,
   listen,
   mapGet,
@@ -17,11 +16,12 @@ import {
   observeConstructor,
   ownValue,
   report,
+  reportingErrors,
   targetOf,
   urlOf,
   workBeingHandled,
 } from './core.js';
-import { queueDuringHold, prepareHold } from './hold.js';
+import { prepareHold, queueDuringHold } from './hold.js';
 import { sampleOf } from './samples.js';
 
 const dataOf = getter(MessageEvent.prototype, 'data');
@@ -155,7 +155,9 @@ export function hookServerChannels() {
   hookServerChannel('EventSource', 'events', 'error');
   hookNamedEvents();
   queueDuringHold(globals.RTCDataChannel?.prototype, 'send');
-  hookSend(globals.RTCDataChannel?.prototype, 'send', it => channelOnFirstUse(it, 'socket', ''));
+  hookSend(globals.RTCDataChannel?.prototype, 'send', channel =>
+    channelOnFirstUse(channel, 'socket', ''),
+  );
 }
 
 function hookWorkers() {

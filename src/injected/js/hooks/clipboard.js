@@ -3,7 +3,7 @@
 // that they reject whatever the page has no permission for.
 import { globals, observe, report, then } from './core.js';
 
-/** @typedef {import('../clipboard.js').ClipboardContent} ClipboardContent */
+/** @typedef {import('../input/clipboard.js').ClipboardContent} ClipboardContent */
 
 const { parse: parseJson, stringify: toJsonText } = JSON;
 
@@ -53,7 +53,9 @@ async function contentOfItems(items) {
 function itemsOfContent(content) {
   const supported = Object.entries(content).filter(([type]) => ClipboardItem.supports(type));
   const blobs = supported.map(([type, data]) => {
-    const part = type.startsWith('text/') ? data : Uint8Array.from(data, it => it.charCodeAt(0));
+    const part = type.startsWith('text/')
+      ? data
+      : Uint8Array.from(data, letter => letter.charCodeAt(0));
     return [type, new Blob([part], { type })];
   });
   return blobs.length ? [new ClipboardItem(Object.fromEntries(blobs))] : [];

@@ -2,7 +2,7 @@
 // clicks it with all outgoing traffic held, to check that it does what the remembered button did.
 // Rust can make the browser pause HTTP requests, but not socket messages or new connections, so
 // this file handles those.
-import { apply, construct, defineProperty, globals, reportingErrors, hook } from './core.js';
+import { apply, construct, defineProperty, globals, hook, reportingErrors } from './core.js';
 
 /**
  * The sends that are being held back. `undefined` when no hold is active.

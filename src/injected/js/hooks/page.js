@@ -6,7 +6,7 @@
 // cancelling that event, and all reports then travel as events on the private target.
 import { hookBrowserChannels, hookServerChannels } from './channels.js';
 import { finishClipboardRead, hookClipboard } from './clipboard.js';
-import { addListener, apply, getter, reportingErrors, hook, reportTo, uncurry } from './core.js';
+import { addListener, apply, getter, hook, reportingErrors, reportTo, uncurry } from './core.js';
 import { hookDom } from './dom.js';
 import { hookRequests } from './requests.js';
 import { hookServiceWorkers } from './service-workers.js';

@@ -3,6 +3,7 @@
 import {
   apply,
   beforeWorkInHandler,
+  callerStack,
   getter,
   globals,
   hook,
@@ -16,7 +17,6 @@ import {
   reportEnd,
   reportStart,
   slice,
-  callerStack,
   uncurry,
   urlOf,
   workOf,
@@ -99,7 +99,10 @@ function hookXhr() {
     report('status', id, 'aborted');
     reportEnd(id);
   };
-  hook(prototype, 'abort', (native, xhr, args) => (drop(xhr), apply(native, xhr, args)));
+  hook(prototype, 'abort', (native, xhr, args) => {
+    drop(xhr);
+    return apply(native, xhr, args);
+  });
   hook(prototype, 'open', (native, xhr, args) => {
     drop(xhr);
     const result = apply(native, xhr, args);

@@ -4,7 +4,6 @@ import {
   apply,
   getOwnPropertyDescriptor,
   globals,
-  reportingErrors,
   hook,
   listen,
   mapGet,
@@ -15,6 +14,7 @@ import {
   reportCallback,
   reportCallbackWhenSettled,
   reportEnd,
+  reportingErrors,
   reportStart,
   workOf,
 } from './core.js';
@@ -146,7 +146,10 @@ const hookUntilCallback = (label, owner, name, count) =>
     let id = 0;
     for (let index = 0; index < count; index++) {
       const callback = args[index];
-      args[index] = (/** @type {unknown} */ value) => (reportCallback(id), callback?.(value));
+      args[index] = (/** @type {unknown} */ value) => {
+        reportCallback(id);
+        return callback?.(value);
+      };
     }
     const result = apply(native, self, args);
     reportingErrors(() => (id = reportStart('task', label, name)));
@@ -163,7 +166,10 @@ function hookLocks() {
     if (typeof callback !== 'function') return apply(native, self, args);
     const id =
       reportingErrors(() => reportStart('lock', typeof args[0] === 'string' ? args[0] : '')) ?? 0;
-    args[args.length - 1] = (/** @type {unknown} */ lock) => (reportCallback(id), callback(lock));
+    args[args.length - 1] = (/** @type {unknown} */ lock) => {
+      reportCallback(id);
+      return callback(lock);
+    };
     return reportCallbackWhenSettled(id, apply(native, self, args));
   });
 }

@@ -2,23 +2,23 @@
 // pending work. If the test has installed a fake clock, timers are scheduled on that clock.
 import {
   apply,
+  callerStack,
   defineProperty,
   globals,
-  reportingErrors,
   hook,
   ownValue,
   report,
   reportCallback,
   reportCallbackWhenSettled,
   reportEnd,
+  reportingErrors,
   reportStart,
   slice,
-  callerStack,
   uncurry,
 } from './core.js';
 
 /**
- * The key of the property of `Performance` through which the fake clock in `clock.js` reaches the
+ * The key of the property of `Performance` through which the fake clock in `standalone/clock.js` reaches the
  * hooks. Unlike a global, this property does not show up when a page lists its globals.
  */
 export const CLOCK = Symbol.for('mendwright.clock');
@@ -129,7 +129,10 @@ function hookScheduledTasks() {
     const callback = args[0];
     if (typeof callback !== 'function') return apply(native, self, args);
     let id = 0;
-    args[0] = () => (reportCallback(id), callback());
+    args[0] = () => {
+      reportCallback(id);
+      return callback();
+    };
     const promise = apply(native, self, args);
     const delay = delayOf(ownValue(args[1], 'delay'));
     reportingErrors(

@@ -2,7 +2,7 @@
 // list of the worker's pending work. Rust reads that list to learn whether the worker's message to
 // the page was its final result, or only progress.
 import { hookServerChannels, trackPortPairs } from './channels.js';
-import { dateNow, defineProperty, reportingErrors, observe, reportTo, then } from './core.js';
+import { dateNow, defineProperty, observe, reportingErrors, reportTo, then } from './core.js';
 import { hookRequests } from './requests.js';
 import { hookStreams } from './streams.js';
 import { hookTasks } from './tasks.js';

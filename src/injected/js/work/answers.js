@@ -5,10 +5,10 @@
 // A "sample" is a short text that stands for a message's content. A "heartbeat" is a message that
 // keeps arriving unasked. A "signature" is a key by which Rust remembers that a kind of work never
 // ends, so as not to wait for it again.
-import { now } from '../host.js';
-import { showsProgressSince } from './progress.js';
+import { now } from '../runtime/host.js';
+import { showsProgressSince } from '../settle/progress.js';
+import { hasVisiblyChangedSince } from '../settle/visible-changes.js';
 import { causeName, digestOf, noteEnded, signatureOf, withoutIds } from './tracker.js';
-import { hasVisiblyChangedSince } from './visible-changes.js';
 
 /** @typedef {import('./messages.js').MessageShape} MessageShape */
 /** @typedef {import('./tracker.js').WorkReport} Report */
@@ -60,7 +60,7 @@ export class AwaitedAnswer {
    * There are three kinds of wait: for the first message on a new `channel`, for the answer to a
    * message with this `sample` on a `channel`, and for the result of a `request` on any channel.
    * @param {object} facts
-   * @param {import('../cause.js').Cause} facts.cause
+   * @param {import('./cause.js').Cause} facts.cause
    * @param {import('./tracker.js').Series} facts.series
    * @param {import('./messages.js').Channel} [facts.channel]
    * @param {string} [facts.sample]
@@ -101,7 +101,9 @@ export class AwaitedAnswer {
     // Another message has come, so the previous one was not the end of the stream after all.
     if (this.isStream) noteEnded(this.endSignature);
     shape.hasAnswered ||= !this.isOpening;
-    if (this.received.push({ shape, sample, at }) > ANSWERS_KEPT) this.received.splice(1, 1);
+    this.received.push({ shape, sample, at });
+    // The first answer is always kept, because `isComplete` needs its time.
+    if (this.received.length > ANSWERS_KEPT) this.received.splice(1, 1);
   }
 
   /** The key by which Rust remembers that this kind of message gets no answer. */

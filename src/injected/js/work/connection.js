@@ -1,19 +1,19 @@
 // Receives the reports of the hooks, and passes each to the module for its kind of work. The hooks
 // wrap timers, requests and other APIs in the page's own world; `hooks/page.js` describes how they
 // connect to this isolated world.
-import { currentCallback } from '../cause.js';
-import { noteLayoutObserver, noteYield } from '../changes.js';
-import { noteCopy } from '../clipboard.js';
-import { notePageCallback } from '../guard.js';
+import { forgetShadowRoots } from '../dom/tree.js';
+import { noteCopy } from '../input/clipboard.js';
+import { notePageCallback } from '../input/guard.js';
 import {
-  signalChange,
+  canRunScripts,
   listenFirst,
   noteTrackingError,
-  canRunScripts,
   signal,
+  signalChange,
   withErrorTracking,
-} from '../host.js';
-import { forgetShadowRoots } from '../tree.js';
+} from '../runtime/host.js';
+import { noteLayoutObserver, noteYield } from '../settle/dom-changes.js';
+import { currentCallback } from './cause.js';
 import { noteChannel, noteChannelState, noteReceive, noteSend } from './messages.js';
 import { noteRequestStatus, startReadingBody, TrackedRequest } from './requests.js';
 import { StreamRead } from './streams.js';
@@ -46,7 +46,8 @@ const SOURCES = {
  */
 const HOOK_EVENTS = {
   start(id, source, handledId, label, detail, stack, delay) {
-    const [frames, parent] = [stack.split('\n').slice(1), parentWork(handledId)];
+    const frames = stack.split('\n').slice(1);
+    const parent = parentWork(handledId);
     pendingWork.set(id, SOURCES[source]({ source, label, detail, frames, delay, parent }));
   },
   run(id, outcome) {

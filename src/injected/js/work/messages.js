@@ -5,21 +5,21 @@
 // message, preferring those of the test's last input, unless it is a heartbeat: a message that
 // keeps arriving unasked. `answers.js` judges when an answer is complete. A "sample" is a short
 // text that stands for a message's content.
+import { now, signal, signalChange } from '../runtime/host.js';
+import { showsProgressSince } from '../settle/progress.js';
+import { AwaitedAnswer, shapeOf } from './answers.js';
 import {
-  pageCause,
   currentCallback,
   enterEventHandlers,
   guessCause,
   isFromLastInput,
-} from '../cause.js';
-import { signalChange, now, signal } from '../host.js';
-import { AwaitedAnswer, shapeOf } from './answers.js';
-import { showsProgressSince } from './progress.js';
+  pageCause,
+} from './cause.js';
 import {
   absoluteUrl,
   causeOfNewWork,
-  joinSeries,
   dropOldestIfOver,
+  joinSeries,
   parentWork,
 } from './tracker.js';
 
@@ -58,7 +58,7 @@ export class Channel {
   /**
    * @param {'socket' | 'events' | 'body' | 'worker' | 'broadcast'} type
    * @param {string} url
-   * @param {import('../cause.js').Cause} cause The input, or the page, that opened the channel.
+   * @param {import('./cause.js').Cause} cause The input, or the page, that opened the channel.
    */
   constructor(type, url, cause) {
     this.type = type;
@@ -100,7 +100,10 @@ export function setListening(channel, isListening) {
  */
 function channelInUse(id) {
   const channel = channels.get(id);
-  if (channel && channels.delete(id)) channels.set(id, channel);
+  if (channel) {
+    channels.delete(id);
+    channels.set(id, channel);
+  }
   return channel;
 }
 
@@ -150,7 +153,8 @@ export function noteChannel(id, type, url, isStarting, handledId) {
  * @type {(id: number, sample: string, sentAtDate: number, handledId: number) => void}
  */
 export function noteSend(id, sample, sentAtDate, handledId) {
-  const [channel, parent] = [channelInUse(id), parentWork(handledId)];
+  const channel = channelInUse(id);
+  const parent = parentWork(handledId);
   if (!channel) return;
   const seriesKey = `send ${channel.url} ${shapeOf(sample)}`;
   const known = causeOfNewWork(parent, seriesKey);
@@ -245,13 +249,14 @@ function recordShape(channel, sample, askedAt) {
 /**
  * Matches an incoming message with a wait for an answer. Returns the cause, and other facts, for
  * the page's handlers of that message.
- * @type {(channel: Channel, sample: string) => import('../cause.js').CallbackRun}
+ * @type {(channel: Channel, sample: string) => import('./cause.js').CallbackRun}
  */
 export function receiveOn(channel, sample) {
   const candidates = [...awaitedAnswers].filter(awaited =>
     awaited.channel ? awaited.channel === channel : channel.isToServer,
   );
-  const [unanswered, latest] = [oldestUnanswered(candidates), candidates.at(-1)];
+  const unanswered = oldestUnanswered(candidates);
+  const latest = candidates.at(-1);
   const shape = recordShape(channel, sample, unanswered ? now() : (latest?.sentAt ?? -Infinity));
   // Only a server's heartbeats are ignored. Rust can ask a worker whether it is done, so any
   // message from a worker may count as an answer.

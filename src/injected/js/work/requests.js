@@ -1,22 +1,22 @@
 // Tracks `fetch` and XHR requests until their responses have been read, and distinguishes a one-off
 // request from a poll and from a retry. `tracker.js` explains causes, series and signatures.
-import { isFromLastInput } from '../cause.js';
-import { now, signal } from '../host.js';
+import { now, signal } from '../runtime/host.js';
+import { noteFailedRequest } from '../settle/progress.js';
+import { signalReactionToFailure } from '../settle/visible-changes.js';
+import { isFromLastInput } from './cause.js';
 import { awaitPush, notePollAnswered, openChannelUrls } from './messages.js';
-import { noteFailedRequest } from './progress.js';
 import { isClockDriven, Timer } from './timers.js';
 import {
   digestOf,
   isLongRunningSeries,
   joinSeries,
+  LONG_RUNNING_SERIES_MS,
   noteEnded,
   pendingWork,
-  LONG_RUNNING_SERIES_MS,
   signatureOf,
   withoutLocalPort,
   Work,
 } from './tracker.js';
-import { signalReactionToFailure } from './visible-changes.js';
 import { reportStartup, startupKindOf } from './webassembly.js';
 
 /**

@@ -1,7 +1,7 @@
 // Tracks a stream as pending work for as long as the page is waiting for its next chunk.
 // `tracker.js` explains causes and signatures.
-import { enterCallback, enterInput, isFromLastInput, isCausedByLastInput } from '../cause.js';
-import { now } from '../host.js';
+import { now } from '../runtime/host.js';
+import { enterCallback, enterInput, isCausedByLastInput, isFromLastInput } from './cause.js';
 import { Channel, receiveOn, setListening } from './messages.js';
 import { TrackedRequest } from './requests.js';
 import {
@@ -18,7 +18,7 @@ const STREAMS_KEPT = 500;
 
 /**
  * @typedef {object} Stream
- * @property {import('../cause.js').Cause} cause
+ * @property {import('./cause.js').Cause} cause
  * @property {number} since
  * @property {TrackedRequest} [request] The request whose response body this stream is.
  * @property {Channel} [channel] Set for a response body that the page opened by itself, on which

@@ -1,6 +1,6 @@
 // Tracks the work that the browser does for the page, such as storage and file access, Web Locks,
 // service workers and history navigation. `tracker.js` explains series and signatures.
-import { now } from '../host.js';
+import { now } from '../runtime/host.js';
 import { absoluteUrl, isLongRunningSeries, noteEnded, signatureOf, Work } from './tracker.js';
 
 /** How long to wait for work whose end may never be reported, such as a history navigation. */

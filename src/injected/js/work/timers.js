@@ -1,9 +1,9 @@
 // Tracks timers and animation frame callbacks, and classifies each: a one-off timer, a loop, a poll
 // (a loop that makes requests), a retry, or a clock (a loop of the page's own that only redraws).
 // `tracker.js` explains causes, series and signatures.
-import { enterInput, isBeforeLastInput, isFromLastInput } from '../cause.js';
-import { signalChange, isTopFrame, now } from '../host.js';
-import { startedWithToast } from './toasts.js';
+import { isTopFrame, now, signalChange } from '../runtime/host.js';
+import { startedWithToast } from '../settle/toasts.js';
+import { enterInput, isBeforeLastInput, isFromLastInput } from './cause.js';
 import {
   isLongRunningSeries,
   noteEnded,

@@ -6,16 +6,16 @@
 // that the same code starts repeatedly for one cause forms a series, which is how loops are
 // recognised. A signature is a key for a kind of work that is the same across documents and tests.
 // Rust uses it to remember work that never ended, and does not wait for that work again.
+import { now, signalChange } from '../runtime/host.js';
 import {
   currentCallback,
   enterCallback,
   guessCause,
   isFromLastInput,
   knownCause,
-} from '../cause.js';
-import { signalChange, now } from '../host.js';
+} from './cause.js';
 
-/** @typedef {import('../cause.js').Cause} Cause */
+/** @typedef {import('./cause.js').Cause} Cause */
 
 /**
  * The facts about one piece of work that are sent to Rust. The Rust type that they are read into

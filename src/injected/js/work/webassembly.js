@@ -1,6 +1,6 @@
 // Tracks the compilation of WebAssembly as pending work, and picks out the requests that a
 // WebAssembly app needs in order to start. Steps allow extra time for both.
-import { now } from '../host.js';
+import { now } from '../runtime/host.js';
 import { isLongRunningSeries, Work } from './tracker.js';
 
 /** A request this soon after a module has started may still be part of the app's start. */

@@ -1,0 +1,73 @@
+// Converts points inside an iframe to the coordinates of the document that contains the iframe,
+// allowing for CSS transforms.
+import { centreOf } from '../input/hit-testing.js';
+import { matchesSelector, renderedParentOf } from './tree.js';
+
+/** @typedef {import('../input/hit-testing.js').Point} Point */
+
+/** @param {Element} element */
+export const isFrame = element => matchesSelector(element, 'iframe, frame');
+
+/**
+ * Returns the computed styles of the frame, and of each ancestor whose transform applies to it.
+ * @param {Element} frame
+ */
+function transformingStylesOf(frame) {
+  const styles = [getComputedStyle(frame)];
+  let element = /** @type {Element | null} */ (frame);
+  // A modal dialog and a popover are drawn above the page, whatever their ancestors are.
+  while (element && !matchesSelector(element, ':modal, :popover-open')) {
+    element = renderedParentOf(element);
+    const style = element && getComputedStyle(element);
+    if (style && !['inline', 'contents'].includes(style.display)) styles.push(style);
+  }
+  return styles;
+}
+
+/**
+ * Whether the frame is tilted in 3D, or follows a motion path. `framePointToParent` is then only
+ * approximate.
+ * @param {Element} frame
+ */
+export const hasUnknownTransform = frame =>
+  transformingStylesOf(frame).some(({ offsetPath, rotate, transform }) => {
+    const { m13, m14, m23, m24 } = new DOMMatrix(transform);
+    return offsetPath !== 'none' || rotate.includes(' ') || [m13, m14, m23, m24].some(Boolean);
+  });
+
+/**
+ * Returns the matrix by which CSS transforms rotate, scale and skew the frame.
+ * @param {Element} frame
+ */
+const linearTransformOf = frame =>
+  transformingStylesOf(frame).reduce((total, { rotate, scale, transform }) => {
+    const [across, down = across] = scale === 'none' ? [1] : scale.split(' ').map(Number);
+    const angle = rotate.includes(' ') ? 0 : parseFloat(rotate) || 0;
+    const turn = new DOMMatrix().rotate(angle).scale(across, down);
+    const { a, b, c, d } = turn.multiply(new DOMMatrix(transform));
+    return new DOMMatrix([a, b, c, d, 0, 0]).multiply(total);
+  }, new DOMMatrix());
+
+/**
+ * Converts a point in a frame's viewport to this document's viewport.
+ * @type {(frame: Element, point: Point) => Point}
+ */
+export const framePointToParent = (frame, { x, y }) => {
+  const box = frame.getBoundingClientRect();
+  const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (frame);
+  const { paddingLeft, paddingTop } = getComputedStyle(frame);
+  const matrix = linearTransformOf(frame);
+  // A transform leaves the centre of the frame at the centre of its bounding box.
+  const fromCentre = matrix.transformPoint({
+    x: clientLeft + parseFloat(paddingLeft) + x - offsetWidth / 2,
+    y: clientTop + parseFloat(paddingTop) + y - offsetHeight / 2,
+  });
+  // The bounding box also reflects scaling that is not a transform, such as `zoom`.
+  const width = Math.abs(matrix.a) * offsetWidth + Math.abs(matrix.c) * offsetHeight;
+  const height = Math.abs(matrix.b) * offsetWidth + Math.abs(matrix.d) * offsetHeight;
+  const centre = centreOf(box);
+  return {
+    x: centre.x + (fromCentre.x * box.width) / width,
+    y: centre.y + (fromCentre.y * box.height) / height,
+  };
+};

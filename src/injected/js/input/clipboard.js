@@ -1,0 +1,128 @@
+// Makes copy, cut and paste use a clipboard that belongs to the page's browser context, which Rust
+// keeps. The browser has one clipboard for all contexts, so one test could otherwise paste what
+// another has copied.
+import { isField, isPassword } from '../dom/controls.js';
+import { focusedElement } from '../dom/tree.js';
+import { listenFirst, signal } from '../runtime/host.js';
+
+/**
+ * The clipboard's data, by media type. Binary data has one character for each byte.
+ * @typedef {Record<string, string>} ClipboardContent
+ */
+
+/** The context's `ClipboardContent`, as JSON. */
+let clipboardJson = '{}';
+
+/**
+ * Stores the content of the context's clipboard, which Rust has sent.
+ * @param {string} json
+ */
+export const setClipboard = json => void (clipboardJson = json);
+
+/**
+ * Stores what the page has copied, and sends it to Rust.
+ * @param {string} json
+ */
+export function noteCopy(json) {
+  clipboardJson = json;
+  signal(`copied ${json}`);
+}
+
+/**
+ * Returns what the browser copies by default: the current selection.
+ * @returns {ClipboardContent}
+ */
+function selectedContent() {
+  const selection = getSelection();
+  const focused = focusedElement();
+  const text = selection?.toString();
+  if (!selection || !text || (focused && isPassword(focused))) return {};
+  if ((focused && isField(focused)) || !selection.rangeCount) return { 'text/plain': text };
+  // Use a separate, inert document, which does not load the images that are put in it.
+  const holder = document.implementation.createHTMLDocument().body;
+  holder.append(selection.getRangeAt(0).cloneContents());
+  return { 'text/plain': text, 'text/html': holder.innerHTML };
+}
+
+/** @type {(data: DataTransfer | null) => ClipboardContent} */
+const contentOfTransfer = data =>
+  Object.fromEntries(data?.types.map(type => [type, data.getData(type)]) ?? []);
+
+/**
+ * Records what a `copy` or `cut` event copies. The page's listeners may change that, so the content
+ * is read again after the listeners of each element on the event's path.
+ * @param {ClipboardEvent} event
+ */
+function trackCopy(event) {
+  const before = clipboardJson;
+  /** @param {Event} current */
+  const recordContent = current => {
+    if (current !== event) return;
+    const content = event.defaultPrevented
+      ? contentOfTransfer(event.clipboardData)
+      : selectedContent();
+    const json = Object.keys(content).length ? JSON.stringify(content) : before;
+    if (json !== clipboardJson) noteCopy(json);
+  };
+  recordContent(event);
+  for (const target of event.composedPath())
+    target.addEventListener(event.type, recordContent, { once: true });
+}
+
+/**
+ * Whether the context's clipboard (`own`) has the same content as the browser's (`real`).
+ * @type {(own: ClipboardContent, real: ClipboardContent) => boolean}
+ */
+function isSameContent(own, real) {
+  const types = Object.keys(own);
+  if (types.toSorted().join() !== Object.keys(real).sort().join()) return false;
+  // The browser writes its own HTML for a selection, so HTML is judged by the plain text with it.
+  return types.every(type =>
+    type === 'text/html' ? Boolean(own['text/plain']) : own[type] === real[type],
+  );
+}
+
+/**
+ * Imitates the browser's paste: fires the events, and inserts the content unless the page cancels
+ * them.
+ * @type {(target: EventTarget, content: ClipboardContent) => void}
+ */
+function pasteContent(target, content) {
+  const transfer = new DataTransfer();
+  for (const [type, data] of Object.entries(content)) {
+    const bytes = () => Uint8Array.from(data, letter => letter.charCodeAt(0));
+    if (type.startsWith('image/')) transfer.items.add(new File([bytes()], 'image', { type }));
+    else transfer.setData(type, data);
+  }
+  const init = { bubbles: true, cancelable: true, composed: true };
+  if (!target.dispatchEvent(new ClipboardEvent('paste', { ...init, clipboardData: transfer })))
+    return;
+  const editor = focusedElement();
+  const text = content['text/plain'];
+  const html = content['text/html'];
+  if (!(editor instanceof HTMLElement) || !(text || html)) return;
+  const isRich = editor.isContentEditable;
+  if (!isRich && !isField(editor)) return;
+  const what = isRich ? { dataTransfer: transfer } : { data: text };
+  const input = new InputEvent('beforeinput', { ...init, ...what, inputType: 'insertFromPaste' });
+  if (!editor.dispatchEvent(input)) return;
+  // A page that requires Trusted Types makes `insertHTML` throw.
+  try {
+    if (isRich && html) return void document.execCommand('insertHTML', false, html);
+  } catch {
+    // The plain text is pasted instead.
+  }
+  document.execCommand('insertText', false, text ?? '');
+}
+
+// Record copies. Let a paste through if the browser's clipboard has the right content, and
+// otherwise replace it with our own.
+listenFirst(['copy', 'cut', 'paste'], event => {
+  if (!event.isTrusted || !(event instanceof ClipboardEvent)) return;
+  if (event.type !== 'paste') return trackCopy(event);
+  const own = JSON.parse(clipboardJson);
+  if (isSameContent(own, contentOfTransfer(event.clipboardData))) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  pasteContent(event.composedPath()[0], own);
+});

@@ -1,0 +1,270 @@
+// Prepares an element for keyboard input, and directly sets the fields that cannot be typed in,
+// such as date pickers. Rust sends the keys. The guard (`guard.js`) then checks that they reach the
+// element.
+import { controlOf, isDisabled, isPassword, isReadOnly } from '../dom/controls.js';
+import { describe } from '../dom/describe.js';
+import {
+  closest,
+  closestRendered,
+  containsRendered,
+  focusedElement,
+  matchesSelector,
+} from '../dom/tree.js';
+import { boxesOf, hasVisibleBox } from '../dom/visibility.js';
+import { locate } from '../locators/locate.js';
+import { isTopFrame, signal } from '../runtime/host.js';
+import { notReady, usageError } from '../runtime/obstacle.js';
+import { awaitKeyReaction } from '../settle/report.js';
+import { enterInput } from '../work/cause.js';
+import { beginInput, setTargetTests } from './guard.js';
+import { centreOf, elementAt, pointsOf, receivesClickOn, scrollPointTo } from './hit-testing.js';
+
+/** @typedef {import('../locators/locate.js').Query} Query */
+
+const TYPED_INPUTS = ['text', 'email', 'number', 'password', 'search', 'tel', 'url'];
+/**
+ * The input types whose value is set directly. They take no keys, or keys whose effect depends on
+ * the locale.
+ */
+const PICKED_INPUTS = ['color', 'date', 'datetime-local', 'month', 'range', 'time', 'week'];
+
+/**
+ * Returns the backdrop or loading overlay that covers a field, if there is one. A suggestion list
+ * or a floating label over the field does not count, since a person could reach the field with Tab.
+ * @param {Element} field
+ */
+function overlayOver(field) {
+  const points = pointsOf(field);
+  if (!points.length || points.some(point => receivesClickOn(field, elementAt(point))))
+    return undefined;
+  const form = closest(field, 'form')?.getBoundingClientRect();
+  const stack = document.elementsFromPoint(points[0].x, points[0].y);
+  const depth = stack.findIndex(element => containsRendered(element, field));
+  return stack.slice(0, depth < 0 ? undefined : depth).find(element => {
+    const box = element.getBoundingClientRect();
+    const coversForm =
+      form &&
+      box.width >= form.width * 0.9 &&
+      box.height >= form.height * 0.9 &&
+      form.height > 2 * field.clientHeight;
+    return coversForm || box.width * box.height >= (innerWidth * innerHeight) / 2;
+  });
+}
+
+/**
+ * Throws unless a person could use the field: it must be visible, enabled and not blocked. Scrolls
+ * to the field if needed.
+ * @param {Element} field
+ */
+export function requireUsable(field) {
+  if (field === document.body || field === document.documentElement) return;
+  if (!hasVisibleBox(field)) throw notReady(`${describe(field)} is not visible`);
+  if (isDisabled(field)) throw notReady(`${describe(field)} is disabled`);
+  const modal = document.querySelector('dialog:modal');
+  const isBehindModal =
+    modal && !closestRendered(field, element => matchesSelector(element, 'dialog:modal'));
+  if (isBehindModal) throw notReady(`${describe(field)} is behind ${describe(modal)}`);
+  if (closestRendered(field, element => element.hasAttribute('inert')))
+    throw notReady(`${describe(field)} is inert`);
+  const centre = () => boxesOf(field).map(centreOf).at(0);
+  if (!pointsOf(field).some(point => receivesClickOn(field, elementAt(point))))
+    scrollPointTo(field, centre, 0.5);
+  // A field that has the focus receives keys, even if it has opened something over itself.
+  const overlay = field === focusedElement() ? undefined : overlayOver(field);
+  if (overlay) throw notReady(`${describe(field)} is covered by ${describe(overlay)}`);
+}
+
+/**
+ * Returns whether `text` is to be typed or set directly (`picked`). Throws if the field cannot take
+ * the text.
+ * @type {(field: Element, text: string) => 'typed' | 'picked'}
+ */
+const fillMethodOf = (field, text) => {
+  if (field instanceof HTMLInputElement) {
+    const isPicked = PICKED_INPUTS.includes(field.type);
+    if (!isPicked && !TYPED_INPUTS.includes(field.type)) {
+      const advice = ['checkbox', 'radio'].includes(field.type) ? '; use check()' : '';
+      throw usageError(`${describe(field)} takes no text${advice}`);
+    }
+    if (isPicked || field.type === 'number') {
+      const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+      trial.value = text.trim();
+      const isKept =
+        field.type === 'range'
+          ? Number(trial.value) === Number(text)
+          : field.type === 'color'
+            ? trial.value === text.trim().toLowerCase()
+            : trial.value !== '' || text.trim() === '';
+      if (!isKept)
+        throw usageError(`${describe(field)} does not accept that text as a ${field.type}`);
+    }
+    return isPicked ? 'picked' : 'typed';
+  }
+  if (
+    field instanceof HTMLTextAreaElement ||
+    (field instanceof HTMLElement && field.isContentEditable)
+  )
+    return 'typed';
+  if (field.hasAttribute('contenteditable')) throw notReady(`${describe(field)} is read-only`);
+  const advice = field instanceof HTMLSelectElement ? '; use select_option()' : '';
+  throw usageError(
+    `${describe(field)} is not an <input>, a <textarea> or editable content${advice}`,
+  );
+};
+
+/**
+ * Finds the field, and checks that it can take `text`. A null `text` stands for key presses that do
+ * not replace the content.
+ * @type {(query: Query, text: string | null) => { field: Element, way: string }}
+ */
+const usableField = (query, text) => {
+  const field = controlOf(locate(query));
+  const way = text === null ? 'typed' : fillMethodOf(field, text);
+  if (query.force) return { field, way };
+  requireUsable(field);
+  if (text !== null && isReadOnly(field)) throw notReady(`${describe(field)} is read-only`);
+  return { field, way };
+};
+
+/**
+ * Makes the same checks as `focusField` without moving the focus. Returns `typed` or `picked`.
+ * @param {{ query: Query, text: string | null }} options
+ */
+export const checkField = ({ query, text }) => usableField(query, text).way;
+
+/**
+ * Where to put the caret in a field that is given the focus. A textarea keeps its own position,
+ * unless that is the start and `end` is asked for.
+ * @typedef {'start' | 'end'} Caret
+ */
+
+/**
+ * Moves the focus to the field, and returns the element that should now hold it.
+ * @type {(field: Element, caret: Caret) => Element}
+ */
+const takeFocus = (field, caret) => {
+  const holder =
+    closestRendered(field, element => !element.parentElement?.isContentEditable) ?? field;
+  enterInput();
+  // A frame's body is its active element even while the keys go to another frame.
+  if (!isTopFrame) window.focus();
+  if (containsRendered(holder, focusedElement()) && holder !== document.body) return holder;
+  const takesCaret =
+    field instanceof HTMLTextAreaElement
+      ? caret === 'end' && field.selectionEnd === 0
+      : field instanceof HTMLInputElement && field.selectionStart !== null;
+  // Place the caret before focusing, so that an input mask's focus handler can override it.
+  if (takesCaret) {
+    const input = /** @type {HTMLInputElement} */ (field);
+    const position = caret === 'end' ? input.value.length : 0;
+    input.setSelectionRange(position, position);
+  }
+  /** @type {HTMLElement} */ (holder).focus?.({ preventScroll: true });
+  const hasFocus = containsRendered(holder, focusedElement());
+  const isText = matchesSelector(
+    field,
+    'input:is([type=email i], [type=number i]), :read-write:not(input, textarea)',
+  );
+  if (hasFocus && isText && caret === 'end')
+    getSelection()?.modify('move', 'forward', 'documentboundary');
+  return holder;
+};
+
+/**
+ * Arms the guard, focuses the element, and selects its content if `text` is to replace it. Returns
+ * null, and does nothing, for a field whose value must be set directly.
+ * @param {{ query: Query, text: string | null, caret: Caret, cue: import('./guard.js').InputNotice }} options
+ */
+export async function focusField({ query, text, caret, cue }) {
+  const { field, way } = usableField(query, text);
+  if (way === 'picked') return null;
+  beginInput(cue);
+  // Signal that the input has begun, because Rust may hear of requests that the focus change starts
+  // before this call returns.
+  signal(`begun ${cue.input}`);
+  const before = focusedElement();
+  const holder = takeFocus(field, caret);
+  if (before !== field || focusedElement() !== field || !isTopFrame) await awaitKeyReaction();
+  const hasFocus = containsRendered(holder, focusedElement());
+  if (!hasFocus && (text !== null || /** @type {HTMLElement} */ (field).tabIndex >= 0)) {
+    throw notReady(`${describe(field)} does not keep the focus`);
+  }
+  if (text !== null) {
+    if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
+    else getSelection()?.selectAllChildren(field);
+  }
+  const focused = focusedElement();
+  setTargetTests({ accepts: hit => hit === focused || containsRendered(field, hit) });
+  const focusIsInFrame = focused !== null && matchesSelector(focused, 'iframe, frame');
+  return { focusIsInFrame, isPassword: isPassword(focused ?? field) };
+}
+
+/**
+ * Fires the `input` and `change` events, as the browser does when a person changes a field.
+ * @param {Element} field
+ */
+export function dispatchInputAndChange(field) {
+  enterInput();
+  field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+/**
+ * Sets a field's value directly. In our isolated world the `value` setter is the browser's own, so
+ * a framework that wraps the setter, such as React, sees the change as the user's.
+ * @param {{ query: Query, text: string }} options
+ */
+export function setValueDirectly({ query, text }) {
+  const field = /** @type {HTMLInputElement} */ (usableField(query, text).field);
+  takeFocus(field, 'end');
+  field.value = text.trim();
+  dispatchInputAndChange(field);
+}
+
+/**
+ * Throws if the element is to get the focus, but is disabled or hidden.
+ * @param {{ query: Query, hasFocus: boolean }} options
+ */
+export function checkFocusable({ query, hasFocus }) {
+  const element = controlOf(locate(query));
+  if (hasFocus && matchesSelector(element, ':disabled'))
+    throw notReady(`${describe(element)} is disabled`);
+  if (hasFocus && !element.checkVisibility({ visibilityProperty: true }))
+    throw notReady(`${describe(element)} is not visible`);
+}
+
+/**
+ * Focuses or blurs the element. Throws if it does not accept the focus.
+ * @param {{ query: Query, hasFocus: boolean }} options
+ */
+export function setFocus({ query, hasFocus }) {
+  const element = /** @type {HTMLElement} */ (controlOf(locate(query)));
+  const before = focusedElement();
+  enterInput();
+  if (!hasFocus) return element.blur();
+  if (!isTopFrame) window.focus();
+  let wasFocused = containsRendered(element, before);
+  const note = () => (wasFocused = true);
+  // The page may move the focus elsewhere at once. That still counts as success.
+  element.addEventListener('focus', note, true);
+  element.focus();
+  element.removeEventListener('focus', note, true);
+  if (!wasFocused && focusedElement() === before)
+    throw notReady(`${describe(element)} takes no focus`);
+}
+
+/** @type {Animation | undefined} */
+let caretHider;
+
+/**
+ * Hides the text caret for a screenshot, or shows it again. An animation is used because it changes
+ * no DOM, and no content security policy forbids it.
+ * @param {boolean} isHidden
+ */
+export function hideCaret(isHidden) {
+  caretHider?.cancel();
+  const keyframe = { caretColor: 'transparent' };
+  caretHider = isHidden
+    ? focusedElement()?.animate([keyframe, keyframe], { duration: Infinity })
+    : undefined;
+}

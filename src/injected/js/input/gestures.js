@@ -1,0 +1,78 @@
+// Watches for the drags and clicks that the browser derives from the test's input after a delay,
+// and dispatches synthetic events for `dispatch_event`.
+import { locate } from '../locators/locate.js';
+import { listenFirst, now } from '../runtime/host.js';
+import { enterInput } from '../work/cause.js';
+
+/**
+ * How long a tap may take to become a click. On a page that can be zoomed, the browser first waits
+ * for a second tap.
+ */
+const TAP_CLICK_MS = 500;
+
+/** @type {Event | undefined} */
+let dragStart;
+/**
+ * The `touchend` event that no click has followed yet.
+ * @type {Event | undefined}
+ */
+let unclickedTouch;
+let isTouchCancelled = () => false;
+
+listenFirst(['dragstart', 'touchstart', 'touchend', 'click'], event => {
+  if (!event.isTrusted) return;
+  if (event.type === 'dragstart') dragStart = event;
+  else if (event.type === 'touchstart') isTouchCancelled = () => event.defaultPrevented;
+  else unclickedTouch = event.type === 'touchend' ? event : undefined;
+});
+
+/** Whether a drag has begun since the previous call. */
+export function hasBegunDrag() {
+  const hasBegun = dragStart?.defaultPrevented === false;
+  dragStart = undefined;
+  return hasBegun;
+}
+
+/** Waits for the click that follows a tap. No click comes if the page has cancelled the touch. */
+export async function awaitTapClick() {
+  const limit = now() + TAP_CLICK_MS;
+  while (unclickedTouch?.defaultPrevented === false && !isTouchCancelled() && now() < limit)
+    await new Promise(resolve => setTimeout(resolve, 2));
+}
+
+/**
+ * The event class for each pattern of event types. The classes for sensor events exist only on a
+ * secure page.
+ * @type {[RegExp, (new (type: string, init: object) => Event) | undefined][]}
+ */
+const EVENT_CLASSES = [
+  [/^(pointer|(got|lost)pointer)/, PointerEvent],
+  [/^(mouse|(dbl|aux)?click$|contextmenu$)/, MouseEvent],
+  [/^(drag|drop$)/, DragEvent],
+  [/^key/, KeyboardEvent],
+  [/^(focus|blur$)/, FocusEvent],
+  [/^wheel$/, WheelEvent],
+  [/^touch/, TouchEvent],
+  [/^deviceorientation/, globalThis.DeviceOrientationEvent],
+  [/^devicemotion$/, globalThis.DeviceMotionEvent],
+];
+
+/**
+ * Dispatches a synthetic event on the element.
+ * @param {{ query: import('../locators/locate.js').Query, type: string, init: object | null }} options
+ */
+export function dispatchSyntheticEvent({ query, type, init }) {
+  const element = locate(query);
+  const plain = init && 'detail' in init ? CustomEvent : Event;
+  const EventClass = EVENT_CLASSES.find(([types]) => types.test(type))?.[1] ?? plain;
+  /** @type {Record<string, any>} */
+  const properties = { bubbles: true, cancelable: true, composed: true, ...init };
+  for (const list of EventClass === TouchEvent
+    ? ['touches', 'targetTouches', 'changedTouches']
+    : [])
+    properties[list] = properties[list]?.map(
+      (/** @type {TouchInit} */ touch) => new Touch({ ...touch, target: element }),
+    );
+  enterInput();
+  element.dispatchEvent(new EventClass(type, properties));
+}

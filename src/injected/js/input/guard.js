@@ -1,0 +1,176 @@
+// The input guard. At the moment when the test's click or key press arrives, the guard checks that
+// the event is about to hit the intended element. If not, it stops the event before the page sees
+// it, so that Rust can safely send the input again.
+import { canRunScripts, listenFirst, restoreListeners, signal } from '../runtime/host.js';
+import { DEVICE_EVENTS, startInput } from '../work/cause.js';
+import { endHoverAllowance, isChangedOnlyByHover, noteHover } from './hover.js';
+
+/** @typedef {'pointer' | 'hover' | 'keyboard'} Device */
+
+/**
+ * Rust's notice of an input that it is about to send.
+ * @typedef {object} InputNotice
+ * @property {number} input The input's number.
+ * @property {Device | null} device The kind of events to check, or null for an input that is not
+ *   guarded.
+ * @property {boolean} isTarget Whether the intended element is in this frame.
+ */
+
+/**
+ * The tests by which the guard recognises the intended element.
+ * @typedef {object} TargetTests
+ * @property {(hit: Element) => boolean} accepts Whether an event on `hit` reaches the intended
+ *   element.
+ * @property {(hit: Element) => boolean} [acceptsAfterHover] A looser test, for an element that may
+ *   have changed its text or look because the mouse is over it.
+ * @property {(point: { x: number, y: number }) => boolean} [hasLeft] Whether the element has moved
+ *   away from the point.
+ */
+
+/** @type {TargetTests | undefined} */
+let targetTests;
+
+/**
+ * The state of the input that is being guarded.
+ * @typedef {object} GuardedInput
+ * @property {number} input
+ * @property {Device} device
+ * @property {boolean} isTarget
+ * @property {Element} [pressed] The element that got the press, until the release.
+ * @property {boolean} [wasConnected] The pressed element was still in the document when a callback of
+ *   the page's own first ran between the press and the release.
+ * @property {boolean} [isDone] Rust has been sent the final verdict.
+ * @property {'unseen' | 'landed' | 'blocked' | 'lost' | 'missed'} verdict `unseen`: no event has
+ *   arrived. `landed`: the input hit the element. `blocked`: the guard stopped the input. `lost`:
+ *   the page removed the element between the press and the release. `missed`: the element moved
+ *   away between the two.
+ */
+
+/** @type {GuardedInput | undefined} */
+let guardedInput;
+
+/**
+ * The number of the input that Rust last disarmed. A step may time out while the call that would
+ * begin its input is still running, and that call must then not arm the guard.
+ */
+let disarmedInput = 0;
+
+/**
+ * Sets the tests by which the guard recognises the intended element of the next input.
+ * @param {TargetTests} next
+ */
+export function setTargetTests(next) {
+  targetTests = next;
+}
+
+/**
+ * Notes that an input begins, and arms the guard if a device is given. In a frame that does not
+ * contain the intended element, the guard blocks all of the input's events.
+ * @param {InputNotice} cue
+ */
+export function beginInput({ input, device, isTarget }) {
+  if (input === disarmedInput) return;
+  restoreListeners();
+  startInput(input);
+  guardedInput = undefined;
+  if (!device) return;
+  const verdict = isTarget && !canRunScripts ? 'landed' : 'unseen';
+  guardedInput = { input, device, isTarget, verdict };
+  // Signal at once, because the input may replace the document before Rust can ask for the verdict.
+  if (verdict === 'landed') signal(`landed ${input}`);
+}
+
+/**
+ * Stops guarding the input with this number, and returns the verdict on it.
+ * @param {number} input
+ */
+export function disarmGuard(input) {
+  disarmedInput = input;
+  if (guardedInput?.input !== input) return 'unseen';
+  const { verdict } = guardedInput;
+  guardedInput = undefined;
+  return verdict;
+}
+
+/**
+ * Notes that the page is about to run a callback of its own, perhaps between our press and release.
+ */
+export function notePageCallback() {
+  // The callback may change the page, for example by reusing the element for another row of a list.
+  if (guardedInput) endHoverAllowance();
+  if (guardedInput?.pressed) guardedInput.wasConnected ??= guardedInput.pressed.isConnected;
+}
+
+/** @type {(accepts: TargetTests['accepts'] | undefined, hit: Element) => boolean} */
+const isAcceptedBy = (accepts, hit) => {
+  try {
+    return accepts?.(hit) ?? false;
+  } catch {
+    // The locator has no match any more, or has several.
+    return false;
+  }
+};
+
+/** @param {Element} hit */
+const isOnTarget = hit =>
+  isAcceptedBy(targetTests?.accepts, hit) ||
+  (isChangedOnlyByHover() && isAcceptedBy(targetTests?.acceptsAfterHover, hit));
+
+/** @param {Event} event */
+const elementHitBy = event => event.composedPath().find(target => target instanceof Element);
+
+// Note when the mouse reaches the element, before the page's hover handlers can change it.
+listenFirst(['pointerover'], event => {
+  const hit = elementHitBy(event);
+  if (
+    guardedInput?.device !== 'pointer' ||
+    guardedInput.verdict !== 'unseen' ||
+    !event.isTrusted ||
+    !hit
+  )
+    return;
+  if (guardedInput.isTarget) noteHover(() => isAcceptedBy(targetTests?.accepts, hit));
+});
+
+// Judge the input by its first event, and stop its events if it is off target.
+listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
+  if (!guardedInput || !event.isTrusted || !DEVICE_EVENTS[guardedInput.device].includes(event.type))
+    return;
+  const hit = elementHitBy(event);
+  if (guardedInput.verdict === 'unseen') {
+    guardedInput.verdict = hit && guardedInput.isTarget && isOnTarget(hit) ? 'landed' : 'blocked';
+    endHoverAllowance();
+    if (guardedInput.verdict === 'landed' && guardedInput.device === 'pointer') {
+      signal(`landed ${guardedInput.input}`);
+      guardedInput.pressed = hit;
+    }
+  }
+  if (event.type === 'pointerup' && guardedInput.pressed) {
+    // The browser makes no click of a press and a release on different elements.
+    if (guardedInput.wasConnected && !guardedInput.pressed.isConnected)
+      guardedInput.verdict = 'lost';
+    else if (
+      event instanceof MouseEvent &&
+      hit !== guardedInput.pressed &&
+      targetTests?.hasLeft?.(event)
+    )
+      guardedInput.verdict = 'missed';
+    guardedInput.pressed = undefined;
+  }
+  // The verdict is final, so signal it and save Rust from asking.
+  if (guardedInput.verdict === 'landed' && !guardedInput.pressed && !guardedInput.isDone) {
+    guardedInput.isDone = true;
+    signal(`done ${guardedInput.input}`);
+  }
+  // After a miss, the browser would send the click to the common ancestor of the two elements, so
+  // that click is stopped too.
+  if (
+    guardedInput.verdict !== 'blocked' &&
+    !(guardedInput.verdict === 'missed' && event.type === 'click')
+  )
+    return;
+  event.stopImmediatePropagation();
+  // Cancelling `pointerdown` would suppress `mousedown`, which has to be cancelled itself to keep
+  // the focus from moving.
+  if (event.type !== 'pointerdown' && event.type !== 'touchstart') event.preventDefault();
+});

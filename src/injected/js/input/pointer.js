@@ -1,0 +1,207 @@
+// Prepares an element for a mouse action: checks that it can be clicked, scrolls it into view, and
+// chooses the point. Rust sends the mouse events. The guard (`guard.js`) then checks that they
+// really hit the element.
+import { isChecked } from '../dom/checked.js';
+import { checkedState, closestWidget, controlOf, isDisabled } from '../dom/controls.js';
+import { describe } from '../dom/describe.js';
+import { framePointToParent, isFrame } from '../dom/frame-geometry.js';
+import { containsRendered, matchesSelector } from '../dom/tree.js';
+import { boxesOf, hasVisibleBox, isVisibleIgnoringSize } from '../dom/visibility.js';
+import { locate, locateAtMostOne } from '../locators/locate.js';
+import { isTopFrame } from '../runtime/host.js';
+import { notReady } from '../runtime/obstacle.js';
+import { beginInput, setTargetTests } from './guard.js';
+import {
+  buttonOrLinkAround,
+  centreOf,
+  clickableElementsOf,
+  elementAt,
+  hitPoint,
+  pointsOf,
+  receivesClickOn,
+  scrollPointTo,
+  scrollUntil,
+  scrollUntilHittable,
+  unreachableError,
+} from './hit-testing.js';
+import { expectHoverOn } from './hover.js';
+import { requireStill } from './stability.js';
+
+/**
+ * @typedef {import('../locators/locate.js').Query} Query
+ * @typedef {import('./hit-testing.js').Point} Point
+ */
+
+/**
+ * @typedef {object} AimOptions
+ * @property {Query} query
+ * @property {boolean} needsEnabled The action needs an enabled element.
+ * @property {number} stableFrames For how many frames a moving element must stay still.
+ * @property {number[] | null} offset A point to aim at, from the corner of the element's border
+ *   box.
+ * @property {number[] | null} position The same from the corner of its padding box.
+ */
+
+/**
+ * The element that the last mouse action was aimed at.
+ * @type {Element | undefined}
+ */
+let aimedAt;
+
+/**
+ * Chooses the point for a forced action: where the element is, even if something covers it.
+ * @type {(target: Element, offset: number[] | null) => { point: Point, isFrame: boolean }}
+ */
+const aimForced = (target, offset) => {
+  const surface = clickableElementsOf(target).at(0) ?? target;
+  const spot = () => {
+    const box = boxesOf(surface).at(0);
+    const { x, y } = target.getBoundingClientRect();
+    return box && (offset ? { x: x + offset[0], y: y + offset[1] } : centreOf(box));
+  };
+  const isUncovered = () => {
+    const point = spot();
+    return point !== undefined && receivesClickOn(target, elementAt(point));
+  };
+  scrollUntil(surface, spot, isUncovered);
+  const point = spot();
+  if (!point)
+    throw notReady(`${describe(target)} is not visible, so even force cannot point at it`);
+  if (!elementAt(point)) throw unreachableError(target, point);
+  aimedAt = target;
+  return { point, isFrame: false };
+};
+
+/**
+ * Returns the point to send the mouse to. If `cue` is given, also arms the guard, unless the
+ * element is a frame.
+ * @param {AimOptions & { cue: import('./guard.js').InputNotice | null }} options
+ */
+export async function aimPointer(options) {
+  const aim = await findAim(options);
+  if (options.cue && !aim.isFrame) beginInput(options.cue);
+  return aim;
+}
+
+/**
+ * Checks that the element is visible, enabled, still and not covered, and returns the point to send
+ * the mouse to. Also sets the tests that the guard will apply.
+ * @param {AimOptions} options
+ */
+async function findAim({ query, needsEnabled, stableFrames, offset: corner, position }) {
+  let target = locate(query);
+  const offset = position
+    ? [position[0] + target.clientLeft, position[1] + target.clientTop]
+    : corner;
+  if (query.force) return aimForced(target, offset);
+  const usableTarget = () => {
+    if (!target.isConnected) target = locate(query);
+    if (!clickableElementsOf(target).some(hasVisibleBox))
+      throw notReady(`${describe(target)} is not visible`);
+    if (needsEnabled && isDisabled(controlOf(target)))
+      throw notReady(`${describe(target)} is disabled`);
+    return target;
+  };
+  const atOffset = () => {
+    const { x, y } = usableTarget().getBoundingClientRect();
+    return { x: x + (offset?.[0] ?? 0), y: y + (offset?.[1] ?? 0) };
+  };
+  const isHitAtOffset = () => receivesClickOn(target, elementAt(atOffset()));
+  if (offset) scrollUntil(usableTarget(), atOffset, isHitAtOffset);
+  else scrollUntilHittable(usableTarget());
+  // The browser routes input to an iframe by where it was last drawn, so there we always wait for a
+  // few frames.
+  const watching = { stableFrames, alwaysWatch: !isTopFrame };
+  // Find the element again: while we watched, a list may have reused it for another row.
+  if (await requireStill(() => clickableElementsOf(usableTarget())[0], watching))
+    target = locate(query);
+  if (offset && !isHitAtOffset()) throw unreachableError(target, atOffset());
+  const point = offset ? atOffset() : hitPoint(usableTarget());
+  if (!point) throw unreachableError(target, clickableElementsOf(target).flatMap(pointsOf).at(0));
+  aimedAt = target;
+  const control = buttonOrLinkAround(target) ?? target;
+  expectHoverOn(control);
+  setTargetTests({
+    accepts: hit => {
+      aimedAt = target = locate(query);
+      return receivesClickOn(usableTarget(), hit);
+    },
+    acceptsAfterHover: hit => {
+      const match = locateAtMostOne(query);
+      if (match && !containsRendered(control, match)) return false;
+      if (needsEnabled && isDisabled(control)) return false;
+      const isStillSeen = target.checkVisibility({
+        visibilityProperty: true,
+        opacityProperty: true,
+      });
+      if (target === control || isStillSeen) return receivesClickOn(target, hit);
+      // The hover has hidden the target, a caption inside the control. Accept whatever has replaced
+      // it, unless that is a separate control.
+      return closestWidget(hit) === control;
+    },
+    hasLeft: ({ x, y }) => {
+      const boxes = clickableElementsOf(target).flatMap(boxesOf);
+      return (
+        boxes.length > 0 &&
+        !boxes.some(
+          box => x >= box.left - 1 && x <= box.right + 1 && y >= box.top - 1 && y <= box.bottom + 1,
+        )
+      );
+    },
+  });
+  return { point, isFrame: isFrame(target) || matchesSelector(target, 'embed, object') };
+}
+
+/**
+ * Converts a point inside the iframe that `query` finds to this document's coordinates. Also
+ * scrolls to the point, and checks that the iframe is still and not covered there.
+ * @param {{ query: Query, point: Point, stableFrames: number }} options
+ */
+export async function aimThroughFrame({ query, point, stableFrames }) {
+  const frame = locate(query);
+  if (!hasVisibleBox(frame)) throw notReady(`${describe(frame)} is not visible`);
+  const outside = () => framePointToParent(frame, point);
+  const isHit = () => elementAt(outside()) === frame;
+  scrollUntil(frame, outside, isHit);
+  await requireStill(() => frame, { stableFrames, alwaysWatch: true });
+  if (!isHit() && !query.force) throw unreachableError(frame, outside());
+  return outside();
+}
+
+/**
+ * Whether the control that was last clicked has the wanted state. The clicked element is tested
+ * first, because checking it may have removed it from the page.
+ * @param {{ query: Query, wanted: boolean }} options
+ */
+export function hasBecomeChecked({ query, wanted }) {
+  if (aimedAt && checkedState(controlOf(aimedAt)) === wanted) return true;
+  return isChecked(locate(query)) === wanted;
+}
+
+/**
+ * Scrolls the element into view if any part of it is out of sight, and returns its centre.
+ * @param {{ query: Query }} options
+ */
+export function scrollIntoView({ query }) {
+  const element = locate(query);
+  // An element with no area is allowed: the marker at the end of an infinite list often has none.
+  if (!isVisibleIgnoringSize(element)) throw notReady(`${describe(element)} is not visible`);
+  const centre = () => centreOf(boxesOf(element).at(0) ?? element.getBoundingClientRect());
+  const { left, top, right, bottom } = element.getBoundingClientRect();
+  const isWhole = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+  // A scrolling container may hide the element although it lies within the viewport.
+  if (!isWhole || !receivesClickOn(element, elementAt(centre())))
+    scrollPointTo(element, centre, 0.5);
+  return centre();
+}
+
+/**
+ * Scrolls a point inside an iframe into view, and returns it in this document's coordinates.
+ * @param {{ query: Query, point: Point }} options
+ */
+export function scrollFrameTo({ query, point }) {
+  const frame = locate(query);
+  const outside = () => framePointToParent(frame, point);
+  scrollUntil(frame, outside, () => elementAt(outside()) === frame);
+  return outside();
+}

@@ -1,0 +1,69 @@
+// Decides which elements a text selector, such as `get_by_text` or `text=…`, finds.
+import { isContentElement, isInputButton, matchesText, normalise, textOf } from '../dom/text.js';
+import { childNodesOf, closest, shadowRoots } from '../dom/tree.js';
+
+/**
+ * @typedef {import('../dom/text.js').Matcher} Matcher
+ * @typedef {Map<Node, string>} TextCache
+ */
+
+/**
+ * Returns the runs of text that lie directly in the element, split at its child elements.
+ * @param {Element} element
+ */
+const ownTextsOf = element => {
+  if (isInputButton(element)) return [element.value];
+  const texts = [''];
+  for (const child of childNodesOf(element)) {
+    if (child instanceof Text) texts[texts.length - 1] += child.data;
+    else if (child instanceof Element) texts.push('');
+  }
+  const written = texts.filter(Boolean);
+  return written.length ? written : [''];
+};
+
+/**
+ * Whether the element's text matches, and the text of none of its child elements does.
+ * @type {(element: Element, matcher: Matcher, texts: TextCache) => boolean}
+ */
+const isSmallestWithText = (element, matcher, texts) => {
+  /** @param {Node} node */
+  const matches = node =>
+    node instanceof Element && isContentElement(node) && matchesText(matcher, textOf(node, texts));
+  if (!matches(element)) return false;
+  // Slotted text belongs to its host, not to the parts of the shadow tree that show it.
+  const showsSlotted = (/** @type {Node} */ node) =>
+    node instanceof Element &&
+    [node, ...node.querySelectorAll('slot')].some(
+      slot => slot instanceof HTMLSlotElement && slot.assignedNodes().length > 0 && matches(slot),
+    );
+  if (element.getRootNode() instanceof ShadowRoot && showsSlotted(element)) return false;
+  const inner = [...(element.shadowRoot?.children ?? [])].filter(child => !showsSlotted(child));
+  return ![...childNodesOf(element), ...inner].some(matches);
+};
+
+/**
+ * Whether a text selector finds the element. Most text selectors find the smallest element that
+ * contains the text. `text="…"` and `:text-is()`, which set `isOwnText`, find an element that has
+ * exactly that text in a text node of its own.
+ * @type {(element: Element, matcher: Matcher, texts: TextCache) => boolean}
+ */
+export const isFoundByText = (element, matcher, texts) => {
+  const hasText =
+    'isOwnText' in matcher
+      ? isContentElement(element) && ownTextsOf(element).some(own => matchesText(matcher, own))
+      : isSmallestWithText(element, matcher, texts);
+  return hasText && !closest(element, 'head');
+};
+
+/**
+ * Returns true if no element in `scope` can match, so that the caller can skip a whole row without
+ * testing each element in it. Always false on a page with shadow roots, because a shadow root may
+ * leave some of its host's children out of the host's text.
+ * @type {(scope: Element | Document, matcher: Matcher, texts: TextCache) => boolean}
+ */
+export const lacksText = (scope, matcher, texts) =>
+  scope instanceof Element &&
+  'text' in matcher &&
+  !shadowRoots().length &&
+  !normalise(textOf(scope, texts)).toUpperCase().includes(normalise(matcher.text).toUpperCase());

@@ -1,0 +1,32 @@
+// Recognises the timer that will remove a toast message, by the toast having appeared when the
+// timer was set. A step that waited for such a timer would never see the toast.
+import { queryAllRoots } from '../dom/tree.js';
+import { hasVisibleBoxOrOverflow } from '../dom/visibility.js';
+import { showsProgressText } from './progress.js';
+import { lastContentChangeOf, wasShown } from './visible-changes.js';
+
+const TOAST = [
+  '[role=alert i], [role=status i], [aria-live], [aria-live] > *, [popover]',
+  ...['toast', 'snackbar', 'notif', 'flash', 'alert'].map(
+    word => `[class*=${word} i], [id*=${word} i]`,
+  ),
+].join();
+
+/** A toast and its timer are set up within this time of each other. */
+const TOAST_SETUP_MS = 200;
+
+/**
+ * Whether a toast that is still showing appeared together with a timer that started at `time`.
+ * @param {number} time
+ */
+export function startedWithToast(time) {
+  /** @param {number} at */
+  const isClose = at => Math.abs(at - time) < TOAST_SETUP_MS;
+  return queryAllRoots(TOAST).some(
+    element =>
+      (isClose(lastContentChangeOf(element)) || wasShown(element, isClose)) &&
+      element.textContent?.trim() &&
+      hasVisibleBoxOrOverflow(element) &&
+      !showsProgressText(element),
+  );
+}
