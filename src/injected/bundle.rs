@@ -163,10 +163,11 @@ fn join_or_panic(modules: &[Module]) -> String {
     joiner::join(modules).unwrap_or_else(|error| panic!("{error}"))
 }
 
-/// Returns `text` as a JSON string without the surrounding quotes.
+/// Returns `text` as a JSON string without the surrounding quotes. The only control character that
+/// `text` may have is the line feed; a test checks that for our scripts. In a debug build,
+/// `serde_json` would take several milliseconds longer at the start of every test process.
 fn json_escaped(text: &str) -> String {
-    let quoted = serde_json::to_string(text).unwrap_or_default();
-    quoted[1..quoted.len() - 1].to_owned()
+    text.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n")
 }
 
 /// Makes every new document of a session run the hooks and then the isolated world's script. With
@@ -228,11 +229,13 @@ mod tests {
     }
 
     #[test]
-    fn every_bundle_can_be_joined() {
+    fn every_bundle_can_be_joined_and_sent_as_json() {
         let page_hooks = [COMMON_HOOK_MODULES, PAGE_HOOK_MODULES].concat();
         let worker_hooks = [COMMON_HOOK_MODULES, WORKER_HOOK_MODULES].concat();
         for modules in [&page_hooks, &worker_hooks, ISOLATED_WORLD_MODULES] {
-            assert_eq!(joiner::join(modules).err(), None);
+            let script = joiner::join(modules).unwrap();
+            let json = format!("\"{}\"", json_escaped(&script));
+            assert!(serde_json::from_str::<String>(&json).unwrap() == script);
         }
     }
 

@@ -209,8 +209,8 @@ const ASSERTION_READS = new Set([
  * Runs one call from Rust.
  * @param {string} name
  * @param {unknown} argument
- * @returns {Promise<string | Element>} An element, or the JSON of `{ Ok: value }` or `{ Err:
- *   obstacle }`.
+ * @returns {Promise<string | Element>} An element, or the JSON of `{ Ok: value }` or
+ *   `{ Err: obstacle }`.
  */
 async function call(name, argument) {
   askForHooks();

@@ -43,8 +43,9 @@ const NAMED_BY_CONTENT = new Set(
   ),
 );
 const NEVER_NAMED = new Set(
-  'caption code definition deletion emphasis insertion mark none paragraph strong subscript superscript term time'.split(
-    ' ',
+  splitWords(
+    'caption code definition deletion emphasis insertion mark none paragraph strong subscript',
+    'superscript term time',
   ),
 );
 /**

@@ -18,8 +18,8 @@ import {
 } from './core.js';
 
 /**
- * The key of the property of `Performance` through which the fake clock in `standalone/clock.js` reaches the
- * hooks. Unlike a global, this property does not show up when a page lists its globals.
+ * The key of the property of `Performance` through which the fake clock in `standalone/clock.js`
+ * reaches the hooks. Unlike a global, this property does not show up when a page lists its globals.
  */
 export const CLOCK = Symbol.for('mendwright.clock');
 

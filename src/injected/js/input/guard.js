@@ -37,8 +37,8 @@ let targetTests;
  * @property {Device} device
  * @property {boolean} isTarget
  * @property {Element} [pressed] The element that got the press, until the release.
- * @property {boolean} [wasConnected] The pressed element was still in the document when a callback of
- *   the page's own first ran between the press and the release.
+ * @property {boolean} [wasConnected] The pressed element was still in the document when a callback
+ *   of the page's own first ran between the press and the release.
  * @property {boolean} [isDone] Rust has been sent the final verdict.
  * @property {'unseen' | 'landed' | 'blocked' | 'lost' | 'missed'} verdict `unseen`: no event has
  *   arrived. `landed`: the input hit the element. `blocked`: the guard stopped the input. `lost`:
