@@ -1,37 +1,43 @@
-//! Healing from memory without a step around it, for the benchmarks and the property tests.
+//! Entry points for the benchmarks and the property tests. They run healing from memory (finding an
+//! element by what a passing run remembered of it) on a captured page, with no browser and no step.
 
-use super::fingerprint::Fingerprinter;
-use super::propose::{self, Retouch};
-use super::{Purpose, Request};
+use super::decide::decide;
+use super::fingerprint::fingerprinter::Fingerprinter;
+use super::heal_request::{Purpose, Request};
+use super::propose::ranking::{Retouch, rank_by_similarity};
 use crate::dom::{Capture, Likeness, NodeId, Part, Tree};
 
-/// What healing makes of a stale locator.
+/// The result of healing a locator that matches nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     /// The step goes on with this element.
     Healed(NodeId),
-    /// The step fails for this reason, and proposes this element if any.
+    /// The step fails for this reason, and proposes this element if there is one.
     Refused(String, Option<NodeId>),
 }
 
-/// What a passing action would remember of an element.
+/// Returns what a passing action would store in memory about the element.
 pub fn remember(page: &Capture, node: NodeId) -> Likeness {
-    super::remember(page, node, Purpose::Act)
+    super::recognize::remember(page, node, Purpose::Act)
 }
 
-/// The page's elements, most alike first. `retouch` may change each fingerprint as it is taken.
-pub fn rank(page: &Capture, likeness: &Likeness, retouch: Retouch<'_>) -> Vec<NodeId> {
+/// Returns the page's elements, most similar to the remembered one first. `retouch` may change each
+/// element's fingerprint before its final score is computed.
+pub fn rank(page: &Capture, remembered: &Likeness, retouch: Retouch<'_>) -> Vec<NodeId> {
     let tree = Tree::new(page);
-    let ranking = propose::rank(&Fingerprinter::new(&tree), likeness, Purpose::Act, retouch);
+    let ranking = rank_by_similarity(&Fingerprinter::new(&tree), remembered, Purpose::Act, retouch);
     ranking.iter().map(|ranked| ranked.node).collect()
 }
 
-/// What an action with a stale `selector` comes to.
-pub fn heal(page: &Capture, selector: Option<&str>, likeness: &Likeness) -> Verdict {
+/// Returns what healing decides for an action whose `selector` matches nothing.
+pub fn heal(page: &Capture, selector: Option<&str>, remembered: &Likeness) -> Verdict {
     let parts = Vec::from_iter(selector.map(Part::locator));
-    let request = Request { parts: &parts, memory: Some(likeness), ..Request::bare(Purpose::Act) };
-    match super::decide(page, &request) {
+    let request =
+        Request { parts: &parts, memory: Some(remembered), ..Request::for_purpose(Purpose::Act) };
+    match decide(page, &request) {
         Ok(substitute) => Verdict::Healed(substitute.node),
-        Err(refusal) => Verdict::Refused(refusal.reason, refusal.proposal.map(|it| it.node)),
+        Err(refusal) => {
+            Verdict::Refused(refusal.reason, refusal.proposal.map(|proposal| proposal.node))
+        }
     }
 }

@@ -1,5 +1,8 @@
-//! Reduces a request to what says which operation it is, without typed text, secrets or random
-//! values.
+//! Reduces a network request to its *shape*: the method, the route, and the field names with
+//! digests of their values. Typed text, secrets, timestamps and random values are replaced by
+//! placeholders, so the same operation has the same shape in every run.
+//!
+//! Healing compares shapes to prove that a renamed button still does what the old one did.
 
 use std::collections::BTreeMap;
 use std::time::SystemTime;
@@ -10,17 +13,21 @@ use url::Url;
 use crate::dom::{RequestShape, is_token, without_tokens};
 use crate::naming::digest;
 
+/// The placeholder for text that the test typed.
 const TYPED: &str = "typed";
+/// The placeholder for a value that differs from run to run.
 const VARYING: &str = "*";
-/// More fields than this share one digest.
+/// How many fields a shape lists by name. All further fields share one digest.
 const FIELDS_LISTED: usize = 12;
+/// Typed text that is shorter than this is not looked for inside longer values.
 const SHORTEST_TYPED_PART: usize = 4;
-/// A time in a request that is this close to now is taken for a timestamp, and is not compared. One
-/// that is further away, as for "remind me in five minutes", may be what a control is for.
+/// A time in a request that is this close to the present is taken for a timestamp, and is not
+/// compared. A time further away, as for "remind me in five minutes", may be the control's purpose.
 const SECONDS_AROUND_NOW: f64 = 120.0;
 
-/// The browser sets these headers, or they differ with each request, and none names an operation.
-const UNREAD_HEADERS: [&str; 17] = [
+/// Headers whose names start like this are left out of a shape. The browser sets them, or they
+/// differ with each request, and they do not say which operation is requested.
+const IGNORED_HEADER_PREFIXES: [&str; 17] = [
     "accept",
     "authorization",
     "baggage",
@@ -40,8 +47,9 @@ const UNREAD_HEADERS: [&str; 17] = [
     "user-agent",
 ];
 
-/// A value that looks random is left out only under a name with one of these words. Under any other
-/// name it must be the remembered one, so a word that is missing here can only prevent a heal.
+/// A value that looks random is ignored only if its field's name contains one of these words. In
+/// any other field it must equal the remembered value. A word that is missing from this list can
+/// therefore prevent a heal, but never cause a wrong one.
 const NONCE_FIELDS: [&str; 13] = [
     "csrf",
     "xsrf",
@@ -58,7 +66,7 @@ const NONCE_FIELDS: [&str; 13] = [
     "salt",
 ];
 
-/// A request as the page has sent it.
+/// A network request as the page sent it.
 pub(crate) struct Outgoing<'a> {
     pub method: &'a str,
     pub url: &'a str,
@@ -66,36 +74,39 @@ pub(crate) struct Outgoing<'a> {
     pub body: Option<&'a [u8]>,
 }
 
-/// What differs from one run to the next for reasons that the test knows.
+/// The values that are known to differ from one run of the test to the next.
 pub(crate) struct Variables<'a> {
-    /// The address of the page, whose numbers are the ids of this run's records.
+    /// The page's address. Its parts that contain digits are taken for ids of this run's data.
     pub page_url: &'a str,
-    /// All that the test has typed.
+    /// All texts that the test has typed, in order.
     pub typed: &'a [String],
-    /// Takes the test's secrets out of a text.
+    /// Returns a text with the test's secrets masked.
     pub scrub: &'a dyn Fn(&str) -> String,
 }
 
-/// `None` for a request whose body cannot be read as fields or as text.
+/// Returns the request's shape, or `None` if its URL cannot be parsed or its body is not UTF-8.
 pub(crate) fn shape_of(request: &Outgoing<'_>, variables: &Variables<'_>) -> Option<RequestShape> {
     let url = Url::parse(request.url).ok()?;
     let mut fields: Vec<(String, String)> = Vec::new();
     let is_own_host = Url::parse(variables.page_url).is_ok_and(|page| page.host() == url.host());
     let mut route = if is_own_host { String::new() } else { format!("//{}", url.host_str()?) };
-    for (index, step) in url.path_segments()?.enumerate() {
-        let step = percent_encoding::percent_decode_str(step).decode_utf8_lossy();
-        let is_value = step.parse::<u64>().is_ok() || variables.without_known_text(&step) != step;
-        let is_value = is_value || (is_token(&step) && !has_operation_name(&step));
+    for (index, segment) in url.path_segments()?.enumerate() {
+        let segment = percent_encoding::percent_decode_str(segment).decode_utf8_lossy();
+        let is_value =
+            segment.parse::<u64>().is_ok() || variables.without_known_text(&segment) != segment;
+        let is_value = is_value || (is_token(&segment) && !has_operation_name(&segment));
         if is_value {
-            fields.push((format!("path.{}", index + 1), step.to_string()));
+            fields.push((format!("path.{}", index + 1), segment.to_string()));
         }
-        route.extend(["/", &if is_value { VARYING.to_owned() } else { without_tokens(&step) }]);
+        route.push('/');
+        route.push_str(&if is_value { VARYING.to_owned() } else { without_tokens(&segment) });
     }
     fields.extend(url.query_pairs().map(|(name, value)| (format!("?{name}"), value.into_owned())));
-    let is_read = |name: &str| {
-        name == "hx-trigger-name" || !UNREAD_HEADERS.iter().any(|start| name.starts_with(start))
+    let is_compared = |name: &str| {
+        name == "hx-trigger-name"
+            || !IGNORED_HEADER_PREFIXES.iter().any(|start| name.starts_with(start))
     };
-    let headers = request.headers.iter().filter(|(name, _)| is_read(name));
+    let headers = request.headers.iter().filter(|(name, _)| is_compared(name));
     fields.extend(headers.map(|(name, value)| (format!("header.{name}"), value.clone())));
     if let Some(body) = request.body.filter(|body| !body.is_empty()) {
         let kind = request.headers.iter().find(|(name, _)| name == "content-type");
@@ -112,12 +123,14 @@ pub(crate) fn shape_of(request: &Outgoing<'_>, variables: &Variables<'_>) -> Opt
     })
 }
 
-/// Leptos names a server function with a hash after it, as in `delete_todo8204716`.
-fn has_operation_name(step: &str) -> bool {
-    let name = step.trim_end_matches(|letter: char| letter.is_ascii_digit());
+/// Whether a path segment is a name with digits only at its end. Leptos names its server functions
+/// in this way, as in `delete_todo8204716`, so such a segment is part of the route and not an id.
+fn has_operation_name(segment: &str) -> bool {
+    let name = segment.trim_end_matches(|letter: char| letter.is_ascii_digit());
     name.len() > 2 && !name.contains(|letter: char| letter.is_ascii_digit())
 }
 
+/// Adds the fields of a multipart, JSON or URL-encoded body. Any other body is one field, `body`.
 fn add_body_fields(body: &str, content_type: &str, fields: &mut Vec<(String, String)>) {
     if let Some((_, boundary)) = content_type.split_once("boundary=") {
         let separator = format!("--{boundary}");
@@ -136,18 +149,20 @@ fn add_body_fields(body: &str, content_type: &str, fields: &mut Vec<(String, Str
     }
 }
 
+/// Adds each leaf of a JSON value as a field that is named by its path, such as `items.0.price`.
 fn add_json_fields(path: &str, value: &Value, fields: &mut Vec<(String, String)>) {
     let within =
         |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     match value {
         Value::Object(entries) if !entries.is_empty() => {
-            entries.iter().for_each(|(name, inner)| add_json_fields(&within(name), inner, fields));
+            for (name, inner) in entries {
+                add_json_fields(&within(name), inner, fields);
+            }
         }
         Value::Array(items) if !items.is_empty() => {
-            let indexed = items.iter().enumerate();
-            indexed.for_each(|(index, inner)| {
-                add_json_fields(&within(&index.to_string()), inner, fields)
-            });
+            for (index, inner) in items.iter().enumerate() {
+                add_json_fields(&within(&index.to_string()), inner, fields);
+            }
         }
         Value::String(text) => fields.push((path.to_owned(), text.clone())),
         other => fields.push((path.to_owned(), other.to_string())),
@@ -155,10 +170,12 @@ fn add_json_fields(path: &str, value: &Value, fields: &mut Vec<(String, String)>
 }
 
 impl Variables<'_> {
+    /// Maps each field's name to a digest or placeholder of its value. The values of a repeated
+    /// name are combined into one digest.
     fn digests(&self, fields: Vec<(String, String)>) -> BTreeMap<String, String> {
         let mut digests: BTreeMap<String, String> = BTreeMap::new();
         for (name, value) in fields {
-            let value = self.stand_in(&name, &value);
+            let value = self.digest_or_placeholder(&name, &value);
             let repeated = |known: &mut String| *known = short_digest(&format!("{known} {value}"));
             digests
                 .entry(without_tokens(&self.without_known_text(&name)))
@@ -172,7 +189,9 @@ impl Variables<'_> {
         digests
     }
 
-    fn stand_in(&self, name: &str, value: &str) -> String {
+    /// Returns what a shape stores for a value: `typed N` for the Nth text that the test typed,
+    /// `page N` for the Nth id in the page's address, `*` for a random value, or else a digest.
+    fn digest_or_placeholder(&self, name: &str, value: &str) -> String {
         // A short number may be in the page's address by chance.
         let may_be_id =
             value.len() > 3 || name.starts_with("path.") || name.to_lowercase().ends_with("id");
@@ -191,6 +210,7 @@ impl Variables<'_> {
         }
     }
 
+    /// Returns the text with secrets masked and typed text replaced by a placeholder.
     fn without_known_text(&self, text: &str) -> String {
         let typed = self.typed.iter().filter(|typed| typed.len() >= SHORTEST_TYPED_PART);
         typed.fold((self.scrub)(text), |text, typed| text.replace(typed.as_str(), TYPED))
@@ -201,8 +221,8 @@ fn short_digest(text: &str) -> String {
     digest(text.as_bytes())[..6].to_owned()
 }
 
-/// Whether a value is the present time, a random fraction, a nonce or a credential. Any other value
-/// may say what is to be done, or to which record, however random it looks.
+/// Whether a value is the present time, a random fraction, a nonce or a credential. Any other
+/// value, however random it looks, may say what is to be done or to which record.
 fn is_random(name: &str, value: &str) -> bool {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
     let is_now = |seconds: f64| (seconds - now).abs() < SECONDS_AROUND_NOW;
@@ -211,8 +231,10 @@ fn is_random(name: &str, value: &str) -> bool {
     });
     let is_one_word =
         value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_+/=.".contains(&byte));
-    let switches =
-        value.as_bytes().windows(2).filter(|it| it[0].is_ascii_digit() != it[1].is_ascii_digit());
+    let switches = value
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
     let looks_random = is_one_word && (switches.count() >= 3 || is_token(value));
     let own_name = name.rsplit('.').next().unwrap_or_default().to_lowercase();
     is_clock_or_fraction
@@ -220,7 +242,7 @@ fn is_random(name: &str, value: &str) -> bool {
         || (looks_random && NONCE_FIELDS.iter().any(|word| own_name.contains(word)))
 }
 
-/// The seconds since 1970 of a time in UTC, such as `2026-12-29T11:42:50Z`.
+/// Parses a time in UTC, such as `2026-12-29T11:42:50Z`, into seconds since 1970.
 fn seconds_of_iso_time(value: &str) -> Option<f64> {
     let time = humantime::parse_rfc3339_weak(value).ok()?;
     Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs_f64())
@@ -235,7 +257,7 @@ mod tests {
         let url = format!("http://shop.test{path}");
         let request =
             Outgoing { method: "POST", url: &url, headers: &headers, body: Some(body.as_bytes()) };
-        // As if each run had typed its own address first.
+        // Imitate two runs that each typed a different e-mail address first.
         let own = if body.contains("grace@") { "grace@example.test" } else { "ada@example.test" };
         let typed = [own.to_owned(), "Oslo".to_owned(), "Rome".to_owned()];
         let variables =
@@ -281,7 +303,7 @@ mod tests {
     }
 
     #[test]
-    fn whatever_may_name_the_operation_does() {
+    fn values_that_may_name_the_operation_change_the_shape() {
         let multipart = ("content-type", "multipart/form-data; boundary=x");
         let part = |value: &str| {
             format!("--x\r\nContent-Disposition: form-data; name=\"do\"\r\n\r\n{value}\r\n--x--")

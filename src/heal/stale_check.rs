@@ -1,59 +1,79 @@
-//! Tells a check of absence whose element has gone from one whose selector has gone stale. The
-//! selector is stale if an element that its parts used to match is still on the page, and they no
-//! longer match it.
+//! Detects a check of absence, such as `to_be_hidden()`, that passes only because its selector is
+//! out of date ("stale"). Passing runs remember an element that the locator, or the start of it,
+//! matched. The selector is stale if that element is still on the page and is not matched any more.
+//!
+//! A *link* is a part of a locator that finds elements, such as `.locator("li")`, as opposed to a
+//! filter such as `.first()`.
 
-use super::by_memory;
-use super::fingerprint::Fingerprinter;
-use super::replacement::{own_locators, wordless_locator};
-use super::{Property, Purpose};
+use super::by_memory::identify::identify_remembered;
+use super::fingerprint::fingerprinter::Fingerprinter;
+use super::heal_request::{Property, Purpose};
+use super::replacement::locators::{locator_without_text, own_locators};
 use crate::dom::{
     Capture, Combinator, Compound, Css, Likeness, Matcher, Node, NodeId, Part, Query, Selector,
     Simple, TEST_ID, Tree, attribute_css,
 };
 use crate::naming::digest;
 
-/// How a check's elements are remembered and found again.
+/// The purpose with which the elements of a check of absence are remembered and found again.
 const PURPOSE: Purpose = Purpose::Read(Property::Visibility);
 
-/// What is remembered of an element that had left the page or was hidden, and so had no place.
+/// Returns a digest of the element's role and text, or `None` if the text has no letters. Memory
+/// stores this for an element that was removed or hidden, whose place on the page is unknown.
 pub(crate) fn text_digest(node: &Node) -> Option<String> {
     let role = if node.role == "paragraph" { "" } else { &node.role };
-    // A message's numbers may change. In a row, they may be all that tells it from the next.
+    // Numbers are left out, because those in a message may change from run to run. They are kept
+    // for a row, where they may be all that distinguishes it from the next row.
     let is_row = matches!(&*node.role, "row" | "listitem" | "article" | "cell" | "option");
-    let text = node.text.replace(|it: char| it == ' ' || (it.is_numeric() && !is_row), "");
+    let text =
+        node.text.replace(|letter: char| letter == ' ' || (letter.is_numeric() && !is_row), "");
     text.contains(char::is_alphabetic).then(|| digest(format!("{role} {text}").as_bytes()))
 }
 
-/// A check's locator, taken apart into the links that find elements and the texts that narrow them.
+/// The locator of a check of absence, split into the links that find elements and the texts that
+/// filter them.
 pub(crate) struct CheckParts<'a> {
-    /// The locator's parts, with those of a chained selector or a nested locator in its place.
+    /// The locator's parts, with chained selectors and nested locators replaced by their own parts.
     parts: Vec<&'a Part>,
-    /// Whether `parts` are the locator's own calls, so that one of them can be replaced.
+    /// Whether each of `parts` is a call that the test wrote, so that a fix can replace it.
     is_flat: bool,
-    /// The index in `parts` of each link, the link without its texts, and those texts.
-    links: Vec<(usize, Part, Vec<Matcher>)>,
+    links: Vec<CheckLink>,
+}
+
+/// One link of the locator of a check of absence.
+struct CheckLink {
+    /// The link's position in the locator's flattened parts.
+    index: usize,
+    /// The link without its text filters.
+    part: Part,
+    /// The texts that the link's matches must contain.
+    texts: Vec<Matcher>,
 }
 
 impl<'a> CheckParts<'a> {
+    /// Splits a locator into links. Stops at the first part that finds elements by their text, name
+    /// or state, or that is not understood here.
     pub fn of(written: &'a [Part]) -> Self {
-        let parts = spread(written);
+        let parts = flatten_parts(written);
         let is_flat =
-            !written.iter().any(|it| matches!(it.query, Query::Chain(_) | Query::Within(_)));
-        let mut links: Vec<(usize, Part, Vec<Matcher>)> = Vec::new();
+            !written.iter().any(|part| matches!(part.query, Query::Chain(_) | Query::Within(_)));
+        let mut links: Vec<CheckLink> = Vec::new();
         for (index, part) in parts.iter().enumerate() {
             match &part.query {
                 Query::Css(css) => {
                     let (selector, texts) = without_texts(css);
-                    links.push((index, Part::locator(&selector), texts));
+                    links.push(CheckLink { index, part: Part::locator(&selector), texts });
                 }
                 Query::Attribute(TEST_ID, _)
                 | Query::Role(_)
                 | Query::RoleEvenIfHidden(_)
                 | Query::Xpath(_) => {
-                    links.push((index, Part::clone(part), Vec::new()));
+                    links.push(CheckLink { index, part: Part::clone(part), texts: Vec::new() });
                 }
                 Query::HasText(text) => {
-                    links.last_mut().into_iter().for_each(|link| link.2.push(text.clone()))
+                    if let Some(link) = links.last_mut() {
+                        link.texts.push(text.clone());
+                    }
                 }
                 Query::Nth(_)
                 | Query::Last
@@ -61,7 +81,8 @@ impl<'a> CheckParts<'a> {
                 | Query::HasNot(_)
                 | Query::HasNotText(_)
                 | Query::Visible(_) => {}
-                // A link that finds by words is out of date only if the words have changed.
+                // These parts qualify the role link before them. That link is dropped too: a link
+                // that finds by words stops matching only if the words have changed.
                 Query::Name(_) | Query::Description(_) | Query::State(..) => {
                     links.pop();
                     break;
@@ -72,17 +93,19 @@ impl<'a> CheckParts<'a> {
         Self { parts, is_flat, links }
     }
 
-    /// The locator without its texts, then the same with fewer and fewer links.
+    /// Returns ever broader versions of the locator: first all of its links without their text
+    /// filters, then one link fewer each time.
     pub fn wider_locators(&self) -> Vec<Selector> {
         let up_to = |end: usize| {
-            self.links[..end].iter().map(|(_, link, _)| link.clone()).collect::<Selector>()
+            self.links[..end].iter().map(|link| link.part.clone()).collect::<Selector>()
         };
         (1..=self.links.len()).rev().map(up_to).collect()
     }
 
-    /// What an element that has left the page must match to be the check's own: CSS, and texts.
+    /// Returns the CSS and the texts by which to recognize a removed element as one that the check
+    /// is about. Returns `None` if the locator's last link cannot be expressed as plain CSS.
     pub fn last_link(&self, test_id_attribute: &str) -> Option<(String, &[Matcher])> {
-        let (index, link, texts) = self.links.last()?;
+        let CheckLink { index, part: link, texts } = self.links.last()?;
         let is_last = !self.parts[index + 1..].iter().any(|part| part.query.starts_link());
         let css = match &link.query {
             Query::Css(css) if css.is_native => {
@@ -97,69 +120,75 @@ impl<'a> CheckParts<'a> {
         is_last.then_some((css, texts))
     }
 
-    /// What to remember of an element that a wider locator matches.
+    /// Returns what to store in memory about an element that one of the broader locators matches.
     pub fn remember(capture: &Capture, node: NodeId) -> Likeness {
-        super::remember(capture, node, PURPOSE)
+        super::recognize::remember(capture, node, PURPOSE)
     }
 
-    /// The remembered element, if it is on the page and the locator of the capture has lost it.
-    pub fn lost_element(capture: &Capture, likeness: &Likeness) -> Option<NodeId> {
+    /// Returns the remembered element if it is still on the page, but the locator for which the
+    /// page was captured does not match it.
+    pub fn lost_element(capture: &Capture, remembered: &Likeness) -> Option<NodeId> {
         let capture = capture.with_masked_text_hidden();
         let tree = Tree::new(&capture);
         let found =
-            by_memory::identify(&Fingerprinter::new(&tree), likeness, PURPOSE, |_| true).ok()?;
+            identify_remembered(&Fingerprinter::new(&tree), remembered, PURPOSE, |_| true).ok()?;
         is_unmatched(&tree, found.node).then_some(found.node)
     }
 
-    /// The visible element with the remembered role and text, if the locator no longer matches it.
+    /// Returns the visible element whose role and text have the `remembered` digest, if the locator
+    /// for which the page was captured does not match it.
     pub fn lost_text(capture: &Capture, remembered: &str) -> Option<NodeId> {
         let tree = Tree::new(capture);
         let has_text = |id: &NodeId| {
             tree.node(*id).visible && text_digest(tree.node(*id)).as_deref() == Some(remembered)
         };
-        // The innermost, since its wrappers have the same text.
+        // Search backwards to get the innermost element, since its wrappers have the same text.
         tree.ids().rfind(has_text).filter(|found| is_unmatched(&tree, *found))
     }
 
-    /// The check with a new link in place of the last one of a wider locator, which was `length`
-    /// links long.
+    /// Returns the check's locator with link number `length` (from 1) replaced by one that matches
+    /// `node`. Returns `None` if no replacement would keep the meaning of the check.
     pub fn with_link_for(
         &self,
         capture: &Capture,
         node: NodeId,
         length: usize,
     ) -> Option<Selector> {
-        let (tree, (index, ..)) = (Tree::new(capture), self.links.get(length.checked_sub(1)?)?);
-        let picks_by_text = self.links.iter().any(|(.., texts)| !texts.is_empty());
+        let tree = Tree::new(capture);
+        let index = &self.links.get(length.checked_sub(1)?)?.index;
+        let picks_by_text = self.links.iter().any(|link| !link.texts.is_empty());
         let is_narrowed = picks_by_text || self.parts.len() > index + 1;
         let link = match is_narrowed {
-            true => wordless_locator(&tree, node, true)?,
+            true => locator_without_text(&tree, node, true)?,
             false => own_locators(&tree, node, PURPOSE).into_iter().next()?,
         };
-        let in_css = match &self.parts[*index].query {
+        let texts_in_css = match &self.parts[*index].query {
             Query::Css(css) if has_only_plain_text_filters(css) => without_texts(css).1,
             Query::Css(_) => return None,
             _ => Vec::new(),
         };
-        if !self.is_flat || in_css.iter().any(|text| text.text().is_none()) {
+        if !self.is_flat || texts_in_css.iter().any(|text| text.text().is_none()) {
             return None;
         }
-        let new = link.parts().iter().cloned().chain(in_css.into_iter().map(Part::has_text));
+        let new = link.parts().iter().cloned().chain(texts_in_css.into_iter().map(Part::has_text));
         let mut parts = self.parts.iter().copied().cloned().collect::<Vec<_>>();
         parts.splice(*index..=*index, new);
         Some(parts.into_iter().collect::<Selector>())
     }
 }
 
-fn spread(parts: &[Part]) -> Vec<&Part> {
+/// Returns the parts with each chained selector or nested locator replaced by its own parts.
+fn flatten_parts(parts: &[Part]) -> Vec<&Part> {
     let pieces = parts.iter().map(|part| match &part.query {
-        Query::Chain(inner) | Query::Within(inner) => spread(inner.parts()),
+        Query::Chain(inner) | Query::Within(inner) => flatten_parts(inner.parts()),
         _ => vec![part],
     });
     pieces.flatten().collect()
 }
 
-/// If a sibling still matches, the element has only left some state that the locator names.
+/// Whether the captured locator matches neither the element nor an ancestor, descendant or sibling
+/// of it. If a sibling still matches, the selector works, and the element has only left a state
+/// that the selector names.
 fn is_unmatched(tree: &Tree<'_>, id: NodeId) -> bool {
     let is_related = |matched: &NodeId| {
         tree.within(*matched).contains(&id)
@@ -169,14 +198,16 @@ fn is_unmatched(tree: &Tree<'_>, id: NodeId) -> bool {
     !tree.capture.matches.last().is_some_and(|matches| matches.iter().any(is_related))
 }
 
-/// A selector without `:visible` and the pseudo-classes that go by text, and the texts that every
-/// match of the whole selector contains.
+/// Returns the selector without `:visible` and the text pseudo-classes such as `:has-text()`, and
+/// the texts that every match of the original selector contains.
 fn without_texts(css: &Css) -> (String, Vec<Matcher>) {
     let (selectors, mut texts): (Vec<_>, Vec<_>) =
         css.alternatives.iter().map(|chain| chain_without_texts(chain)).unzip();
     (selectors.join(", "), if texts.len() == 1 { texts.remove(0) } else { Vec::new() })
 }
 
+/// Does the work of `without_texts` for one alternative of a selector list. Only the texts of the
+/// last compound selector are returned, since that one describes the matched element.
 fn chain_without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
     let (mut selector, mut texts) = (String::new(), Vec::new());
     for compound in compounds {
@@ -191,7 +222,8 @@ fn chain_without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
         for simple in &compound.simples {
             match simple {
                 Simple::HasText { matcher, .. } => texts.push(matcher.clone()),
-                // The element's whole text may have more than the text node that is asked for.
+                // Match loosely: the selector asks for one text node, and the element's whole text
+                // may be longer.
                 Simple::Text { matcher, .. } => {
                     texts.push(matcher.text().map_or(matcher.clone(), Matcher::loose))
                 }
@@ -213,7 +245,8 @@ fn chain_without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
     (selector.trim_start().to_owned(), texts)
 }
 
-/// Whether a new link with the texts of `css` as its filters would ask for the same as `css` did.
+/// Whether the selector's text conditions can be moved to `has_text` filters without changing their
+/// meaning. They cannot in a selector list, or inside `:has()`, `:not()` and the like.
 fn has_only_plain_text_filters(css: &Css) -> bool {
     let has_nested_filter = |simple: &Simple| match simple {
         Simple::Has { list, .. }

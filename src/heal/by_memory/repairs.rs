@@ -1,54 +1,65 @@
-//! What each stale clause of a healed locator now means, so that counts and checks of absence can
-//! follow. A clause such as `.row` names many elements, and the healed one is only one of them.
+//! After a heal, works out what each broken clause of the locator, such as `.old-class`,
+//! corresponds to on the current page. Later counts and checks of absence with the same clause use
+//! these *repairs*, so that a renamed element does not pass as gone. A clause such as `.row` names
+//! many elements, of which the healed element is only one.
 
-use super::locator::{Demand, Demands, Test};
+use super::locator_constraints::{Constraint, ConstraintKind, LocatorConstraints};
 use crate::dom::{
     Clause, Fingerprint, Matcher, NodeId, Part, Selector, Tree, attribute_css, identifier_css,
 };
-use crate::heal::{Meaning, Repair};
+use crate::heal::outcome::{Meaning, Repair};
 
-impl Demands<'_> {
-    /// `has_twins` says whether the remembered element was one of several.
+impl LocatorConstraints<'_> {
+    /// Returns a repair for each clause that fails on `node`, the element that was healed to, or on
+    /// its ancestors. `old` is the remembered element, and `has_twins` says whether it was one of
+    /// several alike.
     pub fn repairs(&self, old: &Fingerprint, node: NodeId, has_twins: bool) -> Vec<Repair> {
         let (tree, last) = (self.tree, self.links.len().saturating_sub(1));
         let is_one_of_many = has_twins || self.is_positional;
         let mut repairs = Vec::new();
         for (at, link) in self.links.iter().enumerate() {
             let is_on_target = at == last;
-            let bearers: Vec<NodeId> =
+            let elements: Vec<NodeId> =
                 if is_on_target { vec![node] } else { tree.ancestors(node).collect() };
-            for demand in link
-                .iter()
-                .filter(|demand| !bearers.iter().any(|bearer| holds(tree, demand, *bearer)))
-            {
+            for constraint in link.iter().filter(|constraint| {
+                !elements.iter().any(|element| is_met(tree, constraint, *element))
+            }) {
                 let known = if is_on_target {
                     format!("{} {}", old.class, old.id)
                 } else {
                     old.ancestors.clone()
                 };
-                let mut heirs = bearers
-                    .iter()
-                    .filter_map(|bearer| heir(tree, demand, *bearer, &known, is_on_target));
-                let is_id = matches!(&demand.test, Test::Css(Clause::Attribute { name, .. }, _) if name == "id");
-                let meaning = match (heirs.next(), heirs.next()) {
+                let mut successors = elements.iter().filter_map(|element| {
+                    successor_of(tree, constraint, *element, &known, is_on_target)
+                });
+                let is_id = match &constraint.kind {
+                    ConstraintKind::Css(Clause::Attribute { name, .. }, _) => name == "id",
+                    _ => false,
+                };
+                let meaning = match (successors.next(), successors.next()) {
                     _ if is_on_target && is_id => Meaning::Target,
-                    (Some(heir), None) => Meaning::Like(heir),
+                    (Some(successor_of), None) => Meaning::Like(successor_of),
                     _ if is_on_target && !is_one_of_many => Meaning::Target,
-                    // Any other locator may have such a clause, in its own sense.
+                    // Record nothing for a tag or a position: other locators may have the same
+                    // clause and mean something else by it.
                     _ if !is_one_of_many
                         && matches!(
-                            demand.test,
-                            Test::Css(Clause::Tag(_) | Clause::Position, _)
+                            constraint.kind,
+                            ConstraintKind::Css(Clause::Tag(_) | Clause::Position, _)
                         ) =>
                     {
                         continue;
                     }
                     _ => Meaning::Unknown,
                 };
-                repairs.push(Repair { clause: demand.written.to_owned(), meaning, is_on_target });
+                repairs.push(Repair {
+                    clause: constraint.written.to_owned(),
+                    meaning,
+                    is_on_target,
+                });
             }
         }
-        // The selector as a whole, since what is stale in it may be only a combinator.
+        // Add a repair for the selector as a whole, since only a combinator in it may be broken.
         if let Some(css) = self.last_css.filter(|_| !is_one_of_many || repairs.is_empty()) {
             let meaning = if is_one_of_many { Meaning::Unknown } else { Meaning::Target };
             repairs.push(Repair { clause: css.to_owned(), meaning, is_on_target: true });
@@ -57,35 +68,39 @@ impl Demands<'_> {
     }
 }
 
-fn holds(tree: &Tree<'_>, demand: &Demand<'_>, id: NodeId) -> bool {
+/// Whether the element still meets the constraint as written. Text filters count as met, and
+/// constraints that only the browser can test count as not met.
+fn is_met(tree: &Tree<'_>, constraint: &Constraint<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
-    match &demand.test {
-        Test::Css(_, selector) => tree.matches(id, selector),
-        Test::Identifier(wanted) => node
+    match &constraint.kind {
+        ConstraintKind::Css(_, selector) => tree.matches(id, selector),
+        ConstraintKind::TestId(wanted) => node
             .attribute(tree.capture.test_id_attribute())
             .is_some_and(|found| wanted.matches(found)),
-        Test::Role(role) => node.role == *role,
-        Test::Named(text) => text.matches(&node.name) || text.matches(&node.text),
-        Test::Holds(_) | Test::Free => true,
-        Test::Opaque => false,
+        ConstraintKind::Role(role) => node.role == *role,
+        ConstraintKind::NamingText(text) => text.matches(&node.name) || text.matches(&node.text),
+        ConstraintKind::ContainsText(_) | ConstraintKind::Unrestricted => true,
+        ConstraintKind::Untestable => false,
     }
 }
 
-/// What has taken the clause's place on this element, if anything has. `known` has the ids and
-/// classes that were there before.
-fn heir(
+/// Returns a selector for what has replaced the broken clause on the element `id`, such as its new
+/// class, or `None` if nothing has. `known` lists the ids and classes that passing runs saw.
+/// `is_target` is false if the element is an ancestor of the healed one.
+fn successor_of(
     tree: &Tree<'_>,
-    demand: &Demand<'_>,
+    constraint: &Constraint<'_>,
     id: NodeId,
     known: &str,
     is_target: bool,
 ) -> Option<Selector> {
     let node = tree.node(id);
     let is_new = |name: &&str| !known.split(' ').any(|known| known == *name);
-    let css = match &demand.test {
-        Test::Css(Clause::Attribute { name, .. }, _) if name == "class" => {
+    let css = match &constraint.kind {
+        ConstraintKind::Css(Clause::Attribute { name, .. }, _) if name == "class" => {
             let mut classes: Vec<&str> =
                 node.values_of("class").into_iter().filter(is_new).collect();
+            // Keep only the new classes that all similar elements share.
             let is_peer = |other: &NodeId| {
                 let other = tree.node(*other);
                 let is_alike = if is_target {
@@ -101,18 +116,21 @@ fn heir(
             classes.retain(|class| {
                 peers.iter().all(|peer| tree.node(*peer).values_of("class").contains(class))
             });
-            // One class finds more than several would, and a state's class may come and go.
+            // Use a single class: it matches more elements than several would, and a class that
+            // marks a state may come and go.
             attribute_css("class", classes.first()?)
         }
-        Test::Css(Clause::Attribute { name, .. }, _) if name == "id" => {
+        ConstraintKind::Css(Clause::Attribute { name, .. }, _) if name == "id" => {
             attribute_css("id", node.attribute("id").filter(is_new)?)
         }
-        Test::Css(Clause::Tag(_), _) if is_target => identifier_css(&node.tag),
-        Test::Identifier(_) => {
+        ConstraintKind::Css(Clause::Tag(_), _) if is_target => identifier_css(&node.tag),
+        ConstraintKind::TestId(_) => {
             let name = tree.capture.test_id_attribute();
             attribute_css(name, node.attribute(name)?)
         }
-        Test::Named(_) if is_target && !node.role.is_empty() && !node.name.is_empty() => {
+        ConstraintKind::NamingText(_)
+            if is_target && !node.role.is_empty() && !node.name.is_empty() =>
+        {
             return Some(
                 Selector::from(Part::role(&node.role)).then(Part::name(Matcher::exact(&node.name))),
             );

@@ -1,20 +1,26 @@
-//! Tells apart elements that have one name and one place, such as two Save buttons under one
-//! heading. The words near them decide; then their markup; and lacking both, their order.
+//! Tells apart *twins*: elements that have the same name and the same place, such as two "Save"
+//! buttons under one heading. The words near them decide first, then their markup, and lacking
+//! both, their order.
+//!
+//! The *keys* of a remembered element are the words that were near it and near none of its twins.
 
-use super::Candidate;
-use super::identity::{shares_class, shares_handle};
-use super::place::neighbours_kept;
-use crate::dom::{Fingerprint, Likeness};
-use crate::heal::fingerprint::Fingerprinter;
-use crate::heal::propose::is_far;
-use crate::heal::words::words;
+use super::candidate::MemoryCandidate;
+use super::look_alikes::neighbours_kept;
+use super::same_markup::{shares_class, shares_identifier};
+use crate::dom::{Fingerprint, Likeness, NodeId};
+use crate::heal::fingerprint::fingerprinter::Fingerprinter;
+use crate::heal::fingerprint::rows::{row_of, times_in_row};
+use crate::heal::geometry::is_far;
+use crate::heal::text::words::words;
 
+/// How many keys memory keeps for an element.
 const KEYS_KEPT: usize = 6;
 
-/// The words that say which element this is, the most telling first.
-fn words_near(page: &Fingerprinter<'_>, candidate: &Candidate) -> Vec<String> {
+/// Returns the words around an element, most specific first: those of its row, its caption, the
+/// texts beside it and its headings, and last the times in its row.
+fn words_near(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> Vec<String> {
     let fingerprint = &candidate.fingerprint;
-    let row = page.row_of(candidate.node).map(|(_, texts)| texts).unwrap_or_default();
+    let row = row_of(page, candidate.node).map(|(_, texts)| texts).unwrap_or_default();
     let texts = row
         .iter()
         .chain([&fingerprint.caption])
@@ -26,17 +32,18 @@ fn words_near(page: &Fingerprinter<'_>, candidate: &Candidate) -> Vec<String> {
             near.push(word);
         }
     }
-    near.extend(page.times_in_row(candidate.node));
+    near.extend(times_in_row(page, candidate.node));
     near
 }
 
-/// The words near `target` that are near none of its `twins`.
-pub(super) fn keys(
+/// Returns the keys of `target`: the words near it that are near none of its `twins`. If there are
+/// none, tries the name of the control before it.
+pub(super) fn distinguishing_words(
     page: &Fingerprinter<'_>,
-    target: &Candidate,
-    twins: &[&Candidate],
+    target: &MemoryCandidate,
+    twins: &[&MemoryCandidate],
 ) -> Vec<String> {
-    let own_words = |words_of: fn(&Fingerprinter<'_>, &Candidate) -> Vec<String>| {
+    let own_words = |words_of: fn(&Fingerprinter<'_>, &MemoryCandidate) -> Vec<String>| {
         let mut keys = words_of(page, target);
         for twin in twins {
             let shared = [words_near(page, twin), words_of_neighbour(page, twin)].concat();
@@ -48,66 +55,71 @@ pub(super) fn keys(
     own_words(words_near).or_else(|| own_words(words_of_neighbour)).unwrap_or_default()
 }
 
-/// The name of the control that comes just before, such as the link to a post's author.
-fn words_of_neighbour(page: &Fingerprinter<'_>, candidate: &Candidate) -> Vec<String> {
+/// Returns the words in the name of the control just before the element, such as the link to a
+/// post's author.
+fn words_of_neighbour(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> Vec<String> {
     let tree = page.tree;
-    let holder = tree.ancestors(candidate.node).find(|it| tree.children(*it).len() > 1);
-    let earlier = holder.unwrap_or(candidate.node)..candidate.node;
+    let container = tree.ancestors(candidate.node).find(|id| tree.children(*id).len() > 1);
+    let earlier = container.unwrap_or(candidate.node)..candidate.node;
     let control =
-        earlier.rev().find(|it| page.control_of(*it) == Some(*it) && tree.node(*it).visible);
-    control.map(|it| words(&page.name_of(it).text)).unwrap_or_default()
+        earlier.rev().find(|id| page.control_of(*id) == Some(*id) && tree.node(*id).visible);
+    control.map(|id| words(&page.name_of(id).text)).unwrap_or_default()
 }
 
-/// The first key, and half of all, must be near the candidate.
+/// Whether the first remembered key, and at least half of all keys, are near the candidate. Returns
+/// true if no keys were remembered.
 pub(super) fn has_keys(
     page: &Fingerprinter<'_>,
-    likeness: &Likeness,
-    candidate: &Candidate,
+    remembered: &Likeness,
+    candidate: &MemoryCandidate,
 ) -> bool {
-    let Some(first) = likeness.keys.first() else { return true };
+    let Some(first) = remembered.keys.first() else { return true };
     let near = [words_near(page, candidate), words_of_neighbour(page, candidate)].concat();
-    let kept = likeness.keys.iter().filter(|key| near.contains(key)).count();
-    near.contains(first) && kept * 2 >= likeness.keys.len()
+    let kept = remembered.keys.iter().filter(|key| near.contains(key)).count();
+    near.contains(first) && kept * 2 >= remembered.keys.len()
 }
 
-/// The one of `candidates` that is the remembered element. All have its name and its place.
-pub(super) fn choose<'c>(
+/// Picks the remembered element from `candidates`, which all have its name and its place. Returns
+/// the reason for the user if none can be picked safely.
+pub(super) fn choose_among_twins<'c>(
     page: &Fingerprinter<'_>,
-    likeness: &Likeness,
-    mut candidates: Vec<&'c Candidate>,
-) -> Result<&'c Candidate, String> {
-    let old = &likeness.element;
-    if !likeness.keys.is_empty() {
-        candidates.retain(|candidate| has_keys(page, likeness, candidate));
+    remembered: &Likeness,
+    mut candidates: Vec<&'c MemoryCandidate>,
+) -> Result<&'c MemoryCandidate, String> {
+    let old = &remembered.element;
+    if !remembered.keys.is_empty() {
+        candidates.retain(|candidate| has_keys(page, remembered, candidate));
         if candidates.is_empty() {
-            return Err(format!("it is not the one beside {:?}", likeness.keys.join(" ")));
+            return Err(format!("it is not the one beside {:?}", remembered.keys.join(" ")));
         }
     }
-    let with_handle: Vec<_> =
-        candidates.iter().filter(|it| has_own_markup(old, &it.fingerprint)).collect();
-    if let [only] = with_handle[..] {
+    let with_own_markup: Vec<_> =
+        candidates.iter().filter(|candidate| has_own_markup(old, &candidate.fingerprint)).collect();
+    if let [only] = with_own_markup[..] {
         return Ok(only);
     }
-    match (&likeness.twins[..], &candidates[..]) {
-        (&[place, count], _) if likeness.keys.is_empty() => {
-            // Rows come and go, so their order says nothing.
-            let has_fixed_order =
-                candidates.len() == count && !candidates.iter().all(|it| is_in_row(page, it));
-            let by_order = candidates.get(place.wrapping_sub(1)).filter(|_| has_fixed_order);
-            let has_same_words =
-                |it: &&&Candidate| it.fingerprint.beside.first() == old.beside.first();
+    match (&remembered.twins[..], &candidates[..]) {
+        // The element had twins and no keys, so only its position among them can identify it.
+        (&[position, count], _) if remembered.keys.is_empty() => {
+            // Rows come and go, so their order proves nothing.
+            let has_fixed_order = candidates.len() == count
+                && !candidates.iter().all(|candidate| is_in_row(page, candidate));
+            let by_order = candidates.get(position.wrapping_sub(1)).filter(|_| has_fixed_order);
+            let has_same_words = |candidate: &&&MemoryCandidate| {
+                candidate.fingerprint.beside.first() == old.beside.first()
+            };
             let unclear =
                 || "there were several like it, and nothing says which this is".to_owned();
             by_order.filter(has_same_words).copied().ok_or_else(unclear)
         }
         (_, [only]) => Ok(only),
-        _ => break_tie(page, likeness, &candidates)
+        _ => break_tie(page, remembered, &candidates)
             .ok_or_else(|| format!("{} elements fit equally", candidates.len())),
     }
 }
 
-/// Whether the element is in a row, or in a list item that has more than this element.
-fn is_in_row(page: &Fingerprinter<'_>, candidate: &Candidate) -> bool {
+/// Whether the element is in a table row, or in a list item that has other content too.
+fn is_in_row(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> bool {
     let (tree, own) = (page.tree, page.tree.within(candidate.node));
     let is_other_content = |id| {
         !own.contains(&id)
@@ -121,21 +133,23 @@ fn is_in_row(page: &Fingerprinter<'_>, candidate: &Candidate) -> bool {
     })
 }
 
-/// Whether the element has an id or an address that only the remembered one had.
+/// Whether the element has an id, test id, field name or link address that only the remembered
+/// element had.
 fn has_own_markup(old: &Fingerprint, new: &Fingerprint) -> bool {
     let is_only_link = !old.href.is_empty() && !old.shares_href && !new.shares_href;
-    shares_handle(old, new) || (is_only_link && old.href == new.href)
+    shares_identifier(old, new) || (is_only_link && old.href == new.href)
 }
 
-/// The candidate that is ahead of every other in some way, and behind in none.
+/// Returns the candidate that has every similarity to the remembered element that any other
+/// candidate has, and at least one more than each. Returns `None` if there is no such candidate.
 fn break_tie<'c>(
     page: &Fingerprinter<'_>,
-    likeness: &Likeness,
-    candidates: &[&'c Candidate],
-) -> Option<&'c Candidate> {
-    let signs_of = |it: &&Candidate| {
-        let is_near = !is_far(&likeness.element.bounds, &it.fingerprint.bounds);
-        [&similarities(page, likeness, it)[..], &[is_near]].concat()
+    remembered: &Likeness,
+    candidates: &[&'c MemoryCandidate],
+) -> Option<&'c MemoryCandidate> {
+    let signs_of = |candidate: &&MemoryCandidate| {
+        let is_near = !is_far(&remembered.element.bounds, &candidate.fingerprint.bounds);
+        [&similarities(page, remembered, candidate)[..], &[is_near]].concat()
     };
     let signs: Vec<_> = candidates.iter().map(signs_of).collect();
     let is_ahead = |one: usize, other: usize| {
@@ -146,22 +160,38 @@ fn break_tie<'c>(
     best.map(|best| candidates[best])
 }
 
-/// In which ways a candidate is like the remembered element, beyond its name and place.
+/// Returns, for each of several properties other than the name, whether the candidate shares it
+/// with the remembered element.
 pub(super) fn similarities(
     page: &Fingerprinter<'_>,
-    likeness: &Likeness,
-    candidate: &Candidate,
+    remembered: &Likeness,
+    candidate: &MemoryCandidate,
 ) -> [bool; 8] {
-    let (old, new) = (&likeness.element, &candidate.fingerprint);
-
+    let (old, new) = (&remembered.element, &candidate.fingerprint);
     [
         old.tag == new.tag,
         old.heading == new.heading,
         old.landmark == new.landmark,
         old.caption == new.caption,
         old.beside.first() == new.beside.first(),
-        neighbours_kept(page, likeness, candidate.node) > 0,
+        neighbours_kept(page, remembered, candidate.node) > 0,
         shares_class(old, new),
         !old.href.is_empty() && old.href == new.href,
     ]
+}
+/// Whether the words near an element rule out that it is one of the remembered element's twins.
+/// Returns true if there were no twins, and false if there were and no words set them apart.
+pub(in crate::heal) fn is_distinct_from_twins(
+    page: &Fingerprinter<'_>,
+    remembered: &Likeness,
+    node: NodeId,
+) -> bool {
+    let candidate = MemoryCandidate { node, fingerprint: page.fingerprint(node) };
+    (remembered.twins.is_empty() || !remembered.keys.is_empty())
+        && has_keys(page, remembered, &candidate)
+}
+
+/// Whether the remembered element was in a row, or had twins with the same name and place.
+pub(in crate::heal) fn is_one_of_many(remembered: &Likeness) -> bool {
+    !remembered.twins.is_empty() || !remembered.element.row.is_empty()
 }

@@ -1,87 +1,85 @@
-//! How alike two elements are: a weighted mean over the properties that either has.
+//! Scores how similar an element is to a remembered one, as a weighted mean over the properties
+//! that at least one of them has. The score orders proposals to the user, and never decides a heal.
 
-use super::profile::{Bag, Profile, Rarity};
-use crate::heal::same_text::is_same_text;
+use super::word_profile::{WordProfile, WordSet, WordWeights};
+use crate::heal::geometry::{nearness, parse_box, size_similarity};
+use crate::heal::text::compare::is_same_text;
 
-/// What a property weighs, as a share, when only one of the two elements has it.
-const ONE_SIDED: f32 = 0.5;
+/// The share of its weight that a property keeps when only one of the two elements has it.
+const ONE_SIDED_WEIGHT: f32 = 0.5;
 
-/// How alike one property is, and whether both elements have it. `None` if neither does.
-type Agreement = Option<(f32, bool)>;
+/// How two elements compare in one property that at least one of them has.
+struct PropertyMatch {
+    /// From 0 to 1.
+    similarity: f32,
+    both_have_it: bool,
+}
 
-/// From 0 to 1.
-pub(super) fn score(old: &Profile, new: &Profile, rarity: &Rarity) -> f32 {
+/// Returns the similarity of two elements, from 0 to 1.
+pub(super) fn similarity_score(old: &WordProfile, new: &WordProfile, weights: &WordWeights) -> f32 {
     let (a, b) = (&old.fingerprint, &new.fingerprint);
-    let words = |of: fn(&Profile) -> &Bag| {
+    let words = |of: fn(&WordProfile) -> &WordSet| {
         let (a, b) = (of(old), of(new));
-        Some((a.likeness(b, rarity)?, !a.is_empty() && !b.is_empty()))
+        Some(PropertyMatch {
+            similarity: a.similarity(b, weights)?,
+            both_have_it: !a.is_empty() && !b.is_empty(),
+        })
     };
     let same = |a: &str, b: &str| {
-        let both = !a.is_empty() && !b.is_empty();
-        (!a.is_empty() || !b.is_empty()).then(|| (f32::from(a == b), both))
+        let both_have_it = !a.is_empty() && !b.is_empty();
+        (!a.is_empty() || !b.is_empty())
+            .then(|| PropertyMatch { similarity: f32::from(a == b), both_have_it })
+    };
+    let all_or_nothing = |is_equal: bool| {
+        Some(PropertyMatch { similarity: f32::from(is_equal), both_have_it: true })
     };
     let is_same_name = !a.name.is_empty()
         && (is_same_text(&a.name, &b.name)
             || a.hints.contains(&b.name)
             || b.hints.contains(&a.name));
     let has_hints = !a.hints.is_empty() || !b.hints.is_empty();
-    let weighted: [(f32, Agreement); 19] = [
+    // The weight and the comparison of each property. `None` means that neither element has it.
+    let weighted: [(f32, Option<PropertyMatch>); 19] = [
         (5.0, same(&a.test_id, &b.test_id)),
-        (4.0, if is_same_name { Some((1.0, true)) } else { words(|it| &it.name) }),
-        (1.0, words(|it| &it.captions).filter(|_| has_hints)),
+        (4.0, if is_same_name { all_or_nothing(true) } else { words(|profile| &profile.name) }),
+        (1.0, words(|profile| &profile.captions).filter(|_| has_hints)),
         (2.0, same(&a.field, &b.field)),
-        (1.0, Some((f32::from(a.sort == b.sort), true))),
-        (0.5, Some((f32::from(a.role == b.role), true))),
-        (0.5, Some((f32::from(a.tag == b.tag), true))),
+        (1.0, all_or_nothing(a.sort == b.sort)),
+        (0.5, all_or_nothing(a.role == b.role)),
+        (0.5, all_or_nothing(a.tag == b.tag)),
         (1.0, same(&a.input_type, &b.input_type)),
-        (1.5, words(|it| &it.href)),
-        (1.5, words(|it| &it.id)),
-        (1.0, words(|it| &it.class)),
-        (1.5, words(|it| &it.icon)),
-        (1.5, words(|it| &it.everything)),
-        (2.0, words(|it| &it.row)),
-        (1.5, words(|it| &it.beside)),
-        (1.0, words(|it| &it.heading)),
-        (1.0, words(|it| &it.ancestors)),
-        (1.5, geometry(&a.bounds, &b.bounds, nearness)),
-        (0.5, geometry(&a.bounds, &b.bounds, size_likeness)),
+        (1.5, words(|profile| &profile.href)),
+        (1.5, words(|profile| &profile.id)),
+        (1.0, words(|profile| &profile.class)),
+        (1.5, words(|profile| &profile.icon)),
+        (1.5, words(|profile| &profile.everything)),
+        (2.0, words(|profile| &profile.row)),
+        (1.5, words(|profile| &profile.beside)),
+        (1.0, words(|profile| &profile.heading)),
+        (1.0, words(|profile| &profile.ancestors)),
+        (1.5, compare_boxes(&a.bounds, &b.bounds, nearness)),
+        (0.5, compare_boxes(&a.bounds, &b.bounds, size_similarity)),
     ];
     let (mut sum, mut total) = (0.0, 0.0);
-    for (weight, agreement) in weighted {
-        if let Some((likeness, both_have_it)) = agreement {
-            let weight = if both_have_it { weight } else { weight * ONE_SIDED };
-            sum += likeness * weight;
+    for (weight, comparison) in weighted {
+        if let Some(PropertyMatch { similarity, both_have_it }) = comparison {
+            let weight = if both_have_it { weight } else { weight * ONE_SIDED_WEIGHT };
+            sum += similarity * weight;
             total += weight;
         }
     }
     sum / total
 }
 
-fn geometry(a: &[i32], b: &[i32], likeness: fn([f32; 4], [f32; 4]) -> f32) -> Agreement {
-    let read = |bounds: &[i32]| {
-        <[i32; 4]>::try_from(bounds).ok().map(|sides| sides.map(|side| side as f32))
-    };
-    match (read(a), read(b)) {
-        (Some(a), Some(b)) => Some((likeness(a, b), true)),
+/// Compares two bounding boxes with `measure`. Returns `None` if neither element has a box.
+fn compare_boxes(
+    a: &[i32],
+    b: &[i32],
+    measure: fn([f32; 4], [f32; 4]) -> f32,
+) -> Option<PropertyMatch> {
+    match (parse_box(a), parse_box(b)) {
+        (Some(a), Some(b)) => Some(PropertyMatch { similarity: measure(a, b), both_have_it: true }),
         (None, None) => None,
-        _ => Some((0.0, false)),
+        _ => Some(PropertyMatch { similarity: 0.0, both_have_it: false }),
     }
-}
-
-/// Whether two boxes are further apart than a change of spacing would put them.
-pub(in crate::heal) fn is_far(a: &[i32], b: &[i32]) -> bool {
-    geometry(a, b, nearness)
-        .is_some_and(|(nearness, both_have_one)| both_have_one && nearness < 0.5)
-}
-
-/// What is far down a page moves further when things above it change.
-fn nearness([ax, ay, aw, ah]: [f32; 4], [bx, by, bw, bh]: [f32; 4]) -> f32 {
-    let across = (ax - bx).abs().min((ax + aw / 2.0 - bx - bw / 2.0).abs());
-    let down = (ay + ah / 2.0 - by - bh / 2.0).abs() / (1.0 + ay.min(by).max(0.0) / 600.0);
-    1.0 / (1.0 + across.hypot(down * 1.5) / 150.0)
-}
-
-fn size_likeness([_, _, aw, ah]: [f32; 4], [_, _, bw, bh]: [f32; 4]) -> f32 {
-    let ratio = |a: f32, b: f32| (a.min(b) + 1.0) / (a.max(b) + 1.0);
-    (ratio(aw, bw) + ratio(ah, bh)) / 2.0
 }

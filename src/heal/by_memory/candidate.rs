@@ -1,0 +1,9 @@
+//! The type for an element that healing compares with the one that a passing run remembered.
+
+use crate::dom::{Fingerprint, NodeId};
+
+/// An element of the current page that may be the remembered one, with its fingerprint.
+pub(in crate::heal) struct MemoryCandidate {
+    pub node: NodeId,
+    pub fingerprint: Fingerprint,
+}

@@ -1,0 +1,61 @@
+//! Notices that a locator still matches, but not the element that it matched in passing runs. For
+//! example, `:nth-child(2)` may have moved from "Archive" to "Delete". The step then gives advice,
+//! or fails before it acts on the wrong control.
+
+use super::same_name::{is_name_checked, looks_the_same};
+use crate::dom::{Fingerprint, Part, Query, Sort};
+use crate::heal::heal_request::Purpose;
+use crate::heal::text::compare::{appears_in, letters_of};
+
+/// How the element that a locator matches differs from the remembered one.
+pub(crate) enum ElementChange {
+    /// There is no difference worth mentioning.
+    None,
+    /// A difference that only deserves a line of advice in the report, with its description.
+    Slight(String),
+    /// The element has another name or icon and may be another control. Holds the description.
+    Renamed(String),
+}
+
+/// Compares the element that the locator `parts` matches (`new`) with the remembered one (`old`).
+/// Only controls are compared, and not if the step checks their text.
+pub(crate) fn change_since(
+    old: &Fingerprint,
+    new: &Fingerprint,
+    parts: &[Part],
+    purpose: Purpose,
+) -> ElementChange {
+    if old.sort == Sort::Content || is_name_checked(old, purpose) || picks_first_or_last(parts) {
+        return ElementChange::None;
+    }
+    if !looks_the_same(old, new) {
+        let change =
+            format!("it used to match {}, and now matches {}", old.describe(), new.describe());
+        // A name in a row is data, which may differ from run to run. So is a name without letters,
+        // such as a day in a calendar.
+        let is_number = !old.name.is_empty() && letters_of(&old.name).is_empty();
+        return if old.row.is_empty() && !is_number {
+            ElementChange::Renamed(change)
+        } else {
+            ElementChange::Slight(change)
+        };
+    }
+    let is_by_id = !old.id.is_empty() && old.id == new.id;
+    match (old.row.first(), new.row.first()) {
+        (Some(was), Some(is)) if is_by_id && !appears_in(was, &old.row, &new.row) => {
+            ElementChange::Slight(format!(
+                "its id used to be in the row {was:?}, and is now in the row {is:?}"
+            ))
+        }
+        _ => ElementChange::None,
+    }
+}
+
+/// Whether the locator picks the first or last match, and so means no particular element.
+fn picks_first_or_last(parts: &[Part]) -> bool {
+    parts.iter().any(|part| match &part.query {
+        Query::Nth(0) | Query::Last => true,
+        Query::Css(css) => css.source.contains(":first-") || css.source.contains(":last-"),
+        _ => false,
+    })
+}

@@ -1,0 +1,444 @@
+//! Checks an element that was found by memory against what the broken locator still requires.
+//!
+//! A locator can fail because the element's state is wrong: `.todo.done` matches nothing if the app
+//! forgets to mark the to-do as done. Memory would find that very element, and healing to it would
+//! hide the bug. So each clause that fails must look like a renamed identifier, and not like a
+//! state.
+//!
+//! A *link* is one step of a locator from element to element: `ul.todos > li` has two.
+
+use std::collections::HashSet;
+
+use crate::dom::{
+    Clause, Fingerprint, Matcher, NameSource, NodeId, Part, Query, Simple, TEST_ID, Tree,
+};
+use crate::heal::heal_request::{Purpose, Request};
+use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
+use crate::heal::text::words::is_layout_word;
+
+/// What a broken locator still requires of the element that it is healed to.
+pub(in crate::heal) struct LocatorConstraints<'a> {
+    pub tree: &'a Tree<'a>,
+    /// Whether the step reads or asserts something. The rules are stricter then than for an action.
+    is_read: bool,
+    /// Whether memory has the element. An AI model's choice is also checked without memory.
+    is_remembered: bool,
+    /// The elements matched by the leading parts of the locator that still work, if any do. The
+    /// healed element must be inside one of them.
+    scope: Option<HashSet<NodeId>>,
+    /// The constraints of each link after those leading parts. The last link is about the element
+    /// itself, and the others are about its ancestors.
+    pub(super) links: Vec<Vec<Constraint<'a>>>,
+    /// Whether the locator picks a match by its index, with `nth()`, `first()` or `last()`.
+    pub is_positional: bool,
+    /// The source of the call that holds the last link, if that call is a CSS selector.
+    pub last_css: Option<&'a str>,
+}
+
+/// One condition of a locator, such as a class, a role or a text filter.
+pub(super) struct Constraint<'a> {
+    /// The condition as the test wrote it.
+    pub written: &'a str,
+    pub kind: ConstraintKind<'a>,
+}
+
+/// What a constraint asks of an element.
+pub(super) enum ConstraintKind<'a> {
+    /// A simple CSS selector, such as `.done`, both classified and parsed for matching.
+    Css(Clause, scraper::Selector),
+    /// A test id.
+    TestId(&'a Matcher),
+    Role(&'a str),
+    /// A text that names the element: its content, label, accessible name or the like.
+    NamingText(&'a Matcher),
+    /// A text that the element must contain, as with `has_text`, to say which of several is meant.
+    ContainsText(&'a Matcher),
+    /// An XPath or a description in plain words, which cannot be tested against a capture.
+    Untestable,
+    /// A part that asks nothing of the element's identity, such as `first()` or `:visible`.
+    Unrestricted,
+}
+
+/// Returns how many parts at the start of the locator still match something. Only whole links
+/// count.
+fn matching_prefix_length(tree: &Tree<'_>, parts: &[Part]) -> usize {
+    let has_matches = |length: &usize| {
+        tree.capture.matches.get(length - 1).is_some_and(|found| !found.is_empty())
+    };
+    (1..parts.len())
+        .rev()
+        .filter(|length| parts[*length].query.starts_link())
+        .find(has_matches)
+        .unwrap_or(0)
+}
+
+impl<'a> LocatorConstraints<'a> {
+    /// Collects the constraints of the request's locator. Returns a reason for the user if a part
+    /// may be checking a state, in which case the locator must not be healed.
+    pub fn read(tree: &'a Tree<'a>, request: &Request<'a>) -> Result<Self, String> {
+        let prefix = matching_prefix_length(tree, request.parts);
+        let mut constraints = Self {
+            tree,
+            is_read: matches!(request.purpose, Purpose::Read(_)),
+            is_remembered: request.memory.is_some(),
+            scope: prefix
+                .checked_sub(1)
+                .map(|last| tree.capture.matches[last].iter().copied().collect()),
+            links: Vec::new(),
+            is_positional: false,
+            last_css: None,
+        };
+        for part in &request.parts[prefix..] {
+            let refusal = || {
+                format!(
+                    "{} may be there to check a state, which memory cannot confirm",
+                    part.written
+                )
+            };
+            constraints.add(part).ok_or_else(refusal)?;
+        }
+        Ok(constraints)
+    }
+
+    /// Adds the constraints of one part of the locator. Returns `None` if the part may be checking
+    /// a state.
+    fn add(&mut self, Part { written, query, .. }: &'a Part) -> Option<()> {
+        if query.starts_link() {
+            self.last_css = matches!(query, Query::Css(_)).then_some(written);
+        }
+        let kind = match query {
+            Query::Css(css) => {
+                // In a selector list, it is unknown which alternative used to match. So the
+                // constraints of all of them are added, and a read or an assertion is refused
+                // below.
+                for compound in css.alternatives.iter().flatten() {
+                    // In an action, `button:has(.icon-save)` only names a control by its icon, so
+                    // that `:has()` is not a constraint.
+                    let is_control = compound
+                        .simples
+                        .iter()
+                        .any(|simple| ["a", "button"].contains(&simple.source()));
+                    let describes_appearance = |simple: &&Simple| {
+                        is_control && !self.is_read && matches!(simple, Simple::Has { .. })
+                    };
+                    let constraints =
+                        compound.simples.iter().filter(|simple| !describes_appearance(simple));
+                    let link = constraints.map(css_constraint).collect::<Option<Vec<_>>>()?;
+                    self.links.push(link);
+                }
+                return (css.alternatives.len() == 1 || !self.is_read).then_some(());
+            }
+            Query::Xpath(path) => {
+                let tests_content = ["text()", "contains(", ".=", "normalize-space", "not("]
+                    .iter()
+                    .any(|sign| path.contains(sign));
+                let tests_state = path.split('@').skip(1).any(|after_at| {
+                    let name = after_at.split(['=', ']', ' ', ',']).next().unwrap_or_default();
+                    !is_identifying(name) && (self.is_read || name != "class")
+                });
+                (!tests_content && !tests_state).then_some(ConstraintKind::Untestable)?
+            }
+            Query::Role(role) => ConstraintKind::Role(role),
+            // In a read or an assertion of a remembered element, a description may be asserting the
+            // element's text. That case is refused by the last arm.
+            Query::Described(_) if !(self.is_read && self.is_remembered) => {
+                ConstraintKind::Untestable
+            }
+            Query::Attribute(TEST_ID, id) => ConstraintKind::TestId(id),
+            Query::Text(text)
+            | Query::Label(text)
+            | Query::Attribute(_, text)
+            | Query::Name(text) => ConstraintKind::NamingText(text),
+            Query::HasText(text) => ConstraintKind::ContainsText(text),
+            Query::Nth(_) | Query::Last => {
+                self.is_positional = true;
+                ConstraintKind::Unrestricted
+            }
+            Query::Visible(true) => ConstraintKind::Unrestricted,
+            _ => return None,
+        };
+        if query.starts_link() {
+            self.links.push(Vec::new());
+        }
+        self.links.last_mut()?.push(Constraint { written, kind });
+        Some(())
+    }
+
+    /// Whether the element is inside what the working start of the locator matches, if there is
+    /// one.
+    pub fn is_in_scope(&self, node: NodeId) -> bool {
+        self.scope
+            .as_ref()
+            .is_none_or(|scope| self.tree.ancestors(node).any(|above| scope.contains(&above)))
+    }
+
+    /// Whether the element's ancestors meet all that the locator says about them, exactly as
+    /// written.
+    pub fn is_within_containers(&self, node: NodeId) -> bool {
+        let above = || self.tree.ancestors(node);
+        self.links.iter().rev().skip(1).all(|link| {
+            link.iter().all(|constraint| match &constraint.kind {
+                ConstraintKind::Css(_, selector) => {
+                    above().any(|above| self.tree.matches(above, selector))
+                }
+                ConstraintKind::Role(role) => {
+                    above().any(|above| self.tree.node(above).role == *role)
+                }
+                ConstraintKind::NamingText(_) | ConstraintKind::ContainsText(_) => {
+                    self.allows(link, constraint, false, &Fingerprint::default(), node)
+                }
+                ConstraintKind::TestId(_) | ConstraintKind::Untestable => false,
+                ConstraintKind::Unrestricted => true,
+            })
+        })
+    }
+
+    /// Whether the locator selects one particular row: it names a text in one of the element's
+    /// containers, or its working start matches only inside `row`.
+    pub fn singles_out(&self, row: NodeId) -> bool {
+        let names_text = self.links.iter().rev().skip(1).flatten().any(|constraint| {
+            matches!(
+                constraint.kind,
+                ConstraintKind::ContainsText(_) | ConstraintKind::NamingText(_)
+            )
+        });
+        names_text
+            || self.scope.as_ref().is_some_and(|scope| {
+                scope.iter().all(|outer| self.tree.within(row).contains(outer))
+            })
+    }
+
+    /// Returns why the locator rules out the element `node`, or `None` if it allows it. `old` is
+    /// the fingerprint of the remembered element, and `new` is that of `node`.
+    pub fn unmet_constraint(
+        &self,
+        old: &Fingerprint,
+        node: NodeId,
+        new: &Fingerprint,
+    ) -> Option<String> {
+        let has_position =
+            self.links.iter().flatten().any(|constraint| {
+                matches!(constraint.kind, ConstraintKind::Css(Clause::Position, _))
+            });
+        let is_in_table =
+            self.tree.ancestors(node).any(|above| self.tree.node(above).role == "row");
+        if (self.is_positional || (has_position && is_in_table))
+            && old.row_number != new.row_number
+            && !old.row.is_empty()
+        {
+            return Some(
+                "the locator goes by position, and its row is in another place".to_owned(),
+            );
+        }
+        let last = self.links.len().saturating_sub(1);
+        for (at, link) in self.links.iter().enumerate() {
+            for constraint in link {
+                if !self.allows(link, constraint, at == last, old, node) {
+                    return Some(format!(
+                        "it does not meet {}, which may be what the test is there to check",
+                        constraint.written
+                    ));
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether one constraint of `link` allows a heal to the element `id`, because it is still met
+    /// or because it failed only through a harmless renaming. `is_target` says whether the
+    /// constraint is about the element itself; otherwise any ancestor may meet it.
+    fn allows(
+        &self,
+        link: &[Constraint<'_>],
+        constraint: &Constraint<'_>,
+        is_target: bool,
+        old: &Fingerprint,
+        id: NodeId,
+    ) -> bool {
+        let tree = self.tree;
+        let node = tree.node(id);
+        let self_and_ancestors = || std::iter::once(id).chain(tree.ancestors(id));
+        let elements = || self_and_ancestors().take(if is_target { 1 } else { usize::MAX });
+        match &constraint.kind {
+            ConstraintKind::TestId(wanted) if self.is_read && is_target => {
+                let found = node.attribute(tree.capture.test_id_attribute());
+                !wanted
+                    .text()
+                    .zip(found)
+                    .is_some_and(|(wanted, found)| is_other_value(wanted, found))
+            }
+            ConstraintKind::Unrestricted
+            | ConstraintKind::Untestable
+            | ConstraintKind::TestId(_)
+            | ConstraintKind::Css(Clause::Tag(_) | Clause::Position, _) => true,
+            ConstraintKind::Role(role) => !(self.is_read && is_target) || node.role == *role,
+            ConstraintKind::ContainsText(text) => {
+                let near = self_and_ancestors()
+                    .take_while(|above| *above == id || tree.within(*above).count() < 80);
+                // The nearest container with the text must not also contain a duplicate of the
+                // element, or the text would not say which of them is meant.
+                let mut containers = near.filter(|above| text.matches(&tree.node(*above).text));
+                let is_duplicate = |other: NodeId| {
+                    other != id
+                        && tree.node(other).tag == node.tag
+                        && tree.node(other).text == node.text
+                };
+                containers.next().is_some_and(|container| !tree.within(container).any(is_duplicate))
+            }
+            ConstraintKind::NamingText(text) => {
+                let has_text = |id: NodeId| {
+                    let node = tree.node(id);
+                    let hints = ["placeholder", "title", "alt"]
+                        .into_iter()
+                        .filter_map(|name| node.attribute(name));
+                    [&node.name, &node.text]
+                        .into_iter()
+                        .chain(&node.labels)
+                        .map(String::as_str)
+                        .chain(hints)
+                        .any(|candidate_text| text.matches(candidate_text))
+                };
+                // An action may heal to an element without the text only if the text named the
+                // remembered element. If the text varies between runs, memory may hold a different
+                // element.
+                let named_remembered = text.matches(&old.name)
+                    || old.hints.iter().any(|hint| text.matches(hint))
+                    || old.name_from != NameSource::Text;
+                elements().any(has_text) || (!self.is_read && is_target && named_remembered)
+            }
+            ConstraintKind::Css(clause, selector) => {
+                if elements().any(|element| tree.matches(element, selector)) {
+                    return true;
+                }
+                let elements: Vec<NodeId> = elements().collect();
+                match clause {
+                    Clause::Attribute { name, value } if name == "class" => {
+                        let remembered = if is_target { &old.class } else { &old.ancestors };
+                        self.is_class_renamed(link, value, remembered, &elements)
+                    }
+                    Clause::Attribute { name, value }
+                        if self.is_read && name == tree.capture.test_id_attribute() =>
+                    {
+                        let mut found = elements
+                            .iter()
+                            .filter_map(|element| tree.node(*element).attribute(name));
+                        !(is_target && found.any(|found| is_other_value(value, found)))
+                    }
+                    _ => self.is_attribute_renamed(constraint.written, &elements),
+                }
+            }
+        }
+    }
+
+    /// Whether an attribute selector that fails on `elements` was only identifying the element, as
+    /// opposed to checking its state.
+    fn is_attribute_renamed(&self, written: &str, elements: &[NodeId]) -> bool {
+        let name =
+            written.trim_start_matches('[').split(['=', '~', '|', '^', '$', '*', ']']).next();
+        let name = if written.starts_with('#') { "id" } else { name.unwrap_or_default().trim() };
+        let values =
+            || elements.iter().filter_map(|element| self.tree.node(*element).attribute(name));
+        let is_index = |value: &str| value.parse::<u32>().is_ok();
+        match name {
+            _ if NAMING_ATTRIBUTES.contains(&name) => true,
+            "href" | "src" | "for" | "action" | "value" if self.is_read => false,
+            _ if self.is_read => is_identifying(name) && values().next().is_none(),
+            _ if name.starts_with("data-") => values().all(is_index),
+            _ => is_identifying(name) || name == "class",
+        }
+    }
+
+    /// Whether a class that `elements` lack was renamed. If it was only removed, or the page still
+    /// uses it elsewhere, it is a state that the element should be in and is not. `remembered`
+    /// lists the classes that passing runs saw.
+    fn is_class_renamed(
+        &self,
+        link: &[Constraint<'_>],
+        class: &str,
+        remembered: &str,
+        elements: &[NodeId],
+    ) -> bool {
+        let tree = self.tree;
+        let classes = || elements.iter().flat_map(|element| tree.node(*element).values_of("class"));
+        let wanted = Identifier::parse(class);
+        if classes().map(Identifier::parse).any(|found| found.stem() == wanted.stem()) {
+            return true;
+        }
+        let new_classes: Vec<&str> =
+            classes().filter(|class| !remembered.split(' ').any(|known| known == *class)).collect();
+        let is_used_by_page = tree.capture.classes_in_code.iter().any(|known| known == class)
+            || tree.ids().any(|other| tree.node(other).values_of("class").contains(&class));
+        let still_holds = |constraint: &Constraint<'_>| match &constraint.kind {
+            ConstraintKind::Css(Clause::Attribute { name, .. }, selector)
+                if name == "class" || name == "id" =>
+            {
+                elements.iter().any(|element| tree.matches(*element, selector))
+            }
+            _ => false,
+        };
+        // In `.row.selected`, if `.row` still matches, the missing class only narrowed the match
+        // and is probably a state.
+        let only_narrows = link.iter().any(still_holds);
+        if !self.is_read {
+            let is_removed = only_narrows || new_classes.is_empty();
+            let is_for_layout = wanted.words.last().is_some_and(|word| is_layout_word(word));
+            return is_for_layout || !(is_removed && (is_used_by_page || !self.is_remembered));
+        }
+        // A class that matched a single element cannot have been renamed to a class that the
+        // element's siblings have too.
+        let was_unique =
+            self.scope.is_none() && !self.is_positional && self.links.len() == 1 && link.len() == 1;
+        let is_of_sibling = |class: &&str| {
+            let siblings = elements
+                .iter()
+                .flat_map(|element| tree.siblings(*element))
+                .filter(|sibling| !elements.contains(sibling));
+            was_unique
+                && siblings
+                    .into_iter()
+                    .any(|sibling| tree.node(*sibling).values_of("class").contains(class))
+        };
+        !is_used_by_page
+            && !only_narrows
+            && !new_classes.iter().all(is_of_sibling)
+            && !new_classes.iter().any(|found| is_other_value(class, found))
+    }
+}
+
+/// Whether two identifiers look like two values of one property, as `status-paid` and `status-due`
+/// do.
+fn is_other_value(wanted: &str, found: &str) -> bool {
+    let [wanted, found] = [wanted, found].map(|name| Identifier::parse(name).words);
+    found != wanted && found.len() > 1 && found.len() == wanted.len() && found[0] == wanted[0]
+}
+
+/// Whether an attribute says which element this is, rather than what state it is in.
+fn is_identifying(attribute: &str) -> bool {
+    const DESCRIBING: [&str; 12] = [
+        "href",
+        "src",
+        "for",
+        "type",
+        "role",
+        "action",
+        "title",
+        "alt",
+        "placeholder",
+        "aria-label",
+        "aria-controls",
+        "value",
+    ];
+    NAMING_ATTRIBUTES.contains(&attribute) || DESCRIBING.contains(&attribute)
+}
+
+/// Returns the constraint for one simple CSS selector, or `None` for one that only a browser can
+/// test, such as `:checked`.
+fn css_constraint(simple: &Simple) -> Option<Constraint<'_>> {
+    let written = simple.source();
+    let kind = match simple {
+        Simple::Visible { .. } | Simple::Scope { .. } => ConstraintKind::Unrestricted,
+        Simple::HasText { matcher, .. } => ConstraintKind::ContainsText(matcher),
+        _ => ConstraintKind::Css(Clause::of(written)?, scraper::Selector::parse(written).ok()?),
+    };
+    Some(Constraint { written, kind })
+}

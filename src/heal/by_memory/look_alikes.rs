@@ -1,0 +1,70 @@
+//! Finds an element's *look-alikes*: nearby elements of the same kind with other names, such as the
+//! other buttons of a toolbar. Passing runs store their names. Healing uses them to confirm an
+//! element's place, and never takes one of them for the remembered element under a new name.
+
+use super::same_name::{is_same_name, name_or_icon};
+use crate::dom::{Fingerprint, Likeness, NodeId, Sort};
+use crate::heal::fingerprint::fingerprinter::Fingerprinter;
+use crate::heal::fingerprint::headings::share_heading;
+use crate::heal::text::compare::is_same_text;
+
+/// How many look-alikes memory keeps for an element.
+const LOOK_ALIKES_KEPT: usize = 5;
+
+/// The first this many look-alikes count as the element's direct neighbours.
+const NEIGHBOURS: usize = 2;
+
+/// Returns the element's look-alikes, nearest in the tree first, each with its name or icon. No two
+/// of them have the same name.
+pub(super) fn look_alikes(page: &Fingerprinter<'_>, id: NodeId) -> Vec<(NodeId, String)> {
+    let (tree, sort) = (page.tree, page.kind_of(id));
+    let is_alike = |other: &NodeId| {
+        let node = tree.node(*other);
+        node.visible
+            && page.kind_of(*other) == sort
+            && (sort != Sort::Content
+                || (node.tag == tree.node(id).tag && !node.own_text.is_empty()))
+    };
+    let own = name_or_icon(&page.fingerprint_without_place(id));
+    let mut names = Vec::new();
+    let mut searched = tree.within(id);
+    for ancestor in tree.ancestors(id) {
+        let inside = tree.within(ancestor);
+        let before =
+            (ancestor + 1..*searched.start()).rev().filter(is_alike).take(LOOK_ALIKES_KEPT);
+        let after = (searched.end() + 1..=*inside.end()).filter(is_alike).take(LOOK_ALIKES_KEPT);
+        // Sorting by distance alternates between the elements before and those after.
+        let mut others: Vec<(usize, NodeId)> =
+            before.enumerate().chain(after.enumerate()).collect();
+        others.sort_unstable();
+        for (_, other) in others {
+            let name = name_or_icon(&page.fingerprint_without_place(other));
+            if !name.is_empty() && name != own && names.iter().all(|(_, known)| *known != name) {
+                names.push((other, name));
+            }
+            if names.len() == LOOK_ALIKES_KEPT {
+                return names;
+            }
+        }
+        searched = inside;
+    }
+    names
+}
+
+/// Counts how many of the remembered element's direct neighbours are near the element `id` and
+/// under the same heading as it.
+pub(super) fn neighbours_kept(
+    page: &Fingerprinter<'_>,
+    remembered: &Likeness,
+    id: NodeId,
+) -> usize {
+    let mut now = look_alikes(page, id);
+    now.retain(|(other, _)| share_heading(page, id, *other));
+    let is_kept = |name: &&String| now.iter().any(|(_, other)| is_same_text(name, other));
+    remembered.look_alikes.iter().take(NEIGHBOURS).filter(is_kept).count()
+}
+
+/// Whether an element has the name or icon of one that was next to the remembered element.
+pub(crate) fn is_remembered_look_alike(remembered: &Likeness, new: &Fingerprint) -> bool {
+    remembered.look_alikes.iter().any(|known| is_same_name(known, &name_or_icon(new), &new.role))
+}

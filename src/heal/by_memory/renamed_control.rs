@@ -1,0 +1,116 @@
+//! Finds a control that may be the remembered one under a new name, as when "Sign in" becomes "Log
+//! in". Only what the control does can prove that. A link is recognized by its destination. Any
+//! other control needs a *trial*: a click during which the browser holds back all network requests,
+//! so that they can be compared with those of the remembered click (its `Effect`).
+
+use url::Url;
+
+use super::candidate::MemoryCandidate;
+use super::same_name::{is_same_name, name_or_icon};
+use super::same_place::place_difference;
+use super::twins::is_distinct_from_twins;
+use crate::dom::{Effect, Fingerprint, Likeness, Node, NodeId, Sort};
+use crate::heal::fingerprint::fingerprinter::Fingerprinter;
+use crate::heal::text::compare::{has_same_numbers, letters_of};
+use crate::naming::digest;
+
+/// Returns the short digest under which `Effect::known_controls` lists a control's name.
+pub(crate) fn control_digest(name: &str) -> String {
+    digest(letters_of(name).as_bytes())[..4].to_owned()
+}
+
+/// Whether passing runs never saw a control with this name, either next to the remembered control
+/// or as its other state, such as "Following" after a click on "Follow".
+pub(in crate::heal) fn is_new_on_page(
+    remembered: &Likeness,
+    effect: Option<&Effect>,
+    node: &Node,
+    new: &Fingerprint,
+) -> bool {
+    let is_look_alike = |known: &String| is_same_name(known, &name_or_icon(new), &new.role);
+    let names = [&new.name, &node.name, &node.text].into_iter().chain(&new.hints);
+    let mut digests = names.filter(|name| !name.is_empty()).map(|name| control_digest(name));
+    !remembered.look_alikes.iter().any(is_look_alike)
+        && !effect
+            .is_some_and(|effect| digests.any(|digest| effect.known_controls.contains(&digest)))
+}
+
+/// Whether the candidate is a visible button or link that is new on the page, is where the
+/// remembered one was, and has the same numbers in its name.
+fn has_taken_its_place(
+    page: &Fingerprinter<'_>,
+    remembered: &Likeness,
+    effect: Option<&Effect>,
+    candidate: &MemoryCandidate,
+) -> bool {
+    let (old, new, node) =
+        (&remembered.element, &candidate.fingerprint, page.tree.node(candidate.node));
+    old.sort == Sort::Press
+        && new.sort == Sort::Press
+        && node.visible
+        && has_same_numbers(&old.name, &new.name)
+        && is_new_on_page(remembered, effect, node, new)
+        && place_difference(page, remembered, candidate.node, new).is_none()
+        && is_distinct_from_twins(page, remembered, candidate.node)
+}
+
+/// Returns the only visible link to the remembered link's destination, if it has taken that link's
+/// place. The destination must be an HTTP address other than this page, reached by GET.
+pub(super) fn same_destination(
+    page: &Fingerprinter<'_>,
+    remembered: &Likeness,
+    effect: Option<&Effect>,
+) -> Option<NodeId> {
+    let (tree, old) = (page.tree, &remembered.element);
+    if old.href.is_empty() || old.shares_href || effect.is_some_and(|effect| !effect.only_reads()) {
+        return None;
+    }
+    // A document that was set from a string has no base address, so a made-up one is used.
+    let base = Url::parse(&tree.capture.base_url).ok().filter(|url| !url.cannot_be_a_base());
+    let base = base.or(Url::parse("http://localhost/page").ok())?;
+    let destination = base.join(&old.href).ok()?;
+    let is_this_page = (destination.host(), destination.path(), destination.query())
+        == (base.host(), base.path(), base.query());
+    // An address that was truncated (`…`) or masked (`[`) may stand for many different ones.
+    if !destination.scheme().starts_with("http") || is_this_page || old.href.contains(['…', '['])
+    {
+        return None;
+    }
+    let leads_there = |id: &NodeId| {
+        let node = tree.node(*id);
+        node.tag == "a"
+            && node.visible
+            && base.join(&page.fingerprint_without_place(*id).href).as_ref() == Ok(&destination)
+    };
+    let [node] = tree.ids().filter(leads_there).collect::<Vec<_>>()[..] else { return None };
+    let candidate = MemoryCandidate { node, fingerprint: page.fingerprint(node) };
+    (!sends_other_than_get(tree.node(node))
+        && has_taken_its_place(page, remembered, effect, &candidate))
+    .then_some(node)
+}
+
+/// Whether the link's attributes make a script send a request other than GET, as `data-method` does
+/// in Rails and `hx-post` in htmx.
+fn sends_other_than_get(link: &Node) -> bool {
+    link.attributes.iter().any(|(name, value)| {
+        let verb = name.rsplit('-').next().unwrap_or_default();
+        matches!(verb, "post" | "put" | "patch" | "delete")
+            || (verb == "method" && !value.eq_ignore_ascii_case("get"))
+    })
+}
+
+/// Whether the control is likely enough to be the renamed one to get a trial click.
+pub(super) fn is_worth_a_trial(
+    page: &Fingerprinter<'_>,
+    remembered: &Likeness,
+    effect: &Effect,
+    node: NodeId,
+) -> bool {
+    let candidate = MemoryCandidate { node, fingerprint: page.fingerprint(node) };
+    // A control without a name is never tried: it may be the other state of the remembered icon,
+    // and memory knows other states only by their names.
+    effect.is_comparable()
+        && !candidate.fingerprint.name.is_empty()
+        && !page.tree.node(node).disabled
+        && has_taken_its_place(page, remembered, Some(effect), &candidate)
+}

@@ -1,0 +1,186 @@
+//! Decides whether an element is of the same kind as the remembered one and has the same name or,
+//! lacking a name, the same icon. The element's place on the page is not considered here.
+//!
+//! Throughout, `old` is the fingerprint (the stored description) of the remembered element. A
+//! *hint* is a name that is not shown as text, such as an `aria-label`, a title or a placeholder.
+
+use super::same_icon::{is_renumbered_glyph, is_same_icon};
+use crate::dom::{Fingerprint, NameSource, NodeId, Sort};
+use crate::heal::fingerprint::fingerprinter::{ElementName, Fingerprinter};
+use crate::heal::heal_request::{Property, Purpose};
+use crate::heal::text::compare::{is_same_text, normalized, without_count, without_shortcut};
+
+/// Whether the step reads or asserts the very text that is the element's name. Healing must not
+/// identify the element by its name then.
+pub(super) fn is_name_checked(old: &Fingerprint, purpose: Purpose) -> bool {
+    purpose == Purpose::Read(Property::Text)
+        && matches!(old.sort, Sort::Content | Sort::Press)
+        && (old.name_from == NameSource::Text || old.name.is_empty())
+}
+
+/// Returns all elements with the remembered kind and name, including hidden ones. If the step
+/// checks the name, returns all elements with the remembered kind and role instead.
+pub(super) fn elements_with_same_name(
+    page: &Fingerprinter<'_>,
+    old: &Fingerprint,
+    purpose: Purpose,
+) -> Vec<NodeId> {
+    let tree = page.tree;
+    if is_name_checked(old, purpose) {
+        let is_like = |id: &NodeId| page.kind_of(*id) == old.sort && has_role_of(page, *id, old);
+        return tree.ids().filter(is_like).collect();
+    }
+    let of_kind = |sort: Sort| -> Vec<NodeId> {
+        let is_match =
+            |id: &NodeId| page.kind_of(*id) == sort && has_same_name_or_icon(page, *id, old);
+        // Text inside a control is that control's name, and not a separate element to act on.
+        let is_separate_target = |id: &NodeId| {
+            let wraps_control = || {
+                tree.within(*id).take(4).any(|inner| {
+                    page.control_of(inner).is_some() && tree.node(inner).text == tree.node(*id).text
+                })
+            };
+            sort != Sort::Content
+                || purpose != Purpose::Act
+                || (page.control_of(*id).is_none() && !wraps_control())
+        };
+        tree.ids().filter(is_separate_target).filter(is_match).collect()
+    };
+    let mut found = of_kind(old.sort);
+    if old.sort == Sort::Content && !is_plain_text_role(&old.role) {
+        found.retain(|id| {
+            tree.node(*id).role == old.role
+                || (old.role == "heading" && is_plain_text_role(&tree.node(*id).role))
+        });
+    }
+    // A script can make any text clickable. So if an action finds no visible match, plain text may
+    // replace a button or link with the same words, and the other way round.
+    let other_kind = match old.sort {
+        Sort::Press => Sort::Content,
+        Sort::Content => Sort::Press,
+        _ => return found,
+    };
+    if purpose == Purpose::Act
+        && !old.name.is_empty()
+        && !found.iter().any(|id| tree.node(*id).visible)
+    {
+        let shows_name = |id: &NodeId| page.name_of(*id).source == NameSource::Text;
+        found.extend(of_kind(other_kind).into_iter().filter(shows_name));
+        found.sort_unstable();
+    }
+    found
+}
+
+/// Whether a role stands for plain text, as that of a paragraph or of an element with no role does.
+fn is_plain_text_role(role: &str) -> bool {
+    matches!(role, "" | "none" | "paragraph" | "strong" | "emphasis")
+}
+
+/// Whether the element has the remembered role. All roles of plain text count as one, but such an
+/// element must have the remembered tag or some text directly inside it.
+fn has_role_of(page: &Fingerprinter<'_>, id: NodeId, old: &Fingerprint) -> bool {
+    let node = page.tree.node(id);
+    match is_plain_text_role(&old.role) {
+        true => {
+            is_plain_text_role(&node.role) && (node.tag == old.tag || !node.own_text.is_empty())
+        }
+        false => node.role == old.role,
+    }
+}
+
+/// Whether the element has the remembered name or, if either lacks a name, the remembered icon.
+fn has_same_name_or_icon(page: &Fingerprinter<'_>, id: NodeId, old: &Fingerprint) -> bool {
+    let node = page.tree.node(id);
+    let is_password = node
+        .attribute("type")
+        .is_some_and(|input_type| input_type.eq_ignore_ascii_case("password"));
+    // A password field never replaces another field, or the reverse. The same goes for a
+    // `<select>`, since a list that a script draws needs different steps to operate it.
+    if is_password != (old.input_type == "password")
+        || (node.tag == "select") != (old.tag == "select")
+    {
+        return false;
+    }
+    let new = page.name_of(id);
+    if !old.name.is_empty() && !new.text.is_empty() {
+        // A number in brackets is not a mere count if the links lead to different addresses.
+        let has_other_number = || {
+            numbers_differ(&old.name, &new.text)
+                && page.fingerprint_without_place(id).href != old.href
+        };
+        return has_name_of(new, old) && !has_other_number() && !has_other_full_name(new, old);
+    }
+    let shows_words = |name: &str, source| !name.is_empty() && source != NameSource::Hint;
+    if shows_words(&old.name, old.name_from) || shows_words(&new.text, new.source) {
+        return false;
+    }
+    let new = page.fingerprint_without_place(id);
+    match (old.icon.is_empty(), new.icon.is_empty()) {
+        (false, false) => {
+            is_same_icon(&old.icon, &new.icon) || is_renumbered_glyph(page, &old.icon, &new.icon)
+        }
+        // An element with neither name nor icon, such as a row's checkbox, is identified by its
+        // place alone.
+        (true, true) => old.name.is_empty() && (old.role == new.role && old.tag == new.tag),
+        _ => false,
+    }
+}
+
+/// Whether two elements show the same text but have hints that extend it differently, as "Remove
+/// Ada" and "Remove Bob" do for "Remove".
+fn has_other_full_name(new: &ElementName, old: &Fingerprint) -> bool {
+    let full_name = |name: &str, hints: &[String]| {
+        hints
+            .iter()
+            .map(|hint| normalized(without_shortcut(hint)))
+            .find(|hint| hint.contains(&normalized(name)))
+    };
+    let full_names = full_name(&old.name, &old.hints).zip(full_name(&new.text, &new.hints));
+    old.name_from == NameSource::Text && full_names.is_some_and(|(was, is)| was != is)
+}
+
+/// Whether both names end in a number in brackets, and those differ.
+fn numbers_differ(a: &str, b: &str) -> bool {
+    without_count(a) != a && without_count(b) != b && !is_same_text(a, b)
+}
+
+/// Whether `new` is the remembered name. If both elements show their names as words, those must be
+/// equal. Otherwise it is enough that the name of one is a hint of the other.
+fn has_name_of(new: &ElementName, old: &Fingerprint) -> bool {
+    let is_same = |a: &str, b: &str| is_same_name(a, b, &old.role);
+    let both_show_words = old.name_from != NameSource::Hint && new.source != NameSource::Hint;
+    is_same(&old.name, &new.text)
+        || (!both_show_words
+            && (new.hints.iter().any(|hint| is_same(&old.name, hint))
+                || old.hints.iter().any(|hint| is_same(hint, &new.text))))
+}
+
+/// Whether two names are equal, ignoring a keyboard shortcut. A count at the end is ignored for
+/// links, tabs and tree items, where it only counts what they lead to. On a button it is not, since
+/// it says how many things the button acts on.
+pub(super) fn is_same_name(a: &str, b: &str, role: &str) -> bool {
+    let (a, b) = (without_shortcut(a), without_shortcut(b));
+    match role {
+        "link" | "tab" | "treeitem" => is_same_text(without_count(a), without_count(b)),
+        _ => is_same_text(a, b),
+    }
+}
+
+/// Whether two fingerprints have the same name or, if either has no name, the same icon.
+pub(super) fn looks_the_same(old: &Fingerprint, new: &Fingerprint) -> bool {
+    let name =
+        ElementName { text: new.name.clone(), source: new.name_from, hints: new.hints.clone() };
+    match old.name.is_empty() || new.name.is_empty() {
+        true => old.icon == new.icon || is_same_icon(&old.icon, &new.icon),
+        false => has_name_of(&name, old),
+    }
+}
+
+/// Returns the element's name, or the first entry of its icon if it has no name. Memory lists
+/// nearby elements in this form.
+pub(in crate::heal) fn name_or_icon(fingerprint: &Fingerprint) -> String {
+    match fingerprint.icon.first() {
+        Some(mark) if fingerprint.name.is_empty() => mark.clone(),
+        _ => fingerprint.name.clone(),
+    }
+}

@@ -1,0 +1,9 @@
+//! Healing with the help of an AI model: which elements the model is shown, and the checks on what
+//! it chooses. The model only judges whether two names mean the same. Every other rule of healing
+//! still applies.
+
+pub(super) mod allowed_moves;
+pub(super) mod choice;
+mod choice_rules;
+pub(super) mod element_list;
+pub(super) mod similar_names;

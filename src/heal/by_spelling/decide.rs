@@ -1,0 +1,125 @@
+//! Decides whether a locator that matches nothing can be healed by its spelling alone, which is
+//! tried when no passing run has remembered the element. Each candidate element needs some *edits*
+//! to the locator, such as `#logIn` to `#log-in`, and each edit lowers its confidence. An edit may
+//! also carry a *veto*, a reason why it is unsafe.
+
+use super::edit::{LocatorEdit, SpellingCandidate};
+use super::locator_chain::LocatorChain;
+use super::match_chain::spelling_candidates;
+use super::weight;
+use crate::dom::{NodeId, Tree};
+use crate::heal::describe::describe;
+use crate::heal::heal_request::{Property, Purpose, Request};
+use crate::heal::outcome::{Evidence, Refusal, ScoredElement, Substitute};
+
+/// Returns every candidate, best first, with its confidence and the edits that lead to it.
+pub(in crate::heal) fn explain_spelling_candidates(
+    tree: &Tree<'_>,
+    request: &Request<'_>,
+) -> Vec<ScoredElement> {
+    let Ok(chain) = LocatorChain::read(tree, request) else { return Vec::new() };
+    let mut candidates = spelling_candidates(tree, &chain);
+    candidates.sort_by(|a, b| b.confidence().total_cmp(&a.confidence()));
+    let explain = |candidate: &SpellingCandidate| {
+        let reason = |edit: &LocatorEdit| match &edit.veto {
+            Some(veto) => format!("{}; but {veto}", edit.reason),
+            None => edit.reason.clone(),
+        };
+        ScoredElement {
+            node: candidate.node,
+            score: candidate.confidence(),
+            reason: candidate.edits.iter().map(reason).collect::<Vec<_>>().join(", and "),
+        }
+    };
+    candidates.iter().map(explain).collect()
+}
+
+/// Returns the element to heal to, going by the locator's words alone. Refuses if the best
+/// candidate is hidden. Refuses with a proposal if it has a veto, a close rival, or too little
+/// confidence.
+pub(in crate::heal) fn decide_by_spelling(
+    tree: &Tree<'_>,
+    request: &Request<'_>,
+) -> Result<Substitute, Refusal> {
+    let chain = LocatorChain::read(tree, request)?;
+    let mut candidates = spelling_candidates(tree, &chain);
+    candidates.retain(|candidate| {
+        suits_purpose(tree, candidate.node, request.purpose) || candidate.edits.is_empty()
+    });
+    candidates.sort_by(|a, b| b.confidence().total_cmp(&a.confidence()));
+    let [best, others @ ..] = candidates.as_slice() else {
+        return Err("no element is another spelling of it".to_owned().into());
+    };
+
+    let node = tree.node(best.node);
+    let closest = describe(node);
+    // An element that needs no edit matches as written, so the step can only have missed it because
+    // it is hidden.
+    if best.edits.is_empty() || !node.visible {
+        return Err(format!("{closest} is there, but hidden").into());
+    }
+    let mut reasons: Vec<String> = best.edits.iter().map(|edit| edit.reason.clone()).collect();
+    reasons.dedup();
+    let confidence = best.confidence();
+    let substitute = Substitute {
+        confidence,
+        reasons,
+        repairs: best.edits.iter().map(|edit| edit.repair.clone()).collect(),
+        ..Substitute::new(best.node, Evidence::Spelling)
+    };
+    let is_read = matches!(request.purpose, Purpose::Read(_)) && !request.was_healed_before;
+    let rival = others.first().filter(|rival| confidence - rival.confidence() < weight::MARGIN);
+    let required = if is_read { weight::ENOUGH_TO_READ } else { weight::ENOUGH_TO_ACT };
+    let doubt = if let Some(veto) = best.edits.iter().find_map(|edit| edit.veto.clone()) {
+        veto
+    } else if let Some(rival) = rival {
+        format!("it and {} fit about equally", describe(tree.node(rival.node)))
+    } else if confidence < required {
+        let step = if is_read { "a read or an assertion" } else { "an action" };
+        format!("the evidence is too weak for {step}")
+    } else {
+        return Ok(substitute);
+    };
+    Err(Refusal {
+        reason: format!("closest was {closest}, but {doubt}"),
+        proposal: Some(Box::new(Substitute {
+            evidence: Evidence::ProposalOnly,
+            reasons: vec![doubt],
+            ..substitute
+        })),
+    })
+}
+
+/// Returns what the locator's words say against an element that an AI model has chosen: either the
+/// intended element is on the page but hidden, or the chosen one needs an edit that has a veto.
+pub(in crate::heal) fn spelling_objection(
+    tree: &Tree<'_>,
+    request: &Request<'_>,
+    node: NodeId,
+) -> Option<String> {
+    let candidates = spelling_candidates(tree, &LocatorChain::read(tree, request).ok()?);
+    let is_hidden =
+        |other: &&SpellingCandidate| other.edits.is_empty() || !tree.node(other.node).visible;
+    let hidden = candidates
+        .iter()
+        .find(is_hidden)
+        .map(|other| format!("{} is there, hidden", describe(tree.node(other.node))));
+    let own = candidates
+        .iter()
+        .filter(|candidate| candidate.node == node)
+        .flat_map(|candidate| &candidate.edits);
+    hidden.or_else(|| own.filter_map(|edit| edit.veto.clone()).next())
+}
+
+/// Whether the step could be carried out on this type of element at all.
+fn suits_purpose(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> bool {
+    let node = tree.node(id);
+    match purpose {
+        Purpose::Fill => node.editable,
+        Purpose::EnterFrame => matches!(node.tag.as_str(), "iframe" | "frame"),
+        Purpose::Read(Property::Value) => {
+            matches!(node.tag.as_str(), "input" | "select" | "textarea")
+        }
+        Purpose::Act | Purpose::Read(_) => true,
+    }
+}

@@ -1,0 +1,55 @@
+//! The changes that healing without memory may make to a broken locator, and the elements that
+//! those changes lead to. A *condition* is one requirement of a locator, such as a class or a text.
+
+use super::locator_chain::LinkCondition;
+use crate::dom::{NodeId, Part, Selector};
+use crate::heal::outcome::{Meaning, Repair};
+
+/// One change that makes a locator match an element, such as another spelling of a class.
+#[derive(Clone, Debug)]
+pub(super) struct LocatorEdit {
+    /// The changed clause, and what it corresponds to on the current page.
+    pub repair: Repair,
+    /// How safe the change is, from 0 to 1.
+    pub weight: f64,
+    /// The change in words for the user.
+    pub reason: String,
+    /// Why the change is unsafe after all, if it is. A candidate with a veto is never healed to,
+    /// but still competes with the others, so that a worse one does not win in its place.
+    pub veto: Option<String>,
+}
+
+impl LocatorEdit {
+    /// Returns an edit of `condition`. `meaning` is the selector that replaces the condition, or
+    /// `None` if the condition stands for the matched element alone.
+    pub(super) fn new(
+        condition: &LinkCondition,
+        meaning: Option<Selector>,
+        weight: f64,
+        reason: String,
+    ) -> Self {
+        let meaning = meaning.map_or(Meaning::Target, Meaning::Like);
+        let repair = Repair { clause: condition.written.clone(), meaning, is_on_target: false };
+        Self { repair, weight, reason, veto: None }
+    }
+
+    /// Returns an edit that drops the condition, so that every element meets it.
+    pub(super) fn leaving_out(condition: &LinkCondition, weight: f64, reason: String) -> Self {
+        Self::new(condition, Some(Part::locator("*").into()), weight, reason)
+    }
+}
+
+/// An element that the locator would match after some edits.
+#[derive(Clone, Debug)]
+pub(super) struct SpellingCandidate {
+    pub node: NodeId,
+    /// Empty if the locator matches the element as written.
+    pub edits: Vec<LocatorEdit>,
+}
+
+impl SpellingCandidate {
+    /// Returns the product of the weights of the edits.
+    pub fn confidence(&self) -> f64 {
+        self.edits.iter().map(|edit| edit.weight).product()
+    }
+}

@@ -1,0 +1,270 @@
+//! Finds the elements that a broken locator could mean, for healing without memory. The locator is
+//! a chain of *links*, each of which describes one element on the way to the target. This file
+//! follows the chain through the page, and allows for wrappers that were added or removed.
+//!
+//! An *edit* is one change to the locator that a match needs. An edit with a *veto* is unsafe, so
+//! its element is only suggested to the user.
+
+use std::collections::BTreeMap;
+
+use super::edit::{LocatorEdit, SpellingCandidate};
+use super::locator_chain::{ChainLink, ConditionKind, LinkCondition, LocatorChain, PositionPick};
+use super::match_link::match_link;
+use super::weight;
+use crate::dom::{Clause, Combinator, NodeId, Part, Tree};
+use crate::heal::containers::{ancestor_words, enclosing_item};
+use crate::heal::outcome::{Meaning, Repair};
+use crate::heal::text::identifier::Identifier;
+use crate::heal::text::words::is_layout_word;
+
+/// The elements that match a link or the start of a chain, each with the edits to the locator that
+/// the match needs.
+type LinkMatches = BTreeMap<NodeId, Vec<LocatorEdit>>;
+
+/// Returns every element that the chain could mean. Links that match nothing are left out. If that
+/// finds nothing, links that are a plain `div` or `span` are left out too. The last link never is.
+pub(super) fn spelling_candidates(
+    tree: &Tree<'_>,
+    chain: &LocatorChain<'_>,
+) -> Vec<SpellingCandidate> {
+    let last = chain.links.len().saturating_sub(1);
+    let matches_of_link = |(index, link): (usize, &ChainLink)| -> LinkMatches {
+        tree.ids()
+            .filter_map(|id| Some((id, match_link(tree, chain, link, id, index == last)?)))
+            .collect()
+    };
+    let matches: Vec<LinkMatches> = chain.links.iter().enumerate().map(matches_of_link).collect();
+    let is_gone = |index: usize| matches[index].is_empty();
+    let is_gone_or_bare = |index: usize| is_gone(index) || is_bare_tag(&chain.links[index]);
+
+    for leaves_out in [&is_gone as &dyn Fn(usize) -> bool, &is_gone_or_bare] {
+        let (left_out, kept): (Vec<usize>, Vec<usize>) =
+            (0..chain.links.len()).partition(|i| *i != last && leaves_out(*i));
+        let mut found = Vec::new();
+        for (node, mut edits) in follow_chain(tree, chain, &matches, &kept) {
+            let omissions = left_out.iter().map(|index| leave_out(tree, chain, *index, node));
+            if let Some(omissions) = omissions.collect::<Option<Vec<_>>>() {
+                edits.extend(omissions.concat());
+                found.push(SpellingCandidate { node, edits });
+            }
+        }
+        if !found.is_empty() {
+            return found;
+        }
+    }
+    Vec::new()
+}
+
+/// Returns the elements at the end of the chain, using only the links whose indexes are in `kept`.
+/// `matches` holds what each link matches by itself. Where links were left out, the next link may
+/// match any descendant.
+fn follow_chain(
+    tree: &Tree<'_>,
+    chain: &LocatorChain<'_>,
+    matches: &[LinkMatches],
+    kept: &[usize],
+) -> LinkMatches {
+    // The index of the last link followed, and the elements reached with it.
+    let mut reached: Option<(usize, LinkMatches)> = None;
+    for &index in kept {
+        let link = &chain.links[index];
+        let mut next = LinkMatches::new();
+        for (&id, own) in &matches[index] {
+            let earlier = match &reached {
+                None => Some(Vec::new()),
+                Some((before, matches)) if before + 1 == index => {
+                    edits_to_reach(tree, link, id, matches)
+                }
+                Some((_, matches)) => {
+                    tree.ancestors(id).find_map(|ancestor| matches.get(&ancestor)).cloned()
+                }
+            };
+            if let Some(earlier) = earlier {
+                next.insert(id, [earlier, own.clone()].concat());
+            }
+        }
+        reached =
+            Some((index, link.pick.map_or(next.clone(), |pick| apply_pick(tree, next, pick))));
+    }
+    reached.map(|(_, matches)| matches).unwrap_or_default()
+}
+
+/// Finds the element of `earlier` to which `id` is related as the link's combinator requires, and
+/// returns the edits needed so far. `>` may skip plain wrappers, at the cost of one more edit.
+/// Returns `None` if there is no such element.
+fn edits_to_reach(
+    tree: &Tree<'_>,
+    link: &ChainLink,
+    id: NodeId,
+    earlier: &LinkMatches,
+) -> Option<Vec<LocatorEdit>> {
+    let mut before = tree.siblings(id).iter().rev().skip_while(|sibling| **sibling != id).skip(1);
+    match link.combinator {
+        Combinator::Descendant => {
+            tree.ancestors(id).find_map(|ancestor| earlier.get(&ancestor)).cloned()
+        }
+        Combinator::NextSibling => earlier.get(before.next()?).cloned(),
+        Combinator::LaterSibling => before.find_map(|sibling| earlier.get(sibling)).cloned(),
+        Combinator::Child => {
+            let wrappers: Vec<NodeId> =
+                tree.ancestors(id).take_while(|ancestor| !earlier.contains_key(ancestor)).collect();
+            let mut edits = earlier.get(&tree.ancestors(id).nth(wrappers.len())?)?.clone();
+            if wrappers.is_empty() {
+                return Some(edits);
+            }
+            let is_distinctive = has_identity(link) || tree.node(id).interactive;
+            if !is_distinctive
+                || is_positional(link)
+                || !wrappers.iter().all(|wrapper| is_plain_wrapper(tree, *wrapper))
+            {
+                return None;
+            }
+            edits.push(LocatorEdit {
+                repair: Repair {
+                    clause: ">".to_owned(),
+                    meaning: Meaning::Like(Part::locator("*").into()),
+                    is_on_target: false,
+                },
+                weight: weight::LAYOUT_CHANGED,
+                reason: "a wrapper was put around it".to_owned(),
+                veto: None,
+            });
+            Some(edits)
+        }
+    }
+}
+
+/// Applies `nth()` or `last()` to the matches. An index is meaningful only among like elements, so
+/// the result is empty unless all matches needed the same edits.
+fn apply_pick(tree: &Tree<'_>, matches: LinkMatches, pick: PositionPick) -> LinkMatches {
+    let reasons =
+        |edits: &Vec<LocatorEdit>| edits.iter().map(|edit| edit.reason.clone()).collect::<Vec<_>>();
+    let first = matches.values().next().map(reasons);
+    if matches.values().any(|edits| Some(reasons(edits)) != first) {
+        return LinkMatches::new();
+    }
+    // A locator lists matches inside a shadow root after the others, while a capture has them in
+    // document order. The index cannot be applied to a mixture.
+    let depths: Vec<_> = matches.keys().map(|id| tree.node(*id).shadow_depth).collect();
+    if depths.windows(2).any(|pair| pair[0] != pair[1]) {
+        return LinkMatches::new();
+    }
+    let mut matches = matches.into_iter();
+    match pick {
+        PositionPick::Nth(index) => matches.nth(index),
+        PositionPick::Last => matches.next_back(),
+    }
+    .into_iter()
+    .collect()
+}
+
+/// Returns the edits that drop the link at `index`, or `None` if the locator cannot do without it.
+/// The edits have a veto if `target` might not be the element that the dropped link led to.
+fn leave_out(
+    tree: &Tree<'_>,
+    chain: &LocatorChain<'_>,
+    index: usize,
+    target: NodeId,
+) -> Option<Vec<LocatorEdit>> {
+    let (link, target_link) = (&chain.links[index], chain.links.last()?);
+    let leads_down =
+        |link: &ChainLink| matches!(link.combinator, Combinator::Descendant | Combinator::Child);
+    let words = words_of_link(link)?;
+    if chain.links[index..].iter().any(|link| is_positional(link) || !leads_down(link))
+        || !has_identity(target_link)
+    {
+        return None;
+    }
+    let written: String =
+        link.conditions.iter().map(|condition| condition.written.as_str()).collect();
+    let names = || link.conditions.iter().filter_map(LinkCondition::attribute);
+    let meaningful: Vec<&String> = words.iter().filter(|word| !is_layout_word(word)).collect();
+    let around = ancestor_words(tree, target);
+    let has_id = target_link
+        .conditions
+        .iter()
+        .any(|condition| condition.attribute().is_some_and(|(name, _)| name == "id"));
+    let is_in_item = enclosing_item(tree, target).is_some();
+    // Only layout words and plain wrappers count as layout. A missing `<form>` or `<main>` does
+    // not.
+    let is_layout = meaningful.is_empty() && (names().next().is_some() || is_bare_tag(link));
+    let is_known = is_layout
+        || (!meaningful.is_empty() && meaningful.iter().all(|word| around.contains(word)));
+    let weight = if is_layout { weight::LAYOUT_CHANGED } else { weight::PART_LEFT_OUT };
+    let veto = if is_in_item && !(is_layout && has_id) {
+        Some("it is in a row or a card, and may not be the one meant".to_owned())
+    } else {
+        (!is_known).then(|| format!("it may be another one than that in {written}"))
+    };
+    let mut edits: Vec<LocatorEdit> = link
+        .conditions
+        .iter()
+        .map(|condition| {
+            LocatorEdit::leaving_out(condition, 1.0, format!("{written} is no longer around it"))
+        })
+        .collect();
+    // The weight and the veto apply once to the whole link, so only its first edit carries them.
+    let first = edits.first_mut()?;
+    (first.weight, first.veto) = (weight, veto);
+    Some(edits)
+}
+
+/// Returns the words of a link that consists of tags, classes and ids. Returns `None` if it has
+/// anything else, such as a text or a number, which says which element is meant. The small numbers
+/// of grid classes such as `col-6` are allowed.
+fn words_of_link(link: &ChainLink) -> Option<Vec<String>> {
+    let mut words = Vec::new();
+    for condition in &link.conditions {
+        match &condition.kind {
+            ConditionKind::Css(Clause::Tag(tag)) if tag == "span" => {}
+            ConditionKind::Css(Clause::Tag(tag)) => words.push(tag.clone()),
+            ConditionKind::Css(Clause::Attribute { name, value })
+                if name == "class" || condition.is_unique_name() =>
+            {
+                let identifier = Identifier::parse(value);
+                let is_grid =
+                    name == "class" && identifier.words.iter().all(|word| is_layout_word(word));
+                if !identifier.codes.iter().all(|code| is_grid && code.len() <= 2) {
+                    return None;
+                }
+                words.extend(identifier.words);
+            }
+            _ => return None,
+        }
+    }
+    Some(words)
+}
+
+/// Whether the link is only `div` or `span`, which says nothing about a place on the page.
+fn is_bare_tag(link: &ChainLink) -> bool {
+    let is_plain_wrapper = |condition: &LinkCondition| match &condition.kind {
+        ConditionKind::Css(Clause::Tag(tag)) => tag == "div" || tag == "span",
+        _ => false,
+    };
+    link.conditions.iter().all(is_plain_wrapper)
+}
+
+/// Whether the link selects by position, as `nth()` and `:first-child` do.
+fn is_positional(link: &ChainLink) -> bool {
+    link.pick.is_some()
+        || link
+            .conditions
+            .iter()
+            .any(|condition| matches!(condition.kind, ConditionKind::Css(Clause::Position)))
+}
+
+/// Whether the link identifies its element by a text, or by an attribute other than `type`.
+fn has_identity(link: &ChainLink) -> bool {
+    link.conditions.iter().any(|condition| {
+        matches!(condition.kind, ConditionKind::Text(..))
+            || condition.attribute().is_some_and(|(name, _)| name != "type")
+    })
+}
+
+/// Whether the element is a `<div>` or `<span>` that has no role and is not a card.
+fn is_plain_wrapper(tree: &Tree<'_>, id: NodeId) -> bool {
+    let node = tree.node(id);
+    matches!(node.tag.as_str(), "div" | "span")
+        && node.role.is_empty()
+        && enclosing_item(tree, id) != Some(id)
+}

@@ -1,0 +1,136 @@
+//! Matches a broken id, test id or class to an element by the element's accessible name. The name
+//! must be spelled out by the identifier, as `#register-btn` spells the button "Register", or by
+//! the description that the test gave with `.describe(…)`.
+//!
+//! The result is an *edit*, a change to the locator. An edit with a *veto* is unsafe, so its
+//! element is only suggested to the user.
+
+use super::edit::LocatorEdit;
+use super::locator_chain::{ChainLink, ConditionKind, LinkCondition, LocatorChain};
+use super::weight;
+use crate::dom::{Clause, Node, NodeId, Tree};
+use crate::heal::containers::{ancestor_words, enclosing_item};
+use crate::heal::heal_request::{Property, Purpose};
+use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES, identifiers_of};
+use crate::heal::text::words::{NamedKind, is_layout_word, standard_spelling, words};
+
+/// Words in a description that say nothing about the element.
+const FILLER_WORDS: [&str; 12] =
+    ["the", "a", "an", "of", "in", "on", "for", "to", "at", "inside", "labelled", "labeled"];
+
+/// Returns an edit that lets the element `id` meet `condition` because of its accessible name, or
+/// `None` if the name does not fit. The edit has a veto if the element may well be a different one
+/// that was on the page all along.
+pub(super) fn match_by_name(
+    tree: &Tree<'_>,
+    chain: &LocatorChain<'_>,
+    link: &ChainLink,
+    condition: &LinkCondition,
+    id: NodeId,
+) -> Option<LocatorEdit> {
+    let node = tree.node(id);
+    let (attribute, value) = condition.attribute()?;
+    let name_is_read =
+        chain.request.purpose == Purpose::Read(Property::Text) && node.labels.is_empty();
+    if node.name.is_empty()
+        || name_is_read
+        || !(attribute == "class" || NAMING_ATTRIBUTES.contains(&attribute))
+    {
+        return None;
+    }
+    let old = Identifier::parse(value);
+    // In `.tab.active`, if `.tab` still matches, the second class is a state and not a name.
+    let is_named_otherwise =
+        link.conditions.iter().any(|other| other.attribute().is_some() && other.holds(id));
+    if (attribute == "class" && is_named_otherwise) || old.kind.is_some_and(|kind| !kind.fits(node))
+    {
+        return None;
+    }
+    let description =
+        chain.request.description.filter(|description| is_described(tree, id, description));
+    let mut edit = match description {
+        Some(description) => {
+            let reason = format!("{:?} is what the description {description:?} names", node.name);
+            LocatorEdit::new(condition, None, weight::DESCRIBED, reason)
+        }
+        None if spells_out(chain, link, &old, node) => {
+            let reason = format!("{:?} is what {} spells", node.name, condition.written);
+            LocatorEdit::new(condition, None, weight::NAMED_BY_TEXT, reason)
+        }
+        None => return None,
+    };
+    let is_variant = |other: Identifier| {
+        let shares_word = other.words.iter().any(|word| old.words.contains(word));
+        shares_word && (other.stem() != old.stem() || other.codes != old.codes)
+    };
+    let is_in_site_wide_part = || {
+        tree.ancestors(id).any(|above| {
+            matches!(tree.node(above).role.as_str(), "banner" | "navigation" | "contentinfo")
+        })
+    };
+    edit.veto = if identifiers_of(node).any(is_variant)
+        || (description.is_none() && has_other_name(node, &old))
+    {
+        Some("it has an id of its own, and may have been there all along".to_owned())
+    } else if description.is_none() && is_in_site_wide_part() {
+        Some("it is in a part that every page has, and may have been there all along".to_owned())
+    } else {
+        enclosing_item(tree, id)
+            .map(|_| "it is in a row or a card, and may not be the one meant".to_owned())
+    };
+    Some(edit)
+}
+
+/// Whether the element has an id or a test id whose words differ from those of `old`.
+pub(super) fn has_other_name(node: &Node, old: &Identifier) -> bool {
+    let unique_names = NAMING_ATTRIBUTES.iter().filter(|name| **name != "name");
+    let mut names = unique_names.filter_map(|name| node.attribute(name)).map(Identifier::parse);
+    names.any(|name| !name.words.is_empty() && name.stem() != old.stem())
+}
+
+/// Whether the identifier `old` spells the control's name, as `#login-btn` does "Log in". The
+/// locator or the step must also say what kind of element is wanted. Otherwise a link "Log in" in
+/// the header would replace a missing button.
+fn spells_out(chain: &LocatorChain<'_>, link: &ChainLink, old: &Identifier, node: &Node) -> bool {
+    let has_tag = link
+        .conditions
+        .iter()
+        .any(|condition| matches!(condition.kind, ConditionKind::Css(Clause::Tag(_))));
+    let needs_field =
+        matches!(chain.request.purpose, Purpose::Fill | Purpose::Read(Property::Value));
+    let name = Identifier::parse(&node.name);
+    (old.kind.is_some() || has_tag || needs_field)
+        && node.interactive
+        && old.codes.is_empty()
+        && name.codes.is_empty()
+        && !old.words.is_empty()
+        && old.stem() == name.stem()
+}
+
+/// Whether the description contains the element's whole name, and every other word in it is filler
+/// or is true of the element or its ancestors.
+fn is_described(tree: &Tree<'_>, id: NodeId, description: &str) -> bool {
+    let node = tree.node(id);
+    let spelled =
+        |text: &str| words(text).iter().map(|word| standard_spelling(word)).collect::<Vec<_>>();
+    let (described, name) = (spelled(description), spelled(&node.name).concat());
+    let mut spans = (0..described.len())
+        .flat_map(|start| (start + 1..=described.len()).map(move |end| start..end));
+    let Some(span) = spans.find(|span| described[span.clone()].concat() == name) else {
+        return false;
+    };
+    let around = ancestor_words(tree, id);
+    let rest: Vec<_> = described[..span.start].iter().chain(&described[span.end..]).collect();
+    let names_kind =
+        rest.iter().any(|word| NamedKind::of_word(word).is_some() || **word == node.role);
+    (names_kind || node.interactive)
+        && rest.into_iter().all(|word| match NamedKind::of_word(word) {
+            Some(kind) => kind.fits(node),
+            None => {
+                FILLER_WORDS.contains(&word.as_str())
+                    || is_layout_word(word)
+                    || *word == node.role
+                    || around.contains(word)
+            }
+        })
+}

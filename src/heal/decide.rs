@@ -1,0 +1,75 @@
+//! The entry points for a step whose locator matches nothing. They decide whether to *heal* the
+//! locator, which means going on with another element, and list the closest candidates.
+//!
+//! If passing runs have remembered the element, that memory decides. Otherwise only the locator's
+//! own spelling is used.
+
+use super::by_memory::decide::decide_by_memory;
+use super::by_model::choice::{Choice, check_choice};
+use super::by_spelling::decide::{decide_by_spelling, explain_spelling_candidates};
+use super::describe::describe;
+use super::fingerprint::fingerprinter::Fingerprinter;
+use super::heal_request::Request;
+use super::outcome::{Refusal, ScoredElement, Substitute};
+use super::propose::ranking::explain_ranking;
+use super::replacement::locators::replacement_locators;
+use super::similar_elements::explain_similar_elements;
+use crate::dom::{Capture, Tree};
+use crate::record::format::Candidate;
+
+/// Returns the element to heal the locator to, or the reason why there is none. A healed element
+/// and a proposed element both come with replacement locators.
+pub(crate) fn decide(capture: &Capture, request: &Request<'_>) -> Result<Substitute, Refusal> {
+    request.without_read_attribute(&capture.with_masked_text_hidden(), |capture| {
+        let tree = Tree::new(capture);
+        let page = Fingerprinter::new(&tree);
+        // The locator's spelling is used only when there is no memory. It must not overrule a
+        // refusal that is based on memory.
+        let mut outcome = match request.memory {
+            Some(remembered) => decide_by_memory(&page, request, remembered),
+            None => decide_by_spelling(&tree, request),
+        };
+        let substitute = match &mut outcome {
+            Ok(substitute) => Some(substitute),
+            Err(refusal) => refusal.proposal.as_deref_mut(),
+        };
+        if let Some(substitute) = substitute {
+            substitute.offers = replacement_locators(&page, substitute.node, request);
+        }
+        outcome
+    })
+}
+
+/// Checks an element that an AI model has chosen against the rules of healing. Returns the element
+/// as a substitute, or the reason for rejecting the choice.
+pub(crate) fn vet(
+    capture: &Capture,
+    request: &Request<'_>,
+    choice: &Choice,
+) -> Result<Substitute, String> {
+    let check = |capture: &Capture| Ok(check_choice(capture, request, choice)?);
+    request
+        .without_read_attribute(&capture.with_masked_text_hidden(), check)
+        .map_err(|refusal| refusal.reason)
+}
+
+/// Returns the elements that came closest to a heal, best first, each with a score and an
+/// explanation. The list is shown in the step's trace and decides nothing.
+pub(crate) fn candidates(capture: &Capture, request: &Request<'_>) -> Vec<Candidate> {
+    const SHOWN: usize = 5;
+    let tree = Tree::new(capture);
+    let scored = match request.memory {
+        Some(remembered) => {
+            explain_ranking(&Fingerprinter::new(&tree), remembered, request.purpose, SHOWN)
+        }
+        None => explain_spelling_candidates(&tree, request),
+    };
+    let scored =
+        if scored.is_empty() { explain_similar_elements(capture, request.parts) } else { scored };
+    let candidate = |ScoredElement { node, score, reason }| Candidate {
+        element: describe(tree.node(node)),
+        score,
+        reason,
+    };
+    scored.into_iter().take(SHOWN).map(candidate).collect()
+}

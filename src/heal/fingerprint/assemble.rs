@@ -1,0 +1,105 @@
+//! Puts together an element's *fingerprint*: its kind, name, markup and place on the page. Passing
+//! runs store the fingerprint, and healing uses it to find the element again.
+
+use super::classify::is_landmark;
+use super::fingerprinter::{ElementName, Fingerprinter, UniqueMarkup};
+use super::headings::{dialog_of, heading_text, headings_above, main_heading_for, page_titles};
+use super::nearby_text::{caption_of, plain_texts_beside};
+use super::rows::{column_of, is_in_every_row, row_of};
+use super::stored_text::{LONGEST_MARKUP, LONGEST_TEXT_NEARBY, shortened, stable_address};
+use crate::dom::{Fingerprint, Node, NodeId, Sort};
+
+/// How many `id` and `class` attributes of an element's ancestors a fingerprint keeps.
+const ANCESTORS_READ: usize = 6;
+
+/// How many texts of the element's row a fingerprint keeps.
+const ROW_TEXTS_KEPT: usize = 3;
+
+impl Fingerprinter<'_> {
+    /// Returns a fingerprint of the element alone. The fields about its place on the page, which
+    /// cost more to compute, are left empty.
+    pub fn fingerprint_without_place(&self, id: NodeId) -> Fingerprint {
+        let tree = self.tree;
+        let node = tree.node(id);
+        let ElementName { text, source, hints, .. } = self.name_of(id).clone();
+        let unique = |kind| self.unique_markup_value(id, kind).unwrap_or_default();
+        let href = node.attribute("href").map(|href| stable_address(href, &tree.capture.url));
+        let href = href.unwrap_or_default();
+        let ancestors = tree.ancestors(id).map(|above| tree.node(above));
+        let ancestors = ancestors
+            .filter(|above| !matches!(above.tag.as_str(), "body" | "html"))
+            .flat_map(|above| [above.attribute("id"), above.attribute("class")])
+            .flatten();
+        Fingerprint {
+            sort: self.kind_of(id),
+            role: node.role.clone(),
+            name: text,
+            name_from: source,
+            hints,
+            icon: self.icon_of(id),
+            shares_href: !href.is_empty()
+                && self.unique_markup_value(id, UniqueMarkup::Href).is_none(),
+            href,
+            tag: node.tag.clone(),
+            input_type: node.attribute("type").unwrap_or_default().to_lowercase(),
+            id: unique(UniqueMarkup::Id),
+            test_id: unique(UniqueMarkup::TestId),
+            field: unique(UniqueMarkup::Field),
+            class: shortened(node.attribute("class").unwrap_or_default(), LONGEST_MARKUP),
+            ancestors: shortened(
+                &ancestors.take(ANCESTORS_READ).collect::<Vec<_>>().join(" "),
+                LONGEST_MARKUP,
+            ),
+            bounds: node.bounds.map(Vec::from).unwrap_or_default(),
+            ..Fingerprint::default()
+        }
+    }
+
+    /// Returns the element's full fingerprint, including its place on the page.
+    pub fn fingerprint(&self, id: NodeId) -> Fingerprint {
+        let mut fingerprint = self.fingerprint_without_place(id);
+        self.add_place(id, &mut fingerprint);
+        fingerprint
+    }
+
+    /// Fills in the fields of the fingerprint that say where the element is on the page.
+    fn add_place(&self, id: NodeId, fingerprint: &mut Fingerprint) {
+        let tree = self.tree;
+        fingerprint.dialog = dialog_of(self, id);
+        fingerprint.heading =
+            self.facts[id].heading.map(|heading| heading_text(self, heading)).unwrap_or_default();
+        let is_step_itself = |at: NodeId| tree.node(at).attribute("aria-current") == Some("step");
+        if !std::iter::once(id).chain(tree.ancestors(id)).any(is_step_itself) {
+            fingerprint.step.clone_from(&page_titles(self).current_step);
+        }
+        let screen = main_heading_for(self, id).map(|main| heading_text(self, main));
+        fingerprint.screen =
+            screen.filter(|screen| *screen != fingerprint.heading).unwrap_or_default();
+        let section = headings_above(self, id).into_iter().nth(1);
+        fingerprint.section =
+            section.filter(|section| *section != fingerprint.screen).unwrap_or_default();
+        let is_group = |node: &&Node| {
+            matches!(&*node.role, "tabpanel" | "region" | "group" | "radiogroup" | "form")
+                && !node.name.is_empty()
+        };
+        let group = tree.ancestors(id).map(|above| tree.node(above)).find(is_group);
+        let group = group.map(|group| shortened(&group.name, LONGEST_TEXT_NEARBY));
+        fingerprint.group = group.unwrap_or_default();
+        let landmark =
+            tree.ancestors(id).map(|above| tree.node(above)).find(|node| is_landmark(node));
+        fingerprint.landmark = landmark.map(|landmark| landmark.role.clone()).unwrap_or_default();
+        fingerprint.column = column_of(self, id).unwrap_or_default();
+        if let Some((row, texts)) = row_of(self, id) {
+            let is_distinctive =
+                |(index, text): &(usize, String)| *index == 0 || !is_in_every_row(self, row, text);
+            let distinctive = texts.into_iter().enumerate().filter(is_distinctive);
+            fingerprint.row = distinctive.map(|(_, text)| text).take(ROW_TEXTS_KEPT).collect();
+            fingerprint.row_number = tree.node(row).position + 1;
+        } else {
+            fingerprint.beside = plain_texts_beside(self, id);
+        }
+        if fingerprint.sort == Sort::Content && fingerprint.column.is_empty() {
+            fingerprint.caption = caption_of(self, id);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Collects the texts around an element that a user would read together with it, such as the
+//! question above an "OK" button. They are part of the element's fingerprint, the description by
+//! which healing finds it again.
+
+use super::classify::{has_truncated_text, heading_in, is_heading};
+use super::fingerprinter::{Fingerprinter, tag_bit};
+use super::search_limits::{ELEMENTS_OF_A_SIBLING, SIBLINGS_ON_EACH_SIDE};
+use super::stored_text::{LONGEST_CAPTION, shortened, stored_text};
+use crate::dom::{Node, NodeId};
+use crate::heal::text::compare::{is_same_text, is_time};
+
+/// How many plain texts next to the element a fingerprint keeps.
+const TEXTS_BESIDE: usize = 3;
+
+/// Nearby text is collected from this many ancestors, not counting those that add no text.
+const NEAR_LEVELS: usize = 3;
+
+/// Returns every text near the element, including headings and the names of controls.
+pub(in crate::heal) fn texts_near(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
+    let pieces = text_levels_around(page, id).flatten().filter_map(|at| page.direct_text(at));
+    pieces.filter_map(stored_text).collect()
+}
+
+/// Returns the texts near an element that is not in a row. Goes outwards, and stops at the first
+/// level that has a heading or a text outside the other controls. That text is the title of the
+/// element's card, and anything further out belongs to other cards.
+pub(in crate::heal) fn texts_up_to_title(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
+    let mut pieces = Vec::new();
+    for level in text_levels_around(page, id) {
+        pieces.extend(level.iter().filter_map(|at| page.direct_text(*at)));
+        let is_of_other_control = |at: &NodeId| {
+            page.control_of(*at).is_some_and(|control| !page.tree.within(control).contains(&id))
+        };
+        if level.iter().any(|at| is_in_heading(page, *at) || !is_of_other_control(at)) {
+            break;
+        }
+    }
+    pieces.into_iter().filter_map(stored_text).collect()
+}
+
+/// Returns the nearest texts that are not part of a control, a heading or the element's own name.
+pub(super) fn plain_texts_beside(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
+    let tree = page.tree;
+
+    let plain_texts = |level: Vec<NodeId>| -> Vec<String> {
+        // A field with no label is named by the words next to it. Those words are part of its
+        // parent's text, so that text is left out.
+        let holds_label =
+            |at: NodeId| tree.node(id).parent == Some(at) && !tree.node(id).caption.is_empty();
+        let is_plain = |at: &NodeId| {
+            page.control_of(*at).is_none() && !is_in_heading(page, *at) && !holds_label(*at)
+        };
+        let plain =
+            level.into_iter().filter(is_plain).filter(|at| is_close(tree.node(id), tree.node(*at)));
+        let pieces = plain.filter_map(|at| page.direct_text(at));
+        let other_texts = pieces.filter(|piece| !is_same_text(piece, &page.name_of(id).text));
+        other_texts.filter_map(stored_text).take(TEXTS_BESIDE).collect()
+    };
+    text_levels_around(page, id)
+        .take(2)
+        .map(plain_texts)
+        .find(|texts| !texts.is_empty())
+        .unwrap_or_default()
+}
+
+/// Returns the short text just before an element that is not a control, such as "Total" before a
+/// price. Returns an empty string if there is none.
+pub(super) fn caption_of(page: &Fingerprinter<'_>, id: NodeId) -> String {
+    let tree = page.tree;
+    let has_same_text = |container: &NodeId| tree.node(*container).text == tree.node(id).text;
+    let outer = tree.ancestors(id).take_while(has_same_text).last().unwrap_or(id);
+    let earlier = tree.siblings(outer)[..page.facts[outer].index].iter().rev();
+    let mut shown =
+        earlier.take(SIBLINGS_ON_EACH_SIDE).filter(|sibling| tree.node(**sibling).visible);
+    let before = shown.find(|sibling| !tree.node(**sibling).text.is_empty());
+    let before = before.filter(|sibling| heading_in(tree, **sibling).is_none());
+    let in_parent = tree.node(outer).parent.and_then(|parent| page.direct_text(parent));
+    let text = in_parent.map(str::to_owned).or(before.map(|sibling| page.shown_text(*sibling)));
+    let text = text.filter(|text| text.chars().count() <= LONGEST_CAPTION && !is_time(text));
+    shortened(&text.unwrap_or_default(), LONGEST_CAPTION)
+}
+
+/// Returns the elements with text near `id`, in one group for each ancestor, innermost first.
+fn text_levels_around(page: &Fingerprinter<'_>, id: NodeId) -> impl Iterator<Item = Vec<NodeId>> {
+    let tree = page.tree;
+    let containers = std::iter::once(id).chain(tree.ancestors(id));
+    let containers = containers.take_while(|container| tree.node(*container).tag != "body");
+    let level = move |container: NodeId| -> Vec<NodeId> {
+        // Skip a sibling with children and a long text: the start of that text is about the sibling
+        // itself.
+        let siblings = relevant_siblings(page, container, id).filter(|sibling| {
+            !has_truncated_text(tree.node(*sibling)) || tree.children(*sibling).is_empty()
+        });
+        let inside = siblings.flat_map(|sibling| tree.within(sibling).take(ELEMENTS_OF_A_SIBLING));
+        let all = tree.node(container).parent.into_iter().chain(inside);
+        all.filter(|at| page.direct_text(*at).is_some()).collect()
+    };
+    containers.map(level).filter(|level| !level.is_empty()).take(NEAR_LEVELS)
+}
+
+/// Returns the siblings of `container` whose text may be about `target`: first those before it,
+/// nearest first, then those after it. Each direction stops at another item of the same list.
+fn relevant_siblings(
+    page: &Fingerprinter<'_>,
+    container: NodeId,
+    target: NodeId,
+) -> impl Iterator<Item = NodeId> {
+    let (siblings, index) = (page.tree.siblings(container), page.facts[container].index);
+    let (before, after) = (&siblings[..index], siblings.get(index + 1..).unwrap_or_default());
+    let is_relevant = move |other: &&NodeId| !is_other_list_item(page, **other, container, target);
+    let before = before.iter().rev().take(SIBLINGS_ON_EACH_SIDE).take_while(is_relevant);
+    // After an `<li>`, a sibling is at most the title of the items that follow, so skip them all.
+    let after = if page.tree.node(container).tag == "li" { &[] } else { after };
+    before.chain(after.iter().take(SIBLINGS_ON_EACH_SIDE).take_while(is_relevant)).copied()
+}
+
+/// Whether `other` is built from the same template as its sibling `container`, which is or contains
+/// `target`. If so, `other` is another item of the same list, and its text is not about `target`.
+fn is_other_list_item(
+    page: &Fingerprinter<'_>,
+    other: NodeId,
+    container: NodeId,
+    target: NodeId,
+) -> bool {
+    let (a, b) = (page.tree.node(other), page.tree.node(container));
+    fn first_class(node: &Node) -> Option<&str> {
+        node.attribute("class")?.split_whitespace().next()
+    }
+    let is_item =
+        matches!(&*a.tag, "tr" | "li" | "article" | "section" | "fieldset" | "ul" | "form");
+    let has_same_template = container != target
+        && first_class(a) == first_class(b)
+        && (first_class(a).is_some() || page.facts[other].tags == page.facts[container].tags);
+    a.tag == b.tag
+        && !matches!(&*a.tag, "td" | "th")
+        && page.facts[other].tags & tag_bit(page.tree.node(target)) != 0
+        && (is_item || has_same_template)
+}
+
+/// Whether the element, its parent or its grandparent is a heading.
+fn is_in_heading(page: &Fingerprinter<'_>, id: NodeId) -> bool {
+    let mut containers = std::iter::once(id).chain(page.tree.ancestors(id).take(2));
+    containers.any(|container| is_heading(page.tree.node(container)))
+}
+
+/// Whether two elements are drawn close enough to be read together. Returns true if either is
+/// hidden, since its position is unknown.
+fn is_close(a: &Node, b: &Node) -> bool {
+    const FURTHEST_ACROSS: i32 = 400;
+    const FURTHEST_DOWN: i32 = 120;
+    let Some(([ax, ay, aw, ah], [bx, by, bw, bh])) = a.bounds.zip(b.bounds) else { return true };
+    (ax - bx - bw).max(bx - ax - aw) < FURTHEST_ACROSS
+        && (ay - by - bh).max(by - ay - ah) < FURTHEST_DOWN
+}

@@ -1,0 +1,122 @@
+//! Finds the row, list item or card that an element is in, and its table column. Their texts say
+//! which of many equal elements this is, such as which "Delete" button. They are part of the
+//! element's fingerprint, the description by which healing finds it again.
+
+use super::classify::has_truncated_text;
+use super::fingerprinter::Fingerprinter;
+use super::headings::heading_text;
+use super::search_limits::ELEMENTS_OF_A_ROW;
+use super::stored_text::{LONGEST_CAPTION, shortened, stored_text, title_of_row};
+use crate::dom::{Node, NodeId};
+use crate::heal::text::compare::{has_words, is_same_text, is_time};
+
+/// Returns the row, list item or card that contains the element, with the texts in it that say what
+/// the element is about. An item that has no text except on buttons and on the element itself, as
+/// in a menu or a toolbar, does not count as a row.
+pub(in crate::heal) fn row_of(
+    page: &Fingerprinter<'_>,
+    id: NodeId,
+) -> Option<(NodeId, Vec<String>)> {
+    let tree = page.tree;
+    let own_name = &page.name_of(id).text;
+    if tree.node(id).role == "columnheader" {
+        return None;
+    }
+    let is_item = |container: &NodeId| {
+        let node = tree.node(*container);
+        let (siblings, index) = (tree.siblings(*container), page.facts[*container].index);
+        let adjacent = [index.wrapping_sub(1), index + 1].map(|at| siblings.get(at));
+        // A card has no role. It is recognized by an adjacent sibling that has the same control.
+        let repeats_control = |other: &NodeId| {
+            !has_truncated_text(node)
+                && tree.within(*other).take(ELEMENTS_OF_A_ROW).any(|inner| {
+                    tree.node(inner).tag == tree.node(id).tag
+                        && tree.node(inner).role == tree.node(id).role
+                        && page.name_of(inner).text == *own_name
+                })
+        };
+        node.tag == "tr"
+            || matches!(&*node.role, "row" | "listitem" | "article" | "treeitem")
+            || adjacent.into_iter().flatten().any(repeats_control)
+    };
+    let texts_of = |row: NodeId| -> Option<(NodeId, Vec<String>)> {
+        let is_nested_item = |at: NodeId| {
+            let mut between =
+                std::iter::once(at).chain(tree.ancestors(at)).take_while(|above| *above != row);
+            between.any(|above| {
+                tree.node(above).tag == tree.node(row).tag && tree.node(above).role == "listitem"
+            })
+        };
+        let is_of_button = |at: NodeId| {
+            page.control_of(at).is_some_and(|control| tree.node(control).role == "button")
+        };
+        let others = tree.within(row).take(ELEMENTS_OF_A_ROW).filter(|at| {
+            !tree.within(id).contains(at) && !is_of_button(*at) && !is_nested_item(*at)
+        });
+        let (pictures, others): (Vec<NodeId>, Vec<NodeId>) =
+            others.partition(|at| tree.node(*at).role == "img");
+        let is_informative = |piece: &&str| has_words(piece) && !is_same_text(piece, own_name);
+        let mut pieces: Vec<&str> =
+            others.iter().filter_map(|at| page.direct_text(*at)).filter(is_informative).collect();
+        if pieces.is_empty() {
+            pieces.extend(pictures.iter().map(|at| &*tree.node(*at).name).filter(is_informative));
+        }
+        let title = pieces.first().map(|first| title_of_row(first));
+        let texts: Vec<String> = title
+            .into_iter()
+            .chain(pieces.iter().skip(1).filter_map(|piece| stored_text(piece)))
+            .collect();
+        (!texts.is_empty()).then_some((row, texts))
+    };
+    // An `<article>` with a long text is the page's content, and not a card.
+    let is_small = |container: &NodeId| {
+        !has_truncated_text(tree.node(*container)) || tree.node(*container).role != "article"
+    };
+    // Stop at a navigation: neither the menu nor anything around it is a row.
+    let containers =
+        tree.ancestors(id).take(8).take_while(|above| tree.node(*above).role != "navigation");
+    containers.filter(is_item).filter(is_small).find_map(texts_of)
+}
+
+/// Returns the times and dates in the element's row.
+pub(in crate::heal) fn times_in_row(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
+    let inside = row_of(page, id)
+        .into_iter()
+        .flat_map(|(row, _)| page.tree.within(row).take(ELEMENTS_OF_A_ROW));
+    let words = inside.filter_map(|at| page.direct_text(at)).flat_map(|piece| piece.split(' '));
+    words.filter(|word| is_time(word)).map(|time| shortened(time, LONGEST_CAPTION)).collect()
+}
+
+/// Whether the first text of `row` is inside the element.
+pub(in crate::heal) fn is_title_of_row(page: &Fingerprinter<'_>, id: NodeId, row: NodeId) -> bool {
+    let first_text = page.tree.within(row).find(|at| page.direct_text(*at).is_some());
+    first_text.is_some_and(|at| page.tree.within(id).contains(&at))
+}
+
+/// Whether the rows around `row` all have the text too, so that it does not distinguish them.
+pub(super) fn is_in_every_row(page: &Fingerprinter<'_>, row: NodeId, text: &str) -> bool {
+    let (tree, index) = (page.tree, page.facts[row].index);
+    let near = tree.siblings(row).iter().skip(index.saturating_sub(2)).take(5);
+    let has_text =
+        |other: &&NodeId| tree.within(**other).any(|inner| tree.node(inner).own_text == text);
+    near.len() > 2 && near.into_iter().all(|other| has_text(&other))
+}
+
+/// Returns the header text of the table column that the element is in, if there is one.
+pub(super) fn column_of(page: &Fingerprinter<'_>, id: NodeId) -> Option<String> {
+    let tree = page.tree;
+    let containers = || std::iter::once(id).chain(tree.ancestors(id));
+    let is_cell = |node: &Node| node.tag == "td" || node.role.ends_with("cell");
+    let cell = containers().find(|at| is_cell(tree.node(*at)))?;
+    let is_table = |node: &Node| node.tag == "table" || matches!(&*node.role, "table" | "grid");
+    let table = tree.ancestors(cell).find(|above| is_table(tree.node(*above)))?;
+    let is_row = |node: &Node| node.tag == "tr" || node.role == "row";
+    let first_row = (table..cell).find(|inner| is_row(tree.node(*inner)))?;
+    let position = tree.node(cell).position;
+    let header =
+        *tree.children(first_row).iter().find(|at| tree.node(**at).position == position)?;
+    let is_in_head = tree.ancestors(header).take(2).any(|above| tree.node(above).tag == "thead");
+    let is_header =
+        is_in_head || tree.node(header).tag == "th" || tree.node(header).role == "columnheader";
+    is_header.then(|| heading_text(page, header))
+}

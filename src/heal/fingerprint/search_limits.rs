@@ -1,0 +1,13 @@
+//! Limits on how much of the page around an element is read to describe the element's place.
+
+/// How many siblings before and after an element are searched for text. The page script
+/// `surroundings.js` must capture at least as many.
+pub(super) const SIBLINGS_ON_EACH_SIDE: usize = 5;
+
+/// How many elements within one sibling or heading are searched for text. The page script
+/// `surroundings.js` must capture at least as many.
+pub(super) const ELEMENTS_OF_A_SIBLING: usize = 30;
+
+/// How many elements within one row are searched for text. The page script `surroundings.js` must
+/// capture at least as many.
+pub(super) const ELEMENTS_OF_A_ROW: usize = 80;

@@ -1,0 +1,83 @@
+//! Describes what a step asks of healing: the locator that matches nothing, what the step wants to
+//! do with the element, and what earlier passing runs remembered about it.
+
+use super::outcome::{Refusal, Substitute};
+use crate::dom::{Capture, Effect, Likeness, Part};
+
+/// The input of healing: a locator that matches nothing in one document, what the step wants the
+/// element for, and what passing runs have remembered about the element.
+pub(crate) struct Request<'a> {
+    /// The calls of the locator, such as `.locator("li")` and `.first()`, in order.
+    pub parts: &'a [Part],
+    /// The text that the test passed to `.describe(…)`, if any.
+    pub description: Option<&'a str>,
+    pub purpose: Purpose,
+    /// The element that the locator found in earlier passing runs, if it has been remembered.
+    pub memory: Option<&'a Likeness>,
+    /// The network requests that a click on the element caused in earlier passing runs.
+    pub effect: Option<&'a Effect>,
+    /// Whether the step is a click. Only then can a candidate be clicked as a trial, to compare its
+    /// network requests with `effect`.
+    pub is_click: bool,
+    /// Whether an earlier step of the test healed this locator and then succeeded.
+    pub was_healed_before: bool,
+    /// The attribute that the step reads or asserts. Healing must not identify an element by it.
+    pub read_attribute: Option<&'a str>,
+}
+
+impl Request<'_> {
+    /// Returns a request that has only a purpose: no locator and no memory.
+    pub(super) fn for_purpose(purpose: Purpose) -> Self {
+        Self {
+            parts: &[],
+            description: None,
+            purpose,
+            memory: None,
+            effect: None,
+            is_click: false,
+            was_healed_before: false,
+            read_attribute: None,
+        }
+    }
+
+    /// Runs `choose` on the page and returns its result. If the step reads an attribute, runs
+    /// `choose` again on a copy of the page without that attribute, and refuses unless both runs
+    /// pick the same element. The attribute can thus rule an element out, but cannot identify one.
+    pub(super) fn without_read_attribute(
+        &self,
+        capture: &Capture,
+        choose: impl Fn(&Capture) -> Result<Substitute, Refusal>,
+    ) -> Result<Substitute, Refusal> {
+        let substitute = choose(capture)?;
+        let Some(name) = self.read_attribute else { return Ok(substitute) };
+        match choose(&capture.without_attribute(name)) {
+ Ok(without_attribute) if without_attribute.node == substitute.node => Ok(without_attribute),
+ _ => Err(format!("the best match is identified only by its `{name}`, which the step is there to check").into()),
+ }
+    }
+}
+
+/// What a step is going to do with its element. The purpose decides which elements are suitable,
+/// and which of their properties may serve as evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Any action other than filling, such as a click or a hover.
+    Act,
+    /// Entering text, which needs an editable element.
+    Fill,
+    /// Looking inside an `<iframe>`.
+    EnterFrame,
+    /// Reading or asserting a property. Healing must not identify an element by that property.
+    Read(Property),
+}
+
+/// The property of an element that a step reads or asserts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Property {
+    Text,
+    Value,
+    Checked,
+    Visibility,
+    /// Any other property: being enabled or focused, a style, or an attribute.
+    State,
+}

@@ -1,0 +1,120 @@
+//! The results of healing, which is finding the element that a broken locator meant. The result is
+//! either a substitute element, with the evidence for it and locators to fix the test with, or a
+//! refusal.
+
+use crate::dom::{NodeId, Selector};
+
+/// An element that may take the place of the one that a locator fails to find.
+#[derive(Debug)]
+pub(crate) struct Substitute {
+    pub node: NodeId,
+    pub evidence: Evidence,
+    /// From 0 to 1. The number only ranks kinds of evidence, and is not a measured probability.
+    pub confidence: f64,
+    /// Phrases for the user. For a heal they say why this is the right element, and for a proposal
+    /// how it differs from the expected one.
+    pub reasons: Vec<String>,
+    /// What each broken clause of the locator corresponds to on the current page.
+    pub repairs: Vec<Repair>,
+    /// Replacement locators for the element, most stable first. The caller must check in the
+    /// browser which of them match this element alone.
+    pub offers: Vec<Offer>,
+}
+
+/// The reason to believe that a substitute is the element that the test meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Evidence {
+    /// The element has the same kind, name and place as the remembered one.
+    SameThing,
+    /// The element is the only link to the address that the remembered link led to.
+    SameDestination,
+    /// There is no evidence yet. The caller must click the control while the browser holds back its
+    /// network requests, and compare those requests with the remembered ones.
+    NeedsTrial,
+    /// The element matches another spelling of the locator, such as `#log-in` for `#logIn`.
+    Spelling,
+    /// An AI model chose the element, and the choice passed the rules of healing.
+    Model,
+    /// The evidence is too weak for a heal. The step fails and suggests the element to the user.
+    ProposalOnly,
+}
+
+impl Substitute {
+    /// Returns a substitute with a default confidence, and no reasons, repairs or locators yet.
+    pub fn new(node: NodeId, evidence: Evidence) -> Self {
+        let confidence = if evidence == Evidence::SameThing { 0.95 } else { 0.9 };
+        Self {
+            node,
+            evidence,
+            confidence,
+            reasons: Vec::new(),
+            repairs: Vec::new(),
+            offers: Vec::new(),
+        }
+    }
+}
+
+/// Why a locator is not healed.
+#[derive(Debug)]
+pub(crate) struct Refusal {
+    /// The explanation for the user.
+    pub reason: String,
+    /// The best candidate, if there is one worth suggesting to the user.
+    pub proposal: Option<Box<Substitute>>,
+}
+
+impl From<String> for Refusal {
+    fn from(reason: String) -> Self {
+        Self { reason, proposal: None }
+    }
+}
+
+/// What one broken clause of a healed locator, such as `.old-class`, corresponds to on the current
+/// page. Later counts and checks of absence that use the same clause apply this repair, so that a
+/// renamed element does not pass as gone.
+#[derive(Clone, Debug)]
+pub(crate) struct Repair {
+    /// The clause as the test wrote it.
+    pub clause: String,
+    pub meaning: Meaning,
+    /// True if the clause describes the healed element itself, false if it describes an ancestor.
+    pub is_on_target: bool,
+}
+
+/// The elements that a broken clause corresponds to on the current page.
+#[derive(Clone, Debug)]
+pub(crate) enum Meaning {
+    /// Only the element that the locator was healed to.
+    Target,
+    /// All elements that match this selector.
+    Like(Selector),
+    /// The page gives no clue, so a count that uses the clause cannot be trusted.
+    Unknown,
+}
+
+/// A locator that may replace a broken one. It covers the whole of the broken locator within one
+/// document, but not the calls that lead into that document's frame.
+#[derive(Clone, Debug)]
+pub(crate) struct Offer {
+    pub selector: Selector,
+    /// Whether the new calls find every element that the replaced calls did. If so, a count or a
+    /// check of absence may be rewritten with them too.
+    pub stands_for_all: bool,
+    /// Whether the new calls depend on a text, which may change while the element stays.
+    pub names_text: bool,
+}
+
+impl From<Selector> for Offer {
+    fn from(selector: Selector) -> Self {
+        Self { selector, stands_for_all: false, names_text: true }
+    }
+}
+
+/// A candidate element with a score and an explanation, for display only.
+pub(super) struct ScoredElement {
+    pub node: NodeId,
+    /// From 0 to 1.
+    pub score: f64,
+    /// What speaks for or against the element, in words for the user.
+    pub reason: String,
+}

@@ -1,0 +1,149 @@
+//! Ranks a page's elements by their similarity to the element that a passing run remembered, and
+//! says how each differs. A step that cannot heal its locator *proposes* the best one to the user.
+//! Similarity alone never leads to a heal.
+
+use super::score::similarity_score;
+use super::word_profile::{WordProfile, WordWeights};
+use crate::dom::{Fingerprint, Likeness, NameSource, NodeId, Sort};
+use crate::heal::by_memory::look_alikes::is_remembered_look_alike;
+use crate::heal::by_memory::same_place::place_difference;
+use crate::heal::fingerprint::fingerprinter::Fingerprinter;
+use crate::heal::fingerprint::headings::may_be_under;
+use crate::heal::heal_request::{Property, Purpose};
+use crate::heal::outcome::ScoredElement;
+use crate::heal::text::compare::is_same_text;
+
+/// An element with a lower score than this is not proposed.
+const LEAST_SCORE: f32 = 0.3;
+/// How many of the best elements are scored again with their place on the page, which is slower to
+/// compute.
+const RANKED_WITH_PLACE: usize = 60;
+
+/// A function by which the benchmarks adjust an element's fingerprint before it is scored. They
+/// need it for data sets that another tool captured.
+pub type Retouch<'a> = &'a dyn Fn(NodeId, &mut Fingerprint);
+
+/// An element with its similarity to the remembered one.
+pub(in crate::heal) struct RankedElement {
+    pub node: NodeId,
+    /// From 0 to 1.
+    pub score: f32,
+    pub fingerprint: Fingerprint,
+}
+
+/// Returns the visible elements that could replace the remembered one, most similar first.
+pub(in crate::heal) fn rank_by_similarity(
+    page: &Fingerprinter<'_>,
+    remembered: &Likeness,
+    purpose: Purpose,
+    retouch: Retouch<'_>,
+) -> Vec<RankedElement> {
+    let (tree, old) = (page.tree, &remembered.element);
+    let is_pressable_or_text = |sort| matches!(sort, Sort::Press | Sort::Content);
+    let could_replace = |id: &NodeId| {
+        let (node, sort) = (tree.node(*id), page.kind_of(*id));
+        let is_part_of_control = sort == Sort::Content && page.control_of(*id).is_some();
+        let is_relevant =
+            old.sort == Sort::Content || sort != Sort::Content || !node.own_text.is_empty();
+        node.visible
+            && is_relevant
+            && !(is_part_of_control && purpose == Purpose::Act)
+            && (sort == old.sort || (is_pressable_or_text(sort) && is_pressable_or_text(old.sort)))
+    };
+    let profile = |mut fingerprint: Fingerprint| {
+        if purpose == Purpose::Read(Property::Text) && fingerprint.name_from == NameSource::Text {
+            fingerprint.name.clear();
+        }
+        WordProfile::of(fingerprint)
+    };
+    let mut others: Vec<(NodeId, WordProfile)> = tree
+        .ids()
+        .filter(could_replace)
+        .map(|id| (id, profile(page.fingerprint_without_place(id))))
+        .collect();
+    let target = profile(old.clone());
+    let weights = WordWeights::among(others.iter().map(|(_, other)| other));
+    // The elements of a long list all have the same name. A bonus for being under the remembered
+    // heading gets the right one into the second round.
+    let first_score = |(id, other): &(NodeId, WordProfile)| {
+        similarity_score(&target, other, &weights)
+            + f32::from(may_be_under(page, *id, &old.heading)) * 0.1
+    };
+    others.sort_by_cached_key(|other| std::cmp::Reverse((first_score(other) * 1e6) as u32));
+    let with_place = |(node, _): (NodeId, WordProfile)| {
+        let mut fingerprint = page.fingerprint(node);
+        retouch(node, &mut fingerprint);
+        let placed = profile(fingerprint.clone());
+        RankedElement { node, score: similarity_score(&target, &placed, &weights), fingerprint }
+    };
+    let mut ranked: Vec<RankedElement> =
+        others.into_iter().take(RANKED_WITH_PLACE).map(with_place).collect();
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    ranked
+}
+
+/// Returns the most similar allowed element, if it is similar enough to propose. Skips elements
+/// that were already next to the remembered one in passing runs, since those are other elements.
+pub(in crate::heal) fn best_proposal<'r>(
+    remembered: &Likeness,
+    ranking: &'r [RankedElement],
+    is_allowed: impl Fn(NodeId) -> bool,
+) -> Option<&'r RankedElement> {
+    let alike = ranking.iter().take_while(|other| other.score >= LEAST_SCORE);
+    alike.into_iter().find(|other| {
+        is_allowed(other.node) && !is_remembered_look_alike(remembered, &other.fingerprint)
+    })
+}
+
+/// Returns the differences that a user would see between an element and the remembered one, as
+/// phrases for a message.
+pub(in crate::heal) fn visible_differences(
+    page: &Fingerprinter<'_>,
+    remembered: &Likeness,
+    other: &RankedElement,
+) -> Vec<String> {
+    let (old, new) = (&remembered.element, &other.fingerprint);
+    let name = match (old.name.is_empty(), new.name.is_empty()) {
+        (true, true) => (old.icon != new.icon).then(|| "it has another icon".to_owned()),
+        (true, false) => {
+            Some(format!("it is named {:?}, and the remembered one had no name", new.name))
+        }
+        (false, true) => Some(format!("it has no name, and the remembered one was {:?}", old.name)),
+        (false, false) => (!is_same_text(&old.name, &new.name))
+            .then(|| format!("it is named {:?}, not {:?}", new.name, old.name)),
+    };
+    let sort = (old.sort != new.sort).then(|| "it is another sort of element".to_owned());
+    [name, sort, place_difference(page, remembered, other.node, new)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// Returns the `count` most similar elements, each with its score and its differences from the
+/// remembered one.
+pub(in crate::heal) fn explain_ranking(
+    page: &Fingerprinter<'_>,
+    remembered: &Likeness,
+    purpose: Purpose,
+    count: usize,
+) -> Vec<ScoredElement> {
+    let explain = |other: &RankedElement| {
+        let mut reasons = visible_differences(page, remembered, other);
+        if is_remembered_look_alike(remembered, &other.fingerprint) {
+            reasons.push("it was already there beside the remembered one".to_owned());
+        }
+        if reasons.is_empty() {
+            reasons.push("it has the remembered name and place".to_owned());
+        }
+        ScoredElement {
+            node: other.node,
+            score: f64::from(other.score),
+            reason: reasons.join(", and "),
+        }
+    };
+    rank_by_similarity(page, remembered, purpose, &|_, _| {})
+        .iter()
+        .take(count)
+        .map(explain)
+        .collect()
+}

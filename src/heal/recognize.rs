@@ -1,0 +1,60 @@
+//! Stores an element in memory and recognizes it on a later page, with no locator involved.
+//! *Memory* is what passing runs record about each element, so that a later run can find the
+//! element again when its locator breaks.
+
+use super::by_memory::identify::{identify_remembered, says_something_else};
+use super::by_memory::remember::remember_element;
+use super::fingerprint::fingerprinter::Fingerprinter;
+use super::geometry::is_far;
+use super::heal_request::Purpose;
+use crate::dom::{Capture, Fingerprint, Likeness, NodeId, Tree};
+
+/// Returns what to store in memory about an element that a locator matched without healing.
+pub(crate) fn remember(capture: &Capture, node: NodeId, purpose: Purpose) -> Likeness {
+    let capture = capture.with_masked_text_hidden();
+    remember_element(&Fingerprinter::new(&Tree::new(&capture)), node, purpose)
+}
+
+/// Checks whether a stored memory entry still describes the element `node`.
+///
+/// Returns `Some(true)` if the entry identifies `node`, one of its ancestors or a descendant.
+/// Returns `Some(false)` if it identifies another element, or if it identifies none and `node` is
+/// far from the remembered position. Otherwise returns `None`: there is no way to know.
+pub(crate) fn leads_to(
+    capture: &Capture,
+    remembered: &Likeness,
+    node: NodeId,
+    purpose: Purpose,
+) -> Option<bool> {
+    let tree = Tree::new(capture);
+    let is_same_or_nested =
+        |found: NodeId| tree.within(found).contains(&node) || tree.within(node).contains(&found);
+    let bounds = capture.nodes[node].bounds.map(Vec::from).unwrap_or_default();
+    let has_moved = is_far(&remembered.element.bounds, &bounds);
+    identify_on_page(capture, remembered, purpose)
+        .map(|(found, _)| is_same_or_nested(found))
+        .or(has_moved.then_some(false))
+}
+
+/// Finds the remembered element on the page by memory alone, without a locator. Returns `None` if
+/// no element clearly is the remembered one.
+pub(crate) fn find_again(
+    capture: &Capture,
+    remembered: &Likeness,
+    purpose: Purpose,
+) -> Option<NodeId> {
+    let (node, fingerprint) = identify_on_page(capture, remembered, purpose)?;
+    says_something_else(&remembered.element, &fingerprint, purpose).is_none().then_some(node)
+}
+
+/// Returns the remembered element and its current fingerprint, searching the whole page.
+fn identify_on_page(
+    capture: &Capture,
+    remembered: &Likeness,
+    purpose: Purpose,
+) -> Option<(NodeId, Fingerprint)> {
+    let capture = capture.with_masked_text_hidden();
+    let tree = Tree::new(&capture);
+    let found = identify_remembered(&Fingerprinter::new(&tree), remembered, purpose, |_| true);
+    found.ok().map(|found| (found.node, found.fingerprint))
+}

@@ -1,0 +1,181 @@
+//! Lists the locators that may replace a broken one once healing has found the element, from the
+//! most stable to the most brittle. The caller tries them in the browser, and suggests one that
+//! matches the element alone as the fix for the test.
+
+use super::simple_locator::{LocatorKind, SimpleLocator, exact_matcher_if_usable, simple_locators};
+use super::stale_links::{names_one_element, picks_by_text, with_stale_links_replaced};
+use crate::dom::{
+    Capture, Fingerprint, Matcher, Node, NodeId, Part, Query, Selector, Tree, attribute_css,
+    identifier_css,
+};
+use crate::heal::containers::enclosing_item;
+use crate::heal::fingerprint::fingerprinter::Fingerprinter;
+use crate::heal::heal_request::{Property, Purpose, Request};
+use crate::heal::outcome::Offer;
+use crate::heal::text::identifier::Identifier;
+
+/// How many texts of a row, and how many ancestors, are tried as the scope of a locator.
+const SCOPES_TRIED: usize = 4;
+
+/// Returns locators for the element `id` that may replace the request's locator, best first.
+///
+/// Those that change only the broken calls of a chain come first, since the other calls may be
+/// written elsewhere or take arguments. The last is a CSS path, which is nearly always unique.
+pub(in crate::heal) fn replacement_locators(
+    page: &Fingerprinter<'_>,
+    id: NodeId,
+    request: &Request<'_>,
+) -> Vec<Offer> {
+    let (tree, purpose) = (page.tree, request.purpose);
+    let path = Offer::from(Selector::from(Part::locator(&path_to(tree, id))));
+    if purpose == Purpose::EnterFrame {
+        let css = simple_locators(tree, id, purpose).into_iter().map(|locator| locator.selector);
+        let css =
+            css.filter(|selector| matches!(selector.parts(), [Part { query: Query::Css(_), .. }]));
+        return css.map(Offer::from).chain([path]).collect();
+    }
+    let mut offers = with_stale_links_replaced(page, id, request);
+    let own = simple_locators(tree, id, purpose);
+    let is_for_one_element = names_one_element(request.parts);
+    let as_offer = |locator: &SimpleLocator| Offer {
+        selector: locator.selector.clone(),
+        stands_for_all: request.parts.len() <= 2
+            && (is_for_one_element || locator.is_shared_by_design()),
+        names_text: locator.kind == LocatorKind::Text,
+    };
+    // A bare role or tag is unique only by luck, so it comes after every other way to name the
+    // element.
+    let (bare, specific): (Vec<&SimpleLocator>, Vec<&SimpleLocator>) =
+        own.iter().partition(|locator| locator.kind == LocatorKind::RoleOrTag);
+    let mut rewritten: Vec<Offer> = specific.iter().copied().map(as_offer).collect();
+    // A locator that picks its row by a text, often an argument, must not be tied to this run's
+    // row.
+    let rows = row_scopes(tree, id, purpose).into_iter().filter(|_| !picks_by_text(request.parts));
+    for scope in rows.chain(named_ancestors(tree, id)) {
+        let within = |locator: &SimpleLocator| {
+            Selector::from_iter(scope.parts().iter().chain(locator.selector.parts()).cloned())
+        };
+        rewritten.extend(own.iter().map(within).map(Offer::from));
+    }
+    let has_css = |offer: &Offer| {
+        offer.selector.parts().iter().any(|part| matches!(part.query, Query::Css(_)))
+    };
+    rewritten.sort_by_key(has_css);
+    offers.extend(rewritten.into_iter().chain(bare.into_iter().map(as_offer)).chain([path]));
+    offers
+}
+
+/// Returns locators that are built from the element alone, most stable first, except a bare role or
+/// tag.
+pub(in crate::heal) fn own_locators(
+    tree: &Tree<'_>,
+    id: NodeId,
+    purpose: Purpose,
+) -> Vec<Selector> {
+    let specific = simple_locators(tree, id, purpose)
+        .into_iter()
+        .filter(|locator| locator.kind != LocatorKind::RoleOrTag);
+    specific.map(|locator| locator.selector).collect()
+}
+
+/// Returns the best locator for the element that does not depend on its text. If `is_one_of_many`,
+/// the locator must be able to match similar elements too, so an id or a link address is not used.
+pub(in crate::heal) fn locator_without_text(
+    tree: &Tree<'_>,
+    id: NodeId,
+    is_one_of_many: bool,
+) -> Option<Selector> {
+    let is_suitable = |locator: &SimpleLocator| {
+        locator.kind != LocatorKind::Text
+            && (!is_one_of_many || locator.kind != LocatorKind::Unique)
+    };
+    simple_locators(tree, id, Purpose::Act)
+        .into_iter()
+        .find(is_suitable)
+        .map(|locator| locator.selector)
+}
+
+/// Returns a locator by role and name for a remembered element that is not on the page, or `None`
+/// if it lacks a role or a usable name.
+pub(crate) fn by_role_and_name(fingerprint: &Fingerprint) -> Option<Selector> {
+    let name =
+        exact_matcher_if_usable(&fingerprint.name).filter(|_| !fingerprint.role.is_empty())?;
+    Some(Selector::from(Part::role(&fingerprint.role)).then(Part::name(name)))
+}
+
+/// Returns locators for the row or card that contains the element, each by one text in that row.
+fn row_scopes(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selector> {
+    let Some(row) = enclosing_item(tree, id).filter(|row| *row != id) else {
+        return Vec::new();
+    };
+    let node = tree.node(row);
+    let any_row = match node.role.as_str() {
+        "" => locator_without_text(tree, row, true).unwrap_or_default(),
+        role => Part::role(role).into(),
+    };
+    let others = tree.within(row).filter(|inner| !tree.within(id).contains(inner));
+    let texts = others
+        .filter_map(|inner| exact_matcher_if_usable(&tree.node(inner).own_text))
+        .take(SCOPES_TRIED);
+    let mut scopes: Vec<Selector> =
+        texts.map(|text| any_row.clone().then(Part::has(Part::text(text).into()))).collect();
+    // Text directly inside the row has no element of its own, so it needs `has_text` on the row.
+    let reads_text = purpose == Purpose::Read(Property::Text);
+    let whole: Option<Matcher> =
+        exact_matcher_if_usable(&node.text).filter(|_| !node.own_text.is_empty() && !reads_text);
+    scopes.extend(whole.map(|text| any_row.then(Part::has_text(text))));
+    scopes
+}
+
+/// Returns a locator for each of the nearest ancestors that has one. Their text content is not
+/// used, since it is no more stable than the element inside them.
+fn named_ancestors<'t>(tree: &'t Tree<'_>, id: NodeId) -> impl Iterator<Item = Selector> + 't {
+    let name =
+        |ancestor| own_locators(tree, ancestor, Purpose::Read(Property::Text)).into_iter().next();
+    tree.ancestors(id).filter_map(name).take(SCOPES_TRIED)
+}
+
+/// Returns a CSS path of tags and positions to the element, from `<body>` or from the nearest
+/// ancestor with a stable id.
+fn path_to(tree: &Tree<'_>, id: NodeId) -> String {
+    let mut links = Vec::new();
+    for at in std::iter::once(id).chain(tree.ancestors(id)) {
+        let node = tree.node(at);
+        let stable_id = node.attribute("id").filter(|id| !Identifier::parse(id).looks_generated());
+        if let Some(stable_id) = stable_id.filter(|_| at != id) {
+            links.push(attribute_css("id", stable_id));
+            break;
+        }
+        let alike: Vec<_> =
+            tree.siblings(at).iter().filter(|other| tree.node(**other).tag == node.tag).collect();
+        let place = alike.iter().position(|other| **other == at).filter(|_| alike.len() > 1);
+        let place = place.map(|place| format!(":nth-of-type({})", place + 1)).unwrap_or_default();
+        links.push(format!("{}{place}", identifier_css(&node.tag)));
+        if node.tag == "body" {
+            break;
+        }
+    }
+    links.reverse();
+    links.join(" > ")
+}
+/// Returns locators that are built from the element's own role, name and attributes. The rest of
+/// the page is not consulted, so they may match other elements too.
+pub(crate) fn own_names(node: Node, purpose: Purpose, test_id_attribute: &str) -> Vec<Selector> {
+    let nodes = vec![Node { parent: None, ..node }];
+    let capture = Capture {
+        nodes,
+        test_id_attribute: Some(test_id_attribute.to_owned()),
+        ..Capture::default()
+    };
+    own_locators(&Tree::new(&capture), 0, purpose)
+}
+
+/// Returns locators that a test could use to act on the element, most stable first.
+pub(crate) fn locators_for(capture: &Capture, node: NodeId) -> Vec<Offer> {
+    let capture = capture.with_masked_text_hidden();
+    replacement_locators(
+        &Fingerprinter::new(&Tree::new(&capture)),
+        node,
+        &Request::for_purpose(Purpose::Act),
+    )
+}

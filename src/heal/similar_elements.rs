@@ -1,0 +1,142 @@
+//! Finds the elements whose words or role resemble those in a locator that matches nothing. The
+//! result is shown to the user in a failure, or to an AI model. It never decides a heal.
+
+use super::describe::describe;
+use super::outcome::ScoredElement;
+use super::text::identifier::NAMING_ATTRIBUTES;
+use super::text::words::{NamedKind, words};
+use crate::dom::{Capture, Clause, Node, NodeId, Part, Query, Simple, TEST_ID};
+
+/// How many similar elements a failure message lists.
+const SHOWN: usize = 3;
+
+/// Returns descriptions of the few elements that are most similar to what the locator asks for.
+pub(crate) fn nearest(capture: &Capture, parts: &[Part]) -> Vec<String> {
+    let line = |node: &Node| describe(node) + if node.visible { "" } else { ", hidden" };
+    rank_by_locator_words(capture, parts)
+        .into_iter()
+        .take(SHOWN)
+        .map(|id| line(&capture.nodes[id]))
+        .collect()
+}
+
+/// Returns the elements that resemble what the locator asks for, most similar first.
+pub(super) fn rank_by_locator_words(capture: &Capture, parts: &[Part]) -> Vec<NodeId> {
+    score_elements(capture, parts).into_iter().map(|(id, _)| id).collect()
+}
+
+/// Returns the similar elements, best first, with scores from 0 to 1 for the step's trace.
+pub(super) fn explain_similar_elements(capture: &Capture, parts: &[Part]) -> Vec<ScoredElement> {
+    // The highest score: 1 for the words, 0.4 for the role or tag, and 0.05 for being a control.
+    const HIGHEST_SCORE: f64 = 1.45;
+    let reason = "it shares words or a role with the locator, which is too little for a heal";
+    score_elements(capture, parts)
+        .into_iter()
+        .map(|(id, score)| ScoredElement {
+            node: id,
+            score: score / HIGHEST_SCORE,
+            reason: reason.to_owned(),
+        })
+        .collect()
+}
+
+/// Returns each element that is at least slightly similar, with its score, best first.
+fn score_elements(capture: &Capture, parts: &[Part]) -> Vec<(NodeId, f64)> {
+    let terms = LocatorTerms::of(parts);
+    let mut score_elements: Vec<(NodeId, f64)> =
+        capture.nodes.iter().map(|node| terms.similarity(node)).enumerate().collect();
+    score_elements.retain(|(_, score)| *score >= 0.2);
+    score_elements.sort_by(|a, b| b.1.total_cmp(&a.1));
+    score_elements
+}
+
+/// What a locator says about the element that it ends at. What it says about ancestors is ignored.
+#[derive(Default)]
+pub(super) struct LocatorTerms {
+    /// The words of the locator's texts and attribute values.
+    pub words: Vec<String>,
+    /// The role or tag that the locator asks for.
+    pub role_or_tag: Option<String>,
+    /// The id, test id or `name` attribute that the locator asks for. Empty if there is none.
+    pub id: String,
+}
+
+impl LocatorTerms {
+    /// Collects the terms of a locator. Each part that finds new elements discards earlier terms.
+    pub fn of(parts: &[Part]) -> Self {
+        let mut terms = Self::default();
+        for part in parts {
+            match &part.query {
+                Query::Css(css) => {
+                    terms = Self::default();
+                    let last = css.alternatives.iter().filter_map(|chain| chain.last());
+                    for simple in last.flat_map(|compound| &compound.simples) {
+                        terms.add(simple);
+                    }
+                }
+                Query::Role(role) => {
+                    terms = Self { role_or_tag: Some(role.clone()), ..Self::default() }
+                }
+                Query::Xpath(text) | Query::Described(text) => {
+                    terms = Self { words: words(text), ..Self::default() }
+                }
+                Query::Text(text) | Query::Label(text) | Query::Attribute(_, text) => {
+                    let text = text.text().unwrap_or_default();
+                    let is_id = matches!(part.query, Query::Attribute(TEST_ID, _));
+                    terms = Self {
+                        words: words(text),
+                        role_or_tag: None,
+                        id: if is_id { text.to_owned() } else { String::new() },
+                    };
+                }
+                Query::Name(text) | Query::HasText(text) => {
+                    terms.words.extend(words(text.text().unwrap_or_default()));
+                }
+                _ => {}
+            }
+        }
+        terms
+    }
+
+    /// Adds the terms of one simple CSS selector, such as `button` or `.primary`.
+    fn add(&mut self, simple: &Simple) {
+        match (simple, Clause::of(simple.source())) {
+            (Simple::HasText { matcher, .. }, _) => {
+                self.words.extend(words(matcher.text().unwrap_or_default()))
+            }
+            (_, Some(Clause::Tag(tag))) => self.role_or_tag = Some(tag),
+            (_, Some(Clause::Attribute { name, value })) => {
+                self.words.extend(words(&value));
+                if NAMING_ATTRIBUTES.contains(&name.as_str()) {
+                    self.id = value;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Scores an element by how many of the terms it has. Words match despite small typos.
+    fn similarity(&self, node: &Node) -> f64 {
+        let attributes = NAMING_ATTRIBUTES.iter().chain(&["class", "placeholder", "title", "alt"]);
+        let texts = attributes.filter_map(|name| node.attribute(name));
+        let own: Vec<String> =
+            texts.chain([&*node.name, &*node.own_text]).flat_map(words).take(60).collect();
+        let word_score = |word: &String| match NamedKind::of_word(word) {
+            Some(kind) if kind.fits(node) => 0.5,
+            _ => {
+                let joined = own.windows(2).map(<[String]>::concat);
+                let similarity =
+                    own.iter().cloned().chain(joined).map(|own| strsim::jaro_winkler(word, &own));
+                similarity.filter(|similarity| *similarity > 0.87).fold(0.0, f64::max)
+            }
+        };
+        let shared =
+            self.words.iter().map(word_score).sum::<f64>() / self.words.len().max(1) as f64;
+        let has_role_or_tag = self
+            .role_or_tag
+            .as_ref()
+            .is_some_and(|role_or_tag| *role_or_tag == node.role || *role_or_tag == node.tag);
+        let bonus = if node.interactive && shared > 0.0 { 0.05 } else { 0.0 };
+        shared + bonus + if has_role_or_tag { 0.4 } else { 0.0 }
+    }
+}
