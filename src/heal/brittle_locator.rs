@@ -42,7 +42,8 @@ fn is_generated(name: &str) -> bool {
 
 /// Returns why the locator is likely to break, in words for the user, or `None` if it looks stable.
 pub(crate) fn brittleness(selector: &Selector) -> Option<String> {
-    let (mut positions, mut children) = (0, 0);
+    let mut positions = 0;
+    let mut children = 0;
     let generated = |what: &str, name: &str| {
         is_generated(name).then(|| format!("the {what} {name:?} looks generated"))
     };

@@ -209,7 +209,8 @@ fn without_texts(css: &Css) -> (String, Vec<Matcher>) {
 /// Does the work of `without_texts` for one alternative of a selector list. Only the texts of the
 /// last compound selector are returned, since that one describes the matched element.
 fn chain_without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
-    let (mut selector, mut texts) = (String::new(), Vec::new());
+    let mut selector = String::new();
+    let mut texts = Vec::new();
     for compound in compounds {
         selector.push_str(match compound.combinator {
             Combinator::Descendant => " ",

@@ -52,7 +52,8 @@ pub(super) fn same_name_candidates(
     purpose: Purpose,
     is_wanted: impl Fn(NodeId) -> bool,
 ) -> Vec<MemoryCandidate> {
-    let (tree, old) = (page.tree, &remembered.element);
+    let tree = page.tree;
+    let old = &remembered.element;
     // The tuples are compared in order, so the strongest sign comes first.
     let markup_similarity = |id: NodeId| {
         let new = page.fingerprint_without_place(id);
@@ -112,7 +113,8 @@ pub(in crate::heal) fn identify_remembered(
     purpose: Purpose,
     is_in_scope: impl Fn(NodeId) -> bool,
 ) -> Result<MemoryCandidate, IdentifyFailure> {
-    let (tree, old) = (page.tree, &remembered.element);
+    let tree = page.tree;
+    let old = &remembered.element;
     let difference = |candidate: &MemoryCandidate| {
         place_difference(page, remembered, candidate.node, &candidate.fingerprint)
     };
@@ -208,7 +210,8 @@ fn explain_no_candidate(
     remembered: &Likeness,
     purpose: Purpose,
 ) -> IdentifyFailure {
-    let (tree, old) = (page.tree, &remembered.element);
+    let tree = page.tree;
+    let old = &remembered.element;
     let mut same_name = elements_with_same_name(page, old, purpose);
     same_name.retain(|id| page.kind_of(*id) == old.sort && !is_name_checked(old, purpose));
     let difference = |id: &NodeId| {

@@ -17,7 +17,8 @@ const NEIGHBOURS: usize = 2;
 /// Returns the element's look-alikes, nearest in the tree first, each with its name or icon. No two
 /// of them have the same name.
 pub(super) fn look_alikes(page: &Fingerprinter<'_>, id: NodeId) -> Vec<(NodeId, String)> {
-    let (tree, sort) = (page.tree, page.kind_of(id));
+    let tree = page.tree;
+    let sort = page.kind_of(id);
     let is_alike = |other: &NodeId| {
         let node = tree.node(*other);
         node.visible

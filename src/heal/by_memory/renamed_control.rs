@@ -43,8 +43,9 @@ fn has_taken_its_place(
     effect: Option<&Effect>,
     candidate: &MemoryCandidate,
 ) -> bool {
-    let (old, new, node) =
-        (&remembered.element, &candidate.fingerprint, page.tree.node(candidate.node));
+    let old = &remembered.element;
+    let new = &candidate.fingerprint;
+    let node = page.tree.node(candidate.node);
     old.sort == Sort::Press
         && new.sort == Sort::Press
         && node.visible
@@ -61,7 +62,8 @@ pub(super) fn same_destination(
     remembered: &Likeness,
     effect: Option<&Effect>,
 ) -> Option<NodeId> {
-    let (tree, old) = (page.tree, &remembered.element);
+    let tree = page.tree;
+    let old = &remembered.element;
     if old.href.is_empty() || old.shares_href || effect.is_some_and(|effect| !effect.only_reads()) {
         return None;
     }

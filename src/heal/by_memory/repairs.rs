@@ -14,7 +14,8 @@ impl LocatorConstraints<'_> {
     /// its ancestors. `old` is the remembered element, and `has_twins` says whether it was one of
     /// several alike.
     pub fn repairs(&self, old: &Fingerprint, node: NodeId, has_twins: bool) -> Vec<Repair> {
-        let (tree, last) = (self.tree, self.links.len().saturating_sub(1));
+        let tree = self.tree;
+        let last = self.links.len().saturating_sub(1);
         let is_one_of_many = has_twins || self.is_positional;
         let mut repairs = Vec::new();
         for (at, link) in self.links.iter().enumerate() {

@@ -120,7 +120,8 @@ pub(super) fn choose_among_twins<'c>(
 
 /// Whether the element is in a table row, or in a list item that has other content too.
 fn is_in_row(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> bool {
-    let (tree, own) = (page.tree, page.tree.within(candidate.node));
+    let tree = page.tree;
+    let own = page.tree.within(candidate.node);
     let is_other_content = |id| {
         !own.contains(&id)
             && (tree.node(id).editable

@@ -28,8 +28,9 @@ pub(super) fn is_small_change(old: &str, new: &str) -> bool {
 /// Whether two ids start with the same word and each has a word that the other lacks, as
 /// `export-invoice` and `export-index` do. Words in the element's `name` are not counted as such.
 pub(super) fn is_variant_id(old: &str, new: &str, name: &str) -> bool {
-    let (old, new, name) =
-        (Identifier::parse(old).words, Identifier::parse(new).words, words(name));
+    let old = Identifier::parse(old).words;
+    let new = Identifier::parse(new).words;
+    let name = words(name);
     let has_own_word = |own: &[String], other: &[String]| {
         own.iter().any(|word| !other.contains(word) && !name.contains(word))
     };

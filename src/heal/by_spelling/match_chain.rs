@@ -166,7 +166,8 @@ fn leave_out(
     index: usize,
     target: NodeId,
 ) -> Option<Vec<LocatorEdit>> {
-    let (link, target_link) = (&chain.links[index], chain.links.last()?);
+    let link = &chain.links[index];
+    let target_link = chain.links.last()?;
     let leads_down =
         |link: &ChainLink| matches!(link.combinator, Combinator::Descendant | Combinator::Child);
     let words = words_of_link(link)?;

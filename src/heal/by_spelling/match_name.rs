@@ -113,7 +113,8 @@ fn is_described(tree: &Tree<'_>, id: NodeId, description: &str) -> bool {
     let node = tree.node(id);
     let spelled =
         |text: &str| words(text).iter().map(|word| standard_spelling(word)).collect::<Vec<_>>();
-    let (described, name) = (spelled(description), spelled(&node.name).concat());
+    let described = spelled(description);
+    let name = spelled(&node.name).concat();
     let mut spans = (0..described.len())
         .flat_map(|start| (start + 1..=described.len()).map(move |end| start..end));
     let Some(span) = spans.find(|span| described[span.clone()].concat() == name) else {

@@ -34,7 +34,8 @@ impl<'a> Fingerprinter<'a> {
     /// Computes the element's name from the first of these that has words: its visible text, its
     /// label, a hint such as its title, or the text next to it.
     fn read_name(&self, id: NodeId) -> ElementName {
-        let (tree, node) = (self.tree, self.tree.node(id));
+        let tree = self.tree;
+        let node = self.tree.node(id);
         let takes_value = matches!(self.kind_of(id), Sort::Field | Sort::Choice | Sort::Frame);
         let shown = if takes_value { String::new() } else { self.shown_text(id) };
         let label =
@@ -71,7 +72,8 @@ impl<'a> Fingerprinter<'a> {
     /// Returns the text that an element shows, without badges, hidden parts, text for screen
     /// readers and the options of a `<select>`.
     pub(super) fn shown_text(&self, id: NodeId) -> String {
-        let (tree, node) = (self.tree, self.tree.node(id));
+        let tree = self.tree;
+        let node = self.tree.node(id);
         let inside = tree.within(id);
         if inside.end() - id > LARGEST_NAMED_WHOLE {
             let pieces =
@@ -111,7 +113,8 @@ impl<'a> Fingerprinter<'a> {
     /// such as `drawing:1x9fk2` or `sign:×`, then classes that may name the icon, such as
     /// `fa-trash`. Returns an empty list if the element shows words, or is a form field or a frame.
     pub(super) fn icon_of(&self, id: NodeId) -> Vec<String> {
-        let (tree, node) = (self.tree, self.tree.node(id));
+        let tree = self.tree;
+        let node = self.tree.node(id);
         let name = self.name_of(id);
         let shows_words = !name.text.is_empty() && name.source != NameSource::Hint;
         if shows_words || !matches!(self.kind_of(id), Sort::Press | Sort::Content) {

@@ -105,7 +105,8 @@ fn relevant_siblings(
     container: NodeId,
     target: NodeId,
 ) -> impl Iterator<Item = NodeId> {
-    let (siblings, index) = (page.tree.siblings(container), page.facts[container].index);
+    let siblings = page.tree.siblings(container);
+    let index = page.facts[container].index;
     let (before, after) = (&siblings[..index], siblings.get(index + 1..).unwrap_or_default());
     let is_relevant = move |other: &&NodeId| !is_other_list_item(page, **other, container, target);
     let before = before.iter().rev().take(SIBLINGS_ON_EACH_SIDE).take_while(is_relevant);

@@ -24,7 +24,8 @@ pub(in crate::heal) fn row_of(
     }
     let is_item = |container: &NodeId| {
         let node = tree.node(*container);
-        let (siblings, index) = (tree.siblings(*container), page.facts[*container].index);
+        let siblings = tree.siblings(*container);
+        let index = page.facts[*container].index;
         let adjacent = [index.wrapping_sub(1), index + 1].map(|at| siblings.get(at));
         // A card has no role. It is recognized by an adjacent sibling that has the same control.
         let repeats_control = |other: &NodeId| {
@@ -95,7 +96,8 @@ pub(in crate::heal) fn is_title_of_row(page: &Fingerprinter<'_>, id: NodeId, row
 
 /// Whether the rows around `row` all have the text too, so that it does not distinguish them.
 pub(super) fn is_in_every_row(page: &Fingerprinter<'_>, row: NodeId, text: &str) -> bool {
-    let (tree, index) = (page.tree, page.facts[row].index);
+    let tree = page.tree;
+    let index = page.facts[row].index;
     let near = tree.siblings(row).iter().skip(index.saturating_sub(2)).take(5);
     let has_text =
         |other: &&NodeId| tree.within(**other).any(|inner| tree.node(inner).own_text == text);

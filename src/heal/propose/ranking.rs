@@ -38,7 +38,8 @@ pub(in crate::heal) fn rank_by_similarity(
     purpose: Purpose,
     retouch: Retouch<'_>,
 ) -> Vec<RankedElement> {
-    let (tree, old) = (page.tree, &remembered.element);
+    let tree = page.tree;
+    let old = &remembered.element;
     let is_pressable_or_text = |sort| matches!(sort, Sort::Press | Sort::Content);
     let could_replace = |id: &NodeId| {
         let (node, sort) = (tree.node(*id), page.kind_of(*id));

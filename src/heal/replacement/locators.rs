@@ -26,7 +26,8 @@ pub(in crate::heal) fn replacement_locators(
     id: NodeId,
     request: &Request<'_>,
 ) -> Vec<Offer> {
-    let (tree, purpose) = (page.tree, request.purpose);
+    let tree = page.tree;
+    let purpose = request.purpose;
     let path = Offer::from(Selector::from(Part::locator(&path_to(tree, id))));
     if purpose == Purpose::EnterFrame {
         let css = simple_locators(tree, id, purpose).into_iter().map(|locator| locator.selector);
