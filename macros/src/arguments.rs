@@ -1,4 +1,7 @@
-//! Reads and checks the attribute's arguments.
+//! Parses and validates the arguments of `#[resilient_test(…)]`.
+//!
+//! Each argument overrides a setting for one test. Its value is turned into an expression that
+//! gives the setting as a `String`, which the library parses when the test runs.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -7,7 +10,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprLit, Lit, Result, Token};
 
-/// Each argument, and how its value is read.
+/// The name of each argument, and the function that reads its value.
 const ARGUMENTS: &[(&str, Reader)] = &[
     ("base_url", base_url),
     ("viewport", viewport),
@@ -44,6 +47,7 @@ const ARGUMENTS: &[(&str, Reader)] = &[
 ];
 const HEAL_MODES: [&str; 3] = ["on", "strict", "off"];
 
+/// One argument of the attribute.
 pub struct Argument {
     pub name: String,
     /// An expression that gives the setting as a `String`.
@@ -53,7 +57,8 @@ pub struct Argument {
 pub fn parse(tokens: TokenStream) -> Result<Vec<Argument>> {
     let mut arguments: Vec<Argument> = Vec::new();
     for argument in Punctuated::<Expr, Token![,]>::parse_terminated.parse2(tokens)? {
-        // A name with a dot reads as a field.
+        // A name with a dot, such as `page_errors.fail`, is parsed as a field access, so the name
+        // may be any expression.
         let (path, value) = match &argument {
             Expr::Assign(pair) => (&*pair.left, Some(&*pair.right)),
             Expr::Call(call) => (&*call.func, None),
@@ -61,7 +66,10 @@ pub fn parse(tokens: TokenStream) -> Result<Vec<Argument>> {
         };
         let name = quote!(#path).to_string().replace(' ', "");
         let Some((_, read)) = ARGUMENTS.iter().find(|(known, _)| *known == name) else {
-            let message = format!("unknown argument `{name}`; did you mean `{}`?", nearest(&name));
+            let message = format!(
+                "unknown argument `{name}`; did you mean `{}`?",
+                most_similar_argument(&name)
+            );
             return Err(Error::new_spanned(path, message));
         };
         if arguments.iter().any(|argument| argument.name == name) {
@@ -79,12 +87,13 @@ pub fn parse(tokens: TokenStream) -> Result<Vec<Argument>> {
     Ok(arguments)
 }
 
-type Reader = fn(&Expr) -> Checked;
+type Reader = fn(&Expr) -> ReadResult;
 
-/// What the value should have been, if it is wrong.
-type Checked = std::result::Result<TokenStream, String>;
+/// The expression that gives a value as a `String`. The error describes what the value should have
+/// been, and completes the sentence "`name` must be …".
+type ReadResult = std::result::Result<TokenStream, String>;
 
-/// A value that came through a `macro_rules!` macro is wrapped in an invisible group.
+/// Removes the invisible groups around a value that was passed through a `macro_rules!` macro.
 fn ungrouped(value: &Expr) -> &Expr {
     match value {
         Expr::Group(group) => ungrouped(&group.expr),
@@ -106,32 +115,35 @@ fn string(value: &Expr) -> Option<String> {
     }
 }
 
-fn owned(text: &str) -> TokenStream {
+fn string_expression(text: &str) -> TokenStream {
     quote!(::std::string::String::from(#text))
 }
 
-fn base_url(value: &Expr) -> Checked {
+fn base_url(value: &Expr) -> ReadResult {
     if literal(value).is_some() && !string(value).is_some_and(|url| url.contains("://")) {
         return Err("a whole URL such as \"http://localhost:3000\"".to_owned());
     }
     text(value)
 }
 
-/// Any expression that can be shown. The test checks it when it runs.
-fn text(value: &Expr) -> Checked {
+/// Accepts any expression that implements `ToString`. The value is validated when the test runs.
+fn text(value: &Expr) -> ReadResult {
     Ok(quote_spanned!(value.span()=> ::std::string::ToString::to_string(&#value)))
 }
 
-fn list(value: &Expr) -> Checked {
+fn list(value: &Expr) -> ReadResult {
     list_of(value, text)
 }
 
-/// A comma would split a pattern in two, so it becomes a wildcard.
-fn patterns(value: &Expr) -> Checked {
+/// Reads a list of patterns. The list is passed on joined by commas, so a comma within a pattern is
+/// replaced with the wildcard `*`.
+fn patterns(value: &Expr) -> ReadResult {
     list_of(value, |pattern| text(pattern).map(|text| quote!(#text.replace(',', "*"))))
 }
 
-fn list_of(value: &Expr, read: Reader) -> Checked {
+/// Reads each item of an array or a tuple with `read`, and joins the items with commas. Any other
+/// expression is read as a single item.
+fn list_of(value: &Expr, read: Reader) -> ReadResult {
     let items = match value {
         Expr::Array(array) => &array.elems,
         Expr::Tuple(tuple) => &tuple.elems,
@@ -141,21 +153,21 @@ fn list_of(value: &Expr, read: Reader) -> Checked {
     Ok(quote!(<[::std::string::String]>::join(&[#(#items),*], ",")))
 }
 
-fn flag(value: &Expr) -> Checked {
+fn flag(value: &Expr) -> ReadResult {
     match literal(value) {
         Some(Lit::Bool(_)) | None => text(value),
         _ => Err("true or false".to_owned()),
     }
 }
 
-fn count(value: &Expr) -> Checked {
+fn count(value: &Expr) -> ReadResult {
     match literal(value) {
         Some(Lit::Int(_)) | None => text(value),
         _ => Err("a whole number".to_owned()),
     }
 }
 
-fn viewport(value: &Expr) -> Checked {
+fn viewport(value: &Expr) -> ReadResult {
     let number = |side: &Expr| match literal(side) {
         Some(Lit::Int(number)) => number.base10_digits().to_owned(),
         _ => String::new(),
@@ -171,27 +183,28 @@ fn viewport(value: &Expr) -> Checked {
             "a size such as \"1280x720\" or (1280, 720), with sides from 1 to 16384".to_owned()
         );
     }
-    Ok(owned(&sides.join("x")))
+    Ok(string_expression(&sides.join("x")))
 }
 
-fn duration(value: &Expr) -> Checked {
+fn duration(value: &Expr) -> ReadResult {
     let is_duration =
         |text: &String| humantime::parse_duration(text).is_ok_and(|duration| !duration.is_zero());
     let text = string(value).filter(is_duration);
-    text.map(|text| owned(&text))
+    text.map(|text| string_expression(&text))
         .ok_or_else(|| "a duration in quotes, such as \"5s\" or \"500ms\"".to_owned())
 }
 
-fn heal(value: &Expr) -> Checked {
+fn heal(value: &Expr) -> ReadResult {
     match (literal(value), string(value)) {
-        (Some(Lit::Bool(flag)), _) => Ok(owned(if flag.value { "on" } else { "off" })),
-        (_, Some(mode)) if HEAL_MODES.contains(&mode.as_str()) => Ok(owned(&mode)),
+        (Some(Lit::Bool(flag)), _) => Ok(string_expression(if flag.value { "on" } else { "off" })),
+        (_, Some(mode)) if HEAL_MODES.contains(&mode.as_str()) => Ok(string_expression(&mode)),
         _ => Err("\"on\", \"strict\" or \"off\"".to_owned()),
     }
 }
 
-fn nearest(given: &str) -> &'static str {
-    let likeness = |name: &str| strsim::jaro_winkler(given, name);
+/// Returns the known argument whose name is most like `given`, for "did you mean".
+fn most_similar_argument(given: &str) -> &'static str {
+    let similarity = |name: &str| strsim::jaro_winkler(given, name);
     let names = ARGUMENTS.iter().map(|(name, _)| *name);
-    names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+    names.max_by(|a, b| similarity(a).total_cmp(&similarity(b))).unwrap_or_default()
 }

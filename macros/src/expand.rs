@@ -1,4 +1,5 @@
-//! Writes the plain `#[test]` that hands the user's function to the runner.
+//! Generates the code for `#[resilient_test]`: a plain `#[test]` function that contains the user's
+//! async function and passes it to the library's runner.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -10,18 +11,20 @@ use crate::function::TestFunction;
 use crate::snapshots;
 
 pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
-    let TestFunction { mut item, is_ours, is_marked, expected_panic } = function;
+    let TestFunction { mut item, is_our_fixture, has_test_attribute, expected_panic } = function;
     let attributes = std::mem::take(&mut item.attrs);
     let visibility = std::mem::replace(&mut item.vis, syn::Visibility::Inherited);
-    let Inputs { outer, reused, set_up, forwarded } = forward_inputs(&mut item, &is_ours);
+    let Inputs { outer, rstest_names, set_up, forwarded } =
+        forward_inputs(&mut item, &is_our_fixture);
     let name = item.sig.ident.clone();
-    // `#![…]` within the body stays there; all others are about the test.
+    // Inner attributes (`#![…]`) stay in the user's function. All others move to the generated
+    // test.
     let (inner_attributes, attributes): (Vec<_>, Vec<_>) = attributes
         .into_iter()
         .partition(|attribute| matches!(attribute.style, syn::AttrStyle::Inner(_)));
     item.attrs = inner_attributes;
 
-    let mark = (!is_marked).then(|| quote!(#[::core::prelude::v1::test]));
+    let test_attribute = (!has_test_attribute).then(|| quote!(#[::core::prelude::v1::test]));
     let (run, expected, output) = match expected_panic {
         Some(text) => {
             let text = text.map(|text| text.value()).unwrap_or_default();
@@ -33,6 +36,7 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
         }
     };
     let settings = arguments.iter().map(|Argument { name, text }| quote!((#name, #text)));
+    // The call gets the span of the return type, so that an error about that type points there.
     let returned = match &item.sig.output {
         ReturnType::Type(_, returned) => returned.span(),
         ReturnType::Default => name.span(),
@@ -43,18 +47,19 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
         ::mendwright::__private::Outcome::into_result(#called(#(#forwarded),*).await)
     };
 
-    let item = snapshots::report_calls(quote!(#item));
+    let item = snapshots::wrap_snapshot_calls(quote!(#item));
 
     quote! {
-        #mark
+        #test_attribute
         #(#attributes)*
         #visibility fn #name(#(#outer),*) #output {
-            // Under its own name, since insta names snapshots after the enclosing function.
+            // The user's function keeps its name, since insta names snapshots after the enclosing
+            // function.
             #[deny(unused_must_use)]
             #item
 
             ::mendwright::__accept_headful_flag!();
-            #(let mut #reused = ::mendwright::__private::Reusable(::core::option::Option::Some(#reused));)*
+            #(let mut #rstest_names = ::mendwright::__private::Reusable(::core::option::Option::Some(#rstest_names));)*
             ::mendwright::__private::#run(
                 ::mendwright::__private::Test {
                     path: ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name)),
@@ -65,7 +70,7 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
                 |__try| {
                     #[allow(unused_imports)]
                     use ::mendwright::__private::{Cloned as _, Moved as _};
-                    #(let #reused = (&mut #reused).for_try(&__try);)*
+                    #(let #rstest_names = (&mut #rstest_names).for_try(&__try);)*
                     ::std::boxed::Box::pin(async move {
                         #(#set_up)*
                         __try.begin();
@@ -77,34 +82,40 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
     }
 }
 
+/// The code that supplies the arguments of the user's function.
 #[derive(Default)]
 struct Inputs {
-    /// The outer function's arguments, which rstest fills in, and their names.
+    /// The parameters of the generated test function, which rstest fills in.
     outer: Vec<FnArg>,
-    reused: Vec<Ident>,
-    /// A statement for each fixture.
+    /// The names of those parameters. Their values are cloned for each retry where possible.
+    rstest_names: Vec<Ident>,
+    /// For each Mendwright fixture, the statement that creates it.
     set_up: Vec<TokenStream>,
-    /// The arguments of the inner call.
+    /// The arguments with which the user's function is called.
     forwarded: Vec<Ident>,
 }
 
-fn forward_inputs(item: &mut syn::ItemFn, is_ours: &[bool]) -> Inputs {
-    let (mut inputs, attempt) = (Inputs::default(), format_ident!("__try"));
+/// Decides where each argument of the user's function comes from, and takes the attributes off its
+/// parameters.
+fn forward_inputs(item: &mut syn::ItemFn, is_our_fixture: &[bool]) -> Inputs {
+    let mut inputs = Inputs::default();
+    let attempt = format_ident!("__try");
     for (index, input) in item.sig.inputs.iter_mut().enumerate() {
         let FnArg::Typed(input) = input else { continue };
-        let (attributes, ty) = (std::mem::take(&mut input.attrs), &input.ty);
+        let attributes = std::mem::take(&mut input.attrs);
+        let ty = &input.ty;
         // rstest finds a fixture by the argument's name.
         let name = match &*input.pat {
-            Pat::Ident(pattern) if !is_ours[index] => pattern.ident.clone(),
+            Pat::Ident(pattern) if !is_our_fixture[index] => pattern.ident.clone(),
             _ => format_ident!("__argument_{index}"),
         };
-        if is_ours[index] {
+        if is_our_fixture[index] {
             inputs
                 .set_up
                 .push(quote_spanned!(ty.span()=> let #name = #attempt.get::<#ty>().await?;));
         } else {
             inputs.outer.push(syn::parse_quote!(#(#attributes)* #name: #ty));
-            inputs.reused.push(name.clone());
+            inputs.rstest_names.push(name.clone());
         }
         inputs.forwarded.push(name);
     }

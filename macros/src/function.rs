@@ -1,4 +1,4 @@
-//! Reads and checks the function that the attribute is on.
+//! Parses and validates the function that `#[resilient_test]` is on.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
@@ -6,16 +6,19 @@ use syn::{
     Attribute, Error, FnArg, Item, ItemFn, LitStr, Meta, MetaNameValue, PatType, Result, Type,
 };
 
-/// Crates whose test attribute brings a runtime of its own.
+/// The crates whose test attribute starts an async runtime, which would conflict with Mendwright's.
 const RUNTIMES: [&str; 6] = ["tokio", "async_std", "actix_web", "actix_rt", "sqlx", "smol_potat"];
 
 pub struct TestFunction {
     pub item: ItemFn,
-    /// For each argument, whether it is a fixture of ours, rather than rstest's to supply.
-    pub is_ours: Vec<bool>,
-    /// Another attribute marks it as a test, and a second mark would run it twice.
-    pub is_marked: bool,
-    /// With `#[should_panic]`, `Some` of the text that the panic must hold, if that is given.
+    /// For each argument, true if Mendwright supplies it as a fixture, and false if rstest supplies
+    /// it.
+    pub is_our_fixture: Vec<bool>,
+    /// True if another attribute already makes the function a test. Adding `#[test]` would then run
+    /// it twice.
+    pub has_test_attribute: bool,
+    /// `None` without `#[should_panic]`. With it, `Some` of the text that the panic message must
+    /// contain, if the attribute gives one.
     pub expected_panic: Option<Option<LitStr>>,
 }
 
@@ -46,16 +49,16 @@ impl TestFunction {
             ));
         }
         let has_rstest = item.attrs.iter().any(|attribute| is_named(attribute, "rstest"));
-        let is_ours = sort_arguments(&item, has_rstest)?;
-        let is_marked =
+        let is_our_fixture = classify_arguments(&item, has_rstest)?;
+        let has_test_attribute =
             has_rstest || item.attrs.iter().any(|attribute| is_named(attribute, "test"));
         let should_panic = item.attrs.iter().find(|attribute| is_named(attribute, "should_panic"));
         let expected_panic = should_panic.map(expected_text);
-        Ok(Self { item, is_ours, is_marked, expected_panic })
+        Ok(Self { item, is_our_fixture, has_test_attribute, expected_panic })
     }
 }
 
-/// The text of `#[should_panic(expected = "…")]` or `#[should_panic = "…"]`.
+/// Returns the text of `#[should_panic(expected = "…")]` or `#[should_panic = "…"]`.
 fn expected_text(attribute: &Attribute) -> Option<LitStr> {
     let value = match &attribute.meta {
         Meta::NameValue(pair) => pair.value.clone(),
@@ -68,6 +71,8 @@ fn is_named(attribute: &Attribute, name: &str) -> bool {
     attribute.path().segments.last().is_some_and(|last| last.ident == name)
 }
 
+/// Returns whether the attribute is the `test` attribute of one of these crates, like
+/// `#[tokio::test]`.
 fn is_from(attribute: &Attribute, crates: &[&str]) -> bool {
     let first = attribute.path().segments.first();
     is_named(attribute, "test")
@@ -85,9 +90,11 @@ fn check_attribute(attribute: &Attribute) -> Result<()> {
     Err(Error::new_spanned(attribute, problem))
 }
 
-fn sort_arguments(item: &ItemFn, has_rstest: bool) -> Result<Vec<bool>> {
+/// Validates the arguments, and returns for each whether Mendwright supplies it. Without rstest it
+/// supplies all. With rstest it supplies the page and the arguments marked `#[fixture]`.
+fn classify_arguments(item: &ItemFn, has_rstest: bool) -> Result<Vec<bool>> {
     let mut has_page = false;
-    let sort = |input: &FnArg| {
+    let classify = |input: &FnArg| {
         let FnArg::Typed(PatType { ty, attrs, .. }) = input else {
             return Err(Error::new_spanned(input, "a #[resilient_test] cannot take `self`"));
         };
@@ -95,14 +102,18 @@ fn sort_arguments(item: &ItemFn, has_rstest: bool) -> Result<Vec<bool>> {
             Type::Reference(reference) if is_page(&reference.elem) => {
                 Err(Error::new_spanned(ty, "take the page by value: `page: Page`"))
             }
-            _ if is_page(ty) && std::mem::replace(&mut has_page, true) => Err(Error::new_spanned(
+            _ if is_page(ty) && has_page => Err(Error::new_spanned(
                 input,
                 "a #[resilient_test] takes one `Page`; for another, take `browser: Browser`",
             )),
-            _ => Ok(!has_rstest || is_page(ty) || attrs.iter().any(|it| is_named(it, "fixture"))),
+            _ if is_page(ty) => {
+                has_page = true;
+                Ok(true)
+            }
+            _ => Ok(!has_rstest || attrs.iter().any(|attribute| is_named(attribute, "fixture"))),
         }
     };
-    item.sig.inputs.iter().map(sort).collect()
+    item.sig.inputs.iter().map(classify).collect()
 }
 
 fn is_page(ty: &Type) -> bool {
@@ -113,7 +124,8 @@ fn is_page(ty: &Type) -> bool {
     }
 }
 
-/// The item without the attributes that would add errors of their own to ours.
+/// Returns the function without its test attributes. The function is emitted beside a compile
+/// error, where those attributes would cause further errors.
 pub fn without_test_attributes(tokens: TokenStream) -> TokenStream {
     let Ok(mut item) = syn::parse2::<ItemFn>(tokens.clone()) else { return tokens };
     let names = ["test", "resilient_test", "should_panic", "ignore"];

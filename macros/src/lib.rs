@@ -43,7 +43,7 @@ pub fn resilient_test(arguments: TokenStream, item: TokenStream) -> TokenStream 
     let expansion = arguments::parse(arguments.into()).and_then(|arguments| {
         Ok(expand::test(&arguments, function::TestFunction::parse(item.clone())?))
     });
-    // The function is kept beside an error, so that an editor can still complete within it.
+    // On an error the function is still emitted, so that an editor can offer completions within it.
     let keep_function = |error: syn::Error| {
         let error = error.into_compile_error();
         let item = function::without_test_attributes(item);

@@ -1,5 +1,8 @@
-//! Reports the unnamed and inline insta snapshots in a test's body to the library, which keeps their
-//! names apart from those of page snapshots, and the same in every try.
+//! Wraps the unnamed and inline insta snapshot assertions in a test's body in calls to the library.
+//!
+//! insta numbers the unnamed snapshots of a test with a counter. The library needs to know of each
+//! such assertion, so that its name does not collide with that of a page snapshot, and stays the
+//! same when the test is retried.
 
 use proc_macro2::{Group, Ident, Spacing, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
@@ -19,8 +22,9 @@ const TEXT_MACROS: [&str; 9] = [
     "assert_toml_snapshot",
 ];
 
-/// Works on tokens, so that it also finds a call within another macro, such as `with_settings!`.
-pub fn report_calls(tokens: TokenStream) -> TokenStream {
+/// Returns the tokens with each snapshot assertion wrapped. This works on tokens and not on a
+/// syntax tree, so that it also finds an assertion within another macro, such as `with_settings!`.
+pub fn wrap_snapshot_calls(tokens: TokenStream) -> TokenStream {
     let mut output = Vec::new();
     for token in tokens {
         let TokenTree::Group(group) = token else {
@@ -28,17 +32,18 @@ pub fn report_calls(tokens: TokenStream) -> TokenStream {
             continue;
         };
         let name = called_macro(&output).unwrap_or_default();
-        // insta numbers nothing in this block.
+        // insta does not number the snapshots within `allow_duplicates!`, so they stay as they are.
         if name == "allow_duplicates" {
             output.push(group.into());
         } else if is_snapshot_macro(&name) {
             let path = output.split_off(start_of_path(&output));
-            let call = reported_call(&path, &name, &group);
+            let call = wrapped_call(&path, &name, &group);
             output.extend(call.unwrap_or_else(|| quote!(#(#path)* #group)));
-        } else if names_a_macro(&group) {
-            output.push(with_tokens(&group, report_calls(group.stream())).into());
+        } else if contains_snapshot_macro(&group) {
+            output.push(with_tokens(&group, wrap_snapshot_calls(group.stream())).into());
         } else {
-            // A group that is made anew has one span for both of its brackets, which blurs errors.
+            // Keep the original group. A rebuilt group has one span for both of its brackets, which
+            // makes compile errors less precise.
             output.push(group.into());
         }
     }
@@ -49,9 +54,9 @@ fn is_snapshot_macro(name: &str) -> bool {
     name == BINARY_MACRO || TEXT_MACROS.contains(&name)
 }
 
-fn names_a_macro(group: &Group) -> bool {
+fn contains_snapshot_macro(group: &Group) -> bool {
     group.stream().into_iter().any(|token| match token {
-        TokenTree::Group(inner) => names_a_macro(&inner),
+        TokenTree::Group(inner) => contains_snapshot_macro(&inner),
         TokenTree::Ident(name) => is_snapshot_macro(&name.to_string()),
         _ => false,
     })
@@ -61,7 +66,7 @@ fn is_punct(token: &TokenTree, sign: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
 }
 
-/// The name of the macro, if `tokens` end with `name!`.
+/// Returns the name of the macro, if `tokens` end with `name!`.
 fn called_macro(tokens: &[TokenTree]) -> Option<String> {
     match tokens {
         [.., TokenTree::Ident(name), bang] if is_punct(bang, '!') => Some(name.to_string()),
@@ -69,7 +74,7 @@ fn called_macro(tokens: &[TokenTree]) -> Option<String> {
     }
 }
 
-/// Where the path begins, in tokens that end with `path::name!`.
+/// Returns the index at which the macro's path begins, in tokens that end with `path::name!`.
 fn start_of_path(tokens: &[TokenTree]) -> usize {
     let mut start = tokens.len() - 2;
     while let [.., TokenTree::Punct(first), second] = &tokens[..start]
@@ -86,44 +91,54 @@ fn start_of_path(tokens: &[TokenTree]) -> usize {
     start
 }
 
-/// Keeps the group's span, from which insta takes the line of a snapshot.
+/// Returns a group like `group` with other contents. It keeps the span, from which insta takes the
+/// line of a snapshot.
 fn with_tokens(group: &Group, tokens: TokenStream) -> Group {
     let mut changed = Group::new(group.delimiter(), tokens);
     changed.set_span(group.span());
     changed
 }
 
-/// `None` for a snapshot that has a name, and for a macro of another module than `insta`.
-fn reported_call(path: &[TokenTree], name: &str, arguments: &Group) -> Option<TokenStream> {
+/// Returns the wrapped form of one snapshot assertion. Returns `None` for a snapshot that has a
+/// name, and for a macro whose path names a module other than `insta`.
+fn wrapped_call(path: &[TokenTree], name: &str, arguments: &Group) -> Option<TokenStream> {
     if matches!(path, [.., TokenTree::Ident(module), _, _, _, _] if module != "insta") {
         return None;
     }
-    let (library, module) = (quote!(::mendwright::__private), quote!(::core::module_path!()));
+    let library = quote!(::mendwright::__private);
+    let module = quote!(::core::module_path!());
     let mut tokens = arguments.stream().into_iter();
+    // An `@` starts the expected text of an inline snapshot, which only needs to be counted.
     if tokens.any(|token| is_punct(&token, '@')) {
         return Some(quote!({
             #library::count_inline_snapshot(#module, || ());
             #(#path)* #arguments;
         }));
     }
-    let [chosen, held] = ["name", "value"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [snapshot_name, bound_value] =
+        ["name", "value"].map(|name| Ident::new(name, Span::mixed_site()));
+    // The assertion is rewritten to take its name from the library. The original text of the
+    // value's expression is passed too, since insta stores that text in the snapshot file.
     let written = arguments.stream();
     let (evaluated, named) = if name == BINARY_MACRO {
         let (extension, value) = unnamed_binary.parse2(arguments.stream()).ok()?;
-        let name = quote!(&(#chosen.unwrap_or_default() + #extension));
-        (quote!(#value), quote!(#name, #held, ::mendwright::__argument_text!(second: #written)))
+        let name = quote!(&(#snapshot_name.unwrap_or_default() + #extension));
+        (
+            quote!(#value),
+            quote!(#name, #bound_value, ::mendwright::__argument_text!(second: #written)),
+        )
     } else {
         let (value, redactions) = unnamed_text.parse2(arguments.stream()).ok()?;
         let redactions = redactions.iter();
         let text = quote!(::mendwright::__argument_text!(first: #written));
-        (quote!(&(#value)), quote!(#chosen, #held, #(#redactions,)* #text))
+        (quote!(&(#value)), quote!(#snapshot_name, #bound_value, #(#redactions,)* #text))
     };
     let named = with_tokens(arguments, named);
     let file = quote_spanned!(arguments.span()=> ::core::file!());
-    // The value is evaluated outside of the closure, since it may hold an `.await` or a `?`.
+    // The value is evaluated outside the closure, since its expression may contain `.await` or `?`.
     Some(quote!({
         match #evaluated {
-            #held => #library::assert_unnamed_snapshot(#module, #file, |#chosen| {
+            #bound_value => #library::assert_unnamed_snapshot(#module, #file, |#snapshot_name| {
                 #(#path)* #named;
             }),
         }
@@ -141,7 +156,7 @@ fn unnamed_text(input: ParseStream<'_>) -> syn::Result<(Expr, Option<TokenStream
     let dots: Option<Token![..]> = input.parse()?;
     let redactions: Group = input.parse()?;
     input.parse::<Option<Token![,]>>()?;
-    // Without a `=>`, the block is the value of a snapshot that has a name.
+    // Redactions contain `=>`. A block without one is the value, so the first argument was a name.
     let tokens = Vec::from_iter(redactions.stream());
     match tokens.windows(2).any(|pair| is_punct(&pair[0], '=') && is_punct(&pair[1], '>')) {
         true => Ok((value, Some(quote!(#keyword #dots #redactions)))),
@@ -165,8 +180,8 @@ fn unnamed_binary(input: ParseStream<'_>) -> syn::Result<(String, Expr)> {
 mod tests {
     use super::*;
 
-    fn reported(source: &str) -> String {
-        report_calls(source.parse().unwrap()).to_string().replace(' ', "")
+    fn wrapped(source: &str) -> String {
+        wrap_snapshot_calls(source.parse().unwrap()).to_string().replace(' ', "")
     }
 
     #[test]
@@ -180,7 +195,7 @@ mod tests {
             "insta::allow_duplicates!{assert_snapshot!(value);}",
             "assert_snapshot!();",
         ] {
-            assert_eq!(reported(source), source);
+            assert_eq!(wrapped(source), source);
         }
     }
 
@@ -188,7 +203,7 @@ mod tests {
     fn an_unnamed_snapshot_keeps_its_redactions() {
         for redactions in [r#"{".id"=>"[id]"}"#, r#"match..{".id"=>"[id]"}"#] {
             let call =
-                reported(&format!("::insta::assert_json_snapshot!(f::<A,B>(),{redactions},)"));
+                wrapped(&format!("::insta::assert_json_snapshot!(f::<A,B>(),{redactions},)"));
             let named = format!("{{::insta::assert_json_snapshot!(name,value,{redactions},");
             assert!(call.starts_with("{match&(f::<A,B>())") && call.contains(&named), "{call}");
         }
