@@ -1,4 +1,4 @@
-//! The words that `test` and `mend` pass on to Cargo.
+//! Reads the command-line arguments that the `test` and `mend` commands pass on to Cargo.
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
@@ -6,29 +6,33 @@ use std::path::PathBuf;
 use crate::error::Result;
 use crate::workspace::Workspace;
 
-/// Removes a flag of ours, and says whether it was there.
-pub fn take_flag(words: &mut Vec<OsString>, flag: &str) -> bool {
-    words.extract_if(.., |word| word == flag).count() > 0
+/// Removes every occurrence of `flag`, a flag of this command that Cargo does not know. Returns
+/// whether the flag was there.
+pub fn take_flag(arguments: &mut Vec<OsString>, flag: &str) -> bool {
+    arguments.extract_if(.., |argument| argument == flag).count() > 0
 }
 
-/// The workspace that Cargo works on when it is given these words.
-pub fn workspace(words: &[OsString]) -> Result<Workspace> {
-    let (manifest, target) = (option(words, "--manifest-path"), option(words, "--target-dir"));
+/// Finds the workspace that Cargo works on when it is given these arguments.
+pub fn workspace(arguments: &[OsString]) -> Result<Workspace> {
+    let (manifest, target) =
+        (option(arguments, "--manifest-path"), option(arguments, "--target-dir"));
     Workspace::find_with_target(manifest.as_deref(), target.as_deref())
 }
 
-/// The words for Cargo itself, and those after `--` for the test harness.
-pub fn split(words: &[OsString]) -> (&[OsString], &[OsString]) {
-    match words.iter().position(|word| word == "--") {
-        Some(at) => (&words[..at], &words[at + 1..]),
-        None => (words, &[]),
+/// Splits the arguments at `--` into those for Cargo itself and those for the test harness.
+pub fn split(arguments: &[OsString]) -> (&[OsString], &[OsString]) {
+    match arguments.iter().position(|argument| argument == "--") {
+        Some(at) => (&arguments[..at], &arguments[at + 1..]),
+        None => (arguments, &[]),
     }
 }
 
-/// The value of one of Cargo's options.
-fn option(words: &[OsString], name: &str) -> Option<PathBuf> {
-    let words: Vec<&OsStr> = split(words).0.iter().map(|it| &**it).collect();
-    let apart = words.windows(2).find(|pair| pair[0] == name).map(|pair| pair[1].into());
-    let joined = |word: &&OsStr| Some(word.to_str()?.strip_prefix(name)?.strip_prefix('=')?.into());
-    apart.or_else(|| words.iter().find_map(joined))
+/// Returns the value of Cargo's option `name`, written as `name value` or as `name=value`.
+fn option(arguments: &[OsString], name: &str) -> Option<PathBuf> {
+    let arguments: Vec<&OsStr> = split(arguments).0.iter().map(|argument| &**argument).collect();
+    let as_two_arguments =
+        arguments.windows(2).find(|pair| pair[0] == name).map(|pair| pair[1].into());
+    let as_name_equals_value =
+        |argument: &&OsStr| Some(argument.to_str()?.strip_prefix(name)?.strip_prefix('=')?.into());
+    as_two_arguments.or_else(|| arguments.iter().find_map(as_name_equals_value))
 }

@@ -1,4 +1,5 @@
-//! `doctor`: tries out the settings, the browser, the display and the model.
+//! The `doctor` command: checks the settings, the browser, the display and the AI model, and prints
+//! one line for each.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -6,13 +7,13 @@ use std::path::Path;
 use anstyle::Style;
 use mendwright::__private::{Checkup, CommandSettings};
 
-use crate::Outcome;
 use crate::error::{Error, Result};
-use crate::terminal::{BAD, CAUTION, GOOD, several_lines, shown};
+use crate::outcome::Outcome;
+use crate::terminal::{BAD, CAUTION, GOOD, display_path, safe_lines};
 use crate::workspace::{Workspace, settings_folder};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct DoctorOptions {
     /// The package whose settings to use [default: the one in this folder]
     #[arg(long, short, value_name = "NAME")]
     package: Option<String>,
@@ -21,16 +22,18 @@ pub struct Options {
     ask_model: bool,
 }
 
-const FINE: (Style, &str) = (GOOD, "ok");
+// The verdicts that a line can start with, each with its style.
+const PASSED: (Style, &str) = (GOOD, "ok");
 const NOTE: (Style, &str) = (CAUTION, "note");
 const FAULT: (Style, &str) = (BAD, "fault");
 
-fn tell((style, verdict): (Style, &str), subject: &str, text: &str) -> io::Result<()> {
-    let text = several_lines(text.trim_end()).replace('\n', &format!("\n{:15}", ""));
+/// Prints the result of one check. Further lines of `text` are indented to line up with its first.
+fn print_check((style, verdict): (Style, &str), subject: &str, text: &str) -> io::Result<()> {
+    let text = safe_lines(text.trim_end()).replace('\n', &format!("\n{:15}", ""));
     writeln!(anstream::stdout(), "{style}{verdict:5}{style:#} {subject:8} {text}")
 }
 
-pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
+pub fn run(options: &DoctorOptions, manifest: Option<&Path>) -> Result<Outcome> {
     let folder = match &options.package {
         Some(name) => Workspace::find(manifest)?.package(Some(name), None)?.folder().to_owned(),
         None => settings_folder(manifest)?,
@@ -38,27 +41,36 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
     let settings = match CommandSettings::of(&folder) {
         Ok(settings) => settings,
         Err(problem) => {
-            tell(FAULT, "settings", &problem)?;
+            print_check(FAULT, "settings", &problem)?;
             return Ok(Outcome::WorkLeft);
         }
     };
-    let files = Vec::from_iter(settings.files.iter().map(|file| shown(file).to_string()));
+    let files = Vec::from_iter(settings.files.iter().map(|file| display_path(file).to_string()));
     match files.is_empty() {
-        true => tell(FINE, "settings", "no mendwright.toml, so the defaults")?,
-        false => tell(FINE, "settings", &files.join(", then "))?,
+        true => print_check(PASSED, "settings", "no mendwright.toml, so the defaults")?,
+        false => print_check(PASSED, "settings", &files.join(", then "))?,
     }
 
-    let (checkup, mut outcome) = (Checkup::of(&folder).map_err(Error::Settings)?, Outcome::Done);
-    let mut judge = |subject, is_needed, found: std::result::Result<String, String>| match found {
-        Ok(found) => tell(FINE, subject, &found),
-        Err(problem) if is_needed => {
-            outcome = Outcome::WorkLeft;
-            tell(FAULT, subject, &problem)
-        }
-        Err(problem) => tell(NOTE, subject, &problem),
+    let doctor = Checkup::of(&folder).map_err(Error::Settings)?;
+    let mut has_fault = print_result("browser", doctor.browser(), FAULT)?;
+    // A display is only needed to show the browser's window.
+    let if_no_display = if settings.headful { FAULT } else { NOTE };
+    has_fault |= print_result("display", doctor.display(), if_no_display)?;
+    has_fault |= print_result("model", doctor.model(options.ask_model), FAULT)?;
+    Ok(if has_fault { Outcome::WorkLeft } else { Outcome::Done })
+}
+
+/// Prints what a check found, with the verdict `if_failed` for a failure. Returns whether the
+/// printed verdict is a fault.
+fn print_result(
+    subject: &str,
+    result: std::result::Result<String, String>,
+    if_failed: (Style, &str),
+) -> io::Result<bool> {
+    let (verdict, text) = match result {
+        Ok(found) => (PASSED, found),
+        Err(problem) => (if_failed, problem),
     };
-    judge("browser", true, checkup.browser())?;
-    judge("display", settings.headful, checkup.display())?;
-    judge("model", true, checkup.model(options.ask_model))?;
-    Ok(outcome)
+    print_check(verdict, subject, &text)?;
+    Ok(verdict == FAULT)
 }

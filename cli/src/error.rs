@@ -1,4 +1,4 @@
-//! Why a command could not run.
+//! The errors that keep a command from running. `main` prints the message and exits with code 2.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ pub enum Error {
     #[error("{path}: {source}")]
     File { path: PathBuf, source: io::Error },
     #[error("{0} was edited during the review, so nothing was changed. Run its tests again")]
-    Edited(PathBuf),
+    EditedDuringReview(PathBuf),
     #[error(
         "the review's changes are not all made: {problem}. Once that is mended, `cargo mendwright accept` or `review` makes the rest. To give them up, delete {journal}"
     )]
@@ -46,7 +46,7 @@ pub enum Error {
     )]
     HistoryUnavailable { path: PathBuf, problem: String },
     #[error("a later release wrote {0}. Update cargo-mendwright")]
-    LaterHistory(PathBuf),
+    NewerHistory(PathBuf),
     #[error(
         "{0} is no age identity. It should hold a line that starts with AGE-SECRET-KEY-, as `age-keygen` writes it"
     )]
@@ -58,15 +58,15 @@ pub enum Error {
     #[error("{url} cannot be fetched: {problem}. Check the connection, or set `install.mirror`")]
     Download { url: String, problem: String },
     #[error("the browser was fetched but does not start, and was not kept: {0}")]
-    Unusable(String),
+    NewBrowserFails(String),
     #[error(
         "the browser is installed, but does not start: {0}\n  If its files are damaged, --force fetches it again."
     )]
-    InstalledUnusable(String),
+    InstalledBrowserFails(String),
     #[error(
         "Chrome for Testing is not built for this kind of machine. Install your system's own Chromium"
     )]
-    NoBuild,
+    NoBrowserBuild,
     #[error("there is no home folder to install into. Set `install.dir`")]
     NoHome,
     #[error("the terminal cannot be used: {0}")]
@@ -74,6 +74,7 @@ pub enum Error {
 }
 
 impl Error {
+    /// Returns a function for `map_err` that adds `path` to an I/O error.
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         |source| Self::File { path: path.to_owned(), source }
     }

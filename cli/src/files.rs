@@ -1,11 +1,11 @@
-//! Lists files.
+//! Lists the entries of a folder, and the Rust files below a folder.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-/// What a folder holds, in order. One that is not there holds nothing.
+/// Returns the sorted paths of a folder's entries. A folder that does not exist counts as empty.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = match folder.read_dir() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
@@ -16,14 +16,15 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// The Rust files within a folder, but for those in hidden folders, dependencies and build output.
+/// Returns the Rust files at any depth below `folder`. Skips hidden folders, links to folders,
+/// `node_modules`, and build output, which is marked by a `CACHEDIR.TAG` file.
 pub fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in list(folder)? {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_foreign =
+        let is_skipped =
             name.starts_with('.') || name == "node_modules" || path.join("CACHEDIR.TAG").exists();
-        if path.is_dir() && !path.is_symlink() && !is_foreign {
+        if path.is_dir() && !path.is_symlink() && !is_skipped {
             found.extend(rust_files(&path)?);
         } else if name.ends_with(".rs") {
             found.push(path);

@@ -1,4 +1,7 @@
-//! `cargo mendwright`: runs tests, reports on them, reviews their heals, and sets things up.
+//! The `cargo mendwright` command. It runs browser tests, writes reports on them, sets up projects
+//! and browsers, and writes heals (automatic repairs of locators) into the tests' source.
+//!
+//! This file parses the command line, and calls the module of the chosen subcommand.
 
 mod cargo_arguments;
 mod doctor;
@@ -7,9 +10,10 @@ mod files;
 mod history;
 mod init;
 mod install;
+mod last_runs;
 mod mend;
+mod outcome;
 mod outputs;
-mod pending;
 mod prune;
 mod records;
 mod report;
@@ -27,6 +31,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use error::{Error, Result};
+use outcome::Outcome;
 use workspace::Workspace;
 
 const EXIT_CODES: &str = "Exit codes:
@@ -51,19 +56,19 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Give a package the dependency, a settings file and a first test
-    Init(init::Options),
+    Init(init::InitOptions),
     /// Run the tests, then sum up heals and failures and write the report
-    Test(test::Options),
+    Test(test::TestOptions),
     /// Write one HTML page for a run or its shards, with JUnit XML and JSON
-    Report(report::Options),
+    Report(report::ReportOptions),
     /// Show what the history of runs says: unreliable selectors, failures, rates and durations
-    Stats(stats::Options),
+    Stats(stats::StatsOptions),
     /// Show each heal and proposal of the last runs as a diff, to accept, reject or skip
     Review,
     /// Write every heal of the last runs into the source, but no proposal
     Accept,
     /// Run the failed tests again, pressing what is proposed, then review the proposals
-    Mend(mend::Options),
+    Mend(mend::MendOptions),
     /// Delete the memory of tests that no longer exist
     Prune {
         /// Only say what would be deleted
@@ -71,37 +76,33 @@ enum Command {
         dry_run: bool,
     },
     /// Check the settings, the browser, the display and the model
-    Doctor(doctor::Options),
+    Doctor(doctor::DoctorOptions),
     /// Download the Chrome for Testing that this release pins
     #[command(
         after_help = "The settings `install.mirror` and `install.dir` say from where, and to where."
     )]
-    Install(install::Options),
+    Install(install::InstallOptions),
 }
 
-/// How a command that ran ended.
-enum Outcome {
-    Done,
-    WorkLeft,
+/// Returns the arguments as they were typed, without the names of the program and the subcommand.
+fn arguments_for(command: &str, mut arguments: Vec<OsString>) -> Vec<OsString> {
+    if let Some(index) = arguments.iter().position(|argument| argument == command) {
+        arguments.remove(index);
+    }
+    arguments.split_off(1)
 }
 
-/// The words as they were typed, without the program's name and the command's.
-fn words_for(command: &str, mut words: Vec<OsString>) -> Vec<OsString> {
-    words.extract_if(.., |word| word == command).next();
-    words.split_off(1)
-}
-
-fn run(words: Vec<OsString>) -> Result<Outcome> {
-    let arguments = Arguments::parse_from(&words);
-    let manifest = arguments.manifest_path.as_deref();
-    match arguments.command {
+fn run(arguments: Vec<OsString>) -> Result<Outcome> {
+    let parsed = Arguments::parse_from(&arguments);
+    let manifest = parsed.manifest_path.as_deref();
+    match parsed.command {
         Command::Init(options) => init::run(&options, manifest),
-        Command::Test(_) => test::run(words_for("test", words)),
+        Command::Test(_) => test::run(arguments_for("test", arguments)),
         Command::Report(options) => report::run(&options, manifest),
         Command::Stats(options) => stats::run(&options, manifest),
         Command::Review => review::run(&Workspace::find(manifest)?, review::Mode::Ask),
         Command::Accept => review::run(&Workspace::find(manifest)?, review::Mode::AcceptHeals),
-        Command::Mend(_) => mend::run(words_for("mend", words)),
+        Command::Mend(_) => mend::run(arguments_for("mend", arguments)),
         Command::Prune { dry_run } => prune::run(&Workspace::find(manifest)?, dry_run),
         Command::Doctor(options) => doctor::run(&options, manifest),
         Command::Install(options) => install::run(&options, manifest),
@@ -109,18 +110,20 @@ fn run(words: Vec<OsString>) -> Result<Outcome> {
 }
 
 fn main() -> ExitCode {
-    // Cargo passes the subcommand's own name first.
-    let words =
-        std::env::args_os().enumerate().filter(|(at, word)| *at != 1 || word != "mendwright");
-    match run(words.map(|(_, word)| word).collect()) {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    // When Cargo runs `cargo mendwright`, it passes `mendwright` as the first argument.
+    if arguments.get(1).is_some_and(|first| first == "mendwright") {
+        arguments.remove(1);
+    }
+    match run(arguments) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::WorkLeft) => ExitCode::from(1),
-        // As under `head`, which needs no complaint.
+        // The reader of the output has gone, as with `| head`. That needs no error message.
         Err(Error::Terminal(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
             ExitCode::from(2)
         }
         Err(error) => {
-            let message = terminal::several_lines(&error.to_string());
+            let message = terminal::safe_lines(&error.to_string());
             anstream::eprintln!("{0}error:{0:#} {message}", terminal::BAD.bold());
             ExitCode::from(2)
         }

@@ -1,4 +1,8 @@
-//! `mend`: runs the failed tests again, following their proposals, and then opens the review.
+//! The `mend` command: runs the failed tests again with `heal = "try"`, and then opens the review.
+//!
+//! When a locator is stale and the evidence is too weak to replace it automatically, a test fails
+//! and leaves a proposal: a replacement that only a person may accept. Under `heal = "try"` the
+//! test goes on with the proposed element, which shows whether the rest of the test works with it.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -10,15 +14,16 @@ use std::time::SystemTime;
 use mendwright::__private::{Run, RunEnding, unique_id};
 
 use crate::error::{Error, Result};
-use crate::outputs::Outputs;
-use crate::pending::Pending;
-use crate::records::Choice;
-use crate::terminal::{BOLD, CAUTION, counted, one_line};
+use crate::last_runs::LastRuns;
+use crate::outcome::Outcome;
+use crate::outputs::OutputFolders;
+use crate::records::RunSelection;
+use crate::terminal::{BOLD, CAUTION, counted, safe_line};
 use crate::workspace::{self, Package, Workspace};
-use crate::{Outcome, cargo_arguments, review};
+use crate::{cargo_arguments, review};
 
-/// Cargo's options that would add packages or test binaries to those that failed. A test there
-/// could have the name of a failed one.
+/// Cargo's options that select packages or test binaries. `mend` refuses them, because a passing
+/// test in an added binary could have the same name as a failed one, and would run too.
 const SELECTING_OPTIONS: &[&str] = &[
     "--package",
     "--workspace",
@@ -36,9 +41,10 @@ const SELECTING_OPTIONS: &[&str] = &[
     "--benches",
 ];
 
-/// Only for the help: `run` takes the words as they were typed, since `--` must stay where it is.
+/// These options only generate the help text. `run` reads the arguments as they were typed, since
+/// clap would drop the `--` that Cargo needs.
 #[derive(clap::Args)]
-pub struct Options {
+pub struct MendOptions {
     /// Show the browser; may stand anywhere among the arguments
     #[arg(long)]
     headful: bool,
@@ -51,20 +57,22 @@ pub struct Options {
 struct FailedTest<'a> {
     package: &'a Package,
     crate_name: &'a str,
-    /// Its name within its binary, as the test harness knows it.
+    /// The test's name within its binary, as the test harness knows it.
     name: &'a str,
+    /// The `run.json` file that the test's last run left.
     run_file: &'a Path,
     /// When `run_file` was written, which shows afterwards whether the test ran again.
     written: Option<SystemTime>,
 }
 
-/// `words` are all but the command's own name.
-pub fn run(mut words: Vec<OsString>) -> Result<Outcome> {
-    let headful = cargo_arguments::take_flag(&mut words, "--headful");
-    let workspace = cargo_arguments::workspace(&words)?;
+/// Runs the command. `arguments` are those typed, without the names of the program and of `mend`.
+pub fn run(mut arguments: Vec<OsString>) -> Result<Outcome> {
+    let headful = cargo_arguments::take_flag(&mut arguments, "--headful");
+    let workspace = cargo_arguments::workspace(&arguments)?;
     refuse_stricter_healing()?;
-    refuse_selection(&words)?;
-    let (mut out, before) = (anstream::stdout(), Pending::load(&workspace)?);
+    refuse_selection(&arguments)?;
+    let mut out = anstream::stdout();
+    let before = LastRuns::load(&workspace)?;
     let failed: Vec<_> = before
         .runs
         .iter()
@@ -83,25 +91,27 @@ pub fn run(mut words: Vec<OsString>) -> Result<Outcome> {
         counted(failed.len(), "failed test", "failed tests"),
     )?;
     out.flush()?;
-    try_again(&workspace, &failed, &words, headful)?;
+    try_again(&workspace, &failed, &arguments, headful)?;
     if !failed.iter().any(FailedTest::has_run_again) {
         return Err(Error::NothingTried);
     }
 
     writeln!(out, "\n{BOLD}With the proposals followed:{BOLD:#}")?;
-    let (after, mut are_all_mended) = (Pending::load(&workspace)?, true);
+    let after = LastRuns::load(&workspace)?;
+    let mut are_all_mended = true;
     for test in &failed {
         let run = after.runs.iter().find(|(file, _)| file == test.run_file && test.has_run_again());
         let (has_passed, result) = result_of(run.map(|(_, run)| run));
         are_all_mended &= has_passed;
-        writeln!(out, "  {}::{} {result}", one_line(test.crate_name), one_line(test.name))?;
+        writeln!(out, "  {}::{} {result}", safe_line(test.crate_name), safe_line(test.name))?;
     }
     let reviewed = review::run(&workspace, review::Mode::Ask)?;
     writeln!(out, "Run `cargo mendwright test` to see where the tests stand now.")?;
     Ok(if are_all_mended { reviewed } else { Outcome::WorkLeft })
 }
 
-/// Whether all the steps of a test worked when it was tried, and the same in words.
+/// Returns whether all steps of a test worked in its new run, and the words that tell the user so.
+/// `run` is `None` if the test did not run again.
 fn result_of(run: Option<&Run>) -> (bool, &'static str) {
     match run.map(|run| run.ending) {
         Some(RunEnding::Passed | RunEnding::TriedAndPassed) => (true, "reached its end"),
@@ -110,7 +120,8 @@ fn result_of(run: Option<&Run>) -> (bool, &'static str) {
     }
 }
 
-/// The variable is how a user forbids healing for a whole run, and `mend` would overwrite it.
+/// Fails if `MENDWRIGHT_HEAL` restricts healing. Users set that variable to forbid healing for a
+/// whole run, and `mend` would overwrite it.
 fn refuse_stricter_healing() -> Result<()> {
     let mode = std::env::var("MENDWRIGHT_HEAL").unwrap_or_default().trim().to_lowercase();
     match mode.as_str() {
@@ -119,9 +130,12 @@ fn refuse_stricter_healing() -> Result<()> {
     }
 }
 
-fn refuse_selection(words: &[OsString]) -> Result<()> {
-    for word in cargo_arguments::split(words).0.iter().filter_map(|word| word.to_str()) {
-        let name = word.split('=').next().unwrap_or_default();
+/// Fails if the arguments for Cargo include one of `SELECTING_OPTIONS`, or `-p`.
+fn refuse_selection(arguments: &[OsString]) -> Result<()> {
+    for argument in
+        cargo_arguments::split(arguments).0.iter().filter_map(|argument| argument.to_str())
+    {
+        let name = argument.split('=').next().unwrap_or_default();
         if SELECTING_OPTIONS.contains(&name) || name.starts_with("-p") {
             return Err(Error::SelectsTests(name.to_owned()));
         }
@@ -130,7 +144,8 @@ fn refuse_selection(words: &[OsString]) -> Result<()> {
 }
 
 impl<'a> FailedTest<'a> {
-    /// `None` if the run passed, or is of no test binary, as that of a shared sign-in is.
+    /// Returns `None` if the run passed, or if it belongs to no test binary, like the run of a
+    /// sign-in that several tests share.
     fn of(workspace: &'a Workspace, run_file: &'a Path, run: &'a Run) -> Option<Self> {
         let package = workspace.package_of_run(run_file)?;
         let (crate_name, name) = run.test.split_once("::")?;
@@ -147,11 +162,12 @@ fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
-/// Runs Cargo once for each test binary, since two binaries may have tests of the same name.
+/// Runs the failed tests with `heal = "try"`. Cargo is run once for each test binary, since two
+/// binaries may have tests of the same name.
 fn try_again(
     workspace: &Workspace,
     failed: &[FailedTest<'_>],
-    words: &[OsString],
+    arguments: &[OsString],
     headful: bool,
 ) -> Result<()> {
     let mut by_binary: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -160,30 +176,31 @@ fn try_again(
     }
     let run_id = unique_id();
     for tests in by_binary.values() {
-        let mut cargo = cargo_test(tests, words);
+        let mut cargo = cargo_test(tests, arguments);
         cargo.env("MENDWRIGHT_HEAL", "try").env("MENDWRIGHT_RUN_ID", &run_id);
-        // A test always fails under `try`, and a retry would press everything again.
+        // A test always ends as a failure under `try`, and a retry would repeat all its actions.
         cargo.env("MENDWRIGHT_RETRIES", "0");
-        // This run's records are deleted below, so no real run should make room for them.
+        // This run's records are deleted below, so it must not push an older run over the limit.
         cargo.env("MENDWRIGHT_KEEP_RUNS", u32::MAX.to_string());
         cargo.envs(headful.then_some(("MENDWRIGHT_HEADFUL", "true")));
-        // The input is for the review that follows.
+        // Standard input is kept for the answers in the review that follows.
         cargo.stdin(Stdio::null()).status().map_err(Error::at(Path::new(cargo.get_program())))?;
     }
-    // Reports and the history are made from these records, and would count each try as a failure.
-    for folder in Outputs::of(workspace).runs(&Choice::Named(vec![run_id]))? {
+    // Delete this run's records. Reports and the history would count each of its tests as failed.
+    for folder in OutputFolders::of(workspace).runs(&RunSelection::Named(vec![run_id]))? {
         std::fs::remove_dir_all(&folder.0).map_err(Error::at(&folder.0))?;
     }
     Ok(())
 }
 
-/// The command that runs exactly these tests, which are all of one binary.
-fn cargo_test(tests: &[&FailedTest<'_>], words: &[OsString]) -> Command {
+/// Builds the `cargo test` command that runs exactly these tests, which are all in one binary.
+fn cargo_test(tests: &[&FailedTest<'_>], arguments: &[OsString]) -> Command {
     let FailedTest { package, crate_name, .. } = tests[0];
-    let (for_cargo, for_harness) = cargo_arguments::split(words);
+    let (for_cargo, for_harness) = cargo_arguments::split(arguments);
     let mut cargo = workspace::cargo(&["test", "--package", &package.name], None);
-    let targets = package.targets.iter().filter(|target| target.crate_name() == *crate_name);
-    cargo.args(targets.map(workspace::Target::cargo_option)).args(for_cargo);
+    cargo
+        .args(package.targets_of_crate(crate_name).map(workspace::option_to_select))
+        .args(for_cargo);
     cargo.args(["--", "--exact"]).args(tests.iter().map(|test| test.name)).args(for_harness);
     cargo
 }

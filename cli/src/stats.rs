@@ -1,4 +1,5 @@
-//! `stats`: brings the history up to date, and shows its figures.
+//! The `stats` command: loads new test runs into the history database, and prints its statistics as
+//! tables or as JSON.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -6,25 +7,27 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use crate::Outcome;
 use crate::error::{Error, Result};
 use crate::history::{self, History, Table};
-use crate::outputs::Outputs;
+use crate::outcome::Outcome;
+use crate::outputs::OutputFolders;
 use crate::terminal::{self, BOLD, DIM};
 
-/// These are too long to stand beside the others, and go under their row.
+/// The values of these columns are too long to fit beside the others, and are printed under their
+/// row.
 const LONG_COLUMNS: [&str; 3] = ["at", "reason", "steadier"];
+/// A column is padded to at most this width. A longer value is still printed in full.
 const WIDEST_CELL: usize = 60;
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct StatsOptions {
     /// Output folders, or folders that hold some [default: the workspace's]
     folders: Vec<PathBuf>,
     /// The database [default: history.sqlite in the first folder]
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
     /// How many of the latest runs the figures cover
-    #[arg(long, value_name = "RUNS", default_value_t = history::DEFAULT_SPAN)]
+    #[arg(long, value_name = "RUNS", default_value_t = history::DEFAULT_RUN_COUNT)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     last: u32,
     /// How many rows of each table to show
@@ -35,15 +38,16 @@ pub struct Options {
     json: bool,
 }
 
-pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
-    let outputs = Outputs::find(&options.folders, manifest)?;
+pub fn run(options: &StatsOptions, manifest: Option<&Path>) -> Result<Outcome> {
+    let outputs = OutputFolders::find(&options.folders, manifest)?;
     let path = options.history.clone().unwrap_or_else(|| outputs.home.join(history::FILE_NAME));
-    if !path.exists() && outputs.runs(&crate::records::Choice::All)?.is_empty() {
+    if !path.exists() && outputs.runs(&crate::records::RunSelection::All)?.is_empty() {
         return Err(Error::NoRuns(outputs.home));
     }
     let mut history = History::open(&path)?;
     terminal::warn_of_files(&history.load(&outputs)?, "is skipped");
-    let (figures, mut out) = (history.figures(options.last)?, anstream::stdout());
+    let figures = history.figures(options.last)?;
+    let mut out = anstream::stdout();
     if options.json {
         writeln!(out, "{}", terminal::json(&figures.to_json()))?;
         return Ok(Outcome::Done);
@@ -52,21 +56,24 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
         show(&mut out, table, options.top)?;
         writeln!(out)?;
     }
-    writeln!(out, "{DIM}The history is in {}.{DIM:#}", terminal::shown(&path))?;
+    writeln!(out, "{DIM}The history is in {}.{DIM:#}", terminal::display_path(&path))?;
     Ok(Outcome::Done)
 }
 
+/// Turns a column's name in SQL into a heading.
 fn heading(column: &str) -> String {
     column.trim_end_matches("_ms").replace("reliability_rate", "reliability").replace('_', " ")
 }
 
+/// Formats a value. The column's name shows whether a number is a duration or a rate.
 fn cell(column: &str, value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
-        Value::String(text) => terminal::one_line(text),
+        Value::String(text) => terminal::safe_line(text),
         _ if column.ends_with("_ms") => terminal::duration(value.as_u64().unwrap_or_default()),
         _ if column.ends_with("_rate") => {
-            // One failure in thousands is not 100%, nor 0%.
+            // Only exactly 0 and 1 are shown as 0% and 100%, so that rounding does not hide one
+            // failure in thousands.
             match value.as_f64().unwrap_or_default() * 100.0 {
                 share if share > 0.0 && share < 100.0 => format!("{:.1}%", share.clamp(0.1, 99.9)),
                 share => format!("{share}%"),
@@ -76,6 +83,7 @@ fn cell(column: &str, value: &Value) -> String {
     }
 }
 
+/// Prints the first `top` rows of a table, with text aligned left and numbers aligned right.
 pub fn show(out: &mut impl Write, table: &Table, top: usize) -> io::Result<()> {
     let rows = &table.rows[..top.min(table.rows.len())];
     let (below, beside): (Vec<_>, Vec<_>) = (table.columns.iter().enumerate())

@@ -1,15 +1,19 @@
-//! What the history says, as tables that the terminal and the report both show.
+//! Runs the queries in `figures.sql` on the history database. Each query gives one table of
+//! statistics ("figures"), which both the `stats` command and the HTML report show.
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Result};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+/// All tables of statistics, in the order of their queries.
 #[derive(Default, Serialize)]
 pub struct Figures(pub Vec<Table>);
 
+/// The result of one query.
 #[derive(Serialize)]
 pub struct Table {
+    /// The table's name in JSON and in code, such as `selectors`.
     pub key: &'static str,
     pub title: &'static str,
     pub columns: Vec<String>,
@@ -17,12 +21,14 @@ pub struct Table {
 }
 
 impl Figures {
-    pub(super) fn of(database: &Connection, span: u32) -> Result<Self> {
-        // Never committed, which does away with the temporary tables.
+    /// Computes the statistics of the latest `run_count` runs.
+    pub(super) fn of(database: &Connection, run_count: u32) -> Result<Self> {
+        // This transaction is never committed, so the temporary tables go when it is dropped.
         let scratch = database.unchecked_transaction()?;
         let runs =
             "CREATE TEMP TABLE span_runs AS SELECT id FROM runs ORDER BY started DESC LIMIT ?";
-        scratch.execute(runs, [span])?;
+        scratch.execute(runs, [run_count])?;
+        // The first part of the file creates temporary tables. Each later part is one query.
         let mut parts = include_str!("figures.sql").split("\n--: ");
         scratch.execute_batch(parts.next().unwrap_or_default())?;
         parts.map(|part| Table::of(&scratch, part)).collect::<Result<_>>().map(Self)
@@ -32,7 +38,8 @@ impl Figures {
         self.0.iter().find(|table| table.key == key)
     }
 
-    /// Each table under its key, with an object for each row.
+    /// Returns a JSON object that maps each table's key to its rows. Each row is an object whose
+    /// keys are the column names.
     pub fn to_json(&self) -> Value {
         let rows = |table: &Table| -> Value {
             let named = |row: &Vec<Value>| {
@@ -45,6 +52,7 @@ impl Figures {
 }
 
 impl Table {
+    /// Runs one part of `figures.sql`: a line with the table's key and title, and then the query.
     fn of(database: &Connection, part: &'static str) -> Result<Self> {
         let (heading, query) = part.split_once('\n').unwrap_or_default();
         let (key, title) = heading.trim().split_once(' ').unwrap_or_default();

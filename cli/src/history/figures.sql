@@ -1,6 +1,16 @@
--- The first part sets up the span of runs. Each later one is a table of figures, under its key and
--- title. A column whose name ends in _ms is a duration, and one in _rate a share of 1.
+-- The queries behind `cargo mendwright stats` and the report's History view. `figures.rs` first
+-- creates `span_runs`, which holds the ids of the runs to cover, and then runs this file.
+--
+-- The first part creates temporary `span_` tables with the rows of those runs. Each later part
+-- starts with a marker line that gives a key and a title, and is a query whose result is shown as
+-- one table. A column whose name ends in _ms is a duration, and one that ends in _rate is a
+-- fraction of 1.
+--
+-- A "result" is one test in one run, and a "try" is one attempt at that test. A "heal" is an
+-- attempt to replace a locator that has stopped matching. Its `replacement` is NULL if the attempt
+-- found none.
 
+-- `is_latest` marks each test's most recent result.
 CREATE TEMP TABLE span_results AS
 SELECT *, row_number() OVER (PARTITION BY package, test ORDER BY started DESC) = 1 AS is_latest
 FROM results WHERE run IN span_runs;
@@ -9,7 +19,7 @@ CREATE TEMP TABLE span_tries AS
 SELECT t.*, r.run, r.shard, r.package, r.is_latest
 FROM tries t JOIN span_results r ON r.id = t.result;
 
--- A test that is meant to fail says nothing about its locators.
+-- Tests that are meant to fail are left out, since their failures say nothing about their locators.
 CREATE TEMP TABLE span_steps AS
 SELECT s.*, t.package, t.started, t.is_latest,
     error IS NULL AND EXISTS (
@@ -20,6 +30,7 @@ SELECT s.*, t.package, t.started, t.is_latest,
     ) AS needed_help
 FROM steps s JOIN span_tries t ON t.id = s.try WHERE NOT t.expects_failure;
 
+-- `accepted` is the latest review decision on the heal: 1, 0, or NULL if there has been none.
 CREATE TEMP TABLE span_heals AS
 SELECT h.*, s.error, s.locator,
     (
@@ -43,6 +54,8 @@ SELECT (SELECT count(*) FROM span_runs) AS runs, count(*) AS tests,
 FROM span_results;
 
 --: selectors Selectors, least reliable first
+-- `is_lost` means that the locator matched nothing or several elements. `is_replaced` means that a
+-- heal replaced it. A "detour" is a heal that adds steps and replaces no locator.
 WITH uses AS (
     SELECT s.*, h.replacement, h.accepted,
         coalesce(s.error IN ('NotFound', 'Ambiguous'), 0) AS is_lost,
@@ -52,10 +65,12 @@ WITH uses AS (
         WHERE try = s.try AND step = s.number AND replacement IS NOT NULL AND strategy <> 'detour'
     )
     WHERE s.locator IS NOT NULL
-), told AS (
+), ranked_uses AS (
+    -- `is_example` marks the use that supplies the place and the reason: the latest one that went
+    -- wrong, or else the latest of all. `best` is the latest suggestion for a better locator.
     SELECT *, row_number() OVER (
         PARTITION BY package, locator ORDER BY is_lost OR is_replaced DESC, started DESC, number DESC
-    ) = 1 AS is_telling,
+    ) = 1 AS is_example,
     first_value(CASE WHEN is_replaced AND accepted IS NOT 0 THEN replacement ELSE steadier END) OVER (
         PARTITION BY package, locator
         ORDER BY is_replaced AND accepted IS NOT 0 OR steadier IS NOT NULL DESC, started DESC
@@ -64,7 +79,7 @@ WITH uses AS (
 )
 SELECT locator, avg(NOT is_lost AND NOT is_replaced) AS reliability_rate, count(*) AS uses,
     sum(is_replaced) AS healed, sum(is_lost) AS failed,
-    max(file || ':' || line) FILTER (WHERE is_telling) AS at,
+    max(file || ':' || line) FILTER (WHERE is_example) AS at,
     max(
         CASE
             WHEN error = 'Ambiguous' THEN 'it matched several elements'
@@ -72,9 +87,9 @@ SELECT locator, avg(NOT is_lost AND NOT is_replaced) AS reliability_rate, count(
             WHEN is_replaced AND accepted = 0 THEN 'it went stale, and its heal was rejected'
             WHEN is_replaced THEN 'it went stale, and was healed'
         END || coalesce('; ' || brittle, '')
-    ) FILTER (WHERE is_telling) AS reason,
+    ) FILTER (WHERE is_example) AS reason,
     max(best) AS steadier
-FROM told GROUP BY package, locator ORDER BY reliability_rate, uses DESC, locator;
+FROM ranked_uses GROUP BY package, locator ORDER BY reliability_rate, uses DESC, locator;
 
 --: brittle Selectors that still work, but look brittle
 SELECT locator, file || ':' || line AS at, max(brittle) AS reason, max(steadier) AS steadier
@@ -89,6 +104,7 @@ GROUP BY package, file, line, name HAVING close > 0 AND max(is_latest)
 ORDER BY max(1.0 * duration / timeout) DESC, file, line;
 
 --: failures Failures by page and kind
+-- A failed try is counted under the page and the error of its last failed step.
 WITH causes AS (
     SELECT s.page, CASE WHEN t.ended THEN coalesce(s.error, 'Other') ELSE 'Killed' END AS kind, r.test
     FROM span_tries t JOIN results r ON r.id = t.result
@@ -132,6 +148,7 @@ SELECT test, count(*) AS runs, min(duration) FILTER (WHERE place >= 0.5) AS medi
 FROM ranked GROUP BY package, test ORDER BY median_ms DESC, test;
 
 --: browsers Browser use
+-- Each try adds 1 at its start and -1 at its end, so a running sum gives the tries under way.
 WITH changes AS (
     SELECT run, shard, browser_version, started AS at, 1 AS change FROM span_tries
     UNION ALL

@@ -1,4 +1,5 @@
-//! The history of runs, in SQLite. It only advises: no test reads it.
+//! The history of test runs: an SQLite database that is filled from the records in the output
+//! folders. It only feeds the statistics of `stats` and of the report. No test reads it.
 
 mod figures;
 mod load;
@@ -13,26 +14,31 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 pub use figures::{Figures, Table};
 
 use crate::error::{Error, Result};
-use crate::outputs::Outputs;
-use crate::records::Choice;
+use crate::outputs::OutputFolders;
+use crate::records::RunSelection;
 
 pub const FILE_NAME: &str = "history.sqlite";
-/// How many of the latest runs the figures cover, unless the user says otherwise.
-pub const DEFAULT_SPAN: u32 = 50;
+/// How many of the latest runs the statistics cover, unless the user says otherwise.
+pub const DEFAULT_RUN_COUNT: u32 = 50;
+/// The newest version of `schema.sql` that this release can read.
 const VERSION: u32 = 1;
+/// The database keeps this many of the latest runs.
 const RUNS_KEPT: u32 = 500;
 
+/// An open history database.
 pub struct History {
     path: PathBuf,
     database: Connection,
 }
 
-/// Blames the file only for errors of its content, and never for those of the disk or the system.
+/// Returns a function that converts SQLite's errors. The user is told to move the file aside only
+/// if its content is at fault, and never for an error of the disk or the system.
 fn failure(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
     |error| {
         let (path, problem) = (path.to_owned(), error.to_string());
         match error.sqlite_error_code() {
-            // `Unknown` is SQLite's code for a missing table, and `None` a value of the wrong type.
+            // `Unknown` is SQLite's code for a missing table. There is no code (`None`) when a
+            // value has the wrong type.
             Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt | ErrorCode::Unknown)
             | None => Error::History { path, problem },
             Some(_) => Error::HistoryUnavailable { path, problem },
@@ -41,29 +47,35 @@ fn failure(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
 }
 
 impl History {
+    /// Opens the database at `path`, and creates it if it does not exist.
     pub fn open(path: &Path) -> Result<Self> {
+        // Create the file before SQLite does, so that only its owner can read it.
         open_private(path).map_err(Error::at(path))?;
         let open = || {
             let mut database = Connection::open(path)?;
             database.busy_timeout(Duration::from_secs(60))?;
             database.pragma_update(None, "foreign_keys", true)?;
-            let change = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let version: u32 = change.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let version: u32 =
+                transaction.pragma_query_value(None, "user_version", |row| row.get(0))?;
             if version == 0 {
-                change.execute_batch(include_str!("schema.sql"))?;
+                transaction.execute_batch(include_str!("schema.sql"))?;
             }
-            change.commit().map(|()| version).map(|version| (database, version))
+            transaction.commit()?;
+            rusqlite::Result::Ok((database, version))
         };
         match open().map_err(failure(path))? {
             (database, ..=VERSION) => Ok(Self { path: path.to_owned(), database }),
-            _ => Err(Error::LaterHistory(path.to_owned())),
+            _ => Err(Error::NewerHistory(path.to_owned())),
         }
     }
 
-    /// Adds what is new. Returns the files that were skipped, each with the reason.
-    pub fn load(&mut self, outputs: &Outputs) -> Result<Vec<(PathBuf, String)>> {
-        let (failure, mut skipped) = (failure(&self.path), Vec::new());
-        for folder in outputs.runs(&Choice::All)? {
+    /// Adds the runs and review decisions that the database does not have yet, and deletes the
+    /// oldest runs beyond `RUNS_KEPT`. Returns the files that were skipped, each with the reason.
+    pub fn load(&mut self, outputs: &OutputFolders) -> Result<Vec<(PathBuf, String)>> {
+        let failure = failure(&self.path);
+        let mut skipped = Vec::new();
+        for folder in outputs.runs(&RunSelection::All)? {
             let digest = load::digest_of(&folder)?;
             if !load::is_loaded(&self.database, &digest).map_err(&failure)? {
                 let records = crate::records::Records::read(&[folder])?;
@@ -82,7 +94,8 @@ impl History {
         Ok(skipped)
     }
 
-    pub fn figures(&self, span: u32) -> Result<Figures> {
-        Figures::of(&self.database, span).map_err(failure(&self.path))
+    /// Computes the statistics of the latest `run_count` runs.
+    pub fn figures(&self, run_count: u32) -> Result<Figures> {
+        Figures::of(&self.database, run_count).map_err(failure(&self.path))
     }
 }

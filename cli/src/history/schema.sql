@@ -1,10 +1,12 @@
--- Version 1. Users query these tables, so a change needs a migration; docs/reports.md describes them.
+-- The tables of the history database, version 1. Users query these tables, so a change needs a
+-- migration. docs/reports.md describes them. Times and durations are in milliseconds.
 
 CREATE TABLE runs (
     id TEXT PRIMARY KEY,
     started INTEGER NOT NULL
 );
 
+-- One row for each test in each run.
 CREATE TABLE results (
     id TEXT PRIMARY KEY,
     run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -17,6 +19,7 @@ CREATE TABLE results (
 );
 CREATE INDEX results_of_run ON results (run);
 
+-- One row for each attempt at a test. A test that was retried has several.
 CREATE TABLE tries (
     id TEXT PRIMARY KEY,
     result TEXT NOT NULL REFERENCES results ON DELETE CASCADE,
@@ -53,6 +56,7 @@ CREATE TABLE steps (
     PRIMARY KEY (try, number)
 ) WITHOUT ROWID;
 
+-- One row for each attempt to repair a step's locator. `replacement` is NULL if none was found.
 CREATE TABLE heals (
     try TEXT NOT NULL REFERENCES tries ON DELETE CASCADE,
     step INTEGER NOT NULL,
@@ -63,6 +67,7 @@ CREATE TABLE heals (
 );
 CREATE INDEX heals_of_step ON heals (try, step);
 
+-- The heals that were accepted or rejected in a review.
 CREATE TABLE decisions (
     id TEXT PRIMARY KEY,
     at INTEGER NOT NULL,
@@ -72,7 +77,8 @@ CREATE TABLE decisions (
     accepted INTEGER NOT NULL
 );
 
--- Stands for the names and sizes of a run's records, so that a run is not read again for nothing.
+-- For each run that has been loaded, a digest of the names and sizes of its record files. A run
+-- whose digest is here is not read again.
 CREATE TABLE loaded (
     digest TEXT PRIMARY KEY,
     run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE

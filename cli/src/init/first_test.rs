@@ -1,4 +1,4 @@
-// So that a forgotten `?` does not compile in helper functions either.
+// Makes a forgotten `.await` or `?` a compile error in helper functions too, not only in tests.
 #![deny(unused_must_use)]
 
 use mendwright::prelude::*;

@@ -1,4 +1,5 @@
-//! `init`: gives a package the dependency, a settings file and a first test. It replaces nothing.
+//! The `init` command: adds the `mendwright` dependency, a settings file and a first test to a
+//! package. It keeps whichever of these the package already has.
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -6,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 use mendwright::__private::CommandSettings;
 
-use crate::Outcome;
 use crate::error::{Error, Result};
-use crate::terminal::{GOOD, shown};
+use crate::outcome::Outcome;
+use crate::terminal::{GOOD, display_path};
 use crate::workspace::{self, Workspace};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct InitOptions {
     /// The package to set up [default: the one in this folder]
     #[arg(long, short, value_name = "NAME")]
     package: Option<String>,
@@ -24,45 +25,52 @@ pub struct Options {
     git: Option<String>,
 }
 
-pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
+pub fn run(options: &InitOptions, manifest: Option<&Path>) -> Result<Outcome> {
     let workspace = Workspace::find(manifest)?;
     let package = workspace.package(options.package.as_deref(), manifest)?;
     let mut out = anstream::stdout();
-    if !package.has_library {
+    if !package.depends_on_mendwright {
         let mut add = workspace::cargo(&["add", "--dev", "--quiet"], Some(&package.manifest));
         workspace::output_of(add.args(library_source(options)))?;
-        writeln!(out, "{GOOD}Added{GOOD:#} mendwright to {}", shown(&package.manifest))?;
+        writeln!(out, "{GOOD}Added{GOOD:#} mendwright to {}", display_path(&package.manifest))?;
     }
     match CommandSettings::of(package.folder()).map_err(Error::Settings)?.files.pop() {
-        Some(file) => writeln!(out, "Kept {}", shown(&file))?,
+        Some(file) => writeln!(out, "Kept {}", display_path(&file))?,
         None => create(&package.folder().join("mendwright.toml"), include_str!("settings.toml"))?,
     }
     let tests = package.folder().join("tests");
-    match ["e2e.rs", "e2e/main.rs"].map(|name| tests.join(name)).iter().find(|it| it.exists()) {
-        Some(file) => writeln!(out, "Kept {}", shown(file))?,
+    match ["e2e.rs", "e2e/main.rs"].map(|name| tests.join(name)).iter().find(|file| file.exists()) {
+        Some(file) => writeln!(out, "Kept {}", display_path(file))?,
         None => create(&tests.join("e2e.rs"), include_str!("first_test.rs"))?,
     }
-    let named =
+    let package_option =
         if workspace.packages.len() > 1 { format!(" -p {}", package.name) } else { String::new() };
-    writeln!(out, "\nNow run `cargo mendwright test{named} --test e2e`. Add --headful to watch.")?;
+    writeln!(
+        out,
+        "\nNow run `cargo mendwright test{package_option} --test e2e`. Add --headful to watch."
+    )?;
     Ok(Outcome::Done)
 }
 
+/// Writes a new file and says so. Fails if the file exists.
 fn create(path: &Path, text: &str) -> Result<()> {
     let write = || {
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         std::fs::File::create_new(path)?.write_all(text.as_bytes())
     };
     write().map_err(Error::at(path))?;
-    Ok(writeln!(anstream::stdout(), "{GOOD}Created{GOOD:#} {}", shown(path))?)
+    Ok(writeln!(anstream::stdout(), "{GOOD}Created{GOOD:#} {}", display_path(path))?)
 }
 
-/// The arguments for `cargo add`. The library should be of the same release as this command.
-fn library_source(options: &Options) -> Vec<OsString> {
+/// Returns the arguments that tell `cargo add` where to get the library. The library should be of
+/// the same release as this command, so unless the user names a source, the choice is: the git
+/// commit that the command was installed from, the checkout that it was built in, or its version in
+/// the registry.
+fn library_source(options: &InitOptions) -> Vec<OsString> {
     let from = |option: &str, value: OsString| vec!["mendwright".into(), option.into(), value];
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).parent();
     let checkout = checkout.filter(|folder| folder.join("macros/Cargo.toml").is_file());
-    let installed_from = installs().and_then(|installs| repository_in(&installs));
+    let installed_from = install_list().and_then(|install_list| repository_in(&install_list));
     match (&options.path, &options.git, installed_from, checkout) {
         (Some(path), ..) => from("--path", path.into()),
         (_, Some(url), ..) => from("--git", url.into()),
@@ -74,15 +82,17 @@ fn library_source(options: &Options) -> Vec<OsString> {
     }
 }
 
-/// The list that `cargo install` keeps beside its `bin` folder.
-fn installs() -> Option<String> {
+/// Reads `.crates.toml`, the list of installed crates that `cargo install` keeps beside its `bin`
+/// folder.
+fn install_list() -> Option<String> {
     let program = std::env::current_exe().ok()?;
     std::fs::read_to_string(program.parent()?.parent()?.join(".crates.toml")).ok()
 }
 
-/// The git repository and the commit that this command was installed from, if it was.
-fn repository_in(installs: &str) -> Option<(String, String)> {
-    let line = installs.lines().find(|line| line.starts_with("\"cargo-mendwright "))?;
+/// Finds the URL and the commit that this command was installed from, in the text of
+/// `.crates.toml`. Returns `None` if the command was not installed from git.
+fn repository_in(install_list: &str) -> Option<(String, String)> {
+    let line = install_list.lines().find(|line| line.starts_with("\"cargo-mendwright "))?;
     let (url, commit) = line.split_once("(git+")?.1.rsplit_once(")\"")?.0.rsplit_once('#')?;
     Some((url.split('?').next()?.to_owned(), commit.to_owned()))
 }
@@ -92,7 +102,7 @@ mod tests {
     use super::repository_in;
 
     #[test]
-    fn a_command_from_git_knows_its_repository_and_commit() {
+    fn the_repository_and_commit_of_a_git_install_are_found() {
         let other = "[v1]\n\"other 1.0.0 (git+file:///other#111)\" = [\"other\"]\n";
         let ours = |source| format!("{other}\"cargo-mendwright 0.1.0 ({source})\" = [\"x\"]\n");
         let found = repository_in(&ours("git+https://example.test/m?branch=main#abc"));

@@ -1,4 +1,5 @@
-//! `install`: fetches the Chrome for Testing that this release pins, and keeps it if it works.
+//! The `install` command: downloads the version of Chrome for Testing that this release pins, and
+//! keeps it only if it works on this machine.
 
 mod download;
 
@@ -10,15 +11,15 @@ use mendwright::__private::{
     Checkup, CommandSettings, FOLDER_PREFIX, PinnedBrowser, claim_folder, sweep,
 };
 
-use crate::Outcome;
 use crate::error::{Error, Result};
+use crate::outcome::Outcome;
 use crate::terminal::GOOD;
 use crate::workspace::settings_folder;
 
 const DEFAULT_SERVER: &str = "https://storage.googleapis.com";
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct InstallOptions {
     /// Also fetch the full browser, which showing a window needs
     #[arg(long)]
     headful: bool,
@@ -27,23 +28,23 @@ pub struct Options {
     force: bool,
 }
 
-pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
+pub fn run(options: &InstallOptions, manifest: Option<&Path>) -> Result<Outcome> {
     let package_dir = settings_folder(manifest)?;
     let settings = CommandSettings::of(&package_dir).map_err(Error::Settings)?;
     let checkup = Checkup::of(&package_dir).map_err(Error::Settings)?;
     let folder = settings.browsers_dir.ok_or(Error::NoHome)?;
     let folder = std::path::absolute(&folder).map_err(Error::at(&folder))?;
     std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-    // An install that was interrupted has left its download here.
+    // Remove any temporary folder that an interrupted install has left here.
     sweep(&folder);
     let server = settings.install_mirror.as_deref().unwrap_or(DEFAULT_SERVER).trim_end_matches('/');
 
     let full = options.headful.then(PinnedBrowser::full);
     for browser in [PinnedBrowser::headless_shell()].into_iter().chain(full) {
-        let browser = browser.ok_or(Error::NoBuild)?;
+        let browser = browser.ok_or(Error::NoBrowserBuild)?;
         let program = folder.join(browser.program());
         if program.is_file() && !options.force {
-            checkup.of_browser(&program).browser().map_err(Error::InstalledUnusable)?;
+            checkup.of_browser(&program).browser().map_err(Error::InstalledBrowserFails)?;
             writeln!(anstream::stdout(), "Already installed: {}", program.display())?;
         } else {
             install(browser, server, &folder, &checkup)?;
@@ -53,11 +54,14 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-/// Tests prefer an installed browser, so one that cannot start would spoil a machine that works.
-/// It gets its place only after it has been started, and has clicked in a page.
+/// Downloads one browser into `folder`. Tests prefer an installed browser to the system's, so
+/// installing one that cannot start would break a machine on which tests work. The browser is
+/// therefore unpacked in a temporary folder, and moved into place only after it has started and
+/// clicked in a page.
 fn install(browser: PinnedBrowser, server: &str, folder: &Path, checkup: &Checkup) -> Result<()> {
     let staging =
         tempfile::TempDir::with_prefix_in(FOLDER_PREFIX, folder).map_err(Error::at(folder))?;
+    // While this lock is held, another install does not remove the temporary folder.
     let _claim = claim_folder(staging.path()).map_err(Error::at(folder))?;
     let unpacked = staging.path().join("unpacked");
     let url = format!("{server}/{}", browser.archive_path());
@@ -67,18 +71,21 @@ fn install(browser: PinnedBrowser, server: &str, folder: &Path, checkup: &Checku
     if cfg!(windows) {
         grant_sandbox_access(&program);
     }
-    checkup.of_browser(&program).browser().map_err(Error::Unusable)?;
+    checkup.of_browser(&program).browser().map_err(Error::NewBrowserFails)?;
 
-    let home = folder.join(browser.folder());
-    if home.exists() {
-        // A removal that is cut short would leave a part of the old browser in its place.
-        std::fs::rename(&home, staging.path().join("replaced")).map_err(Error::at(&home))?;
+    let destination = folder.join(browser.folder());
+    if destination.exists() {
+        // Move the old browser away in one step. Deleting it could be interrupted, and leave a part
+        // of it in place.
+        std::fs::rename(&destination, staging.path().join("replaced"))
+            .map_err(Error::at(&destination))?;
     }
-    std::fs::rename(&unpacked, &home).map_err(Error::at(&home))
+    std::fs::rename(&unpacked, &destination).map_err(Error::at(&destination))
 }
 
-/// On Windows, the full browser's sandbox cannot read its own folder until the `setup.exe` beside
-/// it has allowed that. Its exit code is not read, since the launch that follows shows the result.
+/// On Windows, the full browser's sandbox cannot read the browser's folder until the `setup.exe` in
+/// that folder has granted access. The exit code is ignored, since the launch that follows shows
+/// whether it worked.
 fn grant_sandbox_access(program: &Path) {
     if let Some(folder) = program.parent() {
         let switch = format!("--configure-browser-in-directory={}", folder.display());

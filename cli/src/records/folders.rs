@@ -1,4 +1,6 @@
-//! Finds output folders, and the runs in them.
+//! Finds output folders, and the runs in them. An output folder has one subfolder for each test
+//! run. That subfolder holds a record file for each try of a test, and process files that say how
+//! test commands and test binaries ended.
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -10,10 +12,11 @@ use mendwright::__private::format::{
 use crate::error::Result;
 use crate::files;
 
-/// Deep enough for `artifacts/shard-1/target/mendwright`.
+/// How many levels below a folder to look for output folders. This is deep enough for
+/// `artifacts/shard-1/target/mendwright`.
 const SEARCH_DEPTH: usize = 4;
 
-/// The output folders that a folder is or holds.
+/// Returns `folder` itself if it is an output folder, or else the output folders below it.
 pub fn outputs_in(folder: &Path) -> Result<Vec<PathBuf>> {
     fn search(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<()> {
         if folder.join(RUNS_FOLDER).is_dir() {
@@ -29,32 +32,35 @@ pub fn outputs_in(folder: &Path) -> Result<Vec<PathBuf>> {
     search(folder, SEARCH_DEPTH, &mut found).map(|()| found)
 }
 
-/// Which runs of an output folder are meant.
-pub enum Choice {
+/// Which runs of an output folder a command works on.
+pub enum RunSelection {
     Latest,
     All,
+    /// The runs with these ids.
     Named(Vec<String>),
 }
 
+/// The folder that holds the files of one run.
 pub struct RunFolder(pub PathBuf);
 
 impl RunFolder {
-    pub fn chosen(output: &Path, choice: &Choice) -> Result<Vec<Self>> {
+    /// Returns the selected runs of the output folder `output`.
+    pub fn select(output: &Path, selection: &RunSelection) -> Result<Vec<Self>> {
         let folders = files::list(&output.join(RUNS_FOLDER))?.into_iter();
         let mut runs = Vec::new();
         for run in folders.filter(|folder| folder.is_dir()).map(Self) {
-            let last = match choice {
-                Choice::All => None,
+            let last = match selection {
+                RunSelection::All => None,
                 _ => run.last_start()?,
             };
             runs.push((last, run));
         }
-        match choice {
-            Choice::All => {}
-            Choice::Named(ids) => {
+        match selection {
+            RunSelection::All => {}
+            RunSelection::Named(ids) => {
                 runs.retain(|(last, _)| last.as_ref().is_some_and(|last| ids.contains(&last.run)));
             }
-            Choice::Latest => {
+            RunSelection::Latest => {
                 runs.sort_by(|(one, _), (other, _)| one.cmp(other));
                 runs.drain(..runs.len().saturating_sub(1));
             }
@@ -62,24 +68,27 @@ impl RunFolder {
         Ok(runs.into_iter().map(|(_, run)| run).collect())
     }
 
-    /// The times of the files are not used, since an artifact does not keep them.
-    fn last_start(&self) -> Result<Option<Start>> {
-        let tests = self.records()?.into_iter().filter_map(|record| begin_of(&record));
-        let tests = tests.map(|it| Start { is_reported: true, at: it.started, run: it.run });
+    /// Returns the latest start of a test or a process in this run. The times come from the files'
+    /// content, since a CI artifact does not keep modification times.
+    fn last_start(&self) -> Result<Option<RunStart>> {
+        let tests = self.records()?.into_iter().filter_map(|record| first_line_of(&record));
+        let tests =
+            tests.map(|begin| RunStart { is_reported: true, at: begin.started, run: begin.run });
         let processes = self.processes()?.into_iter().filter_map(|(_, process)| process.ok());
-        let processes = processes.map(|it| {
-            let has_succeeded = it.end.is_some_and(|end| end.code == Some(0));
-            let is_reported = !has_succeeded || it.partition.is_some();
-            Start { is_reported, at: it.started, run: it.run }
+        let processes = processes.map(|process| {
+            let has_succeeded = process.end.is_some_and(|end| end.code == Some(0));
+            let is_reported = !has_succeeded || process.partition.is_some();
+            RunStart { is_reported, at: process.started, run: process.run }
         });
         Ok(tests.chain(processes).max())
     }
 
+    /// Returns the paths of the record files, one for each try of a test.
     pub fn records(&self) -> Result<Vec<PathBuf>> {
         self.files_with(RECORD_EXTENSION)
     }
 
-    /// Each file of a process, with its content or the reason why that cannot be read.
+    /// Returns the path of each process file, with its content or the reason why it cannot be read.
     pub fn processes(&self) -> Result<Vec<(PathBuf, std::result::Result<Process, String>)>> {
         let read = |path: &Path| {
             let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
@@ -91,22 +100,25 @@ impl RunFolder {
 
     fn files_with(&self, extension: &str) -> Result<Vec<PathBuf>> {
         let mut paths = files::list(&self.0)?;
-        paths.retain(|path| path.extension().is_some_and(|it| it == extension));
+        paths.retain(|path| path.extension().is_some_and(|found| found == extension));
         Ok(paths)
     }
 }
 
-/// When a test or a process of a run began. The greatest is that of the latest run.
+/// When a test or a process of a run began. The greatest value belongs to the latest run.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Start {
+struct RunStart {
     /// False for a command that passed without a browser test. Such a command adds nothing to a
     /// report, so it sorts before all others and is not taken for the latest run.
     is_reported: bool,
+    /// In milliseconds since the Unix epoch.
     at: u64,
+    /// The id of the run.
     run: String,
 }
 
-fn begin_of(record: &Path) -> Option<Begin> {
+/// Reads only the first line of a record, which names the test and its run.
+fn first_line_of(record: &Path) -> Option<Begin> {
     let line = BufReader::new(std::fs::File::open(record).ok()?).lines().next()?.ok()?;
     serde_json::from_str(&line).ok()
 }

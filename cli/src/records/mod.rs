@@ -1,4 +1,5 @@
-//! What test runs have left in output folders.
+//! Reads the records that test runs have left in output folders, and groups them by test. A record
+//! is the log of one try (one attempt) of a test. The report and the history are made from records.
 
 mod folders;
 mod run_errors;
@@ -10,18 +11,20 @@ use std::path::PathBuf;
 use mendwright::__private::format::Process;
 use serde::Serialize;
 
-pub use folders::{Choice, RunFolder, outputs_in};
+pub use folders::{RunFolder, RunSelection, outputs_in};
 pub use run_errors::RunError;
-pub use tries::{DoneStep, Try};
+pub use tries::{RecordedStep, RecordedTry};
 
 use crate::error::Result;
 
-/// What came of running a test once, with its retries. The worst is first.
+/// The result of a test in one run, over all its tries. The worst status sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Failed,
+    /// The test passed, but only on a retry.
     Flaky,
+    /// The test passed, but only because a stale locator was repaired while it ran.
     Healed,
     Passed,
 }
@@ -39,17 +42,18 @@ impl Status {
     }
 }
 
-/// A test's tries, in order. There is at least one.
-pub struct Test {
-    pub tries: Vec<Try>,
+/// One test in one run.
+pub struct RecordedTest {
+    /// The first try and then any retries. Never empty.
+    pub tries: Vec<RecordedTry>,
 }
 
-impl Test {
-    pub fn first(&self) -> &Try {
+impl RecordedTest {
+    pub fn first(&self) -> &RecordedTry {
         &self.tries[0]
     }
 
-    pub fn last(&self) -> &Try {
+    pub fn last(&self) -> &RecordedTry {
         &self.tries[self.tries.len() - 1]
     }
 
@@ -66,24 +70,27 @@ impl Test {
         }
     }
 
+    /// Returns the time that all tries took together, in milliseconds.
     pub fn duration(&self) -> u64 {
-        self.tries.iter().map(Try::duration).fold(0, u64::saturating_add)
+        self.tries.iter().map(RecordedTry::duration).fold(0, u64::saturating_add)
     }
 }
 
 /// The tests of one or more runs.
 #[derive(Default)]
 pub struct Records {
-    pub tests: Vec<Test>,
+    pub tests: Vec<RecordedTest>,
     /// The test commands, and the test binaries that did not exit successfully.
     pub processes: Vec<Process>,
-    /// The files that could not be read whole, each with the reason.
+    /// The files that could not be read to their end, each with the reason.
     pub damaged: Vec<(PathBuf, String)>,
 }
 
 impl Records {
+    /// Reads these runs. The tests are sorted by status, worst first, and then by package and name.
     pub fn read(folders: &[RunFolder]) -> Result<Self> {
-        let (mut records, mut tries) = (Self::default(), BTreeMap::new());
+        let mut records = Self::default();
+        let mut tries = BTreeMap::new();
         for folder in folders {
             for (path, process) in folder.processes()? {
                 match process {
@@ -92,25 +99,27 @@ impl Records {
                 }
             }
             for path in folder.records()? {
-                let (read, damage) = Try::read(&path);
+                let (read, damage) = RecordedTry::read(&path);
                 records.damaged.extend(damage.map(|damage| (path, damage)));
-                // A folder may have been copied, or named twice.
+                // Tries are keyed by id, since a folder may have been copied, or named twice.
                 tries.extend(read.map(|read| (read.begin.id.clone(), read)));
             }
         }
-        let mut tries: Vec<Try> = tries.into_values().collect();
-        tries.sort_by_key(|it| (it.begin.started, it.begin.attempt));
+        let mut tries: Vec<RecordedTry> = tries.into_values().collect();
+        tries.sort_by_key(|test_try| (test_try.begin.started, test_try.begin.attempt));
+        // For each run, shard, package and test name, the index of its latest entry in `tests`.
         let mut latest: BTreeMap<_, usize> = BTreeMap::new();
         for next in tries {
             let begin = &next.begin;
             let key = [&begin.run, &begin.shard, &begin.package, &begin.test].map(String::clone);
-            // Only a retry may make up for a failure, never the same test in another shard or process.
+            // Only a retry joins an earlier try, and so can turn a failure into a flaky pass. The
+            // same test in another shard or process gets an entry of its own.
             let retried = latest.get(&key).map(|at| &mut records.tests[*at]);
             match retried.filter(|test| test.last().begin.attempt < begin.attempt) {
                 Some(test) => test.tries.push(next),
                 None => {
                     latest.insert(key, records.tests.len());
-                    records.tests.push(Test { tries: vec![next] });
+                    records.tests.push(RecordedTest { tries: vec![next] });
                 }
             }
         }
@@ -125,7 +134,7 @@ impl Records {
         self.tests.iter().filter(|test| test.status() == status).count()
     }
 
-    /// Such as "1 failed, 3 passed".
+    /// Returns the number of tests with each status, such as "1 failed, 3 passed".
     pub fn tally(&self) -> String {
         let counts = Status::ALL.map(|status| (self.count(status), status.name()));
         let counts = counts.iter().filter(|(count, _)| *count > 0);

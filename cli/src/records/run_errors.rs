@@ -1,11 +1,12 @@
-//! What is wrong with a run as a whole: the failures that no test's own record shows.
+//! Finds the failures of a run that no test's own record shows: a test process that was killed or
+//! that failed outside any browser test, and a shard whose records are missing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use mendwright::__private::format::{Partition, Process};
 use serde::Serialize;
 
-use super::{Records, Status, Test};
+use super::{RecordedTest, Records, Status};
 
 /// A damaged record may claim billions of shards, so only this many missing ones are named.
 const SHARDS_NAMED: usize = 20;
@@ -13,13 +14,14 @@ const SHARDS_NAMED: usize = 20;
 /// A reason why a run has not passed, whatever its tests' records say.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct RunError {
-    /// A program or a shard.
+    /// The program or the shard that the problem is about.
     pub subject: String,
     pub problem: String,
 }
 
 impl Records {
-    /// The test commands and test binaries that did not end, or that failed with no failed test.
+    /// Returns an error for each test command or test binary that did not end, or that failed
+    /// although no browser test did.
     pub fn process_errors(&self) -> BTreeSet<RunError> {
         let error = |process: &Process| {
             let subject = match process.partition {
@@ -33,11 +35,13 @@ impl Records {
         self.processes.iter().filter_map(error).collect()
     }
 
+    /// Describes what went wrong with a process. Returns `None` if the process succeeded, or if a
+    /// failed test explains its exit code.
     fn problem_of(&self, process: &Process) -> Option<String> {
         let Some(end) = process.end else {
             return Some("it was killed, or is still running, so tests may be missing".to_owned());
         };
-        let has_failed_in_it = |test: &Test| {
+        let has_failed_in_it = |test: &RecordedTest| {
             let begin = &test.last().begin;
             test.status() == Status::Failed
                 && begin.run == process.run
@@ -53,8 +57,9 @@ impl Records {
         }
     }
 
-    /// The shards that nextest's `--partition` implies, and of which there is no record. Run ids
-    /// are not compared, since CI gives a new one to the shards that it runs again.
+    /// Returns an error for each shard that nextest's `--partition N/TOTAL` implies, but that has
+    /// no record. Run ids are not compared, since CI gives a new id to the shards that it runs
+    /// again.
     pub fn missing_shards(&self) -> Vec<RunError> {
         let of_tests = self.tests.iter().map(|test| test.first().begin.partition);
         let partitions = of_tests.chain(self.processes.iter().map(|process| process.partition));
@@ -72,7 +77,7 @@ impl Records {
         errors.collect()
     }
 
-    /// Whether the records show a whole run in which no test failed.
+    /// Returns whether the records show a complete run in which no test failed.
     pub fn have_passed(&self, run_errors: &BTreeSet<RunError>) -> bool {
         run_errors.is_empty() && self.damaged.is_empty() && self.count(Status::Failed) == 0
     }

@@ -1,28 +1,32 @@
-//! The record of one try of a test.
+//! Reads the record of one try (one attempt) of a test. A record is a file of JSON lines that the
+//! test writes as it runs, so the record of a killed test ends early.
 
 use std::path::{Path, PathBuf};
 
 use mendwright::__private::format::{Begin, End, Healing, Line, Step, StepEnd, VERSION};
 
-pub struct Try {
+pub struct RecordedTry {
     pub path: PathBuf,
     pub begin: Begin,
-    /// Its id and its version.
+    /// The id and the version of the browser that the test used.
     pub browser: Option<(String, String)>,
-    pub steps: Vec<DoneStep>,
+    pub steps: Vec<RecordedStep>,
     /// `None` if the process was killed, or is still running.
     pub end: Option<End>,
-    /// Only the start of the file could be read.
+    /// True if the record has a damaged line. Only the lines before that one have been read.
     pub is_damaged: bool,
 }
 
-pub struct DoneStep {
+/// One step of a test, such as a click or an assertion.
+pub struct RecordedStep {
     pub step: Step,
+    /// `None` if the record stops before the step ended.
     pub end: Option<StepEnd>,
 }
 
-impl Try {
-    /// As much as can be read, and why the rest cannot.
+impl RecordedTry {
+    /// Reads a record. Returns as much of the try as can be read, and the reason why the rest
+    /// cannot.
     pub fn read(path: &Path) -> (Option<Self>, Option<String>) {
         let bytes = match std::fs::read(path) {
             Ok(bytes) => bytes,
@@ -37,8 +41,14 @@ impl Try {
         let Ok(Line::Begin(begin)) = serde_json::from_value(first) else {
             return (None, Some("line 1 is cut short or damaged".to_owned()));
         };
-        let (path, steps) = (path.to_owned(), Vec::new());
-        let mut read = Self { path, begin, browser: None, steps, end: None, is_damaged: false };
+        let mut read = Self {
+            path: path.to_owned(),
+            begin,
+            browser: None,
+            steps: Vec::new(),
+            end: None,
+            is_damaged: false,
+        };
         for (number, line) in (2..).zip(lines) {
             let Ok(line) = serde_json::from_slice(line) else {
                 read.is_damaged = true;
@@ -52,10 +62,12 @@ impl Try {
     fn add(&mut self, line: Line) {
         match line {
             Line::Browser { id, version } => self.browser = Some((id, version)),
-            Line::Step(step) => self.steps.push(DoneStep { step, end: None }),
+            Line::Step(step) => self.steps.push(RecordedStep { step, end: None }),
             Line::StepEnd(end) => {
-                if let Some(done) = self.steps.iter_mut().rfind(|it| it.step.number == end.number) {
-                    done.end = Some(end);
+                if let Some(recorded) =
+                    self.steps.iter_mut().rfind(|started| started.step.number == end.number)
+                {
+                    recorded.end = Some(end);
                 }
             }
             Line::End(end) => self.end = Some(end),
@@ -67,30 +79,36 @@ impl Try {
         self.end.as_ref().is_some_and(|end| end.passed)
     }
 
-    /// For one that never ended, as far as it is known to have run.
+    /// Returns the duration in milliseconds. For a try that never ended, that is the time up to the
+    /// last recorded start or end of a step.
     pub fn duration(&self) -> u64 {
-        let ends = self.steps.iter().map(|done| {
-            done.step.at.saturating_add(done.end.as_ref().map_or(0, |end| end.duration))
+        let ends = self.steps.iter().map(|recorded| {
+            recorded.step.at.saturating_add(recorded.end.as_ref().map_or(0, |end| end.duration))
         });
         self.end.as_ref().map_or_else(|| ends.max().unwrap_or(0), |end| end.duration)
     }
 
-    /// The heals that saved a step, each with what it did.
+    /// Returns the heals (automatic repairs) after which a step succeeded. Each comes with its
+    /// step, and with the text of the new locator or of the extra steps that it used.
     pub fn heals(&self) -> impl Iterator<Item = (&Step, &Healing, &str)> {
-        self.steps.iter().flat_map(|done| {
-            let saved = done.end.iter().filter(|end| end.error.is_none());
-            let heals = saved.flat_map(|end| &end.heals);
-            heals.filter_map(|heal| Some((&done.step, heal, heal.replacement.as_deref()?)))
+        self.steps.iter().flat_map(|recorded| {
+            let succeeded = recorded.end.iter().filter(|end| end.error.is_none());
+            let heals = succeeded.flat_map(|end| &end.heals);
+            heals.filter_map(|heal| Some((&recorded.step, heal, heal.replacement.as_deref()?)))
         })
     }
 
-    /// Why it failed, as far as the record itself says.
+    /// Returns why the try failed, from the record alone and without its trace. Returns `None` if
+    /// the try passed.
     pub fn failure(&self) -> Option<String> {
-        let place = |done: &DoneStep| {
-            format!("{} at {}:{}", done.step.name, done.step.file, done.step.source_line)
+        let describe = |recorded: &RecordedStep| {
+            format!(
+                "{} at {}:{}",
+                recorded.step.name, recorded.step.file, recorded.step.source_line
+            )
         };
         let Some(end) = &self.end else {
-            let step = self.steps.iter().rfind(|done| done.end.is_none()).map(place);
+            let step = self.steps.iter().rfind(|recorded| recorded.end.is_none()).map(describe);
             let cause = match self.is_damaged {
                 true => "its record is cut short",
                 false => "its process was killed, or is still running",
@@ -98,8 +116,12 @@ impl Try {
             let step = step.map(|step| format!(" in {step}")).unwrap_or_default();
             return Some(format!("the test did not end{step}: {cause}"));
         };
-        let failed = self.steps.iter().rev().find_map(|done| {
-            Some(format!("{} failed: {}", place(done), done.end.as_ref()?.error.as_ref()?))
+        let failed = self.steps.iter().rev().find_map(|recorded| {
+            Some(format!(
+                "{} failed: {}",
+                describe(recorded),
+                recorded.end.as_ref()?.error.as_ref()?
+            ))
         });
         let known = end.message.clone().or(failed);
         (!end.passed).then(|| known.unwrap_or_else(|| "the test failed".to_owned()))

@@ -1,4 +1,7 @@
-//! What a report says, in the form of `report.json`. The page's `data.js` has the same types.
+//! The data of a report, in the form in which `report.json` stores it. The HTML page and the JUnit
+//! file are made from the same data, and `js/data.js` declares the same types for the page.
+//!
+//! Times and durations are in milliseconds.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,34 +9,38 @@ use mendwright::__private::ModelCall;
 use mendwright::__private::format::{Logged, Step, StepEnd, StepTrace, Trace, Transferred};
 use serde::Serialize;
 
-use super::traces::{Opened, Opener};
-use crate::records::{Records, RunError, Status, Test, Try};
+use super::traces::{LoadedTrace, TraceReader};
+use crate::records::{RecordedTest, RecordedTry, Records, RunError, Status};
 
 #[derive(Serialize)]
-pub struct Contents<'a> {
+pub struct ReportContents<'a> {
     #[serde(flatten)]
     pub overview: Overview<'a>,
     pub tests: Vec<TestEntry<'a>>,
 }
 
+/// The facts about the run as a whole.
 #[derive(Serialize)]
 pub struct Overview<'a> {
+    /// The version of the format of `report.json`.
     version: u32,
+    /// The ids of the runs that the report covers.
     runs: BTreeSet<&'a str>,
     shards: usize,
     started: u64,
-    /// From the first start to the last end.
+    /// From the first start of a test to the last end of one.
     pub duration: u64,
+    /// The number of tests with each status.
     counts: BTreeMap<&'static str, usize>,
-    /// Records that cannot be read whole.
-    pub damaged: Vec<Damage<'a>>,
+    /// The record files that could not be read to their end.
+    pub damaged: Vec<DamagedRecord<'a>>,
     pub run_errors: &'a BTreeSet<RunError>,
-    /// No test failed, no record is damaged, and there is no run error.
+    /// True if no test failed, no record is damaged, and there is no run error.
     passed: bool,
 }
 
 #[derive(Serialize)]
-pub struct Damage<'a> {
+pub struct DamagedRecord<'a> {
     pub file: String,
     pub problem: &'a str,
 }
@@ -44,21 +51,24 @@ pub struct TestEntry<'a> {
     pub name: &'a str,
     pub status: Status,
     pub duration: u64,
-    /// Each heal of the last try, in one line.
+    /// A line of text for each heal (automatic repair of a locator) in the last try.
     pub heals: Vec<String>,
     pub tries: Vec<TryEntry<'a>>,
 }
 
+/// One attempt at a test. The screenshots, the logs and the details of steps come from the try's
+/// trace, and are empty if it has none.
 #[derive(Serialize)]
 pub struct TryEntry<'a> {
     attempt: u32,
     pub passed: bool,
     pub duration: u64,
     browser: Option<&'a str>,
-    /// Why it failed.
+    /// Why the try failed. `None` if it passed.
     pub message: Option<String>,
     pub steps: Vec<StepEntry<'a>>,
     has_trace: bool,
+    /// Why the trace is not in the report, although the test wrote one.
     trace_withheld: Option<String>,
     pictures: Vec<PictureEntry>,
     console: Vec<Logged>,
@@ -76,35 +86,42 @@ pub struct StepEntry<'a> {
     trace: Option<StepTrace>,
 }
 
+/// A screenshot.
 #[derive(Serialize)]
 struct PictureEntry {
+    /// The number of the step that the screenshot belongs to, if any.
     step: Option<u32>,
     kind: String,
     file: String,
+    /// The digest of the PNG, by which the HTML page finds the image.
     digest: String,
+    /// The box of the step's element: left, top, width and height, as fractions of the image.
     mark: Option<[f64; 4]>,
 }
 
-impl<'a> Contents<'a> {
+impl<'a> ReportContents<'a> {
     pub fn of(
         records: &'a Records,
         run_errors: &'a BTreeSet<RunError>,
-        opener: &mut Opener,
+        trace_reader: &mut TraceReader,
     ) -> Self {
         let tries = || records.tests.iter().flat_map(|test| &test.tries);
         let processes = || records.processes.iter();
-        let first_try = tries().map(|it| it.begin.started).min();
-        let started = first_try.or(processes().map(|it| it.started).min()).unwrap_or(0);
-        let runs = tries().map(|it| &it.begin.run).chain(processes().map(|it| &it.run));
-        let ends = tries().map(|it| it.begin.started.saturating_add(it.duration()));
-        let damaged = records.damaged.iter().map(|(path, problem)| Damage {
+        let first_try = tries().map(|test_try| test_try.begin.started).min();
+        let started = first_try.or(processes().map(|process| process.started).min()).unwrap_or(0);
+        let runs = tries()
+            .map(|test_try| &test_try.begin.run)
+            .chain(processes().map(|process| &process.run));
+        let ends =
+            tries().map(|test_try| test_try.begin.started.saturating_add(test_try.duration()));
+        let damaged = records.damaged.iter().map(|(path, problem)| DamagedRecord {
             file: path.file_name().unwrap_or_default().display().to_string(),
             problem,
         });
         let overview = Overview {
             version: 1,
             runs: runs.map(String::as_str).collect(),
-            shards: BTreeSet::from_iter(tries().map(|it| &it.begin.shard)).len(),
+            shards: BTreeSet::from_iter(tries().map(|test_try| &test_try.begin.shard)).len(),
             started,
             duration: ends.max().unwrap_or(started) - started,
             counts: Status::ALL.map(|status| (status.name(), records.count(status))).into(),
@@ -112,12 +129,15 @@ impl<'a> Contents<'a> {
             run_errors,
             passed: records.have_passed(run_errors),
         };
-        Self { overview, tests: records.tests.iter().map(|it| TestEntry::of(it, opener)).collect() }
+        Self {
+            overview,
+            tests: records.tests.iter().map(|test| TestEntry::of(test, trace_reader)).collect(),
+        }
     }
 }
 
 impl<'a> TestEntry<'a> {
-    fn of(test: &'a Test, opener: &mut Opener) -> Self {
+    fn of(test: &'a RecordedTest, trace_reader: &mut TraceReader) -> Self {
         let heals = test.last().heals().map(|(step, _, replacement)| {
             let old = step.locator.as_ref().unwrap_or(&step.name);
             format!("{}:{}: {old} → {replacement}", step.file, step.source_line)
@@ -128,41 +148,53 @@ impl<'a> TestEntry<'a> {
             status: test.status(),
             duration: test.duration(),
             heals: heals.collect(),
-            tries: test.tries.iter().map(|it| TryEntry::of(it, opener.beside(&it.path))).collect(),
+            tries: test
+                .tries
+                .iter()
+                .map(|test_try| {
+                    TryEntry::of(test_try, trace_reader.load_for_record(&test_try.path))
+                })
+                .collect(),
         }
     }
 }
 
 impl<'a> TryEntry<'a> {
-    fn of(one: &'a Try, opened: Opened) -> Self {
-        let has_trace = opened.trace.is_some();
+    fn of(test_try: &'a RecordedTry, loaded: LoadedTrace) -> Self {
+        let has_trace = loaded.trace.is_some();
         let Trace { message, mut steps, pictures, console, network, server_output, .. } =
-            opened.trace.unwrap_or_default();
-        let pictures = pictures.into_iter().zip(opened.pictures).filter_map(|(it, digest)| {
-            let (step, kind, file, mark) = (it.step, it.kind, it.file, it.mark);
-            Some(PictureEntry { step, kind, file, digest: digest?, mark })
+            loaded.trace.unwrap_or_default();
+        let pictures = pictures.into_iter().zip(loaded.pictures).filter_map(|(picture, digest)| {
+            Some(PictureEntry {
+                step: picture.step,
+                kind: picture.kind,
+                file: picture.file,
+                digest: digest?,
+                mark: picture.mark,
+            })
         });
-        let steps = one.steps.iter().map(|done| StepEntry {
-            step: &done.step,
-            end: done.end.as_ref(),
-            trace: steps.remove(&done.step.number),
+        let steps = test_try.steps.iter().map(|recorded| StepEntry {
+            step: &recorded.step,
+            end: recorded.end.as_ref(),
+            trace: steps.remove(&recorded.step.number),
         });
         Self {
-            attempt: one.begin.attempt,
-            passed: one.has_passed(),
-            duration: one.duration(),
-            browser: one.browser.as_ref().map(|(_, version)| version.as_str()),
-            message: one
-                .failure()
-                .map(|told| message.filter(|_| one.end.is_some()).unwrap_or(told)),
+            attempt: test_try.begin.attempt,
+            passed: test_try.has_passed(),
+            duration: test_try.duration(),
+            browser: test_try.browser.as_ref().map(|(_, version)| version.as_str()),
+            // The trace's message is preferred, unless the try never ended.
+            message: test_try.failure().map(|from_record| {
+                message.filter(|_| test_try.end.is_some()).unwrap_or(from_record)
+            }),
             steps: steps.collect(),
             has_trace,
-            trace_withheld: opened.withheld,
+            trace_withheld: loaded.withheld,
             pictures: pictures.collect(),
             console,
             network,
             server_output,
-            model_calls: one.end.as_ref().map_or(&[], |end| &end.model_calls),
+            model_calls: test_try.end.as_ref().map_or(&[], |end| &end.model_calls),
         }
     }
 }

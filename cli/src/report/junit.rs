@@ -1,19 +1,19 @@
-//! The report as JUnit XML, with retries in the form that nextest and Surefire use.
+//! Writes the report as JUnit XML. Retries are listed in the form that nextest and Surefire use.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
-use super::contents::{Contents, TestEntry, TryEntry};
+use super::contents::{ReportContents, TestEntry, TryEntry};
 use crate::error::Result;
 
-pub fn of(contents: &Contents<'_>) -> Result<String> {
+pub fn of(contents: &ReportContents<'_>) -> Result<String> {
     let mut cases: BTreeMap<&str, Vec<TestCase>> = BTreeMap::new();
     for test in &contents.tests {
         cases.entry(test.package).or_default().push(case(test));
     }
-    // A record that cannot be read may be that of a failure.
+    // A damaged record is reported as an error, since it may be the record of a failed test.
     for damage in &contents.overview.damaged {
         cases.entry("damaged records").or_default().push(error_case(&damage.file, damage.problem));
     }
@@ -27,12 +27,12 @@ pub fn of(contents: &Contents<'_>) -> Result<String> {
         suite.add_test_cases(cases);
         report.add_test_suite(suite);
     }
-    Ok(report.to_string()?.replace(|letter| !is_allowed_in_xml(letter), "\u{fffd}"))
+    Ok(report.to_string()?.replace(|character| !is_allowed_in_xml(character), "\u{fffd}"))
 }
 
-/// XML 1.0 forbids the others even as character references.
-fn is_allowed_in_xml(letter: char) -> bool {
-    matches!(letter, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
+/// Returns whether XML 1.0 allows a character. Other characters cannot even be escaped.
+fn is_allowed_in_xml(character: char) -> bool {
+    matches!(character, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
 }
 
 fn error_case(name: &str, message: &str) -> TestCase {
@@ -41,22 +41,29 @@ fn error_case(name: &str, message: &str) -> TestCase {
     TestCase::new(name, status)
 }
 
-/// The first line of its message, and all of it.
-fn messages<'a>(one: &'a TryEntry<'_>) -> (&'a str, &'a str) {
-    let message = one.message.as_deref().unwrap_or_default();
+/// Returns the first line of a try's failure message, and the whole message.
+fn messages<'a>(test_try: &'a TryEntry<'_>) -> (&'a str, &'a str) {
+    let message = test_try.message.as_deref().unwrap_or_default();
     (message.lines().next().unwrap_or_default(), message)
 }
 
 fn case(test: &TestEntry<'_>) -> TestCase {
     let mut status = TestCaseStatus::success();
-    let (last, earlier) = test.tries.split_last().map_or((None, &[][..]), |it| (Some(it.0), it.1));
+    let (last, earlier) = match test.tries.split_last() {
+        Some((last, earlier)) => (Some(last), earlier),
+        None => (None, &[][..]),
+    };
     if let Some((cause, all)) = last.filter(|last| !last.passed).map(messages) {
         status = TestCaseStatus::non_success(NonSuccessKind::Failure);
         status.set_message(cause).set_description(all);
     }
-    status.add_reruns(earlier.iter().map(|one| {
-        let (mut rerun, (cause, all)) = (TestRerun::new(NonSuccessKind::Failure), messages(one));
-        rerun.set_time(Duration::from_millis(one.duration)).set_message(cause).set_description(all);
+    status.add_reruns(earlier.iter().map(|test_try| {
+        let (cause, all) = messages(test_try);
+        let mut rerun = TestRerun::new(NonSuccessKind::Failure);
+        rerun
+            .set_time(Duration::from_millis(test_try.duration))
+            .set_message(cause)
+            .set_description(all);
         rerun
     }));
     let mut case = TestCase::new(test.name, status);

@@ -1,4 +1,5 @@
-//! `report`: one HTML page for a run, and the same as JUnit XML and JSON.
+//! The `report` command: writes one HTML page for a test run, and the same results as JUnit XML and
+//! JSON. The `test` command writes its report through this module too.
 
 mod contents;
 mod html;
@@ -11,18 +12,18 @@ use std::path::{Path, PathBuf};
 
 use mendwright::__private::{CommandSettings, write_private};
 
-use crate::Outcome;
 use crate::error::{Error, Result};
 use crate::history::{self, Figures, History};
-use crate::outputs::Outputs;
-use crate::records::{Choice, Records, RunError};
-use crate::terminal::{self, BAD, BOLD, one_line};
+use crate::outcome::Outcome;
+use crate::outputs::OutputFolders;
+use crate::records::{Records, RunError, RunSelection};
+use crate::terminal::{self, BAD, BOLD, safe_line};
 use crate::workspace::settings_folder;
-use contents::Contents;
-use traces::Opener;
+use contents::ReportContents;
+use traces::TraceReader;
 
 #[derive(Default, clap::Args)]
-pub struct Options {
+pub struct ReportOptions {
     /// The output folders of the shards, or a folder that holds them [default: the workspace's]
     folders: Vec<PathBuf>,
     /// Where to write index.html, junit.xml and report.json [default: report in the first folder]
@@ -42,23 +43,27 @@ pub struct Options {
     history: Option<PathBuf>,
 }
 
-pub struct Written {
+/// What `write` has produced.
+pub struct WrittenReport {
+    /// The path of `index.html`.
     pub page: PathBuf,
+    /// The statistics from the history of runs. Empty if the history could not be read.
     pub figures: Figures,
-    /// Traces and pictures that are missing or cannot be opened.
+    /// The traces and screenshots that are missing or cannot be opened, each with the reason.
     problems: Vec<(PathBuf, String)>,
-    decrypted: usize,
-    locked: usize,
+    decrypted_files: usize,
+    /// How many traces were left out because no identity was given to decrypt them.
+    traces_left_encrypted: usize,
 }
 
-pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
-    let outputs = Outputs::find(&options.folders, manifest)?;
-    let choice = match (options.all, options.run.is_empty()) {
-        (true, _) => Choice::All,
-        (false, true) => Choice::Latest,
-        (false, false) => Choice::Named(options.run.clone()),
+pub fn run(options: &ReportOptions, manifest: Option<&Path>) -> Result<Outcome> {
+    let outputs = OutputFolders::find(&options.folders, manifest)?;
+    let selection = match (options.all, options.run.is_empty()) {
+        (true, _) => RunSelection::All,
+        (false, true) => RunSelection::Latest,
+        (false, false) => RunSelection::Named(options.run.clone()),
     };
-    let runs = outputs.runs(&choice)?;
+    let runs = outputs.runs(&selection)?;
     let records = Records::read(&runs)?;
     let has_run = |id: &&String| {
         records.tests.iter().any(|test| test.first().begin.run == **id)
@@ -80,16 +85,20 @@ pub fn run(options: &Options, manifest: Option<&Path>) -> Result<Outcome> {
 
     let mut out = anstream::stdout();
     show_results(&mut out, &records, &run_errors)?;
-    if let others @ 1.. = outputs.runs(&Choice::All)?.len() - runs.len() {
+    if let others @ 1.. = outputs.runs(&RunSelection::All)?.len() - runs.len() {
         writeln!(out, "Other runs left out: {others}. --run and --all take them in.")?;
     }
-    if written.locked > 0 {
-        writeln!(out, "Encrypted traces left out: {}. --identity opens them.", written.locked)?;
+    if written.traces_left_encrypted > 0 {
+        writeln!(
+            out,
+            "Encrypted traces left out: {}. --identity opens them.",
+            written.traces_left_encrypted
+        )?;
     }
-    if written.decrypted > 0 {
+    if written.decrypted_files > 0 {
         writeln!(out, "The report holds what was encrypted, in the clear.")?;
     }
-    writeln!(out, "Report: {}", terminal::shown(&written.page))?;
+    writeln!(out, "Report: {}", terminal::display_path(&written.page))?;
     let is_fine = records.have_passed(&run_errors) && written.problems.is_empty();
     Ok(if is_fine { Outcome::Done } else { Outcome::WorkLeft })
 }
@@ -104,23 +113,26 @@ pub fn show_results(
     if !run_errors.is_empty() {
         writeln!(out, "{0}The run failed or is incomplete:{0:#}", BAD.bold())?;
     }
-    run_errors.iter().try_for_each(|RunError { subject, problem }| {
-        writeln!(out, "  {}: {problem}.", one_line(subject))
-    })
+    for RunError { subject, problem } in run_errors {
+        writeln!(out, "  {}: {problem}.", safe_line(subject))?;
+    }
+    Ok(())
 }
 
+/// Writes `index.html`, `junit.xml` and `report.json`, and prints a warning for each file that
+/// could not be read. `identity` is a file of age keys with which to decrypt traces.
 pub fn write(
     records: &Records,
     run_errors: &BTreeSet<RunError>,
-    outputs: &Outputs,
-    options: &Options,
+    outputs: &OutputFolders,
+    options: &ReportOptions,
     identity: Option<&Path>,
-) -> Result<Written> {
-    let mut opener = Opener::new(identity)?;
-    let contents = Contents::of(records, run_errors, &mut opener);
+) -> Result<WrittenReport> {
+    let mut trace_reader = TraceReader::new(identity)?;
+    let contents = ReportContents::of(records, run_errors, &mut trace_reader);
     terminal::warn_of_files(&records.damaged, "cannot be read whole");
-    terminal::warn_of_files(&opener.problems, "is left out");
-    // The run's own results are worth having without the trends.
+    terminal::warn_of_files(&trace_reader.problems, "is left out");
+    // A history that cannot be read only costs the trends. The run's own results are still written.
     let figures = figures(outputs, options).unwrap_or_else(|error| {
         terminal::warn(&format!("the report has no trends, because {error}"));
         Figures::default()
@@ -133,14 +145,15 @@ pub fn write(
     };
     save("junit.xml", junit::of(&contents)?)?;
     save("report.json", serde_json::json!(contents).to_string())?;
-    let page = save("index.html", html::of(&contents, &opener.pictures, &figures))?;
-    let Opener { problems, decrypted, locked, .. } = opener;
-    Ok(Written { page, figures, problems, decrypted, locked })
+    let page = save("index.html", html::of(&contents, &trace_reader.pictures, &figures))?;
+    let TraceReader { problems, decrypted_files, traces_left_encrypted, .. } = trace_reader;
+    Ok(WrittenReport { page, figures, problems, decrypted_files, traces_left_encrypted })
 }
 
-fn figures(outputs: &Outputs, options: &Options) -> Result<Figures> {
+/// Brings the history database up to date, and returns its statistics.
+fn figures(outputs: &OutputFolders, options: &ReportOptions) -> Result<Figures> {
     let path = options.history.clone().unwrap_or_else(|| outputs.home.join(history::FILE_NAME));
     let mut history = History::open(&path)?;
     history.load(outputs)?;
-    history.figures(history::DEFAULT_SPAN)
+    history.figures(history::DEFAULT_RUN_COUNT)
 }

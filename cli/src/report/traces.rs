@@ -1,4 +1,6 @@
-//! Opens the traces and pictures that lie beside records, encrypted or not.
+//! Loads the trace and the screenshots that a test has written beside its record, for the report. A
+//! trace holds the details of a test's steps and its console and network logs. These files may be
+//! encrypted with age.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -11,24 +13,29 @@ use crate::error::{Error, Result};
 
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
-pub struct Opener {
+/// Loads traces, and collects their screenshots and the problems that it meets.
+pub struct TraceReader {
+    /// The private keys for decryption.
     identities: Vec<Box<dyn age::Identity>>,
-    /// By their digests, since many tests show the same screen.
+    /// The PNG files by their digests, so that a screen which many tests show is stored once.
     pub pictures: BTreeMap<String, Vec<u8>>,
+    /// The files that could not be loaded, each with the reason.
     pub problems: Vec<(PathBuf, String)>,
-    pub decrypted: usize,
-    pub locked: usize,
+    pub decrypted_files: usize,
+    /// How many encrypted traces were skipped because there is no key.
+    pub traces_left_encrypted: usize,
 }
 
 #[derive(Default)]
-pub struct Opened {
+pub struct LoadedTrace {
     pub trace: Option<Trace>,
-    /// The digest of each of its pictures, or `None` for one that is lost.
+    /// The digest of each screenshot in the trace, or `None` for one that could not be loaded.
     pub pictures: Vec<Option<String>>,
-    /// Why there is no trace, though one was written.
+    /// Why `trace` is `None`, although the test wrote a trace.
     pub withheld: Option<String>,
 }
 
+/// Parses a private key of either kind: X25519 or post-quantum.
 #[allow(deprecated, reason = "most keys in use are X25519 ones")]
 fn identity(key: &str) -> Option<Box<dyn age::Identity>> {
     match key.parse::<age::x25519::Identity>() {
@@ -37,6 +44,7 @@ fn identity(key: &str) -> Option<Box<dyn age::Identity>> {
     }
 }
 
+/// Reads an age identity file: one private key on each line, with `#` for comments.
 fn identities_in(path: &Path) -> Result<Vec<Box<dyn age::Identity>>> {
     let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
     let keys =
@@ -45,34 +53,37 @@ fn identities_in(path: &Path) -> Result<Vec<Box<dyn age::Identity>>> {
     keys.filter(|keys| !keys.is_empty()).ok_or_else(|| Error::Identity(path.to_owned()))
 }
 
-impl Opener {
+impl TraceReader {
     pub fn new(identity: Option<&Path>) -> Result<Self> {
         let identities = identity.map(identities_in).transpose()?.unwrap_or_default();
         Ok(Self {
             identities,
             pictures: BTreeMap::new(),
             problems: Vec::new(),
-            decrypted: 0,
-            locked: 0,
+            decrypted_files: 0,
+            traces_left_encrypted: 0,
         })
     }
 
-    pub fn beside(&mut self, record: &Path) -> Opened {
+    /// Loads the trace that belongs to the record file `record`, if there is one.
+    pub fn load_for_record(&mut self, record: &Path) -> LoadedTrace {
         let plain = record.with_extension(TRACE_EXTENSION);
-        let sealed = record.with_extension(format!("{TRACE_EXTENSION}.{ENCRYPTED_EXTENSION}"));
-        let withheld = |why: String| Opened { withheld: Some(why), ..Opened::default() };
-        let Some(path) = [&plain, &sealed].into_iter().find(|path| path.is_file()) else {
-            return Opened::default();
+        let encrypted = record.with_extension(format!("{TRACE_EXTENSION}.{ENCRYPTED_EXTENSION}"));
+        let withheld = |why: String| LoadedTrace { withheld: Some(why), ..LoadedTrace::default() };
+        let Some(path) = [&plain, &encrypted].into_iter().find(|path| path.is_file()) else {
+            return LoadedTrace::default();
         };
-        if *path == sealed && self.identities.is_empty() {
-            self.locked += 1;
+        if *path == encrypted && self.identities.is_empty() {
+            self.traces_left_encrypted += 1;
             return withheld("It is encrypted. Build the report with --identity.".to_owned());
         }
-        let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).map_err(|it| it.to_string());
+        let parse =
+            |bytes: Vec<u8>| serde_json::from_slice(&bytes).map_err(|error| error.to_string());
         match self.read(path).and_then(parse) {
             Ok::<Trace, _>(trace) => {
-                let pictures = trace.pictures.iter().map(|it| self.picture(record, &it.file));
-                Opened { pictures: pictures.collect(), trace: Some(trace), withheld: None }
+                let pictures =
+                    trace.pictures.iter().map(|picture| self.picture(record, &picture.file));
+                LoadedTrace { pictures: pictures.collect(), trace: Some(trace), withheld: None }
             }
             Err(problem) => {
                 self.problems.push((path.clone(), problem.clone()));
@@ -81,11 +92,19 @@ impl Opener {
         }
     }
 
+    /// Loads a screenshot into `self.pictures`, and returns its digest.
     fn picture(&mut self, record: &Path, name: &str) -> Option<String> {
-        // A trace may come from anywhere, and must not draw other files into the report.
+        // Use only the file name. A trace may come from an untrusted source, and must not pull
+        // files from other folders into the report.
         let path = record.with_file_name(Path::new(name).file_name()?);
-        let is_png = |bytes: &Vec<u8>| bytes.starts_with(PNG_SIGNATURE);
-        match self.read(&path).and_then(|it| Some(it).filter(is_png).ok_or("it is no PNG".into())) {
+        let require_png = |bytes: Vec<u8>| {
+            if bytes.starts_with(PNG_SIGNATURE) {
+                Ok(bytes)
+            } else {
+                Err("it is no PNG".to_owned())
+            }
+        };
+        match self.read(&path).and_then(require_png) {
             Ok(png) => {
                 let digest = digest(&png);
                 self.pictures.insert(digest.clone(), png);
@@ -98,20 +117,22 @@ impl Opener {
         }
     }
 
+    /// Reads a file, and decrypts it if its extension says that it is encrypted.
     fn read(&mut self, path: &Path) -> std::result::Result<Vec<u8>, String> {
         let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
         if path.extension().is_none_or(|extension| extension != ENCRYPTED_EXTENSION) {
             return Ok(bytes);
         }
         let identities = self.identities.iter().map(|identity| &**identity);
-        let reader = age::Decryptor::new_buffered(&bytes[..]).and_then(|it| it.decrypt(identities));
+        let reader = age::Decryptor::new_buffered(&bytes[..])
+            .and_then(|decryptor| decryptor.decrypt(identities));
         let mut reader = reader.map_err(|error| match error {
             age::DecryptError::NoMatchingKeys => "it was encrypted for another identity".to_owned(),
             error => error.to_string(),
         })?;
         let mut plain = Vec::new();
         reader.read_to_end(&mut plain).map_err(|error| error.to_string())?;
-        self.decrypted += 1;
+        self.decrypted_files += 1;
         Ok(plain)
     }
 }

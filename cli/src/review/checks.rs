@@ -1,37 +1,50 @@
-//! Finds the counts and checks of absence that use a stale selector, and what may replace it there.
+//! Finds the checks that use a stale locator, and decides what may replace the locator in them.
+//!
+//! A "check" here is a count or an assertion of absence, such as `to_be_hidden`. A check never
+//! heals, and with a stale locator it passes whatever the page shows. So when a review fixes a
+//! locator, it must fix the checks too. The replacement in a check must find everything that the
+//! old calls did. A test run records such calls as `for_checks`, if it has proved that of any.
 
 use std::collections::BTreeMap;
 
 use mendwright::__private::{Check, ProposalCause, Replacement, Run, Site};
 
-use super::change::Use;
-use crate::pending::{Pending, Place};
+use super::change::RunFix;
+use crate::last_runs::{CallLocation, LastRuns};
 
-/// A heal or a proposal, with the replacement that was chosen for it.
-pub type Chosen<'a> = (Use<'a>, &'a Replacement);
+/// A fix for a stale locator, with the replacement that was chosen for it.
+pub type ChosenFix<'a> = (RunFix<'a>, &'a Replacement);
 
-/// The stale calls, as they stand in a check that a run made.
-pub struct Occurrence<'a> {
+/// The stale calls, where they occur in the locator of a check that a test ran.
+pub struct CheckOccurrence<'a> {
     run: &'a Run,
     check: &'a Check,
+    /// The calls that come before the stale ones in the check's locator.
     before: &'a [(String, Site)],
+    /// The stale calls, each as its text and its position in the source.
     pub calls: &'a [(String, Site)],
 }
 
-/// The checks that contain calls with the same text as `stale`, by the places of those calls.
+/// Finds the checks whose locator contains calls with the same text as `stale`. The result is keyed
+/// by the locations of those calls in the source.
 pub fn containing<'a>(
-    pending: &'a Pending,
+    last_runs: &'a LastRuns,
     stale: &[(String, Site)],
-) -> BTreeMap<Vec<Place<'a>>, Vec<Occurrence<'a>>> {
+) -> BTreeMap<Vec<CallLocation<'a>>, Vec<CheckOccurrence<'a>>> {
     let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (_, run) in &pending.runs {
+    for (_, run) in &last_runs.runs {
         for check in &run.checks {
             for (start, calls) in check.calls.windows(stale.len()).enumerate() {
                 if calls.iter().zip(stale).all(|(call, stale)| call.0 == stale.0)
-                    && let Some(places) = pending.places(run, calls)
+                    && let Some(locations) = last_runs.locations(run, calls)
                 {
                     let before = &check.calls[..start];
-                    found.entry(places).or_default().push(Occurrence { run, check, before, calls });
+                    found.entry(locations).or_default().push(CheckOccurrence {
+                        run,
+                        check,
+                        before,
+                        calls,
+                    });
                 }
             }
         }
@@ -39,8 +52,13 @@ pub fn containing<'a>(
     found
 }
 
-/// The calls that are proved to stand for the stale ones in every check made at one place.
-pub fn proved_calls<'a>(checks: &[Occurrence<'_>], chosen: &[Chosen<'a>]) -> Option<&'a str> {
+/// Returns the calls that may replace the stale ones at one location in the source. `checks` are
+/// all the checks that ran there. Returns `None` unless each check is covered by a fix, and all
+/// those fixes agree on the calls.
+pub fn proved_calls<'a>(
+    checks: &[CheckOccurrence<'_>],
+    chosen: &[ChosenFix<'a>],
+) -> Option<&'a str> {
     unanimous(
         checks.iter().map(|check| {
             calls_for_checks(chosen.iter().filter(|chosen| check.is_covered_by(chosen)))
@@ -48,40 +66,46 @@ pub fn proved_calls<'a>(checks: &[Occurrence<'_>], chosen: &[Chosen<'a>]) -> Opt
     )
 }
 
-/// The calls that may replace the stale ones in a check, if all of these fixes name the same.
+/// Returns the `for_checks` calls of these fixes, if all have the same ones. If a chosen
+/// replacement has none, those of another replacement for the same calls are used.
 pub fn calls_for_checks<'a: 'b, 'b>(
-    chosen: impl IntoIterator<Item = &'b Chosen<'a>>,
+    chosen: impl IntoIterator<Item = &'b ChosenFix<'a>>,
 ) -> Option<&'a str> {
-    unanimous(chosen.into_iter().map(|(Use { fix, .. }, replacement)| {
+    unanimous(chosen.into_iter().map(|(RunFix { fix, .. }, replacement)| {
         let range = fix.replaced_range(replacement);
         let alike = fix.replacements.iter().filter(|other| fix.replaced_range(other) == range);
-        [*replacement].into_iter().chain(alike).find_map(|it| it.for_checks.as_deref())
+        [*replacement]
+            .into_iter()
+            .chain(alike)
+            .find_map(|candidate| candidate.for_checks.as_deref())
     }))
 }
 
+/// Returns the answer that all give. Returns `None` if any is missing or differs, or if there are
+/// no answers.
 fn unanimous<'a>(mut answers: impl Iterator<Item = Option<&'a str>>) -> Option<&'a str> {
     let first = answers.next()??;
     answers.all(|answer| answer == Some(first)).then_some(first)
 }
 
-impl Occurrence<'_> {
-    /// Whether the stale calls are made on the page itself, not on a locator or a frame.
+impl CheckOccurrence<'_> {
+    /// Returns whether the stale calls are made on the page itself, not on a locator or a frame.
     pub fn is_on_page(&self) -> bool {
         self.before.is_empty() && self.check.frames.is_empty()
     }
 
-    /// Whether this is the very check that a proposal was made for.
-    pub fn is_subject_of(&self, Use { run, fix, .. }: Use<'_>) -> bool {
+    /// Returns whether the fix is a proposal that was made for this very check.
+    pub fn is_subject_of(&self, RunFix { run, fix, .. }: RunFix<'_>) -> bool {
         let cause = fix.proposed.as_ref().map(|proposed| proposed.cause);
         cause == Some(ProposalCause::StaleCheck)
             && std::ptr::eq(run, self.run)
             && fix.calls == self.check.calls
     }
 
-    /// Whether the fix was made where this check looks: in the same test or on the same route, in
-    /// the same frame, and after the same calls. A filter only chooses among like elements, so its
-    /// argument may differ.
-    fn is_covered_by(&self, (Use { run, fix, .. }, replacement): &Chosen<'_>) -> bool {
+    /// Returns whether the fix was found in the same scope that this check searches: in the same
+    /// test or on the same route (URL path), in the same frame, and after the same calls. A
+    /// `filter` call only picks among similar elements, so its argument may differ.
+    fn is_covered_by(&self, (RunFix { run, fix, .. }, replacement): &ChosenFix<'_>) -> bool {
         let before = &fix.calls[..fix.replaced_range(replacement).start];
         let is_filter = |call: &str| call.starts_with("filter(");
         let is_alike = |((ours, _), (theirs, _)): (&(String, Site), &(String, Site))| {

@@ -1,7 +1,8 @@
-//! Makes the changes of a review so that a later command can finish them after a kill or an error.
+//! Writes the files that a review changes, in a way that a later command can finish after a kill or
+//! an error.
 //!
-//! All changes are saved in one file in the output folder first. That file is removed once they are
-//! made, and making them twice does no harm.
+//! All changes are first saved in one journal file in the output folder. That file is removed once
+//! the changes are made, and making them twice does no harm.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -11,32 +12,32 @@ use mendwright::__private::{digest, replace_file, write_private};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::history::reviews::{self, Decision};
-use crate::outputs::Outputs;
-use crate::terminal::one_line;
+use crate::history::reviews::{self, HealDecision};
+use crate::outputs::OutputFolders;
+use crate::terminal::safe_line;
 use crate::workspace::Workspace;
 
 const FILE_NAME: &str = "unfinished-review.json";
 
-/// All that one review writes.
+/// Everything that one review writes.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Journal {
     files: Vec<FileChange>,
-    /// The decisions to add to the history, by output folder.
-    pub decisions: BTreeMap<PathBuf, Vec<Decision>>,
+    /// The accepted and rejected heals to log for the history's statistics, by output folder.
+    pub decisions: BTreeMap<PathBuf, Vec<HealDecision>>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct FileChange {
     path: PathBuf,
-    /// `None` if there was no such file.
+    /// The digest of the file when the change was planned. `None` if the file did not exist.
     old_digest: Option<String>,
     /// `None` deletes the file.
     new_text: Option<String>,
 }
 
 impl Journal {
-    /// Plans to give a file this text, or with `None` to delete it.
+    /// Plans to give a file this text, or to delete the file if `new_text` is `None`.
     pub fn add_file(&mut self, path: &Path, new_text: Option<String>) -> Result<()> {
         self.files.push(FileChange {
             path: path.to_owned(),
@@ -46,36 +47,41 @@ impl Journal {
         Ok(())
     }
 
-    /// Saves the changes, and then makes them. Returns how many files were left as they are.
+    /// Saves the journal, and then makes its changes. Returns how many files were skipped because
+    /// someone else had changed them.
     pub fn commit(&self, out: &mut impl Write, workspace: &Workspace) -> Result<usize> {
         if self.files.is_empty() && self.decisions.is_empty() {
             return Ok(0);
         }
-        let path = Outputs::of(workspace).home.join(FILE_NAME);
+        let path = OutputFolders::of(workspace).home.join(FILE_NAME);
         let save = || write_private(&path, &serde_json::to_vec(self)?);
         save().map_err(Error::at(&path))?;
         self.apply(out, workspace, &path)
     }
 
-    /// Makes the changes that an interrupted review has left. Returns as `commit` does.
+    /// Makes the changes in any journal that an interrupted review has left. Returns how many files
+    /// were skipped because someone else had changed them.
     pub fn finish_earlier(out: &mut impl Write, workspace: &Workspace) -> Result<usize> {
-        let mut left = 0;
-        let paths = Outputs::of(workspace).folders.into_iter().map(|folder| folder.join(FILE_NAME));
+        let mut skipped = 0;
+        let paths =
+            OutputFolders::of(workspace).folders.into_iter().map(|folder| folder.join(FILE_NAME));
         for path in paths.filter(|path| path.exists()) {
             let bytes = std::fs::read(&path).map_err(Error::at(&path))?;
             let journal: Self = serde_json::from_slice(&bytes)
                 .map_err(|_| unfinished(&path, "the list of them is damaged"))?;
-            left += journal.apply(out, workspace, &path)?;
+            skipped += journal.apply(out, workspace, &path)?;
             writeln!(out, "Finished the changes of a review that was interrupted.")?;
         }
-        Ok(left)
+        Ok(skipped)
     }
 
+    /// Makes the changes, and removes the journal file at `path`. Returns how many files were
+    /// skipped.
     fn apply(&self, out: &mut impl Write, workspace: &Workspace, path: &Path) -> Result<usize> {
         let mut edited = Vec::new();
         for change in &self.files {
             if !change.apply(path.parent()).map_err(|error| unfinished(path, error))? {
-                edited.push(one_line(&workspace.shown(&change.path).to_string()));
+                edited.push(safe_line(&workspace.display_path(&change.path).to_string()));
             }
         }
         for (output, decisions) in &self.decisions {
@@ -90,7 +96,9 @@ impl Journal {
 }
 
 impl FileChange {
-    /// Returns false, and changes nothing, if someone else has changed the file.
+    /// Writes or deletes the file, unless that has been done already. Returns false, and changes
+    /// nothing, if someone else has changed the file. `drafts` is the folder for the temporary
+    /// copy.
     fn apply(&self, drafts: Option<&Path>) -> Result<bool> {
         let current = digest_of(&self.path)?;
         if current == self.new_text.as_ref().map(|text| digest(text.as_bytes())) {
@@ -107,7 +115,7 @@ impl FileChange {
     }
 }
 
-/// `None` if there is no such file.
+/// Returns the digest of a file's content, or `None` if the file does not exist.
 fn digest_of(path: &Path) -> Result<Option<String>> {
     match std::fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),

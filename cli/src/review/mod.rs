@@ -1,4 +1,8 @@
-//! `review` and `accept`: shows each change, and takes a decision on it.
+//! The `review` and `accept` commands, which write fixes for stale locators into the tests' source.
+//!
+//! A fix is either a heal, which a test applied by itself while it ran, or a proposal, for which
+//! the evidence was too weak. `review` shows each fix and asks whether to accept it. `accept` takes
+//! the heals without asking, and never a proposal. Nothing is written until all answers are in.
 
 mod change;
 mod checks;
@@ -13,14 +17,12 @@ mod usage;
 
 use std::io::{self, Write};
 
-pub use change::Use;
-
-use crate::Outcome;
 use crate::error::Result;
-use crate::history::reviews::Decision;
-use crate::pending::Pending;
-use crate::source::Doubt;
-use crate::terminal::{counted, one_line};
+use crate::history::reviews::HealDecision;
+use crate::last_runs::LastRuns;
+use crate::outcome::Outcome;
+use crate::source::EditRefusal;
+use crate::terminal::{counted, safe_line};
 use crate::workspace::Workspace;
 use change::Change;
 use decisions::Decisions;
@@ -28,12 +30,13 @@ use journal::Journal;
 use plan::Plan;
 use rewrites::Rewrites;
 
-/// Who decides on the changes.
+/// How the changes are decided.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
-    /// The person at the terminal, on heals and proposals.
+    /// The person at the terminal decides on each heal and proposal.
     Ask,
-    /// Nobody: every heal is accepted that weakens no check, and no proposal.
+    /// Every heal is accepted, unless it may weaken a count or an assertion of absence. Proposals
+    /// are left undecided.
     AcceptHeals,
 }
 
@@ -48,19 +51,23 @@ enum Answer {
 pub fn run(workspace: &Workspace, mode: Mode) -> Result<Outcome> {
     let mut out = anstream::stdout();
     let mut files_kept = Journal::finish_earlier(&mut out, workspace)?;
-    let pending = Pending::load(workspace)?;
-    for (path, problem) in &pending.unreadable {
-        let problem = one_line(problem);
-        writeln!(out, "{} cannot be read: {problem}. Run its test again.", workspace.shown(path))?;
+    let last_runs = LastRuns::load(workspace)?;
+    for (path, problem) in &last_runs.unreadable {
+        let problem = safe_line(problem);
+        writeln!(
+            out,
+            "{} cannot be read: {problem}. Run its test again.",
+            workspace.display_path(path)
+        )?;
     }
-    let (changes, proposals_left): (Vec<_>, Vec<_>) = change::all(&pending)
+    let (changes, proposals_left): (Vec<_>, Vec<_>) = change::all(&last_runs)
         .into_iter()
         .partition(|change| mode == Mode::Ask || !change.is_proposal());
-    let (decisions, by_hand) = decide(&mut out, workspace, &pending, &changes, mode)?;
-    let rewrites = Rewrites::of(&pending, decisions.edits());
-    let leftovers = leftovers::find(workspace, &pending, &decisions, &rewrites)?;
-    let mut journal = decisions.journal(&pending, &rewrites)?;
-    note_for_history(&mut journal, workspace, &decisions);
+    let (decisions, by_hand) = decide(&mut out, workspace, &last_runs, &changes, mode)?;
+    let rewrites = Rewrites::of(&last_runs, decisions.edits());
+    let leftovers = leftovers::find(workspace, &last_runs, &decisions, &rewrites)?;
+    let mut journal = decisions.journal(&last_runs, &rewrites)?;
+    log_for_history(&mut journal, workspace, &decisions);
     files_kept += journal.commit(&mut out, workspace)?;
 
     show::leftovers(&mut out, workspace, &leftovers)?;
@@ -70,50 +77,56 @@ pub fn run(workspace: &Workspace, mode: Mode) -> Result<Outcome> {
         (total, _) => writeln!(out, "\n{}.", tally(total, &decisions, by_hand))?,
     }
     if !proposals_left.is_empty() {
-        let waiting = proposals_wait(proposals_left.len());
+        let waiting = proposals_waiting_message(proposals_left.len());
         writeln!(out, "{waiting}. `accept` never takes a proposal.")?;
     }
-    let left = by_hand + pending.unreadable.len() + leftovers.len() + proposals_left.len();
+    let left = by_hand + last_runs.unreadable.len() + leftovers.len() + proposals_left.len();
     Ok(if left + files_kept == 0 { Outcome::Done } else { Outcome::WorkLeft })
 }
 
-/// How many proposals a review would show.
-pub fn count_proposals(pending: &Pending) -> usize {
-    change::all(pending).iter().filter(|change| change.is_proposal()).count()
+/// Returns how many proposals a review would show.
+pub fn count_proposals(last_runs: &LastRuns) -> usize {
+    change::all(last_runs).iter().filter(|change| change.is_proposal()).count()
 }
 
-/// A sentence, without its full stop, that sends the user to the review.
-pub fn proposals_wait(count: usize) -> String {
+/// Returns a sentence, without its full stop, that says how many proposals wait for review.
+pub fn proposals_waiting_message(count: usize) -> String {
     format!("{} for `cargo mendwright review`", counted(count, "proposal waits", "proposals wait"))
 }
 
-/// Also returns how many changes are left for the user to make by hand.
+/// Shows each change and gets a decision on it. Returns the decisions, and the number of changes
+/// that the user has to make by hand.
 fn decide<'a>(
     out: &mut impl Write,
     workspace: &Workspace,
-    pending: &'a Pending,
+    last_runs: &'a LastRuns,
     changes: &'a [Change<'a>],
     mode: Mode,
 ) -> Result<(Decisions<'a>, usize)> {
-    let (mut decisions, mut by_hand) = (Decisions::default(), 0);
+    let mut decisions = Decisions::default();
+    let mut by_hand = 0;
     for (at, change) in changes.iter().enumerate() {
-        let plan = match Plan::of(change, pending, &Vec::from_iter(decisions.edits())) {
-            Ok(plan) if plan.may_weaken_check && mode != Mode::Ask => Err(Doubt::MayWeakenCheck),
+        let plan = match Plan::of(change, last_runs, &Vec::from_iter(decisions.edits())) {
+            Ok(plan) if plan.may_weaken_check && mode != Mode::Ask => {
+                Err(EditRefusal::MayWeakenCheck)
+            }
             plan => plan,
         };
         show::heading(out, change, &format!("[{}/{}]", at + 1, changes.len()))?;
         match &plan {
-            Ok(plan) => show::edits(out, workspace, pending, plan)?,
+            Ok(plan) => show::edits(out, workspace, last_runs, plan)?,
             Err(_) => show::locators(out, change)?,
         }
         show::evidence(out, change)?;
-        if let Err(doubt) = &plan {
-            show::doubt(out, doubt)?;
+        if let Err(refusal) = &plan {
+            show::refusal(out, refusal)?;
         }
         let answer = if mode == Mode::Ask { ask(plan.is_ok())? } else { Answer::Accept };
         match (answer, plan) {
             (Answer::Quit, _) => break,
-            (Answer::Reject, _) if change.uses.iter().any(|one| one.run.memory.is_none()) => {
+            (Answer::Reject, _)
+                if change.run_fixes.iter().any(|run_fix| run_fix.run.memory.is_none()) =>
+            {
                 writeln!(
                     out,
                     "  A rejection is kept in memory, and `memory` is off. Give the step `.heal(false)`."
@@ -129,7 +142,7 @@ fn decide<'a>(
     Ok((decisions, by_hand))
 }
 
-/// Asks the person at the terminal. The end of input ends the review.
+/// Asks the person at the terminal until the answer is valid. The end of input counts as "quit".
 fn ask(can_accept: bool) -> io::Result<Answer> {
     loop {
         let accept = if can_accept { "[a]ccept, " } else { "" };
@@ -146,20 +159,21 @@ fn ask(can_accept: bool) -> io::Result<Answer> {
     }
 }
 
-/// The history's figures say how often heals are right, so proposals stay out of them.
-fn note_for_history(journal: &mut Journal, workspace: &Workspace, decisions: &Decisions<'_>) {
+/// Adds the decisions on heals to the journal, for the history's statistics. Those measure how
+/// often heals are right, so proposals are left out.
+fn log_for_history(journal: &mut Journal, workspace: &Workspace, decisions: &Decisions<'_>) {
     let accepted = decisions.accepted.iter().map(|(change, _)| (change, true));
     let decided = accepted.chain(decisions.rejected.iter().map(|change| (change, false)));
     for (change, is_accepted) in decided.filter(|(change, _)| !change.is_proposal()) {
-        let heal = change.uses[0];
+        let heal = change.run_fixes[0];
         if let Some(package) = workspace.package_of_run(heal.run_file) {
             let of_output = journal.decisions.entry(package.output_root.clone()).or_default();
-            of_output.push(Decision::new(heal, is_accepted));
+            of_output.push(HealDecision::new(heal.run, heal.fix, is_accepted));
         }
     }
 }
 
-/// Such as "2 accepted, 1 skipped".
+/// Sums up the review, as in "2 accepted, 1 skipped".
 fn tally(total: usize, decisions: &Decisions<'_>, by_hand: usize) -> String {
     let (accepted, rejected) = (decisions.accepted.len(), decisions.rejected.len());
     let counts = [

@@ -1,78 +1,98 @@
-//! Works out the edits that a change makes to the source, or why it cannot be written.
+//! Plans the edits to the source that accepting one fix for a stale locator would make, or finds
+//! the reason why the fix cannot be written.
+//!
+//! A fix is a heal, which a test applied by itself, or a proposal, which needs a person's approval.
+//! A "check" is a count or an assertion of absence. With a stale locator a check passes whatever
+//! the page shows, so a plan also rewrites the checks that use the same calls, where that is proved
+//! safe.
 
 use std::collections::BTreeMap;
 
 use mendwright::__private::{Detour, Replacement, Site};
 
-use super::change::{Change, Use};
-use super::checks::{self, Chosen, Occurrence};
+use super::change::{Change, RunFix};
+use super::checks::{self, CheckOccurrence, ChosenFix};
 use super::usage;
-use crate::pending::{Pending, Place};
-use crate::source::{Doubt, Edit};
+use crate::last_runs::{CallLocation, LastRuns};
+use crate::source::{Edit, EditRefusal};
 
+/// The edits for one change.
 pub struct Plan<'a> {
-    /// The edit of the call that was healed or proposed for.
+    /// The edit of the calls that the heal or the proposal is for.
     pub edit: CallEdit<'a>,
-    /// The edits of other checks that use the stale calls.
+    /// The edits of checks elsewhere in the source that use the same stale calls.
     pub check_edits: Vec<CallEdit<'a>>,
-    /// The other checks that use the stale calls, and cannot be rewritten.
-    pub unproved_checks: Vec<Place<'a>>,
-    /// A check shares the edited call, and the new call may find less than the old one did.
+    /// The checks that use the stale calls but cannot be rewritten safely.
+    pub unproved_checks: Vec<CallLocation<'a>>,
+    /// True if a check also uses the edited call, and the new call may find fewer elements than the
+    /// old one did.
     pub may_weaken_check: bool,
     /// The calls that `edit` replaces, as the run saw them.
     pub stale_calls: &'a [(String, Site)],
 }
 
-/// New calls at one place in the source.
+/// An edit that puts new method calls at one location in the source.
 pub struct CallEdit<'a> {
-    pub place: Place<'a>,
-    /// The calls that go. A detour only adds steps, and has none.
-    pub replaced: Vec<Place<'a>>,
-    /// The calls that take their place, as a run would write them.
+    pub location: CallLocation<'a>,
+    /// The calls that are removed. Empty for a detour, which is a fix that only adds steps.
+    pub replaced: Vec<CallLocation<'a>>,
+    /// The new calls, joined by dots, in the notation of `run.json`.
     pub calls: &'a str,
+    /// The same edit as a replacement of text in the file.
     pub edit: Edit,
 }
 
 impl<'a> Plan<'a> {
-    /// Uses the steadiest replacement that suits every use and can be written, or else returns the
-    /// doubt about the best. `accepted` are the edits that this review has agreed to so far.
+    /// Plans a change with the first replacement that suits every test and can be written. The
+    /// replacements are ordered with the most robust first. If none can be used, returns the reason
+    /// why the first cannot. `accepted` are the edits that this review has accepted so far.
     pub fn of(
         change: &Change<'a>,
-        pending: &'a Pending,
+        last_runs: &'a LastRuns,
         accepted: &[&CallEdit<'a>],
-    ) -> Result<Self, Doubt> {
-        let first = change.uses[0];
+    ) -> Result<Self, EditRefusal> {
+        let first = change.run_fixes[0];
         if let Some(detour) = &first.fix.detour {
-            return Self::of_detour(pending, first, detour);
+            return Self::of_detour(last_runs, first, detour);
         }
         let planner = Planner {
-            pending,
-            uses: &change.uses,
+            last_runs,
+            run_fixes: &change.run_fixes,
             accepted,
-            sound: usage::sound_calls(pending, Some(change)),
-            stale_elsewhere: usage::stale_calls(pending, change),
+            still_matching: usage::matching_calls(last_runs, Some(change)),
+            stale_elsewhere: usage::stale_calls(last_runs, change),
         };
-        let mut first_doubt = None;
+        let mut first_refusal = None;
         for replacement in &first.fix.replacements {
             match planner.plan(replacement) {
                 Ok(plan) => return Ok(plan),
-                Err(doubt) => first_doubt = first_doubt.or(Some(doubt)),
+                Err(refusal) => first_refusal = first_refusal.or(Some(refusal)),
             }
         }
-        Err(first_doubt.unwrap_or(Doubt::NoReplacement))
+        Err(first_refusal.unwrap_or(EditRefusal::NoReplacement))
     }
 
-    fn of_detour(pending: &'a Pending, one: Use<'a>, detour: &Detour) -> Result<Self, Doubt> {
-        let first = &one.fix.calls[0];
-        let place = pending.place(one.run, &first.1).ok_or(Doubt::FileChanged)?;
-        let edit = pending.source(place).insert_before(first, &detour.steps);
-        let edit = edit.ok_or_else(|| Doubt::Detour(detour.advice.clone()))?;
-        Ok(Self::with_edit(CallEdit { place, replaced: Vec::new(), calls: "", edit }, &[]))
+    /// Plans to insert a detour's steps before the statement that needed them.
+    fn of_detour(
+        last_runs: &'a LastRuns,
+        run_fix: RunFix<'a>,
+        detour: &Detour,
+    ) -> Result<Self, EditRefusal> {
+        let first = &run_fix.fix.calls[0];
+        let location = last_runs.location(run_fix.run, &first.1).ok_or(EditRefusal::FileChanged)?;
+        let edit = last_runs.source(location).insert_before(first, &detour.steps);
+        let edit = edit.ok_or_else(|| EditRefusal::Detour(detour.advice.clone()))?;
+        Ok(Self::with_edit(CallEdit { location, replaced: Vec::new(), calls: "", edit }, &[]))
     }
 
     fn with_edit(edit: CallEdit<'a>, stale_calls: &'a [(String, Site)]) -> Self {
-        let (check_edits, unproved_checks) = (Vec::new(), Vec::new());
-        Self { edit, check_edits, unproved_checks, may_weaken_check: false, stale_calls }
+        Self {
+            edit,
+            check_edits: Vec::new(),
+            unproved_checks: Vec::new(),
+            may_weaken_check: false,
+            stale_calls,
+        }
     }
 
     pub fn edits(&self) -> impl Iterator<Item = &CallEdit<'a>> {
@@ -80,111 +100,142 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// What is needed to judge each replacement of one change.
+/// The data needed to judge each possible replacement for one change.
 struct Planner<'a, 'b> {
-    pending: &'a Pending,
-    uses: &'b [Use<'a>],
+    last_runs: &'a LastRuns,
+    /// The fixes that the change consists of.
+    run_fixes: &'b [RunFix<'a>],
     accepted: &'b [&'b CallEdit<'a>],
-    sound: BTreeMap<Place<'a>, &'a str>,
-    stale_elsewhere: Vec<(Place<'a>, Use<'a>)>,
+    /// The calls that still found their element, each with the name of a test in which they did.
+    still_matching: BTreeMap<CallLocation<'a>, &'a str>,
+    /// The calls that other changes would replace, each with the fix that replaces it.
+    stale_elsewhere: Vec<(CallLocation<'a>, RunFix<'a>)>,
 }
 
 impl<'a> Planner<'a, '_> {
-    fn plan(&self, wanted: &'a Replacement) -> Result<Plan<'a>, Doubt> {
-        let Use { run, fix, .. } = self.uses[0];
-        let stale = &fix.calls[fix.replaced_range(wanted)];
-        let places = self.pending.places(run, stale).ok_or(Doubt::FileChanged)?;
+    /// Plans the edits for one replacement, or returns why it cannot be used.
+    fn plan(&self, replacement: &'a Replacement) -> Result<Plan<'a>, EditRefusal> {
+        let RunFix { run, fix, .. } = self.run_fixes[0];
+        let stale = &fix.calls[fix.replaced_range(replacement)];
+        let locations = self.last_runs.locations(run, stale).ok_or(EditRefusal::FileChanged)?;
         // Only the first call of a locator is made on the page itself.
-        let is_on_page = wanted.kept == 0 && fix.frames.is_empty();
-        let edit = self.edit(stale, &places, &wanted.calls, is_on_page)?;
-        let chosen = self.same_in_every_use(stale, wanted)?;
-        if let Some(test) = places.iter().find_map(|place| self.sound.get(place)) {
-            return Err(Doubt::StillMatches((*test).to_owned()));
+        let is_on_page = replacement.kept == 0 && fix.frames.is_empty();
+        let edit = self.edit(stale, &locations, &replacement.calls, is_on_page)?;
+        let chosen = self.same_in_every_use(stale, replacement)?;
+        if let Some(test) = locations.iter().find_map(|location| self.still_matching.get(location))
+        {
+            return Err(EditRefusal::StillMatches((*test).to_owned()));
         }
-        let is_heal = self.uses.iter().all(|one| one.fix.proposed.is_none());
-        if let Some(other) = self.other_fixes_of(&places).find(|it| it.fix.proposed.is_some())
+        let is_heal = self.run_fixes.iter().all(|run_fix| run_fix.fix.proposed.is_none());
+        if let Some(other) =
+            self.other_fixes_of(&locations).find(|other| other.fix.proposed.is_some())
             && is_heal
         {
-            return Err(Doubt::AlsoProposed(other.run.test.clone()));
+            return Err(EditRefusal::AlsoProposed(other.run.test.clone()));
         }
 
         let mut plan = Plan::with_edit(edit, stale);
-        let mut checks = checks::containing(self.pending, stale);
-        if let Some(mut sharing) = checks.remove(&places) {
+        let mut checks = checks::containing(self.last_runs, stale);
+        // If checks use the very calls that are being edited, prefer the calls that are safe for
+        // checks.
+        if let Some(mut sharing_checks) = checks.remove(&locations) {
             let for_checks = checks::calls_for_checks(&chosen)
-                .and_then(|calls| self.edit(stale, &places, calls, is_on_page).ok());
-            sharing.retain(|check| !self.uses.iter().any(|one| check.is_subject_of(*one)));
+                .and_then(|calls| self.edit(stale, &locations, calls, is_on_page).ok());
+            sharing_checks.retain(|check| {
+                !self.run_fixes.iter().any(|run_fix| check.is_subject_of(*run_fix))
+            });
             let is_proved =
-                for_checks.is_some() && checks::proved_calls(&sharing, &chosen).is_some();
-            plan.may_weaken_check = !sharing.is_empty() && !is_proved;
+                for_checks.is_some() && checks::proved_calls(&sharing_checks, &chosen).is_some();
+            plan.may_weaken_check = !sharing_checks.is_empty() && !is_proved;
             plan.edit = for_checks.unwrap_or(plan.edit);
         }
-        checks.retain(|places, _| !places.iter().any(|place| self.sound.contains_key(place)));
-        for (places, checks) in checks {
-            match self.check_edit(&places, &checks, &chosen) {
-                Some(edit) if !plan.edits().any(|other| other.replaces_any(&places)) => {
+        // The remaining checks are elsewhere in the source. Those that still match need no edit.
+        checks.retain(|locations, _| {
+            !locations.iter().any(|location| self.still_matching.contains_key(location))
+        });
+        for (locations, checks) in checks {
+            match self.check_edit(&locations, &checks, &chosen) {
+                Some(edit) if !plan.edits().any(|other| other.replaces_any(&locations)) => {
                     plan.check_edits.push(edit);
                 }
-                _ => plan.unproved_checks.push(places[0]),
+                _ => plan.unproved_checks.push(locations[0]),
             }
         }
         Ok(plan)
     }
 
+    /// Finds the same replacement in each fix of the change. Fails if a fix lacks it, which means
+    /// that the tests found different elements through this call.
     fn same_in_every_use(
         &self,
         stale: &[(String, Site)],
-        wanted: &Replacement,
-    ) -> Result<Vec<Chosen<'a>>, Doubt> {
-        let same_in = |one: &Use<'a>| {
+        replacement: &Replacement,
+    ) -> Result<Vec<ChosenFix<'a>>, EditRefusal> {
+        let same_in = |run_fix: &RunFix<'a>| {
             let is_same = |new: &&Replacement| {
-                new.calls == wanted.calls && one.fix.calls[one.fix.replaced_range(new)] == *stale
+                new.calls == replacement.calls
+                    && run_fix.fix.calls[run_fix.fix.replaced_range(new)] == *stale
             };
-            Ok((*one, one.fix.replacements.iter().find(is_same).ok_or(Doubt::SeveralElements)?))
+            Ok((
+                *run_fix,
+                run_fix
+                    .fix
+                    .replacements
+                    .iter()
+                    .find(is_same)
+                    .ok_or(EditRefusal::SeveralElements)?,
+            ))
         };
-        self.uses.iter().map(same_in).collect()
+        self.run_fixes.iter().map(same_in).collect()
     }
 
-    /// The heals and proposals of other changes that would replace one of these calls.
-    fn other_fixes_of(&self, places: &[Place<'a>]) -> impl Iterator<Item = Use<'a>> {
-        self.stale_elsewhere.iter().filter(|(place, _)| places.contains(place)).map(|(_, one)| *one)
+    /// Returns the fixes of other changes that would replace one of the calls at these locations.
+    fn other_fixes_of(&self, locations: &[CallLocation<'a>]) -> impl Iterator<Item = RunFix<'a>> {
+        self.stale_elsewhere
+            .iter()
+            .filter(|(location, _)| locations.contains(location))
+            .map(|(_, run_fix)| *run_fix)
     }
 
-    /// A check whose call has a heal or a proposal of its own is left to the decision on that.
+    /// Plans the edit of a check that uses the stale calls. Returns `None` if no replacement is
+    /// proved safe there, if the edit cannot be written, or if the check has a fix of its own,
+    /// which is decided separately.
     fn check_edit(
         &self,
-        places: &[Place<'a>],
-        checks: &[Occurrence<'a>],
-        chosen: &[Chosen<'a>],
+        locations: &[CallLocation<'a>],
+        checks: &[CheckOccurrence<'a>],
+        chosen: &[ChosenFix<'a>],
     ) -> Option<CallEdit<'a>> {
-        if self.other_fixes_of(places).next().is_some() {
+        if self.other_fixes_of(locations).next().is_some() {
             return None;
         }
-        let is_on_page = checks.iter().all(Occurrence::is_on_page);
-        self.edit(checks[0].calls, places, checks::proved_calls(checks, chosen)?, is_on_page).ok()
+        let is_on_page = checks.iter().all(CheckOccurrence::is_on_page);
+        self.edit(checks[0].calls, locations, checks::proved_calls(checks, chosen)?, is_on_page)
+            .ok()
     }
 
+    /// Builds the edit that replaces the `old` calls, at `locations`, with `calls`.
     fn edit(
         &self,
         old: &[(String, Site)],
-        places: &[Place<'a>],
+        locations: &[CallLocation<'a>],
         calls: &'a str,
         is_on_page: bool,
-    ) -> Result<CallEdit<'a>, Doubt> {
-        let place = places[0];
-        if places.iter().any(|other| other.path != place.path) {
-            return Err(Doubt::Scattered);
+    ) -> Result<CallEdit<'a>, EditRefusal> {
+        let location = locations[0];
+        if locations.iter().any(|other| other.path != location.path) {
+            return Err(EditRefusal::Scattered);
         }
-        if self.accepted.iter().any(|edit| edit.replaces_any(places)) {
-            return Err(Doubt::AlreadyReplaced);
+        if self.accepted.iter().any(|edit| edit.replaces_any(locations)) {
+            return Err(EditRefusal::AlreadyReplaced);
         }
-        let edit = self.pending.source(place).edit(old, calls, is_on_page)?;
-        Ok(CallEdit { place, replaced: places.to_vec(), calls, edit })
+        let edit = self.last_runs.source(location).edit(old, calls, is_on_page)?;
+        Ok(CallEdit { location, replaced: locations.to_vec(), calls, edit })
     }
 }
 
 impl<'a> CallEdit<'a> {
-    pub fn replaces_any(&self, places: &[Place<'a>]) -> bool {
-        self.replaced.iter().any(|place| places.contains(place))
+    pub fn replaces_any(&self, locations: &[CallLocation<'a>]) -> bool {
+        self.replaced.iter().any(|location| locations.contains(location))
     }
 }

@@ -1,19 +1,20 @@
-//! Recognises the selector of a replaced call in other string literals.
+//! Recognises the selector of a replaced locator call in other string literals, so that a review
+//! can point out the places that still use it.
 
 use mendwright::__private::Site;
 
 use crate::source::{SourceFile, StringLiteral};
 
-/// A string that a replaced call found its element by.
+/// A string by which a replaced call found its element, such as a CSS selector or a label.
 pub struct StaleSelector {
     pub text: String,
-    /// The method that took it, such as `locator` or `get_by_text`.
+    /// The method that the string was passed to, such as `locator` or `get_by_text`.
     method: String,
 }
 
 impl StaleSelector {
-    /// The strings of the `old` calls that the `new` ones no longer have. A filter's string is the
-    /// test's own data, not a selector.
+    /// Returns the strings in the `old` calls that the `new` calls no longer have. A string within
+    /// `filter(…)` is left out: it is the test's own data, not a selector.
     pub fn all_in(old: &[(String, Site)], new: &str) -> Vec<Self> {
         let literals = |calls: &str| SourceFile::new(format!("page.{calls}")).string_literals();
         let still_used = literals(new);
@@ -27,8 +28,9 @@ impl StaleSelector {
         old.iter().flat_map(|(call, _)| literals(call)).filter_map(selector).collect()
     }
 
-    /// A tag's name or a label is also an ordinary word. Unlike an id, a class or an attribute, it
-    /// counts only as a whole string, or where the same method takes it.
+    /// Returns whether `literal` uses this selector. A selector with an id, a class or an attribute
+    /// is found within any string. A tag name or a label is also an ordinary word, so it counts
+    /// only if it is passed to the same method, or is a whole string that no method takes.
     pub fn is_in(&self, literal: &StringLiteral) -> bool {
         let (text, value) = (self.text.as_str(), literal.value.as_str());
         let is_same_method = literal.method() == Some(&self.method);
@@ -43,9 +45,10 @@ impl StaleSelector {
     }
 }
 
-/// Whether `selector` stands in `text` other than as a part of a longer CSS name.
+/// Returns whether `selector` occurs in `text`, other than as a part of a longer CSS name.
 fn has_token(text: &str, selector: &str) -> bool {
-    let is_in_name = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_' | '\\');
+    let is_in_name =
+        |character: char| character.is_alphanumeric() || matches!(character, '-' | '_' | '\\');
     text.match_indices(selector).any(|(at, _)| {
         let (before, after) = (&text[..at], &text[at + selector.len()..]);
         let starts_earlier = selector.starts_with(is_in_name)
@@ -60,7 +63,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_selector_is_found_as_a_whole_token_and_a_word_only_where_it_selects() {
+    fn a_selector_matches_as_a_whole_token_and_a_plain_word_only_where_used_as_a_selector() {
         let (id, tag) = (r##"locator("#banner")"##, r#"locator("li")"#);
         let (text, test_id) = (r#"get_by_text("Save").exact()"#, r#"get_by_test_id("bar")"#);
         for (call, source, expected) in [
@@ -79,7 +82,8 @@ mod tests {
             let site = Site { file: String::new(), line: 1, column: 1 };
             let selectors = StaleSelector::all_in(&[(call.to_owned(), site)], "first()");
             let literals = SourceFile::new(source.to_owned()).string_literals();
-            let is_found = literals.iter().any(|it| selectors.iter().any(|stale| stale.is_in(it)));
+            let is_found =
+                literals.iter().any(|literal| selectors.iter().any(|stale| stale.is_in(literal)));
             assert_eq!(is_found, expected, "{call} in {source}");
         }
     }

@@ -1,46 +1,54 @@
-//! What the last runs show about each call in the source: that it still matches, or that it is
-//! stale.
+//! Works out from the tests' last runs which locator calls in the source still match an element,
+//! and which are stale. A review must not rewrite a call that still works in another test.
+//!
+//! A "fix" is a heal or a proposal: a replacement for some of the calls of a stale locator.
 
 use std::collections::BTreeMap;
 
-use super::change::{self, Change, Use, stale_range};
-use crate::pending::{Pending, Place};
+use super::change::{self, Change, RunFix, stale_range};
+use crate::last_runs::{CallLocation, LastRuns};
 
-/// The calls that still match, each with the name of a test that shows it: those of locators that
-/// matched as written, and those that a fix keeps. The fixes of `ignored` do not count.
-pub fn sound_calls<'a>(
-    pending: &'a Pending,
+/// Returns the calls that still match, each with the name of a test that shows it. These are the
+/// calls of locators that matched as written, and the calls that a fix leaves unchanged. The fixes
+/// of the change `ignored` do not count.
+pub fn matching_calls<'a>(
+    last_runs: &'a LastRuns,
     ignored: Option<&Change<'_>>,
-) -> BTreeMap<Place<'a>, &'a str> {
+) -> BTreeMap<CallLocation<'a>, &'a str> {
     let matched =
-        pending.runs.iter().flat_map(|(_, run)| run.sound.iter().map(move |site| (run, site)));
-    let kept = change::uses(pending)
-        .filter(|one| ignored.is_none_or(|change| !change.includes(one.fix)))
-        .flat_map(|one| {
-            let calls = one.fix.calls.iter().enumerate();
+        last_runs.runs.iter().flat_map(|(_, run)| run.sound.iter().map(move |site| (run, site)));
+    let kept = change::run_fixes(last_runs)
+        .filter(|run_fix| ignored.is_none_or(|change| !change.includes(run_fix.fix)))
+        .flat_map(|run_fix| {
+            let calls = run_fix.fix.calls.iter().enumerate();
             calls
-                .filter(move |(at, _)| !is_stale(one, *at))
-                .map(move |(_, call)| (one.run, &call.1))
+                .filter(move |(at, _)| !is_stale(run_fix, *at))
+                .map(move |(_, call)| (run_fix.run, &call.1))
         });
     let located = matched.chain(kept);
-    located.filter_map(|(run, site)| Some((pending.place(run, site)?, &*run.test))).collect()
+    located.filter_map(|(run, site)| Some((last_runs.location(run, site)?, &*run.test))).collect()
 }
 
-/// Whether this fix, or another fix of the same chain, replaces the call at an index.
-fn is_stale(Use { run, fix, .. }: Use<'_>, index: usize) -> bool {
+/// Returns whether the call at `index` is replaced by this fix, or by another fix that the same run
+/// has for the same chain of calls.
+fn is_stale(RunFix { run, fix, .. }: RunFix<'_>, index: usize) -> bool {
     let others = run.fixes.iter().chain(&run.proposals).filter(|other| {
         other.detour.is_none() && (&other.frames, &other.calls) == (&fix.frames, &fix.calls)
     });
     others.chain([fix]).any(|fix| stale_range(fix).contains(&index))
 }
 
-/// The calls that other changes would replace, each with the heal or proposal that says so.
-pub fn stale_calls<'a>(pending: &'a Pending, ignored: &Change<'_>) -> Vec<(Place<'a>, Use<'a>)> {
-    let others =
-        change::uses(pending).filter(|one| one.fix.detour.is_none() && !ignored.includes(one.fix));
-    let places = |one: Use<'a>| {
-        let calls = one.fix.calls[stale_range(one.fix)].iter();
-        calls.filter_map(move |(_, site)| Some((pending.place(one.run, site)?, one)))
+/// Returns the calls that changes other than `ignored` would replace, each with the fix that
+/// replaces it.
+pub fn stale_calls<'a>(
+    last_runs: &'a LastRuns,
+    ignored: &Change<'_>,
+) -> Vec<(CallLocation<'a>, RunFix<'a>)> {
+    let others = change::run_fixes(last_runs)
+        .filter(|run_fix| run_fix.fix.detour.is_none() && !ignored.includes(run_fix.fix));
+    let locations = |run_fix: RunFix<'a>| {
+        let calls = run_fix.fix.calls[stale_range(run_fix.fix)].iter();
+        calls.filter_map(move |(_, site)| Some((last_runs.location(run_fix.run, site)?, run_fix)))
     };
-    others.flat_map(places).collect()
+    others.flat_map(locations).collect()
 }

@@ -1,29 +1,31 @@
-//! Method calls among tokens.
+//! Finds and compares chains of method calls, such as `.locator("a").first()`, in Rust tokens.
 
 use std::ops::Range;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
+/// One method call.
 pub(super) struct Call {
     pub name: String,
-    /// From its name to its closing bracket.
+    /// The bytes from the method's name to the closing parenthesis.
     pub range: Range<usize>,
     arguments: TokenStream,
 }
 
-/// A call in a file.
-pub(super) struct Found {
-    /// The call, and those chained after it.
+/// A call that `find` has found in a file, with its surroundings.
+pub(super) struct CallInFile {
+    /// The call, followed by the calls that are chained after it.
     pub chain: Vec<Call>,
-    /// What it is called on, if that is a plain name such as `page` or `self.page`.
+    /// The value that the method is called on, if that is a plain name such as `page` or
+    /// `self.page`.
     pub receiver: Option<String>,
-    /// Where that name starts, if a statement starts with it.
+    /// The byte offset of the receiver, if a statement starts with it.
     pub statement_start: Option<usize>,
-    /// The body of the module that it is in.
+    /// The body of the innermost module around the call.
     pub module: TokenStream,
 }
 
-/// Calls joined by dots, as a run has written them.
+/// Parses calls that are joined by dots, as a test run records them: `locator("a").first()`.
 pub(super) fn parse(text: &str) -> Vec<Call> {
     chain(&Vec::from_iter(text.parse::<TokenStream>().unwrap_or_default()))
 }
@@ -32,6 +34,7 @@ fn is_punct(token: Option<&TokenTree>, sign: char) -> bool {
     matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == sign)
 }
 
+/// Parses the chain of calls at the start of `tokens`, which begin with a method's name.
 fn chain(mut tokens: &[TokenTree]) -> Vec<Call> {
     let mut calls = Vec::new();
     while let [TokenTree::Ident(name), TokenTree::Group(group), rest @ ..] = tokens
@@ -44,13 +47,17 @@ fn chain(mut tokens: &[TokenTree]) -> Vec<Call> {
     calls
 }
 
-/// The calls of `method` on a line.
-pub(super) fn find(file: &TokenStream, method: &str, line: usize) -> Vec<Found> {
-    let (mut found, mut to_visit) = (Vec::new(), vec![(file.clone(), file.clone(), false)]);
+/// Returns every call of `method` whose name is on the given line, counted from 1.
+pub(super) fn find(file: &TokenStream, method: &str, line: usize) -> Vec<CallInFile> {
+    let mut found = Vec::new();
+    // Each entry holds a group's tokens, the module around them, and whether the group is in
+    // braces.
+    let mut to_visit = vec![(file.clone(), file.clone(), false)];
     while let Some((stream, module, is_block)) = to_visit.pop() {
         let tokens = Vec::from_iter(stream);
         for (at, token) in tokens.iter().enumerate() {
-            let (before, span) = (&tokens[..at], token.span());
+            let before = &tokens[..at];
+            let span = token.span();
             match token {
                 _ if !(span.start().line..=span.end().line).contains(&line) => {}
                 TokenTree::Group(group) => {
@@ -58,7 +65,9 @@ pub(super) fn find(file: &TokenStream, method: &str, line: usize) -> Vec<Found> 
                     to_visit.push((group.stream(), module, group.delimiter() == Delimiter::Brace));
                 }
                 TokenTree::Ident(name) if name == method && is_punct(before.last(), '.') => {
-                    let (chain, receiver) = (chain(&tokens[at..]), receiver(&tokens[..at - 1]));
+                    let chain = chain(&tokens[at..]);
+                    let receiver = receiver(&tokens[..at - 1]);
+                    // Each part of the receiver takes two tokens: its name and the dot after it.
                     let start = receiver
                         .as_ref()
                         .and_then(|name| at.checked_sub(2 * name.split('.').count()));
@@ -70,12 +79,14 @@ pub(super) fn find(file: &TokenStream, method: &str, line: usize) -> Vec<Found> 
                     let statement_start = start
                         .filter(is_statement)
                         .map(|start| tokens[start].span().byte_range().start);
-                    found.extend((!chain.is_empty()).then(|| Found {
-                        chain,
-                        receiver,
-                        statement_start,
-                        module: module.clone(),
-                    }));
+                    if !chain.is_empty() {
+                        found.push(CallInFile {
+                            chain,
+                            receiver,
+                            statement_start,
+                            module: module.clone(),
+                        });
+                    }
                 }
                 _ => {}
             }
@@ -84,11 +95,13 @@ pub(super) fn find(file: &TokenStream, method: &str, line: usize) -> Vec<Found> 
     found
 }
 
-/// Whether a group that follows these tokens is a module's body.
+/// Returns whether a group that follows these tokens is the body of a module.
 pub(super) fn opens_module(before: &[TokenTree]) -> bool {
     matches!(before, [.., TokenTree::Ident(keyword), TokenTree::Ident(_)] if keyword == "mod")
 }
 
+/// Returns the plain name, such as `self.page`, that the tokens end with. Returns `None` if they
+/// end with anything else, such as a call, `.await`, a path or a macro variable.
 fn receiver(before: &[TokenTree]) -> Option<String> {
     let [earlier @ .., TokenTree::Ident(name)] = before else { return None };
     match earlier.split_last() {
@@ -102,12 +115,14 @@ fn receiver(before: &[TokenTree]) -> Option<String> {
 }
 
 impl Call {
-    pub fn starts_link(&self) -> bool {
+    /// Returns whether the call searches for other elements, as `locator` and `get_by_text` do.
+    /// Calls such as `first` and `exact` only narrow the search before them.
+    pub fn starts_new_search(&self) -> bool {
         self.name.ends_with("locator") || self.name.starts_with("get_by_")
     }
 
-    /// The tokens of its arguments, with those of any group in the group's place.
-    pub fn leaves(&self) -> Vec<TokenTree> {
+    /// Returns the tokens of the call's arguments, with all brackets removed.
+    pub fn argument_tokens(&self) -> Vec<TokenTree> {
         fn flatten(token: TokenTree) -> Vec<TokenTree> {
             match token {
                 TokenTree::Group(group) => group.stream().into_iter().flat_map(flatten).collect(),
@@ -117,7 +132,9 @@ impl Call {
         self.arguments.clone().into_iter().flat_map(flatten).collect()
     }
 
-    /// Whether its arguments are the same literals as those that a run saw, however they are spelled.
+    /// Returns whether the call has the same arguments as `seen`, the call that a test run
+    /// recorded. Literals are compared by value, and `mendwright::` and `prelude::` in paths are
+    /// ignored.
     pub fn has_arguments_of(&self, seen: &Self) -> bool {
         let meaning = |call: &Self| {
             let word = |token: TokenTree| match token {
@@ -131,17 +148,19 @@ impl Call {
                 }
                 _ => None,
             };
-            call.leaves().into_iter().filter_map(word).collect::<Vec<_>>()
+            call.argument_tokens().into_iter().filter_map(word).collect::<Vec<_>>()
         };
         meaning(self) == meaning(seen)
     }
 
-    /// Whether there is a comment within it, or between it and a call that ends at `after`.
+    /// Returns whether there is a comment within this call, or between it and the previous call,
+    /// which ends at the offset `after`. `after` is 0 if there is no previous call.
     pub fn has_comment(&self, source: &str, after: usize) -> bool {
         let start = if after == 0 { self.range.start } else { after };
+        // Comments are not tokens, so a slash that belongs to no token is part of a comment.
         let slashes = |range: Range<usize>| source[range].matches('/').count();
         let in_tokens: usize =
-            self.leaves().iter().map(|token| slashes(token.span().byte_range())).sum();
+            self.argument_tokens().iter().map(|token| slashes(token.span().byte_range())).sum();
         slashes(start..self.range.end) > in_tokens
     }
 }

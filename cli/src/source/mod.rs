@@ -1,4 +1,8 @@
-//! Rewrites a chain of calls in Rust source. It works on tokens, so that it sees into macro calls.
+//! Rewrites a chain of method calls in a user's Rust source, and leaves every other byte as it is,
+//! including a byte order mark and the line ends.
+//!
+//! The code works on tokens and not on a syntax tree, so that it also finds calls within macro
+//! calls such as `assert!`.
 
 mod calls;
 mod literals;
@@ -15,27 +19,30 @@ use mendwright::__private::Site;
 use proc_macro2::{TokenStream, TokenTree};
 use unicode_width::UnicodeWidthChar;
 
-use calls::{Call, Found};
+use calls::{Call, CallInFile};
 pub use literals::StringLiteral;
 pub use modules::{Definition, definition_of};
 
-/// How far a call may be from its column: compilers differ on how wide some characters are.
+/// How many columns a call may be from the column that a test run recorded. Compiler versions
+/// differ on how wide some characters are.
 pub const COLUMN_TOLERANCE: u32 = 2;
 
+/// The text of a Rust file. It is split into tokens when they are first needed.
 pub struct SourceFile {
     pub text: String,
     tokens: OnceCell<Option<TokenStream>>,
 }
 
+/// A replacement of a range of bytes in a file.
 #[derive(Clone, Debug)]
 pub struct Edit {
     pub range: Range<usize>,
     pub text: String,
 }
 
-/// Why a fix is not written, and what to do instead.
+/// Why a fix for a locator cannot be written into the source. Each message says what to do instead.
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Doubt {
+pub enum EditRefusal {
     #[error("the file has changed since the run. Run the test again")]
     FileChanged,
     #[error("the call is not at that place, so a macro may make it. Make the change by hand")]
@@ -75,30 +82,45 @@ impl SourceFile {
         Self { text, tokens: OnceCell::new() }
     }
 
-    /// The edit that puts `new` in place of the `old` calls, if they stand in one chain as written.
-    pub fn edit(&self, old: &[(String, Site)], new: &str, is_on_page: bool) -> Result<Edit, Doubt> {
-        let written: Vec<Vec<Call>> =
-            old.iter().map(|(written, _)| calls::parse(written)).collect();
-        let find = |at: usize| self.find(&old[at]).ok_or(Doubt::NotFound);
+    /// Returns the edit that replaces the `old` calls with the calls in `new`. Each of `old` is the
+    /// text and the position that a test run recorded. The calls must form one chain in the source,
+    /// with the same literal arguments. `is_on_page` is true if the first call is made on the page
+    /// itself, so that `new` can refer to the page by that receiver's name.
+    pub fn edit(
+        &self,
+        old: &[(String, Site)],
+        new: &str,
+        is_on_page: bool,
+    ) -> Result<Edit, EditRefusal> {
+        let recorded: Vec<Vec<Call>> =
+            old.iter().map(|(recorded, _)| calls::parse(recorded)).collect();
+        let find = |at: usize| self.find(&old[at]).ok_or(EditRefusal::NotFound);
         let found = find(0)?;
-        let (mut chain, mut end, mut descriptions) = (found.chain.iter(), 0, Vec::new());
-        for (at, calls) in written.iter().enumerate() {
-            for (nth, wanted) in calls.iter().enumerate() {
-                let mut call = chain.next().ok_or(Doubt::Scattered)?;
+        let mut chain = found.chain.iter();
+        // The offset at which the calls compared so far end.
+        let mut end = 0;
+        // A run does not record `describe` calls. They are kept, and go after the new calls.
+        let mut descriptions = Vec::new();
+        for (at, calls) in recorded.iter().enumerate() {
+            for (nth, expected) in calls.iter().enumerate() {
+                let mut call = chain.next().ok_or(EditRefusal::Scattered)?;
                 while call.name == "describe" {
                     descriptions.push(self.text[call.range.clone()].to_owned());
-                    call = chain.next().ok_or(Doubt::Scattered)?;
+                    call = chain.next().ok_or(EditRefusal::Scattered)?;
                 }
-                if call.name != wanted.name || (nth == 0 && find(at)?.chain[0].range != call.range)
+                if call.name != expected.name
+                    || (nth == 0 && find(at)?.chain[0].range != call.range)
                 {
-                    return Err(Doubt::Scattered);
+                    return Err(EditRefusal::Scattered);
                 }
-                if !call.has_arguments_of(wanted) {
-                    return Err(Doubt::NotLiteral);
+                if !call.has_arguments_of(expected) {
+                    return Err(EditRefusal::NotLiteral);
                 }
-                let is_of_another_element = !descriptions.is_empty() && call.starts_link();
+                // A description that is followed by a new search describes an element on the way,
+                // and would be wrong at the end of the new calls.
+                let is_of_another_element = !descriptions.is_empty() && call.starts_new_search();
                 if is_of_another_element || call.has_comment(&self.text, end) {
-                    return Err(Doubt::Annotated);
+                    return Err(EditRefusal::Annotated);
                 }
                 end = call.range.end;
             }
@@ -106,25 +128,30 @@ impl SourceFile {
         let range = found.chain[0].range.start..end;
         let page = found.receiver.as_deref().filter(|_| is_on_page);
         let role = scope::name_of_role(&found.module);
-        let new = calls::parse(new).into_iter().map(|call| with_names(new, &call, page, role));
+        let new =
+            calls::parse(new).into_iter().map(|call| with_local_names(new, &call, page, role));
         let calls = new.chain(descriptions.into_iter().map(Ok)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Edit { text: calls.join(&self.joint(&range)), range })
+        Ok(Edit { text: calls.join(&self.call_separator(&range)), range })
     }
 
-    /// The edit that adds `steps` before the statement that starts with a call on the page, if
-    /// that statement is one step, awaited with `?`.
+    /// Returns the edit that inserts `steps`, each as a statement, before the statement that starts
+    /// with `call` on the page. Returns `None` unless that statement starts its line, and is one
+    /// chain of calls followed by `.await?`.
     pub fn insert_before(&self, call: &(String, Site), steps: &[String]) -> Option<Edit> {
         let found = self.find(call).filter(|_| !steps.is_empty())?;
-        let (page, role) = (found.receiver.as_deref()?, scope::name_of_role(&found.module));
+        let page = found.receiver.as_deref()?;
+        let role = scope::name_of_role(&found.module);
         let start = found.statement_start?;
         let rest = self.text[found.chain.last()?.range.end..].trim_start();
-        let indent =
-            self.text[..start].rsplit('\n').next().filter(|lead| lead.trim().is_empty())?;
+        let indent = self.text[..start]
+            .rsplit('\n')
+            .next()
+            .filter(|line_start| line_start.trim().is_empty())?;
         let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
         let statement = |step: &String| {
             let calls = calls::parse(step)
                 .into_iter()
-                .map(|call| with_names(step, &call, Some(page), role).ok());
+                .map(|call| with_local_names(step, &call, Some(page), role).ok());
             Some(format!(
                 "{page}.{}.await?;{line_end}{indent}",
                 calls.collect::<Option<Vec<_>>>()?.join(".")
@@ -134,16 +161,17 @@ impl SourceFile {
         rest.starts_with(".await?").then_some(Edit { range: start..start, text })
     }
 
-    /// Its string literals, without the doc comments, which are string literals as tokens.
+    /// Returns the file's string literals. Doc comments are left out, although they become string
+    /// literals as tokens.
     pub fn string_literals(&self) -> Vec<StringLiteral> {
         let mut found = self.tokens().cloned().map(literals::find).unwrap_or_default();
         found.retain(|literal| !self.text[literal.range.start..].starts_with('/'));
         found
     }
 
-    /// `None` if the text is not Rust.
+    /// Returns the file's tokens, or `None` if the text is not valid Rust tokens.
     fn tokens(&self) -> Option<&TokenStream> {
-        // Spaces in place of a byte order mark keep every offset.
+        // A byte order mark is three bytes long, so three spaces in its place keep every offset.
         let parse = || match self.text.strip_prefix('\u{feff}') {
             Some(rest) => format!("   {rest}").parse().ok(),
             None => self.text.parse().ok(),
@@ -151,62 +179,76 @@ impl SourceFile {
         self.tokens.get_or_init(parse).as_ref()
     }
 
-    /// The call that a run saw at a site.
-    fn find(&self, (written, site): &(String, Site)) -> Option<Found> {
+    /// Finds the call that a test run recorded with this text and position.
+    fn find(&self, (recorded, site): &(String, Site)) -> Option<CallInFile> {
         let distance =
-            |found: &Found| self.position(found.chain[0].range.start).1.abs_diff(site.column);
+            |found: &CallInFile| self.position(found.chain[0].range.start).1.abs_diff(site.column);
         let on_line =
-            calls::find(self.tokens()?, &calls::parse(written).first()?.name, site.line as usize);
+            calls::find(self.tokens()?, &calls::parse(recorded).first()?.name, site.line as usize);
         on_line.into_iter().min_by_key(distance).filter(|found| distance(found) <= COLUMN_TOLERANCE)
     }
 
-    /// What stands between two calls: a dot, on a line of its own if the chain is written that way.
-    fn joint(&self, range: &Range<usize>) -> String {
+    /// Returns the text to put between two new calls that replace `range`: a dot, with a line break
+    /// and indentation before it if the chain has each call on a line of its own.
+    fn call_separator(&self, range: &Range<usize>) -> String {
         let through_span = &self.text[..range.end];
-        let lead = through_span.rfind('\n').map(|at| &through_span[at + 1..]).unwrap_or_default();
-        let indent = &lead[..lead.len() - lead.trim_start().len()];
-        match (lead.trim_start().starts_with('.'), self.text.contains("\r\n")) {
+        let line_start =
+            through_span.rfind('\n').map(|at| &through_span[at + 1..]).unwrap_or_default();
+        let indent = &line_start[..line_start.len() - line_start.trim_start().len()];
+        match (line_start.trim_start().starts_with('.'), self.text.contains("\r\n")) {
             (true, true) => format!("\r\n{indent}."),
             (true, false) => format!("\n{indent}."),
             (false, _) => ".".to_owned(),
         }
     }
 
-    /// The line and the column of an offset, as the compiler counts them.
+    /// Converts a byte offset to a line and a column, both from 1, as the compiler counts them.
     pub fn position(&self, offset: usize) -> (u32, u32) {
         let before = self.text[..offset].trim_start_matches('\u{feff}');
         let line = before.rsplit('\n').next().unwrap_or_default();
-        let width = |letter: char| if letter == '\t' { 4 } else { letter.width().unwrap_or(1) };
+        let width =
+            |character: char| if character == '\t' { 4 } else { character.width().unwrap_or(1) };
         (before.matches('\n').count() as u32 + 1, line.chars().map(width).sum::<usize>() as u32 + 1)
     }
 
-    /// The offset of the call at a line and a column.
+    /// Returns the byte offset of the method name at a line and a column: that of the first ASCII
+    /// letter at or after the column.
     pub fn offset(&self, line: u32, column: u32) -> Option<usize> {
         let lines = self.text.split_inclusive('\n').take(line.checked_sub(1)? as usize);
         let start: usize = lines.map(str::len).sum();
-        let letters = self.text[start..].char_indices().take_while(|(_, letter)| *letter != '\n');
-        let names =
-            letters.filter(|(_, letter)| letter.is_ascii_alphabetic()).map(|(at, _)| start + at);
+        let characters =
+            self.text[start..].char_indices().take_while(|(_, character)| *character != '\n');
+        let names = characters
+            .filter(|(_, character)| character.is_ascii_alphabetic())
+            .map(|(at, _)| start + at);
         names.into_iter().find(|offset| self.position(*offset).1 >= column)
     }
 
-    /// The file with edits that do not overlap.
+    /// Returns a copy of the file with the edits applied. The edits must not overlap.
     #[must_use]
-    pub fn with(&self, edits: &[&Edit]) -> Self {
+    pub fn with_edits(&self, edits: &[&Edit]) -> Self {
         let mut edits = edits.to_vec();
         edits.sort_by_key(|edit| std::cmp::Reverse((edit.range.start, edit.range.end)));
         let mut text = self.text.clone();
-        edits.iter().for_each(|edit| text.replace_range(edit.range.clone(), &edit.text));
+        for edit in edits {
+            text.replace_range(edit.range.clone(), &edit.text);
+        }
         Self::new(text)
     }
 }
 
-/// One call of a replacement, with `page` and `Role` as the user's code can name them.
-fn with_names(source: &str, call: &Call, page: Option<&str>, role: &str) -> Result<String, Doubt> {
+/// Returns the text of one new `call`, which was parsed from `source`. The identifiers `page` and
+/// `Role` in its arguments are replaced with the names that they have in the user's code.
+fn with_local_names(
+    source: &str,
+    call: &Call,
+    page: Option<&str>,
+    role: &str,
+) -> Result<String, EditRefusal> {
     let mut text = source[call.range.clone()].to_owned();
-    for token in call.leaves().iter().rev() {
+    for token in call.argument_tokens().iter().rev() {
         let name = match token {
-            TokenTree::Ident(name) if name == "page" => page.ok_or(Doubt::NoPage)?,
+            TokenTree::Ident(name) if name == "page" => page.ok_or(EditRefusal::NoPage)?,
             TokenTree::Ident(name) if name == "Role" => role,
             _ => continue,
         };

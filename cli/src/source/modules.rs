@@ -1,4 +1,6 @@
-//! Follows the path of a test through a crate's modules, whatever `cfg` would leave out.
+//! Looks for a test's definition in a crate's source by following the test's path through the
+//! modules. `cfg` attributes are ignored, so `prune` can tell a deleted test from one that is only
+//! left out of the current build.
 
 use std::path::{Path, PathBuf};
 
@@ -6,19 +8,21 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::SourceFile;
 
-/// What the source says of a test. The strongest sign that it exists is last.
+/// What the source shows about a test. The variants are ordered from the weakest sign that the test
+/// exists to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Definition {
     Missing,
-    /// A macro may make the last `names` names of the path, as rstest makes those of its cases.
+    /// A macro may generate the last `names` segments of the test's path, as rstest does for cases.
     Generated {
         names: usize,
     },
-    /// Its function is there, or the source cannot show that it is not.
+    /// The test's function is in the source, or the source cannot show that it is not.
     Possible,
 }
 
-/// Looks for a test in the crate whose root module is the file `root`. `path` starts below that.
+/// Looks for a test in the crate whose root module is the file `root`. `path` is the test's path
+/// without the crate's name.
 pub fn definition_of(root: &Path, path: &[String]) -> Definition {
     in_file(root, folder_of(root), path)
 }
@@ -27,23 +31,28 @@ fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 
-/// `children` is the folder of the file's submodules.
+/// Looks for `path` in a module's file. `children` is the folder that holds the module's
+/// submodules.
 fn in_file(file: &Path, children: &Path, path: &[String]) -> Definition {
     let source = std::fs::read_to_string(file).map(SourceFile::new);
     match source.as_ref().ok().and_then(SourceFile::tokens) {
-        Some(tokens) => Module { path_base: folder_of(file), children }.find(tokens.clone(), path),
+        Some(tokens) => {
+            ModuleFolders { path_base: folder_of(file), children }.find(tokens.clone(), path)
+        }
         None => Definition::Possible,
     }
 }
 
-/// Where the files of a module's submodules are.
-struct Module<'a> {
-    /// The folder that a `#[path]` starts from.
+/// The folders in which the files of a module's submodules are.
+struct ModuleFolders<'a> {
+    /// The folder that a `#[path]` attribute is relative to.
     path_base: &'a Path,
+    /// The folder of the submodules that have no `#[path]` attribute.
     children: &'a Path,
 }
 
-impl Module<'_> {
+impl ModuleFolders<'_> {
+    /// Looks for `path` in the module whose body is `tokens`.
     fn find(&self, tokens: TokenStream, path: &[String]) -> Definition {
         let tokens = Vec::from_iter(tokens);
         let ends_item = |token: &TokenTree| match token {
@@ -63,7 +72,8 @@ impl Module<'_> {
                     if first == keyword && second.to_string().trim_start_matches("r#") == name)
             })
         };
-        // A build with other features or for another system may get other names from the macro.
+        // With a `cfg` in the item, a macro may generate other names in another build, so the test
+        // cannot be ruled out.
         let generated = |names| match has_cfg(item) {
             true => Definition::Possible,
             false => Definition::Generated { names },
@@ -79,12 +89,14 @@ impl Module<'_> {
         }
     }
 
+    /// Looks for `rest` in the submodule that `item` declares, whether inline or in a file. Every
+    /// place that the module may be in is searched, since a `#[path]` may depend on a `cfg`.
     fn find_in_submodule(&self, item: &[TokenTree], name: &str, rest: &[String]) -> Definition {
         let named_paths = path_attributes(item).into_iter().map(|path| self.path_base.join(path));
         let usual = self.children.join(name);
         if let Some(TokenTree::Group(body)) = item.last() {
             let find = |folder: PathBuf| {
-                Module { path_base: &folder, children: &folder }.find(body.stream(), rest)
+                ModuleFolders { path_base: &folder, children: &folder }.find(body.stream(), rest)
             };
             return named_paths.map(find).fold(find(usual), Definition::max);
         }
@@ -96,7 +108,7 @@ impl Module<'_> {
     }
 }
 
-/// Whether the item is like `name!(…);` or `name! {…}`.
+/// Returns whether the item has the form `name!(…);` or `name! {…}`.
 fn is_macro_call(item: &[TokenTree]) -> bool {
     let has_value =
         item.iter().any(|token| matches!(token, TokenTree::Punct(sign) if sign.as_char() == '='));
@@ -107,7 +119,7 @@ fn is_macro_call(item: &[TokenTree]) -> bool {
         })
 }
 
-/// Whether a word such as `cfg` or `cfg_attr` is among the tokens, at any depth.
+/// Returns whether a word such as `cfg` or `cfg_attr` is among the tokens, at any depth.
 fn has_cfg(tokens: &[TokenTree]) -> bool {
     tokens.iter().any(|token| match token {
         TokenTree::Ident(word) => word.to_string().starts_with("cfg"),
@@ -116,7 +128,7 @@ fn has_cfg(tokens: &[TokenTree]) -> bool {
     })
 }
 
-/// The value of each `path = "…"` in an item's attributes, within `cfg_attr` too.
+/// Returns the value of each `path = "…"` in an item's attributes, including those in `cfg_attr`.
 fn path_attributes(tokens: &[TokenTree]) -> Vec<String> {
     let value_at = |at: usize| match &tokens[at..] {
         [TokenTree::Group(group), ..] if group.delimiter() != Delimiter::Brace => {
@@ -125,7 +137,9 @@ fn path_attributes(tokens: &[TokenTree]) -> Vec<String> {
         [TokenTree::Ident(key), TokenTree::Punct(_), TokenTree::Literal(value), ..]
             if key == "path" =>
         {
-            Vec::from_iter(syn::parse_str::<syn::LitStr>(&value.to_string()).map(|it| it.value()))
+            Vec::from_iter(
+                syn::parse_str::<syn::LitStr>(&value.to_string()).map(|literal| literal.value()),
+            )
         }
         _ => Vec::new(),
     };

@@ -1,3 +1,5 @@
+//! Tests of how `SourceFile` rewrites a chain of locator calls.
+
 use super::*;
 
 #[path = "../../../tests/damage/mod.rs"]
@@ -6,15 +8,16 @@ mod damage;
 const SAVE: &str = r#"get_by_role(Role::Button).name("Save").exact()"#;
 const IN_ROW: &str = r#"locator("li").filter(page.get_by_text("page.Role")).locator("a")"#;
 
-/// A `§` stands before the name of each old call.
-fn edited(marked: &str, old: &[&str], new: &str) -> Result<String, Doubt> {
+/// Replaces the `old` calls with `new` in the source text `marked`, and returns the result. In
+/// `marked`, a `§` stands before the name of each old call to give its position.
+fn edited(marked: &str, old: &[&str], new: &str) -> Result<String, EditRefusal> {
     let file = SourceFile::new(marked.replace('§', ""));
     let call = |(nth, (at, _)): (usize, (usize, &str))| {
         let (line, column) = file.position(at - nth * '§'.len_utf8());
         (old[nth].to_owned(), Site { file: String::new(), line, column })
     };
     let calls: Vec<_> = marked.match_indices('§').enumerate().map(call).collect();
-    Ok(file.with(&[&file.edit(&calls, new, true)?]).text)
+    Ok(file.with_edits(&[&file.edit(&calls, new, true)?]).text)
 }
 
 #[test]
@@ -36,7 +39,7 @@ fn a_chain_over_several_lines_stays_that_way() {
 }
 
 #[test]
-fn role_is_qualified_unless_it_is_surely_ours() {
+fn role_is_qualified_unless_it_certainly_means_mendwrights_type() {
     for (before, after, is_bare) in [
         ("use mendwright::prelude::*;", "", true),
         ("use mendwright::{Page, Role};", "", true),
@@ -55,33 +58,33 @@ fn role_is_qualified_unless_it_is_surely_ours() {
 }
 
 #[test]
-fn a_filter_gets_the_page_by_its_own_name() {
+fn a_filter_refers_to_the_page_by_the_name_that_the_source_uses() {
     let old = [r#"locator("a")"#];
     let expected =
         r#"&self.tab.locator("li").filter(self.tab.get_by_text("page.Role")).locator("a")"#;
     assert_eq!(edited(r#"&self.tab.§locator("a")"#, &old, IN_ROW).unwrap(), expected);
-    assert_eq!(edited(r#"open().await?.§locator("a")"#, &old, IN_ROW), Err(Doubt::NoPage));
+    assert_eq!(edited(r#"open().await?.§locator("a")"#, &old, IN_ROW), Err(EditRefusal::NoPage));
 }
 
 #[test]
-fn what_is_not_sure_is_left() {
-    for (source, doubt) in [
-        ("p.§locator(SAVE).§first()", Doubt::NotLiteral),
-        (r#"p.§locator(format!("{a}")).§first()"#, Doubt::NotLiteral),
-        (r#"p.§locator(if x { "a" } else { "b" }).§first()"#, Doubt::NotLiteral),
-        (r#"let a = p.§locator("a"); a.§first()"#, Doubt::Scattered),
-        (r#"let a = p.§locator("a").first(); a.§first()"#, Doubt::Scattered),
-        ("p.§locator(\"a\") // why\n.§first()", Doubt::Annotated),
-        (r#"p.§locator(/* why */ "a").§first()"#, Doubt::Annotated),
-        ("§save!(); §save!()", Doubt::NotFound),
-        (r#"p.§locator("a").§first("#, Doubt::NotFound),
+fn an_edit_that_is_not_certain_is_refused() {
+    for (source, refusal) in [
+        ("p.§locator(SAVE).§first()", EditRefusal::NotLiteral),
+        (r#"p.§locator(format!("{a}")).§first()"#, EditRefusal::NotLiteral),
+        (r#"p.§locator(if x { "a" } else { "b" }).§first()"#, EditRefusal::NotLiteral),
+        (r#"let a = p.§locator("a"); a.§first()"#, EditRefusal::Scattered),
+        (r#"let a = p.§locator("a").first(); a.§first()"#, EditRefusal::Scattered),
+        ("p.§locator(\"a\") // why\n.§first()", EditRefusal::Annotated),
+        (r#"p.§locator(/* why */ "a").§first()"#, EditRefusal::Annotated),
+        ("§save!(); §save!()", EditRefusal::NotFound),
+        (r#"p.§locator("a").§first("#, EditRefusal::NotFound),
     ] {
-        assert_eq!(edited(source, &[r#"locator("a")"#, "first()"], SAVE), Err(doubt), "{source}");
+        assert_eq!(edited(source, &[r#"locator("a")"#, "first()"], SAVE), Err(refusal), "{source}");
     }
 }
 
 #[test]
-fn damaged_source_is_edited_within_its_call_or_left() {
+fn damaged_source_is_either_edited_only_at_the_call_or_refused() {
     let sample =
         "use mendwright::prelude::*;\r\nfn f() { ok!(\"é\", p.§locator(r#\"a\"#) // x\n.click()) }";
     let mut edits = 0;

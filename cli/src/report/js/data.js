@@ -1,8 +1,10 @@
-// The data that the command has put into the page. `contents.rs` has the same types.
+// Reads the data that `html.rs` embeds in the report page as JSON blocks, and declares its types.
+// The types mirror those in `contents.rs`. Times and durations are in milliseconds.
 
 /** @typedef {'failed' | 'flaky' | 'healed' | 'passed'} Status */
 
 /**
+ * The facts about the run as a whole.
  * @typedef {object} Overview
  * @property {string[]} runs
  * @property {number} shards
@@ -15,16 +17,19 @@
  */
 
 /**
+ * A test, as the list of tests shows it.
  * @typedef {object} Summary
  * @property {string} package
  * @property {string} name
  * @property {Status} status
  * @property {number} duration
- * @property {string | null} note
- * @property {string} words What the search looks in, besides the name.
+ * @property {string | null} note The first line of the failure message or of the first heal.
+ * @property {string} words The text that the search matches, besides the package and the name.
  */
 
 /**
+ * An attempt to repair a step whose locator stopped working. `replacement` is null if it found
+ * none.
  * @typedef {object} Heal
  * @property {'memory' | 'spelling' | 'model' | 'detour'} strategy
  * @property {string | null} replacement
@@ -32,9 +37,14 @@
  * @property {string | null} reason
  */
 
-/** @typedef {{ file: string, source_line: number, before: string, after: string }} Edit */
+/**
+ * A line of the test's source, before and after a heal is written into it.
+ * @typedef {{ file: string, source_line: number, before: string, after: string }} Edit
+ */
 
 /**
+ * The details of a step that only a trace has. `rungs` logs the stages that the step went through:
+ * wait, retry, heal, model and fail.
  * @typedef {object} StepTrace
  * @property {string | null} source
  * @property {{ at: number, rung: string, text: string }[]} rungs
@@ -60,9 +70,13 @@
  * @property {StepTrace} [trace]
  */
 
-/** @typedef {{ step: number | null, kind: string, digest: string, mark: number[] | null }} Picture */
+/**
+ * A screenshot. `mark` is the box of the step's element: left, top, width and height, as fractions.
+ * @typedef {{ step: number | null, kind: string, digest: string, mark: number[] | null }} Picture
+ */
 
 /**
+ * One attempt at a test. A test that was retried has several.
  * @typedef {object} Try
  * @property {number} attempt
  * @property {boolean} passed
@@ -80,22 +94,30 @@
  * @property {{ milliseconds: number, input_tokens: number, output_tokens: number }[]} model_calls
  */
 
-/** @typedef {{ key: string, title: string, columns: string[], rows: (string | number | null)[][] }} Table */
+/**
+ * A table of statistics from the history of runs.
+ * @typedef {{ key: string, title: string, columns: string[], rows: (string | number | null)[][] }} Table
+ */
 
 /** @param {string} name */
-const block = name => JSON.parse(document.getElementById(`data-${name}`)?.textContent ?? 'null');
+const readDataBlock = name =>
+  JSON.parse(document.getElementById(`data-${name}`)?.textContent ?? 'null');
 
 /** @type {Status[]} */
 export const STATUSES = ['failed', 'flaky', 'healed', 'passed'];
 
 /** @type {{ overview: Overview, tests: Summary[] }} */
-export const run = block('run');
+export const run = readDataBlock('run');
 
-/** @type {(test: number) => Try[]} */
-export const triesOf = test => block(`test-${test}`);
+/**
+ * Parses the tries of the test with this index in `run.tests`.
+ * @type {(test: number) => Try[]}
+ */
+export const triesOf = test => readDataBlock(`test-${test}`);
 
 /** @type {() => Table[]} */
-export const historyTables = () => block('history');
+export const historyTables = () => readDataBlock('history');
 
 /** @param {Picture} picture */
-export const addressOf = picture => `data:image/png;base64,${block(`picture-${picture.digest}`)}`;
+export const dataUrlOf = picture =>
+  `data:image/png;base64,${readDataBlock(`picture-${picture.digest}`)}`;

@@ -1,13 +1,15 @@
-// Builds elements. Strings become text nodes and nothing else, which keeps a page's text as text.
+// Helpers that build the report's DOM elements and format numbers. A string always becomes a text
+// node and is never parsed as HTML, so text from a tested page cannot inject markup.
 
 /** @typedef {Node | string | null | undefined | false} Child */
 
 /** Long tables show this many rows at first. */
 const FIRST_ROWS = 15;
-const SIGNS = { failed: '✕', flaky: '↻', healed: '✚', passed: '✓' };
+const STATUS_ICONS = { failed: '✕', flaky: '↻', healed: '✚', passed: '✓' };
 
 /**
- * @param {string} kind A tag, and any classes after dots.
+ * Creates an element. Children that are empty, null or false are skipped.
+ * @param {string} kind A tag name, followed by any classes, as in `div.card.padded`.
  * @param {(Child | Child[])[]} children
  */
 export function make(kind, ...children) {
@@ -22,7 +24,7 @@ export function make(kind, ...children) {
  * @param {HTMLElement} element
  * @param {Record<string, string>} attributes
  */
-export function having(element, attributes) {
+export function withAttributes(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   return element;
 }
@@ -31,17 +33,20 @@ export function having(element, attributes) {
  * @param {HTMLElement} element
  * @param {Partial<CSSStyleDeclaration>} style
  */
-export function styled(element, style) {
+export function withStyle(element, style) {
   Object.assign(element.style, style);
   return element;
 }
 
 /** @param {string} id */
-export const part = id => /** @type {HTMLElement} */ (document.getElementById(id));
+export const byId = id => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @param {import('./data.js').Status} status */
-export const sign = status =>
-  having(make(`span.sign.${status}`, SIGNS[status]), { role: 'img', 'aria-label': status });
+export const statusIcon = status =>
+  withAttributes(make(`span.sign.${status}`, STATUS_ICONS[status]), {
+    role: 'img',
+    'aria-label': status,
+  });
 
 /** @param {number} milliseconds */
 export function duration(milliseconds) {
@@ -51,13 +56,15 @@ export function duration(milliseconds) {
 }
 
 /**
- * One failure in thousands is not 100%, nor 0%.
+ * Formats a fraction as a percentage. Only exactly 0 and 1 are shown as 0% and 100%, so that
+ * rounding does not hide one failure in thousands.
  * @param {number} share
  */
 export function percent(share) {
   if (share <= 0 || share >= 1) return `${share * 100}%`;
   return `${Number(Math.min(99.9, Math.max(0.1, share * 100)).toFixed(1))}%`;
 }
+/** Returns a count with its noun, such as "1 test" or "2 tests". */
 
 /**
  * @param {number} count
@@ -66,12 +73,16 @@ export function percent(share) {
 export const counted = (count, thing) =>
   `${count.toLocaleString('en')} ${thing}${count === 1 ? '' : 's'}`;
 
-/** @param {Child[]} facts */
-export const facts = (...facts) => make('p.quiet', facts.filter(Boolean).join(' · '));
+/**
+ * Creates a muted line that lists the given facts, without the empty ones.
+ * @param {Child[]} facts
+ */
+export const factsLine = (...facts) => make('p.quiet', facts.filter(Boolean).join(' · '));
 
 /**
- * @param {string} name
- * @param {string[]} headings One that starts with # is over numbers.
+ * Creates a table. A long table gets a button that shows the rest of its rows.
+ * @param {string} name The table's accessible name.
+ * @param {string[]} headings A leading `#` marks a column of numbers, and is not shown.
  * @param {Child[][]} rows
  */
 export function table(name, headings, rows) {
@@ -90,7 +101,11 @@ export function table(name, headings, rows) {
     more.remove();
   };
   const whole = make('table', make('thead', make('tr', head)), body);
-  return make('div.card', having(whole, { 'aria-label': name }), rows.length > FIRST_ROWS && more);
+  return make(
+    'div.card',
+    withAttributes(whole, { 'aria-label': name }),
+    rows.length > FIRST_ROWS && more,
+  );
 }
 
 /**
@@ -98,4 +113,4 @@ export function table(name, headings, rows) {
  * @param {(Child | Child[])[]} children
  */
 export const section = (title, ...children) =>
-  having(make('section', make('h3', title), ...children), { 'aria-label': title });
+  withAttributes(make('section', make('h3', title), ...children), { 'aria-label': title });

@@ -1,9 +1,11 @@
-// A heal as before and after, with the change to the source that would make it for good.
+// Shows the heals of a step. A heal is an automatic repair of a locator that stopped matching. Its
+// card has the locator before and after, and the edit of the source that would make it permanent.
 
-import { facts, make, percent } from './elements.js';
+import { factsLine, make, percent } from './elements.js';
 
 /** @typedef {import('./data.js').Step} Step */
 
+/** The label for each way in which a heal can be found. */
 const STRATEGIES = {
   memory: 'From memory',
   spelling: 'By its own words',
@@ -11,16 +13,23 @@ const STRATEGIES = {
   detour: 'A detour by the model',
 };
 
-/** @param {Step} step */
+/**
+ * Returns the heals after which the step succeeded.
+ * @param {Step} step
+ */
 export const healsOf = step =>
   step.end && !step.end.error ? step.end.heals.filter(heal => heal.replacement) : [];
 
-/** @param {import('./data.js').Edit} edit */
+/**
+ * Shows a source line before and after an edit, with the part that differs highlighted.
+ * @param {import('./data.js').Edit} edit
+ */
 function sourceDiff(edit) {
   /** @param {string} text */
   const wordsOf = text => text.match(/\w+|[^]/gu) ?? [];
   const [before, after] = [wordsOf(edit.before), wordsOf(edit.after)];
   const shorter = Math.min(before.length, after.length);
+  // Count the words that both lines share at their start, and at their end.
   let [start, end] = [0, 0];
   while (start < shorter && before[start] === after[start]) start++;
   while (start + end < shorter && before.at(-1 - end) === after.at(-1 - end)) end++;
@@ -48,7 +57,7 @@ export function healCard(step) {
       make('span.quiet', heal.strategy === 'detour' ? 'Detour' : 'After'),
       make('code.toned.healed', heal.replacement),
     ),
-    facts(
+    factsLine(
       STRATEGIES[heal.strategy],
       heal.confidence !== null && `confidence ${percent(Number(heal.confidence.toFixed(2)))}`,
       heal.reason,

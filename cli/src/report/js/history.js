@@ -1,15 +1,15 @@
-// The figures of `cargo mendwright stats`, and their trends over the runs.
+// The report's History view: the tables of `cargo mendwright stats`, and charts of the recent runs.
 
 import { STATUSES, historyTables } from './data.js';
 import {
   counted,
   duration,
-  facts,
-  having,
+  factsLine,
+  withAttributes,
   make,
   percent,
   section,
-  styled,
+  withStyle,
   table,
 } from './elements.js';
 
@@ -17,6 +17,7 @@ import {
 /** @typedef {Record<string, string | number | null>} Row */
 
 const CODE_COLUMNS = ['locator', 'steadier', 'page'];
+/** The rates that are shown as tiles at the top, each with the words that follow its percentage. */
 const RATES = {
   success_rate: 'of tests did not fail',
   flake_rate: 'of tests passed only on a retry',
@@ -24,7 +25,10 @@ const RATES = {
   recovery_rate: 'of steps that needed help got through',
 };
 
-/** @param {string} column */
+/**
+ * Turns a column's name in SQL into a heading.
+ * @param {string} column
+ */
 const headingOf = column =>
   column
     .replace(/_ms$|(?<=reliability)_rate/, '')
@@ -32,6 +36,7 @@ const headingOf = column =>
     .replace(/^./, letter => letter.toUpperCase());
 
 /**
+ * Formats a value. The column's name shows whether a number is a duration or a rate.
  * @param {string} column
  * @param {Row[string]} value
  */
@@ -43,14 +48,18 @@ function cellOf(column, value) {
   return column.endsWith('_rate') ? percent(value) : value.toLocaleString('en');
 }
 
-/** @type {(figures: Table | undefined) => Row[]} */
+/**
+ * Returns a table's rows as objects whose keys are the column names.
+ * @type {(figures: Table | undefined) => Row[]}
+ */
 const rowsOf = figures =>
   figures?.rows.map(row =>
     Object.fromEntries(row.map((cell, at) => [figures.columns[at], cell])),
   ) ?? [];
 
 /**
- * A bar for each run, with a part for each column. The table of runs has the same figures.
+ * Creates a bar chart with one bar for each run, in which the values of `columns` are stacked. The
+ * table of runs shows the same numbers as text.
  * @param {string} title
  * @param {Row[]} runs The oldest first.
  * @param {string[]} columns
@@ -61,12 +70,14 @@ function chart(title, runs, columns) {
   const bars = runs.map(row => {
     const present = columns.filter(column => row[column]);
     const parts = present.map(column =>
-      styled(make(`span.${columns.length > 1 ? column : 'plain'}`), {
+      withStyle(make(`span.${columns.length > 1 ? column : 'plain'}`), {
         height: `${(Number(row[column]) / most) * 100}%`,
       }),
     );
-    const told = present.map(column => `${headingOf(column)}: ${cellOf(column, row[column])}`);
-    return having(make('div', parts), { title: [`${row.started_utc} UTC`, ...told].join('\n') });
+    const values = present.map(column => `${headingOf(column)}: ${cellOf(column, row[column])}`);
+    return withAttributes(make('div', parts), {
+      title: [`${row.started_utc} UTC`, ...values].join('\n'),
+    });
   });
   const legend = columns.map(column =>
     make('span', make(`span.toned.${column}`, '■'), ` ${column} `),
@@ -78,8 +89,8 @@ function chart(title, runs, columns) {
       make('b', title),
       make('span.quiet', ` up to ${cellOf(columns[0], most)} a run`),
     ),
-    having(make('div.bars', bars), { role: 'img', 'aria-label': `${title} in each run` }),
-    columns.length > 1 ? make('p.quiet', legend) : facts('oldest to latest'),
+    withAttributes(make('div.bars', bars), { role: 'img', 'aria-label': `${title} in each run` }),
+    columns.length > 1 ? make('p.quiet', legend) : factsLine('oldest to latest'),
   );
 }
 
@@ -96,20 +107,21 @@ export function historyView() {
   const tables = historyTables();
   /** @param {string} key */
   const rows = key => rowsOf(tables.find(figures => figures.key === key));
-  const [[results], runs] = [rows('results'), rows('runs').reverse()];
+  const [results] = rows('results');
+  const runs = rows('runs').reverse();
   if (!results) return make('p.notice', 'The history could not be read when this report was made.');
   const tiles = Object.entries(RATES).map(([column, meaning]) =>
     make(
       'div.card.padded',
       headingOf(column),
       make('b', cellOf(column, results[column])),
-      facts(meaning),
+      factsLine(meaning),
     ),
   );
   return make(
     'div',
     make('h2', 'History'),
-    facts(counted(Number(results.runs), 'run'), counted(Number(results.tests), 'result')),
+    factsLine(counted(Number(results.runs), 'run'), counted(Number(results.tests), 'result')),
     make('div.tiles', tiles),
     make(
       'div.charts',

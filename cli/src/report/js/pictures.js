@@ -1,41 +1,53 @@
-// Screenshots, with the step's element marked.
+// Shows screenshots in the report, with a box around the element that the step acted on.
 
-import { addressOf } from './data.js';
-import { having, make, part, styled } from './elements.js';
+import { dataUrlOf } from './data.js';
+import { withAttributes, make, byId, withStyle } from './elements.js';
 
 /** @typedef {import('./data.js').Picture} Picture */
 
-/** @type {Record<string, string>} */
+/**
+ * The caption for each kind of screenshot, in the order in which they are shown.
+ * @type {Record<string, string>}
+ */
 const CAPTIONS = { expected: 'Expected', actual: 'Actual', diff: 'Difference', screen: 'Screen' };
 
 /** @param {Picture} picture */
-function framed(picture) {
+function pictureButton(picture) {
   const [left, top, width, height] = (picture.mark ?? []).map(share => `${share * 100}%`);
   const alt = CAPTIONS[picture.kind] ?? picture.kind;
-  const mark = having(make('span'), { role: 'img', 'aria-label': 'The element of the step' });
+  const mark = withAttributes(make('span'), {
+    role: 'img',
+    'aria-label': 'The element of the step',
+  });
   return make(
     'button.picture',
-    having(make('img'), { src: addressOf(picture), alt }),
-    picture.mark && styled(mark, { left, top, width, height }),
+    withAttributes(make('img'), { src: dataUrlOf(picture), alt }),
+    picture.mark && withStyle(mark, { left, top, width, height }),
   );
 }
 
-/** @param {Picture} picture */
+/**
+ * Shows a screenshot enlarged in a dialog, which a click closes.
+ * @param {Picture} picture
+ */
 function zoom(picture) {
-  const dialog = /** @type {HTMLDialogElement} */ (part('zoom'));
-  dialog.replaceChildren(framed(picture));
+  const dialog = /** @type {HTMLDialogElement} */ (byId('zoom'));
+  dialog.replaceChildren(pictureButton(picture));
   dialog.onclick = () => dialog.close();
   dialog.showModal();
 }
 
-/** @param {Picture[]} pictures */
+/**
+ * Shows screenshots side by side. Returns false if there are none.
+ * @param {Picture[]} pictures
+ */
 export function gallery(pictures) {
   /** @param {Picture} picture */
   const place = picture => Object.keys(CAPTIONS).indexOf(picture.kind);
   const figures = pictures
     .toSorted((a, b) => place(a) - place(b))
     .map(picture => {
-      const button = framed(picture);
+      const button = pictureButton(picture);
       button.onclick = () => zoom(picture);
       const caption = pictures.length > 1 && make('figcaption.quiet', CAPTIONS[picture.kind]);
       return make('figure', caption, button);

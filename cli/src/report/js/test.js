@@ -1,7 +1,8 @@
-// One test: why it failed, its heals, its steps, and what its pages logged and fetched.
+// The report's view of one test: why it failed, which locators were repaired (its heals), its
+// steps, and what its pages logged and fetched.
 
 import { run, triesOf } from './data.js';
-import { counted, duration, facts, make, part, section, table } from './elements.js';
+import { counted, duration, factsLine, make, byId, section, table } from './elements.js';
 import { healCard, healsOf } from './heals.js';
 import { gallery } from './pictures.js';
 import { timeline } from './timeline.js';
@@ -12,18 +13,22 @@ import { timeline } from './timeline.js';
  * @param {string} text
  * @param {boolean} isBad
  */
-const verdict = (text, isBad) => make(isBad ? 'span.badge.failed' : 'span.quiet', text);
+const statusLabel = (text, isBad) => make(isBad ? 'span.badge.failed' : 'span.quiet', text);
 
-/** @param {Try} attempt */
-function logs(attempt) {
+/**
+ * Returns the sections for console messages, requests, server output and calls to the AI model. An
+ * empty section is `false`, which `make` skips.
+ * @param {Try} attempt
+ */
+function logSections(attempt) {
   const messages = attempt.console.map(({ at, level, text }) => [
     duration(at),
-    verdict(level, /error|exception/.test(level)),
+    statusLabel(level, /error|exception/.test(level)),
     make('pre', text),
   ]);
   const requests = attempt.network.map(request => [
     duration(request.at),
-    verdict(
+    statusLabel(
       request.error ?? String(request.status ?? 'pending'),
       request.error !== null || (request.status ?? 0) >= 400,
     ),
@@ -48,10 +53,14 @@ function logs(attempt) {
   ];
 }
 
-/** @param {Try} attempt */
+/**
+ * Shows one try, which is one attempt at the test.
+ * @param {Try} attempt
+ */
 function tryView(attempt) {
   const healed = attempt.steps.filter(step => healsOf(step).length);
   const numbers = new Set(attempt.steps.map(step => step.number));
+  // The screenshots that belong to no step show the page as the test left it.
   const last = gallery(attempt.pictures.filter(({ step }) => step === null || !numbers.has(step)));
   return make(
     'div',
@@ -60,13 +69,17 @@ function tryView(attempt) {
     healed.length > 0 && section('Heals', make('div.stack', healed.map(healCard))),
     attempt.steps.length > 0 && section('Steps', timeline(attempt)),
     last && section('At the end', last),
-    logs(attempt),
+    logSections(attempt),
   );
 }
 
-/** @param {number} index */
+/**
+ * Shows the test with this index in `run.tests`, with a button for each try if it was retried.
+ * @param {number} index
+ */
 export function showTest(index) {
-  const [test, tries] = [run.tests[index], triesOf(index)];
+  const test = run.tests[index];
+  const tries = triesOf(index);
   const buttons = tries.map(({ attempt, passed }, at) => {
     const outcome = passed ? 'passed' : 'failed';
     const button = make(`button.${outcome}`, `Try ${attempt}: ${outcome}`);
@@ -77,17 +90,24 @@ export function showTest(index) {
   /** @param {number} chosen */
   function showTry(chosen) {
     buttons.forEach((button, at) => button.setAttribute('aria-pressed', String(at === chosen)));
-    view.replaceWith((view = tryView(tries[chosen])));
+    const next = tryView(tries[chosen]);
+    view.replaceWith(next);
+    view = next;
   }
   const last = tries[tries.length - 1];
-  part('detail').replaceChildren(
+  byId('detail').replaceChildren(
     make('div.heading', make('h2', test.name), make(`span.badge.${test.status}`, test.status)),
-    facts(test.package, duration(test.duration), counted(last.steps.length, 'step'), last.browser),
+    factsLine(
+      test.package,
+      duration(test.duration),
+      counted(last.steps.length, 'step'),
+      last.browser,
+    ),
     tries.length > 1 ? make('div.tries', buttons) : '',
     view,
   );
-  // Of a flaky test, the try that failed is the one to see.
+  // Start on the last try that failed: for a flaky test, that is the one that explains the problem.
   const failed = tries.findLastIndex(attempt => !attempt.passed);
   showTry(failed < 0 ? tries.length - 1 : failed);
-  part('detail').scrollTop = 0;
+  byId('detail').scrollTop = 0;
 }

@@ -1,14 +1,27 @@
-// The steps of a try in order of time. Each opens to show what it waited for and what it tried.
+// The report's timeline: the steps of one attempt at a test, in order. Each step can be expanded to
+// show what it waited for and what it tried.
 
-import { duration, facts, having, make, percent, sign, styled, table } from './elements.js';
+import {
+  duration,
+  factsLine,
+  withAttributes,
+  make,
+  percent,
+  statusIcon,
+  withStyle,
+  table,
+} from './elements.js';
 import { healsOf } from './heals.js';
 import { gallery } from './pictures.js';
 
 /** @typedef {import('./data.js').Step} Step */
 /** @typedef {import('./data.js').Try} Try */
 
-/** @type {Record<string, string>} */
-const RUNG_TONES = { retry: '.flaky', heal: '.healed', model: '.healed', fail: '.failed' };
+/**
+ * The CSS class that colours each stage of a step.
+ * @type {Record<string, string>}
+ */
+const STAGE_CLASSES = { retry: '.flaky', heal: '.healed', model: '.healed', fail: '.failed' };
 
 /**
  * @param {Step} step
@@ -20,14 +33,15 @@ function statusOf(step) {
 }
 
 /**
+ * Creates the content of an expanded step.
  * @param {Step} step
  * @param {Try} attempt
  */
-function story(step, attempt) {
+function stepDetails(step, attempt) {
   const { end, trace } = step;
-  const rungs = (trace?.rungs ?? []).map(({ at, rung, text }) => [
+  const stages = (trace?.rungs ?? []).map(({ at, rung: stage, text }) => [
     `+${duration(Math.max(0, at - step.at))}`,
-    make(`span.badge${RUNG_TONES[rung] ?? ''}`, rung),
+    make(`span.badge${STAGE_CLASSES[stage] ?? ''}`, stage),
     text,
   ]);
   const candidates = (trace?.candidates ?? []).map(({ element, score, reason }) => [
@@ -38,7 +52,7 @@ function story(step, attempt) {
   const message = trace?.message?.trim();
   return make(
     'div.stack',
-    facts(
+    factsLine(
       `${step.file}:${step.source_line}`,
       end?.page && `on ${end.page}`,
       end?.timeout ? `timeout ${duration(end.timeout)}` : null,
@@ -57,7 +71,7 @@ function story(step, attempt) {
         'p.notice.flaky',
         `This locator still matches, but its element has changed: ${end.changed}.`,
       ),
-    rungs.length > 0 && table('Stages', ['#Time', 'Stage', 'What happened'], rungs),
+    stages.length > 0 && table('Stages', ['#Time', 'Stage', 'What happened'], stages),
     gallery(attempt.pictures.filter(picture => picture.step === step.number)),
     trace?.remembered && make('p', 'Remembered: ', make('code', trace.remembered)),
     candidates.length > 0 && table('Candidates', ['#Score', 'Candidate', 'Reason'], candidates),
@@ -65,15 +79,17 @@ function story(step, attempt) {
 }
 
 /**
+ * Creates a step's row, with a bar that shows when the step ran. The row starts expanded if the
+ * step failed, was healed, or found that its element had changed.
  * @param {Step} step
  * @param {Try} attempt
- * @param {number} depth
+ * @param {number} depth How many groups of steps the step is nested in.
  */
 function stepRow(step, attempt, depth) {
   const status = statusOf(step);
   /** @param {number} time */
   const share = time => `${Math.min(100, (time / Math.max(1, attempt.duration)) * 100)}%`;
-  const bar = styled(make(`span.${status}`), {
+  const bar = withStyle(make(`span.${status}`), {
     marginLeft: `min(${share(step.at)}, 100% - 3px)`,
     width: share(step.end?.duration ?? attempt.duration),
   });
@@ -85,13 +101,14 @@ function stepRow(step, attempt, depth) {
   );
   const summary = make(
     'summary',
-    sign(status),
-    styled(name, { paddingLeft: `${depth * 16}px` }),
+    statusIcon(status),
+    withStyle(name, { paddingLeft: `${depth * 16}px` }),
     make('span.track', bar),
     make('span.quiet.number', step.end && duration(step.end.duration)),
   );
   const details = /** @type {HTMLDetailsElement} */ (make('details', summary));
-  const fill = () => details.children.length === 1 && details.append(story(step, attempt));
+  // The details are built when the row is first expanded.
+  const fill = () => details.children.length === 1 && details.append(stepDetails(step, attempt));
   details.ontoggle = fill;
   details.open = (status !== 'passed' || Boolean(step.end?.changed)) && !step.is_group;
   if (details.open) fill();
@@ -108,5 +125,5 @@ export function timeline(attempt) {
     return step.within ? Math.max(1, groups.filter(isAround).length) : 0;
   };
   const rows = attempt.steps.map(step => stepRow(step, attempt, depthOf(step)));
-  return having(make('ol.card.timeline', rows), { 'aria-label': 'Timeline' });
+  return withAttributes(make('ol.card.timeline', rows), { 'aria-label': 'Timeline' });
 }

@@ -1,4 +1,9 @@
-//! The last run of each test, and the source files that those runs name.
+//! Loads the `run.json` that each test's last run has left, and the source files that those runs
+//! refer to.
+//!
+//! A `run.json` lists the test's fixes for stale locators, and the position in the source of each
+//! method call in them. A position is only trusted while its file is unchanged, which a digest
+//! shows. `review`, `mend` and `prune` work from this data.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,74 +15,83 @@ use crate::files;
 use crate::source::SourceFile;
 use crate::workspace::Workspace;
 
-pub struct Pending {
-    /// Each with the path of its file.
+/// The last run of every test in the workspace.
+pub struct LastRuns {
+    /// Each run, with the path of its `run.json`.
     pub runs: Vec<(PathBuf, Run)>,
-    /// Runs that could not be read, each with the reason.
+    /// The `run.json` files that could not be read, each with the reason.
     pub unreadable: Vec<(PathBuf, String)>,
-    /// Each with its digest.
+    /// The source files by path, each with the digest of its current text.
     sources: BTreeMap<PathBuf, (String, SourceFile)>,
 }
 
-/// A call in a source file that is as it was at the run.
+/// The position of a method call, in a source file that has not changed since the test ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place<'a> {
+pub struct CallLocation<'a> {
     pub path: &'a Path,
     pub line: u32,
     pub column: u32,
 }
 
-impl Pending {
+impl LastRuns {
     pub fn load(workspace: &Workspace) -> Result<Self> {
-        let mut pending =
+        let mut last_runs =
             Self { runs: Vec::new(), unreadable: Vec::new(), sources: BTreeMap::new() };
         for package in &workspace.packages {
             let paths =
                 files::list(&package.output_dir)?.into_iter().map(|test| test.join(Run::FILE_NAME));
             for path in paths.filter(|path| path.is_file()) {
                 match read_run(&path) {
-                    Ok(run) => pending.runs.push((path, run)),
-                    Err(problem) => pending.unreadable.push((path, problem)),
+                    Ok(run) => last_runs.runs.push((path, run)),
+                    Err(problem) => last_runs.unreadable.push((path, problem)),
                 }
             }
         }
-        for source in pending.runs.iter().flat_map(|(_, run)| &run.sources) {
-            if !pending.sources.contains_key(&source.path)
+        for source in last_runs.runs.iter().flat_map(|(_, run)| &run.sources) {
+            if !last_runs.sources.contains_key(&source.path)
                 && let Ok(text) = std::fs::read_to_string(&source.path)
             {
-                pending
+                last_runs
                     .sources
                     .insert(source.path.clone(), (digest(text.as_bytes()), SourceFile::new(text)));
             }
         }
-        Ok(pending)
+        Ok(last_runs)
     }
 
-    /// `None` if the site's file has changed since the run, or has gone.
-    pub fn place<'a>(&self, run: &'a Run, site: &Site) -> Option<Place<'a>> {
+    /// Returns where the call that `run` recorded at `site` is. Returns `None` if the file has
+    /// changed since the run, or no longer exists.
+    pub fn location<'a>(&self, run: &'a Run, site: &Site) -> Option<CallLocation<'a>> {
         let source = run.sources.iter().find(|source| source.file == site.file)?;
         let (digest, _) = self.sources.get(&source.path)?;
-        (*digest == source.digest).then_some(Place {
+        (*digest == source.digest).then_some(CallLocation {
             path: &source.path,
             line: site.line,
             column: site.column,
         })
     }
 
-    /// The places of calls. `None` if the file of one has changed since the run, or has gone.
-    pub fn places<'a>(&self, run: &'a Run, calls: &[(String, Site)]) -> Option<Vec<Place<'a>>> {
-        calls.iter().map(|(_, site)| self.place(run, site)).collect()
+    /// Returns the location of each call, or `None` if any of their files has changed or is
+    /// missing.
+    pub fn locations<'a>(
+        &self,
+        run: &'a Run,
+        calls: &[(String, Site)],
+    ) -> Option<Vec<CallLocation<'a>>> {
+        calls.iter().map(|(_, site)| self.location(run, site)).collect()
     }
 
     pub fn source_paths(&self) -> impl Iterator<Item = &Path> {
         self.sources.keys().map(PathBuf::as_path)
     }
 
-    pub fn source(&self, place: Place<'_>) -> &SourceFile {
-        &self.sources[place.path].1
+    /// Returns the source file that a location is in.
+    pub fn source(&self, location: CallLocation<'_>) -> &SourceFile {
+        &self.sources[location.path].1
     }
 }
 
+/// Reads and validates one `run.json`. The error is a reason to show to the user.
 fn read_run(path: &Path) -> std::result::Result<Run, String> {
     let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
     let value: serde_json::Value =
@@ -91,7 +105,9 @@ fn read_run(path: &Path) -> std::result::Result<Run, String> {
     is_whole.then_some(run).ok_or_else(|| "a fix in it is incomplete".to_owned())
 }
 
-/// A heal has either replacements or a detour. A proposal may have neither.
+/// Returns whether a fix has all the parts that a review relies on. A heal (a fix that the test
+/// applied itself) has either replacement calls or a detour (extra steps), never both. A proposal
+/// (a fix that needs a person's approval) may have neither.
 fn is_complete(fix: &Fix) -> bool {
     let has_remedy = match fix.detour {
         Some(_) => fix.replacements.is_empty(),
