@@ -1,10 +1,12 @@
-//! Which tests `mend` runs, and how. Plain tests stand in for browser tests.
+//! Tests of which tests `cargo mendwright mend` runs again, and with which settings. Plain Rust
+//! tests stand in for browser tests.
 
 use serde_json::json;
 
-use crate::project::{Project, assert_has, finish};
+use crate::support::project::{Project, assert_contains_all, run_to_end};
 
-/// Each test notes how it was run, and leaves the files that a tried browser test would.
+/// The source of the stand-in tests. Each logs how it was run to the file `ran`, and leaves the
+/// files that a browser test leaves under `heal = "try"`.
 const TESTS: &str = r##"
 fn ran(name: &str) {
     use std::io::Write;
@@ -27,6 +29,7 @@ fn ran(name: &str) {
 #[test] fn saves_twice() { ran("saves_twice") }
 "##;
 
+/// Creates a workspace of two packages. Each has the same two tests in three test binaries.
 fn workspace(name: &str) -> Project {
     let project = Project::empty(name);
     project.write("Cargo.toml", "[workspace]\nmembers = ['shop', 'blog']\nresolver = '3'");
@@ -42,7 +45,8 @@ fn workspace(name: &str) -> Project {
     project
 }
 
-fn leave_run(project: &Project, package: &str, test: &str, ending: &str) {
+/// Writes the `run.json` that says how the last run of `test` ended.
+fn write_last_run(project: &Project, package: &str, test: &str, ending: &str) {
     let run = json!({
         "version": 2, "test": test, "ending": ending, "memory": null,
         "sources": [], "fixes": [], "sound": [], "model_calls": [],
@@ -54,16 +58,16 @@ fn leave_run(project: &Project, package: &str, test: &str, ending: &str) {
 #[test]
 fn exactly_the_failed_tests_are_tried_after_a_warning() {
     let project = workspace("mend-selects");
-    leave_run(&project, "shop", "e2e::saves", "failed");
-    leave_run(&project, "shop", "e2e::saves_twice", "passed");
-    leave_run(&project, "shop", "sign_in::saves_twice", "tried_and_failed");
-    leave_run(&project, "blog", "blog::saves", "failed");
-    leave_run(&project, "blog", "e2e::deleted", "failed");
-    leave_run(&project, "blog", "sign_in_once::ada", "failed");
+    write_last_run(&project, "shop", "e2e::saves", "failed");
+    write_last_run(&project, "shop", "e2e::saves_twice", "passed");
+    write_last_run(&project, "shop", "sign_in::saves_twice", "tried_and_failed");
+    write_last_run(&project, "blog", "blog::saves", "failed");
+    write_last_run(&project, "blog", "e2e::deleted", "failed");
+    write_last_run(&project, "blog", "sign_in_once::ada", "failed");
 
     let printed = project.run("mend --features extra -- --nocapture", "", 1);
     assert!(printed.starts_with("`mend` will press what it proposes"), "{printed}");
-    assert_has(
+    assert_contains_all(
         &printed,
         &[
             "Trying 4 failed tests",
@@ -82,15 +86,19 @@ fn exactly_the_failed_tests_are_tried_after_a_warning() {
 #[test]
 fn nothing_runs_unless_a_test_failed_and_trying_is_allowed() {
     let project = workspace("mend-refuses");
-    leave_run(&project, "shop", "e2e::saves", "passed");
-    assert_has(&project.run("mend", "", 0), &["No test failed in its last run"]);
+    write_last_run(&project, "shop", "e2e::saves", "passed");
+    assert_contains_all(&project.run("mend", "", 0), &["No test failed in its last run"]);
 
-    leave_run(&project, "shop", "e2e::saves", "failed");
+    write_last_run(&project, "shop", "e2e::saves", "failed");
     for mode in ["off", "strict", "false"] {
-        let printed = finish(project.ours().arg("mend").env("MENDWRIGHT_HEAL", mode), "", 2);
-        assert_has(&printed, &[&format!("MENDWRIGHT_HEAL is `{mode}`")]);
+        let printed =
+            run_to_end(project.mendwright().arg("mend").env("MENDWRIGHT_HEAL", mode), "", 2);
+        assert_contains_all(&printed, &[&format!("MENDWRIGHT_HEAL is `{mode}`")]);
     }
-    assert_has(&project.run("mend --workspace", "", 2), &["Leave out `--workspace`"]);
-    assert_has(&project.run("mend --features absent", "", 2), &["none of the failed tests ran"]);
+    assert_contains_all(&project.run("mend --workspace", "", 2), &["Leave out `--workspace`"]);
+    assert_contains_all(
+        &project.run("mend --features absent", "", 2),
+        &["none of the failed tests ran"],
+    );
     assert!(!project.0.join("ran").exists());
 }

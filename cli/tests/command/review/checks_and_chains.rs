@@ -1,10 +1,14 @@
-//! An accepted fix must leave a sound test: it reaches checks, and changes only the stale link.
+//! Tests that accepting a fix for a stale locator does not weaken a test.
+//!
+//! The fix must also reach the checks (counts and assertions of absence) that use the same
+//! selector, since those would otherwise pass whatever the page shows. In a chain of calls, the fix
+//! must change only the stale call, which these tests call a link.
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_has};
-use crate::records::merged;
-use crate::run_files::{check, heal, project_with, proposal};
+use crate::support::project::{Project, assert_contains_all};
+use crate::support::records::merged;
+use crate::support::run_files::{check, heal, project_with_source, proposal};
 
 const BANNER: &str = r##"locator("#banner")"##;
 const ALERT: &str = "get_by_role(Role::Alert)";
@@ -25,7 +29,7 @@ fn uses() {
 
 #[test]
 fn proved_checks_are_rewritten_and_the_other_uses_are_named() {
-    let project = project_with("other-uses", BANNERS);
+    let project = project_with_source("other-uses", BANNERS);
     project.write("tests/pages/mod.rs", "\nconst CLOSE: &str = \"#banner .close\";");
     let banner = |line| project.call(line, BANNER);
     let fixes = [heal(&[banner(3)], ALERT, json!({ "for_checks": NOTICE }))];
@@ -36,12 +40,15 @@ fn proved_checks_are_rewritten_and_the_other_uses_are_named() {
         merged(check(&[banner(9)], "/"), json!({ "frames": "frame_locator(\"iframe\")." })),
         check(&[project.call_seen_as(10, "locator", BANNER)], "/"),
     ];
-    project.leave_run("heals", json!({ "fixes": fixes, "checks": checks }));
+    project.write_last_run("heals", json!({ "fixes": fixes, "checks": checks }));
     let checks = [check(&[banner(5)], "/"), check(&[banner(6)], "/admin")];
-    project.leave_run("other", json!({ "checks": checks, "sound": [banner(7)[1]] }));
+    project.write_last_run("other", json!({ "checks": checks, "sound": [banner(7)[1]] }));
 
     let printed = project.run("accept", "", 1);
-    assert_has(&printed, &["+     expect(page.locator(\"#notice\"))", "also rewrites 2 checks"]);
+    assert_contains_all(
+        &printed,
+        &["+     expect(page.locator(\"#notice\"))", "also rewrites 2 checks"],
+    );
     let expected = BANNERS.replacen(BANNER, ALERT, 1).replacen(BANNER, NOTICE, 2);
     assert_eq!(project.read("tests/e2e.rs"), expected);
     let named = printed.lines().filter_map(|line| line.strip_prefix("  tests/")?.split(' ').next());
@@ -54,35 +61,41 @@ fn proved_checks_are_rewritten_and_the_other_uses_are_named() {
 #[test]
 fn a_check_that_two_heals_prove_is_rewritten_once() {
     let source = format!("use mendwright::prelude::*;\n{}", format!("p.{BANNER};\n").repeat(3));
-    let project = project_with("proved-twice", &source);
+    let project = project_with_source("proved-twice", &source);
     let fix = |line| heal(&[project.call(line, BANNER)], ALERT, json!({ "for_checks": NOTICE }));
     let checks = [check(&[project.call(4, BANNER)], "/")];
-    project.leave_run("heals", json!({ "fixes": [fix(2), fix(3)], "checks": checks }));
+    project.write_last_run("heals", json!({ "fixes": [fix(2), fix(3)], "checks": checks }));
 
-    assert_has(&project.run("accept", "", 0), &["2 accepted."]);
+    assert_contains_all(&project.run("accept", "", 0), &["2 accepted."]);
     let expected = source.replacen(BANNER, ALERT, 2).replace(BANNER, NOTICE);
     assert_eq!(project.read("tests/e2e.rs"), expected);
 }
 
 #[test]
-fn a_call_that_a_check_shares_gets_the_calls_for_checks_or_needs_a_person() {
+fn a_call_that_a_check_shares_gets_a_replacement_safe_for_checks_or_needs_a_review() {
     let shared = |for_checks: Option<&str>| {
-        let project = project_with("shared-call", &format!("let banner = page.{BANNER};"));
+        let project = project_with_source("shared-call", &format!("let banner = page.{BANNER};"));
         let calls = [project.call(1, BANNER)];
         let fixes = [heal(&calls, "first()", json!({ "for_checks": for_checks }))];
-        project.leave_run("heals", json!({ "fixes": fixes, "checks": [check(&calls, "/")] }));
+        project.write_last_run("heals", json!({ "fixes": fixes, "checks": [check(&calls, "/")] }));
         project
     };
     let project = shared(Some(NOTICE));
     project.run("accept", "", 0);
-    assert_has(&project.read("tests/e2e.rs"), &[NOTICE]);
+    assert_contains_all(&project.read("tests/e2e.rs"), &[NOTICE]);
 
     let project = shared(None);
-    assert_has(&project.run("accept", "", 1), &["the fix may find less", "1 left for you"]);
-    assert_has(&project.read("tests/e2e.rs"), &[BANNER]);
+    assert_contains_all(
+        &project.run("accept", "", 1),
+        &["the fix may find less", "1 left for you"],
+    );
+    assert_contains_all(&project.read("tests/e2e.rs"), &[BANNER]);
     let printed = project.run("review", "a\n", 1);
-    assert_has(&printed, &["may then find less.", "tests/e2e.rs:1 is also used by a count"]);
-    assert_has(&project.read("tests/e2e.rs"), &["page.first()"]);
+    assert_contains_all(
+        &printed,
+        &["may then find less.", "tests/e2e.rs:1 is also used by a count"],
+    );
+    assert_contains_all(&project.read("tests/e2e.rs"), &["page.first()"]);
 }
 
 const PAGE_OBJECT: &str = r#"fn row(&self, title: &str) { self.page.locator(".row").filter(title) }
@@ -94,13 +107,15 @@ const DELETE: &str = r#"locator(".btn-delete")"#;
 const ITEM: &str = r#"locator(".item")"#;
 const REMOVE: &str = r#"locator(".remove")"#;
 
-/// The chain for the row with this title, whose last call is on `line`.
+/// Returns the three calls that find the delete button in the row with this title. The last call is
+/// on `line`.
 fn chain(project: &Project, title: &str, line: usize) -> [Value; 3] {
     let filter = project.call_seen_as(1, "filter", &format!("filter({title:?})"));
     [project.call(1, ROW), filter, project.call(line, DELETE)]
 }
 
-/// The fixes of the first and of the last link of the chain that deletes a row.
+/// Returns two fixes for the chain that finds a row's delete button: one for its first call, and
+/// one for its last.
 fn link_fixes(project: &Project, title: &str) -> [Value; 2] {
     let calls = chain(project, title, 2);
     [
@@ -112,10 +127,13 @@ fn link_fixes(project: &Project, title: &str) -> [Value; 2] {
 #[test]
 fn two_stale_links_are_fixed_where_they_are_written_in_one_review_or_two() {
     for answers in [&["a\na\n"][..], &["a\ns\n", "a\n"], &["s\na\n", "a\n"]] {
-        let project = project_with("two-links", PAGE_OBJECT);
+        let project = project_with_source("two-links", PAGE_OBJECT);
         let checks = [check(&chain(&project, "Milk", 3), "/")];
-        project.leave_run("tea", json!({ "fixes": link_fixes(&project, "Tea"), "checks": checks }));
-        project.leave_run("jam", json!({ "fixes": link_fixes(&project, "Jam") }));
+        project.write_last_run(
+            "tea",
+            json!({ "fixes": link_fixes(&project, "Tea"), "checks": checks }),
+        );
+        project.write_last_run("jam", json!({ "fixes": link_fixes(&project, "Jam") }));
         project.remember("tea", &format!("{ROW}.filter(\"Tea\").{DELETE}"));
 
         for answer in answers {
@@ -124,33 +142,42 @@ fn two_stale_links_are_fixed_where_they_are_written_in_one_review_or_two() {
         let expected = PAGE_OBJECT.replace(ROW, ITEM).replace(DELETE, REMOVE);
         assert_eq!(project.read("tests/e2e.rs"), expected, "{answers:?}");
         let carried = format!("{ITEM}.filter(\"Tea\").{REMOVE}");
-        assert_has(&project.read("memory/tea.toml"), &[&carried]);
+        assert_contains_all(&project.read("memory/tea.toml"), &[&carried]);
     }
 }
 
 #[test]
-fn a_link_that_another_chain_keeps_is_left() {
-    let project = project_with("kept-link", PAGE_OBJECT);
+fn a_link_that_still_matches_in_another_test_is_not_changed() {
+    let project = project_with_source("kept-link", PAGE_OBJECT);
     let ([row, _], [_, button]) = (link_fixes(&project, "Tea"), link_fixes(&project, "Jam"));
-    project.leave_run("tea", json!({ "fixes": [row] }));
-    project.leave_run("jam", json!({ "fixes": [button] }));
+    project.write_last_run("tea", json!({ "fixes": [row] }));
+    project.write_last_run("jam", json!({ "fixes": [button] }));
 
     let printed = project.run("accept", "", 1);
-    assert_has(&printed, &["last run of e2e::jam", "last run of e2e::tea", "2 left for you."]);
+    assert_contains_all(
+        &printed,
+        &["last run of e2e::jam", "last run of e2e::tea", "2 left for you."],
+    );
     assert_eq!(project.read("tests/e2e.rs"), PAGE_OBJECT);
 }
 
 #[test]
 fn the_proposal_for_one_link_waits_while_the_heal_of_another_is_accepted() {
-    let project = project_with("healed-and-proposed-links", PAGE_OBJECT);
+    let project = project_with_source("healed-and-proposed-links", PAGE_OBJECT);
     let [row, button] = link_fixes(&project, "Tea");
     let proposals = [proposal(button, "no_match", false)];
-    project.leave_run("tea", json!({ "fixes": [row], "proposals": proposals, "ending": "failed" }));
+    project.write_last_run(
+        "tea",
+        json!({ "fixes": [row], "proposals": proposals, "ending": "failed" }),
+    );
 
-    assert_has(&project.run("accept", "", 1), &["1 accepted.", "1 proposal waits"]);
+    assert_contains_all(&project.run("accept", "", 1), &["1 accepted.", "1 proposal waits"]);
     assert_eq!(project.read("tests/e2e.rs"), PAGE_OBJECT.replace(ROW, ITEM));
-    assert_has(&project.run("review", "a\n", 1), &["tests/e2e.rs:3 still has \".btn-delete\""]);
-    assert_has(&project.read("tests/e2e.rs"), &[REMOVE]);
+    assert_contains_all(
+        &project.run("review", "a\n", 1),
+        &["tests/e2e.rs:3 still has \".btn-delete\""],
+    );
+    assert_contains_all(&project.read("tests/e2e.rs"), &[REMOVE]);
 }
 
 const DISMISSES: &str = r##"
@@ -176,13 +203,13 @@ fn in_a_browser_a_check_of_absence_still_fails_after_its_selector_is_fixed() {
     app("banner", "banner.remove()");
     project.test("", true);
     app("notice", "notice.remove()");
-    assert_has(&project.test("", true), &["healed"]);
+    assert_contains_all(&project.test("", true), &["healed"]);
 
-    assert_has(&project.run("accept", "", 0), &["also rewrites 1 check"]);
+    assert_contains_all(&project.run("accept", "", 0), &["also rewrites 1 check"]);
     assert!(!project.read("tests/e2e.rs").contains("#banner"));
     project.test("HEAL=off", true);
     app("notice", "");
-    assert_has(&project.test("HEAL=off", false), &["to_be_hidden"]);
+    assert_contains_all(&project.test("HEAL=off", false), &["to_be_hidden"]);
 }
 
 const DELETES: &str = r##"
@@ -200,7 +227,7 @@ async fn deletes(page: Page) -> Result {
 "##;
 
 #[test]
-fn in_a_browser_a_page_object_gets_no_text_of_a_row() {
+fn in_a_browser_a_fix_in_a_shared_helper_does_not_hard_code_the_text_of_a_row() {
     let project = Project::new("page-object", DELETES);
     let app = |class: &str| {
         let rows = ["Tea", "Jam", "Milk"].map(|title| {
@@ -214,11 +241,14 @@ fn in_a_browser_a_page_object_gets_no_text_of_a_row() {
     app("row");
     project.test("", true);
     app("item");
-    assert_has(&project.test("", true), &["healed"]);
+    assert_contains_all(&project.test("", true), &["healed"]);
 
-    assert_has(&project.run("accept", "", 0), &["1 accepted."]);
+    assert_contains_all(&project.run("accept", "", 0), &["1 accepted."]);
     let source = project.read("tests/e2e.rs");
-    assert_has(&source, &[".filter(title)\n", r#"row(&page, "Tea").locator(".btn-delete")"#]);
+    assert_contains_all(
+        &source,
+        &[".filter(title)\n", r#"row(&page, "Tea").locator(".btn-delete")"#],
+    );
     assert!(!source.contains(ROW), "{source}");
     assert_eq!(source.matches("Tea").count(), 2, "{source}");
     project.test("HEAL=off", true);

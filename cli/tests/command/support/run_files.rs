@@ -1,15 +1,16 @@
-//! Hand-made `run.json` files, in a project that needs no browser.
+//! Writes `run.json` files by hand, so that tests of `review` and `accept` need no browser. A
+//! `run.json` lists the locator fixes from a test's last run.
 
 use mendwright::__private::digest;
 use serde_json::{Value, json};
 
-use crate::project::Project;
-use crate::records::merged;
+use crate::support::project::Project;
+use crate::support::records::merged;
 
 const SOURCE: &str = "tests/e2e.rs";
 
-/// A package with no dependencies, whose `tests/e2e.rs` is `source`.
-pub fn project_with(name: &str, source: &str) -> Project {
+/// Creates a package with no dependencies, whose `tests/e2e.rs` is `source`.
+pub fn project_with_source(name: &str, source: &str) -> Project {
     let project = Project::empty(name);
     project.write("Cargo.toml", "[package]\nname = 'app'\nedition = '2024'\n[workspace]");
     project.write("mendwright.toml", "output_dir = 'output'");
@@ -17,7 +18,8 @@ pub fn project_with(name: &str, source: &str) -> Project {
     project
 }
 
-/// A fix with one replacement. What it keeps and `for_checks` are set by `replacement`.
+/// Returns a fix that replaces `calls` with `new`. `replacement` has extra fields for the
+/// replacement, such as `kept`, `kept_after` and `for_checks`.
 pub fn heal(calls: &[Value], new: &str, replacement: Value) -> Value {
     json!({
         "frames": "", "calls": calls, "route": "/", "confidence": 0.9, "detour": null,
@@ -26,6 +28,8 @@ pub fn heal(calls: &[Value], new: &str, replacement: Value) -> Value {
     })
 }
 
+/// Turns a fix into a proposal, which only a person may accept. `was_followed` says whether the
+/// test went on with the proposed element.
 pub fn proposal(fix: Value, cause: &str, was_followed: bool) -> Value {
     let proposed = json!({
         "cause": cause, "was_followed": was_followed,
@@ -34,24 +38,28 @@ pub fn proposal(fix: Value, cause: &str, was_followed: bool) -> Value {
     merged(fix, json!({ "proposed": proposed, "reasons": ["its name is another"] }))
 }
 
+/// Returns a count or an assertion of absence that used `calls` on the page at `route`.
 pub fn check(calls: &[Value], route: &str) -> Value {
     json!({ "frames": "", "calls": calls, "route": route })
 }
 
 impl Project {
-    /// The call that is written as `text` on a line of `tests/e2e.rs`.
+    /// Returns the `run.json` entry for the call that is written as `text` on a line of
+    /// `tests/e2e.rs`.
     pub fn call(&self, line: usize, text: &str) -> Value {
         self.call_seen_as(line, text, text)
     }
 
-    /// A call whose argument is no literal, so that the run saw another text than is written.
+    /// Like `call`, for a call whose argument is not a literal. The source has the text `written`,
+    /// and the run recorded the text `seen`.
     pub fn call_seen_as(&self, line: usize, written: &str, seen: &str) -> Value {
         let column = self.read(SOURCE).lines().nth(line - 1).unwrap().find(written).unwrap() + 1;
         json!([seen, { "file": SOURCE, "line": line, "column": column }])
     }
 
-    /// Leaves the last run of a test of `tests/e2e.rs`. Its memory file is `memory/TEST.toml`.
-    pub fn leave_run(&self, test: &str, fields: Value) {
+    /// Writes the `run.json` of a test in `tests/e2e.rs`, with `fields` in place of the defaults.
+    /// The test's memory file is `memory/TEST.toml`.
+    pub fn write_last_run(&self, test: &str, fields: Value) {
         let digest = digest(self.read(SOURCE).as_bytes());
         let run = json!({
             "version": 2, "test": format!("e2e::{test}"),
@@ -62,7 +70,7 @@ impl Project {
         self.write(&format!("output/app/e2e__{test}/run.json"), &merged(run, fields).to_string());
     }
 
-    /// Gives a test the memory of one locator.
+    /// Writes a memory file in which the test remembers a Save button for `locator`.
     pub fn remember(&self, test: &str, locator: &str) {
         let memory = format!(
             "version = 1\ntest = 'e2e::{test}'\n[[entry]]\nlocator = '{locator}'\nroute = '/'\n\

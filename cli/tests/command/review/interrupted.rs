@@ -1,23 +1,25 @@
-//! Commands that are killed, or that cannot write.
+//! Tests of commands that are killed or that cannot write their files. They must lose no data, and
+//! the next command must be able to finish the work.
 
 use std::os::unix::process::ExitStatusExt;
 
 use serde_json::json;
 
-use crate::project::{Project, assert_has, finish};
-use crate::records::Record;
-use crate::run_files::{heal, project_with};
+use crate::support::project::{Project, assert_contains_all, run_to_end};
+use crate::support::records::Record;
+use crate::support::run_files::{heal, project_with_source};
 
 const SAVE: &str = r##"locator("#save")"##;
 const OPEN: &str = r##"locator("#open")"##;
 
-/// A project in which two heals wait, and whose source is longer than 512 bytes.
+/// Creates a project with two heals (locator repairs) that wait for review. Its source file is
+/// longer than the 512 bytes that `mendwright_on_a_full_disk` can write.
 fn with_two_heals(name: &str) -> Project {
     let source = format!("fn a() {{\npage.{SAVE};\npage.{OPEN};\n}}\n{}", "// Text.\n".repeat(200));
-    let project = project_with(name, &source);
+    let project = project_with_source(name, &source);
     let fixes = [(2, SAVE, "get_by_text(\"Save\")"), (3, OPEN, "get_by_text(\"Open\")")]
         .map(|(line, old, new)| heal(&[project.call(line, old)], new, json!({})));
-    project.leave_run("saves", json!({ "fixes": fixes }));
+    project.write_last_run("saves", json!({ "fixes": fixes }));
     project
 }
 
@@ -25,18 +27,23 @@ fn with_two_heals(name: &str) -> Project {
 fn a_killed_accept_leaves_no_file_among_the_sources() {
     let project = with_two_heals("accept-killed");
     let sources = project.files("tests");
-    let killed = project.ours_on_a_full_disk("").arg("accept").output().unwrap();
+    let killed = project.mendwright_on_a_full_disk("").arg("accept").output().unwrap();
     assert!(killed.status.signal().is_some(), "{killed:?}");
     assert_eq!(project.files("tests"), sources);
-    assert_has(&project.run("accept", "", 0), &["2 accepted."]);
+    assert_contains_all(&project.run("accept", "", 0), &["2 accepted."]);
 }
 
-/// Accepts one heal and rejects the other, and fails between the source and the memory.
+/// Runs a review that accepts one heal and rejects the other. The review writes the source, and
+/// then fails to write the memory file because its folder is a broken link. The link is repaired
+/// before returning.
 fn interrupted_review(name: &str) -> Project {
     let project = with_two_heals(name);
     std::os::unix::fs::symlink("mounted", project.0.join("memory")).unwrap();
-    assert_has(&project.run("review", "a\nr\n", 2), &["memory/saves.toml", "makes the rest"]);
-    assert_has(&project.read("tests/e2e.rs"), &["get_by_text(\"Save\")", OPEN]);
+    assert_contains_all(
+        &project.run("review", "a\nr\n", 2),
+        &["memory/saves.toml", "makes the rest"],
+    );
+    assert_contains_all(&project.read("tests/e2e.rs"), &["get_by_text(\"Save\")", OPEN]);
     std::fs::create_dir(project.0.join("mounted")).unwrap();
     project
 }
@@ -44,8 +51,8 @@ fn interrupted_review(name: &str) -> Project {
 #[test]
 fn the_next_accept_finishes_a_review_that_failed_halfway() {
     let project = interrupted_review("review-failed");
-    assert_has(&project.run("accept", "", 0), &["Finished the changes", "No heal waits"]);
-    assert_has(&project.read("memory/saves.toml"), &["rejected", "Open"]);
+    assert_contains_all(&project.run("accept", "", 0), &["Finished the changes", "No heal waits"]);
+    assert_contains_all(&project.read("memory/saves.toml"), &["rejected", "Open"]);
     assert_eq!(project.read("output/decisions.jsonl").lines().count(), 2);
     assert!(!project.run("accept", "", 0).contains("Finished"));
 }
@@ -54,7 +61,7 @@ fn the_next_accept_finishes_a_review_that_failed_halfway() {
 fn finishing_a_review_overwrites_no_later_edit() {
     let project = interrupted_review("review-overtaken");
     project.write("tests/e2e.rs", "// Mine.");
-    assert_has(&project.run("accept", "", 1), &["Kept tests/e2e.rs, which has changed"]);
+    assert_contains_all(&project.run("accept", "", 1), &["Kept tests/e2e.rs, which has changed"]);
     assert_eq!(project.read("tests/e2e.rs"), "// Mine.");
 }
 
@@ -64,7 +71,8 @@ fn a_full_disk_is_not_blamed_on_the_history() {
     Record::new(1, "buys", 0).passes().save(&project, "out");
     project.run("stats out", "", 0);
     Record::new(2, "buys", 0).passes().save(&project, "out");
-    let printed = finish(project.ours_on_a_full_disk("trap '' XFSZ").args(["stats", "out"]), "", 2);
+    let printed =
+        run_to_end(project.mendwright_on_a_full_disk("trap '' XFSZ").args(["stats", "out"]), "", 2);
     assert!(printed.contains("its disk has room") && !printed.contains("aside"), "{printed}");
-    assert_has(&project.run("stats out --json", "", 0), &["\"runs\": 2"]);
+    assert_contains_all(&project.run("stats out --json", "", 0), &["\"runs\": 2"]);
 }

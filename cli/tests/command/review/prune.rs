@@ -1,5 +1,8 @@
-use crate::project::{Project, assert_has};
+//! Tests of `cargo mendwright prune`, which deletes the memory files of tests that no longer exist.
 
+use crate::support::project::{Project, assert_contains_all};
+
+/// Returns the source of a browser test with this name and extra attribute.
 fn test(attribute: &str, name: &str) -> String {
     format!(
         "{attribute}\n#[resilient_test]\nasync fn {name}(page: Page) -> Result {{\n\
@@ -8,7 +11,7 @@ fn test(attribute: &str, name: &str) -> String {
 }
 
 #[test]
-fn only_the_memory_of_a_test_that_has_gone_is_deleted() {
+fn only_the_memory_of_a_deleted_test_is_deleted() {
     let names = ["stays", "ignored", "gated", "goes"];
     let project = Project::new("pruned", &names.map(|name| test("", name)).concat());
     project.write("app.html", "<p>Text</p>");
@@ -22,16 +25,16 @@ fn only_the_memory_of_a_test_that_has_gone_is_deleted() {
         || names.map(|name| project.0.join(format!("tests/mendwright/e2e.{name}.toml")).exists());
 
     project.write("tests/e2e.rs", "does not compile");
-    assert_has(&project.run("prune", "", 2), &["`cargo test` failed"]);
+    assert_contains_all(&project.run("prune", "", 2), &["`cargo test` failed"]);
     project.write("tests/e2e.rs", &source);
-    assert_has(
+    assert_contains_all(
         &project.run("prune --dry-run", "", 0),
         &["Would delete tests/mendwright/e2e.goes.toml"],
     );
     assert_eq!(left(), [true; 4]);
 
     project.write("tests/mendwright/e2e.merged.toml", "<<<<<<< HEAD");
-    assert_has(
+    assert_contains_all(
         &project.run("prune", "", 1),
         &["e2e.merged.toml is damaged", "e2e::gated is not in this build"],
     );
@@ -52,8 +55,8 @@ mod made {
 "#;
 
 #[test]
-fn a_test_behind_a_feature_is_not_taken_for_another_of_its_name() {
-    let project = crate::run_files::project_with("pruned-modules", MODULES);
+fn a_test_behind_a_feature_is_not_confused_with_another_of_the_same_name() {
+    let project = crate::support::run_files::project_with_source("pruned-modules", MODULES);
     let targets = "[features]\nextra = []\n[[test]]\nname = 'slow'\nrequired-features = ['extra']";
     project.write("Cargo.toml", &format!("{}\n{targets}", project.read("Cargo.toml")));
     let gated = "#[test] fn built() {}\n#[cfg(feature = \"extra\")] #[test] fn smoke() {}";

@@ -1,9 +1,13 @@
+//! Tests of `cargo mendwright report`: the HTML page, which they open in a browser, and the JUnit
+//! and JSON files.
+
 use mendwright::prelude::*;
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_has, finish};
-use crate::records::Record;
+use crate::support::project::{Project, assert_contains_all, run_to_end};
+use crate::support::records::Record;
 
+/// Text that would break the report's page if it were not escaped.
 const MARKUP: &str = "</script><img src=x onerror=document.body.remove()>&amp;<!--";
 
 const TESTS: &str = r##"
@@ -66,15 +70,17 @@ fn detail_of(page: &Page) -> Locator {
     page.locator("#detail")
 }
 
-/// A pass and a heal in one shard, a flake and a failure in another.
+/// Runs a project's tests in shards, after a first run and a change to the app. `shards/1` has a
+/// passed and a healed test, and `shards/2` a flaky and a failed one. `others` has a screenshot
+/// mismatch and a killed test.
 fn two_shards() -> Project {
     let project = Project::new("sharded", TESTS);
     let shard = |output: &str, filter: &str, code| {
-        let mut command = project.ours();
+        let mut command = project.mendwright();
         command
             .env("MENDWRIGHT_OUTPUT_DIR", output)
             .env("MENDWRIGHT_RUN_ID", output.split('/').next().unwrap());
-        finish(
+        run_to_end(
             command
                 .env("INSTA_UPDATE", if output == "first" { "always" } else { "no" })
                 .args(["test", "--"])
@@ -88,20 +94,20 @@ fn two_shards() -> Project {
     project.write("app.html", &app("keep", "<i>Profile</i>"));
     let printed = shard("shards/1", "one_", 0);
     let heal = "tests/e2e.rs:17: locator(\"#save\") → get_by_role(Role::Button)";
-    assert_has(
+    assert_contains_all(
         &printed,
         &["healed e2e::one_heals", heal, "Browser tests: 1 healed, 1 passed.", "look brittle"],
     );
-    assert_has(&printed, &["get_by_", "Report: shards/1/report/index.html"]);
+    assert_contains_all(&printed, &["get_by_", "Report: shards/1/report/index.html"]);
     let printed = shard("shards/2", "two_", 1);
-    assert_has(
+    assert_contains_all(
         &printed,
         &[" flaky e2e::two_flakes", "failed e2e::two_fails\n       to_have_text failed"],
     );
     shard("others/3", "three_", 1);
     shard("others/4", "four_", 1);
 
-    // No Rust name holds markup, but a record could.
+    // Put markup in a test's name. No Rust name can contain markup, but a record file could.
     for record in
         project.files("shards/1/runs.d").iter().filter(|it| it.extension().unwrap() == "jsonl")
     {
@@ -115,16 +121,19 @@ fn two_shards() -> Project {
 async fn shards_make_one_report_that_explains_each_test(page: Page) -> Result {
     let project = two_shards();
     let printed = project.run("report shards/1 shards/2 --out merged", "", 1);
-    assert_has(&printed, &["1 failed, 1 flaky, 1 healed, 1 passed.", "Report: merged/index.html"]);
+    assert_contains_all(
+        &printed,
+        &["1 failed, 1 flaky, 1 healed, 1 passed.", "Report: merged/index.html"],
+    );
     let junit = project.read("merged/junit.xml");
-    assert_has(
+    assert_contains_all(
         &junit,
         &["tests=\"4\"", "failures=\"1\"", "<flakyFailure", "name=\"&lt;/script&gt;&lt;img"],
     );
     let report: Value = serde_json::from_str(&project.read("merged/report.json")).unwrap();
     assert_eq!((&report["shards"], &report["tests"][3]["name"]), (&json!(2), &json!(MARKUP)));
 
-    // Alone, as out of an artifact, and with no network.
+    // The page must work offline and without the other files, as when it is downloaded from CI.
     project.write("alone/index.html", &project.read("merged/index.html"));
     page.context().set_offline(true).await?;
     page.goto(project.url("alone/index.html")).await?;
@@ -184,7 +193,7 @@ async fn shards_make_one_report_that_explains_each_test(page: Page) -> Result {
     expect(page.get_by_role(Role::Img).name("Tests in each run").exact()).to_be_visible().await?;
     expect(page.get_by_role(Role::Table).name("Test durations")).to_contain_text(MARKUP).await?;
 
-    assert_has(&project.run("report others", "", 1), &["2 failed."]);
+    assert_contains_all(&project.run("report others", "", 1), &["2 failed."]);
     page.goto(project.url("others/report/index.html")).await?;
     expect(detail.locator("pre.notice"))
         .to_contain_text("the test did not end in evaluate at tests/e2e.rs:")
@@ -207,7 +216,7 @@ async fn of_2000_tests_only_the_open_one_is_drawn_in_full(page: Page) -> Result 
             (0..10).fold(record, |it, step| it.click(&format!("#n{number}-{step}"), 9, json!({})));
         record.end(number != 1234, json!([])).save(&project, "out");
     }
-    assert_has(&project.run("report out", "", 1), &["1 failed, 1999 passed."]);
+    assert_contains_all(&project.run("report out", "", 1), &["1 failed, 1999 passed."]);
     page.goto(project.url("out/report/index.html")).await?;
     expect(page.locator("body")).to_have_css("background-color", "rgb(16, 19, 24)").await?;
     expect(detail_of(&page).locator("h2")).to_have_text("test_1234").await?;
@@ -237,16 +246,19 @@ fn no_failure_is_lost_in_a_report() {
     Record::new(1, "buys", 0).fails().save(&project, "all/a");
     Record::new(2, "buys", 0).fails().save(&project, "all/a");
     Record::new(2, "buys", 9).with(json!({ "shard": "t" })).passes().save(&project, "all/b");
-    assert_has(
+    assert_contains_all(
         &project.run("report all", "", 1),
         &["1 failed, 1 passed.", "Other runs left out: 1"],
     );
-    assert_has(&project.run("report all --all", "", 1), &["2 failed, 1 passed."]);
-    assert_has(&project.run("report all all/a --run r1", "", 1), &["1 failed."]);
-    assert_has(&project.run("report all --run r1 --run r7", "", 2), &["there is no run \"r7\""]);
-    assert_has(&project.run("report all/b all/c", "", 2), &["all/c holds no test run"]);
+    assert_contains_all(&project.run("report all --all", "", 1), &["2 failed, 1 passed."]);
+    assert_contains_all(&project.run("report all all/a --run r1", "", 1), &["1 failed."]);
+    assert_contains_all(
+        &project.run("report all --run r1 --run r7", "", 2),
+        &["there is no run \"r7\""],
+    );
+    assert_contains_all(&project.run("report all/b all/c", "", 2), &["all/c holds no test run"]);
 
     project.write("all/b/runs.d/r2/cut.jsonl", "{\"line\":\"be");
-    assert_has(&project.run("report all/b", "", 1), &["cut.jsonl cannot be read whole"]);
-    assert_has(&project.read("all/b/report/junit.xml"), &["errors=\"1\"", "cut.jsonl"]);
+    assert_contains_all(&project.run("report all/b", "", 1), &["cut.jsonl cannot be read whole"]);
+    assert_contains_all(&project.read("all/b/report/junit.xml"), &["errors=\"1\"", "cut.jsonl"]);
 }

@@ -1,12 +1,14 @@
-//! A Cargo project as a user would have it. Its app is `app.html`, which its tests read at run time.
+//! A scratch Cargo project like a user's, and helpers that run commands in it. The app under test
+//! is the file `app.html`, which the project's tests read at run time.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// A scratch project, by the path of its folder.
 pub struct Project(pub PathBuf);
 
-/// What `tests/e2e.rs` starts with.
+/// The start of every project's `tests/e2e.rs`.
 const PRELUDE: &str = r#"#![deny(warnings)]
 use mendwright::prelude::*;
 
@@ -16,12 +18,15 @@ async fn open(page: &Page) -> Result {
 "#;
 
 impl Project {
+    /// Creates a project that depends on the library, with `tests` in its `tests/e2e.rs`. `name`
+    /// must be unique among the tests, since it names the folder.
     pub fn new(name: &str, tests: &str) -> Self {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
         let project = Self::empty(name);
-        // With our versions, profile and features, the protocol's types are not built a second time.
-        let ours = std::fs::read_to_string(root.join("Cargo.toml")).unwrap();
-        let profiles = &ours[ours.find("[profile.").unwrap()..];
+        // The project uses this workspace's versions, profiles and features, so that the large
+        // crate of browser protocol types is not built a second time.
+        let our_manifest = std::fs::read_to_string(root.join("Cargo.toml")).unwrap();
+        let profiles = &our_manifest[our_manifest.find("[profile.").unwrap()..];
         let manifest = format!(
             "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[features]\nextra = []\n\
              [dev-dependencies]\nmendwright = {{ path = {root:?}, features = ['age'] }}\n\
@@ -37,17 +42,17 @@ impl Project {
         project
     }
 
-    /// A folder with nothing in it, for a command that needs no Cargo.
+    /// Creates a folder with no package in it, for a command that needs no Cargo.
     pub fn empty(name: &str) -> Self {
         let project = Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
         let _ = std::fs::remove_dir_all(&project.0);
         std::fs::create_dir_all(&project.0).unwrap();
-        // As a workspace root, it keeps the settings of the workspace around it out.
+        // Being a workspace root keeps the settings of the surrounding workspace from applying.
         project.write("Cargo.toml", "[workspace]");
         project
     }
 
-    /// Every file within one of its folders.
+    /// Returns the sorted paths of all files at any depth below one of the project's folders.
     pub fn files(&self, folder: impl AsRef<Path>) -> Vec<PathBuf> {
         let entries = self.0.join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
         let mut files: Vec<_> = entries
@@ -71,41 +76,48 @@ impl Project {
         std::fs::read_to_string(self.0.join(path)).unwrap()
     }
 
-    /// Runs `cargo test` with settings such as `HEAL=off`, and returns all that it printed.
+    /// Runs `cargo test`, asserts whether it passes, and returns its output. `settings` are
+    /// `MENDWRIGHT_` variables without that prefix, such as `HEAL=off TIMEOUT=1s`.
     #[track_caller]
     pub fn test(&self, settings: &str, passes: bool) -> String {
         let mut cargo = self.command(env!("CARGO"));
         let settings = settings.split_whitespace().filter_map(|setting| setting.split_once('='));
         cargo.arg("test").envs(settings.map(|(name, value)| (format!("MENDWRIGHT_{name}"), value)));
-        finish(&mut cargo, "", if passes { 0 } else { 101 })
+        run_to_end(&mut cargo, "", if passes { 0 } else { 101 })
     }
 
+    /// Runs Cargo, asserts its exit code, and returns its output.
     #[track_caller]
     pub fn cargo(&self, arguments: &str, code: i32) -> String {
-        finish(self.command(env!("CARGO")).args(arguments.split(' ')), "", code)
+        run_to_end(self.command(env!("CARGO")).args(arguments.split(' ')), "", code)
     }
 
-    /// Runs our command as Cargo would, with `input` typed at it.
+    /// Runs `cargo mendwright` with `input` on standard input, asserts its exit code, and returns
+    /// its output.
     #[track_caller]
     pub fn run(&self, arguments: &str, input: &str, code: i32) -> String {
-        finish(self.ours().args(arguments.split(' ')), input, code)
+        run_to_end(self.mendwright().args(arguments.split(' ')), input, code)
     }
 
-    pub fn ours(&self) -> Command {
+    /// Returns the `cargo mendwright` command, started as Cargo would start it.
+    pub fn mendwright(&self) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_cargo-mendwright"));
         command.arg("mendwright");
         command
     }
 
-    /// Our command, unable to write more than 512 bytes to a file. `prelude` is shell code.
+    /// Returns the `cargo mendwright` command, limited to writing 512 bytes to any file. `prelude`
+    /// is shell code to run first.
     #[cfg(unix)]
-    pub fn ours_on_a_full_disk(&self, prelude: &str) -> Command {
+    pub fn mendwright_on_a_full_disk(&self, prelude: &str) -> Command {
         let mut shell = self.command("sh");
         shell.args(["-c", &format!("{prelude}\nulimit -c 0; ulimit -f 1; exec \"$0\" \"$@\"")]);
         shell.arg(env!("CARGO_BIN_EXE_cargo-mendwright"));
         shell
     }
 
+    /// Returns a command that runs in the project's folder. It shares this workspace's target
+    /// directory, and does not inherit the variables of the outer test run.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         let is_of_this_run = |name: &String| {
@@ -126,8 +138,10 @@ impl Project {
     }
 }
 
+/// Runs a command with `input` on standard input, and asserts its exit code. Returns its standard
+/// output followed by its standard error.
 #[track_caller]
-pub fn finish(command: &mut Command, input: &str, code: i32) -> String {
+pub fn run_to_end(command: &mut Command, input: &str, code: i32) -> String {
     let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = piped.spawn().unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
@@ -138,7 +152,7 @@ pub fn finish(command: &mut Command, input: &str, code: i32) -> String {
 }
 
 #[track_caller]
-pub fn assert_has(text: &str, parts: &[&str]) {
+pub fn assert_contains_all(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }

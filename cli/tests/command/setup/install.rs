@@ -1,4 +1,5 @@
-//! `install`, from a server whose archives hold a script in the browser's place.
+//! Tests of `cargo mendwright install`. A local server plays the download mirror, and its archives
+//! contain a shell script in place of the browser.
 
 use std::io::{Cursor, Write};
 use std::sync::LazyLock;
@@ -6,18 +7,19 @@ use std::sync::mpsc::{Receiver, channel};
 
 use mendwright::__private::{Checkup, PINNED_VERSION};
 
-use crate::project::{Project, assert_has, finish};
-use crate::server::{response, serve};
+use crate::support::project::{Project, assert_contains_all, run_to_end};
+use crate::support::server::{response, serve};
 
 const PLATFORM: &str = if cfg!(target_arch = "aarch64") { "linux-arm64" } else { "linux64" };
 
-/// A script that starts this machine's browser.
+/// A shell script that starts the browser which this machine already has.
 static WORKING: LazyLock<String> = LazyLock::new(|| {
     let found = Checkup::of("/".as_ref()).unwrap().browser().unwrap();
     format!("exec '{}' \"$@\"", found.split_once(" at ").unwrap().1)
 });
 
-/// As Chrome under AppArmor, it tells its version but does not start with a sandbox.
+/// A script that behaves like Chrome under AppArmor: it prints its version, but only starts with
+/// `--no-sandbox`.
 const WITHOUT_SANDBOX: &str = r#"case " $* " in
     *" --version "*) echo 'Google Chrome for Testing'; exit ;;
     *" --no-sandbox "*) ;;
@@ -26,8 +28,8 @@ esac"#;
 
 const DATA: &[u8] = b"the data that has a checksum";
 
-/// An archive laid out as Chrome for Testing's is. As in those for macOS, a link comes before its
-/// target.
+/// Builds an archive with the layout of Chrome for Testing's, in which `script` is the program. As
+/// in the archives for macOS, a symbolic link comes before its target.
 fn archive(product: &str, script: &str) -> Vec<u8> {
     let folder = format!("{product}-{PLATFORM}");
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -55,7 +57,7 @@ enum Answer {
     WithoutProgram,
     MissingLibrary,
     WithoutSandbox,
-    /// The command is killed while it tries the browser out.
+    /// The archive's script kills the `install` command when the command tests the browser.
     Interrupting,
 }
 
@@ -84,7 +86,9 @@ impl Answer {
     }
 }
 
-/// Gives the answers in turn, to the paths that Chrome for Testing has. Reports each request.
+/// Starts a mirror that answers requests for Chrome for Testing's archives with `answers`, in
+/// order. Returns its URL, which has a password in it, and a channel that gets a message for each
+/// request.
 fn mirror(answers: &[Answer]) -> (String, Receiver<()>) {
     let (mut answers, (report, requests)) = (Vec::from(answers).into_iter(), channel());
     let address = serve(move |path| {
@@ -100,13 +104,16 @@ fn mirror(answers: &[Answer]) -> (String, Receiver<()>) {
     (format!("{address}/mirror/").replace("://", "://me:hunter2@"), requests)
 }
 
-/// Runs the command, which must ask the mirror for just these answers.
+/// Runs `cargo mendwright` against a mirror with these answers, and returns its output. Asserts the
+/// exit code, that there was exactly one request for each answer, and that the password is not
+/// printed.
 #[track_caller]
 fn run(project: &Project, arguments: &str, answers: &[Answer], code: i32) -> String {
-    let ((mirror, requests), mut command) = (mirror(answers), project.ours());
+    let (mirror, requests) = mirror(answers);
+    let mut command = project.mendwright();
     command.env("MENDWRIGHT_INSTALL_MIRROR", mirror).env("MENDWRIGHT_INSTALL_DIR", "browsers");
     let command = command.env_remove("MENDWRIGHT_BROWSER").args(arguments.split(' '));
-    let printed = finish(command, "", code);
+    let printed = run_to_end(command, "", code);
     assert_eq!(requests.try_iter().count(), answers.len(), "{printed}");
     assert!(!printed.contains("hunter2"), "{printed}");
     printed
@@ -123,14 +130,14 @@ fn a_browser_is_installed_once_and_then_used() {
     let folder =
         format!("browsers/headless-shell-{PINNED_VERSION}/chrome-headless-shell-{PLATFORM}");
     let printed = run(&project, "install", &[Answer::Redirect, Answer::Working], 0);
-    assert_has(&printed, &["Installed", &folder]);
+    assert_contains_all(&printed, &["Installed", &folder]);
     assert_eq!(project.read(&format!("{folder}/Resources")).as_bytes(), DATA);
-    assert_has(
+    assert_contains_all(
         &run(&project, "install --headful", &[Answer::Working], 0),
         &["Already installed", &format!("chrome-{PLATFORM}/chrome")],
     );
     run(&project, "install --force", &[Answer::MissingLibrary], 2);
-    assert_has(&run(&project, "doctor", &[], 0), &["ok    browser", &folder]);
+    assert_contains_all(&run(&project, "doctor", &[], 0), &["ok    browser", &folder]);
     run(&project, "install --force", &[Answer::Working], 0);
     assert_eq!(project.0.join("browsers").read_dir().unwrap().count(), 2);
 }
@@ -138,19 +145,26 @@ fn a_browser_is_installed_once_and_then_used() {
 #[test]
 fn a_broken_download_is_tried_again_and_never_kept() {
     let project = Project::empty("installing-broken");
-    assert_has(&run(&project, "install", &[Answer::Status(404)], 2), &["404", "install.mirror"]);
+    assert_contains_all(
+        &run(&project, "install", &[Answer::Status(404)], 2),
+        &["404", "install.mirror"],
+    );
     let broken = [Answer::LoginPage, Answer::WithoutProgram, Answer::WrongChecksum];
-    assert_has(&run(&project, "install", &broken, 2), &["lacks chrome-headless-shell", "checksum"]);
+    assert_contains_all(
+        &run(&project, "install", &broken, 2),
+        &["lacks chrome-headless-shell", "checksum"],
+    );
     assert_nothing_is_kept(&project);
     let printed =
         run(&project, "install", &[Answer::Status(503), Answer::CutOff, Answer::Working], 0);
-    assert_has(&printed, &["503", "Trying again", "Installed"]);
+    assert_contains_all(&printed, &["503", "Trying again", "Installed"]);
 }
 
 #[test]
-fn what_an_interrupted_install_leaves_is_removed_by_the_next() {
+fn the_files_of_an_interrupted_install_are_removed_by_the_next_install() {
     let project = Project::empty("installing-interrupted");
-    let ((mirror, _requests), mut command) = (mirror(&[Answer::Interrupting]), project.ours());
+    let (mirror, _requests) = mirror(&[Answer::Interrupting]);
+    let mut command = project.mendwright();
     command.env("MENDWRIGHT_INSTALL_MIRROR", mirror).env("MENDWRIGHT_INSTALL_DIR", "browsers");
     assert_eq!(command.arg("install").output().unwrap().status.code(), None);
     assert_eq!(project.0.join("browsers").read_dir().unwrap().count(), 1);
@@ -162,27 +176,30 @@ fn what_an_interrupted_install_leaves_is_removed_by_the_next() {
 fn a_browser_that_does_not_start_is_explained_and_not_kept() {
     let project = Project::empty("installing-unfit");
     let printed = run(&project, "install", &[Answer::MissingLibrary], 2);
-    assert_has(&printed, &["does not start", "libnss3.so", "Install the library"]);
-    // Root has no sandbox unless it is demanded.
+    assert_contains_all(&printed, &["does not start", "libnss3.so", "Install the library"]);
+    // For the root user, the sandbox is off unless the settings ask for it.
     project.write("mendwright.toml", "sandbox = true");
     let printed = run(&project, "install", &[Answer::WithoutSandbox], 2);
-    assert_has(&printed, &["was not kept", "No usable sandbox!", "`sandbox = false`"]);
+    assert_contains_all(&printed, &["was not kept", "No usable sandbox!", "`sandbox = false`"]);
     assert_nothing_is_kept(&project);
 
     project.write("mendwright.toml", "sandbox = false");
     run(&project, "install", &[Answer::WithoutSandbox], 0);
     project.write("mendwright.toml", "sandbox = true");
-    assert_has(&run(&project, "install", &[], 2), &["is installed, but", "No usable sandbox!"]);
+    assert_contains_all(
+        &run(&project, "install", &[], 2),
+        &["is installed, but", "No usable sandbox!"],
+    );
 }
 
 #[test]
-fn a_browser_of_another_pin_is_not_used() {
+fn a_browser_of_another_version_is_not_used() {
     let project = Project::empty("installing-old");
     run(&project, "install", &[Answer::Working], 0);
     let [pinned, old] = [PINNED_VERSION, "150.0.1.2"].map(|it| format!("headless-shell-{it}"));
     let browsers = project.0.join("browsers");
     std::fs::rename(browsers.join(pinned), browsers.join(&old)).unwrap();
-    // Earlier releases named their browser in this file.
+    // Earlier releases recorded their installed browser in this file. It must be ignored too.
     let program = format!("{old}/chrome-headless-shell-{PLATFORM}/chrome-headless-shell");
     project.write("browsers/headless-shell.txt", &program);
     let printed = run(&project, "doctor", &[], 0);

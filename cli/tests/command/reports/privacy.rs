@@ -1,15 +1,19 @@
+//! Tests that secrets appear in no file and no output, and that encrypted traces can only be read
+//! with the right key.
+
 use std::path::Path;
 
 use age::secrecy::ExposeSecret;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine};
 
-use crate::project::{Project, assert_has, finish};
+use crate::support::project::{Project, assert_contains_all, run_to_end};
 
-/// A secret, a password that is none, a cookie and a token.
+/// The values that must be masked: a `Secret`, a password that is typed as a plain string, a cookie
+/// and a bearer token.
 const HIDDEN: [&str; 4] =
     ["c0rrect h/rse&b?ttery", "pl4in+pass/word", "c00kie7f3a9b1d5e", "t0ken5c2e8a4f6b"];
 
-/// It repeats what it is given in every way that it can.
+/// An app that repeats those values in its page, console, URL and requests, in several encodings.
 const APP: &str = r#"<h1>Sign in</h1><label>Key <input id=key></label>
 <label>Password <input id=word type=password></label><button id=GO>Go</button><p id=said></p><script>
 const [cookie, token] = ['c00kie' + '7f3a9b1d5e', 't0ken' + '5c2e8a4f6b'];
@@ -51,7 +55,8 @@ async fn fails(page: Page) -> Result {
 }
 "##;
 
-/// Plain, URL-encoded, and as base64 at each place that it could have in a longer text.
+/// Returns the forms in which a secret could leak: plain, URL-encoded, and as base64 at each of the
+/// three alignments that it could have within a longer text.
 fn forms(secret: &str) -> Vec<String> {
     let url = reqwest::Url::parse_with_params("http://a.test", [("", secret)]).unwrap();
     let in_form = url.query().unwrap()[1..].to_owned();
@@ -68,9 +73,9 @@ fn text_of(path: &Path) -> String {
 }
 
 fn run_tests(project: &Project, settings: &[(&str, &str)]) -> String {
-    let mut command = project.ours();
+    let mut command = project.mendwright();
     command.env("INSTA_UPDATE", "always").envs(settings.iter().copied());
-    finish(command.args(["test", "--", "--nocapture"]), "", 1)
+    run_to_end(command.args(["test", "--", "--nocapture"]), "", 1)
 }
 
 #[test]
@@ -81,7 +86,7 @@ fn nothing_that_is_written_or_printed_holds_a_secret() {
     project.write("app.html", &APP.replace("id=GO", "id=enter"));
     printed += &run_tests(&project, &[]);
     printed += &(project.run("report --all", "", 1) + &project.run("stats", "", 0));
-    assert_has(&printed, &["1 failed, 1 healed", "[secret]"]);
+    assert_contains_all(&printed, &["1 failed, 1 healed", "[secret]"]);
 
     let files = [
         project.files("output"),
@@ -90,11 +95,14 @@ fn nothing_that_is_written_or_printed_holds_a_secret() {
     ]
     .concat();
     let names: String = files.iter().map(|file| format!("{}\n", file.display())).collect();
-    assert_has(
+    assert_contains_all(
         &names,
         &[".jsonl", ".trace.json", ".png", ".snap", "run.json", "index.html", ".sqlite"],
     );
-    assert_has(&project.read("output/report/index.html"), &["visible-words", "/echo/[secret]"]);
+    assert_contains_all(
+        &project.read("output/report/index.html"),
+        &["visible-words", "/echo/[secret]"],
+    );
     let texts = files.iter().map(|file| (file.display().to_string(), text_of(file)));
     for (place, text) in
         texts.chain([("the output".to_owned(), printed), ("a name".to_owned(), names)])
@@ -121,15 +129,18 @@ fn nothing_that_is_written_or_printed_holds_a_secret() {
 
 #[test]
 #[allow(deprecated, reason = "most keys in use are X25519 ones")]
-fn encrypted_evidence_opens_only_with_its_identity_and_old_runs_go() {
+fn encrypted_traces_open_only_with_their_identity_and_old_runs_are_deleted() {
     let project = Project::new("encrypted", TESTS);
     project.write("app.html", APP);
-    let (ours, theirs) = (age::x25519::Identity::generate(), age::pq::Identity::generate());
-    project.write("ours.txt", &format!("# a comment\n{}\n", ours.to_string().expose_secret()));
-    project.write("theirs.txt", theirs.to_string().expose_secret());
+    let (right_key, wrong_key) = (age::x25519::Identity::generate(), age::pq::Identity::generate());
+    project.write("ours.txt", &format!("# a comment\n{}\n", right_key.to_string().expose_secret()));
+    project.write("theirs.txt", wrong_key.to_string().expose_secret());
     project.write(
         "mendwright.toml",
-        &format!("output_dir = 'output'\nkeep_runs = 2\nencrypt_to = ['{}']", ours.to_public()),
+        &format!(
+            "output_dir = 'output'\nkeep_runs = 2\nencrypt_to = ['{}']",
+            right_key.to_public()
+        ),
     );
     for run in ["a", "b", "c"] {
         run_tests(&project, &[("MENDWRIGHT_RUN_ID", run)]);
@@ -137,7 +148,7 @@ fn encrypted_evidence_opens_only_with_its_identity_and_old_runs_go() {
     let kept = ["a", "b", "c"].map(|run| project.0.join("output/runs.d").join(run).exists());
     assert_eq!(kept, [false, true, true]);
 
-    assert_has(&project.run("report", "", 1), &["Encrypted traces left out: 1"]);
+    assert_contains_all(&project.run("report", "", 1), &["Encrypted traces left out: 1"]);
     for file in project.files("output") {
         let text = text_of(&file);
         assert!(
@@ -146,11 +157,11 @@ fn encrypted_evidence_opens_only_with_its_identity_and_old_runs_go() {
             file.display()
         );
     }
-    assert_has(
+    assert_contains_all(
         &project.run("report --identity theirs.txt", "", 1),
         &["encrypted for another identity"],
     );
-    assert_has(&project.run("report --identity app.html", "", 2), &["is no age identity"]);
-    assert_has(&project.run("report --identity ours.txt", "", 1), &["in the clear"]);
-    assert_has(&project.read("output/report/index.html"), &["visible-words", "iVBOR"]);
+    assert_contains_all(&project.run("report --identity app.html", "", 2), &["is no age identity"]);
+    assert_contains_all(&project.run("report --identity ours.txt", "", 1), &["in the clear"]);
+    assert_contains_all(&project.read("output/report/index.html"), &["visible-words", "iVBOR"]);
 }

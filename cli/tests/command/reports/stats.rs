@@ -1,9 +1,12 @@
+//! Tests of `cargo mendwright stats` and the history database, on records that are written by hand.
+
 use serde_json::{Value, json};
 
-use crate::project::{Project, assert_has};
-use crate::records::{Record, heal};
+use crate::support::project::{Project, assert_contains_all};
+use crate::support::records::{Record, heal};
 
-/// Three runs of three tests, and one that is meant to fail.
+/// Creates the records of three runs of three tests, and of one more test that is meant to fail.
+/// Also logs one accepted and one rejected heal.
 fn series(name: &str) -> Project {
     let project = Project::empty(name);
     let fine = || json!({});
@@ -32,7 +35,9 @@ fn series(name: &str) -> Project {
             .click("#none", 10, lost())
             .passes(),
     ];
-    records.into_iter().for_each(|record| drop(record.save(&project, "out")));
+    for record in records {
+        record.save(&project, "out");
+    }
     let decisions = [("right", true), ("wrong", false)].map(|(replacement, accepted)| {
         let decision = json!({
             "id": replacement, "at": 1_800_000_000_000_u64, "test": "buys", "locator": "#buy",
@@ -44,11 +49,12 @@ fn series(name: &str) -> Project {
     project
 }
 
+/// Returns the output of `stats --json`. `more` is appended to the command line.
 fn figures(project: &Project, more: &str) -> Value {
     serde_json::from_str(&project.run(&format!("stats out --json{more}"), "", 0)).unwrap()
 }
 
-/// The named columns of each row.
+/// Returns the values of the named columns in each row. `names` are separated by spaces.
 fn columns(table: &Value, names: &str) -> Value {
     let pick = |row: &Value| names.split(' ').map(|name| row[name].clone()).collect::<Value>();
     table.as_array().unwrap().iter().map(pick).collect()
@@ -104,7 +110,7 @@ fn a_known_series_gives_its_figures_however_often_it_is_loaded() {
     expect("runs", "run passed failed", json!([["r3", 2, 1], ["r2", 1, 0], ["r1", 3, 0]]));
 
     assert_eq!(figures(&project, ""), all);
-    // Read afresh, and from two folders.
+    // The figures stay the same when all runs are loaded again, from a folder that is named twice.
     let database = rusqlite::Connection::open(project.0.join("out/history.sqlite")).unwrap();
     database.execute("DELETE FROM loaded", []).unwrap();
     assert_eq!(figures(&project, " out"), all);
@@ -113,7 +119,7 @@ fn a_known_series_gives_its_figures_however_often_it_is_loaded() {
     assert_eq!(figures(&project, ""), all);
 
     let printed = project.run("stats out", "", 0);
-    assert_has(
+    assert_contains_all(
         &printed,
         &["Selectors, least reliable first", "33.3%", "steadier by_label", "4.0 s"],
     );
@@ -129,11 +135,14 @@ fn a_truncated_record_is_skipped_with_a_warning() {
     for (length, line) in [(whole.len() - 9, 5), (30, 1), (0, 1)] {
         project.write(&path, &whole[..length]);
         let printed = project.run("stats out", "", 0);
-        assert_has(&printed, &[&format!("warning: {path} is skipped: line {line} is cut short")]);
+        assert_contains_all(
+            &printed,
+            &[&format!("warning: {path} is skipped: line {line} is cut short")],
+        );
         assert!(!printed.contains("#cut"), "{printed}");
     }
     project.write(&path, &whole.replace("\"version\":1", "\"version\":2"));
-    assert_has(&project.run("stats out", "", 0), &["a later release wrote it"]);
+    assert_contains_all(&project.run("stats out", "", 0), &["a later release wrote it"]);
     project.write(&path, &format!("{whole}{{\"line\":\"of a later release\"}}\n"));
     assert_eq!(figures(&project, "")["results"][0]["tests"], 11);
 }
@@ -151,18 +160,20 @@ fn a_test_that_was_loaded_while_it_ran_is_counted_once() {
 }
 
 #[test]
-fn the_history_keeps_to_its_bound_and_is_never_overwritten() {
+fn the_history_keeps_500_runs_and_an_unusable_file_is_never_overwritten() {
     let project = Project::empty("bounded");
-    (1..=502).for_each(|run| drop(Record::new(run, "buys", 0).passes().save(&project, "out")));
+    for run in 1..=502 {
+        Record::new(run, "buys", 0).passes().save(&project, "out");
+    }
     let runs = figures(&project, " --last 999")["runs"].take();
     assert_eq!((runs.as_array().unwrap().len(), &runs[499]["run"]), (500, &json!("r3")));
 
     let database = rusqlite::Connection::open(project.0.join("out/history.sqlite")).unwrap();
     database.pragma_update(None, "user_version", 2).unwrap();
-    assert_has(&project.run("stats out", "", 2), &["a later release wrote"]);
-    assert_has(&project.run("report out", "", 0), &["no trends", "1 passed"]);
+    assert_contains_all(&project.run("stats out", "", 2), &["a later release wrote"]);
+    assert_contains_all(&project.run("report out", "", 0), &["no trends", "1 passed"]);
     project.write("notes.txt", "These notes are no database, and are long enough to tell.");
-    assert_has(&project.run("stats out --history notes.txt", "", 2), &["Move it aside"]);
+    assert_contains_all(&project.run("stats out --history notes.txt", "", 2), &["Move it aside"]);
     assert!(project.read("notes.txt").starts_with("These notes"));
 }
 
@@ -177,7 +188,10 @@ fn damaged_records_spoil_neither_the_report_nor_the_history() {
         project.write(&path, &crate::damage::damaged(&[&project.read(&path)], seed));
     }
     Record::new(1, "is_whole", 0).passes().save(&project, "output");
-    assert_has(&project.run("report output --all", "", 1), &["cannot be read whole", "Report: "]);
-    assert_has(&project.read("output/report/junit.xml"), &["is_whole"]);
-    assert_has(&project.run("stats output", "", 0), &["locator(\"#a\")"]);
+    assert_contains_all(
+        &project.run("report output --all", "", 1),
+        &["cannot be read whole", "Report: "],
+    );
+    assert_contains_all(&project.read("output/report/junit.xml"), &["is_whole"]);
+    assert_contains_all(&project.run("stats output", "", 0), &["locator(\"#a\")"]);
 }

@@ -1,9 +1,9 @@
-//! An HTTP server whose answers a test writes.
+//! A minimal local HTTP server whose responses are supplied by the test, byte for byte.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 
-/// The bytes of a whole response.
+/// Returns the bytes of a complete HTTP response.
 pub fn response(status: u16, body: &[u8]) -> Vec<u8> {
     let length = body.len();
     let head =
@@ -11,7 +11,8 @@ pub fn response(status: u16, body: &[u8]) -> Vec<u8> {
     [head.as_bytes(), body].concat()
 }
 
-/// Sends what `answer` gives for each path, and closes the connection. Returns its address.
+/// Starts a server and returns its URL. For each request, the server sends the bytes that `answer`
+/// returns for the path, and closes the connection.
 pub fn serve(mut answer: impl FnMut(&str) -> Vec<u8> + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}", listener.local_addr().unwrap());

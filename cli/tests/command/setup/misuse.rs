@@ -1,6 +1,7 @@
-//! What must not compile. It is here, since the scratch projects have built the library already.
+//! Checks the compile errors for wrong uses of the library, which are the files in `tests/misuse`.
+//! The test is in this suite because its scratch projects have built the library already.
 
-use crate::project::Project;
+use crate::support::project::Project;
 
 #[test]
 fn misuse_does_not_compile() {
@@ -17,7 +18,7 @@ fn misuse_does_not_compile() {
     }
     let expected = std::fs::read_to_string(concat!(
         env!("CARGO_MANIFEST_DIR"),
-        "/tests/command/snapshots/misuse.txt"
+        "/tests/command/setup/snapshots/misuse.txt"
     ));
     assert_eq!(errors, expected.unwrap_or_default(), "they are now:\n{errors}");
 }

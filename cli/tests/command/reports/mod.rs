@@ -1,0 +1,8 @@
+//! Tests of what the command prints and writes about test runs: reports and statistics.
+
+mod page_text;
+mod privacy;
+mod report;
+mod run_errors;
+mod shards;
+mod stats;
