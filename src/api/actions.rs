@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::step::Draft;
 use super::{Locator, SelectOption, Step, Text};
 use crate::config::ActionKind;
-use crate::driver::{Attempt, Chord, Gesture, Obstacle};
+use crate::driver::{self, Attempt, Chord, Gesture, Obstacle};
 use crate::heal::Purpose;
 use crate::redact::Secret;
 use crate::step::{Intent, Operation, Scene, Turn};
@@ -116,12 +116,17 @@ impl Locator {
                 grab.climb(Point(Gesture::Grab)).await?;
                 let dropped = drop
                     .step_with((), |turn, ()| {
-                        Box::pin(turn.tab.drop_on(turn.target, turn.progress))
+                        Box::pin(async move {
+                            driver::element::drop_on(turn.scope.page()?, turn.target, turn.progress)
+                                .await
+                        })
                     })
                     .await;
-                if dropped.is_err() {
+                if dropped.is_err()
+                    && let Some(page) = target.scene.scope.as_page()
+                {
                     let _ =
-                        tokio::time::timeout(LET_GO_TIME, target.scene.tab.abandon_drag()).await;
+                        tokio::time::timeout(LET_GO_TIME, driver::input::abandon_drag(page)).await;
                 }
                 dropped
             })
@@ -139,8 +144,14 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn scroll_into_view_if_needed(&self) -> Step {
-        self.action("scroll_into_view_if_needed", ActionKind::Hover, Purpose::Act)
-            .step_with((), |turn, ()| Box::pin(turn.tab.scroll_into_view(turn.target)))
+        self.action("scroll_into_view_if_needed", ActionKind::Hover, Purpose::Act).step_with(
+            (),
+            |turn, ()| {
+                Box::pin(async move {
+                    driver::element::scroll_into_view(turn.scope.page()?, turn.target).await
+                })
+            },
+        )
     }
 
     /// Gives the element the focus, and fails if it can take none.
@@ -199,7 +210,16 @@ impl Locator {
         match serde_json::to_value(init).ok().filter(|init| init.is_object() || init.is_null()) {
             Some(init) => {
                 draft.step_with((kind.as_ref().to_owned(), init), |turn, (kind, init)| {
-                    Box::pin(turn.tab.dispatch_event(turn.target, kind, init, turn.progress))
+                    Box::pin(async move {
+                        driver::element::dispatch_event(
+                            turn.scope.page()?,
+                            turn.target,
+                            kind,
+                            init,
+                            turn.progress,
+                        )
+                        .await
+                    })
                 })
             }
             None => draft.refuse("the event's properties must be a JSON object, or ()".to_owned()),
@@ -233,7 +253,10 @@ impl Locator {
         let draft = self.action("press", ActionKind::Press, Purpose::Act);
         match Chord::parse(key.as_ref()) {
             Ok(chord) => draft.step_with(chord, |turn, chord| {
-                Box::pin(turn.tab.press(turn.target, chord, turn.progress))
+                Box::pin(async move {
+                    driver::element::press(turn.scope.page()?, turn.target, chord, turn.progress)
+                        .await
+                })
             }),
             Err(mistake) => draft.refuse(mistake),
         }
@@ -273,7 +296,10 @@ impl Locator {
             }
         });
         draft.step_with(wanted, |turn, wanted| {
-            Box::pin(turn.tab.select(turn.target, wanted, turn.progress))
+            Box::pin(async move {
+                driver::element::select(turn.scope.page()?, turn.target, wanted, turn.progress)
+                    .await
+            })
         })
     }
 
@@ -286,10 +312,20 @@ impl Locator {
 
     #[track_caller]
     fn move_focus(&self, name: &str, has_focus: bool) -> Step {
-        self.action(name, ActionKind::Press, Purpose::Act)
-            .step_with(has_focus, |turn, has_focus| {
-                Box::pin(turn.tab.set_focus(turn.target, *has_focus, turn.progress))
-            })
+        self.action(name, ActionKind::Press, Purpose::Act).step_with(
+            has_focus,
+            |turn, has_focus| {
+                Box::pin(async move {
+                    driver::element::set_focus(
+                        turn.scope.page()?,
+                        turn.target,
+                        *has_focus,
+                        turn.progress,
+                    )
+                    .await
+                })
+            },
+        )
     }
 
     fn entry(&self, text: Text, by_key: bool) -> Entry {
@@ -316,8 +352,9 @@ struct Point(Gesture);
 impl Operation for Point {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, target, progress, .. }: Turn<'_>) -> Attempt<()> {
-        tab.point_at(target, self.0, progress).await
+    async fn attempt(&mut self, Turn { scope, target, progress, .. }: Turn<'_>) -> Attempt<()> {
+        let page = scope.page()?;
+        driver::element::perform_gesture(page, target, self.0, progress).await
     }
 }
 
@@ -331,18 +368,20 @@ struct Entry {
 impl Operation for Entry {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, target, progress, .. }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { scope, target, progress, .. }: Turn<'_>) -> Attempt<()> {
+        let page = scope.page()?;
         self.scene.note_typed(&self.text);
         if self.by_key {
-            tab.type_text(target, &self.text, progress).await?;
+            driver::element::type_text(page, target, &self.text, progress).await?;
             self.scene.keep_if_on_password(&self.text).await;
-        } else if tab.fill(target, &self.text, progress).await? {
+        } else if driver::element::fill(page, target, &self.text, progress).await? {
             self.scene.keep_password(&self.text);
         }
         // A mask or a `maxlength` gives the secret another form. One box of a code is too short to
         // look for.
         if self.is_secret
-            && let Ok(Ok(value)) = tokio::time::timeout(READ_BACK_TIME, tab.value(target)).await
+            && let Ok(Ok(value)) =
+                tokio::time::timeout(READ_BACK_TIME, driver::element::value(page, target)).await
             && value.text.len() >= 4
         {
             self.scene.record.keep_secret(&Secret::new(value.text));
@@ -357,18 +396,19 @@ struct Check(bool);
 impl Operation for Check {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, target, progress, .. }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { scope, target, progress, .. }: Turn<'_>) -> Attempt<()> {
+        let page = scope.page()?;
         // After the click, later attempts only watch: a second click would undo the first.
-        if progress.last_advance().is_none() {
-            if tab.is_checked(target).await? == self.0 {
+        if progress.last_sent_at().is_none() {
+            if driver::element::is_checked(page, target).await? == self.0 {
                 return Ok(());
             }
-            if !self.0 && tab.property(target, "radio", "").await? {
+            if !self.0 && driver::element::property(page, target, "radio", "").await? {
                 return Err(Obstacle::mistake("a radio button cannot be unchecked; check another"));
             }
-            tab.point_at(target, Gesture::Click, progress).await?;
+            driver::element::perform_gesture(page, target, Gesture::Click, progress).await?;
         }
-        match tab.has_become_checked(target, self.0).await? {
+        match driver::element::has_become_checked(page, target, self.0).await? {
             true => Ok(()),
             false if self.0 => {
                 Err(Obstacle::Unready("it was clicked, but is not checked".to_owned()))

@@ -6,7 +6,7 @@ use super::UrlPattern;
 use super::aria::Template;
 use super::text::Comparison;
 use crate::dom::{Matcher, normalise};
-use crate::driver::{Attempt, Obstacle, Tab, Target, UrlMatcher, Visibility};
+use crate::driver::{self, Attempt, BrowserPage, Obstacle, Target, UrlMatcher, Visibility};
 use crate::heal::{Property, Purpose};
 use crate::record::Record;
 use crate::redact::MASK;
@@ -200,12 +200,14 @@ impl Claim {
     /// Whether it holds, and what the page shows. `target` is `None` for a claim about the page.
     pub async fn look(
         &self,
-        tab: &Tab,
+        page: &BrowserPage,
         element: Option<&Target>,
         is_negated: bool,
         record: &Record,
     ) -> Attempt<(bool, String)> {
-        let Some(target) = element else { return self.look_at_page(tab, is_negated, record).await };
+        let Some(target) = element else {
+            return self.look_at_page(page, is_negated, record).await;
+        };
         let is_about_presence = matches!(
             self,
             Self::Count(_)
@@ -216,7 +218,7 @@ impl Claim {
         );
         // Those look for themselves, once they know what they have found.
         if self.intent(is_negated) == Intent::Absence && !is_about_presence {
-            tab.require_loaded_document_of(target).await?;
+            driver::page::require_loaded_document_of(page, target).await?;
         }
         let exactly =
             |expected: &Matcher, actual: &str| Comparison::Verbatim.holds(expected, actual);
@@ -225,7 +227,8 @@ impl Claim {
             false => Ok(()),
         };
         let attribute = async |name: &str| {
-            let value: Option<String> = tab.property(target, "attribute", name).await?;
+            let value: Option<String> =
+                driver::element::property(page, target, "attribute", name).await?;
             let shown = value
                 .as_deref()
                 .map_or(format!("no attribute {name}"), |it| format!("{name}: {}", quote(it)));
@@ -233,14 +236,15 @@ impl Claim {
         };
         Ok(match self {
             Self::Text(comparison, expected) => {
-                let text = match target.handling.uses_inner_text {
-                    true => tab.property(target, "innerText", "").await?,
-                    false => tab.text(target).await?,
+                let text = match target.options.uses_inner_text {
+                    true => driver::element::property(page, target, "innerText", "").await?,
+                    false => driver::element::text(page, target).await?,
                 };
                 (comparison.holds(expected, &text), quote_as_compared(&text, expected))
             }
             Self::Texts(comparison, expected) => {
-                let texts = tab.texts(target, target.handling.uses_inner_text).await?;
+                let texts =
+                    driver::element::texts(page, target, target.options.uses_inner_text).await?;
                 require_match_if_negated(&texts)?;
                 let mut rest = texts.iter();
                 let holds = expected
@@ -256,7 +260,7 @@ impl Claim {
                 (holds, clip(&listed(texts.iter().map(show))))
             }
             Self::ClassLists(comparison, expected) => {
-                let lists = tab.class_lists(target).await?;
+                let lists = driver::element::class_lists(page, target).await?;
                 require_match_if_negated(&lists)?;
                 let fits = |(expected, list): (&Matcher, &String)| match comparison {
                     Comparison::PartOfText => {
@@ -268,13 +272,14 @@ impl Claim {
                 (holds, clip(&listed(lists.iter().map(|list| quote(list)))))
             }
             Self::Value(expected) => {
-                let value = tab.value(target).await?;
+                let value = driver::element::value(page, target).await?;
                 let is_masked = value.is_password && !value.text.is_empty();
                 let shown = if is_masked { MASK.to_owned() } else { quote(&value.text) };
                 (exactly(expected, &value.text), shown)
             }
             Self::Values(expected) => {
-                let values: Vec<String> = tab.property(target, "values", "").await?;
+                let values: Vec<String> =
+                    driver::element::property(page, target, "values", "").await?;
                 let holds = values.len() == expected.len()
                     && expected
                         .iter()
@@ -283,40 +288,48 @@ impl Claim {
                 (holds, clip(&Value::from(values).to_string()))
             }
             Self::Count(expected) => {
-                let count = tab.count(target).await?;
+                let count = driver::element::count(page, target).await?;
                 (count == *expected, describe_count(count))
             }
             Self::Visible(expected) => {
                 let is_visible = match *expected == is_negated {
-                    true => !tab.is_hidden_or_absent(target, Visibility::AnyContent).await?,
-                    false => tab.is_visible(target, Visibility::OwnBox).await?,
+                    true => {
+                        !driver::element::is_hidden_or_absent(page, target, Visibility::AnyContent)
+                            .await?
+                    }
+                    false => driver::element::is_visible(page, target, Visibility::OwnBox).await?,
                 };
                 let holds = is_visible == *expected;
-                let shown =
-                    match holds == is_negated && tab.has_only_spilled_content(target).await {
-                        true => "an element with no area of its own, but with visible content"
-                            .to_owned(),
-                        false => either(is_visible, VISIBLE),
-                    };
+                let shown = match holds == is_negated
+                    && driver::element::has_only_overflowing_content(page, target).await
+                {
+                    true => {
+                        "an element with no area of its own, but with visible content".to_owned()
+                    }
+                    false => either(is_visible, VISIBLE),
+                };
                 (holds, shown)
             }
             Self::Attached => {
                 let is_attached = match is_negated {
-                    true => tab.is_attached(target).await?,
-                    false => tab.is_visible(target, Visibility::OwnBox).await.map(|_| true)?,
+                    true => driver::element::is_attached(page, target).await?,
+                    false => driver::element::is_visible(page, target, Visibility::OwnBox)
+                        .await
+                        .map(|_| true)?,
                 };
                 (is_attached, either(is_attached, ATTACHED))
             }
             Self::Checked => {
-                let is_checked = tab.is_checked(target).await?;
+                let is_checked = driver::element::is_checked(page, target).await?;
                 (is_checked, either(is_checked, CHECKED))
             }
             Self::Is(property, wanted, words) => {
-                let is_so: bool = tab.property(target, property, "").await?;
+                let is_so: bool = driver::element::property(page, target, property, "").await?;
                 (is_so == *wanted, either(is_so, *words))
             }
             Self::InViewport(ratio) => {
-                let share: f64 = tab.property(target, "shareInViewport", "").await?;
+                let share: f64 =
+                    driver::element::property(page, target, "shareInViewport", "").await?;
                 (
                     share > 0.0 && share >= ratio - 1e-6,
                     format!("{:.0}% in the viewport", share * 100.0),
@@ -341,11 +354,12 @@ impl Claim {
                 (has_classes(&value.unwrap_or_default(), expected), shown)
             }
             Self::Css(name, expected) => {
-                let value: String = tab.property(target, "css", name).await?;
+                let value: String = driver::element::property(page, target, "css", name).await?;
                 (exactly(expected, &value), format!("{name}: {}", quote(&value)))
             }
             Self::Role(expected) => {
-                let roles: Vec<String> = tab.property(target, "roles", "").await?;
+                let roles: Vec<String> =
+                    driver::element::property(page, target, "roles", "").await?;
                 let role = roles.iter().find(|role| !role.is_empty());
                 (
                     roles.iter().any(|role| role == expected),
@@ -353,55 +367,56 @@ impl Claim {
                 )
             }
             Self::Name(expected) => {
-                let names: Vec<String> = tab.property(target, "names", "").await?;
+                let names: Vec<String> =
+                    driver::element::property(page, target, "names", "").await?;
                 let fitting = names.iter().find(|name| Comparison::WholeText.holds(expected, name));
                 (fitting.is_some(), quote(fitting.or(names.first()).map_or("", String::as_str)))
             }
             Self::AccessibleText(property, expected) => {
-                let text: String = tab.property(target, property, "").await?;
+                let text: String = driver::element::property(page, target, property, "").await?;
                 (Comparison::WholeText.holds(expected, &text), quote(&text))
             }
-            Self::Aria(template) => template.look(tab, element, record).await?,
+            Self::Aria(template) => template.look(page, element, record).await?,
             Self::Url(..) | Self::UrlMatching(..) | Self::Title(_) | Self::NoErrors(_) => {
-                self.look_at_page(tab, is_negated, record).await?
+                self.look_at_page(page, is_negated, record).await?
             }
         })
     }
 
     async fn look_at_page(
         &self,
-        tab: &Tab,
+        page: &BrowserPage,
         is_negated: bool,
         record: &Record,
     ) -> Attempt<(bool, String)> {
         if self.intent(is_negated) == Intent::Absence {
-            tab.require_loaded_document().await?;
+            driver::page::require_loaded_document(page).await?;
         }
         Ok(match self {
             Self::Url(expected, base) => {
-                let url = tab.url().await?;
+                let url = driver::page::url(page).await?;
                 (is_same_url(expected, base.as_ref(), &url), quote(&url))
             }
             Self::UrlMatching(_, expected) => {
-                let url = tab.url().await?;
+                let url = driver::page::url(page).await?;
                 (expected.is_match(&url), quote(&url))
             }
             Self::Title(expected) => {
-                let title = tab.title().await?;
+                let title = driver::page::title(page).await?;
                 (Comparison::WholeText.holds(expected, &title), quote(&title))
             }
-            Self::Aria(template) => template.look(tab, None, record).await?,
+            Self::Aria(template) => template.look(page, None, record).await?,
             Self::NoErrors(allowed) => {
                 let is_allowed = |error: &str| {
                     allowed.iter().any(|allowed| Comparison::PartOfText.holds(allowed, error))
                 };
-                tab.mark_page_errors_expected(is_allowed);
-                let mut errors = tab.distinct_errors();
+                page.context().page_errors().mark_expected(page.id(), &is_allowed);
+                let mut errors = driver::page::distinct_errors(page);
                 errors.retain(|error| !is_allowed(error));
                 // A failure of this assertion lists the errors, so the test has read them. The
                 // negated assertion only says that there is some error, so it excuses at most one.
                 if !is_negated || errors.len() == 1 {
-                    tab.mark_page_errors_read(&errors);
+                    page.context().page_errors().mark_read(page.id(), &errors);
                 }
                 let shown = listed(errors.iter().take(ERRORS_SHOWN).map(|error| quote(error)));
                 if !errors.is_empty() && !is_negated {

@@ -8,6 +8,7 @@ use regex::Regex;
 use super::{Context, Step};
 use crate::config::{ActionKind, LONGEST_WAIT};
 use crate::driver::ClockMove;
+use crate::driver::context::move_clock;
 use crate::heal::Purpose;
 use crate::step::Intent;
 
@@ -167,9 +168,9 @@ impl Clock {
     fn step(&self, name: &str, to: Result<ClockMove, String>) -> Step {
         let draft = self.0.draft(name, Intent::Act(Some(ActionKind::Press), Purpose::Act));
         match to {
-            Ok(to) => {
-                draft.step_with(to, |turn, to| Box::pin(turn.tab.move_clock(*to, turn.progress)))
-            }
+            Ok(to) => draft.step_with(to, |turn, to| {
+                Box::pin(move_clock(turn.scope.context(), *to, turn.progress))
+            }),
             Err(mistake) => draft.refuse(mistake),
         }
     }

@@ -8,6 +8,7 @@ use super::step::Draft;
 use super::storage::{add_cookies, cookies_of};
 use super::{Browser, Clock, Cookie, Page, Step, StorageState, Text};
 use crate::config::{Settings, Value, check_geolocation};
+use crate::driver;
 use crate::error::{Error, ErrorKind, Result};
 use crate::step::{Intent, Scene, Stage, Venue, in_time};
 
@@ -34,14 +35,16 @@ impl Context {
         if let Some(state) = state {
             let state =
                 state.for_context(&venue).map_err(|it| Error::new(ErrorKind::Settings, it))?;
-            in_time(state.restore(&venue.group)).await?;
+            in_time(state.restore(&venue.browser_context)).await?;
         }
         Ok(Self { scene: venue.lobby() })
     }
 
     pub(crate) async fn open_page(&self) -> Result<Page> {
         let venue = &self.scene.venue;
-        Ok(Page::new(venue.scene_of(&in_time(venue.group.open_tab()).await?)))
+        Ok(Page::new(
+            venue.scene_of(&in_time(driver::context::open_page(&venue.browser_context)).await?),
+        ))
     }
 
     /// Opens a blank tab.
@@ -71,7 +74,7 @@ impl Context {
     /// ```
     pub fn pages(&self) -> Vec<Page> {
         let venue = &self.scene.venue;
-        venue.group.tabs().iter().map(|tab| Page::new(venue.scene_of(tab))).collect()
+        venue.browser_context.pages().iter().map(|page| Page::new(venue.scene_of(page))).collect()
     }
 
     /// The browser that it is in.
@@ -95,7 +98,7 @@ impl Context {
     #[track_caller]
     pub fn cookies(&self) -> Step<Vec<Cookie>> {
         self.draft("cookies", Intent::Count)
-            .step_with((), |turn, ()| Box::pin(cookies_of(turn.tab.group())))
+            .step_with((), |turn, ()| Box::pin(cookies_of(turn.scope.context())))
     }
 
     /// Adds cookies, or replaces those of the same name, domain and path.
@@ -121,7 +124,9 @@ impl Context {
             };
             cookie.domain = host.to_owned();
         }
-        draft.step_with(cookies, |turn, cookies| Box::pin(add_cookies(turn.tab.group(), cookies)))
+        draft.step_with(cookies, |turn, cookies| {
+            Box::pin(add_cookies(turn.scope.context(), cookies))
+        })
     }
 
     /// Removes all its cookies.
@@ -134,8 +139,9 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn clear_cookies(&self) -> Step {
-        self.draft("clear_cookies", Intent::Wait)
-            .step_with((), |turn, ()| Box::pin(turn.tab.group().clear_cookies()))
+        self.draft("clear_cookies", Intent::Wait).step_with((), |turn, ()| {
+            Box::pin(driver::context::clear_cookies(turn.scope.context()))
+        })
     }
 
     /// Its cookies and local storage, once its pages have had their answers. [`StorageState`] has
@@ -143,7 +149,7 @@ impl Context {
     #[track_caller]
     pub fn storage_state(&self) -> Step<StorageState> {
         self.draft("storage_state", Intent::Count)
-            .step_with((), |turn, ()| Box::pin(StorageState::of(turn.tab.group())))
+            .step_with((), |turn, ()| Box::pin(StorageState::of(turn.scope.context())))
     }
 
     /// Replaces its cookies and local storage.
@@ -166,7 +172,7 @@ impl Context {
     #[track_caller]
     pub(crate) fn restore(&self, state: StorageState) -> Step {
         self.draft("set_storage_state", Intent::Wait)
-            .step_with(state, |turn, state| Box::pin(state.restore(turn.tab.group())))
+            .step_with(state, |turn, state| Box::pin(state.restore(turn.scope.context())))
     }
 
     /// Cuts its pages off from the network, or connects them again.
@@ -179,8 +185,9 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn set_offline(&self, offline: bool) -> Step {
-        self.draft("set_offline", Intent::Wait)
-            .step_with(offline, |turn, offline| Box::pin(turn.tab.set_offline(*offline)))
+        self.draft("set_offline", Intent::Wait).step_with(offline, |turn, offline| {
+            Box::pin(turn.scope.context().set_offline(*offline))
+        })
     }
 
     /// Answers a server of the app that asks for HTTP authentication, such as basic. Another origin
@@ -195,10 +202,12 @@ impl Context {
     #[track_caller]
     pub fn set_http_credentials(&self, user: impl AsRef<str>, password: impl Into<Text>) -> Step {
         let credentials = (user.as_ref().to_owned(), password.into().reveal(&self.scene.record));
-        arrangement(&self.scene, "set_http_credentials")
-            .step_with(credentials, |turn, (user, password)| {
-                Box::pin(turn.tab.set_credentials(user, password))
-            })
+        arrangement(&self.scene, "set_http_credentials").step_with(
+            credentials,
+            |turn, (user, password)| {
+                Box::pin(turn.scope.context().set_http_credentials(user, password))
+            },
+        )
     }
 
     /// Puts its user at this place. A page needs the `geolocation` permission to learn of it.
@@ -214,9 +223,9 @@ impl Context {
     pub fn set_geolocation(&self, latitude: f64, longitude: f64) -> Step {
         let draft = arrangement(&self.scene, "set_geolocation");
         match check_geolocation(latitude, longitude) {
-            Ok(place) => {
-                draft.step_with(place, |turn, place| Box::pin(turn.tab.set_geolocation(*place)))
-            }
+            Ok(place) => draft.step_with(place, |turn, place| {
+                Box::pin(turn.scope.context().set_geolocation(*place))
+            }),
             Err(mistake) => draft.refuse(mistake),
         }
     }
@@ -238,9 +247,9 @@ impl Context {
         match Value::List(permissions.into_iter().map(|name| name.as_ref().to_owned()).collect())
             .permissions()
         {
-            Ok(granted) => {
-                draft.step_with(granted, |turn, granted| Box::pin(turn.tab.group().grant(granted)))
-            }
+            Ok(granted) => draft.step_with(granted, |turn, granted| {
+                Box::pin(turn.scope.context().permissions().grant(granted))
+            }),
             Err(mistake) => draft.refuse(mistake),
         }
     }
@@ -256,7 +265,7 @@ impl Context {
     #[track_caller]
     pub fn clear_permissions(&self) -> Step {
         arrangement(&self.scene, "clear_permissions")
-            .step_with((), |turn, ()| Box::pin(turn.tab.group().clear_permissions()))
+            .step_with((), |turn, ()| Box::pin(turn.scope.context().permissions().clear()))
     }
 
     /// Closes all its pages, once they have settled.
@@ -270,7 +279,7 @@ impl Context {
     #[track_caller]
     pub fn close(&self) -> Step {
         let (venue, was_closed) =
-            (Arc::clone(&self.scene.venue), self.scene.tab.check_alive().is_err());
+            (Arc::clone(&self.scene.venue), self.scene.scope.check_alive().is_err());
         let settled = self
             .draft("close", Intent::Wait)
             .step_with((), |_, ()| Box::pin(std::future::ready(Ok(()))));

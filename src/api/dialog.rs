@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::driver::Prompt;
+use crate::driver::BrowserDialog;
 use crate::error::{Error, ErrorKind, Result};
 
 /// An `alert`, a `confirm`, a `prompt`, or the question before a page is left.
@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 /// A dialog stops its page, so one that no [`on_dialog`](crate::Page::on_dialog) handler answers
 /// is dismissed at once; the question before leaving is accepted.
 pub struct Dialog {
-    pub(super) prompt: Arc<Prompt>,
+    pub(super) prompt: Arc<BrowserDialog>,
     /// A handler has it, rather than a wait that only looks on.
     pub(super) is_in_charge: bool,
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::step::{Draft, step_options};
 use super::{Locator, Page};
-use crate::driver::{Attempt, Obstacle, Progress, Script, Wanted};
+use crate::driver::{self, Attempt, InputSentMarker, Obstacle, Script, ScriptResult};
 use crate::error::{ErrorKind, Result};
 use crate::heal::Purpose;
 use crate::step::{Intent, Operation, Turn};
@@ -60,7 +60,7 @@ impl Page {
             self.draft("wait_for_function", Intent::Wait).waiting_for_outcome(),
             script.as_ref(),
         );
-        waiting.script.wanted = Wanted::Truth;
+        waiting.script.result = ScriptResult::Truth;
         waiting
     }
 }
@@ -86,9 +86,12 @@ impl Locator {
 impl<T: 'static> Evaluate<T> {
     fn new(draft: Draft, source: &str) -> Self {
         draft.scene.record.reject_formatted_secret(source);
-        let wanted =
-            if TypeId::of::<T>() == TypeId::of::<()>() { Wanted::Nothing } else { Wanted::Value };
-        let script = Script { source: source.to_owned(), arguments: Vec::new(), wanted };
+        let wanted = if TypeId::of::<T>() == TypeId::of::<()>() {
+            ScriptResult::Nothing
+        } else {
+            ScriptResult::Value
+        };
+        let script = Script { source: source.to_owned(), arguments: Vec::new(), result: wanted };
         Self { draft, script, output: PhantomData }
     }
 
@@ -129,23 +132,32 @@ impl<T: DeserializeOwned + Send + 'static> Operation for Run<T> {
 
     async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<T> {
         let target = self.has_element.then_some(turn.target);
-        let value = match self.script.wanted {
-            Wanted::Value => turn.tab.evaluate(target, &self.script, turn.progress).await?,
-            Wanted::Nothing => {
-                turn.tab.evaluate(target, &self.script, turn.progress).await.map(|_| Value::Null)?
+        let value = match self.script.result {
+            ScriptResult::Value => {
+                driver::page::evaluate(turn.scope.page()?, target, &self.script, turn.progress)
+                    .await?
             }
-            Wanted::Truth => {
-                match turn.tab.evaluate(target, &self.script, &Progress::default()).await {
+            ScriptResult::Nothing => {
+                driver::page::evaluate(turn.scope.page()?, target, &self.script, turn.progress)
+                    .await
+                    .map(|_| Value::Null)?
+            }
+            ScriptResult::Truth => {
+                match driver::page::evaluate(
+                    turn.scope.page()?,
+                    target,
+                    &self.script,
+                    &InputSentMarker::default(),
+                )
+                .await
+                {
                     Ok(Value::Bool(true)) => Value::Null,
                     Ok(_) => {
                         return Err(Obstacle::Pending(
                             "the script's value is not truthy".to_owned(),
                         ));
                     }
-                    Err(Obstacle::Fatal(_, reason)) if reason == Script::PAGE_LEFT => {
-                        return Err(Obstacle::Pending(reason));
-                    }
-                    Err(other) => return Err(other),
+                    Err(error) => return Err(error.for_repeatable_script()),
                 }
             }
         };

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::http::Body;
 use super::step::{Draft, step_options};
 use super::{Context, Dialog, Download, FileChooser, Page, Request, Response, UrlPattern};
-use crate::driver::{Attempt, Exchange, Happening, Mark, Obstacle, OpenWait, UrlMatcher};
+use crate::driver::{
+    self, Attempt, ContextEvent, LogPosition, NetworkRequest, Obstacle, OpenWait, UrlMatcher,
+};
 use crate::error::Result;
 use crate::step::{Intent, Operation, Scene, Turn};
 
@@ -48,12 +50,12 @@ struct Listening<T> {
     url: Option<UrlMatcher>,
     conditions: Vec<Condition<T>>,
     /// The requests and responses that have been looked at, and were not the wanted one.
-    passed_over: HashSet<Mark>,
-    last_passed_over: Vec<Arc<Exchange>>,
+    passed_over: HashSet<LogPosition>,
+    last_passed_over: Vec<Arc<NetworkRequest>>,
 }
 
 /// Gives what the test gets for a happening of the kind that it waits for.
-type Reader<T> = fn(&Arc<Scene>, &Happening) -> Option<T>;
+type Reader<T> = fn(&Arc<Scene>, &ContextEvent) -> Option<T>;
 
 impl<T> Wait<T> {
     #[track_caller]
@@ -73,7 +75,7 @@ impl<T> Wait<T> {
         let url = url.unwrap_or_default();
         let listening = Listening {
             scene: Arc::clone(scene),
-            open: scene.tab.open_wait(url.as_ref().map(|url| url.regex.clone())),
+            open: OpenWait::new(&scene.scope, url.as_ref().map(|url| url.regex.clone())),
             looks_back: false,
             wanted,
             read,
@@ -106,22 +108,22 @@ impl<T: Send + 'static> IntoFuture for Wait<T> {
 impl<T: Send> Operation for Listening<T> {
     type Output = T;
 
-    async fn attempt(&mut self, Turn { tab, .. }: Turn<'_>) -> Attempt<T> {
-        for entry in tab.happenings(self.open.built, self.looks_back) {
-            let read = || (self.read)(&self.scene, &entry.happening);
+    async fn attempt(&mut self, _: Turn<'_>) -> Attempt<T> {
+        for entry in self.open.events(self.looks_back) {
+            let read = || (self.read)(&self.scene, &entry.event);
             if self.passed_over.contains(&entry.at) || read().is_none() {
                 continue;
             }
             let mut has_url = true;
-            let exchange = match &entry.happening {
-                Happening::Request(exchange) | Happening::Response(exchange) => {
+            let exchange = match &entry.event {
+                ContextEvent::Request(exchange) | ContextEvent::Response(exchange) => {
                     has_url = self.url.iter().all(|url| url.is_match(&exchange.sent.url));
                     if has_url {
-                        tab.complete_request(entry.at, exchange).await;
+                        self.open.load_request_body(entry.at, exchange).await;
                     }
                     Some(exchange)
                 }
-                Happening::Page(new) if !new.has_first_document().await => {
+                ContextEvent::Page(new) if !driver::page::has_first_document(new).await => {
                     let reason = "a page has opened, but has no document yet";
                     return Err(Obstacle::Pending(reason.to_owned()));
                 }
@@ -130,7 +132,7 @@ impl<T: Send> Operation for Listening<T> {
             let is_wanted = |it: &T| has_url && self.conditions.iter().all(|holds| holds(it));
             // The entry is read again, since the request may have got its body only just now.
             if let Some(found) = read().filter(is_wanted) {
-                tab.take_happening(entry.at);
+                self.open.take(entry.at);
                 return Ok(found);
             }
             if let Some(exchange) = exchange {
@@ -146,17 +148,17 @@ impl<T: Send> Operation for Listening<T> {
     }
 }
 
-fn summary(exchange: &Exchange) -> String {
+fn summary(exchange: &NetworkRequest) -> String {
     let status = exchange.received.get().map(|received| format!(" ({})", received.status));
     format!("{} {}{}", exchange.sent.method, exchange.sent.url, status.unwrap_or_default())
 }
 
-fn request(scene: &Arc<Scene>, happening: &Happening) -> Option<Request> {
-    let Happening::Request(exchange) = happening else { return None };
+fn request(scene: &Arc<Scene>, happening: &ContextEvent) -> Option<Request> {
+    let ContextEvent::Request(exchange) = happening else { return None };
     Some(request_of(scene, exchange))
 }
 
-fn request_of(scene: &Scene, exchange: &Arc<Exchange>) -> Request {
+fn request_of(scene: &Scene, exchange: &Arc<NetworkRequest>) -> Request {
     Request {
         lobby: scene.venue.lobby(),
         sent: exchange.request(),
@@ -164,8 +166,8 @@ fn request_of(scene: &Scene, exchange: &Arc<Exchange>) -> Request {
     }
 }
 
-fn response(scene: &Arc<Scene>, happening: &Happening) -> Option<Response> {
-    let Happening::Response(exchange) = happening else { return None };
+fn response(scene: &Arc<Scene>, happening: &ContextEvent) -> Option<Response> {
+    let ContextEvent::Response(exchange) = happening else { return None };
     Some(Response {
         request: request_of(scene, exchange),
         received: exchange.received.get()?.clone(),
@@ -173,9 +175,9 @@ fn response(scene: &Arc<Scene>, happening: &Happening) -> Option<Response> {
     })
 }
 
-fn page(scene: &Arc<Scene>, happening: &Happening) -> Option<Page> {
-    let Happening::Page(tab) = happening else { return None };
-    Some(Page::new(scene.venue.scene_of(tab)))
+fn page(scene: &Arc<Scene>, happening: &ContextEvent) -> Option<Page> {
+    let ContextEvent::Page(page) = happening else { return None };
+    Some(Page::new(scene.venue.scene_of(page)))
 }
 
 macro_rules! network_waits {
@@ -229,7 +231,7 @@ impl Page {
     #[track_caller]
     pub fn wait_for_download(&self) -> Wait<Download> {
         Wait::new(&self.scene, "download", |scene, happening| {
-            let Happening::Download(transfer) = happening else { return None };
+            let ContextEvent::Download(transfer) = happening else { return None };
             Some(Download { lobby: scene.venue.lobby(), transfer: Arc::clone(transfer) })
         })
     }
@@ -247,7 +249,7 @@ impl Page {
     #[track_caller]
     pub fn wait_for_file_chooser(&self) -> Wait<FileChooser> {
         Wait::new(&self.scene, "file_chooser", |scene, happening| {
-            let Happening::Chooser(chooser) = happening else { return None };
+            let ContextEvent::FileChooser(chooser) = happening else { return None };
             Some(FileChooser { page: Page::new(Arc::clone(scene)), chooser: chooser.clone() })
         })
     }
@@ -266,7 +268,7 @@ impl Page {
     #[track_caller]
     pub fn wait_for_dialog(&self) -> Wait<Dialog> {
         Wait::new(&self.scene, "dialog", |_, happening| {
-            let Happening::Dialog(prompt) = happening else { return None };
+            let ContextEvent::Dialog(prompt) = happening else { return None };
             Some(Dialog { prompt: Arc::clone(prompt), is_in_charge: false })
         })
     }

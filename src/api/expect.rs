@@ -753,9 +753,10 @@ struct Assertion {
 impl Operation for Assertion {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, target, .. }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { scope, target, .. }: Turn<'_>) -> Attempt<()> {
         let element = self.has_element.then_some(target);
-        let (holds, actual) = self.claim.look(tab, element, self.is_negated, &self.record).await?;
+        let (holds, actual) =
+            self.claim.look(scope.page()?, element, self.is_negated, &self.record).await?;
         if holds == self.is_negated { Err(Obstacle::Mismatch(actual)) } else { Ok(()) }
     }
 }

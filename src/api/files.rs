@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::step::Draft;
 use super::{Locator, Page, Step};
 use crate::config::ActionKind;
-use crate::driver::{Chooser, Obstacle, Transfer, Upload};
+use crate::driver::{self, BrowserDownload, FileChooserField, Obstacle, Upload};
 use crate::error::ErrorKind;
 use crate::heal::Purpose;
 use crate::step::{Intent, Scene};
@@ -99,7 +99,15 @@ impl Locator {
         let draft = self.action("set_input_files", ActionKind::Fill, Purpose::Act);
         match files.into().found_from(&self.scene.package_dir) {
             Ok(files) => draft.step_with(files, |turn, files| {
-                Box::pin(turn.tab.set_files(turn.target, files, turn.progress))
+                Box::pin(async move {
+                    driver::element::set_files(
+                        turn.scope.page()?,
+                        turn.target,
+                        files,
+                        turn.progress,
+                    )
+                    .await
+                })
             }),
             Err(mistake) => draft.refuse(mistake),
         }
@@ -110,7 +118,7 @@ impl Locator {
 #[derive(Clone)]
 pub struct FileChooser {
     pub(super) page: Page,
-    pub(super) chooser: Chooser,
+    pub(super) chooser: FileChooserField,
 }
 
 impl FileChooser {
@@ -126,7 +134,15 @@ impl FileChooser {
         match files.into().found_from(&self.page.scene.package_dir) {
             Ok(files) => {
                 draft.step_with((self.chooser.clone(), files), |turn, (chooser, files)| {
-                    Box::pin(turn.tab.choose_files(chooser, files, turn.progress))
+                    Box::pin(async move {
+                        driver::element::choose_files(
+                            turn.scope.page()?,
+                            chooser,
+                            files,
+                            turn.progress,
+                        )
+                        .await
+                    })
                 })
             }
             Err(mistake) => draft.refuse(mistake),
@@ -145,7 +161,7 @@ impl fmt::Debug for FileChooser {
 #[derive(Clone)]
 pub struct Download {
     pub(super) lobby: Arc<Scene>,
-    pub(super) transfer: Arc<Transfer>,
+    pub(super) transfer: Arc<BrowserDownload>,
 }
 
 impl Download {

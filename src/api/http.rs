@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::Step;
 use super::step::Draft;
-use crate::driver::{Attempt, Exchange, Headers, Obstacle, Received, Sent};
+use crate::driver::{Attempt, Headers, NetworkRequest, Obstacle, RequestData, ResponseHead};
 use crate::error::{Error, ErrorKind, Result};
 use crate::redact::without_url_secrets;
 use crate::step::{Intent, Scene};
@@ -30,9 +30,9 @@ const BODY_LOST: &str = "the browser no longer has the body; read it in a route'
 #[derive(Clone)]
 pub struct Request {
     pub(super) lobby: Arc<Scene>,
-    pub(super) sent: Arc<Sent>,
+    pub(super) sent: Arc<RequestData>,
     /// `None` for one that a route holds.
-    pub(super) exchange: Option<Arc<Exchange>>,
+    pub(super) exchange: Option<Arc<NetworkRequest>>,
 }
 
 fn first<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
@@ -147,13 +147,13 @@ impl fmt::Debug for Request {
 #[derive(Clone)]
 pub struct Response {
     pub(super) request: Request,
-    pub(super) received: Received,
+    pub(super) received: ResponseHead,
     pub(super) body: Body,
 }
 
 #[derive(Clone)]
 pub(super) enum Body {
-    InBrowser(Arc<Exchange>),
+    InBrowser(Arc<NetworkRequest>),
     Fetched(Arc<[u8]>),
 }
 
@@ -181,7 +181,7 @@ impl Response {
     /// for absences on that page.
     pub fn status(&self) -> u16 {
         if let Some(document) = self.request.exchange.as_ref().and_then(|it| it.document_id()) {
-            self.request.lobby.tab.accept_document(document);
+            self.request.lobby.scope.accept_document(document);
         }
         self.received.status
     }

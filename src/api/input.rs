@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Page, Step, Text};
 use crate::config::ActionKind;
-use crate::driver::{Chord, Point, Stroke};
+use crate::driver::{self, Chord, RawInput, ViewportPoint};
 use crate::heal::Purpose;
 use crate::step::Intent;
 
@@ -57,7 +57,7 @@ impl Page {
         &self,
         name: &str,
         takes: &'static [&'static str],
-        stroke: Result<Stroke, String>,
+        stroke: Result<RawInput, String>,
     ) -> Step {
         let draft =
             self.draft(name, Intent::Act(Some(ActionKind::Press), Purpose::Act)).taking(takes);
@@ -65,11 +65,17 @@ impl Page {
             Ok(stroke) => {
                 draft.step_with((stroke, Arc::clone(&self.scene)), |turn, (stroke, scene)| {
                     Box::pin(async move {
-                        if let Stroke::Type(text) | Stroke::Insert(text) = stroke {
+                        if let RawInput::Type(text) | RawInput::Insert(text) = stroke {
                             scene.note_typed(text);
                             scene.keep_if_on_password(text).await;
                         }
-                        turn.tab.strike(stroke, &turn.target.handling, turn.progress).await
+                        driver::input::send_raw(
+                            turn.scope.page()?,
+                            stroke,
+                            &turn.target.options,
+                            turn.progress,
+                        )
+                        .await
                     })
                 })
             }
@@ -82,41 +88,41 @@ impl Keyboard {
     /// Presses and releases a key or a chord, named as for [`Locator::press`](crate::Locator::press).
     #[track_caller]
     pub fn press(&self, key: impl AsRef<str>) -> Step {
-        self.0.strike("keyboard.press", &[], Chord::parse(key.as_ref()).map(Stroke::Press))
+        self.0.strike("keyboard.press", &[], Chord::parse(key.as_ref()).map(RawInput::Press))
     }
 
     /// Holds a key down. A modifier applies to all later keys and clicks. A key that is already
     /// down repeats.
     #[track_caller]
     pub fn down(&self, key: impl AsRef<str>) -> Step {
-        self.0.strike("keyboard.down", &[], Chord::parse(key.as_ref()).map(Stroke::Down))
+        self.0.strike("keyboard.down", &[], Chord::parse(key.as_ref()).map(RawInput::Down))
     }
 
     /// Releases a key.
     #[track_caller]
     pub fn up(&self, key: impl AsRef<str>) -> Step {
-        self.0.strike("keyboard.up", &[], Chord::parse(key.as_ref()).map(Stroke::Up))
+        self.0.strike("keyboard.up", &[], Chord::parse(key.as_ref()).map(RawInput::Up))
     }
 
     /// Types key by key. A Shift that is held does not change the text.
     #[track_caller]
     pub fn type_text(&self, text: impl Into<Text>) -> Step {
         let text = text.into().reveal(&self.0.scene.record);
-        self.0.strike("keyboard.type_text", &[], Ok(Stroke::Type(text)))
+        self.0.strike("keyboard.type_text", &[], Ok(RawInput::Type(text)))
     }
 
     /// Enters text at once, without any key event.
     #[track_caller]
     pub fn insert_text(&self, text: impl Into<Text>) -> Step {
         let text = text.into().reveal(&self.0.scene.record);
-        self.0.strike("keyboard.insert_text", &[], Ok(Stroke::Insert(text)))
+        self.0.strike("keyboard.insert_text", &[], Ok(RawInput::Insert(text)))
     }
 }
 
-fn point(x: impl Into<f64>, y: impl Into<f64>) -> Result<Point, String> {
-    let point = Some(Point { x: x.into(), y: y.into() });
+fn point(x: impl Into<f64>, y: impl Into<f64>) -> Result<ViewportPoint, String> {
+    let point = Some(ViewportPoint { x: x.into(), y: y.into() });
     point
-        .filter(|Point { x, y }| x.is_finite() && y.is_finite())
+        .filter(|ViewportPoint { x, y }| x.is_finite() && y.is_finite())
         .ok_or_else(|| "the point is not a number".to_owned())
 }
 
@@ -124,7 +130,7 @@ impl Mouse {
     /// Moves to a point, in one move or in as many as [`steps`](Step::steps) says.
     #[track_caller]
     pub fn move_to(&self, x: impl Into<f64>, y: impl Into<f64>) -> Step {
-        self.0.strike("mouse.move_to", &["steps"], point(x, y).map(Stroke::Move))
+        self.0.strike("mouse.move_to", &["steps"], point(x, y).map(RawInput::Move))
     }
 
     /// Moves to a point, and clicks there.
@@ -133,31 +139,31 @@ impl Mouse {
         self.0.strike(
             "mouse.click",
             &["button", "click_count"],
-            point(x, y).map(|at| Stroke::Click(at, 1)),
+            point(x, y).map(|at| RawInput::Click(at, 1)),
         )
     }
 
     /// Moves to a point, and double-clicks there.
     #[track_caller]
     pub fn dblclick(&self, x: impl Into<f64>, y: impl Into<f64>) -> Step {
-        self.0.strike("mouse.dblclick", &["button"], point(x, y).map(|at| Stroke::Click(at, 2)))
+        self.0.strike("mouse.dblclick", &["button"], point(x, y).map(|at| RawInput::Click(at, 2)))
     }
 
     /// Holds a button down where the mouse is.
     #[track_caller]
     pub fn down(&self) -> Step {
-        self.0.strike("mouse.down", &["button", "click_count"], Ok(Stroke::ButtonDown))
+        self.0.strike("mouse.down", &["button", "click_count"], Ok(RawInput::ButtonDown))
     }
 
     /// Releases a button, which drops whatever is being dragged.
     #[track_caller]
     pub fn up(&self) -> Step {
-        self.0.strike("mouse.up", &["button", "click_count"], Ok(Stroke::ButtonUp))
+        self.0.strike("mouse.up", &["button", "click_count"], Ok(RawInput::ButtonUp))
     }
 
     /// Scrolls what is under the mouse, by CSS pixels to the right and down.
     #[track_caller]
     pub fn wheel(&self, right: impl Into<f64>, down: impl Into<f64>) -> Step {
-        self.0.strike("mouse.wheel", &[], point(right, down).map(Stroke::Wheel))
+        self.0.strike("mouse.wheel", &[], point(right, down).map(RawInput::Wheel))
     }
 }

@@ -313,12 +313,12 @@ impl Locator {
     }
 
     pub(super) fn is_on_page_of(&self, other: &Self) -> bool {
-        self.scene.tab.id() == other.scene.tab.id()
+        self.scene.scope.page_id() == other.scene.scope.page_id()
     }
 
     /// Why a step on the page of `scene` cannot use this locator, if it cannot.
     pub(super) fn mistake_on(&self, scene: &Scene) -> Option<&str> {
-        let is_elsewhere = self.scene.tab.id() != scene.tab.id();
+        let is_elsewhere = self.scene.scope.page_id() != scene.scope.page_id();
         self.subject.selector.mistake().or(is_elsewhere.then_some("the locator is on another page"))
     }
 

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::{Page, Step, UrlPattern};
-use crate::driver::{Attempt, Load, Obstacle};
+use crate::driver::{self, Attempt, Obstacle, PendingLoad};
 use crate::step::{Intent, Operation, Turn};
 
 impl Page {
@@ -85,9 +85,9 @@ impl Page {
         draft.plan.options.timeout = Some(self.scene.settings.navigation_timeout);
         match url.compile(&self.scene) {
             Ok(matcher) => draft.step_with((matcher, url), |turn, (matcher, url)| {
-                let actual = turn.tab.last_url();
+                let actual = turn.scope.last_url();
                 Box::pin(std::future::ready(match matcher.is_match(&actual) {
-                    true => turn.tab.check_arrived(),
+                    true => turn.scope.page().and_then(driver::page::check_current_document_loaded),
                     false => {
                         Err(Obstacle::Pending(format!("the page is at {actual}, not at {url:?}")))
                     }
@@ -125,24 +125,26 @@ enum Source {
 
 struct Navigation {
     source: Source,
-    load: Option<Load>,
+    load: Option<PendingLoad>,
 }
 
 impl Operation for Navigation {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, target, progress, .. }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { scope, target, progress, .. }: Turn<'_>) -> Attempt<()> {
+        let page = scope.page()?;
         let load = match (&self.load, &self.source) {
             (Some(load), _) => load.clone(),
             (None, Source::Url(url)) => {
-                tab.navigate(url.as_str(), target.handling.referer.as_deref()).await?
+                driver::page::navigate(page, url.as_str(), target.options.referer.as_deref())
+                    .await?
             }
-            (None, Source::Html(html)) => tab.write_document(html).await?,
-            (None, Source::Same) => tab.reload().await?,
-            (None, Source::Earlier) => tab.traverse(true).await?,
-            (None, Source::Later) => tab.traverse(false).await?,
+            (None, Source::Html(html)) => driver::page::write_document(page, html).await?,
+            (None, Source::Same) => driver::page::reload(page).await?,
+            (None, Source::Earlier) => driver::page::go_back(page).await?,
+            (None, Source::Later) => driver::page::go_forward(page).await?,
         };
-        progress.advance();
-        tab.check_loaded(self.load.insert(load)).await
+        progress.mark_sent();
+        driver::page::check_loaded(page, self.load.insert(load)).await
     }
 }

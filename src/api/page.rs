@@ -10,7 +10,7 @@ use super::find::finders;
 use super::step::{Draft, WITHIN};
 use super::{Clock, Context, Locator, Step};
 use crate::config::{ColorScheme, Viewport};
-use crate::driver::{Aspect, Extent, Obstacle};
+use crate::driver::{self, BrowserPage, CaptureExtent, Obstacle};
 use crate::error::Result;
 use crate::heal::{Property, Purpose};
 use crate::redact::terminal;
@@ -28,16 +28,24 @@ pub struct Page {
 finders!(Page);
 
 impl Page {
+    fn browser_page(&self) -> &BrowserPage {
+        self.scene.scope.as_page().expect("a `Page` is made only for the scope of a page")
+    }
+
     /// Reads the page's URL, once it has settled.
     #[track_caller]
     pub fn url(&self) -> Step<String> {
-        self.draft("url", READ).step_with((), |turn, ()| Box::pin(turn.tab.url()))
+        self.draft("url", READ).step_with((), |turn, ()| {
+            Box::pin(async move { driver::page::url(turn.scope.page()?).await })
+        })
     }
 
     /// Reads the page's title, once it has settled.
     #[track_caller]
     pub fn title(&self) -> Step<String> {
-        self.draft("title", READ).step_with((), |turn, ()| Box::pin(turn.tab.title()))
+        self.draft("title", READ).step_with((), |turn, ()| {
+            Box::pin(async move { driver::page::title(turn.scope.page()?).await })
+        })
     }
 
     /// Sends a DevTools protocol command to the page, for what Mendwright has no method for.
@@ -59,7 +67,9 @@ impl Page {
             _ => return draft.refuse("the parameters must be a JSON object".to_owned()),
         };
         draft.step_with((method.as_ref().to_owned(), params), |turn, (method, params)| {
-            Box::pin(turn.tab.raw_command(method, params.clone()))
+            Box::pin(async move {
+                driver::page::raw_command(turn.scope.page()?, method, params.clone()).await
+            })
         })
     }
 
@@ -115,7 +125,9 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn content(&self) -> Step<String> {
-        self.draft("content", READ).step_with((), |turn, ()| Box::pin(turn.tab.content()))
+        self.draft("content", READ).step_with((), |turn, ()| {
+            Box::pin(async move { driver::page::content(turn.scope.page()?).await })
+        })
     }
 
     /// The context that it belongs to.
@@ -144,7 +156,7 @@ impl Page {
     /// # Ok(()) }
     /// ```
     pub fn opener(&self) -> Option<Self> {
-        self.scene.tab.opener().map(|tab| Self::new(self.scene.venue.scene_of(tab)))
+        self.browser_page().opener().map(|page| Self::new(self.scene.venue.scene_of(page)))
     }
 
     /// The width and the height of its viewport, in CSS pixels.
@@ -156,7 +168,7 @@ impl Page {
     /// # Ok(()) }
     /// ```
     pub fn viewport_size(&self) -> (u32, u32) {
-        let Viewport { width, height } = self.scene.tab.viewport();
+        let Viewport { width, height } = self.browser_page().viewport();
         (width, height)
     }
 
@@ -173,11 +185,7 @@ impl Page {
         let draft = self.draft("set_viewport_size", Intent::Wait);
         match crate::config::Value::Text(format!("{width}x{height}")).viewport() {
             Ok(viewport) => draft.step_with(viewport, |turn, viewport| {
-                turn.tab.rules().viewport = Some(*viewport);
-                Box::pin(async move {
-                    turn.tab.fit_window().await?;
-                    turn.tab.restyle(Aspect::Screen).await
-                })
+                Box::pin(async move { driver::set_viewport(turn.scope.page()?, *viewport).await })
             }),
             Err(mistake) => draft.refuse(mistake),
         }
@@ -194,8 +202,7 @@ impl Page {
     #[track_caller]
     pub fn emulate_color_scheme(&self, scheme: ColorScheme) -> Step {
         self.draft("emulate_color_scheme", Intent::Wait).step_with(scheme, |turn, scheme| {
-            turn.tab.rules().color_scheme = Some(*scheme);
-            Box::pin(turn.tab.restyle(Aspect::Media))
+            Box::pin(async move { driver::set_color_scheme(turn.scope.page()?, *scheme).await })
         })
     }
 
@@ -210,8 +217,7 @@ impl Page {
     #[track_caller]
     pub fn emulate_reduced_motion(&self, reduce: bool) -> Step {
         self.draft("emulate_reduced_motion", Intent::Wait).step_with(reduce, |turn, reduce| {
-            turn.tab.rules().reduced_motion = Some(*reduce);
-            Box::pin(turn.tab.restyle(Aspect::Media))
+            Box::pin(async move { driver::set_reduced_motion(turn.scope.page()?, *reduce).await })
         })
     }
 
@@ -226,8 +232,9 @@ impl Page {
     #[track_caller]
     pub fn emulate_print(&self, print: bool) -> Step {
         self.draft("emulate_print", Intent::Wait).step_with(print, |turn, print| {
-            turn.tab.rules().media = print.then_some("print");
-            Box::pin(turn.tab.restyle(Aspect::Media))
+            Box::pin(async move {
+                driver::set_media_type(turn.scope.page()?, print.then_some("print")).await
+            })
         })
     }
 
@@ -241,9 +248,9 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn bring_to_front(&self) -> Step {
-        self.draft("bring_to_front", Intent::Wait)
-            .unsettled()
-            .step_with((), |turn, ()| Box::pin(turn.tab.bring_to_front()))
+        self.draft("bring_to_front", Intent::Wait).unsettled().step_with((), |turn, ()| {
+            Box::pin(async move { driver::page::bring_to_front(turn.scope.page()?).await })
+        })
     }
 
     /// Closes the tab once its context has settled, without asking the page.
@@ -259,9 +266,9 @@ impl Page {
     pub fn close(&self) -> Step {
         let draft = self.context().draft("close", Intent::Wait);
         let scene = Arc::clone(&self.scene);
-        let closing = draft.step_with(self.scene.tab.clone(), |_, tab| {
+        let closing = draft.step_with(self.browser_page().clone(), |_, page| {
             Box::pin(async move {
-                tab.close().await;
+                page.close().await;
                 Ok(())
             })
         });
@@ -270,7 +277,7 @@ impl Page {
 
     /// Whether it has been closed, by the test or by itself.
     pub fn is_closed(&self) -> bool {
-        self.scene.tab.is_closed()
+        self.browser_page().is_closed()
     }
 
     /// Waits until it is closed, as a sign-in popup closes itself.
@@ -285,9 +292,9 @@ impl Page {
     #[track_caller]
     pub fn wait_for_close(&self) -> Step {
         let draft = self.context().draft("wait_for_close", Intent::Wait).waiting_for_outcome();
-        draft.step_with(self.scene.tab.clone(), |_, tab| {
+        draft.step_with(self.browser_page().clone(), |_, page| {
             let still_open = || Obstacle::Pending("the page is still open".to_owned());
-            Box::pin(std::future::ready(tab.is_closed().then_some(()).ok_or_else(still_open)))
+            Box::pin(std::future::ready(page.is_closed().then_some(()).ok_or_else(still_open)))
         })
     }
 
@@ -322,17 +329,21 @@ pub(crate) fn group<T, W: IntoFuture<Output = Result<T>>>(
 
 impl fmt::Debug for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Page({})", self.scene.record.printable(&self.scene.tab.last_url()))
+        write!(f, "Page({})", self.scene.record.printable(&self.scene.scope.last_url()))
     }
 }
 
 /// Copies the document that `locator` looks in, with what it matches. For the benchmarks.
 #[track_caller]
 pub fn capture(locator: &Locator, is_around_match: bool) -> Step<crate::dom::Capture> {
-    let extent = if is_around_match { Extent::AroundMatch } else { Extent::Whole };
+    let extent = if is_around_match { CaptureExtent::AroundMatch } else { CaptureExtent::Whole };
     locator.draft("capture", Intent::Count).step_with(extent, |turn, extent| {
         Box::pin(async move {
-            Ok(Arc::unwrap_or_clone(turn.tab.capture(turn.target, 0, *extent).await?.capture))
+            Ok(Arc::unwrap_or_clone(
+                driver::element::capture_document(turn.scope.page()?, turn.target, 0, *extent)
+                    .await?
+                    .capture,
+            ))
         })
     })
 }

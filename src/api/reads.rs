@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::{Locator, Step};
-use crate::driver::{Attempt, Obstacle, Visibility};
+use crate::driver::{self, Attempt, Obstacle, Visibility};
 use crate::heal::{Property, Purpose};
 use crate::step::{Intent, Turn};
 
@@ -36,8 +36,9 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn text_content(&self) -> Step<String> {
-        self.draft("text_content", reading(Property::Text))
-            .step_with((), |turn, ()| Box::pin(turn.tab.text(turn.target)))
+        self.draft("text_content", reading(Property::Text)).step_with((), |turn, ()| {
+            Box::pin(async move { driver::element::text(turn.scope.page()?, turn.target).await })
+        })
     }
 
     /// Reads the element's text as it is drawn.
@@ -92,7 +93,9 @@ impl Locator {
     #[track_caller]
     pub fn input_value(&self) -> Step<String> {
         self.draft("input_value", reading(Property::Value)).step_with((), |turn, ()| {
-            Box::pin(async move { Ok(turn.tab.value(turn.target).await?.text) })
+            Box::pin(async move {
+                Ok(driver::element::value(turn.scope.page()?, turn.target).await?.text)
+            })
         })
     }
 
@@ -109,7 +112,7 @@ impl Locator {
     pub fn bounding_box(&self) -> Step<Option<BoundingBox>> {
         self.draft("bounding_box", reading(Property::State)).step_with((), |turn, ()| {
             Box::pin(async move {
-                let found = turn.tab.bounding_box(turn.target).await?;
+                let found = driver::element::bounding_box(turn.scope.page()?, turn.target).await?;
                 Ok(found.map(|[x, y, width, height]| BoundingBox { x, y, width, height }))
             })
         })
@@ -193,8 +196,11 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn is_checked(&self) -> Step<bool> {
-        self.draft("is_checked", reading(Property::Checked))
-            .step_with((), |turn, ()| Box::pin(turn.tab.is_checked(turn.target)))
+        self.draft("is_checked", reading(Property::Checked)).step_with((), |turn, ()| {
+            Box::pin(
+                async move { driver::element::is_checked(turn.scope.page()?, turn.target).await },
+            )
+        })
     }
 
     /// Counts the matches once the page has settled.
@@ -259,7 +265,7 @@ impl Locator {
     fn counted(&self, name: &str) -> Step<usize> {
         self.draft(name, Intent::Count).step_with((), |turn, ()| {
             Box::pin(async move {
-                match turn.tab.count(turn.target).await? {
+                match driver::element::count(turn.scope.page()?, turn.target).await? {
                     0 => turn.confirm_absence().map(|()| 0),
                     count => Ok(count),
                 }
@@ -271,13 +277,20 @@ impl Locator {
     fn visibility(&self, name: &str) -> Step<bool> {
         self.draft(name, Intent::Count).step_with((), |turn, ()| {
             Box::pin(async move {
-                let is_hidden =
-                    match turn.tab.is_hidden_or_absent(turn.target, Visibility::OwnBox).await {
-                        Err(Obstacle::Missing { .. }) => {
-                            turn.tab.require_loaded_document().await.map(|()| true)?
-                        }
-                        is_hidden => is_hidden?,
-                    };
+                let is_hidden = match driver::element::is_hidden_or_absent(
+                    turn.scope.page()?,
+                    turn.target,
+                    Visibility::OwnBox,
+                )
+                .await
+                {
+                    Err(Obstacle::Missing { .. }) => {
+                        driver::page::require_loaded_document(turn.scope.page()?)
+                            .await
+                            .map(|()| true)?
+                    }
+                    is_hidden => is_hidden?,
+                };
                 if is_hidden { turn.confirm_absence().map(|()| false) } else { Ok(true) }
             })
         })
@@ -291,15 +304,19 @@ impl Locator {
         property: &'static str,
         name: &str,
     ) -> Step<T> {
-        self.draft(step, reading(looks_at))
-            .step_with((property, name.to_owned()), |turn, (property, name)| {
-                Box::pin(turn.tab.property(turn.target, property, name))
-            })
+        self.draft(step, reading(looks_at)).step_with(
+            (property, name.to_owned()),
+            |turn, (property, name)| {
+                Box::pin(async move {
+                    driver::element::property(turn.scope.page()?, turn.target, property, name).await
+                })
+            },
+        )
     }
 }
 
 async fn texts_of_all(turn: Turn<'_>, is_as_drawn: bool) -> Attempt<Vec<String>> {
-    let texts = turn.tab.texts(turn.target, is_as_drawn).await?;
+    let texts = driver::element::texts(turn.scope.page()?, turn.target, is_as_drawn).await?;
     if texts.is_empty() {
         turn.confirm_absence()?;
     }

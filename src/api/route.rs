@@ -11,7 +11,7 @@ use super::errand::Errand;
 use super::http::Body;
 use super::{Request, Response};
 use crate::config::check_header;
-use crate::driver::{Headers, Obstacle, Paused, RequestBody};
+use crate::driver::{Headers, Obstacle, PausedRequest, RequestBody};
 use crate::error::{Error, ErrorKind, Result};
 use crate::naming::media_type;
 use crate::step::Scene;
@@ -24,7 +24,7 @@ type Answering = Pin<Box<dyn Future<Output = Result> + Send>>;
 /// route instead, the request is aborted and the test fails.
 pub struct Route {
     /// `None` once it has had its answer.
-    paused: Option<Paused>,
+    paused: Option<PausedRequest>,
     request: Request,
     errand: Errand,
 }
@@ -33,7 +33,11 @@ fn mistake(problem: impl Into<String>) -> Error {
     Error::new(ErrorKind::Usage, problem)
 }
 
-fn set_header(headers: &mut Headers, name: &str, value: Option<&str>) -> Result<(), String> {
+fn replace_checked_header(
+    headers: &mut Headers,
+    name: &str,
+    value: Option<&str>,
+) -> Result<(), String> {
     check_header(name, value.unwrap_or_default())?;
     let name = name.to_lowercase();
     headers.retain(|(known, _)| *known != name || (name == "set-cookie" && value.is_some()));
@@ -42,7 +46,7 @@ fn set_header(headers: &mut Headers, name: &str, value: Option<&str>) -> Result<
 }
 
 impl Route {
-    pub(super) fn new(paused: Paused, lobby: Arc<Scene>, errand: Errand) -> Self {
+    pub(super) fn new(paused: PausedRequest, lobby: Arc<Scene>, errand: Errand) -> Self {
         let request = Request { lobby, sent: Arc::new(paused.sent.clone()), exchange: None };
         Self { request, paused: Some(paused), errand }
     }
@@ -148,14 +152,14 @@ impl Route {
     }
 
     fn refuse(mut self, problem: String) -> Error {
-        self.paused.take().map(Paused::abort);
+        self.paused.take().map(PausedRequest::abort);
         mistake(problem)
     }
 }
 
 impl Drop for Route {
     fn drop(&mut self) {
-        if self.paused.take().map(Paused::abort).is_some() {
+        if self.paused.take().map(PausedRequest::abort).is_some() {
             let request = &self.request;
             self.errand.fail(&format!(
                 "left {} {} unanswered; end it with route.fulfill(), continue_(), fallback() or abort(), and await that",
@@ -193,7 +197,7 @@ impl Fulfill {
     /// Sets a header. Only `set-cookie` adds to what is there.
     pub fn header(mut self, name: impl AsRef<str>, value: impl AsRef<str>) -> Self {
         self.route.reject_formatted_secret(value.as_ref());
-        let set = set_header(&mut self.headers, name.as_ref(), Some(value.as_ref()));
+        let set = replace_checked_header(&mut self.headers, name.as_ref(), Some(value.as_ref()));
         self.checked(set)
     }
 
@@ -294,12 +298,14 @@ impl Forward {
     /// Sets a header. The browser keeps `host` to itself.
     pub fn header(self, name: impl AsRef<str>, value: impl AsRef<str>) -> Self {
         self.route.reject_formatted_secret(value.as_ref());
-        self.change(|sent| set_header(&mut sent.headers, name.as_ref(), Some(value.as_ref())))
+        self.change(|sent| {
+            replace_checked_header(&mut sent.headers, name.as_ref(), Some(value.as_ref()))
+        })
     }
 
     /// Removes a header.
     pub fn remove_header(self, name: impl AsRef<str>) -> Self {
-        self.change(|sent| set_header(&mut sent.headers, name.as_ref(), None))
+        self.change(|sent| replace_checked_header(&mut sent.headers, name.as_ref(), None))
     }
 
     /// Replaces the body.
@@ -314,7 +320,7 @@ impl Forward {
 
     fn change(
         mut self,
-        change: impl FnOnce(&mut crate::driver::Sent) -> Result<(), String>,
+        change: impl FnOnce(&mut crate::driver::RequestData) -> Result<(), String>,
     ) -> Self {
         let outcome = match self.route.paused.as_mut().filter(|paused| !paused.has_gone_out()) {
             Some(paused) => change(&mut paused.sent),

@@ -9,7 +9,7 @@ use super::expect::soften;
 use super::snapshot::names::with_suffix;
 use super::step::{Draft, step_options};
 use super::{Expect, Locator, Page};
-use crate::driver::{Attempt, Framing, Obstacle, Target};
+use crate::driver::{self, Attempt, Obstacle, ScreenshotOptions, Target};
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::Image;
 use crate::naming::{file_stem, shortened};
@@ -29,14 +29,14 @@ const SYSTEMS: [&str; 6] = ["linux", "macos", "windows", "freebsd", "netbsd", "o
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Screenshot {
     draft: Draft,
-    framing: Framing,
+    framing: ScreenshotOptions,
 }
 
 /// The step that [`to_have_screenshot`](Expect::to_have_screenshot) makes.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct ScreenshotAssertion {
     draft: Draft,
-    framing: Framing,
+    framing: ScreenshotOptions,
     /// The test's name and the given one, without the operating system.
     name: String,
     tolerance: Tolerance,
@@ -95,7 +95,7 @@ macro_rules! screenshots_of {
             pub fn screenshot(&self) -> Screenshot {
                 let mut draft = self.draft("screenshot", Intent::Snapshot);
                 draft.plan.allows_busy_page = true;
-                Screenshot { draft, framing: Framing::default() }
+                Screenshot { draft, framing: ScreenshotOptions::default() }
             }
         }
 
@@ -134,7 +134,14 @@ impl IntoFuture for Screenshot {
         let has_element = self.draft.plan.subject.is_some();
         let step =
             self.draft.step_with((has_element, self.framing), |turn, (has_element, framing)| {
-                Box::pin(turn.tab.shoot(has_element.then_some(turn.target), framing))
+                Box::pin(async move {
+                    driver::screenshot::take_stable(
+                        turn.scope.page()?,
+                        has_element.then_some(turn.target),
+                        framing,
+                    )
+                    .await
+                })
             });
         step.into_future()
     }
@@ -149,7 +156,7 @@ impl ScreenshotAssertion {
         }
         let name = format!("{}-{}", draft.scene.name, name.strip_suffix(".png").unwrap_or(name));
         let tolerance = Tolerance { threshold: 0.1, pixels: None, ratio: None };
-        Self { draft, framing: Framing::default(), name, tolerance, is_soft }
+        Self { draft, framing: ScreenshotOptions::default(), name, tolerance, is_soft }
     }
 
     /// By how much a pixel's red, green or blue may change and still count as the same, from 0 to
@@ -282,7 +289,7 @@ impl IntoFuture for ScreenshotAssertion {
 
 struct Comparing {
     has_element: bool,
-    framing: Framing,
+    framing: ScreenshotOptions,
     tolerance: Tolerance,
     stored: Option<Image>,
     /// Whether to wait for the page to become as it is stored.
@@ -339,13 +346,14 @@ impl Comparing {
 impl Operation for &mut Comparing {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, target, .. }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { scope, target, .. }: Turn<'_>) -> Attempt<()> {
+        let page = scope.page()?;
         let element = self.has_element.then_some(target);
         let before = match self.last.take() {
             Some(png) => png,
-            None => tab.shoot(element, &self.framing).await?,
+            None => driver::screenshot::take_stable(page, element, &self.framing).await?,
         };
-        let png = tab.shoot(element, &self.framing).await?;
+        let png = driver::screenshot::take_stable(page, element, &self.framing).await?;
         self.last = Some(png.clone());
         let known = self.still.take().filter(|still| still.png == png);
         if png != before {

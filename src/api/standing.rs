@@ -11,7 +11,9 @@ use super::errand::Errand;
 use super::step::Draft;
 use super::{Context, Dialog, Locator, Page, Route, Step, Text, UrlPattern};
 use crate::config::check_header;
-use crate::driver::{Aspect, Attempt, Obstacle, PageCall, Paused, Prompt, RouteRule, Tab};
+use crate::driver::{
+    Attempt, BrowserDialog, ExposedCall, Obstacle, PausedRequest, RouteRule, Scope,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::step::{Handler, Intent, Overlay, Scene};
 use crate::sync::lock;
@@ -40,7 +42,7 @@ where
     let (errand, lobby) = (Errand::new(scene, "the route's handler"), scene.venue.lobby());
     let name = format!("for the route {url:?} at {}", draft.plan.call.site);
     let name_in_handler = name.clone();
-    let handler = Box::new(move |paused: Paused| {
+    let handler = Box::new(move |paused: PausedRequest| {
         lobby.record.route_matched(&name_in_handler);
         let (route, handler) =
             (Route::new(paused, Arc::clone(&lobby), errand.clone()), handler.clone());
@@ -58,10 +60,8 @@ where
             handler,
         });
         draft.scene.record.route_added(name);
-        let step = draft.step_with(rule, |turn, rule| {
-            turn.tab.rules().routes.push(Arc::clone(rule));
-            Box::pin(turn.tab.reapply(Aspect::Routing))
-        });
+        let step =
+            draft.step_with(rule, |turn, rule| Box::pin(turn.scope.add_route(Arc::clone(rule))));
         step.into_future()
     })
 }
@@ -73,18 +73,22 @@ fn unroute(scene: &Arc<Scene>, name: &str, url: Option<UrlPattern>) -> Step {
     Step::new(draft, |draft| {
         let label = draft.plan.label.clone();
         let step = draft.step_with((url, label), |turn, (url, label)| {
-            Box::pin(remove_routes(turn.tab, url.as_ref(), label.as_deref()))
+            Box::pin(remove_routes(turn.scope, url.as_ref(), label.as_deref()))
         });
         step.into_future()
     })
 }
 
-async fn remove_routes(tab: &Tab, url: Option<&UrlPattern>, label: Option<&str>) -> Attempt<()> {
-    let is_meant = |rule: &mut Arc<RouteRule>| {
+async fn remove_routes(
+    scope: &Scope,
+    url: Option<&UrlPattern>,
+    label: Option<&str>,
+) -> Attempt<()> {
+    let is_meant = |rule: &RouteRule| {
         url.is_none_or(|url| url.identity() == rule.identity)
             && label.is_none_or(|label| rule.label.as_deref() == Some(label))
     };
-    let removed = tab.rules().routes.extract_if(.., is_meant).count();
+    let removed = scope.remove_routes(&is_meant);
     // The mock that the test believes gone would go on answering.
     if let Some(url) = url.filter(|_| removed == 0) {
         let labelled = label.map(|label| format!(" with the label {label:?}")).unwrap_or_default();
@@ -93,7 +97,7 @@ async fn remove_routes(tab: &Tab, url: Option<&UrlPattern>, label: Option<&str>)
              on the same page or context"
         )));
     }
-    tab.reapply(Aspect::Routing).await
+    scope.resend_routes().await
 }
 
 #[track_caller]
@@ -105,11 +109,11 @@ where
     F: Future<Output = Result<R>> + Send,
 {
     let errand = Errand::new(scene, &format!("the function {name:?}, exposed"));
-    let called = move |call: PageCall| {
+    let called = move |call: ExposedCall| {
         let function = function.clone();
         errand.run(async move {
             let result = async {
-                let running = function(arguments_as(&call.arguments)?);
+                let running = function(arguments_as(call.arguments())?);
                 Ok::<_, Error>(serde_json::to_value(running.await?)?)
             };
             let result = result.await;
@@ -119,7 +123,7 @@ where
     };
     arrangement(scene, "expose_function")
         .step_with((name.to_owned(), Arc::new(called)), |turn, (name, called)| {
-            Box::pin(turn.tab.expose(name, Arc::clone(called) as _))
+            Box::pin(turn.scope.expose_function(name, Arc::clone(called) as _))
         })
 }
 
@@ -140,11 +144,11 @@ where
     F: Future<Output = Result> + Send,
 {
     let errand = Errand::new(scene, "the dialog's handler");
-    let opened = move |prompt: Arc<Prompt>| {
+    let opened = move |prompt: Arc<BrowserDialog>| {
         let (dialog, handler) = (Dialog { prompt, is_in_charge: true }, handler.clone());
         errand.run(async move { handler(dialog).await });
     };
-    scene.tab.rules().on_dialog = Some(Arc::new(opened));
+    scene.scope.set_dialog_handler(Arc::new(opened));
 }
 
 #[track_caller]
@@ -156,13 +160,8 @@ fn set_headers(scene: &Arc<Scene>, headers: Vec<(String, Text)>) -> Step {
     {
         return draft.refuse(mistake);
     }
-    draft.step_with(headers, |turn, headers| {
-        turn.tab.rules().headers = headers.clone();
-        Box::pin(async move {
-            turn.tab.reapply(Aspect::Headers).await?;
-            turn.tab.reapply_for_credentials().await
-        })
-    })
+    draft
+        .step_with(headers, |turn, headers| Box::pin(turn.scope.set_extra_headers(headers.clone())))
 }
 
 macro_rules! standing_orders {
@@ -251,7 +250,7 @@ macro_rules! standing_orders {
             pub fn add_init_script(&self, script: impl AsRef<str>) -> Step {
                 self.scene.record.reject_formatted_secret(script.as_ref());
                 arrangement(&self.scene, "add_init_script").step_with(script.as_ref().to_owned(), |turn, script| {
-                    Box::pin(turn.tab.add_init_script(script))
+                    Box::pin(turn.scope.add_init_script(script))
                 })
             }
 

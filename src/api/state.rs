@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Page;
 use super::page::READ;
 use super::step::{Draft, step_options};
-use crate::driver::{Attempt, Framing, RequestSummary};
+use crate::driver::{self, Attempt, RequestSummary, ScreenshotOptions};
 use crate::error::Result;
 use crate::record::Record;
 use crate::step::{Operation, Turn};
@@ -210,10 +210,11 @@ struct Gather {
 impl Operation for Gather {
     type Output = PageState;
 
-    async fn attempt(&mut self, Turn { tab, .. }: Turn<'_>) -> Attempt<PageState> {
-        let mut state = tab.document_state(self.html).await?;
-        let activity = tab.activity();
-        tab.mark_page_errors_read(&activity.errors);
+    async fn attempt(&mut self, Turn { scope, .. }: Turn<'_>) -> Attempt<PageState> {
+        let page = scope.page()?;
+        let mut state = driver::page::document_state(page, self.html).await?;
+        let activity = driver::page::diagnostics(scope);
+        page.context().page_errors().mark_read(page.id(), &activity.errors);
         let requests = |list: Vec<RequestSummary>| -> Value {
             let request = |r: RequestSummary| json!({ "method": r.method, "url": r.url, "status": r.status, "error": r.error });
             list.into_iter().map(request).collect()
@@ -232,10 +233,15 @@ impl Operation for Gather {
         })?;
         let secrets = Some(Arc::clone(&self.scene.record));
         let screenshot = match self.screenshot {
-            true if self.scene.record.has_secrets() => {
-                Some(tab.shoot(None, &Framing { secrets, ..Framing::default() }).await?)
-            }
-            true => Some(tab.screenshot().await?),
+            true if self.scene.record.has_secrets() => Some(
+                driver::screenshot::take_stable(
+                    page,
+                    None,
+                    &ScreenshotOptions { secrets, ..ScreenshotOptions::default() },
+                )
+                .await?,
+            ),
+            true => Some(driver::screenshot::viewport(page).await?),
             false => None,
         };
         Ok(PageState { screenshot, ..state })

@@ -100,7 +100,7 @@ impl Draft {
 
     pub fn set_ai(&mut self, ai: bool) {
         self.plan.options.ai = Some(ai);
-        let has_no_screen = self.scene.tab.is_lobby();
+        let has_no_screen = self.scene.scope.as_page().is_none();
         if ai && (has_no_screen || matches!(self.plan.intent, Intent::Wait | Intent::Poll)) {
             self.reject_option("ai(true)", "it never asks the model");
         }

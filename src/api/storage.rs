@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::driver::{Attempt, Group, Obstacle};
+use crate::driver::{self, Attempt, BrowserContext, Obstacle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::record::write_private;
 use crate::redact::MASK;
@@ -139,20 +139,27 @@ impl fmt::Debug for Cookie {
     }
 }
 
-pub(super) async fn cookies_of(group: &Group) -> Attempt<Vec<Cookie>> {
-    let mut cookies: Vec<_> =
-        group.cookies().await?.into_iter().filter_map(Cookie::of_protocol).collect();
+pub(super) async fn cookies_of(context: &BrowserContext) -> Attempt<Vec<Cookie>> {
+    let mut cookies: Vec<_> = driver::context::cookies(context)
+        .await?
+        .into_iter()
+        .filter_map(Cookie::of_protocol)
+        .collect();
     cookies.sort_by(|a, b| (&a.domain, &a.path, &a.name).cmp(&(&b.domain, &b.path, &b.name)));
     Ok(cookies)
 }
 
 /// The browser drops without a word a cookie that it does not like, so each is looked for.
-pub(super) async fn add_cookies(group: &Group, cookies: &[Cookie]) -> Attempt<()> {
+pub(super) async fn add_cookies(context: &BrowserContext, cookies: &[Cookie]) -> Attempt<()> {
     if cookies.is_empty() {
         return Ok(());
     }
-    group.add_cookies(&cookies.iter().map(Cookie::to_protocol).collect::<Vec<_>>()).await?;
-    let kept = cookies_of(group).await?;
+    driver::context::add_cookies(
+        context,
+        &cookies.iter().map(Cookie::to_protocol).collect::<Vec<_>>(),
+    )
+    .await?;
+    let kept = cookies_of(context).await?;
     let is_kept = |cookie: &Cookie| {
         let host = |cookie: &Cookie| cookie.domain.trim_start_matches('.').to_lowercase();
         kept.iter().any(|it| it.name == cookie.name.trim() && host(it) == host(cookie))
@@ -261,17 +268,18 @@ impl StorageState {
         Ok(self)
     }
 
-    pub(super) async fn of(group: &Group) -> Attempt<Self> {
+    pub(super) async fn of(context: &BrowserContext) -> Attempt<Self> {
         let origin = |(origin, items): (String, Vec<(String, String)>)| Origin {
             origin,
             local_storage: items.into_iter().map(|(name, value)| Item { name, value }).collect(),
             indexed_db: Vec::new(),
         };
-        let origins = group.local_storage().await?.into_iter().map(origin).collect();
-        Ok(Self { cookies: cookies_of(group).await?, origins })
+        let origins =
+            driver::context::local_storage(context).await?.into_iter().map(origin).collect();
+        Ok(Self { cookies: cookies_of(context).await?, origins })
     }
 
-    pub(super) async fn restore(&self, group: &Group) -> Attempt<()> {
+    pub(super) async fn restore(&self, context: &BrowserContext) -> Attempt<()> {
         let stored = |origin: &Origin| {
             let url =
                 Url::parse(&origin.origin).ok().filter(|url| url.scheme().starts_with("http"));
@@ -288,9 +296,9 @@ impl StorageState {
             Ok((url.origin().ascii_serialization(), items.collect()))
         };
         let stored: Vec<_> = self.origins.iter().map(stored).collect::<Attempt<_>>()?;
-        group.clear_cookies().await?;
-        add_cookies(group, &self.cookies).await?;
-        group.set_local_storage(&stored).await
+        driver::context::clear_cookies(context).await?;
+        add_cookies(context, &self.cookies).await?;
+        driver::context::set_local_storage(context, &stored).await
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Page, Step};
-use crate::driver::{Attempt, Obstacle};
+use crate::driver::{self, Attempt, Obstacle};
 use crate::step::{Intent, Operation, Scene, Turn};
 
 /// How long the DOM or the screen must stay the same. It spans the tick of a slow animation.
@@ -52,7 +52,7 @@ impl Page {
     pub fn wait_for_dom_stable(&self) -> Step {
         self.draft("wait_for_dom_stable", Intent::Wait).step_with((), |turn, ()| {
             Box::pin(async move {
-                let change = turn.tab.recent_change(QUIET).await?;
+                let change = driver::page::recent_change(turn.scope.page()?, QUIET).await?;
                 change
                     .map_or(Ok(()), |node| Err(Obstacle::Pending(format!("{node} keeps changing"))))
             })
@@ -101,8 +101,8 @@ impl Operation for StillScreen {
     type Output = ();
 
     async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<()> {
-        turn.tab.next_frame().await?;
-        let image = turn.tab.screenshot_without_caret().await?;
+        driver::page::next_frame(turn.scope.page()?).await?;
+        let image = driver::screenshot::viewport_without_caret(turn.scope.page()?).await?;
         let earlier = self.run.take().filter(|run| run.image == image);
         let run =
             self.run.insert(earlier.unwrap_or(Run { image, since: Instant::now(), length: 0 }));

@@ -1,10 +1,11 @@
-//! The client hints (`navigator.userAgentData` and the `Sec-CH-UA-*` headers) that go with a user
-//! agent. The browser sends none for a user agent that is set without them.
+//! Works out the client hints (`navigator.userAgentData` and the `Sec-CH-UA-*` headers) that go
+//! with a user agent. The browser sends no hints for a user agent that is set without them.
 
 use crate::protocol::cdp::commands::emulation::{UserAgentBrandVersion, UserAgentMetadata};
 
-/// What a user agent says just before its system's version, the name of that system in a hint, and
-/// whether it runs on ARM. The first that fits is taken, since Android also says "Linux".
+/// For each operating system: the text that comes just before its version in a user agent, its name
+/// in a hint, and whether it runs on ARM. The first row that fits is used, since Android's user
+/// agent also says "Linux".
 const SYSTEMS: [(&str, &str, bool); 7] = [
     ("Android ", "Android", true),
     ("iPhone OS ", "iOS", true),
@@ -15,12 +16,12 @@ const SYSTEMS: [(&str, &str, bool); 7] = [
     ("Linux", "Linux", false),
 ];
 
-/// The brands of a Chromium with this full version.
+/// Returns the brand list of a Chromium with this full version.
 pub(super) fn brands(version: &str) -> Vec<UserAgentBrandVersion> {
     vec![UserAgentBrandVersion::new("Chromium", version.split('.').next().unwrap_or_default())]
 }
 
-/// The brands are left out, so the browser gives its own.
+/// Returns the hints for a user agent. The brand list is left out, so the browser fills in its own.
 pub(super) fn for_user_agent(user_agent: &str, is_mobile: bool) -> UserAgentMetadata {
     let found = SYSTEMS.iter().find_map(|(marker, platform, is_arm)| {
         Some((*platform, user_agent.split_once(marker)?.1, *is_arm))
@@ -28,7 +29,7 @@ pub(super) fn for_user_agent(user_agent: &str, is_mobile: bool) -> UserAgentMeta
     let (platform, rest, is_arm) = found.unwrap_or(("Unknown", "", false));
     let is_in_version = |letter: &char| letter.is_ascii_digit() || ['.', '_'].contains(letter);
     let version: String = rest.chars().take_while(is_in_version).collect();
-    // As in "(Linux; Android 14; Pixel 7)".
+    // The device model comes last in the parentheses, as in "(Linux; Android 14; Pixel 7)".
     let model = rest.split(')').next().and_then(|details| details.rsplit_once("; "));
     let model = model.filter(|_| platform == "Android").map_or("", |(_, model)| model);
     let is_arm = is_arm || ["ARM", "aarch64"].iter().any(|name| user_agent.contains(name));

@@ -1,178 +1,286 @@
-//! Sorts a tab's events to the parts of its state.
+//! Receives the browser's events, and passes each event to the parts of a page or a context that
+//! need it.
+//!
+//! Everything here runs on the one thread that reads from the browser, so nothing may wait.
+
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::exposed;
-use super::preflight::TRIAL_FRAGMENT;
-use super::setup::Process;
-use super::tab::Tracker;
-use super::world::text_at;
+use super::context::{error_events, pages};
+use super::json::text_at;
+use super::network::exchange::NetworkEvent;
+use super::network::preflight::PROBE_FRAGMENT;
+use super::network::routing;
+use super::page::dialogs::{BrowserDialog, FileChooserField};
+use super::page::exposed::{self, ExposedCall};
+use super::page_and_context::{
+    BrowserContext, BrowserPage, ContextEvent, ContextWorkers, PageParts,
+};
+use super::session_owner::SessionOwner;
+use super::sessions::SessionKind;
+use super::{emulation, setup};
 use crate::injected::bundle;
+use crate::injected::calls::{ScriptContext, Signal};
 use crate::protocol::cdp::commands::target;
 use crate::protocol::cdp::{CdpError, Listener, Session, runtime};
-use crate::sync::lock;
 
-impl Listener for Tracker {
-    fn event(&self, session: &Session, method: &str, params: Value) {
+impl Listener for BrowserContext {
+    fn event(&self, _: &Session, method: &str, params: Value) {
         match method {
-            "Target.attachedToTarget" => self.attached(session, &params),
-            "Page.javascriptDialogOpening" => self.dialog_opened(session, &params),
-            "Page.fileChooserOpened" => _ = self.chooser_opened(&params),
-            "Fetch.requestPaused" => return self.request_paused(session, params),
-            "Fetch.authRequired" => return self.challenged(session, &params),
-            "Input.dragIntercepted" => self.state().held.intercepted = Some(params["data"].clone()),
-            "Log.entryAdded" if text_at(&params, "/entry/url").ends_with("/favicon.ico") => return,
-            "Network.requestWillBeSentExtraInfo" => {
-                self.group.note_credentials(&params["headers"]);
-                self.track(session, method, &params);
+            "Target.attachedToTarget" if params["targetInfo"]["type"] == "page" => {
+                pages::on_page_attached(self, params)
             }
-            "Runtime.bindingCalled" if params["name"] == exposed::BINDING => {
-                self.page_called(session, &params);
-            }
-            "Runtime.bindingCalled" => self.signalled(session, &params),
-            "Runtime.consoleAPICalled" => {
-                self.note_console_message(session, method, &params);
-                return self.note_logged_panic(session, &params);
-            }
-            "Runtime.exceptionThrown" => {
-                self.note_console_message(session, method, &params);
-                return self.note_exception(session, &params);
-            }
-            "Log.entryAdded" => {
-                self.note_console_message(session, method, &params);
-                return self.note_refused_fetch(&params);
-            }
-            "Runtime.exceptionRevoked" => return self.revoke_exception(session, &params),
-            "Runtime.executionContextCreated" if self.is_worker(session) => return,
-            "Runtime.executionContextCreated" => {
-                self.track(session, method, &params);
-                self.send_clipboard_to_new_context(session, &params["context"]);
-            }
-            "Network.requestWillBeSent" if params["request"]["urlFragment"] == TRIAL_FRAGMENT => {
-                return;
-            }
-            "Debugger.paused" if self.is_worker(session) => {
-                self.set_user_agent_in_paused_worker(session);
-                return bundle::install_in_paused_worker(session);
-            }
-            "Network.dataReceived" => return,
-            _ => self.track(session, method, &params),
+            "Target.attachedToTarget" => pages::on_shared_worker_attached(self, &params),
+            "Browser.downloadWillBegin" => on_download_began(self, &params),
+            "Browser.downloadProgress" => self.downloads().apply_progress(&params),
+            _ => return,
         }
-        self.announce_change();
+        self.changes().notify();
+    }
+
+    fn ended(&self, _: &Session, _: &CdpError) {}
+}
+
+impl Listener for PageParts {
+    fn event(&self, session: &Session, method: &str, params: Value) {
+        let Some(page) = self.page() else { return };
+        match method {
+            "Page.javascriptDialogOpening" => on_dialog_opened(&page, session, &params),
+            "Page.fileChooserOpened" => on_file_chooser_opened(&page, &params),
+            "Input.dragIntercepted" => page.devices().set_intercepted_drag(params["data"].clone()),
+            "Runtime.bindingCalled" if params["name"] == exposed::BINDING => {
+                on_exposed_function_called(&page, session, &params)
+            }
+            "Runtime.bindingCalled" => on_signal(&page, session, &params),
+            _ => return on_session_event(&SessionOwner::Page(page), session, method, params),
+        }
+        page.changes().notify();
     }
 
     fn ended(&self, session: &Session, cause: &CdpError) {
-        let is_main = *session == self.session;
-        let mut state = self.state();
-        if is_main {
-            state.ended = Some(cause.clone());
-            state.interception = Default::default();
+        if let Some(page) = self.page() {
+            page.session_ended(session, cause);
         }
-        state.sessions.retain(|(known, _)| known != session);
-        state.frames.forget_contexts_of(session);
-        state.network.forget_session(session);
-        drop(state);
-        if is_main && !matches!(cause, CdpError::Crashed) {
-            self.group.state().tabs.retain(|tab| tab.id() != self.id);
-            // A handler may hold the tab.
-            let rules = std::mem::take(&mut *lock(&self.rules));
-            drop(rules);
-        }
-        self.announce_change();
     }
 }
 
-impl Tracker {
-    /// The target is paused until we let it run, so nothing that it does is missed.
-    fn attached(&self, parent: &Session, params: &Value) {
-        let id = text_at(params, "/sessionId");
-        let session = parent.child(&id, self.listener());
-        match text_at(params, "/targetInfo/type").as_str() {
-            "iframe" => self.prepare(&session, Process::Frame),
-            "worker" => self.prepare(&session, Process::Worker),
-            _ => {
-                session.notify(runtime::RunIfWaitingForDebuggerParams {});
-                parent.notify(target::DetachFromTargetParams { session_id: Some(id.into()) });
+impl Listener for ContextWorkers {
+    fn event(&self, session: &Session, method: &str, params: Value) {
+        if let Some(workers) = self.weak().upgrade() {
+            on_session_event(&SessionOwner::Workers(workers), session, method, params);
+        }
+    }
+
+    fn ended(&self, session: &Session, _: &CdpError) {
+        self.session_ended(session);
+    }
+}
+
+/// Handles the events that pages and workers both have. An arm that returns early does not wake the
+/// waiting steps, because its event cannot end a wait.
+fn on_session_event(owner: &SessionOwner, session: &Session, method: &str, params: Value) {
+    let is_worker = || owner.kind_of(session).is_some_and(|kind| !kind.has_documents());
+    match method {
+        "Target.attachedToTarget" => on_child_attached(owner, session, &params),
+        "Fetch.requestPaused" => return routing::on_request_paused(owner, session, params),
+        "Fetch.authRequired" => return routing::on_auth_required(owner, session, &params),
+        "Log.entryAdded" if text_at(&params, "/entry/url").ends_with("/favicon.ico") => return,
+        "Log.entryAdded" => {
+            record_console_message(owner, session, method, &params);
+            return owner.context().failed_requests().apply_log_entry(&params);
+        }
+        "Runtime.consoleAPICalled" => {
+            record_console_message(owner, session, method, &params);
+            return error_events::on_console_call(owner, session, &params);
+        }
+        "Runtime.exceptionThrown" => {
+            record_console_message(owner, session, method, &params);
+            return error_events::on_exception_thrown(owner, session, &params);
+        }
+        "Runtime.exceptionRevoked" => {
+            return error_events::on_exception_revoked(owner, session, &params);
+        }
+        "Runtime.executionContextCreated" if is_worker() => return,
+        "Runtime.executionContextCreated" => {
+            track(owner, session, method, &params);
+            if let Some(page) = owner.page() {
+                send_clipboard_to_new_context(page, session, &params["context"]);
             }
         }
+        "Debugger.paused" if is_worker() => {
+            emulation::set_user_agent_in_paused_worker(owner, session);
+            return bundle::install_in_paused_worker(session);
+        }
+        "Network.requestWillBeSent" if params["request"]["urlFragment"] == PROBE_FRAGMENT => return,
+        "Network.requestWillBeSentExtraInfo" => {
+            owner.context().sent_credentials().add_from_headers(&params["headers"]);
+            track(owner, session, method, &params);
+        }
+        "Network.dataReceived" => return,
+        _ => track(owner, session, method, &params),
     }
+    owner.changes().notify();
+}
 
-    pub fn process_of(&self, session: &Session) -> Option<Process> {
-        let sessions = &self.state().sessions;
-        sessions.iter().find(|(known, _)| known == session).map(|(_, process)| *process)
-    }
-
-    fn is_worker(&self, session: &Session) -> bool {
-        self.process_of(session).is_some_and(|process| !process.has_documents())
-    }
-
-    fn note_console_message(&self, session: &Session, method: &str, params: &Value) {
-        // The messages of a page's worker reach that page's log too.
-        if self.process_of(session) != Some(Process::Worker) {
-            self.group.note_message(method, params);
-            self.state().console.note(method, params);
+/// Sets up a new frame or worker, which stays paused until then. Any other kind of child is resumed
+/// and ignored.
+fn on_child_attached(owner: &SessionOwner, parent: &Session, params: &Value) {
+    let id = text_at(params, "/sessionId");
+    let session = parent.child(&id, owner.listener());
+    match text_at(params, "/targetInfo/type").as_str() {
+        "iframe" => setup::prepare_session(owner, &session, SessionKind::Frame),
+        "worker" => setup::prepare_session(owner, &session, SessionKind::Worker),
+        _ => {
+            session.notify(runtime::RunIfWaitingForDebuggerParams {});
+            parent.notify(target::DetachFromTargetParams { session_id: Some(id.into()) });
         }
     }
+}
 
-    /// Our scripts have called the binding.
-    fn signalled(&self, session: &Session, params: &Value) {
-        let signal = params["payload"].as_str().unwrap_or_default();
-        if let Some(url) = signal.strip_prefix("uploading ") {
-            self.note_large_upload(url);
-        } else if let Some(url) = signal.strip_prefix("sending with credentials ") {
-            self.state().interception.preflights.credentialed_urls.add(url);
-        } else if let Some(url) = signal.strip_prefix("sending synchronously ") {
-            self.state().interception.preflights.synchronous_urls.add(url);
-        } else if let Some(content) = signal.strip_prefix("copied ") {
-            self.group.set_clipboard(content);
-        } else if signal == "reading clipboard" {
-            self.answer_clipboard_read(session, &params["executionContextId"]);
-        } else {
-            self.state().note_signal(signal, &self.group.settings.settle);
+fn record_console_message(owner: &SessionOwner, session: &Session, method: &str, params: &Value) {
+    // The browser repeats a dedicated worker's messages in the log of the worker's page.
+    if owner.kind_of(session) != Some(SessionKind::Worker) {
+        owner.context().console_history().add(method, params);
+        owner.console().add(method, params);
+    }
+}
+
+/// Passes an event about frames or requests to all the parts that follow those.
+fn track(owner: &SessionOwner, session: &Session, method: &str, params: &Value) {
+    let context = owner.context();
+    let settle = &context.settings().settle;
+    match owner {
+        SessionOwner::Page(page) => page.tracker().apply_event(session, method, params, settle),
+        SessionOwner::Workers(workers) => {
+            workers.requests().apply_event(session, method, params, settle);
         }
     }
-
-    fn track(&self, session: &Session, method: &str, params: &Value) {
-        self.track_work(session, method, params);
-        if method == "Network.loadingFailed" {
-            self.note_failed_request(params);
-        }
-        if params["frame"]["id"] == self.id && self.state().is_following_goto {
-            self.note_redirect_target(&text_at(params, "/frame/url"));
-        }
-        // A page asks for a shared worker's script, and only the worker hears that it has come.
-        if self.id.is_empty()
-            && matches!(method, "Network.loadingFinished" | "Network.loadingFailed")
-        {
-            for tab in self.group.tabs() {
-                tab.tracker.track_work(session, method, params);
-                tab.tracker.announce_change();
+    if method == "Network.loadingFailed" {
+        error_events::on_request_failed(owner, params);
+    }
+    match owner {
+        SessionOwner::Page(page) => {
+            if params["frame"]["id"] == page.id() && page.tracker().is_following_goto() {
+                context.page_errors().add_redirect_target(&text_at(params, "/frame/url"));
             }
         }
-        self.group.note_credentials(&params["request"]["headers"]);
-        let happenings = self.state().exchanges.note(session, method, params);
-        happenings.into_iter().for_each(|happening| self.group.note(&self.id, happening));
-        let origin = params["frame"]["securityOrigin"].as_str().filter(|o| o.starts_with("http"));
-        self.group.state().origins.extend(origin.map(str::to_owned));
-    }
-
-    fn track_work(&self, session: &Session, method: &str, params: &Value) {
-        let state = &mut *self.state();
-        state.frames.note(session, method, params, state.network.input_in_document());
-        match method {
-            "Page.frameNavigated" | "Page.frameDetached" => {
-                if params["frame"]["id"] == state.frames.main_id() {
-                    state.network.document_replaced();
-                    state.outlasted.clear();
-                    state.is_bare = false;
+        // A page requests a shared worker's script, but the end of that request is reported only in
+        // the worker's session.
+        SessionOwner::Workers(_) => {
+            if matches!(method, "Network.loadingFinished" | "Network.loadingFailed") {
+                for page in context.pages() {
+                    page.tracker().apply_event(session, method, params, settle);
+                    page.changes().notify();
                 }
-                state.network.keep_only_current(&state.frames);
-                state.needs_frame = true;
-            }
-            _ => {
-                let settle = &self.group.settings.settle;
-                state.needs_frame |= state.network.note(session, method, params, settle);
             }
         }
     }
+    context.sent_credentials().add_from_headers(&params["request"]["headers"]);
+    let network_events = owner.request_index().apply_event(session, method, params);
+    for event in network_events {
+        let event = match event {
+            NetworkEvent::Request(request) => ContextEvent::Request(request),
+            NetworkEvent::Response(request) => ContextEvent::Response(request),
+        };
+        context.log_event(owner.page_id(), event);
+    }
+    if let Some(origin) = params["frame"]["securityOrigin"].as_str()
+        && origin.starts_with("http")
+    {
+        context.storage_origins().insert(origin.to_owned());
+    }
+}
+
+/// Handles a signal from Mendwright's own scripts in a document.
+fn on_signal(page: &BrowserPage, session: &Session, params: &Value) {
+    let context = page.context();
+    match Signal::parse(params["payload"].as_str().unwrap_or_default()) {
+        Signal::LargeUpload(url) => routing::on_large_upload(page, url),
+        Signal::RequestWithCredentials(url) => {
+            page.interception().preflights().add_credentialed_url(url)
+        }
+        Signal::SynchronousRequest(url) => {
+            page.interception().preflights().add_synchronous_url(url)
+        }
+        Signal::Copied(content) => {
+            context.clipboard().set(content);
+            for page in context.pages() {
+                let documents = page.tracker().frames.isolated_contexts();
+                for document in &documents {
+                    context.clipboard().send_to(document);
+                }
+            }
+        }
+        Signal::ReadingClipboard => {
+            if let Some(document) = isolated_context(page, session, &params["executionContextId"]) {
+                context.clipboard().answer_read(&document);
+            }
+        }
+        Signal::Input(signal) => page.tracker().apply_input_signal(signal, &page.settings().settle),
+        Signal::Changed => {}
+    }
+}
+
+/// `description` is the protocol's description of a script context that has just been created.
+fn send_clipboard_to_new_context(page: &BrowserPage, session: &Session, description: &Value) {
+    if description["name"] == bundle::WORLD
+        && let Some(document) = isolated_context(page, session, &description["id"])
+    {
+        page.context().clipboard().send_to(&document);
+    }
+}
+
+/// Returns the context of Mendwright's scripts in the frame that has the script context `id`.
+fn isolated_context(page: &BrowserPage, session: &Session, id: &Value) -> Option<ScriptContext> {
+    let frames = &page.tracker().frames;
+    frames.isolated_context(frames.frame_of_context(session, id.as_i64()?)?)
+}
+
+fn on_dialog_opened(page: &BrowserPage, session: &Session, params: &Value) {
+    let refusals = page.tracker().frames.refusal_counter();
+    let dialog = Arc::new(BrowserDialog::new(session.clone(), params, refusals));
+    match page.find_rule(|rules| rules.dialog_handler()) {
+        Some(handler) => handler(Arc::clone(&dialog)),
+        None => dialog.answer_by_default(),
+    }
+    page.context().log_event(Some(page.id()), ContextEvent::Dialog(dialog));
+}
+
+fn on_file_chooser_opened(page: &BrowserPage, params: &Value) {
+    let document = page.tracker().frames.isolated_context(&text_at(params, "/frameId"));
+    if let Some(field) = document.and_then(|document| FileChooserField::new(document, params)) {
+        page.context().log_event(Some(page.id()), ContextEvent::FileChooser(field));
+    }
+}
+
+fn on_exposed_function_called(page: &BrowserPage, session: &Session, params: &Value) {
+    let Some(request) = exposed::CallRequest::read(params) else { return };
+    let Some(function) = page.find_rule(|rules| rules.exposed_function(request.name())) else {
+        return;
+    };
+    function(ExposedCall::begin(
+        request,
+        session.clone(),
+        page.shared_tracker(),
+        page.changes().clone(),
+    ));
+}
+
+fn on_download_began(context: &BrowserContext, params: &Value) {
+    let frame = text_at(params, "/frameId");
+    let pages = context.pages();
+    let Some(page) = pages.iter().find(|page| page.tracker().frames.get(&frame).is_some()) else {
+        return;
+    };
+    // A link with `target="_blank"` opens a page that never gets a document if the link turns out
+    // to be a download. The download then belongs to the opener, and the empty page is hidden from
+    // the test.
+    let has_no_document = page.tracker().frames.navigation_counts().documents == 0;
+    let owner = page.opener().filter(|_| has_no_document).unwrap_or(page);
+    if owner.id() != page.id() {
+        context.remove_page(page);
+    }
+    let download = context.downloads().begin(params, context.info().downloads.as_deref());
+    context.log_event(Some(owner.id()), ContextEvent::Download(download));
 }

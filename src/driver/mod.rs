@@ -1,94 +1,73 @@
-//! One attempt at anything in a tab. Nothing here waits and tries again: what is in the way comes
-//! back as an [`Obstacle`], and the ladder decides what follows.
+//! Makes one attempt at anything in a browser: a click, a read, a navigation, a screenshot.
+//!
+//! Nothing here waits and tries again. Whatever is in the way comes back as an [`Obstacle`], and
+//! the step loop decides what follows.
+//!
+//! The module has three levels, and each level uses only those before it:
+//!
+//! 1. Small parts that each own one piece of state, such as a page's frames or a context's event
+//!    log.
+//! 2. [`BrowserPage`] and [`BrowserContext`], which hold the parts, and [`Scope`], which is either.
+//! 3. Operations, which are mostly functions that take a page or a context, such as
+//!    [`element::fill`]. Above all of them, `events` passes the browser's events to the parts.
 
-mod activity;
-mod capture;
+mod changes;
 mod client_hints;
-mod clipboard;
-mod clock;
-mod console;
-mod credentials;
-mod dialogs;
-mod document;
-mod downloads;
+mod configure;
+pub(crate) mod context;
+pub(crate) mod element;
 mod emulation;
-mod evaluate;
 mod events;
-mod exchange;
-mod exposed;
-mod failed_requests;
-mod files;
-mod frames;
-mod group;
-mod handling;
-mod held;
-mod hold;
-mod input;
-mod intercept;
-mod journal;
-mod keyboard;
-mod keys;
-mod local_network;
-mod locate;
-mod mac_editing;
-mod moves;
-mod navigate;
-mod network;
+pub(crate) mod input;
+mod json;
+pub(crate) mod network;
 mod obstacle;
-mod outline;
-mod page_errors;
-mod paused;
-mod pointer;
-mod preflight;
-mod privacy;
-mod read;
-mod request_body;
+pub(crate) mod page;
+mod page_and_context;
 mod rules;
-mod screen;
-mod settle;
+mod scope;
+pub(crate) mod screenshot;
+mod session_owner;
+mod sessions;
 mod setup;
-mod shot;
-mod storage;
-mod tab;
-mod url_filter;
-mod url_matcher;
-mod work;
-mod workers;
-mod world;
 
-pub(crate) use capture::{Captured, Extent};
-pub(crate) use clock::ClockMove;
-pub(crate) use credentials::AppOrigins;
-pub(crate) use dialogs::Prompt;
-pub(crate) use downloads::Transfer;
-pub(crate) use evaluate::{Script, Wanted};
-pub(crate) use exchange::{Exchange, Headers, Received, Sent};
-pub(crate) use exposed::PageCall;
-pub(crate) use files::{Chooser, Upload};
-pub(crate) use group::{Grounds, Group};
-pub(crate) use handling::Handling;
-pub use held::MouseButton;
-pub(crate) use held::Stroke;
-pub(crate) use hold::Hold;
-pub(crate) use input::{Caused, InputOutcome, Progress};
-pub(crate) use intercept::RouteRule;
-pub(crate) use journal::{Acting, Happening, Mark, OpenWait};
-pub(crate) use keyboard::OptionChoice;
-pub(crate) use keys::Chord;
-pub(crate) use locate::{Glimpse, Target};
-pub(crate) use navigate::Load;
-pub(crate) use network::RequestSummary;
+pub(crate) use configure::{set_color_scheme, set_media_type, set_reduced_motion, set_viewport};
+pub(crate) use context::clock_setting::ClockMove;
+pub(crate) use context::downloads::BrowserDownload;
+pub(crate) use context::event_log::LogPosition;
+pub(crate) use context::info::ContextInfo;
+pub(crate) use context::waits::{ActionSpan, OpenWait};
+pub(crate) use element::capture::{CaptureExtent, DocumentCapture};
+pub(crate) use element::files::Upload;
+pub(crate) use element::pointer::Gesture;
+pub(crate) use element::target::{OperationOptions, Target};
+pub use input::devices::MouseButton;
+pub(crate) use input::keys::Chord;
+pub(crate) use input::raw::RawInput;
+pub(crate) use input::sent_marker::InputSentMarker;
+pub(crate) use input::tracker::{InputEffects, InputOutcome};
+pub(crate) use network::credentials::AppOrigins;
+pub(crate) use network::exchange::{Headers, NetworkRequest, RequestData, ResponseHead};
+pub(crate) use network::hold::OutgoingHold;
+pub(crate) use network::paused::{PausedRequest, RouteRule};
+pub(crate) use network::request_body::RequestBody;
+pub(crate) use network::requests::RequestSummary;
+pub(crate) use network::url_matcher::{UrlMatcher, UrlPredicate};
 pub(crate) use obstacle::{Attempt, Obstacle};
-pub(crate) use outline::OutlineLine;
-pub(crate) use paused::Paused;
-pub(crate) use pointer::{Gesture, Point};
-pub(crate) use privacy::Screen;
-pub(crate) use read::Visibility;
-pub(crate) use request_body::RequestBody;
-pub(crate) use rules::Aspect;
-pub(crate) use screen::Highlight;
-pub(crate) use settle::{Inspection, PendingWork};
-pub(crate) use shot::Framing;
-pub(crate) use tab::Tab;
-pub(crate) use url_matcher::{UrlMatcher, UrlPredicate};
-pub(crate) use work::{App, Cause, Work, WorkKind};
+pub(crate) use page::dialogs::{BrowserDialog, FileChooserField};
+pub(crate) use page::evaluate::{Script, ScriptResult};
+pub(crate) use page::exposed::ExposedCall;
+pub(crate) use page::navigate::PendingLoad;
+pub(crate) use page::pending_work::WorkQuery;
+pub(crate) use page_and_context::{BrowserContext, BrowserPage, ContextEvent};
+pub(crate) use scope::Scope;
+pub(crate) use screenshot::highlight::Highlight;
+pub(crate) use screenshot::privacy::MaskedScreenshot;
+pub(crate) use screenshot::stable::ScreenshotOptions;
+
+pub(crate) use crate::injected::calls::fields::OptionChoice;
+pub(crate) use crate::injected::calls::input::ViewportPoint;
+pub(crate) use crate::injected::calls::outline::OutlineLine;
+pub(crate) use crate::injected::calls::read::Visibility;
+pub(crate) use crate::injected::calls::settle::PendingWork;
+pub(crate) use crate::injected::calls::{AppIdentity, CaptureSlot, Cause, Work, WorkKind};

@@ -1,25 +1,26 @@
-//! Why an attempt did not succeed.
+//! Why one attempt at an action, a read or a check did not succeed. The step loop looks at the
+//! obstacle to decide whether to wait, try again, look for a replacement locator or fail.
 
 use crate::error::{Error, ErrorKind};
+use crate::injected::calls::CallError;
 use crate::protocol::cdp::CdpError;
 
+/// The result of one attempt.
 pub(crate) type Attempt<T> = Result<T, Obstacle>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Obstacle {
-    /// Nothing matches this segment of the locator: the element, or a frame on the way to it.
-    Missing {
-        segment: usize,
-    },
-    Many {
-        reason: String,
-        matches: Vec<String>,
-    },
+    /// No element matches the locator's segment with this index. A locator has one segment for each
+    /// frame that it enters, and a last segment for the element.
+    Missing { segment: usize },
+    /// Several elements match where one is needed, and `matches` describes them.
+    Many { reason: String, matches: Vec<String> },
     /// The element is there, but cannot take the action yet.
     Unready(String),
-    /// The page is not as asserted; this is what it shows.
+    /// The page is not as asserted. The text says what the page shows instead.
     Mismatch(String),
-    /// The page has not come to the point where anything can be said of it.
+    /// The page is not ready to be judged yet, for example because it is loading. The text says
+    /// why.
     Pending(String),
     /// Only a model can say whether the page is as asserted.
     Unjudged,
@@ -30,11 +31,13 @@ pub(crate) enum Obstacle {
 }
 
 impl Obstacle {
+    /// Returns the obstacle for a mistake in the test, such as an impossible argument.
     pub fn mistake(reason: impl Into<String>) -> Self {
         Self::Fatal(ErrorKind::Usage, reason.into())
     }
 
-    /// For work that is no step, and so has no ladder to explain it.
+    /// Converts the obstacle for an operation that runs outside the step loop, which would
+    /// otherwise write the error message.
     pub fn into_error(self) -> Error {
         match self {
             Self::Fatal(kind, reason) | Self::Transient(kind, reason) => Error::new(kind, reason),
@@ -42,12 +45,22 @@ impl Obstacle {
         }
     }
 
-    pub(super) fn replaced() -> Self {
+    /// Returns the obstacle for a document that went away during an attempt.
+    pub(super) fn document_replaced() -> Self {
         Self::Pending("the document was being replaced".to_owned())
+    }
+
+    pub(super) fn context_closed() -> Self {
+        Self::Fatal(ErrorKind::Browser, "the context was closed".to_owned())
+    }
+
+    pub(super) fn own_script_failed(problem: &str) -> Self {
+        let report = format!("Mendwright's own script failed, which is a bug in it: {problem}");
+        Self::Fatal(ErrorKind::Script, report)
     }
 }
 
-/// How Chromium says that the document went away under a call.
+/// Parts of the messages with which Chromium refuses a command whose document has gone.
 const DOCUMENT_GONE: &[&str] = &[
     "Cannot find context",
     "uniqueContextId not found",
@@ -59,15 +72,29 @@ const DOCUMENT_GONE: &[&str] = &[
     "No node with given id",
 ];
 
+impl From<CallError> for Obstacle {
+    fn from(error: CallError) -> Self {
+        match error {
+            CallError::Protocol(error) => error.into(),
+            CallError::ScriptFailed(problem) => Self::own_script_failed(&problem),
+            CallError::DocumentReplaced => Self::document_replaced(),
+            CallError::Missing { segment } => Self::Missing { segment },
+            CallError::Many { reason, matches } => Self::Many { reason, matches },
+            CallError::Unready(reason) => Self::Unready(reason),
+            CallError::Mistake(reason) => Self::mistake(reason),
+        }
+    }
+}
+
 impl From<CdpError> for Obstacle {
     fn from(error: CdpError) -> Self {
         match &error {
             CdpError::Refused(reason) if DOCUMENT_GONE.iter().any(|gone| reason.contains(gone)) => {
-                Self::replaced()
+                Self::document_replaced()
             }
-            // A frame that moves to another process does this. If it was the tab itself, the next
-            // attempt finds that out.
-            CdpError::Detached => Self::replaced(),
+            // A session also detaches when its frame moves to another process. If the whole page
+            // has closed instead, the next attempt finds that out.
+            CdpError::Detached => Self::document_replaced(),
             _ => Self::Fatal(ErrorKind::Browser, error.to_string()),
         }
     }

@@ -138,7 +138,7 @@ impl Fixture for Context {
 impl Fixture for Page {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
         let page = fixtures.get::<Context>().await?.open_page().await?;
-        page.scene.note_use(&page.scene.tab);
+        page.scene.note_use(&page.scene.scope);
         Ok(page)
     }
 }

@@ -81,7 +81,7 @@ async fn state_of(
     let aside = Aside::new(scene, name)?;
     let signed_in = async {
         let context = Context::open(&aside.0, Arc::clone(&aside.0.settings), None).await?;
-        scene.tab.lend_rules_to(&context.scene.venue.group);
+        scene.scope.copy_rules_to(&context.scene.venue.browser_context);
         sign_in(context.open_page().await?).await?;
         context.storage_state().await
     };

@@ -8,7 +8,7 @@ use super::climb::{Climb, Stop};
 use super::plan::AnyOperation;
 use super::remembering::Remembering;
 use super::{Intent, Turn};
-use crate::driver::{Attempt, Highlight, Obstacle, Target, WorkKind};
+use crate::driver::{self, Attempt, Highlight, Obstacle, Target, WorkKind};
 use crate::error::ErrorKind;
 use crate::sync::lock;
 
@@ -34,11 +34,14 @@ impl Climb<'_> {
         operation: &mut dyn AnyOperation,
         remembering: &mut Remembering<'_>,
     ) -> Result<(), Stop> {
-        self.scene.tab.check_alive().map_err(Stop::Obstacle)?;
+        self.scene.scope.check_alive().map_err(Stop::Obstacle)?;
         if self.plan.intent != Intent::Navigate {
-            timeout_at(self.attempt_limit(), self.scene.tab.equip())
-                .await
-                .or(Err(Stop::NoAnswer))?;
+            timeout_at(
+                self.attempt_limit(),
+                driver::page::install_missing_scripts(&self.scene.scope),
+            )
+            .await
+            .or(Err(Stop::NoAnswer))?;
         }
         // An action may take its element away, so memory looks before it; and after anything else.
         let is_as_written = !self.healing.has_healed();
@@ -46,7 +49,7 @@ impl Climb<'_> {
         let glimpsed = remembering.glimpsed(&self.target);
         let settles_by_default = !matches!(self.plan.intent, Intent::Assert(_) | Intent::Poll);
         let settles = self.plan.options.settle.unwrap_or(settles_by_default)
-            && self.progress.last_advance().is_none();
+            && self.progress.last_sent_at().is_none();
         if settles {
             let subject = (acts && self.plan.subject.is_some()).then_some(&glimpsed);
             self.settle(subject).await?;
@@ -58,30 +61,30 @@ impl Climb<'_> {
             return Box::pin(self.attempt(operation, remembering)).await;
         }
         let _highlight = self.show().await;
-        self.url = self.scene.tab.last_url();
+        self.url = self.scene.scope.last_url();
         if self.is_input() || self.plan.intent == Intent::Navigate {
             let began = Instant::now();
             self.scene.learn_last_click().await;
             self.deadline += began.elapsed();
         }
-        if acts && is_as_written && self.progress.last_advance().is_none() {
+        if acts && is_as_written && self.progress.last_sent_at().is_none() {
             match self.let_memory_look(remembering, &glimpsed).await {
                 Ok(false) => {}
                 Ok(true) => return Box::pin(self.attempt(operation, remembering)).await,
                 Err(obstacle) => return Err(self.after_miss(obstacle, settles).await),
             }
         }
-        if acts && self.progress.last_advance().is_none() {
+        if acts && self.progress.last_sent_at().is_none() {
             self.look_for_the_record().await;
         }
-        let claim = self.is_input().then(|| self.scene.tab.claim_input());
+        let claim = self.is_input().then(|| self.scene.scope.lock_input());
         let _claim = claim.transpose().map_err(Stop::Obstacle)?;
         self.note_acted(true);
         if acts || self.plan.intent == Intent::Navigate {
             self.scene.record.action_started(&self.plan.call);
         }
-        if self.progress.last_advance().is_none() {
-            remembering.input_mark = self.scene.tab.mark();
+        if self.progress.last_sent_at().is_none() {
+            remembering.input_mark = self.scene.scope.context().events().next_position();
         }
         let outcome = match self.healing.effect_to_compare() {
             Some(expected) => self.try_control(operation, &expected).await,
@@ -94,7 +97,7 @@ impl Climb<'_> {
             Some(Ok(())) => {
                 if !acts && self.plan.subject.is_some() {
                     // The word of a route that the last input took may have come only now.
-                    self.url = self.scene.tab.last_url();
+                    self.url = self.scene.scope.last_url();
                 }
                 if !acts && is_as_written {
                     match self.let_memory_look(remembering, &glimpsed).await {
@@ -179,12 +182,16 @@ impl Climb<'_> {
         operation: &mut dyn AnyOperation,
         target: &Target,
     ) -> Attempt<()> {
-        let tab = &self.scene.tab;
+        let scope = &self.scene.scope;
         let is_evidence = self.is_input() || self.plan.asserts_content;
         // Asked first, since an action may lead to another document.
-        let doubted = if is_evidence { tab.doubted_documents(target).await } else { Vec::new() };
+        let doubted = if is_evidence {
+            driver::page::doubted_documents(scope, target).await
+        } else {
+            Vec::new()
+        };
         let unfinished = self.settling.toast_timer();
-        let turn = Turn { tab, target, progress: &self.progress, unfinished };
+        let turn = Turn { scope, target, progress: &self.progress, unfinished };
         match self.plan.intent {
             Intent::Assert(_) | Intent::Count | Intent::Absence => {
                 self.check(operation, turn).await?
@@ -193,12 +200,12 @@ impl Climb<'_> {
         }
         if self.is_input() {
             self.scene.note_input();
-            self.scene.findings().note_input(tab, target);
+            self.scene.findings().note_input(scope, target);
             self.scene.venue.stage.drop_provisional_checks();
         }
-        doubted.iter().for_each(|document| tab.accept_document(document));
+        doubted.iter().for_each(|document| scope.accept_document(document));
         if self.plan.expected.is_some() && self.plan.is_assertion() {
-            lock(&self.scene.last_assertions).note_pass(self.plan, tab.input_outcome());
+            lock(&self.scene.last_assertions).note_pass(self.plan, scope.input_outcome());
             lock(&self.scene.provisional_checks)
                 .note_pass(self.plan, self.settling.provisional_until());
         }
@@ -208,16 +215,16 @@ impl Climb<'_> {
     /// Makes a check that does not pass on a document which is being left. If the page reacts to a
     /// failed request meanwhile, the check is made again, so that it is known to have come after.
     async fn check(&self, operation: &mut dyn AnyOperation, turn: Turn<'_>) -> Attempt<()> {
-        let Turn { tab, target, .. } = turn;
+        let Turn { scope, target, .. } = turn;
         if self.plan.options.settle == Some(false) {
             return operation.attempt(turn).await;
         }
-        let events = || (tab.documents_committed(), tab.input_outcome().failures_drawn);
+        let events = || (scope.documents_committed(), scope.input_outcome().failures_drawn);
         for _ in 0..RECHECKS {
-            tab.require_staying(target).await?;
+            driver::page::require_staying(scope, target).await?;
             let before = events();
             operation.attempt(turn).await?;
-            tab.require_staying(target).await?;
+            driver::page::require_staying(scope, target).await?;
             if events() == before {
                 return Ok(());
             }
@@ -264,7 +271,7 @@ impl Climb<'_> {
             if let Ok(outcome) = timeout_at(limit, &mut attempt).await {
                 return Some(outcome);
             }
-            let advanced = self.progress.last_advance().filter(|_| self.is_input())?;
+            let advanced = self.progress.last_sent_at().filter(|_| self.is_input())?;
             limit =
                 Some(advanced + self.timeout.max(ATTEMPT_TIME)).filter(|later| *later > limit)?;
         }
@@ -277,7 +284,11 @@ impl Climb<'_> {
         }
         let mut highlight = None;
         if self.plan.subject.is_some() {
-            let shown = timeout(ATTEMPT_TIME, self.scene.tab.highlight(&self.target)).await;
+            let shown = timeout(
+                ATTEMPT_TIME,
+                driver::screenshot::highlight(self.scene.scope.as_page()?, &self.target),
+            )
+            .await;
             highlight = Some(shown.ok()?.ok()?);
         }
         self.is_shown = true;

@@ -17,7 +17,7 @@ use super::telling::Telling;
 use super::waiting::{Settling, WaitClass};
 use super::{Intent, Operation, Overlay, Plan, Scene};
 use crate::config::LONGEST_WAIT;
-use crate::driver::{Acting, Obstacle, Progress, Target, Work};
+use crate::driver::{ActionSpan, InputSentMarker, Obstacle, Target, Work};
 use crate::error::Result;
 use crate::record::WaitLog;
 use crate::record::format::Rung;
@@ -95,7 +95,7 @@ pub(super) struct Climb<'a> {
     pub target: Target,
     pub timeout: Duration,
     pub deadline: Instant,
-    pub progress: Progress,
+    pub progress: InputSentMarker,
     pub settling: Settling<'a>,
     /// The longer wait that comes before the decision to heal.
     pub settling_for_heal: Settling<'a>,
@@ -106,7 +106,7 @@ pub(super) struct Climb<'a> {
     /// The overlays whose handlers have run, and which have not been seen to go.
     pub handled: Vec<Arc<Overlay>>,
     pub overlays_cleared: u32,
-    acting: Option<Acting<'a>>,
+    acting: Option<ActionSpan<'a>>,
     pub telling: Telling,
     pub started: Instant,
     /// Where the page was at the last attempt, since the step itself may take it elsewhere.
@@ -129,11 +129,11 @@ impl<'a> Climb<'a> {
         let selector =
             plan.subject.as_ref().map(|subject| subject.selector.clone()).unwrap_or_default();
         let started = Instant::now();
-        scene.note_use(&scene.tab);
+        scene.note_use(&scene.scope);
         let acts = matches!(plan.intent, Intent::Act(..) | Intent::Navigate);
-        let handling = plan.handling.clone();
+        let options = plan.handling.clone();
         let written = plan.intent.purpose().map(|_| selector.to_string());
-        let target = Target { selector, aliases, handling, written, ..Target::default() };
+        let target = Target { selector, aliases, options, written, ..Target::default() };
         Self {
             scene,
             plan,
@@ -141,10 +141,10 @@ impl<'a> Climb<'a> {
             target,
             handled: Vec::new(),
             overlays_cleared: 0,
-            acting: acts.then(|| scene.tab.begin_action()),
+            acting: acts.then(|| ActionSpan::begin(scene.scope.context())),
             timeout,
             deadline: started + timeout,
-            progress: Progress::default(),
+            progress: InputSentMarker::default(),
             settling: Settling::of_step(scene, plan, timeout),
             settling_for_heal: Settling::new(scene, WaitClass::Absence, timeout),
             heal_timing: HealTiming::default(),
@@ -175,17 +175,17 @@ impl<'a> Climb<'a> {
             return Err(Stop::Obstacle(Obstacle::mistake(doubt)));
         }
         loop {
-            let mut changes = self.scene.tab.changes();
+            let mut changes = self.scene.scope.changes();
             let began = Instant::now();
             // A request that is over a limit may never end, so the attempt is not waited for.
-            let over_limit = pin!(self.scene.tab.next_request_over_limit());
+            let over_limit = pin!(self.scene.scope.next_request_over_limit());
             let stop = match select(over_limit, pin!(self.attempt(operation, remembering))).await {
                 Either::Left((obstacle, _)) => Stop::Obstacle(obstacle),
                 Either::Right((Err(stop), _)) => stop,
                 Either::Right((Ok(()), _)) => return Ok(()),
             };
             self.note(&stop);
-            self.note_acted(self.progress.last_advance().is_some());
+            self.note_acted(self.progress.last_sent_at().is_some());
             self.allow_for_hydration();
             if matches!(stop, Stop::Obstacle(Obstacle::Missing { .. })) && self.settling.is_quiet()
             {
@@ -271,7 +271,7 @@ impl<'a> Climb<'a> {
     /// Rung 2: pauses before another try, and says whether there is to be one.
     async fn back_off(&mut self) -> bool {
         self.failures += 1;
-        self.progress.reset();
+        self.progress.clear();
         let retry = self.scene.settings.retry_for(self.plan.intent.kind());
         let pause = retry
             .pause_after(self.failures)

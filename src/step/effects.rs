@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::waiting::{Settling, WaitClass};
 use super::{Scene, Stage};
 use crate::dom::{Effect, Fingerprint, RequestShape};
-use crate::driver::{Caused, Happening, Mark, Sent, Target};
+use crate::driver::{self, ContextEvent, InputEffects, LogPosition, RequestData, Target};
 use crate::heal::{self, Outgoing, Variables};
 use crate::memory::{Key, Noted};
 use crate::redact::without_credentials;
@@ -24,7 +24,7 @@ pub(super) struct LastClick {
     pub noted: Noted,
     pub target: Target,
     /// The moment before the click.
-    pub mark: Mark,
+    pub mark: LogPosition,
     pub page_url: String,
     /// The names of the controls around it, if memory has not seen this element before.
     pub names_before: Option<Vec<String>>,
@@ -32,7 +32,7 @@ pub(super) struct LastClick {
 
 /// Whether the test's last input has sent this request. The browser's own requests for images and
 /// the like, and a page's polls, are no part of what a click does.
-pub(super) fn is_of_input(sent: &Sent, caused: &Caused) -> bool {
+pub(super) fn is_of_input(sent: &RequestData, caused: &InputEffects) -> bool {
     let address = sent.url.split('#').next().unwrap_or_default();
     is_navigation(sent)
         || sent.is_beacon()
@@ -43,11 +43,11 @@ pub(super) fn is_of_input(sent: &Sent, caused: &Caused) -> bool {
 }
 
 /// Whether a request changes the app's state. A beacon only reports.
-pub(super) fn is_change(sent: &Sent) -> bool {
+pub(super) fn is_change(sent: &RequestData) -> bool {
     sent.changes_state() && !sent.is_beacon()
 }
 
-pub(super) fn is_navigation(sent: &Sent) -> bool {
+pub(super) fn is_navigation(sent: &RequestData) -> bool {
     sent.resource_type == "document"
 }
 
@@ -59,11 +59,11 @@ impl Scene {
     /// `is_later` says that the request has followed an answer.
     pub(super) fn shape_of(
         &self,
-        sent: &Sent,
+        sent: &RequestData,
         page_url: &str,
         is_later: bool,
     ) -> Option<RequestShape> {
-        let Sent { method, url, headers, body, .. } = sent;
+        let RequestData { method, url, headers, body, .. } = sent;
         let scrub = |text: &str| without_credentials(&self.record.scrub(text));
         let variables = Variables { page_url, typed: &lock(&self.typed), scrub: &scrub };
         let outgoing = Outgoing { method, url, headers, body: body.as_deref() };
@@ -114,10 +114,13 @@ impl Scene {
 
     /// `None` if the click did nothing that is worth remembering.
     fn effect_since(&self, click: &LastClick, element: &Fingerprint) -> Option<Effect> {
-        let caused = self.tab.caused_by_last_input();
-        let (mut first, mut later, mut is_answered) = (Vec::<Arc<Sent>>::new(), Vec::new(), false);
-        for happening in self.tab.happenings_since(click.mark) {
-            let (Happening::Request(exchange) | Happening::Response(exchange)) = &happening else {
+        let caused = driver::page::last_input_effects(self.scope.as_page()?);
+        let (mut first, mut later, mut is_answered) =
+            (Vec::<Arc<RequestData>>::new(), Vec::new(), false);
+        let events = self.scope.context().events().events_since(click.mark);
+        for happening in events {
+            let (ContextEvent::Request(exchange) | ContextEvent::Response(exchange)) = &happening
+            else {
                 continue;
             };
             let sent = exchange.request();
@@ -126,15 +129,15 @@ impl Scene {
             }
             match happening {
                 // What the next document sends is its own doing.
-                Happening::Response(_) if is_navigation(&sent) => break,
+                ContextEvent::Response(_) if is_navigation(&sent) => break,
                 // The answer to a read does not count, since the server may have prompted that read.
-                Happening::Response(_) => is_answered |= is_change(&sent),
+                ContextEvent::Response(_) => is_answered |= is_change(&sent),
                 _ if !is_answered => first.push(sent),
                 _ if is_change(&sent) || is_navigation(&sent) => later.push(sent),
                 _ => {}
             }
         }
-        let is_telling = |sent: &Arc<Sent>| is_change(sent) || is_navigation(sent);
+        let is_telling = |sent: &Arc<RequestData>| is_change(sent) || is_navigation(sent);
         let changes_state = first.iter().chain(&later).any(|sent| is_change(sent));
         if caused.has_sent_socket_message {
             return Some(Effect::opaque());
@@ -142,14 +145,14 @@ impl Scene {
         if !element.href.is_empty() && !changes_state {
             // A link is known by its destination, unless its script keeps the click from leading
             // there.
-            let has_led_somewhere =
-                first.iter().chain(&later).any(is_telling) || self.tab.last_url() != click.page_url;
+            let has_led_somewhere = first.iter().chain(&later).any(is_telling)
+                || self.scope.last_url() != click.page_url;
             return (!has_led_somewhere).then(Effect::opaque);
         }
         if !first.iter().any(is_telling) {
             return changes_state.then(Effect::opaque);
         }
-        let shapes = |requests: &[Arc<Sent>], is_later: bool| -> Option<Vec<RequestShape>> {
+        let shapes = |requests: &[Arc<RequestData>], is_later: bool| -> Option<Vec<RequestShape>> {
             let mut shapes: Vec<_> = requests
                 .iter()
                 .map(|sent| self.shape_of(sent, &click.page_url, is_later))
@@ -157,7 +160,7 @@ impl Scene {
             shapes.sort();
             Some(shapes)
         };
-        let is_read = |sent: &mut Arc<Sent>| !sent.changes_state() && !is_navigation(sent);
+        let is_read = |sent: &mut Arc<RequestData>| !sent.changes_state() && !is_navigation(sent);
         let optional: Vec<_> = first.extract_if(.., is_read).collect();
         Some(match (shapes(&first, false), shapes(&optional, false), shapes(&later, true)) {
             (Some(requests), Some(optional_reads), Some(later_requests)) => {
@@ -170,10 +173,14 @@ impl Scene {
     /// The names of the controls that are now where the clicked one was. On another route there are
     /// none.
     async fn names_after(&self, click: &LastClick, element: &Fingerprint) -> Option<Vec<String>> {
-        if Key::new("", &self.tab.last_url()).route != Key::new("", &click.page_url).route {
+        if Key::new("", &self.scope.last_url()).route != Key::new("", &click.page_url).route {
             return Some(Vec::new());
         }
-        let names = self.tab.control_names_near(&click.target, top_left_of(element));
+        let names = driver::element::control_names_near(
+            self.scope.as_page()?,
+            &click.target,
+            top_left_of(element),
+        );
         timeout(NAMES_TIME, names).await.ok()?.ok()
     }
 }

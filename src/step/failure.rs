@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use super::Intent;
 use super::climb::{Climb, Stop};
-use crate::driver::{Obstacle, RequestSummary, Target, Work, WorkKind};
+use crate::driver::{self, Obstacle, RequestSummary, Target, Work, WorkKind};
 use crate::error::{Error, ErrorKind};
 use crate::record::Failure;
 
@@ -73,7 +73,7 @@ impl Climb<'_> {
         let (scene, plan) = (self.scene, self.plan);
         let (kind, cause, advice) = self.explain(&stop);
         let ran_out = Instant::now() >= self.deadline;
-        let has_no_page = kind == ErrorKind::Navigation && self.progress.last_advance().is_none();
+        let has_no_page = kind == ErrorKind::Navigation && self.progress.last_sent_at().is_none();
         let is_about_page = !has_no_page && !matches!(kind, ErrorKind::Usage | ErrorKind::Browser);
         let mut busy: Vec<String> =
             worth_naming(self.settling.still_busy()).map(str::to_owned).collect();
@@ -93,7 +93,8 @@ impl Climb<'_> {
             expected: plan.expected.clone(),
             actual: None,
             matches: Vec::new(),
-            page: (is_about_page && !scene.tab.is_lobby()).then(|| scene.tab.last_url()),
+            page: (is_about_page && scene.scope.as_page().is_some())
+                .then(|| scene.scope.last_url()),
             log: if ran_out || matches!(stop, Stop::Obstacle(Obstacle::Transient(..))) {
                 self.log.lines()
             } else {
@@ -153,7 +154,7 @@ impl Climb<'_> {
                 return (out_of_time, cause, Some(advice));
             }
             Stop::NoAnswer => {
-                let cause = match (intent, self.progress.last_advance()) {
+                let cause = match (intent, self.progress.last_sent_at()) {
                     (Intent::Navigate, _) => "the server did not answer",
                     (Intent::Poll, _) => "the closure did not finish",
                     (Intent::Act(None, _), Some(_)) => "the script did not finish",
@@ -194,7 +195,7 @@ impl Climb<'_> {
     }
 
     pub(super) fn failed_requests(&self) -> Vec<String> {
-        let failed = self.scene.tab.activity().failed;
+        let failed = driver::page::diagnostics(&self.scene.scope).failed;
         let latest = failed.iter().skip(failed.len().saturating_sub(LINES_SHOWN));
         let describe = |request: &RequestSummary| {
             let outcome = request.error.clone().or(request.status.map(|status| status.to_string()));
@@ -205,7 +206,7 @@ impl Climb<'_> {
 
     /// The latest failed requests and console errors, which often are the real cause.
     fn page_errors(&self) -> Vec<String> {
-        let activity = self.scene.tab.activity();
+        let activity = driver::page::diagnostics(&self.scene.scope);
         let messages = activity.errors.iter().map(|message| {
             let scrubbed = self.scene.record.scrub(message);
             let mut shown: String = scrubbed.chars().take(LONGEST_ERROR_SHOWN).collect();

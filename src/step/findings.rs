@@ -3,21 +3,21 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::dom::{Alias, Likeness, Part, Query, Selector};
-use crate::driver::{Tab, Target};
+use crate::driver::{Scope, Target};
 
 /// A heal runs each of these locators again, so a loop of many inputs keeps only its last ones.
 const INPUTS_KEPT: usize = 50;
 
 struct EarlierInput {
     /// The tab, its document and its URL.
-    page: (String, u64, String),
+    page: (Option<String>, u64, String),
     written: String,
     /// The locator that the step ended with.
     selector: Selector,
 }
 
-fn page_of(tab: &Tab) -> (String, u64, String) {
-    (tab.id().to_owned(), tab.documents_committed(), tab.last_url())
+fn page_of(scope: &Scope) -> (Option<String>, u64, String) {
+    (scope.page_id().map(str::to_owned), scope.documents_committed(), scope.last_url())
 }
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl Findings {
         self.aliases.clone()
     }
 
-    pub fn note_input(&mut self, tab: &Tab, target: &Target) {
+    pub fn note_input(&mut self, scope: &Scope, target: &Target) {
         // A locator that goes by position means another element once the list has changed.
         let is_positional = target
             .selector
@@ -55,7 +55,7 @@ impl Findings {
         self.inputs.retain(|earlier| earlier.written != written);
         self.inputs.drain(..self.inputs.len().saturating_sub(INPUTS_KEPT - 1));
         self.inputs.push(EarlierInput {
-            page: page_of(tab),
+            page: page_of(scope),
             written,
             selector: target.selector.clone(),
         });
@@ -63,8 +63,8 @@ impl Findings {
 
     /// The other locators by which the latest steps have sent input to the document that `target`
     /// looks in.
-    pub fn earlier_inputs(&self, tab: &Tab, target: &Target) -> Vec<Vec<Part>> {
-        let (page, depth) = (page_of(tab), target.selector.segments().len());
+    pub fn earlier_inputs(&self, scope: &Scope, target: &Target) -> Vec<Vec<Part>> {
+        let (page, depth) = (page_of(scope), target.selector.segments().len());
         let others = self
             .inputs
             .iter()

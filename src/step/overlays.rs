@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::climb::Climb;
 use super::{Handler, Intent};
 use crate::dom::Selector;
-use crate::driver::{Attempt, Obstacle, Target, Visibility};
+use crate::driver::{self, Attempt, Obstacle, Target, Visibility};
 use crate::record::format::Rung;
 use crate::sync::lock;
 
@@ -32,7 +32,7 @@ impl Climb<'_> {
     pub(super) async fn clear_overlays(&mut self) -> Attempt<bool> {
         let is_concerned =
             !matches!(self.plan.intent, Intent::Navigate | Intent::Poll | Intent::Wait);
-        if !is_concerned || is_in_handler() || self.progress.last_advance().is_some() {
+        if !is_concerned || is_in_handler() || self.progress.last_sent_at().is_some() {
             return Ok(false);
         }
         let overlays = lock(&self.scene.overlays).clone();
@@ -45,7 +45,13 @@ impl Climb<'_> {
                 &overlay.selector,
                 Target { selector: overlay.selector.clone(), ..Target::default() },
             );
-            match self.within_time(self.scene.tab.is_visible(&target, Visibility::AnyContent)).await
+            match self
+                .within_time(driver::element::is_visible(
+                    self.scene.scope.page()?,
+                    &target,
+                    Visibility::AnyContent,
+                ))
+                .await
             {
                 Some(Ok(true)) => {}
                 Some(Err(

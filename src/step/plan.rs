@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 
 use crate::config::ActionKind;
 use crate::dom::{Part, Query, Selector};
-use crate::driver::{Attempt, Handling, Obstacle, Progress, Tab, Target, Work};
+use crate::driver::{Attempt, InputSentMarker, Obstacle, OperationOptions, Scope, Target, Work};
 use crate::heal::{Property, Purpose};
 use crate::record::Call;
 
@@ -44,10 +44,10 @@ impl<O: Operation> AnyOperation for (O, Option<O::Output>) {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Turn<'a> {
-    pub tab: &'a Tab,
+    pub scope: &'a Scope,
     /// The step's locator, or what it was healed to.
     pub target: &'a Target,
-    pub progress: &'a Progress,
+    pub progress: &'a InputSentMarker,
     /// Work that the step has not waited for, and that must end before an absence means anything.
     pub unfinished: Option<&'a Work>,
 }
@@ -70,7 +70,7 @@ pub(crate) struct Plan {
     /// Why the step cannot run at all.
     pub mistake: Option<String>,
     pub options: Options,
-    pub handling: Handling,
+    pub handling: OperationOptions,
     pub read_attribute: Option<String>,
     /// The name that a route is given, or is removed by.
     pub label: Option<String>,

@@ -7,7 +7,7 @@ use super::overlays::is_in_handler;
 use super::{Intent, Plan, Scene};
 use crate::config::HealMode;
 use crate::dom::{Fingerprint, Likeness};
-use crate::driver::{Attempt, Extent, Glimpse, Mark, Obstacle, Target};
+use crate::driver::{self, Attempt, CaptureExtent, CaptureSlot, LogPosition, Obstacle, Target};
 use crate::heal::{self, ElementChange, Purpose};
 use crate::memory::{Key, Recall, Sighting, Source};
 use crate::sync::lock;
@@ -33,7 +33,7 @@ pub(super) struct Remembering<'a> {
     /// For a click on an element that is new to memory: what the controls around it are called.
     names_before: Option<Vec<String>>,
     /// The moment before the step's input went out.
-    pub input_mark: Mark,
+    pub input_mark: LogPosition,
 }
 
 /// An element that the locator matches, and that is named otherwise than the remembered one.
@@ -55,7 +55,7 @@ impl<'a> Remembering<'a> {
             renamed: None,
             advice: None,
             names_before: None,
-            input_mark: Mark::default(),
+            input_mark: LogPosition::default(),
         }
     }
 
@@ -70,23 +70,26 @@ impl<'a> Remembering<'a> {
 
     /// The target, such that the calls which are made anyway also glance at it.
     pub fn glimpsed(&self, target: &Target) -> Target {
-        Target { glimpse: self.purpose_to_look().map(|_| Glimpse::default()), ..target.clone() }
+        Target {
+            capture_slot: self.purpose_to_look().map(|_| CaptureSlot::default()),
+            ..target.clone()
+        }
     }
 
     /// Glances at the element, unless it has been `glimpsed`, and at each frame on the way. Its
     /// surroundings are captured only if memory does not have it as it is.
     pub async fn look(&mut self, target: &Target, glimpsed: &Target) -> Attempt<()> {
         let Some(purpose) = self.purpose_to_look() else { return Ok(()) };
-        let (tab, record) = (&self.scene.tab, &self.scene.record);
+        let (page, record) = (self.scene.scope.page()?, &self.scene.record);
         let earlier = std::mem::take(&mut self.sightings);
         let segments = target.selector.segments().len();
         for segment in 0..segments {
-            let glimpse = glimpsed.glimpse.as_ref().filter(|_| segment + 1 == segments);
-            let glance = match glimpse.and_then(Glimpse::take) {
+            let glimpse = glimpsed.capture_slot.as_ref().filter(|_| segment + 1 == segments);
+            let glance = match glimpse.and_then(CaptureSlot::take) {
                 Some(glance) => glance,
-                None => tab.glance(target, segment).await?,
+                None => driver::element::capture_element(page, target, segment).await?,
             };
-            let key = key_of(self.scene, self.plan, segment, &tab.last_url());
+            let key = key_of(self.scene, self.plan, segment, &page.last_url());
             let mut sighting = Sighting::new(key, &glance, |text| record.scrub(text));
             let known = earlier.get(segment).filter(|known| known.is_same_as(&sighting));
             sighting.source = known
@@ -112,7 +115,8 @@ impl<'a> Remembering<'a> {
         sighting: &Sighting,
         purpose: Purpose,
     ) -> Attempt<Source> {
-        let capture = self.scene.capture(target, segment, Extent::AroundMatch).await?.capture;
+        let capture =
+            self.scene.capture(target, segment, CaptureExtent::AroundMatch).await?.capture;
         let Some(&[node]) = capture.matches.last().map(Vec::as_slice) else {
             return Err(Obstacle::Pending(
                 "the element changed while it was being looked at".to_owned(),
@@ -125,7 +129,11 @@ impl<'a> Remembering<'a> {
         let leads_here = |stored: &_| heal::leads_to(&capture, stored, node, purpose);
         let stored = self.scene.memory().place_by(sighting, leads_here);
         if stored.is_none() && self.learns_effect() && purpose != Purpose::EnterFrame {
-            let names = self.scene.tab.control_names_near(target, top_left_of(&likeness.element));
+            let names = driver::element::control_names_near(
+                self.scene.scope.page()?,
+                target,
+                top_left_of(&likeness.element),
+            );
             self.names_before = Some(names.await?);
         }
         Ok(stored.unwrap_or_else(|| Source::New(Box::new(likeness))))
@@ -206,7 +214,7 @@ impl<'a> Remembering<'a> {
             && matches!(self.plan.intent, Intent::Act(..) | Intent::Navigate)
         {
             let subject = keys.last().map_or_else(
-                || Key::new("", &self.scene.tab.last_url()).route,
+                || Key::new("", &self.scene.scope.last_url()).route,
                 |key| key.written.clone(),
             );
             memory.note_input(&format!("{} {subject}", self.plan.call.name));

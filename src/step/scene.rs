@@ -11,14 +11,14 @@ use super::{Handler, Overlay, Stage, Venue};
 use crate::ai::FailureKind;
 use crate::config::Settings;
 use crate::dom::Selector;
-use crate::driver::{Attempt, Captured, Extent, Tab, Target};
+use crate::driver::{self, Attempt, CaptureExtent, DocumentCapture, Scope, Target};
 use crate::redact::Secret;
 use crate::redact::is_telling;
 use crate::sync::lock;
 
 pub(crate) struct Scene {
     pub venue: Arc<Venue>,
-    pub tab: Tab,
+    pub scope: Scope,
     /// Those of its context.
     pub settings: Arc<Settings>,
     pub overlays: Mutex<Vec<Arc<Overlay>>>,
@@ -38,13 +38,13 @@ impl Deref for Scene {
 }
 
 impl Scene {
-    pub(super) fn new(venue: Arc<Venue>, tab: Tab) -> Self {
+    pub(super) fn new(venue: Arc<Venue>, scope: Scope) -> Self {
         let (overlays, last_assertions, provisional_checks, last_click, handlers) =
             Default::default();
         Self {
             settings: Arc::clone(&venue.settings),
             venue,
-            tab,
+            scope,
             overlays,
             last_assertions,
             provisional_checks,
@@ -62,7 +62,11 @@ impl Scene {
 
     /// For text that went wherever the focus was.
     pub async fn keep_if_on_password(&self, typed: &str) {
-        let asked = tokio::time::timeout(Duration::from_millis(500), self.tab.is_on_password());
+        let Some(page) = self.scope.as_page() else { return };
+        let asked = tokio::time::timeout(
+            Duration::from_millis(500),
+            driver::element::is_password_focused(page),
+        );
         if is_telling(typed) && asked.await.unwrap_or(false) {
             self.keep_password(typed);
         }
@@ -79,13 +83,13 @@ impl Scene {
         &self,
         target: &Target,
         segment: usize,
-        extent: Extent<'_>,
-    ) -> Attempt<Captured> {
+        extent: CaptureExtent<'_>,
+    ) -> Attempt<DocumentCapture> {
         let masks = self.masks();
         if !masks.is_empty() || !self.settings.ai.mask.is_empty() {
-            self.tab.apply_masks(&masks).await?;
+            driver::screenshot::apply_masks(self.scope.page()?, &masks).await?;
         }
-        self.tab.capture(target, segment, extent).await
+        driver::element::capture_document(self.scope.page()?, target, segment, extent).await
     }
 
     pub fn set_handler(&self, kind: FailureKind, handler: Arc<Handler>) {

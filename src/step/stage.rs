@@ -13,7 +13,7 @@ use super::waiting::{EndlessWork, LastInput};
 use crate::ai::Model;
 use crate::config::{HealMode, Settings};
 use crate::dom::Selector;
-use crate::driver::{AppOrigins, Tab};
+use crate::driver::{AppOrigins, BrowserPage, Scope};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Memory, MemoryFile};
 use crate::naming;
@@ -58,7 +58,7 @@ pub(crate) struct Stage {
     pub errands: OnceLock<Arc<()>>,
     /// What the contexts that are closed have logged and fetched.
     pub(super) past: Mutex<Activity>,
-    pub(super) last_used: Mutex<Option<Tab>>,
+    pub(super) last_used: Mutex<Option<BrowserPage>>,
     pub(super) last_input: Mutex<Option<LastInput>>,
     pub(super) endless_work: EndlessWork,
     /// All the text that steps have typed.
@@ -143,9 +143,9 @@ impl Stage {
         }
     }
 
-    pub fn note_use(&self, tab: &Tab) {
-        if !tab.is_lobby() {
-            *lock(&self.last_used) = Some(tab.clone());
+    pub fn note_use(&self, scope: &Scope) {
+        if let Some(page) = scope.as_page() {
+            *lock(&self.last_used) = Some(page.clone());
         }
     }
 
@@ -155,7 +155,7 @@ impl Stage {
     }
 
     pub fn has_unread_page_errors(&self) -> bool {
-        self.venues().iter().any(|venue| venue.group.has_unread_page_errors())
+        self.venues().iter().any(|venue| venue.browser_context.page_errors().has_unread())
     }
 
     /// Something has gone wrong where no step can return it. It fails the test at its end.

@@ -6,7 +6,7 @@ use tokio::time::{Instant, timeout};
 
 use super::Intent;
 use super::climb::Climb;
-use crate::driver::Target;
+use crate::driver::{self, Target};
 use crate::error::{Error, ErrorKind};
 use crate::heal;
 use crate::memory::Key;
@@ -57,8 +57,8 @@ impl Climb<'_> {
     pub(super) async fn look_for_the_record(&mut self) {
         let (began, logbook) = (Instant::now(), &self.scene.record.logbook);
         let is_healed = self.healing.has_healed() && !self.healing.is_only_finding();
-        let is_input =
-            matches!(self.plan.intent, Intent::Act(Some(_), _)) && !self.scene.tab.is_lobby();
+        let is_input = matches!(self.plan.intent, Intent::Act(Some(_), _))
+            && self.scene.scope.as_page().is_some();
         if (is_healed || (is_input && logbook.traces_all())) && logbook.may_trace() {
             let locator = Some(self.target.selector.to_string());
             if self.telling.pictured != locator && self.picture(self.plan.subject.is_some()).await {
@@ -81,7 +81,10 @@ impl Climb<'_> {
         }
         let png = match self.healing.picture.take().filter(|_| self.advising.notes.is_empty()) {
             Some(png) => Some(png),
-            None => self.scene.picture_of(&self.scene.tab).await,
+            None => match self.scene.scope.as_page() {
+                Some(page) => self.scene.picture_of(page).await,
+                None => None,
+            },
         };
         if let Some(png) = png {
             self.scene.record.logbook.keep_picture(Some(self.telling.number), "screen", &png, mark);
@@ -91,20 +94,28 @@ impl Climb<'_> {
 
     pub(super) async fn mark(&self) -> Option<[f64; 4]> {
         self.plan.subject.as_ref()?;
-        timeout(ADVICE_TIME, self.scene.tab.place_on_screen(&self.target)).await.ok()?.ok()?
+        timeout(
+            ADVICE_TIME,
+            driver::screenshot::place_on_screen(self.scene.scope.as_page()?, &self.target),
+        )
+        .await
+        .ok()?
+        .ok()?
     }
 
     /// `None` while the element has yet to come.
     async fn steadier_locator(&self) -> Option<Option<String>> {
-        let (tab, last) = (&self.scene.tab, self.target.selector.segments().len() - 1);
+        let (page, last) = (self.scene.scope.as_page()?, self.target.selector.segments().len() - 1);
         let Some(purpose) = self.plan.intent.purpose() else { return Some(None) };
-        let node = tab.glance(&self.target, last).await.ok()?.node;
+        let node = driver::element::capture_element(page, &self.target, last).await.ok()?.node;
         for name in heal::own_names(node, purpose, &self.scene.settings.test_id_attribute) {
             let target = Target {
                 selector: self.target.selector.with_segment(last, &name),
                 ..Target::default()
             };
-            if heal::brittleness(&name).is_none() && matches!(tab.count(&target).await, Ok(1)) {
+            if heal::brittleness(&name).is_none()
+                && matches!(driver::element::count(page, &target).await, Ok(1))
+            {
                 return Some(Some(target.selector.to_string()));
             }
         }
@@ -152,7 +163,7 @@ impl Climb<'_> {
             logbook.note_fixes(number, &self.healing.fixes());
         }
         let url = if self.url.is_empty() || self.plan.intent == Intent::Navigate {
-            self.scene.tab.last_url()
+            self.scene.scope.last_url()
         } else {
             self.url.clone()
         };
@@ -160,7 +171,7 @@ impl Climb<'_> {
             number,
             duration: self.started.elapsed().as_millis() as u64,
             timeout: Some(self.time_allowed().as_millis() as u64),
-            page: (!self.scene.tab.is_lobby())
+            page: (self.scene.scope.as_page().is_some())
                 .then(|| Key::new("", &self.scene.record.scrub(&url)).route),
             error: kind.map(|kind| format!("{kind:?}")),
             retries: self.telling.retries,

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::{Scene, Stage};
 use crate::config::Settings;
-use crate::driver::{Attempt, Grounds, Group, Obstacle, Tab};
+use crate::driver::{Attempt, BrowserContext, BrowserPage, ContextInfo, Obstacle, Scope};
 use crate::error::Result;
 use crate::protocol::cdp::browser::{self, BrowserError};
 use crate::redact::Secret;
@@ -18,11 +18,11 @@ const OPEN_TIME: Duration = Duration::from_secs(60);
 
 pub(crate) struct Venue {
     pub stage: Arc<Stage>,
-    pub group: Arc<Group>,
+    pub browser_context: Arc<BrowserContext>,
     pub(super) settings: Arc<Settings>,
     context: Mutex<Option<browser::Context>>,
-    /// By the tab's id. `None` once it is closed.
-    scenes: Mutex<Option<HashMap<String, Arc<Scene>>>>,
+    /// By the page's id, with `None` for the context itself. `None` once it is closed.
+    scenes: Mutex<Option<HashMap<Option<String>, Arc<Scene>>>>,
 }
 
 /// For what has no step of its own to bound it.
@@ -48,7 +48,7 @@ impl Venue {
             .map(|listed| listed.into_iter().chain(own).collect::<Vec<_>>());
         let opening = browser::Context::open(stage.browser()?, hosts.as_deref());
         let context = in_time(async { Ok(opening.await) }).await??;
-        let grounds = Grounds {
+        let grounds = ContextInfo {
             browser: context.browser_session(),
             id: context.id().clone(),
             user_agent: context.user_agent().to_owned(),
@@ -58,7 +58,7 @@ impl Venue {
         };
         let venue = Arc::new(Self {
             stage: Arc::clone(stage),
-            group: Group::new(
+            browser_context: BrowserContext::new(
                 grounds,
                 Arc::clone(&settings),
                 Arc::clone(&stage.record),
@@ -70,9 +70,9 @@ impl Venue {
         });
         stage.contexts_opened.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         lock(&stage.venues).push(Arc::clone(&venue));
-        drop(venue.group.allow_copying());
+        drop(venue.browser_context.permissions().allow_copying());
         if !profile.permissions.is_empty() {
-            in_time(venue.group.grant(&profile.permissions)).await?;
+            in_time(venue.browser_context.permissions().grant(&profile.permissions)).await?;
         }
         Ok(venue)
     }
@@ -83,13 +83,19 @@ impl Venue {
 
     /// Where the steps of the context itself run.
     pub fn lobby(self: &Arc<Self>) -> Arc<Scene> {
-        self.scene_of(&Tab::lobby_of(&self.group))
+        self.scene_in(Scope::Context(Arc::clone(&self.browser_context)))
     }
 
-    pub fn scene_of(self: &Arc<Self>, tab: &Tab) -> Arc<Scene> {
-        let new = || Arc::new(Scene::new(Arc::clone(self), tab.clone()));
+    pub fn scene_of(self: &Arc<Self>, page: &BrowserPage) -> Arc<Scene> {
+        self.scene_in(Scope::Page(page.clone()))
+    }
+
+    fn scene_in(self: &Arc<Self>, scope: Scope) -> Arc<Scene> {
+        let new = || Arc::new(Scene::new(Arc::clone(self), scope.clone()));
         match &mut *lock(&self.scenes) {
-            Some(scenes) => Arc::clone(scenes.entry(tab.id().to_owned()).or_insert_with(new)),
+            Some(scenes) => {
+                Arc::clone(scenes.entry(scope.page_id().map(str::to_owned)).or_insert_with(new))
+            }
             None => new(),
         }
     }
@@ -99,18 +105,16 @@ impl Venue {
     }
 
     pub(super) fn fail_for_page_errors(&self) {
-        self.group
-            .take_unread_page_errors()
-            .into_iter()
-            .for_each(|report| self.stage.fault(report));
+        let reports = self.browser_context.page_errors().take_unread();
+        reports.into_iter().for_each(|report| self.stage.fault(report));
     }
 
     pub fn close(self: &Arc<Self>) {
         self.fail_for_page_errors();
         let scenes = lock(&self.scenes).take();
         scenes.iter().flat_map(HashMap::values).for_each(|scene| scene.drop_handlers());
-        self.stage.keep_activity(&self.group);
-        self.group.close();
+        self.stage.keep_activity(&self.browser_context);
+        self.browser_context.close();
         lock(&self.context).take();
         lock(&self.stage.venues).retain(|other| !Arc::ptr_eq(other, self));
     }

@@ -122,7 +122,7 @@ fn a_run_that_is_killed_leaves_nothing() {
 fn without_the_cleanup_process_the_browser_still_ends_and_the_next_run_removes_its_folder() {
     let (mut run, processes) = start_run(DEFAULT_BROWSER);
     signal(
-        processes.iter().find(|process| process.command.contains("mendwright-janitor")).unwrap().id,
+        processes.iter().find(|process| process.command.contains("mendwright-cleanup")).unwrap().id,
         libc::SIGKILL,
     );
     run.child.kill().unwrap();
@@ -187,7 +187,7 @@ fn a_browser_that_is_kept_between_tests_ends_when_nextest_is_killed() {
 fn a_browser_that_is_kept_between_tests_ends_with_its_cleanup_process() {
     let (run, processes) = between_tests(r#""$0" passes"#);
     let is_cleanup_process = |process: &&Process| {
-        process.command.contains("janitor") && process.command.contains("lease-")
+        process.command.contains("mendwright-cleanup") && process.command.contains("lease-")
     };
     signal(processes.iter().find(is_cleanup_process).unwrap().id, libc::SIGKILL);
     assert_all_end(&processes);

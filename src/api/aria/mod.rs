@@ -12,7 +12,7 @@ use regex::Regex;
 use super::Role;
 use super::outline::{self, Steadier};
 use crate::dom::normalise;
-use crate::driver::{Attempt, Tab, Target};
+use crate::driver::{self, Attempt, BrowserPage, Target};
 use crate::record::Record;
 use crate::redact::MASK;
 
@@ -92,14 +92,14 @@ impl Template {
     /// trees differ in details, so it may fit either.
     pub async fn look(
         &self,
-        tab: &Tab,
+        page: &BrowserPage,
         element: Option<&Target>,
         record: &Record,
     ) -> Attempt<(bool, String)> {
-        let mut lines = tab.aria_tree(element).await?;
+        let mut lines = driver::element::aria_tree(page, element).await?;
         let mut fits = matching::is_found_in(&self.root, &lines);
         if !fits {
-            let outline = tab.outline_for_template(element).await?;
+            let outline = driver::element::outline_for_template(page, element).await?;
             fits = matching::is_found_in(&self.root, &outline);
             // Only an outline has the content of frames.
             if fits || self.root.with_descendants().iter().any(|node| node.role == "iframe") {

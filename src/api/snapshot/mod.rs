@@ -9,7 +9,7 @@ use super::outline::{self, Steadier};
 use super::step::{Draft, step_options};
 use super::{Locator, Page, Pattern};
 use crate::dom::Matcher;
-use crate::driver::{Attempt, OutlineLine, Target};
+use crate::driver::{self, Attempt, OutlineLine, Target};
 use crate::error::Result;
 use crate::naming;
 use crate::step::{Intent, Operation, Scene, Turn};
@@ -133,7 +133,7 @@ impl IntoFuture for Snapshot {
             let has_element = draft.plan.subject.is_some();
             let lines = draft.climb(Outline { has_element, masks: elements }).await?;
             scene.learn_credentials().await;
-            let url = url::Url::parse(&scene.tab.last_url());
+            let url = url::Url::parse(&scene.scope.last_url());
             let origin = url.map(|url| url.origin().ascii_serialization()).unwrap_or_default();
             let steadier = Steadier { record: &scene.record, origin, redactions: &texts };
             let name = name.unwrap_or_else(|| next_free_name(&scene, source_file));
@@ -163,7 +163,12 @@ impl Operation for Outline {
     type Output = Vec<OutlineLine>;
 
     async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<Self::Output> {
-        turn.tab.outline(self.has_element.then_some(turn.target), &self.masks).await
+        driver::element::outline(
+            turn.scope.page()?,
+            self.has_element.then_some(turn.target),
+            &self.masks,
+        )
+        .await
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Healing, check_page};
 use crate::dom::Selector;
-use crate::driver::{Captured, Target};
+use crate::driver::{DocumentCapture, Target};
 use crate::heal::{self, Choice, Substitute};
 use crate::memory::{Key, Recall};
 use crate::record::{Detour, Fix};
@@ -13,7 +13,7 @@ impl Healing<'_> {
         &mut self,
         target: &Target,
         segment: usize,
-        captured: &Captured,
+        captured: &DocumentCapture,
         choice: &Choice,
         is_settled: bool,
         (reason, confidence): (String, f64),

@@ -6,6 +6,7 @@ use tokio::time::timeout;
 
 use super::chain;
 use crate::dom::Part;
+use crate::driver;
 use crate::record::{Check, Fix, Run};
 use crate::step::Intent;
 use crate::step::climb::Climb;
@@ -15,7 +16,13 @@ const COUNT_TIME: Duration = Duration::from_secs(1);
 
 impl Climb<'_> {
     async fn count_as_written(&self, parts: &[Part]) -> Option<usize> {
-        timeout(COUNT_TIME, self.scene.tab.count(&self.target_with(parts))).await.ok()?.ok()
+        timeout(
+            COUNT_TIME,
+            driver::element::count(self.scene.scope.as_page()?, &self.target_with(parts)),
+        )
+        .await
+        .ok()?
+        .ok()
     }
 
     /// Tells the record whether a check's locator matches as written, so that a review can fix it

@@ -20,7 +20,7 @@ use super::remembering::key_of;
 use super::{Plan, Scene};
 use crate::config::HealMode;
 use crate::dom::{Alias, Effect, Likeness, NodeId, Part, Selector};
-use crate::driver::{Attempt, Captured, Extent, Obstacle, Target};
+use crate::driver::{Attempt, CaptureExtent, DocumentCapture, Obstacle, Target};
 use crate::error::ErrorKind;
 use crate::heal::{self, Evidence, Meaning, Purpose, Refusal, Request, Substitute};
 use crate::memory::{Key, Recall, pattern_of};
@@ -87,12 +87,12 @@ fn chain(parts: &[Part]) -> String {
     parts.iter().cloned().collect::<Selector>().to_string()
 }
 
-fn has_match(captured: &Captured) -> bool {
+fn has_match(captured: &DocumentCapture) -> bool {
     captured.capture.matches.last().is_some_and(|found| !found.is_empty())
 }
 
 /// Whether an element's absence from this page can be taken to mean anything.
-fn check_page(captured: &Captured, is_settled: bool) -> Result<(), String> {
+fn check_page(captured: &DocumentCapture, is_settled: bool) -> Result<(), String> {
     match captured.status {
         Some(status @ 400..) => Err(format!("the page is an error page, with status {status}")),
         _ if captured.capture.url.starts_with("chrome-error:") => {
@@ -142,7 +142,7 @@ impl<'a> Healing<'a> {
     }
 
     fn key(&self, segment: usize) -> Key {
-        key_of(self.scene, self.plan, segment, &self.scene.tab.last_url())
+        key_of(self.scene, self.plan, segment, &self.scene.scope.last_url())
     }
 
     fn may_heal(&self) -> bool {
@@ -179,13 +179,13 @@ impl<'a> Healing<'a> {
             Recall::Found(found) => found.likeness.element.text_of_its_row().map(str::to_owned),
             _ => None,
         };
-        let extent = row_text.as_deref().map_or(Extent::Whole, Extent::RowsWith);
+        let extent = row_text.as_deref().map_or(CaptureExtent::Whole, CaptureExtent::RowsWith);
         self.ask_within(extent, target, segment, conditions).await
     }
 
     async fn ask_within(
         &mut self,
-        extent: Extent<'_>,
+        extent: CaptureExtent<'_>,
         target: &Target,
         segment: usize,
         conditions: HealConditions,
@@ -225,7 +225,8 @@ impl<'a> Healing<'a> {
             }
         }
         if captured.capture.lacks_rows {
-            return Box::pin(self.ask_within(Extent::Whole, target, segment, conditions)).await;
+            return Box::pin(self.ask_within(CaptureExtent::Whole, target, segment, conditions))
+                .await;
         }
         if !conditions.is_early {
             self.nearest = heal::nearest(&captured.capture, target.selector.segments()[segment]);
@@ -240,7 +241,7 @@ impl<'a> Healing<'a> {
         decision: Result<Substitute, Refusal>,
         target: &Target,
         segment: usize,
-        captured: &Captured,
+        captured: &DocumentCapture,
         conditions: HealConditions,
     ) -> Attempt<Option<AppliedHeal>> {
         let mut substitute = match decision {
@@ -287,7 +288,7 @@ impl<'a> Healing<'a> {
     }
 
     /// Whether the step need not wait out its timeout for the element as written.
-    fn is_sure(&self, made: &AppliedHeal, captured: &Captured, node: NodeId) -> bool {
+    fn is_sure(&self, made: &AppliedHeal, captured: &DocumentCapture, node: NodeId) -> bool {
         let memory = self.scene.memory();
         let worked = memory.stored_entry(&made.key).map_or(&[][..], |entry| &entry.healed_to);
         let has_worked = |fix: &Fix| {
@@ -306,14 +307,14 @@ impl<'a> Healing<'a> {
         &self,
         target: &Target,
         segment: usize,
-        captured: &Captured,
+        captured: &DocumentCapture,
         node: NodeId,
     ) -> Attempt<Option<String>> {
         let element = &captured.capture.nodes[node];
         let is_other = |written: &&String| Some(*written) != target.written.as_ref();
         let is_last = segment + 1 == target.selector.segments().len();
         // The page may have drawn the element again since, so the locators are run again too.
-        let earlier = self.scene.findings().earlier_inputs(&self.scene.tab, target);
+        let earlier = self.scene.findings().earlier_inputs(&self.scene.scope, target);
         let is_used = is_last
             && (element.used_as.iter().any(|it| is_other(&it))
                 || captured.is_matched_by_any(node, &earlier).await?);
@@ -327,7 +328,7 @@ impl<'a> Healing<'a> {
         &self,
         target: &Target,
         segment: usize,
-        captured: &Captured,
+        captured: &DocumentCapture,
         mut substitute: Substitute,
     ) -> Attempt<Result<AppliedHeal, String>> {
         let (key, node) = (self.key(segment), substitute.node);
@@ -418,11 +419,11 @@ impl<'a> Healing<'a> {
     fn check_allowed(
         &self,
         segment: usize,
-        captured: &Captured,
+        captured: &DocumentCapture,
         is_settled: bool,
     ) -> Result<(), String> {
         let was_sound =
-            || self.scene.findings().sound.contains(&self.sound_key(self.scene.tab.last_url()));
+            || self.scene.findings().sound.contains(&self.sound_key(self.scene.scope.last_url()));
         Err(if self.mode == HealMode::Off {
             "healing is off".to_owned()
         } else if self.made.iter().any(|made| made.segment >= segment) {
@@ -439,7 +440,7 @@ impl<'a> Healing<'a> {
         &self,
         substitute: &Substitute,
         replacement: &Selector,
-        captured: &Captured,
+        captured: &DocumentCapture,
     ) -> Vec<Alias> {
         let pin = self.scene.findings().next_pin();
         captured.pin(substitute.node, pin);

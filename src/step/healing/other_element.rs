@@ -2,7 +2,7 @@
 
 use super::{Proposal, has_match};
 use crate::config::HealMode;
-use crate::driver::{Attempt, Extent, Obstacle};
+use crate::driver::{Attempt, CaptureExtent, Obstacle};
 use crate::error::ErrorKind;
 use crate::heal::{self, Evidence, Offer, Substitute};
 use crate::record::{ProposalCause, Proposed};
@@ -18,7 +18,7 @@ impl Climb<'_> {
     ) -> Attempt<bool> {
         let Renamed { remembered, now, purpose, change } = renamed;
         let segment = self.target.selector.segments().len() - 1;
-        let captured = self.scene.capture(&self.target, segment, Extent::Whole).await?;
+        let captured = self.scene.capture(&self.target, segment, CaptureExtent::Whole).await?;
         let capture = &captured.capture;
         let is_matched =
             |node: &usize| capture.matches.last().is_some_and(|found| found.contains(node));

@@ -3,7 +3,7 @@
 use super::{Proposal, chain};
 use crate::config::HealMode;
 use crate::dom::{Capture, Glance, Likeness, NodeId, Part, Selector};
-use crate::driver::{Attempt, Extent, Obstacle, Target};
+use crate::driver::{self, Attempt, CaptureExtent, Obstacle, Target};
 use crate::error::ErrorKind;
 use crate::heal::{self, CheckParts, Offer};
 use crate::memory::{Key, PartMatch, Sighting};
@@ -47,7 +47,14 @@ impl Climb<'_> {
         let parts = CheckParts::of(written);
         let wider = parts.wider_locators();
         let removed = parts.last_link(&self.scene.settings.test_id_attribute);
-        let now = match self.scene.tab.capture_part_matches(&self.target, removed, &wider).await {
+        let now = match driver::element::capture_part_matches(
+            self.scene.scope.page()?,
+            &self.target,
+            removed,
+            &wider,
+        )
+        .await
+        {
             // Its frame is not there, and so nor is anything that it could have matched.
             Err(Obstacle::Missing { .. }) => return Ok(()),
             glances => glances?,
@@ -102,8 +109,11 @@ impl Climb<'_> {
 
     async fn likeness_of_first_match(&self, locator: &Selector) -> Attempt<Option<Likeness>> {
         let target = self.target_with(locator.parts());
-        let capture =
-            self.scene.capture(&target, self.last_segment(), Extent::AroundMatch).await?.capture;
+        let capture = self
+            .scene
+            .capture(&target, self.last_segment(), CaptureExtent::AroundMatch)
+            .await?
+            .capture;
         let first = capture.matches.last().and_then(|found| found.first());
         Ok(first.map(|node| CheckParts::remember(&capture, *node)))
     }
@@ -122,7 +132,7 @@ impl Climb<'_> {
     ) -> Attempt<()> {
         let target = self.target_with(wider.parts());
         let capture =
-            self.scene.capture(&target, self.last_segment(), Extent::Whole).await?.capture;
+            self.scene.capture(&target, self.last_segment(), CaptureExtent::Whole).await?.capture;
         let lost = match &part_match.likeness {
             Some(likeness) => CheckParts::lost_element(&capture, likeness),
             None => CheckParts::lost_text(&capture, &part_match.text),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Answer, AppliedHeal, HealConditions, has_match};
-use crate::driver::{Extent, Obstacle, Target, WorkKind};
+use crate::driver::{self, CaptureExtent, Obstacle, Target, WorkKind};
 use crate::heal::Evidence;
 use crate::memory::Recall;
 use crate::record::format::Rung;
@@ -52,7 +52,16 @@ impl Climb<'_> {
     pub(in crate::step) async fn may_bring_more(&mut self) -> bool {
         let pending = self.settling_for_heal.look(None, self.deadline).await;
         !pending.is_ok_and(|work| work.iter().all(|work| work.kind == WorkKind::Paint))
-            || self.scene.tab.has_timer_within(self.deadline.duration_since(Instant::now())).await
+            || match self.scene.scope.as_page() {
+                Some(page) => {
+                    driver::page::has_timer_within(
+                        page,
+                        self.deadline.duration_since(Instant::now()),
+                    )
+                    .await
+                }
+                None => false,
+            }
     }
 
     /// Whether an element that is missing can be taken not to be on its way.
@@ -67,7 +76,7 @@ impl Climb<'_> {
         is_early: bool,
         operation: &mut dyn AnyOperation,
     ) -> Next {
-        if self.progress.last_advance().is_some() {
+        if self.progress.last_sent_at().is_some() {
             return Next::Wait;
         }
         if is_early && !self.is_early_heal_due(segment).await {
@@ -178,9 +187,11 @@ impl Climb<'_> {
     }
 
     async fn is_still_missing(&mut self, segment: usize, conditions: HealConditions) -> bool {
-        let captured =
-            timeout(CAPTURE_TIME, self.scene.capture(&self.target, segment, Extent::AroundMatch))
-                .await;
+        let captured = timeout(
+            CAPTURE_TIME,
+            self.scene.capture(&self.target, segment, CaptureExtent::AroundMatch),
+        )
+        .await;
         let Ok(Ok(captured)) = captured else { return false };
         !has_match(&captured)
             && self.healing.check_allowed(segment, &captured, conditions.is_settled).is_ok()

@@ -6,7 +6,7 @@ use futures_util::future::join;
 
 use super::Healing;
 use crate::dom::Capture;
-use crate::driver::{Attempt, Captured, Extent, Target};
+use crate::driver::{Attempt, CaptureExtent, DocumentCapture, Target};
 use crate::heal::{self, Evidence};
 use crate::memory::Recall;
 use crate::record::Fix;
@@ -35,19 +35,26 @@ impl Healing<'_> {
         &mut self,
         target: &Target,
         segment: usize,
-        extent: Extent<'_>,
-    ) -> Attempt<Captured> {
+        extent: CaptureExtent<'_>,
+    ) -> Attempt<DocumentCapture> {
         let (scene, record) = (self.scene, &self.scene.record);
         let is_action = matches!(self.plan.intent, Intent::Act(..));
         let is_pictured =
             is_action && self.may_heal() && record.logbook.may_trace() && !record.has_secrets();
-        let picture = async { if is_pictured { scene.picture_of(&scene.tab).await } else { None } };
+        let picture = async {
+            if is_pictured { scene.picture_of(scene.scope.as_page()?).await } else { None }
+        };
         let (captured, picture) = join(scene.capture(target, segment, extent), picture).await;
         self.picture = picture;
         captured
     }
 
-    pub(super) fn note_asked(&mut self, target: &Target, segment: usize, captured: &Captured) {
+    pub(super) fn note_asked(
+        &mut self,
+        target: &Target,
+        segment: usize,
+        captured: &DocumentCapture,
+    ) {
         let (target, capture) = (target.clone(), Arc::clone(&captured.capture));
         self.asked = Some(Asked { target, segment, capture, strategy: self.own_strategy(segment) });
     }

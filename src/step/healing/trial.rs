@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 
 use super::timing::HEAL_TIME;
 use crate::dom::{Effect, RequestShape};
-use crate::driver::{Attempt, Hold, Obstacle, Sent};
+use crate::driver::{self, Attempt, Obstacle, OutgoingHold, RequestData};
 use crate::error::ErrorKind;
 use crate::heal::Evidence;
 use crate::record::ProposalCause;
@@ -39,16 +39,16 @@ impl Climb<'_> {
         expected: &Effect,
     ) -> Option<Attempt<()>> {
         let scene = self.scene;
-        let hold = match scene.tab.hold_outgoing().await {
+        let hold = match async { driver::network::hold_outgoing(scene.scope.page()?).await }.await {
             Ok(hold) => hold,
             Err(obstacle) => {
                 return Some(Err(self.fail_trial("was not tried", difference_of(obstacle))));
             }
         };
-        let documents_before = scene.tab.documents_committed();
+        let documents_before = scene.scope.documents_committed();
         let outcome = self.within_time(self.run_operation(operation, &self.target)).await;
         if !matches!(outcome, Some(Ok(()))) {
-            if self.progress.last_advance().is_none() {
+            if self.progress.last_sent_at().is_none() {
                 hold.release().await;
             }
             return outcome;
@@ -114,7 +114,7 @@ struct Allowed {
 
 struct Trial<'a> {
     scene: &'a Scene,
-    hold: &'a Hold<'a>,
+    hold: &'a OutgoingHold<'a>,
     page_url: &'a str,
     documents_before: u64,
 }
@@ -132,7 +132,7 @@ impl Trial<'_> {
     /// Removes a request from the expected ones, or says how it differs from them.
     fn remove_expected(
         &self,
-        sent: &Sent,
+        sent: &RequestData,
         expected: &mut Vec<RequestShape>,
         is_later: bool,
     ) -> Result<(), Difference> {
@@ -158,13 +158,13 @@ impl Trial<'_> {
     /// go.
     /// Returns whether one of them is a navigation.
     async fn await_first_requests(&self, expected: &Effect) -> Result<bool, Difference> {
-        let (tab, began) = (&self.scene.tab, Instant::now());
+        let (page, began) = (self.hold.page(), Instant::now());
         let mut was_complete = false;
         while !expected.requests.is_empty() {
             // The page is asked first, so that whatever it has sent by then is among `caused`.
             let is_burst_over = was_complete && !self.may_send_more(began).await;
             self.require_no_message().await?;
-            let (held, caused) = (self.hold.requests(), tab.caused_by_last_input());
+            let (held, caused) = (self.hold.requests(), driver::page::last_input_effects(page));
             let mut missing = [&expected.requests[..], &expected.optional_reads].concat();
             // A request that changes state counts, whoever has sent it.
             let compared =
@@ -188,7 +188,7 @@ impl Trial<'_> {
                                 .to_owned(),
                         );
                     }
-                    self.hold.let_go(held.len());
+                    self.hold.release_oldest(held.len());
                     return Ok(held.iter().any(|sent| is_navigation(sent)));
                 }
                 _ => was_complete = missing.is_empty(),
@@ -199,10 +199,10 @@ impl Trial<'_> {
     }
 
     async fn may_send_more(&self, began: Instant) -> bool {
-        let tab = &self.scene.tab;
+        let page = self.hold.page();
         began.elapsed() < 2 * SAME_BURST
-            && !tab.is_leaving()
-            && tab.has_timer_within(SAME_BURST).await
+            && !page.is_leaving()
+            && driver::page::has_timer_within(page, SAME_BURST).await
     }
 
     /// Until the page has settled or been left, lets go only what is `expected` or `allowed`.
@@ -212,21 +212,21 @@ impl Trial<'_> {
         mut allowed: Allowed,
         deadline: Instant,
     ) -> Result<(), Difference> {
-        let (tab, mut missing) = (&self.scene.tab, expected.to_vec());
+        let (scope, mut missing) = (&self.scene.scope, expected.to_vec());
         let mut settling = Settling::new(self.scene, WaitClass::Action, deadline - Instant::now());
-        while tab.documents_committed() == self.documents_before {
+        while scope.documents_committed() == self.documents_before {
             let held = self.hold.requests();
             for sent in held.iter().filter(|sent| !self.scene.settings.settle.ignores(&sent.url)) {
                 let is_compared = is_change(sent)
                     || (sent.is_beacon() && !allowed.beacons)
                     || (is_navigation(sent) && !allowed.navigation);
                 // The next document may have come, and sent this, since the loop's test.
-                if is_compared && tab.documents_committed() == self.documents_before {
+                if is_compared && scope.documents_committed() == self.documents_before {
                     self.remove_expected(sent, &mut missing, true)?;
                     allowed.navigation |= is_navigation(sent);
                 }
             }
-            self.hold.let_go(held.len());
+            self.hold.release_oldest(held.len());
             self.require_no_message().await?;
             let is_idle = settling.look(None, deadline).await.map_err(difference_of)?.is_empty();
             let is_over = Instant::now() >= deadline;
@@ -249,8 +249,10 @@ impl Scene {
         deadline: Instant,
         make_move: impl Future<Output = Result<(), String>>,
     ) -> Result<(), String> {
-        let hold = self.tab.hold_outgoing().await.map_err(difference_of)?;
-        let (page_url, documents_before) = (self.tab.last_url(), self.tab.documents_committed());
+        let page = self.scope.page().map_err(difference_of)?;
+        let hold = driver::network::hold_outgoing(page).await.map_err(difference_of)?;
+        let (page_url, documents_before) =
+            (self.scope.last_url(), self.scope.documents_committed());
         let moved = make_move.await;
         let trial = Trial { scene: self, hold: &hold, page_url: &page_url, documents_before };
 

@@ -3,7 +3,7 @@
 use super::survey::{Survey, look};
 use super::trouble::Trouble;
 use crate::ai::{self, Advice, Coordinates, Situation, Verdict};
-use crate::driver::Screen;
+use crate::driver::{self, MaskedScreenshot};
 use crate::heal::{Property, Purpose};
 use crate::redact::{Scrubber, without_url_secrets};
 use crate::step::climb::Climb;
@@ -13,7 +13,10 @@ const STEPS_TOLD: usize = 15;
 const LONGEST_FACT: usize = 500;
 
 /// Takes out of a text all that the screenshot does not show.
-pub(super) fn censor<'a>(scene: &'a Scene, screen: &Screen) -> impl Fn(&str) -> String + use<'a> {
+pub(super) fn censor<'a>(
+    scene: &'a Scene,
+    screen: &MaskedScreenshot,
+) -> impl Fn(&str) -> String + use<'a> {
     let mut private = Scrubber::default();
     screen
         .private_texts
@@ -49,7 +52,11 @@ impl Climb<'_> {
     async fn ask_once(&self, trouble: &Trouble) -> Result<(Advice, Survey, Coordinates), String> {
         let scene = self.scene;
         // First, since it also tells the documents what is masked.
-        let screen = look(scene.tab.private_screen(&scene.masks(), &scene.record)).await?;
+        let screen = look(async {
+            driver::screenshot::masked_viewport(scene.scope.page()?, &scene.masks(), &scene.record)
+                .await
+        })
+        .await?;
         let mut survey = Survey::take(self, trouble.segment).await?;
         let censor = censor(scene, &screen);
         let (coordinates, png) = Coordinates::of_screenshot(screen.png, scene.model.unit())

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::briefing::censor;
 use crate::ai::{self, Opinion, Question};
 use crate::dom::rust_literal;
-use crate::driver::{Attempt, Obstacle};
+use crate::driver::{self, Attempt, Obstacle};
 use crate::error::ErrorKind;
 use crate::memory::{Decision, Key};
 use crate::naming::digest;
@@ -53,7 +53,7 @@ impl Looks {
         );
         Key::new(
             &self.scene.record.scrub(&claim),
-            &self.scene.record.scrub(&self.scene.tab.last_url()),
+            &self.scene.record.scrub(&self.scene.scope.last_url()),
         )
     }
 
@@ -97,13 +97,15 @@ impl Looks {
 impl Operation for Looks {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, .. }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { scope, .. }: Turn<'_>) -> Attempt<()> {
+        let page = scope.page()?;
         if let Some(ending) = self.ending.take() {
             return ending;
         }
-        tab.require_loaded_document().await?;
+        driver::page::require_loaded_document(page).await?;
         let (scene, key) = (Arc::clone(&self.scene), self.key());
-        let screen = tab.private_screen(&scene.masks(), &scene.record).await?;
+        let screen =
+            driver::screenshot::masked_viewport(page, &scene.masks(), &scene.record).await?;
         let before = std::mem::replace(&mut self.last_seen, digest(&screen.png));
         let known = scene
             .memory()

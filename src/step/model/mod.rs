@@ -54,7 +54,7 @@ struct Counsel {
 
 impl Climb<'_> {
     fn decision_key(&self) -> Key {
-        let url = self.scene.tab.last_url();
+        let url = self.scene.scope.last_url();
         match &self.plan.subject {
             Some(subject) => {
                 key_of(self.scene, self.plan, subject.selector.segments().len() - 1, &url)

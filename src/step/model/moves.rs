@@ -5,7 +5,7 @@ use std::pin::Pin as Boxed;
 use tokio::time::Instant;
 
 use super::survey::{Pin, Spot, Survey, look};
-use crate::driver::{Attempt, Gesture, Target};
+use crate::driver::{self, Attempt, Gesture, Target};
 use crate::error::Result;
 use crate::heal;
 use crate::record::{Detour, Move, MoveKind, Rejection};
@@ -20,8 +20,9 @@ impl Climb<'_> {
         moves: &[Move<Spot>],
     ) -> Result<Detour, String> {
         let (mut told, mut steps, mut facts) = (Vec::new(), Vec::new(), Vec::new());
-        let tab = &self.scene.tab;
-        let may_show_outcome = tab.has_had_input() || !tab.activity().failed.is_empty();
+        let scope = &self.scene.scope;
+        let may_show_outcome = scope.as_page().is_some_and(driver::page::has_had_input)
+            || !driver::page::diagnostics(scope).failed.is_empty();
         for Move { kind, element } in moves {
             let capture = survey.capture(element.map_or(0, |spot| spot.segment));
             heal::check_move(capture, *kind, element.map(|spot| spot.node), may_show_outcome)?;
@@ -136,15 +137,19 @@ struct Moving {
 impl Operation for Moving {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { tab, progress, .. }: Turn<'_>) -> Attempt<()> {
+    async fn attempt(&mut self, Turn { scope, progress, .. }: Turn<'_>) -> Attempt<()> {
+        let page = scope.page()?;
         match self.kind {
             MoveKind::ScrollDown | MoveKind::ScrollUp => {
-                tab.turn_wheel(self.over, self.kind == MoveKind::ScrollDown).await
+                driver::input::scroll_by_screen(page, self.over, self.kind == MoveKind::ScrollDown)
+                    .await
             }
-            MoveKind::PressEscape => tab.press_escape().await,
-            MoveKind::Hover => tab.point_at(&self.target, Gesture::Hover, progress).await,
+            MoveKind::PressEscape => driver::input::press_escape(page).await,
+            MoveKind::Hover => {
+                driver::element::perform_gesture(page, &self.target, Gesture::Hover, progress).await
+            }
             MoveKind::Open | MoveKind::Close => {
-                tab.point_at(&self.target, Gesture::Click, progress).await
+                driver::element::perform_gesture(page, &self.target, Gesture::Click, progress).await
             }
         }
     }

@@ -8,7 +8,7 @@ use super::Counsel;
 use super::moves::first_line;
 use super::survey::{Spot, Survey, look};
 use super::trouble::Trouble;
-use crate::driver::Target;
+use crate::driver::{self, Target};
 use crate::heal::Choice;
 use crate::memory::{Decision, Key};
 use crate::naming::digest;
@@ -134,9 +134,18 @@ impl Climb<'_> {
     ) -> Result<String, String> {
         let scene = self.scene;
         Ok(match remedy {
-            Remedy::Element { point: Some(_), .. } => {
-                digest(&look(scene.tab.private_screen(&scene.masks(), &scene.record)).await?.png)
-            }
+            Remedy::Element { point: Some(_), .. } => digest(
+                &look(async {
+                    driver::screenshot::masked_viewport(
+                        scene.scope.page()?,
+                        &scene.masks(),
+                        &scene.record,
+                    )
+                    .await
+                })
+                .await?
+                .png,
+            ),
             Remedy::Proceed | Remedy::Handler { .. } => survey.gist(scene),
             Remedy::Way { .. } if trouble.is_ahead => survey.gist(scene),
             Remedy::Element { .. } | Remedy::Wait | Remedy::Way { .. } => String::new(),

@@ -6,7 +6,7 @@ use tokio::time::timeout;
 
 use crate::ai::Coordinates;
 use crate::dom::{Capture, NodeId, Part, Selector};
-use crate::driver::{Attempt, Captured, Extent, Obstacle, Target};
+use crate::driver::{self, Attempt, CaptureExtent, DocumentCapture, Obstacle, Target};
 use crate::heal::{self, Purpose};
 use crate::memory::{Sought, pattern_of};
 use crate::naming::digest;
@@ -21,7 +21,7 @@ const LOOK_TIME: Duration = Duration::from_secs(10);
 
 pub(super) struct Survey {
     /// One for each segment of the locator, as far as the step got.
-    pub documents: Vec<Captured>,
+    pub documents: Vec<DocumentCapture>,
     /// In the order of their numbers.
     pub listed: Vec<Spot>,
 }
@@ -57,8 +57,18 @@ impl Survey {
     pub async fn take(climb: &Climb<'_>, last: usize) -> Result<Self, String> {
         let mut documents = Vec::new();
         for segment in 0..=last {
-            documents
-                .push(look(climb.scene.tab.capture(&climb.target, segment, Extent::Whole)).await?);
+            documents.push(
+                look(async {
+                    driver::element::capture_document(
+                        climb.scene.scope.page()?,
+                        &climb.target,
+                        segment,
+                        CaptureExtent::Whole,
+                    )
+                    .await
+                })
+                .await?,
+            );
         }
         Ok(Self { documents, listed: Vec::new() })
     }
@@ -101,7 +111,7 @@ impl Survey {
 
     /// A digest of what the page says, without its numbers and its layout.
     pub fn gist(&self, scene: &Scene) -> String {
-        let says = |document: &Captured| {
+        let says = |document: &DocumentCapture| {
             let shown = document
                 .capture
                 .nodes

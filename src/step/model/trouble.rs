@@ -105,7 +105,7 @@ impl Climb<'_> {
         let (ai, advising, intent) = (&self.scene.settings.ai, &self.advising, self.plan.intent);
         let unless = |holds: bool, why: &'static str| (!holds).then_some(why);
         let may_change = unless(self.heals(), "healing is off").or(unless(
-            self.progress.last_advance().is_none(),
+            self.progress.last_sent_at().is_none(),
             "the step's input has gone out already",
         ));
         let is_action = matches!(intent, Intent::Act(..));

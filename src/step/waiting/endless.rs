@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::driver::{App, Cause, Work};
+use crate::driver::{AppIdentity, Cause, Work};
 use crate::naming::digest;
 use crate::server::RunFolder;
 use crate::sync::lock;
@@ -20,7 +20,7 @@ static OF_PROCESS: Mutex<BTreeMap<String, Finding>> = Mutex::new(BTreeMap::new()
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Finding {
     wait: Duration,
-    app: App,
+    app: AppIdentity,
 }
 
 /// What one test knows of endless work: what it has found itself, and what other tests of the run

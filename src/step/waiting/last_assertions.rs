@@ -71,19 +71,19 @@ impl Scene {
     /// those again, and fails the test unless they still hold.
     async fn confirm_optimistic_assertions(&self) {
         let LastAssertions { outcome, passed } = std::mem::take(&mut *lock(&self.last_assertions));
-        if passed.is_empty() || self.tab.input_outcome().input != outcome.input {
+        if passed.is_empty() || self.scope.input_outcome().input != outcome.input {
             return;
         }
         if let Err(obstacle) = self.await_last_requests().await {
             return self.fault(obstacle.into_error().to_string());
         }
-        let now = self.tab.input_outcome();
+        let now = self.scope.input_outcome();
         // A page may also take its text back by loading the data again after the failure.
         let was_early = now.failures > outcome.failures_drawn || outcome.has_open_request;
         let Some(request) = now.failed_request.filter(|_| was_early) else { return };
         self.await_reaction().await;
         for (plan, mut operation) in passed {
-            if self.tab.check_alive().is_err() {
+            if self.scope.check_alive().is_err() {
                 return;
             }
             if let Err(error) = climb_any(self, plan, &mut *operation).await {
@@ -104,13 +104,13 @@ impl Scene {
         let deadline = Instant::now() + timeout;
         loop {
             let pending = self.pending_work(&limits, None).await?;
-            let has_failure = self.tab.input_outcome().failed_request.is_some();
+            let has_failure = self.scope.input_outcome().failed_request.is_some();
             let is_open =
                 pending.iter().any(|work| policy::holds_up_end_of_test(work, timeout, has_failure));
             if !is_open || Instant::now() >= deadline {
                 return Ok(());
             }
-            self.tab.flush_before_next_look();
+            self.scope.expect_queued_tasks();
             sleep(LOOK_INTERVAL).await;
         }
     }
@@ -119,7 +119,7 @@ impl Scene {
     async fn await_reaction(&self) {
         let mut settling = Settling::new(self, WaitClass::Action, self.settings.timeout);
         let deadline = Instant::now() + self.settings.timeout;
-        self.tab.flush_before_next_look();
+        self.scope.expect_queued_tasks();
         while settling
             .look(None, deadline)
             .await

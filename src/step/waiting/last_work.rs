@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::policy::{self, WaitClass};
 use super::settling::Settling;
+use crate::driver::network::is_checking_preflight;
 use crate::step::{Scene, Stage};
 
 /// A route's handler may hold its request for good, to show a loading state.
@@ -30,14 +31,14 @@ impl Scene {
         let mut settling = Settling::new(self, WaitClass::Action, self.settings.timeout);
         let handlers = self.errands.get();
         // The browser reports an unhandled rejection in a task of its own.
-        self.tab.flush_before_next_look();
+        self.scope.expect_queued_tasks();
         loop {
             let pending = settling.look(None, deadline).await.unwrap_or_default();
             let is_busy = match handlers {
                 Some(running) => !pending.is_empty() || Arc::strong_count(running) > 1,
                 None => pending.iter().any(policy::may_end_in_error),
             };
-            if !is_busy && !self.tab.group().is_checking_preflight() {
+            if !is_busy && !is_checking_preflight(self.scope.context()) {
                 return;
             }
             sleep(LOOK_INTERVAL).await;

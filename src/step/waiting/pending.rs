@@ -4,13 +4,13 @@ use tokio::time::Instant;
 
 use super::policy::{self, Limits, Outlasted, WaitClass};
 use crate::config::LONGEST_WAIT;
-use crate::driver::{Attempt, Cause, Inspection, PendingWork, Tab, Target, Work, WorkKind};
+use crate::driver::{Attempt, Cause, PendingWork, Scope, Target, Work, WorkKind, WorkQuery};
 use crate::step::Scene;
 use crate::sync::lock;
 
 /// Where a test's last input went.
 pub(in crate::step) struct LastInput {
-    tab: Tab,
+    scope: Scope,
     /// When it was sent, or when a request that it started was last seen open.
     active_at: Instant,
 }
@@ -22,15 +22,15 @@ impl Scene {
         limits: &Limits,
         target: Option<&Target>,
     ) -> Attempt<Vec<Work>> {
-        let inspection = Inspection {
+        let inspection = WorkQuery {
             target,
             // The steps of a context, such as `cookies`, read nothing that a page shows.
-            reads_signs: limits.class.is_check() && !self.tab.is_lobby(),
+            reads_busy_signs: limits.class.is_check() && self.scope.as_page().is_some(),
             timeout: limits.timeout.max(self.settings.timeout),
         };
-        let mut pending = self.tab.pending_work(inspection).await?;
+        let mut pending = self.scope.pending_work(inspection).await?;
         policy::confirm_busy_indicators(&mut pending.work);
-        if limits.class.is_check() && !self.tab.is_lobby() {
+        if limits.class.is_check() && self.scope.as_page().is_some() {
             pending.append(self.work_of_input_elsewhere(inspection).await?);
         }
         pending.ended.iter().for_each(|signature| self.endless_work.forget(signature));
@@ -41,27 +41,27 @@ impl Scene {
 
     /// Notes that a step has sent input to this page.
     pub(in crate::step) fn note_input(&self) {
-        if !self.tab.is_lobby() {
-            let input = LastInput { tab: self.tab.clone(), active_at: Instant::now() };
+        if self.scope.as_page().is_some() {
+            let input = LastInput { scope: self.scope.clone(), active_at: Instant::now() };
             *lock(&self.last_input) = Some(input);
         }
     }
 
     /// What the test's last input has started, if that went to another page. What one user does may
     /// reach another user's page, a moment after the server has answered the first.
-    async fn work_of_input_elsewhere(&self, inspection: Inspection<'_>) -> Attempt<PendingWork> {
-        let tab = lock(&self.last_input).as_ref().map(|input| input.tab.clone());
-        let Some(tab) = tab.filter(|tab| tab.id() != self.tab.id()) else {
+    async fn work_of_input_elsewhere(&self, inspection: WorkQuery<'_>) -> Attempt<PendingWork> {
+        let scope = lock(&self.last_input).as_ref().map(|input| input.scope.clone());
+        let Some(scope) = scope.filter(|scope| scope.page_id() != self.scope.page_id()) else {
             return Ok(PendingWork::default());
         };
-        let mut pending = tab.pending_work(Inspection { target: None, ..inspection }).await?;
+        let mut pending = scope.pending_work(WorkQuery { target: None, ..inspection }).await?;
         pending.work.retain(|work| work.cause == Cause::LastInput && work.kind != WorkKind::Toast);
         // It holds up the check, but only the page's own input can make it fail.
         pending.work.iter_mut().for_each(|work| work.cause = Cause::EarlierInput);
         let is_loading = pending
             .work
             .iter()
-            .any(|work| work.kind.is_loading() && self.tab.longest_outlasted(work).is_zero());
+            .any(|work| work.kind.is_loading() && self.scope.longest_outlasted(work).is_zero());
         if let Some(input) = &mut *lock(&self.last_input) {
             if is_loading {
                 input.active_at = Instant::now();
@@ -84,7 +84,7 @@ impl Scene {
             policy::wait_for(work, &limits, outlasted).is_some()
         });
         if !all.is_empty() {
-            self.tab.flush_before_next_look();
+            self.scope.expect_queued_tasks();
         }
         Ok(all)
     }

@@ -52,7 +52,7 @@ impl Scene {
             sleep_until(until.min(Instant::now() + self.settings.settle.poll_interval)).await;
         }
         for (mut plan, mut operation) in checks {
-            if self.tab.check_alive().is_err() {
+            if self.scope.check_alive().is_err() {
                 return;
             }
             plan.options.settle = Some(false);
@@ -69,7 +69,7 @@ impl Scene {
     async fn may_get_more_messages(&self) -> bool {
         use WorkKind::{Answered, Message, Paint, PartialAnswer, Render, Request};
         let limits = Limits::new(&self.settings, WaitClass::Action, self.settings.timeout);
-        self.tab.flush_before_next_look();
+        self.scope.expect_queued_tasks();
         let pending = self.pending_work(&limits, None).await.unwrap_or_else(|obstacle| {
             self.fault(obstacle.into_error().to_string());
             Vec::new()

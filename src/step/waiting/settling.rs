@@ -73,7 +73,7 @@ impl<'a> Settling<'a> {
         self.has_expired = now >= deadline.min(self.began + self.limits.whole_wait);
         self.note_outlasting_work();
         if self.waits().next().is_some() {
-            self.scene.tab.flush_before_next_look();
+            self.scene.scope.expect_queued_tasks();
         }
         if self.waits().all(|(work, _)| work.kind.is_fleeting()) {
             self.rested_at = Some(now);
@@ -84,7 +84,7 @@ impl<'a> Settling<'a> {
 
     fn judge(&self, work: Work) -> (Work, Option<Wait>) {
         let mut outlasted = Outlasted {
-            itself: self.scene.tab.longest_outlasted(&work),
+            itself: self.scene.scope.longest_outlasted(&work),
             by_like_work: self.scene.endless_work.outlasted_by_like(&work),
         };
         if !outlasted.by_like_work.is_zero() && self.is_routed(&work) {
@@ -96,7 +96,7 @@ impl<'a> Settling<'a> {
 
     /// What one of the test's routes answers is not like what the app's server does.
     fn is_routed(&self, work: &Work) -> bool {
-        work.url.as_ref().is_some_and(|url| self.scene.tab.has_route_for(url))
+        work.url.as_ref().is_some_and(|url| self.scene.scope.has_route_for(url))
     }
 
     /// Starts the wait anew, after time that was not the step's own.
@@ -130,7 +130,7 @@ impl<'a> Settling<'a> {
         if matches!(work.kind, WorkKind::Answered | WorkKind::RecentActivity) {
             return;
         }
-        self.scene.tab.note_outlasted(work, wait.allowance);
+        self.scene.scope.record_outlasted(work, wait.allowance);
         if self.is_routed(work) {
             return;
         }

@@ -1,0 +1,70 @@
+//! Follows the files that the pages of a context download.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use crate::driver::json::text_at;
+use crate::driver::{Attempt, Obstacle};
+use crate::error::ErrorKind;
+
+/// A download that has begun.
+pub(crate) struct BrowserDownload {
+    pub url: String,
+    pub suggested_name: String,
+    /// Where the browser saves the file. `None` for a remote browser.
+    path: Option<PathBuf>,
+    /// Set when the download ends: true if it completed, and false if it failed or was cancelled.
+    has_succeeded: OnceLock<bool>,
+}
+
+impl BrowserDownload {
+    /// Returns the path of the complete file. The obstacle is `Pending` while the download goes on.
+    pub fn path(&self) -> Attempt<PathBuf> {
+        let url = &self.url;
+        let Some(path) = &self.path else {
+            return Err(Obstacle::mistake(format!(
+                "a remote browser cannot hand over the file from {url}; check the download's URL and name, or fetch that URL in the page"
+            )));
+        };
+        match self.has_succeeded.get() {
+            Some(true) => Ok(path.clone()),
+            Some(false) => Err(Obstacle::Fatal(
+                ErrorKind::Navigation,
+                format!("the download of {url} failed or was cancelled"),
+            )),
+            None => Err(Obstacle::Pending(format!("{url} is still downloading"))),
+        }
+    }
+}
+
+/// The downloads that have not ended, by the browser's id for each.
+#[derive(Default)]
+pub(in crate::driver) struct Downloads(HashMap<String, Arc<BrowserDownload>>);
+
+impl Downloads {
+    /// Adds the download that the event `Browser.downloadWillBegin` describes. The browser saves
+    /// the file in `folder`, under the download's id.
+    pub fn begin(&mut self, params: &Value, folder: Option<&Path>) -> Arc<BrowserDownload> {
+        let id = text_at(params, "/guid");
+        let download = Arc::new(BrowserDownload {
+            url: text_at(params, "/url"),
+            suggested_name: text_at(params, "/suggestedFilename"),
+            path: folder.map(|folder| folder.join(&id)),
+            has_succeeded: OnceLock::new(),
+        });
+        self.0.insert(id, Arc::clone(&download));
+        download
+    }
+
+    /// Applies the event `Browser.downloadProgress`.
+    pub fn apply_progress(&mut self, params: &Value) {
+        if params["state"] != "inProgress"
+            && let Some(download) = self.0.remove(&text_at(params, "/guid"))
+        {
+            let _ = download.has_succeeded.set(params["state"] == "completed");
+        }
+    }
+}

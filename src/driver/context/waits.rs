@@ -1,0 +1,79 @@
+//! The handles by which steps use a context's event log: one for a wait such as
+//! `wait_for_response`, and one for an action whose events a later wait may ask for.
+
+use std::sync::Arc;
+
+use regex::Regex;
+
+use super::event_log::{LogPosition, LoggedEvent};
+use crate::driver::{BrowserContext, ContextEvent, NetworkRequest, Scope};
+
+/// A wait for an event in a page or a context. Until this value is dropped, the log keeps every
+/// event that the wait may take.
+pub(crate) struct OpenWait {
+    scope: Scope,
+    created: LogPosition,
+}
+
+impl OpenWait {
+    /// Starts a wait. For a wait for a request or a response, `url` says whose bodies the log must
+    /// keep.
+    pub fn new(scope: &Scope, url: Option<Regex>) -> Self {
+        let created = scope.context().events().open_wait(url);
+        Self { scope: scope.clone(), created }
+    }
+
+    /// Returns the events that the wait may take, oldest first. With `looks_back`, those include
+    /// the events since the action before the wait, unless another wait has taken them.
+    pub fn events(&self, looks_back: bool) -> Vec<LoggedEvent<ContextEvent>> {
+        self.scope.context().events().events_for_wait(
+            self.scope.page_id(),
+            self.created,
+            looks_back,
+        )
+    }
+
+    /// Takes the event at this position, so that a wait which is created later does not return the
+    /// same event.
+    pub fn take(&self, at: LogPosition) {
+        self.scope.context().events().mark_taken(at);
+    }
+
+    /// Asks the browser for the body of the request at this position, if the log lacks that body.
+    pub async fn load_request_body(&self, at: LogPosition, request: &Arc<NetworkRequest>) {
+        if request.fetch_request_body().await {
+            self.scope.context().events().keep_body(at, request);
+        }
+    }
+}
+
+impl Drop for OpenWait {
+    fn drop(&mut self) {
+        self.scope.context().events().close_wait(self.created);
+    }
+}
+
+/// An action that is under way. The events before the action has sent its input do not count as
+/// caused by the action. Dropping the span counts as sending the input, at the latest.
+pub(crate) struct ActionSpan<'a> {
+    context: &'a BrowserContext,
+    began: LogPosition,
+}
+
+impl<'a> ActionSpan<'a> {
+    pub fn begin(context: &'a BrowserContext) -> Self {
+        Self { context, began: context.events().begin_action() }
+    }
+
+    /// Records that the action is sending its input now, or with `false` that the action has sent
+    /// nothing after all.
+    pub fn set_acted(&self, has_acted: bool) {
+        self.context.events().set_acted(self.began, has_acted);
+    }
+}
+
+impl Drop for ActionSpan<'_> {
+    fn drop(&mut self) {
+        self.set_acted(true);
+    }
+}

@@ -1,0 +1,77 @@
+//! Follows a locator through frames to the document that should hold its element.
+//!
+//! A locator has one segment for each `<iframe>` that it enters, and a last segment for the
+//! element. Resolving finds the frames. The element itself is looked up by each call that is made
+//! with the result.
+
+use super::target::Target;
+use crate::driver::json::text_at;
+use crate::driver::{Attempt, BrowserPage, Obstacle};
+use crate::injected::calls::read::{self, Visibility};
+use crate::injected::calls::{ElementQuery, RemoteObject, ScriptContext};
+use crate::protocol::cdp::commands::dom::DescribeNodeParams;
+
+/// A locator whose segments are each tied to a document.
+pub(in crate::driver) struct ResolvedLocator {
+    /// The frame elements on the way to the element, outermost first.
+    pub frames: Vec<ElementQuery>,
+    pub element: ElementQuery,
+}
+
+impl ResolvedLocator {
+    /// Returns whether every frame on the way to the element is visible.
+    pub async fn are_frames_visible(&self) -> Attempt<bool> {
+        for frame in &self.frames {
+            if !read::is_visible(frame, Visibility::OwnBox).await? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+pub(in crate::driver) async fn resolve(
+    page: &BrowserPage,
+    target: &Target,
+) -> Attempt<ResolvedLocator> {
+    resolve_up_to(page, target, usize::MAX).await
+}
+
+/// Resolves the locator only as far as the segment with the index `last_segment`, which then counts
+/// as the element.
+pub(super) async fn resolve_up_to(
+    page: &BrowserPage,
+    target: &Target,
+    last_segment: usize,
+) -> Attempt<ResolvedLocator> {
+    let segment_count = target.selector.segments().len();
+    let query_in = |context, segment: usize| ElementQuery {
+        context,
+        query: target.query(segment),
+        segment,
+        capture_slot: target.capture_slot.clone().filter(|_| segment + 1 == segment_count),
+    };
+    let mut frames = Vec::new();
+    let mut current = query_in(page.main_context()?, 0);
+    for segment in 1..=last_segment.min(segment_count - 1) {
+        let inner = context_in_frame(page, &read::frame_element(&current).await?).await;
+        if inner.is_err() {
+            read::reveal_lazy_frame(&current).await?;
+        }
+        frames.push(current);
+        current = query_in(inner?, segment);
+    }
+    Ok(ResolvedLocator { frames, element: current })
+}
+
+/// Returns the context of Mendwright's scripts in the document of an `<iframe>` element.
+pub(in crate::driver) async fn context_in_frame(
+    page: &BrowserPage,
+    frame: &RemoteObject,
+) -> Attempt<ScriptContext> {
+    let describe =
+        DescribeNodeParams { object_id: Some(frame.id.clone().into()), ..Default::default() };
+    let frame_id = text_at(&frame.session.call(describe).await?, "/node/frameId");
+    let context = page.tracker().frames.isolated_context(&frame_id);
+    context.ok_or_else(|| Obstacle::Pending("the frame has no document yet".to_owned()))
+}

@@ -1,0 +1,215 @@
+//! Aims the real mouse or a touch at an element: hovers, clicks, taps, and the two halves of a
+//! drag.
+//!
+//! Unless a step is forced, its input is guarded: the page scripts check that the events reach the
+//! intended element, and keep them from the page if they would reach another element.
+
+use futures_util::future::join_all;
+
+use super::locate::{ResolvedLocator, resolve};
+use super::read::property;
+use super::target::{OperationOptions, Target};
+use crate::driver::input::guard::{ActiveInput, require_landed};
+use crate::driver::input::keyboard::PageKeyboard;
+use crate::driver::input::mouse::PageMouse;
+use crate::driver::{Attempt, BrowserPage, InputSentMarker, MouseButton, Obstacle};
+use crate::injected::calls::ScriptContext;
+use crate::injected::calls::input::{
+    self, AimOptions, GuardedEvents, InputDelivery, PointerAim, ViewportPoint,
+};
+use crate::protocol::cdp::Answer;
+
+/// A distance in pixels beyond that at which Chromium, and the usual libraries, take a press and a
+/// move for a drag.
+const DRAG_START_DISTANCE: f64 = 11.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Gesture {
+    Hover,
+    Click,
+    DoubleClick,
+    Tap,
+    /// Presses the left button and keeps it down, as the first half of a drag.
+    Grab,
+}
+
+/// An input that has been announced to the page, and whose events can now be sent.
+struct AimedInput<'a> {
+    /// Where to send the events, in the page's viewport.
+    point: ViewportPoint,
+    /// The document that holds the element.
+    document: ScriptContext,
+    input: ActiveInput<'a>,
+}
+
+/// Checks that the element can take pointer input, finds where to point, and announces the input to
+/// every frame.
+async fn aim<'a>(
+    page: &'a BrowserPage,
+    target: &Target,
+    needs_enabled: bool,
+    guarded_events: Option<GuardedEvents>,
+) -> Attempt<AimedInput<'a>> {
+    let ResolvedLocator { frames, element } = resolve(page, target).await?;
+    let stable_frames = page.settings().settle.stable_frames;
+    let mut input = ActiveInput::plan(page, &element.context);
+    // On a page without frames, the call that aims also announces the input.
+    let has_no_frames = frames.is_empty() && !input.has_other_frames();
+    let start = has_no_frames.then(|| input.start_for_target(guarded_events));
+    let options = AimOptions {
+        needs_enabled,
+        stable_frames,
+        offset: target.point,
+        position: target.options.position,
+        start,
+    };
+    let PointerAim { mut point, is_frame } = input::aim_pointer(&element, options).await?;
+    for frame in frames.iter().rev() {
+        point = input::aim_through_frame(frame, point, stable_frames).await?;
+    }
+    if has_no_frames && !is_frame {
+        // Frames may have been added while the scripts waited for the element to stop moving.
+        input.begin_in_other_frames(guarded_events).await;
+    } else {
+        input.begin(guarded_events.filter(|_| !is_frame)).await?;
+    }
+    Ok(AimedInput { point, document: element.context, input })
+}
+
+/// Performs a gesture on the element, and fails if the input did not reach the element.
+pub(crate) async fn perform_gesture(
+    page: &BrowserPage,
+    target: &Target,
+    gesture: Gesture,
+    input_sent: &InputSentMarker,
+) -> Attempt<()> {
+    if gesture == Gesture::Tap && !page.settings().profile.has_touch {
+        return Err(Obstacle::mistake(
+            "the page has no touch screen; set `has_touch = true`, or a `device` such as \"Pixel 7\"",
+        ));
+    }
+    if gesture == Gesture::Hover && page.devices().is_left_button_down() {
+        return drag_to(page, target, 1, input_sent).await.map(drop);
+    }
+    let options = &target.options;
+    let events =
+        if gesture == Gesture::Hover { GuardedEvents::Hover } else { GuardedEvents::Pointer };
+    let guarded_events = (!options.force).then_some(events);
+    let AimedInput { point, document, mut input } =
+        aim(page, target, gesture != Gesture::Hover, guarded_events).await?;
+
+    input_sent.mark_sent();
+    let mouse = PageMouse(page);
+    let mut modifiers = PageKeyboard(page).hold_only(options.modifiers.as_ref());
+    let mut answers = Vec::new();
+    match options.steps.filter(|_| gesture != Gesture::Grab) {
+        Some(steps) => mouse.move_to(point, steps).await?,
+        None if gesture == Gesture::Tap => {}
+        None => answers.push(mouse.send_move(point)),
+    }
+    // The events are sent without waiting in between, which leaves the page no time to change.
+    answers.extend(send_gesture(mouse, point, gesture, options));
+    answers.extend(modifiers.restore());
+    join_all(answers).await;
+
+    if gesture == Gesture::Tap {
+        page.unless_leaving(input::await_tap_click(&document)).await;
+    }
+    let delivery = input.remove_guards().await;
+    if gesture == Gesture::Grab && delivery != InputDelivery::Landed {
+        mouse.abandon_drag().await;
+    }
+    match delivery {
+        // A hover can be tried again, since moving the mouse twice does no harm.
+        InputDelivery::Blocked | InputDelivery::Unseen if gesture == Gesture::Hover => {
+            input_sent.clear();
+            Err(Obstacle::Unready("the mouse came to rest on another element".to_owned()))
+        }
+        InputDelivery::Landed if gesture == Gesture::Grab && options.steps.is_none() => {
+            start_drag(page).await
+        }
+        delivery => require_landed(page, delivery),
+    }
+}
+
+/// Sends the events that follow the mouse's move to the point.
+fn send_gesture(
+    mouse: PageMouse<'_>,
+    point: ViewportPoint,
+    gesture: Gesture,
+    options: &OperationOptions,
+) -> Vec<Answer> {
+    let clicks = |usual| mouse.send_clicks(options.button, options.click_count.unwrap_or(usual));
+    match gesture {
+        Gesture::Hover => Vec::new(),
+        Gesture::Tap => mouse.send_tap(point),
+        Gesture::Grab => mouse.send_press(MouseButton::Left, 1),
+        Gesture::Click => clicks(1),
+        Gesture::DoubleClick => clicks(2),
+    }
+}
+
+/// Moves the pressed mouse just far enough to begin a drag. The drag must begin before the page is
+/// scrolled to the place of the drop.
+async fn start_drag(page: &BrowserPage) -> Attempt<()> {
+    let ViewportPoint { x, y } = page.devices().position();
+    let x = if x > DRAG_START_DISTANCE { x - DRAG_START_DISTANCE } else { x + DRAG_START_DISTANCE };
+    PageMouse(page).move_to(ViewportPoint { x, y }, 2).await
+}
+
+/// Drags whatever [`Gesture::Grab`] has grabbed to the element, and releases the button there.
+pub(crate) async fn drop_on(
+    page: &BrowserPage,
+    target: &Target,
+    input_sent: &InputSentMarker,
+) -> Attempt<()> {
+    let steps = target.options.steps;
+    // With `steps`, the grab has not begun the drag, so that the mouse makes exactly that many
+    // moves. But the drag must begin before the page scrolls.
+    if steps.is_some() && property::<f64>(page, target, "shareInViewport", "").await? < 1.0 {
+        start_drag(page).await?;
+    }
+    let point = drag_to(page, target, steps.unwrap_or(1), input_sent).await?;
+    // Many pages learn what is under the pointer only from the move after the pointer has arrived.
+    if steps.is_none() {
+        PageMouse(page).move_to(point, 1).await?;
+    }
+    PageMouse(page).release(MouseButton::Left, 1).await;
+    Ok(())
+}
+
+/// Moves the pressed mouse to the element, and returns the point reached. The input is not guarded,
+/// since during a drag the page gets drag events and not mouse events.
+async fn drag_to(
+    page: &BrowserPage,
+    target: &Target,
+    steps: u32,
+    input_sent: &InputSentMarker,
+) -> Attempt<ViewportPoint> {
+    let aimed = aim(page, target, false, None).await?;
+    input_sent.mark_sent();
+    let mut modifiers = PageKeyboard(page).hold_only(target.options.modifiers.as_ref());
+    PageMouse(page).move_to(aimed.point, steps).await?;
+    join_all(modifiers.restore()).await;
+    Ok(aimed.point)
+}
+
+/// Returns whether the control that was just clicked now has the checked state `wanted`.
+pub(crate) async fn has_become_checked(
+    page: &BrowserPage,
+    target: &Target,
+    wanted: bool,
+) -> Attempt<bool> {
+    Ok(input::has_become_checked(&resolve(page, target).await?.element, wanted).await?)
+}
+
+/// Scrolls the element's document, and every document around it, until the element is in view.
+pub(crate) async fn scroll_into_view(page: &BrowserPage, target: &Target) -> Attempt<()> {
+    let resolved = resolve(page, target).await?;
+    let mut point = input::scroll_into_view(&resolved.element).await?;
+    for frame in resolved.frames.iter().rev() {
+        point = input::scroll_frame_to(frame, point).await?;
+    }
+    page.tracker().settling.expect_frame();
+    Ok(())
+}

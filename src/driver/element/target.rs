@@ -1,0 +1,57 @@
+//! Describes the element that a step is about, and how the step is to treat that element.
+
+use crate::dom::{Alias, Selector};
+use crate::driver::input::devices::MouseButton;
+use crate::driver::input::keys::Chord;
+use crate::injected::calls::{CaptureSlot, LocatorQuery};
+
+/// The element that a step looks for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Target {
+    pub selector: Selector,
+    /// Replacements for outdated parts of locators, which earlier steps have found. They apply if
+    /// the locator matches nothing as it is written.
+    pub aliases: Vec<Alias>,
+    /// Where the mouse goes, measured from the element's top left corner. With `None`, the mouse
+    /// goes to any point at which the element is not covered.
+    pub point: Option<[i32; 2]>,
+    pub options: OperationOptions,
+    /// If set, the calls that read the element or check for pending work also leave a capture of
+    /// the element here.
+    pub capture_slot: Option<CaptureSlot>,
+    /// The locator as the test wrote it. The page scripts record under this text which elements the
+    /// locator has been used for.
+    pub written: Option<String>,
+}
+
+impl Target {
+    /// Returns the query for one segment of the locator. A locator has one segment for each frame
+    /// that it enters, and a last segment for the element.
+    pub(in crate::driver) fn query(&self, segment: usize) -> LocatorQuery {
+        let segments = self.selector.segments();
+        let written = self.written.as_deref().filter(|_| segment + 1 == segments.len());
+        LocatorQuery::new(segments[segment], &self.aliases, self.options.force, written)
+    }
+}
+
+/// The options that a user can set on some kinds of step, such as `.force(true)` on a click.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct OperationOptions {
+    /// Skip the checks that the element is visible, enabled, not moving and not covered.
+    pub force: bool,
+    pub button: MouseButton,
+    pub click_count: Option<u32>,
+    /// The number of moves in which the mouse travels to its target.
+    pub steps: Option<u32>,
+    /// The only modifier keys that are down during the gesture.
+    pub modifiers: Option<Chord>,
+    /// The point to act at, in pixels from the top left corner of the element's padding.
+    pub position: Option<[f64; 2]>,
+    /// The point at which a drag ends, measured like `position` on the element that receives the
+    /// drop.
+    pub drop_position: Option<[f64; 2]>,
+    /// Whether an assertion reads only the text that is drawn, as `innerText` does.
+    pub uses_inner_text: bool,
+    /// The `Referer` header that a navigation sends.
+    pub referer: Option<String>,
+}

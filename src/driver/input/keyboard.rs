@@ -1,0 +1,125 @@
+//! Sends real key events and text to whatever has the focus in a page.
+
+use futures_util::future::join_all;
+
+use super::guard::{ActiveInput, require_landed};
+use super::keys::Chord;
+use super::sent_marker::InputSentMarker;
+use crate::driver::{Attempt, BrowserPage, Obstacle};
+use crate::error::ErrorKind;
+use crate::injected::calls::input::react_to_key;
+use crate::injected::calls::{CallError, ScriptContext};
+use crate::protocol::cdp::Answer;
+use crate::protocol::cdp::commands::input::InsertTextParams;
+
+/// The keyboard of a page.
+#[derive(Clone, Copy)]
+pub(in crate::driver) struct PageKeyboard<'a>(pub &'a BrowserPage);
+
+impl<'a> PageKeyboard<'a> {
+    /// Returns whether the browser runs on macOS. A remote browser may run on another operating
+    /// system than the test.
+    fn is_browser_on_mac(self) -> bool {
+        match self.0.settings().remote {
+            Some(_) => self.0.context().info().user_agent.contains("Macintosh"),
+            None => cfg!(target_os = "macos"),
+        }
+    }
+
+    /// Presses (`is_down`) or releases the keys, without waiting for the browser's answers.
+    pub fn send_keys(self, chord: &Chord, is_down: bool) -> Vec<Answer> {
+        let is_mac = self.is_browser_on_mac();
+        let events = self.0.devices().key_events(chord, is_down, is_mac);
+        events.into_iter().map(|event| self.0.session().call(event)).collect()
+    }
+
+    /// Presses the keys and releases them again.
+    pub async fn press(self, chord: &Chord) {
+        let mut answers = self.send_keys(chord, true);
+        answers.extend(self.send_keys(chord, false));
+        join_all(answers).await;
+    }
+
+    /// Inserts text at the caret, with no key events.
+    pub async fn insert_text(self, text: &str) {
+        let _ = self.0.session().call(InsertTextParams::new(text)).await;
+    }
+
+    /// Types `text` one character at a time, and lets the scripts in `document` react after each.
+    ///
+    /// With `guarded`, the first character must reach the intended element. Later characters are
+    /// not checked, since a page may pass the focus on, as with a code that is typed into six
+    /// boxes.
+    pub async fn type_text(
+        self,
+        document: &ScriptContext,
+        text: &str,
+        input_sent: &InputSentMarker,
+        mut guarded: Option<ActiveInput<'_>>,
+    ) -> Attempt<()> {
+        for (index, letter) in text.replace("\r\n", "\n").chars().enumerate() {
+            if index > 0 && !self.let_page_react(document).await {
+                let reason = format!("the page was left after {index} of the characters");
+                return Err(Obstacle::Fatal(ErrorKind::NotActionable, reason));
+            }
+            input_sent.mark_sent();
+            match Chord::typing(letter) {
+                Some(chord) => self.press(&chord).await,
+                None => self.insert_text(&letter.to_string()).await,
+            }
+            if let Some(input) = guarded.as_mut().filter(|_| index == 0) {
+                require_landed(self.0, input.remove_guards().await)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the document's scripts a turn. Returns false if the document is no longer there to
+    /// take the next key.
+    async fn let_page_react(self, document: &ScriptContext) -> bool {
+        let reply = self.0.unless_leaving(react_to_key(document)).await;
+        !matches!(reply, None | Some(Err(CallError::Protocol(_))))
+    }
+
+    /// Presses and releases modifier keys so that exactly `modifiers` are down. With `None`, leaves
+    /// the keyboard as it is.
+    pub fn hold_only(self, modifiers: Option<&Chord>) -> ChangedModifiers<'a> {
+        let mut changed = ChangedModifiers {
+            keyboard: self,
+            pressed: Chord::default(),
+            released: Chord::default(),
+        };
+        if let Some(wanted) = modifiers {
+            let wanted = wanted.on_system(self.is_browser_on_mac());
+            let devices = self.0.devices();
+            changed.pressed = wanted.without(devices.held_keys().modifiers());
+            changed.released = wanted.other_modifiers(devices.held_keys());
+        }
+        self.send_keys(&changed.released, false);
+        self.send_keys(&changed.pressed, true);
+        changed
+    }
+}
+
+/// The modifier keys that were pressed and released for one gesture of the mouse. Dropping this
+/// value also restores the keyboard, so a step that runs out of time leaves no key down.
+pub(in crate::driver) struct ChangedModifiers<'a> {
+    keyboard: PageKeyboard<'a>,
+    pressed: Chord,
+    released: Chord,
+}
+
+impl ChangedModifiers<'_> {
+    /// Puts the modifier keys back as they were, and returns the browser's answers.
+    pub fn restore(&mut self) -> Vec<Answer> {
+        let mut answers = self.keyboard.send_keys(&std::mem::take(&mut self.pressed), false);
+        answers.extend(self.keyboard.send_keys(&std::mem::take(&mut self.released), true));
+        answers
+    }
+}
+
+impl Drop for ChangedModifiers<'_> {
+    fn drop(&mut self) {
+        self.restore();
+    }
+}

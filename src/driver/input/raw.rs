@@ -1,0 +1,107 @@
+//! Input that is aimed at no element, and goes wherever the mouse or the focus is, as with
+//! `page.mouse()` and `page.keyboard()`. Nothing checks where such input lands.
+
+use futures_util::future::join_all;
+
+use super::guard::ActiveInput;
+use super::keyboard::PageKeyboard;
+use super::keys::Chord;
+use super::mouse::PageMouse;
+use super::sent_marker::InputSentMarker;
+use crate::driver::page::next_frame;
+use crate::driver::{Attempt, BrowserPage, Obstacle, OperationOptions};
+use crate::injected::calls::input::ViewportPoint;
+use crate::protocol::cdp::commands::input::{DispatchMouseEventParams, DispatchMouseEventType};
+
+#[derive(Clone)]
+pub(crate) enum RawInput {
+    /// Presses keys and releases them.
+    Press(Chord),
+    /// Presses keys and keeps them down.
+    Down(Chord),
+    Up(Chord),
+    /// Types text key by key.
+    Type(String),
+    /// Inserts text with no key events.
+    Insert(String),
+    Move(ViewportPoint),
+    /// Clicks at a point this many times.
+    Click(ViewportPoint, u32),
+    ButtonDown,
+    ButtonUp,
+    /// Turns the wheel by this many pixels to the right and down.
+    Wheel(ViewportPoint),
+}
+
+/// Sends one raw input. Of `options`, the button, the click count and the number of steps apply.
+pub(crate) async fn send_raw(
+    page: &BrowserPage,
+    input: &RawInput,
+    options: &OperationOptions,
+    input_sent: &InputSentMarker,
+) -> Attempt<()> {
+    let document = page.main_context()?;
+    let _input = ActiveInput::begin_unguarded(page, &document).await?;
+    input_sent.mark_sent();
+    let mouse = PageMouse(page);
+    let keyboard = PageKeyboard(page);
+    let click_count = options.click_count.unwrap_or(1);
+    let cancels_drag = |chord| page.devices().is_drag_cancelled_by(chord);
+    match input {
+        RawInput::Press(chord) | RawInput::Down(chord) if cancels_drag(chord) => {
+            mouse.cancel_drag().await
+        }
+        RawInput::Press(chord) => keyboard.press(chord).await,
+        RawInput::Down(chord) => drop(join_all(keyboard.send_keys(chord, true)).await),
+        RawInput::Up(chord) => drop(join_all(keyboard.send_keys(chord, false)).await),
+        RawInput::Type(text) => keyboard.type_text(&document, text, input_sent, None).await?,
+        RawInput::Insert(text) => keyboard.insert_text(text).await,
+        RawInput::Move(to) => mouse.move_to(*to, options.steps.unwrap_or(1)).await?,
+        RawInput::Click(at, clicks) => {
+            let mut answers = vec![mouse.send_move(*at)];
+            answers
+                .extend(mouse.send_clicks(options.button, options.click_count.unwrap_or(*clicks)));
+            join_all(answers).await;
+        }
+        RawInput::ButtonDown => drop(join_all(mouse.send_press(options.button, click_count)).await),
+        RawInput::ButtonUp => mouse.release(options.button, click_count).await,
+        RawInput::Wheel(by) => {
+            mouse.send_wheel(*by).await?;
+            // The page scrolls one animation frame after the frame that gets the wheel event.
+            next_frame(page).await?;
+            next_frame(page).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Turns the wheel by most of a screen, down or up, over a point of the viewport or else over its
+/// centre. The mouse's own position does not change.
+pub(crate) async fn scroll_by_screen(
+    page: &BrowserPage,
+    over: Option<[i32; 2]>,
+    is_down: bool,
+) -> Attempt<()> {
+    let size = page.viewport();
+    let centre = [size.width / 2, size.height / 2].map(f64::from);
+    let [x, y] = over.map_or(centre, |point| point.map(f64::from));
+    let _input = ActiveInput::begin_unguarded(page, &page.main_context()?).await?;
+    let wheel = DispatchMouseEventParams {
+        delta_x: Some(0.0),
+        delta_y: Some(f64::from(size.height) * if is_down { 0.9 } else { -0.9 }),
+        ..DispatchMouseEventParams::new(DispatchMouseEventType::MouseWheel, x, y)
+    };
+    page.session().call(wheel).await?;
+    next_frame(page).await
+}
+
+pub(crate) async fn press_escape(page: &BrowserPage) -> Attempt<()> {
+    let _input = ActiveInput::begin_unguarded(page, &page.main_context()?).await?;
+    PageKeyboard(page).press(&Chord::parse("Escape").map_err(Obstacle::mistake)?).await;
+    Ok(())
+}
+
+/// Ends a drag that cannot be completed, so that nothing is dropped and nothing is clicked.
+pub(crate) async fn abandon_drag(page: &BrowserPage) {
+    PageMouse(page).abandon_drag().await;
+}

@@ -1,0 +1,81 @@
+//! Knows which origins belong to the app under test, and so may be sent the test's credentials.
+//! Also collects the credentials that pages send, so that they can be redacted from the test's
+//! output.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Mutex;
+
+use serde_json::Value;
+use url::{Origin, Url};
+
+use crate::config::Settings;
+use crate::redact::is_credential;
+use crate::sync::lock;
+
+const CREDENTIALS_KEPT: usize = 500;
+
+/// The headers whose value is a token, with or without a scheme such as `Bearer` before it.
+const TOKEN_HEADERS: [&str; 6] = [
+    "authorization",
+    "proxy-authorization",
+    "x-api-key",
+    "x-auth-token",
+    "x-csrf-token",
+    "x-xsrf-token",
+];
+
+/// The origins of a test's servers, and the origins that the test has navigated to.
+#[derive(Default)]
+pub(crate) struct AppOrigins(Mutex<HashSet<Origin>>);
+
+impl AppOrigins {
+    pub fn add(&self, url: &Url) {
+        lock(&self.0).insert(url.origin());
+    }
+
+    /// Returns whether `url` is on one of these origins, on the origin of `base_url`, or on an
+    /// origin that the setting `app_origins` lists.
+    pub(in crate::driver) fn contains(&self, url: &str, settings: &Settings) -> bool {
+        let Ok(url) = Url::parse(url) else { return false };
+        let is_known = |url: &Url| {
+            settings.base_url.as_ref().is_some_and(|base| base.origin() == url.origin())
+                || lock(&self.0).contains(&url.origin())
+        };
+        // A server may redirect from http to https, so the same host over https is the app's too.
+        let mut over_http = url.clone();
+        let is_upgrade =
+            url.port().is_none() && over_http.set_scheme("http").is_ok() && is_known(&over_http);
+        is_known(&url)
+            || is_upgrade
+            || settings.profile.app_origins.iter().any(|pattern| pattern.matches(&url))
+    }
+}
+
+/// The tokens and the credential cookies that a context's requests have carried.
+#[derive(Default)]
+pub(crate) struct SentCredentials(BTreeSet<String>);
+
+impl SentCredentials {
+    /// Adds the credentials in the protocol's object of a request's headers.
+    pub(in crate::driver) fn add_from_headers(&mut self, headers: &Value) {
+        let mut found = Vec::new();
+        for (name, value) in headers.as_object().into_iter().flatten() {
+            let name = name.to_lowercase();
+            let value = value.as_str().unwrap_or_default();
+            if TOKEN_HEADERS.contains(&name.as_str()) {
+                found.push(value.split_once(' ').map_or(value, |(_scheme, token)| token));
+            } else if name == "cookie" {
+                let cookies = value.split("; ").filter_map(|cookie| cookie.split_once('='));
+                let credentials = cookies.filter(|(name, value)| is_credential(name, value));
+                found.extend(credentials.map(|(_, value)| value));
+            }
+        }
+        let room = CREDENTIALS_KEPT.saturating_sub(self.0.len());
+        self.0.extend(found.into_iter().take(room).map(str::to_owned));
+    }
+
+    /// Returns the credentials that have been sent since the last call.
+    pub fn take(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.0).into_iter().collect()
+    }
+}

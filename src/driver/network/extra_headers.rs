@@ -1,0 +1,107 @@
+//! Sorts the headers that a test adds to requests into harmless headers and credentials.
+//!
+//! The browser adds the harmless headers to every request. A credential must not reach other sites,
+//! so the driver adds it to each paused request that goes to one of the app's origins.
+
+use super::exchange::{Headers, RequestData};
+use crate::config::OriginPattern;
+use crate::driver::session_owner::SessionOwner;
+use crate::driver::{BrowserContext, BrowserPage};
+use crate::redact::{has_credential_name, looks_like_token};
+
+/// The beginnings of the names of standard headers that hold no credential, even if their values
+/// look like tokens.
+const HARMLESS_HEADERS: [&str; 7] =
+    ["accept", "cache-control", "content-", "origin", "trace", "user-agent", "x-forwarded-"];
+
+#[derive(Default)]
+pub(in crate::driver) struct ExtraHeaders {
+    pub for_all_origins: Headers,
+    /// The headers that hold credentials.
+    pub for_app_only: Headers,
+}
+
+/// Returns the extra headers of a context, or of one of its pages. A page's headers replace the
+/// context's headers of the same name. Also registers the credentials with the test's record, so
+/// that they are redacted from output.
+pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>) -> ExtraHeaders {
+    let of_context = context.rules().extra_headers();
+    let of_page = page.map(|page| page.rules().extra_headers()).unwrap_or_default();
+    let mut all = Headers::new();
+    for (name, value) in of_context.into_iter().chain(of_page) {
+        replace_header(&mut all, name.to_lowercase(), value);
+    }
+
+    let record = context.record();
+    let is_every_origin_trusted =
+        context.settings().profile.app_origins.contains(&OriginPattern::Any);
+    let mut headers = ExtraHeaders::default();
+    for (name, value) in all {
+        let token = value.split_once(' ').map_or(value.as_str(), |(_scheme, token)| token);
+        let is_named_credential = name == "cookie" || has_credential_name(&name);
+        if is_named_credential {
+            record.keep_tokens([token.to_owned()]);
+        }
+        let is_harmless = HARMLESS_HEADERS.iter().any(|start| name.starts_with(start));
+        let is_credential = is_named_credential
+            || (looks_like_token(token) && !is_harmless)
+            || record.mask(&value) != value;
+        if is_credential && !is_every_origin_trusted {
+            headers.for_app_only.push((name, value));
+        } else {
+            headers.for_all_origins.push((name, value));
+        }
+    }
+    headers
+}
+
+/// Returns the headers that only the app's origins get. A service worker sends requests for the
+/// pages, and so has the credentials of all pages.
+pub(super) fn credentials_of(owner: &SessionOwner) -> Headers {
+    let context = owner.context();
+    let mut headers = of(context, owner.page()).for_app_only;
+    if let SessionOwner::Workers(_) = owner {
+        for page in context.pages() {
+            headers.extend(of(context, Some(&page)).for_app_only);
+        }
+    }
+    headers
+}
+
+/// Adds the credentials to a request, if the request goes to the app. Each hop of a redirect is a
+/// request of its own, so the credentials do not follow a redirect to another origin.
+pub(super) fn add_credentials(owner: &SessionOwner, request: &mut RequestData) {
+    let credentials = credentials_of(owner);
+    if credentials.is_empty() || !owner.context().belongs_to_app(&request.url) {
+        return;
+    }
+    for (name, value) in credentials {
+        let value = match request.header("cookie").filter(|_| name == "cookie") {
+            Some(own_cookies) => format!("{own_cookies}; {value}"),
+            None => value,
+        };
+        replace_header(&mut request.headers, name, value);
+    }
+}
+
+/// Removes the credentials from a request that a route is sending to another `url`, unless that URL
+/// also belongs to the app.
+pub(super) fn remove_credentials_unless_for_app(
+    owner: &SessionOwner,
+    url: &str,
+    headers: &mut Headers,
+) {
+    if !owner.context().belongs_to_app(url) {
+        for (name, value) in credentials_of(owner) {
+            // A `cookie` header may have the browser's own cookies before the credential.
+            headers.retain(|(sent_name, sent_value)| {
+                *sent_name != name || !sent_value.ends_with(&value)
+            });
+        }
+    }
+}
+
+fn replace_header(headers: &mut Headers, name: String, value: String) {
+    headers.retain(|(known, _)| *known != name);
+    headers.push((name, value));
+}

@@ -1,0 +1,115 @@
+//! Records which failed requests the test itself has caused, by aborting them, going offline or
+//! leaving the page. An error that a page throws for such a request is no fault of the app's, and
+//! does not fail the test.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::driver::json::text_at;
+
+/// An error that comes within this time of a failed request may be the result of that failure.
+const AFTER_FAILED_REQUEST: Duration = Duration::from_secs(1);
+
+/// The beginnings of the error messages of the browser and of webpack for a request that got no
+/// response.
+const NO_RESPONSE_BEGINNINGS: [&str; 5] = [
+    "ChunkLoadError",
+    "NetworkError",
+    "ProgressEvent",
+    "TypeError: Failed to fetch",
+    "TypeError: network error",
+];
+/// The endings of axios's error messages for a request that got no response. The beginnings depend
+/// on how the app is built.
+const NO_RESPONSE_ENDINGS: [&str; 2] = [": Network Error", ": Request aborted"];
+
+/// The state of the page and its context at the moment when a request failed.
+pub(in crate::driver) struct FailureCircumstances {
+    /// Whether any frame of the page is navigating.
+    pub is_navigating: bool,
+    pub is_offline: bool,
+    /// Whether the setting `allowed_hosts` is in force. A request to any other host then fails with
+    /// a proxy error.
+    pub has_allowed_hosts: bool,
+}
+
+/// When and why the requests of a context have last failed.
+#[derive(Default)]
+pub(in crate::driver) struct FailedRequests {
+    /// The browser's ids of the requests that the test has aborted, until the browser reports their
+    /// failure.
+    aborted_by_test: HashSet<String>,
+    /// When the test last made a request fail, for each of the browser's resource types, such as
+    /// `Image`.
+    failed_by_test_at: HashMap<String, Instant>,
+    /// When a `fetch`, an XHR or a script last failed for any other reason.
+    failed_otherwise_at: Option<Instant>,
+}
+
+impl FailedRequests {
+    /// Records that the test is about to fail the request that has this id in the protocol's
+    /// `Network` domain.
+    pub fn expect_abort(&mut self, request_id: String) {
+        self.aborted_by_test.insert(request_id);
+    }
+
+    /// Applies the event `Network.loadingFailed`.
+    pub fn apply_failure(&mut self, params: &Value, circumstances: FailureCircumstances) {
+        let was_aborted = self.aborted_by_test.remove(&text_at(params, "/requestId"));
+        let is_caused_by_test = match params["errorText"].as_str().unwrap_or_default() {
+            "net::ERR_INTERNET_DISCONNECTED" => true,
+            "net::ERR_PROXY_CONNECTION_FAILED" => circumstances.has_allowed_hosts,
+            _ => was_aborted || circumstances.is_offline,
+        };
+        let is_cancelled = params["canceled"] == true;
+        let has_failed = match params["type"].as_str() {
+            Some("Fetch" | "XHR") => !is_cancelled,
+            // The browser reports a script with a status such as 404 as cancelled.
+            Some("Script") => true,
+            _ => false,
+        };
+        if is_caused_by_test {
+            self.failed_by_test_at.insert(text_at(params, "/type"), Instant::now());
+        } else if has_failed && !(circumstances.is_navigating && is_cancelled) {
+            self.failed_otherwise_at = Some(Instant::now());
+        }
+    }
+
+    /// Applies the event `Log.entryAdded`. The browser reports no request for a `fetch` that it
+    /// refuses to send, and only logs the refusal.
+    pub fn apply_log_entry(&mut self, params: &Value) {
+        if text_at(params, "/entry/text").starts_with("Fetch API cannot load") {
+            self.failed_otherwise_at = Some(Instant::now());
+        }
+    }
+
+    /// Returns true if the message `error` says that a request got no response, and only the test
+    /// can be the reason. `is_document_leaving` says that the document which threw the error is
+    /// navigating away.
+    ///
+    /// Such an error is usually a rejection, but is an exception if a module awaits the request at
+    /// its top level.
+    pub fn has_test_caused(&self, error: &str, is_document_leaving: bool) -> bool {
+        let is_recent = |at: &Instant| at.elapsed() < AFTER_FAILED_REQUEST;
+        let says_no_response = NO_RESPONSE_BEGINNINGS.iter().any(|start| error.starts_with(start))
+            || NO_RESPONSE_ENDINGS.iter().any(|end| error.ends_with(end));
+        let has_test_failed_request =
+            self.failed_by_test_at.iter().any(|(kind, at)| may_cause(kind, error) && is_recent(at));
+        let is_from_leaving =
+            is_document_leaving && (says_no_response || error.starts_with("AbortError"));
+        let has_other_cause = self.failed_otherwise_at.as_ref().is_some_and(is_recent);
+        (is_from_leaving || (says_no_response && has_test_failed_request)) && !has_other_cause
+    }
+}
+
+/// Returns whether a failed request of this resource type can be the cause of the message `error`.
+fn may_cause(request_type: &str, error: &str) -> bool {
+    match request_type {
+        "Fetch" | "XHR" | "Script" => true,
+        "Font" => error.starts_with("NetworkError"),
+        "Stylesheet" => error.starts_with("ChunkLoadError"),
+        _ => false,
+    }
+}

@@ -1,0 +1,155 @@
+//! Holds back every request and socket message that a context would send.
+//!
+//! When a button's label has changed, a step may click the likely button under a hold, and compare
+//! what the click tries to send with what the remembered button sent. If they differ, nothing has
+//! reached the server. The browser pauses the requests, and the page scripts hold the socket
+//! messages.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+
+use super::exchange::RequestData;
+use crate::driver::session_owner::SessionOwner;
+use crate::driver::{Attempt, BrowserContext, BrowserPage, Obstacle, Scope};
+use crate::error::ErrorKind;
+use crate::protocol::cdp::Session;
+use crate::protocol::cdp::runtime::EvaluateParams;
+
+/// If a frame or a worker takes longer than this to answer, it is not certain to be holding its
+/// messages.
+const ANSWER_TIME: Duration = Duration::from_secs(2);
+
+/// A hold that is in force. If the hold is dropped without [`OutgoingHold::release`], no request
+/// leaves the context until the hold's page closes.
+pub(crate) struct OutgoingHold<'a> {
+    page: &'a BrowserPage,
+    senders: Vec<MessageSender>,
+}
+
+/// A document or a worker whose socket messages are held.
+struct MessageSender {
+    session: Session,
+    /// The unique id of a document's script context. `None` for a worker.
+    document: Option<String>,
+}
+
+/// Begins a hold on the whole context of `page`.
+pub(crate) async fn hold_outgoing(page: &BrowserPage) -> Attempt<OutgoingHold<'_>> {
+    let context = page.context();
+    if context.is_holding_requests() {
+        return Err(cannot_hold("another control has been tried in this context"));
+    }
+    context.held_requests().begin(page.id());
+    let hold = OutgoingHold { page, senders: message_senders(context) };
+    let requests_paused = Scope::Context(Arc::clone(context)).resend_routes().await;
+    let messages_held = hold.send_command("hold").await;
+    match requests_paused.and(messages_held) {
+        Ok(_) => Ok(hold),
+        Err(obstacle) => {
+            hold.release().await;
+            Err(obstacle)
+        }
+    }
+}
+
+fn message_senders(context: &BrowserContext) -> Vec<MessageSender> {
+    let mut senders = Vec::new();
+    for owner in SessionOwner::all_in(context) {
+        if let Some(page) = owner.page() {
+            let tracker = page.tracker();
+            // A blank first document that lacks Mendwright's scripts cannot take the commands.
+            if !tracker.lacks_scripts() {
+                senders.extend(tracker.frames.page_contexts().map(|document| MessageSender {
+                    session: document.session.clone(),
+                    document: Some(document.unique_id.clone()),
+                }));
+            }
+        }
+        let workers = owner.sessions().workers();
+        senders
+            .extend(workers.into_iter().map(|session| MessageSender { session, document: None }));
+    }
+    senders
+}
+
+fn cannot_hold(why: &str) -> Obstacle {
+    Obstacle::Fatal(ErrorKind::NotFound, format!("what the page sends cannot be held, since {why}"))
+}
+
+impl OutgoingHold<'_> {
+    /// Returns the page that began the hold.
+    pub fn page(&self) -> &BrowserPage {
+        self.page
+    }
+
+    /// Returns the requests that are waiting, oldest first.
+    pub fn requests(&self) -> Vec<Arc<RequestData>> {
+        self.page.context().held_requests().waiting()
+    }
+
+    /// Returns how many socket messages are waiting, or `None` if a navigation keeps the page from
+    /// answering.
+    pub async fn messages(&self) -> Attempt<Option<u64>> {
+        self.page.unless_leaving(self.send_command("count")).await.transpose()
+    }
+
+    /// Returns whether a cookie or the local storage has changed since the hold began. Returns
+    /// false if a navigation keeps the page from answering.
+    pub async fn has_storage_changed(&self) -> Attempt<bool> {
+        let changed = self.page.unless_leaving(self.send_command("compareStorage")).await;
+        Ok(changed.transpose()?.is_some_and(|count| count > 0))
+    }
+
+    /// Lets the oldest `count` requests go on, and keeps holding the rest.
+    pub fn release_oldest(&self, count: usize) {
+        let released = self.page.context().held_requests().take_oldest(count);
+        for request in released {
+            request.pass_on();
+        }
+    }
+
+    /// Ends the hold, and sends everything that is waiting.
+    pub async fn release(self) {
+        let released = self.page.context().held_requests().end();
+        for request in released {
+            request.pass_on();
+        }
+        let _ = self.send_command("release").await;
+    }
+
+    /// Sends a command to the hold's script in every document and worker. Each answers with a
+    /// count, or with the reason why it cannot hold. Returns the sum of the counts.
+    async fn send_command(&self, command: &str) -> Attempt<u64> {
+        let source = format!("Performance[Symbol.for('mendwright.hold')]('{command}')");
+        let send = |sender: &MessageSender| {
+            sender.session.call(EvaluateParams {
+                unique_context_id: sender.document.clone(),
+                ..EvaluateParams::new(&source)
+            })
+        };
+        let replies =
+            tokio::time::timeout(ANSWER_TIME, join_all(self.senders.iter().map(send))).await;
+        let replies = replies.map_err(|_| cannot_hold("a frame or a worker does not answer"))?;
+        let mut total = 0;
+        // Errors are skipped, since a document or a worker that has gone sends nothing.
+        for reply in replies.into_iter().flatten() {
+            let value = &reply["result"]["value"];
+            let why_not = value.as_str().unwrap_or("a frame or a worker lacks our hooks");
+            total += value.as_u64().ok_or_else(|| cannot_hold(why_not))?;
+        }
+        Ok(total)
+    }
+}
+
+impl Drop for OutgoingHold<'_> {
+    fn drop(&mut self) {
+        // The requests are cancelled, because the browser would send a paused request when its page
+        // closes.
+        let waiting = self.page.context().held_requests().start_cancelling();
+        for request in waiting {
+            request.cancel();
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The state that a page, or a context's shared workers, keeps about the requests that the browser
+//! pauses for routes and credentials.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::{Arc, MutexGuard};
+
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use super::exchange::{Headers, RequestData};
+use crate::driver::changes::ChangeNotifier;
+use crate::driver::context::permissions::Permissions;
+use crate::injected::calls::ScriptContext;
+use crate::record::Record;
+
+/// How many granted preflights, and how many URLs of each kind, are kept. Few are needed, since a
+/// request follows its preflight at once.
+const PREFLIGHTS_KEPT: usize = 500;
+
+/// What a paused request needs from the page, or the shared workers, that sent it.
+///
+/// A page holds routes, and routes handle paused requests. This trait keeps the paused request from
+/// depending on the page in turn.
+pub(in crate::driver) trait RequestOwner: Send + Sync {
+    fn interception(&self) -> MutexGuard<'_, Interception>;
+
+    fn changes(&self) -> &ChangeNotifier;
+
+    fn permissions(&self) -> &Permissions;
+
+    fn record(&self) -> &Arc<Record>;
+
+    /// Returns the test's runtime, for work that the thread which reads the browser's events cannot
+    /// wait for.
+    fn runtime(&self) -> &tokio::runtime::Handle;
+
+    /// Returns the context of Mendwright's scripts in the frame with this id.
+    fn isolated_context(&self, frame: &str) -> Option<ScriptContext>;
+
+    /// Removes the test's credentials from `headers`, unless `url` belongs to the app.
+    fn remove_credentials_unless_for_app(&self, url: &str, headers: &mut Headers);
+
+    /// Records that the test is about to fail the request that has this id in the protocol's
+    /// `Network` domain.
+    fn expect_abort(&self, request_id: String);
+}
+
+#[derive(Default)]
+pub(in crate::driver) struct Interception {
+    /// For each request whose real response a route's handler is waiting for: where to send the
+    /// event that reports the response.
+    awaited_responses: HashMap<String, oneshot::Sender<Value>>,
+    preflights: Preflights,
+    /// Why a request was too large to handle, until a step has failed with that reason.
+    size_error: Option<String>,
+    /// The requests for which a server has asked for a password.
+    challenged_requests: HashSet<String>,
+}
+
+impl Interception {
+    /// Returns a receiver for the event that will report the response to this request.
+    pub(super) fn await_response(&mut self, request_id: String) -> oneshot::Receiver<Value> {
+        let (sender, receiver) = oneshot::channel();
+        self.awaited_responses.insert(request_id, sender);
+        receiver
+    }
+
+    /// Passes the event that reports a response to whoever awaits it. Returns false if nobody does.
+    pub(super) fn deliver_response(&mut self, request_id: &str, event: Value) -> bool {
+        self.awaited_responses.remove(request_id).is_some_and(|sender| sender.send(event).is_ok())
+    }
+
+    /// Records that a server has asked for a password for this request. Returns false if the server
+    /// has asked before, which means that the password is wrong.
+    pub(super) fn record_challenge(&mut self, request_id: String) -> bool {
+        self.challenged_requests.insert(request_id)
+    }
+
+    pub(super) fn set_size_error(&mut self, reason: String) {
+        self.size_error = Some(reason);
+    }
+
+    pub fn has_size_error(&self) -> bool {
+        self.size_error.is_some()
+    }
+
+    pub fn take_size_error(&mut self) -> Option<String> {
+        self.size_error.take()
+    }
+
+    pub fn preflights(&mut self) -> &mut Preflights {
+        &mut self.preflights
+    }
+}
+
+/// A CORS preflight that the driver has granted in the server's place, with what the preflight
+/// asked permission for.
+pub(super) struct GrantedPreflight {
+    pub url: String,
+    pub method: String,
+    pub header_names: Vec<String>,
+    /// The id of the frame that sent the preflight.
+    pub frame: String,
+}
+
+/// The state for checking CORS preflights. `preflight.rs` explains the procedure, and what a probe
+/// is.
+#[derive(Default)]
+pub(in crate::driver) struct Preflights {
+    /// The granted preflights whose requests have not come yet.
+    granted: VecDeque<GrantedPreflight>,
+    has_granted_any: bool,
+    /// Where the page has lately sent requests that include credentials.
+    credentialed_urls: RecentUrls,
+    /// Where the page has lately sent a synchronous `XMLHttpRequest`.
+    synchronous_urls: RecentUrls,
+    /// How many probes are under way for synchronous requests that have already been let through.
+    late_probes: usize,
+}
+
+impl Preflights {
+    /// Keeps a granted preflight until its request comes. Returns true for the first preflight ever
+    /// granted.
+    pub(super) fn add_grant(&mut self, preflight: GrantedPreflight) -> bool {
+        self.granted.drain(..self.granted.len().saturating_sub(PREFLIGHTS_KEPT));
+        self.granted.push_back(preflight);
+        !std::mem::replace(&mut self.has_granted_any, true)
+    }
+
+    /// Removes and returns the granted preflight that was sent for this request, if there is one.
+    pub(super) fn take_grant_for(&mut self, request: &RequestData) -> Option<GrantedPreflight> {
+        let index = self.granted.iter().position(|preflight| {
+            preflight.url == request.url
+                && preflight.method == request.method
+                && preflight.header_names.iter().all(|name| request.header(name).is_some())
+        })?;
+        self.granted.remove(index)
+    }
+
+    pub(super) fn has_granted_any(&self) -> bool {
+        self.has_granted_any
+    }
+
+    pub fn add_credentialed_url(&mut self, url: &str) {
+        self.credentialed_urls.add(url);
+    }
+
+    pub(super) fn is_credentialed(&self, url: &str) -> bool {
+        self.credentialed_urls.contains(url)
+    }
+
+    pub fn add_synchronous_url(&mut self, url: &str) {
+        self.synchronous_urls.add(url);
+    }
+
+    pub(super) fn is_synchronous(&self, url: &str) -> bool {
+        self.synchronous_urls.contains(url)
+    }
+
+    pub(super) fn late_probe_began(&mut self) {
+        self.late_probes += 1;
+    }
+
+    pub(super) fn late_probe_ended(&mut self) {
+        self.late_probes -= 1;
+    }
+
+    pub(super) fn has_late_probes(&self) -> bool {
+        self.late_probes > 0
+    }
+}
+
+/// The latest URLs of some kind, without their fragments.
+#[derive(Default)]
+struct RecentUrls(VecDeque<String>);
+
+impl RecentUrls {
+    fn add(&mut self, url: &str) {
+        self.0.drain(..self.0.len().saturating_sub(PREFLIGHTS_KEPT));
+        self.0.push_back(url.split('#').next().unwrap_or_default().to_owned());
+    }
+
+    fn contains(&self, url: &str) -> bool {
+        self.0.iter().any(|known| known == url)
+    }
+}

@@ -1,0 +1,20 @@
+//! Everything about requests: following them, keeping their details for tests, and intercepting
+//! them for routes, credentials and holds.
+
+pub(super) mod credentials;
+pub(super) mod exchange;
+pub(super) mod extra_headers;
+pub(super) mod failed_requests;
+pub(super) mod held_requests;
+pub(super) mod hold;
+pub(super) mod interception;
+pub(super) mod paused;
+pub(super) mod preflight;
+pub(super) mod request_body;
+pub(super) mod requests;
+pub(super) mod routing;
+mod url_filter;
+pub(super) mod url_matcher;
+
+pub(crate) use hold::hold_outgoing;
+pub(crate) use routing::is_checking_preflight;

@@ -1,0 +1,121 @@
+//! Asks the real server about a CORS preflight that the driver has granted in the server's place.
+//!
+//! A mocked server cannot answer a preflight, and the preflight comes before a route's handler has
+//! decided whether to mock the request. So the driver grants the preflight of any request that a
+//! route matches.
+//!
+//! If the request then goes to the network after all, the real server must still allow it. To find
+//! out, the request's frame sends a probe: a similar request, whose preflight reaches the server
+//! and is judged by the browser. The driver answers the probe itself, so only its preflight is ever
+//! sent.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Either, select};
+use serde_json::json;
+
+use super::exchange::RequestData;
+use super::interception::{GrantedPreflight, RequestOwner};
+use crate::injected::bundle;
+use crate::protocol::cdp::Session;
+use crate::protocol::cdp::runtime::EvaluateParams;
+
+/// The URL fragment that marks a probe and its preflight. A fragment never reaches a server.
+pub(in crate::driver) const PROBE_FRAGMENT: &str = "#mendwright-preflight";
+
+/// The script that sends a probe, and gives `false` if the server refuses it. A document that is
+/// being replaced rejects all of its requests, whatever the server has said. But such a document
+/// runs no more timers, so the timer makes sure that only a real refusal gives `false`.
+const SEND_PROBE: &str = "({ url, options }) => fetch(url, options).then(
+    () => true, () => new Promise(done => setTimeout(done, 0, false)))";
+
+/// The check of one granted preflight, for a request that is about to go to the network.
+pub(super) struct PreflightCheck<'a> {
+    pub owner: &'a Arc<dyn RequestOwner>,
+    /// The session in which the request is paused.
+    pub session: &'a Session,
+    /// The request as the page made it.
+    pub original: &'a RequestData,
+    /// The request with the changes that handlers have made.
+    pub changed: &'a RequestData,
+}
+
+impl PreflightCheck<'_> {
+    /// Returns false if the real server refuses the preflight.
+    ///
+    /// A synchronous request blocks its page, which can send the probe only after the request has
+    /// ended. Such a request passes at once, and a refusal fails the test later.
+    pub async fn passes(&self, preflight: GrantedPreflight) -> bool {
+        let is_refused = self.send_probe(preflight);
+        // The page's report that a request is synchronous may come after the browser has paused the
+        // request.
+        let turns_out_synchronous = pin!(self.owner.changes().until(|| {
+            self.owner.interception().preflights().is_synchronous(&self.original.url)
+        }));
+        let is_refused = match select(is_refused, turns_out_synchronous).await {
+            Either::Left((is_refused, _)) => return !is_refused,
+            Either::Right(((), is_refused)) => is_refused,
+        };
+        let owner = Arc::clone(self.owner);
+        let refusal = describe_refusal(&self.changed.url);
+        owner.interception().preflights().late_probe_began();
+        self.owner.runtime().spawn(async move {
+            if is_refused.await {
+                owner.record().fault(refusal);
+            }
+            owner.interception().preflights().late_probe_ended();
+        });
+        true
+    }
+
+    /// Returns a future that has the request's frame send a probe, and that gives true if the
+    /// server refuses the probe's preflight.
+    fn send_probe(&self, preflight: GrantedPreflight) -> BoxFuture<'static, bool> {
+        let GrantedPreflight { method, header_names, frame, .. } = preflight;
+        let mut headers = self.changed.headers.clone();
+        headers.retain(|(name, _)| header_names.contains(name));
+        let owner = Arc::clone(self.owner);
+        let original_url = self.original.url.clone();
+        let probe_url = format!("{}{PROBE_FRAGMENT}", self.changed.url);
+        // The page reports credentials only for a request's first URL. After a redirect, a `cookie`
+        // header shows that the request includes credentials.
+        let has_cookie = self.original.header("cookie").is_some();
+        // A shared worker's request has no frame, so that worker sends the probe itself.
+        let document = owner.isolated_context(&frame);
+        let session = document.as_ref().map_or(self.session, |document| &document.session).clone();
+        let evaluate = move |expression: String| {
+            session.call(EvaluateParams {
+                unique_context_id: document.as_ref().map(|document| document.unique_id.clone()),
+                await_promise: Some(true),
+                ..EvaluateParams::new(expression)
+            })
+        };
+        let probe = async move {
+            // The browser pauses a request independently of the page's report that the request
+            // includes credentials. That report has come once the page has answered any later
+            // command.
+            let _ = evaluate("0".to_owned()).await;
+            let has_credentials =
+                has_cookie || owner.interception().preflights().is_credentialed(&original_url);
+            let options = json!({
+                "method": method,
+                "headers": headers,
+                "credentials": if has_credentials { "include" } else { "omit" },
+                // Without this, the start of a navigation may fail the probe in a document that
+                // still runs.
+                "keepalive": true,
+            });
+            let argument = json!({ "url": probe_url, "options": options });
+            let reply = evaluate(bundle::applied(SEND_PROBE, &argument)).await;
+            // An error is no refusal: the document has gone, and has no use for the response.
+            reply.is_ok_and(|reply| reply["result"]["value"] == false)
+        };
+        probe.boxed()
+    }
+}
+
+pub(super) fn describe_refusal(url: &str) -> String {
+    format!("the server has refused the CORS preflight for {url}")
+}

@@ -1,0 +1,305 @@
+//! Follows a page's open requests from the browser's events, to report them as pending work (work
+//! that a step may wait for) and to list failed requests in error messages.
+//!
+//! The page's own `fetch` and XHR calls are not pending work here. The page scripts follow those,
+//! since only they know what caused a call and when its response has been used. This file covers
+//! the rest: scripts, styles, images, fonts, WebAssembly and the requests of workers.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::config::Settle;
+use crate::driver::json::text_at;
+use crate::driver::page::frames::Frames;
+use crate::injected::calls::settle::PendingWork;
+use crate::injected::calls::{Cause, Work, WorkKind};
+use crate::protocol::cdp::Session;
+
+const FAILURES_KEPT: usize = 200;
+
+/// After this many responses from one URL with no input in between, further requests for that URL
+/// count as polling, and are not waited for.
+const POLL_ROUNDS: u32 = 3;
+
+/// A script that has arrived runs within this time, or never will.
+const SCRIPT_START: Duration = Duration::from_secs(2);
+
+/// The requests of a page, or of a context's shared workers, that have not ended.
+#[derive(Default)]
+pub(in crate::driver) struct OpenRequests {
+    open: HashMap<String, OpenRequest>,
+    /// The latest requests that failed or got an error status.
+    failed: VecDeque<RequestSummary>,
+    /// The number of responses from each URL (without its query) since the last input or
+    /// navigation.
+    rounds: HashMap<String, u32>,
+    /// When each recently loaded script arrived, by URL.
+    scripts_arrived: HashMap<String, Instant>,
+    /// The signatures of the requests that have ended since `pending_work` was last called.
+    ended: HashSet<String>,
+    /// When a request last began or ended.
+    active_at: Option<Instant>,
+    /// The number of the last input that the main frame's document has had, or 0 if it has had
+    /// none.
+    input_in_document: u64,
+}
+
+/// The facts about a request that messages show.
+#[derive(Clone, Debug)]
+pub(crate) struct RequestSummary {
+    pub method: String,
+    pub url: String,
+    pub status: Option<u16>,
+    pub error: Option<String>,
+}
+
+struct OpenRequest {
+    summary: RequestSummary,
+    session: Session,
+    /// The browser's resource type, such as `Script` or `Image`.
+    kind: String,
+    frame: String,
+    /// The id of the document that sent the request. Empty for a worker's request.
+    loader: String,
+    since: Instant,
+    /// The number of the last input before the request, or 0 if there was none in the document.
+    input: u64,
+    is_waited_for: bool,
+    /// Whether a document is loading WebAssembly with this request. The page's controls may not
+    /// work before that has loaded.
+    is_wasm: bool,
+}
+
+impl OpenRequest {
+    fn url_without_query(&self) -> String {
+        self.summary.url.split('?').next().unwrap_or_default().to_owned()
+    }
+
+    /// Returns the text by which a request that never ends is recognised again. Of the requests
+    /// here, only a worker's `fetch` or XHR can be a long poll, so only those have a signature.
+    fn signature(&self) -> Option<String> {
+        let is_own_of_worker = self.input == 0 && matches!(self.kind.as_str(), "Fetch" | "XHR");
+        (is_own_of_worker && !self.is_wasm)
+            .then(|| format!("worker {} {}", self.summary.method, self.url_without_query()))
+    }
+
+    fn is_code(&self) -> bool {
+        matches!(self.kind.as_str(), "Script" | "Stylesheet")
+    }
+
+    /// Returns true for a name such as `app.wasm`, and also for `app.wasm.br`, which the page
+    /// unpacks itself.
+    fn is_named_wasm(&self) -> bool {
+        self.url_without_query()
+            .rsplit('/')
+            .next()
+            .is_some_and(|name| name.split('.').skip(1).any(|extension| extension == "wasm"))
+    }
+
+    fn may_be_wasm(&self, settle: &Settle) -> bool {
+        !self.loader.is_empty()
+            && matches!(self.kind.as_str(), "Fetch" | "XHR" | "Script")
+            && !settle.ignores(&self.summary.url)
+    }
+
+    /// The browser requests a favicon by itself, whether or not the page has one.
+    fn is_favicon(&self) -> bool {
+        self.kind == "Other" && self.summary.url.ends_with("/favicon.ico")
+    }
+}
+
+fn is_xml(mime_type: &str) -> bool {
+    mime_type.ends_with("xml") || mime_type.ends_with("xsl")
+}
+
+impl OpenRequests {
+    /// Attributes later requests to the input with this number.
+    pub fn input_began(&mut self, input: u64) {
+        self.input_in_document = input;
+        self.rounds.clear();
+    }
+
+    /// Attributes later requests to the page itself, and not to an input.
+    pub fn document_replaced(&mut self) {
+        self.input_began(0);
+    }
+
+    /// Applies one of the browser's events. Returns true if something has just arrived that the
+    /// page will act on.
+    pub fn apply_event(
+        &mut self,
+        session: &Session,
+        method: &str,
+        params: &Value,
+        settle: &Settle,
+    ) -> bool {
+        let id = text_at(params, "/requestId");
+        match method {
+            "Network.requestWillBeSent" => self.begin(id, session, params, settle),
+            "Network.responseReceived" => {
+                return self.record_response(&id, &params["response"], settle);
+            }
+            "Network.loadingFinished" => return self.finish(&id),
+            "Network.loadingFailed" => {
+                if let Some(request) = self.open.get(&id).filter(|_| params["canceled"] != true) {
+                    let error = Some(text_at(params, "/errorText"));
+                    // A request with an error status was added to the failures when its response
+                    // came.
+                    if !request.is_favicon() && request.summary.status.is_none_or(|s| s < 400) {
+                        self.record_failure(RequestSummary { error, ..request.summary.clone() });
+                    }
+                }
+                return self.finish(&id);
+            }
+            _ => {}
+        }
+        false
+    }
+
+    fn begin(&mut self, id: String, session: &Session, params: &Value, settle: &Settle) {
+        let text = |path| text_at(params, path);
+        let (method, url) = (text("/request/method"), text("/request/url"));
+        if url.starts_with("data:") {
+            return;
+        }
+        let mut request = OpenRequest {
+            summary: RequestSummary { method, url, status: None, error: None },
+            session: session.clone(),
+            kind: text("/type"),
+            frame: text("/frameId"),
+            loader: text("/loaderId"),
+            since: Instant::now(),
+            input: self.input_in_document,
+            is_waited_for: false,
+            is_wasm: false,
+        };
+        let is_in_worker = request.loader.is_empty();
+        request.is_wasm = request.may_be_wasm(settle) && request.is_named_wasm();
+        let is_followed_here = match request.kind.as_str() {
+            "Script" | "Stylesheet" | "Image" | "Font" => true,
+            "Fetch" | "XHR" => is_in_worker,
+            _ => false,
+        };
+        let is_poll =
+            self.rounds.get(&request.url_without_query()).is_some_and(|n| *n >= POLL_ROUNDS);
+        request.is_waited_for = request.is_wasm
+            || (is_followed_here && !is_poll && !settle.ignores(&request.summary.url));
+        self.active_at = Some(request.since);
+        self.open.insert(id, request);
+    }
+
+    fn record_response(&mut self, id: &str, response: &Value, settle: &Settle) -> bool {
+        let Some(request) = self.open.get_mut(id) else { return false };
+        request.summary.status = response["status"].as_u64().and_then(|s| s.try_into().ok());
+        request.is_wasm = request.may_be_wasm(settle)
+            && response["status"] == 200
+            && (request.is_wasm || response["mimeType"] == "application/wasm");
+        request.is_waited_for |= request.is_wasm;
+        // These requests count as finished as soon as their response begins. The browser reports no
+        // end for a stream, or for a response whose body a worker does not read.
+        let is_endless = (matches!(request.kind.as_str(), "Fetch" | "XHR") && !request.is_wasm)
+            || response["mimeType"] == "multipart/x-mixed-replace"
+            // An XSL style sheet replaces the document that would have reported its end.
+            || (request.kind == "Stylesheet" && is_xml(&text_at(response, "/mimeType")));
+        let failed = request.summary.status.is_some_and(|s| s >= 400) && !request.is_favicon();
+        if let Some(failure) = failed.then(|| request.summary.clone()) {
+            self.record_failure(failure);
+        }
+        is_endless && self.finish(id)
+    }
+
+    /// Removes a request. Returns true if the request was being waited for.
+    fn finish(&mut self, id: &str) -> bool {
+        self.active_at = Some(Instant::now());
+        let Some(request) = self.open.remove(id).filter(|request| request.is_waited_for) else {
+            return false;
+        };
+        *self.rounds.entry(request.url_without_query()).or_default() += 1;
+        self.ended.extend(request.signature());
+        if request.kind == "Script" {
+            self.scripts_arrived.retain(|_, at| at.elapsed() < SCRIPT_START);
+            self.scripts_arrived.insert(request.summary.url, Instant::now());
+        }
+        true
+    }
+
+    fn record_failure(&mut self, failure: RequestSummary) {
+        if self.failed.len() == FAILURES_KEPT {
+            self.failed.pop_front();
+        }
+        self.failed.push_back(failure);
+    }
+
+    /// Drops the requests of documents that have gone, for which the browser reports no end.
+    pub fn forget_replaced_documents(&mut self, frames: &Frames) {
+        self.open.retain(|_, request| {
+            let is_current = |loader: &str| loader == request.loader || request.kind == "Document";
+            request.loader.is_empty()
+                || frames.get(&request.frame).is_some_and(|f| is_current(&f.loader))
+        });
+    }
+
+    pub fn forget_session(&mut self, session: &Session) {
+        self.open.retain(|_, request| request.session != *session);
+    }
+
+    /// Returns when a request last began or ended.
+    pub fn active_at(&self) -> Option<Instant> {
+        self.active_at
+    }
+
+    /// Returns the number of the last input to the main frame's document, or 0 for none.
+    pub fn input_in_document(&self) -> u64 {
+        self.input_in_document
+    }
+
+    pub fn has_open_fetch_since_input(&self) -> bool {
+        let is_fetch = |request: &OpenRequest| matches!(request.kind.as_str(), "Fetch" | "XHR");
+        self.open.values().any(|request| {
+            is_fetch(request) && request.input != 0 && request.input == self.input_in_document
+        })
+    }
+
+    pub fn has_just_delivered_script(&self, url: &str) -> bool {
+        self.scripts_arrived.get(url).is_some_and(|at| at.elapsed() < SCRIPT_START)
+    }
+
+    /// Returns the requests that a step may wait for, and those that have ended since the last
+    /// call.
+    pub fn pending_work(&mut self) -> PendingWork {
+        let work_of = |(id, request): (&String, &OpenRequest)| {
+            let kind = match request {
+                _ if request.is_wasm => WorkKind::Wasm,
+                // A worker that loads WebAssembly may run the whole app, but may also be only a
+                // helper.
+                _ if request.loader.is_empty() && request.is_named_wasm() => WorkKind::StartupFile,
+                _ if request.is_code() => WorkKind::Code,
+                _ => WorkKind::Resource,
+            };
+            let RequestSummary { method, url, .. } = &request.summary;
+            Work {
+                cause: Cause::of_input(request.input, self.input_in_document),
+                url: Some(url.clone()),
+                duration: request.since.elapsed(),
+                signature: request.signature(),
+                ..Work::new(id, kind, format!("{method} {url}"))
+            }
+        };
+        let waited_for = self.open.iter().filter(|(_, request)| request.is_waited_for);
+        PendingWork { work: waited_for.map(work_of).collect(), ended: self.ended.drain().collect() }
+    }
+
+    /// Returns the requests that have had no response yet, oldest first.
+    pub fn unanswered(&self) -> Vec<RequestSummary> {
+        let mut open: Vec<_> = self.open.values().collect();
+        open.retain(|request| request.summary.status.is_none() && !request.is_favicon());
+        open.sort_by_key(|request| request.since);
+        open.into_iter().map(|request| request.summary.clone()).collect()
+    }
+
+    pub fn failed(&self) -> Vec<RequestSummary> {
+        self.failed.iter().cloned().collect()
+    }
+}

@@ -1,0 +1,69 @@
+//! Turns a route's regex into the wildcard patterns that say which requests the browser should
+//! pause. The browser takes seconds to report a paused upload that is large, so it should pause as
+//! few requests as possible.
+
+use regex::Regex;
+use regex_syntax::hir::{Hir, HirKind};
+
+/// A part of a regex that has more alternatives than this is replaced by `*`.
+const MOST_ALTERNATIVES: usize = 16;
+
+/// Returns patterns for the protocol's `Fetch` domain, in which `*` stands for any text. Each URL
+/// that `regex` matches is matched by at least one of the patterns.
+pub(super) fn fetch_patterns(regex: &Regex) -> Vec<String> {
+    let hir = regex_syntax::parse(regex.as_str()).expect("the pattern has been compiled before");
+    wildcards_for(&hir).iter().map(|pattern| format!("*{pattern}*")).collect()
+}
+
+/// Returns whether the browser would pause a request for `url`, given a pattern from
+/// [`fetch_patterns`].
+pub(super) fn matches(pattern: &str, url: &str) -> bool {
+    let after = |rest, piece: &str| Some(str::split_once(rest, piece)?.1);
+    pattern.split('*').try_fold(url, after).is_some()
+}
+
+fn wildcards_for(hir: &Hir) -> Vec<String> {
+    let anything = || vec!["*".to_owned()];
+    let patterns = match hir.kind() {
+        HirKind::Empty | HirKind::Look(_) => vec![String::new()],
+        // In the browser's patterns, `?` and `\` are special characters.
+        HirKind::Literal(text) => vec![String::from_utf8_lossy(&text.0).replace(['?', '\\'], "*")],
+        HirKind::Class(_) | HirKind::Repetition(_) => anything(),
+        HirKind::Capture(group) => wildcards_for(&group.sub),
+        HirKind::Alternation(choices) => choices.iter().flat_map(wildcards_for).collect(),
+        HirKind::Concat(pieces) => pieces.iter().fold(vec![String::new()], |starts, piece| {
+            let ends = Some(wildcards_for(piece));
+            let ends = ends.filter(|ends| ends.len() * starts.len() <= MOST_ALTERNATIVES);
+            let ends = ends.unwrap_or_else(anything);
+            starts
+                .iter()
+                .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")))
+                .collect()
+        }),
+    };
+    if patterns.len() <= MOST_ALTERNATIVES { patterns } else { anything() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_patterns_match_what_the_regex_does_and_little_else() {
+        for (regex, url, expected) in [
+            (r"^(?:.*/)?api/items\?page=[^/]*$", "http://a.test/api/items?page=2", true),
+            (r"^(?:.*/)?api/items$", "http://a.test/upload", false),
+            (r"^(?:.*/)?[^/]*\.(?:png|jpg)$", "http://a.test/a.jpg", true),
+            (r"^(?:.*/)?[^/]*\.(?:png|jpg)$", "http://a.test/upload", false),
+            (r"(?i)/API/", "http://a.test/api/", true),
+            (r"", "http://a.test/", true),
+        ] {
+            let patterns = fetch_patterns(&Regex::new(regex).unwrap());
+            assert_eq!(
+                patterns.iter().any(|pattern| matches(pattern, url)),
+                expected,
+                "{patterns:?} on {url}"
+            );
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Keeps what pages and workers have logged or thrown: the errors and warnings of each page, for
+//! assertions and failure messages, and the messages of a whole context, for the test's record.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use serde_json::Value;
+
+use crate::driver::json::text_at;
+use crate::driver::network::preflight::PROBE_FRAGMENT;
+use crate::injected::calls::{describe_exception, describe_value};
+
+/// How many of its latest errors, and of its latest warnings, a page keeps.
+const PROBLEMS_KEPT: usize = 200;
+const DISTINCT_ERRORS_KEPT: usize = 2000;
+const HISTORY_ENTRIES_KEPT: usize = 1000;
+/// The number of characters of each message that the history keeps.
+const LONGEST_HISTORY_ENTRY: usize = 2000;
+
+/// The errors and warnings of one page, or of a context's shared workers.
+#[derive(Default)]
+pub(in crate::driver) struct ConsoleProblems {
+    /// The latest errors that scripts have logged or thrown.
+    errors: VecDeque<String>,
+    warnings: VecDeque<String>,
+    /// Each error once, including the errors that the browser itself reports, such as a blocked
+    /// script.
+    distinct_errors: Vec<String>,
+}
+
+impl ConsoleProblems {
+    /// Adds the message in one of the browser's events, if the message is an error or a warning.
+    pub fn add(&mut self, method: &str, params: &Value) {
+        let (level, message) = level_and_text(method, params);
+        let list = match level.as_str() {
+            "error" => &mut self.errors,
+            "warning" => &mut self.warnings,
+            _ => return,
+        };
+        let is_from_browser = method == "Log.entryAdded";
+        if !is_from_browser {
+            if list.len() == PROBLEMS_KEPT {
+                list.pop_front();
+            }
+            list.push_back(message.clone());
+        }
+        if level == "error" {
+            self.add_distinct_error(message);
+        }
+    }
+
+    fn add_distinct_error(&mut self, error: String) {
+        // An error beyond the limit leaves an entry, or an assertion that there are no other errors
+        // would pass.
+        let is_full = self.distinct_errors.len() >= DISTINCT_ERRORS_KEPT;
+        let error = if is_full { "(more errors than are kept)".to_owned() } else { error };
+        if !self.distinct_errors.contains(&error) {
+            self.distinct_errors.push(error);
+        }
+    }
+
+    pub fn errors(&self) -> Vec<String> {
+        self.errors.iter().cloned().collect()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.iter().cloned().collect()
+    }
+
+    pub fn distinct_errors(&self) -> Vec<String> {
+        self.distinct_errors.clone()
+    }
+}
+
+/// One message in the console.
+#[derive(Clone)]
+pub(crate) struct ConsoleEntry {
+    pub at: Instant,
+    /// The level as the browser names it, such as `log` or `error`.
+    pub level: String,
+    pub text: String,
+}
+
+/// The latest messages of any level from all the pages and shared workers of a context.
+#[derive(Default)]
+pub(in crate::driver) struct ConsoleHistory(VecDeque<ConsoleEntry>);
+
+impl ConsoleHistory {
+    /// Adds the message in one of the browser's events.
+    pub fn add(&mut self, method: &str, params: &Value) {
+        let (level, mut text) = level_and_text(method, params);
+        if let Some((end, _)) = text.char_indices().nth(LONGEST_HISTORY_ENTRY) {
+            text.replace_range(end.., "…");
+        }
+        if self.0.len() == HISTORY_ENTRIES_KEPT {
+            self.0.pop_front();
+        }
+        self.0.push_back(ConsoleEntry { at: Instant::now(), level, text });
+    }
+
+    pub fn entries(&self) -> Vec<ConsoleEntry> {
+        self.0.iter().cloned().collect()
+    }
+}
+
+/// Returns the level and the text of the message in an event: a console call, an uncaught
+/// exception, or an entry in the browser's own log.
+pub(in crate::driver) fn level_and_text(method: &str, params: &Value) -> (String, String) {
+    let text = |path| text_at(params, path);
+    match method {
+        "Runtime.exceptionThrown" => (
+            "error".to_owned(),
+            format!("Uncaught {}", describe_exception(&params["exceptionDetails"])),
+        ),
+        // The driver adds `PROBE_FRAGMENT` to the URL of a CORS check that it makes for the page. A
+        // message about that check should read like one about the page's own request.
+        "Log.entryAdded" if params["entry"]["source"] == "network" => {
+            let url = text("/entry/url").replace(PROBE_FRAGMENT, "");
+            (text("/entry/level"), format!("{}: {url}", text("/entry/text")))
+        }
+        "Log.entryAdded" => (text("/entry/level"), text("/entry/text").replace(PROBE_FRAGMENT, "")),
+        _ => {
+            let arguments = params["args"].as_array().into_iter().flatten();
+            let printed: Vec<_> = arguments.map(describe_value).collect();
+            (text("/type").replace("assert", "error"), printed.join(" "))
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Checks whether the document that a step looks at can be trusted.
+//!
+//! A check of absence, such as `to_be_hidden`, would pass on a blank page or an error page, and any
+//! check could pass on a document that is about to be replaced. The functions here prevent such
+//! false passes.
+
+use crate::driver::element::locate;
+use crate::driver::json::text_at;
+use crate::driver::{Attempt, BrowserPage, Obstacle, Scope, Target};
+use crate::injected::bundle;
+use crate::injected::calls::{ScriptContext, read};
+use crate::protocol::cdp::commands::page::RemoveScriptToEvaluateOnNewDocumentParams;
+
+/// Installs Mendwright's scripts in each page of the scope that still shows its blank first
+/// document without them.
+pub(crate) async fn install_missing_scripts(scope: &Scope) {
+    for page in scope.pages() {
+        let lacked_scripts = page.tracker().take_lacks_scripts();
+        if !lacked_scripts {
+            continue;
+        }
+        for answer in bundle::install(page.session(), &page.settings().test_id_attribute, true) {
+            // Installing also registers the scripts for later documents. The page's set-up has done
+            // that already, so this registration is removed.
+            let id = answer.await.map(|reply| text_at(&reply, "/identifier")).unwrap_or_default();
+            page.session().notify(RemoveScriptToEvaluateOnNewDocumentParams::new(id));
+        }
+    }
+}
+
+/// Reports `Pending` if the main frame shows a blank page or an error page.
+pub(crate) async fn require_loaded_document(page: &BrowserPage) -> Attempt<()> {
+    require_loaded(page, &page.main_context()?).await
+}
+
+/// Reports `Pending` if the document in which the target is looked up is a blank page or an error
+/// page.
+pub(crate) async fn require_loaded_document_of(page: &BrowserPage, target: &Target) -> Attempt<()> {
+    require_loaded(page, &locate::resolve(page, target).await?.element.context).await
+}
+
+/// Reports `Pending` if the document is a blank page or an error page, where a missing element
+/// proves nothing about the app.
+pub(in crate::driver) async fn require_loaded(
+    page: &BrowserPage,
+    document: &ScriptContext,
+) -> Attempt<()> {
+    let frame = &document.frame;
+    let (status, is_in_doubt, is_chosen) = {
+        let frames = &page.tracker().frames;
+        let is_chosen = frames.get(frame).is_some_and(|frame| frame.is_chosen);
+        (frames.status_of(frame), frames.doubted_document(frame).is_some(), is_chosen)
+    };
+    let problem = match status {
+        Some(status @ 500..) => Some(format!("the server answered with status {status}")),
+        Some(status) if is_in_doubt => Some(format!(
+            "the server answered with status {status}, and no action or positive assertion \
+             has shown that this is the right page"
+        )),
+        _ => read::why_not_loaded(document, is_chosen).await?,
+    };
+    match problem {
+        Some(problem) => Err(Obstacle::Pending(format!("{problem}, so an absence proves nothing"))),
+        None => Ok(()),
+    }
+}
+
+/// Returns the ids of the frames from the main frame down to the target's frame. Returns only the
+/// main frame if the others cannot be found.
+async fn frames_around(page: &BrowserPage, target: &Target) -> Vec<String> {
+    let Ok(resolved) = locate::resolve(page, target).await else {
+        return vec![page.id().to_owned()];
+    };
+    let segments = resolved.frames.iter().chain([&resolved.element]);
+    segments.map(|segment| segment.context.frame.clone()).collect()
+}
+
+/// Returns the ids of the documents around the target that came with a status such as 404, and that
+/// the test has not accepted with [`Scope::accept_document`]. A context has no such documents.
+pub(crate) async fn doubted_documents(scope: &Scope, target: &Target) -> Vec<String> {
+    let Some(page) = scope.as_page() else { return Vec::new() };
+    if !page.tracker().frames.has_doubted_document() {
+        return Vec::new();
+    }
+    let around_target = frames_around(page, target).await;
+    let frames = &page.tracker().frames;
+    around_target.iter().filter_map(|frame| frames.doubted_document(frame)).collect()
+}
+
+/// Reports `Pending` while any navigation is replacing the main document, or while a navigation
+/// that the last input started is replacing a frame around the target. Always succeeds for a
+/// context.
+pub(crate) async fn require_staying(scope: &Scope, target: &Target) -> Attempt<()> {
+    let Some(page) = scope.as_page() else { return Ok(()) };
+    let leaving_frames_and_urls: Vec<(String, String)> = {
+        let tracker = page.tracker();
+        let is_last_input = |input| input != 0 && input == tracker.inputs.last_begun();
+        let navigations = tracker.frames.navigations();
+        navigations
+            .filter(|(frame, navigation)| *frame == page.id() || is_last_input(navigation.input))
+            .map(|(frame, navigation)| (frame.to_owned(), navigation.url.clone()))
+            .collect()
+    };
+    if leaving_frames_and_urls.is_empty() {
+        return Ok(());
+    }
+    // A main frame that is being left answers no call, so its child frames cannot be looked up.
+    let around_target = match page.is_leaving() {
+        true => vec![page.id().to_owned()],
+        false => frames_around(page, target).await,
+    };
+    match leaving_frames_and_urls.iter().find(|(frame, _)| around_target.contains(frame)) {
+        Some((_, url)) => Err(Obstacle::Pending(format!("the page is being left for {url}"))),
+        None => Ok(()),
+    }
+}

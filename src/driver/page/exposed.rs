@@ -1,0 +1,101 @@
+//! Calls from a page to the Rust functions that a test has exposed with `expose_function`.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::tracker::PageTracker;
+use crate::driver::changes::ChangeNotifier;
+use crate::driver::json::text_at;
+use crate::protocol::cdp::Session;
+use crate::protocol::cdp::runtime::{CallArgument, CallFunctionOnParams, ExecutionContextId};
+use crate::sync::lock;
+
+/// The name of the global function through which a page sends its calls to Rust.
+pub(in crate::driver) const BINDING: &str = "__mendwrightCall";
+
+/// A function that the test has exposed. The function runs on the thread that reads the browser's
+/// events, so it must only start its work and return.
+pub(crate) type ExposedFunction = Arc<dyn Fn(ExposedCall) + Send + Sync>;
+
+/// What the page passes to [`BINDING`].
+#[derive(Deserialize)]
+struct CallPayload {
+    name: String,
+    /// The page's own number for the call, by which the page finds the promise to settle.
+    id: u64,
+    arguments: Vec<Value>,
+}
+
+/// A page's request to call an exposed function.
+pub(in crate::driver) struct CallRequest {
+    payload: CallPayload,
+    /// The number of the script context that has made the call.
+    script_context: i64,
+}
+
+impl CallRequest {
+    /// Reads the event `Runtime.bindingCalled`. Returns `None` if the payload is malformed.
+    pub fn read(params: &Value) -> Option<Self> {
+        let payload = serde_json::from_str(&text_at(params, "/payload")).ok()?;
+        Some(Self { payload, script_context: params["executionContextId"].as_i64()? })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.payload.name
+    }
+}
+
+/// A call whose result the page is waiting for. The page counts as busy until this value is
+/// dropped.
+pub(crate) struct ExposedCall {
+    request: CallRequest,
+    session: Session,
+    /// The number under which the page's tracker lists the call as pending work.
+    number: u64,
+    tracker: Arc<Mutex<PageTracker>>,
+    changes: ChangeNotifier,
+}
+
+impl ExposedCall {
+    pub(in crate::driver) fn begin(
+        request: CallRequest,
+        session: Session,
+        tracker: Arc<Mutex<PageTracker>>,
+        changes: ChangeNotifier,
+    ) -> Self {
+        static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
+        let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
+        lock(&tracker).settling.exposed_call_began(number, request.name().to_owned());
+        Self { request, session, number, tracker, changes }
+    }
+
+    pub fn arguments(&self) -> &[Value] {
+        &self.request.payload.arguments
+    }
+
+    /// Resolves the page's promise with a value, or rejects the promise with a message.
+    pub async fn answer(self, result: Result<Value, String>) {
+        let CallPayload { name, id, .. } = &self.request.payload;
+        let arguments = [json!(name), json!(id), json!(result)]
+            .map(|value| CallArgument { value: Some(value), ..Default::default() });
+        let deliver = CallFunctionOnParams {
+            execution_context_id: Some(ExecutionContextId::new(self.request.script_context)),
+            arguments: Some(arguments.to_vec()),
+            ..CallFunctionOnParams::new(
+                "(name, id, result) => globalThis[`__mendwrightAnswer ${name}`](id, result)",
+            )
+        };
+        // An error is ignored, since the document may have gone in the meantime.
+        let _ = self.session.call(deliver).await;
+    }
+}
+
+impl Drop for ExposedCall {
+    fn drop(&mut self) {
+        lock(&self.tracker).settling.exposed_call_ended(self.number);
+        self.changes.notify();
+    }
+}

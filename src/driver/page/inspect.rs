@@ -1,0 +1,84 @@
+//! Small operations on a page as a whole, most of which read something from the page.
+
+use serde_json::Value;
+
+use crate::driver::{Attempt, BrowserPage, InputEffects, Obstacle, RequestSummary, Scope};
+use crate::error::ErrorKind;
+use crate::injected::calls::read;
+use crate::protocol::cdp::CdpError;
+use crate::protocol::cdp::commands::page::BringToFrontParams;
+
+/// What the browser has reported of a page's requests and console.
+#[derive(Default)]
+pub(crate) struct PageDiagnostics {
+    /// The requests that have had no response yet.
+    pub pending: Vec<RequestSummary>,
+    /// The latest requests that failed or got an error status.
+    pub failed: Vec<RequestSummary>,
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Returns the page's diagnostics. For a context, all the lists are empty.
+pub(crate) fn diagnostics(scope: &Scope) -> PageDiagnostics {
+    let Some(page) = scope.as_page() else { return PageDiagnostics::default() };
+    let (pending, failed) = {
+        let requests = &page.tracker().requests;
+        (requests.unanswered(), requests.failed())
+    };
+    let console = page.console();
+    PageDiagnostics { pending, failed, errors: console.errors(), warnings: console.warnings() }
+}
+
+/// Returns each console error of the page once, followed by those of the context's shared workers
+/// and service workers.
+pub(crate) fn distinct_errors(page: &BrowserPage) -> Vec<String> {
+    let mut errors = page.console().distinct_errors();
+    if let Some(workers) = page.context().workers() {
+        errors.extend(workers.console().distinct_errors());
+    }
+    errors
+}
+
+/// Returns what the page's scripts have sent because of the last input.
+pub(crate) fn last_input_effects(page: &BrowserPage) -> InputEffects {
+    page.tracker().inputs.effects()
+}
+
+/// Returns whether the test has sent input to the document that the page now shows.
+pub(crate) fn has_had_input(page: &BrowserPage) -> bool {
+    page.tracker().requests.input_in_document() != 0
+}
+
+/// Returns the HTML of the main frame.
+pub(crate) async fn content(page: &BrowserPage) -> Attempt<String> {
+    Ok(read::content(&page.main_context()?).await?)
+}
+
+/// Asks the page for its URL.
+pub(crate) async fn url(page: &BrowserPage) -> Attempt<String> {
+    Ok(read::url(&page.main_context()?).await?)
+}
+
+pub(crate) async fn title(page: &BrowserPage) -> Attempt<String> {
+    Ok(read::title(&page.main_context()?).await?)
+}
+
+/// Returns the main document's share of the data that `Page::state` gives, as JSON.
+pub(crate) async fn document_state(page: &BrowserPage, includes_html: bool) -> Attempt<Value> {
+    Ok(read::document_state(&page.main_context()?, includes_html).await?)
+}
+
+pub(crate) async fn bring_to_front(page: &BrowserPage) -> Attempt<()> {
+    page.session().call(BringToFrontParams {}).await?;
+    Ok(())
+}
+
+/// Sends a DevTools protocol command that the test has written itself.
+pub(crate) async fn raw_command(page: &BrowserPage, method: &str, params: Value) -> Attempt<Value> {
+    page.tracker().settling.expect_queued_tasks();
+    page.session().call_by_name(method, params).await.map_err(|error| match error {
+        CdpError::Refused(reason) => Obstacle::mistake(format!("{method}: {reason}")),
+        other => Obstacle::Fatal(ErrorKind::Browser, other.to_string()),
+    })
+}

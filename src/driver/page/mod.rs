@@ -1,0 +1,30 @@
+//! The state and the operations of a page as a whole: its frames, navigation, pending work,
+//! console, dialogs and scripts.
+
+pub(super) mod console;
+pub(super) mod dialogs;
+pub(super) mod document;
+pub(super) mod evaluate;
+pub(super) mod exposed;
+pub(super) mod frames;
+mod inspect;
+pub(super) mod navigate;
+pub(super) mod pending_work;
+pub(super) mod settle_state;
+pub(super) mod tracker;
+mod workers;
+
+pub(crate) use document::{
+    doubted_documents, install_missing_scripts, require_loaded_document,
+    require_loaded_document_of, require_staying,
+};
+pub(crate) use evaluate::evaluate;
+pub(crate) use inspect::{
+    bring_to_front, content, diagnostics, distinct_errors, document_state, has_had_input,
+    last_input_effects, raw_command, title, url,
+};
+pub(crate) use navigate::{
+    check_current_document_loaded, check_loaded, go_back, go_forward, has_first_document, navigate,
+    reload, write_document,
+};
+pub(crate) use pending_work::{has_timer_within, next_frame, recent_change};

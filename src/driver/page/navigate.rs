@@ -1,0 +1,246 @@
+//! Loads documents into a page's main frame. Each way of navigating starts the navigation and
+//! returns a [`PendingLoad`], which the step then passes to [`check_loaded`] until that succeeds.
+
+use futures_util::future::{Either, select};
+use serde_json::Value;
+
+use super::document::install_missing_scripts;
+use super::frames::NavigationCounts;
+use crate::driver::json::text_at;
+use crate::driver::{Attempt, BrowserPage, Obstacle, Scope};
+use crate::error::ErrorKind;
+use crate::injected::calls::read;
+use crate::protocol::cdp::commands::page::{
+    self, NavigateParams, SetDocumentContentParams, StopLoadingParams,
+};
+use crate::protocol::cdp::{CdpError, Session};
+
+/// The network errors that a server causes while it is starting or restarting, after which a
+/// navigation is tried again.
+const TRANSIENT_ERRORS: &[&str] = &[
+    "net::ERR_CONNECTION_ABORTED",
+    "net::ERR_CONNECTION_CLOSED",
+    "net::ERR_CONNECTION_REFUSED",
+    "net::ERR_CONNECTION_RESET",
+    "net::ERR_EMPTY_RESPONSE",
+    "net::ERR_NETWORK_CHANGED",
+    "net::ERR_SOCKET_NOT_CONNECTED",
+];
+
+/// A navigation that has been started, with what is needed to tell when it has finished.
+#[derive(Clone, Debug)]
+pub(crate) enum PendingLoad {
+    /// A navigation to a URL. `loader` is the browser's id for the new document.
+    Requested { loader: String },
+    /// HTML that was written into the present document.
+    Written,
+    /// A reload or a move through the history. The browser gives no id for those, so the page's
+    /// navigation counts are compared with the counts from `before`.
+    Revisit {
+        before: NavigationCounts,
+        /// False for a move through the history, which may stay within one document.
+        needs_document: bool,
+    },
+    /// Only the URL's fragment changed, so nothing has to load.
+    Done,
+}
+
+/// Stops the session's loading on drop, unless the session has been taken out. A navigation that
+/// was left hanging by a cancelled step would block every later call to the page.
+struct StopOnDrop<'a>(Option<&'a Session>);
+
+impl Drop for StopOnDrop<'_> {
+    fn drop(&mut self) {
+        if let Some(session) = self.0 {
+            session.notify(StopLoadingParams {});
+        }
+    }
+}
+
+/// Stops attributing the page's work to the last input, and returns the navigation counts so far.
+fn prepare_to_leave(page: &BrowserPage) -> NavigationCounts {
+    let mut tracker = page.tracker();
+    tracker.requests.document_replaced();
+    tracker.settling.expect_queued_tasks();
+    tracker.frames.navigation_counts()
+}
+
+/// Navigates to `url`, whose origin from then on counts as one of the app's origins.
+pub(crate) async fn navigate(
+    page: &BrowserPage,
+    url: &str,
+    referer: Option<&str>,
+) -> Attempt<PendingLoad> {
+    if let Ok(url) = url.parse() {
+        page.context().app_origins().add(&url);
+    }
+    page.tracker().set_following_goto(true);
+    let before = prepare_to_leave(page);
+    let mut stop_if_cancelled = StopOnDrop(Some(page.session()));
+    let navigate = NavigateParams {
+        referrer: referer.map(str::to_owned),
+        // Any other policy would cut the referer short, or leave it out.
+        referrer_policy: referer.map(|_| page::ReferrerPolicy::UnsafeUrl),
+        ..NavigateParams::new(url)
+    };
+    let reply = page.session().call(navigate).await;
+    stop_if_cancelled.0 = None;
+    let now = page.tracker().frames.navigation_counts();
+    check_not_refused(before, now)?;
+    let reply = reply.map_err(|error| match error {
+        // A refusal that mentions the "active page" only means that the document was being
+        // replaced.
+        CdpError::Refused(reason) if !reason.contains("active page") => {
+            Obstacle::Fatal(ErrorKind::Navigation, format!("{url}: {reason}"))
+        }
+        other => other.into(),
+    })?;
+    if let Some(error) = reply["errorText"].as_str().filter(|error| !error.is_empty()) {
+        let has_allowed_hosts = page.settings().profile.allowed_hosts.is_some();
+        return Err(navigation_failure(url, error, &reply, has_allowed_hosts));
+    }
+    match reply.get("loaderId") {
+        Some(_) => Ok(PendingLoad::Requested { loader: text_at(&reply, "/loaderId") }),
+        None => Ok(PendingLoad::Done),
+    }
+}
+
+pub(crate) async fn reload(page: &BrowserPage) -> Attempt<PendingLoad> {
+    let before = prepare_to_leave(page);
+    page.session().call(page::ReloadParams::default()).await?;
+    Ok(PendingLoad::Revisit { before, needs_document: true })
+}
+
+pub(crate) async fn go_back(page: &BrowserPage) -> Attempt<PendingLoad> {
+    move_in_history(page, -1, "earlier").await
+}
+
+pub(crate) async fn go_forward(page: &BrowserPage) -> Attempt<PendingLoad> {
+    move_in_history(page, 1, "later").await
+}
+
+/// Moves by `offset` entries in the history. `direction` is the word for the error message if there
+/// is no such entry.
+async fn move_in_history(
+    page: &BrowserPage,
+    offset: isize,
+    direction: &str,
+) -> Attempt<PendingLoad> {
+    let history = page.session().call(page::GetNavigationHistoryParams {}).await?;
+    let current = history["currentIndex"].as_u64().unwrap_or_default() as usize;
+    let wanted = current.checked_add_signed(offset);
+    let Some(entry) = wanted.and_then(|wanted| history["entries"][wanted]["id"].as_i64()) else {
+        let reason = format!("the history has no {direction} page");
+        return Err(Obstacle::Fatal(ErrorKind::Navigation, reason));
+    };
+    let before = prepare_to_leave(page);
+    page.session().call(page::NavigateToHistoryEntryParams::new(entry)).await?;
+    Ok(PendingLoad::Revisit { before, needs_document: false })
+}
+
+/// Replaces the content of the main document with `html`.
+pub(crate) async fn write_document(page: &BrowserPage, html: &str) -> Attempt<PendingLoad> {
+    install_missing_scripts(&Scope::Page(page.clone())).await;
+    let frame = page.main_context()?.frame;
+    page.session().call(SetDocumentContentParams::new(frame, html)).await?;
+    let mut tracker = page.tracker();
+    tracker.frames.choose_main(false);
+    tracker.requests.document_replaced();
+    tracker.settling.expect_queued_tasks();
+    Ok(PendingLoad::Written)
+}
+
+/// Returns whether a popup has the document that it was opened for, or has closed.
+pub(crate) async fn has_first_document(page: &BrowserPage) -> bool {
+    let has_arrived =
+        || page.is_closed() || page.tracker().frames.navigation_counts().documents > 0;
+    let frame_tree = page.session().call(page::GetFrameTreeParams {});
+    match select(frame_tree, std::pin::pin!(page.changes().until(has_arrived))).await {
+        // The browser reports the URL ":" for the placeholder that a popup shows until its document
+        // comes.
+        Either::Left((Ok(tree), _)) => tree["frameTree"]["frame"]["url"] != ":" || has_arrived(),
+        _ => has_arrived(),
+    }
+}
+
+/// Reports `Pending` until the present document has fired its `load` event.
+pub(crate) fn check_current_document_loaded(page: &BrowserPage) -> Attempt<()> {
+    let has_loaded = page.tracker().frames.main().is_some_and(|main| main.has_loaded);
+    has_loaded.then_some(()).ok_or_else(not_loaded)
+}
+
+/// Reports `Pending` until the `load` event has fired, in the document that was asked for or in a
+/// document that it redirected to.
+pub(crate) async fn check_loaded(page: &BrowserPage, load: &PendingLoad) -> Attempt<()> {
+    let has_loaded = match load {
+        PendingLoad::Done => true,
+        PendingLoad::Written => read::ready_state(&page.main_context()?).await? == "complete",
+        PendingLoad::Revisit { before, needs_document } => {
+            has_revisit_loaded(page, *before, *needs_document)?
+        }
+        PendingLoad::Requested { loader } => {
+            let frames = &mut page.tracker().frames;
+            frames.choose_main(true);
+            frames.has_committed(loader) && frames.main().is_some_and(|main| main.has_loaded)
+        }
+    };
+    if !has_loaded {
+        return Err(not_loaded());
+    }
+    page.tracker().set_following_goto(false);
+    Ok(())
+}
+
+fn has_revisit_loaded(
+    page: &BrowserPage,
+    before: NavigationCounts,
+    needs_document: bool,
+) -> Attempt<bool> {
+    let is_leaving = page.is_leaving();
+    let frames = &page.tracker().frames;
+    let now = frames.navigation_counts();
+    check_not_refused(before, now)?;
+    let has_new_document = now.documents > before.documents;
+    if let Some(url) = frames.main().and_then(|main| main.unreachable.as_ref())
+        && has_new_document
+    {
+        return Err(Obstacle::Fatal(ErrorKind::Navigation, format!("{url} could not be loaded")));
+    }
+    let has_moved_without_document = !needs_document && !is_leaving && now.all > before.all;
+    Ok((has_new_document || has_moved_without_document)
+        && frames.main().is_some_and(|main| main.has_loaded))
+}
+
+/// Fails if a `beforeunload` dialog has been dismissed between the two counts.
+fn check_not_refused(before: NavigationCounts, now: NavigationCounts) -> Attempt<()> {
+    if now.refused == before.refused {
+        return Ok(());
+    }
+    let reason = "the page asked whether to leave it, and the dialog's handler dismissed that";
+    Err(Obstacle::Fatal(ErrorKind::Navigation, reason.to_owned()))
+}
+
+fn not_loaded() -> Obstacle {
+    Obstacle::Pending("the page has not fired its load event".to_owned())
+}
+
+/// Explains the network `error` in the browser's `reply` to a navigation.
+fn navigation_failure(url: &str, error: &str, reply: &Value, has_allowed_hosts: bool) -> Obstacle {
+    let reason = match error {
+        _ if reply["isDownload"] == true => format!("{url} is a download, not a page"),
+        // The setting `allowed_hosts` works by sending all other hosts to a proxy that does not
+        // exist.
+        "net::ERR_PROXY_CONNECTION_FAILED" if has_allowed_hosts => {
+            format!("{url}, or where it leads, is not on a host that `allowed_hosts` lists")
+        }
+        "net::ERR_ABORTED" => {
+            format!("{url} gave no page: it has no content, or loading was stopped")
+        }
+        "net::ERR_CONNECTION_REFUSED" => format!("nothing is listening at {url} ({error})"),
+        _ => format!("{url} could not be loaded ({error})"),
+    };
+    if TRANSIENT_ERRORS.contains(&error) {
+        return Obstacle::Transient(ErrorKind::Navigation, reason);
+    }
+    Obstacle::Fatal(ErrorKind::Navigation, reason)
+}

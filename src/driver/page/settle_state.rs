@@ -1,0 +1,139 @@
+//! What a page remembers from one check for pending work to the next. Pending work is whatever the
+//! page has started and not finished, and steps wait for it to end.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+use crate::injected::calls::settle::WorkReport;
+use crate::injected::calls::{PendingCall, ScriptContext, Work, WorkKind};
+use crate::protocol::cdp::CdpError;
+
+/// For each piece of work, by its id: the longest time that a step has waited for the work without
+/// seeing it end.
+#[derive(Default)]
+pub(in crate::driver) struct OutlastedWaits(HashMap<String, Duration>);
+
+impl OutlastedWaits {
+    pub fn add(&mut self, work_id: &str, wait: Duration) {
+        let longest = self.0.entry(work_id.to_owned()).or_default();
+        *longest = wait.max(*longest);
+    }
+
+    pub fn longest(&self, work_id: &str) -> Option<Duration> {
+        self.0.get(work_id).copied()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+/// A message to a worker, or a worker's start, that a document reports as pending work. The job is
+/// over once no worker has work left that began after the job.
+pub(super) struct WorkerJob {
+    /// The document that reports the job.
+    pub document: ScriptContext,
+    pub work_id: String,
+    /// When the job began, in milliseconds since 1970 by the browser's clock.
+    pub sent_at: f64,
+    /// Whether the message certainly went to a worker. The other end of a port or a broadcast may
+    /// be a frame.
+    pub needs_worker: bool,
+}
+
+/// A question to all workers about what they are doing.
+pub(super) struct WorkerQuery {
+    /// The jobs that were open when the question was sent.
+    pub jobs: Vec<WorkerJob>,
+    pub replies: BoxFuture<'static, Vec<Result<Value, CdpError>>>,
+}
+
+#[derive(Default)]
+pub(in crate::driver) struct SettleState {
+    pub outlasted: OutlastedWaits,
+    /// Whether tasks may be queued in the page that will start more work.
+    expects_queued_tasks: bool,
+    /// Whether something has loaded or changed that the page may react to in its next animation
+    /// frame.
+    expects_frame: bool,
+    /// The names of the exposed functions that the page has called and that have not returned, by
+    /// the number of the call.
+    exposed_calls: HashMap<u64, String>,
+    /// The reports of work that frames have not sent in time, by the unique id of each frame's
+    /// script context.
+    overdue_reports: HashMap<String, PendingCall<WorkReport>>,
+    /// A question that some worker has not answered yet.
+    worker_query: Option<WorkerQuery>,
+}
+
+impl SettleState {
+    /// Makes the next check first let the page run its queued tasks.
+    pub fn expect_queued_tasks(&mut self) {
+        self.expects_queued_tasks = true;
+    }
+
+    pub(super) fn take_expects_queued_tasks(&mut self) -> bool {
+        std::mem::take(&mut self.expects_queued_tasks)
+    }
+
+    /// Makes the next check count the time until the page's next animation frame as work.
+    pub fn expect_frame(&mut self) {
+        self.expects_frame = true;
+    }
+
+    pub(super) fn expects_frame(&self) -> bool {
+        self.expects_frame
+    }
+
+    pub(super) fn take_expects_frame(&mut self) -> bool {
+        std::mem::take(&mut self.expects_frame)
+    }
+
+    pub(super) fn exposed_call_began(&mut self, number: u64, function_name: String) {
+        self.exposed_calls.insert(number, function_name);
+    }
+
+    pub(super) fn exposed_call_ended(&mut self, number: u64) {
+        self.exposed_calls.remove(&number);
+        self.expect_frame();
+    }
+
+    /// Returns a piece of work for each call to an exposed function that has not returned.
+    pub(super) fn pending_exposed_calls(&self) -> Vec<Work> {
+        let work_of = |(number, name)| {
+            let what = format!("a call to the exposed function {name}");
+            Work::new(format!("call {number}"), WorkKind::ExposedCall, what)
+        };
+        self.exposed_calls.iter().map(work_of).collect()
+    }
+
+    /// Keeps a report that a frame has not sent in time, to notice when the frame answers again.
+    pub(super) fn keep_overdue_report(
+        &mut self,
+        context: &ScriptContext,
+        report: PendingCall<WorkReport>,
+    ) {
+        self.overdue_reports.insert(context.unique_id.clone(), report);
+    }
+
+    /// Forgets that a frame has hung, for each frame whose overdue report has come. The work that
+    /// stands for a hung frame has the unique id of the frame's script context as its id.
+    pub(super) fn forget_answered_reports(&mut self) {
+        let answered = self.overdue_reports.extract_if(|_, report| report.now_or_never().is_some());
+        for (context_id, _) in answered {
+            self.outlasted.0.remove(&context_id);
+        }
+    }
+
+    pub(super) fn keep_worker_query(&mut self, query: WorkerQuery) {
+        self.worker_query = Some(query);
+    }
+
+    pub(super) fn take_worker_query(&mut self) -> Option<WorkerQuery> {
+        self.worker_query.take()
+    }
+}

@@ -1,0 +1,140 @@
+//! Combines the parts that say what a page is doing: its frames, its open requests, the test's
+//! inputs, and what the next check for pending work must do.
+//!
+//! These parts share one lock, because one event often changes several of them. For example, the
+//! end of a request also means that the page needs an animation frame to react. A step that saw the
+//! first change without the second would take the page for idle.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::frames::Frames;
+use super::settle_state::SettleState;
+use crate::config::Settle;
+use crate::driver::input::tracker::{InputOutcome, InputTracker};
+use crate::driver::network::requests::OpenRequests;
+use crate::injected::calls::{InputSignal, ScriptContext};
+use crate::protocol::cdp::{CdpError, Session};
+
+pub(in crate::driver) struct PageTracker {
+    pub frames: Frames,
+    pub requests: OpenRequests,
+    pub inputs: InputTracker,
+    pub settling: SettleState,
+    /// Why the page no longer answers. `None` while the page is alive.
+    end_cause: Option<CdpError>,
+    /// Whether the page still shows its blank first document, and that document has not been given
+    /// Mendwright's scripts. Most tests leave that document at once, so the scripts are installed
+    /// only on demand.
+    lacks_scripts: bool,
+    /// Whether a navigation that the test has asked for is under way, redirects included.
+    is_following_goto: bool,
+}
+
+impl PageTracker {
+    pub fn new(page_id: String, session: Session, lacks_scripts: bool) -> Self {
+        Self {
+            frames: Frames::new(page_id, session),
+            requests: OpenRequests::default(),
+            inputs: InputTracker::default(),
+            settling: SettleState::default(),
+            end_cause: None,
+            lacks_scripts,
+            is_following_goto: false,
+        }
+    }
+
+    /// Applies one of the browser's events about frames or requests.
+    pub fn apply_event(
+        &mut self,
+        session: &Session,
+        method: &str,
+        params: &Value,
+        settle: &Settle,
+    ) {
+        self.frames.apply_event(session, method, params, self.requests.input_in_document());
+        if matches!(method, "Page.frameNavigated" | "Page.frameDetached") {
+            if params["frame"]["id"] == self.frames.main_id() {
+                self.requests.document_replaced();
+                self.settling.outlasted.clear();
+                self.lacks_scripts = false;
+            }
+            self.requests.forget_replaced_documents(&self.frames);
+            self.settling.expect_frame();
+            return;
+        }
+        let has_something_arrived = self.requests.apply_event(session, method, params, settle);
+        if has_something_arrived {
+            self.settling.expect_frame();
+        }
+    }
+
+    /// Forgets what belonged to a session that has ended. `end_of_page` is the cause if the session
+    /// was the page's main session.
+    pub fn session_ended(&mut self, session: &Session, end_of_page: Option<&CdpError>) {
+        if let Some(cause) = end_of_page {
+            self.end_cause = Some(cause.clone());
+        }
+        self.frames.forget_contexts_of(session);
+        self.requests.forget_session(session);
+    }
+
+    /// Applies a signal from the page scripts about an input.
+    pub fn apply_input_signal(&mut self, signal: InputSignal<'_>, settle: &Settle) {
+        let input_before = self.inputs.last_begun();
+        self.inputs.apply_signal(signal, &|url| settle.ignores(url));
+        if self.inputs.last_begun() != input_before {
+            self.requests.input_began(self.inputs.last_begun());
+        }
+    }
+
+    /// Attributes what the page does from now on to the input with this number.
+    pub fn input_began(&mut self, input: u64) {
+        let is_new = self.inputs.begin(input);
+        if is_new {
+            self.requests.input_began(input);
+        }
+    }
+
+    pub fn input_outcome(&self) -> InputOutcome {
+        let outcome = self.inputs.outcome();
+        let has_open_request = outcome.failures > 0 && self.requests.has_open_fetch_since_input();
+        InputOutcome { has_open_request, ..outcome }
+    }
+
+    /// Returns the context of Mendwright's scripts in every frame, except for child frames that
+    /// have hung. A frame has hung if a step has waited `full_wait` for its answer, and the frame
+    /// has not answered since.
+    pub fn responsive_contexts(&mut self, full_wait: Duration) -> Vec<ScriptContext> {
+        self.settling.forget_answered_reports();
+        let has_hung =
+            |id: &str| self.settling.outlasted.longest(id).is_some_and(|wait| wait >= full_wait);
+        let mut contexts = self.frames.isolated_contexts();
+        contexts.retain(|context| {
+            context.frame == self.frames.main_id() || !has_hung(&context.unique_id)
+        });
+        contexts
+    }
+
+    pub fn end_cause(&self) -> Option<&CdpError> {
+        self.end_cause.as_ref()
+    }
+
+    pub fn lacks_scripts(&self) -> bool {
+        self.lacks_scripts
+    }
+
+    /// Returns whether the page lacked Mendwright's scripts. If so, the caller must install them.
+    pub fn take_lacks_scripts(&mut self) -> bool {
+        std::mem::take(&mut self.lacks_scripts)
+    }
+
+    pub fn is_following_goto(&self) -> bool {
+        self.is_following_goto
+    }
+
+    pub fn set_following_goto(&mut self, is_following: bool) {
+        self.is_following_goto = is_following;
+    }
+}

@@ -1,0 +1,116 @@
+//! Finds out when workers have finished the jobs that a page has given them.
+//!
+//! A document reports a message to a worker as pending work, which steps wait for. The document
+//! cannot tell when the job is over, since a worker's first reply may be only a progress report. So
+//! the driver asks the workers themselves, and then lets the document know.
+
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::join_all;
+use serde_json::Value;
+
+use super::settle_state::{WorkerJob, WorkerQuery};
+use crate::driver::{Attempt, BrowserPage, Obstacle};
+use crate::injected::calls::{ScriptContext, Work, WorkKind, describe_exception, settle};
+use crate::protocol::cdp::runtime::EvaluateParams;
+use crate::protocol::cdp::{CdpError, Session};
+
+/// How long one check waits for the workers' answers. A worker that is computing answers only when
+/// it is done, and a later check picks that answer up.
+const ANSWER_TIME: Duration = Duration::from_millis(20);
+
+/// A message reaches its worker within this time, so a worker that is idle after that has dealt
+/// with the message.
+const DELIVERY_TIME: Duration = Duration::from_millis(30);
+
+/// Returns the job that `work` stands for, if the work is waiting for a worker and is old enough to
+/// ask about.
+pub(super) fn job_of(
+    page: &BrowserPage,
+    document: &ScriptContext,
+    work: &Work,
+) -> Option<WorkerJob> {
+    // With several pages, another page may still answer a broadcast.
+    let is_job = work.kind == WorkKind::WorkerJob
+        || (work.kind == WorkKind::Broadcast && page.context().pages().len() == 1);
+    let sent_at = work.sent_at.filter(|_| is_job && work.duration >= DELIVERY_TIME)?;
+    let needs_worker = work.url.is_some();
+    Some(WorkerJob { document: document.clone(), work_id: work.id.clone(), sent_at, needs_worker })
+}
+
+/// Makes the age of each service worker registration count from the workers' last request. A
+/// service worker that is fetching the files for its cache is making progress, and should not time
+/// out.
+pub(super) fn credit_service_worker_progress(page: &BrowserPage, pending: &mut [Work]) {
+    for work in pending.iter_mut().filter(|work| work.kind == WorkKind::ServiceWorker) {
+        let active_at = page.context().workers().and_then(|workers| workers.requests().active_at());
+        if let Some(active_at) = active_at {
+            work.duration = work.duration.min(active_at.elapsed());
+        }
+    }
+}
+
+/// Lets the documents know which of the jobs are over, and returns true if any job is. A worker's
+/// timers keep a job open only if they are shorter than `timeout`.
+pub(super) async fn finish_jobs(
+    page: &BrowserPage,
+    jobs: Vec<WorkerJob>,
+    timeout: Duration,
+) -> Attempt<bool> {
+    let unanswered = page.tracker().settling.take_worker_query();
+    if jobs.is_empty() {
+        return Ok(false);
+    }
+    let mut query = unanswered.unwrap_or_else(|| ask_workers(page, jobs));
+    let Ok(replies) = tokio::time::timeout(ANSWER_TIME, &mut query.replies).await else {
+        page.tracker().settling.keep_worker_query(query);
+        return Ok(false);
+    };
+    let mut newest_work = f64::NEG_INFINITY;
+    // A worker whose session has ended does no more work.
+    for reply in replies.iter().filter(|reply| !matches!(reply, Err(CdpError::Detached))) {
+        newest_work = newest_work.max(newest_work_in(reply, timeout)?);
+    }
+    let mut has_any_ended = false;
+    for job in &query.jobs {
+        let has_worker_yet_to_start = job.needs_worker && replies.is_empty();
+        if job.sent_at > newest_work && !has_worker_yet_to_start {
+            settle::finish_worker_job(&job.document, &job.work_id);
+            has_any_ended = true;
+        }
+    }
+    Ok(has_any_ended)
+}
+
+/// Asks the page's workers, and the shared workers and service workers of its context, for their
+/// pending work.
+fn ask_workers(page: &BrowserPage, jobs: Vec<WorkerJob>) -> WorkerQuery {
+    let mut sessions = page.sessions().workers();
+    if let Some(shared) = page.context().workers() {
+        sessions.extend(shared.sessions().workers());
+    }
+    let ask = |session: &Session| {
+        let list_work = EvaluateParams::new("Performance[Symbol.for('mendwright.work')]?.()");
+        session.call(EvaluateParams { await_promise: Some(true), ..list_work })
+    };
+    let replies: Vec<_> = sessions.iter().map(ask).collect();
+    WorkerQuery { jobs, replies: join_all(replies).boxed() }
+}
+
+/// Returns when the newest of a worker's pending work began. Returns negative infinity if the
+/// worker is idle, and infinity if the worker cannot say.
+fn newest_work_in(reply: &Result<Value, CdpError>, timeout: Duration) -> Attempt<f64> {
+    let Ok(reply) = reply else { return Ok(f64::INFINITY) };
+    if let Some(details) = reply.get("exceptionDetails") {
+        return Err(Obstacle::own_script_failed(&describe_exception(details)));
+    }
+    let Some(json) = reply["result"]["value"].as_str() else { return Ok(f64::INFINITY) };
+    // Each pair has the time at which a piece of work began, and the length of its timer, in
+    // milliseconds.
+    let pending: Vec<(f64, f64)> = serde_json::from_str(json)
+        .map_err(|error| Obstacle::own_script_failed(&error.to_string()))?;
+    let due_in_time =
+        pending.into_iter().filter(|(_, pause)| pause / 1000.0 < timeout.as_secs_f64());
+    Ok(due_in_time.map(|(since, _)| since).fold(f64::NEG_INFINITY, f64::max))
+}

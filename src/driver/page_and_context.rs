@@ -1,0 +1,639 @@
+//! A browser context, its pages and its shared workers. They refer to each other, and so share this
+//! file.
+//!
+//! These types hold the parts that own the state, and do little themselves. Each part has its own
+//! lock, because the thread that reads the browser's events writes to the parts while the test
+//! reads them. The locks are not reentrant. Hold only one at a time, and never across an `await` or
+//! while a user's handler is called or dropped.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+
+use futures_util::future::{Either, select};
+
+use super::changes::ChangeNotifier;
+use super::context::clipboard::Clipboard;
+use super::context::clock_setting::ClockSetting;
+use super::context::downloads::{BrowserDownload, Downloads};
+use super::context::event_log::EventLog;
+use super::context::info::ContextInfo;
+use super::context::opening::PageOpening;
+use super::context::page_errors::PageErrorLog;
+use super::context::permissions::Permissions;
+use super::input::devices::InputDevices;
+use super::network::credentials::{AppOrigins, SentCredentials};
+use super::network::exchange::{NetworkRequest, RequestIndex};
+use super::network::failed_requests::FailedRequests;
+use super::network::held_requests::HeldRequests;
+use super::network::interception::Interception;
+use super::network::requests::OpenRequests;
+use super::page::console::{ConsoleEntry, ConsoleHistory, ConsoleProblems};
+use super::page::dialogs::{BrowserDialog, FileChooserField};
+use super::page::settle_state::OutlastedWaits;
+use super::page::tracker::PageTracker;
+use super::rules::{ContextOverrides, DisplayOverrides, Rules};
+use super::sessions::Sessions;
+use super::{Attempt, Obstacle};
+use crate::config::{Settings, Viewport};
+use crate::error::ErrorKind;
+use crate::injected::calls::ScriptContext;
+use crate::protocol::cdp::commands::target::CloseTargetParams;
+use crate::protocol::cdp::{CdpError, Session};
+use crate::record::Record;
+use crate::sync::lock;
+
+/// Something that has happened in a context, and that a test can wait for.
+#[derive(Clone)]
+pub(crate) enum ContextEvent {
+    Request(Arc<NetworkRequest>),
+    Response(Arc<NetworkRequest>),
+    /// A page has opened.
+    Page(BrowserPage),
+    Dialog(Arc<BrowserDialog>),
+    Download(Arc<BrowserDownload>),
+    FileChooser(FileChooserField),
+}
+
+/// One browser context: a set of pages that share cookies and storage.
+pub(crate) struct BrowserContext {
+    info: ContextInfo,
+    settings: Arc<Settings>,
+    record: Arc<Record>,
+    app_origins: Arc<AppOrigins>,
+    /// The test's runtime, for work that the thread which reads the browser's events cannot wait
+    /// for.
+    runtime: tokio::runtime::Handle,
+    this: Weak<Self>,
+    changes: ChangeNotifier,
+    is_closed: AtomicBool,
+    /// The open pages, oldest first.
+    pages: Mutex<Vec<BrowserPage>>,
+    /// `None` until the first shared worker or service worker starts.
+    workers: Mutex<Option<Arc<ContextWorkers>>>,
+    opening: PageOpening,
+    rules: Mutex<Rules>,
+    overrides: Mutex<ContextOverrides>,
+    permissions: Permissions,
+    clipboard: Clipboard,
+    /// `None` while the pages use the real clock.
+    clock: Mutex<Option<ClockSetting>>,
+    events: Mutex<EventLog<ContextEvent>>,
+    downloads: Mutex<Downloads>,
+    console_history: Mutex<ConsoleHistory>,
+    page_errors: Mutex<PageErrorLog>,
+    failed_requests: Mutex<FailedRequests>,
+    held_requests: Mutex<HeldRequests>,
+    sent_credentials: Mutex<SentCredentials>,
+    /// The origins whose local storage may hold something.
+    storage_origins: Mutex<BTreeSet<String>>,
+    /// The waits that ran out in steps of the context itself, such as `cookies`.
+    outlasted_waits: Mutex<OutlastedWaits>,
+    /// Whether a step of the context itself is sending input, as moving the fake clock does.
+    is_input_locked: AtomicBool,
+}
+
+/// One page (a tab or a popup) of a context. Clones refer to the same page.
+#[derive(Clone)]
+pub(crate) struct BrowserPage(Arc<PageParts>);
+
+/// The state that the clones of a [`BrowserPage`] share.
+pub(super) struct PageParts {
+    /// The browser's id for the page, which is also the id of the page's main frame.
+    id: String,
+    session: Session,
+    opener: Option<BrowserPage>,
+    context: Arc<BrowserContext>,
+    this: Weak<Self>,
+    changes: ChangeNotifier,
+    sessions: Mutex<Sessions>,
+    rules: Mutex<Rules>,
+    tracker: Arc<Mutex<PageTracker>>,
+    devices: Mutex<InputDevices>,
+    console: Mutex<ConsoleProblems>,
+    request_index: Mutex<RequestIndex>,
+    interception: Mutex<Interception>,
+    /// Whether a step is using the page's mouse and keyboard.
+    is_input_locked: AtomicBool,
+}
+
+/// The service workers and shared workers of a context, which belong to no single page.
+pub(super) struct ContextWorkers {
+    context: Arc<BrowserContext>,
+    this: Weak<Self>,
+    sessions: Mutex<Sessions>,
+    requests: Mutex<OpenRequests>,
+    console: Mutex<ConsoleProblems>,
+    request_index: Mutex<RequestIndex>,
+    interception: Mutex<Interception>,
+}
+
+/// Replaces the value with its default. The old value is dropped after the lock is released, since
+/// it may hold a user's handler.
+fn reset<T: Default>(part: &Mutex<T>) {
+    let old = std::mem::take(&mut *lock(part));
+    drop(old);
+}
+
+impl BrowserContext {
+    /// Starts to follow a context that the browser has just made.
+    pub fn new(
+        info: ContextInfo,
+        settings: Arc<Settings>,
+        record: Arc<Record>,
+        app_origins: Arc<AppOrigins>,
+    ) -> Arc<Self> {
+        let profile = &settings.profile;
+        let overrides = ContextOverrides {
+            is_offline: profile.offline,
+            geolocation: profile.geolocation,
+            http_credentials: profile.http_credentials.clone(),
+        };
+        let rules = Rules::with_headers(profile.extra_http_headers.clone());
+        let context = Arc::new_cyclic(|this| Self {
+            permissions: Permissions::new(&info),
+            info,
+            settings,
+            record,
+            app_origins,
+            runtime: tokio::runtime::Handle::current(),
+            this: this.clone(),
+            changes: ChangeNotifier::for_context(),
+            is_closed: AtomicBool::new(false),
+            pages: Mutex::default(),
+            workers: Mutex::default(),
+            opening: PageOpening::default(),
+            rules: Mutex::new(rules),
+            overrides: Mutex::new(overrides),
+            clipboard: Clipboard::default(),
+            clock: Mutex::default(),
+            events: Mutex::default(),
+            downloads: Mutex::default(),
+            console_history: Mutex::default(),
+            page_errors: Mutex::default(),
+            failed_requests: Mutex::default(),
+            held_requests: Mutex::default(),
+            sent_credentials: Mutex::default(),
+            storage_origins: Mutex::default(),
+            outlasted_waits: Mutex::default(),
+            is_input_locked: AtomicBool::new(false),
+        });
+        context.info.browser.watch_context(context.info.id.inner(), context.this.clone());
+        context
+    }
+
+    /// Marks the pages as closed, and drops the state. The pages and the user's handlers refer to
+    /// the context, so the context would otherwise never be freed.
+    pub fn close(&self) {
+        self.is_closed.store(true, Ordering::SeqCst);
+        let pages = std::mem::take(&mut *lock(&self.pages));
+        for page in &pages {
+            page.session_ended(page.session(), &CdpError::Detached);
+        }
+        reset(&self.workers);
+        reset(&self.rules);
+        reset(&self.overrides);
+        reset(&self.clock);
+        reset(&self.events);
+        reset(&self.downloads);
+        reset(&self.console_history);
+        reset(&self.page_errors);
+        reset(&self.failed_requests);
+        reset(&self.held_requests);
+        reset(&self.sent_credentials);
+        reset(&self.storage_origins);
+        self.opening.stop_queueing();
+        self.changes.notify();
+    }
+
+    /// Fails if the context has been closed, or if the browser has exited.
+    pub fn check_alive(&self) -> Attempt<()> {
+        self.check_not_closed()?;
+        match self.info.browser.is_open() {
+            true => Ok(()),
+            false => Err(Obstacle::Fatal(ErrorKind::Browser, CdpError::Disconnected.to_string())),
+        }
+    }
+
+    fn check_not_closed(&self) -> Attempt<()> {
+        if self.is_closed.load(Ordering::SeqCst) { Err(Obstacle::context_closed()) } else { Ok(()) }
+    }
+
+    /// Returns a shared reference to the context, or `None` if the context has been closed.
+    pub(super) fn if_open(&self) -> Option<Arc<Self>> {
+        self.check_not_closed().ok()?;
+        self.this.upgrade()
+    }
+
+    /// Returns the open pages, oldest first.
+    pub fn pages(&self) -> Vec<BrowserPage> {
+        lock(&self.pages).clone()
+    }
+
+    pub(super) fn page_with_id(&self, id: &str) -> Option<BrowserPage> {
+        lock(&self.pages).iter().find(|page| page.id() == id).cloned()
+    }
+
+    pub(super) fn add_page(&self, page: BrowserPage) {
+        lock(&self.pages).push(page);
+    }
+
+    /// Takes a page off the list of open pages.
+    pub(super) fn remove_page(&self, page: &BrowserPage) {
+        lock(&self.pages).retain(|known| known.id() != page.id());
+    }
+
+    pub(super) fn workers(&self) -> Option<Arc<ContextWorkers>> {
+        lock(&self.workers).clone()
+    }
+
+    pub(super) fn workers_or_new(self: &Arc<Self>) -> Arc<ContextWorkers> {
+        Arc::clone(lock(&self.workers).get_or_insert_with(|| ContextWorkers::new(self)))
+    }
+
+    /// Adds an event to the log, and wakes whatever waits for events. `page_id` is the id of the
+    /// page in which the event happened, if there is such a page.
+    pub(super) fn log_event(&self, page_id: Option<&str>, event: ContextEvent) {
+        let request = match &event {
+            ContextEvent::Request(request) => Some(Arc::clone(request)),
+            _ => None,
+        };
+        self.events().add(page_id, event, request.as_ref());
+        match page_id.and_then(|id| self.page_with_id(id)) {
+            Some(page) => page.changes().notify(),
+            None => self.changes.notify(),
+        }
+    }
+
+    /// Returns the requests that are still in the event log, oldest first.
+    pub fn requests(&self) -> Vec<Arc<NetworkRequest>> {
+        let request_of = |event: &ContextEvent| match event {
+            ContextEvent::Request(request) => Some(Arc::clone(request)),
+            _ => None,
+        };
+        self.events().all().filter_map(request_of).collect()
+    }
+
+    /// Returns the latest console messages of all pages and shared workers, oldest first.
+    pub fn console_entries(&self) -> Vec<ConsoleEntry> {
+        self.console_history().entries()
+    }
+
+    /// Returns whether `url` is on one of the origins of the app under test.
+    pub(super) fn belongs_to_app(&self, url: &str) -> bool {
+        self.app_origins.contains(url, &self.settings)
+    }
+
+    /// Returns whether outgoing requests are being held back. A hold ends when the page that began
+    /// it closes.
+    pub(super) fn is_holding_requests(&self) -> bool {
+        let page_id = self.held_requests().page_id().map(str::to_owned);
+        page_id.is_some_and(|id| self.page_with_id(&id).is_some())
+    }
+
+    pub(super) fn info(&self) -> &ContextInfo {
+        &self.info
+    }
+
+    pub(super) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(super) fn record(&self) -> &Arc<Record> {
+        &self.record
+    }
+
+    pub(super) fn app_origins(&self) -> &AppOrigins {
+        &self.app_origins
+    }
+
+    pub(super) fn runtime(&self) -> &tokio::runtime::Handle {
+        &self.runtime
+    }
+
+    /// Returns the notifier that wakes at a change in any of the context's pages.
+    pub(super) fn changes(&self) -> &ChangeNotifier {
+        &self.changes
+    }
+
+    pub(super) fn opening(&self) -> &PageOpening {
+        &self.opening
+    }
+
+    pub fn permissions(&self) -> &Permissions {
+        &self.permissions
+    }
+
+    pub(super) fn clipboard(&self) -> &Clipboard {
+        &self.clipboard
+    }
+
+    pub(super) fn is_input_locked(&self) -> &AtomicBool {
+        &self.is_input_locked
+    }
+
+    pub(super) fn rules(&self) -> MutexGuard<'_, Rules> {
+        lock(&self.rules)
+    }
+
+    pub(super) fn overrides(&self) -> MutexGuard<'_, ContextOverrides> {
+        lock(&self.overrides)
+    }
+
+    pub(super) fn clock(&self) -> MutexGuard<'_, Option<ClockSetting>> {
+        lock(&self.clock)
+    }
+
+    pub fn events(&self) -> MutexGuard<'_, EventLog<ContextEvent>> {
+        lock(&self.events)
+    }
+
+    pub(super) fn downloads(&self) -> MutexGuard<'_, Downloads> {
+        lock(&self.downloads)
+    }
+
+    pub(super) fn console_history(&self) -> MutexGuard<'_, ConsoleHistory> {
+        lock(&self.console_history)
+    }
+
+    pub fn page_errors(&self) -> MutexGuard<'_, PageErrorLog> {
+        lock(&self.page_errors)
+    }
+
+    pub(super) fn failed_requests(&self) -> MutexGuard<'_, FailedRequests> {
+        lock(&self.failed_requests)
+    }
+
+    pub(super) fn held_requests(&self) -> MutexGuard<'_, HeldRequests> {
+        lock(&self.held_requests)
+    }
+
+    pub fn sent_credentials(&self) -> MutexGuard<'_, SentCredentials> {
+        lock(&self.sent_credentials)
+    }
+
+    pub(super) fn storage_origins(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        lock(&self.storage_origins)
+    }
+
+    pub(super) fn outlasted_waits(&self) -> MutexGuard<'_, OutlastedWaits> {
+        lock(&self.outlasted_waits)
+    }
+}
+
+impl PageParts {
+    pub fn page(&self) -> Option<BrowserPage> {
+        self.this.upgrade().map(BrowserPage)
+    }
+}
+
+impl BrowserPage {
+    /// Starts to follow a page to which the browser has attached the session `session_id`. With
+    /// `lacks_scripts`, the page's blank first document is not given Mendwright's scripts.
+    pub(super) fn new(
+        context: Arc<BrowserContext>,
+        id: String,
+        session_id: &str,
+        opener: Option<Self>,
+        lacks_scripts: bool,
+    ) -> Self {
+        Self(Arc::new_cyclic(|this: &Weak<PageParts>| {
+            let session = context.info.browser.child(session_id, this.clone());
+            let tracker = PageTracker::new(id.clone(), session.clone(), lacks_scripts);
+            PageParts {
+                id,
+                session,
+                opener,
+                changes: ChangeNotifier::for_page(&context.changes),
+                context,
+                this: this.clone(),
+                sessions: Mutex::default(),
+                rules: Mutex::default(),
+                tracker: Arc::new(Mutex::new(tracker)),
+                devices: Mutex::default(),
+                console: Mutex::default(),
+                request_index: Mutex::default(),
+                interception: Mutex::default(),
+                is_input_locked: AtomicBool::new(false),
+            }
+        }))
+    }
+
+    /// Closes the page, and waits until the browser has reported that.
+    pub async fn close(&self) {
+        // An error is ignored, since the page may have closed itself already.
+        let _ =
+            self.context().info.browser.call(CloseTargetParams::new(self.id().to_owned())).await;
+        self.changes().until(|| self.is_closed()).await;
+    }
+
+    /// Forgets one of the page's sessions. If that is the page's main session, the page has closed
+    /// or crashed.
+    pub(super) fn session_ended(&self, session: &Session, cause: &CdpError) {
+        let is_main = session == self.session();
+        self.tracker().session_ended(session, is_main.then_some(cause));
+        self.sessions().remove(session);
+        if is_main {
+            reset(&self.0.interception);
+        }
+        if is_main && !matches!(cause, CdpError::Crashed) {
+            self.context().remove_page(self);
+            // A handler in the rules may hold the page, which would then never be freed.
+            reset(&self.0.rules);
+        }
+        self.changes().notify();
+    }
+
+    /// Returns whether the page has closed. A page that has crashed is not closed.
+    pub fn is_closed(&self) -> bool {
+        self.tracker().end_cause().is_some_and(|cause| !matches!(cause, CdpError::Crashed))
+    }
+
+    /// Fails if the page has closed or crashed, or if the browser has refused to set the page up.
+    pub fn check_alive(&self) -> Attempt<()> {
+        self.context().check_not_closed()?;
+        let end_cause = self.tracker().end_cause().cloned();
+        match end_cause.or_else(|| (!self.session().is_open()).then_some(CdpError::Disconnected)) {
+            Some(cause) => Err(Obstacle::Fatal(ErrorKind::Browser, cause.to_string())),
+            None => self.sessions().check_setup(),
+        }
+    }
+
+    /// Returns the URL that the browser last reported, without asking the page.
+    pub fn last_url(&self) -> String {
+        self.tracker().frames.main().map(|frame| frame.url.clone()).unwrap_or_default()
+    }
+
+    /// Returns whether the main frame is navigating to another document.
+    pub fn is_leaving(&self) -> bool {
+        self.tracker().frames.navigations().any(|(frame, _)| frame == self.id())
+    }
+
+    /// Awaits a call to the page. Returns `None` if the page starts to navigate away first, since
+    /// the browser holds back calls to a page that is being left.
+    pub(super) async fn unless_leaving<T>(&self, call: impl Future<Output = T>) -> Option<T> {
+        let is_leaving = std::pin::pin!(self.changes().until(|| self.is_leaving()));
+        match select(std::pin::pin!(call), is_leaving).await {
+            Either::Left((reply, _)) => Some(reply),
+            Either::Right(_) => None,
+        }
+    }
+
+    /// Returns the context of Mendwright's scripts in the main frame.
+    pub(super) fn main_context(&self) -> Attempt<ScriptContext> {
+        self.tracker().frames.isolated_context(self.id()).ok_or_else(Obstacle::document_replaced)
+    }
+
+    /// Returns the context of the page's own scripts in the same frame as `isolated`.
+    pub(super) fn page_context_beside(&self, isolated: &ScriptContext) -> Attempt<ScriptContext> {
+        let context =
+            self.tracker().frames.get(&isolated.frame).and_then(|frame| frame.page_context.clone());
+        context.ok_or_else(Obstacle::document_replaced)
+    }
+
+    /// Returns the context of Mendwright's scripts in every frame, except for child frames that
+    /// have hung.
+    pub(super) fn responsive_contexts(&self) -> Vec<ScriptContext> {
+        let settings = self.settings();
+        self.tracker().responsive_contexts(settings.settle.bound_within(settings.timeout))
+    }
+
+    /// Returns the page's own display overrides, with the context's overrides in the gaps.
+    pub(super) fn display_overrides(&self) -> DisplayOverrides {
+        let own = self.rules().display();
+        let inherited = self.context().rules().display();
+        DisplayOverrides {
+            viewport: own.viewport.or(inherited.viewport),
+            color_scheme: own.color_scheme.or(inherited.color_scheme),
+            reduced_motion: own.reduced_motion.or(inherited.reduced_motion),
+            media_type: own.media_type.or(inherited.media_type),
+        }
+    }
+
+    /// Looks something up in the page's own rules, and then in the context's rules.
+    pub(super) fn find_rule<T>(&self, find: impl Fn(&Rules) -> Option<T>) -> Option<T> {
+        let own = find(&self.rules());
+        own.or_else(|| find(&self.context().rules()))
+    }
+
+    pub fn viewport(&self) -> Viewport {
+        self.display_overrides().viewport.unwrap_or(self.settings().viewport)
+    }
+
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    pub fn context(&self) -> &Arc<BrowserContext> {
+        &self.0.context
+    }
+
+    /// Returns the page that opened this page, if this page is a popup.
+    pub fn opener(&self) -> Option<&Self> {
+        self.0.opener.as_ref()
+    }
+
+    /// Returns the page's main session.
+    pub(super) fn session(&self) -> &Session {
+        &self.0.session
+    }
+
+    pub(super) fn settings(&self) -> &Settings {
+        &self.0.context.settings
+    }
+
+    pub(super) fn changes(&self) -> &ChangeNotifier {
+        &self.0.changes
+    }
+
+    pub(super) fn is_input_locked(&self) -> &AtomicBool {
+        &self.0.is_input_locked
+    }
+
+    /// Returns a reference to the page that does not keep the page alive.
+    pub(super) fn weak(&self) -> Weak<PageParts> {
+        self.0.this.clone()
+    }
+
+    pub(super) fn shared_tracker(&self) -> Arc<Mutex<PageTracker>> {
+        Arc::clone(&self.0.tracker)
+    }
+
+    pub(super) fn tracker(&self) -> MutexGuard<'_, PageTracker> {
+        lock(&self.0.tracker)
+    }
+
+    pub(super) fn sessions(&self) -> MutexGuard<'_, Sessions> {
+        lock(&self.0.sessions)
+    }
+
+    pub(super) fn rules(&self) -> MutexGuard<'_, Rules> {
+        lock(&self.0.rules)
+    }
+
+    pub(super) fn devices(&self) -> MutexGuard<'_, InputDevices> {
+        lock(&self.0.devices)
+    }
+
+    pub(super) fn console(&self) -> MutexGuard<'_, ConsoleProblems> {
+        lock(&self.0.console)
+    }
+
+    pub(super) fn request_index(&self) -> MutexGuard<'_, RequestIndex> {
+        lock(&self.0.request_index)
+    }
+
+    pub(super) fn interception(&self) -> MutexGuard<'_, Interception> {
+        lock(&self.0.interception)
+    }
+}
+
+impl ContextWorkers {
+    fn new(context: &Arc<BrowserContext>) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            context: Arc::clone(context),
+            this: this.clone(),
+            sessions: Mutex::default(),
+            requests: Mutex::default(),
+            console: Mutex::default(),
+            request_index: Mutex::default(),
+            interception: Mutex::default(),
+        })
+    }
+
+    /// Forgets the session of a worker that has stopped.
+    pub fn session_ended(&self, session: &Session) {
+        self.sessions().remove(session);
+        self.requests().forget_session(session);
+        self.context.changes.notify();
+    }
+
+    pub fn context(&self) -> &Arc<BrowserContext> {
+        &self.context
+    }
+
+    /// Returns a reference to the workers that does not keep them alive.
+    pub fn weak(&self) -> Weak<Self> {
+        self.this.clone()
+    }
+
+    pub fn sessions(&self) -> MutexGuard<'_, Sessions> {
+        lock(&self.sessions)
+    }
+
+    pub fn requests(&self) -> MutexGuard<'_, OpenRequests> {
+        lock(&self.requests)
+    }
+
+    pub fn console(&self) -> MutexGuard<'_, ConsoleProblems> {
+        lock(&self.console)
+    }
+
+    pub fn request_index(&self) -> MutexGuard<'_, RequestIndex> {
+        lock(&self.request_index)
+    }
+
+    pub fn interception(&self) -> MutexGuard<'_, Interception> {
+        lock(&self.interception)
+    }
+}

@@ -1,0 +1,75 @@
+//! Takes a screenshot of a page as it is, as PNG bytes. The other kinds of screenshot build on this
+//! file.
+
+use base64::Engine;
+
+use crate::driver::element::read::bounding_box;
+use crate::driver::{Attempt, BrowserPage, Obstacle, Target};
+use crate::error::ErrorKind;
+use crate::image::ImageError;
+use crate::injected::calls::ScriptContext;
+use crate::injected::calls::screen::{self, DocumentView};
+use crate::protocol::cdp::commands::page::CaptureScreenshotParams;
+
+/// Hides the text caret in some documents until this value is dropped.
+pub(super) struct HiddenCaret(Vec<ScriptContext>);
+
+impl HiddenCaret {
+    pub fn new(documents: Vec<ScriptContext>) -> Self {
+        for document in &documents {
+            screen::set_caret_hidden(document, true);
+        }
+        Self(documents)
+    }
+}
+
+impl Drop for HiddenCaret {
+    fn drop(&mut self) {
+        for document in &self.0 {
+            screen::set_caret_hidden(document, false);
+        }
+    }
+}
+
+/// Takes a screenshot of the viewport.
+pub(crate) async fn viewport(page: &BrowserPage) -> Attempt<Vec<u8>> {
+    take(page, CaptureScreenshotParams::default()).await
+}
+
+/// Takes a screenshot of the viewport without the text caret, whose blinking would make screenshots
+/// of an unchanged page differ.
+pub(crate) async fn viewport_without_caret(page: &BrowserPage) -> Attempt<Vec<u8>> {
+    let _hidden = HiddenCaret::new(page.responsive_contexts());
+    viewport(page).await
+}
+
+pub(super) async fn take(page: &BrowserPage, params: CaptureScreenshotParams) -> Attempt<Vec<u8>> {
+    let reply = page.session().call(params).await?;
+    let data = reply["data"].as_str().unwrap_or_default();
+    base64::engine::general_purpose::STANDARD.decode(data).map_err(|error| {
+        Obstacle::Fatal(ErrorKind::Browser, format!("the screenshot is damaged: {error}"))
+    })
+}
+
+/// Returns how the main document is laid out on the screen.
+pub(super) async fn main_view(page: &BrowserPage) -> Attempt<DocumentView> {
+    Ok(screen::view(&page.main_context()?).await?)
+}
+
+/// Returns the element's left edge, top edge, width and height as fractions of the viewport's size,
+/// for marking the element on a screenshot. Returns `None` if the element has no box.
+pub(crate) async fn place_on_screen(
+    page: &BrowserPage,
+    target: &Target,
+) -> Attempt<Option<[f64; 4]>> {
+    let bounds = bounding_box(page, target).await?;
+    let [_, _, full_width, full_height] = main_view(page).await?.visible;
+    Ok(bounds.map(|[left, top, width, height]| {
+        [left / full_width, top / full_height, width / full_width, height / full_height]
+    }))
+}
+
+/// Returns the failure for a screenshot that could not be painted over.
+pub(super) fn cannot_mask(error: ImageError) -> Obstacle {
+    Obstacle::Fatal(ErrorKind::Browser, format!("the screenshot cannot be masked: {error}"))
+}

@@ -1,0 +1,209 @@
+//! Finds where a page draws text that a screenshot must not show, and blanks those places out.
+//!
+//! No screenshot that is saved may show the test's secrets. A screenshot for a model must also hide
+//! passwords, credentials in URLs, and masked elements, which are those that the test or the
+//! setting `ai.mask` names.
+
+use super::plain::{cannot_mask, main_view, viewport_without_caret};
+use crate::dom::{Part, Selector};
+use crate::driver::element::locate::{context_in_frame, resolve};
+use crate::driver::{Attempt, BrowserPage, Obstacle, Target};
+use crate::image::{Area, Image, ImageError};
+use crate::injected::calls::screen::{self, DrawnContent, DrawnPart};
+use crate::injected::calls::{LocatorQuery, ScriptContext};
+use crate::record::Record;
+use crate::redact::{MASK, without_credentials};
+
+/// The extra pixels that are blanked around each place, for shadows and the soft edges of letters.
+const MARGIN: f64 = 2.0;
+/// The text of a private element is also blanked wherever the page repeats it, if the text has at
+/// least this many bytes. A shorter text would match too much by chance.
+const SHORTEST_REPEATED_TEXT: usize = 4;
+/// Frames that are nested deeper than this are not searched.
+const DEEPEST_FRAME: usize = 8;
+
+/// A screenshot that is safe to send to a model.
+pub(crate) struct MaskedScreenshot {
+    pub png: Vec<u8>,
+    /// The texts of the private elements, which must also be kept out of any text that goes with
+    /// the screenshot.
+    pub private_texts: Vec<String>,
+}
+
+/// What a search has found in a document and its frames.
+struct PrivateContent {
+    /// The places to blank, in the document's viewport.
+    areas: Vec<Area>,
+    texts: Vec<String>,
+}
+
+/// Takes a screenshot of the viewport without passwords, secrets, credentials in URLs and masked
+/// elements. `record` knows the test's secrets.
+pub(crate) async fn masked_viewport(
+    page: &BrowserPage,
+    masks: &[Selector],
+    record: &Record,
+) -> Attempt<MaskedScreenshot> {
+    // The search runs before and after the screenshot, since the page may move in between.
+    let before = find_private_for_model(page, masks, record).await?;
+    let png = viewport_without_caret(page).await?;
+    let after = find_private_for_model(page, masks, record).await?;
+    let view = main_view(page).await?;
+    let is_to_scale = page.settings().profile.device_scale_factor == 1.0 && view.zoom == 1.0;
+    let css_width = (!is_to_scale).then_some(view.visible[2].round() as usize);
+    let png = blank(png, &[before.areas, after.areas].concat(), css_width).map_err(cannot_mask)?;
+    Ok(MaskedScreenshot { png, private_texts: [before.texts, after.texts].concat() })
+}
+
+async fn find_private_for_model(
+    page: &BrowserPage,
+    masks: &[Selector],
+    record: &Record,
+) -> Attempt<PrivateContent> {
+    apply_masks(page, masks).await?;
+    let search =
+        PrivacySearch { page, responsive: page.responsive_contexts(), record, is_for_model: true };
+    search.in_document(&page.main_context()?, 0).await
+}
+
+/// Returns the places in the viewport at which the page draws the test's secrets.
+pub(super) async fn find_secrets(page: &BrowserPage, record: &Record) -> Attempt<Vec<Area>> {
+    let search =
+        PrivacySearch { page, responsive: page.responsive_contexts(), record, is_for_model: false };
+    Ok(search.in_document(&page.main_context()?, 0).await?.areas)
+}
+
+/// Marks the matches of `masks` and of the setting `ai.mask` as masked in every document, in place
+/// of the earlier marks. Later screenshots and captures of the DOM rely on these marks.
+pub(crate) async fn apply_masks(page: &BrowserPage, masks: &[Selector]) -> Attempt<()> {
+    let in_every_frame: Vec<Selector> =
+        page.settings().ai.mask.iter().map(|css| Part::locator(css).into()).collect();
+    if let Some(mistake) = in_every_frame.iter().chain(masks).find_map(Selector::mistake) {
+        return Err(Obstacle::mistake(format!("a mask is malformed: {mistake}")));
+    }
+    for document in page.responsive_contexts() {
+        screen::clear_masks(&document).await?;
+        for selector in &in_every_frame {
+            screen::mask_in_document(&document, &LocatorQuery::of_parts(selector.parts())).await?;
+        }
+    }
+    for selector in masks {
+        match resolve(page, &Target { selector: selector.clone(), ..Target::default() }).await {
+            Ok(resolved) => screen::mask_elements(&resolved.element).await?,
+            // A mask in a frame that is missing has nothing to hide.
+            Err(Obstacle::Missing { .. }) => {}
+            Err(other) => return Err(other),
+        }
+    }
+    Ok(())
+}
+
+/// One search through a page's documents.
+struct PrivacySearch<'a> {
+    page: &'a BrowserPage,
+    /// The documents that can be searched, which are those whose frames have not hung.
+    responsive: Vec<ScriptContext>,
+    record: &'a Record,
+    /// If true, the search finds all that a model must not see. If false, it finds only secrets.
+    is_for_model: bool,
+}
+
+impl PrivacySearch<'_> {
+    /// Returns how many secrets `text` shows, by counting the masks that redaction adds to the
+    /// text.
+    fn count_secrets(&self, text: &str) -> usize {
+        let redacted = self.record.scrub(text);
+        let redacted = if self.is_for_model { without_credentials(&redacted) } else { redacted };
+        redacted.matches(MASK).count().saturating_sub(text.matches(MASK).count())
+    }
+
+    /// Returns the indexes of the parts to blank: the private parts, and for each secret the
+    /// smallest part that holds all of the secret. A secret may be spread over several children of
+    /// a part.
+    fn parts_to_blank(&self, parts: &[DrawnPart], private_texts: &[String]) -> Vec<usize> {
+        let trimmed = private_texts.iter().map(|text| text.trim());
+        let repeatable: Vec<&str> =
+            trimmed.filter(|text| text.len() >= SHORTEST_REPEATED_TEXT).collect();
+        let count_in_text = |text: &String| {
+            let repeats: usize = repeatable.iter().map(|known| text.matches(known).count()).sum();
+            self.count_secrets(text) + repeats
+        };
+        let counts: Vec<usize> =
+            parts.iter().map(|part| part.texts.iter().map(count_in_text).sum()).collect();
+        let mut indexes = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
+            let in_children: usize =
+                part.children.iter().filter_map(|child| counts.get(*child)).sum();
+            if part.is_private || counts[index] > in_children {
+                indexes.push(index);
+            }
+        }
+        indexes
+    }
+
+    /// Searches a document and its frames. `depth` is the number of frames around the document.
+    async fn in_document(&self, document: &ScriptContext, depth: usize) -> Attempt<PrivateContent> {
+        let DrawnContent { parts, frames } =
+            screen::drawn_content(document, self.is_for_model).await?;
+        let private_parts = parts.iter().filter(|part| part.is_private);
+        let mut texts: Vec<String> = private_parts.flat_map(|part| &part.texts).cloned().collect();
+        let blanked = self.parts_to_blank(&parts, &texts);
+        let mut areas: Vec<Area> =
+            blanked.iter().flat_map(|index| &parts[*index].places).copied().collect();
+        if self.is_for_model {
+            screen::mask_text_within(document, blanked).await?;
+        }
+        for (index, frame) in frames.iter().enumerate() {
+            let inner = self.in_frame(document, index, depth).await;
+            let Some(inner) = inner.filter(|_| !frame.is_masked) else {
+                // A frame that is masked or cannot be searched is blanked whole for a model. Other
+                // screenshots keep the frame, since no step can have typed a secret into a frame
+                // that cannot be searched.
+                if self.is_for_model {
+                    areas.extend(&frame.places);
+                }
+                continue;
+            };
+            if frame.has_unknown_transform && !inner.areas.is_empty() {
+                areas.extend(&frame.places);
+            } else {
+                areas.extend(inner.areas.iter().map(|area| frame.area_outside(*area)));
+            }
+            texts.extend(inner.texts);
+        }
+        Ok(PrivateContent { areas, texts })
+    }
+
+    /// Searches the frame with this index in `parent`. Returns `None` if the frame cannot be
+    /// searched.
+    async fn in_frame(
+        &self,
+        parent: &ScriptContext,
+        index: usize,
+        parent_depth: usize,
+    ) -> Option<PrivateContent> {
+        let element = screen::drawn_frame_element(parent, index).await.ok()?;
+        let document = context_in_frame(self.page, &element).await.ok()?;
+        drop(element);
+        let is_responsive =
+            self.responsive.iter().any(|other| other.unique_id == document.unique_id);
+        if parent_depth >= DEEPEST_FRAME || !is_responsive {
+            return None;
+        }
+        Box::pin(self.in_document(&document, parent_depth + 1)).await.ok()
+    }
+}
+
+/// Paints `areas` black. The areas are in CSS pixels, like the points that a model names. So with
+/// `css_width`, the image is first resized to that width.
+fn blank(png: Vec<u8>, areas: &[Area], css_width: Option<usize>) -> Result<Vec<u8>, ImageError> {
+    if areas.is_empty() && css_width.is_none() {
+        return Ok(png);
+    }
+    let original = Image::decode(&png)?;
+    let mut image = css_width.map(|width| original.resized(width.max(1))).unwrap_or(original);
+    for [left, top, right, bottom] in areas {
+        image.fill([left - MARGIN, top - MARGIN, right + MARGIN, bottom + MARGIN], [0; 3]);
+    }
+    image.encode()
+}

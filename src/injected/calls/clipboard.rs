@@ -1,0 +1,15 @@
+//! The calls that give a document the clipboard of its browser context. The content is the JSON
+//! text that a document sent when it last copied something. These calls have no result.
+
+use super::ScriptContext;
+
+/// Replaces the document's copy of the clipboard.
+pub(crate) fn set_content(context: &ScriptContext, content: &str) {
+    drop(context.send("setClipboard", content.into()));
+}
+
+/// Answers a document that has asked to read the clipboard. `None` means that nothing has been
+/// copied.
+pub(crate) fn answer_read(context: &ScriptContext, content: Option<&str>) {
+    drop(context.send("answerClipboardRead", content.into()));
+}

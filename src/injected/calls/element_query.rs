@@ -1,0 +1,71 @@
+//! Describes to the page scripts which element a call is about.
+//!
+//! A locator is split into segments: one for each `<iframe>` that it enters, and a last segment for
+//! the element itself. Each segment is looked up in one document.
+
+use serde_json::{Value, json};
+
+use super::reply::{CallError, CallResult, CaptureSlot, PendingCall};
+use super::script_context::{RemoteObject, ScriptContext};
+use crate::dom::{Alias, Part};
+use crate::protocol::cdp::Answer;
+
+/// One segment of a locator, in the form that the page scripts read.
+#[derive(Clone)]
+pub(crate) struct LocatorQuery(Value);
+
+impl LocatorQuery {
+    /// Returns the query for a step's own locator.
+    ///
+    /// `aliases` are earlier replacements for parts that match nothing. With `force`, the scripts
+    /// skip the checks before an action. `written` is the locator as the test wrote it, under which
+    /// the scripts record the element that they find.
+    pub fn new(parts: &[Part], aliases: &[Alias], force: bool, written: Option<&str>) -> Self {
+        Self(json!({ "parts": parts, "aliases": aliases, "force": force, "written": written }))
+    }
+
+    /// Returns a query that matches `parts` exactly as they are.
+    pub fn of_parts(parts: &[Part]) -> Self {
+        Self(json!({ "parts": parts, "aliases": [] }))
+    }
+
+    pub(super) fn to_json(&self) -> Value {
+        self.0.clone()
+    }
+}
+
+/// One segment of a locator, together with the document in which the segment is looked up. Every
+/// call looks the element up again.
+pub(crate) struct ElementQuery {
+    pub context: ScriptContext,
+    pub query: LocatorQuery,
+    /// The index of the segment within its locator.
+    pub segment: usize,
+    /// If set, each call that returns a value also leaves a capture of the element here.
+    pub capture_slot: Option<CaptureSlot>,
+}
+
+impl ElementQuery {
+    /// Sends a call that gets this query as its option `query`.
+    pub(super) fn call<T>(&self, name: &str, options: Value) -> PendingCall<T> {
+        PendingCall::new(self.send(name, options), self.segment, self.capture_slot.clone())
+    }
+
+    fn send(&self, name: &str, mut options: Value) -> Answer {
+        options["query"] = self.query.to_json();
+        if self.capture_slot.is_none() {
+            return self.context.send(name, options);
+        }
+        let inner_call = Value::from_iter([("name", name.into()), ("options", options)]);
+        self.context.send("readAndGlance", inner_call)
+    }
+
+    /// Makes a call that takes only this query and returns an element.
+    pub(super) async fn call_for_element(&self, name: &str) -> CallResult<RemoteObject> {
+        let options = json!({ "query": self.query.to_json() });
+        match self.context.call_for_element(name, options).await {
+            Err(CallError::Missing { .. }) => Err(CallError::Missing { segment: self.segment }),
+            other => other,
+        }
+    }
+}

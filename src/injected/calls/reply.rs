@@ -1,0 +1,145 @@
+//! Reads the reply to a call into the page scripts: a value, or the reason why there is no value.
+
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, ready};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::dom::Glance;
+use crate::protocol::cdp::{Answer, CdpError};
+use crate::sync::lock;
+
+pub(crate) type CallResult<T> = Result<T, CallError>;
+
+/// Why a call into the page scripts gave no value.
+#[derive(Debug)]
+pub(crate) enum CallError {
+    /// The browser did not carry out the call, for example because the document has gone.
+    Protocol(CdpError),
+    /// The script threw an exception or sent an unreadable reply, which is a bug in Mendwright.
+    ScriptFailed(String),
+    /// The call should have returned an element, but the document was being replaced.
+    DocumentReplaced,
+    /// No element matches the locator's segment with this index. A locator has one segment for each
+    /// frame that it enters, and a last segment for the element.
+    Missing { segment: usize },
+    /// Several elements match, and `matches` describes them.
+    Many { reason: String, matches: Vec<String> },
+    /// The element is there but is not ready, and waiting may help.
+    Unready(String),
+    /// The test has asked for something impossible, and waiting cannot help.
+    Mistake(String),
+}
+
+/// A shared place in which a call leaves a capture of its element: a small description of the
+/// element, for recognising it in later runs. Taking the capture during a call that is made anyway
+/// saves a round trip to the page.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CaptureSlot(Arc<Mutex<Option<Glance>>>);
+
+impl CaptureSlot {
+    /// Returns the capture, and leaves the slot empty.
+    pub fn take(&self) -> Option<Glance> {
+        lock(&self.0).take()
+    }
+
+    pub fn set(&self, capture: Option<Glance>) {
+        *lock(&self.0) = capture;
+    }
+}
+
+/// A call that has been sent. Awaiting gives the result, and dropping does not cancel the call.
+pub(crate) struct PendingCall<T> {
+    answer: Answer,
+    /// The index to report in [`CallError::Missing`].
+    segment: usize,
+    /// If set, the reply is a pair of the value and a capture that goes into this slot.
+    capture_slot: Option<CaptureSlot>,
+    output: PhantomData<fn() -> T>,
+}
+
+impl<T> PendingCall<T> {
+    pub(super) fn new(answer: Answer, segment: usize, capture_slot: Option<CaptureSlot>) -> Self {
+        Self { answer, segment, capture_slot, output: PhantomData }
+    }
+}
+
+impl<T: DeserializeOwned> Future for PendingCall<T> {
+    type Output = CallResult<T>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let reply = ready!(Pin::new(&mut self.answer).poll(context));
+        let reply = reply.map_err(CallError::Protocol)?;
+        let json = json_of_value(&reply, self.segment)?;
+        let Some(slot) = &self.capture_slot else {
+            return Poll::Ready(serde_json::from_str(json).map_err(unreadable));
+        };
+        let (value, capture) = serde_json::from_str(json).map_err(unreadable)?;
+        slot.set(capture);
+        Poll::Ready(Ok(value))
+    }
+}
+
+/// What a script reports when it cannot carry out a call.
+#[derive(Deserialize)]
+struct ReportedObstacle {
+    kind: String,
+    reason: String,
+    matches: Vec<String>,
+}
+
+/// Returns the JSON text of the value in the browser's reply to a call.
+///
+/// The scripts return either `{"Ok":value}` or `{"Err":obstacle}` as a string. Removing that
+/// wrapper here keeps the code that is compiled for each type of value small.
+pub(super) fn json_of_value(reply: &Value, segment: usize) -> CallResult<&str> {
+    if let Some(details) = reply.get("exceptionDetails") {
+        return Err(CallError::ScriptFailed(describe_exception(details)));
+    }
+    let json = reply["result"]["value"].as_str().unwrap_or_default();
+    let content_after = |start| json.strip_prefix(start)?.strip_suffix('}');
+    if let Some(value) = content_after(r#"{"Ok":"#) {
+        return Ok(value);
+    }
+    let obstacle = content_after(r#"{"Err":"#).unwrap_or_default();
+    let ReportedObstacle { kind, reason, matches } =
+        serde_json::from_str(obstacle).map_err(unreadable)?;
+    Err(match kind.as_str() {
+        "missing" => CallError::Missing { segment },
+        "many" => CallError::Many { reason, matches },
+        "unready" => CallError::Unready(reason),
+        _ => CallError::Mistake(reason),
+    })
+}
+
+fn unreadable(error: serde_json::Error) -> CallError {
+    CallError::ScriptFailed(error.to_string())
+}
+
+/// Returns the message of an exception, given the protocol's `exceptionDetails`.
+pub(crate) fn describe_exception(details: &Value) -> String {
+    match details.get("exception") {
+        Some(exception) => describe_value(exception),
+        None => details["text"].as_str().unwrap_or_default().to_owned(),
+    }
+}
+
+/// Returns a JavaScript value as the console prints it, but without an error's stack. `object` is
+/// the protocol's description of the value.
+pub(crate) fn describe_value(object: &Value) -> String {
+    match (&object["value"], object["description"].as_str()) {
+        // The panic hook of a Rust app in WebAssembly adds a stack to the panic's message.
+        (Value::String(text), _) => {
+            text.split("\n\nStack:\n").next().unwrap_or_default().to_owned()
+        }
+        (_, Some(description)) => {
+            description.split("\n    at ").next().unwrap_or_default().to_owned()
+        }
+        _ if object["type"] == "undefined" => "undefined".to_owned(),
+        (value, None) => value.to_string(),
+    }
+}

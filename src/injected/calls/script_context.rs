@@ -1,0 +1,91 @@
+//! References to things inside a page, and the untyped way of calling the page scripts through
+//! them. The other files of this folder wrap each call in a typed function.
+
+use serde_json::Value;
+
+use super::reply::{CallError, CallResult, PendingCall, json_of_value};
+use crate::protocol::cdp::runtime::{CallArgument, CallFunctionOnParams, ReleaseObjectParams};
+use crate::protocol::cdp::{Answer, Session};
+
+/// A JavaScript execution context of one document.
+///
+/// Each document has a context for the page's own scripts, and an isolated context for Mendwright's
+/// scripts. The calls in this folder work only in the isolated context.
+#[derive(Clone)]
+pub(crate) struct ScriptContext {
+    pub session: Session,
+    /// The id of the frame that shows the document.
+    pub frame: String,
+    /// The context's number. Other browser processes reuse the numbers, so this is only for
+    /// commands that do not accept `unique_id`.
+    pub id: i64,
+    pub unique_id: String,
+}
+
+impl ScriptContext {
+    /// Sends the call `name` at once, and returns the browser's raw answer.
+    pub(super) fn send(&self, name: &str, argument: Value) -> Answer {
+        // The argument travels as a value and never as source code, so text cannot run as code. The
+        // browser compiles each argument separately, so the name and the argument go as one.
+        let call = Some(Value::Array(vec![name.into(), argument]));
+        self.session.call(CallFunctionOnParams {
+            unique_context_id: Some(self.unique_id.clone()),
+            arguments: Some(vec![CallArgument { value: call, ..CallArgument::default() }]),
+            await_promise: Some(true),
+            ..CallFunctionOnParams::new("call => mendwright(...call)")
+        })
+    }
+
+    /// Sends a call that returns a `T`.
+    pub(super) fn call<T>(&self, name: &str, argument: Value) -> PendingCall<T> {
+        PendingCall::new(self.send(name, argument), 0, None)
+    }
+
+    /// Makes a call that returns an element.
+    pub(super) async fn call_for_element(
+        &self,
+        name: &str,
+        argument: Value,
+    ) -> CallResult<RemoteObject> {
+        let reply = self.send(name, argument).await.map_err(CallError::Protocol)?;
+        let result = &reply["result"];
+        if let Some(id) = result["objectId"].as_str().filter(|_| result["subtype"] == "node") {
+            return Ok(RemoteObject { session: self.session.clone(), id: id.to_owned() });
+        }
+        json_of_value(&reply, 0)?;
+        Err(CallError::DocumentReplaced)
+    }
+}
+
+/// A reference to a JavaScript object in the page. Dropping the reference releases the object.
+pub(crate) struct RemoteObject {
+    pub session: Session,
+    pub id: String,
+}
+
+impl RemoteObject {
+    /// Sends a call that gets this object as its option `element`. The object must belong to the
+    /// isolated context.
+    pub(super) fn call<T>(&self, name: &str, options: Value) -> PendingCall<T> {
+        PendingCall::new(self.send(name, options), 0, None)
+    }
+
+    fn send(&self, name: &str, options: Value) -> Answer {
+        let arguments = [name.into(), options]
+            .map(|value| CallArgument { value: Some(value), ..CallArgument::default() });
+        self.session.call(CallFunctionOnParams {
+            object_id: Some(self.id.clone().into()),
+            arguments: Some(arguments.to_vec()),
+            await_promise: Some(true),
+            ..CallFunctionOnParams::new(
+                "function (name, options) { return mendwright(name, { ...options, element: this }); }",
+            )
+        })
+    }
+}
+
+impl Drop for RemoteObject {
+    fn drop(&mut self) {
+        self.session.notify(ReleaseObjectParams::new(self.id.clone()));
+    }
+}
