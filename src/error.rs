@@ -70,6 +70,26 @@ pub enum ErrorKind {
     Other,
 }
 
+impl ErrorKind {
+    /// The name under which records store this kind. It is part of their format, so it must stay the
+    /// same even if the variant is renamed.
+    pub(crate) fn stored_name(self) -> &'static str {
+        match self {
+            Self::Settings => "Settings",
+            Self::Browser => "Browser",
+            Self::Navigation => "Navigation",
+            Self::NotFound => "NotFound",
+            Self::Ambiguous => "Ambiguous",
+            Self::NotActionable => "NotActionable",
+            Self::Assertion => "Assertion",
+            Self::Timeout => "Timeout",
+            Self::Script => "Script",
+            Self::Usage => "Usage",
+            Self::Other => "Other",
+        }
+    }
+}
+
 impl Error {
     pub(crate) fn new(kind: ErrorKind, report: impl Into<String>) -> Self {
         Self { kind, report: report.into(), read: ReadFlag::default() }

@@ -33,6 +33,7 @@ mod image;
 mod injected;
 mod memory;
 mod naming;
+mod operation;
 mod panic;
 mod pool;
 mod process;
@@ -41,6 +42,7 @@ mod record;
 mod redact;
 mod runner;
 mod server;
+mod session;
 mod step;
 mod sync;
 mod text_file;
@@ -87,20 +89,20 @@ pub mod __private {
     pub use crate::api::SnapshotArguments;
     pub use crate::api::capture;
     pub use crate::api::{assert_unnamed_snapshot, count_inline_snapshot};
-    pub use crate::config::{CommandSettings, names_a_model};
-    pub use crate::dom::{Capture, Fingerprint, Likeness, Node};
+    pub use crate::config::{CommandSettings, is_model_configured};
+    pub use crate::dom::{Capture, Fingerprint, Node, RememberedElement};
     pub use crate::heal::bench as healing;
     pub use crate::injected::bundle::joined as joined_modules;
     pub use crate::memory::{MemoryError, MemoryFile};
     pub use crate::naming::{digest, timestamp, unique_id};
-    pub use crate::process::{FOLDER_PREFIX, claim_folder, sweep};
+    pub use crate::process::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders};
     pub use crate::protocol::cdp::browser::{PINNED_VERSION, PinnedBrowser};
     pub use crate::record::{
-        Check, Detour, Fix, ModelCall, ProcessFile, ProposalCause, Proposed, Replacement, Run,
-        RunEnding, Site, Source, format, make_private_folder, open_private, partition_in,
-        replace_file, write_private,
+        Detour, EmptyCheck, Fix, ModelCall, ProcessFile, ProposalCause, ProposalDetails,
+        Replacement, RunEnding, RunFile, Site, SourceVersion, format, make_private_folder,
+        open_private, partition_in, replace_file, write_private,
     };
-    pub use crate::redact::terminal::{controls_display, escape_commands};
+    pub use crate::redact::{controls_display, escape_commands};
     pub use crate::runner::{
         Checkup, Cloned, Moved, Outcome, Report, Reusable, SIGN_IN_CRATE, Test, Try, run,
         run_expecting_panic, take_headful_flag,

@@ -12,7 +12,7 @@ tokio::task_local! {
 }
 
 /// Returns the message in a panic's payload, or an empty string if the payload is not text.
-pub(crate) fn text_of(panic: &(dyn Any + Send)) -> &str {
+pub(crate) fn message_of(panic: &(dyn Any + Send)) -> &str {
     let text = panic.downcast_ref::<String>().map(String::as_str);
     text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default()
 }
@@ -21,7 +21,7 @@ pub(crate) fn text_of(panic: &(dyn Any + Send)) -> &str {
 /// whether that fails the test.
 pub(crate) async fn catch<T>(work: impl Future<Output = T>) -> Result<T, String> {
     let outcome = IS_CAUGHT.scope((), AssertUnwindSafe(work).catch_unwind()).await;
-    outcome.map_err(|panic| text_of(&*panic).to_owned())
+    outcome.map_err(|panic| message_of(&*panic).to_owned())
 }
 
 /// Like [`catch`], for work that is not async. Returns whether it ended without a panic.

@@ -17,7 +17,7 @@ pub(crate) fn is_local(url: &Url) -> bool {
 /// Returns a builder for a client that will send requests to `url`. The client follows no
 /// redirects, and uses no proxy if `url` is on this machine.
 #[cfg(any(feature = "providers", feature = "remote"))]
-pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
+pub(crate) fn client_builder_for(url: &Url) -> reqwest::ClientBuilder {
     // Following a redirect could send an API key or a screenshot to a host that the user never
     // named.
     let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
@@ -37,14 +37,14 @@ pub(crate) fn root_cause(error: reqwest::Error) -> String {
 /// Applies `patch` to `target` like a JSON merge patch: objects are merged field by field, `null`
 /// removes a field, and any other value replaces the old one.
 #[cfg(any(feature = "providers", feature = "remote"))]
-pub(crate) fn merge(target: &mut Value, patch: &Value) {
+pub(crate) fn merge_json(target: &mut Value, patch: &Value) {
     let (Some(fields), Some(changes)) = (target.as_object_mut(), patch.as_object()) else {
         return target.clone_from(patch);
     };
     for (name, change) in changes {
         match change {
             Value::Null => drop(fields.remove(name)),
-            _ => merge(fields.entry(name).or_insert(Value::Null), change),
+            _ => merge_json(fields.entry(name).or_insert(Value::Null), change),
         }
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use mendwright::__private::{ModelCall, names_a_model};
+use mendwright::__private::{ModelCall, is_model_configured};
 use mendwright::ErrorKind;
 use mendwright::prelude::*;
 
-use crate::history::History;
+use crate::test_runs::TestRuns;
 use crate::trials::{Case, Kind, Outcome, Tally, Trial, trials};
 
 pub fn redesigns(folder: &Path) -> Result<(), String> {
@@ -41,7 +41,7 @@ fn run(folder: &Path, kinds_of: impl Fn(&Case) -> Vec<Kind>) -> Result<(), Strin
         println!("{app:<16} {}", tally(&|trial| trial.app() == app));
     }
     println!("{:<16} {}", "all", tally(&|_| true));
-    if names_a_model(env!("CARGO_MANIFEST_DIR").as_ref())? {
+    if is_model_configured(env!("CARGO_MANIFEST_DIR").as_ref())? {
         try_model(&outcomes)?;
     }
     Ok(())
@@ -80,8 +80,8 @@ fn try_product(
     trial: &Trial,
     asks_model: bool,
 ) -> Result<Option<(Outcome, Vec<ModelCall>)>, String> {
-    let (history, selector) = (History::new(), &trial.case.selector);
-    history.run_with(&[("ai.enabled", "false")], async |page| {
+    let (runs, selector) = (TestRuns::new(), &trial.case.selector);
+    runs.run_with(&[("ai.enabled", "false")], async |page| {
         trial.show_old(&page).await?;
         page.locator(selector).evaluate("el => {}").await
     })?;
@@ -92,14 +92,14 @@ fn try_product(
         ("ai.max_calls_per_run", "1000000"),
         ("ai.alternative_plans", "false"),
     ];
-    let report = history.run_with(&settings, async |page| {
+    let report = runs.run_with(&settings, async |page| {
         is_stale = trial.show_new(&page).await?;
         page.wait_for_settled().await?;
         let step = page.locator(selector).evaluate::<bool>("el => !!el.isRight");
         picked = Some(step.timeout(Duration::ZERO).ai(asks_model).await);
         Ok(())
     });
-    let run = history.last_run();
+    let run = runs.last_run();
     let (outcome, why) = match (picked, run.proposals.first()) {
         _ if !is_stale => return Ok(None),
         (Some(Ok(is_right)), Some(fix)) => (
@@ -107,7 +107,7 @@ fn try_product(
             format!("proposed {}: {}", fix.proposal(), fix.reasons.join(", and ")),
         ),
         (Some(Ok(is_right)), None) => {
-            (Outcome::Healed { is_right }, format!("healed to {}", history.fixes().join(", ")))
+            (Outcome::Healed { is_right }, format!("healed to {}", runs.fixes().join(", ")))
         }
         (Some(Err(error)), _) if error.kind() == ErrorKind::NotFound => {
             (Outcome::Refused, refusal_in(&error.to_string()))

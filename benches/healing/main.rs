@@ -1,11 +1,11 @@
 //! How well and how fast Mendwright heals. `docs/healing.md` has the methods and the figures.
 
 mod drift;
-#[allow(dead_code, reason = "shared with the tests")]
-#[path = "../../tests/browser/history.rs"]
-mod history;
 mod similo;
 mod speed;
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../../tests/browser/support/test_runs.rs"]
+mod test_runs;
 mod trials;
 
 use std::process::ExitCode;

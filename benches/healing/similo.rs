@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mendwright::__private::{Capture, Fingerprint, Likeness, Node, healing};
+use mendwright::__private::{Capture, Fingerprint, Node, RememberedElement, healing};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -141,7 +141,7 @@ fn rank_cases(file: &SiteFile) -> Vec<[bool; 2]> {
             listed.is_some_and(|index| file.old[index].xpath == file.old[case.old].xpath)
         };
         let node = old.listed.iter().position(is_target).expect("the target is listed");
-        let mut likeness: Likeness = healing::remember(&old.capture, node);
+        let mut likeness: RememberedElement = healing::remember(&old.capture, node);
         old.retouch(node, &mut likeness.element);
         let ranking =
             healing::rank(&new.capture, &likeness, &|node, print| new.retouch(node, print));

@@ -6,7 +6,7 @@ use mendwright::__private::capture;
 use mendwright::__private::healing::{self, Verdict};
 use mendwright::prelude::*;
 
-use crate::history::History;
+use crate::test_runs::TestRuns;
 
 const ROUNDS: usize = 9;
 const ELEMENTS_IN_A_CARD: usize = 10;
@@ -40,17 +40,17 @@ pub fn run() -> Result<(), String> {
         "A {build} build; medians of {ROUNDS}\n\nelements  matching  per element  the browser's capture"
     );
     for elements in [200, 2000, 5000, 10_000, 20_000] {
-        History::new()
+        TestRuns::new()
             .run_with(&[("test_timeout", "1h")], async |page| matching(&page, elements).await)?;
     }
     println!("\nelements  a click as written  healed from memory  ratio");
     for elements in [200, 2000, 20_000] {
-        let history = History::new();
-        click(&history, &listing(elements, "v1-"))?;
+        let runs = TestRuns::new();
+        click(&runs, &listing(elements, "v1-"))?;
         let (mut written, mut healed) = (Vec::new(), Vec::new());
         for _ in 0..ROUNDS {
-            written.push(click(&history, &listing(elements, "v1-"))?);
-            healed.push(click(&history, &listing(elements, "shop-"))?);
+            written.push(click(&runs, &listing(elements, "v1-"))?);
+            healed.push(click(&runs, &listing(elements, "shop-"))?);
         }
         let (written, healed) = (median_ms(written), median_ms(healed));
         println!("{elements:>8}  {written:>15.0} ms  {healed:>15.0} ms  {:>5.1}", healed / written);
@@ -89,7 +89,7 @@ async fn matching(page: &Page, elements: usize) -> Result {
 fn click_each(buttons: usize, memory: &str) -> Result<f64, String> {
     let row = |number| format!("<li>Item {number} <button id=b{number}>Remove</button>");
     let started = Instant::now();
-    History::new().run_with(&[("memory", memory), ("test_timeout", "1h")], async |page| {
+    TestRuns::new().run_with(&[("memory", memory), ("test_timeout", "1h")], async |page| {
         page.set_content(format!("<ul>{}</ul>", (0..buttons).map(row).collect::<String>())).await?;
         for number in 0..buttons {
             page.locator(format!("#b{number}")).click().await?;
@@ -99,10 +99,10 @@ fn click_each(buttons: usize, memory: &str) -> Result<f64, String> {
     Ok(started.elapsed().as_secs_f64())
 }
 
-fn click(history: &History, html: &str) -> Result<Duration, String> {
+fn click(runs: &TestRuns, html: &str) -> Result<Duration, String> {
     let mut took = None;
     // Under `strict` a heal is in the run's report, and not printed.
-    let report = history.run_with(&[("heal", "strict")], async |page| {
+    let report = runs.run_with(&[("heal", "strict")], async |page| {
         page.set_content(html).await?;
         page.wait_for_settled().await?;
         let started = Instant::now();

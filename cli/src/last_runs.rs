@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use mendwright::__private::{Fix, Run, Site, digest};
+use mendwright::__private::{Fix, RunFile, Site, digest};
 
 use crate::error::Result;
 use crate::files;
@@ -18,7 +18,7 @@ use crate::workspace::Workspace;
 /// The last run of every test in the workspace.
 pub struct LastRuns {
     /// Each run, with the path of its `run.json`.
-    pub runs: Vec<(PathBuf, Run)>,
+    pub runs: Vec<(PathBuf, RunFile)>,
     /// The `run.json` files that could not be read, each with the reason.
     pub unreadable: Vec<(PathBuf, String)>,
     /// The source files by path, each with the digest of its current text.
@@ -38,8 +38,9 @@ impl LastRuns {
         let mut last_runs =
             Self { runs: Vec::new(), unreadable: Vec::new(), sources: BTreeMap::new() };
         for package in &workspace.packages {
-            let paths =
-                files::list(&package.output_dir)?.into_iter().map(|test| test.join(Run::FILE_NAME));
+            let paths = files::list(&package.output_dir)?
+                .into_iter()
+                .map(|test| test.join(RunFile::FILE_NAME));
             for path in paths.filter(|path| path.is_file()) {
                 match read_run(&path) {
                     Ok(run) => last_runs.runs.push((path, run)),
@@ -61,7 +62,7 @@ impl LastRuns {
 
     /// Returns where the call that `run` recorded at `site` is. Returns `None` if the file has
     /// changed since the run, or no longer exists.
-    pub fn location<'a>(&self, run: &'a Run, site: &Site) -> Option<CallLocation<'a>> {
+    pub fn location<'a>(&self, run: &'a RunFile, site: &Site) -> Option<CallLocation<'a>> {
         let source = run.sources.iter().find(|source| source.file == site.file)?;
         let (digest, _) = self.sources.get(&source.path)?;
         (*digest == source.digest).then_some(CallLocation {
@@ -75,7 +76,7 @@ impl LastRuns {
     /// missing.
     pub fn locations<'a>(
         &self,
-        run: &'a Run,
+        run: &'a RunFile,
         calls: &[(String, Site)],
     ) -> Option<Vec<CallLocation<'a>>> {
         calls.iter().map(|(_, site)| self.location(run, site)).collect()
@@ -92,14 +93,14 @@ impl LastRuns {
 }
 
 /// Reads and validates one `run.json`. The error is a reason to show to the user.
-fn read_run(path: &Path) -> std::result::Result<Run, String> {
+fn read_run(path: &Path) -> std::result::Result<RunFile, String> {
     let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
     let value: serde_json::Value =
         serde_json::from_slice(&bytes).map_err(|error| error.to_string())?;
-    if value["version"].as_u64().is_some_and(|version| version > u64::from(Run::VERSION)) {
+    if value["version"].as_u64().is_some_and(|version| version > u64::from(RunFile::VERSION)) {
         return Err("a later release wrote it; update cargo-mendwright".to_owned());
     }
-    let run: Run = serde_json::from_value(value).map_err(|error| error.to_string())?;
+    let run: RunFile = serde_json::from_value(value).map_err(|error| error.to_string())?;
     let is_whole = run.fixes.iter().chain(&run.proposals).all(is_complete)
         && run.proposals.iter().all(|fix| fix.proposed.is_some());
     is_whole.then_some(run).ok_or_else(|| "a fix in it is incomplete".to_owned())

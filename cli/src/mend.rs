@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
-use mendwright::__private::{Run, RunEnding, unique_id};
+use mendwright::__private::{RunEnding, RunFile, unique_id};
 
 use crate::error::{Error, Result};
 use crate::last_runs::LastRuns;
@@ -85,7 +85,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<Outcome> {
     writeln!(
         out,
         "{0}`mend` will press what it proposes, and a proposal may be the wrong control.{0:#}\n\
-         Run it only against an app whose data can be lost.\n\
+         RunFile it only against an app whose data can be lost.\n\
          Trying {1} with `heal = \"try\"`, under which every test ends as a failure.",
         CAUTION.bold(),
         counted(failed.len(), "failed test", "failed tests"),
@@ -112,7 +112,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<Outcome> {
 
 /// Returns whether all steps of a test worked in its new run, and the words that tell the user so.
 /// `run` is `None` if the test did not run again.
-fn result_of(run: Option<&Run>) -> (bool, &'static str) {
+fn result_of(run: Option<&RunFile>) -> (bool, &'static str) {
     match run.map(|run| run.ending) {
         Some(RunEnding::Passed | RunEnding::TriedAndPassed) => (true, "reached its end"),
         Some(RunEnding::Failed | RunEnding::TriedAndFailed) => (false, "still fails"),
@@ -146,7 +146,7 @@ fn refuse_selection(arguments: &[OsString]) -> Result<()> {
 impl<'a> FailedTest<'a> {
     /// Returns `None` if the run passed, or if it belongs to no test binary, like the run of a
     /// sign-in that several tests share.
-    fn of(workspace: &'a Workspace, run_file: &'a Path, run: &'a Run) -> Option<Self> {
+    fn of(workspace: &'a Workspace, run_file: &'a Path, run: &'a RunFile) -> Option<Self> {
         let package = workspace.package_of_run(run_file)?;
         let (crate_name, name) = run.test.split_once("::")?;
         let is_failed = run.ending != RunEnding::Passed && package.has_crate(crate_name);

@@ -17,18 +17,18 @@ const LONGEST_LINE: usize = 300;
 const MOST_MOVES: usize = 3;
 
 /// A model's answer to the question of what to do about a step.
-pub(crate) struct Advice {
+pub(crate) struct StepAdvice {
     pub reason: String,
     /// The model's diagnosis of what went wrong.
     pub failure: FailureKind,
     /// From 0 to 1.
     pub confidence: f64,
-    pub verdict: Verdict,
+    pub verdict: StepVerdict,
 }
 
 /// What the model says to do. Elements are given by their numbers in the prompt's list.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Verdict {
+pub(crate) enum StepVerdict {
     /// Do the step on the page as it is.
     Proceed,
     /// Wait longer, since the page is still loading.
@@ -38,7 +38,7 @@ pub(crate) enum Verdict {
     /// Do the step at this point of a canvas, given in the model's coordinates.
     Point([i32; 2]),
     /// Make these moves first, to bring the step's element within reach.
-    Way(Vec<Move<usize>>),
+    Moves(Vec<Move<usize>>),
     /// The step cannot be done.
     Fail,
 }
@@ -46,7 +46,7 @@ pub(crate) enum Verdict {
 /// A model's answer to the question of whether the screen fits a description, which `to_look_like`
 /// asks.
 #[derive(Deserialize)]
-pub(crate) struct Opinion {
+pub(crate) struct AppearanceAnswer {
     pub reason: String,
     /// `yes`, `no` or `not_yet`.
     verdict: String,
@@ -149,7 +149,7 @@ fn checked_confidence(confidence: f64) -> f64 {
     if (0.0..=1.0).contains(&confidence) { confidence } else { 0.0 }
 }
 
-impl Advice {
+impl StepAdvice {
     /// Parses the model's reply. The error says why the reply cannot be used.
     pub fn read(reply: &str) -> Result<Self, String> {
         #[derive(Deserialize)]
@@ -167,16 +167,16 @@ impl Advice {
             parse_json(reply)?;
         let moves = moves.unwrap_or_default();
         let verdict = match (verdict.as_str(), element, x.zip(y)) {
-            ("proceed", ..) => Verdict::Proceed,
-            ("retry", ..) => Verdict::Retry,
-            ("fail", ..) => Verdict::Fail,
-            ("element", Some(number), _) => Verdict::Element(number),
+            ("proceed", ..) => StepVerdict::Proceed,
+            ("retry", ..) => StepVerdict::Retry,
+            ("fail", ..) => StepVerdict::Fail,
+            ("element", Some(number), _) => StepVerdict::Element(number),
             ("element", None, _) => {
                 return Err("it chose another element, and named none".to_owned());
             }
-            ("point", _, Some((x, y))) => Verdict::Point([x, y]),
+            ("point", _, Some((x, y))) => StepVerdict::Point([x, y]),
             ("point", _, None) => return Err("it chose a point, and named none".to_owned()),
-            ("way", ..) if (1..=MOST_MOVES).contains(&moves.len()) => Verdict::Way(moves),
+            ("way", ..) if (1..=MOST_MOVES).contains(&moves.len()) => StepVerdict::Moves(moves),
             ("way", ..) => {
                 return Err(format!("its plan has {} moves, not 1 to {MOST_MOVES}", moves.len()));
             }
@@ -191,7 +191,7 @@ impl Advice {
     }
 }
 
-impl Opinion {
+impl AppearanceAnswer {
     /// Parses the model's reply. The error says why the reply cannot be used.
     pub fn read(reply: &str) -> Result<Self, String> {
         let opinion: Self = parse_json(reply)?;
@@ -207,7 +207,7 @@ impl Opinion {
 
     /// Returns whether the screen fits the description, or `None` if the model says that the page
     /// is still loading or changing.
-    pub fn holds(&self) -> Option<bool> {
+    pub fn fits_description(&self) -> Option<bool> {
         (self.verdict != "not_yet").then_some(self.verdict == "yes")
     }
 }
@@ -219,7 +219,10 @@ mod tests {
     #[test]
     fn a_code_fence_and_capitals_are_tolerated_and_control_characters_are_removed() {
         let json = r#"{"reason":"A\u001b[2J\n::error::B","failure":"Unknown","verdict":"RETRY","confidence":1}"#;
-        let advice = Advice::read(&format!("```json\n{json}\n```")).unwrap();
-        assert_eq!((advice.reason.as_str(), advice.verdict), ("A [2J ::error::B", Verdict::Retry));
+        let advice = StepAdvice::read(&format!("```json\n{json}\n```")).unwrap();
+        assert_eq!(
+            (advice.reason.as_str(), advice.verdict),
+            ("A [2J ::error::B", StepVerdict::Retry)
+        );
     }
 }

@@ -14,8 +14,8 @@ mod prompt;
 mod provider;
 
 pub use crate::record::FailureKind;
-pub(crate) use answer::{Advice, Opinion, Verdict};
+pub(crate) use answer::{AppearanceAnswer, StepAdvice, StepVerdict};
 pub(crate) use coordinates::Coordinates;
 pub(crate) use model::Model;
-pub(crate) use prompt::{Situation, about_looks, about_step};
+pub(crate) use prompt::{StepPrompt, appearance_question, step_question};
 pub use provider::{Provider, ProviderError, Question, Reply};

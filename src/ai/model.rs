@@ -47,7 +47,7 @@ impl Model {
     }
 
     /// Returns the reason why no model can be asked, or `None` if one is configured and enabled.
-    pub fn why_off(&self) -> Option<&'static str> {
+    pub fn disabled_reason(&self) -> Option<&'static str> {
         let has_provider = self.provider.lock().unwrap_or_else(PoisonError::into_inner).is_some();
         match (self.settings.enabled, has_provider || self.settings.provider.is_some()) {
             (false, _) => Some("`ai.enabled` is false"),
@@ -64,7 +64,7 @@ impl Model {
     /// Asks the model, and adds the call to the test's `record`. Returns the reply's JSON text, or
     /// the reason why there is none. Takes at most `ai.timeout`.
     pub async fn ask(&self, question: &Question, record: &Record) -> Result<String, String> {
-        if let Some(why) = self.why_off() {
+        if let Some(why) = self.disabled_reason() {
             return Err(why.to_owned());
         }
         let provider = self
@@ -75,7 +75,7 @@ impl Model {
             .clone()?;
         let AiSettings { max_calls_per_test, max_calls_per_run, timeout: limit, .. } =
             self.settings;
-        if record.model_calls().len() >= max_calls_per_test as usize {
+        if record.model_calls.all().len() >= max_calls_per_test as usize {
             return Err(format!(
                 "the test has used its `ai.max_calls_per_test` of {max_calls_per_test}"
             ));
@@ -89,7 +89,7 @@ impl Model {
             ));
         }
 
-        let call = record.model_call_began(limit);
+        let call = record.model_calls.begin(limit);
         let started = Instant::now();
         let reply = match timeout(limit, provider.ask_boxed(question)).await {
             Ok(reply) => reply.map_err(|error| error.to_string()),
@@ -98,7 +98,7 @@ impl Model {
         let (input_tokens, output_tokens) = reply.as_ref().map_or((0, 0), |reply| reply.tokens);
         let milliseconds = started.elapsed().as_millis() as u64;
         tracing::info!(milliseconds, input_tokens, output_tokens, "asked the model");
-        record.model_call_ended(call, ModelCall { milliseconds, input_tokens, output_tokens });
+        record.model_calls.end(call, ModelCall { milliseconds, input_tokens, output_tokens });
         // `ai.model` may be a gateway's alias for the model. The reply may give the real name,
         // which decides the unit of coordinates.
         let answered_by = reply.as_ref().ok().and_then(|reply| reply.model.as_deref());

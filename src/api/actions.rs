@@ -10,8 +10,10 @@ use super::{Locator, SelectOption, Step, Text};
 use crate::config::ActionKind;
 use crate::driver::{self, Attempt, Chord, Gesture, Obstacle};
 use crate::heal::Purpose;
+use crate::operation::{AttemptContext, Operation, StepKind};
 use crate::redact::Secret;
-use crate::step::{Intent, Operation, Scene, Turn};
+use crate::session::StepScope;
+use futures_util::future::BoxFuture;
 
 /// Typing may have started a navigation, and then the field does not answer.
 const READ_BACK_TIME: Duration = Duration::from_millis(500);
@@ -106,9 +108,9 @@ impl Locator {
         }
         Step::new(draft, move |mut grab| {
             let mut drop = grab.sequel(&target.subject);
-            drop.plan.handling.position = grab.plan.handling.drop_position;
-            drop.plan.handling.force = grab.plan.handling.force;
-            drop.plan.handling.steps = grab.plan.handling.steps;
+            drop.plan.operation_options.position = grab.plan.operation_options.drop_position;
+            drop.plan.operation_options.force = grab.plan.operation_options.force;
+            drop.plan.operation_options.steps = grab.plan.operation_options.steps;
             if let Some(mistake) = target.subject.selector.mistake() {
                 grab.plan.mistake = Some(format!("in the target, {mistake}"));
             }
@@ -117,13 +119,17 @@ impl Locator {
                 let dropped = drop
                     .step_with((), |turn, ()| {
                         Box::pin(async move {
-                            driver::element::drop_on(turn.scope.page()?, turn.target, turn.progress)
-                                .await
+                            driver::element::drop_on(
+                                turn.scope.page()?,
+                                turn.target,
+                                turn.input_sent,
+                            )
+                            .await
                         })
                     })
                     .await;
                 if dropped.is_err()
-                    && let Some(page) = target.scene.scope.as_page()
+                    && let Some(page) = target.scope.driver.as_page()
                 {
                     let _ =
                         tokio::time::timeout(LET_GO_TIME, driver::input::abandon_drag(page)).await;
@@ -216,7 +222,7 @@ impl Locator {
                             turn.target,
                             kind,
                             init,
-                            turn.progress,
+                            turn.input_sent,
                         )
                         .await
                     })
@@ -254,7 +260,7 @@ impl Locator {
         match Chord::parse(key.as_ref()) {
             Ok(chord) => draft.step_with(chord, |turn, chord| {
                 Box::pin(async move {
-                    driver::element::press(turn.scope.page()?, turn.target, chord, turn.progress)
+                    driver::element::press(turn.scope.page()?, turn.target, chord, turn.input_sent)
                         .await
                 })
             }),
@@ -286,7 +292,7 @@ impl Locator {
     #[track_caller]
     fn select(&self, name: &str, wanted: Vec<SelectOption>) -> Step {
         let wanted: Vec<_> =
-            wanted.into_iter().map(|option| option.reveal(&self.scene.record)).collect();
+            wanted.into_iter().map(|option| option.reveal(&self.scope.record())).collect();
         let mut draft = self.action(name, ActionKind::Fill, Purpose::Act).taking(&["force"]);
         draft.plan.expected = Some(match wanted.as_slice() {
             [one] => format!("an option {one}"),
@@ -297,7 +303,7 @@ impl Locator {
         });
         draft.step_with(wanted, |turn, wanted| {
             Box::pin(async move {
-                driver::element::select(turn.scope.page()?, turn.target, wanted, turn.progress)
+                driver::element::select(turn.scope.page()?, turn.target, wanted, turn.input_sent)
                     .await
             })
         })
@@ -320,7 +326,7 @@ impl Locator {
                         turn.scope.page()?,
                         turn.target,
                         *has_focus,
-                        turn.progress,
+                        turn.input_sent,
                     )
                     .await
                 })
@@ -329,13 +335,13 @@ impl Locator {
     }
 
     fn entry(&self, text: Text, by_key: bool) -> Entry {
-        let (is_secret, scene) = (text.is_secret(), Arc::clone(&self.scene));
-        Entry { text: text.reveal(&self.scene.record), by_key, is_secret, scene }
+        let (is_secret, scope) = (text.is_secret(), Arc::clone(&self.scope));
+        Entry { text: text.reveal(&self.scope.record()), by_key, is_secret, scope }
     }
 
     #[track_caller]
     pub(super) fn action(&self, name: &str, kind: ActionKind, purpose: Purpose) -> Draft {
-        self.draft(name, Intent::Act(Some(kind), purpose))
+        self.draft(name, StepKind::Act(Some(kind), purpose))
     }
 
     #[track_caller]
@@ -352,9 +358,14 @@ struct Point(Gesture);
 impl Operation for Point {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { scope, target, progress, .. }: Turn<'_>) -> Attempt<()> {
-        let page = scope.page()?;
-        driver::element::perform_gesture(page, target, self.0, progress).await
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, input_sent, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            driver::element::perform_gesture(page, target, self.0, input_sent).await
+        })
     }
 }
 
@@ -362,31 +373,36 @@ struct Entry {
     text: String,
     by_key: bool,
     is_secret: bool,
-    scene: Arc<Scene>,
+    scope: Arc<StepScope>,
 }
 
 impl Operation for Entry {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { scope, target, progress, .. }: Turn<'_>) -> Attempt<()> {
-        let page = scope.page()?;
-        self.scene.note_typed(&self.text);
-        if self.by_key {
-            driver::element::type_text(page, target, &self.text, progress).await?;
-            self.scene.keep_if_on_password(&self.text).await;
-        } else if driver::element::fill(page, target, &self.text, progress).await? {
-            self.scene.keep_password(&self.text);
-        }
-        // A mask or a `maxlength` gives the secret another form. One box of a code is too short to
-        // look for.
-        if self.is_secret
-            && let Ok(Ok(value)) =
-                tokio::time::timeout(READ_BACK_TIME, driver::element::value(page, target)).await
-            && value.text.len() >= 4
-        {
-            self.scene.record.keep_secret(&Secret::new(value.text));
-        }
-        Ok(())
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, input_sent, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            self.scope.test.inputs.note_typed(&self.text);
+            if self.by_key {
+                driver::element::type_text(page, target, &self.text, input_sent).await?;
+                self.scope.mask_if_password_is_focused(&self.text).await;
+            } else if driver::element::fill(page, target, &self.text, input_sent).await? {
+                self.scope.mask_password(&self.text);
+            }
+            // A mask or a `maxlength` gives the secret another form. One box of a code is too short to
+            // look for.
+            if self.is_secret
+                && let Ok(Ok(value)) =
+                    tokio::time::timeout(READ_BACK_TIME, driver::element::value(page, target)).await
+                && value.text.len() >= 4
+            {
+                self.scope.record().add_secret(&Secret::new(value.text));
+            }
+            Ok(())
+        })
     }
 }
 
@@ -396,24 +412,31 @@ struct Check(bool);
 impl Operation for Check {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { scope, target, progress, .. }: Turn<'_>) -> Attempt<()> {
-        let page = scope.page()?;
-        // After the click, later attempts only watch: a second click would undo the first.
-        if progress.last_sent_at().is_none() {
-            if driver::element::is_checked(page, target).await? == self.0 {
-                return Ok(());
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, input_sent, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            // After the click, later attempts only watch: a second click would undo the first.
+            if input_sent.last_sent_at().is_none() {
+                if driver::element::is_checked(page, target).await? == self.0 {
+                    return Ok(());
+                }
+                if !self.0 && driver::element::property(page, target, "radio", "").await? {
+                    return Err(Obstacle::mistake(
+                        "a radio button cannot be unchecked; check another",
+                    ));
+                }
+                driver::element::perform_gesture(page, target, Gesture::Click, input_sent).await?;
             }
-            if !self.0 && driver::element::property(page, target, "radio", "").await? {
-                return Err(Obstacle::mistake("a radio button cannot be unchecked; check another"));
+            match driver::element::has_become_checked(page, target, self.0).await? {
+                true => Ok(()),
+                false if self.0 => {
+                    Err(Obstacle::Unready("it was clicked, but is not checked".to_owned()))
+                }
+                false => Err(Obstacle::Unready("it was clicked, but is still checked".to_owned())),
             }
-            driver::element::perform_gesture(page, target, Gesture::Click, progress).await?;
-        }
-        match driver::element::has_become_checked(page, target, self.0).await? {
-            true => Ok(()),
-            false if self.0 => {
-                Err(Obstacle::Unready("it was clicked, but is not checked".to_owned()))
-            }
-            false => Err(Obstacle::Unready("it was clicked, but is still checked".to_owned())),
-        }
+        })
     }
 }

@@ -1,12 +1,10 @@
 //! What a test can ask of a vision model, and tell Mendwright about it.
 
-use std::sync::Arc;
-
 use super::{Locator, Page};
 use crate::ai::{FailureKind, Provider};
-use crate::dom::Part;
+use crate::dom::SelectorPart;
 use crate::error::Result;
-use crate::step::Handler;
+use crate::session::Handler;
 
 impl Page {
     /// Finds an element from plain words: in the accessibility tree if they name one there, and
@@ -23,19 +21,19 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn find(&self, description: impl AsRef<str>) -> Locator {
-        self.scope().find(Part::described(description.as_ref()))
+        self.scope().find(SelectorPart::described(description.as_ref()))
     }
 
     /// Keeps what `locator` matches out of all that a model is sent, for the rest of the test.
     /// The `ai.mask` setting does that for every test.
     pub fn mask_for_ai(&self, locator: impl Into<Locator>) {
-        self.scene.add_mask(locator.into().subject.selector);
+        self.scope.test.screenshots.add_mask(locator.into().subject.selector);
     }
 
     /// Asks this provider for the rest of the test, in place of `ai.provider`. It does not loosen
     /// `ai.enabled`.
     pub fn set_ai_provider(&self, provider: impl Provider) {
-        self.scene.model.set_provider(provider);
+        self.scope.test.model.set_provider(provider);
     }
 
     /// Runs `handler` when an action or a navigation fails and the model names this kind of
@@ -60,14 +58,9 @@ impl Page {
     ) where
         F: Future<Output = Result> + Send + 'static,
     {
-        // The scene holds the handler, which therefore must not hold the scene.
-        let scene = Arc::downgrade(&self.scene);
-        let run = move || -> super::step::Running<()> {
-            let running = scene.upgrade().map(|scene| handler(Page::new(scene)));
-            Box::pin(
-                async move { if let Some(running) = running { running.await } else { Ok(()) } },
-            )
-        };
-        self.scene.set_handler(kind, Handler::new(Box::new(run)));
+        // The handler holds the page, and the page holds the handler, until the context is closed.
+        let page = self.clone();
+        let run = move || -> super::step::Running<()> { Box::pin(handler(page.clone())) };
+        self.scope.state.set_failure_handler(kind, Handler::new(Box::new(run)));
     }
 }

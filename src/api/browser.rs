@@ -9,8 +9,8 @@ use super::{Context, Page, StorageState, Text};
 use crate::config::{self, ColorScheme, MemoryMode, Settings, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::protocol::cdp::browser;
-use crate::record::{Heading, Record};
-use crate::step::{Cast, Stage};
+use crate::record::{Record, TryInfo};
+use crate::session::{TestInfo, TestState};
 
 type Making<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 
@@ -31,7 +31,7 @@ pub(crate) fn bad_setting(error: config::SettingsError) -> Error {
 /// ```
 #[derive(Clone)]
 pub struct Browser {
-    pub(crate) stage: Arc<Stage>,
+    pub(crate) test_state: Arc<TestState>,
 }
 
 impl Browser {
@@ -53,7 +53,7 @@ impl Browser {
 
     /// Makes a context with the test's settings, but for those that are changed on the result.
     pub fn new_context(&self) -> NewContext {
-        NewContext { stage: Arc::clone(&self.stage), given: Vec::new(), state: None }
+        NewContext { test_state: Arc::clone(&self.test_state), given: Vec::new(), state: None }
     }
 
     /// Opens a tab in a new context.
@@ -63,23 +63,30 @@ impl Browser {
 
     /// Its open contexts, oldest first. A test sees only its own.
     pub fn contexts(&self) -> Vec<Context> {
-        self.stage.venues().iter().map(|venue| Context { scene: venue.lobby() }).collect()
+        self.test_state
+            .contexts()
+            .iter()
+            .map(|context| Context {
+                scope: crate::session::StepScope::of_context(&self.test_state, context),
+            })
+            .collect()
     }
 
     /// Closes its contexts, and ends a browser that was launched. One that is not closed ends with
     /// the program. Outside a test, it fails for what would fail a test at its end, such as a
     /// page's uncaught error, a handler that has failed or a step that was never awaited.
     pub async fn close(&self) -> Result {
-        if self.stage.is_standalone {
-            self.stage.await_last_work().await;
-            self.stage.record.fail_for_unread_assertions();
+        if self.test_state.info.is_standalone {
+            crate::step::test_end::await_last_work(&self.test_state).await;
+            self.test_state.record.faults.add_unread_assertions();
         }
-        self.stage.close();
-        let problems = self.stage.record.loose_ends();
-        match self.stage.is_standalone && !problems.is_empty() {
-            true => {
-                Err(Error::new(ErrorKind::Usage, self.stage.record.printable(&problems.join("\n"))))
-            }
+        self.test_state.close();
+        let problems = self.test_state.record.problems_at_end();
+        match self.test_state.info.is_standalone && !problems.is_empty() {
+            true => Err(Error::new(
+                ErrorKind::Usage,
+                self.test_state.record.redactor.for_terminal(&problems.join("\n")),
+            )),
             false => Ok(()),
         }
     }
@@ -136,7 +143,7 @@ impl IntoFuture for Launch {
             let settings = self.settings(&package_dir)?;
             let program = std::env::current_exe().unwrap_or_default();
             let name = format!("launched::{}", program.file_stem().unwrap_or_default().display());
-            let heading = Heading {
+            let heading = TryInfo {
                 test: &name,
                 package_dir: &package_dir,
                 retry: 0,
@@ -144,16 +151,9 @@ impl IntoFuture for Launch {
                 is_standalone: true,
             };
             let record = Arc::new(Record::open(&heading, &settings));
-            let cast = Cast {
-                name,
-                package_dir,
-                record,
-                retry: 0,
-                is_standalone: true,
-                servers: Vec::new(),
-            };
+            let info = TestInfo { name, package_dir, retry: 0, is_standalone: true };
             let browser = browser::launch(&settings).await?;
-            Ok(Browser { stage: Stage::new(cast, settings, browser) })
+            Ok(Browser { test_state: TestState::new(info, settings, record, Vec::new(), browser) })
         })
     }
 }
@@ -181,7 +181,7 @@ impl IntoFuture for Launch {
 /// ```
 #[must_use = "no context is made until this is awaited"]
 pub struct NewContext {
-    stage: Arc<Stage>,
+    test_state: Arc<TestState>,
     given: Vec<(&'static str, Value)>,
     state: Option<StorageState>,
 }
@@ -258,7 +258,7 @@ impl NewContext {
         mut self,
         headers: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Text>)>,
     ) -> Self {
-        let record = &self.stage.record;
+        let record = &self.test_state.record;
         let headers = headers
             .into_iter()
             .map(|(name, value)| (name.as_ref().to_owned(), value.into().reveal(record)));
@@ -268,7 +268,7 @@ impl NewContext {
 
     /// The answer to a server of the app that asks for HTTP authentication.
     pub fn http_credentials(self, user: impl AsRef<str>, password: impl Into<Text>) -> Self {
-        let password = password.into().reveal(&self.stage.record);
+        let password = password.into().reveal(&self.test_state.record);
         self.text("http_credentials", format_args!("{}:{password}", user.as_ref()))
     }
 
@@ -302,14 +302,14 @@ impl IntoFuture for NewContext {
     type IntoFuture = Pin<Box<dyn Future<Output = Result<Context>> + Send>>;
 
     fn into_future(self) -> Making<Context> {
-        let Self { stage, given, state } = self;
+        let Self { test_state, given, state } = self;
         Box::pin(async move {
-            let mut settings = Settings::clone(&stage.settings);
-            config::apply_all(&mut settings, &given, &stage.package_dir, |key| {
+            let mut settings = Settings::clone(&test_state.settings);
+            config::apply_all(&mut settings, &given, &test_state.info.package_dir, |key| {
                 format!("new_context().{key}(…)")
             })
             .map_err(bad_setting)?;
-            Context::open(&stage, Arc::new(settings), state).await
+            Context::open(&test_state, Arc::new(settings), state).await
         })
     }
 }

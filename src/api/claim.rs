@@ -8,9 +8,9 @@ use super::text::Comparison;
 use crate::dom::{Matcher, normalise};
 use crate::driver::{self, Attempt, BrowserPage, Obstacle, Target, UrlMatcher, Visibility};
 use crate::heal::{Property, Purpose};
+use crate::operation::StepKind;
 use crate::record::Record;
 use crate::redact::MASK;
-use crate::step::Intent;
 
 const LONGEST_SHOWN: usize = 400;
 const ERRORS_SHOWN: usize = 5;
@@ -83,7 +83,7 @@ const ATTACHED: [&str; 2] = ["attached", "not attached"];
 const CHECKED: [&str; 2] = ["checked", "not checked"];
 
 impl Claim {
-    pub fn intent(&self, is_negated: bool) -> Intent {
+    pub fn kind(&self, is_negated: bool) -> StepKind {
         let is_blank = |text: &Matcher| Comparison::WholeText.holds(text, "");
         let (property, is_absence) = match self {
             // That there is no text yet proves as little as that there is no element yet.
@@ -94,24 +94,24 @@ impl Claim {
                 (Property::Value, Comparison::Verbatim.holds(value, "") || is_negated)
             }
             Self::Values(values) => (Property::Value, values.is_empty() || is_negated),
-            Self::Count(count) if *count == 0 && !is_negated => return Intent::Absence,
+            Self::Count(count) if *count == 0 && !is_negated => return StepKind::Absence,
             Self::AccessibleText(_, text) => (Property::State, is_blank(text) || is_negated),
             Self::Texts(_, texts) | Self::ClassLists(_, texts)
                 if texts.is_empty() || is_negated =>
             {
-                return Intent::Absence;
+                return StepKind::Absence;
             }
-            Self::NoErrors(_) => return Intent::Absence,
+            Self::NoErrors(_) => return StepKind::Absence,
             // A role and a name are how healing knows an element, so these take no substitute.
-            Self::Role(_) | Self::Name(_) if is_negated => return Intent::Absence,
+            Self::Role(_) | Self::Name(_) if is_negated => return StepKind::Absence,
             Self::Count(_)
             | Self::Texts(..)
             | Self::ClassLists(..)
             | Self::Role(_)
             | Self::Name(_) => {
-                return Intent::Count;
+                return StepKind::Count;
             }
-            Self::Aria(_) if !is_negated => return Intent::Snapshot,
+            Self::Aria(_) if !is_negated => return StepKind::Snapshot,
             Self::Visible(visible) => (Property::Visibility, *visible == is_negated),
             Self::Attached | Self::InViewport(_) => (Property::Visibility, is_negated),
             Self::Is("empty", ..) => (Property::Text, !is_negated),
@@ -124,7 +124,7 @@ impl Claim {
             | Self::Css(..)
             | Self::Aria(_) => (Property::State, is_negated),
         };
-        if is_absence { Intent::Absence } else { Intent::Assert(Purpose::Read(property)) }
+        if is_absence { StepKind::Absence } else { StepKind::Assert(Purpose::Read(property)) }
     }
 
     pub fn attribute(&self) -> Option<String> {
@@ -217,7 +217,7 @@ impl Claim {
                 | Self::Attached
         );
         // Those look for themselves, once they know what they have found.
-        if self.intent(is_negated) == Intent::Absence && !is_about_presence {
+        if self.kind(is_negated) == StepKind::Absence && !is_about_presence {
             driver::page::require_loaded_document_of(page, target).await?;
         }
         let exactly =
@@ -389,7 +389,7 @@ impl Claim {
         is_negated: bool,
         record: &Record,
     ) -> Attempt<(bool, String)> {
-        if self.intent(is_negated) == Intent::Absence {
+        if self.kind(is_negated) == StepKind::Absence {
             driver::page::require_loaded_document(page).await?;
         }
         Ok(match self {

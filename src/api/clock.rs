@@ -10,7 +10,7 @@ use crate::config::{ActionKind, LONGEST_WAIT};
 use crate::driver::ClockMove;
 use crate::driver::context::move_clock;
 use crate::heal::Purpose;
-use crate::step::Intent;
+use crate::operation::StepKind;
 
 /// A point in time: a [`SystemTime`], or text such as `2031-03-09T10:00:00+01:00`. Text without an
 /// offset is in UTC, and a bare date means its midnight.
@@ -166,10 +166,10 @@ impl Clock {
 
     #[track_caller]
     fn step(&self, name: &str, to: Result<ClockMove, String>) -> Step {
-        let draft = self.0.draft(name, Intent::Act(Some(ActionKind::Press), Purpose::Act));
+        let draft = self.0.draft(name, StepKind::Act(Some(ActionKind::Press), Purpose::Act));
         match to {
             Ok(to) => draft.step_with(to, |turn, to| {
-                Box::pin(move_clock(turn.scope.context(), *to, turn.progress))
+                Box::pin(move_clock(turn.scope.context(), *to, turn.input_sent))
             }),
             Err(mistake) => draft.refuse(mistake),
         }

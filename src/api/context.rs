@@ -10,7 +10,9 @@ use super::{Browser, Clock, Cookie, Page, Step, StorageState, Text};
 use crate::config::{Settings, Value, check_geolocation};
 use crate::driver;
 use crate::error::{Error, ErrorKind, Result};
-use crate::step::{Intent, Scene, Stage, Venue, in_time};
+use crate::operation::StepKind;
+use crate::session::{StepScope, TestState, within_open_timeout};
+use crate::step::test_end;
 
 /// One user's browser: tabs that share cookies and storage with each other, and with no other
 /// context. Clones are the same context. It is closed when its test ends.
@@ -20,31 +22,30 @@ use crate::step::{Intent, Scene, Stage, Venue, in_time};
 #[derive(Clone)]
 pub struct Context {
     /// That of its lobby.
-    pub(crate) scene: Arc<Scene>,
+    pub(crate) scope: Arc<StepScope>,
 }
 
 impl Context {
     pub(crate) async fn open(
-        stage: &Arc<Stage>,
+        test_state: &Arc<TestState>,
         settings: Arc<Settings>,
         state: Option<StorageState>,
     ) -> Result<Self> {
         let from_file = settings.profile.storage_state.as_ref().filter(|_| state.is_none());
         let state = from_file.map(StorageState::load).transpose()?.or(state);
-        let venue = Venue::open(stage, settings).await?;
+        let scope = StepScope::of_context(test_state, &test_state.open_context(settings).await?);
         if let Some(state) = state {
             let state =
-                state.for_context(&venue).map_err(|it| Error::new(ErrorKind::Settings, it))?;
-            in_time(state.restore(&venue.browser_context)).await?;
+                state.for_context(&scope).map_err(|it| Error::new(ErrorKind::Settings, it))?;
+            within_open_timeout(state.restore(&scope.context.driver)).await?;
         }
-        Ok(Self { scene: venue.lobby() })
+        Ok(Self { scope })
     }
 
     pub(crate) async fn open_page(&self) -> Result<Page> {
-        let venue = &self.scene.venue;
-        Ok(Page::new(
-            venue.scene_of(&in_time(driver::context::open_page(&venue.browser_context)).await?),
-        ))
+        Ok(Page::new(self.scope.page_scope(
+            &within_open_timeout(driver::context::open_page(&self.scope.context.driver)).await?,
+        )))
     }
 
     /// Opens a blank tab.
@@ -59,7 +60,7 @@ impl Context {
     #[track_caller]
     pub fn new_page(&self) -> Step<Page> {
         let context = self.clone();
-        Step::new(arrangement(&self.scene, "new_page"), |draft| {
+        Step::new(arrangement(&self.scope, "new_page"), |draft| {
             Box::pin(draft.run(false, async move { context.open_page().await }))
         })
     }
@@ -73,13 +74,18 @@ impl Context {
     /// # Ok(()) }
     /// ```
     pub fn pages(&self) -> Vec<Page> {
-        let venue = &self.scene.venue;
-        venue.browser_context.pages().iter().map(|page| Page::new(venue.scene_of(page))).collect()
+        self.scope
+            .context
+            .driver
+            .pages()
+            .iter()
+            .map(|page| Page::new(self.scope.page_scope(page)))
+            .collect()
     }
 
     /// The browser that it is in.
     pub fn browser(&self) -> Browser {
-        Browser { stage: Arc::clone(&self.scene.venue.stage) }
+        Browser { test_state: Arc::clone(&self.scope.test) }
     }
 
     /// The clock of all its pages.
@@ -97,7 +103,7 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn cookies(&self) -> Step<Vec<Cookie>> {
-        self.draft("cookies", Intent::Count)
+        self.draft("cookies", StepKind::Count)
             .step_with((), |turn, ()| Box::pin(cookies_of(turn.scope.context())))
     }
 
@@ -111,10 +117,12 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn add_cookies(&self, cookies: impl IntoIterator<Item = Cookie>) -> Step {
-        let draft = self.draft("add_cookies", Intent::Wait);
+        let draft = self.draft("add_cookies", StepKind::Wait);
         let mut cookies: Vec<_> = cookies.into_iter().collect();
-        cookies.iter().for_each(|cookie| self.scene.record.reject_formatted_secret(&cookie.value));
-        let base = self.scene.venue.base_url();
+        cookies
+            .iter()
+            .for_each(|cookie| self.scope.record().reject_formatted_secret(&cookie.value));
+        let base = self.scope.base_url();
         for cookie in cookies.iter_mut().filter(|cookie| cookie.domain.is_empty()) {
             let Some(host) = base.as_ref().and_then(|base| base.host_str()) else {
                 let name = &cookie.name;
@@ -139,7 +147,7 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn clear_cookies(&self) -> Step {
-        self.draft("clear_cookies", Intent::Wait).step_with((), |turn, ()| {
+        self.draft("clear_cookies", StepKind::Wait).step_with((), |turn, ()| {
             Box::pin(driver::context::clear_cookies(turn.scope.context()))
         })
     }
@@ -148,7 +156,7 @@ impl Context {
     /// an example.
     #[track_caller]
     pub fn storage_state(&self) -> Step<StorageState> {
-        self.draft("storage_state", Intent::Count)
+        self.draft("storage_state", StepKind::Count)
             .step_with((), |turn, ()| Box::pin(StorageState::of(turn.scope.context())))
     }
 
@@ -162,16 +170,16 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn set_storage_state(&self, state: &StorageState) -> Step {
-        match state.clone().for_context(&self.scene.venue) {
+        match state.clone().for_context(&self.scope) {
             Ok(state) => self.restore(state),
-            Err(mistake) => self.draft("set_storage_state", Intent::Wait).refuse(mistake),
+            Err(mistake) => self.draft("set_storage_state", StepKind::Wait).refuse(mistake),
         }
     }
 
     /// Like `set_storage_state`, but no local storage is copied to the app's port.
     #[track_caller]
     pub(crate) fn restore(&self, state: StorageState) -> Step {
-        self.draft("set_storage_state", Intent::Wait)
+        self.draft("set_storage_state", StepKind::Wait)
             .step_with(state, |turn, state| Box::pin(state.restore(turn.scope.context())))
     }
 
@@ -185,7 +193,7 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn set_offline(&self, offline: bool) -> Step {
-        self.draft("set_offline", Intent::Wait).step_with(offline, |turn, offline| {
+        self.draft("set_offline", StepKind::Wait).step_with(offline, |turn, offline| {
             Box::pin(turn.scope.context().set_offline(*offline))
         })
     }
@@ -201,8 +209,8 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn set_http_credentials(&self, user: impl AsRef<str>, password: impl Into<Text>) -> Step {
-        let credentials = (user.as_ref().to_owned(), password.into().reveal(&self.scene.record));
-        arrangement(&self.scene, "set_http_credentials").step_with(
+        let credentials = (user.as_ref().to_owned(), password.into().reveal(&self.scope.record()));
+        arrangement(&self.scope, "set_http_credentials").step_with(
             credentials,
             |turn, (user, password)| {
                 Box::pin(turn.scope.context().set_http_credentials(user, password))
@@ -221,7 +229,7 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn set_geolocation(&self, latitude: f64, longitude: f64) -> Step {
-        let draft = arrangement(&self.scene, "set_geolocation");
+        let draft = arrangement(&self.scope, "set_geolocation");
         match check_geolocation(latitude, longitude) {
             Ok(place) => draft.step_with(place, |turn, place| {
                 Box::pin(turn.scope.context().set_geolocation(*place))
@@ -243,7 +251,7 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn grant_permissions(&self, permissions: impl IntoIterator<Item: AsRef<str>>) -> Step {
-        let draft = arrangement(&self.scene, "grant_permissions");
+        let draft = arrangement(&self.scope, "grant_permissions");
         match Value::List(permissions.into_iter().map(|name| name.as_ref().to_owned()).collect())
             .permissions()
         {
@@ -264,7 +272,7 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn clear_permissions(&self) -> Step {
-        arrangement(&self.scene, "clear_permissions")
+        arrangement(&self.scope, "clear_permissions")
             .step_with((), |turn, ()| Box::pin(turn.scope.context().permissions().clear()))
     }
 
@@ -278,22 +286,24 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn close(&self) -> Step {
-        let (venue, was_closed) =
-            (Arc::clone(&self.scene.venue), self.scene.scope.check_alive().is_err());
+        let (scope, was_closed) =
+            (Arc::clone(&self.scope), self.scope.driver.check_alive().is_err());
         let settled = self
-            .draft("close", Intent::Wait)
+            .draft("close", StepKind::Wait)
             .step_with((), |_, ()| Box::pin(std::future::ready(Ok(()))));
-        let confirming = Arc::clone(&venue);
-        let settled = settled.after(async move { confirming.confirm_last_assertions().await });
+        let confirming = Arc::clone(&scope);
+        let settled = settled.after(async move {
+            test_end::finish_context(&confirming.test, &confirming.context).await
+        });
         settled.map(move |outcome| {
-            venue.close();
+            scope.test.close_context(&scope.context);
             if was_closed { Ok(()) } else { outcome }
         })
     }
 
     #[track_caller]
-    pub(super) fn draft(&self, name: &str, intent: Intent) -> Draft {
-        let mut draft = Draft::new(&self.scene, name, intent, None);
+    pub(super) fn draft(&self, name: &str, kind: StepKind) -> Draft {
+        let mut draft = Draft::new(&self.scope, name, kind, None);
         // There is no one screen to show a model.
         draft.plan.options.ai = Some(false);
         draft

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::panic;
-use crate::step::{Scene, Stage};
+use crate::session::{StepScope, TestState};
 
 tokio::task_local! {
     static IN_HANDLER: ();
@@ -18,23 +18,24 @@ pub(super) fn is_in_handler() -> bool {
 
 #[derive(Clone)]
 pub(super) struct Errand {
-    stage: Arc<Stage>,
+    test_state: Arc<TestState>,
     /// Such as `the route's handler at tests/e2e.rs:9:10`.
     name: Arc<str>,
 }
 
 impl Errand {
     #[track_caller]
-    pub fn new(scene: &Scene, what: &str) -> Self {
+    pub fn new(scope: &StepScope, what: &str) -> Self {
         let name = format!("{what} at {}", Location::caller()).into();
-        scene.errands.get_or_init(Arc::default);
-        Self { stage: Arc::clone(&scene.venue.stage), name }
+        scope.test.background_handlers.note_registered();
+        Self { test_state: Arc::clone(&scope.test), name }
     }
 
     /// May be called on any thread.
     pub fn run(&self, work: impl Future<Output = Result> + Send + 'static) {
-        let (errand, running) = (self.clone(), self.stage.errands.get().cloned());
-        self.stage.runtime.spawn(async move {
+        let (errand, running) =
+            (self.clone(), self.test_state.background_handlers.count_as_running());
+        self.test_state.runtime.spawn(async move {
             let _running = running;
             match panic::catch(IN_HANDLER.scope((), work)).await {
                 Ok(Ok(())) => {}
@@ -45,6 +46,6 @@ impl Errand {
     }
 
     pub fn fail(&self, problem: &str) {
-        self.stage.fault(format!("{} {problem}", self.name));
+        self.test_state.add_fault(format!("{} {problem}", self.name));
     }
 }

@@ -13,9 +13,10 @@ use super::{Locator, Page};
 use crate::driver::{self, Attempt, InputSentMarker, Obstacle, Script, ScriptResult};
 use crate::error::{ErrorKind, Result};
 use crate::heal::Purpose;
-use crate::step::{Intent, Operation, Turn};
+use crate::operation::{AttemptContext, Operation, StepKind};
+use futures_util::future::BoxFuture;
 
-const INTENT: Intent = Intent::Act(None, Purpose::Act);
+const INTENT: StepKind = StepKind::Act(None, Purpose::Act);
 
 /// A step that runs a script and gives its value as a `T`.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
@@ -57,7 +58,7 @@ impl Page {
     #[track_caller]
     pub fn wait_for_function(&self, script: impl AsRef<str>) -> Evaluate<()> {
         let mut waiting = Evaluate::new(
-            self.draft("wait_for_function", Intent::Wait).waiting_for_outcome(),
+            self.draft("wait_for_function", StepKind::Wait).waiting_for_outcome(),
             script.as_ref(),
         );
         waiting.script.result = ScriptResult::Truth;
@@ -85,7 +86,7 @@ impl Locator {
 
 impl<T: 'static> Evaluate<T> {
     fn new(draft: Draft, source: &str) -> Self {
-        draft.scene.record.reject_formatted_secret(source);
+        draft.scope.record().reject_formatted_secret(&source);
         let wanted = if TypeId::of::<T>() == TypeId::of::<()>() {
             ScriptResult::Nothing
         } else {
@@ -99,7 +100,7 @@ impl<T: 'static> Evaluate<T> {
     pub fn arg(mut self, argument: impl Serialize) -> Self {
         match serde_json::to_value(argument) {
             Ok(value) => {
-                self.draft.scene.record.reject_formatted_secret(&value);
+                self.draft.scope.record().reject_formatted_secret(&value);
                 self.script.arguments.push(value);
             }
             Err(error) => {
@@ -116,7 +117,7 @@ impl<T: DeserializeOwned + Send + 'static> IntoFuture for Evaluate<T> {
     type IntoFuture = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let has_element = self.draft.plan.subject.is_some();
+        let has_element = self.draft.plan.locator.is_some();
         Box::pin(self.draft.climb(Run { script: self.script, has_element, output: self.output }))
     }
 }
@@ -130,41 +131,51 @@ struct Run<T> {
 impl<T: DeserializeOwned + Send + 'static> Operation for Run<T> {
     type Output = T;
 
-    async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<T> {
-        let target = self.has_element.then_some(turn.target);
-        let value = match self.script.result {
-            ScriptResult::Value => {
-                driver::page::evaluate(turn.scope.page()?, target, &self.script, turn.progress)
+    fn attempt<'a>(&'a mut self, turn: AttemptContext<'a>) -> BoxFuture<'a, Attempt<T>> {
+        Box::pin(async move {
+            let target = self.has_element.then_some(turn.target);
+            let value = match self.script.result {
+                ScriptResult::Value => {
+                    driver::page::evaluate(
+                        turn.scope.page()?,
+                        target,
+                        &self.script,
+                        turn.input_sent,
+                    )
                     .await?
-            }
-            ScriptResult::Nothing => {
-                driver::page::evaluate(turn.scope.page()?, target, &self.script, turn.progress)
-                    .await
-                    .map(|_| Value::Null)?
-            }
-            ScriptResult::Truth => {
-                match driver::page::evaluate(
+                }
+                ScriptResult::Nothing => driver::page::evaluate(
                     turn.scope.page()?,
                     target,
                     &self.script,
-                    &InputSentMarker::default(),
+                    turn.input_sent,
                 )
                 .await
-                {
-                    Ok(Value::Bool(true)) => Value::Null,
-                    Ok(_) => {
-                        return Err(Obstacle::Pending(
-                            "the script's value is not truthy".to_owned(),
-                        ));
+                .map(|_| Value::Null)?,
+                ScriptResult::Truth => {
+                    match driver::page::evaluate(
+                        turn.scope.page()?,
+                        target,
+                        &self.script,
+                        &InputSentMarker::default(),
+                    )
+                    .await
+                    {
+                        Ok(Value::Bool(true)) => Value::Null,
+                        Ok(_) => {
+                            return Err(Obstacle::Pending(
+                                "the script's value is not truthy".to_owned(),
+                            ));
+                        }
+                        Err(error) => return Err(error.for_repeatable_script()),
                     }
-                    Err(error) => return Err(error.for_repeatable_script()),
                 }
-            }
-        };
-        T::deserialize(value).map_err(|error| {
-            let reason =
-                format!("the script's value is no {}: {error}", std::any::type_name::<T>());
-            Obstacle::Fatal(ErrorKind::Script, reason)
+            };
+            T::deserialize(value).map_err(|error| {
+                let reason =
+                    format!("the script's value is no {}: {error}", std::any::type_name::<T>());
+                Obstacle::Fatal(ErrorKind::Script, reason)
+            })
         })
     }
 }

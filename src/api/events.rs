@@ -11,7 +11,9 @@ use crate::driver::{
     self, Attempt, ContextEvent, LogPosition, NetworkRequest, Obstacle, OpenWait, UrlMatcher,
 };
 use crate::error::Result;
-use crate::step::{Intent, Operation, Scene, Turn};
+use crate::operation::{AttemptContext, Operation, StepKind};
+use crate::session::StepScope;
+use futures_util::future::BoxFuture;
 
 const OTHERS_SHOWN: usize = 4;
 
@@ -41,7 +43,7 @@ pub struct Wait<T> {
 step_options!(Wait<T>);
 
 struct Listening<T> {
-    scene: Arc<Scene>,
+    scope: Arc<StepScope>,
     open: OpenWait,
     looks_back: bool,
     /// Such as `a response from "**/api"`.
@@ -55,27 +57,32 @@ struct Listening<T> {
 }
 
 /// Gives what the test gets for a happening of the kind that it waits for.
-type Reader<T> = fn(&Arc<Scene>, &ContextEvent) -> Option<T>;
+type Reader<T> = fn(&Arc<StepScope>, &ContextEvent) -> Option<T>;
 
 impl<T> Wait<T> {
     #[track_caller]
-    fn new(scene: &Arc<Scene>, what: &str, read: Reader<T>) -> Self {
-        Self::with_url(scene, what, read, None)
+    fn new(scope: &Arc<StepScope>, what: &str, read: Reader<T>) -> Self {
+        Self::with_url(scope, what, read, None)
     }
 
     #[track_caller]
-    fn with_url(scene: &Arc<Scene>, what: &str, read: Reader<T>, url: Option<UrlPattern>) -> Self {
-        let mut draft = Draft::new(scene, &format!("wait_for_{what}"), Intent::Wait, None)
+    fn with_url(
+        scope: &Arc<StepScope>,
+        what: &str,
+        read: Reader<T>,
+        url: Option<UrlPattern>,
+    ) -> Self {
+        let mut draft = Draft::new(scope, &format!("wait_for_{what}"), StepKind::Wait, None)
             .onlooking()
             .waiting_for_outcome();
         let mut wanted = what.replace('_', " ");
         wanted.extend(url.as_ref().map(|url| format!(" for {url:?}")));
-        let url = url.map(|url| url.compile(scene)).transpose();
+        let url = url.map(|url| url.compile(scope)).transpose();
         draft.plan.mistake = url.as_ref().err().cloned();
         let url = url.unwrap_or_default();
         let listening = Listening {
-            scene: Arc::clone(scene),
-            open: OpenWait::new(&scene.scope, url.as_ref().map(|url| url.regex.clone())),
+            scope: Arc::clone(scope),
+            open: OpenWait::new(&scope.driver, url.as_ref().map(|url| url.regex.clone())),
             looks_back: false,
             wanted,
             read,
@@ -108,43 +115,48 @@ impl<T: Send + 'static> IntoFuture for Wait<T> {
 impl<T: Send> Operation for Listening<T> {
     type Output = T;
 
-    async fn attempt(&mut self, _: Turn<'_>) -> Attempt<T> {
-        for entry in self.open.events(self.looks_back) {
-            let read = || (self.read)(&self.scene, &entry.event);
-            if self.passed_over.contains(&entry.at) || read().is_none() {
-                continue;
-            }
-            let mut has_url = true;
-            let exchange = match &entry.event {
-                ContextEvent::Request(exchange) | ContextEvent::Response(exchange) => {
-                    has_url = self.url.iter().all(|url| url.is_match(&exchange.sent.url));
-                    if has_url {
-                        self.open.load_request_body(entry.at, exchange).await;
+    fn attempt<'a>(&'a mut self, _: AttemptContext<'a>) -> BoxFuture<'a, Attempt<T>> {
+        Box::pin(async move {
+            for entry in self.open.events(self.looks_back) {
+                let read = || (self.read)(&self.scope, &entry.event);
+                if self.passed_over.contains(&entry.at) || read().is_none() {
+                    continue;
+                }
+                let mut has_url = true;
+                let exchange = match &entry.event {
+                    ContextEvent::Request(exchange) | ContextEvent::Response(exchange) => {
+                        has_url = self.url.iter().all(|url| url.is_match(&exchange.sent.url));
+                        if has_url {
+                            self.open.load_request_body(entry.at, exchange).await;
+                        }
+                        Some(exchange)
                     }
-                    Some(exchange)
+                    ContextEvent::Page(new) if !driver::page::has_first_document(new).await => {
+                        let reason = "a page has opened, but has no document yet";
+                        return Err(Obstacle::Pending(reason.to_owned()));
+                    }
+                    _ => None,
+                };
+                let is_wanted = |it: &T| has_url && self.conditions.iter().all(|holds| holds(it));
+                // The entry is read again, since the request may have got its body only just now.
+                if let Some(found) = read().filter(is_wanted) {
+                    self.open.take(entry.at);
+                    return Ok(found);
                 }
-                ContextEvent::Page(new) if !driver::page::has_first_document(new).await => {
-                    let reason = "a page has opened, but has no document yet";
-                    return Err(Obstacle::Pending(reason.to_owned()));
+                if let Some(exchange) = exchange {
+                    self.passed_over.insert(entry.at);
+                    self.last_passed_over.push(Arc::clone(exchange));
                 }
-                _ => None,
+            }
+            self.last_passed_over.drain(..self.last_passed_over.len().saturating_sub(OTHERS_SHOWN));
+            let latest: Vec<_> = self.last_passed_over.iter().map(|it| summary(it)).collect();
+            let others = if latest.is_empty() {
+                String::new()
+            } else {
+                format!(", only {}", latest.join(", "))
             };
-            let is_wanted = |it: &T| has_url && self.conditions.iter().all(|holds| holds(it));
-            // The entry is read again, since the request may have got its body only just now.
-            if let Some(found) = read().filter(is_wanted) {
-                self.open.take(entry.at);
-                return Ok(found);
-            }
-            if let Some(exchange) = exchange {
-                self.passed_over.insert(entry.at);
-                self.last_passed_over.push(Arc::clone(exchange));
-            }
-        }
-        self.last_passed_over.drain(..self.last_passed_over.len().saturating_sub(OTHERS_SHOWN));
-        let latest: Vec<_> = self.last_passed_over.iter().map(|it| summary(it)).collect();
-        let others =
-            if latest.is_empty() { String::new() } else { format!(", only {}", latest.join(", ")) };
-        Err(Obstacle::Pending(format!("there has been no {}{others}", self.wanted)))
+            Err(Obstacle::Pending(format!("there has been no {}{others}", self.wanted)))
+        })
     }
 }
 
@@ -153,31 +165,31 @@ fn summary(exchange: &NetworkRequest) -> String {
     format!("{} {}{}", exchange.sent.method, exchange.sent.url, status.unwrap_or_default())
 }
 
-fn request(scene: &Arc<Scene>, happening: &ContextEvent) -> Option<Request> {
+fn request(scope: &Arc<StepScope>, happening: &ContextEvent) -> Option<Request> {
     let ContextEvent::Request(exchange) = happening else { return None };
-    Some(request_of(scene, exchange))
+    Some(request_of(scope, exchange))
 }
 
-fn request_of(scene: &Scene, exchange: &Arc<NetworkRequest>) -> Request {
+fn request_of(scope: &StepScope, exchange: &Arc<NetworkRequest>) -> Request {
     Request {
-        lobby: scene.venue.lobby(),
+        context_scope: scope.context_scope(),
         sent: exchange.request(),
         exchange: Some(Arc::clone(exchange)),
     }
 }
 
-fn response(scene: &Arc<Scene>, happening: &ContextEvent) -> Option<Response> {
+fn response(scope: &Arc<StepScope>, happening: &ContextEvent) -> Option<Response> {
     let ContextEvent::Response(exchange) = happening else { return None };
     Some(Response {
-        request: request_of(scene, exchange),
+        request: request_of(scope, exchange),
         received: exchange.received.get()?.clone(),
         body: Body::InBrowser(Arc::clone(exchange)),
     })
 }
 
-fn page(scene: &Arc<Scene>, happening: &ContextEvent) -> Option<Page> {
+fn page(scope: &Arc<StepScope>, happening: &ContextEvent) -> Option<Page> {
     let ContextEvent::Page(page) = happening else { return None };
-    Some(Page::new(scene.venue.scene_of(page)))
+    Some(Page::new(scope.page_scope(page)))
 }
 
 macro_rules! network_waits {
@@ -186,13 +198,13 @@ macro_rules! network_waits {
             /// Waits for a request, from any frame. [`Request`] has an example.
             #[track_caller]
             pub fn wait_for_request(&self, url: impl Into<UrlPattern>) -> Wait<Request> {
-                Wait::with_url(&self.scene, "request", request, Some(url.into()))
+                Wait::with_url(&self.scope, "request", request, Some(url.into()))
             }
 
             /// Waits for the start of a response, to any frame. [`Response`] has an example.
             #[track_caller]
             pub fn wait_for_response(&self, url: impl Into<UrlPattern>) -> Wait<Response> {
-                Wait::with_url(&self.scene, "response", response, Some(url.into()))
+                Wait::with_url(&self.scope, "response", response, Some(url.into()))
             }
         }
     )*};
@@ -213,7 +225,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_popup(&self) -> Wait<Page> {
-        Wait::new(&self.scene, "popup", page)
+        Wait::new(&self.scope, "popup", page)
     }
 
     /// Waits for a download to begin.
@@ -230,9 +242,9 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_download(&self) -> Wait<Download> {
-        Wait::new(&self.scene, "download", |scene, happening| {
+        Wait::new(&self.scope, "download", |scope, happening| {
             let ContextEvent::Download(transfer) = happening else { return None };
-            Some(Download { lobby: scene.venue.lobby(), transfer: Arc::clone(transfer) })
+            Some(Download { context_scope: scope.context_scope(), transfer: Arc::clone(transfer) })
         })
     }
 
@@ -248,9 +260,9 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_file_chooser(&self) -> Wait<FileChooser> {
-        Wait::new(&self.scene, "file_chooser", |scene, happening| {
+        Wait::new(&self.scope, "file_chooser", |scope, happening| {
             let ContextEvent::FileChooser(chooser) = happening else { return None };
-            Some(FileChooser { page: Page::new(Arc::clone(scene)), chooser: chooser.clone() })
+            Some(FileChooser { page: Page::new(Arc::clone(scope)), chooser: chooser.clone() })
         })
     }
 
@@ -267,7 +279,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_dialog(&self) -> Wait<Dialog> {
-        Wait::new(&self.scene, "dialog", |_, happening| {
+        Wait::new(&self.scope, "dialog", |_, happening| {
             let ContextEvent::Dialog(prompt) = happening else { return None };
             Some(Dialog { prompt: Arc::clone(prompt), is_in_charge: false })
         })
@@ -287,6 +299,6 @@ impl Context {
     /// ```
     #[track_caller]
     pub fn wait_for_page(&self) -> Wait<Page> {
-        Wait::new(&self.scene, "page", page)
+        Wait::new(&self.scope, "page", page)
     }
 }

@@ -10,8 +10,11 @@ use super::{Locator, Page, Pattern, Role, Step, UrlPattern};
 use crate::dom::Matcher;
 use crate::driver::{Attempt, Obstacle};
 use crate::error::{ErrorKind, Result};
+use crate::operation::{AttemptContext, Operation, StepKind};
 use crate::record::Record;
-use crate::step::{Intent, Looks, Operation, Scene, Stage, Turn};
+use crate::session::{StepScope, TestState};
+use crate::step::AppearanceCheck;
+use futures_util::future::BoxFuture;
 
 /// Starts an assertion about a [`Locator`] or a [`Page`], or a reference to either.
 ///
@@ -89,7 +92,7 @@ impl<S> Expect<S> {
         });
         match template.map(Claim::Aria) {
             Ok(claim) => {
-                draft.plan.intent = claim.intent(self.is_negated);
+                draft.plan.kind = claim.kind(self.is_negated);
                 self.step(draft, claim)
             }
             Err(mistake) => self.finish(draft.refuse(mistake)),
@@ -101,29 +104,32 @@ impl<S> Expect<S> {
         draft.plan.expected = Some(format!("{not}{}", claim.describe()));
         draft.plan.read_attribute = claim.attribute();
         draft.plan.mistake = claim.mistake().map(str::to_owned);
-        let is_positive = match draft.plan.intent {
-            Intent::Assert(_) => true,
-            intent => intent != Intent::Absence && !self.is_negated,
+        let is_positive = match draft.plan.kind {
+            StepKind::Assert(_) => true,
+            kind => kind != StepKind::Absence && !self.is_negated,
         };
         // An error page has the URL that was asked for, too.
         draft.plan.asserts_content =
             is_positive && !matches!(claim, Claim::Url(..) | Claim::UrlMatching(..));
-        draft.plan.can_check_again = !draft.scene.is_standalone;
+        draft.plan.can_check_again = !draft.scope.test.info.is_standalone;
         if matches!(claim, Claim::Text(..) | Claim::Texts(..)) {
             draft.takes = &["use_inner_text"];
         }
         let assertion = Assertion {
             claim: Arc::new(claim),
             is_negated: self.is_negated,
-            has_element: draft.plan.subject.is_some(),
-            record: Arc::clone(&draft.scene.record),
+            has_element: draft.plan.locator.is_some(),
+            record: Arc::clone(&draft.scope.record()),
         };
         self.finish(Step::new(draft, |draft| {
             Box::pin(async move {
-                let (scene, plan) = (Arc::clone(&draft.scene), draft.plan.clone());
+                let (scope, plan) = (Arc::clone(&draft.scope), draft.plan.clone());
                 draft.climb(assertion.clone()).await?;
                 if !plan.is_question {
-                    scene.keep_assertion(plan, assertion);
+                    scope.state.store_passed_assertion(crate::session::PassedAssertion {
+                        plan,
+                        operation: Box::new(assertion),
+                    });
                 }
                 Ok(())
             })
@@ -132,8 +138,8 @@ impl<S> Expect<S> {
 
     fn finish(&self, mut step: Step) -> Step {
         step.draft.can_be_question = !self.is_soft;
-        let (stage, is_soft) = (Arc::clone(&step.draft.scene.venue.stage), self.is_soft);
-        step.map(move |outcome| soften(&stage, is_soft, outcome))
+        let (test_state, is_soft) = (Arc::clone(&step.draft.scope.test), self.is_soft);
+        step.map(move |outcome| soften(&test_state, is_soft, outcome))
     }
 
     pub(super) fn name(&self, method: &str) -> String {
@@ -142,25 +148,25 @@ impl<S> Expect<S> {
 }
 
 /// Puts the failure of a soft assertion off until the end of the test.
-pub(super) fn soften(stage: &Stage, is_soft: bool, outcome: Result) -> Result {
+pub(super) fn soften(test_state: &TestState, is_soft: bool, outcome: Result) -> Result {
     match outcome {
         Err(error)
             if is_soft
-                && !stage.is_standalone
+                && !test_state.info.is_standalone
                 && !matches!(
                     error.kind_without_reading(),
                     ErrorKind::Usage | ErrorKind::Browser
                 ) =>
         {
-            stage.fault(format!("soft: {error}"));
+            test_state.add_fault(format!("soft: {error}"));
             Ok(())
         }
         other => other,
     }
 }
 
-fn reveal_all(texts: impl IntoIterator<Item: Into<Pattern>>, scene: &Scene) -> Vec<Matcher> {
-    texts.into_iter().map(|text| text.into().reveal(&scene.record)).collect()
+fn reveal_all(texts: impl IntoIterator<Item: Into<Pattern>>, scope: &StepScope) -> Vec<Matcher> {
+    texts.into_iter().map(|text| text.into().reveal(&scope.record())).collect()
 }
 
 const ENABLED: [&str; 2] = ["enabled", "disabled"];
@@ -170,21 +176,21 @@ impl Expect<Locator> {
     /// sees the text as it is written. See also [`use_inner_text`](Step::use_inner_text).
     #[track_caller]
     pub fn to_have_text(self, text: impl Into<Pattern>) -> Step {
-        let text = text.into().reveal(&self.subject.scene.record);
+        let text = text.into().reveal(&self.subject.scope.record());
         self.assert("to_have_text", Claim::Text(Comparison::WholeText, text))
     }
 
     /// The element's text contains `text`, with its case, or matches a regex.
     #[track_caller]
     pub fn to_contain_text(self, text: impl Into<Pattern>) -> Step {
-        let text = text.into().reveal(&self.subject.scene.record);
+        let text = text.into().reveal(&self.subject.scope.record());
         self.assert("to_contain_text", Claim::Text(Comparison::PartOfText, text))
     }
 
     /// The field's value is exactly `value`, or matches a regex.
     #[track_caller]
     pub fn to_have_value(self, value: impl Into<Pattern>) -> Step {
-        let value = value.into().reveal(&self.subject.scene.record);
+        let value = value.into().reveal(&self.subject.scope.record());
         self.assert("to_have_value", Claim::Value(value))
     }
 
@@ -237,7 +243,7 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_have_texts(self, texts: impl IntoIterator<Item: Into<Pattern>>) -> Step {
-        let texts = reveal_all(texts, &self.subject.scene);
+        let texts = reveal_all(texts, &self.subject.scope);
         self.assert("to_have_texts", Claim::Texts(Comparison::WholeText, texts))
     }
 
@@ -251,7 +257,7 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_contain_texts(self, texts: impl IntoIterator<Item: Into<Pattern>>) -> Step {
-        let texts = reveal_all(texts, &self.subject.scene);
+        let texts = reveal_all(texts, &self.subject.scope);
         self.assert("to_contain_texts", Claim::Texts(Comparison::PartOfText, texts))
     }
 
@@ -265,7 +271,7 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_have_values(self, values: impl IntoIterator<Item: Into<Pattern>>) -> Step {
-        let values = reveal_all(values, &self.subject.scene);
+        let values = reveal_all(values, &self.subject.scope);
         self.assert("to_have_values", Claim::Values(values))
     }
 
@@ -344,7 +350,7 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_have_classes(self, lists: impl IntoIterator<Item: Into<Pattern>>) -> Step {
-        let lists = reveal_all(lists, &self.subject.scene);
+        let lists = reveal_all(lists, &self.subject.scope);
         self.assert("to_have_classes", Claim::ClassLists(Comparison::WholeText, lists))
     }
 
@@ -372,7 +378,7 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_have_css(self, property: impl AsRef<str>, value: impl Into<Pattern>) -> Step {
-        let value = value.into().reveal(&self.subject.scene.record);
+        let value = value.into().reveal(&self.subject.scope.record());
         self.assert("to_have_css", Claim::Css(property.as_ref().to_owned(), value))
     }
 
@@ -399,7 +405,7 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_have_accessible_name(self, name: impl Into<Pattern>) -> Step {
-        let name = name.into().reveal(&self.subject.scene.record);
+        let name = name.into().reveal(&self.subject.scope.record());
         self.assert("to_have_accessible_name", Claim::Name(name))
     }
 
@@ -413,7 +419,7 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_have_accessible_description(self, description: impl Into<Pattern>) -> Step {
-        let text = description.into().reveal(&self.subject.scene.record);
+        let text = description.into().reveal(&self.subject.scope.record());
         self.assert("to_have_accessible_description", Claim::AccessibleText("description", text))
     }
 
@@ -427,7 +433,7 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_have_accessible_error_message(self, message: impl Into<Pattern>) -> Step {
-        let text = message.into().reveal(&self.subject.scene.record);
+        let text = message.into().reveal(&self.subject.scope.record());
         self.assert("to_have_accessible_error_message", Claim::AccessibleText("errorMessage", text))
     }
 
@@ -554,19 +560,19 @@ impl Expect<Locator> {
     /// ```
     #[track_caller]
     pub fn to_match_aria_snapshot(self, template: impl AsRef<str>) -> Step {
-        let draft = self.subject.draft(&self.name("to_match_aria_snapshot"), Intent::Snapshot);
+        let draft = self.subject.draft(&self.name("to_match_aria_snapshot"), StepKind::Snapshot);
         self.match_outline(draft, template.as_ref())
     }
 
     #[track_caller]
     fn attribute(self, method: &str, name: &str, value: Pattern) -> Step {
-        let value = value.reveal(&self.subject.scene.record);
+        let value = value.reveal(&self.subject.scope.record());
         self.assert(method, Claim::Attribute(name.to_owned(), Some(value)))
     }
 
     #[track_caller]
     fn assert(self, method: &str, claim: Claim) -> Step {
-        let draft = self.subject.draft(&self.name(method), claim.intent(self.is_negated));
+        let draft = self.subject.draft(&self.name(method), claim.kind(self.is_negated));
         self.step(draft, claim)
     }
 }
@@ -622,7 +628,7 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn wait_for_detached(&self) -> Step {
-        expect(self).not().step(self.draft("wait_for_detached", Intent::Absence), Claim::Attached)
+        expect(self).not().step(self.draft("wait_for_detached", StepKind::Absence), Claim::Attached)
     }
 }
 
@@ -631,8 +637,8 @@ impl Expect<Page> {
     /// `base_url` or, if none is set, against the root of the page's own site.
     #[track_caller]
     pub fn to_have_url(self, url: impl Into<Pattern>) -> Step {
-        let scene = &self.subject.scene;
-        let claim = Claim::Url(url.into().reveal(&scene.record), scene.venue.base_url());
+        let scope = &self.subject.scope;
+        let claim = Claim::Url(url.into().reveal(&scope.record()), scope.base_url());
         self.assert("to_have_url", claim)
     }
 
@@ -648,11 +654,10 @@ impl Expect<Page> {
     #[track_caller]
     pub fn to_have_url_matching(self, url: impl Into<UrlPattern>) -> Step {
         let (method, pattern) = ("to_have_url_matching", url.into());
-        match pattern.compile(&self.subject.scene) {
+        match pattern.compile(&self.subject.scope) {
             Ok(matcher) => self.assert(method, Claim::UrlMatching(pattern, matcher)),
-            Err(mistake) => {
-                self.finish(self.subject.draft(&self.name(method), Intent::Absence).refuse(mistake))
-            }
+            Err(mistake) => self
+                .finish(self.subject.draft(&self.name(method), StepKind::Absence).refuse(mistake)),
         }
     }
 
@@ -666,7 +671,7 @@ impl Expect<Page> {
     /// ```
     #[track_caller]
     pub fn to_have_title(self, title: impl Into<Pattern>) -> Step {
-        let title = title.into().reveal(&self.subject.scene.record);
+        let title = title.into().reveal(&self.subject.scope.record());
         self.assert("to_have_title", Claim::Title(title))
     }
 
@@ -697,7 +702,7 @@ impl Expect<Page> {
         self,
         allowed: impl IntoIterator<Item: Into<Pattern>>,
     ) -> Step {
-        let allowed = reveal_all(allowed, &self.subject.scene);
+        let allowed = reveal_all(allowed, &self.subject.scope);
         self.assert("to_have_no_console_errors_except", Claim::NoErrors(allowed))
     }
 
@@ -711,13 +716,13 @@ impl Expect<Page> {
     /// ```
     #[track_caller]
     pub fn to_match_aria_snapshot(self, template: impl AsRef<str>) -> Step {
-        let draft = self.subject.draft(&self.name("to_match_aria_snapshot"), Intent::Snapshot);
+        let draft = self.subject.draft(&self.name("to_match_aria_snapshot"), StepKind::Snapshot);
         self.match_outline(draft, template.as_ref())
     }
 
     #[track_caller]
     fn assert(self, method: &str, claim: Claim) -> Step {
-        let draft = self.subject.draft(&self.name(method), claim.intent(self.is_negated));
+        let draft = self.subject.draft(&self.name(method), claim.kind(self.is_negated));
         self.step(draft, claim)
     }
 
@@ -725,12 +730,12 @@ impl Expect<Page> {
     /// vision model. Without one it fails, unless memory has the answer for this very screenshot.
     #[track_caller]
     pub fn to_look_like(self, description: impl AsRef<str>) -> Step {
-        let (description, scene) =
-            (description.as_ref().to_owned(), Arc::clone(&self.subject.scene));
-        let mut draft = self.subject.draft(&self.name("to_look_like"), Intent::Absence);
+        let (description, scope) =
+            (description.as_ref().to_owned(), Arc::clone(&self.subject.scope));
+        let mut draft = self.subject.draft(&self.name("to_look_like"), StepKind::Absence);
         draft.plan.expected =
             Some(format!("{}{description:?}", if self.is_negated { "not " } else { "" }));
-        let looks = Looks::new(scene, description, self.is_negated);
+        let looks = AppearanceCheck::new(scope, description, self.is_negated);
         self.finish(Step::new(draft, |mut draft| {
             // The model judges this step, and is not also asked why it failed.
             if draft.plan.options.ai.replace(false) == Some(false) {
@@ -753,10 +758,15 @@ struct Assertion {
 impl Operation for Assertion {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { scope, target, .. }: Turn<'_>) -> Attempt<()> {
-        let element = self.has_element.then_some(target);
-        let (holds, actual) =
-            self.claim.look(scope.page()?, element, self.is_negated, &self.record).await?;
-        if holds == self.is_negated { Err(Obstacle::Mismatch(actual)) } else { Ok(()) }
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let element = self.has_element.then_some(target);
+            let (holds, actual) =
+                self.claim.look(scope.page()?, element, self.is_negated, &self.record).await?;
+            if holds == self.is_negated { Err(Obstacle::Mismatch(actual)) } else { Ok(()) }
+        })
     }
 }

@@ -10,7 +10,8 @@ use crate::config::ActionKind;
 use crate::driver::{self, BrowserDownload, FileChooserField, Obstacle, Upload};
 use crate::error::ErrorKind;
 use crate::heal::Purpose;
-use crate::step::{Intent, Scene};
+use crate::operation::StepKind;
+use crate::session::StepScope;
 
 /// Files to upload: a path from the package's folder, bytes in memory, or an array or a `Vec` of
 /// either.
@@ -97,14 +98,14 @@ impl Locator {
     #[track_caller]
     pub fn set_input_files(&self, files: impl Into<Files>) -> Step {
         let draft = self.action("set_input_files", ActionKind::Fill, Purpose::Act);
-        match files.into().found_from(&self.scene.package_dir) {
+        match files.into().found_from(&self.scope.test.info.package_dir) {
             Ok(files) => draft.step_with(files, |turn, files| {
                 Box::pin(async move {
                     driver::element::set_files(
                         turn.scope.page()?,
                         turn.target,
                         files,
-                        turn.progress,
+                        turn.input_sent,
                     )
                     .await
                 })
@@ -130,8 +131,9 @@ impl FileChooser {
     /// Chooses the files.
     #[track_caller]
     pub fn set_files(&self, files: impl Into<Files>) -> Step {
-        let draft = self.page.draft("set_files", Intent::Act(Some(ActionKind::Fill), Purpose::Act));
-        match files.into().found_from(&self.page.scene.package_dir) {
+        let draft =
+            self.page.draft("set_files", StepKind::Act(Some(ActionKind::Fill), Purpose::Act));
+        match files.into().found_from(&self.page.scope.test.info.package_dir) {
             Ok(files) => {
                 draft.step_with((self.chooser.clone(), files), |turn, (chooser, files)| {
                     Box::pin(async move {
@@ -139,7 +141,7 @@ impl FileChooser {
                             turn.scope.page()?,
                             chooser,
                             files,
-                            turn.progress,
+                            turn.input_sent,
                         )
                         .await
                     })
@@ -160,7 +162,7 @@ impl fmt::Debug for FileChooser {
 /// context. Its steps wait for all of it, for as long as `navigation_timeout` says.
 #[derive(Clone)]
 pub struct Download {
-    pub(super) lobby: Arc<Scene>,
+    pub(super) context_scope: Arc<StepScope>,
     pub(super) transfer: Arc<BrowserDownload>,
 }
 
@@ -190,7 +192,7 @@ impl Download {
     /// Copies the file to `path`, from the package's folder, and makes the folders on the way.
     #[track_caller]
     pub fn save_as(&self, path: impl AsRef<Path>) -> Step {
-        let to = self.lobby.package_dir.join(path);
+        let to = self.context_scope.test.info.package_dir.join(path);
         self.once_whole("download.save_as", move |from| {
             let saved = to
                 .parent()
@@ -208,8 +210,8 @@ impl Download {
         name: &str,
         then: impl Fn(PathBuf) -> std::io::Result<T> + Send + Sync + 'static,
     ) -> Step<T> {
-        let mut draft = Draft::new(&self.lobby, name, Intent::Wait, None).onlooking();
-        draft.plan.options.timeout = Some(self.lobby.settings.navigation_timeout);
+        let mut draft = Draft::new(&self.context_scope, name, StepKind::Wait, None).onlooking();
+        draft.plan.options.timeout = Some(self.context_scope.settings().navigation_timeout);
         draft.step_with((Arc::clone(&self.transfer), then), |_, (transfer, then)| {
             let failed =
                 |error: std::io::Error| Obstacle::Fatal(ErrorKind::Other, error.to_string());
@@ -222,6 +224,10 @@ impl Download {
 
 impl fmt::Debug for Download {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Download({})", self.lobby.record.printable(self.suggested_filename()))
+        write!(
+            f,
+            "Download({})",
+            self.context_scope.record().redactor.for_terminal(self.suggested_filename())
+        )
     }
 }

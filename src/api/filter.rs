@@ -1,7 +1,7 @@
 //! Conditions for [`Locator::filter`].
 
 use super::{Locator, Pattern};
-use crate::dom::{Part, Query};
+use crate::dom::{Query, SelectorPart};
 use crate::record::Record;
 
 /// A condition for [`Locator::filter`].
@@ -46,19 +46,19 @@ impl Filter {
         Self(Condition::Visible(visible))
     }
 
-    pub(super) fn into_part(self, outer: &Locator, record: &Record) -> Part {
+    pub(super) fn into_part(self, outer: &Locator, record: &Record) -> SelectorPart {
         let inner_of =
             |inner: &Locator| inner.subject.selector.within_frames_of(&outer.subject.selector);
         let call = |name: &str, argument: String, query| {
-            Part::new("filter", format!("Filter::{name}({argument})"), query)
+            SelectorPart::new("filter", format!("Filter::{name}({argument})"), query)
         };
         match self.0 {
-            Condition::HasText(text) => Part::has_text(text.reveal(record)),
+            Condition::HasText(text) => SelectorPart::has_text(text.reveal(record)),
             Condition::HasNotText(text) => {
                 let matcher = text.reveal(record);
                 call("has_not_text", matcher.to_string(), Query::HasNotText(matcher))
             }
-            Condition::Has(inner) => Part::has(inner_of(&inner)),
+            Condition::Has(inner) => SelectorPart::has(inner_of(&inner)),
             Condition::HasNot(inner) => {
                 call("has_not", format!("page.{inner}"), Query::HasNot(inner_of(&inner)))
             }

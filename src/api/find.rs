@@ -18,44 +18,44 @@ macro_rules! finders {
             /// technology. Narrow it with [`name`](crate::Locator::name).
             #[track_caller]
             pub fn get_by_role(&self, role: $crate::Role) -> $crate::Locator {
-                self.scope().find($crate::dom::Part::role(role.name()))
+                self.scope().find($crate::dom::SelectorPart::role(role.name()))
             }
 
             /// Finds the smallest elements that contain `text`, in any case.
             #[track_caller]
             pub fn get_by_text(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
-                self.scope().find_text(text.into(), $crate::dom::Part::text)
+                self.scope().find_text(text.into(), $crate::dom::SelectorPart::text)
             }
 
             /// Finds elements by their `<label>`, `aria-label` or `aria-labelledby`.
             #[track_caller]
             pub fn get_by_label(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
-                self.scope().find_text(text.into(), $crate::dom::Part::label)
+                self.scope().find_text(text.into(), $crate::dom::SelectorPart::label)
             }
 
             /// Finds fields by their `placeholder`.
             #[track_caller]
             pub fn get_by_placeholder(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
-                self.scope().find_text(text.into(), $crate::dom::Part::placeholder)
+                self.scope().find_text(text.into(), $crate::dom::SelectorPart::placeholder)
             }
 
             /// Finds images by their `alt` text.
             #[track_caller]
             pub fn get_by_alt_text(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
-                self.scope().find_text(text.into(), $crate::dom::Part::alt_text)
+                self.scope().find_text(text.into(), $crate::dom::SelectorPart::alt_text)
             }
 
             /// Finds elements by their `title` attribute.
             #[track_caller]
             pub fn get_by_title(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
-                self.scope().find_text(text.into(), $crate::dom::Part::title)
+                self.scope().find_text(text.into(), $crate::dom::SelectorPart::title)
             }
 
             /// Finds elements by their whole `data-testid`, or by the attribute that the
             /// `test_id_attribute` setting names.
             #[track_caller]
             pub fn get_by_test_id(&self, id: impl Into<$crate::Pattern>) -> $crate::Locator {
-                self.scope().find_text(id.into(), $crate::dom::Part::test_id)
+                self.scope().find_text(id.into(), $crate::dom::SelectorPart::test_id)
             }
 
             /// Looks into the `<iframe>` that `selector` names, whatever its origin.

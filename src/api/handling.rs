@@ -4,7 +4,7 @@ use super::Step;
 use super::step::Draft;
 use crate::driver::{Chord, MouseButton};
 use crate::error::ErrorKind;
-use crate::step::Plan;
+use crate::operation::StepPlan;
 
 /// The options of some steps. A step that has no use for one fails if it is given it.
 ///
@@ -20,14 +20,14 @@ use crate::step::Plan;
 impl Step {
     /// Which button a click, or `mouse().down()` and `up()`, uses.
     pub fn button(self, button: MouseButton) -> Self {
-        self.with("button", |plan| plan.handling.button = button)
+        self.with("button", |plan| plan.operation_options.button = button)
     }
 
     /// How often to click: three times selects a paragraph. For `mouse().down()` and `up()`, it is
     /// the count that the event carries.
     pub fn click_count(self, count: u32) -> Self {
         self.with("click_count", |plan| match count {
-            1..=100 => plan.handling.click_count = Some(count),
+            1..=100 => plan.operation_options.click_count = Some(count),
             _ => plan.mistake = Some("a click_count is from 1 to 100".to_owned()),
         })
     }
@@ -36,7 +36,7 @@ impl Step {
     /// Any other modifier that the keyboard holds is released for that long, so `""` means none.
     pub fn modifiers(self, keys: impl AsRef<str>) -> Self {
         self.with("modifiers", |plan| match Chord::parse_modifiers(keys.as_ref()) {
-            Ok(keys) => plan.handling.modifiers = Some(keys),
+            Ok(keys) => plan.operation_options.modifiers = Some(keys),
             Err(mistake) => plan.mistake = Some(mistake),
         })
     }
@@ -45,7 +45,7 @@ impl Step {
     pub fn position(self, x: impl Into<f64>, y: impl Into<f64>) -> Self {
         let position = [x.into(), y.into()];
         self.with("position", |plan| match position.iter().all(|side| side.is_finite()) {
-            true => plan.handling.position = Some(position),
+            true => plan.operation_options.position = Some(position),
             false => plan.mistake = Some("the position is not a number".to_owned()),
         })
     }
@@ -55,7 +55,7 @@ impl Step {
     pub fn target_position(self, x: impl Into<f64>, y: impl Into<f64>) -> Self {
         let position = [x.into(), y.into()];
         self.with("target_position", |plan| match position.iter().all(|side| side.is_finite()) {
-            true => plan.handling.drop_position = Some(position),
+            true => plan.operation_options.drop_position = Some(position),
             false => plan.mistake = Some("the target position is not a number".to_owned()),
         })
     }
@@ -63,13 +63,13 @@ impl Step {
     /// Acts without waiting until the element is enabled, still and uncovered. The input goes to
     /// whatever is on top, so only what follows can show that it worked.
     pub fn force(self, force: bool) -> Self {
-        self.with("force", |plan| plan.handling.force = force)
+        self.with("force", |plan| plan.operation_options.force = force)
     }
 
     /// In how many moves the mouse gets there, for a click, [`drag_to`](crate::Locator::drag_to) or
     /// [`Mouse::move_to`](crate::Mouse::move_to).
     pub fn steps(self, steps: u32) -> Self {
-        self.with("steps", |plan| plan.handling.steps = Some(steps.max(1)))
+        self.with("steps", |plan| plan.operation_options.steps = Some(steps.max(1)))
     }
 
     /// Has an assertion of text read the text as it is drawn, without hidden parts.
@@ -81,16 +81,16 @@ impl Step {
     /// # Ok(()) }
     /// ```
     pub fn use_inner_text(self, use_inner_text: bool) -> Self {
-        self.with("use_inner_text", |plan| plan.handling.uses_inner_text = use_inner_text)
+        self.with("use_inner_text", |plan| plan.operation_options.uses_inner_text = use_inner_text)
     }
 
     /// The whole URL that [`goto`](crate::Page::goto) sends as its `Referer`.
     pub fn referer(self, url: impl AsRef<str>) -> Self {
         let url = url.as_ref();
-        self.draft.scene.record.reject_formatted_secret(url);
+        self.draft.scope.record().reject_formatted_secret(&url);
         self.with("referer", |plan| match url::Url::parse(url) {
             Ok(parsed) if ["http", "https"].contains(&parsed.scheme()) => {
-                plan.handling.referer = Some(parsed.into());
+                plan.operation_options.referer = Some(parsed.into());
             }
             _ => plan.mistake = Some(format!("the referer {url:?} is not a whole http(s) URL")),
         })
@@ -141,7 +141,7 @@ impl Step {
         })
     }
 
-    fn with(mut self, option: &str, set: impl FnOnce(&mut Plan)) -> Self {
+    fn with(mut self, option: &str, set: impl FnOnce(&mut StepPlan)) -> Self {
         let Draft { plan, takes, can_be_question, .. } = &mut self.draft;
         match takes.contains(&option) || (option == "holds" && *can_be_question) {
             true => set(plan),

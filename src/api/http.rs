@@ -9,8 +9,9 @@ use super::Step;
 use super::step::Draft;
 use crate::driver::{Attempt, Headers, NetworkRequest, Obstacle, RequestData, ResponseHead};
 use crate::error::{Error, ErrorKind, Result};
-use crate::redact::without_url_secrets;
-use crate::step::{Intent, Scene};
+use crate::operation::StepKind;
+use crate::redact::mask_all_url_values;
+use crate::session::StepScope;
 
 const BODY_LOST: &str = "the browser no longer has the body; read it in a route's handler";
 
@@ -29,7 +30,7 @@ const BODY_LOST: &str = "the browser no longer has the body; read it in a route'
 /// ```
 #[derive(Clone)]
 pub struct Request {
-    pub(super) lobby: Arc<Scene>,
+    pub(super) context_scope: Arc<StepScope>,
     pub(super) sent: Arc<RequestData>,
     /// `None` for one that a route holds.
     pub(super) exchange: Option<Arc<NetworkRequest>>,
@@ -88,7 +89,8 @@ impl Request {
 
     #[track_caller]
     fn headers_on_wire(&self, of_answer: bool, known: &[(String, String)]) -> Step<Headers> {
-        let draft = Draft::new(&self.lobby, "all_headers", Intent::Wait, None).onlooking();
+        let draft =
+            Draft::new(&self.context_scope, "all_headers", StepKind::Wait, None).onlooking();
         draft.step_with(
             (self.exchange.clone(), of_answer, known.to_vec()),
             |_, (exchange, of_answer, known)| {
@@ -109,7 +111,9 @@ impl Request {
     /// the body, the test fails, since `None` would say that nothing was sent.
     pub fn post_data_buffer(&self) -> Option<&[u8]> {
         if self.sent.lacks_body && self.sent.body.is_none() {
-            self.lobby.fault(format!("the test has read the body of {self:?}, but {BODY_LOST}"));
+            self.context_scope
+                .test
+                .add_fault(format!("the test has read the body of {self:?}, but {BODY_LOST}"));
         }
         self.sent.body.as_deref()
     }
@@ -128,7 +132,7 @@ impl Request {
 
 impl fmt::Debug for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Request({} {})", self.method(), without_url_secrets(self.url()))
+        write!(f, "Request({} {})", self.method(), mask_all_url_values(self.url()))
     }
 }
 
@@ -181,7 +185,7 @@ impl Response {
     /// for absences on that page.
     pub fn status(&self) -> u16 {
         if let Some(document) = self.request.exchange.as_ref().and_then(|it| it.document_id()) {
-            self.request.lobby.scope.accept_document(document);
+            self.request.context_scope.driver.accept_document(document);
         }
         self.received.status
     }
@@ -239,7 +243,7 @@ impl Response {
         name: &str,
         read: fn(Vec<u8>) -> Result<T, String>,
     ) -> Step<T> {
-        let draft = Draft::new(&self.request.lobby, name, Intent::Wait, None).onlooking();
+        let draft = Draft::new(&self.request.context_scope, name, StepKind::Wait, None).onlooking();
         draft.step_with((self.body.clone(), read), |_, (body, read)| {
             Box::pin(async move {
                 read(body.read().await?)
@@ -251,6 +255,6 @@ impl Response {
 
 impl fmt::Debug for Response {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Response({} from {})", self.received.status, without_url_secrets(self.url()))
+        write!(f, "Response({} from {})", self.received.status, mask_all_url_values(self.url()))
     }
 }

@@ -6,7 +6,7 @@ use super::{Page, Step, Text};
 use crate::config::ActionKind;
 use crate::driver::{self, Chord, RawInput, ViewportPoint};
 use crate::heal::Purpose;
-use crate::step::Intent;
+use crate::operation::StepKind;
 
 /// Sends keys to whatever has the focus. Nothing checks where they land, so prefer
 /// [`Locator::press`](crate::Locator::press).
@@ -60,20 +60,20 @@ impl Page {
         stroke: Result<RawInput, String>,
     ) -> Step {
         let draft =
-            self.draft(name, Intent::Act(Some(ActionKind::Press), Purpose::Act)).taking(takes);
+            self.draft(name, StepKind::Act(Some(ActionKind::Press), Purpose::Act)).taking(takes);
         match stroke {
             Ok(stroke) => {
-                draft.step_with((stroke, Arc::clone(&self.scene)), |turn, (stroke, scene)| {
+                draft.step_with((stroke, Arc::clone(&self.scope)), |turn, (stroke, scope)| {
                     Box::pin(async move {
                         if let RawInput::Type(text) | RawInput::Insert(text) = stroke {
-                            scene.note_typed(text);
-                            scene.keep_if_on_password(text).await;
+                            scope.test.inputs.note_typed(text);
+                            scope.mask_if_password_is_focused(text).await;
                         }
                         driver::input::send_raw(
                             turn.scope.page()?,
                             stroke,
                             &turn.target.options,
-                            turn.progress,
+                            turn.input_sent,
                         )
                         .await
                     })
@@ -107,14 +107,14 @@ impl Keyboard {
     /// Types key by key. A Shift that is held does not change the text.
     #[track_caller]
     pub fn type_text(&self, text: impl Into<Text>) -> Step {
-        let text = text.into().reveal(&self.0.scene.record);
+        let text = text.into().reveal(&self.0.scope.record());
         self.0.strike("keyboard.type_text", &[], Ok(RawInput::Type(text)))
     }
 
     /// Enters text at once, without any key event.
     #[track_caller]
     pub fn insert_text(&self, text: impl Into<Text>) -> Step {
-        let text = text.into().reveal(&self.0.scene.record);
+        let text = text.into().reveal(&self.0.scope.record());
         self.0.strike("keyboard.insert_text", &[], Ok(RawInput::Insert(text)))
     }
 }

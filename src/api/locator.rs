@@ -7,8 +7,9 @@ use std::sync::Arc;
 use super::find::finders;
 use super::step::Draft;
 use super::{Filter, Page, Pattern};
-use crate::dom::{Matcher, Part, Query, Selector};
-use crate::step::{Intent, Scene, Subject};
+use crate::dom::{Matcher, Query, Selector, SelectorPart};
+use crate::operation::{StepKind, StepLocator};
+use crate::session::StepScope;
 
 /// A way to find elements, which is followed anew by every step that uses it.
 ///
@@ -24,8 +25,8 @@ use crate::step::{Intent, Scene, Subject};
 #[derive(Clone)]
 #[must_use = "a locator does nothing until a step uses it"]
 pub struct Locator {
-    pub(super) scene: Arc<Scene>,
-    pub(super) subject: Subject,
+    pub(super) scope: Arc<StepScope>,
+    pub(super) subject: StepLocator,
 }
 
 /// The document within an `<iframe>`, from which locators start.
@@ -80,7 +81,7 @@ impl Locator {
     /// Keeps the elements whose accessible name contains `name`, in any case.
     #[track_caller]
     pub fn name(&self, name: impl Into<Pattern>) -> Self {
-        self.narrow(Part::name(name.into().reveal(&self.scene.record)))
+        self.narrow(SelectorPart::name(name.into().reveal(&self.scope.record())))
     }
 
     /// Keeps the elements whose accessible description contains `description`, in any case.
@@ -93,7 +94,7 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn description(&self, description: impl Into<Pattern>) -> Self {
-        self.narrow(Part::description(description.into().reveal(&self.scene.record)))
+        self.narrow(SelectorPart::description(description.into().reveal(&self.scope.record())))
     }
 
     /// Makes the `get_by_role` just before it find hidden elements too.
@@ -125,7 +126,7 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn filter(&self, filter: impl Into<Filter>) -> Self {
-        self.narrow(filter.into().into_part(self, &self.scene.record))
+        self.narrow(filter.into().into_part(self, &self.scope.record()))
     }
 
     /// Keeps the elements that `other` matches too.
@@ -184,13 +185,21 @@ impl Locator {
     /// Keeps the checkboxes that are indeterminate, or have `aria-checked="mixed"`.
     #[track_caller]
     pub fn checked_mixed(&self) -> Self {
-        self.narrow(Part::new("checked_mixed", "", Query::State("checked", "mixed".to_owned())))
+        self.narrow(SelectorPart::new(
+            "checked_mixed",
+            "",
+            Query::State("checked", "mixed".to_owned()),
+        ))
     }
 
     /// Keeps the buttons that have `aria-pressed="mixed"`.
     #[track_caller]
     pub fn pressed_mixed(&self) -> Self {
-        self.narrow(Part::new("pressed_mixed", "", Query::State("pressed", "mixed".to_owned())))
+        self.narrow(SelectorPart::new(
+            "pressed_mixed",
+            "",
+            Query::State("pressed", "mixed".to_owned()),
+        ))
     }
 
     /// Keeps the buttons that are pressed, or those that are not.
@@ -255,9 +264,9 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn content_frame(&self) -> FrameLocator {
-        let part = Part {
+        let part = SelectorPart {
             site: Some(Location::caller()),
-            ..Part::new("content_frame", "", Query::EnterFrame)
+            ..SelectorPart::new("content_frame", "", Query::EnterFrame)
         };
         FrameLocator(self.with_selector(self.selector().then(part)))
     }
@@ -271,13 +280,13 @@ impl Locator {
     /// # Ok(()) }
     /// ```
     pub fn page(&self) -> Page {
-        Page::new(Arc::clone(&self.scene))
+        Page::new(Arc::clone(&self.scope))
     }
 
     /// The first match.
     #[track_caller]
     pub fn first(&self) -> Self {
-        self.narrow(Part::new("first", "", Query::Nth(0)))
+        self.narrow(SelectorPart::new("first", "", Query::Nth(0)))
     }
 
     /// The last match.
@@ -290,13 +299,13 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn last(&self) -> Self {
-        self.narrow(Part::new("last", "", Query::Last))
+        self.narrow(SelectorPart::new("last", "", Query::Last))
     }
 
     /// The match at `index`, counting from zero.
     #[track_caller]
     pub fn nth(&self, index: usize) -> Self {
-        self.narrow(Part::new("nth", index, Query::Nth(index)))
+        self.narrow(SelectorPart::new("nth", index, Query::Nth(index)))
     }
 
     /// Says in words what the element is, such as "the Log in button". Failures show it, and
@@ -308,26 +317,27 @@ impl Locator {
     }
 
     pub(super) fn nth_at(&self, index: usize, site: &'static Location<'static>) -> Self {
-        let part = Part { site: Some(site), ..Part::new("nth", index, Query::Nth(index)) };
+        let part =
+            SelectorPart { site: Some(site), ..SelectorPart::new("nth", index, Query::Nth(index)) };
         self.with_selector(self.selector().then(part))
     }
 
     pub(super) fn is_on_page_of(&self, other: &Self) -> bool {
-        self.scene.scope.page_id() == other.scene.scope.page_id()
+        self.scope.driver.page_id() == other.scope.driver.page_id()
     }
 
     /// Why a step on the page of `scene` cannot use this locator, if it cannot.
-    pub(super) fn mistake_on(&self, scene: &Scene) -> Option<&str> {
-        let is_elsewhere = self.scene.scope.page_id() != scene.scope.page_id();
+    pub(super) fn mistake_on(&self, scope: &StepScope) -> Option<&str> {
+        let is_elsewhere = self.scope.driver.page_id() != scope.driver.page_id();
         self.subject.selector.mistake().or(is_elsewhere.then_some("the locator is on another page"))
     }
 
     #[track_caller]
     fn in_state(&self, state: &'static str, value: impl fmt::Display) -> Self {
-        self.narrow(Part::new(state, &value, Query::State(state, value.to_string())))
+        self.narrow(SelectorPart::new(state, &value, Query::State(state, value.to_string())))
     }
 
-    fn part_with(&self, method: &str, other: &Self, query: fn(Selector) -> Query) -> Part {
+    fn part_with(&self, method: &str, other: &Self, query: fn(Selector) -> Query) -> SelectorPart {
         let (own, theirs) = (&self.subject.selector, &other.subject.selector);
         let inner = theirs.within_frames_of(own);
         let is_beside = self.is_on_page_of(other)
@@ -339,7 +349,7 @@ impl Locator {
                 "the two sides of .{method}(…) must be in the same page and frame"
             )),
         };
-        Part::new(method, format_args!("page.{theirs}"), query)
+        SelectorPart::new(method, format_args!("page.{theirs}"), query)
     }
 
     fn scope(&self) -> &Self {
@@ -351,19 +361,19 @@ impl Locator {
     }
 
     fn with_selector(&self, selector: Selector) -> Self {
-        let subject = Subject { selector, description: self.subject.description.clone() };
-        Self { scene: Arc::clone(&self.scene), subject }
+        let subject = StepLocator { selector, description: self.subject.description.clone() };
+        Self { scope: Arc::clone(&self.scope), subject }
     }
 
     #[track_caller]
-    fn narrow(&self, part: Part) -> Self {
-        let part = Part { site: Some(Location::caller()), ..part.within_limits() };
+    fn narrow(&self, part: SelectorPart) -> Self {
+        let part = SelectorPart { site: Some(Location::caller()), ..part.within_limits() };
         self.with_selector(self.selector().then(part))
     }
 
     /// Goes on to other elements, to which the description does not apply.
     #[track_caller]
-    pub(super) fn find(&self, part: Part) -> Self {
+    pub(super) fn find(&self, part: SelectorPart) -> Self {
         let mut found = self.narrow(part);
         found.subject.description = None;
         found
@@ -372,7 +382,9 @@ impl Locator {
     #[track_caller]
     pub(super) fn find_within(&self, target: impl SelectorOrLocator) -> Self {
         let inner = match target.as_target() {
-            sealed::Target::Selector(selector) => return self.find(Part::locator(selector)),
+            sealed::Target::Selector(selector) => {
+                return self.find(SelectorPart::locator(selector));
+            }
             sealed::Target::Locator(inner) => inner,
         };
         let parts = inner.subject.selector.within_frames_of(&self.subject.selector);
@@ -380,12 +392,16 @@ impl Locator {
             true => Query::Within(parts),
             false => Query::Invalid("the locator that it is given is on another page".to_owned()),
         };
-        self.find(Part::new("locator", format_args!("page.{}", inner.subject.selector), query))
+        self.find(SelectorPart::new(
+            "locator",
+            format_args!("page.{}", inner.subject.selector),
+            query,
+        ))
     }
 
     #[track_caller]
-    pub(super) fn find_text(&self, text: Pattern, part: fn(Matcher) -> Part) -> Self {
-        self.find(part(text.reveal(&self.scene.record)))
+    pub(super) fn find_text(&self, text: Pattern, part: fn(Matcher) -> SelectorPart) -> Self {
+        self.find(part(text.reveal(&self.scope.record())))
     }
 
     #[track_caller]
@@ -396,8 +412,8 @@ impl Locator {
     }
 
     #[track_caller]
-    pub(super) fn draft(&self, name: &str, intent: Intent) -> Draft {
-        Draft::new(&self.scene, name, intent, Some(&self.subject))
+    pub(super) fn draft(&self, name: &str, kind: StepKind) -> Draft {
+        Draft::new(&self.scope, name, kind, Some(&self.subject))
     }
 }
 
@@ -410,7 +426,7 @@ impl From<&Locator> for Locator {
 /// The calls that built it, such as `get_by_role(Role::Button).name("Save")`.
 impl fmt::Display for Locator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.scene.record.mask(&self.subject.selector.to_string()))
+        f.write_str(&self.scope.record().redactor.for_message(&self.subject.selector.to_string()))
     }
 }
 

@@ -4,7 +4,8 @@ use url::Url;
 
 use super::{Page, Step, UrlPattern};
 use crate::driver::{self, Attempt, Obstacle, PendingLoad};
-use crate::step::{Intent, Operation, Turn};
+use crate::operation::{AttemptContext, Operation, StepKind};
+use futures_util::future::BoxFuture;
 
 impl Page {
     /// Opens `url`, relative to the `base_url` setting, and waits for its `load` event.
@@ -13,9 +14,9 @@ impl Page {
     /// such as 404 is no failure; a server that cannot be reached is.
     #[track_caller]
     pub fn goto(&self, url: impl AsRef<str>) -> Step {
-        let draft = self.draft("goto", Intent::Navigate).taking(&["referer"]);
-        self.scene.record.reject_formatted_secret(url.as_ref());
-        match resolve(url.as_ref(), self.scene.venue.base_url().as_ref()) {
+        let draft = self.draft("goto", StepKind::Navigate).taking(&["referer"]);
+        self.scope.record().reject_formatted_secret(&url.as_ref());
+        match resolve(url.as_ref(), self.scope.base_url().as_ref()) {
             Ok(url) => draft.step(Navigation { source: Source::Url(url), load: None }),
             Err(mistake) => draft.refuse(mistake),
         }
@@ -24,9 +25,9 @@ impl Page {
     /// Replaces the document with `html`, and waits for it to load. The URL stays as it is.
     #[track_caller]
     pub fn set_content(&self, html: impl AsRef<str>) -> Step {
-        self.scene.record.reject_formatted_secret(html.as_ref());
+        self.scope.record().reject_formatted_secret(&html.as_ref());
         let source = Source::Html(html.as_ref().to_owned());
-        self.draft("set_content", Intent::Navigate).step(Navigation { source, load: None })
+        self.draft("set_content", StepKind::Navigate).step(Navigation { source, load: None })
     }
 
     /// Loads the page again, and waits for its `load` event.
@@ -39,7 +40,8 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn reload(&self) -> Step {
-        self.draft("reload", Intent::Navigate).step(Navigation { source: Source::Same, load: None })
+        self.draft("reload", StepKind::Navigate)
+            .step(Navigation { source: Source::Same, load: None })
     }
 
     /// Goes back in the history, within the document or to another. It fails if there is nowhere to go.
@@ -52,7 +54,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn go_back(&self) -> Step {
-        self.draft("go_back", Intent::Navigate)
+        self.draft("go_back", StepKind::Navigate)
             .step(Navigation { source: Source::Earlier, load: None })
     }
 
@@ -66,7 +68,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn go_forward(&self) -> Step {
-        self.draft("go_forward", Intent::Navigate)
+        self.draft("go_forward", StepKind::Navigate)
             .step(Navigation { source: Source::Later, load: None })
     }
 
@@ -81,9 +83,9 @@ impl Page {
     #[track_caller]
     pub fn wait_for_url(&self, url: impl Into<UrlPattern>) -> Step {
         let (url, mut draft) =
-            (url.into(), self.draft("wait_for_url", Intent::Wait).waiting_for_outcome());
-        draft.plan.options.timeout = Some(self.scene.settings.navigation_timeout);
-        match url.compile(&self.scene) {
+            (url.into(), self.draft("wait_for_url", StepKind::Wait).waiting_for_outcome());
+        draft.plan.options.timeout = Some(self.scope.settings().navigation_timeout);
+        match url.compile(&self.scope) {
             Ok(matcher) => draft.step_with((matcher, url), |turn, (matcher, url)| {
                 let actual = turn.scope.last_url();
                 Box::pin(std::future::ready(match matcher.is_match(&actual) {
@@ -131,20 +133,25 @@ struct Navigation {
 impl Operation for Navigation {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { scope, target, progress, .. }: Turn<'_>) -> Attempt<()> {
-        let page = scope.page()?;
-        let load = match (&self.load, &self.source) {
-            (Some(load), _) => load.clone(),
-            (None, Source::Url(url)) => {
-                driver::page::navigate(page, url.as_str(), target.options.referer.as_deref())
-                    .await?
-            }
-            (None, Source::Html(html)) => driver::page::write_document(page, html).await?,
-            (None, Source::Same) => driver::page::reload(page).await?,
-            (None, Source::Earlier) => driver::page::go_back(page).await?,
-            (None, Source::Later) => driver::page::go_forward(page).await?,
-        };
-        progress.mark_sent();
-        driver::page::check_loaded(page, self.load.insert(load)).await
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, input_sent, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            let load = match (&self.load, &self.source) {
+                (Some(load), _) => load.clone(),
+                (None, Source::Url(url)) => {
+                    driver::page::navigate(page, url.as_str(), target.options.referer.as_deref())
+                        .await?
+                }
+                (None, Source::Html(html)) => driver::page::write_document(page, html).await?,
+                (None, Source::Same) => driver::page::reload(page).await?,
+                (None, Source::Earlier) => driver::page::go_back(page).await?,
+                (None, Source::Later) => driver::page::go_forward(page).await?,
+            };
+            input_sent.mark_sent();
+            driver::page::check_loaded(page, self.load.insert(load)).await
+        })
     }
 }

@@ -36,7 +36,7 @@ impl Steadier<'_> {
             Regex::new(r"(?i)(localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(:|%3A)\d+")
                 .expect("a valid pattern")
         });
-        let mut text = self.record.scrub(text);
+        let mut text = String::from(self.record.redactor.mask_secrets(text));
         for (matcher, replacement) in self.redactions {
             text = match matcher {
                 Matcher::Regex(regex) => {

@@ -9,27 +9,28 @@ use serde_json::Value;
 use super::find::finders;
 use super::step::{Draft, WITHIN};
 use super::{Clock, Context, Locator, Step};
-use crate::config::{ColorScheme, Viewport};
+use crate::config::{ColorScheme, ViewportSize};
 use crate::driver::{self, BrowserPage, CaptureExtent, Obstacle};
 use crate::error::Result;
 use crate::heal::{Property, Purpose};
+use crate::operation::{StepKind, StepLocator};
 use crate::redact::terminal;
-use crate::step::{Intent, Scene, Subject};
+use crate::session::StepScope;
 
 /// How the page's own reads climb. They have no element, so nothing of theirs can heal.
-pub(super) const READ: Intent = Intent::Read(Purpose::Read(Property::Text));
+pub(super) const READ: StepKind = StepKind::Read(Purpose::Read(Property::Text));
 
 /// A browser tab. Clones are the same tab. A test's page has a [`Context`] of its own.
 #[derive(Clone)]
 pub struct Page {
-    pub(crate) scene: Arc<Scene>,
+    pub(crate) scope: Arc<StepScope>,
 }
 
 finders!(Page);
 
 impl Page {
     fn browser_page(&self) -> &BrowserPage {
-        self.scene.scope.as_page().expect("a `Page` is made only for the scope of a page")
+        self.scope.driver.as_page().expect("a `Page` is made only for the scope of a page")
     }
 
     /// Reads the page's URL, once it has settled.
@@ -77,16 +78,21 @@ impl Page {
     /// headless mode it says so and goes on, and so cannot hang CI.
     #[track_caller]
     pub fn pause(&self) -> Step {
-        Step::new(self.draft("pause", Intent::Wait), |draft| {
-            let (site, is_headful) = (draft.plan.call.site, draft.scene.settings.headful);
+        Step::new(self.draft("pause", StepKind::Wait), |draft| {
+            let redactor = Arc::clone(&draft.scope.record().redactor);
+            let (site, is_headful) = (draft.plan.call.site, draft.scope.settings().headful);
             Box::pin(draft.run(false, async move {
                 if is_headful {
-                    terminal::wait_for_enter(format!("paused at {site}. Press Enter to go on."))
-                        .await;
+                    terminal::wait_for_enter(
+                        &redactor,
+                        &format!("paused at {site}. Press Enter to go on."),
+                    )
+                    .await;
                 } else {
-                    terminal::notice(&format!(
-                        "skipped the pause at {site}, since the browser is headless"
-                    ));
+                    terminal::notice(
+                        &redactor,
+                        &format!("skipped the pause at {site}, since the browser is headless"),
+                    );
                 }
                 Ok(())
             }))
@@ -112,7 +118,7 @@ impl Page {
         name: impl AsRef<str>,
         work: W,
     ) -> impl Future<Output = Result<T>> {
-        group(&self.scene, name.as_ref(), work)
+        group(&self.scope, name.as_ref(), work)
     }
 
     /// Reads the document's markup, once the page has settled.
@@ -139,7 +145,7 @@ impl Page {
     /// # Ok(()) }
     /// ```
     pub fn context(&self) -> Context {
-        Context { scene: self.scene.venue.lobby() }
+        Context { scope: self.scope.context_scope() }
     }
 
     /// The clock of its context.
@@ -156,7 +162,7 @@ impl Page {
     /// # Ok(()) }
     /// ```
     pub fn opener(&self) -> Option<Self> {
-        self.browser_page().opener().map(|page| Self::new(self.scene.venue.scene_of(page)))
+        self.browser_page().opener().map(|page| Self::new(self.scope.page_scope(page)))
     }
 
     /// The width and the height of its viewport, in CSS pixels.
@@ -168,7 +174,7 @@ impl Page {
     /// # Ok(()) }
     /// ```
     pub fn viewport_size(&self) -> (u32, u32) {
-        let Viewport { width, height } = self.browser_page().viewport();
+        let ViewportSize { width, height } = self.browser_page().viewport();
         (width, height)
     }
 
@@ -182,7 +188,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn set_viewport_size(&self, width: u32, height: u32) -> Step {
-        let draft = self.draft("set_viewport_size", Intent::Wait);
+        let draft = self.draft("set_viewport_size", StepKind::Wait);
         match crate::config::Value::Text(format!("{width}x{height}")).viewport() {
             Ok(viewport) => draft.step_with(viewport, |turn, viewport| {
                 Box::pin(async move { driver::set_viewport(turn.scope.page()?, *viewport).await })
@@ -201,7 +207,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn emulate_color_scheme(&self, scheme: ColorScheme) -> Step {
-        self.draft("emulate_color_scheme", Intent::Wait).step_with(scheme, |turn, scheme| {
+        self.draft("emulate_color_scheme", StepKind::Wait).step_with(scheme, |turn, scheme| {
             Box::pin(async move { driver::set_color_scheme(turn.scope.page()?, *scheme).await })
         })
     }
@@ -216,7 +222,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn emulate_reduced_motion(&self, reduce: bool) -> Step {
-        self.draft("emulate_reduced_motion", Intent::Wait).step_with(reduce, |turn, reduce| {
+        self.draft("emulate_reduced_motion", StepKind::Wait).step_with(reduce, |turn, reduce| {
             Box::pin(async move { driver::set_reduced_motion(turn.scope.page()?, *reduce).await })
         })
     }
@@ -231,7 +237,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn emulate_print(&self, print: bool) -> Step {
-        self.draft("emulate_print", Intent::Wait).step_with(print, |turn, print| {
+        self.draft("emulate_print", StepKind::Wait).step_with(print, |turn, print| {
             Box::pin(async move {
                 driver::set_media_type(turn.scope.page()?, print.then_some("print")).await
             })
@@ -248,7 +254,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn bring_to_front(&self) -> Step {
-        self.draft("bring_to_front", Intent::Wait).unsettled().step_with((), |turn, ()| {
+        self.draft("bring_to_front", StepKind::Wait).unsettled().step_with((), |turn, ()| {
             Box::pin(async move { driver::page::bring_to_front(turn.scope.page()?).await })
         })
     }
@@ -264,15 +270,15 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn close(&self) -> Step {
-        let draft = self.context().draft("close", Intent::Wait);
-        let scene = Arc::clone(&self.scene);
+        let draft = self.context().draft("close", StepKind::Wait);
+        let scope = Arc::clone(&self.scope);
         let closing = draft.step_with(self.browser_page().clone(), |_, page| {
             Box::pin(async move {
                 page.close().await;
                 Ok(())
             })
         });
-        closing.after(async move { scene.confirm_last_assertions().await })
+        closing.after(async move { crate::step::test_end::finish_page(&scope).await })
     }
 
     /// Whether it has been closed, by the test or by itself.
@@ -291,36 +297,36 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_close(&self) -> Step {
-        let draft = self.context().draft("wait_for_close", Intent::Wait).waiting_for_outcome();
+        let draft = self.context().draft("wait_for_close", StepKind::Wait).waiting_for_outcome();
         draft.step_with(self.browser_page().clone(), |_, page| {
             let still_open = || Obstacle::Pending("the page is still open".to_owned());
             Box::pin(std::future::ready(page.is_closed().then_some(()).ok_or_else(still_open)))
         })
     }
 
-    pub(crate) fn new(scene: Arc<Scene>) -> Self {
-        Self { scene }
+    pub(crate) fn new(scope: Arc<StepScope>) -> Self {
+        Self { scope }
     }
 
     pub(super) fn scope(&self) -> Locator {
-        Locator { scene: Arc::clone(&self.scene), subject: Subject::default() }
+        Locator { scope: Arc::clone(&self.scope), subject: StepLocator::default() }
     }
 
     #[track_caller]
-    pub(super) fn draft(&self, name: &str, intent: Intent) -> Draft {
-        Draft::new(&self.scene, name, intent, None)
+    pub(super) fn draft(&self, name: &str, kind: StepKind) -> Draft {
+        Draft::new(&self.scope, name, kind, None)
     }
 }
 
 /// Runs `work` as a named group of steps.
 #[track_caller]
 pub(crate) fn group<T, W: IntoFuture<Output = Result<T>>>(
-    scene: &Arc<Scene>,
+    scope: &Arc<StepScope>,
     name: &str,
     work: W,
 ) -> impl Future<Output = Result<T>> + use<T, W> {
     let name = format!("{name:?}");
-    let draft = Draft::new(scene, &format!("step {name}"), Intent::Wait, None);
+    let draft = Draft::new(scope, &format!("step {name}"), StepKind::Wait, None);
     async move {
         let within = WITHIN.try_with(|outer| format!("{outer} › {name}")).unwrap_or(name);
         draft.run(true, WITHIN.scope(within, async { work.await })).await
@@ -329,7 +335,11 @@ pub(crate) fn group<T, W: IntoFuture<Output = Result<T>>>(
 
 impl fmt::Debug for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Page({})", self.scene.record.printable(&self.scene.scope.last_url()))
+        write!(
+            f,
+            "Page({})",
+            self.scope.record().redactor.for_terminal(&self.scope.driver.last_url())
+        )
     }
 }
 
@@ -337,7 +347,7 @@ impl fmt::Debug for Page {
 #[track_caller]
 pub fn capture(locator: &Locator, is_around_match: bool) -> Step<crate::dom::Capture> {
     let extent = if is_around_match { CaptureExtent::AroundMatch } else { CaptureExtent::Whole };
-    locator.draft("capture", Intent::Count).step_with(extent, |turn, extent| {
+    locator.draft("capture", StepKind::Count).step_with(extent, |turn, extent| {
         Box::pin(async move {
             Ok(Arc::unwrap_or_clone(
                 driver::element::capture_document(turn.scope.page()?, turn.target, 0, *extent)

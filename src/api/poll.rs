@@ -10,8 +10,9 @@ use super::expect::soften;
 use super::step::{Draft, step_options};
 use crate::driver::{Attempt, Obstacle};
 use crate::error::Result;
+use crate::operation::{AttemptContext, Operation, StepKind};
 use crate::panic;
-use crate::step::{Intent, Operation, Turn};
+use futures_util::future::BoxFuture;
 
 type AnyError = Box<dyn std::error::Error + Send + Sync>;
 type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
@@ -96,14 +97,14 @@ impl<'a, T: Debug + 'a> ExpectPoll<'a, T> {
         holds: impl FnMut(&T) -> bool + Send + 'a,
     ) -> Polling<'a> {
         let Self { page, probe, is_soft } = self;
-        let mut draft = page.draft(&format!("expect_poll(…).{name}"), Intent::Poll);
+        let mut draft = page.draft(&format!("expect_poll(…).{name}"), StepKind::Poll);
         draft.plan.expected = Some(expected);
         let run = move |mut draft: Draft| -> Boxed<'a, Result> {
             // The closure's business is not on the screen.
             draft.plan.options.ai = Some(false);
-            let stage = Arc::clone(&draft.scene.venue.stage);
+            let test_state = Arc::clone(&draft.scope.test);
             let probing = Probing { probe, holds: Box::new(holds) };
-            Box::pin(async move { soften(&stage, is_soft, draft.climb(probing).await) })
+            Box::pin(async move { soften(&test_state, is_soft, draft.climb(probing).await) })
         };
         Polling { draft, run: Box::new(run) }
     }
@@ -140,12 +141,14 @@ struct Probing<'a, T> {
 impl<T: Debug> Operation for Probing<'_, T> {
     type Output = ();
 
-    async fn attempt(&mut self, _: Turn<'_>) -> Attempt<()> {
-        let probed = panic::catch((self.probe)()).await;
-        match probed.unwrap_or_else(|message| Err(message.into())) {
-            Ok(actual) if (self.holds)(&actual) => Ok(()),
-            Ok(actual) => Err(Obstacle::Mismatch(clip(&format!("{actual:?}")))),
-            Err(error) => Err(Obstacle::Mismatch(format!("an error: {error}"))),
-        }
+    fn attempt<'a>(&'a mut self, _: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let probed = panic::catch((self.probe)()).await;
+            match probed.unwrap_or_else(|message| Err(message.into())) {
+                Ok(actual) if (self.holds)(&actual) => Ok(()),
+                Ok(actual) => Err(Obstacle::Mismatch(clip(&format!("{actual:?}")))),
+                Err(error) => Err(Obstacle::Mismatch(format!("an error: {error}"))),
+            }
+        })
     }
 }

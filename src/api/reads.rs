@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use super::{Locator, Step};
 use crate::driver::{self, Attempt, Obstacle, Visibility};
 use crate::heal::{Property, Purpose};
-use crate::step::{Intent, Turn};
+use crate::operation::{AttemptContext, StepKind};
 
 /// Where an element is, in CSS pixels from the top left corner of the page's viewport.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,8 +21,8 @@ pub struct BoundingBox {
     pub height: f64,
 }
 
-const fn reading(property: Property) -> Intent {
-    Intent::Read(Purpose::Read(property))
+const fn reading(property: Property) -> StepKind {
+    StepKind::Read(Purpose::Read(property))
 }
 
 impl Locator {
@@ -243,7 +243,7 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn all_text_contents(&self) -> Step<Vec<String>> {
-        self.draft("all_text_contents", Intent::Count)
+        self.draft("all_text_contents", StepKind::Count)
             .step_with((), |turn, ()| Box::pin(texts_of_all(turn, false)))
     }
 
@@ -257,13 +257,13 @@ impl Locator {
     /// ```
     #[track_caller]
     pub fn all_inner_texts(&self) -> Step<Vec<String>> {
-        self.draft("all_inner_texts", Intent::Count)
+        self.draft("all_inner_texts", StepKind::Count)
             .step_with((), |turn, ()| Box::pin(texts_of_all(turn, true)))
     }
 
     #[track_caller]
     fn counted(&self, name: &str) -> Step<usize> {
-        self.draft(name, Intent::Count).step_with((), |turn, ()| {
+        self.draft(name, StepKind::Count).step_with((), |turn, ()| {
             Box::pin(async move {
                 match driver::element::count(turn.scope.page()?, turn.target).await? {
                     0 => turn.confirm_absence().map(|()| 0),
@@ -275,7 +275,7 @@ impl Locator {
 
     #[track_caller]
     fn visibility(&self, name: &str) -> Step<bool> {
-        self.draft(name, Intent::Count).step_with((), |turn, ()| {
+        self.draft(name, StepKind::Count).step_with((), |turn, ()| {
             Box::pin(async move {
                 let is_hidden = match driver::element::is_hidden_or_absent(
                     turn.scope.page()?,
@@ -315,7 +315,7 @@ impl Locator {
     }
 }
 
-async fn texts_of_all(turn: Turn<'_>, is_as_drawn: bool) -> Attempt<Vec<String>> {
+async fn texts_of_all(turn: AttemptContext<'_>, is_as_drawn: bool) -> Attempt<Vec<String>> {
     let texts = driver::element::texts(turn.scope.page()?, turn.target, is_as_drawn).await?;
     if texts.is_empty() {
         turn.confirm_absence()?;

@@ -14,7 +14,7 @@ use crate::config::check_header;
 use crate::driver::{Headers, Obstacle, PausedRequest, RequestBody};
 use crate::error::{Error, ErrorKind, Result};
 use crate::naming::media_type;
-use crate::step::Scene;
+use crate::session::StepScope;
 
 type Answering = Pin<Box<dyn Future<Output = Result> + Send>>;
 
@@ -46,8 +46,13 @@ fn replace_checked_header(
 }
 
 impl Route {
-    pub(super) fn new(paused: PausedRequest, lobby: Arc<Scene>, errand: Errand) -> Self {
-        let request = Request { lobby, sent: Arc::new(paused.sent.clone()), exchange: None };
+    pub(super) fn new(
+        paused: PausedRequest,
+        context_scope: Arc<StepScope>,
+        errand: Errand,
+    ) -> Self {
+        let request =
+            Request { context_scope, sent: Arc::new(paused.sent.clone()), exchange: None };
         Self { request, paused: Some(paused), errand }
     }
 
@@ -148,7 +153,7 @@ impl Route {
     }
 
     fn reject_formatted_secret(&self, text: impl fmt::Display) {
-        self.request.lobby.record.reject_formatted_secret(text);
+        self.request.context_scope.record().reject_formatted_secret(&text);
     }
 
     fn refuse(mut self, problem: String) -> Error {
@@ -223,7 +228,7 @@ impl Fulfill {
 
     /// A file as the body, from the package's folder, with the content type that its name suggests.
     pub fn path(self, path: impl AsRef<Path>) -> Self {
-        let path = self.route.request.lobby.package_dir.join(path);
+        let path = self.route.request.context_scope.test.info.package_dir.join(path);
         match std::fs::read(&path) {
             Ok(bytes) => self.body(bytes).typed(media_type(&path)),
             Err(error) => self.checked(Err(format!("{} cannot be read: {error}", path.display()))),

@@ -13,8 +13,11 @@ use crate::driver::{self, Attempt, Obstacle, ScreenshotOptions, Target};
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::Image;
 use crate::naming::{file_stem, shortened};
+use crate::operation::{AttemptContext, Operation, StepKind};
 use crate::panic;
-use crate::step::{Intent, Operation, Scene, Turn};
+use crate::session::StepScope;
+use crate::session::evidence;
+use futures_util::future::BoxFuture;
 
 /// A file's name has at most 255 bytes, with the extension that insta gives a pending image.
 const LONGEST_NAME: usize = 255 - ".snap.new.png".len();
@@ -57,7 +60,7 @@ macro_rules! framing_options {
         impl $name {
             /// Whether a page's screenshot covers all that can be scrolled to, not just the viewport.
             pub fn full_page(mut self, full_page: bool) -> Self {
-                if self.draft.plan.subject.is_some() {
+                if self.draft.plan.locator.is_some() {
                     self.draft.plan.mistake = Some("an element's screenshot takes no .full_page(…)".to_owned());
                 }
                 self.framing.is_full_page = full_page;
@@ -67,7 +70,7 @@ macro_rules! framing_options {
             /// Paints over every element that `locator` matches, such as a clock or an avatar.
             pub fn mask(mut self, locator: impl Into<Locator>) -> Self {
                 let locator = locator.into();
-                if let Some(mistake) = locator.mistake_on(&self.draft.scene) {
+                if let Some(mistake) = locator.mistake_on(&self.draft.scope) {
                     self.draft.plan.mistake = Some(format!("in a mask, {mistake}"));
                 }
                 let selector = locator.subject.selector;
@@ -93,7 +96,7 @@ macro_rules! screenshots_of {
             /// ```
             #[track_caller]
             pub fn screenshot(&self) -> Screenshot {
-                let mut draft = self.draft("screenshot", Intent::Snapshot);
+                let mut draft = self.draft("screenshot", StepKind::Snapshot);
                 draft.plan.allows_busy_page = true;
                 Screenshot { draft, framing: ScreenshotOptions::default() }
             }
@@ -117,7 +120,7 @@ macro_rules! screenshots_of {
             /// ```
             #[track_caller]
             pub fn to_have_screenshot(self, name: impl AsRef<str>) -> ScreenshotAssertion {
-                let draft = self.subject.draft(&self.name("to_have_screenshot"), Intent::Snapshot);
+                let draft = self.subject.draft(&self.name("to_have_screenshot"), StepKind::Snapshot);
                 ScreenshotAssertion::new(draft, name.as_ref(), self.is_negated, self.is_soft)
             }
         }
@@ -131,7 +134,7 @@ impl IntoFuture for Screenshot {
     type IntoFuture = Pin<Box<dyn Future<Output = Result<Vec<u8>>> + Send>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let has_element = self.draft.plan.subject.is_some();
+        let has_element = self.draft.plan.locator.is_some();
         let step =
             self.draft.step_with((has_element, self.framing), |turn, (has_element, framing)| {
                 Box::pin(async move {
@@ -154,7 +157,8 @@ impl ScreenshotAssertion {
                 "any broken page differs from a screenshot, so this cannot be negated".to_owned(),
             );
         }
-        let name = format!("{}-{}", draft.scene.name, name.strip_suffix(".png").unwrap_or(name));
+        let name =
+            format!("{}-{}", draft.scope.test.info.name, name.strip_suffix(".png").unwrap_or(name));
         let tolerance = Tolerance { threshold: 0.1, pixels: None, ratio: None };
         Self { draft, framing: ScreenshotOptions::default(), name, tolerance, is_soft }
     }
@@ -188,15 +192,15 @@ impl ScreenshotAssertion {
 
     async fn check(self) -> Result {
         let Self { mut draft, mut framing, name, tolerance, .. } = self;
-        let (scene, site) = (Arc::clone(&draft.scene), draft.plan.call.site);
+        let (scope, site) = (Arc::clone(&draft.scope), draft.plan.call.site);
         // The image is committed, so it must not show a secret.
-        scene.learn_credentials().await;
-        framing.secrets = Some(Arc::clone(&scene.record));
-        let source = crate::naming::source_path(&scene.package_dir, site.file());
+        evidence::learn_credentials(&scope.test).await;
+        framing.secrets = Some(Arc::clone(&scope.record()));
+        let source = crate::naming::source_path(&scope.test.info.package_dir, site.file());
         let folder = source
             .as_deref()
             .and_then(Path::parent)
-            .unwrap_or(&scene.package_dir)
+            .unwrap_or(&scope.test.info.package_dir)
             .join("snapshots");
         keep_for_all_systems(&folder, &name)?;
         let name = name_on(std::env::consts::OS, &name);
@@ -205,7 +209,7 @@ impl ScreenshotAssertion {
         let is_updating = std::env::var("INSTA_UPDATE")
             .is_ok_and(|mode| ["always", "force", "1"].contains(&mode.as_str()));
         let mut comparing = Comparing {
-            has_element: draft.plan.subject.is_some(),
+            has_element: draft.plan.locator.is_some(),
             framing,
             tolerance,
             stored: stored_png.as_deref().and_then(|png| Image::decode(png).ok()),
@@ -234,11 +238,11 @@ impl ScreenshotAssertion {
             let path = stored_path.display();
             format!("to_have_screenshot failed: no screenshot is stored as {path}\n  at           {site}")
         });
-        let files = comparing.keep_evidence(&scene, &shortened(&name, LONGEST_EVIDENCE_NAME), &png);
+        let files = comparing.keep_evidence(&scope, &shortened(&name, LONGEST_EVIDENCE_NAME), &png);
         let help = "if the change is meant, run `cargo insta review`, or the test with INSTA_UPDATE=always";
         let error =
             Error::new(ErrorKind::Assertion, format!("{cause}{files}\n  help         {help}"));
-        scene.record.assertion_failed(&error);
+        scope.record().faults.watch_failed_assertion(&error);
         Err(error)
     }
 }
@@ -282,8 +286,8 @@ impl IntoFuture for ScreenshotAssertion {
     type IntoFuture = Pin<Box<dyn Future<Output = Result> + Send>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let (stage, is_soft) = (Arc::clone(&self.draft.scene.venue.stage), self.is_soft);
-        Box::pin(async move { soften(&stage, is_soft, self.check().await) })
+        let (test_state, is_soft) = (Arc::clone(&self.draft.scope.test), self.is_soft);
+        Box::pin(async move { soften(&test_state, is_soft, self.check().await) })
     }
 }
 
@@ -323,7 +327,7 @@ impl Comparing {
     }
 
     /// Returns the lines of a failure that name the files.
-    fn keep_evidence(&self, scene: &Scene, name: &str, png: &[u8]) -> String {
+    fn keep_evidence(&self, scope: &StepScope, name: &str, png: &[u8]) -> String {
         let marked = self.stored.as_ref().zip(Image::decode(png).ok());
         let marked = marked.and_then(|(stored, actual)| {
             actual.marked_against(stored, self.tolerance.threshold).encode().ok()
@@ -332,9 +336,9 @@ impl Comparing {
         let images =
             [("actual", Some(png)), ("expected", stored.as_deref()), ("diff", marked.as_deref())];
         let keep = |(kind, png): (&str, Option<&[u8]>)| {
-            let logbook = &scene.record.logbook;
-            logbook.keep_picture(Some(logbook.last_step()), kind, png?, None);
-            let kept = logbook.keep_evidence(&format!("{name}-{kind}.png"), png?);
+            let logbook = &scope.record().writer;
+            logbook.add_picture(Some(logbook.last_step()), kind, png?, None);
+            let kept = logbook.save_screenshot(&format!("{name}-{kind}.png"), png?);
             let line = kept.map_or_else(|reason| reason, |path| path.display().to_string());
             (kind != "expected")
                 .then(|| format!("\n  {:<11}  {line}", if kind == "diff" { kind } else { "image" }))
@@ -346,24 +350,31 @@ impl Comparing {
 impl Operation for &mut Comparing {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { scope, target, .. }: Turn<'_>) -> Attempt<()> {
-        let page = scope.page()?;
-        let element = self.has_element.then_some(target);
-        let before = match self.last.take() {
-            Some(png) => png,
-            None => driver::screenshot::take_stable(page, element, &self.framing).await?,
-        };
-        let png = driver::screenshot::take_stable(page, element, &self.framing).await?;
-        self.last = Some(png.clone());
-        let known = self.still.take().filter(|still| still.png == png);
-        if png != before {
-            return Err(Obstacle::Pending("the screen keeps changing; mask what moves".to_owned()));
-        }
-        let difference =
-            known.map_or_else(|| self.difference(&png), |known| Ok(known.difference))?;
-        self.still = Some(Still { png, difference: difference.clone() });
-        difference
-            .filter(|_| self.is_patient)
-            .map_or(Ok(()), |difference| Err(Obstacle::Mismatch(difference)))
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            let element = self.has_element.then_some(target);
+            let before = match self.last.take() {
+                Some(png) => png,
+                None => driver::screenshot::take_stable(page, element, &self.framing).await?,
+            };
+            let png = driver::screenshot::take_stable(page, element, &self.framing).await?;
+            self.last = Some(png.clone());
+            let known = self.still.take().filter(|still| still.png == png);
+            if png != before {
+                return Err(Obstacle::Pending(
+                    "the screen keeps changing; mask what moves".to_owned(),
+                ));
+            }
+            let difference =
+                known.map_or_else(|| self.difference(&png), |known| Ok(known.difference))?;
+            self.still = Some(Still { png, difference: difference.clone() });
+            difference
+                .filter(|_| self.is_patient)
+                .map_or(Ok(()), |difference| Err(Obstacle::Mismatch(difference)))
+        })
     }
 }

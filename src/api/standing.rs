@@ -15,13 +15,13 @@ use crate::driver::{
     Attempt, BrowserDialog, ExposedCall, Obstacle, PausedRequest, RouteRule, Scope,
 };
 use crate::error::{Error, ErrorKind, Result};
-use crate::step::{Handler, Intent, Overlay, Scene};
-use crate::sync::lock;
+use crate::operation::StepKind;
+use crate::session::{Handler, LocatorHandler, StepScope};
 
 /// A step that changes what the browser is told, and has no need of a settled page.
 #[track_caller]
-pub(super) fn arrangement(scene: &Arc<Scene>, name: &str) -> Draft {
-    Draft::new(scene, name, Intent::Wait, None).unsettled()
+pub(super) fn arrangement(scope: &Arc<StepScope>, name: &str) -> Draft {
+    Draft::new(scope, name, StepKind::Wait, None).unsettled()
 }
 
 fn uses_of(draft: &Draft) -> AtomicU64 {
@@ -29,23 +29,24 @@ fn uses_of(draft: &Draft) -> AtomicU64 {
 }
 
 #[track_caller]
-fn route<H, F>(scene: &Arc<Scene>, url: UrlPattern, handler: H) -> Step
+fn route<H, F>(scope: &Arc<StepScope>, url: UrlPattern, handler: H) -> Step
 where
     H: FnOnce(Route) -> F + Clone + Send + Sync + 'static,
     F: IntoFuture<Output = Result, IntoFuture: Send>,
 {
-    let draft = arrangement(scene, "route").taking(&["times", "label"]);
-    let pattern = match url.compile(scene) {
+    let draft = arrangement(scope, "route").taking(&["times", "label"]);
+    let pattern = match url.compile(scope) {
         Ok(pattern) => pattern,
         Err(mistake) => return draft.refuse(mistake),
     };
-    let (errand, lobby) = (Errand::new(scene, "the route's handler"), scene.venue.lobby());
+    let (errand, context_scope) =
+        (Errand::new(scope, "the route's handler"), scope.context_scope());
     let name = format!("for the route {url:?} at {}", draft.plan.call.site);
     let name_in_handler = name.clone();
     let handler = Box::new(move |paused: PausedRequest| {
-        lobby.record.route_matched(&name_in_handler);
+        context_scope.record().note_route_used(&name_in_handler);
         let (route, handler) =
-            (Route::new(paused, Arc::clone(&lobby), errand.clone()), handler.clone());
+            (Route::new(paused, Arc::clone(&context_scope), errand.clone()), handler.clone());
         errand.run(async move {
             let answering = handler(route).into_future();
             answering.await
@@ -59,7 +60,7 @@ where
             uses_left: uses_of(&draft),
             handler,
         });
-        draft.scene.record.route_added(name);
+        draft.scope.record().note_route_added(name);
         let step =
             draft.step_with(rule, |turn, rule| Box::pin(turn.scope.add_route(Arc::clone(rule))));
         step.into_future()
@@ -68,8 +69,8 @@ where
 
 /// With no `url`, all routes go.
 #[track_caller]
-fn unroute(scene: &Arc<Scene>, name: &str, url: Option<UrlPattern>) -> Step {
-    let draft = arrangement(scene, name).taking(if url.is_some() { &["label"] } else { &[] });
+fn unroute(scope: &Arc<StepScope>, name: &str, url: Option<UrlPattern>) -> Step {
+    let draft = arrangement(scope, name).taking(if url.is_some() { &["label"] } else { &[] });
     Step::new(draft, |draft| {
         let label = draft.plan.label.clone();
         let step = draft.step_with((url, label), |turn, (url, label)| {
@@ -101,14 +102,14 @@ async fn remove_routes(
 }
 
 #[track_caller]
-fn expose<A, R, H, F>(scene: &Arc<Scene>, name: &str, function: H) -> Step
+fn expose<A, R, H, F>(scope: &Arc<StepScope>, name: &str, function: H) -> Step
 where
     A: DeserializeOwned,
     R: Serialize,
     H: FnOnce(A) -> F + Clone + Send + Sync + 'static,
     F: Future<Output = Result<R>> + Send,
 {
-    let errand = Errand::new(scene, &format!("the function {name:?}, exposed"));
+    let errand = Errand::new(scope, &format!("the function {name:?}, exposed"));
     let called = move |call: ExposedCall| {
         let function = function.clone();
         errand.run(async move {
@@ -121,7 +122,7 @@ where
             result.map(drop)
         });
     };
-    arrangement(scene, "expose_function")
+    arrangement(scope, "expose_function")
         .step_with((name.to_owned(), Arc::new(called)), |turn, (name, called)| {
             Box::pin(turn.scope.expose_function(name, Arc::clone(called) as _))
         })
@@ -138,24 +139,24 @@ fn arguments_as<A: DeserializeOwned>(arguments: &[Value]) -> Result<A> {
 }
 
 #[track_caller]
-fn on_dialog<H, F>(scene: &Arc<Scene>, handler: H)
+fn on_dialog<H, F>(scope: &Arc<StepScope>, handler: H)
 where
     H: FnOnce(Dialog) -> F + Clone + Send + Sync + 'static,
     F: Future<Output = Result> + Send,
 {
-    let errand = Errand::new(scene, "the dialog's handler");
+    let errand = Errand::new(scope, "the dialog's handler");
     let opened = move |prompt: Arc<BrowserDialog>| {
         let (dialog, handler) = (Dialog { prompt, is_in_charge: true }, handler.clone());
         errand.run(async move { handler(dialog).await });
     };
-    scene.scope.set_dialog_handler(Arc::new(opened));
+    scope.driver.set_dialog_handler(Arc::new(opened));
 }
 
 #[track_caller]
-fn set_headers(scene: &Arc<Scene>, headers: Vec<(String, Text)>) -> Step {
-    let draft = arrangement(scene, "set_extra_http_headers");
+fn set_headers(scope: &Arc<StepScope>, headers: Vec<(String, Text)>) -> Step {
+    let draft = arrangement(scope, "set_extra_http_headers");
     let headers: Vec<_> =
-        headers.into_iter().map(|(name, value)| (name, value.reveal(&scene.record))).collect();
+        headers.into_iter().map(|(name, value)| (name, value.reveal(&scope.record()))).collect();
     if let Some(mistake) = headers.iter().find_map(|(name, value)| check_header(name, value).err())
     {
         return draft.refuse(mistake);
@@ -189,7 +190,7 @@ macro_rules! standing_orders {
                 H: FnOnce(Route) -> F + Clone + Send + Sync + 'static,
                 F: IntoFuture<Output = Result, IntoFuture: Send>,
             {
-                route(&self.scene, url.into(), handler)
+                route(&self.scope, url.into(), handler)
             }
 
             /// Removes the routes that were given this very pattern. With a [`label`](Step::label),
@@ -203,7 +204,7 @@ macro_rules! standing_orders {
             /// ```
             #[track_caller]
             pub fn unroute(&self, url: impl Into<UrlPattern>) -> Step {
-                unroute(&self.scene, "unroute", Some(url.into()))
+                unroute(&self.scope, "unroute", Some(url.into()))
             }
 
             /// Removes all of its own routes.
@@ -216,7 +217,7 @@ macro_rules! standing_orders {
             /// ```
             #[track_caller]
             pub fn unroute_all(&self) -> Step {
-                unroute(&self.scene, "unroute_all", None)
+                unroute(&self.scope, "unroute_all", None)
             }
 
             /// Sends these headers with every request, in place of those set before. A page's are
@@ -235,7 +236,7 @@ macro_rules! standing_orders {
                 headers: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Text>)>,
             ) -> Step {
                 let headers = headers.into_iter().map(|(name, value)| (name.as_ref().to_owned(), value.into()));
-                set_headers(&self.scene, headers.collect())
+                set_headers(&self.scope, headers.collect())
             }
 
             /// Runs these statements in every later document, frames too, before its own scripts.
@@ -248,8 +249,8 @@ macro_rules! standing_orders {
             /// ```
             #[track_caller]
             pub fn add_init_script(&self, script: impl AsRef<str>) -> Step {
-                self.scene.record.reject_formatted_secret(script.as_ref());
-                arrangement(&self.scene, "add_init_script").step_with(script.as_ref().to_owned(), |turn, script| {
+                self.scope.record().reject_formatted_secret(&script.as_ref());
+                arrangement(&self.scope, "add_init_script").step_with(script.as_ref().to_owned(), |turn, script| {
                     Box::pin(turn.scope.add_init_script(script))
                 })
             }
@@ -274,7 +275,7 @@ macro_rules! standing_orders {
                 H: FnOnce(A) -> F + Clone + Send + Sync + 'static,
                 F: Future<Output = Result<R>> + Send,
             {
-                expose(&self.scene, name.as_ref(), function)
+                expose(&self.scope, name.as_ref(), function)
             }
 
             /// Lets `handler` answer every [`Dialog`] from now on, in place of any handler before
@@ -293,7 +294,7 @@ macro_rules! standing_orders {
                 H: FnOnce(Dialog) -> F + Clone + Send + Sync + 'static,
                 F: Future<Output = Result> + Send,
             {
-                on_dialog(&self.scene, handler);
+                on_dialog(&self.scope, handler);
             }
         }
     )*};
@@ -320,19 +321,20 @@ impl Page {
         F: IntoFuture<Output = Result, IntoFuture: Send + 'static>,
     {
         let (overlay, draft) =
-            (overlay.into(), arrangement(&self.scene, "add_locator_handler").taking(&["times"]));
+            (overlay.into(), arrangement(&self.scope, "add_locator_handler").taking(&["times"]));
         let selector = overlay.subject.selector.clone();
-        if let Some(mistake) = overlay.mistake_on(&self.scene) {
+        if let Some(mistake) = overlay.mistake_on(&self.scope) {
             return draft.refuse(mistake.to_owned());
         }
         let handler = Handler::new(Box::new(move || {
             Box::pin(handler.clone()(overlay.clone()).into_future())
         }));
         Step::new(draft, move |draft| {
-            let overlay = Arc::new(Overlay { selector, handler, uses_left: uses_of(&draft) });
-            let scene = Arc::clone(&draft.scene);
-            let step = draft.step_with((scene, overlay), |_, (scene, overlay)| {
-                lock(&scene.overlays).push(Arc::clone(overlay));
+            let overlay =
+                Arc::new(LocatorHandler { selector, handler, uses_left: uses_of(&draft) });
+            let scope = Arc::clone(&draft.scope);
+            let step = draft.step_with((scope, overlay), |_, (scope, overlay)| {
+                scope.state.locator_handlers().push(Arc::clone(overlay));
                 Box::pin(std::future::ready(Ok(())))
             });
             step.into_future()
@@ -349,6 +351,6 @@ impl Page {
     /// ```
     pub fn remove_locator_handler(&self, overlay: impl Into<Locator>) {
         let written = overlay.into().subject.selector.to_string();
-        lock(&self.scene.overlays).retain(|known| known.selector.to_string() != written);
+        self.scope.state.locator_handlers().retain(|known| known.selector.to_string() != written);
     }
 }

@@ -12,8 +12,10 @@ use super::page::READ;
 use super::step::{Draft, step_options};
 use crate::driver::{self, Attempt, RequestSummary, ScreenshotOptions};
 use crate::error::Result;
+use crate::operation::{AttemptContext, Operation};
 use crate::record::Record;
-use crate::step::{Operation, Turn};
+use crate::session::evidence;
+use futures_util::future::BoxFuture;
 
 /// What a page shows and does, at one moment. It covers the top document and its shadow roots;
 /// requests and console messages come from all frames. Secrets, passwords and the credentials in
@@ -173,7 +175,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn state(&self) -> State {
-        let gather = Gather { scene: Arc::clone(&self.scene), html: false, screenshot: false };
+        let gather = Gather { scope: Arc::clone(&self.scope), html: false, screenshot: false };
         State { draft: self.draft("state", READ), gather }
     }
 }
@@ -202,7 +204,7 @@ impl IntoFuture for State {
 }
 
 struct Gather {
-    scene: Arc<crate::step::Scene>,
+    scope: Arc<crate::session::StepScope>,
     html: bool,
     screenshot: bool,
 }
@@ -210,47 +212,52 @@ struct Gather {
 impl Operation for Gather {
     type Output = PageState;
 
-    async fn attempt(&mut self, Turn { scope, .. }: Turn<'_>) -> Attempt<PageState> {
-        let page = scope.page()?;
-        let mut state = driver::page::document_state(page, self.html).await?;
-        let activity = driver::page::diagnostics(scope);
-        page.context().page_errors().mark_read(page.id(), &activity.errors);
-        let requests = |list: Vec<RequestSummary>| -> Value {
-            let request = |r: RequestSummary| json!({ "method": r.method, "url": r.url, "status": r.status, "error": r.error });
-            list.into_iter().map(request).collect()
-        };
-        state["pending_requests"] = requests(activity.pending);
-        state["failed_requests"] = requests(activity.failed);
-        state["console_errors"] = activity.errors.into();
-        state["console_warnings"] = activity.warnings.into();
-        self.scene.learn_credentials().await;
-        scrub(&mut state, &self.scene.record);
-        let state = PageState::deserialize(state).map_err(|error| {
-            crate::driver::Obstacle::Fatal(
-                crate::ErrorKind::Script,
-                format!("the page's state could not be read: {error}"),
-            )
-        })?;
-        let secrets = Some(Arc::clone(&self.scene.record));
-        let screenshot = match self.screenshot {
-            true if self.scene.record.has_secrets() => Some(
-                driver::screenshot::take_stable(
-                    page,
-                    None,
-                    &ScreenshotOptions { secrets, ..ScreenshotOptions::default() },
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<PageState>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            let mut state = driver::page::document_state(page, self.html).await?;
+            let activity = driver::page::diagnostics(scope);
+            page.context().page_errors().mark_read(page.id(), &activity.errors);
+            let requests = |list: Vec<RequestSummary>| -> Value {
+                let request = |r: RequestSummary| json!({ "method": r.method, "url": r.url, "status": r.status, "error": r.error });
+                list.into_iter().map(request).collect()
+            };
+            state["pending_requests"] = requests(activity.pending);
+            state["failed_requests"] = requests(activity.failed);
+            state["console_errors"] = activity.errors.into();
+            state["console_warnings"] = activity.warnings.into();
+            evidence::learn_credentials(&self.scope.test).await;
+            scrub(&mut state, &self.scope.record());
+            let state = PageState::deserialize(state).map_err(|error| {
+                crate::driver::Obstacle::Fatal(
+                    crate::ErrorKind::Script,
+                    format!("the page's state could not be read: {error}"),
                 )
-                .await?,
-            ),
-            true => Some(driver::screenshot::viewport(page).await?),
-            false => None,
-        };
-        Ok(PageState { screenshot, ..state })
+            })?;
+            let secrets = Some(Arc::clone(&self.scope.record()));
+            let screenshot = match self.screenshot {
+                true if self.scope.record().redactor.has_secrets() => Some(
+                    driver::screenshot::take_stable(
+                        page,
+                        None,
+                        &ScreenshotOptions { secrets, ..ScreenshotOptions::default() },
+                    )
+                    .await?,
+                ),
+                true => Some(driver::screenshot::viewport(page).await?),
+                false => None,
+            };
+            Ok(PageState { screenshot, ..state })
+        })
     }
 }
 
 fn scrub(value: &mut Value, record: &Record) {
     match value {
-        Value::String(text) => *text = record.mask(text),
+        Value::String(text) => *text = record.redactor.for_message(text).into(),
         Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, record)),
         Value::Object(fields) => fields.values_mut().for_each(|field| scrub(field, record)),
         _ => {}

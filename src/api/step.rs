@@ -8,9 +8,13 @@ use std::sync::Arc;
 use super::errand;
 use crate::driver::Attempt;
 use crate::error::{Error, ErrorKind, Result};
+use crate::operation::{AttemptContext, Operation, StepKind, StepLocator, StepPlan};
 use crate::record::format::StepEnd;
 use crate::record::{Call, StepId};
-use crate::step::{Intent, Operation, Plan, Scene, Subject, Turn, climb};
+use crate::session::StepScope;
+use crate::step::run_step;
+use crate::step::test_end;
+use futures_util::future::BoxFuture;
 
 pub(super) type Running<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 
@@ -19,8 +23,8 @@ pub(super) type Trying<'a, T> = Pin<Box<dyn Future<Output = Attempt<T>> + Send +
 
 /// A step that is on the test's record, but has not run.
 pub(super) struct Draft {
-    pub scene: Arc<Scene>,
-    pub plan: Plan,
+    pub scope: Arc<StepScope>,
+    pub plan: StepPlan,
     /// The options beyond the usual four that make sense for it.
     pub takes: &'static [&'static str],
     /// It is an assertion that `.holds()` may turn into a question.
@@ -36,17 +40,22 @@ tokio::task_local! {
 
 impl Draft {
     #[track_caller]
-    pub fn new(scene: &Arc<Scene>, name: &str, intent: Intent, subject: Option<&Subject>) -> Self {
+    pub fn new(
+        scope: &Arc<StepScope>,
+        name: &str,
+        kind: StepKind,
+        subject: Option<&StepLocator>,
+    ) -> Self {
         let call = Call {
             name: name.to_owned(),
             site: Location::caller(),
             within: None,
             is_in_handler: false,
         };
-        let id = scene.record.step_built(&call);
-        let plan = Plan { subject: subject.cloned(), ..Plan::new(call, intent) };
+        let id = scope.record().steps.note_built(&call);
+        let plan = StepPlan { locator: subject.cloned(), ..StepPlan::new(call, kind) };
         Self {
-            scene: Arc::clone(scene),
+            scope: Arc::clone(scope),
             plan,
             takes: &[],
             can_be_question: false,
@@ -78,7 +87,7 @@ impl Draft {
     }
 
     pub fn follows_action(&self) -> bool {
-        self.scene.record.follows_action(self.id)
+        self.scope.record().steps.directly_follows_action(self.id)
     }
 
     /// Makes the step fail, since it would ignore an option that it has been given.
@@ -89,7 +98,7 @@ impl Draft {
 
     pub fn set_heal(&mut self, heal: bool) {
         self.plan.options.heal = Some(heal);
-        match (heal, &self.plan.subject, self.plan.intent.purpose()) {
+        match (heal, &self.plan.locator, self.plan.kind.purpose()) {
             (true, None, _) => self.reject_option("heal(true)", "it has no locator"),
             (true, _, None) => {
                 self.reject_option("heal(true)", "a count or a check of absence never heals");
@@ -100,8 +109,8 @@ impl Draft {
 
     pub fn set_ai(&mut self, ai: bool) {
         self.plan.options.ai = Some(ai);
-        let has_no_screen = self.scene.scope.as_page().is_none();
-        if ai && (has_no_screen || matches!(self.plan.intent, Intent::Wait | Intent::Poll)) {
+        let has_no_screen = self.scope.driver.as_page().is_none();
+        if ai && (has_no_screen || matches!(self.plan.kind, StepKind::Wait | StepKind::Poll)) {
             self.reject_option("ai(true)", "it never asks the model");
         }
     }
@@ -122,10 +131,9 @@ impl Draft {
         if self.plan.options.settle == Some(true) {
             self.reject_option("settle(true)", "it does not look at a page");
         }
-        let (record, Plan { call, mistake, options, .. }) = (&self.scene.record, &self.plan);
-        let _under_way = record.step_started(self.id, call, is_group);
-        let (number, began) =
-            (record.logbook.step_began(call, None, is_group), record.logbook.now());
+        let (record, StepPlan { call, mistake, options, .. }) = (&self.scope.record(), &self.plan);
+        let _under_way = record.steps.note_started(self.id, call, is_group);
+        let (number, began) = (record.writer.step_began(call, None, is_group), record.writer.now());
         let failure = |kind, cause: &str| {
             Error::new(kind, format!("{} failed{cause}\n  at           {}", call.name, call.site))
         };
@@ -137,46 +145,46 @@ impl Draft {
             (None, None) => work.await,
         };
         if !is_group {
-            record.set_after_action(false);
+            record.steps.note_ended(false);
         }
         let kind = outcome.as_ref().err().map(Error::kind_without_reading);
-        record.logbook.step_ended(StepEnd {
+        record.writer.step_ended(StepEnd {
             number,
-            duration: record.logbook.now() - began,
-            error: kind.map(|kind| format!("{kind:?}")),
+            duration: record.writer.now() - began,
+            error: kind.map(|kind| kind.stored_name().to_owned()),
             ..StepEnd::default()
         });
         outcome
     }
 
-    pub async fn climb<O: Operation>(mut self, operation: O) -> Result<O::Output> {
+    pub async fn climb<O: Operation>(mut self, mut operation: O) -> Result<O::Output> {
         self.note_surroundings();
-        let record = &self.scene.record;
-        let _under_way = record.step_started(self.id, &self.plan.call, false);
-        if self.plan.intent == Intent::Navigate {
-            self.scene.confirm_provisional_checks().await;
+        let record = &self.scope.record();
+        let _under_way = record.steps.note_started(self.id, &self.plan.call, false);
+        if self.plan.kind == StepKind::Navigate {
+            test_end::confirm_provisional_checks(&self.scope).await;
         }
-        let is_action = matches!(self.plan.intent, Intent::Act(..) | Intent::Navigate);
+        let is_action = matches!(self.plan.kind, StepKind::Act(..) | StepKind::Navigate);
         let is_assertion = self.plan.is_assertion();
-        let outcome = climb(&self.scene, self.plan, operation).await;
+        let outcome = run_step(&self.scope, self.plan, &mut operation).await;
         if let Some(error) = outcome.as_ref().err().filter(|_| is_assertion) {
-            record.assertion_failed(error);
+            record.faults.watch_failed_assertion(error);
         }
         if !self.is_onlooking {
-            record.set_after_action(is_action);
+            record.steps.note_ended(is_action);
         }
         outcome
     }
 
     /// A step of the same call, for one that has two parts.
-    pub fn sequel(&self, subject: &Subject) -> Self {
-        let plan = Plan {
-            subject: Some(subject.clone()),
+    pub fn sequel(&self, subject: &StepLocator) -> Self {
+        let plan = StepPlan {
+            locator: Some(subject.clone()),
             options: self.plan.options,
-            ..Plan::new(self.plan.call.clone(), self.plan.intent)
+            ..StepPlan::new(self.plan.call.clone(), self.plan.kind)
         };
         Self {
-            scene: Arc::clone(&self.scene),
+            scope: Arc::clone(&self.scope),
             plan,
             takes: &[],
             can_be_question: false,
@@ -193,7 +201,7 @@ impl Draft {
     pub fn step_with<D, T>(
         self,
         data: D,
-        attempt: for<'a> fn(Turn<'a>, &'a D) -> Trying<'a, T>,
+        attempt: for<'a> fn(AttemptContext<'a>, &'a D) -> Trying<'a, T>,
     ) -> Step<T>
     where
         D: Send + Sync + 'static,
@@ -211,14 +219,14 @@ impl Draft {
 
 struct Stateless<D, T> {
     data: D,
-    attempt: for<'a> fn(Turn<'a>, &'a D) -> Trying<'a, T>,
+    attempt: for<'a> fn(AttemptContext<'a>, &'a D) -> Trying<'a, T>,
 }
 
 impl<D: Send + Sync + 'static, T: Send + 'static> Operation for Stateless<D, T> {
     type Output = T;
 
-    async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<T> {
-        (self.attempt)(turn, &self.data).await
+    fn attempt<'a>(&'a mut self, turn: AttemptContext<'a>) -> BoxFuture<'a, Attempt<T>> {
+        Box::pin(async move { (self.attempt)(turn, &self.data).await })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::driver::{self, Attempt, BrowserContext, Obstacle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::record::write_private;
 use crate::redact::MASK;
-use crate::step::Venue;
+use crate::session::StepScope;
 
 /// A cookie. Its `Debug` does not show its value.
 ///
@@ -241,13 +241,17 @@ impl StorageState {
 
     /// Local storage belongs to a port, and an app on a free port has a new one in each run. So
     /// that app gets the storage of the one other port of its host.
-    pub(super) fn for_context(mut self, context: &Venue) -> Result<Self, String> {
-        let Some(app) = context.base_url().filter(|url| context.stage.is_on_free_port(url)) else {
+    pub(super) fn for_context(mut self, context: &StepScope) -> Result<Self, String> {
+        let Some(app) = context
+            .base_url()
+            .filter(|url| context.test.servers.is_on_free_port(url, &context.test.settings))
+        else {
             return Ok(self);
         };
         let wanted = app.origin().ascii_serialization();
         let is_other_server = |url: &Url| {
-            let mut servers = context.stage.servers.iter().map(|(_, server)| server.origin());
+            let mut servers =
+                context.test.servers.web_servers.iter().map(|(_, server)| server.origin());
             url.origin() != app.origin() && servers.any(|server| server == url.origin())
         };
         let is_on_host = |it: &&Origin| {

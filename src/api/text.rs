@@ -88,7 +88,7 @@ impl Text {
                 text
             }
             Entered::Secret(secret) => {
-                record.keep_secret(&secret);
+                record.add_secret(&secret);
                 secret.expose().to_owned()
             }
         }

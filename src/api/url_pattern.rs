@@ -9,7 +9,7 @@ use url::Url;
 
 use super::glob;
 use crate::driver::{UrlMatcher, UrlPredicate};
-use crate::step::Scene;
+use crate::session::StepScope;
 
 /// A [`Regex`](crate::Regex), which may match anywhere in a URL; a glob, which must match all of
 /// it; or a [predicate](Self::predicate).
@@ -83,17 +83,17 @@ impl UrlPattern {
     }
 
     /// Fails with a reason for the user.
-    pub(super) fn compile(&self, scene: &Scene) -> Result<UrlMatcher, String> {
-        let regex = self.regex(scene.venue.base_url().as_ref())?;
+    pub(super) fn compile(&self, scope: &StepScope) -> Result<UrlMatcher, String> {
+        let regex = self.regex(scope.base_url().as_ref())?;
         let Written::Predicate(predicate, site) = self.0.clone() else {
             return Ok(UrlMatcher { regex, predicate: None });
         };
-        let stage = Arc::downgrade(&scene.venue.stage);
+        let test_state = Arc::downgrade(&scope.test);
         let guarded: UrlPredicate = Arc::new(move |url| {
             let holds = || Url::parse(url).is_ok_and(|url| predicate(&url));
             catch_unwind(AssertUnwindSafe(holds)).unwrap_or_else(|_| {
                 let fault = format!("the URL predicate at {site} panicked on {url}");
-                stage.upgrade().inspect(|stage| stage.fault(fault));
+                test_state.upgrade().inspect(|test_state| test_state.add_fault(fault));
                 false
             })
         });

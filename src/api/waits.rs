@@ -7,7 +7,9 @@ use tokio::time::Instant;
 
 use super::{Page, Step};
 use crate::driver::{self, Attempt, Obstacle};
-use crate::step::{Intent, Operation, Scene, Turn};
+use crate::operation::{AttemptContext, Operation, StepKind};
+use crate::session::StepScope;
+use futures_util::future::BoxFuture;
 
 /// How long the DOM or the screen must stay the same. It spans the tick of a slow animation.
 const QUIET: Duration = Duration::from_millis(250);
@@ -24,7 +26,7 @@ impl Page {
     /// ```
     #[track_caller]
     pub fn wait_for_timeout(&self, duration: Duration) -> Step {
-        Step::new(self.draft("wait_for_timeout", Intent::Wait), move |draft| {
+        Step::new(self.draft("wait_for_timeout", StepKind::Wait), move |draft| {
             Box::pin(draft.run(false, async move {
                 tokio::time::sleep(duration).await;
                 Ok(())
@@ -36,21 +38,21 @@ impl Page {
     /// settling before an action, it fails if time runs out.
     #[track_caller]
     pub fn wait_for_network_idle(&self) -> Step {
-        self.draft("wait_for_network_idle", Intent::Wait)
-            .step(Idle { scene: Arc::clone(&self.scene), only_network: true })
+        self.draft("wait_for_network_idle", StepKind::Wait)
+            .step(Idle { scope: Arc::clone(&self.scope), only_network: true })
     }
 
     /// Waits until nothing is pending that a navigation would wait for, and fails if time runs out.
     #[track_caller]
     pub fn wait_for_settled(&self) -> Step {
-        self.draft("wait_for_settled", Intent::Wait)
-            .step(Idle { scene: Arc::clone(&self.scene), only_network: false })
+        self.draft("wait_for_settled", StepKind::Wait)
+            .step(Idle { scope: Arc::clone(&self.scope), only_network: false })
     }
 
     /// Waits until the DOM has not changed for 250 ms, but for nodes that change all the time.
     #[track_caller]
     pub fn wait_for_dom_stable(&self) -> Step {
-        self.draft("wait_for_dom_stable", Intent::Wait).step_with((), |turn, ()| {
+        self.draft("wait_for_dom_stable", StepKind::Wait).step_with((), |turn, ()| {
             Box::pin(async move {
                 let change = driver::page::recent_change(turn.scope.page()?, QUIET).await?;
                 change
@@ -63,25 +65,29 @@ impl Page {
     /// same. It is for what the DOM does not show, such as a canvas.
     #[track_caller]
     pub fn wait_for_screen_stable(&self) -> Step {
-        let needed = self.scene.settings.settle.stable_frames;
-        self.draft("wait_for_screen_stable", Intent::Wait).step(StillScreen { needed, run: None })
+        let needed = self.scope.settings().settle.stable_frames;
+        self.draft("wait_for_screen_stable", StepKind::Wait).step(StillScreen { needed, run: None })
     }
 }
 
 struct Idle {
-    scene: Arc<Scene>,
+    scope: Arc<StepScope>,
     only_network: bool,
 }
 
 impl Operation for Idle {
     type Output = ();
 
-    async fn attempt(&mut self, _: Turn<'_>) -> Attempt<()> {
-        let busy = self.scene.unsettled_work().await?;
-        match busy.iter().find(|work| !self.only_network || work.kind.is_loading()) {
-            Some(busy) => Err(Obstacle::Pending(format!("the page is busy with {}", busy.what))),
-            None => Ok(()),
-        }
+    fn attempt<'a>(&'a mut self, _: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let busy = crate::step::unsettled_work(&self.scope).await?;
+            match busy.iter().find(|work| !self.only_network || work.kind.is_loading()) {
+                Some(busy) => {
+                    Err(Obstacle::Pending(format!("the page is busy with {}", busy.what)))
+                }
+                None => Ok(()),
+            }
+        })
     }
 }
 
@@ -100,16 +106,18 @@ struct Run {
 impl Operation for StillScreen {
     type Output = ();
 
-    async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<()> {
-        driver::page::next_frame(turn.scope.page()?).await?;
-        let image = driver::screenshot::viewport_without_caret(turn.scope.page()?).await?;
-        let earlier = self.run.take().filter(|run| run.image == image);
-        let run =
-            self.run.insert(earlier.unwrap_or(Run { image, since: Instant::now(), length: 0 }));
-        run.length += 1;
-        if run.length >= self.needed && run.since.elapsed() >= QUIET {
-            return Ok(());
-        }
-        Err(Obstacle::Pending("the screen keeps changing".to_owned()))
+    fn attempt<'a>(&'a mut self, turn: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            driver::page::next_frame(turn.scope.page()?).await?;
+            let image = driver::screenshot::viewport_without_caret(turn.scope.page()?).await?;
+            let earlier = self.run.take().filter(|run| run.image == image);
+            let run =
+                self.run.insert(earlier.unwrap_or(Run { image, since: Instant::now(), length: 0 }));
+            run.length += 1;
+            if run.length >= self.needed && run.since.elapsed() >= QUIET {
+                return Ok(());
+            }
+            Err(Obstacle::Pending("the screen keeps changing".to_owned()))
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! Presets for the `device` setting, such as `Pixel 7`. A preset sets the viewport, the scale
 //! factor, mobile layout, touch support and the user agent.
 
-use super::settings::{Settings, Viewport};
+use super::settings::{Settings, ViewportSize};
 
 /// Decides the user agent of a device. The Android variants hold the model's name.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ impl Device {
         let is_handheld = !matches!(platform, Platform::Desktop);
         let (width, height) =
             if is_landscape && is_handheld { (height, width) } else { (width, height) };
-        settings.viewport = Viewport { width, height };
+        settings.viewport = ViewportSize { width, height };
         let profile = &mut settings.profile;
         profile.device_scale_factor = scale;
         profile.is_mobile = is_handheld;

@@ -26,11 +26,11 @@ use std::path::{Path, PathBuf};
 pub(crate) use ai::{AiSettings, ModelApi};
 pub(crate) use origins::OriginPattern;
 pub use profile::ColorScheme;
-pub(crate) use profile::{Profile, check_geolocation, check_header};
+pub(crate) use profile::{ContextSettings, check_geolocation, check_header};
 pub(crate) use recipients::encryptor;
 pub(crate) use settings::{
-    ActionKind, HealMode, Isolation, MemoryMode, Settings, SettingsError, Settle, TraceMode,
-    Viewport,
+    ActionKind, HealMode, Isolation, MemoryMode, RetrySettings, Settings, SettingsError,
+    SettleSettings, TraceMode, ViewportSize,
 };
 pub(crate) use values::{LONGEST_WAIT, Value};
 pub(crate) use web_server::WebServer;
@@ -118,7 +118,7 @@ impl CommandSettings {
 }
 
 /// Returns whether the package's settings set `ai.provider` and leave `ai.enabled` on.
-pub fn names_a_model(package_dir: &Path) -> Result<bool, String> {
+pub fn is_model_configured(package_dir: &Path) -> Result<bool, String> {
     let settings = load(package_dir, variables()).map_err(|error| error.to_string())?;
     Ok(settings.ai.enabled && settings.ai.provider.is_some())
 }

@@ -25,7 +25,7 @@ impl ColorScheme {
 
 /// The settings of one browser context. Each field holds the setting of the same name.
 #[derive(Clone, Debug)]
-pub(crate) struct Profile {
+pub(crate) struct ContextSettings {
     /// `{version}` in the text is a placeholder for the browser's version. With `None`, the
     /// browser's own user agent is used.
     pub user_agent: Option<String>,
@@ -55,7 +55,7 @@ pub(crate) struct Profile {
     pub java_script_enabled: bool,
 }
 
-impl Default for Profile {
+impl Default for ContextSettings {
     fn default() -> Self {
         Self {
             user_agent: None,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use regex::Regex;
 use url::Url;
 
-use super::{AiSettings, Profile, WebServer};
+use super::{AiSettings, ContextSettings, WebServer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
@@ -22,9 +22,9 @@ pub(crate) struct Settings {
     pub test_timeout: Duration,
     /// How many times a failed test is run again. Retries within a step are set by `retry`.
     pub retries: u32,
-    pub viewport: Viewport,
+    pub viewport: ViewportSize,
     /// The settings of the browser context, such as its locale and permissions.
-    pub profile: Profile,
+    pub profile: ContextSettings,
     pub test_id_attribute: String,
     pub web_servers: Vec<WebServer>,
     pub browser: Option<PathBuf>,
@@ -57,7 +57,7 @@ pub(crate) struct Settings {
     pub install_mirror: Option<Url>,
     pub retry: RetrySettings,
     pub retry_by_kind: HashMap<ActionKind, RetryOverride>,
-    pub settle: Settle,
+    pub settle: SettleSettings,
     pub page_errors: PageErrorSettings,
     pub ai: AiSettings,
 }
@@ -70,9 +70,9 @@ impl Default for Settings {
             timeout: Duration::from_secs(5),
             navigation_timeout: Duration::from_secs(30),
             test_timeout: Duration::from_secs(60),
-            viewport: Viewport { width: 1280, height: 720 },
+            viewport: ViewportSize { width: 1280, height: 720 },
             retries: 0,
-            profile: Profile::default(),
+            profile: ContextSettings::default(),
             test_id_attribute: "data-testid".to_owned(),
             web_servers: Vec::new(),
             browser: None,
@@ -110,7 +110,7 @@ impl Default for Settings {
                 max_delay: Duration::from_secs(5),
             },
             retry_by_kind: HashMap::new(),
-            settle: Settle {
+            settle: SettleSettings {
                 timeout: Duration::from_millis(4500),
                 poll_interval: Duration::from_millis(50),
                 stable_frames: 3,
@@ -167,7 +167,7 @@ impl Settings {
 
 /// The size of a page in CSS pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Viewport {
+pub(crate) struct ViewportSize {
     pub width: u32,
     pub height: u32,
 }
@@ -258,7 +258,7 @@ pub(crate) struct RetryOverride {
 /// How a step waits for the page to settle, which means to finish its pending work: requests,
 /// timers, animations and the like.
 #[derive(Clone, Debug)]
-pub(crate) struct Settle {
+pub(crate) struct SettleSettings {
     pub timeout: Duration,
     /// How often a step looks for changes that raise no event.
     pub poll_interval: Duration,
@@ -268,7 +268,7 @@ pub(crate) struct Settle {
     pub ignore: Vec<Regex>,
 }
 
-impl Settle {
+impl SettleSettings {
     /// Returns how long a request must have been open before it is treated as a possible long poll.
     /// Applies only to requests that the test's last input did not start.
     pub fn long_poll_age(&self) -> Duration {
@@ -277,7 +277,7 @@ impl Settle {
 
     /// Returns how long a step with this `timeout` may wait for the page to settle. A tenth of the
     /// timeout is kept back for the action itself. Assertions do not use this limit.
-    pub fn bound_within(&self, timeout: Duration) -> Duration {
+    pub fn limit_within_timeout(&self, timeout: Duration) -> Duration {
         self.timeout.min(timeout - timeout / 10)
     }
 

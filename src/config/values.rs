@@ -9,7 +9,7 @@ use std::time::Duration;
 use regex::Regex;
 use url::Url;
 
-use super::settings::Viewport;
+use super::settings::ViewportSize;
 
 /// Longer durations are cut to this limit, so that adding a duration to an `Instant` cannot
 /// overflow.
@@ -211,14 +211,14 @@ impl Value {
         })
     }
 
-    pub(crate) fn viewport(&self) -> ValueResult<Viewport> {
+    pub(crate) fn viewport(&self) -> ValueResult<ViewportSize> {
         let text = self.text()?;
         let side = |side: &str| {
             side.trim().parse().ok().filter(|side| (1..=LARGEST_VIEWPORT_SIDE).contains(side))
         };
         text.split_once(['x', 'X', '×'])
             .and_then(|(width, height)| {
-                Some(Viewport { width: side(width)?, height: side(height)? })
+                Some(ViewportSize { width: side(width)?, height: side(height)? })
             })
             .ok_or_else(|| {
                 format!(

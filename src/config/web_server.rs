@@ -41,7 +41,7 @@ impl WebServer {
     }
 
     /// Returns whether Mendwright picks a free port for the server. If not, `url` has a fixed port.
-    pub fn takes_a_port(&self) -> bool {
+    pub fn uses_free_port(&self) -> bool {
         self.url.contains("{port}")
     }
 
@@ -54,9 +54,9 @@ impl WebServer {
             Err("a web_server needs a `command`, such as command = \"cargo run\"")
         } else if !self.name.is_empty() && earlier.iter().any(|other| other.name == self.name) {
             Err("two web servers have this `name`")
-        } else if self.reuse && self.takes_a_port() {
+        } else if self.reuse && self.uses_free_port() {
             Err("`reuse` needs a `url` with the port that the running server has, not {port}")
-        } else if mentions_port && !self.takes_a_port() {
+        } else if mentions_port && !self.uses_free_port() {
             Err("the command is handed {port}, so `url` must hold {port} too")
         } else {
             Ok(())

@@ -46,7 +46,7 @@ pub struct Capture {
 /// A capture of a single element, which is much cheaper than a capture of the document. It holds
 /// just enough to tell whether the element is the same one that an earlier run has remembered.
 #[derive(Clone, Debug, Deserialize)]
-pub(crate) struct Glance {
+pub(crate) struct ElementCapture {
     pub node: Node,
     /// The text of the table row, list item or article around the element, or else of its parent.
     /// Empty if that text is long.
@@ -116,7 +116,7 @@ impl Capture {
 
     /// Returns an element's left, top, width and height relative to the viewport. Returns `None` if
     /// no part of the element is on the screen.
-    pub(crate) fn on_screen(&self, id: NodeId) -> Option<[i32; 4]> {
+    pub(crate) fn bounds_in_viewport(&self, id: NodeId) -> Option<[i32; 4]> {
         let [x, y, width, height] = self.nodes[id].bounds?;
         let [scroll_x, scroll_y, viewport_width, viewport_height] = self.viewport;
         let (x, y) = (x - scroll_x, y - scroll_y);

@@ -22,16 +22,16 @@ pub(crate) struct Css {
     /// Whether `source` is standard CSS that can be passed to `querySelectorAll` unchanged.
     pub is_native: bool,
     /// The selectors between the commas, each as a sequence of compound selectors.
-    pub alternatives: Vec<Vec<Compound>>,
+    pub alternatives: Vec<Vec<CompoundSelector>>,
 }
 
 /// Simple selectors that all apply to the same element, such as `a.active`.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Compound {
+pub(crate) struct CompoundSelector {
     /// The combinator before this compound. For the first compound, it gives the relation to the
     /// element in which the search starts.
     pub combinator: Combinator,
-    pub simples: Vec<Simple>,
+    pub simples: Vec<SimpleSelector>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -49,7 +49,7 @@ pub(crate) enum Combinator {
 /// One simple selector. In every variant, `source` is the selector's text as the user wrote it.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
-pub(crate) enum Simple {
+pub(crate) enum SimpleSelector {
     /// Standard CSS that the browser matches, such as a tag, a class or `:checked`.
     Native {
         source: String,
@@ -114,7 +114,7 @@ impl Css {
     }
 }
 
-impl Simple {
+impl SimpleSelector {
     pub fn source(&self) -> &str {
         match self {
             Self::Native { source }
@@ -157,10 +157,10 @@ fn parse_list(parser: &mut Parser<'_>, depth: usize) -> CssResult<Css> {
     Ok(from_alternatives(parser.slice_from(start), alternatives))
 }
 
-fn from_alternatives(source: &str, alternatives: Vec<Vec<Compound>>) -> Css {
+fn from_alternatives(source: &str, alternatives: Vec<Vec<CompoundSelector>>) -> Css {
     let is_native = alternatives.iter().all(|chain| {
         chain[0].combinator == Combinator::Descendant
-            && chain.iter().flat_map(|compound| &compound.simples).all(Simple::is_native)
+            && chain.iter().flat_map(|compound| &compound.simples).all(SimpleSelector::is_native)
     });
     Css { source: source.to_owned(), is_native, alternatives }
 }
@@ -191,8 +191,8 @@ fn parse_list_and_number(parser: &mut Parser<'_>, depth: usize) -> CssResult<(Cs
 }
 
 /// Parses one selector without commas, such as `nav > a.active`, into its compound selectors.
-fn parse_alternative(parser: &mut Parser<'_>, depth: usize) -> CssResult<Vec<Compound>> {
-    let mut chain: Vec<Compound> = Vec::new();
+fn parse_alternative(parser: &mut Parser<'_>, depth: usize) -> CssResult<Vec<CompoundSelector>> {
+    let mut chain: Vec<CompoundSelector> = Vec::new();
     // The combinator that was read since the last simple selector. While it is `None`, the next
     // simple selector belongs to the same compound.
     let mut pending_combinator = Some(Combinator::Descendant);
@@ -212,7 +212,7 @@ fn parse_alternative(parser: &mut Parser<'_>, depth: usize) -> CssResult<Vec<Com
                 let simple = parse_simple(parser, depth)?;
                 match (pending_combinator.take(), chain.last_mut()) {
                     (None, Some(compound)) => compound.simples.push(simple),
-                    (pending_combinator, _) => chain.push(Compound {
+                    (pending_combinator, _) => chain.push(CompoundSelector {
                         combinator: pending_combinator.unwrap_or(Combinator::Descendant),
                         simples: vec![simple],
                     }),
@@ -233,7 +233,7 @@ fn parse_alternative(parser: &mut Parser<'_>, depth: usize) -> CssResult<Vec<Com
     }
 }
 
-fn parse_simple(parser: &mut Parser<'_>, depth: usize) -> CssResult<Simple> {
+fn parse_simple(parser: &mut Parser<'_>, depth: usize) -> CssResult<SimpleSelector> {
     let start = parser.position();
     match parser.next_including_whitespace()?.clone() {
         Token::Colon => return parse_pseudo(parser, start, depth),
@@ -247,7 +247,7 @@ fn parse_simple(parser: &mut Parser<'_>, depth: usize) -> CssResult<Simple> {
             return parse_error(format!("`{}` has no place in CSS here", parser.slice_from(start)));
         }
     }
-    Ok(Simple::Native { source: parser.slice_from(start).to_owned() })
+    Ok(SimpleSelector::Native { source: parser.slice_from(start).to_owned() })
 }
 
 /// Parses a pseudo-class whose colon has been read already. `start` is the position of that colon.
@@ -255,20 +255,20 @@ fn parse_pseudo(
     parser: &mut Parser<'_>,
     start: cssparser::SourcePosition,
     depth: usize,
-) -> CssResult<Simple> {
+) -> CssResult<SimpleSelector> {
     let source = |parser: &Parser<'_>| parser.slice_from(start).to_owned();
     let function = match parser.next_including_whitespace()?.clone() {
         Token::Colon => {
             return parse_error("a pseudo-element is not an element that can be located");
         }
         Token::Ident(name) if name.eq_ignore_ascii_case("visible") => {
-            return Ok(Simple::Visible { source: source(parser) });
+            return Ok(SimpleSelector::Visible { source: source(parser) });
         }
         Token::Ident(name) if name.eq_ignore_ascii_case("scope") => {
-            return Ok(Simple::Scope { source: source(parser) });
+            return Ok(SimpleSelector::Scope { source: source(parser) });
         }
         Token::Function(name) => name.to_ascii_lowercase(),
-        _ => return Ok(Simple::Native { source: source(parser) }),
+        _ => return Ok(SimpleSelector::Native { source: source(parser) }),
     };
     match function.as_str() {
         "has-text" | "text" | "text-is" | "text-matches" => {
@@ -280,7 +280,7 @@ fn parse_pseudo(
             let (source, texts) = (source(parser), texts.unwrap_or_default());
             let matcher = match (function.as_str(), texts.as_slice()) {
                 ("has-text", [text]) => {
-                    return Ok(Simple::HasText { source, matcher: Matcher::loose(text) });
+                    return Ok(SimpleSelector::HasText { source, matcher: Matcher::loose(text) });
                 }
                 ("text", [text]) => Matcher::loose(text),
                 ("text-is", [text]) => Matcher::OwnText(text.clone()),
@@ -289,7 +289,7 @@ fn parse_pseudo(
                 }
                 _ => return parse_error(format!(":{function}() takes one text in quotes")),
             };
-            Ok(Simple::Text { source, matcher })
+            Ok(SimpleSelector::Text { source, matcher })
         }
         "nth-match" | "right-of" | "left-of" | "above" | "below" | "near" => {
             let (list, number) =
@@ -297,27 +297,29 @@ fn parse_pseudo(
             let source = source(parser);
             match (function.as_str(), number) {
                 ("nth-match", Some(position)) if position >= 1.0 && position.fract() == 0.0 => {
-                    Ok(Simple::NthMatch { source, list, position: position as u32 })
+                    Ok(SimpleSelector::NthMatch { source, list, position: position as u32 })
                 }
                 ("nth-match", _) => {
                     parse_error(":nth-match() takes a selector and a position from 1")
                 }
-                (_, limit) => Ok(Simple::Layout { source, list, relation: function, limit }),
+                (_, limit) => {
+                    Ok(SimpleSelector::Layout { source, list, relation: function, limit })
+                }
             }
         }
         "has" | "not" | "is" | "where" | "light" => {
             let list = parser.parse_nested_block(|parser| parse_list(parser, depth + 1))?;
             let source = source(parser);
             Ok(match function.as_str() {
-                "has" => Simple::Has { source, list },
-                "not" => Simple::Not { source, list },
-                "light" => Simple::Light { source, list },
-                _ => Simple::Is { source, list },
+                "has" => SimpleSelector::Has { source, list },
+                "not" => SimpleSelector::Not { source, list },
+                "light" => SimpleSelector::Light { source, list },
+                _ => SimpleSelector::Is { source, list },
             })
         }
         _ => {
             skip_block(parser)?;
-            Ok(Simple::Native { source: source(parser) })
+            Ok(SimpleSelector::Native { source: source(parser) })
         }
     }
 }
@@ -336,7 +338,8 @@ mod tests {
 
     fn pieces(source: &str) -> Vec<Vec<String>> {
         let css = Css::parse(source).unwrap();
-        let sources = |c: &Compound| c.simples.iter().map(|s| s.source().to_owned()).collect();
+        let sources =
+            |c: &CompoundSelector| c.simples.iter().map(|s| s.source().to_owned()).collect();
         css.alternatives.iter().flatten().map(sources).collect()
     }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 /// The requests that one click caused.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Effect {
+pub struct ClickEffect {
     /// The requests that change state or load a page, and that were sent before any of them was
     /// answered.
     pub requests: Vec<RequestShape>,
@@ -52,13 +52,13 @@ impl RequestShape {
 
     /// Returns whether both requests have the same method, route and field names. The values of the
     /// fields are ignored.
-    pub(crate) fn has_form_of(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_but_for_values(&self, other: &Self) -> bool {
         (&self.method, &self.route) == (&other.method, &other.route)
             && self.fields.keys().eq(other.fields.keys())
     }
 
     /// Returns the names of the fields that only one of the requests has, or whose values differ.
-    pub(crate) fn fields_unlike<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+    pub(crate) fn differing_fields<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
         let mut names: Vec<&str> =
             self.fields.keys().chain(other.fields.keys()).map(String::as_str).collect();
         names.retain(|name| self.fields.get(*name) != other.fields.get(*name));
@@ -74,7 +74,7 @@ impl std::fmt::Display for RequestShape {
     }
 }
 
-impl Effect {
+impl ClickEffect {
     /// Returns the effect of a click that did something which cannot be compared.
     pub(crate) fn opaque() -> Self {
         Self { is_opaque: true, ..Self::default() }
@@ -82,10 +82,14 @@ impl Effect {
 
     /// Returns whether both effects have the same `requests`, ignoring the values of their fields,
     /// and agree in `is_opaque`.
-    pub(crate) fn has_form_of(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_but_for_values(&self, other: &Self) -> bool {
         self.is_opaque == other.is_opaque
             && self.requests.len() == other.requests.len()
-            && self.requests.iter().zip(&other.requests).all(|(one, other)| one.has_form_of(other))
+            && self
+                .requests
+                .iter()
+                .zip(&other.requests)
+                .all(|(one, other)| one.is_same_but_for_values(other))
     }
 
     /// Returns whether this effect can identify a control: it has requests, and nothing that cannot

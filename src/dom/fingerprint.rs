@@ -11,15 +11,15 @@ use serde::{Deserialize, Serialize};
 /// exception: for an action, a control and plain text with the same words may replace each other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Sort {
+pub enum ElementKind {
     /// A button, a link, a tab or a menu item.
     #[serde(rename = "press")]
-    Press,
+    Clickable,
     /// A field to type into.
     Field,
     /// A checkbox, a radio button or a switch.
     #[serde(rename = "tick")]
-    Tick,
+    Checkable,
     /// A select, a list box or a slider.
     Choice,
     /// An `<iframe>`.
@@ -48,7 +48,7 @@ pub enum NameSource {
 pub struct Fingerprint {
     /// The broad kind of the element.
     #[serde(rename = "sort")]
-    pub sort: Sort,
+    pub kind: ElementKind,
     /// The ARIA role.
     pub role: String,
     /// The element's name as a person reads it, without a badge such as a count of unread messages.
@@ -116,9 +116,11 @@ impl Fingerprint {
     /// Returns a text that a list row must contain if it holds this element, or an element that
     /// could be mistaken for it. Rows without the text can be skipped in a search for the element.
     /// Returns `None` if no such text is known.
-    pub(crate) fn text_of_its_row(&self) -> Option<&str> {
+    pub(crate) fn required_row_text(&self) -> Option<&str> {
         let name = Some(&self.name).filter(|_| {
-            self.name_from == NameSource::Text && self.sort == Sort::Press && self.hints.is_empty()
+            self.name_from == NameSource::Text
+                && self.kind == ElementKind::Clickable
+                && self.hints.is_empty()
         });
         // Brackets may mark a placeholder for a token, a secret or a count. The page shows the real
         // value there, so a text with brackets could not be found.
@@ -136,7 +138,7 @@ impl Fingerprint {
 /// similar elements on the page.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Likeness {
+pub struct RememberedElement {
     /// The element's own fingerprint.
     pub element: Fingerprint,
     /// The names of the nearest other elements of the same kind, or their icons if they have no

@@ -7,18 +7,22 @@
 use std::panic::Location;
 
 use super::selector_syntax::parse;
-use super::{Part, Query, Selector, rust_literal};
+use super::{Query, Selector, SelectorPart, rust_literal};
 
 impl Selector {
     /// Appends a call of `frame_locator(selector)`, so that later parts search inside that frame.
     /// `site` is where the user's code made the call.
     #[must_use]
     pub fn then_frame(self, selector: &str, site: Option<&'static Location<'static>>) -> Self {
-        self.then(Part {
+        self.then(SelectorPart {
             site,
-            ..Part::new("frame_locator", rust_literal(selector), parse(selector))
+            ..SelectorPart::new("frame_locator", rust_literal(selector), parse(selector))
         })
-        .then(Part { written: String::new(), site: None, query: Query::EnterFrame })
+        .then(SelectorPart {
+            written: String::new(),
+            site: None,
+            query: Query::EnterFrame,
+        })
     }
 
     /// Returns the locator from its start to the end of the segment `index`.
@@ -49,7 +53,7 @@ impl Selector {
                 }
                 // Otherwise the replaced segment ended in `frame_locator(…)`, and the new segment
                 // needs such a call too.
-                (Some(_), [Part { query: Query::Css(css), .. }]) => {
+                (Some(_), [SelectorPart { query: Query::Css(css), .. }]) => {
                     result = result.then_frame(&css.source, None);
                 }
                 (Some(_), parts) => {

@@ -18,12 +18,12 @@ mod tokens;
 mod tree;
 
 pub use capture::{Capture, Node, NodeId};
-pub(crate) use capture::{Glance, MASKED};
+pub(crate) use capture::{ElementCapture, MASKED};
 pub(crate) use clause::{Clause, attribute_css, identifier_css};
-pub(crate) use css::{Combinator, Compound, Css, Simple};
-pub use effect::{Effect, RequestShape};
-pub use fingerprint::{Fingerprint, Likeness, NameSource, Sort};
+pub(crate) use css::{Combinator, CompoundSelector, Css, SimpleSelector};
+pub use effect::{ClickEffect, RequestShape};
+pub use fingerprint::{ElementKind, Fingerprint, NameSource, RememberedElement};
 pub(crate) use matcher::{Matcher, normalise, rust_literal};
-pub(crate) use selector::{Alias, Part, Query, Selector, TEST_ID};
+pub(crate) use selector::{ClauseReplacement, Query, Selector, SelectorPart, TEST_ID};
 pub(crate) use tokens::{is_token, without_tokens};
-pub(crate) use tree::Tree;
+pub(crate) use tree::CaptureTree;

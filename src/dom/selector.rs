@@ -23,11 +23,11 @@ const DEEPEST_NESTING: usize = 50;
 /// A whole locator: its parts in the order of the calls.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(transparent)]
-pub(crate) struct Selector(pub(super) Vec<Part>);
+pub(crate) struct Selector(pub(super) Vec<SelectorPart>);
 
 /// One call in a locator.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Part {
+pub(crate) struct SelectorPart {
     /// The call as Rust code, such as `get_by_label("Email").exact()`.
     pub written: String,
     /// Where the user's code made the call, if known.
@@ -84,7 +84,7 @@ pub(crate) enum Query {
 /// the replacement while healing its locator, and later locators with the same piece can use it
 /// too.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Alias {
+pub(crate) struct ClauseReplacement {
     /// The piece that matches nothing, as written: a simple CSS selector, or a whole part.
     pub clause: String,
     /// The locator that finds what the piece was meant to find.
@@ -128,9 +128,9 @@ impl Query {
 
     /// Returns whether the query searches for other elements, starting from the elements that were
     /// found so far. Returns false for a query that only filters or combines them.
-    pub fn starts_link(&self) -> bool {
+    pub fn starts_search(&self) -> bool {
         match self {
-            Self::Chain(pieces) => pieces.parts().iter().any(|piece| piece.query.starts_link()),
+            Self::Chain(pieces) => pieces.parts().iter().any(|piece| piece.query.starts_search()),
             Self::Css(_)
             | Self::Xpath(_)
             | Self::Role(_)
@@ -159,7 +159,7 @@ impl Query {
     }
 }
 
-impl Part {
+impl SelectorPart {
     /// Returns a part that is printed as `method(argument)`.
     pub fn new(method: &str, argument: impl fmt::Display, query: Query) -> Self {
         Self { written: format!("{method}({argument})"), site: None, query }
@@ -258,13 +258,13 @@ impl Part {
 }
 
 impl Selector {
-    pub fn parts(&self) -> &[Part] {
+    pub fn parts(&self) -> &[SelectorPart] {
         &self.0
     }
 
     /// Appends a part.
     #[must_use]
-    pub fn then(mut self, part: Part) -> Self {
+    pub fn then(mut self, part: SelectorPart) -> Self {
         self.0.push(part);
         self
     }
@@ -274,7 +274,7 @@ impl Selector {
     #[must_use]
     pub fn exact(mut self) -> Self {
         use Query::{Attribute, Description, HasNotText, HasText, Label, Name, Text};
-        if let Some(Part { written, query, .. }) = self.0.last_mut()
+        if let Some(SelectorPart { written, query, .. }) = self.0.last_mut()
             && let Text(matcher)
             | Label(matcher)
             | Attribute(_, matcher)
@@ -291,14 +291,14 @@ impl Selector {
         }
         let reason = ".exact() must directly follow a call that matches text, \
                       such as get_by_text(…) or .name(…)";
-        self.then(Part::new("exact", "", Query::Invalid(reason.to_owned())))
+        self.then(SelectorPart::new("exact", "", Query::Invalid(reason.to_owned())))
     }
 
     /// Sets whether the last part, a `get_by_role`, also finds hidden elements. Appends an invalid
     /// part instead if the last part is anything else.
     #[must_use]
     pub fn include_hidden(mut self, include: bool) -> Self {
-        if let Some(Part { written, query, .. }) = self.0.last_mut()
+        if let Some(SelectorPart { written, query, .. }) = self.0.last_mut()
             && let Query::Role(role) = query
         {
             if include {
@@ -308,12 +308,12 @@ impl Selector {
             return self;
         }
         let reason = ".include_hidden(…) must directly follow get_by_role(…)";
-        self.then(Part::new("include_hidden", include, Query::Invalid(reason.to_owned())))
+        self.then(SelectorPart::new("include_hidden", include, Query::Invalid(reason.to_owned())))
     }
 
     /// Splits the locator wherever it enters a frame. Returns one segment for each document on the
     /// way to the element, so a locator without frames has one segment.
-    pub fn segments(&self) -> Vec<&[Part]> {
+    pub fn segments(&self) -> Vec<&[SelectorPart]> {
         self.0.split(|part| matches!(part.query, Query::EnterFrame)).collect()
     }
 
@@ -335,14 +335,14 @@ impl Selector {
     }
 }
 
-impl FromIterator<Part> for Selector {
-    fn from_iter<T: IntoIterator<Item = Part>>(parts: T) -> Self {
+impl FromIterator<SelectorPart> for Selector {
+    fn from_iter<T: IntoIterator<Item = SelectorPart>>(parts: T) -> Self {
         parts.into_iter().fold(Self::default(), Self::then)
     }
 }
 
-impl From<Part> for Selector {
-    fn from(part: Part) -> Self {
+impl From<SelectorPart> for Selector {
+    fn from(part: SelectorPart) -> Self {
         Self(vec![part])
     }
 }

@@ -4,7 +4,9 @@
 //! names a selector engine as in `text=Save` or `role=button`.
 
 use super::selector_literals::{regex_literal, unquote};
-use super::{Css, Matcher, Part, Query, Selector, attribute_css, role_selector, rust_literal};
+use super::{
+    Css, Matcher, Query, Selector, SelectorPart, attribute_css, role_selector, rust_literal,
+};
 
 /// The longest selector string that is accepted, in bytes.
 const LONGEST_SELECTOR: usize = 10_000;
@@ -13,7 +15,7 @@ const LONGEST_SELECTOR: usize = 10_000;
 /// exactly `save`.
 const ATTRIBUTE_ENGINES: [&str; 4] = ["id", "data-testid", "data-test-id", "data-test"];
 
-impl Part {
+impl SelectorPart {
     /// Returns the part for a call of `locator(selector)`.
     pub fn locator(selector: &str) -> Self {
         Self::new("locator", rust_literal(selector), parse(selector))
@@ -28,7 +30,7 @@ pub(super) fn parse(selector: &str) -> Query {
         ));
     }
     match parse_pieces(&split_chain(selector)) {
-        Ok(parts) => match <[Part; 1]>::try_from(parts) {
+        Ok(parts) => match <[SelectorPart; 1]>::try_from(parts) {
             Ok([only]) => only.query,
             Err(parts) => Query::Chain(parts.into_iter().collect()),
         },
@@ -69,7 +71,7 @@ fn split_chain(selector: &str) -> Vec<&str> {
     pieces
 }
 
-fn parse_pieces(pieces: &[&str]) -> Result<Vec<Part>, String> {
+fn parse_pieces(pieces: &[&str]) -> Result<Vec<SelectorPart>, String> {
     // A star marks the piece whose elements the selector returns, and the later pieces become a
     // filter. So `*css=article >> text=Hello` finds the articles that contain "Hello".
     let is_starred = |piece: &&str| engine_of(piece).is_some_and(|(name, _)| name.starts_with('*'));
@@ -82,7 +84,11 @@ fn parse_pieces(pieces: &[&str]) -> Result<Vec<Part>, String> {
         for piece in pieces.iter().map(|piece| piece.trim_start()) {
             let written = format!("`{}`", piece.trim_end());
             let queries = parse_piece(piece)?.into_iter();
-            parts.extend(queries.map(|query| Part { written: written.clone(), site: None, query }));
+            parts.extend(queries.map(|query| SelectorPart {
+                written: written.clone(),
+                site: None,
+                query,
+            }));
         }
         Ok::<_, String>(parts)
     };
@@ -91,7 +97,7 @@ fn parse_pieces(pieces: &[&str]) -> Result<Vec<Part>, String> {
         if pieces.iter().filter_map(|piece| engine_of(piece)).any(|(name, _)| name == "nth") {
             return Err("a selector with a piece that starts with `*` takes no `nth=`".to_owned());
         }
-        parts.push(Part::has(Selector::from_iter(parts_of(&pieces[end..])?)));
+        parts.push(SelectorPart::has(Selector::from_iter(parts_of(&pieces[end..])?)));
     }
     Ok(parts)
 }

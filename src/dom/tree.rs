@@ -10,7 +10,7 @@ use scraper::{ElementRef, Html};
 use super::{Capture, Node, NodeId};
 
 /// A capture, with the indexes that are needed to walk it.
-pub(crate) struct Tree<'a> {
+pub(crate) struct CaptureTree<'a> {
     pub capture: &'a Capture,
     children: Vec<Vec<NodeId>>,
     /// For each element, its last descendant in document order, or itself if it has no children.
@@ -20,7 +20,7 @@ pub(crate) struct Tree<'a> {
     html: OnceCell<(Html, Vec<ego_tree::NodeId>)>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> CaptureTree<'a> {
     pub fn new(capture: &'a Capture) -> Self {
         let mut children = vec![Vec::new(); capture.nodes.len()];
         for (id, node) in capture.nodes.iter().enumerate() {
@@ -83,7 +83,7 @@ impl<'a> Tree<'a> {
 
     /// Returns the element and all its descendants. Their ids form a range, since ids are in
     /// document order.
-    pub fn within(&self, id: NodeId) -> std::ops::RangeInclusive<NodeId> {
+    pub fn subtree(&self, id: NodeId) -> std::ops::RangeInclusive<NodeId> {
         id..=self.last_descendants[id]
     }
 

@@ -15,13 +15,13 @@ use super::page::exposed::{self, ExposedFunction};
 use super::session_owner::SessionOwner;
 use super::sessions::SessionKind;
 use super::{Attempt, BrowserContext, BrowserPage, Obstacle, Scope, emulation};
-use crate::config::{ColorScheme, Viewport};
+use crate::config::{ColorScheme, ViewportSize};
 use crate::error::ErrorKind;
 use crate::injected::bundle;
 use crate::injected::calls::{describe_exception, settle};
 use crate::protocol::cdp::commands::emulation::SetGeolocationOverrideParams;
 use crate::protocol::cdp::commands::{network, page};
-use crate::protocol::cdp::{Answer, CdpError, Session, runtime};
+use crate::protocol::cdp::{CdpError, PendingReply, Session, runtime};
 
 /// How long to wait for workers to confirm a change. A worker that is busy computing, or that the
 /// browser has stopped, does not answer.
@@ -58,7 +58,7 @@ pub(super) fn send_rules(
     session: &Session,
     kind: SessionKind,
     is_new: bool,
-) -> Vec<Answer> {
+) -> Vec<PendingReply> {
     let answer = match (rules, owner.page()) {
         (RuleKind::Headers, _) => send_headers(owner, session, is_new),
         // A dedicated worker follows its page in everything but headers.
@@ -76,7 +76,7 @@ pub(super) fn send_rules(
     Vec::from_iter(answer)
 }
 
-fn send_headers(owner: &SessionOwner, session: &Session, is_new: bool) -> Option<Answer> {
+fn send_headers(owner: &SessionOwner, session: &Session, is_new: bool) -> Option<PendingReply> {
     let headers = extra_headers::of(owner.context(), owner.page()).for_all_origins;
     if is_new && headers.is_empty() {
         return None;
@@ -86,7 +86,7 @@ fn send_headers(owner: &SessionOwner, session: &Session, is_new: bool) -> Option
     Some(session.call(network::SetExtraHttpHeadersParams::new(network::Headers::new(headers))))
 }
 
-fn send_offline(context: &BrowserContext, session: &Session, is_new: bool) -> Option<Answer> {
+fn send_offline(context: &BrowserContext, session: &Session, is_new: bool) -> Option<PendingReply> {
     let is_offline = context.overrides().is_offline;
     let conditions = json!({
         "offline": is_offline,
@@ -98,7 +98,7 @@ fn send_offline(context: &BrowserContext, session: &Session, is_new: bool) -> Op
         .then(|| session.call_by_name("Network.emulateNetworkConditions", conditions))
 }
 
-fn send_geolocation(context: &BrowserContext, session: &Session) -> Option<Answer> {
+fn send_geolocation(context: &BrowserContext, session: &Session) -> Option<PendingReply> {
     // The lock is held while the command is sent, so that an older position cannot overtake a newer
     // one.
     let overrides = context.overrides();
@@ -113,7 +113,7 @@ fn send_geolocation(context: &BrowserContext, session: &Session) -> Option<Answe
 
 /// Has a script run in every later document of a session, and with `runs_now` in the present
 /// documents too.
-pub(super) fn send_script(session: &Session, source: &str, runs_now: bool) -> Answer {
+pub(super) fn send_script(session: &Session, source: &str, runs_now: bool) -> PendingReply {
     session.call(page::AddScriptToEvaluateOnNewDocumentParams {
         run_immediately: Some(runs_now),
         ..page::AddScriptToEvaluateOnNewDocumentParams::new(source)
@@ -123,7 +123,7 @@ pub(super) fn send_script(session: &Session, source: &str, runs_now: bool) -> An
 /// Calls `send` for every session of `owners`, and waits for the answers.
 async fn send_to_sessions(
     owners: &[SessionOwner],
-    send: &(dyn Fn(&SessionOwner, &Session, SessionKind) -> Vec<Answer> + Sync),
+    send: &(dyn Fn(&SessionOwner, &Session, SessionKind) -> Vec<PendingReply> + Sync),
 ) -> Attempt<()> {
     let mut from_documents = Vec::new();
     let mut from_workers = Vec::new();
@@ -168,7 +168,10 @@ impl Scope {
     }
 
     /// Sends a command to the session of every page and frame in the scope.
-    async fn send_to_documents(&self, send: &(dyn Fn(&Session) -> Answer + Sync)) -> Attempt<()> {
+    async fn send_to_documents(
+        &self,
+        send: &(dyn Fn(&Session) -> PendingReply + Sync),
+    ) -> Attempt<()> {
         let owners: Vec<_> = self.pages().into_iter().map(SessionOwner::Page).collect();
         send_to_sessions(&owners, &|_, session, kind| {
             Vec::from_iter(kind.has_documents().then(|| send(session)))
@@ -260,7 +263,8 @@ impl Scope {
             session.call(runtime::AddBindingParams::new(exposed::BINDING))
         })
         .await?;
-        self.add_script(&bundle::applied(bundle::EXPOSE_SCRIPT, &name.into()), true).await
+        self.add_script(&bundle::call_with_argument(bundle::EXPOSE_SCRIPT, &name.into()), true)
+            .await
     }
 
     /// Gives another context, which has no page yet, the rules and the HTTP credentials that are in
@@ -296,7 +300,7 @@ impl BrowserContext {
     }
 }
 
-pub(crate) async fn set_viewport(page: &BrowserPage, viewport: Viewport) -> Attempt<()> {
+pub(crate) async fn set_viewport(page: &BrowserPage, viewport: ViewportSize) -> Attempt<()> {
     page.rules().display_mut().viewport = Some(viewport);
     emulation::fit_window(page).await?;
     resend_display(page, RuleKind::Screen).await

@@ -4,7 +4,7 @@
 use super::session_owner::SessionOwner;
 use super::sessions::{RegionAnswers, SessionKind};
 use super::{Attempt, BrowserContext, BrowserPage, Obstacle, client_hints};
-use crate::config::Viewport;
+use crate::config::ViewportSize;
 use crate::error::ErrorKind;
 use crate::injected::bundle;
 use crate::protocol::cdp::commands::browser::{
@@ -12,7 +12,7 @@ use crate::protocol::cdp::commands::browser::{
 };
 use crate::protocol::cdp::commands::{emulation, security};
 use crate::protocol::cdp::runtime::EvaluateParams;
-use crate::protocol::cdp::{Answer, CdpError, Session};
+use crate::protocol::cdp::{CdpError, PendingReply, Session};
 
 /// Sends a page's or a frame's session the settings that stay the same for the life of a context.
 pub(super) fn send_fixed_settings(owner: &SessionOwner, session: &Session, kind: SessionKind) {
@@ -67,7 +67,7 @@ pub(super) fn set_user_agent_in_paused_worker(owner: &SessionOwner, session: &Se
         && let Some(user_agent) = user_agent_override(owner.context())
     {
         let script = bundle::WORKER_USER_AGENT_SCRIPT;
-        session.notify(EvaluateParams::new(bundle::applied(script, &user_agent.into())));
+        session.notify(EvaluateParams::new(bundle::call_with_argument(script, &user_agent.into())));
     }
 }
 
@@ -82,7 +82,7 @@ fn user_agent_override(context: &BrowserContext) -> Option<String> {
 }
 
 /// Sets the size, the scale and the orientation of the page's screen.
-pub(super) fn send_screen(page: &BrowserPage, session: &Session) -> Answer {
+pub(super) fn send_screen(page: &BrowserPage, session: &Session) -> PendingReply {
     use emulation::ScreenOrientationType::{LandscapePrimary, PortraitPrimary};
     let profile = &page.settings().profile;
     let viewport = page.viewport();
@@ -104,7 +104,7 @@ pub(super) fn send_screen(page: &BrowserPage, session: &Session) -> Answer {
 }
 
 /// Sets the CSS media type, the colour scheme and the preference for reduced motion.
-pub(super) fn send_media(page: &BrowserPage, session: &Session) -> Answer {
+pub(super) fn send_media(page: &BrowserPage, session: &Session) -> PendingReply {
     let profile = &page.settings().profile;
     let overrides = page.display_overrides();
     let scheme = overrides.color_scheme.unwrap_or(profile.color_scheme);
@@ -123,7 +123,7 @@ pub(super) fn send_media(page: &BrowserPage, session: &Session) -> Answer {
 /// In headful mode, makes the window as large as the viewport.
 pub(super) async fn fit_window(page: &BrowserPage) -> Attempt<()> {
     if page.settings().headful {
-        let Viewport { width, height } = page.viewport();
+        let ViewportSize { width, height } = page.viewport();
         let window = page.session().call(GetWindowForTargetParams::default()).await?;
         page.session().notify(SetContentsSizeParams {
             window_id: WindowId::new(window["windowId"].as_i64().unwrap_or_default()),

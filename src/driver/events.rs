@@ -26,7 +26,7 @@ use crate::protocol::cdp::commands::target;
 use crate::protocol::cdp::{CdpError, Listener, Session, runtime};
 
 impl Listener for BrowserContext {
-    fn event(&self, _: &Session, method: &str, params: Value) {
+    fn on_event(&self, _: &Session, method: &str, params: Value) {
         match method {
             "Target.attachedToTarget" if params["targetInfo"]["type"] == "page" => {
                 pages::on_page_attached(self, params)
@@ -39,11 +39,11 @@ impl Listener for BrowserContext {
         self.changes().notify();
     }
 
-    fn ended(&self, _: &Session, _: &CdpError) {}
+    fn on_session_end(&self, _: &Session, _: &CdpError) {}
 }
 
 impl Listener for PageParts {
-    fn event(&self, session: &Session, method: &str, params: Value) {
+    fn on_event(&self, session: &Session, method: &str, params: Value) {
         let Some(page) = self.page() else { return };
         match method {
             "Page.javascriptDialogOpening" => on_dialog_opened(&page, session, &params),
@@ -58,7 +58,7 @@ impl Listener for PageParts {
         page.changes().notify();
     }
 
-    fn ended(&self, session: &Session, cause: &CdpError) {
+    fn on_session_end(&self, session: &Session, cause: &CdpError) {
         if let Some(page) = self.page() {
             page.session_ended(session, cause);
         }
@@ -66,13 +66,13 @@ impl Listener for PageParts {
 }
 
 impl Listener for ContextWorkers {
-    fn event(&self, session: &Session, method: &str, params: Value) {
+    fn on_event(&self, session: &Session, method: &str, params: Value) {
         if let Some(workers) = self.weak().upgrade() {
             on_session_event(&SessionOwner::Workers(workers), session, method, params);
         }
     }
 
-    fn ended(&self, session: &Session, _: &CdpError) {
+    fn on_session_end(&self, session: &Session, _: &CdpError) {
         self.session_ended(session);
     }
 }
@@ -127,7 +127,7 @@ fn on_session_event(owner: &SessionOwner, session: &Session, method: &str, param
 /// and ignored.
 fn on_child_attached(owner: &SessionOwner, parent: &Session, params: &Value) {
     let id = text_at(params, "/sessionId");
-    let session = parent.child(&id, owner.listener());
+    let session = parent.register_child(&id, owner.listener());
     match text_at(params, "/targetInfo/type").as_str() {
         "iframe" => setup::prepare_session(owner, &session, SessionKind::Frame),
         "worker" => setup::prepare_session(owner, &session, SessionKind::Worker),
@@ -224,7 +224,7 @@ fn on_signal(page: &BrowserPage, session: &Session, params: &Value) {
 
 /// `description` is the protocol's description of a script context that has just been created.
 fn send_clipboard_to_new_context(page: &BrowserPage, session: &Session, description: &Value) {
-    if description["name"] == bundle::WORLD
+    if description["name"] == bundle::ISOLATED_WORLD_NAME
         && let Some(document) = isolated_context(page, session, &description["id"])
     {
         page.context().clipboard().send_to(&document);

@@ -35,7 +35,7 @@ use super::page::tracker::PageTracker;
 use super::rules::{ContextOverrides, DisplayOverrides, Rules};
 use super::sessions::Sessions;
 use super::{Attempt, Obstacle};
-use crate::config::{Settings, Viewport};
+use crate::config::{Settings, ViewportSize};
 use crate::error::ErrorKind;
 use crate::injected::calls::ScriptContext;
 use crate::protocol::cdp::commands::target::CloseTargetParams;
@@ -398,7 +398,7 @@ impl BrowserPage {
         lacks_scripts: bool,
     ) -> Self {
         Self(Arc::new_cyclic(|this: &Weak<PageParts>| {
-            let session = context.info.browser.child(session_id, this.clone());
+            let session = context.info.browser.register_child(session_id, this.clone());
             let tracker = PageTracker::new(id.clone(), session.clone(), lacks_scripts);
             PageParts {
                 id,
@@ -495,7 +495,7 @@ impl BrowserPage {
     /// have hung.
     pub(super) fn responsive_contexts(&self) -> Vec<ScriptContext> {
         let settings = self.settings();
-        self.tracker().responsive_contexts(settings.settle.bound_within(settings.timeout))
+        self.tracker().responsive_contexts(settings.settle.limit_within_timeout(settings.timeout))
     }
 
     /// Returns the page's own display overrides, with the context's overrides in the gaps.
@@ -516,7 +516,7 @@ impl BrowserPage {
         own.or_else(|| find(&self.context().rules()))
     }
 
-    pub fn viewport(&self) -> Viewport {
+    pub fn viewport(&self) -> ViewportSize {
         self.display_overrides().viewport.unwrap_or(self.settings().viewport)
     }
 

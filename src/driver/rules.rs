@@ -10,7 +10,7 @@ use super::network::exchange::Headers;
 use super::network::paused::RouteRule;
 use super::page::dialogs::DialogHandler;
 use super::page::exposed::ExposedFunction;
-use crate::config::{ColorScheme, Viewport};
+use crate::config::{ColorScheme, ViewportSize};
 
 /// The rules of one page, or of one context. A page follows its context's rules as well as its own.
 ///
@@ -33,7 +33,7 @@ pub(super) struct Rules {
 /// How a test has changed the emulated display. `None` leaves the value from the settings.
 #[derive(Clone, Copy, Default)]
 pub(super) struct DisplayOverrides {
-    pub viewport: Option<Viewport>,
+    pub viewport: Option<ViewportSize>,
     pub color_scheme: Option<ColorScheme>,
     pub reduced_motion: Option<bool>,
     /// A CSS media type, such as `print`.

@@ -9,7 +9,7 @@ use super::network::interception::Interception;
 use super::page::console::ConsoleProblems;
 use super::page_and_context::{BrowserContext, BrowserPage, ContextWorkers};
 use super::sessions::{SessionKind, Sessions};
-use crate::protocol::cdp::{Answer, Listener, Session};
+use crate::protocol::cdp::{Listener, PendingReply, Session};
 
 #[derive(Clone)]
 pub(super) enum SessionOwner {
@@ -93,7 +93,7 @@ impl SessionOwner {
 
     /// Makes the page's next step fail if the browser refuses a set-up command. `what` names the
     /// setting or the feature in that error.
-    pub fn require(&self, what: &'static str, answer: Answer) {
+    pub fn require(&self, what: &'static str, answer: PendingReply) {
         self.sessions().require(what, answer);
     }
 }

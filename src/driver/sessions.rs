@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 
 use super::{Attempt, Obstacle};
 use crate::error::ErrorKind;
-use crate::protocol::cdp::{Answer, CdpError, Session};
+use crate::protocol::cdp::{CdpError, PendingReply, Session};
 
 /// What a session is attached to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,8 +31,8 @@ impl SessionKind {
 /// The browser's answers to setting a page's time zone and locale. Only the browser knows which
 /// names are valid.
 pub(super) struct RegionAnswers {
-    pub timezone: Answer,
-    pub locale: Answer,
+    pub timezone: PendingReply,
+    pub locale: PendingReply,
 }
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ pub(super) struct Sessions {
     attached: Vec<(Session, SessionKind)>,
     /// The set-up commands whose answers have not been checked, each with a description of what the
     /// command sets up.
-    required_commands: Vec<(&'static str, Answer)>,
+    required_commands: Vec<(&'static str, PendingReply)>,
     /// The error message for the first set-up command that the browser has refused.
     setup_failure: Option<String>,
     region_answers: Option<RegionAnswers>,
@@ -71,7 +71,7 @@ impl Sessions {
 
     /// Keeps the answer to a set-up command, so that [`Self::check_setup`] fails if the browser
     /// refuses the command. `what` names the setting or the feature in that error.
-    pub fn require(&mut self, what: &'static str, answer: Answer) {
+    pub fn require(&mut self, what: &'static str, answer: PendingReply) {
         self.required_commands.push((what, answer));
     }
 

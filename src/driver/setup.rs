@@ -11,7 +11,7 @@ use super::sessions::SessionKind;
 use super::{BrowserPage, emulation};
 use crate::injected::bundle;
 use crate::protocol::cdp::commands::{log, network, page, target};
-use crate::protocol::cdp::{Answer, Session, runtime};
+use crate::protocol::cdp::{PendingReply, Session, runtime};
 
 /// Sends all the set-up commands to a paused session, and then lets its code run.
 pub(super) fn prepare_session(owner: &SessionOwner, session: &Session, kind: SessionKind) {
@@ -56,15 +56,15 @@ pub(super) fn prepare_session(owner: &SessionOwner, session: &Session, kind: Ses
 
 /// Turns on the events of documents, and installs Mendwright's scripts and then the test's scripts.
 fn prepare_documents(page: &BrowserPage, session: &Session) {
-    let require = |what, answer: Answer| page.sessions().require(what, answer);
+    let require = |what, answer: PendingReply| page.sessions().require(what, answer);
     require("the reports of frames", session.call(page::EnableParams::default()));
     require("the reports of errors", session.call(runtime::EnableParams {}));
     require("the reports of errors", session.call(log::EnableParams {}));
     // No test could answer the operating system's file dialog.
     session.notify(page::SetInterceptFileChooserDialogParams::new(true));
     session.notify(runtime::AddBindingParams {
-        execution_context_name: Some(bundle::WORLD.to_owned()),
-        ..runtime::AddBindingParams::new(bundle::BINDING)
+        execution_context_name: Some(bundle::ISOLATED_WORLD_NAME.to_owned()),
+        ..runtime::AddBindingParams::new(bundle::SIGNAL_BINDING)
     });
     let runs_now = !page.tracker().lacks_scripts();
     for answer in bundle::install(session, &page.settings().test_id_attribute, runs_now) {

@@ -41,7 +41,7 @@ fn is_generated(name: &str) -> bool {
 }
 
 /// Returns why the locator is likely to break, in words for the user, or `None` if it looks stable.
-pub(crate) fn brittleness(selector: &Selector) -> Option<String> {
+pub(crate) fn why_brittle(selector: &Selector) -> Option<String> {
     let mut positions = 0;
     let mut children = 0;
     let generated = |what: &str, name: &str| {
@@ -94,11 +94,11 @@ pub(crate) fn brittleness(selector: &Selector) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dom::Part;
+    use crate::dom::SelectorPart;
 
     #[test]
     fn generated_names_and_long_paths_are_brittle() {
-        let is_brittle = |css: &str| brittleness(&Part::locator(css).into()).is_some();
+        let is_brittle = |css: &str| why_brittle(&SelectorPart::locator(css).into()).is_some();
         for css in [
             "#input-3f9a2c1d",
             ".css-1x2y3z",

@@ -4,11 +4,11 @@
 
 use super::text::identifier::NAMING_ATTRIBUTES;
 use super::text::words::{standard_spelling, words};
-use crate::dom::{NodeId, Tree};
+use crate::dom::{CaptureTree, NodeId};
 
 /// Returns the nearest table row, list item or card that contains the element and has more text
 /// than the element alone. The result is the element itself if that is such an item.
-pub(super) fn enclosing_item(tree: &Tree<'_>, id: NodeId) -> Option<NodeId> {
+pub(super) fn enclosing_item(tree: &CaptureTree<'_>, id: NodeId) -> Option<NodeId> {
     let text = &tree.node(id).text;
     let is_enclosing_item = |&candidate: &NodeId| {
         let node = tree.node(candidate);
@@ -26,9 +26,9 @@ pub(super) fn enclosing_item(tree: &Tree<'_>, id: NodeId) -> Option<NodeId> {
 
 /// Returns the visible text within an element, with a space between the texts of any two elements.
 /// Only the first 200 elements are read.
-pub(super) fn spaced_text(tree: &Tree<'_>, id: NodeId) -> String {
+pub(super) fn spaced_text(tree: &CaptureTree<'_>, id: NodeId) -> String {
     let shown = tree
-        .within(id)
+        .subtree(id)
         .take(200)
         .map(|inner| tree.node(inner))
         .filter(|node| node.visible && !node.own_text.is_empty());
@@ -37,7 +37,7 @@ pub(super) fn spaced_text(tree: &Tree<'_>, id: NodeId) -> String {
 
 /// Whether the element has several children and no field, and a sibling has the same tag, first
 /// class and child tags. Cards that have no role are recognized in this way.
-fn has_sibling_of_same_template(tree: &Tree<'_>, id: NodeId) -> bool {
+fn has_sibling_of_same_template(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     let child_tags = |id: NodeId| tree.children(id).iter().map(|child| &tree.node(*child).tag);
     let has_same_template = |&&other: &&NodeId| {
@@ -54,13 +54,13 @@ fn has_sibling_of_same_template(tree: &Tree<'_>, id: NodeId) -> bool {
 
 /// Whether the element contains an editable field. The rows of a form look alike, and a form may be
 /// styled as a card, but neither is an item in a list of data.
-fn contains_field(tree: &Tree<'_>, id: NodeId) -> bool {
-    tree.within(id).any(|inner| tree.node(inner).editable)
+fn contains_field(tree: &CaptureTree<'_>, id: NodeId) -> bool {
+    tree.subtree(id).any(|inner| tree.node(inner).editable)
 }
 
 /// Returns the words that describe the element's ancestors, in standard spelling: their tags,
 /// identifiers, classes and ARIA labels, and in each the last heading or legend before the element.
-pub(super) fn ancestor_words(tree: &Tree<'_>, id: NodeId) -> Vec<String> {
+pub(super) fn ancestor_words(tree: &CaptureTree<'_>, id: NodeId) -> Vec<String> {
     let mut found = Vec::new();
     for ancestor in tree.ancestors(id) {
         let node = tree.node(ancestor);

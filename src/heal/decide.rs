@@ -5,23 +5,26 @@
 //! own spelling is used.
 
 use super::by_memory::decide::decide_by_memory;
-use super::by_model::choice::{Choice, check_choice};
+use super::by_model::choice::{ModelChoice, check_choice};
 use super::by_spelling::decide::{decide_by_spelling, explain_spelling_candidates};
 use super::describe::describe;
 use super::fingerprint::fingerprinter::Fingerprinter;
-use super::heal_request::Request;
-use super::outcome::{Refusal, ScoredElement, Substitute};
+use super::heal_request::HealRequest;
+use super::outcome::{HealRefusal, ScoredElement, Substitute};
 use super::propose::ranking::explain_ranking;
 use super::replacement::locators::replacement_locators;
 use super::similar_elements::explain_similar_elements;
-use crate::dom::{Capture, Tree};
+use crate::dom::{Capture, CaptureTree};
 use crate::record::format::Candidate;
 
 /// Returns the element to heal the locator to, or the reason why there is none. A healed element
 /// and a proposed element both come with replacement locators.
-pub(crate) fn decide(capture: &Capture, request: &Request<'_>) -> Result<Substitute, Refusal> {
+pub(crate) fn decide(
+    capture: &Capture,
+    request: &HealRequest<'_>,
+) -> Result<Substitute, HealRefusal> {
     request.without_read_attribute(&capture.with_masked_text_hidden(), |capture| {
-        let tree = Tree::new(capture);
+        let tree = CaptureTree::new(capture);
         let page = Fingerprinter::new(&tree);
         // The locator's spelling is used only when there is no memory. It must not overrule a
         // refusal that is based on memory.
@@ -34,7 +37,7 @@ pub(crate) fn decide(capture: &Capture, request: &Request<'_>) -> Result<Substit
             Err(refusal) => refusal.proposal.as_deref_mut(),
         };
         if let Some(substitute) = substitute {
-            substitute.offers = replacement_locators(&page, substitute.node, request);
+            substitute.replacements = replacement_locators(&page, substitute.node, request);
         }
         outcome
     })
@@ -42,10 +45,10 @@ pub(crate) fn decide(capture: &Capture, request: &Request<'_>) -> Result<Substit
 
 /// Checks an element that an AI model has chosen against the rules of healing. Returns the element
 /// as a substitute, or the reason for rejecting the choice.
-pub(crate) fn vet(
+pub(crate) fn check_model_choice(
     capture: &Capture,
-    request: &Request<'_>,
-    choice: &Choice,
+    request: &HealRequest<'_>,
+    choice: &ModelChoice,
 ) -> Result<Substitute, String> {
     let check = |capture: &Capture| Ok(check_choice(capture, request, choice)?);
     request
@@ -55,9 +58,9 @@ pub(crate) fn vet(
 
 /// Returns the elements that came closest to a heal, best first, each with a score and an
 /// explanation. The list is shown in the step's trace and decides nothing.
-pub(crate) fn candidates(capture: &Capture, request: &Request<'_>) -> Vec<Candidate> {
+pub(crate) fn closest_candidates(capture: &Capture, request: &HealRequest<'_>) -> Vec<Candidate> {
     const SHOWN: usize = 5;
-    let tree = Tree::new(capture);
+    let tree = CaptureTree::new(capture);
     let scored = match request.memory {
         Some(remembered) => {
             explain_ranking(&Fingerprinter::new(&tree), remembered, request.purpose, SHOWN)

@@ -1,21 +1,21 @@
 //! Describes what a step asks of healing: the locator that matches nothing, what the step wants to
 //! do with the element, and what earlier passing runs remembered about it.
 
-use super::outcome::{Refusal, Substitute};
-use crate::dom::{Capture, Effect, Likeness, Part};
+use super::outcome::{HealRefusal, Substitute};
+use crate::dom::{Capture, ClickEffect, RememberedElement, SelectorPart};
 
 /// The input of healing: a locator that matches nothing in one document, what the step wants the
 /// element for, and what passing runs have remembered about the element.
-pub(crate) struct Request<'a> {
+pub(crate) struct HealRequest<'a> {
     /// The calls of the locator, such as `.locator("li")` and `.first()`, in order.
-    pub parts: &'a [Part],
+    pub parts: &'a [SelectorPart],
     /// The text that the test passed to `.describe(…)`, if any.
     pub description: Option<&'a str>,
     pub purpose: Purpose,
     /// The element that the locator found in earlier passing runs, if it has been remembered.
-    pub memory: Option<&'a Likeness>,
+    pub memory: Option<&'a RememberedElement>,
     /// The network requests that a click on the element caused in earlier passing runs.
-    pub effect: Option<&'a Effect>,
+    pub effect: Option<&'a ClickEffect>,
     /// Whether the step is a click. Only then can a candidate be clicked as a trial, to compare its
     /// network requests with `effect`.
     pub is_click: bool,
@@ -25,7 +25,7 @@ pub(crate) struct Request<'a> {
     pub read_attribute: Option<&'a str>,
 }
 
-impl Request<'_> {
+impl HealRequest<'_> {
     /// Returns a request that has only a purpose: no locator and no memory.
     pub(super) fn for_purpose(purpose: Purpose) -> Self {
         Self {
@@ -46,8 +46,8 @@ impl Request<'_> {
     pub(super) fn without_read_attribute(
         &self,
         capture: &Capture,
-        choose: impl Fn(&Capture) -> Result<Substitute, Refusal>,
-    ) -> Result<Substitute, Refusal> {
+        choose: impl Fn(&Capture) -> Result<Substitute, HealRefusal>,
+    ) -> Result<Substitute, HealRefusal> {
         let substitute = choose(capture)?;
         let Some(name) = self.read_attribute else { return Ok(substitute) };
         match choose(&capture.without_attribute(name)) {

@@ -28,20 +28,22 @@ mod similar_elements;
 mod stale_check;
 mod text;
 
-pub(crate) use brittle_locator::brittleness;
-pub(crate) use by_memory::element_change::{ElementChange, change_since};
+pub(crate) use brittle_locator::why_brittle;
+pub(crate) use by_memory::element_change::{ElementChange, compare_with_remembered};
 pub(crate) use by_memory::look_alikes::is_remembered_look_alike;
 pub(crate) use by_memory::renamed_control::control_digest;
 pub(crate) use by_model::allowed_moves::{check_move, open_dialogs};
-pub(crate) use by_model::choice::Choice;
-pub(crate) use by_model::element_list::{are_same_peers, line_of, listing, peers_of};
+pub(crate) use by_model::choice::ModelChoice;
+pub(crate) use by_model::element_list::{
+    are_same_peers, element_describer, elements_for_model, peer_texts,
+};
 pub(crate) use by_model::similar_names::has_variant_id;
-pub(crate) use decide::{candidates, decide, vet};
+pub(crate) use decide::{check_model_choice, closest_candidates, decide};
 pub(crate) use describe::describe;
-pub(crate) use heal_request::{Property, Purpose, Request};
-pub(crate) use outcome::{Evidence, Meaning, Offer, Refusal, Repair, Substitute};
-pub(crate) use recognize::{find_again, leads_to, remember};
-pub(crate) use replacement::locators::{by_role_and_name, locators_for, own_names};
-pub(crate) use request_shape::{Outgoing, Variables, shape_of};
-pub(crate) use similar_elements::nearest;
-pub(crate) use stale_check::{CheckParts, text_digest};
+pub(crate) use heal_request::{HealRequest, Property, Purpose};
+pub(crate) use outcome::{ClauseMeaning, Evidence, HealRefusal, ReplacementLocator, Substitute};
+pub(crate) use recognize::{find_remembered, identifies_element, remember};
+pub(crate) use replacement::locators::{by_role_and_name, locators_for, standalone_locators};
+pub(crate) use request_shape::{OutgoingRequest, RunVariables, shape_of};
+pub(crate) use similar_elements::describe_similar_elements;
+pub(crate) use stale_check::{AbsenceLocator, text_digest};

@@ -15,17 +15,17 @@ pub(crate) struct Substitute {
     /// how it differs from the expected one.
     pub reasons: Vec<String>,
     /// What each broken clause of the locator corresponds to on the current page.
-    pub repairs: Vec<Repair>,
+    pub repairs: Vec<ClauseRepair>,
     /// Replacement locators for the element, most stable first. The caller must check in the
     /// browser which of them match this element alone.
-    pub offers: Vec<Offer>,
+    pub replacements: Vec<ReplacementLocator>,
 }
 
 /// The reason to believe that a substitute is the element that the test meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Evidence {
     /// The element has the same kind, name and place as the remembered one.
-    SameThing,
+    SameElement,
     /// The element is the only link to the address that the remembered link led to.
     SameDestination,
     /// There is no evidence yet. The caller must click the control while the browser holds back its
@@ -42,28 +42,28 @@ pub(crate) enum Evidence {
 impl Substitute {
     /// Returns a substitute with a default confidence, and no reasons, repairs or locators yet.
     pub fn new(node: NodeId, evidence: Evidence) -> Self {
-        let confidence = if evidence == Evidence::SameThing { 0.95 } else { 0.9 };
+        let confidence = if evidence == Evidence::SameElement { 0.95 } else { 0.9 };
         Self {
             node,
             evidence,
             confidence,
             reasons: Vec::new(),
             repairs: Vec::new(),
-            offers: Vec::new(),
+            replacements: Vec::new(),
         }
     }
 }
 
 /// Why a locator is not healed.
 #[derive(Debug)]
-pub(crate) struct Refusal {
+pub(crate) struct HealRefusal {
     /// The explanation for the user.
     pub reason: String,
     /// The best candidate, if there is one worth suggesting to the user.
     pub proposal: Option<Box<Substitute>>,
 }
 
-impl From<String> for Refusal {
+impl From<String> for HealRefusal {
     fn from(reason: String) -> Self {
         Self { reason, proposal: None }
     }
@@ -73,21 +73,21 @@ impl From<String> for Refusal {
 /// page. Later counts and checks of absence that use the same clause apply this repair, so that a
 /// renamed element does not pass as gone.
 #[derive(Clone, Debug)]
-pub(crate) struct Repair {
+pub(crate) struct ClauseRepair {
     /// The clause as the test wrote it.
     pub clause: String,
-    pub meaning: Meaning,
+    pub meaning: ClauseMeaning,
     /// True if the clause describes the healed element itself, false if it describes an ancestor.
     pub is_on_target: bool,
 }
 
 /// The elements that a broken clause corresponds to on the current page.
 #[derive(Clone, Debug)]
-pub(crate) enum Meaning {
+pub(crate) enum ClauseMeaning {
     /// Only the element that the locator was healed to.
     Target,
     /// All elements that match this selector.
-    Like(Selector),
+    AllMatching(Selector),
     /// The page gives no clue, so a count that uses the clause cannot be trusted.
     Unknown,
 }
@@ -95,18 +95,18 @@ pub(crate) enum Meaning {
 /// A locator that may replace a broken one. It covers the whole of the broken locator within one
 /// document, but not the calls that lead into that document's frame.
 #[derive(Clone, Debug)]
-pub(crate) struct Offer {
+pub(crate) struct ReplacementLocator {
     pub selector: Selector,
     /// Whether the new calls find every element that the replaced calls did. If so, a count or a
     /// check of absence may be rewritten with them too.
-    pub stands_for_all: bool,
+    pub matches_same_elements: bool,
     /// Whether the new calls depend on a text, which may change while the element stays.
-    pub names_text: bool,
+    pub depends_on_text: bool,
 }
 
-impl From<Selector> for Offer {
+impl From<Selector> for ReplacementLocator {
     fn from(selector: Selector) -> Self {
-        Self { selector, stands_for_all: false, names_text: true }
+        Self { selector, matches_same_elements: false, depends_on_text: true }
     }
 }
 

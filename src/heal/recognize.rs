@@ -7,12 +7,12 @@ use super::by_memory::remember::remember_element;
 use super::fingerprint::fingerprinter::Fingerprinter;
 use super::geometry::is_far;
 use super::heal_request::Purpose;
-use crate::dom::{Capture, Fingerprint, Likeness, NodeId, Tree};
+use crate::dom::{Capture, CaptureTree, Fingerprint, NodeId, RememberedElement};
 
 /// Returns what to store in memory about an element that a locator matched without healing.
-pub(crate) fn remember(capture: &Capture, node: NodeId, purpose: Purpose) -> Likeness {
+pub(crate) fn remember(capture: &Capture, node: NodeId, purpose: Purpose) -> RememberedElement {
     let capture = capture.with_masked_text_hidden();
-    remember_element(&Fingerprinter::new(&Tree::new(&capture)), node, purpose)
+    remember_element(&Fingerprinter::new(&CaptureTree::new(&capture)), node, purpose)
 }
 
 /// Checks whether a stored memory entry still describes the element `node`.
@@ -20,15 +20,15 @@ pub(crate) fn remember(capture: &Capture, node: NodeId, purpose: Purpose) -> Lik
 /// Returns `Some(true)` if the entry identifies `node`, one of its ancestors or a descendant.
 /// Returns `Some(false)` if it identifies another element, or if it identifies none and `node` is
 /// far from the remembered position. Otherwise returns `None`: there is no way to know.
-pub(crate) fn leads_to(
+pub(crate) fn identifies_element(
     capture: &Capture,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     node: NodeId,
     purpose: Purpose,
 ) -> Option<bool> {
-    let tree = Tree::new(capture);
+    let tree = CaptureTree::new(capture);
     let is_same_or_nested =
-        |found: NodeId| tree.within(found).contains(&node) || tree.within(node).contains(&found);
+        |found: NodeId| tree.subtree(found).contains(&node) || tree.subtree(node).contains(&found);
     let bounds = capture.nodes[node].bounds.map(Vec::from).unwrap_or_default();
     let has_moved = is_far(&remembered.element.bounds, &bounds);
     identify_on_page(capture, remembered, purpose)
@@ -38,9 +38,9 @@ pub(crate) fn leads_to(
 
 /// Finds the remembered element on the page by memory alone, without a locator. Returns `None` if
 /// no element clearly is the remembered one.
-pub(crate) fn find_again(
+pub(crate) fn find_remembered(
     capture: &Capture,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     purpose: Purpose,
 ) -> Option<NodeId> {
     let (node, fingerprint) = identify_on_page(capture, remembered, purpose)?;
@@ -50,11 +50,11 @@ pub(crate) fn find_again(
 /// Returns the remembered element and its current fingerprint, searching the whole page.
 fn identify_on_page(
     capture: &Capture,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     purpose: Purpose,
 ) -> Option<(NodeId, Fingerprint)> {
     let capture = capture.with_masked_text_hidden();
-    let tree = Tree::new(&capture);
+    let tree = CaptureTree::new(&capture);
     let found = identify_remembered(&Fingerprinter::new(&tree), remembered, purpose, |_| true);
     found.ok().map(|found| (found.node, found.fingerprint))
 }

@@ -67,7 +67,7 @@ const NONCE_FIELDS: [&str; 13] = [
 ];
 
 /// A network request as the page sent it.
-pub(crate) struct Outgoing<'a> {
+pub(crate) struct OutgoingRequest<'a> {
     pub method: &'a str,
     pub url: &'a str,
     pub headers: &'a [(String, String)],
@@ -75,17 +75,20 @@ pub(crate) struct Outgoing<'a> {
 }
 
 /// The values that are known to differ from one run of the test to the next.
-pub(crate) struct Variables<'a> {
+pub(crate) struct RunVariables<'a> {
     /// The page's address. Its parts that contain digits are taken for ids of this run's data.
     pub page_url: &'a str,
     /// All texts that the test has typed, in order.
     pub typed: &'a [String],
     /// Returns a text with the test's secrets masked.
-    pub scrub: &'a dyn Fn(&str) -> String,
+    pub mask_secrets: &'a dyn Fn(&str) -> String,
 }
 
 /// Returns the request's shape, or `None` if its URL cannot be parsed or its body is not UTF-8.
-pub(crate) fn shape_of(request: &Outgoing<'_>, variables: &Variables<'_>) -> Option<RequestShape> {
+pub(crate) fn shape_of(
+    request: &OutgoingRequest<'_>,
+    variables: &RunVariables<'_>,
+) -> Option<RequestShape> {
     let url = Url::parse(request.url).ok()?;
     let mut fields: Vec<(String, String)> = Vec::new();
     let is_own_host = Url::parse(variables.page_url).is_ok_and(|page| page.host() == url.host());
@@ -169,7 +172,7 @@ fn add_json_fields(path: &str, value: &Value, fields: &mut Vec<(String, String)>
     }
 }
 
-impl Variables<'_> {
+impl RunVariables<'_> {
     /// Maps each field's name to a digest or placeholder of its value. The values of a repeated
     /// name are combined into one digest.
     fn digests(&self, fields: Vec<(String, String)>) -> BTreeMap<String, String> {
@@ -213,7 +216,7 @@ impl Variables<'_> {
     /// Returns the text with secrets masked and typed text replaced by a placeholder.
     fn without_known_text(&self, text: &str) -> String {
         let typed = self.typed.iter().filter(|typed| typed.len() >= SHORTEST_TYPED_PART);
-        typed.fold((self.scrub)(text), |text, typed| text.replace(typed.as_str(), TYPED))
+        typed.fold((self.mask_secrets)(text), |text, typed| text.replace(typed.as_str(), TYPED))
     }
 }
 
@@ -255,13 +258,20 @@ mod tests {
     fn shape(path: &str, header: (&str, &str), body: &str) -> RequestShape {
         let headers = [(header.0.to_owned(), header.1.to_owned())];
         let url = format!("http://shop.test{path}");
-        let request =
-            Outgoing { method: "POST", url: &url, headers: &headers, body: Some(body.as_bytes()) };
+        let request = OutgoingRequest {
+            method: "POST",
+            url: &url,
+            headers: &headers,
+            body: Some(body.as_bytes()),
+        };
         // Imitate two runs that each typed a different e-mail address first.
         let own = if body.contains("grace@") { "grace@example.test" } else { "ada@example.test" };
         let typed = [own.to_owned(), "Oslo".to_owned(), "Rome".to_owned()];
-        let variables =
-            Variables { page_url: "http://shop.test/", typed: &typed, scrub: &str::to_owned };
+        let variables = RunVariables {
+            page_url: "http://shop.test/",
+            typed: &typed,
+            mask_secrets: &str::to_owned,
+        };
         shape_of(&request, &variables).unwrap()
     }
 

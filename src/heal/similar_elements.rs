@@ -5,13 +5,13 @@ use super::describe::describe;
 use super::outcome::ScoredElement;
 use super::text::identifier::NAMING_ATTRIBUTES;
 use super::text::words::{NamedKind, words};
-use crate::dom::{Capture, Clause, Node, NodeId, Part, Query, Simple, TEST_ID};
+use crate::dom::{Capture, Clause, Node, NodeId, Query, SelectorPart, SimpleSelector, TEST_ID};
 
 /// How many similar elements a failure message lists.
 const SHOWN: usize = 3;
 
 /// Returns descriptions of the few elements that are most similar to what the locator asks for.
-pub(crate) fn nearest(capture: &Capture, parts: &[Part]) -> Vec<String> {
+pub(crate) fn describe_similar_elements(capture: &Capture, parts: &[SelectorPart]) -> Vec<String> {
     let line = |node: &Node| describe(node) + if node.visible { "" } else { ", hidden" };
     rank_by_locator_words(capture, parts)
         .into_iter()
@@ -21,12 +21,15 @@ pub(crate) fn nearest(capture: &Capture, parts: &[Part]) -> Vec<String> {
 }
 
 /// Returns the elements that resemble what the locator asks for, most similar first.
-pub(super) fn rank_by_locator_words(capture: &Capture, parts: &[Part]) -> Vec<NodeId> {
+pub(super) fn rank_by_locator_words(capture: &Capture, parts: &[SelectorPart]) -> Vec<NodeId> {
     score_elements(capture, parts).into_iter().map(|(id, _)| id).collect()
 }
 
 /// Returns the similar elements, best first, with scores from 0 to 1 for the step's trace.
-pub(super) fn explain_similar_elements(capture: &Capture, parts: &[Part]) -> Vec<ScoredElement> {
+pub(super) fn explain_similar_elements(
+    capture: &Capture,
+    parts: &[SelectorPart],
+) -> Vec<ScoredElement> {
     // The highest score: 1 for the words, 0.4 for the role or tag, and 0.05 for being a control.
     const HIGHEST_SCORE: f64 = 1.45;
     let reason = "it shares words or a role with the locator, which is too little for a heal";
@@ -41,7 +44,7 @@ pub(super) fn explain_similar_elements(capture: &Capture, parts: &[Part]) -> Vec
 }
 
 /// Returns each element that is at least slightly similar, with its score, best first.
-fn score_elements(capture: &Capture, parts: &[Part]) -> Vec<(NodeId, f64)> {
+fn score_elements(capture: &Capture, parts: &[SelectorPart]) -> Vec<(NodeId, f64)> {
     let terms = LocatorTerms::of(parts);
     let mut score_elements: Vec<(NodeId, f64)> =
         capture.nodes.iter().map(|node| terms.similarity(node)).enumerate().collect();
@@ -63,7 +66,7 @@ pub(super) struct LocatorTerms {
 
 impl LocatorTerms {
     /// Collects the terms of a locator. Each part that finds new elements discards earlier terms.
-    pub fn of(parts: &[Part]) -> Self {
+    pub fn of(parts: &[SelectorPart]) -> Self {
         let mut terms = Self::default();
         for part in parts {
             match &part.query {
@@ -99,9 +102,9 @@ impl LocatorTerms {
     }
 
     /// Adds the terms of one simple CSS selector, such as `button` or `.primary`.
-    fn add(&mut self, simple: &Simple) {
+    fn add(&mut self, simple: &SimpleSelector) {
         match (simple, Clause::of(simple.source())) {
-            (Simple::HasText { matcher, .. }, _) => {
+            (SimpleSelector::HasText { matcher, .. }, _) => {
                 self.words.extend(words(matcher.text().unwrap_or_default()))
             }
             (_, Some(Clause::Tag(tag))) => self.role_or_tag = Some(tag),

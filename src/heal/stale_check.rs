@@ -10,8 +10,8 @@ use super::fingerprint::fingerprinter::Fingerprinter;
 use super::heal_request::{Property, Purpose};
 use super::replacement::locators::{locator_without_text, own_locators};
 use crate::dom::{
-    Capture, Combinator, Compound, Css, Likeness, Matcher, Node, NodeId, Part, Query, Selector,
-    Simple, TEST_ID, Tree, attribute_css,
+    Capture, CaptureTree, Combinator, CompoundSelector, Css, Matcher, Node, NodeId, Query,
+    RememberedElement, Selector, SelectorPart, SimpleSelector, TEST_ID, attribute_css,
 };
 use crate::naming::digest;
 
@@ -32,9 +32,9 @@ pub(crate) fn text_digest(node: &Node) -> Option<String> {
 
 /// The locator of a check of absence, split into the links that find elements and the texts that
 /// filter them.
-pub(crate) struct CheckParts<'a> {
+pub(crate) struct AbsenceLocator<'a> {
     /// The locator's parts, with chained selectors and nested locators replaced by their own parts.
-    parts: Vec<&'a Part>,
+    parts: Vec<&'a SelectorPart>,
     /// Whether each of `parts` is a call that the test wrote, so that a fix can replace it.
     is_flat: bool,
     links: Vec<CheckLink>,
@@ -45,15 +45,15 @@ struct CheckLink {
     /// The link's position in the locator's flattened parts.
     index: usize,
     /// The link without its text filters.
-    part: Part,
+    part: SelectorPart,
     /// The texts that the link's matches must contain.
     texts: Vec<Matcher>,
 }
 
-impl<'a> CheckParts<'a> {
+impl<'a> AbsenceLocator<'a> {
     /// Splits a locator into links. Stops at the first part that finds elements by their text, name
     /// or state, or that is not understood here.
-    pub fn of(written: &'a [Part]) -> Self {
+    pub fn of(written: &'a [SelectorPart]) -> Self {
         let parts = flatten_parts(written);
         let is_flat =
             !written.iter().any(|part| matches!(part.query, Query::Chain(_) | Query::Within(_)));
@@ -62,13 +62,17 @@ impl<'a> CheckParts<'a> {
             match &part.query {
                 Query::Css(css) => {
                     let (selector, texts) = without_texts(css);
-                    links.push(CheckLink { index, part: Part::locator(&selector), texts });
+                    links.push(CheckLink { index, part: SelectorPart::locator(&selector), texts });
                 }
                 Query::Attribute(TEST_ID, _)
                 | Query::Role(_)
                 | Query::RoleEvenIfHidden(_)
                 | Query::Xpath(_) => {
-                    links.push(CheckLink { index, part: Part::clone(part), texts: Vec::new() });
+                    links.push(CheckLink {
+                        index,
+                        part: SelectorPart::clone(part),
+                        texts: Vec::new(),
+                    });
                 }
                 Query::HasText(text) => {
                     if let Some(link) = links.last_mut() {
@@ -106,12 +110,13 @@ impl<'a> CheckParts<'a> {
     /// is about. Returns `None` if the locator's last link cannot be expressed as plain CSS.
     pub fn last_link(&self, test_id_attribute: &str) -> Option<(String, &[Matcher])> {
         let CheckLink { index, part: link, texts } = self.links.last()?;
-        let is_last = !self.parts[index + 1..].iter().any(|part| part.query.starts_link());
+        let is_last = !self.parts[index + 1..].iter().any(|part| part.query.starts_search());
         let css = match &link.query {
             Query::Css(css) if css.is_native => {
                 let last_compounds = css.alternatives.iter().filter_map(|chain| chain.last());
-                let sources = last_compounds
-                    .map(|last| last.simples.iter().map(Simple::source).collect::<String>());
+                let sources = last_compounds.map(|last| {
+                    last.simples.iter().map(SimpleSelector::source).collect::<String>()
+                });
                 Vec::from_iter(sources).join(", ")
             }
             Query::Attribute(_, id) => attribute_css(test_id_attribute, id.text()?),
@@ -121,15 +126,15 @@ impl<'a> CheckParts<'a> {
     }
 
     /// Returns what to store in memory about an element that one of the broader locators matches.
-    pub fn remember(capture: &Capture, node: NodeId) -> Likeness {
+    pub fn remember(capture: &Capture, node: NodeId) -> RememberedElement {
         super::recognize::remember(capture, node, PURPOSE)
     }
 
     /// Returns the remembered element if it is still on the page, but the locator for which the
     /// page was captured does not match it.
-    pub fn lost_element(capture: &Capture, remembered: &Likeness) -> Option<NodeId> {
+    pub fn unmatched_element(capture: &Capture, remembered: &RememberedElement) -> Option<NodeId> {
         let capture = capture.with_masked_text_hidden();
-        let tree = Tree::new(&capture);
+        let tree = CaptureTree::new(&capture);
         let found =
             identify_remembered(&Fingerprinter::new(&tree), remembered, PURPOSE, |_| true).ok()?;
         is_unmatched(&tree, found.node).then_some(found.node)
@@ -137,8 +142,8 @@ impl<'a> CheckParts<'a> {
 
     /// Returns the visible element whose role and text have the `remembered` digest, if the locator
     /// for which the page was captured does not match it.
-    pub fn lost_text(capture: &Capture, remembered: &str) -> Option<NodeId> {
-        let tree = Tree::new(capture);
+    pub fn unmatched_element_by_text(capture: &Capture, remembered: &str) -> Option<NodeId> {
+        let tree = CaptureTree::new(capture);
         let has_text = |id: &NodeId| {
             tree.node(*id).visible && text_digest(tree.node(*id)).as_deref() == Some(remembered)
         };
@@ -148,13 +153,13 @@ impl<'a> CheckParts<'a> {
 
     /// Returns the check's locator with link number `length` (from 1) replaced by one that matches
     /// `node`. Returns `None` if no replacement would keep the meaning of the check.
-    pub fn with_link_for(
+    pub fn with_link_replaced(
         &self,
         capture: &Capture,
         node: NodeId,
         length: usize,
     ) -> Option<Selector> {
-        let tree = Tree::new(capture);
+        let tree = CaptureTree::new(capture);
         let index = &self.links.get(length.checked_sub(1)?)?.index;
         let picks_by_text = self.links.iter().any(|link| !link.texts.is_empty());
         let is_narrowed = picks_by_text || self.parts.len() > index + 1;
@@ -170,7 +175,11 @@ impl<'a> CheckParts<'a> {
         if !self.is_flat || texts_in_css.iter().any(|text| text.text().is_none()) {
             return None;
         }
-        let new = link.parts().iter().cloned().chain(texts_in_css.into_iter().map(Part::has_text));
+        let new = link
+            .parts()
+            .iter()
+            .cloned()
+            .chain(texts_in_css.into_iter().map(SelectorPart::has_text));
         let mut parts = self.parts.iter().copied().cloned().collect::<Vec<_>>();
         parts.splice(*index..=*index, new);
         Some(parts.into_iter().collect::<Selector>())
@@ -178,7 +187,7 @@ impl<'a> CheckParts<'a> {
 }
 
 /// Returns the parts with each chained selector or nested locator replaced by its own parts.
-fn flatten_parts(parts: &[Part]) -> Vec<&Part> {
+fn flatten_parts(parts: &[SelectorPart]) -> Vec<&SelectorPart> {
     let pieces = parts.iter().map(|part| match &part.query {
         Query::Chain(inner) | Query::Within(inner) => flatten_parts(inner.parts()),
         _ => vec![part],
@@ -189,10 +198,10 @@ fn flatten_parts(parts: &[Part]) -> Vec<&Part> {
 /// Whether the captured locator matches neither the element nor an ancestor, descendant or sibling
 /// of it. If a sibling still matches, the selector works, and the element has only left a state
 /// that the selector names.
-fn is_unmatched(tree: &Tree<'_>, id: NodeId) -> bool {
+fn is_unmatched(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let is_related = |matched: &NodeId| {
-        tree.within(*matched).contains(&id)
-            || tree.within(id).contains(matched)
+        tree.subtree(*matched).contains(&id)
+            || tree.subtree(id).contains(matched)
             || tree.siblings(id).contains(matched)
     };
     !tree.capture.matches.last().is_some_and(|matches| matches.iter().any(is_related))
@@ -208,7 +217,7 @@ fn without_texts(css: &Css) -> (String, Vec<Matcher>) {
 
 /// Does the work of `without_texts` for one alternative of a selector list. Only the texts of the
 /// last compound selector are returned, since that one describes the matched element.
-fn chain_without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
+fn chain_without_texts(compounds: &[CompoundSelector]) -> (String, Vec<Matcher>) {
     let mut selector = String::new();
     let mut texts = Vec::new();
     for compound in compounds {
@@ -222,16 +231,20 @@ fn chain_without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
         texts.clear();
         for simple in &compound.simples {
             match simple {
-                Simple::HasText { matcher, .. } => texts.push(matcher.clone()),
+                SimpleSelector::HasText { matcher, .. } => texts.push(matcher.clone()),
                 // Match loosely: the selector asks for one text node, and the element's whole text
                 // may be longer.
-                Simple::Text { matcher, .. } => {
+                SimpleSelector::Text { matcher, .. } => {
                     texts.push(matcher.text().map_or(matcher.clone(), Matcher::loose))
                 }
-                Simple::Visible { .. } => {}
-                Simple::Not { list, .. } if !list.is_native => {}
-                Simple::Has { list, .. } if !list.is_native => texts.extend(without_texts(list).1),
-                Simple::Is { list, .. } | Simple::Light { list, .. } if !list.is_native => {
+                SimpleSelector::Visible { .. } => {}
+                SimpleSelector::Not { list, .. } if !list.is_native => {}
+                SimpleSelector::Has { list, .. } if !list.is_native => {
+                    texts.extend(without_texts(list).1)
+                }
+                SimpleSelector::Is { list, .. } | SimpleSelector::Light { list, .. }
+                    if !list.is_native =>
+                {
                     let (inner, inner_texts) = without_texts(list);
                     selector.push_str(&format!(":is({inner})"));
                     texts.extend(inner_texts);
@@ -249,11 +262,11 @@ fn chain_without_texts(compounds: &[Compound]) -> (String, Vec<Matcher>) {
 /// Whether the selector's text conditions can be moved to `has_text` filters without changing their
 /// meaning. They cannot in a selector list, or inside `:has()`, `:not()` and the like.
 fn has_only_plain_text_filters(css: &Css) -> bool {
-    let has_nested_filter = |simple: &Simple| match simple {
-        Simple::Has { list, .. }
-        | Simple::Not { list, .. }
-        | Simple::Is { list, .. }
-        | Simple::Light { list, .. } => !list.is_native,
+    let has_nested_filter = |simple: &SimpleSelector| match simple {
+        SimpleSelector::Has { list, .. }
+        | SimpleSelector::Not { list, .. }
+        | SimpleSelector::Is { list, .. }
+        | SimpleSelector::Light { list, .. } => !list.is_native,
         _ => false,
     };
     let [chain] = &css.alternatives[..] else { return false };

@@ -16,22 +16,22 @@ use serde_json::Value;
 use super::joiner::{self, Module};
 use crate::protocol::cdp::commands::page::AddScriptToEvaluateOnNewDocumentParams;
 use crate::protocol::cdp::runtime::EvaluateParams;
-use crate::protocol::cdp::{Answer, Session, debugger};
+use crate::protocol::cdp::{PendingReply, Session, debugger};
 
 /// The name of our isolated world, where the page's own scripts cannot reach.
-pub(crate) const WORLD: &str = "mendwright";
+pub(crate) const ISOLATED_WORLD_NAME: &str = "mendwright";
 
 /// The name of the global function through which the isolated world sends signals to Rust.
-pub(crate) const BINDING: &str = "mendwrightSignal";
+pub(crate) const SIGNAL_BINDING: &str = "mendwrightSignal";
 
-/// A function that installs the fake clock in the page's own world. Run it with [`applied`].
+/// A function that installs the fake clock in the page's own world. Run it with [`call_with_argument`].
 pub(crate) const CLOCK_SCRIPT: &str = include_str!("js/standalone/clock.js");
 
-/// A function that sets `navigator.userAgent` in a worker. Run it with [`applied`].
+/// A function that sets `navigator.userAgent` in a worker. Run it with [`call_with_argument`].
 pub(crate) const WORKER_USER_AGENT_SCRIPT: &str =
     include_str!("js/standalone/worker-user-agent.js");
 
-/// A function that defines a page's global for `expose_function`. Run it with [`applied`].
+/// A function that defines a page's global for `expose_function`. Run it with [`call_with_argument`].
 pub(crate) const EXPOSE_SCRIPT: &str = include_str!("js/standalone/expose.js");
 
 /// Embeds the files `js/NAME.js` as a slice of [`Module`]s.
@@ -174,7 +174,11 @@ fn json_escaped(text: &str) -> String {
 /// `runs_now`, the current document runs them too. A document that already has them ignores them.
 ///
 /// Returns the browser's pending answers for the two scripts. Each has the script's `identifier`.
-pub(crate) fn install(session: &Session, test_id_attribute: &str, runs_now: bool) -> [Answer; 2] {
+pub(crate) fn install(
+    session: &Session,
+    test_id_attribute: &str,
+    runs_now: bool,
+) -> [PendingReply; 2] {
     let hooks = &*PAGE_HOOKS;
     let bundle = &*ISOLATED_WORLD_SCRIPT;
     let attribute = Value::from(test_id_attribute);
@@ -182,7 +186,8 @@ pub(crate) fn install(session: &Session, test_id_attribute: &str, runs_now: bool
         "setTestIdAttribute({attribute});\n}})();\n//# sourceURL=mendwright.js"
     ));
     let start = "(() => { 'use strict'; if (Object.hasOwn(globalThis, 'mendwright')) return;";
-    let isolated = format!(r#""worldName":"{WORLD}","source":"{start}{bundle}{end}""#);
+    let isolated =
+        format!(r#""worldName":"{ISOLATED_WORLD_NAME}","source":"{start}{bundle}{end}""#);
     [format!(r#""source":"{hooks}""#), isolated].map(|fields| {
         let params = format!(r#"{{"runImmediately":{runs_now},{fields}}}"#);
         session.call_with_json(AddScriptToEvaluateOnNewDocumentParams::IDENTIFIER, &params)
@@ -204,7 +209,7 @@ pub(crate) fn install_in_paused_worker(session: &Session) {
 }
 
 /// Returns a script that calls `function`, the source of one JavaScript function, with `argument`.
-pub(crate) fn applied(function: &str, argument: &Value) -> String {
+pub(crate) fn call_with_argument(function: &str, argument: &Value) -> String {
     format!("'use strict';(\n{}\n)({argument});", function.trim_end().trim_end_matches(';'))
 }
 

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::dom::Likeness;
+use crate::dom::RememberedElement;
 use crate::record::Remedy;
 
 /// What a model decided for one step, with the conditions under which the decision may be repeated.
@@ -17,10 +17,10 @@ pub struct Decision {
     /// A digest of the page's controls and headings, or of a screenshot, if the decision is valid
     /// only while the page gives the same digest. Otherwise empty.
     #[serde(default, rename = "premise")]
-    pub premise: String,
+    pub page_digest: String,
     /// For a decision to wait or to make moves such as scrolling: why the step was stuck.
     #[serde(default, rename = "impediment")]
-    pub impediment: Option<Impediment>,
+    pub stuck_reason: Option<StuckReason>,
     /// For a decision to make moves: a digest of the dialogs that were open, if known.
     #[serde(default)]
     pub dialogs: Option<String>,
@@ -31,13 +31,13 @@ pub struct Decision {
     #[serde(default)]
     pub reason: String,
     /// What the model said to do.
-    pub remedy: Remedy<Sought>,
+    pub remedy: Remedy<ChosenElement>,
 }
 
 /// Why a step was stuck.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Impediment {
+pub enum StuckReason {
     /// The locator matched nothing.
     Missing,
     /// The element was found but was not ready for the step, for example because it was covered.
@@ -47,11 +47,11 @@ pub enum Impediment {
 /// An element that a model chose, described so that a later run can find it again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Sought {
+pub struct ChosenElement {
     /// How many of the locator's frames enclose the element. 0 is the page's main document.
     pub depth: usize,
     #[serde(rename = "likeness")]
-    pub likeness: Likeness,
+    pub remembered: RememberedElement,
     /// For `page.find(…)`: the texts of the similar elements among which the model chose. A choice
     /// such as "the cheapest plan" is valid only while these texts stay the same.
     pub peers: Vec<String>,

@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Decision;
-use crate::dom::{Effect, Likeness};
+use crate::dom::{ClickEffect, RememberedElement};
 use crate::record::Rejection;
 
 /// The number of the format that this release writes.
@@ -77,10 +77,10 @@ pub struct PartMatch {
     pub text: String,
     /// If the element was visible: a digest of it that ignores numbers, id and classes.
     #[serde(rename = "glance")]
-    pub glance: String,
+    pub rough_digest: String,
     /// If the element was visible: its full description.
     #[serde(rename = "likeness")]
-    pub likeness: Option<Likeness>,
+    pub remembered: Option<RememberedElement>,
 }
 
 /// One element that a locator has found.
@@ -105,10 +105,10 @@ pub struct FoundElement {
     pub delay_ms: u64,
     /// The full description, by which the element is found when the locator breaks.
     #[serde(rename = "likeness")]
-    pub likeness: Likeness,
+    pub remembered: RememberedElement,
     /// The requests that a click on the element caused, if any.
     #[serde(default)]
-    pub effect: Option<Effect>,
+    pub effect: Option<ClickEffect>,
 }
 
 impl MemoryFile {

@@ -5,9 +5,9 @@
 
 use serde::Deserialize;
 
-use super::decisions::{Decision, Impediment, Sought};
+use super::decisions::{ChosenElement, Decision, StuckReason};
 use super::format::{FoundElement, MemoryEntry, MemoryFile};
-use crate::dom::{Fingerprint, Likeness, NameSource, Sort, without_tokens};
+use crate::dom::{ElementKind, Fingerprint, NameSource, RememberedElement, without_tokens};
 use crate::naming::digest;
 use crate::record::{Rejection, Remedy};
 
@@ -84,7 +84,7 @@ struct OldRememberedElement {
 struct OldFingerprint {
     tag: String,
     role: String,
-    sort: Sort,
+    sort: ElementKind,
     #[serde(rename = "type")]
     input_type: String,
     name: String,
@@ -127,7 +127,7 @@ impl OldEntry {
             digests: glance,
             after,
             delay_ms,
-            likeness: OldRememberedElement::migrated(&likeness),
+            remembered: OldRememberedElement::migrated(&likeness),
             effect: None,
         };
         MemoryEntry {
@@ -149,21 +149,21 @@ impl OldDecision {
         let is_missing = ["no element matches", "no frame matches"]
             .iter()
             .any(|cause| digest(cause.as_bytes()) == self.premise);
-        let impediment = if is_missing { Impediment::Missing } else { Impediment::NotReady };
-        let is_for_stuck_step = matches!(self.remedy, Remedy::Wait | Remedy::Way { .. });
+        let impediment = if is_missing { StuckReason::Missing } else { StuckReason::NotReady };
+        let is_for_stuck_step = matches!(self.remedy, Remedy::Wait | Remedy::Moves { .. });
         // For an element that the model chose, format 1 stored a digest of the similar elements as
         // the premise. The current format stores their texts in `peers` instead.
         let is_choice = matches!(self.remedy, Remedy::Element { point: None, .. });
         let has_peers = is_choice && !self.premise.is_empty();
-        let remedy = self.remedy.map(|OldChosenElement { depth, likeness }| Sought {
+        let remedy = self.remedy.map(|OldChosenElement { depth, likeness }| ChosenElement {
             depth: *depth,
-            likeness: likeness.migrated(),
+            remembered: likeness.migrated(),
             peers: if has_peers { likeness.peers() } else { Vec::new() },
         });
         Decision {
             written: self.written,
-            premise: if is_choice || is_missing { String::new() } else { self.premise },
-            impediment: is_for_stuck_step.then_some(impediment),
+            page_digest: if is_choice || is_missing { String::new() } else { self.premise },
+            stuck_reason: is_for_stuck_step.then_some(impediment),
             dialogs: None,
             percent: self.percent,
             reason: self.reason,
@@ -173,10 +173,10 @@ impl OldDecision {
 }
 
 impl OldRememberedElement {
-    fn migrated(&self) -> Likeness {
+    fn migrated(&self) -> RememberedElement {
         let element = self.element.migrated(&self.look_alikes);
         let mut look_alikes: Vec<String> = Vec::new();
-        for other in self.look_alikes.iter().filter(|other| other.sort == element.sort) {
+        for other in self.look_alikes.iter().filter(|other| other.sort == element.kind) {
             let name = without_tokens(&other.name);
             if !name.is_empty() && name != element.name && !look_alikes.contains(&name) {
                 look_alikes.push(name);
@@ -189,7 +189,13 @@ impl OldRememberedElement {
         let keys = self.keys.split([' ', '+']).filter(|key| !key.is_empty());
         let keys =
             if self.keys.contains('#') { Vec::new() } else { keys.map(without_tokens).collect() };
-        Likeness { element, look_alikes, twins: self.twins.clone(), keys, is_from_format_1: true }
+        RememberedElement {
+            element,
+            look_alikes,
+            twins: self.twins.clone(),
+            keys,
+            is_from_format_1: true,
+        }
     }
 
     /// Returns the row and name of this element and of the look-alikes that have the same place in
@@ -219,7 +225,7 @@ impl OldFingerprint {
         let list = |text: &str| Vec::from_iter((!text.is_empty()).then(|| without_tokens(text)));
         let name_from = match self.sort {
             _ if self.name_is_text => NameSource::Text,
-            Sort::Field | Sort::Tick | Sort::Choice => NameSource::Label,
+            ElementKind::Field | ElementKind::Checkable | ElementKind::Choice => NameSource::Label,
             _ => NameSource::Hint,
         };
         let has_words = self.name.contains(char::is_alphanumeric);
@@ -229,7 +235,7 @@ impl OldFingerprint {
             self.icon.split(' ').filter(|class| class.contains('-') && !class.contains('.'));
         let shows_words = has_words && name_from != NameSource::Hint;
         Fingerprint {
-            sort: self.sort,
+            kind: self.sort,
             role: self.role.clone(),
             name: if has_words { without_tokens(&self.name) } else { String::new() },
             name_from,

@@ -6,8 +6,10 @@
 
 use std::cell::RefCell;
 
+use crate::redact::Redactor;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Key {
+pub(crate) struct MemoryKey {
     /// The locator with `*` for each hash and each number of two or more digits, as in `#cancel-*`.
     /// Together with `route`, it selects an entry of the file.
     pub locator: String,
@@ -24,18 +26,21 @@ thread_local! {
     static LAST_ROUTE: RefCell<(String, String)> = RefCell::default();
 }
 
-impl Key {
-    pub fn new(locator: &str, url: &str) -> Self {
+impl MemoryKey {
+    /// Keys are written to the memory file, so the secrets in `locator` and `url` are masked.
+    pub fn new(locator: &str, url: &str, redactor: &Redactor) -> Self {
+        let locator = redactor.mask_secrets(locator);
+        let url = redactor.mask_secrets(url);
         Self {
-            locator: pattern_of(locator),
+            locator: pattern_of(&locator),
             route: LAST_ROUTE.with_borrow_mut(|(cached_url, route)| {
-                if cached_url != url {
-                    *cached_url = url.to_owned();
-                    *route = route_of(url);
+                if **cached_url != *url {
+                    *route = route_of(&url);
+                    *cached_url = url.into();
                 }
                 route.clone()
             }),
-            written: without_generated(locator),
+            written: without_generated(&locator),
         }
     }
 }
@@ -124,7 +129,7 @@ pub(super) fn without_numbers(text: &str) -> String {
 
 /// Returns the URL's path, with `*` for each segment that looks like a record's id. A fragment that
 /// is a path, as in `#/users/7`, is included. Returns an empty text if `url` is not a URL.
-fn route_of(url: &str) -> String {
+pub(crate) fn route_of(url: &str) -> String {
     let Ok(url) = url::Url::parse(url) else { return String::new() };
     let path = match url.scheme() {
         "http" | "https" => url.path(),

@@ -17,9 +17,9 @@ mod toml_writer;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use decisions::{Decision, Impediment, Sought};
+pub(crate) use decisions::{ChosenElement, Decision, StuckReason};
 pub use file::MemoryError;
 pub use format::MemoryFile;
 pub(crate) use format::PartMatch;
-pub(crate) use key::{Key, pattern_of};
-pub(crate) use store::{Memory, Noted, Recall, Sighting, Source};
+pub(crate) use key::{MemoryKey, pattern_of, route_of};
+pub(crate) use store::{FingerprintSource, FoundElementId, MatchedElement, Memory, MemoryLookup};

@@ -9,24 +9,27 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Sought;
+use super::ChosenElement;
 use super::format::MemoryEntry;
-use crate::dom::{Likeness, without_tokens};
+use crate::dom::{RememberedElement, without_tokens};
 
 pub(super) fn redact_entry(entry: &mut MemoryEntry, redact: &dyn Fn(&str) -> String) {
     for found in &mut entry.found {
-        found.likeness = redacted_element(&found.likeness, redact);
+        found.remembered = redacted_element(&found.remembered, redact);
         found.effect = found.effect.as_ref().map(|effect| redacted(effect, redact));
     }
-    for likeness in entry.part_matches.iter_mut().filter_map(|part| part.likeness.as_mut()) {
+    for likeness in entry.part_matches.iter_mut().filter_map(|part| part.remembered.as_mut()) {
         *likeness = redacted_element(likeness, redact);
     }
     for decision in &mut entry.decided {
-        decision.remedy = decision.remedy.map(|Sought { depth, likeness, peers }| Sought {
-            depth: *depth,
-            likeness: redacted_element(likeness, redact),
-            peers: redacted(peers, redact),
-        });
+        decision.remedy =
+            decision.remedy.map(|ChosenElement { depth, remembered: likeness, peers }| {
+                ChosenElement {
+                    depth: *depth,
+                    remembered: redacted_element(likeness, redact),
+                    peers: redacted(peers, redact),
+                }
+            });
         decision.reason = without_tokens(&redact(&decision.reason));
     }
 }
@@ -66,7 +69,10 @@ fn redact_json(value: &mut Value, redact: &dyn Fn(&str) -> String) {
     }
 }
 
-fn redacted_element(likeness: &Likeness, redact: &dyn Fn(&str) -> String) -> Likeness {
+fn redacted_element(
+    likeness: &RememberedElement,
+    redact: &dyn Fn(&str) -> String,
+) -> RememberedElement {
     let mut clean = redacted(likeness, redact);
     // `keys` holds single lowercase words from near the element, in which `redact` cannot recognise
     // a secret. So if the fingerprint had a secret, only the keys that still occur in its redacted

@@ -11,11 +11,12 @@ use std::time::Duration;
 use super::format::{FoundElement, MemoryEntry, MemoryFile, PartMatch};
 use super::key::{pattern_of, without_generated, without_numbers};
 use super::redaction::redact_entry;
-use super::{Decision, Key, MemoryError};
+use super::{Decision, MemoryError, MemoryKey};
 use crate::config::MemoryMode;
-use crate::dom::{Effect, Glance, Likeness};
+use crate::dom::{ClickEffect, ElementCapture, RememberedElement};
 use crate::naming::digest;
 use crate::record::Rejection;
+use crate::redact::Redactor;
 
 /// A delay is rounded up to one of these values before it is stored, so that small differences in
 /// timing do not change the file.
@@ -33,21 +34,21 @@ pub(crate) struct Memory {
     next: MemoryFile,
     /// The distinct elements that this run has found, each with its index in the `found` list of
     /// its entry in `next`.
-    seen: Vec<(Sighting, usize)>,
+    seen: Vec<(MatchedElement, usize)>,
     /// The elements of `stored` that this run has found again, as a key and an index in `found`.
-    claimed: Vec<(Key, usize)>,
+    claimed: Vec<(MemoryKey, usize)>,
     /// Locators that this run used without learning an element, for example because they were
     /// healed. Their stored elements are kept unchanged.
-    kept: Vec<Key>,
+    kept: Vec<MemoryKey>,
     /// Each click of this run: the clicked element, and the requests that the click caused.
-    effects: Vec<(Noted, Effect)>,
+    effects: Vec<(FoundElementId, ClickEffect)>,
     /// A digest of the test's actions and navigations so far. The digest tells apart the uses of a
     /// locator that finds different elements at different points of the test.
     input_digest: String,
 }
 
 /// The result of looking up a locator's element in memory.
-pub(crate) enum Recall {
+pub(crate) enum MemoryLookup {
     /// No earlier run has stored an element for the locator.
     Nothing,
     Found(Box<FoundElement>),
@@ -58,45 +59,41 @@ pub(crate) enum Recall {
 
 /// An element that a locator has matched in this run, without any healing.
 #[derive(Clone)]
-pub(crate) struct Sighting {
-    pub key: Key,
+pub(crate) struct MatchedElement {
+    pub key: MemoryKey,
     /// An exact and a rough digest of the element. The rough one ignores numbers, id and classes.
     digests: [String; 2],
     /// A random number that identifies the DOM node.
     serial: f64,
     /// Where the element's full description is. `None` until that has been determined.
-    pub source: Option<Source>,
+    pub source: Option<FingerprintSource>,
 }
 
 /// Refers to an element that this run has added to its memory.
 #[derive(Clone)]
-pub(crate) struct Noted {
-    key: Key,
+pub(crate) struct FoundElementId {
+    key: MemoryKey,
     /// The element's index in the `found` list of the key's entry.
     index: usize,
 }
 
 /// Where to get the full description (the fingerprint) of an element that a locator has matched.
 #[derive(Clone)]
-pub(crate) enum Source {
+pub(crate) enum FingerprintSource {
     /// This run has found the element before. Holds its index among this run's elements for the
     /// key.
     Earlier(usize),
     /// The memory file has the element. Holds its index among the stored elements for the key.
     Stored(usize),
     /// The element is new to memory, and has just been described.
-    New(Box<Likeness>),
+    New(Box<RememberedElement>),
 }
 
-impl Sighting {
-    /// Computes the element's digests. `redact` masks the secrets in a text. It is applied first,
-    /// since a secret could be found from its digest by trying guesses.
-    pub fn new(key: Key, capture: &Glance, redact: impl Fn(&str) -> String) -> Self {
-        Self::from_capture(key, capture, &redact)
-    }
-
-    fn from_capture(key: Key, capture: &Glance, redact: &dyn Fn(&str) -> String) -> Self {
-        let Glance { node, row, serial } = capture;
+impl MatchedElement {
+    /// Computes the element's digests. Secrets are masked first, since a secret could be found
+    /// from its digest by trying guesses.
+    pub fn new(key: MemoryKey, capture: &ElementCapture, redactor: &Redactor) -> Self {
+        let ElementCapture { node, row, serial } = capture;
         // The text of an element that is not a control, such as a heading or a total, may change
         // while the element stays the same. So that text is left out of the digests.
         let name = if node.interactive { node.name.as_str() } else { "" };
@@ -105,10 +102,11 @@ impl Sighting {
             without_numbers(&names.map(|name| node.attribute(name).unwrap_or_default()).join(" "))
         };
         let own = format!("{} {} {}", node.tag, node.role, attributes(["data-testid", "name"]));
-        let (name, row) = (redact(name), redact(&row));
+        let name = redactor.mask_secrets(name);
+        let row = redactor.mask_secrets(&row);
         // Controls that differ in a price are different controls, so a price keeps its digits.
         let is_amount = name.contains(['$', '€', '£', '¥']);
-        let bare_name = if is_amount { name.clone() } else { without_numbers(&name) };
+        let bare_name = if is_amount { name.to_string() } else { without_numbers(&name) };
         let texts = [
             without_generated(&format!("{} {name} {row}", attributes(["id", "class"]))),
             format!("{bare_name} {}", without_numbers(&row)),
@@ -118,7 +116,7 @@ impl Sighting {
     }
 
     /// Returns a digest of the element that ignores its numbers, id and classes.
-    pub fn rough_glance(&self) -> &str {
+    pub fn rough_digest(&self) -> &str {
         &self.digests[1]
     }
 
@@ -163,11 +161,11 @@ impl Memory {
     }
 
     /// Like [`Self::is_in_use`], but for the steps of one locator.
-    pub fn has_use_for(&self, key: &Key) -> bool {
+    pub fn has_use_for(&self, key: &MemoryKey) -> bool {
         self.is_learning() || self.all_found(key).next().is_some()
     }
 
-    pub fn stored_entry(&self, key: &Key) -> Option<&MemoryEntry> {
+    pub fn stored_entry(&self, key: &MemoryKey) -> Option<&MemoryEntry> {
         self.stored
             .entries
             .iter()
@@ -175,27 +173,27 @@ impl Memory {
     }
 
     /// Returns whether a person has rejected this change to the locator in a review.
-    pub fn is_rejected(&self, key: &Key, change: &Rejection) -> bool {
+    pub fn is_rejected(&self, key: &MemoryKey, change: &Rejection) -> bool {
         self.stored_entry(key)
             .is_some_and(|entry| entry.rejected.contains(&change.map_texts(pattern_of)))
     }
 
     /// Returns every element that earlier passing runs found with exactly this locator on this
     /// route.
-    pub fn all_found(&self, key: &Key) -> impl Iterator<Item = &FoundElement> {
+    pub fn all_found(&self, key: &MemoryKey) -> impl Iterator<Item = &FoundElement> {
         let found = self.stored_entry(key).into_iter().flat_map(|entry| &entry.found);
         found.filter(move |found| found.written == key.written)
     }
 
     /// Returns whether this run has already found an element with the locator.
-    pub fn has_seen(&self, key: &Key) -> bool {
+    pub fn has_seen(&self, key: &MemoryKey) -> bool {
         self.seen.iter().any(|(seen, _)| seen.key == *key)
     }
 
     /// Looks up the element that the locator found at this point of the test in earlier runs.
-    pub fn recall(&self, key: &Key) -> Recall {
+    pub fn look_up(&self, key: &MemoryKey) -> MemoryLookup {
         if let Some(problem) = &self.problem {
-            return Recall::Refused(problem.clone());
+            return MemoryLookup::Refused(problem.clone());
         }
         let has_found_element = |entry: &&MemoryEntry| {
             entry.locator == key.locator
@@ -203,9 +201,9 @@ impl Memory {
         };
         let Some(entry) = self.stored_entry(key).filter(has_found_element) else {
             return self.stored.entries.iter().find(has_found_element).map_or(
-                Recall::Nothing,
+                MemoryLookup::Nothing,
                 |elsewhere| {
-                    Recall::Refused(format!(
+                    MemoryLookup::Refused(format!(
                         "it is remembered on {}, and the page is on {}",
                         elsewhere.route, key.route
                     ))
@@ -217,8 +215,8 @@ impl Memory {
         let count = found.len();
         found.retain(|found| count == 1 || found.after.contains(&self.input_digest));
         match found[..] {
-            [only] => Recall::Found(Box::new(only.clone())),
-            _ => Recall::Refused(format!(
+            [only] => MemoryLookup::Found(Box::new(only.clone())),
+            _ => MemoryLookup::Refused(format!(
                 "it has found {count} different elements in this test, and the steps before this one \
                  have changed, so it is unclear which is meant"
             )),
@@ -227,7 +225,7 @@ impl Memory {
 
     /// Returns the stored elements of the key's entry that this run has not found again yet, each
     /// with its index.
-    fn unclaimed(&self, key: &Key) -> impl Iterator<Item = (usize, &FoundElement)> {
+    fn unclaimed(&self, key: &MemoryKey) -> impl Iterator<Item = (usize, &FoundElement)> {
         let is_free = move |(at, _): &(usize, &FoundElement)| {
             !self.claimed.iter().any(|(other, taken)| {
                 taken == at && other.locator == key.locator && other.route == key.route
@@ -242,21 +240,24 @@ impl Memory {
     /// Returns whether the element should be described anew, because it was stored in format 1.
     /// That format lacks some of the element's surroundings, such as its dialog.
     fn needs_relearning(&self, found: &FoundElement) -> bool {
-        found.likeness.is_from_format_1 && self.is_learning()
+        found.remembered.is_from_format_1 && self.is_learning()
     }
 
     /// Looks for the matched element in memory by its digests alone, which is cheap. Returns `None`
     /// if that is not enough to recognise the element.
-    pub fn place(&self, matched: &Sighting) -> Option<Source> {
+    pub fn find_by_digest(&self, matched: &MatchedElement) -> Option<FingerprintSource> {
         let earlier = self.seen.iter().find(|(seen, _)| seen.is_same_as(matched));
         let is_same_element = |(_, found): &(usize, &FoundElement)| {
             found.written == matched.key.written
                 && found.digests[0] == matched.digests[0]
                 && !self.needs_relearning(found)
         };
-        let stored =
-            || self.unclaimed(&matched.key).find(is_same_element).map(|(at, _)| Source::Stored(at));
-        earlier.map(|(_, at)| Source::Earlier(*at)).or_else(stored)
+        let stored = || {
+            self.unclaimed(&matched.key)
+                .find(is_same_element)
+                .map(|(at, _)| FingerprintSource::Stored(at))
+        };
+        earlier.map(|(_, at)| FingerprintSource::Earlier(*at)).or_else(stored)
     }
 
     /// Looks for the matched element among the stored elements by their full descriptions.
@@ -264,24 +265,30 @@ impl Memory {
     /// `identifies_this_element` searches the current page with a stored description. It returns
     /// `Some(true)` if it finds the matched element, `Some(false)` if it finds another element, and
     /// `None` if it finds none.
-    pub fn place_by(
+    pub fn find_by_fingerprint(
         &self,
-        matched: &Sighting,
-        identifies_this_element: impl Fn(&Likeness) -> Option<bool>,
-    ) -> Option<Source> {
+        matched: &MatchedElement,
+        identifies_this_element: impl Fn(&RememberedElement) -> Option<bool>,
+    ) -> Option<FingerprintSource> {
         // If a description finds no element, the rough digests decide.
         let is_same_element = |(_, found): &(usize, &FoundElement)| {
             !self.needs_relearning(found)
-                && identifies_this_element(&found.likeness)
+                && identifies_this_element(&found.remembered)
                     .unwrap_or(found.digests[1] == matched.digests[1])
         };
-        self.unclaimed(&matched.key).find(is_same_element).map(|(at, _)| Source::Stored(at))
+        self.unclaimed(&matched.key)
+            .find(is_same_element)
+            .map(|(at, _)| FingerprintSource::Stored(at))
     }
 
     /// Records that a step has succeeded with the matched element. `delay` is how long the element
     /// took to appear. Returns `None`, and keeps the locator's stored elements, if the matched
     /// element has no `source`.
-    pub fn note_sighting(&mut self, mut matched: Sighting, delay: Duration) -> Option<Noted> {
+    pub fn note_match(
+        &mut self,
+        mut matched: MatchedElement,
+        delay: Duration,
+    ) -> Option<FoundElementId> {
         let key = matched.key.clone();
         let delay = u64::try_from(delay.as_millis()).unwrap_or(u64::MAX);
         let delay_ms =
@@ -291,19 +298,19 @@ impl Memory {
                 self.keep(&key);
                 return None;
             }
-            Some(Source::Earlier(index)) => index,
-            Some(Source::New(description)) => {
+            Some(FingerprintSource::Earlier(index)) => index,
+            Some(FingerprintSource::New(description)) => {
                 let found = FoundElement {
                     written: key.written.clone(),
                     digests: matched.digests.clone(),
                     after: Vec::new(),
                     delay_ms,
-                    likeness: *description,
+                    remembered: *description,
                     effect: None,
                 };
                 self.add_found(matched, found)
             }
-            Some(Source::Stored(stored_index)) => {
+            Some(FingerprintSource::Stored(stored_index)) => {
                 self.claimed.push((key.clone(), stored_index));
                 let stored = self
                     .stored_entry(&key)
@@ -320,11 +327,11 @@ impl Memory {
         if !found.after.contains(&self.input_digest) {
             found.after.push(self.input_digest.clone());
         }
-        Some(Noted { key, index })
+        Some(FoundElementId { key, index })
     }
 
     /// Adds an element that this run has not found before. Returns its index in its entry.
-    fn add_found(&mut self, matched: Sighting, found: FoundElement) -> usize {
+    fn add_found(&mut self, matched: MatchedElement, found: FoundElement) -> usize {
         let entry = self.next.entry(&matched.key.locator, &matched.key.route);
         let index = entry.found.len();
         entry.found.push(found);
@@ -333,16 +340,16 @@ impl Memory {
     }
 
     /// Returns an element that this run has added to its memory.
-    pub fn noted(&mut self, element: &Noted) -> &mut FoundElement {
+    pub fn found_mut(&mut self, element: &FoundElementId) -> &mut FoundElement {
         &mut self.next.entry(&element.key.locator, &element.key.route).found[element.index]
     }
 
     /// Records the requests that a click on the element caused. A stored effect that differs only
     /// in the values of fields is kept, so that values which vary between runs do not change the
     /// file.
-    pub fn note_effect(&mut self, element: &Noted, effect: Effect) {
-        let stored = &mut self.noted(element).effect;
-        if !stored.as_ref().is_some_and(|stored| stored.has_form_of(&effect)) {
+    pub fn note_effect(&mut self, element: &FoundElementId, effect: ClickEffect) {
+        let stored = &mut self.found_mut(element).effect;
+        if !stored.as_ref().is_some_and(|stored| stored.is_same_but_for_values(&effect)) {
             *stored = Some(effect.clone());
         }
         self.effects.push((element.clone(), effect));
@@ -356,36 +363,38 @@ impl Memory {
         let effects = std::mem::take(&mut self.effects);
         let names: Vec<String> = effects
             .iter()
-            .map(|(clicked, _)| self.noted(clicked).likeness.element.name.clone())
+            .map(|(clicked, _)| self.found_mut(clicked).remembered.element.name.clone())
             .collect();
         for (one, (element, effect)) in effects.iter().enumerate() {
-            let contradicts =
-                |(other, (other_element, other_effect)): (usize, &(Noted, Effect))| {
-                    let is_same_element =
-                        other_element.key == element.key && other_element.index == element.index;
-                    let is_same_effect = other_effect.requests == effect.requests;
-                    if is_same_element {
-                        !is_same_effect
-                    } else {
-                        is_same_effect && names[other] != names[one]
-                    }
-                };
+            let contradicts = |(other, (other_element, other_effect)): (
+                usize,
+                &(FoundElementId, ClickEffect),
+            )| {
+                let is_same_element =
+                    other_element.key == element.key && other_element.index == element.index;
+                let is_same_effect = other_effect.requests == effect.requests;
+                if is_same_element {
+                    !is_same_effect
+                } else {
+                    is_same_effect && names[other] != names[one]
+                }
+            };
             if effects.iter().enumerate().any(contradicts) {
-                self.noted(element).effect = Some(Effect::opaque());
+                self.found_mut(element).effect = Some(ClickEffect::opaque());
             }
         }
     }
 
     /// For an assertion of absence, returns the elements that parts of its locator matched in
     /// earlier passing runs.
-    pub fn part_matches(&self, key: &Key) -> Vec<PartMatch> {
+    pub fn part_matches(&self, key: &MemoryKey) -> Vec<PartMatch> {
         let all = self.stored_entry(key).into_iter().flat_map(|entry| &entry.part_matches);
         all.filter(|part| part.written == key.written).cloned().collect()
     }
 
     /// For an assertion of absence, records the elements that parts of its locator have matched.
     /// Does nothing if this run has already recorded some for the locator.
-    pub fn note_part_matches(&mut self, key: &Key, matches: Vec<PartMatch>) {
+    pub fn note_part_matches(&mut self, key: &MemoryKey, matches: Vec<PartMatch>) {
         let known = &mut self.next.entry(&key.locator, &key.route).part_matches;
         if known.iter().all(|part| part.written != key.written) {
             known.extend(matches);
@@ -394,14 +403,14 @@ impl Memory {
 
     /// Keeps the locator's stored elements in the file. For a step that used the locator but must
     /// not teach memory an element, such as a step that was healed or that failed.
-    pub fn keep(&mut self, key: &Key) {
+    pub fn keep(&mut self, key: &MemoryKey) {
         if !self.kept.contains(key) {
             self.kept.push(key.clone());
         }
     }
 
     /// Records that the locator `replacement` has worked in place of the broken locator.
-    pub fn note_heal(&mut self, key: &Key, replacement: &str) {
+    pub fn note_heal(&mut self, key: &MemoryKey, replacement: &str) {
         let healed_to = &mut self.next.entry(&key.locator, &key.route).healed_to;
         healed_to.push(pattern_of(replacement));
         healed_to.sort();
@@ -410,7 +419,7 @@ impl Memory {
 
     /// Returns the decisions that a model has made for the locator, in earlier runs and in this
     /// run.
-    pub fn decisions(&self, key: &Key) -> Vec<Decision> {
+    pub fn decisions(&self, key: &MemoryKey) -> Vec<Decision> {
         let entries = self.stored.entries.iter().chain(&self.next.entries);
         let entries =
             entries.filter(|entry| entry.locator == key.locator && entry.route == key.route);
@@ -423,7 +432,7 @@ impl Memory {
         all
     }
 
-    pub fn note_decision(&mut self, key: &Key, decision: Decision) {
+    pub fn note_decision(&mut self, key: &MemoryKey, decision: Decision) {
         let decided = &mut self.next.entry(&key.locator, &key.route).decided;
         if !decided.contains(&decision) {
             decided.push(decision);
@@ -437,12 +446,11 @@ impl Memory {
     }
 
     /// Writes what this run has learned, if that differs from the stored file. Call this only when
-    /// the test has passed. `redact` masks the secrets in a text.
-    pub fn save(&mut self, redact: impl Fn(&str) -> String) -> Result<(), MemoryError> {
-        if self.is_learning() { self.write_next(&redact) } else { Ok(()) }
-    }
-
-    fn write_next(&mut self, redact: &dyn Fn(&str) -> String) -> Result<(), MemoryError> {
+    /// the test has passed.
+    pub fn save(&mut self, redactor: &Redactor) -> Result<(), MemoryError> {
+        if !self.is_learning() {
+            return Ok(());
+        }
         self.drop_effects_that_identify_nothing();
         let mut next = std::mem::take(&mut self.next);
         for entry in &mut next.entries {
@@ -453,7 +461,7 @@ impl Memory {
         }
         next.entries.retain(|entry| !entry.is_empty());
         for entry in &mut next.entries {
-            redact_entry(entry, redact);
+            redact_entry(entry, &|text| redactor.for_storage(text).into());
         }
         if next == self.stored { Ok(()) } else { next.write(&self.path) }
     }
@@ -473,7 +481,7 @@ impl Memory {
         }
         let entry = next.entry(&stored.locator, &stored.route);
         entry.rejected.clone_from(&stored.rejected);
-        let key = Key {
+        let key = MemoryKey {
             locator: stored.locator.clone(),
             route: stored.route.clone(),
             written: String::new(),

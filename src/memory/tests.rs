@@ -53,7 +53,7 @@ fn any_text_survives_being_written() {
     let mut file = read(FORMAT_1).unwrap();
     for text in ["'", "\"", "'\"\\", "\"\n\u{7f}\u{0}\u{2028}😀", "\"\"\"", "]]\n[[entry]]"] {
         file.entries[0].locator = text.to_owned();
-        file.entries[0].found[0].likeness.element.name = text.to_owned();
+        file.entries[0].found[0].remembered.element.name = text.to_owned();
         assert_eq!(read(toml_writer::to_toml(&file)).unwrap(), file);
     }
 }
@@ -105,7 +105,9 @@ fn file_names_are_safe_on_windows_and_distinct() {
 
 #[test]
 fn a_key_has_no_host_port_query_or_generated_part() {
-    let key = |locator: &str, url: &str| Key::new(locator, url);
+    let key = |locator: &str, url: &str| {
+        MemoryKey::new(locator, url, &crate::redact::Redactor::default())
+    };
     let uuid = "0b9e3c52-5a1f-4c6e-9d27-81f0a6b3c4de";
     let first = key(&format!("#row-{uuid} h2"), "http://localhost:3000/orders/17/edit?tab=1#top");
     assert_eq!((&*first.written, &*first.route), ("#row-* h2", "/orders/*/edit"));

@@ -27,7 +27,7 @@ use crate::naming::digest;
 use crate::process::{browser_cleanup_shell, create_locked, is_own_folder, reap_in_background};
 use crate::protocol::cdp::Connection;
 use crate::protocol::cdp::browser::{
-    Browser, BrowserCommand, BrowserError, BrowserLink, Startup, attach_pipes, browser_folders,
+    BrowserCommand, BrowserError, BrowserLink, CdpBrowser, Startup, attach_pipes, browser_folders,
     connect_local,
 };
 
@@ -37,7 +37,7 @@ const FROM_BROWSER: &str = "answers";
 
 /// A browser that this process has the lease for.
 pub(super) struct LeasedBrowser {
-    pub browser: Browser,
+    pub browser: CdpBrowser,
     pub usage: BrowserUsage,
     /// The browser's handle holds the lease too, so the lease lasts for as long as a test does.
     pub lease: Arc<Lease>,

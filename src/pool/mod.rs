@@ -15,7 +15,7 @@ use tokio::sync::Mutex;
 
 use crate::config::{Isolation, Settings};
 use crate::protocol::cdp::browser::{
-    Browser, BrowserError, launch, launch_flags, launch_local, usable_program,
+    BrowserError, CdpBrowser, launch, launch_flags, launch_local, usable_program,
 };
 #[cfg(unix)]
 use lease::Lease;
@@ -25,7 +25,7 @@ use usage::BrowserUsage;
 static POOL: Mutex<BTreeMap<Vec<String>, PooledBrowser>> = Mutex::const_new(BTreeMap::new());
 
 struct PooledBrowser {
-    browser: Arc<Browser>,
+    browser: Arc<CdpBrowser>,
     usage: BrowserUsage,
     /// This process's exclusive right to a browser that outlives it. `None` outside nextest.
     #[cfg(unix)]
@@ -34,7 +34,7 @@ struct PooledBrowser {
 
 /// Returns a browser for one attempt at a test. A browser that the pool has replaced keeps running
 /// until the last test that uses it has finished.
-pub(crate) async fn for_test(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
+pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrowser>, BrowserError> {
     // A remote browser is never shared. The remote server has a queue of its own, which should see
     // each test, and a session that is kept in a static would never be released.
     if settings.pool.isolation == Isolation::Process || settings.remote.is_some() {
@@ -67,7 +67,9 @@ pub(crate) async fn for_test(settings: &Settings) -> Result<Arc<Browser>, Browse
 
 /// Under nextest, makes the browser available to the process of a later test, provided that it
 /// still answers and nothing in this process still uses it. Otherwise does nothing.
-pub(crate) async fn after_test(#[cfg_attr(windows, expect(unused_variables))] settings: &Settings) {
+pub(crate) async fn release_after_test(
+    #[cfg_attr(windows, expect(unused_variables))] settings: &Settings,
+) {
     #[cfg(unix)]
     if let Some(pooled) = POOL.lock().await.get(&launch_flags(settings))
         && let Some(lease) = &pooled.lease

@@ -19,7 +19,7 @@ mod windows;
 
 #[cfg(unix)]
 pub(crate) use shell::{browser_cleanup_shell, cleanup_shell, shell_command};
-pub use temp_folders::{FOLDER_PREFIX, claim_folder, sweep};
+pub use temp_folders::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders};
 #[cfg(unix)]
 pub(crate) use temp_folders::{create_locked, folders_in, is_own_folder};
 #[cfg(unix)]

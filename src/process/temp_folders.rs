@@ -14,7 +14,7 @@ const LOCK_FILE: &str = "owner.lock";
 
 /// Creates and locks the lock file of `folder`. Other runs do not remove the folder for as long as
 /// the returned file is open.
-pub fn claim_folder(folder: &Path) -> io::Result<File> {
+pub fn lock_folder(folder: &Path) -> io::Result<File> {
     create_locked(&folder.join(LOCK_FILE))
 }
 
@@ -50,7 +50,7 @@ pub(crate) fn is_own_folder(path: &Path) -> bool {
 
 /// Removes the folders within `parent` whose owner has ended. A folder that has no lock file is
 /// kept.
-pub fn sweep(parent: &Path) {
+pub fn remove_abandoned_folders(parent: &Path) {
     for folder in folders_in(parent) {
         if File::open(folder.join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock().is_ok()) {
             let _ = fs::remove_dir_all(folder);
@@ -70,9 +70,9 @@ mod tests {
             fs::create_dir(&folder).unwrap();
             folder
         });
-        let _lock = claim_folder(&live).unwrap();
+        let _lock = lock_folder(&live).unwrap();
         File::create(abandoned.join(LOCK_FILE)).unwrap();
-        sweep(parent.path());
+        remove_abandoned_folders(parent.path());
         assert_eq!([live, abandoned, foreign].map(|folder| folder.exists()), [true, false, true]);
     }
 }

@@ -1,56 +1,56 @@
-//! A locator that was healed, and the notices that say so.
+//! A heal: a step has passed with another locator than the one in the source, or only after a
+//! detour that a model advised. This file words the notice that the user gets for it.
 
 use std::fmt;
 use std::panic::Location;
 
-use super::Fix;
+use super::stored::run::Fix;
+use crate::redact::Redactor;
+use crate::redact::terminal::{self, AnnotatedLine};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Heal {
+    /// The place of the step in the test's source.
     pub site: &'static Location<'static>,
+    /// The locator as it is written.
     pub old: String,
+    /// The locator that the step has used instead.
     pub new: String,
-    /// One for each stretch of the locator that was stale, and each detour.
+    /// One fix for each part of the locator that was replaced, and one for each detour.
     pub fixes: Vec<Fix>,
-    /// Whether it fails the test at its end.
+    /// Whether `heal = "strict"` applies, so that the heal fails the test at its end.
     pub strict: bool,
 }
 
 impl Heal {
+    /// The sentence that ends a notice of heals.
     pub const NEXT_COMMAND: &str =
         "To write the fixes into the source, run `cargo mendwright review`.";
 
-    fn percent(&self) -> f64 {
+    fn confidence_in_percent(&self) -> f64 {
         100.0 * self.fixes.iter().map(|fix| fix.confidence).product::<f64>()
     }
 
-    fn changes(&self) -> Vec<String> {
+    /// The heal as the lines of a diff.
+    fn diff_lines(&self) -> Vec<String> {
         let Self { old, new, .. } = self;
-        let detours = self
-            .fixes
-            .iter()
-            .flat_map(|fix| &fix.detour)
-            .map(|detour| format!("+ {}", detour.what));
-        match self.fixes.iter().any(|fix| fix.detour.is_none()) {
-            true => [format!("- {old}"), format!("+ {new}")].into_iter().chain(detours).collect(),
-            false => [format!("  {old}")].into_iter().chain(detours).collect(),
-        }
+        let has_new_locator = self.fixes.iter().any(|fix| fix.detour.is_none());
+        let mut lines = match has_new_locator {
+            true => vec![format!("- {old}"), format!("+ {new}")],
+            false => vec![format!("  {old}")],
+        };
+        let detours = self.fixes.iter().flat_map(|fix| &fix.detour);
+        lines.extend(detours.map(|detour| format!("+ {}", detour.what)));
+        lines
     }
 
-    /// A workflow command that GitHub Actions shows beside the line.
-    pub fn annotation(&self, file: &str, scrub: impl Fn(&str) -> String) -> String {
-        let escape =
-            |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-        let file = escape(file).replace(':', "%3A").replace(',', "%2C");
-        let site = self.site;
-        let message = scrub(&format!("{}\n{}", self.changes().join("\n"), Self::NEXT_COMMAND));
-        let title = escape(&format!("Healed locator (confidence {:.0}%)", self.percent()));
-        format!(
-            "::warning file={file},line={},col={},title={title}::{}",
-            site.line(),
-            site.column(),
-            escape(&message)
-        )
+    /// Has GitHub Actions show the heal beside its line. `file` is the path of the test's source
+    /// from the root of the repository.
+    pub fn annotate_on_github(&self, file: &str, redactor: &Redactor) {
+        let place = AnnotatedLine { file, line: self.site.line(), column: self.site.column() };
+        let title = format!("Healed locator (confidence {:.0}%)", self.confidence_in_percent());
+        let message = format!("{}\n{}", self.diff_lines().join("\n"), Self::NEXT_COMMAND);
+        terminal::github_warning(redactor, Some(place), &title, &message);
     }
 }
 
@@ -59,8 +59,10 @@ impl fmt::Display for Heal {
         let mut reasons: Vec<&str> =
             self.fixes.iter().flat_map(|fix| &fix.reasons).map(String::as_str).collect();
         reasons.dedup();
-        writeln!(f, "healed {} (confidence {:.0}%)", self.site, self.percent())?;
-        self.changes().iter().try_for_each(|change| writeln!(f, "  {change}"))?;
+        writeln!(f, "healed {} (confidence {:.0}%)", self.site, self.confidence_in_percent())?;
+        for line in self.diff_lines() {
+            writeln!(f, "  {line}")?;
+        }
         write!(f, "  because {}", reasons.join(", and "))
     }
 }

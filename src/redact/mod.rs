@@ -1,13 +1,19 @@
 //! Keeps secrets out of all text that is printed, written to a file or sent to a model.
+//! [`Redactor`] is the gate that such text passes through.
 
-mod scrubber;
+mod credentials;
+mod escape;
+mod redactor;
 pub(crate) mod secret;
+mod secret_list;
 pub(crate) mod terminal;
 mod urls;
 
-pub(crate) use scrubber::{
-    Scrubber, has_credential_name, is_credential, is_telling, looks_like_token,
+pub(crate) use credentials::{
+    has_credential_name, is_credential, is_distinctive, looks_like_token,
 };
+pub use escape::{controls_display, escape_commands};
+pub(crate) use redactor::{JsonMasking, Redacted, Redactor};
 pub(crate) use secret::MASK;
 pub use secret::Secret;
-pub(crate) use urls::{mask_url_credentials, without_credentials, without_url_secrets};
+pub(crate) use urls::{mask_all_url_values, mask_url_credentials};

@@ -1,15 +1,16 @@
-//! Text that must never be printed.
+//! [`Secret`], with which a test marks a text that must never be printed or stored.
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
 
+/// The text that stands in place of a secret.
 pub(crate) const MASK: &str = "[secret]";
 
-type Observer = Box<dyn Fn(&Secret)>;
+type ExposeObserver = Box<dyn Fn(&Secret)>;
 
 thread_local! {
-    /// Tells the test that runs on this thread of each secret whose text is taken out.
-    static ON_EXPOSE: RefCell<Option<Observer>> = const { RefCell::new(None) };
+    /// Called by `Secret::expose`, so that the test on this thread learns to mask that secret.
+    static ON_EXPOSE: RefCell<Option<ExposeObserver>> = const { RefCell::new(None) };
     /// Whether this thread has formatted a secret with `{}`, which gives only the mask.
     static HAS_FORMATTED: Cell<bool> = const { Cell::new(false) };
 }
@@ -67,17 +68,22 @@ impl Secret {
     /// assert_eq!(format!("/reset?token={}", token.expose()), "/reset?token=hunter2");
     /// ```
     pub fn expose(&self) -> &str {
-        ON_EXPOSE.with_borrow(|observer| observer.iter().for_each(|observe| observe(self)));
+        ON_EXPOSE.with_borrow(|observer| {
+            if let Some(observe) = observer {
+                observe(self);
+            }
+        });
         &self.text
     }
 
+    /// The part of the text that is to be masked.
     pub(crate) fn without_prefix(&self) -> &str {
         &self.text[self.prefix_length..]
     }
 }
 
-/// Sets the function that is told of each secret which this thread exposes.
-pub(crate) fn set_expose_observer(observer: Option<Observer>) {
+/// Sets the function that is called with each secret which this thread exposes.
+pub(crate) fn set_expose_observer(observer: Option<ExposeObserver>) {
     ON_EXPOSE.set(observer);
 }
 

@@ -1,69 +1,75 @@
-//! Speaks to the person at the terminal, past the test harness's capture of output.
+//! All that the library prints. Each function takes the test's [`Redactor`] and passes the text
+//! through it, so nothing reaches the terminal unmasked.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-/// Whether a character is a control character, or one that breaks a line or reorders its text.
-pub fn controls_display(letter: char) -> bool {
-    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+use super::redactor::{Redacted, Redactor};
+use crate::sync::lock;
+
+/// Prints a notice that the user sees even if the test passes.
+pub(crate) fn notice(redactor: &Redactor, text: &str) {
+    write_notice(&redactor.for_terminal(text));
 }
 
-/// `text` with nothing left that a terminal or a CI system would take for a command. Such
-/// characters are written as Rust escapes. Line breaks and tabs stay.
-pub fn escape_commands(text: &str) -> String {
-    let is_unsafe = |letter: char| controls_display(letter) && !matches!(letter, '\n' | '\t');
-    let mut escaped = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
-        // GitHub Actions reads `::` at the start of a line, after any white space.
-        let indent = line.len() - line.trim_start().len();
-        for (at, letter) in line.char_indices() {
-            let starts_command = match letter {
-                ':' => at == indent && line[at..].starts_with("::"),
-                // GitHub Actions, Azure Pipelines and TeamCity read these anywhere in a line.
-                '#' => ["##[", "##vso[", "##teamcity["].iter().any(|it| line[at..].starts_with(it)),
-                _ => false,
-            };
-            match starts_command || is_unsafe(letter) {
-                true => escaped.extend(letter.escape_unicode()),
-                false => escaped.push(letter),
-            }
-        }
-    }
-    escaped
-}
-
-/// libtest captures only the `print!` macros, so this shows even for a test that passes.
-pub(crate) fn notice(text: &str) {
-    let text = format!("\nmendwright: {}\n", escape_commands(text));
+fn write_notice(text: &Redacted) {
+    let text = format!("\nmendwright: {text}\n");
+    // The test harness captures only the `print!` macros, and not a direct write.
     let _ = io::stderr().write_all(text.as_bytes());
-    // nextest keeps all that a passing test prints, but the terminal itself can still be reached.
+    // nextest hides all output of a passing test, so the notice is written to the terminal itself.
     if std::env::var_os("NEXTEST").is_some() && !io::stderr().is_terminal() {
-        let terminal = std::fs::File::options().write(true).open(if cfg!(windows) {
-            "CONOUT$"
-        } else {
-            "/dev/tty"
-        });
+        let device = if cfg!(windows) { "CONOUT$" } else { "/dev/tty" };
+        let terminal = std::fs::File::options().write(true).open(device);
         let _ = terminal.and_then(|mut terminal| terminal.write_all(text.as_bytes()));
     }
 }
 
-/// GitHub Actions reads these from the start of a line.
-pub(crate) fn workflow_command(command: &str) {
-    let _ = io::stdout().write_all(format!("\n{command}\n").as_bytes());
+/// Prints to the test's captured output, which the test harness shows if the test fails.
+pub(crate) fn print_to_test_output(redactor: &Redactor, text: &str) {
+    eprintln!("{}", redactor.for_terminal(text));
 }
 
-pub(crate) fn has_person() -> bool {
+/// A line of source code, beside which GitHub shows a warning.
+pub(crate) struct AnnotatedLine<'a> {
+    /// The file's path from the root of the repository.
+    pub file: &'a str,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// Prints the command with which GitHub Actions shows a warning in a run's summary.
+pub(crate) fn github_warning(
+    redactor: &Redactor,
+    place: Option<AnnotatedLine<'_>>,
+    title: &str,
+    message: &str,
+) {
+    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let place = place.map_or(String::new(), |AnnotatedLine { file, line, column }| {
+        let file = escape(file).replace(':', "%3A").replace(',', "%2C");
+        format!("file={file},line={line},col={column},")
+    });
+    let title = escape(title);
+    let message = escape(&redactor.for_terminal(message));
+    // GitHub reads a command only from the start of a line.
+    let command = format!("\n::warning {place}title={title}::{message}\n");
+    let _ = io::stdout().write_all(command.as_bytes());
+}
+
+/// Whether a person is at the terminal, and so could answer a prompt.
+pub(crate) fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal() && std::env::var_os("CI").is_none()
 }
 
 /// Shows `prompt` and waits for a line, or for the end of input. Parallel tests take turns.
-pub(crate) async fn wait_for_enter(prompt: String) {
-    static TURN: Mutex<()> = Mutex::new(());
-    // On another thread, so that a server which the test runs keeps answering the page.
+pub(crate) async fn wait_for_enter(redactor: &Redactor, prompt: &str) {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let prompt = redactor.for_terminal(prompt);
     let ask = move || {
-        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        notice(&prompt);
+        let _turn = lock(&ONE_AT_A_TIME);
+        write_notice(&prompt);
         let _ = io::stdin().read_line(&mut String::new());
     };
+    // The wait is on another thread, so that a server which the test runs keeps answering the page.
     let _ = tokio::task::spawn_blocking(ask).await;
 }

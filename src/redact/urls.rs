@@ -1,12 +1,13 @@
-//! Takes credentials out of the URLs in a text. Each function masks more than the one before it.
+//! Masks credentials in the URLs within a text, at three levels of strictness: for text that a person
+//! reads, for text that is stored, and for text that is sent to a model.
 
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Match, Regex};
 
-use super::scrubber::looks_like_token;
-use crate::redact::MASK;
+use super::credentials::looks_like_token;
+use super::secret::MASK;
 
 /// A parameter whose name ends with one of these holds a credential, whatever its value.
 const CREDENTIAL_NAMES: [&str; 14] = [
@@ -26,11 +27,12 @@ const CREDENTIAL_NAMES: [&str; 14] = [
     "token",
 ];
 
-/// These also name harmless things, such as `code=DE` and `sort_key=name`, so the value decides.
+/// A parameter with one of these names may be harmless, as in `code=DE` and `sort_key=name`. It is
+/// masked only if its value looks like a credential.
 const AMBIGUOUS_NAMES: [&str; 10] =
     ["auth", "code", "hmac", "key", "otp", "pass", "session", "sid", "sig", "ticket"];
 
-/// How many levels are searched of URLs that are parameters of URLs, as in `?next=…`.
+/// A parameter may hold another URL, as in `?next=…`. Such URLs are searched to this depth.
 const NESTING_SEARCHED: usize = 3;
 
 fn is_credential_parameter(name: &str, value: &str) -> bool {
@@ -44,9 +46,11 @@ fn is_credential_parameter(name: &str, value: &str) -> bool {
         || is_json_web_token
 }
 
-/// `text` without the passwords and tokens in its URLs, for failures and snapshots. Harmless values
-/// such as `author=ada` stay, since a snapshot must notice when they change. So does a value that
-/// has been replaced already: by a word in square brackets, or by one of `replacements`.
+/// Masks the passwords and tokens in the URLs of `text`, for failure messages and snapshots.
+///
+/// Harmless values such as `author=ada` stay, since a snapshot must notice when they change. A value
+/// also stays if it has been replaced already, by a word in square brackets or by one of
+/// `replacements`.
 pub(crate) fn mask_url_credentials(text: &str, replacements: &[&str]) -> String {
     mask_nested(text, replacements, NESTING_SEARCHED)
 }
@@ -96,9 +100,9 @@ fn mask_nested(text: &str, replacements: &[&str], levels_left: usize) -> String 
     CANDIDATE.replace_all(text, mask).into_owned()
 }
 
-/// `text` without the user and password of any URL, or the value of a parameter named for a
-/// credential.
-pub(crate) fn without_credentials(text: &str) -> String {
+/// Masks the user and password of every URL in `text`, and the value of every parameter whose name
+/// suggests a credential. Text that is stored gets this, since it may be shared or committed.
+pub(crate) fn mask_possible_url_credentials(text: &str) -> String {
     static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         let names = "token|key|secret|pass|pwd|auth|sig|session|sid|code|credential|jwt";
         let pattern =
@@ -112,12 +116,12 @@ pub(crate) fn without_credentials(text: &str) -> String {
     CREDENTIAL.replace_all(text, format!("${{1}}${{4}}{MASK}${{2}}${{3}}")).into_owned()
 }
 
-/// `text` without credentials, or any value in a URL's query or fragment: no name says that one is
-/// harmless.
-pub(crate) fn without_url_secrets(text: &str) -> String {
+/// Masks credentials, and every value in a URL's query or fragment, since a parameter's name cannot
+/// prove that its value is harmless. Text that is sent to a model gets this.
+pub(crate) fn mask_all_url_values(text: &str) -> String {
     static VALUE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"([?&#][\w.%\[\]-]+=)[^&#\s"]+"#).expect("a valid pattern"));
-    VALUE.replace_all(&without_credentials(text), format!("${{1}}{MASK}")).into_owned()
+    VALUE.replace_all(&mask_possible_url_credentials(text), format!("${{1}}{MASK}")).into_owned()
 }
 
 #[cfg(test)]

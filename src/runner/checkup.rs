@@ -8,8 +8,8 @@ use crate::api::Context;
 use crate::config::{self, MemoryMode, Settings};
 use crate::image::Image;
 use crate::protocol::cdp::browser;
-use crate::record::{Heading, Record};
-use crate::step::{Cast, Stage};
+use crate::record::{Record, TryInfo};
+use crate::session::{TestInfo, TestState};
 
 /// A package's settings, to be tried out. Each check gives what it found, or what is wrong.
 pub struct Checkup<'a> {
@@ -47,7 +47,7 @@ impl<'a> Checkup<'a> {
     }
 
     fn record(&self) -> Record {
-        let heading = Heading {
+        let heading = TryInfo {
             test: "doctor",
             package_dir: self.package_dir,
             retry: 1,
@@ -65,17 +65,10 @@ impl<'a> Checkup<'a> {
             let found = format!("{} at {}", browser.version, browser.location);
             let (name, package_dir, record) =
                 ("doctor".to_owned(), self.package_dir.to_owned(), Arc::new(self.record()));
-            let cast = Cast {
-                name,
-                package_dir,
-                record,
-                retry: 1,
-                is_standalone: true,
-                servers: Vec::new(),
-            };
-            let stage = Stage::new(cast, settings, browser);
+            let cast = TestInfo { name, package_dir, retry: 1, is_standalone: true };
+            let test_state = TestState::new(cast, settings, record, Vec::new(), browser);
             let used = async {
-                let page = Context::open(&stage, Arc::clone(&stage.settings), None)
+                let page = Context::open(&test_state, Arc::clone(&test_state.settings), None)
                     .await?
                     .open_page()
                     .await?;
@@ -83,7 +76,7 @@ impl<'a> Checkup<'a> {
                 page.locator("button").click().await
             };
             let used = used.await;
-            stage.close();
+            test_state.close();
             used.map(|()| found)
         };
         block_on(async { check.await.map_err(|error: crate::Error| error.to_string()) })
@@ -105,8 +98,8 @@ impl<'a> Checkup<'a> {
     /// Whether the model can be asked. Only with `asks` is a call made, and paid for.
     pub fn model(&self, asks: bool) -> Result<String, String> {
         let record = self.record();
-        let model = Model::new(self.settings.ai.clone(), record.logbook.run_folder());
-        if let Some(why) = model.why_off() {
+        let model = Model::new(self.settings.ai.clone(), record.writer.run_folder());
+        if let Some(why) = model.disabled_reason() {
             return Ok(format!("none, since {why}; nothing leaves this machine"));
         }
         let name = self.settings.ai.model.as_deref().unwrap_or("the provider's model");
@@ -116,8 +109,16 @@ impl<'a> Checkup<'a> {
         }
         let screen = Image::blank(64, 64).encode().map_err(|error| error.to_string())?;
         block_on(async {
-            model.ask(&ai::about_looks("a blank screen", screen), &record).await?;
-            Ok(format!("{name} answered in {:.1} s", record.model_time().as_secs_f64()))
+            model
+                .ask(
+                    &ai::appearance_question(
+                        &record.redactor.mask_secrets("a blank screen"),
+                        screen,
+                    ),
+                    &record,
+                )
+                .await?;
+            Ok(format!("{name} answered in {:.1} s", record.model_calls.total_time().as_secs_f64()))
         })
     }
 }

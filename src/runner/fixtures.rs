@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 
 use crate::api::{Browser, Context, Page};
 use crate::error::{Error, ErrorKind, Result};
-use crate::step::Stage;
+use crate::session::TestState;
 
 /// Something that a [`resilient_test`](crate::resilient_test) can take as an argument.
 ///
@@ -59,16 +59,16 @@ pub struct Fixtures {
 }
 
 struct Shared {
-    stage: Arc<Stage>,
+    test_state: Arc<TestState>,
     /// For each type that has been asked for, a `OnceCell` of it.
     cells: RefCell<Vec<Rc<dyn Any>>>,
     teardowns: RefCell<Vec<Teardown>>,
 }
 
 impl Fixtures {
-    pub(super) fn new(stage: Arc<Stage>) -> Self {
+    pub(super) fn new(test_state: Arc<TestState>) -> Self {
         let (cells, teardowns) = Default::default();
-        Self { shared: Rc::new(Shared { stage, cells, teardowns }), chain: Vec::new() }
+        Self { shared: Rc::new(Shared { test_state, cells, teardowns }), chain: Vec::new() }
     }
 
     pub(super) fn share(&self) -> Self {
@@ -107,7 +107,7 @@ impl Fixtures {
 
     /// The test's path, from its binary's name on. It suits data that must be the test's own.
     pub fn test_name(&self) -> &str {
-        &self.shared.stage.name
+        &self.shared.test_state.info.name
     }
 
     pub(super) fn next_teardown(&self) -> Option<Teardown> {
@@ -123,22 +123,22 @@ impl fmt::Debug for Fixtures {
 
 impl Fixture for Browser {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
-        Ok(Self { stage: Arc::clone(&fixtures.shared.stage) })
+        Ok(Self { test_state: Arc::clone(&fixtures.shared.test_state) })
     }
 }
 
 /// The one that the test's [`Page`] is in.
 impl Fixture for Context {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
-        let stage = &fixtures.shared.stage;
-        Self::open(stage, Arc::clone(&stage.settings), None).await
+        let test_state = &fixtures.shared.test_state;
+        Self::open(test_state, Arc::clone(&test_state.settings), None).await
     }
 }
 
 impl Fixture for Page {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
         let page = fixtures.get::<Context>().await?.open_page().await?;
-        page.scene.note_use(&page.scene.scope);
+        page.scope.mark_as_last_used();
         Ok(page)
     }
 }

@@ -21,7 +21,6 @@ use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -39,8 +38,9 @@ pub use verdict::{Outcome, Report};
 use crate::error::Error;
 use crate::panic;
 use crate::redact::secret;
-use crate::redact::terminal;
-use crate::step::Stage;
+use crate::redact::{Redactor, terminal};
+use crate::session::TestState;
+use crate::step::test_end;
 use arguments::Progress;
 use panics::TaskPanics;
 use setup::Setup;
@@ -70,6 +70,8 @@ struct Tried {
     verdict: Verdict,
     /// Whether the test's own code was reached.
     has_begun: bool,
+    /// Masks the secrets that the try has used.
+    redactor: Arc<Redactor>,
 }
 
 /// Runs a test that returns its failure.
@@ -89,12 +91,14 @@ pub fn run_expecting_panic<'a>(
     expected: &'static str,
     mut body: impl FnMut(Try) -> Running<'a>,
 ) {
-    let Tried { verdict, has_begun } = run_tries(&test, &mut body, Some(expected));
+    let Tried { verdict, has_begun, redactor } = run_tries(&test, &mut body, Some(expected));
     match verdict {
         Verdict::Failed { report, .. } if has_begun => panic!("{report}"),
         Verdict::Panicked(panic, _) if has_begun => resume_unwind(panic),
         // A panic here would pass a test that never ran.
-        Verdict::Failed { report, .. } => eprintln!("Error: {report}"),
+        Verdict::Failed { report, .. } => {
+            terminal::print_to_test_output(&redactor, &format!("Error: {report}"))
+        }
         Verdict::Passed | Verdict::Panicked(..) => {}
     }
 }
@@ -108,7 +112,7 @@ impl Tried {
             Verdict::Passed => return (false, Some("it should have panicked".to_owned())),
             _ if !self.has_begun => return (false, failure),
             Verdict::Failed { report, .. } => report,
-            Verdict::Panicked(panic, _) => panic::text_of(&**panic),
+            Verdict::Panicked(panic, _) => panic::message_of(&**panic),
         };
         match message.contains(expected) {
             true => (true, failure),
@@ -125,6 +129,7 @@ impl From<Error> for Tried {
         Self {
             verdict: Verdict::Failed { report: error.to_string(), is_final: true },
             has_begun: false,
+            redactor: Arc::default(),
         }
     }
 }
@@ -139,19 +144,22 @@ fn run_tries(test: &Test, body: Body<'_, '_>, expected_panic: Option<&'static st
         let retry = failures.len() as u32;
         let (tried, can_repeat) =
             snapshots.during_try(|| try_once(&setup, body, retry, retry == retries));
+        let print = |text: &str| terminal::print_to_test_output(&tried.redactor, text);
         match (tried.verdict.failure(), &tried.verdict) {
-            (None, _) if retry > 0 => aftermath::announce_flake(&setup.name, &failures),
+            (None, _) if retry > 0 => {
+                aftermath::announce_flake(&tried.redactor, &setup.name, &failures)
+            }
             (None, _) | (_, Verdict::Failed { is_final: true, .. }) => {}
             _ if retry == retries => {}
             _ if !can_repeat => {
-                eprintln!("The test is not tried again, since one of its arguments is not `Clone`.")
+                print("The test is not tried again, since one of its arguments is not `Clone`.");
             }
             (Some(failure), _) => {
                 if let Some(reason) = snapshots.why_no_retry(&failure) {
-                    eprintln!("The test is not tried again, since {reason}.");
+                    print(&format!("The test is not tried again, since {reason}."));
                     return tried;
                 }
-                eprintln!("Try {} failed: {failure}\n", retry + 1);
+                print(&format!("Try {} failed: {failure}\n", retry + 1));
                 failures.push(failure);
                 continue;
             }
@@ -165,35 +173,39 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
     let (record, progress) = (setup.open_record(retry), Rc::new(Progress::default()));
     let close_record = |tried: &Tried, contexts| {
         let (passed, failure) = tried.as_harness_sees_it(setup.expected_panic);
-        record.logbook.close(passed, failure, contexts, record.model_calls());
+        record.writer.close(passed, failure, contexts, record.model_calls.all());
     };
     let task_panics = TaskPanics::watch(&record);
     let run = async {
-        let (stage, server_logs) = setup.open(retry, Arc::clone(&record)).await?;
-        let stage = Open(stage);
-        let fixtures = Fixtures::new(Arc::clone(&stage.0));
+        let (test_state, server_logs) = setup.open(retry, Arc::clone(&record)).await?;
+        let test_state = Open(test_state);
+        let fixtures = Fixtures::new(Arc::clone(&test_state.0));
         let attempt = Try { fixtures: fixtures.share(), is_last, progress: Rc::clone(&progress) };
-        let ending = play(&stage.0, body(attempt), &progress.began).await;
+        let ending = play(&test_state.0, body(attempt), &progress.began).await;
         if matches!(ending, Ending::Returned(Ok(()))) {
-            finish_last_work(&stage.0).await;
+            finish_last_work(&test_state.0).await;
         }
-        task_panics.fail_test(&stage.0);
+        task_panics.fail_test(&test_state.0);
         // The test may be what has brought a server down.
         if let Err(error) = crate::server::start(&setup.settings.web_servers) {
-            stage.0.fault(error.to_string());
+            test_state.0.add_fault(error.to_string());
         }
-        let evidence = verdict::evidence_for(&stage.0, &ending).await;
-        hold_window_open(&stage.0, &ending).await;
-        tear_down(&stage.0, &fixtures).await;
-        task_panics.fail_test(&stage.0);
+        let evidence = verdict::evidence_for(&test_state.0, &ending).await;
+        hold_window_open(&test_state.0, &ending).await;
+        tear_down(&test_state.0, &fixtures).await;
+        task_panics.fail_test(&test_state.0);
         let is_meant_to_pass = setup.expected_panic.is_none();
-        let verdict = verdict::judge(&stage.0, ending, evidence, is_meant_to_pass);
+        let verdict = verdict::judge(&test_state.0, ending, evidence, is_meant_to_pass);
         let verdict = server_output::add_to(verdict, &record, &server_logs);
-        if record.logbook.keeps_trace(verdict.failure().is_some()) {
-            stage.0.gather_activity();
+        if record.writer.keeps_trace(verdict.failure().is_some()) {
+            test_state.0.update_trace_activity();
         }
-        let tried = Tried { verdict, has_begun: progress.began.get().is_some() };
-        close_record(&tried, stage.0.contexts_opened.load(Ordering::Relaxed));
+        let tried = Tried {
+            verdict,
+            has_begun: progress.began.get().is_some(),
+            redactor: Arc::clone(&record.redactor),
+        };
+        close_record(&tried, test_state.0.opened_context_count());
         Ok::<_, Error>(tried)
     };
     // The body stays on the test's own thread, where the harness captures output and insta finds
@@ -206,7 +218,7 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
         .map_err(Error::from)
         .and_then(|runtime| {
             let tried = runtime.block_on(run);
-            runtime.block_on(crate::pool::after_test(&setup.settings));
+            runtime.block_on(crate::pool::release_after_test(&setup.settings));
             // A blocking task that the test left behind must not keep it from ending.
             runtime.shutdown_background();
             tried
@@ -219,7 +231,7 @@ fn try_once(setup: &Setup, body: Body<'_, '_>, retry: u32, is_last: bool) -> (Tr
     (tried, !progress.has_spent_an_argument.get())
 }
 
-struct Open(Arc<Stage>);
+struct Open(Arc<TestState>);
 
 impl Drop for Open {
     fn drop(&mut self) {
@@ -229,40 +241,46 @@ impl Drop for Open {
     }
 }
 
-async fn play(stage: &Stage, running: Running<'_>, began: &Cell<Option<Instant>>) -> Ending {
+async fn play(
+    test_state: &TestState,
+    running: Running<'_>,
+    began: &Cell<Option<Instant>>,
+) -> Ending {
     let running = pin!(AssertUnwindSafe(running).catch_unwind());
-    match select(running, pin!(time_runs_out(stage, began))).await {
+    match select(running, pin!(time_runs_out(test_state, began))).await {
         Either::Left((Ok(result), _)) => Ending::Returned(result),
         Either::Left((Err(panic), _)) => Ending::Panicked(panic),
-        Either::Right(_) => Ending::TimedOut(stage.record.running()),
+        Either::Right(_) => Ending::TimedOut(test_state.record.steps.running()),
     }
 }
 
 /// For a test whose body has returned `Ok`: waits for what could still fail it.
-async fn finish_last_work(stage: &Stage) {
+async fn finish_last_work(test_state: &Arc<TestState>) {
     // A task that was just spawned begins its step, and one that was just aborted drops its own.
     tokio::task::yield_now().await;
-    stage.record.fail_for_running_steps();
-    join(stage.confirm_last_assertions(), stage.await_last_work()).await;
-    stage.record.fail_for_running_steps();
+    test_state.record.fail_for_running_steps();
+    join(test_end::finish_all_pages(test_state), test_end::await_last_work(test_state)).await;
+    test_state.record.fail_for_running_steps();
 }
 
 /// The time that fixtures or a model take is not the test's, and nor is a person's who is watching.
-async fn time_runs_out(stage: &Stage, began: &Cell<Option<Instant>>) {
-    if stage.settings.headful {
+async fn time_runs_out(test_state: &TestState, began: &Cell<Option<Instant>>) {
+    if test_state.settings.headful {
         return std::future::pending().await;
     }
-    let allowed = stage.settings.test_timeout;
+    let allowed = test_state.settings.test_timeout;
     let for_fixtures = Instant::now() + allowed.max(FIXTURE_TIME);
-    let limit =
-        || began.get().map_or(for_fixtures, |began| began + allowed) + stage.record.model_time();
+    let limit = || {
+        began.get().map_or(for_fixtures, |began| began + allowed)
+            + test_state.record.model_calls.total_time()
+    };
     while Instant::now() < limit() {
         sleep_until(limit().min(Instant::now() + allowed)).await;
     }
 }
 
-async fn tear_down(stage: &Stage, fixtures: &Fixtures) {
-    let allowed = stage.settings.test_timeout.max(FIXTURE_TIME);
+async fn tear_down(test_state: &TestState, fixtures: &Fixtures) {
+    let allowed = test_state.settings.test_timeout.max(FIXTURE_TIME);
     while let Some((name, work)) = fixtures.next_teardown() {
         let problem = match tokio::time::timeout(allowed, panic::catch(work)).await {
             Ok(Ok(Ok(()))) => continue,
@@ -270,28 +288,29 @@ async fn tear_down(stage: &Stage, fixtures: &Fixtures) {
             Ok(Err(message)) => format!("panicked: {message}"),
             Err(_) => format!("did not end within {allowed:?}"),
         };
-        stage.fault(format!("the teardown of {name} {problem}"));
+        test_state.add_fault(format!("the teardown of {name} {problem}"));
     }
 }
 
-async fn hold_window_open(stage: &Stage, ending: &Ending) {
-    if !stage.settings.headful || !terminal::has_person() {
+async fn hold_window_open(test_state: &TestState, ending: &Ending) {
+    if !test_state.settings.headful || !terminal::is_interactive() {
         return;
     }
     let cause = match ending {
         Ending::Returned(Err(problem)) => problem.clone(),
-        Ending::Returned(Ok(())) if !stage.record.faults().is_empty() => {
-            stage.record.faults().join("\n")
+        Ending::Returned(Ok(())) if !test_state.record.faults.all().is_empty() => {
+            test_state.record.faults.all().join("\n")
         }
-        Ending::Returned(Ok(())) if stage.has_unread_page_errors() => {
+        Ending::Returned(Ok(())) if test_state.has_unread_page_errors() => {
             "the page threw an error".to_owned()
         }
         Ending::Returned(Ok(())) => return,
         _ => "it panicked".to_owned(),
     };
-    let (test, cause) = (&stage.name, stage.record.mask(&cause));
-    terminal::wait_for_enter(format!(
-        "{test} failed: {cause}\nIts window stays open. Press Enter to go on."
-    ))
+    let test = &test_state.info.name;
+    terminal::wait_for_enter(
+        &test_state.record.redactor,
+        &format!("{test} failed: {cause}\nIts window stays open. Press Enter to go on."),
+    )
     .await;
 }

@@ -10,7 +10,8 @@ use std::time::Instant;
 
 use crate::panic;
 use crate::record::Record;
-use crate::step::Stage;
+use crate::session::TestState;
+use crate::session::evidence;
 use crate::sync::lock;
 
 const PANICS_KEPT: usize = 10;
@@ -42,8 +43,15 @@ impl TaskPanics {
                 let report = describe(info);
                 let record = test.as_ref().and_then(|test| test.record.upgrade());
                 // An `assert_eq!` on a field's value would print the secret that was typed there.
-                match record.map(|record| record.mask(&report)).filter(|masked| *masked != report) {
-                    Some(masked) => eprintln!("\nthe test {masked}"),
+                let redactor = record.as_ref().map(|record| &record.redactor);
+                match redactor.filter(|redactor| *redactor.for_message(&report) != *report) {
+                    Some(redactor) => crate::redact::terminal::print_to_test_output(
+                        redactor,
+                        &format!(
+                            "
+the test {report}"
+                        ),
+                    ),
                     None => earlier(info),
                 }
                 keep_report(report, test);
@@ -61,16 +69,21 @@ impl TaskPanics {
     }
 
     /// Fails the test for each panic so far.
-    pub fn fail_test(&self, stage: &Stage) {
+    pub fn fail_test(&self, test_state: &TestState) {
         for panic in std::mem::take(&mut *lock(&self.panics)) {
-            stage.fault(format!("a task of the test, or a handler of its server, {panic}"));
+            test_state
+                .add_fault(format!("a task of the test, or a handler of its server, {panic}"));
         }
         let mut others = lock(&OF_OTHER_THREADS).clone();
         others.retain(|(at, _)| *at >= self.since);
         // Nothing says whose thread that was, but a handler that panics drops its request.
-        if !others.is_empty() && stage.served.get().is_some() && stage.has_dropped_request() {
+        if !others.is_empty()
+            && test_state.servers.in_process().is_some()
+            && evidence::has_dropped_request(test_state)
+        {
             for (_, panic) in others {
-                stage.fault(format!("a request got no answer, and a server's thread {panic}"));
+                test_state
+                    .add_fault(format!("a request got no answer, and a server's thread {panic}"));
             }
         }
     }
@@ -78,7 +91,7 @@ impl TaskPanics {
 
 fn describe(info: &PanicHookInfo<'_>) -> String {
     let place = info.location().map(|at| format!(" at {at}")).unwrap_or_default();
-    let message = panic::text_of(info.payload()).replace('\n', "\n    ");
+    let message = panic::message_of(info.payload()).replace('\n', "\n    ");
     format!("panicked{place}:\n    {message}")
 }
 

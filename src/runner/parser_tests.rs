@@ -1,12 +1,12 @@
 //! Every parser, fed seeded damage to good input. None may panic, hang or overflow its stack.
 
-use crate::ai::{Advice, Opinion};
+use crate::ai::{AppearanceAnswer, StepAdvice};
 use crate::api::{StorageState, Template, UrlPattern};
 use crate::config;
-use crate::dom::{Clause, Css, Part, Selector};
+use crate::dom::{Clause, Css, Selector, SelectorPart};
 use crate::driver::Chord;
 use crate::heal;
-use crate::memory::{Key, MemoryFile};
+use crate::memory::MemoryFile;
 use crate::protocol::cdp;
 
 #[path = "../../tests/damage/mod.rs"]
@@ -37,8 +37,8 @@ fn selectors() {
         "xpath=//ul/li[2]/a[@id='x']",
     ];
     try_with(&samples, 2000, |text| {
-        let selector = Selector::default().then(Part::locator(text));
-        let _ = (selector.to_string(), heal::brittleness(&selector), Clause::of(text));
+        let selector = Selector::default().then(SelectorPart::locator(text));
+        let _ = (selector.to_string(), heal::why_brittle(&selector), Clause::of(text));
         if let Ok(css) = Css::parse(text) {
             assert!(Css::parse(&css.source).is_ok(), "what it keeps does not parse");
         }
@@ -55,7 +55,7 @@ fn keys_globs_and_addresses() {
         UrlPattern::from(text).regex(None).is_ok()
     });
     try_with(&["https://a.test/users/12/a%20b?q=1#/orders/9f86d081"], 2000, |text| {
-        !Key::new("", text).route.is_empty()
+        !crate::memory::route_of(text).is_empty()
     });
 }
 
@@ -70,7 +70,7 @@ fn answers_of_models_and_browsers() {
     let advice = r#"{"reason": "a } b", "failure": "unknown", "verdict": "point", "x": 3, "y": 4, "confidence": 0.9}"#;
     let opinion = r#"{"reason": "it is", "verdict": "yes", "confidence": 1}"#;
     try_with(&[advice, opinion], 2000, |text| {
-        Advice::read(text).is_ok() | Opinion::read(text).is_ok()
+        StepAdvice::read(text).is_ok() | AppearanceAnswer::read(text).is_ok()
     });
     let messages = [
         r#"{"id":1,"result":{"a":"\ud83d"}}"#,

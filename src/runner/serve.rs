@@ -14,14 +14,14 @@ use url::Url;
 use super::Outcome;
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
-use crate::server::Folder;
-use crate::step::Stage;
+use crate::server::FolderServer;
+use crate::session::TestState;
 
 const PORTS_RESERVED: usize = 8;
 
 thread_local! {
     /// The test that this thread is running, and the ports that are kept for its servers.
-    static HOST: RefCell<Option<(Arc<Stage>, Vec<Bound>)>> = const { RefCell::new(None) };
+    static HOST: RefCell<Option<(Arc<TestState>, Vec<Bound>)>> = const { RefCell::new(None) };
 }
 
 fn bind() -> std::io::Result<Bound> {
@@ -41,12 +41,12 @@ pub(super) fn reserve_ports(settings: &mut Settings) -> Result<Vec<Bound>> {
     Ok(reserved)
 }
 
-pub(super) fn set_host(host: Option<(Arc<Stage>, Vec<Bound>)>) {
+pub(super) fn set_host(host: Option<(Arc<TestState>, Vec<Bound>)>) {
     HOST.set(host);
 }
 
-fn current_stage() -> Option<Arc<Stage>> {
-    HOST.with_borrow(|host| host.as_ref().map(|(stage, _)| Arc::clone(stage)))
+fn current_test_state() -> Option<Arc<TestState>> {
+    HOST.with_borrow(|host| host.as_ref().map(|(test_state, _)| Arc::clone(test_state)))
 }
 
 /// Where a server is. Dropping it does not stop the server.
@@ -98,10 +98,9 @@ where
     listener.set_nonblocking(true)?;
     let url = Url::parse(&format!("http://{}/", listener.local_addr()?))
         .map_err(std::io::Error::other)?;
-    let stage = current_stage();
-    if let Some(stage) = &stage {
-        let _ = stage.served.set(url.clone());
-        stage.app_origins.add(&url);
+    let test_state = current_test_state();
+    if let Some(test_state) = &test_state {
+        test_state.servers.add_in_process(&url);
     }
     let serving = server(TcpListener::from_std(listener)?).into_future();
     let serving = serving.map(|ending| ending.into_result()).boxed();
@@ -109,9 +108,9 @@ where
         let ending = ending.map_err(|message| format!("it panicked: {message}"));
         if let Err(problem) = ending.and_then(|result| result) {
             let report = format!("the server at {site} has failed: {problem}");
-            stage.map_or_else(
-                || crate::redact::terminal::notice(&report),
-                |stage| stage.fault(report.clone()),
+            test_state.map_or_else(
+                || crate::redact::terminal::notice(&crate::redact::Redactor::default(), &report),
+                |test_state| test_state.add_fault(report.clone()),
             );
         }
     }));
@@ -129,7 +128,9 @@ where
 /// ```
 #[track_caller]
 pub fn serve_folder(folder: impl AsRef<Path>) -> ServeFolder {
-    let package = current_stage().map(|stage| stage.package_dir.clone()).unwrap_or_default();
+    let package = current_test_state()
+        .map(|test_state| test_state.info.package_dir.clone())
+        .unwrap_or_default();
     ServeFolder { root: package.join(folder), fallback: None, site: Location::caller() }
 }
 
@@ -167,7 +168,7 @@ impl IntoFuture for ServeFolder {
                     ErrorKind::Usage,
                     format!("serve_folder failed: {problem}; has the app been built?\n  at {site}"),
                 )),
-                None => start(site, |listener| Folder { root, fallback }.serve(listener)),
+                None => start(site, |listener| FolderServer { root, fallback }.serve(listener)),
             }
         })
     }
@@ -182,8 +183,12 @@ impl IntoFuture for ServeFolder {
 /// # Ok(()) }
 /// ```
 pub fn web_server(name: impl AsRef<str>) -> Result<Server> {
-    let (name, servers) =
-        (name.as_ref(), current_stage().map(|stage| stage.servers.clone()).unwrap_or_default());
+    let (name, servers) = (
+        name.as_ref(),
+        current_test_state()
+            .map(|test_state| test_state.servers.web_servers.clone())
+            .unwrap_or_default(),
+    );
     let found = servers.iter().find(|(known, _)| known == name);
     found.map(|(_, url)| Server(url.clone())).ok_or_else(|| {
         let names: Vec<_> =

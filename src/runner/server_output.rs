@@ -2,16 +2,16 @@
 
 use super::verdict::Verdict;
 use crate::record::Record;
-use crate::server::{Log, quote_lines};
+use crate::server::{ServerLog, quote_lines};
 
 /// Of each server's lines, a failure shows this many. The trace has more.
 const LINES_SHOWN: usize = 20;
 /// A failure shows this many lines of a server's panic, even if they are not among its last lines.
 const PANIC_LINES_SHOWN: usize = 3;
 
-pub(super) fn add_to(verdict: Verdict, record: &Record, logs: &[Log]) -> Verdict {
+pub(super) fn add_to(verdict: Verdict, record: &Record, logs: &[ServerLog]) -> Verdict {
     let has_failed = verdict.failure().is_some();
-    if !has_failed && !record.logbook.keeps_trace(false) {
+    if !has_failed && !record.writer.keeps_trace(false) {
         return verdict;
     }
     let mut shown = String::new();
@@ -19,8 +19,10 @@ pub(super) fn add_to(verdict: Verdict, record: &Record, logs: &[Log]) -> Verdict
         let lines = log.lines();
         if !lines.is_empty() {
             let heading = format!("the web server `{}` printed during this test:", log.command());
-            shown += &record.printable(&format!("\n\n{heading}{}", quote_lines(&excerpt(&lines))));
-            record.logbook.trace(|trace| trace.server_output.extend(lines));
+            shown += &record
+                .redactor
+                .for_terminal(&format!("\n\n{heading}{}", quote_lines(&excerpt(&lines))));
+            record.writer.edit_trace(|trace| trace.server_output.extend(lines));
         }
     }
     match verdict {
@@ -28,7 +30,7 @@ pub(super) fn add_to(verdict: Verdict, record: &Record, logs: &[Log]) -> Verdict
             Verdict::Failed { report: report + &shown, is_final }
         }
         Verdict::Panicked(panic, text) => {
-            eprintln!("{}", shown.trim_start());
+            crate::redact::terminal::print_to_test_output(&record.redactor, shown.trim_start());
             Verdict::Panicked(panic, text + &shown)
         }
         Verdict::Passed => Verdict::Passed,

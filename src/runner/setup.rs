@@ -9,12 +9,11 @@ use crate::api::bad_setting;
 use crate::config::{self, Settings, SettingsError};
 use crate::error::Result;
 use crate::pool;
-use crate::record::{Heading, Record};
+use crate::record::{Record, TryInfo};
 use crate::redact::secret;
-use crate::redact::terminal;
 use crate::server;
-use crate::server::Log;
-use crate::step::{Cast, Stage};
+use crate::server::ServerLog;
+use crate::session::{TestInfo, TestState};
 
 /// What is the same for every try of a test.
 pub(super) struct Setup {
@@ -46,7 +45,7 @@ impl Setup {
 
     pub fn open_record(&self, retry: u32) -> Arc<Record> {
         let Self { name, package_dir, expected_panic, .. } = self;
-        let heading = Heading {
+        let heading = TryInfo {
             test: name,
             package_dir,
             retry,
@@ -57,35 +56,38 @@ impl Setup {
     }
 
     /// Blocks while web servers start, since nothing else is running yet. Also returns their logs.
-    pub async fn open(&self, retry: u32, record: Arc<Record>) -> Result<(Arc<Stage>, Vec<Log>)> {
+    pub async fn open(
+        &self,
+        retry: u32,
+        record: Arc<Record>,
+    ) -> Result<(Arc<TestState>, Vec<ServerLog>)> {
         self.bad_setting.clone().map_or(Ok(()), |error| Err(bad_setting(error)))?;
         let mut settings = self.settings.clone();
         let servers = server::start(&settings.web_servers)?;
         if let Some(base_url) = settings.base_url.as_ref().filter(|_| !self.has_own_base_url) {
-            servers.check_reached_by(base_url)?;
+            servers.check_base_url(base_url)?;
         }
         if !servers.logs.is_empty() {
             record.observe_secrets(server::share_secret);
         }
         settings.base_url = match &settings.base_url_template {
-            Some(template) => Some(servers.url_of(template)?),
+            Some(template) => Some(servers.resolve_url(template)?),
             None => settings.base_url.or_else(|| servers.urls.first().map(|(_, url)| url.clone())),
         };
         let reserved = serve::reserve_ports(&mut settings)?;
-        let browser = pool::for_test(&settings).await?;
+        let browser = pool::browser_for_test(&settings).await?;
         let (name, package_dir) = (self.name.clone(), self.package_dir.clone());
-        let cast =
-            Cast { name, package_dir, record, retry, is_standalone: false, servers: servers.urls };
-        let stage = Stage::new(cast, settings, browser);
-        if let Some(problem) = &stage.memory().problem {
-            terminal::notice(&format!(
+        let cast = TestInfo { name, package_dir, retry, is_standalone: false };
+        let test_state = TestState::new(cast, settings, record, servers.urls, browser);
+        if let Some(problem) = &test_state.memory().problem {
+            test_state.notice(&format!(
                 "{problem}. Until then it is left as it is, and its test does not heal."
             ));
         }
-        serve::set_host(Some((Arc::clone(&stage), reserved)));
-        let record = Arc::clone(&stage.record);
-        secret::set_expose_observer(Some(Box::new(move |exposed| record.keep_secret(exposed))));
-        Ok((stage, servers.logs))
+        serve::set_host(Some((Arc::clone(&test_state), reserved)));
+        let record = Arc::clone(&test_state.record);
+        secret::set_expose_observer(Some(Box::new(move |exposed| record.add_secret(exposed))));
+        Ok((test_state, servers.logs))
     }
 }
 

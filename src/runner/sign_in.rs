@@ -9,7 +9,7 @@ use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::naming::digest;
 use crate::server::RunFolder;
-use crate::step::{Cast, Scene, Stage};
+use crate::session::{StepScope, TestInfo, TestState};
 
 /// Memory files a sign-in under this name, as it does a test under its binary's.
 pub const SIGN_IN_CRATE: &str = "sign_in_once";
@@ -44,11 +44,11 @@ macro_rules! sign_in_once {
                 sign_in: impl AsyncFnOnce(Page) -> Result,
             ) -> impl Future<Output = Result> {
                 let (name, site) = (name.as_ref().to_owned(), Location::caller());
-                let (scene, context) = (Arc::clone(&self.scene), Context { scene: self.scene.venue.lobby() });
-                crate::api::group(&self.scene, &format!("sign in as {name}"), async move {
-                    let state = state_of(&scene, &name, site, sign_in).await;
+                let (scope, context) = (Arc::clone(&self.scope), Context { scope: self.scope.context_scope() });
+                crate::api::group(&self.scope, &format!("sign in as {name}"), async move {
+                    let state = state_of(&scope, &name, site, sign_in).await;
                     // A failed sign-in counts as a failed assertion, whose error must be read.
-                    let state = state.inspect_err(|error| scene.record.assertion_failed(error))?;
+                    let state = state.inspect_err(|error| scope.record().faults.watch_failed_assertion(error))?;
                     context.restore(state).await
                 })
             }
@@ -59,14 +59,18 @@ macro_rules! sign_in_once {
 sign_in_once!(Page, Context);
 
 async fn state_of(
-    scene: &Scene,
+    scope: &StepScope,
     name: &str,
     site: &Location<'_>,
     sign_in: impl AsyncFnOnce(Page) -> Result,
 ) -> Result<StorageState> {
     // The port of a test's own server may later be another's, which knows nothing of this user.
-    let owner = scene.served.get().map(|_| (std::process::id(), &scene.name, scene.retry));
-    let key = digest(format!("{:?}", (name, scene.venue.base_url(), owner)).as_bytes());
+    let owner = scope
+        .test
+        .servers
+        .in_process()
+        .map(|_| (std::process::id(), &scope.test.info.name, scope.test.info.retry));
+    let key = digest(format!("{:?}", (name, scope.base_url(), owner)).as_bytes());
     let run = RunFolder::get()?;
     let file = run.file(&format!("{key}.json"));
     let _turn = tokio::task::spawn_blocking(move || run.lock(&key))
@@ -78,10 +82,10 @@ async fn state_of(
     let failed = |kind, problem| {
         Error::new(kind, format!("signing in as {name:?} at {site} failed: {problem}"))
     };
-    let aside = Aside::new(scene, name)?;
+    let aside = Aside::new(scope, name)?;
     let signed_in = async {
         let context = Context::open(&aside.0, Arc::clone(&aside.0.settings), None).await?;
-        scene.scope.copy_rules_to(&context.scene.venue.browser_context);
+        scope.driver.copy_rules_to(&context.scope.context.driver);
         sign_in(context.open_page().await?).await?;
         context.storage_state().await
     };
@@ -101,23 +105,27 @@ async fn state_of(
 }
 
 /// A stage of its own, so that its memory does not depend on which test came first.
-struct Aside(Arc<Stage>);
+struct Aside(Arc<TestState>);
 
 impl Aside {
-    fn new(scene: &Scene, name: &str) -> Result<Self> {
+    fn new(scope: &StepScope, name: &str) -> Result<Self> {
         let mut settings =
-            Settings { base_url: scene.venue.base_url(), ..Settings::clone(&scene.settings) };
+            Settings { base_url: scope.base_url(), ..Settings::clone(&scope.settings()) };
         settings.profile.storage_state = None;
-        let cast = Cast {
+        let cast = TestInfo {
             name: format!("{SIGN_IN_CRATE}::{name}"),
-            package_dir: scene.package_dir.clone(),
-            record: Arc::new(scene.record.aside()),
-            retry: scene.retry,
-            is_standalone: scene.is_standalone,
-            servers: scene.servers.clone(),
+            package_dir: scope.test.info.package_dir.clone(),
+            retry: scope.test.info.retry,
+            is_standalone: scope.test.info.is_standalone,
         };
-        let _ = std::fs::remove_dir_all(scene.record.logbook.evidence_of(&cast.name));
-        Ok(Self(Stage::new(cast, settings, scene.browser()?)))
+        let _ = std::fs::remove_dir_all(scope.record().writer.folder_of_test(&cast.name));
+        Ok(Self(TestState::new(
+            cast,
+            settings,
+            Arc::new(scope.record().for_separate_steps()),
+            scope.test.servers.web_servers.clone(),
+            scope.test.browser()?,
+        )))
     }
 }
 

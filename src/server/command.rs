@@ -11,12 +11,12 @@ use std::time::{Duration, Instant};
 use url::Url;
 
 use super::error::ServerError;
-use super::output::{Log, quote_lines};
+use super::output::{ServerLog, quote_lines};
 use super::ports::{PortsByName, fill_ports, free_port, parse_url};
 use super::probe;
 use super::run_folder::RunFolder;
 use crate::config::WebServer;
-use crate::redact::terminal;
+use crate::redact::{Redactor, terminal};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 /// How long to wait for the servers of a run that has just ended to stop listening.
@@ -83,7 +83,7 @@ impl<'a> ServerCommand<'a> {
         let mut command = Self { server, port: 0, run_folder, file_stem };
         command.port = match command.read_state(PORT_FILE).and_then(|port| port.parse().ok()) {
             Some(port) => port,
-            None if server.takes_a_port() => free_port()?,
+            None if server.uses_free_port() => free_port()?,
             None => parse_url(&server.url)?.port_or_known_default().unwrap_or_default(),
         };
         fs::write(command.state_file(PORT_FILE), command.port.to_string())?;
@@ -107,7 +107,7 @@ impl<'a> ServerCommand<'a> {
     }
 
     /// Returns a reader for the output that the server writes after this call.
-    pub fn output_from_now(&self) -> Log {
+    pub fn output_from_now(&self) -> ServerLog {
         self.log(Phase::Serve).skip_existing_output()
     }
 
@@ -152,10 +152,10 @@ impl<'a> ServerCommand<'a> {
             }
             if began.elapsed() >= NOTICE_DELAY && !has_printed_notice {
                 has_printed_notice = true;
-                terminal::notice(&format!(
-                    "still building the app. The output is in {}",
-                    log_path.display()
-                ));
+                terminal::notice(
+                    &Redactor::default(),
+                    &format!("still building the app. The output is in {}", log_path.display()),
+                );
             }
             std::thread::sleep(POLL_INTERVAL);
         }
@@ -196,10 +196,13 @@ impl<'a> ServerCommand<'a> {
             }
             if began.elapsed() >= NOTICE_DELAY && !has_printed_notice {
                 has_printed_notice = true;
-                terminal::notice(&format!(
-                    "still waiting for {url}: {why}. Its output is in {}",
-                    log_path.display()
-                ));
+                terminal::notice(
+                    &Redactor::default(),
+                    &format!(
+                        "still waiting for {url}: {why}. Its output is in {}",
+                        log_path.display()
+                    ),
+                );
             }
             std::thread::sleep(POLL_INTERVAL);
         }
@@ -238,7 +241,7 @@ impl<'a> ServerCommand<'a> {
                     command.env_remove(name);
                 }
             }
-            if self.server.takes_a_port() {
+            if self.server.uses_free_port() {
                 command.env("PORT", self.port.to_string());
             }
             command.envs(env.iter().cloned()).current_dir(&self.server.cwd);
@@ -261,12 +264,12 @@ impl<'a> ServerCommand<'a> {
         Some(self.read_state(phase.exit_file())?.trim().to_owned())
     }
 
-    fn log(&self, phase: Phase) -> Log {
+    fn log(&self, phase: Phase) -> ServerLog {
         let line = match (phase, &self.server.build) {
             (Phase::Build, Some(build)) => build,
             _ => &self.server.command,
         };
-        Log::new(self.server, line, self.state_file(phase.log_file()))
+        ServerLog::new(self.server, line, self.state_file(phase.log_file()))
     }
 
     /// Saves the error message for later tests, and returns the error.
@@ -293,6 +296,9 @@ impl<'a> ServerCommand<'a> {
             Phase::Build => "web server's build",
             Phase::Serve => "web server",
         };
-        terminal::escape_commands(&format!("the {subject} `{}` {problem}{quoted}", log.command()))
+        crate::redact::escape_commands(&format!(
+            "the {subject} `{}` {problem}{quoted}",
+            log.command()
+        ))
     }
 }

@@ -14,14 +14,14 @@ use tokio::net::TcpListener;
 use crate::naming::media_type;
 
 /// The settings of a static file server.
-pub(crate) struct Folder {
+pub(crate) struct FolderServer {
     pub root: PathBuf,
     /// The file to serve for a page that does not exist, such as the `index.html` of a single-page
     /// app.
     pub fallback: Option<PathBuf>,
 }
 
-impl Folder {
+impl FolderServer {
     /// Answers requests on `listener`. Returns only if accepting a connection fails.
     pub async fn serve(self, listener: TcpListener) -> std::io::Result<()> {
         let folder = Arc::new(self);

@@ -10,7 +10,7 @@ mod probe;
 mod run_folder;
 mod start;
 
-pub(crate) use folder::Folder;
-pub(crate) use output::{Log, quote_lines, share_secret};
+pub(crate) use folder::FolderServer;
+pub(crate) use output::{ServerLog, quote_lines, share_secret};
 pub(crate) use run_folder::RunFolder;
 pub(crate) use start::start;

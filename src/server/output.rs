@@ -12,7 +12,7 @@ use super::run_folder::RunFolder;
 use crate::config::WebServer;
 use crate::record::open_private;
 use crate::redact::MASK;
-use crate::redact::{Scrubber, has_credential_name, is_telling};
+use crate::redact::{Redactor, has_credential_name, is_distinctive};
 
 /// If a server has printed more bytes than this, only the last ones are read.
 const MAX_BYTES_READ: u64 = 256 << 10;
@@ -23,7 +23,7 @@ const SECRETS_FILE: &str = "secrets";
 
 /// A reader for the file that holds the output of a server's command.
 #[derive(Clone)]
-pub(crate) struct Log {
+pub(crate) struct ServerLog {
     /// The command line, as it is written in the settings.
     command: String,
     path: PathBuf,
@@ -33,13 +33,13 @@ pub(crate) struct Log {
     secrets: Vec<String>,
 }
 
-impl Log {
+impl ServerLog {
     /// Makes a reader for all output of `command`, past and future, in the file at `path`.
     pub(super) fn new(server: &WebServer, command: &str, path: PathBuf) -> Self {
         let variables = server.env.iter().cloned().chain(crate::config::variables());
         let variables = variables.chain(named_values(command));
         let is_secret =
-            |(name, value): &(String, String)| has_credential_name(name) && is_telling(value);
+            |(name, value): &(String, String)| has_credential_name(name) && is_distinctive(value);
         let secrets = variables.filter(is_secret).map(|(_, value)| value).collect();
         Self { command: command.to_owned(), path, start: 0, secrets }
     }
@@ -81,18 +81,18 @@ impl Log {
             let name = r#"(?:authorization|cookie|api[-_]?key|password)"?\s*[:=]\s*"?"#;
             Regex::new(&format!(r#"(?i)({name}|\bbearer\s+)[^"\r\n]+"#)).expect("a valid pattern")
         });
-        let mut scrubber = Scrubber::default();
+        let redactor = Redactor::default();
         for secret in shared_secrets().iter().chain(&self.secrets) {
             // `add` also looks for the escaped forms of a secret, as in JSON or HTML. That is slow,
             // so it is used only if the secret has a character that such formats escape.
             let may_be_escaped =
                 |character: char| !character.is_ascii_graphic() || r#""\&<>"#.contains(character);
             match secret.contains(may_be_escaped) {
-                true => scrubber.add(secret),
-                false => scrubber.add_token(secret),
+                true => redactor.add_secret(secret),
+                false => redactor.add_token(secret),
             };
         }
-        let text = scrubber.mask(text);
+        let text = redactor.for_message(text);
         CREDENTIAL.replace_all(&text, format!("${{1}}{MASK}")).into_owned()
     }
 }

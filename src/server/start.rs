@@ -7,7 +7,7 @@ use url::Url;
 
 use super::command::ServerCommand;
 use super::error::ServerError;
-use super::output::Log;
+use super::output::ServerLog;
 use super::ports::{PortsByName, fill_ports, parse_url};
 use super::run_folder::RunFolder;
 use crate::config::WebServer;
@@ -20,7 +20,7 @@ pub(crate) struct RunningServers {
     /// Each server's name, and its URL with the path `/`.
     pub urls: Vec<(String, Url)>,
     /// Each server's output, without what the server printed before this call of [`start`].
-    pub logs: Vec<Log>,
+    pub logs: Vec<ServerLog>,
     /// The URL of the first server whose port we chose, because its `url` setting has `{port}`.
     url_with_chosen_port: Option<Url>,
     ports: PortsByName,
@@ -29,13 +29,13 @@ pub(crate) struct RunningServers {
 
 impl RunningServers {
     /// Parses a URL after filling in each `{name.port}`, and the first server's port for `{port}`.
-    pub fn url_of(&self, template: &str) -> Result<Url, ServerError> {
+    pub fn resolve_url(&self, template: &str) -> Result<Url, ServerError> {
         parse_url(&fill_ports(template, &self.ports, self.first_port)?)
     }
 
     /// Fails if we chose a server's port, but `base_url` points at a port of this machine that none
     /// of the servers has. The tests would then run against something else, such as an old build.
-    pub fn check_reached_by(&self, base_url: &Url) -> Result<(), ServerError> {
+    pub fn check_base_url(&self, base_url: &Url) -> Result<(), ServerError> {
         let port = base_url.port_or_known_default();
         let reaches_a_server = self.urls.iter().any(|(_, url)| url.port_or_known_default() == port);
         match &self.url_with_chosen_port {
@@ -74,7 +74,7 @@ pub(crate) fn start(servers: &[WebServer]) -> Result<RunningServers, ServerError
         let url = parse_url(&fill_ports(&server.url, &running.ports, Some(command.port))?)?;
         command.ensure_ready(&url, &running.ports)?;
         running.logs.push(command.output_from_now());
-        if server.takes_a_port() {
+        if server.uses_free_port() {
             running.url_with_chosen_port.get_or_insert_with(|| url.clone());
         }
         running.urls.push((server.name.clone(), url.join("/").unwrap_or(url)));

@@ -1,299 +1,261 @@
-//! One attempt at a step: settling, memory's look at the element, and the operation within its time.
+//! One attempt at a step in the browser.
+//!
+//! An attempt checks that the page has settled, clears overlays, and then calls the step's operation.
+//! Around that call, it lets memory look at the element, to learn it and to check that it is the one
+//! that passing runs have used.
 
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::climb::{Climb, Stop};
-use super::plan::AnyOperation;
-use super::remembering::Remembering;
-use super::{Intent, Turn};
-use crate::driver::{self, Attempt, Highlight, Obstacle, Target, WorkKind};
+use super::blocker::Blocker;
+use super::deadline::{Extension, LEAST_ATTEMPT_TIME};
+use super::healing::other_element::{self, RenameOutcome};
+use super::healing::{stale_check, trial};
+use super::learning::click_effects;
+use super::learning::observer::MemoryObserver;
+use super::model::advisor::ModelAdvisor;
+use super::operation_call::call_operation;
+use super::overlays::OverlayClearer;
+use super::reporting::details::StepDetails;
+use super::step_run::StepRun;
+use crate::driver::{self, ActionSpan, Attempt, Highlight, Obstacle, Target, WorkKind};
 use crate::error::ErrorKind;
-use crate::sync::lock;
+use crate::operation::{AnyOperation, StepKind};
 
-/// Most waits end within this, and nobody asks what they were for.
-const YOUNG: Duration = Duration::from_millis(250);
+/// Most assertions pass within this time. Until then, a miss does not spend a call to the page on
+/// listing its pending work.
+const SHORT_WAIT: Duration = Duration::from_millis(250);
 
-/// An attempt that began in time may take this long, so that every step gets one whole look.
-const ATTEMPT_TIME: Duration = Duration::from_secs(1);
+/// The longest that memory may take to look at an element.
+const MEMORY_LOOK_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The time that a snapshot gets after it has waited for its whole timeout.
-const SNAPSHOT_EXTRA_TIME: Duration = Duration::from_secs(2);
+/// A step that is running in the browser: the state that its stages share, and the state of each.
+pub(super) struct BrowserStep<'a> {
+    pub run: StepRun<'a>,
+    pub operation: &'a mut AnyOperation<'a>,
+    pub memory: MemoryObserver,
+    pub overlays: OverlayClearer,
+    pub model: ModelAdvisor,
+    pub details: StepDetails,
+    /// For an action or a navigation: its entry in the context's event log. A `wait_for_…` uses that
+    /// to tell which events the action has caused.
+    pub action_span: Option<ActionSpan<'a>>,
+    /// Whether the element is still to be highlighted for a person who watches the browser.
+    pub needs_highlight: bool,
+}
 
-/// How often in a row a check is made while documents come, or requests fail, during each.
-const RECHECKS: u32 = 5;
+/// How a pass through an attempt has ended, if nothing has blocked it.
+enum AttemptEnd {
+    Passed,
+    /// The page has had time to change, or the locator has changed, so the attempt begins again.
+    StartOver,
+}
 
-/// The longest that memory may take to look at an element. That time is not the step's own.
-const LOOK_TIME: Duration = Duration::from_secs(10);
+impl BrowserStep<'_> {
+    pub async fn attempt_once(&mut self) -> Result<(), Blocker> {
+        while let AttemptEnd::StartOver = self.prepare_and_call().await? {}
+        Ok(())
+    }
 
-impl Climb<'_> {
-    /// Rung 1: let the page settle, then try once.
-    pub(super) async fn attempt(
-        &mut self,
-        operation: &mut dyn AnyOperation,
-        remembering: &mut Remembering<'_>,
-    ) -> Result<(), Stop> {
-        self.scene.scope.check_alive().map_err(Stop::Obstacle)?;
-        if self.plan.intent != Intent::Navigate {
-            timeout_at(
-                self.attempt_limit(),
-                driver::page::install_missing_scripts(&self.scene.scope),
-            )
-            .await
-            .or(Err(Stop::NoAnswer))?;
+    async fn prepare_and_call(&mut self) -> Result<AttemptEnd, Blocker> {
+        let StepRun { scope, plan, .. } = self.run;
+        scope.driver.check_alive()?;
+        if plan.kind != StepKind::Navigate {
+            let installing = driver::page::install_missing_scripts(&scope.driver);
+            timeout_at(self.run.deadline.end_of_attempt(), installing)
+                .await
+                .map_err(|_| Blocker::NoAnswer)?;
         }
-        // An action may take its element away, so memory looks before it; and after anything else.
-        let is_as_written = !self.healing.has_healed();
-        let acts = matches!(self.plan.intent, Intent::Act(..));
-        let glimpsed = remembering.glimpsed(&self.target);
-        let settles_by_default = !matches!(self.plan.intent, Intent::Assert(_) | Intent::Poll);
-        let settles = self.plan.options.settle.unwrap_or(settles_by_default)
-            && self.progress.last_sent_at().is_none();
+        let is_action = plan.kind.is_action();
+        let is_as_written = !self.run.healing.has_healed();
+        let observed_target = self.memory.target_with_capture_slot(&self.run);
+
+        let settles_by_default = !matches!(plan.kind, StepKind::Assert(_) | StepKind::Poll);
+        let settles =
+            plan.options.settle.unwrap_or(settles_by_default) && !self.run.has_sent_input();
         if settles {
-            let subject = (acts && self.plan.subject.is_some()).then_some(&glimpsed);
-            self.settle(subject).await?;
+            let element = (is_action && plan.locator.is_some()).then_some(&observed_target);
+            self.require_settled_page(element).await?;
         }
-        if self.clear_overlays().await.map_err(Stop::Obstacle)?
-            || self.validate().await.map_err(Stop::Obstacle)?
-        {
-            // The page has had time to change, so it must settle again.
-            return Box::pin(self.attempt(operation, remembering)).await;
+        if self.overlays.clear(&mut self.run).await? || self.model.validate(&mut self.run).await? {
+            return Ok(AttemptEnd::StartOver);
         }
-        let _highlight = self.show().await;
-        self.url = self.scene.scope.last_url();
-        if self.is_input() || self.plan.intent == Intent::Navigate {
+        let _highlight = self.highlight_element().await;
+        self.run.url = scope.driver.last_url();
+        if plan.kind.is_input() || plan.kind == StepKind::Navigate {
             let began = Instant::now();
-            self.scene.learn_last_click().await;
-            self.deadline += began.elapsed();
+            click_effects::learn_last_click(scope).await;
+            self.run.deadline.exclude_time_since(began);
         }
-        if acts && is_as_written && self.progress.last_sent_at().is_none() {
-            match self.let_memory_look(remembering, &glimpsed).await {
-                Ok(false) => {}
-                Ok(true) => return Box::pin(self.attempt(operation, remembering)).await,
-                Err(obstacle) => return Err(self.after_miss(obstacle, settles).await),
+
+        // An action may take its element away, so the element is looked at before an action. Any
+        // other step looks at it afterwards, and only if the step has worked.
+        if is_action && !self.run.has_sent_input() {
+            if is_as_written {
+                match self.let_memory_look(&observed_target).await {
+                    Ok(false) => {}
+                    Ok(true) => return Ok(AttemptEnd::StartOver),
+                    Err(obstacle) => return Err(self.blocker_after_miss(obstacle, settles).await),
+                }
             }
+            self.collect_details().await;
         }
-        if acts && self.progress.last_sent_at().is_none() {
-            self.look_for_the_record().await;
-        }
-        let claim = self.is_input().then(|| self.scene.scope.lock_input());
-        let _claim = claim.transpose().map_err(Stop::Obstacle)?;
-        self.note_acted(true);
-        if acts || self.plan.intent == Intent::Navigate {
-            self.scene.record.action_started(&self.plan.call);
-        }
-        if self.progress.last_sent_at().is_none() {
-            remembering.input_mark = self.scene.scope.context().events().next_position();
-        }
-        let outcome = match self.healing.effect_to_compare() {
-            Some(expected) => self.try_control(operation, &expected).await,
+
+        let _input_lock = plan.kind.is_input().then(|| scope.driver.lock_input()).transpose()?;
+        match self.call_operation(&observed_target).await {
+            Some(Ok(())) if is_action => Ok(AttemptEnd::Passed),
+            Some(Ok(())) => self.look_after_passing(&observed_target, is_as_written).await,
+            Some(Err(obstacle)) => Err(self.blocker_after_miss(obstacle, settles).await),
             None => {
-                let target = if acts { &self.target } else { &glimpsed };
-                self.within_time(self.run_operation(operation, target)).await
-            }
-        };
-        match outcome {
-            Some(Ok(())) => {
-                if !acts && self.plan.subject.is_some() {
-                    // The word of a route that the last input took may have come only now.
-                    self.url = self.scene.scope.last_url();
-                }
-                if !acts && is_as_written {
-                    match self.let_memory_look(remembering, &glimpsed).await {
-                        Ok(true) => return Box::pin(self.attempt(operation, remembering)).await,
-                        Err(other @ Obstacle::Fatal(..)) => return Err(Stop::Obstacle(other)),
-                        _ => {}
-                    }
-                }
-                self.check_selector_of_absence().await?;
-                if !acts {
-                    self.look_for_the_record().await;
-                }
-                Ok(())
-            }
-            Some(Err(obstacle)) => Err(self.after_miss(obstacle, settles).await),
-            None => {
-                self.settling.look(None, self.deadline).await.map_err(Stop::Obstacle)?;
-                Err(Stop::NoAnswer)
+                // The failure lists the work that may have kept the page from answering.
+                self.run.settling.look(None, self.run.deadline.ends_at()).await?;
+                Err(Blocker::NoAnswer)
             }
         }
     }
 
-    /// Lets memory look at the element, in time that is not the step's. Returns whether the step
-    /// has another locator now. The errors are a missing element, and another element than the
-    /// remembered one.
-    async fn let_memory_look(
+    /// Looks at the page's pending work once, and blocks the attempt if there is any to wait for.
+    /// `element` is the element that an action is about to use.
+    async fn require_settled_page(&mut self, element: Option<&Target>) -> Result<(), Blocker> {
+        let StepRun { plan, settling, deadline, .. } = &mut self.run;
+        let had_expired = settling.has_expired();
+        let mut pending = settling.look(element, deadline.ends_at()).await?;
+        // Input need not wait for the next frame to be drawn. Its target is measured in a fresh
+        // layout, and the page's scripts check that the input reaches that target.
+        if element.is_some() && plan.kind.is_input() {
+            pending.retain(|work| work.kind != WorkKind::Paint);
+        }
+        if plan.allows_busy_page {
+            pending.retain(|work| work.kind != WorkKind::BusyIndicator);
+        }
+        if !pending.is_empty() {
+            return Err(Blocker::Busy(pending));
+        }
+        if plan.kind == StepKind::Snapshot && settling.has_expired() && !had_expired {
+            deadline.extend(Extension::SnapshotWaitEnded);
+        }
+        Ok(())
+    }
+
+    /// Returns `None` if the operation had to be cut off.
+    async fn call_operation(&mut self, observed_target: &Target) -> Option<Attempt<()>> {
+        let StepRun { scope, plan, .. } = self.run;
+        self.set_action_has_acted(true);
+        if plan.kind.changes_page() {
+            scope.record().steps.note_action_attempt(&plan.call);
+        }
+        if !self.run.has_sent_input() {
+            self.memory.note_log_position(scope.driver.context().events().next_position());
+        }
+        if let Some(expected) = trial::expected_effect(&self.run) {
+            return trial::click_with_requests_held(&mut self.run, self.operation, &expected).await;
+        }
+        let target = if plan.kind.is_action() { &self.run.target } else { observed_target };
+        call_operation(&self.run, self.operation, target).await
+    }
+
+    /// Finishes a step that is not an action, after its operation has worked.
+    async fn look_after_passing(
         &mut self,
-        remembering: &mut Remembering<'_>,
-        glimpsed: &Target,
-    ) -> Attempt<bool> {
+        observed_target: &Target,
+        is_as_written: bool,
+    ) -> Result<AttemptEnd, Blocker> {
+        if self.run.plan.locator.is_some() {
+            // Read the URL again: a navigation that the last input caused may just have been reported.
+            self.run.url = self.run.scope.driver.last_url();
+        }
+        if is_as_written {
+            match self.let_memory_look(observed_target).await {
+                Ok(true) => return Ok(AttemptEnd::StartOver),
+                Err(other_element @ Obstacle::Fatal(..)) => return Err(other_element.into()),
+                // The element may have gone since the operation read it. The step has passed anyway.
+                Ok(false) | Err(_) => {}
+            }
+        }
+        let staleness = stale_check::require_current_selector(&mut self.run);
+        // Other errors are ignored. On a page that is too large to capture, for example, nothing can
+        // show that the selector is stale.
+        if let Ok(Err(
+            obstacle @ (Obstacle::Fatal(ErrorKind::Assertion, _) | Obstacle::Pending(_)),
+        )) = timeout(MEMORY_LOOK_TIMEOUT, staleness).await
+        {
+            return Err(obstacle.into());
+        }
+        self.collect_details().await;
+        Ok(AttemptEnd::Passed)
+    }
+
+    /// Lets memory look at the element. Returns whether the step has another locator now.
+    ///
+    /// Fails if the element is missing, or is another element than in passing runs.
+    async fn let_memory_look(&mut self, observed_target: &Target) -> Attempt<bool> {
         let began = Instant::now();
-        let looked = timeout(LOOK_TIME, remembering.look(&self.target, glimpsed)).await;
-        let outcome = match (looked, remembering.renamed.take()) {
-            (Ok(Err(obstacle @ (Obstacle::Missing { .. } | Obstacle::Pending(_)))), _) => {
-                Err(obstacle)
-            }
-            (_, Some(renamed)) => self.require_same_element(renamed).await,
-            _ => Ok(false),
-        };
-        // A step that misses again and again must still come to its end.
-        if outcome.is_ok() {
-            self.deadline += began.elapsed();
+        let look = self.memory.look(&self.run, observed_target);
+        let look = timeout(MEMORY_LOOK_TIMEOUT, look).await;
+        let renamed = self.memory.take_renamed_element();
+        if let Ok(Err(obstacle @ (Obstacle::Missing { .. } | Obstacle::Pending(_)))) = look {
+            // The time of such a look counts, or a step whose element never comes would never end.
+            return Err(obstacle);
         }
-        outcome
-    }
-
-    /// Fails if the selector is stale. A page that is too large to capture cannot show that.
-    async fn check_selector_of_absence(&mut self) -> Result<(), Stop> {
-        match timeout(LOOK_TIME, self.require_fresh_selector()).await {
-            Ok(Err(
-                obstacle @ (Obstacle::Fatal(ErrorKind::Assertion, _) | Obstacle::Pending(_)),
-            )) => Err(Stop::Obstacle(obstacle)),
-            _ => Ok(()),
-        }
-    }
-
-    /// Looks at the page once, and stops the attempt if there is work to wait for.
-    async fn settle(&mut self, subject: Option<&Target>) -> Result<(), Stop> {
-        let had_expired = self.settling.has_expired();
-        let mut busy = self.settling.look(subject, self.deadline).await.map_err(Stop::Obstacle)?;
-        // Input is aimed by a fresh layout, and checked as it lands.
-        if subject.is_some() && self.is_input() {
-            busy.retain(|work| work.kind != WorkKind::Paint);
-        }
-        if self.plan.allows_busy_page {
-            busy.retain(|work| work.kind != WorkKind::BusyIndicator);
-        }
-        if !busy.is_empty() {
-            return Err(Stop::Busy(busy));
-        }
-        // A screenshot takes several attempts, for which a wait until the deadline has left no time.
-        if self.plan.intent == Intent::Snapshot && self.settling.has_expired() && !had_expired {
-            self.deadline += self.timeout.min(SNAPSHOT_EXTRA_TIME);
-        }
-        Ok(())
-    }
-
-    /// Runs the operation once. If it works, and so shows that the test is on the right page, that
-    /// page's status no longer counts against it.
-    pub(super) async fn run_operation(
-        &self,
-        operation: &mut dyn AnyOperation,
-        target: &Target,
-    ) -> Attempt<()> {
-        let scope = &self.scene.scope;
-        let is_evidence = self.is_input() || self.plan.asserts_content;
-        // Asked first, since an action may lead to another document.
-        let doubted = if is_evidence {
-            driver::page::doubted_documents(scope, target).await
-        } else {
-            Vec::new()
-        };
-        let unfinished = self.settling.toast_timer();
-        let turn = Turn { scope, target, progress: &self.progress, unfinished };
-        match self.plan.intent {
-            Intent::Assert(_) | Intent::Count | Intent::Absence => {
-                self.check(operation, turn).await?
-            }
-            _ => operation.attempt(turn).await?,
-        }
-        if self.is_input() {
-            self.scene.note_input();
-            self.scene.findings().note_input(scope, target);
-            self.scene.venue.stage.drop_provisional_checks();
-        }
-        doubted.iter().for_each(|document| scope.accept_document(document));
-        if self.plan.expected.is_some() && self.plan.is_assertion() {
-            lock(&self.scene.last_assertions).note_pass(self.plan, scope.input_outcome());
-            lock(&self.scene.provisional_checks)
-                .note_pass(self.plan, self.settling.provisional_until());
-        }
-        Ok(())
-    }
-
-    /// Makes a check that does not pass on a document which is being left. If the page reacts to a
-    /// failed request meanwhile, the check is made again, so that it is known to have come after.
-    async fn check(&self, operation: &mut dyn AnyOperation, turn: Turn<'_>) -> Attempt<()> {
-        let Turn { scope, target, .. } = turn;
-        if self.plan.options.settle == Some(false) {
-            return operation.attempt(turn).await;
-        }
-        let events = || (scope.documents_committed(), scope.input_outcome().failures_drawn);
-        for _ in 0..RECHECKS {
-            driver::page::require_staying(scope, target).await?;
-            let before = events();
-            operation.attempt(turn).await?;
-            driver::page::require_staying(scope, target).await?;
-            if events() == before {
-                return Ok(());
+        let mut has_new_locator = false;
+        if let Some(renamed) = renamed {
+            match other_element::require_same_element(&mut self.run, renamed).await? {
+                RenameOutcome::SameElement { change } => self.details.note_change(change),
+                RenameOutcome::FollowedRemembered => has_new_locator = true,
             }
         }
-        Err(Obstacle::Pending(
-            "the page kept loading documents, or requests kept failing".to_owned(),
-        ))
+        self.run.deadline.exclude_time_since(began);
+        Ok(has_new_locator)
     }
 
-    /// A step that did not settle still needs to know what is busy, to heal or to explain itself.
-    async fn after_miss(&mut self, obstacle: Obstacle, has_settled: bool) -> Stop {
-        let is_young = self.started.elapsed() < YOUNG && Instant::now() + YOUNG < self.deadline;
-        let needs_to_know = match obstacle {
+    async fn collect_details(&mut self) {
+        self.details.collect(&mut self.run, self.model.has_notes()).await;
+    }
+
+    /// Turns an obstacle into the attempt's result. If the attempt has not looked at the page's
+    /// pending work, it does so now, since healing and the failure message need to know it.
+    async fn blocker_after_miss(&mut self, obstacle: Obstacle, has_looked: bool) -> Blocker {
+        let deadline = &self.run.deadline;
+        let is_short_wait =
+            deadline.started().elapsed() < SHORT_WAIT && deadline.time_left() > SHORT_WAIT;
+        let needs_pending_work = match obstacle {
             Obstacle::Fatal(..) => false,
-            Obstacle::Mismatch(_) | Obstacle::Pending(_) => !is_young,
+            Obstacle::Mismatch(_) | Obstacle::Pending(_) => !is_short_wait,
             _ => true,
         };
-        if !has_settled
-            && needs_to_know
-            && let Err(fault) = self.settling.look(None, self.deadline).await
+        if !has_looked
+            && needs_pending_work
+            && let Err(failure_to_look) = self.run.settling.look(None, deadline.ends_at()).await
         {
-            return Stop::Obstacle(fault);
+            return failure_to_look.into();
         }
-        Stop::Obstacle(obstacle)
+        obstacle.into()
     }
 
-    fn is_input(&self) -> bool {
-        matches!(self.plan.intent, Intent::Act(Some(_), _))
-    }
-
-    fn attempt_limit(&self) -> Instant {
-        self.deadline.max(Instant::now() + ATTEMPT_TIME)
-    }
-
-    /// Cuts an attempt off when its time is up, so that no input goes out after a timeout. Input
-    /// that has begun is not cut short while the page keeps taking it.
-    pub async fn within_time<T>(
-        &self,
-        attempt: impl Future<Output = Attempt<T>>,
-    ) -> Option<Attempt<T>> {
-        let mut attempt = std::pin::pin!(attempt);
-        let mut limit = self.attempt_limit();
-        loop {
-            if let Ok(outcome) = timeout_at(limit, &mut attempt).await {
-                return Some(outcome);
-            }
-            let advanced = self.progress.last_sent_at().filter(|_| self.is_input())?;
-            limit =
-                Some(advanced + self.timeout.max(ATTEMPT_TIME)).filter(|later| *later > limit)?;
+    /// Tells the event log whether the action has acted. Events from before then are not its doing.
+    pub fn set_action_has_acted(&self, has_acted: bool) {
+        if let Some(span) = &self.action_span {
+            span.set_acted(has_acted);
         }
     }
 
-    /// For a person who is watching: marks the element once it is there, and pauses for `slow_mo`.
-    async fn show(&mut self) -> Option<Highlight> {
-        if self.is_shown {
+    /// With `--headful`, highlights the element once it is there, and pauses for `slow_mo`. The
+    /// highlight stays until the result is dropped.
+    async fn highlight_element(&mut self) -> Option<Highlight> {
+        if !self.needs_highlight {
             return None;
         }
         let mut highlight = None;
-        if self.plan.subject.is_some() {
-            let shown = timeout(
-                ATTEMPT_TIME,
-                driver::screenshot::highlight(self.scene.scope.as_page()?, &self.target),
-            )
-            .await;
-            highlight = Some(shown.ok()?.ok()?);
+        if self.run.plan.locator.is_some() {
+            let page = self.run.scope.driver.as_page()?;
+            let drawing = driver::screenshot::highlight(page, &self.run.target);
+            highlight = Some(timeout(LEAST_ATTEMPT_TIME, drawing).await.ok()?.ok()?);
         }
-        self.is_shown = true;
-        sleep(self.scene.settings.slow_mo).await;
-        self.deadline += self.scene.settings.slow_mo;
+        self.needs_highlight = false;
+        let began = Instant::now();
+        sleep(self.run.scope.settings().slow_mo).await;
+        self.run.deadline.exclude_time_since(began);
         highlight
     }
 }

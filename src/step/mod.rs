@@ -1,28 +1,24 @@
-//! The one loop that every step climbs: wait, retry, heal, ask, fail.
+//! Runs a step, such as a click or an assertion, until it passes or fails.
+//!
+//! Start with `step_loop.rs`, which decides what follows each attempt: wait, retry, heal, ask the
+//! model, or fail. `attempt.rs` makes one attempt in the browser, and `run.rs` connects the two.
 
 mod attempt;
-mod climb;
-mod effects;
-mod evidence;
-mod failure;
-mod findings;
-mod handlers;
+mod blocker;
+mod deadline;
 mod healing;
+mod learning;
 mod model;
+mod operation_call;
 mod overlays;
-mod plan;
-mod remembering;
-mod scene;
-mod stage;
-mod telling;
-mod venue;
+mod reporting;
+mod run;
+mod step_log;
+mod step_loop;
+mod step_run;
+pub(crate) mod test_end;
 mod waiting;
 
-pub(crate) use climb::climb;
-pub(crate) use handlers::Handler;
-pub(crate) use model::Looks;
-pub(crate) use overlays::Overlay;
-pub(crate) use plan::{Intent, Operation, Options, Plan, Subject, Turn};
-pub(crate) use scene::Scene;
-pub(crate) use stage::{Cast, Stage};
-pub(crate) use venue::{Venue, in_time};
+pub(crate) use model::appearance::AppearanceCheck;
+pub(crate) use run::run_step;
+pub(crate) use waiting::pending::unsettled_work;

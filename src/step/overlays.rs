@@ -1,94 +1,92 @@
-//! Clears away what may come over a page at any time, with the handlers that a test has given.
+//! Runs the handlers of `page.add_locator_handler` before each attempt. They remove overlays, such as
+//! a cookie banner, that may come over the page at any time.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering;
 
 use tokio::time::Instant;
 
-use super::climb::Climb;
-use super::{Handler, Intent};
-use crate::dom::Selector;
+use super::step_run::StepRun;
 use crate::driver::{self, Attempt, Obstacle, Target, Visibility};
-use crate::record::format::Rung;
-use crate::sync::lock;
+use crate::error::ErrorKind;
+use crate::operation::StepKind;
+use crate::record::format::Stage;
+use crate::session::{LocatorHandler, is_in_locator_handler};
 
-tokio::task_local! {
-    static IN_HANDLER: ();
+/// What one step has done about overlays.
+#[derive(Default)]
+pub(super) struct OverlayClearer {
+    /// The handlers that have run, and whose overlay has not been seen to go yet.
+    awaiting_removal: Vec<Arc<LocatorHandler>>,
+    has_run_any_handler: bool,
 }
 
-pub(crate) struct Overlay {
-    pub selector: Selector,
-    pub handler: Arc<Handler>,
-    pub uses_left: AtomicU64,
-}
-
-/// Whether this step is one of a handler's own. Those come and go, so memory does not learn them.
-pub(super) fn is_in_handler() -> bool {
-    IN_HANDLER.try_with(|()| ()).is_ok()
-}
-
-impl Climb<'_> {
-    /// Says whether a handler has run. An overlay that is still on its way out is an obstacle.
-    pub(super) async fn clear_overlays(&mut self) -> Attempt<bool> {
-        let is_concerned =
-            !matches!(self.plan.intent, Intent::Navigate | Intent::Poll | Intent::Wait);
-        if !is_concerned || is_in_handler() || self.progress.last_sent_at().is_some() {
+impl OverlayClearer {
+    /// Runs the handler of the first overlay that is visible, and returns whether there was one. An
+    /// overlay that is still there after its handler has run is an obstacle, so the step waits.
+    pub async fn clear(&mut self, run: &mut StepRun<'_>) -> Attempt<bool> {
+        let ignores_overlays =
+            matches!(run.plan.kind, StepKind::Navigate | StepKind::Poll | StepKind::Wait);
+        if ignores_overlays || is_in_locator_handler() || run.has_sent_input() {
             return Ok(false);
         }
-        let overlays = lock(&self.scene.overlays).clone();
-        for overlay in overlays {
-            let is_handled = self.handled.iter().any(|known| Arc::ptr_eq(known, &overlay));
-            if !is_handled && overlay.uses_left.load(Relaxed) == 0 {
+        let handlers = run.scope.state.locator_handlers().clone();
+        for handler in handlers {
+            let has_run = self.awaiting_removal.iter().any(|known| Arc::ptr_eq(known, &handler));
+            if !has_run && handler.uses_left.load(Ordering::Relaxed) == 0 {
                 continue;
             }
-            let (name, target) = (
-                &overlay.selector,
-                Target { selector: overlay.selector.clone(), ..Target::default() },
-            );
-            match self
-                .within_time(driver::element::is_visible(
-                    self.scene.scope.page()?,
-                    &target,
-                    Visibility::AnyContent,
-                ))
-                .await
-            {
-                Some(Ok(true)) => {}
-                Some(Err(
-                    Obstacle::Many { reason, .. }
-                    | Obstacle::Fatal(crate::ErrorKind::Usage, reason),
-                )) => {
-                    return Err(Obstacle::mistake(format!(
-                        "for the locator handler on {name}, {reason}"
-                    )));
-                }
-                _ => {
-                    self.handled.retain(|known| !Arc::ptr_eq(known, &overlay));
-                    continue;
-                }
+            if !is_overlay_visible(run, &handler).await? {
+                self.awaiting_removal.retain(|known| !Arc::ptr_eq(known, &handler));
+                continue;
             }
-            if is_handled || !overlay.handler.is_free() {
-                return Err(Obstacle::Unready(format!(
-                    "{name} is still there after its handler has run"
-                )));
+            if has_run || handler.handler.is_running() {
+                let overlay = &handler.selector;
+                let reason = format!("{overlay} is still there after its handler has run");
+                return Err(Obstacle::Unready(reason));
             }
-            // One that comes back for ever must not keep the step from ending.
-            if self.overlays_cleared > 0 && Instant::now() >= self.deadline {
-                return Err(Obstacle::Unready(format!("{name} keeps coming back")));
-            }
-            overlay.uses_left.fetch_sub(1, Relaxed);
-            self.tell(Rung::Wait, format!("for the handler of {name}"));
-            let began = Instant::now();
-            IN_HANDLER.scope((), overlay.handler.run()).await.map_err(|error| {
-                Obstacle::Fatal(error.kind(), format!("the handler of {name} failed: {error}"))
-            })?;
-            if self.overlays_cleared == 0 {
-                self.deadline += began.elapsed();
-            }
-            self.overlays_cleared += 1;
-            self.handled.push(Arc::clone(&overlay));
+            self.run_handler(run, handler).await?;
             return Ok(true);
         }
         Ok(false)
+    }
+
+    /// Only the first handler of a step runs outside the step's time, or after its deadline.
+    /// Otherwise an overlay that keeps coming back would keep the step from ever ending.
+    async fn run_handler(
+        &mut self,
+        run: &mut StepRun<'_>,
+        handler: Arc<LocatorHandler>,
+    ) -> Attempt<()> {
+        let overlay = &handler.selector;
+        if self.has_run_any_handler && run.deadline.has_passed() {
+            return Err(Obstacle::Unready(format!("{overlay} keeps coming back")));
+        }
+        run.log.add(Stage::Wait, &format!("for the handler of {overlay}"));
+        let began = Instant::now();
+        handler.run().await.map_err(|error| {
+            Obstacle::Fatal(error.kind(), format!("the handler of {overlay} failed: {error}"))
+        })?;
+        if !self.has_run_any_handler {
+            run.deadline.exclude_time_since(began);
+        }
+        self.has_run_any_handler = true;
+        self.awaiting_removal.push(handler);
+        Ok(())
+    }
+}
+
+/// Fails only if the overlay's locator is a mistake, such as one that matches several elements.
+async fn is_overlay_visible(run: &StepRun<'_>, handler: &LocatorHandler) -> Attempt<bool> {
+    let overlay = &handler.selector;
+    let target = Target { selector: overlay.clone(), ..Target::default() };
+    let page = run.scope.driver.page()?;
+    let is_visible = driver::element::is_visible(page, &target, Visibility::AnyContent);
+    match run.limit_attempt(Box::pin(is_visible)).await {
+        Some(Ok(is_visible)) => Ok(is_visible),
+        Some(Err(Obstacle::Many { reason, .. } | Obstacle::Fatal(ErrorKind::Usage, reason))) => {
+            Err(Obstacle::mistake(format!("for the locator handler on {overlay}, {reason}")))
+        }
+        Some(Err(_)) | None => Ok(false),
     }
 }

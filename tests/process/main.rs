@@ -7,7 +7,6 @@ mod cleanup;
 mod headful;
 #[cfg(target_os = "linux")]
 mod launch;
-mod layers;
 #[cfg(target_os = "linux")]
 mod model_providers;
 #[cfg(target_os = "linux")]

@@ -5,7 +5,7 @@
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use mendwright::__private::{Fix, Run, open_private, unique_id, write_private};
+use mendwright::__private::{Fix, RunFile, open_private, unique_id, write_private};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -26,7 +26,7 @@ pub struct HealDecision {
 
 impl HealDecision {
     /// Describes a decision, made just now, on the heal `fix` from the test run `run`.
-    pub fn new(run: &Run, fix: &Fix, accepted: bool) -> Self {
+    pub fn new(run: &RunFile, fix: &Fix, accepted: bool) -> Self {
         Self {
             id: unique_id(),
             at: mendwright::__private::timestamp(),

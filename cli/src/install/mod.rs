@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Command;
 
 use mendwright::__private::{
-    Checkup, CommandSettings, FOLDER_PREFIX, PinnedBrowser, claim_folder, sweep,
+    Checkup, CommandSettings, FOLDER_PREFIX, PinnedBrowser, lock_folder, remove_abandoned_folders,
 };
 
 use crate::error::{Error, Result};
@@ -36,7 +36,7 @@ pub fn run(options: &InstallOptions, manifest: Option<&Path>) -> Result<Outcome>
     let folder = std::path::absolute(&folder).map_err(Error::at(&folder))?;
     std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
     // Remove any temporary folder that an interrupted install has left here.
-    sweep(&folder);
+    remove_abandoned_folders(&folder);
     let server = settings.install_mirror.as_deref().unwrap_or(DEFAULT_SERVER).trim_end_matches('/');
 
     let full = options.headful.then(PinnedBrowser::full);
@@ -62,7 +62,7 @@ fn install(browser: PinnedBrowser, server: &str, folder: &Path, checkup: &Checku
     let staging =
         tempfile::TempDir::with_prefix_in(FOLDER_PREFIX, folder).map_err(Error::at(folder))?;
     // While this lock is held, another install does not remove the temporary folder.
-    let _claim = claim_folder(staging.path()).map_err(Error::at(folder))?;
+    let _claim = lock_folder(staging.path()).map_err(Error::at(folder))?;
     let unpacked = staging.path().join("unpacked");
     let url = format!("{server}/{}", browser.archive_path());
     download::fetch_and_unpack(&url, &unpacked, &browser.program_in_archive())?;

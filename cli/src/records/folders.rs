@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use mendwright::__private::format::{
-    Begin, PROCESS_EXTENSION, Process, RECORD_EXTENSION, RUNS_FOLDER,
+    Begin, PROCESS_EXTENSION, ProcessRecord, RECORD_EXTENSION, RUNS_FOLDER,
 };
 
 use crate::error::Result;
@@ -89,7 +89,7 @@ impl RunFolder {
     }
 
     /// Returns the path of each process file, with its content or the reason why it cannot be read.
-    pub fn processes(&self) -> Result<Vec<(PathBuf, std::result::Result<Process, String>)>> {
+    pub fn processes(&self) -> Result<Vec<(PathBuf, std::result::Result<ProcessRecord, String>)>> {
         let read = |path: &Path| {
             let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
             serde_json::from_slice(&bytes).map_err(|_| "it is cut short or damaged".to_owned())

@@ -8,7 +8,7 @@ mod tries;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mendwright::__private::format::Process;
+use mendwright::__private::format::ProcessRecord;
 use serde::Serialize;
 
 pub use folders::{RunFolder, RunSelection, outputs_in};
@@ -81,7 +81,7 @@ impl RecordedTest {
 pub struct Records {
     pub tests: Vec<RecordedTest>,
     /// The test commands, and the test binaries that did not exit successfully.
-    pub processes: Vec<Process>,
+    pub processes: Vec<ProcessRecord>,
     /// The files that could not be read to their end, each with the reason.
     pub damaged: Vec<(PathBuf, String)>,
 }

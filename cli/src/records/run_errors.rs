@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mendwright::__private::format::{Partition, Process};
+use mendwright::__private::format::{Partition, ProcessRecord};
 use serde::Serialize;
 
 use super::{RecordedTest, Records, Status};
@@ -23,7 +23,7 @@ impl Records {
     /// Returns an error for each test command or test binary that did not end, or that failed
     /// although no browser test did.
     pub fn process_errors(&self) -> BTreeSet<RunError> {
-        let error = |process: &Process| {
+        let error = |process: &ProcessRecord| {
             let subject = match process.partition {
                 Some(Partition { number, total }) => {
                     format!("{} in shard {number} of {total}", process.program)
@@ -37,7 +37,7 @@ impl Records {
 
     /// Describes what went wrong with a process. Returns `None` if the process succeeded, or if a
     /// failed test explains its exit code.
-    fn problem_of(&self, process: &Process) -> Option<String> {
+    fn problem_of(&self, process: &ProcessRecord) -> Option<String> {
         let Some(end) = process.end else {
             return Some("it was killed, or is still running, so tests may be missing".to_owned());
         };

@@ -3,7 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use mendwright::__private::format::{Begin, End, Healing, Line, Step, StepEnd, VERSION};
+use mendwright::__private::format::{
+    Begin, End, HealAttempt, RecordLine, StepEnd, StepStart, VERSION,
+};
 
 pub struct RecordedTry {
     pub path: PathBuf,
@@ -19,7 +21,7 @@ pub struct RecordedTry {
 
 /// One step of a test, such as a click or an assertion.
 pub struct RecordedStep {
-    pub step: Step,
+    pub step: StepStart,
     /// `None` if the record stops before the step ended.
     pub end: Option<StepEnd>,
 }
@@ -38,7 +40,7 @@ impl RecordedTry {
         if first["version"].as_u64().is_some_and(|version| version > u64::from(VERSION)) {
             return (None, Some("a later release wrote it; update cargo-mendwright".to_owned()));
         }
-        let Ok(Line::Begin(begin)) = serde_json::from_value(first) else {
+        let Ok(RecordLine::Begin(begin)) = serde_json::from_value(first) else {
             return (None, Some("line 1 is cut short or damaged".to_owned()));
         };
         let mut read = Self {
@@ -59,19 +61,19 @@ impl RecordedTry {
         (Some(read), None)
     }
 
-    fn add(&mut self, line: Line) {
+    fn add(&mut self, line: RecordLine) {
         match line {
-            Line::Browser { id, version } => self.browser = Some((id, version)),
-            Line::Step(step) => self.steps.push(RecordedStep { step, end: None }),
-            Line::StepEnd(end) => {
+            RecordLine::Browser { id, version } => self.browser = Some((id, version)),
+            RecordLine::Step(step) => self.steps.push(RecordedStep { step, end: None }),
+            RecordLine::StepEnd(end) => {
                 if let Some(recorded) =
                     self.steps.iter_mut().rfind(|started| started.step.number == end.number)
                 {
                     recorded.end = Some(end);
                 }
             }
-            Line::End(end) => self.end = Some(end),
-            Line::Begin(_) | Line::Unknown => {}
+            RecordLine::End(end) => self.end = Some(end),
+            RecordLine::Begin(_) | RecordLine::Unknown => {}
         }
     }
 
@@ -90,7 +92,7 @@ impl RecordedTry {
 
     /// Returns the heals (automatic repairs) after which a step succeeded. Each comes with its
     /// step, and with the text of the new locator or of the extra steps that it used.
-    pub fn heals(&self) -> impl Iterator<Item = (&Step, &Healing, &str)> {
+    pub fn heals(&self) -> impl Iterator<Item = (&StepStart, &HealAttempt, &str)> {
         self.steps.iter().flat_map(|recorded| {
             let succeeded = recorded.end.iter().filter(|end| end.error.is_none());
             let heals = succeeded.flat_map(|end| &end.heals);

@@ -6,7 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mendwright::__private::ModelCall;
-use mendwright::__private::format::{Logged, Step, StepEnd, StepTrace, Trace, Transferred};
+use mendwright::__private::format::{
+    ConsoleEntry, NetworkEntry, StepEnd, StepStart, StepTrace, Trace,
+};
 use serde::Serialize;
 
 use super::traces::{LoadedTrace, TraceReader};
@@ -71,8 +73,8 @@ pub struct TryEntry<'a> {
     /// Why the trace is not in the report, although the test wrote one.
     trace_withheld: Option<String>,
     pictures: Vec<PictureEntry>,
-    console: Vec<Logged>,
-    network: Vec<Transferred>,
+    console: Vec<ConsoleEntry>,
+    network: Vec<NetworkEntry>,
     server_output: Vec<String>,
     model_calls: &'a [ModelCall],
 }
@@ -80,7 +82,7 @@ pub struct TryEntry<'a> {
 #[derive(Serialize)]
 pub struct StepEntry<'a> {
     #[serde(flatten)]
-    pub step: &'a Step,
+    pub step: &'a StepStart,
     pub end: Option<&'a StepEnd>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<StepTrace>,

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use mendwright::__private::{Fix, Run, Site};
+use mendwright::__private::{Fix, RunFile, Site};
 
 use crate::last_runs::LastRuns;
 
@@ -25,7 +25,7 @@ pub struct Change<'a> {
 pub struct RunFix<'a> {
     /// The path of the run's `run.json`.
     pub run_file: &'a Path,
-    pub run: &'a Run,
+    pub run: &'a RunFile,
     pub fix: &'a Fix,
 }
 

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use mendwright::__private::{Check, ProposalCause, Replacement, Run, Site};
+use mendwright::__private::{EmptyCheck, ProposalCause, Replacement, RunFile, Site};
 
 use super::change::RunFix;
 use crate::last_runs::{CallLocation, LastRuns};
@@ -17,8 +17,8 @@ pub type ChosenFix<'a> = (RunFix<'a>, &'a Replacement);
 
 /// The stale calls, where they occur in the locator of a check that a test ran.
 pub struct CheckOccurrence<'a> {
-    run: &'a Run,
-    check: &'a Check,
+    run: &'a RunFile,
+    check: &'a EmptyCheck,
     /// The calls that come before the stale ones in the check's locator.
     before: &'a [(String, Site)],
     /// The stale calls, each as its text and its position in the source.

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-use mendwright::__private::{Check, Fix, MemoryFile, Run, Site, digest};
+use mendwright::__private::{EmptyCheck, Fix, MemoryFile, RunFile, Site, digest};
 
 use super::change::{Change, RunFix};
 use super::journal::Journal;
@@ -82,7 +82,7 @@ impl<'a> Decisions<'a> {
     fn splices(
         &self,
         last_runs: &LastRuns,
-        run: &Run,
+        run: &RunFile,
         calls: &[(String, Site)],
     ) -> Vec<Splice<'a>> {
         let locations: Vec<_> =
@@ -105,7 +105,7 @@ impl<'a> Decisions<'a> {
 
     /// Returns the run's locators that the edits change. Those most deeply nested in frames come
     /// first, because their text starts with the old text of their frames' locators.
-    fn renamings(&self, last_runs: &LastRuns, run: &Run) -> Vec<Renaming> {
+    fn renamings(&self, last_runs: &LastRuns, run: &RunFile) -> Vec<Renaming> {
         let fixes = run.fixes.iter().chain(&run.proposals).filter(|fix| fix.detour.is_none());
         let checks = run.checks.iter().map(|check| (&check.frames, &check.calls));
         let mut renamings = BTreeSet::new();
@@ -128,7 +128,7 @@ impl<'a> Decisions<'a> {
     /// Returns the memory files that the decisions change, by path, with the changes made.
     fn updated_memories(&self, last_runs: &'a LastRuns) -> Result<BTreeMap<&'a Path, MemoryFile>> {
         let mut updated_memories = BTreeMap::new();
-        let mut amend = |run: &'a Run, amendment: &dyn Fn(&mut MemoryFile)| {
+        let mut amend = |run: &'a RunFile, amendment: &dyn Fn(&mut MemoryFile)| {
             let Some(path) = run.memory.as_deref() else { return Ok(()) };
             amendment(match updated_memories.entry(path) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -155,7 +155,12 @@ impl<'a> Decisions<'a> {
 
     /// Returns the run without the fixes that were decided, and with its calls, positions and
     /// digests updated to match the edited source.
-    fn run_after_review(&self, run: &Run, last_runs: &LastRuns, rewrites: &Rewrites<'_>) -> Run {
+    fn run_after_review(
+        &self,
+        run: &RunFile,
+        last_runs: &LastRuns,
+        rewrites: &Rewrites<'_>,
+    ) -> RunFile {
         let moved = |site: &Site| {
             let position =
                 last_runs.location(run, site).map(|location| rewrites.position_of(location));
@@ -181,16 +186,16 @@ impl<'a> Decisions<'a> {
             let (frames, calls) = updated(&fix.frames, &fix.calls, &splices);
             Some(Fix { frames, calls, ..adjusted_to_splices(fix, &splices)? })
         };
-        let check = |check: &Check| {
+        let check = |check: &EmptyCheck| {
             let splices = self.splices(last_runs, run, &check.calls);
             let (frames, calls) = updated(&check.frames, &check.calls, &splices);
-            Check { frames, calls, ..check.clone() }
+            EmptyCheck { frames, calls, ..check.clone() }
         };
-        let mut updated_run = Run {
+        let mut updated_run = RunFile {
             fixes: run.fixes.iter().filter_map(undecided_fix).collect(),
             proposals: run.proposals.iter().filter_map(undecided_fix).collect(),
             checks: run.checks.iter().map(check).collect(),
-            sound: run.sound.iter().map(moved).collect(),
+            matching_sites: run.matching_sites.iter().map(moved).collect(),
             ..run.clone()
         };
         for source in &mut updated_run.sources {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use mendwright::__private::{ProposalCause, Proposed, RunEnding};
+use mendwright::__private::{ProposalCause, ProposalDetails, RunEnding};
 use similar::{ChangeTag, TextDiff};
 
 use super::change::{Change, RunFix};
@@ -120,7 +120,7 @@ pub fn evidence(out: &mut impl Write, change: &Change<'_>) -> io::Result<()> {
 
 /// Describes why a proposal was made, and compares the element that earlier passing runs used with
 /// the element that was found instead.
-fn comparison(run_fix: &RunFix<'_>, proposed: &Proposed) -> String {
+fn comparison(run_fix: &RunFix<'_>, proposed: &ProposalDetails) -> String {
     let cause = match proposed.cause {
         ProposalCause::NoMatch => "The locator matches nothing, and no element is surely the same.",
         ProposalCause::OtherElement => "The locator matches another element than it used to.",
@@ -135,7 +135,7 @@ fn comparison(run_fix: &RunFix<'_>, proposed: &Proposed) -> String {
 }
 
 /// Says whether the test went on with the proposed element, and how the test then ended.
-fn result_of_trying(run_fix: &RunFix<'_>, proposed: &Proposed) -> String {
+fn result_of_trying(run_fix: &RunFix<'_>, proposed: &ProposalDetails) -> String {
     let test = safe_line(&run_fix.run.test);
     match (proposed.was_followed, run_fix.run.ending) {
         (true, RunEnding::TriedAndPassed) => format!("Tried: the rest of {test} passed with it."),

@@ -15,8 +15,10 @@ pub fn matching_calls<'a>(
     last_runs: &'a LastRuns,
     ignored: Option<&Change<'_>>,
 ) -> BTreeMap<CallLocation<'a>, &'a str> {
-    let matched =
-        last_runs.runs.iter().flat_map(|(_, run)| run.sound.iter().map(move |site| (run, site)));
+    let matched = last_runs
+        .runs
+        .iter()
+        .flat_map(|(_, run)| run.matching_sites.iter().map(move |site| (run, site)));
     let kept = change::run_fixes(last_runs)
         .filter(|run_fix| ignored.is_none_or(|change| !change.includes(run_fix.fix)))
         .flat_map(|run_fix| {

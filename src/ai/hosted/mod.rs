@@ -23,7 +23,7 @@ use url::Url;
 use super::{Provider, ProviderError, Question, Reply};
 use crate::config::{AiSettings, ModelApi};
 use crate::redact::MASK;
-use crate::web::{client_for, merge};
+use crate::web::{client_builder_for, merge_json};
 use api_format::{ApiFormat, RequestInput, SCHEMA_PLACEHOLDER};
 use retries::RequestFailure;
 
@@ -74,7 +74,7 @@ impl HostedProvider {
                 "an https address needs Mendwright's `rustls` or `native-tls` feature".to_owned()
             );
         }
-        let client = client_for(&url)
+        let client = client_builder_for(&url)
             .default_headers(headers(api, key.as_deref())?)
             .build()
             .map_err(|error| error.to_string())?;
@@ -91,7 +91,7 @@ impl HostedProvider {
             max_output_tokens: self.settings.max_output_tokens,
             host: self.url.host_str().unwrap_or_default(),
         });
-        merge(&mut body, &Value::Object(self.settings.extra_body.clone()));
+        merge_json(&mut body, &Value::Object(self.settings.extra_body.clone()));
         if self.uses_other_limit_name.load(Ordering::Relaxed) {
             openai::rename_limit(&mut body);
         }

@@ -116,7 +116,8 @@ mod tests {
 
     #[test]
     fn each_host_gets_the_fields_that_it_supports() {
-        let question = &crate::ai::about_looks("", Vec::new());
+        let question =
+            &crate::ai::appearance_question(&crate::redact::Redacted::default(), Vec::new());
         let to = |host| {
             build_body(&RequestInput {
                 question,

@@ -12,7 +12,10 @@ use crate::dom::Matcher;
 use crate::driver::{self, Attempt, OutlineLine, Target};
 use crate::error::Result;
 use crate::naming;
-use crate::step::{Intent, Operation, Scene, Turn};
+use crate::operation::{AttemptContext, Operation, StepKind};
+use crate::session::StepScope;
+use crate::session::evidence;
+use futures_util::future::BoxFuture;
 
 /// A file's name has at most 255 bytes, with the extension that insta gives a pending snapshot.
 const LONGEST_NAME: usize = 255 - ".snap.new".len();
@@ -107,10 +110,10 @@ impl Snapshot {
         let replacement = replacement.as_ref().to_owned();
         match what.into().0 {
             Redacted::Text(text) => {
-                self.texts.push((text.reveal(&self.draft.scene.record), replacement))
+                self.texts.push((text.reveal(&self.draft.scope.record()), replacement))
             }
             Redacted::Elements(locator) => {
-                if let Some(mistake) = locator.mistake_on(&self.draft.scene) {
+                if let Some(mistake) = locator.mistake_on(&self.draft.scope) {
                     self.draft.plan.mistake = Some(format!("in a redaction, {mistake}"));
                 }
                 let selector = locator.subject.selector;
@@ -128,15 +131,15 @@ impl IntoFuture for Snapshot {
     fn into_future(self) -> Self::IntoFuture {
         let Self { draft, name, assert, texts, elements } = self;
         Box::pin(async move {
-            let scene = Arc::clone(&draft.scene);
+            let scope = Arc::clone(&draft.scope);
             let source_file = draft.plan.call.site.file();
-            let has_element = draft.plan.subject.is_some();
+            let has_element = draft.plan.locator.is_some();
             let lines = draft.climb(Outline { has_element, masks: elements }).await?;
-            scene.learn_credentials().await;
-            let url = url::Url::parse(&scene.scope.last_url());
+            evidence::learn_credentials(&scope.test).await;
+            let url = url::Url::parse(&scope.driver.last_url());
             let origin = url.map(|url| url.origin().ascii_serialization()).unwrap_or_default();
-            let steadier = Steadier { record: &scene.record, origin, redactions: &texts };
-            let name = name.unwrap_or_else(|| next_free_name(&scene, source_file));
+            let steadier = Steadier { record: &scope.record(), origin, redactions: &texts };
+            let name = name.unwrap_or_else(|| next_free_name(&scope, source_file));
             let name = naming::shortened(&name, LONGEST_NAME);
             assert(&name, &outline::write(&lines, &steadier));
             Ok(())
@@ -145,9 +148,9 @@ impl IntoFuture for Snapshot {
 }
 
 /// Skips the names that unnamed snapshots of insta's own macros have taken.
-fn next_free_name(scene: &Scene, source_file: &str) -> String {
+fn next_free_name(scope: &StepScope, source_file: &str) -> String {
     loop {
-        let name = scene.next_snapshot_name();
+        let name = scope.test.next_snapshot_name();
         if names::reserve_for_page(source_file, &name) {
             return name;
         }
@@ -162,13 +165,15 @@ struct Outline {
 impl Operation for Outline {
     type Output = Vec<OutlineLine>;
 
-    async fn attempt(&mut self, turn: Turn<'_>) -> Attempt<Self::Output> {
-        driver::element::outline(
-            turn.scope.page()?,
-            self.has_element.then_some(turn.target),
-            &self.masks,
-        )
-        .await
+    fn attempt<'a>(&'a mut self, turn: AttemptContext<'a>) -> BoxFuture<'a, Attempt<Self::Output>> {
+        Box::pin(async move {
+            driver::element::outline(
+                turn.scope.page()?,
+                self.has_element.then_some(turn.target),
+                &self.masks,
+            )
+            .await
+        })
     }
 }
 
@@ -186,7 +191,7 @@ macro_rules! snapshot_of {
     ($($subject:ty),*) => {$(
         impl SnapshotArguments for (&$subject,) {
             fn snapshot(self, _: &str, assert: Assert) -> Snapshot {
-                let mut draft = self.0.draft("assert_page_snapshot", Intent::Snapshot);
+                let mut draft = self.0.draft("assert_page_snapshot", StepKind::Snapshot);
                 draft.plan.asserts_content = true;
                 Snapshot { draft, name: None, assert, texts: Vec::new(), elements: Vec::new() }
             }

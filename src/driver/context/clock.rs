@@ -64,7 +64,7 @@ pub(crate) async fn move_clock(
 
 async fn set_clock(context: &Arc<BrowserContext>, clock: ClockSetting) -> Attempt<()> {
     *context.clock() = Some(clock);
-    let script = bundle::applied(bundle::CLOCK_SCRIPT, &json!(clock));
+    let script = bundle::call_with_argument(bundle::CLOCK_SCRIPT, &json!(clock));
     Scope::Context(Arc::clone(context)).set_clock_script(script).await
 }
 

@@ -124,7 +124,7 @@ fn add_if_it_counts(
     {
         return;
     }
-    let mut lines = context.record().describe_moment();
+    let mut lines = context.record().steps.describe_current_position();
     lines.extend(location.map(|location| format!("thrown at    {location}")));
     let error = ThrownError {
         page_id: owner.page_id().map(str::to_owned),
@@ -132,7 +132,7 @@ fn add_if_it_counts(
         text: text.to_owned(),
         details: lines,
         id: details["exceptionId"].as_i64().map(|id| (session.clone(), id)),
-        actions_started: context.record().actions_started(),
+        actions_started: context.record().steps.action_attempts(),
     };
     context.page_errors().add(error);
 }

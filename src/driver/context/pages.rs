@@ -112,6 +112,6 @@ pub(in crate::driver) fn on_shared_worker_attached(context: &BrowserContext, att
     let Some(context) = context.if_open() else { return };
     let owner = SessionOwner::Workers(context.workers_or_new());
     let session =
-        context.info().browser.child(&text_at(attachment, "/sessionId"), owner.listener());
+        context.info().browser.register_child(&text_at(attachment, "/sessionId"), owner.listener());
     setup::prepare_session(&owner, &session, SessionKind::SharedWorker);
 }

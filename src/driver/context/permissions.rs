@@ -16,7 +16,7 @@ use serde_json::json;
 use super::info::ContextInfo;
 use crate::driver::Attempt;
 use crate::protocol::cdp::commands::browser::{BrowserContextId, ResetPermissionsParams};
-use crate::protocol::cdp::{Answer, Session};
+use crate::protocol::cdp::{PendingReply, Session};
 use crate::sync::lock;
 
 /// The names of the permission for local network access. Older browsers know the first name, and
@@ -69,7 +69,7 @@ impl Permissions {
 
     /// Lets a page write to the clipboard when it is clicked. A desktop browser allows that without
     /// asking, but a headless shell does not.
-    pub fn allow_copying(&self) -> Answer {
+    pub fn allow_copying(&self) -> PendingReply {
         let params = json!({
             "permission": { "name": "clipboard-write" },
             "setting": "granted",

@@ -21,7 +21,7 @@ pub(crate) type OriginStorage = (String, Vec<(String, String)>);
 struct EmptyPageServer;
 
 impl Listener for EmptyPageServer {
-    fn event(&self, session: &Session, method: &str, params: Value) {
+    fn on_event(&self, session: &Session, method: &str, params: Value) {
         if method == "Fetch.requestPaused" {
             session.notify(fetch::FulfillRequestParams {
                 response_headers: Some(vec![fetch::HeaderEntry::new("content-type", "text/html")]),
@@ -31,7 +31,7 @@ impl Listener for EmptyPageServer {
         }
     }
 
-    fn ended(&self, _: &Session, _: &CdpError) {}
+    fn on_session_end(&self, _: &Session, _: &CdpError) {}
 }
 
 /// A page that the test never sees. The protocol can reach an origin's local storage only through a
@@ -55,8 +55,8 @@ impl HiddenPage {
         let attachment = create_paused_page(context).await?;
         let browser = context.info().browser.clone();
         let server = Arc::new(EmptyPageServer);
-        let session =
-            browser.child(&text_at(&attachment, "/sessionId"), Arc::downgrade(&server) as _);
+        let session = browser
+            .register_child(&text_at(&attachment, "/sessionId"), Arc::downgrade(&server) as _);
         session.notify(network::EnableParams::default());
         session.notify(network::SetBypassServiceWorkerParams::new(true));
         session.notify(fetch::EnableParams::default());

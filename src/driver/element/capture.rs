@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::locate::{resolve, resolve_up_to};
 use super::target::Target;
-use crate::dom::{Capture, Clause, Glance, Matcher, NodeId, Part, Query, Selector};
+use crate::dom::{Capture, Clause, ElementCapture, Matcher, NodeId, Query, Selector, SelectorPart};
 use crate::driver::{Attempt, BrowserPage};
 use crate::injected::calls::capture::{self, DocumentCaptureOptions, PartCaptures};
 use crate::injected::calls::{LocatorQuery, ScriptContext};
@@ -56,7 +56,7 @@ pub(crate) async fn capture_document(
 }
 
 /// Returns the class names that the CSS parts of a locator mention.
-fn class_names_in(parts: &[Part]) -> Vec<String> {
+fn class_names_in(parts: &[SelectorPart]) -> Vec<String> {
     let mut names = Vec::new();
     for part in parts {
         let Query::Css(css) = &part.query else { continue };
@@ -76,7 +76,7 @@ pub(crate) async fn capture_element(
     page: &BrowserPage,
     target: &Target,
     segment: usize,
-) -> Attempt<Glance> {
+) -> Attempt<ElementCapture> {
     Ok(capture::element(&resolve_up_to(page, target, segment).await?.element).await?)
 }
 
@@ -123,7 +123,11 @@ impl DocumentCapture {
 
     /// Returns whether any of these locators, looked up in this document, matches the captured
     /// element `node`.
-    pub async fn is_matched_by_any(&self, node: NodeId, locators: &[Vec<Part>]) -> Attempt<bool> {
+    pub async fn is_matched_by_any(
+        &self,
+        node: NodeId,
+        locators: &[Vec<SelectorPart>],
+    ) -> Attempt<bool> {
         if locators.is_empty() {
             return Ok(false);
         }

@@ -17,7 +17,7 @@ use crate::injected::calls::ScriptContext;
 use crate::injected::calls::input::{
     self, AimOptions, GuardedEvents, InputDelivery, PointerAim, ViewportPoint,
 };
-use crate::protocol::cdp::Answer;
+use crate::protocol::cdp::PendingReply;
 
 /// A distance in pixels beyond that at which Chromium, and the usual libraries, take a press and a
 /// move for a drag.
@@ -138,7 +138,7 @@ fn send_gesture(
     point: ViewportPoint,
     gesture: Gesture,
     options: &OperationOptions,
-) -> Vec<Answer> {
+) -> Vec<PendingReply> {
     let clicks = |usual| mouse.send_clicks(options.button, options.click_count.unwrap_or(usual));
     match gesture {
         Gesture::Hover => Vec::new(),

@@ -1,6 +1,6 @@
 //! Describes the element that a step is about, and how the step is to treat that element.
 
-use crate::dom::{Alias, Selector};
+use crate::dom::{ClauseReplacement, Selector};
 use crate::driver::input::devices::MouseButton;
 use crate::driver::input::keys::Chord;
 use crate::injected::calls::{CaptureSlot, LocatorQuery};
@@ -11,7 +11,7 @@ pub(crate) struct Target {
     pub selector: Selector,
     /// Replacements for outdated parts of locators, which earlier steps have found. They apply if
     /// the locator matches nothing as it is written.
-    pub aliases: Vec<Alias>,
+    pub aliases: Vec<ClauseReplacement>,
     /// Where the mouse goes, measured from the element's top left corner. With `None`, the mouse
     /// goes to any point at which the element is not covered.
     pub point: Option<[i32; 2]>,

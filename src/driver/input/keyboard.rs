@@ -9,7 +9,7 @@ use crate::driver::{Attempt, BrowserPage, Obstacle};
 use crate::error::ErrorKind;
 use crate::injected::calls::input::react_to_key;
 use crate::injected::calls::{CallError, ScriptContext};
-use crate::protocol::cdp::Answer;
+use crate::protocol::cdp::PendingReply;
 use crate::protocol::cdp::commands::input::InsertTextParams;
 
 /// The keyboard of a page.
@@ -27,7 +27,7 @@ impl<'a> PageKeyboard<'a> {
     }
 
     /// Presses (`is_down`) or releases the keys, without waiting for the browser's answers.
-    pub fn send_keys(self, chord: &Chord, is_down: bool) -> Vec<Answer> {
+    pub fn send_keys(self, chord: &Chord, is_down: bool) -> Vec<PendingReply> {
         let is_mac = self.is_browser_on_mac();
         let events = self.0.devices().key_events(chord, is_down, is_mac);
         events.into_iter().map(|event| self.0.session().call(event)).collect()
@@ -111,7 +111,7 @@ pub(in crate::driver) struct ChangedModifiers<'a> {
 
 impl ChangedModifiers<'_> {
     /// Puts the modifier keys back as they were, and returns the browser's answers.
-    pub fn restore(&mut self) -> Vec<Answer> {
+    pub fn restore(&mut self) -> Vec<PendingReply> {
         let mut answers = self.keyboard.send_keys(&std::mem::take(&mut self.pressed), false);
         answers.extend(self.keyboard.send_keys(&std::mem::take(&mut self.released), true));
         answers

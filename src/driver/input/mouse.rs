@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::devices::MouseButton;
 use crate::driver::{Attempt, BrowserPage};
 use crate::injected::calls::input::{ViewportPoint, has_begun_drag};
-use crate::protocol::cdp::Answer;
+use crate::protocol::cdp::PendingReply;
 use crate::protocol::cdp::commands::input::{
     DispatchDragEventParams, DispatchDragEventType as DragEvent, DispatchMouseEventParams,
     DispatchMouseEventType as MouseEvent, DispatchTouchEventParams, DispatchTouchEventType,
@@ -26,14 +26,14 @@ impl PageMouse<'_> {
         self.0.devices().mouse_event(kind)
     }
 
-    pub fn send_move(self, to: ViewportPoint) -> Answer {
+    pub fn send_move(self, to: ViewportPoint) -> PendingReply {
         self.0.devices().set_position(to);
         self.0.session().call(self.event(MouseEvent::MouseMoved))
     }
 
     /// Presses (`is_down`) or releases a button. `click_count` is 2 for the second click of a
     /// double click.
-    fn send_button(self, button: MouseButton, is_down: bool, click_count: u32) -> Answer {
+    fn send_button(self, button: MouseButton, is_down: bool, click_count: u32) -> PendingReply {
         self.0.devices().set_button(button, is_down);
         self.0.session().call(DispatchMouseEventParams {
             button: Some(button.protocol_name()),
@@ -43,7 +43,7 @@ impl PageMouse<'_> {
     }
 
     /// Presses and releases a button as many times as `clicks` says.
-    pub fn send_clicks(self, button: MouseButton, clicks: u32) -> Vec<Answer> {
+    pub fn send_clicks(self, button: MouseButton, clicks: u32) -> Vec<PendingReply> {
         let mut answers = Vec::new();
         for click_count in 1..=clicks {
             answers.push(self.send_button(button, true, click_count));
@@ -54,12 +54,12 @@ impl PageMouse<'_> {
 
     /// Presses a button and keeps it down. Until [`Self::release`], the browser hands any native
     /// drag to the driver.
-    pub fn send_press(self, button: MouseButton, click_count: u32) -> Vec<Answer> {
+    pub fn send_press(self, button: MouseButton, click_count: u32) -> Vec<PendingReply> {
         vec![self.send_intercept_drags(true), self.send_button(button, true, click_count)]
     }
 
     /// Turns the wheel at the mouse's position, by this many pixels to the right and down.
-    pub fn send_wheel(self, by: ViewportPoint) -> Answer {
+    pub fn send_wheel(self, by: ViewportPoint) -> PendingReply {
         self.0.session().call(DispatchMouseEventParams {
             delta_x: Some(by.x),
             delta_y: Some(by.y),
@@ -68,7 +68,7 @@ impl PageMouse<'_> {
     }
 
     /// Touches the screen at a point, and lifts the finger again.
-    pub fn send_tap(self, ViewportPoint { x, y }: ViewportPoint) -> Vec<Answer> {
+    pub fn send_tap(self, ViewportPoint { x, y }: ViewportPoint) -> Vec<PendingReply> {
         let modifiers = self.0.devices().held_keys().modifiers();
         let send = |kind: DispatchTouchEventType, points: &[TouchPoint]| {
             // The generated type for this command leaves out an empty list, which the browser
@@ -82,11 +82,11 @@ impl PageMouse<'_> {
         ]
     }
 
-    fn send_intercept_drags(self, is_on: bool) -> Answer {
+    fn send_intercept_drags(self, is_on: bool) -> PendingReply {
         self.0.session().call(SetInterceptDragsParams::new(is_on))
     }
 
-    fn send_drag_event(self, kind: DragEvent, data: &Value) -> Answer {
+    fn send_drag_event(self, kind: DragEvent, data: &Value) -> PendingReply {
         let ViewportPoint { x, y } = self.0.devices().position();
         let modifiers = self.0.devices().held_keys().modifiers();
         let params = json!({ "type": kind, "x": x, "y": y, "data": data, "modifiers": modifiers });

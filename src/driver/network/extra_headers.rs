@@ -40,12 +40,12 @@ pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>
         let token = value.split_once(' ').map_or(value.as_str(), |(_scheme, token)| token);
         let is_named_credential = name == "cookie" || has_credential_name(&name);
         if is_named_credential {
-            record.keep_tokens([token.to_owned()]);
+            record.add_tokens([token.to_owned()]);
         }
         let is_harmless = HARMLESS_HEADERS.iter().any(|start| name.starts_with(start));
         let is_credential = is_named_credential
             || (looks_like_token(token) && !is_harmless)
-            || record.mask(&value) != value;
+            || *record.redactor.for_message(&value) != *value;
         if is_credential && !is_every_origin_trusted {
             headers.for_app_only.push((name, value));
         } else {

@@ -162,7 +162,8 @@ impl Preflights {
     }
 
     pub(super) fn late_probe_ended(&mut self) {
-        self.late_probes -= 1;
+        // Closing the page resets the count, also while a probe is still running.
+        self.late_probes = self.late_probes.saturating_sub(1);
     }
 
     pub(super) fn has_late_probes(&self) -> bool {

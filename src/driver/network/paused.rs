@@ -17,7 +17,7 @@ use super::url_matcher::UrlMatcher;
 use crate::driver::json::text_at;
 use crate::protocol::cdp::commands::fetch;
 use crate::protocol::cdp::commands::network::ErrorReason;
-use crate::protocol::cdp::{Answer, CdpError, LARGEST_MESSAGE, Session};
+use crate::protocol::cdp::{CdpError, LARGEST_MESSAGE, PendingReply, Session};
 
 /// The largest body that fits in one protocol message. A body travels as base64, which takes four
 /// bytes for three.
@@ -133,7 +133,7 @@ impl PausedRequest {
         let record = Arc::clone(self.owner.record());
         self.owner.runtime().clone().spawn(async move {
             if let Err(problem) = self.send_on().await {
-                record.fault(problem);
+                record.faults.add(problem);
             }
         });
     }
@@ -238,7 +238,12 @@ impl PausedRequest {
     }
 
     /// Sends the response for [`Self::fulfil`], without any checks and without waiting.
-    pub(super) fn send_response(&self, status: u16, mut headers: Headers, body: &[u8]) -> Answer {
+    pub(super) fn send_response(
+        &self,
+        status: u16,
+        mut headers: Headers,
+        body: &[u8],
+    ) -> PendingReply {
         // The body is complete and not compressed, even if the headers come from a fetched response
         // that was.
         headers.retain(|(name, _)| {
@@ -269,7 +274,7 @@ impl PausedRequest {
     }
 
     /// Fails the request, as the test has asked.
-    pub fn abort(self) -> Answer {
+    pub fn abort(self) -> PendingReply {
         self.owner.expect_abort(self.network_id.clone());
         self.fail(ErrorReason::Failed)
     }
@@ -280,13 +285,13 @@ impl PausedRequest {
         drop(self.fail(ErrorReason::Aborted));
     }
 
-    fn fail(&self, reason: ErrorReason) -> Answer {
+    fn fail(&self, reason: ErrorReason) -> PendingReply {
         self.session.call(fetch::FailRequestParams::new(self.id.clone(), reason))
     }
 
     /// Waits for the browser to accept a command about this request. If the browser refuses the
     /// command, fails the request, which would otherwise stay paused for ever.
-    async fn confirm(&self, answer: Answer) -> Result<(), String> {
+    async fn confirm(&self, answer: PendingReply) -> Result<(), String> {
         match answer.await {
             Err(CdpError::TooLarge(_)) => Err(self.fail_for_size()),
             Err(error) if !has_page_given_up(&error) => {

@@ -63,7 +63,7 @@ impl PreflightCheck<'_> {
         owner.interception().preflights().late_probe_began();
         self.owner.runtime().spawn(async move {
             if is_refused.await {
-                owner.record().fault(refusal);
+                owner.record().faults.add(refusal);
             }
             owner.interception().preflights().late_probe_ended();
         });
@@ -108,7 +108,7 @@ impl PreflightCheck<'_> {
                 "keepalive": true,
             });
             let argument = json!({ "url": probe_url, "options": options });
-            let reply = evaluate(bundle::applied(SEND_PROBE, &argument)).await;
+            let reply = evaluate(bundle::call_with_argument(SEND_PROBE, &argument)).await;
             // An error is no refusal: the document has gone, and has no use for the response.
             reply.is_ok_and(|reply| reply["result"]["value"] == false)
         };

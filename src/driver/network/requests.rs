@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::config::Settle;
+use crate::config::SettleSettings;
 use crate::driver::json::text_at;
 use crate::driver::page::frames::Frames;
 use crate::injected::calls::settle::PendingWork;
@@ -98,7 +98,7 @@ impl OpenRequest {
             .is_some_and(|name| name.split('.').skip(1).any(|extension| extension == "wasm"))
     }
 
-    fn may_be_wasm(&self, settle: &Settle) -> bool {
+    fn may_be_wasm(&self, settle: &SettleSettings) -> bool {
         !self.loader.is_empty()
             && matches!(self.kind.as_str(), "Fetch" | "XHR" | "Script")
             && !settle.ignores(&self.summary.url)
@@ -133,7 +133,7 @@ impl OpenRequests {
         session: &Session,
         method: &str,
         params: &Value,
-        settle: &Settle,
+        settle: &SettleSettings,
     ) -> bool {
         let id = text_at(params, "/requestId");
         match method {
@@ -158,7 +158,7 @@ impl OpenRequests {
         false
     }
 
-    fn begin(&mut self, id: String, session: &Session, params: &Value, settle: &Settle) {
+    fn begin(&mut self, id: String, session: &Session, params: &Value, settle: &SettleSettings) {
         let text = |path| text_at(params, path);
         let (method, url) = (text("/request/method"), text("/request/url"));
         if url.starts_with("data:") {
@@ -190,7 +190,7 @@ impl OpenRequests {
         self.open.insert(id, request);
     }
 
-    fn record_response(&mut self, id: &str, response: &Value, settle: &Settle) -> bool {
+    fn record_response(&mut self, id: &str, response: &Value, settle: &SettleSettings) -> bool {
         let Some(request) = self.open.get_mut(id) else { return false };
         request.summary.status = response["status"].as_u64().and_then(|s| s.try_into().ok());
         request.is_wasm = request.may_be_wasm(settle)

@@ -21,7 +21,7 @@ use crate::driver::{BrowserContext, BrowserPage};
 use crate::injected::calls::ScriptContext;
 use crate::protocol::cdp::commands::fetch::{self, AuthChallengeResponseResponse as AuthResponse};
 use crate::protocol::cdp::commands::network;
-use crate::protocol::cdp::{Answer, Session};
+use crate::protocol::cdp::{PendingReply, Session};
 use crate::record::Record;
 
 /// The browser may never report a paused request that has a larger body than this. The page script
@@ -79,7 +79,7 @@ pub(in crate::driver) fn send_patterns(
     owner: &SessionOwner,
     session: &Session,
     is_new: bool,
-) -> Vec<Answer> {
+) -> Vec<PendingReply> {
     let mut patterns = patterns_to_pause(owner);
     let has_routes = !routes_of(owner).is_empty();
     if patterns.is_empty() && is_new {

@@ -12,7 +12,7 @@ use crate::injected::calls::{RemoteObject, ScriptContext};
 use crate::protocol::cdp::commands::dom::{BackendNodeId, ResolveNodeParams};
 use crate::protocol::cdp::commands::page::HandleJavaScriptDialogParams;
 use crate::protocol::cdp::runtime::ExecutionContextId;
-use crate::protocol::cdp::{Answer, Session};
+use crate::protocol::cdp::{PendingReply, Session};
 
 /// The test's handler for dialogs. The function runs on the thread that reads the browser's events,
 /// so it must only start its work and return.
@@ -50,7 +50,7 @@ impl BrowserDialog {
 
     /// Accepts or dismisses the dialog, with `text` for a `prompt`. Returns `None` if the dialog
     /// has been answered already.
-    pub fn answer(&self, accept: bool, text: Option<String>) -> Option<Answer> {
+    pub fn answer(&self, accept: bool, text: Option<String>) -> Option<PendingReply> {
         if self.is_answered.swap(true, Ordering::SeqCst) {
             return None;
         }

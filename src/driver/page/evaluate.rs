@@ -15,7 +15,7 @@ use crate::protocol::cdp::runtime::{
     CallArgument, CallFunctionOnParams, CompileScriptParams, EvaluateParams, ExecutionContextId,
     SerializationOptions, SerializationOptionsSerialization,
 };
-use crate::protocol::cdp::{Answer, CdpError};
+use crate::protocol::cdp::{CdpError, PendingReply};
 
 /// The largest number up to which a double holds every integer.
 const LARGEST_EXACT_INTEGER: f64 = 9_007_199_254_740_992.0;
@@ -160,7 +160,7 @@ fn call_and_await(
     object: &RemoteObject,
     element: Option<&RemoteObject>,
     script: &Script,
-) -> Answer {
+) -> PendingReply {
     let element = element.map(|element| CallArgument {
         object_id: Some(element.id.clone().into()),
         ..Default::default()

@@ -264,7 +264,7 @@ impl Frames {
             unique_id: text_at(context, "/uniqueId"),
         };
         let frame = self.frame_or_new(script_context.frame.clone());
-        if context["name"] == bundle::WORLD {
+        if context["name"] == bundle::ISOLATED_WORLD_NAME {
             frame.isolated_context = Some(script_context);
         } else if context["auxData"]["isDefault"] == true {
             frame.page_context = Some(script_context);
@@ -351,7 +351,7 @@ mod tests {
     use crate::protocol::cdp::Connection;
 
     fn frames_after(events: &[(&str, Value)]) -> Frames {
-        let session = Connection::new().0.root();
+        let session = Connection::new().0.root_session();
         let mut frames = Frames::new("main".to_owned(), session.clone());
         for (method, params) in events {
             frames.apply_event(&session, method, params, 0);

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::frames::Frames;
 use super::settle_state::SettleState;
-use crate::config::Settle;
+use crate::config::SettleSettings;
 use crate::driver::input::tracker::{InputOutcome, InputTracker};
 use crate::driver::network::requests::OpenRequests;
 use crate::injected::calls::{InputSignal, ScriptContext};
@@ -51,7 +51,7 @@ impl PageTracker {
         session: &Session,
         method: &str,
         params: &Value,
-        settle: &Settle,
+        settle: &SettleSettings,
     ) {
         self.frames.apply_event(session, method, params, self.requests.input_in_document());
         if matches!(method, "Page.frameNavigated" | "Page.frameDetached") {
@@ -81,7 +81,7 @@ impl PageTracker {
     }
 
     /// Applies a signal from the page scripts about an input.
-    pub fn apply_input_signal(&mut self, signal: InputSignal<'_>, settle: &Settle) {
+    pub fn apply_input_signal(&mut self, signal: InputSignal<'_>, settle: &SettleSettings) {
         let input_before = self.inputs.last_begun();
         self.inputs.apply_signal(signal, &|url| settle.ignores(url));
         if self.inputs.last_begun() != input_before {

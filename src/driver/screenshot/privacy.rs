@@ -5,14 +5,14 @@
 //! setting `ai.mask` names.
 
 use super::plain::{cannot_mask, main_view, viewport_without_caret};
-use crate::dom::{Part, Selector};
+use crate::dom::{Selector, SelectorPart};
 use crate::driver::element::locate::{context_in_frame, resolve};
 use crate::driver::{Attempt, BrowserPage, Obstacle, Target};
 use crate::image::{Area, Image, ImageError};
 use crate::injected::calls::screen::{self, DrawnContent, DrawnPart};
 use crate::injected::calls::{LocatorQuery, ScriptContext};
 use crate::record::Record;
-use crate::redact::{MASK, without_credentials};
+use crate::redact::MASK;
 
 /// The extra pixels that are blanked around each place, for shadows and the soft edges of letters.
 const MARGIN: f64 = 2.0;
@@ -77,7 +77,7 @@ pub(super) async fn find_secrets(page: &BrowserPage, record: &Record) -> Attempt
 /// of the earlier marks. Later screenshots and captures of the DOM rely on these marks.
 pub(crate) async fn apply_masks(page: &BrowserPage, masks: &[Selector]) -> Attempt<()> {
     let in_every_frame: Vec<Selector> =
-        page.settings().ai.mask.iter().map(|css| Part::locator(css).into()).collect();
+        page.settings().ai.mask.iter().map(|css| SelectorPart::locator(css).into()).collect();
     if let Some(mistake) = in_every_frame.iter().chain(masks).find_map(Selector::mistake) {
         return Err(Obstacle::mistake(format!("a mask is malformed: {mistake}")));
     }
@@ -112,8 +112,10 @@ impl PrivacySearch<'_> {
     /// Returns how many secrets `text` shows, by counting the masks that redaction adds to the
     /// text.
     fn count_secrets(&self, text: &str) -> usize {
-        let redacted = self.record.scrub(text);
-        let redacted = if self.is_for_model { without_credentials(&redacted) } else { redacted };
+        let redacted = match self.is_for_model {
+            true => self.record.redactor.for_storage(text),
+            false => self.record.redactor.mask_secrets(text),
+        };
         redacted.matches(MASK).count().saturating_sub(text.matches(MASK).count())
     }
 

@@ -79,7 +79,7 @@ pub(crate) async fn take_stable(
     for mask in &options.masks {
         masked.extend(boxes(page, mask).await?.into_iter().map(in_document));
     }
-    if let Some(record) = options.secrets.as_ref().filter(|record| record.has_secrets()) {
+    if let Some(record) = options.secrets.as_ref().filter(|record| record.redactor.has_secrets()) {
         let as_box = |[left, top, right, bottom]: Area| [left, top, right - left, bottom - top];
         masked.extend(find_secrets(page, record).await?.into_iter().map(as_box).map(in_document));
     }

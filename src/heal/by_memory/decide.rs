@@ -7,10 +7,10 @@ use super::locator_constraints::LocatorConstraints;
 use super::renamed_control::{is_worth_a_trial, same_destination};
 use super::same_name::is_name_checked;
 use super::twins::is_one_of_many;
-use crate::dom::{Likeness, NodeId};
+use crate::dom::{NodeId, RememberedElement};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
-use crate::heal::heal_request::{Purpose, Request};
-use crate::heal::outcome::{Evidence, Refusal, Substitute};
+use crate::heal::heal_request::{HealRequest, Purpose};
+use crate::heal::outcome::{Evidence, HealRefusal, Substitute};
 use crate::heal::propose::ranking::{best_proposal, rank_by_similarity, visible_differences};
 
 /// Returns the element to heal to, going by what passing runs remembered. The options are, in
@@ -18,9 +18,9 @@ use crate::heal::propose::ranking::{best_proposal, rank_by_similarity, visible_d
 /// a trial click. Otherwise refuses, and proposes the most similar element if there is one.
 pub(in crate::heal) fn decide_by_memory(
     page: &Fingerprinter<'_>,
-    request: &Request<'_>,
-    remembered: &Likeness,
-) -> Result<Substitute, Refusal> {
+    request: &HealRequest<'_>,
+    remembered: &RememberedElement,
+) -> Result<Substitute, HealRefusal> {
     let old = &remembered.element;
     let constraints = LocatorConstraints::read(page.tree, request)?;
     let failure = match heal_to_same_element(page, request, remembered, &constraints) {
@@ -59,15 +59,15 @@ pub(in crate::heal) fn decide_by_memory(
     }
     let proposal = substitute(best.node, Evidence::ProposalOnly, differences);
     let proposal = Substitute { confidence: f64::from(best.score), ..proposal };
-    Err(Refusal { reason: failure.reason, proposal: Some(Box::new(proposal)) })
+    Err(HealRefusal { reason: failure.reason, proposal: Some(Box::new(proposal)) })
 }
 
 /// Returns a heal to the remembered element, if that element is on the page and the locator's
 /// remaining constraints allow it.
 fn heal_to_same_element(
     page: &Fingerprinter<'_>,
-    request: &Request<'_>,
-    remembered: &Likeness,
+    request: &HealRequest<'_>,
+    remembered: &RememberedElement,
     constraints: &LocatorConstraints<'_>,
 ) -> Result<Substitute, IdentifyFailure> {
     let old = &remembered.element;
@@ -91,6 +91,6 @@ fn heal_to_same_element(
     Ok(Substitute {
         reasons: vec![format!("it has the remembered element's {known_by}")],
         repairs: constraints.repairs(old, node, is_one_of_many(remembered)),
-        ..Substitute::new(node, Evidence::SameThing)
+        ..Substitute::new(node, Evidence::SameElement)
     })
 }

@@ -3,7 +3,7 @@
 //! or fails before it acts on the wrong control.
 
 use super::same_name::{is_name_checked, looks_the_same};
-use crate::dom::{Fingerprint, Part, Query, Sort};
+use crate::dom::{ElementKind, Fingerprint, Query, SelectorPart};
 use crate::heal::heal_request::Purpose;
 use crate::heal::text::compare::{appears_in, letters_of};
 
@@ -19,13 +19,16 @@ pub(crate) enum ElementChange {
 
 /// Compares the element that the locator `parts` matches (`new`) with the remembered one (`old`).
 /// Only controls are compared, and not if the step checks their text.
-pub(crate) fn change_since(
+pub(crate) fn compare_with_remembered(
     old: &Fingerprint,
     new: &Fingerprint,
-    parts: &[Part],
+    parts: &[SelectorPart],
     purpose: Purpose,
 ) -> ElementChange {
-    if old.sort == Sort::Content || is_name_checked(old, purpose) || picks_first_or_last(parts) {
+    if old.kind == ElementKind::Content
+        || is_name_checked(old, purpose)
+        || picks_first_or_last(parts)
+    {
         return ElementChange::None;
     }
     if !looks_the_same(old, new) {
@@ -52,7 +55,7 @@ pub(crate) fn change_since(
 }
 
 /// Whether the locator picks the first or last match, and so means no particular element.
-fn picks_first_or_last(parts: &[Part]) -> bool {
+fn picks_first_or_last(parts: &[SelectorPart]) -> bool {
     parts.iter().any(|part| match &part.query {
         Query::Nth(0) | Query::Last => true,
         Query::Css(css) => css.source.contains(":first-") || css.source.contains(":last-"),

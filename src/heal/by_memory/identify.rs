@@ -9,7 +9,7 @@ use super::same_markup::{shares_class, shares_identifier};
 use super::same_name::{elements_with_same_name, is_name_checked};
 use super::same_place::place_difference;
 use super::twins::{choose_among_twins, has_keys, similarities};
-use crate::dom::{Fingerprint, Likeness, MASKED, NodeId, Sort};
+use crate::dom::{ElementKind, Fingerprint, MASKED, NodeId, RememberedElement};
 use crate::heal::describe::describe;
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::fingerprint::headings::may_be_under;
@@ -40,7 +40,7 @@ impl IdentifyFailure {
 
 /// Whether two elements are the same, or one contains the other.
 pub(super) fn is_nested(page: &Fingerprinter<'_>, a: NodeId, b: NodeId) -> bool {
-    page.tree.within(a).contains(&b) || page.tree.within(b).contains(&a)
+    page.tree.subtree(a).contains(&b) || page.tree.subtree(b).contains(&a)
 }
 
 /// Returns the elements of the remembered kind and name that pass `is_wanted` and may be under the
@@ -48,7 +48,7 @@ pub(super) fn is_nested(page: &Fingerprinter<'_>, a: NodeId, b: NodeId) -> bool 
 /// markup is most like the remembered element's is listed.
 pub(super) fn same_name_candidates(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     purpose: Purpose,
     is_wanted: impl Fn(NodeId) -> bool,
 ) -> Vec<MemoryCandidate> {
@@ -68,7 +68,7 @@ pub(super) fn same_name_candidates(
     let mut chosen: Vec<NodeId> = Vec::new();
     for id in elements_with_same_name(page, old, purpose).into_iter().filter(|id| is_wanted(*id)) {
         let is_wrapper = |outer: &&mut NodeId| {
-            tree.within(**outer).contains(&id)
+            tree.subtree(**outer).contains(&id)
                 && (!is_name_checked(old, purpose) || tree.node(**outer).text == tree.node(id).text)
         };
         match chosen.last_mut().filter(is_wrapper) {
@@ -88,7 +88,7 @@ pub(super) fn same_name_candidates(
 /// element then, so many elements may fit its place. Keeps those with the remembered caption or a
 /// remembered identifier, and of these only those with the remembered tag, if any has it.
 pub(super) fn narrow_if_text_is_checked<'c>(
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     purpose: Purpose,
     mut all: Vec<&'c MemoryCandidate>,
 ) -> Vec<&'c MemoryCandidate> {
@@ -109,7 +109,7 @@ pub(super) fn narrow_if_text_is_checked<'c>(
 /// `is_in_scope` says whether an element is inside the part of the locator that still matches.
 pub(in crate::heal) fn identify_remembered(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     purpose: Purpose,
     is_in_scope: impl Fn(NodeId) -> bool,
 ) -> Result<MemoryCandidate, IdentifyFailure> {
@@ -163,7 +163,7 @@ pub(in crate::heal) fn identify_remembered(
 /// element than the visible `chosen` one is, or if none was chosen.
 fn find_hidden_original(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     purpose: Purpose,
     chosen: Option<&MemoryCandidate>,
 ) -> Option<MemoryCandidate> {
@@ -199,7 +199,8 @@ fn why_unidentifiable(old: &Fingerprint, purpose: Purpose) -> Option<&'static st
     let is_known_by_place = !old.row.is_empty()
         || !old.column.is_empty()
         || old.tag == "canvas"
-        || (old.sort != Sort::Press && (old.sort != Sort::Content || !old.role.is_empty()));
+        || (old.kind != ElementKind::Clickable
+            && (old.kind != ElementKind::Content || !old.role.is_empty()));
     (is_featureless && !is_known_by_place).then_some("it has no name or icon to be known by")
 }
 
@@ -207,13 +208,13 @@ fn why_unidentifiable(old: &Fingerprint, purpose: Purpose) -> Option<&'static st
 /// visible element has the name, the failure says how its place differs.
 fn explain_no_candidate(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     purpose: Purpose,
 ) -> IdentifyFailure {
     let tree = page.tree;
     let old = &remembered.element;
     let mut same_name = elements_with_same_name(page, old, purpose);
-    same_name.retain(|id| page.kind_of(*id) == old.sort && !is_name_checked(old, purpose));
+    same_name.retain(|id| page.kind_of(*id) == old.kind && !is_name_checked(old, purpose));
     let difference = |id: &NodeId| {
         let why = place_difference(page, remembered, *id, &page.fingerprint(*id))?;
         Some(IdentifyFailure::ruled_out(page, *id, why))

@@ -10,15 +10,16 @@
 use std::collections::HashSet;
 
 use crate::dom::{
-    Clause, Fingerprint, Matcher, NameSource, NodeId, Part, Query, Simple, TEST_ID, Tree,
+    CaptureTree, Clause, Fingerprint, Matcher, NameSource, NodeId, Query, SelectorPart,
+    SimpleSelector, TEST_ID,
 };
-use crate::heal::heal_request::{Purpose, Request};
+use crate::heal::heal_request::{HealRequest, Purpose};
 use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
 use crate::heal::text::words::is_layout_word;
 
 /// What a broken locator still requires of the element that it is healed to.
 pub(in crate::heal) struct LocatorConstraints<'a> {
-    pub tree: &'a Tree<'a>,
+    pub tree: &'a CaptureTree<'a>,
     /// Whether the step reads or asserts something. The rules are stricter then than for an action.
     is_read: bool,
     /// Whether memory has the element. An AI model's choice is also checked without memory.
@@ -61,13 +62,13 @@ pub(super) enum ConstraintKind<'a> {
 
 /// Returns how many parts at the start of the locator still match something. Only whole links
 /// count.
-fn matching_prefix_length(tree: &Tree<'_>, parts: &[Part]) -> usize {
+fn matching_prefix_length(tree: &CaptureTree<'_>, parts: &[SelectorPart]) -> usize {
     let has_matches = |length: &usize| {
         tree.capture.matches.get(length - 1).is_some_and(|found| !found.is_empty())
     };
     (1..parts.len())
         .rev()
-        .filter(|length| parts[*length].query.starts_link())
+        .filter(|length| parts[*length].query.starts_search())
         .find(has_matches)
         .unwrap_or(0)
 }
@@ -75,7 +76,7 @@ fn matching_prefix_length(tree: &Tree<'_>, parts: &[Part]) -> usize {
 impl<'a> LocatorConstraints<'a> {
     /// Collects the constraints of the request's locator. Returns a reason for the user if a part
     /// may be checking a state, in which case the locator must not be healed.
-    pub fn read(tree: &'a Tree<'a>, request: &Request<'a>) -> Result<Self, String> {
+    pub fn read(tree: &'a CaptureTree<'a>, request: &HealRequest<'a>) -> Result<Self, String> {
         let prefix = matching_prefix_length(tree, request.parts);
         let mut constraints = Self {
             tree,
@@ -102,8 +103,8 @@ impl<'a> LocatorConstraints<'a> {
 
     /// Adds the constraints of one part of the locator. Returns `None` if the part may be checking
     /// a state.
-    fn add(&mut self, Part { written, query, .. }: &'a Part) -> Option<()> {
-        if query.starts_link() {
+    fn add(&mut self, SelectorPart { written, query, .. }: &'a SelectorPart) -> Option<()> {
+        if query.starts_search() {
             self.last_css = matches!(query, Query::Css(_)).then_some(written);
         }
         let kind = match query {
@@ -118,8 +119,8 @@ impl<'a> LocatorConstraints<'a> {
                         .simples
                         .iter()
                         .any(|simple| ["a", "button"].contains(&simple.source()));
-                    let describes_appearance = |simple: &&Simple| {
-                        is_control && !self.is_read && matches!(simple, Simple::Has { .. })
+                    let describes_appearance = |simple: &&SimpleSelector| {
+                        is_control && !self.is_read && matches!(simple, SimpleSelector::Has { .. })
                     };
                     let constraints =
                         compound.simples.iter().filter(|simple| !describes_appearance(simple));
@@ -157,7 +158,7 @@ impl<'a> LocatorConstraints<'a> {
             Query::Visible(true) => ConstraintKind::Unrestricted,
             _ => return None,
         };
-        if query.starts_link() {
+        if query.starts_search() {
             self.links.push(Vec::new());
         }
         self.links.last_mut()?.push(Constraint { written, kind });
@@ -204,7 +205,7 @@ impl<'a> LocatorConstraints<'a> {
         });
         names_text
             || self.scope.as_ref().is_some_and(|scope| {
-                scope.iter().all(|outer| self.tree.within(row).contains(outer))
+                scope.iter().all(|outer| self.tree.subtree(row).contains(outer))
             })
     }
 
@@ -274,7 +275,7 @@ impl<'a> LocatorConstraints<'a> {
             ConstraintKind::Role(role) => !(self.is_read && is_target) || node.role == *role,
             ConstraintKind::ContainsText(text) => {
                 let near = self_and_ancestors()
-                    .take_while(|above| *above == id || tree.within(*above).count() < 80);
+                    .take_while(|above| *above == id || tree.subtree(*above).count() < 80);
                 // The nearest container with the text must not also contain a duplicate of the
                 // element, or the text would not say which of them is meant.
                 let mut containers = near.filter(|above| text.matches(&tree.node(*above).text));
@@ -283,7 +284,9 @@ impl<'a> LocatorConstraints<'a> {
                         && tree.node(other).tag == node.tag
                         && tree.node(other).text == node.text
                 };
-                containers.next().is_some_and(|container| !tree.within(container).any(is_duplicate))
+                containers
+                    .next()
+                    .is_some_and(|container| !tree.subtree(container).any(is_duplicate))
             }
             ConstraintKind::NamingText(text) => {
                 let has_text = |id: NodeId| {
@@ -433,11 +436,13 @@ fn is_identifying(attribute: &str) -> bool {
 
 /// Returns the constraint for one simple CSS selector, or `None` for one that only a browser can
 /// test, such as `:checked`.
-fn css_constraint(simple: &Simple) -> Option<Constraint<'_>> {
+fn css_constraint(simple: &SimpleSelector) -> Option<Constraint<'_>> {
     let written = simple.source();
     let kind = match simple {
-        Simple::Visible { .. } | Simple::Scope { .. } => ConstraintKind::Unrestricted,
-        Simple::HasText { matcher, .. } => ConstraintKind::ContainsText(matcher),
+        SimpleSelector::Visible { .. } | SimpleSelector::Scope { .. } => {
+            ConstraintKind::Unrestricted
+        }
+        SimpleSelector::HasText { matcher, .. } => ConstraintKind::ContainsText(matcher),
         _ => ConstraintKind::Css(Clause::of(written)?, scraper::Selector::parse(written).ok()?),
     };
     Some(Constraint { written, kind })

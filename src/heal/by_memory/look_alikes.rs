@@ -3,7 +3,7 @@
 //! element's place, and never takes one of them for the remembered element under a new name.
 
 use super::same_name::{is_same_name, name_or_icon};
-use crate::dom::{Fingerprint, Likeness, NodeId, Sort};
+use crate::dom::{ElementKind, Fingerprint, NodeId, RememberedElement};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::fingerprint::headings::share_heading;
 use crate::heal::text::compare::is_same_text;
@@ -23,14 +23,14 @@ pub(super) fn look_alikes(page: &Fingerprinter<'_>, id: NodeId) -> Vec<(NodeId, 
         let node = tree.node(*other);
         node.visible
             && page.kind_of(*other) == sort
-            && (sort != Sort::Content
+            && (sort != ElementKind::Content
                 || (node.tag == tree.node(id).tag && !node.own_text.is_empty()))
     };
     let own = name_or_icon(&page.fingerprint_without_place(id));
     let mut names = Vec::new();
-    let mut searched = tree.within(id);
+    let mut searched = tree.subtree(id);
     for ancestor in tree.ancestors(id) {
-        let inside = tree.within(ancestor);
+        let inside = tree.subtree(ancestor);
         let before =
             (ancestor + 1..*searched.start()).rev().filter(is_alike).take(LOOK_ALIKES_KEPT);
         let after = (searched.end() + 1..=*inside.end()).filter(is_alike).take(LOOK_ALIKES_KEPT);
@@ -56,7 +56,7 @@ pub(super) fn look_alikes(page: &Fingerprinter<'_>, id: NodeId) -> Vec<(NodeId, 
 /// under the same heading as it.
 pub(super) fn neighbours_kept(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     id: NodeId,
 ) -> usize {
     let mut now = look_alikes(page, id);
@@ -66,6 +66,6 @@ pub(super) fn neighbours_kept(
 }
 
 /// Whether an element has the name or icon of one that was next to the remembered element.
-pub(crate) fn is_remembered_look_alike(remembered: &Likeness, new: &Fingerprint) -> bool {
+pub(crate) fn is_remembered_look_alike(remembered: &RememberedElement, new: &Fingerprint) -> bool {
     remembered.look_alikes.iter().any(|known| is_same_name(known, &name_or_icon(new), &new.role))
 }

@@ -6,7 +6,7 @@ use super::identify::{is_nested, narrow_if_text_is_checked, same_name_candidates
 use super::look_alikes::look_alikes;
 use super::same_place::place_difference;
 use super::twins::distinguishing_words;
-use crate::dom::{Likeness, NodeId};
+use crate::dom::{NodeId, RememberedElement};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::heal_request::Purpose;
 
@@ -17,13 +17,16 @@ pub(in crate::heal) fn remember_element(
     page: &Fingerprinter<'_>,
     node: NodeId,
     purpose: Purpose,
-) -> Likeness {
+) -> RememberedElement {
     // A click on an icon or a word inside a control is a click on that control.
     let node = page.control_of(node).filter(|_| purpose == Purpose::Act).unwrap_or(node);
     let target = MemoryCandidate { node, fingerprint: page.fingerprint(node) };
     let look_alikes = look_alikes(page, node).into_iter().map(|(_, name)| name).collect();
-    let mut remembered =
-        Likeness { element: target.fingerprint.clone(), look_alikes, ..Likeness::default() };
+    let mut remembered = RememberedElement {
+        element: target.fingerprint.clone(),
+        look_alikes,
+        ..RememberedElement::default()
+    };
     let mut same_name_and_place =
         same_name_candidates(page, &remembered, purpose, |id| page.tree.node(id).visible);
     same_name_and_place.retain(|other| {

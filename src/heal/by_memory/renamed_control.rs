@@ -9,7 +9,7 @@ use super::candidate::MemoryCandidate;
 use super::same_name::{is_same_name, name_or_icon};
 use super::same_place::place_difference;
 use super::twins::is_distinct_from_twins;
-use crate::dom::{Effect, Fingerprint, Likeness, Node, NodeId, Sort};
+use crate::dom::{ClickEffect, ElementKind, Fingerprint, Node, NodeId, RememberedElement};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::text::compare::{has_same_numbers, letters_of};
 use crate::naming::digest;
@@ -22,8 +22,8 @@ pub(crate) fn control_digest(name: &str) -> String {
 /// Whether passing runs never saw a control with this name, either next to the remembered control
 /// or as its other state, such as "Following" after a click on "Follow".
 pub(in crate::heal) fn is_new_on_page(
-    remembered: &Likeness,
-    effect: Option<&Effect>,
+    remembered: &RememberedElement,
+    effect: Option<&ClickEffect>,
     node: &Node,
     new: &Fingerprint,
 ) -> bool {
@@ -39,15 +39,15 @@ pub(in crate::heal) fn is_new_on_page(
 /// remembered one was, and has the same numbers in its name.
 fn has_taken_its_place(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
-    effect: Option<&Effect>,
+    remembered: &RememberedElement,
+    effect: Option<&ClickEffect>,
     candidate: &MemoryCandidate,
 ) -> bool {
     let old = &remembered.element;
     let new = &candidate.fingerprint;
     let node = page.tree.node(candidate.node);
-    old.sort == Sort::Press
-        && new.sort == Sort::Press
+    old.kind == ElementKind::Clickable
+        && new.kind == ElementKind::Clickable
         && node.visible
         && has_same_numbers(&old.name, &new.name)
         && is_new_on_page(remembered, effect, node, new)
@@ -59,8 +59,8 @@ fn has_taken_its_place(
 /// place. The destination must be an HTTP address other than this page, reached by GET.
 pub(super) fn same_destination(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
-    effect: Option<&Effect>,
+    remembered: &RememberedElement,
+    effect: Option<&ClickEffect>,
 ) -> Option<NodeId> {
     let tree = page.tree;
     let old = &remembered.element;
@@ -104,8 +104,8 @@ fn sends_other_than_get(link: &Node) -> bool {
 /// Whether the control is likely enough to be the renamed one to get a trial click.
 pub(super) fn is_worth_a_trial(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
-    effect: &Effect,
+    remembered: &RememberedElement,
+    effect: &ClickEffect,
     node: NodeId,
 ) -> bool {
     let candidate = MemoryCandidate { node, fingerprint: page.fingerprint(node) };

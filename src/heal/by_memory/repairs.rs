@@ -5,15 +5,16 @@
 
 use super::locator_constraints::{Constraint, ConstraintKind, LocatorConstraints};
 use crate::dom::{
-    Clause, Fingerprint, Matcher, NodeId, Part, Selector, Tree, attribute_css, identifier_css,
+    CaptureTree, Clause, Fingerprint, Matcher, NodeId, Selector, SelectorPart, attribute_css,
+    identifier_css,
 };
-use crate::heal::outcome::{Meaning, Repair};
+use crate::heal::outcome::{ClauseMeaning, ClauseRepair};
 
 impl LocatorConstraints<'_> {
     /// Returns a repair for each clause that fails on `node`, the element that was healed to, or on
     /// its ancestors. `old` is the remembered element, and `has_twins` says whether it was one of
     /// several alike.
-    pub fn repairs(&self, old: &Fingerprint, node: NodeId, has_twins: bool) -> Vec<Repair> {
+    pub fn repairs(&self, old: &Fingerprint, node: NodeId, has_twins: bool) -> Vec<ClauseRepair> {
         let tree = self.tree;
         let last = self.links.len().saturating_sub(1);
         let is_one_of_many = has_twins || self.is_positional;
@@ -38,9 +39,9 @@ impl LocatorConstraints<'_> {
                     _ => false,
                 };
                 let meaning = match (successors.next(), successors.next()) {
-                    _ if is_on_target && is_id => Meaning::Target,
-                    (Some(successor_of), None) => Meaning::Like(successor_of),
-                    _ if is_on_target && !is_one_of_many => Meaning::Target,
+                    _ if is_on_target && is_id => ClauseMeaning::Target,
+                    (Some(successor_of), None) => ClauseMeaning::AllMatching(successor_of),
+                    _ if is_on_target && !is_one_of_many => ClauseMeaning::Target,
                     // Record nothing for a tag or a position: other locators may have the same
                     // clause and mean something else by it.
                     _ if !is_one_of_many
@@ -51,9 +52,9 @@ impl LocatorConstraints<'_> {
                     {
                         continue;
                     }
-                    _ => Meaning::Unknown,
+                    _ => ClauseMeaning::Unknown,
                 };
-                repairs.push(Repair {
+                repairs.push(ClauseRepair {
                     clause: constraint.written.to_owned(),
                     meaning,
                     is_on_target,
@@ -62,8 +63,9 @@ impl LocatorConstraints<'_> {
         }
         // Add a repair for the selector as a whole, since only a combinator in it may be broken.
         if let Some(css) = self.last_css.filter(|_| !is_one_of_many || repairs.is_empty()) {
-            let meaning = if is_one_of_many { Meaning::Unknown } else { Meaning::Target };
-            repairs.push(Repair { clause: css.to_owned(), meaning, is_on_target: true });
+            let meaning =
+                if is_one_of_many { ClauseMeaning::Unknown } else { ClauseMeaning::Target };
+            repairs.push(ClauseRepair { clause: css.to_owned(), meaning, is_on_target: true });
         }
         repairs
     }
@@ -71,7 +73,7 @@ impl LocatorConstraints<'_> {
 
 /// Whether the element still meets the constraint as written. Text filters count as met, and
 /// constraints that only the browser can test count as not met.
-fn is_met(tree: &Tree<'_>, constraint: &Constraint<'_>, id: NodeId) -> bool {
+fn is_met(tree: &CaptureTree<'_>, constraint: &Constraint<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     match &constraint.kind {
         ConstraintKind::Css(_, selector) => tree.matches(id, selector),
@@ -89,7 +91,7 @@ fn is_met(tree: &Tree<'_>, constraint: &Constraint<'_>, id: NodeId) -> bool {
 /// class, or `None` if nothing has. `known` lists the ids and classes that passing runs saw.
 /// `is_target` is false if the element is an ancestor of the healed one.
 fn successor_of(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     constraint: &Constraint<'_>,
     id: NodeId,
     known: &str,
@@ -133,10 +135,11 @@ fn successor_of(
             if is_target && !node.role.is_empty() && !node.name.is_empty() =>
         {
             return Some(
-                Selector::from(Part::role(&node.role)).then(Part::name(Matcher::exact(&node.name))),
+                Selector::from(SelectorPart::role(&node.role))
+                    .then(SelectorPart::name(Matcher::exact(&node.name))),
             );
         }
         _ => return None,
     };
-    Some(Part::locator(&css).into())
+    Some(SelectorPart::locator(&css).into())
 }

@@ -5,7 +5,7 @@
 //! *hint* is a name that is not shown as text, such as an `aria-label`, a title or a placeholder.
 
 use super::same_icon::{is_renumbered_glyph, is_same_icon};
-use crate::dom::{Fingerprint, NameSource, NodeId, Sort};
+use crate::dom::{ElementKind, Fingerprint, NameSource, NodeId};
 use crate::heal::fingerprint::fingerprinter::{ElementName, Fingerprinter};
 use crate::heal::heal_request::{Property, Purpose};
 use crate::heal::text::compare::{is_same_text, normalized, without_count, without_shortcut};
@@ -14,7 +14,7 @@ use crate::heal::text::compare::{is_same_text, normalized, without_count, withou
 /// identify the element by its name then.
 pub(super) fn is_name_checked(old: &Fingerprint, purpose: Purpose) -> bool {
     purpose == Purpose::Read(Property::Text)
-        && matches!(old.sort, Sort::Content | Sort::Press)
+        && matches!(old.kind, ElementKind::Content | ElementKind::Clickable)
         && (old.name_from == NameSource::Text || old.name.is_empty())
 }
 
@@ -27,27 +27,27 @@ pub(super) fn elements_with_same_name(
 ) -> Vec<NodeId> {
     let tree = page.tree;
     if is_name_checked(old, purpose) {
-        let is_like = |id: &NodeId| page.kind_of(*id) == old.sort && has_role_of(page, *id, old);
+        let is_like = |id: &NodeId| page.kind_of(*id) == old.kind && has_role_of(page, *id, old);
         return tree.ids().filter(is_like).collect();
     }
-    let of_kind = |sort: Sort| -> Vec<NodeId> {
+    let of_kind = |sort: ElementKind| -> Vec<NodeId> {
         let is_match =
             |id: &NodeId| page.kind_of(*id) == sort && has_same_name_or_icon(page, *id, old);
         // Text inside a control is that control's name, and not a separate element to act on.
         let is_separate_target = |id: &NodeId| {
             let wraps_control = || {
-                tree.within(*id).take(4).any(|inner| {
+                tree.subtree(*id).take(4).any(|inner| {
                     page.control_of(inner).is_some() && tree.node(inner).text == tree.node(*id).text
                 })
             };
-            sort != Sort::Content
+            sort != ElementKind::Content
                 || purpose != Purpose::Act
                 || (page.control_of(*id).is_none() && !wraps_control())
         };
         tree.ids().filter(is_separate_target).filter(is_match).collect()
     };
-    let mut found = of_kind(old.sort);
-    if old.sort == Sort::Content && !is_plain_text_role(&old.role) {
+    let mut found = of_kind(old.kind);
+    if old.kind == ElementKind::Content && !is_plain_text_role(&old.role) {
         found.retain(|id| {
             tree.node(*id).role == old.role
                 || (old.role == "heading" && is_plain_text_role(&tree.node(*id).role))
@@ -55,9 +55,9 @@ pub(super) fn elements_with_same_name(
     }
     // A script can make any text clickable. So if an action finds no visible match, plain text may
     // replace a button or link with the same words, and the other way round.
-    let other_kind = match old.sort {
-        Sort::Press => Sort::Content,
-        Sort::Content => Sort::Press,
+    let other_kind = match old.kind {
+        ElementKind::Clickable => ElementKind::Content,
+        ElementKind::Content => ElementKind::Clickable,
         _ => return found,
     };
     if purpose == Purpose::Act

@@ -9,7 +9,7 @@
 
 use super::look_alikes::neighbours_kept;
 use super::same_markup::shares_identifier;
-use crate::dom::{Fingerprint, Likeness, NodeId, Sort};
+use crate::dom::{ElementKind, Fingerprint, NodeId, RememberedElement};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::fingerprint::headings::{
     UNNAMED_DIALOG, headings_above, is_under_main_heading, may_be_under,
@@ -24,7 +24,7 @@ use crate::heal::text::words::{is_layout_word, words};
 /// the place is the same.
 pub(in crate::heal) fn place_difference(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     id: NodeId,
     new: &Fingerprint,
 ) -> Option<String> {
@@ -42,7 +42,7 @@ pub(in crate::heal) fn place_difference(
 /// Compares the dialog, the current step of a multi-step form, and the page's `<h1>`.
 fn different_screen(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     new: &Fingerprint,
 ) -> Option<String> {
     let old = &remembered.element;
@@ -95,7 +95,7 @@ fn is_same_title(page: &Fingerprinter<'_>, old: &str, new: &str) -> bool {
 /// Compares the table column, and the texts of the row or card.
 fn different_cell(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     id: NodeId,
     new: &Fingerprint,
 ) -> Option<String> {
@@ -185,7 +185,7 @@ fn different_text_beside(
     id: NodeId,
     new: &Fingerprint,
 ) -> Option<String> {
-    if old.sort != Sort::Press || !old.row.is_empty() {
+    if old.kind != ElementKind::Clickable || !old.row.is_empty() {
         return None;
     }
     let known =
@@ -207,7 +207,7 @@ fn different_text_beside(
 
 /// Compares the short text just before an element that is not a control, if both have one.
 fn different_caption(old: &Fingerprint, new: &Fingerprint) -> Option<String> {
-    let both_are_content = old.sort == Sort::Content && new.sort == Sort::Content;
+    let both_are_content = old.kind == ElementKind::Content && new.kind == ElementKind::Content;
     let both_have_one = !old.caption.is_empty() && !new.caption.is_empty();
     (both_are_content && both_have_one && !is_same_text(&old.caption, &new.caption))
         .then(|| format!("its caption is {:?}, not {:?}", new.caption, old.caption))
@@ -217,7 +217,7 @@ fn different_caption(old: &Fingerprint, new: &Fingerprint) -> Option<String> {
 /// different element with the same name.
 fn different_neighbours(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     id: NodeId,
     new: &Fingerprint,
 ) -> Option<String> {

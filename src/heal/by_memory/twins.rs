@@ -7,7 +7,7 @@
 use super::candidate::MemoryCandidate;
 use super::look_alikes::neighbours_kept;
 use super::same_markup::{shares_class, shares_identifier};
-use crate::dom::{Fingerprint, Likeness, NodeId};
+use crate::dom::{Fingerprint, NodeId, RememberedElement};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::fingerprint::rows::{row_of, times_in_row};
 use crate::heal::geometry::is_far;
@@ -70,7 +70,7 @@ fn words_of_neighbour(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> 
 /// true if no keys were remembered.
 pub(super) fn has_keys(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     candidate: &MemoryCandidate,
 ) -> bool {
     let Some(first) = remembered.keys.first() else { return true };
@@ -83,7 +83,7 @@ pub(super) fn has_keys(
 /// the reason for the user if none can be picked safely.
 pub(super) fn choose_among_twins<'c>(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     mut candidates: Vec<&'c MemoryCandidate>,
 ) -> Result<&'c MemoryCandidate, String> {
     let old = &remembered.element;
@@ -121,7 +121,7 @@ pub(super) fn choose_among_twins<'c>(
 /// Whether the element is in a table row, or in a list item that has other content too.
 fn is_in_row(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> bool {
     let tree = page.tree;
-    let own = page.tree.within(candidate.node);
+    let own = page.tree.subtree(candidate.node);
     let is_other_content = |id| {
         !own.contains(&id)
             && (tree.node(id).editable
@@ -129,7 +129,7 @@ fn is_in_row(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> bool {
                 || !tree.node(id).picture.is_empty())
     };
     tree.ancestors(candidate.node).take(4).any(|above| match &*tree.node(above).role {
-        "listitem" => tree.within(above).any(is_other_content),
+        "listitem" => tree.subtree(above).any(is_other_content),
         role => role == "row",
     })
 }
@@ -145,7 +145,7 @@ fn has_own_markup(old: &Fingerprint, new: &Fingerprint) -> bool {
 /// candidate has, and at least one more than each. Returns `None` if there is no such candidate.
 fn break_tie<'c>(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     candidates: &[&'c MemoryCandidate],
 ) -> Option<&'c MemoryCandidate> {
     let signs_of = |candidate: &&MemoryCandidate| {
@@ -165,7 +165,7 @@ fn break_tie<'c>(
 /// with the remembered element.
 pub(super) fn similarities(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     candidate: &MemoryCandidate,
 ) -> [bool; 8] {
     let (old, new) = (&remembered.element, &candidate.fingerprint);
@@ -184,7 +184,7 @@ pub(super) fn similarities(
 /// Returns true if there were no twins, and false if there were and no words set them apart.
 pub(in crate::heal) fn is_distinct_from_twins(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     node: NodeId,
 ) -> bool {
     let candidate = MemoryCandidate { node, fingerprint: page.fingerprint(node) };
@@ -193,6 +193,6 @@ pub(in crate::heal) fn is_distinct_from_twins(
 }
 
 /// Whether the remembered element was in a row, or had twins with the same name and place.
-pub(in crate::heal) fn is_one_of_many(remembered: &Likeness) -> bool {
+pub(in crate::heal) fn is_one_of_many(remembered: &RememberedElement) -> bool {
     !remembered.twins.is_empty() || !remembered.element.row.is_empty()
 }

@@ -4,7 +4,7 @@
 //! These checks read markup, such as the class `modal`, and never the words on the page. As a
 //! second safeguard, the caller makes the click while the browser holds back its network requests.
 
-use crate::dom::{Capture, Node, NodeId, Tree};
+use crate::dom::{Capture, CaptureTree, Node, NodeId};
 use crate::heal::describe::describe;
 use crate::heal::text::compare::is_question;
 use crate::heal::text::words::words;
@@ -37,13 +37,13 @@ pub(crate) fn check_move(
     node: Option<NodeId>,
     may_show_outcome: bool,
 ) -> Result<(), String> {
-    let tree = Tree::new(capture);
+    let tree = CaptureTree::new(capture);
     let would_be_closed = |dialog: &NodeId| match (kind, node) {
-        (MoveKind::Close, Some(id)) => tree.within(*dialog).contains(&id),
+        (MoveKind::Close, Some(id)) => tree.subtree(*dialog).contains(&id),
         _ => kind == MoveKind::PressEscape,
     };
     let may_be_error = |dialog: NodeId| {
-        tree.within(dialog).any(|inner| tree.node(inner).role.starts_with("alert"))
+        tree.subtree(dialog).any(|inner| tree.node(inner).role.starts_with("alert"))
             || (may_show_outcome && !is_marked_as(tree.node(dialog), &CONSENT_CLASSES))
     };
     if shown_dialogs(&tree).filter(would_be_closed).any(may_be_error) {
@@ -74,16 +74,16 @@ pub(crate) fn check_move(
 
 /// Returns the text of each visible dialog.
 pub(crate) fn open_dialogs(capture: &Capture) -> Vec<&str> {
-    let tree = Tree::new(capture);
+    let tree = CaptureTree::new(capture);
     shown_dialogs(&tree).map(|dialog| capture.nodes[dialog].text.as_str()).collect()
 }
 
-fn shown_dialogs<'t>(tree: &'t Tree<'_>) -> impl Iterator<Item = NodeId> + 't {
+fn shown_dialogs<'t>(tree: &'t CaptureTree<'_>) -> impl Iterator<Item = NodeId> + 't {
     tree.ids().filter(|id| tree.node(*id).visible && is_dialog(tree.node(*id)))
 }
 
 /// Whether a click on the element would submit or reset a form, or follow a link to another page.
-fn submits_or_navigates(tree: &Tree<'_>, id: NodeId) -> bool {
+fn submits_or_navigates(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let form = tree.ancestors(id).map(|above| tree.node(above)).find(|above| above.tag == "form");
     let is_in_submitting_form = form.map_or(tree.node(id).attribute("form").is_some(), |form| {
         form.attribute("method") != Some("dialog")
@@ -105,7 +105,7 @@ fn submits_or_navigates(tree: &Tree<'_>, id: NodeId) -> bool {
 }
 
 /// Whether the element's markup says that it opens a menu, a tab or a collapsed section.
-fn opens_section(tree: &Tree<'_>, id: NodeId) -> bool {
+fn opens_section(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     let is_hidden = |name: &str| {
         tree.capture.nodes.iter().any(|other| other.attribute("id") == Some(name) && !other.visible)
@@ -143,7 +143,7 @@ fn is_dialog(node: &Node) -> bool {
 
 /// Whether the element is a control that only dismisses the dialog that it is in: a close button,
 /// any control of a consent notice, or the only button of a notice that asks no question.
-fn closes_dialog(tree: &Tree<'_>, id: NodeId) -> bool {
+fn closes_dialog(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     let dialogs: Vec<NodeId> =
         tree.ancestors(id).filter(|above| is_dialog(tree.node(*above))).collect();
@@ -156,7 +156,7 @@ fn closes_dialog(tree: &Tree<'_>, id: NodeId) -> bool {
     let is_consent_notice =
         dialogs.iter().any(|dialog| is_marked_as(tree.node(*dialog), &CONSENT_CLASSES));
     // A notice that asks nothing and has one button can only be acknowledged.
-    let inside = || tree.within(outermost).skip(1).map(|inner| tree.node(inner));
+    let inside = || tree.subtree(outermost).skip(1).map(|inner| tree.node(inner));
     let is_only_button = inside().filter(|inner| inner.interactive).count() == 1
         && !inside().chain([tree.node(outermost)]).any(|inner| is_question(&inner.own_text));
     (node.interactive || node.looks_clickable) && (is_marked || is_consent_notice || is_only_button)

@@ -3,16 +3,16 @@
 
 use super::choice_rules::{check_with_memory, check_without_memory};
 use crate::config::ActionKind;
-use crate::dom::{Capture, Node, NodeId, Tree};
+use crate::dom::{Capture, CaptureTree, Node, NodeId};
 use crate::heal::by_spelling::decide::spelling_objection;
 use crate::heal::describe::describe;
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
-use crate::heal::heal_request::{Purpose, Request};
+use crate::heal::heal_request::{HealRequest, Purpose};
 use crate::heal::outcome::Substitute;
 use crate::heal::replacement::locators::replacement_locators;
 
 /// The element that an AI model has chosen for a step, and what the model wants done with it.
-pub(crate) struct Choice {
+pub(crate) struct ModelChoice {
     pub node: NodeId,
     /// Whether the model chose a point inside the element, as on a canvas, and not the whole
     /// element.
@@ -24,10 +24,10 @@ pub(crate) struct Choice {
 /// fills in the model's own reasons and confidence.
 pub(in crate::heal) fn check_choice(
     capture: &Capture,
-    request: &Request<'_>,
-    choice: &Choice,
+    request: &HealRequest<'_>,
+    choice: &ModelChoice,
 ) -> Result<Substitute, String> {
-    let tree = Tree::new(capture);
+    let tree = CaptureTree::new(capture);
     let id = choice.node;
     let page = Fingerprinter::new(&tree);
     let checked =
@@ -42,11 +42,11 @@ pub(in crate::heal) fn check_choice(
         });
     let substitute =
         checked.map_err(|why| format!("it chose {}, but {why}", describe(tree.node(id))))?;
-    Ok(Substitute { offers: replacement_locators(&page, id, request), ..substitute })
+    Ok(Substitute { replacements: replacement_locators(&page, id, request), ..substitute })
 }
 
 /// Checks that the element is visible, supports the action and, for an action, is enabled.
-fn check_action(node: &Node, purpose: Purpose, choice: &Choice) -> Result<(), String> {
+fn check_action(node: &Node, purpose: Purpose, choice: &ModelChoice) -> Result<(), String> {
     let is_pointer_action = matches!(choice.action, Some(ActionKind::Click | ActionKind::Hover));
     let supports_action = match (purpose, choice.action) {
         _ if choice.is_point => {

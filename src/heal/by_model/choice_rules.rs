@@ -6,7 +6,7 @@
 //! own locator and description.
 
 use super::similar_names::{is_small_change, is_variant_id};
-use crate::dom::{Fingerprint, Likeness, Node, NodeId, Query, Sort};
+use crate::dom::{ElementKind, Fingerprint, Node, NodeId, Query, RememberedElement};
 use crate::heal::by_memory::identify::{identify_remembered, others_of_its_name};
 use crate::heal::by_memory::locator_constraints::LocatorConstraints;
 use crate::heal::by_memory::renamed_control::is_new_on_page;
@@ -17,7 +17,7 @@ use crate::heal::containers::{enclosing_item, spaced_text};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::fingerprint::headings::headings_above;
 use crate::heal::fingerprint::nearby_text::texts_near;
-use crate::heal::heal_request::Request;
+use crate::heal::heal_request::HealRequest;
 use crate::heal::outcome::{Evidence, Substitute};
 use crate::heal::similar_elements::LocatorTerms;
 use crate::heal::text::compare::{has_same_numbers, is_same_text};
@@ -36,17 +36,17 @@ fn refuse_if(objection: Option<impl Into<String>>) -> Result<(), String> {
 /// a substitute, or the reason for rejecting it.
 pub(super) fn check_with_memory(
     page: &Fingerprinter<'_>,
-    request: &Request<'_>,
-    remembered: &Likeness,
+    request: &HealRequest<'_>,
+    remembered: &RememberedElement,
     node: NodeId,
 ) -> Result<Substitute, String> {
     let tree = page.tree;
     let old = &remembered.element;
     let new = page.fingerprint(node);
     let constraints = LocatorConstraints::read(tree, request)?;
-    let is_pressed = |sort| matches!(sort, Sort::Press | Sort::Content);
+    let is_pressed = |sort| matches!(sort, ElementKind::Clickable | ElementKind::Content);
     let is_password = |fingerprint: &Fingerprint| fingerprint.input_type == "password";
-    let is_same_kind = old.sort == new.sort || (is_pressed(old.sort) && is_pressed(new.sort));
+    let is_same_kind = old.kind == new.kind || (is_pressed(old.kind) && is_pressed(new.kind));
     if !is_same_kind || is_password(old) != is_password(&new) {
         return Err("it is another sort of element".to_owned());
     }
@@ -102,7 +102,7 @@ fn may_mean_something_else(name: &str) -> String {
 /// rejecting it.
 pub(super) fn check_without_memory(
     page: &Fingerprinter<'_>,
-    request: &Request<'_>,
+    request: &HealRequest<'_>,
     node: NodeId,
 ) -> Result<Substitute, String> {
     let tree = page.tree;

@@ -1,11 +1,11 @@
 //! Selects and describes the elements of a page that an AI model is shown, and may choose from,
 //! when a step cannot find its element.
 
-use crate::dom::{Capture, Node, NodeId, Tree, without_tokens};
+use crate::dom::{Capture, CaptureTree, Node, NodeId, without_tokens};
 use crate::heal::containers::{enclosing_item, spaced_text};
 use crate::heal::describe::describe;
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
-use crate::heal::heal_request::{Purpose, Request};
+use crate::heal::heal_request::{HealRequest, Purpose};
 use crate::heal::propose::ranking::rank_by_similarity;
 use crate::heal::similar_elements::rank_by_locator_words;
 use crate::heal::text::words::words;
@@ -18,12 +18,12 @@ const LONGEST_ROW: usize = 60;
 /// Returns at most `limit` visible elements to show to the model. The likeliest matches for
 /// `request` come first. The rest follow with those in the viewport before those outside it, and
 /// within each group controls before text.
-pub(crate) fn listing(
+pub(crate) fn elements_for_model(
     capture: &Capture,
-    request: Option<&Request<'_>>,
+    request: Option<&HealRequest<'_>>,
     limit: usize,
 ) -> Vec<NodeId> {
-    let tree = Tree::new(capture);
+    let tree = CaptureTree::new(capture);
     // Leave out text that is positioned off the page or shrunk to a dot. No user sees it, and a
     // page could use it to smuggle instructions to the model.
     let is_visible_to_user = |id: &NodeId| {
@@ -35,7 +35,7 @@ pub(crate) fn listing(
             && (is_on_page || (node.interactive && !node.labels.is_empty() && node.tag == "input"))
     };
     let likeliest = match request {
-        Some(Request { memory: Some(remembered), .. }) => {
+        Some(HealRequest { memory: Some(remembered), .. }) => {
             let ranking = rank_by_similarity(
                 &Fingerprinter::new(&tree),
                 remembered,
@@ -77,7 +77,8 @@ pub(crate) fn listing(
                 && (is_control(tree.node(*id)) || is_text(*id))
         })
         .collect();
-    others.sort_by_key(|id| (capture.on_screen(*id).is_none(), !is_control(tree.node(*id))));
+    others
+        .sort_by_key(|id| (capture.bounds_in_viewport(*id).is_none(), !is_control(tree.node(*id))));
     listed.extend(others);
     listed.truncate(limit);
     listed
@@ -86,10 +87,10 @@ pub(crate) fn listing(
 /// Returns the texts of the element's peers: the first few visible elements with the same path of
 /// tags from the root. A peer in a row or card gives that row's text. The texts are stored with a
 /// model's decision, since a choice such as "the cheapest plan" holds only among the same plans.
-pub(crate) fn peers_of(capture: &Capture, id: NodeId) -> Vec<String> {
+pub(crate) fn peer_texts(capture: &Capture, id: NodeId) -> Vec<String> {
     const PEERS_KEPT: usize = 6;
     let capture = capture.with_masked_text_hidden();
-    let tree = Tree::new(&capture);
+    let tree = CaptureTree::new(&capture);
     let path =
         |id: NodeId| std::iter::once(id).chain(tree.ancestors(id)).map(|at| &tree.node(at).tag);
     let peers = tree.ids().filter(|other| tree.node(*other).visible && path(*other).eq(path(id)));
@@ -112,8 +113,8 @@ pub(crate) fn are_same_peers(before: &[String], now: &[String]) -> bool {
 
 /// Returns a function that describes an element of the page in one line for the model: its role,
 /// name, row and state, but not its position on the screen.
-pub(crate) fn line_of(capture: &Capture) -> impl Fn(NodeId) -> String + '_ {
-    let tree = Tree::new(capture);
+pub(crate) fn element_describer(capture: &Capture) -> impl Fn(NodeId) -> String + '_ {
+    let tree = CaptureTree::new(capture);
     move |id| {
         let node = tree.node(id);
         let mut line = describe(node);

@@ -7,15 +7,15 @@ use super::edit::{LocatorEdit, SpellingCandidate};
 use super::locator_chain::LocatorChain;
 use super::match_chain::spelling_candidates;
 use super::weight;
-use crate::dom::{NodeId, Tree};
+use crate::dom::{CaptureTree, NodeId};
 use crate::heal::describe::describe;
-use crate::heal::heal_request::{Property, Purpose, Request};
-use crate::heal::outcome::{Evidence, Refusal, ScoredElement, Substitute};
+use crate::heal::heal_request::{HealRequest, Property, Purpose};
+use crate::heal::outcome::{Evidence, HealRefusal, ScoredElement, Substitute};
 
 /// Returns every candidate, best first, with its confidence and the edits that lead to it.
 pub(in crate::heal) fn explain_spelling_candidates(
-    tree: &Tree<'_>,
-    request: &Request<'_>,
+    tree: &CaptureTree<'_>,
+    request: &HealRequest<'_>,
 ) -> Vec<ScoredElement> {
     let Ok(chain) = LocatorChain::read(tree, request) else { return Vec::new() };
     let mut candidates = spelling_candidates(tree, &chain);
@@ -38,9 +38,9 @@ pub(in crate::heal) fn explain_spelling_candidates(
 /// candidate is hidden. Refuses with a proposal if it has a veto, a close rival, or too little
 /// confidence.
 pub(in crate::heal) fn decide_by_spelling(
-    tree: &Tree<'_>,
-    request: &Request<'_>,
-) -> Result<Substitute, Refusal> {
+    tree: &CaptureTree<'_>,
+    request: &HealRequest<'_>,
+) -> Result<Substitute, HealRefusal> {
     let chain = LocatorChain::read(tree, request)?;
     let mut candidates = spelling_candidates(tree, &chain);
     candidates.retain(|candidate| {
@@ -80,7 +80,7 @@ pub(in crate::heal) fn decide_by_spelling(
     } else {
         return Ok(substitute);
     };
-    Err(Refusal {
+    Err(HealRefusal {
         reason: format!("closest was {closest}, but {doubt}"),
         proposal: Some(Box::new(Substitute {
             evidence: Evidence::ProposalOnly,
@@ -93,8 +93,8 @@ pub(in crate::heal) fn decide_by_spelling(
 /// Returns what the locator's words say against an element that an AI model has chosen: either the
 /// intended element is on the page but hidden, or the chosen one needs an edit that has a veto.
 pub(in crate::heal) fn spelling_objection(
-    tree: &Tree<'_>,
-    request: &Request<'_>,
+    tree: &CaptureTree<'_>,
+    request: &HealRequest<'_>,
     node: NodeId,
 ) -> Option<String> {
     let candidates = spelling_candidates(tree, &LocatorChain::read(tree, request).ok()?);
@@ -112,7 +112,7 @@ pub(in crate::heal) fn spelling_objection(
 }
 
 /// Whether the step could be carried out on this type of element at all.
-fn suits_purpose(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> bool {
+fn suits_purpose(tree: &CaptureTree<'_>, id: NodeId, purpose: Purpose) -> bool {
     let node = tree.node(id);
     match purpose {
         Purpose::Fill => node.editable,

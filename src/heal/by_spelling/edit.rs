@@ -2,14 +2,14 @@
 //! those changes lead to. A *condition* is one requirement of a locator, such as a class or a text.
 
 use super::locator_chain::LinkCondition;
-use crate::dom::{NodeId, Part, Selector};
-use crate::heal::outcome::{Meaning, Repair};
+use crate::dom::{NodeId, Selector, SelectorPart};
+use crate::heal::outcome::{ClauseMeaning, ClauseRepair};
 
 /// One change that makes a locator match an element, such as another spelling of a class.
 #[derive(Clone, Debug)]
 pub(super) struct LocatorEdit {
     /// The changed clause, and what it corresponds to on the current page.
-    pub repair: Repair,
+    pub repair: ClauseRepair,
     /// How safe the change is, from 0 to 1.
     pub weight: f64,
     /// The change in words for the user.
@@ -28,14 +28,15 @@ impl LocatorEdit {
         weight: f64,
         reason: String,
     ) -> Self {
-        let meaning = meaning.map_or(Meaning::Target, Meaning::Like);
-        let repair = Repair { clause: condition.written.clone(), meaning, is_on_target: false };
+        let meaning = meaning.map_or(ClauseMeaning::Target, ClauseMeaning::AllMatching);
+        let repair =
+            ClauseRepair { clause: condition.written.clone(), meaning, is_on_target: false };
         Self { repair, weight, reason, veto: None }
     }
 
     /// Returns an edit that drops the condition, so that every element meets it.
     pub(super) fn leaving_out(condition: &LinkCondition, weight: f64, reason: String) -> Self {
-        Self::new(condition, Some(Part::locator("*").into()), weight, reason)
+        Self::new(condition, Some(SelectorPart::locator("*").into()), weight, reason)
     }
 }
 

@@ -2,7 +2,7 @@
 //! `login-btn-4821`, or says which of several things is meant, as in `order-1042`. Healing without
 //! memory may ignore a changed code only if it is noise.
 
-use crate::dom::{NodeId, Tree};
+use crate::dom::{CaptureTree, NodeId};
 use crate::heal::containers::enclosing_item;
 use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
 
@@ -10,7 +10,7 @@ use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
 /// if they look generated. `old` is the identifier in the locator, and `new` is the one in
 /// `attribute` of the element `id`.
 pub(super) fn why_code_is_meaningful(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     id: NodeId,
     attribute: &str,
     old: &Identifier,
@@ -70,7 +70,7 @@ fn look_chosen(removed: &[String], added: &[String]) -> bool {
 
 /// Returns a reason for the user if the page shows the code, or refers to it in its address, a
 /// link, a form or a data attribute.
-fn use_on_page(tree: &Tree<'_>, code: &str) -> Option<String> {
+fn use_on_page(tree: &CaptureTree<'_>, code: &str) -> Option<String> {
     let capture = tree.capture;
     let mut shown =
         capture.nodes.iter().flat_map(|node| [&node.own_text, &node.name]).chain([&capture.title]);

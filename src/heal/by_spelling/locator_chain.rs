@@ -3,13 +3,15 @@
 //! two links, and the second has two conditions. Each condition is tested against every element of
 //! the page, to find those that are *stale*, meaning that no element meets them.
 
-use crate::dom::{Clause, Combinator, Matcher, NodeId, Part, Query, Simple, TEST_ID, Tree};
-use crate::heal::heal_request::Request;
+use crate::dom::{
+    CaptureTree, Clause, Combinator, Matcher, NodeId, Query, SelectorPart, SimpleSelector, TEST_ID,
+};
+use crate::heal::heal_request::HealRequest;
 
 /// A locator as a list of links, from the outermost element to the target.
 pub(super) struct LocatorChain<'a> {
     pub links: Vec<ChainLink>,
-    pub request: &'a Request<'a>,
+    pub request: &'a HealRequest<'a>,
 }
 
 /// What the locator requires of one element on the way to the target.
@@ -60,7 +62,7 @@ pub(super) enum TextSource {
 
 impl TextSource {
     /// Returns the element's texts from this source.
-    pub fn texts<'a>(self, tree: &Tree<'a>, id: NodeId) -> Vec<&'a str> {
+    pub fn texts<'a>(self, tree: &CaptureTree<'a>, id: NodeId) -> Vec<&'a str> {
         let node = tree.node(id);
         match self {
             // A text belongs to the innermost element that contains all of it.
@@ -79,7 +81,7 @@ impl TextSource {
 
 impl LinkCondition {
     fn new(
-        tree: &Tree<'_>,
+        tree: &CaptureTree<'_>,
         written: &str,
         kind: ConditionKind,
         holds: impl Fn(NodeId) -> bool,
@@ -110,7 +112,7 @@ impl LinkCondition {
 impl<'a> LocatorChain<'a> {
     /// Parses the request's locator. Returns a reason for the user if it has a part that cannot be
     /// healed by spelling, such as an XPath, a selector list or a regular expression.
-    pub fn read(tree: &Tree<'_>, request: &'a Request<'a>) -> Result<Self, String> {
+    pub fn read(tree: &CaptureTree<'_>, request: &'a HealRequest<'a>) -> Result<Self, String> {
         let mut chain = Self { links: Vec::new(), request };
         for part in request.parts {
             chain.add(tree, part).ok_or_else(|| {
@@ -124,7 +126,11 @@ impl<'a> LocatorChain<'a> {
     }
 
     /// Adds one part of the locator to the chain. Returns `None` if the part is not supported.
-    fn add(&mut self, tree: &Tree<'_>, Part { written, query, .. }: &Part) -> Option<()> {
+    fn add(
+        &mut self,
+        tree: &CaptureTree<'_>,
+        SelectorPart { written, query, .. }: &SelectorPart,
+    ) -> Option<()> {
         let fixed = |holds: &dyn Fn(NodeId) -> bool| {
             LinkCondition::new(tree, written, ConditionKind::Fixed, holds)
         };
@@ -200,7 +206,7 @@ impl<'a> LocatorChain<'a> {
 
 /// Returns the condition for a text locator, or `None` if the text is a regular expression.
 fn text_condition(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     written: &str,
     source: TextSource,
     matcher: &Matcher,
@@ -218,16 +224,18 @@ fn text_condition(
 
 /// Returns the condition for one simple CSS selector, or `None` if it cannot be tested without a
 /// browser.
-fn css_condition(tree: &Tree<'_>, simple: &Simple) -> Option<LinkCondition> {
+fn css_condition(tree: &CaptureTree<'_>, simple: &SimpleSelector) -> Option<LinkCondition> {
     let written = simple.source();
     Some(match simple {
-        Simple::Visible { .. } => LinkCondition::new(tree, written, ConditionKind::Fixed, |_| true),
-        Simple::HasText { matcher, .. } => {
+        SimpleSelector::Visible { .. } => {
+            LinkCondition::new(tree, written, ConditionKind::Fixed, |_| true)
+        }
+        SimpleSelector::HasText { matcher, .. } => {
             LinkCondition::new(tree, written, ConditionKind::Fixed, |id| {
                 matcher.matches(&tree.node(id).text)
             })
         }
-        Simple::Scope { .. } => return None,
+        SimpleSelector::Scope { .. } => return None,
         _ => {
             let selector = scraper::Selector::parse(written).ok()?;
             LinkCondition::new(tree, written, ConditionKind::Css(Clause::of(written)?), |id| {

@@ -11,9 +11,9 @@ use super::edit::{LocatorEdit, SpellingCandidate};
 use super::locator_chain::{ChainLink, ConditionKind, LinkCondition, LocatorChain, PositionPick};
 use super::match_link::match_link;
 use super::weight;
-use crate::dom::{Clause, Combinator, NodeId, Part, Tree};
+use crate::dom::{CaptureTree, Clause, Combinator, NodeId, SelectorPart};
 use crate::heal::containers::{ancestor_words, enclosing_item};
-use crate::heal::outcome::{Meaning, Repair};
+use crate::heal::outcome::{ClauseMeaning, ClauseRepair};
 use crate::heal::text::identifier::Identifier;
 use crate::heal::text::words::is_layout_word;
 
@@ -24,7 +24,7 @@ type LinkMatches = BTreeMap<NodeId, Vec<LocatorEdit>>;
 /// Returns every element that the chain could mean. Links that match nothing are left out. If that
 /// finds nothing, links that are a plain `div` or `span` are left out too. The last link never is.
 pub(super) fn spelling_candidates(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
 ) -> Vec<SpellingCandidate> {
     let last = chain.links.len().saturating_sub(1);
@@ -59,7 +59,7 @@ pub(super) fn spelling_candidates(
 /// `matches` holds what each link matches by itself. Where links were left out, the next link may
 /// match any descendant.
 fn follow_chain(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
     matches: &[LinkMatches],
     kept: &[usize],
@@ -93,7 +93,7 @@ fn follow_chain(
 /// returns the edits needed so far. `>` may skip plain wrappers, at the cost of one more edit.
 /// Returns `None` if there is no such element.
 fn edits_to_reach(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     link: &ChainLink,
     id: NodeId,
     earlier: &LinkMatches,
@@ -120,9 +120,9 @@ fn edits_to_reach(
                 return None;
             }
             edits.push(LocatorEdit {
-                repair: Repair {
+                repair: ClauseRepair {
                     clause: ">".to_owned(),
-                    meaning: Meaning::Like(Part::locator("*").into()),
+                    meaning: ClauseMeaning::AllMatching(SelectorPart::locator("*").into()),
                     is_on_target: false,
                 },
                 weight: weight::LAYOUT_CHANGED,
@@ -136,7 +136,7 @@ fn edits_to_reach(
 
 /// Applies `nth()` or `last()` to the matches. An index is meaningful only among like elements, so
 /// the result is empty unless all matches needed the same edits.
-fn apply_pick(tree: &Tree<'_>, matches: LinkMatches, pick: PositionPick) -> LinkMatches {
+fn apply_pick(tree: &CaptureTree<'_>, matches: LinkMatches, pick: PositionPick) -> LinkMatches {
     let reasons =
         |edits: &Vec<LocatorEdit>| edits.iter().map(|edit| edit.reason.clone()).collect::<Vec<_>>();
     let first = matches.values().next().map(reasons);
@@ -161,7 +161,7 @@ fn apply_pick(tree: &Tree<'_>, matches: LinkMatches, pick: PositionPick) -> Link
 /// Returns the edits that drop the link at `index`, or `None` if the locator cannot do without it.
 /// The edits have a veto if `target` might not be the element that the dropped link led to.
 fn leave_out(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
     index: usize,
     target: NodeId,
@@ -263,7 +263,7 @@ fn has_identity(link: &ChainLink) -> bool {
 }
 
 /// Whether the element is a `<div>` or `<span>` that has no role and is not a card.
-fn is_plain_wrapper(tree: &Tree<'_>, id: NodeId) -> bool {
+fn is_plain_wrapper(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     matches!(node.tag.as_str(), "div" | "span")
         && node.role.is_empty()

@@ -10,7 +10,9 @@ use super::generated_codes::why_code_is_meaningful;
 use super::locator_chain::{ChainLink, ConditionKind, LinkCondition, LocatorChain, TextSource};
 use super::match_name::{has_other_name, match_by_name};
 use super::weight;
-use crate::dom::{Clause, Matcher, NodeId, Part, Selector, Tree, attribute_css, identifier_css};
+use crate::dom::{
+    CaptureTree, Clause, Matcher, NodeId, Selector, SelectorPart, attribute_css, identifier_css,
+};
 use crate::heal::heal_request::{Property, Purpose};
 use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
 use crate::heal::text::words::{is_layout_word, spelling_key};
@@ -19,7 +21,7 @@ use crate::heal::text::words::{is_layout_word, spelling_key};
 /// written, and `None` if no edits can make it match. `is_target` is true for the locator's last
 /// link.
 pub(super) fn match_link(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
     link: &ChainLink,
     id: NodeId,
@@ -59,7 +61,7 @@ pub(super) fn match_link(
 /// Returns an edit if the element has another spelling of the identifier or text that a stale
 /// condition asks for.
 fn respell(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
     condition: &LinkCondition,
     id: NodeId,
@@ -97,7 +99,7 @@ fn respell(
 /// Returns an edit if the element's `attribute` has the same words as the identifier in
 /// `condition`. The spelling, a generated code, or a word for the kind such as `btn` may differ.
 fn respell_identifier(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     condition: &LinkCondition,
     id: NodeId,
     attribute: &str,
@@ -126,7 +128,7 @@ fn respell_identifier(
     let meaning =
         if has_new_code { with_any_code(attribute, found, &new).unwrap_or(css) } else { css };
     let mut edit =
-        LocatorEdit::new(condition, Some(Part::locator(&meaning).into()), weight, reason);
+        LocatorEdit::new(condition, Some(SelectorPart::locator(&meaning).into()), weight, reason);
     if has_new_code {
         edit.veto = why_code_is_meaningful(tree, id, attribute, &old, &new);
     } else if attribute != name && attribute == "name" && has_other_name(node, &old) {
@@ -150,7 +152,7 @@ fn with_any_code(attribute: &str, value: &str, identifier: &Identifier) -> Optio
 /// Returns an edit if the element has another spelling of the text `old`, as "Email" is of
 /// "E-mail".
 fn respell_text(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     condition: &LinkCondition,
     id: NodeId,
     source: TextSource,
@@ -169,10 +171,14 @@ fn respell_text(
     })?;
     let exact = Matcher::exact(found);
     let (meaning, place) = match found_in {
-        TextSource::Content => (Part::text(exact).into(), "text"),
-        TextSource::Name => (Selector::from(Part::locator("*")).then(Part::name(exact)), "name"),
-        TextSource::Label => (Part::label(exact).into(), "label"),
-        TextSource::Attribute(name) => (Part::locator(&attribute_css(name, found)).into(), name),
+        TextSource::Content => (SelectorPart::text(exact).into(), "text"),
+        TextSource::Name => {
+            (Selector::from(SelectorPart::locator("*")).then(SelectorPart::name(exact)), "name")
+        }
+        TextSource::Label => (SelectorPart::label(exact).into(), "label"),
+        TextSource::Attribute(name) => {
+            (SelectorPart::locator(&attribute_css(name, found)).into(), name)
+        }
     };
     let (weight, reason) = match found_in == source {
         true => (
@@ -186,7 +192,11 @@ fn respell_text(
 
 /// Returns an edit that drops a tag or a stale class from the link, for an element that its id or
 /// test id already identifies. Dropping a class has a veto unless the class only describes layout.
-fn drop_condition(tree: &Tree<'_>, condition: &LinkCondition, id: NodeId) -> Option<LocatorEdit> {
+fn drop_condition(
+    tree: &CaptureTree<'_>,
+    condition: &LinkCondition,
+    id: NodeId,
+) -> Option<LocatorEdit> {
     match &condition.kind {
         ConditionKind::Css(Clause::Tag(tag)) => {
             let node = tree.node(id);

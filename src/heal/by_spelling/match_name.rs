@@ -8,7 +8,7 @@
 use super::edit::LocatorEdit;
 use super::locator_chain::{ChainLink, ConditionKind, LinkCondition, LocatorChain};
 use super::weight;
-use crate::dom::{Clause, Node, NodeId, Tree};
+use crate::dom::{CaptureTree, Clause, Node, NodeId};
 use crate::heal::containers::{ancestor_words, enclosing_item};
 use crate::heal::heal_request::{Property, Purpose};
 use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES, identifiers_of};
@@ -22,7 +22,7 @@ const FILLER_WORDS: [&str; 12] =
 /// `None` if the name does not fit. The edit has a veto if the element may well be a different one
 /// that was on the page all along.
 pub(super) fn match_by_name(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
     link: &ChainLink,
     condition: &LinkCondition,
@@ -109,7 +109,7 @@ fn spells_out(chain: &LocatorChain<'_>, link: &ChainLink, old: &Identifier, node
 
 /// Whether the description contains the element's whole name, and every other word in it is filler
 /// or is true of the element or its ancestors.
-fn is_described(tree: &Tree<'_>, id: NodeId, description: &str) -> bool {
+fn is_described(tree: &CaptureTree<'_>, id: NodeId, description: &str) -> bool {
     let node = tree.node(id);
     let spelled =
         |text: &str| words(text).iter().map(|word| standard_spelling(word)).collect::<Vec<_>>();

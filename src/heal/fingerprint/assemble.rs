@@ -7,7 +7,7 @@ use super::headings::{dialog_of, heading_text, headings_above, main_heading_for,
 use super::nearby_text::{caption_of, plain_texts_beside};
 use super::rows::{column_of, is_in_every_row, row_of};
 use super::stored_text::{LONGEST_MARKUP, LONGEST_TEXT_NEARBY, shortened, stable_address};
-use crate::dom::{Fingerprint, Node, NodeId, Sort};
+use crate::dom::{ElementKind, Fingerprint, Node, NodeId};
 
 /// How many `id` and `class` attributes of an element's ancestors a fingerprint keeps.
 const ANCESTORS_READ: usize = 6;
@@ -31,7 +31,7 @@ impl Fingerprinter<'_> {
             .flat_map(|above| [above.attribute("id"), above.attribute("class")])
             .flatten();
         Fingerprint {
-            sort: self.kind_of(id),
+            kind: self.kind_of(id),
             role: node.role.clone(),
             name: text,
             name_from: source,
@@ -98,7 +98,7 @@ impl Fingerprinter<'_> {
         } else {
             fingerprint.beside = plain_texts_beside(self, id);
         }
-        if fingerprint.sort == Sort::Content && fingerprint.column.is_empty() {
+        if fingerprint.kind == ElementKind::Content && fingerprint.column.is_empty() {
             fingerprint.caption = caption_of(self, id);
         }
     }

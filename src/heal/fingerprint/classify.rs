@@ -1,7 +1,7 @@
 //! Recognizes headings, landmarks, badges and the like among the elements of a captured page. The
 //! code that describes an element's name and surroundings shares these tests.
 
-use crate::dom::{Node, NodeId, Tree};
+use crate::dom::{CaptureTree, Node, NodeId};
 use crate::heal::text::compare::is_count;
 
 /// Whether the element is a heading, or is the title of a fieldset, a table or a `<details>`.
@@ -11,13 +11,13 @@ pub(super) fn is_heading(node: &Node) -> bool {
 
 /// Returns the element itself if it is a visible heading, or the heading inside it if the element
 /// is a small wrapper with little other text. Otherwise returns `None`.
-pub(super) fn heading_in(tree: &Tree<'_>, id: NodeId) -> Option<NodeId> {
+pub(super) fn heading_in(tree: &CaptureTree<'_>, id: NodeId) -> Option<NodeId> {
     const LARGEST_HEADER: usize = 16;
     let is_shown_heading = |inner: &NodeId| {
         let node = tree.node(*inner);
         is_heading(node) && node.visible && !node.text.is_empty()
     };
-    let inside = tree.within(id);
+    let inside = tree.subtree(id);
     let is_small = inside.end() - id < LARGEST_HEADER;
     let found = inside.take(6).find(is_shown_heading)?;
     let says_little_else = tree.node(id).text.len() < tree.node(found).text.len() + 30;

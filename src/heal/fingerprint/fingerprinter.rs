@@ -8,14 +8,14 @@ use std::rc::Rc;
 
 use super::classify::heading_in;
 use super::stored_text::{LONGEST_MARKUP, LONGEST_NAME, shortened};
-use crate::dom::{NameSource, Node, NodeId, Sort, TEST_ID, Tree};
+use crate::dom::{CaptureTree, ElementKind, NameSource, Node, NodeId, TEST_ID};
 
 /// The attributes that are commonly used for test ids.
 const TEST_IDS: [&str; 5] = [TEST_ID, "data-test", "data-test-id", "data-cy", "data-qa"];
 
 /// A captured page with indexes and caches, from which fingerprints of its elements are taken.
 pub(in crate::heal) struct Fingerprinter<'a> {
-    pub tree: &'a Tree<'a>,
+    pub tree: &'a CaptureTree<'a>,
     /// Precomputed facts about each element, indexed by its `NodeId`.
     pub(super) facts: Vec<NodeFacts>,
     /// How many elements have each id, test id, field name and link address.
@@ -60,7 +60,7 @@ pub(super) fn tag_bit(node: &Node) -> u64 {
 impl<'a> Fingerprinter<'a> {
     /// Indexes the page in two passes: tag sets from the leaves up, then controls and headings from
     /// the root down.
-    pub fn new(tree: &'a Tree<'a>) -> Self {
+    pub fn new(tree: &'a CaptureTree<'a>) -> Self {
         let mut facts: Vec<NodeFacts> = tree.ids().map(|_| NodeFacts::default()).collect();
         for id in tree.ids().rev() {
             facts[id].tags |= tag_bit(tree.node(id));
@@ -99,17 +99,17 @@ impl<'a> Fingerprinter<'a> {
     }
 
     /// Returns the broad kind of the element: something to press, to type into, to read, and so on.
-    pub fn kind_of(&self, id: NodeId) -> Sort {
+    pub fn kind_of(&self, id: NodeId) -> ElementKind {
         let node = self.tree.node(id);
         match (node.role.as_str(), node.tag.as_str()) {
-            (_, "iframe" | "frame") => Sort::Frame,
+            (_, "iframe" | "frame") => ElementKind::Frame,
             ("checkbox" | "radio" | "switch" | "menuitemcheckbox" | "menuitemradio", _) => {
-                Sort::Tick
+                ElementKind::Checkable
             }
-            _ if node.editable => Sort::Field,
-            ("combobox" | "listbox" | "slider", _) => Sort::Choice,
-            _ if self.facts[id].control == Some(id) => Sort::Press,
-            _ => Sort::Content,
+            _ if node.editable => ElementKind::Field,
+            ("combobox" | "listbox" | "slider", _) => ElementKind::Choice,
+            _ if self.facts[id].control == Some(id) => ElementKind::Clickable,
+            _ => ElementKind::Content,
         }
     }
 

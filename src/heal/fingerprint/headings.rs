@@ -14,7 +14,7 @@ pub(in crate::heal) const UNNAMED_DIALOG: &str = "dialog";
 /// Returns a heading's text without its `<small>` parts, and without a control in brackets at its
 /// end, as in "Extras (Show)".
 pub(super) fn heading_text(page: &Fingerprinter<'_>, heading: NodeId) -> String {
-    let inside = page.tree.within(heading).take(ELEMENTS_OF_A_SIBLING);
+    let inside = page.tree.subtree(heading).take(ELEMENTS_OF_A_SIBLING);
     let whole = &page.tree.node(heading).text;
     let is_bracketed_action = |control: NodeId| {
         let node = page.tree.node(control);
@@ -67,7 +67,7 @@ pub(in crate::heal) fn may_be_under(
     remembered: &str,
 ) -> bool {
     let sections = heading_sections(page, remembered);
-    sections.is_empty() || sections.iter().any(|section| page.tree.within(*section).contains(&id))
+    sections.is_empty() || sections.iter().any(|section| page.tree.subtree(*section).contains(&id))
 }
 
 /// Returns the sections titled by a visible heading with this text. A heading's section is the
@@ -110,11 +110,11 @@ pub(super) fn page_titles<'p>(page: &'p Fingerprinter<'_>) -> &'p PageTitles {
 pub(super) fn main_heading_for(page: &Fingerprinter<'_>, id: NodeId) -> Option<NodeId> {
     let tree = page.tree;
     let all = &page_titles(page).main_headings;
-    let main = *all.iter().rfind(|main| **main <= *tree.within(id).end()).or(all.first())?;
-    let is_own = tree.within(main).contains(&id) || tree.within(id).contains(&main);
+    let main = *all.iter().rfind(|main| **main <= *tree.subtree(id).end()).or(all.first())?;
+    let is_own = tree.subtree(main).contains(&id) || tree.subtree(id).contains(&main);
     let is_on_every_screen = tree
         .ancestors(id)
-        .any(|above| is_landmark(tree.node(above)) && !tree.within(above).contains(&main));
+        .any(|above| is_landmark(tree.node(above)) && !tree.subtree(above).contains(&main));
     (!is_own && !is_on_every_screen).then_some(main)
 }
 
@@ -123,7 +123,7 @@ pub(super) fn main_heading_for(page: &Fingerprinter<'_>, id: NodeId) -> Option<N
 pub(super) fn dialog_of(page: &Fingerprinter<'_>, id: NodeId) -> String {
     let is_dialog = |at: &NodeId| page.tree.node(*at).role.ends_with("dialog");
     let Some(dialog) = page.tree.ancestors(id).find(is_dialog) else { return String::new() };
-    let others = page.tree.within(dialog).filter(|at| !page.tree.within(id).contains(at));
+    let others = page.tree.subtree(dialog).filter(|at| !page.tree.subtree(id).contains(at));
     let mut plain = others.filter(|at| page.control_of(*at).is_none());
     let name = Some(page.tree.node(dialog).name.as_str()).filter(|name| !name.is_empty());
     let name = name.or_else(|| plain.find_map(|at| page.direct_text(at)));

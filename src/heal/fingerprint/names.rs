@@ -4,7 +4,7 @@
 use super::classify::is_badge;
 use super::fingerprinter::{ElementName, Fingerprinter};
 use super::stored_text::{LONGEST_NAME, shortened};
-use crate::dom::{NameSource, Node, NodeId, Sort};
+use crate::dom::{ElementKind, NameSource, Node, NodeId};
 use crate::heal::text::compare::{has_words, is_same_text};
 
 /// An element with more descendants than this is named by the start of its text only.
@@ -36,12 +36,15 @@ impl<'a> Fingerprinter<'a> {
     fn read_name(&self, id: NodeId) -> ElementName {
         let tree = self.tree;
         let node = self.tree.node(id);
-        let takes_value = matches!(self.kind_of(id), Sort::Field | Sort::Choice | Sort::Frame);
+        let takes_value = matches!(
+            self.kind_of(id),
+            ElementKind::Field | ElementKind::Choice | ElementKind::Frame
+        );
         let shown = if takes_value { String::new() } else { self.shown_text(id) };
         let label =
             node.labels.iter().rfind(|label| Some(label.as_str()) != node.attribute("aria-label"));
         let attributes = ["aria-label", "title", "placeholder", "alt"];
-        let inner = tree.within(id).take(ELEMENTS_OF_AN_ICON).filter(|_| !has_words(&shown));
+        let inner = tree.subtree(id).take(ELEMENTS_OF_AN_ICON).filter(|_| !has_words(&shown));
         let picture_hints = inner.flat_map(|inner| {
             ["alt", "title", "aria-label"].map(|name| tree.node(inner).attribute(name))
         });
@@ -74,7 +77,7 @@ impl<'a> Fingerprinter<'a> {
     pub(super) fn shown_text(&self, id: NodeId) -> String {
         let tree = self.tree;
         let node = self.tree.node(id);
-        let inside = tree.within(id);
+        let inside = tree.subtree(id);
         if inside.end() - id > LARGEST_NAMED_WHOLE {
             let pieces =
                 inside.take(LARGEST_NAMED_WHOLE).filter_map(|inner| self.direct_text(inner));
@@ -93,7 +96,7 @@ impl<'a> Fingerprinter<'a> {
             let is_unseen =
                 (node.visible && !part.visible) || is_for_screen_readers || part.tag == "select";
             if inner > last_skipped && (is_unseen || (is_badge(part) && !keeps_count)) {
-                last_skipped = *tree.within(inner).end();
+                last_skipped = *tree.subtree(inner).end();
                 if let Some(at) = text.rfind(&part.text) {
                     text.replace_range(at..at + part.text.len(), " ");
                 }
@@ -117,10 +120,11 @@ impl<'a> Fingerprinter<'a> {
         let node = self.tree.node(id);
         let name = self.name_of(id);
         let shows_words = !name.text.is_empty() && name.source != NameSource::Hint;
-        if shows_words || !matches!(self.kind_of(id), Sort::Press | Sort::Content) {
+        if shows_words || !matches!(self.kind_of(id), ElementKind::Clickable | ElementKind::Content)
+        {
             return Vec::new();
         }
-        let inside = || tree.within(id).take(ELEMENTS_OF_AN_ICON).map(|inner| tree.node(inner));
+        let inside = || tree.subtree(id).take(ELEMENTS_OF_AN_ICON).map(|inner| tree.node(inner));
         let inside = || inside().filter(|inner| inner.visible || !node.visible);
         let pictures = inside().map(|inner| inner.picture.clone());
         let signs = inside().filter(|inner| !has_words(&inner.own_text)).map(|inner| {

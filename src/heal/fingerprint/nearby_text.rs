@@ -29,7 +29,7 @@ pub(in crate::heal) fn texts_up_to_title(page: &Fingerprinter<'_>, id: NodeId) -
     for level in text_levels_around(page, id) {
         pieces.extend(level.iter().filter_map(|at| page.direct_text(*at)));
         let is_of_other_control = |at: &NodeId| {
-            page.control_of(*at).is_some_and(|control| !page.tree.within(control).contains(&id))
+            page.control_of(*at).is_some_and(|control| !page.tree.subtree(control).contains(&id))
         };
         if level.iter().any(|at| is_in_heading(page, *at) || !is_of_other_control(at)) {
             break;
@@ -91,7 +91,7 @@ fn text_levels_around(page: &Fingerprinter<'_>, id: NodeId) -> impl Iterator<Ite
         let siblings = relevant_siblings(page, container, id).filter(|sibling| {
             !has_truncated_text(tree.node(*sibling)) || tree.children(*sibling).is_empty()
         });
-        let inside = siblings.flat_map(|sibling| tree.within(sibling).take(ELEMENTS_OF_A_SIBLING));
+        let inside = siblings.flat_map(|sibling| tree.subtree(sibling).take(ELEMENTS_OF_A_SIBLING));
         let all = tree.node(container).parent.into_iter().chain(inside);
         all.filter(|at| page.direct_text(*at).is_some()).collect()
     };

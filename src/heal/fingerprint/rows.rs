@@ -30,7 +30,7 @@ pub(in crate::heal) fn row_of(
         // A card has no role. It is recognized by an adjacent sibling that has the same control.
         let repeats_control = |other: &NodeId| {
             !has_truncated_text(node)
-                && tree.within(*other).take(ELEMENTS_OF_A_ROW).any(|inner| {
+                && tree.subtree(*other).take(ELEMENTS_OF_A_ROW).any(|inner| {
                     tree.node(inner).tag == tree.node(id).tag
                         && tree.node(inner).role == tree.node(id).role
                         && page.name_of(inner).text == *own_name
@@ -51,8 +51,8 @@ pub(in crate::heal) fn row_of(
         let is_of_button = |at: NodeId| {
             page.control_of(at).is_some_and(|control| tree.node(control).role == "button")
         };
-        let others = tree.within(row).take(ELEMENTS_OF_A_ROW).filter(|at| {
-            !tree.within(id).contains(at) && !is_of_button(*at) && !is_nested_item(*at)
+        let others = tree.subtree(row).take(ELEMENTS_OF_A_ROW).filter(|at| {
+            !tree.subtree(id).contains(at) && !is_of_button(*at) && !is_nested_item(*at)
         });
         let (pictures, others): (Vec<NodeId>, Vec<NodeId>) =
             others.partition(|at| tree.node(*at).role == "img");
@@ -83,15 +83,15 @@ pub(in crate::heal) fn row_of(
 pub(in crate::heal) fn times_in_row(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
     let inside = row_of(page, id)
         .into_iter()
-        .flat_map(|(row, _)| page.tree.within(row).take(ELEMENTS_OF_A_ROW));
+        .flat_map(|(row, _)| page.tree.subtree(row).take(ELEMENTS_OF_A_ROW));
     let words = inside.filter_map(|at| page.direct_text(at)).flat_map(|piece| piece.split(' '));
     words.filter(|word| is_time(word)).map(|time| shortened(time, LONGEST_CAPTION)).collect()
 }
 
 /// Whether the first text of `row` is inside the element.
 pub(in crate::heal) fn is_title_of_row(page: &Fingerprinter<'_>, id: NodeId, row: NodeId) -> bool {
-    let first_text = page.tree.within(row).find(|at| page.direct_text(*at).is_some());
-    first_text.is_some_and(|at| page.tree.within(id).contains(&at))
+    let first_text = page.tree.subtree(row).find(|at| page.direct_text(*at).is_some());
+    first_text.is_some_and(|at| page.tree.subtree(id).contains(&at))
 }
 
 /// Whether the rows around `row` all have the text too, so that it does not distinguish them.
@@ -100,7 +100,7 @@ pub(super) fn is_in_every_row(page: &Fingerprinter<'_>, row: NodeId, text: &str)
     let index = page.facts[row].index;
     let near = tree.siblings(row).iter().skip(index.saturating_sub(2)).take(5);
     let has_text =
-        |other: &&NodeId| tree.within(**other).any(|inner| tree.node(inner).own_text == text);
+        |other: &&NodeId| tree.subtree(**other).any(|inner| tree.node(inner).own_text == text);
     near.len() > 2 && near.into_iter().all(|other| has_text(&other))
 }
 

@@ -4,7 +4,7 @@
 
 use super::score::similarity_score;
 use super::word_profile::{WordProfile, WordWeights};
-use crate::dom::{Fingerprint, Likeness, NameSource, NodeId, Sort};
+use crate::dom::{ElementKind, Fingerprint, NameSource, NodeId, RememberedElement};
 use crate::heal::by_memory::look_alikes::is_remembered_look_alike;
 use crate::heal::by_memory::same_place::place_difference;
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
@@ -34,22 +34,23 @@ pub(in crate::heal) struct RankedElement {
 /// Returns the visible elements that could replace the remembered one, most similar first.
 pub(in crate::heal) fn rank_by_similarity(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     purpose: Purpose,
     retouch: Retouch<'_>,
 ) -> Vec<RankedElement> {
     let tree = page.tree;
     let old = &remembered.element;
-    let is_pressable_or_text = |sort| matches!(sort, Sort::Press | Sort::Content);
+    let is_pressable_or_text = |sort| matches!(sort, ElementKind::Clickable | ElementKind::Content);
     let could_replace = |id: &NodeId| {
         let (node, sort) = (tree.node(*id), page.kind_of(*id));
-        let is_part_of_control = sort == Sort::Content && page.control_of(*id).is_some();
-        let is_relevant =
-            old.sort == Sort::Content || sort != Sort::Content || !node.own_text.is_empty();
+        let is_part_of_control = sort == ElementKind::Content && page.control_of(*id).is_some();
+        let is_relevant = old.kind == ElementKind::Content
+            || sort != ElementKind::Content
+            || !node.own_text.is_empty();
         node.visible
             && is_relevant
             && !(is_part_of_control && purpose == Purpose::Act)
-            && (sort == old.sort || (is_pressable_or_text(sort) && is_pressable_or_text(old.sort)))
+            && (sort == old.kind || (is_pressable_or_text(sort) && is_pressable_or_text(old.kind)))
     };
     let profile = |mut fingerprint: Fingerprint| {
         if purpose == Purpose::Read(Property::Text) && fingerprint.name_from == NameSource::Text {
@@ -86,7 +87,7 @@ pub(in crate::heal) fn rank_by_similarity(
 /// Returns the most similar allowed element, if it is similar enough to propose. Skips elements
 /// that were already next to the remembered one in passing runs, since those are other elements.
 pub(in crate::heal) fn best_proposal<'r>(
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     ranking: &'r [RankedElement],
     is_allowed: impl Fn(NodeId) -> bool,
 ) -> Option<&'r RankedElement> {
@@ -100,7 +101,7 @@ pub(in crate::heal) fn best_proposal<'r>(
 /// phrases for a message.
 pub(in crate::heal) fn visible_differences(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     other: &RankedElement,
 ) -> Vec<String> {
     let (old, new) = (&remembered.element, &other.fingerprint);
@@ -113,7 +114,7 @@ pub(in crate::heal) fn visible_differences(
         (false, false) => (!is_same_text(&old.name, &new.name))
             .then(|| format!("it is named {:?}, not {:?}", new.name, old.name)),
     };
-    let sort = (old.sort != new.sort).then(|| "it is another sort of element".to_owned());
+    let sort = (old.kind != new.kind).then(|| "it is another sort of element".to_owned());
     [name, sort, place_difference(page, remembered, other.node, new)]
         .into_iter()
         .flatten()
@@ -124,7 +125,7 @@ pub(in crate::heal) fn visible_differences(
 /// remembered one.
 pub(in crate::heal) fn explain_ranking(
     page: &Fingerprinter<'_>,
-    remembered: &Likeness,
+    remembered: &RememberedElement,
     purpose: Purpose,
     count: usize,
 ) -> Vec<ScoredElement> {

@@ -44,7 +44,7 @@ pub(super) fn similarity_score(old: &WordProfile, new: &WordProfile, weights: &W
         (4.0, if is_same_name { all_or_nothing(true) } else { words(|profile| &profile.name) }),
         (1.0, words(|profile| &profile.captions).filter(|_| has_hints)),
         (2.0, same(&a.field, &b.field)),
-        (1.0, all_or_nothing(a.sort == b.sort)),
+        (1.0, all_or_nothing(a.kind == b.kind)),
         (0.5, all_or_nothing(a.role == b.role)),
         (0.5, all_or_nothing(a.tag == b.tag)),
         (1.0, same(&a.input_type, &b.input_type)),

@@ -5,13 +5,13 @@
 use super::simple_locator::{LocatorKind, SimpleLocator, exact_matcher_if_usable, simple_locators};
 use super::stale_links::{names_one_element, picks_by_text, with_stale_links_replaced};
 use crate::dom::{
-    Capture, Fingerprint, Matcher, Node, NodeId, Part, Query, Selector, Tree, attribute_css,
-    identifier_css,
+    Capture, CaptureTree, Fingerprint, Matcher, Node, NodeId, Query, Selector, SelectorPart,
+    attribute_css, identifier_css,
 };
 use crate::heal::containers::enclosing_item;
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
-use crate::heal::heal_request::{Property, Purpose, Request};
-use crate::heal::outcome::Offer;
+use crate::heal::heal_request::{HealRequest, Property, Purpose};
+use crate::heal::outcome::ReplacementLocator;
 use crate::heal::text::identifier::Identifier;
 
 /// How many texts of a row, and how many ancestors, are tried as the scope of a locator.
@@ -24,31 +24,32 @@ const SCOPES_TRIED: usize = 4;
 pub(in crate::heal) fn replacement_locators(
     page: &Fingerprinter<'_>,
     id: NodeId,
-    request: &Request<'_>,
-) -> Vec<Offer> {
+    request: &HealRequest<'_>,
+) -> Vec<ReplacementLocator> {
     let tree = page.tree;
     let purpose = request.purpose;
-    let path = Offer::from(Selector::from(Part::locator(&path_to(tree, id))));
+    let path = ReplacementLocator::from(Selector::from(SelectorPart::locator(&path_to(tree, id))));
     if purpose == Purpose::EnterFrame {
         let css = simple_locators(tree, id, purpose).into_iter().map(|locator| locator.selector);
-        let css =
-            css.filter(|selector| matches!(selector.parts(), [Part { query: Query::Css(_), .. }]));
-        return css.map(Offer::from).chain([path]).collect();
+        let css = css.filter(|selector| {
+            matches!(selector.parts(), [SelectorPart { query: Query::Css(_), .. }])
+        });
+        return css.map(ReplacementLocator::from).chain([path]).collect();
     }
     let mut offers = with_stale_links_replaced(page, id, request);
     let own = simple_locators(tree, id, purpose);
     let is_for_one_element = names_one_element(request.parts);
-    let as_offer = |locator: &SimpleLocator| Offer {
+    let as_offer = |locator: &SimpleLocator| ReplacementLocator {
         selector: locator.selector.clone(),
-        stands_for_all: request.parts.len() <= 2
+        matches_same_elements: request.parts.len() <= 2
             && (is_for_one_element || locator.is_shared_by_design()),
-        names_text: locator.kind == LocatorKind::Text,
+        depends_on_text: locator.kind == LocatorKind::Text,
     };
     // A bare role or tag is unique only by luck, so it comes after every other way to name the
     // element.
     let (bare, specific): (Vec<&SimpleLocator>, Vec<&SimpleLocator>) =
         own.iter().partition(|locator| locator.kind == LocatorKind::RoleOrTag);
-    let mut rewritten: Vec<Offer> = specific.iter().copied().map(as_offer).collect();
+    let mut rewritten: Vec<ReplacementLocator> = specific.iter().copied().map(as_offer).collect();
     // A locator that picks its row by a text, often an argument, must not be tied to this run's
     // row.
     let rows = row_scopes(tree, id, purpose).into_iter().filter(|_| !picks_by_text(request.parts));
@@ -56,9 +57,9 @@ pub(in crate::heal) fn replacement_locators(
         let within = |locator: &SimpleLocator| {
             Selector::from_iter(scope.parts().iter().chain(locator.selector.parts()).cloned())
         };
-        rewritten.extend(own.iter().map(within).map(Offer::from));
+        rewritten.extend(own.iter().map(within).map(ReplacementLocator::from));
     }
-    let has_css = |offer: &Offer| {
+    let has_css = |offer: &ReplacementLocator| {
         offer.selector.parts().iter().any(|part| matches!(part.query, Query::Css(_)))
     };
     rewritten.sort_by_key(has_css);
@@ -69,7 +70,7 @@ pub(in crate::heal) fn replacement_locators(
 /// Returns locators that are built from the element alone, most stable first, except a bare role or
 /// tag.
 pub(in crate::heal) fn own_locators(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     id: NodeId,
     purpose: Purpose,
 ) -> Vec<Selector> {
@@ -82,7 +83,7 @@ pub(in crate::heal) fn own_locators(
 /// Returns the best locator for the element that does not depend on its text. If `is_one_of_many`,
 /// the locator must be able to match similar elements too, so an id or a link address is not used.
 pub(in crate::heal) fn locator_without_text(
-    tree: &Tree<'_>,
+    tree: &CaptureTree<'_>,
     id: NodeId,
     is_one_of_many: bool,
 ) -> Option<Selector> {
@@ -101,36 +102,40 @@ pub(in crate::heal) fn locator_without_text(
 pub(crate) fn by_role_and_name(fingerprint: &Fingerprint) -> Option<Selector> {
     let name =
         exact_matcher_if_usable(&fingerprint.name).filter(|_| !fingerprint.role.is_empty())?;
-    Some(Selector::from(Part::role(&fingerprint.role)).then(Part::name(name)))
+    Some(Selector::from(SelectorPart::role(&fingerprint.role)).then(SelectorPart::name(name)))
 }
 
 /// Returns locators for the row or card that contains the element, each by one text in that row.
-fn row_scopes(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selector> {
+fn row_scopes(tree: &CaptureTree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selector> {
     let Some(row) = enclosing_item(tree, id).filter(|row| *row != id) else {
         return Vec::new();
     };
     let node = tree.node(row);
     let any_row = match node.role.as_str() {
         "" => locator_without_text(tree, row, true).unwrap_or_default(),
-        role => Part::role(role).into(),
+        role => SelectorPart::role(role).into(),
     };
-    let others = tree.within(row).filter(|inner| !tree.within(id).contains(inner));
+    let others = tree.subtree(row).filter(|inner| !tree.subtree(id).contains(inner));
     let texts = others
         .filter_map(|inner| exact_matcher_if_usable(&tree.node(inner).own_text))
         .take(SCOPES_TRIED);
-    let mut scopes: Vec<Selector> =
-        texts.map(|text| any_row.clone().then(Part::has(Part::text(text).into()))).collect();
+    let mut scopes: Vec<Selector> = texts
+        .map(|text| any_row.clone().then(SelectorPart::has(SelectorPart::text(text).into())))
+        .collect();
     // Text directly inside the row has no element of its own, so it needs `has_text` on the row.
     let reads_text = purpose == Purpose::Read(Property::Text);
     let whole: Option<Matcher> =
         exact_matcher_if_usable(&node.text).filter(|_| !node.own_text.is_empty() && !reads_text);
-    scopes.extend(whole.map(|text| any_row.then(Part::has_text(text))));
+    scopes.extend(whole.map(|text| any_row.then(SelectorPart::has_text(text))));
     scopes
 }
 
 /// Returns a locator for each of the nearest ancestors that has one. Their text content is not
 /// used, since it is no more stable than the element inside them.
-fn named_ancestors<'t>(tree: &'t Tree<'_>, id: NodeId) -> impl Iterator<Item = Selector> + 't {
+fn named_ancestors<'t>(
+    tree: &'t CaptureTree<'_>,
+    id: NodeId,
+) -> impl Iterator<Item = Selector> + 't {
     let name =
         |ancestor| own_locators(tree, ancestor, Purpose::Read(Property::Text)).into_iter().next();
     tree.ancestors(id).filter_map(name).take(SCOPES_TRIED)
@@ -138,7 +143,7 @@ fn named_ancestors<'t>(tree: &'t Tree<'_>, id: NodeId) -> impl Iterator<Item = S
 
 /// Returns a CSS path of tags and positions to the element, from `<body>` or from the nearest
 /// ancestor with a stable id.
-fn path_to(tree: &Tree<'_>, id: NodeId) -> String {
+fn path_to(tree: &CaptureTree<'_>, id: NodeId) -> String {
     let mut links = Vec::new();
     for at in std::iter::once(id).chain(tree.ancestors(id)) {
         let node = tree.node(at);
@@ -161,22 +166,26 @@ fn path_to(tree: &Tree<'_>, id: NodeId) -> String {
 }
 /// Returns locators that are built from the element's own role, name and attributes. The rest of
 /// the page is not consulted, so they may match other elements too.
-pub(crate) fn own_names(node: Node, purpose: Purpose, test_id_attribute: &str) -> Vec<Selector> {
+pub(crate) fn standalone_locators(
+    node: Node,
+    purpose: Purpose,
+    test_id_attribute: &str,
+) -> Vec<Selector> {
     let nodes = vec![Node { parent: None, ..node }];
     let capture = Capture {
         nodes,
         test_id_attribute: Some(test_id_attribute.to_owned()),
         ..Capture::default()
     };
-    own_locators(&Tree::new(&capture), 0, purpose)
+    own_locators(&CaptureTree::new(&capture), 0, purpose)
 }
 
 /// Returns locators that a test could use to act on the element, most stable first.
-pub(crate) fn locators_for(capture: &Capture, node: NodeId) -> Vec<Offer> {
+pub(crate) fn locators_for(capture: &Capture, node: NodeId) -> Vec<ReplacementLocator> {
     let capture = capture.with_masked_text_hidden();
     replacement_locators(
-        &Fingerprinter::new(&Tree::new(&capture)),
+        &Fingerprinter::new(&CaptureTree::new(&capture)),
         node,
-        &Request::for_purpose(Purpose::Act),
+        &HealRequest::for_purpose(Purpose::Act),
     )
 }

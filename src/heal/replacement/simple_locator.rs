@@ -2,7 +2,8 @@
 //! an id, a class and so on. They are the building blocks of the fixes that healing suggests.
 
 use crate::dom::{
-    Matcher, Node, NodeId, Part, Selector, Tree, attribute_css, identifier_css, without_tokens,
+    CaptureTree, Matcher, Node, NodeId, Selector, SelectorPart, attribute_css, identifier_css,
+    without_tokens,
 };
 use crate::heal::heal_request::{Property, Purpose};
 use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
@@ -67,7 +68,11 @@ fn is_utility(class: &str) -> bool {
 
 /// Returns the simple locators for an element, starting with what a user perceives (role and name,
 /// label) and ending with bare markup. They may match other elements too.
-pub(super) fn simple_locators(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> Vec<SimpleLocator> {
+pub(super) fn simple_locators(
+    tree: &CaptureTree<'_>,
+    id: NodeId,
+    purpose: Purpose,
+) -> Vec<SimpleLocator> {
     let node = tree.node(id);
     let mut locators = Vec::new();
     let mut add = |kind, value: &str, selector: Selector| {
@@ -77,17 +82,18 @@ pub(super) fn simple_locators(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> 
     // meaningless.
     let reads_text = purpose == Purpose::Read(Property::Text);
     let role = (!matches!(node.role.as_str(), "" | "none"))
-        .then(|| Selector::from(Part::role(&node.role)));
+        .then(|| Selector::from(SelectorPart::role(&node.role)));
     let name_is_text = node.labels.is_empty() && !node.text.is_empty();
     if let (Some(role), Some(name)) =
         (&role, exact_matcher_if_usable(&node.name).filter(|_| !(reads_text && name_is_text)))
     {
-        add(LocatorKind::Text, &node.name, role.clone().then(Part::name(name)));
+        add(LocatorKind::Text, &node.name, role.clone().then(SelectorPart::name(name)));
     }
     let label = node.labels.first().map(String::as_str);
-    for (text, part) in
-        [(label, Part::label as fn(_) -> _), (node.attribute("placeholder"), Part::placeholder)]
-    {
+    for (text, part) in [
+        (label, SelectorPart::label as fn(_) -> _),
+        (node.attribute("placeholder"), SelectorPart::placeholder),
+    ] {
         if let Some((text, matcher)) =
             text.and_then(|text| Some((text, exact_matcher_if_usable(text)?)))
         {
@@ -98,7 +104,7 @@ pub(super) fn simple_locators(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> 
     if let Some(test_id) = test_id.filter(|id| {
         !Identifier::parse(id).looks_generated() && exact_matcher_if_usable(id).is_some()
     }) {
-        add(LocatorKind::Shared, test_id, Part::test_id(Matcher::exact(test_id)).into());
+        add(LocatorKind::Shared, test_id, SelectorPart::test_id(Matcher::exact(test_id)).into());
     }
     let is_role_rare = RARE_ROLES.contains(&node.role.as_str());
     if let Some(role) = role.clone().filter(|_| is_role_rare) {
@@ -106,7 +112,9 @@ pub(super) fn simple_locators(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> 
         // is shown would pass on an error message too.
         let is_shown = purpose == Purpose::Read(Property::Visibility);
         match exact_matcher_if_usable(&node.text).filter(|_| is_shown) {
-            Some(text) => add(LocatorKind::Text, &node.text, role.then(Part::has_text(text))),
+            Some(text) => {
+                add(LocatorKind::Text, &node.text, role.then(SelectorPart::has_text(text)))
+            }
             None => add(LocatorKind::Shared, "", role),
         }
     }
@@ -117,18 +125,22 @@ pub(super) fn simple_locators(tree: &Tree<'_>, id: NodeId, purpose: Purpose) -> 
             "title" => LocatorKind::Text,
             _ => LocatorKind::Shared,
         };
-        add(kind, value, Part::locator(&format!("{tag}{}", attribute_css(name, value))).into());
+        add(
+            kind,
+            value,
+            SelectorPart::locator(&format!("{tag}{}", attribute_css(name, value))).into(),
+        );
     }
     if let Some(text) =
         exact_matcher_if_usable(&node.text).filter(|_| !reads_text && node.own_text == node.text)
     {
-        add(LocatorKind::Text, &node.text, Part::text(text).into());
+        add(LocatorKind::Text, &node.text, SelectorPart::text(text).into());
     }
     if !is_role_rare {
         add(
             LocatorKind::RoleOrTag,
             "",
-            role.unwrap_or_else(|| Part::locator(&identifier_css(&node.tag)).into()),
+            role.unwrap_or_else(|| SelectorPart::locator(&identifier_css(&node.tag)).into()),
         );
     }
     locators

@@ -8,11 +8,11 @@
 use std::ops::Range;
 
 use super::simple_locator::{LocatorKind, SimpleLocator, simple_locators};
-use crate::dom::{Clause, NodeId, Part, Query, Selector, Simple, TEST_ID};
+use crate::dom::{Clause, NodeId, Query, Selector, SelectorPart, SimpleSelector, TEST_ID};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::fingerprint::rows::row_of;
-use crate::heal::heal_request::{Property, Purpose, Request};
-use crate::heal::outcome::Offer;
+use crate::heal::heal_request::{HealRequest, Property, Purpose};
+use crate::heal::outcome::ReplacementLocator;
 use crate::heal::text::words::words;
 
 /// How many of the element's containers are tried as the replacement of a broken outer link.
@@ -22,15 +22,16 @@ const LOCATORS_PER_CONTAINER: usize = 3;
 
 /// Returns the range of parts that each link takes up: the call that finds elements, and the
 /// `.name(…)` after it if there is one. Filters belong to no range.
-fn link_ranges(parts: &[Part]) -> Vec<Range<usize>> {
-    let starts = (0..parts.len()).filter(|at| parts[*at].query.starts_link());
-    let is_named =
-        |start: usize| matches!(parts.get(start + 1), Some(Part { query: Query::Name(_), .. }));
+fn link_ranges(parts: &[SelectorPart]) -> Vec<Range<usize>> {
+    let starts = (0..parts.len()).filter(|at| parts[*at].query.starts_search());
+    let is_named = |start: usize| {
+        matches!(parts.get(start + 1), Some(SelectorPart { query: Query::Name(_), .. }))
+    };
     starts.map(|start| start..start + 1 + usize::from(is_named(start))).collect()
 }
 
 /// Returns the texts by which the locator's filters pick an element.
-fn filter_texts(parts: &[Part]) -> Vec<&str> {
+fn filter_texts(parts: &[SelectorPart]) -> Vec<&str> {
     let mut texts = Vec::new();
     for part in parts {
         match &part.query {
@@ -50,14 +51,14 @@ fn filter_texts(parts: &[Part]) -> Vec<&str> {
 }
 
 /// Whether the locator has a filter by text.
-pub(super) fn picks_by_text(parts: &[Part]) -> bool {
+pub(super) fn picks_by_text(parts: &[SelectorPart]) -> bool {
     !filter_texts(parts).is_empty()
 }
 
 /// Whether the locator's last part is meant for a single element, as an id or a name is, and not
 /// for many, as a class is.
-pub(super) fn names_one_element(parts: &[Part]) -> bool {
-    let is_id = |simple: &Simple| match Clause::of(simple.source()) {
+pub(super) fn names_one_element(parts: &[SelectorPart]) -> bool {
+    let is_id = |simple: &SimpleSelector| match Clause::of(simple.source()) {
         Some(Clause::Attribute { name, .. }) => name == "id",
         _ => false,
     };
@@ -77,8 +78,8 @@ pub(super) fn names_one_element(parts: &[Part]) -> bool {
 pub(super) fn with_stale_links_replaced(
     page: &Fingerprinter<'_>,
     id: NodeId,
-    request: &Request<'_>,
-) -> Vec<Offer> {
+    request: &HealRequest<'_>,
+) -> Vec<ReplacementLocator> {
     let parts = request.parts;
     let links = link_ranges(parts);
     let leads_to_element = |link: &Range<usize>| {
@@ -100,10 +101,10 @@ pub(super) fn with_stale_links_replaced(
                 || row_of(page, id).is_some()
                 || names_one_element(&parts[..link.end])
         };
-        Offer {
+        ReplacementLocator {
             selector: Selector::from_iter(new),
-            stands_for_all: changes.iter().all(stands_for_all),
-            names_text: changes.iter().any(|(_, locator)| locator.kind == LocatorKind::Text),
+            matches_same_elements: changes.iter().all(stands_for_all),
+            depends_on_text: changes.iter().any(|(_, locator)| locator.kind == LocatorKind::Text),
         }
     };
     let of_element = locators_for_any_row(page, id, id, request.purpose, parts);
@@ -140,7 +141,7 @@ fn locators_for_any_row(
     id: NodeId,
     target: NodeId,
     purpose: Purpose,
-    parts: &[Part],
+    parts: &[SelectorPart],
 ) -> Vec<SimpleLocator> {
     let tree = page.tree;
     let mut locators = simple_locators(tree, id, purpose);
@@ -151,7 +152,8 @@ fn locators_for_any_row(
         row_of(page, target).map(|(row, _)| row),
         Some(target).filter(|_| !argument_words.is_empty()),
     ];
-    let Some(row) = rows.into_iter().flatten().next().filter(|row| tree.within(*row).contains(&id))
+    let Some(row) =
+        rows.into_iter().flatten().next().filter(|row| tree.subtree(*row).contains(&id))
     else {
         return locators;
     };
@@ -161,7 +163,7 @@ fn locators_for_any_row(
             .filter(|other| **other != row && tree.node(**other).tag == tree.node(row).tag)
     };
     let is_in_other_row = |value: &str| {
-        other_rows().flat_map(|other| tree.within(*other)).map(|inner| tree.node(inner)).any(
+        other_rows().flat_map(|other| tree.subtree(*other)).map(|inner| tree.node(inner)).any(
             |node| {
                 node.name == value
                     || node.text == value

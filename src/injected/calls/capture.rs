@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{ElementQuery, LocatorQuery, PendingCall, ScriptContext};
-use crate::dom::{Capture, Glance, Matcher, NodeId};
+use crate::dom::{Capture, ElementCapture, Matcher, NodeId};
 
 /// The options of [`document`].
 pub(crate) struct DocumentCaptureOptions<'a> {
@@ -26,9 +26,9 @@ pub(crate) struct DocumentCaptureOptions<'a> {
 #[derive(Deserialize)]
 pub(crate) struct PartCaptures {
     /// A matching element that has just left the page.
-    pub removed: Option<Glance>,
+    pub removed: Option<ElementCapture>,
     /// The index of the first locator that has a match, and the first match of that locator.
-    pub present: Option<(usize, Glance)>,
+    pub present: Option<(usize, ElementCapture)>,
 }
 
 fn json_list(queries: &[LocatorQuery]) -> Value {
@@ -50,7 +50,7 @@ pub(crate) fn document(
 }
 
 /// Captures one element, with just enough of its surroundings to recognise it.
-pub(crate) fn element(element: &ElementQuery) -> PendingCall<Glance> {
+pub(crate) fn element(element: &ElementQuery) -> PendingCall<ElementCapture> {
     element.call("glance", json!({}))
 }
 

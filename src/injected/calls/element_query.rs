@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::reply::{CallError, CallResult, CaptureSlot, PendingCall};
 use super::script_context::{RemoteObject, ScriptContext};
-use crate::dom::{Alias, Part};
-use crate::protocol::cdp::Answer;
+use crate::dom::{ClauseReplacement, SelectorPart};
+use crate::protocol::cdp::PendingReply;
 
 /// One segment of a locator, in the form that the page scripts read.
 #[derive(Clone)]
@@ -20,12 +20,17 @@ impl LocatorQuery {
     /// `aliases` are earlier replacements for parts that match nothing. With `force`, the scripts
     /// skip the checks before an action. `written` is the locator as the test wrote it, under which
     /// the scripts record the element that they find.
-    pub fn new(parts: &[Part], aliases: &[Alias], force: bool, written: Option<&str>) -> Self {
+    pub fn new(
+        parts: &[SelectorPart],
+        aliases: &[ClauseReplacement],
+        force: bool,
+        written: Option<&str>,
+    ) -> Self {
         Self(json!({ "parts": parts, "aliases": aliases, "force": force, "written": written }))
     }
 
     /// Returns a query that matches `parts` exactly as they are.
-    pub fn of_parts(parts: &[Part]) -> Self {
+    pub fn of_parts(parts: &[SelectorPart]) -> Self {
         Self(json!({ "parts": parts, "aliases": [] }))
     }
 
@@ -51,7 +56,7 @@ impl ElementQuery {
         PendingCall::new(self.send(name, options), self.segment, self.capture_slot.clone())
     }
 
-    fn send(&self, name: &str, mut options: Value) -> Answer {
+    fn send(&self, name: &str, mut options: Value) -> PendingReply {
         options["query"] = self.query.to_json();
         if self.capture_slot.is_none() {
             return self.context.send(name, options);

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::dom::Glance;
-use crate::protocol::cdp::{Answer, CdpError};
+use crate::dom::ElementCapture;
+use crate::protocol::cdp::{CdpError, PendingReply};
 use crate::sync::lock;
 
 pub(crate) type CallResult<T> = Result<T, CallError>;
@@ -39,22 +39,22 @@ pub(crate) enum CallError {
 /// element, for recognising it in later runs. Taking the capture during a call that is made anyway
 /// saves a round trip to the page.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct CaptureSlot(Arc<Mutex<Option<Glance>>>);
+pub(crate) struct CaptureSlot(Arc<Mutex<Option<ElementCapture>>>);
 
 impl CaptureSlot {
     /// Returns the capture, and leaves the slot empty.
-    pub fn take(&self) -> Option<Glance> {
+    pub fn take(&self) -> Option<ElementCapture> {
         lock(&self.0).take()
     }
 
-    pub fn set(&self, capture: Option<Glance>) {
+    pub fn set(&self, capture: Option<ElementCapture>) {
         *lock(&self.0) = capture;
     }
 }
 
 /// A call that has been sent. Awaiting gives the result, and dropping does not cancel the call.
 pub(crate) struct PendingCall<T> {
-    answer: Answer,
+    answer: PendingReply,
     /// The index to report in [`CallError::Missing`].
     segment: usize,
     /// If set, the reply is a pair of the value and a capture that goes into this slot.
@@ -63,7 +63,11 @@ pub(crate) struct PendingCall<T> {
 }
 
 impl<T> PendingCall<T> {
-    pub(super) fn new(answer: Answer, segment: usize, capture_slot: Option<CaptureSlot>) -> Self {
+    pub(super) fn new(
+        answer: PendingReply,
+        segment: usize,
+        capture_slot: Option<CaptureSlot>,
+    ) -> Self {
         Self { answer, segment, capture_slot, output: PhantomData }
     }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::reply::{CallError, CallResult, PendingCall, json_of_value};
 use crate::protocol::cdp::runtime::{CallArgument, CallFunctionOnParams, ReleaseObjectParams};
-use crate::protocol::cdp::{Answer, Session};
+use crate::protocol::cdp::{PendingReply, Session};
 
 /// A JavaScript execution context of one document.
 ///
@@ -24,7 +24,7 @@ pub(crate) struct ScriptContext {
 
 impl ScriptContext {
     /// Sends the call `name` at once, and returns the browser's raw answer.
-    pub(super) fn send(&self, name: &str, argument: Value) -> Answer {
+    pub(super) fn send(&self, name: &str, argument: Value) -> PendingReply {
         // The argument travels as a value and never as source code, so text cannot run as code. The
         // browser compiles each argument separately, so the name and the argument go as one.
         let call = Some(Value::Array(vec![name.into(), argument]));
@@ -70,7 +70,7 @@ impl RemoteObject {
         PendingCall::new(self.send(name, options), 0, None)
     }
 
-    fn send(&self, name: &str, options: Value) -> Answer {
+    fn send(&self, name: &str, options: Value) -> PendingReply {
         let arguments = [name.into(), options]
             .map(|value| CallArgument { value: Some(value), ..CallArgument::default() });
         self.session.call(CallFunctionOnParams {

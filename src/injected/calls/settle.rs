@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{LocatorQuery, PendingCall, ScriptContext, Work};
-use crate::dom::Glance;
+use crate::dom::ElementCapture;
 
 /// A report of pending work.
 #[derive(Default, Deserialize)]
@@ -43,7 +43,7 @@ pub(crate) struct ReportOptions {
 }
 
 /// The document's pending work, and the capture of an element if the call asked for one.
-pub(crate) type WorkReport = (PendingWork, Option<Glance>);
+pub(crate) type WorkReport = (PendingWork, Option<ElementCapture>);
 
 /// Returns the document's pending work. With `element`, the call also captures that element for
 /// recognising it in later runs, unless the element is missing or the page is still changing.

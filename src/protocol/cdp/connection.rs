@@ -70,7 +70,7 @@ impl Connection {
     }
 
     /// Returns the session of the browser itself, as opposed to that of a page or a worker.
-    pub(super) fn root_session(&self) -> Session {
+    pub fn root_session(&self) -> Session {
         self.session(ROOT_SESSION)
     }
 
@@ -99,7 +99,7 @@ impl Connection {
         } else if session_id == ROOT_SESSION {
             self.dispatch_to_contexts(method, &params);
         } else if let Some(listener) = self.router.session_listener(session_id) {
-            listener.event(&self.session(session_id), method, params);
+            listener.on_event(&self.session(session_id), method, params);
         }
     }
 
@@ -113,7 +113,7 @@ impl Connection {
         };
         let listeners = self.router.context_listeners(&is_recipient);
         for listener in &listeners {
-            listener.event(&self.root_session(), method, params.clone());
+            listener.on_event(&self.root_session(), method, params.clone());
         }
         if is_new_target && listeners.is_empty() {
             // A new target is paused until a listener resumes it. Detaching from it also lets it
@@ -128,7 +128,7 @@ impl Connection {
     fn end_session(&self, id: &str, cause: &CdpError) {
         let session = self.router.end_session(id, cause);
         if let Some(listener) = session.listener.and_then(|listener| listener.upgrade()) {
-            listener.ended(&self.session(id), cause);
+            listener.on_session_end(&self.session(id), cause);
         }
         for reply in session.unanswered_calls {
             let _ = reply.send(Err(cause.clone()));

@@ -17,4 +17,4 @@ pub(crate) use chromiumoxide_cdp::cdp::browser_protocol as commands;
 pub(crate) use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
 pub(crate) use connection::Connection;
 pub(crate) use error::{CdpError, LARGEST_MESSAGE};
-pub(crate) use session::{Answer, Listener, Session};
+pub(crate) use session::{Listener, PendingReply, Session};

@@ -15,10 +15,10 @@ use super::router::{ReplyReceiver, Router};
 /// Receives a session's events, in order. Its methods must not block, because they run on the
 /// thread that reads all of the browser's messages.
 pub(crate) trait Listener: Send + Sync {
-    fn event(&self, session: &Session, method: &str, params: Value);
+    fn on_event(&self, session: &Session, method: &str, params: Value);
     /// Called when the target has closed or crashed, or the connection is lost. The session answers
     /// no more commands after that.
-    fn ended(&self, session: &Session, cause: &CdpError);
+    fn on_session_end(&self, session: &Session, cause: &CdpError);
 }
 
 /// A handle for sending commands to one target. Clones are the same session.
@@ -35,7 +35,7 @@ impl Session {
 
     /// Registers the session `id`, which the browser has attached through this one, and returns a
     /// handle for it. The new session's events go to `listener`, and it ends when this one does.
-    pub fn child(&self, id: &str, listener: Weak<dyn Listener>) -> Self {
+    pub fn register_child(&self, id: &str, listener: Weak<dyn Listener>) -> Self {
         self.router.add_session(id, &self.id, listener);
         Self::new(Arc::clone(&self.router), id)
     }
@@ -54,7 +54,7 @@ impl Session {
 
     /// Sends `command` at once, not when the returned future is first polled. A caller can
     /// therefore send several commands, and then await their replies.
-    pub fn call(&self, command: impl Command) -> Answer {
+    pub fn call(&self, command: impl Command) -> PendingReply {
         self.call_with_json(
             &command.identifier(),
             &serde_json::to_string(&command).unwrap_or_default(),
@@ -67,14 +67,14 @@ impl Session {
     }
 
     /// Like [`call`](Self::call), with the command given as a method name and untyped parameters.
-    pub fn call_by_name(&self, method: &str, params: Value) -> Answer {
+    pub fn call_by_name(&self, method: &str, params: Value) -> PendingReply {
         self.call_with_json(method, &params.to_string())
     }
 
     /// Like [`call`](Self::call), with parameters that are JSON text already. Long parameters that
     /// are sent often then need to be serialised only once.
-    pub fn call_with_json(&self, method: &str, params: &str) -> Answer {
-        Answer(self.router.send(&self.id, method, params))
+    pub fn call_with_json(&self, method: &str, params: &str) -> PendingReply {
+        PendingReply(self.router.send(&self.id, method, params))
     }
 }
 
@@ -85,9 +85,9 @@ impl PartialEq for Session {
 }
 
 /// The future reply to a command that has been sent. Dropping it does not cancel the command.
-pub(crate) struct Answer(ReplyReceiver);
+pub(crate) struct PendingReply(ReplyReceiver);
 
-impl Future for Answer {
+impl Future for PendingReply {
     type Output = Result<Value, CdpError>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut std::task::Context<'_>) -> Poll<Self::Output> {

@@ -1,118 +1,136 @@
-//! Puts a new locator as changes to the calls that the test has written.
+//! Expresses a new locator as *fixes*: changes to the calls that the test has written, which
+//! `cargo mendwright review` can make in the source. Calls that need no change are kept.
 
 use std::ops::Range;
 
-use super::{Healing, chain};
-use crate::dom::Part;
-use crate::driver::Target;
-use crate::heal::Offer;
+use crate::dom::{Selector, SelectorPart};
+use crate::heal::ReplacementLocator;
 use crate::record::{Fix, Replacement, Site};
+use crate::step::step_run::StepRun;
 
-/// Steps that share a locator need one replacement that suits them all, so each offers a few.
-pub(super) const OFFERS_KEPT: usize = 5;
+/// A fix has up to this many alternatives. Several steps may share one locator in the source, and the
+/// review then needs a replacement that suits them all.
+pub(super) const MOST_REPLACEMENTS: usize = 5;
 
-/// Some calls of the old locator, and the calls that take their place.
-#[derive(PartialEq)]
-struct ChainEdit {
+/// Writes the parts of a locator as the calls that build it, joined by dots.
+pub(super) fn join_calls(parts: &[SelectorPart]) -> String {
+    parts.iter().cloned().collect::<Selector>().to_string()
+}
+
+/// Whether a locator contains a secret, and so must not be printed or written into the source.
+pub(in crate::step) fn holds_secret(run: &StepRun<'_>, selector: &Selector) -> bool {
+    run.scope.record().redactor.finds_secret_in(&selector.to_string())
+}
+
+/// Some calls of the old locator, by their indexes, and the calls that take their place.
+struct CallEdit {
     old: Range<usize>,
     new: String,
 }
 
-/// The changes that make `new` of `old`: one, or two if calls between them stay.
-fn changes(old: &[Part], new: &[Part]) -> Vec<ChainEdit> {
-    let is_same = |(old, new): &(&Part, &Part)| old.written == new.written;
-    let shorter = old.len().min(new.len());
-    let start = old.iter().zip(new).take_while(is_same).count().min(shorter - 1);
-    let after =
-        old.iter().rev().zip(new.iter().rev()).take_while(is_same).count().min(shorter - 1 - start);
-    let (old_end, new_end) = (old.len() - after, new.len() - after);
-    // A call that was carried over still has its place in the source.
-    let is_kept = |at: &usize| new[*at].site.is_some();
-    let kept: Vec<usize> = (start + 1..new_end - 1).filter(is_kept).collect();
-    let kept_from = kept.first().and_then(|first| {
-        (start + 1..old_end - 1).find(|at| old[*at].written == new[*first].written)
-    });
-    match (kept_from, kept.first()) {
-        (Some(from), Some(&first)) if from + kept.len() < old_end => vec![
-            ChainEdit { old: start..from, new: chain(&new[start..first]) },
-            ChainEdit {
-                old: from + kept.len()..old_end,
-                new: chain(&new[first + kept.len()..new_end]),
+/// The edits that turn `old` into `new`. There is one, or two if calls in the middle stay as they are.
+fn edits_between(old: &[SelectorPart], new: &[SelectorPart]) -> Vec<CallEdit> {
+    let is_same = |(old, new): &(&SelectorPart, &SelectorPart)| old.written == new.written;
+    // At least one call is replaced, even if one locator begins or ends with all of the other.
+    let most_kept = old.len().min(new.len()) - 1;
+    let start = old.iter().zip(new).take_while(is_same).count().min(most_kept);
+    let same_at_end = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
+    let kept_at_end = same_at_end.min(most_kept - start);
+    let old_end = old.len() - kept_at_end;
+    let new_end = new.len() - kept_at_end;
+
+    // A call that was carried over from the old locator still has its place in the source.
+    let kept: Vec<usize> = (start + 1..new_end - 1).filter(|at| new[*at].site.is_some()).collect();
+    if let Some(&first_in_new) = kept.first()
+        && let Some(first_in_old) =
+            (start + 1..old_end - 1).find(|at| old[*at].written == new[first_in_new].written)
+        && first_in_old + kept.len() < old_end
+    {
+        return vec![
+            CallEdit { old: start..first_in_old, new: join_calls(&new[start..first_in_new]) },
+            CallEdit {
+                old: first_in_old + kept.len()..old_end,
+                new: join_calls(&new[first_in_new + kept.len()..new_end]),
             },
-        ],
-        _ => vec![ChainEdit { old: start..old_end, new: chain(&new[start..new_end]) }],
+        ];
+    }
+    vec![CallEdit { old: start..old_end, new: join_calls(&new[start..new_end]) }]
+}
+
+/// The fixes that replace one segment of the step's locator with the first of `locators`.
+///
+/// If that takes one edit, there is one fix, and the other locators are its alternatives. If it takes
+/// two edits, each is a fix of its own.
+pub(super) fn fixes_for(
+    run: &StepRun<'_>,
+    segment: usize,
+    locators: &[ReplacementLocator],
+    confidence: f64,
+    reasons: &[String],
+) -> Vec<Fix> {
+    let old = run.segment_parts(segment);
+    let edits_for = |locator: &ReplacementLocator| {
+        let whole = run.target.selector.with_segment(segment, &locator.selector);
+        edits_between(old, whole.segments()[segment])
+    };
+    let candidates: Vec<(&ReplacementLocator, Vec<CallEdit>)> =
+        locators.iter().map(|locator| (locator, edits_for(locator))).collect();
+    // A count or a check of absence may only be given calls that match all the same elements as the
+    // old ones did. Calls that do not depend on text are preferred, since a check may be about text.
+    let calls_for_checks = |replaced: &Range<usize>| {
+        candidates
+            .iter()
+            .filter(|(locator, _)| locator.matches_same_elements)
+            .filter_map(|(locator, edits)| {
+                Some((locator, edits.iter().find(|edit| edit.old == *replaced)?))
+            })
+            .min_by_key(|(locator, _)| locator.depends_on_text)
+            .map(|(_, edit)| edit.new.clone())
+    };
+    let replacement = |locator: &ReplacementLocator, edit: &CallEdit| Replacement {
+        kept: edit.old.start,
+        calls: edit.new.clone(),
+        kept_after: old.len() - edit.old.end,
+        for_checks: match locator.matches_same_elements && !locator.depends_on_text {
+            true => Some(edit.new.clone()),
+            false => calls_for_checks(&edit.old),
+        },
+    };
+    let redactor = &run.scope.record().redactor;
+    let fix = |replacements| Fix {
+        replacements,
+        confidence,
+        reasons: reasons.iter().map(|reason| redactor.mask_secrets(reason).into()).collect(),
+        ..fix_without_replacements(run, segment)
+    };
+    let Some((best, edits_of_best)) = candidates.first() else { return vec![fix(Vec::new())] };
+    if edits_of_best.len() > 1 {
+        return edits_of_best.iter().map(|edit| fix(vec![replacement(best, edit)])).collect();
+    }
+    let with_one_edit = candidates.iter().filter(|(_, edits)| edits.len() == 1);
+    vec![fix(with_one_edit.map(|(locator, edits)| replacement(locator, &edits[0])).collect())]
+}
+
+/// A fix that only says where a segment of the step's locator is written in the source.
+pub(super) fn fix_without_replacements(run: &StepRun<'_>, segment: usize) -> Fix {
+    let segments = run.plan.selector().map(Selector::segments).unwrap_or_default();
+    let redactor = &run.scope.record().redactor;
+    let frame_calls =
+        |frame: &&[SelectorPart]| format!("{}.", redactor.mask_secrets(&join_calls(frame)));
+    Fix {
+        frames: segments[..segment].iter().map(frame_calls).collect(),
+        calls: segments[segment].iter().map(|part| call_and_site(run, part)).collect(),
+        replacements: Vec::new(),
+        detour: None,
+        route: run.memory_key(segment).route,
+        confidence: 0.0,
+        reasons: Vec::new(),
+        proposed: None,
     }
 }
 
-impl Healing<'_> {
-    /// One fix for each link that the first of `offers` replaces. The other offers are its
-    /// alternatives.
-    pub(super) fn fixes_for(
-        &self,
-        target: &Target,
-        segment: usize,
-        offers: &[Offer],
-        confidence: f64,
-        reasons: &[String],
-    ) -> Vec<Fix> {
-        let old = target.selector.segments()[segment];
-        let changes_of = |offer: &Offer| {
-            changes(old, target.selector.with_segment(segment, &offer.selector).segments()[segment])
-        };
-        let offers: Vec<(&Offer, Vec<ChainEdit>)> =
-            offers.iter().map(|offer| (offer, changes_of(offer))).collect();
-        let for_checks = |range: &Range<usize>| {
-            let general = offers.iter().filter(|(offer, _)| offer.stands_for_all);
-            let same_calls = general.filter_map(|(offer, changes)| {
-                Some((offer, changes.iter().find(|it| it.old == *range)?))
-            });
-            same_calls
-                .min_by_key(|(offer, _)| offer.names_text)
-                .map(|(_, change)| change.new.clone())
-        };
-        let replacement = |offer: &Offer, change: &ChainEdit| Replacement {
-            kept: change.old.start,
-            calls: change.new.clone(),
-            kept_after: old.len() - change.old.end,
-            for_checks: match offer.stands_for_all && !offer.names_text {
-                true => Some(change.new.clone()),
-                false => for_checks(&change.old),
-            },
-        };
-        let fix = |replacements| Fix {
-            replacements,
-            confidence,
-            reasons: reasons.iter().map(|reason| self.scene.record.scrub(reason)).collect(),
-            ..self.fix_without_replacements(segment)
-        };
-        match offers.first().map(|(best, changes)| (best, &changes[..])) {
-            Some((_, [_])) => {
-                let single = offers.iter().filter(|(_, changes)| changes.len() == 1);
-                vec![fix(single.map(|(offer, changes)| replacement(offer, &changes[0])).collect())]
-            }
-            Some((best, several)) => {
-                several.iter().map(|change| fix(vec![replacement(best, change)])).collect()
-            }
-            None => vec![fix(Vec::new())],
-        }
-    }
-
-    /// A fix that says where a segment of the step's locator is written, and no more.
-    pub(super) fn fix_without_replacements(&self, segment: usize) -> Fix {
-        let scrub = |text: &str| self.scene.record.scrub(text);
-        let whole = self.plan.subject.as_ref().map(|it| it.selector.segments()).unwrap_or_default();
-        let call = |part: &Part| {
-            (scrub(&part.written), Site::from(part.site.unwrap_or(self.plan.call.site)))
-        };
-        Fix {
-            frames: whole[..segment].iter().map(|frame| scrub(&chain(frame)) + ".").collect(),
-            calls: whole[segment].iter().map(call).collect(),
-            replacements: Vec::new(),
-            detour: None,
-            route: self.key(segment).route,
-            confidence: 0.0,
-            reasons: Vec::new(),
-            proposed: None,
-        }
-    }
+/// One call of a locator as a fix stores it: its text without secrets, and its place in the source.
+pub(super) fn call_and_site(run: &StepRun<'_>, part: &SelectorPart) -> (String, Site) {
+    let text = run.scope.record().redactor.mask_secrets(&part.written);
+    (text.into(), Site::from(part.site.unwrap_or(run.plan.call.site)))
 }

@@ -1,81 +1,83 @@
-//! Stops a step whose locator still matches, but another element than in passing runs.
+//! Stops a step whose locator still matches, but now matches another element than in passing runs. That
+//! happens when a button is inserted before the one that `.first()` used to find.
 
-use super::{Proposal, has_match};
+use super::fixes::fixes_for;
+use super::heal_stage::apply;
+use super::prepare::{check_heal, has_match};
+use super::state::Proposal;
 use crate::config::HealMode;
 use crate::driver::{Attempt, CaptureExtent, Obstacle};
 use crate::error::ErrorKind;
-use crate::heal::{self, Evidence, Offer, Substitute};
-use crate::record::{ProposalCause, Proposed};
-use crate::step::climb::Climb;
-use crate::step::remembering::Renamed;
+use crate::heal::{self, Evidence, ReplacementLocator, Substitute};
+use crate::record::{ProposalCause, ProposalDetails};
+use crate::step::learning::observer::RenamedElement;
+use crate::step::step_run::StepRun;
 
-impl Climb<'_> {
-    /// Fails if the element has a remembered look-alike's name, or the remembered element is
-    /// elsewhere on the page. Returns whether the step has another locator now, as under `try`.
-    pub(in crate::step) async fn require_same_element(
-        &mut self,
-        renamed: Renamed,
-    ) -> Attempt<bool> {
-        let Renamed { remembered, now, purpose, change } = renamed;
-        let segment = self.target.selector.segments().len() - 1;
-        let captured = self.scene.capture(&self.target, segment, CaptureExtent::Whole).await?;
-        let capture = &captured.capture;
-        let is_matched =
-            |node: &usize| capture.matches.last().is_some_and(|found| found.contains(node));
-        let elsewhere =
-            heal::find_again(capture, &remembered, purpose).filter(|node| !is_matched(node));
-        if !has_match(&captured)
-            || (elsewhere.is_none() && !heal::is_remembered_look_alike(&remembered, &now))
-        {
-            self.telling.changed = Some(change);
-            return Ok(false);
-        }
-        let is_followed = self.healing.mode == HealMode::Try && elsewhere.is_some();
-        let made = match elsewhere {
-            Some(node) => {
-                let substitute = Substitute {
-                    reasons: vec![change.clone()],
-                    offers: heal::locators_for(capture, node),
-                    ..Substitute::new(node, Evidence::ProposalOnly)
-                };
-                self.healing.prepare(&self.target, segment, &captured, substitute).await?.ok()
-            }
-            None => None,
-        };
-        let (fixes, locator) = match &made {
-            Some(made) => (made.fixes.clone(), Some(made.selector.clone())),
-            // The remembered element has gone. A locator by its name would say so.
-            None => {
-                let by_name = heal::by_role_and_name(&remembered.element);
-                let offers = Vec::from_iter(by_name.clone().map(Offer::from));
-                let fixes = self.healing.fixes_for(
-                    &self.target,
-                    segment,
-                    &offers,
-                    0.0,
-                    std::slice::from_ref(&change),
-                );
-                (fixes, by_name.map(|own| self.target.selector.with_segment(segment, &own)))
-            }
-        };
-        let scrub = |text: String| self.scene.record.scrub(&text);
-        let proposed = Proposed {
-            cause: ProposalCause::OtherElement,
-            remembered: scrub(remembered.element.describe()),
-            found: scrub(now.describe()),
-            was_followed: is_followed,
-        };
-        let proposal = Proposal::of(locator, fixes, &proposed);
-        if let Some(mut made) = made.filter(|_| is_followed) {
-            proposal.fixes.into_iter().for_each(|fix| self.scene.record.proposed(fix));
-            made.is_reported = false;
-            self.go_on_with(made);
-            return Ok(true);
-        }
-        self.healing.proposal = Some(proposal);
-        Err(Obstacle::Fatal(
-            ErrorKind::NotFound,
-            "the locator matches another element than it used to".to_owned(),
-        ))
+/// How a step may go on after its element has turned out to have another name.
+pub(in crate::step) enum RenameOutcome {
+    /// It is the same element with new wording. `change` says what differs.
+    SameElement { change: String },
+    /// It is another element. Under `heal = "try"`, the step now has a locator for the remembered one.
+    FollowedRemembered,
+}
+
+/// Checks an element that has another name than memory has for it.
+///
+/// It is taken for another element if the remembered one is elsewhere on the page, or if its name is
+/// that of a look-alike which stood beside the remembered one. The step then fails with a proposal.
+pub(in crate::step) async fn require_same_element(
+    run: &mut StepRun<'_>,
+    renamed: RenamedElement,
+) -> Attempt<RenameOutcome> {
+    let RenamedElement { remembered, now, purpose, change } = renamed;
+    let segment = run.last_segment();
+    let document = run.scope.capture_document(&run.target, segment, CaptureExtent::Whole).await?;
+    let capture = &document.capture;
+    let is_matched =
+        |node: &usize| capture.matches.last().is_some_and(|found| found.contains(node));
+    let remembered_elsewhere =
+        heal::find_remembered(capture, &remembered, purpose).filter(|node| !is_matched(node));
+    let is_other_element = has_match(&document)
+        && (remembered_elsewhere.is_some() || heal::is_remembered_look_alike(&remembered, &now));
+    if !is_other_element {
+        return Ok(RenameOutcome::SameElement { change });
     }
+
+    let mut heal = None;
+    if let Some(node) = remembered_elsewhere {
+        let substitute = Substitute {
+            reasons: vec![change.clone()],
+            replacements: heal::locators_for(capture, node),
+            ..Substitute::new(node, Evidence::ProposalOnly)
+        };
+        heal = check_heal(run, segment, &document, substitute).await?.ok();
+    }
+    let was_followed = run.heal_mode() == HealMode::Try && remembered_elsewhere.is_some();
+    let details = ProposalDetails {
+        cause: ProposalCause::OtherElement,
+        remembered: remembered.element.describe(),
+        found: now.describe(),
+        was_followed,
+    };
+    let proposal = match &heal {
+        Some(heal) => Proposal::new(Some(heal.selector.clone()), heal.fixes.clone(), &details),
+        // The remembered element has gone. A locator by its role and name is proposed, since that
+        // would fail plainly instead of finding another element.
+        None => {
+            let by_name = heal::by_role_and_name(&remembered.element);
+            let locators = Vec::from_iter(by_name.clone().map(ReplacementLocator::from));
+            let fixes = fixes_for(run, segment, &locators, 0.0, std::slice::from_ref(&change));
+            let whole = by_name.map(|last| run.target.selector.with_segment(segment, &last));
+            Proposal::new(whole, fixes, &details)
+        }
+    };
+    if let Some(mut heal) = heal.filter(|_| was_followed) {
+        proposal.add_to(run.scope.record());
+        heal.is_reported = false;
+        apply(run, heal);
+        return Ok(RenameOutcome::FollowedRemembered);
+    }
+    run.healing.proposal = Some(proposal);
+    let reason = "the locator matches another element than it used to";
+    Err(Obstacle::Fatal(ErrorKind::NotFound, reason.to_owned()))
 }

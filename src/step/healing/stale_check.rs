@@ -1,181 +1,156 @@
-//! A check of absence never heals. This notices when its selector has gone stale.
+//! Notices when a check of absence passes only because its selector has gone stale.
+//!
+//! `expect(page.locator(".cart").locator(".error")).to_be_hidden()` would pass for ever once `.cart` is
+//! renamed. So memory stores what the *parts* of such a locator matched in passing runs: the element
+//! that its longest matching start found, and the text of an element that had just been removed or
+//! hidden. If that element is still on the page and no longer matched, the check fails.
 
-use super::{Proposal, chain};
+use super::fixes::{fixes_for, holds_secret, join_calls};
+use super::state::Proposal;
 use crate::config::HealMode;
-use crate::dom::{Capture, Glance, Likeness, NodeId, Part, Selector};
-use crate::driver::{self, Attempt, CaptureExtent, Obstacle, Target};
+use crate::dom::{Capture, ElementCapture, NodeId, RememberedElement, Selector};
+use crate::driver::{self, Attempt, CaptureExtent, Obstacle};
 use crate::error::ErrorKind;
-use crate::heal::{self, CheckParts, Offer};
-use crate::memory::{Key, PartMatch, Sighting};
-use crate::record::{ProposalCause, Proposed};
-use crate::step::Intent;
-use crate::step::climb::Climb;
-use crate::step::overlays::is_in_handler;
+use crate::heal::{self, AbsenceLocator, ReplacementLocator};
+use crate::memory::{MatchedElement, MemoryKey, PartMatch};
+use crate::operation::StepKind;
+use crate::record::{ProposalCause, ProposalDetails};
+use crate::session::is_in_locator_handler;
+use crate::step::step_run::StepRun;
 
-impl Climb<'_> {
-    pub(super) fn last_segment(&self) -> usize {
-        self.target.selector.segments().len() - 1
+/// Call this after a step has passed. For a check of absence, it fails if the selector is stale, and
+/// otherwise lets memory note what the locator's parts match now.
+pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> Attempt<()> {
+    if run.plan.locator.is_none() || run.plan.kind != StepKind::Absence || is_in_locator_handler() {
+        return Ok(());
+    }
+    let test = &run.scope.test;
+    let selector = run.target.selector.clone();
+    let written = selector.segments()[run.last_segment()];
+    let key = run.memory_key(run.last_segment());
+    let stored = test.memory().part_matches(&key);
+    let is_learning = test.memory().is_learning();
+    // If this test has healed a part of the locator, the check was made with that heal applied.
+    let follows_heal = test.locator_findings().has_healed_part_of(&join_calls(written));
+    if follows_heal || run.heal_mode() == HealMode::Off || (stored.is_empty() && !is_learning) {
+        test.memory().note_part_matches(&key, stored);
+        return Ok(());
     }
 
-    /// The step's locator as written, with `parts` in its last document.
-    pub(super) fn target_with(&self, parts: &[Part]) -> Target {
-        let own = parts.iter().cloned().collect::<Selector>();
-        Target {
-            selector: self.target.selector.with_segment(self.last_segment(), &own),
-            ..Target::default()
-        }
-    }
-
-    /// For a check of absence that has held: fails if an element that its parts used to match is
-    /// still on the page and no longer matched. Otherwise memory notes what they match now.
-    pub(in crate::step) async fn require_fresh_selector(&mut self) -> Attempt<()> {
-        if self.plan.subject.is_none() || self.plan.intent != Intent::Absence || is_in_handler() {
-            return Ok(());
-        }
-        let (selector, key) = (self.target.selector.clone(), self.healing.key(self.last_segment()));
-        let written = selector.segments()[self.last_segment()];
-        let (stored, is_learning) = {
-            let memory = self.scene.memory();
-            (memory.part_matches(&key), memory.is_learning())
-        };
-        // A check that follows a heal of this test has been made on the right elements.
-        let is_mended = self.scene.findings().has_mended_part_of(&chain(written));
-        if is_mended || self.healing.mode == HealMode::Off || (stored.is_empty() && !is_learning) {
-            self.scene.memory().note_part_matches(&key, stored);
-            return Ok(());
-        }
-        let parts = CheckParts::of(written);
-        let wider = parts.wider_locators();
-        let removed = parts.last_link(&self.scene.settings.test_id_attribute);
-        let now = match driver::element::capture_part_matches(
-            self.scene.scope.page()?,
-            &self.target,
-            removed,
-            &wider,
-        )
-        .await
-        {
-            // Its frame is not there, and so nor is anything that it could have matched.
+    // A locator consists of *links*, each of which searches within the one before. `starts` has the
+    // locator with all its links first, then with one fewer, and so on.
+    let locator = AbsenceLocator::of(written);
+    let starts = locator.wider_locators();
+    let start_with_links = |links: usize| &starts[starts.len() - links];
+    let last_link = locator.last_link(&run.scope.settings().test_id_attribute);
+    let page = run.scope.driver.page()?;
+    let now =
+        match driver::element::capture_part_matches(page, &run.target, last_link, &starts).await {
+            // The locator's frame is not there, and so nor is any element that it could have matched.
             Err(Obstacle::Missing { .. }) => return Ok(()),
-            glances => glances?,
+            captures => captures?,
         };
-        let present = now.present.as_ref().map(|(index, glance)| (wider.len() - index, glance));
-        let hidden =
-            present.filter(|(links, glance)| *links == wider.len() && !glance.node.visible);
-        let gone = now.removed.as_ref().or(hidden.map(|(_, glance)| glance));
-        let shown = present.filter(|(_, glance)| glance.node.visible);
+    // The first element that the longest matching start finds, after that start's number of links.
+    let present = now.present.as_ref().map(|(index, capture)| (starts.len() - index, capture));
+    let visible = present.filter(|(_, capture)| capture.node.visible);
+    let hidden = present.filter(|(links, capture)| *links == starts.len() && !capture.node.visible);
+    // The element whose absence the check has seen, if it has just been removed or is only hidden.
+    let gone = now.removed.as_ref().or(hidden.map(|(_, capture)| capture));
 
-        let mut kept = Vec::new();
-        for part_match in stored.into_iter().filter(|it| (1..=wider.len()).contains(&it.links)) {
-            let is_as_before = match part_match.likeness {
-                None => gone.is_some(),
-                Some(_) => shown.is_some_and(|(links, glance)| {
-                    links >= part_match.links
-                        && self.rough_digest(&key, glance) == part_match.glance
-                }),
-            };
-            if !is_as_before {
-                self.require_still_matched(
-                    &parts,
-                    &wider[wider.len() - part_match.links],
-                    &part_match,
-                )
-                .await?;
-            }
-            // A check that now matches further than it did is learned anew.
-            if part_match.likeness.is_none()
-                || shown.is_none_or(|(links, _)| links <= part_match.links)
-            {
-                kept.push(part_match);
-            }
-        }
-        let new = PartMatch { written: key.written.clone(), ..PartMatch::default() };
-        if let Some(text) = gone
-            .and_then(|gone| heal::text_digest(&gone.node))
-            .filter(|_| kept.iter().all(|it| it.likeness.is_some()))
-        {
-            kept.push(PartMatch { links: wider.len(), text, ..new.clone() });
-        }
-        if let Some((links, glance)) =
-            shown.filter(|_| is_learning && kept.iter().all(|it| it.likeness.is_none()))
-        {
-            let likeness = self.likeness_of_first_match(&wider[wider.len() - links]).await?;
-            let glance = self.rough_digest(&key, glance);
-            kept.extend(likeness.is_some().then_some(PartMatch { links, glance, likeness, ..new }));
-        }
-        self.scene.memory().note_part_matches(&key, kept);
-        Ok(())
-    }
-
-    async fn likeness_of_first_match(&self, locator: &Selector) -> Attempt<Option<Likeness>> {
-        let target = self.target_with(locator.parts());
-        let capture = self
-            .scene
-            .capture(&target, self.last_segment(), CaptureExtent::AroundMatch)
-            .await?
-            .capture;
-        let first = capture.matches.last().and_then(|found| found.first());
-        Ok(first.map(|node| CheckParts::remember(&capture, *node)))
-    }
-
-    fn rough_digest(&self, key: &Key, glance: &Glance) -> String {
-        Sighting::new(key.clone(), glance, |text| self.scene.record.scrub(text))
-            .rough_glance()
-            .to_owned()
-    }
-
-    async fn require_still_matched(
-        &mut self,
-        parts: &CheckParts<'_>,
-        wider: &Selector,
-        part_match: &PartMatch,
-    ) -> Attempt<()> {
-        let target = self.target_with(wider.parts());
-        let capture =
-            self.scene.capture(&target, self.last_segment(), CaptureExtent::Whole).await?.capture;
-        let lost = match &part_match.likeness {
-            Some(likeness) => CheckParts::lost_element(&capture, likeness),
-            None => CheckParts::lost_text(&capture, &part_match.text),
+    // A stored match has either a fingerprint of a visible element, or the text of one that had gone.
+    let mut kept = Vec::new();
+    for stored in stored.into_iter().filter(|stored| (1..=starts.len()).contains(&stored.links)) {
+        let is_as_before = match stored.remembered {
+            None => gone.is_some(),
+            Some(_) => visible.is_some_and(|(links, capture)| {
+                links >= stored.links && rough_digest(run, &key, capture) == stored.rough_digest
+            }),
         };
-        let Some(node) = lost else { return Ok(()) };
-        self.healing.proposal = Some(self.propose_for_check(parts, wider, &capture, node));
-        Err(Obstacle::Fatal(
-            ErrorKind::Assertion,
-            "the locator is stale, so its matching nothing proves nothing".to_owned(),
-        ))
+        if !is_as_before {
+            require_still_matched(run, &locator, start_with_links(stored.links), &stored).await?;
+        }
+        // If more links match than before, the stored match is dropped and the longer one is learned.
+        if stored.remembered.is_none() || visible.is_none_or(|(links, _)| links <= stored.links) {
+            kept.push(stored);
+        }
     }
+    let new = PartMatch { written: key.written.clone(), ..PartMatch::default() };
+    if let Some(text) = gone.and_then(|gone| heal::text_digest(&gone.node))
+        && kept.iter().all(|known| known.remembered.is_some())
+    {
+        kept.push(PartMatch { links: starts.len(), text, ..new.clone() });
+    }
+    if let Some((links, capture)) = visible
+        && is_learning
+        && kept.iter().all(|known| known.remembered.is_none())
+        && let Some(element) = remember_first_match(run, start_with_links(links)).await?
+    {
+        let rough_digest = rough_digest(run, &key, capture);
+        kept.push(PartMatch { links, rough_digest, remembered: Some(element), ..new });
+    }
+    test.memory().note_part_matches(&key, kept);
+    Ok(())
+}
 
-    fn propose_for_check(
-        &self,
-        parts: &CheckParts<'_>,
-        wider: &Selector,
-        capture: &Capture,
-        node: NodeId,
-    ) -> Proposal {
-        let (segment, element) =
-            (self.last_segment(), self.scene.record.scrub(&heal::describe(&capture.nodes[node])));
-        let difference = format!("{wider} used to match {element}, which is still on the page");
-        let new = parts
-            .with_link_for(capture, node, wider.parts().len())
-            .filter(|new| self.scene.is_printable(new));
-        let offers = Vec::from_iter(new.clone().map(Offer::from));
-        let fixes = self.healing.fixes_for(
-            &self.target,
-            segment,
-            &offers,
-            0.0,
-            std::slice::from_ref(&difference),
-        );
-        let proposed = Proposed {
-            cause: ProposalCause::StaleCheck,
-            remembered: String::new(),
-            found: element,
-            was_followed: false,
-        };
-        Proposal::of(
-            new.map(|new| self.target.selector.with_segment(segment, &new)),
-            fixes,
-            &proposed,
-        )
-    }
+async fn remember_first_match(
+    run: &StepRun<'_>,
+    locator: &Selector,
+) -> Attempt<Option<RememberedElement>> {
+    let target = run.target_in_same_frame(locator.parts());
+    let document =
+        run.scope.capture_document(&target, run.last_segment(), CaptureExtent::AroundMatch);
+    let capture = document.await?.capture;
+    let first = capture.matches.last().and_then(|found| found.first());
+    Ok(first.map(|node| AbsenceLocator::remember(&capture, *node)))
+}
+
+/// A digest of the element that ignores its numbers, its id and its classes.
+fn rough_digest(run: &StepRun<'_>, key: &MemoryKey, capture: &ElementCapture) -> String {
+    MatchedElement::new(key.clone(), capture, &run.scope.record().redactor)
+        .rough_digest()
+        .to_owned()
+}
+
+/// Fails, with a proposal, if the `stored` element is on the page and `start` no longer matches it.
+async fn require_still_matched(
+    run: &mut StepRun<'_>,
+    locator: &AbsenceLocator<'_>,
+    start: &Selector,
+    stored: &PartMatch,
+) -> Attempt<()> {
+    let target = run.target_in_same_frame(start.parts());
+    let document = run.scope.capture_document(&target, run.last_segment(), CaptureExtent::Whole);
+    let capture = document.await?.capture;
+    let unmatched = match &stored.remembered {
+        Some(element) => AbsenceLocator::unmatched_element(&capture, element),
+        None => AbsenceLocator::unmatched_element_by_text(&capture, &stored.text),
+    };
+    let Some(node) = unmatched else { return Ok(()) };
+    run.healing.proposal = Some(propose_new_link(run, locator, start, &capture, node));
+    let reason = "the locator is stale, so its matching nothing proves nothing";
+    Err(Obstacle::Fatal(ErrorKind::Assertion, reason.to_owned()))
+}
+
+/// Proposes the check's locator with the last link of `start` changed so that it matches `node`.
+fn propose_new_link(
+    run: &StepRun<'_>,
+    locator: &AbsenceLocator<'_>,
+    start: &Selector,
+    capture: &Capture,
+    node: NodeId,
+) -> Proposal {
+    let segment = run.last_segment();
+    let element = heal::describe(&capture.nodes[node]);
+    let difference = format!("{start} used to match {element}, which is still on the page");
+    let new = locator.with_link_replaced(capture, node, start.parts().len());
+    let new = new.filter(|new| !holds_secret(run, new));
+    let locators = Vec::from_iter(new.clone().map(ReplacementLocator::from));
+    let fixes = fixes_for(run, segment, &locators, 0.0, std::slice::from_ref(&difference));
+    let details = ProposalDetails {
+        cause: ProposalCause::StaleCheck,
+        remembered: String::new(),
+        found: element,
+        was_followed: false,
+    };
+    Proposal::new(new.map(|new| run.target.selector.with_segment(segment, &new)), fixes, &details)
 }

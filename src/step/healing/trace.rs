@@ -1,128 +1,90 @@
-//! What the record and the trace say of a step's healing.
+//! Describes a step's healing for the record and the trace.
 
-use std::sync::Arc;
-
-use futures_util::future::join;
-
-use super::Healing;
-use crate::dom::Capture;
-use crate::driver::{Attempt, CaptureExtent, DocumentCapture, Target};
+use super::prepare::with_heal_request;
+use super::state::{CheckedHeal, HealQuestion};
 use crate::heal::{self, Evidence};
-use crate::memory::Recall;
 use crate::record::Fix;
-use crate::record::format::{self, Candidate, StepTrace, Strategy};
-use crate::step::Intent;
+use crate::record::format::{Candidate, HealAttempt, Strategy};
+use crate::step::step_run::StepRun;
 
-pub(super) struct Asked {
-    target: Target,
-    segment: usize,
-    capture: Arc<Capture>,
-    strategy: Strategy,
+fn strategy_of(heal: &CheckedHeal) -> Strategy {
+    match heal.evidence {
+        Evidence::Model => Strategy::Model,
+        Evidence::Spelling => Strategy::Spelling,
+        _ => Strategy::Memory,
+    }
 }
 
-impl Healing<'_> {
-    /// How the healer goes about a segment when no model helps.
-    fn own_strategy(&self, segment: usize) -> Strategy {
-        match self.scene.memory().recall(&self.key(segment)) {
-            Recall::Nothing => Strategy::Spelling,
-            _ => Strategy::Memory,
+/// One entry for each strategy that the step has tried, whether it has worked or was refused.
+/// `has_failed_to_find` says that the step has failed because its element was not found.
+pub(in crate::step) fn heal_attempts(
+    run: &StepRun<'_>,
+    has_failed_to_find: bool,
+) -> Vec<HealAttempt> {
+    let healing = &run.healing;
+    let successful = |strategy, fix: &Fix, replacement| HealAttempt {
+        strategy,
+        replacement: Some(replacement),
+        confidence: Some(fix.confidence),
+        reason: Some(fix.reasons.join(", and ")),
+    };
+    let mut attempts = Vec::new();
+    for heal in healing.reported_heals() {
+        if let Some(fix) = heal.fixes.first() {
+            attempts.push(successful(strategy_of(heal), fix, run.target.selector.to_string()));
         }
     }
-
-    /// Captures the page. For an action the browser meanwhile takes the trace's picture, unless
-    /// that has secrets to hide, for which it would draw on the page.
-    pub(super) async fn capture_for_heal(
-        &mut self,
-        target: &Target,
-        segment: usize,
-        extent: CaptureExtent<'_>,
-    ) -> Attempt<DocumentCapture> {
-        let (scene, record) = (self.scene, &self.scene.record);
-        let is_action = matches!(self.plan.intent, Intent::Act(..));
-        let is_pictured =
-            is_action && self.may_heal() && record.logbook.may_trace() && !record.has_secrets();
-        let picture = async {
-            if is_pictured { scene.picture_of(scene.scope.as_page()?).await } else { None }
-        };
-        let (captured, picture) = join(scene.capture(target, segment, extent), picture).await;
-        self.picture = picture;
-        captured
+    for fix in &healing.detours {
+        attempts.push(successful(Strategy::Detour, fix, fix.proposal()));
     }
-
-    pub(super) fn note_asked(
-        &mut self,
-        target: &Target,
-        segment: usize,
-        captured: &DocumentCapture,
-    ) {
-        let (target, capture) = (target.clone(), Arc::clone(&captured.capture));
-        self.asked = Some(Asked { target, segment, capture, strategy: self.own_strategy(segment) });
+    // The healer's refusal is listed only if it mattered: the step then failed, or a model had to help.
+    if let Some(HealQuestion { strategy, .. }) = healing.last_question
+        && run.may_heal()
+        && !run.plan.is_find()
+        && (has_failed_to_find || !attempts.is_empty())
+        && attempts.iter().all(|attempt| attempt.strategy != strategy)
+    {
+        let reason = healing.refusal.clone();
+        attempts.insert(0, HealAttempt { strategy, replacement: None, confidence: None, reason });
     }
+    attempts
+}
 
-    pub fn fixes(&self) -> Vec<Fix> {
-        self.detours.iter().chain(self.reported().flat_map(|made| &made.fixes)).cloned().collect()
-    }
+/// The elements that the healer has compared.
+#[derive(Default)]
+pub(in crate::step) struct ConsideredElements {
+    /// A description of the element that memory has for the locator.
+    pub remembered: Option<String>,
+    /// The elements on the page that are most like it, best first.
+    pub candidates: Vec<Candidate>,
+}
 
-    /// Each strategy that was tried. `target` is what the step ended with.
-    pub fn tries(&self, target: &Target, has_lost_element: bool) -> Vec<format::Healing> {
-        let made = |strategy, fix: &Fix, replacement| format::Healing {
-            strategy,
-            replacement: Some(replacement),
-            confidence: Some(fix.confidence),
-            reason: Some(fix.reasons.join(", and ")),
-        };
-        let mut tries: Vec<_> = self
-            .reported()
-            .filter_map(|it| {
-                Some(made(it.strategy(), it.fixes.first()?, target.selector.to_string()))
-            })
-            .collect();
-        tries.extend(self.detours.iter().map(|fix| made(Strategy::Detour, fix, fix.proposal())));
-        let may_heal = self.may_heal() && !self.plan.is_find();
-        if let Some(Asked { strategy, .. }) = self.asked.as_ref().filter(|_| may_heal)
-            && (has_lost_element || !tries.is_empty())
-            && tries.iter().all(|tried| tried.strategy != *strategy)
+/// Ranks the elements of the healer's last question again. Only a trace needs the whole ranking, so it
+/// is not kept from the first time.
+pub(in crate::step) fn considered_elements(run: &StepRun<'_>) -> ConsideredElements {
+    let Some(HealQuestion { target, segment, capture, .. }) = &run.healing.last_question else {
+        return ConsideredElements::default();
+    };
+    with_heal_request(run, target, *segment, |request| {
+        let Ok(request) = request else { return ConsideredElements::default() };
+        let remembered = request.memory.map(|remembered| {
+            let old = &remembered.element;
+            let id = if old.id.is_empty() { String::new() } else { format!(" #{}", old.id) };
+            old.describe() + &id
+        });
+        // A heal to the very same element is decided by rules and not by scores. A ranking would
+        // mislead there, so only that element is listed.
+        let last_heal = run.healing.applied.last();
+        let candidates = if let Some(heal) = last_heal
+            && heal.segment == *segment
+            && heal.evidence == Evidence::SameElement
+            && let Some(fix) = heal.fixes.first()
         {
-            let reason = self.refusal.clone();
-            tries.insert(
-                0,
-                format::Healing {
-                    strategy: *strategy,
-                    replacement: None,
-                    confidence: None,
-                    reason,
-                },
-            );
-        }
-        tries
-    }
-
-    /// The ranking is worked out again, since only a trace needs it.
-    pub fn explain(&self) -> StepTrace {
-        let Some(Asked { target, segment, capture, .. }) = &self.asked else {
-            return StepTrace::default();
+            let reason = fix.reasons.join(", and ");
+            vec![Candidate { element: heal.element.clone(), score: fix.confidence, reason }]
+        } else {
+            heal::closest_candidates(capture, request)
         };
-        self.with_request(target, *segment, |request| {
-            let Ok(request) = request else { return StepTrace::default() };
-            let remembered = request.memory.map(|likeness| {
-                let old = &likeness.element;
-                let id = if old.id.is_empty() { String::new() } else { format!(" #{}", old.id) };
-                old.describe() + &id
-            });
-            // No score has had a say in a heal to the same thing.
-            let same_thing = self
-                .made
-                .last()
-                .filter(|it| it.segment == *segment && it.evidence == Evidence::SameThing);
-            let candidates = match same_thing.and_then(|made| Some((made, made.fixes.first()?))) {
-                Some((made, fix)) => vec![Candidate {
-                    element: made.element.clone(),
-                    score: fix.confidence,
-                    reason: fix.reasons.join(", and "),
-                }],
-                None => heal::candidates(capture, request),
-            };
-            StepTrace { remembered, candidates, ..StepTrace::default() }
-        })
-    }
+        ConsideredElements { remembered, candidates }
+    })
 }

@@ -1,126 +1,164 @@
-//! Clicks a control with all that it could send held in the browser, and lets go only what is
-//! expected.
+//! A *trial* clicks a control whose wording has changed, to find out whether it still does the same.
+//!
+//! During a trial, the browser holds back every request and socket message of the context. They are
+//! released only if they are the ones that memory has for the old control. If they differ, the step
+//! fails, and nothing leaves the context until the page is closed.
 
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::timing::HEAL_TIME;
-use crate::dom::{Effect, RequestShape};
+use super::proposal::proposal_from_heal;
+use crate::dom::{ClickEffect, RequestShape};
 use crate::driver::{self, Attempt, Obstacle, OutgoingHold, RequestData};
 use crate::error::ErrorKind;
 use crate::heal::Evidence;
-use crate::record::ProposalCause;
-use crate::step::Scene;
-use crate::step::climb::Climb;
-use crate::step::effects::{is_change, is_navigation, is_of_input};
-use crate::step::plan::AnyOperation;
-use crate::step::waiting::{Settling, WaitClass};
+use crate::memory::MemoryLookup;
+use crate::operation::AnyOperation;
+use crate::session::StepScope;
+use crate::step::deadline::TIME_AFTER_HEAL;
+use crate::step::learning::click_effects::{
+    RequestRound, is_change, is_navigation, is_sent_by_input, shape_of,
+};
+use crate::step::operation_call::call_operation;
+use crate::step::step_run::StepRun;
+use crate::step::waiting::policy::WaitClass;
+use crate::step::waiting::settling::Settling;
 
-const LOOK_INTERVAL: Duration = Duration::from_millis(15);
-/// A timer this short may still send a request that belongs with the first ones.
-const SAME_BURST: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(15);
+/// The longest wait for the first requests that the click is expected to send.
+const FIRST_REQUESTS_TIMEOUT: Duration = Duration::from_secs(2);
+/// A timer that is due this soon may still send a request that belongs with the first ones.
+const SHORT_TIMER: Duration = Duration::from_millis(250);
 
-const TRIED: &str = "was tried with its requests held";
+const WAS_TRIED: &str = "was tried with its requests held";
 
-/// How a held click differs from what was expected of it, in words for the user.
+/// How a click differs from what was expected of it, in words for the user.
 type Difference = String;
 
 fn difference_of(obstacle: Obstacle) -> Difference {
     obstacle.into_error().to_string()
 }
 
-impl Climb<'_> {
-    /// Runs the step's click as a trial. If it fails, nothing leaves the context until the page
-    /// closes.
-    pub(in crate::step) async fn try_control(
-        &mut self,
-        operation: &mut dyn AnyOperation,
-        expected: &Effect,
-    ) -> Option<Attempt<()>> {
-        let scene = self.scene;
-        let hold = match async { driver::network::hold_outgoing(scene.scope.page()?).await }.await {
-            Ok(hold) => hold,
-            Err(obstacle) => {
-                return Some(Err(self.fail_trial("was not tried", difference_of(obstacle))));
-            }
-        };
-        let documents_before = scene.scope.documents_committed();
-        let outcome = self.within_time(self.run_operation(operation, &self.target)).await;
-        if !matches!(outcome, Some(Ok(()))) {
-            if self.progress.last_sent_at().is_none() {
-                hold.release().await;
-            }
-            return outcome;
-        }
-        let trial = Trial { scene, hold: &hold, page_url: &self.url, documents_before };
-        let may_navigate = match trial.await_first_requests(expected).await {
-            Ok(is_navigating) => is_navigating || expected.requests.is_empty(),
-            Err(difference) => return Some(Err(self.fail_trial(TRIED, difference))),
-        };
-        let deadline = Instant::now() + self.timeout.max(HEAL_TIME);
-        let later = trial.watch_later_requests(
-            &expected.later_requests,
-            Allowed { beacons: true, navigation: may_navigate },
-            deadline,
-        );
-        if let Err(difference) = later.await {
-            let what_happened = if expected.requests.is_empty() {
-                TRIED
-            } else {
-                "sent the remembered first requests, and was then stopped"
-            };
-            return Some(Err(self.fail_trial(what_happened, difference)));
-        }
-        hold.release().await;
-        self.note_trial_passed(expected);
-        Some(Ok(()))
-    }
-
-    fn note_trial_passed(&mut self, expected: &Effect) {
-        let requests: Vec<String> = expected.requests.iter().map(ToString::to_string).collect();
-        let tried =
-            self.healing.made.iter_mut().filter(|made| made.evidence == Evidence::NeedsTrial);
-        for fix in tried.flat_map(|made| &mut made.fixes) {
-            fix.reasons.insert(
-                0,
-                format!("it sends what the remembered element did ({})", requests.join(", ")),
-            );
-        }
-    }
-
-    /// Takes the heal back, and makes it the step's proposal.
-    fn fail_trial(&mut self, what_happened: &str, difference: Difference) -> Obstacle {
-        let Some(mut made) = self.healing.made.pop() else {
-            return Obstacle::Fatal(ErrorKind::NotFound, difference);
-        };
-        made.fixes
-            .iter_mut()
-            .for_each(|fix| fix.reasons.push(self.scene.record.scrub(&difference)));
-        self.healing.refusal = Some(format!("{} {what_happened}: {difference}", made.element));
-        self.healing.proposal =
-            Some(self.healing.as_proposal(&made, ProposalCause::NoMatch, false));
-        Obstacle::Fatal(ErrorKind::NotFound, "no element matches".to_owned())
+/// If the step's click has been healed in a way that needs a trial, returns what it must send.
+pub(in crate::step) fn expected_effect(run: &StepRun<'_>) -> Option<ClickEffect> {
+    let heal = run.healing.applied.last().filter(|_| run.plan.is_click())?;
+    match (heal.evidence, run.scope.test.memory().look_up(&heal.key)) {
+        (Evidence::NeedsTrial, MemoryLookup::Found(found)) => found.effect,
+        // A link was recognised by its destination. It must change nothing on its way there, which a
+        // script could make it do.
+        (Evidence::SameDestination, _) => Some(ClickEffect::default()),
+        _ => None,
     }
 }
 
-/// What may leave without being compared, besides reads of data.
+/// Runs the step's click as a trial. Returns `None` if the click had to be cut off.
+pub(in crate::step) async fn click_with_requests_held(
+    run: &mut StepRun<'_>,
+    operation: &mut AnyOperation<'_>,
+    expected: &ClickEffect,
+) -> Option<Attempt<()>> {
+    let scope = run.scope;
+    let hold = match hold_outgoing(scope).await {
+        Ok(hold) => hold,
+        Err(difference) => return Some(Err(fail_trial(run, "was not tried", difference))),
+    };
+    let documents_before = scope.driver.documents_committed();
+    let outcome = call_operation(run, operation, &run.target).await;
+    if !matches!(outcome, Some(Ok(()))) {
+        // If the click may have gone out, the hold is dropped unreleased, which blocks its requests.
+        if !run.has_sent_input() {
+            hold.release().await;
+        }
+        return outcome;
+    }
+    let trial = Trial { scope, hold: &hold, page_url: &run.url, documents_before };
+    let may_navigate = match trial.release_first_requests(expected).await {
+        Ok(is_navigating) => is_navigating || expected.requests.is_empty(),
+        Err(difference) => return Some(Err(fail_trial(run, WAS_TRIED, difference))),
+    };
+    let allowed = AllowedRequests { beacons: true, navigation: may_navigate };
+    let deadline = Instant::now() + run.deadline.timeout().max(TIME_AFTER_HEAL);
+    let later = trial.release_later_requests(&expected.later_requests, allowed, deadline);
+    if let Err(difference) = later.await {
+        let what_happened = match expected.requests.is_empty() {
+            true => WAS_TRIED,
+            false => "sent the remembered first requests, and was then stopped",
+        };
+        return Some(Err(fail_trial(run, what_happened, difference)));
+    }
+    hold.release().await;
+    add_trial_to_reasons(run, expected);
+    Some(Ok(()))
+}
+
+/// Runs a click that a model has advised to open a menu or close a dialog. Its requests are held as in
+/// a trial, and it fails if any of them would change something on the server.
+pub(in crate::step) async fn without_changing_state(
+    scope: &StepScope,
+    deadline: Instant,
+    click: impl Future<Output = Result<(), String>>,
+) -> Result<(), String> {
+    let hold = hold_outgoing(scope).await?;
+    let page_url = scope.driver.last_url();
+    let documents_before = scope.driver.documents_committed();
+    let outcome = click.await;
+    let trial = Trial { scope, hold: &hold, page_url: &page_url, documents_before };
+    let only_reads = AllowedRequests { beacons: false, navigation: false };
+    if trial.release_later_requests(&[], only_reads, deadline).await.is_err() {
+        return Err("a move of its plan would change something on the server".to_owned());
+    }
+    hold.release().await;
+    outcome
+}
+
+async fn hold_outgoing(scope: &StepScope) -> Result<OutgoingHold<'_>, Difference> {
+    let page = scope.driver.page().map_err(difference_of)?;
+    driver::network::hold_outgoing(page).await.map_err(difference_of)
+}
+
+fn add_trial_to_reasons(run: &mut StepRun<'_>, expected: &ClickEffect) {
+    let requests: Vec<String> = expected.requests.iter().map(ToString::to_string).collect();
+    let reason = format!("it sends what the remembered element did ({})", requests.join(", "));
+    let tried = run.healing.applied.iter_mut().filter(|heal| heal.evidence == Evidence::NeedsTrial);
+    for fix in tried.flat_map(|heal| &mut heal.fixes) {
+        fix.reasons.insert(0, reason.clone());
+    }
+}
+
+/// Takes the step's last heal back and makes it a proposal. Returns the obstacle that fails the step.
+fn fail_trial(run: &mut StepRun<'_>, what_happened: &str, difference: Difference) -> Obstacle {
+    let Some(mut heal) = run.healing.applied.pop() else {
+        return Obstacle::Fatal(ErrorKind::NotFound, difference);
+    };
+    for fix in &mut heal.fixes {
+        fix.reasons.push(difference.clone());
+    }
+    run.healing.refusal = Some(format!("{} {what_happened}: {difference}", heal.element));
+    run.healing.proposal = Some(proposal_from_heal(run, &heal, false));
+    Obstacle::Fatal(ErrorKind::NotFound, "no element matches".to_owned())
+}
+
+/// The requests that are released without being compared. Reads of data always are.
 #[derive(Clone, Copy)]
-struct Allowed {
+struct AllowedRequests {
     beacons: bool,
-    /// True once an expected navigation has begun, which the server may redirect.
+    /// This becomes true once an expected navigation has begun, since the server may redirect it.
     navigation: bool,
 }
 
 struct Trial<'a> {
-    scene: &'a Scene,
+    scope: &'a StepScope,
     hold: &'a OutgoingHold<'a>,
+    /// The page's URL before the click.
     page_url: &'a str,
+    /// How many documents the page had loaded before the click.
     documents_before: u64,
 }
 
 impl Trial<'_> {
-    async fn require_no_message(&self) -> Result<(), Difference> {
+    /// Socket messages cannot be compared, so any of them fails the trial.
+    async fn require_no_socket_message(&self) -> Result<(), Difference> {
         match self.hold.messages().await.map_err(difference_of)? {
             Some(1..) => {
                 Err("it sends a socket message, or opens a connection or a worker".to_owned())
@@ -129,139 +167,134 @@ impl Trial<'_> {
         }
     }
 
-    /// Removes a request from the expected ones, or says how it differs from them.
+    fn is_ignored(&self, request: &RequestData) -> bool {
+        self.scope.settings().settle.ignores(&request.url)
+    }
+
+    fn is_on_same_document(&self) -> bool {
+        self.scope.driver.documents_committed() == self.documents_before
+    }
+
+    /// Removes `request` from the expected ones, or says how it differs from them.
     fn remove_expected(
         &self,
-        sent: &RequestData,
+        request: &RequestData,
         expected: &mut Vec<RequestShape>,
-        is_later: bool,
+        round: RequestRound,
     ) -> Result<(), Difference> {
-        let shape = self.scene.shape_of(sent, self.page_url, is_later);
-        let shape = shape
-            .ok_or_else(|| format!("it sends a {} whose body cannot be compared", sent.method))?;
-        if let Some(at) = expected.iter().position(|one| *one == shape) {
-            expected.remove(at);
+        let Some(shape) = shape_of(self.scope, request, self.page_url, round) else {
+            return Err(format!("it sends a {} whose body cannot be compared", request.method));
+        };
+        if let Some(index) = expected.iter().position(|known| *known == shape) {
+            expected.remove(index);
             return Ok(());
         }
-        let same_address =
-            expected.iter().find(|one| (&one.method, &one.route) == (&shape.method, &shape.route));
-        Err(match same_address {
-            Some(one) => format!(
-                "its {shape} differs from the remembered one in {}",
-                shape.fields_unlike(one).join(", ")
-            ),
+        let to_same_path = expected
+            .iter()
+            .find(|known| known.method == shape.method && known.route == shape.route);
+        Err(match to_same_path {
+            Some(known) => {
+                let fields = shape.differing_fields(known).join(", ");
+                format!("its {shape} differs from the remembered one in {fields}")
+            }
             None => format!("it sends {shape}, which the remembered element did not"),
         })
     }
 
-    /// Waits until the page has sent all of the `expected` requests and nothing else, and lets them
-    /// go.
-    /// Returns whether one of them is a navigation.
-    async fn await_first_requests(&self, expected: &Effect) -> Result<bool, Difference> {
-        let (page, began) = (self.hold.page(), Instant::now());
+    /// Waits until the page has sent all of the expected first requests and nothing else, and then
+    /// releases them. Returns whether one of them is a navigation.
+    async fn release_first_requests(&self, expected: &ClickEffect) -> Result<bool, Difference> {
+        if expected.requests.is_empty() {
+            return Ok(false);
+        }
+        let began = Instant::now();
         let mut was_complete = false;
-        while !expected.requests.is_empty() {
-            // The page is asked first, so that whatever it has sent by then is among `caused`.
-            let is_burst_over = was_complete && !self.may_send_more(began).await;
-            self.require_no_message().await?;
-            let (held, caused) = (self.hold.requests(), driver::page::last_input_effects(page));
+        loop {
+            // The page is asked first, so that all that it has sent by then is in the lists below.
+            let has_finished_sending = was_complete && !self.may_send_more(began).await;
+            self.require_no_socket_message().await?;
+            let held = self.hold.requests();
+            let input = driver::page::last_input_effects(self.hold.page());
             let mut missing = [&expected.requests[..], &expected.optional_reads].concat();
-            // A request that changes state counts, whoever has sent it.
-            let compared =
-                held.iter().filter(|sent| is_of_input(sent, &caused) || sent.changes_state());
-            for sent in compared.filter(|sent| !self.scene.settings.settle.ignores(&sent.url)) {
-                self.remove_expected(sent, &mut missing, false)?;
+            for request in &held {
+                // A request that changes state is compared even if the click is not known to have
+                // sent it.
+                let is_compared = is_sent_by_input(request, &input) || request.changes_state();
+                if is_compared && !self.is_ignored(request) {
+                    self.remove_expected(request, &mut missing, RequestRound::First)?;
+                }
             }
-            let has_all_arrived = held.iter().filter(|sent| is_of_input(sent, &caused)).count()
-                >= caused.requests.len();
             missing.retain(|request| expected.requests.contains(request));
+            // The page reports a request before the browser has paused it.
+            let held_count =
+                held.iter().filter(|request| is_sent_by_input(request, &input)).count();
+            let are_all_held = held_count >= input.requests.len();
+            let has_timed_out = began.elapsed() > FIRST_REQUESTS_TIMEOUT;
             match missing.first() {
-                Some(request) if began.elapsed() > HEAL_TIME => {
+                Some(request) if has_timed_out => {
                     return Err(format!(
                         "it does not send {request}, as the remembered element did"
                     ));
                 }
-                None if is_burst_over && (has_all_arrived || began.elapsed() > HEAL_TIME) => {
+                None if has_finished_sending && (are_all_held || has_timed_out) => {
                     if self.hold.has_storage_changed().await.map_err(difference_of)? {
-                        return Err(
-                            "it changes a cookie or the page's storage, which cannot be compared"
-                                .to_owned(),
-                        );
+                        let difference =
+                            "it changes a cookie or the page's storage, which cannot be compared";
+                        return Err(difference.to_owned());
                     }
                     self.hold.release_oldest(held.len());
-                    return Ok(held.iter().any(|sent| is_navigation(sent)));
+                    return Ok(held.iter().any(|request| is_navigation(request)));
                 }
                 _ => was_complete = missing.is_empty(),
             }
-            sleep(LOOK_INTERVAL).await;
+            sleep(POLL_INTERVAL).await;
         }
-        Ok(false)
     }
 
+    /// Whether a short timer could still add to the first requests.
     async fn may_send_more(&self, began: Instant) -> bool {
         let page = self.hold.page();
-        began.elapsed() < 2 * SAME_BURST
+        began.elapsed() < 2 * SHORT_TIMER
             && !page.is_leaving()
-            && driver::page::has_timer_within(page, SAME_BURST).await
+            && driver::page::has_timer_within(page, SHORT_TIMER).await
     }
 
-    /// Until the page has settled or been left, lets go only what is `expected` or `allowed`.
-    async fn watch_later_requests(
+    /// Releases the requests that are `expected` or `allowed`, until the page has settled or loaded
+    /// another document. Fails on any other request, and if an expected one has not come.
+    async fn release_later_requests(
         &self,
         expected: &[RequestShape],
-        mut allowed: Allowed,
+        mut allowed: AllowedRequests,
         deadline: Instant,
     ) -> Result<(), Difference> {
-        let (scope, mut missing) = (&self.scene.scope, expected.to_vec());
-        let mut settling = Settling::new(self.scene, WaitClass::Action, deadline - Instant::now());
-        while scope.documents_committed() == self.documents_before {
+        let mut missing = expected.to_vec();
+        let mut settling = Settling::new(self.scope, WaitClass::Action, deadline - Instant::now());
+        while self.is_on_same_document() {
             let held = self.hold.requests();
-            for sent in held.iter().filter(|sent| !self.scene.settings.settle.ignores(&sent.url)) {
-                let is_compared = is_change(sent)
-                    || (sent.is_beacon() && !allowed.beacons)
-                    || (is_navigation(sent) && !allowed.navigation);
-                // The next document may have come, and sent this, since the loop's test.
-                if is_compared && scope.documents_committed() == self.documents_before {
-                    self.remove_expected(sent, &mut missing, true)?;
-                    allowed.navigation |= is_navigation(sent);
+            for request in held.iter().filter(|request| !self.is_ignored(request)) {
+                let is_compared = is_change(request)
+                    || (request.is_beacon() && !allowed.beacons)
+                    || (is_navigation(request) && !allowed.navigation);
+                // The next document may have loaded since the top of the loop, and sent this request.
+                if is_compared && self.is_on_same_document() {
+                    self.remove_expected(request, &mut missing, RequestRound::Later)?;
+                    allowed.navigation |= is_navigation(request);
                 }
             }
             self.hold.release_oldest(held.len());
-            self.require_no_message().await?;
+            self.require_no_socket_message().await?;
             let is_idle = settling.look(None, deadline).await.map_err(difference_of)?.is_empty();
-            let is_over = Instant::now() >= deadline;
-            if is_over || (missing.is_empty() && is_idle && self.hold.requests().is_empty()) {
+            let is_done = missing.is_empty() && is_idle && self.hold.requests().is_empty();
+            if is_done || Instant::now() >= deadline {
                 break;
             }
-            sleep(LOOK_INTERVAL).await;
+            sleep(POLL_INTERVAL).await;
         }
-        missing.first().map_or(Ok(()), |request| {
-            Err(format!("it does not go on to send {request}, as the remembered element did"))
-        })
-    }
-}
-
-impl Scene {
-    /// Makes a move that should only open or close something, and fails if it would change any
-    /// state.
-    pub(in crate::step) async fn without_changing_state(
-        &self,
-        deadline: Instant,
-        make_move: impl Future<Output = Result<(), String>>,
-    ) -> Result<(), String> {
-        let page = self.scope.page().map_err(difference_of)?;
-        let hold = driver::network::hold_outgoing(page).await.map_err(difference_of)?;
-        let (page_url, documents_before) =
-            (self.scope.last_url(), self.scope.documents_committed());
-        let moved = make_move.await;
-        let trial = Trial { scene: self, hold: &hold, page_url: &page_url, documents_before };
-
-        let watched = trial
-            .watch_later_requests(&[], Allowed { beacons: false, navigation: false }, deadline)
-            .await;
-        watched
-            .map_err(|_| "a move of its plan would change something on the server".to_owned())?;
-        hold.release().await;
-        moved
+        match missing.first() {
+            Some(request) => {
+                Err(format!("it does not go on to send {request}, as the remembered element did"))
+            }
+            None => Ok(()),
+        }
     }
 }

@@ -1,156 +1,155 @@
-//! The moves of another way: checked, put into words, and made.
+//! Checks and makes the *moves* that a model plans to bring an element within reach: scrolling,
+//! hovering, pressing Escape, and clicking to open a menu or close a dialog.
 
-use std::pin::Pin as Boxed;
-
+use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
-use super::survey::{Pin, Spot, Survey, look};
+use super::frame_captures::{CapturedElement, FrameCaptures, PinnedElement, read_page};
+use crate::dom::Selector;
 use crate::driver::{self, Attempt, Gesture, Target};
-use crate::error::Result;
-use crate::heal;
+use crate::error::{Error, Result};
+use crate::heal::{self, Purpose};
+use crate::operation::{AnyOperation, AttemptContext, Operation, StepKind, StepOptions, StepPlan};
 use crate::record::{Detour, Move, MoveKind, Rejection};
-use crate::step::climb::Climb;
-use crate::step::{Intent, Operation, Options, Plan, Scene, Turn, climb};
+use crate::session::StepScope;
+use crate::step::healing::{holds_secret, trial};
+use crate::step::step_run::StepRun;
 
-impl Climb<'_> {
-    /// The moves as a person would write them, if each is allowed.
-    pub(super) async fn check_way(
-        &self,
-        survey: &Survey,
-        moves: &[Move<Spot>],
-    ) -> Result<Detour, String> {
-        let (mut told, mut steps, mut facts) = (Vec::new(), Vec::new(), Vec::new());
-        let scope = &self.scene.scope;
-        let may_show_outcome = scope.as_page().is_some_and(driver::page::has_had_input)
-            || !driver::page::diagnostics(scope).failed.is_empty();
-        for Move { kind, element } in moves {
-            let capture = survey.capture(element.map_or(0, |spot| spot.segment));
-            heal::check_move(capture, *kind, element.map(|spot| spot.node), may_show_outcome)?;
-            let (verb, spot) = match (kind, element) {
-                (MoveKind::Open | MoveKind::Close, Some(spot)) => ("click", spot),
-                (MoveKind::Hover, Some(spot)) => ("hover", spot),
-                (kind, _) => {
-                    told.push(
-                        if *kind == MoveKind::PressEscape {
-                            "pressed Escape"
-                        } else if *kind == MoveKind::ScrollUp {
-                            "scrolled up"
-                        } else {
-                            "scrolled down"
-                        }
-                        .to_owned(),
-                    );
-                    facts.push(Move { kind: *kind, element: None });
-                    continue;
-                }
-            };
-            let mut offers = heal::locators_for(capture, spot.node);
-            offers.retain(|offer| self.scene.is_printable(&offer.selector));
-            let unique = look(survey.documents[spot.segment].unique(
-                spot.node,
-                offers,
-                |it| &it.selector,
-                1,
-            ))
-            .await?;
-            let own =
-                &unique.first().ok_or("the element that it chose has changed since")?.selector;
-            let locator =
-                self.target.selector.up_to_segment(spot.segment).with_segment(spot.segment, own);
-            told.push(format!("{verb}ed {locator}"));
-            steps.push(format!("{locator}.{verb}()"));
-            let kind = if *kind == MoveKind::Hover { MoveKind::Hover } else { MoveKind::Open };
-            facts.push(Move { kind, element: Some(locator.to_string()) });
-        }
-        let steps = if steps.len() == moves.len() { steps } else { Vec::new() };
-        Ok(Detour {
-            steps,
-            ..Detour::by_hand(
-                format!("{} first", told.join(", ")),
-                Rejection::Moves { moves: facts },
-                "add that to the test",
-            )
-        })
-    }
+/// The function that runs a step. Each move is a step of its own, so the step loop calls itself here.
+/// It is passed in, so that the model's code does not depend on the code that calls it.
+pub(in crate::step) type RunStep =
+    for<'a> fn(&'a StepScope, StepPlan, &'a mut AnyOperation<'a>) -> BoxFuture<'a, Result>;
 
-    pub(super) async fn make_moves(
-        &self,
-        survey: &Survey,
-        moves: &[Move<Spot>],
-        pinned: &[Move<Pin>],
-        until: Instant,
-    ) -> Result<(), String> {
-        for (Move { kind, element }, pinned) in moves.iter().zip(pinned) {
-            let bounds = element
-                .filter(|spot| spot.segment == 0)
-                .and_then(|spot| survey.capture(0).on_screen(spot.node));
-            let operation = Moving {
-                kind: *kind,
-                target: pinned
-                    .element
-                    .as_ref()
-                    .map(|pin| pin.target(&self.target))
-                    .unwrap_or_default(),
-                over: bounds.map(|[x, y, width, height]| [x + width / 2, y + height / 2]),
-            };
-            let timeout = Some(until.duration_since(Instant::now()));
-            let options =
-                Options { timeout, heal: Some(false), ai: Some(false), ..Options::default() };
-            let plan = Plan {
-                options,
-                ..Plan::new(self.plan.call.clone(), Intent::Act(None, heal::Purpose::Act))
-            };
-            let make_move = async {
-                let moved = climb_aside(self.scene, plan, operation).await;
-                moved.map_err(|error| format!("a move of its plan failed: {}", first_line(&error)))
-            };
-            match kind {
-                MoveKind::Open | MoveKind::Close => {
-                    self.scene.without_changing_state(until, make_move).await?
-                }
-                _ => make_move.await?,
+/// Checks that each move is allowed, and describes them as a detour for the user to review.
+pub(super) async fn check_moves(
+    run: &StepRun<'_>,
+    captures: &FrameCaptures,
+    moves: &[Move<CapturedElement>],
+) -> Result<Detour, String> {
+    let scope = &run.scope.driver;
+    // After an input or a failed request, a dialog may be the app's answer to the test. Closing it
+    // could hide a failure.
+    let may_show_outcome = scope.as_page().is_some_and(driver::page::has_had_input)
+        || !driver::page::diagnostics(scope).failed.is_empty();
+    let mut descriptions = Vec::new();
+    let mut calls = Vec::new();
+    let mut stored_moves = Vec::new();
+    for &Move { kind, element } in moves {
+        let capture = captures.capture(element.map_or(0, |element| element.segment));
+        heal::check_move(capture, kind, element.map(|element| element.node), may_show_outcome)?;
+        let (method, stored_kind, element) = match (kind, element) {
+            (MoveKind::Open | MoveKind::Close, Some(element)) => ("click", MoveKind::Open, element),
+            (MoveKind::Hover, Some(element)) => ("hover", MoveKind::Hover, element),
+            _ => {
+                let description = match kind {
+                    MoveKind::PressEscape => "pressed Escape",
+                    MoveKind::ScrollUp => "scrolled up",
+                    _ => "scrolled down",
+                };
+                descriptions.push(description.to_owned());
+                stored_moves.push(Move { kind, element: None });
+                continue;
             }
-        }
-        Ok(())
+        };
+        let locator = locator_for(run, captures, element).await?;
+        descriptions.push(format!("{method}ed {locator}"));
+        calls.push(format!("{locator}.{method}()"));
+        stored_moves.push(Move { kind: stored_kind, element: Some(locator.to_string()) });
     }
+    let mut detour = Detour::by_hand(
+        format!("{} first", descriptions.join(", ")),
+        Rejection::Moves { moves: stored_moves },
+        "add that to the test",
+    );
+    // A review can write the detour into the test only if every move is a call on a locator.
+    if calls.len() == moves.len() {
+        detour.steps = calls;
+    }
+    Ok(detour)
 }
 
-pub(super) fn first_line(error: &crate::error::Error) -> String {
+/// A locator that finds this element and no other in the live page.
+async fn locator_for(
+    run: &StepRun<'_>,
+    captures: &FrameCaptures,
+    CapturedElement { segment, node }: CapturedElement,
+) -> Result<Selector, String> {
+    let mut locators = heal::locators_for(captures.capture(segment), node);
+    locators.retain(|locator| !holds_secret(run, &locator.selector));
+    let document = &captures.documents[segment];
+    let unique = read_page(document.unique(node, locators, |locator| &locator.selector, 1)).await?;
+    let best = unique.first().ok_or("the element that it chose has changed since")?;
+    Ok(run.target.selector.up_to_segment(segment).with_segment(segment, &best.selector))
+}
+
+/// Makes the moves, all before `deadline`. `moves` and `pinned_moves` are the same moves, with their
+/// elements in `captures` and in the live page.
+pub(super) async fn make_moves(
+    run: &StepRun<'_>,
+    run_step: RunStep,
+    captures: &FrameCaptures,
+    moves: &[Move<CapturedElement>],
+    pinned_moves: &[Move<PinnedElement>],
+    deadline: Instant,
+) -> Result<(), String> {
+    for (&Move { kind, element }, pinned) in moves.iter().zip(pinned_moves) {
+        let in_main_frame = element.filter(|element| element.segment == 0);
+        let bounds =
+            in_main_frame.and_then(|element| captures.capture(0).bounds_in_viewport(element.node));
+        let mut operation = MakeMove {
+            kind,
+            target: pinned.element.as_ref().map(|pin| pin.target(&run.target)).unwrap_or_default(),
+            scroll_at: bounds.map(|[x, y, width, height]| [x + width / 2, y + height / 2]),
+        };
+        let mut plan = StepPlan::new(run.plan.call.clone(), StepKind::Act(None, Purpose::Act));
+        plan.options = StepOptions {
+            timeout: Some(deadline.duration_since(Instant::now())),
+            heal: Some(false),
+            ai: Some(false),
+            ..StepOptions::default()
+        };
+        let making = async {
+            let outcome = run_step(run.scope, plan, &mut operation).await;
+            outcome.map_err(|error| format!("a move of its plan failed: {}", first_line(&error)))
+        };
+        match kind {
+            MoveKind::Open | MoveKind::Close => {
+                trial::without_changing_state(run.scope, deadline, making).await?;
+            }
+            _ => making.await?,
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn first_line(error: &Error) -> String {
     error.to_string().lines().next().unwrap_or_default().to_owned()
 }
 
-/// A move is a step like any other. Boxed, since it is made from within a step.
-fn climb_aside(
-    scene: &Scene,
-    plan: Plan,
-    operation: Moving,
-) -> Boxed<Box<dyn Future<Output = Result> + Send + '_>> {
-    Box::pin(climb(scene, plan, operation))
-}
-
-struct Moving {
+struct MakeMove {
     kind: MoveKind,
+    /// The element to hover over or to click.
     target: Target,
-    over: Option<[i32; 2]>,
+    /// The point of the viewport at which to turn the mouse wheel. `None` scrolls the page itself.
+    scroll_at: Option<[i32; 2]>,
 }
 
-impl Operation for Moving {
+impl Operation for MakeMove {
     type Output = ();
 
-    async fn attempt(&mut self, Turn { scope, progress, .. }: Turn<'_>) -> Attempt<()> {
-        let page = scope.page()?;
-        match self.kind {
-            MoveKind::ScrollDown | MoveKind::ScrollUp => {
-                driver::input::scroll_by_screen(page, self.over, self.kind == MoveKind::ScrollDown)
-                    .await
-            }
-            MoveKind::PressEscape => driver::input::press_escape(page).await,
-            MoveKind::Hover => {
-                driver::element::perform_gesture(page, &self.target, Gesture::Hover, progress).await
-            }
-            MoveKind::Open | MoveKind::Close => {
-                driver::element::perform_gesture(page, &self.target, Gesture::Click, progress).await
-            }
-        }
+    fn attempt<'a>(&'a mut self, context: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = context.scope.page()?;
+            let gesture = match self.kind {
+                MoveKind::ScrollDown | MoveKind::ScrollUp => {
+                    let is_down = self.kind == MoveKind::ScrollDown;
+                    return driver::input::scroll_by_screen(page, self.scroll_at, is_down).await;
+                }
+                MoveKind::PressEscape => return driver::input::press_escape(page).await,
+                MoveKind::Hover => Gesture::Hover,
+                MoveKind::Open | MoveKind::Close => Gesture::Click,
+            };
+            driver::element::perform_gesture(page, &self.target, gesture, context.input_sent).await
+        })
     }
 }

@@ -1,221 +1,248 @@
-//! Checks a remedy against the page as it is now, carries it out, and puts it on record.
-
-use std::time::Duration;
+//! Carries out a remedy for a stuck step. A fresh answer from the model and a decision from memory take
+//! the same path: the page is captured again, and the remedy is checked against that capture.
 
 use tokio::time::Instant;
 
-use super::Counsel;
-use super::moves::first_line;
-use super::survey::{Spot, Survey, look};
-use super::trouble::Trouble;
-use crate::driver::{self, Target};
-use crate::heal::Choice;
-use crate::memory::{Decision, Key};
+use super::frame_captures::{CapturedElement, FrameCaptures, PinnedElement, read_page};
+use super::moves::{self, RunStep, first_line};
+use super::recovery_request::{RecoveryRequest, RemedyHistory};
+use crate::driver::Target;
+use crate::heal::ModelChoice;
+use crate::memory::{Decision, MemoryKey, StuckReason};
 use crate::naming::digest;
 use crate::record::{Detour, MoveKind, Rejection, Remedy};
-use crate::redact::terminal;
-use crate::step::Intent;
-use crate::step::climb::Climb;
-use crate::step::waiting::Settling;
+use crate::step::deadline::{Extension, TIME_FOR_REMEDY};
+use crate::step::healing::model_choice::{self, ModelReason};
+use crate::step::step_run::StepRun;
+use crate::step::waiting::settling::Settling;
 
-/// For carrying out a remedy, and trying the step again.
-const EXTRA_TIME: Duration = Duration::from_secs(3);
+/// A remedy whose elements have been pinned in the live page.
+pub(super) struct ResolvedRemedy {
+    pub remedy: Remedy<PinnedElement>,
+    /// The model's reason, without secrets.
+    pub reason: String,
+    /// How sure the model was, from 0 to 1.
+    pub confidence: f64,
+    /// The decision in memory that the remedy comes from. `None` for a fresh answer.
+    pub from_memory: Option<Decision>,
+}
 
-impl Climb<'_> {
-    pub(super) async fn apply(
-        &mut self,
-        counsel: Counsel,
-        trouble: &Trouble,
-    ) -> Result<(), String> {
-        let key = self.decision_key();
-        let survey = Survey::take(self, trouble.segment).await?;
-        let remedy = survey.unpin(&counsel.remedy).await?;
-        let premise = self.premise(&remedy, &survey, trouble).await?;
-        let is_for_stuck_step =
-            !trouble.is_ahead && matches!(remedy, Remedy::Wait | Remedy::Way { .. });
-        let impediment = is_for_stuck_step.then_some(trouble.impediment);
-        let dialogs =
-            (is_for_stuck_step && remedy != Remedy::Wait).then(|| survey.dialogs(self.scene));
-        let holds_now = |decision: &Decision| match is_for_stuck_step {
-            true => {
-                decision.impediment == impediment
-                    && (decision.dialogs.is_none() || decision.dialogs == dialogs)
-            }
-            false => decision.premise == premise,
-        };
-        if counsel.recalled.as_ref().is_some_and(|decision| !holds_now(decision)) {
-            return Err("the page is not as it was".to_owned());
-        }
-        let source = if counsel.recalled.is_some() {
-            "a model said in an earlier run"
-        } else {
-            "the model said"
-        };
-        let why = (format!("{source}: {}", counsel.reason), counsel.confidence);
-
-        let mut until = Instant::now() + EXTRA_TIME;
-        match (&remedy, &counsel.remedy) {
-            (Remedy::Element { element, point }, _) => {
-                self.take_element(&survey, *element, *point, &key, why.clone()).await?
-            }
-            (Remedy::Way { moves }, Remedy::Way { moves: pinned }) => {
-                let detour = self.check_way(&survey, moves).await?;
-                let first = moves.first().map(|first| first.kind);
-                let scrolls = matches!(first, Some(MoveKind::ScrollUp | MoveKind::ScrollDown));
-                self.take_detour(detour, scrolls, &key, why.clone())?;
-                self.advising.ways += 1;
-                self.make_moves(&survey, moves, pinned, until).await?;
-            }
-            (Remedy::Handler { failure }, _) => {
-                let handler = self.scene.handler(*failure).ok_or("there is no handler for it")?;
-                let advice = "find out why the test needs it";
-                self.take_detour(
-                    Detour::by_hand(
-                        format!("ran the handler for {:?} first", failure.to_string()),
-                        Rejection::Handler { failure: *failure },
-                        advice,
-                    ),
-                    false,
-                    &key,
-                    why.clone(),
-                )?;
-                self.advising.has_used_handler = true;
-                handler
-                    .run()
-                    .await
-                    .map_err(|error| format!("its handler failed: {}", first_line(&error)))?;
-                until = Instant::now() + EXTRA_TIME;
-            }
-            (Remedy::Wait, _) => {
-                let detour = Detour::by_hand(
-                    "waited past its timeout".to_owned(),
-                    Rejection::Wait,
-                    "give the step a longer `.timeout(…)`",
-                );
-                self.take_detour(detour, true, &key, why.clone())?;
-                self.advising.waits += 1;
-            }
-            _ => {}
-        }
-        if counsel.recalled.is_none()
-            && matches!(remedy, Remedy::Element { .. })
-            && self.healing.is_only_finding()
-        {
-            terminal::notice(&self.scene.record.mask(&format!(
-                "{}: the model took {} to be {}",
-                self.plan.call.site, key.written, self.target.selector
-            )));
-        }
-        self.deadline = self.deadline.max(until);
-        self.settling = Settling::of_step(self.scene, self.plan, self.deadline - Instant::now());
-        self.settling_for_heal.restart();
-        let percent = (counsel.confidence * 100.0).round() as u8;
-        let fresh = || Decision {
-            written: key.written.clone(),
-            premise,
-            impediment,
-            dialogs,
-            percent,
-            reason: counsel.reason,
-            remedy: survey.remember(&remedy, self.plan),
-        };
-        // A recalled decision stays as it was, so that it cannot drift run by run.
-        let decision = counsel.recalled.unwrap_or_else(fresh);
-        self.advising.decided.push((key, decision));
-        Ok(())
+/// The key under which memory stores the model's decisions for this step.
+pub(super) fn decision_key(run: &StepRun<'_>) -> MemoryKey {
+    match run.plan.selector() {
+        Some(selector) => run.memory_key(selector.segments().len() - 1),
+        None => run.scope.test.memory_key(&run.plan.call.name, &run.scope.driver.last_url()),
     }
+}
 
-    /// A digest of what a decision rests on, beyond finding its elements again.
-    async fn premise(
-        &self,
-        remedy: &Remedy<Spot>,
-        survey: &Survey,
-        trouble: &Trouble,
-    ) -> Result<String, String> {
-        let scene = self.scene;
-        Ok(match remedy {
-            Remedy::Element { point: Some(_), .. } => digest(
-                &look(async {
-                    driver::screenshot::masked_viewport(
-                        scene.scope.page()?,
-                        &scene.masks(),
-                        &scene.record,
-                    )
-                    .await
-                })
-                .await?
-                .png,
-            ),
-            Remedy::Proceed | Remedy::Handler { .. } => survey.gist(scene),
-            Remedy::Way { .. } if trouble.is_ahead => survey.gist(scene),
-            Remedy::Element { .. } | Remedy::Wait | Remedy::Way { .. } => String::new(),
+/// The state of the page that a decision rests on, besides its elements being there. A decision from
+/// memory is replayed only on a page in the same state.
+struct DecisionBasis {
+    /// A digest of the screenshot or of the page's text. Empty if the decision rests on neither.
+    page_digest: String,
+    /// Set for a wait or for moves that help a stuck step: how the step was stuck.
+    stuck_reason: Option<StuckReason>,
+    /// Set for such moves: a digest of the dialogs that were open.
+    dialogs: Option<String>,
+}
+
+impl DecisionBasis {
+    async fn of(
+        run: &StepRun<'_>,
+        remedy: &Remedy<CapturedElement>,
+        captures: &FrameCaptures,
+        request: &RecoveryRequest,
+    ) -> Result<Self, String> {
+        let page_digest = match remedy {
+            Remedy::Element { point: Some(_), .. } => {
+                digest(&read_page(run.scope.masked_screenshot()).await?.png)
+            }
+            Remedy::Proceed | Remedy::Handler { .. } => captures.page_digest(run.scope),
+            Remedy::Moves { .. } if request.is_before_attempt => captures.page_digest(run.scope),
+            Remedy::Element { .. } | Remedy::Wait | Remedy::Moves { .. } => String::new(),
+        };
+        let is_stuck = !request.is_before_attempt;
+        let is_moves = matches!(remedy, Remedy::Moves { .. });
+        let is_wait = matches!(remedy, Remedy::Wait);
+        Ok(Self {
+            page_digest,
+            stuck_reason: (is_stuck && (is_moves || is_wait)).then_some(request.stuck_reason),
+            dialogs: (is_stuck && is_moves).then(|| captures.dialogs_digest(run.scope)),
         })
     }
 
-    async fn take_element(
-        &mut self,
-        survey: &Survey,
-        spot: Spot,
-        point: Option<[i32; 2]>,
-        key: &Key,
-        why: (String, f64),
-    ) -> Result<(), String> {
-        let (last, document) = (survey.documents.len() - 1, &survey.documents[spot.segment]);
-        let matches = document.capture.matches.last().map_or(&[][..], Vec::as_slice);
-        match matches {
-            _ if spot.segment != last => {
-                return Err("it chose an element outside the step's frame".to_owned());
+    fn is_that_of(&self, decision: &Decision) -> bool {
+        match self.stuck_reason {
+            Some(_) => {
+                decision.stuck_reason == self.stuck_reason
+                    && (decision.dialogs.is_none() || decision.dialogs == self.dialogs)
             }
-            [] => {}
-            // The step's own element came while the model was thinking.
-            [_] => return Ok(()),
-            _ if matches.contains(&spot.node) => {}
-            _ => return Err("it chose none of the elements that fit the description".to_owned()),
+            None => decision.page_digest == self.page_digest,
         }
-        let action = if let Intent::Act(action, _) = self.plan.intent { action } else { None };
-        let choice = Choice { node: spot.node, is_point: point.is_some(), action };
-        let is_settled = self.has_settled_for_heal();
-        let selector = self
-            .healing
-            .take_choice(&self.target, last, document, &choice, is_settled, why.clone())
-            .await?;
-        if let Some([x, y]) = point {
-            // No locator can say this, so there is no replacement to offer.
+    }
+}
+
+/// Carries out a remedy, and gives the step time to try again. Returns the decision for memory to store
+/// if the step then passes, or why the remedy could not be followed.
+pub(super) async fn carry_out(
+    run: &mut StepRun<'_>,
+    resolved: ResolvedRemedy,
+    request: &RecoveryRequest,
+    history: &mut RemedyHistory,
+    run_step: RunStep,
+) -> Result<(MemoryKey, Decision), String> {
+    let key = decision_key(run);
+    let captures = FrameCaptures::take(run, request.segment).await?;
+    let remedy = captures.find_pinned(&resolved.remedy).await?;
+    let basis = DecisionBasis::of(run, &remedy, &captures, request).await?;
+    let source = match &resolved.from_memory {
+        Some(decision) if !basis.is_that_of(decision) => {
+            return Err("the page is not as it was".to_owned());
+        }
+        Some(_) => "a model said in an earlier run",
+        None => "the model said",
+    };
+    let reason = ModelReason {
+        text: format!("{source}: {}", resolved.reason),
+        confidence: resolved.confidence,
+    };
+
+    let mut began = Instant::now();
+    match (&remedy, &resolved.remedy) {
+        (Remedy::Element { element, point }, _) => {
+            use_element(run, &captures, *element, *point, &key, reason).await?;
+            if resolved.from_memory.is_none() && run.healing.is_first_find {
+                let site = run.plan.call.site;
+                let found = &run.target.selector;
+                run.scope
+                    .test
+                    .notice(&format!("{site}: the model took {} to be {found}", key.written));
+            }
+        }
+        (Remedy::Moves { moves }, Remedy::Moves { moves: pinned_moves }) => {
+            let detour = moves::check_moves(run, &captures, moves).await?;
+            let first_kind = moves.first().map(|first| first.kind);
+            if !matches!(first_kind, Some(MoveKind::ScrollUp | MoveKind::ScrollDown)) {
+                require_untried(&detour, history)?;
+            }
+            begin_detour(run, detour, &key, history, reason)?;
+            history.moves_count += 1;
+            let deadline = began + TIME_FOR_REMEDY;
+            moves::make_moves(run, run_step, &captures, moves, pinned_moves, deadline).await?;
+        }
+        (&Remedy::Handler { failure }, _) => {
+            let handler = run
+                .scope
+                .state
+                .idle_failure_handler(failure)
+                .ok_or("there is no handler for it")?;
             let detour = Detour::by_hand(
-                format!("pointed at {x},{y} within {selector}"),
-                Rejection::Point { at: format!("{x},{y}"), within: selector.to_string() },
-                "use `page.find(…)` for what is drawn there",
+                format!("ran the handler for {:?} first", failure.to_string()),
+                Rejection::Handler { failure },
+                "find out why the test needs it",
             );
-            self.check_not_rejected(&detour, key)?;
-            self.healing.replace_fix(detour, key, why);
+            require_untried(&detour, history)?;
+            begin_detour(run, detour, &key, history, reason)?;
+            history.has_run_handler = true;
+            let outcome = handler.run().await;
+            outcome.map_err(|error| format!("its handler failed: {}", first_line(&error)))?;
+            // The handler's steps have had their own timeouts, so the extra time starts after them.
+            began = Instant::now();
         }
-        self.target = Target { selector, point, aliases: Vec::new(), ..self.target.clone() };
-        Ok(())
+        (Remedy::Wait, _) => {
+            let detour = Detour::by_hand(
+                "waited past its timeout".to_owned(),
+                Rejection::Wait,
+                "give the step a longer `.timeout(…)`",
+            );
+            begin_detour(run, detour, &key, history, reason)?;
+            history.wait_count += 1;
+        }
+        (Remedy::Proceed | Remedy::Moves { .. }, _) => {}
     }
+    run.deadline.extend(Extension::Remedy { began });
+    run.settling = Settling::for_step(run.scope, run.plan, run.deadline.time_left());
+    run.heal_timing.restart_wait();
 
-    fn check_not_rejected(&self, detour: &Detour, key: &Key) -> Result<(), String> {
-        let mut memory = self.scene.memory();
-        memory.keep(key);
-        match detour.facts.as_ref().is_some_and(|facts| memory.is_rejected(key, facts)) {
-            true => Err(format!("that it {} was rejected in a review", detour.what)),
-            false => Ok(()),
-        }
-    }
+    // A decision from memory is stored again unchanged, so that it cannot drift from run to run.
+    let decision = resolved.from_memory.unwrap_or_else(|| Decision {
+        written: key.written.clone(),
+        page_digest: basis.page_digest,
+        stuck_reason: basis.stuck_reason,
+        dialogs: basis.dialogs,
+        percent: (resolved.confidence * 100.0).round() as u8,
+        reason: resolved.reason,
+        remedy: captures.remember(&remedy, run.plan),
+    });
+    Ok((key, decision))
+}
 
-    /// Only waiting and scrolling may be of use twice.
-    fn take_detour(
-        &mut self,
-        detour: Detour,
-        may_repeat: bool,
-        key: &Key,
-        why: (String, f64),
-    ) -> Result<(), String> {
-        self.check_not_rejected(&detour, key)?;
-        if self.advising.tried.contains(&detour.what) && !may_repeat {
-            return Err("that has been tried already".to_owned());
-        }
-        self.advising.tried.push(detour.what.clone());
-        self.healing.note_detour(detour, key, why);
-        Ok(())
+/// Makes the step use the element that the model has chosen, or a `point` within that canvas.
+async fn use_element(
+    run: &mut StepRun<'_>,
+    captures: &FrameCaptures,
+    element: CapturedElement,
+    point: Option<[i32; 2]>,
+    key: &MemoryKey,
+    reason: ModelReason,
+) -> Result<(), String> {
+    if element.segment != captures.documents.len() - 1 {
+        return Err("it chose an element outside the step's frame".to_owned());
     }
+    let document = &captures.documents[element.segment];
+    match document.capture.matches.last().map_or(&[][..], Vec::as_slice) {
+        [] => {}
+        // The step's own element has appeared while the model was being asked.
+        [_] => return Ok(()),
+        several if several.contains(&element.node) => {}
+        _ => return Err("it chose none of the elements that fit the description".to_owned()),
+    }
+    let action = run.plan.kind.action_kind().filter(|_| run.plan.kind.is_action());
+    let choice = ModelChoice { node: element.node, is_point: point.is_some(), action };
+    let selector =
+        model_choice::heal_to_choice(run, element.segment, document, &choice, reason.clone())
+            .await?;
+    if let Some([x, y]) = point {
+        // No locator can name a point on a canvas, so a review has no replacement to offer.
+        let detour = Detour::by_hand(
+            format!("pointed at {x},{y} within {selector}"),
+            Rejection::Point { at: format!("{x},{y}"), within: selector.to_string() },
+            "use `page.find(…)` for what is drawn there",
+        );
+        require_not_rejected(run, &detour, key)?;
+        model_choice::report_detour_instead_of_heal(run, detour, key, reason);
+    }
+    run.target = Target { selector, point, aliases: Vec::new(), ..run.target.clone() };
+    Ok(())
+}
+
+fn require_not_rejected(run: &StepRun<'_>, detour: &Detour, key: &MemoryKey) -> Result<(), String> {
+    let mut memory = run.scope.test.memory();
+    memory.keep(key);
+    match detour.facts.as_ref().is_some_and(|facts| memory.is_rejected(key, facts)) {
+        true => Err(format!("that it {} was rejected in a review", detour.what)),
+        false => Ok(()),
+    }
+}
+
+/// Only waiting and scrolling can help when they are repeated, so other detours are made only once.
+fn require_untried(detour: &Detour, history: &RemedyHistory) -> Result<(), String> {
+    match history.detours.contains(&detour.what) {
+        true => Err("that has been tried already".to_owned()),
+        false => Ok(()),
+    }
+}
+
+/// Notes a detour that is about to be made. Fails if a review has rejected it.
+fn begin_detour(
+    run: &mut StepRun<'_>,
+    detour: Detour,
+    key: &MemoryKey,
+    history: &mut RemedyHistory,
+    reason: ModelReason,
+) -> Result<(), String> {
+    require_not_rejected(run, &detour, key)?;
+    history.detours.push(detour.what.clone());
+    model_choice::note_detour(run, detour, key, reason);
+    Ok(())
 }

@@ -1,16 +1,6 @@
-//! Waiting for pending work. `docs/waiting.md` describes it for users.
+//! The step loop's first stage: waiting for a page's *pending work*, such as its requests, timers and
+//! animations. A page with no such work has *settled*. `docs/waiting.md` describes this for users.
 
-mod endless;
-mod last_assertions;
-mod last_work;
-mod pending;
-mod policy;
-mod provisional;
-mod settling;
-
-pub(super) use endless::EndlessWork;
-pub(super) use last_assertions::LastAssertions;
-pub(super) use pending::LastInput;
-pub(super) use policy::WaitClass;
-pub(super) use provisional::ProvisionalChecks;
-pub(super) use settling::Settling;
+pub mod pending;
+pub mod policy;
+pub mod settling;

@@ -1,91 +1,85 @@
-//! Collects the pending work that bears on a step: that of its own page, and that of the test's last input.
+//! Collects the pending work that matters to a step: that of its own page and, for a check, that of the
+//! test's last input if it went to another page.
 
-use tokio::time::Instant;
-
-use super::policy::{self, Limits, Outlasted, WaitClass};
+use super::policy::{self, OutlastedWaits, WaitClass, WaitLimits};
 use crate::config::LONGEST_WAIT;
 use crate::driver::{Attempt, Cause, PendingWork, Scope, Target, Work, WorkKind, WorkQuery};
-use crate::step::Scene;
-use crate::sync::lock;
+use crate::session::StepScope;
 
-/// Where a test's last input went.
-pub(in crate::step) struct LastInput {
-    scope: Scope,
-    /// When it was sent, or when a request that it started was last seen open.
-    active_at: Instant,
+/// Returns all pending work, whether or not the step waits for it. `element` is the element that the
+/// step is about to act on. This also keeps the test's list of endless work up to date.
+pub(in crate::step) async fn pending_work(
+    scope: &StepScope,
+    limits: &WaitLimits,
+    element: Option<&Target>,
+) -> Attempt<Vec<Work>> {
+    // The steps of a context, such as `cookies`, read nothing that a page shows.
+    let is_check_of_page = limits.class.is_check() && scope.driver.as_page().is_some();
+    let query = WorkQuery {
+        target: element,
+        reads_busy_signs: is_check_of_page,
+        timeout: limits.timeout.max(scope.settings().timeout),
+    };
+    let mut pending = scope.driver.pending_work(query).await?;
+    policy::confirm_busy_indicators(&mut pending.work);
+    if is_check_of_page {
+        pending.append(work_of_input_on_other_page(scope, query).await?);
+    }
+    let endless_work = &scope.test.endless_work;
+    for signature in &pending.ended {
+        endless_work.forget(signature);
+    }
+    for clock in pending.work.iter().filter(|work| work.kind == WorkKind::Clock) {
+        endless_work.remember_for_run(clock, LONGEST_WAIT);
+    }
+    Ok(pending.work)
 }
 
-impl Scene {
-    /// All pending work, of which the test's memory of endless work takes note.
-    pub(super) async fn pending_work(
-        &self,
-        limits: &Limits,
-        target: Option<&Target>,
-    ) -> Attempt<Vec<Work>> {
-        let inspection = WorkQuery {
-            target,
-            // The steps of a context, such as `cookies`, read nothing that a page shows.
-            reads_busy_signs: limits.class.is_check() && self.scope.as_page().is_some(),
-            timeout: limits.timeout.max(self.settings.timeout),
-        };
-        let mut pending = self.scope.pending_work(inspection).await?;
-        policy::confirm_busy_indicators(&mut pending.work);
-        if limits.class.is_check() && self.scope.as_page().is_some() {
-            pending.append(self.work_of_input_elsewhere(inspection).await?);
-        }
-        pending.ended.iter().for_each(|signature| self.endless_work.forget(signature));
-        let clocks = pending.work.iter().filter(|work| work.kind == WorkKind::Clock);
-        clocks.for_each(|clock| self.endless_work.remember_for_run(clock, LONGEST_WAIT));
-        Ok(pending.work)
+/// The work that the test's last input has started, if that input went to another page. What one user
+/// does may reach another user's page a moment after the server has answered the first.
+async fn work_of_input_on_other_page(
+    scope: &StepScope,
+    query: WorkQuery<'_>,
+) -> Attempt<PendingWork> {
+    let inputs = &scope.test.inputs;
+    let Some(page) =
+        inputs.page_of_last_input().filter(|page| Some(page.id()) != scope.driver.page_id())
+    else {
+        return Ok(PendingWork::default());
+    };
+    let mut pending = Scope::Page(page).pending_work(WorkQuery { target: None, ..query }).await?;
+    pending.work.retain(|work| work.cause == Cause::LastInput && work.kind != WorkKind::Toast);
+    // The check waits for this work, but does not fail if it never ends. Only the work of the page's
+    // own last input can do that.
+    for work in &mut pending.work {
+        work.cause = Cause::EarlierInput;
     }
+    let is_loading =
+        |work: &Work| work.kind.is_loading() && scope.driver.longest_outlasted(work).is_zero();
+    if pending.work.iter().any(is_loading) {
+        inputs.note_last_input_is_active();
+    }
+    if let Some(duration) = inputs.time_since_active() {
+        let description = "the effects of the last input, which went to another page";
+        let mut effects = Work::new("input elsewhere", WorkKind::RecentActivity, description);
+        effects.duration = duration;
+        pending.work.push(effects);
+    }
+    Ok(pending)
+}
 
-    /// Notes that a step has sent input to this page.
-    pub(in crate::step) fn note_input(&self) {
-        if self.scope.as_page().is_some() {
-            let input = LastInput { scope: self.scope.clone(), active_at: Instant::now() };
-            *lock(&self.last_input) = Some(input);
-        }
+/// The work that `page.wait_for_settled()` waits for. It includes work that an earlier step has stopped
+/// waiting for.
+pub(crate) async fn unsettled_work(scope: &StepScope) -> Attempt<Vec<Work>> {
+    let limits = WaitLimits::new(scope.settings(), WaitClass::Navigation, scope.settings().timeout);
+    let mut pending = pending_work(scope, &limits, None).await?;
+    pending.retain(|work| {
+        let by_similar_work = scope.test.endless_work.outlasted_by_similar(work);
+        let outlasted = OutlastedWaits { by_similar_work, ..OutlastedWaits::default() };
+        policy::wait_for(work, &limits, outlasted).is_some()
+    });
+    if !pending.is_empty() {
+        scope.driver.expect_queued_tasks();
     }
-
-    /// What the test's last input has started, if that went to another page. What one user does may
-    /// reach another user's page, a moment after the server has answered the first.
-    async fn work_of_input_elsewhere(&self, inspection: WorkQuery<'_>) -> Attempt<PendingWork> {
-        let scope = lock(&self.last_input).as_ref().map(|input| input.scope.clone());
-        let Some(scope) = scope.filter(|scope| scope.page_id() != self.scope.page_id()) else {
-            return Ok(PendingWork::default());
-        };
-        let mut pending = scope.pending_work(WorkQuery { target: None, ..inspection }).await?;
-        pending.work.retain(|work| work.cause == Cause::LastInput && work.kind != WorkKind::Toast);
-        // It holds up the check, but only the page's own input can make it fail.
-        pending.work.iter_mut().for_each(|work| work.cause = Cause::EarlierInput);
-        let is_loading = pending
-            .work
-            .iter()
-            .any(|work| work.kind.is_loading() && self.scope.longest_outlasted(work).is_zero());
-        if let Some(input) = &mut *lock(&self.last_input) {
-            if is_loading {
-                input.active_at = Instant::now();
-            }
-            let what = "the effects of the last input, which went to another page";
-            let mut effects = Work::new("input elsewhere", WorkKind::RecentActivity, what);
-            effects.duration = input.active_at.elapsed();
-            pending.work.push(effects);
-        }
-        Ok(pending)
-    }
-
-    /// The work that an explicit wait would wait for, even if an earlier step has stopped waiting.
-    pub async fn unsettled_work(&self) -> Attempt<Vec<Work>> {
-        let limits = Limits::new(&self.settings, WaitClass::Navigation, self.settings.timeout);
-        let mut all = self.pending_work(&limits, None).await?;
-        all.retain(|work| {
-            let by_like_work = self.endless_work.outlasted_by_like(work);
-            let outlasted = Outlasted { by_like_work, ..Outlasted::default() };
-            policy::wait_for(work, &limits, outlasted).is_some()
-        });
-        if !all.is_empty() {
-            self.scope.expect_queued_tasks();
-        }
-        Ok(all)
-    }
+    Ok(pending)
 }

@@ -1,33 +1,39 @@
-//! The one table of how long each sort of step waits for each kind of work. Nothing here touches a
-//! page or a clock. A test holds the table in `docs/waiting.md` to this one.
+//! The table of how long each class of step waits for each kind of pending work, such as a request or
+//! a timer. Nothing here touches a page or a clock. A test checks that the table in `docs/waiting.md`
+//! says the same.
 
 use std::time::Duration;
 
 use crate::config::Settings;
 use crate::driver::{Cause, Work, WorkKind};
-use crate::step::Intent;
+use crate::operation::StepKind;
 
-/// Covers a debounce, but does not sit out a toast whose button the test wants to click.
+/// How long an action waits for work that may or may not matter to it. That is long enough for a
+/// debounce, and short enough that a toast is still there if the test wants to click its button.
 const ACTION_WAIT: Duration = Duration::from_millis(1500);
+/// How long a navigation waits for such work.
 const NAVIGATION_WAIT: Duration = Duration::from_millis(2500);
-/// An interval with a longer period is a clock or a poll, and no part of loading the page.
+/// The first tick of a `setInterval` is waited for if it is due this soon. An interval with a longer
+/// period is a clock or a poll, and no part of loading the page.
 const SHORT_INTERVAL: Duration = Duration::from_millis(250);
-/// How long a check listens for effects that cannot be traced.
+/// How long a check waits after an input or an answer for effects that cannot be tracked, such as a
+/// message that a server pushes.
 const AFTER_ACTIVITY: Duration = Duration::from_secs(1);
-/// Work like that which was endless before still gets this long. It may have been only slow then, as
-/// on a server that had just started.
+/// Work that is similar to earlier endless work is still waited for this long. The earlier work may
+/// only have been slow, as on a server that had just started.
 const LEAST_WAIT_FOR_ENDLESS: Duration = Duration::from_millis(300);
-/// The longest debounce that a test's end waits for, to see the request that follows it.
+/// The end of a test waits for the last input's timers up to this length. Such a timer may be a
+/// debounce, whose request could still fail.
 const LAST_DEBOUNCE: Duration = Duration::from_secs(1);
-/// The longest timer or animation that is taken for part of a page's reaction to a failure.
+/// A timer or an animation up to this length may be part of a page's reaction to a failed request.
 const REACTION_TIMER: Duration = Duration::from_millis(500);
 
-/// The sorts of step, by how much they have to lose from not waiting.
+/// The classes of step. Each waits longer than the one before, since going on too soon would be worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::step) enum WaitClass {
-    /// Input, a read of one element, or a positive assertion that has missed.
+    /// An action, a read of one element, or a positive assertion that has not held at once.
     Action,
-    /// A navigation or an explicit wait, to which more waiting only brings more certainty.
+    /// A navigation or an explicit wait. Waiting longer cannot make these miss anything.
     Navigation,
     /// A count or a snapshot.
     Count,
@@ -36,12 +42,14 @@ pub(in crate::step) enum WaitClass {
 }
 
 impl WaitClass {
-    pub fn of(intent: Intent) -> Self {
-        match intent {
-            Intent::Absence => Self::Absence,
-            Intent::Count | Intent::Snapshot => Self::Count,
-            Intent::Navigate | Intent::Wait => Self::Navigation,
-            Intent::Act(..) | Intent::Read(_) | Intent::Assert(_) | Intent::Poll => Self::Action,
+    pub fn of(kind: StepKind) -> Self {
+        match kind {
+            StepKind::Absence => Self::Absence,
+            StepKind::Count | StepKind::Snapshot => Self::Count,
+            StepKind::Navigate | StepKind::Wait => Self::Navigation,
+            StepKind::Act(..) | StepKind::Read(_) | StepKind::Assert(_) | StepKind::Poll => {
+                Self::Action
+            }
         }
     }
 
@@ -51,27 +59,33 @@ impl WaitClass {
     }
 }
 
-/// The times of one step.
+/// The class and the time limits of one step's wait.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Limits {
+pub(in crate::step) struct WaitLimits {
     pub class: WaitClass,
     pub timeout: Duration,
     /// How long the step waits for all of its work together.
     pub whole_wait: Duration,
-    /// The step is an assertion that can pass for now, and be checked again when its timeout is over.
+    /// Whether the step is an assertion that can pass provisionally, and be run again when its timeout
+    /// is over.
     pub can_check_again: bool,
     settle_timeout: Duration,
+    /// A request that no input has started is taken for a long poll once it is this old.
     long_poll_age: Duration,
     navigation_timeout: Duration,
 }
 
-impl Limits {
+impl WaitLimits {
     pub fn new(settings: &Settings, class: WaitClass, timeout: Duration) -> Self {
         let settle = &settings.settle;
         Self {
             class,
             timeout,
-            whole_wait: if class.is_check() { timeout } else { settle.bound_within(timeout) },
+            whole_wait: if class.is_check() {
+                timeout
+            } else {
+                settle.limit_within_timeout(timeout)
+            },
             can_check_again: false,
             settle_timeout: settle.timeout,
             long_poll_age: settle.long_poll_age(),
@@ -80,23 +94,23 @@ impl Limits {
     }
 }
 
-/// One cell of the table.
+/// One cell of the table: how long a step waits for a piece of work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Limit {
     Never,
-    /// Only while the work is known to take no longer than this.
+    /// The step waits only while the work is not known to take longer than this.
     UpTo(Duration),
-    /// For as long as the step waits at all.
+    /// The step waits until the work ends, or until its whole wait is over.
     UntilEnd,
-    /// The same, and a check fails if the work outlasts that.
+    /// Like `UntilEnd`, but the step fails if the work has not ended by then.
     Required,
-    /// Like `UpTo`, and the step's own time starts afterwards.
+    /// Like `UpTo`, but the step's own timeout begins only afterwards.
     BeforeStep(Duration),
-    /// The same, and the step fails if the work outlasts that.
+    /// Like `BeforeStep`, but the step fails if the work has not ended by then.
     RequiredBeforeStep(Duration),
 }
 
-/// One row of the table.
+/// One row of the table: the limits for one kind of work with one cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Rule {
     action: Limit,
@@ -104,7 +118,7 @@ struct Rule {
     check: Limit,
 }
 
-fn rule_for(kind: WorkKind, cause: Cause, limits: &Limits) -> Rule {
+fn rule_for(kind: WorkKind, cause: Cause, limits: &WaitLimits) -> Rule {
     use Cause::{LastInput, Page};
     use Limit::{BeforeStep, Never, Required, RequiredBeforeStep, UntilEnd, UpTo};
     use WorkKind::*;
@@ -130,7 +144,7 @@ fn rule_for(kind: WorkKind, cause: Cause, limits: &Limits) -> Rule {
         (RecentActivity, _) => (Never, Never, UpTo(AFTER_ACTIVITY)),
         (FirstTick, _) => (UpTo(SHORT_INTERVAL), UpTo(SHORT_INTERVAL), UntilEnd),
         (Poll | Feed, _) => (Never, Never, UntilEnd),
-        // A control that is dead until its code has started would swallow the input.
+        // Until its WebAssembly has started, a control has no listener, and input to it is lost.
         (Wasm, _) => (required_loading, UntilEnd, required_loading),
         (StartupFile, _) => (loading, UntilEnd, loading),
         (StartupRequest, _) => (starting, until_long_poll, starting),
@@ -140,38 +154,43 @@ fn rule_for(kind: WorkKind, cause: Cause, limits: &Limits) -> Rule {
     Rule { action, navigation, check }
 }
 
-/// The longest waits that a piece of work is known to outlast.
+/// How long earlier steps have waited in vain for a piece of work.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Outlasted {
+pub(in crate::step) struct OutlastedWaits {
+    /// The longest wait that this very piece has outlasted.
     pub itself: Duration,
-    /// By earlier work with the same signature.
-    pub by_like_work: Duration,
+    /// The longest wait that earlier work with the same signature has outlasted.
+    pub by_similar_work: Duration,
 }
 
 /// A step's wait for one piece of work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Wait {
-    /// How long the work gets at most.
+pub(in crate::step) struct WorkWait {
+    /// The longest that the step waits for the work.
     pub allowance: Duration,
-    /// The step fails rather than go on without it.
+    /// Whether the step fails if the work has not ended by then.
     pub is_required: bool,
-    /// The step's own time starts when it has ended.
+    /// Whether the step's own timeout begins only when the work has ended.
     pub is_before_step: bool,
 }
 
-/// How a step waits for `work`, if at all.
-pub(super) fn wait_for(work: &Work, limits: &Limits, outlasted: Outlasted) -> Option<Wait> {
+/// Returns how a step waits for `work`, or `None` if it does not.
+pub(in crate::step) fn wait_for(
+    work: &Work,
+    limits: &WaitLimits,
+    outlasted: OutlastedWaits,
+) -> Option<WorkWait> {
     let rule = rule_for(work.kind, work.cause, limits);
     let limit = match limits.class {
         WaitClass::Action => rule.action,
         WaitClass::Navigation => rule.navigation,
-        // A count or a snapshot may be of the toast itself.
+        // A count or a snapshot may be of the toast itself, so it must not wait until that has gone.
         WaitClass::Count if work.kind == WorkKind::Toast => rule.action,
         _ if work.kind == WorkKind::Answered && limits.can_check_again => {
             Limit::UpTo(AFTER_ACTIVITY)
         }
-        // The first round of a loop that is known to be endless.
-        _ if is_timer(work) && outlasted.by_like_work >= limits.timeout => rule.action,
+        // This timer begins a loop that is known to be endless. A check waits only for its first round.
+        _ if is_timer(work) && outlasted.by_similar_work >= limits.timeout => rule.action,
         WaitClass::Count | WaitClass::Absence => rule.check,
     };
     let whole_wait = limits.whole_wait;
@@ -186,23 +205,24 @@ pub(super) fn wait_for(work: &Work, limits: &Limits, outlasted: Outlasted) -> Op
     let is_required = matches!(limit, Limit::Required | Limit::RequiredBeforeStep(_));
     let is_before_step = matches!(limit, Limit::BeforeStep(_) | Limit::RequiredBeforeStep(_));
     let is_awaited = is_required || (fits && !is_known_endless(work, allowance, outlasted));
-    is_awaited.then_some(Wait { allowance, is_required, is_before_step })
+    is_awaited.then_some(WorkWait { allowance, is_required, is_before_step })
 }
 
 fn is_timer(work: &Work) -> bool {
     matches!(work.kind, WorkKind::Timer | WorkKind::FirstTick | WorkKind::Toast)
 }
 
-/// Whether this work, or work like it, has already outlasted a wait of that length.
-fn is_known_endless(work: &Work, allowance: Duration, outlasted: Outlasted) -> bool {
+/// Whether this work, or similar work, has already outlasted a wait of that length.
+fn is_known_endless(work: &Work, allowance: Duration, outlasted: OutlastedWaits) -> bool {
     let has_just_begun = work.cause == Cause::Page && work.duration < LEAST_WAIT_FOR_ENDLESS;
-    let is_like_endless = outlasted.by_like_work >= allowance && !is_timer(work) && !has_just_begun;
-    !allowance.is_zero() && (outlasted.itself >= allowance || is_like_endless)
+    let is_similar_to_endless =
+        outlasted.by_similar_work >= allowance && !is_timer(work) && !has_just_begun;
+    !allowance.is_zero() && (outlasted.itself >= allowance || is_similar_to_endless)
 }
 
-/// An element that says that the page is busy is believed if anything else is pending too, even work
-/// that is not waited for.
-pub(super) fn confirm_busy_indicators(pending: &mut [Work]) {
+/// A spinner may be mere decoration. It is taken for a real sign of work if something else is pending
+/// too that could explain it, even something that is not waited for.
+pub(in crate::step) fn confirm_busy_indicators(pending: &mut [Work]) {
     let explains = |work: &Work| {
         use WorkKind::*;
         !matches!(
@@ -218,13 +238,19 @@ pub(super) fn confirm_busy_indicators(pending: &mut [Work]) {
         )
     };
     if pending.iter().any(explains) {
-        let signs = pending.iter_mut().filter(|work| work.kind == WorkKind::DecorativeIndicator);
-        signs.for_each(|sign| sign.kind = WorkKind::BusyIndicator);
+        for work in pending.iter_mut().filter(|work| work.kind == WorkKind::DecorativeIndicator) {
+            work.kind = WorkKind::BusyIndicator;
+        }
     }
 }
 
-/// Whether a test whose last assertions may have seen optimistic text waits for `work` before it ends.
-pub(super) fn holds_up_end_of_test(work: &Work, timeout: Duration, has_failure: bool) -> bool {
+/// Whether the end of a test waits for `work`, to see whether a request of the last input fails. The
+/// test's last assertions may then have seen optimistic text. `has_failure` says that one has failed.
+pub(in crate::step) fn holds_up_end_of_test(
+    work: &Work,
+    timeout: Duration,
+    has_failure: bool,
+) -> bool {
     work.cause == Cause::LastInput
         && match work.kind {
             WorkKind::Request => true,
@@ -238,7 +264,7 @@ pub(super) fn holds_up_end_of_test(work: &Work, timeout: Duration, has_failure: 
 
 /// Whether the end of a test waits for `work`, to see whether the app throws an error. Work that
 /// only draws is left out, and so are timers that would add much to the time of every test.
-pub(super) fn may_end_in_error(work: &Work) -> bool {
+pub(in crate::step) fn may_end_in_error(work: &Work) -> bool {
     use WorkKind::{FirstTick, Loop, Paint, Scroll, Timer, Toast};
     match (work.kind, work.cause) {
         (FirstTick | Loop | Paint | Scroll | Toast, _) => false,
@@ -249,8 +275,8 @@ pub(super) fn may_end_in_error(work: &Work) -> bool {
 }
 
 /// Whether `work` may be part of a page's reaction to a failed request. A longer timer is one that
-/// takes away a passing message, which the test may have asserted.
-pub(super) fn may_be_reaction(work: &Work) -> bool {
+/// removes a brief message, such as a toast, which the test may have asserted.
+pub(in crate::step) fn may_be_reaction(work: &Work) -> bool {
     !is_timer(work) || work.duration <= REACTION_TIMER
 }
 

@@ -3,7 +3,7 @@
 
 use fastrand::Rng;
 use mendwright::__private::healing::{self, Verdict};
-use mendwright::__private::{Capture, Likeness, capture};
+use mendwright::__private::{Capture, RememberedElement, capture};
 use mendwright::prelude::*;
 
 const TARGETS_ON_A_PAGE: usize = 6;
@@ -89,7 +89,7 @@ const CHANGE: &str = "(dice, doomed) => {
 struct Trial {
     /// The remembered element's index in the old page.
     target: usize,
-    likeness: Likeness,
+    likeness: RememberedElement,
     /// The changed page's elements, as the data that the healer works on.
     changed: Capture,
     /// For each element of the changed page, its index in the old page, or -1 if it is new.

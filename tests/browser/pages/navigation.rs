@@ -150,6 +150,6 @@ async fn the_first_blank_document_can_be_used_and_later_ones_are_tracked_once(
     let stack: String = page.evaluate(stack).await?;
     // Mendwright's wrapper around a timer's callback appears once in the stack. It would appear
     // twice if the page scripts had been installed twice.
-    assert_eq!(stack.matches("announced").count(), 1, "{stack}");
+    assert_eq!(stack.matches("wrappedCallback").count(), 1, "{stack}");
     Ok(())
 }

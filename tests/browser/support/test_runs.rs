@@ -6,7 +6,7 @@
 
 use std::path::PathBuf;
 
-use mendwright::__private::{Fix, MemoryFile, Outcome, Run, Test, run};
+use mendwright::__private::{Fix, MemoryFile, Outcome, RunFile, Test, run};
 use mendwright::prelude::*;
 use tempfile::TempDir;
 
@@ -74,12 +74,12 @@ impl TestRuns {
     }
 
     /// Reads the `run.json` of the last run. Returns an empty `Run` if that run wrote none.
-    pub fn last_run(&self) -> Run {
+    pub fn last_run(&self) -> RunFile {
         let inside = |folder: PathBuf| {
             folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
         };
         let mut folders = inside(self.0.path().join("output")).flat_map(inside);
-        let bytes = folders.find_map(|folder| std::fs::read(folder.join(Run::FILE_NAME)).ok());
+        let bytes = folders.find_map(|folder| std::fs::read(folder.join(RunFile::FILE_NAME)).ok());
         bytes.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default()
     }
 
@@ -97,7 +97,7 @@ impl TestRuns {
     /// Marks the last run's heals and proposals as rejected, as `cargo mendwright review` would.
     pub fn reject_fixes(&self) {
         let mut file = MemoryFile::read(&self.memory_path()).unwrap().unwrap();
-        let Run { fixes, proposals, .. } = self.last_run();
+        let RunFile { fixes, proposals, .. } = self.last_run();
         fixes.iter().chain(&proposals).for_each(|fix| file.reject(fix));
         file.write(&self.memory_path()).unwrap();
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::error::BrowserError;
-use super::handle::Browser;
+use super::handle::CdpBrowser;
 use super::prewarm::UnusedContext;
 use crate::protocol::cdp::Session;
 use crate::protocol::cdp::commands::browser::{
@@ -19,18 +19,18 @@ use crate::protocol::cdp::commands::target::{
 const UNREACHABLE_PROXY: &str = "http://127.0.0.1:0";
 
 /// An open browser context. Dropping it closes its pages, and removes its downloads.
-pub(crate) struct Context {
-    browser: Arc<Browser>,
+pub(crate) struct CdpContext {
+    browser: Arc<CdpBrowser>,
     id: BrowserContextId,
     /// The target id of an unused blank page, if the context was prepared in advance with one.
     pub blank_page: Option<String>,
 }
 
-impl Context {
+impl CdpContext {
     /// Opens a context in `browser`. If `allowed_hosts` is given, the context can reach no other
     /// host. A proxy enforces that, because it also applies to WebSockets and service workers.
     pub async fn open(
-        browser: Arc<Browser>,
+        browser: Arc<CdpBrowser>,
         allowed_hosts: Option<&[String]>,
     ) -> Result<Self, BrowserError> {
         let session = browser.session();
@@ -56,13 +56,13 @@ impl Context {
         };
         let context = Self { browser, id: id.into(), blank_page };
         context.browser.prewarmer.prepare_if_wanted().await;
-        let behavior = match context.downloads() {
+        let behavior = match context.downloads_folder() {
             Some(_) => SetDownloadBehaviorBehavior::AllowAndName,
             None => SetDownloadBehaviorBehavior::Deny,
         };
         session.notify(SetDownloadBehaviorParams {
             browser_context_id: Some(context.id.clone()),
-            download_path: context.downloads().map(|folder| folder.display().to_string()),
+            download_path: context.downloads_folder().map(|folder| folder.display().to_string()),
             events_enabled: Some(true),
             ..SetDownloadBehaviorParams::new(behavior)
         });
@@ -76,7 +76,7 @@ impl Context {
     /// Returns the folder for this context's downloads, in which each file is named with the
     /// browser's id for the download. Returns `None` for a remote browser, where downloads are
     /// denied.
-    pub fn downloads(&self) -> Option<PathBuf> {
+    pub fn downloads_folder(&self) -> Option<PathBuf> {
         Some(self.browser.downloads_folder()?.join(self.id.inner()))
     }
 
@@ -91,10 +91,10 @@ impl Context {
     }
 }
 
-impl Drop for Context {
+impl Drop for CdpContext {
     fn drop(&mut self) {
         self.browser.session().notify(DisposeBrowserContextParams::new(self.id.clone()));
-        if let Some(folder) = self.downloads() {
+        if let Some(folder) = self.downloads_folder() {
             let _ = std::fs::remove_dir_all(folder);
         }
     }

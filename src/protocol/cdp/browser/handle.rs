@@ -22,14 +22,14 @@ pub(crate) struct BrowserLink {
 
 /// A browser that is ready for commands. Dropping the handle ends a local browser, and disconnects
 /// from a remote one.
-pub(crate) struct Browser {
+pub(crate) struct CdpBrowser {
     /// A random id, by which the records of tests tell browsers apart, even across runs.
     pub id: String,
     /// The product and its version, such as `HeadlessChrome/148.0.7778.97`.
     pub version: String,
     /// Whether this is Chromium's headless shell, which has no windows, dialogs or prompts of its
     /// own.
-    pub is_shell: bool,
+    pub is_headless_shell: bool,
     /// The path of the browser's program, or the address of a remote browser.
     pub location: String,
     pub(super) user_agent: String,
@@ -49,7 +49,7 @@ pub(crate) enum HandshakeError {
     Protocol(#[from] CdpError),
 }
 
-impl Browser {
+impl CdpBrowser {
     /// Checks the browser's version, and turns on auto-attach. From then on the browser pauses each
     /// new page, popup, service worker and shared worker until we have set it up and resumed it.
     pub(super) async fn handshake(
@@ -81,7 +81,7 @@ impl Browser {
         let (version, user_agent) = replies.map_err(|_| HandshakeError::NoAnswer(timeout))??;
         Ok(Self {
             id: unique_id(),
-            is_shell: version.starts_with("HeadlessChrome"),
+            is_headless_shell: version.starts_with("HeadlessChrome"),
             version,
             location,
             user_agent,

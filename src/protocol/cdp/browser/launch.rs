@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::error::BrowserError;
 use super::find::{is_headless_shell, usable_program};
 use super::flags::launch_flags;
-use super::handle::{Browser, BrowserLink, HandshakeError};
+use super::handle::{BrowserLink, CdpBrowser, HandshakeError};
 use super::temp_folder::BrowserFolder;
 use super::{launch_failure, pipes};
 use crate::config::Settings;
@@ -23,7 +23,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Starts a new browser, or connects to the one in the `remote` setting. A browser that was started
 /// ends when the last of its handles and contexts is dropped.
-pub(crate) async fn launch(settings: &Settings) -> Result<Arc<Browser>, BrowserError> {
+pub(crate) async fn launch(settings: &Settings) -> Result<Arc<CdpBrowser>, BrowserError> {
     #[cfg(feature = "remote")]
     if let Some(url) = &settings.remote {
         return Ok(Arc::new(super::remote::connect(url, settings).await?));
@@ -35,7 +35,7 @@ pub(crate) async fn launch(settings: &Settings) -> Result<Arc<Browser>, BrowserE
 pub(crate) async fn launch_local(
     program: &Path,
     settings: &Settings,
-) -> Result<Browser, BrowserError> {
+) -> Result<CdpBrowser, BrowserError> {
     let (startup, command) = Startup::prepare(program, settings)?;
     let link = spawn_child(command).map_err(|error| startup.error(error.to_string()))?;
     startup.finish(link).await
@@ -46,10 +46,10 @@ pub(crate) async fn connect_local(
     program: &Path,
     link: BrowserLink,
     timeout: Duration,
-) -> Result<Browser, HandshakeError> {
-    let mut browser = Browser::handshake(link, program.display().to_string(), timeout).await?;
+) -> Result<CdpBrowser, HandshakeError> {
+    let mut browser = CdpBrowser::handshake(link, program.display().to_string(), timeout).await?;
     // The handshake guesses this from the product's name. The program's name is more reliable.
-    browser.is_shell = is_headless_shell(program);
+    browser.is_headless_shell = is_headless_shell(program);
     Ok(browser)
 }
 
@@ -93,7 +93,7 @@ impl<'a> Startup<'a> {
     }
 
     /// Waits until the spawned browser answers. If it does not, the error quotes its output.
-    pub async fn finish(mut self, link: BrowserLink) -> Result<Browser, BrowserError> {
+    pub async fn finish(mut self, link: BrowserLink) -> Result<CdpBrowser, BrowserError> {
         let problem = match connect_local(self.program, link, START_TIMEOUT).await {
             Ok(browser) => return Ok(browser),
             Err(HandshakeError::TooOld(product)) => {

@@ -16,11 +16,11 @@ mod remote;
 mod temp_folder;
 mod version;
 
-pub(crate) use context::Context;
+pub(crate) use context::CdpContext;
 pub(crate) use error::BrowserError;
 pub(crate) use find::{has_display, program, usable_program};
 pub(crate) use flags::launch_flags;
-pub(crate) use handle::Browser;
+pub(crate) use handle::CdpBrowser;
 pub(crate) use launch::{launch, launch_local};
 pub use pinned::{PINNED_VERSION, PinnedBrowser};
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::protocol::cdp::commands::target::{CreateBrowserContextParams, CreateTargetParams};
-use crate::protocol::cdp::{Answer, Session};
+use crate::protocol::cdp::{PendingReply, Session};
 use crate::sync::lock;
 
 /// How long to wait before starting the next test's page. The current test's own page needs every
@@ -26,7 +26,7 @@ pub(super) struct ContextPrewarmer {
 struct PreparedContext {
     id: String,
     /// The reply to the command that opens the page. `None` until that command has been sent.
-    page: Option<Answer>,
+    page: Option<PendingReply>,
 }
 
 /// A browser context that no test has used.

@@ -28,12 +28,12 @@ impl BrowserFolder {
     pub(super) fn create(program: &Path) -> io::Result<Self> {
         let parent = parent_folder(program);
         fs::create_dir_all(&parent)?;
-        process::sweep(&parent);
+        process::remove_abandoned_folders(&parent);
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix(FOLDER_PREFIX).tempdir_in(parent)?;
-        Ok(Self { lock: process::claim_folder(folder.path())?, folder })
+        Ok(Self { lock: process::lock_folder(folder.path())?, folder })
     }
 
     /// Leaves the folder on disk, and returns its lock file. The process that is given this file

@@ -1,3 +1,5 @@
+//! Tests the table of waits, and checks that the manual has the same table.
+
 use super::*;
 use crate::driver::Cause::{EarlierInput, LastInput, Page};
 use crate::driver::WorkKind::*;
@@ -6,7 +8,8 @@ const ALL_CAUSES: &[Cause] = &[LastInput, EarlierInput, Page];
 const INPUTS: &[Cause] = &[LastInput, EarlierInput];
 const OTHERS: &[Cause] = &[EarlierInput, Page];
 
-/// The rows of the table in `docs/waiting.md`, each by how its first cell begins.
+/// For each row of the table in `docs/waiting.md`: how its first cell begins, and the kinds and causes
+/// of work that it is about.
 const DOCUMENTED: &[(&str, &[WorkKind], &[Cause])] = &[
     ("A request or a navigation of the last input", &[Navigation, Code, Request], &[LastInput]),
     ("Any other navigation", &[Navigation, Code, ScriptStart, ExposedCall, HungScript], OTHERS),
@@ -29,9 +32,9 @@ const DOCUMENTED: &[(&str, &[WorkKind], &[Cause])] = &[
     ("A clock", &[Clock, DecorativeIndicator], ALL_CAUSES),
 ];
 
-fn limits(class: WaitClass) -> Limits {
+fn limits(class: WaitClass) -> WaitLimits {
     let settings = Settings::default();
-    Limits::new(&settings, class, settings.timeout)
+    WaitLimits::new(&settings, class, settings.timeout)
 }
 
 fn seconds(seconds: f64) -> Duration {
@@ -50,18 +53,18 @@ fn timer(kind: WorkKind, cause: Cause, length: f64) -> Work {
     timer
 }
 
-/// Whether an action, a navigation, a count and a check of absence wait for it.
-fn waiting(work: &Work, outlasted: Outlasted) -> [bool; 4] {
+/// Whether an action, a navigation, a count and a check of absence each wait for `work`.
+fn waiting(work: &Work, outlasted: OutlastedWaits) -> [bool; 4] {
     [WaitClass::Action, WaitClass::Navigation, WaitClass::Count, WaitClass::Absence]
         .map(|class| wait_for(work, &limits(class), outlasted).is_some())
 }
 
 fn first_time(work: &Work) -> [bool; 4] {
-    waiting(work, Outlasted::default())
+    waiting(work, OutlastedWaits::default())
 }
 
-fn after_like_work_of(wait: f64) -> Outlasted {
-    Outlasted { by_like_work: seconds(wait), ..Outlasted::default() }
+fn after_similar_work_of(wait: f64) -> OutlastedWaits {
+    OutlastedWaits { by_similar_work: seconds(wait), ..OutlastedWaits::default() }
 }
 
 #[test]
@@ -101,7 +104,7 @@ fn uncertain_work_gets_more_time_the_more_a_step_has_to_lose() {
 #[test]
 fn only_a_check_fails_for_work_and_only_for_these_kinds() {
     let is_required = |work: Work, class| {
-        let endless = Outlasted { itself: seconds(99.0), by_like_work: seconds(99.0) };
+        let endless = OutlastedWaits { itself: seconds(99.0), by_similar_work: seconds(99.0) };
         wait_for(&work, &limits(class), endless).is_some_and(|wait| wait.is_required)
     };
     for kind in [Request, Navigation, Code, Retry, BusyIndicator] {
@@ -129,30 +132,30 @@ fn a_check_waits_for_a_timer_that_fires_within_its_timeout() {
 #[test]
 fn work_is_not_waited_for_again_unless_the_step_would_wait_longer() {
     let message = work(Message, LastInput, 0.0);
-    assert_eq!(waiting(&message, after_like_work_of(1.5)), [false, true, true, true]);
-    assert_eq!(waiting(&message, after_like_work_of(5.0)), [false; 4]);
-    let patient = Limits::new(&Settings::default(), WaitClass::Absence, seconds(20.0));
-    assert!(wait_for(&message, &patient, after_like_work_of(5.0)).is_some());
+    assert_eq!(waiting(&message, after_similar_work_of(1.5)), [false, true, true, true]);
+    assert_eq!(waiting(&message, after_similar_work_of(5.0)), [false; 4]);
+    let patient = WaitLimits::new(&Settings::default(), WaitClass::Absence, seconds(20.0));
+    assert!(wait_for(&message, &patient, after_similar_work_of(5.0)).is_some());
 }
 
 #[test]
 fn a_request_like_an_endless_one_still_gets_a_moment() {
-    assert_eq!(waiting(&work(Request, Page, 0.1), after_like_work_of(5.0)), [true; 4]);
-    assert_eq!(waiting(&work(Request, Page, 0.4), after_like_work_of(5.0)), [false; 4]);
+    assert_eq!(waiting(&work(Request, Page, 0.1), after_similar_work_of(5.0)), [true; 4]);
+    assert_eq!(waiting(&work(Request, Page, 0.4), after_similar_work_of(5.0)), [false; 4]);
 }
 
 #[test]
 fn a_short_timer_is_waited_for_though_its_loop_is_known_to_be_endless() {
-    assert_eq!(waiting(&timer(Timer, Page, 1.0), after_like_work_of(5.0)), [true; 4]);
-    assert_eq!(waiting(&timer(FirstTick, Page, 1.0), after_like_work_of(5.0)), [false; 4]);
+    assert_eq!(waiting(&timer(Timer, Page, 1.0), after_similar_work_of(5.0)), [true; 4]);
+    assert_eq!(waiting(&timer(FirstTick, Page, 1.0), after_similar_work_of(5.0)), [false; 4]);
 }
 
 #[test]
 fn an_assertion_that_can_be_checked_again_listens_only_briefly_after_an_answer() {
     let mut limits = limits(WaitClass::Absence);
-    let waits = |limits: &Limits| {
+    let waits = |limits: &WaitLimits| {
         [0.5, 2.0].map(|age| {
-            wait_for(&work(Answered, LastInput, age), limits, Outlasted::default()).is_some()
+            wait_for(&work(Answered, LastInput, age), limits, OutlastedWaits::default()).is_some()
         })
     };
     assert_eq!(waits(&limits), [true, true]);

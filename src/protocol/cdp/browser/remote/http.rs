@@ -9,7 +9,7 @@ use reqwest::{Client, RequestBuilder, StatusCode};
 use serde_json::Value;
 use url::Url;
 
-use crate::web::{client_for, root_cause};
+use crate::web::{client_builder_for, root_cause};
 
 pub(super) const NO_ANSWER: &str = "it did not answer in time";
 
@@ -20,7 +20,7 @@ pub(super) fn client(url: &Url) -> Result<Client, String> {
     {
         return Err("TLS needs Mendwright's `rustls` or `native-tls` feature".to_owned());
     }
-    client_for(url).http1_only().build().map_err(describe_error)
+    client_builder_for(url).http1_only().build().map_err(describe_error)
 }
 
 /// Says why a request failed, without its URL, which may hold credentials.

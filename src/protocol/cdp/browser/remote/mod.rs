@@ -15,18 +15,18 @@ use tokio::sync::oneshot;
 use url::Url;
 
 use super::error::BrowserError;
-use super::handle::{Browser, BrowserLink, HandshakeError};
+use super::handle::{BrowserLink, CdpBrowser, HandshakeError};
 use crate::config::Settings;
 use crate::protocol::cdp::Connection;
 use crate::protocol::cdp::router::OutgoingQueue;
 use crate::sync::lock;
 
 /// Connects to the browser at `url`, and does the handshake.
-pub(super) async fn connect(url: &Url, settings: &Settings) -> Result<Browser, BrowserError> {
+pub(super) async fn connect(url: &Url, settings: &Settings) -> Result<CdpBrowser, BrowserError> {
     let address = address::without_secrets(url);
     let failed = |cause| BrowserError::Remote { address: address.clone(), cause };
     let link = open_link(url, settings).await.map_err(failed)?;
-    match Browser::handshake(link, address.clone(), settings.navigation_timeout).await {
+    match CdpBrowser::handshake(link, address.clone(), settings.navigation_timeout).await {
         Ok(browser) => Ok(browser),
         Err(HandshakeError::TooOld(product)) => Err(BrowserError::TooOld {
             location: format!("the remote browser at {address}"),

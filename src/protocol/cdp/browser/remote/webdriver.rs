@@ -15,8 +15,8 @@ use crate::config::Settings;
 #[cfg(unix)]
 use crate::process::{ProcessCleanup, cleanup_shell};
 use crate::protocol::cdp::browser::flags::{default_flags, with_user_flags};
-use crate::redact::terminal;
-use crate::web::merge;
+use crate::redact::{Redactor, terminal};
+use crate::web::merge_json;
 
 /// How long to wait for a session: a little longer than Selenium Grid keeps a request in its queue.
 const CREATE_TIMEOUT: Duration = Duration::from_secs(330);
@@ -69,11 +69,14 @@ impl WebDriverSession {
     pub async fn release(self) {
         let deleted = tokio::time::timeout(RELEASE_TIMEOUT, delete_session(&self.url)).await;
         if let Err(cause) = deleted.unwrap_or_else(|_| Err(NO_ANSWER.to_owned())) {
-            terminal::notice(&format!(
-                "a session at {} was not released: {cause}. \
+            terminal::notice(
+                &Redactor::default(),
+                &format!(
+                    "a session at {} was not released: {cause}. \
                  End it there, or it keeps its browser until it times out.",
-                without_secrets(&self.url)
-            ));
+                    without_secrets(&self.url)
+                ),
+            );
         }
         #[cfg(unix)]
         if let Some(mut cleanup) = self.cleanup {
@@ -99,7 +102,7 @@ fn start_cleanup(session_url: &Url) -> std::io::Result<ProcessCleanup> {
 /// the `remote_capabilities` setting, with the browser's flags from all sources combined.
 fn new_session_body(settings: &Settings) -> Value {
     let mut capabilities = json!({ "browserName": "chrome", "unhandledPromptBehavior": "ignore" });
-    merge(&mut capabilities, &settings.remote_capabilities.clone().into());
+    merge_json(&mut capabilities, &settings.remote_capabilities.clone().into());
     let options_key = if capabilities["browserName"] == "MicrosoftEdge" {
         "ms:edgeOptions"
     } else {
@@ -111,7 +114,7 @@ fn new_session_body(settings: &Settings) -> Value {
     let capability_flags = capabilities[options_key]["args"].as_array().into_iter().flatten();
     let capability_flags = Vec::from_iter(capability_flags.filter_map(Value::as_str));
     let args = with_user_flags(&our_flags, settings, &capability_flags);
-    merge(&mut capabilities, &json!({ options_key: { "args": args } }));
+    merge_json(&mut capabilities, &json!({ options_key: { "args": args } }));
     json!({ "capabilities": { "alwaysMatch": capabilities } })
 }
 

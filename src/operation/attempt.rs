@@ -1,0 +1,75 @@
+//! [`Operation`], the part of a step that touches the page.
+
+use futures_util::future::BoxFuture;
+
+use crate::driver::{Attempt, InputSentMarker, Obstacle, Scope, Target, Work};
+
+/// Makes one attempt at a step. It never waits for the page or loops: it returns what is in the way
+/// as an [`Obstacle`], and the step loop decides whether to call it again.
+pub(crate) trait Operation: Send {
+    type Output: Send;
+
+    fn attempt<'a>(
+        &'a mut self,
+        context: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<Self::Output>>;
+
+    /// Asks the model the question that the last attempt has prepared. The loop calls this after
+    /// [`Obstacle::Unjudged`], and does not count its time against the step's timeout.
+    fn ask_model(&mut self) -> BoxFuture<'_, ()> {
+        do_nothing()
+    }
+}
+
+fn do_nothing() -> BoxFuture<'static, ()> {
+    Box::pin(std::future::ready(()))
+}
+
+/// An operation with no output. The step loop runs only this type, so that the loop is compiled once
+/// and not once for each operation.
+pub(crate) type AnyOperation<'a> = dyn Operation<Output = ()> + 'a;
+
+/// Turns an operation into one with no output, by storing the output of the attempt that works.
+pub(crate) struct WithOutput<'a, T> {
+    pub operation: &'a mut dyn Operation<Output = T>,
+    pub output: Option<T>,
+}
+
+impl<T: Send> Operation for WithOutput<'_, T> {
+    type Output = ();
+
+    fn attempt<'a>(&'a mut self, context: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            self.output = Some(self.operation.attempt(context).await?);
+            Ok(())
+        })
+    }
+
+    fn ask_model(&mut self) -> BoxFuture<'_, ()> {
+        self.operation.ask_model()
+    }
+}
+
+/// What the step loop gives an operation for one attempt.
+#[derive(Clone, Copy)]
+pub(crate) struct AttemptContext<'a> {
+    /// The page or the context that the step runs in.
+    pub scope: &'a Scope,
+    /// The step's locator, or the locator that it has been healed to.
+    pub target: &'a Target,
+    /// The operation sets this when it sends input, so that the loop does not send it again.
+    pub input_sent: &'a InputSentMarker,
+    /// Pending work that the step has not waited for, but that could still add an element.
+    pub unfinished_work: Option<&'a Work>,
+}
+
+impl AttemptContext<'_> {
+    /// Call this when a count has found no element. Such a count is really a check of absence, so
+    /// this reports `Pending` until the unfinished work has ended.
+    pub fn confirm_absence(&self) -> Attempt<()> {
+        match self.unfinished_work {
+            Some(work) => Err(Obstacle::Pending(format!("the page is busy with {}", work.what))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The kinds of step. A step's kind decides what it waits for, and whether its locator may heal.
+
+use crate::config::ActionKind;
+use crate::heal::{Property, Purpose};
+
+/// The kinds that may heal hold a [`Purpose`], which says what the step needs its element for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StepKind {
+    Navigate,
+    /// Sends mouse or keyboard input of the given kind or, with `None`, runs a script.
+    Act(Option<ActionKind>, Purpose),
+    /// Reads something from one element, such as its text.
+    Read(Purpose),
+    /// Asserts that something is on the page. It passes as soon as that is so, even on a busy page.
+    Assert(Purpose),
+    /// Counts or lists elements. The result is only right once the page has finished loading them.
+    Count,
+    /// Records the page or one element. Like a count, it waits for the page to finish first.
+    Snapshot,
+    /// Asserts that something is not on the page. That is also true of a page which has not reacted
+    /// yet, so this kind waits the longest.
+    Absence,
+    /// Waits for an event or a state of the page, or changes a setting of the page.
+    Wait,
+    /// Runs a closure of the test until it gives the expected result.
+    Poll,
+}
+
+impl StepKind {
+    /// What the step needs its element for. `None` for the kinds that never heal.
+    pub fn purpose(self) -> Option<Purpose> {
+        match self {
+            Self::Act(_, purpose) | Self::Read(purpose) | Self::Assert(purpose) => Some(purpose),
+            Self::Snapshot => Some(Purpose::Read(Property::Text)),
+            Self::Navigate | Self::Count | Self::Absence | Self::Wait | Self::Poll => None,
+        }
+    }
+
+    /// The name under which the settings give this step its retries, if it has one.
+    pub fn action_kind(self) -> Option<ActionKind> {
+        match self {
+            Self::Navigate => Some(ActionKind::Goto),
+            Self::Act(kind, _) => kind,
+            _ => None,
+        }
+    }
+
+    /// Whether the step sends input or runs a script.
+    pub fn is_action(self) -> bool {
+        matches!(self, Self::Act(..))
+    }
+
+    /// Whether the step sends mouse or keyboard input.
+    pub fn is_input(self) -> bool {
+        matches!(self, Self::Act(Some(_), _))
+    }
+
+    /// Whether the step is an action or a navigation, and so may change what the page shows.
+    pub fn changes_page(self) -> bool {
+        matches!(self, Self::Act(..) | Self::Navigate)
+    }
+
+    pub(super) fn can_be_assertion(self) -> bool {
+        matches!(self, Self::Assert(_) | Self::Count | Self::Snapshot | Self::Absence | Self::Poll)
+    }
+}

@@ -1,0 +1,141 @@
+//! [`StepPlan`], all that the step loop needs to know about a step besides how to attempt it.
+
+use std::time::Duration;
+
+use super::kind::StepKind;
+use crate::dom::{Query, Selector, SelectorPart};
+use crate::driver::OperationOptions;
+use crate::record::Call;
+
+#[derive(Clone)]
+pub(crate) struct StepPlan {
+    pub call: Call,
+    pub kind: StepKind,
+    /// `None` for a step on a whole page or context.
+    pub locator: Option<StepLocator>,
+    /// What an assertion expects, in the words of its failure message.
+    pub expected: Option<String>,
+    /// A mistake in how the test has built the step. The step fails with it, and makes no attempt.
+    pub mistake: Option<String>,
+    pub options: StepOptions,
+    /// The options that only some operations take, such as `force`.
+    pub operation_options: OperationOptions,
+    /// The attribute that the step reads or asserts. Healing must not choose an element by it.
+    pub read_attribute: Option<String>,
+    /// The name that a route is given, or is removed by.
+    pub label: Option<String>,
+    /// Whether the step asserts that the document has some content. If that holds, the test is on
+    /// the page that it means to be on, even if the server sent it with an error status.
+    pub asserts_content: bool,
+    /// Whether the step may go on while the page shows a spinner, since it only records the page.
+    pub allows_busy_page: bool,
+    /// Whether the step is an assertion that is stored after it passes, so that it can be run again.
+    pub can_check_again: bool,
+    /// Whether `.holds()` has turned the assertion into a question, which never fails the test.
+    pub is_question: bool,
+    /// Whether the step waits for the app to do something, such as sending a request. If the wait
+    /// times out, that counts as a failed assertion.
+    pub waits_for_outcome: bool,
+}
+
+impl StepPlan {
+    pub fn new(call: Call, kind: StepKind) -> Self {
+        Self {
+            call,
+            kind,
+            locator: None,
+            expected: None,
+            mistake: None,
+            options: StepOptions::default(),
+            operation_options: OperationOptions::default(),
+            read_attribute: None,
+            label: None,
+            asserts_content: false,
+            allows_busy_page: false,
+            can_check_again: false,
+            is_question: false,
+            waits_for_outcome: false,
+        }
+    }
+
+    /// The step's selector as the test has written it, before any healing.
+    pub fn selector(&self) -> Option<&Selector> {
+        self.locator.as_ref().map(|locator| &locator.selector)
+    }
+
+    /// Whether the test asserts something with this step. A read such as `count` is of the same kind
+    /// as an assertion, but expects nothing.
+    pub fn is_assertion(&self) -> bool {
+        let expects_something =
+            self.expected.is_some() || self.asserts_content || self.mistake.is_some();
+        (self.waits_for_outcome || (self.kind.can_be_assertion() && expects_something))
+            && !self.is_question
+    }
+
+    /// Whether the step is a single click or tap on an element. Only for those does memory learn
+    /// which requests the element sends.
+    pub fn is_click(&self) -> bool {
+        matches!(self.call.name.as_str(), "click" | "tap") && self.locator.is_some()
+    }
+
+    /// Whether the whole locator is one `page.find("…")`, which describes its element in words.
+    pub fn is_find(&self) -> bool {
+        let parts = self.selector().map(Selector::parts);
+        matches!(parts, Some([SelectorPart { query: Query::Described(_), .. }]))
+    }
+
+    /// Whether both steps assert the same property of the same element, whatever value they expect.
+    pub fn asserts_same_thing_as(&self, other: &Self) -> bool {
+        self.kind == other.kind
+            && self.read_attribute == other.read_attribute
+            && self.call.name == other.call.name
+            && self.has_same_locator_as(other)
+    }
+
+    /// Whether a `later` assertion is about the same element as this one or, if neither has a
+    /// locator, about the same property of the page. This one need then no longer hold.
+    pub fn is_replaced_by(&self, later: &Self) -> bool {
+        match self.locator {
+            Some(_) => self.has_same_locator_as(later),
+            None => {
+                later.locator.is_none()
+                    && later.call.name.ends_with(self.call.name.trim_start_matches("not()."))
+            }
+        }
+    }
+
+    pub fn has_same_locator_as(&self, other: &Self) -> bool {
+        self.locator_calls().eq(other.locator_calls())
+    }
+
+    fn locator_calls(&self) -> impl Iterator<Item = &str> {
+        self.selector().into_iter().flat_map(Selector::parts).map(|part| part.written.as_str())
+    }
+
+    /// The step's locator and method, without the text that it types or expects.
+    pub fn summary(&self) -> String {
+        match self.selector() {
+            Some(selector) => format!("{selector}.{}", self.call.name),
+            None => self.call.name.clone(),
+        }
+    }
+}
+
+/// A locator's selector, with the description that the test has given it with `.describe(…)`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct StepLocator {
+    pub selector: Selector,
+    pub description: Option<String>,
+}
+
+/// The options that the test has set on one step. `None` leaves the choice to the settings.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct StepOptions {
+    pub timeout: Option<Duration>,
+    pub heal: Option<bool>,
+    /// Whether the step first waits for the page's pending work, such as requests and timers.
+    pub settle: Option<bool>,
+    pub ai: Option<bool>,
+    /// How often a handler that the step registers may run.
+    pub times: Option<u32>,
+}

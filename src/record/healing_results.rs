@@ -1,0 +1,71 @@
+//! Collects what the steps of a test have found out about its locators. The end of the test prints
+//! the heals, and writes all of it to `run.json` for `cargo mendwright review`.
+
+use std::collections::BTreeSet;
+use std::panic::Location;
+use std::sync::Mutex;
+
+use super::heal::Heal;
+use super::stored::run::{EmptyCheck, Fix, Site};
+use crate::sync::lock;
+
+/// Each list has an entry only once, even if a step in a loop adds it many times.
+#[derive(Default)]
+pub(crate) struct HealingResults {
+    heals: Mutex<Vec<Heal>>,
+    proposals: Mutex<Vec<Fix>>,
+    empty_checks: Mutex<Vec<EmptyCheck>>,
+    matching_sites: Mutex<BTreeSet<&'static Location<'static>>>,
+}
+
+impl HealingResults {
+    /// Notes that a step has passed with another locator than the one in the source.
+    pub fn add_heal(&self, heal: Heal) {
+        let heals = &mut *lock(&self.heals);
+        let is_same = |known: &Heal| {
+            known.site == heal.site && known.old == heal.old && known.new == heal.new
+        };
+        if !heals.iter().any(is_same) {
+            heals.push(heal);
+        }
+    }
+
+    pub fn heals(&self) -> Vec<Heal> {
+        lock(&self.heals).clone()
+    }
+
+    /// Notes a replacement that only a person may accept. The step has failed with it or, under
+    /// `heal = "try"`, has gone on with it.
+    pub fn add_proposal(&self, fix: Fix) {
+        let proposals = &mut *lock(&self.proposals);
+        if !proposals.contains(&fix) {
+            proposals.push(fix);
+        }
+    }
+
+    pub fn proposals(&self) -> Vec<Fix> {
+        lock(&self.proposals).clone()
+    }
+
+    /// Notes a count or a check of absence whose locator has matched nothing as written.
+    pub fn add_empty_check(&self, check: EmptyCheck) {
+        let checks = &mut *lock(&self.empty_checks);
+        if !checks.contains(&check) {
+            checks.push(check);
+        }
+    }
+
+    pub fn empty_checks(&self) -> Vec<EmptyCheck> {
+        lock(&self.empty_checks).clone()
+    }
+
+    /// Notes the places of calls that built a locator which has matched as written. A review must
+    /// not break these when it fixes another step.
+    pub fn add_matching_sites(&self, sites: impl Iterator<Item = &'static Location<'static>>) {
+        lock(&self.matching_sites).extend(sites);
+    }
+
+    pub fn matching_sites(&self) -> Vec<Site> {
+        lock(&self.matching_sites).iter().map(|site| Site::from(*site)).collect()
+    }
+}

@@ -1,0 +1,409 @@
+//! Writes the files of one try of a test.
+//!
+//! The *record* is a file with one line of JSON for each event, such as the start or the end of a
+//! step. It is always written. The *trace* adds screenshots, the console, the network and each
+//! step's details, and by default is kept only if the try fails or heals. `docs/reports.md` defines
+//! both formats. All text in them passes through the test's [`Redactor`].
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, Once};
+use std::time::Instant;
+
+use super::files::{open_private, write_private, write_private_or_encrypted};
+use super::folders;
+use super::process_file::partition_of_nextest;
+use super::source_lines::SourceLines;
+use crate::config::{Settings, TraceMode};
+use crate::naming::{timestamp, unique_id};
+use crate::record::call::Call;
+use crate::record::stored::format::{
+    self, Begin, End, Picture, RECORD_EXTENSION, RecordLine, Stage, StageEvent, StepEnd, StepStart,
+    StepTrace, TRACE_EXTENSION, Trace,
+};
+use crate::record::stored::remedy::ModelCall;
+use crate::record::stored::run::{Fix, RunFile};
+use crate::redact::{JsonMasking, Redacted, Redactor, terminal};
+use crate::sync::lock;
+
+// These limits keep a test that loops for hours from filling the disk or the memory.
+const MOST_STEPS: u32 = 20_000;
+const MOST_PICTURES: usize = 200;
+const MOST_WAIT_EVENTS_OF_A_STEP: usize = 60;
+
+const RECORD_MASKING: JsonMasking = JsonMasking {
+    plain_keys: &[
+        "line", "id", "run", "shard", "package", "test", "version", "file", "strategy", "rung",
+        "kind", "level", "method",
+    ],
+    masks_urls: true,
+};
+
+/// URLs stay as they are in `run.json`, since a review finds a locator in the source by its text.
+const TEST_RUN_MASKING: JsonMasking = JsonMasking {
+    plain_keys: &[
+        "test", "memory", "file", "path", "digest", "ending", "cause", "change", "move", "failure",
+        "at",
+    ],
+    masks_urls: false,
+};
+
+/// Says which test is being tried.
+pub(crate) struct TryInfo<'a> {
+    /// The test's path, starting with the name of its binary.
+    pub test: &'a str,
+    pub package_dir: &'a Path,
+    /// How many tries of the test have failed in this process.
+    pub retry: u32,
+    /// Whether the test has `#[should_panic]`.
+    pub expects_failure: bool,
+    /// Whether a program uses the browser outside any test. It then gets no record and no trace,
+    /// and only the screenshots of failures are kept.
+    pub is_standalone: bool,
+}
+
+pub(crate) struct RecordWriter {
+    output_folder: PathBuf,
+    /// The test's own folder, which holds the screenshots and the `run.json` of its last run.
+    test_folder: PathBuf,
+    /// How many tries came before this one, counting both our retries and nextest's.
+    earlier_tries: u32,
+    trace_mode: TraceMode,
+    /// The `encrypt_to` setting: the public keys for which traces and screenshots are encrypted.
+    recipients: Vec<String>,
+    /// The path of the record without its extension. `None` if no record is written.
+    path_stem: Option<PathBuf>,
+    started: Instant,
+    redactor: Arc<Redactor>,
+    contents: Mutex<WrittenContents>,
+}
+
+struct WrittenContents {
+    /// The record. `None` once the try is over, or if the file cannot be written.
+    file: Option<File>,
+    /// The record's lines before masking, from which it is written again if a new secret is in it.
+    lines: Vec<RecordLine>,
+    step_count: u32,
+    trace: Trace,
+    /// The trace and its pictures, which are removed again if the try needs no trace.
+    trace_files: Vec<PathBuf>,
+    has_healed: bool,
+    source_lines: SourceLines,
+}
+
+/// Unlike `Path::with_extension`, this keeps any dot that the stem has.
+fn with_added_extension(stem: &Path, extension: &str) -> PathBuf {
+    PathBuf::from(format!("{}.{extension}", stem.display()))
+}
+
+/// nextest starts a process for each of its own tries, and each process makes all of our tries.
+fn count_earlier_tries(info: &TryInfo<'_>, settings: &Settings) -> u32 {
+    let attempt = std::env::var("NEXTEST_ATTEMPT").ok().and_then(|text| text.parse::<u32>().ok());
+    let earlier_processes = attempt.unwrap_or(1).saturating_sub(1);
+    let tries_in_a_process = settings.retries.saturating_add(1);
+    earlier_processes.saturating_mul(tries_in_a_process).saturating_add(info.retry)
+}
+
+/// Prints a notice, once in a process. A record that cannot be written never fails a test.
+fn report_write_error(redactor: &Redactor, path: &Path, error: &io::Error) {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let path = path.display();
+        let text = format!("records cannot be written to {path}: {error}. Check `output_dir`.");
+        terminal::notice(redactor, &text);
+    });
+}
+
+impl RecordWriter {
+    /// Creates the record and writes its first line.
+    pub fn open(info: &TryInfo<'_>, settings: &Settings, redactor: Arc<Redactor>) -> Self {
+        let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
+        let output_folder = folders::output_folder(info.package_dir, settings);
+        let name = folders::short_file_stem(info.test);
+        let id = unique_id();
+        let test_folder = output_folder.join(&package).join(&name);
+        let earlier_tries = count_earlier_tries(info, settings);
+        // The files of an earlier run would be mistaken for this run's, so the first try removes
+        // them. A later try keeps the earlier tries' screenshots, and removes only their result.
+        let _ = match earlier_tries {
+            0 => std::fs::remove_dir_all(&test_folder),
+            _ => std::fs::remove_file(test_folder.join(RunFile::FILE_NAME)),
+        };
+        let run = folders::run_id(settings);
+        let create_record = || {
+            let run_folder = folders::run_folder(&output_folder, &run, settings.keep_runs)?;
+            let stem = run_folder.join(format!("{name}-{id}"));
+            open_private(&with_added_extension(&stem, RECORD_EXTENSION)).map(|file| (stem, file))
+        };
+        let (path_stem, file) = match (!info.is_standalone).then(create_record) {
+            Some(Ok((stem, file))) => (Some(stem), Some(file)),
+            Some(Err(error)) => {
+                report_write_error(&redactor, &output_folder, &error);
+                (None, None)
+            }
+            None => (None, None),
+        };
+        let first_line = Begin {
+            version: format::VERSION,
+            id,
+            run,
+            shard: folders::shard_id().to_owned(),
+            package,
+            test: info.test.to_owned(),
+            attempt: earlier_tries.saturating_add(1),
+            started: timestamp(),
+            expects_failure: info.expects_failure,
+            partition: partition_of_nextest(),
+        };
+        let writer = Self {
+            output_folder,
+            test_folder,
+            earlier_tries,
+            trace_mode: if path_stem.is_some() { settings.trace } else { TraceMode::Never },
+            recipients: settings.encrypt_to.clone(),
+            path_stem,
+            started: Instant::now(),
+            redactor,
+            contents: Mutex::new(WrittenContents {
+                file,
+                lines: Vec::new(),
+                step_count: 0,
+                trace: Trace { version: format::VERSION, ..Trace::default() },
+                trace_files: Vec::new(),
+                has_healed: false,
+                source_lines: SourceLines::new(info.package_dir.to_owned()),
+            }),
+        };
+        writer.write(RecordLine::Begin(first_line));
+        writer
+    }
+
+    fn contents(&self) -> MutexGuard<'_, WrittenContents> {
+        lock(&self.contents)
+    }
+
+    /// The folder that all processes of this run share. It is removed together with the run.
+    pub fn run_folder(&self) -> PathBuf {
+        self.path_stem.as_deref().and_then(Path::parent).unwrap_or(&self.output_folder).to_owned()
+    }
+
+    /// The folder of the test with this name in the same package.
+    pub fn folder_of_test(&self, test: &str) -> PathBuf {
+        self.test_folder.with_file_name(folders::short_file_stem(test))
+    }
+
+    /// `moment` as the record stores it: in milliseconds from the start of the try.
+    pub fn time_of(&self, moment: Instant) -> u64 {
+        moment.saturating_duration_since(self.started).as_millis() as u64
+    }
+
+    /// The present time, in milliseconds from the start of the try.
+    pub fn now(&self) -> u64 {
+        self.time_of(Instant::now())
+    }
+
+    /// Whether this try could still leave a trace, so that it is worth collecting one.
+    pub fn may_trace(&self) -> bool {
+        self.trace_mode != TraceMode::Never && self.contents().file.is_some()
+    }
+
+    /// Whether the trace is kept even if nothing goes wrong.
+    pub fn always_traces(&self) -> bool {
+        self.trace_mode == TraceMode::Always
+    }
+
+    /// Whether the trace would be kept if the try ended now.
+    pub fn keeps_trace(&self, has_failed: bool) -> bool {
+        self.may_trace() && (has_failed || self.always_traces() || self.contents().has_healed)
+    }
+
+    /// Adds a line to the record. It goes out in one write, so a killed process leaves whole lines.
+    pub fn write(&self, line: RecordLine) {
+        let contents = &mut *self.contents();
+        if let Some(file) = &mut contents.file {
+            let json = self.redactor.json_line(&line, &RECORD_MASKING);
+            if let Err(error) = file.write_all(json.as_bytes()) {
+                report_write_error(&self.redactor, &self.output_folder, &error);
+            }
+            contents.lines.push(line);
+        }
+    }
+
+    /// Writes the record again if it holds a secret that has only now become known. A page may show
+    /// a token before any step uses it.
+    pub fn mask_file_again(&self) {
+        let contents = &mut *self.contents();
+        let Some(stem) = self.path_stem.as_ref().filter(|_| contents.file.is_some()) else {
+            return;
+        };
+        let path = with_added_extension(stem, RECORD_EXTENSION);
+        let written = std::fs::read_to_string(&path).unwrap_or_default();
+        if self.redactor.finds_secret_in(&written) {
+            let lines = contents.lines.iter();
+            let text: Redacted =
+                lines.map(|line| self.redactor.json_line(line, &RECORD_MASKING)).collect();
+            contents.file = write_private(&path, text.as_bytes())
+                .and_then(|()| open_private(&path))
+                .inspect_err(|error| report_write_error(&self.redactor, &path, error))
+                .ok();
+        }
+    }
+
+    /// Records the start of a step, or of a `page.step(…)` group. Returns its number.
+    pub fn step_began(&self, call: &Call, locator: Option<Redacted>, is_group: bool) -> u32 {
+        let number = {
+            let count = &mut self.contents().step_count;
+            *count = count.saturating_add(1);
+            *count
+        };
+        if number <= MOST_STEPS {
+            self.write(RecordLine::Step(StepStart {
+                number,
+                at: self.now(),
+                name: call.name.clone(),
+                locator: locator.map(String::from),
+                file: call.site.file().to_owned(),
+                source_line: call.site.line(),
+                within: call.within.clone(),
+                is_group,
+            }));
+        }
+        number
+    }
+
+    pub fn step_ended(&self, end: StepEnd) {
+        self.contents().has_healed |= end.heals.iter().any(|heal| heal.replacement.is_some());
+        if end.number <= MOST_STEPS {
+            self.write(RecordLine::StepEnd(end));
+        }
+    }
+
+    /// The number of the step that began last.
+    pub fn last_step(&self) -> u32 {
+        self.contents().step_count
+    }
+
+    /// Changes the trace, if one is being collected.
+    pub fn edit_trace(&self, change: impl FnOnce(&mut Trace)) {
+        if self.may_trace() {
+            change(&mut self.contents().trace);
+        }
+    }
+
+    /// Changes the trace's details of one step, if a trace is being collected.
+    pub fn edit_step_trace(&self, step: u32, change: impl FnOnce(&mut StepTrace)) {
+        if step <= MOST_STEPS {
+            self.edit_trace(|trace| change(trace.steps.entry(step).or_default()));
+        }
+    }
+
+    /// Adds to the trace what a stage of the step loop has done, such as waiting for a request.
+    pub fn add_stage_event(&self, step: u32, stage: Stage, text: String) {
+        let at = self.now();
+        self.edit_step_trace(step, |step| {
+            if stage != Stage::Wait || step.stage_events.len() < MOST_WAIT_EVENTS_OF_A_STEP {
+                step.stage_events.push(StageEvent { at, stage, text });
+            }
+        });
+    }
+
+    /// Adds a step's fixes to the trace, each as a change to the test's source.
+    pub fn add_fixes(&self, step: u32, fixes: &[Fix]) {
+        if self.may_trace() {
+            let edit_for = |fix| self.contents().source_lines.edit_for(fix);
+            let edits = fixes.iter().filter_map(edit_for).collect();
+            self.edit_step_trace(step, |step| step.edits = edits);
+        }
+    }
+
+    /// Saves a screenshot in the test's folder. Returns its path, or why it could not be written.
+    pub fn save_screenshot(&self, name: &str, png: &[u8]) -> Result<PathBuf, String> {
+        let path = match self.earlier_tries {
+            0 => self.test_folder.join(name),
+            retry => self.test_folder.join(format!("retry-{retry}-{name}")),
+        };
+        write_private_or_encrypted(&path, png, &self.recipients)
+            .map_err(|error| format!("{} could not be written: {error}", path.display()))
+    }
+
+    /// Saves `run.json` in the folder of the test that it is about. Returns why it could not.
+    pub fn save_test_run(&self, run: &RunFile) -> Result<(), String> {
+        let path = self.folder_of_test(&run.test).join(RunFile::FILE_NAME);
+        let json = self.redactor.json_line(run, &TEST_RUN_MASKING);
+        write_private(&path, json.as_bytes())
+            .map_err(|error| format!("{}: {error}", path.display()))
+    }
+
+    /// Adds a PNG to the trace. With no `step`, it belongs to the try as a whole. `mark` is the box
+    /// of the step's element, as [`Picture::mark`] describes.
+    pub fn add_picture(&self, step: Option<u32>, kind: &str, png: &[u8], mark: Option<[f64; 4]>) {
+        let Some(stem) = self.path_stem.as_ref().filter(|_| self.may_trace()) else { return };
+        let contents = &mut *self.contents();
+        if contents.trace.pictures.len() == MOST_PICTURES {
+            // A picture from the middle is dropped, since the last ones show the failure.
+            let dropped = contents.trace.pictures.remove(MOST_PICTURES / 2);
+            let _ = std::fs::remove_file(stem.with_file_name(dropped.file));
+        }
+        let path = with_added_extension(stem, &format!("{}.png", contents.trace_files.len()));
+        match write_private_or_encrypted(&path, png, &self.recipients) {
+            Ok(path) => {
+                let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                contents.trace.pictures.push(Picture { step, kind: kind.to_owned(), file, mark });
+                contents.trace_files.push(path);
+            }
+            Err(error) => report_write_error(&self.redactor, stem, &error),
+        }
+    }
+
+    /// Writes the trace as it is so far. This is also done during a try, in case that the process
+    /// is killed before the end.
+    pub fn save_trace(&self) {
+        let Some(stem) = self.path_stem.as_ref().filter(|_| self.may_trace()) else { return };
+        let WrittenContents { lines, trace, trace_files, source_lines, .. } = &mut *self.contents();
+        for line in lines {
+            if let RecordLine::Step(StepStart { number, file, source_line, .. }) = line {
+                let step = trace.steps.entry(*number).or_default();
+                step.source = step.source.take().or_else(|| source_lines.line(file, *source_line));
+            }
+        }
+        // Console messages and source lines may hold a URL with no host, such as `/a?token=…`.
+        // `json_line` only recognises URLs that have a scheme.
+        let sources = trace.steps.values_mut().filter_map(|step| step.source.as_mut());
+        for text in trace.console.iter_mut().map(|message| &mut message.text).chain(sources) {
+            *text = self.redactor.for_message(text).into();
+        }
+        let path = with_added_extension(stem, TRACE_EXTENSION);
+        let json = self.redactor.json_line(trace, &RECORD_MASKING);
+        match write_private_or_encrypted(&path, json.as_bytes(), &self.recipients) {
+            Ok(path) if trace_files.contains(&path) => {}
+            Ok(path) => trace_files.push(path),
+            Err(error) => report_write_error(&self.redactor, stem, &error),
+        }
+    }
+
+    /// Writes the record's last line, and saves or removes the trace. `failure` is the message that
+    /// the test has failed with, even if `#[should_panic]` makes that count as `passed`.
+    pub fn close(
+        &self,
+        passed: bool,
+        failure: Option<String>,
+        contexts: u32,
+        model_calls: Vec<ModelCall>,
+    ) {
+        if self.keeps_trace(!passed) {
+            self.edit_trace(|trace| trace.message = failure.clone());
+            self.save_trace();
+        } else {
+            for path in &self.contents().trace_files {
+                let _ = std::fs::remove_file(path);
+            }
+        }
+        // The message may quote the page. The record is never encrypted, so if encryption is asked
+        // for, only the trace gets the message.
+        let message = failure.filter(|_| self.recipients.is_empty());
+        let end = End { duration: self.now(), passed, message, contexts, model_calls };
+        self.write(RecordLine::End(end));
+        self.contents().file = None;
+    }
+}

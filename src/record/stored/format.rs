@@ -1,0 +1,258 @@
+//! The formats of the record and the trace that each try of a test leaves in its run's folder.
+//!
+//! `docs/reports.md` defines them for users. A later release may add fields and kinds of line without
+//! changing the version. Unless a field says otherwise, a time is in milliseconds, and `at` counts
+//! from the start of the try.
+#![allow(missing_docs, reason = "public only for the command")]
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::remedy::ModelCall;
+
+pub const VERSION: u32 = 1;
+/// The folder for runs, within the output folder. Each package has a folder beside it, and the dot
+/// keeps this name from being a package's.
+pub const RUNS_FOLDER: &str = "runs.d";
+pub const RECORD_EXTENSION: &str = "jsonl";
+pub const PROCESS_EXTENSION: &str = "process";
+pub const TRACE_EXTENSION: &str = "trace.json";
+/// Added to the name of a file that is encrypted.
+pub const ENCRYPTED_EXTENSION: &str = "age";
+
+/// A line of the record. Each is written when its event happens.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "line", rename_all = "snake_case")]
+pub enum RecordLine {
+    Begin(Begin),
+    Browser {
+        id: String,
+        version: String,
+    },
+    Step(StepStart),
+    StepEnd(StepEnd),
+    End(End),
+    /// A kind of line that a later release has added.
+    #[serde(other)]
+    Unknown,
+}
+
+/// The first line of a record.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Begin {
+    pub version: u32,
+    pub id: String,
+    pub run: String,
+    /// An id that is the same for all tests that one `cargo test` or nextest has started.
+    pub shard: String,
+    pub package: String,
+    pub test: String,
+    /// Which try of the test this is, from 1. It counts both our retries and nextest's.
+    pub attempt: u32,
+    /// In milliseconds since 1970.
+    pub started: u64,
+    /// Whether the test has `#[should_panic]`.
+    pub expects_failure: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partition: Option<Partition>,
+}
+
+/// The part of the suite that nextest's `--partition` has selected: shard `number` of `total`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Partition {
+    /// Counted from 1.
+    pub number: u32,
+    pub total: u32,
+}
+
+/// The contents of a process file. One is kept for each test command, and for each test binary that
+/// has not exited successfully.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProcessRecord {
+    pub version: u32,
+    pub run: String,
+    pub program: String,
+    pub partition: Option<Partition>,
+    /// In milliseconds since 1970.
+    pub started: u64,
+    /// `None` if the process was killed, or is still running.
+    pub end: Option<ProcessEnd>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ProcessEnd {
+    /// In milliseconds since 1970.
+    pub at: u64,
+    /// The exit code. `None` if a signal ended it.
+    pub code: Option<i32>,
+}
+
+/// The line that is written when a step begins.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct StepStart {
+    pub number: u32,
+    pub at: u64,
+    pub name: String,
+    pub locator: Option<String>,
+    pub file: String,
+    pub source_line: u32,
+    /// The titles of the `page.step(…)` groups that the step is in.
+    pub within: Option<String>,
+    /// Whether this is such a group itself.
+    pub is_group: bool,
+}
+
+/// The line that is written when a step ends.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepEnd {
+    pub number: u32,
+    pub duration: u64,
+    pub timeout: Option<u64>,
+    /// The path of the page's URL, with `*` in place of ids.
+    pub page: Option<String>,
+    /// The name of the error's kind, if the step failed.
+    pub error: Option<String>,
+    /// How often the step was retried after a temporary failure, such as a dropped connection.
+    pub retries: u32,
+    pub heals: Vec<HealAttempt>,
+    /// Why the step's locator is likely to break, as one with a generated class name is.
+    pub brittle: Option<String>,
+    /// A locator for the same element that is less likely to break.
+    pub steadier: Option<String>,
+    /// How the step's element differs from the remembered one, though the locator still matches.
+    pub changed: Option<String>,
+}
+
+/// One strategy that was tried to heal a step, and its result.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HealAttempt {
+    pub strategy: Strategy,
+    /// The new locator, or the detour in words. `None` if nothing was found, or it was refused.
+    pub replacement: Option<String>,
+    pub confidence: Option<f64>,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Strategy {
+    /// The element was recognised by comparing it with the one that passing runs have used.
+    Memory,
+    /// The element was found by a small change to the locator's spelling.
+    Spelling,
+    /// A model chose the element.
+    Model,
+    /// On a model's advice, something else was done before the step, such as closing a dialog.
+    Detour,
+}
+
+/// The last line of a record.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct End {
+    pub duration: u64,
+    /// The result as the test harness sees it, so a `#[should_panic]` test that panics has passed.
+    pub passed: bool,
+    /// The failure's message. If traces are encrypted, only the trace has it.
+    pub message: Option<String>,
+    /// How many browser contexts the try has opened.
+    pub contexts: u32,
+    pub model_calls: Vec<ModelCall>,
+}
+
+/// The details of a try that the report shows. Unlike the record, a trace may hold a page's content.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trace {
+    pub version: u32,
+    pub message: Option<String>,
+    pub steps: BTreeMap<u32, StepTrace>,
+    pub pictures: Vec<Picture>,
+    pub console: Vec<ConsoleEntry>,
+    pub network: Vec<NetworkEntry>,
+    /// The lines that the web servers printed during the try.
+    pub server_output: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepTrace {
+    /// The step's line of source.
+    pub source: Option<String>,
+    #[serde(rename = "rungs")]
+    pub stage_events: Vec<StageEvent>,
+    pub message: Option<String>,
+    /// The element that the step's locator matched in passing runs.
+    pub remembered: Option<String>,
+    pub candidates: Vec<Candidate>,
+    pub edits: Vec<SourceEdit>,
+}
+
+/// Something that a stage of the step loop has done, such as waiting for a request.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StageEvent {
+    pub at: u64,
+    #[serde(rename = "rung")]
+    pub stage: Stage,
+    pub text: String,
+}
+
+/// The stages of the step loop, in the order in which they are tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Wait,
+    Retry,
+    Heal,
+    Model,
+    Fail,
+}
+
+/// An element that healing has considered.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Candidate {
+    pub element: String,
+    /// How well the element fits, from 0 to 1.
+    pub score: f64,
+    pub reason: String,
+}
+
+/// A heal as a change to the source.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceEdit {
+    pub file: String,
+    pub source_line: u32,
+    pub before: String,
+    pub after: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Picture {
+    pub step: Option<u32>,
+    /// `screen` for a picture of the page. A failed comparison of screenshots adds one picture each
+    /// of the kinds `expected`, `actual` and `diff`.
+    pub kind: String,
+    /// The name of a PNG file in the trace's folder.
+    pub file: String,
+    /// The box of the step's element: left, top, width and height, as fractions of the picture.
+    pub mark: Option<[f64; 4]>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ConsoleEntry {
+    pub at: u64,
+    pub level: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NetworkEntry {
+    pub at: u64,
+    pub duration: Option<u64>,
+    pub method: String,
+    pub url: String,
+    pub kind: String,
+    pub status: Option<u16>,
+    pub error: Option<String>,
+}

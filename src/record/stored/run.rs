@@ -1,0 +1,229 @@
+//! The format of `run.json`, in which a test's last run leaves its heals and proposals for
+//! `cargo mendwright review`.
+//!
+//! A locator is a chain of calls, such as `locator("form").get_by_text("Save")`. If it enters frames,
+//! the calls that search one document form a *segment*. A fix always concerns one segment.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::rejection::Rejection;
+use super::remedy::ModelCall;
+
+/// A run of one test, as `run.json` in its folder.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunFile {
+    /// [`RunFile::VERSION`] of the release that wrote it.
+    pub version: u32,
+    /// The test's path, starting with the name of its binary.
+    pub test: String,
+    /// The test's memory file, which need not exist. `None` if memory is off.
+    pub memory: Option<PathBuf>,
+    /// The source files that the other fields refer to.
+    pub sources: Vec<SourceVersion>,
+    /// The heals that wait for review.
+    pub fixes: Vec<Fix>,
+    /// The replacements that were too uncertain for a heal. Only a person may accept one.
+    #[serde(default)]
+    pub proposals: Vec<Fix>,
+    /// The counts and checks of absence whose locator matched nothing as written.
+    #[serde(default)]
+    pub checks: Vec<EmptyCheck>,
+    /// How the test ended.
+    #[serde(default)]
+    pub ending: RunEnding,
+    /// The places of the calls that built locators which matched as written.
+    #[serde(rename = "sound")]
+    pub matching_sites: Vec<Site>,
+    /// What each call to a model cost.
+    pub model_calls: Vec<ModelCall>,
+}
+
+impl RunFile {
+    /// The version of this format. Version 1 lacks the fields that have a default.
+    pub const VERSION: u32 = 2;
+    /// The name of its file.
+    pub const FILE_NAME: &str = "run.json";
+}
+
+/// How a test ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunEnding {
+    /// All steps worked. Under `heal = "strict"`, a heal may still have failed the test afterwards.
+    #[default]
+    Passed,
+    /// The test failed.
+    Failed,
+    /// Under `heal = "try"`, all steps worked.
+    TriedAndPassed,
+    /// Under `heal = "try"`, the test failed before its end.
+    TriedAndFailed,
+}
+
+/// A count or a check of absence whose locator matched nothing. Such a step never heals, so when a
+/// review fixes the same selector in another step, it must fix this step too.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EmptyCheck {
+    /// The calls that lead into the check's frame, each followed by a dot.
+    pub frames: String,
+    /// The calls of the locator within that frame, each with its place in the source.
+    pub calls: Vec<(String, Site)>,
+    /// The path of the page that the check ran on, with `*` in place of ids.
+    pub route: String,
+}
+
+/// Identifies a source file as it was during the run, so that a review can tell if it has changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceVersion {
+    /// The file's name as the compiler gave it.
+    pub file: String,
+    /// The file's full path.
+    pub path: PathBuf,
+    /// A digest of the file's bytes.
+    pub digest: String,
+}
+
+/// The place of a method's name in the source.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Site {
+    /// The file's name as the compiler gave it.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1, by the width that the characters have on screen.
+    pub column: u32,
+}
+
+impl From<&std::panic::Location<'_>> for Site {
+    fn from(site: &std::panic::Location<'_>) -> Self {
+        Self { file: site.file().to_owned(), line: site.line(), column: site.column() }
+    }
+}
+
+impl std::fmt::Display for Site {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// A heal or a proposal for one segment of a locator.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fix {
+    /// The calls before the segment, each followed by a dot.
+    pub frames: String,
+    /// The calls of the segment, each with its place in the source.
+    pub calls: Vec<(String, Site)>,
+    /// Alternatives that each find the element and no other. The least likely to break is first.
+    pub replacements: Vec<Replacement>,
+    /// What was done for the step in place of changing its locator. `replacements` is empty then.
+    pub detour: Option<Detour>,
+    /// The path of the page, with `*` in place of ids, as the test's memory file has it.
+    pub route: String,
+    /// How sure the fix is, from 0 to 1.
+    pub confidence: f64,
+    /// Why the heal was made or, for a proposal, how the element differs from the remembered one.
+    pub reasons: Vec<String>,
+    /// Set if this is a proposal, and `None` for a heal.
+    #[serde(default)]
+    pub proposed: Option<ProposalDetails>,
+}
+
+/// What a person needs to judge a proposal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProposalDetails {
+    /// Why the step did not go on.
+    pub cause: ProposalCause,
+    /// The element that passing runs used, such as `button "Sign in"`. Empty without memory.
+    pub remembered: String,
+    /// The element on the page now: the proposed one, or the other one that the locator matches.
+    pub found: String,
+    /// Whether the step went on with the proposed element, as it does under `heal = "try"`.
+    pub was_followed: bool,
+}
+
+/// Why a step has made a proposal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProposalCause {
+    /// The locator matches nothing.
+    NoMatch,
+    /// The locator matches another element than it used to.
+    OtherElement,
+    /// A check of absence no longer matches an element that is still there.
+    StaleCheck,
+}
+
+/// Something that was done on a model's advice to make a step work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Detour {
+    /// What was done, in words, such as "pressed Escape first".
+    pub what: String,
+    /// The detour as calls that could be added to the test. Empty if it cannot be written as calls.
+    pub steps: Vec<String>,
+    /// What a person should do if there are no `steps`.
+    pub advice: String,
+    /// The detour as data, which is stored if a review rejects it. Version 1 has only `what`.
+    #[serde(default)]
+    pub facts: Option<Rejection>,
+}
+
+impl Detour {
+    /// A detour that a review cannot write into the test, so that a person must follow `advice`.
+    pub(crate) fn by_hand(what: String, facts: Rejection, advice: &str) -> Self {
+        Self { what, steps: Vec::new(), advice: advice.to_owned(), facts: Some(facts) }
+    }
+}
+
+/// New calls in place of some calls of a segment.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Replacement {
+    /// How many of the old calls stay before the new ones.
+    pub kept: usize,
+    /// The new calls, joined by dots.
+    pub calls: String,
+    /// How many of the old calls stay after the new ones.
+    #[serde(default)]
+    pub kept_after: usize,
+    /// Calls that match every element which the replaced calls used to match, and so may replace
+    /// them in a count or a check of absence. `None` if no such calls are known.
+    #[serde(default)]
+    pub for_checks: Option<String>,
+}
+
+impl Fix {
+    /// The segment as it is written.
+    pub fn old(&self) -> String {
+        self.calls.iter().map(|(call, _)| call.as_str()).collect::<Vec<_>>().join(".")
+    }
+
+    /// The segment with the best replacement applied, or else the detour's description.
+    pub fn proposal(&self) -> String {
+        let detour = self.detour.as_ref().map(|detour| detour.what.clone());
+        detour.or_else(|| self.replacements.first().map(|best| self.with(best))).unwrap_or_default()
+    }
+
+    /// The change that memory stores if a review rejects this fix.
+    pub(crate) fn rejection(&self) -> Rejection {
+        match &self.detour {
+            Some(detour) => {
+                detour.facts.clone().unwrap_or_else(|| Rejection::from_words(&detour.what))
+            }
+            None => Rejection::Locator { to: self.proposal() },
+        }
+    }
+
+    /// The segment with `replacement` applied.
+    pub fn with(&self, replacement: &Replacement) -> String {
+        let mut calls: Vec<&str> = self.calls.iter().map(|(call, _)| call.as_str()).collect();
+        calls.splice(self.replaced_range(replacement), [replacement.calls.as_str()]);
+        calls.join(".")
+    }
+
+    /// Which of the segment's calls a replacement takes the place of.
+    pub fn replaced_range(&self, replacement: &Replacement) -> std::ops::Range<usize> {
+        let end = self.calls.len().saturating_sub(replacement.kept_after);
+        replacement.kept.min(end)..end
+    }
+}

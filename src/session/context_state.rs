@@ -1,0 +1,128 @@
+//! One browser context of a test: opening it, closing it, and the state of each of its pages.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::scope_state::ScopeState;
+use super::servers::TestServers;
+use crate::config::Settings;
+use crate::driver::{Attempt, BrowserContext, ContextInfo, Obstacle, Scope};
+use crate::error::Result;
+use crate::protocol::cdp::browser::{BrowserError, CdpBrowser, CdpContext};
+use crate::record::Record;
+use crate::redact::Secret;
+use crate::sync::lock;
+
+const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub(crate) struct ContextState {
+    pub driver: Arc<BrowserContext>,
+    /// The test's settings, with the options that this context was opened with.
+    pub settings: Arc<Settings>,
+    /// Dropping this disposes of the context in the browser. `None` once the context is closed.
+    in_browser: Mutex<Option<CdpContext>>,
+    /// `None` once the context is closed.
+    scopes: Mutex<Option<ScopesByPageId>>,
+}
+
+/// The key `None` stands for the context itself.
+type ScopesByPageId = HashMap<Option<String>, Arc<ScopeState>>;
+
+/// Limits the time for opening a context or a page. That is not a step, so no step's timeout applies.
+pub(crate) async fn within_open_timeout<T>(work: impl Future<Output = Attempt<T>>) -> Result<T> {
+    let outcome = tokio::time::timeout(OPEN_TIMEOUT, work).await;
+    outcome.map_err(|_| BrowserError::NoAnswer(OPEN_TIMEOUT))?.map_err(Obstacle::into_error)
+}
+
+/// The `allowed_hosts` setting, with the hosts of the app's own servers added. `None` allows all.
+fn allowed_hosts(settings: &Settings, servers: &TestServers) -> Option<Vec<String>> {
+    let mut hosts = settings.profile.allowed_hosts.clone()?;
+    let web_servers = servers.web_servers.iter().map(|(_, url)| url);
+    for url in settings.base_url.iter().chain(servers.in_process()).chain(web_servers) {
+        if let (Some(host), Some(port)) = (url.host_str(), url.port_or_known_default()) {
+            hosts.push(format!("{host}:{port}"));
+        }
+    }
+    Some(hosts)
+}
+
+impl ContextState {
+    /// Creates a context in the browser. It has no pages and no permissions yet.
+    pub(super) async fn open(
+        browser: Arc<CdpBrowser>,
+        settings: Arc<Settings>,
+        record: &Arc<Record>,
+        servers: &TestServers,
+    ) -> Result<Self> {
+        if let Some((_, password)) = &settings.profile.http_credentials {
+            record.add_secret(&Secret::new(password));
+        }
+        let prompts_for_passwords = !browser.is_headless_shell;
+        let hosts = allowed_hosts(&settings, servers);
+        let opening = CdpContext::open(browser, hosts.as_deref());
+        let in_browser = within_open_timeout(async { Ok(opening.await) }).await??;
+        let info = ContextInfo {
+            browser: in_browser.browser_session(),
+            id: in_browser.id().clone(),
+            user_agent: in_browser.user_agent().to_owned(),
+            downloads: in_browser.downloads_folder(),
+            blank_page: Mutex::new(in_browser.blank_page.clone()),
+            prompts_for_passwords,
+        };
+        let app_origins = Arc::clone(&servers.app_origins);
+        Ok(Self {
+            driver: BrowserContext::new(
+                info,
+                Arc::clone(&settings),
+                Arc::clone(record),
+                app_origins,
+            ),
+            settings,
+            in_browser: Mutex::new(Some(in_browser)),
+            scopes: Mutex::new(Some(HashMap::new())),
+        })
+    }
+
+    /// Grants the permissions in the settings, and lets pages write to the clipboard.
+    pub(super) async fn grant_initial_permissions(&self) -> Result {
+        // The command is sent at once, and its reply need not be awaited.
+        drop(self.driver.permissions().allow_copying());
+        let permissions = &self.settings.profile.permissions;
+        if !permissions.is_empty() {
+            within_open_timeout(self.driver.permissions().grant(permissions)).await?;
+        }
+        Ok(())
+    }
+
+    /// The state of one of this context's pages, or of the context itself. It is created on first use.
+    pub(super) fn state_of(&self, scope: &Scope) -> Arc<ScopeState> {
+        let new_state = || Arc::new(ScopeState::new(scope.clone()));
+        match &mut *lock(&self.scopes) {
+            Some(scopes) => {
+                let page_id = scope.page_id().map(str::to_owned);
+                Arc::clone(scopes.entry(page_id).or_insert_with(new_state))
+            }
+            None => new_state(),
+        }
+    }
+
+    /// The states of all pages that have been used, and of the context itself.
+    pub(super) fn scope_states(&self) -> Vec<Arc<ScopeState>> {
+        lock(&self.scopes).iter().flat_map(HashMap::values).cloned().collect()
+    }
+
+    /// Drops the state of the pages, and with it the handlers that the test has registered on them.
+    pub(super) fn drop_scope_states(&self) {
+        let scopes = lock(&self.scopes).take();
+        for state in scopes.iter().flat_map(HashMap::values) {
+            state.drop_handlers();
+        }
+    }
+
+    /// Closes the context's pages, and disposes of the context in the browser.
+    pub(super) fn close_in_browser(&self) {
+        self.driver.close();
+        lock(&self.in_browser).take();
+    }
+}

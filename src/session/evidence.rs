@@ -1,0 +1,87 @@
+//! Gathers the evidence that a failed or healed test leaves: screenshots and the trace. Secrets are
+//! blacked out in the screenshots.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use super::test_state::TestState;
+use crate::driver::{self, BrowserPage};
+
+/// A page that has hung never draws a screenshot, and its failure should not wait long for one.
+const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(3);
+const COOKIE_READ_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Adds the cookies and tokens that the test's contexts use to its secrets. Call this before
+/// anything from a page is shown or stored.
+pub(crate) async fn learn_credentials(test: &TestState) {
+    for context in test.contexts() {
+        let in_cookies = driver::context::credentials_in_cookies(&context.driver);
+        let in_cookies = timeout(COOKIE_READ_TIMEOUT, in_cookies).await.unwrap_or_default();
+        let in_requests = context.driver.sent_credentials().take();
+        test.record.add_tokens(in_cookies.into_iter().chain(in_requests));
+    }
+}
+
+/// Returns a PNG of the page's viewport, or `None` if the page draws none in time.
+pub(crate) async fn take_screenshot(test: &TestState, page: &BrowserPage) -> Option<Vec<u8>> {
+    learn_credentials(test).await;
+    let screenshot = async {
+        if !test.record.redactor.has_secrets() {
+            return driver::screenshot::viewport(page).await;
+        }
+        let masks = test.screenshots.masks();
+        Ok(driver::screenshot::masked_viewport(page, &masks, &test.record).await?.png)
+    };
+    timeout(SCREENSHOT_TIMEOUT, screenshot).await.ok()?.ok()
+}
+
+/// Saves a screenshot of the page that was used last, and adds it to the trace. `step` is the number
+/// of the step that has failed, and `element_box` marks its element in the report.
+///
+/// Returns the file's path, or why there is no screenshot.
+pub(crate) async fn save_failure_screenshot(
+    test: &TestState,
+    step: Option<u32>,
+    element_box: Option<[f64; 4]>,
+) -> Result<PathBuf, String> {
+    test.record.steps.note_failure_screenshot();
+    let page = test.screenshots.last_used_page().ok_or("no page has been used")?;
+    let png = take_screenshot(test, &page).await.ok_or("the page drew none")?;
+    test.record.writer.add_picture(step, "screen", &png, element_box);
+    test.record.writer.save_screenshot(&test.screenshots.next_failure_file_name(), &png)
+}
+
+/// With `trace = "always"`, adds a screenshot of the end of a passing test to its trace.
+pub(crate) async fn add_final_screenshot_to_trace(test: &TestState) {
+    if test.record.writer.always_traces()
+        && let Some(page) = test.screenshots.last_used_page()
+        && let Some(png) = take_screenshot(test, &page).await
+    {
+        test.record.writer.add_picture(None, "screen", &png, None);
+    }
+}
+
+/// Writes the trace as it is so far, if one is being collected.
+pub(crate) fn save_trace(test: &TestState) {
+    if test.record.writer.may_trace() {
+        test.update_trace_activity();
+        test.record.writer.save_trace();
+    }
+}
+
+/// Whether a server has closed a connection without answering its request in full, as happens when
+/// the server's handler panics.
+pub(crate) fn has_dropped_request(test: &TestState) -> bool {
+    const ERRORS: [&str; 5] = [
+        "net::ERR_CONNECTION_CLOSED",
+        "net::ERR_CONNECTION_RESET",
+        "net::ERR_EMPTY_RESPONSE",
+        "net::ERR_HTTP2_PROTOCOL_ERROR",
+        "net::ERR_SOCKET_NOT_CONNECTED",
+    ];
+    let contexts = test.contexts();
+    let mut requests = contexts.iter().flat_map(|context| context.driver.requests());
+    requests.any(|request| request.error().is_some_and(|error| ERRORS.contains(&error.as_str())))
+}

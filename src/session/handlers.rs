@@ -1,0 +1,99 @@
+//! The closures that a test registers to be run for it later: handlers for overlays, for the kinds
+//! of failure that a model names, and for routes, dialogs and exposed functions.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use futures_util::future::BoxFuture;
+
+use crate::dom::Selector;
+use crate::error::Result;
+
+type HandlerFunction = dyn Fn() -> BoxFuture<'static, Result> + Send + Sync;
+
+/// A closure of the test that a step runs when it is stuck.
+pub(crate) struct Handler {
+    function: Box<HandlerFunction>,
+    is_running: AtomicBool,
+}
+
+impl Handler {
+    pub fn new(function: Box<HandlerFunction>) -> Arc<Self> {
+        Arc::new(Self { function, is_running: AtomicBool::new(false) })
+    }
+
+    /// A handler's own steps may get stuck in the same way. They check this, so that they do not
+    /// start the handler again.
+    pub fn is_running(&self) -> bool {
+        self.is_running.load(Ordering::Relaxed)
+    }
+
+    pub async fn run(&self) -> Result {
+        self.is_running.store(true, Ordering::Relaxed);
+        let _clear_flag = ClearOnDrop(&self.is_running);
+        (self.function)().await
+    }
+}
+
+/// Clears a flag when it is dropped, which also happens if the step that runs a handler is cut off.
+struct ClearOnDrop<'a>(&'a AtomicBool);
+
+impl Drop for ClearOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+}
+
+tokio::task_local! {
+    static IN_LOCATOR_HANDLER: ();
+}
+
+/// What `page.add_locator_handler` registers: a handler that removes an overlay, such as a cookie
+/// banner, whenever that appears.
+pub(crate) struct LocatorHandler {
+    /// Finds the overlay.
+    pub selector: Selector,
+    pub handler: Arc<Handler>,
+    pub uses_left: AtomicU64,
+}
+
+impl LocatorHandler {
+    /// Runs the handler, which takes one of its uses.
+    pub async fn run(&self) -> Result {
+        self.uses_left.fetch_sub(1, Ordering::Relaxed);
+        IN_LOCATOR_HANDLER.scope((), self.handler.run()).await
+    }
+}
+
+/// Whether the calling step is run by a [`LocatorHandler`]. Such steps happen in some runs and not in
+/// others, so memory does not learn from them.
+pub(crate) fn is_in_locator_handler() -> bool {
+    IN_LOCATOR_HANDLER.try_with(|()| ()).is_ok()
+}
+
+/// Counts the running handlers of routes, dialogs and exposed functions. Those run as tasks beside
+/// the test, and the end of the test waits for them.
+#[derive(Default)]
+pub(crate) struct BackgroundHandlers {
+    /// Each running handler holds a clone of this. It is set when the first handler is registered.
+    counter: OnceLock<Arc<()>>,
+}
+
+impl BackgroundHandlers {
+    pub fn note_registered(&self) {
+        self.counter.get_or_init(Arc::default);
+    }
+
+    pub fn has_any_registered(&self) -> bool {
+        self.counter.get().is_some()
+    }
+
+    /// Counts one handler as running until the result is dropped.
+    pub fn count_as_running(&self) -> impl Send + use<> {
+        self.counter.get().cloned()
+    }
+
+    pub fn is_any_running(&self) -> bool {
+        self.counter.get().is_some_and(|counter| Arc::strong_count(counter) > 1)
+    }
+}

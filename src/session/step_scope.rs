@@ -1,0 +1,130 @@
+//! [`StepScope`], the place where a step runs: a page or a whole context, within its test.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+use super::context_state::ContextState;
+use super::scope_state::ScopeState;
+use super::test_state::TestState;
+use crate::config::Settings;
+use crate::driver::{
+    self, Attempt, BrowserPage, CaptureExtent, DocumentCapture, MaskedScreenshot, Scope, Target,
+};
+use crate::record::Record;
+use crate::redact::{self, Secret};
+
+/// The longest wait for the page to say whether its focused field is for a password.
+const PASSWORD_CHECK_TIMEOUT: Duration = Duration::from_millis(500);
+
+pub(crate) struct StepScope {
+    pub test: Arc<TestState>,
+    /// The context itself, or the context that the page belongs to.
+    pub context: Arc<ContextState>,
+    /// What the test keeps for this page or context between steps.
+    pub state: Arc<ScopeState>,
+    /// The page or the context in the browser.
+    pub driver: Scope,
+}
+
+impl StepScope {
+    /// The scope for steps on a whole context, such as `cookies`.
+    pub fn of_context(test: &Arc<TestState>, context: &Arc<ContextState>) -> Arc<Self> {
+        Self::new(test, context, Scope::Context(Arc::clone(&context.driver)))
+    }
+
+    fn new(test: &Arc<TestState>, context: &Arc<ContextState>, driver: Scope) -> Arc<Self> {
+        Arc::new(Self {
+            test: Arc::clone(test),
+            context: Arc::clone(context),
+            state: context.state_of(&driver),
+            driver,
+        })
+    }
+
+    /// The scope of the whole context that this scope is in.
+    pub fn context_scope(&self) -> Arc<Self> {
+        Self::of_context(&self.test, &self.context)
+    }
+
+    /// The scope of a page in the same context.
+    pub fn page_scope(&self, page: &BrowserPage) -> Arc<Self> {
+        Self::new(&self.test, &self.context, Scope::Page(page.clone()))
+    }
+
+    /// The scopes in `context` that the test has used: its pages, and the context itself.
+    pub fn all_in(test: &Arc<TestState>, context: &Arc<ContextState>) -> Vec<Self> {
+        let scope_with = |state: Arc<ScopeState>| Self {
+            test: Arc::clone(test),
+            context: Arc::clone(context),
+            driver: state.driver.clone(),
+            state,
+        };
+        context.scope_states().into_iter().map(scope_with).collect()
+    }
+
+    /// The settings of the context.
+    pub fn settings(&self) -> &Settings {
+        &self.context.settings
+    }
+
+    pub fn record(&self) -> &Arc<Record> {
+        &self.test.record
+    }
+
+    /// The URL against which relative URLs are resolved.
+    pub fn base_url(&self) -> Option<Url> {
+        self.settings().base_url.as_ref().or(self.test.servers.in_process()).cloned()
+    }
+
+    /// Makes this the page that a failure's screenshot shows. Does nothing for a context.
+    pub fn mark_as_last_used(&self) {
+        if let Some(page) = self.driver.as_page() {
+            self.test.screenshots.set_last_used_page(page);
+        }
+    }
+
+    /// Masks a text that was typed into a password field, even if the test did not pass it as a
+    /// `Secret`.
+    pub fn mask_password(&self, typed: &str) {
+        if redact::is_distinctive(typed) {
+            self.record().add_secret(&Secret::new(typed));
+        }
+    }
+
+    /// Masks a text that was typed wherever the focus was, if the focus is on a password field.
+    pub async fn mask_if_password_is_focused(&self, typed: &str) {
+        if let Some(page) = self.driver.as_page()
+            && redact::is_distinctive(typed)
+        {
+            let is_password = driver::element::is_password_focused(page);
+            if tokio::time::timeout(PASSWORD_CHECK_TIMEOUT, is_password).await.unwrap_or(false) {
+                self.mask_password(typed);
+            }
+        }
+    }
+
+    /// Copies the document that one segment of the target's locator searches. A segment is the part
+    /// of a locator within one frame. The elements that the test has masked are marked in the copy,
+    /// so that memory stores none of their text.
+    pub async fn capture_document(
+        &self,
+        target: &Target,
+        segment: usize,
+        extent: CaptureExtent<'_>,
+    ) -> Attempt<DocumentCapture> {
+        let page = self.driver.page()?;
+        let masks = self.test.screenshots.masks();
+        if !masks.is_empty() || !self.settings().ai.mask.is_empty() {
+            driver::screenshot::apply_masks(page, &masks).await?;
+        }
+        driver::element::capture_document(page, target, segment, extent).await
+    }
+
+    /// A screenshot in which secrets and masked elements are blacked out, as a model may see it.
+    pub async fn masked_screenshot(&self) -> Attempt<MaskedScreenshot> {
+        let masks = self.test.screenshots.masks();
+        driver::screenshot::masked_viewport(self.driver.page()?, &masks, self.record()).await
+    }
+}

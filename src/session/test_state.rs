@@ -1,0 +1,263 @@
+//! [`TestState`], which holds all that the steps of one try of a test share, on whichever page.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use url::Url;
+
+use super::context_state::ContextState;
+use super::endless_work::EndlessWork;
+use super::handlers::BackgroundHandlers;
+use super::input_history::InputHistory;
+use super::locator_findings::LocatorFindings;
+use super::passed_assertions::ProvisionalChecks;
+use super::servers::TestServers;
+use super::trace_activity::TraceActivity;
+use crate::ai::Model;
+use crate::config::Settings;
+use crate::dom::Selector;
+use crate::driver::BrowserPage;
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::{Memory, MemoryFile, MemoryKey};
+use crate::naming;
+use crate::protocol::cdp::browser::CdpBrowser;
+use crate::record::Record;
+use crate::record::format::RecordLine;
+use crate::redact::terminal;
+use crate::sync::lock;
+
+/// Says which test is running.
+#[derive(Clone)]
+pub(crate) struct TestInfo {
+    /// The test's path, starting with the name of its binary.
+    pub name: String,
+    pub package_dir: PathBuf,
+    /// How many tries of the test have failed before this one.
+    pub retry: u32,
+    /// Whether a program uses the browser outside any test. Nothing runs at its end to report heals
+    /// and faults, so they are reported as they happen.
+    pub is_standalone: bool,
+}
+
+pub(crate) struct TestState {
+    pub info: TestInfo,
+    pub settings: Arc<Settings>,
+    pub record: Arc<Record>,
+    pub servers: TestServers,
+    pub model: Model,
+    /// The test's runtime, on which its background handlers are spawned.
+    pub runtime: tokio::runtime::Handle,
+    pub background_handlers: BackgroundHandlers,
+    pub inputs: InputHistory,
+    pub endless_work: EndlessWork,
+    pub screenshots: ScreenshotState,
+    contexts: Contexts,
+    memory: Mutex<Memory>,
+    locator_findings: Mutex<LocatorFindings>,
+    /// How many page snapshots without a name of their own have been taken.
+    unnamed_snapshots: AtomicUsize,
+}
+
+/// The test's browser and its contexts.
+struct Contexts {
+    /// `None` once the test's state is closed.
+    browser: Mutex<Option<Arc<CdpBrowser>>>,
+    open: Mutex<Vec<Arc<ContextState>>>,
+    /// How many contexts have been opened, including those that are closed again.
+    opened_count: AtomicU32,
+    activity_of_closed: Mutex<TraceActivity>,
+}
+
+/// What is needed to take the screenshots that Mendwright takes by itself: for a failure, for the
+/// trace and for a model.
+#[derive(Default)]
+pub(crate) struct ScreenshotState {
+    /// The elements that `mask_for_ai` hides.
+    masks: Mutex<Vec<Selector>>,
+    /// The page of the latest step, which is the one that a failure's screenshot shows.
+    last_used_page: Mutex<Option<BrowserPage>>,
+    failure_count: AtomicUsize,
+}
+
+impl ScreenshotState {
+    pub fn add_mask(&self, selector: Selector) {
+        lock(&self.masks).push(selector);
+    }
+
+    pub fn masks(&self) -> Vec<Selector> {
+        lock(&self.masks).clone()
+    }
+
+    pub fn set_last_used_page(&self, page: &BrowserPage) {
+        *lock(&self.last_used_page) = Some(page.clone());
+    }
+
+    pub(super) fn last_used_page(&self) -> Option<BrowserPage> {
+        lock(&self.last_used_page).clone()
+    }
+
+    /// Returns `failure-1.png`, then `failure-2.png`, and so on.
+    pub(super) fn next_failure_file_name(&self) -> String {
+        format!("failure-{}.png", self.failure_count.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+}
+
+impl TestState {
+    /// `web_servers` has the name and the URL of each `[web_server]`. Call [`Self::close`] at the
+    /// end, since the test's handlers may hold the state in a cycle of references.
+    pub fn new(
+        info: TestInfo,
+        settings: Settings,
+        record: Arc<Record>,
+        web_servers: Vec<(String, Url)>,
+        browser: Arc<CdpBrowser>,
+    ) -> Arc<Self> {
+        let memory_folder = info.package_dir.join(&settings.memory_dir);
+        let memory_path = MemoryFile::path_in(&memory_folder, &info.name);
+        record.writer.write(RecordLine::Browser {
+            id: browser.id.clone(),
+            version: browser.version.clone(),
+        });
+        Arc::new(Self {
+            servers: TestServers::new(web_servers),
+            model: Model::new(settings.ai.clone(), record.writer.run_folder()),
+            runtime: tokio::runtime::Handle::current(),
+            background_handlers: BackgroundHandlers::default(),
+            inputs: InputHistory::default(),
+            endless_work: EndlessWork::default(),
+            screenshots: ScreenshotState::default(),
+            contexts: Contexts {
+                browser: Mutex::new(Some(browser)),
+                open: Mutex::default(),
+                opened_count: AtomicU32::new(0),
+                activity_of_closed: Mutex::default(),
+            },
+            memory: Mutex::new(Memory::open(memory_path, &info.name, settings.memory)),
+            locator_findings: Mutex::default(),
+            unnamed_snapshots: AtomicUsize::new(0),
+            settings: Arc::new(settings),
+            record,
+            info,
+        })
+    }
+
+    pub fn browser(&self) -> Result<Arc<CdpBrowser>> {
+        let closed = || Error::new(ErrorKind::Browser, "the browser was closed");
+        lock(&self.contexts.browser).clone().ok_or_else(closed)
+    }
+
+    pub async fn open_context(&self, settings: Arc<Settings>) -> Result<Arc<ContextState>> {
+        let opening = ContextState::open(self.browser()?, settings, &self.record, &self.servers);
+        let context = Arc::new(opening.await?);
+        self.contexts.opened_count.fetch_add(1, Ordering::Relaxed);
+        // The context is listed first, so that it is closed with the test even if the next line fails.
+        lock(&self.contexts.open).push(Arc::clone(&context));
+        context.grant_initial_permissions().await?;
+        Ok(context)
+    }
+
+    /// The contexts that are open, oldest first.
+    pub fn contexts(&self) -> Vec<Arc<ContextState>> {
+        lock(&self.contexts.open).clone()
+    }
+
+    /// How many contexts the test has opened, including those that it has closed again.
+    pub fn opened_context_count(&self) -> u32 {
+        self.contexts.opened_count.load(Ordering::Relaxed)
+    }
+
+    /// Closes a context, after saving what the test's verdict and its trace still need from it.
+    pub fn close_context(&self, context: &Arc<ContextState>) {
+        self.fail_for_page_errors_of(context);
+        context.drop_scope_states();
+        self.record.add_tokens(context.driver.sent_credentials().take());
+        if self.record.writer.may_trace() {
+            lock(&self.contexts.activity_of_closed).add(&context.driver, &self.record.writer);
+        }
+        context.close_in_browser();
+        lock(&self.contexts.open).retain(|other| !Arc::ptr_eq(other, context));
+    }
+
+    /// Closes every context, and releases the browser.
+    pub fn close(&self) {
+        for context in self.contexts() {
+            self.close_context(&context);
+        }
+        lock(&self.screenshots.last_used_page).take();
+        self.inputs.forget_last_input();
+        lock(&self.contexts.browser).take();
+    }
+
+    /// Brings the console messages and the requests in the trace up to date.
+    pub fn update_trace_activity(&self) {
+        let mut activity = lock(&self.contexts.activity_of_closed).clone();
+        for context in self.contexts() {
+            activity.add(&context.driver, &self.record.writer);
+        }
+        activity.put_in_trace(&self.record.writer);
+    }
+
+    /// Forgets the provisional checks of all pages. It is called for each new input, since any later
+    /// change to a page may be that input's doing and no longer refutes those checks.
+    pub fn drop_provisional_checks(&self) {
+        for state in self.contexts().iter().flat_map(|context| context.scope_states()) {
+            *state.provisional_checks() = ProvisionalChecks::default();
+        }
+    }
+
+    /// Reports a failure that no step can return. It fails the test when the test ends.
+    pub fn add_fault(&self, report: String) {
+        if self.info.is_standalone {
+            self.notice(&report);
+        }
+        self.record.faults.add(report);
+    }
+
+    /// Prints a notice that the user sees even if the test passes.
+    pub fn notice(&self, text: &str) {
+        terminal::notice(&self.record.redactor, text);
+    }
+
+    /// Adds a fault for each uncaught error in a page that the test has not read.
+    pub fn fail_for_page_errors(&self) {
+        for context in self.contexts() {
+            self.fail_for_page_errors_of(&context);
+        }
+    }
+
+    fn fail_for_page_errors_of(&self, context: &ContextState) {
+        let reports = context.driver.page_errors().take_unread();
+        for report in reports {
+            self.add_fault(report);
+        }
+    }
+
+    pub fn has_unread_page_errors(&self) -> bool {
+        self.contexts().iter().any(|context| context.driver.page_errors().has_unread())
+    }
+
+    /// What passing runs of this test have stored about its elements, and what this run adds.
+    pub fn memory(&self) -> MutexGuard<'_, Memory> {
+        lock(&self.memory)
+    }
+
+    /// The key under which memory stores what it knows of `locator` on the page at `url`.
+    pub fn memory_key(&self, locator: &str, url: &str) -> MemoryKey {
+        MemoryKey::new(locator, url, &self.record.redactor)
+    }
+
+    pub fn locator_findings(&self) -> MutexGuard<'_, LocatorFindings> {
+        lock(&self.locator_findings)
+    }
+
+    /// Returns the test's name for the first page snapshot that has no name of its own, and then the
+    /// same with `-2`, `-3` and so on.
+    pub fn next_snapshot_name(&self) -> String {
+        let stem = naming::file_stem(&self.info.name);
+        match self.unnamed_snapshots.fetch_add(1, Ordering::Relaxed) + 1 {
+            1 => stem,
+            number => format!("{stem}-{number}"),
+        }
+    }
+}

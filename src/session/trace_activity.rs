@@ -1,0 +1,43 @@
+//! Collects the console messages and the requests of a test's contexts for its trace.
+
+use crate::driver::BrowserContext;
+use crate::record::RecordWriter;
+use crate::record::format::{ConsoleEntry, NetworkEntry};
+
+#[derive(Clone, Default)]
+pub(super) struct TraceActivity {
+    console: Vec<ConsoleEntry>,
+    network: Vec<NetworkEntry>,
+}
+
+impl TraceActivity {
+    /// Adds all that `context` has logged and requested so far.
+    pub fn add(&mut self, context: &BrowserContext, writer: &RecordWriter) {
+        for message in context.console_entries() {
+            let at = writer.time_of(message.at);
+            self.console.push(ConsoleEntry { at, level: message.level, text: message.text });
+        }
+        for request in context.requests() {
+            let duration = request.ended.get().map(|ended| *ended - request.began);
+            self.network.push(NetworkEntry {
+                at: writer.time_of(request.began),
+                duration: duration.map(|duration| duration.as_millis() as u64),
+                method: request.sent.method.clone(),
+                url: request.sent.url.clone(),
+                kind: request.sent.resource_type.clone(),
+                status: request.received.get().map(|response| response.status),
+                error: request.error().cloned(),
+            });
+        }
+    }
+
+    /// Replaces the console messages and the requests of the trace with these, in order of time.
+    pub fn put_in_trace(mut self, writer: &RecordWriter) {
+        self.console.sort_by_key(|message| message.at);
+        self.network.sort_by_key(|request| request.at);
+        writer.edit_trace(|trace| {
+            trace.console = self.console;
+            trace.network = self.network;
+        });
+    }
+}

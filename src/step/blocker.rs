@@ -1,0 +1,19 @@
+//! [`Blocker`], the reason why an attempt at a step has not worked.
+
+use crate::driver::{Obstacle, Work};
+
+#[derive(Debug)]
+pub(super) enum Blocker {
+    /// The operation has found something in its way, such as a missing or a covered element.
+    Obstacle(Obstacle),
+    /// The operation was not tried, because the page has this work to finish first.
+    Busy(Vec<Work>),
+    /// The attempt was cut off because it did not return in time.
+    NoAnswer,
+}
+
+impl From<Obstacle> for Blocker {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::Obstacle(obstacle)
+    }
+}

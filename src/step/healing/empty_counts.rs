@@ -1,0 +1,80 @@
+//! Counts and checks of absence never heal, since matching nothing may be their right result. This file
+//! notes when such a locator matches nothing, so that the user can still learn that it is stale.
+
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use super::fixes::{fix_without_replacements, join_calls};
+use crate::dom::SelectorPart;
+use crate::driver;
+use crate::operation::StepKind;
+use crate::record::{EmptyCheck, Fix, RunFile};
+use crate::step::step_run::StepRun;
+
+/// These counts are only for the record and for a message, so a slow page is not waited for.
+const COUNT_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Counts the matches of `parts` in the step's frame, without applying earlier heals.
+async fn count_as_written(run: &StepRun<'_>, parts: &[SelectorPart]) -> Option<usize> {
+    let target = run.target_in_same_frame(parts);
+    let counting = driver::element::count(run.scope.driver.as_page()?, &target);
+    timeout(COUNT_TIMEOUT, counting).await.ok()?.ok()
+}
+
+/// For a count or a check of absence, records whether its locator matches anything as written. If it
+/// does not, a review that fixes the same selector in another step also fixes it here.
+pub(in crate::step) async fn record_whether_locator_matches(run: &StepRun<'_>) {
+    if run.plan.locator.is_none() || !matches!(run.plan.kind, StepKind::Count | StepKind::Absence) {
+        return;
+    }
+    let results = &run.scope.record().healing;
+    let parts = run.segment_parts(run.last_segment());
+    match count_as_written(run, parts).await {
+        Some(0) => {
+            let Fix { frames, calls, route, .. } =
+                fix_without_replacements(run, run.last_segment());
+            results.add_empty_check(EmptyCheck { frames, calls, route });
+        }
+        Some(_) => results.add_matching_sites(parts.iter().filter_map(|part| part.site)),
+        None => {}
+    }
+}
+
+/// Lines for the failure of a count: the first call of its locator after which nothing matches, and
+/// what another test has healed that call to. Empty if the locator does match.
+pub(in crate::step) async fn describe_unmatched_call(run: &StepRun<'_>) -> Vec<String> {
+    if run.plan.locator.is_none() || run.plan.kind != StepKind::Count {
+        return Vec::new();
+    }
+    let parts = run.segment_parts(run.last_segment());
+    for (index, part) in parts.iter().enumerate() {
+        if count_as_written(run, &parts[..=index]).await == Some(0) {
+            let call = match index {
+                0 => part.written.clone(),
+                _ => format!("{}, after {}", part.written, join_calls(&parts[..index])),
+            };
+            return [call].into_iter().chain(heal_in_other_test(run, &part.written)).collect();
+        }
+    }
+    Vec::new()
+}
+
+/// Searches the `run.json` of each test in the package for a heal of `call`, and describes the first.
+fn heal_in_other_test(run: &StepRun<'_>, call: &str) -> Option<String> {
+    let own_folder = run.scope.record().writer.folder_of_test(&run.scope.test.info.name);
+    let test_folders = own_folder.parent()?.read_dir().ok()?.flatten();
+    let read_run = |folder: std::fs::DirEntry| {
+        let json = std::fs::read(folder.path().join(RunFile::FILE_NAME)).ok()?;
+        serde_json::from_slice::<RunFile>(&json).ok()
+    };
+    let replaces_call = |fix: &&Fix| {
+        fix.replacements.first().is_some_and(|best| {
+            fix.calls[fix.replaced_range(best)].iter().any(|(old, _)| old == call)
+        })
+    };
+    test_folders.filter_map(read_run).find_map(|other| {
+        let new_calls = &other.fixes.iter().find(replaces_call)?.replacements[0].calls;
+        Some(format!("{} has healed it to {new_calls}", other.test))
+    })
+}

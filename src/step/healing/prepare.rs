@@ -1,0 +1,180 @@
+//! The checks that every heal goes through, whether the healer or a model has chosen its element: is a
+//! heal allowed on this page, is the element free, and which locator finds it in the live page.
+
+use super::fixes::{self, MOST_REPLACEMENTS, join_calls};
+use super::state::CheckedHeal;
+use crate::config::HealMode;
+use crate::dom::{ClauseReplacement, NodeId, Selector};
+use crate::driver::{Attempt, DocumentCapture, Obstacle, Target};
+use crate::heal::{self, ClauseMeaning, Evidence, HealRequest, Purpose, Substitute};
+use crate::memory::MemoryLookup;
+use crate::record::Rejection;
+use crate::step::step_run::StepRun;
+
+/// Whether the captured locator matches any element.
+pub(super) fn has_match(document: &DocumentCapture) -> bool {
+    document.capture.matches.last().is_some_and(|found| !found.is_empty())
+}
+
+/// Fails with the reason if the element may be missing because of the page, and not of the locator.
+pub(super) fn check_page_is_usable(
+    document: &DocumentCapture,
+    is_settled: bool,
+) -> Result<(), String> {
+    if let Some(status @ 400..) = document.status {
+        Err(format!("the page is an error page, with status {status}"))
+    } else if document.capture.url.starts_with("chrome-error:") {
+        Err("the page failed to load".to_owned())
+    } else if !is_settled {
+        Err("the page is still busy, and the element may be on its way".to_owned())
+    } else {
+        Ok(())
+    }
+}
+
+/// Fails with the reason if this segment of the step's locator must not be healed now.
+pub(super) fn check_heal_allowed(
+    run: &StepRun<'_>,
+    segment: usize,
+    document: &DocumentCapture,
+    is_settled: bool,
+) -> Result<(), String> {
+    let has_matched_in_earlier_step = || {
+        let locator = run.plan.selector().map(Selector::to_string).unwrap_or_default();
+        let url = run.scope.driver.last_url();
+        run.scope.test.locator_findings().has_matched_as_written(url, locator)
+    };
+    let reason = if run.heal_mode() == HealMode::Off {
+        "healing is off"
+    } else if run.healing.applied.iter().any(|heal| heal.segment >= segment) {
+        "the element that it was healed to has gone"
+    } else if run.healing.has_matched(segment) || has_matched_in_earlier_step() {
+        "it matched earlier on this page, so its element has gone rather than been renamed"
+    } else {
+        return check_page_is_usable(document, is_settled);
+    };
+    Err(reason.to_owned())
+}
+
+/// Builds the question for the healer about one segment of `target`, and calls `use_request` with it.
+/// If the segment cannot be healed, `use_request` gets the reason instead.
+pub(in crate::step) fn with_heal_request<T>(
+    run: &StepRun<'_>,
+    target: &Target,
+    segment: usize,
+    use_request: impl FnOnce(Result<&HealRequest<'_>, String>) -> T,
+) -> T {
+    let StepRun { scope, plan, .. } = *run;
+    let Some(purpose) = plan.kind.purpose() else {
+        return use_request(Err("such a step never heals".to_owned()));
+    };
+    let lookup = scope.test.memory().look_up(&run.memory_key(segment));
+    let found = match lookup {
+        MemoryLookup::Refused(reason) => return use_request(Err(reason)),
+        MemoryLookup::Found(found) => Some(found),
+        MemoryLookup::Nothing => None,
+    };
+    let segments = target.selector.segments();
+    let is_last = segment + 1 == segments.len();
+    let written = join_calls(segments[segment]);
+    let was_healed_before = scope.test.locator_findings().has_healed(&written);
+    // If an action has been healed to a reworded element, a check of its result looks for that element.
+    let reworded = scope.test.locator_findings().reworded_element(&written);
+    let reworded = reworded.filter(|_| matches!(purpose, Purpose::Read(_)));
+    let description = plan.locator.as_ref().and_then(|locator| locator.description.as_deref());
+    use_request(Ok(&HealRequest {
+        parts: segments[segment],
+        description: description.filter(|_| is_last),
+        purpose: if is_last { purpose } else { Purpose::EnterFrame },
+        memory: reworded.as_ref().or(found.as_ref().map(|found| &found.remembered)),
+        effect: found.as_ref().and_then(|found| found.effect.as_ref()),
+        is_click: is_last && plan.is_click(),
+        was_healed_before,
+        read_attribute: plan.read_attribute.as_deref().filter(|_| is_last),
+    }))
+}
+
+/// Returns a reason to refuse the element if an earlier step has used it under another locator. It is
+/// then that step's element, which is simply still there, and not the one that this step has lost.
+pub(super) async fn why_used_by_other_step(
+    run: &StepRun<'_>,
+    segment: usize,
+    document: &DocumentCapture,
+    node: NodeId,
+) -> Attempt<Option<String>> {
+    if segment != run.last_segment() {
+        return Ok(None);
+    }
+    let element = &document.capture.nodes[node];
+    let is_marked = element.used_as.iter().any(|used| Some(used) != run.target.written.as_ref());
+    // The page marks the elements that steps use. A redrawn element has lost that mark, so the earlier
+    // steps' locators are run again as well.
+    let earlier = run.scope.test.locator_findings().earlier_inputs(&run.scope.driver, &run.target);
+    let is_used = is_marked || document.is_matched_by_any(node, &earlier).await?;
+    Ok(is_used.then(|| {
+        format!("an earlier step has used {} under another locator", heal::describe(element))
+    }))
+}
+
+/// Turns a chosen element into a heal, with locators that find it and no other in the live page. The
+/// inner error says that a review has rejected this heal.
+pub(super) async fn check_heal(
+    run: &StepRun<'_>,
+    segment: usize,
+    document: &DocumentCapture,
+    mut substitute: Substitute,
+) -> Attempt<Result<CheckedHeal, String>> {
+    let key = run.memory_key(segment);
+    let node = substitute.node;
+    let mut locators = std::mem::take(&mut substitute.replacements);
+    locators.retain(|locator| !fixes::holds_secret(run, &locator.selector));
+    let unique =
+        document.unique(node, locators, |locator| &locator.selector, MOST_REPLACEMENTS).await?;
+    let Some(best) = unique.first().map(|best| &best.selector) else {
+        let reason = "the element was redrawn while it was being healed";
+        return Err(Obstacle::Pending(reason.to_owned()));
+    };
+    let fixes = fixes::fixes_for(run, segment, &unique, substitute.confidence, &substitute.reasons);
+    let mut new_locators =
+        fixes.iter().flat_map(|fix| fix.replacements.iter().map(|new| fix.with(new)));
+    let is_rejected = |locator: &String| {
+        run.scope.test.memory().is_rejected(&key, &Rejection::Locator { to: locator.clone() })
+    };
+    if let Some(rejected) = new_locators.find(is_rejected) {
+        return Ok(Err(format!("the heal to {rejected} was rejected in a review")));
+    }
+
+    // The element is pinned, so that later counts with the stale clause include this very element.
+    let pin = run.scope.test.locator_findings().next_pin();
+    document.pin(node, pin);
+    let mut clause_replacements = Vec::new();
+    let mut unreplaced_clauses = Vec::new();
+    for repair in &substitute.repairs {
+        let clause = repair.clause.clone();
+        let meaning = match &repair.meaning {
+            ClauseMeaning::Target => best.clone(),
+            ClauseMeaning::AllMatching(selector) => selector.clone(),
+            ClauseMeaning::Unknown => {
+                unreplaced_clauses.push(clause);
+                continue;
+            }
+        };
+        let pin = repair.is_on_target.then_some(pin);
+        clause_replacements.push(ClauseReplacement { clause, meaning, pin });
+    }
+    let is_as_remembered =
+        matches!(substitute.evidence, Evidence::SameElement | Evidence::Spelling);
+    Ok(Ok(CheckedHeal {
+        segment,
+        key,
+        selector: run.target.selector.with_segment(segment, best),
+        fixes,
+        evidence: substitute.evidence,
+        element: heal::describe(&document.capture.nodes[node]),
+        clause_replacements,
+        unreplaced_clauses,
+        reworded_element: (!is_as_remembered)
+            .then(|| heal::remember(&document.capture, node, Purpose::Act)),
+        is_reported: true,
+    }))
+}

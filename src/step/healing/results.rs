@@ -1,0 +1,69 @@
+//! Keeps the results of a step's healing once the step has passed: for the test's report, for its
+//! memory, and for its later steps. A heal after which the step has failed is never kept.
+
+use crate::config::HealMode;
+use crate::dom::Selector;
+use crate::error::{Error, ErrorKind, Result};
+use crate::record::Heal;
+use crate::session::TestState;
+use crate::step::step_run::StepRun;
+
+pub(in crate::step) fn keep_results(run: StepRun<'_>) {
+    let test = &run.scope.test;
+    let written = run.plan.selector().filter(|_| run.plan.kind.purpose().is_some());
+    if let Some(selector) = written.filter(|_| !run.healing.has_healed()) {
+        test.locator_findings().note_matched_as_written(run.url.clone(), selector.to_string());
+        test.record
+            .healing
+            .add_matching_sites(selector.parts().iter().filter_map(|part| part.site));
+    }
+    for heal in run.healing.reported_heals() {
+        for fix in &heal.fixes {
+            test.memory().note_heal(&heal.key, &fix.proposal());
+        }
+    }
+    let fixes = run.healing.reported_fixes();
+    if !fixes.is_empty() {
+        test.record.healing.add_heal(Heal {
+            site: run.plan.call.site,
+            old: written.map_or(run.plan.call.name.clone(), Selector::to_string),
+            new: run.target.selector.to_string(),
+            fixes,
+            strict: run.heal_mode() == HealMode::Strict,
+        });
+    }
+    for heal in run.healing.applied {
+        let Some(fix) = heal.fixes.into_iter().next() else { continue };
+        let mut findings = test.locator_findings();
+        if let Some(element) = heal.reworded_element.filter(|_| !run.healing.is_first_find) {
+            findings.note_reworded_element(fix.old(), element);
+        }
+        findings.note_heal(
+            fix.old(),
+            fix.reasons,
+            heal.clause_replacements,
+            heal.unreplaced_clauses,
+        );
+    }
+}
+
+/// A test reports its heals when it ends. A program that uses the browser outside any test has no such
+/// end, so there this prints each new heal at once or, under `heal = "strict"`, fails the step.
+pub(in crate::step) fn report_heals_outside_test(test: &TestState) -> Result {
+    if !test.info.is_standalone {
+        return Ok(());
+    }
+    let heals = test.record.healing.heals();
+    let printed_before = test.locator_findings().note_heals_printed(heals.len());
+    let new_heals: Vec<String> = heals.iter().skip(printed_before).map(Heal::to_string).collect();
+    if new_heals.is_empty() {
+        return Ok(());
+    }
+    let listed = new_heals.join("\n");
+    if test.settings.heal_for_step(None) == HealMode::Strict {
+        let report = format!("the step worked only by healing, and `heal` is `strict`:\n{listed}");
+        return Err(Error::new(ErrorKind::NotFound, test.record.redactor.for_terminal(&report)));
+    }
+    test.notice(&listed);
+    Ok(())
+}

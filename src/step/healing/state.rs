@@ -1,0 +1,135 @@
+//! What healing has done and found so far in one step.
+
+use std::sync::Arc;
+
+use crate::dom::{Capture, ClauseReplacement, RememberedElement, Selector};
+use crate::driver::{Obstacle, Target};
+use crate::heal::Evidence;
+use crate::memory::MemoryKey;
+use crate::record::format::Strategy;
+use crate::record::{Fix, ProposalDetails, Record};
+
+#[derive(Default)]
+pub(in crate::step) struct HealingState {
+    /// The heals that the step is going on with. Each is for another segment of the locator.
+    pub(super) applied: Vec<CheckedHeal>,
+    /// What has been done on a model's advice in place of changing the locator.
+    pub(super) detours: Vec<Fix>,
+    /// Whether the applied change is only a model's first answer to `page.find(…)`. That is how `find`
+    /// normally works, so it is not reported as a heal.
+    pub is_first_find: bool,
+    /// The last segment of the locator that has matched in any attempt.
+    furthest_match: Option<usize>,
+    pub(super) last_question: Option<HealQuestion>,
+    /// For an action: a screenshot from when the page was captured for the heal.
+    pub screenshot: Option<Vec<u8>>,
+    /// Why the last try at healing was refused.
+    pub refusal: Option<String>,
+    /// What the step proposes if it fails.
+    pub proposal: Option<Proposal>,
+    /// Descriptions of the elements that come closest to matching, for the failure message.
+    pub similar_elements: Vec<String>,
+}
+
+/// A new locator for one segment, which has been checked in the live page. A segment is the part of a
+/// locator that searches one frame.
+pub(in crate::step) struct CheckedHeal {
+    pub(super) segment: usize,
+    pub(super) key: MemoryKey,
+    /// The whole locator with the new segment.
+    pub(super) selector: Selector,
+    /// The changes to the test's source: one for each run of calls that is replaced.
+    pub(super) fixes: Vec<Fix>,
+    pub(super) evidence: Evidence,
+    /// A description of the element, such as `button "Save"`.
+    pub(super) element: String,
+    /// What the stale clauses of the old locator have turned out to mean.
+    pub(super) clause_replacements: Vec<ClauseReplacement>,
+    /// The stale clauses whose meaning is unknown.
+    pub(super) unreplaced_clauses: Vec<String>,
+    /// If the element differs from the remembered one: its fingerprint, for the steps that follow.
+    pub(super) reworded_element: Option<RememberedElement>,
+    /// False if something else is reported in its place, such as a proposal that was followed.
+    pub(super) is_reported: bool,
+}
+
+/// What the healer was last asked about. The trace shows how it has ranked the candidates.
+pub(super) struct HealQuestion {
+    pub target: Target,
+    pub segment: usize,
+    pub capture: Arc<Capture>,
+    pub strategy: Strategy,
+}
+
+/// A replacement that is too uncertain for a heal, so that only a person may accept it.
+pub(in crate::step) struct Proposal {
+    /// For the failure message: the whole locator, and then how its element differs.
+    pub lines: Vec<String>,
+    fixes: Vec<Fix>,
+}
+
+impl Proposal {
+    /// `locator` is `None` if no locator could be written for the element.
+    pub(super) fn new(
+        locator: Option<Selector>,
+        mut fixes: Vec<Fix>,
+        details: &ProposalDetails,
+    ) -> Self {
+        let mut lines = vec![match locator {
+            Some(locator) => locator.to_string(),
+            None => "no locator; write one by hand".to_owned(),
+        }];
+        if let Some(first) = fixes.first() {
+            lines.extend(first.reasons.iter().cloned());
+        }
+        for fix in &mut fixes {
+            fix.proposed = Some(details.clone());
+        }
+        Self { lines, fixes }
+    }
+
+    /// Leaves the proposal for `cargo mendwright review`.
+    pub fn add_to(&self, record: &Record) {
+        for fix in &self.fixes {
+            record.healing.add_proposal(fix.clone());
+        }
+    }
+}
+
+impl HealingState {
+    pub fn has_healed(&self) -> bool {
+        !self.applied.is_empty()
+    }
+
+    pub fn has_detour(&self) -> bool {
+        !self.detours.is_empty()
+    }
+
+    /// Notes how far along the locator an attempt has got before it met `obstacle`.
+    pub fn note_obstacle(&mut self, obstacle: &Obstacle) {
+        let matched_segment = match obstacle {
+            Obstacle::Missing { segment } => segment.checked_sub(1),
+            Obstacle::Unready(_) | Obstacle::Mismatch(_) | Obstacle::Many { .. } => {
+                Some(usize::MAX)
+            }
+            _ => None,
+        };
+        self.furthest_match = self.furthest_match.max(matched_segment);
+    }
+
+    /// Whether `segment` has matched in an earlier attempt of this step.
+    pub(super) fn has_matched(&self, segment: usize) -> bool {
+        self.furthest_match >= Some(segment)
+    }
+
+    /// The heals that are announced to the user and wait for review.
+    pub(super) fn reported_heals(&self) -> impl Iterator<Item = &CheckedHeal> {
+        self.applied.iter().filter(|heal| heal.is_reported && !self.is_first_find)
+    }
+
+    /// The fixes of the detours and of the reported heals.
+    pub fn reported_fixes(&self) -> Vec<Fix> {
+        let of_heals = self.reported_heals().flat_map(|heal| &heal.fixes);
+        self.detours.iter().chain(of_heals).cloned().collect()
+    }
+}

@@ -1,0 +1,332 @@
+//! Decides when a step turns to the model. A decision that memory holds from an earlier run is tried
+//! first, since that costs nothing. The model is asked only if no such decision helps.
+
+use tokio::time::Instant;
+
+use super::frame_captures::FrameCaptures;
+use super::moves::RunStep;
+use super::note::ModelNote;
+use super::question::{self, AnsweredQuestion};
+use super::recovery_request::{RecoveryRequest, RemedyHistory, RemedyKind};
+use super::remedies::{self, ResolvedRemedy, decision_key};
+use crate::ai::{StepAdvice, StepVerdict};
+use crate::driver::{Attempt, Obstacle};
+use crate::error::ErrorKind;
+use crate::memory::{Decision, MemoryKey};
+use crate::record::Remedy;
+use crate::record::format::Stage;
+use crate::session::StepScope;
+use crate::step::blocker::Blocker;
+use crate::step::deadline::Extension;
+use crate::step::step_run::StepRun;
+
+/// What one step has asked the model, and done on its advice.
+pub(in crate::step) struct ModelAdvisor {
+    run_step: RunStep,
+    notes: Vec<ModelNote>,
+    history: RemedyHistory,
+    /// The decisions that have been carried out. Memory stores them if the step passes.
+    decisions: Vec<(MemoryKey, Decision)>,
+    /// The decisions from memory that have been carried out. None is replayed twice.
+    replayed: Vec<Decision>,
+    has_validated: bool,
+    /// Whether a try at recovering before the deadline has been of no use.
+    has_tried_early: bool,
+    /// Whether the model has been of no use, so that it is not asked again for this step.
+    has_given_up: bool,
+    /// Another element, which the model has named when it validated the step. It is used only if the
+    /// step's own element does not come.
+    postponed: Option<ResolvedRemedy>,
+}
+
+enum ModelAnswer {
+    Remedy(ResolvedRemedy),
+    /// The model says that the step cannot be done.
+    Fail,
+    /// The model was not asked, gave no answer, or advised something that is not allowed.
+    Unusable,
+}
+
+impl ModelAdvisor {
+    pub fn new(run_step: RunStep) -> Self {
+        Self {
+            run_step,
+            notes: Vec::new(),
+            history: RemedyHistory::default(),
+            decisions: Vec::new(),
+            replayed: Vec::new(),
+            has_validated: false,
+            has_tried_early: false,
+            has_given_up: false,
+            postponed: None,
+        }
+    }
+
+    pub fn notes(&self) -> &[ModelNote] {
+        &self.notes
+    }
+
+    pub fn has_notes(&self) -> bool {
+        !self.notes.is_empty()
+    }
+
+    fn add_note(&mut self, run: &StepRun<'_>, note: ModelNote) {
+        run.log.add_to_trace_only(Stage::Model, note.to_string());
+        self.notes.push(note);
+    }
+
+    /// Looks for a remedy for a step that would otherwise fail, and carries it out. Returns whether the
+    /// step should try again.
+    pub async fn recover(&mut self, run: &mut StepRun<'_>, blocker: &Blocker) -> bool {
+        let Some(request) = RecoveryRequest::for_stuck_step(run, blocker, &self.history) else {
+            return false;
+        };
+        if let Some(postponed) = self.postponed.take() {
+            return self.follow(run, postponed, &request).await;
+        }
+        self.replay(run, &request, true).await || self.ask_and_follow(run, &request).await
+    }
+
+    /// Like [`Self::recover`], while the step has time left.
+    ///
+    /// If the page has nothing left to do, two cases need not wait out the timeout: memory holds a
+    /// decision for the step, or the step is a `find`, which is expected to need the model.
+    pub async fn recover_early(&mut self, run: &mut StepRun<'_>, blocker: &Blocker) -> bool {
+        let is_stuck =
+            matches!(blocker, Blocker::Obstacle(Obstacle::Missing { .. } | Obstacle::Unready(_)));
+        if !is_stuck || self.has_tried_early || !run.settling.is_quiet() {
+            return false;
+        }
+        let Some(request) = RecoveryRequest::for_stuck_step(run, blocker, &self.history) else {
+            return false;
+        };
+        let is_find = run.plan.is_find();
+        if !is_find && stored_decisions(run).is_empty() {
+            return false;
+        }
+        if run.heal_timing.could_element_still_come(&run.deadline).await {
+            return false;
+        }
+        let needs_element = is_find && request.allows(RemedyKind::Element);
+        let has_recovered = self.replay(run, &request, false).await
+            || (needs_element && self.ask_and_follow(run, &request).await);
+        self.has_tried_early = !has_recovered;
+        has_recovered
+    }
+
+    /// With `ai.validate_steps`, asks once before an action is tried whether it can be done. Returns
+    /// whether it has asked, and fails if the model says no.
+    pub async fn validate(&mut self, run: &mut StepRun<'_>) -> Attempt<bool> {
+        if self.has_validated
+            || !run.scope.settings().ai.validate_steps
+            || !run.plan.kind.is_input()
+        {
+            return Ok(false);
+        }
+        self.has_validated = true;
+        let Some(request) = RecoveryRequest::before_attempt(run, &self.history) else {
+            return Ok(false);
+        };
+        if !self.replay(run, &request, true).await {
+            match self.ask(run, &request).await {
+                ModelAnswer::Fail => {
+                    let reason = "the model judged that the step cannot be done";
+                    return Err(Obstacle::Fatal(ErrorKind::NotActionable, reason.to_owned()));
+                }
+                ModelAnswer::Remedy(resolved) => match resolved.remedy {
+                    Remedy::Element { .. } => self.postponed = Some(resolved),
+                    // The step is about to wait for its element anyway.
+                    Remedy::Wait => {}
+                    _ => _ = self.follow(run, resolved, &request).await,
+                },
+                ModelAnswer::Unusable => {}
+            }
+        }
+        run.deadline.extend(Extension::Validated);
+        Ok(true)
+    }
+
+    /// Carries out the first decision in memory that fits the page. Returns whether there was one.
+    async fn replay(
+        &mut self,
+        run: &mut StepRun<'_>,
+        request: &RecoveryRequest,
+        may_wait: bool,
+    ) -> bool {
+        let mut decisions = stored_decisions(run);
+        decisions.retain(|decision| {
+            request.allows(RemedyKind::of(&decision.remedy))
+                && !self.replayed.contains(decision)
+                && (may_wait || decision.remedy != Remedy::Wait)
+        });
+        if decisions.is_empty() {
+            return false;
+        }
+        let Ok(captures) = FrameCaptures::take(run, request.segment).await else { return false };
+        for resolved in resolve_decisions(run, &captures, decisions) {
+            let decision = resolved.from_memory.clone();
+            if self.carry_out(run, resolved, request).await.is_ok() {
+                self.replayed.extend(decision);
+                return true;
+            }
+        }
+        false
+    }
+
+    async fn ask_and_follow(&mut self, run: &mut StepRun<'_>, request: &RecoveryRequest) -> bool {
+        let has_recovered = match self.ask(run, request).await {
+            ModelAnswer::Remedy(resolved) => self.follow(run, resolved, request).await,
+            ModelAnswer::Fail | ModelAnswer::Unusable => false,
+        };
+        self.has_given_up = !has_recovered;
+        has_recovered
+    }
+
+    /// Carries out a remedy that the model has just given, or notes why not. Returns whether it has.
+    async fn follow(
+        &mut self,
+        run: &mut StepRun<'_>,
+        resolved: ResolvedRemedy,
+        request: &RecoveryRequest,
+    ) -> bool {
+        let Err(why) = self.carry_out(run, resolved, request).await else { return true };
+        self.add_note(run, ModelNote::NotFollowed(why));
+        false
+    }
+
+    async fn carry_out(
+        &mut self,
+        run: &mut StepRun<'_>,
+        resolved: ResolvedRemedy,
+        request: &RecoveryRequest,
+    ) -> Result<(), String> {
+        let carrying_out =
+            remedies::carry_out(run, resolved, request, &mut self.history, self.run_step);
+        self.decisions.push(Box::pin(carrying_out).await?);
+        Ok(())
+    }
+
+    async fn ask(&mut self, run: &mut StepRun<'_>, request: &RecoveryRequest) -> ModelAnswer {
+        if self.has_given_up {
+            return ModelAnswer::Unusable;
+        }
+        if let Some(why) = run.scope.test.model.disabled_reason() {
+            self.has_given_up = true;
+            // Most tests have no model, so its absence is only worth a note if the step depends on it.
+            if run.plan.is_find() && request.allows(RemedyKind::Element) {
+                self.add_note(run, ModelNote::NotAsked(why));
+            }
+            return ModelAnswer::Unusable;
+        }
+        let had_time_left = !run.deadline.has_passed();
+        let began = Instant::now();
+        let answer = Box::pin(question::ask_about_step(run, request, &self.history)).await;
+        if had_time_left {
+            run.deadline.exclude_time_since(began);
+        }
+        let AnsweredQuestion { advice, captures, .. } = match answer {
+            Ok(answer) => answer,
+            Err(why) => {
+                self.add_note(run, ModelNote::NoAdvice(why));
+                return ModelAnswer::Unusable;
+            }
+        };
+        let StepAdvice { failure, confidence, .. } = advice;
+        self.add_note(
+            run,
+            ModelNote::Diagnosis { failure, confidence, reason: advice.reason.clone() },
+        );
+        resolve_advice(run.scope, &advice, &captures, request).await.unwrap_or_else(|why| {
+            self.add_note(run, ModelNote::NotFollowed(why));
+            ModelAnswer::Unusable
+        })
+    }
+
+    /// Stores the decisions of a step that has passed, so that later runs need not ask the model.
+    pub fn remember_decisions(self, scope: &StepScope) {
+        let count = self.decisions.len();
+        for (index, (key, decision)) in self.decisions.into_iter().enumerate() {
+            // A wait that had to be followed by another remedy was of no use.
+            if index + 1 == count || decision.remedy != Remedy::Wait {
+                scope.test.memory().note_decision(&key, decision);
+            }
+        }
+    }
+}
+
+fn stored_decisions(run: &StepRun<'_>) -> Vec<Decision> {
+    let key = decision_key(run);
+    run.scope.test.memory().decisions(&key)
+}
+
+/// Returns those of memory's decisions whose elements are on the page, with the elements pinned.
+fn resolve_decisions(
+    run: &StepRun<'_>,
+    captures: &FrameCaptures,
+    decisions: Vec<Decision>,
+) -> Vec<ResolvedRemedy> {
+    let mut found: Vec<_> = decisions
+        .into_iter()
+        .filter_map(|decision| {
+            Some((captures.find_remembered(&decision.remedy, run.plan)?, decision))
+        })
+        .collect();
+    // In a loop, one locator may have been given another element each time round. If several of those
+    // are on the page, nothing says which is meant now, so none is used.
+    let remedies = found.iter().map(|(remedy, _)| remedy);
+    let elements: Vec<_> =
+        remedies.filter(|remedy| RemedyKind::of(remedy) == RemedyKind::Element).collect();
+    if elements.windows(2).any(|pair| pair[0] != pair[1]) && !run.plan.is_find() {
+        found.retain(|(remedy, _)| !matches!(remedy, Remedy::Element { .. }));
+    }
+    let resolve = |(remedy, decision): (_, Decision)| ResolvedRemedy {
+        remedy: captures.pin(&remedy, run.scope),
+        reason: decision.reason.clone(),
+        confidence: f64::from(decision.percent) / 100.0,
+        from_memory: Some(decision),
+    };
+    found.into_iter().map(resolve).collect()
+}
+
+/// Turns the model's advice into a remedy with its elements pinned. Fails with the reason if the advice
+/// is too unsure, is not allowed for this step, or names an element that was not listed.
+async fn resolve_advice(
+    scope: &StepScope,
+    advice: &StepAdvice,
+    captures: &FrameCaptures,
+    request: &RecoveryRequest,
+) -> Result<ModelAnswer, String> {
+    let least_confidence = scope.settings().ai.min_confidence;
+    let is_sure = advice.confidence >= least_confidence;
+    // A handler that the test has registered for this kind of failure comes before the model's remedy.
+    let has_handler = is_sure
+        && request.allows(RemedyKind::Handler)
+        && scope.state.idle_failure_handler(advice.failure).is_some();
+    let by_number = match &advice.verdict {
+        StepVerdict::Proceed => Remedy::Proceed,
+        _ if has_handler => Remedy::Handler { failure: advice.failure },
+        // An unsure `fail` must not stop a step that has not even been tried.
+        StepVerdict::Fail if is_sure || !request.is_before_attempt => return Ok(ModelAnswer::Fail),
+        _ if !is_sure => {
+            return Err(format!(
+                "it is less sure than the `ai.min_confidence` of {least_confidence}"
+            ));
+        }
+        StepVerdict::Retry | StepVerdict::Fail => Remedy::Wait,
+        StepVerdict::Element(number) => Remedy::Element { element: *number, point: None },
+        // A point has no element number. Its canvas is looked up below.
+        StepVerdict::Point(point) => Remedy::Element { element: 0, point: Some(*point) },
+        StepVerdict::Moves(moves) => Remedy::Moves { moves: moves.clone() },
+    };
+    request.check(RemedyKind::of(&by_number))?;
+    let remedy = match by_number {
+        Remedy::Element { point: Some(point), .. } => captures.pin_canvas_at(point, scope).await?,
+        _ => captures.pin(&by_number.try_map(|number| captures.listed_element(*number))?, scope),
+    };
+    Ok(ModelAnswer::Remedy(ResolvedRemedy {
+        remedy,
+        reason: scope.record().redactor.mask_secrets(&advice.reason).into(),
+        confidence: advice.confidence,
+        from_memory: None,
+    }))
+}

@@ -1,0 +1,123 @@
+//! Collects details of a step for the report while its element is still on the page: a screenshot for
+//! the trace, and a better locator if the step's own is likely to break.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout};
+
+use crate::driver::{self, Target};
+use crate::heal;
+use crate::session::evidence;
+use crate::step::step_run::StepRun;
+
+/// These details are optional, so a page that is slow to answer for them is not waited for.
+const DETAIL_TIMEOUT: Duration = Duration::from_millis(300);
+
+#[derive(Default)]
+pub(in crate::step) struct StepDetails {
+    /// How often the step has been retried.
+    pub retries: u32,
+    /// How the element differs from the one that the locator used to match.
+    pub(super) change: Option<String>,
+    /// Why the locator is likely to break, if it is.
+    pub(super) why_brittle: Option<String>,
+    /// A locator for the same element that is less likely to break.
+    pub(super) steadier_locator: Option<String>,
+    has_searched_steadier_locator: bool,
+    /// The locator whose element the trace has a screenshot of.
+    pictured_locator: Option<String>,
+}
+
+/// The result of looking for a steadier locator.
+enum SteadierLocator {
+    Found(String),
+    NoneExists,
+    /// The element is not on the page yet, so the search is made again on the next attempt.
+    ElementMissing,
+}
+
+impl StepDetails {
+    pub fn new(target: &Target) -> Self {
+        Self { why_brittle: heal::why_brittle(&target.selector), ..Self::default() }
+    }
+
+    /// Notes that the element has another name than in passing runs.
+    pub fn note_change(&mut self, change: String) {
+        self.change = Some(change);
+    }
+
+    /// Notes a lesser difference, unless a change of name has been noted.
+    pub fn note_slight_change(&mut self, change: &str) {
+        self.change.get_or_insert_with(|| change.to_owned());
+    }
+
+    /// Collects the details that are still missing. Its time does not count against the step.
+    pub async fn collect(&mut self, run: &mut StepRun<'_>, has_asked_model: bool) {
+        let began = Instant::now();
+        let writer = &run.scope.record().writer;
+        let is_healed = run.healing.has_healed() && !run.healing.is_first_find;
+        let is_input = run.plan.kind.is_input() && run.scope.driver.as_page().is_some();
+        if (is_healed || (is_input && writer.always_traces())) && writer.may_trace() {
+            let locator = Some(run.target.selector.to_string());
+            if self.pictured_locator != locator && add_screenshot(run, has_asked_model).await {
+                self.pictured_locator = locator;
+            }
+        }
+        if self.why_brittle.is_some() && !is_healed && !self.has_searched_steadier_locator {
+            let search = timeout(DETAIL_TIMEOUT, find_steadier_locator(run)).await;
+            let search = search.unwrap_or(SteadierLocator::NoneExists);
+            self.has_searched_steadier_locator = !matches!(search, SteadierLocator::ElementMissing);
+            if let SteadierLocator::Found(locator) = search {
+                self.steadier_locator = Some(locator);
+            }
+        }
+        run.deadline.exclude_time_since(began);
+    }
+}
+
+/// Adds a screenshot to the trace. Returns false, and takes none, if the element is still missing.
+async fn add_screenshot(run: &mut StepRun<'_>, has_asked_model: bool) -> bool {
+    let element_box = element_box(run).await;
+    if run.plan.locator.is_some() && element_box.is_none() {
+        return false;
+    }
+    // Healing may have taken a screenshot already. If a model has been asked since, it is too old.
+    let mut png = run.healing.screenshot.take().filter(|_| !has_asked_model);
+    if png.is_none()
+        && let Some(page) = run.scope.driver.as_page()
+    {
+        png = evidence::take_screenshot(&run.scope.test, page).await;
+    }
+    if let Some(png) = png {
+        let step = Some(run.log.step_number());
+        run.scope.record().writer.add_picture(step, "screen", &png, element_box);
+    }
+    true
+}
+
+/// The box of the step's element as fractions of the viewport, for marking it in a screenshot.
+pub(super) async fn element_box(run: &StepRun<'_>) -> Option<[f64; 4]> {
+    run.plan.locator.as_ref()?;
+    let measuring = driver::screenshot::place_on_screen(run.scope.driver.as_page()?, &run.target);
+    timeout(DETAIL_TIMEOUT, measuring).await.ok()?.ok()?
+}
+
+async fn find_steadier_locator(run: &StepRun<'_>) -> SteadierLocator {
+    let (Some(page), Some(purpose)) = (run.scope.driver.as_page(), run.plan.kind.purpose()) else {
+        return SteadierLocator::NoneExists;
+    };
+    let Ok(element) = driver::element::capture_element(page, &run.target, run.last_segment()).await
+    else {
+        return SteadierLocator::ElementMissing;
+    };
+    let test_id_attribute = &run.scope.settings().test_id_attribute;
+    for locator in heal::standalone_locators(element.node, purpose, test_id_attribute) {
+        let target = run.target_in_same_frame(locator.parts());
+        if heal::why_brittle(&locator).is_none()
+            && matches!(driver::element::count(page, &target).await, Ok(1))
+        {
+            return SteadierLocator::Found(target.selector.to_string());
+        }
+    }
+    SteadierLocator::NoneExists
+}

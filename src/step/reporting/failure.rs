@@ -1,0 +1,121 @@
+//! The last stage of the step loop: builds the error of a failed step, with all that could help the
+//! user to find the cause, and takes its screenshot.
+
+use super::cause::{self, MOST_LINES_IN_LIST};
+use super::details::element_box;
+use crate::driver::{self, Obstacle};
+use crate::error::{Error, ErrorKind};
+use crate::operation::StepLocator;
+use crate::record::StepFailure;
+use crate::session::{StepScope, evidence};
+use crate::step::blocker::Blocker;
+use crate::step::healing::empty_counts;
+use crate::step::model::note::ModelNote;
+use crate::step::step_run::StepRun;
+
+/// A console error is cut off after this many characters.
+const LONGEST_CONSOLE_ERROR: usize = 1000;
+
+const PROPOSAL_ADVICE: &str = "accept or reject the proposal with `cargo mendwright review`, or \
+                               try it with `cargo mendwright mend`";
+
+/// Builds the error, and adds the step's proposal to the record if it has one.
+pub(in crate::step) async fn build_error(
+    run: &StepRun<'_>,
+    blocker: Blocker,
+    model_notes: &[ModelNote],
+) -> Error {
+    let StepRun { scope, plan, healing, .. } = run;
+    evidence::learn_credentials(&scope.test).await;
+    let cause = cause::describe(run, &blocker);
+    let has_timed_out = run.deadline.has_passed();
+    let was_retried = matches!(blocker, Blocker::Obstacle(Obstacle::Transient(..)));
+    // The page says nothing about a mistake in the test, a dead browser, or a navigation that has
+    // never got as far as a new document.
+    let has_not_navigated = cause.kind == ErrorKind::Navigation && !run.has_sent_input();
+    let is_about_page =
+        !has_not_navigated && !matches!(cause.kind, ErrorKind::Usage | ErrorKind::Browser);
+
+    let mut failure = StepFailure {
+        call: plan.call.clone(),
+        after: has_timed_out.then(|| run.time_allowed()),
+        cause: cause.description,
+        locator: plan.locator.as_ref().map(describe_locator),
+        healed_to: healing.has_healed().then(|| run.target.selector.to_string()),
+        expected: plan.expected.clone(),
+        actual: None,
+        matches: Vec::new(),
+        page: scope.driver.as_page().filter(|_| is_about_page).map(|page| page.last_url()),
+        waited: if has_timed_out || was_retried { run.log.lines() } else { Vec::new() },
+        busy: unfinished_work(run),
+        page_errors: if is_about_page { page_errors(scope) } else { Vec::new() },
+        unused_routes: scope.record().unused_routes(),
+        not_healed: None,
+        proposed: Vec::new(),
+        nearest: Vec::new(),
+        unmatched_call: Vec::new(),
+        model: model_notes.iter().map(ModelNote::to_string).collect(),
+        advice: cause.advice.map(str::to_owned),
+        screenshot: None,
+    };
+    match blocker {
+        Blocker::Obstacle(Obstacle::Mismatch(actual)) => {
+            failure.actual = Some(actual);
+            failure.unmatched_call = empty_counts::describe_unmatched_call(run).await;
+        }
+        Blocker::Obstacle(Obstacle::Many { matches, .. }) => failure.matches = matches,
+        Blocker::Obstacle(Obstacle::Missing { .. }) => {
+            failure.not_healed = healing.refusal.clone();
+            failure.nearest = healing.similar_elements.clone();
+        }
+        _ => {}
+    }
+    if let Some(proposal) = &healing.proposal {
+        failure.not_healed = healing.refusal.clone();
+        failure.proposed.clone_from(&proposal.lines);
+        failure.nearest.clear();
+        failure.advice = Some(PROPOSAL_ADVICE.to_owned());
+        proposal.add_to(scope.record());
+    }
+    if is_about_page {
+        let step = Some(run.log.step_number());
+        let saved = evidence::save_failure_screenshot(&scope.test, step, element_box(run).await);
+        failure.screenshot = Some(match saved.await {
+            Ok(path) => path.display().to_string(),
+            Err(reason) => format!("none: {reason}"),
+        });
+    }
+    tracing::debug!(kind = ?cause.kind, "failed");
+    Error::new(cause.kind, scope.record().redactor.for_terminal(&failure.to_string()))
+}
+
+fn describe_locator(locator: &StepLocator) -> String {
+    match &locator.description {
+        Some(description) => format!("{} ({description})", locator.selector),
+        None => locator.selector.to_string(),
+    }
+}
+
+fn unfinished_work(run: &StepRun<'_>) -> Vec<String> {
+    let mut lines: Vec<String> =
+        cause::lasting_work(run.settling.work_to_report()).map(str::to_owned).collect();
+    lines.sort();
+    lines.dedup();
+    lines.truncate(MOST_LINES_IN_LIST);
+    lines
+}
+
+/// The page's latest failed requests and console errors, which often are the real cause.
+fn page_errors(scope: &StepScope) -> Vec<String> {
+    let mut lines = cause::failed_requests(&scope.driver);
+    for message in driver::page::diagnostics(&scope.driver).errors {
+        // Secrets are masked before the message is cut, so that the cut cannot go through one.
+        let mut message = String::from(scope.record().redactor.mask_secrets(&message));
+        if let Some((end, _)) = message.char_indices().nth(LONGEST_CONSOLE_ERROR) {
+            message.replace_range(end.., "…");
+        }
+        lines.push(message);
+    }
+    lines.dedup();
+    lines.split_off(lines.len().saturating_sub(MOST_LINES_IN_LIST))
+}

@@ -1,0 +1,42 @@
+//! Writes down what a step does while it runs, for its failure message and for the trace.
+
+use crate::record::format::Stage;
+use crate::record::{Record, WaitLog};
+
+pub(super) struct StepLog<'a> {
+    record: &'a Record,
+    /// The step's number in the record.
+    number: u32,
+    waits: WaitLog,
+}
+
+impl<'a> StepLog<'a> {
+    pub fn new(record: &'a Record, number: u32) -> Self {
+        Self { record, number, waits: WaitLog::default() }
+    }
+
+    pub fn step_number(&self) -> u32 {
+        self.number
+    }
+
+    /// Adds a line to the failure message's "waited" list and to the trace, unless it is there already.
+    pub fn add(&mut self, stage: Stage, line: &str) {
+        let line = self.record.redactor.for_terminal(line);
+        if self.waits.push(&line) {
+            self.add_to_trace_only(stage, line.into());
+        }
+    }
+
+    pub fn add_to_message_only(&mut self, line: &str) {
+        self.waits.push(&self.record.redactor.for_terminal(line));
+    }
+
+    pub fn add_to_trace_only(&self, stage: Stage, line: String) {
+        self.record.writer.add_stage_event(self.number, stage, line);
+    }
+
+    /// The lines of the failure message's "waited" list.
+    pub fn lines(&self) -> Vec<String> {
+        self.waits.lines()
+    }
+}

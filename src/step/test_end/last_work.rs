@@ -1,0 +1,46 @@
+//! Waits briefly at the end of a test for the work that its last steps have started. That work may yet
+//! throw an error in the page, make a server's handler panic, or reach one of the test's own handlers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use crate::driver::network::is_checking_preflight;
+use crate::session::{StepScope, TestState};
+use crate::step::waiting::policy::{self, WaitClass};
+use crate::step::waiting::settling::Settling;
+
+/// The wait needs a limit, since a route's handler may hold its request for ever to show a loading state.
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+/// Waits until the test's pages have done the work that could fail, and none of its handlers is running.
+pub(crate) async fn await_last_work(test: &Arc<TestState>) {
+    let deadline = Instant::now() + LONGEST_WAIT;
+    let scopes: Vec<_> =
+        test.contexts().iter().map(|context| StepScope::of_context(test, context)).collect();
+    let waits = scopes.iter().map(|scope| await_work_of_context(scope, deadline));
+    let _ = timeout_at(deadline, join_all(waits)).await;
+}
+
+async fn await_work_of_context(scope: &StepScope, deadline: Instant) {
+    let mut settling = Settling::new(scope, WaitClass::Action, scope.settings().timeout);
+    let handlers = &scope.test.background_handlers;
+    let has_handlers = handlers.has_any_registered();
+    // The browser reports an unhandled rejection from a task of its own, which must get to run first.
+    scope.driver.expect_queued_tasks();
+    loop {
+        let pending = settling.look(None, deadline).await.unwrap_or_default();
+        // Any work could end in a call to a handler, so a test with handlers waits for all of it.
+        let is_busy = match has_handlers {
+            true => !pending.is_empty() || handlers.is_any_running(),
+            false => pending.iter().any(policy::may_end_in_error),
+        };
+        if !is_busy && !is_checking_preflight(scope.driver.context()) {
+            return;
+        }
+        sleep(POLL_INTERVAL).await;
+    }
+}

@@ -1,0 +1,36 @@
+//! What is still done for a test's steps when its body has returned, or when one of its pages is about
+//! to be closed. An app can break after the last assertion has passed, and the test must not miss that.
+
+mod last_work;
+mod optimistic;
+mod provisional;
+
+use std::sync::Arc;
+
+pub(crate) use last_work::await_last_work;
+pub(crate) use provisional::confirm_provisional_checks;
+
+use crate::session::{ContextState, StepScope, TestState};
+use crate::step::learning::click_effects;
+
+/// Runs again the assertions on one page that may have passed too early, and lets memory learn the
+/// page's last click. An assertion that no longer holds adds a fault to the test.
+pub(crate) async fn finish_page(scope: &StepScope) {
+    optimistic::confirm_optimistic_assertions(scope).await;
+    provisional::confirm_provisional_checks(scope).await;
+    click_effects::learn_final_click(scope).await;
+}
+
+/// Calls [`finish_page`] for each page of a context.
+pub(crate) async fn finish_context(test: &Arc<TestState>, context: &Arc<ContextState>) {
+    for scope in StepScope::all_in(test, context) {
+        finish_page(&scope).await;
+    }
+}
+
+/// Calls [`finish_page`] for each page of the test.
+pub(crate) async fn finish_all_pages(test: &Arc<TestState>) {
+    for context in test.contexts() {
+        finish_context(test, &context).await;
+    }
+}

@@ -1,0 +1,49 @@
+//! Runs again the counts and checks of absence that have passed only provisionally, because a server had
+//! answered over a socket and might still have sent more. `session::ProvisionalChecks` stores them.
+
+use tokio::time::{Instant, sleep_until};
+
+use crate::driver::WorkKind;
+use crate::session::{PassedAssertion, StepScope};
+use crate::step::run::run_step_without_output;
+use crate::step::waiting::pending::pending_work;
+use crate::step::waiting::policy::{WaitClass, WaitLimits};
+
+/// Waits until the checks' timeouts are over or no more messages can come, and then adds a fault to the
+/// test unless all of them still hold. This also runs before each navigation.
+pub(crate) async fn confirm_provisional_checks(scope: &StepScope) {
+    let provisional = std::mem::take(&mut *scope.state.provisional_checks());
+    let Some(until) = provisional.until.filter(|_| !provisional.checks.is_empty()) else { return };
+    while Instant::now() < until && may_get_more_messages(scope).await {
+        sleep_until(until.min(Instant::now() + scope.settings().settle.poll_interval)).await;
+    }
+    for PassedAssertion { mut plan, mut operation } in provisional.checks {
+        if scope.driver.check_alive().is_err() {
+            return;
+        }
+        // The loop above has done the waiting.
+        plan.options.settle = Some(false);
+        if let Err(error) = run_step_without_output(scope, plan, &mut *operation).await {
+            return scope.test.add_fault(format!(
+                "a check passed after a server's first answer. The server then sent more, and \
+                 the check no longer holds.\n{error}"
+            ));
+        }
+    }
+}
+
+/// Whether the server may still add to its answer, or the page is still drawing the last message.
+async fn may_get_more_messages(scope: &StepScope) -> bool {
+    use WorkKind::{Answered, Message, Paint, PartialAnswer, Render, Request};
+    let limits = WaitLimits::new(scope.settings(), WaitClass::Action, scope.settings().timeout);
+    scope.driver.expect_queued_tasks();
+    match pending_work(scope, &limits, None).await {
+        Ok(pending) => pending.iter().any(|work| {
+            matches!(work.kind, Answered | PartialAnswer | Message | Request | Render | Paint)
+        }),
+        Err(obstacle) => {
+            scope.test.add_fault(obstacle.into_error().to_string());
+            false
+        }
+    }
+}
