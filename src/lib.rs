@@ -24,6 +24,7 @@
 
 pub mod ai;
 mod api;
+mod assertions;
 mod config;
 mod dom;
 mod driver;

@@ -1,0 +1,1 @@
+//! What each assertion needs to see, and how a mismatch reads.
