@@ -2,7 +2,8 @@
 //!
 //! A [`Redactor`] knows the secrets of a test, and is the only way to make a [`Redacted`] text. The
 //! functions that print, that write records and memory files, and that build a model's prompt take
-//! one of these two types, so text that has skipped the gate does not compile.
+//! one of these two types, so they cannot be given text that has skipped the gate. `tests/layers`
+//! checks that no other code prints or writes a file by itself.
 
 use std::fmt;
 use std::ops::Deref;

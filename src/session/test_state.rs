@@ -63,10 +63,17 @@ pub(crate) struct TestState {
 struct Contexts {
     /// `None` once the test's state is closed.
     browser: Mutex<Option<Arc<CdpBrowser>>>,
-    open: Mutex<Vec<Arc<ContextState>>>,
+    open: Mutex<Vec<OpenContext>>,
     /// How many contexts have been opened, including those that are closed again.
     opened_count: AtomicU32,
     activity_of_closed: Mutex<TraceActivity>,
+}
+
+struct OpenContext {
+    state: Arc<ContextState>,
+    /// An open context keeps its test's state alive, on purpose. A program may drop its handles and
+    /// still read a downloaded file, so a browser that is not closed lasts until the program ends.
+    _test: Arc<TestState>,
 }
 
 /// What is needed to take the screenshots that Mendwright takes by itself: for a failure, for the
@@ -105,7 +112,7 @@ impl ScreenshotState {
 
 impl TestState {
     /// `web_servers` has the name and the URL of each `[web_server]`. Call [`Self::close`] at the
-    /// end, since the test's handlers may hold the state in a cycle of references.
+    /// end, since the state is not dropped while it has an open context.
     pub fn new(
         info: TestInfo,
         settings: Settings,
@@ -147,19 +154,25 @@ impl TestState {
         lock(&self.contexts.browser).clone().ok_or_else(closed)
     }
 
-    pub async fn open_context(&self, settings: Arc<Settings>) -> Result<Arc<ContextState>> {
+    pub async fn open_context(
+        self: &Arc<Self>,
+        settings: Arc<Settings>,
+    ) -> Result<Arc<ContextState>> {
         let opening = ContextState::open(self.browser()?, settings, &self.record, &self.servers);
         let context = Arc::new(opening.await?);
+        // The browser may have been closed while the context was being opened.
+        self.browser()?;
         self.contexts.opened_count.fetch_add(1, Ordering::Relaxed);
         // The context is listed first, so that it is closed with the test even if the next line fails.
-        lock(&self.contexts.open).push(Arc::clone(&context));
+        lock(&self.contexts.open)
+            .push(OpenContext { state: Arc::clone(&context), _test: Arc::clone(self) });
         context.grant_initial_permissions().await?;
         Ok(context)
     }
 
     /// The contexts that are open, oldest first.
     pub fn contexts(&self) -> Vec<Arc<ContextState>> {
-        lock(&self.contexts.open).clone()
+        lock(&self.contexts.open).iter().map(|open| Arc::clone(&open.state)).collect()
     }
 
     /// How many contexts the test has opened, including those that it has closed again.
@@ -176,7 +189,7 @@ impl TestState {
             lock(&self.contexts.activity_of_closed).add(&context.driver, &self.record.writer);
         }
         context.close_in_browser();
-        lock(&self.contexts.open).retain(|other| !Arc::ptr_eq(other, context));
+        lock(&self.contexts.open).retain(|open| !Arc::ptr_eq(&open.state, context));
     }
 
     /// Closes every context, and releases the browser.

@@ -1,4 +1,4 @@
-//! The time that a step has. Every way in which a step gets more than its timeout is in this file.
+//! The time that a step has. Every rule by which its deadline moves is in this file.
 
 use std::time::Duration;
 

@@ -1,6 +1,6 @@
 //! Runs a step, such as a click or an assertion, until it passes or fails.
 //!
-//! Start with `step_loop.rs`, which decides what follows each attempt: wait, retry, heal, ask the
+//! Start with `step_loop`, which decides what follows each attempt: wait, retry, heal, ask the
 //! model, or fail. `attempt.rs` makes one attempt in the browser, and `run.rs` connects the two.
 
 mod attempt;

@@ -44,7 +44,7 @@ pub(in crate::heal) fn decide_by_memory(
         let reason = format!("it is the only link to {}, where {:?} led", old.href, old.name);
         return Ok(substitute(link, Evidence::SameDestination, vec![reason]));
     }
-    let ranking = rank_by_similarity(page, remembered, request.purpose, &|_, _| {});
+    let ranking = rank_by_similarity(page, remembered, request.purpose);
     let Some(best) = best_proposal(remembered, &ranking, |node| constraints.is_in_scope(node))
     else {
         return Err(failure.reason.into());

@@ -36,12 +36,7 @@ pub(crate) fn elements_for_model(
     };
     let likeliest = match request {
         Some(HealRequest { memory: Some(remembered), .. }) => {
-            let ranking = rank_by_similarity(
-                &Fingerprinter::new(&tree),
-                remembered,
-                Purpose::Act,
-                &|_, _| {},
-            );
+            let ranking = rank_by_similarity(&Fingerprinter::new(&tree), remembered, Purpose::Act);
             ranking.iter().map(|ranked| ranked.node).collect()
         }
         Some(request) => rank_by_locator_words(capture, request.parts),

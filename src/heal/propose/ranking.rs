@@ -19,12 +19,8 @@ const LEAST_SCORE: f32 = 0.3;
 /// compute.
 const RANKED_WITH_PLACE: usize = 60;
 
-/// A function by which the benchmarks adjust an element's fingerprint before it is scored. They
-/// need it for data sets that another tool captured.
-pub type Retouch<'a> = &'a dyn Fn(NodeId, &mut Fingerprint);
-
 /// An element with its similarity to the remembered one.
-pub(in crate::heal) struct RankedElement {
+pub(crate) struct RankedElement {
     pub node: NodeId,
     /// From 0 to 1.
     pub score: f32,
@@ -36,52 +32,84 @@ pub(in crate::heal) fn rank_by_similarity(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
     purpose: Purpose,
-    retouch: Retouch<'_>,
 ) -> Vec<RankedElement> {
-    let tree = page.tree;
-    let old = &remembered.element;
-    let is_pressable_or_text = |sort| matches!(sort, ElementKind::Clickable | ElementKind::Content);
-    let could_replace = |id: &NodeId| {
-        let (node, sort) = (tree.node(*id), page.kind_of(*id));
-        let is_part_of_control = sort == ElementKind::Content && page.control_of(*id).is_some();
-        let is_relevant = old.kind == ElementKind::Content
-            || sort != ElementKind::Content
-            || !node.own_text.is_empty();
-        node.visible
-            && is_relevant
-            && !(is_part_of_control && purpose == Purpose::Act)
-            && (sort == old.kind || (is_pressable_or_text(sort) && is_pressable_or_text(old.kind)))
-    };
-    let profile = |mut fingerprint: Fingerprint| {
-        if purpose == Purpose::Read(Property::Text) && fingerprint.name_from == NameSource::Text {
-            fingerprint.name.clear();
-        }
-        WordProfile::of(fingerprint)
-    };
-    let mut others: Vec<(NodeId, WordProfile)> = tree
-        .ids()
-        .filter(could_replace)
-        .map(|id| (id, profile(page.fingerprint_without_place(id))))
-        .collect();
-    let target = profile(old.clone());
-    let weights = WordWeights::among(others.iter().map(|(_, other)| other));
-    // The elements of a long list all have the same name. A bonus for being under the remembered
-    // heading gets the right one into the second round.
-    let first_score = |(id, other): &(NodeId, WordProfile)| {
-        similarity_score(&target, other, &weights)
-            + f32::from(may_be_under(page, *id, &old.heading)) * 0.1
-    };
-    others.sort_by_cached_key(|other| std::cmp::Reverse((first_score(other) * 1e6) as u32));
-    let with_place = |(node, _): (NodeId, WordProfile)| {
-        let mut fingerprint = page.fingerprint(node);
-        retouch(node, &mut fingerprint);
-        let placed = profile(fingerprint.clone());
-        RankedElement { node, score: similarity_score(&target, &placed, &weights), fingerprint }
-    };
-    let mut ranked: Vec<RankedElement> =
-        others.into_iter().take(RANKED_WITH_PLACE).map(with_place).collect();
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
-    ranked
+    let shortlist = Shortlist::of(page, remembered, purpose);
+    let fingerprints = shortlist.nodes.iter().map(|node| page.fingerprint(*node)).collect();
+    shortlist.rank(fingerprints)
+}
+
+/// The elements that are most similar to the remembered one by their own words and attributes. Only
+/// these are scored again with their place on the page.
+pub(crate) struct Shortlist {
+    pub nodes: Vec<NodeId>,
+    remembered: WordProfile,
+    weights: WordWeights,
+    purpose: Purpose,
+}
+
+impl Shortlist {
+    pub fn of(page: &Fingerprinter<'_>, remembered: &RememberedElement, purpose: Purpose) -> Self {
+        let old = &remembered.element;
+        let mut others: Vec<(NodeId, WordProfile)> = page
+            .tree
+            .ids()
+            .filter(|id| could_replace(page, *id, old, purpose))
+            .map(|id| (id, word_profile(page.fingerprint_without_place(id), purpose)))
+            .collect();
+        let remembered = word_profile(old.clone(), purpose);
+        let weights = WordWeights::among(others.iter().map(|(_, other)| other));
+        // The elements of a long list all have the same name. A bonus for being under the
+        // remembered heading gets the right one onto the shortlist.
+        let first_score = |(id, other): &(NodeId, WordProfile)| {
+            similarity_score(&remembered, other, &weights)
+                + f32::from(may_be_under(page, *id, &old.heading)) * 0.1
+        };
+        others.sort_by_cached_key(|other| std::cmp::Reverse((first_score(other) * 1e6) as u32));
+        let nodes = others.into_iter().take(RANKED_WITH_PLACE).map(|(id, _)| id).collect();
+        Self { nodes, remembered, weights, purpose }
+    }
+
+    /// Scores the elements by their whole `fingerprints`, which are in the order of `nodes`, and
+    /// returns them with the most similar first.
+    pub fn rank(&self, fingerprints: Vec<Fingerprint>) -> Vec<RankedElement> {
+        let scored = |(&node, fingerprint): (&NodeId, Fingerprint)| {
+            let profile = word_profile(fingerprint.clone(), self.purpose);
+            let score = similarity_score(&self.remembered, &profile, &self.weights);
+            RankedElement { node, score, fingerprint }
+        };
+        let mut ranked: Vec<_> = self.nodes.iter().zip(fingerprints).map(scored).collect();
+        ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+        ranked
+    }
+}
+
+/// Whether the element is visible and of a kind that could stand in for the `old` one.
+fn could_replace(
+    page: &Fingerprinter<'_>,
+    id: NodeId,
+    old: &Fingerprint,
+    purpose: Purpose,
+) -> bool {
+    let is_clickable_or_text = |kind| matches!(kind, ElementKind::Clickable | ElementKind::Content);
+    let node = page.tree.node(id);
+    let kind = page.kind_of(id);
+    let is_part_of_control = kind == ElementKind::Content && page.control_of(id).is_some();
+    let is_relevant = old.kind == ElementKind::Content
+        || kind != ElementKind::Content
+        || !node.own_text.is_empty();
+    node.visible
+        && is_relevant
+        && !(is_part_of_control && purpose == Purpose::Act)
+        && (kind == old.kind || (is_clickable_or_text(kind) && is_clickable_or_text(old.kind)))
+}
+
+/// The words by which an element is scored. If the step asserts the element's text, that text is
+/// left out, so that the expected value cannot pick the element.
+fn word_profile(mut fingerprint: Fingerprint, purpose: Purpose) -> WordProfile {
+    if purpose == Purpose::Read(Property::Text) && fingerprint.name_from == NameSource::Text {
+        fingerprint.name.clear();
+    }
+    WordProfile::of(fingerprint)
 }
 
 /// Returns the most similar allowed element, if it is similar enough to propose. Skips elements
@@ -143,9 +171,5 @@ pub(in crate::heal) fn explain_ranking(
             reason: reasons.join(", and "),
         }
     };
-    rank_by_similarity(page, remembered, purpose, &|_, _| {})
-        .iter()
-        .take(count)
-        .map(explain)
-        .collect()
+    rank_by_similarity(page, remembered, purpose).iter().take(count).map(explain).collect()
 }

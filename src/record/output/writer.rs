@@ -41,7 +41,7 @@ const RECORD_MASKING: JsonMasking = JsonMasking {
 };
 
 /// URLs stay as they are in `run.json`, since a review finds a locator in the source by its text.
-const TEST_RUN_MASKING: JsonMasking = JsonMasking {
+const RUN_FILE_MASKING: JsonMasking = JsonMasking {
     plain_keys: &[
         "test", "memory", "file", "path", "digest", "ending", "cause", "change", "move", "failure",
         "at",
@@ -329,8 +329,12 @@ impl RecordWriter {
 
     /// Saves `run.json` in the folder of the test that it is about. Returns why it could not.
     pub fn save_test_run(&self, run: &RunFile) -> Result<(), String> {
+        let mut run = run.clone();
+        for fix in run.fixes.iter_mut().chain(&mut run.proposals) {
+            fix.drop_code_with_secrets(&self.redactor);
+        }
         let path = self.folder_of_test(&run.test).join(RunFile::FILE_NAME);
-        let json = self.redactor.json_line(run, &TEST_RUN_MASKING);
+        let json = self.redactor.json_line(&run, &RUN_FILE_MASKING);
         write_private(&path, json.as_bytes())
             .map_err(|error| format!("{}: {error}", path.display()))
     }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rejection::Rejection;
 use super::remedy::ModelCall;
+use crate::redact::Redactor;
 
 /// A run of one test, as `run.json` in its folder.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -211,6 +212,21 @@ impl Fix {
                 detour.facts.clone().unwrap_or_else(|| Rejection::from_words(&detour.what))
             }
             None => Rejection::Locator { to: self.proposal() },
+        }
+    }
+
+    /// Removes the new code in which `redactor` finds a secret. A secret may become known after the
+    /// step has healed. It is then masked in `run.json`, and a review would write the mask into the
+    /// test's source.
+    pub(crate) fn drop_code_with_secrets(&mut self, redactor: &Redactor) {
+        self.replacements.retain(|replacement| !redactor.finds_secret_in(&replacement.calls));
+        for replacement in &mut self.replacements {
+            replacement.for_checks.take_if(|calls| redactor.finds_secret_in(calls));
+        }
+        if let Some(detour) = &mut self.detour
+            && detour.steps.iter().any(|step| redactor.finds_secret_in(step))
+        {
+            detour.steps.clear();
         }
     }
 

@@ -151,7 +151,7 @@ fn permissions(
     let settings = &run.scope.settings().ai;
     let kind = run.plan.kind;
     // Every remedy but `Proceed` changes the step. Each suits only some kinds of step, so that a model
-    // can never make an assertion pass.
+    // cannot change what an assertion checks. The one exception, `find`, is handled below.
     let may_change_step = |suits_step: bool| {
         require(suits_step, "a model may not change what a step checks or reads")
             .and(require(run.heal_mode() != HealMode::Off, "healing is off"))

@@ -209,7 +209,8 @@ async fn wait(
 
 /// Pauses before the next try, if the settings allow one and it would begin before the deadline.
 async fn retry(step: &mut dyn StepDriver, settings: &LoopSettings, retry_count: u32) -> Next {
-    // The driver reports `Transient` only if what it sent has had no effect, so it may be sent again.
+    // `Transient` means that input never reached the page, or that a navigation's connection failed.
+    // Either may be repeated.
     step.input_sent().clear();
     match settings.retry.pause_after(retry_count) {
         Some(pause) if pause < step.deadline().time_left() => {

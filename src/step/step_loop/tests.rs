@@ -18,9 +18,11 @@ enum Does {
     SendInput,
     /// Reports pending work, unless the deadline has passed and the wait has therefore expired.
     FindBusyPage,
+    /// Reports pending work that the step must not go on without, such as its input's request.
+    FindRequiredWork,
     Meet(fn() -> Obstacle),
 }
-use Does::{FindBusyPage, Meet, SendInput, Sleep};
+use Does::{FindBusyPage, FindRequiredWork, Meet, SendInput, Sleep};
 
 const MISSING: Does = Meet(|| Obstacle::Missing { segment: 0 });
 const COVERED: Does = Meet(|| Obstacle::Unready("it is covered".to_owned()));
@@ -37,6 +39,10 @@ struct FakeDriver {
     status: WaitStatus,
     /// Whether a heal works once the time is up.
     can_heal: bool,
+    /// What the first heal before the deadline comes to.
+    early_heal: Option<HealOutcome>,
+    /// Whether memory holds a decision of the model's, which can be replayed before the deadline.
+    has_stored_decision: bool,
     /// How many times the model has a remedy.
     remedies: u32,
     /// What has happened, and how many milliseconds after the start.
@@ -52,6 +58,8 @@ impl FakeDriver {
             changes: watch::Sender::new(()),
             status: WaitStatus { is_quiet: true, has_expired: false },
             can_heal: false,
+            early_heal: None,
+            has_stored_decision: false,
             remedies: 0,
             events: Vec::new(),
         }
@@ -101,7 +109,10 @@ impl StepDriver for FakeDriver {
         Box::pin(async move {
             let Self { deadline, input_sent, events, status, .. } = self;
             status.has_expired = deadline.has_passed();
-            let is_busy = matches!(script.last(), Some(FindBusyPage)) && !status.has_expired;
+            let is_busy = match script.last() {
+                Some(FindBusyPage) => !status.has_expired,
+                last => matches!(last, Some(FindRequiredWork)),
+            };
             let operation = async {
                 for action in script {
                     match action {
@@ -110,7 +121,7 @@ impl StepDriver for FakeDriver {
                             input_sent.mark_sent();
                             events.push(("input", deadline.started().elapsed().as_millis() as u64));
                         }
-                        FindBusyPage => {}
+                        FindBusyPage | FindRequiredWork => {}
                         Meet(obstacle) => return Err(obstacle()),
                     }
                 }
@@ -133,7 +144,9 @@ impl StepDriver for FakeDriver {
     fn heal(&mut self, _segment: usize, has_time_left: bool) -> BoxFuture<'_, HealOutcome> {
         self.note(if has_time_left { "early heal" } else { "heal" });
         let mut outcome = HealOutcome::NotHealed;
-        if !has_time_left && std::mem::take(&mut self.can_heal) {
+        if has_time_left {
+            outcome = self.early_heal.take().unwrap_or(outcome);
+        } else if std::mem::take(&mut self.can_heal) {
             self.deadline.extend(Extension::Healed);
             outcome = HealOutcome::TryAgain;
         }
@@ -145,7 +158,7 @@ impl StepDriver for FakeDriver {
     }
 
     fn ask_model_early<'a>(&'a mut self, _: &'a Blocker) -> BoxFuture<'a, bool> {
-        Box::pin(async { false })
+        Box::pin(async { std::mem::take(&mut self.has_stored_decision) })
     }
 
     fn ask_model<'a>(&'a mut self, _: &'a Blocker) -> BoxFuture<'a, bool> {
@@ -215,6 +228,42 @@ async fn the_operation_is_tried_if_the_deadline_comes_during_the_look_at_pending
     let mut step = FakeDriver::new(50, &[&[Sleep(60), FindBusyPage]]);
     step.run().await.unwrap();
     assert_eq!(step.times_of("attempt"), [0, 60]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_step_fails_if_required_work_outlasts_its_timeout() {
+    let mut step = FakeDriver::new(200, &[&[FindRequiredWork]]);
+    assert!(matches!(step.run().await, Err(Blocker::Busy(_))));
+    assert_eq!(step.times_of("attempt"), [0, 100, 200]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_assertion_that_never_holds_is_tried_until_its_timeout_and_fails() {
+    let mismatch = Meet(|| Obstacle::Mismatch(String::new()));
+    let pending = Meet(|| Obstacle::Pending(String::new()));
+    for obstacle in [mismatch, pending] {
+        let mut step = FakeDriver::new(200, &[&[obstacle]]);
+        step.run().await.unwrap_err();
+        assert_eq!(step.times_of("attempt"), [0, 100, 200]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_sure_heal_or_a_stored_decision_needs_no_wait() {
+    let mut healed = FakeDriver::new(5000, &[&[MISSING], &[SendInput]]);
+    healed.early_heal = Some(HealOutcome::TryAgain);
+    healed.run().await.unwrap();
+    assert_eq!(healed.times_of("input"), [0]);
+
+    let mut passed = FakeDriver::new(5000, &[&[MISSING]]);
+    passed.early_heal = Some(HealOutcome::Passed);
+    passed.run().await.unwrap();
+    assert_eq!(passed.events, [("attempt", 0), ("early heal", 0)]);
+
+    let mut replayed = FakeDriver::new(5000, &[&[COVERED], &[SendInput]]);
+    replayed.has_stored_decision = true;
+    replayed.run().await.unwrap();
+    assert_eq!(replayed.times_of("input"), [0]);
 }
 
 #[tokio::test(start_paused = true)]

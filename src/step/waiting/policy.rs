@@ -19,8 +19,8 @@ const SHORT_INTERVAL: Duration = Duration::from_millis(250);
 /// How long a check waits after an input or an answer for effects that cannot be tracked, such as a
 /// message that a server pushes.
 const AFTER_ACTIVITY: Duration = Duration::from_secs(1);
-/// Work that is similar to earlier endless work is still waited for this long. The earlier work may
-/// only have been slow, as on a server that had just started.
+/// Work that a page starts by itself is waited for this long even if similar work was endless before.
+/// The earlier work may only have been slow, as on a server that had just started.
 const LEAST_WAIT_FOR_ENDLESS: Duration = Duration::from_millis(300);
 /// The end of a test waits for the last input's timers up to this length. Such a timer may be a
 /// debounce, whose request could still fail.
@@ -28,7 +28,7 @@ const LAST_DEBOUNCE: Duration = Duration::from_secs(1);
 /// A timer or an animation up to this length may be part of a page's reaction to a failed request.
 const REACTION_TIMER: Duration = Duration::from_millis(500);
 
-/// The classes of step. Each waits longer than the one before, since going on too soon would be worse.
+/// The classes of step. The worse it would be to go on too soon, the longer a class waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::step) enum WaitClass {
     /// An action, a read of one element, or a positive assertion that has not held at once.

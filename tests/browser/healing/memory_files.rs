@@ -228,3 +228,24 @@ fn the_decisions_and_captions_of_format_1_still_hold() {
     assert!(fixes[0].contains("More") && fixes[1] == r##"locator("#sum")"##, "{fixes:?}");
     assert!(runs.memory().contains("Export all") && !runs.memory().contains("sk_live"));
 }
+
+#[test]
+fn a_fix_is_left_without_the_locators_that_hold_a_later_secret() {
+    let heal_and_type = async |page: Page, password: &str| {
+        let html = "<button id=go_now data-testid=swordfish>Go</button><input>";
+        click(page.clone(), html, "#go-now").await?;
+        page.locator("input").fill(Secret::new(password)).await
+    };
+    let replacements_after = |password: &str| {
+        let runs = TestRuns::new();
+        runs.run_with(&[("timeout", "700ms")], async |page| heal_and_type(page, password).await)
+            .unwrap();
+        let fix = runs.last_run().fixes.remove(0);
+        Vec::from_iter(fix.replacements.into_iter().map(|replacement| replacement.calls))
+    };
+    let mut expected = replacements_after("opensesame");
+    let count = expected.len();
+    expected.retain(|calls| !calls.contains("swordfish"));
+    assert!((1..count).contains(&expected.len()), "{expected:?}");
+    assert_eq!(replacements_after("swordfish"), expected);
+}
