@@ -2,8 +2,8 @@
 //! compute, such as roles, accessible names and visibility.
 //!
 //! A script in the page builds the capture and sends it as JSON. Rust code then studies it without
-//! the browser, to heal a broken locator, to remember an element or to describe the page to a
-//! model.
+//! the browser, to find the element that a broken locator meant (healing), to store a description
+//! of an element for later runs, or to describe the page to a model.
 #![allow(missing_docs, reason = "public only for the benchmarks")]
 
 use std::borrow::Cow;
@@ -44,7 +44,8 @@ pub struct Capture {
 }
 
 /// A capture of a single element, which is much cheaper than a capture of the document. It holds
-/// just enough to tell whether the element is the same one that an earlier run has remembered.
+/// just enough to tell whether the element is the same one that an earlier run has stored a
+/// description of.
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct ElementCapture {
     pub node: Node,

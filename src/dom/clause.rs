@@ -1,6 +1,6 @@
 //! Classifies a simple CSS selector, such as `#save` or `.primary`, and writes such selectors. The
-//! code that heals a broken locator uses this module to learn what each piece of the locator
-//! demands, and to write a replacement.
+//! code that heals a broken locator (finds the element that it meant) uses this module to learn
+//! what each piece of the locator demands, and to write a replacement.
 
 use scraper::selector::Parser;
 use selectors::attr::AttrSelectorOperator;

@@ -1,9 +1,10 @@
 //! Parses a CSS selector, with Playwright's extensions such as `:has-text()`, into its simple
 //! selectors.
 //!
-//! The page scripts need the pieces to match a selector across shadow roots, and get them as JSON.
-//! The code that heals a broken locator needs them to find out which piece has stopped matching.
-//! Standard pieces are kept as text, and only the browser interprets them.
+//! Our scripts in the browser page (the page scripts) need the pieces to match a selector across
+//! shadow roots, and get them as JSON. The code that heals a broken locator (finds the element that
+//! it meant) needs them to find out which piece has stopped matching. Standard pieces are kept as
+//! text, and only the browser interprets them.
 
 use cssparser::{ParseError, ParseErrorKind, Parser, Token};
 use serde::Serialize;

@@ -1,8 +1,9 @@
 //! Describes the effect of a click: the requests that the click made the page send.
 //!
-//! A passing test stores the effect in its memory file. If the control's text changes later, a
-//! control that has the same effect can be recognised as the same control. These types are part of
-//! the format of memory files, so their serialized names must not change.
+//! A passing test stores the effect in its memory file, a committed file that describes the test's
+//! elements. If the control's text changes later, a control that has the same effect can be
+//! recognised as the same control. These types are part of the format of memory files, so their
+//! serialized names must not change.
 
 use std::collections::BTreeMap;
 

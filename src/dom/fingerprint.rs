@@ -150,7 +150,7 @@ pub struct RememberedElement {
     pub twins: Vec<usize>,
     /// The words that were near this element and near none of its twins.
     pub keys: Vec<String>,
-    /// Whether the element was read from a memory file of format 1. That format did not store the
-    /// fingerprint's `dialog`, `step` and `screen`.
+    /// Whether this description was read from a memory file of format 1, the older file format.
+    /// That format did not store the fingerprint's `dialog`, `step` and `screen`.
     pub is_from_format_1: bool,
 }

@@ -8,6 +8,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::js_regex;
 
+/// A text or a pattern to look for, and how strictly it is compared.
 #[derive(Clone, Debug)]
 pub(crate) enum Matcher {
     /// With `exact`, the whole text must be equal. Otherwise `text` may be a substring, in any
@@ -72,7 +73,7 @@ impl fmt::Display for Matcher {
     }
 }
 
-/// Writes the JSON form that the page scripts read.
+/// Writes the JSON form that our scripts in the browser page read.
 impl Serialize for Matcher {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;

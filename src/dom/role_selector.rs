@@ -8,6 +8,7 @@ use regex::Regex;
 use super::selector_literals::{regex_literal, unquote};
 use super::{Matcher, Query, normalise};
 
+/// The ARIA states that a condition such as `[pressed]` may name.
 const STATES: [&str; 5] = ["checked", "disabled", "expanded", "pressed", "selected"];
 
 /// Matches one condition in square brackets. Its groups are the name, the operator, the value, and

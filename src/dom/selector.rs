@@ -1,8 +1,9 @@
 //! Represents a locator as data: the list of calls that built it, such as
 //! `get_by_role(Role::Button)` followed by `name("Save")`.
 //!
-//! A [`Selector`] is sent as JSON to the page scripts, which find its elements. It is also printed
-//! as Rust code in messages, and is taken apart by the code that heals a broken locator.
+//! A [`Selector`] is sent as JSON to our scripts in the browser page (the page scripts), which find
+//! its elements. It is also printed as Rust code in messages, and is taken apart by the code that
+//! heals a broken locator, which means finding the element that it meant.
 
 use std::fmt;
 use std::panic::Location;
@@ -11,8 +12,9 @@ use serde::Serialize;
 
 use super::{Css, Matcher, rust_literal};
 
-/// The default attribute for `get_by_test_id`. A locator always holds this name, which stands for
-/// whichever attribute the `test_id_attribute` setting names.
+/// The default attribute for `get_by_test_id`. A `get_by_test_id` query always stores this name,
+/// even if the `test_id_attribute` setting names another attribute. The name then stands for that
+/// attribute.
 pub(crate) const TEST_ID: &str = "data-testid";
 
 /// The greatest length, in bytes of Rust code, of a call that takes another locator.

@@ -1,8 +1,8 @@
 //! Recognises text that looks like an API key, an access token or a similar random string, all of
 //! which are called tokens here.
 //!
-//! A page's text is stored in memory files, which users commit. Tokens are removed from that text
-//! first.
+//! A page's text is stored in memory files, which describe a test's elements and which users
+//! commit. Tokens are removed from that text first.
 
 use std::sync::LazyLock;
 

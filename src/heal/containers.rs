@@ -1,6 +1,8 @@
 //! Finds the row, list item or card around an element, and the words of its ancestors, from the
 //! markup alone. Healing uses them to notice that an element is one of many alike, and to write a
 //! locator that is scoped to its row.
+//!
+//! *Healing* is finding the element that a broken locator meant, so that the test can go on.
 
 use super::text::identifier::NAMING_ATTRIBUTES;
 use super::text::words::{standard_spelling, words};

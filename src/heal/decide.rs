@@ -1,8 +1,10 @@
 //! The entry points for a step whose locator matches nothing. They decide whether to *heal* the
 //! locator, which means going on with another element, and list the closest candidates.
 //!
-//! If passing runs have remembered the element, that memory decides. Otherwise only the locator's
-//! own spelling is used.
+//! If passing runs have stored a description of the element (its *memory*), that description
+//! decides. Otherwise healing looks for another spelling of the locator, such as `#log-in` for
+//! `#logIn`. A *proposal* is an element that is too doubtful for a heal: the step fails, and
+//! suggests it to the user.
 
 use super::by_memory::decide::decide_by_memory;
 use super::by_model::choice::{ModelChoice, check_choice};

@@ -1,5 +1,5 @@
-//! Describes an element of a captured page in a few words, for messages to the user or to an AI
-//! model.
+//! Describes an element of a captured page (a copy of its DOM) in a few words, for messages to the
+//! user or to an AI model.
 
 use super::text::identifier::NAMING_ATTRIBUTES;
 use crate::dom::Node;

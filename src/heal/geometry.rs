@@ -1,5 +1,7 @@
 //! Compares the positions and sizes of two elements' bounding boxes. Healing uses this to see
 //! whether an element is still roughly where a passing run saw it.
+//!
+//! *Healing* is finding the element that a broken locator meant, so that the test can go on.
 
 /// Returns a stored box as left, top, width and height, or `None` if the element had no box.
 pub(super) fn parse_box(bounds: &[i32]) -> Option<[f32; 4]> {

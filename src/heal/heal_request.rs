@@ -1,5 +1,6 @@
-//! Describes what a step asks of healing: the locator that matches nothing, what the step wants to
-//! do with the element, and what earlier passing runs remembered about it.
+//! Describes what a step asks of healing, which is finding the element that a broken locator meant.
+//! The request holds the locator that matches nothing, what the step wants to do with the element,
+//! and what earlier passing runs remembered about it.
 
 use super::outcome::{HealRefusal, Substitute};
 use crate::dom::{Capture, ClickEffect, RememberedElement, SelectorPart};
@@ -16,8 +17,9 @@ pub(crate) struct HealRequest<'a> {
     pub memory: Option<&'a RememberedElement>,
     /// The network requests that a click on the element caused in earlier passing runs.
     pub effect: Option<&'a ClickEffect>,
-    /// Whether the step is a click. Only then can a candidate be clicked as a trial, to compare its
-    /// network requests with `effect`.
+    /// Whether the step is a click. Only then can a candidate get a trial click: a click during
+    /// which the browser holds back the network requests, so that they can be compared with
+    /// `effect`.
     pub is_click: bool,
     /// Whether an earlier step of the test healed this locator and then succeeded.
     pub was_healed_before: bool,
@@ -26,7 +28,7 @@ pub(crate) struct HealRequest<'a> {
 }
 
 impl HealRequest<'_> {
-    /// Returns a request that has only a purpose: no locator and no memory.
+    /// Returns a request that has only a purpose: no locator and no remembered element.
     pub(super) fn for_purpose(purpose: Purpose) -> Self {
         Self {
             parts: &[],

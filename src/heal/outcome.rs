@@ -12,7 +12,7 @@ pub(crate) struct Substitute {
     /// From 0 to 1. The number only ranks kinds of evidence, and is not a measured probability.
     pub confidence: f64,
     /// Phrases for the user. For a heal they say why this is the right element, and for a proposal
-    /// how it differs from the expected one.
+    /// (an element that is only suggested) how it differs from the expected one.
     pub reasons: Vec<String>,
     /// What each broken clause of the locator corresponds to on the current page.
     pub repairs: Vec<ClauseRepair>,
@@ -71,7 +71,7 @@ impl From<String> for HealRefusal {
 
 /// What one broken clause of a healed locator, such as `.old-class`, corresponds to on the current
 /// page. Later counts and checks of absence that use the same clause apply this repair, so that a
-/// renamed element does not pass as gone.
+/// renamed element is not mistaken for one that has gone.
 #[derive(Clone, Debug)]
 pub(crate) struct ClauseRepair {
     /// The clause as the test wrote it.
@@ -92,8 +92,8 @@ pub(crate) enum ClauseMeaning {
     Unknown,
 }
 
-/// A locator that may replace a broken one. It covers the whole of the broken locator within one
-/// document, but not the calls that lead into that document's frame.
+/// A locator that may replace a broken one. The replacement stands for all calls of the broken
+/// locator within one document. Calls that lead into that document's frame are not included.
 #[derive(Clone, Debug)]
 pub(crate) struct ReplacementLocator {
     pub selector: Selector,

@@ -1,6 +1,6 @@
-//! Stores an element in memory and recognizes it on a later page, with no locator involved.
-//! *Memory* is what passing runs record about each element, so that a later run can find the
-//! element again when its locator breaks.
+//! Describes an element for storing in memory, and recognizes that element on a later page, with no
+//! locator involved. *Memory* is what passing runs record about each element, so that a later run
+//! can find the element again when its locator breaks.
 
 use super::by_memory::identify::{identify_remembered, says_something_else};
 use super::by_memory::remember::remember_element;
@@ -9,15 +9,15 @@ use super::geometry::is_far;
 use super::heal_request::Purpose;
 use crate::dom::{Capture, CaptureTree, Fingerprint, NodeId, RememberedElement};
 
-/// Returns what to store in memory about an element that a locator matched without healing.
+/// Returns what to store in memory about an element that a locator matched as written.
 pub(crate) fn remember(capture: &Capture, node: NodeId, purpose: Purpose) -> RememberedElement {
     let capture = capture.with_masked_text_hidden();
     remember_element(&Fingerprinter::new(&CaptureTree::new(&capture)), node, purpose)
 }
 
-/// Checks whether a stored memory entry still describes the element `node`.
+/// Checks whether a stored description still describes the element `node`.
 ///
-/// Returns `Some(true)` if the entry identifies `node`, one of its ancestors or a descendant.
+/// Returns `Some(true)` if the description identifies `node`, one of its ancestors or a descendant.
 /// Returns `Some(false)` if it identifies another element, or if it identifies none and `node` is
 /// far from the remembered position. Otherwise returns `None`: there is no way to know.
 pub(crate) fn identifies_element(
@@ -47,7 +47,8 @@ pub(crate) fn find_remembered(
     says_something_else(&remembered.element, &fingerprint, purpose).is_none().then_some(node)
 }
 
-/// Returns the remembered element and its current fingerprint, searching the whole page.
+/// Returns the remembered element and its current fingerprint (its kind, name and place), searching
+/// the whole page.
 fn identify_on_page(
     capture: &Capture,
     remembered: &RememberedElement,

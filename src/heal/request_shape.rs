@@ -2,7 +2,8 @@
 //! digests of their values. Typed text, secrets, timestamps and random values are replaced by
 //! placeholders, so the same operation has the same shape in every run.
 //!
-//! Healing compares shapes to prove that a renamed button still does what the old one did.
+//! When a button's locator breaks, healing looks for the button that it meant. Equal shapes then
+//! prove that a renamed button still does what the old one did.
 
 use std::collections::BTreeMap;
 use std::time::SystemTime;

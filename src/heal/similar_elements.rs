@@ -1,5 +1,6 @@
 //! Finds the elements whose words or role resemble those in a locator that matches nothing. The
-//! result is shown to the user in a failure, or to an AI model. It never decides a heal.
+//! result is shown to the user in a failure, or to an AI model. The result never makes a step go on
+//! with another element (a heal).
 
 use super::describe::describe;
 use super::outcome::ScoredElement;

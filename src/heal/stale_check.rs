@@ -3,7 +3,8 @@
 //! matched. The selector is stale if that element is still on the page and is not matched any more.
 //!
 //! A *link* is a part of a locator that finds elements, such as `.locator("li")`, as opposed to a
-//! filter such as `.first()`.
+//! filter such as `.first()`. A *capture* is a copy of the page's DOM, together with the elements
+//! that one locator matches in it.
 
 use super::by_memory::identify::identify_remembered;
 use super::fingerprint::fingerprinter::Fingerprinter;
@@ -15,11 +16,13 @@ use crate::dom::{
 };
 use crate::naming::digest;
 
-/// The purpose with which the elements of a check of absence are remembered and found again.
+/// The elements of a check of absence are remembered, and found again, by the same rules as those
+/// of an assertion of visibility.
 const PURPOSE: Purpose = Purpose::Read(Property::Visibility);
 
-/// Returns a digest of the element's role and text, or `None` if the text has no letters. Memory
-/// stores this for an element that was removed or hidden, whose place on the page is unknown.
+/// Returns a digest of the element's role and text, or `None` if the text has no letters. The
+/// test's memory file stores this digest for an element that was removed or hidden, whose place on
+/// the page is unknown.
 pub(crate) fn text_digest(node: &Node) -> Option<String> {
     let role = if node.role == "paragraph" { "" } else { &node.role };
     // Numbers are left out, because those in a message may change from run to run. They are kept
@@ -85,8 +88,9 @@ impl<'a> AbsenceLocator<'a> {
                 | Query::HasNot(_)
                 | Query::HasNotText(_)
                 | Query::Visible(_) => {}
-                // These parts qualify the role link before them. That link is dropped too: a link
-                // that finds by words stops matching only if the words have changed.
+                // These parts narrow the `get_by_role` link before them by a name or a state, so
+                // that link is dropped too. A link that finds by words is out of date only if the
+                // words have changed.
                 Query::Name(_) | Query::Description(_) | Query::State(..) => {
                     links.pop();
                     break;
@@ -106,8 +110,9 @@ impl<'a> AbsenceLocator<'a> {
         (1..=self.links.len()).rev().map(up_to).collect()
     }
 
-    /// Returns the CSS and the texts by which to recognize a removed element as one that the check
-    /// is about. Returns `None` if the locator's last link cannot be expressed as plain CSS.
+    /// Returns plain CSS for the last link, and the texts that its matches must contain. The caller
+    /// uses them to recognize a removed element as one that the check is about. Returns `None` if
+    /// the locator's last link cannot be expressed as plain CSS.
     pub fn last_link(&self, test_id_attribute: &str) -> Option<(String, &[Matcher])> {
         let CheckLink { index, part: link, texts } = self.links.last()?;
         let is_last = !self.parts[index + 1..].iter().any(|part| part.query.starts_search());
@@ -195,9 +200,9 @@ fn flatten_parts(parts: &[SelectorPart]) -> Vec<&SelectorPart> {
     pieces.flatten().collect()
 }
 
-/// Whether the captured locator matches neither the element nor an ancestor, descendant or sibling
-/// of it. If a sibling still matches, the selector works, and the element has only left a state
-/// that the selector names.
+/// Whether the locator for which the page was captured matches neither the element nor an ancestor,
+/// descendant or sibling of it. If a sibling still matches, the selector works, and the element has
+/// only left a state that the selector names.
 fn is_unmatched(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let is_related = |matched: &NodeId| {
         tree.subtree(*matched).contains(&id)

@@ -1,5 +1,9 @@
-//! The decisions of a vision model, as a memory file stores them. A later run that is in the same
-//! situation repeats the stored decision, instead of paying for another call to the model.
+//! The decisions of a vision model, as a test's memory file stores them. A memory file is a
+//! committed file with what the test's passing runs have learned.
+//!
+//! The model is asked when a step cannot go on by itself, or must judge what the page shows. A
+//! later run that is in the same situation repeats the stored decision, instead of paying for
+//! another call to the model.
 
 use serde::{Deserialize, Serialize};
 

@@ -25,7 +25,7 @@ pub struct MemoryFile {
     pub entries: Vec<MemoryEntry>,
 }
 
-/// All that is remembered about one locator on one route.
+/// All that is remembered about one locator on one route (the path of the page's URL).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MemoryEntry {
@@ -36,7 +36,8 @@ pub struct MemoryEntry {
     /// The locators that have worked in place of this one when it was broken.
     #[serde(default)]
     pub healed_to: Vec<String>,
-    /// The suggested replacements and other fixes that a person has rejected in a review.
+    /// The suggested replacements and other fixes that a person has rejected in
+    /// `cargo mendwright review`.
     #[serde(default)]
     pub rejected: Vec<Rejection>,
     /// The decisions that a model has made for steps with this locator.
@@ -90,17 +91,17 @@ pub struct FoundElement {
     /// The locator with its numbers kept. Left out of the file if it equals the entry's locator.
     #[serde(default)]
     pub written: String,
-    /// Two digests of the element, for recognising it without capturing the page. The first
-    /// includes the element's id, its classes and the numbers in its text. The second ignores
-    /// those.
+    /// Two digests of the element, for recognising it without the cost of copying the whole page.
+    /// The first digest includes the element's id, its classes and the numbers in its text. The
+    /// second ignores those.
     #[serde(rename = "glance")]
     pub digests: [String; 2],
     /// If the locator found different elements at different points of the test: for each use that
     /// found this element, a digest of the test's actions up to that use.
     #[serde(default)]
     pub after: Vec<String>,
-    /// How long the element took to appear after the page had finished its pending work, rounded
-    /// up.
+    /// How long the element took to appear after the page had finished its pending work (requests,
+    /// timers and the like), rounded up.
     #[serde(default)]
     pub delay_ms: u64,
     /// The full description, by which the element is found when the locator breaks.

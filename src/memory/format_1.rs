@@ -144,15 +144,15 @@ impl OldEntry {
 
 impl OldDecision {
     fn migrated(self) -> Decision {
-        // Format 1 recorded why a step was stuck as a digest of the first line of its error
-        // message.
+        // Format 1 recorded why a step was stuck in `premise`, as a digest of the first line of its
+        // error message.
         let is_missing = ["no element matches", "no frame matches"]
             .iter()
             .any(|cause| digest(cause.as_bytes()) == self.premise);
         let impediment = if is_missing { StuckReason::Missing } else { StuckReason::NotReady };
         let is_for_stuck_step = matches!(self.remedy, Remedy::Wait | Remedy::Moves { .. });
-        // For an element that the model chose, format 1 stored a digest of the similar elements as
-        // the premise. The current format stores their texts in `peers` instead.
+        // For an element that the model chose, format 1 stored a digest of the similar elements in
+        // `premise`. The current format stores their texts in `peers` instead.
         let is_choice = matches!(self.remedy, Remedy::Element { point: None, .. });
         let has_peers = is_choice && !self.premise.is_empty();
         let remedy = self.remedy.map(|OldChosenElement { depth, likeness }| ChosenElement {
@@ -182,10 +182,10 @@ impl OldRememberedElement {
                 look_alikes.push(name);
             }
         }
-        // In format 1, a key `a+b` meant that each element of the same name lacked one of these
-        // words. The words are all near the element, so they are kept as separate keys. `#` meant
-        // that no word set the element apart, so no keys are kept and only its position identifies
-        // it.
+        // Keys are the words that set an element apart from others of the same name. In format 1, a
+        // key `a+b` meant that each element of the same name lacked one of these words. The words
+        // are all near the element, so they are kept as separate keys. `#` meant that no word set
+        // the element apart, so no keys are kept and only its position identifies it.
         let keys = self.keys.split([' ', '+']).filter(|key| !key.is_empty());
         let keys =
             if self.keys.contains('#') { Vec::new() } else { keys.map(without_tokens).collect() };
@@ -198,8 +198,8 @@ impl OldRememberedElement {
         }
     }
 
-    /// Returns the row and name of this element and of the look-alikes that have the same place in
-    /// the markup.
+    /// Returns the row and name of this element and of the look-alikes (similar elements nearby)
+    /// that have the same place in the markup.
     fn peers(&self) -> Vec<String> {
         let own = &self.element;
         let peers = self

@@ -1,4 +1,5 @@
-//! Builds the key under which a test's memory file stores a locator's elements.
+//! Builds the key under which a test's memory file stores a locator's elements. A memory file
+//! describes the elements that the test's locators found in passing runs.
 //!
 //! A key consists of the locator and the path of the page's URL. Whatever changes from run to run,
 //! such as record ids and generated hashes, is replaced by `*`. Keys are stored in committed files,
@@ -8,6 +9,7 @@ use std::cell::RefCell;
 
 use crate::redact::Redactor;
 
+/// Identifies one locator on one page within a memory file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct MemoryKey {
     /// The locator with `*` for each hash and each number of two or more digits, as in `#cancel-*`.
@@ -16,7 +18,7 @@ pub(crate) struct MemoryKey {
     /// The path of the page's URL with `*` for each record id, as in `/orders/*/edit`.
     pub route: String,
     /// The locator with `*` only for hashes and very long numbers, which no person would have
-    /// typed, as in `#cancel-1042`. It tells apart locators that share an entry.
+    /// typed, as in `#cancel-1042`. This form tells apart locators that share an entry.
     pub written: String,
 }
 

@@ -1,5 +1,6 @@
 //! Removes secrets, such as passwords, from an entry of a memory file just before the file is
-//! written.
+//! written. A memory file describes the elements that one test's locators found in passing runs,
+//! and users commit it.
 //!
 //! Redacting an element when it is captured is not enough: a secret may be on the page before the
 //! step that makes the secret known to Mendwright. In this file, `redact` is a function that
@@ -59,7 +60,7 @@ fn redact_json(value: &mut Value, redact: &dyn Fn(&str) -> String) {
                     .collect();
             }
             for (key, field) in fields {
-                // These two hold the names of enum variants, which must stay readable.
+                // `sort` and `name_from` hold the names of enum variants, which must stay readable.
                 if !["sort", "name_from"].contains(&key.as_str()) {
                     redact_json(field, redact);
                 }
@@ -75,8 +76,8 @@ fn redacted_element(
 ) -> RememberedElement {
     let mut clean = redacted(likeness, redact);
     // `keys` holds single lowercase words from near the element, in which `redact` cannot recognise
-    // a secret. So if the fingerprint had a secret, only the keys that still occur in its redacted
-    // texts are kept.
+    // a secret. So if the element's description had a secret, only the keys that still occur in its
+    // redacted texts are kept.
     if clean.element != likeness.element {
         let fingerprint = &clean.element;
         let near = [

@@ -52,8 +52,8 @@ pub(crate) enum MemoryLookup {
     /// No earlier run has stored an element for the locator.
     Nothing,
     Found(Box<FoundElement>),
-    /// Memory may have the element but cannot be used, for this reason. The locator must not be
-    /// healed in any other way either.
+    /// Memory may have the element but cannot be used, for this reason. The locator must then not
+    /// be healed by its spelling or by a model either.
     Refused(String),
 }
 
@@ -237,8 +237,8 @@ impl Memory {
             .filter(is_free)
     }
 
-    /// Returns whether the element should be described anew, because it was stored in format 1.
-    /// That format lacks some of the element's surroundings, such as its dialog.
+    /// Returns whether the element should be described anew, because it was stored in format 1, the
+    /// older file format. That format lacks some of the element's surroundings, such as its dialog.
     fn needs_relearning(&self, found: &FoundElement) -> bool {
         found.remembered.is_from_format_1 && self.is_learning()
     }
@@ -355,10 +355,10 @@ impl Memory {
         self.effects.push((element.clone(), effect));
     }
 
-    /// Marks the effects that cannot identify their control as not comparable. An effect identifies
-    /// a control only if every click on the control has that effect, and no control of another name
-    /// has it. For example, a page that reports each click to a server may give all buttons the
-    /// same effect.
+    /// Marks the effects (the requests that a click caused) that cannot identify their control as
+    /// not comparable. An effect identifies a control only if every click on the control has that
+    /// effect, and no control of another name has it. For example, a page that reports each click
+    /// to a server may give all buttons the same effect.
     fn drop_effects_that_identify_nothing(&mut self) {
         let effects = std::mem::take(&mut self.effects);
         let names: Vec<String> = effects
@@ -401,8 +401,8 @@ impl Memory {
         }
     }
 
-    /// Keeps the locator's stored elements in the file. For a step that used the locator but must
-    /// not teach memory an element, such as a step that was healed or that failed.
+    /// Keeps the locator's stored elements in the file. This is for a step that used the locator
+    /// but whose element must not be stored, such as a step that was healed or that failed.
     pub fn keep(&mut self, key: &MemoryKey) {
         if !self.kept.contains(key) {
             self.kept.push(key.clone());
@@ -474,8 +474,9 @@ impl Memory {
             .entries
             .iter()
             .any(|entry| entry.locator == stored.locator && entry.route == stored.route);
-        // An entry that this run has not used is dropped, unless it holds a rejection. The run may
-        // only have skipped the branch of the test that uses the locator.
+        // An entry that this run has not used is dropped. An entry with a fix that a person has
+        // rejected is kept, since the run may only have skipped the branch of the test that uses
+        // the locator.
         if kept.is_empty() && !is_used && stored.rejected.is_empty() {
             return;
         }
@@ -501,8 +502,9 @@ impl Memory {
     }
 }
 
-/// Clears `after` for each element that is the only one that its locator has found. `after` is
-/// needed only to choose among several elements, and would change with every edit of the test.
+/// Clears `after`, the digests of the test's earlier actions, for each element that is the only one
+/// that its locator has found. `after` is needed only to choose among several elements, and would
+/// change with every edit of the test.
 fn drop_needless_input_digests(entry: &mut MemoryEntry) {
     let locators: Vec<String> = entry.found.iter().map(|found| found.written.clone()).collect();
     for found in &mut entry.found {

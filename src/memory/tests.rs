@@ -1,4 +1,5 @@
-//! Tests the reading, writing and naming of memory files, and the keys of their entries.
+//! Tests the reading, writing and naming of memory files, and the keys of their entries. A memory
+//! file describes the elements that one test's locators found in passing runs.
 
 use std::fs;
 use std::path::Path;

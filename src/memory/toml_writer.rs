@@ -1,4 +1,5 @@
-//! Writes a memory file as TOML.
+//! Writes a memory file as TOML. A memory file describes the elements that one test's locators
+//! found in passing runs.
 //!
 //! Users commit and review these files. So this writer, unlike a general TOML serializer, always
 //! gives the same bytes for the same content, leaves out default values, and keeps lines short.

@@ -1,5 +1,6 @@
 //! Decides whether a locator that matches nothing can be healed from *memory*: the description of
-//! its element that a passing run stored.
+//! its element that a passing run stored. To heal is to go on with the element that the locator
+//! meant.
 
 use super::candidate::MemoryCandidate;
 use super::identify::{IdentifyFailure, identify_remembered, says_something_else};
@@ -15,7 +16,9 @@ use crate::heal::propose::ranking::{best_proposal, rank_by_similarity, visible_d
 
 /// Returns the element to heal to, going by what passing runs remembered. The options are, in
 /// order: the same element, the only link to the same destination, and a renamed control that needs
-/// a trial click. Otherwise refuses, and proposes the most similar element if there is one.
+/// a trial click (a click whose network requests are held back and compared with the remembered
+/// ones). Otherwise returns a refusal, which suggests the most similar element to the user if there
+/// is one.
 pub(in crate::heal) fn decide_by_memory(
     page: &Fingerprinter<'_>,
     request: &HealRequest<'_>,
@@ -62,8 +65,8 @@ pub(in crate::heal) fn decide_by_memory(
     Err(HealRefusal { reason: failure.reason, proposal: Some(Box::new(proposal)) })
 }
 
-/// Returns a heal to the remembered element, if that element is on the page and the locator's
-/// remaining constraints allow it.
+/// Returns a heal to the remembered element, if that element is on the page and meets what the
+/// broken locator still requires, such as a state or an enclosing element.
 fn heal_to_same_element(
     page: &Fingerprinter<'_>,
     request: &HealRequest<'_>,
@@ -73,8 +76,8 @@ fn heal_to_same_element(
     let old = &remembered.element;
     let MemoryCandidate { node, fingerprint } =
         identify_remembered(page, remembered, request.purpose, |id| constraints.is_in_scope(id))?;
-    // If the test has healed to this element before, its text may since have changed for good
-    // reason.
+    // A changed text counts against the element only at the test's first heal of this locator.
+    // After that, the test's own actions may have changed the text.
     let is_first_heal = !request.was_healed_before;
     let objection = says_something_else(old, &fingerprint, request.purpose)
         .filter(|_| is_first_heal)

@@ -17,8 +17,8 @@ pub(crate) enum ElementChange {
     Renamed(String),
 }
 
-/// Compares the element that the locator `parts` matches (`new`) with the remembered one (`old`).
-/// Only controls are compared, and not if the step checks their text.
+/// Compares the element that the locator `parts` matches (`new`) with the one that it matched in
+/// passing runs (`old`). Only controls are compared, and not if the step checks their text.
 pub(crate) fn compare_with_remembered(
     old: &Fingerprint,
     new: &Fingerprint,
@@ -34,8 +34,8 @@ pub(crate) fn compare_with_remembered(
     if !looks_the_same(old, new) {
         let change =
             format!("it used to match {}, and now matches {}", old.describe(), new.describe());
-        // A name in a row is data, which may differ from run to run. So is a name without letters,
-        // such as a day in a calendar.
+        // The name of a control in a row is data, which may differ from run to run. So is a name
+        // without letters, such as a day in a calendar. A change in either is only slight.
         let is_number = !old.name.is_empty() && letters_of(&old.name).is_empty();
         return if old.row.is_empty() && !is_number {
             ElementChange::Renamed(change)

@@ -1,6 +1,7 @@
 //! Finds the element of the current page that a passing run remembered. The element must have the
 //! remembered kind, name and place, and be distinguishable from its *twins*, which have all three
-//! too.
+//! too. An element's *kind* is a broad class such as clickable or field, and its *place* is its
+//! dialog, heading, row and neighbouring texts.
 //!
 //! Throughout, `old` is the fingerprint (the stored description) of the remembered element.
 
@@ -25,8 +26,8 @@ pub(in crate::heal) struct IdentifyFailure {
     /// Whether an element with the remembered name is on the page. If so, the remembered element
     /// has not been renamed.
     pub has_same_name: bool,
-    /// Whether the remembered element is on the page but hidden. No other element may replace it
-    /// then.
+    /// Whether the remembered element is on the page but hidden. If so, no other element may
+    /// replace it.
     pub is_hidden: bool,
 }
 
@@ -241,9 +242,9 @@ pub(in crate::heal) fn others_of_its_name<'p>(
 }
 
 /// Returns an objection if the step checks the element's text, the letters of that text have
-/// changed, and no id, test id or field name shows it to be the same element. The checked text
-/// never counts for an element, but different words count against it: when an app fails, an error
-/// message often appears where the expected message would.
+/// changed, and no id, test id or field name shows it to be the same element. The checked text is
+/// never evidence that this is the right element, but different words are evidence that it is not:
+/// when an app fails, an error message often appears where the expected message would.
 pub(in crate::heal) fn says_something_else(
     old: &Fingerprint,
     new: &Fingerprint,

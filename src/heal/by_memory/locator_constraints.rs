@@ -1,4 +1,6 @@
-//! Checks an element that was found by memory against what the broken locator still requires.
+//! Checks an element against what a broken locator still requires, before the step goes on with
+//! that element (a *heal*). The element was usually found by *memory*, which is the description
+//! that a passing run stored.
 //!
 //! A locator can fail because the element's state is wrong: `.todo.done` matches nothing if the app
 //! forgets to mark the to-do as done. Memory would find that very element, and healing to it would
@@ -22,7 +24,8 @@ pub(in crate::heal) struct LocatorConstraints<'a> {
     pub tree: &'a CaptureTree<'a>,
     /// Whether the step reads or asserts something. The rules are stricter then than for an action.
     is_read: bool,
-    /// Whether memory has the element. An AI model's choice is also checked without memory.
+    /// Whether a passing run has stored a description of the element. False when an AI model has
+    /// chosen an element for a locator that has no such description.
     is_remembered: bool,
     /// The elements matched by the leading parts of the locator that still work, if any do. The
     /// healed element must be inside one of them.
@@ -54,7 +57,7 @@ pub(super) enum ConstraintKind<'a> {
     NamingText(&'a Matcher),
     /// A text that the element must contain, as with `has_text`, to say which of several is meant.
     ContainsText(&'a Matcher),
-    /// An XPath or a description in plain words, which cannot be tested against a capture.
+    /// An XPath or a description in plain words, which cannot be tested without a browser.
     Untestable,
     /// A part that asks nothing of the element's identity, such as `first()` or `:visible`.
     Unrestricted,
@@ -165,8 +168,8 @@ impl<'a> LocatorConstraints<'a> {
         Some(())
     }
 
-    /// Whether the element is inside what the working start of the locator matches, if there is
-    /// one.
+    /// Whether the element is inside a match of the leading parts of the locator that still work.
+    /// Returns true if no leading part works.
     pub fn is_in_scope(&self, node: NodeId) -> bool {
         self.scope
             .as_ref()
@@ -195,7 +198,7 @@ impl<'a> LocatorConstraints<'a> {
     }
 
     /// Whether the locator selects one particular row: it names a text in one of the element's
-    /// containers, or its working start matches only inside `row`.
+    /// containers, or its leading parts that still work match only inside `row`.
     pub fn singles_out(&self, row: NodeId) -> bool {
         let names_text = self.links.iter().rev().skip(1).flatten().any(|constraint| {
             matches!(
@@ -210,7 +213,8 @@ impl<'a> LocatorConstraints<'a> {
     }
 
     /// Returns why the locator rules out the element `node`, or `None` if it allows it. `old` is
-    /// the fingerprint of the remembered element, and `new` is that of `node`.
+    /// the fingerprint (the stored description) of the remembered element, and `new` is that of
+    /// `node`.
     pub fn unmet_constraint(
         &self,
         old: &Fingerprint,

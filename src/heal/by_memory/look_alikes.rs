@@ -1,6 +1,7 @@
 //! Finds an element's *look-alikes*: nearby elements of the same kind with other names, such as the
-//! other buttons of a toolbar. Passing runs store their names. Healing uses them to confirm an
-//! element's place, and never takes one of them for the remembered element under a new name.
+//! other buttons of a toolbar. Passing runs store their names. When a locator breaks, the search
+//! for the element that it meant (healing) uses them to confirm an element's place, and never takes
+//! one of them for the remembered element under a new name.
 
 use super::same_name::{is_same_name, name_or_icon};
 use crate::dom::{ElementKind, Fingerprint, NodeId, RememberedElement};
@@ -8,10 +9,10 @@ use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::fingerprint::headings::share_heading;
 use crate::heal::text::compare::is_same_text;
 
-/// How many look-alikes memory keeps for an element.
+/// How many look-alikes are stored for an element.
 const LOOK_ALIKES_KEPT: usize = 5;
 
-/// The first this many look-alikes count as the element's direct neighbours.
+/// How many of the nearest look-alikes count as the element's direct neighbours.
 const NEIGHBOURS: usize = 2;
 
 /// Returns the element's look-alikes, nearest in the tree first, each with its name or icon. No two

@@ -10,9 +10,9 @@ use crate::dom::{NodeId, RememberedElement};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::heal_request::Purpose;
 
-/// Returns what to store in memory about an element: its fingerprint, the names of similar elements
-/// nearby (look-alikes), and how to distinguish it from elements with the same name and place
-/// (twins).
+/// Returns what to store in memory about an element: its fingerprint (its kind, name and place on
+/// the page), the names of similar elements nearby (look-alikes), and how to distinguish it from
+/// elements with the same name and place (twins).
 pub(in crate::heal) fn remember_element(
     page: &Fingerprinter<'_>,
     node: NodeId,
@@ -38,8 +38,8 @@ pub(in crate::heal) fn remember_element(
     let twins: Vec<&MemoryCandidate> =
         same_name_and_place.iter().copied().filter(|other| !is_target(other)).collect();
     if !twins.is_empty() {
-        // `[0, 0]` records that there are twins, but that the capture lacks some, so that the
-        // element's position among them is unknown.
+        // `[0, 0]` records that there are twins, but that the copy of the page lacks some, so that
+        // the element's position among them is unknown.
         let position = same_name_and_place
             .iter()
             .position(|other| is_target(other))

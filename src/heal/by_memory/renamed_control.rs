@@ -1,7 +1,8 @@
-//! Finds a control that may be the remembered one under a new name, as when "Sign in" becomes "Log
-//! in". Only what the control does can prove that. A link is recognized by its destination. Any
-//! other control needs a *trial*: a click during which the browser holds back all network requests,
-//! so that they can be compared with those of the remembered click (its `Effect`).
+//! Finds a control that may be the one that passing runs remembered, under a new name, as when
+//! "Sign in" becomes "Log in". Only what the control does can prove that. A link is recognized by
+//! its destination. Any other control needs a *trial*: a click during which the browser holds back
+//! all network requests, so that they can be compared with those of the remembered click (its
+//! `ClickEffect`).
 
 use url::Url;
 
@@ -14,7 +15,7 @@ use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::text::compare::{has_same_numbers, letters_of};
 use crate::naming::digest;
 
-/// Returns the short digest under which `Effect::known_controls` lists a control's name.
+/// Returns the short digest under which `ClickEffect::known_controls` lists a control's name.
 pub(crate) fn control_digest(name: &str) -> String {
     digest(letters_of(name).as_bytes())[..4].to_owned()
 }
@@ -67,7 +68,7 @@ pub(super) fn same_destination(
     if old.href.is_empty() || old.shares_href || effect.is_some_and(|effect| !effect.only_reads()) {
         return None;
     }
-    // A document that was set from a string has no base address, so a made-up one is used.
+    // A document that was filled with `set_content` has no base address, so a made-up one is used.
     let base = Url::parse(&tree.capture.base_url).ok().filter(|url| !url.cannot_be_a_base());
     let base = base.or(Url::parse("http://localhost/page").ok())?;
     let destination = base.join(&old.href).ok()?;

@@ -1,7 +1,8 @@
-//! After a heal, works out what each broken clause of the locator, such as `.old-class`,
-//! corresponds to on the current page. Later counts and checks of absence with the same clause use
-//! these *repairs*, so that a renamed element does not pass as gone. A clause such as `.row` names
-//! many elements, of which the healed element is only one.
+//! After a heal, in which a step went on with the element that its broken locator meant, this file
+//! works out what each broken clause of the locator, such as `.old-class`, corresponds to on the
+//! current page. Later counts and checks of absence with the same clause use these *repairs*, so
+//! that a renamed element is not mistaken for one that has gone. A clause such as `.row` names many
+//! elements, of which the healed element is only one.
 
 use super::locator_constraints::{Constraint, ConstraintKind, LocatorConstraints};
 use crate::dom::{

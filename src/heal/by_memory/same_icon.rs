@@ -1,6 +1,6 @@
-//! Decides whether an element shows the same icon as a remembered one. An icon is a list of
-//! strings: *marks* of what is drawn, such as `drawing:1x9fk2` or `glyph:…`, followed by class
-//! names.
+//! Decides whether an element shows the same icon as the element that a passing run remembered. An
+//! icon is a list of strings: *marks* of what is drawn, such as `drawing:1x9fk2` or `glyph:…`,
+//! followed by class names.
 
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 
@@ -19,9 +19,9 @@ pub(super) fn is_same_icon(old: &[String], new: &[String]) -> bool {
 }
 
 /// Whether two icons are the same glyph of an icon font under different code points, as happens
-/// when the font is rebuilt. The classes must be equal, and the page must show that a class selects
-/// the glyph: other icons have other classes of the same family, such as `fa-share` beside
-/// `fa-reply`, and no other glyph has this class.
+/// when the font is rebuilt. The classes must be equal, and the page must give evidence that it is
+/// a class which chooses the glyph: other icons have other classes of the same family, such as
+/// `fa-share` beside `fa-reply`, and no other glyph has this class.
 pub(super) fn is_renumbered_glyph(
     page: &Fingerprinter<'_>,
     old: &[String],

@@ -1,5 +1,6 @@
-//! Compares the ids and classes in the fingerprints (stored descriptions) of two elements. Healing
-//! uses markup only as supporting evidence, as in breaking a tie.
+//! Compares the ids and classes in the fingerprints (stored descriptions) of two elements. Healing,
+//! the search for the element that a broken locator meant, uses markup only as supporting evidence,
+//! as in breaking a tie.
 
 use crate::dom::Fingerprint;
 

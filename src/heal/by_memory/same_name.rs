@@ -1,5 +1,6 @@
-//! Decides whether an element is of the same kind as the remembered one and has the same name or,
-//! lacking a name, the same icon. The element's place on the page is not considered here.
+//! Decides whether an element is of the same kind as the one that passing runs remembered, and has
+//! the same name or, lacking a name, the same icon. The element's place on the page is not
+//! considered here.
 //!
 //! Throughout, `old` is the fingerprint (the stored description) of the remembered element. A
 //! *hint* is a name that is not shown as text, such as an `aria-label`, a title or a placeholder.
@@ -10,8 +11,8 @@ use crate::heal::fingerprint::fingerprinter::{ElementName, Fingerprinter};
 use crate::heal::heal_request::{Property, Purpose};
 use crate::heal::text::compare::{is_same_text, normalized, without_count, without_shortcut};
 
-/// Whether the step reads or asserts the very text that is the element's name. Healing must not
-/// identify the element by its name then.
+/// Whether the step reads or asserts the very text that is the element's name. If so, the name must
+/// not be used to find the element, or the assertion would prove nothing.
 pub(super) fn is_name_checked(old: &Fingerprint, purpose: Purpose) -> bool {
     purpose == Purpose::Read(Property::Text)
         && matches!(old.kind, ElementKind::Content | ElementKind::Clickable)
@@ -103,7 +104,8 @@ fn has_same_name_or_icon(page: &Fingerprinter<'_>, id: NodeId, old: &Fingerprint
     }
     let new = page.name_of(id);
     if !old.name.is_empty() && !new.text.is_empty() {
-        // A number in brackets is not a mere count if the links lead to different addresses.
+        // A number in brackets, as in "Comments (5)", is usually a count that may change. It does
+        // tell two links apart if they lead to different addresses.
         let has_other_number = || {
             numbers_differ(&old.name, &new.text)
                 && page.fingerprint_without_place(id).href != old.href
@@ -176,8 +178,8 @@ pub(super) fn looks_the_same(old: &Fingerprint, new: &Fingerprint) -> bool {
     }
 }
 
-/// Returns the element's name, or the first entry of its icon if it has no name. Memory lists
-/// nearby elements in this form.
+/// Returns the element's name, or the first entry of its icon if it has no name. Passing runs store
+/// the names of nearby elements in this form.
 pub(in crate::heal) fn name_or_icon(fingerprint: &Fingerprint) -> String {
     match fingerprint.icon.first() {
         Some(mark) if fingerprint.name.is_empty() => mark.clone(),

@@ -1,6 +1,6 @@
-//! Decides whether an element is in the same place as the remembered one, as a user would see it:
-//! in the same dialog, screen, row and section, and next to the same texts. A "Delete" button in
-//! another row is another button.
+//! Decides whether an element is in the same place as the one that passing runs remembered, as a
+//! user would see it: in the same dialog, screen, row and section, and next to the same texts. A
+//! "Delete" button in another row is another button.
 //!
 //! Throughout, `old` is the fingerprint (the stored description) of the remembered element, and
 //! `new` is that of the element `id` on the current page. Each `different_…` function returns a
@@ -46,7 +46,8 @@ fn different_screen(
     new: &Fingerprint,
 ) -> Option<String> {
     let old = &remembered.element;
-    // The first format of memory files did not store any of these.
+    // Format 1, the older format of the files that store fingerprints, had no dialog, step or
+    // `<h1>`.
     if remembered.is_from_format_1 {
         return None;
     }
@@ -116,7 +117,7 @@ fn different_cell(
         (false, row) => {
             let mut texts = row.map_or_else(|| texts_up_to_title(page, id), |(_, texts)| texts);
             if remembered.is_from_format_1 {
-                // The first format of memory files also stored other controls' names as row texts.
+                // Format 1, the older file format, also stored other controls' names as row texts.
                 texts.extend(texts_near(page, id));
             }
             old.row.iter().all(|text| appears_in(text, &old.row, &texts))

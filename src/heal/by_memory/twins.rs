@@ -1,6 +1,7 @@
 //! Tells apart *twins*: elements that have the same name and the same place, such as two "Save"
-//! buttons under one heading. The words near them decide first, then their markup, and lacking
-//! both, their order.
+//! buttons under one heading. When a locator breaks, this file picks the twin that passing runs
+//! remembered. The words near the twins decide first, then their markup, and lacking both, their
+//! order.
 //!
 //! The *keys* of a remembered element are the words that were near it and near none of its twins.
 
@@ -13,7 +14,7 @@ use crate::heal::fingerprint::rows::{row_of, times_in_row};
 use crate::heal::geometry::is_far;
 use crate::heal::text::words::words;
 
-/// How many keys memory keeps for an element.
+/// How many keys are stored for an element.
 const KEYS_KEPT: usize = 6;
 
 /// Returns the words around an element, most specific first: those of its row, its caption, the
@@ -37,7 +38,7 @@ fn words_near(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> Vec<Stri
 }
 
 /// Returns the keys of `target`: the words near it that are near none of its `twins`. If there are
-/// none, tries the name of the control before it.
+/// no such words, the words in the name of the control before `target` are tried instead.
 pub(super) fn distinguishing_words(
     page: &Fingerprinter<'_>,
     target: &MemoryCandidate,

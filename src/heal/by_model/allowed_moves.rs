@@ -1,5 +1,6 @@
-//! Checks the *moves* that an AI model suggests to make a step's element reachable. A move may
-//! click only what opens a menu, a tab or a section, or what closes a dialog.
+//! Checks the *moves* that an AI model suggests to make a step's element reachable, such as
+//! scrolling, hovering or opening a menu. A move may click only what opens a menu, a tab or a
+//! section, or what closes a dialog.
 //!
 //! These checks read markup, such as the class `modal`, and never the words on the page. As a
 //! second safeguard, the caller makes the click while the browser holds back its network requests.

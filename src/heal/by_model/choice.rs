@@ -1,5 +1,6 @@
 //! Checks the element that an AI model has chosen for a step whose locator matches nothing. The
-//! element must be able to take the step's action, and must pass the rules of healing.
+//! element must be able to take the step's action, and must pass the rules of healing (going on
+//! with another element), such as being of the right kind and in the right place.
 
 use super::choice_rules::{check_with_memory, check_without_memory};
 use crate::config::ActionKind;
@@ -20,8 +21,8 @@ pub(crate) struct ModelChoice {
     pub action: Option<ActionKind>,
 }
 
-/// Returns the chosen element as a substitute, or the reason for rejecting the choice. The caller
-/// fills in the model's own reasons and confidence.
+/// Returns the chosen element as a substitute for the one that the locator fails to find, or the
+/// reason for rejecting the choice. The caller fills in the model's own reasons and confidence.
 pub(in crate::heal) fn check_choice(
     capture: &Capture,
     request: &HealRequest<'_>,

@@ -1,6 +1,7 @@
-//! Applies the rules of healing to an element that an AI model has chosen. The model is trusted
-//! only to judge whether two names mean the same. The element must still be of the right kind, in
-//! the right place, and distinguishable from others like it.
+//! Checks an element that an AI model has chosen for a broken locator, before the step goes on with
+//! that element (a *heal*). The model is trusted only to judge whether two names mean the same. The
+//! element must still be of the right kind, in the right place, and distinguishable from others
+//! like it.
 //!
 //! No check depends on the page's language. The few English words here are looked for in the test's
 //! own locator and description.
@@ -73,8 +74,9 @@ pub(super) fn check_with_memory(
         return Err("it is outside what the locator looks in".to_owned());
     }
 
-    // The requests that a click sends are better evidence than any name. So if they can be
-    // compared, a renamed control gets a trial click, and the checks of its name are skipped.
+    // The requests that a click sends are better evidence than any name. So if they can be compared
+    // with the remembered ones, a renamed control gets a trial click, during which the browser
+    // holds the requests back, and the checks of its name are skipped.
     let needs_trial = is_renamed
         && request.is_click
         && request.effect.is_some_and(|effect| effect.is_comparable());
@@ -97,9 +99,9 @@ fn may_mean_something_else(name: &str) -> String {
     format!("its name is a small change to {name:?}, which may mean something else")
 }
 
-/// Checks the model's choice `node` when there is no memory. The words of the locator and of its
-/// description then say what the element should be. Returns it as a substitute, or the reason for
-/// rejecting it.
+/// Checks the model's choice `node` when no passing run has remembered the element. The words of
+/// the locator and of its description then say what the element should be. Returns it as a
+/// substitute, or the reason for rejecting it.
 pub(super) fn check_without_memory(
     page: &Fingerprinter<'_>,
     request: &HealRequest<'_>,
@@ -175,8 +177,8 @@ pub(super) fn check_without_memory(
         return Err(format!("it has another number than {number}"));
     }
 
-    // The locator's remaining words are the name that the test expects. They stand in for a
-    // remembered element in the last checks.
+    // The locator's remaining words are the name that the test expects. The last checks need a
+    // remembered element, so one is made up from that name.
     let expected_name_words = in_locator
         .into_iter()
         .filter(|word| !is_number(word) && !is_of_place(word) && !is_position(word));

@@ -96,8 +96,8 @@ pub(crate) fn peer_texts(capture: &Capture, id: NodeId) -> Vec<String> {
     peers.take(PEERS_KEPT).map(text_of).collect()
 }
 
-/// Whether there are as many peers as before, and the words of each earlier peer are all found in
-/// one of the current peers.
+/// Whether there are as many peers (see [`peer_texts`]) as before, and the words of each earlier
+/// peer are all found in one of the current peers.
 pub(crate) fn are_same_peers(before: &[String], now: &[String]) -> bool {
     let has_words_of = |peer: &String, earlier: &String| {
         words(earlier).iter().all(|word| words(peer).contains(word))

@@ -1,5 +1,6 @@
-//! Healing with the help of an AI model: which elements the model is shown, and the checks on what
-//! it chooses. The model only judges whether two names mean the same. Every other rule of healing
+//! Healing, which is finding the element that a broken locator meant, with the help of an AI model.
+//! This module holds the list of elements that the model is shown, and the checks on what it
+//! chooses. The model only judges whether two names mean the same. Every other rule of healing
 //! still applies.
 
 pub(super) mod allowed_moves;

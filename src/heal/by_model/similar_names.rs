@@ -1,5 +1,6 @@
 //! Recognizes names and ids that look alike but often belong to different controls, such as
-//! "Publish" and "Unpublish". Healing treats such a resemblance as a warning sign.
+//! "Publish" and "Unpublish". Healing, the search for the element that a broken locator meant,
+//! treats such a resemblance as a warning sign.
 
 use crate::dom::{Fingerprint, Node};
 use crate::heal::text::compare::{is_same_text, normalized};
@@ -26,7 +27,8 @@ pub(super) fn is_small_change(old: &str, new: &str) -> bool {
 }
 
 /// Whether two ids start with the same word and each has a word that the other lacks, as
-/// `export-invoice` and `export-index` do. Words in the element's `name` are not counted as such.
+/// `export-invoice` and `export-index` do. A word that also occurs in the element's `name` does not
+/// count as a difference.
 pub(super) fn is_variant_id(old: &str, new: &str, name: &str) -> bool {
     let old = Identifier::parse(old).words;
     let new = Identifier::parse(new).words;
@@ -37,9 +39,9 @@ pub(super) fn is_variant_id(old: &str, new: &str, name: &str) -> bool {
     old.first() == new.first() && has_own_word(&old, &new) && has_own_word(&new, &old)
 }
 
-/// Whether the id of `new` is a variant of the remembered id, as `export-index` is of
-/// `export-invoice`. If so, `new` may be a different element, and the remembered one may still be
-/// about to appear.
+/// Whether the id of `new` is a variant of the id in `old`, the description that a passing run
+/// stored, as `export-index` is of `export-invoice`. If so, `new` may be a different element, and
+/// the remembered one may still be about to appear.
 pub(crate) fn has_variant_id(old: &Fingerprint, new: &Node) -> bool {
     is_variant_id(&old.id, new.attribute("id").unwrap_or_default(), &new.name)
 }

@@ -1,7 +1,8 @@
 //! Decides whether a locator that matches nothing can be healed by its spelling alone, which is
-//! tried when no passing run has remembered the element. Each candidate element needs some *edits*
-//! to the locator, such as `#logIn` to `#log-in`, and each edit lowers its confidence. An edit may
-//! also carry a *veto*, a reason why it is unsafe.
+//! tried when no passing run has remembered the element. To heal is to go on with the element that
+//! the locator meant. Each candidate element needs some *edits* to the locator, such as `#logIn` to
+//! `#log-in`, and each edit lowers its confidence. An edit may also carry a *veto*, a reason why it
+//! is unsafe.
 
 use super::edit::{LocatorEdit, SpellingCandidate};
 use super::locator_chain::LocatorChain;
@@ -35,8 +36,8 @@ pub(in crate::heal) fn explain_spelling_candidates(
 }
 
 /// Returns the element to heal to, going by the locator's words alone. Refuses if the best
-/// candidate is hidden. Refuses with a proposal if it has a veto, a close rival, or too little
-/// confidence.
+/// candidate is hidden. Also refuses, but suggests that candidate to the user, if it has a veto, a
+/// close rival, or too little confidence.
 pub(in crate::heal) fn decide_by_spelling(
     tree: &CaptureTree<'_>,
     request: &HealRequest<'_>,

@@ -1,5 +1,8 @@
 //! The changes that healing without memory may make to a broken locator, and the elements that
 //! those changes lead to. A *condition* is one requirement of a locator, such as a class or a text.
+//!
+//! *Healing without memory* is finding the element that a broken locator meant from the locator's
+//! own words, when no passing run has stored a description of that element.
 
 use super::locator_chain::LinkCondition;
 use crate::dom::{NodeId, Selector, SelectorPart};

@@ -1,6 +1,9 @@
 //! Decides whether a number or hash in an id or class (a *code*) is generated noise, as in
 //! `login-btn-4821`, or says which of several things is meant, as in `order-1042`. Healing without
 //! memory may ignore a changed code only if it is noise.
+//!
+//! *Healing without memory* is finding the element that a broken locator meant from the locator's
+//! own words, when no passing run has stored a description of that element.
 
 use crate::dom::{CaptureTree, NodeId};
 use crate::heal::containers::enclosing_item;

@@ -2,6 +2,9 @@
 //! element to element, with the conditions that the element must meet: `form > button.primary` has
 //! two links, and the second has two conditions. Each condition is tested against every element of
 //! the page, to find those that are *stale*, meaning that no element meets them.
+//!
+//! *Healing without memory* is finding the element that a broken locator meant from the locator's
+//! own words, when no passing run has stored a description of that element.
 
 use crate::dom::{
     CaptureTree, Clause, Combinator, Matcher, NodeId, Query, SelectorPart, SimpleSelector, TEST_ID,
@@ -41,7 +44,7 @@ pub(super) struct LinkCondition {
     pub is_stale: bool,
 }
 
-/// What a condition asks for, which decides how healing may change it.
+/// What a condition asks for, which decides how healing may change the condition.
 pub(super) enum ConditionKind {
     /// A simple CSS selector or a test id.
     Css(Clause),
@@ -185,8 +188,8 @@ impl<'a> LocatorChain<'a> {
         });
     }
 
-    /// Returns the last link, unless it has picked a match by position, after which it cannot
-    /// change.
+    /// Returns the last link, or `None` if that link ends in a pick by position such as `nth()`. No
+    /// condition or pick can be added after such a pick.
     fn open_link(&mut self) -> Option<&mut ChainLink> {
         self.links.last_mut().filter(|link| link.pick.is_none())
     }

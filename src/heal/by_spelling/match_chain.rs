@@ -4,6 +4,9 @@
 //!
 //! An *edit* is one change to the locator that a match needs. An edit with a *veto* is unsafe, so
 //! its element is only suggested to the user.
+//!
+//! *Healing without memory* is finding the element that a broken locator meant from the locator's
+//! own words, when no passing run has stored a description of that element.
 
 use std::collections::BTreeMap;
 
@@ -143,8 +146,8 @@ fn apply_pick(tree: &CaptureTree<'_>, matches: LinkMatches, pick: PositionPick) 
     if matches.values().any(|edits| Some(reasons(edits)) != first) {
         return LinkMatches::new();
     }
-    // A locator lists matches inside a shadow root after the others, while a capture has them in
-    // document order. The index cannot be applied to a mixture.
+    // A locator lists matches inside a shadow root after the others, while our copy of the page has
+    // them in document order. The index cannot be applied to a mixture.
     let depths: Vec<_> = matches.keys().map(|id| tree.node(*id).shadow_depth).collect();
     if depths.windows(2).any(|pair| pair[0] != pair[1]) {
         return LinkMatches::new();
@@ -210,9 +213,9 @@ fn leave_out(
     Some(edits)
 }
 
-/// Returns the words of a link that consists of tags, classes and ids. Returns `None` if it has
-/// anything else, such as a text or a number, which says which element is meant. The small numbers
-/// of grid classes such as `col-6` are allowed.
+/// Returns the words of a link that consists of tags, classes and ids. Returns `None` if the link
+/// has anything else, such as a text or a number. Those say which element is meant, so such a link
+/// must not be dropped. The small numbers of grid classes such as `col-6` are allowed.
 fn words_of_link(link: &ChainLink) -> Option<Vec<String>> {
     let mut words = Vec::new();
     for condition in &link.conditions {
@@ -262,7 +265,8 @@ fn has_identity(link: &ChainLink) -> bool {
     })
 }
 
-/// Whether the element is a `<div>` or `<span>` that has no role and is not a card.
+/// Whether the element is a `<div>` or `<span>` that has no role and is not a card (one item of a
+/// list of data).
 fn is_plain_wrapper(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     matches!(node.tag.as_str(), "div" | "span")

@@ -1,9 +1,14 @@
-//! Matches one link of a broken locator, such as `button#log-in`, against one element, for healing
-//! without memory. Where the element fails a condition of the link, this file looks for a small
-//! *edit* that would make it match: another spelling, another attribute, or dropping the condition.
+//! Matches one *link* of a broken locator against one element, for healing without memory. A link
+//! describes one element on the way to the target, as `button#log-in` does in
+//! `form > button#log-in`. Where the element fails a condition of the link, this file looks for a
+//! small *edit* that would make it match: another spelling, another attribute, or dropping the
+//! condition.
 //!
 //! A condition is *stale* if no element of the page meets it. A *veto* marks an edit as unsafe: the
 //! element is then only suggested to the user.
+//!
+//! *Healing without memory* is finding the element that a broken locator meant from the locator's
+//! own words, when no passing run has stored a description of that element.
 
 use super::edit::LocatorEdit;
 use super::generated_codes::why_code_is_meaningful;

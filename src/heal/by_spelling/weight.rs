@@ -1,6 +1,6 @@
-//! The weights and thresholds of healing by spelling. Each change to a broken locator has a weight,
-//! and the confidence in a candidate element is the product of the weights of the changes that it
-//! needs.
+//! The weights and thresholds of healing by spelling, which finds the element that a broken locator
+//! meant by making small changes to the locator. Each change has a weight, and the confidence in a
+//! candidate element is the product of the weights of the changes that it needs.
 
 /// An id or class has the same words in another spelling.
 pub const RESPELLED: f64 = 0.95;
@@ -22,9 +22,9 @@ pub const KIND_WORD: f64 = 0.84;
 pub const PART_LEFT_OUT: f64 = 0.8;
 /// The identifier in the locator spells the element's name.
 pub const NAMED_BY_TEXT: f64 = 0.76;
-/// The least confidence with which an action heals.
+/// The least confidence with which an action may go on with a candidate.
 pub const ENOUGH_TO_ACT: f64 = 0.7;
-/// The least confidence with which a read or an assertion heals.
+/// The least confidence with which a read or an assertion may go on with a candidate.
 pub const ENOUGH_TO_READ: f64 = 0.85;
 /// How far the best candidate's confidence must be above that of the next.
 pub const MARGIN: f64 = 0.15;

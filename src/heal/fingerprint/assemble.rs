@@ -1,5 +1,6 @@
 //! Puts together an element's *fingerprint*: its kind, name, markup and place on the page. Passing
-//! runs store the fingerprint, and healing uses it to find the element again.
+//! runs store the fingerprint, so that a later run can find the element again if its locator
+//! breaks.
 
 use super::classify::is_landmark;
 use super::fingerprinter::{ElementName, Fingerprinter, UniqueMarkup};

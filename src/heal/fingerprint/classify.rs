@@ -1,5 +1,5 @@
-//! Recognizes headings, landmarks, badges and the like among the elements of a captured page. The
-//! code that describes an element's name and surroundings shares these tests.
+//! Recognizes headings, landmarks, badges and the like among the elements of a captured page (a
+//! copy of its DOM). The code that describes an element's name and surroundings shares these tests.
 
 use crate::dom::{CaptureTree, Node, NodeId};
 use crate::heal::text::compare::is_count;
@@ -29,7 +29,7 @@ pub(super) fn is_landmark(node: &Node) -> bool {
     matches!(&*node.role, "banner" | "navigation" | "contentinfo" | "complementary")
 }
 
-/// Whether the element has so much text that the capture cut it off.
+/// Whether the element has so much text that the text was cut off when the page was copied.
 pub(super) fn has_truncated_text(node: &Node) -> bool {
     node.text.len() > 300 && node.text.ends_with('…')
 }

@@ -1,6 +1,7 @@
 //! Indexes a captured page (a copy of its DOM), so that fingerprints of many elements can be taken
-//! quickly. A *fingerprint* is the description by which healing finds an element again. The index
-//! knows each element's control and heading, and which ids are unique.
+//! quickly. A *fingerprint* is the description that a passing run stores, so that a later run can
+//! find the element again if its locator breaks. The index knows each element's control and
+//! heading, and which ids are unique.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -22,8 +23,8 @@ pub(in crate::heal) struct Fingerprinter<'a> {
     markup_counts: OnceCell<HashMap<(UniqueMarkup, String), usize>>,
     /// The page's main headings and current step, found on first use.
     pub(super) page_titles: OnceCell<PageTitles>,
-    /// For each heading text that was asked about, the elements that such a heading is the title
-    /// of.
+    /// For each heading text that was asked about, the sections (container elements) that have a
+    /// heading with that text.
     pub(super) heading_sections: RefCell<HashMap<String, Rc<Vec<NodeId>>>>,
 }
 
@@ -32,7 +33,8 @@ pub(in crate::heal) struct Fingerprinter<'a> {
 pub(super) struct NodeFacts {
     /// The control that the element is, or is inside.
     control: Option<NodeId>,
-    /// A set of the tags in the element's subtree, with one bit for each hashed tag name.
+    /// A set of the tags in the element's subtree, with one bit for each hashed tag name. Used to
+    /// compare the structure of siblings cheaply.
     pub(super) tags: u64,
     /// The last heading among the earlier siblings of the element or of its ancestors.
     pub(super) heading: Option<NodeId>,

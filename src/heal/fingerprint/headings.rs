@@ -1,6 +1,6 @@
 //! Finds the headings that an element comes under, the `<h1>` that names its screen, and the dialog
-//! that it is in. They are part of the element's fingerprint, the description by which healing
-//! finds it again.
+//! that it is in. They are part of the element's fingerprint, the description by which a later run
+//! finds the element again if its locator breaks.
 
 use super::classify::{heading_in, is_heading, is_landmark};
 use super::fingerprinter::{Fingerprinter, PageTitles};

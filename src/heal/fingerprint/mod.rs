@@ -1,7 +1,7 @@
-//! Takes the *fingerprints* of a captured page's elements. A fingerprint describes an element as a
-//! user sees it (its kind, its name or icon, and its place on the page), plus a little of its
-//! markup. Passing runs store fingerprints, and healing compares them with those of the current
-//! page.
+//! Takes the *fingerprints* of the elements in a copy of a page. A fingerprint describes an element
+//! as a user sees it (its kind, its name or icon, and its place on the page), plus a little of its
+//! markup. Passing runs store fingerprints, and when a locator breaks, they are compared with those
+//! of the current page to find its element again.
 //!
 //! `fingerprinter` indexes the page, and `assemble` puts a fingerprint together from the other
 //! files.

@@ -1,5 +1,6 @@
 //! Works out the name that a user sees for an element, and describes its icon if it shows no words.
-//! Both go into the element's fingerprint, the description by which healing finds it again.
+//! Both go into the element's fingerprint, the description by which a later run finds the element
+//! again if its locator breaks.
 
 use super::classify::is_badge;
 use super::fingerprinter::{ElementName, Fingerprinter};

@@ -1,6 +1,6 @@
 //! Collects the texts around an element that a user would read together with it, such as the
 //! question above an "OK" button. They are part of the element's fingerprint, the description by
-//! which healing finds it again.
+//! which a later run finds the element again if its locator breaks.
 
 use super::classify::{has_truncated_text, heading_in, is_heading};
 use super::fingerprinter::{Fingerprinter, tag_bit};
@@ -12,7 +12,7 @@ use crate::heal::text::compare::{is_same_text, is_time};
 /// How many plain texts next to the element a fingerprint keeps.
 const TEXTS_BESIDE: usize = 3;
 
-/// Nearby text is collected from this many ancestors, not counting those that add no text.
+/// How many ancestors nearby text is collected from, not counting those that add no text.
 const NEAR_LEVELS: usize = 3;
 
 /// Returns every text near the element, including headings and the names of controls.
@@ -21,9 +21,9 @@ pub(in crate::heal) fn texts_near(page: &Fingerprinter<'_>, id: NodeId) -> Vec<S
     pieces.filter_map(stored_text).collect()
 }
 
-/// Returns the texts near an element that is not in a row. Goes outwards, and stops at the first
-/// level that has a heading or a text outside the other controls. That text is the title of the
-/// element's card, and anything further out belongs to other cards.
+/// Returns the texts near an element that is not in a row. Goes outwards from ancestor to ancestor,
+/// and stops at the first one that adds a heading or a text outside the other controls. That text
+/// is the title of the element's card, and anything further out belongs to other cards.
 pub(in crate::heal) fn texts_up_to_title(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
     let mut pieces = Vec::new();
     for level in text_levels_around(page, id) {

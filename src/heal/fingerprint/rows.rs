@@ -1,6 +1,7 @@
 //! Finds the row, list item or card that an element is in, and its table column. Their texts say
 //! which of many equal elements this is, such as which "Delete" button. They are part of the
-//! element's fingerprint, the description by which healing finds it again.
+//! element's fingerprint, the description by which a later run finds the element again if its
+//! locator breaks.
 
 use super::classify::has_truncated_text;
 use super::fingerprinter::Fingerprinter;

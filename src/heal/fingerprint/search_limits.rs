@@ -1,4 +1,7 @@
 //! Limits on how much of the page around an element is read to describe the element's place.
+//!
+//! The description is made from a partial copy of the page, which the script `surroundings.js`
+//! takes in the browser. That copy must include everything that these limits allow to be read.
 
 /// How many siblings before and after an element are searched for text. The page script
 /// `surroundings.js` must capture at least as many.

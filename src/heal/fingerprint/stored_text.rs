@@ -19,7 +19,8 @@ pub(super) const LONGEST_TEXT_NEARBY: usize = 60;
 pub(super) const LONGEST_CAPTION: usize = 30;
 
 /// Returns `text` with anything that looks like an access token masked, cut to `limit` characters.
-/// A cut text ends in `…`, so that later masking can still recognize the start of a secret.
+/// A cut text ends in `…`, so that the code which masks secrets before the file is written knows
+/// that the text may end in the first part of a secret.
 pub(super) fn shortened(text: &str, limit: usize) -> String {
     let text = without_tokens(text.trim());
     match text.char_indices().nth(limit) {

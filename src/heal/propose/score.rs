@@ -1,5 +1,7 @@
-//! Scores how similar an element is to a remembered one, as a weighted mean over the properties
-//! that at least one of them has. The score orders proposals to the user, and never decides a heal.
+//! Scores how similar an element is to the one that a broken locator found in passing runs, as a
+//! weighted mean over the properties that at least one of them has. The score orders the elements
+//! that a failed step suggests to the user. The score alone never makes a step go on with an
+//! element.
 
 use super::word_profile::{WordProfile, WordSet, WordWeights};
 use crate::heal::geometry::{nearness, parse_box, size_similarity};

@@ -1,5 +1,6 @@
 //! Turns an element's fingerprint (its name, markup and surrounding texts) into sets of hashed
-//! words, which are quick to compare. The similarity score that ranks proposals is built on them.
+//! words, which are quick to compare. The sets are used to score how similar two elements are, so
+//! that a step whose locator has broken can suggest the likeliest element to the user.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};

@@ -1,6 +1,6 @@
-//! Lists the locators that may replace a broken one once healing has found the element, from the
-//! most stable to the most brittle. The caller tries them in the browser, and suggests one that
-//! matches the element alone as the fix for the test.
+//! Lists the locators that may replace a broken one once the element that it meant has been found,
+//! from the most stable to the most brittle. The caller tries them in the browser, and suggests one
+//! that matches the element alone as the fix for the test.
 
 use super::simple_locator::{LocatorKind, SimpleLocator, exact_matcher_if_usable, simple_locators};
 use super::stale_links::{names_one_element, picks_by_text, with_stale_links_replaced};
@@ -19,8 +19,8 @@ const SCOPES_TRIED: usize = 4;
 
 /// Returns locators for the element `id` that may replace the request's locator, best first.
 ///
-/// Those that change only the broken calls of a chain come first, since the other calls may be
-/// written elsewhere or take arguments. The last is a CSS path, which is nearly always unique.
+/// The locators that change only the broken calls of a chain come first, since the other calls may
+/// be written elsewhere or take arguments. The last is a CSS path, which is nearly always unique.
 pub(in crate::heal) fn replacement_locators(
     page: &Fingerprinter<'_>,
     id: NodeId,
@@ -50,8 +50,8 @@ pub(in crate::heal) fn replacement_locators(
     let (bare, specific): (Vec<&SimpleLocator>, Vec<&SimpleLocator>) =
         own.iter().partition(|locator| locator.kind == LocatorKind::RoleOrTag);
     let mut rewritten: Vec<ReplacementLocator> = specific.iter().copied().map(as_offer).collect();
-    // A locator that picks its row by a text, often an argument, must not be tied to this run's
-    // row.
+    // If the broken locator picks its row by a text, that text is often a function's argument. The
+    // replacement must then not name the text of this one row.
     let rows = row_scopes(tree, id, purpose).into_iter().filter(|_| !picks_by_text(request.parts));
     for scope in rows.chain(named_ancestors(tree, id)) {
         let within = |locator: &SimpleLocator| {
@@ -97,8 +97,8 @@ pub(in crate::heal) fn locator_without_text(
         .map(|locator| locator.selector)
 }
 
-/// Returns a locator by role and name for a remembered element that is not on the page, or `None`
-/// if it lacks a role or a usable name.
+/// Returns a locator by role and name from the stored description of an element that is not on the
+/// page, or `None` if it lacks a role or a usable name.
 pub(crate) fn by_role_and_name(fingerprint: &Fingerprint) -> Option<Selector> {
     let name =
         exact_matcher_if_usable(&fingerprint.name).filter(|_| !fingerprint.role.is_empty())?;

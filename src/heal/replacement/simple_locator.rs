@@ -1,5 +1,6 @@
 //! Lists the simple locators that can point to an element: a role with a name, a label, a test id,
-//! an id, a class and so on. They are the building blocks of the fixes that healing suggests.
+//! an id, a class and so on. They are the building blocks of the fixes that are suggested to the
+//! user for a broken locator.
 
 use crate::dom::{
     CaptureTree, Matcher, Node, NodeId, Selector, SelectorPart, attribute_css, identifier_css,
@@ -53,7 +54,7 @@ impl SimpleLocator {
 }
 
 /// Returns an exact matcher for the text, or `None` if it is unfit for a locator: empty, too long,
-/// masked, or containing something like an access token.
+/// marked as private (`[masked]`), or containing something like an access token.
 pub(super) fn exact_matcher_if_usable(text: &str) -> Option<Matcher> {
     let is_plain = without_tokens(text) == text && !text.contains("[masked]");
     (!text.is_empty() && text.chars().count() <= LONGEST_TEXT && is_plain)

@@ -1,6 +1,7 @@
 //! Decides whether two texts on a page are the same to a reader, in any language. Case, spacing and
-//! punctuation make no difference, while every word and every number does. Healing compares the
-//! names of elements, and the texts around them, with these functions.
+//! punctuation make no difference, while every word and every number does. Healing, the search for
+//! the element that a broken locator meant, compares the names of elements, and the texts around
+//! them, with these functions.
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 

@@ -1,5 +1,6 @@
 //! Splits an id, a class or a test id into the words that a person chose and the codes that a
-//! program may have generated. Healing compares the words and treats the codes with suspicion.
+//! program may have generated. Healing, the search for the element that a broken locator meant,
+//! compares the words and treats the codes with suspicion.
 
 use std::sync::LazyLock;
 
@@ -14,7 +15,8 @@ use crate::dom::{Node, TEST_ID};
 pub(in crate::heal) struct Identifier {
     /// The words in their standard spelling, without the word that gave `kind`.
     pub words: Vec<String>,
-    /// The kind of element named by the first word such as `btn` or `link`.
+    /// The kind of element that a word such as `btn` or `link` names. If there are several such
+    /// words, the first one counts.
     pub kind: Option<NamedKind>,
     /// Numbers, hashes, UUIDs and React's generated ids. A code may be meaningless, or may say
     /// which record the element belongs to.

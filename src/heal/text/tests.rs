@@ -1,5 +1,5 @@
-//! Tests of how healing splits and compares words. Healing's decisions are tested on real pages, in
-//! `tests/browser`.
+//! Tests of how words are split and compared for healing, which is finding the element that a
+//! broken locator meant. Healing's decisions are tested on real pages, in `tests/browser/healing`.
 
 use super::identifier::Identifier;
 use super::words::{spelling_key, words};

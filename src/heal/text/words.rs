@@ -1,5 +1,6 @@
 //! Splits texts and identifiers into words, and classifies the English words that are common in ids
-//! and class names. Healing uses these words to compare a locator with the markup of a page.
+//! and class names. Healing, the search for the element that a broken locator meant, uses these
+//! words to compare a locator with the markup of a page.
 
 use super::compare::normalized;
 use crate::dom::Node;
