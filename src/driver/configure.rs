@@ -1,5 +1,8 @@
 //! Changes the rules of a page or a context (routes, init scripts, exposed functions, headers and
 //! emulation), and sends each change to every session that the change concerns.
+//!
+//! A session is a DevTools protocol channel to one page, one frame in another process, or one
+//! worker. A scope is one page or one whole context.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -51,7 +54,7 @@ impl RuleKind {
 }
 
 /// Sends the current rules of one kind to one session, and returns the browser's answers. A session
-/// that `is_new` is not sent rules that only repeat the browser's defaults.
+/// that `is_new` is not sent the headers, the offline state or the routes if the test has set none.
 pub(super) fn send_rules(
     owner: &SessionOwner,
     rules: RuleKind,
@@ -65,7 +68,7 @@ pub(super) fn send_rules(
         _ if kind == SessionKind::Worker => None,
         (RuleKind::Offline, _) => send_offline(owner.context(), session, is_new),
         (RuleKind::Routing, _) => return routing::send_patterns(owner, session, is_new),
-        // The other rules do not apply to shared workers.
+        // The remaining kinds of rule need a page, and so do not apply to shared workers.
         (_, None) => None,
         (RuleKind::Screen, Some(page)) => {
             (kind == SessionKind::Page).then(|| emulation::send_screen(page, session))
@@ -142,7 +145,7 @@ async fn send_to_sessions(
     for error in join_all(from_documents).await.into_iter().filter_map(Result::err) {
         let has_crashed = matches!(error, CdpError::Crashed);
         let obstacle = Obstacle::from(error);
-        // A frame or a page may crash or go at any time, and then does not need the change.
+        // A frame or a page may crash or close at any time, and then does not need the change.
         if !has_crashed && !matches!(obstacle, Obstacle::Pending(_)) {
             return Err(obstacle);
         }
@@ -216,7 +219,8 @@ impl Scope {
         if extra_headers::of(self.context(), self.as_page()).for_app_only.is_empty() {
             return Ok(());
         }
-        // Headers that hold credentials are added to each request while the request is paused.
+        // Headers that hold credentials are added to each request while the request is paused, so
+        // the browser must be told to pause every request.
         Self::Context(Arc::clone(self.context())).resend_routes().await
     }
 
@@ -267,8 +271,8 @@ impl Scope {
             .await
     }
 
-    /// Gives another context, which has no page yet, the rules and the HTTP credentials that are in
-    /// force in this scope.
+    /// Copies the rules and the HTTP credentials that are in force in this scope to another
+    /// context, which has no page yet. A page's own viewport and media emulation are not copied.
     pub fn copy_rules_to(&self, other: &BrowserContext) {
         let mut rules = self.context().rules().clone();
         if let Self::Page(page) = self {

@@ -1,5 +1,8 @@
 //! Sends the commands that make a page behave the same on every machine, or like the device that a
 //! test asks for: time zone, locale, user agent, touch, screen size and media features.
+//!
+//! A session is a DevTools protocol channel to one page, one frame in another process, or one
+//! worker.
 
 use super::session_owner::SessionOwner;
 use super::sessions::{RegionAnswers, SessionKind};

@@ -2,6 +2,10 @@
 //! need it.
 //!
 //! Everything here runs on the one thread that reads from the browser, so nothing may wait.
+//!
+//! A session is a DevTools protocol channel to one page, one frame in another process, or one
+//! worker. The parts are the pieces of state that a page or a context holds, such as its frames,
+//! its requests and its console.
 
 use std::sync::Arc;
 
@@ -78,7 +82,7 @@ impl Listener for ContextWorkers {
 }
 
 /// Handles the events that pages and workers both have. An arm that returns early does not wake the
-/// waiting steps, because its event cannot end a wait.
+/// test's steps that are waiting for a change, because its event cannot end a wait.
 fn on_session_event(owner: &SessionOwner, session: &Session, method: &str, params: Value) {
     let is_worker = || owner.kind_of(session).is_some_and(|kind| !kind.has_documents());
     match method {
@@ -146,7 +150,7 @@ fn record_console_message(owner: &SessionOwner, session: &Session, method: &str,
     }
 }
 
-/// Passes an event about frames or requests to all the parts that follow those.
+/// Passes an event about frames or requests to every part that keeps track of frames or requests.
 fn track(owner: &SessionOwner, session: &Session, method: &str, params: &Value) {
     let context = owner.context();
     let settle = &context.settings().settle;
@@ -192,7 +196,7 @@ fn track(owner: &SessionOwner, session: &Session, method: &str, params: &Value) 
     }
 }
 
-/// Handles a signal from Mendwright's own scripts in a document.
+/// Handles a signal: a short message that Mendwright's own scripts in a document send unasked.
 fn on_signal(page: &BrowserPage, session: &Session, params: &Value) {
     let context = page.context();
     match Signal::parse(params["payload"].as_str().unwrap_or_default()) {
@@ -222,7 +226,8 @@ fn on_signal(page: &BrowserPage, session: &Session, params: &Value) {
     }
 }
 
-/// `description` is the protocol's description of a script context that has just been created.
+/// Gives a new document the content of the browser context's clipboard. `description` is the
+/// protocol's description of a script context that has just been created.
 fn send_clipboard_to_new_context(page: &BrowserPage, session: &Session, description: &Value) {
     if description["name"] == bundle::ISOLATED_WORLD_NAME
         && let Some(document) = isolated_context(page, session, &description["id"])

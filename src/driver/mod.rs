@@ -1,7 +1,8 @@
 //! Makes one attempt at anything in a browser: a click, a read, a navigation, a screenshot.
 //!
 //! Nothing here waits and tries again. Whatever is in the way comes back as an [`Obstacle`], and
-//! the step loop decides what follows.
+//! the step loop (the code in `step` that repeats attempts until a test's step succeeds or runs out
+//! of time) decides what follows.
 //!
 //! The module has three levels, and each level uses only those before it:
 //!

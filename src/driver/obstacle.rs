@@ -1,5 +1,6 @@
-//! Why one attempt at an action, a read or a check did not succeed. The step loop looks at the
-//! obstacle to decide whether to wait, try again, look for a replacement locator or fail.
+//! Why one attempt at an action, a read or a check did not succeed. The step loop, which repeats
+//! attempts until a test's step succeeds or runs out of time, looks at the obstacle to decide
+//! whether to wait, try again, look for a replacement locator or fail.
 
 use crate::error::{Error, ErrorKind};
 use crate::injected::calls::CallError;
@@ -22,7 +23,7 @@ pub(crate) enum Obstacle {
     /// The page is not ready to be judged yet, for example because it is loading. The text says
     /// why.
     Pending(String),
-    /// Only a model can say whether the page is as asserted.
+    /// Only an AI model can say whether the page is as asserted.
     Unjudged,
     /// The action was tried and had no effect at all, so it may be tried again.
     Transient(ErrorKind, String),
@@ -36,8 +37,8 @@ impl Obstacle {
         Self::Fatal(ErrorKind::Usage, reason.into())
     }
 
-    /// Converts the obstacle for an operation that runs outside the step loop, which would
-    /// otherwise write the error message.
+    /// Converts the obstacle to an error, for an operation that runs outside the step loop. For all
+    /// other operations, the step loop writes the error message.
     pub fn into_error(self) -> Error {
         match self {
             Self::Fatal(kind, reason) | Self::Transient(kind, reason) => Error::new(kind, reason),

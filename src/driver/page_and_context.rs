@@ -5,6 +5,9 @@
 //! lock, because the thread that reads the browser's events writes to the parts while the test
 //! reads them. The locks are not reentrant. Hold only one at a time, and never across an `await` or
 //! while a user's handler is called or dropped.
+//!
+//! A session is a DevTools protocol channel to one page, one frame in another process, or one
+//! worker. Rules are the routes, init scripts, handlers, headers and emulation that a test has set.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -61,8 +64,8 @@ pub(crate) struct BrowserContext {
     settings: Arc<Settings>,
     record: Arc<Record>,
     app_origins: Arc<AppOrigins>,
-    /// The test's runtime, for work that the thread which reads the browser's events cannot wait
-    /// for.
+    /// The test's Tokio runtime, for work that the thread which reads the browser's events cannot
+    /// wait for.
     runtime: tokio::runtime::Handle,
     this: Weak<Self>,
     changes: ChangeNotifier,
@@ -87,7 +90,8 @@ pub(crate) struct BrowserContext {
     sent_credentials: Mutex<SentCredentials>,
     /// The origins whose local storage may hold something.
     storage_origins: Mutex<BTreeSet<String>>,
-    /// The waits that ran out in steps of the context itself, such as `cookies`.
+    /// How long steps of the context itself, such as `cookies`, have waited in vain for each
+    /// unfinished request, timer or other work of the pages.
     outlasted_waits: Mutex<OutlastedWaits>,
     /// Whether a step of the context itself is sending input, as moving the fake clock does.
     is_input_locked: AtomicBool,
@@ -136,7 +140,7 @@ fn reset<T: Default>(part: &Mutex<T>) {
 }
 
 impl BrowserContext {
-    /// Starts to follow a context that the browser has just made.
+    /// Starts to receive the events of a context that the browser has just made.
     pub fn new(
         info: ContextInfo,
         settings: Arc<Settings>,
@@ -284,8 +288,8 @@ impl BrowserContext {
         self.app_origins.contains(url, &self.settings)
     }
 
-    /// Returns whether outgoing requests are being held back. A hold ends when the page that began
-    /// it closes.
+    /// Returns whether outgoing requests are being held back, so that a trial click cannot reach
+    /// the server (see `network/hold.rs`). A hold ends when the page that began the hold closes.
     pub(super) fn is_holding_requests(&self) -> bool {
         let page_id = self.held_requests().page_id().map(str::to_owned);
         page_id.is_some_and(|id| self.page_with_id(&id).is_some())
@@ -388,8 +392,9 @@ impl PageParts {
 }
 
 impl BrowserPage {
-    /// Starts to follow a page to which the browser has attached the session `session_id`. With
-    /// `lacks_scripts`, the page's blank first document is not given Mendwright's scripts.
+    /// Starts to receive the events of a page to which the browser has attached the session
+    /// `session_id`. With `lacks_scripts`, the page's blank first document is not given
+    /// Mendwright's scripts.
     pub(super) fn new(
         context: Arc<BrowserContext>,
         id: String,
@@ -479,26 +484,28 @@ impl BrowserPage {
         }
     }
 
-    /// Returns the context of Mendwright's scripts in the main frame.
+    /// Returns the JavaScript execution context of Mendwright's scripts in the main frame.
     pub(super) fn main_context(&self) -> Attempt<ScriptContext> {
         self.tracker().frames.isolated_context(self.id()).ok_or_else(Obstacle::document_replaced)
     }
 
-    /// Returns the context of the page's own scripts in the same frame as `isolated`.
+    /// Returns the execution context of the page's own scripts, given the isolated context in which
+    /// Mendwright's scripts run in the same frame.
     pub(super) fn page_context_beside(&self, isolated: &ScriptContext) -> Attempt<ScriptContext> {
         let context =
             self.tracker().frames.get(&isolated.frame).and_then(|frame| frame.page_context.clone());
         context.ok_or_else(Obstacle::document_replaced)
     }
 
-    /// Returns the context of Mendwright's scripts in every frame, except for child frames that
-    /// have hung.
+    /// Returns the execution context of Mendwright's scripts in every frame, except for child
+    /// frames that have stopped answering.
     pub(super) fn responsive_contexts(&self) -> Vec<ScriptContext> {
         let settings = self.settings();
         self.tracker().responsive_contexts(settings.settle.limit_within_timeout(settings.timeout))
     }
 
-    /// Returns the page's own display overrides, with the context's overrides in the gaps.
+    /// Returns the page's own display overrides, and the context's override for each value that the
+    /// page has not set.
     pub(super) fn display_overrides(&self) -> DisplayOverrides {
         let own = self.rules().display();
         let inherited = self.context().rules().display();

@@ -1,4 +1,4 @@
-//! What a test has set for a page or for a whole context, and what stays in force from then on:
+//! The rules of a page or of a whole context, which a test sets once and which then stay in force:
 //! routes, init scripts, handlers, headers and emulation.
 //!
 //! This file only stores the rules. `configure.rs` changes them and sends them to the browser.
@@ -23,7 +23,7 @@ pub(super) struct Rules {
     /// The script that installs the fake clock, which runs before the init scripts.
     clock_script: Option<String>,
     exposed_functions: HashMap<String, ExposedFunction>,
-    /// Oldest first.
+    /// The routes, oldest first.
     routes: Vec<Arc<RouteRule>>,
     dialog_handler: Option<DialogHandler>,
     extra_headers: Headers,

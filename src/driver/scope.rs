@@ -1,7 +1,9 @@
-//! Where a step runs: in one page, as a click does, or in a whole context, as `cookies` does.
+//! A scope is where a step of a test runs: in one page, as a click does, or in a whole context, as
+//! `cookies` does.
 //!
 //! This file has the basic operations that make sense for both. The rules (routes, scripts and
-//! headers) are in `configure.rs`, and pending work is in `page/pending_work.rs`.
+//! headers) are in `configure.rs`, and the check for pending work (unfinished requests, timers and
+//! the like) is in `page/pending_work.rs`.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, MutexGuard};
@@ -102,14 +104,14 @@ impl Scope {
         self.as_page().map_or(0, |page| page.tracker().frames.navigation_counts().commits)
     }
 
-    /// Returns what has become of the requests of the page's last input. A context reports no
-    /// input.
+    /// Returns what has become of the requests that the page's last input, such as a click, has
+    /// started. A context reports no input.
     pub fn input_outcome(&self) -> InputOutcome {
         self.as_page().map(|page| page.tracker().input_outcome()).unwrap_or_default()
     }
 
-    /// Records that the test means to be on the document with this id, whatever the document's HTTP
-    /// status. Some servers send a healthy single-page app with status 404.
+    /// Records that the test means to be on the document with this loader id, whatever the
+    /// document's HTTP status. Some servers send a healthy single-page app with status 404.
     pub fn accept_document(&self, id: &str) {
         for page in self.pages() {
             page.tracker().frames.accept_document(id);

@@ -1,5 +1,8 @@
 //! Says whom a protocol session belongs to: a page, or the shared workers of a context. Requests,
 //! console messages and errors come from both, and the code that handles them takes this type.
+//!
+//! A session is a DevTools protocol channel to one page, one frame in another process, or one
+//! worker.
 
 use std::sync::{Arc, MutexGuard, Weak};
 
@@ -44,7 +47,7 @@ impl SessionOwner {
         }
     }
 
-    /// Returns the receiver for the events of a new session of this owner.
+    /// Returns the listener for the events of a new session of this owner.
     pub fn listener(&self) -> Weak<dyn Listener> {
         match self {
             Self::Page(page) => page.weak(),

@@ -1,4 +1,4 @@
-//! The protocol sessions that belong to one page, or to the shared workers of one context.
+//! The DevTools protocol sessions that belong to one page, or to the shared workers of one context.
 //!
 //! A page has a session of its own, and a further session for each worker and for each frame that
 //! runs in another process. Every session must be set up separately, and this file also keeps the
@@ -79,8 +79,8 @@ impl Sessions {
     pub fn check_setup(&mut self) -> Attempt<()> {
         self.required_commands.retain_mut(|(what, answer)| {
             let Some(outcome) = answer.now_or_never() else { return true };
-            // A refusal because the frame has gone is not `Fatal`, and such a frame needs no
-            // set-up.
+            // Only a refusal that converts to `Fatal` counts. Any other refusal means that the
+            // frame has gone, and such a frame needs no set-up.
             if let Err(refusal @ CdpError::Refused(_)) = outcome
                 && let Obstacle::Fatal(_, reason) = refusal.into()
             {

@@ -1,6 +1,6 @@
-//! Sets up each new session of a page, a frame or a worker. The browser keeps the new session's
-//! page, frame or worker paused until the set-up commands have been sent, so none of the app's code
-//! runs unobserved.
+//! Sets up each new DevTools protocol session of a page, a frame or a worker. The browser keeps the
+//! new session's page, frame or worker paused until the set-up commands have been sent, so none of
+//! the app's code runs unobserved.
 
 use super::configure::{self, RuleKind};
 use super::context::event_log::REQUEST_BODY_BYTES_KEPT;

@@ -1,7 +1,8 @@
 //! Keeps a separate clipboard for each context.
 //!
-//! A browser has only one clipboard, which tests that run side by side would share. So the page
-//! scripts report what a page copies, and make the page read and paste only the content kept here.
+//! A browser has only one clipboard, which tests that run side by side would share. So Mendwright's
+//! scripts in each document report what a page copies, and make the page read and paste only the
+//! content kept here.
 
 use std::sync::Mutex;
 

@@ -73,7 +73,8 @@ async fn set_clock(context: &Arc<BrowserContext>, clock: ClockSetting) -> Attemp
 /// left.
 async fn fire_timers(page: &BrowserPage, milliseconds: f64, jumps: bool) {
     let Ok(main) = page.main_context() else { return };
-    // The move counts as an input, so that later steps wait for the work that the timers start.
+    // Moving the clock counts as an input, like a click, so that later steps wait for the requests
+    // and other work that the timers start.
     let _input = ActiveInput::begin_unguarded(page, &main).await;
     let mut answers = Vec::new();
     for isolated in page.responsive_contexts() {

@@ -35,7 +35,8 @@ pub(in crate::driver) fn on_exception_thrown(
     // For some exceptions, the browser's description already begins with these words.
     let text = description.trim_start_matches("Uncaught ").trim_start_matches("(in promise) ");
     let was_panicking = owner.context().page_errors().take_panicking(session);
-    // A panic has been counted when its message was logged.
+    // A WebAssembly panic was already counted when its message was logged, so the exception that
+    // ends the panic is skipped.
     let is_end_of_panic = was_panicking && text.starts_with("RuntimeError: unreachable");
     let is_notice =
         BROWSER_NOTICES.iter().any(|notice| text.trim_start_matches("Error: ").starts_with(notice));

@@ -4,6 +4,9 @@
 //! The log also records when the test's actions happened. A wait that directly follows an action
 //! looks back to the moment at which that action sent its input. So a test can click first and then
 //! wait for the request that the click has caused.
+//!
+//! A wait "takes" an event by returning the event to the test. A wait that is created later does
+//! not get that event again.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
@@ -12,8 +15,9 @@ use regex::Regex;
 
 use crate::driver::network::exchange::NetworkRequest;
 
-/// Old events are dropped beyond this number, unless an open wait may still take them. The next two
-/// limits work in the same way.
+/// Old events are dropped beyond this number, unless a wait that has not ended may still return
+/// them. The next two limits, for actions and for the bytes of request bodies, work in the same
+/// way.
 const EVENTS_KEPT: usize = 5000;
 const ACTIONS_KEPT: usize = 500;
 pub(in crate::driver) const REQUEST_BODY_BYTES_KEPT: usize = 8 << 20;
@@ -65,7 +69,7 @@ pub(crate) struct EventLog<E> {
     events: VecDeque<LoggedEvent<E>>,
     actions: VecDeque<LoggedAction>,
     open_waits: Vec<LoggedWait>,
-    /// Oldest first.
+    /// The request bodies that are in memory, oldest first.
     bodies: VecDeque<KeptBody>,
     /// The total size of `bodies`.
     body_bytes: usize,

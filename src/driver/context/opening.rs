@@ -1,4 +1,5 @@
-//! Tells the page that the driver is creating from other pages that open at the same moment.
+//! Distinguishes the page that the driver is creating from other pages that open at the same
+//! moment.
 //!
 //! The browser may report a new page (with the event `Target.attachedToTarget`, here called an
 //! attachment) before it answers the command that returns the page's id. So while a page is being

@@ -104,7 +104,7 @@ impl PageError {
 pub(crate) struct PageErrorLog {
     errors: Vec<PageError>,
     /// The origins that the test's navigations have been redirected to. Their scripts count as the
-    /// app's code, though these origins get no credentials.
+    /// app's code, though these origins are not sent the test's credential headers or password.
     redirect_origins: HashSet<Origin>,
     /// The sessions that have logged a panic. The WebAssembly in each is about to throw an
     /// exception for the same panic.
@@ -146,8 +146,8 @@ impl PageErrorLog {
         });
     }
 
-    /// Records the URL of a document that a navigation of the test's has passed through or ended
-    /// on.
+    /// Records the origin of a document that one of the test's navigations has passed through or
+    /// ended on.
     pub(in crate::driver) fn add_redirect_target(&mut self, url: &str) {
         self.redirect_origins.extend(Url::parse(url).map(|url| url.origin()));
     }

@@ -1,4 +1,4 @@
-//! Opens pages in a context, and takes in the pages and shared workers that the app opens.
+//! Opens pages in a context, and registers the pages and shared workers that the app opens.
 //!
 //! The browser reports each new page or worker with the event `Target.attachedToTarget`, here
 //! called an attachment, and keeps the page or worker paused until its session has been set up.
@@ -31,8 +31,8 @@ pub(crate) async fn open_page(context: &BrowserContext) -> Attempt<BrowserPage> 
     Ok(page)
 }
 
-/// On drop, takes in the other pages that opened while a page was being created. Using `Drop`
-/// covers a creation that is cancelled.
+/// On drop, adds to the context the other pages that opened while a page was being created. Using
+/// `Drop` covers a creation that is cancelled.
 struct AddQueuedPages<'a>(&'a BrowserContext);
 
 impl Drop for AddQueuedPages<'_> {
@@ -76,7 +76,8 @@ async fn request_page(context: &BrowserContext) -> Attempt<String> {
     Ok(text_at(&info.browser.call(create).await?, "/targetId"))
 }
 
-/// Takes in a new page, unless the page may be the one that the driver is creating.
+/// Adds a new page to the context. If the page may be the one that the driver is creating, its
+/// attachment is queued instead.
 pub(in crate::driver) fn on_page_attached(context: &BrowserContext, attachment: Value) {
     let is_popup = attachment["targetInfo"]["openerId"].is_string();
     let unqueued = if is_popup { Some(attachment) } else { context.opening().queue(attachment) };

@@ -1,5 +1,6 @@
-//! The handles by which steps use a context's event log: one for a wait such as
-//! `wait_for_response`, and one for an action whose events a later wait may ask for.
+//! The handles by which steps use a context's event log, which lists recent requests, responses,
+//! dialogs and the like. There is one handle for a wait such as `wait_for_response`, and one for an
+//! action whose events a later wait may ask for.
 
 use std::sync::Arc;
 
@@ -9,22 +10,23 @@ use super::event_log::{LogPosition, LoggedEvent};
 use crate::driver::{BrowserContext, ContextEvent, NetworkRequest, Scope};
 
 /// A wait for an event in a page or a context. Until this value is dropped, the log keeps every
-/// event that the wait may take.
+/// event that the wait may return.
 pub(crate) struct OpenWait {
     scope: Scope,
     created: LogPosition,
 }
 
 impl OpenWait {
-    /// Starts a wait. For a wait for a request or a response, `url` says whose bodies the log must
-    /// keep.
+    /// Starts a wait. For a wait for a request or a response, `url` matches the requests whose
+    /// bodies the log must keep.
     pub fn new(scope: &Scope, url: Option<Regex>) -> Self {
         let created = scope.context().events().open_wait(url);
         Self { scope: scope.clone(), created }
     }
 
-    /// Returns the events that the wait may take, oldest first. With `looks_back`, those include
-    /// the events since the action before the wait, unless another wait has taken them.
+    /// Returns the events that the wait may return to the test, oldest first. With `looks_back`,
+    /// those include the events since the action before the wait, unless another wait has taken
+    /// them.
     pub fn events(&self, looks_back: bool) -> Vec<LoggedEvent<ContextEvent>> {
         self.scope.context().events().events_for_wait(
             self.scope.page_id(),
@@ -54,7 +56,8 @@ impl Drop for OpenWait {
 }
 
 /// An action that is under way. The events before the action has sent its input do not count as
-/// caused by the action. Dropping the span counts as sending the input, at the latest.
+/// caused by the action. If no input has been recorded by the time the span is dropped, the drop
+/// counts as the moment of the input.
 pub(crate) struct ActionSpan<'a> {
     context: &'a BrowserContext,
     began: LogPosition,

@@ -3,6 +3,8 @@
 //!
 //! A locator has one segment for each `<iframe>` that it enters, and a last segment for the
 //! element. Each capture is of the one document in which a segment is looked up.
+//!
+//! A target is a step's locator together with the step's options.
 
 use std::sync::Arc;
 
@@ -13,7 +15,8 @@ use crate::driver::{Attempt, BrowserPage};
 use crate::injected::calls::capture::{self, DocumentCaptureOptions, PartCaptures};
 use crate::injected::calls::{LocatorQuery, ScriptContext};
 
-/// The capture of a document, which can still be checked against the live document.
+/// The capture of a document, together with a reference to the live document, so that locators can
+/// be tried there.
 pub(crate) struct DocumentCapture {
     pub capture: Arc<Capture>,
     /// The HTTP status that the document came with.
@@ -81,8 +84,9 @@ pub(crate) async fn capture_element(
 }
 
 /// Looks in the target's document for an element that has just been removed and that matched
-/// `removed`, which is a CSS selector with conditions on the text. Also looks for a match of the
-/// `wider` locators.
+/// `removed`, which is a CSS selector with conditions on the text. Also captures the first match of
+/// the `wider` locators, which are less strict forms of the target's locator. A check such as
+/// `to_be_hidden` uses these captures to learn which element it is about.
 pub(crate) async fn capture_part_matches(
     page: &BrowserPage,
     target: &Target,

@@ -1,8 +1,13 @@
-//! Aims the real keyboard at an element, and uses scripts for the changes that keys cannot make,
+//! Sends real keyboard input to an element, and uses scripts for the changes that keys cannot make,
 //! such as choosing an option or setting a date.
 //!
 //! Keyboard input is guarded: the page scripts check that the first event reaches the intended
 //! element, and keep it from the page if it would reach another element.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document. To announce an
+//! input is to tell the page's documents that the input is coming, so that they can attribute the
+//! requests and timers that follow to that input. `input_sent` is marked just before anything is
+//! sent that cannot be undone, so that the step does not send it twice.
 
 use futures_util::future::join_all;
 use serde_json::Value;
@@ -162,7 +167,8 @@ async fn focus<'a>(
     };
     input.mark_begun();
     if focused.focus_is_in_frame {
-        // The keys will go to that frame's document, whose guard would stop them.
+        // The focus has moved into an `<iframe>`, so the keys will go to the frame's document,
+        // whose guard would stop them.
         input.remove_guards().await;
     }
     Ok(Some(FocusedInput { input, is_password: focused.is_password }))

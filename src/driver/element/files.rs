@@ -1,5 +1,8 @@
 //! Puts files into an `<input type="file">`. A local browser is given the files' paths where
 //! possible. Otherwise the files' content is sent to the page.
+//!
+//! A target is a step's locator together with the step's options. `input_sent` is marked just
+//! before anything is sent that cannot be undone, so that the step does not send it twice.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -119,8 +122,8 @@ impl Upload {
             }
         };
         for part in bytes.chunks(PART_SIZE) {
-            // Renewing the marker keeps the step from being cut off while the page is still taking
-            // parts.
+            // A step that is out of time may still finish an input that was marked recently. So
+            // marking again keeps the step going while the page is still receiving parts.
             input_sent.mark_sent();
             fields::add_file_part(document, index, part).await?;
         }

@@ -1,6 +1,8 @@
 //! Reads the outline of a page or an element: its accessibility tree as a list of indented lines,
 //! which snapshots and `to_match_aria_snapshot` compare. Each document reports its own lines, and
 //! this file nests the lines of frames into those of their parents.
+//!
+//! A target is a step's locator together with the step's options.
 
 use super::locate::{context_in_frame, resolve};
 use super::target::Target;

@@ -1,8 +1,13 @@
-//! Aims the real mouse or a touch at an element: hovers, clicks, taps, and the two halves of a
+//! Sends real mouse or touch input to an element: hovers, clicks, taps, and the two halves of a
 //! drag.
 //!
 //! Unless a step is forced, its input is guarded: the page scripts check that the events reach the
 //! intended element, and keep them from the page if they would reach another element.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document. To announce an
+//! input is to tell the page's documents that the input is coming, so that they can attribute the
+//! requests and timers that follow to that input. `input_sent` is marked just before anything is
+//! sent that cannot be undone, so that the step does not send it twice.
 
 use futures_util::future::join_all;
 
@@ -19,8 +24,8 @@ use crate::injected::calls::input::{
 };
 use crate::protocol::cdp::PendingReply;
 
-/// A distance in pixels beyond that at which Chromium, and the usual libraries, take a press and a
-/// move for a drag.
+/// How many pixels the pressed mouse moves to begin a drag. The distance is above the thresholds of
+/// Chromium and of the usual drag libraries.
 const DRAG_START_DISTANCE: f64 = 11.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

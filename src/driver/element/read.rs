@@ -2,6 +2,10 @@
 //!
 //! A read whose answer may be "there is nothing" also checks that the document has really loaded.
 //! Otherwise a blank page or an error page would pass a check such as `to_be_hidden`.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document. A target is a
+//! step's locator together with the step's options. An obstacle is the error of one attempt, after
+//! which the step may wait and try again.
 
 use serde::de::DeserializeOwned;
 

@@ -9,18 +9,18 @@ use crate::injected::calls::{CaptureSlot, LocatorQuery};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Target {
     pub selector: Selector,
-    /// Replacements for outdated parts of locators, which earlier steps have found. They apply if
-    /// the locator matches nothing as it is written.
+    /// Replacements for outdated parts of locators, which earlier steps have found when repairing
+    /// locators. The replacements apply if the locator matches nothing as it is written.
     pub aliases: Vec<ClauseReplacement>,
     /// Where the mouse goes, measured from the element's top left corner. With `None`, the mouse
     /// goes to any point at which the element is not covered.
     pub point: Option<[i32; 2]>,
     pub options: OperationOptions,
-    /// If set, the calls that read the element or check for pending work also leave a capture of
-    /// the element here.
+    /// If set, the calls that read the element or check whether the page is busy also leave a
+    /// capture here: a description of the element by which later runs can recognise it.
     pub capture_slot: Option<CaptureSlot>,
-    /// The locator as the test wrote it. The page scripts record under this text which elements the
-    /// locator has been used for.
+    /// The locator as the test wrote it. Mendwright's scripts in the page record under this text
+    /// which elements the locator has been used for.
     pub written: Option<String>,
 }
 

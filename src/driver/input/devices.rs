@@ -1,5 +1,5 @@
 //! The state of a page's mouse and keyboard: where the mouse is, which buttons and keys are down,
-//! and what is being dragged. The browser keeps none of this, so every event must carry it.
+//! and what is being dragged. The browser does not keep this state, so every event must carry it.
 
 use serde_json::Value;
 

@@ -4,6 +4,11 @@
 //! The page may change between aiming and clicking. So each frame sets up a guard: a listener that
 //! lets the input's events through if they reach the intended element, and otherwise keeps them
 //! from the page.
+//!
+//! An input is one click, fill, key press or the like that the test sends. A page's inputs are
+//! numbered from 1. To announce an input is to tell the page's documents that the input is coming,
+//! so that they can attribute the requests and timers that follow to that input. An input has
+//! "landed" if it reached the intended element.
 
 use std::time::Duration;
 

@@ -47,9 +47,9 @@ impl<'a> PageKeyboard<'a> {
 
     /// Types `text` one character at a time, and lets the scripts in `document` react after each.
     ///
-    /// With `guarded`, the first character must reach the intended element. Later characters are
-    /// not checked, since a page may pass the focus on, as with a code that is typed into six
-    /// boxes.
+    /// `guarded` is an input for which the page checks where the events go. If it is given, the
+    /// first character must reach the intended element. Later characters are not checked, since a
+    /// page may pass the focus on, as with a code that is typed into six boxes.
     pub async fn type_text(
         self,
         document: &ScriptContext,
@@ -74,8 +74,8 @@ impl<'a> PageKeyboard<'a> {
         Ok(())
     }
 
-    /// Gives the document's scripts a turn. Returns false if the document is no longer there to
-    /// take the next key.
+    /// Lets the document's scripts react to the last key. Returns false if the document is no
+    /// longer there to take the next key.
     async fn let_page_react(self, document: &ScriptContext) -> bool {
         let reply = self.0.unless_leaving(react_to_key(document)).await;
         !matches!(reply, None | Some(Err(CallError::Protocol(_))))

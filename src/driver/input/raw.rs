@@ -1,5 +1,8 @@
 //! Input that is aimed at no element, and goes wherever the mouse or the focus is, as with
 //! `page.mouse()` and `page.keyboard()`. Nothing checks where such input lands.
+//!
+//! `input_sent` is marked just before anything is sent that cannot be undone, so that the step does
+//! not send it twice.
 
 use futures_util::future::join_all;
 

@@ -1,4 +1,5 @@
-//! Records whether a step has sent input, so that the step loop never sends the same input twice.
+//! Records whether a step has sent input, so that the step loop, which repeats a step's failed
+//! attempts, never sends the same input twice.
 
 use std::sync::Mutex;
 

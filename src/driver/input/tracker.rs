@@ -1,5 +1,5 @@
-//! Follows a page's inputs from the signals of the page scripts: how far the latest input has come,
-//! and which requests it has caused.
+//! Follows a page's inputs from the signals (short messages) of Mendwright's scripts in the page:
+//! whether the latest input has reached its element, and which requests it has caused.
 //!
 //! An input is one click, one fill, one key press or the like. A page's inputs are numbered from 1,
 //! and the number 0 stands for no input.
@@ -35,11 +35,12 @@ pub(crate) struct InputOutcome {
 pub(in crate::driver) struct InputTracker {
     /// The last number that was given out. An attempt may get a number and then send nothing.
     last_numbered: u64,
-    /// The last input that was announced to the page.
+    /// The last input of which the page has been told that it is about to be sent.
     last_begun: u64,
     /// The last input whose first event has reached the intended element.
     last_landed: u64,
-    /// The last input of which all the checked events have reached the intended element.
+    /// The last input of which all the events that the scripts check, such as both press and
+    /// release, have reached the intended element.
     last_done: u64,
     /// How often a request of the last input has failed.
     failures: u64,
@@ -101,8 +102,8 @@ impl InputTracker {
         }
     }
 
-    /// The URL's query is not compared, since a retry may have another query than the failed
-    /// request.
+    /// Removes the failed requests with the same method and URL as `request`. The URL's query is
+    /// not compared, since a retry may have another query than the failed request.
     fn forget_failures_of(&mut self, request: &str) {
         self.failed_requests.retain(|other| other.split('?').next() != request.split('?').next());
     }

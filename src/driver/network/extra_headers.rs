@@ -22,8 +22,8 @@ pub(in crate::driver) struct ExtraHeaders {
 }
 
 /// Returns the extra headers of a context, or of one of its pages. A page's headers replace the
-/// context's headers of the same name. Also registers the credentials with the test's record, so
-/// that they are redacted from output.
+/// context's headers of the same name. Also registers the credentials with the test's record (the
+/// log of its steps and results), so that they are redacted from output.
 pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>) -> ExtraHeaders {
     let of_context = context.rules().extra_headers();
     let of_page = page.map(|page| page.rules().extra_headers()).unwrap_or_default();

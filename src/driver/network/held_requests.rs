@@ -1,4 +1,6 @@
-//! The requests of a context that are being held back. `hold.rs` explains what a hold is for.
+//! The requests of a context that are being held back. During such a hold, a step can try a click
+//! and see what the click would send, while nothing reaches the server. `hold.rs` begins and ends
+//! holds.
 
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use super::paused::PausedRequest;
 pub(super) enum HoldDecision {
     /// There is no hold, so the caller must pass the request on.
     PassOn(PausedRequest),
-    /// The request is waiting.
+    /// The hold has kept the request, which stays paused.
     Kept,
     /// The caller must cancel the request, after releasing the lock on the held requests.
     Cancel(PausedRequest),
@@ -19,7 +21,7 @@ pub(super) enum HoldDecision {
 pub(in crate::driver) struct HeldRequests {
     /// The id of the page that began the hold. `None` while there is no hold.
     page_id: Option<String>,
-    /// Oldest first.
+    /// The requests that are held back, oldest first.
     waiting: Vec<PausedRequest>,
     /// Whether the hold was abandoned, so that each request is cancelled as it comes.
     is_cancelling: bool,

@@ -1,9 +1,9 @@
 //! Holds back every request and socket message that a context would send.
 //!
-//! When a button's label has changed, a step may click the likely button under a hold, and compare
-//! what the click tries to send with what the remembered button sent. If they differ, nothing has
-//! reached the server. The browser pauses the requests, and the page scripts hold the socket
-//! messages.
+//! When a button's label has changed, a step may click the likely button while everything is held
+//! back, and compare what the click tries to send with what the old button sent in an earlier run.
+//! If the two differ, the click was wrong, and nothing has reached the server. The browser pauses
+//! the requests, and Mendwright's scripts in each document and worker hold the socket messages.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,8 +17,8 @@ use crate::error::ErrorKind;
 use crate::protocol::cdp::Session;
 use crate::protocol::cdp::runtime::EvaluateParams;
 
-/// If a frame or a worker takes longer than this to answer, it is not certain to be holding its
-/// messages.
+/// If a frame or a worker takes longer than this to answer, the hold fails, since that frame or
+/// worker may not be holding its messages.
 const ANSWER_TIME: Duration = Duration::from_secs(2);
 
 /// A hold that is in force. If the hold is dropped without [`OutgoingHold::release`], no request

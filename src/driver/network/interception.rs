@@ -30,11 +30,11 @@ pub(in crate::driver) trait RequestOwner: Send + Sync {
 
     fn record(&self) -> &Arc<Record>;
 
-    /// Returns the test's runtime, for work that the thread which reads the browser's events cannot
-    /// wait for.
+    /// Returns the test's Tokio runtime, for work that the thread which reads the browser's events
+    /// cannot wait for.
     fn runtime(&self) -> &tokio::runtime::Handle;
 
-    /// Returns the context of Mendwright's scripts in the frame with this id.
+    /// Returns the JavaScript execution context of Mendwright's scripts in the frame with this id.
     fn isolated_context(&self, frame: &str) -> Option<ScriptContext>;
 
     /// Removes the test's credentials from `headers`, unless `url` belongs to the app.
@@ -51,7 +51,8 @@ pub(in crate::driver) struct Interception {
     /// event that reports the response.
     awaited_responses: HashMap<String, oneshot::Sender<Value>>,
     preflights: Preflights,
-    /// Why a request was too large to handle, until a step has failed with that reason.
+    /// The error message for a request that was too large to handle. The message is kept until a
+    /// step has failed with it.
     size_error: Option<String>,
     /// The requests for which a server has asked for a password.
     challenged_requests: HashSet<String>,
@@ -103,8 +104,10 @@ pub(super) struct GrantedPreflight {
     pub frame: String,
 }
 
-/// The state for checking CORS preflights. `preflight.rs` explains the procedure, and what a probe
-/// is.
+/// The state for checking CORS preflights. The driver grants the preflight of a request that a
+/// route may mock. If the request goes to the network after all, the page sends a probe: a similar
+/// request that only serves to get the real server's answer to its preflight. `preflight.rs` has
+/// the details.
 #[derive(Default)]
 pub(in crate::driver) struct Preflights {
     /// The granted preflights whose requests have not come yet.

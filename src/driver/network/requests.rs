@@ -1,9 +1,13 @@
 //! Follows a page's open requests from the browser's events, to report them as pending work (work
 //! that a step may wait for) and to list failed requests in error messages.
 //!
-//! The page's own `fetch` and XHR calls are not pending work here. The page scripts follow those,
-//! since only they know what caused a call and when its response has been used. This file covers
-//! the rest: scripts, styles, images, fonts, WebAssembly and the requests of workers.
+//! The page's own `fetch` and XHR calls are not pending work here. Mendwright's scripts in the page
+//! follow those calls, since only the scripts know what caused a call and when its response has
+//! been used. This file covers the rest: scripts, styles, images, fonts, WebAssembly and the
+//! requests of workers.
+//!
+//! An input is one click, fill, key press or the like that the test sends. A page's inputs are
+//! numbered from 1.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
@@ -37,7 +41,8 @@ pub(in crate::driver) struct OpenRequests {
     rounds: HashMap<String, u32>,
     /// When each recently loaded script arrived, by URL.
     scripts_arrived: HashMap<String, Instant>,
-    /// The signatures of the requests that have ended since `pending_work` was last called.
+    /// The signatures (see `OpenRequest::signature`) of the requests that have ended since
+    /// `pending_work` was last called.
     ended: HashSet<String>,
     /// When a request last began or ended.
     active_at: Option<Instant>,
@@ -272,8 +277,8 @@ impl OpenRequests {
         let work_of = |(id, request): (&String, &OpenRequest)| {
             let kind = match request {
                 _ if request.is_wasm => WorkKind::Wasm,
-                // A worker that loads WebAssembly may run the whole app, but may also be only a
-                // helper.
+                // WebAssembly that a worker loads may be the whole app or only a minor part, so it
+                // counts as a start-up file and not as the app's own `Wasm`.
                 _ if request.loader.is_empty() && request.is_named_wasm() => WorkKind::StartupFile,
                 _ if request.is_code() => WorkKind::Code,
                 _ => WorkKind::Resource,

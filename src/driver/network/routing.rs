@@ -1,6 +1,6 @@
 //! Decides which requests the browser pauses, and what happens to each paused request: it may be a
-//! CORS preflight, get the test's credentials, be held back, and go to the test's routes. Also
-//! answers a server that asks for a password.
+//! CORS preflight, get the test's credentials, be held back during a trial click (see `hold.rs`),
+//! and go to the test's routes. Also answers a server that asks for a password.
 
 use std::sync::{Arc, MutexGuard};
 
@@ -24,8 +24,8 @@ use crate::protocol::cdp::commands::network;
 use crate::protocol::cdp::{PendingReply, Session};
 use crate::record::Record;
 
-/// The browser may never report a paused request that has a larger body than this. The page script
-/// `uploads.js` has the same number.
+/// The browser may never report a paused request that has a larger body than this. The injected
+/// script `uploads.js` has a constant with the same name and value.
 const LARGEST_INTERCEPTED_UPLOAD: usize = 64 << 20;
 
 /// A pattern that matches no request.
@@ -61,7 +61,8 @@ fn patterns_to_pause(owner: &SessionOwner) -> Vec<String> {
     let pauses_all = answers_challenges(context)
         || context.is_holding_requests()
         || !extra_headers::credentials_of(owner).is_empty()
-        // A granted preflight may be followed by a probe (see `preflight.rs`), which must never
+        // A granted preflight may be followed by a probe: a request that only serves to get the
+        // real server's answer to its preflight (see `preflight.rs`). The probe itself must never
         // reach a server.
         || owner.interception().preflights().has_granted_any();
     if pauses_all {

@@ -1,5 +1,6 @@
 //! Keeps what pages and workers have logged or thrown: the errors and warnings of each page, for
-//! assertions and failure messages, and the messages of a whole context, for the test's record.
+//! assertions and failure messages, and the messages of a whole context, for the record of the
+//! test's run that reports are made from.
 
 use std::collections::VecDeque;
 use std::time::Instant;
@@ -50,8 +51,8 @@ impl ConsoleProblems {
     }
 
     fn add_distinct_error(&mut self, error: String) {
-        // An error beyond the limit leaves an entry, or an assertion that there are no other errors
-        // would pass.
+        // An error beyond the limit leaves a placeholder entry. Without that entry, an assertion
+        // that there are no other errors would pass.
         let is_full = self.distinct_errors.len() >= DISTINCT_ERRORS_KEPT;
         let error = if is_full { "(more errors than are kept)".to_owned() } else { error };
         if !self.distinct_errors.contains(&error) {

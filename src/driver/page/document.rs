@@ -3,6 +3,9 @@
 //! A check of absence, such as `to_be_hidden`, would pass on a blank page or an error page, and any
 //! check could pass on a document that is about to be replaced. The functions here prevent such
 //! false passes.
+//!
+//! `Obstacle::Pending` makes the test's step wait and try again. A target is a step's locator
+//! together with the step's options. A scope is one page or one whole context.
 
 use crate::driver::element::locate;
 use crate::driver::json::text_at;

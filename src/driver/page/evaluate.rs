@@ -1,5 +1,8 @@
-//! Runs a script of the user's among the page's own scripts, at most once, and converts its value
-//! to JSON.
+//! Runs a user's script in the same JavaScript context as the page's own scripts, at most once, and
+//! converts its value to JSON.
+//!
+//! A target is a step's locator together with the step's options. `input_sent` is marked just
+//! before anything is sent that cannot be undone, so that the step does not send it twice.
 
 use std::collections::HashMap;
 

@@ -53,7 +53,8 @@ impl CallRequest {
 pub(crate) struct ExposedCall {
     request: CallRequest,
     session: Session,
-    /// The number under which the page's tracker lists the call as pending work.
+    /// The number under which the page's tracker lists the call as pending work, which steps wait
+    /// for.
     number: u64,
     tracker: Arc<Mutex<PageTracker>>,
     changes: ChangeNotifier,

@@ -1,5 +1,9 @@
 //! Keeps track of a page's frames from the browser's events: each frame's document, its script
 //! contexts, and any navigation that is under way.
+//!
+//! A script context is a JavaScript execution context. Each document has one for the page's own
+//! scripts, and an isolated one for Mendwright's scripts. An input is one click, fill, key press or
+//! the like that the test sends. A page's inputs are numbered from 1.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,12 +25,13 @@ pub(in crate::driver) struct Frames {
     main_id: String,
     main_session: Session,
     by_id: HashMap<String, Frame>,
-    /// The documents by loader id. The browser gives each document a loader id, from its request
-    /// on.
+    /// The documents by loader id. The browser gives each document a loader id, from the moment
+    /// that the document is requested.
     documents: HashMap<String, DocumentRecord>,
     navigation_counts: NavigationCounts,
-    /// How often a `beforeunload` dialog has been dismissed. The dialog counts this itself as it is
-    /// answered, since the browser reports the answer only after the navigation has ended.
+    /// How often a `beforeunload` dialog has been dismissed. The code that answers the dialog
+    /// increases this count, since the browser reports the answer only after the navigation has
+    /// ended.
     refusals: Arc<AtomicU64>,
 }
 

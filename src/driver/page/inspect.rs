@@ -40,7 +40,7 @@ pub(crate) fn distinct_errors(page: &BrowserPage) -> Vec<String> {
     errors
 }
 
-/// Returns what the page's scripts have sent because of the last input.
+/// Returns what the page's scripts have sent because of the last input, such as a click.
 pub(crate) fn last_input_effects(page: &BrowserPage) -> InputEffects {
     page.tracker().inputs.effects()
 }
@@ -64,7 +64,7 @@ pub(crate) async fn title(page: &BrowserPage) -> Attempt<String> {
     Ok(read::title(&page.main_context()?).await?)
 }
 
-/// Returns the main document's share of the data that `Page::state` gives, as JSON.
+/// Returns the fields of `Page::state` that are read from the main document, as JSON.
 pub(crate) async fn document_state(page: &BrowserPage, includes_html: bool) -> Attempt<Value> {
     Ok(read::document_state(&page.main_context()?, includes_html).await?)
 }

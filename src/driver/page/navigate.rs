@@ -1,5 +1,7 @@
 //! Loads documents into a page's main frame. Each way of navigating starts the navigation and
 //! returns a [`PendingLoad`], which the step then passes to [`check_loaded`] until that succeeds.
+//!
+//! `Obstacle::Pending` makes the test's step wait and try again.
 
 use futures_util::future::{Either, select};
 use serde_json::Value;
@@ -45,7 +47,7 @@ pub(crate) enum PendingLoad {
     Done,
 }
 
-/// Stops the session's loading on drop, unless the session has been taken out. A navigation that
+/// Stops the session's loading on drop, unless the field has been set to `None`. A navigation that
 /// was left hanging by a cancelled step would block every later call to the page.
 struct StopOnDrop<'a>(Option<&'a Session>);
 
@@ -57,7 +59,8 @@ impl Drop for StopOnDrop<'_> {
     }
 }
 
-/// Stops attributing the page's work to the last input, and returns the navigation counts so far.
+/// Stops attributing the page's requests to the last input (such as a click), and returns the
+/// navigation counts so far.
 fn prepare_to_leave(page: &BrowserPage) -> NavigationCounts {
     let mut tracker = page.tracker();
     tracker.requests.document_replaced();
@@ -65,7 +68,8 @@ fn prepare_to_leave(page: &BrowserPage) -> NavigationCounts {
     tracker.frames.navigation_counts()
 }
 
-/// Navigates to `url`, whose origin from then on counts as one of the app's origins.
+/// Navigates to `url`, whose origin from then on counts as one of the app's origins, and so may be
+/// sent the test's credentials.
 pub(crate) async fn navigate(
     page: &BrowserPage,
     url: &str,

@@ -1,6 +1,7 @@
 //! Collects a page's pending work: everything that the page has started and not finished, such as
-//! requests, timers and navigations. The step loop calls this to learn whether the page has
-//! settled.
+//! requests, timers and navigations. The code that runs a test's steps calls this to learn whether
+//! the page has settled, that is, has no work left that is worth waiting for. A scope is one page
+//! or one whole context.
 //!
 //! The work comes from the scripts in every frame, from the browser's events, and from the workers.
 
@@ -177,7 +178,8 @@ async fn collect_once(
 }
 
 /// Asks one document for its pending work. If the target is in the main frame and has a capture
-/// slot, the same call fills that slot.
+/// slot, the same call fills that slot with a description of the element, by which later runs can
+/// recognise the element.
 async fn work_of_document(
     page: &BrowserPage,
     document: &ScriptContext,
@@ -206,7 +208,7 @@ async fn work_of_document(
         {
             return Ok(PendingWork::default());
         }
-        // A frame whose work is unknown must not pass for settled.
+        // A frame whose work is unknown must not be treated as idle.
         Err(obstacle) => return Err(obstacle),
     };
     if let Some(slot) = captured_target.and_then(|target| target.capture_slot.as_ref()) {

@@ -45,9 +45,9 @@ pub(super) struct WorkerJob {
     pub needs_worker: bool,
 }
 
-/// A question to all workers about what they are doing.
+/// A call that asks all workers for their pending work.
 pub(super) struct WorkerQuery {
-    /// The jobs that were open when the question was sent.
+    /// The jobs that were open when the call was sent.
     pub jobs: Vec<WorkerJob>,
     pub replies: BoxFuture<'static, Vec<Result<Value, CdpError>>>,
 }
@@ -66,7 +66,7 @@ pub(in crate::driver) struct SettleState {
     /// The reports of work that frames have not sent in time, by the unique id of each frame's
     /// script context.
     overdue_reports: HashMap<String, PendingCall<WorkReport>>,
-    /// A question that some worker has not answered yet.
+    /// The call for pending work that some worker has not answered yet.
     worker_query: Option<WorkerQuery>,
 }
 
@@ -120,8 +120,8 @@ impl SettleState {
         self.overdue_reports.insert(context.unique_id.clone(), report);
     }
 
-    /// Forgets that a frame has hung, for each frame whose overdue report has come. The work that
-    /// stands for a hung frame has the unique id of the frame's script context as its id.
+    /// Forgets that a frame has hung (stopped answering), for each frame whose overdue report has
+    /// come. `outlasted` lists a hung frame under the unique id of the frame's script context.
     pub(super) fn forget_answered_reports(&mut self) {
         let answered = self.overdue_reports.extract_if(|_, report| report.now_or_never().is_some());
         for (context_id, _) in answered {

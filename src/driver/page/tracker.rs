@@ -4,6 +4,10 @@
 //! These parts share one lock, because one event often changes several of them. For example, the
 //! end of a request also means that the page needs an animation frame to react. A step that saw the
 //! first change without the second would take the page for idle.
+//!
+//! An input is one click, fill, key press or the like that the test sends. A page's inputs are
+//! numbered from 1. Pending work is whatever the page has started and not finished, which steps
+//! wait for. The page scripts are Mendwright's own JavaScript, which runs in every document.
 
 use std::time::Duration;
 

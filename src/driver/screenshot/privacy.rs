@@ -1,7 +1,7 @@
 //! Finds where a page draws text that a screenshot must not show, and blanks those places out.
 //!
-//! No screenshot that is saved may show the test's secrets. A screenshot for a model must also hide
-//! passwords, credentials in URLs, and masked elements, which are those that the test or the
+//! No screenshot that is saved may show the test's secrets. A screenshot for an AI model must also
+//! hide passwords, credentials in URLs, and masked elements, which are those that the test or the
 //! setting `ai.mask` names.
 
 use super::plain::{cannot_mask, main_view, viewport_without_caret};
@@ -196,8 +196,9 @@ impl PrivacySearch<'_> {
     }
 }
 
-/// Paints `areas` black. The areas are in CSS pixels, like the points that a model names. So with
-/// `css_width`, the image is first resized to that width.
+/// Paints `areas` black. The areas are in CSS pixels, and so are the coordinates that a model gives
+/// in its answers. An image at another scale is first resized to `css_width`, the width of the
+/// viewport in CSS pixels.
 fn blank(png: Vec<u8>, areas: &[Area], css_width: Option<usize>) -> Result<Vec<u8>, ImageError> {
     if areas.is_empty() && css_width.is_none() {
         return Ok(png);

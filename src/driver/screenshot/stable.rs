@@ -28,7 +28,8 @@ pub(crate) struct ScreenshotOptions {
     pub is_full_page: bool,
     /// The elements to paint over.
     pub masks: Vec<Target>,
-    /// If set, the secrets that this test record knows of are painted over too.
+    /// If set, the passwords and other secrets that the test has registered in this record are
+    /// painted over too.
     pub secrets: Option<Arc<Record>>,
 }
 

@@ -1,4 +1,5 @@
-//! The calls that capture a document or an element, and that relate a capture to the live page.
+//! The calls into Mendwright's scripts in the page that capture a document or an element, and that
+//! relate a capture to the live page.
 //!
 //! A capture is a copy as plain data. Mendwright uses captures to remember elements between runs,
 //! and to find a replacement for a locator that no longer matches. A `NodeId` always refers to the

@@ -1,5 +1,6 @@
-//! The calls that give a document the clipboard of its browser context. The content is the JSON
-//! text that a document sent when it last copied something. These calls have no result.
+//! The calls into Mendwright's scripts in the page that give a document the clipboard of its
+//! browser context. The content is the JSON text that a document sent when it last copied
+//! something. These calls have no result.
 
 use super::ScriptContext;
 

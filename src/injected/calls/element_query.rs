@@ -2,6 +2,8 @@
 //!
 //! A locator is split into segments: one for each `<iframe>` that it enters, and a last segment for
 //! the element itself. Each segment is looked up in one document.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document.
 
 use serde_json::{Value, json};
 
@@ -17,9 +19,10 @@ pub(crate) struct LocatorQuery(Value);
 impl LocatorQuery {
     /// Returns the query for a step's own locator.
     ///
-    /// `aliases` are earlier replacements for parts that match nothing. With `force`, the scripts
-    /// skip the checks before an action. `written` is the locator as the test wrote it, under which
-    /// the scripts record the element that they find.
+    /// `aliases` are replacements for outdated parts of locators, which earlier steps have found,
+    /// and which apply if the locator matches nothing. With `force`, the scripts skip the checks
+    /// before an action. `written` is the locator as the test wrote it, under which the scripts
+    /// record the element that they find.
     pub fn new(
         parts: &[SelectorPart],
         aliases: &[ClauseReplacement],
@@ -46,7 +49,8 @@ pub(crate) struct ElementQuery {
     pub query: LocatorQuery,
     /// The index of the segment within its locator.
     pub segment: usize,
-    /// If set, each call that returns a value also leaves a capture of the element here.
+    /// If set, each call that returns a value also leaves a capture here: a description of the
+    /// element by which later runs can recognise it.
     pub capture_slot: Option<CaptureSlot>,
 }
 

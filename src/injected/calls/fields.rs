@@ -1,4 +1,5 @@
-//! The calls that check, focus and set form fields: text fields, `<select>` and file inputs.
+//! The calls into Mendwright's scripts in the page that check, focus and set form fields: text
+//! fields, `<select>` and file inputs.
 
 use std::fmt;
 
@@ -63,8 +64,9 @@ pub(crate) fn check_field(field: &ElementQuery, text: Option<&str>) -> PendingCa
     field.call("checkField", json!({ "text": text }))
 }
 
-/// Announces an input to the document, and focuses the field. With `text`, the call also checks
-/// that the field can take that text, and selects the field's content so that typing replaces it.
+/// Tells the document that the keyboard input `start` is about to be sent, and focuses the field.
+/// With `text`, the call also checks that the field can take that text, and selects the field's
+/// content so that typing replaces it.
 ///
 /// Returns `None`, and does nothing, for a field whose value is picked and not typed, such as a
 /// date. Use [`pick_value`] for such a field.

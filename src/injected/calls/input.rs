@@ -1,4 +1,5 @@
-//! The calls that prepare for real mouse and keyboard input, and check where the input went.
+//! The calls into Mendwright's scripts in the page that prepare for real mouse and keyboard input,
+//! and check where the input went.
 //!
 //! Before input is sent, each document is told the input's number, so that it can trace later work
 //! back to that input. A document may also set up a guard: a listener that checks that the input's
@@ -93,8 +94,8 @@ pub(crate) fn begin_input(context: &ScriptContext, start: InputStart) -> Pending
     context.call("beginInput", start.to_json())
 }
 
-/// Removes the guard for the input with this number, and returns what the guard saw. Fails if the
-/// document has no such guard.
+/// Removes the guard for the input with this number, and returns what the guard saw. Returns
+/// [`InputDelivery::Unseen`] if the document has no such guard.
 pub(crate) fn disarm_guard(context: &ScriptContext, input: u64) -> PendingCall<InputDelivery> {
     context.call("disarmGuard", input.into())
 }

@@ -4,6 +4,8 @@
 //! The name of a call and the keys of its argument appear only in this folder. A function sends its
 //! call at once, and returns a [`PendingCall`] that can be awaited for the result. The exceptions
 //! are the `async` functions that return an element, which send their call when they are awaited.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document.
 
 pub(crate) mod capture;
 pub(crate) mod clipboard;

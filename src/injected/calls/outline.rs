@@ -1,5 +1,6 @@
-//! The calls that read an outline: the accessibility tree of a document or an element, as a list of
-//! indented lines. Snapshots and `to_match_aria_snapshot` compare outlines.
+//! The calls into Mendwright's scripts in the page that read an outline: the accessibility tree of
+//! a document or an element, as a list of indented lines. Snapshots and `to_match_aria_snapshot`
+//! compare outlines.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! The calls that find an element, or read an element or a document.
+//! The calls into Mendwright's scripts in the page that find an element, or read an element or a
+//! document.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -132,7 +133,7 @@ pub(crate) fn ready_state(context: &ScriptContext) -> PendingCall<String> {
     context.call("readyState", Value::Null)
 }
 
-/// Returns the document's share of the data that `Page::state` gives, as JSON.
+/// Returns the fields of `Page::state` that are read from the document, as JSON.
 pub(crate) fn document_state(context: &ScriptContext, includes_html: bool) -> PendingCall<Value> {
     context.call("documentState", json!({ "html": includes_html }))
 }

@@ -1,4 +1,6 @@
 //! Reads the reply to a call into the page scripts: a value, or the reason why there is no value.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document.
 
 use std::marker::PhantomData;
 use std::pin::Pin;

@@ -1,5 +1,5 @@
-//! The calls that prepare a document for a screenshot, and that find where the document draws text
-//! which a screenshot must not show.
+//! The calls into Mendwright's scripts in the page that prepare a document for a screenshot, and
+//! that find where the document draws text which a screenshot must not show.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -91,7 +91,7 @@ pub(crate) fn resume_motion(context: &ScriptContext) {
 }
 
 /// Makes the document forget which elements are masked. A masked element is one whose content must
-/// not be stored or sent to a model.
+/// not be stored or sent to an AI model.
 pub(crate) fn clear_masks(context: &ScriptContext) -> PendingCall<()> {
     context.call("clearMasks", Value::Null)
 }

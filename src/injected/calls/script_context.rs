@@ -1,5 +1,7 @@
 //! References to things inside a page, and the untyped way of calling the page scripts through
 //! them. The other files of this folder wrap each call in a typed function.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document.
 
 use serde_json::Value;
 

@@ -1,5 +1,5 @@
-//! The calls that ask a document whether it has settled, that is, whether it still has pending work
-//! such as requests, timers or animations.
+//! The calls into Mendwright's scripts in the page that ask a document whether it has settled, that
+//! is, whether it still has pending work such as requests, timers or animations.
 
 use std::time::Duration;
 

@@ -1,5 +1,7 @@
 //! The signals that the page scripts send to Rust without being asked. Each signal is a line of
 //! text, such as `begun 3`, and this file is the only place that parses those lines.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document.
 
 /// A signal from the page scripts.
 #[derive(Debug, PartialEq, Eq)]
@@ -19,8 +21,8 @@ pub(crate) enum Signal<'a> {
     Changed,
 }
 
-/// A signal about an input that the test has sent. A number is the number of an input, and a
-/// request is given as its method and URL with a space between them.
+/// A signal about an input, such as a click or a key press, that the test has sent. A number is the
+/// number of an input, and a request is given as its method and URL with a space between them.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum InputSignal<'a> {
     /// The document has been told that this input is about to be sent.

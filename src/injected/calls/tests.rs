@@ -1,4 +1,6 @@
 //! Checks that Rust and the page scripts agree on the names of calls and on the form of replies.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document.
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -2,7 +2,10 @@
 //! such as a request or a timer.
 //!
 //! The page scripts report work in this form, and the driver adds the work that the browser
-//! reports. How long a step waits for each piece is decided by the step loop.
+//! reports. The code in `step/waiting` decides how long a step waits for each piece. An input is a
+//! click, a key press or the like that the test has sent.
+//!
+//! The page scripts are Mendwright's own JavaScript, which runs in every document.
 
 use std::time::Duration;
 
@@ -124,7 +127,7 @@ pub(crate) enum WorkKind {
     /// socket, the end of a long answer, input to another page, or input that a fast loop has not
     /// seen yet.
     RecentActivity,
-    /// A worker that has just started or has sent a message, and may still be working.
+    /// A worker that has just started or has replied to a message, and may still be working.
     WorkerJob,
     /// A response body that is being read, or a socket or an event stream that an input opened.
     Stream,
