@@ -134,7 +134,8 @@ struct ClickRequests {
 fn requests_of(scope: &StepScope, click: &LastClick, input: &InputEffects) -> ClickRequests {
     let mut requests = ClickRequests::default();
     let mut is_change_answered = false;
-    for event in scope.driver.context().events().events_since(click.log_position) {
+    let events = scope.driver.context().events().events_since(click.log_position);
+    for event in events {
         let (ContextEvent::Request(exchange) | ContextEvent::Response(exchange)) = &event else {
             continue;
         };

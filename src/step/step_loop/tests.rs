@@ -4,7 +4,6 @@
 use std::collections::VecDeque;
 
 use super::*;
-use crate::config::Settings;
 use crate::driver::Attempt;
 use crate::error::ErrorKind;
 use crate::step::deadline::Extension;
@@ -65,11 +64,11 @@ impl FakeDriver {
         }
     }
 
-    /// Runs the loop with the default retries: three tries, with pauses of 100 and 200 ms.
+    /// Runs the loop with three tries, with pauses of 100 and 200 ms.
     async fn run(&mut self) -> Result<(), Blocker> {
         let settings = LoopSettings {
             poll_interval: Duration::from_millis(POLL_INTERVAL_MS),
-            retry: Settings::default().retry_for(None),
+            retry: RetrySettings { attempts: 3, initial_delay: Duration::from_millis(100), max_delay: Duration::from_secs(1) },
         };
         run_loop(self, &settings).await
     }
