@@ -21,17 +21,20 @@ use crate::protocol::cdp::{PendingReply, Session, debugger};
 /// The name of our isolated world, where the page's own scripts cannot reach.
 pub(crate) const ISOLATED_WORLD_NAME: &str = "mendwright";
 
-/// The name of the global function through which the isolated world sends signals to Rust.
+/// The name of the global function through which the isolated world sends signals (one-way
+/// messages, such as "the page has changed") to Rust.
 pub(crate) const SIGNAL_BINDING: &str = "mendwrightSignal";
 
-/// A function that installs the fake clock in the page's own world. Run it with [`call_with_argument`].
+/// A function that installs the fake clock in the page's own world. Run it with
+/// [`call_with_argument`].
 pub(crate) const CLOCK_SCRIPT: &str = include_str!("js/standalone/clock.js");
 
 /// A function that sets `navigator.userAgent` in a worker. Run it with [`call_with_argument`].
 pub(crate) const WORKER_USER_AGENT_SCRIPT: &str =
     include_str!("js/standalone/worker-user-agent.js");
 
-/// A function that defines a page's global for `expose_function`. Run it with [`call_with_argument`].
+/// A function that defines a page's global for `expose_function`. Run it with
+/// [`call_with_argument`].
 pub(crate) const EXPOSE_SCRIPT: &str = include_str!("js/standalone/expose.js");
 
 /// Embeds the files `js/NAME.js` as a slice of [`Module`]s.
@@ -145,13 +148,14 @@ const ISOLATED_WORLD_MODULES: &[Module] = modules![
 static ISOLATED_WORLD_SCRIPT: LazyLock<String> =
     LazyLock::new(|| json_escaped(&join_or_panic(ISOLATED_WORLD_MODULES)));
 
-/// Joins ES modules into one classic script with [`joiner::join`]. The command uses this for the
-/// script of its HTML report.
+/// Joins ES modules into one classic script with [`joiner::join`]. `cargo mendwright` uses this for
+/// the script of its HTML report.
 ///
 /// # Panics
 ///
 /// If a module has syntax that cannot be joined. The message names the module by its position in
-/// `sources`, counting from 1. Callers pass scripts that are compiled in, so that is a bug of theirs.
+/// `sources`, counting from 1. Callers pass scripts that are compiled in, so a panic means a bug in
+/// those scripts.
 pub fn joined(sources: &[&str]) -> String {
     let names: Vec<String> = (1..=sources.len()).map(|number| format!("module {number}")).collect();
     let modules: Vec<Module> =
@@ -170,8 +174,9 @@ fn json_escaped(text: &str) -> String {
     text.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n")
 }
 
-/// Makes every new document of a session run the hooks and then the isolated world's script. With
-/// `runs_now`, the current document runs them too. A document that already has them ignores them.
+/// Makes every new document of a session (the DevTools channel to one page or frame) run the hooks
+/// and then the isolated world's script. With `runs_now`, the current document runs them too. A
+/// document that already has them ignores them.
 ///
 /// Returns the browser's pending answers for the two scripts. Each has the script's `identifier`.
 pub(crate) fn install(

@@ -201,8 +201,8 @@ impl<'a> Joiner<'a> {
         }
     }
 
-    /// Counts the brackets in a line of code, and checks that no literal or comment continues on the
-    /// next line and that no top-level declaration starts later in the line.
+    /// Counts the brackets in a line of code, and checks that no literal or comment continues on
+    /// the next line and that no top-level declaration starts later in the line.
     fn scan_code(&mut self, line: &str) -> Result<(), UnsupportedSyntax> {
         let bytes = line.as_bytes();
         let length = bytes.len();
@@ -256,8 +256,8 @@ impl<'a> Joiner<'a> {
         Ok(())
     }
 
-    /// Adds a semicolon if the last statement may lack one, so that the code after a module's end or
-    /// after a dropped import cannot be read as the rest of that statement.
+    /// Adds a semicolon if the last statement may lack one, so that the code after a module's end
+    /// or after a dropped import cannot be read as the rest of that statement.
     fn end_statement(&mut self) {
         if !self.script.is_empty() && !self.script.ends_with(";\n") {
             self.script.push_str(";\n");

@@ -6,8 +6,9 @@
 //!
 //! A *lease* is one process's exclusive right to the browser, which it gets by locking the lease
 //! file in that folder. The file is empty while a test uses the browser, and the test's process
-//! writes the browser's usage into it afterwards. A file that is unlocked but empty thus means that
-//! a test was killed. That browser is in an unknown state, so it is ended and not reused.
+//! writes the browser's usage (its age and test count) into it afterwards. A file that is unlocked
+//! but empty thus means that a test was killed. That browser is in an unknown state, so it is ended
+//! and not reused.
 
 use std::ffi::CString;
 use std::fs::{self, File};

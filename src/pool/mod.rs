@@ -36,7 +36,7 @@ struct PooledBrowser {
 /// until the last test that uses it has finished.
 pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrowser>, BrowserError> {
     // A remote browser is never shared. The remote server has a queue of its own, which should see
-    // each test, and a session that is kept in a static would never be released.
+    // each test, and a WebDriver session that is kept in a static would never be released.
     if settings.pool.isolation == Isolation::Process || settings.remote.is_some() {
         return launch(settings).await;
     }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Settings;
 
-/// Under nextest, this is also passed as JSON from each test's process to the next.
+/// The age and the test count of one browser. nextest starts a process for each test, so there this
+/// value is passed as JSON from each process to the next.
 #[derive(Deserialize, Serialize)]
 pub(super) struct BrowserUsage {
     /// Lets all processes that use the browser record the same id for it.
@@ -20,7 +21,7 @@ pub(super) struct BrowserUsage {
 }
 
 impl BrowserUsage {
-    /// Returns whether the browser has reached `pool.max_tests` or `pool.max_age`.
+    /// Returns whether the browser has reached the setting `pool.max_tests` or `pool.max_age`.
     pub fn has_reached_limit(&self, settings: &Settings) -> bool {
         self.test_count >= settings.pool.max_tests
             || self.started_at.elapsed().is_ok_and(|age| age >= settings.pool.max_age)

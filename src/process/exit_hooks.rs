@@ -29,7 +29,8 @@ static SLOTS: [ShellSlot; SLOT_COUNT] =
     [const { ShellSlot { process_id: AtomicI32::new(NO_PROCESS), pipe: AtomicI32::new(NO_PIPE) } };
         SLOT_COUNT];
 
-/// Has `shell` triggered and waited for at exit. Call [`unregister`] before closing its input.
+/// Makes this process, when it exits, tell `shell` to begin its work and then wait for it. Call
+/// [`unregister`] before closing its input.
 pub(super) fn register(shell: &Child) {
     let id = shell.id().cast_signed();
     for slot in &SLOTS {
@@ -67,8 +68,8 @@ fn install_hooks() {
     }
 }
 
-/// Triggers all registered shells, and then waits for them. This also runs in a signal handler, so
-/// it must not allocate or take a lock.
+/// Tells all registered shells to begin their work, and then waits for them. This also runs in a
+/// signal handler, so it must not allocate or take a lock.
 extern "C" fn run_cleanup_shells() {
     let registered = || {
         let all = SLOTS.iter().map(|slot| (slot.process_id.load(SeqCst), slot.pipe.load(SeqCst)));

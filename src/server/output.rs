@@ -83,8 +83,8 @@ impl ServerLog {
         });
         let redactor = Redactor::default();
         for secret in shared_secrets().iter().chain(&self.secrets) {
-            // `add` also looks for the escaped forms of a secret, as in JSON or HTML. That is slow,
-            // so it is used only if the secret has a character that such formats escape.
+            // `add_secret` also looks for the escaped forms of a secret, as in JSON or HTML. That
+            // is slow, so it is used only if the secret has a character that such formats escape.
             let may_be_escaped =
                 |character: char| !character.is_ascii_graphic() || r#""\&<>"#.contains(character);
             match secret.contains(may_be_escaped) {

@@ -45,8 +45,7 @@ pub(super) fn parse_url(url: &str) -> Result<Url, ServerError> {
 ///
 /// The server may compile for a long time before it binds the port. Meanwhile the system could give
 /// a port from its ephemeral range to any other socket, so the port is picked from below that
-/// range. Only if 100 such ports are all taken does the system choose, which is what port 0 asks
-/// for.
+/// range. If 100 such ports are all taken, port 0 is tried, which lets the system choose.
 pub(super) fn free_port() -> io::Result<u16> {
     let mut random = random_generator();
     let candidates = (0..100).map(|_| random.u16(20_000..32_000));

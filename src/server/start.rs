@@ -14,7 +14,8 @@ use crate::config::WebServer;
 use crate::naming::digest;
 use crate::web::is_local;
 
-/// The servers of a package, all of which are ready for requests.
+/// The servers in the settings of the Cargo package under test, all of which are ready for
+/// requests.
 #[derive(Default)]
 pub(crate) struct RunningServers {
     /// Each server's name, and its URL with the path `/`.

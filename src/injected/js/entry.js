@@ -1,5 +1,9 @@
 // The entry point of the scripts in our isolated world. Rust calls the global function
 // `mendwright(name, argument)`, which runs one of the functions in `CALLS`.
+//
+// An isolated world shares the page's DOM but has its own globals, which the page cannot replace.
+// To capture an element is to copy its tag, attributes, name and text as plain data. Pending work
+// is what the page has started and not finished, such as timers and requests.
 import { outline, outlinedFrame } from './aria/outline.js';
 import { playwrightAriaTree } from './aria/playwright-tree.js';
 import {
@@ -79,9 +83,9 @@ import { finishWorkerJobs } from './work/messages.js';
 import { hasTimerWithin } from './work/timers.js';
 
 /**
- * Makes the call `name`, which reads an element, and also captures that element. Rust remembers
- * captured elements in order to heal locators later, and this saves it a second call. Returns
- * `[value, capture]`.
+ * Makes the call `name`, which reads an element, and also captures that element. Rust saves a
+ * description of the element in order to repair the locator if it breaks later, and capturing here
+ * spares it a second call. Returns `[value, capture]`.
  * @param {{ name: string, options: { query: import('./locators/locate.js').Query } }} reading
  */
 async function readAndCaptureElement({ name, options }) {
@@ -91,7 +95,7 @@ async function readAndCaptureElement({ name, options }) {
 }
 
 /**
- * Reports the pending work, and also captures the element that the step is about to act on, unless
+ * Reports the pending work, and also captures the element that the test is about to act on, unless
  * a render or a request is pending. Returns `[work, capture]`.
  * @param {import('./settle/report.js').WorkReportOptions & { query?: import('./locators/locate.js').Query }} options
  */
@@ -210,7 +214,7 @@ const ASSERTION_READS = new Set([
  * @param {string} name
  * @param {unknown} argument
  * @returns {Promise<string | Element>} An element, or the JSON of `{ Ok: value }` or
- *   `{ Err: obstacle }`.
+ *   `{ Err: obstacle }`, where an obstacle is the reason why the call cannot succeed.
  */
 async function call(name, argument) {
   askForHooks();

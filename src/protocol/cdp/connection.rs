@@ -1,5 +1,6 @@
 //! The connection to a browser. It passes each message from the browser on: a reply to the sender
-//! of the command, and an event to the listener of its session.
+//! of the command, and an event to the listener of its session. A session is the channel to one
+//! target of the Chrome DevTools Protocol: a page, a frame, a worker or the browser itself.
 //!
 //! A connection is served by threads of its own, because a shared browser outlives the tokio
 //! runtime of each test. Listeners are called on the reading thread, so a test never sees a reply

@@ -23,8 +23,8 @@ pub(super) type OutgoingQueue = mpsc::UnboundedReceiver<String>;
 pub(super) type ReplySender = oneshot::Sender<Result<Value, CdpError>>;
 pub(super) type ReplyReceiver = oneshot::Receiver<Result<Value, CdpError>>;
 
-/// `L` is the type of the listeners. It is a parameter because the listener trait refers to
-/// `Session`, which is built on this file.
+/// Queues commands for the browser, and keeps the tables. `L` is the type of the listeners. It is a
+/// parameter because the listener trait refers to `Session`, which is built on this file.
 pub(super) struct Router<L: ?Sized> {
     outgoing: mpsc::UnboundedSender<String>,
     tables: Mutex<RoutingTables<L>>,

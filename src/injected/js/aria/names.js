@@ -1,8 +1,9 @@
 // Computes an element's accessible name as Chromium does, following the Accessible Name
 // specification and HTML-AAM.
 //
-// These names are stored in users' snapshots and in remembered elements, so the results must not
-// change. `playwright-names.js` has Playwright's slightly different rules.
+// These names are stored in users' snapshots, and in the descriptions of elements that Mendwright
+// saves in order to repair broken locators. So the results must not change. `playwright-names.js`
+// has Playwright's slightly different rules.
 import { printableValue } from '../dom/controls.js';
 import { isContentElement, isInputButton, normalise, splitWords, textOf } from '../dom/text.js';
 import {
@@ -36,6 +37,7 @@ import { roleOf } from './roles.js';
  * @property {boolean} includeHidden Hidden elements contribute their text too.
  */
 
+/** The roles that take their name from their content when nothing else names them. */
 const NAMED_BY_CONTENT = new Set(
   splitWords(
     'button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox',

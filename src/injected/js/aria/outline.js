@@ -30,7 +30,7 @@ import { roleOf } from './roles.js';
 
 /**
  * An element of the outline. `marks` are its states, such as `checked`. For an iframe, `frame` is
- * its index for `outlinedFrame`.
+ * the index to pass to `outlinedFrame`.
  * @typedef {{ role: string, name: string, marks: string[], url?: string, frame?: number,
  *   isPassword?: boolean, children: OutlineItem[] } & Partial<TemplateProperties>} OutlineElement
  */
@@ -58,6 +58,7 @@ const TEXT_ROLES = new Set([
   'time',
 ]);
 const TABLE_PARTS = new Set(['row', 'cell', 'gridcell', 'columnheader', 'rowheader']);
+/** Matches the roles for which an outline shows the state `disabled`. */
 const DISABLEABLE =
   /^(button|checkbox|combobox|group|link|listbox|menuitem.*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
 

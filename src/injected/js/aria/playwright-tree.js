@@ -1,6 +1,6 @@
 // Builds the tree that Playwright records in an ARIA snapshot, so that snapshots written by
 // Playwright can be matched. `outline.js` builds the slightly different tree that Mendwright
-// stores.
+// stores, which is called an outline.
 import { isPassword } from '../dom/controls.js';
 import { isFrame } from '../dom/frame-geometry.js';
 import { matchesSelector, referencedBy, renderedChildrenOf } from '../dom/tree.js';

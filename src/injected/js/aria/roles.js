@@ -1,7 +1,8 @@
 // Computes an element's ARIA role as Chromium does, following WAI-ARIA and HTML-AAM.
 //
-// These roles are stored in users' snapshots and in remembered elements, so the results must not
-// change. `playwright-roles.js` has Playwright's slightly different rules.
+// These roles are stored in users' snapshots, and in the descriptions of elements that Mendwright
+// saves in order to repair broken locators. So the results must not change. `playwright-roles.js`
+// has Playwright's slightly different rules.
 import { splitWords } from '../dom/text.js';
 import {
   closest,

@@ -1,6 +1,10 @@
 // Makes a capture: a copy of the document as plain data, without the value of any field. Rust uses
 // captures to remember the elements that a test has used, and to heal a locator that has stopped
 // matching by finding the remembered element again.
+//
+// To remember an element is to save a description of it. To heal a locator is to repair it after
+// the page has changed. A "check of absence" is an assertion that an element is hidden or gone. In
+// the arguments, `node` is the index of an element in the latest capture.
 import { labelTextsOf, nameOf } from '../aria/names.js';
 import { roleOf } from '../aria/roles.js';
 import { isCheckboxOrRadio, isDisabled, isField } from '../dom/controls.js';
@@ -33,7 +37,9 @@ import { lastRemovedMatch } from './removed-elements.js';
 import { elementsOfRowsWithout } from './skipped-rows.js';
 import { surroundingsOf } from './surroundings.js';
 
+/** Texts, names and attribute values in a capture are cut to this many characters. */
 const LONGEST_TEXT = 300;
+/** A longer text beside a field is not taken as its label. */
 const LONGEST_CAPTION = 60;
 const MOST_ELEMENTS = 100_000;
 /** The HTML parser stops nesting at 512 levels, so only a script can exceed this limit. */
@@ -50,7 +56,10 @@ const UNREAD_ATTRIBUTES = ['style', 'srcdoc', 'd', 'points'];
  */
 let captured = [];
 
-/** @param {Element} element */
+/**
+ * Returns the element's attributes as `[name, value]` pairs, without a text field's `value`.
+ * @param {Element} element
+ */
 function attributesOf(element) {
   const valueIsTyped = isField(element) && !isCheckboxOrRadio(element) && !isInputButton(element);
   return element
@@ -179,7 +188,7 @@ function checkSize(elements) {
 }
 
 /**
- * Returns those of `classes` that a style sheet or an inline script mentions.
+ * Returns the names in `classes` that a style sheet or an inline script mentions.
  * @param {string[]} classes
  */
 function classesInCode(classes) {

@@ -1,11 +1,14 @@
 // Computes a short id for the picture that an element shows, so that a control with no name can be
-// recognised by its icon. The ids are stored with remembered elements, so they must not change.
+// recognised by its icon. The ids are stored in the descriptions of elements that Mendwright saves
+// in order to repair broken locators, so they must not change.
 import { tagOf } from '../dom/tree.js';
 import { digestOf } from '../work/tracker.js';
 
 /** The attributes that define the shapes in an SVG. */
 const GEOMETRY = 'd points x y x1 y1 x2 y2 cx cy r rx ry width height transform'.split(' ');
+/** Only this many elements of an SVG contribute to its id. */
 const SHAPES_READ = 30;
+/** URL parameters that change with each build of an app, and so are left out of an id. */
 const VERSION_PARAMETERS = ['v', 'ver', 'version', 't', 'hash'];
 
 /** @param {string} text */

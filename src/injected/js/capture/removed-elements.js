@@ -1,6 +1,7 @@
 // Keeps the elements that were most recently removed from the page. When a test checks that an
-// element is absent, it often means one of these, and Rust can then remember what that element
-// looked like.
+// element is absent, it often means one of these, and Rust can then save a description of that
+// element. In later runs, the description shows whether the element is really gone or the locator
+// has merely stopped matching it.
 import { matchesText, textOf } from '../dom/text.js';
 import { matchesSelector } from '../dom/tree.js';
 
@@ -12,7 +13,10 @@ const REMOVALS_KEPT = 50;
  */
 const removals = [];
 
-/** @param {Element[]} elements */
+/**
+ * Records elements that have just been removed, and forgets the oldest ones.
+ * @param {Element[]} elements
+ */
 export function noteRemovals(elements) {
   removals.push(...elements.slice(-REMOVALS_KEPT));
   removals.splice(0, removals.length - REMOVALS_KEPT);

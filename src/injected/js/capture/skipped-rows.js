@@ -1,18 +1,19 @@
-// Speeds up the capture of a page with long lists. To heal a broken locator, Rust searches a
-// capture (a copy of the page) for the element that it remembers. This file finds the rows that
-// cannot contain that element, so that the capture can skip them.
+// Speeds up the capture of a page with long lists. To repair a broken locator, Rust searches a
+// capture (a copy of the page) for the element that the locator found in an earlier run. This file
+// finds the rows that cannot contain that element, so that the capture can skip them.
 import { matchesSelector, parentOf, shadowRoots } from '../dom/tree.js';
 
 const ROW_SELECTOR = 'tr, li, article, [role=row], [role=listitem]';
+/** No row is skipped in a list with fewer rows than this. */
 const SHORTEST_LONG_LIST = 30;
 /**
- * The fingerprint of an element, by which Rust recognises it, reads this many rows on each side of
- * the element's row.
+ * Rust recognises an element partly by the rows around it, so this many rows are kept on each side
+ * of a row that may contain the element.
  */
 const ROWS_ON_EACH_SIDE = 6;
 /**
  * A row with fewer characters than this besides its heading is only a title for the rows after it.
- * Must agree with `heal/fingerprint/place.rs`.
+ * Must agree with the limit in `src/heal/fingerprint/classify.rs`.
  */
 const LEAST_BESIDES_HEADING = 30;
 
@@ -23,7 +24,10 @@ const lettersAndDigitsOf = text =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
 
-/** @param {Element} row */
+/**
+ * Whether the row holds little but a heading, which then applies to the rows after it.
+ * @param {Element} row
+ */
 function isTitleOfLaterRows(row) {
   const heading = row.querySelector('h1, h2, h3, h4, h5, h6, [role=heading], summary, legend');
   return (

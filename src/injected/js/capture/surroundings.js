@@ -1,6 +1,7 @@
-// Chooses which elements to capture around a target element. From that partial capture Rust builds
-// the target's fingerprint: the description by which it can find the element again after the page
-// has changed. Capturing only these elements keeps the cost the same on a page of any size.
+// Chooses which elements to capture (copy as plain data for Rust) around a target element. From
+// that partial capture Rust builds the target's fingerprint: the description by which it can find
+// the element again after the page has changed. Capturing only these elements keeps the cost the
+// same on a page of any size.
 //
 // A "twin" is another element with the same name as the target, such as the Delete button of
 // another row. The fingerprint has to distinguish the target from its twins.
@@ -17,19 +18,26 @@ const CONTROLS = `${PRESSABLE}, input, select, textarea, [contenteditable], [rol
 const HEADINGS = 'h1, h2, h3, h4, h5, h6, [role=heading], legend, caption, summary';
 const CURRENT_STEP_AND_TITLE = 'h1, [aria-current=step]';
 
-/** The next three limits must cover everything that `heal/fingerprint/place.rs` reads. */
+/**
+ * How many siblings are captured on each side of an element. This limit and the next two must be at
+ * least as large as those of the same names in `src/heal/fingerprint/search_limits.rs`.
+ */
 const SIBLINGS_ON_EACH_SIDE = 6;
+/** How many descendants of a sibling or a heading are captured. */
 const ELEMENTS_OF_A_SIBLING = 30;
+/** How many descendants of the target, of its row and of a table's header row are captured. */
 const ELEMENTS_OF_A_ROW = 80;
 /**
  * Once this many elements have been chosen around the target, outer levels add only their first
  * child and the nearest heading.
  */
 const SURROUNDING_ELEMENTS = 200;
-/** The same limit for each twin. */
+/** Like `SURROUNDING_ELEMENTS`, for the elements around each twin. */
 const TWIN_SURROUNDING_ELEMENTS = 60;
 const TWINS_CAPTURED = 16;
+/** The most names that `controlNamesNear` returns. */
 const CONTROL_NAMES_LISTED = 24;
+/** The most controls that `controlNamesNear` looks at. */
 const CONTROLS_READ = 60;
 
 /**

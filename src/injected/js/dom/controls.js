@@ -8,8 +8,8 @@ import { closest, closestRendered, matchesSelector, tagOf } from './tree.js';
 const CLICKED_CONTROLS = 'button, [role=button], [role=checkbox], [role=radio], [role=switch]';
 
 /**
- * Returns the control that a step on this element means: the enclosing button or checkbox, or the
- * field of the enclosing label, or else the element itself.
+ * Returns the control that an action or assertion on this element means: the enclosing button or
+ * checkbox, or the field of the enclosing label, or else the element itself.
  * @param {Element} element
  */
 export function controlOf(element) {

@@ -4,7 +4,8 @@ import { renderedChildrenOf, tagOf } from './tree.js';
 
 /**
  * A string or regex to look for, as Rust sends it. A string that is not `exact` matches any text
- * that contains it, ignoring case. `isOwnText` is explained in `text-queries.js`.
+ * that contains it, ignoring case. With `isOwnText`, a locator compares only an element's own text
+ * nodes, and not the text of its children.
  * @typedef {{ text: string, exact: boolean, isOwnText?: true } | { regex: string, flags: string }} Matcher
  */
 
@@ -91,7 +92,10 @@ const compileMatcher = matcher => {
     : text => normalise(text).toLowerCase().includes(lower);
 };
 
-/** @type {(matcher: Matcher, text: string | null) => boolean} */
+/**
+ * Whether `text` fits the matcher. A null text fits none.
+ * @type {(matcher: Matcher, text: string | null) => boolean}
+ */
 export const matchesText = (matcher, text) => {
   const test = compiledMatchers.get(matcher) ?? compileMatcher(matcher);
   compiledMatchers.set(matcher, test);

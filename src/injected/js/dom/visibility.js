@@ -1,5 +1,5 @@
 // Tests whether an element is visible. Assertions, the mouse and accessible names each mean
-// something different by that, so there are several tests. `hasVisibleBox` is the usual one.
+// something different by that, so there are several functions. `hasVisibleBox` is the usual one.
 import { closest, closestRendered, renderedChildrenOf, renderedParentOf, tagOf } from './tree.js';
 
 /** @param {{ width: number, height: number }} box */

@@ -1,6 +1,10 @@
 // Hooks the APIs that carry messages: sockets, event streams, workers, message ports and
 // broadcasts. Each is reported to the tracker of pending work as a "channel", with the messages
-// sent and received on it, so that a step can wait for the answer to a message.
+// sent and received on it, so that a test can wait for the answer to a message.
+//
+// A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
+// pending work: what the page has started and not finished. Actions and assertions wait for that
+// work. A "hold" is a short time during which outgoing messages are queued (see `hold.js`).
 import {
   apply,
   currentEvent,
@@ -60,7 +64,10 @@ const reportArrivals = (target, id, type = 'message') => {
   });
 };
 
-/** @type {(id: number, args: any[], sentAt: number) => void} */
+/**
+ * Reports a message that was sent on the channel `id`. `args` are those of the sending method.
+ * @type {(id: number, args: any[], sentAt: number) => void}
+ */
 const reportSend = (id, args, sentAt) => {
   // If a port is transferred with the message, the answer may arrive at that port's peer.
   const transferred = ownValue(args[1], 'transfer') ?? args[1];

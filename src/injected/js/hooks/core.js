@@ -1,7 +1,7 @@
 // Helpers that all the hooks share. A hook wraps a browser API, such as `setTimeout` or `fetch`, in
 // the page's own JavaScript world or in a worker. It reports when work starts, progresses and ends,
 // and decides nothing. The reports go to the tracker, which keeps the list of pending work that
-// steps wait for: `work/` for a document, and `worker.js` for a worker.
+// actions and assertions wait for: `work/` for a document, and `worker.js` for a worker.
 //
 // The page may later replace any built-in, so each module saves the built-ins that it needs as it
 // loads. After that, the code calls no method through a prototype and uses no iterator.

@@ -1,5 +1,9 @@
 // Hooks the DOM APIs whose effects come over the next frames: view transitions, history navigation,
-// scrolling and layout observers. Their reports let a step wait for those effects.
+// scrolling and layout observers. The hooks report those effects to the tracker.
+//
+// A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
+// pending work: what the page has started and not finished. Actions and assertions wait for that
+// work.
 import {
   globals,
   observe,
@@ -42,7 +46,8 @@ export function hookDom() {
   const moves = ['back', 'forward', 'go'];
   hookUntilEvent(['brief', history], History.prototype, moves, ['popstate'], () => window);
 
-  // The page gets the `scroll` event for its own scrolling only with the next frame.
+  // The page gets the `scroll` event for its own scrolling only with the next frame. A `yield`
+  // report makes the tracker count the page as busy until then.
   for (const owner of [window, Element.prototype])
     for (const name of ['scroll', 'scrollBy', 'scrollIntoView', 'scrollTo'])
       observe(owner, name, reporterOf('yield'));

@@ -1,7 +1,7 @@
-// Holds back socket messages during a trial click. When a button's wording has changed, Mendwright
-// clicks it with all outgoing traffic held, to check that it does what the remembered button did.
-// Rust can make the browser pause HTTP requests, but not socket messages or new connections, so
-// this file handles those.
+// Holds back socket messages during a trial click. The time for which they are held is a "hold".
+// When a button's wording has changed, Mendwright clicks it with all outgoing traffic held, to
+// check that it does what the remembered button did. Rust can make the browser pause HTTP requests,
+// but not socket messages or new connections, so this file handles those.
 import { apply, construct, defineProperty, globals, hook, reportingErrors } from './core.js';
 
 /**
@@ -9,8 +9,10 @@ import { apply, construct, defineProperty, globals, hook, reportingErrors } from
  * @type {(() => unknown)[] | undefined}
  */
 let heldMessages;
+/** How many sockets and workers the page has tried to create during the hold. */
 let connectionsRefused = 0;
 let hasSharedWorker = false;
+/** The result of `storageAsText` when the hold began. */
 let storageBeforeHold = '';
 
 /**

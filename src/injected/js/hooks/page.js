@@ -4,6 +4,10 @@
 // The two worlds share no JavaScript objects, only the DOM. So the hooks "offer" the tracker a
 // private `EventTarget`, as the `relatedTarget` of an event on the window. The tracker accepts by
 // cancelling that event, and all reports then travel as events on the private target.
+//
+// A hook wraps a browser API in the page's own JavaScript world. The tracker runs in our isolated
+// world, which has the same DOM as the page but its own globals. It keeps the list of work that the
+// page has started and not finished, which actions and assertions wait for.
 import { hookBrowserChannels, hookServerChannels } from './channels.js';
 import { finishClipboardRead, hookClipboard } from './clipboard.js';
 import { addListener, apply, getter, hook, reportingErrors, reportTo, uncurry } from './core.js';
@@ -14,6 +18,7 @@ import { hookStreams } from './streams.js';
 import { hookTasks, onFirstUse } from './tasks.js';
 import { CLOCK, hookTimers } from './timers.js';
 
+/** The most reports that are kept until the tracker listens. Any more count as an error. */
 const BACKLOG_KEPT = 10_000;
 
 const NativeCustomEvent = CustomEvent;
@@ -59,8 +64,8 @@ function deliverToTracker(fields) {
   else backlog[BACKLOG_KEPT] = '["fault","too much work began before it could be followed"]';
 }
 
-// Install only once. A second copy of the hooks would offer a target on which nothing is ever
-// reported.
+// Install only once: `hookTimers` defines this property. A second copy of the hooks would offer a
+// target on which nothing is ever reported.
 if (!(CLOCK in Performance)) {
   reportTo(deliverToTracker);
   // Either world may start first, so the tracker can also ask for an offer.

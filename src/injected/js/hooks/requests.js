@@ -1,5 +1,9 @@
 // Hooks `fetch`, XHR and the methods that read a whole response body, and reports each request to
 // the tracker of pending work.
+//
+// A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
+// pending work: what the page has started and not finished. Actions and assertions wait for that
+// work.
 import {
   apply,
   beforeWorkInHandler,

@@ -1,8 +1,13 @@
 // Turns a message into a "sample": a short text that stands for its content. The tracker of pending
 // work compares samples to distinguish a repeating heartbeat from a real answer.
+//
+// The tracker lets a test wait for the answer to a message that the page has sent. A heartbeat is a
+// message that keeps arriving unasked.
 import { getter, ownKeys, ownValue, slice } from './core.js';
 
+/** The most characters or bytes of a message that its sample holds. */
 const SAMPLE_LENGTH = 300;
+/** How many entries of an object or array a sample holds, at each level. */
 const ITEMS_SAMPLED = 12;
 
 const NativeBytes = Uint8Array;

@@ -1,5 +1,9 @@
-// Hooks service workers, and reports their registration, installation and activation as separate
-// pieces of pending work, so that steps wait for each stage.
+// Hooks service workers, and reports their registration, installation and activation to the
+// tracker, each as a separate piece of pending work.
+//
+// A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
+// pending work: what the page has started and not finished. Actions and assertions wait for that
+// work.
 import {
   getter,
   globals,

@@ -1,5 +1,9 @@
-// Hooks `ReadableStream`, and reports each read as pending work, with the URL of the response that
+// Hooks `ReadableStream`, and reports each read to the tracker, with the URL of the response that
 // the stream comes from.
+//
+// A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
+// pending work: what the page has started and not finished. Actions and assertions wait for that
+// work.
 import {
   globals,
   mapGet,
@@ -29,7 +33,10 @@ const originOf = (stream, url = '') => {
   return mapGet(origins, stream);
 };
 
-/** @type {import('./core.js').Observer} */
+/**
+ * Reports one read as work. Its outcome is a short sample of the chunk, or `done` at the end.
+ * @type {import('./core.js').Observer}
+ */
 const reportRead = (promise, reader) => {
   if (!reader || typeof reader !== 'object') return;
   const { id, url } = originOf(reader);

@@ -1,5 +1,9 @@
 // Hooks the asynchronous work that the browser does for the page, such as storage, files, images,
-// locks and WebAssembly, and reports it to the tracker so that steps can wait for it.
+// locks and WebAssembly, and reports it to the tracker.
+//
+// A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
+// pending work: what the page has started and not finished. Actions and assertions wait for that
+// work.
 import {
   apply,
   getOwnPropertyDescriptor,

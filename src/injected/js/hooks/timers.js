@@ -1,5 +1,9 @@
 // Hooks timers, animation frame callbacks and scheduled tasks, and reports them to the tracker of
 // pending work. If the test has installed a fake clock, timers are scheduled on that clock.
+//
+// A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
+// pending work: what the page has started and not finished. Actions and assertions wait for that
+// work.
 import {
   apply,
   callerStack,

@@ -1,8 +1,9 @@
-// Warns Rust of a request whose body is too large to be intercepted.
+// Warns Rust of a request whose body is too large to be intercepted, that is, paused so that the
+// test's routes can answer it. The wrappers around `fetch` and XHR in `requests.js` call this.
 import { report, uncurry } from './core.js';
 import { blobSize, bufferLength, viewLength } from './samples.js';
 
-/** In bytes. Must equal the Rust constant `LARGEST_INTERCEPTED_UPLOAD`. */
+/** In bytes. Must equal the constant of the same name in `src/driver/network/routing.rs`. */
 const LARGEST_INTERCEPTED_UPLOAD = 64 << 20;
 
 const forEachField = uncurry(FormData.prototype.forEach);

@@ -11,8 +11,8 @@ import { CLOCK, hookTimers, realTimers } from './timers.js';
 /**
  * @typedef {object} WorkerWork
  * @property {number} since When the chain of callbacks that led to this work began, as
- *   `Date.now()`. A heartbeat keeps the time of its first round, and so is older than any later
- *   message.
+ *   `Date.now()`. A timer that keeps setting itself retains the time of its first round, and so is
+ *   not taken for work on a later message from the page.
  * @property {number} [dueAt] For a timer, when it fires.
  * @property {number} [period] For an interval, the time between its rounds.
  * @property {boolean} [isMessage] The work is the wait for an answer on a socket.
@@ -66,7 +66,8 @@ function enterCallbackOf(work) {
 
 /**
  * Updates the list of pending work from one report of a hook.
- * @param {any[]} fields The arguments of `report` in `core.js` or `channels.js`.
+ * @param {any[]} fields The event's name, the id of the work or socket, and details. For `start`,
+ *   `reportStart` in `core.js` shows their order.
  */
 function noteWorkerReport(fields) {
   const event = fields[0];
@@ -89,7 +90,10 @@ function noteWorkerReport(fields) {
   } else if (event === 'end' || event === 'disconnect' || event === 'close') delete workerWork[id];
 }
 
-/** Counts a message on a local pair of ports as a sign that the worker has more to do. */
+/**
+ * Counts a message on one of the worker's own `MessageChannel`s as a sign that the worker has more
+ * to do. Schedulers post such messages to split a long job into short tasks, or slices.
+ */
 function hookSlices() {
   const isLocalPort = trackPortPairs();
   observe(MessagePort.prototype, 'postMessage', (_, port) => {

@@ -1,6 +1,7 @@
 // Prepares an element for keyboard input, and directly sets the fields that cannot be typed in,
-// such as date pickers. Rust sends the keys. The guard (`guard.js`) then checks that they reach the
-// element.
+// such as date pickers. Rust sends the keys. The guard, our event listener in `guard.js`, then
+// stops them if they are about to reach another element. To "arm" the guard is to switch it on for
+// one input.
 import { controlOf, isDisabled, isPassword, isReadOnly } from '../dom/controls.js';
 import { describe } from '../dom/describe.js';
 import {
@@ -179,8 +180,8 @@ export async function focusField({ query, text, caret, cue }) {
   const { field, way } = usableField(query, text);
   if (way === 'picked') return null;
   beginInput(cue);
-  // Signal that the input has begun, because Rust may hear of requests that the focus change starts
-  // before this call returns.
+  // Send Rust a message that the input has begun, because Rust may hear of requests that the focus
+  // change starts before this call returns.
   signal(`begun ${cue.input}`);
   const before = focusedElement();
   const holder = takeFocus(field, caret);

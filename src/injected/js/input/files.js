@@ -50,7 +50,10 @@ export const awaitFolderRead = async () => void (await folderRead);
  */
 let fileParts = [];
 
-/** @param {{ file: number, base64: string }} options */
+/**
+ * Appends one chunk to the file with the index `file`.
+ * @param {{ file: number, base64: string }} options
+ */
 export function addFilePart({ file, base64 }) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);

@@ -1,5 +1,5 @@
 // Watches for the drags and clicks that the browser derives from the test's input after a delay,
-// and dispatches synthetic events for `dispatch_event`.
+// and dispatches synthetic events for the Rust method `dispatch_event`.
 import { locate } from '../locators/locate.js';
 import { listenFirst, now } from '../runtime/host.js';
 import { enterInput } from '../work/cause.js';
@@ -10,13 +10,17 @@ import { enterInput } from '../work/cause.js';
  */
 const TAP_CLICK_MS = 500;
 
-/** @type {Event | undefined} */
+/**
+ * The latest `dragstart` event, until `hasBegunDrag` has read it.
+ * @type {Event | undefined}
+ */
 let dragStart;
 /**
  * The `touchend` event that no click has followed yet.
  * @type {Event | undefined}
  */
 let unclickedTouch;
+/** Whether the page has cancelled the latest `touchstart` event. */
 let isTouchCancelled = () => false;
 
 listenFirst(['dragstart', 'touchstart', 'touchend', 'click'], event => {

@@ -1,6 +1,10 @@
 // The input guard. At the moment when the test's click or key press arrives, the guard checks that
 // the event is about to hit the intended element. If not, it stops the event before the page sees
 // it, so that Rust can safely send the input again.
+//
+// An "input" is one click, hover or run of keys, and Rust gives each a number. Rust "arms" the
+// guard before it sends the input, and "disarms" it afterwards. The "verdict" is the guard's
+// finding of where the input went. A "signal" is a one-way message to Rust.
 import { canRunScripts, listenFirst, restoreListeners, signal } from '../runtime/host.js';
 import { DEVICE_EVENTS, startInput } from '../work/cause.js';
 import { endHoverAllowance, isChangedOnlyByHover, noteHover } from './hover.js';
@@ -50,7 +54,7 @@ let targetTests;
 let guardedInput;
 
 /**
- * The number of the input that Rust last disarmed. A step may time out while the call that would
+ * The number of the input that Rust last disarmed. An action may time out while the call that would
  * begin its input is still running, and that call must then not arm the guard.
  */
 let disarmedInput = 0;
@@ -111,7 +115,10 @@ const isAcceptedBy = (accepts, hit) => {
   }
 };
 
-/** @param {Element} hit */
+/**
+ * Whether an event on `hit` reaches the intended element, allowing for changes that the hover made.
+ * @param {Element} hit
+ */
 const isOnTarget = hit =>
   isAcceptedBy(targetTests?.accepts, hit) ||
   (isChangedOnlyByHover() && isAcceptedBy(targetTests?.acceptsAfterHover, hit));

@@ -25,6 +25,7 @@ const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
 const OFF_CENTRE = FRACTIONS.flatMap(y => FRACTIONS.map(x => ({ x, y }))).slice(1);
 const CENTRE = [{ x: 0.5, y: 0.5 }];
 const INTERACTIVE = 'a[href], button, input, select, textarea';
+/** A selector for the elements that show a picture, or have a label as an icon would. */
 const PICTURES = 'img, canvas, video, iframe, embed, object, [title], [aria-label]';
 const BUTTONS_AND_LINKS = 'a[href], button, [role=button], [role=link]';
 

@@ -1,7 +1,7 @@
 // Decides whether a control has changed only because the mouse moved onto it, such as "Following"
 // turning into "Unfollow". The click may then go ahead although the locator has stopped matching.
-// If anything else has changed, the control may stand for something else, and `guard.js` blocks the
-// click.
+// If anything else has changed, the control may stand for something else, and our event listener in
+// `guard.js` blocks the click.
 import { closestRendered, containsRendered, parentOf, shadowRoots } from '../dom/tree.js';
 import { domVersion } from '../settle/dom-changes.js';
 
@@ -64,5 +64,5 @@ export function endHoverAllowance() {
   changesSinceHover.disconnect();
 }
 
-/** Whether the hover, and nothing else, may have changed the control since the step chose it. */
+/** Whether the hover, and nothing else, may have changed the control since the action chose it. */
 export const isChangedOnlyByHover = () => hover?.state === 'hovered';

@@ -1,6 +1,7 @@
 // Prepares an element for a mouse action: checks that it can be clicked, scrolls it into view, and
-// chooses the point. Rust sends the mouse events. The guard (`guard.js`) then checks that they
-// really hit the element.
+// chooses the point. Rust sends the mouse events. The guard, our event listener in `guard.js`, then
+// stops them if they are about to hit another element. To "arm" the guard is to switch it on for
+// one input.
 import { isChecked } from '../dom/checked.js';
 import { checkedState, closestWidget, controlOf, isDisabled } from '../dom/controls.js';
 import { describe } from '../dom/describe.js';
@@ -36,10 +37,11 @@ import { requireStill } from './stability.js';
  * @typedef {object} AimOptions
  * @property {Query} query
  * @property {boolean} needsEnabled The action needs an enabled element.
- * @property {number} stableFrames For how many frames a moving element must stay still.
+ * @property {number} stableFrames For how many animation frames a moving element must stay still.
  * @property {number[] | null} offset A point to aim at, from the corner of the element's border
  *   box.
- * @property {number[] | null} position The same from the corner of its padding box.
+ * @property {number[] | null} position A point to aim at, from the corner of the element's padding
+ *   box. It overrides `offset`.
  */
 
 /**
@@ -73,8 +75,8 @@ const aimForced = (target, offset) => {
 };
 
 /**
- * Returns the point to send the mouse to. If `cue` is given, also arms the guard, unless the
- * element is a frame.
+ * Returns the point to send the mouse to. If `cue`, the notice of the coming input, is given, also
+ * arms the guard, unless the element is a frame.
  * @param {AimOptions & { cue: import('./guard.js').InputNotice | null }} options
  */
 export async function aimPointer(options) {
@@ -109,8 +111,8 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
   const isHitAtOffset = () => receivesClickOn(target, elementAt(atOffset()));
   if (offset) scrollUntil(usableTarget(), atOffset, isHitAtOffset);
   else scrollUntilHittable(usableTarget());
-  // The browser routes input to an iframe by where it was last drawn, so there we always wait for a
-  // few frames.
+  // The browser routes input to an iframe by where it was last drawn, so inside an iframe we always
+  // wait for a few animation frames.
   const watching = { stableFrames, alwaysWatch: !isTopFrame };
   // Find the element again: while we watched, a list may have reused it for another row.
   if (await requireStill(() => clickableElementsOf(usableTarget())[0], watching))

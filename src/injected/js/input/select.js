@@ -13,6 +13,7 @@ import { dispatchInputAndChange, requireUsable } from './fields.js';
  * @typedef {{ query: import('../locators/locate.js').Query, choices: OptionChoice[] }} OptionChoices
  */
 
+/** How many options the error about a missing option lists. */
 const OPTIONS_LISTED = 10;
 
 /** @type {(option: HTMLOptionElement, choice: OptionChoice) => boolean} */
@@ -40,7 +41,10 @@ const usableOption = (select, choice) => {
   return option;
 };
 
-/** @param {OptionChoices} options */
+/**
+ * Returns the `<select>` and the options to select. Throws if a person could not select them.
+ * @param {OptionChoices} options
+ */
 function usableOptions({ query, choices }) {
   const select = controlOf(locate(query));
   if (!(select instanceof HTMLSelectElement))

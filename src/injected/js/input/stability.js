@@ -9,8 +9,8 @@ import { mayBeMoving } from '../settle/dom-changes.js';
 import { centreOf } from './hit-testing.js';
 
 /**
- * The shortest time for which an element is watched. Counting frames alone would miss a movement
- * that a timer drives.
+ * The shortest time for which an element is watched. Counting animation frames alone would miss a
+ * movement that a timer drives.
  */
 const STILL_MS = 50;
 /**

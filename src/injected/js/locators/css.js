@@ -40,7 +40,9 @@ import { isFoundByText } from './text-queries.js';
  */
 
 /**
- * The caches and aliases that the parts of a locator share during one search.
+ * The caches and aliases that the parts of a locator share during one search. An alias is the
+ * result of healing, which is the repair of a locator that has stopped matching because the page
+ * changed.
  * @typedef {object} Search
  * @property {Map<Node, string>} texts
  * @property {Map<Element, string[]>} roles
@@ -48,9 +50,9 @@ import { isFoundByText } from './text-queries.js';
  * @property {Map<Element, string[]>} names
  * @property {Map<string, (Element | Document)[]>} starts The matches of each prefix of a locator,
  *   by the prefix's text.
- * @property {Map<string, { has(element: Element): boolean }>} aliases For a clause of the locator
- *   that has been healed (found to mean a changed element), the extra elements that count as its
- *   matches. The key is the clause's text.
+ * @property {Map<string, { has(element: Element): boolean }>} aliases For a healed clause of the
+ *   locator, such as `.save`, the extra elements that count as its matches. The key is the clause's
+ *   text.
  */
 
 /**

@@ -2,7 +2,9 @@
 // parts, each of which searches within, or filters, the matches of the parts before it.
 //
 // Healing is Mendwright's repair of a locator that has stopped matching because the page changed.
-// Rust decides on a heal, and passes it here as aliases or as a replacement locator.
+// Rust decides on a heal, and passes it here as a replacement locator, or as aliases: extra
+// elements that count as matches of one piece of the locator. A "check of absence" is an assertion
+// that an element is hidden or gone.
 import { labelsOf, labelTextsOf } from '../aria/names.js';
 import { acceptedNamesOf, descriptionOf } from '../aria/playwright-names.js';
 import {
@@ -73,14 +75,16 @@ const TEST_ID = 'data-testid';
 let testIdAttribute = TEST_ID;
 
 /**
- * Sets the attribute that holds test ids. `bundle.rs` appends a call to this to the script.
+ * Sets the attribute that holds test ids. `src/injected/bundle.rs` ends the script with a call to
+ * this function.
  * @param {string} name
  */
 export const setTestIdAttribute = name => void (testIdAttribute = name);
 export const getTestIdAttribute = () => testIdAttribute;
 
 /**
- * The pinned elements, by the number that Rust has given each.
+ * The pinned elements: those that Rust has given a number, so that a locator can refer to them
+ * directly. The key is that number.
  * @type {Map<number, WeakRef<Element>>}
  */
 export const pins = new Map();
@@ -341,7 +345,7 @@ export const lastMatchOf = query => lastMatches.get(query);
 const locatorsUsed = new WeakMap();
 
 /**
- * Returns the locators, as the test wrote them, through which steps have used the element.
+ * Returns the locators, as the test wrote them, through which the test has used the element.
  * @param {Element} element
  */
 export const locatorsUsedFor = element => locatorsUsed.get(element);
@@ -363,7 +367,7 @@ const changesSinceVerified = new MutationObserver(() => {
 const locatorOf = query => query.parts.map(part => part.written).join('.');
 
 /**
- * Stores that a healed locator has just matched this element and no other, so that the step which
+ * Stores that a healed locator has just matched this element and no other, so that the action which
  * continues with that locator need not search a large page again.
  * @type {(query: Query, element: Element) => void}
  */

@@ -1,5 +1,5 @@
 // Finds an element from plain words, such as "the Save button in the Billing form", using only
-// roles, names and text, and no model. Each word of the description must be explained by the
+// roles, names and text, and no AI model. Each word of the description must be explained by the
 // element's name, its role or its container.
 import { nameOf } from '../aria/names.js';
 import { roleOf } from '../aria/roles.js';

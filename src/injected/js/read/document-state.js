@@ -7,6 +7,7 @@ import { isContentElement, normalise } from '../dom/text.js';
 import { childNodesOf, descendantsOf, matchesSelector, tagOf } from '../dom/tree.js';
 import { hasVisibleBoxOrOverflow } from '../dom/visibility.js';
 
+/** Matches the roles of the controls that a person can operate. */
 const WIDGET =
   /^(button|checkbox|combobox|link|listbox|menuitem.*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
 

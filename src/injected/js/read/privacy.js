@@ -15,7 +15,7 @@ import { locateAll } from '../locators/locate.js';
 
 const PASSWORDS =
   'input:is([type=password i], [autocomplete*=password i], [autocomplete=one-time-code i])';
-/** The attributes whose text is sent to a model. */
+/** The attributes whose text is sent to a model, although it is not drawn. */
 const TEXT_ATTRIBUTES = ['alt', 'aria-label', 'placeholder', 'title'];
 
 /**
@@ -46,12 +46,18 @@ let listedFrames = [];
 export const isMasked = element =>
   masked.size > 0 && closestRendered(element, outer => masked.has(outer)) !== null;
 
-/** @param {Element} element */
+/**
+ * Whether the element must be hidden from a model: it is a password field, or is masked.
+ * @param {Element} element
+ */
 const isPrivate = element => matchesSelector(element, PASSWORDS) || isMasked(element);
 
 export const clearMasks = () => void (masked = new Set());
 
-/** @param {{ query: import('../locators/locate.js').Query }} options */
+/**
+ * Masks every match of a locator, until `clearMasks` is called.
+ * @param {{ query: import('../locators/locate.js').Query }} options
+ */
 export const addMasks = ({ query }) => locateAll(query).forEach(element => masked.add(element));
 
 /** @param {DOMRect} box */

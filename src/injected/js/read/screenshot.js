@@ -1,4 +1,4 @@
-// Stops the page's animations for a screenshot, and measures the area to photograph.
+// Stops the page's animations for a screenshot, and measures the area that it may show.
 import { focusedElement, shadowRoots } from '../dom/tree.js';
 import { nextFrame } from '../runtime/host.js';
 import { durationOf } from '../settle/animations.js';

@@ -1,6 +1,8 @@
 // Services that all the scripts of our isolated world share: waiting for the next task or frame,
 // listening ahead of the page, and sending signals to Rust. (An isolated world shares the page's
 // DOM but has its own globals, which the page cannot replace.)
+//
+// A signal is a one-way message. A step is one action or assertion of a test.
 
 /**
  * False in a sandboxed frame that forbids scripts. There our code still runs when Rust calls it,
@@ -89,7 +91,8 @@ export const withErrorTracking = listener => argument => {
 };
 
 /**
- * Throws if the tracking code has ever failed, since the list of pending work may then be wrong.
+ * Throws if the tracking code has ever failed, since the list of the page's unfinished work, which
+ * steps wait for, may then be wrong.
  */
 export function throwIfTrackingFailed() {
   if (trackingError) throw new Error(`pending work could not be followed: ${trackingError}`);

@@ -1,4 +1,5 @@
-// The errors by which a page script reports to Rust that a step cannot be carried out.
+// The errors by which a page script reports to Rust that a step (one action or assertion of a test)
+// cannot be carried out.
 
 /**
  * The reason why a call from Rust cannot succeed. Any script may throw an obstacle; `entry.js`

@@ -1,5 +1,6 @@
-// Finds the running CSS and script animations, and reports those that will end as pending work for
-// steps to wait for.
+// Finds the running CSS and script animations, and reports those that will end as pending work:
+// things that the page has started and not finished, which a test's actions and assertions wait
+// for.
 import { describe } from '../dom/describe.js';
 import { parentOf, shadowRoots } from '../dom/tree.js';
 import { now } from '../runtime/host.js';

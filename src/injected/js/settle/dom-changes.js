@@ -1,5 +1,9 @@
-// Watches DOM mutations, scrolling and loading scripts, and reports them as pending work for steps
-// to wait for. Changes that go on all the time, such as a ticking clock, are left out.
+// Watches DOM mutations, scrolling and loading scripts, and reports them as pending work. Changes
+// that go on all the time, such as a ticking clock, are left out.
+//
+// Pending work is what the page has started and not finished. A step (one action or assertion of a
+// test) waits for it. A "frame" here is an animation frame, and an "input" is a click or a key
+// press of the test. A "streak" is a run of changes to one node with no long pause.
 import { noteRemovals } from '../capture/removed-elements.js';
 import { describe } from '../dom/describe.js';
 import { forgetShadowRoots, parentOf, shadowRoots } from '../dom/tree.js';
@@ -109,7 +113,9 @@ const isOnlyUnpainted = () =>
   isTopFrame &&
   [document, ...shadowRoots()].every(root => !root.querySelector(HANDLED_AT_NEXT_FRAME));
 
+/** Whether a call of `noteYield` is waiting for a frame. */
 let isYielding = false;
+/** Whether `noteYield` has been called since the current wait for a frame began. */
 let hasYieldedAgain = false;
 
 /**
@@ -135,8 +141,8 @@ export async function noteYield() {
 }
 
 // A page can also continue its work by posting a message to itself. That is detected with a
-// listener, because a hook on `postMessage` would make every frame's message seem to come from this
-// window.
+// listener, because with a wrapper around `postMessage`, the messages of other iframes would seem
+// to come from this window.
 listenFirst(
   ['message'],
   event => /** @type {MessageEvent} */ (event).source === window && noteYield(),
@@ -145,7 +151,11 @@ listenFirst(
 /** @param {NodeList} nodes */
 const elementsIn = nodes => [...nodes].filter(node => node instanceof Element);
 
-/** @param {MutationRecord[]} records */
+/**
+ * Records a batch of DOM mutations, and counts the page as busy unless they are background
+ * activity.
+ * @param {MutationRecord[]} records
+ */
 function noteMutations(records) {
   const callback = currentCallback();
   let growth = 0;

@@ -1,5 +1,6 @@
 // Finds signs that the page is still working: spinners, progress bars, `aria-busy` and texts such
-// as "Saving…". Steps use them as evidence that more changes will come.
+// as "Saving…". Rust takes them as evidence that more changes will come, when it decides how long
+// an action or an assertion waits.
 import { describe } from '../dom/describe.js';
 import { closestRendered, matchesSelector, parentOf, queryAllRoots } from '../dom/tree.js';
 import { hasVisibleBoxOrOverflow } from '../dom/visibility.js';
@@ -9,12 +10,14 @@ import { durationOf, runningAnimations } from './animations.js';
 import { nodesChangedSince, wasShown } from './visible-changes.js';
 
 const BUSY_REGION = '[aria-busy=true i]';
+/** A selector for progress bars that show no value, such as spinners. */
 const ENDLESS_PROGRESS =
   'progress:indeterminate, [role=progressbar i]:not(progress, [aria-valuenow], [aria-valuetext])';
 /** Matches texts such as "Saving…" and "40%", which signal progress in any language. */
 const PROGRESS_TEXT = /(…|\.\.\.|^\s*\d+ ?%)\s*$/;
 const INDICATORS_REPORTED = 40;
 
+/** Whether any request of this document has failed. The page may then be about to retry it. */
 let hasRequestFailed = false;
 
 export function noteFailedRequest() {
@@ -64,7 +67,8 @@ const isSpinnerBelowTheFold = element =>
  * Reports the elements that mark the page as busy. A page may also show such an element
  * permanently. So each is reported as a `busyIndicator` only if there is a reason to expect a
  * change, and otherwise as a `decorativeIndicator`.
- * @param {boolean} mayGetPush A channel is open on which a server could send more at any time.
+ * @param {boolean} mayGetPush A socket or stream is open on which a server could send more at any
+ *   time.
  * @returns {import('../work/tracker.js').WorkReport[]}
  */
 export const reportBusyIndicators = mayGetPush =>

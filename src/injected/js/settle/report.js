@@ -1,8 +1,10 @@
 // Gathers all the work that is pending in this document: timers, requests, messages, animations and
-// so on. Before a step acts or reads, Rust waits for the page to "settle", which means that no
-// pending work could change the step's result.
+// so on. Before a step (one action or assertion of a test) acts or reads, Rust waits for the page
+// to "settle", which means that no pending work could change the step's result.
 //
-// A "signature" is a key by which Rust remembers that a kind of work never ends.
+// A "signature" is a key by which Rust remembers that a kind of work never ends. An "input" is a
+// click or a key press of the test. A "toast" is a message that the page shows for a few seconds.
+// The "hooks" are our wrappers around the page's timers, requests and other APIs.
 import { nextTask, now, throwIfTrackingFailed } from '../runtime/host.js';
 import { notReady } from '../runtime/obstacle.js';
 import { latestInputId } from '../work/cause.js';
@@ -29,7 +31,7 @@ const KEY_REACTION_MS = 30;
  * Timers of up to this length are awaited before an assertion's answer, since they may navigate.
  */
 const IMMINENT_NAVIGATION_MS = 100;
-/** The longest time for which either kind of short timer is awaited. */
+/** The longest total wait for the short timers of the two constants above. */
 const IMMINENT_WORK_LIMIT_MS = 250;
 /**
  * No toast is shown for less than this, so a shorter timer cannot be the one that removes a toast.
@@ -119,7 +121,7 @@ function markToastTimers(work) {
 }
 
 /**
- * The loops and polls in the previous report.
+ * The repeating timers and repeated requests in the previous report.
  * @type {WorkReport[]}
  */
 let reportedLoops = [];
@@ -192,8 +194,8 @@ export const imminentNavigation = () =>
   hasImminentWork(IMMINENT_NAVIGATION_MS) && awaitImminentWork(IMMINENT_NAVIGATION_MS);
 
 /**
- * Returns the reason why a check of absence must not pass on this document, or null if there is
- * none.
+ * Returns the reason why an assertion that an element is absent must not pass on this document, or
+ * null if there is none.
  * @param {{ mayBeBlank: boolean }} options
  */
 export function whyNotLoaded({ mayBeBlank }) {

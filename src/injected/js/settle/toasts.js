@@ -1,10 +1,12 @@
 // Recognises the timer that will remove a toast message, by the toast having appeared when the
-// timer was set. A step that waited for such a timer would never see the toast.
+// timer was set. A toast is a message that the page shows for a few seconds. Actions and assertions
+// usually wait for pending timers, but one that waited for this timer would never see the toast.
 import { queryAllRoots } from '../dom/tree.js';
 import { hasVisibleBoxOrOverflow } from '../dom/visibility.js';
 import { showsProgressText } from './progress.js';
 import { lastContentChangeOf, wasShown } from './visible-changes.js';
 
+/** A selector for the elements that may be a toast. */
 const TOAST = [
   '[role=alert i], [role=status i], [aria-live], [aria-live] > *, [popover]',
   ...['toast', 'snackbar', 'notif', 'flash', 'alert'].map(

@@ -1,5 +1,6 @@
-// Records when the page has changed what it shows. The modules that track pending work use these
-// times as evidence of whether a server's answer has been drawn, and of when an element appeared.
+// Records when the page has changed what it shows. The modules that track the page's unfinished
+// work, such as requests and messages, use these times as evidence of whether a server's answer has
+// been drawn, and of when an element appeared.
 import { closestRendered, parentOf } from '../dom/tree.js';
 import { now, signal } from '../runtime/host.js';
 
@@ -21,6 +22,7 @@ const contentChangedAt = new WeakMap();
  */
 let recentNodes = [];
 let visiblyChangedAt = -Infinity;
+/** Whether Rust is to be notified of the next visible change. */
 let isReactionAwaited = false;
 
 /**
@@ -48,7 +50,7 @@ export function noteVisibleChanges(records, callback) {
 }
 
 /**
- * Arranges a signal to Rust at the page's next visible change, which is taken as its reaction to a
+ * Arranges a message to Rust at the page's next visible change, which is taken as its reaction to a
  * failed request.
  */
 export function signalReactionToFailure() {
@@ -56,8 +58,8 @@ export function signalReactionToFailure() {
 }
 
 /**
- * Whether the page has visibly changed since `time`. Changes made by background loops and heartbeat
- * messages do not count.
+ * Whether the page has visibly changed since `time`. Changes do not count if they were made by a
+ * loop that runs all the time, or in reaction to a message that a server keeps sending unasked.
  * @param {number} time
  */
 export const hasVisiblyChangedSince = time => visiblyChangedAt >= time;

@@ -1,6 +1,7 @@
 // A fake clock that the test controls. Rust runs this function in the page's own world, where it
-// replaces `Date` and `performance.now`. The timer hooks in `hooks/timers.js` schedule the page's
-// timers on this clock, and still report them as pending work just like real ones.
+// replaces `Date` and `performance.now`. Our wrappers around `setTimeout` and similar functions, in
+// `hooks/timers.js`, schedule the page's timers on this clock. They still report each timer, so
+// that a test waits for it just as for a real one.
 /**
  * @typedef {object} Setting
  * @property {number} time The time that the fake clock showed, in milliseconds since 1970.

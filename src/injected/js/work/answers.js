@@ -5,6 +5,10 @@
 // A "sample" is a short text that stands for a message's content. A "heartbeat" is a message that
 // keeps arriving unasked. A "signature" is a key by which Rust remembers that a kind of work never
 // ends, so as not to wait for it again.
+//
+// An "input" is a click or a key press of the test. The "cause" of a message is the input that led
+// to it, or else the page by itself, in which case `cause.input` is 0. A "channel" is a socket, an
+// event stream, a worker or a port.
 import { now } from '../runtime/host.js';
 import { showsProgressSince } from '../settle/progress.js';
 import { hasVisiblyChangedSince } from '../settle/visible-changes.js';
@@ -190,7 +194,7 @@ export class AwaitedAnswer {
   }
 
   /**
-   * Describes this wait to Rust as pending work.
+   * Describes this wait to Rust as pending work, which the test's actions and assertions wait for.
    * @returns {Report[]}
    */
   report() {

@@ -1,6 +1,6 @@
 // Works out what caused a piece of the page's work, such as a timer or a request: an input of the
-// test (a click, a key press and so on), or the page by itself. Steps wait longer for work that the
-// test caused.
+// test (a click, a key press and so on), or the page by itself. The test's actions and assertions
+// wait longer for work that the test caused.
 import { listenFirst, now } from '../runtime/host.js';
 
 /**
@@ -126,8 +126,9 @@ function noteInputActivity(entered) {
  */
 export function enterEventHandlers(entered) {
   noteInputActivity(entered);
-  // The hook has reported through an event of its own, which is `window.event` until the hook's
-  // listener returns. So the page's event is read in a microtask.
+  // Our wrapper in the page's world has reported through an event of its own, which is
+  // `window.event` until the wrapper's listener returns. So the page's event is read in a
+  // microtask.
   Promise.resolve().then(() => (runningHandlers = { turn: entered, event: window.event }));
 }
 
@@ -193,7 +194,8 @@ listenFirst(
   ],
   event => {
     if (!event.isTrusted || currentCallback()) return;
-    // Each key gets a cause of its own, or the timers of a debounce would look like a loop.
+    // Each key gets a cause of its own. Otherwise a debounce, which sets the same timer for every
+    // key, would look like a loop.
     if (event.type === 'keydown') startInput(latestInput.input);
     if (latestInput !== pageCause) latestInput.target ??= event.composedPath()[0];
     if (inputEvent?.eventPhase === Event.NONE || !inputEvent) inputEvent = event;

@@ -1,6 +1,10 @@
 // Receives the reports of the hooks, and passes each to the module for its kind of work. The hooks
 // wrap timers, requests and other APIs in the page's own world; `hooks/page.js` describes how they
 // connect to this isolated world.
+//
+// An isolated world shares the page's DOM but has its own globals. The reports keep the list of
+// pending work up to date: what the page has started and not finished, which actions and assertions
+// wait for.
 import { forgetShadowRoots } from '../dom/tree.js';
 import { noteCopy } from '../input/clipboard.js';
 import { notePageCallback } from '../input/guard.js';
@@ -92,7 +96,7 @@ let hookTarget = null;
 
 /**
  * Passes Rust's answer to a page that is waiting in `navigator.clipboard.read()` or `readText()`.
- * @param {string | null} json The content of the context's clipboard, if it has any.
+ * @param {string | null} json The content of the browser context's own clipboard, if it has any.
  */
 export const answerClipboardRead = json =>
   void hookTarget?.dispatchEvent(new CustomEvent('clipboard', { detail: json ?? '{}' }));

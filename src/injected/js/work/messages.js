@@ -1,10 +1,14 @@
 // Tracks messages over sockets, event streams, workers and ports (all called "channels"), and
-// matches them with their answers, so that steps can wait for an answer.
+// matches them with their answers, so that a test's actions and assertions can wait for an answer.
 //
 // The app's protocol is unknown. So an incoming message is taken to answer the oldest unanswered
 // message, preferring those of the test's last input, unless it is a heartbeat: a message that
 // keeps arriving unasked. `answers.js` judges when an answer is complete. A "sample" is a short
 // text that stands for a message's content.
+//
+// The "hooks" are our wrappers around the browser's APIs, which report each message. An "input" is
+// a click or a key press of the test. The "cause" of a message is the input that led to it, or else
+// the page by itself, in which case `cause.input` is 0.
 import { now, signal, signalChange } from '../runtime/host.js';
 import { showsProgressSince } from '../settle/progress.js';
 import { AwaitedAnswer, shapeOf } from './answers.js';

@@ -1,5 +1,10 @@
 // Tracks `fetch` and XHR requests until their responses have been read, and distinguishes a one-off
-// request from a poll and from a retry. `tracker.js` explains causes, series and signatures.
+// request from a poll and from a retry. Actions and assertions wait for these requests.
+//
+// The "cause" of work is either an input of the test, such as a click, or the page by itself. A
+// "series" is all the work that the same code starts for one cause, and each start is a "round". A
+// "signature" is a key by which Rust remembers that a kind of work never ends, so as not to wait
+// for it again. The "hook" is our wrapper around `fetch` or XHR, which reports each request.
 import { now, signal } from '../runtime/host.js';
 import { noteFailedRequest } from '../settle/progress.js';
 import { signalReactionToFailure } from '../settle/visible-changes.js';
@@ -67,6 +72,7 @@ const isTemporaryFailure = status => [0, 408, 425, 429].includes(status) || stat
 
 let requestsStarted = 0;
 
+/** One `fetch` or XHR request, from its start until its body has been read. */
 export class TrackedRequest extends Work {
   number = ++requestsStarted;
   hasFailed = false;

@@ -1,5 +1,10 @@
 // Tracks a stream as pending work for as long as the page is waiting for its next chunk.
-// `tracker.js` explains causes and signatures.
+// Actions and assertions wait for pending work.
+//
+// The "cause" of a stream is either an input of the test, such as a click, or the page by itself,
+// in which case `cause.input` is 0. A "signature" is a key by which Rust remembers that a kind of
+// work never ends, so as not to wait for it again. The "hook" is our wrapper around
+// `ReadableStream`, which reports each read.
 import { now } from '../runtime/host.js';
 import { enterCallback, enterInput, isCausedByLastInput, isFromLastInput } from './cause.js';
 import { Channel, receiveOn, setListening } from './messages.js';
@@ -66,7 +71,7 @@ export class StreamRead extends Work {
     return this.isStartedByPage ? signatureOf(`stream ${this.label} ${code}`) : undefined;
   }
 
-  /** @param {unknown} outcome A sample of the chunk, or how the stream ended. */
+  /** @param {unknown} outcome A short text that stands for the chunk, or how the stream ended. */
   run(outcome) {
     const { channel, request } = this.stream;
     const hasEnded = outcome === 'done' || outcome === 'failed' || outcome === 'aborted';

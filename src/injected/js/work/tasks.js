@@ -1,11 +1,18 @@
 // Tracks the work that the browser does for the page, such as storage and file access, Web Locks,
-// service workers and history navigation. `tracker.js` explains series and signatures.
+// service workers and history navigation. Actions and assertions wait for that work.
+//
+// A "series" is the work that the same code starts again and again. A "signature" is a key by which
+// Rust remembers that a kind of work never ends, so as not to wait for it again.
 import { now } from '../runtime/host.js';
 import { absoluteUrl, isLongRunningSeries, noteEnded, signatureOf, Work } from './tracker.js';
 
 /** How long to wait for work whose end may never be reported, such as a history navigation. */
 const BRIEF_MS = 300;
 
+/**
+ * One piece of such work. Its `source` is `lock`, `serviceWorker`, `brief` (see `BRIEF_MS`), or
+ * `task` for all the rest.
+ */
 export class Task extends Work {
   /** @param {import('./tracker.js').WorkStart} start */
   constructor(start) {

@@ -1,6 +1,11 @@
 // Tracks timers and animation frame callbacks, and classifies each: a one-off timer, a loop, a poll
 // (a loop that makes requests), a retry, or a clock (a loop of the page's own that only redraws).
-// `tracker.js` explains causes, series and signatures.
+// Rust decides from the class how long actions and assertions wait for the timer.
+//
+// The "cause" of work is either an input of the test, such as a click, or the page by itself. A
+// "series" is all the work that the same code starts for one cause, and each start is a "round". A
+// "signature" is a key by which Rust remembers that a kind of work never ends, so as not to wait
+// for it again.
 import { isTopFrame, now, signalChange } from '../runtime/host.js';
 import { startedWithToast } from '../settle/toasts.js';
 import { enterInput, isBeforeLastInput, isFromLastInput } from './cause.js';
@@ -14,13 +19,16 @@ import {
 } from './tracker.js';
 
 /**
- * A callback that is this late is taken never to come, as in a frame that the browser has paused.
+ * A callback that is this late is taken never to come, as in an iframe that the browser has paused.
  */
 const OVERDUE_MS = 2000;
+/** Like `OVERDUE_MS`, for an animation frame callback in an iframe. */
 const SUBFRAME_OVERDUE_MS = 250;
 /** A timer is "much longer" than the previous one if it exceeds twice that delay by this much. */
 const MUCH_LONGER_MS = 200;
-/** A clock that ticks at least this often may be what processes an input's queued work. */
+/**
+ * A loop of the page's own that runs at least this often may process work that an input has queued.
+ */
 const QUICK_LOOP_MS = 250;
 /**
  * A longer timer after a failed request is taken to be for clearing a cache, unless it is known to
@@ -48,6 +56,7 @@ export function noteClock(state) {
   signalChange();
 }
 
+/** One pending timeout, interval, or animation frame or idle callback. */
 export class Timer extends Work {
   /** For an interval, how often it has fired. */
   ticks = 0;
@@ -112,8 +121,8 @@ export class Timer extends Work {
 
   /**
    * Whether the timer is the pause before a failed request is sent again. The timer that removes an
-   * error message also follows a failure, so a first pause counts only if no toast appeared with
-   * it.
+   * error message also follows a failure, so a first pause counts only if no such message (a toast)
+   * appeared with it.
    */
   get isRetry() {
     if (this.series.leadsToRetry) return this.series.request?.mayBeRetried ?? false;

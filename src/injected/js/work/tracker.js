@@ -1,6 +1,7 @@
 // Keeps the list of this document's pending work: timers, requests and other things that have
 // started and not ended. Each kind of work has a module in this folder, which reports facts about
-// it. Rust decides from those facts how long a step waits, by the table in `docs/waiting.md`.
+// it. Rust decides from those facts how long a step (one action or assertion of a test) waits, by
+// the table in `docs/waiting.md`.
 //
 // Each piece of work has a cause: an input of the test, or the page itself (see `cause.js`). Work
 // that the same code starts repeatedly for one cause forms a series, which is how loops are
@@ -18,8 +19,8 @@ import {
 /** @typedef {import('./cause.js').Cause} Cause */
 
 /**
- * The facts about one piece of work that are sent to Rust. The Rust type that they are read into
- * describes the fields.
+ * The facts about one piece of work that are sent to Rust. The type `Work` in
+ * `src/injected/calls/work.rs` describes the fields.
  * @typedef {object} WorkReport
  * @property {string} id
  * @property {string} kind
@@ -98,8 +99,8 @@ export const dropOldestIfOver = (map, size) => {
 };
 
 /**
- * Returns a short, non-cryptographic hash of a text. Remembered elements store such hashes for
- * their icons, so the result must not change.
+ * Returns a short, non-cryptographic hash of a text. The descriptions of elements that Mendwright
+ * saves contain such hashes of icons, so the result must not change.
  * @param {string} text
  */
 export function digestOf(text) {
@@ -136,6 +137,7 @@ export function noteEnded(signature) {
   dropOldestIfOver(endedSignatures, ENDINGS_KEPT);
 }
 
+/** Returns the signatures that `noteEnded` has collected, and forgets them. */
 export function takeEndedSignatures() {
   const ended = [...endedSignatures];
   endedSignatures.clear();
@@ -174,7 +176,10 @@ export const joinSeries = (cause, seriesKey) => {
 export const isLongRunningSeries = series =>
   series.rounds > 4 && now() - series.since > LONG_RUNNING_SERIES_MS;
 
-/** @type {(parent: Work | undefined, seriesKey: string) => Cause} */
+/**
+ * Returns the cause of work that is starting: the known cause, its parent's cause, or a guess.
+ * @type {(parent: Work | undefined, seriesKey: string) => Cause}
+ */
 export const causeOfNewWork = (parent, seriesKey) =>
   knownCause() ?? parent?.cause ?? guessCause(seriesKey);
 

@@ -1,5 +1,6 @@
 // Tracks the compilation of WebAssembly as pending work, and picks out the requests that a
-// WebAssembly app needs in order to start. Steps allow extra time for both.
+// WebAssembly app needs in order to start. Pending work is what the page has started and not
+// finished. Actions and assertions wait for it, and allow extra time for these two kinds.
 import { now } from '../runtime/host.js';
 import { isLongRunningSeries, Work } from './tracker.js';
 
@@ -9,7 +10,10 @@ const JUST_AFTER_START_MS = 1000;
 /** Matches a GET whose path ends in a file extension, other than that of a server-side script. */
 const FILE_ADDRESS = /^GET [^?]*\/\/.*\/[^/]*\.(?!(php|aspx?|ashx|jsp|cgi|do)\?)\w+\?/;
 
-/** How many modules the page is compiling by itself, rather than because of an input. */
+/**
+ * How many modules the page is compiling by itself, rather than because of a click or a key press
+ * of the test.
+ */
 let modulesCompiling = 0;
 /** When the last such module finished compiling. */
 let moduleStartedAt = -Infinity;

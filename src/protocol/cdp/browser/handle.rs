@@ -23,7 +23,8 @@ pub(crate) struct BrowserLink {
 /// A browser that is ready for commands. Dropping the handle ends a local browser, and disconnects
 /// from a remote one.
 pub(crate) struct CdpBrowser {
-    /// A random id, by which the records of tests tell browsers apart, even across runs.
+    /// A random id, which each test's stored result includes to show which browser it used. It is
+    /// unique even across runs.
     pub id: String,
     /// The product and its version, such as `HeadlessChrome/148.0.7778.97`.
     pub version: String,

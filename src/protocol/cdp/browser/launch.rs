@@ -41,7 +41,8 @@ pub(crate) async fn launch_local(
     startup.finish(link).await
 }
 
-/// Does the handshake with a browser on this machine that is already running `program`.
+/// Does the handshake (the version check and first commands) with a browser on this machine that is
+/// already running `program`.
 pub(crate) async fn connect_local(
     program: &Path,
     link: BrowserLink,

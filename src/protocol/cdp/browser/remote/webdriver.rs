@@ -27,6 +27,7 @@ const RELEASE_PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::fro
 /// Selenium Grid refuses a POST or a DELETE of any other content type, even one without a body.
 const JSON_TYPE: &str = "application/json; charset=utf-8";
 
+/// An open session. `url` is its address on the server.
 pub(super) struct WebDriverSession {
     url: Url,
     /// A shell that ends the session if this process exits before it has called `release`.
