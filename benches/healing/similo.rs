@@ -141,10 +141,10 @@ fn rank_cases(file: &SiteFile) -> Vec<[bool; 2]> {
             listed.is_some_and(|index| file.old[index].xpath == file.old[case.old].xpath)
         };
         let node = old.listed.iter().position(is_target).expect("the target is listed");
-        let mut likeness: RememberedElement = healing::remember(&old.capture, node);
-        old.retouch(node, &mut likeness.element);
+        let mut remembered: RememberedElement = healing::remember(&old.capture, node);
+        old.retouch(node, &mut remembered.element);
         let ranking =
-            healing::rank(&new.capture, &likeness, &|node, print| new.retouch(node, print));
+            healing::rank(&new.capture, &remembered, &|node, print| new.retouch(node, print));
         let first = ranking.into_iter().find_map(|node| new.listed[node]);
         [&case.accept, &case.paper_accept].map(|right| first.is_some_and(|it| right.contains(&it)))
     };

@@ -67,7 +67,7 @@ async fn matching(page: &Page, elements: usize) -> Result {
     let target = page.locator("#v1-add-12");
     page.set_content(listing(elements, "v1-")).await?;
     let old = capture(&target, true).await?;
-    let likeness = healing::remember(&old, old.matches[0][0]);
+    let remembered = healing::remember(&old, old.matches[0][0]);
     page.set_content(listing(elements, "shop-")).await?;
     let (mut captures, mut matches) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
@@ -75,7 +75,7 @@ async fn matching(page: &Page, elements: usize) -> Result {
         let new = capture(&page.locator("#shop-add-12"), false).await?;
         captures.push(started.elapsed());
         let started = Instant::now();
-        let healed = healing::heal(&new, Some("#v1-add-12"), &likeness);
+        let healed = healing::heal(&new, Some("#v1-add-12"), &remembered);
         matches.push(started.elapsed());
         assert_eq!(healed, Verdict::Healed(new.matches[0][0]));
     }

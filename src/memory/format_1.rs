@@ -149,7 +149,7 @@ impl OldDecision {
         let is_missing = ["no element matches", "no frame matches"]
             .iter()
             .any(|cause| digest(cause.as_bytes()) == self.premise);
-        let impediment = if is_missing { StuckReason::Missing } else { StuckReason::NotReady };
+        let stuck_reason = if is_missing { StuckReason::Missing } else { StuckReason::NotReady };
         let is_for_stuck_step = matches!(self.remedy, Remedy::Wait | Remedy::Moves { .. });
         // For an element that the model chose, format 1 stored a digest of the similar elements in
         // `premise`. The current format stores their texts in `peers` instead.
@@ -163,7 +163,7 @@ impl OldDecision {
         Decision {
             written: self.written,
             page_digest: if is_choice || is_missing { String::new() } else { self.premise },
-            stuck_reason: is_for_stuck_step.then_some(impediment),
+            stuck_reason: is_for_stuck_step.then_some(stuck_reason),
             dialogs: None,
             percent: self.percent,
             reason: self.reason,

@@ -19,17 +19,15 @@ pub(super) fn redact_entry(entry: &mut MemoryEntry, redact: &dyn Fn(&str) -> Str
         found.remembered = redacted_element(&found.remembered, redact);
         found.effect = found.effect.as_ref().map(|effect| redacted(effect, redact));
     }
-    for likeness in entry.part_matches.iter_mut().filter_map(|part| part.remembered.as_mut()) {
-        *likeness = redacted_element(likeness, redact);
+    for remembered in entry.part_matches.iter_mut().filter_map(|part| part.remembered.as_mut()) {
+        *remembered = redacted_element(remembered, redact);
     }
     for decision in &mut entry.decided {
         decision.remedy =
-            decision.remedy.map(|ChosenElement { depth, remembered: likeness, peers }| {
-                ChosenElement {
-                    depth: *depth,
-                    remembered: redacted_element(likeness, redact),
-                    peers: redacted(peers, redact),
-                }
+            decision.remedy.map(|ChosenElement { depth, remembered, peers }| ChosenElement {
+                depth: *depth,
+                remembered: redacted_element(remembered, redact),
+                peers: redacted(peers, redact),
             });
         decision.reason = without_tokens(&redact(&decision.reason));
     }
@@ -71,14 +69,14 @@ fn redact_json(value: &mut Value, redact: &dyn Fn(&str) -> String) {
 }
 
 fn redacted_element(
-    likeness: &RememberedElement,
+    remembered: &RememberedElement,
     redact: &dyn Fn(&str) -> String,
 ) -> RememberedElement {
-    let mut clean = redacted(likeness, redact);
+    let mut clean = redacted(remembered, redact);
     // `keys` holds single lowercase words from near the element, in which `redact` cannot recognise
     // a secret. So if the element's description had a secret, only the keys that still occur in its
     // redacted texts are kept.
-    if clean.element != likeness.element {
+    if clean.element != remembered.element {
         let fingerprint = &clean.element;
         let near = [
             &fingerprint.row[..],

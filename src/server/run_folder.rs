@@ -139,9 +139,9 @@ impl RunFolder {
 #[cfg(windows)]
 impl RunFolder {
     fn open() -> io::Result<Self> {
-        crate::process::sweep(&std::env::temp_dir());
+        crate::process::remove_abandoned_folders(&std::env::temp_dir());
         let path = Self::create_private_folder()?;
-        let _folder_lock = crate::process::claim_folder(&path)?;
+        let _folder_lock = crate::process::lock_folder(&path)?;
         Ok(Self { cleanup: Mutex::new(ProcessCleanup::new(&path)?), _folder_lock, path })
     }
 

@@ -19,12 +19,12 @@ const NEIGHBOURS: usize = 2;
 /// of them have the same name.
 pub(super) fn look_alikes(page: &Fingerprinter<'_>, id: NodeId) -> Vec<(NodeId, String)> {
     let tree = page.tree;
-    let sort = page.kind_of(id);
+    let kind = page.kind_of(id);
     let is_alike = |other: &NodeId| {
         let node = tree.node(*other);
         node.visible
             && page.kind_of(*other) == sort
-            && (sort != ElementKind::Content
+            && (kind != ElementKind::Content
                 || (node.tag == tree.node(id).tag && !node.own_text.is_empty()))
     };
     let own = name_or_icon(&page.fingerprint_without_place(id));

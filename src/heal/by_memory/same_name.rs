@@ -31,9 +31,9 @@ pub(super) fn elements_with_same_name(
         let is_like = |id: &NodeId| page.kind_of(*id) == old.kind && has_role_of(page, *id, old);
         return tree.ids().filter(is_like).collect();
     }
-    let of_kind = |sort: ElementKind| -> Vec<NodeId> {
+    let of_kind = |kind: ElementKind| -> Vec<NodeId> {
         let is_match =
-            |id: &NodeId| page.kind_of(*id) == sort && has_same_name_or_icon(page, *id, old);
+            |id: &NodeId| page.kind_of(*id) == kind && has_same_name_or_icon(page, *id, old);
         // Text inside a control is that control's name, and not a separate element to act on.
         let is_separate_target = |id: &NodeId| {
             let wraps_control = || {
@@ -41,7 +41,7 @@ pub(super) fn elements_with_same_name(
                     page.control_of(inner).is_some() && tree.node(inner).text == tree.node(*id).text
                 })
             };
-            sort != ElementKind::Content
+            kind != ElementKind::Content
                 || purpose != Purpose::Act
                 || (page.control_of(*id).is_none() && !wraps_control())
         };

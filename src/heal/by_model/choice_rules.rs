@@ -45,11 +45,11 @@ pub(super) fn check_with_memory(
     let old = &remembered.element;
     let new = page.fingerprint(node);
     let constraints = LocatorConstraints::read(tree, request)?;
-    let is_pressed = |sort| matches!(sort, ElementKind::Clickable | ElementKind::Content);
+    let is_pressed = |kind| matches!(kind, ElementKind::Clickable | ElementKind::Content);
     let is_password = |fingerprint: &Fingerprint| fingerprint.input_type == "password";
     let is_same_kind = old.kind == new.kind || (is_pressed(old.kind) && is_pressed(new.kind));
     if !is_same_kind || is_password(old) != is_password(&new) {
-        return Err("it is another sort of element".to_owned());
+        return Err("it is another kind of element".to_owned());
     }
     refuse_if(match identify_remembered(page, remembered, request.purpose, |_| true) {
         Ok(found) => (found.node != node).then_some("the remembered element is another one"),
@@ -118,7 +118,7 @@ pub(super) fn check_without_memory(
 
     let is_canvas = element.tag == "canvas";
     if names_another_kind(&test_words, role_or_tag.as_deref(), element) && !is_canvas {
-        return Err("it is another sort of element than the locator names".to_owned());
+        return Err("it is another kind of element than the locator names".to_owned());
     }
     let is_content_word = |word: &&String| {
         NamedKind::of_word(word).is_none() && !["the", "a", "an"].contains(&word.as_str())

@@ -13,6 +13,9 @@ pub(super) fn is_heading(node: &Node) -> bool {
 /// is a small wrapper with little other text. Otherwise returns `None`.
 pub(super) fn heading_in(tree: &CaptureTree<'_>, id: NodeId) -> Option<NodeId> {
     const LARGEST_HEADER: usize = 16;
+    /// An element with this much text besides its heading is more than a header.
+    /// `injected/js/capture/skipped-rows.js` has the same number.
+    const LEAST_TEXT_BESIDES_HEADING: usize = 30;
     let is_shown_heading = |inner: &NodeId| {
         let node = tree.node(*inner);
         is_heading(node) && node.visible && !node.text.is_empty()
@@ -20,7 +23,8 @@ pub(super) fn heading_in(tree: &CaptureTree<'_>, id: NodeId) -> Option<NodeId> {
     let inside = tree.subtree(id);
     let is_small = inside.end() - id < LARGEST_HEADER;
     let found = inside.take(6).find(is_shown_heading)?;
-    let says_little_else = tree.node(id).text.len() < tree.node(found).text.len() + 30;
+    let says_little_else =
+        tree.node(id).text.len() < tree.node(found).text.len() + LEAST_TEXT_BESIDES_HEADING;
     (found == id || (is_small && says_little_else)).then_some(found)
 }
 

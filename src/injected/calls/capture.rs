@@ -52,7 +52,7 @@ pub(crate) fn document(
 
 /// Captures one element, with just enough of its surroundings to recognise it.
 pub(crate) fn element(element: &ElementQuery) -> PendingCall<ElementCapture> {
-    element.call("glance", json!({}))
+    element.call("captureLocated", json!({}))
 }
 
 /// Captures an element that has just left the page and matched `removed`, which is a CSS selector
@@ -63,7 +63,10 @@ pub(crate) fn part_matches(
     queries: &[LocatorQuery],
 ) -> PendingCall<PartCaptures> {
     let removed = removed.map(|(css, texts)| json!({ "css": css, "texts": texts }));
-    context.call("capturePartMatches", json!({ "removed": removed, "queries": json_list(queries) }))
+    context.call(
+        "captureForAbsenceCheck",
+        json!({ "removed": removed, "queries": json_list(queries) }),
+    )
 }
 
 /// Returns the names of the buttons and links that are nearest to a point of the document.

@@ -66,7 +66,7 @@ impl ElementQuery {
             return self.context.send(name, options);
         }
         let inner_call = Value::from_iter([("name", name.into()), ("options", options)]);
-        self.context.send("readAndGlance", inner_call)
+        self.context.send("readAndCaptureElement", inner_call)
     }
 
     /// Makes a call that takes only this query and returns an element.

@@ -76,17 +76,18 @@ pub(crate) fn focus_field(
     caret: Caret,
     start: InputStart,
 ) -> PendingCall<Option<FocusedField>> {
-    field.call("focusField", json!({ "text": text, "caret": caret, "cue": start.to_json() }))
+    field
+        .call("focusField", json!({ "text": text, "caret": caret, "inputNotice": start.to_json() }))
 }
 
 /// Sets the value of a field that cannot be typed into, and fires the field's events.
 pub(crate) fn pick_value(field: &ElementQuery, text: &str) -> PendingCall<()> {
-    field.call("pickValue", json!({ "text": text }))
+    field.call("setValueDirectly", json!({ "text": text }))
 }
 
 /// Returns whether the document's focused element is a password field.
 pub(crate) fn is_password_focused(context: &ScriptContext) -> PendingCall<bool> {
-    context.call("isOnPassword", Value::Null)
+    context.call("isPasswordFocused", Value::Null)
 }
 
 /// Checks that [`set_focus`] can succeed, and changes nothing.
@@ -130,5 +131,5 @@ pub(crate) fn set_files(field: &RemoteObject, files: &[FileDescription]) -> Pend
 
 /// Waits until a file input has the files that the browser was given by path.
 pub(crate) fn await_files(field: &RemoteObject) -> PendingCall<()> {
-    field.call("filesArrived", json!({}))
+    field.call("awaitFolderRead", json!({}))
 }

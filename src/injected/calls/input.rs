@@ -108,7 +108,7 @@ pub(crate) fn aim_pointer(element: &ElementQuery, options: AimOptions) -> Pendin
         "stableFrames": options.stable_frames,
         "offset": options.offset,
         "position": options.position,
-        "cue": options.start.map(InputStart::to_json),
+        "inputNotice": options.start.map(InputStart::to_json),
     });
     element.call("aimPointer", options)
 }
@@ -154,11 +154,11 @@ pub(crate) fn has_begun_drag(context: &ScriptContext) -> PendingCall<bool> {
 
 /// Waits until the page's scripts have had a turn to react to the last key.
 pub(crate) fn react_to_key(context: &ScriptContext) -> PendingCall<()> {
-    context.call("reactToKey", Value::Null)
+    context.call("awaitKeyReaction", Value::Null)
 }
 
 /// Dispatches a synthetic event of the type `kind` on the element. `init` has the event's
 /// properties.
 pub(crate) fn dispatch_event(element: &ElementQuery, kind: &str, init: &Value) -> PendingCall<()> {
-    element.call("dispatch", json!({ "type": kind, "init": init }))
+    element.call("dispatchSyntheticEvent", json!({ "type": kind, "init": init }))
 }

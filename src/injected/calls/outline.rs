@@ -77,10 +77,10 @@ pub(crate) async fn frame_element(
 
 /// Returns a document's accessibility tree as Playwright records it.
 pub(crate) fn aria_tree_of_document(context: &ScriptContext) -> PendingCall<Vec<OutlineLine>> {
-    context.call("ariaTree", json!({ "query": null }))
+    context.call("playwrightAriaTree", json!({ "query": null }))
 }
 
 /// Returns an element's accessibility tree as Playwright records it.
 pub(crate) fn aria_tree_of_element(element: &ElementQuery) -> PendingCall<Vec<OutlineLine>> {
-    element.call("ariaTree", json!({}))
+    element.call("playwrightAriaTree", json!({}))
 }

@@ -28,12 +28,12 @@ pub(crate) enum Visibility {
 
 /// Returns a reference to the element.
 pub(crate) async fn element(element: &ElementQuery) -> CallResult<RemoteObject> {
-    element.call_for_element("element").await
+    element.call_for_element("locateElement").await
 }
 
 /// Returns a reference to the element or, if the element is a label, to the control that it labels.
 pub(crate) async fn control(element: &ElementQuery) -> CallResult<RemoteObject> {
-    element.call_for_element("control").await
+    element.call_for_element("locateControl").await
 }
 
 /// Returns a reference to the element, and fails if the element is not a frame.
@@ -85,7 +85,7 @@ pub(crate) fn is_checked(element: &ElementQuery) -> PendingCall<bool> {
 pub(crate) fn is_visible(element: &ElementQuery, visibility: Visibility) -> PendingCall<bool> {
     match visibility {
         Visibility::OwnBox => element.call("readVisible", json!({})),
-        Visibility::AnyContent => element.call("readShowsAnything", json!({})),
+        Visibility::AnyContent => element.call("readVisibleWithOverflow", json!({})),
     }
 }
 
@@ -110,12 +110,12 @@ pub(crate) fn boxes_outside(
     frame: &ElementQuery,
     boxes: &[BoxBounds],
 ) -> PendingCall<Vec<BoxBounds>> {
-    frame.call("boxesOutside", json!({ "boxes": boxes }))
+    frame.call("frameBoxesToParent", json!({ "boxes": boxes }))
 }
 
 /// Returns the document's HTML.
 pub(crate) fn content(context: &ScriptContext) -> PendingCall<String> {
-    context.call("content", Value::Null)
+    context.call("documentHtml", Value::Null)
 }
 
 /// Returns `location.href`.

@@ -72,7 +72,7 @@ impl DrawnFrame {
 
 /// Returns how the document is laid out on the screen.
 pub(crate) fn view(context: &ScriptContext) -> PendingCall<DocumentView> {
-    context.call("view", Value::Null)
+    context.call("viewportMetrics", Value::Null)
 }
 
 /// Hides the blinking text caret, or shows the caret again.
@@ -82,12 +82,12 @@ pub(crate) fn set_caret_hidden(context: &ScriptContext, is_hidden: bool) {
 
 /// Finishes the animations that have an end, and holds the other animations at their start.
 pub(crate) fn stop_motion(context: &ScriptContext) -> PendingCall<()> {
-    context.call("stopMotion", Value::Null)
+    context.call("stopAnimations", Value::Null)
 }
 
 /// Restarts the animations that [`stop_motion`] is holding.
 pub(crate) fn resume_motion(context: &ScriptContext) {
-    drop(context.send("resumeMotion", Value::Null));
+    drop(context.send("resumeAnimations", Value::Null));
 }
 
 /// Makes the document forget which elements are masked. A masked element is one whose content must
@@ -112,7 +112,7 @@ pub(crate) fn drawn_content(
     context: &ScriptContext,
     is_for_model: bool,
 ) -> PendingCall<DrawnContent> {
-    context.call("drawnParts", is_for_model.into())
+    context.call("listTextsAndFrames", is_for_model.into())
 }
 
 /// Marks as masked the text within the parts that have these indexes in the last [`drawn_content`].
@@ -125,5 +125,5 @@ pub(crate) async fn drawn_frame_element(
     context: &ScriptContext,
     index: usize,
 ) -> CallResult<RemoteObject> {
-    context.call_for_element("shownFrame", index.into()).await
+    context.call_for_element("listedFrame", index.into()).await
 }

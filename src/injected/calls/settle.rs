@@ -59,7 +59,7 @@ pub(crate) fn report_work(
         "readsSigns": options.reads_busy_signs,
         "query": element.map(LocatorQuery::to_json),
     });
-    context.call("reportWorkAndGlance", options)
+    context.call("reportWorkAndCaptureElement", options)
 }
 
 /// Describes the last change to the DOM, or returns `None` if there was none within that time.

@@ -68,7 +68,11 @@ impl FakeDriver {
     async fn run(&mut self) -> Result<(), Blocker> {
         let settings = LoopSettings {
             poll_interval: Duration::from_millis(POLL_INTERVAL_MS),
-            retry: RetrySettings { attempts: 3, initial_delay: Duration::from_millis(100), max_delay: Duration::from_secs(1) },
+            retry: RetrySettings {
+                attempts: 3,
+                initial_delay: Duration::from_millis(100),
+                max_delay: Duration::from_secs(1),
+            },
         };
         run_loop(self, &settings).await
     }

@@ -89,7 +89,7 @@ const CHANGE: &str = "(dice, doomed) => {
 struct Trial {
     /// The remembered element's index in the old page.
     target: usize,
-    likeness: RememberedElement,
+    remembered: RememberedElement,
     /// The changed page's elements, as the data that the healer works on.
     changed: Capture,
     /// For each element of the changed page, its index in the old page, or -1 if it is new.
@@ -100,7 +100,7 @@ impl Trial {
     /// Returns the old index of the element that the healer chooses, or `None` if it refuses. A new
     /// wrapper counts as the element that it wraps.
     fn healed(&self) -> Option<usize> {
-        let Verdict::Healed(node) = healing::heal(&self.changed, None, &self.likeness) else {
+        let Verdict::Healed(node) = healing::heal(&self.changed, None, &self.remembered) else {
             return None;
         };
         self.origins[node..].iter().find_map(|origin| usize::try_from(*origin).ok())
@@ -124,7 +124,12 @@ async fn trials(page: &Page, seed: u64, deletes_target: bool) -> Result<Vec<Tria
             page.evaluate(CHANGE).arg(random_numbers).arg(deletes_target.then_some(target)).await?;
         let changed = capture(&controls, false).await?;
         assert_eq!(origins.len(), changed.nodes.len());
-        trials.push(Trial { target, likeness: healing::remember(&old, target), changed, origins });
+        trials.push(Trial {
+            target,
+            remembered: healing::remember(&old, target),
+            changed,
+            origins,
+        });
     }
     Ok(trials)
 }
@@ -136,7 +141,7 @@ async fn shuffling_renaming_and_wrapping_never_yield_a_wrong_element(page: Page)
         for trial in trials(&page, seed, false).await? {
             tried += 1;
             if let Some(found) = trial.healed() {
-                assert_eq!(found, trial.target, "seed {seed}: {:#?}", trial.likeness);
+                assert_eq!(found, trial.target, "seed {seed}: {:#?}", trial.remembered);
                 healed += 1;
             }
         }
@@ -149,7 +154,7 @@ async fn shuffling_renaming_and_wrapping_never_yield_a_wrong_element(page: Page)
 async fn deleting_the_target_yields_neither_a_look_alike_nor_anything_else(page: Page) -> Result {
     for seed in seeds() {
         for trial in trials(&page, seed, true).await? {
-            assert_eq!(trial.healed(), None, "seed {seed}: {:#?}", trial.likeness);
+            assert_eq!(trial.healed(), None, "seed {seed}: {:#?}", trial.remembered);
         }
     }
     Ok(())

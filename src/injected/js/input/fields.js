@@ -174,15 +174,15 @@ const takeFocus = (field, caret) => {
 /**
  * Arms the guard, focuses the element, and selects its content if `text` is to replace it. Returns
  * null, and does nothing, for a field whose value must be set directly.
- * @param {{ query: Query, text: string | null, caret: Caret, cue: import('./guard.js').InputNotice }} options
+ * @param {{ query: Query, text: string | null, caret: Caret, inputNotice: import('./guard.js').InputNotice }} options
  */
-export async function focusField({ query, text, caret, cue }) {
+export async function focusField({ query, text, caret, inputNotice }) {
   const { field, way } = usableField(query, text);
   if (way === 'picked') return null;
-  beginInput(cue);
+  beginInput(inputNotice);
   // Send Rust a message that the input has begun, because Rust may hear of requests that the focus
   // change starts before this call returns.
-  signal(`begun ${cue.input}`);
+  signal(`begun ${inputNotice.input}`);
   const before = focusedElement();
   const holder = takeFocus(field, caret);
   if (before !== field || focusedElement() !== field || !isTopFrame) await awaitKeyReaction();

@@ -70,7 +70,7 @@ export function setTargetTests(next) {
 /**
  * Notes that an input begins, and arms the guard if a device is given. In a frame that does not
  * contain the intended element, the guard blocks all of the input's events.
- * @param {InputNotice} cue
+ * @param {InputNotice} inputNotice
  */
 export function beginInput({ input, device, isTarget }) {
   if (input === disarmedInput) return;

@@ -75,13 +75,13 @@ const aimForced = (target, offset) => {
 };
 
 /**
- * Returns the point to send the mouse to. If `cue`, the notice of the coming input, is given, also
+ * Returns the point to send the mouse to. If `inputNotice`, the notice of the coming input, is given, also
  * arms the guard, unless the element is a frame.
- * @param {AimOptions & { cue: import('./guard.js').InputNotice | null }} options
+ * @param {AimOptions & { inputNotice: import('./guard.js').InputNotice | null }} options
  */
 export async function aimPointer(options) {
   const aim = await findAim(options);
-  if (options.cue && !aim.isFrame) beginInput(options.cue);
+  if (options.inputNotice && !aim.isFrame) beginInput(options.inputNotice);
   return aim;
 }
 
