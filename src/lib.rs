@@ -18,9 +18,10 @@
 //! ```
 //!
 //! A test gets a [`Page`], finds elements with a [`Locator`], and checks them with [`expect`] or
-//! [`assert_page_snapshot!`]. Each call makes a [`Step`], which when awaited lets the page settle,
-//! waits for its element, heals a locator that has gone stale, or fails with an [`Error`] that says
-//! why.
+//! [`assert_page_snapshot!`]. Each call returns a [`Step`], which runs when it is awaited. A step
+//! waits for the page to finish its current work, and then for its element. If the locator no
+//! longer matches, the step tries to heal it, which means finding the same element in another way.
+//! Otherwise the step fails with an [`Error`] that says why.
 
 pub mod ai;
 mod api;
@@ -68,14 +69,14 @@ pub use runner::{Fixture, Fixtures, ServeFolder, Server, serve, serve_folder, we
 pub use serde_json;
 pub use url::Url;
 
-/// The data that [`Page::state`] gives.
+/// The types of the data that [`Page::state`] returns.
 pub mod state {
     pub use crate::api::{
         Bounds, ElementState, FieldState, FormState, PageState, RequestState, Viewport,
     };
 }
 
-/// What nearly every test needs.
+/// The imports that nearly every test needs.
 pub mod prelude {
     pub use std::time::Duration;
 
@@ -84,28 +85,39 @@ pub mod prelude {
     };
 }
 
-/// For our macros, our command and our benchmarks alone. It may change in any release.
+/// Items that only Mendwright's own macros, command, tests and benchmarks use. They are not part of
+/// the public API, and may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::api::SnapshotArguments;
-    pub use crate::api::capture;
-    pub use crate::api::{assert_unnamed_snapshot, count_inline_snapshot};
-    pub use crate::config::{CommandSettings, is_model_configured};
-    pub use crate::dom::{Capture, Fingerprint, Node, RememberedElement};
-    pub use crate::heal::bench as healing;
+    // For the code that the macros generate. Some tests and benchmarks also call the runner
+    // directly.
+    pub use crate::api::{SnapshotArguments, assert_unnamed_snapshot, count_inline_snapshot};
+    pub use crate::runner::{
+        CloneForTry, IntoTestResult, MoveIntoTry, RstestArgument, TestDefinition,
+        TestFailureReport, run, run_expecting_panic, take_headful_flag,
+    };
+
+    // For the `cargo mendwright` command, which reads the library's settings and stored files. Some
+    // tests use these items too.
+    pub use crate::config::CommandSettings;
     pub use crate::injected::bundle::joined as joined_modules;
     pub use crate::memory::{MemoryError, MemoryFile};
     pub use crate::naming::{digest, timestamp, unique_id};
     pub use crate::process::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders};
-    pub use crate::protocol::cdp::browser::{PINNED_VERSION, PinnedBrowser};
+    pub use crate::protocol::cdp::browser::PinnedBrowser;
     pub use crate::record::{
         Detour, EmptyCheck, Fix, ModelCall, ProcessFile, ProposalCause, ProposalDetails,
-        Replacement, RunEnding, RunFile, Site, SourceVersion, format, make_private_folder,
-        open_private, partition_in, replace_file, write_private,
+        Replacement, RunEnding, RunFile, Site, format, make_private_folder, open_private,
+        partition_in, replace_file, write_private,
     };
     pub use crate::redact::{controls_display, escape_commands};
-    pub use crate::runner::{
-        Checkup, Cloned, Moved, Outcome, Report, Reusable, SIGN_IN_CRATE, Test, Try, run,
-        run_expecting_panic, take_headful_flag,
-    };
+    pub use crate::runner::{Doctor, SIGN_IN_CRATE};
+
+    // Only for the tests and the benchmarks, mostly to run healing without a step around it.
+    pub use crate::api::capture;
+    pub use crate::config::is_model_configured;
+    pub use crate::dom::{Capture, Fingerprint, Node, RememberedElement};
+    pub use crate::heal::bench as healing;
+    pub use crate::protocol::cdp::browser::PINNED_VERSION;
+    pub use crate::runner::TestTry;
 }

@@ -109,12 +109,12 @@ async fn socket_app(page: Page) -> Result {
 #[test]
 #[ignore = "takes minutes"]
 fn soak() {
-    use mendwright::__private::{Test, run};
+    use mendwright::__private::{TestDefinition, run};
 
     let count: usize = std::env::var("TESTS").map_or(1000, |count| count.parse().unwrap());
     let work = |numbers: std::iter::StepBy<std::ops::Range<usize>>| {
         for number in numbers {
-            let test = Test {
+            let test = TestDefinition {
                 path: "speed::soak",
                 package_dir: env!("CARGO_MANIFEST_DIR"),
                 arguments: Vec::new(),

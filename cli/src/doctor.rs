@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anstyle::Style;
-use mendwright::__private::{Checkup, CommandSettings};
+use mendwright::__private::{CommandSettings, Doctor};
 
 use crate::error::{Error, Result};
 use crate::outcome::Outcome;
@@ -51,12 +51,12 @@ pub fn run(options: &DoctorOptions, manifest: Option<&Path>) -> Result<Outcome> 
         false => print_check(PASSED, "settings", &files.join(", then "))?,
     }
 
-    let doctor = Checkup::of(&folder).map_err(Error::Settings)?;
-    let mut has_fault = print_result("browser", doctor.browser(), FAULT)?;
+    let doctor = Doctor::for_package(&folder).map_err(Error::Settings)?;
+    let mut has_fault = print_result("browser", doctor.check_browser(), FAULT)?;
     // A display is only needed to show the browser's window.
     let if_no_display = if settings.headful { FAULT } else { NOTE };
-    has_fault |= print_result("display", doctor.display(), if_no_display)?;
-    has_fault |= print_result("model", doctor.model(options.ask_model), FAULT)?;
+    has_fault |= print_result("display", doctor.check_display(), if_no_display)?;
+    has_fault |= print_result("model", doctor.check_model(options.ask_model), FAULT)?;
     Ok(if has_fault { Outcome::WorkLeft } else { Outcome::Done })
 }
 

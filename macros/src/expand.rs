@@ -31,7 +31,8 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
             (quote!(run_expecting_panic), quote!(#text,), quote!())
         }
         None => {
-            let output = quote!(-> ::core::result::Result<(), ::mendwright::__private::Report>);
+            let output =
+                quote!(-> ::core::result::Result<(), ::mendwright::__private::TestFailureReport>);
             (quote!(run), quote!(), output)
         }
     };
@@ -44,7 +45,7 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
     let mut called = name.clone();
     called.set_span(name.span().located_at(returned));
     let body = quote_spanned! {returned=>
-        ::mendwright::__private::Outcome::into_result(#called(#(#forwarded),*).await)
+        ::mendwright::__private::IntoTestResult::into_result(#called(#(#forwarded),*).await)
     };
 
     let item = snapshots::wrap_snapshot_calls(quote!(#item));
@@ -59,9 +60,9 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
             #item
 
             ::mendwright::__accept_headful_flag!();
-            #(let mut #rstest_names = ::mendwright::__private::Reusable(::core::option::Option::Some(#rstest_names));)*
+            #(let mut #rstest_names = ::mendwright::__private::RstestArgument(::core::option::Option::Some(#rstest_names));)*
             ::mendwright::__private::#run(
-                ::mendwright::__private::Test {
+                ::mendwright::__private::TestDefinition {
                     path: ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name)),
                     package_dir: ::core::env!("CARGO_MANIFEST_DIR"),
                     arguments: ::std::vec![#(#settings),*],
@@ -69,7 +70,7 @@ pub fn test(arguments: &[Argument], function: TestFunction) -> TokenStream {
                 #expected
                 |__try| {
                     #[allow(unused_imports)]
-                    use ::mendwright::__private::{Cloned as _, Moved as _};
+                    use ::mendwright::__private::{CloneForTry as _, MoveIntoTry as _};
                     #(let #rstest_names = (&mut #rstest_names).for_try(&__try);)*
                     ::std::boxed::Box::pin(async move {
                         #(#set_up)*

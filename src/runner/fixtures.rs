@@ -1,4 +1,6 @@
-//! What a test takes as its arguments.
+//! Fixtures, which are the values that a test takes as arguments. This file has the [`Fixture`]
+//! trait, the store that sets each fixture up once for a test, and the built-in fixtures:
+//! `Browser`, `Context` and `Page`.
 
 use std::any::{Any, TypeId, type_name};
 use std::cell::RefCell;
@@ -15,8 +17,8 @@ use crate::session::TestState;
 
 /// Something that a [`resilient_test`](crate::resilient_test) can take as an argument.
 ///
-/// It is set up once for each try of a test that needs it. The test and its other fixtures get
-/// clones of that one value.
+/// A fixture is set up once for a test that needs it, and again for each retry. The test and its
+/// other fixtures get clones of that one value.
 ///
 /// ```no_run
 /// use mendwright::{Fixture, Fixtures, prelude::*};
@@ -45,73 +47,91 @@ use crate::session::TestState;
     note = "implement `mendwright::Fixture` for it; for cases, put #[rstest] below the attribute"
 )]
 pub trait Fixture: Clone + 'static {
-    /// Makes the value, from other fixtures if need be. An error fails the test before it starts.
+    /// Makes the value, from other fixtures if needed. An error fails the test before it starts.
     fn set_up(fixtures: &Fixtures) -> impl Future<Output = Result<Self>>;
 }
 
-pub(super) type Teardown = (&'static str, Pin<Box<dyn Future<Output = Result>>>);
-
-/// The fixtures of one test, as a [`Fixture`] sees them while it is set up.
-pub struct Fixtures {
-    shared: Rc<Shared>,
-    /// The fixtures that are waiting for this one, and last itself.
-    chain: Vec<(TypeId, &'static str)>,
+/// Work that a fixture has registered to run after the test.
+pub(super) struct Teardown {
+    /// The name of the fixture's type, for the message if the work fails.
+    pub fixture_name: &'static str,
+    pub work: Pin<Box<dyn Future<Output = Result>>>,
 }
 
-struct Shared {
+/// Lets a [`Fixture`] that is being set up get the test's other fixtures, and register a teardown.
+pub struct Fixtures {
+    store: Rc<FixtureStore>,
+    /// The type and name of each fixture whose set-up is under way, outermost first. Each has asked
+    /// for the next, and the last was given this handle. A repeated type means a cycle.
+    dependency_chain: Vec<(TypeId, &'static str)>,
+}
+
+/// The fixtures of one run of a test, which all its [`Fixtures`] handles share.
+struct FixtureStore {
     test_state: Arc<TestState>,
-    /// For each type that has been asked for, a `OnceCell` of it.
+    /// A `OnceCell<T>` for each fixture type `T` that has been asked for.
     cells: RefCell<Vec<Rc<dyn Any>>>,
     teardowns: RefCell<Vec<Teardown>>,
 }
 
 impl Fixtures {
     pub(super) fn new(test_state: Arc<TestState>) -> Self {
-        let (cells, teardowns) = Default::default();
-        Self { shared: Rc::new(Shared { test_state, cells, teardowns }), chain: Vec::new() }
+        let store =
+            FixtureStore { test_state, cells: RefCell::default(), teardowns: RefCell::default() };
+        Self { store: Rc::new(store), dependency_chain: Vec::new() }
     }
 
+    /// Returns another handle to the same fixtures. `Clone` is left out of the public API.
     pub(super) fn share(&self) -> Self {
-        Self { shared: Rc::clone(&self.shared), chain: self.chain.clone() }
+        Self { store: Rc::clone(&self.store), dependency_chain: self.dependency_chain.clone() }
     }
 
-    /// The test's value of another fixture, which is set up now if it has not been.
+    /// Returns the test's value of another fixture, and sets that fixture up first if needed.
     pub async fn get<T: Fixture>(&self) -> Result<T> {
-        let mut inner = self.share();
-        inner.chain.push((TypeId::of::<T>(), type_name::<T>()));
-        if self.chain.iter().any(|(id, _)| *id == TypeId::of::<T>()) {
-            let names: Vec<_> = inner.chain.iter().map(|(_, name)| *name).collect();
-            return Err(Error::new(
-                ErrorKind::Usage,
-                format!("a fixture needs itself: {}", names.join(" → ")),
-            ));
-        }
-        let known =
-            self.shared.cells.borrow().iter().find_map(|cell| Rc::clone(cell).downcast().ok());
-        let cell: Rc<OnceCell<T>> = known.unwrap_or_else(|| {
+        let handle = self.handle_for_dependency(TypeId::of::<T>(), type_name::<T>())?;
+        let existing =
+            self.store.cells.borrow().iter().find_map(|cell| Rc::clone(cell).downcast().ok());
+        let cell: Rc<OnceCell<T>> = existing.unwrap_or_else(|| {
             let cell = Rc::new(OnceCell::new());
-            self.shared.cells.borrow_mut().push(Rc::clone(&cell) as _);
+            self.store.cells.borrow_mut().push(Rc::clone(&cell) as _);
             cell
         });
+        // The future is boxed because `set_up` may call this method again.
         let set_up =
-            || -> Pin<Box<dyn Future<Output = Result<T>> + '_>> { Box::pin(T::set_up(&inner)) };
+            || -> Pin<Box<dyn Future<Output = Result<T>> + '_>> { Box::pin(T::set_up(&handle)) };
         cell.get_or_try_init(set_up).await.cloned()
     }
 
-    /// Runs `work` when the test has ended, in whatever way, while its pages are still open. The
-    /// latest runs first. If it fails, so does the test.
+    /// Returns the handle with which another fixture is set up. Returns an error if the set-up of
+    /// that fixture is under way already, since it would then wait for itself.
+    fn handle_for_dependency(&self, type_id: TypeId, name: &'static str) -> Result<Self> {
+        let mut handle = self.share();
+        handle.dependency_chain.push((type_id, name));
+        if self.dependency_chain.iter().any(|(id, _)| *id == type_id) {
+            let names: Vec<_> = handle.dependency_chain.iter().map(|(_, name)| *name).collect();
+            let message = format!("a fixture needs itself: {}", names.join(" → "));
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
+        Ok(handle)
+    }
+
+    /// Runs `work` after the test has passed, failed or panicked, while its pages are still open.
+    /// The teardown that was registered last runs first. If `work` fails, the test fails.
     pub fn on_teardown(&self, work: impl IntoFuture<Output = Result> + 'static) {
-        let name = self.chain.last().map_or("a fixture", |(_, name)| name);
-        self.shared.teardowns.borrow_mut().push((name, Box::pin(async { work.await })));
+        let fixture_name = self.dependency_chain.last().map_or("a fixture", |(_, name)| name);
+        let teardown = Teardown { fixture_name, work: Box::pin(async { work.await }) };
+        self.store.teardowns.borrow_mut().push(teardown);
     }
 
-    /// The test's path, from its binary's name on. It suits data that must be the test's own.
+    /// The test's path, starting with the name of its binary. Use it to name data that no other
+    /// test may share, such as an account.
     pub fn test_name(&self) -> &str {
-        &self.shared.test_state.info.name
+        &self.store.test_state.info.name
     }
 
+    /// Removes and returns the teardown that was registered last.
     pub(super) fn next_teardown(&self) -> Option<Teardown> {
-        self.shared.teardowns.borrow_mut().pop()
+        self.store.teardowns.borrow_mut().pop()
     }
 }
 
@@ -123,14 +143,14 @@ impl fmt::Debug for Fixtures {
 
 impl Fixture for Browser {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
-        Ok(Self { test_state: Arc::clone(&fixtures.shared.test_state) })
+        Ok(Self { test_state: Arc::clone(&fixtures.store.test_state) })
     }
 }
 
-/// The one that the test's [`Page`] is in.
+/// A test that takes a `Context` gets the context that its [`Page`] is in.
 impl Fixture for Context {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
-        let test_state = &fixtures.shared.test_state;
+        let test_state = &fixtures.store.test_state;
         Self::open(test_state, Arc::clone(&test_state.settings), None).await
     }
 }
@@ -138,6 +158,7 @@ impl Fixture for Context {
 impl Fixture for Page {
     async fn set_up(fixtures: &Fixtures) -> Result<Self> {
         let page = fixtures.get::<Context>().await?.open_page().await?;
+        // If the test fails before its first step, the failure's screenshot shows this page.
         page.scope.mark_as_last_used();
         Ok(page)
     }

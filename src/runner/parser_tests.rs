@@ -1,4 +1,8 @@
-//! Every parser, fed seeded damage to good input. None may panic, hang or overflow its stack.
+//! Fuzz tests for the parsers of the whole library. Each parser gets valid samples, and many copies
+//! of them with a few random edits, made from fixed seeds. No input may make a parser panic, hang
+//! or overflow its stack.
+//!
+//! The tests are in the runner because it is the top module, and so may import all the others.
 
 use crate::ai::{AppearanceAnswer, StepAdvice};
 use crate::api::{StorageState, Template, UrlPattern};
@@ -12,9 +16,12 @@ use crate::protocol::cdp;
 #[path = "../../tests/damage/mod.rs"]
 mod damage;
 
-/// Gives `parse` each sample, and many that are a few edits away. A failure names the input.
-fn try_with(samples: &[&str], rounds: u64, parse: impl Fn(&str) -> bool) {
-    samples.iter().for_each(|sample| assert!(parse(sample), "refused: {sample}"));
+/// Checks that `parse` accepts each sample, which it shows by returning true. Then checks that it
+/// does not panic on `rounds` randomly edited samples. A failure names the seed and the input.
+fn fuzz(samples: &[&str], rounds: u64, parse: impl Fn(&str) -> bool) {
+    for sample in samples {
+        assert!(parse(sample), "refused: {sample}");
+    }
     for seed in 0..rounds {
         let text = damage::damaged(samples, seed);
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| parse(&text)));
@@ -22,61 +29,58 @@ fn try_with(samples: &[&str], rounds: u64, parse: impl Fn(&str) -> bool) {
     }
 }
 
-fn try_with_file(name: &str, sample: &str, parse: impl Fn(&std::path::Path) -> bool) {
+/// Like [`fuzz`], for a parser that reads a file. Each input is written to a file called `name`.
+fn fuzz_file(name: &str, sample: &str, parse: impl Fn(&std::path::Path) -> bool) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
-    try_with(&[sample], 300, |text| std::fs::write(&path, text).map(|()| parse(&path)).unwrap());
+    fuzz(&[sample], 300, |text| std::fs::write(&path, text).map(|()| parse(&path)).unwrap());
 }
 
 #[test]
-fn selectors() {
+fn damaged_selectors_cause_no_panic() {
     let samples = [
         r#"form > .a\:b:not([x="y" i], :has(+ p)):nth-child(2n + 1), #id:has-text("é"):visible"#,
         r#"text="Say \"hi\"""#,
         "text=/^a.b$/i",
         "xpath=//ul/li[2]/a[@id='x']",
     ];
-    try_with(&samples, 2000, |text| {
+    fuzz(&samples, 2000, |text| {
         let selector = Selector::default().then(SelectorPart::locator(text));
         let _ = (selector.to_string(), heal::why_brittle(&selector), Clause::of(text));
         if let Ok(css) = Css::parse(text) {
-            assert!(Css::parse(&css.source).is_ok(), "what it keeps does not parse");
+            assert!(Css::parse(&css.source).is_ok(), "the stored source does not parse again");
         }
         selector.mistake().is_none()
     });
 }
 
 #[test]
-fn keys_globs_and_addresses() {
-    try_with(&["Control+Shift+ArrowLeft", "Shift++", "é"], 2000, |text| {
-        Chord::parse(text).is_ok()
-    });
-    try_with(&["**/api/{a,b}/*.json?x=\\*"], 500, |text| {
-        UrlPattern::from(text).regex(None).is_ok()
-    });
-    try_with(&["https://a.test/users/12/a%20b?q=1#/orders/9f86d081"], 2000, |text| {
+fn damaged_keys_globs_and_urls_cause_no_panic() {
+    fuzz(&["Control+Shift+ArrowLeft", "Shift++", "é"], 2000, |text| Chord::parse(text).is_ok());
+    fuzz(&["**/api/{a,b}/*.json?x=\\*"], 500, |text| UrlPattern::from(text).regex(None).is_ok());
+    fuzz(&["https://a.test/users/12/a%20b?q=1#/orders/9f86d081"], 2000, |text| {
         !crate::memory::route_of(text).is_empty()
     });
 }
 
 #[test]
-fn outlines() {
+fn damaged_aria_snapshots_cause_no_panic() {
     let sample = "- heading \"Tea\" [level=1]\n- list:\n  - listitem: /a+/\n  - link \"b\":\n    - /url: /b\n";
-    try_with(&[sample], 2000, |text| Template::parse(text).is_ok());
+    fuzz(&[sample], 2000, |text| Template::parse(text).is_ok());
 }
 
 #[test]
-fn answers_of_models_and_browsers() {
+fn damaged_answers_of_models_and_browsers_cause_no_panic() {
     let advice = r#"{"reason": "a } b", "failure": "unknown", "verdict": "point", "x": 3, "y": 4, "confidence": 0.9}"#;
-    let opinion = r#"{"reason": "it is", "verdict": "yes", "confidence": 1}"#;
-    try_with(&[advice, opinion], 2000, |text| {
+    let appearance = r#"{"reason": "it is", "verdict": "yes", "confidence": 1}"#;
+    fuzz(&[advice, appearance], 2000, |text| {
         StepAdvice::read(text).is_ok() | AppearanceAnswer::read(text).is_ok()
     });
     let messages = [
         r#"{"id":1,"result":{"a":"\ud83d"}}"#,
         r#"{"method":"Target.attachedToTarget","params":{"sessionId":"s"}}"#,
     ];
-    try_with(&messages, 2000, |text| {
+    fuzz(&messages, 2000, |text| {
         let (connection, _) = cdp::Connection::new();
         connection.receive(text.as_bytes());
         connection.is_open()
@@ -84,17 +88,17 @@ fn answers_of_models_and_browsers() {
 }
 
 #[test]
-fn files_that_users_edit() {
+fn damaged_settings_memory_and_storage_files_cause_no_panic() {
     let settings = "timeout = '1.5 s'\nviewport = '800x600'\ngeolocation = [1.5, 2]\nallowed_hosts = ['*.a.test:80']\n\
         base_url = 'http://localhost:{port}'\nsettle.ignore = ['/a*']\n[web_server]\ncommand = 'a'\nenv = { A = 'b' }\n";
-    try_with_file("mendwright.toml", settings, |path| {
+    fuzz_file("mendwright.toml", settings, |path| {
         config::load(path.parent().unwrap(), std::iter::empty()).is_ok()
     });
-    try_with_file("memory.toml", include_str!("../../fixtures/memory/format-1.toml"), |path| {
+    fuzz_file("memory.toml", include_str!("../../fixtures/memory/format-1.toml"), |path| {
         MemoryFile::read(path).is_ok()
     });
     let state = r#"{"cookies": [{"name": "a", "value": "b", "domain": "a.test", "path": "/", "expires": -1,
         "httpOnly": false, "secure": false, "sameSite": "Lax"}],
         "origins": [{"origin": "http://a.test", "localStorage": [{"name": "a", "value": "b"}]}]}"#;
-    try_with_file("state.json", state, |path| StorageState::load(path).is_ok());
+    fuzz_file("state.json", state, |path| StorageState::load(path).is_ok());
 }

@@ -1,5 +1,7 @@
-//! Bounds how many tests run at once. The others wait here, before any of their clocks start.
+//! Limits how many tests run at once. The other tests wait here, before any of their timeouts start
+//! to count.
 
+use std::env;
 use std::fs::File;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
@@ -7,46 +9,57 @@ use std::time::Duration;
 use crate::server::RunFolder;
 use crate::sync::lock;
 
-const PLACE_POLL: Duration = Duration::from_millis(25);
+/// How often a waiting process looks for a slot that another process has released.
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
-static RUNNING: Mutex<u32> = Mutex::new(0);
-static FREED: Condvar = Condvar::new();
+/// The number of tests in this process that have a slot.
+static SLOTS_IN_USE: Mutex<u32> = Mutex::new(0);
+static SLOT_RELEASED: Condvar = Condvar::new();
 
-pub(super) struct Turn {
-    _among_processes: Option<File>,
+/// A test's permission to run. Dropping it lets a waiting test start.
+pub(super) struct ConcurrencySlot {
+    /// Under nextest, the locked file that keeps other processes from taking this slot.
+    _locked_file: Option<File>,
 }
 
-impl Turn {
-    pub fn wait(at_once: u32) -> Self {
-        let running = FREED.wait_while(lock(&RUNNING), |running| *running >= at_once);
-        *running.unwrap_or_else(PoisonError::into_inner) += 1;
-        Self { _among_processes: place_among_processes(at_once) }
+impl ConcurrencySlot {
+    /// Blocks until fewer than `limit` tests are running.
+    pub fn acquire(limit: u32) -> Self {
+        let in_use = SLOT_RELEASED.wait_while(lock(&SLOTS_IN_USE), |in_use| *in_use >= limit);
+        *in_use.unwrap_or_else(PoisonError::into_inner) += 1;
+        Self { _locked_file: lock_slot_file(limit) }
     }
 }
 
-impl Drop for Turn {
+impl Drop for ConcurrencySlot {
     fn drop(&mut self) {
-        *lock(&RUNNING) -= 1;
-        FREED.notify_all();
+        *lock(&SLOTS_IN_USE) -= 1;
+        SLOT_RELEASED.notify_all();
     }
 }
 
-/// nextest has a process for each test. A lock on a file ends with its process, however that ends.
-fn place_among_processes(at_once: u32) -> Option<File> {
-    std::env::var_os("NEXTEST_RUN_ID")?;
-    let threads = std::env::var("NEXTEST_TEST_THREADS").ok().and_then(|it| it.parse::<u32>().ok());
-    if threads.is_some_and(|threads| threads <= at_once) {
+/// Applies the limit across processes, since nextest runs each test in a process of its own. Blocks
+/// until one of `limit` files can be locked, and returns that file. The system releases the lock
+/// when the process ends, even if it is killed.
+///
+/// Returns `None` if no lock is needed, or if the files cannot be created.
+fn lock_slot_file(limit: u32) -> Option<File> {
+    env::var_os("NEXTEST_RUN_ID")?;
+    let nextest_limit =
+        env::var("NEXTEST_TEST_THREADS").ok().and_then(|text| text.parse::<u32>().ok());
+    if nextest_limit.is_some_and(|nextest_limit| nextest_limit <= limit) {
         return None;
     }
     let folder = RunFolder::get().ok()?;
-    let _first_in_line = folder.lock("queue").ok()?;
+    // Only the process that holds this lock polls for a slot. The others block on the lock.
+    let _queue_lock = folder.lock("queue").ok()?;
     loop {
-        for place in 0..at_once {
-            let file = File::create(folder.file(&format!("place-{place}.lock"))).ok()?;
+        for slot in 0..limit {
+            let file = File::create(folder.file(&format!("place-{slot}.lock"))).ok()?;
             if file.try_lock().is_ok() {
                 return Some(file);
             }
         }
-        std::thread::sleep(PLACE_POLL);
+        std::thread::sleep(POLL_INTERVAL);
     }
 }

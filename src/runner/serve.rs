@@ -1,55 +1,74 @@
-//! Servers that a test runs in its own process.
+//! The public functions for a test's servers. [`serve`] and [`serve_folder`] run a server in the
+//! test's own process, and [`web_server`] finds a server that was started from the settings.
 
 use std::cell::RefCell;
-use std::net::{Ipv4Addr, TcpListener as Bound};
+use std::net::{Ipv4Addr, TcpListener as StdTcpListener};
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use tokio::net::TcpListener;
 use url::Url;
 
-use super::Outcome;
+use super::return_value::IntoTestResult;
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
+use crate::panic;
+use crate::redact::{Redactor, terminal};
 use crate::server::FolderServer;
 use crate::session::TestState;
 
+/// How many servers of its own a test can reach when `allowed_hosts` is set.
 const PORTS_RESERVED: usize = 8;
 
 thread_local! {
-    /// The test that this thread is running, and the ports that are kept for its servers.
-    static HOST: RefCell<Option<(Arc<TestState>, Vec<Bound>)>> = const { RefCell::new(None) };
+    /// The test that this thread is running. The public functions here take no page or context, so
+    /// they find their test through this variable.
+    static CURRENT_TEST: RefCell<Option<CurrentTest>> = const { RefCell::new(None) };
 }
 
-fn bind() -> std::io::Result<Bound> {
-    Bound::bind((Ipv4Addr::LOCALHOST, 0))
+struct CurrentTest {
+    state: Arc<TestState>,
+    /// The listeners from [`reserve_ports`] that no server has taken yet.
+    reserved_ports: Vec<StdTcpListener>,
 }
 
-/// A context's allow-list is fixed before the test can start a server, so their ports are taken first.
-pub(super) fn reserve_ports(settings: &mut Settings) -> Result<Vec<Bound>> {
+fn bind_free_port() -> std::io::Result<StdTcpListener> {
+    StdTcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+}
+
+/// If `allowed_hosts` is set, binds some ports for the test's own servers and adds them to that
+/// list. A browser context's list is fixed when the context opens, which is before the test's body
+/// can start a server.
+pub(super) fn reserve_ports(settings: &mut Settings) -> Result<Vec<StdTcpListener>> {
     let mut reserved = Vec::new();
-    while let Some(hosts) =
-        settings.profile.allowed_hosts.as_mut().filter(|_| reserved.len() < PORTS_RESERVED)
-    {
-        let listener = bind()?;
-        hosts.push(listener.local_addr()?.to_string());
-        reserved.push(listener);
+    if let Some(allowed_hosts) = &mut settings.profile.allowed_hosts {
+        for _ in 0..PORTS_RESERVED {
+            let listener = bind_free_port()?;
+            allowed_hosts.push(listener.local_addr()?.to_string());
+            reserved.push(listener);
+        }
     }
     Ok(reserved)
 }
 
-pub(super) fn set_host(host: Option<(Arc<TestState>, Vec<Bound>)>) {
-    HOST.set(host);
+/// Makes the servers that this thread starts from now on belong to the test with this `state`.
+pub(super) fn set_current_test(state: Arc<TestState>, reserved_ports: Vec<StdTcpListener>) {
+    CURRENT_TEST.set(Some(CurrentTest { state, reserved_ports }));
+}
+
+pub(super) fn clear_current_test() {
+    CURRENT_TEST.set(None);
 }
 
 fn current_test_state() -> Option<Arc<TestState>> {
-    HOST.with_borrow(|host| host.as_ref().map(|(test_state, _)| Arc::clone(test_state)))
+    CURRENT_TEST.with_borrow(|test| test.as_ref().map(|test| Arc::clone(&test.state)))
 }
 
-/// Where a server is. Dropping it does not stop the server.
+/// The address of a running server. Dropping this value does not stop the server.
 #[derive(Clone, Debug)]
 pub struct Server(Url);
 
@@ -59,16 +78,18 @@ impl Server {
         format!("{}{}", self.0, path.as_ref().strip_prefix('/').unwrap_or(path.as_ref()))
     }
 
-    /// Its port.
+    /// The port that the server listens on.
     pub fn port(&self) -> u16 {
         self.0.port_or_known_default().unwrap_or_default()
     }
 }
 
-/// Runs a server of the test's own on a free port, until the test ends. The test can so reach into
-/// the app's state. If the server fails, or one of its handlers panics, the test fails.
+/// Runs a server in the test's own process, on a free port, until the test ends. That lets the test
+/// read and change the app's state directly. If the server fails, or one of its handlers panics,
+/// the test fails.
 ///
-/// Unless `base_url` is set, or a `[web_server]` gives one, the test's first server becomes it.
+/// The URL of the test's first server becomes its base URL, unless `base_url` is set or a
+/// `[web_server]` gives one.
 ///
 /// ```no_run
 /// # use mendwright::prelude::*;
@@ -80,44 +101,61 @@ impl Server {
 #[track_caller]
 pub fn serve<F>(server: impl FnOnce(TcpListener) -> F) -> impl Future<Output = Result<Server>>
 where
-    F: IntoFuture<Output: Outcome, IntoFuture: Send + 'static>,
+    F: IntoFuture<Output: IntoTestResult, IntoFuture: Send + 'static>,
 {
     let site = Location::caller();
-    async move { start(site, server) }
+    async move { start_server(site, server) }
 }
 
-fn start<F>(
+/// Spawns the future that `server` returns. `site` is the place in the test that has asked for the
+/// server, which is named if the server fails.
+fn start_server<F>(
     site: &'static Location<'static>,
     server: impl FnOnce(TcpListener) -> F,
 ) -> Result<Server>
 where
-    F: IntoFuture<Output: Outcome, IntoFuture: Send + 'static>,
+    F: IntoFuture<Output: IntoTestResult, IntoFuture: Send + 'static>,
 {
-    let reserved = HOST.with_borrow_mut(|host| host.as_mut()?.1.pop());
-    let listener = reserved.map_or_else(bind, Ok)?;
-    listener.set_nonblocking(true)?;
-    let url = Url::parse(&format!("http://{}/", listener.local_addr()?))
-        .map_err(std::io::Error::other)?;
-    let test_state = current_test_state();
-    if let Some(test_state) = &test_state {
-        test_state.servers.add_in_process(&url);
-    }
-    let serving = server(TcpListener::from_std(listener)?).into_future();
-    let serving = serving.map(|ending| ending.into_result()).boxed();
-    tokio::spawn(crate::panic::catch(serving).map(move |ending| {
-        let ending = ending.map_err(|message| format!("it panicked: {message}"));
-        if let Err(problem) = ending.and_then(|result| result) {
-            let report = format!("the server at {site} has failed: {problem}");
-            test_state.map_or_else(
-                || crate::redact::terminal::notice(&crate::redact::Redactor::default(), &report),
-                |test_state| test_state.add_fault(report.clone()),
-            );
-        }
-    }));
+    let (listener, url) = open_listener()?;
+    let serving = server(listener).into_future();
+    spawn_server(site, serving.map(|output| output.into_result()).boxed());
     Ok(Server(url))
 }
 
-/// Serves the files of a folder, named from the package's own, as [`serve`] does a server.
+/// Returns a listener for a new server and its URL, and adds that URL to the current test's
+/// servers.
+fn open_listener() -> Result<(TcpListener, Url)> {
+    let reserved = CURRENT_TEST.with_borrow_mut(|test| test.as_mut()?.reserved_ports.pop());
+    let listener = reserved.map_or_else(bind_free_port, Ok)?;
+    listener.set_nonblocking(true)?;
+    let url = Url::parse(&format!("http://{}/", listener.local_addr()?))
+        .map_err(std::io::Error::other)?;
+    if let Some(test) = current_test_state() {
+        test.servers.add_in_process(&url);
+    }
+    Ok((TcpListener::from_std(listener)?, url))
+}
+
+/// Runs `serving` as a task. If it returns an error or panics, the current test fails. Outside a
+/// test, the failure is printed.
+fn spawn_server(site: &'static Location<'static>, serving: BoxFuture<'static, Result<(), String>>) {
+    let test = current_test_state();
+    tokio::spawn(async move {
+        let problem = match panic::catch(serving).await {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => error,
+            Err(panic_message) => format!("it panicked: {panic_message}"),
+        };
+        let report = format!("the server at {site} has failed: {problem}");
+        match test {
+            Some(test) => test.add_fault(report),
+            None => terminal::notice(&Redactor::default(), &report),
+        }
+    });
+}
+
+/// Serves the files in `folder`, in the way that [`serve`] runs a server. A relative path starts at
+/// the package's folder.
 ///
 /// ```no_run
 /// # use mendwright::prelude::*;
@@ -128,13 +166,12 @@ where
 /// ```
 #[track_caller]
 pub fn serve_folder(folder: impl AsRef<Path>) -> ServeFolder {
-    let package = current_test_state()
-        .map(|test_state| test_state.info.package_dir.clone())
-        .unwrap_or_default();
-    ServeFolder { root: package.join(folder), fallback: None, site: Location::caller() }
+    let package_dir =
+        current_test_state().map(|test| test.info.package_dir.clone()).unwrap_or_default();
+    ServeFolder { root: package_dir.join(folder), fallback: None, site: Location::caller() }
 }
 
-/// What [`serve_folder`] gives. Awaiting it starts the server.
+/// The builder that [`serve_folder`] returns. Awaiting it starts the server.
 #[derive(Debug)]
 #[must_use = "nothing is served until this is awaited"]
 pub struct ServeFolder {
@@ -144,8 +181,8 @@ pub struct ServeFolder {
 }
 
 impl ServeFolder {
-    /// The file in the folder that answers for any page it does not have, as a single-page app
-    /// needs. A missing script or image is still a 404.
+    /// Serves this file of the folder for any page that the folder does not have, as a single-page
+    /// app needs. A missing script or image is still a 404.
     pub fn fallback(self, file: impl AsRef<Path>) -> Self {
         Self { fallback: Some(self.root.join(file)), ..self }
     }
@@ -158,23 +195,22 @@ impl IntoFuture for ServeFolder {
     fn into_future(self) -> Self::IntoFuture {
         let Self { root, fallback, site } = self;
         Box::pin(async move {
-            let no_folder = (!root.is_dir()).then(|| format!("{} is not a folder", root.display()));
-            let no_file = fallback
-                .as_ref()
-                .filter(|file| !file.is_file())
-                .map(|file| format!("{} is not a file", file.display()));
-            match no_folder.or(no_file) {
-                Some(problem) => Err(Error::new(
-                    ErrorKind::Usage,
-                    format!("serve_folder failed: {problem}; has the app been built?\n  at {site}"),
-                )),
-                None => start(site, |listener| FolderServer { root, fallback }.serve(listener)),
-            }
+            let problem = if !root.is_dir() {
+                format!("{} is not a folder", root.display())
+            } else if let Some(file) = fallback.as_ref().filter(|file| !file.is_file()) {
+                format!("{} is not a file", file.display())
+            } else {
+                let server = FolderServer { root, fallback };
+                return start_server(site, |listener| server.serve(listener));
+            };
+            let message =
+                format!("serve_folder failed: {problem}; has the app been built?\n  at {site}");
+            Err(Error::new(ErrorKind::Usage, message))
         })
     }
 }
 
-/// The `[web_server]` that has this `name` in the settings.
+/// Returns the address of the `[web_server]` that has this `name` in the settings.
 ///
 /// ```no_run
 /// # use mendwright::prelude::*;
@@ -183,19 +219,17 @@ impl IntoFuture for ServeFolder {
 /// # Ok(()) }
 /// ```
 pub fn web_server(name: impl AsRef<str>) -> Result<Server> {
-    let (name, servers) = (
-        name.as_ref(),
-        current_test_state()
-            .map(|test_state| test_state.servers.web_servers.clone())
-            .unwrap_or_default(),
-    );
-    let found = servers.iter().find(|(known, _)| known == name);
-    found.map(|(_, url)| Server(url.clone())).ok_or_else(|| {
-        let names: Vec<_> =
-            servers.iter().map(|(name, _)| name).filter(|name| !name.is_empty()).collect();
-        Error::new(
-            ErrorKind::Usage,
-            format!("this test has no [web_server] named {name:?}; its names are {names:?}"),
-        )
-    })
+    find_web_server(name.as_ref())
+}
+
+fn find_web_server(name: &str) -> Result<Server> {
+    let servers =
+        current_test_state().map(|test| test.servers.web_servers.clone()).unwrap_or_default();
+    if let Some((_, url)) = servers.iter().find(|(server_name, _)| server_name == name) {
+        return Ok(Server(url.clone()));
+    }
+    let names: Vec<_> =
+        servers.iter().map(|(name, _)| name).filter(|name| !name.is_empty()).collect();
+    let message = format!("this test has no [web_server] named {name:?}; its names are {names:?}");
+    Err(Error::new(ErrorKind::Usage, message))
 }

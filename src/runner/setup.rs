@@ -1,72 +1,110 @@
-//! Gets a test its settings, its servers and its browser.
+//! Prepares a test: loads its settings once, and gets its web servers and its browser for each try.
+//! A try is one run of the test, of which there are several if the test is retried.
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::{Test, flag, serve};
+use super::{headful_flag, serve};
 use crate::api::bad_setting;
 use crate::config::{self, Settings, SettingsError};
 use crate::error::Result;
 use crate::pool;
-use crate::record::{Record, TryInfo};
+use crate::record::{Record, TryInfo, record_this_process};
 use crate::redact::secret;
-use crate::server;
-use crate::server::ServerLog;
+use crate::server::{self, ServerLog};
 use crate::session::{TestInfo, TestState};
 
-/// What is the same for every try of a test.
-pub(super) struct Setup {
-    pub settings: Settings,
-    pub name: String,
-    /// For a `#[should_panic]` test, the text that its failure must hold. It may be empty.
-    pub expected_panic: Option<&'static str>,
-    /// The test's attribute sets `base_url`, so this test may go elsewhere than to a web server.
-    has_own_base_url: bool,
-    bad_setting: Option<SettingsError>,
-    pub package_dir: PathBuf,
+/// What `#[resilient_test]` knows about a test at compile time.
+pub struct TestDefinition {
+    /// The path of the test's function, starting with the name of its crate.
+    pub path: &'static str,
+    /// The value of `CARGO_MANIFEST_DIR` when the test was built.
+    pub package_dir: &'static str,
+    /// The attribute's arguments, each as the name of a setting and its value.
+    pub arguments: Vec<(&'static str, String)>,
 }
 
-impl Setup {
-    pub fn new(test: &Test, expected_panic: Option<&'static str>) -> Self {
-        // An archived test runs far from where it was built, and its runner says where that is.
+/// The settings and names that are the same for every try of a test.
+pub(super) struct TestSetup {
+    pub settings: Settings,
+    /// The test's path, starting with the name of its binary.
+    pub name: String,
+    pub package_dir: PathBuf,
+    /// For a `#[should_panic]` test, the text that its failure must contain. The text may be empty.
+    pub expected_panic: Option<&'static str>,
+    /// Whether the test's attribute sets `base_url`. That URL need not lead to a `[web_server]`.
+    has_own_base_url: bool,
+    /// A mistake in the settings, with which the test fails as soon as it starts.
+    settings_error: Option<SettingsError>,
+}
+
+/// A try that has its servers and its browser. Dropping this value closes the try's browser
+/// contexts, and undoes what [`TestSetup::start_try`] has registered for the thread.
+pub(super) struct ActiveTry {
+    pub state: Arc<TestState>,
+    /// The output of each `[web_server]` since the try started.
+    pub server_logs: Vec<ServerLog>,
+}
+
+impl Drop for ActiveTry {
+    fn drop(&mut self) {
+        serve::clear_current_test();
+        secret::set_expose_observer(None);
+        self.state.close();
+    }
+}
+
+impl TestSetup {
+    pub fn new(test: &TestDefinition, expected_panic: Option<&'static str>) -> Self {
+        // A test from a nextest archive runs in another folder than it was built in, and nextest
+        // sets this variable to the new folder.
         let package_dir =
             env::var_os("CARGO_MANIFEST_DIR").map_or(test.package_dir.into(), PathBuf::from);
-        let (settings, bad_setting) = match settings_for(test, &package_dir) {
+        let (settings, settings_error) = match load_settings(test, &package_dir) {
             Ok(settings) => (settings, None),
-            // Its failure is still put on record.
+            // The test is going to fail, but the valid settings say where to record that failure.
             Err(error) => (config::load_ignoring_mistakes(&package_dir), Some(error)),
         };
-        crate::record::record_this_process(&package_dir, &settings);
-        let has_own_base_url = test.arguments.iter().any(|(key, _)| *key == "base_url");
-        let name = name_of(test);
-        Self { settings, bad_setting, name, package_dir, expected_panic, has_own_base_url }
+        record_this_process(&package_dir, &settings);
+        Self {
+            settings,
+            name: test_name(test),
+            package_dir,
+            expected_panic,
+            has_own_base_url: test.arguments.iter().any(|(key, _)| *key == "base_url"),
+            settings_error,
+        }
     }
 
+    /// Starts the record of what happens in a try. `retry` is the number of tries before this one.
     pub fn open_record(&self, retry: u32) -> Arc<Record> {
-        let Self { name, package_dir, expected_panic, .. } = self;
-        let heading = TryInfo {
-            test: name,
-            package_dir,
+        let info = TryInfo {
+            test: &self.name,
+            package_dir: &self.package_dir,
             retry,
-            expects_failure: expected_panic.is_some(),
+            expects_failure: self.expected_panic.is_some(),
             is_standalone: false,
         };
-        Arc::new(Record::open(&heading, &self.settings))
+        Arc::new(Record::open(&info, &self.settings))
     }
 
-    /// Blocks while web servers start, since nothing else is running yet. Also returns their logs.
-    pub async fn open(
-        &self,
-        retry: u32,
-        record: Arc<Record>,
-    ) -> Result<(Arc<TestState>, Vec<ServerLog>)> {
-        self.bad_setting.clone().map_or(Ok(()), |error| Err(bad_setting(error)))?;
+    /// Starts the web servers, gets a browser, and makes this test the current test of the thread.
+    ///
+    /// The wait for the servers blocks the thread. That does no harm, since the try's runtime has
+    /// no other task yet.
+    pub async fn start_try(&self, retry: u32, record: Arc<Record>) -> Result<ActiveTry> {
+        if let Some(error) = &self.settings_error {
+            return Err(bad_setting(error.clone()));
+        }
         let mut settings = self.settings.clone();
         let servers = server::start(&settings.web_servers)?;
-        if let Some(base_url) = settings.base_url.as_ref().filter(|_| !self.has_own_base_url) {
+        if !self.has_own_base_url
+            && let Some(base_url) = &settings.base_url
+        {
             servers.check_base_url(base_url)?;
         }
+        // Other tests quote the output of the same servers, so they must mask this test's secrets.
         if !servers.logs.is_empty() {
             record.observe_secrets(server::share_secret);
         }
@@ -74,37 +112,47 @@ impl Setup {
             Some(template) => Some(servers.resolve_url(template)?),
             None => settings.base_url.or_else(|| servers.urls.first().map(|(_, url)| url.clone())),
         };
-        let reserved = serve::reserve_ports(&mut settings)?;
+        let reserved_ports = serve::reserve_ports(&mut settings)?;
         let browser = pool::browser_for_test(&settings).await?;
-        let (name, package_dir) = (self.name.clone(), self.package_dir.clone());
-        let cast = TestInfo { name, package_dir, retry, is_standalone: false };
-        let test_state = TestState::new(cast, settings, record, servers.urls, browser);
-        if let Some(problem) = &test_state.memory().problem {
-            test_state.notice(&format!(
+
+        let info = TestInfo {
+            name: self.name.clone(),
+            package_dir: self.package_dir.clone(),
+            retry,
+            is_standalone: false,
+        };
+        let state = TestState::new(info, settings, Arc::clone(&record), servers.urls, browser);
+        // The test's memory is the file of elements that earlier runs have stored for healing.
+        if let Some(problem) = &state.memory().problem {
+            state.notice(&format!(
                 "{problem}. Until then it is left as it is, and its test does not heal."
             ));
         }
-        serve::set_host(Some((Arc::clone(&test_state), reserved)));
-        let record = Arc::clone(&test_state.record);
+        serve::set_current_test(Arc::clone(&state), reserved_ports);
+        // The text that `Secret::expose` returns is masked too, though no step is given the secret.
         secret::set_expose_observer(Some(Box::new(move |exposed| record.add_secret(exposed))));
-        Ok((test_state, servers.logs))
+        Ok(ActiveTry { state, server_logs: servers.logs })
     }
 }
 
-fn settings_for(test: &Test, package_dir: &Path) -> Result<Settings, SettingsError> {
-    static OF_PROCESS: OnceLock<Result<Settings, SettingsError>> = OnceLock::new();
-    let of_process = OF_PROCESS.get_or_init(|| {
+/// Returns the package's settings with the attribute's arguments applied. The files and the
+/// environment are read only once in a process.
+fn load_settings(test: &TestDefinition, package_dir: &Path) -> Result<Settings, SettingsError> {
+    static PACKAGE_SETTINGS: OnceLock<Result<Settings, SettingsError>> = OnceLock::new();
+    let package_settings = PACKAGE_SETTINGS.get_or_init(|| {
         let mut settings = config::load(package_dir, config::variables())?;
-        settings.headful |= flag::is_given();
+        settings.headful |= headful_flag::is_given();
         Ok(settings)
     });
-    let mut settings = of_process.clone()?;
+    let mut settings = package_settings.clone()?;
     config::apply_arguments(&mut settings, &test.arguments, package_dir)?;
     Ok(settings)
 }
 
-/// The harness names a test's thread after it, which tells apart the cases of one rstest function.
-fn name_of(test: &Test) -> String {
+/// Returns the test's path, starting with the name of its binary. The test harness names each
+/// thread after its test. That name is preferred, since it differs for each case of an rstest
+/// function.
+fn test_name(test: &TestDefinition) -> String {
     let binary = test.path.split("::").next().unwrap_or_default();
     match std::thread::current().name().filter(|name| *name != "main") {
         Some(name) => format!("{binary}::{name}"),

@@ -1,28 +1,34 @@
-//! Signs in once for all the tests of a run.
+//! `sign_in_once`, which signs a user in once for all the tests of a run. The first test that asks
+//! for the user does the sign-in, and saves the cookies and local storage to a file in the run's
+//! temporary folder. The other tests load that file.
 
 use std::panic::Location;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::verdict::{self, Ending, Verdict};
-use crate::api::{Context, Page, StorageState};
+use super::verdict::{self, BodyEnding, TestVerdict, VerdictSubject};
+use crate::api::{self, Context, Page, StorageState};
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::naming::digest;
 use crate::server::RunFolder;
 use crate::session::{StepScope, TestInfo, TestState};
 
-/// Memory files a sign-in under this name, as it does a test under its binary's.
+/// A sign-in runs like a test named `sign_in_once::USER`, so this word stands where a test's name
+/// has its crate. The sign-in's memory file, which describes its elements for healing, is named so
+/// too.
 pub const SIGN_IN_CRATE: &str = "sign_in_once";
 
-macro_rules! sign_in_once {
+/// Defines the same public method on each of the given types.
+macro_rules! define_sign_in_once {
     ($($owner:ty),*) => {$(
         impl $owner {
             /// Gives this context the cookies and local storage of the user `name`.
             ///
-            /// The first test of a run to ask for that name, on that `base_url`, runs `sign_in` in a
-            /// context of its own. Other threads and nextest processes wait for it, and start from
-            /// its result. Nothing is kept after the run. End `sign_in` with an assertion that it has
-            /// worked.
+            /// The first test of a run that asks for this name, with the same `base_url`, runs
+            /// `sign_in` in a separate context. Tests in other threads and nextest processes wait
+            /// for that sign-in, and use its result. Nothing is kept after the run. End `sign_in`
+            /// with an assertion that the user is signed in.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;
@@ -43,94 +49,122 @@ macro_rules! sign_in_once {
                 name: impl AsRef<str>,
                 sign_in: impl AsyncFnOnce(Page) -> Result,
             ) -> impl Future<Output = Result> {
-                let (name, site) = (name.as_ref().to_owned(), Location::caller());
-                let (scope, context) = (Arc::clone(&self.scope), Context { scope: self.scope.context_scope() });
-                crate::api::group(&self.scope, &format!("sign in as {name}"), async move {
-                    let state = state_of(&scope, &name, site, sign_in).await;
-                    // A failed sign-in counts as a failed assertion, whose error must be read.
-                    let state = state.inspect_err(|error| scope.record().faults.watch_failed_assertion(error))?;
-                    context.restore(state).await
+                let name = name.as_ref().to_owned();
+                let site = Location::caller();
+                let scope = Arc::clone(&self.scope);
+                let context = Context { scope: self.scope.context_scope() };
+                api::group(&self.scope, &format!("sign in as {name}"), async move {
+                    match load_or_sign_in(&scope, &name, site, sign_in).await {
+                        Ok(storage) => context.restore(storage).await,
+                        Err(error) => {
+                            // As with a failed assertion, the test fails if it ignores this error.
+                            scope.record().faults.watch_failed_assertion(&error);
+                            Err(error)
+                        }
+                    }
                 })
             }
         }
     )*};
 }
 
-sign_in_once!(Page, Context);
+define_sign_in_once!(Page, Context);
 
-async fn state_of(
+/// Returns the cookies and local storage of the user `name`. Runs `sign_in` unless a test of this
+/// run has saved them already. `scope` is the page or context that asks, and `site` is the call's
+/// place in the source.
+async fn load_or_sign_in(
     scope: &StepScope,
     name: &str,
     site: &Location<'_>,
     sign_in: impl AsyncFnOnce(Page) -> Result,
 ) -> Result<StorageState> {
-    // The port of a test's own server may later be another's, which knows nothing of this user.
-    let owner = scope
-        .test
-        .servers
-        .in_process()
-        .map(|_| (std::process::id(), &scope.test.info.name, scope.test.info.retry));
-    let key = digest(format!("{:?}", (name, scope.base_url(), owner)).as_bytes());
-    let run = RunFolder::get()?;
-    let file = run.file(&format!("{key}.json"));
-    let _turn = tokio::task::spawn_blocking(move || run.lock(&key))
+    let key = storage_key(scope, name);
+    let run_folder = RunFolder::get()?;
+    let file = run_folder.file(&format!("{key}.json"));
+    // Other tests that ask for the same user wait for this lock until the sign-in has ended.
+    let _lock = tokio::task::spawn_blocking(move || run_folder.lock(&key))
         .await
         .map_err(std::io::Error::other)??;
     if file.exists() {
         return StorageState::load(file);
     }
-    let failed = |kind, problem| {
-        Error::new(kind, format!("signing in as {name:?} at {site} failed: {problem}"))
-    };
-    let aside = Aside::new(scope, name)?;
-    let signed_in = async {
-        let context = Context::open(&aside.0, Arc::clone(&aside.0.settings), None).await?;
+    let run = SignInRun::new(scope, name, site)?;
+    let signing_in = async {
+        let context = Context::open(&run.state, Arc::clone(&run.state.settings), None).await?;
+        // The rules of the asking test, such as its routes, apply to the sign-in too.
         scope.driver.copy_rules_to(&context.scope.context.driver);
         sign_in(context.open_page().await?).await?;
         context.storage_state().await
     };
-    let state = signed_in.await;
-    let ending = Ending::Returned(state.as_ref().map(drop).map_err(Error::to_string));
-    let evidence = verdict::evidence_for(&aside.0, &ending).await;
-    match (verdict::judge(&aside.0, ending, evidence, true), state) {
-        (Verdict::Failed { report, .. }, state) => {
-            Err(failed(state.err().map_or(ErrorKind::Other, |error| error.kind()), report))
-        }
-        (_, Ok(state)) if state.is_empty() => Err(failed(
-            ErrorKind::Usage,
-            "it left no cookie and no local storage, and nothing else can be handed on".to_owned(),
-        )),
-        (_, state) => state.and_then(|state| state.save(file).map(|()| state)),
-    }
+    let result = signing_in.await;
+    run.finish(result, &file).await
 }
 
-/// A stage of its own, so that its memory does not depend on which test came first.
-struct Aside(Arc<TestState>);
+/// Returns a digest that is the same for all the tests that can share a sign-in of the user `name`.
+fn storage_key(scope: &StepScope, name: &str) -> String {
+    let test = &scope.test;
+    // A sign-in to a server in the test's own process is not shared with another test or a retry.
+    // Their server may get the same port, and would know nothing of this user.
+    let server_owner =
+        test.servers.in_process().map(|_| (std::process::id(), &test.info.name, test.info.retry));
+    digest(format!("{:?}", (name, scope.base_url(), server_owner)).as_bytes())
+}
 
-impl Aside {
-    fn new(scope: &StepScope, name: &str) -> Result<Self> {
+/// A sign-in that is under way. Dropping this value closes the sign-in's browser context.
+struct SignInRun<'a> {
+    /// The sign-in runs like a separate test. That gives it the same memory file in every run,
+    /// whichever test happens to ask for it first.
+    state: Arc<TestState>,
+    user_name: &'a str,
+    site: &'a Location<'a>,
+}
+
+impl<'a> SignInRun<'a> {
+    fn new(scope: &StepScope, user_name: &'a str, site: &'a Location<'a>) -> Result<Self> {
         let mut settings =
             Settings { base_url: scope.base_url(), ..Settings::clone(&scope.settings()) };
+        // The sign-in starts with no cookies, even if the settings give some to each test.
         settings.profile.storage_state = None;
-        let cast = TestInfo {
-            name: format!("{SIGN_IN_CRATE}::{name}"),
-            package_dir: scope.test.info.package_dir.clone(),
-            retry: scope.test.info.retry,
-            is_standalone: scope.test.info.is_standalone,
-        };
-        let _ = std::fs::remove_dir_all(scope.record().writer.folder_of_test(&cast.name));
-        Ok(Self(TestState::new(
-            cast,
-            settings,
-            Arc::new(scope.record().for_separate_steps()),
-            scope.test.servers.web_servers.clone(),
-            scope.test.browser()?,
-        )))
+        let info =
+            TestInfo { name: format!("{SIGN_IN_CRATE}::{user_name}"), ..scope.test.info.clone() };
+        // Remove the output that this sign-in has left in an earlier run.
+        let _ = std::fs::remove_dir_all(scope.record().writer.folder_of_test(&info.name));
+        let record = Arc::new(scope.record().for_separate_steps());
+        let web_servers = scope.test.servers.web_servers.clone();
+        let state = TestState::new(info, settings, record, web_servers, scope.test.browser()?);
+        Ok(Self { state, user_name, site })
+    }
+
+    /// Decides whether the sign-in has passed, by the same rules as for a test. If it has, saves
+    /// the cookies and local storage in `result` to `file`, and returns them.
+    async fn finish(&self, result: Result<StorageState>, file: &Path) -> Result<StorageState> {
+        let ending = BodyEnding::Returned(result.as_ref().map(drop).map_err(Error::to_string));
+        let screenshot_line = verdict::take_last_screenshot(&self.state, &ending).await;
+        let subject = VerdictSubject::SignIn;
+        let verdict = verdict::decide_and_report(&self.state, ending, &screenshot_line, subject);
+        if let TestVerdict::Failed { report, .. } = verdict {
+            let kind = result.err().map_or(ErrorKind::Other, |error| error.kind());
+            return Err(self.error(kind, &report));
+        }
+        let storage = result?;
+        if storage.is_empty() {
+            let problem =
+                "it left no cookie and no local storage, and nothing else can be handed on";
+            return Err(self.error(ErrorKind::Usage, problem));
+        }
+        storage.save(file)?;
+        Ok(storage)
+    }
+
+    fn error(&self, kind: ErrorKind, problem: &str) -> Error {
+        let Self { user_name, site, .. } = self;
+        Error::new(kind, format!("signing in as {user_name:?} at {site} failed: {problem}"))
     }
 }
 
-impl Drop for Aside {
+impl Drop for SignInRun<'_> {
     fn drop(&mut self) {
-        self.0.close();
+        self.state.close();
     }
 }

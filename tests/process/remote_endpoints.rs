@@ -45,7 +45,10 @@ impl Service {
 
     /// Starts Chromium with a debugging port. `announced_address` is the URL of its WebSocket.
     pub fn chromium() -> Self {
-        let found = mendwright::__private::Checkup::of("/".as_ref()).unwrap().browser().unwrap();
+        let found = mendwright::__private::Doctor::for_package("/".as_ref())
+            .unwrap()
+            .check_browser()
+            .unwrap();
         let flags = [
             "--headless",
             "--no-sandbox",

@@ -35,7 +35,8 @@ pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// The path of the browser that Mendwright finds on this machine.
 static FOUND_BROWSER: LazyLock<String> = LazyLock::new(|| {
-    let found = mendwright::__private::Checkup::of("/".as_ref()).unwrap().browser().unwrap();
+    let found =
+        mendwright::__private::Doctor::for_package("/".as_ref()).unwrap().check_browser().unwrap();
     found.split_once(" at ").unwrap().1.to_owned()
 });
 

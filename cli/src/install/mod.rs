@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Command;
 
 use mendwright::__private::{
-    Checkup, CommandSettings, FOLDER_PREFIX, PinnedBrowser, lock_folder, remove_abandoned_folders,
+    CommandSettings, Doctor, FOLDER_PREFIX, PinnedBrowser, lock_folder, remove_abandoned_folders,
 };
 
 use crate::error::{Error, Result};
@@ -31,7 +31,7 @@ pub struct InstallOptions {
 pub fn run(options: &InstallOptions, manifest: Option<&Path>) -> Result<Outcome> {
     let package_dir = settings_folder(manifest)?;
     let settings = CommandSettings::of(&package_dir).map_err(Error::Settings)?;
-    let checkup = Checkup::of(&package_dir).map_err(Error::Settings)?;
+    let doctor = Doctor::for_package(&package_dir).map_err(Error::Settings)?;
     let folder = settings.browsers_dir.ok_or(Error::NoHome)?;
     let folder = std::path::absolute(&folder).map_err(Error::at(&folder))?;
     std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
@@ -44,10 +44,13 @@ pub fn run(options: &InstallOptions, manifest: Option<&Path>) -> Result<Outcome>
         let browser = browser.ok_or(Error::NoBrowserBuild)?;
         let program = folder.join(browser.program());
         if program.is_file() && !options.force {
-            checkup.of_browser(&program).browser().map_err(Error::InstalledBrowserFails)?;
+            doctor
+                .for_browser_program(&program)
+                .check_browser()
+                .map_err(Error::InstalledBrowserFails)?;
             writeln!(anstream::stdout(), "Already installed: {}", program.display())?;
         } else {
-            install(browser, server, &folder, &checkup)?;
+            install(browser, server, &folder, &doctor)?;
             writeln!(anstream::stdout(), "{GOOD}Installed{GOOD:#} {}", program.display())?;
         }
     }
@@ -58,7 +61,7 @@ pub fn run(options: &InstallOptions, manifest: Option<&Path>) -> Result<Outcome>
 /// installing one that cannot start would break a machine on which tests work. The browser is
 /// therefore unpacked in a temporary folder, and moved into place only after it has started and
 /// clicked in a page.
-fn install(browser: PinnedBrowser, server: &str, folder: &Path, checkup: &Checkup) -> Result<()> {
+fn install(browser: PinnedBrowser, server: &str, folder: &Path, doctor: &Doctor) -> Result<()> {
     let staging =
         tempfile::TempDir::with_prefix_in(FOLDER_PREFIX, folder).map_err(Error::at(folder))?;
     // While this lock is held, another install does not remove the temporary folder.
@@ -71,7 +74,7 @@ fn install(browser: PinnedBrowser, server: &str, folder: &Path, checkup: &Checku
     if cfg!(windows) {
         grant_sandbox_access(&program);
     }
-    checkup.of_browser(&program).browser().map_err(Error::NewBrowserFails)?;
+    doctor.for_browser_program(&program).check_browser().map_err(Error::NewBrowserFails)?;
 
     let destination = folder.join(browser.folder());
     if destination.exists() {

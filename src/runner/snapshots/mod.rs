@@ -1,9 +1,14 @@
-//! Lets insta's macros run again in a later try of a test.
+//! Lets the snapshot macros of the insta crate run again when a test is retried. Each run of the
+//! test is called a try.
 //!
-//! insta refuses to run an inline snapshot twice in a process unless duplicates are allowed, and
-//! gives an unnamed one the next number. `SnapshotNames` restores the numbers in the test's body.
-//! Where it cannot, as in a helper function, another try would compare with the wrong file, so
-//! there is none. The attribute reports the snapshots in the body; all others are "unreported".
+//! Two rules of insta get in the way. It refuses to run an inline snapshot twice in a process,
+//! unless duplicates are allowed. And it names each unnamed snapshot after its function and a
+//! counter that is never reset, so a retry would compare with another file.
+//!
+//! `#[resilient_test]` reports each snapshot in the test's body to `SnapshotNames`, which gives it
+//! the same number in every try. Any other snapshot, such as one in a helper function, is called
+//! unreported. The number of an unreported snapshot cannot be restored, so a test that has an
+//! unnamed, unreported snapshot is not retried.
 
 mod source;
 
@@ -14,53 +19,56 @@ use insta::{Comparator, Settings, Snapshot};
 
 use crate::api::SnapshotNames;
 use crate::sync::lock;
-use source::Assertion;
+use source::SnapshotCallSite;
 
-/// insta's state over all the tries of one test.
-pub(super) struct Snapshots {
+/// Keeps track of a test's snapshots over all its tries.
+pub(super) struct SnapshotTracker {
     names: SnapshotNames,
-    seen: Arc<Mutex<Seen>>,
+    compared: Arc<Mutex<ComparedSnapshots>>,
     test_path: &'static str,
     package_dir: PathBuf,
 }
 
-/// What insta has compared with a stored or an inline snapshot.
+/// What is known about the snapshots that insta has compared with a stored or an inline one.
 #[derive(Default)]
-struct Seen {
+struct ComparedSnapshots {
     has_inline: bool,
     names: Vec<String>,
-    /// An unnamed snapshot whose number cannot be restored.
-    unreported: Option<String>,
+    /// The name that insta has given to an unnamed, unreported snapshot, if there was one.
+    unreported_name: Option<String>,
 }
 
-impl Snapshots {
+impl SnapshotTracker {
     pub fn new(test_path: &'static str, package_dir: PathBuf) -> Self {
-        Self { names: SnapshotNames::default(), seen: Arc::default(), test_path, package_dir }
+        Self { names: SnapshotNames::default(), compared: Arc::default(), test_path, package_dir }
     }
 
-    /// Runs one try of the test.
-    pub fn during_try<T>(&mut self, run: impl FnOnce() -> T) -> T {
+    /// Calls `run_try`, which runs one try of the test, with insta set up for that try.
+    pub fn during_try<T>(&mut self, run_try: impl FnOnce() -> T) -> T {
+        // An inline snapshot that an earlier try has asserted is a duplicate in this try.
         let allows_duplicates = self.has_inline();
         let mut settings = Settings::clone_current();
-        settings.set_comparator(Box::new(Observer {
+        settings.set_comparator(Box::new(ObservingComparator {
             inner: settings.comparator().dyn_clone().into(),
-            seen: Arc::clone(&self.seen),
+            compared: Arc::clone(&self.compared),
             test_path: self.test_path,
             package_dir: self.package_dir.clone(),
             allows_duplicates,
         }));
-        let run = || settings.bind(|| self.names.during_try(allows_duplicates, run));
+        let run = || settings.bind(|| self.names.during_try(allows_duplicates, run_try));
         if allows_duplicates { insta::allow_duplicates!(run()) } else { run() }
     }
 
+    /// Whether any try so far has asserted an inline snapshot.
     fn has_inline(&self) -> bool {
-        self.names.has_inline() || lock(&self.seen).has_inline
+        self.names.has_inline() || lock(&self.compared).has_inline
     }
 
-    /// Why the test cannot be tried again after this failure, if it cannot.
-    pub fn why_no_retry(&self, failure: &str) -> Option<String> {
-        // With duplicates allowed, insta compares all unnamed snapshots of a function with one file.
-        // Only the `Observer` would notice that, and new settings have none.
+    /// Returns why a retry could compare a snapshot with the wrong file, or `None` if a retry is
+    /// safe. `failure` is the report of the try that has just failed.
+    pub fn why_retry_is_unsafe(&self, failure: &str) -> Option<String> {
+        // With duplicates allowed, insta compares all unnamed snapshots of a function with one
+        // file. Only the `ObservingComparator` would notice that, and new settings do not have it.
         if self.has_inline()
             && let Some(file) = source::file_that_resets_settings(&self.package_dir)
         {
@@ -70,77 +78,92 @@ impl Snapshots {
                 file.display()
             ));
         }
-        let seen = lock(&self.seen);
-        let failed = failure.split_once("snapshot assertion for '");
-        let failed = failed.and_then(|(_, rest)| Some(rest.split_once("' failed")?.0));
-        if let Some(name) = &seen.unreported {
-            Some(needs_a_name(name))
-        } else if SnapshotNames::has_used_another_thread(self.test_path) {
-            Some("it takes a snapshot on another thread. Take it on the test's own".to_owned())
-        } else {
-            let new = failed.filter(|name| !seen.names.iter().any(|it| it == name));
-            new.map(|name| {
-                format!(
-                    "the snapshot {name:?} is not stored yet, or is taken with `Settings::new()`"
-                )
-            })
+        let compared = lock(&self.compared);
+        if let Some(name) = &compared.unreported_name {
+            return Some(needs_a_name_message(name));
         }
+        if SnapshotNames::has_used_another_thread(self.test_path) {
+            return Some(
+                "it takes a snapshot on another thread. Take it on the test's own".to_owned(),
+            );
+        }
+        // If a snapshot has failed without being compared, it may have been an unreported one.
+        let name = name_of_failed_snapshot(failure)?;
+        let was_compared = compared.names.iter().any(|compared_name| compared_name == name);
+        (!was_compared).then(|| {
+            format!("the snapshot {name:?} is not stored yet, or is taken with `Settings::new()`")
+        })
     }
 }
 
-fn needs_a_name(name: &str) -> String {
+/// Finds insta's panic message in a test's failure, and returns the snapshot that it names. The
+/// message is insta's text, and insta has no other way to say which snapshot has failed.
+fn name_of_failed_snapshot(failure: &str) -> Option<&str> {
+    let (_, rest) = failure.split_once("snapshot assertion for '")?;
+    let (name, _) = rest.split_once("' failed")?;
+    Some(name)
+}
+
+fn needs_a_name_message(name: &str) -> String {
     format!(
         "insta would give the unnamed snapshot {name:?} another file in each try. \
          Give it a name, or assert it in the test's own body"
     )
 }
 
-/// Notes each comparison that insta makes, and leaves the answer to `inner`.
+/// A comparator for insta that notes each comparison, and lets `inner` decide whether the snapshots
+/// match. It is how Mendwright learns of unreported snapshots.
 #[derive(Clone)]
-struct Observer {
+struct ObservingComparator {
     inner: Arc<dyn Comparator>,
-    seen: Arc<Mutex<Seen>>,
+    compared: Arc<Mutex<ComparedSnapshots>>,
     test_path: &'static str,
     package_dir: PathBuf,
     allows_duplicates: bool,
 }
 
-impl Observer {
-    fn note(&self, stored: &Snapshot, new: &Snapshot) {
+impl ObservingComparator {
+    /// Notes that insta compares `new` with `stored`. Panics if `stored` may be the wrong file.
+    fn note_comparison(&self, stored: &Snapshot, new: &Snapshot) {
         let name = new.snapshot_name().unwrap_or_default();
-        lock(&self.seen).names.push(name.to_owned());
-        let assertion = || Assertion::of(new, &self.package_dir);
-        if stored.snapshot_name().is_none() {
-            lock(&self.seen).has_inline = true;
-            if !assertion().is_instas_own_macro() {
+        lock(&self.compared).names.push(name.to_owned());
+        let call_site = || SnapshotCallSite::of(new, &self.package_dir);
+        let is_inline = stored.snapshot_name().is_none();
+        if is_inline {
+            lock(&self.compared).has_inline = true;
+            // An inline snapshot uses up one of insta's numbers too. The attribute cannot count a
+            // snapshot that a macro of the user's asserts.
+            if !call_site().calls_insta_macro_directly() {
                 SnapshotNames::note_missed_number();
             }
             return;
         }
-        let is_unreported = match SnapshotNames::take_current() {
-            Some(reported) => reported != name,
-            None => !assertion().is_known_to_give_the_name(name, self.test_path),
+        let is_unnamed_and_unreported = match SnapshotNames::take_current() {
+            Some(reported_name) => reported_name != name,
+            None => !call_site().is_surely_named_by_user(name, self.test_path),
         };
-        if is_unreported {
-            lock(&self.seen).unreported = Some(name.to_owned());
-            // While it allows duplicates, insta compares them all with the function's first file.
-            assert!(!self.allows_duplicates, "{}", needs_a_name(name));
+        if is_unnamed_and_unreported {
+            lock(&self.compared).unreported_name = Some(name.to_owned());
+            // While duplicates are allowed, insta compares every unnamed snapshot of a function
+            // with that function's first file.
+            assert!(!self.allows_duplicates, "{}", needs_a_name_message(name));
+            let is_file_free = SnapshotNames::reserve_unreported(new.module_name(), name);
             assert!(
-                SnapshotNames::reserve_unreported(new.module_name(), name),
+                is_file_free,
                 "the unnamed snapshot {name:?} would take the file of a page snapshot. Give it a name"
             );
         }
     }
 }
 
-impl Comparator for Observer {
+impl Comparator for ObservingComparator {
     fn matches(&self, stored: &Snapshot, new: &Snapshot) -> bool {
-        self.note(stored, new);
+        self.note_comparison(stored, new);
         self.inner.matches(stored, new)
     }
 
     fn matches_fully(&self, stored: &Snapshot, new: &Snapshot) -> bool {
-        self.note(stored, new);
+        self.note_comparison(stored, new);
         self.inner.matches_fully(stored, new)
     }
 

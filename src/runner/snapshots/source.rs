@@ -1,4 +1,6 @@
-//! Reads from the user's source what insta does not say about a snapshot.
+//! Reads the user's source code to learn what the insta crate does not report about a snapshot,
+//! such as whether the user has named it. The answers decide whether a failed test can be retried
+//! without comparing a snapshot with the wrong file.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,70 +9,94 @@ use std::sync::LazyLock;
 use insta::Snapshot;
 use regex::Regex;
 
-/// The place where a snapshot is asserted. Its texts are empty if the source cannot be read.
-pub(super) struct Assertion {
-    /// The whole file.
-    file: String,
-    /// The file from the line of the outermost macro call on.
-    call: String,
+use crate::naming::source_path;
+
+/// The source code that asserts a snapshot. Both texts are empty if the file cannot be read.
+pub(super) struct SnapshotCallSite {
+    /// The text of the whole file.
+    file_text: String,
+    /// The text from the line of the outermost macro call to the end of the file.
+    text_from_call: String,
 }
 
-impl Assertion {
+impl SnapshotCallSite {
     pub fn of(snapshot: &Snapshot, package_dir: &Path) -> Self {
         let metadata = snapshot.metadata();
-        let path = metadata.source().and_then(|file| crate::naming::source_path(package_dir, file));
-        let file = path.and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default();
+        let path = metadata.source().and_then(|file| source_path(package_dir, file));
+        let file_text = path.and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default();
         let lines_before = metadata.assertion_line().unwrap_or(1).saturating_sub(1);
-        Self { call: file.split_inclusive('\n').skip(lines_before as usize).collect(), file }
+        let text_from_call = file_text.split_inclusive('\n').skip(lines_before as usize).collect();
+        Self { file_text, text_from_call }
     }
 
-    /// Whether the line calls one of insta's macros, and not one of the user's that wraps it.
-    pub fn is_instas_own_macro(&self) -> bool {
+    /// Whether the line calls one of insta's macros, and not a macro of the user's that wraps one.
+    pub fn calls_insta_macro_directly(&self) -> bool {
         static CALL: LazyLock<Regex> = LazyLock::new(|| {
             let formats = "debug|compact_debug|json|compact_json|yaml|csv|ron|toml|binary";
             Regex::new(&format!(r"(^|[^:\w]|\binsta::)assert_(({formats})_)?snapshot!"))
                 .expect("a valid pattern")
         });
-        CALL.is_match(self.call.lines().next().unwrap_or_default())
+        CALL.is_match(self.text_from_call.lines().next().unwrap_or_default())
     }
 
-    /// Whether the snapshot's `name` is the user's choice and not insta's, which is the name of a
-    /// function. A wrong `true` would let a retry compare with the wrong file, so doubt gives `false`.
-    pub fn is_known_to_give_the_name(&self, name: &str, test_path: &str) -> bool {
-        // Our page snapshots and screenshots are named after a test's whole path.
+    /// Whether the user has chosen the snapshot's `name`. Otherwise insta has made the name from
+    /// the enclosing function's, as `function` or `function-2`. Returns false when in doubt, since
+    /// a wrong `true` would let a retry compare with the wrong file.
+    pub fn is_surely_named_by_user(&self, name: &str, test_path: &str) -> bool {
+        // Mendwright names page snapshots and screenshots after a test's whole path, with `__`
+        // between its parts. insta's counter plays no part in those names.
         if name.contains("__") {
             return true;
         }
+        // insta appends `@suffix` if its settings have a suffix.
         let name = name.split('@').next().unwrap_or(name);
-        let arguments = self.call.split_once("!(").map_or("", |(_, rest)| rest.trim_start());
-        let is_spelt_out =
-            ["\",", "."].iter().any(|end| arguments.starts_with(&format!("\"{name}{end}")));
+        !self.may_be_name_of_function(name, test_path)
+            || (self.calls_insta_macro_directly() && self.has_as_first_argument(name))
+    }
 
-        let function = name.rsplit_once('-').filter(|(_, number)| number.parse::<u32>().is_ok());
-        let function = function.map_or(name, |(function, _)| function);
-        let may_be_a_function = self.file.is_empty()
+    /// Whether insta could have made `name` from the name of a function.
+    fn may_be_name_of_function(&self, name: &str, test_path: &str) -> bool {
+        let function = match name.rsplit_once('-') {
+            Some((function, number)) if number.parse::<u32>().is_ok() => function,
+            _ => name,
+        };
+        // insta drops the prefix `test_`. A function that a macro defines (`fn $`) may have any
+        // name.
+        let definitions =
+            [format!("fn {function}"), format!("fn test_{function}"), "fn $".to_owned()];
+        self.file_text.is_empty()
             || test_path.contains(function)
-            || [format!("fn {function}"), format!("fn test_{function}"), "fn $".to_owned()]
-                .iter()
-                .any(|definition| self.file.contains(definition));
-        !may_be_a_function || (self.is_instas_own_macro() && is_spelt_out)
+            || definitions.iter().any(|definition| self.file_text.contains(definition))
+    }
+
+    /// Whether the macro's arguments start with `"name",` or, for a binary snapshot, with `"name.`
+    /// and a file extension.
+    fn has_as_first_argument(&self, name: &str) -> bool {
+        let arguments =
+            self.text_from_call.split_once("!(").map_or("", |(_, rest)| rest.trim_start());
+        arguments.starts_with(&format!("\"{name}\","))
+            || arguments.starts_with(&format!("\"{name}."))
     }
 }
 
-/// A source file of the package that makes new insta settings, and so drops the current ones.
+/// Returns a source file of the package that seems to create new insta settings, if there is one.
+/// New settings lack the comparator through which Mendwright sees a test's snapshots.
 pub(super) fn file_that_resets_settings(package_dir: &Path) -> Option<PathBuf> {
-    let mut paths = vec![package_dir.join("src"), package_dir.join("tests")];
-    while let Some(path) = paths.pop() {
+    let mut unvisited = vec![package_dir.join("src"), package_dir.join("tests")];
+    while let Some(path) = unvisited.pop() {
         if path.extension().is_some_and(|extension| extension == "rs") {
             let source = fs::read_to_string(&path).unwrap_or_default();
-            let uses_insta =
-                ["insta::Settings", "insta::{", "insta::*"].map(|it| source.contains(it));
-            let resets = ["Settings::new()", "Settings::default()"].map(|it| source.contains(it));
-            if uses_insta.contains(&true) && resets.contains(&true) {
+            let contains_any = |texts: &[&str]| texts.iter().any(|text| source.contains(text));
+            if contains_any(&["insta::Settings", "insta::{", "insta::*"])
+                && contains_any(&["Settings::new()", "Settings::default()"])
+            {
                 return Some(path);
             }
-        } else if !path.is_symlink() && !path.ends_with("node_modules") {
-            paths.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|it| it.path()));
+        } else if !path.is_symlink()
+            && !path.ends_with("node_modules")
+            && let Ok(entries) = fs::read_dir(&path)
+        {
+            unvisited.extend(entries.flatten().map(|entry| entry.path()));
         }
     }
     None
@@ -91,13 +117,15 @@ mod tests {
     #[case(r#"assert_masked_snapshot!("header", text);"#, "header", false)]
     #[case(r#"crate::assert_snapshot!("header", text);"#, "header", false)]
     #[case(r#"filtered!(r"\d+", text);"#, "saves", false)]
-    fn a_name_that_a_function_has_must_be_spelt_out_for_insta(
+    fn the_name_of_a_function_counts_as_the_users_only_as_a_literal_in_instas_macro(
         #[case] call: &str,
         #[case] name: &str,
         #[case] expected: bool,
     ) {
-        let assertion =
-            Assertion { file: format!("fn header() {{ {call} }}"), call: call.to_owned() };
-        assert_eq!(assertion.is_known_to_give_the_name(name, "e2e::test_saves"), expected);
+        let call_site = SnapshotCallSite {
+            file_text: format!("fn header() {{ {call} }}"),
+            text_from_call: call.to_owned(),
+        };
+        assert_eq!(call_site.is_surely_named_by_user(name, "e2e::test_saves"), expected);
     }
 }

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use mendwright::__private::{Test, Try, run};
+use mendwright::__private::{TestDefinition, TestTry, run};
 use mendwright::prelude::*;
 use mendwright::{Context, Error, Fixture, Fixtures};
 use rstest::rstest;
@@ -73,8 +73,8 @@ async fn beside_rstest_a_fixture_is_marked(#[fixture] shop: Shop, #[case] title:
 }
 
 /// Runs `body` as a test with this many retries, and returns the printed form of its result.
-fn report_of(retries: u32, body: impl AsyncFn(&Try) -> Result<(), String>) -> String {
-    let test = Test {
+fn report_of(retries: u32, body: impl AsyncFn(&TestTry) -> Result<(), String>) -> String {
+    let test = TestDefinition {
         path: "browser::run",
         package_dir: env!("CARGO_MANIFEST_DIR"),
         arguments: vec![("retries", retries.to_string())],

@@ -6,7 +6,7 @@
 
 use std::path::PathBuf;
 
-use mendwright::__private::{Fix, MemoryFile, Outcome, RunFile, Test, run};
+use mendwright::__private::{Fix, IntoTestResult, MemoryFile, RunFile, TestDefinition, run};
 use mendwright::prelude::*;
 use tempfile::TempDir;
 
@@ -32,8 +32,11 @@ impl TestRuns {
             ("output_dir", folder("output")),
         ];
         arguments.extend(settings.iter().map(|(key, value)| (*key, (*value).to_owned())));
-        let test =
-            Test { path: "browser::run", package_dir: env!("CARGO_MANIFEST_DIR"), arguments };
+        let test = TestDefinition {
+            path: "browser::run",
+            package_dir: env!("CARGO_MANIFEST_DIR"),
+            arguments,
+        };
         let mut body = Some(body);
         run(test, |attempt| {
             let body = body.take().expect("it has one try");

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use std::sync::LazyLock;
 use std::sync::mpsc::{Receiver, channel};
 
-use mendwright::__private::{Checkup, PINNED_VERSION};
+use mendwright::__private::{Doctor, PINNED_VERSION};
 
 use crate::support::project::{Project, assert_contains_all, run_to_end};
 use crate::support::server::{response, serve};
@@ -14,7 +14,7 @@ const PLATFORM: &str = if cfg!(target_arch = "aarch64") { "linux-arm64" } else {
 
 /// A shell script that starts the browser which this machine already has.
 static WORKING: LazyLock<String> = LazyLock::new(|| {
-    let found = Checkup::of("/".as_ref()).unwrap().browser().unwrap();
+    let found = Doctor::for_package("/".as_ref()).unwrap().check_browser().unwrap();
     format!("exec '{}' \"$@\"", found.split_once(" at ").unwrap().1)
 });
 

@@ -1,17 +1,20 @@
-//! `--headful` on the command line of a test binary.
+//! Lets a test binary accept `--headful`, which shows the browser's window.
 //!
-//! libtest refuses flags that it does not know, so this one is taken out before `main` runs.
+//! Rust's test harness (libtest) refuses flags that it does not know. So a constructor, which is a
+//! function that the system's loader calls before `main`, removes the flag from the arguments.
 
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 static IS_GIVEN: AtomicBool = AtomicBool::new(false);
 
+/// Whether `--headful` was on the command line.
 pub(super) fn is_given() -> bool {
     IS_GIVEN.load(Ordering::Relaxed)
 }
 
-/// Removes `--headful` from the arguments, in place. The standard library stops at the first NULL.
+/// Removes `--headful` from the process's arguments, in place. The later arguments move up, and the
+/// array ends in NULL pointers. `count` cannot be changed, but `std::env::args` stops at a NULL.
 ///
 /// # Safety
 ///
@@ -32,7 +35,9 @@ pub unsafe extern "C" fn take_headful_flag(count: c_int, arguments: *mut *const 
     }
 }
 
-/// Registers the constructor. Only glibc and macOS hand constructors the arguments.
+/// Registers `take_headful_flag` as a constructor. `#[resilient_test]` puts this macro in every
+/// test. It does nothing except with glibc and on macOS, since other loaders pass no arguments to a
+/// constructor.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __accept_headful_flag {
