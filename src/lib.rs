@@ -107,7 +107,7 @@ pub mod __private {
     pub use crate::protocol::cdp::browser::PinnedBrowser;
     pub use crate::record::{
         Detour, EmptyCheck, Fix, ModelCall, ProcessFile, ProposalCause, ProposalDetails,
-        Replacement, RunEnding, RunFile, Site, format, make_private_folder, open_private,
+        Replacement, RunEnding, RunFile, Site, format, open_private,
         partition_in, replace_file, write_private,
     };
     pub use crate::redact::{controls_display, escape_commands};

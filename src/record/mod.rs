@@ -15,7 +15,7 @@ mod wait_log;
 
 pub(crate) use call::Call;
 pub(crate) use heal::Heal;
-pub use output::files::{make_private_folder, open_private, replace_file, write_private};
+pub use output::files::{open_private, replace_file, write_private};
 pub(crate) use output::folders::target_folder;
 pub(crate) use output::process_file::record_this_process;
 pub use output::process_file::{ProcessFile, partition_in};

@@ -9,6 +9,7 @@ use super::one_try::{BodyFuture, FinishedTry};
 use super::retries::run_with_retries;
 use super::setup::TestDefinition;
 use super::verdict::TestVerdict;
+use crate::panic;
 use crate::redact::{Redacted, terminal};
 
 /// The error that a failed test returns, with its secrets masked. The test harness prints an error
@@ -46,7 +47,16 @@ pub fn run_expecting_panic<'a>(
         run_with_retries(&test, &mut start_body, Some(expected));
     match verdict {
         TestVerdict::Failed { report, .. } if has_body_started => panic_with(&report),
-        TestVerdict::Panicked { payload, .. } if has_body_started => resume_unwind(payload),
+        TestVerdict::Panicked { payload, .. } if has_body_started => {
+            let message = panic::message_of(&*payload);
+            if message.contains(expected) || *redactor.for_message(message) == *message {
+                resume_unwind(payload);
+            }
+            // The harness would print a message that it did not expect, with the secret in it.
+            // Returning makes it fail the test without that.
+            let text = format!("Error: its panic should have held {expected:?}: {message}");
+            terminal::print_to_test_output(&redactor, &text);
+        }
         // In the remaining cases this function returns, which makes the harness fail the test. A
         // panic for a failed set-up would pass a test whose own code never ran.
         TestVerdict::Failed { report, .. } => {

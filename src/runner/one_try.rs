@@ -156,7 +156,7 @@ impl TryRunner<'_> {
             None => HarnessResult::of_plain_test(finished),
         };
         let model_calls = self.record.model_calls.all();
-        self.record.writer.close(has_passed, failure.map(String::from), context_count, model_calls);
+        self.record.writer.close(has_passed, failure, context_count, model_calls);
     }
 }
 

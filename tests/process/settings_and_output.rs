@@ -222,3 +222,10 @@ fn nextests_processes_wait_for_a_long_poll_once_and_print_how_to_ignore_it() {
     assert_eq!((waits, printed.matches(line).count()), (vec!["true", "false"], 1));
     Subject::new("checks_beside_a_long_poll").settings(line).expect(true, "whole timeout: false");
 }
+
+#[test]
+fn an_unexpected_message_of_an_expected_panic_is_printed_without_its_secret() {
+    let printed = Subject::new("gives_its_panic_a_password")
+        .expect(false, r#"its panic should have held "these words": it was [secret]"#);
+    assert!(!printed.contains("hunter2"), "{printed}");
+}

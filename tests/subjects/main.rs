@@ -295,6 +295,12 @@ async fn panics_with_other_words(_page: Page) {
 }
 
 #[resilient_test]
+#[should_panic(expected = "these words")]
+async fn gives_its_panic_a_password(_page: Page) {
+    panic!("it was {}", Secret::new("hunter2").expose());
+}
+
+#[resilient_test]
 async fn compares_a_secret(page: Page) -> Result {
     page.set_content(
         "<input><script>console.error('/a?tok' + 'en=' + 'LOGGED'.toLowerCase())</script>",

@@ -10,7 +10,7 @@ use crate::record::stored::format::ENCRYPTED_EXTENSION;
 const DRAFT_SUFFIX: &str = ".mendwright-draft";
 
 /// Creates a folder that only its owner can read, with any missing folders above it.
-pub fn make_private_folder(folder: &Path) -> io::Result<()> {
+pub(super) fn make_private_folder(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

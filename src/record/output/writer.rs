@@ -391,10 +391,11 @@ impl RecordWriter {
     pub fn close(
         &self,
         passed: bool,
-        failure: Option<String>,
+        failure: Option<Redacted>,
         contexts: u32,
         model_calls: Vec<ModelCall>,
     ) {
+        let failure = failure.map(String::from);
         if self.keeps_trace(!passed) {
             self.edit_trace(|trace| trace.message = failure.clone());
             self.save_trace();
