@@ -1,114 +1,85 @@
-//! Scripts of the user's own.
+//! [`Evaluate`], the step that runs a script of the test in the page.
 
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::pin::Pin;
+use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::step::{Draft, step_options};
-use super::{Locator, Page};
+use super::step::builder::StepBuilder;
+use super::step::options::step_options;
 use crate::driver::{self, Attempt, InputSentMarker, Obstacle, Script, ScriptResult};
 use crate::error::{ErrorKind, Result};
 use crate::heal::Purpose;
-use crate::operation::{AttemptContext, Operation, StepKind};
-use futures_util::future::BoxFuture;
-
-const INTENT: StepKind = StepKind::Act(None, Purpose::Act);
+use crate::operation::{AttemptContext, Operation, StepKind, StepLocator};
+use crate::session::StepScope;
 
 /// A step that runs a script and gives its value as a `T`.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Evaluate<T> {
-    draft: Draft,
+    builder: StepBuilder,
     script: Script,
     output: PhantomData<fn() -> T>,
 }
 
 step_options!(Evaluate<T>);
 
-impl Page {
-    /// Runs an expression or a function in the page's own world, at most once, and awaits a promise
-    /// that it gives. `evaluate::<()>` discards the value.
-    ///
-    /// ```no_run
-    /// # use mendwright::prelude::*;
-    /// # async fn example(page: Page) -> Result {
-    /// let theme: Option<String> = page.evaluate("key => localStorage[key]").arg("theme").await?;
-    /// # Ok(()) }
-    /// ```
-    #[track_caller]
-    pub fn evaluate<T: DeserializeOwned + Send + 'static>(
-        &self,
-        script: impl AsRef<str>,
-    ) -> Evaluate<T> {
-        Evaluate::new(self.draft("evaluate", INTENT), script.as_ref())
-    }
-
-    /// Runs an expression or a function again and again, in whatever document the page has, until
-    /// its value is truthy. It fails at once if the script throws.
-    ///
-    /// ```no_run
-    /// # use mendwright::prelude::*;
-    /// # async fn example(page: Page) -> Result {
-    /// page.wait_for_function("count => window.chart?.points >= count").arg(12).await?;
-    /// # Ok(()) }
-    /// ```
-    #[track_caller]
-    pub fn wait_for_function(&self, script: impl AsRef<str>) -> Evaluate<()> {
-        let mut waiting = Evaluate::new(
-            self.draft("wait_for_function", StepKind::Wait).waiting_for_outcome(),
-            script.as_ref(),
-        );
-        waiting.script.result = ScriptResult::Truth;
-        waiting
-    }
-}
-
-impl Locator {
-    /// Like [`Page::evaluate`], with the element as the function's first argument.
-    ///
-    /// ```no_run
-    /// # use mendwright::prelude::*;
-    /// # async fn example(page: Page) -> Result {
-    /// let width = page.locator("canvas").evaluate::<u32>("el => el.width").await?;
-    /// # Ok(()) }
-    /// ```
-    #[track_caller]
-    pub fn evaluate<T: DeserializeOwned + Send + 'static>(
-        &self,
-        script: impl AsRef<str>,
-    ) -> Evaluate<T> {
-        Evaluate::new(self.draft("evaluate", INTENT), script.as_ref())
-    }
-}
-
 impl<T: 'static> Evaluate<T> {
-    fn new(draft: Draft, source: &str) -> Self {
-        draft.scope.record().reject_formatted_secret(&source);
-        let wanted = if TypeId::of::<T>() == TypeId::of::<()>() {
-            ScriptResult::Nothing
-        } else {
-            ScriptResult::Value
+    /// Builds the step for `evaluate`. With a `locator`, the script gets the element as an argument.
+    #[track_caller]
+    pub(crate) fn new(scope: &Arc<StepScope>, locator: Option<&StepLocator>, source: &str) -> Self {
+        let builder =
+            StepBuilder::new(scope, "evaluate", StepKind::Act(None, Purpose::Act), locator);
+        let result = match TypeId::of::<T>() == TypeId::of::<()>() {
+            true => ScriptResult::Nothing,
+            false => ScriptResult::Value,
         };
-        let script = Script { source: source.to_owned(), arguments: Vec::new(), result: wanted };
-        Self { draft, script, output: PhantomData }
+        Self { builder, script: new_script(scope, source, result), output: PhantomData }
     }
 
-    /// Adds an argument for the function. It travels as data, never as source.
+    /// Adds an argument for the function. The argument is sent as data, never as source code.
     pub fn arg(mut self, argument: impl Serialize) -> Self {
-        match serde_json::to_value(argument) {
-            Ok(value) => {
-                self.draft.scope.record().reject_formatted_secret(&value);
-                self.script.arguments.push(value);
-            }
-            Err(error) => {
-                self.draft.plan.mistake =
-                    Some(format!("the argument cannot be sent as JSON: {error}"))
-            }
-        }
+        add_argument(&mut self.builder, &mut self.script, serde_json::to_value(argument));
         self
+    }
+}
+
+impl Evaluate<()> {
+    /// Builds the step for `wait_for_function`.
+    #[track_caller]
+    pub(crate) fn until_truthy(scope: &Arc<StepScope>, source: &str) -> Self {
+        let builder = StepBuilder::new(scope, "wait_for_function", StepKind::Wait, None)
+            .waiting_for_outcome();
+        Self {
+            builder,
+            script: new_script(scope, source, ScriptResult::Truth),
+            output: PhantomData,
+        }
+    }
+}
+
+fn new_script(scope: &StepScope, source: &str, result: ScriptResult) -> Script {
+    scope.record().reject_formatted_secret(&source);
+    Script { source: source.to_owned(), arguments: Vec::new(), result }
+}
+
+fn add_argument(
+    builder: &mut StepBuilder,
+    script: &mut Script,
+    argument: serde_json::Result<Value>,
+) {
+    match argument {
+        Ok(value) => {
+            builder.scope.record().reject_formatted_secret(&value);
+            script.arguments.push(value);
+        }
+        Err(error) => {
+            builder.plan.mistake = Some(format!("the argument cannot be sent as JSON: {error}"))
+        }
     }
 }
 
@@ -117,63 +88,63 @@ impl<T: DeserializeOwned + Send + 'static> IntoFuture for Evaluate<T> {
     type IntoFuture = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let has_element = self.draft.plan.locator.is_some();
-        Box::pin(self.draft.climb(Run { script: self.script, has_element, output: self.output }))
+        let Self { builder, script, .. } = self;
+        Box::pin(async move {
+            let mut output = None;
+            let mut operation = ScriptOperation {
+                script,
+                has_element: builder.plan.locator.is_some(),
+                output_type: std::any::type_name::<T>(),
+                store_output: &mut |value| {
+                    output = Some(T::deserialize(value)?);
+                    Ok(())
+                },
+            };
+            builder.run(&mut operation).await?;
+            Ok(output.expect("a step passes only once an attempt has worked"))
+        })
     }
 }
 
-struct Run<T> {
+/// Runs the script. The test's output type is hidden behind `store_output`, so that this code is
+/// not compiled again in the test's crate.
+struct ScriptOperation<'a> {
     script: Script,
     has_element: bool,
-    output: PhantomData<fn() -> T>,
+    /// The name of the output type, for the message if the value does not fit it.
+    output_type: &'static str,
+    store_output: &'a mut (dyn FnMut(Value) -> serde_json::Result<()> + Send),
 }
 
-impl<T: DeserializeOwned + Send + 'static> Operation for Run<T> {
-    type Output = T;
+impl Operation for ScriptOperation<'_> {
+    type Output = ();
 
-    fn attempt<'a>(&'a mut self, turn: AttemptContext<'a>) -> BoxFuture<'a, Attempt<T>> {
+    fn attempt<'a>(&'a mut self, attempt: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
         Box::pin(async move {
-            let target = self.has_element.then_some(turn.target);
-            let value = match self.script.result {
-                ScriptResult::Value => {
-                    driver::page::evaluate(
-                        turn.scope.page()?,
-                        target,
-                        &self.script,
-                        turn.input_sent,
-                    )
-                    .await?
-                }
-                ScriptResult::Nothing => driver::page::evaluate(
-                    turn.scope.page()?,
-                    target,
-                    &self.script,
-                    turn.input_sent,
-                )
-                .await
-                .map(|_| Value::Null)?,
-                ScriptResult::Truth => {
-                    match driver::page::evaluate(
-                        turn.scope.page()?,
-                        target,
-                        &self.script,
-                        &InputSentMarker::default(),
-                    )
-                    .await
-                    {
-                        Ok(Value::Bool(true)) => Value::Null,
-                        Ok(_) => {
-                            return Err(Obstacle::Pending(
-                                "the script's value is not truthy".to_owned(),
-                            ));
-                        }
-                        Err(error) => return Err(error.for_repeatable_script()),
-                    }
-                }
+            let page = attempt.scope.page()?;
+            let target = self.has_element.then_some(attempt.target);
+            // The script of `wait_for_function` may run again, so it must not count as sent input.
+            let unused_marker = InputSentMarker::default();
+            let input_sent = match self.script.result {
+                ScriptResult::Value | ScriptResult::Nothing => attempt.input_sent,
+                ScriptResult::Truth => &unused_marker,
             };
-            T::deserialize(value).map_err(|error| {
-                let reason =
-                    format!("the script's value is no {}: {error}", std::any::type_name::<T>());
+            let outcome = driver::page::evaluate(page, target, &self.script, input_sent).await;
+            let value = match self.script.result {
+                ScriptResult::Value => outcome?,
+                ScriptResult::Nothing => outcome.map(|_| Value::Null)?,
+                ScriptResult::Truth => match outcome {
+                    Ok(Value::Bool(true)) => Value::Null,
+                    Ok(_) => {
+                        return Err(Obstacle::Pending(
+                            "the script's value is not truthy".to_owned(),
+                        ));
+                    }
+                    Err(error) => return Err(error.for_repeatable_script()),
+                },
+            };
+            (self.store_output)(value).map_err(|error| {
+                let reason = format!("the script's value is no {}: {error}", self.output_type);
                 Obstacle::Fatal(ErrorKind::Script, reason)
             })
         })

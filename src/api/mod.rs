@@ -1,75 +1,60 @@
-//! What users hold. It builds steps and leaves all waiting and retrying to the ladder.
+//! The types that a test holds, such as [`Page`], [`Locator`] and [`Expect`].
+//!
+//! Their methods only build steps. A step is one awaited call, such as a click or an assertion.
+//! All waiting, retrying and healing is left to `crate::step`, and `crate::assertions` decides
+//! whether an assertion holds.
 
-mod actions;
-mod ai;
-mod aria;
-mod browser;
-mod claim;
-mod clock;
+mod benchmark_capture;
 mod context;
-mod dialog;
-mod errand;
 mod evaluate;
 mod events;
 mod expect;
-mod files;
-mod filter;
-mod find;
-mod glob;
-mod handling;
-mod http;
-mod input;
+mod handlers;
 mod locator;
-mod navigation;
-mod outline;
+mod network;
 mod page;
-mod poll;
-mod reads;
 mod regex;
-mod role;
-mod route;
 mod screenshot;
-mod select_option;
 mod snapshot;
-mod standing;
-mod state;
 mod step;
-mod storage;
 mod text;
-mod url_pattern;
-mod waits;
 
-#[cfg(test)]
-pub(crate) use aria::Template;
-pub(crate) use browser::bad_setting;
-pub use browser::{Browser, Launch, NewContext};
-pub use clock::{Clock, Time};
+pub use benchmark_capture::capture;
 pub use context::Context;
-pub use dialog::Dialog;
+pub(crate) use context::browser::bad_setting;
+pub use context::browser::{Browser, Launch};
+pub use context::clock::{Clock, Time};
+pub use context::cookie::{Cookie, SameSite};
+pub use context::new_context::NewContext;
+pub use context::storage_state::StorageState;
 pub use evaluate::Evaluate;
 pub use events::Wait;
+pub use expect::poll::{ExpectPoll, Polling};
 pub use expect::{Expect, Expectable, expect};
-pub use files::{Download, FileChooser, Files};
-pub use filter::Filter;
-pub use http::{Request, Response};
-pub use input::{Keyboard, Mouse};
+pub use locator::filter::Filter;
+pub use locator::reads::BoundingBox;
+pub use locator::select_option::SelectOption;
 pub use locator::{FrameLocator, Locator, SelectorOrLocator};
-pub(crate) use page::group;
-pub use page::{Page, capture};
-pub use poll::{ExpectPoll, Polling};
-pub use reads::BoundingBox;
-pub use regex::Regex;
-pub use role::Role;
-pub use route::{Forward, Fulfill, Route};
-pub use screenshot::{Screenshot, ScreenshotAssertion};
-pub use select_option::SelectOption;
-pub(crate) use snapshot::names::SnapshotNames;
-pub use snapshot::names::{assert_unnamed_snapshot, count_inline_snapshot};
-pub use snapshot::{Redaction, Snapshot, SnapshotArguments};
-pub use state::{
+pub use network::http::{Request, Response};
+pub use network::route::{Forward, Fulfill, Route};
+pub use network::url_pattern::UrlPattern;
+pub use page::Page;
+pub use page::dialog::Dialog;
+pub use page::download::Download;
+pub use page::input::{Keyboard, Mouse};
+pub use page::state::{
     Bounds, ElementState, FieldState, FormState, PageState, RequestState, State, Viewport,
 };
+pub use page::upload::{FileChooser, Files};
+pub use regex::Regex;
+pub use screenshot::{Screenshot, ScreenshotAssertion};
+pub use snapshot::{Redaction, Snapshot, SnapshotArguments};
 pub use step::Step;
-pub use storage::{Cookie, SameSite, StorageState};
+pub(crate) use step::group::group;
 pub use text::{Pattern, Text};
-pub use url_pattern::UrlPattern;
+
+#[cfg(test)]
+pub(crate) use crate::assertions::aria::template::Template;
+pub use crate::assertions::role::Role;
+pub(crate) use crate::assertions::snapshot_names::SnapshotNames;
+pub use crate::assertions::snapshot_names::{assert_unnamed_snapshot, count_inline_snapshot};

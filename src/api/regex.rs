@@ -1,13 +1,13 @@
-//! The regular expressions that steps take.
+//! [`Regex`], the regular expressions that locators and assertions take.
 
 use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
 
-/// A regular expression, in the syntax of the [`regex`] crate. It has that crate's methods too.
+/// A regular expression, in the syntax of the [`regex`] crate and with that crate's methods.
 ///
-/// A locator runs it in the page, which gets only its pattern. So flags are written in the pattern,
-/// and there is no way to make one from a `RegexBuilder`, whose flags the page would not get.
+/// A locator runs the expression in the page, which gets only its pattern. So flags are written in
+/// the pattern. There is no conversion from a `RegexBuilder`, whose flags the page would not get.
 ///
 /// ```
 /// let error = mendwright::Regex::new("(?i)error")?;
@@ -20,7 +20,7 @@ use std::str::FromStr;
 /// let pattern = mendwright::Pattern::from(built);
 /// ```
 #[derive(Clone)]
-pub struct Regex(pub(super) regex::Regex);
+pub struct Regex(pub(crate) regex::Regex);
 
 impl Regex {
     /// Compiles `pattern`. In a test, `?` works on the error.

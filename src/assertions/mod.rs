@@ -1,1 +1,17 @@
-//! What each assertion needs to see, and how a mismatch reads.
+//! What each assertion needs to see in the page, and how a mismatch reads.
+//!
+//! The `api` module builds an assertion's step from the parts here, and the `step` module runs it.
+//! Start with `expectation.rs`, which lists what can be asserted, and `check.rs`, which checks it.
+
+pub(crate) mod aria;
+pub(crate) mod check;
+pub(crate) mod expectation;
+pub(crate) mod outline;
+pub(crate) mod poll;
+pub(crate) mod role;
+pub(crate) mod screenshot_comparison;
+pub(crate) mod snapshot_names;
+pub(crate) mod soft;
+pub(crate) mod stored_screenshot;
+pub(crate) mod text_comparison;
+mod wording;

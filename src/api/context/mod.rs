@@ -1,0 +1,380 @@
+//! [`Context`], a browser context: one user's cookies, storage and pages.
+
+pub(super) mod browser;
+pub(super) mod clock;
+pub(super) mod cookie;
+pub(super) mod new_context;
+pub(super) mod storage_state;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::cookie::{add_cookies, read_cookies};
+use super::events::network_wait_methods;
+use super::handlers::{handler_methods, register};
+use super::step::builder::StepBuilder;
+use super::{
+    Browser, Clock, Cookie, Dialog, Page, Request, Response, Route, Step, StorageState, Text,
+    UrlPattern, Wait,
+};
+use crate::config::{Settings, Value, check_geolocation};
+use crate::driver;
+use crate::error::{Error, ErrorKind, Result};
+use crate::operation::StepKind;
+use crate::session::{StepScope, TestState, within_open_timeout};
+use crate::step::test_end;
+
+/// One user's browser: pages that share cookies and storage with each other, and with no other
+/// context. Clones are the same context. A context is closed when its test ends.
+///
+/// A test gets its own as an argument, or from [`Page::context`]; [`Browser::new_context`] makes
+/// more.
+#[derive(Clone)]
+pub struct Context {
+    /// The scope for steps on the whole context.
+    pub(crate) scope: Arc<StepScope>,
+}
+
+impl Context {
+    /// Opens a context. Without a `state`, it starts from the `storage_state` setting, if any.
+    pub(crate) async fn open(
+        test_state: &Arc<TestState>,
+        settings: Arc<Settings>,
+        state: Option<StorageState>,
+    ) -> Result<Self> {
+        let from_file = settings.profile.storage_state.as_ref().filter(|_| state.is_none());
+        let state = from_file.map(StorageState::load).transpose()?.or(state);
+        let scope = StepScope::of_context(test_state, &test_state.open_context(settings).await?);
+        if let Some(state) = state {
+            let state = state
+                .adapt_to_app_port(&scope)
+                .map_err(|problem| Error::new(ErrorKind::Settings, problem))?;
+            within_open_timeout(state.restore(&scope.context.driver)).await?;
+        }
+        Ok(Self { scope })
+    }
+
+    pub(crate) async fn open_page(&self) -> Result<Page> {
+        let opening = driver::context::open_page(&self.scope.context.driver);
+        let page = within_open_timeout(opening).await?;
+        Ok(Page::new(self.scope.page_scope(&page)))
+    }
+
+    /// Opens a blank page.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// let second = context.new_page().await?;
+    /// second.goto("/cart").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn new_page(&self) -> Step<Page> {
+        let context = self.clone();
+        Step::new(
+            StepBuilder::for_setup(&self.scope, "new_page"),
+            Box::new(|builder| {
+                Box::pin(async move {
+                    let mut page = None;
+                    let open = async {
+                        page = Some(context.open_page().await?);
+                        Ok(())
+                    };
+                    builder.run_once(Box::pin(open)).await?;
+                    Ok(page.expect("the step passes only once the page is open"))
+                })
+            }),
+        )
+    }
+
+    /// Returns the open pages, including popups, oldest first.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// assert_eq!(context.pages().len(), 1);
+    /// # Ok(()) }
+    /// ```
+    pub fn pages(&self) -> Vec<Page> {
+        self.scope
+            .context
+            .driver
+            .pages()
+            .iter()
+            .map(|page| Page::new(self.scope.page_scope(page)))
+            .collect()
+    }
+
+    /// Returns the browser that the context belongs to.
+    pub fn browser(&self) -> Browser {
+        Browser { test_state: Arc::clone(&self.scope.test) }
+    }
+
+    /// Returns the clock that all pages of the context share.
+    pub fn clock(&self) -> Clock {
+        Clock(self.clone())
+    }
+
+    /// Reads the cookies, once the pages have received the responses that could set more.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// assert!(context.cookies().await?.iter().any(|cookie| cookie.name == "session"));
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn cookies(&self) -> Step<Vec<Cookie>> {
+        self.step_builder("cookies", StepKind::Count)
+            .step_with((), |attempt, ()| Box::pin(read_cookies(attempt.scope.context())))
+    }
+
+    /// Adds cookies, or replaces those of the same name, domain and path.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, Cookie};
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.add_cookies([Cookie::new("theme", "dark").with_domain("localhost")]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn add_cookies(&self, cookies: impl IntoIterator<Item = Cookie>) -> Step {
+        self.add_cookies_step(cookies.into_iter().collect())
+    }
+
+    /// Removes all cookies.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.clear_cookies().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn clear_cookies(&self) -> Step {
+        self.step_builder("clear_cookies", StepKind::Wait).step_with((), |attempt, ()| {
+            Box::pin(driver::context::clear_cookies(attempt.scope.context()))
+        })
+    }
+
+    /// Reads the cookies and local storage, once the pages have received their responses.
+    /// [`StorageState`] has an example.
+    #[track_caller]
+    pub fn storage_state(&self) -> Step<StorageState> {
+        self.step_builder("storage_state", StepKind::Count)
+            .step_with((), |attempt, ()| Box::pin(StorageState::read_from(attempt.scope.context())))
+    }
+
+    /// Replaces the cookies and local storage.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, StorageState};
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.set_storage_state(&StorageState::load("tests/ada.json")?).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_storage_state(&self, state: &StorageState) -> Step {
+        match state.clone().adapt_to_app_port(&self.scope) {
+            Ok(state) => self.restore(state),
+            Err(mistake) => {
+                self.step_builder("set_storage_state", StepKind::Wait).invalid_step(mistake)
+            }
+        }
+    }
+
+    /// Like `set_storage_state`, but no local storage is copied to the app's port.
+    #[track_caller]
+    pub(crate) fn restore(&self, state: StorageState) -> Step {
+        self.step_builder("set_storage_state", StepKind::Wait)
+            .step_with(state, |attempt, state| Box::pin(state.restore(attempt.scope.context())))
+    }
+
+    /// Cuts the pages off from the network, or connects them again.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.set_offline(true).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_offline(&self, offline: bool) -> Step {
+        self.step_builder("set_offline", StepKind::Wait).step_with(offline, |attempt, offline| {
+            Box::pin(attempt.scope.context().set_offline(*offline))
+        })
+    }
+
+    /// Sets the credentials for a server of the app that asks for HTTP authentication, such as
+    /// basic. Another origin does not get them, unless the `app_origins` setting lists it.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.set_http_credentials("ada", Secret::new("hunter2")).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_http_credentials(&self, user: impl AsRef<str>, password: impl Into<Text>) -> Step {
+        self.set_http_credentials_step(user.as_ref(), password.into())
+    }
+
+    /// Sets the user's position. A page needs the `geolocation` permission to read it.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.grant_permissions(["geolocation"]).await?;
+    /// context.set_geolocation(48.86, 2.35).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_geolocation(&self, latitude: f64, longitude: f64) -> Step {
+        let builder = StepBuilder::for_setup(&self.scope, "set_geolocation");
+        match check_geolocation(latitude, longitude) {
+            Ok(place) => builder.step_with(place, |attempt, place| {
+                Box::pin(attempt.scope.context().set_geolocation(*place))
+            }),
+            Err(mistake) => builder.invalid_step(mistake),
+        }
+    }
+
+    /// Grants these permissions to every site, besides those granted before, and denies all others.
+    /// The names are those of the web, such as `geolocation`, `camera` and `clipboard-read`.
+    ///
+    /// Each context has a clipboard of its own, which is empty at first.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.grant_permissions(["clipboard-read", "clipboard-write"]).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn grant_permissions(&self, permissions: impl IntoIterator<Item: AsRef<str>>) -> Step {
+        self.grant_permissions_step(to_strings(permissions))
+    }
+
+    /// Takes back all permissions.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.clear_permissions().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn clear_permissions(&self) -> Step {
+        StepBuilder::for_setup(&self.scope, "clear_permissions")
+            .step_with((), |attempt, ()| Box::pin(attempt.scope.context().permissions().clear()))
+    }
+
+    /// Waits for a new page, whoever opens it.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page, context: mendwright::Context) -> Result {
+    /// let opened = context.wait_for_page();
+    /// page.get_by_role(Role::Link).name("Help").click().modifiers("ControlOrMeta").await?;
+    /// expect(opened.await?).to_have_url("/help").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn wait_for_page(&self) -> Wait<Page> {
+        Wait::for_page(&self.scope, "page")
+    }
+
+    /// Closes all pages of the context, once they have settled.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(context: mendwright::Context) -> Result {
+    /// context.close().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn close(&self) -> Step {
+        let was_closed = self.scope.driver.check_alive().is_err();
+        // The step's operation does nothing: the step only lets the pages settle.
+        let settled = self
+            .step_builder("close", StepKind::Wait)
+            .step_with((), |_, ()| Box::pin(std::future::ready(Ok(()))));
+        let scope = Arc::clone(&self.scope);
+        let settled = settled.after(Box::pin(async move {
+            test_end::finish_context(&scope.test, &scope.context).await
+        }));
+        let scope = Arc::clone(&self.scope);
+        settled.map(Box::new(move |outcome| {
+            scope.test.close_context(&scope.context);
+            if was_closed { Ok(()) } else { outcome }
+        }))
+    }
+
+    #[track_caller]
+    fn add_cookies_step(&self, mut cookies: Vec<Cookie>) -> Step {
+        let builder = self.step_builder("add_cookies", StepKind::Wait);
+        for cookie in &cookies {
+            self.scope.record().reject_formatted_secret(&cookie.value);
+        }
+        let base = self.scope.base_url();
+        for cookie in cookies.iter_mut().filter(|cookie| cookie.domain.is_empty()) {
+            let Some(host) = base.as_ref().and_then(|base| base.host_str()) else {
+                let name = &cookie.name;
+                return builder.invalid_step(format!(
+                    "the cookie {name:?} has no domain, and no base URL is set; add .with_domain(…)"
+                ));
+            };
+            cookie.domain = host.to_owned();
+        }
+        builder.step_with(cookies, |attempt, cookies| {
+            Box::pin(add_cookies(attempt.scope.context(), cookies))
+        })
+    }
+
+    #[track_caller]
+    fn set_http_credentials_step(&self, user: &str, password: Text) -> Step {
+        let credentials = (user.to_owned(), password.into_string(self.scope.record()));
+        StepBuilder::for_setup(&self.scope, "set_http_credentials").step_with(
+            credentials,
+            |attempt, (user, password)| {
+                Box::pin(attempt.scope.context().set_http_credentials(user, password))
+            },
+        )
+    }
+
+    #[track_caller]
+    fn grant_permissions_step(&self, permissions: Vec<String>) -> Step {
+        let builder = StepBuilder::for_setup(&self.scope, "grant_permissions");
+        match Value::List(permissions).permissions() {
+            Ok(granted) => builder.step_with(granted, |attempt, granted| {
+                Box::pin(attempt.scope.context().permissions().grant(granted))
+            }),
+            Err(mistake) => builder.invalid_step(mistake),
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn step_builder(&self, name: &str, kind: StepKind) -> StepBuilder {
+        let mut builder = StepBuilder::new(&self.scope, name, kind, None);
+        // A context has no single screen that could be shown to a model.
+        builder.plan.options.ai = Some(false);
+        builder
+    }
+}
+
+network_wait_methods!(Context);
+handler_methods!(Context);
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Context").field(&self.pages()).finish()
+    }
+}
+
+fn to_strings(items: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
+    items.into_iter().map(|item| item.as_ref().to_owned()).collect()
+}

@@ -1,0 +1,183 @@
+//! [`StorageState`], a context's cookies and local storage, in the JSON that Playwright reads and
+//! writes.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::Url;
+
+use super::cookie::{add_cookies, read_cookies};
+use crate::api::Cookie;
+use crate::driver::{self, Attempt, BrowserContext, Obstacle};
+use crate::error::{Error, ErrorKind, Result};
+use crate::record::write_private;
+use crate::session::StepScope;
+use crate::text_file;
+
+/// What keeps a user signed in: a context's cookies and local storage. It serialises as
+/// Playwright's storage state does, so either tool reads the other's files.
+///
+/// ```no_run
+/// # use mendwright::prelude::*;
+/// # async fn example(context: mendwright::Context) -> Result {
+/// context.storage_state().await?.save("target/ada.json")?;
+/// let again = context.browser().new_context().storage_state("target/ada.json").await?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StorageState {
+    #[serde(default)]
+    cookies: Vec<Cookie>,
+    #[serde(default)]
+    origins: Vec<OriginState>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct OriginState {
+    origin: String,
+    #[serde(default)]
+    local_storage: Vec<LocalStorageEntry>,
+    #[serde(default, rename = "indexedDB", skip_serializing_if = "Vec::is_empty")]
+    indexed_db: Vec<Value>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct LocalStorageEntry {
+    name: String,
+    value: String,
+}
+
+impl StorageState {
+    /// Reads a file that [`save`](Self::save) or Playwright has written.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_from(path.as_ref())
+    }
+
+    /// Writes the state to a file that only its owner can read, and creates missing folders.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result {
+        self.save_to(path.as_ref())
+    }
+
+    /// Returns the cookies.
+    pub fn cookies(&self) -> &[Cookie] {
+        &self.cookies
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.cookies.is_empty() && self.origins.is_empty()
+    }
+
+    fn load_from(path: &Path) -> Result<Self> {
+        let failed = |problem: String| {
+            Error::new(
+                ErrorKind::Settings,
+                format!("the storage state in {} cannot be read: {problem}", path.display()),
+            )
+        };
+        let json = text_file::read(path).map_err(|error| failed(error.to_string()))?;
+        serde_json::from_str(&json).map_err(|error| failed(describe_json_error(&error)))
+    }
+
+    fn save_to(&self, path: &Path) -> Result {
+        let write = || write_private(path, &serde_json::to_vec_pretty(self)?);
+        write().map_err(|error| {
+            Error::new(ErrorKind::Other, format!("{} cannot be written: {error}", path.display()))
+        })
+    }
+
+    /// Copies stored local storage to the app's origin, if the app runs on a port that is picked
+    /// anew in each run. Local storage belongs to a port, so the app would otherwise never see it.
+    ///
+    /// The copy is made from the one stored origin that has the app's host and is not another of
+    /// the test's servers. The error, a message for the user, says that there are several.
+    pub(crate) fn adapt_to_app_port(mut self, context: &StepScope) -> Result<Self, String> {
+        let Some(app) = context
+            .base_url()
+            .filter(|url| context.test.servers.is_on_free_port(url, &context.test.settings))
+        else {
+            return Ok(self);
+        };
+        let app_origin = app.origin().ascii_serialization();
+        let is_other_server = |url: &Url| {
+            let mut servers =
+                context.test.servers.web_servers.iter().map(|(_, server)| server.origin());
+            url.origin() != app.origin() && servers.any(|server| server == url.origin())
+        };
+        let is_on_host = |stored: &&OriginState| {
+            Url::parse(&stored.origin)
+                .is_ok_and(|url| url.host() == app.host() && !is_other_server(&url))
+        };
+        let on_host: Vec<_> = self.origins.iter().filter(is_on_host).collect();
+        if on_host.is_empty() || on_host.iter().any(|stored| stored.origin == app_origin) {
+            return Ok(self);
+        }
+        let [only] = on_host[..] else {
+            return Err(format!(
+                "the storage state has local storage for several other ports than {app_origin}, and \
+                 nothing says which is the app's; give the server a fixed port, or use `sign_in_once`"
+            ));
+        };
+        self.origins.push(OriginState { origin: app_origin, ..only.clone() });
+        Ok(self)
+    }
+
+    pub(crate) async fn read_from(context: &BrowserContext) -> Attempt<Self> {
+        let origin = |(origin, items): (String, Vec<(String, String)>)| OriginState {
+            origin,
+            local_storage: items
+                .into_iter()
+                .map(|(name, value)| LocalStorageEntry { name, value })
+                .collect(),
+            indexed_db: Vec::new(),
+        };
+        let origins =
+            driver::context::local_storage(context).await?.into_iter().map(origin).collect();
+        Ok(Self { cookies: read_cookies(context).await?, origins })
+    }
+
+    /// Replaces the cookies and local storage of `context` with these.
+    pub(crate) async fn restore(&self, context: &BrowserContext) -> Attempt<()> {
+        let stored = |origin: &OriginState| {
+            let url =
+                Url::parse(&origin.origin).ok().filter(|url| url.scheme().starts_with("http"));
+            let url = url.ok_or_else(|| {
+                Obstacle::mistake(format!("{:?} is not an origin", origin.origin))
+            })?;
+            if !origin.indexed_db.is_empty() {
+                return Err(Obstacle::mistake(
+                    "the storage state holds IndexedDB data, which cannot be restored",
+                ));
+            }
+            let items =
+                origin.local_storage.iter().map(|item| (item.name.clone(), item.value.clone()));
+            Ok((url.origin().ascii_serialization(), items.collect()))
+        };
+        let stored: Vec<_> = self.origins.iter().map(stored).collect::<Attempt<_>>()?;
+        driver::context::clear_cookies(context).await?;
+        add_cookies(context, &self.cookies).await?;
+        driver::context::set_local_storage(context, &stored).await
+    }
+}
+
+/// Returns serde's message without the value that it may quote, which could be a session token.
+fn describe_json_error(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.rsplit_once(", expected ").filter(|_| error.is_data()) {
+        Some((_, wanted)) => format!("it is not as Playwright writes it: expected {wanted}"),
+        None => message,
+    }
+}
+
+impl fmt::Debug for StorageState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let origins: Vec<_> = self.origins.iter().map(|origin| &origin.origin).collect();
+        f.debug_struct("StorageState")
+            .field("cookies", &self.cookies)
+            .field("origins", &origins)
+            .finish()
+    }
+}

@@ -1,0 +1,165 @@
+//! [`Wait`], the step that waits for an event such as a response or a popup. It listens from the
+//! moment that it is built, so it cannot miss an event that an action causes before it is awaited.
+
+mod listener;
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use self::listener::{EventCollector, EventListener};
+use super::network::http::ResponseBody;
+use super::step::builder::StepBuilder;
+use super::step::options::step_options;
+use super::{Page, Request, Response, UrlPattern};
+use crate::driver::{ContextEvent, NetworkRequest};
+use crate::error::Result;
+use crate::session::StepScope;
+
+/// A step that gives the next request, popup, download or the like.
+///
+/// The step listens from the moment that it is built. So build it, act, and then await it:
+///
+/// ```no_run
+/// # use mendwright::prelude::*;
+/// # async fn example(page: Page) -> Result {
+/// let saved = page.wait_for_response("**/api/notes").matching(|response| response.ok());
+/// page.get_by_role(Role::Button).name("Save").click().await?;
+/// assert_eq!(saved.await?.status(), 201);
+/// # Ok(()) }
+/// ```
+///
+/// A wait that directly follows an action, and is awaited at once, also sees the events that the
+/// action caused, unless another wait has taken them.
+#[must_use = "a step does nothing until it is awaited: add `.await?`"]
+pub struct Wait<T> {
+    builder: StepBuilder,
+    listener: EventListener,
+    convert: ConvertEvent<T>,
+    conditions: Vec<EventCondition<T>>,
+}
+
+step_options!(Wait<T>);
+
+/// Turns an event into the value that the test gets. Returns `None` for an event of another kind.
+type ConvertEvent<T> = fn(&Arc<StepScope>, &ContextEvent) -> Option<T>;
+
+type EventCondition<T> = Box<dyn Fn(&T) -> bool + Send + Sync>;
+
+impl<T> Wait<T> {
+    /// `what` is the end of the method's name, such as `file_chooser` for `wait_for_file_chooser`.
+    #[track_caller]
+    pub(crate) fn new(
+        scope: &Arc<StepScope>,
+        what: &str,
+        url: Option<UrlPattern>,
+        convert: ConvertEvent<T>,
+    ) -> Self {
+        let (builder, listener) = EventListener::start(scope, what, url);
+        Self { builder, listener, convert, conditions: Vec::new() }
+    }
+
+    /// Skips the events for which `condition` does not hold.
+    pub fn matching(mut self, condition: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
+        self.conditions.push(Box::new(condition));
+        self.listener.description.push_str(" that meets the condition");
+        self
+    }
+}
+
+impl Wait<Request> {
+    #[track_caller]
+    pub(crate) fn for_request(scope: &Arc<StepScope>, url: UrlPattern) -> Self {
+        Self::new(scope, "request", Some(url), |scope, event| {
+            let ContextEvent::Request(exchange) = event else { return None };
+            Some(request_of(scope, exchange))
+        })
+    }
+}
+
+impl Wait<Response> {
+    #[track_caller]
+    pub(crate) fn for_response(scope: &Arc<StepScope>, url: UrlPattern) -> Self {
+        Self::new(scope, "response", Some(url), |scope, event| {
+            let ContextEvent::Response(exchange) = event else { return None };
+            Some(Response {
+                request: request_of(scope, exchange),
+                received: exchange.received.get()?.clone(),
+                body: ResponseBody::InBrowser(Arc::clone(exchange)),
+            })
+        })
+    }
+}
+
+impl Wait<Page> {
+    #[track_caller]
+    pub(crate) fn for_page(scope: &Arc<StepScope>, what: &str) -> Self {
+        Self::new(scope, what, None, |scope, event| {
+            let ContextEvent::Page(page) = event else { return None };
+            Some(Page::new(scope.page_scope(page)))
+        })
+    }
+}
+
+fn request_of(scope: &StepScope, exchange: &Arc<NetworkRequest>) -> Request {
+    Request {
+        context_scope: scope.context_scope(),
+        sent: exchange.request(),
+        exchange: Some(Arc::clone(exchange)),
+    }
+}
+
+impl<T: Send + 'static> IntoFuture for Wait<T> {
+    type Output = Result<T>;
+    type IntoFuture = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Self { builder, mut listener, convert, conditions } = self;
+        listener.includes_last_action = builder.follows_action();
+        Box::pin(async move {
+            let mut collector = TypedCollector { convert, conditions, found: None };
+            listener.run(builder, &mut collector).await?;
+            Ok(collector.found.expect("a step passes only once an attempt has worked"))
+        })
+    }
+}
+
+/// The part of a running wait that depends on its output type.
+struct TypedCollector<T> {
+    convert: ConvertEvent<T>,
+    conditions: Vec<EventCondition<T>>,
+    found: Option<T>,
+}
+
+impl<T: Send> EventCollector for TypedCollector<T> {
+    fn is_right_kind(&self, scope: &Arc<StepScope>, event: &ContextEvent) -> bool {
+        (self.convert)(scope, event).is_some()
+    }
+
+    fn keep_if_wanted(&mut self, scope: &Arc<StepScope>, event: &ContextEvent) -> bool {
+        let is_wanted = |value: &T| self.conditions.iter().all(|holds| holds(value));
+        self.found = (self.convert)(scope, event).filter(is_wanted);
+        self.found.is_some()
+    }
+}
+
+/// Adds the waits for network events to `Page` or `Context`. The file that uses this macro imports
+/// the types that it names.
+macro_rules! network_wait_methods {
+    ($owner:ty) => {
+        /// Waiting for network events.
+        impl $owner {
+            /// Waits for a request, from any frame. [`Request`] has an example.
+            #[track_caller]
+            pub fn wait_for_request(&self, url: impl Into<UrlPattern>) -> Wait<Request> {
+                Wait::for_request(&self.scope, url.into())
+            }
+
+            /// Waits for the start of a response, to any frame. [`Response`] has an example.
+            #[track_caller]
+            pub fn wait_for_response(&self, url: impl Into<UrlPattern>) -> Wait<Response> {
+                Wait::for_response(&self.scope, url.into())
+            }
+        }
+    };
+}
+pub(crate) use network_wait_methods;

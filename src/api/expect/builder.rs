@@ -1,0 +1,111 @@
+//! [`AssertionBuilder`], which turns what a `to_…` method expects into a step.
+
+use std::sync::Arc;
+
+use crate::api::step::builder::StepBuilder;
+use crate::api::step::options::StepOption;
+use crate::api::{Step, UrlPattern};
+use crate::assertions::check::ExpectationCheck;
+use crate::assertions::expectation::Expectation;
+use crate::assertions::soft::defer_soft_failure;
+use crate::operation::StepKind;
+use crate::session::PassedAssertion;
+use crate::step::AppearanceCheck;
+
+/// An assertion's step before it is known what it checks. It is the same for a page and a locator.
+pub(crate) struct AssertionBuilder {
+    pub builder: StepBuilder,
+    pub is_negated: bool,
+    pub is_soft: bool,
+}
+
+impl AssertionBuilder {
+    /// Builds the step that checks `expectation`.
+    pub fn check(self, expectation: Expectation) -> Step {
+        let Self { mut builder, is_negated, is_soft } = self;
+        expectation.fill_in_plan(&mut builder.plan, is_negated);
+        builder.plan.can_check_again = !builder.scope.test.info.is_standalone;
+        if matches!(expectation, Expectation::Text(..) | Expectation::Texts(..)) {
+            builder.accepted_options = &[StepOption::UseInnerText];
+        }
+        let mut check = ExpectationCheck {
+            expectation: Arc::new(expectation),
+            is_negated,
+            has_element: builder.plan.locator.is_some(),
+            record: Arc::clone(builder.scope.record()),
+        };
+        let step = Step::new(
+            builder,
+            Box::new(|builder| {
+                Box::pin(async move {
+                    let scope = Arc::clone(&builder.scope);
+                    let plan = builder.plan.clone();
+                    builder.run(&mut check).await?;
+                    // A passed assertion is stored, so that it can be checked again later.
+                    if !plan.is_question {
+                        scope.state.store_passed_assertion(PassedAssertion {
+                            plan,
+                            operation: Box::new(check),
+                        });
+                    }
+                    Ok(())
+                })
+            }),
+        );
+        apply_softness(step, is_soft)
+    }
+
+    /// Builds the step for `to_match_aria_snapshot`.
+    pub fn match_aria_template(mut self, template: &str) -> Step {
+        match Expectation::from_aria_template(template, self.is_negated) {
+            Ok(expectation) => self.check(expectation),
+            Err(mistake) => {
+                self.builder.plan.kind = StepKind::Snapshot;
+                self.invalid_step(mistake)
+            }
+        }
+    }
+
+    /// Builds the step for `to_have_url_matching`.
+    pub fn match_url(self, pattern: UrlPattern) -> Step {
+        match pattern.compile(&self.builder.scope) {
+            Ok(matcher) => {
+                self.check(Expectation::UrlMatching { pattern: format!("{pattern:?}"), matcher })
+            }
+            Err(mistake) => self.invalid_step(mistake),
+        }
+    }
+
+    /// Builds the step for `to_look_like`.
+    pub fn look_like(self, description: &str) -> Step {
+        let Self { mut builder, is_negated, is_soft } = self;
+        builder.plan.expected =
+            Some(format!("{}{description:?}", if is_negated { "not " } else { "" }));
+        let check =
+            AppearanceCheck::new(Arc::clone(&builder.scope), description.to_owned(), is_negated);
+        let step = Step::new(
+            builder,
+            Box::new(|mut builder| {
+                // The model judges this step, so it is not also asked why the step has failed.
+                if builder.plan.options.ai == Some(false) {
+                    builder.plan.mistake =
+                        Some("it needs a vision model, and the step has `.ai(false)`".to_owned());
+                }
+                builder.plan.options.ai = Some(false);
+                builder.run_for_output(Box::new(check))
+            }),
+        );
+        apply_softness(step, is_soft)
+    }
+
+    fn invalid_step(self, mistake: String) -> Step {
+        apply_softness(self.builder.invalid_step(mistake), self.is_soft)
+    }
+}
+
+/// Makes a soft assertion put off its failure, and lets any other assertion accept `.holds()`.
+fn apply_softness(mut step: Step, is_soft: bool) -> Step {
+    step.builder.can_be_question = !is_soft;
+    let test_state = Arc::clone(&step.builder.scope.test);
+    step.map(Box::new(move |outcome| defer_soft_failure(&test_state, is_soft, outcome)))
+}

@@ -1,0 +1,149 @@
+//! The methods that set something up for the rest of a page's or a context's life: routes, extra
+//! headers, init scripts, exposed functions and dialog handlers.
+//!
+//! The methods only box the test's closures. `register.rs` builds their steps, and `task.rs` runs
+//! the closures beside the test.
+
+pub(super) mod register;
+pub(super) mod task;
+
+/// Adds these methods to `Page` or `Context`. The file that uses this macro imports the items that
+/// it names.
+macro_rules! handler_methods {
+    ($owner:ty) => {
+        /// Routes, headers, scripts and dialogs.
+        impl $owner {
+            /// Hands each request for `url` to `handler`, which answers it through its [`Route`].
+            ///
+            /// A page's routes cover its frames, its workers and its popups; a context's cover all
+            /// its pages. The latest route is asked first, and a page's before its context's.
+            /// [`times`](Step::times) limits how many requests a route serves. Routing turns off
+            /// the HTTP cache and bypasses service workers.
+            ///
+            /// The handler is cloned for each request, so it shares state through an `Arc`. If it
+            /// fails or panics, so does the test.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.route("**/api/orders", |route| route.fulfill().status(500)).times(1).await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn route<H, F>(&self, url: impl Into<UrlPattern>, handler: H) -> Step
+            where
+                H: FnOnce(Route) -> F + Clone + Send + Sync + 'static,
+                F: IntoFuture<Output = Result, IntoFuture: Send>,
+            {
+                register::add_route(&self.scope, url.into(), register::box_handler(handler))
+            }
+
+            /// Removes the routes that were added with exactly this pattern. With a
+            /// [`label`](Step::label), only the routes that have that label are removed.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.unroute("**/api/orders").await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn unroute(&self, url: impl Into<UrlPattern>) -> Step {
+                register::remove_routes(&self.scope, "unroute", Some(url.into()))
+            }
+
+            /// Removes all routes that were added to this page or context itself.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.unroute_all().await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn unroute_all(&self) -> Step {
+                register::remove_routes(&self.scope, "unroute_all", None)
+            }
+
+            /// Sends these headers with every request, in place of those set before. A page's
+            /// headers are added to its context's. A header that holds a credential, such as
+            /// `authorization` or any [`Secret`](crate::Secret), goes only to the app's origins.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.set_extra_http_headers([("x-tenant", "acme")]).await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn set_extra_http_headers(
+                &self,
+                headers: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Text>)>,
+            ) -> Step {
+                let headers = headers
+                    .into_iter()
+                    .map(|(name, value)| (name.as_ref().to_owned(), value.into()));
+                register::set_extra_headers(&self.scope, headers.collect())
+            }
+
+            /// Runs these statements in every later document, including frames, before the
+            /// document's own scripts.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.add_init_script("Math.random = () => 0.5").await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn add_init_script(&self, script: impl AsRef<str>) -> Step {
+                register::add_init_script(&self.scope, script.as_ref())
+            }
+
+            /// Gives every document a `window[name]` that calls `function` and returns a promise.
+            ///
+            /// One argument arrives as it is, and several as a tuple. Steps wait for a call to
+            /// return. If `function` fails, the promise is rejected and the test fails.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.expose_function("add", async |(a, b): (i32, i32)| Ok(a + b)).await?;
+            /// assert_eq!(page.evaluate::<i32>("add(2, 3)").await?, 5);
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn expose_function<A, R, H, F>(&self, name: impl AsRef<str>, function: H) -> Step
+            where
+                A: DeserializeOwned,
+                R: Serialize,
+                H: FnOnce(A) -> F + Clone + Send + Sync + 'static,
+                F: Future<Output = Result<R>> + Send,
+            {
+                let function = register::box_exposed_function(function);
+                register::expose_function(&self.scope, name.as_ref(), function)
+            }
+
+            /// Lets `handler` answer every [`Dialog`] from now on, in place of any earlier handler.
+            /// A page's handler takes precedence over its context's. If the handler fails or
+            /// panics, so does the test.
+            ///
+            /// ```no_run
+            /// # use mendwright::prelude::*;
+            /// # async fn example(page: Page) -> Result {
+            /// page.on_dialog(|dialog| dialog.accept());
+            /// page.get_by_role(Role::Button).name("Delete").click().await?;
+            /// # Ok(()) }
+            /// ```
+            #[track_caller]
+            pub fn on_dialog<H, F>(&self, handler: H)
+            where
+                H: FnOnce(Dialog) -> F + Clone + Send + Sync + 'static,
+                F: Future<Output = Result> + Send,
+            {
+                register::set_dialog_handler(&self.scope, register::box_handler(handler));
+            }
+        }
+    };
+}
+pub(crate) use handler_methods;

@@ -1,0 +1,172 @@
+//! The operations behind the larger actions of a locator. An operation makes one attempt at a step,
+//! and the step loop calls it until it works.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+
+use crate::api::step::builder::StepBuilder;
+use crate::api::{Locator, Text};
+use crate::driver::{self, Attempt, Gesture, Obstacle};
+use crate::error::Result;
+use crate::operation::{AttemptContext, Operation};
+use crate::redact::Secret;
+use crate::session::StepScope;
+
+/// The longest wait for a field's value after a secret was entered. The input may have started a
+/// navigation, and then the field does not answer.
+const READ_BACK_TIME: Duration = Duration::from_millis(500);
+
+/// The shortest value, in bytes, that is masked after being read back. A shorter one, such as one
+/// box of a code, would also be found in unrelated text.
+const SHORTEST_MASKED_VALUE: usize = 4;
+
+/// The longest wait for the mouse button's release after a failed drag. A page that has hung must
+/// not keep the failure from being reported.
+const RELEASE_TIME: Duration = Duration::from_secs(1);
+
+/// Clicks, hovers, taps or grabs an element.
+pub(super) struct PointerGesture(pub Gesture);
+
+impl Operation for PointerGesture {
+    type Output = ();
+
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, input_sent, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            driver::element::perform_gesture(page, target, self.0, input_sent).await
+        })
+    }
+}
+
+/// Runs `drag_to` as two steps, the grab and the drop, so that each waits for its own element.
+pub(super) fn drag_and_drop(mut grab: StepBuilder, target: Locator) -> BoxFuture<'static, Result> {
+    let mut drop = grab.second_part(&target.definition);
+    drop.plan.operation_options.position = grab.plan.operation_options.drop_position;
+    drop.plan.operation_options.force = grab.plan.operation_options.force;
+    drop.plan.operation_options.steps = grab.plan.operation_options.steps;
+    if let Some(mistake) = target.definition.selector.mistake() {
+        grab.plan.mistake = Some(format!("in the target, {mistake}"));
+    }
+    Box::pin(async move {
+        grab.run(&mut PointerGesture(Gesture::Grab)).await?;
+        let dropped = drop
+            .step_with((), |attempt, ()| {
+                Box::pin(async move {
+                    driver::element::drop_on(
+                        attempt.scope.page()?,
+                        attempt.target,
+                        attempt.input_sent,
+                    )
+                    .await
+                })
+            })
+            .await;
+        if dropped.is_err()
+            && let Some(page) = target.scope.driver.as_page()
+        {
+            let _ = tokio::time::timeout(RELEASE_TIME, driver::input::abandon_drag(page)).await;
+        }
+        dropped
+    })
+}
+
+pub(super) enum EntryMethod {
+    /// Replaces the field's text at once.
+    Fill,
+    /// Appends to the field's text with one key press for each character.
+    KeyByKey,
+}
+
+/// Enters text in a field. Passwords and secrets are registered for masking.
+pub(super) struct TextEntry {
+    text: String,
+    method: EntryMethod,
+    is_secret: bool,
+    scope: Arc<StepScope>,
+}
+
+impl TextEntry {
+    pub fn new(scope: &Arc<StepScope>, text: Text, method: EntryMethod) -> Self {
+        let is_secret = text.is_secret();
+        Self { text: text.into_string(scope.record()), method, is_secret, scope: Arc::clone(scope) }
+    }
+}
+
+impl Operation for TextEntry {
+    type Output = ();
+
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, input_sent, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            self.scope.test.inputs.note_typed(&self.text);
+            match self.method {
+                EntryMethod::KeyByKey => {
+                    driver::element::type_text(page, target, &self.text, input_sent).await?;
+                    self.scope.mask_if_password_is_focused(&self.text).await;
+                }
+                EntryMethod::Fill => {
+                    let is_password =
+                        driver::element::fill(page, target, &self.text, input_sent).await?;
+                    if is_password {
+                        self.scope.mask_password(&self.text);
+                    }
+                }
+            }
+            // An input mask or a `maxlength` may have changed the secret, so the field's value is
+            // masked too.
+            if self.is_secret
+                && let Ok(Ok(value)) =
+                    tokio::time::timeout(READ_BACK_TIME, driver::element::value(page, target)).await
+                && value.text.len() >= SHORTEST_MASKED_VALUE
+            {
+                self.scope.record().add_secret(&Secret::new(value.text));
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Clicks a checkbox if it is not in the wanted state, and then waits for that state.
+pub(super) struct SetChecked {
+    pub checked: bool,
+}
+
+impl Operation for SetChecked {
+    type Output = ();
+
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, input_sent, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            // After the click, later attempts only watch: a second click would undo the first.
+            if input_sent.last_sent_at().is_none() {
+                if driver::element::is_checked(page, target).await? == self.checked {
+                    return Ok(());
+                }
+                if !self.checked && driver::element::property(page, target, "radio", "").await? {
+                    return Err(Obstacle::mistake(
+                        "a radio button cannot be unchecked; check another",
+                    ));
+                }
+                driver::element::perform_gesture(page, target, Gesture::Click, input_sent).await?;
+            }
+            match driver::element::has_become_checked(page, target, self.checked).await? {
+                true => Ok(()),
+                false if self.checked => {
+                    Err(Obstacle::Unready("it was clicked, but is not checked".to_owned()))
+                }
+                false => Err(Obstacle::Unready("it was clicked, but is still checked".to_owned())),
+            }
+        })
+    }
+}

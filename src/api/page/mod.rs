@@ -1,0 +1,497 @@
+//! [`Page`] and its methods for finding elements, navigating, reading and emulating.
+//!
+//! The methods for waits, routes, handlers and the vision model are in `waits_and_handlers.rs`.
+
+pub(super) mod dialog;
+pub(super) mod download;
+pub(super) mod input;
+mod navigation;
+mod stability;
+pub(super) mod state;
+pub(super) mod upload;
+mod waits_and_handlers;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use self::navigation::Destination;
+use super::locator::finders::finders;
+use super::screenshot::screenshot_method;
+use super::step::builder::StepBuilder;
+use super::step::group::group;
+use super::{Clock, Context, Evaluate, ExpectPoll, Keyboard, Locator, Mouse, State, Step};
+use crate::config::{self, ColorScheme, ViewportSize};
+use crate::driver::{self, BrowserPage};
+use crate::error::Result;
+use crate::heal::{Property, Purpose};
+use crate::operation::{StepKind, StepLocator};
+use crate::redact::terminal;
+use crate::session::StepScope;
+use crate::step::test_end;
+
+/// The kind of the steps that read from a whole page. They have no locator, so they never heal.
+const READ: StepKind = StepKind::Read(Purpose::Read(Property::Text));
+
+/// A browser tab. Clones are the same tab. A test's page has a [`Context`] of its own.
+#[derive(Clone)]
+pub struct Page {
+    pub(crate) scope: Arc<StepScope>,
+}
+
+finders!(Page);
+
+/// Navigation.
+impl Page {
+    /// Opens `url`, relative to the `base_url` setting, and waits for its `load` event.
+    ///
+    /// The step first lets the current page settle, so that a save in flight is not cut off. A
+    /// status such as 404 does not fail the step, but a server that cannot be reached does.
+    #[track_caller]
+    pub fn goto(&self, url: impl AsRef<str>) -> Step {
+        navigation::goto(self, url.as_ref())
+    }
+
+    /// Replaces the document with `html`, and waits for it to load. The URL stays as it is.
+    #[track_caller]
+    pub fn set_content(&self, html: impl AsRef<str>) -> Step {
+        navigation::set_content(self, html.as_ref())
+    }
+
+    /// Loads the page again, and waits for its `load` event.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.reload().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn reload(&self) -> Step {
+        navigation::navigate(self, "reload", Destination::Reload)
+    }
+
+    /// Goes back in the history, within the document or to another one. Fails if there is no earlier
+    /// entry.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.go_back().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn go_back(&self) -> Step {
+        navigation::navigate(self, "go_back", Destination::Back)
+    }
+
+    /// Goes forward in the history. Fails if there is no later entry.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.go_forward().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn go_forward(&self) -> Step {
+        navigation::navigate(self, "go_forward", Destination::Forward)
+    }
+}
+
+/// Reading the page, and running scripts in it.
+impl Page {
+    /// Reads the page's URL, once it has settled.
+    #[track_caller]
+    pub fn url(&self) -> Step<String> {
+        self.step_builder("url", READ).step_with((), |attempt, ()| {
+            Box::pin(async move { driver::page::url(attempt.scope.page()?).await })
+        })
+    }
+
+    /// Reads the page's title, once it has settled.
+    #[track_caller]
+    pub fn title(&self) -> Step<String> {
+        self.step_builder("title", READ).step_with((), |attempt, ()| {
+            Box::pin(async move { driver::page::title(attempt.scope.page()?).await })
+        })
+    }
+
+    /// Reads the document's markup, once the page has settled.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// assert!(page.content().await?.contains("<html lang=\"en\">"));
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn content(&self) -> Step<String> {
+        self.step_builder("content", READ).step_with((), |attempt, ()| {
+            Box::pin(async move { driver::page::content(attempt.scope.page()?).await })
+        })
+    }
+
+    /// Reads the state of the page once it has settled.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let state = page.state().await?;
+    /// assert!(state.console_errors.is_empty());
+    /// mendwright::insta::assert_yaml_snapshot!(state.forms);
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn state(&self) -> State {
+        State::new(self.step_builder("state", READ))
+    }
+
+    /// Runs an expression or a function among the page's own scripts, at most once. If the result
+    /// is a promise, the step awaits it. `evaluate::<()>` discards the value.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let theme: Option<String> = page.evaluate("key => localStorage[key]").arg("theme").await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn evaluate<T: DeserializeOwned + Send + 'static>(
+        &self,
+        script: impl AsRef<str>,
+    ) -> Evaluate<T> {
+        Evaluate::new(&self.scope, None, script.as_ref())
+    }
+
+    /// Sends a DevTools protocol command to the page, for what Mendwright has no method for.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// use mendwright::serde_json::json;
+    ///
+    /// # async fn example(page: Page) -> Result {
+    /// page.cdp("Emulation.setCPUThrottlingRate", json!({ "rate": 4 })).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn cdp(&self, method: impl AsRef<str>, params: impl Serialize) -> Step<Value> {
+        self.send_cdp_command(method.as_ref(), serde_json::to_value(params).ok())
+    }
+}
+
+screenshot_method!(Page);
+
+/// Input and emulation.
+impl Page {
+    /// Returns the page's keyboard.
+    pub fn keyboard(&self) -> Keyboard {
+        Keyboard(self.clone())
+    }
+
+    /// Returns the page's mouse.
+    pub fn mouse(&self) -> Mouse {
+        Mouse(self.clone())
+    }
+
+    /// Returns the clock of the page's context.
+    pub fn clock(&self) -> Clock {
+        self.context().clock()
+    }
+
+    /// Returns the width and the height of the viewport, in CSS pixels.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let (width, height) = page.viewport_size();
+    /// # Ok(()) }
+    /// ```
+    pub fn viewport_size(&self) -> (u32, u32) {
+        let ViewportSize { width, height } = self.browser_page().viewport();
+        (width, height)
+    }
+
+    /// Resizes the viewport.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.set_viewport_size(390, 844).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn set_viewport_size(&self, width: u32, height: u32) -> Step {
+        let builder = self.step_builder("set_viewport_size", StepKind::Wait);
+        match config::Value::Text(format!("{width}x{height}")).viewport() {
+            Ok(viewport) => builder.step_with(viewport, |attempt, viewport| {
+                Box::pin(
+                    async move { driver::set_viewport(attempt.scope.page()?, *viewport).await },
+                )
+            }),
+            Err(mistake) => builder.invalid_step(mistake),
+        }
+    }
+
+    /// Changes the colour scheme that the user prefers.
+    ///
+    /// ```no_run
+    /// # use mendwright::{prelude::*, ColorScheme};
+    /// # async fn example(page: Page) -> Result {
+    /// page.emulate_color_scheme(ColorScheme::Dark).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn emulate_color_scheme(&self, scheme: ColorScheme) -> Step {
+        self.step_builder("emulate_color_scheme", StepKind::Wait).step_with(
+            scheme,
+            |attempt, scheme| {
+                Box::pin(
+                    async move { driver::set_color_scheme(attempt.scope.page()?, *scheme).await },
+                )
+            },
+        )
+    }
+
+    /// Changes whether the user prefers less motion.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.emulate_reduced_motion(true).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn emulate_reduced_motion(&self, reduce: bool) -> Step {
+        self.step_builder("emulate_reduced_motion", StepKind::Wait).step_with(
+            reduce,
+            |attempt, reduce| {
+                Box::pin(
+                    async move { driver::set_reduced_motion(attempt.scope.page()?, *reduce).await },
+                )
+            },
+        )
+    }
+
+    /// Applies the page's styles for print, or with `false` those for the screen.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.emulate_print(true).await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn emulate_print(&self, print: bool) -> Step {
+        self.step_builder("emulate_print", StepKind::Wait).step_with(print, |attempt, print| {
+            Box::pin(async move {
+                driver::set_media_type(attempt.scope.page()?, print.then_some("print")).await
+            })
+        })
+    }
+}
+
+/// Polling, and structuring and debugging a test.
+impl Page {
+    /// Starts an assertion that calls `probe` again and again, until its result is as expected or
+    /// time is up. An error or a failed `assert!` counts as "not yet", and `?` works on any error.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// # async fn count_orders() -> std::io::Result<u32> { Ok(1) }
+    /// page.expect_poll(async || Ok(count_orders().await?)).to_equal(1).await?;
+    /// page.expect_poll(async || {
+    ///     page.reload().await?;
+    ///     Ok(page.get_by_role(Role::Row).count().await?)
+    /// })
+    /// .to_satisfy(|rows| *rows > 1)
+    /// .timeout(Duration::from_secs(30))
+    /// .await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn expect_poll<'a, T, F>(
+        &self,
+        mut probe: impl FnMut() -> F + Send + 'a,
+    ) -> ExpectPoll<'a, T>
+    where
+        F: Future<Output = Result<T, Box<dyn std::error::Error + Send + Sync>>> + Send + 'a,
+    {
+        ExpectPoll::new(self, Box::new(move || Box::pin(probe())))
+    }
+
+    /// Gives a name to a part of the test. A failure or a timeout within that part shows the name.
+    /// Named parts may nest. The result is that of `work`.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.step("check out", async {
+    ///     page.get_by_role(Role::Link).name("Cart").click().await?;
+    ///     page.get_by_role(Role::Button).name("Pay").click().await
+    /// })
+    /// .await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn step<T, W: IntoFuture<Output = Result<T>>>(
+        &self,
+        name: impl AsRef<str>,
+        work: W,
+    ) -> impl Future<Output = Result<T>> {
+        group(&self.scope, name.as_ref(), work)
+    }
+
+    /// In headful mode, stops the test until Enter is pressed, so that you can look around. In
+    /// headless mode it prints a notice and goes on, and so cannot hang CI.
+    #[track_caller]
+    pub fn pause(&self) -> Step {
+        Step::new(
+            self.step_builder("pause", StepKind::Wait),
+            Box::new(|builder| {
+                let redactor = Arc::clone(&builder.scope.record().redactor);
+                let site = builder.plan.call.site;
+                let is_headful = builder.scope.settings().headful;
+                builder.run_once(Box::pin(async move {
+                    if is_headful {
+                        terminal::wait_for_enter(
+                            &redactor,
+                            &format!("paused at {site}. Press Enter to go on."),
+                        )
+                        .await;
+                    } else {
+                        terminal::notice(
+                            &redactor,
+                            &format!("skipped the pause at {site}, since the browser is headless"),
+                        );
+                    }
+                    Ok(())
+                }))
+            }),
+        )
+    }
+
+    /// Brings the tab to the front, for a person who is watching. Steps do not need this.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.bring_to_front().await?;
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn bring_to_front(&self) -> Step {
+        self.step_builder("bring_to_front", StepKind::Wait).without_settling().step_with(
+            (),
+            |attempt, ()| {
+                Box::pin(async move { driver::page::bring_to_front(attempt.scope.page()?).await })
+            },
+        )
+    }
+}
+
+/// The page's context, its opener, and closing it.
+impl Page {
+    /// Returns the context that the page belongs to.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.context().clear_cookies().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn context(&self) -> Context {
+        Context { scope: self.scope.context_scope() }
+    }
+
+    /// Returns the page that opened this one, if this one is a popup.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// assert!(page.opener().is_none());
+    /// # Ok(()) }
+    /// ```
+    pub fn opener(&self) -> Option<Self> {
+        self.browser_page().opener().map(|page| Self::new(self.scope.page_scope(page)))
+    }
+
+    /// Closes the page once its context has settled. No `beforeunload` handler can prevent that.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.close().await?;
+    /// assert!(page.is_closed());
+    /// # Ok(()) }
+    /// ```
+    #[track_caller]
+    pub fn close(&self) -> Step {
+        let builder = self.context().step_builder("close", StepKind::Wait);
+        let scope = Arc::clone(&self.scope);
+        let closing = builder.step_with(self.browser_page().clone(), |_, page| {
+            Box::pin(async move {
+                page.close().await;
+                Ok(())
+            })
+        });
+        closing.after(Box::pin(async move { test_end::finish_page(&scope).await }))
+    }
+
+    /// Returns whether the page has been closed, by the test or by its own script.
+    pub fn is_closed(&self) -> bool {
+        self.browser_page().is_closed()
+    }
+}
+
+impl Page {
+    pub(crate) fn new(scope: Arc<StepScope>) -> Self {
+        Self { scope }
+    }
+
+    fn browser_page(&self) -> &BrowserPage {
+        self.scope.driver.as_page().expect("a `Page` is made only for the scope of a page")
+    }
+
+    /// Returns the locator with no parts, from which the page's locators start.
+    fn root_locator(&self) -> Locator {
+        Locator { scope: Arc::clone(&self.scope), definition: StepLocator::default() }
+    }
+
+    #[track_caller]
+    pub(crate) fn step_builder(&self, name: &str, kind: StepKind) -> StepBuilder {
+        StepBuilder::new(&self.scope, name, kind, None)
+    }
+
+    /// `params` is `None` if the test's parameters could not be turned into JSON.
+    #[track_caller]
+    fn send_cdp_command(&self, method: &str, params: Option<Value>) -> Step<Value> {
+        let mut builder = self.step_builder("cdp", READ);
+        let params = match params {
+            Some(Value::Object(params)) => Value::Object(params),
+            Some(Value::Null) => Value::Object(serde_json::Map::new()),
+            _ => {
+                builder.plan.mistake = Some("the parameters must be a JSON object".to_owned());
+                Value::Null
+            }
+        };
+        builder.step_with((method.to_owned(), params), |attempt, (method, params)| {
+            Box::pin(async move {
+                driver::page::raw_command(attempt.scope.page()?, method, params.clone()).await
+            })
+        })
+    }
+}
+
+impl fmt::Debug for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Page({})",
+            self.scope.record().redactor.for_terminal(&self.scope.driver.last_url())
+        )
+    }
+}

@@ -1,0 +1,108 @@
+//! The steps behind `page.goto` and the other methods that put a document in the page.
+
+use futures_util::future::BoxFuture;
+use url::Url;
+
+use crate::api::step::options::StepOption;
+use crate::api::{Page, Step, UrlPattern};
+use crate::driver::{self, Attempt, Obstacle, PendingLoad};
+use crate::operation::{AttemptContext, Operation, StepKind};
+
+#[track_caller]
+pub(super) fn goto(page: &Page, url: &str) -> Step {
+    let builder = page.step_builder("goto", StepKind::Navigate).accepting(&[StepOption::Referer]);
+    page.scope.record().reject_formatted_secret(&url);
+    match resolve_url(url, page.scope.base_url().as_ref()) {
+        Ok(url) => {
+            builder.step(Box::new(Navigation { destination: Destination::Url(url), load: None }))
+        }
+        Err(mistake) => builder.invalid_step(mistake),
+    }
+}
+
+#[track_caller]
+pub(super) fn set_content(page: &Page, html: &str) -> Step {
+    page.scope.record().reject_formatted_secret(&html);
+    navigate(page, "set_content", Destination::Html(html.to_owned()))
+}
+
+#[track_caller]
+pub(super) fn navigate(page: &Page, name: &str, destination: Destination) -> Step {
+    page.step_builder(name, StepKind::Navigate)
+        .step(Box::new(Navigation { destination, load: None }))
+}
+
+#[track_caller]
+pub(super) fn wait_for_url(page: &Page, url: UrlPattern) -> Step {
+    let mut builder = page.step_builder("wait_for_url", StepKind::Wait).waiting_for_outcome();
+    builder.plan.options.timeout = Some(page.scope.settings().navigation_timeout);
+    match url.compile(&page.scope) {
+        Ok(matcher) => builder.step_with((matcher, url), |attempt, (matcher, url)| {
+            let actual = attempt.scope.last_url();
+            Box::pin(std::future::ready(match matcher.is_match(&actual) {
+                true => attempt.scope.page().and_then(driver::page::check_current_document_loaded),
+                false => Err(Obstacle::Pending(format!("the page is at {actual}, not at {url:?}"))),
+            }))
+        }),
+        Err(mistake) => builder.invalid_step(mistake),
+    }
+}
+
+/// Parses `text` as a URL that may be relative to `base`. The error is a message for the user.
+fn resolve_url(text: &str, base: Option<&Url>) -> Result<Url, String> {
+    match Url::options().base_url(base).parse(text) {
+        // `localhost:3000` parses, with `localhost` as its scheme.
+        Ok(url)
+            if url.cannot_be_a_base() && url.path().starts_with(|c: char| c.is_ascii_digit()) =>
+        {
+            Err(format!("{text:?} has no scheme; did you mean \"http://{text}\"?"))
+        }
+        Ok(url) => Ok(url),
+        Err(url::ParseError::RelativeUrlWithoutBase) => Err(format!(
+            "{text:?} is relative, and no base URL is set; set `base_url` in mendwright.toml, \
+             in MENDWRIGHT_BASE_URL or in the test's attribute"
+        )),
+        Err(error) => Err(format!("{text:?} is not a URL: {error}")),
+    }
+}
+
+pub(super) enum Destination {
+    Url(Url),
+    Html(String),
+    Reload,
+    Back,
+    Forward,
+}
+
+/// Starts a navigation in its first attempt. Later attempts only check whether it has loaded.
+struct Navigation {
+    destination: Destination,
+    /// The navigation, once it has been started.
+    load: Option<PendingLoad>,
+}
+
+impl Operation for Navigation {
+    type Output = ();
+
+    fn attempt<'a>(
+        &'a mut self,
+        AttemptContext { scope, target, input_sent, .. }: AttemptContext<'a>,
+    ) -> BoxFuture<'a, Attempt<()>> {
+        Box::pin(async move {
+            let page = scope.page()?;
+            let load = match (&self.load, &self.destination) {
+                (Some(load), _) => load.clone(),
+                (None, Destination::Url(url)) => {
+                    driver::page::navigate(page, url.as_str(), target.options.referer.as_deref())
+                        .await?
+                }
+                (None, Destination::Html(html)) => driver::page::write_document(page, html).await?,
+                (None, Destination::Reload) => driver::page::reload(page).await?,
+                (None, Destination::Back) => driver::page::go_back(page).await?,
+                (None, Destination::Forward) => driver::page::go_forward(page).await?,
+            };
+            input_sent.mark_sent();
+            driver::page::check_loaded(page, self.load.insert(load)).await
+        })
+    }
+}

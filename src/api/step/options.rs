@@ -1,0 +1,258 @@
+//! The options of steps: the four that every step has, and those that only some steps accept.
+
+use super::builder::StepBuilder;
+use crate::api::Step;
+use crate::driver::{Chord, MouseButton};
+use crate::error::ErrorKind;
+use crate::operation::StepPlan;
+
+/// Adds `timeout`, `heal`, `ai`, `settle` and `Debug` to a type with a `builder: StepBuilder` field.
+macro_rules! step_options {
+    ($name:ident $(<$generic:tt>)?) => {
+        impl$(<$generic>)? $name$(<$generic>)? {
+            /// Sets how long this step waits, in place of the `timeout` or `navigation_timeout`
+            /// setting. With zero, the step checks the page once.
+            pub fn timeout(mut self, timeout: std::time::Duration) -> Self {
+                self.builder.plan.options.timeout = Some(timeout);
+                self
+            }
+
+            /// Sets whether this step may heal a locator that matches nothing. This cannot allow
+            /// what `MENDWRIGHT_HEAL` forbids. A step that never heals fails if it is given `true`.
+            pub fn heal(mut self, heal: bool) -> Self {
+                self.builder.set_heal(heal);
+                self
+            }
+
+            /// Sets whether this step may ask the vision model, or use the model's earlier
+            /// decisions. This cannot allow what `ai.enabled` forbids. A step that never asks the
+            /// model fails if it is given `true`.
+            pub fn ai(mut self, ai: bool) -> Self {
+                self.builder.set_ai(ai);
+                self
+            }
+
+            /// Sets whether this step first waits for the page's pending work, such as requests.
+            /// Turn it off to catch a brief state, such as a "Cancel upload" button. Turn it on to
+            /// make a positive assertion wait too.
+            pub fn settle(mut self, settle: bool) -> Self {
+                self.builder.plan.options.settle = Some(settle);
+                self
+            }
+        }
+
+        impl$(<$generic>)? std::fmt::Debug for $name$(<$generic>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Debug::fmt(&self.builder, f)
+            }
+        }
+    };
+}
+pub(crate) use step_options;
+
+/// An option that only some steps accept. Each is set by the method of the same name on [`Step`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StepOption {
+    Button,
+    ClickCount,
+    Force,
+    Holds,
+    Label,
+    Modifiers,
+    Position,
+    Referer,
+    Steps,
+    TargetPosition,
+    Times,
+    UseInnerText,
+}
+
+impl StepOption {
+    fn method_name(self) -> &'static str {
+        match self {
+            Self::Button => "button",
+            Self::ClickCount => "click_count",
+            Self::Force => "force",
+            Self::Holds => "holds",
+            Self::Label => "label",
+            Self::Modifiers => "modifiers",
+            Self::Position => "position",
+            Self::Referer => "referer",
+            Self::Steps => "steps",
+            Self::TargetPosition => "target_position",
+            Self::Times => "times",
+            Self::UseInnerText => "use_inner_text",
+        }
+    }
+}
+
+/// Options that only some steps accept. A step fails if it is given an option that it cannot use.
+///
+/// ```no_run
+/// # use mendwright::{prelude::*, MouseButton};
+/// # async fn example(page: Page) -> Result {
+/// let row = page.get_by_role(Role::Row).first();
+/// row.click().button(MouseButton::Right).await?;
+/// row.click().modifiers("Control+Shift").position(10, 4).await?;
+/// row.click().click_count(3).force(true).await?;
+/// # Ok(()) }
+/// ```
+impl Step {
+    /// Sets which button a click, or `mouse().down()` and `up()`, uses.
+    pub fn button(self, button: MouseButton) -> Self {
+        self.set(StepOption::Button, &|plan| plan.operation_options.button = button)
+    }
+
+    /// Sets how often to click: three clicks select a paragraph. For `mouse().down()` and `up()`,
+    /// this is the count that the event carries.
+    pub fn click_count(self, count: u32) -> Self {
+        self.set(StepOption::ClickCount, &|plan| match count {
+            1..=100 => plan.operation_options.click_count = Some(count),
+            _ => plan.mistake = Some("a click_count is from 1 to 100".to_owned()),
+        })
+    }
+
+    /// Sets the keys to hold during a click, a hover or a tap, such as `Shift` or
+    /// `ControlOrMeta+Alt`. Any other modifier that is down is released meanwhile, so `""` means
+    /// no modifiers.
+    pub fn modifiers(self, keys: impl AsRef<str>) -> Self {
+        self.set_modifiers(keys.as_ref())
+    }
+
+    /// Sets where to point, in CSS pixels from the top left corner of the element's padding.
+    pub fn position(self, x: impl Into<f64>, y: impl Into<f64>) -> Self {
+        self.set_position([x.into(), y.into()])
+    }
+
+    /// Sets where in its target [`drag_to`](crate::Locator::drag_to) drops the element, measured as
+    /// for [`position`](Self::position).
+    pub fn target_position(self, x: impl Into<f64>, y: impl Into<f64>) -> Self {
+        self.set_target_position([x.into(), y.into()])
+    }
+
+    /// Acts without waiting until the element is enabled, still and uncovered. The input goes to
+    /// whatever is on top, so only a later step can show that it worked.
+    pub fn force(self, force: bool) -> Self {
+        self.set(StepOption::Force, &|plan| plan.operation_options.force = force)
+    }
+
+    /// Sets in how many moves the mouse reaches its target, for a click,
+    /// [`drag_to`](crate::Locator::drag_to) or [`Mouse::move_to`](crate::Mouse::move_to).
+    pub fn steps(self, steps: u32) -> Self {
+        self.set(StepOption::Steps, &|plan| plan.operation_options.steps = Some(steps.max(1)))
+    }
+
+    /// Makes a text assertion read the text as it is drawn, without hidden parts.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// expect(page.locator("#total")).to_have_text("TOTAL 9").use_inner_text(true).await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn use_inner_text(self, use_inner_text: bool) -> Self {
+        self.set(StepOption::UseInnerText, &|plan| {
+            plan.operation_options.uses_inner_text = use_inner_text
+        })
+    }
+
+    /// Sets the whole URL that [`goto`](crate::Page::goto) sends as its `Referer`.
+    pub fn referer(self, url: impl AsRef<str>) -> Self {
+        self.set_referer(url.as_ref())
+    }
+
+    /// Names a route, so that `unroute` can remove it and leave the others with its pattern.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// page.route("**/api/**", |route| route.fulfill().status(503)).label("outage").await?;
+    /// page.unroute("**/api/**").label("outage").await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn label(self, label: impl AsRef<str>) -> Self {
+        self.set_label(label.as_ref())
+    }
+
+    /// Sets how often a route's or a locator's handler runs before it is removed.
+    pub fn times(self, times: u32) -> Self {
+        self.set(StepOption::Times, &|plan| plan.options.times = Some(times))
+    }
+
+    /// Turns an assertion into a question. The step waits as the assertion would, and gives `false`
+    /// where the assertion would fail. A mistake in the test, several matches and a page that stays
+    /// busy are still errors.
+    ///
+    /// ```no_run
+    /// # use mendwright::prelude::*;
+    /// # async fn example(page: Page) -> Result {
+    /// let tour = page.get_by_role(Role::Dialog).name("Tour");
+    /// if expect(&tour).to_be_visible().timeout(Duration::from_secs(1)).holds().await? {
+    ///     tour.get_by_text("Skip").click().await?;
+    /// }
+    /// # Ok(()) }
+    /// ```
+    pub fn holds(self) -> Step<bool> {
+        let question = self.set(StepOption::Holds, &|plan| {
+            plan.is_question = true;
+            plan.can_check_again = false;
+        });
+        question.map(Box::new(|outcome| match outcome {
+            Ok(()) => Ok(true),
+            Err(error) => match error.kind_without_reading() {
+                ErrorKind::Assertion | ErrorKind::NotFound => Ok(false),
+                _ => Err(error),
+            },
+        }))
+    }
+
+    fn set_modifiers(self, keys: &str) -> Self {
+        self.set(StepOption::Modifiers, &|plan| match Chord::parse_modifiers(keys) {
+            Ok(keys) => plan.operation_options.modifiers = Some(keys),
+            Err(mistake) => plan.mistake = Some(mistake),
+        })
+    }
+
+    fn set_position(self, position: [f64; 2]) -> Self {
+        self.set(StepOption::Position, &|plan| match position.iter().all(|side| side.is_finite()) {
+            true => plan.operation_options.position = Some(position),
+            false => plan.mistake = Some("the position is not a number".to_owned()),
+        })
+    }
+
+    fn set_target_position(self, position: [f64; 2]) -> Self {
+        self.set(StepOption::TargetPosition, &|plan| match position
+            .iter()
+            .all(|side| side.is_finite())
+        {
+            true => plan.operation_options.drop_position = Some(position),
+            false => plan.mistake = Some("the target position is not a number".to_owned()),
+        })
+    }
+
+    fn set_referer(self, url: &str) -> Self {
+        self.builder.scope.record().reject_formatted_secret(&url);
+        self.set(StepOption::Referer, &|plan| match url::Url::parse(url) {
+            Ok(parsed) if ["http", "https"].contains(&parsed.scheme()) => {
+                plan.operation_options.referer = Some(parsed.into());
+            }
+            _ => plan.mistake = Some(format!("the referer {url:?} is not a whole http(s) URL")),
+        })
+    }
+
+    fn set_label(self, label: &str) -> Self {
+        self.set(StepOption::Label, &|plan| plan.label = Some(label.to_owned()))
+    }
+
+    /// Applies `change` to the plan if the step accepts `option`, and else makes the step fail.
+    fn set(mut self, option: StepOption, change: &dyn Fn(&mut StepPlan)) -> Self {
+        let StepBuilder { plan, accepted_options, can_be_question, .. } = &mut self.builder;
+        if accepted_options.contains(&option) || (option == StepOption::Holds && *can_be_question) {
+            change(plan);
+        } else {
+            plan.mistake =
+                Some(format!("{} takes no .{}(…)", plan.call.name, option.method_name()));
+        }
+        self
+    }
+}

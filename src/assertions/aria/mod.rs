@@ -1,0 +1,45 @@
+//! `to_match_aria_snapshot`, which compares a page's accessibility tree with a template: a part of
+//! such a tree, written by hand or recorded by Playwright.
+
+mod matching;
+pub(crate) mod template;
+mod yaml;
+
+use self::template::Template;
+use super::outline::{self, OutlineNormaliser};
+use crate::driver::{self, Attempt, BrowserPage, Target};
+use crate::record::Record;
+use crate::redact::MASK;
+
+pub(super) struct TemplateMatch {
+    pub fits: bool,
+    /// The page's tree as text, for the failure message.
+    pub tree: String,
+}
+
+/// Compares the tree of `element`, or with `None` of the whole page, with `template`.
+///
+/// A template may have been recorded by Playwright, or copied from an outline that
+/// `assert_page_snapshot!` has stored. The two trees differ in details, so it may fit either.
+pub(super) async fn match_template(
+    template: &Template,
+    page: &BrowserPage,
+    element: Option<&Target>,
+    record: &Record,
+) -> Attempt<TemplateMatch> {
+    let mut lines = driver::element::aria_tree(page, element).await?;
+    let mut fits = matching::is_found_in(&template.root, &lines);
+    if !fits {
+        let outline = driver::element::outline_for_template(page, element).await?;
+        fits = matching::is_found_in(&template.root, &outline);
+        // Only an outline has the content of frames.
+        if fits || template.root.with_descendants().iter().any(|node| node.role == "iframe") {
+            lines = outline;
+        }
+    }
+    for line in lines.iter_mut().filter(|line| line.is_password) {
+        line.text = line.text.take().map(|_| MASK.to_owned());
+    }
+    let normaliser = OutlineNormaliser { record, origin: String::new(), redactions: &[] };
+    Ok(TemplateMatch { fits, tree: outline::write(&lines, &normaliser).trim_end().to_owned() })
+}

@@ -1,0 +1,262 @@
+//! Picks the file names of a test's unnamed snapshots: those of insta's macros, and those of pages.
+//!
+//! insta numbers a function's unnamed snapshots with a counter that lasts as long as the process.
+//! That counter knows nothing of page snapshots, nor of tries (the runs of a test that is retried).
+//! So the `#[resilient_test]` attribute reports here each call of an insta macro in a test's body.
+//! insta still names the snapshot, unless the file is taken or an earlier try has used the number.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use insta::Settings;
+
+use crate::sync::lock;
+
+/// The counters of snapshots. Like insta's own, each is keyed by module, function and suffix.
+static COUNTERS: Mutex<BTreeMap<String, SnapshotCounter>> = Mutex::new(BTreeMap::new());
+
+/// The functions that have taken an unnamed or inline snapshot on a thread that runs no test.
+static ON_OTHER_THREADS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+
+thread_local! {
+    /// The names of the test that runs on this thread.
+    static CURRENT_TEST: RefCell<Option<SnapshotNames>> = const { RefCell::new(None) };
+}
+
+#[derive(Default)]
+struct SnapshotCounter {
+    /// The highest number that any snapshot has been given.
+    highest_number: usize,
+    /// The value of insta's counter, which skips the snapshots that are named here.
+    insta_counter: usize,
+}
+
+/// The snapshot names that one test has used, over all its tries.
+#[derive(Default)]
+pub(crate) struct SnapshotNames {
+    /// The numbers that the test has been given, for each counter. Every try uses them in order.
+    numbers: BTreeMap<String, Vec<usize>>,
+    /// Whether any try has asserted an inline snapshot in the test's body.
+    has_inline: bool,
+    tries_begun: usize,
+    this_try: TryNames,
+}
+
+#[derive(Default)]
+struct TryNames {
+    /// Whether insta allows duplicates in this try. Its counters do not advance while it does.
+    allows_duplicates: bool,
+    /// How many of its numbers the try has used, for each counter.
+    used: BTreeMap<String, usize>,
+    /// The files that unnamed snapshots have taken.
+    files: BTreeSet<PathBuf>,
+    /// The file names, without a folder, of the page snapshots among `files`.
+    page_stems: BTreeSet<String>,
+    /// The file names, without a folder, of the unnamed snapshots that the attribute has not
+    /// reported, such as those in a helper function.
+    unreported_stems: BTreeSet<String>,
+    /// Whether a macro of the user's has asserted an inline snapshot. insta has given that snapshot
+    /// a number, which the counters here have missed.
+    has_missed_a_number: bool,
+    /// The name of the unnamed snapshot that insta is asserting at this moment.
+    current: Option<String>,
+}
+
+impl SnapshotNames {
+    /// Runs one try of the test on this thread.
+    pub fn during_try<T>(&mut self, allows_duplicates: bool, run: impl FnOnce() -> T) -> T {
+        self.this_try = TryNames { allows_duplicates, ..TryNames::default() };
+        self.tries_begun += 1;
+        let outer = CURRENT_TEST.replace(Some(std::mem::take(self)));
+        let result = run();
+        *self = CURRENT_TEST.replace(outer).unwrap_or_default();
+        result
+    }
+
+    /// Takes the name of the unnamed snapshot that insta is asserting, if the attribute has reported
+    /// that snapshot.
+    pub fn take_current() -> Option<String> {
+        CURRENT_TEST.with_borrow_mut(|test| test.as_mut()?.this_try.current.take())
+    }
+
+    /// Whether the test's body has asserted an inline snapshot.
+    pub fn has_inline(&self) -> bool {
+        self.has_inline
+    }
+
+    /// Notes that insta has numbered an inline snapshot which the attribute has not reported.
+    pub fn note_missed_number() {
+        CURRENT_TEST.with_borrow_mut(|test| {
+            if let Some(test) = test {
+                test.this_try.has_missed_a_number = true;
+            }
+        });
+    }
+
+    /// Reserves the file of an unnamed snapshot that the attribute has not reported, so that later
+    /// page snapshots skip it. Returns false if a page snapshot has the file already.
+    pub fn reserve_unreported(module: &str, name: &str) -> bool {
+        let stem = format!("{}{name}", file_prefix(module));
+        CURRENT_TEST.with_borrow_mut(|test| {
+            let Some(test) = test else { return true };
+            test.this_try.unreported_stems.insert(stem.clone());
+            !test.this_try.page_stems.contains(&stem)
+        })
+    }
+
+    /// Whether the test with this path has taken a snapshot on a thread other than its own.
+    pub fn has_used_another_thread(test_path: &str) -> bool {
+        lock(&ON_OTHER_THREADS)
+            .iter()
+            .any(|function| function.starts_with(&format!("{test_path}::")))
+    }
+
+    /// Returns the number for the try's next snapshot: the one that an earlier try had at this
+    /// point, or else a new one.
+    fn next_number(&mut self, key: &str, counter: &mut SnapshotCounter) -> usize {
+        let numbers = self.numbers.entry(key.to_owned()).or_default();
+        let used = self.this_try.used.entry(key.to_owned()).or_default();
+        if *used == numbers.len() {
+            counter.highest_number += 1;
+            numbers.push(counter.highest_number);
+        }
+        *used += 1;
+        numbers[*used - 1]
+    }
+}
+
+/// Reserves the file for a page's unnamed snapshot. Returns false if insta's macros have taken it.
+pub(crate) fn reserve_for_page(source_file: &str, name: &str) -> bool {
+    let stem = with_suffix(name);
+    let file = file_of(source_file, &stem);
+    CURRENT_TEST.with_borrow_mut(|test| {
+        let Some(SnapshotNames { this_try, .. }) = test else { return true };
+        let is_free = !this_try.unreported_stems.contains(&stem) && this_try.files.insert(file);
+        if is_free {
+            this_try.page_stems.insert(stem);
+        }
+        is_free
+    })
+}
+
+/// Returns `name` with the suffix that is in insta's settings, if any.
+pub(super) fn with_suffix(name: &str) -> String {
+    match Settings::clone_current().snapshot_suffix() {
+        Some(suffix) => format!("{name}@{suffix}"),
+        None => name.to_owned(),
+    }
+}
+
+/// Returns the prefix that insta puts before a snapshot's name to make its file's name.
+fn file_prefix(module: &str) -> String {
+    match Settings::clone_current().prepend_module_to_snapshot() {
+        true => format!("{}__", module.replace("::", "__")),
+        false => String::new(),
+    }
+}
+
+fn file_of(source_file: &str, stem: &str) -> PathBuf {
+    Path::new(source_file).with_file_name(Settings::clone_current().snapshot_path()).join(stem)
+}
+
+/// Calls `update` for the function whose body holds the closure of type `closure_type`. `update`
+/// gets the test's names, insta's name for the function, and the key and value of its counter.
+///
+/// `update` is not called for a generic function, or on a thread that runs no test.
+fn with_counter(
+    module: &str,
+    closure_type: &'static str,
+    update: &mut dyn FnMut(&mut SnapshotNames, &str, &str, &mut SnapshotCounter),
+) {
+    let path = closure_type.trim_end_matches("::{{closure}}");
+    let function = path.rsplit("::").next().unwrap_or(path);
+    let name = with_suffix(function.strip_prefix("test_").unwrap_or(function));
+    let key = format!("{module}::{name}");
+    CURRENT_TEST.with_borrow_mut(|test| match test {
+        // The name of a generic function holds its type arguments here, but not for insta.
+        _ if path.ends_with('>') => {}
+        Some(test) => update(test, &name, &key, lock(&COUNTERS).entry(key.clone()).or_default()),
+        None => {
+            lock(&ON_OTHER_THREADS).insert(path);
+        }
+    });
+}
+
+/// Counts an inline snapshot, since insta gives it a number too. The name of the closure's type
+/// shows which function the snapshot is in.
+pub fn count_inline_snapshot<F: FnOnce()>(module: &str, _closure: F) {
+    count_inline_snapshot_in(module, std::any::type_name::<F>());
+}
+
+fn count_inline_snapshot_in(module: &str, closure_type: &'static str) {
+    with_counter(module, closure_type, &mut |test, _, key, counter| {
+        test.has_inline = true;
+        test.next_number(key, counter);
+        counter.insta_counter += usize::from(!test.this_try.allows_duplicates);
+    });
+}
+
+/// Asserts an unnamed snapshot. `assert` gets its name, or `None` if insta is to choose that.
+pub fn assert_unnamed_snapshot<F>(module: &str, source_file: &str, assert: F)
+where
+    F: FnOnce(Option<String>),
+{
+    let (settings, own_name) =
+        prepare_unnamed_snapshot(module, source_file, std::any::type_name::<F>());
+    settings.bind(|| assert(own_name));
+    SnapshotNames::take_current();
+}
+
+/// Returns the settings to assert the snapshot with, and its name unless insta is to choose that.
+fn prepare_unnamed_snapshot(
+    module: &str,
+    source_file: &str,
+    closure_type: &'static str,
+) -> (Settings, Option<String>) {
+    let mut settings = Settings::clone_current();
+    let prefix = file_prefix(module);
+    let is_number_unknown = CURRENT_TEST.with_borrow(|test| {
+        test.as_ref().is_some_and(|test| test.tries_begun > 1 && test.this_try.has_missed_a_number)
+    });
+    assert!(
+        !is_number_unknown,
+        "in a retry, an unnamed snapshot cannot follow an inline one that a macro of yours asserts, \
+         since it would be compared with the wrong file. Give it a name"
+    );
+    let mut own_name = None;
+    with_counter(module, closure_type, &mut |test, function, key, counter| {
+        let (number, name) = loop {
+            let number = test.next_number(key, counter);
+            let name =
+                if number == 1 { function.to_owned() } else { format!("{function}-{number}") };
+            if test.this_try.files.insert(file_of(source_file, &format!("{prefix}{name}"))) {
+                break (number, name);
+            }
+        };
+        test.this_try.current = Some(name.clone());
+        let is_instas_next_number =
+            !test.this_try.allows_duplicates && number == counter.insta_counter + 1;
+        counter.insta_counter += usize::from(is_instas_next_number);
+        own_name = (!is_instas_next_number).then_some(name);
+    });
+    if own_name.is_some() {
+        // The name holds the suffix already, before its number.
+        settings.remove_snapshot_suffix();
+    }
+    (settings, own_name)
+}
+
+/// Gives the source text of a macro's argument, which insta stores with a snapshot. The attribute
+/// cannot take the arguments apart itself, since that would change the spaces in them.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __argument_text {
+    (first: $value:expr $(, $($rest:tt)*)?) => {
+        ::core::stringify!($value)
+    };
+    (second: $name:expr, $value:expr $(,)?) => {
+        ::core::stringify!($value)
+    };
+}
