@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::{Locator, Step};
+use crate::dom::Capture;
 use crate::driver::{self, CaptureExtent};
 use crate::operation::StepKind;
 
 /// Copies the document that `locator` looks in, with what it matches. For the benchmarks.
 #[track_caller]
-pub fn capture(locator: &Locator, is_around_match: bool) -> Step<crate::dom::Capture> {
+pub fn capture(locator: &Locator, is_around_match: bool) -> Step<Capture> {
     let extent = if is_around_match { CaptureExtent::AroundMatch } else { CaptureExtent::Whole };
     locator.step_builder("capture", StepKind::Count).step_with(extent, |attempt, extent| {
         Box::pin(async move {

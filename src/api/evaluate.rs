@@ -29,7 +29,8 @@ pub struct Evaluate<T> {
 step_options!(Evaluate<T>);
 
 impl<T: 'static> Evaluate<T> {
-    /// Builds the step for `evaluate`. With a `locator`, the script gets the element as an argument.
+    /// Builds the step for `evaluate`. With a `locator`, the script gets the element as an
+    /// argument.
     #[track_caller]
     pub(crate) fn new(scope: &Arc<StepScope>, locator: Option<&StepLocator>, source: &str) -> Self {
         let builder =

@@ -1,5 +1,6 @@
 //! [`assert_page_snapshot!`](crate::assert_page_snapshot), which has insta compare a page's outline
-//! with a stored one. An outline lists the page's roles, names and texts, as a screen reader sees them.
+//! with a stored one. An outline lists the page's roles, names and texts, as a screen reader sees
+//! them.
 
 use std::pin::Pin;
 use std::sync::Arc;

@@ -86,7 +86,8 @@ impl ExpectationCheck {
         }
         let exactly =
             |expected: &Matcher, actual: &str| TextComparison::Verbatim.holds(expected, actual);
-        // A negated assertion about a list must not pass merely because the locator matches nothing.
+        // A negated assertion about a list must not pass merely because the locator matches
+        // nothing.
         let require_match_if_negated = |found: &[String]| match found.is_empty() && is_negated {
             true => Err(Obstacle::Missing { segment: target.selector.segments().len() - 1 }),
             false => Ok(()),

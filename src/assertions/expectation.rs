@@ -107,7 +107,7 @@ impl Expectation {
     /// Parses the template of `to_match_aria_snapshot`. The error is a message for the user.
     pub fn from_aria_template(template: &str, is_negated: bool) -> Result<Self, String> {
         let template = Template::parse(template)?;
-        // A regex that cannot be read matches nothing, so a negated assertion would always pass.
+        // An invalid regex matches only its own text, so a negated assertion would wrongly pass.
         if is_negated && let Some(problem) = template.unreadable_regex() {
             return Err(problem);
         }

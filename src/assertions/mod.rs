@@ -1,4 +1,4 @@
-//! What each assertion needs to see in the page, and how a mismatch reads.
+//! Defines what each assertion needs to see in the page, and how a mismatch is worded.
 //!
 //! The `api` module builds an assertion's step from the parts here, and the `step` module runs it.
 //! Start with `expectation.rs`, which lists what can be asserted, and `check.rs`, which checks it.

@@ -1,4 +1,5 @@
-//! Writes an outline, the list of a page's roles, names and texts, in the grammar of ARIA snapshots.
+//! Writes an outline, the list of a page's roles, names and texts, in the grammar of ARIA
+//! snapshots.
 //!
 //! This is a stored format: `docs/snapshots.md` defines it, and a change here changes the snapshots
 //! that users have committed.
@@ -68,7 +69,8 @@ impl OutlineNormaliser<'_> {
             .filter(|path| path.is_empty() || path.starts_with(['/', '?', '#']));
         let url =
             self.redacted(own_path.map_or(url, |path| if path.is_empty() { "/" } else { path }));
-        // A link within the page names an element's id, so a weaker sign of being generated will do.
+        // A link within the page names an element's id, so a weaker sign of being generated will
+        // do.
         let is_anchor = url.starts_with('#') && !url.starts_with("#/");
         let replace_if_generated = |piece: &Captures| {
             let piece = &piece[0];

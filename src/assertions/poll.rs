@@ -1,4 +1,5 @@
-//! The check behind `page.expect_poll`, which calls a closure of the test until its result is right.
+//! The check behind `page.expect_poll`, which calls a closure of the test until its result is
+//! right.
 
 use std::fmt::Debug;
 

@@ -48,7 +48,7 @@ pub(crate) struct SnapshotNames {
 struct TryNames {
     /// Whether insta allows duplicates in this try. Its counters do not advance while it does.
     allows_duplicates: bool,
-    /// How many of its numbers the try has used, for each counter.
+    /// How many of the test's numbers the try has used, for each counter.
     used: BTreeMap<String, usize>,
     /// The files that unnamed snapshots have taken.
     files: BTreeSet<PathBuf>,
@@ -75,8 +75,8 @@ impl SnapshotNames {
         result
     }
 
-    /// Takes the name of the unnamed snapshot that insta is asserting, if the attribute has reported
-    /// that snapshot.
+    /// Takes the name of the unnamed snapshot that insta is asserting, if the attribute has
+    /// reported that snapshot.
     pub fn take_current() -> Option<String> {
         CURRENT_TEST.with_borrow_mut(|test| test.as_mut()?.this_try.current.take())
     }

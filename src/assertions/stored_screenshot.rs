@@ -128,7 +128,7 @@ fn mark_as_referenced_on_all_systems(folder: &Path, name: &str) -> Result {
     };
     let line = |system| format!("{}\n", folder.join(stored_file(&name_on(system, name))).display());
     let mut file = std::fs::File::options().create(true).append(true).open(references)?;
-    // One write, since other tests append to the file too.
+    // All lines go in one write, since other tests append to the file too.
     Ok(file.write_all(SYSTEMS.map(line).concat().as_bytes())?)
 }
 

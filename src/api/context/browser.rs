@@ -20,7 +20,8 @@ pub(crate) fn bad_setting(error: config::SettingsError) -> Error {
 
 /// A browser, in which each [`Context`] is another user. Clones are the same browser.
 ///
-/// A test gets a browser as an argument. Any other program on tokio can [`launch`](Self::launch) one.
+/// A test gets a browser as an argument. Any other program on tokio can [`launch`](Self::launch)
+/// one.
 ///
 /// ```no_run
 /// # use mendwright::prelude::*;
@@ -99,7 +100,7 @@ impl fmt::Debug for Browser {
     }
 }
 
-/// What [`Browser::launch`] gives. Awaiting it starts the browser.
+/// The builder that [`Browser::launch`] returns. Awaiting it starts the browser.
 #[derive(Debug)]
 #[must_use = "no browser starts until this is awaited"]
 pub struct Launch(Vec<(String, String)>);

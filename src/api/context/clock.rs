@@ -75,8 +75,8 @@ fn parse_time(text: &str) -> Option<SystemTime> {
 pub struct Clock(pub(crate) Context);
 
 impl Clock {
-    /// Sets the clock to `time`, from which it runs on. Call this before `goto`: a timer that a page
-    /// has already set stays on the real clock.
+    /// Sets the clock to `time`, from which it runs on. Call this before `goto`: a timer that a
+    /// page has already set stays on the real clock.
     #[track_caller]
     pub fn install(&self, time: impl Into<Time>) -> Step {
         self.step_to("clock.install", time.into(), ClockMove::Set)

@@ -28,8 +28,8 @@ pub struct Cookie {
     pub name: String,
     /// The value.
     pub value: String,
-    /// The host, with a dot in front if subdomains get the cookie too. If this is empty, the host of
-    /// `base_url` is used.
+    /// The host, with a dot in front if subdomains get the cookie too. If this is empty, the host
+    /// of `base_url` is used.
     pub domain: String,
     /// The path below which the cookie is sent.
     #[serde(default = "root_path")]
@@ -49,7 +49,7 @@ pub struct Cookie {
     /// For a partitioned cookie, the top-level site under which it is kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     partition_key: Option<String>,
-    /// For a partitioned cookie, whether it was set in a frame within another site's frame or page.
+    /// For a partitioned cookie, whether any frame around the one that set it is of another site.
     #[serde(default, rename = "_crHasCrossSiteAncestor", skip_serializing_if = "Option::is_none")]
     has_cross_site_ancestor: Option<bool>,
 }

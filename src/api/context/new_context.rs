@@ -12,8 +12,8 @@ use crate::config::{self, ColorScheme, Settings, Value};
 use crate::error::Result;
 use crate::session::TestState;
 
-/// What [`Browser::new_context`] gives. Each method changes the setting of its name, and awaiting
-/// it makes the context.
+/// The builder that [`Browser::new_context`](crate::Browser::new_context) returns. Each method
+/// changes the setting of the same name. Awaiting the builder makes the context.
 ///
 /// ```no_run
 /// # use mendwright::{prelude::*, ColorScheme};

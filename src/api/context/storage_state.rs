@@ -16,7 +16,7 @@ use crate::record::write_private;
 use crate::session::StepScope;
 use crate::text_file;
 
-/// What keeps a user signed in: a context's cookies and local storage. It serialises as
+/// A context's cookies and local storage, which keep a user signed in. The state serialises as
 /// Playwright's storage state does, so either tool reads the other's files.
 ///
 /// ```no_run

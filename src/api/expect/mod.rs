@@ -28,9 +28,10 @@ pub fn expect<S: Expectable>(subject: S) -> Expect<S::Subject> {
     Expect { subject: subject.into_subject(), is_negated: false, is_soft: false }
 }
 
-/// What [`expect`] takes: a [`Locator`] or a [`Page`], or a reference to either.
+/// The argument of [`expect`]: a [`Locator`] or a [`Page`], or a reference to either.
 pub trait Expectable: sealed::IntoSubject {}
 
+/// Private, so that no other crate can implement [`Expectable`].
 mod sealed {
     pub trait IntoSubject {
         type Subject;

@@ -42,8 +42,8 @@ impl Expect<Locator> {
         self.assert("to_be_visible", Expectation::Visible(true))
     }
 
-    /// The element is hidden or not there at all, once the page has settled. One that has no area
-    /// is not hidden while a person sees content that spills out of it.
+    /// The element is hidden or not there at all, once the page has settled. An element with no
+    /// area is not hidden while a person sees content that spills out of it.
     #[track_caller]
     pub fn to_be_hidden(self) -> Step {
         self.assert("to_be_hidden", Expectation::Visible(false))

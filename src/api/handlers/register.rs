@@ -1,4 +1,5 @@
-//! Builds the steps that register routes, headers, init scripts and handlers on a page or a context.
+//! Builds the steps that register routes, headers, init scripts and handlers on a page or a
+//! context.
 //!
 //! The test's closures are boxed first, so that the rest is not compiled again for each closure.
 

@@ -89,8 +89,8 @@ impl Locator {
         self.set_checked_step("set_checked", checked)
     }
 
-    /// Drags the element onto another with the real mouse. This works with HTML's drag and drop, and
-    /// with pages that follow the pointer themselves.
+    /// Drags the element onto another with the real mouse. This works with HTML's drag and drop,
+    /// and with pages that follow the pointer themselves.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

@@ -7,15 +7,15 @@ macro_rules! finders {
             /// Finds elements by a selector, or follows another locator from here.
             ///
             /// A selector is CSS, which pierces open shadow roots and also knows Playwright's
-            /// pseudo-classes, such as `:has-text("…")` and `:visible`. Playwright's engines, such as
-            /// `text=…` and `xpath=…`, work too, and `>>` chains selectors.
+            /// pseudo-classes, such as `:has-text("…")` and `:visible`. Playwright's engines, such
+            /// as `text=…` and `xpath=…`, work too, and `>>` chains selectors.
             #[track_caller]
             pub fn locator(&self, selector: impl $crate::SelectorOrLocator) -> $crate::Locator {
                 self.root_locator().find_within(&selector)
             }
 
             /// Finds elements by their ARIA role, leaving out those hidden from assistive
-            /// technology. Narrow it with [`name`](crate::Locator::name).
+            /// technology. Narrow the result with [`name`](crate::Locator::name).
             #[track_caller]
             pub fn get_by_role(&self, role: $crate::Role) -> $crate::Locator {
                 self.root_locator().find($crate::dom::SelectorPart::role(role.name()))

@@ -43,9 +43,10 @@ pub struct Locator {
 #[must_use = "a locator does nothing until a step uses it"]
 pub struct FrameLocator(Locator);
 
-/// What [`Locator::locator`] takes: the text of a selector, or another locator.
+/// The argument of [`Locator::locator`]: the text of a selector, or another locator.
 pub trait SelectorOrLocator: sealed::AsArgument {}
 
+/// Private, so that no other crate can implement [`SelectorOrLocator`].
 mod sealed {
     pub enum LocatorArgument<'a> {
         Selector(&'a str),
@@ -151,7 +152,8 @@ impl Locator {
         self.intersect(other.into())
     }
 
-    /// Adds the elements that `other` matches. A step that needs one element fails if both are there.
+    /// Adds the elements that `other` matches. A step that needs one element fails if both are
+    /// there.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

@@ -30,7 +30,8 @@ const fn read_kind(property: Property) -> StepKind {
     StepKind::Read(Purpose::Read(property))
 }
 
-/// Reads. A read looks once, at a settled page. To check something, use [`expect`](crate::expect()).
+/// Reads. A read looks once, at a settled page. To check something, use
+/// [`expect`](crate::expect()).
 impl Locator {
     /// Reads the text within the element, white space and hidden parts included.
     ///
@@ -277,7 +278,8 @@ impl Locator {
             .step_with((), |attempt, ()| Box::pin(texts_of_all(attempt, true)))
     }
 
-    /// Like [`Page::evaluate`], with the element as the function's first argument.
+    /// Like [`Page::evaluate`](crate::Page::evaluate), with the element as the function's first
+    /// argument.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -335,8 +337,9 @@ impl Locator {
         })
     }
 
-    /// Builds the step `method`, which asks the page script `readProperty` for `property`. `name` is
-    /// the attribute's name, or empty. Healing does not choose an element by what the step `reads`.
+    /// Builds the step `method`, which asks the page script `readProperty` for `property`. `name`
+    /// is the attribute's name, or empty. Healing does not choose an element by what the step
+    /// `reads`.
     #[track_caller]
     fn read<T: DeserializeOwned + Send + 'static>(
         &self,

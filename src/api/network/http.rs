@@ -58,8 +58,8 @@ impl Request {
         &self.sent.method
     }
 
-    /// Returns what the request is for: `document`, `script`, `stylesheet`, `image`, `font`, `fetch`,
-    /// `xhr` and so on.
+    /// Returns what the request is for: `document`, `script`, `stylesheet`, `image`, `font`,
+    /// `fetch`, `xhr` and so on.
     pub fn resource_type(&self) -> &str {
         &self.sent.resource_type
     }
@@ -69,8 +69,8 @@ impl Request {
         first_header(&self.sent.headers, name.as_ref())
     }
 
-    /// Returns the headers that the page set, with their names in lower case. For `cookie` and others
-    /// that the browser adds later, see [`all_headers`](Self::all_headers).
+    /// Returns the headers that the page set, with their names in lower case. For `cookie` and
+    /// others that the browser adds later, see [`all_headers`](Self::all_headers).
     pub fn headers(&self) -> &[(String, String)] {
         &self.sent.headers
     }
@@ -89,8 +89,8 @@ impl Request {
         self.headers_on_wire(false, self.headers())
     }
 
-    /// Builds the step `all_headers`, for the request's headers or its response's. For a request that
-    /// a route has paused, the step gives the `known` headers.
+    /// Builds the step `all_headers`, for the request's headers or its response's. For a request
+    /// that a route has paused, the step gives the `known` headers.
     #[track_caller]
     fn headers_on_wire(&self, of_response: bool, known: &[(String, String)]) -> Step<Headers> {
         let builder = StepBuilder::new(&self.context_scope, "all_headers", StepKind::Wait, None)

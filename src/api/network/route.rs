@@ -93,7 +93,8 @@ impl Route {
         Forward { route: self, tries_other_routes: false, mistake: None }
     }
 
-    /// Passes the request, changed or as it is, to the next route that matches, or else to the network.
+    /// Passes the request, changed or as it is, to the next route that matches, or else to the
+    /// network.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

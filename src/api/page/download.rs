@@ -11,7 +11,8 @@ use crate::error::ErrorKind;
 use crate::operation::StepKind;
 use crate::session::StepScope;
 
-/// A file that the page is downloading, from [`Page::wait_for_download`](crate::Page::wait_for_download).
+/// A file that the page is downloading, from
+/// [`Page::wait_for_download`](crate::Page::wait_for_download).
 ///
 /// The file is deleted when its context closes. The steps here wait until the whole file has
 /// arrived, for at most `navigation_timeout`.

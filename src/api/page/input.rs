@@ -43,7 +43,8 @@ pub struct Keyboard(pub(crate) Page);
 pub struct Mouse(pub(crate) Page);
 
 impl Keyboard {
-    /// Presses and releases a key or a chord, named as for [`Locator::press`](crate::Locator::press).
+    /// Presses and releases a key or a chord, named as for
+    /// [`Locator::press`](crate::Locator::press).
     #[track_caller]
     pub fn press(&self, key: impl AsRef<str>) -> Step {
         self.send_key("keyboard.press", key.as_ref(), RawInput::Press)

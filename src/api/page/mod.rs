@@ -74,8 +74,8 @@ impl Page {
         navigation::navigate(self, "reload", Destination::Reload)
     }
 
-    /// Goes back in the history, within the document or to another one. Fails if there is no earlier
-    /// entry.
+    /// Goes back in the history, within the document or to another one. Fails if there is no
+    /// earlier entry.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

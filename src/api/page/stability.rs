@@ -1,5 +1,5 @@
-//! The checks behind `wait_for_network_idle`, `wait_for_dom_stable` and the other explicit waits for
-//! a page to come to rest.
+//! The checks behind `wait_for_network_idle`, `wait_for_dom_stable` and the other explicit waits
+//! for a page to come to rest.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -17,7 +17,7 @@ use crate::operation::{AttemptContext, Operation};
 use crate::record::Record;
 use crate::session::{StepScope, evidence};
 
-/// What a page shows and does, at one moment. It covers the top document and its shadow roots;
+/// The state of a page at one moment. It covers the top document and its shadow roots;
 /// requests and console messages come from all frames. Secrets, passwords and the credentials in
 /// URLs are masked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -153,7 +153,7 @@ fn as_base64<S: Serializer>(image: &Option<Vec<u8>>, serializer: S) -> Result<S:
     image.as_ref().map(encode).serialize(serializer)
 }
 
-/// The step that [`Page::state`] makes.
+/// The step that [`Page::state`](crate::Page::state) makes.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct State {
     builder: StepBuilder,

@@ -204,8 +204,8 @@ handler_methods!(Page);
 
 /// Handlers for overlays.
 impl Page {
-    /// Runs `handler` whenever a step finds `overlay` visible. The step goes on once the overlay has
-    /// gone. This is for overlays that may appear at any time, such as a cookie banner.
+    /// Runs `handler` whenever a step finds `overlay` visible. The step goes on once the overlay
+    /// has gone. This is for overlays that may appear at any time, such as a cookie banner.
     /// [`times`](Step::times) limits how often the handler runs.
     ///
     /// ```no_run

@@ -6,7 +6,8 @@ use crate::driver::{Chord, MouseButton};
 use crate::error::ErrorKind;
 use crate::operation::StepPlan;
 
-/// Adds `timeout`, `heal`, `ai`, `settle` and `Debug` to a type with a `builder: StepBuilder` field.
+/// Adds `timeout`, `heal`, `ai`, `settle` and `Debug` to a type with a `builder: StepBuilder`
+/// field.
 macro_rules! step_options {
     ($name:ident $(<$generic:tt>)?) => {
         impl$(<$generic>)? $name$(<$generic>)? {
