@@ -107,17 +107,16 @@ pub mod __private {
     pub use crate::protocol::cdp::browser::PinnedBrowser;
     pub use crate::record::{
         Detour, EmptyCheck, Fix, ModelCall, ProcessFile, ProposalCause, ProposalDetails,
-        Replacement, RunEnding, RunFile, Site, format, open_private,
-        partition_in, replace_file, write_private,
+        Replacement, RunEnding, RunFile, Site, format, open_private, partition_in, replace_file,
+        write_private,
     };
     pub use crate::redact::{controls_display, escape_commands};
     pub use crate::runner::{Doctor, SIGN_IN_CRATE};
 
-    // Only for the tests and the benchmarks, mostly to run healing without a step around it.
-    pub use crate::api::capture;
+    // Only for the tests and the benchmarks.
+    #[cfg(feature = "benchmark-hooks")]
+    pub use crate::api::benchmark_hooks as healing;
     pub use crate::config::is_model_configured;
-    pub use crate::dom::{Capture, Fingerprint, Node, RememberedElement};
-    pub use crate::heal::bench as healing;
     pub use crate::protocol::cdp::browser::PINNED_VERSION;
     pub use crate::runner::TestTry;
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mendwright::__private::{Capture, Fingerprint, Node, RememberedElement, healing};
+use mendwright::__private::healing::{self, Capture, Fingerprint, Node, RememberedElement};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -90,7 +90,7 @@ impl Page {
 
     /// The old pages list only the targets, so what a fingerprint says of an element's surroundings
     /// is replaced, on both sides, by the neighbouring words that the data set recorded.
-    fn retouch(&self, node: usize, print: &mut Fingerprint) {
+    fn replace_surroundings(&self, node: usize, print: &mut Fingerprint) {
         print.beside = vec![self.neighbours[node].clone()];
         (print.row, print.icon, print.heading, print.ancestors, print.caption) = Default::default();
     }
@@ -142,9 +142,10 @@ fn rank_cases(file: &SiteFile) -> Vec<[bool; 2]> {
         };
         let node = old.listed.iter().position(is_target).expect("the target is listed");
         let mut remembered: RememberedElement = healing::remember(&old.capture, node);
-        old.retouch(node, &mut remembered.element);
-        let ranking =
-            healing::rank(&new.capture, &remembered, &|node, print| new.retouch(node, print));
+        old.replace_surroundings(node, &mut remembered.element);
+        let ranking = healing::rank(&new.capture, &remembered, &|node, print| {
+            new.replace_surroundings(node, print)
+        });
         let first = ranking.into_iter().find_map(|node| new.listed[node]);
         [&case.accept, &case.paper_accept].map(|right| first.is_some_and(|it| right.contains(&it)))
     };

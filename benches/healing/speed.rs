@@ -2,8 +2,7 @@
 
 use std::time::Instant;
 
-use mendwright::__private::capture;
-use mendwright::__private::healing::{self, Verdict};
+use mendwright::__private::healing::{self, Verdict, capture};
 use mendwright::prelude::*;
 
 use crate::test_runs::TestRuns;

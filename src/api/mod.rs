@@ -4,7 +4,9 @@
 //! All waiting, retrying and healing is left to `crate::step`, and `crate::assertions` decides
 //! whether an assertion holds.
 
-mod benchmark_capture;
+#[cfg(feature = "benchmark-hooks")]
+#[path = "../../benches/hooks.rs"]
+pub mod benchmark_hooks;
 mod context;
 mod evaluate;
 mod events;
@@ -19,7 +21,6 @@ mod snapshot;
 mod step;
 mod text;
 
-pub use benchmark_capture::capture;
 pub use context::Context;
 pub(crate) use context::browser::bad_setting;
 pub use context::browser::{Browser, Launch};

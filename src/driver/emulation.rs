@@ -5,7 +5,7 @@
 //! worker.
 
 use super::session_owner::SessionOwner;
-use super::sessions::{RegionAnswers, SessionKind};
+use super::sessions::{SessionKind, TimezoneAndLocaleReplies};
 use super::{Attempt, BrowserContext, BrowserPage, Obstacle, client_hints};
 use crate::config::ViewportSize;
 use crate::error::ErrorKind;
@@ -26,7 +26,7 @@ pub(super) fn send_fixed_settings(owner: &SessionOwner, session: &Session, kind:
     let locale =
         session.call(emulation::SetLocaleOverrideParams { locale: Some(profile.locale.clone()) });
     if kind == SessionKind::Page {
-        owner.sessions().keep_region_answers(RegionAnswers { timezone, locale });
+        owner.sessions().keep_region_answers(TimezoneAndLocaleReplies { timezone, locale });
     }
     send_user_agent(owner, session, kind);
     if profile.has_touch {

@@ -24,7 +24,7 @@ pub(crate) enum Obstacle {
     /// why.
     Pending(String),
     /// Only an AI model can say whether the page is as asserted.
-    Unjudged,
+    NeedsModel,
     /// The action was tried and had no effect at all, so it may be tried again.
     Transient(ErrorKind, String),
     /// Neither waiting nor trying again can help.

@@ -31,9 +31,9 @@ use super::network::failed_requests::FailedRequests;
 use super::network::held_requests::HeldRequests;
 use super::network::interception::Interception;
 use super::network::requests::OpenRequests;
-use super::page::console::{ConsoleEntry, ConsoleHistory, ConsoleProblems};
+use super::page::console::{ConsoleHistory, ConsoleMessage, ConsoleProblems};
 use super::page::dialogs::{BrowserDialog, FileChooserField};
-use super::page::settle_state::OutlastedWaits;
+use super::page::settle_state::ExpiredWaits;
 use super::page::tracker::PageTracker;
 use super::rules::{ContextOverrides, DisplayOverrides, Rules};
 use super::sessions::Sessions;
@@ -92,7 +92,7 @@ pub(crate) struct BrowserContext {
     storage_origins: Mutex<BTreeSet<String>>,
     /// How long steps of the context itself, such as `cookies`, have waited in vain for each
     /// unfinished request, timer or other work of the pages.
-    outlasted_waits: Mutex<OutlastedWaits>,
+    outlasted_waits: Mutex<ExpiredWaits>,
     /// Whether a step of the context itself is sending input, as moving the fake clock does.
     is_input_locked: AtomicBool,
 }
@@ -279,7 +279,7 @@ impl BrowserContext {
     }
 
     /// Returns the latest console messages of all pages and shared workers, oldest first.
-    pub fn console_entries(&self) -> Vec<ConsoleEntry> {
+    pub fn console_entries(&self) -> Vec<ConsoleMessage> {
         self.console_history().entries()
     }
 
@@ -380,7 +380,7 @@ impl BrowserContext {
         lock(&self.storage_origins)
     }
 
-    pub(super) fn outlasted_waits(&self) -> MutexGuard<'_, OutlastedWaits> {
+    pub(super) fn outlasted_waits(&self) -> MutexGuard<'_, ExpiredWaits> {
         lock(&self.outlasted_waits)
     }
 }

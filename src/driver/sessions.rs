@@ -30,7 +30,7 @@ impl SessionKind {
 
 /// The browser's answers to setting a page's time zone and locale. Only the browser knows which
 /// names are valid.
-pub(super) struct RegionAnswers {
+pub(super) struct TimezoneAndLocaleReplies {
     pub timezone: PendingReply,
     pub locale: PendingReply,
 }
@@ -43,7 +43,7 @@ pub(super) struct Sessions {
     required_commands: Vec<(&'static str, PendingReply)>,
     /// The error message for the first set-up command that the browser has refused.
     setup_failure: Option<String>,
-    region_answers: Option<RegionAnswers>,
+    region_answers: Option<TimezoneAndLocaleReplies>,
 }
 
 impl Sessions {
@@ -95,11 +95,11 @@ impl Sessions {
         }
     }
 
-    pub fn keep_region_answers(&mut self, answers: RegionAnswers) {
+    pub fn keep_region_answers(&mut self, answers: TimezoneAndLocaleReplies) {
         self.region_answers = Some(answers);
     }
 
-    pub fn take_region_answers(&mut self) -> Option<RegionAnswers> {
+    pub fn take_region_answers(&mut self) -> Option<TimezoneAndLocaleReplies> {
         self.region_answers.take()
     }
 }

@@ -4,7 +4,7 @@
 //!
 //! *Healing* is finding the element that a broken locator meant, so that the test can go on.
 
-use super::text::identifier::NAMING_ATTRIBUTES;
+use super::text::identifier::IDENTIFIER_ATTRIBUTES;
 use super::text::words::{standard_spelling, words};
 use crate::dom::{CaptureTree, NodeId};
 
@@ -67,7 +67,7 @@ pub(super) fn ancestor_words(tree: &CaptureTree<'_>, id: NodeId) -> Vec<String> 
     for ancestor in tree.ancestors(id) {
         let node = tree.node(ancestor);
         found.push(node.tag.clone());
-        for name in NAMING_ATTRIBUTES.iter().chain(&["class", "aria-label"]) {
+        for name in IDENTIFIER_ATTRIBUTES.iter().chain(&["class", "aria-label"]) {
             found.extend(node.attribute(name).into_iter().flat_map(words));
         }
         let captions = tree.children(ancestor).iter().map(|child| (*child, tree.node(*child)));

@@ -25,7 +25,7 @@ pub(crate) fn decide(
     capture: &Capture,
     request: &HealRequest<'_>,
 ) -> Result<Substitute, HealRefusal> {
-    request.without_read_attribute(&capture.with_masked_text_hidden(), |capture| {
+    request.confirm_without_read_attribute(&capture.with_masked_text_hidden(), |capture| {
         let tree = CaptureTree::new(capture);
         let page = Fingerprinter::new(&tree);
         // The locator's spelling is used only when there is no memory. It must not overrule a
@@ -54,7 +54,7 @@ pub(crate) fn check_model_choice(
 ) -> Result<Substitute, String> {
     let check = |capture: &Capture| Ok(check_choice(capture, request, choice)?);
     request
-        .without_read_attribute(&capture.with_masked_text_hidden(), check)
+        .confirm_without_read_attribute(&capture.with_masked_text_hidden(), check)
         .map_err(|refusal| refusal.reason)
 }
 

@@ -1,7 +1,7 @@
 //! Describes an element of a captured page (a copy of its DOM) in a few words, for messages to the
 //! user or to an AI model.
 
-use super::text::identifier::NAMING_ATTRIBUTES;
+use super::text::identifier::IDENTIFIER_ATTRIBUTES;
 use crate::dom::Node;
 
 /// Returns a short description of an element for messages, such as `button "Log in" (#login)`.
@@ -13,7 +13,7 @@ pub(crate) fn describe(node: &Node) -> String {
         shown.push('…');
     }
     let name = if shown.is_empty() { String::new() } else { format!(" {shown:?}") };
-    let selector = NAMING_ATTRIBUTES.iter().chain(&["class"]).find_map(|name| {
+    let selector = IDENTIFIER_ATTRIBUTES.iter().chain(&["class"]).find_map(|name| {
         Some(format!(" ({})", crate::dom::attribute_css(name, node.values_of(name).first()?)))
     });
     format!("{role_or_tag}{name}{}", selector.unwrap_or_default())

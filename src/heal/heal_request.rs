@@ -29,7 +29,7 @@ pub(crate) struct HealRequest<'a> {
 
 impl HealRequest<'_> {
     /// Returns a request that has only a purpose: no locator and no remembered element.
-    pub(super) fn for_purpose(purpose: Purpose) -> Self {
+    pub fn for_purpose(purpose: Purpose) -> Self {
         Self {
             parts: &[],
             description: None,
@@ -45,7 +45,7 @@ impl HealRequest<'_> {
     /// Runs `choose` on the page and returns its result. If the step reads an attribute, runs
     /// `choose` again on a copy of the page without that attribute, and refuses unless both runs
     /// pick the same element. The attribute can thus rule an element out, but cannot identify one.
-    pub(super) fn without_read_attribute(
+    pub(super) fn confirm_without_read_attribute(
         &self,
         capture: &Capture,
         choose: impl Fn(&Capture) -> Result<Substitute, HealRefusal>,

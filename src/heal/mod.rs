@@ -8,7 +8,6 @@
 //! if not. `by_model` checks an AI model's choice. When nothing heals, `propose` picks an element
 //! to suggest, and in either case `replacement` writes the new locators.
 
-pub mod bench;
 mod brittle_locator;
 mod by_memory;
 mod by_model;
@@ -47,3 +46,5 @@ pub(crate) use replacement::locators::{by_role_and_name, locators_for, standalon
 pub(crate) use request_shape::{OutgoingRequest, RunVariables, shape_of};
 pub(crate) use similar_elements::describe_similar_elements;
 pub(crate) use stale_check::{AbsenceLocator, text_digest};
+#[cfg(feature = "benchmark-hooks")]
+pub(crate) use {fingerprint::fingerprinter::Fingerprinter, propose::ranking::Shortlist};

@@ -2,7 +2,7 @@
 //! locator involved. *Memory* is what passing runs record about each element, so that a later run
 //! can find the element again when its locator breaks.
 
-use super::by_memory::identify::{identify_remembered, says_something_else};
+use super::by_memory::identify::{changed_text_objection, identify_remembered};
 use super::by_memory::remember::remember_element;
 use super::fingerprint::fingerprinter::Fingerprinter;
 use super::geometry::is_far;
@@ -44,7 +44,7 @@ pub(crate) fn find_remembered(
     purpose: Purpose,
 ) -> Option<NodeId> {
     let (node, fingerprint) = identify_on_page(capture, remembered, purpose)?;
-    says_something_else(&remembered.element, &fingerprint, purpose).is_none().then_some(node)
+    changed_text_objection(&remembered.element, &fingerprint, purpose).is_none().then_some(node)
 }
 
 /// Returns the remembered element and its current fingerprint (its kind, name and place), searching

@@ -4,7 +4,7 @@
 
 use super::describe::describe;
 use super::outcome::ScoredElement;
-use super::text::identifier::NAMING_ATTRIBUTES;
+use super::text::identifier::IDENTIFIER_ATTRIBUTES;
 use super::text::words::{NamedKind, words};
 use crate::dom::{Capture, Clause, Node, NodeId, Query, SelectorPart, SimpleSelector, TEST_ID};
 
@@ -111,7 +111,7 @@ impl LocatorTerms {
             (_, Some(Clause::Tag(tag))) => self.role_or_tag = Some(tag),
             (_, Some(Clause::Attribute { name, value })) => {
                 self.words.extend(words(&value));
-                if NAMING_ATTRIBUTES.contains(&name.as_str()) {
+                if IDENTIFIER_ATTRIBUTES.contains(&name.as_str()) {
                     self.id = value;
                 }
             }
@@ -121,7 +121,8 @@ impl LocatorTerms {
 
     /// Scores an element by how many of the terms it has. Words match despite small typos.
     fn similarity(&self, node: &Node) -> f64 {
-        let attributes = NAMING_ATTRIBUTES.iter().chain(&["class", "placeholder", "title", "alt"]);
+        let attributes =
+            IDENTIFIER_ATTRIBUTES.iter().chain(&["class", "placeholder", "title", "alt"]);
         let texts = attributes.filter_map(|name| node.attribute(name));
         let own: Vec<String> =
             texts.chain([&*node.name, &*node.own_text]).flat_map(words).take(60).collect();

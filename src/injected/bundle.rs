@@ -148,7 +148,7 @@ const ISOLATED_WORLD_MODULES: &[Module] = modules![
 static ISOLATED_WORLD_SCRIPT: LazyLock<String> =
     LazyLock::new(|| json_escaped(&join_or_panic(ISOLATED_WORLD_MODULES)));
 
-/// Joins ES modules into one classic script with [`joiner::join`]. `cargo mendwright` uses this for
+/// Joins ES modules into one classic script with `joiner::join`. `cargo mendwright` uses this for
 /// the script of its HTML report.
 ///
 /// # Panics

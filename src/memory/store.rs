@@ -161,7 +161,7 @@ impl Memory {
     }
 
     /// Like [`Self::is_in_use`], but for the steps of one locator.
-    pub fn has_use_for(&self, key: &MemoryKey) -> bool {
+    pub fn is_in_use_for(&self, key: &MemoryKey) -> bool {
         self.is_learning() || self.all_found(key).next().is_some()
     }
 

@@ -15,7 +15,7 @@ pub(crate) trait Operation: Send {
     ) -> BoxFuture<'a, Attempt<Self::Output>>;
 
     /// Asks the model the question that the last attempt has prepared. The loop calls this after
-    /// [`Obstacle::Unjudged`], and does not count its time against the step's timeout.
+    /// [`Obstacle::NeedsModel`], and does not count its time against the step's timeout.
     fn ask_model(&mut self) -> BoxFuture<'_, ()> {
         do_nothing()
     }

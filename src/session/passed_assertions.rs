@@ -40,7 +40,7 @@ impl OptimisticAssertions {
     /// gone on to assert what the page shows after the failure.
     pub fn note_pass(&mut self, plan: &StepPlan, now: InputOutcome) {
         let before = &self.input_outcome;
-        if now.input != before.input || now.failures_drawn != before.failures_drawn {
+        if now.input != before.input || now.failures_reacted_to != before.failures_reacted_to {
             self.assertions.clear();
         } else if now.failures > before.failures {
             // A page can reset a checkbox or a field without changing the DOM, so no reaction is

@@ -52,8 +52,7 @@ impl ScopeState {
         lock(&self.locator_handlers)
     }
 
-    /// Registers the handler to run when a model says that a step has failed in this way.
-    pub fn set_failure_handler(&self, kind: FailureKind, handler: Arc<Handler>) {
+    pub(super) fn set_failure_handler(&self, kind: FailureKind, handler: Arc<Handler>) {
         lock(&self.failure_handlers).insert(kind, handler);
     }
 

@@ -6,13 +6,14 @@ use std::time::Duration;
 use url::Url;
 
 use super::context_state::ContextState;
+use super::handlers::Handler;
 use super::scope_state::ScopeState;
 use super::test_state::TestState;
 use crate::config::Settings;
 use crate::driver::{
     self, Attempt, BrowserPage, CaptureExtent, DocumentCapture, MaskedScreenshot, Scope, Target,
 };
-use crate::record::Record;
+use crate::record::{FailureKind, Record};
 use crate::redact::{self, Secret};
 
 /// The longest wait for the page to say whether its focused field is for a password.
@@ -76,6 +77,14 @@ impl StepScope {
     /// The URL against which relative URLs are resolved.
     pub fn base_url(&self) -> Option<Url> {
         self.settings().base_url.as_ref().or(self.test.servers.in_process()).cloned()
+    }
+
+    /// Registers the handler to run when a model says that a step on this page has failed in this
+    /// way. On a closed page the handler is dropped, since nothing would release it later.
+    pub fn set_failure_handler(&self, kind: FailureKind, handler: Arc<Handler>) {
+        if self.driver.check_alive().is_ok() {
+            self.state.set_failure_handler(kind, handler);
+        }
     }
 
     /// Makes this the page that a failure's screenshot shows. Does nothing for a context.

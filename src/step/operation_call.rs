@@ -25,11 +25,11 @@ async fn call_without_limit(
     target: &Target,
 ) -> Attempt<()> {
     let StepRun { scope, plan, .. } = *run;
-    // A document that came with a status such as 404 is doubted: no check of absence passes on it.
+    // No check of absence passes on a document that came with a status such as 404.
     // Input or a positive assertion that works there shows that it is the right page after all. The
     // documents are listed before the attempt, since an action may lead to another one.
-    let doubted_documents = match plan.kind.is_input() || plan.asserts_content {
-        true => driver::page::doubted_documents(&scope.driver, target).await,
+    let error_documents = match plan.kind.is_input() || plan.asserts_content {
+        true => driver::page::unconfirmed_error_documents(&scope.driver, target).await,
         false => Vec::new(),
     };
     let context = AttemptContext {
@@ -50,7 +50,7 @@ async fn call_without_limit(
         scope.test.locator_findings().note_input(&scope.driver, target);
         scope.test.drop_provisional_checks();
     }
-    for document in &doubted_documents {
+    for document in &error_documents {
         scope.driver.accept_document(document);
     }
     if plan.expected.is_some() && plan.is_assertion() {
@@ -69,12 +69,12 @@ async fn check_on_lasting_document(
     context: AttemptContext<'_>,
 ) -> Attempt<()> {
     let AttemptContext { scope, target, .. } = context;
-    let event_counts = || (scope.documents_committed(), scope.input_outcome().failures_drawn);
+    let event_counts = || (scope.documents_committed(), scope.input_outcome().failures_reacted_to);
     for _ in 0..MOST_REPEATS_OF_A_CHECK {
-        driver::page::require_staying(scope, target).await?;
+        driver::page::require_not_navigating_away(scope, target).await?;
         let counts_before = event_counts();
         operation.attempt(context).await?;
-        driver::page::require_staying(scope, target).await?;
+        driver::page::require_not_navigating_away(scope, target).await?;
         if event_counts() == counts_before {
             return Ok(());
         }

@@ -310,6 +310,6 @@ impl Page {
         // The handler holds the page, and the page holds the handler, until the context is closed.
         let page = self.clone();
         let handler = Handler::new(Box::new(move || handler(page.clone())));
-        self.scope.state.set_failure_handler(kind, handler);
+        self.scope.set_failure_handler(kind, handler);
     }
 }

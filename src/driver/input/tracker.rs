@@ -24,7 +24,7 @@ pub(crate) struct InputOutcome {
     /// How often one of the requests has failed.
     pub failures: u64,
     /// How many of those failures the page has visibly reacted to.
-    pub failures_drawn: u64,
+    pub failures_reacted_to: u64,
     /// Whether a request has failed while another request since the input has no response yet.
     pub has_open_request: bool,
     /// The method and URL of a request that has failed, and that has had no successful retry.
@@ -45,7 +45,7 @@ pub(in crate::driver) struct InputTracker {
     /// How often a request of the last input has failed.
     failures: u64,
     /// How many of those failures had happened when the page last changed in reaction to a failure.
-    failures_drawn: u64,
+    failures_reacted_to: u64,
     /// The method and URL of each failed request that has had no successful retry.
     failed_requests: Vec<String>,
     effects: InputEffects,
@@ -66,7 +66,7 @@ impl InputTracker {
         }
         self.last_begun = input;
         self.failures = 0;
-        self.failures_drawn = 0;
+        self.failures_reacted_to = 0;
         self.failed_requests.clear();
         self.effects = InputEffects::default();
         true
@@ -98,7 +98,7 @@ impl InputTracker {
                 self.failed_requests.push(request.to_owned());
             }
             InputSignal::RequestRecovered(request) => self.forget_failures_of(request),
-            InputSignal::ReactedToFailure => self.failures_drawn = self.failures,
+            InputSignal::ReactedToFailure => self.failures_reacted_to = self.failures,
         }
     }
 
@@ -132,7 +132,7 @@ impl InputTracker {
         InputOutcome {
             input: self.last_begun,
             failures: self.failures,
-            failures_drawn: self.failures_drawn,
+            failures_reacted_to: self.failures_reacted_to,
             has_open_request: false,
             failed_request: self.failed_requests.first().cloned(),
         }
@@ -182,7 +182,7 @@ mod tests {
         let outcome =
             after(vec![RequestFailed("GET /a"), ReactedToFailure, RequestFailed("GET /b")])
                 .outcome();
-        assert_eq!((outcome.failures, outcome.failures_drawn), (2, 1));
+        assert_eq!((outcome.failures, outcome.failures_reacted_to), (2, 1));
     }
 
     #[test]

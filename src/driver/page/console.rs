@@ -75,7 +75,7 @@ impl ConsoleProblems {
 
 /// One message in the console.
 #[derive(Clone)]
-pub(crate) struct ConsoleEntry {
+pub(crate) struct ConsoleMessage {
     pub at: Instant,
     /// The level as the browser names it, such as `log` or `error`.
     pub level: String,
@@ -84,7 +84,7 @@ pub(crate) struct ConsoleEntry {
 
 /// The latest messages of any level from all the pages and shared workers of a context.
 #[derive(Default)]
-pub(in crate::driver) struct ConsoleHistory(VecDeque<ConsoleEntry>);
+pub(in crate::driver) struct ConsoleHistory(VecDeque<ConsoleMessage>);
 
 impl ConsoleHistory {
     /// Adds the message in one of the browser's events.
@@ -96,10 +96,10 @@ impl ConsoleHistory {
         if self.0.len() == HISTORY_ENTRIES_KEPT {
             self.0.pop_front();
         }
-        self.0.push_back(ConsoleEntry { at: Instant::now(), level, text });
+        self.0.push_back(ConsoleMessage { at: Instant::now(), level, text });
     }
 
-    pub fn entries(&self) -> Vec<ConsoleEntry> {
+    pub fn entries(&self) -> Vec<ConsoleMessage> {
         self.0.iter().cloned().collect()
     }
 }

@@ -49,18 +49,22 @@ pub(in crate::driver) async fn require_loaded(
     document: &ScriptContext,
 ) -> Attempt<()> {
     let frame = &document.frame;
-    let (status, is_in_doubt, is_chosen) = {
+    let (status, is_unconfirmed, is_set_by_test) = {
         let frames = &page.tracker().frames;
-        let is_chosen = frames.get(frame).is_some_and(|frame| frame.is_chosen);
-        (frames.status_of(frame), frames.doubted_document(frame).is_some(), is_chosen)
+        let is_set_by_test = frames.get(frame).is_some_and(|frame| frame.is_set_by_test);
+        (
+            frames.status_of(frame),
+            frames.unconfirmed_error_document(frame).is_some(),
+            is_set_by_test,
+        )
     };
     let problem = match status {
         Some(status @ 500..) => Some(format!("the server answered with status {status}")),
-        Some(status) if is_in_doubt => Some(format!(
+        Some(status) if is_unconfirmed => Some(format!(
             "the server answered with status {status}, and no action or positive assertion \
              has shown that this is the right page"
         )),
-        _ => read::why_not_loaded(document, is_chosen).await?,
+        _ => read::why_not_loaded(document, is_set_by_test).await?,
     };
     match problem {
         Some(problem) => Err(Obstacle::Pending(format!("{problem}, so an absence proves nothing"))),
@@ -80,20 +84,20 @@ async fn frames_around(page: &BrowserPage, target: &Target) -> Vec<String> {
 
 /// Returns the ids of the documents around the target that came with a status such as 404, and that
 /// the test has not accepted with [`Scope::accept_document`]. A context has no such documents.
-pub(crate) async fn doubted_documents(scope: &Scope, target: &Target) -> Vec<String> {
+pub(crate) async fn unconfirmed_error_documents(scope: &Scope, target: &Target) -> Vec<String> {
     let Some(page) = scope.as_page() else { return Vec::new() };
-    if !page.tracker().frames.has_doubted_document() {
+    if !page.tracker().frames.has_unconfirmed_error_document() {
         return Vec::new();
     }
     let around_target = frames_around(page, target).await;
     let frames = &page.tracker().frames;
-    around_target.iter().filter_map(|frame| frames.doubted_document(frame)).collect()
+    around_target.iter().filter_map(|frame| frames.unconfirmed_error_document(frame)).collect()
 }
 
 /// Reports `Pending` while any navigation is replacing the main document, or while a navigation
 /// that the last input started is replacing a frame around the target. Always succeeds for a
 /// context.
-pub(crate) async fn require_staying(scope: &Scope, target: &Target) -> Attempt<()> {
+pub(crate) async fn require_not_navigating_away(scope: &Scope, target: &Target) -> Attempt<()> {
     let Some(page) = scope.as_page() else { return Ok(()) };
     let leaving_frames_and_urls: Vec<(String, String)> = {
         let tracker = page.tracker();

@@ -60,7 +60,7 @@ pub(in crate::driver) struct Frame {
     pub unreachable: Option<String>,
     /// Whether the test chose this document with `goto` or `set_content`. A chosen document counts
     /// as loaded even if it is blank.
-    pub is_chosen: bool,
+    pub is_set_by_test: bool,
     /// The context in which Mendwright's scripts run.
     pub isolated_context: Option<ScriptContext>,
     /// The context in which the page's own scripts run.
@@ -165,14 +165,14 @@ impl Frames {
 
     /// Returns the loader id of the frame's document if the document is in doubt: its status is
     /// from 400 to 499, and the test has not accepted it.
-    pub fn doubted_document(&self, id: &str) -> Option<String> {
+    pub fn unconfirmed_error_document(&self, id: &str) -> Option<String> {
         let loader = &self.get(id)?.loader;
         let document = self.documents.get(loader)?;
         (matches!(document.status, Some(400..500)) && !document.is_accepted).then(|| loader.clone())
     }
 
-    pub fn has_doubted_document(&self) -> bool {
-        self.by_id.keys().any(|id| self.doubted_document(id).is_some())
+    pub fn has_unconfirmed_error_document(&self) -> bool {
+        self.by_id.keys().any(|id| self.unconfirmed_error_document(id).is_some())
     }
 
     pub fn accept_document(&mut self, loader: &str) {
@@ -197,9 +197,9 @@ impl Frames {
 
     /// Records that the test has put a document of its choice in the main frame. Without
     /// `keeps_status`, the HTTP status of the earlier content is forgotten.
-    pub fn choose_main(&mut self, keeps_status: bool) {
+    pub fn mark_main_set_by_test(&mut self, keeps_status: bool) {
         let Some(main) = self.by_id.get_mut(&self.main_id) else { return };
-        main.is_chosen = true;
+        main.is_set_by_test = true;
         if let Some(document) = self.documents.get_mut(&main.loader).filter(|_| !keeps_status) {
             document.status = None;
         }
@@ -292,7 +292,7 @@ impl Frames {
         frame.loader = text("/loaderId");
         frame.unreachable = described["unreachableUrl"].as_str().map(str::to_owned);
         frame.has_loaded = false;
-        frame.is_chosen = false;
+        frame.is_set_by_test = false;
         frame.navigation = None;
     }
 
@@ -403,8 +403,8 @@ mod tests {
         let response =
             json!({ "type": "Document", "loaderId": "L", "response": { "status": 404 } });
         let mut frames = frames_after(&[("Network.responseReceived", response), committed()]);
-        assert_eq!(frames.doubted_document("main").as_deref(), Some("L"));
+        assert_eq!(frames.unconfirmed_error_document("main").as_deref(), Some("L"));
         frames.accept_document("L");
-        assert!(!frames.has_doubted_document());
+        assert!(!frames.has_unconfirmed_error_document());
     }
 }

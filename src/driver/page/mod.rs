@@ -15,8 +15,8 @@ pub(super) mod tracker;
 mod workers;
 
 pub(crate) use document::{
-    doubted_documents, install_missing_scripts, require_loaded_document,
-    require_loaded_document_of, require_staying,
+    install_missing_scripts, require_loaded_document, require_loaded_document_of,
+    require_not_navigating_away, unconfirmed_error_documents,
 };
 pub(crate) use evaluate::evaluate;
 pub(crate) use inspect::{

@@ -148,7 +148,7 @@ pub(crate) async fn write_document(page: &BrowserPage, html: &str) -> Attempt<Pe
     let frame = page.main_context()?.frame;
     page.session().call(SetDocumentContentParams::new(frame, html)).await?;
     let mut tracker = page.tracker();
-    tracker.frames.choose_main(false);
+    tracker.frames.mark_main_set_by_test(false);
     tracker.requests.document_replaced();
     tracker.settling.expect_queued_tasks();
     Ok(PendingLoad::Written)
@@ -184,7 +184,7 @@ pub(crate) async fn check_loaded(page: &BrowserPage, load: &PendingLoad) -> Atte
         }
         PendingLoad::Requested { loader } => {
             let frames = &mut page.tracker().frames;
-            frames.choose_main(true);
+            frames.mark_main_set_by_test(true);
             frames.has_committed(loader) && frames.main().is_some_and(|main| main.has_loaded)
         }
     };

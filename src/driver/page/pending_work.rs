@@ -39,7 +39,8 @@ impl Scope {
         let pages = self.pages();
         let own = pages.iter().map(|page| work_of_page(page, query));
         let opener_query = WorkQuery { target: None, ..query };
-        let of_opener = self.drawing_opener().map(|opener| work_of_page(opener, opener_query));
+        let of_opener =
+            self.opener_of_blank_popup().map(|opener| work_of_page(opener, opener_query));
         let mut all = PendingWork::default();
         for pending in join_all(own.chain(of_opener)).await {
             all.append(pending?);
@@ -49,7 +50,7 @@ impl Scope {
 
     /// Returns the opener of a popup that has no URL of its own. The opener's scripts draw such a
     /// popup, as with a React portal, so the opener's work counts too.
-    fn drawing_opener(&self) -> Option<&BrowserPage> {
+    fn opener_of_blank_popup(&self) -> Option<&BrowserPage> {
         let page = self.as_page()?;
         page.opener().filter(|_| matches!(&*page.last_url(), "" | "about:blank"))
     }
@@ -57,13 +58,13 @@ impl Scope {
     /// Makes the next check for pending work first let the pages run their queued tasks. Work that
     /// has just ended may have queued some.
     pub fn expect_queued_tasks(&self) {
-        for page in self.pages().iter().chain(self.drawing_opener()) {
+        for page in self.pages().iter().chain(self.opener_of_blank_popup()) {
             page.tracker().settling.expect_queued_tasks();
         }
     }
 
     /// Records that a step has waited this long for the work, and that the work did not end.
-    pub fn record_outlasted(&self, work: &Work, wait: Duration) {
+    pub fn record_expired_wait(&self, work: &Work, wait: Duration) {
         match self {
             Self::Page(page) => page.tracker().settling.outlasted.add(&work.id, wait),
             Self::Context(context) => context.outlasted_waits().add(&work.id, wait),
@@ -72,7 +73,7 @@ impl Scope {
 
     /// Returns the longest time that a step in this scope has waited for this very work without
     /// seeing it end.
-    pub fn longest_outlasted(&self, work: &Work) -> Duration {
+    pub fn longest_expired_wait(&self, work: &Work) -> Duration {
         let of_page = |page: &BrowserPage| page.tracker().settling.outlasted.longest(&work.id);
         let of_pages = self.pages().iter().filter_map(of_page).max();
         let of_context = match self {
@@ -161,7 +162,7 @@ async fn collect_once(
             pending.append(report);
         }
     }
-    workers::credit_service_worker_progress(page, &mut pending.work);
+    workers::reset_age_of_active_registrations(page, &mut pending.work);
     pending.work.extend(pending_navigations(page));
     pending.append(page.tracker().requests.pending_work());
     pending.work.extend(page.tracker().settling.pending_exposed_calls());

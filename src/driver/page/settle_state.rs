@@ -15,9 +15,9 @@ use crate::protocol::cdp::CdpError;
 /// For each piece of work, by its id: the longest time that a step has waited for the work without
 /// seeing it end.
 #[derive(Default)]
-pub(in crate::driver) struct OutlastedWaits(HashMap<String, Duration>);
+pub(in crate::driver) struct ExpiredWaits(HashMap<String, Duration>);
 
-impl OutlastedWaits {
+impl ExpiredWaits {
     pub fn add(&mut self, work_id: &str, wait: Duration) {
         let longest = self.0.entry(work_id.to_owned()).or_default();
         *longest = wait.max(*longest);
@@ -54,7 +54,7 @@ pub(super) struct WorkerQuery {
 
 #[derive(Default)]
 pub(in crate::driver) struct SettleState {
-    pub outlasted: OutlastedWaits,
+    pub outlasted: ExpiredWaits,
     /// Whether tasks may be queued in the page that will start more work.
     expects_queued_tasks: bool,
     /// Whether something has loaded or changed that the page may react to in its next animation

@@ -42,7 +42,7 @@ pub(super) fn job_of(
 /// Makes the age of each service worker registration count from the workers' last request. A
 /// service worker that is fetching the files for its cache is making progress, and should not time
 /// out.
-pub(super) fn credit_service_worker_progress(page: &BrowserPage, pending: &mut [Work]) {
+pub(super) fn reset_age_of_active_registrations(page: &BrowserPage, pending: &mut [Work]) {
     for work in pending.iter_mut().filter(|work| work.kind == WorkKind::ServiceWorker) {
         let active_at = page.context().workers().and_then(|workers| workers.requests().active_at());
         if let Some(active_at) = active_at {

@@ -3,10 +3,10 @@
 //! meant.
 
 use super::candidate::MemoryCandidate;
-use super::identify::{IdentifyFailure, identify_remembered, says_something_else};
+use super::identify::{IdentifyFailure, changed_text_objection, identify_remembered};
 use super::locator_constraints::LocatorConstraints;
 use super::renamed_control::{is_worth_a_trial, same_destination};
-use super::same_name::is_name_checked;
+use super::same_name::is_name_asserted;
 use super::twins::is_one_of_many;
 use crate::dom::{NodeId, RememberedElement};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
@@ -79,14 +79,14 @@ fn heal_to_same_element(
     // A changed text counts against the element only at the test's first heal of this locator.
     // After that, the test's own actions may have changed the text.
     let is_first_heal = !request.was_healed_before;
-    let objection = says_something_else(old, &fingerprint, request.purpose)
+    let objection = changed_text_objection(old, &fingerprint, request.purpose)
         .filter(|_| is_first_heal)
         .or_else(|| constraints.unmet_constraint(old, node, &fingerprint));
     if let Some(why) = objection {
         return Err(IdentifyFailure::ruled_out(page, node, why));
     }
     let known_by = match () {
-        _ if is_name_checked(old, request.purpose) => "role and place",
+        _ if is_name_asserted(old, request.purpose) => "role and place",
         _ if !old.name.is_empty() && !fingerprint.name.is_empty() => "name and place",
         _ if !old.icon.is_empty() => "icon and place",
         _ => "type and place",

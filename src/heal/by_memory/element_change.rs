@@ -2,7 +2,7 @@
 //! example, `:nth-child(2)` may have moved from "Archive" to "Delete". The step then gives advice,
 //! or fails before it acts on the wrong control.
 
-use super::same_name::{is_name_checked, looks_the_same};
+use super::same_name::{is_name_asserted, looks_the_same};
 use crate::dom::{ElementKind, Fingerprint, Query, SelectorPart};
 use crate::heal::heal_request::Purpose;
 use crate::heal::text::compare::{appears_in, letters_of};
@@ -26,7 +26,7 @@ pub(crate) fn compare_with_remembered(
     purpose: Purpose,
 ) -> ElementChange {
     if old.kind == ElementKind::Content
-        || is_name_checked(old, purpose)
+        || is_name_asserted(old, purpose)
         || picks_first_or_last(parts)
     {
         return ElementChange::None;

@@ -7,7 +7,7 @@
 
 use super::candidate::MemoryCandidate;
 use super::same_markup::{shares_class, shares_identifier};
-use super::same_name::{elements_with_same_name, is_name_checked};
+use super::same_name::{elements_with_same_name, is_name_asserted};
 use super::same_place::place_difference;
 use super::twins::{choose_among_twins, has_keys, similarities};
 use crate::dom::{ElementKind, Fingerprint, MASKED, NodeId, RememberedElement};
@@ -70,7 +70,8 @@ pub(super) fn same_name_candidates(
     for id in elements_with_same_name(page, old, purpose).into_iter().filter(|id| is_wanted(*id)) {
         let is_wrapper = |outer: &&mut NodeId| {
             tree.subtree(**outer).contains(&id)
-                && (!is_name_checked(old, purpose) || tree.node(**outer).text == tree.node(id).text)
+                && (!is_name_asserted(old, purpose)
+                    || tree.node(**outer).text == tree.node(id).text)
         };
         match chosen.last_mut().filter(is_wrapper) {
             Some(outer) if markup_similarity(id) >= markup_similarity(*outer) => *outer = id,
@@ -94,7 +95,7 @@ pub(super) fn narrow_if_text_is_checked<'c>(
     mut all: Vec<&'c MemoryCandidate>,
 ) -> Vec<&'c MemoryCandidate> {
     let old = &remembered.element;
-    if is_name_checked(old, purpose) {
+    if is_name_asserted(old, purpose) {
         all.retain(|candidate| {
             shares_identifier(old, &candidate.fingerprint)
                 || is_same_text(&candidate.fingerprint.caption, &old.caption)
@@ -181,7 +182,7 @@ fn find_hidden_original(
             !shares_identifier(old, &chosen.fingerprint)
                 && (has_identifier || count_similarities(hidden) > count_similarities(chosen))
         };
-        (has_identifier || !is_name_checked(old, purpose))
+        (has_identifier || !is_name_asserted(old, purpose))
             && place_difference(page, remembered, hidden.node, &hidden.fingerprint).is_none()
             && chosen.is_none_or(is_likelier_than)
     };
@@ -196,7 +197,7 @@ fn why_unidentifiable(old: &Fingerprint, purpose: Purpose) -> Option<&'static st
         return Some("the text that it would be known by is masked");
     }
     let is_featureless =
-        old.name.is_empty() && old.icon.is_empty() && !is_name_checked(old, purpose);
+        old.name.is_empty() && old.icon.is_empty() && !is_name_asserted(old, purpose);
     let is_known_by_place = !old.row.is_empty()
         || !old.column.is_empty()
         || old.tag == "canvas"
@@ -215,7 +216,7 @@ fn explain_no_candidate(
     let tree = page.tree;
     let old = &remembered.element;
     let mut same_name = elements_with_same_name(page, old, purpose);
-    same_name.retain(|id| page.kind_of(*id) == old.kind && !is_name_checked(old, purpose));
+    same_name.retain(|id| page.kind_of(*id) == old.kind && !is_name_asserted(old, purpose));
     let difference = |id: &NodeId| {
         let why = place_difference(page, remembered, *id, &page.fingerprint(*id))?;
         Some(IdentifyFailure::ruled_out(page, *id, why))
@@ -230,7 +231,7 @@ fn explain_no_candidate(
 }
 
 /// Returns the other visible elements of the same kind and name, anywhere on the page.
-pub(in crate::heal) fn others_of_its_name<'p>(
+pub(in crate::heal) fn others_with_same_name<'p>(
     page: &'p Fingerprinter<'_>,
     node: NodeId,
 ) -> impl Iterator<Item = NodeId> + 'p {
@@ -245,12 +246,12 @@ pub(in crate::heal) fn others_of_its_name<'p>(
 /// changed, and no id, test id or field name shows it to be the same element. The checked text is
 /// never evidence that this is the right element, but different words are evidence that it is not:
 /// when an app fails, an error message often appears where the expected message would.
-pub(in crate::heal) fn says_something_else(
+pub(in crate::heal) fn changed_text_objection(
     old: &Fingerprint,
     new: &Fingerprint,
     purpose: Purpose,
 ) -> Option<String> {
-    let is_open_to_doubt = is_name_checked(old, purpose) && !shares_identifier(old, new);
+    let is_open_to_doubt = is_name_asserted(old, purpose) && !shares_identifier(old, new);
     (is_open_to_doubt && letters_of(&old.name) != letters_of(&new.name))
         .then(|| format!("it says something else than {:?}", old.name))
 }

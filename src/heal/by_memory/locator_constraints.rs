@@ -16,7 +16,7 @@ use crate::dom::{
     SimpleSelector, TEST_ID,
 };
 use crate::heal::heal_request::{HealRequest, Purpose};
-use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
+use crate::heal::text::identifier::{IDENTIFIER_ATTRIBUTES, Identifier};
 use crate::heal::text::words::is_layout_word;
 
 /// What a broken locator still requires of the element that it is healed to.
@@ -347,7 +347,7 @@ impl<'a> LocatorConstraints<'a> {
             || elements.iter().filter_map(|element| self.tree.node(*element).attribute(name));
         let is_index = |value: &str| value.parse::<u32>().is_ok();
         match name {
-            _ if NAMING_ATTRIBUTES.contains(&name) => true,
+            _ if IDENTIFIER_ATTRIBUTES.contains(&name) => true,
             "href" | "src" | "for" | "action" | "value" if self.is_read => false,
             _ if self.is_read => is_identifying(name) && values().next().is_none(),
             _ if name.starts_with("data-") => values().all(is_index),
@@ -435,7 +435,7 @@ fn is_identifying(attribute: &str) -> bool {
         "aria-controls",
         "value",
     ];
-    NAMING_ATTRIBUTES.contains(&attribute) || DESCRIBING.contains(&attribute)
+    IDENTIFIER_ATTRIBUTES.contains(&attribute) || DESCRIBING.contains(&attribute)
 }
 
 /// Returns the constraint for one simple CSS selector, or `None` for one that only a browser can

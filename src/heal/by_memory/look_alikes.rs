@@ -23,7 +23,7 @@ pub(super) fn look_alikes(page: &Fingerprinter<'_>, id: NodeId) -> Vec<(NodeId, 
     let is_alike = |other: &NodeId| {
         let node = tree.node(*other);
         node.visible
-            && page.kind_of(*other) == sort
+            && page.kind_of(*other) == kind
             && (kind != ElementKind::Content
                 || (node.tag == tree.node(id).tag && !node.own_text.is_empty()))
     };

@@ -38,7 +38,7 @@ pub(in crate::heal) fn is_new_on_page(
 
 /// Whether the candidate is a visible button or link that is new on the page, is where the
 /// remembered one was, and has the same numbers in its name.
-fn has_taken_its_place(
+fn is_new_control_in_same_place(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
     effect: Option<&ClickEffect>,
@@ -88,7 +88,7 @@ pub(super) fn same_destination(
     let [node] = tree.ids().filter(leads_there).collect::<Vec<_>>()[..] else { return None };
     let candidate = MemoryCandidate { node, fingerprint: page.fingerprint(node) };
     (!sends_other_than_get(tree.node(node))
-        && has_taken_its_place(page, remembered, effect, &candidate))
+        && is_new_control_in_same_place(page, remembered, effect, &candidate))
     .then_some(node)
 }
 
@@ -115,5 +115,5 @@ pub(super) fn is_worth_a_trial(
     effect.is_comparable()
         && !candidate.fingerprint.name.is_empty()
         && !page.tree.node(node).disabled
-        && has_taken_its_place(page, remembered, Some(effect), &candidate)
+        && is_new_control_in_same_place(page, remembered, Some(effect), &candidate)
 }

@@ -13,7 +13,7 @@ use crate::heal::text::compare::{is_same_text, normalized, without_count, withou
 
 /// Whether the step reads or asserts the very text that is the element's name. If so, the name must
 /// not be used to find the element, or the assertion would prove nothing.
-pub(super) fn is_name_checked(old: &Fingerprint, purpose: Purpose) -> bool {
+pub(super) fn is_name_asserted(old: &Fingerprint, purpose: Purpose) -> bool {
     purpose == Purpose::Read(Property::Text)
         && matches!(old.kind, ElementKind::Content | ElementKind::Clickable)
         && (old.name_from == NameSource::Text || old.name.is_empty())
@@ -27,7 +27,7 @@ pub(super) fn elements_with_same_name(
     purpose: Purpose,
 ) -> Vec<NodeId> {
     let tree = page.tree;
-    if is_name_checked(old, purpose) {
+    if is_name_asserted(old, purpose) {
         let is_like = |id: &NodeId| page.kind_of(*id) == old.kind && has_role_of(page, *id, old);
         return tree.ids().filter(is_like).collect();
     }

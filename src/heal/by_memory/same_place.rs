@@ -30,7 +30,7 @@ pub(in crate::heal) fn place_difference(
 ) -> Option<String> {
     let old = &remembered.element;
     different_screen(page, remembered, new)
-        .or_else(|| different_cell(page, remembered, id, new))
+        .or_else(|| different_row_or_column(page, remembered, id, new))
         .or_else(|| different_heading(page, old, id, new))
         .or_else(|| different_section(page, old, id, new))
         .or_else(|| different_group(old, new))
@@ -94,7 +94,7 @@ fn is_same_title(page: &Fingerprinter<'_>, old: &str, new: &str) -> bool {
 }
 
 /// Compares the table column, and the texts of the row or card.
-fn different_cell(
+fn different_row_or_column(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
     id: NodeId,

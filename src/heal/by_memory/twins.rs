@@ -47,18 +47,18 @@ pub(super) fn distinguishing_words(
     let own_words = |words_of: fn(&Fingerprinter<'_>, &MemoryCandidate) -> Vec<String>| {
         let mut keys = words_of(page, target);
         for twin in twins {
-            let shared = [words_near(page, twin), words_of_neighbour(page, twin)].concat();
+            let shared = [words_near(page, twin), words_of_previous_control(page, twin)].concat();
             keys.retain(|word| !shared.contains(word));
         }
         keys.truncate(KEYS_KEPT);
         Some(keys).filter(|keys| !keys.is_empty())
     };
-    own_words(words_near).or_else(|| own_words(words_of_neighbour)).unwrap_or_default()
+    own_words(words_near).or_else(|| own_words(words_of_previous_control)).unwrap_or_default()
 }
 
 /// Returns the words in the name of the control just before the element, such as the link to a
 /// post's author.
-fn words_of_neighbour(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> Vec<String> {
+fn words_of_previous_control(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> Vec<String> {
     let tree = page.tree;
     let container = tree.ancestors(candidate.node).find(|id| tree.children(*id).len() > 1);
     let earlier = container.unwrap_or(candidate.node)..candidate.node;
@@ -75,7 +75,7 @@ pub(super) fn has_keys(
     candidate: &MemoryCandidate,
 ) -> bool {
     let Some(first) = remembered.keys.first() else { return true };
-    let near = [words_near(page, candidate), words_of_neighbour(page, candidate)].concat();
+    let near = [words_near(page, candidate), words_of_previous_control(page, candidate)].concat();
     let kept = remembered.keys.iter().filter(|key| near.contains(key)).count();
     near.contains(first) && kept * 2 >= remembered.keys.len()
 }

@@ -8,7 +8,7 @@
 
 use super::similar_names::{is_small_change, is_variant_id};
 use crate::dom::{ElementKind, Fingerprint, Node, NodeId, Query, RememberedElement};
-use crate::heal::by_memory::identify::{identify_remembered, others_of_its_name};
+use crate::heal::by_memory::identify::{identify_remembered, others_with_same_name};
 use crate::heal::by_memory::locator_constraints::LocatorConstraints;
 use crate::heal::by_memory::renamed_control::is_new_on_page;
 use crate::heal::by_memory::same_name::name_or_icon;
@@ -150,7 +150,7 @@ pub(super) fn check_without_memory(
     };
     let (around, name_words) = (surrounding_words(node), words(&new.name));
     let same_name: Vec<NodeId> =
-        others_of_its_name(page, node).filter(|other| constraints.is_in_scope(*other)).collect();
+        others_with_same_name(page, node).filter(|other| constraints.is_in_scope(*other)).collect();
     // A word that appears around the element, and not in its name, says where the element is.
     let is_of_place = |word: &String| around.contains(word) && !name_words.contains(word);
     let is_position = |word: &String| POSITION_WORDS.split(' ').any(|place| place == word);

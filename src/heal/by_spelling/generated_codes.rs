@@ -7,7 +7,7 @@
 
 use crate::dom::{CaptureTree, NodeId};
 use crate::heal::containers::enclosing_item;
-use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
+use crate::heal::text::identifier::{IDENTIFIER_ATTRIBUTES, Identifier};
 
 /// Returns why the codes in which `old` and `new` differ may identify a particular thing, or `None`
 /// if they look generated. `old` is the identifier in the locator, and `new` is the one in
@@ -84,7 +84,7 @@ fn use_on_page(tree: &CaptureTree<'_>, code: &str) -> Option<String> {
     let is_reference = |name: &str| {
         ["href", "action", "formaction", "value"].contains(&name)
             || ((name.starts_with("data-") || name.starts_with("hx-"))
-                && !NAMING_ATTRIBUTES.contains(&name))
+                && !IDENTIFIER_ATTRIBUTES.contains(&name))
     };
     let references =
         attributes.filter(|(name, value)| is_reference(name) && !value.starts_with('#'));

@@ -107,7 +107,7 @@ impl LinkCondition {
     }
 
     /// Whether the condition is an id or a test id, which is meant to identify a single element.
-    pub fn is_unique_name(&self) -> bool {
+    pub fn is_id_or_test_id(&self) -> bool {
         self.attribute().is_some_and(|(name, _)| name == "id" || name.starts_with("data-test"))
     }
 }

@@ -223,7 +223,7 @@ fn words_of_link(link: &ChainLink) -> Option<Vec<String>> {
             ConditionKind::Css(Clause::Tag(tag)) if tag == "span" => {}
             ConditionKind::Css(Clause::Tag(tag)) => words.push(tag.clone()),
             ConditionKind::Css(Clause::Attribute { name, value })
-                if name == "class" || condition.is_unique_name() =>
+                if name == "class" || condition.is_id_or_test_id() =>
             {
                 let identifier = Identifier::parse(value);
                 let is_grid =

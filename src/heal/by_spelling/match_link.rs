@@ -13,13 +13,13 @@
 use super::edit::LocatorEdit;
 use super::generated_codes::why_code_is_meaningful;
 use super::locator_chain::{ChainLink, ConditionKind, LinkCondition, LocatorChain, TextSource};
-use super::match_name::{has_other_name, match_by_name};
+use super::match_name::{has_other_identifier, match_by_name};
 use super::weight;
 use crate::dom::{
     CaptureTree, Clause, Matcher, NodeId, Selector, SelectorPart, attribute_css, identifier_css,
 };
 use crate::heal::heal_request::{Property, Purpose};
-use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
+use crate::heal::text::identifier::{IDENTIFIER_ATTRIBUTES, Identifier};
 use crate::heal::text::words::{is_layout_word, spelling_key};
 
 /// Returns the edits that make the element `id` match `link`: an empty list if it matches as
@@ -37,11 +37,11 @@ pub(super) fn match_link(
     let mut edits = Vec::new();
     let mut still_failed = Vec::new();
     // Once an id or a test id identifies the element, its other conditions matter less.
-    let mut is_identified = met.iter().any(|condition| condition.is_unique_name());
+    let mut is_identified = met.iter().any(|condition| condition.is_id_or_test_id());
     for condition in failed {
         match condition.is_stale.then(|| respell(tree, chain, condition, id)).flatten() {
             Some(edit) => {
-                is_identified |= condition.is_unique_name();
+                is_identified |= condition.is_id_or_test_id();
                 edits.push(edit);
             }
             None => still_failed.push(condition),
@@ -73,12 +73,13 @@ fn respell(
 ) -> Option<LocatorEdit> {
     match &condition.kind {
         ConditionKind::Css(Clause::Attribute { name, .. }) => {
-            let is_naming = NAMING_ATTRIBUTES.contains(&name.as_str())
+            let is_naming = IDENTIFIER_ATTRIBUTES.contains(&name.as_str())
                 || name == tree.capture.test_id_attribute();
             // Only identifiers and classes are respelled. Any other attribute is a state or a
             // value, which the locator may be there to check.
             let same = (is_naming || name == "class").then_some(name.as_str());
-            let others = NAMING_ATTRIBUTES.into_iter().filter(|other| is_naming && other != name);
+            let others =
+                IDENTIFIER_ATTRIBUTES.into_iter().filter(|other| is_naming && other != name);
             same.into_iter()
                 .chain(others)
                 .find_map(|attribute| respell_identifier(tree, condition, id, attribute))
@@ -136,7 +137,7 @@ fn respell_identifier(
         LocatorEdit::new(condition, Some(SelectorPart::locator(&meaning).into()), weight, reason);
     if has_new_code {
         edit.veto = why_code_is_meaningful(tree, id, attribute, &old, &new);
-    } else if attribute != name && attribute == "name" && has_other_name(node, &old) {
+    } else if attribute != name && attribute == "name" && has_other_identifier(node, &old) {
         edit.veto = Some("it has an id of its own, and may have been there all along".to_owned());
     }
     Some(edit)

@@ -11,7 +11,7 @@ use super::weight;
 use crate::dom::{CaptureTree, Clause, Node, NodeId};
 use crate::heal::containers::{ancestor_words, enclosing_item};
 use crate::heal::heal_request::{Property, Purpose};
-use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES, identifiers_of};
+use crate::heal::text::identifier::{IDENTIFIER_ATTRIBUTES, Identifier, identifiers_of};
 use crate::heal::text::words::{NamedKind, is_layout_word, standard_spelling, words};
 
 /// Words in a description that say nothing about the element.
@@ -34,7 +34,7 @@ pub(super) fn match_by_name(
         chain.request.purpose == Purpose::Read(Property::Text) && node.labels.is_empty();
     if node.name.is_empty()
         || name_is_read
-        || !(attribute == "class" || NAMING_ATTRIBUTES.contains(&attribute))
+        || !(attribute == "class" || IDENTIFIER_ATTRIBUTES.contains(&attribute))
     {
         return None;
     }
@@ -69,7 +69,7 @@ pub(super) fn match_by_name(
         })
     };
     edit.veto = if identifiers_of(node).any(is_variant)
-        || (description.is_none() && has_other_name(node, &old))
+        || (description.is_none() && has_other_identifier(node, &old))
     {
         Some("it has an id of its own, and may have been there all along".to_owned())
     } else if description.is_none() && is_in_site_wide_part() {
@@ -82,8 +82,8 @@ pub(super) fn match_by_name(
 }
 
 /// Whether the element has an id or a test id whose words differ from those of `old`.
-pub(super) fn has_other_name(node: &Node, old: &Identifier) -> bool {
-    let unique_names = NAMING_ATTRIBUTES.iter().filter(|name| **name != "name");
+pub(super) fn has_other_identifier(node: &Node, old: &Identifier) -> bool {
+    let unique_names = IDENTIFIER_ATTRIBUTES.iter().filter(|name| **name != "name");
     let mut names = unique_names.filter_map(|name| node.attribute(name)).map(Identifier::parse);
     names.any(|name| !name.words.is_empty() && name.stem() != old.stem())
 }

@@ -15,7 +15,7 @@ use crate::dom::{CaptureTree, ElementKind, NameSource, Node, NodeId, TEST_ID};
 const TEST_IDS: [&str; 5] = [TEST_ID, "data-test", "data-test-id", "data-cy", "data-qa"];
 
 /// A captured page with indexes and caches, from which fingerprints of its elements are taken.
-pub(in crate::heal) struct Fingerprinter<'a> {
+pub(crate) struct Fingerprinter<'a> {
     pub tree: &'a CaptureTree<'a>,
     /// Precomputed facts about each element, indexed by its `NodeId`.
     pub(super) facts: Vec<NodeFacts>,

@@ -9,7 +9,7 @@ use crate::dom::{ElementKind, NameSource, Node, NodeId};
 use crate::heal::text::compare::{has_words, is_same_text};
 
 /// An element with more descendants than this is named by the start of its text only.
-const LARGEST_NAMED_WHOLE: usize = 20;
+const MAX_DESCENDANTS_IN_NAME: usize = 20;
 /// How many elements of a subtree are searched for an icon and its alternative text.
 const ELEMENTS_OF_AN_ICON: usize = 6;
 
@@ -79,9 +79,9 @@ impl<'a> Fingerprinter<'a> {
         let tree = self.tree;
         let node = self.tree.node(id);
         let inside = tree.subtree(id);
-        if inside.end() - id > LARGEST_NAMED_WHOLE {
+        if inside.end() - id > MAX_DESCENDANTS_IN_NAME {
             let pieces =
-                inside.take(LARGEST_NAMED_WHOLE).filter_map(|inner| self.direct_text(inner));
+                inside.take(MAX_DESCENDANTS_IN_NAME).filter_map(|inner| self.direct_text(inner));
             return shortened(&pieces.collect::<Vec<_>>().join(" "), LONGEST_NAME);
         }
         let mut text = node.text.clone();

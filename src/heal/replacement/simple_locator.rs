@@ -7,7 +7,7 @@ use crate::dom::{
     without_tokens,
 };
 use crate::heal::heal_request::{Property, Purpose};
-use crate::heal::text::identifier::{Identifier, NAMING_ATTRIBUTES};
+use crate::heal::text::identifier::{IDENTIFIER_ATTRIBUTES, Identifier};
 
 /// The most characters of a text that is put into a locator.
 const LONGEST_TEXT: usize = 80;
@@ -161,5 +161,9 @@ fn stable_attributes(node: &Node) -> Vec<(&'static str, &str)> {
         let values = node.values_of(name).into_iter().filter(move |value| is_stable(name, value));
         values.take(VALUES_TRIED).map(move |value| (name, value))
     };
-    NAMING_ATTRIBUTES.into_iter().chain(["title", "href", "class"]).flat_map(values_of).collect()
+    IDENTIFIER_ATTRIBUTES
+        .into_iter()
+        .chain(["title", "href", "class"])
+        .flat_map(values_of)
+        .collect()
 }

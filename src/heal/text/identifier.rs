@@ -81,10 +81,10 @@ fn is_hash(piece: &str) -> bool {
     }
 }
 /// The attributes whose purpose is to identify an element.
-pub(in crate::heal) const NAMING_ATTRIBUTES: [&str; 7] =
+pub(in crate::heal) const IDENTIFIER_ATTRIBUTES: [&str; 7] =
     ["id", TEST_ID, "data-test", "data-test-id", "data-cy", "data-qa", "name"];
 
 /// Returns the element's id, test ids and `name` attribute, parsed.
 pub(in crate::heal) fn identifiers_of(node: &Node) -> impl Iterator<Item = Identifier> {
-    NAMING_ATTRIBUTES.iter().filter_map(|name| node.attribute(name)).map(Identifier::parse)
+    IDENTIFIER_ATTRIBUTES.iter().filter_map(|name| node.attribute(name)).map(Identifier::parse)
 }

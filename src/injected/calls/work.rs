@@ -163,7 +163,7 @@ pub(crate) enum WorkKind {
 impl WorkKind {
     /// Returns true for work that ends with the next animation frame, and that any page has at
     /// times.
-    pub fn is_fleeting(self) -> bool {
+    pub fn ends_with_next_frame(self) -> bool {
         matches!(self, Self::Render | Self::Paint)
     }
 

@@ -33,7 +33,7 @@ pub(super) struct Router<L: ?Sized> {
 struct RoutingTables<L: ?Sized> {
     last_call_id: u64,
     /// The commands that await a reply, by call id.
-    pending_calls: HashMap<u64, PendingCall>,
+    pending_calls: HashMap<u64, AwaitedCommand>,
     /// The attached sessions, by session id. The root session has no entry.
     sessions: HashMap<String, AttachedSession<L>>,
     /// The listeners for the root session's events, by the id of their browser context.
@@ -41,7 +41,7 @@ struct RoutingTables<L: ?Sized> {
     is_disconnected: bool,
 }
 
-struct PendingCall {
+struct AwaitedCommand {
     session_id: String,
     reply: ReplySender,
 }
@@ -113,7 +113,9 @@ impl<L: ?Sized> Router<L> {
         }
         tables.last_call_id += 1;
         let id = tables.last_call_id;
-        tables.pending_calls.insert(id, PendingCall { session_id: session_id.to_owned(), reply });
+        tables
+            .pending_calls
+            .insert(id, AwaitedCommand { session_id: session_id.to_owned(), reply });
         drop(tables);
 
         let method = Value::from(method);

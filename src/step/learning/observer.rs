@@ -103,7 +103,7 @@ impl MemoryObserver {
                 .or_else(|| test.memory().find_by_digest(&matched));
             if matched.source.is_none()
                 && capture.node.visible
-                && test.memory().has_use_for(&matched.key)
+                && test.memory().is_in_use_for(&matched.key)
             {
                 let purpose = if is_last { purpose } else { Purpose::EnterFrame };
                 matched.source =

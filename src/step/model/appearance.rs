@@ -108,7 +108,7 @@ impl AppearanceCheck {
         let hidden = texts_hidden_in(&screenshot);
         let description = test.record.redactor.for_model(&self.description, &hidden);
         self.question = Some(ai::appearance_question(&description, screenshot.png));
-        Err(Obstacle::Unjudged)
+        Err(Obstacle::NeedsModel)
     }
 
     /// Asks the question, and notes whether the screenshot has passed. Fails if there is no answer.

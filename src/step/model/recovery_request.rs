@@ -89,7 +89,7 @@ impl RecoveryRequest {
             Obstacle::Missing { segment } => (*segment, true),
             // Several elements fit the words of a `find`, and the model may choose among them.
             Obstacle::Many { .. } if plan.is_find() => (0, true),
-            Obstacle::Many { .. } | Obstacle::Fatal(..) | Obstacle::Unjudged => return None,
+            Obstacle::Many { .. } | Obstacle::Fatal(..) | Obstacle::NeedsModel => return None,
             _ => (run.last_segment(), false),
         };
         let is_wanted = run.heal_mode() != HealMode::Off || (plan.is_find() && lacks_element);

@@ -70,7 +70,7 @@ pub(in crate::step) fn describe(run: &StepRun<'_>, blocker: &Blocker) -> Failure
             FailureCause::new(ErrorKind::Assertion, reason)
         }
         Obstacle::Pending(reason) => FailureCause::new(timeout_kind, reason),
-        Obstacle::Unjudged => FailureCause::new(timeout_kind, "the model was not asked in time"),
+        Obstacle::NeedsModel => FailureCause::new(timeout_kind, "the model was not asked in time"),
         Obstacle::Transient(kind, reason) | Obstacle::Fatal(kind, reason) => {
             FailureCause::new(*kind, reason)
         }
@@ -124,7 +124,7 @@ pub(in crate::step) fn wait_log_lines(blocker: &Blocker, target: &Target) -> Vec
             format!("while {reason}")
         }
         Obstacle::Transient(_, reason) => reason.clone(),
-        Obstacle::Fatal(..) | Obstacle::Unjudged => return Vec::new(),
+        Obstacle::Fatal(..) | Obstacle::NeedsModel => return Vec::new(),
     };
     vec![line]
 }
@@ -133,7 +133,10 @@ pub(in crate::step) fn wait_log_lines(blocker: &Blocker, target: &Target) -> Vec
 pub(super) fn lasting_work<'a>(
     pending: impl IntoIterator<Item = &'a Work>,
 ) -> impl Iterator<Item = &'a str> {
-    pending.into_iter().filter(|work| !work.kind.is_fleeting()).map(|work| work.what.as_str())
+    pending
+        .into_iter()
+        .filter(|work| !work.kind.ends_with_next_frame())
+        .map(|work| work.what.as_str())
 }
 
 /// What a segment of the locator looks for. Every segment but the last finds a frame.

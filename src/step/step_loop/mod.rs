@@ -170,7 +170,7 @@ fn first_stage(
     match obstacle {
         Obstacle::Fatal(..) => Next::Fail,
         Obstacle::Transient(..) => Next::Retry,
-        Obstacle::Unjudged => Next::AskModelForOperation,
+        Obstacle::NeedsModel => Next::AskModelForOperation,
         // A heal after input has gone out would send that input again, to another element.
         Obstacle::Missing { segment } if !has_sent_input => Next::Heal { segment: *segment },
         // Waiting helps an ambiguous locator only on a busy page, where one match may be about to go.

@@ -357,7 +357,7 @@ async fn a_heal_comes_before_the_model_and_each_gets_more_time() {
 
 #[tokio::test(start_paused = true)]
 async fn the_time_that_a_model_takes_to_judge_the_page_is_not_counted() {
-    let mut step = FakeDriver::new(200, &[&[Meet(|| Obstacle::Unjudged)], &[COVERED]]);
+    let mut step = FakeDriver::new(200, &[&[Meet(|| Obstacle::NeedsModel)], &[COVERED]]);
     step.run().await.unwrap_err();
     assert_eq!(step.times_of("attempt"), [0, 10_000, 10_100, 10_200]);
 }

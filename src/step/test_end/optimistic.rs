@@ -29,7 +29,7 @@ pub(super) async fn confirm_optimistic_assertions(scope: &StepScope) {
     let now = scope.driver.input_outcome();
     // The assertions came too early if the page had not reacted to the failure yet. They also did if it
     // had reacted by loading its data again, and that request was still open.
-    let were_too_early = now.failures > at_pass.failures_drawn || at_pass.has_open_request;
+    let were_too_early = now.failures > at_pass.failures_reacted_to || at_pass.has_open_request;
     let Some(request) = now.failed_request.filter(|_| were_too_early) else { return };
     await_reaction_to_failure(scope).await;
     for PassedAssertion { plan, mut operation } in assertions {

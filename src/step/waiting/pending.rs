@@ -55,7 +55,7 @@ async fn work_of_input_on_other_page(
         work.cause = Cause::EarlierInput;
     }
     let is_loading =
-        |work: &Work| work.kind.is_loading() && scope.driver.longest_outlasted(work).is_zero();
+        |work: &Work| work.kind.is_loading() && scope.driver.longest_expired_wait(work).is_zero();
     if pending.work.iter().any(is_loading) {
         inputs.note_last_input_is_active();
     }

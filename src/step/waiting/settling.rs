@@ -80,7 +80,7 @@ impl<'a> Settling<'a> {
             // When that work ends, the page may queue tasks, and the next look must let them run first.
             self.scope.driver.expect_queued_tasks();
         }
-        if self.awaited_work().all(|(work, _)| work.kind.is_fleeting()) {
+        if self.awaited_work().all(|(work, _)| work.kind.ends_with_next_frame()) {
             self.last_settled = Some(now);
         }
         let blocking =
@@ -90,7 +90,7 @@ impl<'a> Settling<'a> {
 
     fn with_wait(&self, work: Work) -> (Work, Option<WorkWait>) {
         let mut outlasted = OutlastedWaits {
-            itself: self.scope.driver.longest_outlasted(&work),
+            itself: self.scope.driver.longest_expired_wait(&work),
             by_similar_work: self.scope.test.endless_work.outlasted_by_similar(&work),
         };
         if !outlasted.by_similar_work.is_zero() && self.is_routed(&work) {
@@ -148,7 +148,7 @@ impl<'a> Settling<'a> {
         if matches!(work.kind, WorkKind::Answered | WorkKind::RecentActivity) {
             return;
         }
-        self.scope.driver.record_outlasted(work, wait.allowance);
+        self.scope.driver.record_expired_wait(work, wait.allowance);
         if self.is_routed(work) {
             return;
         }

@@ -2,8 +2,7 @@
 //! change the page at random. The healer may refuse to heal, but must never choose a wrong element.
 
 use fastrand::Rng;
-use mendwright::__private::healing::{self, Verdict};
-use mendwright::__private::{Capture, RememberedElement, capture};
+use mendwright::__private::healing::{self, Capture, RememberedElement, Verdict, capture};
 use mendwright::prelude::*;
 
 const TARGETS_ON_A_PAGE: usize = 6;
