@@ -45,6 +45,7 @@ mod redact;
 mod runner;
 mod server;
 mod session;
+mod sorting;
 mod step;
 mod sync;
 mod text_file;

@@ -7,7 +7,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use serde_json::json;
 
 use super::network::exchange::Headers;
@@ -25,6 +24,7 @@ use crate::injected::calls::{describe_exception, settle};
 use crate::protocol::cdp::commands::emulation::SetGeolocationOverrideParams;
 use crate::protocol::cdp::commands::{network, page};
 use crate::protocol::cdp::{CdpError, PendingReply, Session, runtime};
+use crate::sync::join_all;
 
 /// How long to wait for workers to confirm a change. A worker that is busy computing, or that the
 /// browser has stopped, does not answer.

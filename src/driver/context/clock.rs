@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use futures_util::future::join_all;
 use serde_json::json;
 
 use super::clock_setting::{ClockMove, ClockSetting, milliseconds_since_1970};
@@ -11,6 +10,7 @@ use crate::driver::input::guard::ActiveInput;
 use crate::driver::{Attempt, BrowserContext, BrowserPage, InputSentMarker, Obstacle, Scope};
 use crate::injected::bundle;
 use crate::protocol::cdp::runtime::{CallArgument, CallFunctionOnParams};
+use crate::sync::join_all;
 
 /// Changes the context's fake clock, and installs the clock first if the pages have none.
 pub(crate) async fn move_clock(

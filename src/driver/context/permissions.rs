@@ -10,13 +10,13 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use futures_util::future::join_all;
 use serde_json::json;
 
 use super::info::ContextInfo;
 use crate::driver::Attempt;
 use crate::protocol::cdp::commands::browser::{BrowserContextId, ResetPermissionsParams};
 use crate::protocol::cdp::{PendingReply, Session};
+use crate::sync::join_all;
 use crate::sync::lock;
 
 /// The names of the permission for local network access. Older browsers know the first name, and

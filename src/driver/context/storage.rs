@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::pages::create_paused_page;
@@ -13,6 +12,7 @@ use crate::injected::calls::describe_exception;
 use crate::protocol::cdp::commands::{fetch, network, page, storage, target};
 use crate::protocol::cdp::{CdpError, Listener, Session, runtime};
 use crate::redact::is_credential;
+use crate::sync::join_all;
 
 /// An origin, and the names and values in its local storage.
 pub(crate) type OriginStorage = (String, Vec<(String, String)>);

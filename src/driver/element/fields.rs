@@ -9,7 +9,6 @@
 //! requests and timers that follow to that input. `input_sent` is marked just before anything is
 //! sent that cannot be undone, so that the step does not send it twice.
 
-use futures_util::future::join_all;
 use serde_json::Value;
 
 use super::locate::resolve;
@@ -22,6 +21,7 @@ use crate::injected::calls::fields::{self, Caret, OptionChoice};
 use crate::injected::calls::input::{self, GuardedEvents, InputDelivery};
 use crate::injected::calls::read::{self, Visibility};
 use crate::injected::calls::{ElementQuery, PendingCall};
+use crate::sync::join_all;
 
 /// A keyboard input whose field has been given the focus.
 struct FocusedInput<'a> {

@@ -9,8 +9,6 @@
 //! requests and timers that follow to that input. `input_sent` is marked just before anything is
 //! sent that cannot be undone, so that the step does not send it twice.
 
-use futures_util::future::join_all;
-
 use super::locate::{ResolvedLocator, resolve};
 use super::read::property;
 use super::target::{OperationOptions, Target};
@@ -23,6 +21,7 @@ use crate::injected::calls::input::{
     self, AimOptions, GuardedEvents, InputDelivery, PointerAim, ViewportPoint,
 };
 use crate::protocol::cdp::PendingReply;
+use crate::sync::join_all;
 
 /// How many pixels the pressed mouse moves to begin a drag. The distance is above the thresholds of
 /// Chromium and of the usual drag libraries.

@@ -12,12 +12,13 @@
 
 use std::time::Duration;
 
-use futures_util::future::{Either, join_all, select};
+use futures_util::future::{Either, select};
 
 use crate::driver::{Attempt, BrowserPage, Obstacle};
 use crate::error::ErrorKind;
 use crate::injected::calls::ScriptContext;
 use crate::injected::calls::input::{self, GuardedEvents, InputDelivery, InputStart};
+use crate::sync::join_all;
 
 /// How long an input waits for the frames other than the target's frame to confirm the
 /// announcement.

@@ -1,7 +1,5 @@
 //! Sends real key events and text to whatever has the focus in a page.
 
-use futures_util::future::join_all;
-
 use super::guard::{ActiveInput, require_landed};
 use super::keys::Chord;
 use super::sent_marker::InputSentMarker;
@@ -11,6 +9,7 @@ use crate::injected::calls::input::react_to_key;
 use crate::injected::calls::{CallError, ScriptContext};
 use crate::protocol::cdp::PendingReply;
 use crate::protocol::cdp::commands::input::InsertTextParams;
+use crate::sync::join_all;
 
 /// The keyboard of a page.
 #[derive(Clone, Copy)]

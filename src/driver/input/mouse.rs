@@ -4,7 +4,6 @@
 //! The methods whose names begin with `send` do not wait for the browser's answer, so a caller can
 //! send several events with no gap in which the page could change.
 
-use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::devices::MouseButton;
@@ -16,6 +15,7 @@ use crate::protocol::cdp::commands::input::{
     DispatchMouseEventType as MouseEvent, DispatchTouchEventParams, DispatchTouchEventType,
     SetInterceptDragsParams, TouchPoint,
 };
+use crate::sync::join_all;
 
 /// The mouse and the touch screen of a page.
 #[derive(Clone, Copy)]

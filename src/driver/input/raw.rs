@@ -4,8 +4,6 @@
 //! `input_sent` is marked just before anything is sent that cannot be undone, so that the step does
 //! not send it twice.
 
-use futures_util::future::join_all;
-
 use super::guard::ActiveInput;
 use super::keyboard::PageKeyboard;
 use super::keys::Chord;
@@ -15,6 +13,7 @@ use crate::driver::page::next_frame;
 use crate::driver::{Attempt, BrowserPage, Obstacle, OperationOptions};
 use crate::injected::calls::input::ViewportPoint;
 use crate::protocol::cdp::commands::input::{DispatchMouseEventParams, DispatchMouseEventType};
+use crate::sync::join_all;
 
 #[derive(Clone)]
 pub(crate) enum RawInput {

@@ -8,14 +8,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
-
 use super::exchange::RequestData;
 use crate::driver::session_owner::SessionOwner;
 use crate::driver::{Attempt, BrowserContext, BrowserPage, Obstacle, Scope};
 use crate::error::ErrorKind;
 use crate::protocol::cdp::Session;
 use crate::protocol::cdp::runtime::EvaluateParams;
+use crate::sync::join_all;
 
 /// If a frame or a worker takes longer than this to answer, the hold fails, since that frame or
 /// worker may not be holding its messages.

@@ -7,14 +7,13 @@
 
 use std::time::Duration;
 
-use futures_util::future::join_all;
-
 use super::workers;
 use crate::driver::{Attempt, BrowserPage, Obstacle, Scope, Target};
 use crate::error::ErrorKind;
 use crate::injected::calls::settle::{self, PendingWork, ReportOptions};
 use crate::injected::calls::{CallError, Cause, ScriptContext, Work, WorkKind};
 use crate::protocol::cdp::CdpError;
+use crate::sync::join_all;
 
 /// A frame that takes longer than this to answer is running a script, or is held up by a
 /// navigation.

@@ -7,7 +7,6 @@
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::join_all;
 use serde_json::Value;
 
 use super::settle_state::{WorkerJob, WorkerQuery};
@@ -15,6 +14,7 @@ use crate::driver::{Attempt, BrowserPage, Obstacle};
 use crate::injected::calls::{ScriptContext, Work, WorkKind, describe_exception, settle};
 use crate::protocol::cdp::runtime::EvaluateParams;
 use crate::protocol::cdp::{CdpError, Session};
+use crate::sync::join_all;
 
 /// How long one check waits for the workers' answers. A worker that is computing answers only when
 /// it is done, and a later check picks that answer up.

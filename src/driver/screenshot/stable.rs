@@ -3,8 +3,6 @@
 
 use std::sync::Arc;
 
-use futures_util::future::join_all;
-
 use super::plain::{self, HiddenCaret, cannot_mask, main_view};
 use super::privacy::find_secrets;
 use crate::driver::element::pointer::scroll_into_view;
@@ -16,6 +14,7 @@ use crate::injected::calls::read::BoxBounds;
 use crate::injected::calls::screen::{self, DocumentView};
 use crate::protocol::cdp::commands::page::{CaptureScreenshotParams, Viewport};
 use crate::record::Record;
+use crate::sync::join_all;
 
 const MASK_COLOUR: [u8; 3] = [255, 0, 255];
 

@@ -4,13 +4,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::driver::network::is_checking_preflight;
 use crate::session::{StepScope, TestState};
 use crate::step::waiting::policy::{self, WaitClass};
 use crate::step::waiting::settling::Settling;
+use crate::sync::join_all;
 
 /// The wait needs a limit, since a route's handler may hold its request for ever to show a loading state.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
