@@ -71,8 +71,8 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
-    /// The name under which records store this kind. It is part of their format, so it must stay the
-    /// same even if the variant is renamed.
+    /// The name under which records store this kind. It is part of their format, so it must stay
+    /// the same even if the variant is renamed.
     pub(crate) fn stored_name(self) -> &'static str {
         match self {
             Self::Settings => "Settings",

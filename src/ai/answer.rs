@@ -4,6 +4,9 @@
 //! The schemas use only the features that the APIs of OpenAI, Anthropic and Gemini all support.
 //! They are built as text, since a `serde_json::Value` would sort the fields. A model fills in the
 //! fields in the schema's order, and should give its reason before its verdict.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. The *model* is an AI
+//! model that can be shown the page and asked for advice.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

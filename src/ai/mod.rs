@@ -3,6 +3,8 @@
 //!
 //! Mendwright can show a model the page when a step is stuck, and ask what to do. The built-in
 //! providers are chosen in the settings, and need nothing from this module.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 mod answer;
 mod call_count;

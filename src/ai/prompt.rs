@@ -1,5 +1,8 @@
 //! Builds the prompts for a vision model: one that asks what to do about a step of a test, and one
 //! that asks whether the screen fits a description.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. The *redactor* masks
+//! the test's secrets in text.
 
 use super::coordinates::CoordinateUnit;
 use super::{Question, answer};

@@ -1,5 +1,7 @@
 //! The `[ai]` settings. They say which vision model may be asked for advice when a step is stuck,
 //! and what that model may see and do.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 use std::time::Duration;
 

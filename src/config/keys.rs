@@ -1,6 +1,8 @@
 //! Lists the key of every setting, such as `settle.timeout`, with the code that parses its value
 //! and stores it in [`Settings`]. Settings files, environment variables and attribute arguments all
 //! go through [`set`].
+//!
+//! The *memory files* describe the elements that each test's passing runs used.
 
 use std::path::Path;
 

@@ -3,6 +3,8 @@
 //! Settings come in layers, and a later layer overrides an earlier one: the defaults, each
 //! `mendwright.toml` from the workspace root down to the package, the `MENDWRIGHT_*` environment
 //! variables, and the arguments of the test's `#[resilient_test]` attribute.
+//!
+//! The *memory files* describe the elements that each test's passing runs used.
 
 mod ai;
 mod browser_args;

@@ -1,5 +1,7 @@
 //! Parses the `encrypt_to` setting: the public keys ("recipients") to which traces are encrypted
 //! with [age](https://age-encryption.org).
+//!
+//! The *trace* holds the screenshots and other details that the report shows for a test.
 
 /// Returns an encryptor for all of `keys`. The error for a bad key never shows that key, since the
 /// user may have pasted a secret key by mistake.

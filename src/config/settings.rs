@@ -1,5 +1,8 @@
 //! Defines [`Settings`], which holds everything that a user can configure, with the defaults. Most
 //! fields hold the setting of the same name, and `docs/settings.md` describes them.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. The *trace* holds the
+//! screenshots and other details that the report shows for a test.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

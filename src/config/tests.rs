@@ -73,7 +73,7 @@ fn files_saved_on_windows_read_like_clean_ones() {
         text.as_bytes().to_vec(),
         format!("\u{feff}{text}").into_bytes(),
         text.replace("\r\n", "\r").into_bytes(),
-        // Latin-1.
+        // A file that was saved as Latin-1.
         text.chars().map(|letter| letter as u8).collect(),
         utf16(&[0xFF, 0xFE], u16::to_le_bytes),
         utf16(&[0xFE, 0xFF], u16::to_be_bytes),

@@ -1,11 +1,16 @@
 //! [`Operation`], the part of a step that touches the page.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. *Pending work* is what a page has not
+//! finished, such as requests and timers. A *check of absence* asserts that something is not there,
+//! as `to_be_hidden` does.
 
 use futures_util::future::BoxFuture;
 
 use crate::driver::{Attempt, InputSentMarker, Obstacle, Scope, Target, Work};
 
-/// Makes one attempt at a step. It never waits for the page or loops: it returns what is in the way
-/// as an [`Obstacle`], and the step loop decides whether to call it again.
+/// Makes one attempt at a step. An operation never waits for the page or loops: it returns what is
+/// in the way as an [`Obstacle`], and the step loop decides whether to call it again.
 pub(crate) trait Operation: Send {
     type Output: Send;
 
@@ -14,7 +19,7 @@ pub(crate) trait Operation: Send {
         context: AttemptContext<'a>,
     ) -> BoxFuture<'a, Attempt<Self::Output>>;
 
-    /// Asks the model the question that the last attempt has prepared. The loop calls this after
+    /// Asks the AI model the question that the last attempt has prepared. The loop calls this after
     /// [`Obstacle::NeedsModel`], and does not count its time against the step's timeout.
     fn ask_model(&mut self) -> BoxFuture<'_, ()> {
         do_nothing()
@@ -25,8 +30,8 @@ fn do_nothing() -> BoxFuture<'static, ()> {
     Box::pin(std::future::ready(()))
 }
 
-/// An operation with no output. The step loop runs only this type, so that the loop is compiled once
-/// and not once for each operation.
+/// An operation with no output. The step loop runs only this type, so that the loop is compiled
+/// once and not once for each operation.
 pub(crate) type AnyOperation<'a> = dyn Operation<Output = ()> + 'a;
 
 /// Turns an operation into one with no output, by storing the output of the attempt that works.

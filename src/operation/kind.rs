@@ -1,4 +1,7 @@
 //! The kinds of step. A step's kind decides what it waits for, and whether its locator may heal.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find.
 
 use crate::config::ActionKind;
 use crate::heal::{Property, Purpose};

@@ -1,4 +1,4 @@
-//! Describes a step to the step loop.
+//! Describes a step to the step loop, which repeats attempts at the step until it passes or fails.
 //!
 //! A step is one awaited call of a test, such as a click or an assertion. It consists of a
 //! [`StepPlan`], which says what kind of step it is, and an [`Operation`], which makes one attempt

@@ -1,4 +1,8 @@
 //! [`StepPlan`], all that the step loop needs to know about a step besides how to attempt it.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. *Memory* is a file for each test that
+//! describes the elements which its passing runs used.
 
 use std::time::Duration;
 
@@ -29,7 +33,8 @@ pub(crate) struct StepPlan {
     pub asserts_content: bool,
     /// Whether the step may go on while the page shows a spinner, since it only records the page.
     pub allows_busy_page: bool,
-    /// Whether the step is an assertion that is stored after it passes, so that it can be run again.
+    /// Whether the step is an assertion that is stored after it passes, so that it can be run
+    /// again.
     pub can_check_again: bool,
     /// Whether `.holds()` has turned the assertion into a question, which never fails the test.
     pub is_question: bool,
@@ -63,8 +68,8 @@ impl StepPlan {
         self.locator.as_ref().map(|locator| &locator.selector)
     }
 
-    /// Whether the test asserts something with this step. A read such as `count` is of the same kind
-    /// as an assertion, but expects nothing.
+    /// Whether the test asserts something with this step. A read such as `count` is of the same
+    /// kind as an assertion, but expects nothing.
     pub fn is_assertion(&self) -> bool {
         let expects_something =
             self.expected.is_some() || self.asserts_content || self.mistake.is_some();

@@ -1,4 +1,6 @@
 //! The call in a test's source that has made a step.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 use std::fmt;
 use std::panic::Location;

@@ -1,5 +1,7 @@
 //! Collects faults: failures that no step returns, and that fail the test when it ends. An uncaught
 //! error in the page is one, and so is a failed assertion whose error the test has ignored.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 use std::sync::Mutex;
 

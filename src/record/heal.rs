@@ -1,5 +1,10 @@
-//! A heal: a step has passed with another locator than the one in the source, or only after a
-//! detour that a model advised. This file words the notice that the user gets for it.
+//! Defines [`Heal`], which says that a step has passed with another locator than the one in the
+//! source, or only after a detour that a model advised. This file words the notice that the user
+//! gets for it.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *detour* is something
+//! done on an AI model's advice to make a step work, such as closing a dialog. A *fix* is a change
+//! to a locator in the test's source.
 
 use std::fmt;
 use std::panic::Location;

@@ -1,5 +1,9 @@
 //! Collects what the steps of a test have found out about its locators. The end of the test prints
 //! the heals, and writes all of it to `run.json` for `cargo mendwright review`.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. A *check of absence* asserts that
+//! something is not there, as `to_be_hidden` does.
 
 use std::collections::BTreeSet;
 use std::panic::Location;
@@ -59,8 +63,8 @@ impl HealingResults {
         lock(&self.empty_checks).clone()
     }
 
-    /// Notes the places of calls that built a locator which has matched as written. A review must
-    /// not break these when it fixes another step.
+    /// Notes the places of calls that built a locator which has matched as written.
+    /// `cargo mendwright review` must not break these calls when it fixes another step.
     pub fn add_matching_sites(&self, sites: impl Iterator<Item = &'static Location<'static>>) {
         lock(&self.matching_sites).extend(sites);
     }

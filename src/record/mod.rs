@@ -1,5 +1,8 @@
-//! What happened in one try of a test. Failure messages, traces, the report and the history are all
-//! made from it.
+//! Records what happened in one try of a test. Failure messages, traces, the report and the history
+//! of runs are all made from this record.
+//!
+//! A *try* is one execution of a test; a failed test may be tried again. The *trace* holds the
+//! screenshots and other details that the report shows for a test.
 
 mod call;
 mod faults;

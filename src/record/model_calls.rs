@@ -1,4 +1,6 @@
 //! Counts the time and the tokens that a test's calls to a model have cost.
+//!
+//! The *model* is an AI model that can be shown the page and asked for advice.
 
 use std::sync::Mutex;
 use std::time::Duration;

@@ -1,4 +1,9 @@
 //! Lays out the message of a failed step: a first line with the cause, and then labelled rows.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. A *proposal* is a replacement locator
+//! that is too uncertain to use until a person accepts it. The *model* is an AI model that can be
+//! shown the page and asked for advice.
 
 use std::fmt;
 use std::time::Duration;

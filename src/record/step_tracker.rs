@@ -3,6 +3,8 @@
 //! A step does nothing until it is awaited, so a forgotten `.await` would skip an assertion in
 //! silence. The tracker lets the end of the test find such steps. It also lets a message say what
 //! the test was doing when something happened.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
@@ -134,7 +136,8 @@ impl StepTracker {
             && steps.never_run.len() == 1
     }
 
-    /// Notes that a failure's screenshot has been taken, so that the end of the test takes no second.
+    /// Notes that a failure's screenshot has been taken, so that the end of the test does not take
+    /// another.
     pub fn note_failure_screenshot(&self) {
         self.steps().has_failure_screenshot = true;
     }

@@ -1,4 +1,8 @@
 //! [`Record`], which holds all that is known about one try of a test.
+//!
+//! A *try* is one execution of a test; a failed test may be tried again. A *step* is one awaited
+//! call of a test, such as a click or an assertion. A *fault* is a failure that no step returns,
+//! and that fails the test at its end.
 
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, OnceLock};

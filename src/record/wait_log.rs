@@ -1,4 +1,6 @@
 //! The list of what a step has waited for, which its failure message shows under "waited".
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 use crate::redact::Redacted;
 
@@ -12,8 +14,9 @@ pub(crate) struct WaitLog {
 }
 
 impl WaitLog {
-    /// Adds a line, and also sends it to `tracing`. A step meets the same obstacle on many attempts,
-    /// so a line that is in the list already is not added again. Returns whether the line was new.
+    /// Adds a line, and also sends it to `tracing`. A step meets the same obstacle on many
+    /// attempts, so a line that is in the list already is not added again. Returns whether the line
+    /// was new.
     pub fn push(&mut self, line: &Redacted) -> bool {
         if self.lines.iter().any(|known| **known == **line) {
             return false;

@@ -17,7 +17,8 @@ pub fn escape_commands(text: &str) -> String {
         for (at, letter) in line.char_indices() {
             let starts_command = match letter {
                 ':' => at == indent && line[at..].starts_with("::"),
-                // GitHub Actions, Azure Pipelines and TeamCity read these commands anywhere in a line.
+                // GitHub Actions, Azure Pipelines and TeamCity read these commands anywhere in a
+                // line.
                 '#' => ["##[", "##vso[", "##teamcity["].iter().any(|it| line[at..].starts_with(it)),
                 _ => false,
             };

@@ -1,5 +1,5 @@
 //! Keeps secrets out of all text that is printed, written to a file or sent to a model.
-//! [`Redactor`] is the gate that such text passes through.
+//! [`Redactor`] masks the secrets, and all such text passes through it.
 
 mod credentials;
 mod escape;

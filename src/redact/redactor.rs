@@ -1,9 +1,9 @@
-//! The one gate through which text leaves the library.
+//! Masks the secrets in all text that leaves the library.
 //!
 //! A [`Redactor`] knows the secrets of a test, and is the only way to make a [`Redacted`] text. The
-//! functions that print, that write records and memory files, and that build a model's prompt take
-//! one of these two types, so they cannot be given text that has skipped the gate. `tests/layers`
-//! checks that no other code prints or writes a file by itself.
+//! functions that print, that write a test's files, and that build a model's prompt take one of
+//! these two types, so they cannot be given unmasked text. `tests/layers` checks that no other code
+//! prints or writes a file by itself.
 
 use std::fmt;
 use std::ops::Deref;
@@ -148,7 +148,7 @@ impl Redactor {
     }
 }
 
-/// Texts that have passed the gate may be joined into one.
+/// Joining masked texts gives a masked text.
 impl FromIterator<Redacted> for Redacted {
     fn from_iter<I: IntoIterator<Item = Redacted>>(texts: I) -> Self {
         Self(texts.into_iter().map(|text| text.0).collect())

@@ -75,8 +75,8 @@ impl SecretList {
         if self.is_empty() {
             return text.to_owned();
         }
-        // The text is split at each secret and joined again with the mask. Masks that it has already
-        // are split off first, or a secret such as "secret" would be found inside them.
+        // The text is split at each secret and joined again with the mask. Masks that it has
+        // already are split off first, or a secret such as "secret" would be found inside them.
         let mut pieces: Vec<String> = text.split(MASK).map(str::to_owned).collect();
         for literal in
             self.literals.iter().filter(|literal| text.contains(*literal) || text.contains('…'))
@@ -99,9 +99,9 @@ impl SecretList {
     }
 }
 
-/// The ways in which `secret` can appear inside a longer base64 text. Base64 encodes groups of three
-/// bytes, so there is one form for each offset in a group. Each form has only the characters that
-/// do not depend on the bytes around the secret, and also comes in its two spellings for URLs.
+/// The ways in which `secret` can appear inside a longer base64 text. Base64 encodes groups of
+/// three bytes, so there is one form for each offset in a group. Each form has only the characters
+/// that do not depend on the bytes around the secret, and also comes in its two spellings for URLs.
 fn base64_forms(secret: &str) -> Vec<String> {
     let at_offset = |offset: usize| {
         let encoded = STANDARD.encode([&[0; 2][..offset], secret.as_bytes()].concat());

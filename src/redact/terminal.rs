@@ -1,5 +1,5 @@
-//! All that the library prints. Each function takes the test's [`Redactor`] and passes the text
-//! through it, so nothing reaches the terminal unmasked.
+//! The functions through which the library does all of its printing. Each function takes the test's
+//! [`Redactor`] and passes the text through it, so nothing reaches the terminal unmasked.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;

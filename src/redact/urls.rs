@@ -1,5 +1,5 @@
-//! Masks credentials in the URLs within a text, at three levels of strictness: for text that a person
-//! reads, for text that is stored, and for text that is sent to a model.
+//! Masks credentials in the URLs within a text, at three levels of strictness: for text that a
+//! person reads, for text that is stored, and for text that is sent to a model.
 
 use std::sync::LazyLock;
 
@@ -48,8 +48,8 @@ fn is_credential_parameter(name: &str, value: &str) -> bool {
 
 /// Masks the passwords and tokens in the URLs of `text`, for failure messages and snapshots.
 ///
-/// Harmless values such as `author=ada` stay, since a snapshot must notice when they change. A value
-/// also stays if it has been replaced already, by a word in square brackets or by one of
+/// Harmless values such as `author=ada` stay, since a snapshot must notice when they change. A
+/// value also stays if it has been replaced already, by a word in square brackets or by one of
 /// `replacements`.
 pub(crate) fn mask_url_credentials(text: &str, replacements: &[&str]) -> String {
     mask_nested(text, replacements, NESTING_SEARCHED)

@@ -1,4 +1,5 @@
-//! One browser context of a test: opening it, closing it, and the state of each of its pages.
+//! [`ContextState`], which opens and closes one browser context of a test, and holds the state of
+//! each of its pages.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -29,7 +30,8 @@ pub(crate) struct ContextState {
 /// The key `None` stands for the context itself.
 type ScopesByPageId = HashMap<Option<String>, Arc<ScopeState>>;
 
-/// Limits the time for opening a context or a page. That is not a step, so no step's timeout applies.
+/// Limits the time for opening a context or a page. That is not a step, so no step's timeout
+/// applies.
 pub(crate) async fn within_open_timeout<T>(work: impl Future<Output = Attempt<T>>) -> Result<T> {
     let outcome = tokio::time::timeout(OPEN_TIMEOUT, work).await;
     outcome.map_err(|_| BrowserError::NoAnswer(OPEN_TIMEOUT))?.map_err(Obstacle::into_error)
@@ -95,7 +97,8 @@ impl ContextState {
         Ok(())
     }
 
-    /// The state of one of this context's pages, or of the context itself. It is created on first use.
+    /// The state of one of this context's pages, or of the context itself. It is created on first
+    /// use.
     pub(super) fn state_of(&self, scope: &Scope) -> Arc<ScopeState> {
         let new_state = || Arc::new(ScopeState::new(scope.clone()));
         match &mut *lock(&self.scopes) {

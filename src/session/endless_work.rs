@@ -3,6 +3,9 @@
 //! A long poll, for example, is a request that stays open. When a piece of work outlasts a step's
 //! wait, its *signature* is stored here. The signature is the same for similar work, such as the
 //! next request to the same path, and later steps do not wait as long for such work again.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. *Pending work* is what
+//! a page has not finished, such as requests and timers.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -85,8 +88,8 @@ impl EndlessWork {
         }
     }
 
-    /// A pattern for the `settle.ignore` setting that matches `url`, to suggest to the user. Returns
-    /// `None` if a test of this run has suggested it already.
+    /// A pattern for the `settle.ignore` setting that matches `url`, to suggest to the user.
+    /// Returns `None` if a test of this run has suggested it already.
     pub fn new_ignore_pattern(&self, url: &str) -> Option<String> {
         let pattern = ignore_pattern(url)?;
         let key = format!("advice {pattern}");
@@ -96,8 +99,8 @@ impl EndlessWork {
     }
 }
 
-/// nextest runs each test in its own process, so under nextest the tests share what they know through
-/// one file for each key. Returns `None` under `cargo test`.
+/// nextest runs each test in its own process, so under nextest the tests share what they know
+/// through one file for each key. Returns `None` under `cargo test`.
 fn shared_file(key: &str) -> Option<PathBuf> {
     std::env::var_os("NEXTEST_RUN_ID")?;
     Some(RunFolder::get().ok()?.file(&format!("endless-{}", digest(key.as_bytes()))))

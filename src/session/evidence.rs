@@ -1,5 +1,8 @@
 //! Gathers the evidence that a failed or healed test leaves: screenshots and the trace. Secrets are
 //! blacked out in the screenshots.
+//!
+//! The *trace* holds the screenshots and other details that the report shows for a test. To *heal*
+//! is to go on with the element that a broken locator was meant to find.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -37,8 +40,8 @@ pub(crate) async fn take_screenshot(test: &TestState, page: &BrowserPage) -> Opt
     timeout(SCREENSHOT_TIMEOUT, screenshot).await.ok()?.ok()
 }
 
-/// Saves a screenshot of the page that was used last, and adds it to the trace. `step` is the number
-/// of the step that has failed, and `element_box` marks its element in the report.
+/// Saves a screenshot of the page that was used last, and adds it to the trace. `step` is the
+/// number of the step that has failed, and `element_box` marks its element in the report.
 ///
 /// Returns the file's path, or why there is no screenshot.
 pub(crate) async fn save_failure_screenshot(

@@ -1,5 +1,9 @@
 //! The closures that a test registers to be run for it later: handlers for overlays, for the kinds
 //! of failure that a model names, and for routes, dialogs and exposed functions.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. The *model* is an AI
+//! model that can be shown the page and asked for advice. *Memory* is a file for each test that
+//! describes the elements which its passing runs used.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -65,8 +69,8 @@ impl LocatorHandler {
     }
 }
 
-/// Whether the calling step is run by a [`LocatorHandler`]. Such steps happen in some runs and not in
-/// others, so memory does not learn from them.
+/// Whether the calling step is run by a [`LocatorHandler`]. Such steps happen in some runs and not
+/// in others, so memory does not learn from them.
 pub(crate) fn is_in_locator_handler() -> bool {
     IN_LOCATOR_HANDLER.try_with(|()| ()).is_ok()
 }

@@ -1,4 +1,6 @@
 //! Remembers which page got a test's last input, and which texts the test has typed.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -46,8 +48,8 @@ impl InputHistory {
         lock(&self.last_input).take();
     }
 
-    /// Notes a text that a step has typed. It may differ from run to run, so it is left out when the
-    /// requests of a click are compared with those of an earlier run.
+    /// Notes a text that a step has typed. It may differ from run to run, so it is left out when
+    /// the requests of a click are compared with those of an earlier run.
     pub fn note_typed(&self, text: &str) {
         let texts = &mut *lock(&self.typed_texts);
         if !texts.iter().any(|known| known == text) {

@@ -4,6 +4,10 @@
 //! for their timeout. And a count or a check of absence, which never heals, must not pass merely
 //! because its locator has the same stale clause. A *clause* is one condition of a locator, such as
 //! `.save-button`, and a *segment* is the part of a locator that searches one frame.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. A *check of absence* asserts that
+//! something is not there, as `to_be_hidden` does.
 
 use std::collections::{HashMap, HashSet};
 
@@ -50,7 +54,8 @@ pub(crate) struct LocatorFindings {
     clause_replacements: Vec<ClauseReplacement>,
     /// The clauses that a heal has shown to be stale, without showing what they now mean.
     unreplaced_clauses: HashSet<String>,
-    /// The elements with new wording that steps have been healed to, by the segment that was healed.
+    /// The elements with new wording that steps have been healed to, by the segment that was
+    /// healed.
     reworded_elements: HashMap<String, RememberedElement>,
     earlier_inputs: Vec<EarlierInput>,
     pin_count: u64,

@@ -1,8 +1,10 @@
 //! The state that lasts from one step of a test to the next.
 //!
-//! It forms a tree. A [`TestState`] holds a [`ContextState`] for each browser context, and that holds
-//! a `ScopeState` for each of its pages and one for itself. A [`StepScope`] points to one branch of
-//! the tree, and is what a `Page` or a `Context` of the public API holds.
+//! That state forms a tree. A [`TestState`] holds a [`ContextState`] for each browser context, and
+//! that holds a `ScopeState` for each of its pages and one for itself. A [`StepScope`] points to
+//! one branch of the tree, and is what a `Page` or a `Context` of the public API holds.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 mod context_state;
 mod endless_work;

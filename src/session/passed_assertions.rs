@@ -1,5 +1,7 @@
 //! Stores the assertions that have passed on a page but may have passed too early. The end of the
 //! test runs them again, in `step::test_end`.
+//!
+//! A *check of absence* asserts that something is not there, as `to_be_hidden` does.
 
 use tokio::time::Instant;
 
@@ -33,7 +35,8 @@ pub(crate) struct OptimisticAssertions {
 }
 
 impl OptimisticAssertions {
-    /// Notes that an assertion of any kind has passed, with the input's requests in the state `now`.
+    /// Notes that an assertion of any kind has passed, with the input's requests in the state
+    /// `now`.
     ///
     /// The stored assertions are dropped if there has been a new input since they passed. They are
     /// also dropped if the page has reacted to a failed request since, because the test has then
@@ -51,7 +54,8 @@ impl OptimisticAssertions {
     }
 
     /// Stores an assertion that has just passed, in place of an earlier one of the same thing. An
-    /// assertion with `.settle(false)` is meant to catch a passing state, and is not stored.
+    /// assertion with `.settle(false)` does not wait for the page, is meant to catch a short-lived
+    /// state, and is not stored.
     pub(super) fn store(&mut self, assertion: PassedAssertion) {
         let follows_input = self.input_outcome.input != 0;
         if follows_input && assertion.plan.options.settle != Some(false) && !is_in_locator_handler()
@@ -62,7 +66,8 @@ impl OptimisticAssertions {
     }
 }
 
-/// The counts and checks of absence that have passed while a server may still have had more to send.
+/// The counts and checks of absence that have passed while a server may still have had more to
+/// send.
 ///
 /// An answer over a WebSocket may look complete and be only an acknowledgement, such as "Queued". A
 /// check does not hold up the test for its whole timeout to find that out. It passes provisionally,

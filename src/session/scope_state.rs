@@ -1,5 +1,8 @@
-//! What a test keeps for one page between its steps. A context has the same state for the steps that
-//! run on the context itself, though most of it stays empty there.
+//! What a test keeps for one page between its steps. A context has the same state for the steps
+//! that run on the context itself, though most of it stays empty there.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. *Memory* is a file for
+//! each test that describes the elements which its passing runs used.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -31,8 +34,8 @@ pub(crate) struct LastClick {
     /// The position in the context's event log just before the click.
     pub log_position: LogPosition,
     pub page_url: String,
-    /// The names of the controls around the element before the click. They are collected only if the
-    /// element is new to memory.
+    /// The names of the controls around the element before the click. They are collected only if
+    /// the element is new to memory.
     pub names_before: Option<Vec<String>>,
 }
 

@@ -37,7 +37,8 @@ impl TestServers {
         self.in_process.get()
     }
 
-    /// Whether `url` leads to a server that takes any free port, and so has another one in each run.
+    /// Whether `url` leads to a server that takes any free port, and so has another one in each
+    /// run.
     pub fn is_on_free_port(&self, url: &Url, settings: &Settings) -> bool {
         let enabled = settings.web_servers.iter().filter(|server| server.enabled);
         let on_free_ports = enabled

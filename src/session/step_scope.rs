@@ -1,4 +1,7 @@
 //! [`StepScope`], the place where a step runs: a page or a whole context, within its test.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. *Memory* is a file for
+//! each test that describes the elements which its passing runs used.
 
 use std::sync::Arc;
 use std::time::Duration;

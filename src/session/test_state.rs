@@ -1,4 +1,11 @@
 //! [`TestState`], which holds all that the steps of one try of a test share, on whichever page.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *try* is one
+//! execution of a test; a failed test may be tried again. The *trace* holds the screenshots and
+//! other details that the report shows for a test. A *fault* is a failure that no step returns, and
+//! that fails the test at its end. *Memory* is a file for each test that describes the elements
+//! which its passing runs used. To *heal* is to go on with the element that a broken locator was
+//! meant to find.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
@@ -163,7 +170,8 @@ impl TestState {
         // The browser may have been closed while the context was being opened.
         self.browser()?;
         self.contexts.opened_count.fetch_add(1, Ordering::Relaxed);
-        // The context is listed first, so that it is closed with the test even if the next line fails.
+        // The context is listed first, so that it is closed with the test even if the next line
+        // fails.
         lock(&self.contexts.open)
             .push(OpenContext { state: Arc::clone(&context), _test: Arc::clone(self) });
         context.grant_initial_permissions().await?;
@@ -211,8 +219,9 @@ impl TestState {
         activity.put_in_trace(&self.record.writer);
     }
 
-    /// Forgets the provisional checks of all pages. It is called for each new input, since any later
-    /// change to a page may be that input's doing and no longer refutes those checks.
+    /// Forgets the provisional checks of all pages: those that passed while a server might still
+    /// send more, and were to be run again. Each new input calls this, since that input may cause
+    /// any later change to a page, and such a change does not show that the checks were wrong.
     pub fn drop_provisional_checks(&self) {
         for state in self.contexts().iter().flat_map(|context| context.scope_states()) {
             *state.provisional_checks() = ProvisionalChecks::default();
@@ -264,8 +273,8 @@ impl TestState {
         lock(&self.locator_findings)
     }
 
-    /// Returns the test's name for the first page snapshot that has no name of its own, and then the
-    /// same with `-2`, `-3` and so on.
+    /// Returns the test's name for the first page snapshot that has no name of its own, and then
+    /// the same with `-2`, `-3` and so on.
     pub fn next_snapshot_name(&self) -> String {
         let stem = naming::file_stem(&self.info.name);
         match self.unnamed_snapshots.fetch_add(1, Ordering::Relaxed) + 1 {

@@ -1,4 +1,6 @@
 //! Collects the console messages and the requests of a test's contexts for its trace.
+//!
+//! The *trace* holds the screenshots and other details that the report shows for a test.
 
 use crate::driver::BrowserContext;
 use crate::record::RecordWriter;

@@ -1,8 +1,15 @@
 //! One attempt at a step in the browser.
 //!
-//! An attempt checks that the page has settled, clears overlays, and then calls the step's operation.
-//! Around that call, it lets memory look at the element, to learn it and to check that it is the one
-//! that passing runs have used.
+//! An attempt checks that the page has settled, clears overlays, and then calls the step's
+//! operation. Around that call, the attempt compares the element with the one that passing runs
+//! have used, and notes it for later runs. The code calls that *letting memory look* at the
+//! element.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A step's *operation* is
+//! the part that touches the page, such as the click itself. A page has *settled* when it has no
+//! *pending work*, such as requests and timers, left to wait for. *Memory* is a file for each test
+//! that describes the elements which its passing runs used. To *heal* is to go on with the element
+//! that a broken locator was meant to find.
 
 use std::time::Duration;
 
@@ -23,14 +30,15 @@ use crate::driver::{self, ActionSpan, Attempt, Highlight, Obstacle, Target, Work
 use crate::error::ErrorKind;
 use crate::operation::{AnyOperation, StepKind};
 
-/// Most assertions pass within this time. Until then, a miss does not spend a call to the page on
-/// listing its pending work.
+/// Most assertions pass within this time. Until then, a failed attempt does not spend a call to the
+/// page on listing the pending work.
 const SHORT_WAIT: Duration = Duration::from_millis(250);
 
 /// The longest that memory may take to look at an element.
 const MEMORY_LOOK_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A step that is running in the browser: the state that its stages share, and the state of each.
+/// A step that is running in the browser: the state that its stages (wait, heal, ask the model)
+/// share, and the state of each.
 pub(super) struct BrowserStep<'a> {
     pub run: StepRun<'a>,
     pub operation: &'a mut AnyOperation<'a>,
@@ -38,8 +46,8 @@ pub(super) struct BrowserStep<'a> {
     pub overlays: OverlayClearer,
     pub model: ModelAdvisor,
     pub details: StepDetails,
-    /// For an action or a navigation: its entry in the context's event log. A `wait_for_…` uses that
-    /// to tell which events the action has caused.
+    /// For an action or a navigation: its entry in the context's event log. A `wait_for_…` uses
+    /// that to tell which events the action has caused.
     pub action_span: Option<ActionSpan<'a>>,
     /// Whether the element is still to be highlighted for a person who watches the browser.
     pub needs_highlight: bool,
@@ -162,20 +170,22 @@ impl BrowserStep<'_> {
         is_as_written: bool,
     ) -> Result<AttemptEnd, Blocker> {
         if self.run.plan.locator.is_some() {
-            // Read the URL again: a navigation that the last input caused may just have been reported.
+            // Read the URL again: a navigation that the last input caused may just have been
+            // reported.
             self.run.url = self.run.scope.driver.last_url();
         }
         if is_as_written {
             match self.let_memory_look(observed_target).await {
                 Ok(true) => return Ok(AttemptEnd::StartOver),
                 Err(other_element @ Obstacle::Fatal(..)) => return Err(other_element.into()),
-                // The element may have gone since the operation read it. The step has passed anyway.
+                // The element may have gone since the operation read it. The step has passed
+                // anyway.
                 Ok(false) | Err(_) => {}
             }
         }
         let staleness = stale_check::require_current_selector(&mut self.run);
-        // Other errors are ignored. On a page that is too large to capture, for example, nothing can
-        // show that the selector is stale.
+        // Other errors are ignored. On a page that is too large to capture, for example, nothing
+        // can show that the selector is stale.
         if let Ok(Err(
             obstacle @ (Obstacle::Fatal(ErrorKind::Assertion, _) | Obstacle::Pending(_)),
         )) = timeout(MEMORY_LOOK_TIMEOUT, staleness).await
@@ -195,7 +205,8 @@ impl BrowserStep<'_> {
         let look = timeout(MEMORY_LOOK_TIMEOUT, look).await;
         let renamed = self.memory.take_renamed_element();
         if let Ok(Err(obstacle @ (Obstacle::Missing { .. } | Obstacle::Pending(_)))) = look {
-            // The time of such a look counts, or a step whose element never comes would never end.
+            // The time of this look counts against the timeout, or a step whose element never comes
+            // would never end.
             return Err(obstacle);
         }
         let mut has_new_locator = false;
@@ -233,7 +244,8 @@ impl BrowserStep<'_> {
         obstacle.into()
     }
 
-    /// Tells the event log whether the action has acted. Events from before then are not its doing.
+    /// Tells the event log whether the action has acted. The log does not attribute earlier events
+    /// to the action.
     pub fn set_action_has_acted(&self, has_acted: bool) {
         if let Some(span) = &self.action_span {
             span.set_acted(has_acted);

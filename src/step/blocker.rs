@@ -1,4 +1,7 @@
 //! [`Blocker`], the reason why an attempt at a step has not worked.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A step's *operation* is
+//! the part that touches the page, such as the click itself.
 
 use crate::driver::{Obstacle, Work};
 

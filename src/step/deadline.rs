@@ -1,4 +1,9 @@
-//! The time that a step has. Every rule by which its deadline moves is in this file.
+//! [`Deadline`], which tracks how much time a step has left. Every rule by which the deadline moves
+//! is in this file.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. A *remedy* is what an AI model advises
+//! for a stuck step, such as using another element or waiting longer.
 
 use std::time::Duration;
 
@@ -7,8 +12,8 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::driver::{Attempt, InputSentMarker};
 
-/// An attempt may take this long even if the deadline comes sooner. So a step with a timeout of zero
-/// still looks at the page once.
+/// An attempt may take this long even if the deadline comes sooner. So a step with a timeout of
+/// zero still looks at the page once.
 pub(super) const LEAST_ATTEMPT_TIME: Duration = Duration::from_secs(1);
 /// The time that a step gets to use the element that it has been healed to.
 pub(super) const TIME_AFTER_HEAL: Duration = Duration::from_secs(2);
@@ -91,11 +96,12 @@ impl Deadline {
         self.ends_at.max(Instant::now() + LEAST_ATTEMPT_TIME)
     }
 
-    /// Runs an attempt, and cuts it off when its time is up, so that no input goes out after the step
-    /// has timed out. Returns `None` if it was cut off.
+    /// Runs an attempt, and cuts it off when its time is up, so that no input goes out after the
+    /// step has timed out. Returns `None` if it was cut off.
     ///
-    /// For a step that sends input, pass its marker. Input that has begun, such as the typing of a
-    /// long text, is not cut off as long as each piece follows the last within the step's timeout.
+    /// For a step that sends input, pass `input_sent`, which says when input last went out. Input
+    /// that has begun, such as the typing of a long text, is not cut off as long as each piece
+    /// follows the last within the step's timeout.
     pub async fn limit_attempt<T>(
         &self,
         input_sent: Option<&InputSentMarker>,

@@ -2,6 +2,10 @@
 //!
 //! Start with `step_loop`, which decides what follows each attempt: wait, retry, heal, ask the
 //! model, or fail. `attempt.rs` makes one attempt in the browser, and `run.rs` connects the two.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. The *model* is an AI model that can be
+//! shown the page and asked for advice.
 
 mod attempt;
 mod blocker;

@@ -1,4 +1,8 @@
 //! Calls a step's operation once, and notes what later steps need to know if it has worked.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A step's *operation* is
+//! the part that touches the page, such as the click itself. A *check of absence* asserts that
+//! something is not there, as `to_be_hidden` does.
 
 use futures_util::future::BoxFuture;
 
@@ -6,7 +10,8 @@ use super::step_run::StepRun;
 use crate::driver::{self, Attempt, Obstacle, Target};
 use crate::operation::{AnyOperation, AttemptContext, StepKind};
 
-/// How often in a row a check is repeated because a document loaded, or a request failed, during it.
+/// How often in a row a check (an assertion or a count) is repeated because a document loaded, or a
+/// request failed, during it.
 const MOST_REPEATS_OF_A_CHECK: u32 = 5;
 
 /// Calls the operation on `target` within the step's time. Returns `None` if it had to be cut off.

@@ -1,5 +1,7 @@
-//! Runs the handlers of `page.add_locator_handler` before each attempt. They remove overlays, such as
-//! a cookie banner, that may come over the page at any time.
+//! Runs the handlers of `page.add_locator_handler` before each attempt. They remove overlays, such
+//! as a cookie banner, that may come over the page at any time.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;

@@ -1,5 +1,9 @@
-//! Runs a step from start to end: records its start, runs the step loop on the real browser, and then
-//! keeps what the step has learned or builds its error.
+//! Runs a step from start to end: records its start, runs the step loop (attempt, then wait, retry,
+//! heal a broken locator or ask an AI model) on the real browser, and then keeps what the step has
+//! learned or builds its error.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. The *record* is the log
+//! of a test's steps.
 
 use std::pin::pin;
 use std::time::Duration;

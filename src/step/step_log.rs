@@ -1,4 +1,8 @@
 //! Writes down what a step does while it runs, for its failure message and for the trace.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. The *trace* holds the
+//! screenshots and other details that the report shows for a test. The *record* is the log of a
+//! test's steps.
 
 use crate::record::format::Stage;
 use crate::record::{Record, WaitLog};
@@ -19,7 +23,8 @@ impl<'a> StepLog<'a> {
         self.number
     }
 
-    /// Adds a line to the failure message's "waited" list and to the trace, unless it is there already.
+    /// Adds a line to the failure message's "waited" list and to the trace, unless it is there
+    /// already.
     pub fn add(&mut self, stage: Stage, line: &str) {
         let line = self.record.redactor.for_terminal(line);
         if self.waits.push(&line) {

@@ -1,4 +1,12 @@
-//! [`StepRun`], the state of one running step that all of its stages work on.
+//! [`StepRun`], the state of one running step that all of its stages (wait, retry, heal, ask an AI
+//! model, fail) work on.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A step's *operation* is
+//! the part that touches the page, such as the click itself. To *heal* is to go on with the element
+//! that a broken locator was meant to find. A page has *settled* when it has no *pending work*,
+//! such as requests and timers, left to wait for. *Memory* is a file for each test that describes
+//! the elements which its passing runs used. A *check of absence* asserts that something is not
+//! there, as `to_be_hidden` does.
 
 use std::time::Duration;
 
@@ -114,8 +122,8 @@ impl<'a> StepRun<'a> {
         self.target.selector.segments()[segment]
     }
 
-    /// A target in the same frame as the step's, with `parts` as its last segment and with no earlier
-    /// heal applied.
+    /// A target in the same frame as the step's, with `parts` as its last segment and with no
+    /// earlier heal applied.
     pub fn target_in_same_frame(&self, parts: &[SelectorPart]) -> Target {
         let last_segment = parts.iter().cloned().collect::<Selector>();
         let selector = self.target.selector.with_segment(self.last_segment(), &last_segment);

@@ -1,5 +1,7 @@
 //! Finds the output folder, and names the folders in it. Each run of the suite has a folder for its
 //! records, which all of its processes share.
+//!
+//! The *record* is the log of a test's steps.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -57,8 +59,8 @@ pub(super) fn run_folder(output: &Path, run: &str, keep_runs: u32) -> io::Result
     Ok(folder)
 }
 
-/// Finds Cargo's target folder. Cargo does not pass its path to a test, so it is recognised among the
-/// folders above the test's binary by the files that Cargo puts there.
+/// Finds Cargo's target folder. Cargo does not pass its path to a test, so it is recognised among
+/// the folders above the test's binary by the files that Cargo puts there.
 pub(crate) fn target_folder() -> Option<PathBuf> {
     let program = std::env::current_exe().ok()?;
     let marked_by = |file| program.ancestors().find(|folder| folder.join(file).is_file());

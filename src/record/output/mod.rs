@@ -1,4 +1,7 @@
 //! Writes records, traces and screenshots to the output folder.
+//!
+//! The *record* is the log of a test's steps. The *trace* holds the screenshots and other details
+//! that the report shows for a test.
 
 pub mod files;
 pub mod folders;

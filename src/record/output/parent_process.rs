@@ -1,7 +1,7 @@
 //! Identifies the `cargo test` that started this process, so that its test binaries form one run.
 
-/// Returns a text that is the same in all children of one Cargo process. It includes the start time,
-/// since the system reuses process ids. Returns `None` if the parent process is not Cargo.
+/// Returns a text that is the same in all children of one Cargo process. It includes the start
+/// time, since the system reuses process ids. Returns `None` if the parent process is not Cargo.
 pub(super) fn cargo_process() -> Option<String> {
     std::env::var_os("CARGO")?;
     let parent = parent_process().filter(|parent| parent.name == "cargo")?;
@@ -106,8 +106,8 @@ mod windows {
     }
 }
 
-/// On other systems only the parent's id is known. The parent is taken to be Cargo, and today's date
-/// is used as its start time.
+/// On other systems only the parent's id is known. The parent is taken to be Cargo, and today's
+/// date is used as its start time.
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 fn parent_process() -> Option<ParentProcess> {
     let day = std::time::UNIX_EPOCH.elapsed().ok()?.as_secs() / 86_400;

@@ -1,5 +1,7 @@
 //! Records how a test binary or a test command has ended, so that a report can show a crash or a
 //! kill. The tests' own records cannot show that, since a test that never began has no record.
+//!
+//! The *record* is the log of a test's steps.
 
 use std::ffi::OsStr;
 use std::io;

@@ -1,5 +1,8 @@
-//! Copies lines of the test's source into the trace, so that a report can show them on a machine that
-//! does not have the source.
+//! Copies lines of the test's source into the trace, so that a report can show them on a machine
+//! that does not have the source.
+//!
+//! The *trace* holds the screenshots and other details that the report shows for a test. A *fix* is
+//! a change to a locator in the test's source.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

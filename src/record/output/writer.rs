@@ -4,6 +4,10 @@
 //! step. It is always written. The *trace* adds screenshots, the console, the network and each
 //! step's details, and by default is kept only if the try fails or heals. `docs/reports.md` defines
 //! both formats. All text in them passes through the test's [`Redactor`].
+//!
+//! A *try* is one execution of a test; a failed test may be tried again. A *step* is one awaited
+//! call of a test, such as a click or an assertion. To *heal* is to go on with the element that a
+//! broken locator was meant to find. A *fix* is a change to a locator in the test's source.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -40,7 +44,8 @@ const RECORD_MASKING: JsonMasking = JsonMasking {
     masks_urls: true,
 };
 
-/// URLs stay as they are in `run.json`, since a review finds a locator in the source by its text.
+/// URLs stay as they are in `run.json`, since `cargo mendwright review` finds a locator in the
+/// source by its text.
 const RUN_FILE_MASKING: JsonMasking = JsonMasking {
     plain_keys: &[
         "test", "memory", "file", "path", "digest", "ending", "cause", "change", "move", "failure",
@@ -360,8 +365,8 @@ impl RecordWriter {
         }
     }
 
-    /// Writes the trace as it is so far. This is also done during a try, in case that the process
-    /// is killed before the end.
+    /// Writes the trace as it is so far. This is also done during a try, in case the process is
+    /// killed before the end.
     pub fn save_trace(&self) {
         let Some(stem) = self.path_stem.as_ref().filter(|_| self.may_trace()) else { return };
         let WrittenContents { lines, trace, trace_files, source_lines, .. } = &mut *self.contents();

@@ -1,8 +1,13 @@
 //! The formats of the record and the trace that each try of a test leaves in its run's folder.
 //!
-//! `docs/reports.md` defines them for users. A later release may add fields and kinds of line without
-//! changing the version. Unless a field says otherwise, a time is in milliseconds, and `at` counts
-//! from the start of the try.
+//! `docs/reports.md` defines them for users. A later release may add fields and kinds of line
+//! without changing the version. Unless a field says otherwise, a time is in milliseconds, and `at`
+//! counts from the start of the try.
+//!
+//! A *try* is one execution of a test; a failed test may be tried again. A *step* is one awaited
+//! call of a test, such as a click or an assertion. The *record* is the log of a test's steps. The
+//! *trace* holds the screenshots and other details that the report shows for a test. To *heal* is
+//! to go on with the element that a broken locator was meant to find.
 #![allow(missing_docs, reason = "public only for the command")]
 
 use std::collections::BTreeMap;
@@ -129,7 +134,8 @@ pub struct StepEnd {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HealAttempt {
     pub strategy: Strategy,
-    /// The new locator, or the detour in words. `None` if nothing was found, or it was refused.
+    /// The new locator, or a description of what was done instead (see [`Strategy::Detour`]).
+    /// `None` if nothing was found, or it was refused.
     pub replacement: Option<String>,
     pub confidence: Option<f64>,
     pub reason: Option<String>,
@@ -161,7 +167,8 @@ pub struct End {
     pub model_calls: Vec<ModelCall>,
 }
 
-/// The details of a try that the report shows. Unlike the record, a trace may hold a page's content.
+/// The details of a try that the report shows. Unlike the record, a trace may hold a page's
+/// content.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Trace {
@@ -189,7 +196,8 @@ pub struct StepTrace {
     pub edits: Vec<SourceEdit>,
 }
 
-/// Something that a stage of the step loop has done, such as waiting for a request.
+/// Something that a stage of the step loop (the code that runs each step) has done, such as waiting
+/// for a request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StageEvent {
     pub at: u64,

@@ -1,5 +1,12 @@
-//! The heals and detours that a person has rejected in a review. Memory stores them, so that they are
-//! not made again. They are stored as data, so they stay valid when the wording of a message changes.
+//! The heals and detours that a person has rejected in `cargo mendwright review`. Memory stores
+//! them, so that they are not made again. They are stored as data, so they stay valid when the
+//! wording of a message changes.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. A *detour* is something done on an AI
+//! model's advice to make a step work, such as closing a dialog. A *move* is a small action that
+//! brings an element within reach, such as scrolling or opening a menu. *Memory* is a file for each
+//! test that keeps what its passing runs have learned.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,10 @@
 //! The remedies that a model can advise for a failing step. A model's answer is parsed into these
 //! types, so it cannot ask for anything else. Memory files store the remedies that have worked.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *remedy* is what an
+//! AI model advises for a stuck step, such as using another element or waiting longer. A
+//! *fingerprint* is a description by which an element can be recognised later. *Memory* is a file
+//! for each test that keeps what its passing runs have learned.
 #![allow(missing_docs, reason = "but for `FailureKind`, public only for the memory files")]
 
 use serde::{Deserialize, Serialize};
@@ -36,8 +41,9 @@ impl std::fmt::Display for FailureKind {
     }
 }
 
-/// What to do about a failing step. `E` identifies an element. It is a number in the model's answer,
-/// a node of a captured page while the remedy is applied, and a fingerprint in a memory file.
+/// What to do about a failing step. `E` identifies an element. It is a number in the model's
+/// answer, a node in a copy of the page while the remedy is applied, and a fingerprint in a memory
+/// file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Remedy<E> {

@@ -1,8 +1,15 @@
 //! The format of `run.json`, in which a test's last run leaves its heals and proposals for
 //! `cargo mendwright review`.
 //!
-//! A locator is a chain of calls, such as `locator("form").get_by_text("Save")`. If it enters frames,
-//! the calls that search one document form a *segment*. A fix always concerns one segment.
+//! A locator is a chain of calls, such as `locator("form").get_by_text("Save")`. If it enters
+//! frames, the calls that search one document form a *segment*. A *fix* is a change to those calls,
+//! and always concerns one segment.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. A *proposal* is a replacement locator
+//! that is too uncertain to use until a person accepts it. A *check of absence* asserts that
+//! something is not there, as `to_be_hidden` does. *Memory* is a file for each test that describes
+//! the elements which its passing runs used.
 
 use std::path::PathBuf;
 

@@ -1,5 +1,11 @@
-//! Captures the page, asks the `heal` module which element the locator means, and decides whether the
-//! step goes on with that element, proposes it, or gets nothing.
+//! Captures the page, asks the `heal` module which element the locator means, and decides whether
+//! the step goes on with that element, proposes it, or gets nothing.
+//!
+//! To *heal* is to go on with the element that a broken locator was meant to find. The *healer* is
+//! the `heal` module, which picks that element. A *capture* is a copy of the page's elements as
+//! data. A *segment* is the part of a locator that searches one frame. *Memory* is a file for each
+//! test that describes the elements which its passing runs used. A *proposal* is a replacement
+//! locator that is too uncertain to use until a person accepts it.
 
 use std::sync::Arc;
 
@@ -50,8 +56,9 @@ pub(super) async fn ask_healer(
         }
         _ => None,
     };
-    // Capturing a long list is slow. So the first capture leaves out the rows that lack the remembered
-    // row's text, and the whole document is captured only if that does not settle the question.
+    // Capturing a long list is slow. So the first capture leaves out the rows that lack the
+    // remembered row's text, and the whole document is captured only if that does not settle the
+    // question.
     let mut extent = row_text.as_deref().map_or(CaptureExtent::Whole, CaptureExtent::RowsWith);
     loop {
         let document = match capture_with_screenshot(run, segment, extent).await {
@@ -137,7 +144,7 @@ async fn heal_in_document(
     Ok(follow_decision(run, decision, segment, document, conditions).await.unwrap_or(None))
 }
 
-/// Returns the heal to go on with. If there is none, it notes the refusal and any proposal.
+/// Returns the heal to go on with. If there is none, notes the refusal and any proposal.
 async fn follow_decision(
     run: &mut StepRun<'_>,
     decision: Result<Substitute, HealRefusal>,
@@ -192,8 +199,9 @@ async fn follow_decision(
 
 /// Whether the step may take this heal without waiting out its timeout for the element as written.
 ///
-/// It may if the same heal has worked before. It also may if memory knows the element, unless the new
-/// element's id is a variant of the remembered one's, and so may belong to a sibling that came first.
+/// The step may if the same heal has worked before. It also may if memory knows the element, unless
+/// the new element's id is a variant of the remembered one's, and so may belong to a sibling that
+/// came first.
 fn is_sure_enough_early(run: &StepRun<'_>, heal: &CheckedHeal, element: &Node) -> bool {
     let test = &run.scope.test;
     let memory = test.memory();

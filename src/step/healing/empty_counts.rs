@@ -1,5 +1,11 @@
-//! Counts and checks of absence never heal, since matching nothing may be their right result. This file
-//! notes when such a locator matches nothing, so that the user can still learn that it is stale.
+//! Counts and checks of absence never heal, since matching nothing may be their right result. This
+//! file notes when such a locator matches nothing, so that the user can still learn that the
+//! locator is out of date.
+//!
+//! A *check of absence* asserts that something is not there, as `to_be_hidden` does. To *heal* is
+//! to go on with the element that a broken locator was meant to find. A *fix* is a change to a
+//! locator in the test's source. In a *review* (`cargo mendwright review`), a person accepts or
+//! rejects changes to a test.
 
 use std::time::Duration;
 
@@ -22,8 +28,8 @@ async fn count_as_written(run: &StepRun<'_>, parts: &[SelectorPart]) -> Option<u
     timeout(COUNT_TIMEOUT, counting).await.ok()?.ok()
 }
 
-/// For a count or a check of absence, records whether its locator matches anything as written. If it
-/// does not, a review that fixes the same selector in another step also fixes it here.
+/// For a count or a check of absence, records whether its locator matches anything as written. If
+/// it does not, a review that fixes the same selector in another step also fixes it here.
 pub(in crate::step) async fn record_whether_locator_matches(run: &StepRun<'_>) {
     if run.plan.locator.is_none() || !matches!(run.plan.kind, StepKind::Count | StepKind::Absence) {
         return;
@@ -60,7 +66,8 @@ pub(in crate::step) async fn describe_unmatched_call(run: &StepRun<'_>) -> Vec<S
     Vec::new()
 }
 
-/// Searches the `run.json` of each test in the package for a heal of `call`, and describes the first.
+/// Searches the `run.json` (the results of the last run) of each test in the package for a heal of
+/// `call`, and describes the first.
 fn heal_in_other_test(run: &StepRun<'_>, call: &str) -> Option<String> {
     let own_folder = run.scope.record().writer.folder_of_test(&run.scope.test.info.name);
     let test_folders = own_folder.parent()?.read_dir().ok()?.flatten();

@@ -1,5 +1,8 @@
 //! Expresses a new locator as *fixes*: changes to the calls that the test has written, which
 //! `cargo mendwright review` can make in the source. Calls that need no change are kept.
+//!
+//! A *segment* is the part of a locator that searches one frame. A *check of absence* asserts that
+//! something is not there, as `to_be_hidden` does.
 
 use std::ops::Range;
 
@@ -8,8 +11,8 @@ use crate::heal::ReplacementLocator;
 use crate::record::{Fix, Replacement, Site};
 use crate::step::step_run::StepRun;
 
-/// A fix has up to this many alternatives. Several steps may share one locator in the source, and the
-/// review then needs a replacement that suits them all.
+/// A fix has up to this many alternatives. Several steps may share one locator in the source, and
+/// the review then needs a replacement that suits them all.
 pub(super) const MOST_REPLACEMENTS: usize = 5;
 
 /// Writes the parts of a locator as the calls that build it, joined by dots.
@@ -28,7 +31,8 @@ struct CallEdit {
     new: String,
 }
 
-/// The edits that turn `old` into `new`. There is one, or two if calls in the middle stay as they are.
+/// The edits that turn `old` into `new`. There is one, or two if calls in the middle stay as they
+/// are.
 fn edits_between(old: &[SelectorPart], new: &[SelectorPart]) -> Vec<CallEdit> {
     let is_same = |(old, new): &(&SelectorPart, &SelectorPart)| old.written == new.written;
     // At least one call is replaced, even if one locator begins or ends with all of the other.
@@ -59,8 +63,8 @@ fn edits_between(old: &[SelectorPart], new: &[SelectorPart]) -> Vec<CallEdit> {
 
 /// The fixes that replace one segment of the step's locator with the first of `locators`.
 ///
-/// If that takes one edit, there is one fix, and the other locators are its alternatives. If it takes
-/// two edits, each is a fix of its own.
+/// If that takes one edit, there is one fix, and the other locators are its alternatives. If it
+/// takes two edits, each is a fix of its own.
 pub(super) fn fixes_for(
     run: &StepRun<'_>,
     segment: usize,
@@ -76,7 +80,8 @@ pub(super) fn fixes_for(
     let candidates: Vec<(&ReplacementLocator, Vec<CallEdit>)> =
         locators.iter().map(|locator| (locator, edits_for(locator))).collect();
     // A count or a check of absence may only be given calls that match all the same elements as the
-    // old ones did. Calls that do not depend on text are preferred, since a check may be about text.
+    // old ones did. Calls that do not depend on text are preferred, since a check may be about
+    // text.
     let calls_for_checks = |replaced: &Range<usize>| {
         candidates
             .iter()

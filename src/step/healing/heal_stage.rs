@@ -1,7 +1,14 @@
 //! Decides what healing does after an attempt has found no element.
 //!
-//! A step normally waits out its whole timeout before it heals, since its element may only be late. It
-//! heals earlier if the page has nothing left to do, and memory or an earlier heal says what to expect.
+//! A step normally waits out its whole timeout before it heals, since its element may only be late.
+//! It heals earlier if the page has nothing left to do, and memory or an earlier heal says what to
+//! expect.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. The *healer* is the `heal` module,
+//! which picks that element. *Memory* is a file for each test that describes the elements which its
+//! passing runs used. A *segment* is the part of a locator that searches one frame. A page has
+//! *settled* when it has no *pending work*, such as requests and timers, left to wait for.
 
 use std::time::Duration;
 
@@ -87,8 +94,8 @@ async fn is_early_heal_due(run: &mut StepRun<'_>, segment: usize) -> bool {
         && !run.heal_timing.could_element_still_come(&run.deadline).await
 }
 
-/// Whether the step has waited half as long again as its element took in passing runs. If memory has
-/// no element for the locator, an earlier heal of the same locator is the reason instead.
+/// Whether the step has waited half as long again as its element took in passing runs. If memory
+/// has no element for the locator, an earlier heal of the same locator is the reason instead.
 fn has_reason_to_heal_early(run: &StepRun<'_>, segment: usize) -> bool {
     let key = run.memory_key(segment);
     let test = &run.scope.test;
@@ -172,7 +179,8 @@ async fn look_for_brief_element(
         }
     }
     run.heal_timing.brief_element_looks += 1;
-    // On a large page, the pause is four times as long as the look, to leave the page most of the time.
+    // On a large page, the pause is four times as long as the look, to leave the page most of the
+    // time.
     let pause = BRIEF_ELEMENT_INTERVAL.max(began.elapsed() * 4);
     run.heal_timing.next_brief_element_look = Some(Instant::now() + pause);
 }

@@ -1,6 +1,12 @@
-//! Records what a model has changed in a step. An element that it has chosen goes through the same
-//! checks as any heal, and anything else that was done on its advice becomes a *detour*. Both are
-//! reported to the user and wait for review.
+//! Records what a model has changed in a step. An element that the model has chosen goes through
+//! the same checks as any heal, and anything else that was done on its advice becomes a *detour*.
+//! Both are reported to the user and wait for review.
+//!
+//! The *model* is an AI model that can be shown the page and asked for advice. To *heal* is to go
+//! on with the element that a broken locator was meant to find. A *segment* is the part of a
+//! locator that searches one frame. *Memory* is a file for each test that describes the elements
+//! which its passing runs used. In a *review* (`cargo mendwright review`), a person accepts or
+//! rejects changes to a test.
 
 use super::fixes::call_and_site;
 use super::prepare::{
@@ -20,8 +26,8 @@ pub(in crate::step) struct ModelReason {
     pub confidence: f64,
 }
 
-/// Heals `segment` to the element that a model has chosen, and returns the step's new locator. Fails
-/// with the reason if the rules of healing do not allow that element.
+/// Heals `segment` to the element that a model has chosen, and returns the step's new locator.
+/// Fails with the reason if the rules of healing do not allow that element.
 pub(in crate::step) async fn heal_to_choice(
     run: &mut StepRun<'_>,
     segment: usize,
@@ -35,7 +41,8 @@ pub(in crate::step) async fn heal_to_choice(
             MemoryLookup::Nothing
         );
     let is_settled = run.has_settled_for_heal();
-    // The first answer to a `find` replaces no locator, so it is allowed even with healing off.
+    // `page.find("…")` describes its element in words. The model's first answer to it replaces no
+    // locator, so it is allowed even with healing off.
     match is_first_find && !run.healing.has_healed() {
         true => check_page_is_usable(document, is_settled)?,
         false => check_heal_allowed(run, segment, document, is_settled)?,
@@ -44,8 +51,8 @@ pub(in crate::step) async fn heal_to_choice(
         heal::check_model_choice(&document.capture, request?, choice)
     })?;
     let redrawn = |_| "the element that it chose was redrawn";
-    // With `find`, the test has left the choice to the model, and may well mean an element that it has
-    // used before.
+    // With `find`, the test has left the choice to the model, and may well mean an element that it
+    // has used before.
     if !is_first_find
         && let Some(refusal) =
             why_used_by_other_step(run, segment, document, choice.node).await.map_err(redrawn)?
@@ -56,7 +63,8 @@ pub(in crate::step) async fn heal_to_choice(
         Substitute { confidence: reason.confidence, reasons: vec![reason.text], ..substitute };
     let mut heal = check_heal(run, segment, document, substitute).await.map_err(redrawn)??;
     if choice.is_point {
-        // The element is a whole canvas, and the next step may mean something else that is drawn on it.
+        // The element is a whole canvas, and the next step may mean something else that is drawn on
+        // it.
         heal.reworded_element = None;
     }
     let selector = heal.selector.clone();
@@ -91,8 +99,8 @@ pub(in crate::step) fn note_detour(
     });
 }
 
-/// Reports `detour` in place of the last heal. This is for a point on a canvas, where the new locator
-/// alone would not fix the test.
+/// Reports `detour` in place of the last heal. This is for a point on a canvas, where the new
+/// locator alone would not fix the test.
 pub(in crate::step) fn report_detour_instead_of_heal(
     run: &mut StepRun<'_>,
     detour: Detour,

@@ -1,5 +1,9 @@
-//! Stops a step whose locator still matches, but now matches another element than in passing runs. That
-//! happens when a button is inserted before the one that `.first()` used to find.
+//! Stops a step whose locator still matches, but now matches another element than in passing runs.
+//! That happens when a button is inserted before the one that `.first()` used to find.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. *Memory* is a file for
+//! each test that describes the elements which its passing runs used. A *proposal* is a replacement
+//! locator that is too uncertain to use until a person accepts it.
 
 use super::fixes::fixes_for;
 use super::heal_stage::apply;
@@ -15,16 +19,18 @@ use crate::step::step_run::StepRun;
 
 /// How a step may go on after its element has turned out to have another name.
 pub(in crate::step) enum RenameOutcome {
-    /// It is the same element with new wording. `change` says what differs.
+    /// The locator matches the same element, with new wording. `change` says what differs.
     SameElement { change: String },
-    /// It is another element. Under `heal = "try"`, the step now has a locator for the remembered one.
+    /// The locator matched another element. Under `heal = "try"`, the step now has a locator for
+    /// the remembered one.
     FollowedRemembered,
 }
 
 /// Checks an element that has another name than memory has for it.
 ///
-/// It is taken for another element if the remembered one is elsewhere on the page, or if its name is
-/// that of a look-alike which stood beside the remembered one. The step then fails with a proposal.
+/// The element is taken for another element if the remembered one is elsewhere on the page, or if
+/// its name is that of a look-alike which stood beside the remembered one. The step then fails with
+/// a proposal.
 pub(in crate::step) async fn require_same_element(
     run: &mut StepRun<'_>,
     renamed: RenamedElement,

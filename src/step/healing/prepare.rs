@@ -1,5 +1,12 @@
-//! The checks that every heal goes through, whether the healer or a model has chosen its element: is a
-//! heal allowed on this page, is the element free, and which locator finds it in the live page.
+//! The checks that every heal goes through, whether the healer or a model has chosen its element:
+//! is a heal allowed on this page, has no other step used the element, and which locator finds it
+//! in the live page.
+//!
+//! To *heal* is to go on with the element that a broken locator was meant to find. The *healer* is
+//! the `heal` module, which picks that element. A *segment* is the part of a locator that searches
+//! one frame. A *capture* is a copy of the page's elements as data. A *clause* is one condition of
+//! a locator, such as `.save`, and is *stale* if the app's markup has changed under it. A *pinned*
+//! element is kept by the page's scripts under a number, so that later calls can name it.
 
 use super::fixes::{self, MOST_REPLACEMENTS, join_calls};
 use super::state::CheckedHeal;
@@ -56,8 +63,8 @@ pub(super) fn check_heal_allowed(
     Err(reason.to_owned())
 }
 
-/// Builds the question for the healer about one segment of `target`, and calls `use_request` with it.
-/// If the segment cannot be healed, `use_request` gets the reason instead.
+/// Builds the question for the healer about one segment of `target`, and calls `use_request` with
+/// it. If the segment cannot be healed, `use_request` gets the reason instead.
 pub(in crate::step) fn with_heal_request<T>(
     run: &StepRun<'_>,
     target: &Target,
@@ -78,7 +85,8 @@ pub(in crate::step) fn with_heal_request<T>(
     let is_last = segment + 1 == segments.len();
     let written = join_calls(segments[segment]);
     let was_healed_before = scope.test.locator_findings().has_healed(&written);
-    // If an action has been healed to a reworded element, a check of its result looks for that element.
+    // If an action has been healed to a reworded element, a check of its result looks for that
+    // element.
     let reworded = scope.test.locator_findings().reworded_element(&written);
     let reworded = reworded.filter(|_| matches!(purpose, Purpose::Read(_)));
     let description = plan.locator.as_ref().and_then(|locator| locator.description.as_deref());
@@ -94,8 +102,8 @@ pub(in crate::step) fn with_heal_request<T>(
     }))
 }
 
-/// Returns a reason to refuse the element if an earlier step has used it under another locator. It is
-/// then that step's element, which is simply still there, and not the one that this step has lost.
+/// Returns a reason to refuse the element if an earlier step has used it under another locator. The
+/// element then belongs to the earlier step, and is not the one that this step fails to find.
 pub(super) async fn why_used_by_other_step(
     run: &StepRun<'_>,
     segment: usize,
@@ -107,8 +115,8 @@ pub(super) async fn why_used_by_other_step(
     }
     let element = &document.capture.nodes[node];
     let is_marked = element.used_as.iter().any(|used| Some(used) != run.target.written.as_ref());
-    // The page marks the elements that steps use. A redrawn element has lost that mark, so the earlier
-    // steps' locators are run again as well.
+    // The page marks the elements that steps use. A redrawn element has lost that mark, so the
+    // earlier steps' locators are run again as well.
     let earlier = run.scope.test.locator_findings().earlier_inputs(&run.scope.driver, &run.target);
     let is_used = is_marked || document.is_matched_by_any(node, &earlier).await?;
     Ok(is_used.then(|| {
@@ -116,8 +124,8 @@ pub(super) async fn why_used_by_other_step(
     }))
 }
 
-/// Turns a chosen element into a heal, with locators that find it and no other in the live page. The
-/// inner error says that a review has rejected this heal.
+/// Turns a chosen element into a heal, with locators that find it and no other in the live page.
+/// The inner error says that a review has rejected this heal.
 pub(super) async fn check_heal(
     run: &StepRun<'_>,
     segment: usize,

@@ -1,4 +1,7 @@
 //! Turns a heal into a proposal, when the evidence for it is not strong enough.
+//!
+//! To *heal* is to go on with the element that a broken locator was meant to find. A *proposal* is
+//! a replacement locator that is too uncertain to use until a person accepts it.
 
 use super::state::{CheckedHeal, Proposal};
 use crate::memory::MemoryLookup;

@@ -1,5 +1,9 @@
 //! Keeps the results of a step's healing once the step has passed: for the test's report, for its
 //! memory, and for its later steps. A heal after which the step has failed is never kept.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. *Memory* is a file for each test that
+//! describes the elements which its passing runs used.
 
 use crate::config::HealMode;
 use crate::dom::Selector;
@@ -47,8 +51,9 @@ pub(in crate::step) fn keep_results(run: StepRun<'_>) {
     }
 }
 
-/// A test reports its heals when it ends. A program that uses the browser outside any test has no such
-/// end, so there this prints each new heal at once or, under `heal = "strict"`, fails the step.
+/// A test reports its heals when it ends. A program that uses the browser outside any test has no
+/// such end, so there this prints each new heal at once or, under `heal = "strict"`, fails the
+/// step.
 pub(in crate::step) fn report_heals_outside_test(test: &TestState) -> Result {
     if !test.info.is_standalone {
         return Ok(());

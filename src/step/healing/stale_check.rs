@@ -1,9 +1,17 @@
-//! Notices when a check of absence passes only because its selector has gone stale.
+//! Notices when a check of absence passes only because its selector has gone *stale*, which means
+//! that the app's markup has changed and the selector no longer fits it.
 //!
-//! `expect(page.locator(".cart").locator(".error")).to_be_hidden()` would pass for ever once `.cart` is
-//! renamed. So memory stores what the *parts* of such a locator matched in passing runs: the element
-//! that its longest matching start found, and the text of an element that had just been removed or
-//! hidden. If that element is still on the page and no longer matched, the check fails.
+//! `expect(page.locator(".cart").locator(".error")).to_be_hidden()` would pass for ever once
+//! `.cart` is renamed. So memory stores what the *parts* of such a locator matched in passing runs:
+//! the element found by the longest start of the locator that matched anything (here `.cart`), and
+//! the text of an element that had just been removed or hidden. If that element is still on the
+//! page and no longer matched, the check fails.
+//!
+//! A *check of absence* asserts that something is not there, as `to_be_hidden` does. *Memory* is a
+//! file for each test that describes the elements which its passing runs used. To *heal* is to go
+//! on with the element that a broken locator was meant to find. A *proposal* is a replacement
+//! locator that is too uncertain to use until a person accepts it. A *fingerprint* is a description
+//! by which an element can be recognised later.
 
 use super::fixes::{fixes_for, holds_secret, join_calls};
 use super::state::Proposal;
@@ -18,8 +26,8 @@ use crate::record::{ProposalCause, ProposalDetails};
 use crate::session::is_in_locator_handler;
 use crate::step::step_run::StepRun;
 
-/// Call this after a step has passed. For a check of absence, it fails if the selector is stale, and
-/// otherwise lets memory note what the locator's parts match now.
+/// Call this after a step has passed. For a check of absence, it fails if the selector is stale,
+/// and otherwise lets memory note what the locator's parts match now.
 pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> Attempt<()> {
     if run.plan.locator.is_none() || run.plan.kind != StepKind::Absence || is_in_locator_handler() {
         return Ok(());
@@ -46,18 +54,21 @@ pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> 
     let page = run.scope.driver.page()?;
     let now =
         match driver::element::capture_part_matches(page, &run.target, last_link, &starts).await {
-            // The locator's frame is not there, and so nor is any element that it could have matched.
+            // The locator's frame is not there, and so nor is any element that it could have
+            // matched.
             Err(Obstacle::Missing { .. }) => return Ok(()),
             captures => captures?,
         };
-    // The first element that the longest matching start finds, after that start's number of links.
+    // A pair: the number of links in the longest start that matches, and that start's first
+    // element.
     let present = now.present.as_ref().map(|(index, capture)| (starts.len() - index, capture));
     let visible = present.filter(|(_, capture)| capture.node.visible);
     let hidden = present.filter(|(links, capture)| *links == starts.len() && !capture.node.visible);
     // The element whose absence the check has seen, if it has just been removed or is only hidden.
     let gone = now.removed.as_ref().or(hidden.map(|(_, capture)| capture));
 
-    // A stored match has either a fingerprint of a visible element, or the text of one that had gone.
+    // A stored match has either a fingerprint of a visible element, or the text of one that had
+    // gone.
     let mut kept = Vec::new();
     for stored in stored.into_iter().filter(|stored| (1..=starts.len()).contains(&stored.links)) {
         let is_as_before = match stored.remembered {
@@ -69,7 +80,8 @@ pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> 
         if !is_as_before {
             require_still_matched(run, &locator, start_with_links(stored.links), &stored).await?;
         }
-        // If more links match than before, the stored match is dropped and the longer one is learned.
+        // If more links match than before, the stored match is dropped and the longer one is
+        // learned.
         if stored.remembered.is_none() || visible.is_none_or(|(links, _)| links <= stored.links) {
             kept.push(stored);
         }

@@ -1,4 +1,11 @@
-//! What healing has done and found so far in one step.
+//! [`HealingState`], which holds what healing has done and found so far in one step.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. The *healer* is the `heal` module,
+//! which picks that element. A *fix* is a change to a locator in the test's source. A *detour* is
+//! something done on an AI model's advice to make a step work, such as closing a dialog. A *clause*
+//! is one condition of a locator, such as `.save`, and is *stale* if the app's markup has changed
+//! under it. A *fingerprint* is a description by which an element can be recognised later.
 
 use std::sync::Arc;
 
@@ -15,8 +22,8 @@ pub(in crate::step) struct HealingState {
     pub(super) applied: Vec<CheckedHeal>,
     /// What has been done on a model's advice in place of changing the locator.
     pub(super) detours: Vec<Fix>,
-    /// Whether the applied change is only a model's first answer to `page.find(…)`. That is how `find`
-    /// normally works, so it is not reported as a heal.
+    /// Whether the applied change is only a model's first answer to `page.find(…)`. That is how
+    /// `find` normally works, so it is not reported as a heal.
     pub is_first_find: bool,
     /// The last segment of the locator that has matched in any attempt.
     furthest_match: Option<usize>,
@@ -31,8 +38,8 @@ pub(in crate::step) struct HealingState {
     pub similar_elements: Vec<String>,
 }
 
-/// A new locator for one segment, which has been checked in the live page. A segment is the part of a
-/// locator that searches one frame.
+/// A new locator for one segment, which has been checked in the live page. A segment is the part of
+/// a locator that searches one frame.
 pub(in crate::step) struct CheckedHeal {
     pub(super) segment: usize,
     pub(super) key: MemoryKey,

@@ -1,4 +1,9 @@
 //! The state with which a step decides when to try healing. `heal_stage.rs` has the rules.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. *Pending work* is what a page has not
+//! finished, such as requests and timers. A *check of absence* asserts that something is not there,
+//! as `to_be_hidden` does. A *segment* is the part of a locator that searches one frame.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -14,14 +19,16 @@ use crate::step::waiting::settling::Settling;
 
 pub(in crate::step) struct HealTiming<'a> {
     scope: &'a StepScope,
-    /// Healing concludes that an element is not coming. So before it, the step waits for as much
-    /// pending work as a check of absence would, which is more than its own wait covers.
+    /// Healing concludes that an element is not coming. So before healing, the step waits for as
+    /// much pending work as a check of absence would, which is more than the step normally waits
+    /// for.
     settling: Settling<'a>,
     /// Whether work that could bring the element was still pending when the step's time ran out.
     pub was_busy_at_deadline: bool,
     /// The segments of the locator for which a heal before the deadline has been tried.
     pub(super) tried_early: HashSet<usize>,
-    /// Whether the element has appeared just at the deadline, and the step has had one more attempt.
+    /// Whether the element has appeared just at the deadline, and the step has had one more
+    /// attempt.
     pub(super) has_had_last_attempt: bool,
     /// How often an assertion has looked for a healed element that may show only briefly.
     pub(super) brief_element_looks: u32,

@@ -1,4 +1,9 @@
 //! Describes a step's healing for the record and the trace.
+//!
+//! To *heal* is to go on with the element that a broken locator was meant to find. The *healer* is
+//! the `heal` module, which picks that element. The *record* is the log of a test's steps. The
+//! *trace* holds the screenshots and other details that the report shows for a test. *Memory* is a
+//! file for each test that describes the elements which its passing runs used.
 
 use super::prepare::with_heal_request;
 use super::state::{CheckedHeal, HealQuestion};
@@ -15,8 +20,9 @@ fn strategy_of(heal: &CheckedHeal) -> Strategy {
     }
 }
 
-/// One entry for each strategy that the step has tried, whether it has worked or was refused.
-/// `has_failed_to_find` says that the step has failed because its element was not found.
+/// Returns one entry for each strategy (memory, spelling, an AI model) that the step has tried,
+/// whether it has worked or was refused. `has_failed_to_find` says that the step has failed because
+/// its element was not found.
 pub(in crate::step) fn heal_attempts(
     run: &StepRun<'_>,
     has_failed_to_find: bool,
@@ -37,7 +43,8 @@ pub(in crate::step) fn heal_attempts(
     for fix in &healing.detours {
         attempts.push(successful(Strategy::Detour, fix, fix.proposal()));
     }
-    // The healer's refusal is listed only if it mattered: the step then failed, or a model had to help.
+    // The healer's refusal is listed only if it mattered: the step then failed, or a model had to
+    // help.
     if let Some(HealQuestion { strategy, .. }) = healing.last_question
         && run.may_heal()
         && !run.plan.is_find()
@@ -59,8 +66,8 @@ pub(in crate::step) struct ConsideredElements {
     pub candidates: Vec<Candidate>,
 }
 
-/// Ranks the elements of the healer's last question again. Only a trace needs the whole ranking, so it
-/// is not kept from the first time.
+/// Ranks the elements of the healer's last question again. Only a trace needs the whole ranking, so
+/// it is not kept from the first time.
 pub(in crate::step) fn considered_elements(run: &StepRun<'_>) -> ConsideredElements {
     let Some(HealQuestion { target, segment, capture, .. }) = &run.healing.last_question else {
         return ConsideredElements::default();

@@ -1,8 +1,13 @@
-//! A *trial* clicks a control whose wording has changed, to find out whether it still does the same.
+//! A *trial* clicks a control whose wording has changed, to find out whether it still does the
+//! same.
 //!
 //! During a trial, the browser holds back every request and socket message of the context. They are
 //! released only if they are the ones that memory has for the old control. If they differ, the step
 //! fails, and nothing leaves the context until the page is closed.
+//!
+//! To *heal* is to go on with the element that a broken locator was meant to find. *Memory* is a
+//! file for each test that describes the elements which its passing runs used. A *proposal* is a
+//! replacement locator that is too uncertain to use until a person accepts it.
 
 use std::time::Duration;
 
@@ -45,8 +50,8 @@ pub(in crate::step) fn expected_effect(run: &StepRun<'_>) -> Option<ClickEffect>
     let heal = run.healing.applied.last().filter(|_| run.plan.is_click())?;
     match (heal.evidence, run.scope.test.memory().look_up(&heal.key)) {
         (Evidence::NeedsTrial, MemoryLookup::Found(found)) => found.effect,
-        // A link was recognised by its destination. It must change nothing on its way there, which a
-        // script could make it do.
+        // A link was recognised by its destination. It must change nothing on its way there, which
+        // a script could make it do.
         (Evidence::SameDestination, _) => Some(ClickEffect::default()),
         _ => None,
     }
@@ -66,7 +71,8 @@ pub(in crate::step) async fn click_with_requests_held(
     let documents_before = scope.driver.documents_committed();
     let outcome = call_operation(run, operation, &run.target).await;
     if !matches!(outcome, Some(Ok(()))) {
-        // If the click may have gone out, the hold is dropped unreleased, which blocks its requests.
+        // If the click may have gone out, the hold is dropped unreleased, which blocks its
+        // requests.
         if !run.has_sent_input() {
             hold.release().await;
         }
@@ -92,8 +98,8 @@ pub(in crate::step) async fn click_with_requests_held(
     Some(Ok(()))
 }
 
-/// Runs a click that a model has advised to open a menu or close a dialog. Its requests are held as in
-/// a trial, and it fails if any of them would change something on the server.
+/// Runs a click that a model has advised to open a menu or close a dialog. Its requests are held as
+/// in a trial, and it fails if any of them would change something on the server.
 pub(in crate::step) async fn without_changing_state(
     scope: &StepScope,
     deadline: Instant,
@@ -126,7 +132,8 @@ fn add_trial_to_reasons(run: &mut StepRun<'_>, expected: &ClickEffect) {
     }
 }
 
-/// Takes the step's last heal back and makes it a proposal. Returns the obstacle that fails the step.
+/// Takes the step's last heal back and makes it a proposal. Returns the obstacle that fails the
+/// step.
 fn fail_trial(run: &mut StepRun<'_>, what_happened: &str, difference: Difference) -> Obstacle {
     let Some(mut heal) = run.healing.applied.pop() else {
         return Obstacle::Fatal(ErrorKind::NotFound, difference);
@@ -139,7 +146,8 @@ fn fail_trial(run: &mut StepRun<'_>, what_happened: &str, difference: Difference
     Obstacle::Fatal(ErrorKind::NotFound, "no element matches".to_owned())
 }
 
-/// The requests that are released without being compared. Reads of data always are.
+/// The kinds of request that are released without being compared. Requests that only read data are
+/// always released.
 #[derive(Clone, Copy)]
 struct AllowedRequests {
     beacons: bool,
@@ -275,7 +283,8 @@ impl Trial<'_> {
                 let is_compared = is_change(request)
                     || (request.is_beacon() && !allowed.beacons)
                     || (is_navigation(request) && !allowed.navigation);
-                // The next document may have loaded since the top of the loop, and sent this request.
+                // The next document may have loaded since the top of the loop, and sent this
+                // request.
                 if is_compared && self.is_on_same_document() {
                     self.remove_expected(request, &mut missing, RequestRound::Later)?;
                     allowed.navigation |= is_navigation(request);

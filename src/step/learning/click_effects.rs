@@ -1,8 +1,11 @@
 //! Learns the *effect* of a click: which requests it makes the page send.
 //!
 //! If the control's wording changes later, a heal can try the new control with its requests held
-//! back, and accept it only if it sends the same. An effect is *opaque* if it cannot be compared, and
-//! such a control is never tried.
+//! back, and accept it only if it sends the same. An effect is *opaque* if it cannot be compared,
+//! and such a control is never tried.
+//!
+//! *Memory* is a file for each test that describes the elements which its passing runs used. To
+//! *heal* is to go on with the element that a broken locator was meant to find.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,8 +26,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// The longest wait for the page to list the names of the controls around the clicked one.
 const NAMES_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Whether the test's last input has sent this request. The browser's own requests for images and the
-/// like, and a page's polling, are no part of what a click does.
+/// Whether the test's last input has sent this request. The browser's own requests for images and
+/// the like, and a page's polling, are no part of what a click does.
 pub(in crate::step) fn is_sent_by_input(request: &RequestData, input: &InputEffects) -> bool {
     let method = request.method.to_uppercase();
     let url = request.url.split('#').next().unwrap_or_default();
@@ -87,9 +90,9 @@ pub(in crate::step) async fn learn_last_click(scope: &StepScope) {
     let Some(mut effect) = effect_of(scope, &click, element) else { return };
     let is_new = !known.effect.as_ref().is_some_and(|old| old.is_same_but_for_values(&effect));
     if is_new && effect.is_comparable() {
-        // The names around the control before and after the click are stored with the effect. A later
-        // heal rejects a control with one of those names, since it is a neighbour or a toggled state
-        // of the control, such as "Unfollow", and not a rewording.
+        // The names around the control before and after the click are stored with the effect. A
+        // later heal rejects a control with one of those names, since it is a neighbour or a
+        // toggled state of the control, such as "Unfollow", and not a rewording.
         effect = match names_after_click(scope, &click, element).await {
             Some(names_after) => {
                 let names = click.names_before.into_iter().flatten().chain(names_after);
@@ -105,8 +108,8 @@ pub(in crate::step) async fn learn_last_click(scope: &StepScope) {
     scope.test.memory().note_effect(&click.element, effect);
 }
 
-/// Like [`learn_last_click`], at the end of a test. No later step has waited for the page to react, so
-/// this waits briefly itself if the clicked element is new to memory.
+/// Like [`learn_last_click`], at the end of a test. No later step has waited for the page to react,
+/// so this waits briefly itself if the clicked element is new to memory.
 pub(in crate::step) async fn learn_final_click(scope: &StepScope) {
     let is_new =
         scope.state.last_click().as_ref().is_some_and(|click| click.names_before.is_some());
@@ -125,9 +128,9 @@ pub(in crate::step) async fn learn_final_click(scope: &StepScope) {
 /// The requests that a click has sent.
 #[derive(Default)]
 struct ClickRequests {
-    /// Those that were sent before any change had been answered.
+    /// The requests that were sent before the server had answered any request that changes state.
     first: Vec<Arc<RequestData>>,
-    /// The changes and navigations that were sent after that.
+    /// The state-changing requests and the navigations that were sent after such an answer.
     later: Vec<Arc<RequestData>>,
 }
 
@@ -144,7 +147,7 @@ fn requests_of(scope: &StepScope, click: &LastClick, input: &InputEffects) -> Cl
             continue;
         }
         match event {
-            // Whatever the next document sends is not the click's doing.
+            // Whatever the next document sends was not caused by the click.
             ContextEvent::Response(_) if is_navigation(&request) => break,
             // The answer to a read does not end the first round. The server may have prompted that
             // read, so it need not come at the same point in each run.
@@ -166,8 +169,8 @@ fn effect_of(scope: &StepScope, click: &LastClick, element: &Fingerprint) -> Opt
     let ClickRequests { mut first, later } = requests_of(scope, click, &input);
     let changes_state = first.iter().chain(&later).any(|request| is_change(request));
     if !element.href.is_empty() && !changes_state {
-        // A link is recognised by its destination, and needs no effect. But if a script has kept the
-        // click from leading anywhere, the destination says nothing about what the link does.
+        // A link is recognised by its destination, and needs no effect. But if a script has kept
+        // the click from leading anywhere, the destination says nothing about what the link does.
         let has_led_somewhere = first.iter().chain(&later).any(|sent| identifies_control(sent))
             || scope.driver.last_url() != click.page_url;
         return (!has_led_somewhere).then(ClickEffect::opaque);

@@ -1,5 +1,12 @@
 //! Looks at the element that a step's locator matches as written, and compares it with the element
 //! that memory has from passing runs. If the step passes, memory learns what was seen.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. *Memory* is a file for
+//! each test that describes the elements which its passing runs used. A *segment* is the part of a
+//! locator that searches one frame. A *capture* is a copy of the page's elements as data. A
+//! *fingerprint* is a description by which an element can be recognised later. *Pending work* is
+//! what a page has not finished, such as requests and timers. A *detour* is something done on an AI
+//! model's advice to make a step work, such as closing a dialog.
 
 use std::time::Duration;
 
@@ -12,14 +19,14 @@ use crate::memory::{self, FingerprintSource, MatchedElement, MemoryKey, MemoryLo
 use crate::session::{LastClick, is_in_locator_handler};
 use crate::step::step_run::StepRun;
 
-/// What one step has seen for memory.
+/// The elements that one step has looked at, kept until the step ends and memory can store them.
 #[derive(Default)]
 pub(in crate::step) struct MemoryObserver {
     /// What the latest look has found for each segment of the locator: each frame on the way, and
     /// then the element.
     matches: Vec<MatchedElement>,
-    /// How long the element was missing from a page that had no pending work. Memory stores this, so
-    /// that a later run waits longer than that before it heals.
+    /// How long the element was missing from a page that had no pending work. Memory stores this,
+    /// so that a later run waits longer than that before it heals.
     appearance_delay: Duration,
     renamed_element: Option<RenamedElement>,
     slight_change: Option<String>,
@@ -53,8 +60,8 @@ fn learns_click_effect(run: &StepRun<'_>) -> bool {
 }
 
 impl MemoryObserver {
-    /// The step's target, with a slot for a capture of its element if memory will need one. The calls
-    /// to the page that the step makes anyway fill the slot, which saves a call.
+    /// The step's target, with a slot for a capture of its element if memory will need one. The
+    /// calls to the page that the step makes anyway fill the slot, which saves a call.
     pub fn target_with_capture_slot(&self, run: &StepRun<'_>) -> Target {
         let capture_slot = purpose_of_look(run).map(|_| CaptureSlot::default());
         Target { capture_slot, ..run.target.clone() }
@@ -114,8 +121,8 @@ impl MemoryObserver {
         Ok(())
     }
 
-    /// Captures the surroundings of an element that memory does not have unchanged. Returns the stored
-    /// fingerprint if that still identifies the element, and otherwise a new one.
+    /// Captures the surroundings of an element that memory does not have unchanged. Returns the
+    /// stored fingerprint if that still identifies the element, and otherwise a new one.
     async fn take_fingerprint(
         &mut self,
         run: &StepRun<'_>,
@@ -145,7 +152,8 @@ impl MemoryObserver {
         Ok(stored.unwrap_or_else(|| FingerprintSource::New(Box::new(fresh))))
     }
 
-    /// Notes how the element differs from the one that this use of the locator found in passing runs.
+    /// Notes how the element differs from the one that this use of the locator found in passing
+    /// runs.
     fn compare_with_memory(
         &mut self,
         run: &StepRun<'_>,
@@ -158,8 +166,8 @@ impl MemoryObserver {
         let locator = run.segment_parts(run.last_segment());
         let change_from =
             |old: &Fingerprint| heal::compare_with_remembered(old, now, locator, purpose);
-        // If memory knows one use of this locator and this is the second, the test has probably got a
-        // new step. That step's element says nothing about the first one's.
+        // If memory knows one use of this locator and this is the second, the test has probably got
+        // a new step. That step's element says nothing about the first one's.
         let is_new_use = memory.has_seen(key) && memory.all_found(key).count() == 1;
         let is_known_element = memory
             .all_found(key)
@@ -178,8 +186,8 @@ impl MemoryObserver {
         }
     }
 
-    /// Ends the step for memory. Memory learns the element only if the step has passed with its
-    /// locator as written. Otherwise it keeps what it had.
+    /// Updates memory at the end of the step. Memory learns the element only if the step has passed
+    /// with its locator as written. Otherwise it keeps what it had.
     pub fn finish(self, run: &StepRun<'_>, has_passed: bool) {
         let StepRun { scope, plan, .. } = *run;
         let segment_count = plan.selector().map_or(0, |selector| selector.segments().len());
@@ -188,7 +196,8 @@ impl MemoryObserver {
         let learns_element =
             has_passed && !run.healing.has_healed() && self.matches.len() == segment_count;
         let learns_effect = learns_click_effect(run);
-        // After a detour, such as opening a menu, the element's delay was the test's and not the app's.
+        // After a detour, such as opening a menu, the element's delay was the test's and not the
+        // app's.
         let delay = if run.healing.has_detour() { Duration::ZERO } else { self.appearance_delay };
         let mut memory = scope.test.memory();
         if learns_element {

@@ -1,5 +1,11 @@
-//! Decides when a step turns to the model. A decision that memory holds from an earlier run is tried
-//! first, since that costs nothing. The model is asked only if no such decision helps.
+//! Decides when a step turns to the model. A *decision* is a remedy that has worked and been
+//! stored. A decision from an earlier run is tried first, since that costs nothing. The model is
+//! asked only if no such decision helps.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *remedy* is what an
+//! AI model advises for a stuck step, such as using another element or waiting longer. *Memory* is
+//! a file for each test that keeps what its passing runs have learned. A *pinned* element is kept
+//! by the page's scripts under a number, so that later calls can name it.
 
 use tokio::time::Instant;
 
@@ -34,8 +40,8 @@ pub(in crate::step) struct ModelAdvisor {
     has_tried_early: bool,
     /// Whether the model has been of no use, so that it is not asked again for this step.
     has_given_up: bool,
-    /// Another element, which the model has named when it validated the step. It is used only if the
-    /// step's own element does not come.
+    /// Another element, which the model has named when it validated the step. It is used only if
+    /// the step's own element does not come.
     postponed: Option<ResolvedRemedy>,
 }
 
@@ -75,8 +81,8 @@ impl ModelAdvisor {
         self.notes.push(note);
     }
 
-    /// Looks for a remedy for a step that would otherwise fail, and carries it out. Returns whether the
-    /// step should try again.
+    /// Looks for a remedy for a step that would otherwise fail, and carries it out. Returns whether
+    /// the step should try again.
     pub async fn recover(&mut self, run: &mut StepRun<'_>, blocker: &Blocker) -> bool {
         let Some(request) = RecoveryRequest::for_stuck_step(run, blocker, &self.history) else {
             return false;
@@ -90,7 +96,8 @@ impl ModelAdvisor {
     /// Like [`Self::recover`], while the step has time left.
     ///
     /// If the page has nothing left to do, two cases need not wait out the timeout: memory holds a
-    /// decision for the step, or the step is a `find`, which is expected to need the model.
+    /// decision for the step, or the step uses `page.find("…")`, which describes its element in
+    /// words and is expected to need the model.
     pub async fn recover_early(&mut self, run: &mut StepRun<'_>, blocker: &Blocker) -> bool {
         let is_stuck =
             matches!(blocker, Blocker::Obstacle(Obstacle::Missing { .. } | Obstacle::Unready(_)));
@@ -114,8 +121,8 @@ impl ModelAdvisor {
         has_recovered
     }
 
-    /// With `ai.validate_steps`, asks once before an action is tried whether it can be done. Returns
-    /// whether it has asked, and fails if the model says no.
+    /// With `ai.validate_steps`, asks once before an action is tried whether it can be done.
+    /// Returns whether it has asked, and fails if the model says no.
     pub async fn validate(&mut self, run: &mut StepRun<'_>) -> Attempt<bool> {
         if self.has_validated
             || !run.scope.settings().ai.validate_steps
@@ -182,7 +189,8 @@ impl ModelAdvisor {
         has_recovered
     }
 
-    /// Carries out a remedy that the model has just given, or notes why not. Returns whether it has.
+    /// Carries out a remedy that the model has just given, or notes why not. Returns whether the
+    /// remedy was carried out.
     async fn follow(
         &mut self,
         run: &mut StepRun<'_>,
@@ -212,7 +220,8 @@ impl ModelAdvisor {
         }
         if let Some(why) = run.scope.test.model.disabled_reason() {
             self.has_given_up = true;
-            // Most tests have no model, so its absence is only worth a note if the step depends on it.
+            // Most tests have no model, so its absence is only worth a note if the step depends on
+            // it.
             if run.plan.is_find() && request.allows(RemedyKind::Element) {
                 self.add_note(run, ModelNote::NotAsked(why));
             }
@@ -271,8 +280,8 @@ fn resolve_decisions(
             Some((captures.find_remembered(&decision.remedy, run.plan)?, decision))
         })
         .collect();
-    // In a loop, one locator may have been given another element each time round. If several of those
-    // are on the page, nothing says which is meant now, so none is used.
+    // In a loop, one locator may have been given another element each time round. If several of
+    // those are on the page, nothing says which is meant now, so none is used.
     let remedies = found.iter().map(|(remedy, _)| remedy);
     let elements: Vec<_> =
         remedies.filter(|remedy| RemedyKind::of(remedy) == RemedyKind::Element).collect();
@@ -288,8 +297,8 @@ fn resolve_decisions(
     found.into_iter().map(resolve).collect()
 }
 
-/// Turns the model's advice into a remedy with its elements pinned. Fails with the reason if the advice
-/// is too unsure, is not allowed for this step, or names an element that was not listed.
+/// Turns the model's advice into a remedy with its elements pinned. Fails with the reason if the
+/// advice is too unsure, is not allowed for this step, or names an element that was not listed.
 async fn resolve_advice(
     scope: &StepScope,
     advice: &StepAdvice,
@@ -298,7 +307,8 @@ async fn resolve_advice(
 ) -> Result<ModelAnswer, String> {
     let least_confidence = scope.settings().ai.min_confidence;
     let is_sure = advice.confidence >= least_confidence;
-    // A handler that the test has registered for this kind of failure comes before the model's remedy.
+    // A handler that the test has registered for this kind of failure comes before the model's
+    // remedy.
     let has_handler = is_sure
         && request.allows(RemedyKind::Handler)
         && scope.state.idle_failure_handler(advice.failure).is_some();

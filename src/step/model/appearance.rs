@@ -1,8 +1,12 @@
-//! The operation of `to_look_like`, which has a model judge whether a screenshot fits a description.
+//! The operation of `to_look_like`, which has a model judge whether a screenshot fits a
+//! description.
 //!
-//! An attempt takes a screenshot and prepares the question. The step loop then has the question asked,
-//! outside the step's time, and the next attempt returns the result. Memory stores a screenshot's
-//! digest once it has passed, so an unchanged page needs no model in later runs.
+//! An attempt takes a screenshot and prepares the question. The step loop then has the question
+//! asked, outside the step's time, and the next attempt returns the result. Memory stores a
+//! screenshot's digest once it has passed, so an unchanged page needs no model in later runs.
+//!
+//! A step's *operation* is the part that touches the page, such as the click itself. *Memory* is a
+//! file for each test that keeps what its passing runs have learned.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,8 +27,8 @@ use crate::session::StepScope;
 
 const MOST_MODEL_CALLS: usize = 3;
 
-/// After a screenshot has failed, the model is asked again once the screen has changed and holds still.
-/// A screen that never holds still is judged again after this long.
+/// After a screenshot has failed, the model is asked again once the screen has changed and holds
+/// still. A screen that never holds still is judged again after this long.
 const LONGEST_WAIT_FOR_STILL_SCREEN: Duration = Duration::from_secs(1);
 
 pub(crate) struct AppearanceCheck {

@@ -1,8 +1,14 @@
-//! Captures of the documents on the way to a step's element: the page, and each frame that its locator
-//! enters. A model is shown a numbered list of their elements.
+//! Captures of the documents on the way to a step's element: the page, and each frame that its
+//! locator enters. A model is shown a numbered list of their elements.
 //!
-//! A model takes seconds to answer, and the page may change meanwhile. So the elements that it names
-//! are *pinned* in the live page, and found again in fresh captures before anything is done to them.
+//! A model takes seconds to answer, and the page may change meanwhile. So the elements that it
+//! names are *pinned* in the live page (kept there under a number), and found again in fresh
+//! captures before anything is done to them.
+//!
+//! A *capture* is a copy of the page's elements as data. A *segment* is the part of a locator that
+//! searches one frame. A *remedy* is what an AI model advises for a stuck step, such as using
+//! another element or waiting longer. *Memory* is a file for each test that keeps what its passing
+//! runs have learned. A *fingerprint* is a description by which an element can be recognised later.
 
 use std::time::Duration;
 
@@ -27,7 +33,8 @@ const MOST_OUTER_ELEMENTS_LISTED: usize = 25;
 const PAGE_READ_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct FrameCaptures {
-    /// One capture for each segment of the locator, as far as the step has got. The page's is first.
+    /// One capture for each segment of the locator, as far as the step has got. The page's is
+    /// first.
     pub documents: Vec<DocumentCapture>,
     /// The elements that the model was shown, in the order of their numbers.
     listed: Vec<CapturedElement>,
@@ -117,8 +124,9 @@ impl FrameCaptures {
         })
     }
 
-    /// A digest of the page's visible controls and headings, without their numbers and their layout.
-    /// A stored decision that rests on the whole page is replayed only while this stays the same.
+    /// A digest of the page's visible controls and headings, without their numbers and their
+    /// layout. A stored decision that rests on the whole page is replayed only while this stays the
+    /// same.
     pub fn page_digest(&self, scope: &StepScope) -> String {
         let nodes = self.documents.iter().flat_map(|document| &document.capture.nodes);
         let text: String = nodes
@@ -153,7 +161,8 @@ impl FrameCaptures {
         heal::element_describer(self.capture(element.segment))(element.node)
     }
 
-    /// Pins the canvas at a point of the viewport, and returns the remedy of using that point in it.
+    /// Pins the canvas at a point of the viewport, and returns the remedy of using that point in
+    /// it.
     pub async fn pin_canvas_at(
         &self,
         point: [i32; 2],
@@ -189,8 +198,9 @@ impl FrameCaptures {
         })
     }
 
-    /// The remedy as memory stores it, with a fingerprint for each element. For a `find`, the texts of
-    /// the element's peers are stored too: a description such as "the cheapest" depends on them.
+    /// The remedy as memory stores it, with a fingerprint for each element. For `page.find("…")`,
+    /// the texts of the element's peers (the similar elements that it was chosen among) are stored
+    /// too: a description such as "the cheapest" depends on them.
     pub fn remember(
         &self,
         remedy: &Remedy<CapturedElement>,
@@ -206,7 +216,8 @@ impl FrameCaptures {
         })
     }
 
-    /// Finds the elements of a remedy from memory. Returns `None` unless all of them are on the page.
+    /// Finds the elements of a remedy from memory. Returns `None` unless all of them are on the
+    /// page.
     pub fn find_remembered(
         &self,
         remedy: &Remedy<ChosenElement>,
@@ -238,7 +249,8 @@ fn purpose_of<E>(remedy: &Remedy<E>, plan: &StepPlan) -> Purpose {
 }
 
 impl PinnedElement {
-    /// A target for this very element, which it reaches through the frames of the step's own target.
+    /// A target for this very element, which it reaches through the frames of the step's own
+    /// target.
     pub fn target(&self, step_target: &Target) -> Target {
         let pinned = Selector::from(SelectorPart::pinned(self.number));
         let frames = step_target.selector.up_to_segment(self.segment);

@@ -1,5 +1,9 @@
 //! Checks and makes the *moves* that a model plans to bring an element within reach: scrolling,
 //! hovering, pressing Escape, and clicking to open a menu or close a dialog.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *detour* is something
+//! done on an AI model's advice to make a step work, such as closing a dialog. In a *review*
+//! (`cargo mendwright review`), a person accepts or rejects changes to a test.
 
 use futures_util::future::BoxFuture;
 use tokio::time::Instant;
@@ -15,8 +19,9 @@ use crate::session::StepScope;
 use crate::step::healing::{holds_secret, trial};
 use crate::step::step_run::StepRun;
 
-/// The function that runs a step. Each move is a step of its own, so the step loop calls itself here.
-/// It is passed in, so that the model's code does not depend on the code that calls it.
+/// The function that runs a step. Each move is a step of its own, so the step loop calls itself
+/// here. The function is passed in, so that the model's code does not depend on the code that calls
+/// it.
 pub(in crate::step) type RunStep =
     for<'a> fn(&'a StepScope, StepPlan, &'a mut AnyOperation<'a>) -> BoxFuture<'a, Result>;
 
@@ -82,8 +87,8 @@ async fn locator_for(
     Ok(run.target.selector.up_to_segment(segment).with_segment(segment, &best.selector))
 }
 
-/// Makes the moves, all before `deadline`. `moves` and `pinned_moves` are the same moves, with their
-/// elements in `captures` and in the live page.
+/// Makes the moves, all before `deadline`. `moves` and `pinned_moves` are the same moves, with
+/// their elements in `captures` and in the live page.
 pub(super) async fn make_moves(
     run: &StepRun<'_>,
     run_step: RunStep,

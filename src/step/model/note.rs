@@ -1,4 +1,7 @@
 //! The notes that a failure shows under "model": what the model has said, and what came of it.
+//!
+//! The *model* is an AI model that can be shown the page and asked for advice. A *remedy* is what
+//! an AI model advises for a stuck step, such as using another element or waiting longer.
 
 use std::fmt;
 

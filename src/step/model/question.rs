@@ -1,5 +1,11 @@
-//! Gathers what a model is told about a stuck step, sends it, and reads the answer. Every text passes
-//! through the test's redactor, and the screenshot has its secrets and masked elements blacked out.
+//! Gathers what a model is told about a stuck step, sends it, and reads the answer. Every text
+//! passes through the test's redactor, and the screenshot has its secrets and masked elements
+//! blacked out.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. The *model* is an AI
+//! model that can be shown the page and asked for advice. The *redactor* masks the test's secrets
+//! in text. A *capture* is a copy of the page's elements as data. *Memory* is a file for each test
+//! that describes the elements which its passing runs used.
 
 use super::frame_captures::{FrameCaptures, read_page};
 use super::recovery_request::{RecoveryRequest, RemedyHistory, RemedyKind};
@@ -100,7 +106,7 @@ fn facts(
 ) -> [(&'static str, Option<String>); 10] {
     let StepRun { scope, plan, .. } = *run;
     // If the test masks any element, a text from memory or from an earlier attempt may be that
-    // element's, and nothing shows whether it is. Such texts are then left out.
+    // element's, and nothing shows whether it is. Such texts are then left out of the prompt.
     let has_masks =
         !scope.test.screenshots.masks().is_empty() || !scope.settings().ai.mask.is_empty();
     // The expected value must not steer the choice of an element, and a field's value is private.

@@ -1,5 +1,11 @@
-//! Says what is wrong with a step, and which kinds of remedy are allowed for it. The model is offered
-//! only those, and a remedy from memory must be one of them too.
+//! Says what is wrong with a step, and which kinds of remedy are allowed for it. The model is
+//! offered only those, and a remedy from memory must be one of them too.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *remedy* is what an
+//! AI model advises for a stuck step, such as using another element or waiting longer. A *move* is
+//! a small action that brings an element within reach, such as scrolling or opening a menu. A
+//! *detour* is something done on an AI model's advice to make a step work, such as closing a
+//! dialog. *Memory* is a file for each test that keeps what its passing runs have learned.
 
 use crate::config::{ActionKind, HealMode};
 use crate::driver::Obstacle;
@@ -10,8 +16,8 @@ use crate::step::blocker::Blocker;
 use crate::step::reporting::cause;
 use crate::step::step_run::StepRun;
 
-/// A step may follow this many plans of moves. A menu may hold another menu, which the model can see
-/// only once the first is open.
+/// A step may follow this many plans of moves. A menu may hold another menu, which the model can
+/// see only once the first is open.
 const MOST_PLANS_OF_MOVES: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,8 +42,8 @@ impl RemedyKind {
         }
     }
 
-    /// The name under which the prompt offers this kind. The model cannot choose a handler itself: one
-    /// runs if the test has registered it for the kind of failure that the model names.
+    /// The name under which the prompt offers this kind. The model cannot choose a handler itself:
+    /// one runs if the test has registered it for the kind of failure that the model names.
     fn verdict_name(self) -> Option<&'static str> {
         match self {
             Self::Proceed => Some("proceed"),
@@ -64,7 +70,8 @@ pub(super) struct RemedyHistory {
 type Permission = Result<(), &'static str>;
 
 pub(super) struct RecoveryRequest {
-    /// The segment of the locator at which the step is stuck. There is one for each frame on the way.
+    /// The segment of the locator at which the step is stuck. There is one for each frame on the
+    /// way.
     pub segment: usize,
     /// The first line that the step's failure would have.
     pub cause: String,
@@ -87,7 +94,8 @@ impl RecoveryRequest {
         let plan = run.plan;
         let (segment, lacks_element) = match obstacle {
             Obstacle::Missing { segment } => (*segment, true),
-            // Several elements fit the words of a `find`, and the model may choose among them.
+            // Several elements fit the description given to `page.find("…")`, and the model may
+            // choose among them.
             Obstacle::Many { .. } if plan.is_find() => (0, true),
             Obstacle::Many { .. } | Obstacle::Fatal(..) | Obstacle::NeedsModel => return None,
             _ => (run.last_segment(), false),
@@ -150,8 +158,8 @@ fn permissions(
 ) -> [(RemedyKind, Permission); 6] {
     let settings = &run.scope.settings().ai;
     let kind = run.plan.kind;
-    // Every remedy but `Proceed` changes the step. Each suits only some kinds of step, so that a model
-    // cannot change what an assertion checks. The one exception, `find`, is handled below.
+    // Every remedy but `Proceed` changes the step. Each suits only some kinds of step, so that a
+    // model cannot change what an assertion checks. The one exception, `find`, is handled below.
     let may_change_step = |suits_step: bool| {
         require(suits_step, "a model may not change what a step checks or reads")
             .and(require(run.heal_mode() != HealMode::Off, "healing is off"))

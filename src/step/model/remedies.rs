@@ -1,5 +1,13 @@
-//! Carries out a remedy for a stuck step. A fresh answer from the model and a decision from memory take
-//! the same path: the page is captured again, and the remedy is checked against that capture.
+//! Carries out a remedy for a stuck step. A fresh answer from the model and a *decision* (a remedy
+//! that memory has stored from an earlier run) take the same path: the page is captured again, and
+//! the remedy is checked against that capture.
+//!
+//! A *remedy* is what an AI model advises for a stuck step, such as using another element or
+//! waiting longer. *Memory* is a file for each test that keeps what its passing runs have learned.
+//! A *move* is a small action that brings an element within reach, such as scrolling or opening a
+//! menu. A *detour* is something done on an AI model's advice to make a step work, such as closing
+//! a dialog. A *pinned* element is kept by the page's scripts under a number, so that later calls
+//! can name it.
 
 use tokio::time::Instant;
 
@@ -35,8 +43,8 @@ pub(super) fn decision_key(run: &StepRun<'_>) -> MemoryKey {
     }
 }
 
-/// The state of the page that a decision rests on, besides its elements being there. A decision from
-/// memory is replayed only on a page in the same state.
+/// The state of the page that a decision rests on, besides its elements being there. A decision
+/// from memory is replayed only on a page in the same state.
 struct DecisionBasis {
     /// A digest of the screenshot or of the page's text. Empty if the decision rests on neither.
     page_digest: String,
@@ -82,8 +90,8 @@ impl DecisionBasis {
     }
 }
 
-/// Carries out a remedy, and gives the step time to try again. Returns the decision for memory to store
-/// if the step then passes, or why the remedy could not be followed.
+/// Carries out a remedy, and gives the step time to try again. Returns the decision for memory to
+/// store if the step then passes, or why the remedy could not be followed.
 pub(super) async fn carry_out(
     run: &mut StepRun<'_>,
     resolved: ResolvedRemedy,

@@ -1,5 +1,9 @@
 //! Puts into words what has blocked a step: for the first line of its failure, and for the list of
 //! what it has waited for.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. *Pending work* is what
+//! a page has not finished, such as requests and timers. A *segment* is the part of a locator that
+//! searches one frame.
 
 use crate::driver::{self, Obstacle, RequestSummary, Scope, Target, Work, WorkKind};
 use crate::error::ErrorKind;
@@ -117,7 +121,8 @@ pub(in crate::step) fn wait_log_lines(blocker: &Blocker, target: &Target) -> Vec
         Obstacle::Missing { segment } => {
             format!("for the {} to appear", frame_or_element(target, *segment))
         }
-        // A value of several lines would swamp the list. The failure shows the last one as "actual".
+        // A value of several lines would swamp the list. The failure shows the last one as
+        // "actual".
         Obstacle::Mismatch(actual) if actual.contains('\n') => return Vec::new(),
         Obstacle::Mismatch(actual) => format!("while it was {actual}"),
         Obstacle::Unready(reason) | Obstacle::Pending(reason) | Obstacle::Many { reason, .. } => {

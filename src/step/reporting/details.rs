@@ -1,5 +1,9 @@
-//! Collects details of a step for the report while its element is still on the page: a screenshot for
-//! the trace, and a better locator if the step's own is likely to break.
+//! Collects details of a step for the report while its element is still on the page: a screenshot
+//! for the trace, and a better locator if the step's own is likely to break.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. The *trace* holds the
+//! screenshots and other details that the report shows for a test. To *heal* is to go on with the
+//! element that a broken locator was meant to find.
 
 use std::time::Duration;
 

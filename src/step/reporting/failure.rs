@@ -1,5 +1,9 @@
 //! The last stage of the step loop: builds the error of a failed step, with all that could help the
 //! user to find the cause, and takes its screenshot.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *proposal* is a
+//! replacement locator that is too uncertain to use until a person accepts it. The *record* is the
+//! log of a test's steps.
 
 use super::cause::{self, MOST_LINES_IN_LIST};
 use super::details::element_box;

@@ -1,5 +1,10 @@
-//! Writes the end of a step to the record. If the step has failed or healed, its details also go into
-//! the trace.
+//! Writes the end of a step to the record. If the step has failed or healed, its details also go
+//! into the trace.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. The *record* is the log of a test's
+//! steps. The *trace* holds the screenshots and other details that the report shows for a test. The
+//! *model* is an AI model that can be shown the page and asked for advice.
 
 use super::details::StepDetails;
 use crate::error::{Error, ErrorKind};

@@ -1,13 +1,21 @@
 //! The loop that every step runs. It makes an attempt, and if that does not work, picks a stage:
 //!
 //! 1. **Wait** until the page changes, while the step has time left.
-//! 2. **Retry**, after a pause, what was tried and had no effect.
+//! 2. **Retry**, after a pause, an input or a navigation that had no effect.
 //! 3. **Heal** a locator that matches nothing.
 //! 4. **Ask** a vision model, or replay its decision from an earlier run.
 //! 5. **Fail**.
 //!
-//! The loop only decides. All that touches a page is behind [`StepDriver`], so these rules are tested
-//! without a browser.
+//! The loop only decides. All that touches a page is behind [`StepDriver`], so these rules are
+//! tested without a browser.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A step's *operation* is
+//! the part that touches the page, such as the click itself. To *heal* is to go on with the element
+//! that a broken locator was meant to find. A *segment* is the part of a locator that searches one
+//! frame. A page has *settled* when it has no *pending work*, such as requests and timers, left to
+//! wait for. A *remedy* is what an AI model advises for a stuck step, such as using another element
+//! or waiting longer. *Memory* is a file for each test that keeps what its passing runs have
+//! learned.
 
 #[cfg(test)]
 mod tests;
@@ -45,15 +53,15 @@ pub(super) trait StepDriver: Send {
     /// Records that the step will be tried again after `pause`.
     fn note_retry(&mut self, pause: Duration);
 
-    /// Looks for another locator for the segment that matches nothing. While the step has time left,
-    /// this heals only if it is sure that the element as written will not come.
+    /// Looks for another locator for the segment that matches nothing. While the step has time
+    /// left, this heals only if it is sure that the element as written will not come.
     fn heal(&mut self, segment: usize, has_time_left: bool) -> BoxFuture<'_, HealOutcome>;
 
     /// Has the model answer the question that the operation has prepared, as `to_look_like` does.
     fn ask_model_for_operation(&mut self) -> BoxFuture<'_, ()>;
 
-    /// Like [`Self::ask_model`], while the step has time left. It only acts where waiting would be of
-    /// no use, as when memory already holds the model's decision.
+    /// Like [`Self::ask_model`], while the step has time left. It only acts where waiting would be
+    /// of no use, as when memory already holds the model's decision.
     fn ask_model_early<'a>(&'a mut self, blocker: &'a Blocker) -> BoxFuture<'a, bool>;
 
     /// Asks the model for a remedy and carries it out. Returns whether the step should try again.
@@ -64,7 +72,8 @@ pub(super) trait StepDriver: Send {
 pub(super) struct WaitStatus {
     /// The page had no pending work that the step waits for.
     pub is_quiet: bool,
-    /// The step had stopped waiting for pending work, apart from the work that it cannot do without.
+    /// The step had stopped waiting for pending work, apart from the work that it cannot do
+    /// without.
     pub has_expired: bool,
 }
 
@@ -159,7 +168,7 @@ fn first_stage(
     has_sent_input: bool,
 ) -> Next {
     let obstacle = match blocker {
-        // Nobody knows how far an attempt got that was cut off, so it must not be made again.
+        // An attempt that was cut off may already have acted, so it must not be repeated.
         Blocker::NoAnswer => return Next::Fail,
         // The deadline came just after the look at the page's work. The next attempt stops waiting,
         // and so gives the operation its one try.
@@ -173,7 +182,8 @@ fn first_stage(
         Obstacle::NeedsModel => Next::AskModelForOperation,
         // A heal after input has gone out would send that input again, to another element.
         Obstacle::Missing { segment } if !has_sent_input => Next::Heal { segment: *segment },
-        // Waiting helps an ambiguous locator only on a busy page, where one match may be about to go.
+        // Waiting helps an ambiguous locator only on a busy page, where one match may be about to
+        // go.
         Obstacle::Many { .. } if status.is_quiet => Next::AskModel,
         Obstacle::Missing { .. }
         | Obstacle::Many { .. }
@@ -183,8 +193,8 @@ fn first_stage(
     }
 }
 
-/// With time left the step waits, unless the model's stage can already help. Without, the model is
-/// the last chance.
+/// With time left, the step waits, unless `ask_model_early` can already help. With no time left,
+/// the model is asked before the step fails.
 fn wait_or_ask(has_time_left: bool) -> Next {
     if has_time_left { Next::AskModelEarly } else { Next::AskModel }
 }
@@ -209,8 +219,8 @@ async fn wait(
 
 /// Pauses before the next try, if the settings allow one and it would begin before the deadline.
 async fn retry(step: &mut dyn StepDriver, settings: &LoopSettings, retry_count: u32) -> Next {
-    // `Transient` means that input never reached the page, or that a navigation's connection failed.
-    // Either may be repeated.
+    // `Transient` means that input never reached the page, or that a navigation's connection
+    // failed. Either may be repeated.
     step.input_sent().clear();
     match settings.retry.pause_after(retry_count) {
         Some(pause) if pause < step.deadline().time_left() => {

@@ -1,5 +1,11 @@
-//! Tests the loop's rules against a fake driver. The clock is paused, and jumps ahead whenever the
-//! loop sleeps, so times are exact and the tests take no real time.
+//! Tests the step loop, which repeats a call such as a click until it passes or fails, against a
+//! fake driver. The clock is paused, and jumps ahead whenever the loop sleeps, so times are exact
+//! and the tests take no real time.
+//!
+//! To *heal* is to go on with the element that a broken locator was meant to find. *Pending work*
+//! is what a page has not finished, such as requests and timers. A *remedy* is what an AI model
+//! advises for a stuck step, such as using another element or waiting longer. *Memory* is a file
+//! for each test that keeps what its passing runs have learned.
 
 use std::collections::VecDeque;
 
@@ -30,7 +36,8 @@ const NO_EFFECT: Does = Meet(|| Obstacle::Transient(ErrorKind::NotActionable, St
 const FATAL: Does = Meet(|| Obstacle::Fatal(ErrorKind::NotActionable, String::new()));
 
 struct FakeDriver {
-    /// What each attempt does. The last entry is repeated. An attempt that meets nothing passes.
+    /// What each attempt does. The last entry is repeated. An attempt that meets no obstacle
+    /// passes.
     attempts: VecDeque<Vec<Does>>,
     deadline: Deadline,
     input_sent: InputSentMarker,
@@ -38,7 +45,7 @@ struct FakeDriver {
     status: WaitStatus,
     /// Whether a heal works once the time is up.
     can_heal: bool,
-    /// What the first heal before the deadline comes to.
+    /// The outcome of the first heal before the deadline.
     early_heal: Option<HealOutcome>,
     /// Whether memory holds a decision of the model's, which can be replayed before the deadline.
     has_stored_decision: bool,

@@ -1,5 +1,8 @@
-//! Waits briefly at the end of a test for the work that its last steps have started. That work may yet
-//! throw an error in the page, make a server's handler panic, or reach one of the test's own handlers.
+//! Waits briefly at the end of a test for the work that its last steps have started. That work may
+//! yet throw an error in the page, make a server's handler panic, or reach one of the test's own
+//! handlers.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,11 +15,13 @@ use crate::step::waiting::policy::{self, WaitClass};
 use crate::step::waiting::settling::Settling;
 use crate::sync::join_all;
 
-/// The wait needs a limit, since a route's handler may hold its request for ever to show a loading state.
+/// The wait needs a limit, since a route's handler may hold its request for ever to show a loading
+/// state.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Waits until the test's pages have done the work that could fail, and none of its handlers is running.
+/// Waits until the test's pages have done the work that could fail, and none of its handlers is
+/// running.
 pub(crate) async fn await_last_work(test: &Arc<TestState>) {
     let deadline = Instant::now() + LONGEST_WAIT;
     let scopes: Vec<_> =
@@ -29,7 +34,8 @@ async fn await_work_of_context(scope: &StepScope, deadline: Instant) {
     let mut settling = Settling::new(scope, WaitClass::Action, scope.settings().timeout);
     let handlers = &scope.test.background_handlers;
     let has_handlers = handlers.has_any_registered();
-    // The browser reports an unhandled rejection from a task of its own, which must get to run first.
+    // The browser reports an unhandled rejection from a task of its own, which must get to run
+    // first.
     scope.driver.expect_queued_tasks();
     loop {
         let pending = settling.look(None, deadline).await.unwrap_or_default();

@@ -1,5 +1,10 @@
-//! What is still done for a test's steps when its body has returned, or when one of its pages is about
-//! to be closed. An app can break after the last assertion has passed, and the test must not miss that.
+//! Makes the final checks on a test's steps when its body has returned, or when one of its pages is
+//! about to be closed. An app can break after the last assertion has passed, and the test must not
+//! miss that.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *fault* is a failure
+//! that no step returns, and that fails the test at its end. *Memory* is a file for each test that
+//! describes the elements which its passing runs used.
 
 mod last_work;
 mod optimistic;

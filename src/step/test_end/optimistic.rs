@@ -1,7 +1,10 @@
 //! Catches assertions that have passed on optimistic text.
 //!
-//! A page may show "Saved" before the server has agreed. So the end of a test waits for the requests of
-//! its last input, and if one of them fails, runs the assertions that followed that input again.
+//! A page may show "Saved" before the server has agreed. So the end of a test waits for the
+//! requests of its last input, and if one of them fails, runs the assertions that followed that
+//! input again.
+//!
+//! A *fault* is a failure that no step returns, and that fails the test at its end.
 
 use std::time::Duration;
 
@@ -16,7 +19,8 @@ use crate::step::waiting::settling::Settling;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-/// Adds a fault to the test if one of the page's last assertions no longer holds after a failed request.
+/// Adds a fault to the test if one of the page's last assertions no longer holds after a failed
+/// request.
 pub(super) async fn confirm_optimistic_assertions(scope: &StepScope) {
     let OptimisticAssertions { input_outcome: at_pass, assertions } =
         std::mem::take(&mut *scope.state.optimistic_assertions());
@@ -27,8 +31,8 @@ pub(super) async fn confirm_optimistic_assertions(scope: &StepScope) {
         return scope.test.add_fault(obstacle.into_error().to_string());
     }
     let now = scope.driver.input_outcome();
-    // The assertions came too early if the page had not reacted to the failure yet. They also did if it
-    // had reacted by loading its data again, and that request was still open.
+    // The assertions came too early if the page had not reacted to the failure yet. They also did
+    // if it had reacted by loading its data again, and that request was still open.
     let were_too_early = now.failures > at_pass.failures_reacted_to || at_pass.has_open_request;
     let Some(request) = now.failed_request.filter(|_| were_too_early) else { return };
     await_reaction_to_failure(scope).await;
@@ -65,8 +69,8 @@ async fn await_requests_of_last_input(scope: &StepScope) -> Attempt<()> {
     }
 }
 
-/// Gives the page time to take back what it has shown. A positive assertion would not wait for that by
-/// itself, since it passes as soon as it holds.
+/// Gives the page time to take back what it has shown. A positive assertion would not wait for that
+/// by itself, since it passes as soon as it holds.
 async fn await_reaction_to_failure(scope: &StepScope) {
     let timeout = scope.settings().timeout;
     let mut settling = Settling::new(scope, WaitClass::Action, timeout);

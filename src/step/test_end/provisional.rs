@@ -1,5 +1,9 @@
-//! Runs again the counts and checks of absence that have passed only provisionally, because a server had
-//! answered over a socket and might still have sent more. `session::ProvisionalChecks` stores them.
+//! Runs again the counts and checks of absence that have passed only provisionally, because a
+//! server had answered over a socket and might still have sent more. `ProvisionalChecks` in
+//! `session/passed_assertions.rs` stores them.
+//!
+//! A *check of absence* asserts that something is not there, as `to_be_hidden` does. A *fault* is a
+//! failure that no step returns, and that fails the test at its end.
 
 use tokio::time::{Instant, sleep_until};
 
@@ -9,8 +13,8 @@ use crate::step::run::run_step_without_output;
 use crate::step::waiting::pending::pending_work;
 use crate::step::waiting::policy::{WaitClass, WaitLimits};
 
-/// Waits until the checks' timeouts are over or no more messages can come, and then adds a fault to the
-/// test unless all of them still hold. This also runs before each navigation.
+/// Waits until the checks' timeouts are over or no more messages can come, and then adds a fault to
+/// the test unless all of them still hold. This also runs before each navigation.
 pub(crate) async fn confirm_provisional_checks(scope: &StepScope) {
     let provisional = std::mem::take(&mut *scope.state.provisional_checks());
     let Some(until) = provisional.until.filter(|_| !provisional.checks.is_empty()) else { return };

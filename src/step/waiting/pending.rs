@@ -1,13 +1,18 @@
-//! Collects the pending work that matters to a step: that of its own page and, for a check, that of the
-//! test's last input if it went to another page.
+//! Collects the pending work that matters to a step: that of its own page and, for a check, that of
+//! the test's last input if it went to another page.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. *Pending work* is what
+//! a page has not finished, such as requests and timers. A *check* here is a count, a snapshot or
+//! an assertion that something is absent.
 
 use super::policy::{self, OutlastedWaits, WaitClass, WaitLimits};
 use crate::config::LONGEST_WAIT;
 use crate::driver::{Attempt, Cause, PendingWork, Scope, Target, Work, WorkKind, WorkQuery};
 use crate::session::StepScope;
 
-/// Returns all pending work, whether or not the step waits for it. `element` is the element that the
-/// step is about to act on. This also keeps the test's list of endless work up to date.
+/// Returns all pending work, whether or not the step waits for it. `element` is the element that
+/// the step is about to act on. Also updates the test's list of endless work, such as long polls,
+/// which steps have stopped waiting for.
 pub(in crate::step) async fn pending_work(
     scope: &StepScope,
     limits: &WaitLimits,
@@ -35,8 +40,8 @@ pub(in crate::step) async fn pending_work(
     Ok(pending.work)
 }
 
-/// The work that the test's last input has started, if that input went to another page. What one user
-/// does may reach another user's page a moment after the server has answered the first.
+/// The work that the test's last input has started, if that input went to another page. What one
+/// user does may reach another user's page a moment after the server has answered the first.
 async fn work_of_input_on_other_page(
     scope: &StepScope,
     query: WorkQuery<'_>,
@@ -49,8 +54,8 @@ async fn work_of_input_on_other_page(
     };
     let mut pending = Scope::Page(page).pending_work(WorkQuery { target: None, ..query }).await?;
     pending.work.retain(|work| work.cause == Cause::LastInput && work.kind != WorkKind::Toast);
-    // The check waits for this work, but does not fail if it never ends. Only the work of the page's
-    // own last input can do that.
+    // The check waits for this work, but does not fail if it never ends. Only the work of the
+    // page's own last input can fail a check.
     for work in &mut pending.work {
         work.cause = Cause::EarlierInput;
     }
@@ -68,8 +73,8 @@ async fn work_of_input_on_other_page(
     Ok(pending)
 }
 
-/// The work that `page.wait_for_settled()` waits for. It includes work that an earlier step has stopped
-/// waiting for.
+/// The work that `page.wait_for_settled()` waits for. It includes work that an earlier step has
+/// stopped waiting for.
 pub(crate) async fn unsettled_work(scope: &StepScope) -> Attempt<Vec<Work>> {
     let limits = WaitLimits::new(scope.settings(), WaitClass::Navigation, scope.settings().timeout);
     let mut pending = pending_work(scope, &limits, None).await?;

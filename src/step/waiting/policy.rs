@@ -1,6 +1,10 @@
-//! The table of how long each class of step waits for each kind of pending work, such as a request or
-//! a timer. Nothing here touches a page or a clock. A test checks that the table in `docs/waiting.md`
-//! says the same.
+//! The table of how long each class of step waits for each kind of pending work, such as a request
+//! or a timer. Nothing here touches a page or a clock. A test checks that the table in
+//! `docs/waiting.md` says the same.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *check* here is a
+//! count, a snapshot or an assertion that something is absent. To *heal* is to go on with the
+//! element that a broken locator was meant to find.
 
 use std::time::Duration;
 
@@ -13,14 +17,15 @@ use crate::operation::StepKind;
 const ACTION_WAIT: Duration = Duration::from_millis(1500);
 /// How long a navigation waits for such work.
 const NAVIGATION_WAIT: Duration = Duration::from_millis(2500);
-/// The first tick of a `setInterval` is waited for if it is due this soon. An interval with a longer
-/// period is a clock or a poll, and no part of loading the page.
+/// The first tick of a `setInterval` is waited for if it is due this soon. An interval with a
+/// longer period is a clock or a poll, and no part of loading the page.
 const SHORT_INTERVAL: Duration = Duration::from_millis(250);
 /// How long a check waits after an input or an answer for effects that cannot be tracked, such as a
 /// message that a server pushes.
 const AFTER_ACTIVITY: Duration = Duration::from_secs(1);
-/// Work that a page starts by itself is waited for this long even if similar work was endless before.
-/// The earlier work may only have been slow, as on a server that had just started.
+/// Work that a page starts by itself is waited for this long even if similar work has been taken
+/// for endless, because it lasted longer than an earlier wait. The earlier work may only have been
+/// slow, as on a server that had just started.
 const LEAST_WAIT_FOR_ENDLESS: Duration = Duration::from_millis(300);
 /// The end of a test waits for the last input's timers up to this length. Such a timer may be a
 /// debounce, whose request could still fail.
@@ -66,8 +71,8 @@ pub(in crate::step) struct WaitLimits {
     pub timeout: Duration,
     /// How long the step waits for all of its work together.
     pub whole_wait: Duration,
-    /// Whether the step is an assertion that can pass provisionally, and be run again when its timeout
-    /// is over.
+    /// Whether the step is an assertion that can pass provisionally, and be run again when its
+    /// timeout is over.
     pub can_check_again: bool,
     settle_timeout: Duration,
     /// A request that no input has started is taken for a long poll once it is this old.
@@ -159,7 +164,8 @@ fn rule_for(kind: WorkKind, cause: Cause, limits: &WaitLimits) -> Rule {
 pub(in crate::step) struct OutlastedWaits {
     /// The longest wait that this very piece has outlasted.
     pub itself: Duration,
-    /// The longest wait that earlier work with the same signature has outlasted.
+    /// The longest wait that similar earlier work, such as a request to the same path, has
+    /// outlasted.
     pub by_similar_work: Duration,
 }
 
@@ -184,12 +190,14 @@ pub(in crate::step) fn wait_for(
     let limit = match limits.class {
         WaitClass::Action => rule.action,
         WaitClass::Navigation => rule.navigation,
-        // A count or a snapshot may be of the toast itself, so it must not wait until that has gone.
+        // A count or a snapshot may be of the toast itself, so it must not wait until that has
+        // gone.
         WaitClass::Count if work.kind == WorkKind::Toast => rule.action,
         _ if work.kind == WorkKind::Answered && limits.can_check_again => {
             Limit::UpTo(AFTER_ACTIVITY)
         }
-        // This timer begins a loop that is known to be endless. A check waits only for its first round.
+        // This timer begins a loop that is known to be endless. A check waits only for its first
+        // round.
         _ if is_timer(work) && outlasted.by_similar_work >= limits.timeout => rule.action,
         WaitClass::Count | WaitClass::Absence => rule.check,
     };
@@ -220,8 +228,8 @@ fn is_known_endless(work: &Work, allowance: Duration, outlasted: OutlastedWaits)
     !allowance.is_zero() && (outlasted.itself >= allowance || is_similar_to_endless)
 }
 
-/// A spinner may be mere decoration. It is taken for a real sign of work if something else is pending
-/// too that could explain it, even something that is not waited for.
+/// A spinner may be mere decoration. It is taken for a real sign of work if something else is
+/// pending too that could explain it, even something that is not waited for.
 pub(in crate::step) fn confirm_busy_indicators(pending: &mut [Work]) {
     let explains = |work: &Work| {
         use WorkKind::*;
@@ -244,8 +252,9 @@ pub(in crate::step) fn confirm_busy_indicators(pending: &mut [Work]) {
     }
 }
 
-/// Whether the end of a test waits for `work`, to see whether a request of the last input fails. The
-/// test's last assertions may then have seen optimistic text. `has_failure` says that one has failed.
+/// Whether the end of a test waits for `work`, to see whether a request of the last input fails.
+/// The test's last assertions may then have seen text that the page showed before the server had
+/// agreed. `has_failure` says that such a request has failed.
 pub(in crate::step) fn holds_up_end_of_test(
     work: &Work,
     timeout: Duration,

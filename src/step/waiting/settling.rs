@@ -1,8 +1,13 @@
-//! One step's wait for the page to settle.
+//! [`Settling`], which tracks one step's wait for the page to settle.
 //!
-//! Each *look* asks the page for its pending work, and applies the table in `policy.rs` to each piece.
-//! Work that is still there when its wait is over has *outlasted* that wait. It is noted as endless, so
-//! that later steps do not wait for it again.
+//! Each *look* asks the page for its pending work, and applies the table in `policy.rs` to each
+//! piece. Work that is still there when its wait is over has *outlasted* that wait. It is noted as
+//! endless, so that later steps do not wait for it again.
+//!
+//! A *step* is one awaited call of a test, such as a click or an assertion. A page has *settled*
+//! when it has no *pending work*, such as requests and timers, left to wait for. A *check* here is
+//! a count, a snapshot or an assertion that something is absent. To *heal* is to go on with the
+//! element that a broken locator was meant to find.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -15,11 +20,12 @@ use crate::driver::{Attempt, Cause, Target, Work, WorkKind};
 use crate::operation::StepPlan;
 use crate::session::StepScope;
 
-/// Work has outlasted a wait if it was pending for at least this share of the wait. Less than all is
-/// enough, since the work may have begun a little after the step.
+/// Work has outlasted a wait if it was pending for at least this share of the wait. Less than all
+/// is enough, since the work may have begun a little after the step.
 const OUTLASTING_SHARE: f64 = 0.8;
 
-/// For healing, a page has settled if a look within this time has found nothing pending but rendering.
+/// For healing, a page has settled if a look within this time has found nothing pending but
+/// rendering.
 const RECENTLY_SETTLED: Duration = Duration::from_millis(500);
 
 pub(in crate::step) struct Settling<'a> {
@@ -60,8 +66,8 @@ impl<'a> Settling<'a> {
         settling
     }
 
-    /// Looks at the page, and returns the work that the step should still wait for. `element` is the
-    /// element that the step is about to act on.
+    /// Looks at the page, and returns the work that the step should still wait for. `element` is
+    /// the element that the step is about to act on.
     pub async fn look(
         &mut self,
         element: Option<&Target>,
@@ -77,7 +83,8 @@ impl<'a> Settling<'a> {
         self.has_expired = now >= deadline.min(self.began + self.limits.whole_wait);
         self.note_outlasting_work();
         if self.awaited_work().next().is_some() {
-            // When that work ends, the page may queue tasks, and the next look must let them run first.
+            // When that work ends, the page may queue tasks, and the next look must let them run
+            // first.
             self.scope.driver.expect_queued_tasks();
         }
         if self.awaited_work().all(|(work, _)| work.kind.ends_with_next_frame()) {
@@ -100,8 +107,8 @@ impl<'a> Settling<'a> {
         (work, wait)
     }
 
-    /// Whether one of the test's routes may answer this request. How long a route takes says nothing
-    /// about the app's server, nor the other way round.
+    /// Whether one of the test's routes may answer this request. How long a route takes says
+    /// nothing about the app's server, nor the other way round.
     fn is_routed(&self, work: &Work) -> bool {
         work.url.as_ref().is_some_and(|url| self.scope.driver.has_route_for(url))
     }
@@ -127,7 +134,8 @@ impl<'a> Settling<'a> {
         for (work, wait_now) in &self.pending {
             let before = awaited_before.remove(&work.id);
             let since = before.map_or(now, |(since, _)| since);
-            // Work that has grown too old for its rule has no wait now, but had one at the last look.
+            // Work that has grown too old for its rule has no wait now, but had one at the last
+            // look.
             let Some(wait) = wait_now.or(before.map(|(_, wait)| wait)) else { continue };
             let lasted = (now - since).max(work.duration.saturating_sub(work.pause));
             let is_too_old = wait_now.is_none() && work.duration > wait.allowance;
@@ -144,7 +152,8 @@ impl<'a> Settling<'a> {
     /// Remembers endless work for this page, for this test and for the whole run, as far as each
     /// applies. `waited` is how long this step has waited for it.
     fn remember_endless(&self, work: &Work, wait: WorkWait, waited: Duration) {
-        // These two are periods of listening for more, and always last until their wait is over.
+        // These two kinds of work are periods of listening for more, and always last until their
+        // wait is over.
         if matches!(work.kind, WorkKind::Answered | WorkKind::RecentActivity) {
             return;
         }
@@ -224,15 +233,17 @@ impl<'a> Settling<'a> {
     }
 
     /// If a check has gone on while a server may still send more over a socket, it passes only
-    /// provisionally. This then returns the end of its whole wait, when it is to be run again.
+    /// provisionally. Returns the end of such a check's whole wait, when the check is to be run
+    /// again, and otherwise `None`.
     pub fn provisional_until(&self) -> Option<Instant> {
         let may_get_more = self.all_pending_work().any(|work| work.kind == WorkKind::Answered);
         (may_get_more && self.limits.can_check_again && !self.has_expired)
             .then(|| self.began + self.limits.whole_wait)
     }
 
-    /// A timer that a count has not waited for, because it may remove a toast that is being counted. If
-    /// the count finds nothing, it is a check of absence after all, and must wait for this timer.
+    /// A timer that a count has not waited for, because it may remove a toast that is being
+    /// counted. If the count finds nothing, it is a check of absence after all, and must wait for
+    /// this timer.
     pub fn unawaited_toast_timer(&self) -> Option<&Work> {
         let as_absence =
             WaitLimits::new(self.scope.settings(), WaitClass::Absence, self.limits.timeout);

@@ -1,4 +1,8 @@
-//! Tests the table of waits, and checks that the manual has the same table.
+//! Tests the table of how long actions, navigations and assertions wait for pending work, and
+//! checks that the manual has the same table.
+//!
+//! *Pending work* is what a page has not finished, such as requests and timers. A *check of
+//! absence* asserts that something is not there, as `to_be_hidden` does.
 
 use super::*;
 use crate::driver::Cause::{EarlierInput, LastInput, Page};
@@ -8,8 +12,8 @@ const ALL_CAUSES: &[Cause] = &[LastInput, EarlierInput, Page];
 const INPUTS: &[Cause] = &[LastInput, EarlierInput];
 const OTHERS: &[Cause] = &[EarlierInput, Page];
 
-/// For each row of the table in `docs/waiting.md`: how its first cell begins, and the kinds and causes
-/// of work that it is about.
+/// For each row of the table in `docs/waiting.md`: how its first cell begins, and the kinds and
+/// causes of work that it is about.
 const DOCUMENTED: &[(&str, &[WorkKind], &[Cause])] = &[
     ("A request or a navigation of the last input", &[Navigation, Code, Request], &[LastInput]),
     ("Any other navigation", &[Navigation, Code, ScriptStart, ExposedCall, HungScript], OTHERS),
