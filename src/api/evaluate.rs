@@ -1,4 +1,7 @@
 //! [`Evaluate`], the step that runs a script of the test in the page.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. `reject_formatted_secret`
+//! fails the test if a text was made by formatting a `Secret`, which gives only a mask.
 
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -68,6 +71,7 @@ fn new_script(scope: &StepScope, source: &str, result: ScriptResult) -> Script {
     Script { source: source.to_owned(), arguments: Vec::new(), result }
 }
 
+/// Adds an argument to `script`, or makes the step fail if the argument is not valid as JSON.
 fn add_argument(
     builder: &mut StepBuilder,
     script: &mut Script,
@@ -124,7 +128,9 @@ impl Operation for ScriptOperation<'_> {
         Box::pin(async move {
             let page = attempt.scope.page()?;
             let target = self.has_element.then_some(attempt.target);
-            // The script of `wait_for_function` may run again, so it must not count as sent input.
+            // `input_sent` notes that the script has reached the page, after which it must not be
+            // sent again. The script of `wait_for_function` is meant to run repeatedly, so it gets
+            // a marker that nothing reads.
             let unused_marker = InputSentMarker::default();
             let input_sent = match self.script.result {
                 ScriptResult::Value | ScriptResult::Nothing => attempt.input_sent,

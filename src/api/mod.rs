@@ -1,8 +1,8 @@
 //! The types that a test holds, such as [`Page`], [`Locator`] and [`Expect`].
 //!
-//! Their methods only build steps. A step is one awaited call, such as a click or an assertion.
-//! All waiting, retrying and healing is left to `crate::step`, and `crate::assertions` decides
-//! whether an assertion holds.
+//! Their methods only build steps. A step is one awaited call, such as a click or an assertion. All
+//! waiting, retrying and healing (finding an element whose locator no longer matches) is left to
+//! `crate::step`, and `crate::assertions` decides whether an assertion holds.
 
 #[cfg(feature = "benchmark-hooks")]
 #[path = "../../benches/hooks.rs"]

@@ -1,4 +1,8 @@
 //! The steps that take a screenshot, and that compare one with a stored screenshot.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. A page has settled when
+//! its pending work, such as requests and timers, has ended. Setting `plan.mistake` makes a step
+//! fail with that message when it is awaited.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -28,7 +32,7 @@ pub struct Screenshot {
 pub struct ScreenshotAssertion {
     builder: StepBuilder,
     options: ScreenshotOptions,
-    /// The test's name and the name that the test has given, without the operating system.
+    /// The screenshot's name, as `TEST-NAME`. The operating system is added for the file's name.
     name: String,
     tolerance: Tolerance,
     is_soft: bool,
@@ -98,8 +102,8 @@ macro_rules! screenshot_assertion_method {
             /// The page or the element looks like the stored screenshot of this name, once two
             /// frames in a row are the same.
             ///
-            /// insta stores the screenshot in `snapshots/` beside the source file, one for each
-            /// operating system. So `cargo insta review` shows a new or a changed one, and
+            /// The insta crate stores the screenshot in `snapshots/` beside the source file, one
+            /// for each operating system. So `cargo insta review` shows a new or a changed one, and
             /// `INSTA_UPDATE=always` writes it. A failure leaves an image of the differences. An
             /// element that shows a secret is painted over, as a mask is.
             ///
@@ -199,7 +203,7 @@ impl ScreenshotAssertion {
     async fn check(self) -> Result {
         let Self { mut builder, mut options, name, tolerance, .. } = self;
         let scope = Arc::clone(&builder.scope);
-        // The image is committed, so it must not show a secret.
+        // The user commits the image to their repository, so it must not show a secret.
         evidence::learn_credentials(&scope.test).await;
         options.secrets = Some(Arc::clone(scope.record()));
         let stored = StoredScreenshot::load(&scope, builder.plan.call.site, &name)?;

@@ -1,6 +1,9 @@
 //! [`assert_page_snapshot!`](crate::assert_page_snapshot), which has insta compare a page's outline
 //! with a stored one. An outline lists the page's roles, names and texts, as a screen reader sees
 //! them.
+//!
+//! insta is the snapshot testing crate. A step is one awaited call of a test, such as a click or an
+//! assertion. A page has settled when its pending work, such as requests and timers, has ended.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -60,7 +63,7 @@ macro_rules! assert_page_snapshot {
     };
 }
 
-/// Has insta assert a snapshot, given its file name and its content.
+/// A function that makes insta assert a snapshot. It takes the file's name and the content.
 type AssertSnapshot = fn(&str, &str);
 
 /// The step that [`assert_page_snapshot!`](crate::assert_page_snapshot) makes.

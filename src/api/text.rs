@@ -1,4 +1,6 @@
-//! [`Text`] and [`Pattern`], the kinds of text that steps take. Either may hold a secret.
+//! [`Text`] and [`Pattern`], the kinds of text that methods such as `fill` and `to_have_text` take.
+//! Either may hold a secret, such as a password. The test's `Record` is told of each secret, so
+//! that it can mask the secret in all output.
 
 use std::borrow::Cow;
 use std::fmt;

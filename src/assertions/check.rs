@@ -1,4 +1,8 @@
 //! Makes one attempt at an assertion: reads the page, and compares it with an [`Expectation`].
+//!
+//! An assertion holds if the page fits the expectation or, with `.not()`, if it does not. A check
+//! of absence is an assertion that something is not on the page. An `Obstacle` says why an attempt
+//! has not worked; all but `Fatal` ones allow another attempt.
 
 use std::sync::Arc;
 
@@ -23,7 +27,8 @@ use crate::redact::MASK;
 /// How many console errors a failure message lists.
 const ERRORS_SHOWN: usize = 5;
 
-/// The operation of an assertion's step. The step loop calls it until it passes or time is up.
+/// Checks one assertion. The step loop (`crate::step`) calls `attempt` until it passes or time is
+/// up.
 pub(crate) struct ExpectationCheck {
     pub expectation: Arc<Expectation>,
     pub is_negated: bool,
@@ -334,8 +339,9 @@ fn observe_errors(
     page.context().page_errors().mark_expected(page.id(), &is_allowed);
     let mut errors = driver::page::distinct_errors(page);
     errors.retain(|error| !is_allowed(error));
-    // A failure of this assertion lists the errors, so the test has read them. The
-    // negated assertion only says that there is some error, so it excuses at most one.
+    // An uncaught error fails the test at its end, unless it is marked as read. A failure of this
+    // assertion lists the errors, so they count as read. The negated assertion only says that there
+    // is some error, so it marks an error only if there is exactly one.
     if !is_negated || errors.len() == 1 {
         page.context().page_errors().mark_read(page.id(), &errors);
     }

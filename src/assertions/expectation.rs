@@ -1,5 +1,9 @@
 //! [`Expectation`], what an assertion says about the page. This file derives from it how the step
 //! waits and what its failure message expects. `check.rs` compares it with the page.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. The step loop, in
+//! `crate::step`, attempts a step again and again until it works or time is up. To heal is to find
+//! the element in another way when its locator matches nothing.
 
 use super::aria::template::Template;
 use super::text_comparison::TextComparison;
@@ -125,7 +129,9 @@ impl Expectation {
             StepKind::Assert(_) => true,
             kind => kind != StepKind::Absence && !is_negated,
         };
-        // A URL says nothing about the content: an error page has the requested URL too.
+        // A passed assertion about content shows that the test means to be on this document, even
+        // if it came with an HTTP error status. A URL does not show that, since an error page has
+        // the requested URL too.
         plan.asserts_content =
             is_positive && !matches!(self, Self::Url(..) | Self::UrlMatching { .. });
     }
@@ -152,7 +158,9 @@ impl Expectation {
                 return StepKind::Absence;
             }
             Self::NoErrors(_) => return StepKind::Absence,
-            // Healing recognises an element by its role and name, so these two must never heal.
+            // Healing recognises an element by its role and name, so assertions about those must
+            // never heal. Neither `Absence` nor `Count`, which they get below unless negated,
+            // heals.
             Self::Role(_) | Self::Name(_) if is_negated => return StepKind::Absence,
             Self::Count(_)
             | Self::Texts(..)

@@ -1,7 +1,8 @@
 //! Defines what each assertion needs to see in the page, and how a mismatch is worded.
 //!
-//! The `api` module builds an assertion's step from the parts here, and the `step` module runs it.
-//! Start with `expectation.rs`, which lists what can be asserted, and `check.rs`, which checks it.
+//! The `api` module builds an assertion's step (the call that a test awaits) from the parts here,
+//! and the `step` module runs it. Start with `expectation.rs`, which lists what can be asserted,
+//! and `check.rs`, which checks it.
 
 pub(crate) mod aria;
 pub(crate) mod check;

@@ -69,8 +69,8 @@ impl OutlineNormaliser<'_> {
             .filter(|path| path.is_empty() || path.starts_with(['/', '?', '#']));
         let url =
             self.redacted(own_path.map_or(url, |path| if path.is_empty() { "/" } else { path }));
-        // A link within the page names an element's id, so a weaker sign of being generated will
-        // do.
+        // A link within the page, such as `#x7f3k`, names an element's id. Ids are often generated,
+        // so there a short mix of letters and digits counts as generated too.
         let is_anchor = url.starts_with('#') && !url.starts_with("#/");
         let replace_if_generated = |piece: &Captures| {
             let piece = &piece[0];
@@ -88,6 +88,7 @@ impl OutlineNormaliser<'_> {
     }
 }
 
+/// Returns the outline as YAML text, with one list item for each of `lines`.
 pub(crate) fn write(lines: &[OutlineLine], normaliser: &OutlineNormaliser<'_>) -> String {
     let mut outline = String::new();
     for (index, line) in lines.iter().enumerate() {

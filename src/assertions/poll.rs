@@ -19,8 +19,8 @@ pub(crate) type Probe<'a, T> = Box<dyn FnMut() -> BoxFuture<'a, Result<T, AnyErr
 /// Decides whether the actual value is as expected.
 pub(crate) type PollCondition<'a, T> = Box<dyn FnMut(&T) -> bool + Send + 'a>;
 
-/// Calls the probe once in each attempt. An error or a panic counts as a mismatch, so the step goes
-/// on trying.
+/// Calls the probe once in each attempt at the assertion. An error or a panic counts as a mismatch,
+/// so the attempts go on until time is up.
 pub(crate) struct PollCheck<'a, T> {
     pub probe: Probe<'a, T>,
     pub holds: PollCondition<'a, T>,

@@ -1,5 +1,7 @@
-//! The operation of `to_have_screenshot`: takes screenshots until two in a row are the same, and
+//! The check behind `to_have_screenshot`. It takes screenshots until two in a row are the same, and
 //! compares that frame with the stored image.
+//!
+//! The assertion calls `attempt` repeatedly, until it passes or time is up.
 
 use futures_util::future::BoxFuture;
 
@@ -26,8 +28,8 @@ pub(crate) struct ScreenshotComparison {
     pub(super) tolerance: Tolerance,
     /// `None` if no image is stored, or it cannot be decoded.
     pub(super) stored: Option<Image>,
-    /// Whether a difference makes the step wait for the page to change. It does not while the
-    /// stored images are being updated.
+    /// Whether a difference makes the assertion wait for the page to change. False while
+    /// `INSTA_UPDATE` asks for the stored images to be replaced.
     pub(super) waits_for_match: bool,
     /// The last screenshot of the previous attempt.
     pub(super) last_frame: Option<Vec<u8>>,
@@ -77,7 +79,7 @@ impl ScreenshotComparison {
         };
         let mut lines = format!("\n  image        {}", save("actual", png));
         if let Some(stored) = stored {
-            // The message names the stored file already.
+            // This copy gets no line, since the message names the stored file already.
             save("expected", &stored);
         }
         if let Some(marked) = marked {

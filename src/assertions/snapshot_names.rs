@@ -1,4 +1,5 @@
-//! Picks the file names of a test's unnamed snapshots: those of insta's macros, and those of pages.
+//! Picks the file names of a test's unnamed snapshots: those of the insta crate's macros, and those
+//! of `assert_page_snapshot!`, which are called page snapshots.
 //!
 //! insta numbers a function's unnamed snapshots with a counter that lasts as long as the process.
 //! That counter knows nothing of page snapshots, nor of tries (the runs of a test that is retried).
@@ -21,7 +22,7 @@ static COUNTERS: Mutex<BTreeMap<String, SnapshotCounter>> = Mutex::new(BTreeMap:
 static ON_OTHER_THREADS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
 
 thread_local! {
-    /// The names of the test that runs on this thread.
+    /// The snapshot names of the test that runs on this thread.
     static CURRENT_TEST: RefCell<Option<SnapshotNames>> = const { RefCell::new(None) };
 }
 
@@ -46,7 +47,8 @@ pub(crate) struct SnapshotNames {
 
 #[derive(Default)]
 struct TryNames {
-    /// Whether insta allows duplicates in this try. Its counters do not advance while it does.
+    /// Whether insta allows duplicates in this try, which a retry needs in order to assert an
+    /// inline snapshot again. Its counters do not advance while it does.
     allows_duplicates: bool,
     /// How many of the test's numbers the try has used, for each counter.
     used: BTreeMap<String, usize>,
@@ -248,8 +250,9 @@ fn prepare_unnamed_snapshot(
     (settings, own_name)
 }
 
-/// Gives the source text of a macro's argument, which insta stores with a snapshot. The attribute
-/// cannot take the arguments apart itself, since that would change the spaces in them.
+/// Gives the source text of a macro's argument, which insta stores with a snapshot.
+/// `#[resilient_test]` cannot take the arguments apart itself, since that would change the spaces
+/// in them.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __argument_text {

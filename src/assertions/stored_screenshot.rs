@@ -1,5 +1,7 @@
 //! The screenshot that `to_have_screenshot` compares with. insta stores it, and decides whether a
 //! new or a changed one is written, left for review, or fails the test.
+//!
+//! insta is the snapshot testing crate. It calls an image pending while the image waits for review.
 
 use std::io::Write;
 use std::panic::Location;
@@ -16,7 +18,8 @@ use crate::session::StepScope;
 
 /// A file's name has at most 255 bytes, with the extension that insta gives a pending image.
 const LONGEST_NAME: usize = 255 - ".snap.new.png".len();
-/// The images that a failure saves get more added to their names, such as the number of the try.
+/// The limit for the names of the images that a failure saves. It leaves room for what is added to
+/// those names, such as the number of the retry.
 const LONGEST_EVIDENCE_NAME: usize = 200;
 
 /// The values of `std::env::consts::OS` for which a screenshot may be stored.
@@ -69,9 +72,9 @@ impl StoredScreenshot {
         }
     }
 
-    /// Gives insta the screenshot that the step has taken, and returns the assertion's result.
-    /// `outcome` is the step's result, which stands if the step has taken no stable screenshot or
-    /// has failed for another reason than a difference.
+    /// Gives insta the screenshot that `comparison` has taken, and returns the assertion's result.
+    /// `outcome` is the result of running `comparison`. It is returned as it is if the screen never
+    /// stayed the same for two screenshots, or if it is an error other than a difference.
     pub fn conclude(
         self,
         scope: &StepScope,
@@ -120,8 +123,9 @@ fn stored_file(name: &str) -> String {
     with_suffix(name).replace(['/', '\\'], "__") + ".snap"
 }
 
-/// `cargo insta test --unreferenced` deletes or rejects each snapshot that no test has listed in
-/// its file of references, and insta lists only the one for this operating system.
+/// Lists this screenshot's files for all operating systems in insta's file of references. `cargo
+/// insta test --unreferenced` deletes or rejects each snapshot that is not listed there, and insta
+/// itself lists only the file for this operating system.
 fn mark_as_referenced_on_all_systems(folder: &Path, name: &str) -> Result {
     let Some(references) = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE") else {
         return Ok(());

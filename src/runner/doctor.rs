@@ -15,7 +15,8 @@ use crate::session::{TestInfo, TestState};
 
 /// The checks run as if they were a test with this name.
 const TEST_NAME: &str = "doctor";
-/// The checks count as a retry, since a test's first try would clear that test's output folder.
+/// The checks count as a retry, since the first run of a test would clear that test's output
+/// folder.
 const RETRY: u32 = 1;
 
 /// Tries out a package's settings. Each check returns a line for the user: `Ok` with what the check
@@ -105,7 +106,7 @@ impl<'a> Doctor<'a> {
         Ok(format!("{name} answered in {:.1} s", record.model_calls.total_time().as_secs_f64()))
     }
 
-    /// Opens the record that steps and model calls report to, as they do in a test.
+    /// Opens a record, the log to which clicks and model calls report, as they do in a test.
     fn open_record(&self) -> Record {
         let info = TryInfo {
             test: TEST_NAME,

@@ -2,7 +2,8 @@
 //! the file of what happened, from which reports are made. The try runs the test's body under a
 //! time limit, tears down the fixtures, and gets the verdict.
 //!
-//! A fault, in this file, is a failure that no step returns. It fails the test when the test ends.
+//! A step is one awaited call of the test, such as a click. A fault is a failure that no step
+//! returns, such as a panic in a spawned task. A fault fails the test when the test ends.
 
 use std::panic::AssertUnwindSafe;
 use std::pin::{Pin, pin};

@@ -122,14 +122,16 @@ impl TestSetup {
             is_standalone: false,
         };
         let state = TestState::new(info, settings, Arc::clone(&record), servers.urls, browser);
-        // The test's memory is the file of elements that earlier runs have stored for healing.
+        // The test's memory is the file of elements that earlier runs have stored. Healing uses it
+        // to find an element whose locator no longer matches.
         if let Some(problem) = &state.memory().problem {
             state.notice(&format!(
                 "{problem}. Until then it is left as it is, and its test does not heal."
             ));
         }
         serve::set_current_test(Arc::clone(&state), reserved_ports);
-        // The text that `Secret::expose` returns is masked too, though no step is given the secret.
+        // The text that `Secret::expose` returns must be masked too, even if the test never passes
+        // the `Secret` itself to a method such as `fill`.
         secret::set_expose_observer(Some(Box::new(move |exposed| record.add_secret(exposed))));
         Ok(ActiveTry { state, server_logs: servers.logs })
     }

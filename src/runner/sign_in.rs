@@ -14,9 +14,9 @@ use crate::naming::digest;
 use crate::server::RunFolder;
 use crate::session::{StepScope, TestInfo, TestState};
 
-/// A sign-in runs like a test named `sign_in_once::USER`, so this word stands where a test's name
-/// has its crate. The sign-in's memory file, which describes its elements for healing, is named so
-/// too.
+/// A sign-in runs like a test named `sign_in_once::USER`, so this constant takes the place of the
+/// crate in a test's name. The name also goes into the sign-in's memory file, which describes its
+/// elements so that later runs can find them when a locator breaks.
 pub const SIGN_IN_CRATE: &str = "sign_in_once";
 
 /// Defines the same public method on each of the given types.

@@ -1,4 +1,7 @@
 //! [`Browser`], in which contexts are made, and [`Launch`], which starts one outside a test.
+//!
+//! A context is one user's cookies, storage and pages. A launched browser is called standalone: no
+//! test runner checks it at the end, so `close` does that.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -32,13 +35,15 @@ pub(crate) fn bad_setting(error: config::SettingsError) -> Error {
 /// ```
 #[derive(Clone)]
 pub struct Browser {
+    /// The state of the test that uses the browser. A launched browser has a state of its own.
     pub(crate) test_state: Arc<TestState>,
 }
 
 impl Browser {
     /// Starts a browser outside any test, with the settings of `mendwright.toml` and the
-    /// environment. Such a browser starts no `[web_server]`, keeps no memory of elements, and
-    /// reports a heal at once.
+    /// environment. Such a browser starts no `[web_server]`, and stores no descriptions of elements
+    /// for later runs. If it heals a locator, by finding the missing element in another way, it
+    /// reports that at once.
     ///
     /// ```no_run
     /// # async fn example() -> mendwright::Result {
@@ -76,7 +81,8 @@ impl Browser {
     /// is not closed ends with the program.
     ///
     /// Outside a test, this fails for whatever would fail a test at its end, such as a page's
-    /// uncaught error, a handler that has failed or a step that was never awaited.
+    /// uncaught error, a handler that has failed or a step (a call such as `click()`) that was
+    /// never awaited.
     pub async fn close(&self) -> Result {
         if self.test_state.info.is_standalone {
             test_end::await_last_work(&self.test_state).await;

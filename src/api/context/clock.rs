@@ -1,4 +1,6 @@
 //! [`Clock`], through which a test controls the time that its pages see.
+//!
+//! Each method returns a [`Step`], a call that runs when the test awaits it.
 
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
@@ -166,6 +168,7 @@ impl Clock {
         self.step("clock.resume", Ok(ClockMove::Resume))
     }
 
+    /// Builds a step that changes the clock to `time`, or that fails if `time` could not be parsed.
     #[track_caller]
     fn step_to(&self, name: &str, time: Time, change: fn(SystemTime) -> ClockMove) -> Step {
         self.step(name, time.0.map(change))

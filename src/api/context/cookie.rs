@@ -29,7 +29,7 @@ pub struct Cookie {
     /// The value.
     pub value: String,
     /// The host, with a dot in front if subdomains get the cookie too. If this is empty, the host
-    /// of `base_url` is used.
+    /// of the `base_url` setting is used.
     pub domain: String,
     /// The path below which the cookie is sent.
     #[serde(default = "root_path")]

@@ -1,4 +1,8 @@
 //! [`Context`], a browser context: one user's cookies, storage and pages.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. A page has settled when
+//! its pending work, such as requests and timers, has ended. A `mistake` is a message that says how
+//! the test has misused the API; the step fails with it when awaited.
 
 pub(super) mod browser;
 pub(super) mod clock;
@@ -34,7 +38,7 @@ use crate::step::test_end;
 /// more.
 #[derive(Clone)]
 pub struct Context {
-    /// The scope for steps on the whole context.
+    /// Where the context's steps run: the context in the browser, and the test that owns it.
     pub(crate) scope: Arc<StepScope>,
 }
 
@@ -187,7 +191,8 @@ impl Context {
         }
     }
 
-    /// Like `set_storage_state`, but no local storage is copied to the app's port.
+    /// Like `set_storage_state`, but restores `state` exactly as it is. `set_storage_state` first
+    /// copies stored local storage to the port that the app has in this run.
     #[track_caller]
     pub(crate) fn restore(&self, state: StorageState) -> Step {
         self.step_builder("set_storage_state", StepKind::Wait)
@@ -273,7 +278,7 @@ impl Context {
             .step_with((), |attempt, ()| Box::pin(attempt.scope.context().permissions().clear()))
     }
 
-    /// Waits for a new page, whoever opens it.
+    /// Waits for a new page in this context, whether the test or another page opens it.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -357,10 +362,11 @@ impl Context {
         }
     }
 
+    /// Starts a step on the whole context. `name` is the method that the test has called.
     #[track_caller]
     pub(crate) fn step_builder(&self, name: &str, kind: StepKind) -> StepBuilder {
         let mut builder = StepBuilder::new(&self.scope, name, kind, None);
-        // A context has no single screen that could be shown to a model.
+        // A context has no single screen that could be shown to an AI model.
         builder.plan.options.ai = Some(false);
         builder
     }

@@ -38,6 +38,8 @@ pub struct NewContext {
     test_state: Arc<TestState>,
     /// The settings to change, by their keys, in the order in which they were given.
     given: Vec<(&'static str, Value)>,
+    /// The state from `storage_state_from`, which takes precedence over the `storage_state`
+    /// setting.
     state: Option<StorageState>,
 }
 

@@ -35,6 +35,7 @@ pub struct StorageState {
     origins: Vec<OriginState>,
 }
 
+/// What one origin has stored. Playwright may write IndexedDB data too, which `restore` refuses.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct OriginState {
@@ -93,7 +94,8 @@ impl StorageState {
     /// anew in each run. Local storage belongs to a port, so the app would otherwise never see it.
     ///
     /// The copy is made from the one stored origin that has the app's host and is not another of
-    /// the test's servers. The error, a message for the user, says that there are several.
+    /// the test's servers. If there are several such origins, returns an error with a message for
+    /// the user.
     pub(crate) fn adapt_to_app_port(mut self, context: &StepScope) -> Result<Self, String> {
         let Some(app) = context
             .base_url()
@@ -139,7 +141,7 @@ impl StorageState {
         Ok(Self { cookies: read_cookies(context).await?, origins })
     }
 
-    /// Replaces the cookies and local storage of `context` with these.
+    /// Replaces the cookies and local storage of `context` with those of this state.
     pub(crate) async fn restore(&self, context: &BrowserContext) -> Attempt<()> {
         let stored = |origin: &OriginState| {
             let url =

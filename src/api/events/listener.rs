@@ -1,4 +1,7 @@
 //! Searches a context's log of events for the one that a `Wait` step is waiting for.
+//!
+//! A `Wait` is what methods such as `wait_for_response` return. The search is repeated until it
+//! finds an event or the wait's time is up.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -17,27 +20,30 @@ use crate::session::StepScope;
 /// How many of the requests that did not match are listed when a wait fails.
 const SKIPPED_REQUESTS_SHOWN: usize = 4;
 
-/// Judges events for a wait, and keeps the wait's output. Being a trait object, it lets the search
-/// be compiled once and not once for each type of output.
+/// Decides which event a wait is for, and keeps the value that the test will get for it. The search
+/// uses this trait through `dyn`, so that it is compiled once and not once for each type of output.
 pub(super) trait EventCollector: Send {
+    /// Whether the event is of the awaited kind, such as a response or a download.
     fn is_right_kind(&self, scope: &Arc<StepScope>, event: &ContextEvent) -> bool;
 
     /// Keeps the event as the output if it meets the test's conditions. Returns whether it does.
     fn keep_if_wanted(&mut self, scope: &Arc<StepScope>, event: &ContextEvent) -> bool;
 }
 
+/// The state of one wait's search, which is kept from one attempt to the next.
 pub(super) struct EventListener {
     scope: Arc<StepScope>,
-    /// Gives the events since the wait was built.
+    /// The wait's registration in the log, which gives the events since the wait was built.
     open_wait: OpenWait,
-    /// Whether the events that the action before the wait has caused count too.
+    /// Whether the search also covers the events caused by the action, such as a click, that came
+    /// just before the wait was built.
     pub includes_last_action: bool,
     /// The awaited event in the words of the failure message, such as `response for "**/api"`.
     pub description: String,
     url: Option<UrlMatcher>,
     /// The requests and responses that have been checked already, and did not match.
     skipped: HashSet<LogPosition>,
-    /// The latest of those, for the failure message.
+    /// The last few skipped requests, for the failure message.
     last_skipped: Vec<Arc<NetworkRequest>>,
 }
 
@@ -79,6 +85,7 @@ impl EventListener {
         Box::pin(async move { builder.run(&mut EventSearch { listener: self, collector }).await })
     }
 
+    /// Offers each new event to `collector`. Returns `Obstacle::Pending` if it has kept none.
     async fn search(&mut self, collector: &mut dyn EventCollector) -> Attempt<()> {
         for entry in self.open_wait.events(self.includes_last_action) {
             if self.skipped.contains(&entry.at)

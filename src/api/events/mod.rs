@@ -1,5 +1,8 @@
 //! [`Wait`], the step that waits for an event such as a response or a popup. It listens from the
 //! moment that it is built, so it cannot miss an event that an action causes before it is awaited.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. An action is a step that
+//! acts on the page.
 
 mod listener;
 
@@ -46,7 +49,8 @@ type ConvertEvent<T> = fn(&Arc<StepScope>, &ContextEvent) -> Option<T>;
 type EventCondition<T> = Box<dyn Fn(&T) -> bool + Send + Sync>;
 
 impl<T> Wait<T> {
-    /// `what` is the end of the method's name, such as `file_chooser` for `wait_for_file_chooser`.
+    /// Starts to listen. `what` is the end of the method's name, such as `file_chooser` for
+    /// `wait_for_file_chooser`.
     #[track_caller]
     pub(crate) fn new(
         scope: &Arc<StepScope>,
@@ -142,8 +146,8 @@ impl<T: Send> EventCollector for TypedCollector<T> {
     }
 }
 
-/// Adds the waits for network events to `Page` or `Context`. The file that uses this macro imports
-/// the types that it names.
+/// Adds the waits for network events to `Page` or `Context`. The file that uses this macro must
+/// import the types that the methods name.
 macro_rules! network_wait_methods {
     ($owner:ty) => {
         /// Waiting for network events.

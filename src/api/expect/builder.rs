@@ -1,4 +1,9 @@
 //! [`AssertionBuilder`], which turns what a `to_…` method expects into a step.
+//!
+//! A step is one awaited call of a test. A soft assertion lets the test go on after a failure.
+//! `.holds()` turns an assertion into a question, which gives a `bool` and does not fail. A
+//! `mistake` is a message that says how the test has misused the API; the step fails with it when
+//! awaited.
 
 use std::sync::Arc;
 
@@ -12,7 +17,7 @@ use crate::operation::StepKind;
 use crate::session::PassedAssertion;
 use crate::step::AppearanceCheck;
 
-/// An assertion's step before it is known what it checks. It is the same for a page and a locator.
+/// An assertion that has its subject (a page or a locator), but does not know yet what to check.
 pub(crate) struct AssertionBuilder {
     pub builder: StepBuilder,
     pub is_negated: bool,
@@ -41,7 +46,8 @@ impl AssertionBuilder {
                     let scope = Arc::clone(&builder.scope);
                     let plan = builder.plan.clone();
                     builder.run(&mut check).await?;
-                    // A passed assertion is stored, so that it can be checked again later.
+                    // A passed assertion is stored, so that the end of the test can check it again
+                    // if it may have passed too early.
                     if !plan.is_question {
                         scope.state.store_passed_assertion(PassedAssertion {
                             plan,
@@ -86,7 +92,9 @@ impl AssertionBuilder {
         let step = Step::new(
             builder,
             Box::new(|mut builder| {
-                // The model judges this step, so it is not also asked why the step has failed.
+                // An AI model judges this step from a screenshot, so `.ai(false)` is a mistake. The
+                // option is then turned off, so that the model is not also asked why the step has
+                // failed.
                 if builder.plan.options.ai == Some(false) {
                     builder.plan.mistake =
                         Some("it needs a vision model, and the step has `.ai(false)`".to_owned());

@@ -100,7 +100,9 @@ macro_rules! assertion_helpers {
                 self.start(method).check(expectation)
             }
 
-            /// Starts the step `method`. Its kind is `Absence` until an expectation says otherwise.
+            /// Starts the assertion named `method`. The step's kind decides how it waits. It starts
+            /// as `Absence`, the kind that waits longest for the page, and most assertions then set
+            /// their own.
             #[track_caller]
             fn start(self, method: &str) -> AssertionBuilder {
                 let builder = self.subject.step_builder(&self.step_name(method), StepKind::Absence);

@@ -1,4 +1,7 @@
 //! The assertions about a locator's elements. Each method's description says when it passes.
+//!
+//! Each method returns a [`Step`], which checks the page repeatedly once it is awaited. A page has
+//! settled when its pending work, such as requests and timers, has ended.
 
 use crate::api::Role;
 use crate::api::screenshot::screenshot_assertion_method;

@@ -1,4 +1,7 @@
 //! The assertions about a whole page. Each method's description says when it passes.
+//!
+//! Each method returns a [`Step`], which checks the page repeatedly once it is awaited. A page has
+//! settled when its pending work, such as requests and timers, has ended.
 
 use crate::api::screenshot::screenshot_assertion_method;
 use crate::api::{Expect, Page, Pattern, Step, UrlPattern};
@@ -88,8 +91,9 @@ impl Expect<Page> {
     }
 
     /// The settled screen fits `description`, such as "an empty cart", in the judgement of the
-    /// vision model. Without a model the step fails, unless memory holds the model's answer for
-    /// exactly this screenshot.
+    /// vision model, an AI model that is shown a screenshot. Without a model the step fails, unless
+    /// the test's memory file holds the model's answer from an earlier run for exactly this
+    /// screenshot.
     #[track_caller]
     pub fn to_look_like(self, description: impl AsRef<str>) -> Step {
         self.start("to_look_like").look_like(description.as_ref())

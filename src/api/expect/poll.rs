@@ -1,5 +1,8 @@
 //! `page.expect_poll`: assertions about anything that a closure can find out, such as a row in a
 //! database.
+//!
+//! The closure is called again and again until its result is right or time is up. The description
+//! of each `to_…` method says when it passes.
 
 use std::fmt::{self, Debug};
 use std::pin::Pin;
@@ -21,7 +24,7 @@ pub struct ExpectPoll<'a, T> {
     is_soft: bool,
 }
 
-/// The step that an [`ExpectPoll`] makes.
+/// The step that a `to_…` method of [`ExpectPoll`] returns. Awaiting it runs the assertion.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Polling<'a> {
     builder: StepBuilder,
@@ -101,7 +104,8 @@ impl<'a> IntoFuture for Polling<'a> {
 
     fn into_future(self) -> Self::IntoFuture {
         let Self { mut builder, mut check, is_soft } = self;
-        // What the closure checks is not on the screen, so the vision model cannot help.
+        // What the closure checks is not on the screen, so the AI model that explains failures from
+        // screenshots cannot help.
         builder.plan.options.ai = Some(false);
         let test_state = Arc::clone(&builder.scope.test);
         Box::pin(

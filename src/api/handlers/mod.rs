@@ -1,14 +1,14 @@
 //! The methods that set something up for the rest of a page's or a context's life: routes, extra
 //! headers, init scripts, exposed functions and dialog handlers.
 //!
-//! The methods only box the test's closures. `register.rs` builds their steps, and `task.rs` runs
-//! the closures beside the test.
+//! The methods only box the test's closures. `register.rs` builds the steps (awaitable calls) that
+//! they return, and `task.rs` runs the closures beside the test.
 
 pub(super) mod register;
 pub(super) mod task;
 
-/// Adds these methods to `Page` or `Context`. The file that uses this macro imports the items that
-/// it names.
+/// Adds these methods to `Page` or `Context`. The file that uses this macro must import the items
+/// that the methods name.
 macro_rules! handler_methods {
     ($owner:ty) => {
         /// Routes, headers, scripts and dialogs.

@@ -2,6 +2,11 @@
 //! context.
 //!
 //! The test's closures are boxed first, so that the rest is not compiled again for each closure.
+//!
+//! A step is a call that runs when the test awaits it, and a scope is the page or context that it
+//! runs on. A `mistake` is a message that says how the test has misused the API; the step fails
+//! with it when awaited. `reject_formatted_secret` fails the test if a text was made by formatting
+//! a `Secret`, which gives only a mask.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -28,8 +33,8 @@ pub(crate) type BoxedHandler<T> = Box<dyn Fn(T) -> BoxFuture<'static, Result> + 
 /// A function of the test that the page can call, with JSON for its arguments and its result.
 type BoxedFunction = Box<dyn Fn(Vec<Value>) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
 
-/// The test's closure is called only when the returned future is polled. That happens in a
-/// [`HandlerTask`], which catches its panics.
+/// Boxes a handler. The test's closure is called only when the returned future is polled. That
+/// happens in a [`HandlerTask`], which catches its panics.
 pub(crate) fn box_handler<T, H, F>(handler: H) -> BoxedHandler<T>
 where
     T: Send + 'static,
@@ -209,6 +214,8 @@ pub(crate) fn add_init_script(scope: &Arc<StepScope>, script: &str) -> Step {
         })
 }
 
+/// Builds the step that registers `handler`, which later steps run when they find `overlay`
+/// visible.
 #[track_caller]
 pub(crate) fn add_locator_handler(
     scope: &Arc<StepScope>,

@@ -1,5 +1,8 @@
-//! The operations behind the larger actions of a locator. An operation makes one attempt at a step,
-//! and the step loop calls it until it works.
+//! The operations behind the larger actions of a locator. A step is one awaited call of a test. Its
+//! operation makes one attempt at it, and the step loop (`crate::step`) calls the operation until
+//! it works or time is up.
+//!
+//! To mask a text is to hide it in all of the test's output.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,8 +21,9 @@ use crate::session::StepScope;
 /// navigation, and then the field does not answer.
 const READ_BACK_TIME: Duration = Duration::from_millis(500);
 
-/// The shortest value, in bytes, that is masked after being read back. A shorter one, such as one
-/// box of a code, would also be found in unrelated text.
+/// After a secret is entered, the field's value is masked only if it has at least this many bytes.
+/// A shorter value, such as one digit of a code that is split over several fields, would also be
+/// found in unrelated text.
 const SHORTEST_MASKED_VALUE: usize = 4;
 
 /// The longest wait for the mouse button's release after a failed drag. A page that has hung must
@@ -120,8 +124,8 @@ impl Operation for TextEntry {
                     }
                 }
             }
-            // An input mask or a `maxlength` may have changed the secret, so the field's value is
-            // masked too.
+            // The field's formatting script or its `maxlength` may have changed the secret, so the
+            // field's value is masked too.
             if self.is_secret
                 && let Ok(Ok(value)) =
                     tokio::time::timeout(READ_BACK_TIME, driver::element::value(page, target)).await

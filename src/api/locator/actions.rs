@@ -1,4 +1,8 @@
 //! The methods of [`Locator`] that act on an element, such as `click` and `fill`.
+//!
+//! Each returns a [`Step`], which runs when the test awaits it, and first waits for the element. A
+//! `mistake` is a message that says how the test has misused the API; the step fails with it when
+//! awaited.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -241,6 +245,9 @@ impl Locator {
 
 // The steps behind the actions. They are not generic, so a test's crate does not compile them.
 impl Locator {
+    /// Starts the step of an action. `kind` selects the settings for its retries. `purpose` says
+    /// what the element is needed for, in case it has to be found in another way than by its
+    /// locator.
     #[track_caller]
     fn action(&self, name: &str, kind: ActionKind, purpose: Purpose) -> StepBuilder {
         self.step_builder(name, StepKind::Act(Some(kind), purpose))

@@ -6,8 +6,8 @@ use crate::record::Record;
 
 /// A condition for [`Locator::filter`].
 ///
-/// Text converts to [`Filter::has_text`] and a locator to [`Filter::has`], so the two usual
-/// filters need no import.
+/// Text converts to [`Filter::has_text`] and a locator to [`Filter::has`], so the two usual filters
+/// need no import.
 #[derive(Clone, Debug)]
 pub struct Filter(FilterKind);
 

@@ -1,6 +1,9 @@
 //! [`Locator`] and [`FrameLocator`], and the methods that build one locator from another.
 //!
 //! The steps that use a locator are in `actions.rs` and `reads.rs`.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. A locator holds a
+//! selector, which is a list of parts: one for each call that has built the locator.
 
 mod action_operations;
 mod actions;
@@ -320,7 +323,8 @@ impl Locator {
     }
 
     /// Describes the element in words, such as "the Log in button". Failures show the description,
-    /// and healing uses it to recognise the element.
+    /// and healing (the search for an element whose locator no longer matches) uses it to recognise
+    /// the element.
     pub fn describe(&self, description: impl AsRef<str>) -> Self {
         self.with_description(description.as_ref())
     }
@@ -417,7 +421,8 @@ impl Locator {
         self.with_selector(self.selector().then(part))
     }
 
-    /// Adds a part that leads to other elements. The description does not apply to those.
+    /// Adds a part that leads to other elements. The text from [`Self::describe`] is dropped, since
+    /// it does not apply to those elements.
     #[track_caller]
     pub(crate) fn find(&self, part: SelectorPart) -> Self {
         let mut found = self.narrow(part);

@@ -1,4 +1,8 @@
 //! The methods of [`Locator`] that read from an element, or wait for it to appear or disappear.
+//!
+//! Each returns a step, a call that runs when the test awaits it. A page has settled when its
+//! pending work, such as requests and timers, has ended. Before a read reports that nothing is
+//! there, `confirm_absence` makes it wait for any work that could still add the element.
 
 use std::panic::Location;
 
@@ -338,8 +342,8 @@ impl Locator {
     }
 
     /// Builds the step `method`, which asks the page script `readProperty` for `property`. `name`
-    /// is the attribute's name, or empty. Healing does not choose an element by what the step
-    /// `reads`.
+    /// is the attribute's name, or empty. `reads` tells healing, the search for an element whose
+    /// locator no longer matches, which property it must not choose the element by.
     #[track_caller]
     fn read<T: DeserializeOwned + Send + 'static>(
         &self,
@@ -362,7 +366,7 @@ impl Locator {
 
 screenshot_method!(Locator);
 
-/// Waits. Each is an assertion by another name.
+/// Waits. Each waits and fails just as the corresponding assertion does.
 impl Locator {
     /// Waits until the element is visible, as [`to_be_visible`](crate::Expect::to_be_visible) does.
     ///

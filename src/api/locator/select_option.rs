@@ -42,7 +42,8 @@ impl SelectOption {
         Self(OptionKey::Index(index))
     }
 
-    /// Returns the option in the driver's terms. A secret is registered with `record` for masking.
+    /// Converts the option for the driver, the layer that talks to the browser. A secret is
+    /// registered with the test's `record`, which masks it in all output.
     pub(crate) fn into_choice(self, record: &Record) -> OptionChoice {
         match self.0 {
             OptionKey::ValueOrLabel(text) => OptionChoice::ValueOrLabel(text.into_string(record)),

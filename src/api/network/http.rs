@@ -1,4 +1,7 @@
 //! [`Request`] and [`Response`], as a test sees them.
+//!
+//! A method that has to wait, such as for a body, returns a [`Step`], which runs when it is
+//! awaited.
 
 use std::fmt;
 use std::panic::Location;
@@ -162,6 +165,7 @@ pub struct Response {
     pub(crate) body: ResponseBody,
 }
 
+/// Where a response's body is: still in the browser, or in memory, as after `route.fetch()`.
 #[derive(Clone)]
 pub(crate) enum ResponseBody {
     InBrowser(Arc<NetworkRequest>),
@@ -190,8 +194,9 @@ impl Response {
 
     /// Returns the HTTP status.
     ///
-    /// Checks of absence normally fail on a page that came with a status such as 404. Once the test
-    /// has read that status here, they may pass.
+    /// An assertion that something is absent, such as `to_be_hidden`, normally fails on a page that
+    /// came with a status such as 404, since an error page lacks everything. Once the test has read
+    /// that status here, such an assertion may pass.
     pub fn status(&self) -> u16 {
         if let Some(document) =
             self.request.exchange.as_ref().and_then(|exchange| exchange.document_id())

@@ -1,4 +1,7 @@
 //! [`Route`], a request that is paused for a test's handler, and the ways of answering it.
+//!
+//! `reject_formatted_secret` fails the test if a text was made by formatting a `Secret`, which
+//! gives only a mask.
 
 use std::fmt;
 use std::path::Path;
@@ -200,7 +203,8 @@ pub struct Fulfill {
     status: u16,
     headers: Headers,
     body: ResponseBody,
-    /// The first mistake in how the answer was built. Awaiting the answer fails with it.
+    /// The message for the first invalid part of the answer, such as a bad status. Awaiting the
+    /// answer fails with it.
     mistake: Option<String>,
 }
 
@@ -313,7 +317,7 @@ pub struct Forward {
     route: Route,
     /// True for `fallback`, and false for `continue_`.
     tries_other_routes: bool,
-    /// The first mistake in how the request was changed. Awaiting it fails with that mistake.
+    /// The message for the first invalid change to the request. Awaiting this value fails with it.
     mistake: Option<String>,
 }
 

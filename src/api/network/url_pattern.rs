@@ -84,7 +84,8 @@ impl UrlPattern {
         }
     }
 
-    /// Returns the matcher that the driver uses. The error is a message for the user.
+    /// Returns the matcher that the driver, the layer that talks to the browser, uses. The error is
+    /// a message for the user.
     pub(crate) fn compile(&self, scope: &StepScope) -> Result<UrlMatcher, String> {
         let regex = self.regex(scope.base_url().as_ref())?;
         let UrlPatternKind::Predicate(predicate, site) = self.0.clone() else {

@@ -1,4 +1,6 @@
 //! [`Download`], a file that a page downloads.
+//!
+//! The methods that need the whole file return a [`Step`], which runs when the test awaits it.
 
 use std::fmt;
 use std::path::{Path, PathBuf};

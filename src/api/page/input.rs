@@ -1,4 +1,6 @@
 //! [`Keyboard`] and [`Mouse`], for input that is aimed at no element.
+//!
+//! Each method returns a [`Step`], which sends the input when the test awaits it.
 
 use std::sync::Arc;
 

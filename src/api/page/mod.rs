@@ -1,6 +1,10 @@
 //! [`Page`] and its methods for finding elements, navigating, reading and emulating.
 //!
 //! The methods for waits, routes, handlers and the vision model are in `waits_and_handlers.rs`.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. A page has settled when
+//! its pending work, such as requests and timers, has ended. The vision model is an optional AI
+//! model that is shown screenshots.
 
 pub(super) mod dialog;
 pub(super) mod download;
@@ -33,7 +37,9 @@ use crate::redact::terminal;
 use crate::session::StepScope;
 use crate::step::test_end;
 
-/// The kind of the steps that read from a whole page. They have no locator, so they never heal.
+/// The kind of the steps that read from a whole page. `Property::Text` is only a placeholder: it
+/// guides the search for an element whose locator no longer matches, and these steps have no
+/// locator.
 const READ: StepKind = StepKind::Read(Purpose::Read(Property::Text));
 
 /// A browser tab. Clones are the same tab. A test's page has a [`Context`] of its own.

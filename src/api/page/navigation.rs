@@ -1,4 +1,8 @@
 //! The steps behind `page.goto` and the other methods that put a document in the page.
+//!
+//! A step is a call that runs when the test awaits it. It is attempted repeatedly until it works or
+//! time is up. `reject_formatted_secret` fails the test if a text was made by formatting a
+//! `Secret`, which gives only a mask.
 
 use futures_util::future::BoxFuture;
 use url::Url;

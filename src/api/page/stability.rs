@@ -1,5 +1,8 @@
 //! The checks behind `wait_for_network_idle`, `wait_for_dom_stable` and the other explicit waits
 //! for a page to come to rest.
+//!
+//! A wait repeats its check, which is called an attempt, until the check passes or time is up. A
+//! check returns `Obstacle::Pending` to say "not yet".
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,6 +26,7 @@ pub(super) enum PendingWorkFilter {
     All,
 }
 
+/// Builds the step `name`, which passes once the page has no pending work that `filter` selects.
 #[track_caller]
 pub(super) fn wait_until_idle(page: &Page, name: &str, filter: PendingWorkFilter) -> Step {
     let data = (Arc::clone(&page.scope), filter);

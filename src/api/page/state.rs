@@ -1,5 +1,8 @@
 //! [`PageState`], the state of a page as plain data, which a test can inspect or pass to insta's
 //! macros, and the step that reads it.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. insta is the snapshot
+//! testing crate.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -39,8 +42,9 @@ pub struct PageState {
     pub pending_requests: Vec<RequestState>,
     /// The test's last 200 requests that failed or had a status of 400 or more.
     pub failed_requests: Vec<RequestState>,
-    /// The test's last 200 console errors and uncaught exceptions. Listing an error here marks it
-    /// as read, so it fails the test only if a later action causes it again.
+    /// The test's last 200 console errors and uncaught exceptions. An uncaught exception normally
+    /// fails the test. One that is listed here counts as seen by the test, and fails it only if a
+    /// later action causes it again.
     pub console_errors: Vec<String>,
     /// The test's last 200 console warnings.
     pub console_warnings: Vec<String>,
@@ -215,6 +219,7 @@ impl Operation for StateReader {
             state["failed_requests"] = requests_as_json(activity.failed);
             state["console_errors"] = activity.errors.into();
             state["console_warnings"] = activity.warnings.into();
+            // The context's cookies and tokens must be known before they can be masked.
             evidence::learn_credentials(&self.scope.test).await;
             mask_strings(&mut state, self.scope.record());
             let state = PageState::deserialize(state).map_err(|error| {

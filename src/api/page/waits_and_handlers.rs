@@ -1,4 +1,8 @@
 //! The methods of [`Page`] that wait for something, register handlers, or concern the vision model.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. A page has settled when
+//! its pending work, such as requests and timers, has ended. The vision model is an optional AI
+//! model that is shown screenshots.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -82,7 +86,8 @@ impl Page {
         stability::wait_until_idle(self, "wait_for_network_idle", PendingWorkFilter::Network)
     }
 
-    /// Waits until nothing is pending that a navigation would wait for, and fails if time runs out.
+    /// Waits until the page has no pending requests, timers or other work that `goto` would wait
+    /// for before leaving the page. Fails if time runs out.
     #[track_caller]
     pub fn wait_for_settled(&self) -> Step {
         stability::wait_until_idle(self, "wait_for_settled", PendingWorkFilter::All)
@@ -246,8 +251,9 @@ impl Page {
     /// Finds an element from a description in plain words: in the accessibility tree if the words
     /// name an element there, and else by asking the vision model. Frames are not searched.
     ///
-    /// A description that fits nothing does not prove that the element is absent. So a count or a
-    /// check of absence accepts this locator only after another step has found its element.
+    /// A description that fits nothing does not prove that the element is absent. So a count, or an
+    /// assertion of absence such as `to_be_hidden`, accepts this locator only after another step
+    /// has found its element.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -273,8 +279,8 @@ impl Page {
     }
 
     /// Runs `handler` when an action or a navigation fails and the model names this kind of
-    /// failure. The step is then tried once more. The retry is reported like a heal, since it could
-    /// hide a bug such as a lost sign-in.
+    /// failure. The step is then tried once more. The retry is reported like a heal (the use of
+    /// another element for a broken locator), since it could hide a bug such as a lost sign-in.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -307,7 +313,8 @@ impl Page {
     }
 
     fn set_failure_handler(&self, kind: FailureKind, handler: BoxedHandler<Page>) {
-        // The handler holds the page, and the page holds the handler, until the context is closed.
+        // The handler holds the page, and the page holds the handler. Closing the context drops the
+        // handler, which ends this reference cycle.
         let page = self.clone();
         let handler = Handler::new(Box::new(move || handler(page.clone())));
         self.scope.set_failure_handler(kind, handler);

@@ -2,6 +2,12 @@
 //! hands it to the step loop.
 //!
 //! Every step passes through this file, so its generic functions are kept as small as possible.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. The step loop, in
+//! `crate::step`, attempts a step again and again until it works or time is up. The step's plan
+//! holds its locator and its options. The record holds what has happened in the test so far, and
+//! the secrets to mask in its output. To heal is to find the element in another way when its
+//! locator matches nothing.
 
 use std::fmt;
 use std::panic::Location;
@@ -30,7 +36,8 @@ pub(crate) struct StepBuilder {
     pub plan: StepPlan,
     /// The options that the step takes besides `timeout`, `heal`, `ai` and `settle`.
     pub accepted_options: &'static [StepOption],
-    /// Whether the step is an assertion that `.holds()` may turn into a question.
+    /// Whether the step is an assertion that `.holds()` may turn into a question, which gives a
+    /// `bool` and does not fail.
     pub can_be_question: bool,
     /// See [`Self::observing_only`].
     only_observes: bool,
@@ -105,8 +112,9 @@ impl StepBuilder {
         self.without_settling()
     }
 
-    /// Marks the step as one that only reads what has happened already. A wait that comes after an
-    /// action and such a step still counts as directly following the action.
+    /// Marks the step as one that only reads what has happened already. A wait for an event sees
+    /// the events of the action just before it, and a step marked this way may come between the
+    /// two.
     pub fn observing_only(mut self) -> Self {
         self.only_observes = true;
         self.without_settling()
@@ -181,12 +189,15 @@ impl StepBuilder {
             let record = self.scope.record();
             let _running = record.steps.note_started(self.id, &self.plan.call, false);
             if self.plan.kind == StepKind::Navigate {
+                // Some assertions have passed while a socket could still bring more data. They are
+                // checked again now, before their document is left.
                 test_end::confirm_provisional_checks(&self.scope).await;
             }
             let is_action = self.plan.kind.changes_page();
             let is_assertion = self.plan.is_assertion();
             let outcome = run_step(&self.scope, self.plan, operation).await;
             if is_assertion && let Err(error) = &outcome {
+                // The test fails at its end if it drops this error without reading it.
                 record.faults.watch_failed_assertion(error);
             }
             if !self.only_observes {
@@ -230,7 +241,8 @@ impl StepBuilder {
         })
     }
 
-    /// Notes which groups of steps, and whether a handler, the step is awaited in.
+    /// Notes where the step is awaited: in which named groups (`page.step(…)`), and whether in a
+    /// handler, such as a route's.
     pub fn note_surroundings(&mut self) {
         self.plan.call.within = current_group_path();
         self.plan.call.is_in_handler = is_in_handler();

@@ -1,5 +1,7 @@
 //! Named groups of steps, as `page.step("check out", …)` makes them. A failure or a timeout shows
 //! the names of the groups that it happened in.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion.
 
 use std::sync::Arc;
 

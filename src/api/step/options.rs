@@ -1,4 +1,8 @@
 //! The options of steps: the four that every step has, and those that only some steps accept.
+//!
+//! A step is one awaited call of a test, such as a click or an assertion. Setting `plan.mistake`
+//! makes a step fail with that message when it is awaited. The vision model is an optional AI model
+//! that is shown screenshots.
 
 use super::builder::StepBuilder;
 use crate::api::Step;
@@ -18,16 +22,17 @@ macro_rules! step_options {
                 self
             }
 
-            /// Sets whether this step may heal a locator that matches nothing. This cannot allow
-            /// what `MENDWRIGHT_HEAL` forbids. A step that never heals fails if it is given `true`.
+            /// Sets whether this step may heal a locator that matches nothing, by finding its
+            /// element in another way. This cannot allow what the variable `MENDWRIGHT_HEAL`
+            /// forbids. A step that never heals fails if it is given `true`.
             pub fn heal(mut self, heal: bool) -> Self {
                 self.builder.set_heal(heal);
                 self
             }
 
-            /// Sets whether this step may ask the vision model, or use the model's earlier
-            /// decisions. This cannot allow what `ai.enabled` forbids. A step that never asks the
-            /// model fails if it is given `true`.
+            /// Sets whether this step may ask the vision model, or use decisions that the model has
+            /// made in earlier runs. This cannot allow what `ai.enabled` forbids. A step that never
+            /// asks the model fails if it is given `true`.
             pub fn ai(mut self, ai: bool) -> Self {
                 self.builder.set_ai(ai);
                 self
@@ -35,7 +40,8 @@ macro_rules! step_options {
 
             /// Sets whether this step first waits for the page's pending work, such as requests.
             /// Turn it off to catch a brief state, such as a "Cancel upload" button. Turn it on to
-            /// make a positive assertion wait too.
+            /// make an assertion such as `to_be_visible`, which normally passes as soon as it
+            /// holds, wait too.
             pub fn settle(mut self, settle: bool) -> Self {
                 self.builder.plan.options.settle = Some(settle);
                 self

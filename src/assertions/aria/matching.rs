@@ -1,4 +1,7 @@
 //! Decides whether a page's accessibility tree contains what an ARIA template lists.
+//!
+//! The template is the argument of `to_match_aria_snapshot`. The page's tree arrives as an outline:
+//! a flat list with one line for each node, which has the node's depth, role, name and text.
 
 use super::template::{ChildrenRule, TemplateNode, TemplateText};
 use crate::dom::normalise;
@@ -17,7 +20,8 @@ struct PageNode<'a> {
     children: Vec<PageNode<'a>>,
 }
 
-/// Whether the items of `root` are found, in order, among the children of one node.
+/// Whether the template's top-level items, the children of `root`, are found in order among the
+/// children of any one node of the page.
 pub(super) fn is_found_in(root: &TemplateNode, lines: &[OutlineLine]) -> bool {
     fn anywhere(root: &TemplateNode, nodes: &[PageNode<'_>]) -> bool {
         root.fits_children(nodes, ChildrenRule::Contain)

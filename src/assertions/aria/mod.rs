@@ -19,8 +19,9 @@ pub(super) struct TemplateMatch {
 
 /// Compares the tree of `element`, or with `None` of the whole page, with `template`.
 ///
-/// A template may have been recorded by Playwright, or copied from an outline that
-/// `assert_page_snapshot!` has stored. The two trees differ in details, so it may fit either.
+/// A template may have been recorded by Playwright, or copied from an outline, Mendwright's own
+/// form of the tree, which `assert_page_snapshot!` stores. The two forms differ in details, so the
+/// template may fit either.
 pub(super) async fn match_template(
     template: &Template,
     page: &BrowserPage,

@@ -95,8 +95,8 @@ pub(crate) fn decide_and_report(
             if let Some(last) = problems.last_mut() {
                 last.push_str(screenshot_line);
             }
-            // A sign-in does not fail for this mode. The test that has asked for the sign-in goes
-            // on, and fails for the mode at its own end.
+            // A `sign_in_once` closure does not fail under `heal = "try"`. The test that has asked
+            // for the sign-in goes on, and fails for that mode at its own end.
             if is_try_mode && subject == VerdictSubject::Test {
                 problems.push(failure_text::try_mode(test));
             }

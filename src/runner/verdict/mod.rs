@@ -1,5 +1,6 @@
 //! Decides whether a test has passed once its body has ended, writes the text of its failure, and
-//! reports what else the user should know, such as the locators that were healed.
+//! reports what else the user should know, such as the locators that were healed: those that
+//! matched nothing, and whose elements were found in another way.
 
 mod decide;
 mod failure_text;

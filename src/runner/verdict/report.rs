@@ -80,8 +80,8 @@ pub(super) fn save_run_file(test: &TestState, heals: &[Heal], ending: RunEnding)
     let healing = &test.record.healing;
     let has_passed = ending == RunEnding::Passed;
     let fixes: Vec<_> = heals.iter().flat_map(|heal| heal.fixes.clone()).collect();
-    // A proposal comes from a step that has failed. If the test has passed all the same, it
-    // expected that failure, and the locator is as it should be.
+    // A proposal comes from a step, such as a click, that has failed. If the test has passed all
+    // the same, it expected that failure, and the locator is as it should be.
     let proposals = if has_passed { Vec::new() } else { healing.proposals() };
     let matching_sites = healing.matching_sites();
     let checks = healing.empty_checks();
