@@ -7,6 +7,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::values::Value;
 use super::{Settings, SettingsError, WebServer, keys};
+use crate::sorting;
 use crate::text_file;
 
 const FILE_NAME: &str = "mendwright.toml";
@@ -43,7 +44,7 @@ fn parse_inherit(value: &DeValue<'_>) -> Result<bool, String> {
 }
 
 fn is_workspace_root(folder: &Path) -> bool {
-    text_file::read(&folder.join("Cargo.toml")).is_ok_and(|manifest| {
+    text_file::read_lossy(&folder.join("Cargo.toml")).is_ok_and(|manifest| {
         DeTable::parse(&manifest).is_ok_and(|table| table.get_ref().contains_key("workspace"))
     })
 }
@@ -118,7 +119,7 @@ impl<'a> SettingsFile<'a> {
     /// Reads the file. Bytes that are not valid text, as in a file saved in a legacy code page,
     /// become U+FFFD. That does no harm in a comment, and [`scalar_text`] refuses it in a value.
     fn read(path: &'a Path) -> Result<Self, SettingsError> {
-        let text = text_file::read(path).map_err(|error| SettingsError {
+        let text = text_file::read_lossy(path).map_err(|error| SettingsError {
             place: path.display().to_string(),
             problem: format!("cannot be read: {error}"),
         })?;
@@ -144,7 +145,9 @@ impl<'a> SettingsFile<'a> {
         let mut entries: Vec<_> = table.iter().collect();
         // `device` is a preset for several settings. It goes first, so that the others can override
         // it. The other entries are applied in the file's order.
-        entries.sort_by_key(|(name, _)| (name.get_ref() != keys::DEVICE, name.span().start));
+        sorting::sort_by_key(&mut entries, |(name, _)| {
+            (name.get_ref() != keys::DEVICE, name.span().start)
+        });
         for (name, value) in entries {
             let key = format!("{prefix}{}", name.get_ref());
             let fail = |problem| self.error_at(name.span().start, problem);

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::format::{MemoryFile, VERSION};
+use super::toml_reader::TomlDocument;
 use super::{format_1, toml_writer};
 use crate::naming::digest;
 use crate::record::{replace_file, target_folder};
@@ -80,26 +81,21 @@ impl MemoryFile {
             version: u32,
         }
         let damaged = |problem| MemoryError::Damaged { path: path.to_owned(), problem };
-        let text = match read_valid_text(path) {
-            Ok(Some(text)) => text,
-            Ok(None) => return Err(damaged("it is not UTF-8".to_owned())),
+        let text = match text_file::read(path) {
+            Ok(text) => text,
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                return Err(damaged(error.to_string()));
+            }
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             Err(source) => return Err(MemoryError::Io { path: path.to_owned(), source }),
         };
         if let Some(line) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
             return Err(damaged(format!("line {} starts a merge conflict", line + 1)));
         }
-        let at_line = |error: toml::de::Error| {
-            let before =
-                &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
-            let line = before.iter().filter(|byte| **byte == b'\n').count() + 1;
-            damaged(format!("line {line}: {}", error.message()))
-        };
-        match toml::from_str::<VersionOnly>(&text).map_err(at_line)?.version {
-            1 => Ok(Some(toml::from_str::<format_1::OldFile>(&text).map_err(at_line)?.migrated())),
-            VERSION => {
-                Ok(Some(toml::from_str::<Self>(&text).map_err(at_line)?.with_written_filled()))
-            }
+        let document = TomlDocument::parse(&text).map_err(damaged)?;
+        match document.read::<VersionOnly>().map_err(damaged)?.version {
+            1 => Ok(Some(document.read::<format_1::OldFile>().map_err(damaged)?.migrated())),
+            VERSION => Ok(Some(document.read::<Self>().map_err(damaged)?.with_written_filled())),
             0 => Err(damaged("there is no format 0".to_owned())),
             version => Err(MemoryError::Newer { path: path.to_owned(), version }),
         }
@@ -131,17 +127,4 @@ impl MemoryFile {
         };
         written.map_err(|source| MemoryError::Io { path: path.to_owned(), source })
     }
-}
-
-/// Reads a text file. Returns `None` if some of its bytes are not valid text: their replacement
-/// characters would otherwise be written back when the file is next saved.
-fn read_valid_text(path: &Path) -> io::Result<Option<String>> {
-    let text = text_file::read(path)?;
-    if !text.contains(char::REPLACEMENT_CHARACTER) {
-        return Ok(Some(text));
-    }
-    // A page's own text may contain U+FFFD too. Only the bytes show whether any were replaced.
-    let bytes = fs::read(path)?;
-    let (_text, _encoding, has_invalid_bytes) = encoding_rs::UTF_8.decode(&bytes);
-    Ok((!has_invalid_bytes).then_some(text))
 }

@@ -12,6 +12,7 @@ mod key;
 mod redaction;
 mod review;
 mod store;
+mod toml_reader;
 mod toml_writer;
 
 #[cfg(test)]

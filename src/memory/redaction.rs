@@ -52,10 +52,9 @@ fn redact_json(value: &mut Value, redact: &dyn Fn(&str) -> String) {
             // The keys under `fields` are the names of a request's fields. They come from the page,
             // so they may contain a secret too.
             if let Some(Value::Object(of_request)) = fields.get_mut("fields") {
-                *of_request = std::mem::take(of_request)
-                    .into_iter()
-                    .map(|(name, value)| (redact(&name), value))
-                    .collect();
+                for (name, value) in std::mem::take(of_request) {
+                    of_request.insert(redact(&name), value);
+                }
             }
             for (key, field) in fields {
                 // `sort` and `name_from` hold the names of enum variants, which must stay readable.

@@ -17,6 +17,7 @@ use crate::dom::{ClickEffect, ElementCapture, RememberedElement};
 use crate::naming::digest;
 use crate::record::Rejection;
 use crate::redact::Redactor;
+use crate::sorting;
 
 /// A delay is rounded up to one of these values before it is stored, so that small differences in
 /// timing do not change the file.
@@ -413,7 +414,7 @@ impl Memory {
     pub fn note_heal(&mut self, key: &MemoryKey, replacement: &str) {
         let healed_to = &mut self.next.entry(&key.locator, &key.route).healed_to;
         healed_to.push(pattern_of(replacement));
-        healed_to.sort();
+        sorting::sort(healed_to);
         healed_to.dedup();
     }
 
@@ -498,7 +499,9 @@ impl Memory {
                 .iter()
                 .position(|old| old.digests == found.digests && old.written == found.written)
         };
-        entry.found.sort_by_key(|found| stored_position(found).unwrap_or(usize::MAX));
+        sorting::sort_by_key(&mut entry.found, |found| {
+            stored_position(found).unwrap_or(usize::MAX)
+        });
     }
 }
 

@@ -61,12 +61,16 @@ fn any_text_survives_being_written() {
 
 #[test]
 fn the_error_for_a_damaged_or_newer_file_names_the_file_and_the_problem() {
+    let second_entry = format!("starts on line {}: invalid type", FORMAT_1.lines().count() + 2);
     for (text, problem) in [
         (
             FORMAT_1.replacen("\n[[entry]]", "\n<<<<<<< HEAD\n[[entry]]", 1),
             "line 5 starts a merge conflict",
         ),
-        (FORMAT_1.replace("route =", "rout ="), "unknown field `rout`"),
+        (FORMAT_1.replace("route =", "rout ="), "line 5: unknown field `rout`"),
+        (format!("{FORMAT_1}\n[[entry]]\nroute = 1\n"), &second_entry),
+        ("version = 2\ntest = 1979-05-27".to_owned(), "line 2: expected a text"),
+        ("version = 2\ntset = 'a'\n[[entry]]".to_owned(), "damaged: unknown field `tset`"),
         (FORMAT_1[..FORMAT_1.len() - 9].to_owned(), "is damaged"),
         (String::new(), "missing field `version`"),
         ("version = 3\nshape = 'new'".to_owned(), "has format 3"),

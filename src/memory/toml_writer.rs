@@ -9,6 +9,7 @@ use std::fmt::Write;
 use serde_json::{Map, Value};
 
 use super::MemoryFile;
+use crate::sorting;
 
 const LINE_WIDTH: usize = 100;
 
@@ -54,7 +55,7 @@ fn pairs_of(table: &Map<String, Value>) -> Vec<(&str, &Value)> {
     let rank = |key: &str| {
         KEY_ORDER.split_whitespace().position(|listed| listed == key).unwrap_or(usize::MAX)
     };
-    pairs.sort_by_key(|(key, _)| (rank(key), *key));
+    sorting::sort_by_key(&mut pairs, |(key, _)| (rank(key), *key));
     pairs
 }
 
