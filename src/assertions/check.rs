@@ -54,14 +54,11 @@ impl Observation {
 impl Operation for ExpectationCheck {
     type Output = ();
 
-    fn attempt<'a>(
-        &'a mut self,
-        AttemptContext { scope, target, .. }: AttemptContext<'a>,
-    ) -> BoxFuture<'a, Attempt<()>> {
+    fn attempt<'a>(&'a mut self, attempt: AttemptContext<'a>) -> BoxFuture<'a, Attempt<()>> {
         Box::pin(async move {
-            let page = scope.page()?;
+            let page = attempt.scope.page()?;
             let Observation { holds, actual } = match self.has_element {
-                true => self.observe_element(page, target).await?,
+                true => self.observe_element(page, &attempt).await?,
                 false => self.observe_page(page).await?,
             };
             if holds == self.is_negated { Err(Obstacle::Mismatch(actual)) } else { Ok(()) }
@@ -74,7 +71,12 @@ impl ExpectationCheck {
         self.expectation.step_kind(self.is_negated) == StepKind::Absence
     }
 
-    async fn observe_element(&self, page: &BrowserPage, target: &Target) -> Attempt<Observation> {
+    async fn observe_element(
+        &self,
+        page: &BrowserPage,
+        attempt: &AttemptContext<'_>,
+    ) -> Attempt<Observation> {
+        let target = attempt.target;
         let is_negated = self.is_negated;
         let is_about_presence = matches!(
             *self.expectation,
@@ -137,6 +139,10 @@ impl ExpectationCheck {
             }
             Expectation::Count(expected) => {
                 let count = driver::element::count(page, target).await?;
+                // "Not two" holds for no elements, but the page may be about to add them.
+                if count == 0 && is_negated && *expected > 0 {
+                    attempt.confirm_absence()?;
+                }
                 Observation::new(count == *expected, describe_count(count))
             }
             Expectation::Visible(expected) => {

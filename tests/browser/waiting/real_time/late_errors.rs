@@ -379,6 +379,17 @@ fn a_count_sees_a_toast_and_a_later_read_still_waits_for_its_timer() {
 }
 
 #[test]
+fn a_negated_count_of_no_elements_waits_for_a_toasts_timer() {
+    let script = "go.onclick = () => { note.innerHTML = '<b role=status>Saved</b>'; setTimeout(() => { note.textContent = ''; fail() }, 3000) }";
+    assert_each_passes(&[("toast", script)], async |page, script| {
+        let _site = open_and_click(&page, script).await?;
+        let result = expect(page.locator("#error:visible")).not().to_have_count(1).await;
+        assert_error(result, Assertion, "1 element");
+        Ok(())
+    });
+}
+
+#[test]
 fn a_locator_does_not_heal_while_its_element_may_be_on_its_way() {
     let page_with = |script: &str| {
         format!(
