@@ -7,19 +7,19 @@
 //! insta still names the snapshot, unless the file is taken or an earlier try has used the number.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use insta::Settings;
 
 use crate::sync::lock;
 
 /// The counters of snapshots. Like insta's own, each is keyed by module, function and suffix.
-static COUNTERS: Mutex<BTreeMap<String, SnapshotCounter>> = Mutex::new(BTreeMap::new());
+static COUNTERS: LazyLock<Mutex<HashMap<String, SnapshotCounter>>> = LazyLock::new(Mutex::default);
 
 /// The functions that have taken an unnamed or inline snapshot on a thread that runs no test.
-static ON_OTHER_THREADS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+static ON_OTHER_THREADS: LazyLock<Mutex<HashSet<&str>>> = LazyLock::new(Mutex::default);
 
 thread_local! {
     /// The snapshot names of the test that runs on this thread.
@@ -38,7 +38,7 @@ struct SnapshotCounter {
 #[derive(Default)]
 pub(crate) struct SnapshotNames {
     /// The numbers that the test has been given, for each counter. Every try uses them in order.
-    numbers: BTreeMap<String, Vec<usize>>,
+    numbers: HashMap<String, Vec<usize>>,
     /// Whether any try has asserted an inline snapshot in the test's body.
     has_inline: bool,
     tries_begun: usize,
@@ -51,14 +51,14 @@ struct TryNames {
     /// inline snapshot again. Its counters do not advance while it does.
     allows_duplicates: bool,
     /// How many of the test's numbers the try has used, for each counter.
-    used: BTreeMap<String, usize>,
+    used: HashMap<String, usize>,
     /// The files that unnamed snapshots have taken.
-    files: BTreeSet<PathBuf>,
+    files: HashSet<PathBuf>,
     /// The file names, without a folder, of the page snapshots among `files`.
-    page_stems: BTreeSet<String>,
+    page_stems: HashSet<String>,
     /// The file names, without a folder, of the unnamed snapshots that the attribute has not
     /// reported, such as those in a helper function.
-    unreported_stems: BTreeSet<String>,
+    unreported_stems: HashSet<String>,
     /// Whether a macro of the user's has asserted an inline snapshot. insta has given that snapshot
     /// a number, which the counters here have missed.
     has_missed_a_number: bool,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::values::{Value, closest_spelling};
 use super::{Settings, SettingsError, keys};
+use crate::sorting;
 
 const PREFIX: &str = "MENDWRIGHT_";
 
@@ -20,7 +21,7 @@ pub(super) fn apply(
         .map(|key| (format!("{PREFIX}{}", key.replace('.', "_").to_uppercase()), key))
         .collect();
     // `device` is a preset for several settings. It goes first, so that the others can override it.
-    variables.sort_by_key(|(name, _)| name != "MENDWRIGHT_DEVICE");
+    sorting::sort_by_key(&mut variables, |(name, _)| name != "MENDWRIGHT_DEVICE");
     let had_servers = !settings.web_servers.is_empty();
     for (name, text) in variables {
         // An empty variable counts as unset, since CI systems pass undefined variables as empty.

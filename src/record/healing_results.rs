@@ -5,12 +5,13 @@
 //! with the element that a broken locator was meant to find. A *check of absence* asserts that
 //! something is not there, as `to_be_hidden` does.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::panic::Location;
 use std::sync::Mutex;
 
 use super::heal::Heal;
 use super::stored::run::{EmptyCheck, Fix, Site};
+use crate::sorting;
 use crate::sync::lock;
 
 /// Each list has an entry only once, even if a step in a loop adds it many times.
@@ -19,7 +20,7 @@ pub(crate) struct HealingResults {
     heals: Mutex<Vec<Heal>>,
     proposals: Mutex<Vec<Fix>>,
     empty_checks: Mutex<Vec<EmptyCheck>>,
-    matching_sites: Mutex<BTreeSet<&'static Location<'static>>>,
+    matching_sites: Mutex<HashSet<&'static Location<'static>>>,
 }
 
 impl HealingResults {
@@ -70,6 +71,8 @@ impl HealingResults {
     }
 
     pub fn matching_sites(&self) -> Vec<Site> {
-        lock(&self.matching_sites).iter().map(|site| Site::from(*site)).collect()
+        let mut sites: Vec<_> = lock(&self.matching_sites).iter().copied().collect();
+        sorting::sort(&mut sites);
+        sites.into_iter().map(Site::from).collect()
     }
 }

@@ -6,7 +6,6 @@
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion.
 
-use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
 use super::call::Call;
@@ -23,10 +22,10 @@ pub(crate) struct StepTracker(Mutex<TrackedSteps>);
 struct TrackedSteps {
     built_count: u64,
     /// The steps that have been built and not awaited so far.
-    never_run: BTreeMap<StepId, Call>,
-    running: BTreeMap<StepId, Call>,
+    never_run: StepList,
+    running: StepList,
     /// The `page.step(…)` groups that are running.
-    running_groups: BTreeMap<StepId, Call>,
+    running_groups: StepList,
     last_started: Option<Call>,
     /// Whether a failure's screenshot has been taken since the last step started.
     has_failure_screenshot: bool,
@@ -46,8 +45,27 @@ pub(crate) struct RunningStep<'a> {
 impl Drop for RunningStep<'_> {
     fn drop(&mut self) {
         let mut steps = self.tracker.steps();
-        steps.running.remove(&self.id);
-        steps.running_groups.remove(&self.id);
+        steps.running.remove(self.id);
+        steps.running_groups.remove(self.id);
+    }
+}
+
+/// Some of a test's steps, in the order in which they were built.
+#[derive(Default)]
+struct StepList(Vec<(StepId, Call)>);
+
+impl StepList {
+    fn insert(&mut self, id: StepId, call: Call) {
+        let position = self.0.partition_point(|(other, _)| *other < id);
+        self.0.insert(position, (id, call));
+    }
+
+    fn remove(&mut self, id: StepId) {
+        self.0.retain(|(other, _)| *other != id);
+    }
+
+    fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> + ExactSizeIterator {
+        self.0.iter().map(|(_, call)| call)
     }
 }
 
@@ -68,7 +86,7 @@ impl StepTracker {
     /// Notes that a step is being awaited. It counts as running until the result is dropped.
     pub fn note_started(&self, id: StepId, call: &Call, is_group: bool) -> RunningStep<'_> {
         let mut steps = self.steps();
-        steps.never_run.remove(&id);
+        steps.never_run.remove(id);
         if is_group {
             steps.running_groups.insert(id, call.clone());
         } else {
@@ -82,14 +100,14 @@ impl StepTracker {
     /// The steps that are running or, if the test is between two steps, its innermost group.
     pub fn running(&self) -> Vec<Call> {
         let steps = self.steps();
-        let innermost_group = steps.running_groups.values().next_back();
-        let innermost_group = innermost_group.filter(|_| steps.running.is_empty());
-        steps.running.values().chain(innermost_group).cloned().collect()
+        let innermost_group = steps.running_groups.calls().next_back();
+        let innermost_group = innermost_group.filter(|_| steps.running.0.is_empty());
+        steps.running.calls().chain(innermost_group).cloned().collect()
     }
 
     /// The steps that have been built and never awaited.
     pub fn never_run(&self) -> Vec<Call> {
-        self.steps().never_run.values().cloned().collect()
+        self.steps().never_run.calls().cloned().collect()
     }
 
     pub fn last_started(&self) -> Option<Call> {
@@ -113,7 +131,7 @@ impl StepTracker {
     /// name the step that is running, and the action before it.
     pub fn describe_current_position(&self) -> Vec<String> {
         let steps = self.steps();
-        let running = steps.running.values().next_back();
+        let running = steps.running.calls().next_back();
         let action = steps.last_action.as_ref().or(steps.last_started.as_ref());
         let earlier = action.filter(|action| running.is_none_or(|call| call.site != action.site));
         let during = running.map(|call| format!("during       {call}"));
@@ -132,8 +150,8 @@ impl StepTracker {
         let steps = self.steps();
         steps.was_last_step_an_action
             && id.0 == steps.built_count
-            && steps.running.is_empty()
-            && steps.never_run.len() == 1
+            && steps.running.0.is_empty()
+            && steps.never_run.calls().len() == 1
     }
 
     /// Notes that a failure's screenshot has been taken, so that the end of the test does not take

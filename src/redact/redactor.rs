@@ -112,14 +112,16 @@ impl Redactor {
 
     /// Writes `data` as one line of JSON, with its texts masked.
     pub fn json_line(&self, data: &impl Serialize, masking: &JsonMasking) -> Redacted {
+        self.mask_json_line(serde_json::to_string(data).unwrap_or_default(), masking)
+    }
+
+    fn mask_json_line(&self, json: String, masking: &JsonMasking) -> Redacted {
         // Most lines have nothing to mask, and are not worth building a tree for.
-        if !self.has_secrets() {
-            let json = serde_json::to_string(data).unwrap_or_default();
-            if !masking.masks_urls || !json.contains("://") {
-                return Redacted(json + "\n");
-            }
+        let may_have_credentials = masking.masks_urls && json.contains("://");
+        if !self.has_secrets() && !may_have_credentials {
+            return Redacted(json + "\n");
         }
-        let mut value = serde_json::to_value(data).unwrap_or_default();
+        let mut value: Value = serde_json::from_str(&json).unwrap_or_default();
         self.mask_json(&mut value, masking);
         Redacted(value.to_string() + "\n")
     }

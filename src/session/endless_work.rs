@@ -7,9 +7,9 @@
 //! A *step* is one awaited call of a test, such as a click or an assertion. *Pending work* is what
 //! a page has not finished, such as requests and timers.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ use crate::server::RunFolder;
 use crate::sync::lock;
 
 /// The endless work that any test in this process has found, by its signature.
-static OF_PROCESS: Mutex<BTreeMap<String, OutlastedWait>> = Mutex::new(BTreeMap::new());
+static OF_PROCESS: LazyLock<Mutex<HashMap<String, OutlastedWait>>> = LazyLock::new(Mutex::default);
 
 /// Says that some work has outlasted a wait of this length, in this app.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ struct OutlastedWait {
 /// other tests of the run. Work that an input has started is kept for this test alone.
 #[derive(Default)]
 pub(crate) struct EndlessWork {
-    of_test: Mutex<BTreeMap<String, OutlastedWait>>,
+    of_test: Mutex<HashMap<String, OutlastedWait>>,
 }
 
 impl OutlastedWait {
@@ -108,7 +108,7 @@ fn shared_file(key: &str) -> Option<PathBuf> {
 
 fn read_for_run(key: &str) -> Option<OutlastedWait> {
     match shared_file(key) {
-        Some(file) => serde_json::from_slice(&std::fs::read(file).ok()?).ok(),
+        Some(file) => serde_json::from_str(&std::fs::read_to_string(file).ok()?).ok(),
         None => lock(&OF_PROCESS).get(key).cloned(),
     }
 }

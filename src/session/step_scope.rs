@@ -57,6 +57,14 @@ impl StepScope {
         Self::new(&self.test, &self.context, Scope::Page(page.clone()))
     }
 
+    /// Returns a function that gives this scope back, or `None` once its context has been dropped.
+    /// A handler that the scope stores holds this instead of the scope, which would never be freed.
+    pub fn downgrade(&self) -> impl Fn() -> Option<Arc<Self>> + use<> {
+        let (test, context) = (Arc::downgrade(&self.test), Arc::downgrade(&self.context));
+        let driver = self.driver.clone();
+        move || Some(Self::new(&test.upgrade()?, &context.upgrade()?, driver.clone()))
+    }
+
     /// The scopes in `context` that the test has used: its pages, and the context itself.
     pub fn all_in(test: &Arc<TestState>, context: &Arc<ContextState>) -> Vec<Self> {
         let scope_with = |state: Arc<ScopeState>| Self {

@@ -5,6 +5,7 @@
 use crate::driver::BrowserContext;
 use crate::record::RecordWriter;
 use crate::record::format::{ConsoleEntry, NetworkEntry};
+use crate::sorting;
 
 #[derive(Clone, Default)]
 pub(super) struct TraceActivity {
@@ -35,8 +36,8 @@ impl TraceActivity {
 
     /// Replaces the console messages and the requests of the trace with these, in order of time.
     pub fn put_in_trace(mut self, writer: &RecordWriter) {
-        self.console.sort_by_key(|message| message.at);
-        self.network.sort_by_key(|request| request.at);
+        sorting::sort_by_key(&mut self.console, |message| message.at);
+        sorting::sort_by_key(&mut self.network, |request| request.at);
         writer.edit_trace(|trace| {
             trace.console = self.console;
             trace.network = self.network;

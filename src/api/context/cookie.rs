@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::driver::{self, Attempt, BrowserContext, Obstacle};
 use crate::redact::MASK;
+use crate::sorting;
 
 /// A cookie. Its `Debug` does not show its value.
 ///
@@ -145,7 +146,9 @@ pub(crate) async fn read_cookies(context: &BrowserContext) -> Attempt<Vec<Cookie
         .into_iter()
         .filter_map(Cookie::from_protocol)
         .collect();
-    cookies.sort_by(|a, b| (&a.domain, &a.path, &a.name).cmp(&(&b.domain, &b.path, &b.name)));
+    sorting::sort_by(&mut cookies, |a, b| {
+        (&a.domain, &a.path, &a.name).cmp(&(&b.domain, &b.path, &b.name))
+    });
     Ok(cookies)
 }
 

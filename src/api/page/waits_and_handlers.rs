@@ -313,10 +313,11 @@ impl Page {
     }
 
     fn set_failure_handler(&self, kind: FailureKind, handler: BoxedHandler<Page>) {
-        // The handler holds the page, and the page holds the handler. Closing the context drops the
-        // handler, which ends this reference cycle.
-        let page = self.clone();
-        let handler = Handler::new(Box::new(move || handler(page.clone())));
+        let weak_scope = self.scope.downgrade();
+        let handler = Handler::new(Box::new(move || match weak_scope() {
+            Some(scope) => handler(Page { scope }),
+            None => Box::pin(std::future::ready(Ok(()))),
+        }));
         self.scope.set_failure_handler(kind, handler);
     }
 }

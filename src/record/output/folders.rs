@@ -12,6 +12,7 @@ use super::parent_process::cargo_process;
 use crate::config::Settings;
 use crate::naming::{digest, file_stem, unique_id};
 use crate::record::stored::format::RUNS_FOLDER;
+use crate::sorting;
 
 /// A test's name is shortened to about this many bytes, since file systems limit a file's name and
 /// an id and an extension are added to it.
@@ -51,7 +52,7 @@ pub(super) fn run_folder(output: &Path, run: &str, keep_runs: u32) -> io::Result
         let mut others: Vec<_> = others
             .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
             .collect();
-        others.sort();
+        sorting::sort(&mut others);
         for (_, old) in others.iter().rev().skip(keep_runs.saturating_sub(1) as usize) {
             let _ = fs::remove_dir_all(old);
         }

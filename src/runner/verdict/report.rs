@@ -5,7 +5,6 @@
 //! another way. A fix is the change to the source that a heal calls for. A proposal is a fix that
 //! Mendwright suggests but was not sure enough to heal with.
 
-use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
 
@@ -14,6 +13,7 @@ use crate::naming::{digest, source_path};
 use crate::record::{Heal, RunEnding, RunFile, SourceVersion};
 use crate::redact::{Redacted, Redactor, terminal};
 use crate::session::TestState;
+use crate::sorting;
 
 /// Prints the test's heals, if it has any, and the command with which to review them.
 pub(super) fn print_heals(test: &TestState, heals: &[Heal]) {
@@ -87,10 +87,15 @@ pub(super) fn save_run_file(test: &TestState, heals: &[Heal], ending: RunEnding)
     let checks = healing.empty_checks();
     let model_calls = test.record.model_calls.all();
 
-    let calls_in_fixes = fixes.iter().chain(&proposals).flat_map(|fix| &fix.calls);
-    let calls_in_checks = checks.iter().flat_map(|check| &check.calls);
-    let sites = calls_in_fixes.chain(calls_in_checks).map(|(_, site)| site).chain(&matching_sites);
-    let source_files: BTreeSet<&str> = sites.map(|site| site.file.as_str()).collect();
+    let mut source_files: Vec<&str> = matching_sites.iter().map(|site| &*site.file).collect();
+    for fix in fixes.iter().chain(&proposals) {
+        source_files.extend(fix.calls.iter().map(|(_, site)| &*site.file));
+    }
+    for check in &checks {
+        source_files.extend(check.calls.iter().map(|(_, site)| &*site.file));
+    }
+    sorting::sort(&mut source_files);
+    source_files.dedup();
     if has_passed && source_files.is_empty() && model_calls.is_empty() {
         return;
     }

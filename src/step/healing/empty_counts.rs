@@ -72,8 +72,8 @@ fn heal_in_other_test(run: &StepRun<'_>, call: &str) -> Option<String> {
     let own_folder = run.scope.record().writer.folder_of_test(&run.scope.test.info.name);
     let test_folders = own_folder.parent()?.read_dir().ok()?.flatten();
     let read_run = |folder: std::fs::DirEntry| {
-        let json = std::fs::read(folder.path().join(RunFile::FILE_NAME)).ok()?;
-        serde_json::from_slice::<RunFile>(&json).ok()
+        let json = std::fs::read_to_string(folder.path().join(RunFile::FILE_NAME)).ok()?;
+        serde_json::from_str::<RunFile>(&json).ok()
     };
     let replaces_call = |fix: &&Fix| {
         fix.replacements.first().is_some_and(|best| {

@@ -17,6 +17,7 @@ use crate::driver::{self, ContextEvent, InputEffects, RequestData};
 use crate::heal::{self, OutgoingRequest, RunVariables};
 use crate::memory::route_of;
 use crate::session::{LastClick, StepScope};
+use crate::sorting;
 use crate::step::waiting::policy::WaitClass;
 use crate::step::waiting::settling::Settling;
 
@@ -98,7 +99,7 @@ pub(in crate::step) async fn learn_last_click(scope: &StepScope) {
                 let names = click.names_before.into_iter().flatten().chain(names_after);
                 let mut known_controls: Vec<String> =
                     names.map(|name| heal::control_digest(&name)).collect();
-                known_controls.sort();
+                sorting::sort(&mut known_controls);
                 known_controls.dedup();
                 ClickEffect { known_controls, ..effect }
             }
@@ -182,7 +183,7 @@ fn effect_of(scope: &StepScope, click: &LastClick, element: &Fingerprint) -> Opt
         let shapes =
             requests.iter().map(|request| shape_of(scope, request, &click.page_url, round));
         let mut shapes: Vec<_> = shapes.collect::<Option<_>>()?;
-        shapes.sort();
+        sorting::sort(&mut shapes);
         Some(shapes)
     };
     let is_read =

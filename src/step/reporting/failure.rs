@@ -12,6 +12,7 @@ use crate::error::{Error, ErrorKind};
 use crate::operation::StepLocator;
 use crate::record::StepFailure;
 use crate::session::{StepScope, evidence};
+use crate::sorting;
 use crate::step::blocker::Blocker;
 use crate::step::healing::empty_counts;
 use crate::step::model::note::ModelNote;
@@ -103,7 +104,7 @@ fn describe_locator(locator: &StepLocator) -> String {
 fn unfinished_work(run: &StepRun<'_>) -> Vec<String> {
     let mut lines: Vec<String> =
         cause::lasting_work(run.settling.work_to_report()).map(str::to_owned).collect();
-    lines.sort();
+    sorting::sort(&mut lines);
     lines.dedup();
     lines.truncate(MOST_LINES_IN_LIST);
     lines
