@@ -2,7 +2,8 @@
 //!
 //! A [`Redactor`] knows the secrets of a test, and is the only way to make a [`Redacted`] text. The
 //! functions that print, that write a test's files, and that build a model's prompt take one of
-//! these two types, so they cannot be given unmasked text.
+//! these two types, so they cannot be given unmasked text. `tests/layers` checks that no other code
+//! prints, and that only a listed set of files writes to the disk.
 
 use std::fmt;
 use std::ops::Deref;
