@@ -84,9 +84,11 @@ fn send_headers(owner: &SessionOwner, session: &Session, is_new: bool) -> Option
     if is_new && headers.is_empty() {
         return None;
     }
-    let headers: serde_json::Map<_, _> =
-        headers.into_iter().map(|(name, value)| (name, value.into())).collect();
-    Some(session.call(network::SetExtraHttpHeadersParams::new(network::Headers::new(headers))))
+    let mut by_name = serde_json::Map::new();
+    for (name, value) in headers {
+        by_name.insert(name, value.into());
+    }
+    Some(session.call(network::SetExtraHttpHeadersParams::new(network::Headers::new(by_name))))
 }
 
 fn send_offline(context: &BrowserContext, session: &Session, is_new: bool) -> Option<PendingReply> {

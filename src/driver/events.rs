@@ -192,7 +192,7 @@ fn track(owner: &SessionOwner, session: &Session, method: &str, params: &Value) 
     if let Some(origin) = params["frame"]["securityOrigin"].as_str()
         && origin.starts_with("http")
     {
-        context.storage_origins().insert(origin.to_owned());
+        context.storage_origins().insert(origin);
     }
 }
 

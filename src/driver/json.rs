@@ -8,3 +8,11 @@ pub(super) fn text_at(value: &Value, path: &str) -> String {
     let found = path.split('/').skip(1).fold(value, |value, key| &value[key]);
     found.as_str().unwrap_or_default().to_owned()
 }
+
+/// Returns the items of an array. Returns no items for any other value.
+pub(super) fn items_of(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        _ => &[],
+    }
+}

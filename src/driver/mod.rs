@@ -31,6 +31,7 @@ pub(crate) mod screenshot;
 mod session_owner;
 mod sessions;
 mod setup;
+mod sorted_strings;
 
 pub(crate) use configure::{set_color_scheme, set_media_type, set_reduced_motion, set_viewport};
 pub(crate) use context::clock_setting::ClockMove;

@@ -9,7 +9,6 @@
 //! A session is a DevTools protocol channel to one page, one frame in another process, or one
 //! worker. Rules are the routes, init scripts, handlers, headers and emulation that a test has set.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
@@ -37,6 +36,7 @@ use super::page::settle_state::ExpiredWaits;
 use super::page::tracker::PageTracker;
 use super::rules::{ContextOverrides, DisplayOverrides, Rules};
 use super::sessions::Sessions;
+use super::sorted_strings::SortedStrings;
 use super::{Attempt, Obstacle};
 use crate::config::{Settings, ViewportSize};
 use crate::error::ErrorKind;
@@ -89,7 +89,7 @@ pub(crate) struct BrowserContext {
     held_requests: Mutex<HeldRequests>,
     sent_credentials: Mutex<SentCredentials>,
     /// The origins whose local storage may hold something.
-    storage_origins: Mutex<BTreeSet<String>>,
+    storage_origins: Mutex<SortedStrings>,
     /// How long steps of the context itself, such as `cookies`, have waited in vain for each
     /// unfinished request, timer or other work of the pages.
     outlasted_waits: Mutex<ExpiredWaits>,
@@ -376,7 +376,7 @@ impl BrowserContext {
         lock(&self.sent_credentials)
     }
 
-    pub(super) fn storage_origins(&self) -> MutexGuard<'_, BTreeSet<String>> {
+    pub(super) fn storage_origins(&self) -> MutexGuard<'_, SortedStrings> {
         lock(&self.storage_origins)
     }
 

@@ -57,7 +57,7 @@ impl Rules {
 
     /// Returns the scripts for each new document, in the order in which they run.
     pub fn scripts(&self) -> Vec<String> {
-        self.clock_script.iter().chain(&self.init_scripts).cloned().collect()
+        [self.clock_script.as_slice(), &self.init_scripts].concat()
     }
 
     pub fn has_scripts(&self) -> bool {

@@ -25,8 +25,14 @@ pub(super) enum SessionOwner {
 impl SessionOwner {
     /// Returns every open page of the context, followed by its shared workers if it has any.
     pub fn all_in(context: &BrowserContext) -> Vec<Self> {
-        let pages = context.pages().into_iter().map(Self::Page);
-        pages.chain(context.workers().map(Self::Workers)).collect()
+        let mut owners = Vec::new();
+        for page in context.pages() {
+            owners.push(Self::Page(page));
+        }
+        if let Some(workers) = context.workers() {
+            owners.push(Self::Workers(workers));
+        }
+        owners
     }
 
     pub fn page(&self) -> Option<&BrowserPage> {

@@ -75,9 +75,9 @@ fn prepare_documents(page: &BrowserPage, session: &Session) {
         let add_binding = runtime::AddBindingParams::new(exposed::BINDING);
         require("exposed functions", session.call(add_binding));
     }
-    let context_scripts = page.context().rules().scripts();
-    let page_scripts = page.rules().scripts();
-    for source in context_scripts.iter().chain(&page_scripts) {
+    let mut scripts = page.context().rules().scripts();
+    scripts.extend(page.rules().scripts());
+    for source in &scripts {
         require("an init script or the clock", configure::send_script(session, source, true));
     }
 }

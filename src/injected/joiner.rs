@@ -12,8 +12,6 @@
 //! Every test process runs this code once, usually in a debug build. That is why the inner loops
 //! index into bytes: unoptimised iterators are several times slower.
 
-use std::collections::BTreeMap;
-
 /// The source of one ES module.
 #[derive(Clone, Copy)]
 pub(super) struct Module<'a> {
@@ -80,8 +78,8 @@ struct Joiner<'a> {
     script: String,
     /// The name of the module that is being added.
     module_name: &'a str,
-    /// Each top-level name so far, with the name of the module that declares it.
-    declared: BTreeMap<&'a str, &'a str>,
+    /// Each top-level name so far, with the name of the module that declares it, sorted by name.
+    declared: Vec<(&'a str, &'a str)>,
     is_in_comment: bool,
     is_in_import: bool,
     /// How many brackets of any kind are open. Zero means the top level of the module.
@@ -192,11 +190,14 @@ impl<'a> Joiner<'a> {
         if name.is_empty() || identifier_end(name.as_bytes(), 0) < name.len() {
             return Err(UnsupportedSyntax::ComplexDeclaration);
         }
-        match self.declared.insert(name, self.module_name) {
-            None => Ok(()),
-            Some(first_module) => Err(UnsupportedSyntax::DuplicateName {
+        match self.declared.binary_search_by(|(known, _)| (*known).cmp(name)) {
+            Err(index) => {
+                self.declared.insert(index, (name, self.module_name));
+                Ok(())
+            }
+            Ok(index) => Err(UnsupportedSyntax::DuplicateName {
                 name: name.to_owned(),
-                first_module: first_module.to_owned(),
+                first_module: self.declared[index].1.to_owned(),
             }),
         }
     }

@@ -95,9 +95,9 @@ fn try_lease(folder: PathBuf, file_name: &str) -> Option<(Lease, Arc<Connection>
     file.try_lock().ok()?;
     // From here on, returning `None` drops the lease, which ends the browser.
     let mut lease = Lease { file, path, folder };
-    let mut json = Vec::new();
-    lease.file.read_to_end(&mut json).ok()?;
-    let usage: BrowserUsage = serde_json::from_slice(&json).ok()?;
+    let mut json = String::new();
+    lease.file.read_to_string(&mut json).ok()?;
+    let usage: BrowserUsage = serde_json::from_str(&json).ok()?;
     lease.mark_in_use();
     let from_browser = open_pipe(&lease.folder.join(FROM_BROWSER), OFlags::RDONLY).ok()?;
     let to_browser = open_pipe(&lease.folder.join(TO_BROWSER), OFlags::WRONLY).ok()?;

@@ -7,7 +7,6 @@
 mod lease;
 mod usage;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -22,9 +21,10 @@ use lease::Lease;
 use usage::BrowserUsage;
 
 /// The current browser for each list of launch flags. Tests with different flags share no browser.
-static POOL: Mutex<BTreeMap<Vec<String>, PooledBrowser>> = Mutex::const_new(BTreeMap::new());
+static POOL: Mutex<Vec<PooledBrowser>> = Mutex::const_new(Vec::new());
 
 struct PooledBrowser {
+    launch_flags: Vec<String>,
     browser: Arc<CdpBrowser>,
     usage: BrowserUsage,
     /// This process's exclusive right to a browser that outlives it. `None` outside nextest.
@@ -42,7 +42,8 @@ pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrows
     }
     let flags = launch_flags(settings);
     let mut pool = POOL.lock().await;
-    let mut current = pool.remove(&flags);
+    let index = pool.iter().position(|pooled| pooled.launch_flags == flags);
+    let mut current = index.map(|index| pool.remove(index));
     if let Some(pooled) = &current
         && !pooled.is_reusable(settings).await
     {
@@ -53,7 +54,7 @@ pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrows
             pooled.browser.set_prewarming(pooled.should_prewarm(settings));
             pooled
         }
-        None => PooledBrowser::acquire(settings).await?,
+        None => PooledBrowser::acquire(settings, flags).await?,
     };
     pooled.usage.test_count += 1;
     #[cfg(unix)]
@@ -61,7 +62,7 @@ pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrows
         lease.mark_in_use();
     }
     let browser = Arc::clone(&pooled.browser);
-    pool.insert(flags, pooled);
+    pool.push(pooled);
     Ok(browser)
 }
 
@@ -71,7 +72,9 @@ pub(crate) async fn release_after_test(
     #[cfg_attr(windows, expect(unused_variables))] settings: &Settings,
 ) {
     #[cfg(unix)]
-    if let Some(pooled) = POOL.lock().await.get(&launch_flags(settings))
+    let flags = launch_flags(settings);
+    #[cfg(unix)]
+    if let Some(pooled) = POOL.lock().await.iter().find(|pooled| pooled.launch_flags == flags)
         && let Some(lease) = &pooled.lease
         && pooled.is_idle()
         // Commands arrive in order. So an answer also shows that the browser has received the
@@ -84,17 +87,23 @@ pub(crate) async fn release_after_test(
 
 impl PooledBrowser {
     /// Takes over a browser from an earlier process of this nextest run, or else starts a new one.
-    async fn acquire(settings: &Settings) -> Result<Self, BrowserError> {
+    async fn acquire(settings: &Settings, launch_flags: Vec<String>) -> Result<Self, BrowserError> {
         let program = usable_program(settings)?;
         #[cfg(unix)]
-        if let Some(name) = lease::file_name(&program, &launch_flags(settings)) {
+        if let Some(name) = lease::file_name(&program, &launch_flags) {
             let leased = lease::acquire(&program, settings, &name).await?;
             let browser = Arc::new(leased.browser);
-            return Ok(Self { browser, usage: leased.usage, lease: Some(leased.lease) });
+            return Ok(Self {
+                launch_flags,
+                browser,
+                usage: leased.usage,
+                lease: Some(leased.lease),
+            });
         }
         let started_at = SystemTime::now();
         let browser = launch_local(&program, settings).await?;
         Ok(Self {
+            launch_flags,
             usage: BrowserUsage { browser_id: browser.id.clone(), started_at, test_count: 0 },
             browser: Arc::new(browser),
             #[cfg(unix)]

@@ -31,11 +31,17 @@ pub(crate) fn create_locked(path: &Path) -> io::Result<File> {
 }
 
 /// Lists Mendwright's temporary folders within `parent`, including those of other runs and users.
-pub(crate) fn folders_in(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
-    entries
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(FOLDER_PREFIX))
-        .map(|entry| entry.path())
+pub(crate) fn folders_in(parent: &Path) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    let Ok(entries) = fs::read_dir(parent) else { return folders };
+    for entry in entries {
+        if let Ok(entry) = entry
+            && entry.file_name().to_string_lossy().starts_with(FOLDER_PREFIX)
+        {
+            folders.push(entry.path());
+        }
+    }
+    folders
 }
 
 /// Returns whether `path` is a real folder, not a link, and belongs to the current user. Any user

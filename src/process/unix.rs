@@ -57,5 +57,6 @@ impl Drop for ProcessCleanup {
 /// Waits for `child` on a new thread, so that it leaves no zombie process when it exits. The child
 /// may outlive this process.
 pub(crate) fn reap_in_background(mut child: Child) {
-    std::thread::spawn(move || child.wait());
+    let reap: Box<dyn FnOnce() + Send> = Box::new(move || drop(child.wait()));
+    std::thread::spawn(reap);
 }

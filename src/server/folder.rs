@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use http::{Method, Request, Response, StatusCode, header};
 use http_body_util::Full;
 use hyper::body::Bytes;
@@ -36,10 +37,10 @@ impl FolderServer {
                     folder.respond(&request).unwrap_or_default(),
                 ))
             });
-            tokio::spawn(
-                hyper::server::conn::http1::Builder::new()
-                    .serve_connection(TokioIo::new(stream), service),
-            );
+            let connection = hyper::server::conn::http1::Builder::new()
+                .serve_connection(TokioIo::new(stream), service);
+            let task: BoxFuture<'static, ()> = Box::pin(async move { drop(connection.await) });
+            tokio::spawn(task);
         }
     }
 

@@ -36,11 +36,15 @@ pub(crate) struct ServerLog {
 impl ServerLog {
     /// Makes a reader for all output of `command`, past and future, in the file at `path`.
     pub(super) fn new(server: &WebServer, command: &str, path: PathBuf) -> Self {
-        let variables = server.env.iter().cloned().chain(crate::config::variables());
-        let variables = variables.chain(named_values(command));
-        let is_secret =
-            |(name, value): &(String, String)| has_credential_name(name) && is_distinctive(value);
-        let secrets = variables.filter(is_secret).map(|(_, value)| value).collect();
+        let mut variables = server.env.clone();
+        variables.extend(crate::config::variables());
+        variables.extend(named_values(command));
+        let mut secrets = Vec::new();
+        for (name, value) in variables {
+            if has_credential_name(&name) && is_distinctive(&value) {
+                secrets.push(value);
+            }
+        }
         Self { command: command.to_owned(), path, start: 0, secrets }
     }
 
@@ -82,7 +86,9 @@ impl ServerLog {
             Regex::new(&format!(r#"(?i)({name}|\bbearer\s+)[^"\r\n]+"#)).expect("a valid pattern")
         });
         let redactor = Redactor::default();
-        for secret in shared_secrets().iter().chain(&self.secrets) {
+        let mut secrets = shared_secrets();
+        secrets.extend_from_slice(&self.secrets);
+        for secret in &secrets {
             // `add_secret` also looks for the escaped forms of a secret, as in JSON or HTML. That
             // is slow, so it is used only if the secret has a character that such formats escape.
             let may_be_escaped =
@@ -101,13 +107,21 @@ impl ServerLog {
 /// line.
 fn named_values(command: &str) -> Vec<(String, String)> {
     let words: Vec<_> = command.split_whitespace().collect();
-    let assignments = words.iter().filter_map(|word| word.split_once('='));
-    let is_option = |pair: &&[&str]| {
-        pair[0].starts_with("--") && !pair[0].contains('=') && !pair[1].starts_with('-')
+    let mut values = Vec::new();
+    let mut add = |name: &str, value: &str| {
+        values.push((name.to_owned(), value.trim_matches(['"', '\'']).to_owned()));
     };
-    let options = words.windows(2).filter(is_option).map(|pair| (pair[0], pair[1]));
-    let owned = |(name, value): (&str, &str)| (name.into(), value.trim_matches(['"', '\'']).into());
-    assignments.chain(options).map(owned).collect()
+    for word in &words {
+        if let Some((name, value)) = word.split_once('=') {
+            add(name, value);
+        }
+    }
+    for pair in words.windows(2) {
+        if pair[0].starts_with("--") && !pair[0].contains('=') && !pair[1].starts_with('-') {
+            add(pair[0], pair[1]);
+        }
+    }
+    values
 }
 
 /// Reads the file from the offset `start` to its end, but at most the last [`MAX_BYTES_READ`]

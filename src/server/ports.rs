@@ -1,7 +1,6 @@
 //! Chooses ports for the servers of the `[web_server]` settings, and fills them into the
 //! placeholders `{port}` and `{name.port}` in URLs, commands and environment variables.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::LazyLock;
@@ -12,8 +11,8 @@ use url::Url;
 use super::error::ServerError;
 use crate::naming::random_generator;
 
-/// The port of each server, by the server's `name` setting.
-pub(super) type PortsByName = BTreeMap<String, u16>;
+/// The port of each server, by the server's `name` setting. Of equal names, the last one counts.
+pub(super) type PortsByName = Vec<(String, u16)>;
 
 /// Replaces each `{name.port}` in `template` with that server's port, and each `{port}` with
 /// `default_port`. Fails if a placeholder has no port to stand for.
@@ -27,7 +26,9 @@ pub(super) fn fill_ports(
     let mut text = template.to_owned();
     for placeholder in PLACEHOLDER.captures_iter(template) {
         let port = match placeholder.get(1) {
-            Some(name) => ports.get(name.as_str()).copied(),
+            Some(name) => {
+                ports.iter().rfind(|(known, _)| known == name.as_str()).map(|(_, port)| *port)
+            }
             None => default_port,
         };
         let port = port.ok_or_else(|| ServerError::UnknownPort(placeholder[0].to_owned()))?;
@@ -48,8 +49,7 @@ pub(super) fn parse_url(url: &str) -> Result<Url, ServerError> {
 /// range. If 100 such ports are all taken, port 0 is tried, which lets the system choose.
 pub(super) fn free_port() -> io::Result<u16> {
     let mut random = random_generator();
-    let candidates = (0..100).map(|_| random.u16(20_000..32_000));
-    let listener =
-        candidates.chain([0]).find_map(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok());
+    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok();
+    let listener = (0..100).find_map(|_| bind(random.u16(20_000..32_000))).or_else(|| bind(0));
     Ok(listener.ok_or_else(|| io::Error::other("no port is free"))?.local_addr()?.port())
 }

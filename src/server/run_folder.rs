@@ -121,9 +121,9 @@ impl RunFolder {
     pub(super) fn is_another_run_ending(&self) -> bool {
         use rustix::process::{Pid, test_kill_process};
 
-        let siblings =
-            self.path.parent().and_then(|parent| fs::read_dir(parent).ok()).into_iter().flatten();
-        siblings.flatten().any(|entry| {
+        let Some(Ok(mut siblings)) = self.path.parent().map(fs::read_dir) else { return false };
+        siblings.any(|entry| {
+            let Ok(entry) = entry else { return false };
             let name = entry.file_name().to_string_lossy().into_owned();
             let owner = name
                 .strip_prefix(PREFIX)

@@ -66,7 +66,7 @@ pub(crate) fn start(servers: &[WebServer]) -> Result<RunningServers, ServerError
     let mut commands = Vec::new();
     for (index, server) in servers.into_iter().enumerate() {
         let command = ServerCommand::new(server, run_folder, format!("{key}-{index}"))?;
-        running.ports.insert(server.name.clone(), command.port);
+        running.ports.push((server.name.clone(), command.port));
         running.first_port.get_or_insert(command.port);
         commands.push(command);
     }

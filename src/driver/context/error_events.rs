@@ -9,7 +9,7 @@ use url::Url;
 
 use super::page_errors::{ErrorSource, ThrownError};
 use crate::driver::BrowserContext;
-use crate::driver::json::text_at;
+use crate::driver::json::{items_of, text_at};
 use crate::driver::network::failed_requests::FailureCircumstances;
 use crate::driver::page::console;
 use crate::driver::session_owner::SessionOwner;
@@ -68,8 +68,8 @@ pub(in crate::driver) fn on_console_call(owner: &SessionOwner, session: &Session
     let Some(start) = text.find("panicked at ").filter(|_| level == "error") else { return };
     // A logger may put words before a panic's message, but a page may also quote a server's panic.
     // So a message with words before it counts only if WebAssembly has logged it.
-    let mut stack = params["stackTrace"]["callFrames"].as_array().into_iter().flatten();
-    if start > 0 && !stack.any(|frame| text_at(frame, "/url").contains("wasm")) {
+    let stack = items_of(&params["stackTrace"]["callFrames"]);
+    if start > 0 && !stack.iter().any(|frame| text_at(frame, "/url").contains("wasm")) {
         return;
     }
     owner.context().page_errors().mark_panicking(session);
@@ -141,11 +141,19 @@ fn add_if_it_counts(
 /// Returns the frames of an exception's or a console call's stack that are in a script from a
 /// server.
 fn stack_frames_from_servers(details: &Value) -> Vec<&Value> {
-    let stack = details["stackTrace"]["callFrames"].as_array().into_iter().flatten();
-    let is_from_server = |frame: &&Value| {
+    let is_from_server = |frame: &Value| {
         Url::parse(&text_at(frame, "/url")).is_ok_and(|url| url.origin().is_tuple())
     };
-    stack.chain([details]).filter(is_from_server).collect()
+    let mut frames = Vec::new();
+    for frame in items_of(&details["stackTrace"]["callFrames"]) {
+        if is_from_server(frame) {
+            frames.push(frame);
+        }
+    }
+    if is_from_server(details) {
+        frames.push(details);
+    }
+    frames
 }
 
 /// Returns the URL, the line and the column of a stack frame.

@@ -185,12 +185,16 @@ impl<E: Clone> EventLog<E> {
             next_action
                 .is_some_and(|next| at > next.began && next.acted.is_none_or(|acted| at < acted))
         };
-        self.logged_since(earliest)
-            .filter(|logged| page_id.is_none() || logged.page_id.as_deref() == page_id)
-            .filter(|logged| !is_before_next_input(logged.at))
-            .filter(|logged| logged.at > created || !logged.is_taken)
-            .cloned()
-            .collect()
+        let mut events = Vec::new();
+        for logged in self.logged_since(earliest) {
+            if (page_id.is_none() || logged.page_id.as_deref() == page_id)
+                && !is_before_next_input(logged.at)
+                && (logged.at > created || !logged.is_taken)
+            {
+                events.push(logged.clone());
+            }
+        }
+        events
     }
 
     /// Records that a wait has returned the event at this position.

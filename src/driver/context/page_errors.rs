@@ -174,9 +174,15 @@ impl PageErrorLog {
     /// Removes the errors that the test has neither read nor expected, and returns their reports.
     pub fn take_unread(&mut self) -> Vec<String> {
         let unread: Vec<_> = self.errors.extract_if(.., |error| error.is_unread()).collect();
+        let mut reports = Vec::new();
+        for error in unread.iter().take(ERRORS_REPORTED) {
+            reports.push(error.report());
+        }
         let more = unread.len().saturating_sub(ERRORS_REPORTED);
-        let rest = (more > 0).then(|| format!("the page threw {more} more errors"));
-        unread.iter().take(ERRORS_REPORTED).map(PageError::report).chain(rest).collect()
+        if more > 0 {
+            reports.push(format!("the page threw {more} more errors"));
+        }
+        reports
     }
 
     /// Marks as read those errors of a page that occur in `messages`, which are console errors that

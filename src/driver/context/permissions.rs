@@ -7,13 +7,13 @@
 //! Documents from a real server do not get that permission, so a test still meets the limits that
 //! the app's users would meet.
 
-use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use serde_json::json;
 
 use super::info::ContextInfo;
 use crate::driver::Attempt;
+use crate::driver::sorted_strings::SortedStrings;
 use crate::protocol::cdp::commands::browser::{BrowserContextId, ResetPermissionsParams};
 use crate::protocol::cdp::{PendingReply, Session};
 use crate::sync::join_all;
@@ -28,9 +28,9 @@ pub(crate) struct Permissions {
     browser: Session,
     context_id: BrowserContextId,
     /// The permissions that the test has granted, by their names in the protocol.
-    granted: Mutex<BTreeSet<&'static str>>,
+    granted: Mutex<SortedStrings>,
     /// The origins of the documents that routes have fulfilled.
-    fulfilled_origins: Mutex<BTreeSet<String>>,
+    fulfilled_origins: Mutex<SortedStrings>,
 }
 
 impl Permissions {
@@ -48,9 +48,11 @@ impl Permissions {
         let params = {
             // The command replaces all earlier grants, so it must list those again.
             let granted = &mut *lock(&self.granted);
-            granted.extend(permissions);
+            for permission in permissions {
+                granted.insert(permission);
+            }
             granted.insert("clipboardSanitizedWrite");
-            json!({ "permissions": granted, "browserContextId": self.context_id })
+            json!({ "permissions": granted.as_slice(), "browserContextId": self.context_id })
         };
         self.browser.call_by_name("Browser.grantPermissions", params).await?;
         Ok(())
@@ -61,7 +63,7 @@ impl Permissions {
         lock(&self.granted).clear();
         let reset = ResetPermissionsParams { browser_context_id: Some(self.context_id.clone()) };
         self.browser.call(reset).await?;
-        let origins = Vec::from_iter(lock(&self.fulfilled_origins).clone());
+        let origins = lock(&self.fulfilled_origins).as_slice().to_vec();
         self.allow_local_network(&origins).await;
         self.allow_copying().await?;
         Ok(())
@@ -82,7 +84,7 @@ impl Permissions {
     pub(in crate::driver) async fn allow_local_network_for(&self, document_url: &str) {
         let Ok(url) = url::Url::parse(document_url) else { return };
         let origin = url.origin().ascii_serialization();
-        lock(&self.fulfilled_origins).insert(origin.clone());
+        lock(&self.fulfilled_origins).insert(&origin);
         self.allow_local_network(&[origin]).await;
     }
 

@@ -125,14 +125,14 @@ pub(crate) async fn clear_cookies(context: &BrowserContext) -> Attempt<()> {
 pub(crate) async fn local_storage(context: &BrowserContext) -> Attempt<Vec<OriginStorage>> {
     const READ: &str = "() => Array.from({ length: localStorage.length }, (_, at) => \
             [localStorage.key(at), localStorage.getItem(localStorage.key(at))])";
-    let origins = context.storage_origins().clone();
+    let origins = context.storage_origins().as_slice().to_vec();
     let mut stored = Vec::new();
     if !origins.is_empty() {
         let page = HiddenPage::open(context).await?;
         for origin in origins {
             let items = page.run(&origin, READ, Value::Null).await?;
             let mut items: Vec<_> = serde_json::from_value(items).unwrap_or_default();
-            items.sort();
+            crate::sorting::sort(&mut items);
             if !items.is_empty() {
                 stored.push((origin, items));
             }
@@ -148,13 +148,22 @@ pub(crate) async fn set_local_storage(
 ) -> Attempt<()> {
     const WRITE: &str = "items => { localStorage.clear(); \
             for (const [name, value] of items) localStorage.setItem(name, value); }";
-    context.storage_origins().extend(stored.iter().map(|(origin, _)| origin.clone()));
-    let origins = context.storage_origins().clone();
+    {
+        let mut known = context.storage_origins();
+        for (origin, _) in stored {
+            known.insert(origin);
+        }
+    }
+    let origins = context.storage_origins().as_slice().to_vec();
     if !origins.is_empty() {
         let page = HiddenPage::open(context).await?;
         for origin in origins {
-            let own = stored.iter().filter(|(known, _)| *known == origin);
-            let items: Vec<_> = own.flat_map(|(_, items)| items).collect();
+            let mut items = Vec::new();
+            for (stored_origin, stored_items) in stored {
+                if *stored_origin == origin {
+                    items.extend_from_slice(stored_items);
+                }
+            }
             page.run(&origin, WRITE, json!(items)).await?;
         }
     }

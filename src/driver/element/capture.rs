@@ -63,11 +63,15 @@ fn class_names_in(parts: &[SelectorPart]) -> Vec<String> {
     let mut names = Vec::new();
     for part in parts {
         let Query::Css(css) = &part.query else { continue };
-        for simple in css.alternatives.iter().flatten().flat_map(|compound| &compound.simples) {
-            if let Some(Clause::Attribute { name, value }) = Clause::of(simple.source())
-                && name == "class"
-            {
-                names.push(value);
+        for alternative in &css.alternatives {
+            for compound in alternative {
+                for simple in &compound.simples {
+                    if let Some(Clause::Attribute { name, value }) = Clause::of(simple.source())
+                        && name == "class"
+                    {
+                        names.push(value);
+                    }
+                }
             }
         }
     }

@@ -131,9 +131,11 @@ impl<'a> ActiveInput<'a> {
 
 impl Drop for ActiveInput<'_> {
     fn drop(&mut self) {
-        let target = self.is_guarded.then_some(&self.target);
-        for document in self.other_guarded.iter().chain(target) {
+        for document in &self.other_guarded {
             drop(input::disarm_guard(document, self.number));
+        }
+        if self.is_guarded {
+            drop(input::disarm_guard(&self.target, self.number));
         }
         self.page.tracker().settling.expect_queued_tasks();
     }

@@ -2,6 +2,7 @@
 //! pressing and releasing those keys.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use super::mac_editing;
 use super::modifiers::{ALT, CONTROL, META, SHIFT};
@@ -107,11 +108,13 @@ impl Chord {
             Some(held) if held.is_empty() || held.ends_with('+') => (held, "+"),
             _ => chord.split_at(chord.rfind('+').map_or(0, |at| at + 1)),
         };
-        let names = held.split_terminator('+').chain([last]);
-        names
-            .map(|name| key_named(name).ok_or_else(|| unknown_key_message(name)))
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let parse_key = |name| key_named(name).ok_or_else(|| unknown_key_message(name));
+        let mut keys = Vec::new();
+        for name in held.split_terminator('+') {
+            keys.push(parse_key(name)?);
+        }
+        keys.push(parse_key(last)?);
+        Ok(Self(keys))
     }
 
     /// Returns the chord that types `letter`, or `None` if the keyboard has no key for that letter.
@@ -216,28 +219,37 @@ impl KeyDefinition {
     }
 }
 
-fn printable_keys() -> impl Iterator<Item = KeyDefinition> {
+/// The keys for letters, digits and punctuation.
+static PRINTABLE_KEYS: LazyLock<Vec<KeyDefinition>> = LazyLock::new(|| {
     let key = |code: String, key_code, letters| KeyDefinition {
         code,
         key_code,
         letters: Some(letters),
         ..KeyDefinition::default()
     };
-    let letters =
-        ('A'..='Z').map(move |c| key(format!("Key{c}"), c as i64, [c.to_ascii_lowercase(), c]));
-    let digits = ('0'..='9').zip(")!@#$%^&*(".chars());
-    let digits =
-        digits.map(move |(digit, sign)| key(format!("Digit{digit}"), digit as i64, [digit, sign]));
-    let signs = PUNCTUATION
-        .iter()
-        .map(move |(code, number, letters)| key((*code).to_owned(), *number, *letters));
-    letters.chain(digits).chain(signs)
-}
+    let mut keys = Vec::new();
+    for letter in 'A'..='Z' {
+        keys.push(key(
+            format!("Key{letter}"),
+            letter as i64,
+            [letter.to_ascii_lowercase(), letter],
+        ));
+    }
+    for (digit, sign) in ('0'..='9').zip(")!@#$%^&*(".chars()) {
+        keys.push(key(format!("Digit{digit}"), digit as i64, [digit, sign]));
+    }
+    for (code, key_code, letters) in PUNCTUATION {
+        keys.push(key((*code).to_owned(), *key_code, *letters));
+    }
+    keys
+});
 
 /// Returns the key that types `letter`, with or without Shift.
 fn key_typing(letter: char) -> Option<KeyDefinition> {
-    let mut key =
-        printable_keys().find(|key| key.letters.is_some_and(|both| both.contains(&letter)))?;
+    let mut key = PRINTABLE_KEYS
+        .iter()
+        .find(|key| key.letters.is_some_and(|both| both.contains(&letter)))?
+        .clone();
     key.letters = key.letters.map(|[_, shifted]| [letter, shifted]);
     Some(key)
 }
@@ -270,11 +282,9 @@ fn key_named(name: &str) -> Option<KeyDefinition> {
         }
         _ => name,
     };
-    let function_keys = (1..=12).map(|number| (format!("F{number}"), 111 + number, 0));
-    let named =
-        NAMED_KEYS.iter().map(|(name, key_code, bit)| ((*name).to_owned(), *key_code, *bit));
-    match named.chain(function_keys).find(|(known, ..)| known == name) {
-        Some((name, key_code, modifier)) => {
+    match key_code_and_modifier(name) {
+        Some((key_code, modifier)) => {
+            let name = name.to_owned();
             let (code, location) = if modifier == 0 {
                 (name.clone(), 0)
             } else {
@@ -289,8 +299,19 @@ fn key_named(name: &str) -> Option<KeyDefinition> {
                 ..KeyDefinition::default()
             })
         }
-        None => printable_keys().find(|key| key.code == name).or_else(|| numpad_key(name)),
+        None => {
+            PRINTABLE_KEYS.iter().find(|key| key.code == name).cloned().or_else(|| numpad_key(name))
+        }
     }
+}
+
+/// Returns the key code and the modifier bit for one of [`NAMED_KEYS`], or for `F1` to `F12`.
+fn key_code_and_modifier(name: &str) -> Option<(i64, i64)> {
+    if let Some((_, key_code, modifier)) = NAMED_KEYS.iter().find(|(known, ..)| *known == name) {
+        return Some((*key_code, *modifier));
+    }
+    let number = (1..13).find(|number| format!("F{number}") == name)?;
+    Some((111 + number, 0))
 }
 
 /// Returns the key for a code such as `Numpad1`. Num Lock is on, as on most people's keyboards.
@@ -317,9 +338,14 @@ fn numpad_key(code: &str) -> Option<KeyDefinition> {
 
 fn unknown_key_message(name: &str) -> String {
     let similarity =
-        |known: &&str| strsim::jaro_winkler(&name.to_lowercase(), &known.to_lowercase());
-    let known = NAMED_KEYS.iter().map(|(name, ..)| *name).chain(["Space"]);
-    let nearest = known.max_by(|a, b| similarity(a).total_cmp(&similarity(b))).unwrap_or_default();
+        |known: &str| strsim::jaro_winkler(&name.to_lowercase(), &known.to_lowercase());
+    // Of equally similar names, "Space" wins, and then the one that is listed last.
+    let mut nearest = "Space";
+    for (known, ..) in NAMED_KEYS.iter().rev() {
+        if similarity(known) > similarity(nearest) {
+            nearest = known;
+        }
+    }
     format!(
         "there is no key {name:?}; did you mean {nearest:?}? To type text, use press_sequentially()"
     )

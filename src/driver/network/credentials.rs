@@ -2,13 +2,14 @@
 //! Also collects the credentials that pages send, so that they can be redacted from the test's
 //! output.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Mutex;
 
 use serde_json::Value;
 use url::{Origin, Url};
 
 use crate::config::Settings;
+use crate::driver::sorted_strings::SortedStrings;
 use crate::redact::is_credential;
 use crate::sync::lock;
 
@@ -53,29 +54,37 @@ impl AppOrigins {
 
 /// The tokens and the credential cookies that a context's requests have carried.
 #[derive(Default)]
-pub(crate) struct SentCredentials(BTreeSet<String>);
+pub(crate) struct SentCredentials(SortedStrings);
 
 impl SentCredentials {
     /// Adds the credentials in the protocol's object of a request's headers.
     pub(in crate::driver) fn add_from_headers(&mut self, headers: &Value) {
+        let Some(headers) = headers.as_object() else { return };
         let mut found = Vec::new();
-        for (name, value) in headers.as_object().into_iter().flatten() {
+        for (name, value) in headers {
             let name = name.to_lowercase();
             let value = value.as_str().unwrap_or_default();
             if TOKEN_HEADERS.contains(&name.as_str()) {
                 found.push(value.split_once(' ').map_or(value, |(_scheme, token)| token));
             } else if name == "cookie" {
-                let cookies = value.split("; ").filter_map(|cookie| cookie.split_once('='));
-                let credentials = cookies.filter(|(name, value)| is_credential(name, value));
-                found.extend(credentials.map(|(_, value)| value));
+                for cookie in value.split("; ") {
+                    if let Some((name, value)) = cookie.split_once('=')
+                        && is_credential(name, value)
+                    {
+                        found.push(value);
+                    }
+                }
             }
         }
-        let room = CREDENTIALS_KEPT.saturating_sub(self.0.len());
-        self.0.extend(found.into_iter().take(room).map(str::to_owned));
+        let room = CREDENTIALS_KEPT.saturating_sub(self.0.as_slice().len());
+        found.truncate(room);
+        for credential in found {
+            self.0.insert(credential);
+        }
     }
 
     /// Returns the credentials that have been sent since the last call.
     pub fn take(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.0).into_iter().collect()
+        self.0.take()
     }
 }

@@ -133,13 +133,14 @@ impl ResponseHead {
 /// Reads the protocol's object of headers, in which the values of a repeated header are joined by
 /// line breaks.
 fn headers_of(headers: &Value) -> Headers {
-    let pairs = headers.as_object().into_iter().flatten();
+    let mut pairs = Headers::new();
+    let Some(headers) = headers.as_object() else { return pairs };
+    for (name, values) in headers {
+        for value in values.as_str().unwrap_or_default().split('\n') {
+            pairs.push((name.to_lowercase(), value.to_owned()));
+        }
+    }
     pairs
-        .flat_map(|(name, values)| {
-            let values = values.as_str().unwrap_or_default().split('\n');
-            values.map(|value| (name.to_lowercase(), value.to_owned()))
-        })
-        .collect()
 }
 
 /// Returns the body in a reply of the protocol's `Network` or `Fetch` domain.
@@ -176,8 +177,11 @@ impl RequestIndex {
                     let _ = redirected.end.set(Err("a redirect has none".to_owned()));
                 }
                 let hop = known.map_or(0, |before| before.hop + 1);
-                let request = self.begin(session, id, params, hop);
-                return redirect.into_iter().chain(request).collect();
+                let mut events = Vec::from_iter(redirect);
+                if let Some(request) = self.begin(session, id, params, hop) {
+                    events.push(request);
+                }
+                return events;
             }
             "Network.responseReceived" => {
                 return Vec::from_iter(record_response(&params["response"]));

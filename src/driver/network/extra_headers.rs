@@ -28,8 +28,10 @@ pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>
     let of_context = context.rules().extra_headers();
     let of_page = page.map(|page| page.rules().extra_headers()).unwrap_or_default();
     let mut all = Headers::new();
-    for (name, value) in of_context.into_iter().chain(of_page) {
-        replace_header(&mut all, name.to_lowercase(), value);
+    for headers in [of_context, of_page] {
+        for (name, value) in headers {
+            replace_header(&mut all, name.to_lowercase(), value);
+        }
     }
 
     let record = context.record();

@@ -132,8 +132,9 @@ impl OutgoingHold<'_> {
             tokio::time::timeout(ANSWER_TIME, join_all(self.senders.iter().map(send))).await;
         let replies = replies.map_err(|_| cannot_hold("a frame or a worker does not answer"))?;
         let mut total = 0;
-        // Errors are skipped, since a document or a worker that has gone sends nothing.
-        for reply in replies.into_iter().flatten() {
+        for reply in replies {
+            // Errors are skipped, since a document or a worker that has gone sends nothing.
+            let Ok(reply) = reply else { continue };
             let value = &reply["result"]["value"];
             let why_not = value.as_str().unwrap_or("a frame or a worker lacks our hooks");
             total += value.as_u64().ok_or_else(|| cannot_hold(why_not))?;

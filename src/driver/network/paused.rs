@@ -8,13 +8,14 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::exchange::{Headers, RequestData, ResponseHead, body_of};
 use super::interception::{GrantedPreflight, RequestOwner};
 use super::preflight::{PreflightCheck, describe_refusal};
 use super::url_matcher::UrlMatcher;
-use crate::driver::json::text_at;
+use crate::driver::json::{items_of, text_at};
 use crate::protocol::cdp::commands::fetch;
 use crate::protocol::cdp::commands::network::ErrorReason;
 use crate::protocol::cdp::{CdpError, LARGEST_MESSAGE, PendingReply, Session};
@@ -131,11 +132,13 @@ impl PausedRequest {
             return self.session.notify(self.continuation());
         }
         let record = Arc::clone(self.owner.record());
-        self.owner.runtime().clone().spawn(async move {
+        let runtime = self.owner.runtime().clone();
+        let task: BoxFuture<'static, ()> = Box::pin(async move {
             if let Err(problem) = self.send_on().await {
                 record.faults.add(problem);
             }
         });
+        runtime.spawn(task);
     }
 
     /// Sends the request to the network. If the request has been fetched, lets the fetched response
@@ -205,7 +208,7 @@ impl PausedRequest {
         if let Some(reason) = answer["responseErrorReason"].as_str() {
             return Err(format!("{} could not be fetched ({reason})", self.sent.url));
         }
-        let headers = answer["responseHeaders"].as_array().into_iter().flatten();
+        let headers = items_of(&answer["responseHeaders"]).iter();
         let received = ResponseHead {
             is_from_network: true,
             status: answer["responseStatusCode"].as_u64().unwrap_or_default() as u16,

@@ -61,12 +61,13 @@ impl PreflightCheck<'_> {
         let owner = Arc::clone(self.owner);
         let refusal = describe_refusal(&self.changed.url);
         owner.interception().preflights().late_probe_began();
-        self.owner.runtime().spawn(async move {
+        let task: BoxFuture<'static, ()> = Box::pin(async move {
             if is_refused.await {
                 owner.record().faults.add(refusal);
             }
             owner.interception().preflights().late_probe_ended();
         });
+        self.owner.runtime().spawn(task);
         true
     }
 

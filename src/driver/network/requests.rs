@@ -298,10 +298,14 @@ impl OpenRequests {
 
     /// Returns the requests that have had no response yet, oldest first.
     pub fn unanswered(&self) -> Vec<RequestSummary> {
-        let mut open: Vec<_> = self.open.values().collect();
-        open.retain(|request| request.summary.status.is_none() && !request.is_favicon());
-        open.sort_by_key(|request| request.since);
-        open.into_iter().map(|request| request.summary.clone()).collect()
+        let mut open = Vec::new();
+        for request in self.open.values() {
+            if request.summary.status.is_none() && !request.is_favicon() {
+                open.push(request);
+            }
+        }
+        crate::sorting::sort_by_key(&mut open, |request| request.since);
+        open.iter().map(|request| request.summary.clone()).collect()
     }
 
     pub fn failed(&self) -> Vec<RequestSummary> {

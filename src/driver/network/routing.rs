@@ -68,10 +68,11 @@ fn patterns_to_pause(owner: &SessionOwner) -> Vec<String> {
     if pauses_all {
         return vec!["*".to_owned()];
     }
-    routes_of(owner)
-        .iter()
-        .flat_map(|route| url_filter::fetch_patterns(&route.pattern.regex))
-        .collect()
+    let mut patterns = Vec::new();
+    for route in &routes_of(owner) {
+        patterns.extend(url_filter::fetch_patterns(&route.pattern.regex));
+    }
+    patterns
 }
 
 /// Sends a session the patterns of the requests to pause. A session that `is_new` is sent nothing

@@ -30,16 +30,30 @@ fn wildcards_for(hir: &Hir) -> Vec<String> {
         HirKind::Literal(text) => vec![String::from_utf8_lossy(&text.0).replace(['?', '\\'], "*")],
         HirKind::Class(_) | HirKind::Repetition(_) => anything(),
         HirKind::Capture(group) => wildcards_for(&group.sub),
-        HirKind::Alternation(choices) => choices.iter().flat_map(wildcards_for).collect(),
-        HirKind::Concat(pieces) => pieces.iter().fold(vec![String::new()], |starts, piece| {
-            let ends = Some(wildcards_for(piece));
-            let ends = ends.filter(|ends| ends.len() * starts.len() <= MOST_ALTERNATIVES);
-            let ends = ends.unwrap_or_else(anything);
+        HirKind::Alternation(choices) => {
+            let mut patterns = Vec::new();
+            for choice in choices {
+                patterns.extend(wildcards_for(choice));
+            }
+            patterns
+        }
+        HirKind::Concat(pieces) => {
+            let mut starts = vec![String::new()];
+            for piece in pieces {
+                let mut ends = wildcards_for(piece);
+                if ends.len() * starts.len() > MOST_ALTERNATIVES {
+                    ends = anything();
+                }
+                let mut joined = Vec::new();
+                for start in &starts {
+                    for end in &ends {
+                        joined.push(format!("{start}{end}"));
+                    }
+                }
+                starts = joined;
+            }
             starts
-                .iter()
-                .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")))
-                .collect()
-        }),
+        }
     };
     if patterns.len() <= MOST_ALTERNATIVES { patterns } else { anything() }
 }

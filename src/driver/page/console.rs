@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::driver::json::text_at;
+use crate::driver::json::{items_of, text_at};
 use crate::driver::network::preflight::PROBE_FRAGMENT;
 use crate::injected::calls::{describe_exception, describe_value};
 
@@ -121,8 +121,7 @@ pub(in crate::driver) fn level_and_text(method: &str, params: &Value) -> (String
         }
         "Log.entryAdded" => (text("/entry/level"), text("/entry/text").replace(PROBE_FRAGMENT, "")),
         _ => {
-            let arguments = params["args"].as_array().into_iter().flatten();
-            let printed: Vec<_> = arguments.map(describe_value).collect();
+            let printed: Vec<_> = items_of(&params["args"]).iter().map(describe_value).collect();
             (text("/type").replace("assert", "error"), printed.join(" "))
         }
     }

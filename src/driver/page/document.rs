@@ -78,8 +78,12 @@ async fn frames_around(page: &BrowserPage, target: &Target) -> Vec<String> {
     let Ok(resolved) = locate::resolve(page, target).await else {
         return vec![page.id().to_owned()];
     };
-    let segments = resolved.frames.iter().chain([&resolved.element]);
-    segments.map(|segment| segment.context.frame.clone()).collect()
+    let mut frames = Vec::new();
+    for segment in &resolved.frames {
+        frames.push(segment.context.frame.clone());
+    }
+    frames.push(resolved.element.context.frame.clone());
+    frames
 }
 
 /// Returns the ids of the documents around the target that came with a status such as 404, and that

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 
 use crate::driver::element::locate;
-use crate::driver::json::text_at;
+use crate::driver::json::{items_of, text_at};
 use crate::driver::{Attempt, BrowserPage, InputSentMarker, Obstacle, Target};
 use crate::error::ErrorKind;
 use crate::injected::calls::{RemoteObject, ScriptContext, describe_exception, read};
@@ -164,15 +164,16 @@ fn call_and_await(
     element: Option<&RemoteObject>,
     script: &Script,
 ) -> PendingReply {
-    let element = element.map(|element| CallArgument {
-        object_id: Some(element.id.clone().into()),
-        ..Default::default()
-    });
-    let values = script
-        .arguments
-        .iter()
-        .map(|value| CallArgument { value: Some(value.clone()), ..Default::default() });
-    let arguments: Vec<_> = element.into_iter().chain(values).collect();
+    let mut arguments = Vec::new();
+    if let Some(element) = element {
+        arguments.push(CallArgument {
+            object_id: Some(element.id.clone().into()),
+            ..Default::default()
+        });
+    }
+    for value in &script.arguments {
+        arguments.push(CallArgument { value: Some(value.clone()), ..Default::default() });
+    }
     // The arguments are named one by one, since spreading would use the page's array iterator,
     // which the page may have replaced.
     let names =
@@ -243,9 +244,15 @@ fn to_json(serialised: &Value, seen: &mut HashMap<u64, Value>) -> Attempt<Value>
         let known = seen.get(&reference).cloned();
         return known.ok_or_else(|| script_error("the script's value contains itself"));
     }
-    let items = value.as_array().into_iter().flatten();
+    let items = items_of(value);
     let json = match serialised["type"].as_str().unwrap_or_default() {
-        "array" | "set" => items.map(|item| to_json(item, seen)).collect::<Attempt<_>>()?,
+        "array" | "set" => {
+            let mut array = Vec::new();
+            for item in items {
+                array.push(to_json(item, seen)?);
+            }
+            Value::Array(array)
+        }
         "object" | "map" if value.is_array() => {
             let mut object = Map::new();
             for entry in items {

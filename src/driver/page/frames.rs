@@ -140,14 +140,17 @@ impl Frames {
 
     /// Returns the id of the frame that has the script context with this number.
     pub fn frame_of_context(&self, session: &Session, context: i64) -> Option<&str> {
-        let contexts = self
-            .by_id
-            .values()
-            .flat_map(|frame| frame.page_context.iter().chain(&frame.isolated_context));
-        let mut found = contexts.filter(|script_context| {
-            script_context.id == context && script_context.session == *session
-        });
-        found.next().map(|script_context| script_context.frame.as_str())
+        for frame in self.by_id.values() {
+            for candidate in [&frame.page_context, &frame.isolated_context] {
+                if let Some(candidate) = candidate
+                    && candidate.id == context
+                    && candidate.session == *session
+                {
+                    return Some(&candidate.frame);
+                }
+            }
+        }
+        None
     }
 
     /// Returns the frame's URL if that is an HTTP URL, or else the HTTP URL of the nearest frame

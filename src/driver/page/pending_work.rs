@@ -36,12 +36,16 @@ impl Scope {
     /// setting `settle.ignore` lists.
     pub async fn pending_work(&self, query: WorkQuery<'_>) -> Attempt<PendingWork> {
         let pages = self.pages();
-        let own = pages.iter().map(|page| work_of_page(page, query));
-        let opener_query = WorkQuery { target: None, ..query };
-        let of_opener =
-            self.opener_of_blank_popup().map(|opener| work_of_page(opener, opener_query));
+        let mut checks: Vec<(&BrowserPage, WorkQuery<'_>)> = Vec::new();
+        for page in pages.iter() {
+            checks.push((page, query));
+        }
+        if let Some(opener) = self.opener_of_blank_popup() {
+            checks.push((opener, WorkQuery { target: None, ..query }));
+        }
         let mut all = PendingWork::default();
-        for pending in join_all(own.chain(of_opener)).await {
+        for pending in join_all(checks.iter().map(|(page, query)| work_of_page(page, *query))).await
+        {
             all.append(pending?);
         }
         Ok(all)
@@ -57,8 +61,11 @@ impl Scope {
     /// Makes the next check for pending work first let the pages run their queued tasks. Work that
     /// has just ended may have queued some.
     pub fn expect_queued_tasks(&self) {
-        for page in self.pages().iter().chain(self.opener_of_blank_popup()) {
+        for page in self.pages().iter() {
             page.tracker().settling.expect_queued_tasks();
+        }
+        if let Some(opener) = self.opener_of_blank_popup() {
+            opener.tracker().settling.expect_queued_tasks();
         }
     }
 
@@ -88,8 +95,11 @@ impl Scope {
 pub(crate) async fn recent_change(page: &BrowserPage, within: Duration) -> Attempt<Option<String>> {
     let documents = page.responsive_contexts();
     let calls = documents.iter().map(|document| settle::recent_change(document, within));
-    let changes: Result<Vec<_>, _> = join_all(calls).await.into_iter().collect();
-    Ok(changes?.into_iter().flatten().next())
+    let mut first_change = None;
+    for change in join_all(calls).await {
+        first_change = first_change.or(change?);
+    }
+    Ok(first_change)
 }
 
 /// Returns whether a one-off timer of any length may fire within that time. Also returns true if a

@@ -78,8 +78,14 @@ pub(super) async fn find_secrets(page: &BrowserPage, record: &Record) -> Attempt
 pub(crate) async fn apply_masks(page: &BrowserPage, masks: &[Selector]) -> Attempt<()> {
     let in_every_frame: Vec<Selector> =
         page.settings().ai.mask.iter().map(|css| SelectorPart::locator(css).into()).collect();
-    if let Some(mistake) = in_every_frame.iter().chain(masks).find_map(Selector::mistake) {
-        return Err(Obstacle::mistake(format!("a mask is malformed: {mistake}")));
+    let first_mistake = |selectors: &[Selector]| {
+        selectors
+            .iter()
+            .find_map(Selector::mistake)
+            .map(|mistake| format!("a mask is malformed: {mistake}"))
+    };
+    if let Some(message) = first_mistake(&in_every_frame).or_else(|| first_mistake(masks)) {
+        return Err(Obstacle::mistake(message));
     }
     for document in page.responsive_contexts() {
         screen::clear_masks(&document).await?;
@@ -123,15 +129,23 @@ impl PrivacySearch<'_> {
     /// smallest part that holds all of the secret. A secret may be spread over several children of
     /// a part.
     fn parts_to_blank(&self, parts: &[DrawnPart], private_texts: &[String]) -> Vec<usize> {
-        let trimmed = private_texts.iter().map(|text| text.trim());
-        let repeatable: Vec<&str> =
-            trimmed.filter(|text| text.len() >= SHORTEST_REPEATED_TEXT).collect();
-        let count_in_text = |text: &String| {
-            let repeats: usize = repeatable.iter().map(|known| text.matches(known).count()).sum();
-            self.count_secrets(text) + repeats
-        };
-        let counts: Vec<usize> =
-            parts.iter().map(|part| part.texts.iter().map(count_in_text).sum()).collect();
+        let mut repeatable = Vec::new();
+        for text in private_texts {
+            if text.trim().len() >= SHORTEST_REPEATED_TEXT {
+                repeatable.push(text.trim());
+            }
+        }
+        let mut counts = Vec::new();
+        for part in parts {
+            let mut count = 0;
+            for text in &part.texts {
+                count += self.count_secrets(text);
+                for known in &repeatable {
+                    count += text.matches(known).count();
+                }
+            }
+            counts.push(count);
+        }
         let mut indexes = Vec::new();
         for (index, part) in parts.iter().enumerate() {
             let in_children: usize =
@@ -147,11 +161,17 @@ impl PrivacySearch<'_> {
     async fn in_document(&self, document: &ScriptContext, depth: usize) -> Attempt<PrivateContent> {
         let DrawnContent { parts, frames } =
             screen::drawn_content(document, self.is_for_model).await?;
-        let private_parts = parts.iter().filter(|part| part.is_private);
-        let mut texts: Vec<String> = private_parts.flat_map(|part| &part.texts).cloned().collect();
+        let mut texts = Vec::new();
+        for part in &parts {
+            if part.is_private {
+                texts.extend_from_slice(&part.texts);
+            }
+        }
         let blanked = self.parts_to_blank(&parts, &texts);
-        let mut areas: Vec<Area> =
-            blanked.iter().flat_map(|index| &parts[*index].places).copied().collect();
+        let mut areas: Vec<Area> = Vec::new();
+        for index in &blanked {
+            areas.extend(&parts[*index].places);
+        }
         if self.is_for_model {
             screen::mask_text_within(document, blanked).await?;
         }

@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::de::StrRead;
+use serde_json::{Deserializer, Value};
 
 use crate::dom::ElementCapture;
 use crate::protocol::cdp::{CdpError, PendingReply};
@@ -56,11 +57,7 @@ impl CaptureSlot {
 
 /// A call that has been sent. Awaiting gives the result, and dropping does not cancel the call.
 pub(crate) struct PendingCall<T> {
-    answer: PendingReply,
-    /// The index to report in [`CallError::Missing`].
-    segment: usize,
-    /// If set, the reply is a pair of the value and a capture that goes into this slot.
-    capture_slot: Option<CaptureSlot>,
+    call: UntypedCall,
     output: PhantomData<fn() -> T>,
 }
 
@@ -70,7 +67,7 @@ impl<T> PendingCall<T> {
         segment: usize,
         capture_slot: Option<CaptureSlot>,
     ) -> Self {
-        Self { answer, segment, capture_slot, output: PhantomData }
+        Self { call: UntypedCall { answer, segment, capture_slot }, output: PhantomData }
     }
 }
 
@@ -78,16 +75,68 @@ impl<T: DeserializeOwned> Future for PendingCall<T> {
     type Output = CallResult<T>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let mut value = None;
+        let outcome = self.call.poll(context, &mut |parser| {
+            value = Some(T::deserialize(parser)?);
+            Ok(())
+        });
+        match outcome {
+            Poll::Pending => Poll::Pending,
+            Poll::Ready(Ok(())) => Poll::Ready(Ok(value.expect("the value has been read"))),
+            Poll::Ready(Err(error)) => Poll::Ready(Err(error)),
+        }
+    }
+}
+
+/// The part of a [`PendingCall`] that is the same for every type of value, and so is compiled once.
+struct UntypedCall {
+    answer: PendingReply,
+    /// The index to report in [`CallError::Missing`].
+    segment: usize,
+    /// If set, the reply is a pair of the value and a capture that goes into this slot.
+    capture_slot: Option<CaptureSlot>,
+}
+
+/// Reads one value from a JSON parser, and stores the value for the caller.
+type ValueReader<'a> = dyn FnMut(&mut Deserializer<StrRead<'_>>) -> serde_json::Result<()> + 'a;
+
+impl UntypedCall {
+    /// Once the reply has come, passes its value to `read_value` and fills the capture slot.
+    fn poll(
+        &mut self,
+        context: &mut Context<'_>,
+        read_value: &mut ValueReader<'_>,
+    ) -> Poll<CallResult<()>> {
         let reply = ready!(Pin::new(&mut self.answer).poll(context));
         let reply = reply.map_err(CallError::Protocol)?;
         let json = json_of_value(&reply, self.segment)?;
-        let Some(slot) = &self.capture_slot else {
-            return Poll::Ready(serde_json::from_str(json).map_err(unreadable));
-        };
-        let (value, capture) = serde_json::from_str(json).map_err(unreadable)?;
-        slot.set(capture);
-        Poll::Ready(Ok(value))
+        match &self.capture_slot {
+            Some(slot) => slot.set(read_value_and_capture(json, read_value)?),
+            None => {
+                let mut parser = Deserializer::from_str(json);
+                read_value(&mut parser).map_err(unreadable)?;
+                parser.end().map_err(unreadable)?;
+            }
+        }
+        Poll::Ready(Ok(()))
     }
+}
+
+/// Reads the JSON text `[value,capture]` in one pass, and returns the capture. Parsing the text as
+/// a tuple would compile a further parser for each type of value.
+fn read_value_and_capture(
+    json: &str,
+    read_value: &mut ValueReader<'_>,
+) -> CallResult<Option<ElementCapture>> {
+    let no_pair = || CallError::ScriptFailed("expected a value and a capture".to_owned());
+    let pair =
+        json.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).ok_or_else(no_pair)?;
+    let mut parser = Deserializer::from_str(pair);
+    read_value(&mut parser).map_err(unreadable)?;
+    // A parser reveals its position only after it has been turned into a stream.
+    let value_end = parser.into_iter::<IgnoredAny>().byte_offset();
+    let capture = pair[value_end..].strip_prefix(',').ok_or_else(no_pair)?;
+    serde_json::from_str(capture).map_err(unreadable)
 }
 
 /// What a script reports when it cannot carry out a call.
@@ -147,5 +196,33 @@ pub(crate) fn describe_value(object: &Value) -> String {
         }
         _ if object["type"] == "undefined" => "undefined".to_owned(),
         (value, None) => value.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn value_in_pair(json: &str) -> CallResult<Value> {
+        let mut value = Value::Null;
+        read_value_and_capture(json, &mut |parser| {
+            value = Value::deserialize(parser)?;
+            Ok(())
+        })?;
+        Ok(value)
+    }
+
+    #[test]
+    fn a_value_of_any_kind_is_split_from_its_capture() {
+        for json in ["null", "true", "12", "-1.5", r#""é,]""#, "[1,[2]]", r#"{"a":1,"b":2}"#] {
+            assert_eq!(value_in_pair(&format!("[{json},null]")).unwrap().to_string(), json);
+        }
+    }
+
+    #[test]
+    fn a_reply_that_is_no_pair_is_unreadable() {
+        for json in ["1", "[]", "[1]", "[1,null,null]"] {
+            assert!(matches!(value_in_pair(json), Err(CallError::ScriptFailed(_))), "{json}");
+        }
     }
 }

@@ -35,21 +35,23 @@ impl Connection {
         mut to_browser: impl Write + Send + 'static,
     ) -> io::Result<Arc<Self>> {
         let (connection, mut outgoing) = Self::new();
-        thread::Builder::new().name("mendwright-write".to_owned()).spawn(move || {
+        let write_messages: Box<dyn FnOnce() + Send> = Box::new(move || {
             while let Some(message) = outgoing.blocking_recv() {
                 if to_browser.write_all((message + "\0").as_bytes()).is_err() {
                     break;
                 }
             }
-        })?;
+        });
+        thread::Builder::new().name("mendwright-write".to_owned()).spawn(write_messages)?;
         let reader = Arc::clone(&connection);
-        thread::Builder::new().name("mendwright-read".to_owned()).spawn(move || {
+        let read_messages: Box<dyn FnOnce() + Send> = Box::new(move || {
             let messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
             for message in messages.map_while(Result::ok) {
                 reader.receive(&message);
             }
             reader.disconnect();
-        })?;
+        });
+        thread::Builder::new().name("mendwright-read".to_owned()).spawn(read_messages)?;
         Ok(connection)
     }
 

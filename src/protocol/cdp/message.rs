@@ -53,8 +53,11 @@ pub(super) fn decode(bytes: &[u8]) -> Option<IncomingMessage> {
     }
     let shortened = if bytes.len() > LONG_EVENT { without_post_data_text(bytes) } else { None };
     let bytes = shortened.as_deref().unwrap_or(bytes);
-    let parsed = serde_json::from_slice::<Envelope>(bytes)
-        .or_else(|_| serde_json::from_str(&without_lone_surrogates(bytes)));
+    let parsed: serde_json::Result<Envelope> =
+        match std::str::from_utf8(bytes).map(serde_json::from_str) {
+            Ok(Ok(envelope)) => Ok(envelope),
+            _ => serde_json::from_str(&without_lone_surrogates(bytes)),
+        };
     let envelope = match parsed {
         Ok(envelope) => envelope,
         Err(error) => {

@@ -53,19 +53,32 @@ pub(crate) fn program(settings: &Settings) -> Result<PathBuf, BrowserError> {
     let machine = Machine { os: env::consts::OS, variable: &|name| env::var_os(name) };
     let Some(named) = settings.browser.as_deref() else {
         let pinned = [PinnedBrowser::headless_shell().filter(|_| !headful), PinnedBrowser::full()];
-        let pinned = pinned.into_iter().flatten();
-        let installed =
-            pinned.filter_map(|browser| Some(settings.browsers_dir()?.join(browser.program())));
-        let found = installed.chain(machine.candidates(headful)).find(|path| is_executable(path));
+        let mut candidates = Vec::new();
+        for browser in pinned {
+            if let Some(browser) = browser
+                && let Some(folder) = settings.browsers_dir()
+            {
+                candidates.push(folder.join(browser.program()));
+            }
+        }
+        candidates.extend(machine.candidates(headful));
+        let found = first_executable(candidates);
         return found.ok_or_else(|| machine.not_found(headful));
     };
-    let on_path =
-        machine.path_folders().into_iter().map(|folder| machine.program_path(&folder, named));
-    match on_path.chain([named.to_owned()]).find(|path| is_executable(path)) {
+    let mut candidates = Vec::new();
+    for folder in machine.path_folders() {
+        candidates.push(machine.program_path(&folder, named));
+    }
+    candidates.push(named.to_owned());
+    match first_executable(candidates) {
         Some(path) if headful && is_headless_shell(&path) => Err(BrowserError::NoWindow(path)),
         Some(path) => Ok(path),
         None => Err(BrowserError::NotAProgram(named.to_owned())),
     }
+}
+
+fn first_executable(paths: Vec<PathBuf>) -> Option<PathBuf> {
+    paths.into_iter().find(|path| is_executable(path))
 }
 
 /// Like [`program`], but also fails if a window is wanted and there is no display to show it on.
@@ -110,24 +123,36 @@ impl Machine<'_> {
     fn candidates(&self, headful: bool) -> Vec<PathBuf> {
         let shells = if headful { &[] } else { HEADLESS_SHELL_NAMES };
         let programs_in = |folders: Vec<PathBuf>| -> Vec<PathBuf> {
-            let in_each =
-                |name| folders.iter().map(move |folder| self.program_path(folder, Path::new(name)));
-            shells.iter().chain(FULL_BROWSER_NAMES).flat_map(in_each).collect()
+            let mut programs = Vec::new();
+            for name in [shells, FULL_BROWSER_NAMES].concat() {
+                for folder in &folders {
+                    programs.push(self.program_path(folder, Path::new(name)));
+                }
+            }
+            programs
         };
         let folder = |name| (self.variable)(name).map(PathBuf::from);
         let mut candidates = programs_in(self.path_folders());
         match self.os {
             "macos" => {
-                let roots = [Some(PathBuf::from("/")), folder("HOME")];
+                let mut roots = vec![PathBuf::from("/")];
+                roots.extend(folder("HOME"));
                 for app in MACOS_APPS {
                     let inside = format!("Applications/{app}.app/Contents/MacOS/{app}");
-                    candidates.extend(roots.iter().flatten().map(|root| root.join(&inside)));
+                    for root in &roots {
+                        candidates.push(root.join(&inside));
+                    }
                 }
             }
             "windows" => {
-                let roots = ["LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"].map(folder);
+                let mut roots = Vec::new();
+                for name in ["LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)"] {
+                    roots.extend(folder(name));
+                }
                 for program in WINDOWS_PROGRAMS {
-                    candidates.extend(roots.iter().flatten().map(|root| root.join(program)));
+                    for root in &roots {
+                        candidates.push(root.join(program));
+                    }
                 }
             }
             _ => candidates.extend(programs_in(LINUX_FOLDERS.iter().map(PathBuf::from).collect())),

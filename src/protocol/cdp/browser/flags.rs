@@ -117,14 +117,20 @@ fn is_root() -> bool {
 /// Concatenates both sets of flags, and joins all occurrences of each of [`LIST_FLAGS`] into one.
 fn merge(our_flags: &[&str], user_flags: &[&str]) -> Vec<String> {
     let is_list = |flag: &str| LIST_FLAGS.iter().any(|name| value_of(flag, name).is_some());
-    let other_flags = our_flags.iter().chain(user_flags).filter(|flag| !is_list(flag));
-    let mut merged = Vec::from_iter(other_flags.map(|flag| (*flag).to_owned()));
+    let mut merged = Vec::new();
+    for flag in [our_flags, user_flags].concat() {
+        if !is_list(flag) {
+            merged.push(flag.to_owned());
+        }
+    }
 
     // A feature's name may be followed by a field trial or by parameters, as in `Name:key/value`.
-    let enabled = list_items(user_flags, "--enable-features");
-    let enabled = Vec::from_iter(enabled.filter_map(|item| item.split(['<', ':', '.']).next()));
+    let mut enabled = Vec::new();
+    for item in list_items(user_flags, "--enable-features") {
+        enabled.push(item.split(['<', ':', '.']).next().unwrap_or(item));
+    }
     for name in LIST_FLAGS {
-        let mut items = Vec::from_iter(list_items(our_flags, name));
+        let mut items = list_items(our_flags, name);
         if name == "--disable-features" {
             // Chromium disables a feature that is in both lists, which would overrule the user.
             items.retain(|feature| !enabled.contains(feature));
@@ -145,9 +151,17 @@ fn value_of<'a>(flag: &'a str, name: &str) -> Option<&'a str> {
 }
 
 /// Returns the comma-separated items of every flag in `flags` that has this `name`.
-fn list_items<'a>(flags: &'a [&str], name: &'a str) -> impl Iterator<Item = &'a str> {
-    let lists = flags.iter().filter_map(move |flag| value_of(flag, name));
-    lists.flat_map(|list| list.split(',')).map(str::trim).filter(|item| !item.is_empty())
+fn list_items<'a>(flags: &[&'a str], name: &str) -> Vec<&'a str> {
+    let mut items = Vec::new();
+    for flag in flags {
+        let Some(list) = value_of(flag, name) else { continue };
+        for item in list.split(',') {
+            if !item.trim().is_empty() {
+                items.push(item.trim());
+            }
+        }
+    }
+    items
 }
 
 #[cfg(test)]

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
+
 use crate::protocol::cdp::commands::target::{CreateBrowserContextParams, CreateTargetParams};
 use crate::protocol::cdp::{PendingReply, Session};
 use crate::sync::lock;
@@ -59,12 +61,13 @@ impl ContextPrewarmer {
             *lock(&self.prepared) = Some(PreparedContext { id: id.to_owned(), page: None });
         }
         let prewarmer = Arc::downgrade(self);
-        tokio::spawn(async move {
+        let task: BoxFuture<'static, ()> = Box::pin(async move {
             tokio::time::sleep(PAGE_DELAY).await;
             if let Some(prewarmer) = prewarmer.upgrade() {
                 prewarmer.open_page();
             }
         });
+        tokio::spawn(task);
     }
 
     /// Opens the prepared context's page, unless that has been done.

@@ -68,7 +68,7 @@ impl BrowserFolder {
 /// Lists all of Mendwright's temporary folders in the place where those for `program` are created.
 #[cfg(unix)]
 pub(crate) fn browser_folders(program: &Path) -> impl Iterator<Item = PathBuf> {
-    process::folders_in(&parent_folder(program))
+    process::folders_in(&parent_folder(program)).into_iter()
 }
 
 /// Returns where to create the folder for the browser `program`. That is the system's temporary

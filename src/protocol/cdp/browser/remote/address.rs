@@ -36,11 +36,14 @@ pub(super) fn socket_through(remote: &Url, reported: &Url) -> Url {
         // The reverse proxy's path prefix replaces any prefix that the Grid itself has.
         path => format!("{prefix}{}", &path[path.rfind("/session/").unwrap_or(0)..]),
     };
-    let mut query: Vec<_> = parameters(reported).collect();
-    let is_new = |parameter: &&str| {
-        parameters(reported).all(|other| parameter_name(other) != parameter_name(parameter))
-    };
-    query.extend(parameters(remote).filter(is_new));
+    let reported_parameters = parameters(reported);
+    let mut query = reported_parameters.clone();
+    for parameter in parameters(remote) {
+        let name = parameter_name(parameter);
+        if reported_parameters.iter().all(|other| parameter_name(other) != name) {
+            query.push(parameter);
+        }
+    }
 
     let mut socket = remote.clone();
     socket.set_path(&path);
@@ -50,8 +53,8 @@ pub(super) fn socket_through(remote: &Url, reported: &Url) -> Url {
 
 /// Returns the `name=value` parts of the query without decoding them. Encoding a signed parameter
 /// again could change it, and so break its signature.
-fn parameters(url: &Url) -> impl Iterator<Item = &str> {
-    url.query().into_iter().flat_map(|query| query.split('&'))
+fn parameters(url: &Url) -> Vec<&str> {
+    url.query().map(|query| query.split('&').collect()).unwrap_or_default()
 }
 
 fn parameter_name(parameter: &str) -> &str {

@@ -52,14 +52,14 @@ async fn open_link(url: &Url, settings: &Settings) -> Result<BrowserLink, String
         opened: opened_sender,
         stop: stop_receiver,
     };
-    let thread =
-        std::thread::Builder::new().name("mendwright-remote".to_owned()).spawn(move || {
-            match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-                Ok(runtime) => runtime.block_on(client.run()),
-                Err(error) => drop(client.opened.send(Err(error.to_string()))),
-            }
-            drop(finished_sender);
-        });
+    let run_client: Box<dyn FnOnce() + Send> = Box::new(move || {
+        match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+            Ok(runtime) => runtime.block_on(client.run()),
+            Err(error) => drop(client.opened.send(Err(error.to_string()))),
+        }
+        drop(finished_sender);
+    });
+    let thread = std::thread::Builder::new().name("mendwright-remote".to_owned()).spawn(run_client);
     thread.map_err(|error| error.to_string())?;
     let guard = ClientGuard { stop: Some(stop_sender), finished: Mutex::new(finished_receiver) };
     opened_receiver.await.unwrap_or_else(|_| Err("its client has failed".to_owned()))?;

@@ -112,8 +112,10 @@ fn new_session_body(settings: &Settings) -> Value {
     let mut our_flags = default_flags(settings);
     // A WebDriver server waits for the browser's first window, so there has to be one.
     our_flags.retain(|flag| *flag != "--no-startup-window");
-    let capability_flags = capabilities[options_key]["args"].as_array().into_iter().flatten();
-    let capability_flags = Vec::from_iter(capability_flags.filter_map(Value::as_str));
+    let mut capability_flags = Vec::new();
+    if let Some(args) = capabilities[options_key]["args"].as_array() {
+        capability_flags.extend(args.iter().filter_map(Value::as_str));
+    }
     let args = with_user_flags(&our_flags, settings, &capability_flags);
     merge_json(&mut capabilities, &json!({ options_key: { "args": args } }));
     json!({ "capabilities": { "alwaysMatch": capabilities } })
