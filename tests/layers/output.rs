@@ -26,8 +26,10 @@ const FILES_THAT_WRITE: &[&str] = &[
     "record/output/files.rs",
     "record/output/writer.rs",
     "redact/terminal.rs",
-    // A storage state is made of secrets. The user asks for the file, and only they can read it.
+    // These write secrets on purpose, to files that only the user can read: a storage state, and
+    // the list of secrets that the other tests of a run must mask too.
     "api/context/storage_state.rs",
+    "server/output.rs",
     // These write no text of a page: only locks, numbers, paths and the logs of processes.
     "ai/call_count.rs",
     "assertions/stored_screenshot.rs",
@@ -37,7 +39,6 @@ const FILES_THAT_WRITE: &[&str] = &[
     "record/output/process_file.rs",
     "runner/queue.rs",
     "server/command.rs",
-    "server/output.rs",
     "server/run_folder.rs",
     "session/endless_work.rs",
 ];
