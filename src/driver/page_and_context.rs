@@ -93,7 +93,8 @@ pub(crate) struct BrowserContext {
     /// How long steps of the context itself, such as `cookies`, have waited in vain for each
     /// unfinished request, timer or other work of the pages.
     outlasted_waits: Mutex<ExpiredWaits>,
-    /// Whether a step of the context itself is sending input, as moving the fake clock does.
+    /// Whether a step on the whole context holds the input lock. Moving the fake clock takes that
+    /// lock, since it makes the pages react just as a click does.
     is_input_locked: AtomicBool,
 }
 
@@ -288,8 +289,9 @@ impl BrowserContext {
         self.app_origins.contains(url, &self.settings)
     }
 
-    /// Returns whether outgoing requests are being held back, so that a trial click cannot reach
-    /// the server (see `network/hold.rs`). A hold ends when the page that began the hold closes.
+    /// Returns whether outgoing requests are being held back, so that a click which is made only to
+    /// see what an element does cannot reach the server (see `network/hold.rs`). A hold ends when
+    /// the page that began the hold closes.
     pub(super) fn is_holding_requests(&self) -> bool {
         let page_id = self.held_requests().page_id().map(str::to_owned);
         page_id.is_some_and(|id| self.page_with_id(&id).is_some())

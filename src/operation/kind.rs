@@ -6,7 +6,8 @@
 use crate::config::ActionKind;
 use crate::heal::{Property, Purpose};
 
-/// The kinds that may heal hold a [`Purpose`], which says what the step needs its element for.
+/// The kinds that may heal have a [`Purpose`], which says what the step needs its element for.
+/// `Snapshot` always has the same purpose, and so does not store it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum StepKind {
     Navigate,
@@ -18,7 +19,8 @@ pub(crate) enum StepKind {
     Assert(Purpose),
     /// Counts or lists elements. The result is only right once the page has finished loading them.
     Count,
-    /// Records the page or one element. Like a count, it waits for the page to finish first.
+    /// Takes a screenshot or an outline of the page or one element, often to compare it with an
+    /// expected one. Like a count, it waits for the page to finish first.
     Snapshot,
     /// Asserts that something is not on the page. That is also true of a page which has not reacted
     /// yet, so this kind waits the longest.

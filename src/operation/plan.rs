@@ -1,4 +1,5 @@
-//! [`StepPlan`], all that the step loop needs to know about a step besides how to attempt it.
+//! [`StepPlan`], all that is known about a step besides how to attempt it. The step loop (the code
+//! in `crate::step` that waits, retries and heals) reads it.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. *Memory* is a file for each test that

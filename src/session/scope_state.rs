@@ -79,7 +79,8 @@ impl ScopeState {
         lock(&self.provisional_checks)
     }
 
-    /// Stores an assertion that has just passed, if the end of the test may need to run it again.
+    /// Offers a passed assertion to the list for its kind. The list keeps it only if it may have
+    /// passed too early, so that the end of the test can run it again.
     pub fn store_passed_assertion(&self, assertion: PassedAssertion) {
         match assertion.plan.kind {
             StepKind::Assert(_) => self.optimistic_assertions().store(assertion),

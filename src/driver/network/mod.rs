@@ -1,6 +1,6 @@
 //! Everything about requests: following them, keeping their details for tests, and intercepting
-//! them for routes, credentials and holds (which keep the requests of a trial click from reaching
-//! the server).
+//! them for routes, credentials and holds (which keep the requests of a click that only tries out a
+//! control from reaching the server).
 
 pub(super) mod credentials;
 pub(super) mod exchange;

@@ -1,6 +1,6 @@
 //! Decides which requests the browser pauses, and what happens to each paused request: it may be a
-//! CORS preflight, get the test's credentials, be held back during a trial click (see `hold.rs`),
-//! and go to the test's routes. Also answers a server that asks for a password.
+//! CORS preflight, get the test's credentials, be held back while healing tries out a control (see
+//! `hold.rs`), and go to the test's routes. Also answers a server that asks for a password.
 
 use std::sync::{Arc, MutexGuard};
 

@@ -188,7 +188,8 @@ impl RecordWriter {
         lock(&self.contents)
     }
 
-    /// The folder that all processes of this run share. It is removed together with the run.
+    /// The folder that all processes of this `cargo test` run share, or the whole output folder if
+    /// no record is written. A run's folder is deleted once it is not among the latest `keep_runs`.
     pub fn run_folder(&self) -> PathBuf {
         self.path_stem.as_deref().and_then(Path::parent).unwrap_or(&self.output_folder).to_owned()
     }
@@ -303,7 +304,7 @@ impl RecordWriter {
         }
     }
 
-    /// Adds to the trace what a stage of the step loop has done, such as waiting for a request.
+    /// Adds to the trace something that a step has done on its way, such as waiting for a request.
     pub fn add_stage_event(&self, step: u32, stage: Stage, text: String) {
         let at = self.now();
         self.edit_step_trace(step, |step| {

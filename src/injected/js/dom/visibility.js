@@ -46,7 +46,8 @@ export function hasVisibleBoxOrOverflow(element) {
 
 /**
  * Whether the element is visible in Playwright's sense: its own box has an area and CSS does not
- * hide it. Opacity does not matter.
+ * hide it. Opacity does not matter. An element with `display: contents` has no box, and is visible
+ * if one of its children is.
  * @type {(element: Element) => boolean}
  */
 export const hasVisibleBox = element => {
