@@ -8,6 +8,7 @@
 
 use std::borrow::Cow;
 
+use crate::sorting;
 use serde::{Deserialize, Serialize};
 
 /// The placeholder for the text of a masked element, which is an element that the user has marked
@@ -150,12 +151,16 @@ impl Capture {
         if !self.nodes.iter().any(|node| node.masked) {
             return Cow::Borrowed(self);
         }
-        let masked = self.nodes.iter().filter(|node| node.masked);
-        let mut private: Vec<&str> =
-            masked.flat_map(|node| [&*node.text, &*node.own_text]).collect();
+        let mut private: Vec<&str> = Vec::new();
+        for node in &self.nodes {
+            if node.masked {
+                private.push(&node.text);
+                private.push(&node.own_text);
+            }
+        }
         private.retain(|text| !text.is_empty());
         // Longer texts are replaced first, since they may contain shorter ones.
-        private.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        sorting::sort_by_key(&mut private, |text| std::cmp::Reverse(text.len()));
         private.dedup();
         let mut copy = self.clone();
         for node in &mut copy.nodes {
@@ -165,8 +170,14 @@ impl Capture {
                 node.picture.clear();
             }
             let Node { name, caption, text, own_text, labels, attributes, masked, .. } = node;
-            let values = attributes.iter_mut().map(|(_, value)| value).filter(|_| !*masked);
-            for text in [name, caption, text, own_text].into_iter().chain(labels).chain(values) {
+            let mut texts = vec![name, caption, text, own_text];
+            texts.extend(labels);
+            if !*masked {
+                for (_, value) in attributes {
+                    texts.push(value);
+                }
+            }
+            for text in texts {
                 for private in private.iter().filter(|private| private.len() >= SHORTEST_REPEAT) {
                     *text = text.replace(private, MASKED);
                 }

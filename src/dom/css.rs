@@ -137,7 +137,7 @@ impl SimpleSelector {
         match self {
             Self::Native { .. } => true,
             Self::Has { list, .. } | Self::Not { list, .. } | Self::Is { list, .. } => {
-                list.alternatives.iter().flatten().flat_map(|c| &c.simples).all(Self::is_native)
+                list.alternatives.iter().all(|chain| has_only_native_parts(chain))
             }
             _ => false,
         }
@@ -159,11 +159,15 @@ fn parse_list(parser: &mut Parser<'_>, depth: usize) -> CssResult<Css> {
 }
 
 fn from_alternatives(source: &str, alternatives: Vec<Vec<CompoundSelector>>) -> Css {
-    let is_native = alternatives.iter().all(|chain| {
-        chain[0].combinator == Combinator::Descendant
-            && chain.iter().flat_map(|compound| &compound.simples).all(SimpleSelector::is_native)
-    });
+    let is_native = alternatives
+        .iter()
+        .all(|chain| chain[0].combinator == Combinator::Descendant && has_only_native_parts(chain));
     Css { source: source.to_owned(), is_native, alternatives }
+}
+
+/// Whether a browser understands every simple selector of the chain.
+fn has_only_native_parts(chain: &[CompoundSelector]) -> bool {
+    chain.iter().all(|compound| compound.simples.iter().all(SimpleSelector::is_native))
 }
 
 /// Parses a list of selectors that may end in a number, like the arguments of `:nth-match(a, b,
@@ -185,10 +189,11 @@ fn parse_list_and_number(parser: &mut Parser<'_>, depth: usize) -> CssResult<(Cs
         return parse_error("a selector must come before the number");
     }
     let source = lists.iter().map(|list| list.source.as_str()).collect::<Vec<_>>().join(",");
-    Ok((
-        from_alternatives(&source, lists.into_iter().flat_map(|list| list.alternatives).collect()),
-        number,
-    ))
+    let mut alternatives = Vec::new();
+    for mut list in lists {
+        alternatives.append(&mut list.alternatives);
+    }
+    Ok((from_alternatives(&source, alternatives), number))
 }
 
 /// Parses one selector without commas, such as `nav > a.active`, into its compound selectors.

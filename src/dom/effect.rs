@@ -7,6 +7,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::sorting;
 use serde::{Deserialize, Serialize};
 
 /// The requests that one click caused.
@@ -60,10 +61,15 @@ impl RequestShape {
 
     /// Returns the names of the fields that only one of the requests has, or whose values differ.
     pub(crate) fn differing_fields<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
-        let mut names: Vec<&str> =
-            self.fields.keys().chain(other.fields.keys()).map(String::as_str).collect();
-        names.retain(|name| self.fields.get(*name) != other.fields.get(*name));
-        names.sort_unstable();
+        let mut names: Vec<&str> = Vec::new();
+        for fields in [&self.fields, &other.fields] {
+            for name in fields.keys() {
+                if self.fields.get(name) != other.fields.get(name) {
+                    names.push(name);
+                }
+            }
+        }
+        sorting::sort(&mut names);
         names.dedup();
         names
     }

@@ -41,7 +41,10 @@ impl Selector {
         for (at, segment) in self.segments().into_iter().enumerate() {
             let separator = separators.next();
             if at != index {
-                result.0.extend(segment.iter().chain(separator).cloned());
+                result.0.extend_from_slice(segment);
+                if let Some(separator) = separator {
+                    result.0.push(separator.clone());
+                }
                 continue;
             }
             match (separator, replacement.parts()) {
@@ -49,7 +52,8 @@ impl Selector {
                 (None, parts) => result.0.extend_from_slice(parts),
                 // The frame is entered by a call of its own, which can follow any locator.
                 (Some(separator), parts) if !separator.written.is_empty() => {
-                    result.0.extend(parts.iter().chain([separator]).cloned());
+                    result.0.extend_from_slice(parts);
+                    result.0.push(separator.clone());
                 }
                 // Otherwise the replaced segment ended in `frame_locator(…)`, and the new segment
                 // needs such a call too.

@@ -77,8 +77,13 @@ impl<'a> CaptureTree<'a> {
     }
 
     /// Returns the element's ancestors, starting with its parent.
-    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
-        std::iter::successors(self.node(id).parent, |parent| self.node(*parent).parent)
+    pub fn ancestors(&self, id: NodeId) -> Ancestors<'a> {
+        Ancestors { nodes: &self.capture.nodes, next: self.node(id).parent }
+    }
+
+    /// Returns the element and then its ancestors, nearest first.
+    pub fn self_and_ancestors(&self, id: NodeId) -> Ancestors<'a> {
+        Ancestors { nodes: &self.capture.nodes, next: Some(id) }
     }
 
     /// Returns the element and all its descendants. Their ids form a range, since ids are in
@@ -94,5 +99,21 @@ impl<'a> CaptureTree<'a> {
     /// Returns all children of the element's parent, including the element. Empty for the root.
     pub fn siblings(&self, id: NodeId) -> &[NodeId] {
         self.node(id).parent.map_or(&[], |parent| self.children(parent))
+    }
+}
+
+/// An iterator that goes from an element up to the root of its document.
+pub(crate) struct Ancestors<'a> {
+    nodes: &'a [Node],
+    next: Option<NodeId>,
+}
+
+impl Iterator for Ancestors<'_> {
+    type Item = NodeId;
+
+    fn next(&mut self) -> Option<NodeId> {
+        let id = self.next?;
+        self.next = self.nodes[id].parent;
+        Some(id)
     }
 }

@@ -65,7 +65,8 @@ pub(crate) fn why_brittle(selector: &Selector) -> Option<String> {
             }
             Query::Css(css) => {
                 let mut found = None;
-                for compound in css.alternatives.iter().take(1).flatten() {
+                let first_alternative = css.alternatives.first().map_or(&[][..], Vec::as_slice);
+                for compound in first_alternative {
                     children += usize::from(compound.combinator == Combinator::Child);
                     for simple in &compound.simples {
                         match Clause::of(simple.source()) {

@@ -15,15 +15,16 @@ pub(super) fn enclosing_item(tree: &CaptureTree<'_>, id: NodeId) -> Option<NodeI
     let is_enclosing_item = |&candidate: &NodeId| {
         let node = tree.node(candidate);
         let is_item = matches!(node.role.as_str(), "row" | "listitem" | "article" | "treeitem");
-        let mut classes = node.values_of("class").into_iter().flat_map(words);
+        let is_card_word =
+            |word: &String| ["card", "item", "tile", "entry"].contains(&word.as_str());
         let is_card =
-            classes.any(|word| ["card", "item", "tile", "entry"].contains(&word.as_str()));
+            node.values_of("class").iter().any(|class| words(class).iter().any(is_card_word));
         (is_item
             || (is_card && !contains_field(tree, candidate))
             || has_sibling_of_same_template(tree, candidate))
             && (candidate == id || node.text != *text)
     };
-    std::iter::once(id).chain(tree.ancestors(id)).find(is_enclosing_item)
+    tree.self_and_ancestors(id).find(is_enclosing_item)
 }
 
 /// Returns the visible text within an element, with a space between the texts of any two elements.
@@ -68,7 +69,7 @@ pub(super) fn ancestor_words(tree: &CaptureTree<'_>, id: NodeId) -> Vec<String> 
         let node = tree.node(ancestor);
         found.push(node.tag.clone());
         for name in IDENTIFIER_ATTRIBUTES.iter().chain(&["class", "aria-label"]) {
-            found.extend(node.attribute(name).into_iter().flat_map(words));
+            found.extend(words(node.attribute(name).unwrap_or_default()));
         }
         let captions = tree.children(ancestor).iter().map(|child| (*child, tree.node(*child)));
         let mut captions = captions

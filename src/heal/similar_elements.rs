@@ -7,6 +7,7 @@ use super::outcome::ScoredElement;
 use super::text::identifier::IDENTIFIER_ATTRIBUTES;
 use super::text::words::{NamedKind, words};
 use crate::dom::{Capture, Clause, Node, NodeId, Query, SelectorPart, SimpleSelector, TEST_ID};
+use crate::sorting;
 
 /// How many similar elements a failure message lists.
 const SHOWN: usize = 3;
@@ -47,11 +48,15 @@ pub(super) fn explain_similar_elements(
 /// Returns each element that is at least slightly similar, with its score, best first.
 fn score_elements(capture: &Capture, parts: &[SelectorPart]) -> Vec<(NodeId, f64)> {
     let terms = LocatorTerms::of(parts);
-    let mut score_elements: Vec<(NodeId, f64)> =
-        capture.nodes.iter().map(|node| terms.similarity(node)).enumerate().collect();
-    score_elements.retain(|(_, score)| *score >= 0.2);
-    score_elements.sort_by(|a, b| b.1.total_cmp(&a.1));
-    score_elements
+    let mut scored = Vec::new();
+    for (id, node) in capture.nodes.iter().enumerate() {
+        let score = terms.similarity(node);
+        if score >= 0.2 {
+            scored.push((id, score));
+        }
+    }
+    sorting::sort_by(&mut scored, |a, b| b.1.total_cmp(&a.1));
+    scored
 }
 
 /// What a locator says about the element that it ends at. What it says about ancestors is ignored.
@@ -73,9 +78,11 @@ impl LocatorTerms {
             match &part.query {
                 Query::Css(css) => {
                     terms = Self::default();
-                    let last = css.alternatives.iter().filter_map(|chain| chain.last());
-                    for simple in last.flat_map(|compound| &compound.simples) {
-                        terms.add(simple);
+                    for chain in &css.alternatives {
+                        let Some(last) = chain.last() else { continue };
+                        for simple in &last.simples {
+                            terms.add(simple);
+                        }
                     }
                 }
                 Query::Role(role) => {
@@ -121,18 +128,33 @@ impl LocatorTerms {
 
     /// Scores an element by how many of the terms it has. Words match despite small typos.
     fn similarity(&self, node: &Node) -> f64 {
-        let attributes =
-            IDENTIFIER_ATTRIBUTES.iter().chain(&["class", "placeholder", "title", "alt"]);
-        let texts = attributes.filter_map(|name| node.attribute(name));
-        let own: Vec<String> =
-            texts.chain([&*node.name, &*node.own_text]).flat_map(words).take(60).collect();
+        const WORDS_COMPARED: usize = 60;
+        let mut own: Vec<String> = Vec::new();
+        let mut add_words = |text: &str| {
+            if own.len() < WORDS_COMPARED {
+                own.extend(words(text));
+            }
+        };
+        for names in [&IDENTIFIER_ATTRIBUTES[..], &["class", "placeholder", "title", "alt"]] {
+            for name in names {
+                add_words(node.attribute(name).unwrap_or_default());
+            }
+        }
+        add_words(&node.name);
+        add_words(&node.own_text);
+        own.truncate(WORDS_COMPARED);
+        // A word of the locator may be written as two words on the page.
+        for second in 1..own.len() {
+            own.push(own[second - 1..=second].concat());
+        }
         let word_score = |word: &String| match NamedKind::of_word(word) {
             Some(kind) if kind.fits(node) => 0.5,
             _ => {
-                let joined = own.windows(2).map(<[String]>::concat);
-                let similarity =
-                    own.iter().cloned().chain(joined).map(|own| strsim::jaro_winkler(word, &own));
-                similarity.filter(|similarity| *similarity > 0.87).fold(0.0, f64::max)
+                let mut best: f64 = 0.0;
+                for own_word in &own {
+                    best = best.max(strsim::jaro_winkler(word, own_word));
+                }
+                if best > 0.87 { best } else { 0.0 }
             }
         };
         let shared =

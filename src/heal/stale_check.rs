@@ -180,11 +180,10 @@ impl<'a> AbsenceLocator<'a> {
         if !self.is_flat || texts_in_css.iter().any(|text| text.text().is_none()) {
             return None;
         }
-        let new = link
-            .parts()
-            .iter()
-            .cloned()
-            .chain(texts_in_css.into_iter().map(SelectorPart::has_text));
+        let mut new = link.parts().to_vec();
+        for text in texts_in_css {
+            new.push(SelectorPart::has_text(text));
+        }
         let mut parts = self.parts.iter().copied().cloned().collect::<Vec<_>>();
         parts.splice(*index..=*index, new);
         Some(parts.into_iter().collect::<Selector>())
@@ -193,11 +192,16 @@ impl<'a> AbsenceLocator<'a> {
 
 /// Returns the parts with each chained selector or nested locator replaced by its own parts.
 fn flatten_parts(parts: &[SelectorPart]) -> Vec<&SelectorPart> {
-    let pieces = parts.iter().map(|part| match &part.query {
-        Query::Chain(inner) | Query::Within(inner) => flatten_parts(inner.parts()),
-        _ => vec![part],
-    });
-    pieces.flatten().collect()
+    let mut flat = Vec::new();
+    for part in parts {
+        match &part.query {
+            Query::Chain(inner) | Query::Within(inner) => {
+                flat.append(&mut flatten_parts(inner.parts()))
+            }
+            _ => flat.push(part),
+        }
+    }
+    flat
 }
 
 /// Whether the locator for which the page was captured matches neither the element nor an ancestor,
@@ -275,5 +279,5 @@ fn has_only_plain_text_filters(css: &Css) -> bool {
         _ => false,
     };
     let [chain] = &css.alternatives[..] else { return false };
-    !chain.iter().flat_map(|compound| &compound.simples).any(has_nested_filter)
+    !chain.iter().any(|compound| compound.simples.iter().any(has_nested_filter))
 }

@@ -193,7 +193,7 @@ fn find_hidden_original(
 
 /// Returns the reason if the remembered name and place are not enough to identify an element.
 fn why_unidentifiable(old: &Fingerprint, purpose: Purpose) -> Option<&'static str> {
-    if old.row.iter().chain([&old.name]).any(|text| text.contains(MASKED)) {
+    if old.name.contains(MASKED) || old.row.iter().any(|text| text.contains(MASKED)) {
         return Some("the text that it would be known by is masked");
     }
     let is_featureless =

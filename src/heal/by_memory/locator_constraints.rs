@@ -12,8 +12,8 @@
 use std::collections::HashSet;
 
 use crate::dom::{
-    CaptureTree, Clause, Fingerprint, Matcher, NameSource, NodeId, Query, SelectorPart,
-    SimpleSelector, TEST_ID,
+    CaptureTree, Clause, CompoundSelector, Fingerprint, Matcher, NameSource, NodeId, Query,
+    SelectorPart, SimpleSelector, TEST_ID,
 };
 use crate::heal::heal_request::{HealRequest, Purpose};
 use crate::heal::text::identifier::{IDENTIFIER_ATTRIBUTES, Identifier};
@@ -115,20 +115,10 @@ impl<'a> LocatorConstraints<'a> {
                 // In a selector list, it is unknown which alternative used to match. So the
                 // constraints of all of them are added, and a read or an assertion is refused
                 // below.
-                for compound in css.alternatives.iter().flatten() {
-                    // In an action, `button:has(.icon-save)` only names a control by its icon, so
-                    // that `:has()` is not a constraint.
-                    let is_control = compound
-                        .simples
-                        .iter()
-                        .any(|simple| ["a", "button"].contains(&simple.source()));
-                    let describes_appearance = |simple: &&SimpleSelector| {
-                        is_control && !self.is_read && matches!(simple, SimpleSelector::Has { .. })
-                    };
-                    let constraints =
-                        compound.simples.iter().filter(|simple| !describes_appearance(simple));
-                    let link = constraints.map(css_constraint).collect::<Option<Vec<_>>>()?;
-                    self.links.push(link);
+                for alternative in &css.alternatives {
+                    for compound in alternative {
+                        self.add_compound(compound)?;
+                    }
                 }
                 return (css.alternatives.len() == 1 || !self.is_read).then_some(());
             }
@@ -168,6 +158,25 @@ impl<'a> LocatorConstraints<'a> {
         Some(())
     }
 
+    /// Adds a link with the constraints of one compound CSS selector, such as `a.next`. Returns
+    /// `None` if one of its simple selectors cannot be turned into a constraint.
+    fn add_compound(&mut self, compound: &'a CompoundSelector) -> Option<()> {
+        // In an action, `button:has(.icon-save)` only names a control by its icon, so that `:has()`
+        // is not a constraint.
+        let is_control =
+            compound.simples.iter().any(|simple| ["a", "button"].contains(&simple.source()));
+        let mut link = Vec::new();
+        for simple in &compound.simples {
+            let describes_appearance =
+                is_control && !self.is_read && matches!(simple, SimpleSelector::Has { .. });
+            if !describes_appearance {
+                link.push(css_constraint(simple)?);
+            }
+        }
+        self.links.push(link);
+        Some(())
+    }
+
     /// Whether the element is inside a match of the leading parts of the locator that still work.
     /// Returns true if no leading part works.
     pub fn is_in_scope(&self, node: NodeId) -> bool {
@@ -200,12 +209,14 @@ impl<'a> LocatorConstraints<'a> {
     /// Whether the locator selects one particular row: it names a text in one of the element's
     /// containers, or its leading parts that still work match only inside `row`.
     pub fn singles_out(&self, row: NodeId) -> bool {
-        let names_text = self.links.iter().rev().skip(1).flatten().any(|constraint| {
+        let is_text = |constraint: &Constraint<'_>| {
             matches!(
                 constraint.kind,
                 ConstraintKind::ContainsText(_) | ConstraintKind::NamingText(_)
             )
-        });
+        };
+        let outer_links = &self.links[..self.links.len().saturating_sub(1)];
+        let names_text = outer_links.iter().any(|link| link.iter().any(is_text));
         names_text
             || self.scope.as_ref().is_some_and(|scope| {
                 scope.iter().all(|outer| self.tree.subtree(row).contains(outer))
@@ -221,10 +232,10 @@ impl<'a> LocatorConstraints<'a> {
         node: NodeId,
         new: &Fingerprint,
     ) -> Option<String> {
-        let has_position =
-            self.links.iter().flatten().any(|constraint| {
-                matches!(constraint.kind, ConstraintKind::Css(Clause::Position, _))
-            });
+        let is_position = |constraint: &Constraint<'_>| {
+            matches!(constraint.kind, ConstraintKind::Css(Clause::Position, _))
+        };
+        let has_position = self.links.iter().any(|link| link.iter().any(is_position));
         let is_in_table =
             self.tree.ancestors(node).any(|above| self.tree.node(above).role == "row");
         if (self.is_positional || (has_position && is_in_table))
@@ -262,8 +273,7 @@ impl<'a> LocatorConstraints<'a> {
     ) -> bool {
         let tree = self.tree;
         let node = tree.node(id);
-        let self_and_ancestors = || std::iter::once(id).chain(tree.ancestors(id));
-        let elements = || self_and_ancestors().take(if is_target { 1 } else { usize::MAX });
+        let elements = || tree.self_and_ancestors(id).take(if is_target { 1 } else { usize::MAX });
         match &constraint.kind {
             ConstraintKind::TestId(wanted) if self.is_read && is_target => {
                 let found = node.attribute(tree.capture.test_id_attribute());
@@ -278,7 +288,8 @@ impl<'a> LocatorConstraints<'a> {
             | ConstraintKind::Css(Clause::Tag(_) | Clause::Position, _) => true,
             ConstraintKind::Role(role) => !(self.is_read && is_target) || node.role == *role,
             ConstraintKind::ContainsText(text) => {
-                let near = self_and_ancestors()
+                let near = tree
+                    .self_and_ancestors(id)
                     .take_while(|above| *above == id || tree.subtree(*above).count() < 80);
                 // The nearest container with the text must not also contain a duplicate of the
                 // element, or the text would not say which of them is meant.
@@ -295,15 +306,12 @@ impl<'a> LocatorConstraints<'a> {
             ConstraintKind::NamingText(text) => {
                 let has_text = |id: NodeId| {
                     let node = tree.node(id);
-                    let hints = ["placeholder", "title", "alt"]
-                        .into_iter()
-                        .filter_map(|name| node.attribute(name));
-                    [&node.name, &node.text]
-                        .into_iter()
-                        .chain(&node.labels)
-                        .map(String::as_str)
-                        .chain(hints)
-                        .any(|candidate_text| text.matches(candidate_text))
+                    let has_hint =
+                        |name: &&str| node.attribute(name).is_some_and(|hint| text.matches(hint));
+                    text.matches(&node.name)
+                        || text.matches(&node.text)
+                        || node.labels.iter().any(|label| text.matches(label))
+                        || ["placeholder", "title", "alt"].iter().any(has_hint)
                 };
                 // An action may heal to an element without the text only if the text named the
                 // remembered element. If the text varies between runs, memory may hold a different
@@ -366,13 +374,18 @@ impl<'a> LocatorConstraints<'a> {
         elements: &[NodeId],
     ) -> bool {
         let tree = self.tree;
-        let classes = || elements.iter().flat_map(|element| tree.node(*element).values_of("class"));
         let wanted = Identifier::parse(class);
-        if classes().map(Identifier::parse).any(|found| found.stem() == wanted.stem()) {
-            return true;
+        let mut new_classes: Vec<&str> = Vec::new();
+        for element in elements {
+            for found in tree.node(*element).values_of("class") {
+                if Identifier::parse(found).stem() == wanted.stem() {
+                    return true;
+                }
+                if !remembered.split(' ').any(|known| known == found) {
+                    new_classes.push(found);
+                }
+            }
         }
-        let new_classes: Vec<&str> =
-            classes().filter(|class| !remembered.split(' ').any(|known| known == *class)).collect();
         let is_used_by_page = tree.capture.classes_in_code.iter().any(|known| known == class)
             || tree.ids().any(|other| tree.node(other).values_of("class").contains(&class));
         let still_holds = |constraint: &Constraint<'_>| match &constraint.kind {
@@ -396,14 +409,12 @@ impl<'a> LocatorConstraints<'a> {
         let was_unique =
             self.scope.is_none() && !self.is_positional && self.links.len() == 1 && link.len() == 1;
         let is_of_sibling = |class: &&str| {
-            let siblings = elements
-                .iter()
-                .flat_map(|element| tree.siblings(*element))
-                .filter(|sibling| !elements.contains(sibling));
+            let has_class = |sibling: &NodeId| {
+                !elements.contains(sibling)
+                    && tree.node(*sibling).values_of("class").contains(class)
+            };
             was_unique
-                && siblings
-                    .into_iter()
-                    .any(|sibling| tree.node(*sibling).values_of("class").contains(class))
+                && elements.iter().any(|element| tree.siblings(*element).iter().any(has_class))
         };
         !is_used_by_page
             && !only_narrows

@@ -32,14 +32,15 @@ pub(super) fn look_alikes(page: &Fingerprinter<'_>, id: NodeId) -> Vec<(NodeId, 
     let mut searched = tree.subtree(id);
     for ancestor in tree.ancestors(id) {
         let inside = tree.subtree(ancestor);
-        let before =
-            (ancestor + 1..*searched.start()).rev().filter(is_alike).take(LOOK_ALIKES_KEPT);
-        let after = (searched.end() + 1..=*inside.end()).filter(is_alike).take(LOOK_ALIKES_KEPT);
-        // Sorting by distance alternates between the elements before and those after.
-        let mut others: Vec<(usize, NodeId)> =
-            before.enumerate().chain(after.enumerate()).collect();
-        others.sort_unstable();
-        for (_, other) in others {
+        let mut before = (ancestor + 1..*searched.start()).rev();
+        let mut after = searched.end() + 1..inside.end() + 1;
+        // Take elements from before and after in turn, nearest first.
+        let mut others = Vec::new();
+        for _ in 0..LOOK_ALIKES_KEPT {
+            others.extend(before.find(is_alike));
+            others.extend(after.find(is_alike));
+        }
+        for other in others {
             let name = name_or_icon(&page.fingerprint_without_place(other));
             if !name.is_empty() && name != own && names.iter().all(|(_, known)| *known != name) {
                 names.push((other, name));

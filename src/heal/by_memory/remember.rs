@@ -35,8 +35,12 @@ pub(in crate::heal) fn remember_element(
     let same_name_and_place =
         narrow_if_text_is_checked(&remembered, purpose, same_name_and_place.iter().collect());
     let is_target = |other: &MemoryCandidate| is_nested(page, other.node, node);
-    let twins: Vec<&MemoryCandidate> =
-        same_name_and_place.iter().copied().filter(|other| !is_target(other)).collect();
+    let mut twins: Vec<&MemoryCandidate> = Vec::new();
+    for other in &same_name_and_place {
+        if !is_target(other) {
+            twins.push(other);
+        }
+    }
     if !twins.is_empty() {
         // `[0, 0]` records that there are twins, but that the copy of the page lacks some, so that
         // the element's position among them is unknown.

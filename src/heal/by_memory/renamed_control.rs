@@ -29,11 +29,13 @@ pub(in crate::heal) fn is_new_on_page(
     new: &Fingerprint,
 ) -> bool {
     let is_look_alike = |known: &String| is_same_name(known, &name_or_icon(new), &new.role);
-    let names = [&new.name, &node.name, &node.text].into_iter().chain(&new.hints);
-    let mut digests = names.filter(|name| !name.is_empty()).map(|name| control_digest(name));
+    let is_known_control = |name: &String| {
+        !name.is_empty()
+            && effect.is_some_and(|effect| effect.known_controls.contains(&control_digest(name)))
+    };
     !remembered.look_alikes.iter().any(is_look_alike)
-        && !effect
-            .is_some_and(|effect| digests.any(|digest| effect.known_controls.contains(&digest)))
+        && ![&new.name, &node.name, &node.text].into_iter().any(is_known_control)
+        && !new.hints.iter().any(is_known_control)
 }
 
 /// Whether the candidate is a visible button or link that is new on the page, is where the

@@ -33,9 +33,12 @@ pub(super) fn is_renumbered_glyph(
     if !is_glyph(old_glyph) || !is_glyph(glyph) || classes != old_classes {
         return false;
     }
-    let others = page.tree.ids().map(|id| page.tree.node(id));
-    let others = others.filter(|node| is_glyph(&node.picture) && node.picture != *glyph);
-    let classes_of_others: Vec<&str> = others.flat_map(|node| node.values_of("class")).collect();
+    let mut classes_of_others: Vec<&str> = Vec::new();
+    for node in &page.tree.capture.nodes {
+        if is_glyph(&node.picture) && node.picture != *glyph {
+            classes_of_others.extend(node.values_of("class"));
+        }
+    }
     let family = |class: &str| class.split('-').next().map(str::to_owned);
     classes.iter().any(|class| {
         !classes_of_others.contains(&class.as_str())

@@ -10,6 +10,7 @@ use crate::dom::{ElementKind, Fingerprint, NameSource, NodeId};
 use crate::heal::fingerprint::fingerprinter::{ElementName, Fingerprinter};
 use crate::heal::heal_request::{Property, Purpose};
 use crate::heal::text::compare::{is_same_text, normalized, without_count, without_shortcut};
+use crate::sorting;
 
 /// Whether the step reads or asserts the very text that is the element's name. If so, the name must
 /// not be used to find the element, or the assertion would prove nothing.
@@ -27,9 +28,14 @@ pub(super) fn elements_with_same_name(
     purpose: Purpose,
 ) -> Vec<NodeId> {
     let tree = page.tree;
+    let mut found = Vec::new();
     if is_name_asserted(old, purpose) {
-        let is_like = |id: &NodeId| page.kind_of(*id) == old.kind && has_role_of(page, *id, old);
-        return tree.ids().filter(is_like).collect();
+        for id in tree.ids() {
+            if page.kind_of(id) == old.kind && has_role_of(page, id, old) {
+                found.push(id);
+            }
+        }
+        return found;
     }
     let of_kind = |kind: ElementKind| -> Vec<NodeId> {
         let is_match =
@@ -45,9 +51,15 @@ pub(super) fn elements_with_same_name(
                 || purpose != Purpose::Act
                 || (page.control_of(*id).is_none() && !wraps_control())
         };
-        tree.ids().filter(is_separate_target).filter(is_match).collect()
+        let mut matches = Vec::new();
+        for id in tree.ids() {
+            if is_separate_target(&id) && is_match(&id) {
+                matches.push(id);
+            }
+        }
+        matches
     };
-    let mut found = of_kind(old.kind);
+    found = of_kind(old.kind);
     if old.kind == ElementKind::Content && !is_plain_text_role(&old.role) {
         found.retain(|id| {
             tree.node(*id).role == old.role
@@ -65,9 +77,12 @@ pub(super) fn elements_with_same_name(
         && !old.name.is_empty()
         && !found.iter().any(|id| tree.node(*id).visible)
     {
-        let shows_name = |id: &NodeId| page.name_of(*id).source == NameSource::Text;
-        found.extend(of_kind(other_kind).into_iter().filter(shows_name));
-        found.sort_unstable();
+        for id in of_kind(other_kind) {
+            if page.name_of(id).source == NameSource::Text {
+                found.push(id);
+            }
+        }
+        sorting::sort(&mut found);
     }
     found
 }

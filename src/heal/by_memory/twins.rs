@@ -21,16 +21,17 @@ const KEYS_KEPT: usize = 6;
 /// texts beside it and its headings, and last the times in its row.
 fn words_near(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> Vec<String> {
     let fingerprint = &candidate.fingerprint;
-    let row = row_of(page, candidate.node).map(|(_, texts)| texts).unwrap_or_default();
-    let texts = row
-        .iter()
-        .chain([&fingerprint.caption])
-        .chain(&fingerprint.beside)
-        .chain([&fingerprint.heading, &fingerprint.section]);
+    let mut texts = row_of(page, candidate.node).map(|(_, texts)| texts).unwrap_or_default();
+    texts.push(fingerprint.caption.clone());
+    texts.extend_from_slice(&fingerprint.beside);
+    texts.push(fingerprint.heading.clone());
+    texts.push(fingerprint.section.clone());
     let mut near = Vec::new();
-    for word in texts.flat_map(|text| words(text)) {
-        if !near.contains(&word) {
-            near.push(word);
+    for text in &texts {
+        for word in words(text) {
+            if !near.contains(&word) {
+                near.push(word);
+            }
         }
     }
     near.extend(times_in_row(page, candidate.node));

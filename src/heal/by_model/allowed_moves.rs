@@ -89,7 +89,8 @@ fn submits_or_navigates(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let is_in_submitting_form = form.map_or(tree.node(id).attribute("form").is_some(), |form| {
         form.attribute("method") != Some("dialog")
     });
-    std::iter::once(id).chain(tree.ancestors(id)).map(|at| tree.node(at)).any(|node| {
+    tree.self_and_ancestors(id).any(|at| {
+        let node = tree.node(at);
         let kind = node.attribute("type").map(str::to_lowercase);
         match node.tag.as_str() {
             "a" => node.attribute("href").is_some_and(|href| {
@@ -130,9 +131,12 @@ fn opens_section(tree: &CaptureTree<'_>, id: NodeId) -> bool {
 /// Whether a word of the element's id or classes is among `names`. Never true for `<html>` and
 /// `<body>`.
 fn is_marked_as(node: &Node, names: &[&str]) -> bool {
-    let markup = ["id", "class"].into_iter().filter_map(|name| node.attribute(name));
-    !matches!(node.tag.as_str(), "html" | "body")
-        && markup.flat_map(words).any(|word| names.contains(&word.as_str()))
+    let has_name = |attribute: &str| {
+        words(node.attribute(attribute).unwrap_or_default())
+            .iter()
+            .any(|word| names.contains(&word.as_str()))
+    };
+    !matches!(node.tag.as_str(), "html" | "body") && (has_name("id") || has_name("class"))
 }
 
 fn is_dialog(node: &Node) -> bool {
@@ -146,8 +150,12 @@ fn is_dialog(node: &Node) -> bool {
 /// any control of a consent notice, or the only button of a notice that asks no question.
 fn closes_dialog(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
-    let dialogs: Vec<NodeId> =
-        tree.ancestors(id).filter(|above| is_dialog(tree.node(*above))).collect();
+    let mut dialogs = Vec::new();
+    for above in tree.ancestors(id) {
+        if is_dialog(tree.node(above)) {
+            dialogs.push(above);
+        }
+    }
     let Some(&outermost) = dialogs.last() else { return false };
     let is_marked = ["×", "✕", "✖", "✗", "╳"].contains(&node.text.as_str())
         || (node.text.is_empty() && is_marked_as(node, &["close"]))
@@ -157,8 +165,8 @@ fn closes_dialog(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let is_consent_notice =
         dialogs.iter().any(|dialog| is_marked_as(tree.node(*dialog), &CONSENT_CLASSES));
     // A notice that asks nothing and has one button can only be acknowledged.
-    let inside = || tree.subtree(outermost).skip(1).map(|inner| tree.node(inner));
-    let is_only_button = inside().filter(|inner| inner.interactive).count() == 1
-        && !inside().chain([tree.node(outermost)]).any(|inner| is_question(&inner.own_text));
+    let inside = tree.subtree(outermost).skip(1);
+    let is_only_button = inside.filter(|inner| tree.node(*inner).interactive).count() == 1
+        && !tree.subtree(outermost).any(|at| is_question(&tree.node(at).own_text));
     (node.interactive || node.looks_clickable) && (is_marked || is_consent_notice || is_only_button)
 }

@@ -114,7 +114,7 @@ pub(super) fn check_without_memory(
     let LocatorTerms { words: mut test_words, role_or_tag, id } = LocatorTerms::of(request.parts);
     let is_described = request.parts.iter().any(|part| matches!(part.query, Query::Described(_)));
     let locator_word_count = test_words.len();
-    test_words.extend(request.description.into_iter().flat_map(words));
+    test_words.extend(words(request.description.unwrap_or_default()));
 
     let is_canvas = element.tag == "canvas";
     if names_another_kind(&test_words, role_or_tag.as_deref(), element) && !is_canvas {
@@ -179,14 +179,9 @@ pub(super) fn check_without_memory(
 
     // The locator's remaining words are the name that the test expects. The last checks need a
     // remembered element, so one is made up from that name.
-    let expected_name_words = in_locator
-        .into_iter()
-        .filter(|word| !is_number(word) && !is_of_place(word) && !is_position(word));
-    let old = Fingerprint {
-        name: expected_name_words.collect::<Vec<_>>().join(" "),
-        id,
-        ..Fingerprint::default()
-    };
+    let mut expected_name_words = in_locator;
+    expected_name_words.retain(|word| !is_number(word) && !is_of_place(word) && !is_position(word));
+    let old = Fingerprint { name: expected_name_words.join(" "), id, ..Fingerprint::default() };
     if is_variant_id(&old.id, &new.id, &new.name) {
         return Err("its id is a variant of the one meant".to_owned());
     }
@@ -206,12 +201,12 @@ fn names_another_kind(test_words: &[String], role_or_tag: Option<&str>, node: &N
     let role_or_tag = role_or_tag
         .map(|role_or_tag| if role_or_tag == "a" { "link" } else { role_or_tag })
         .filter(|role_or_tag| *role_or_tag != "input");
-    let mut kinds = test_words
-        .iter()
-        .map(String::as_str)
-        .chain(role_or_tag)
-        .filter_map(NamedKind::of_word)
-        .peekable();
-    kinds.peek().is_some()
-        && !kinds.any(|kind| kind.fits(node) || (kind == NamedKind::Button && node.role.is_empty()))
+    let mut kinds = Vec::new();
+    for word in test_words {
+        kinds.extend(NamedKind::of_word(word));
+    }
+    kinds.extend(role_or_tag.and_then(NamedKind::of_word));
+    let fits =
+        |kind: &NamedKind| kind.fits(node) || (*kind == NamedKind::Button && node.role.is_empty());
+    !kinds.is_empty() && !kinds.iter().any(fits)
 }

@@ -9,6 +9,7 @@ use crate::heal::heal_request::{HealRequest, Purpose};
 use crate::heal::propose::ranking::rank_by_similarity;
 use crate::heal::similar_elements::rank_by_locator_words;
 use crate::heal::text::words::words;
+use crate::sorting;
 
 /// How many of the likeliest elements are put at the top of the list.
 const SHORT_LIST: usize = 5;
@@ -43,10 +44,7 @@ pub(crate) fn elements_for_model(
         None => Vec::new(),
     };
     let control_of = |id: NodeId| {
-        std::iter::once(id)
-            .chain(tree.ancestors(id).take(2))
-            .find(|at| tree.node(*at).interactive)
-            .unwrap_or(id)
+        tree.self_and_ancestors(id).take(3).find(|at| tree.node(*at).interactive).unwrap_or(id)
     };
     let mut listed = Vec::new();
     for id in likeliest.into_iter().map(control_of).filter(is_visible_to_user).take(SHORT_LIST) {
@@ -64,16 +62,18 @@ pub(crate) fn elements_for_model(
         !tree.node(id).own_text.is_empty()
             && !tree.ancestors(id).take(3).any(|above| tree.node(above).interactive)
     };
-    let mut others: Vec<NodeId> = tree
-        .ids()
-        .filter(|id| {
-            is_visible_to_user(id)
-                && !listed.contains(id)
-                && (is_control(tree.node(*id)) || is_text(*id))
-        })
-        .collect();
-    others
-        .sort_by_key(|id| (capture.bounds_in_viewport(*id).is_none(), !is_control(tree.node(*id))));
+    let mut others = Vec::new();
+    for id in tree.ids() {
+        if is_visible_to_user(&id)
+            && !listed.contains(&id)
+            && (is_control(tree.node(id)) || is_text(id))
+        {
+            others.push(id);
+        }
+    }
+    sorting::sort_by_key(&mut others, |id| {
+        (capture.bounds_in_viewport(*id).is_none(), !is_control(tree.node(*id)))
+    });
     listed.extend(others);
     listed.truncate(limit);
     listed
@@ -86,8 +86,7 @@ pub(crate) fn peer_texts(capture: &Capture, id: NodeId) -> Vec<String> {
     const PEERS_KEPT: usize = 6;
     let capture = capture.with_masked_text_hidden();
     let tree = CaptureTree::new(&capture);
-    let path =
-        |id: NodeId| std::iter::once(id).chain(tree.ancestors(id)).map(|at| &tree.node(at).tag);
+    let path = |id: NodeId| tree.self_and_ancestors(id).map(|at| &tree.node(at).tag);
     let peers = tree.ids().filter(|other| tree.node(*other).visible && path(*other).eq(path(id)));
     let text_of = |peer: NodeId| {
         let text = spaced_text(&tree, enclosing_item(&tree, peer).unwrap_or(peer));

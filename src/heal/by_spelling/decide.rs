@@ -12,6 +12,7 @@ use crate::dom::{CaptureTree, NodeId};
 use crate::heal::describe::describe;
 use crate::heal::heal_request::{HealRequest, Property, Purpose};
 use crate::heal::outcome::{Evidence, HealRefusal, ScoredElement, Substitute};
+use crate::sorting;
 
 /// Returns every candidate, best first, with its confidence and the edits that lead to it.
 pub(in crate::heal) fn explain_spelling_candidates(
@@ -20,7 +21,7 @@ pub(in crate::heal) fn explain_spelling_candidates(
 ) -> Vec<ScoredElement> {
     let Ok(chain) = LocatorChain::read(tree, request) else { return Vec::new() };
     let mut candidates = spelling_candidates(tree, &chain);
-    candidates.sort_by(|a, b| b.confidence().total_cmp(&a.confidence()));
+    sort_best_first(&mut candidates);
     let explain = |candidate: &SpellingCandidate| {
         let reason = |edit: &LocatorEdit| match &edit.veto {
             Some(veto) => format!("{}; but {veto}", edit.reason),
@@ -47,7 +48,7 @@ pub(in crate::heal) fn decide_by_spelling(
     candidates.retain(|candidate| {
         suits_purpose(tree, candidate.node, request.purpose) || candidate.edits.is_empty()
     });
-    candidates.sort_by(|a, b| b.confidence().total_cmp(&a.confidence()));
+    sort_best_first(&mut candidates);
     let [best, others @ ..] = candidates.as_slice() else {
         return Err("no element is another spelling of it".to_owned().into());
     };
@@ -101,15 +102,15 @@ pub(in crate::heal) fn spelling_objection(
     let candidates = spelling_candidates(tree, &LocatorChain::read(tree, request).ok()?);
     let is_hidden =
         |other: &&SpellingCandidate| other.edits.is_empty() || !tree.node(other.node).visible;
-    let hidden = candidates
-        .iter()
-        .find(is_hidden)
-        .map(|other| format!("{} is there, hidden", describe(tree.node(other.node))));
-    let own = candidates
-        .iter()
-        .filter(|candidate| candidate.node == node)
-        .flat_map(|candidate| &candidate.edits);
-    hidden.or_else(|| own.filter_map(|edit| edit.veto.clone()).next())
+    if let Some(hidden) = candidates.iter().find(is_hidden) {
+        return Some(format!("{} is there, hidden", describe(tree.node(hidden.node))));
+    }
+    let chosen = candidates.iter().find(|candidate| candidate.node == node)?;
+    chosen.edits.iter().find_map(|edit| edit.veto.clone())
+}
+
+fn sort_best_first(candidates: &mut [SpellingCandidate]) {
+    sorting::sort_by(candidates, |a, b| b.confidence().total_cmp(&a.confidence()));
 }
 
 /// Whether the step could be carried out on this type of element at all.

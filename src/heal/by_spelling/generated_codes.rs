@@ -5,7 +5,7 @@
 //! *Healing without memory* is finding the element that a broken locator meant from the locator's
 //! own words, when no passing run has stored a description of that element.
 
-use crate::dom::{CaptureTree, NodeId};
+use crate::dom::{CaptureTree, Node, NodeId};
 use crate::heal::containers::enclosing_item;
 use crate::heal::text::identifier::{IDENTIFIER_ATTRIBUTES, Identifier};
 
@@ -23,18 +23,18 @@ pub(super) fn why_code_is_meaningful(
         a.codes.iter().filter(|code| !b.codes.contains(code)).cloned().collect()
     };
     let (removed, added) = (only_in(old, new), only_in(new, old));
-    let changed = || added.iter().chain(&removed);
-    if let Some(reason) = changed().find_map(|code| use_on_page(tree, code)) {
+    let changed = [added.as_slice(), removed.as_slice()].concat();
+    if let Some(reason) = changed.iter().find_map(|code| use_on_page(tree, code)) {
         return Some(reason);
     }
-    if changed().next().is_none()
-        || changed().any(|code| code.len() == 1)
+    if changed.is_empty()
+        || changed.iter().any(|code| code.len() == 1)
         || look_chosen(&removed, &added)
     {
         return Some("its number looks chosen by a person, not generated".to_owned());
     }
     let is_numbered_item = !tree.node(id).interactive && new.kind.is_none() && new.words.len() == 1;
-    if is_numbered_item && changed().all(|code| code.parse::<u64>().is_ok()) {
+    if is_numbered_item && changed.iter().all(|code| code.parse::<u64>().is_ok()) {
         return Some("it is a thing with a number, and the number may say which one".to_owned());
     }
     // Look for the same identifier with another code. Classes are shared by design, so an element
@@ -49,7 +49,7 @@ pub(super) fn why_code_is_meaningful(
         );
     }
     let is_class_hash =
-        attribute == "class" && changed().all(|code| code.contains(char::is_alphabetic));
+        attribute == "class" && changed.iter().all(|code| code.contains(char::is_alphabetic));
     (!is_class_hash && enclosing_item(tree, id).is_some())
         .then(|| "it is in a row or a card, so the number may say which one".to_owned())
 }
@@ -75,24 +75,23 @@ fn look_chosen(removed: &[String], added: &[String]) -> bool {
 /// link, a form or a data attribute.
 fn use_on_page(tree: &CaptureTree<'_>, code: &str) -> Option<String> {
     let capture = tree.capture;
-    let mut shown =
-        capture.nodes.iter().flat_map(|node| [&node.own_text, &node.name]).chain([&capture.title]);
-    if shown.any(|text| mentions(text, code)) {
+    let shows_code = |node: &Node| mentions(&node.own_text, code) || mentions(&node.name, code);
+    if capture.nodes.iter().any(shows_code) || mentions(&capture.title, code) {
         return Some(format!("the page shows {code}, so that says which one it is"));
     }
-    let attributes = capture.nodes.iter().flat_map(|node| &node.attributes);
     let is_reference = |name: &str| {
         ["href", "action", "formaction", "value"].contains(&name)
             || ((name.starts_with("data-") || name.starts_with("hx-"))
                 && !IDENTIFIER_ATTRIBUTES.contains(&name))
     };
-    let references =
-        attributes.filter(|(name, value)| is_reference(name) && !value.starts_with('#'));
+    let refers_to_code = |node: &Node| {
+        node.attributes.iter().any(|(name, value)| {
+            is_reference(name) && !value.starts_with('#') && mentions(value, code)
+        })
+    };
     // Use only the path of the page's address, since its port is a random number too.
     let path = capture.url.splitn(4, '/').nth(3).unwrap_or_default();
-    let mut links = references.map(|(_, value)| value.as_str()).chain([path]);
-    links
-        .any(|link| mentions(link, code))
+    (capture.nodes.iter().any(refers_to_code) || mentions(path, code))
         .then(|| format!("the page refers to {code}, so that says which one it is"))
 }
 

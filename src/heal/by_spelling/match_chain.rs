@@ -8,8 +8,6 @@
 //! *Healing without memory* is finding the element that a broken locator meant from the locator's
 //! own words, when no passing run has stored a description of that element.
 
-use std::collections::BTreeMap;
-
 use super::edit::{LocatorEdit, SpellingCandidate};
 use super::locator_chain::{ChainLink, ConditionKind, LinkCondition, LocatorChain, PositionPick};
 use super::match_link::match_link;
@@ -21,8 +19,14 @@ use crate::heal::text::identifier::Identifier;
 use crate::heal::text::words::is_layout_word;
 
 /// The elements that match a link or the start of a chain, each with the edits to the locator that
-/// the match needs.
-type LinkMatches = BTreeMap<NodeId, Vec<LocatorEdit>>;
+/// the match needs. They are in document order, which `edits_of` relies on.
+type LinkMatches = Vec<SpellingCandidate>;
+
+/// Returns the edits with which the element `id` matches, or `None` if it is not among `matches`.
+fn edits_of(matches: &[SpellingCandidate], id: NodeId) -> Option<&Vec<LocatorEdit>> {
+    let index = matches.binary_search_by_key(&id, |candidate| candidate.node).ok()?;
+    Some(&matches[index].edits)
+}
 
 /// Returns every element that the chain could mean. Links that match nothing are left out. If that
 /// finds nothing, links that are a plain `div` or `span` are left out too. The last link never is.
@@ -31,12 +35,16 @@ pub(super) fn spelling_candidates(
     chain: &LocatorChain<'_>,
 ) -> Vec<SpellingCandidate> {
     let last = chain.links.len().saturating_sub(1);
-    let matches_of_link = |(index, link): (usize, &ChainLink)| -> LinkMatches {
-        tree.ids()
-            .filter_map(|id| Some((id, match_link(tree, chain, link, id, index == last)?)))
-            .collect()
-    };
-    let matches: Vec<LinkMatches> = chain.links.iter().enumerate().map(matches_of_link).collect();
+    let mut matches: Vec<LinkMatches> = Vec::new();
+    for (index, link) in chain.links.iter().enumerate() {
+        let mut of_link = LinkMatches::new();
+        for node in tree.ids() {
+            if let Some(edits) = match_link(tree, chain, link, node, index == last) {
+                of_link.push(SpellingCandidate { node, edits });
+            }
+        }
+        matches.push(of_link);
+    }
     let is_gone = |index: usize| matches[index].is_empty();
     let is_gone_or_bare = |index: usize| is_gone(index) || is_bare_tag(&chain.links[index]);
 
@@ -44,12 +52,14 @@ pub(super) fn spelling_candidates(
         let (left_out, kept): (Vec<usize>, Vec<usize>) =
             (0..chain.links.len()).partition(|i| *i != last && leaves_out(*i));
         let mut found = Vec::new();
-        for (node, mut edits) in follow_chain(tree, chain, &matches, &kept) {
-            let omissions = left_out.iter().map(|index| leave_out(tree, chain, *index, node));
-            if let Some(omissions) = omissions.collect::<Option<Vec<_>>>() {
-                edits.extend(omissions.concat());
-                found.push(SpellingCandidate { node, edits });
+        'candidates: for mut candidate in follow_chain(tree, chain, &matches, &kept) {
+            for index in &left_out {
+                let Some(mut edits) = leave_out(tree, chain, *index, candidate.node) else {
+                    continue 'candidates;
+                };
+                candidate.edits.append(&mut edits);
             }
+            found.push(candidate);
         }
         if !found.is_empty() {
             return found;
@@ -72,22 +82,26 @@ fn follow_chain(
     for &index in kept {
         let link = &chain.links[index];
         let mut next = LinkMatches::new();
-        for (&id, own) in &matches[index] {
+        for own in &matches[index] {
+            let id = own.node;
             let earlier = match &reached {
                 None => Some(Vec::new()),
                 Some((before, matches)) if before + 1 == index => {
                     edits_to_reach(tree, link, id, matches)
                 }
                 Some((_, matches)) => {
-                    tree.ancestors(id).find_map(|ancestor| matches.get(&ancestor)).cloned()
+                    tree.ancestors(id).find_map(|ancestor| edits_of(matches, ancestor)).cloned()
                 }
             };
-            if let Some(earlier) = earlier {
-                next.insert(id, [earlier, own.clone()].concat());
+            if let Some(mut edits) = earlier {
+                edits.extend_from_slice(&own.edits);
+                next.push(SpellingCandidate { node: id, edits });
             }
         }
-        reached =
-            Some((index, link.pick.map_or(next.clone(), |pick| apply_pick(tree, next, pick))));
+        if let Some(pick) = link.pick {
+            next = apply_pick(tree, next, pick);
+        }
+        reached = Some((index, next));
     }
     reached.map(|(_, matches)| matches).unwrap_or_default()
 }
@@ -104,14 +118,18 @@ fn edits_to_reach(
     let mut before = tree.siblings(id).iter().rev().skip_while(|sibling| **sibling != id).skip(1);
     match link.combinator {
         Combinator::Descendant => {
-            tree.ancestors(id).find_map(|ancestor| earlier.get(&ancestor)).cloned()
+            tree.ancestors(id).find_map(|ancestor| edits_of(earlier, ancestor)).cloned()
         }
-        Combinator::NextSibling => earlier.get(before.next()?).cloned(),
-        Combinator::LaterSibling => before.find_map(|sibling| earlier.get(sibling)).cloned(),
+        Combinator::NextSibling => edits_of(earlier, *before.next()?).cloned(),
+        Combinator::LaterSibling => before.find_map(|sibling| edits_of(earlier, *sibling)).cloned(),
         Combinator::Child => {
-            let wrappers: Vec<NodeId> =
-                tree.ancestors(id).take_while(|ancestor| !earlier.contains_key(ancestor)).collect();
-            let mut edits = earlier.get(&tree.ancestors(id).nth(wrappers.len())?)?.clone();
+            let mut wrappers = Vec::new();
+            let mut above = tree.node(id).parent?;
+            while edits_of(earlier, above).is_none() {
+                wrappers.push(above);
+                above = tree.node(above).parent?;
+            }
+            let mut edits = edits_of(earlier, above)?.clone();
             if wrappers.is_empty() {
                 return Some(edits);
             }
@@ -140,25 +158,24 @@ fn edits_to_reach(
 /// Applies `nth()` or `last()` to the matches. An index is meaningful only among like elements, so
 /// the result is empty unless all matches needed the same edits.
 fn apply_pick(tree: &CaptureTree<'_>, matches: LinkMatches, pick: PositionPick) -> LinkMatches {
-    let reasons =
-        |edits: &Vec<LocatorEdit>| edits.iter().map(|edit| edit.reason.clone()).collect::<Vec<_>>();
-    let first = matches.values().next().map(reasons);
-    if matches.values().any(|edits| Some(reasons(edits)) != first) {
+    let reasons = |candidate: &SpellingCandidate| {
+        candidate.edits.iter().map(|edit| edit.reason.clone()).collect::<Vec<_>>()
+    };
+    let first = matches.first().map(reasons);
+    if matches.iter().any(|candidate| Some(reasons(candidate)) != first) {
         return LinkMatches::new();
     }
     // A locator lists matches inside a shadow root after the others, while our copy of the page has
     // them in document order. The index cannot be applied to a mixture.
-    let depths: Vec<_> = matches.keys().map(|id| tree.node(*id).shadow_depth).collect();
-    if depths.windows(2).any(|pair| pair[0] != pair[1]) {
+    let depth = |candidate: &SpellingCandidate| tree.node(candidate.node).shadow_depth;
+    if matches.iter().any(|candidate| depth(candidate) != depth(&matches[0])) {
         return LinkMatches::new();
     }
-    let mut matches = matches.into_iter();
-    match pick {
-        PositionPick::Nth(index) => matches.nth(index),
-        PositionPick::Last => matches.next_back(),
-    }
-    .into_iter()
-    .collect()
+    let picked = match pick {
+        PositionPick::Nth(index) => matches.get(index),
+        PositionPick::Last => matches.last(),
+    };
+    picked.map(|candidate| vec![candidate.clone()]).unwrap_or_default()
 }
 
 /// Returns the edits that drop the link at `index`, or `None` if the locator cannot do without it.

@@ -77,12 +77,16 @@ fn respell(
                 || name == tree.capture.test_id_attribute();
             // Only identifiers and classes are respelled. Any other attribute is a state or a
             // value, which the locator may be there to check.
-            let same = (is_naming || name == "class").then_some(name.as_str());
-            let others =
-                IDENTIFIER_ATTRIBUTES.into_iter().filter(|other| is_naming && other != name);
-            same.into_iter()
-                .chain(others)
-                .find_map(|attribute| respell_identifier(tree, condition, id, attribute))
+            if (is_naming || name == "class")
+                && let Some(edit) = respell_identifier(tree, condition, id, name)
+            {
+                return Some(edit);
+            }
+            if !is_naming {
+                return None;
+            }
+            let mut others = IDENTIFIER_ATTRIBUTES.into_iter().filter(|other| other != name);
+            others.find_map(|attribute| respell_identifier(tree, condition, id, attribute))
         }
         ConditionKind::Text(source, matcher) => {
             // An assertion on a locator that names a text also asserts that text, so the text may
@@ -171,10 +175,11 @@ fn respell_text(
         _ => None,
     };
     let wanted = Some(spelling_key(old)).filter(|wanted| !wanted.is_empty())?;
-    let (found_in, found) = [Some(source), also].into_iter().flatten().find_map(|source| {
+    let find_in = |source: TextSource| {
         let is_near = |text: &&str| text.len() <= 2 * old.len() + 8 && spelling_key(text) == wanted;
         Some((source, source.texts(tree, id).into_iter().find(is_near)?))
-    })?;
+    };
+    let (found_in, found) = find_in(source).or_else(|| find_in(also?))?;
     let exact = Matcher::exact(found);
     let (meaning, place) = match found_in {
         TextSource::Content => (SelectorPart::text(exact).into(), "text"),

@@ -115,17 +115,12 @@ fn is_described(tree: &CaptureTree<'_>, id: NodeId, description: &str) -> bool {
         |text: &str| words(text).iter().map(|word| standard_spelling(word)).collect::<Vec<_>>();
     let described = spelled(description);
     let name = spelled(&node.name).concat();
-    let mut spans = (0..described.len())
-        .flat_map(|start| (start + 1..=described.len()).map(move |end| start..end));
-    let Some(span) = spans.find(|span| described[span.clone()].concat() == name) else {
-        return false;
-    };
+    let Some(rest) = words_around_name(&described, &name) else { return false };
     let around = ancestor_words(tree, id);
-    let rest: Vec<_> = described[..span.start].iter().chain(&described[span.end..]).collect();
     let names_kind =
-        rest.iter().any(|word| NamedKind::of_word(word).is_some() || **word == node.role);
+        rest.iter().any(|word| NamedKind::of_word(word).is_some() || *word == node.role);
     (names_kind || node.interactive)
-        && rest.into_iter().all(|word| match NamedKind::of_word(word) {
+        && rest.iter().all(|word| match NamedKind::of_word(word) {
             Some(kind) => kind.fits(node),
             None => {
                 FILLER_WORDS.contains(&word.as_str())
@@ -134,4 +129,17 @@ fn is_described(tree: &CaptureTree<'_>, id: NodeId, description: &str) -> bool {
                     || around.contains(word)
             }
         })
+}
+
+/// Finds the first run of words that spells `name` when joined, and returns all the other words.
+/// Returns `None` if there is no such run.
+fn words_around_name(words: &[String], name: &str) -> Option<Vec<String>> {
+    for start in 0..words.len() {
+        for end in start + 1..=words.len() {
+            if words[start..end].concat() == name {
+                return Some([&words[..start], &words[end..]].concat());
+            }
+        }
+    }
+    None
 }

@@ -26,11 +26,18 @@ impl Fingerprinter<'_> {
         let unique = |kind| self.unique_markup_value(id, kind).unwrap_or_default();
         let href = node.attribute("href").map(|href| stable_address(href, &tree.capture.url));
         let href = href.unwrap_or_default();
-        let ancestors = tree.ancestors(id).map(|above| tree.node(above));
-        let ancestors = ancestors
-            .filter(|above| !matches!(above.tag.as_str(), "body" | "html"))
-            .flat_map(|above| [above.attribute("id"), above.attribute("class")])
-            .flatten();
+        let mut ancestors: Vec<&str> = Vec::new();
+        for above in tree.ancestors(id) {
+            let above = tree.node(above);
+            if !matches!(above.tag.as_str(), "body" | "html") {
+                ancestors.extend(above.attribute("id"));
+                ancestors.extend(above.attribute("class"));
+            }
+            if ancestors.len() >= ANCESTORS_READ {
+                ancestors.truncate(ANCESTORS_READ);
+                break;
+            }
+        }
         Fingerprint {
             kind: self.kind_of(id),
             role: node.role.clone(),
@@ -47,10 +54,7 @@ impl Fingerprinter<'_> {
             test_id: unique(UniqueMarkup::TestId),
             field: unique(UniqueMarkup::Field),
             class: shortened(node.attribute("class").unwrap_or_default(), LONGEST_MARKUP),
-            ancestors: shortened(
-                &ancestors.take(ANCESTORS_READ).collect::<Vec<_>>().join(" "),
-                LONGEST_MARKUP,
-            ),
+            ancestors: shortened(&ancestors.join(" "), LONGEST_MARKUP),
             bounds: node.bounds.map(Vec::from).unwrap_or_default(),
             ..Fingerprint::default()
         }
@@ -70,7 +74,7 @@ impl Fingerprinter<'_> {
         fingerprint.heading =
             self.facts[id].heading.map(|heading| heading_text(self, heading)).unwrap_or_default();
         let is_step_itself = |at: NodeId| tree.node(at).attribute("aria-current") == Some("step");
-        if !std::iter::once(id).chain(tree.ancestors(id)).any(is_step_itself) {
+        if !tree.self_and_ancestors(id).any(is_step_itself) {
             fingerprint.step.clone_from(&page_titles(self).current_step);
         }
         let screen = main_heading_for(self, id).map(|main| heading_text(self, main));
@@ -91,10 +95,15 @@ impl Fingerprinter<'_> {
         fingerprint.landmark = landmark.map(|landmark| landmark.role.clone()).unwrap_or_default();
         fingerprint.column = column_of(self, id).unwrap_or_default();
         if let Some((row, texts)) = row_of(self, id) {
-            let is_distinctive =
-                |(index, text): &(usize, String)| *index == 0 || !is_in_every_row(self, row, text);
-            let distinctive = texts.into_iter().enumerate().filter(is_distinctive);
-            fingerprint.row = distinctive.map(|(_, text)| text).take(ROW_TEXTS_KEPT).collect();
+            for (index, text) in texts.into_iter().enumerate() {
+                if fingerprint.row.len() == ROW_TEXTS_KEPT {
+                    break;
+                }
+                let is_distinctive = index == 0 || !is_in_every_row(self, row, &text);
+                if is_distinctive {
+                    fingerprint.row.push(text);
+                }
+            }
             fingerprint.row_number = tree.node(row).position + 1;
         } else {
             fingerprint.beside = plain_texts_beside(self, id);

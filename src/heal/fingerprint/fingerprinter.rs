@@ -121,8 +121,8 @@ impl<'a> Fingerprinter<'a> {
         let value = match kind {
             UniqueMarkup::Id => node.attribute("id"),
             UniqueMarkup::TestId => {
-                let names = [self.tree.capture.test_id_attribute()].into_iter().chain(TEST_IDS);
-                names.into_iter().find_map(|name| node.attribute(name))
+                let configured = node.attribute(self.tree.capture.test_id_attribute());
+                configured.or_else(|| TEST_IDS.iter().find_map(|name| node.attribute(name)))
             }
             UniqueMarkup::Href => node.attribute("href").filter(|_| node.visible),
             UniqueMarkup::Field => {

@@ -31,8 +31,10 @@ pub(super) fn heading_text(page: &Fingerprinter<'_>, heading: NodeId) -> String 
 
 /// Returns the texts of the headings that the element comes under, nearest first.
 pub(in crate::heal) fn headings_above(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
-    let containers = std::iter::once(id).chain(page.tree.ancestors(id));
-    let mut headings: Vec<NodeId> = containers.filter_map(|at| page.facts[at].heading).collect();
+    let mut headings: Vec<NodeId> = Vec::new();
+    for container in page.tree.self_and_ancestors(id) {
+        headings.extend(page.facts[container].heading);
+    }
     headings.extend(main_heading_for(page, id).filter(|main| *main < id));
     // Keep only the nearest heading of each level: it ends the section of an earlier one.
     let mut levels = Vec::new();

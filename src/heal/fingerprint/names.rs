@@ -5,7 +5,7 @@
 use super::classify::is_badge;
 use super::fingerprinter::{ElementName, Fingerprinter};
 use super::stored_text::{LONGEST_NAME, shortened};
-use crate::dom::{ElementKind, NameSource, Node, NodeId};
+use crate::dom::{ElementKind, NameSource, NodeId};
 use crate::heal::text::compare::{has_words, is_same_text};
 
 /// An element with more descendants than this is named by the start of its text only.
@@ -44,15 +44,24 @@ impl<'a> Fingerprinter<'a> {
         let shown = if takes_value { String::new() } else { self.shown_text(id) };
         let label =
             node.labels.iter().rfind(|label| Some(label.as_str()) != node.attribute("aria-label"));
-        let attributes = ["aria-label", "title", "placeholder", "alt"];
-        let inner = tree.subtree(id).take(ELEMENTS_OF_AN_ICON).filter(|_| !has_words(&shown));
-        let picture_hints = inner.flat_map(|inner| {
-            ["alt", "title", "aria-label"].map(|name| tree.node(inner).attribute(name))
-        });
-        let accessible = Some(node.name.as_str()).filter(|_| !has_words(&shown) && label.is_none());
+        let shows_words = has_words(&shown);
+        let mut possible_hints: Vec<&str> = Vec::new();
+        if !shows_words && label.is_none() {
+            possible_hints.push(&node.name);
+        }
+        for name in ["aria-label", "title", "placeholder", "alt"] {
+            possible_hints.extend(node.attribute(name));
+        }
+        if !shows_words {
+            // The pictures inside the element may have names.
+            for inner in tree.subtree(id).take(ELEMENTS_OF_AN_ICON) {
+                for name in ["alt", "title", "aria-label"] {
+                    possible_hints.extend(tree.node(inner).attribute(name));
+                }
+            }
+        }
         let mut hints: Vec<String> = Vec::new();
-        let own = attributes.map(|name| node.attribute(name));
-        for hint in [accessible].into_iter().chain(own).chain(picture_hints).flatten() {
+        for hint in possible_hints {
             let hint = shortened(&hint.replace(is_private_use, ""), LONGEST_NAME);
             if hint.contains(char::is_alphabetic)
                 && !hints.iter().any(|known| is_same_text(known, &hint))
@@ -61,7 +70,7 @@ impl<'a> Fingerprinter<'a> {
             }
         }
         let (text, source) = match label {
-            _ if has_words(&shown) => (shown, NameSource::Text),
+            _ if shows_words => (shown, NameSource::Text),
             Some(label) if has_words(label) => (shortened(label, LONGEST_NAME), NameSource::Label),
             _ if !hints.is_empty() => (hints.remove(0), NameSource::Hint),
             _ if has_words(&node.caption) => {
@@ -125,19 +134,32 @@ impl<'a> Fingerprinter<'a> {
         {
             return Vec::new();
         }
-        let inside = || tree.subtree(id).take(ELEMENTS_OF_AN_ICON).map(|inner| tree.node(inner));
-        let inside = || inside().filter(|inner| inner.visible || !node.visible);
-        let pictures = inside().map(|inner| inner.picture.clone());
-        let signs = inside().filter(|inner| !has_words(&inner.own_text)).map(|inner| {
-            match inner.own_text.as_str() {
-                "" => String::new(),
-                sign => format!("sign:{}", sign.escape_debug()),
+        let mut pictures = Vec::new();
+        let mut signs = Vec::new();
+        let mut classes = Vec::new();
+        for inner in tree.subtree(id).take(ELEMENTS_OF_AN_ICON) {
+            let inner = tree.node(inner);
+            if node.visible && !inner.visible {
+                continue;
             }
-        });
-        let is_icon =
-            |inner: &&Node| inner.text.is_empty() && matches!(&*inner.tag, "i" | "span" | "svg");
-        let classes = inside().filter(is_icon).flat_map(|icon| icon.values_of("class"));
-        let classes = classes.filter(|class| class.contains('-')).map(|class| shortened(class, 40));
-        pictures.chain(signs).filter(|mark| !mark.is_empty()).chain(classes).take(6).collect()
+            if !inner.picture.is_empty() {
+                pictures.push(inner.picture.clone());
+            }
+            if !inner.own_text.is_empty() && !has_words(&inner.own_text) {
+                signs.push(format!("sign:{}", inner.own_text.escape_debug()));
+            }
+            if inner.text.is_empty() && matches!(&*inner.tag, "i" | "span" | "svg") {
+                for class in inner.values_of("class") {
+                    if class.contains('-') {
+                        classes.push(shortened(class, 40));
+                    }
+                }
+            }
+        }
+        let mut icon = pictures;
+        icon.append(&mut signs);
+        icon.append(&mut classes);
+        icon.truncate(6);
+        icon
     }
 }

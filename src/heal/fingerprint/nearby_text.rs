@@ -17,17 +17,24 @@ const NEAR_LEVELS: usize = 3;
 
 /// Returns every text near the element, including headings and the names of controls.
 pub(in crate::heal) fn texts_near(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
-    let pieces = text_levels_around(page, id).flatten().filter_map(|at| page.direct_text(at));
-    pieces.filter_map(stored_text).collect()
+    let mut texts = Vec::new();
+    for level in text_levels_around(page, id) {
+        for at in level {
+            texts.extend(page.direct_text(at).and_then(stored_text));
+        }
+    }
+    texts
 }
 
 /// Returns the texts near an element that is not in a row. Goes outwards from ancestor to ancestor,
 /// and stops at the first one that adds a heading or a text outside the other controls. That text
 /// is the title of the element's card, and anything further out belongs to other cards.
 pub(in crate::heal) fn texts_up_to_title(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
-    let mut pieces = Vec::new();
+    let mut texts = Vec::new();
     for level in text_levels_around(page, id) {
-        pieces.extend(level.iter().filter_map(|at| page.direct_text(*at)));
+        for at in &level {
+            texts.extend(page.direct_text(*at).and_then(stored_text));
+        }
         let is_of_other_control = |at: &NodeId| {
             page.control_of(*at).is_some_and(|control| !page.tree.subtree(control).contains(&id))
         };
@@ -35,32 +42,37 @@ pub(in crate::heal) fn texts_up_to_title(page: &Fingerprinter<'_>, id: NodeId) -
             break;
         }
     }
-    pieces.into_iter().filter_map(stored_text).collect()
+    texts
 }
 
 /// Returns the nearest texts that are not part of a control, a heading or the element's own name.
 pub(super) fn plain_texts_beside(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
     let tree = page.tree;
-
-    let plain_texts = |level: Vec<NodeId>| -> Vec<String> {
-        // A field with no label is named by the words next to it. Those words are part of its
-        // parent's text, so that text is left out.
-        let holds_label =
-            |at: NodeId| tree.node(id).parent == Some(at) && !tree.node(id).caption.is_empty();
-        let is_plain = |at: &NodeId| {
-            page.control_of(*at).is_none() && !is_in_heading(page, *at) && !holds_label(*at)
-        };
-        let plain =
-            level.into_iter().filter(is_plain).filter(|at| is_close(tree.node(id), tree.node(*at)));
-        let pieces = plain.filter_map(|at| page.direct_text(at));
-        let other_texts = pieces.filter(|piece| !is_same_text(piece, &page.name_of(id).text));
-        other_texts.filter_map(stored_text).take(TEXTS_BESIDE).collect()
-    };
-    text_levels_around(page, id)
-        .take(2)
-        .map(plain_texts)
-        .find(|texts| !texts.is_empty())
-        .unwrap_or_default()
+    // A field with no label is named by the words next to it. Those words are part of its parent's
+    // text, so that text is left out.
+    let holds_label =
+        |at: NodeId| tree.node(id).parent == Some(at) && !tree.node(id).caption.is_empty();
+    let is_plain =
+        |at: NodeId| page.control_of(at).is_none() && !is_in_heading(page, at) && !holds_label(at);
+    let mut texts = Vec::new();
+    for level in text_levels_around(page, id).take(2) {
+        for at in level {
+            if is_plain(at)
+                && is_close(tree.node(id), tree.node(at))
+                && let Some(piece) = page.direct_text(at)
+                && !is_same_text(piece, &page.name_of(id).text)
+            {
+                texts.extend(stored_text(piece));
+            }
+            if texts.len() == TEXTS_BESIDE {
+                break;
+            }
+        }
+        if !texts.is_empty() {
+            break;
+        }
+    }
+    texts
 }
 
 /// Returns the short text just before an element that is not a control, such as "Total" before a
@@ -83,36 +95,56 @@ pub(super) fn caption_of(page: &Fingerprinter<'_>, id: NodeId) -> String {
 /// Returns the elements with text near `id`, in one group for each ancestor, innermost first.
 fn text_levels_around(page: &Fingerprinter<'_>, id: NodeId) -> impl Iterator<Item = Vec<NodeId>> {
     let tree = page.tree;
-    let containers = std::iter::once(id).chain(tree.ancestors(id));
-    let containers = containers.take_while(|container| tree.node(*container).tag != "body");
-    let level = move |container: NodeId| -> Vec<NodeId> {
+    let containers =
+        tree.self_and_ancestors(id).take_while(|container| tree.node(*container).tag != "body");
+    let levels = containers.map(move |container| text_level(page, container, id));
+    levels.filter(|level| !level.is_empty()).take(NEAR_LEVELS)
+}
+
+/// Returns the elements with text just outside `container`: its parent, and the elements in those
+/// siblings whose text may be about `target`.
+fn text_level(page: &Fingerprinter<'_>, container: NodeId, target: NodeId) -> Vec<NodeId> {
+    let tree = page.tree;
+    let mut level = Vec::new();
+    level.extend(tree.node(container).parent);
+    for sibling in relevant_siblings(page, container, target) {
         // Skip a sibling with children and a long text: the start of that text is about the sibling
         // itself.
-        let siblings = relevant_siblings(page, container, id).filter(|sibling| {
-            !has_truncated_text(tree.node(*sibling)) || tree.children(*sibling).is_empty()
-        });
-        let inside = siblings.flat_map(|sibling| tree.subtree(sibling).take(ELEMENTS_OF_A_SIBLING));
-        let all = tree.node(container).parent.into_iter().chain(inside);
-        all.filter(|at| page.direct_text(*at).is_some()).collect()
-    };
-    containers.map(level).filter(|level| !level.is_empty()).take(NEAR_LEVELS)
+        if has_truncated_text(tree.node(sibling)) && !tree.children(sibling).is_empty() {
+            continue;
+        }
+        for inner in tree.subtree(sibling).take(ELEMENTS_OF_A_SIBLING) {
+            level.push(inner);
+        }
+    }
+    level.retain(|at| page.direct_text(*at).is_some());
+    level
 }
 
 /// Returns the siblings of `container` whose text may be about `target`: first those before it,
 /// nearest first, then those after it. Each direction stops at another item of the same list.
-fn relevant_siblings(
-    page: &Fingerprinter<'_>,
-    container: NodeId,
-    target: NodeId,
-) -> impl Iterator<Item = NodeId> {
+fn relevant_siblings(page: &Fingerprinter<'_>, container: NodeId, target: NodeId) -> Vec<NodeId> {
     let siblings = page.tree.siblings(container);
     let index = page.facts[container].index;
     let (before, after) = (&siblings[..index], siblings.get(index + 1..).unwrap_or_default());
-    let is_relevant = move |other: &&NodeId| !is_other_list_item(page, **other, container, target);
-    let before = before.iter().rev().take(SIBLINGS_ON_EACH_SIDE).take_while(is_relevant);
+    let mut relevant = Vec::new();
+    for &sibling in before.iter().rev().take(SIBLINGS_ON_EACH_SIDE) {
+        if is_other_list_item(page, sibling, container, target) {
+            break;
+        }
+        relevant.push(sibling);
+    }
     // After an `<li>`, a sibling is at most the title of the items that follow, so skip them all.
-    let after = if page.tree.node(container).tag == "li" { &[] } else { after };
-    before.chain(after.iter().take(SIBLINGS_ON_EACH_SIDE).take_while(is_relevant)).copied()
+    if page.tree.node(container).tag == "li" {
+        return relevant;
+    }
+    for &sibling in after.iter().take(SIBLINGS_ON_EACH_SIDE) {
+        if is_other_list_item(page, sibling, container, target) {
+            break;
+        }
+        relevant.push(sibling);
+    }
+    relevant
 }
 
 /// Whether `other` is built from the same template as its sibling `container`, which is or contains
@@ -140,7 +172,7 @@ fn is_other_list_item(
 
 /// Whether the element, its parent or its grandparent is a heading.
 fn is_in_heading(page: &Fingerprinter<'_>, id: NodeId) -> bool {
-    let mut containers = std::iter::once(id).chain(page.tree.ancestors(id).take(2));
+    let mut containers = page.tree.self_and_ancestors(id).take(3);
     containers.any(|container| is_heading(page.tree.node(container)))
 }
 

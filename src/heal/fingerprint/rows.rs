@@ -27,7 +27,7 @@ pub(in crate::heal) fn row_of(
         let node = tree.node(*container);
         let siblings = tree.siblings(*container);
         let index = page.facts[*container].index;
-        let adjacent = [index.wrapping_sub(1), index + 1].map(|at| siblings.get(at));
+        let [previous, next] = [siblings.get(index.wrapping_sub(1)), siblings.get(index + 1)];
         // A card has no role. It is recognized by an adjacent sibling that has the same control.
         let repeats_control = |other: &NodeId| {
             !has_truncated_text(node)
@@ -39,12 +39,12 @@ pub(in crate::heal) fn row_of(
         };
         node.tag == "tr"
             || matches!(&*node.role, "row" | "listitem" | "article" | "treeitem")
-            || adjacent.into_iter().flatten().any(repeats_control)
+            || previous.is_some_and(repeats_control)
+            || next.is_some_and(repeats_control)
     };
     let texts_of = |row: NodeId| -> Option<(NodeId, Vec<String>)> {
         let is_nested_item = |at: NodeId| {
-            let mut between =
-                std::iter::once(at).chain(tree.ancestors(at)).take_while(|above| *above != row);
+            let mut between = tree.self_and_ancestors(at).take_while(|above| *above != row);
             between.any(|above| {
                 tree.node(above).tag == tree.node(row).tag && tree.node(above).role == "listitem"
             })
@@ -52,41 +52,61 @@ pub(in crate::heal) fn row_of(
         let is_of_button = |at: NodeId| {
             page.control_of(at).is_some_and(|control| tree.node(control).role == "button")
         };
-        let others = tree.subtree(row).take(ELEMENTS_OF_A_ROW).filter(|at| {
-            !tree.subtree(id).contains(at) && !is_of_button(*at) && !is_nested_item(*at)
-        });
-        let (pictures, others): (Vec<NodeId>, Vec<NodeId>) =
-            others.partition(|at| tree.node(*at).role == "img");
         let is_informative = |piece: &&str| has_words(piece) && !is_same_text(piece, own_name);
-        let mut pieces: Vec<&str> =
-            others.iter().filter_map(|at| page.direct_text(*at)).filter(is_informative).collect();
-        if pieces.is_empty() {
-            pieces.extend(pictures.iter().map(|at| &*tree.node(*at).name).filter(is_informative));
+        let mut pieces: Vec<&str> = Vec::new();
+        let mut picture_names: Vec<&str> = Vec::new();
+        for at in tree.subtree(row).take(ELEMENTS_OF_A_ROW) {
+            if tree.subtree(id).contains(&at) || is_of_button(at) || is_nested_item(at) {
+                continue;
+            }
+            if tree.node(at).role == "img" {
+                picture_names.extend(Some(&*tree.node(at).name).filter(is_informative));
+            } else {
+                pieces.extend(page.direct_text(at).filter(is_informative));
+            }
         }
-        let title = pieces.first().map(|first| title_of_row(first));
-        let texts: Vec<String> = title
-            .into_iter()
-            .chain(pieces.iter().skip(1).filter_map(|piece| stored_text(piece)))
-            .collect();
-        (!texts.is_empty()).then_some((row, texts))
+        if pieces.is_empty() {
+            pieces = picture_names;
+        }
+        let (first, rest) = pieces.split_first()?;
+        let mut texts = vec![title_of_row(first)];
+        for piece in rest {
+            texts.extend(stored_text(piece));
+        }
+        Some((row, texts))
     };
     // An `<article>` with a long text is the page's content, and not a card.
     let is_small = |container: &NodeId| {
         !has_truncated_text(tree.node(*container)) || tree.node(*container).role != "article"
     };
-    // Stop at a navigation: neither the menu nor anything around it is a row.
-    let containers =
-        tree.ancestors(id).take(8).take_while(|above| tree.node(*above).role != "navigation");
-    containers.filter(is_item).filter(is_small).find_map(texts_of)
+    for container in tree.ancestors(id).take(8) {
+        // Stop at a navigation: neither the menu nor anything around it is a row.
+        if tree.node(container).role == "navigation" {
+            break;
+        }
+        if is_item(&container)
+            && is_small(&container)
+            && let Some(row) = texts_of(container)
+        {
+            return Some(row);
+        }
+    }
+    None
 }
 
 /// Returns the times and dates in the element's row.
 pub(in crate::heal) fn times_in_row(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
-    let inside = row_of(page, id)
-        .into_iter()
-        .flat_map(|(row, _)| page.tree.subtree(row).take(ELEMENTS_OF_A_ROW));
-    let words = inside.filter_map(|at| page.direct_text(at)).flat_map(|piece| piece.split(' '));
-    words.filter(|word| is_time(word)).map(|time| shortened(time, LONGEST_CAPTION)).collect()
+    let Some((row, _)) = row_of(page, id) else { return Vec::new() };
+    let mut times = Vec::new();
+    for at in page.tree.subtree(row).take(ELEMENTS_OF_A_ROW) {
+        let Some(text) = page.direct_text(at) else { continue };
+        for word in text.split(' ') {
+            if is_time(word) {
+                times.push(shortened(word, LONGEST_CAPTION));
+            }
+        }
+    }
+    times
 }
 
 /// Whether the first text of `row` is inside the element.
@@ -108,9 +128,8 @@ pub(super) fn is_in_every_row(page: &Fingerprinter<'_>, row: NodeId, text: &str)
 /// Returns the header text of the table column that the element is in, if there is one.
 pub(super) fn column_of(page: &Fingerprinter<'_>, id: NodeId) -> Option<String> {
     let tree = page.tree;
-    let containers = || std::iter::once(id).chain(tree.ancestors(id));
     let is_cell = |node: &Node| node.tag == "td" || node.role.ends_with("cell");
-    let cell = containers().find(|at| is_cell(tree.node(*at)))?;
+    let cell = tree.self_and_ancestors(id).find(|at| is_cell(tree.node(*at)))?;
     let is_table = |node: &Node| node.tag == "table" || matches!(&*node.role, "table" | "grid");
     let table = tree.ancestors(cell).find(|above| is_table(tree.node(*above)))?;
     let is_row = |node: &Node| node.tag == "tr" || node.role == "row";

@@ -12,6 +12,7 @@ use crate::heal::fingerprint::headings::may_be_under;
 use crate::heal::heal_request::{Property, Purpose};
 use crate::heal::outcome::ScoredElement;
 use crate::heal::text::compare::is_same_text;
+use crate::sorting;
 
 /// An element with a lower score than this is not proposed.
 const LEAST_SCORE: f32 = 0.3;
@@ -50,12 +51,12 @@ pub(crate) struct Shortlist {
 impl Shortlist {
     pub fn of(page: &Fingerprinter<'_>, remembered: &RememberedElement, purpose: Purpose) -> Self {
         let old = &remembered.element;
-        let mut others: Vec<(NodeId, WordProfile)> = page
-            .tree
-            .ids()
-            .filter(|id| could_replace(page, *id, old, purpose))
-            .map(|id| (id, word_profile(page.fingerprint_without_place(id), purpose)))
-            .collect();
+        let mut others: Vec<(NodeId, WordProfile)> = Vec::new();
+        for id in page.tree.ids() {
+            if could_replace(page, id, old, purpose) {
+                others.push((id, word_profile(page.fingerprint_without_place(id), purpose)));
+            }
+        }
         let remembered = word_profile(old.clone(), purpose);
         let weights = WordWeights::among(others.iter().map(|(_, other)| other));
         // The elements of a long list all have the same name. A bonus for being under the
@@ -64,21 +65,24 @@ impl Shortlist {
             similarity_score(&remembered, other, &weights)
                 + f32::from(may_be_under(page, *id, &old.heading)) * 0.1
         };
-        others.sort_by_cached_key(|other| std::cmp::Reverse((first_score(other) * 1e6) as u32));
-        let nodes = others.into_iter().take(RANKED_WITH_PLACE).map(|(id, _)| id).collect();
+        sorting::sort_by_key(&mut others, |other| {
+            std::cmp::Reverse((first_score(other) * 1e6) as u32)
+        });
+        others.truncate(RANKED_WITH_PLACE);
+        let nodes = others.iter().map(|(id, _)| *id).collect();
         Self { nodes, remembered, weights, purpose }
     }
 
     /// Scores the elements by their whole `fingerprints`, which are in the order of `nodes`, and
     /// returns them with the most similar first.
     pub fn rank(&self, fingerprints: Vec<Fingerprint>) -> Vec<RankedElement> {
-        let scored = |(&node, fingerprint): (&NodeId, Fingerprint)| {
+        let mut ranked = Vec::new();
+        for (&node, fingerprint) in self.nodes.iter().zip(fingerprints) {
             let profile = word_profile(fingerprint.clone(), self.purpose);
             let score = similarity_score(&self.remembered, &profile, &self.weights);
-            RankedElement { node, score, fingerprint }
-        };
-        let mut ranked: Vec<_> = self.nodes.iter().zip(fingerprints).map(scored).collect();
-        ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+            ranked.push(RankedElement { node, score, fingerprint });
+        }
+        sorting::sort_by(&mut ranked, |a, b| b.score.total_cmp(&a.score));
         ranked
     }
 }
@@ -143,10 +147,11 @@ pub(in crate::heal) fn visible_differences(
             .then(|| format!("it is named {:?}, not {:?}", new.name, old.name)),
     };
     let kind = (old.kind != new.kind).then(|| "it is another sort of element".to_owned());
-    [name, kind, place_difference(page, remembered, other.node, new)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let mut differences = Vec::new();
+    differences.extend(name);
+    differences.extend(kind);
+    differences.extend(place_difference(page, remembered, other.node, new));
+    differences
 }
 
 /// Returns the `count` most similar elements, each with its score and its differences from the

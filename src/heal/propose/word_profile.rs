@@ -39,13 +39,18 @@ impl WordSet {
     }
 
     fn sorted(mut words: Vec<u32>) -> Self {
+        // This runs many times for each element of a page, so it uses the fastest sort.
         words.sort_unstable();
         words.dedup();
         Self(words)
     }
 
     fn union(bags: &[&Self]) -> Self {
-        Self::sorted(bags.iter().flat_map(|bag| bag.0.iter().copied()).collect())
+        let mut words = Vec::with_capacity(bags.iter().map(|bag| bag.0.len()).sum());
+        for bag in bags {
+            words.extend_from_slice(&bag.0);
+        }
+        Self::sorted(words)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -55,10 +60,18 @@ impl WordSet {
     /// Returns the overlap of two sets from 0 to 1: Dice's coefficient, with rare words counting
     /// more. Returns `None` if both sets are empty.
     pub fn similarity(&self, other: &Self, weights: &WordWeights) -> Option<f32> {
-        let weight = |word: &u32| weights.of(*word);
-        let all: f32 = self.0.iter().chain(&other.0).map(weight).sum();
-        let shared: f32 =
-            self.0.iter().filter(|word| other.0.binary_search(word).is_ok()).map(weight).sum();
+        let mut all = 0.0;
+        let mut shared = 0.0;
+        for word in &self.0 {
+            let weight = weights.of(*word);
+            all += weight;
+            if other.0.binary_search(word).is_ok() {
+                shared += weight;
+            }
+        }
+        for word in &other.0 {
+            all += weights.of(*word);
+        }
         (all > 0.0).then(|| 2.0 * shared / all)
     }
 }
@@ -86,8 +99,10 @@ impl WordWeights {
     /// Computes the weights from the profiles of the page's elements.
     pub fn among<'a>(profiles: impl Iterator<Item = &'a WordProfile>) -> Self {
         let mut weights = HashMap::default();
-        for word in profiles.flat_map(|profile| &profile.everything.0) {
-            *weights.entry(*word).or_insert(0.0) += 1.0;
+        for profile in profiles {
+            for word in &profile.everything.0 {
+                *weights.entry(*word).or_insert(0.0) += 1.0;
+            }
         }
         for count in weights.values_mut() {
             *count = 1.0 / (1.0 + 0.3 * f32::ln(*count));

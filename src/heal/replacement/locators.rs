@@ -13,6 +13,7 @@ use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::heal_request::{HealRequest, Property, Purpose};
 use crate::heal::outcome::ReplacementLocator;
 use crate::heal::text::identifier::Identifier;
+use crate::sorting;
 
 /// How many texts of a row, and how many ancestors, are tried as the scope of a locator.
 const SCOPES_TRIED: usize = 4;
@@ -30,11 +31,14 @@ pub(in crate::heal) fn replacement_locators(
     let purpose = request.purpose;
     let path = ReplacementLocator::from(Selector::from(SelectorPart::locator(&path_to(tree, id))));
     if purpose == Purpose::EnterFrame {
-        let css = simple_locators(tree, id, purpose).into_iter().map(|locator| locator.selector);
-        let css = css.filter(|selector| {
-            matches!(selector.parts(), [SelectorPart { query: Query::Css(_), .. }])
-        });
-        return css.map(ReplacementLocator::from).chain([path]).collect();
+        let mut offers = Vec::new();
+        for locator in simple_locators(tree, id, purpose) {
+            if matches!(locator.selector.parts(), [SelectorPart { query: Query::Css(_), .. }]) {
+                offers.push(ReplacementLocator::from(locator.selector));
+            }
+        }
+        offers.push(path);
+        return offers;
     }
     let mut offers = with_stale_links_replaced(page, id, request);
     let own = simple_locators(tree, id, purpose);
@@ -47,23 +51,33 @@ pub(in crate::heal) fn replacement_locators(
     };
     // A bare role or tag is unique only by luck, so it comes after every other way to name the
     // element.
-    let (bare, specific): (Vec<&SimpleLocator>, Vec<&SimpleLocator>) =
-        own.iter().partition(|locator| locator.kind == LocatorKind::RoleOrTag);
-    let mut rewritten: Vec<ReplacementLocator> = specific.iter().copied().map(as_offer).collect();
+    let mut bare = Vec::new();
+    let mut rewritten = Vec::new();
+    for locator in &own {
+        if locator.kind == LocatorKind::RoleOrTag {
+            bare.push(as_offer(locator));
+        } else {
+            rewritten.push(as_offer(locator));
+        }
+    }
     // If the broken locator picks its row by a text, that text is often a function's argument. The
     // replacement must then not name the text of this one row.
-    let rows = row_scopes(tree, id, purpose).into_iter().filter(|_| !picks_by_text(request.parts));
-    for scope in rows.chain(named_ancestors(tree, id)) {
-        let within = |locator: &SimpleLocator| {
-            Selector::from_iter(scope.parts().iter().chain(locator.selector.parts()).cloned())
-        };
-        rewritten.extend(own.iter().map(within).map(ReplacementLocator::from));
+    let mut scopes =
+        if picks_by_text(request.parts) { Vec::new() } else { row_scopes(tree, id, purpose) };
+    scopes.append(&mut named_ancestors(tree, id));
+    for scope in &scopes {
+        for locator in &own {
+            let parts = [scope.parts(), locator.selector.parts()].concat();
+            rewritten.push(ReplacementLocator::from(Selector::from_iter(parts)));
+        }
     }
     let has_css = |offer: &ReplacementLocator| {
         offer.selector.parts().iter().any(|part| matches!(part.query, Query::Css(_)))
     };
-    rewritten.sort_by_key(has_css);
-    offers.extend(rewritten.into_iter().chain(bare.into_iter().map(as_offer)).chain([path]));
+    sorting::sort_by_key(&mut rewritten, has_css);
+    offers.append(&mut rewritten);
+    offers.append(&mut bare);
+    offers.push(path);
     offers
 }
 
@@ -132,20 +146,23 @@ fn row_scopes(tree: &CaptureTree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selec
 
 /// Returns a locator for each of the nearest ancestors that has one. Their text content is not
 /// used, since it is no more stable than the element inside them.
-fn named_ancestors<'t>(
-    tree: &'t CaptureTree<'_>,
-    id: NodeId,
-) -> impl Iterator<Item = Selector> + 't {
-    let name =
-        |ancestor| own_locators(tree, ancestor, Purpose::Read(Property::Text)).into_iter().next();
-    tree.ancestors(id).filter_map(name).take(SCOPES_TRIED)
+fn named_ancestors(tree: &CaptureTree<'_>, id: NodeId) -> Vec<Selector> {
+    let mut locators = Vec::new();
+    for ancestor in tree.ancestors(id) {
+        locators
+            .extend(own_locators(tree, ancestor, Purpose::Read(Property::Text)).into_iter().next());
+        if locators.len() == SCOPES_TRIED {
+            break;
+        }
+    }
+    locators
 }
 
 /// Returns a CSS path of tags and positions to the element, from `<body>` or from the nearest
 /// ancestor with a stable id.
 fn path_to(tree: &CaptureTree<'_>, id: NodeId) -> String {
     let mut links = Vec::new();
-    for at in std::iter::once(id).chain(tree.ancestors(id)) {
+    for at in tree.self_and_ancestors(id) {
         let node = tree.node(at);
         let stable_id = node.attribute("id").filter(|id| !Identifier::parse(id).looks_generated());
         if let Some(stable_id) = stable_id.filter(|_| at != id) {

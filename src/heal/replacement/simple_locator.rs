@@ -157,13 +157,12 @@ fn stable_attributes(node: &Node) -> Vec<(&'static str, &str)> {
             && !is_for_style
             && exact_matcher_if_usable(value).is_some()
     };
-    let values_of = |name: &'static str| {
-        let values = node.values_of(name).into_iter().filter(move |value| is_stable(name, value));
-        values.take(VALUES_TRIED).map(move |value| (name, value))
-    };
-    IDENTIFIER_ATTRIBUTES
-        .into_iter()
-        .chain(["title", "href", "class"])
-        .flat_map(values_of)
-        .collect()
+    let mut stable = Vec::new();
+    for name in [&IDENTIFIER_ATTRIBUTES[..], &["title", "href", "class"]].concat() {
+        let values = node.values_of(name).into_iter().filter(|value| is_stable(name, value));
+        for value in values.take(VALUES_TRIED) {
+            stable.push((name, value));
+        }
+    }
+    stable
 }

@@ -14,6 +14,7 @@ use crate::heal::fingerprint::rows::row_of;
 use crate::heal::heal_request::{HealRequest, Property, Purpose};
 use crate::heal::outcome::ReplacementLocator;
 use crate::heal::text::words::words;
+use crate::sorting;
 
 /// How many of the element's containers are tried as the replacement of a broken outer link.
 const CONTAINERS_TRIED: usize = 6;
@@ -84,7 +85,7 @@ pub(super) fn with_stale_links_replaced(
     let links = link_ranges(parts);
     let leads_to_element = |link: &Range<usize>| {
         let found = page.tree.capture.matches.get(link.end - 1);
-        let mut self_and_ancestors = std::iter::once(id).chain(page.tree.ancestors(id));
+        let mut self_and_ancestors = page.tree.self_and_ancestors(id);
         found.is_some_and(|found| self_and_ancestors.any(|node| found.binary_search(&node).is_ok()))
     };
     let Some(last) = links.last().filter(|last| last.len() < parts.len()) else {
@@ -112,26 +113,37 @@ pub(super) fn with_stale_links_replaced(
         return of_element.iter().map(|locator| offer(&[(last, locator)])).collect();
     }
     let row = row_of(page, id).map(|(row, _)| row);
-    let containers =
-        row.into_iter().chain(page.tree.ancestors(id).filter(|above| Some(*above) != row));
-    let of_container = |container: NodeId| {
+    let mut containers = Vec::new();
+    containers.extend(row);
+    for above in page.tree.ancestors(id) {
+        if Some(above) != row {
+            containers.push(above);
+        }
+    }
+    containers.truncate(CONTAINERS_TRIED);
+    let mut of_containers: Vec<SimpleLocator> = Vec::new();
+    for container in containers {
         let mut locators =
             locators_for_any_row(page, container, id, Purpose::Read(Property::Text), parts);
         // A row's role is more stable than its class, so it goes first.
         let has_role = !page.tree.node(container).role.is_empty();
-        locators.sort_by_key(|locator| {
+        sorting::sort_by_key(&mut locators, |locator| {
             !(locator.kind == LocatorKind::RoleOrTag && has_role && Some(container) == row)
         });
         locators.retain(|locator| locator.kind != LocatorKind::RoleOrTag || has_role);
-        locators.into_iter().take(LOCATORS_PER_CONTAINER)
-    };
-    let of_containers: Vec<SimpleLocator> =
-        containers.take(CONTAINERS_TRIED).flat_map(of_container).collect();
-    let one_link = of_containers.iter().map(|outer| offer(&[(stale, outer)]));
-    let pairs = of_containers
-        .iter()
-        .flat_map(|outer| of_element.iter().take(2).map(move |inner| (outer, inner)));
-    one_link.chain(pairs.map(|(outer, inner)| offer(&[(stale, outer), (last, inner)]))).collect()
+        locators.truncate(LOCATORS_PER_CONTAINER);
+        of_containers.append(&mut locators);
+    }
+    let mut offers = Vec::new();
+    for outer in &of_containers {
+        offers.push(offer(&[(stale, outer)]));
+    }
+    for outer in &of_containers {
+        for inner in of_element.iter().take(2) {
+            offers.push(offer(&[(stale, outer), (last, inner)]));
+        }
+    }
+    offers
 }
 
 /// Returns the locators for the element `id`, without those that would work only in the row of
@@ -145,16 +157,15 @@ fn locators_for_any_row(
 ) -> Vec<SimpleLocator> {
     let tree = page.tree;
     let mut locators = simple_locators(tree, id, purpose);
-    let argument_words: Vec<String> = filter_texts(parts).into_iter().flat_map(words).collect();
+    let mut argument_words: Vec<String> = Vec::new();
+    for text in filter_texts(parts) {
+        argument_words.extend(words(text));
+    }
     locators
         .retain(|locator| !words(&locator.value).iter().any(|word| argument_words.contains(word)));
-    let rows = [
-        row_of(page, target).map(|(row, _)| row),
-        Some(target).filter(|_| !argument_words.is_empty()),
-    ];
-    let Some(row) =
-        rows.into_iter().flatten().next().filter(|row| tree.subtree(*row).contains(&id))
-    else {
+    let row = row_of(page, target).map(|(row, _)| row);
+    let row = row.or(Some(target).filter(|_| !argument_words.is_empty()));
+    let Some(row) = row.filter(|row| tree.subtree(*row).contains(&id)) else {
         return locators;
     };
     let other_rows = || {
@@ -163,16 +174,17 @@ fn locators_for_any_row(
             .filter(|other| **other != row && tree.node(**other).tag == tree.node(row).tag)
     };
     let is_in_other_row = |value: &str| {
-        other_rows().flat_map(|other| tree.subtree(*other)).map(|inner| tree.node(inner)).any(
-            |node| {
-                node.name == value
-                    || node.text == value
-                    || node.labels.iter().any(|label| label == value)
-                    || node.attributes.iter().any(|(_, found)| {
-                        found == value || found.split(' ').any(|word| word == value)
-                    })
-            },
-        )
+        let has_value = |inner: NodeId| {
+            let node = tree.node(inner);
+            node.name == value
+                || node.text == value
+                || node.labels.iter().any(|label| label == value)
+                || node
+                    .attributes
+                    .iter()
+                    .any(|(_, found)| found == value || found.split(' ').any(|word| word == value))
+        };
+        other_rows().any(|other| tree.subtree(*other).any(has_value))
     };
     let suits_every_row = |locator: &SimpleLocator| match locator.kind {
         LocatorKind::Unique => false,

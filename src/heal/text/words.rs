@@ -101,9 +101,13 @@ pub(in crate::heal) fn hash_word(word: &str) -> u32 {
             .bytes()
             .fold(0x811c_9dc5, |hash, byte| step(hash, byte.to_ascii_lowercase().into()));
     }
-    word.chars()
-        .flat_map(char::to_lowercase)
-        .fold(0x811c_9dc5, |hash, letter| step(hash, letter.into()))
+    let mut hash = 0x811c_9dc5;
+    for letter in word.chars() {
+        for lowercase in letter.to_lowercase() {
+            hash = step(hash, lowercase.into());
+        }
+    }
+    hash
 }
 
 /// Returns one standard form of a lowercase word: common abbreviations are written out, and British
