@@ -8,8 +8,9 @@
 
 use std::borrow::Cow;
 
-use crate::sorting;
 use serde::{Deserialize, Serialize};
+
+use crate::sorting;
 
 /// The placeholder for the text of a masked element, which is an element that the user has marked
 /// as private.

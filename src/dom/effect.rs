@@ -7,8 +7,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::sorting;
 use serde::{Deserialize, Serialize};
+
+use crate::sorting;
 
 /// The requests that one click caused.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -56,6 +56,6 @@ fn identify_on_page(
 ) -> Option<(NodeId, Fingerprint)> {
     let capture = capture.with_masked_text_hidden();
     let tree = CaptureTree::new(&capture);
-    let found = identify_remembered(&Fingerprinter::new(&tree), remembered, purpose, |_| true);
+    let found = identify_remembered(&Fingerprinter::new(&tree), remembered, purpose, &|_| true);
     found.ok().map(|found| (found.node, found.fingerprint))
 }

@@ -141,7 +141,7 @@ impl<'a> AbsenceLocator<'a> {
         let capture = capture.with_masked_text_hidden();
         let tree = CaptureTree::new(&capture);
         let found =
-            identify_remembered(&Fingerprinter::new(&tree), remembered, PURPOSE, |_| true).ok()?;
+            identify_remembered(&Fingerprinter::new(&tree), remembered, PURPOSE, &|_| true).ok()?;
         is_unmatched(&tree, found.node).then_some(found.node)
     }
 

@@ -75,7 +75,7 @@ fn heal_to_same_element(
 ) -> Result<Substitute, IdentifyFailure> {
     let old = &remembered.element;
     let MemoryCandidate { node, fingerprint } =
-        identify_remembered(page, remembered, request.purpose, |id| constraints.is_in_scope(id))?;
+        identify_remembered(page, remembered, request.purpose, &|id| constraints.is_in_scope(id))?;
     // A changed text counts against the element only at the test's first heal of this locator.
     // After that, the test's own actions may have changed the text.
     let is_first_heal = !request.was_healed_before;

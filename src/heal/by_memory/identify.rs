@@ -51,7 +51,7 @@ pub(super) fn same_name_candidates(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
     purpose: Purpose,
-    is_wanted: impl Fn(NodeId) -> bool,
+    is_wanted: &dyn Fn(NodeId) -> bool,
 ) -> Vec<MemoryCandidate> {
     let tree = page.tree;
     let old = &remembered.element;
@@ -113,7 +113,7 @@ pub(in crate::heal) fn identify_remembered(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
     purpose: Purpose,
-    is_in_scope: impl Fn(NodeId) -> bool,
+    is_in_scope: &dyn Fn(NodeId) -> bool,
 ) -> Result<MemoryCandidate, IdentifyFailure> {
     let tree = page.tree;
     let old = &remembered.element;
@@ -122,7 +122,7 @@ pub(in crate::heal) fn identify_remembered(
     };
     let refusal =
         |closest: &MemoryCandidate, why| IdentifyFailure::ruled_out(page, closest.node, why);
-    let shown = same_name_candidates(page, remembered, purpose, |id| tree.node(id).visible);
+    let shown = same_name_candidates(page, remembered, purpose, &|id| tree.node(id).visible);
     let in_place = shown.iter().filter(|candidate| difference(candidate).is_none()).collect();
     let in_place = narrow_if_text_is_checked(remembered, purpose, in_place);
     let chosen = match in_place.first().copied() {
@@ -186,7 +186,7 @@ fn find_hidden_original(
             && place_difference(page, remembered, hidden.node, &hidden.fingerprint).is_none()
             && chosen.is_none_or(is_likelier_than)
     };
-    same_name_candidates(page, remembered, purpose, |id| !page.tree.node(id).visible)
+    same_name_candidates(page, remembered, purpose, &|id| !page.tree.node(id).visible)
         .into_iter()
         .find(is_original)
 }

@@ -28,7 +28,7 @@ pub(in crate::heal) fn remember_element(
         ..RememberedElement::default()
     };
     let mut same_name_and_place =
-        same_name_candidates(page, &remembered, purpose, |id| page.tree.node(id).visible);
+        same_name_candidates(page, &remembered, purpose, &|id| page.tree.node(id).visible);
     same_name_and_place.retain(|other| {
         place_difference(page, &remembered, other.node, &other.fingerprint).is_none()
     });

@@ -102,8 +102,8 @@ fn successor_of(
     let is_new = |name: &&str| !known.split(' ').any(|known| known == *name);
     let css = match &constraint.kind {
         ConstraintKind::Css(Clause::Attribute { name, .. }, _) if name == "class" => {
-            let mut classes: Vec<&str> =
-                node.values_of("class").into_iter().filter(is_new).collect();
+            let mut classes = node.values_of("class");
+            classes.retain(is_new);
             // Keep only the new classes that all similar elements share.
             let is_peer = |other: &NodeId| {
                 let other = tree.node(*other);

@@ -28,8 +28,8 @@ pub(super) fn elements_with_same_name(
     purpose: Purpose,
 ) -> Vec<NodeId> {
     let tree = page.tree;
-    let mut found = Vec::new();
     if is_name_asserted(old, purpose) {
+        let mut found = Vec::new();
         for id in tree.ids() {
             if page.kind_of(id) == old.kind && has_role_of(page, id, old) {
                 found.push(id);
@@ -59,7 +59,7 @@ pub(super) fn elements_with_same_name(
         }
         matches
     };
-    found = of_kind(old.kind);
+    let mut found = of_kind(old.kind);
     if old.kind == ElementKind::Content && !is_plain_text_role(&old.role) {
         found.retain(|id| {
             tree.node(*id).role == old.role

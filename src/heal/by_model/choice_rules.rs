@@ -51,7 +51,7 @@ pub(super) fn check_with_memory(
     if !is_same_kind || is_password(old) != is_password(&new) {
         return Err("it is another kind of element".to_owned());
     }
-    refuse_if(match identify_remembered(page, remembered, request.purpose, |_| true) {
+    refuse_if(match identify_remembered(page, remembered, request.purpose, &|_| true) {
         Ok(found) => (found.node != node).then_some("the remembered element is another one"),
         Err(failure) => failure.is_hidden.then_some("the remembered element is there, hidden"),
     })?;

@@ -87,7 +87,7 @@ impl LinkCondition {
         tree: &CaptureTree<'_>,
         written: &str,
         kind: ConditionKind,
-        holds: impl Fn(NodeId) -> bool,
+        holds: &dyn Fn(NodeId) -> bool,
     ) -> Self {
         let holds: Vec<bool> = tree.ids().map(holds).collect();
         Self { written: written.to_owned(), kind, is_stale: !holds.contains(&true), holds }
@@ -160,7 +160,7 @@ impl<'a> LocatorChain<'a> {
                 let name = tree.capture.test_id_attribute();
                 let clause = Clause::Attribute { name: name.to_owned(), value: value.clone() };
                 let holds = |id| tree.node(id).attribute(name) == Some(value);
-                self.descend(LinkCondition::new(tree, written, ConditionKind::Css(clause), holds));
+                self.descend(LinkCondition::new(tree, written, ConditionKind::Css(clause), &holds));
             }
             Query::Attribute(name, matcher) => {
                 self.descend(text(TextSource::Attribute(name), matcher)?)
@@ -220,7 +220,7 @@ fn text_condition(
         let holds_text = |child: &NodeId| matcher.matches(&tree.node(*child).text);
         source != TextSource::Content || !tree.children(id).iter().any(holds_text)
     };
-    Some(LinkCondition::new(tree, written, ConditionKind::Text(source, matcher.clone()), |id| {
+    Some(LinkCondition::new(tree, written, ConditionKind::Text(source, matcher.clone()), &|id| {
         matches(id) && is_smallest(id)
     }))
 }
@@ -231,17 +231,17 @@ fn css_condition(tree: &CaptureTree<'_>, simple: &SimpleSelector) -> Option<Link
     let written = simple.source();
     Some(match simple {
         SimpleSelector::Visible { .. } => {
-            LinkCondition::new(tree, written, ConditionKind::Fixed, |_| true)
+            LinkCondition::new(tree, written, ConditionKind::Fixed, &|_| true)
         }
         SimpleSelector::HasText { matcher, .. } => {
-            LinkCondition::new(tree, written, ConditionKind::Fixed, |id| {
+            LinkCondition::new(tree, written, ConditionKind::Fixed, &|id| {
                 matcher.matches(&tree.node(id).text)
             })
         }
         SimpleSelector::Scope { .. } => return None,
         _ => {
             let selector = scraper::Selector::parse(written).ok()?;
-            LinkCondition::new(tree, written, ConditionKind::Css(Clause::of(written)?), |id| {
+            LinkCondition::new(tree, written, ConditionKind::Css(Clause::of(written)?), &|id| {
                 tree.matches(id, &selector)
             })
         }

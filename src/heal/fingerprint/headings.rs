@@ -25,8 +25,13 @@ pub(super) fn heading_text(page: &Fingerprinter<'_>, heading: NodeId) -> String 
     let is_small_print = |id: &NodeId| {
         page.tree.node(*id).tag == "small" || page.control_of(*id).is_some_and(is_bracketed_action)
     };
-    let pieces = inside.filter(|id| !is_small_print(id)).filter_map(|id| page.direct_text(id));
-    shortened(&pieces.collect::<Vec<_>>().join(" "), LONGEST_TEXT_NEARBY)
+    let mut pieces = Vec::new();
+    for id in inside {
+        if !is_small_print(&id) {
+            pieces.extend(page.direct_text(id));
+        }
+    }
+    shortened(&pieces.join(" "), LONGEST_TEXT_NEARBY)
 }
 
 /// Returns the texts of the headings that the element comes under, nearest first.
@@ -85,7 +90,13 @@ fn heading_sections(page: &Fingerprinter<'_>, text: &str) -> std::rc::Rc<Vec<Nod
             let header = tree.ancestors(heading).take_while(is_header).last().unwrap_or(heading);
             tree.node(header).parent.filter(|_| tree.node(heading).tag != "h1").unwrap_or(0)
         };
-        std::rc::Rc::new(tree.ids().filter(has_text).map(section_of).collect())
+        let mut sections = Vec::new();
+        for id in tree.ids() {
+            if has_text(&id) {
+                sections.push(section_of(id));
+            }
+        }
+        std::rc::Rc::new(sections)
     };
     page.heading_sections.borrow_mut().entry(text.to_owned()).or_insert_with(find).clone()
 }
