@@ -4,6 +4,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use futures_util::future::LocalBoxFuture;
+
 use crate::ai::{self, Model};
 use crate::api::Context;
 use crate::config::{self, MemoryMode, Settings};
@@ -55,7 +57,9 @@ impl<'a> Doctor<'a> {
     /// Starts the browser without a window, and clicks a button in a page. Returns the browser's
     /// version and location.
     pub fn check_browser(&self) -> Result<String, String> {
-        block_on(async { self.start_browser_and_click().await.map_err(|error| error.to_string()) })
+        block_on(Box::pin(async {
+            self.start_browser_and_click().await.map_err(|error| error.to_string())
+        }))
     }
 
     async fn start_browser_and_click(&self) -> Result<String> {
@@ -102,7 +106,7 @@ impl<'a> Doctor<'a> {
         let screenshot = Image::blank(64, 64).encode().map_err(|error| error.to_string())?;
         let description = record.redactor.mask_secrets("a blank screen");
         let question = ai::appearance_question(&description, screenshot);
-        block_on(model.ask(&question, &record))?;
+        block_on(Box::pin(model.ask(&question, &record)))?;
         Ok(format!("{name} answered in {:.1} s", record.model_calls.total_time().as_secs_f64()))
     }
 
@@ -125,7 +129,7 @@ async fn click_in_new_page(test: &Arc<TestState>) -> Result {
     page.locator("button").click().await
 }
 
-fn block_on(check: impl Future<Output = Result<String, String>>) -> Result<String, String> {
+fn block_on(check: LocalBoxFuture<'_, Result<String, String>>) -> Result<String, String> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| error.to_string())?.block_on(check)
 }

@@ -140,7 +140,7 @@ fn open_listener() -> Result<(TcpListener, Url)> {
 /// test, the failure is printed.
 fn spawn_server(site: &'static Location<'static>, serving: BoxFuture<'static, Result<(), String>>) {
     let test = current_test_state();
-    tokio::spawn(async move {
+    let task: BoxFuture<'static, ()> = Box::pin(async move {
         let problem = match panic::catch(serving).await {
             Ok(Ok(())) => return,
             Ok(Err(error)) => error,
@@ -152,6 +152,7 @@ fn spawn_server(site: &'static Location<'static>, serving: BoxFuture<'static, Re
             None => terminal::notice(&Redactor::default(), &report),
         }
     });
+    tokio::spawn(task);
 }
 
 /// Serves the files in `folder`, in the way that [`serve`] runs a server. A relative path starts at

@@ -122,8 +122,7 @@ struct SignInRun<'a> {
 
 impl<'a> SignInRun<'a> {
     fn new(scope: &StepScope, user_name: &'a str, site: &'a Location<'a>) -> Result<Self> {
-        let mut settings =
-            Settings { base_url: scope.base_url(), ..scope.settings().clone() };
+        let mut settings = Settings { base_url: scope.base_url(), ..scope.settings().clone() };
         // The sign-in starts with no cookies, even if the settings give some to each test.
         settings.profile.storage_state = None;
         let info =

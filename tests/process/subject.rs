@@ -122,6 +122,7 @@ impl Subject {
         self.command.stdin(Stdio::piped()).stdout(writer.try_clone().unwrap()).stderr(writer);
         // If these tests run as a shell's background job, they ignore SIGINT, and the child would
         // inherit that. Restore the default.
+        // SAFETY: `signal` is async-signal-safe, so it may be called between `fork` and `exec`.
         unsafe {
             std::os::unix::process::CommandExt::pre_exec(&mut self.command, || {
                 libc::signal(libc::SIGINT, libc::SIG_DFL);

@@ -39,7 +39,7 @@ impl HandlerTask {
     pub fn run(&self, work: BoxFuture<'static, Result>) {
         let task = self.clone();
         let running = self.test_state.background_handlers.count_as_running();
-        self.test_state.runtime.spawn(async move {
+        let call: BoxFuture<'static, ()> = Box::pin(async move {
             let _running = running;
             match panic::catch(IN_HANDLER.scope((), work)).await {
                 Ok(Ok(())) => {}
@@ -47,6 +47,7 @@ impl HandlerTask {
                 Err(message) => task.fail(&format!("panicked: {message}")),
             }
         });
+        self.test_state.runtime.spawn(call);
     }
 
     /// Fails the test. `problem` continues a sentence that starts with the handler's name.

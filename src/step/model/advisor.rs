@@ -46,7 +46,7 @@ pub(in crate::step) struct ModelAdvisor {
 }
 
 enum ModelAnswer {
-    Remedy(ResolvedRemedy),
+    Remedy(Box<ResolvedRemedy>),
     /// The model says that the step cannot be done.
     Fail,
     /// The model was not asked, gave no answer, or advised something that is not allowed.
@@ -141,10 +141,10 @@ impl ModelAdvisor {
                     return Err(Obstacle::Fatal(ErrorKind::NotActionable, reason.to_owned()));
                 }
                 ModelAnswer::Remedy(resolved) => match resolved.remedy {
-                    Remedy::Element { .. } => self.postponed = Some(resolved),
+                    Remedy::Element { .. } => self.postponed = Some(*resolved),
                     // The step is about to wait for its element anyway.
                     Remedy::Wait => {}
-                    _ => _ = self.follow(run, resolved, &request).await,
+                    _ => _ = self.follow(run, *resolved, &request).await,
                 },
                 ModelAnswer::Unusable => {}
             }
@@ -182,7 +182,7 @@ impl ModelAdvisor {
 
     async fn ask_and_follow(&mut self, run: &mut StepRun<'_>, request: &RecoveryRequest) -> bool {
         let has_recovered = match self.ask(run, request).await {
-            ModelAnswer::Remedy(resolved) => self.follow(run, resolved, request).await,
+            ModelAnswer::Remedy(resolved) => self.follow(run, *resolved, request).await,
             ModelAnswer::Fail | ModelAnswer::Unusable => false,
         };
         self.has_given_up = !has_recovered;
@@ -333,10 +333,10 @@ async fn resolve_advice(
         Remedy::Element { point: Some(point), .. } => captures.pin_canvas_at(point, scope).await?,
         _ => captures.pin(&by_number.try_map(|number| captures.listed_element(*number))?, scope),
     };
-    Ok(ModelAnswer::Remedy(ResolvedRemedy {
+    Ok(ModelAnswer::Remedy(Box::new(ResolvedRemedy {
         remedy,
         reason: scope.record().redactor.mask_secrets(&advice.reason).into(),
         confidence: advice.confidence,
         from_memory: None,
-    }))
+    })))
 }
