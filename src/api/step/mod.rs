@@ -26,16 +26,16 @@ use crate::error::Result;
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Step<T = ()> {
     pub(crate) builder: StepBuilder,
-    run: RunStep<T>,
+    run: DeferredRun<T>,
 }
 
 /// Runs a step. It is called when the step is awaited, so the builder has all its options by then.
-type RunStep<T> = Box<dyn FnOnce(StepBuilder) -> BoxFuture<'static, Result<T>> + Send>;
+type DeferredRun<T> = Box<dyn FnOnce(StepBuilder) -> BoxFuture<'static, Result<T>> + Send>;
 
 // These methods take boxed closures, so that they are compiled once for each output type and not
 // once for each caller.
 impl<T: Send + 'static> Step<T> {
-    pub(crate) fn new(builder: StepBuilder, run: RunStep<T>) -> Self {
+    pub(crate) fn new(builder: StepBuilder, run: DeferredRun<T>) -> Self {
         Self { builder, run }
     }
 

@@ -146,7 +146,7 @@ pub(in crate::heal) fn visible_differences(
         (false, false) => (!is_same_text(&old.name, &new.name))
             .then(|| format!("it is named {:?}, not {:?}", new.name, old.name)),
     };
-    let kind = (old.kind != new.kind).then(|| "it is another sort of element".to_owned());
+    let kind = (old.kind != new.kind).then(|| "it is another kind of element".to_owned());
     let mut differences = Vec::new();
     differences.extend(name);
     differences.extend(kind);

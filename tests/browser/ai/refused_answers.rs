@@ -33,7 +33,7 @@ fn a_choice_that_contradicts_the_remembered_element_is_refused(
         (old("Save"), button("Save all"), "Save all", "a small change"),
         (old("Abo verlängern"), button("Abo kündigen"), "Abo", "a small change"),
         (old("同意"), button("不同意"), "不同意", "a small change"),
-        (old("Save"), page_with("<input aria-label=Notes>"), "Notes", "another sort"),
+        (old("Save"), page_with("<input aria-label=Notes>"), "Notes", "another kind"),
         (old("Save"), page_with("<button disabled>Store</button>"), "Store", "it is disabled"),
         (old("Save"), hidden, "Store", "is there, hidden"),
         (rows(&["Tea", "Jam"], "a"), rows(&["Jam", "Oats"], "a"), "Oats Remove", "another row"),
@@ -55,7 +55,7 @@ fn without_memory_a_choice_that_contradicts_the_locator_is_refused(
         ("#delete-account", "<button>Delete draft</button>", "Delete", "something else"),
         ("#publish", "<button>Unpublish</button>", "Unpublish", "a small change"),
         ("#pay-60", "<button>Pay $600</button>", "Pay", "another number"),
-        ("#signin-btn", "<a href=#>Log in</a>", "Log in", "another sort"),
+        ("#signin-btn", "<a href=#>Log in</a>", "Log in", "another kind"),
         ("#export-invoice", "<button id=export-index>Export</button>", "Export", "a variant"),
         (
             "#remove-tea",
