@@ -52,7 +52,8 @@ pub enum ErrorKind {
     Browser,
     /// A page could not be loaded.
     Navigation,
-    /// The locator matched nothing, and healing found no element to use instead.
+    /// The locator matched nothing, and Mendwright found no other element that the locator may have
+    /// meant.
     NotFound,
     /// The locator matched several elements where one was needed.
     Ambiguous,
@@ -71,8 +72,9 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
-    /// The name under which records store this kind. It is part of their format, so it must stay
-    /// the same even if the variant is renamed.
+    /// The name of this kind in the files in which Mendwright stores the results of tests. The name
+    /// is part of the format of those files, so it must stay the same even if the variant is
+    /// renamed.
     pub(crate) fn stored_name(self) -> &'static str {
         match self {
             Self::Settings => "Settings",

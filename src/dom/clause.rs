@@ -11,7 +11,8 @@ use selectors::parser::{Component, ParseRelative, SelectorList};
 pub(crate) enum Clause {
     Tag(String),
     /// An attribute must have exactly this value, as in `#save` or `[type="submit"]`. If `name` is
-    /// `class`, the value must be one of the element's classes.
+    /// `class`, the selector was one such as `.primary`, and the value need only be one of the
+    /// element's classes.
     Attribute {
         name: String,
         value: String,

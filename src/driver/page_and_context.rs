@@ -8,6 +8,7 @@
 //!
 //! A session is a DevTools protocol channel to one page, one frame in another process, or one
 //! worker. Rules are the routes, init scripts, handlers, headers and emulation that a test has set.
+//! A step is one awaited call of a test, such as a click or an assertion.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
@@ -93,8 +94,8 @@ pub(crate) struct BrowserContext {
     /// How long steps of the context itself, such as `cookies`, have waited in vain for each
     /// unfinished request, timer or other work of the pages.
     outlasted_waits: Mutex<ExpiredWaits>,
-    /// Whether a step on the whole context holds the input lock. Moving the fake clock takes that
-    /// lock, since it makes the pages react just as a click does.
+    /// Whether a step on the whole context is sending input, so that another such step must wait.
+    /// Moving the fake clock counts as input, since it makes the pages react just as a click does.
     is_input_locked: AtomicBool,
 }
 
@@ -141,7 +142,8 @@ fn reset<T: Default>(part: &Mutex<T>) {
 }
 
 impl BrowserContext {
-    /// Starts to receive the events of a context that the browser has just made.
+    /// Creates the state for a context that the browser has just made, and starts to receive that
+    /// context's events.
     pub fn new(
         info: ContextInfo,
         settings: Arc<Settings>,
@@ -394,9 +396,9 @@ impl PageParts {
 }
 
 impl BrowserPage {
-    /// Starts to receive the events of a page to which the browser has attached the session
-    /// `session_id`. With `lacks_scripts`, the page's blank first document is not given
-    /// Mendwright's scripts.
+    /// Creates the state for a page to which the browser has attached the session `session_id`, and
+    /// starts to receive that page's events. With `lacks_scripts`, the page's blank first document
+    /// is not given Mendwright's scripts.
     pub(super) fn new(
         context: Arc<BrowserContext>,
         id: String,
@@ -445,7 +447,8 @@ impl BrowserPage {
         }
         if is_main && !matches!(cause, CdpError::Crashed) {
             self.context().remove_page(self);
-            // A handler in the rules may hold the page, which would then never be freed.
+            // The rules are dropped, since a handler in them may hold the page, which would
+            // otherwise never be freed.
             reset(&self.0.rules);
         }
         self.changes().notify();
@@ -456,7 +459,8 @@ impl BrowserPage {
         self.tracker().end_cause().is_some_and(|cause| !matches!(cause, CdpError::Crashed))
     }
 
-    /// Fails if the page has closed or crashed, or if the browser has refused to set the page up.
+    /// Fails if the page or its context has closed, if the page has crashed, if the connection to
+    /// the browser is lost, or if the browser has refused to set the page up.
     pub fn check_alive(&self) -> Attempt<()> {
         self.context().check_not_closed()?;
         let end_cause = self.tracker().end_cause().cloned();

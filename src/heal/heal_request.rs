@@ -1,6 +1,7 @@
 //! Describes what a step asks of healing, which is finding the element that a broken locator meant.
 //! The request holds the locator that matches nothing, what the step wants to do with the element,
-//! and what earlier passing runs remembered about it.
+//! and what earlier passing runs remembered about it. A step is one awaited call of a test, such as
+//! a click or an assertion.
 
 use super::outcome::{HealRefusal, Substitute};
 use crate::dom::{Capture, ClickEffect, RememberedElement, SelectorPart};
@@ -17,9 +18,9 @@ pub(crate) struct HealRequest<'a> {
     pub memory: Option<&'a RememberedElement>,
     /// The network requests that a click on the element caused in earlier passing runs.
     pub effect: Option<&'a ClickEffect>,
-    /// Whether the step is a click. Only then can a candidate get a trial click: a click during
-    /// which the browser holds back the network requests, so that they can be compared with
-    /// `effect`.
+    /// Whether the step is a click. Only a click can be healed by trying out an element that may be
+    /// the right one: the element is clicked while the browser holds back the network requests, and
+    /// those requests are compared with `effect`.
     pub is_click: bool,
     /// Whether an earlier step of the test healed this locator and then succeeded.
     pub was_healed_before: bool,
@@ -43,8 +44,9 @@ impl HealRequest<'_> {
     }
 
     /// Runs `choose` on the page and returns its result. If the step reads an attribute, runs
-    /// `choose` again on a copy of the page without that attribute, and refuses unless both runs
-    /// pick the same element. The attribute can thus rule an element out, but cannot identify one.
+    /// `choose` again on a copy of the page without that attribute, and returns an error unless
+    /// both calls pick the same element. The attribute can thus rule an element out, but cannot
+    /// identify one.
     pub(super) fn confirm_without_read_attribute(
         &self,
         capture: &Capture,
@@ -60,7 +62,7 @@ impl HealRequest<'_> {
 }
 
 /// What a step is going to do with its element. The purpose decides which elements are suitable,
-/// and which of their properties may serve as evidence.
+/// and which of their properties healing may use to identify the element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
     /// Any action other than filling, such as a click or a hover.

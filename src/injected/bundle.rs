@@ -168,15 +168,16 @@ fn join_or_panic(modules: &[Module]) -> String {
 }
 
 /// Returns `text` as a JSON string without the surrounding quotes. The only control character that
-/// `text` may have is the line feed; a test checks that for our scripts. In a debug build,
-/// `serde_json` would take several milliseconds longer at the start of every test process.
+/// `text` may have is the line feed; a test checks that for our scripts. `serde_json` is not used
+/// for this, since in a debug build it would take several milliseconds longer at the start of every
+/// test process.
 fn json_escaped(text: &str) -> String {
     text.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n")
 }
 
 /// Makes every new document of a session (the DevTools channel to one page or frame) run the hooks
 /// and then the isolated world's script. With `runs_now`, the current document runs them too. A
-/// document that already has them ignores them.
+/// document that has already run them does not install them a second time.
 ///
 /// Returns the browser's pending answers for the two scripts. Each has the script's `identifier`.
 pub(crate) fn install(

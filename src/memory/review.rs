@@ -7,12 +7,14 @@ use super::key::{pattern_of, without_generated};
 use crate::record::{Fix, ProposalCause};
 
 impl MemoryFile {
-    /// Records that a person has rejected `fix`.
+    /// Updates the memory file after a person has rejected `fix`.
     ///
     /// A rejected replacement for a locator that matched nothing is stored, so that it is not used
     /// or suggested again. Other fixes claim that the locator matches the wrong element, or that an
-    /// assertion of absence is out of date. Rejecting those means that the locator is right, so the
-    /// remembered element is dropped and the next passing run learns the page anew.
+    /// assertion such as `to_be_hidden` passes only because its locator no longer matches an
+    /// element that is still there. Rejecting such a fix means that the locator is right, so what
+    /// the file remembers about the locator's element is dropped, and the next passing run stores
+    /// it anew.
     pub fn reject(&mut self, fix: &Fix) {
         let locator = fix.frames.clone() + &fix.old();
         let written = without_generated(&locator);

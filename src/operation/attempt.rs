@@ -3,7 +3,8 @@
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. *Pending work* is what a page has not
 //! finished, such as requests and timers. A *check of absence* asserts that something is not there,
-//! as `to_be_hidden` does.
+//! as `to_be_hidden` does. The *step loop* is the code that repeats a step's attempts until one
+//! works or the step fails.
 
 use futures_util::future::BoxFuture;
 
@@ -62,7 +63,8 @@ pub(crate) struct AttemptContext<'a> {
     pub scope: &'a Scope,
     /// The step's locator, or the locator that it has been healed to.
     pub target: &'a Target,
-    /// The operation sets this when it sends input, so that the loop does not send it again.
+    /// The operation sets this when it sends input, such as a click or a key press, so that the
+    /// loop does not have that input sent again.
     pub input_sent: &'a InputSentMarker,
     /// Pending work that the step has not waited for, but that could still add an element.
     pub unfinished_work: Option<&'a Work>,
@@ -70,7 +72,8 @@ pub(crate) struct AttemptContext<'a> {
 
 impl AttemptContext<'_> {
     /// Call this when a count has found no element. Such a count is really a check of absence, so
-    /// this reports `Pending` until the unfinished work has ended.
+    /// it must also wait for `unfinished_work`. Returns `Pending` while there is such work, and
+    /// `Ok` otherwise.
     pub fn confirm_absence(&self) -> Attempt<()> {
         match self.unfinished_work {
             Some(work) => Err(Obstacle::Pending(format!("the page is busy with {}", work.what))),

@@ -35,8 +35,9 @@ struct PooledBrowser {
 /// Returns a browser for one attempt at a test. A browser that the pool has replaced keeps running
 /// until the last test that uses it has finished.
 pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrowser>, BrowserError> {
-    // A remote browser is never shared. The remote server has a queue of its own, which should see
-    // each test, and a WebDriver session that is kept in a static would never be released.
+    // With `Isolation::Process`, each test gets a browser of its own. A remote browser is never
+    // shared either: the remote server has a queue of its own, which should see each test, and a
+    // WebDriver session that is kept in a static would never be released.
     if settings.pool.isolation == Isolation::Process || settings.remote.is_some() {
         return launch(settings).await;
     }
@@ -66,8 +67,8 @@ pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrows
     Ok(browser)
 }
 
-/// Under nextest, makes the browser available to the process of a later test, provided that it
-/// still answers and nothing in this process still uses it. Otherwise does nothing.
+/// Under nextest on Unix, makes the browser available to the process of a later test, provided that
+/// the browser still answers and nothing in this process still uses it. Otherwise does nothing.
 pub(crate) async fn release_after_test(
     #[cfg_attr(windows, expect(unused_variables))] settings: &Settings,
 ) {
@@ -121,9 +122,10 @@ impl PooledBrowser {
         Arc::strong_count(&self.browser) == 1
     }
 
-    /// Returns whether to open the next test's page in advance. That pays when tests run one at a
-    /// time. It is not done in headful mode, where the page would show as an extra window, nor
-    /// under nextest, where this process has no next test.
+    /// Returns whether to open the next test's page in advance. That saves time when tests run one
+    /// at a time, so it is done only if no other test is using the browser. It is not done in
+    /// headful mode, where the page would show as an extra window, nor under nextest, where this
+    /// process has no next test.
     fn should_prewarm(&self, settings: &Settings) -> bool {
         self.is_idle() && !settings.headful && std::env::var_os("NEXTEST_RUN_ID").is_none()
     }

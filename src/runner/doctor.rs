@@ -17,8 +17,8 @@ use crate::session::{TestInfo, TestState};
 
 /// The checks run as if they were a test with this name.
 const TEST_NAME: &str = "doctor";
-/// The checks count as a retry, since the first run of a test would clear that test's output
-/// folder.
+/// The checks count as a retry of that test. A first try would delete the output folder for the
+/// name `doctor`, and a retry leaves the folder in place.
 const RETRY: u32 = 1;
 
 /// Tries out a package's settings. Each check returns a line for the user: `Ok` with what the check
@@ -37,7 +37,8 @@ impl<'a> Doctor<'a> {
     }
 
     /// Returns a doctor that checks the browser at `program`. Of the package's settings, it keeps
-    /// only those that say how a browser is started.
+    /// only those that say how a browser is started, the output folder and the length of the
+    /// navigation timeout.
     pub fn for_browser_program(&self, program: &Path) -> Self {
         let settings = Settings {
             browser: Some(program.to_owned()),
@@ -45,8 +46,8 @@ impl<'a> Doctor<'a> {
             sandbox: self.settings.sandbox,
             install_dir: self.settings.install_dir.clone(),
             output_dir: self.settings.output_dir.clone(),
-            // Steps get the longer timeout, since the system may scan a new program for a while
-            // when it first runs.
+            // The check's calls, such as its click, get the navigation timeout in place of the
+            // usual one, since the system may scan a new program for a while when it first runs.
             timeout: self.settings.navigation_timeout,
             memory: MemoryMode::Off,
             ..Settings::default()

@@ -98,7 +98,8 @@ impl HostedProvider {
         body
     }
 
-    /// Returns whether the request failed because of the name of its limit on output tokens.
+    /// Returns whether the provider is OpenAI, and the server has refused the name that `body` uses
+    /// for the limit on output tokens (see `uses_other_limit_name`).
     fn is_limit_name_refused(&self, body: &Value, failure: &RequestFailure) -> bool {
         self.settings.provider == Some(ModelApi::OpenAi)
             && openai::limit_name(body)

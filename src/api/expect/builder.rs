@@ -47,7 +47,8 @@ impl AssertionBuilder {
                     let plan = builder.plan.clone();
                     builder.run(&mut check).await?;
                     // A passed assertion is stored, so that the end of the test can check it again
-                    // if it may have passed too early.
+                    // if it may have passed before the page had finished reacting. A question is
+                    // not stored, since it cannot fail the test.
                     if !plan.is_question {
                         scope.state.store_passed_assertion(PassedAssertion {
                             plan,
@@ -92,9 +93,9 @@ impl AssertionBuilder {
         let step = Step::new(
             builder,
             Box::new(|mut builder| {
-                // An AI model judges this step from a screenshot, so `.ai(false)` is a mistake. The
-                // option is then turned off, so that the model is not also asked why the step has
-                // failed.
+                // An AI model judges this step from a screenshot, so `.ai(false)` is a mistake.
+                // Whatever the test has set, the option `ai` is turned off after this check, so
+                // that the model is not also asked why the step has failed.
                 if builder.plan.options.ai == Some(false) {
                     builder.plan.mistake =
                         Some("it needs a vision model, and the step has `.ai(false)`".to_owned());
@@ -111,7 +112,8 @@ impl AssertionBuilder {
     }
 }
 
-/// Makes a soft assertion put off its failure, and lets any other assertion accept `.holds()`.
+/// Makes a soft assertion put off its failure until the end of the test (`defer_soft_failure` has
+/// the exceptions), and lets any other assertion accept `.holds()`.
 fn apply_softness(mut step: Step, is_soft: bool) -> Step {
     step.builder.can_be_question = !is_soft;
     let test_state = Arc::clone(&step.builder.scope.test);

@@ -21,7 +21,8 @@ enum FilterKind {
 }
 
 impl Filter {
-    /// Keeps the elements with this text anywhere within them, in any case.
+    /// Keeps the elements with this text anywhere within them. For a string, upper and lower case
+    /// count as the same.
     pub fn has_text(text: impl Into<Pattern>) -> Self {
         Self(FilterKind::HasText(text.into()))
     }

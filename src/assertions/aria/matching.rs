@@ -8,7 +8,8 @@ use crate::dom::normalise;
 use crate::driver::OutlineLine;
 use crate::redact::MASK;
 
-/// The roles whose name in a template may also be matched by their content.
+/// For these roles, a name in the template also matches a node of the page that has no name, if
+/// that node's content matches.
 const TABLE_PARTS: [&str; 5] = ["row", "cell", "gridcell", "columnheader", "rowheader"];
 
 /// A node of the page's accessibility tree.
@@ -60,8 +61,9 @@ impl PageNode<'_> {
         }
     }
 
-    /// Whether the node has a state with this value, among the marks that an outline shows in
-    /// brackets or among the states as Playwright reads them.
+    /// Whether the node has a state with this value in either of two lists. `marks` has the states
+    /// that a printed outline shows in brackets, such as `[checked]` or `[level=2]`. `states` is
+    /// read by Playwright's rules, and also has the states that are `false`.
     fn has_state(&self, state: &str, value: &str) -> bool {
         let marks =
             self.line.marks.iter().map(|mark| mark.split_once('=').unwrap_or((mark, "true")));
@@ -93,8 +95,9 @@ impl TemplateNode {
             && self.fits_children(&node.children, inherited)
     }
 
-    /// Whether this node's children are found among `nodes`, in order. `inherited` is the rule that
-    /// applies if this node sets none.
+    /// Whether this node's children are found among `nodes`, in order. Only the rule `Contain` lets
+    /// `nodes` have other nodes as well. `inherited` is the rule that applies if this node sets
+    /// none.
     fn fits_children(&self, nodes: &[PageNode<'_>], inherited: ChildrenRule) -> bool {
         let rule = self.children_rule.unwrap_or(inherited);
         let passed_on = if rule == ChildrenRule::DeepEqual { rule } else { ChildrenRule::Contain };

@@ -36,8 +36,8 @@ pub(super) struct TemplateNode {
     pub children_rule: Option<ChildrenRule>,
 }
 
-/// A name or a text in a template. A text between slashes is a regex, but also matches itself
-/// literally, since a URL such as `/a?next=/` looks like a regex.
+/// A name or a text in a template. A text between slashes is a regex, unless it is a name in
+/// quotes. It also matches itself literally, since a URL such as `/a?next=/` looks like a regex.
 pub(super) struct TemplateText {
     pub literal: String,
     pub regex: Option<Regex>,

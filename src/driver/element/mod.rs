@@ -1,5 +1,6 @@
 //! Operations on the element that a locator matches: finding it through frames, reading it,
-//! pointing at it, filling it and capturing it. Each function makes one attempt.
+//! pointing at it, filling it and capturing it (copying it as plain data). Each function makes one
+//! attempt, and leaves any waiting and retrying to its caller.
 
 pub(super) mod capture;
 mod fields;

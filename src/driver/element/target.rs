@@ -1,4 +1,5 @@
-//! Describes the element that a step is about, and how the step is to treat that element.
+//! Describes the element that a step is about, and how the step is to treat that element. A step is
+//! one awaited call of a test, such as a click or an assertion.
 
 use crate::dom::{ClauseReplacement, Selector};
 use crate::driver::input::devices::MouseButton;
@@ -43,7 +44,7 @@ pub(crate) struct OperationOptions {
     pub click_count: Option<u32>,
     /// The number of moves in which the mouse travels to its target.
     pub steps: Option<u32>,
-    /// The only modifier keys that are down during the gesture.
+    /// The only modifier keys that are down during the click or other mouse action.
     pub modifiers: Option<Chord>,
     /// The point to act at, in pixels from the top left corner of the element's padding.
     pub position: Option<[f64; 2]>,

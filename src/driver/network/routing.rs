@@ -1,6 +1,10 @@
-//! Decides which requests the browser pauses, and what happens to each paused request: it may be a
-//! CORS preflight, get the test's credentials, be held back while healing tries out a control (see
-//! `hold.rs`), and go to the test's routes. Also answers a server that asks for a password.
+//! Decides which requests the browser pauses, and what happens to each paused request: a CORS
+//! preflight is answered here or sent to the server, and most other requests get the test's
+//! credentials and go to the test's routes. Also answers a server that asks for a password.
+//!
+//! A *hold* keeps requests from reaching the server while Mendwright clicks a control only to see
+//! what the control sends (see `hold.rs`). A *session* is a DevTools protocol channel to one page,
+//! frame or worker.
 
 use std::sync::{Arc, MutexGuard};
 
@@ -61,9 +65,10 @@ fn patterns_to_pause(owner: &SessionOwner) -> Vec<String> {
     let pauses_all = answers_challenges(context)
         || context.is_holding_requests()
         || !extra_headers::credentials_of(owner).is_empty()
-        // A granted preflight may be followed by a probe: a request that only serves to get the
-        // real server's answer to its preflight (see `preflight.rs`). The probe itself must never
-        // reach a server.
+        // Once `grant_preflight` has answered a preflight in the server's place, Mendwright may
+        // send a probe: a request that only serves to get the real server's answer to its preflight
+        // (see `preflight.rs`). The probe itself must never reach a server, so it has to be paused,
+        // whatever its URL is.
         || owner.interception().preflights().has_granted_any();
     if pauses_all {
         return vec!["*".to_owned()];
@@ -97,7 +102,8 @@ pub(in crate::driver) fn send_patterns(
     };
     vec![
         session.call(enable),
-        // The cache or a service worker would answer a request before a route saw it.
+        // While there are routes, the cache and service workers are bypassed, since they would
+        // answer a request before a route saw it.
         session.call(network::SetCacheDisabledParams::new(has_routes)),
         session.call(network::SetBypassServiceWorkerParams::new(has_routes)),
     ]
@@ -169,7 +175,8 @@ fn grant_preflight(owner: &SessionOwner, preflight: PausedRequest, method: Strin
     let grant = GrantedPreflight { url: preflight.sent.url.clone(), method, header_names, frame };
     let is_first = owner.interception().preflights().add_grant(grant);
     if is_first {
-        // From now on every request must be paused. A dedicated worker follows its page's patterns.
+        // After the first grant, `patterns_to_pause` pauses every request, so the sessions need the
+        // new patterns. A dedicated worker is skipped, since it follows its page's patterns.
         let sessions = owner.sessions().all();
         for (session, _) in sessions.iter().filter(|(_, kind)| *kind != SessionKind::Worker) {
             send_patterns(owner, session, false);
@@ -178,14 +185,16 @@ fn grant_preflight(owner: &SessionOwner, preflight: PausedRequest, method: Strin
     drop(preflight.send_response(204, headers, b""));
 }
 
-/// Returns whether a server's answer to a preflight is still awaited, and may yet fail the test.
+/// Returns whether Mendwright still awaits the real server's answer to the preflight of a
+/// synchronous request. Such a request is let through before that answer, and a refusal fails the
+/// test afterwards.
 pub(crate) fn is_checking_preflight(context: &BrowserContext) -> bool {
     context.pages().iter().any(|page| page.interception().preflights().has_late_probes())
 }
 
 /// Handles the page's report that it is about to send a body of more than
-/// [`LARGEST_INTERCEPTED_UPLOAD`] to `url`. If the browser would pause that request, the page's
-/// step fails.
+/// [`LARGEST_INTERCEPTED_UPLOAD`] to `url`. If the browser would pause that request, the test's
+/// call on that page, such as a click, fails with an error that names the limit.
 pub(in crate::driver) fn on_large_upload(page: &BrowserPage, url: &str) {
     let patterns = patterns_to_pause(&SessionOwner::Page(page.clone()));
     if patterns.iter().any(|pattern| url_filter::matches(pattern, url)) {

@@ -7,7 +7,8 @@
 //!
 //! An input is one click, fill, key press or the like that the test sends. A page's inputs are
 //! numbered from 1. Pending work is whatever the page has started and not finished, which steps
-//! wait for. The page scripts are Mendwright's own JavaScript, which runs in every document.
+//! wait for. The page scripts are Mendwright's own JavaScript, which runs in every document. A
+//! session is a DevTools protocol channel to the page, or to one of its frames or workers.
 
 use std::time::Duration;
 
@@ -107,9 +108,9 @@ impl PageTracker {
         InputOutcome { has_open_request, ..outcome }
     }
 
-    /// Returns the context of Mendwright's scripts in every frame, except for child frames that
-    /// have hung. A frame has hung if a step has waited `full_wait` for its answer, and the frame
-    /// has not answered since.
+    /// Returns the JavaScript execution context of Mendwright's scripts in every frame, except for
+    /// child frames that have hung. A frame has hung if a step has waited `full_wait` for its
+    /// answer, and the frame has not answered since.
     pub fn responsive_contexts(&mut self, full_wait: Duration) -> Vec<ScriptContext> {
         self.settling.forget_answered_reports();
         let has_hung =
@@ -129,7 +130,8 @@ impl PageTracker {
         self.lacks_scripts
     }
 
-    /// Returns whether the page lacked Mendwright's scripts. If so, the caller must install them.
+    /// Returns whether the page lacked Mendwright's scripts, and marks the page as having them. If
+    /// the result is true, the caller must install them.
     pub fn take_lacks_scripts(&mut self) -> bool {
         std::mem::take(&mut self.lacks_scripts)
     }

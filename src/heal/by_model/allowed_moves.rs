@@ -1,8 +1,9 @@
-//! Checks the *moves* that an AI model suggests to make a step's element reachable, such as
-//! scrolling, hovering or opening a menu. A move may click only what opens a menu, a tab or a
+//! Checks the *moves* that an AI model suggests when a test cannot reach an element. Examples are
+//! scrolling, hovering and opening a menu. A move may click only what opens a menu, a tab or a
 //! section, or what closes a dialog.
 //!
-//! These checks read markup, such as the class `modal`, and never the words on the page. As a
+//! These checks read markup, such as the class `modal`, and never the words on the page. The only
+//! text that counts is a symbol such as `☰` or `×`, and a question mark at the end of a text. As a
 //! second safeguard, the caller makes the click while the browser holds back its network requests.
 
 use crate::dom::{Capture, CaptureTree, Node, NodeId};
@@ -30,8 +31,10 @@ const CONSENT_CLASSES: [&str; 3] = ["consent", "cookie", "cookies"];
 /// Checks one move of the model's plan on the element `node`, and returns the reason if it is not
 /// allowed.
 ///
-/// `may_show_outcome` is true if the test has sent input to this document, or a request has failed.
-/// A dialog may then be the app's response, which the test must see and not dismiss.
+/// `may_show_outcome` is true if the test has sent input, such as a click, to this document, or a
+/// request has failed. A dialog may then be the app's response, which the test must see, so no move
+/// may close any dialog but a cookie consent notice. A dialog with an alert in it may never be
+/// closed.
 pub(crate) fn check_move(
     capture: &Capture,
     kind: MoveKind,
@@ -106,7 +109,8 @@ fn submits_or_navigates(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     })
 }
 
-/// Whether the element's markup says that it opens a menu, a tab or a collapsed section.
+/// Whether the element's markup says that it opens a menu, a tab or a collapsed section. A control
+/// whose whole text is a menu symbol, such as `☰`, also counts.
 fn opens_section(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     let is_hidden = |name: &str| {

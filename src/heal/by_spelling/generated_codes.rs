@@ -37,8 +37,9 @@ pub(super) fn why_code_is_meaningful(
     if is_numbered_item && changed.iter().all(|code| code.parse::<u64>().is_ok()) {
         return Some("it is a thing with a number, and the number may say which one".to_owned());
     }
-    // Look for the same identifier with another code. Classes are shared by design, so an element
-    // with the same code does not count.
+    // If the page has the same identifier with another code, such as `order-1043` beside
+    // `order-1042`, the code tells the elements apart. Another element with the same code shows
+    // nothing of the kind, since many elements may share a class.
     let is_rival = |value: &&str| {
         let other = Identifier::parse(value);
         other.stem() == new.stem() && other.kind == new.kind && other.codes != new.codes
@@ -71,8 +72,8 @@ fn look_chosen(removed: &[String], added: &[String]) -> bool {
     })
 }
 
-/// Returns a reason for the user if the page shows the code, or refers to it in its address, a
-/// link, a form or a data attribute.
+/// Returns a message for the user, which says why the code is not noise, if the page shows the
+/// code, or refers to it in its address, a link, a form or a data attribute.
 fn use_on_page(tree: &CaptureTree<'_>, code: &str) -> Option<String> {
     let capture = tree.capture;
     let shows_code = |node: &Node| mentions(&node.own_text, code) || mentions(&node.name, code);
@@ -95,8 +96,8 @@ fn use_on_page(tree: &CaptureTree<'_>, code: &str) -> Option<String> {
         .then(|| format!("the page refers to {code}, so that says which one it is"))
 }
 
-/// Whether the text contains the code. A number must appear whole, though it may have leading zeros
-/// or separators.
+/// Whether the text contains the code. For a hash, the first seven characters are enough. A number
+/// must appear whole, though it may have leading zeros or separators.
 fn mentions(text: &str, code: &str) -> bool {
     let text = text.to_lowercase();
     if code.contains(|letter: char| !letter.is_numeric()) {

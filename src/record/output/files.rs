@@ -38,8 +38,9 @@ pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
 /// symbolic link to it stays a link.
 ///
 /// The draft is written in the folder `drafts`, so that a killed process leaves none among the
-/// user's files. If that fails, as it does across file systems, the draft is written beside the
-/// file, and the next write removes any draft that was left there.
+/// user's files. If `drafts` is `None` or that write fails, as it does across file systems, the
+/// draft is written beside the file, after any draft that an earlier write has left there is
+/// removed.
 pub fn replace_file(path: &Path, content: &[u8], drafts: Option<&Path>) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(Path::new("."));

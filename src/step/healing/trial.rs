@@ -1,13 +1,19 @@
-//! A *trial* clicks a control whose wording has changed, to find out whether it still does the
-//! same.
+//! A *trial* clicks a control whose wording has changed, to find out whether it sends the same
+//! requests as the control that the locator used to find.
 //!
-//! During a trial, the browser holds back every request and socket message of the context. They are
-//! released only if they are the ones that memory has for the old control. If they differ, the step
-//! fails, and nothing leaves the context until the page is closed.
+//! During a trial, the browser holds back every request and socket message of the context. The
+//! click's requests are released only if they are the ones that memory has for the old control. If
+//! they differ, or if the page sends a socket message, the step fails, and nothing more leaves the
+//! context until the page is closed.
 //!
-//! To *heal* is to go on with the element that a broken locator was meant to find. *Memory* is a
-//! file for each test that describes the elements which its passing runs used. A *proposal* is a
-//! replacement locator that is too uncertain to use until a person accepts it.
+//! The *first requests* of a click are those that the page sends before any of them is answered.
+//! The *later requests* follow a response. Later requests that only read data are released without
+//! being compared, and so is any request that the setting `settle.ignore` matches.
+//!
+//! A *step* is one awaited call of a test, such as a click. To *heal* is to go on with the element
+//! that a broken locator was meant to find. *Memory* is a file for each test that describes the
+//! elements which its passing runs used. A *proposal* is a replacement locator that is too
+//! uncertain to use until a person accepts it.
 
 use std::time::Duration;
 
@@ -50,14 +56,16 @@ pub(in crate::step) fn expected_effect(run: &StepRun<'_>) -> Option<ClickEffect>
     let heal = run.healing.applied.last().filter(|_| run.plan.is_click())?;
     match (heal.evidence, run.scope.test.memory().look_up(&heal.key)) {
         (Evidence::NeedsTrial, MemoryLookup::Found(found)) => found.effect,
-        // A link was recognised by its destination. It must change nothing on its way there, which
-        // a script could make it do.
+        // The heal has chosen a link because it leads to the remembered address. A script on that
+        // link could also change something on the server, so the click gets a trial that expects no
+        // such request.
         (Evidence::SameDestination, _) => Some(ClickEffect::default()),
         _ => None,
     }
 }
 
-/// Runs the step's click as a trial. Returns `None` if the click had to be cut off.
+/// Runs the step's click as a trial. Returns `None` if the click was abandoned because it did not
+/// finish in time.
 pub(in crate::step) async fn click_with_requests_held(
     run: &mut StepRun<'_>,
     operation: &mut AnyOperation<'_>,
@@ -71,8 +79,9 @@ pub(in crate::step) async fn click_with_requests_held(
     let documents_before = scope.driver.documents_committed();
     let outcome = call_operation(run, operation, &run.target).await;
     if !matches!(outcome, Some(Ok(()))) {
-        // If the click may have gone out, the hold is dropped unreleased, which blocks its
-        // requests.
+        // The click has failed. The hold is released only if no mouse input was sent. Otherwise the
+        // hold is dropped without a release, which keeps blocking whatever the click may have
+        // caused.
         if !run.has_sent_input() {
             hold.release().await;
         }
@@ -98,8 +107,8 @@ pub(in crate::step) async fn click_with_requests_held(
     Some(Ok(()))
 }
 
-/// Runs a click that a model has advised to open a menu or close a dialog. Its requests are held as
-/// in a trial, and it fails if any of them would change something on the server.
+/// Runs a click that an AI model has advised to open a menu or close a dialog. Its requests are
+/// held as in a trial, and it fails if any of them would change something on the server.
 pub(in crate::step) async fn without_changing_state(
     scope: &StepScope,
     deadline: Instant,
@@ -146,12 +155,14 @@ fn fail_trial(run: &mut StepRun<'_>, what_happened: &str, difference: Difference
     Obstacle::Fatal(ErrorKind::NotFound, "no element matches".to_owned())
 }
 
-/// The kinds of request that are released without being compared. Requests that only read data are
-/// always released.
+/// The kinds of later request that are released without being compared: beacons (analytics reports,
+/// as from `navigator.sendBeacon`) and page loads. Any other request that only reads data is always
+/// released.
 #[derive(Clone, Copy)]
 struct AllowedRequests {
     beacons: bool,
-    /// This becomes true once an expected navigation has begun, since the server may redirect it.
+    /// This is true from the start for a trial that expects no first requests, as with a link. It
+    /// also becomes true once an expected navigation has begun, since the server may redirect it.
     navigation: bool,
 }
 
@@ -210,7 +221,9 @@ impl Trial<'_> {
     }
 
     /// Waits until the page has sent all of the expected first requests and nothing else, and then
-    /// releases them. Returns whether one of them is a navigation.
+    /// releases them. Returns whether one of them is a navigation. Fails if the click sends another
+    /// request or a socket message, changes a cookie or the storage, or does not send an expected
+    /// request in time. If no first request is expected, returns false at once.
     async fn release_first_requests(&self, expected: &ClickEffect) -> Result<bool, Difference> {
         if expected.requests.is_empty() {
             return Ok(false);
@@ -218,7 +231,8 @@ impl Trial<'_> {
         let began = Instant::now();
         let mut was_complete = false;
         loop {
-            // The page is asked first, so that all that it has sent by then is in the lists below.
+            // `may_send_more` is called before `held` and `input` are read, so that they include
+            // all that the page had sent when it answered.
             let has_finished_sending = was_complete && !self.may_send_more(began).await;
             self.require_no_socket_message().await?;
             let held = self.hold.requests();
@@ -233,7 +247,8 @@ impl Trial<'_> {
                 }
             }
             missing.retain(|request| expected.requests.contains(request));
-            // The page reports a request before the browser has paused it.
+            // The page reports a request (in `input`) before the browser has paused it (in `held`).
+            // So the counts are compared, to wait until every reported request is held.
             let held_count =
                 held.iter().filter(|request| is_sent_by_input(request, &input)).count();
             let are_all_held = held_count >= input.requests.len();
@@ -267,8 +282,9 @@ impl Trial<'_> {
             && driver::page::has_timer_within(page, SHORT_TIMER).await
     }
 
-    /// Releases the requests that are `expected` or `allowed`, until the page has settled or loaded
-    /// another document. Fails on any other request, and if an expected one has not come.
+    /// Releases the requests that are `expected` or `allowed`, until the expected ones have come
+    /// and the page has no work left, the page has loaded another document, or `deadline` has
+    /// passed. Fails on any other request, and if an expected one has not come.
     async fn release_later_requests(
         &self,
         expected: &[RequestShape],
@@ -283,8 +299,8 @@ impl Trial<'_> {
                 let is_compared = is_change(request)
                     || (request.is_beacon() && !allowed.beacons)
                     || (is_navigation(request) && !allowed.navigation);
-                // The next document may have loaded since the top of the loop, and sent this
-                // request.
+                // The document is checked again, since the next one may have loaded since the top
+                // of the loop. A request of that document is not the click's, and is not compared.
                 if is_compared && self.is_on_same_document() {
                     self.remove_expected(request, &mut missing, RequestRound::Later)?;
                     allowed.navigation |= is_navigation(request);

@@ -1,6 +1,6 @@
 //! Gathers what a model is told about a stuck step, sends it, and reads the answer. Every text
 //! passes through the test's redactor, and the screenshot has its secrets and masked elements
-//! blacked out.
+//! blacked out. A *masked element* is one that the test or the setting `ai.mask` says to hide.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. The *model* is an AI
 //! model that can be shown the page and asked for advice. The *redactor* masks the test's secrets
@@ -40,7 +40,8 @@ pub(super) fn texts_hidden_in(screenshot: &MaskedScreenshot) -> Redactor {
 pub(super) struct AnsweredQuestion {
     pub advice: StepAdvice,
     pub captures: FrameCaptures,
-    /// The coordinates that the question has asked for.
+    /// The coordinate system, with its unit, in which the question has asked the model to give a
+    /// point.
     coordinates: Coordinates,
 }
 
@@ -51,8 +52,10 @@ pub(super) async fn ask_about_step(
     history: &RemedyHistory,
 ) -> Result<AnsweredQuestion, String> {
     let mut answer = ask_once(run, request, history).await?;
-    // The reply may have shown that this model counts in another unit than it was asked to use. Its
-    // point is then worthless, and the question is asked again in the right unit.
+    // Some models give a point in pixels, and others in thousandths of the picture's size. The
+    // reply names the model that has answered, which may turn out to use another unit than the
+    // question asked for. A point in such a reply cannot be used, so the question is asked again in
+    // the right unit.
     if matches!(answer.advice.verdict, StepVerdict::Point(_))
         && run.scope.test.model.unit() != answer.coordinates.unit
     {
@@ -96,7 +99,8 @@ async fn ask_once(
     Ok(AnsweredQuestion { advice: StepAdvice::read(&reply)?, captures, coordinates })
 }
 
-/// The labelled lines at the start of the prompt. A line with no text is left out.
+/// The labelled lines at the start of the prompt. A line whose text is `None` is left out of the
+/// prompt.
 fn facts(
     run: &StepRun<'_>,
     request: &RecoveryRequest,
@@ -109,7 +113,10 @@ fn facts(
     // element's, and nothing shows whether it is. Such texts are then left out of the prompt.
     let has_masks =
         !scope.test.screenshots.masks().is_empty() || !scope.settings().ai.mask.is_empty();
-    // The expected value must not steer the choice of an element, and a field's value is private.
+    // The prompt has the expected and the actual value only for a count, or an assertion about
+    // text, visibility or being checked. Other values, such as a field's, may be private. Both are
+    // also left out if the model may choose another element, since they must not influence that
+    // choice.
     let has_public_value = matches!(
         plan.kind,
         StepKind::Count

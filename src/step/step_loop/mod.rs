@@ -15,7 +15,8 @@
 //! frame. A page has *settled* when it has no *pending work*, such as requests and timers, left to
 //! wait for. A *remedy* is what an AI model advises for a stuck step, such as using another element
 //! or waiting longer. *Memory* is a file for each test that keeps what its passing runs have
-//! learned.
+//! learned. *Input* is what a step sends to the page as a user would, such as a click or a key
+//! press.
 
 #[cfg(test)]
 mod tests;
@@ -31,8 +32,9 @@ use super::deadline::Deadline;
 use crate::config::RetrySettings;
 use crate::driver::{InputSentMarker, Obstacle};
 
-/// After each of its first waits, a step looks again as soon as the page has changed. After that it
-/// slows down, so that it does not take all the time of a page that never stops changing.
+/// For this many waits, a step makes its next attempt as soon as the page has changed. Later waits
+/// also have a minimum length, so that the attempts do not keep a page that never stops changing
+/// from running its own scripts.
 const WAITS_AT_FULL_SPEED: u32 = 3;
 
 /// What the loop needs from a step.
@@ -50,7 +52,7 @@ pub(super) trait StepDriver: Send {
     /// How the wait for the page's pending work stood at the last attempt.
     fn wait_status(&self) -> WaitStatus;
 
-    /// Records that the step will be tried again after `pause`.
+    /// Adds to the step's log that the step will be tried again after `pause`.
     fn note_retry(&mut self, pause: Duration);
 
     /// Looks for another locator for the segment that matches nothing. While the step has time
@@ -72,8 +74,8 @@ pub(super) trait StepDriver: Send {
 pub(super) struct WaitStatus {
     /// The page had no pending work that the step waits for.
     pub is_quiet: bool,
-    /// The step had stopped waiting for pending work, apart from the work that it cannot do
-    /// without.
+    /// The step had stopped waiting for pending work, because the time for that wait had run out.
+    /// Only work that is marked as required still held the step up.
     pub has_expired: bool,
 }
 
@@ -81,14 +83,16 @@ pub(super) struct WaitStatus {
 pub(super) enum HealOutcome {
     /// The step has another locator now, or its own element has come after all.
     TryAgain,
-    /// The step has passed already, on a healed element that was shown only briefly.
+    /// The step is an assertion, and has already held on a replacement element while the page was
+    /// still busy. No further attempt is made, since that element may have been shown only briefly.
     Passed,
     NotHealed,
 }
 
 /// The settings that the loop follows.
 pub(super) struct LoopSettings {
-    /// The longest wait between two attempts. Some changes of a page raise no event.
+    /// The longest wait between two attempts. The wait needs a limit, since some changes of a page
+    /// raise no event.
     pub poll_interval: Duration,
     pub retry: RetrySettings,
 }
@@ -170,8 +174,9 @@ fn first_stage(
     let obstacle = match blocker {
         // An attempt that was cut off may already have acted, so it must not be repeated.
         Blocker::NoAnswer => return Next::Fail,
-        // The deadline came just after the look at the page's work. The next attempt stops waiting,
-        // and so gives the operation its one try.
+        // The deadline passed just after the attempt had found the page busy, so the operation has
+        // not been tried. One more attempt is made, which sees that the time is up and tries the
+        // operation unless required work is still pending.
         Blocker::Busy(_) if !has_time_left && !status.has_expired => return Next::Attempt,
         Blocker::Busy(_) => return wait_or_ask(has_time_left),
         Blocker::Obstacle(obstacle) => obstacle,
@@ -182,8 +187,8 @@ fn first_stage(
         Obstacle::NeedsModel => Next::AskModelForOperation,
         // A heal after input has gone out would send that input again, to another element.
         Obstacle::Missing { segment } if !has_sent_input => Next::Heal { segment: *segment },
-        // Waiting helps an ambiguous locator only on a busy page, where one match may be about to
-        // go.
+        // Waiting helps an ambiguous locator only on a busy page, where one of the matches may be
+        // about to disappear. On a quiet page, the model is asked at once.
         Obstacle::Many { .. } if status.is_quiet => Next::AskModel,
         Obstacle::Missing { .. }
         | Obstacle::Many { .. }
@@ -199,7 +204,8 @@ fn wait_or_ask(has_time_left: bool) -> Next {
     if has_time_left { Next::AskModelEarly } else { Next::AskModel }
 }
 
-/// Sleeps until the page changes, the poll interval is over, or the deadline has come.
+/// Sleeps until the page changes, the poll interval is over, or the deadline has come. After the
+/// first `WAITS_AT_FULL_SPEED` waits, a change of the page no longer ends the sleep at once.
 async fn wait(
     step: &mut dyn StepDriver,
     changes: &mut watch::Receiver<()>,
@@ -211,16 +217,19 @@ async fn wait(
     let deadline = step.deadline().ends_at();
     let _ = timeout_at(deadline.min(now + settings.poll_interval), changes.changed()).await;
     if wait_count > WAITS_AT_FULL_SPEED {
-        // Pausing for as long as the attempt took leaves the page at least half of the time.
+        // The wait lasts at least as long as the attempt took, up to the poll interval. So quick
+        // attempts use no more than half of the page's time.
         sleep_until(deadline.min(now + attempt_took.min(settings.poll_interval))).await;
     }
     Next::Attempt
 }
 
-/// Pauses before the next try, if the settings allow one and it would begin before the deadline.
+/// Pauses before the next attempt, if the settings allow another one and it would begin before the
+/// deadline. Otherwise the loop goes on to ask the model.
 async fn retry(step: &mut dyn StepDriver, settings: &LoopSettings, retry_count: u32) -> Next {
-    // `Transient` means that input never reached the page, or that a navigation's connection
-    // failed. Either may be repeated.
+    // A retry follows `Obstacle::Transient`, which means that input never reached the page, or that
+    // a navigation's connection failed. Either may be repeated, so the step no longer counts as
+    // having sent input.
     step.input_sent().clear();
     match settings.retry.pause_after(retry_count) {
         Some(pause) if pause < step.deadline().time_left() => {

@@ -1,8 +1,9 @@
 //! Waits briefly at the end of a test for the work that its last steps have started. That work may
-//! yet throw an error in the page, make a server's handler panic, or reach one of the test's own
-//! handlers.
+//! yet throw an error in the page, make a server's handler panic, or call one of the test's own
+//! handlers (its closures for routes, dialogs and exposed functions).
 //!
-//! A *step* is one awaited call of a test, such as a click or an assertion.
+//! A *step* is one awaited call of a test, such as a click or an assertion. *Work* is what a page
+//! has started and not finished, such as requests and timers.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,8 +21,8 @@ use crate::sync::join_all;
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Waits until the test's pages have done the work that could fail, and none of its handlers is
-/// running.
+/// Waits until the test's pages have done the work that could fail, and none of the test's handlers
+/// is running. Gives up without an error after `LONGEST_WAIT`.
 pub(crate) async fn await_last_work(test: &Arc<TestState>) {
     let deadline = Instant::now() + LONGEST_WAIT;
     let scopes: Vec<_> =
@@ -34,8 +35,8 @@ async fn await_work_of_context(scope: &StepScope, deadline: Instant) {
     let mut settling = Settling::new(scope, WaitClass::Action, scope.settings().timeout);
     let handlers = &scope.test.background_handlers;
     let has_handlers = handlers.has_any_registered();
-    // The browser reports an unhandled rejection from a task of its own, which must get to run
-    // first.
+    // The browser reports an unhandled promise rejection from a task that it queues in the page.
+    // The first check below lets such tasks run, so that the report is not missed.
     scope.driver.expect_queued_tasks();
     loop {
         let pending = settling.look(None, deadline).await.unwrap_or_default();

@@ -28,8 +28,8 @@ const ELEMENTS_OF_A_SIBLING = 30;
 /** How many descendants of the target, of its row and of a table's header row are captured. */
 const ELEMENTS_OF_A_ROW = 80;
 /**
- * Once this many elements have been chosen around the target, outer levels add only their first
- * child and the nearest heading.
+ * Once this many elements have been chosen around the target, each further ancestor adds only its
+ * first child and the nearest heading.
  */
 const SURROUNDING_ELEMENTS = 200;
 /** Like `SURROUNDING_ELEMENTS`, for the elements around each twin. */
@@ -58,7 +58,8 @@ const childElementsOf = element => {
 };
 
 /**
- * Adds to `chosen` an element, its ancestors, and its first `count` descendants.
+ * Adds to `chosen` an element, its ancestors, and its first `count` descendants. The content of an
+ * `<svg>` is left out.
  * @type {(chosen: Set<Element>, element: Element, count: number) => void}
  */
 const chooseWithDescendants = (chosen, element, count) => {
@@ -77,8 +78,9 @@ const chooseWithDescendants = (chosen, element, count) => {
 };
 
 /**
- * Adds to `chosen` an element, its row and table header, and, at each level above it, the nearby
- * siblings and the nearest heading.
+ * Adds to `chosen` an element, its row and table header, and, at each level above it, the first
+ * sibling, the nearby siblings and the nearest heading before it. Once `budget` elements have been
+ * added, the nearby siblings are left out.
  * @type {(chosen: Set<Element>, element: Element, budget: number) => void}
  */
 const chooseSurroundings = (chosen, element, budget) => {
@@ -141,8 +143,10 @@ const nearestFirst = (elements, [left, top]) => {
 };
 
 /**
- * Returns the nearest visible elements that may have the same name as the target. Returns at most
- * one more than `TWINS_CAPTURED`, so that the caller can see that there were too many.
+ * Returns the nearest visible elements that may have the same name as the target, or as the button
+ * or link that the target is in. If that has no name, returns nameless elements with the same tag.
+ * Returns at most one more than `TWINS_CAPTURED`, so that the caller can see that there were too
+ * many.
  * @param {Element} target
  */
 function possibleTwinsOf(target) {
@@ -169,8 +173,9 @@ function possibleTwinsOf(target) {
 }
 
 /**
- * Returns a few elements that have the same id, name, `href` or test id as the target. They show
- * Rust that the attribute is not unique.
+ * Returns a few elements that have the same id, name, `href` or test id as the target, or as its
+ * nearest ancestor with that attribute if the target lacks it. They show Rust that the attribute is
+ * not unique.
  * @param {Element} target
  */
 const elementsSharingIdentifiers = target =>
