@@ -39,9 +39,11 @@ pub(crate) struct StepPrompt {
     /// Facts about the step and the page, each as a label and a text.
     pub facts: Vec<(&'static str, Redacted)>,
     pub steps_so_far: Vec<Redacted>,
-    /// One line for each visible element, the likeliest first. The prompt numbers them from 1.
+    /// One line for each visible element, starting with the one that the step most likely means.
+    /// The prompt numbers them from 1.
     pub elements: Vec<Redacted>,
-    /// The names of the verdicts that the step could follow. `fail` is always offered as well.
+    /// The names of the `VERDICTS` that the model may choose from for this step. `fail` is always
+    /// offered as well.
     pub verdicts: Vec<&'static str>,
     pub unit: CoordinateUnit,
 }

@@ -20,7 +20,8 @@ use crate::naming;
 use crate::operation::StepKind;
 use crate::session::{StepScope, evidence};
 
-/// A file's name has at most 255 bytes, with the extension that insta gives a pending snapshot.
+/// The most bytes in a snapshot's name. A file's name has at most 255 bytes, including the
+/// extension that insta gives a snapshot which has not been reviewed yet.
 const LONGEST_NAME: usize = 255 - ".snap.new".len();
 
 /// Asserts, through insta, the accessibility outline of a [`Page`] or of a [`Locator`]'s element.
@@ -45,7 +46,8 @@ macro_rules! assert_page_snapshot {
         $crate::__private::SnapshotArguments::snapshot(
             $arguments,
             ::core::module_path!(),
-            // Expanded here, so that insta keeps the file beside the caller's source.
+            // insta's macro is expanded as part of this macro, and so in the caller's code. That
+            // makes insta keep the snapshot file beside the caller's source.
             |name, outline| {
                 let mut settings = $crate::insta::Settings::clone_current();
                 settings.set_prepend_module_to_snapshot(false);

@@ -15,11 +15,12 @@ use crate::sorting;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClickEffect {
-    /// The requests that change state or load a page, and that were sent before any of them was
-    /// answered.
+    /// The click's first requests that change state (any method but GET, HEAD and OPTIONS) or load
+    /// a page: those that were sent before any of them was answered.
     pub requests: Vec<RequestShape>,
     /// The requests that only read data, from the same period as `requests`. A message from the
-    /// server may have caused them instead of the click, so a control may send them but need not.
+    /// server may have caused them instead of the click. So a later click counts as having the same
+    /// effect whether it sends them or not.
     pub optional_reads: Vec<RequestShape>,
     /// The requests that change state or load a page, and that were sent after a response arrived.
     /// A page load among them is stored without fields, since its URL may contain the id of a
@@ -29,7 +30,8 @@ pub struct ClickEffect {
     /// message.
     pub is_opaque: bool,
     /// Short digests of the names of the controls near the clicked control, before and after the
-    /// click.
+    /// click. A control with one of these names is not new, so it is not taken for the clicked
+    /// control under a new name.
     pub known_controls: Vec<String>,
 }
 
@@ -42,9 +44,9 @@ pub struct RequestShape {
     /// The URL's path. The host comes before it if the request goes to another host than the
     /// page's.
     pub route: String,
-    /// The fields that the request sends, by name. A value is stored as a digest, or as `typed 1`
-    /// if it is the first text that the test typed (and so on), or as `*` if it varies between
-    /// runs.
+    /// The fields that the request sends, by name. A value is stored as `typed 1` if it is the
+    /// first text that the test typed (and so on), as `page 1` if it is the first id in the page's
+    /// URL (and so on), as `*` if it varies between runs, and otherwise as a digest.
     pub fields: BTreeMap<String, String>,
 }
 

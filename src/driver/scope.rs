@@ -1,5 +1,5 @@
-//! A scope is where a step of a test runs: in one page, as a click does, or in a whole context, as
-//! `cookies` does.
+//! A scope is where a step (one awaited call of a test) runs: in one page, as a click does, or in a
+//! whole browser context, as `cookies` does.
 //!
 //! This file has the basic operations that make sense for both. The rules (routes, scripts and
 //! headers) are in `configure.rs`, and the check for pending work (unfinished requests, timers and
@@ -105,21 +105,22 @@ impl Scope {
     }
 
     /// Returns what has become of the requests that the page's last input, such as a click, has
-    /// started. A context reports no input.
+    /// started. For a context, returns the outcome of a page that has had no input.
     pub fn input_outcome(&self) -> InputOutcome {
         self.as_page().map(|page| page.tracker().input_outcome()).unwrap_or_default()
     }
 
-    /// Records that the test means to be on the document with this loader id, whatever the
-    /// document's HTTP status. Some servers send a healthy single-page app with status 404.
+    /// Marks a document as one that the test means to be on, so that an HTTP status from 400 to 499
+    /// no longer makes it a suspected error page. Some servers send a healthy single-page app with
+    /// status 404. `id` is the browser's id for the load of that document (its loader id).
     pub fn accept_document(&self, id: &str) {
         for page in self.pages() {
             page.tracker().frames.accept_document(id);
         }
     }
 
-    /// Takes the right to send input, or reports `Pending` if another step has that right. Two
-    /// steps at once would share one mouse and one focus.
+    /// Takes the right to send mouse and keyboard input, or fails with `Obstacle::Pending` if
+    /// another step has that right. Two steps at once would share one mouse and one focus.
     pub fn lock_input(&self) -> Attempt<InputLock<'_>> {
         let is_locked = match self {
             Self::Page(page) => page.is_input_locked(),

@@ -14,7 +14,8 @@ pub(crate) struct Substitute {
     /// Phrases for the user. For a heal they say why this is the right element, and for a proposal
     /// (an element that is only suggested) how it differs from the expected one.
     pub reasons: Vec<String>,
-    /// What each broken clause of the locator corresponds to on the current page.
+    /// What each broken clause of the locator, such as a class that no longer matches, corresponds
+    /// to on the current page.
     pub repairs: Vec<ClauseRepair>,
     /// Replacement locators for the element, most stable first. The caller must check in the
     /// browser which of them match this element alone.
@@ -24,16 +25,19 @@ pub(crate) struct Substitute {
 /// The reason to believe that a substitute is the element that the test meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Evidence {
-    /// The element has the same kind, name and place as the remembered one.
+    /// The element has the same kind, name and place on the page as the remembered one: the element
+    /// that the locator found in earlier passing runs.
     SameElement,
     /// The element is the only link to the address that the remembered link led to.
     SameDestination,
     /// There is no evidence yet. The caller must click the control while the browser holds back its
-    /// network requests, and compare those requests with the remembered ones.
+    /// network requests, and compare those requests with the ones that the click sent in passing
+    /// runs.
     NeedsTrial,
     /// The element matches another spelling of the locator, such as `#log-in` for `#logIn`.
     Spelling,
-    /// An AI model chose the element, and the choice passed the rules of healing.
+    /// An AI model chose the element, and the choice passed the checks in
+    /// `by_model/choice_rules.rs`.
     Model,
     /// The evidence is too weak for a heal. The step fails and suggests the element to the user.
     ProposalOnly,
@@ -70,8 +74,8 @@ impl From<String> for HealRefusal {
 }
 
 /// What one broken clause of a healed locator, such as `.old-class`, corresponds to on the current
-/// page. Later counts and checks of absence that use the same clause apply this repair, so that a
-/// renamed element is not mistaken for one that has gone.
+/// page. A later count, or an assertion that something is absent, applies this repair if it uses
+/// the same clause, so that a renamed element is not mistaken for one that has gone.
 #[derive(Clone, Debug)]
 pub(crate) struct ClauseRepair {
     /// The clause as the test wrote it.
@@ -92,13 +96,14 @@ pub(crate) enum ClauseMeaning {
     Unknown,
 }
 
-/// A locator that may replace a broken one. The replacement stands for all calls of the broken
-/// locator within one document. Calls that lead into that document's frame are not included.
+/// A locator that may replace a broken one. A locator is a chain of calls, such as
+/// `.locator("li").first()`. The replacement stands for all calls of the broken locator that search
+/// the element's document. Earlier calls, which find that document's `<iframe>`, are not included.
 #[derive(Clone, Debug)]
 pub(crate) struct ReplacementLocator {
     pub selector: Selector,
-    /// Whether the new calls find every element that the replaced calls did. If so, a count or a
-    /// check of absence may be rewritten with them too.
+    /// Whether the new calls find every element that the replaced calls did. If so, a count or an
+    /// assertion that something is absent may be rewritten with them too.
     pub matches_same_elements: bool,
     /// Whether the new calls depend on a text, which may change while the element stays.
     pub depends_on_text: bool,

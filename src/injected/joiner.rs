@@ -104,7 +104,7 @@ impl<'a> Joiner<'a> {
             [] | [b'/', b'/', ..] => Ok(()),
             _ if self.is_in_import => self.skip_import_names(line),
             [b'/', b'*', ..] => match comment_end(bytes, 2) {
-                // Code follows the comment, as in a type cast.
+                // Code follows the comment on the same line, as in a JSDoc type cast.
                 Some(end) if end < bytes.len() => self.add_code(line),
                 Some(_) => Ok(()),
                 None => {
@@ -128,7 +128,8 @@ impl<'a> Joiner<'a> {
         }
     }
 
-    /// Checks one line's part of an import: the text after the opening brace.
+    /// Checks one line of an import, and notes whether the import goes on in the next line. For the
+    /// import's first line, `text` is what follows the opening brace.
     fn skip_import_names(&mut self, text: &str) -> Result<(), UnsupportedSyntax> {
         let bytes = text.as_bytes();
         let mut index = 0;
@@ -219,7 +220,8 @@ impl<'a> Joiner<'a> {
                     self.refuse_declaration_at(line, index)?;
                 }
                 b';' => self.refuse_declaration_at(line, index)?,
-                // As in `let a = 1, b = 2`, whose second name would go unrecorded.
+                // A top-level comma is refused: in `let a = 1, b = 2`, the name `b` would go
+                // unrecorded.
                 b',' if self.bracket_depth == 0 => {
                     return Err(UnsupportedSyntax::ComplexDeclaration);
                 }
@@ -358,7 +360,7 @@ fn substitution_end(bytes: &[u8], mut index: usize) -> Option<usize> {
 }
 
 /// If the slash just before `index` starts a regex literal, returns the index after its closing
-/// slash. Returns `None` if the slash is a division.
+/// slash. Returns `None` if the slash is a division, or if the line has no closing slash.
 fn regex_end(bytes: &[u8], mut index: usize) -> Option<usize> {
     if ends_with_value(bytes[..index - 1].trim_ascii_end()) {
         return None;

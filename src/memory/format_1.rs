@@ -144,8 +144,9 @@ impl OldEntry {
 
 impl OldDecision {
     fn migrated(self) -> Decision {
-        // Format 1 recorded why a step was stuck in `premise`, as a digest of the first line of its
-        // error message.
+        // A decision is an AI model's stored advice for a step (one awaited call of a test). For a
+        // step that could not go on, format 1 recorded the cause in `premise`, as a digest of the
+        // first line of the step's error message.
         let is_missing = ["no element matches", "no frame matches"]
             .iter()
             .any(|cause| digest(cause.as_bytes()) == self.premise);
@@ -216,7 +217,8 @@ impl OldRememberedElement {
 impl OldFingerprint {
     fn migrated(&self, look_alikes: &[Self]) -> Fingerprint {
         // The current format keeps an id, a test id or a field name only if no other element has
-        // it.
+        // it. Of the other elements, only the look-alikes (similar elements nearby) can be checked
+        // here.
         let unless_shared =
             |of: fn(&Self) -> String| match look_alikes.iter().any(|other| of(other) == of(self)) {
                 true => String::new(),

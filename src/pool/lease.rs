@@ -40,7 +40,8 @@ const FROM_BROWSER: &str = "answers";
 pub(super) struct LeasedBrowser {
     pub browser: CdpBrowser,
     pub usage: BrowserUsage,
-    /// The browser's handle holds the lease too, so the lease lasts for as long as a test does.
+    /// The handle in `browser` holds the lease too, so the lease lasts for as long as a test uses
+    /// the browser.
     pub lease: Arc<Lease>,
 }
 
@@ -52,7 +53,8 @@ pub(super) fn file_name(program: &Path, flags: &[String]) -> Option<String> {
     Some(format!("lease-{}", digest(key.as_bytes())))
 }
 
-/// Takes over a browser that an earlier test has made available, or else starts a new one.
+/// Takes over a browser that an earlier test has made available. Starts a new one if there is none,
+/// or if that browser has reached its limit of age or of tests.
 pub(super) async fn acquire(
     program: &Path,
     settings: &Settings,
@@ -120,7 +122,8 @@ fn spawn(command: BrowserCommand, file_name: &str) -> io::Result<(Lease, Arc<Con
 
     // The shell never reads or writes its three standard streams, and only keeps them open. Two are
     // our ends of the pipes: between tests nobody else holds them, and the browser exits when they
-    // close. The third is the folder's lock, without which another run would remove the folder.
+    // close. The third is the locked file that marks the browser's folder as in use, without which
+    // another run would remove the folder.
     let mut shell = browser_cleanup_shell(&lease.folder);
     shell.stdin(from_browser.try_clone()?).stdout(to_browser.try_clone()?);
     attach_pipes(&mut command, &browser_reads, &browser_writes)?;
@@ -133,7 +136,8 @@ fn spawn(command: BrowserCommand, file_name: &str) -> io::Result<(Lease, Arc<Con
 }
 
 /// The locked lease file. Dropping this removes the file, which ends the browser. If the process
-/// exits while the lease is still in the pool, the file is only unlocked and the browser lives on.
+/// exits without dropping it, as it does while the browser is in the process's static pool of
+/// browsers, the file is only unlocked and the browser lives on.
 pub(super) struct Lease {
     file: File,
     path: PathBuf,

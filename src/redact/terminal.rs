@@ -1,5 +1,6 @@
-//! The functions through which the library does all of its printing. Each function takes the test's
-//! [`Redactor`] and passes the text through it, so nothing reaches the terminal unmasked.
+//! The functions through which the library does all of its printing. Each function that prints
+//! takes the test's [`Redactor`], which masks passwords and other secrets, and passes the message
+//! through it first.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
@@ -14,7 +15,7 @@ pub(crate) fn notice(redactor: &Redactor, text: &str) {
 
 fn write_notice(text: &Redacted) {
     let text = format!("\nmendwright: {text}\n");
-    // The test harness captures only the `print!` macros, and not a direct write.
+    // This direct write reaches the user, since the test harness captures only the `print!` macros.
     let _ = io::stderr().write_all(text.as_bytes());
     // nextest hides all output of a passing test, so the notice is written to the terminal itself.
     if std::env::var_os("NEXTEST").is_some() && !io::stderr().is_terminal() {
@@ -37,7 +38,8 @@ pub(crate) struct AnnotatedLine<'a> {
     pub column: u32,
 }
 
-/// Prints the command with which GitHub Actions shows a warning in a run's summary.
+/// Prints the command with which GitHub Actions shows a warning in a run's summary. Secrets are
+/// masked only in `message`, so `title` and `place` must not contain any.
 pub(crate) fn github_warning(
     redactor: &Redactor,
     place: Option<AnnotatedLine<'_>>,

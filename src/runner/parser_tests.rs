@@ -2,7 +2,8 @@
 //! of them with a few random edits, made from fixed seeds. No input may make a parser panic, hang
 //! or overflow its stack.
 //!
-//! The tests are in the runner because it is the top module, and so may import all the others.
+//! The tests are in `runner` because the library's modules are layered, and only this top layer may
+//! import all the others.
 
 use crate::ai::{AppearanceAnswer, StepAdvice};
 use crate::api::{StorageState, Template, UrlPattern};

@@ -42,7 +42,8 @@ impl Drop for ConcurrencySlot {
 /// until one of `limit` files can be locked, and returns that file. The system releases the lock
 /// when the process ends, even if it is killed.
 ///
-/// Returns `None` if no lock is needed, or if the files cannot be created.
+/// Returns `None` if no lock is needed, because the test does not run under nextest or nextest
+/// itself runs at most `limit` tests at once. Also returns `None` if the files cannot be created.
 fn lock_slot_file(limit: u32) -> Option<File> {
     env::var_os("NEXTEST_RUN_ID")?;
     let nextest_limit =

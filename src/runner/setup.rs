@@ -63,7 +63,8 @@ impl TestSetup {
             env::var_os("CARGO_MANIFEST_DIR").map_or(test.package_dir.into(), PathBuf::from);
         let (settings, settings_error) = match load_settings(test, &package_dir) {
             Ok(settings) => (settings, None),
-            // The test is going to fail, but the valid settings say where to record that failure.
+            // The test is going to fail. The settings that have no mistake are still loaded, since
+            // they say where to record that failure.
             Err(error) => (config::load_ignoring_mistakes(&package_dir), Some(error)),
         };
         record_this_process(&package_dir, &settings);
@@ -104,7 +105,8 @@ impl TestSetup {
         {
             servers.check_base_url(base_url)?;
         }
-        // Other tests quote the output of the same servers, so they must mask this test's secrets.
+        // All tests share the servers, and a failure message may quote a server's output. So the
+        // other tests are told this test's secrets, in order to mask them too.
         if !servers.logs.is_empty() {
             record.observe_secrets(server::share_secret);
         }
@@ -122,8 +124,9 @@ impl TestSetup {
             is_standalone: false,
         };
         let state = TestState::new(info, settings, Arc::clone(&record), servers.urls, browser);
-        // The test's memory is the file of elements that earlier runs have stored. Healing uses it
-        // to find an element whose locator no longer matches.
+        // The test's memory is a file that describes the elements which earlier runs have used.
+        // Healing reads it to find an element whose locator no longer matches. A problem with that
+        // file does not fail the test, and only gives a notice.
         if let Some(problem) = &state.memory().problem {
             state.notice(&format!(
                 "{problem}. Until then it is left as it is, and its test does not heal."

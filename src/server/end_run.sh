@@ -12,8 +12,9 @@ trap '' INT TERM HUP
 
 folder=$1
 
-# Prints the ids of the processes that have this run's marker in their environment. That includes
-# any that have left their server's process group. Prints nothing on systems without /proc.
+# Prints the ids of the processes whose environment has _MENDWRIGHT_RUN set to this run's folder.
+# Each server is started with that variable and its children inherit it, so this also finds any that
+# have left their server's process group. Prints nothing on systems without /proc.
 marked_processes() {
     grep -lzxF "_MENDWRIGHT_RUN=$folder" /proc/[0-9]*/environ | cut -d/ -f3
 }

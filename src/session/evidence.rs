@@ -16,8 +16,8 @@ use crate::driver::{self, BrowserPage};
 const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(3);
 const COOKIE_READ_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Adds the cookies and tokens that the test's contexts use to its secrets. Call this before
-/// anything from a page is shown or stored.
+/// Adds the cookies and tokens that the test's browser contexts use to the test's secrets, so that
+/// they are masked. Call this before anything from a page is shown or stored.
 pub(crate) async fn learn_credentials(test: &TestState) {
     for context in test.contexts() {
         let in_cookies = driver::context::credentials_in_cookies(&context.driver);
@@ -27,7 +27,7 @@ pub(crate) async fn learn_credentials(test: &TestState) {
     }
 }
 
-/// Returns a PNG of the page's viewport, or `None` if the page draws none in time.
+/// Returns a PNG of the page's viewport, or `None` if taking it fails or takes too long.
 pub(crate) async fn take_screenshot(test: &TestState, page: &BrowserPage) -> Option<Vec<u8>> {
     learn_credentials(test).await;
     let screenshot = async {
@@ -41,7 +41,8 @@ pub(crate) async fn take_screenshot(test: &TestState, page: &BrowserPage) -> Opt
 }
 
 /// Saves a screenshot of the page that was used last, and adds it to the trace. `step` is the
-/// number of the step that has failed, and `element_box` marks its element in the report.
+/// number of the step (the awaited call, such as a click) that has failed, and `element_box` marks
+/// that step's element in the report.
 ///
 /// Returns the file's path, or why there is no screenshot.
 pub(crate) async fn save_failure_screenshot(

@@ -1,4 +1,5 @@
-//! Remembers which page got a test's last input, and which texts the test has typed.
+//! Remembers which page got a test's last input, such as a click or a key press, and which texts
+//! the test has typed.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion.
 
@@ -27,7 +28,8 @@ impl InputHistory {
         *lock(&self.last_input) = Some(LastInput { page: page.clone(), active_at: Instant::now() });
     }
 
-    /// The page that got the last input. A check on another page waits for that input's work too.
+    /// The page that got the last input. An assertion on another page may have to wait for the
+    /// requests and timers that the input has started on this one.
     pub fn page_of_last_input(&self) -> Option<BrowserPage> {
         lock(&self.last_input).as_ref().map(|input| input.page.clone())
     }
@@ -48,8 +50,9 @@ impl InputHistory {
         lock(&self.last_input).take();
     }
 
-    /// Notes a text that a step has typed. It may differ from run to run, so it is left out when
-    /// the requests of a click are compared with those of an earlier run.
+    /// Notes a text that a step has typed. The text may differ from run to run. So where a click's
+    /// request contains it, a placeholder is put in its place before the request is compared with
+    /// that of an earlier run.
     pub fn note_typed(&self, text: &str) {
         let texts = &mut *lock(&self.typed_texts);
         if !texts.iter().any(|known| known == text) {

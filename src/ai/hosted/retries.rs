@@ -88,8 +88,9 @@ impl RequestFailure {
     /// Returns the pause before the next attempt, after `failures` failed attempts. Returns `None`
     /// if the request should not be sent again.
     pub fn pause_after(&self, failures: u32) -> Option<Duration> {
-        // The pause is shortened by up to a quarter at random, so that tests which failed together
-        // do not all retry at the same moment.
+        // Unless the server has asked for a certain pause, the pause is shortened by up to a
+        // quarter at random, so that tests which failed together do not all retry at the same
+        // moment.
         let jitter = 1.0 - f64::from(fastrand::u8(..250)) / 1000.0;
         let backoff = || (FIRST_PAUSE * 2u32.pow(failures - 1)).mul_f64(jitter);
         (self.is_transient && failures <= RETRIES)

@@ -48,8 +48,8 @@ impl BrowserDialog {
         }
     }
 
-    /// Accepts or dismisses the dialog, with `text` for a `prompt`. Returns `None` if the dialog
-    /// has been answered already.
+    /// Accepts or dismisses the dialog. A `prompt` gets `text`, or its default value if `text` is
+    /// `None`. Returns `None` if the dialog has been answered already.
     pub fn answer(&self, accept: bool, text: Option<String>) -> Option<PendingReply> {
         if self.is_answered.swap(true, Ordering::SeqCst) {
             return None;
@@ -85,7 +85,7 @@ impl FileChooserField {
         Some(Self { takes_several, document, node: params["backendNodeId"].as_i64()? })
     }
 
-    /// Returns the context of Mendwright's scripts in the input's document.
+    /// Returns the JavaScript context in which Mendwright's scripts run in the input's document.
     pub(in crate::driver) fn document(&self) -> &ScriptContext {
         &self.document
     }

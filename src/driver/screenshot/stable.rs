@@ -27,8 +27,8 @@ pub(crate) struct ScreenshotOptions {
     pub is_full_page: bool,
     /// The elements to paint over.
     pub masks: Vec<Target>,
-    /// If set, the passwords and other secrets that the test has registered in this record are
-    /// painted over too.
+    /// If set, passwords and other secrets on the page are painted over too. The test's `Record`
+    /// knows which texts are secret.
     pub secrets: Option<Arc<Record>>,
 }
 
@@ -43,8 +43,8 @@ impl Drop for ResumeMotionOnDrop {
     }
 }
 
-/// Returns a PNG of the target, or with `None` of the page. The image has one pixel for each CSS
-/// pixel.
+/// Returns a PNG of the element that `target` finds, or with `None` of the page. The image has one
+/// pixel for each CSS pixel, except that a screenshot of the viewport is scaled by the pinch zoom.
 pub(crate) async fn take_stable(
     page: &BrowserPage,
     target: Option<&Target>,

@@ -1,7 +1,8 @@
 //! Healing from *memory*, which is what passing runs have recorded about each element. To heal is
 //! to find the element that a broken locator meant. An element is the remembered one if a user
-//! would see the same thing: the same kind, name and place, and no other like it. No similarity
-//! score takes part in that decision.
+//! would see the same thing: the same kind, name and place on the page, and no other like it. No
+//! similarity score takes part in that decision. A control with a new name can still be recognised
+//! by the address that it links to, or by the requests that a click on it sends.
 //!
 //! A *twin* is another element with the same name and place. A *look-alike* is a nearby element of
 //! the same kind with a different name. Start reading at `decide`.

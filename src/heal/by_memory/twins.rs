@@ -14,7 +14,7 @@ use crate::heal::fingerprint::rows::{row_of, times_in_row};
 use crate::heal::geometry::is_far;
 use crate::heal::text::words::words;
 
-/// How many keys are stored for an element.
+/// The most keys that are stored for an element.
 const KEYS_KEPT: usize = 6;
 
 /// Returns the words around an element, most specific first: those of its row, its caption, the
@@ -38,8 +38,8 @@ fn words_near(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> Vec<Stri
     near
 }
 
-/// Returns the keys of `target`: the words near it that are near none of its `twins`. If there are
-/// no such words, the words in the name of the control before `target` are tried instead.
+/// Returns the keys of `target`: the first few words near it that are near none of its `twins`. If
+/// there are no such words, the words in the name of the control before `target` are tried instead.
 pub(super) fn distinguishing_words(
     page: &Fingerprinter<'_>,
     target: &MemoryCandidate,
@@ -103,7 +103,8 @@ pub(super) fn choose_among_twins<'c>(
     match (&remembered.twins[..], &candidates[..]) {
         // The element had twins and no keys, so only its position among them can identify it.
         (&[position, count], _) if remembered.keys.is_empty() => {
-            // Rows come and go, so their order proves nothing.
+            // The position counts only if there are as many twins as before, and they are not all
+            // in rows. Rows come and go, so their order proves nothing.
             let has_fixed_order = candidates.len() == count
                 && !candidates.iter().all(|candidate| is_in_row(page, candidate));
             let by_order = candidates.get(position.wrapping_sub(1)).filter(|_| has_fixed_order);
@@ -120,7 +121,8 @@ pub(super) fn choose_among_twins<'c>(
     }
 }
 
-/// Whether the element is in a table row, or in a list item that has other content too.
+/// Whether one of the element's four nearest ancestors is a table row, or a list item that has
+/// other content too.
 fn is_in_row(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> bool {
     let tree = page.tree;
     let own = page.tree.subtree(candidate.node);
@@ -136,8 +138,8 @@ fn is_in_row(page: &Fingerprinter<'_>, candidate: &MemoryCandidate) -> bool {
     })
 }
 
-/// Whether the element has an id, test id, field name or link address that only the remembered
-/// element had.
+/// Whether the element `new` has an id, test id, field name or link address that only the
+/// remembered element `old` had.
 fn has_own_markup(old: &Fingerprint, new: &Fingerprint) -> bool {
     let is_only_link = !old.href.is_empty() && !old.shares_href && !new.shares_href;
     shares_identifier(old, new) || (is_only_link && old.href == new.href)
@@ -182,8 +184,9 @@ pub(super) fn similarities(
         !old.href.is_empty() && old.href == new.href,
     ]
 }
-/// Whether the words near an element rule out that it is one of the remembered element's twins.
-/// Returns true if there were no twins, and false if there were and no words set them apart.
+/// Whether the words near `node` show that it is the remembered element and not one of that
+/// element's twins. Always true if the remembered element had no twins. Always false if it had
+/// twins but no keys.
 pub(in crate::heal) fn is_distinct_from_twins(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,

@@ -36,7 +36,8 @@ pub(super) fn match_link(
         link.conditions.iter().partition(|condition| condition.holds(id));
     let mut edits = Vec::new();
     let mut still_failed = Vec::new();
-    // Once an id or a test id identifies the element, its other conditions matter less.
+    // Once an id or a test id identifies the element, a tag or a class that the element fails may
+    // be dropped from the link.
     let mut is_identified = met.iter().any(|condition| condition.is_id_or_test_id());
     for condition in failed {
         match condition.is_stale.then(|| respell(tree, chain, condition, id)).flatten() {
@@ -75,8 +76,9 @@ fn respell(
         ConditionKind::Css(Clause::Attribute { name, .. }) => {
             let is_naming = IDENTIFIER_ATTRIBUTES.contains(&name.as_str())
                 || name == tree.capture.test_id_attribute();
-            // Only identifiers and classes are respelled. Any other attribute is a state or a
-            // value, which the locator may be there to check.
+            // Only classes and attributes that identify an element, such as `id`, `name` or a test
+            // id, are respelled. Any other attribute is a state or a value, which the locator may
+            // be there to check.
             if (is_naming || name == "class")
                 && let Some(edit) = respell_identifier(tree, condition, id, name)
             {
@@ -89,8 +91,9 @@ fn respell(
             others.find_map(|attribute| respell_identifier(tree, condition, id, attribute))
         }
         ConditionKind::Text(source, matcher) => {
-            // An assertion on a locator that names a text also asserts that text, so the text may
-            // not change.
+            // An assertion on a locator that names a text also asserts that text, so a read or an
+            // assertion may not respell it. The exception is one of a value or a state, such as
+            // being checked, if an earlier step of the test has healed this locator and succeeded.
             let is_allowed = match chain.request.purpose {
                 Purpose::Read(Property::Value | Property::Checked | Property::State) => {
                     chain.request.was_healed_before
@@ -107,7 +110,8 @@ fn respell(
 }
 
 /// Returns an edit if the element's `attribute` has the same words as the identifier in
-/// `condition`. The spelling, a generated code, or a word for the kind such as `btn` may differ.
+/// `condition`. These may differ: the spelling, a generated code such as the `4821` in
+/// `login-4821`, and whether or how a word such as `btn` names the kind of element.
 fn respell_identifier(
     tree: &CaptureTree<'_>,
     condition: &LinkCondition,
@@ -202,7 +206,8 @@ fn respell_text(
 }
 
 /// Returns an edit that drops a tag or a stale class from the link, for an element that its id or
-/// test id already identifies. Dropping a class has a veto unless the class only describes layout.
+/// test id already identifies. A tag is dropped only if the old tag and the element are both
+/// controls, or neither is. Dropping a class has a veto unless the class only describes layout.
 fn drop_condition(
     tree: &CaptureTree<'_>,
     condition: &LinkCondition,

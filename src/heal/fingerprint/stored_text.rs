@@ -1,6 +1,6 @@
-//! Prepares texts and link addresses for a fingerprint, the description of an element that is
-//! stored in the project's memory files. Stored text must be short, free of secrets, and the same
-//! in every run.
+//! Prepares texts and link addresses for a fingerprint, the description of an element that a
+//! passing test stores in a file of the project. Stored text must be short, free of secrets, and
+//! the same in every run.
 
 use crate::dom::without_tokens;
 use crate::heal::text::compare::{has_words, is_time, normalized, without_times};
@@ -35,9 +35,10 @@ pub(super) fn stored_text(piece: &str) -> Option<String> {
     Some(shortened(&without_times(piece), LONGEST_TEXT_NEARBY)).filter(|text| has_words(text))
 }
 
-/// Returns a row's first text as a fingerprint stores it. Dates and times are kept, because they
-/// identify a slot in a calendar, but a time with seconds is dropped. A long text is cut and ends
-/// in a digest of the whole, so that rows that start alike still differ.
+/// Returns the first text of a row (a table row, list item or card) as a fingerprint stores it.
+/// Dates and times are kept, because they identify a slot in a calendar. A time with seconds is
+/// dropped, unless the text has no other words. A long text is cut and ends in a digest of the
+/// whole, so that rows that start alike still differ.
 pub(super) fn title_of_row(piece: &str) -> String {
     let words = piece.split(' ').filter(|word| !is_time(word) || word.matches(':').count() < 2);
     let whole = words.collect::<Vec<_>>().join(" ");
@@ -50,7 +51,8 @@ pub(super) fn title_of_row(piece: &str) -> String {
 
 /// Returns a link's address in a form that is the same in every run and safe to store. The scheme,
 /// port, credentials and the page's own host are dropped, and tokens are masked. Each query value
-/// other than a small number becomes a digest. Returns an empty string if the link leads nowhere.
+/// other than a number from 0 to 255 becomes a digest. Returns an empty string for `#`, and for a
+/// `javascript:` or `data:` address.
 pub(super) fn stable_address(href: &str, page_url: &str) -> String {
     /// Returns the URL's host and all that follows its origin. A relative URL has an empty host.
     fn split_origin(url: &str) -> (&str, &str) {

@@ -25,15 +25,17 @@ pub(in crate::step) struct HealTiming<'a> {
     settling: Settling<'a>,
     /// Whether work that could bring the element was still pending when the step's time ran out.
     pub was_busy_at_deadline: bool,
-    /// The segments of the locator for which a heal before the deadline has been tried.
+    /// The indexes of the locator's segments that the step has tried to heal before its deadline.
     pub(super) tried_early: HashSet<usize>,
     /// Whether the element has appeared just at the deadline, and the step has had one more
     /// attempt.
     pub(super) has_had_last_attempt: bool,
-    /// How often an assertion has looked for a healed element that may show only briefly.
+    /// How often an assertion has tried a heal while it was still waiting. It does so because the
+    /// element, such as a toast, may be gone again by the time the page has no pending work.
     pub(super) brief_element_looks: u32,
     pub(super) next_brief_element_look: Option<Instant>,
-    /// A heal with which the assertion has held while the page was still busy.
+    /// A heal with which the assertion has passed while the page was still busy. The pass counts
+    /// only later, if the locator as written still matches nothing once the step may heal.
     pub(super) passed_with: Option<Box<CheckedHeal>>,
 }
 
@@ -51,12 +53,13 @@ impl<'a> HealTiming<'a> {
         }
     }
 
-    /// Starts the wait again, because the step has been given more time.
+    /// Starts the wait for pending work again, because the step has been given more time.
     pub fn restart_wait(&mut self) {
         self.settling.restart();
     }
 
     /// Whether any pending work or timer could still bring a missing element before the deadline.
+    /// Work that only draws does not count. Also returns true if the page cannot be asked.
     pub async fn could_element_still_come(&mut self, deadline: &Deadline) -> bool {
         let pending = self.settling.look(None, deadline.ends_at()).await;
         if !pending.is_ok_and(|work| work.iter().all(|work| work.kind == WorkKind::Paint)) {
@@ -68,7 +71,8 @@ impl<'a> HealTiming<'a> {
         }
     }
 
-    /// Looks at the page after the step's time has run out, and sets `was_busy_at_deadline`.
+    /// Asks the page for its pending work after the step's time has run out, and sets
+    /// `was_busy_at_deadline`. A page that cannot be asked counts as busy.
     pub(super) async fn look_at_deadline(&mut self, deadline: &Deadline) {
         let required_work = self.settling.look(None, deadline.ends_at()).await;
         self.was_busy_at_deadline = !required_work.is_ok_and(|work| work.is_empty());

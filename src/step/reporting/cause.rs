@@ -28,7 +28,7 @@ impl FailureCause {
     }
 }
 
-/// Says why the step would fail if it ended on `blocker`.
+/// Says why the step would fail if `blocker` were still in its way when the step ends.
 pub(in crate::step) fn describe(run: &StepRun<'_>, blocker: &Blocker) -> FailureCause {
     let step_kind = run.plan.kind;
     let is_navigation = step_kind == StepKind::Navigate;
@@ -121,8 +121,8 @@ pub(in crate::step) fn wait_log_lines(blocker: &Blocker, target: &Target) -> Vec
         Obstacle::Missing { segment } => {
             format!("for the {} to appear", frame_or_element(target, *segment))
         }
-        // A value of several lines would swamp the list. The failure shows the last one as
-        // "actual".
+        // A value of several lines would make the list too long. The failure message shows the last
+        // value that the step saw under "actual" anyway.
         Obstacle::Mismatch(actual) if actual.contains('\n') => return Vec::new(),
         Obstacle::Mismatch(actual) => format!("while it was {actual}"),
         Obstacle::Unready(reason) | Obstacle::Pending(reason) | Obstacle::Many { reason, .. } => {
@@ -134,7 +134,8 @@ pub(in crate::step) fn wait_log_lines(blocker: &Blocker, target: &Target) -> Vec
     vec![line]
 }
 
-/// The descriptions of pending work, without the brief work that any page has between two frames.
+/// The descriptions of pending work, without the rendering that ends with the next animation frame
+/// and that any page has at times.
 pub(super) fn lasting_work<'a>(
     pending: impl IntoIterator<Item = &'a Work>,
 ) -> impl Iterator<Item = &'a str> {

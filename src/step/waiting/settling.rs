@@ -1,8 +1,9 @@
 //! [`Settling`], which tracks one step's wait for the page to settle.
 //!
-//! Each *look* asks the page for its pending work, and applies the table in `policy.rs` to each
-//! piece. Work that is still there when its wait is over has *outlasted* that wait. It is noted as
-//! endless, so that later steps do not wait for it again.
+//! Each *look* asks the page for its pending work, and finds in the table in `policy.rs` how long
+//! the step waits for each piece. Work that is still there when its wait is over has *outlasted*
+//! that wait. It is noted as *endless*, so that later steps do not wait for it again. *Required*
+//! work is the exception: the step fails if such work has not ended in time.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. A page has *settled*
 //! when it has no *pending work*, such as requests and timers, left to wait for. A *check* here is
@@ -31,9 +32,11 @@ const RECENTLY_SETTLED: Duration = Duration::from_millis(500);
 pub(in crate::step) struct Settling<'a> {
     scope: &'a StepScope,
     limits: WaitLimits,
-    /// When the wait began. While the page's WebAssembly is starting, each look moves this forward.
+    /// When the wait began. While the page's WebAssembly is starting, each look resets this to the
+    /// current time, so that the start does not use up the wait.
     began: Instant,
-    /// The work that the step has been waiting for, by its id: since when, and under which rule.
+    /// The work that the step has been waiting for, by its id: since when, and the step's wait for
+    /// it.
     awaited: HashMap<String, (Instant, WorkWait)>,
     last_look: Instant,
     /// When a look last found nothing to wait for but rendering.
@@ -83,8 +86,8 @@ impl<'a> Settling<'a> {
         self.has_expired = now >= deadline.min(self.began + self.limits.whole_wait);
         self.note_outlasting_work();
         if self.awaited_work().next().is_some() {
-            // When that work ends, the page may queue tasks, and the next look must let them run
-            // first.
+            // When the work that the step waits for ends, the page may queue tasks. The next look
+            // must let those tasks run first.
             self.scope.driver.expect_queued_tasks();
         }
         if self.awaited_work().all(|(work, _)| work.kind.ends_with_next_frame()) {
@@ -107,8 +110,10 @@ impl<'a> Settling<'a> {
         (work, wait)
     }
 
-    /// Whether one of the test's routes may answer this request. How long a route takes says
-    /// nothing about the app's server, nor the other way round.
+    /// Whether one of the test's routes, which intercept requests, may answer this request. How
+    /// long a route takes says nothing about the app's server, nor the other way round. So such a
+    /// request is not taken for endless because a similar one was, and does not mark similar ones
+    /// as endless.
     fn is_routed(&self, work: &Work) -> bool {
         work.url.as_ref().is_some_and(|url| self.scope.driver.has_route_for(url))
     }
@@ -127,15 +132,16 @@ impl<'a> Settling<'a> {
         self.pending.iter().map(|(work, _)| work)
     }
 
-    /// Updates `awaited`, and notes as endless each piece of work whose wait is over.
+    /// Updates `awaited`, and notes as endless each piece of work that is not required and has
+    /// outlasted its wait.
     fn note_outlasting_work(&mut self) {
         let now = self.last_look;
         let mut awaited_before = std::mem::take(&mut self.awaited);
         for (work, wait_now) in &self.pending {
             let before = awaited_before.remove(&work.id);
             let since = before.map_or(now, |(since, _)| since);
-            // Work that has grown too old for its rule has no wait now, but had one at the last
-            // look.
+            // Some work is waited for only up to a certain age. Work that has passed that age since
+            // the last look has no wait now, so its wait from the last look is used.
             let Some(wait) = wait_now.or(before.map(|(_, wait)| wait)) else { continue };
             let lasted = (now - since).max(work.duration.saturating_sub(work.pause));
             let is_too_old = wait_now.is_none() && work.duration > wait.allowance;
@@ -152,8 +158,9 @@ impl<'a> Settling<'a> {
     /// Remembers endless work for this page, for this test and for the whole run, as far as each
     /// applies. `waited` is how long this step has waited for it.
     fn remember_endless(&self, work: &Work, wait: WorkWait, waited: Duration) {
-        // These two kinds of work are periods of listening for more, and always last until their
-        // wait is over.
+        // These two kinds are not work that can end. Each is a period in which the step listens for
+        // more to happen, such as more of a server's answer, and always lasts until its wait is
+        // over.
         if matches!(work.kind, WorkKind::Answered | WorkKind::RecentActivity) {
             return;
         }
@@ -163,14 +170,16 @@ impl<'a> Settling<'a> {
         }
         let endless_work = &self.scope.test.endless_work;
         endless_work.remember_for_test(work, wait.allowance);
-        // Only the long waits are worth sharing with other tests, or telling the user about.
+        // Only a check's wait and the wait for WebAssembly to start are long enough to be worth
+        // sharing with other tests, or telling the user about.
         if !self.limits.class.is_check() && !wait.is_before_step {
             return;
         }
         if work.cause == Cause::Page {
             endless_work.remember_for_run(work, wait.allowance);
         }
-        // A socket that does answer must not be ignored, or steps would not wait for its answers.
+        // The user is not advised to ignore a socket that does answer, since steps would then no
+        // longer wait for its answers.
         let is_answered = work.is_on_answering_channel || work.kind == WorkKind::PartialAnswer;
         if waited >= self.scope.settings().timeout / 2 && !is_answered {
             self.suggest_ignoring(work, wait.allowance);
@@ -194,18 +203,20 @@ impl<'a> Settling<'a> {
         self.has_expired
     }
 
-    /// Whether the page's WebAssembly was still starting at the last look.
+    /// Whether the last look found the page's WebAssembly still starting, in a step that waits for
+    /// that before its own timeout begins.
     pub fn is_wasm_starting(&self) -> bool {
         self.awaited_work().any(|(_, wait)| wait.is_before_step)
     }
 
-    /// Whether an element that was missing at the last look can be taken not to be on its way.
+    /// Whether the page has settled recently and nothing is loading, so that an element which was
+    /// missing at the last look is not expected to appear any more.
     pub fn has_settled(&self) -> bool {
         let is_recent = |settled: Instant| self.last_look - settled < RECENTLY_SETTLED;
         self.last_settled.is_some_and(is_recent) && !self.is_loading()
     }
 
-    /// Whether the step had nothing at all to wait for at the last look.
+    /// Whether the step had nothing at all to wait for at the last look, and nothing was loading.
     pub fn is_quiet(&self) -> bool {
         self.awaited_work().next().is_none() && !self.is_loading()
     }
@@ -232,18 +243,20 @@ impl<'a> Settling<'a> {
         self.work_awaited_unless_endless().chain(unanswered)
     }
 
-    /// If a check has gone on while a server may still send more over a socket, it passes only
-    /// provisionally. Returns the end of such a check's whole wait, when the check is to be run
-    /// again, and otherwise `None`.
+    /// A check may pass while a server could still send more of an answer over a socket. Such a
+    /// check is run again later, in case the rest of the answer changes the page. Returns when to
+    /// run it again, which is the end of its whole wait. Returns `None` if no such answer is
+    /// pending, the step cannot be run again, or its wait is already over.
     pub fn provisional_until(&self) -> Option<Instant> {
         let may_get_more = self.all_pending_work().any(|work| work.kind == WorkKind::Answered);
         (may_get_more && self.limits.can_check_again && !self.has_expired)
             .then(|| self.began + self.limits.whole_wait)
     }
 
-    /// A timer that a count has not waited for, because it may remove a toast that is being
-    /// counted. If the count finds nothing, it is a check of absence after all, and must wait for
-    /// this timer.
+    /// Returns a timer that probably removes a toast (a brief notification), if the step's wait has
+    /// not run out. A count does not wait long for such a timer, because it may be counting the
+    /// toast. But a count that finds nothing asserts that something is absent, and must then wait
+    /// for the timer like any such assertion. A timer that those would not wait for is left out.
     pub fn unawaited_toast_timer(&self) -> Option<&Work> {
         let as_absence =
             WaitLimits::new(self.scope.settings(), WaitClass::Absence, self.limits.timeout);

@@ -1,4 +1,4 @@
-// Makes copy, cut and paste use a clipboard that belongs to the page's browser context, which Rust
+// Makes copy, cut and paste use a separate clipboard for each browser context, whose content Rust
 // keeps. The browser has one clipboard for all contexts, so one test could otherwise paste what
 // another has copied.
 import { isField, isPassword } from '../dom/controls.js';
@@ -29,7 +29,8 @@ export function noteCopy(json) {
 }
 
 /**
- * Returns what the browser copies by default: the current selection.
+ * Returns what the browser copies by default: the current selection, or nothing if a password field
+ * has the focus.
  * @returns {ClipboardContent}
  */
 function selectedContent() {
@@ -49,8 +50,9 @@ const contentOfTransfer = data =>
   Object.fromEntries(data?.types.map(type => [type, data.getData(type)]) ?? []);
 
 /**
- * Records what a `copy` or `cut` event copies. The page's listeners may change that, so the content
- * is read again after the listeners of each element on the event's path.
+ * Stores what a `copy` or `cut` event copies as the context's clipboard. The page's listeners may
+ * change what is copied, so the content is read again after the listeners of each element on the
+ * event's path. If nothing is copied, the clipboard keeps its earlier content.
  * @param {ClipboardEvent} event
  */
 function trackCopy(event) {
@@ -76,7 +78,8 @@ function trackCopy(event) {
 function isSameContent(own, real) {
   const types = Object.keys(own);
   if (types.toSorted().join() !== Object.keys(real).sort().join()) return false;
-  // The browser writes its own HTML for a selection, so HTML is judged by the plain text with it.
+  // The browser writes its own HTML for a selection, which differs from ours. So the HTML is not
+  // compared, and counts as the same if there is plain text too, which is compared instead.
   return types.every(type =>
     type === 'text/html' ? Boolean(own['text/plain']) : own[type] === real[type],
   );
@@ -115,8 +118,8 @@ function pasteContent(target, content) {
   document.execCommand('insertText', false, text ?? '');
 }
 
-// Record copies. Let a paste through if the browser's clipboard has the right content, and
-// otherwise replace it with our own.
+// Store what is copied or cut. Let a paste through if the browser's clipboard has the same content
+// as the context's. Otherwise cancel it, and paste the context's content instead.
 listenFirst(['copy', 'cut', 'paste'], event => {
   if (!event.isTrusted || !(event instanceof ClipboardEvent)) return;
   if (event.type !== 'paste') return trackCopy(event);

@@ -19,7 +19,8 @@ const gapsBetween = (box, anchor) => ({
 });
 
 /**
- * Returns `Infinity` if `box` does not have this relation to `anchor` within `limit` pixels.
+ * Returns how far `box` is from `anchor`, or `Infinity` if `box` does not have this relation to
+ * `anchor` within `limit` pixels.
  * @type {(box: DOMRect, anchor: DOMRect, relation: Relation, limit: number | null) => number}
  */
 const distanceBetween = (box, anchor, relation, limit) => {

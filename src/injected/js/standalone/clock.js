@@ -1,7 +1,7 @@
-// A fake clock that the test controls. Rust runs this function in the page's own world, where it
-// replaces `Date` and `performance.now`. Our wrappers around `setTimeout` and similar functions, in
-// `hooks/timers.js`, schedule the page's timers on this clock. They still report each timer, so
-// that a test waits for it just as for a real one.
+// A fake clock that the test controls. Rust runs this function among the page's own scripts, where
+// it replaces `Date` and `performance.now`. Our wrappers around `setTimeout` and similar functions,
+// in `hooks/timers.js`, schedule the page's timers on this clock. The wrappers still report each
+// timer, so that a test waits for it just as for a real one.
 /**
  * @typedef {object} Setting
  * @property {number} time The time that the fake clock showed, in milliseconds since 1970.
@@ -25,7 +25,8 @@
 
     /** @type {Map<number, Timer>} */
     const timers = new Map();
-    // Start far above the browser's own handles, which timers set before the clock still have.
+    // The fake timers' handles start far above the browser's own, so that they cannot be confused
+    // with those of real timers that the page set before this clock was installed.
     let lastHandle = 1e9;
     // The handle of the real timer that fires the next fake one.
     let realTimer = 0;
@@ -81,8 +82,8 @@
 
     /** @type {(delay: unknown, repeats: boolean, run: () => void) => number} */
     const add = (delay, repeats, run) => {
-      // While the clock is being advanced, a timer that keeps setting itself with no delay would
-      // stop time from moving on. So it takes at least 1 ms.
+      // A timer that repeats, or that is set while the clock is being advanced, takes at least 1
+      // ms. Otherwise a timer that keeps firing with no delay would stop time from moving on.
       const wait = Math.max(Number(delay) | 0, repeats || isAdvancing ? 1 : 0);
       timers.set(++lastHandle, { due: ticks() + wait, period: repeats ? wait : null, run });
       scheduleNext();
@@ -129,7 +130,8 @@
     const advance = async (duration, jumps) => {
       adjust(() => (isAdvancing = true));
       const end = base + duration;
-      // A jump is like a laptop waking up: each timer that fell due meanwhile fires once.
+      // With `jumps`, the clock goes to the end at once. Each timer that fell due on the way then
+      // fires only once, even if it repeats.
       if (jumps) setTicks(end);
       for (let next; (next = nextTimer()) && next[1].due <= end + 1e-3; await waitForNewTask()) {
         setTicks(Math.max(base, next[1].due));
