@@ -57,7 +57,8 @@ impl OutlineNormaliser<'_> {
         LOCAL_PORT.replace_all(&text, "$1$2[port]").into_owned()
     }
 
-    /// Like [`Self::text`], but also drops the page's own origin and replaces generated ids.
+    /// Returns a link's URL as the outline shows it. Masks and replaces what [`Self::text`] does,
+    /// and also drops the page's own origin and replaces generated ids with `[id]`.
     fn url(&self, url: &str) -> String {
         static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
             let uuid = "[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";

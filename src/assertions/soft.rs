@@ -5,8 +5,8 @@ use crate::session::TestState;
 
 /// Puts the failure of a soft assertion off until the end of the test, and returns `Ok` for it.
 ///
-/// Any other outcome is returned as it is. So is a mistake in the test, a failure of the browser,
-/// and every failure outside a test.
+/// Any other outcome is returned as it is. Even a soft assertion returns its error at once if the
+/// test has misused the API, if the browser has failed, or if the browser is used outside a test.
 pub(crate) fn defer_soft_failure(test_state: &TestState, is_soft: bool, outcome: Result) -> Result {
     match outcome {
         Err(error)

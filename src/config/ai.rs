@@ -1,5 +1,5 @@
-//! The `[ai]` settings. They say which vision model may be asked for advice when a step is stuck,
-//! and what that model may see and do.
+//! The `[ai]` settings. They say which vision model (an AI model that is shown screenshots) may be
+//! asked for advice when a step is stuck, and what that model may see and do.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion.
 
@@ -26,7 +26,8 @@ pub(crate) struct AiSettings {
     pub vision_matching: bool,
     /// Whether the model may propose moves, such as scrolling, that bring an element within reach.
     pub alternative_plans: bool,
-    /// Whether the model is asked before every action if the action can be done.
+    /// Whether, before each action with the mouse or the keyboard, the model is asked whether that
+    /// action can be done.
     pub validate_steps: bool,
     /// Advice is followed only if the model's confidence, from 0 to 1, is at least this number.
     pub min_confidence: f64,

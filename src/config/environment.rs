@@ -38,14 +38,15 @@ pub(super) fn apply(
         };
         keys::set(settings, key, &Value::Text(text), base)
             .map_err(|problem| SettingsError { place: name, problem })?;
-        // `MENDWRIGHT_HEAL` also sets a limit that a test's attribute or code cannot loosen.
+        // When `heal` comes from `MENDWRIGHT_HEAL`, a test's attribute or code cannot choose a
+        // looser mode for replacing broken locators.
         if key == "heal" {
             settings.heal_at_least = Some(settings.heal);
         }
     }
-    // In a package without servers, a `MENDWRIGHT_WEB_SERVER_*` variable has just created a server.
-    // Unless that server has a command, the variable was meant for another package of the
-    // workspace, and the server is dropped.
+    // If the settings had no servers, any server in the list was created above by a
+    // `MENDWRIGHT_WEB_SERVER_*` variable. Unless that server has a command, the variable was meant
+    // for another package of the workspace, and the server is dropped.
     settings.web_servers.retain(|server| had_servers || !server.command.is_empty());
     for server in &settings.web_servers {
         server.check(&[]).map_err(|problem| SettingsError {

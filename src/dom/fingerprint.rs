@@ -122,8 +122,9 @@ impl Fingerprint {
                 && self.kind == ElementKind::Clickable
                 && self.hints.is_empty()
         });
-        // Brackets may mark a placeholder for a token, a secret or a count. The page shows the real
-        // value there, so a text with brackets could not be found.
+        // A text with brackets is not returned. The brackets may mark a placeholder for a random
+        // key, a secret or a count, such as `[token:1a2b]`. The page shows the real value there, so
+        // no row would contain the text.
         self.row.first().or(name).map(String::as_str).filter(|text| !text.contains(['[', '(']))
     }
 

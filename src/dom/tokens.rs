@@ -10,7 +10,7 @@ use regex::{Captures, Regex};
 
 use crate::naming::digest;
 
-/// Matches the tokens that [`is_token`] would miss because separators cut them into short runs:
+/// Matches the tokens that [`is_token`] would miss because separators cut them into short pieces:
 /// Base64, and groups of capitals such as `JBSW Y3DP EHPK 3PXP`.
 static TOKEN_WITH_SEPARATORS: LazyLock<Regex> = LazyLock::new(|| {
     let base64 = r"[A-Za-z0-9+/]{16,}=+|[A-Za-z0-9/]{3,}\+[A-Za-z0-9+/]{16,}";
@@ -18,7 +18,7 @@ static TOKEN_WITH_SEPARATORS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{base64}|{capitals}")).expect("the pattern is valid")
 });
 
-/// The least length of a token that has a digit or mixes upper and lower case.
+/// The least length of a token without `-` or `_` that has a digit or mixes upper and lower case.
 const SHORTEST_TOKEN: usize = 12;
 /// The least length of a token that is made of groups, such as `a7f3k-9x2mq`.
 const SHORTEST_GROUPED_TOKEN: usize = 9;
@@ -51,8 +51,8 @@ pub(crate) fn is_token(run: &str) -> bool {
             && pieces().filter(has_scattered_digits).count() >= 2)
 }
 
-/// Returns whether a long run of letters could be a word, such as a German compound. A word has
-/// vowels throughout, and is not all in capitals.
+/// Returns whether a long run of letters could be a word, such as a German compound. A word is
+/// shorter than 32 letters, has vowels throughout, and is not all in capitals.
 fn is_word(letters: &str) -> bool {
     let is_vowel = |letter: char| "aeiouy".contains(letter.to_ascii_lowercase());
     letters.len() < 32
@@ -62,7 +62,8 @@ fn is_word(letters: &str) -> bool {
 }
 
 /// Returns `text` with a placeholder such as `[token:1a2b]` for each token. The placeholder holds a
-/// short digest of the token, so that two rows that differ only in a token can still be told apart.
+/// short digest of the token, so that two texts that differ only in a token, such as two rows of a
+/// table, can still be told apart.
 pub(crate) fn without_tokens(text: &str) -> String {
     let is_in_run = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_');
     let placeholder = |token: &str| format!("[token:{}]", &digest(token.as_bytes())[..4]);

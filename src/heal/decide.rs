@@ -1,5 +1,6 @@
-//! The entry points for a step whose locator matches nothing. They decide whether to *heal* the
-//! locator, which means going on with another element, and list the closest candidates.
+//! The entry points for a step (such as a click or an assertion) whose locator matches nothing.
+//! They decide whether to *heal* the locator, which means going on with another element, and list
+//! the closest candidates.
 //!
 //! If passing runs have stored a description of the element (its *memory*), that description
 //! decides. Otherwise healing looks for another spelling of the locator, such as `#log-in` for
@@ -59,7 +60,8 @@ pub(crate) fn check_model_choice(
 }
 
 /// Returns the elements that came closest to a heal, best first, each with a score and an
-/// explanation. The list is shown in the step's trace and decides nothing.
+/// explanation. If healing had no candidates, returns elements whose words or role resemble the
+/// locator's. The list is only shown to the user, in the step's trace, and decides nothing.
 pub(crate) fn closest_candidates(capture: &Capture, request: &HealRequest<'_>) -> Vec<Candidate> {
     const SHOWN: usize = 5;
     let tree = CaptureTree::new(capture);

@@ -127,8 +127,10 @@ impl StepTracker {
         self.steps().action_attempts
     }
 
-    /// Lines for the report of something that has just happened in a page, such as an error. They
-    /// name the step that is running, and the action before it.
+    /// Lines for the report of something that has just happened in a page, such as an error. The
+    /// line "during" names the step that is running, if any. The line "after" names the last action
+    /// or navigation or, if there has been none, the last step that started. It is left out if it
+    /// would name the same place in the source as "during".
     pub fn describe_current_position(&self) -> Vec<String> {
         let steps = self.steps();
         let running = steps.running.calls().next_back();
@@ -144,8 +146,8 @@ impl StepTracker {
         self.steps().was_last_step_an_action = was_action;
     }
 
-    /// Whether the step `id` was built right after an action had ended, with no other step built
-    /// or running since.
+    /// Whether the step `id` is the next one after an action: the last step to end was an action,
+    /// no step is running, and `id` is both the newest step and the only one not yet awaited.
     pub fn directly_follows_action(&self, id: StepId) -> bool {
         let steps = self.steps();
         steps.was_last_step_an_action
@@ -165,8 +167,8 @@ impl StepTracker {
         self.steps().has_failure_screenshot
     }
 
-    /// Notes a step that has passed. A model may be shown `summary`, so it names the locator and
-    /// the method, and never what was typed.
+    /// Notes a step that has passed. An AI model may be shown `summary`, so the caller puts only
+    /// the locator and the method in it, and never what was typed.
     pub fn note_passed(&self, summary: String) {
         self.steps().passed.push(summary);
     }

@@ -46,8 +46,9 @@ impl From<Redacted> for String {
 
 /// How the texts within a JSON file are masked.
 pub(crate) struct JsonMasking {
-    /// The keys whose values are Mendwright's own words or names from the source. They are not
-    /// masked, since a short secret that happened to occur in one would make the file unreadable.
+    /// The keys whose values are Mendwright's own words or names from the source. Those values are
+    /// not masked. If a short secret happened to occur in one, masking it would change a word that
+    /// the code which reads the file relies on.
     pub plain_keys: &'static [&'static str],
     /// Whether possible credentials in URLs are masked too.
     pub masks_urls: bool,
@@ -55,15 +56,17 @@ pub(crate) struct JsonMasking {
 
 /// The secrets of one test, and the ways to mask them for each place that text goes to.
 ///
-/// Code that runs for no test in particular, such as the start of a shared server, uses an empty
-/// one. That still masks credentials in URLs, and escapes what a terminal would obey.
+/// Code that runs for no test in particular, such as the start of a shared server, uses a redactor
+/// without secrets. Such a redactor still masks credentials in URLs, and escapes the control
+/// characters that a terminal would take for commands.
 #[derive(Default)]
 pub(crate) struct Redactor {
     secrets: Mutex<SecretList>,
 }
 
 impl Redactor {
-    /// Masks `secret`, in any spelling, from now on. Returns false if it was known already.
+    /// Masks `secret` from now on, also where it appears in another form, such as in capitals or in
+    /// Base64. Returns false if it is blank or was known already.
     pub fn add_secret(&self, secret: &str) -> bool {
         lock(&self.secrets).add_secret(secret)
     }
@@ -111,13 +114,13 @@ impl Redactor {
         Redacted(on_one_line.take(LONGEST_TEXT_FOR_MODEL).collect())
     }
 
-    /// Writes `data` as one line of JSON, with its texts masked.
+    /// Returns `data` as one line of JSON, with its string values masked as `masking` says.
     pub fn json_line(&self, data: &impl Serialize, masking: &JsonMasking) -> Redacted {
         self.mask_json_line(serde_json::to_string(data).unwrap_or_default(), masking)
     }
 
     fn mask_json_line(&self, json: String, masking: &JsonMasking) -> Redacted {
-        // Most lines have nothing to mask, and are not worth building a tree for.
+        // Most lines have nothing to mask, and are returned without parsing the JSON.
         let may_have_credentials = masking.masks_urls && json.contains("://");
         if !self.has_secrets() && !may_have_credentials {
             return Redacted(json + "\n");

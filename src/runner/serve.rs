@@ -21,7 +21,8 @@ use crate::redact::{Redactor, terminal};
 use crate::server::FolderServer;
 use crate::session::TestState;
 
-/// How many servers of its own a test can reach when `allowed_hosts` is set.
+/// How many servers of its own a test can reach when the setting `allowed_hosts` limits the hosts
+/// that pages may reach.
 const PORTS_RESERVED: usize = 8;
 
 thread_local! {
@@ -41,8 +42,8 @@ fn bind_free_port() -> std::io::Result<StdTcpListener> {
 }
 
 /// If `allowed_hosts` is set, binds some ports for the test's own servers and adds them to that
-/// list. A browser context's list is fixed when the context opens, which is before the test's body
-/// can start a server.
+/// list. This has to be done in advance: a browser context's allowed hosts are fixed when the
+/// context opens, which is before the test's body can start a server.
 pub(super) fn reserve_ports(settings: &mut Settings) -> Result<Vec<StdTcpListener>> {
     let mut reserved = Vec::new();
     if let Some(allowed_hosts) = &mut settings.profile.allowed_hosts {

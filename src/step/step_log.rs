@@ -23,8 +23,8 @@ impl<'a> StepLog<'a> {
         self.number
     }
 
-    /// Adds a line to the failure message's "waited" list and to the trace, unless it is there
-    /// already.
+    /// Adds a line to the trace and to the failure message's "waited" list, which says what the
+    /// step has waited for. Does neither if that list has the line already.
     pub fn add(&mut self, stage: Stage, line: &str) {
         let line = self.record.redactor.for_terminal(line);
         if self.waits.push(&line) {

@@ -36,7 +36,8 @@ const BODY_LOST: &str = "the browser no longer has the body; read it in a route'
 pub struct Request {
     pub(crate) context_scope: Arc<StepScope>,
     pub(crate) sent: Arc<RequestData>,
-    /// The request's progress on the network. `None` for a request that a route has paused.
+    /// The request's progress on the network. `None` for a request that is paused for a handler of
+    /// `page.route(…)`.
     pub(crate) exchange: Option<Arc<NetworkRequest>>,
 }
 
@@ -211,7 +212,8 @@ impl Response {
         &self.received.status_text
     }
 
-    /// Returns whether the status is from 200 to 299.
+    /// Returns whether the status is from 200 to 299. This counts as reading the status, with the
+    /// effect on assertions of absence that `status` describes.
     pub fn ok(&self) -> bool {
         (200..300).contains(&self.status())
     }

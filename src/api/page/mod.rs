@@ -110,7 +110,7 @@ impl Page {
 
 /// Reading the page, and running scripts in it.
 impl Page {
-    /// Reads the page's URL, once it has settled.
+    /// Reads the page's URL, once the page has settled.
     #[track_caller]
     pub fn url(&self) -> Step<String> {
         self.step_builder("url", READ).step_with((), |attempt, ()| {
@@ -118,7 +118,7 @@ impl Page {
         })
     }
 
-    /// Reads the page's title, once it has settled.
+    /// Reads the page's title, once the page has settled.
     #[track_caller]
     pub fn title(&self) -> Step<String> {
         self.step_builder("title", READ).step_with((), |attempt, ()| {
@@ -141,7 +141,8 @@ impl Page {
         })
     }
 
-    /// Reads the state of the page once it has settled.
+    /// Reads the state of the page, such as its elements, forms, failed requests and console
+    /// errors, once the page has settled.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -156,8 +157,9 @@ impl Page {
         State::new(self.step_builder("state", READ))
     }
 
-    /// Runs an expression or a function among the page's own scripts, at most once. If the result
-    /// is a promise, the step awaits it. `evaluate::<()>` discards the value.
+    /// Runs an expression or a function among the page's own scripts. The script is never run a
+    /// second time. If the result is a promise, the step awaits it. `evaluate::<()>` discards the
+    /// value.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -425,7 +427,7 @@ impl Page {
         self.browser_page().opener().map(|page| Self::new(self.scope.page_scope(page)))
     }
 
-    /// Closes the page once its context has settled. No `beforeunload` handler can prevent that.
+    /// Closes the page once its context has settled. No `beforeunload` handler can keep it open.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

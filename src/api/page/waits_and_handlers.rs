@@ -272,15 +272,15 @@ impl Page {
         self.add_ai_mask(locator.into());
     }
 
-    /// Uses this provider for the rest of the test, in place of `ai.provider`. This cannot allow
-    /// what `ai.enabled` forbids.
+    /// Uses this provider for the rest of the test, in place of `ai.provider`. If `ai.enabled` is
+    /// false, this provider is not called either.
     pub fn set_ai_provider(&self, provider: impl Provider) {
         self.scope.test.model.set_provider(provider);
     }
 
-    /// Runs `handler` when an action or a navigation fails and the model names this kind of
-    /// failure. The step is then tried once more. The retry is reported like a heal (the use of
-    /// another element for a broken locator), since it could hide a bug such as a lost sign-in.
+    /// Runs `handler` when an action or a navigation fails and the model says that the failure is
+    /// of this `kind`. The step is then tried once more. The retry is reported like a heal (the use
+    /// of another element for a broken locator), since it could hide a bug such as a lost sign-in.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

@@ -51,7 +51,8 @@ impl StepGroup {
         Self { builder, quoted_name }
     }
 
-    /// Notes where the group is awaited, and returns the group path for the steps inside it.
+    /// Notes which groups the group is awaited in, and whether in a handler such as a route's.
+    /// Returns the value of `GROUP_PATH` for the steps inside the group.
     fn enter(&mut self) -> String {
         self.builder.note_surroundings();
         match current_group_path() {

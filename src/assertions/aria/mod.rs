@@ -19,9 +19,9 @@ pub(super) struct TemplateMatch {
 
 /// Compares the tree of `element`, or with `None` of the whole page, with `template`.
 ///
-/// A template may have been recorded by Playwright, or copied from an outline, Mendwright's own
-/// form of the tree, which `assert_page_snapshot!` stores. The two forms differ in details, so the
-/// template may fit either.
+/// A template may have been recorded by Playwright, or copied from an outline. An outline is
+/// Mendwright's own form of the tree, which `assert_page_snapshot!` stores. It differs from
+/// Playwright's form in details, so the template may fit either form.
 pub(super) async fn match_template(
     template: &Template,
     page: &BrowserPage,
@@ -33,7 +33,8 @@ pub(super) async fn match_template(
     if !fits {
         let outline = driver::element::outline_for_template(page, element).await?;
         fits = matching::is_found_in(&template.root, &outline);
-        // Only an outline has the content of frames.
+        // The outline is returned as the tree if it fits, or if the template names an `iframe`,
+        // since only an outline has the content of frames.
         if fits || template.root.with_descendants().iter().any(|node| node.role == "iframe") {
             lines = outline;
         }

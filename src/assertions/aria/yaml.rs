@@ -12,11 +12,11 @@ const MAX_DEPTH: usize = 100;
 /// The markers that stand in place of a text, and say that the text is on the lines below.
 const BLOCK_MARKERS: [&str; 6] = ["|", "|-", "|+", ">", ">-", ">+"];
 
-/// The pattern of a comment at the end of a line. Unlike YAML, it needs a space after the `#`, or
-/// else `Order #1234` would check only "Order".
+/// The pattern of a comment at the end of a line. Unlike in YAML, a `#` starts a comment only if a
+/// space or the end of the line follows. Otherwise the text `Order #1234` would be read as "Order".
 const COMMENT: &str = r"\s+#(?:\s.*)?";
 
-/// A line of a template: its indentation, and what follows that.
+/// A line of a snapshot: its indentation, and the text after the indentation.
 pub(super) type Line<'a> = (usize, &'a str);
 
 /// An item of a list, such as `- link "Help":` with the items below it.
@@ -31,7 +31,8 @@ pub(super) struct ListItem<'a> {
 /// Returns the lines of `text`, without blank lines and comments.
 pub(super) fn lines_of(text: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
-    // The indentation of the item whose block of text is being read. A block has no comments.
+    // While reading the lines below one of the `BLOCK_MARKERS`: the indentation of the marker's
+    // line. In those lines, a leading `#` is text and does not start a comment.
     let mut block_indent = None;
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         let (indent, line) = (line.len() - line.trim_start().len(), line.trim());
@@ -47,7 +48,7 @@ pub(super) fn lines_of(text: &str) -> Vec<Line<'_>> {
     lines
 }
 
-/// Adds the line that a problem was found in to its message.
+/// Returns the message `problem`, followed by the `line` in which the problem was found.
 pub(super) fn problem_in(line: &str, problem: &str) -> String {
     format!("{problem}, in the line {line:?}")
 }
@@ -76,7 +77,8 @@ pub(super) fn read_list<'a>(
 fn read_entry(line: &str, within: &[Line<'_>]) -> Result<(String, Option<String>), &'static str> {
     static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
         let quoted = r#""(?:[^"\\]|\\.)*""#;
-        // Playwright's recorder leaves a quote within a regex unescaped.
+        // The third alternative accepts a role and a regex, such as `link /5" disk/`, even with an
+        // unpaired quote. Playwright's recorder leaves a quote within a regex unescaped.
         let key = format!(r#"'(?:[^']|'')*'|{quoted}|\w+\s+/.*?|(?:{quoted}|[^"])*?"#);
         Regex::new(&format!(r"^({key})(?::(?:{COMMENT}|\s+(.+))?|{COMMENT})?$"))
             .expect("a valid pattern")
@@ -115,7 +117,8 @@ pub(super) fn unquote(text: &str) -> Result<String, &'static str> {
     if !text.starts_with('"') {
         return Ok(text.to_owned());
     }
-    // JSON has all the escapes that recorded snapshots use, except `\xNN`.
+    // The text is parsed as a JSON string. JSON has all the escapes that recorded snapshots use
+    // except `\xNN`, which is first rewritten as `\u00NN`.
     let as_json = HEX_ESCAPE.replace_all(text, |escape: &Captures| match escape.get(1) {
         Some(digits) => format!("\\u00{}", digits.as_str()),
         None => escape[0].to_owned(),

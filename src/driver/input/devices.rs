@@ -47,10 +47,11 @@ pub(in crate::driver) struct InputDevices {
     position: ViewportPoint,
     /// The buttons that are down, in the order in which they were pressed.
     buttons: Vec<MouseButton>,
-    /// The data of a native drag that the browser has just handed to the driver. Normally the
-    /// operating system would carry out such a drag, where no test could steer it.
+    /// The data of a native (HTML drag-and-drop) drag that the browser has just handed to
+    /// Mendwright. Normally the operating system would carry out such a drag, where no test could
+    /// steer it.
     intercepted_drag: Option<Value>,
-    /// The data of the native drag that the driver is carrying out.
+    /// The data of the native drag that Mendwright is carrying out.
     active_drag: Option<Value>,
 }
 

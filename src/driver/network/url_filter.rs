@@ -1,6 +1,7 @@
-//! Turns a route's regex into the wildcard patterns that say which requests the browser should
-//! pause. The browser takes seconds to report a paused upload that is large, so it should pause as
-//! few requests as possible.
+//! Turns the URL regex of a `page.route(…)` into the wildcard patterns that say which requests the
+//! browser should pause, so that the route's handler can answer them. The patterns should match as
+//! few other requests as possible, since the browser takes seconds to report a large upload that it
+//! has paused.
 
 use regex::Regex;
 use regex_syntax::hir::{Hir, HirKind};
@@ -26,7 +27,7 @@ fn wildcards_for(hir: &Hir) -> Vec<String> {
     let anything = || vec!["*".to_owned()];
     let patterns = match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => vec![String::new()],
-        // In the browser's patterns, `?` and `\` are special characters.
+        // `?` and `\` are special characters in the browser's patterns, so `*` replaces them.
         HirKind::Literal(text) => vec![String::from_utf8_lossy(&text.0).replace(['?', '\\'], "*")],
         HirKind::Class(_) | HirKind::Repetition(_) => anything(),
         HirKind::Capture(group) => wildcards_for(&group.sub),

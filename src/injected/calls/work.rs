@@ -1,9 +1,11 @@
 //! The facts about one piece of pending work: something that a page has started and not finished,
 //! such as a request or a timer.
 //!
-//! The page scripts report work in this form, and the driver adds the work that the browser
-//! reports. The code in `step/waiting` decides how long a step waits for each piece. An input is a
-//! click, a key press or the like that the test has sent.
+//! The page scripts report work in this form, and the driver (the Rust code that controls the
+//! browser) adds the work that the browser reports. The code in `step/waiting` decides how long a
+//! step, such as a click or an assertion, waits for each piece. An input is a click, a key press or
+//! the like that the test has sent. A loop is a timer or a request that the page repeats, and each
+//! repetition is a round.
 //!
 //! The page scripts are Mendwright's own JavaScript, which runs in every document.
 
@@ -104,7 +106,7 @@ pub(crate) enum WorkKind {
     /// A timer that was set as a toast (a passing notification) appeared, and so probably removes
     /// the toast.
     Toast,
-    /// An interval that the page set without any input, and that has not fired yet.
+    /// A `setInterval` timer that the page set without any input, and that has not fired yet.
     FirstTick,
     /// A loop of timers or requests that an input started, or that is adding elements to the page.
     Loop,
@@ -124,8 +126,8 @@ pub(crate) enum WorkKind {
     /// come.
     Answered,
     /// The time since something whose effects cannot be traced: a server's first message on a
-    /// socket, the end of a long answer, input to another page, or input that a fast loop has not
-    /// seen yet.
+    /// socket, the latest part of an answer that comes in parts, input to another page, or an input
+    /// after which a fast `Clock` has not had its next round yet.
     RecentActivity,
     /// A worker that has just started or has replied to a message, and may still be working.
     WorkerJob,
@@ -152,11 +154,12 @@ pub(crate) enum WorkKind {
     /// A change that the next animation frame only draws, as no script in the page reacts to
     /// animation frames.
     Paint,
-    /// An element that shows that the page is busy, such as a spinner, on a page that has a reason
-    /// to be busy.
+    /// An element that shows that the page is busy, such as a spinner, when a change can be
+    /// expected: the element appeared after an input, a request has failed and may be retried, or a
+    /// socket or a stream is open on which a server could send more.
     BusyIndicator,
-    /// An element like a `BusyIndicator` on a page that has no reason to be busy. The element may
-    /// stay for good.
+    /// An element like a `BusyIndicator` when no change can be expected, or a spinner below the
+    /// viewport. The element may stay for good.
     DecorativeIndicator,
 }
 

@@ -23,8 +23,9 @@ pub(super) type OutgoingQueue = mpsc::UnboundedReceiver<String>;
 pub(super) type ReplySender = oneshot::Sender<Result<Value, CdpError>>;
 pub(super) type ReplyReceiver = oneshot::Receiver<Result<Value, CdpError>>;
 
-/// Queues commands for the browser, and keeps the tables. `L` is the type of the listeners. It is a
-/// parameter because the listener trait refers to `Session`, which is built on this file.
+/// Queues commands for the browser, and keeps the tables. `L` is the type of the listeners. Naming
+/// the listener trait here would make a cycle of imports: that trait refers to `Session`, which
+/// uses this file.
 pub(super) struct Router<L: ?Sized> {
     outgoing: mpsc::UnboundedSender<String>,
     tables: Mutex<RoutingTables<L>>,
@@ -103,7 +104,7 @@ impl<L: ?Sized> Router<L> {
     }
 
     /// Queues a command, and returns the receiver for its reply. The reply is an error at once if
-    /// the session has ended or the command is too large.
+    /// the connection is lost, the session has ended or the command is too large.
     pub fn send(&self, session_id: &str, method: &str, params_json: &str) -> ReplyReceiver {
         let (reply, receiver) = oneshot::channel();
         let mut tables = lock(&self.tables);

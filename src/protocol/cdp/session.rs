@@ -71,8 +71,8 @@ impl Session {
         self.call_with_json(method, &params.to_string())
     }
 
-    /// Like [`call`](Self::call), with parameters that are JSON text already. Long parameters that
-    /// are sent often then need to be serialised only once.
+    /// Like [`call`](Self::call), with parameters that are JSON text already. A caller that sends
+    /// the same long parameters many times can thus serialise them only once.
     pub fn call_with_json(&self, method: &str, params: &str) -> PendingReply {
         PendingReply(self.router.send(&self.id, method, params))
     }

@@ -23,7 +23,8 @@ pub enum Rejection {
     },
     /// The step waited past its timeout.
     Wait,
-    /// A handler ran first.
+    /// A handler that the test registered with `page.on_failure(…)` ran, and the step was tried
+    /// again.
     Handler {
         /// The kind of failure that the handler is for.
         failure: FailureKind,
@@ -35,7 +36,8 @@ pub enum Rejection {
         /// The canvas's locator.
         within: String,
     },
-    /// Some moves were made first. Every click is stored as `MoveKind::Open`, even one that closes.
+    /// Some moves were made before the step. Every click among them is stored as `MoveKind::Open`,
+    /// even a click that closes something.
     Moves {
         /// The moves, each with the locator of its element.
         moves: Vec<Move<String>>,
@@ -58,7 +60,8 @@ impl Rejection {
     }
 
     /// Parses the sentence with which version 1 of memory files and of `run.json` stored a change.
-    /// Those sentences are part of the old formats, and must not follow today's messages.
+    /// The sentences below are part of those old formats, so they must stay as they are even if the
+    /// wording of Mendwright's messages changes.
     pub(crate) fn from_words(words: &str) -> Self {
         use FailureKind::*;
         const HANDLERS: [(&str, FailureKind); 6] = [

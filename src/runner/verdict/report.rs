@@ -1,9 +1,10 @@
 //! Reports on a test that has ended: prints its notices, and saves the files that later runs and
 //! `cargo mendwright review` read.
 //!
-//! In a heal, a step whose locator matched nothing went on with an element that Mendwright found in
-//! another way. A fix is the change to the source that a heal calls for. A proposal is a fix that
-//! Mendwright suggests but was not sure enough to heal with.
+//! A step is one awaited call of a test, such as a click or an assertion. In a heal, a step whose
+//! locator matched nothing went on with an element that Mendwright found in another way. A fix is
+//! the change to the source that a heal calls for. A proposal is a fix that Mendwright suggests but
+//! was not sure enough to heal with.
 
 use std::env;
 use std::path::Path;
@@ -74,14 +75,15 @@ pub(super) fn save_memory(test: &TestState) {
 }
 
 /// Saves the test's fixes and proposals for `cargo mendwright review`. The file also lists the
-/// locators that still match, so that a review does not break them. A test that has passed with
-/// nothing to list gets no file.
+/// locators that still match, so that a review does not break them, and the counts and checks of
+/// absence that matched nothing, which may need the same fix. It lists the calls to an AI model
+/// too. A test that has passed with nothing to list gets no file.
 pub(super) fn save_run_file(test: &TestState, heals: &[Heal], ending: RunEnding) {
     let healing = &test.record.healing;
     let has_passed = ending == RunEnding::Passed;
     let fixes: Vec<_> = heals.iter().flat_map(|heal| heal.fixes.clone()).collect();
-    // A proposal comes from a step, such as a click, that has failed. If the test has passed all
-    // the same, it expected that failure, and the locator is as it should be.
+    // The proposals of a test that has passed are dropped. A proposal comes from a step that has
+    // failed, so such a test expected that failure, and its locator needs no fix.
     let proposals = if has_passed { Vec::new() } else { healing.proposals() };
     let matching_sites = healing.matching_sites();
     let checks = healing.empty_checks();

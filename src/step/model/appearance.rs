@@ -1,12 +1,14 @@
-//! The operation of `to_look_like`, which has a model judge whether a screenshot fits a
-//! description.
+//! The operation of the assertion `to_look_like`, which has an AI model judge whether a screenshot
+//! fits a description.
 //!
-//! An attempt takes a screenshot and prepares the question. The step loop then has the question
-//! asked, outside the step's time, and the next attempt returns the result. Memory stores a
-//! screenshot's digest once it has passed, so an unchanged page needs no model in later runs.
+//! The assertion makes attempts until it passes or fails. An attempt takes a screenshot and
+//! prepares the question. The code that repeats the attempts then calls `ask_model`, whose time
+//! does not count against the timeout. If the screenshot has passed, or the model gave no answer,
+//! the next attempt returns that result. Otherwise it takes a new screenshot. Memory stores the
+//! digest of a screenshot that has passed, so an unchanged page needs no model in later runs.
 //!
-//! A step's *operation* is the part that touches the page, such as the click itself. *Memory* is a
-//! file for each test that keeps what its passing runs have learned.
+//! The *operation* of an action or an assertion is the part that touches the page, such as the
+//! click itself. *Memory* is a file for each test that keeps what its passing runs have learned.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,7 +30,8 @@ use crate::session::StepScope;
 const MOST_MODEL_CALLS: usize = 3;
 
 /// After a screenshot has failed, the model is asked again once the screen has changed and holds
-/// still. A screen that never holds still is judged again after this long.
+/// still. A screen that never holds still is judged again after this long. Either way, at most
+/// `MOST_MODEL_CALLS` screenshots are judged.
 const LONGEST_WAIT_FOR_STILL_SCREEN: Duration = Duration::from_secs(1);
 
 pub(crate) struct AppearanceCheck {
@@ -40,7 +43,8 @@ pub(crate) struct AppearanceCheck {
     /// The question about that screenshot, until it has been asked.
     question: Option<Question>,
     failed_screenshots: Vec<FailedScreenshot>,
-    /// The step's result, once the model's answer has settled it.
+    /// What the next attempt returns: a pass, or the error that the model gave no answer. Stays
+    /// `None` after a screenshot has failed, since a later screenshot may pass.
     result: Option<Attempt<()>>,
 }
 

@@ -1,6 +1,7 @@
-//! Carries out a remedy for a stuck step. A fresh answer from the model and a *decision* (a remedy
-//! that memory has stored from an earlier run) take the same path: the page is captured again, and
-//! the remedy is checked against that capture.
+//! Carries out a remedy for a stuck step (such as a click or an assertion that cannot go on). A
+//! fresh answer from the model and a *decision* (a remedy that memory has stored from an earlier
+//! run) are handled alike: the page's elements are read again, and the remedy is checked against
+//! them.
 //!
 //! A *remedy* is what an AI model advises for a stuck step, such as using another element or
 //! waiting longer. *Memory* is a file for each test that keeps what its passing runs have learned.
@@ -46,11 +47,13 @@ pub(super) fn decision_key(run: &StepRun<'_>) -> MemoryKey {
 /// The state of the page that a decision rests on, besides its elements being there. A decision
 /// from memory is replayed only on a page in the same state.
 struct DecisionBasis {
-    /// A digest of the screenshot or of the page's text. Empty if the decision rests on neither.
+    /// A digest of the screenshot, or of the page's visible controls and headings. Empty if the
+    /// decision rests on neither.
     page_digest: String,
-    /// Set for a wait or for moves that help a stuck step: how the step was stuck.
+    /// How the step was stuck: its element was missing, or was not ready. Set only for a wait or
+    /// for moves, and only if the model was asked after the step had been tried.
     stuck_reason: Option<StuckReason>,
-    /// Set for such moves: a digest of the dialogs that were open.
+    /// A digest of the dialogs that were open. Set only for moves that have a `stuck_reason`.
     dialogs: Option<String>,
 }
 
@@ -154,7 +157,8 @@ pub(super) async fn carry_out(
             history.has_run_handler = true;
             let outcome = handler.run().await;
             outcome.map_err(|error| format!("its handler failed: {}", first_line(&error)))?;
-            // The handler's steps have had their own timeouts, so the extra time starts after them.
+            // The handler's steps have had their own timeouts, so the time that this step gets for
+            // trying again is counted from the handler's end.
             began = Instant::now();
         }
         (Remedy::Wait, _) => {
@@ -172,7 +176,8 @@ pub(super) async fn carry_out(
     run.settling = Settling::for_step(run.scope, run.plan, run.deadline.time_left());
     run.heal_timing.restart_wait();
 
-    // A decision from memory is stored again unchanged, so that it cannot drift from run to run.
+    // A decision from memory is stored again unchanged. If it were rebuilt from the current page,
+    // small changes could add up from run to run.
     let decision = resolved.from_memory.unwrap_or_else(|| Decision {
         written: key.written.clone(),
         page_digest: basis.page_digest,
@@ -185,7 +190,9 @@ pub(super) async fn carry_out(
     Ok((key, decision))
 }
 
-/// Makes the step use the element that the model has chosen, or a `point` within that canvas.
+/// Makes the step use the element that the model has chosen, or a `point` within that element,
+/// which is then a canvas. Changes nothing if the step's own locator now matches exactly one
+/// element.
 async fn use_element(
     run: &mut StepRun<'_>,
     captures: &FrameCaptures,
@@ -211,7 +218,8 @@ async fn use_element(
         model_choice::heal_to_choice(run, element.segment, document, &choice, reason.clone())
             .await?;
     if let Some([x, y]) = point {
-        // No locator can name a point on a canvas, so a review has no replacement to offer.
+        // The point is reported as a detour, for the user to fix by hand. No locator can name a
+        // point on a canvas, so `cargo mendwright review` has no replacement to offer.
         let detour = Detour::by_hand(
             format!("pointed at {x},{y} within {selector}"),
             Rejection::Point { at: format!("{x},{y}"), within: selector.to_string() },
@@ -233,7 +241,8 @@ fn require_not_rejected(run: &StepRun<'_>, detour: &Detour, key: &MemoryKey) -> 
     }
 }
 
-/// Only waiting and scrolling can help when they are repeated, so other detours are made only once.
+/// Fails if the step has made this detour already. It is not called for waiting and scrolling, the
+/// only detours that can help when they are repeated.
 fn require_untried(detour: &Detour, history: &RemedyHistory) -> Result<(), String> {
     match history.detours.contains(&detour.what) {
         true => Err("that has been tried already".to_owned()),
@@ -241,7 +250,8 @@ fn require_untried(detour: &Detour, history: &RemedyHistory) -> Result<(), Strin
     }
 }
 
-/// Notes a detour that is about to be made. Fails if a review has rejected it.
+/// Adds a detour that is about to be made to the step's history, and to the changes that are
+/// reported to the user. Fails if a person has rejected it in `cargo mendwright review`.
 fn begin_detour(
     run: &mut StepRun<'_>,
     detour: Detour,

@@ -77,8 +77,9 @@ const hasUnclippedVisiblePart = (element, clips) => {
 };
 
 /**
- * Whether the element is visible, or a person can see an element that overflows it. A dialog's
- * wrapper often has no area, and must not count as hidden while the dialog is open.
+ * Whether the element is visible, or a person can see a descendant element that overflows it. For
+ * example, a dialog's wrapper often has no area, and must not count as hidden while the dialog is
+ * open. Descendants count only if the element's own CSS `visibility` is `visible`.
  * @param {Element} element
  */
 export const hasVisibleBoxOrUnclippedOverflow = element =>

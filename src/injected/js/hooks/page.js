@@ -42,8 +42,9 @@ const sendReport = json => {
   dispatch(reports, new NativeCustomEvent('work', init));
 };
 
-// No listener fires while the browser keeps a new popup paused for our set-up, so the offer may
-// have to be repeated.
+// Offers the private target to the tracker, and sends the backlog if the tracker accepts. An offer
+// may go unheard and have to be repeated: no listener fires while the browser keeps a new popup
+// paused so that Mendwright can set it up.
 const offerReports = () => {
   if (isTrackerListening) return;
   const init = { __proto__: null, relatedTarget: reports, cancelable: true };
@@ -64,8 +65,8 @@ function deliverToTracker(fields) {
   else backlog[BACKLOG_KEPT] = '["fault","too much work began before it could be followed"]';
 }
 
-// Install only once: `hookTimers` defines this property. A second copy of the hooks would offer a
-// target on which nothing is ever reported.
+// Install the hooks only once. `hookTimers` defines the property `CLOCK`, so its presence shows
+// that they are installed. A second copy would offer a target on which nothing is ever reported.
 if (!(CLOCK in Performance)) {
   reportTo(deliverToTracker);
   // Either world may start first, so the tracker can also ask for an offer.

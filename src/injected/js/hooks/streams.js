@@ -34,7 +34,8 @@ const originOf = (stream, url = '') => {
 };
 
 /**
- * Reports one read as work. Its outcome is a short sample of the chunk, or `done` at the end.
+ * Reports one read, or a whole `pipeTo`, as pending work until `promise` settles. The result that
+ * is reported is a short sample of the chunk that was read, or `done` if the stream has ended.
  * @type {import('./core.js').Observer}
  */
 const reportRead = (promise, reader) => {

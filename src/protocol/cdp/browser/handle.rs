@@ -97,7 +97,8 @@ impl CdpBrowser {
         matches!(reply.await, Ok(Ok(_)))
     }
 
-    /// Sets whether opening the next browser context also prepares a context for the test after it.
+    /// Sets whether opening the next test's browser context also prepares a second context in
+    /// advance, for the test that follows.
     pub fn set_prewarming(&self, is_wanted: bool) {
         self.prewarmer.set_wanted(is_wanted);
     }
