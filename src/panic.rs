@@ -1,5 +1,6 @@
 //! Catches panics in code that we call for the user, such as a test's body, a route handler or an
-//! insta assertion. The runner's panic hook asks here whether a panic is going to be caught.
+//! insta assertion. The test runner's panic hook calls `would_be_caught` to learn whether a panic
+//! is going to be caught.
 
 use std::any::Any;
 use std::panic::AssertUnwindSafe;

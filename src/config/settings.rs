@@ -43,18 +43,19 @@ pub(crate) struct Settings {
     pub slow_mo: Duration,
     pub heal: HealMode,
     /// The mode that the `MENDWRIGHT_HEAL` variable has set. A test's attribute or code may choose
-    /// a stricter mode, but not a looser one.
+    /// a stricter mode, but not a looser one. If this is `Try`, only `Off` overrides it.
     pub heal_at_least: Option<HealMode>,
     pub memory: MemoryMode,
-    /// The folder of the memory files. A relative path starts from the package's folder.
+    /// The folder of the memory files (see `MemoryMode`). A relative path starts from the package's
+    /// folder.
     pub memory_dir: PathBuf,
     pub output_dir: Option<PathBuf>,
     pub trace: TraceMode,
     pub keep_runs: u32,
     pub run_id: Option<String>,
-    /// The public age keys to which traces are encrypted.
+    /// The public keys, in the format of the `age` encryption tool, to which traces are encrypted.
     pub encrypt_to: Vec<String>,
-    /// The file with the secret age key that decrypts traces.
+    /// The file with the secret `age` key that decrypts traces.
     pub identity: Option<PathBuf>,
     pub install_dir: Option<PathBuf>,
     pub install_mirror: Option<Url>,
@@ -148,8 +149,8 @@ impl Settings {
             (_, mode) => mode,
         };
         match self.heal_at_least {
-            // `cargo mendwright mend` sets the variable to `try`, and that must also apply to a
-            // test whose attribute says `strict`.
+            // `cargo mendwright mend` sets `MENDWRIGHT_HEAL` to `try`, and that must also apply to
+            // a test whose attribute says `strict`.
             Some(HealMode::Try) if wanted != HealMode::Off => HealMode::Try,
             Some(least) => wanted.max(least),
             None => wanted,
@@ -179,12 +180,12 @@ pub(crate) struct ViewportSize {
 /// The variants are ordered from the loosest to the strictest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum HealMode {
-    /// Also follows proposals, which are replacements too uncertain to count as heals. The test
-    /// always fails.
+    /// Heals, and also goes on with a replacement element that is too uncertain to count as a heal,
+    /// to see whether the test would pass with it. The test always fails.
     Try,
     /// Heals, and lets the test pass.
     On,
-    /// Heals, and then fails the test at its end with the fixes to make.
+    /// Heals, and then fails a test that has healed at its end, listing the fixes to make.
     Strict,
     Off,
 }
@@ -241,8 +242,8 @@ pub(crate) struct RetrySettings {
 }
 
 impl RetrySettings {
-    /// Returns the pause to make after `failures` failed attempts, which doubles with each failure.
-    /// Returns `None` if no attempt is left.
+    /// Returns the pause to make after `failures` failed attempts, which doubles with each failure
+    /// up to `max_delay`. Returns `None` if no attempt is left.
     pub fn pause_after(&self, failures: u32) -> Option<Duration> {
         let doubling = 2u32.saturating_pow(failures.saturating_sub(1));
         (failures < self.attempts)
@@ -265,21 +266,23 @@ pub(crate) struct SettleSettings {
     pub timeout: Duration,
     /// How often a step looks for changes that raise no event.
     pub poll_interval: Duration,
-    /// For how many frames an element or the screen must hold still.
+    /// For how many drawn frames an element or the screen must hold still.
     pub stable_frames: u32,
     /// Requests whose URL matches one of these patterns are never waited for.
     pub ignore: Vec<Regex>,
 }
 
 impl SettleSettings {
-    /// Returns how long a request must have been open before it is treated as a possible long poll.
-    /// Applies only to requests that the test's last input did not start.
+    /// Returns how long a request must have been open before an action or a navigation takes it for
+    /// a possible long poll, and stops waiting for it. Applies only to requests that the test's
+    /// last input, such as a click or a key press, did not start.
     pub fn long_poll_age(&self) -> Duration {
         self.timeout * 2 / 3
     }
 
-    /// Returns how long a step with this `timeout` may wait for the page to settle. A tenth of the
-    /// timeout is kept back for the action itself. Assertions do not use this limit.
+    /// Returns how long a step with this `timeout` may wait for the page to settle: at most
+    /// `self.timeout`, and a tenth of the step's timeout is kept back for the action itself.
+    /// Counts, snapshots and assertions that something is absent do not use this limit.
     pub fn limit_within_timeout(&self, timeout: Duration) -> Duration {
         self.timeout.min(timeout - timeout / 10)
     }

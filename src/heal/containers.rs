@@ -55,14 +55,16 @@ fn has_sibling_of_same_template(tree: &CaptureTree<'_>, id: NodeId) -> bool {
         && tree.siblings(id).iter().any(|id| has_same_template(&id))
 }
 
-/// Whether the element contains an editable field. The rows of a form look alike, and a form may be
-/// styled as a card, but neither is an item in a list of data.
+/// Whether the element contains an editable field. Such an element is not taken for a card: the
+/// rows of a form look alike, and a form may be styled as a card, but neither is an item in a list
+/// of data.
 fn contains_field(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     tree.subtree(id).any(|inner| tree.node(inner).editable)
 }
 
-/// Returns the words that describe the element's ancestors, in standard spelling: their tags,
-/// identifiers, classes and ARIA labels, and in each the last heading or legend before the element.
+/// Returns the words that describe the element's ancestors: their tags, identifiers, classes and
+/// ARIA labels, and of each ancestor's children the last heading or legend before the element. The
+/// words are in a standard spelling, so that different spellings of one word compare equal.
 pub(super) fn ancestor_words(tree: &CaptureTree<'_>, id: NodeId) -> Vec<String> {
     let mut found = Vec::new();
     for ancestor in tree.ancestors(id) {

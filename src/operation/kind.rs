@@ -15,12 +15,14 @@ pub(crate) enum StepKind {
     Act(Option<ActionKind>, Purpose),
     /// Reads something from one element, such as its text.
     Read(Purpose),
-    /// Asserts that something is on the page. It passes as soon as that is so, even on a busy page.
+    /// Asserts that something is on the page. It passes as soon as that is so, even while requests
+    /// or timers of the page are still pending.
     Assert(Purpose),
-    /// Counts or lists elements. The result is only right once the page has finished loading them.
+    /// Counts or lists elements, or reads whether one is visible. The result is only right once the
+    /// page has finished loading them.
     Count,
-    /// Takes a screenshot or an outline of the page or one element, often to compare it with an
-    /// expected one. Like a count, it waits for the page to finish first.
+    /// Takes a screenshot or a text outline of the page or one element, often to compare it with an
+    /// expected one. Like a count, it first waits for the page's pending requests and timers.
     Snapshot,
     /// Asserts that something is not on the page. That is also true of a page which has not reacted
     /// yet, so this kind waits the longest.
@@ -41,7 +43,8 @@ impl StepKind {
         }
     }
 
-    /// The name under which the settings give this step its retries, if it has one.
+    /// The `KIND` in the `retry.KIND.*` settings that apply to this step, such as `click`. `None`
+    /// if only the general `retry.*` settings apply.
     pub fn action_kind(self) -> Option<ActionKind> {
         match self {
             Self::Navigate => Some(ActionKind::Goto),

@@ -30,7 +30,7 @@ static SLOTS: [ShellSlot; SLOT_COUNT] =
         SLOT_COUNT];
 
 /// Makes this process, when it exits, tell `shell` to begin its work and then wait for it. Call
-/// [`unregister`] before closing its input.
+/// [`unregister`] before closing the shell's standard input.
 pub(super) fn register(shell: &Child) {
     let id = shell.id().cast_signed();
     for slot in &SLOTS {
@@ -78,7 +78,8 @@ extern "C" fn run_cleanup_shells() {
     for (_, pipe) in registered() {
         // SAFETY: the pipe is open while it is in a slot.
         let pipe = unsafe { BorrowedFd::borrow_raw(pipe) };
-        // Each cleanup script reads at most two lines before it begins its work.
+        // Each cleanup script reads at most two lines before it begins its work, so two empty lines
+        // start any of them.
         let _ = rustix::io::write(pipe, b"\n\n");
     }
     for (process_id, _) in registered() {

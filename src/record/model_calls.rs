@@ -13,7 +13,8 @@ pub(crate) struct ModelCalls(Mutex<Vec<ModelCall>>);
 
 impl ModelCalls {
     /// Notes a new call and returns its number. Until it ends, the call counts as taking all of
-    /// `time_limit`, so that the test's own time limit makes room for it.
+    /// `time_limit`. Time spent on the model extends the test's own time limit, so the test does
+    /// not time out during the call.
     pub fn begin(&self, time_limit: Duration) -> usize {
         let calls = &mut *lock(&self.0);
         let milliseconds = time_limit.as_millis() as u64;

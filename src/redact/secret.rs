@@ -17,11 +17,12 @@ thread_local! {
 
 /// Text that is typed into the page but never printed, such as a password or a token.
 ///
-/// Once a step has been given a secret, every later error, notice, snapshot and page state of that
-/// test shows `[secret]` in its place, even where the page echoes it.
+/// Once a step, such as `fill`, has been given a secret, every later error, notice, snapshot and
+/// page state of that test shows `[secret]` in its place, even where the page echoes it.
 ///
-/// Formatting a secret gives `[secret]` too, and a test that gives such a text to a step fails. Use
-/// [`with_prefix`](Self::with_prefix) or [`expose`](Self::expose) to build a text from a secret.
+/// Formatting a secret gives `[secret]` too, and a test fails if it formats one with `{}` and gives
+/// the result to a step. Use [`with_prefix`](Self::with_prefix) or [`expose`](Self::expose) to
+/// build a text from a secret.
 ///
 /// ```
 /// use mendwright::Secret;
@@ -42,8 +43,8 @@ impl Secret {
         Self { text: text.into(), prefix_length: 0 }
     }
 
-    /// The same secret after `prefix`. It stays masked wherever it appears, with its prefix or
-    /// without.
+    /// Returns a secret whose text is `prefix` followed by this secret's text. This secret's text
+    /// stays masked wherever it appears, with the prefix or without.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -60,8 +61,8 @@ impl Secret {
         }
     }
 
-    /// The text itself, for a URL or an HTTP client of your own. If a test calls this on its own
-    /// thread, all that Mendwright shows of that test from then on masks the secret.
+    /// The text itself, for a URL or an HTTP client of your own. If this is called on the thread
+    /// that runs the test, all that Mendwright shows of that test from then on masks the secret.
     ///
     /// ```
     /// let token = mendwright::Secret::new("hunter2");
@@ -87,7 +88,8 @@ pub(crate) fn set_expose_observer(observer: Option<ExposeObserver>) {
     ON_EXPOSE.set(observer);
 }
 
-/// Whether this thread has formatted a secret, so that a text may hold the mask by mistake.
+/// Whether this thread has formatted a secret with `{}`, so that a text may hold the mask by
+/// mistake.
 pub(crate) fn has_been_formatted() -> bool {
     HAS_FORMATTED.get()
 }

@@ -1,9 +1,9 @@
 //! One attempt at a step in the browser.
 //!
-//! An attempt checks that the page has settled, clears overlays, and then calls the step's
-//! operation. Around that call, the attempt compares the element with the one that passing runs
-//! have used, and notes it for later runs. The code calls that *letting memory look* at the
-//! element.
+//! An attempt checks that the page has settled, if the step needs that. It clears overlays, such as
+//! a cookie banner, and then calls the step's operation. Around that call, the attempt compares the
+//! element with the one that passing runs of the test have used, and notes it for later runs. The
+//! code calls that *letting memory look* at the element.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. A step's *operation* is
 //! the part that touches the page, such as the click itself. A page has *settled* when it has no
@@ -37,8 +37,8 @@ const SHORT_WAIT: Duration = Duration::from_millis(250);
 /// The longest that memory may take to look at an element.
 const MEMORY_LOOK_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A step that is running in the browser: the state that its stages (wait, heal, ask the model)
-/// share, and the state of each.
+/// A step that is running in the browser: the state that its stages (wait, heal, ask an AI model
+/// for advice) share, and the state of each.
 pub(super) struct BrowserStep<'a> {
     pub run: StepRun<'a>,
     pub operation: &'a mut AnyOperation<'a>,
@@ -46,8 +46,9 @@ pub(super) struct BrowserStep<'a> {
     pub overlays: OverlayClearer,
     pub model: ModelAdvisor,
     pub details: StepDetails,
-    /// For an action or a navigation: its entry in the context's event log. A `wait_for_…` uses
-    /// that to tell which events the action has caused.
+    /// For an action or a navigation: its entry in the browser context's log of events, such as
+    /// requests and downloads. A `wait_for_…` uses that entry to tell which events the action has
+    /// caused.
     pub action_span: Option<ActionSpan<'a>>,
     /// Whether the element is still to be highlighted for a person who watches the browser.
     pub needs_highlight: bool,
@@ -97,8 +98,9 @@ impl BrowserStep<'_> {
             self.run.deadline.exclude_time_since(began);
         }
 
-        // An action may take its element away, so the element is looked at before an action. Any
-        // other step looks at it afterwards, and only if the step has worked.
+        // An action may take its element away, so memory looks at the element before an action. For
+        // any other step it looks afterwards, and only if the step has worked. It does not look if
+        // the locator has been healed.
         if is_action && !self.run.has_sent_input() {
             if is_as_written {
                 match self.let_memory_look(&observed_target).await {
@@ -129,8 +131,9 @@ impl BrowserStep<'_> {
         let StepRun { plan, settling, deadline, .. } = &mut self.run;
         let had_expired = settling.has_expired();
         let mut pending = settling.look(element, deadline.ends_at()).await?;
-        // Input need not wait for the next frame to be drawn. Its target is measured in a fresh
-        // layout, and the page's scripts check that the input reaches that target.
+        // Mouse or keyboard input to an element need not wait for the next frame to be drawn. The
+        // element is measured in a fresh layout, and Mendwright's scripts in the page check that
+        // the input reaches it.
         if element.is_some() && plan.kind.is_input() {
             pending.retain(|work| work.kind != WorkKind::Paint);
         }
@@ -146,7 +149,7 @@ impl BrowserStep<'_> {
         Ok(())
     }
 
-    /// Returns `None` if the operation had to be cut off.
+    /// Calls the step's operation. Returns `None` if it did not finish in time.
     async fn call_operation(&mut self, observed_target: &Target) -> Option<Attempt<()>> {
         let StepRun { scope, plan, .. } = self.run;
         self.set_action_has_acted(true);
@@ -184,8 +187,10 @@ impl BrowserStep<'_> {
             }
         }
         let staleness = stale_check::require_current_selector(&mut self.run);
-        // Other errors are ignored. On a page that is too large to capture, for example, nothing
-        // can show that the selector is stale.
+        // A selector is stale if an assertion such as `to_be_hidden` passes only because the
+        // selector no longer fits the app's markup. The attempt is blocked if the check finds that,
+        // or cannot tell yet. Other errors and a timeout are ignored. On a page that is too large
+        // to copy, for example, nothing can show that the selector is stale.
         if let Ok(Err(
             obstacle @ (Obstacle::Fatal(ErrorKind::Assertion, _) | Obstacle::Pending(_)),
         )) = timeout(MEMORY_LOOK_TIMEOUT, staleness).await
@@ -205,8 +210,8 @@ impl BrowserStep<'_> {
         let look = timeout(MEMORY_LOOK_TIMEOUT, look).await;
         let renamed = self.memory.take_renamed_element();
         if let Ok(Err(obstacle @ (Obstacle::Missing { .. } | Obstacle::Pending(_)))) = look {
-            // The time of this look counts against the timeout, or a step whose element never comes
-            // would never end.
+            // Return before the time of this look is added to the deadline below. Otherwise a step
+            // whose element never comes would never time out.
             return Err(obstacle);
         }
         let mut has_new_locator = false;
@@ -225,7 +230,9 @@ impl BrowserStep<'_> {
     }
 
     /// Turns an obstacle into the attempt's result. If the attempt has not looked at the page's
-    /// pending work, it does so now, since healing and the failure message need to know it.
+    /// pending work, it does so now, since healing and the failure message need to know it. That
+    /// look is skipped for a fatal obstacle, and for a `Mismatch` or `Pending` during the first
+    /// `SHORT_WAIT` of a step that has more than that time left.
     async fn blocker_after_miss(&mut self, obstacle: Obstacle, has_looked: bool) -> Blocker {
         let deadline = &self.run.deadline;
         let is_short_wait =
@@ -244,8 +251,9 @@ impl BrowserStep<'_> {
         obstacle.into()
     }
 
-    /// Tells the event log whether the action has acted. The log does not attribute earlier events
-    /// to the action.
+    /// Tells the event log that the action is sending its input now or, with `false`, that it has
+    /// sent nothing after all. The log does not attribute events from before the input to the
+    /// action.
     pub fn set_action_has_acted(&self, has_acted: bool) {
         if let Some(span) = &self.action_span {
             span.set_acted(has_acted);

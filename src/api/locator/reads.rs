@@ -34,8 +34,9 @@ const fn read_kind(property: Property) -> StepKind {
     StepKind::Read(Purpose::Read(property))
 }
 
-/// Reads. A read looks once, at a settled page. To check something, use
-/// [`expect`](crate::expect()).
+/// Methods that read from an element. A read waits for the page to finish its pending work, such as
+/// requests and timers, and returns what it finds then. It does not wait for a certain value: to
+/// check something, use [`expect`](crate::expect()).
 impl Locator {
     /// Reads the text within the element, white space and hidden parts included.
     ///
@@ -110,7 +111,8 @@ impl Locator {
         })
     }
 
-    /// Reads where the element is, through any frames. An element that CSS hides has no box.
+    /// Reads where the element is in the page's viewport, even if the element is inside a frame. An
+    /// element that CSS hides has no box.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -222,7 +224,7 @@ impl Locator {
         )
     }
 
-    /// Counts the matches once the page has settled.
+    /// Counts the matches once the page has finished its pending work, such as requests and timers.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -341,9 +343,10 @@ impl Locator {
         })
     }
 
-    /// Builds the step `method`, which asks the page script `readProperty` for `property`. `name`
-    /// is the attribute's name, or empty. `reads` tells healing, the search for an element whose
-    /// locator no longer matches, which property it must not choose the element by.
+    /// Builds the step named `method`, which gets `property` from `readProperty`, a function of
+    /// Mendwright's JavaScript in the page. `name` is the attribute's name, or empty. `reads` tells
+    /// healing, the search for an element whose locator no longer matches, which property it must
+    /// not choose the element by.
     #[track_caller]
     fn read<T: DeserializeOwned + Send + 'static>(
         &self,
@@ -366,7 +369,7 @@ impl Locator {
 
 screenshot_method!(Locator);
 
-/// Waits. Each waits and fails just as the corresponding assertion does.
+/// Methods that wait for an element. Each waits and fails just as the corresponding assertion does.
 impl Locator {
     /// Waits until the element is visible, as [`to_be_visible`](crate::Expect::to_be_visible) does.
     ///

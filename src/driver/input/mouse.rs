@@ -1,5 +1,5 @@
 //! Sends real mouse and touch events to a page, and carries out native drags in place of the
-//! operating system.
+//! operating system. A native drag is one of HTML drag and drop, as of a `draggable` element.
 //!
 //! The methods whose names begin with `send` do not wait for the browser's answer, so a caller can
 //! send several events with no gap in which the page could change.
@@ -52,8 +52,8 @@ impl PageMouse<'_> {
         answers
     }
 
-    /// Presses a button and keeps it down. Until [`Self::release`], the browser hands any native
-    /// drag to the driver.
+    /// Presses a button and keeps it down. Until [`Self::release`], the browser reports any native
+    /// drag to Mendwright instead of carrying it out.
     pub fn send_press(self, button: MouseButton, click_count: u32) -> Vec<PendingReply> {
         vec![self.send_intercept_drags(true), self.send_button(button, true, click_count)]
     }
@@ -71,8 +71,8 @@ impl PageMouse<'_> {
     pub fn send_tap(self, ViewportPoint { x, y }: ViewportPoint) -> Vec<PendingReply> {
         let modifiers = self.0.devices().held_keys().modifiers();
         let send = |kind: DispatchTouchEventType, points: &[TouchPoint]| {
-            // The generated type for this command leaves out an empty list, which the browser
-            // demands.
+            // The parameters are built by hand. The generated type for this command leaves out
+            // `touchPoints` if that list is empty, but the browser demands the field.
             let params = json!({ "type": kind, "touchPoints": points, "modifiers": modifiers });
             self.0.session().call_by_name(DispatchTouchEventParams::IDENTIFIER, params)
         };
@@ -136,7 +136,7 @@ impl PageMouse<'_> {
         self.end_press(button, DragEvent::Drop, click_count).await;
     }
 
-    /// Cancels the native drag, as the Escape key does.
+    /// Cancels the native drag, as the Escape key does. If there is none, releases the left button.
     pub async fn cancel_drag(self) {
         self.end_press(MouseButton::Left, DragEvent::DragCancel, 1).await;
     }

@@ -1,5 +1,6 @@
-//! The state that a page, or a context's shared workers, keeps about the requests that the browser
-//! pauses for routes and credentials.
+//! The state that a page, or the shared workers of a browser context, keep about paused requests.
+//! The browser pauses a request so that Mendwright can add credentials to it, or pass it to a
+//! *route*: a handler that the test has set for some URLs, and that may mock the response.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, MutexGuard};
@@ -37,11 +38,13 @@ pub(in crate::driver) trait RequestOwner: Send + Sync {
     /// Returns the JavaScript execution context of Mendwright's scripts in the frame with this id.
     fn isolated_context(&self, frame: &str) -> Option<ScriptContext>;
 
-    /// Removes the test's credentials from `headers`, unless `url` belongs to the app.
+    /// Removes the extra headers that the test has set and that hold credentials from `headers`,
+    /// unless `url` belongs to the app under test.
     fn remove_credentials_unless_for_app(&self, url: &str, headers: &mut Headers);
 
-    /// Records that the test is about to fail the request that has this id in the protocol's
-    /// `Network` domain.
+    /// Notes that the test is about to abort a request, so that the failure which the browser then
+    /// reports counts as caused by the test. `request_id` is the request's id in the `Network`
+    /// domain of the DevTools protocol.
     fn expect_abort(&self, request_id: String);
 }
 
@@ -51,8 +54,9 @@ pub(in crate::driver) struct Interception {
     /// event that reports the response.
     awaited_responses: HashMap<String, oneshot::Sender<Value>>,
     preflights: Preflights,
-    /// The error message for a request that was too large to handle. The message is kept until a
-    /// step has failed with it.
+    /// The error message for a request or a mocked response whose body was too large to handle. The
+    /// message is kept until a step (one awaited call of the test, such as a click) has failed with
+    /// it.
     size_error: Option<String>,
     /// The requests for which a server has asked for a password.
     challenged_requests: HashSet<String>,
@@ -94,7 +98,7 @@ impl Interception {
     }
 }
 
-/// A CORS preflight that the driver has granted in the server's place, with what the preflight
+/// A CORS preflight that Mendwright has granted in the server's place, with what the preflight
 /// asked permission for.
 pub(super) struct GrantedPreflight {
     pub url: String,
@@ -104,7 +108,7 @@ pub(super) struct GrantedPreflight {
     pub frame: String,
 }
 
-/// The state for checking CORS preflights. The driver grants the preflight of a request that a
+/// The state for checking CORS preflights. Mendwright grants the preflight of a request that a
 /// route may mock. If the request goes to the network after all, the page sends a probe: a similar
 /// request that only serves to get the real server's answer to its preflight. `preflight.rs` has
 /// the details.

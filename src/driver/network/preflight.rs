@@ -1,13 +1,14 @@
-//! Asks the real server about a CORS preflight that the driver has granted in the server's place.
+//! Asks the real server about a CORS preflight that Mendwright has granted in the server's place.
 //!
-//! A mocked server cannot answer a preflight, and the preflight comes before a route's handler has
-//! decided whether to mock the request. So the driver grants the preflight of any request that a
-//! route matches.
+//! A *route* is a handler that a test sets for some URLs, and that may mock the response. A mocked
+//! request may have no server to answer its preflight, and the preflight comes before the handler
+//! has decided whether to mock the request. So Mendwright grants the preflight of any request that
+//! a route matches.
 //!
 //! If the request then goes to the network after all, the real server must still allow it. To find
 //! out, the request's frame sends a probe: a similar request, whose preflight reaches the server
-//! and is judged by the browser. The driver answers the probe itself, so only its preflight is ever
-//! sent.
+//! and is judged by the browser. Mendwright answers the probe itself, so only the probe's preflight
+//! is ever sent.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -34,7 +35,7 @@ const SEND_PROBE: &str = "({ url, options }) => fetch(url, options).then(
 /// The check of one granted preflight, for a request that is about to go to the network.
 pub(super) struct PreflightCheck<'a> {
     pub owner: &'a Arc<dyn RequestOwner>,
-    /// The session in which the request is paused.
+    /// The DevTools protocol session in which the request is paused.
     pub session: &'a Session,
     /// The request as the page made it.
     pub original: &'a RequestData,
@@ -49,8 +50,9 @@ impl PreflightCheck<'_> {
     /// ended. Such a request passes at once, and a refusal fails the test later.
     pub async fn passes(&self, preflight: GrantedPreflight) -> bool {
         let is_refused = self.send_probe(preflight);
-        // The page's report that a request is synchronous may come after the browser has paused the
-        // request.
+        // Mendwright's script in the page reports which requests are synchronous. That report may
+        // come after the browser has paused the request, so wait for the report and for the probe's
+        // result at once.
         let turns_out_synchronous = pin!(self.owner.changes().until(|| {
             self.owner.interception().preflights().is_synchronous(&self.original.url)
         }));
@@ -94,9 +96,9 @@ impl PreflightCheck<'_> {
             })
         };
         let probe = async move {
-            // The browser pauses a request independently of the page's report that the request
-            // includes credentials. That report has come once the page has answered any later
-            // command.
+            // The page's report that the request includes credentials may come after the browser
+            // has paused the request. The report has come once the page has answered any later
+            // command, so send one that does nothing.
             let _ = evaluate("0".to_owned()).await;
             let has_credentials =
                 has_cookie || owner.interception().preflights().is_credentialed(&original_url);
@@ -104,8 +106,8 @@ impl PreflightCheck<'_> {
                 "method": method,
                 "headers": headers,
                 "credentials": if has_credentials { "include" } else { "omit" },
-                // Without this, the start of a navigation may fail the probe in a document that
-                // still runs.
+                // Without `keepalive`, the start of a navigation may fail the probe while the
+                // document still runs timers, which would look like a refusal.
                 "keepalive": true,
             });
             let argument = json!({ "url": probe_url, "options": options });

@@ -1,4 +1,5 @@
-//! Decides which URLs a route, or a wait for a request, applies to.
+//! Decides which URLs a route, or a wait for a request, applies to. A route is a handler that a
+//! test sets for some requests, for example to mock their responses.
 
 use std::sync::Arc;
 

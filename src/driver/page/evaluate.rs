@@ -1,8 +1,9 @@
 //! Runs a user's script in the same JavaScript context as the page's own scripts, at most once, and
 //! converts its value to JSON.
 //!
-//! A target is a step's locator together with the step's options. `input_sent` is marked just
-//! before anything is sent that cannot be undone, so that the step does not send it twice.
+//! A *step* is one awaited call of a test, such as `evaluate`. A *target* is a step's locator
+//! together with the step's options. `input_sent` is a flag that is set just before the script is
+//! sent. It keeps the step from trying again, which would run the script twice.
 
 use std::collections::HashMap;
 
@@ -52,8 +53,8 @@ pub(crate) enum EvaluateError {
 }
 
 impl EvaluateError {
-    /// Converts the error for a script that may safely run again, so that leaving the page is only
-    /// a reason to wait. Converting with `From` makes leaving the page a failure.
+    /// Converts the error for a script that may safely run again: after `PageLeft`, the step waits
+    /// and tries again. Converting with `From` makes `PageLeft` fail the step.
     pub fn for_repeatable_script(self) -> Obstacle {
         match self {
             Self::PageLeft => Obstacle::Pending(PAGE_LEFT_MESSAGE.to_owned()),
@@ -100,7 +101,7 @@ pub(crate) async fn evaluate(
     page.tracker().settling.expect_queued_tasks();
     input_sent.mark_sent();
     let evaluated = match context.session.call(evaluate).await {
-        // The document had gone before the script could start.
+        // The document had gone before the script could start, so the step may try again.
         Err(CdpError::Refused(reason)) if reason.contains("uniqueContextId not found") => {
             input_sent.clear();
             return Err(Obstacle::document_replaced().into());
@@ -157,8 +158,8 @@ async fn enclose(context: &ScriptContext, source: &str) -> Attempt<String> {
     Ok(if is_expression { expression } else { format!("{{{source}\n}}") })
 }
 
-/// Calls `object` if it is a function, awaits the result if that is a promise, and asks for the
-/// value.
+/// Calls `object` if it is a function, awaits the result if that is a promise, and asks for what
+/// `script.result` names: the value, whether it is truthy, or nothing.
 fn call_and_await(
     object: &RemoteObject,
     element: Option<&RemoteObject>,
@@ -206,7 +207,8 @@ fn script_error(reason: impl Into<String>) -> Obstacle {
     Obstacle::Fatal(ErrorKind::Script, reason.into())
 }
 
-/// Returns the protocol's description of the script's value, given the browser's reply.
+/// Returns the protocol's description of the script's value, given the browser's reply. Fails if
+/// the reply is an error, or if the script threw.
 fn result_of(reply: Result<Value, CdpError>) -> Result<Value, EvaluateError> {
     let mut reply = reply.map_err(|error| match (Obstacle::from(error.clone()), error) {
         (Obstacle::Pending(_), _) => EvaluateError::PageLeft,
@@ -280,8 +282,8 @@ fn to_json(serialised: &Value, seen: &mut HashMap<u64, Value>) -> Attempt<Value>
     Ok(json)
 }
 
-/// Converts a number or a `BigInt`. Whole numbers become integers. NaN and the infinities become
-/// null, as in JSON.
+/// Converts a number or a `BigInt`. Whole numbers become integers, unless they are too large to be
+/// exact. NaN and the infinities become null, as in JSON.
 fn number(value: &Value) -> Value {
     match (value.as_str(), value.as_f64()) {
         (Some("-0"), _) => 0.into(),

@@ -3,6 +3,9 @@
 //! No screenshot that is saved may show the test's secrets. A screenshot for an AI model must also
 //! hide passwords, credentials in URLs, and masked elements, which are those that the test or the
 //! setting `ai.mask` names.
+//!
+//! An element is *private* if it must be hidden whatever its text is, as a masked element must. A
+//! *part* is an element or a piece of text that a document draws.
 
 use super::plain::{cannot_mask, main_view, viewport_without_caret};
 use crate::dom::{Selector, SelectorPart};
@@ -73,8 +76,9 @@ pub(super) async fn find_secrets(page: &BrowserPage, record: &Record) -> Attempt
     Ok(search.in_document(&page.main_context()?, 0).await?.areas)
 }
 
-/// Marks the matches of `masks` and of the setting `ai.mask` as masked in every document, in place
-/// of the earlier marks. Later screenshots and captures of the DOM rely on these marks.
+/// Marks the matches of `masks` and of the setting `ai.mask` as masked, in place of the earlier
+/// marks. `ai.mask` is matched in every document that has not hung. Later screenshots and copies of
+/// the DOM rely on these marks.
 pub(crate) async fn apply_masks(page: &BrowserPage, masks: &[Selector]) -> Attempt<()> {
     let in_every_frame: Vec<Selector> =
         page.settings().ai.mask.iter().map(|css| SelectorPart::locator(css).into()).collect();
@@ -115,8 +119,8 @@ struct PrivacySearch<'a> {
 }
 
 impl PrivacySearch<'_> {
-    /// Returns how many secrets `text` shows, by counting the masks that redaction adds to the
-    /// text.
+    /// Returns how many secrets `text` shows, by replacing them with `[secret]` and counting how
+    /// many of those that adds.
     fn count_secrets(&self, text: &str) -> usize {
         let redacted = match self.is_for_model {
             true => self.record.redactor.for_storage(text),
@@ -125,9 +129,9 @@ impl PrivacySearch<'_> {
         redacted.matches(MASK).count().saturating_sub(text.matches(MASK).count())
     }
 
-    /// Returns the indexes of the parts to blank: the private parts, and for each secret the
-    /// smallest part that holds all of the secret. A secret may be spread over several children of
-    /// a part.
+    /// Returns the indexes of the parts to blank: the private parts, and for each secret or repeat
+    /// of one of `private_texts` the smallest part that holds all of it. A secret may be spread
+    /// over several children of a part.
     fn parts_to_blank(&self, parts: &[DrawnPart], private_texts: &[String]) -> Vec<usize> {
         let mut repeatable = Vec::new();
         for text in private_texts {
@@ -179,8 +183,8 @@ impl PrivacySearch<'_> {
             let inner = self.in_frame(document, index, depth).await;
             let Some(inner) = inner.filter(|_| !frame.is_masked) else {
                 // A frame that is masked or cannot be searched is blanked whole for a model. Other
-                // screenshots keep the frame, since no step can have typed a secret into a frame
-                // that cannot be searched.
+                // screenshots keep the frame, on the assumption that the test has typed no secret
+                // into a frame that cannot be searched.
                 if self.is_for_model {
                     areas.extend(&frame.places);
                 }

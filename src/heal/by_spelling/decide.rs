@@ -1,8 +1,8 @@
 //! Decides whether a locator that matches nothing can be healed by its spelling alone, which is
-//! tried when no passing run has remembered the element. To heal is to go on with the element that
-//! the locator meant. Each candidate element needs some *edits* to the locator, such as `#logIn` to
-//! `#log-in`, and each edit lowers its confidence. An edit may also carry a *veto*, a reason why it
-//! is unsafe.
+//! tried when no description of the element has been saved from an earlier pass of the test. To
+//! heal is to go on with the element that the locator meant. Each candidate element needs some
+//! *edits* to the locator, such as `#logIn` to `#log-in`, and each edit lowers the candidate's
+//! confidence. An edit may also carry a *veto*, a reason why it is unsafe.
 
 use super::edit::{LocatorEdit, SpellingCandidate};
 use super::locator_chain::LocatorChain;
@@ -36,9 +36,9 @@ pub(in crate::heal) fn explain_spelling_candidates(
     candidates.iter().map(explain).collect()
 }
 
-/// Returns the element to heal to, going by the locator's words alone. Refuses if the best
-/// candidate is hidden. Also refuses, but suggests that candidate to the user, if it has a veto, a
-/// close rival, or too little confidence.
+/// Returns the element to heal to, going by the locator's words alone. Refuses if there is no
+/// candidate, or if the best one is hidden. Also refuses, but suggests that candidate to the user,
+/// if it has a veto, a close rival, or too little confidence.
 pub(in crate::heal) fn decide_by_spelling(
     tree: &CaptureTree<'_>,
     request: &HealRequest<'_>,
@@ -55,8 +55,8 @@ pub(in crate::heal) fn decide_by_spelling(
 
     let node = tree.node(best.node);
     let closest = describe(node);
-    // An element that needs no edit matches as written, so the step can only have missed it because
-    // it is hidden.
+    // An element that needs no edit matches the locator as written, so the test can only have
+    // missed it because it is hidden.
     if best.edits.is_empty() || !node.visible {
         return Err(format!("{closest} is there, but hidden").into());
     }
@@ -113,7 +113,8 @@ fn sort_best_first(candidates: &mut [SpellingCandidate]) {
     sorting::sort_by(candidates, |a, b| b.confidence().total_cmp(&a.confidence()));
 }
 
-/// Whether the step could be carried out on this type of element at all.
+/// Whether the test could use this type of element for `purpose` at all. Only an editable element
+/// can be filled, for example.
 fn suits_purpose(tree: &CaptureTree<'_>, id: NodeId, purpose: Purpose) -> bool {
     let node = tree.node(id);
     match purpose {

@@ -1,6 +1,10 @@
-//! Ranks a page's elements by their similarity to the element that a passing run remembered, and
-//! says how each differs. A step that cannot heal its locator *proposes* the best one to the user.
-//! Similarity alone never leads to a heal.
+//! Ranks a page's elements by their similarity to the *remembered* element, and says how each
+//! differs. That is the element which a locator found when its test last passed.
+//!
+//! To *heal* is to go on with the element that a broken locator was meant to find. A step (one
+//! awaited call of a test) that cannot heal *proposes* the best ranked element to the user.
+//! Similarity alone never leads to a heal. A *fingerprint* is a description of one element: its
+//! name, its attributes and its place on the page.
 
 use super::score::similarity_score;
 use super::word_profile::{WordProfile, WordWeights};
@@ -87,7 +91,9 @@ impl Shortlist {
     }
 }
 
-/// Whether the element is visible and of a kind that could stand in for the `old` one.
+/// Whether the element is visible and of a kind that could stand in for the `old` one. Plain
+/// content is ruled out if it has no text of its own and `old` is not plain content, or if the step
+/// is to act on it and it is only a part of a control, such as the text within a button.
 fn could_replace(
     page: &Fingerprinter<'_>,
     id: NodeId,
@@ -107,8 +113,9 @@ fn could_replace(
         && (kind == old.kind || (is_clickable_or_text(kind) && is_clickable_or_text(old.kind)))
 }
 
-/// The words by which an element is scored. If the step asserts the element's text, that text is
-/// left out, so that the expected value cannot pick the element.
+/// The words by which an element is scored. If the step reads or asserts the element's text and the
+/// element's name comes from that text, the name is left out, so that the expected value cannot
+/// pick the element.
 fn word_profile(mut fingerprint: Fingerprint, purpose: Purpose) -> WordProfile {
     if purpose == Purpose::Read(Property::Text) && fingerprint.name_from == NameSource::Text {
         fingerprint.name.clear();
@@ -116,8 +123,9 @@ fn word_profile(mut fingerprint: Fingerprint, purpose: Purpose) -> WordProfile {
     WordProfile::of(fingerprint)
 }
 
-/// Returns the most similar allowed element, if it is similar enough to propose. Skips elements
-/// that were already next to the remembered one in passing runs, since those are other elements.
+/// Returns the most similar allowed element, if it is similar enough to propose. Skips an element
+/// with the name or icon of one that was next to the remembered element when the test passed: it is
+/// that neighbour, and not the remembered element.
 pub(in crate::heal) fn best_proposal<'r>(
     remembered: &RememberedElement,
     ranking: &'r [RankedElement],

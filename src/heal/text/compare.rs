@@ -13,8 +13,8 @@ fn is_punctuation(letter: char) -> bool {
         || ('\u{fe00}'..='\u{fe0f}').contains(&letter)
 }
 
-/// Whether the character is an arrow, a shape or an emoji. A name may gain or lose these and stay
-/// the same, but may not swap them for others: "Move ↑" is not "Move ↓".
+/// Whether the character is an arrow, a shape or an emoji. An element's name may gain or lose these
+/// and stay the same, but may not swap them for others: "Move ↑" is not "Move ↓".
 fn is_decoration(letter: char) -> bool {
     "«»‹›¶×".contains(letter)
         || ('\u{2190}'..='\u{2bff}').contains(&letter)
@@ -30,11 +30,11 @@ pub(in crate::heal) fn is_question(text: &str) -> bool {
     text.trim_end().ends_with(['?', '？', '؟'])
 }
 
-/// Whether the text contains a time of day or a full date. Version numbers and IP addresses do not
-/// count.
+/// Whether the text contains a time of day or a full date. IP addresses do not count, and neither
+/// do version numbers, unless they have the shape of a date, as "10.12.14" has.
 pub(in crate::heal) fn is_time(text: &str) -> bool {
-    // Tests the lengths of the digit groups in each run of digits and `separators`: "9:30" has the
-    // lengths 1 and 2.
+    // Tests the lengths of the digit groups in each stretch of digits and `separators`: "9:30" has
+    // the lengths 1 and 2.
     let has_numbers = |separators: &[char], are_plausible: fn(&[usize]) -> bool| {
         let runs =
             text.split(|letter: char| !letter.is_ascii_digit() && !separators.contains(&letter));
@@ -50,7 +50,7 @@ pub(in crate::heal) fn is_time(text: &str) -> bool {
             }))
 }
 
-/// Returns the text without its times and dates, which often differ from run to run.
+/// Returns the text without its times and dates, which often differ each time a test is run.
 pub(in crate::heal) fn without_times(text: &str) -> String {
     text.split(' ').filter(|word| !is_time(word)).collect::<Vec<_>>().join(" ")
 }
@@ -130,8 +130,9 @@ fn numbers_in(text: &str) -> Vec<&str> {
 }
 
 /// Whether `text` can be found in `pieces`, allowing for markup that splits text differently. That
-/// is so if `text` equals one piece, or is several pieces joined, or if one piece is `text` joined
-/// with some of `neighbours`, the texts that stood beside it.
+/// is so if `text` equals one piece, or is several pieces joined, or if one piece contains `text`
+/// and is some of `neighbours` joined. `neighbours` are `text` itself and the texts that stood
+/// beside it: with the neighbours "Ada" and "Lovelace", "Ada" appears in the piece "Ada Lovelace".
 pub(in crate::heal) fn appears_in(text: &str, neighbours: &[String], pieces: &[String]) -> bool {
     let wanted = normalized(text);
     let pieces: Vec<String> = pieces.iter().map(|piece| normalized(piece)).collect();

@@ -1,6 +1,6 @@
 //! Splits an id, a class or a test id into the words that a person chose and the codes that a
 //! program may have generated. Healing, the search for the element that a broken locator meant,
-//! compares the words and treats the codes with suspicion.
+//! compares the words. It cannot rely on the codes, which may change with each build or page load.
 
 use std::sync::LazyLock;
 
@@ -13,13 +13,14 @@ use crate::dom::{Node, TEST_ID};
 /// code `4821`.
 #[derive(Debug, Default)]
 pub(in crate::heal) struct Identifier {
-    /// The words in their standard spelling, without the word that gave `kind`.
+    /// The words, without the word that gave `kind`. Each is in its standard spelling, so that
+    /// different spellings of one word compare equal.
     pub words: Vec<String>,
     /// The kind of element that a word such as `btn` or `link` names. If there are several such
     /// words, the first one counts.
     pub kind: Option<NamedKind>,
     /// Numbers, hashes, UUIDs and React's generated ids. A code may be meaningless, or may say
-    /// which record the element belongs to.
+    /// which data the element shows, as the `1042` of `order-1042` does.
     pub codes: Vec<String>,
 }
 
@@ -52,7 +53,8 @@ impl Identifier {
         self.words.concat()
     }
 
-    /// Whether the identifier is likely to differ in the next build or the next run.
+    /// Whether the identifier is likely to differ in the next build of the app or the next test
+    /// run.
     pub fn looks_generated(&self) -> bool {
         self.codes.iter().any(|code| code.len() > 1)
             || (self.words.is_empty() && self.kind.is_none())

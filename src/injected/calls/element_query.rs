@@ -17,12 +17,14 @@ use crate::protocol::cdp::PendingReply;
 pub(crate) struct LocatorQuery(Value);
 
 impl LocatorQuery {
-    /// Returns the query for a step's own locator.
+    /// Returns the query for the locator of a step, which is one awaited call of a test, such as a
+    /// click.
     ///
     /// `aliases` are replacements for outdated parts of locators, which earlier steps have found,
     /// and which apply if the locator matches nothing. With `force`, the scripts skip the checks
-    /// before an action. `written` is the locator as the test wrote it, under which the scripts
-    /// record the element that they find.
+    /// before an action. `written` is the locator as the test wrote it. The scripts keep that text
+    /// with the element that they find, to know later which locators have been used for the
+    /// element.
     pub fn new(
         parts: &[SelectorPart],
         aliases: &[ClauseReplacement],
@@ -50,7 +52,7 @@ pub(crate) struct ElementQuery {
     /// The index of the segment within its locator.
     pub segment: usize,
     /// If set, each call that returns a value also leaves a capture here: a description of the
-    /// element by which later runs can recognise it.
+    /// element by which later runs of the test can recognise it.
     pub capture_slot: Option<CaptureSlot>,
 }
 

@@ -106,9 +106,9 @@ impl Connection {
         }
     }
 
-    /// Passes on an event of the root session. The event for a new target (a page or a worker) goes
-    /// only to the listener of that target's browser context. Other events, such as those for
-    /// downloads, name no context and so go to the listeners of all contexts.
+    /// Passes on an event of the browser's own session. The event for a new target (a page or a
+    /// worker) goes only to the listener of that target's browser context. Other events, such as
+    /// those for downloads, name no context and so go to the listeners of all contexts.
     fn dispatch_to_contexts(&self, method: &str, params: &Value) {
         let is_new_target = method == "Target.attachedToTarget";
         let is_recipient = |context_id: &str| {
@@ -119,8 +119,8 @@ impl Connection {
             listener.on_event(&self.root_session(), method, params.clone());
         }
         if is_new_target && listeners.is_empty() {
-            // A new target is paused until a listener resumes it. Detaching from it also lets it
-            // run.
+            // A new target is paused until a listener resumes it. This target has no listener, so
+            // detach from it, which also lets it run.
             let target = json!({ "sessionId": params["sessionId"] });
             drop(self.router.send(ROOT_SESSION, "Target.detachFromTarget", &target.to_string()));
         }

@@ -44,7 +44,7 @@ impl SnapshotCallSite {
     /// a wrong `true` would let a retry compare with the wrong file.
     pub fn is_surely_named_by_user(&self, name: &str, test_path: &str) -> bool {
         // Mendwright names page snapshots and screenshots after a test's whole path, with `__`
-        // between its parts. insta's counter plays no part in those names.
+        // between its parts. insta never numbers those names, so they count as chosen by the user.
         if name.contains("__") {
             return true;
         }
@@ -80,7 +80,8 @@ impl SnapshotCallSite {
 }
 
 /// Returns a source file of the package that seems to create new insta settings, if there is one.
-/// New settings lack the comparator through which Mendwright sees a test's snapshots.
+/// Mendwright sees a test's snapshots through a comparator that it puts into insta's settings, and
+/// newly created settings lack that comparator.
 pub(super) fn file_that_resets_settings(package_dir: &Path) -> Option<PathBuf> {
     let mut unvisited = vec![package_dir.join("src"), package_dir.join("tests")];
     while let Some(path) = unvisited.pop() {

@@ -1,8 +1,9 @@
-//! The step loop's third stage: healing a locator that no longer matches its element.
+//! Heals a locator that no longer matches its element. A step tries this when waiting and retrying
+//! have not found the element.
 //!
 //! The `heal` module decides which element is meant, from a copy of the page. This module decides
-//! when to ask it, checks its answer in the live page, and reports the result. `heal_stage.rs` is
-//! the entry point. `docs/healing.md` has the rules for users.
+//! when to ask that module, checks its answer in the live page, and reports the result.
+//! `heal_stage.rs` is the entry point. `docs/healing.md` has the rules for users.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find.

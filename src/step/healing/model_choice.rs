@@ -41,8 +41,9 @@ pub(in crate::step) async fn heal_to_choice(
             MemoryLookup::Nothing
         );
     let is_settled = run.has_settled_for_heal();
-    // `page.find("…")` describes its element in words. The model's first answer to it replaces no
-    // locator, so it is allowed even with healing off.
+    // `page.find("…")` describes its element in words. If memory has no element for it and the step
+    // has not healed yet, the model's answer replaces no locator, so it is allowed even with
+    // healing off.
     match is_first_find && !run.healing.has_healed() {
         true => check_page_is_usable(document, is_settled)?,
         false => check_heal_allowed(run, segment, document, is_settled)?,
@@ -51,8 +52,9 @@ pub(in crate::step) async fn heal_to_choice(
         heal::check_model_choice(&document.capture, request?, choice)
     })?;
     let redrawn = |_| "the element that it chose was redrawn";
-    // With `find`, the test has left the choice to the model, and may well mean an element that it
-    // has used before.
+    // Refuse an element that an earlier step has used under another locator. A `find` that memory
+    // has no element for is exempt: the test has left the choice to the model, and may well mean an
+    // element that it has used before.
     if !is_first_find
         && let Some(refusal) =
             why_used_by_other_step(run, segment, document, choice.node).await.map_err(redrawn)?
@@ -63,8 +65,9 @@ pub(in crate::step) async fn heal_to_choice(
         Substitute { confidence: reason.confidence, reasons: vec![reason.text], ..substitute };
     let mut heal = check_heal(run, segment, document, substitute).await.map_err(redrawn)??;
     if choice.is_point {
-        // The element is a whole canvas, and the next step may mean something else that is drawn on
-        // it.
+        // The model has chosen a point on a canvas, so the element is the whole canvas. Do not pass
+        // that element on to later steps with this locator: they may mean something else that is
+        // drawn on the canvas.
         heal.reworded_element = None;
     }
     let selector = heal.selector.clone();
@@ -74,7 +77,7 @@ pub(in crate::step) async fn heal_to_choice(
     Ok(selector)
 }
 
-/// Notes that `detour` was made before the step. `key` is the step's key in memory.
+/// Adds `detour` to what the step reports for review. `key` is the step's key in memory.
 pub(in crate::step) fn note_detour(
     run: &mut StepRun<'_>,
     detour: Detour,
@@ -99,8 +102,11 @@ pub(in crate::step) fn note_detour(
     });
 }
 
-/// Reports `detour` in place of the last heal. This is for a point on a canvas, where the new
-/// locator alone would not fix the test.
+/// Keeps the last heal from being reported, and reports `detour` in its place. This is for a point
+/// on a canvas, where the new locator alone would not fix the test.
+///
+/// Neither is reported for a `page.find(…)` that memory had no element for, since asking the model
+/// is how `find` normally works.
 pub(in crate::step) fn report_detour_instead_of_heal(
     run: &mut StepRun<'_>,
     detour: Detour,

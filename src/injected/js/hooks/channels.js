@@ -4,7 +4,8 @@
 //
 // A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
 // pending work: what the page has started and not finished. Actions and assertions wait for that
-// work. A "hold" is a short time during which outgoing messages are queued (see `hold.js`).
+// work. A "hold" is a short time during which outgoing messages are queued, so that Mendwright can
+// see what a click would send before it reaches the server (see `hold.js`).
 import {
   apply,
   currentEvent,
@@ -99,7 +100,8 @@ const hookSend = (owner, name, channelOf = knownChannelOf) =>
 const knownChannelOf = target => mapGet(channelIds, target);
 
 /**
- * Returns the id of the channel of `target`, and reports the channel as new on its first message.
+ * Returns the id of the channel of `target`. If `target` has no channel yet, reports a new one
+ * first.
  * @type {(target: object, type: string, url: string) => number | undefined}
  */
 const channelOnFirstUse = (target, type, url) => {
@@ -197,8 +199,8 @@ function hookWorkers() {
 }
 
 /**
- * Starts to record each new `MessageChannel`. Returns a function that tests whether a port belongs
- * to one of those channels.
+ * Starts to keep both ports of each new `MessageChannel` in `peers`. Returns a function that tests
+ * whether a port belongs to one of those channels.
  */
 export function trackPortPairs() {
   const firstPortOf = getter(MessageChannel.prototype, 'port1');
@@ -213,15 +215,17 @@ export function trackPortPairs() {
 function hookPorts() {
   const isLocalPort = trackPortPairs();
   hookSend(MessagePort.prototype, 'postMessage', port => {
-    // Two kinds of message expect no answer: one on a local pair of ports, which frameworks use to
-    // split rendering into tasks, and one that is itself the answer to a message on this port.
+    // A message on a port that already has a channel always expects an answer. On any other port,
+    // two kinds of message expect none: one on a pair of ports that was created here, which
+    // frameworks use to split rendering into tasks, and one that is itself the answer to a message
+    // on this port. These are reported as `yield`: the page continues its work in a later task.
     const expectsAnswer =
       knownChannelOf(port) || !(isLocalPort(port) || targetOf(currentEvent(globalThis)) === port);
     return expectsAnswer ? channelOnFirstUse(port, 'worker', '') : void report('yield');
   });
   observe(MessagePort.prototype, 'close', (_, port) => {
-    // A locally created port shares its channel with the worker that was sent its peer, so closing
-    // the port does not close the channel.
+    // A port that was created here has a channel if its peer was sent to a worker. That is the
+    // worker's channel, so closing such a port does not close the channel.
     if (mapGet(channelIds, port) && !isLocalPort(port)) report('close', mapGet(channelIds, port));
   });
 }

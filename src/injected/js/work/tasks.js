@@ -2,7 +2,7 @@
 // service workers and history navigation. Actions and assertions wait for that work.
 //
 // A "series" is the work that the same code starts again and again. A "signature" is a key by which
-// Rust remembers that a kind of work never ends, so as not to wait for it again.
+// Mendwright's Rust code remembers that a kind of work never ends, so as not to wait for it again.
 import { now } from '../runtime/host.js';
 import { absoluteUrl, isLongRunningSeries, noteEnded, signatureOf, Work } from './tracker.js';
 
@@ -22,8 +22,9 @@ export class Task extends Work {
   }
 
   /**
-   * The key by which Rust remembers that this work never ends. Only the page's own waits for a lock
-   * or a service worker have one, since only those may last for ever.
+   * The key by which Rust remembers that this work never ends. Only a wait for a lock or a service
+   * worker has one, and only if the page began it by itself, not because of a click or a key press
+   * of the test. Only such a wait may last for ever.
    */
   get signature() {
     const mayBeEndless = this.source === 'lock' || this.source === 'serviceWorker';
@@ -31,7 +32,9 @@ export class Task extends Work {
   }
 
   end() {
-    // A lock that was granted at once does not prove that a real wait for that lock can end.
+    // Tell Rust that work with this signature does end, so that it waits for such work again. A
+    // lock that was granted within `BRIEF_MS` is left out: it does not prove that a real wait for
+    // that lock can end.
     if (this.source !== 'lock' || now() - this.startedAt > BRIEF_MS) noteEnded(this.signature);
   }
 

@@ -4,7 +4,7 @@
 import { now } from '../runtime/host.js';
 import { isLongRunningSeries, Work } from './tracker.js';
 
-/** A request this soon after a module has started may still be part of the app's start. */
+/** A request this soon after a module has compiled may still be part of the app's start. */
 const JUST_AFTER_START_MS = 1000;
 
 /** Matches a GET whose path ends in a file extension, other than that of a server-side script. */
@@ -12,7 +12,7 @@ const FILE_ADDRESS = /^GET [^?]*\/\/.*\/[^/]*\.(?!(php|aspx?|ashx|jsp|cgi|do)\?)
 
 /**
  * How many modules the page is compiling by itself, rather than because of a click or a key press
- * of the test.
+ * of the test. A compilation that the same code repeats again and again is not counted.
  */
 let modulesCompiling = 0;
 /** When the last such module finished compiling. */
@@ -39,9 +39,10 @@ export class Compilation extends Work {
 }
 
 /**
- * Returns the kind of startup work that a request is, or `undefined` if it is none. A long poll may
- * also be opened while a module loads, so only a request that looks like a file gets as much time
- * as the module itself.
+ * Returns the kind of startup work that a request is, or `undefined` if it is none. A `startupFile`
+ * is waited for as long as a module is, and a `startupRequest` for a shorter time. A long poll may
+ * also be opened while a module loads, so a request is a `startupFile` only if its address looks
+ * like a file's or the page is already reading its body.
  * @param {import('./requests.js').TrackedRequest} request
  */
 export function startupKindOf(request) {

@@ -16,8 +16,8 @@ pub(super) fn without_secrets(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
 
-/// Returns the socket to open for a WebDriver session whose `se:cdp` capability is the address
-/// `cdp`.
+/// Returns the address of the WebSocket to open for a WebDriver session. `cdp` is the address that
+/// the server has reported for it, in the session's `se:cdp` capability.
 pub(super) fn socket_of_session(remote: &Url, cdp: &Url) -> Url {
     // A hosted service may serve its sockets from a different public host, which is used as it is.
     let is_public = cdp.scheme() == "wss" && cdp.domain().is_some_and(|name| name.contains('.'));
@@ -33,7 +33,8 @@ pub(super) fn socket_through(remote: &Url, reported: &Url) -> Url {
     let prefix = remote.path().trim_end_matches('/').trim_end_matches(OLD_HUB_PATH);
     let path = match reported.path() {
         path if path.starts_with(&format!("{prefix}/")) => path.to_owned(),
-        // The reverse proxy's path prefix replaces any prefix that the Grid itself has.
+        // The reported path lacks the prefix of `remote`, so add that. It replaces anything that
+        // the Grid has put before `/session/`.
         path => format!("{prefix}{}", &path[path.rfind("/session/").unwrap_or(0)..]),
     };
     let reported_parameters = parameters(reported);

@@ -65,8 +65,8 @@ impl WebDriverSession {
         Ok((session, value["capabilities"].clone()))
     }
 
-    /// Ends the session. Prints a notice if that fails, since the session then keeps its browser
-    /// from other users of the server.
+    /// Ends the session. Prints a notice if that fails, since other users of the server cannot get
+    /// the session's browser while the session stays open.
     pub async fn release(self) {
         let deleted = tokio::time::timeout(RELEASE_TIMEOUT, delete_session(&self.url)).await;
         if let Err(cause) = deleted.unwrap_or_else(|_| Err(NO_ANSWER.to_owned())) {
