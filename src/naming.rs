@@ -32,8 +32,9 @@ pub(crate) fn source_path(package_dir: &Path, file: &str) -> Option<PathBuf> {
     let found = package_dir.ancestors().map(|root| root.join(file)).filter(|path| path.is_file());
     let found: Vec<PathBuf> = found.collect();
     // Several ancestors may have such a file. A workspace member's files are named with the
-    // member's folder, as in `app/tests/e2e.rs`. So prefer the outermost root from which `file`
-    // leads into the package. If none does, take the nearest match.
+    // member's folder, as in `app/tests/e2e.rs`, so such a name joined to the workspace's root is a
+    // path inside `package_dir`. Take the outermost ancestor that gives such a path. If none does,
+    // take the nearest ancestor that has the file.
     found.iter().rfind(|path| path.starts_with(package_dir)).or(found.first()).cloned()
 }
 
@@ -101,7 +102,8 @@ pub(crate) fn media_type(path: &Path) -> &'static str {
 
 // Time
 
-/// Returns the current time in milliseconds since 1970, the form in which test records store times.
+/// Returns the current time in milliseconds since 1970, the form in which times are saved in a
+/// test's results.
 pub fn timestamp() -> u64 {
     std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }

@@ -1,5 +1,5 @@
-//! Counts the calls to a model across all tests of a run, so that the `ai.max_calls_per_run`
-//! setting can be enforced.
+//! Counts the calls to an AI model across all tests of a run, so that the `ai.max_calls_per_run`
+//! setting can be enforced. A run is one test binary under `cargo test`, or one whole nextest run.
 
 use std::io::{self, Write};
 use std::path::Path;

@@ -1,4 +1,5 @@
-//! [`Role`], the ARIA roles that locators, assertions and ARIA templates can name.
+//! [`Role`], the ARIA roles that locators, assertions and the templates of `to_match_aria_snapshot`
+//! can name.
 
 macro_rules! roles {
     ($($variant:ident = $name:literal,)*) => {

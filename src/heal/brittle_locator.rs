@@ -4,9 +4,11 @@
 use super::text::identifier::Identifier;
 use crate::dom::{Clause, Combinator, Query, Selector, TEST_ID};
 
-/// A locator with this many positions, such as `:nth-child(2)` or `.nth(1)`, is brittle.
+/// A locator with at least this many positions, such as `:nth-child(2)` or `.nth(1)`, is brittle.
+/// `.nth(0)` does not count.
 const BRITTLE_POSITIONS: usize = 2;
-/// A locator with this many steps from parent to child (`>` in CSS, `/` in XPath) is brittle.
+/// A locator with at least this many moves from parent to child (`>` in CSS, `/` in XPath) is
+/// brittle.
 const BRITTLE_CHILD_STEPS: usize = 3;
 
 /// How the ids and classes that UI frameworks generate begin.
@@ -22,16 +24,19 @@ const FRAMEWORK_PREFIXES: [&str; 9] = [
     "react-select-",
 ];
 
-/// Whether an id or class contains a hash, or is a numbered name from a known UI framework.
+/// Whether an id or class contains a hash, a long number or an id that React has generated, or is a
+/// numbered name from a known UI framework.
 fn is_generated(name: &str) -> bool {
-    // Short codes do not count: a short number is more likely an item's own number, and `h-12` or
-    // `p2` is a utility class.
+    // The `codes` of a name are its numbers, hashes and React ids (such as `:r1:`). Any React id
+    // counts, but other short codes do not: the number in `order-1042` is more likely an item's own
+    // number, and `h-12` or `p2` is a utility class.
     let is_code = |code: &String| {
         code.len() >= 5
             || code.contains([':', '«', '_'])
             || (code.len() == 4 && code.parse::<u32>().is_err())
     };
-    // This runs at every step, so skip parsing the many names that are plain words.
+    // Every action and assertion has its locator judged. To save time, the many names that are
+    // plain words are not parsed.
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
     let is_from_framework = |prefix: &&str| {
         name.starts_with(prefix) && name.contains(|letter: char| letter.is_ascii_digit())

@@ -64,8 +64,8 @@ impl Job {
         Ok(child)
     }
 
-    /// Ends the job's processes and waits for them, because Windows cannot remove files that they
-    /// still have open.
+    /// Ends the job's processes, and waits up to `TERMINATE_TIMEOUT` for them to exit. The wait is
+    /// needed because Windows cannot remove files that they still have open.
     pub fn terminate(&self) {
         // SAFETY: the handle is open.
         unsafe { TerminateJobObject(self.0.as_raw_handle(), 1) };
@@ -143,7 +143,7 @@ mod tests {
     use super::*;
 
     /// When this process is killed, Windows closes the job's handle and none of our code runs. So
-    /// closing the handle has to be enough.
+    /// closing the handle has to be enough to end the job's processes.
     #[test]
     fn closing_a_job_ends_its_child_and_what_the_child_started() {
         let job = Job::new().unwrap();

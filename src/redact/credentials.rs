@@ -35,7 +35,8 @@ pub(crate) fn has_credential_name(name: &str) -> bool {
     WORDS.iter().any(|word| name.contains(word))
 }
 
-/// Whether `value` is long and mixes letters and digits, as a generated token does.
+/// Whether `value` is long and mixes letters and digits, as a generated token does. A value with a
+/// space or an `@`, such as an email address, does not count.
 pub(crate) fn looks_like_token(value: &str) -> bool {
     value.len() >= 12
         && value.contains(|letter: char| letter.is_ascii_digit())

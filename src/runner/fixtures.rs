@@ -81,7 +81,8 @@ impl Fixtures {
         Self { store: Rc::new(store), dependency_chain: Vec::new() }
     }
 
-    /// Returns another handle to the same fixtures. `Clone` is left out of the public API.
+    /// Returns another handle to the same fixtures. This is not a `Clone` impl, because that would
+    /// be part of the public API.
     pub(super) fn share(&self) -> Self {
         Self { store: Rc::clone(&self.store), dependency_chain: self.dependency_chain.clone() }
     }

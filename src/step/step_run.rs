@@ -2,11 +2,11 @@
 //! model, fail) work on.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. A step's *operation* is
-//! the part that touches the page, such as the click itself. To *heal* is to go on with the element
-//! that a broken locator was meant to find. A page has *settled* when it has no *pending work*,
-//! such as requests and timers, left to wait for. *Memory* is a file for each test that describes
-//! the elements which its passing runs used. A *check of absence* asserts that something is not
-//! there, as `to_be_hidden` does.
+//! the part that touches the page, such as the click itself, and an *attempt* is one try of the
+//! operation. To *heal* is to go on with the element that a broken locator was meant to find. A
+//! page has *settled* when it has no *pending work*, such as requests and timers, left to wait for.
+//! *Memory* is a file for each test that describes the elements which its passing runs used. A
+//! *check of absence* asserts that something is not there, as `to_be_hidden` does.
 
 use std::time::Duration;
 
@@ -27,7 +27,8 @@ use crate::session::StepScope;
 pub(super) struct StepRun<'a> {
     pub scope: &'a StepScope,
     pub plan: &'a StepPlan,
-    /// What the operation acts on: the plan's locator, or the one that it has been healed to.
+    /// What the operation acts on: the locator that the test wrote, or the one that it has been
+    /// healed to.
     pub target: Target,
     pub deadline: Deadline,
     pub input_sent: InputSentMarker,
@@ -41,7 +42,8 @@ pub(super) struct StepRun<'a> {
 }
 
 impl<'a> StepRun<'a> {
-    /// Starts the step's time. `number` is the step's number in the record.
+    /// Creates the step's state, and starts counting its timeout. `number` is the step's number in
+    /// the test's list of steps.
     pub fn start(scope: &'a StepScope, plan: &'a StepPlan, number: u32) -> Self {
         let default_timeout = match plan.kind {
             StepKind::Navigate => scope.settings().navigation_timeout,
@@ -52,8 +54,9 @@ impl<'a> StepRun<'a> {
         let mut target = Target { options: plan.operation_options.clone(), ..Target::default() };
         match plan.kind.purpose() {
             Some(_) => target.written = Some(selector.to_string()),
-            // A step that never heals applies the heals of earlier steps. Otherwise a check of
-            // absence would take an element that was only renamed for gone.
+            // A step of a kind that never heals is given the replacements that the heals of earlier
+            // steps have found. Otherwise a check of absence would conclude that an element is gone
+            // when it was only renamed.
             None => target.aliases = scope.test.locator_findings().clause_replacements(),
         }
         target.selector = selector;
@@ -75,19 +78,21 @@ impl<'a> StepRun<'a> {
         self.input_sent.last_sent_at().is_some()
     }
 
-    /// Runs an attempt within the step's time. Returns `None` if it had to be cut off.
+    /// Runs an attempt, and returns `None` if it had to be cut off for lack of time. Mouse or
+    /// keyboard input that is still going out, such as a long text, may go past the deadline.
     pub async fn limit_attempt<T>(&self, attempt: BoxFuture<'_, Attempt<T>>) -> Option<Attempt<T>> {
         let input_sent = self.plan.kind.is_input().then_some(&self.input_sent);
         self.deadline.limit_attempt(input_sent, attempt).await
     }
 
-    /// Whether the step's time has not begun, because the page's WebAssembly is still starting. A
-    /// timeout that the test has set on the step itself is never put off.
+    /// Whether the step's deadline is to be put off because the page's WebAssembly is still
+    /// starting. Always false if the test has set a timeout on the step itself.
     pub fn is_waiting_for_wasm(&self) -> bool {
         self.plan.options.timeout.is_none() && self.settling.is_wasm_starting()
     }
 
-    /// The timeout that the step's failure and its record name.
+    /// The timeout to state in the step's error and in the test's results. While the step waits for
+    /// WebAssembly to start, that is at least the `navigation_timeout` setting.
     pub fn time_allowed(&self) -> Duration {
         match self.is_waiting_for_wasm() {
             true => self.deadline.timeout().max(self.scope.settings().navigation_timeout),
@@ -105,8 +110,9 @@ impl<'a> StepRun<'a> {
         self.heal_mode() != HealMode::Off && self.plan.kind.purpose().is_some()
     }
 
-    /// Whether the page had settled at the last look, so that an element which is missing can be
-    /// taken not to be on its way.
+    /// Whether the page had settled when it was last checked, so that an element which is missing
+    /// can be taken not to be on its way. False if work that could bring the element was still
+    /// pending when the step's time ran out.
     pub fn has_settled_for_heal(&self) -> bool {
         self.settling.has_settled() && !self.heal_timing.was_busy_at_deadline
     }
@@ -130,7 +136,8 @@ impl<'a> StepRun<'a> {
         Target { selector, ..Target::default() }
     }
 
-    /// The key under which memory stores the written locator up to `segment`, on the current page.
+    /// The key under which memory stores the locator as the test wrote it, up to `segment`, for the
+    /// current page.
     pub fn memory_key(&self, segment: usize) -> MemoryKey {
         self.memory_key_at(segment, &self.scope.driver.last_url())
     }

@@ -76,8 +76,8 @@ impl Expect<Page> {
         self.assert("to_have_no_console_errors_except", Expectation::NoErrors(allowed))
     }
 
-    /// The page's accessibility tree contains what `template` lists. The template is written as for
-    /// the assertion of the same name on a locator.
+    /// The page's accessibility tree contains what `template` lists: one element to a line, such as
+    /// `- heading "Orders"`. The syntax is that of `to_match_aria_snapshot` on a locator.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -92,8 +92,8 @@ impl Expect<Page> {
 
     /// The settled screen fits `description`, such as "an empty cart", in the judgement of the
     /// vision model, an AI model that is shown a screenshot. Without a model the step fails, unless
-    /// the test's memory file holds the model's answer from an earlier run for exactly this
-    /// screenshot.
+    /// the test's memory file (where its passing runs store what they saw) holds the model's answer
+    /// for exactly this screenshot.
     #[track_caller]
     pub fn to_look_like(self, description: impl AsRef<str>) -> Step {
         self.start("to_look_like").look_like(description.as_ref())

@@ -1,5 +1,5 @@
-//! Runs a handler, such as a route's, in a task beside the test. If the handler fails or panics, so
-//! does the test.
+//! Runs a handler, such as the closure that a test passes to `route` to answer requests, in a task
+//! beside the test. If the handler fails or panics, the test fails.
 
 use std::panic::Location;
 use std::sync::Arc;

@@ -1,7 +1,8 @@
 //! [`Route`], a request that is paused for a test's handler, and the ways of answering it.
 //!
-//! `reject_formatted_secret` fails the test if a text was made by formatting a `Secret`, which
-//! gives only a mask.
+//! `reject_formatted_secret` fails the test if a text for the request or its answer was made by
+//! formatting a `Secret`, such as a password. Formatting gives a placeholder and not the secret's
+//! value, so the wrong text would be sent.
 
 use std::fmt;
 use std::path::Path;
@@ -97,7 +98,7 @@ impl Route {
     }
 
     /// Passes the request, changed or as it is, to the next route that matches, or else to the
-    /// network.
+    /// network. After `fetch`, no other route is asked, and the page gets the fetched response.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -151,7 +152,8 @@ impl Route {
             .await;
         let fetched = fetched.map_err(|problem| Error::new(ErrorKind::Navigation, problem))?;
         let Some((received, body)) = fetched else {
-            // The page has given the request up, so the rest of the handler is not run.
+            // The page has stopped waiting for the request. This future never completes, so that
+            // the rest of the handler is not run.
             return std::future::pending().await;
         };
 
@@ -233,13 +235,14 @@ impl Fulfill {
         self.set_body(body.into())
     }
 
-    /// Sends a value as the body, with the content type of JSON.
+    /// Sends a value as a JSON body. The content type is `application/json`, unless one has been
+    /// set.
     pub fn json(self, value: impl Serialize) -> Self {
         self.set_json(serde_json::to_vec(&value))
     }
 
-    /// Sends a file as the body, with the content type that its name suggests. The path is relative
-    /// to the package's folder.
+    /// Sends a file as the body. Unless a content type has been set, it is the one that the file's
+    /// name suggests. The path is relative to the package's folder.
     pub fn path(self, path: impl AsRef<Path>) -> Self {
         self.set_file(path.as_ref())
     }
@@ -380,7 +383,8 @@ impl Forward {
         })
     }
 
-    /// Applies `change` to the paused request, and keeps its error as the mistake.
+    /// Applies `change` to the paused request. Stores its error in `mistake`, unless that holds one
+    /// already. A request that has been fetched is not changed, and gives an error too.
     fn change(mut self, change: impl FnOnce(&mut RequestData) -> Result<(), String>) -> Self {
         let outcome = match self.route.paused.as_mut().filter(|paused| !paused.has_gone_out()) {
             Some(paused) => change(&mut paused.sent),

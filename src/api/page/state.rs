@@ -34,7 +34,7 @@ pub struct PageState {
     pub ready_state: String,
     /// The size of the viewport.
     pub viewport: Viewport,
-    /// The visible elements that have a role, take input or hold text, in document order.
+    /// The visible elements that have a role, are interactive or hold text, in document order.
     pub elements: Vec<ElementState>,
     /// The forms, with their fields.
     pub forms: Vec<FormState>,
@@ -43,8 +43,8 @@ pub struct PageState {
     /// The test's last 200 requests that failed or had a status of 400 or more.
     pub failed_requests: Vec<RequestState>,
     /// The test's last 200 console errors and uncaught exceptions. An uncaught exception normally
-    /// fails the test. One that is listed here counts as seen by the test, and fails it only if a
-    /// later action causes it again.
+    /// fails the test. One that is listed here counts as seen by the test, and fails the test only
+    /// if a later action causes the exception again.
     pub console_errors: Vec<String>,
     /// The test's last 200 console warnings.
     pub console_warnings: Vec<String>,
@@ -82,11 +82,11 @@ pub struct ElementState {
     pub name: String,
     /// The text directly within the element.
     pub text: String,
-    /// Whether the element is a control, a link or otherwise takes input.
+    /// Whether the element is a control, a link or something else that a user can operate.
     pub interactive: bool,
     /// Whether the element is not disabled.
     pub enabled: bool,
-    /// The box.
+    /// The element's position and size.
     pub bounds: Bounds,
 }
 
@@ -219,7 +219,8 @@ impl Operation for StateReader {
             state["failed_requests"] = requests_as_json(activity.failed);
             state["console_errors"] = activity.errors.into();
             state["console_warnings"] = activity.warnings.into();
-            // The context's cookies and tokens must be known before they can be masked.
+            // Add the cookies and tokens of the test's browser contexts to its secrets, so that the
+            // next line masks them too.
             evidence::learn_credentials(&self.scope.test).await;
             mask_strings(&mut state, self.scope.record());
             let state = PageState::deserialize(state).map_err(|error| {

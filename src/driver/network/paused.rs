@@ -1,6 +1,11 @@
 //! A request that the browser has paused, and what a route's handler can do with it: pass it to the
 //! next route, send it to the network, fetch its response, answer it in the server's place, or fail
 //! it.
+//!
+//! A *route* is a URL pattern with a handler, which a test adds to mock or change requests. A
+//! mocked server cannot answer a CORS preflight, so Mendwright itself *grants* (allows) the
+//! preflight of a request that a route matches. If the request goes to the network after all, the
+//! real server is first asked whether it allows the request.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -52,7 +57,7 @@ pub(crate) struct PausedRequest {
     original: RequestData,
     /// The routes that have not been asked yet. The last route is asked next.
     routes: Vec<Arc<RouteRule>>,
-    /// The request's CORS preflight, if the driver has granted that in the server's place.
+    /// The request's CORS preflight, if Mendwright has granted that in the server's place.
     granted_preflight: Option<GrantedPreflight>,
     /// Whether the request is the result of a redirect.
     follows_redirect: bool,
@@ -95,12 +100,13 @@ impl PausedRequest {
             .any(|route| route.uses_left.load(SeqCst) > 0 && route.pattern.is_match(&self.sent.url))
     }
 
-    /// Links the request to its preflight, if the driver has granted one for it.
+    /// Moves the preflight that Mendwright has granted for this request, if any, from the list of
+    /// granted preflights into `granted_preflight`.
     pub(super) fn take_granted_preflight(&mut self) {
         self.granted_preflight = self.owner.interception().preflights().take_grant_for(&self.sent);
     }
 
-    /// Returns false if the driver has granted this request's preflight, and the real server
+    /// Returns false if Mendwright has granted this request's preflight, and the real server
     /// refuses that preflight.
     async fn passes_real_preflight(&mut self) -> bool {
         let Some(preflight) = self.granted_preflight.take() else { return true };
@@ -113,7 +119,9 @@ impl PausedRequest {
         check.passes(preflight).await
     }
 
-    /// Hands the request to the next route that matches, or else to the network.
+    /// Hands the request to the next route that matches and has uses left, or else to the network.
+    /// If the request has been fetched, no route is asked, and the fetched response goes to the
+    /// page.
     pub fn pass_on(mut self) {
         let use_once = |left: u64| left.checked_sub(1);
         while let Some(route) = self.routes.pop().filter(|_| !self.has_gone_out) {
@@ -126,7 +134,8 @@ impl PausedRequest {
         self.send_on_in_background();
     }
 
-    /// Does the same as [`Self::send_on`], for a caller that cannot wait. A problem fails the test.
+    /// Does the same as [`Self::send_on`], for a caller that cannot wait. If `send_on` returns an
+    /// error, the test fails.
     pub(super) fn send_on_in_background(self) {
         if self.granted_preflight.is_none() && self.changed_body().is_none() {
             return self.session.notify(self.continuation());
@@ -142,7 +151,8 @@ impl PausedRequest {
     }
 
     /// Sends the request to the network. If the request has been fetched, lets the fetched response
-    /// go on to the page.
+    /// go on to the page. If the real server refuses a preflight that Mendwright has granted, fails
+    /// the request and returns `Ok`.
     pub async fn send_on(mut self) -> Result<(), String> {
         if !self.passes_real_preflight().await {
             drop(self.fail(ErrorReason::Failed));
@@ -159,6 +169,7 @@ impl PausedRequest {
     }
 
     /// Returns the command that lets the request go on, with the changes that have been made to it.
+    /// For a request that has been fetched, the command has no changes.
     fn continuation(&self) -> fetch::ContinueRequestParams {
         let unchanged = fetch::ContinueRequestParams::new(self.id.clone());
         if self.has_gone_out {
@@ -193,7 +204,8 @@ impl PausedRequest {
     }
 
     /// Sends the request to the network, and returns the response and its body without giving them
-    /// to the page. Returns `Ok(None)` if the page has stopped waiting for the response.
+    /// to the page. A redirect is returned with an empty body. Returns `Ok(None)` if the page has
+    /// stopped waiting for the response.
     pub async fn fetch(&mut self) -> Result<Option<(ResponseHead, Vec<u8>)>, String> {
         if !self.passes_real_preflight().await {
             return Err(describe_refusal(&self.sent.url));
@@ -248,14 +260,16 @@ impl PausedRequest {
         body: &[u8],
     ) -> PendingReply {
         // The body is complete and not compressed, even if the headers come from a fetched response
-        // that was.
+        // that was chunked or compressed. So the headers that describe its encoding are removed,
+        // and its length is set anew.
         headers.retain(|(name, _)| {
             !["content-length", "content-encoding", "transfer-encoding"].contains(&name.as_str())
         });
         headers.push(("content-length".to_owned(), body.len().to_string()));
         let has_cors_header = headers.iter().any(|(name, _)| name == "access-control-allow-origin");
-        // A mocked response gets the CORS headers that let the page read it. A fetched response
-        // does not, or a server that lacks those headers would pass the test.
+        // A mocked response gets the CORS headers that let the page read it, unless it has its own.
+        // A fetched response is not given them, or a server that lacks those headers would pass the
+        // test.
         if let Some(origin) =
             self.sent.header("origin").filter(|_| !has_cors_header && !self.has_gone_out)
         {
@@ -269,8 +283,8 @@ impl PausedRequest {
             response_phrase: Some(phrase.unwrap_or("Unknown").to_owned()),
             ..fetch::FulfillRequestParams::new(self.id.clone(), status)
         };
-        // The body is spliced into the JSON by hand. Base64 has no characters that need escaping,
-        // and a debug build takes seconds to look for such characters in a large body.
+        // The body is spliced into the JSON by hand, because in a debug build `serde_json` takes
+        // seconds to search a large body for characters to escape. Base64 has no such characters.
         let fields = serde_json::to_string(&without_body).unwrap_or_default();
         let params = format!(r#"{{"body":"{}",{}"#, STANDARD.encode(body), &fields[1..]);
         self.session.call_with_json(fetch::FulfillRequestParams::IDENTIFIER, &params)
@@ -293,7 +307,8 @@ impl PausedRequest {
     }
 
     /// Waits for the browser to accept a command about this request. If the browser refuses the
-    /// command, fails the request, which would otherwise stay paused for ever.
+    /// command, fails the request, which would otherwise stay paused for ever. Returns `Ok` too if
+    /// the page has cancelled the request or has gone.
     async fn confirm(&self, answer: PendingReply) -> Result<(), String> {
         match answer.await {
             Err(CdpError::TooLarge(_)) => Err(self.fail_for_size()),
@@ -309,8 +324,8 @@ impl PausedRequest {
         if body_bytes > LARGEST_BODY { Err(self.fail_for_size()) } else { Ok(()) }
     }
 
-    /// Fails the request for having too large a body, and also fails the step that is under way in
-    /// the request's page. Returns the reason.
+    /// Fails the request for having too large a body, and also fails the test's action or assertion
+    /// that is under way in the request's page. Returns the reason.
     fn fail_for_size(&self) -> String {
         let reason = format!(
             "a route's body for {} is over the limit of {} MiB, or {} MiB as it is sent",

@@ -1,7 +1,8 @@
 //! Loads documents into a page's main frame. Each way of navigating starts the navigation and
 //! returns a [`PendingLoad`], which the step then passes to [`check_loaded`] until that succeeds.
 //!
-//! `Obstacle::Pending` makes the test's step wait and try again.
+//! A step is one awaited call of a test, such as `goto`. `Obstacle::Pending` makes the step wait
+//! and try again.
 
 use futures_util::future::{Either, select};
 use serde_json::Value;
@@ -47,8 +48,8 @@ pub(crate) enum PendingLoad {
     Done,
 }
 
-/// Stops the session's loading on drop, unless the field has been set to `None`. A navigation that
-/// was left hanging by a cancelled step would block every later call to the page.
+/// Stops the page's loading on drop, unless the field has been set to `None`. Without this, a
+/// navigation that was left hanging by a cancelled step would block every later call to the page.
 struct StopOnDrop<'a>(Option<&'a Session>);
 
 impl Drop for StopOnDrop<'_> {
@@ -59,8 +60,9 @@ impl Drop for StopOnDrop<'_> {
     }
 }
 
-/// Stops attributing the page's requests to the last input (such as a click), and returns the
-/// navigation counts so far.
+/// Stops attributing the page's requests to the last input (such as a click), and makes the next
+/// check for unfinished work first let the page run its queued tasks. Returns the navigation counts
+/// so far.
 fn prepare_to_leave(page: &BrowserPage) -> NavigationCounts {
     let mut tracker = page.tracker();
     tracker.requests.document_replaced();
@@ -93,7 +95,7 @@ pub(crate) async fn navigate(
     check_not_refused(before, now)?;
     let reply = reply.map_err(|error| match error {
         // A refusal that mentions the "active page" only means that the document was being
-        // replaced.
+        // replaced, so it is not reported as a failed navigation.
         CdpError::Refused(reason) if !reason.contains("active page") => {
             Obstacle::Fatal(ErrorKind::Navigation, format!("{url}: {reason}"))
         }
@@ -174,7 +176,8 @@ pub(crate) fn check_current_document_loaded(page: &BrowserPage) -> Attempt<()> {
 }
 
 /// Reports `Pending` until the `load` event has fired, in the document that was asked for or in a
-/// document that it redirected to.
+/// document that it redirected to. Fails if a reload or a move through the history could not load
+/// its page, or if the page's `beforeunload` dialog was dismissed.
 pub(crate) async fn check_loaded(page: &BrowserPage, load: &PendingLoad) -> Attempt<()> {
     let has_loaded = match load {
         PendingLoad::Done => true,

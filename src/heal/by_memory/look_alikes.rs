@@ -1,7 +1,8 @@
 //! Finds an element's *look-alikes*: nearby elements of the same kind with other names, such as the
-//! other buttons of a toolbar. Passing runs store their names. When a locator breaks, the search
-//! for the element that it meant (healing) uses them to confirm an element's place, and never takes
-//! one of them for the remembered element under a new name.
+//! other buttons of a toolbar. A passing test stores a description of each element that it uses
+//! (the *remembered* element), with the names of its look-alikes. When a locator breaks, the search
+//! for the remembered element uses those names to confirm an element's place, and never takes a
+//! look-alike for the remembered element under a new name.
 
 use super::same_name::{is_same_name, name_or_icon};
 use crate::dom::{ElementKind, Fingerprint, NodeId, RememberedElement};
@@ -54,8 +55,8 @@ pub(super) fn look_alikes(page: &Fingerprinter<'_>, id: NodeId) -> Vec<(NodeId, 
     names
 }
 
-/// Counts how many of the remembered element's direct neighbours are near the element `id` and
-/// under the same heading as it.
+/// Counts how many of the remembered element's nearest look-alikes (at most `NEIGHBOURS`) are now
+/// look-alikes of the element `id`, and are under the same heading as `id`.
 pub(super) fn neighbours_kept(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -67,7 +68,7 @@ pub(super) fn neighbours_kept(
     remembered.look_alikes.iter().take(NEIGHBOURS).filter(is_kept).count()
 }
 
-/// Whether an element has the name or icon of one that was next to the remembered element.
+/// Whether the element `new` has the name or icon of one of the remembered element's look-alikes.
 pub(crate) fn is_remembered_look_alike(remembered: &RememberedElement, new: &Fingerprint) -> bool {
     remembered.look_alikes.iter().any(|known| is_same_name(known, &name_or_icon(new), &new.role))
 }

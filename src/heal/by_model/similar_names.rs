@@ -1,16 +1,16 @@
 //! Recognizes names and ids that look alike but often belong to different controls, such as
 //! "Publish" and "Unpublish". Healing, the search for the element that a broken locator meant,
-//! treats such a resemblance as a warning sign.
+//! takes such a resemblance as a sign that it may have found the wrong element.
 
 use crate::dom::{Fingerprint, Node};
 use crate::heal::text::compare::{is_same_text, normalized};
 use crate::heal::text::identifier::Identifier;
 use crate::heal::text::words::words;
 
-/// Whether `new` is a small change to the name `old`: a prefix, an added word, another object, or
-/// one changed word in a sentence. An opposite or a broader action is usually named in this way
-/// ("Publish" and "Unpublish", "Delete" and "Delete all"), so a model is not trusted to say that
-/// such names mean the same.
+/// Whether `new` is a small change to the name `old`: a prefix, an added word, the same first word
+/// followed by other words ("Delete file" and "Delete user"), or at least two words in common. An
+/// opposite or a broader action is usually named in this way ("Publish" and "Unpublish", "Delete"
+/// and "Delete all"), so an AI model is not trusted to say that such names mean the same.
 pub(super) fn is_small_change(old: &str, new: &str) -> bool {
     let (was, is) = (words(old), words(new));
     let shared = was.iter().filter(|word| is.contains(word)).count();

@@ -1,7 +1,7 @@
 //! Indexes a captured page (a copy of its DOM), so that fingerprints of many elements can be taken
 //! quickly. A *fingerprint* is the description that a passing run stores, so that a later run can
-//! find the element again if its locator breaks. The index knows each element's control and
-//! heading, and which ids are unique.
+//! find the element again if its locator breaks. The index knows the control (a button, link or
+//! field) that each element is in, the heading before each element, and which ids are unique.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -21,7 +21,8 @@ pub(crate) struct Fingerprinter<'a> {
     pub(super) facts: Vec<NodeFacts>,
     /// How many elements have each id, test id, field name and link address.
     markup_counts: OnceCell<HashMap<(UniqueMarkup, String), usize>>,
-    /// The page's main headings and current step, found on first use.
+    /// The page's `<h1>` headings and the text that it marks with `aria-current="step"`, found on
+    /// first use.
     pub(super) page_titles: OnceCell<PageTitles>,
     /// For each heading text that was asked about, the sections (container elements) that have a
     /// heading with that text.
@@ -36,7 +37,8 @@ pub(super) struct NodeFacts {
     /// A set of the tags in the element's subtree, with one bit for each hashed tag name. Used to
     /// compare the structure of siblings cheaply.
     pub(super) tags: u64,
-    /// The last heading among the earlier siblings of the element or of its ancestors.
+    /// The last heading among the earlier siblings of the element or of its ancestors. A heading in
+    /// a small wrapper with little other text counts too.
     pub(super) heading: Option<NodeId>,
     /// The element's position among its captured siblings.
     pub(super) index: usize,
@@ -73,7 +75,8 @@ impl<'a> Fingerprinter<'a> {
         for id in tree.ids() {
             let node = tree.node(id);
             // A scrolling pane or a dialog may be focusable, which does not make it a control. Such
-            // containers are recognized by having many children or much text.
+            // containers are recognized by having many children or much text. A `<select>` is a
+            // control however many options it has.
             let is_control = (node.interactive || node.tag == "a")
                 && (node.tag == "select"
                     || (tree.children(id).len() < 6 && node.text.chars().count() < LONGEST_NAME));
@@ -115,7 +118,8 @@ impl<'a> Fingerprinter<'a> {
         }
     }
 
-    /// Returns the element's value for one kind of identifying attribute, if it has one.
+    /// Returns the element's value for one kind of identifying attribute, if it has one. The `href`
+    /// of an element that is not visible is ignored.
     fn markup_value(&self, id: NodeId, kind: UniqueMarkup) -> Option<String> {
         let node = self.tree.node(id);
         let value = match kind {
@@ -134,8 +138,8 @@ impl<'a> Fingerprinter<'a> {
         value.map(str::to_owned)
     }
 
-    /// Returns the element's value for one kind of identifying attribute, if no other element on
-    /// the page has the same value.
+    /// Returns the element's value for one kind of identifying attribute, shortened if it is long.
+    /// Returns `None` if the element has no such value, or if another element has the same one.
     pub(super) fn unique_markup_value(&self, id: NodeId, kind: UniqueMarkup) -> Option<String> {
         let value = self.markup_value(id, kind)?;
         let counts = self.markup_counts.get_or_init(|| {

@@ -12,8 +12,8 @@ use crate::dom::{Node, NodeId};
 use crate::heal::text::compare::{has_words, is_same_text, is_time};
 
 /// Returns the row, list item or card that contains the element, with the texts in it that say what
-/// the element is about. An item that has no text except on buttons and on the element itself, as
-/// in a menu or a toolbar, does not count as a row.
+/// the element is about. An item that has no text or named picture except on buttons and on the
+/// element itself, as in a menu or a toolbar, does not count as a row. A column header has no row.
 pub(in crate::heal) fn row_of(
     page: &Fingerprinter<'_>,
     id: NodeId,
@@ -28,7 +28,9 @@ pub(in crate::heal) fn row_of(
         let siblings = tree.siblings(*container);
         let index = page.facts[*container].index;
         let [previous, next] = [siblings.get(index.wrapping_sub(1)), siblings.get(index + 1)];
-        // A card has no role. It is recognized by an adjacent sibling that has the same control.
+        // A card has no role. It is recognized by an adjacent sibling that contains an element with
+        // the same tag, role and name as the element `id`. A container with so much text that the
+        // text was cut off in the copy of the page is not taken for a card.
         let repeats_control = |other: &NodeId| {
             !has_truncated_text(node)
                 && tree.subtree(*other).take(ELEMENTS_OF_A_ROW).any(|inner| {
@@ -80,7 +82,8 @@ pub(in crate::heal) fn row_of(
         !has_truncated_text(tree.node(*container)) || tree.node(*container).role != "article"
     };
     for container in tree.ancestors(id).take(8) {
-        // Stop at a navigation: neither the menu nor anything around it is a row.
+        // Stop at a navigation region, such as a `<nav>`: neither it nor anything around it is a
+        // row.
         if tree.node(container).role == "navigation" {
             break;
         }
@@ -115,7 +118,8 @@ pub(in crate::heal) fn is_title_of_row(page: &Fingerprinter<'_>, id: NodeId, row
     first_text.is_some_and(|at| page.tree.subtree(id).contains(&at))
 }
 
-/// Whether the rows around `row` all have the text too, so that it does not distinguish them.
+/// Whether `row` and the siblings nearest to it (up to five rows in all) each have the text, so
+/// that it does not distinguish them. False if there are fewer than three rows to compare.
 pub(super) fn is_in_every_row(page: &Fingerprinter<'_>, row: NodeId, text: &str) -> bool {
     let tree = page.tree;
     let index = page.facts[row].index;

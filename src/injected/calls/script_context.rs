@@ -1,7 +1,8 @@
-//! References to things inside a page, and the untyped way of calling the page scripts through
+//! References to things inside a page, and the untyped way of calling Mendwright's scripts through
 //! them. The other files of this folder wrap each call in a typed function.
 //!
-//! The page scripts are Mendwright's own JavaScript, which runs in every document.
+//! Mendwright's scripts are its own JavaScript, which runs in every document. A call names one of
+//! their functions, and passes it one JSON argument.
 
 use serde_json::Value;
 
@@ -27,8 +28,9 @@ pub(crate) struct ScriptContext {
 impl ScriptContext {
     /// Sends the call `name` at once, and returns the browser's raw answer.
     pub(super) fn send(&self, name: &str, argument: Value) -> PendingReply {
-        // The argument travels as a value and never as source code, so text cannot run as code. The
-        // browser compiles each argument separately, so the name and the argument go as one.
+        // The argument is sent as a value and never as source code, so text cannot run as code. The
+        // name and the argument are sent as one array, which saves time because the browser
+        // compiles each argument of the command separately.
         let call = Some(Value::Array(vec![name.into(), argument]));
         self.session.call(CallFunctionOnParams {
             unique_context_id: Some(self.unique_id.clone()),

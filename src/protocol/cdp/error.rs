@@ -1,7 +1,8 @@
 //! The ways in which a command of the Chrome DevTools Protocol (CDP) can fail.
 
 /// The size in bytes of the largest command that is sent, and of the largest reply that is read.
-/// A message of 100 MiB makes the browser close the connection, which other tests share.
+/// The limit stays below 100 MiB, because a message of that size makes the browser close the
+/// connection, which other tests share.
 pub(crate) const LARGEST_MESSAGE: usize = 96 << 20;
 
 /// Why a command got no result.

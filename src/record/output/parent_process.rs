@@ -1,4 +1,5 @@
-//! Identifies the `cargo test` that started this process, so that its test binaries form one run.
+//! Identifies the `cargo test` that started this process, so that the results of all its test
+//! binaries are saved under the same run id.
 
 /// Returns a text that is the same in all children of one Cargo process. It includes the start
 /// time, since the system reuses process ids. Returns `None` if the parent process is not Cargo.

@@ -1,5 +1,5 @@
-//! The wording of the failures that belong to a test as a whole, and not to one of its steps. The
-//! caller masks the secrets in these texts.
+//! The wording of the failures that belong to a test as a whole, and not to one of its steps (a
+//! step is one awaited call, such as a click). The caller masks the secrets in these texts.
 
 use crate::record::{Call, Heal};
 use crate::session::TestState;
@@ -16,8 +16,8 @@ pub(super) fn unused_routes(test: &TestState, failure: &str) -> String {
     not_mentioned.map(|route| format!("\n  no request   {route}")).collect()
 }
 
-/// Says that the test has run out of time. Lists the steps that were still running, and the step
-/// that started last unless it is one of those.
+/// Says that the test has run out of time. Lists the steps that were still running. Also lists the
+/// step that started last, unless a running step was called from the same place in the code.
 pub(super) fn timeout(test: &TestState, running_steps: &[Call]) -> String {
     let limit = test.settings.test_timeout;
     let mut text = format!("the test did not end within its test_timeout of {limit:?}");

@@ -1,11 +1,12 @@
 //! Captures the page, asks the `heal` module which element the locator means, and decides whether
 //! the step goes on with that element, proposes it, or gets nothing.
 //!
-//! To *heal* is to go on with the element that a broken locator was meant to find. The *healer* is
-//! the `heal` module, which picks that element. A *capture* is a copy of the page's elements as
-//! data. A *segment* is the part of a locator that searches one frame. *Memory* is a file for each
-//! test that describes the elements which its passing runs used. A *proposal* is a replacement
-//! locator that is too uncertain to use until a person accepts it.
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. The *healer* is the `heal` module,
+//! which picks that element. A *capture* is a copy of the page's elements as data. A *segment* is
+//! the part of a locator that searches one frame. *Memory* is a file for each test that describes
+//! the elements which its passing runs used. A *proposal* is a replacement locator that is too
+//! uncertain to use until a person accepts it.
 
 use std::sync::Arc;
 
@@ -32,7 +33,8 @@ use crate::step::step_run::StepRun;
 pub(super) struct HealConditions {
     /// Whether the page has finished the work that could bring the element.
     pub is_settled: bool,
-    /// Whether the step has time left. It then takes only a heal that it is sure of.
+    /// Whether the step's timeout has not run out yet. If so, the step takes only a heal that
+    /// `is_sure_enough_early` accepts.
     pub is_early: bool,
 }
 
@@ -40,7 +42,8 @@ pub(super) enum HealerAnswer {
     Healed(Box<CheckedHeal>),
     /// The locator matches as written after all.
     MatchesAsWritten,
-    /// There is no heal. The step's `HealingState` has the reason, and any proposal.
+    /// There is no heal. The step's `HealingState` has the reason and the proposal, if there are
+    /// any.
     Refused,
 }
 
@@ -56,9 +59,9 @@ pub(super) async fn ask_healer(
         }
         _ => None,
     };
-    // Capturing a long list is slow. So the first capture leaves out the rows that lack the
-    // remembered row's text, and the whole document is captured only if that does not settle the
-    // question.
+    // Capturing a long list is slow. So if memory has a text of the row that the element was in,
+    // the first capture leaves out the rows that lack that text. The whole document is then
+    // captured only if the first capture gives neither a match nor a heal.
     let mut extent = row_text.as_deref().map_or(CaptureExtent::Whole, CaptureExtent::RowsWith);
     loop {
         let document = match capture_with_screenshot(run, segment, extent).await {
@@ -68,7 +71,7 @@ pub(super) async fn ask_healer(
             }
             document => document?,
         };
-        // The work that brings the element may have ended since the attempt missed it.
+        // The element may have appeared since the step last looked for it.
         if has_match(&document) {
             return Ok(HealerAnswer::MatchesAsWritten);
         }
@@ -87,8 +90,9 @@ pub(super) async fn ask_healer(
     }
 }
 
-/// Captures the document. For an action, the browser takes the trace's screenshot at the same time.
-/// That is left for later if there are secrets to black out, since doing so changes the document.
+/// Captures the document. For an action that may heal, also takes a screenshot at the same time, if
+/// the test may save a trace (a recording of its steps). No screenshot is taken here if there are
+/// secrets to black out, since blacking them out would change the document during the capture.
 async fn capture_with_screenshot(
     run: &mut StepRun<'_>,
     segment: usize,
@@ -136,15 +140,17 @@ async fn heal_in_document(
     if !document.capture.lacks_rows {
         return follow_decision(run, decision, segment, document, conditions).await;
     }
-    // With rows left out, only finding the very same element is proof enough. Any other result, and
-    // any error, is decided again on the whole document.
+    // With rows left out, a heal is taken only if the element has the same kind, name and place as
+    // the one in memory. For any other result, and any error, return `None`, so that the caller
+    // tries again on the whole document.
     if !decision.as_ref().is_ok_and(|found| found.evidence == Evidence::SameElement) {
         return Ok(None);
     }
     Ok(follow_decision(run, decision, segment, document, conditions).await.unwrap_or(None))
 }
 
-/// Returns the heal to go on with. If there is none, notes the refusal and any proposal.
+/// Returns the heal to go on with, or `None`. The reason for a refusal is stored in `run.healing`.
+/// So is a proposal that is not followed, but only once the step's time has run out.
 async fn follow_decision(
     run: &mut StepRun<'_>,
     decision: Result<Substitute, HealRefusal>,
@@ -166,7 +172,10 @@ async fn follow_decision(
         substitute.evidence = Evidence::ProposalOnly;
         substitute.reasons = vec![reason];
     }
-    // Under `heal = "try"` a step follows its proposal, to see whether the test would pass with it.
+    // Under `heal = "try"` a step goes on with its proposal, to see whether the test would pass
+    // with it. That mode also makes a proposal of a `NeedsTrial` element, which would otherwise
+    // have to prove itself by a click whose requests are held back and compared with those in
+    // memory.
     let follows_proposals = run.heal_mode() == HealMode::Try;
     if follows_proposals && substitute.evidence == Evidence::NeedsTrial {
         substitute.evidence = Evidence::ProposalOnly;
@@ -200,8 +209,8 @@ async fn follow_decision(
 /// Whether the step may take this heal without waiting out its timeout for the element as written.
 ///
 /// The step may if the same heal has worked before. It also may if memory knows the element, unless
-/// the new element's id is a variant of the remembered one's, and so may belong to a sibling that
-/// came first.
+/// the new element's id is a variant of the remembered one's, as `export-index` is of
+/// `export-invoice`. Such an element may be a different one, with the right one still to appear.
 fn is_sure_enough_early(run: &StepRun<'_>, heal: &CheckedHeal, element: &Node) -> bool {
     let test = &run.scope.test;
     let memory = test.memory();

@@ -1,8 +1,8 @@
 //! Decides what healing does after an attempt has found no element.
 //!
 //! A step normally waits out its whole timeout before it heals, since its element may only be late.
-//! It heals earlier if the page has nothing left to do, and memory or an earlier heal says what to
-//! expect.
+//! It heals earlier if the page has nothing left to do, and either the element is overdue compared
+//! with passing runs or the locator has been healed before.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. The *healer* is the `heal` module,
@@ -28,15 +28,18 @@ use crate::step::operation_call::call_operation;
 use crate::step::step_loop::HealOutcome;
 use crate::step::step_run::StepRun;
 
-/// The longest that capturing the page may take. A page of 100,000 elements needs many seconds.
+/// The longest that copying the page's elements (a capture) and asking the healer about them may
+/// take. Capturing a page of 100,000 elements takes many seconds.
 const CAPTURE_TIMEOUT: Duration = Duration::from_secs(60);
 /// For how long the healer is asked again while the page keeps redrawing the element.
 const REDRAW_TIMEOUT: Duration = Duration::from_secs(2);
-/// An assertion that is waiting looks this often for a healed element that may show only briefly.
+/// An assertion that is waiting looks at most this often for a replacement for its element, in case
+/// the replacement shows only briefly, as a toast does.
 const BRIEF_ELEMENT_INTERVAL: Duration = Duration::from_millis(250);
 const MOST_BRIEF_ELEMENT_LOOKS: u32 = 12;
 
-/// Heals the segment of the locator that matches nothing, if it is time for that.
+/// Tries to heal the segment of the locator that matches nothing, if the step's time has run out or
+/// an early heal is due. Otherwise an assertion may look for an element that shows only briefly.
 pub(in crate::step) async fn heal(
     run: &mut StepRun<'_>,
     operation: &mut AnyOperation<'_>,
@@ -94,8 +97,10 @@ async fn is_early_heal_due(run: &mut StepRun<'_>, segment: usize) -> bool {
         && !run.heal_timing.could_element_still_come(&run.deadline).await
 }
 
-/// Whether the step has waited half as long again as its element took in passing runs. If memory
-/// has no element for the locator, an earlier heal of the same locator is the reason instead.
+/// Whether the step has waited 1.5 times as long as its element took to appear in passing runs. If
+/// memory has nothing for the locator, returns whether the locator has been healed in an earlier
+/// run, or it or a part of it in an earlier step. False if memory may have the element but cannot
+/// be used.
 fn has_reason_to_heal_early(run: &StepRun<'_>, segment: usize) -> bool {
     let key = run.memory_key(segment);
     let test = &run.scope.test;
@@ -142,10 +147,11 @@ async fn ask_until_answered(
     }
 }
 
-/// Tries an assertion on the healed element while the step is still waiting.
+/// Tries an assertion on the element that the healer picks, while the step is still waiting.
 ///
 /// A toast may be gone again before the page has settled, and so before a heal is allowed. If the
-/// assertion holds now, the result is kept, and it counts once the element as written has not come.
+/// assertion holds now, the heal is kept in `passed_with`. When it is time to heal, the step passes
+/// with that heal, provided that the locator as written still matches nothing.
 async fn look_for_brief_element(
     run: &mut StepRun<'_>,
     operation: &mut AnyOperation<'_>,
@@ -179,8 +185,8 @@ async fn look_for_brief_element(
         }
     }
     run.heal_timing.brief_element_looks += 1;
-    // On a large page, the pause is four times as long as the look, to leave the page most of the
-    // time.
+    // On a large page, a look is slow and keeps the page busy. Pausing for at least four times as
+    // long as the look took leaves most of the time to the page's own scripts.
     let pause = BRIEF_ELEMENT_INTERVAL.max(began.elapsed() * 4);
     run.heal_timing.next_brief_element_look = Some(Instant::now() + pause);
 }

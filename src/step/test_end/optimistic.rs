@@ -1,10 +1,12 @@
 //! Catches assertions that have passed on optimistic text.
 //!
-//! A page may show "Saved" before the server has agreed. So the end of a test waits for the
-//! requests of its last input, and if one of them fails, runs the assertions that followed that
-//! input again.
+//! A page may show "Saved" before the server has confirmed the save. So the end of a test waits for
+//! the requests that its last input (a click, a key press and so on) has started. If one of them
+//! fails, the assertions that followed that input are run again, unless the page had finished
+//! reacting to the failure when they passed.
 //!
-//! A *fault* is a failure that no step returns, and that fails the test at its end.
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *fault* is a failure
+//! that no step returns, and that fails the test at its end.
 
 use std::time::Duration;
 
@@ -20,7 +22,7 @@ use crate::step::waiting::settling::Settling;
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Adds a fault to the test if one of the page's last assertions no longer holds after a failed
-/// request.
+/// request, or if the wait for the requests ends in an error.
 pub(super) async fn confirm_optimistic_assertions(scope: &StepScope) {
     let OptimisticAssertions { input_outcome: at_pass, assertions } =
         std::mem::take(&mut *scope.state.optimistic_assertions());
@@ -31,8 +33,9 @@ pub(super) async fn confirm_optimistic_assertions(scope: &StepScope) {
         return scope.test.add_fault(obstacle.into_error().to_string());
     }
     let now = scope.driver.input_outcome();
-    // The assertions came too early if the page had not reacted to the failure yet. They also did
-    // if it had reacted by loading its data again, and that request was still open.
+    // The assertions came too early if, when they passed, the page had not reacted to every failure
+    // yet. They were also too early if a request had failed and another was still open, as when the
+    // page reacts by loading its data again.
     let were_too_early = now.failures > at_pass.failures_reacted_to || at_pass.has_open_request;
     let Some(request) = now.failed_request.filter(|_| were_too_early) else { return };
     await_reaction_to_failure(scope).await;
@@ -51,7 +54,8 @@ pub(super) async fn confirm_optimistic_assertions(scope: &StepScope) {
     }
 }
 
-/// Waits for at most one step's timeout. A request may never be answered, as when a route holds it.
+/// Waits for the requests of the last input, and for related work such as a retry. Gives up after
+/// one step's timeout, since a request may never be answered, as when the test's mock holds it.
 async fn await_requests_of_last_input(scope: &StepScope) -> Attempt<()> {
     let timeout = scope.settings().timeout;
     let limits = WaitLimits::new(scope.settings(), WaitClass::Action, timeout);
@@ -69,8 +73,8 @@ async fn await_requests_of_last_input(scope: &StepScope) -> Attempt<()> {
     }
 }
 
-/// Gives the page time to take back what it has shown. A positive assertion would not wait for that
-/// by itself, since it passes as soon as it holds.
+/// Gives the page time to take back what it has shown. An assertion such as `to_be_visible` would
+/// not wait for that by itself, since it passes as soon as it holds.
 async fn await_reaction_to_failure(scope: &StepScope) {
     let timeout = scope.settings().timeout;
     let mut settling = Settling::new(scope, WaitClass::Action, timeout);

@@ -1,5 +1,5 @@
 // Warns Rust of a request whose body is too large to be intercepted, that is, paused so that the
-// test's routes can answer it. The wrappers around `fetch` and XHR in `requests.js` call this.
+// test's mocks can answer it. The wrappers around `fetch` and XHR in `requests.js` call this.
 import { report, uncurry } from './core.js';
 import { blobSize, bufferLength, viewLength } from './samples.js';
 
@@ -22,8 +22,9 @@ function sizeOfBody(body) {
 }
 
 /**
- * Reports the request if its body is over the limit. If the browser pauses such a request for
- * interception, it may never notify Rust, and the request would hang.
+ * Reports the request to Rust if its body is over the limit. If the browser pauses such a request
+ * for interception, it may never notify Rust, and the request would hang. The report lets Rust fail
+ * the test's current action with an explanation instead.
  * @type {(url: string, body: unknown) => void}
  */
 export function reportIfLarge(url, body) {

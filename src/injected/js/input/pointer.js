@@ -1,7 +1,7 @@
 // Prepares an element for a mouse action: checks that it can be clicked, scrolls it into view, and
 // chooses the point. Rust sends the mouse events. The guard, our event listener in `guard.js`, then
 // stops them if they are about to hit another element. To "arm" the guard is to switch it on for
-// one input.
+// one input, such as one click.
 import { isChecked } from '../dom/checked.js';
 import { checkedState, closestWidget, controlOf, isDisabled } from '../dom/controls.js';
 import { describe } from '../dom/describe.js';
@@ -51,7 +51,8 @@ import { requireStill } from './stability.js';
 let aimedAt;
 
 /**
- * Chooses the point for a forced action: where the element is, even if something covers it.
+ * Chooses the point for an action with the `force` option: where the element is, even if something
+ * covers it.
  * @type {(target: Element, offset: number[] | null) => { point: Point, isFrame: boolean }}
  */
 const aimForced = (target, offset) => {
@@ -75,8 +76,9 @@ const aimForced = (target, offset) => {
 };
 
 /**
- * Returns the point to send the mouse to. If `inputNotice`, the notice of the coming input, is given, also
- * arms the guard, unless the element is a frame.
+ * Returns the point to send the mouse to, and whether the element is a frame. `inputNotice` is
+ * Rust's notice of the input that it is about to send. If it is given, also arms the guard, unless
+ * the element is a frame.
  * @param {AimOptions & { inputNotice: import('./guard.js').InputNotice | null }} options
  */
 export async function aimPointer(options) {
@@ -86,8 +88,9 @@ export async function aimPointer(options) {
 }
 
 /**
- * Checks that the element is visible, enabled, still and not covered, and returns the point to send
- * the mouse to. Also sets the tests that the guard will apply.
+ * Checks that the element is visible, still, not covered and, with `needsEnabled`, enabled. Returns
+ * the point to send the mouse to, and sets the tests by which the guard will recognise the element.
+ * With `query.force`, does only what `aimForced` does.
  * @param {AimOptions} options
  */
 async function findAim({ query, needsEnabled, stableFrames, offset: corner, position }) {
@@ -111,10 +114,11 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
   const isHitAtOffset = () => receivesClickOn(target, elementAt(atOffset()));
   if (offset) scrollUntil(usableTarget(), atOffset, isHitAtOffset);
   else scrollUntilHittable(usableTarget());
-  // The browser routes input to an iframe by where it was last drawn, so inside an iframe we always
-  // wait for a few animation frames.
+  // The browser sends mouse events to an iframe by where the iframe was last drawn, which may be
+  // out of date after a scroll. So inside an iframe we always wait for a few animation frames.
   const watching = { stableFrames, alwaysWatch: !isTopFrame };
-  // Find the element again: while we watched, a list may have reused it for another row.
+  // If we had to wait to see that the element is still, find it again: in that time, a list may
+  // have reused it for another row.
   if (await requireStill(() => clickableElementsOf(usableTarget())[0], watching))
     target = locate(query);
   if (offset && !isHitAtOffset()) throw unreachableError(target, atOffset());
@@ -137,8 +141,8 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
         opacityProperty: true,
       });
       if (target === control || isStillSeen) return receivesClickOn(target, hit);
-      // The hover has hidden the target, a caption inside the control. Accept whatever has replaced
-      // it, unless that is a separate control.
+      // The target is a part of the button or link `control`, such as its caption, and the hover
+      // has hidden it. Accept whatever has replaced it, unless that is a separate control.
       return closestWidget(hit) === control;
     },
     hasLeft: ({ x, y }) => {
@@ -156,7 +160,8 @@ async function findAim({ query, needsEnabled, stableFrames, offset: corner, posi
 
 /**
  * Converts a point inside the iframe that `query` finds to this document's coordinates. Also
- * scrolls to the point, and checks that the iframe is still and not covered there.
+ * scrolls to the point, and checks that the iframe is visible and still. Without `query.force`, the
+ * iframe must not be covered at the point either.
  * @param {{ query: Query, point: Point, stableFrames: number }} options
  */
 export async function aimThroughFrame({ query, point, stableFrames }) {
@@ -171,8 +176,9 @@ export async function aimThroughFrame({ query, point, stableFrames }) {
 }
 
 /**
- * Whether the control that was last clicked has the wanted state. The clicked element is tested
- * first, because checking it may have removed it from the page.
+ * Whether the checkbox or radio button that was last clicked, or else the one that `query` finds
+ * now, has the wanted state. The clicked element is tested first, because the click may have
+ * removed it from the page.
  * @param {{ query: Query, wanted: boolean }} options
  */
 export function hasBecomeChecked({ query, wanted }) {
@@ -181,7 +187,8 @@ export function hasBecomeChecked({ query, wanted }) {
 }
 
 /**
- * Scrolls the element into view if any part of it is out of sight, and returns its centre.
+ * Scrolls the element into view if any part of it is outside the viewport, or if its centre is
+ * covered or clipped. Returns its centre.
  * @param {{ query: Query }} options
  */
 export function scrollIntoView({ query }) {

@@ -3,10 +3,12 @@
 // it. Rust decides from those facts how long a step (one action or assertion of a test) waits, by
 // the table in `docs/waiting.md`.
 //
-// Each piece of work has a cause: an input of the test, or the page itself (see `cause.js`). Work
-// that the same code starts repeatedly for one cause forms a series, which is how loops are
-// recognised. A signature is a key for a kind of work that is the same across documents and tests.
-// Rust uses it to remember work that never ended, and does not wait for that work again.
+// Each piece of work has a cause: an input of the test, such as a click or a key press, or the page
+// itself (see `cause.js`). Work that the same code starts repeatedly for one cause forms a series,
+// which is how loops are recognised. Each repetition is a round. A signature is a key for a kind of
+// work that is the same across documents and tests. Rust uses it to remember work that never ended,
+// and does not wait for that work again. A hook is Mendwright's wrapper around a browser API, such
+// as `setTimeout`, which reports when work starts and ends.
 import { now, signalChange } from '../runtime/host.js';
 import {
   currentCallback,
@@ -38,7 +40,7 @@ import {
  */
 
 /**
- * A hook's report that work has started. The hooks wrap the browser's APIs in the page's world.
+ * A hook's report that work has started.
  * @typedef {object} WorkStart
  * @property {string} source The kind of work, such as `timer` or `request`.
  * @property {string} label What the work is, such as a request's method and URL.
@@ -52,7 +54,8 @@ import {
  * All the work that the same code has started for one cause.
  * @typedef {object} Series
  * @property {number} since When the first piece of work started.
- * @property {number} rounds How often the work was started, counting a batch as one.
+ * @property {number} rounds How often the work was started. A start within 5 ms of the previous one
+ *   is not counted.
  * @property {number} startedAt When the latest piece of work started.
  * @property {boolean} hasRun One of its callbacks has run.
  * @property {number} longest The longest time that one of its requests took.
@@ -68,12 +71,15 @@ import {
 
 /**
  * Up to this age, a loop may be a short sequence that will end. After that, its rounds are
- * background work.
+ * background work: steps do not wait for what they change.
  */
 export const LOOP_START_MS = 1500;
 /** Work that has recurred for this long is a loop, even if no round was seen to start the next. */
 export const LONG_RUNNING_SERIES_MS = 3000;
-/** A callback changes the page and starts its loop's next round within this time. */
+/**
+ * A change to the page at most this long before a loop's next round starts is attributed to the
+ * previous round.
+ */
 export const SAME_ROUND_MS = 50;
 const SERIES_KEPT = 2000;
 const ENDINGS_KEPT = 200;
@@ -129,7 +135,8 @@ export const withoutIds = text =>
 export const signatureOf = text => digestOf(withoutIds(text));
 
 /**
- * Notes that work with this signature does end, so that Rust waits for such work again.
+ * Notes that work with this signature has ended. Rust may have remembered such work as never
+ * ending, and will wait for it again once it has been told.
  * @param {string | undefined} signature
  */
 export function noteEnded(signature) {
@@ -177,15 +184,16 @@ export const isLongRunningSeries = series =>
   series.rounds > 4 && now() - series.since > LONG_RUNNING_SERIES_MS;
 
 /**
- * Returns the cause of work that is starting: the known cause, its parent's cause, or a guess.
+ * Returns the cause of work that is starting: the cause of the running code if that is certain, or
+ * else the cause of `parent`, or else a guess.
  * @type {(parent: Work | undefined, seriesKey: string) => Cause}
  */
 export const causeOfNewWork = (parent, seriesKey) =>
   knownCause() ?? parent?.cause ?? guessCause(seriesKey);
 
 /**
- * Returns the work whose callback or event handler is running. `handledId` is the id of the work
- * whose event the hook saw being handled.
+ * Returns the work whose callback is running. If there is none, returns the pending work with the
+ * id `handledId`, whose event (such as a request's `load`) a hook saw the page handling.
  * @param {number} handledId
  */
 export const parentWork = handledId => currentCallback()?.work ?? pendingWork.get(handledId);
@@ -230,7 +238,9 @@ export class Work {
   }
 
   /**
-   * Whether this work is a round of a loop that runs all the time, whose effects are not awaited.
+   * Whether this work is a later round of a loop that seems to run all the time, so that steps do
+   * not wait for what it changes. That is a loop older than `LOOP_START_MS`, or one that the page
+   * started by itself and whose previous round added no elements.
    */
   get isBackground() {
     if (!this.isRepeat) return false;
@@ -291,7 +301,7 @@ export function runWork(id, outcome) {
 }
 
 /**
- * Removes work from the list, and wakes a waiting step unless the work was in the background.
+ * Removes work from the list, and wakes a waiting step unless the work's `isBackground` is true.
  * @param {number} id
  */
 export function endWork(id) {

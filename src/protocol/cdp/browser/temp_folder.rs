@@ -57,8 +57,8 @@ impl BrowserFolder {
         self.path().join("browser.log")
     }
 
-    /// Returns the folder for the browser's own temporary files: this one, unless its path is too
-    /// long.
+    /// Returns the folder for the browser's own temporary files: this one or, on Unix, `/tmp` if
+    /// this one's path is longer than `LONGEST_TEMP_PATH`.
     pub(super) fn temp_dir(&self) -> &Path {
         let fits = cfg!(windows) || self.path().as_os_str().len() <= LONGEST_TEMP_PATH;
         if fits { self.path() } else { Path::new("/tmp") }
@@ -73,7 +73,8 @@ pub(crate) fn browser_folders(program: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// Returns where to create the folder for the browser `program`. That is the system's temporary
 /// folder, except for a snap, such as Ubuntu's Chromium. A snap has a private /tmp that we could
-/// not clean, so it gets a place in the home folder that both sides can reach.
+/// not clean, so it gets a place in the home folder (if there is one) that both the browser and
+/// this process can reach.
 fn parent_folder(program: &Path) -> PathBuf {
     let is_snap = program.starts_with("/snap")
         || (program.ends_with("chromium-browser") && Path::new("/snap/bin/chromium").exists());
