@@ -13,11 +13,12 @@ pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Runs the futures at the same time, and returns their outputs in order.
 ///
-/// `futures_util::future::join_all` does the same, but includes a scheduler for long lists that adds
-/// about 4,000 lines of LLVM code for each type of future. Our lists have one future for each frame
-/// or page.
+/// `futures_util::future::join_all` does the same, but includes a scheduler for long lists that
+/// adds about 4,000 lines of LLVM code for each type of future. Our lists are too short to need it:
+/// they have, for example, one future for each frame or page.
 ///
-/// The iterator is used up at once, so any commands that it sends leave before this returns.
+/// The iterator is used up before this function returns. So if making each future sends a command
+/// to the browser, all the commands are sent even before the result is awaited.
 pub(crate) fn join_all<F: Future>(futures: impl IntoIterator<Item = F>) -> JoinAll<F> {
     let mut running = Vec::new();
     for future in futures {

@@ -22,7 +22,8 @@ pub(super) fn parse(value: &Value) -> ValueResult<Vec<String>> {
 }
 
 /// Splits `text` into switches. A comma or a space separates two switches only if `--` follows it,
-/// since a switch's value may contain commas and spaces.
+/// since a switch's value may contain commas and spaces. After a value that itself starts with
+/// `--`, only a comma does.
 fn split_switches(text: &str) -> Vec<&str> {
     static BOUNDARY: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[,\s]+--").expect("a valid pattern"));

@@ -13,11 +13,11 @@ use crate::text_file;
 const FILE_NAME: &str = "mendwright.toml";
 
 /// A file with `inherit = false` ignores the settings files in the folders above it. This key
-/// exists only in files: no variable or attribute argument matches it.
+/// exists only in files: it cannot be set by an environment variable or in a test's attribute.
 const INHERIT: &str = "inherit";
 
 /// Returns the settings files that apply to a package, from the workspace root's down to the
-/// package's own.
+/// package's own. The files above one that has `inherit = false` are left out.
 pub(super) fn find(package_dir: &Path) -> Vec<PathBuf> {
     let levels_to_root = package_dir.ancestors().position(is_workspace_root).unwrap_or(0);
     let folders = package_dir.ancestors().take(levels_to_root + 1);
@@ -222,8 +222,8 @@ impl<'a> SettingsFile<'a> {
     }
 }
 
-/// Converts a TOML value to the [`Value`] type that all sources of settings share. Fails if a list
-/// or a table is nested in another.
+/// Converts a TOML value to the [`Value`] type that all sources of settings share. Fails for a
+/// date, for text that was not valid UTF-8, and for a list or a table that is nested in another.
 fn to_setting_value(value: &DeValue<'_>) -> Result<Value, &'static str> {
     match value {
         DeValue::Array(items) => {

@@ -54,13 +54,14 @@ pub(super) fn prepare_session(owner: &SessionOwner, session: &Session, kind: Ses
     session.notify(runtime::RunIfWaitingForDebuggerParams {});
 }
 
-/// Turns on the events of documents, and installs Mendwright's scripts and then the test's scripts.
+/// Turns on the events of documents, and installs Mendwright's scripts and then those that the test
+/// has asked for: the fake clock and the init scripts.
 fn prepare_documents(page: &BrowserPage, session: &Session) {
     let require = |what, answer: PendingReply| page.sessions().require(what, answer);
     require("the reports of frames", session.call(page::EnableParams::default()));
     require("the reports of errors", session.call(runtime::EnableParams {}));
     require("the reports of errors", session.call(log::EnableParams {}));
-    // No test could answer the operating system's file dialog.
+    // Keep the operating system's file dialog from opening, since no test could answer it.
     session.notify(page::SetInterceptFileChooserDialogParams::new(true));
     session.notify(runtime::AddBindingParams {
         execution_context_name: Some(bundle::ISOLATED_WORLD_NAME.to_owned()),

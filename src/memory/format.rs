@@ -40,7 +40,7 @@ pub struct MemoryEntry {
     /// `cargo mendwright review`.
     #[serde(default)]
     pub rejected: Vec<Rejection>,
-    /// The decisions that a model has made for steps with this locator.
+    /// What an AI model has decided for the test's actions and assertions that use this locator.
     #[serde(default)]
     pub decided: Vec<Decision>,
     /// Each distinct element that the locator has found.
@@ -64,15 +64,16 @@ impl MemoryEntry {
 /// An element that is related to an assertion of absence, such as `to_be_hidden()`.
 ///
 /// Such an assertion also passes if its locator is simply out of date. To notice that, a passing
-/// run stores an element that the locator, or its leading calls, matched. If that element is later
-/// on the page and is not matched, the locator is out of date.
+/// run stores an element that the locator matched, or that its first calls matched alone, such as
+/// the list in which it looks for an item. If that element is later on the page and is not matched,
+/// the locator is out of date.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PartMatch {
     /// The assertion's locator, with its numbers kept.
     pub written: String,
-    /// How many of the locator's searching calls, counted from its start and ignoring their text
-    /// filters, matched the element.
+    /// A locator is a chain of searches, each within the result of the one before. This is how many
+    /// of them, counted from the start and ignoring their text filters, led to the element.
     pub links: usize,
     /// If the element had been removed or hidden: a digest of its role and text.
     pub text: String,
@@ -93,7 +94,7 @@ pub struct FoundElement {
     pub written: String,
     /// Two digests of the element, for recognising it without the cost of copying the whole page.
     /// The first digest includes the element's id, its classes and the numbers in its text. The
-    /// second ignores those.
+    /// second ignores those, except for the numbers in a name that contains a price.
     #[serde(rename = "glance")]
     pub digests: [String; 2],
     /// If the locator found different elements at different points of the test: for each use that

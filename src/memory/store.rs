@@ -1,9 +1,12 @@
 //! Holds a test's memory while the test runs.
 //!
 //! Memory is a committed file that describes the elements that the test's locators found in earlier
-//! passing runs. Steps look elements up in it to heal a broken locator, which means to find the
-//! same element again. Steps also report the elements that they find, and from those reports the
-//! file is rewritten if the test passes.
+//! passing runs. A step is one awaited call of the test, such as a click. Steps look elements up in
+//! the file to heal a broken locator, which means to find the same element again. Steps also report
+//! the elements that they find, and from those reports the file is rewritten if the test passes.
+//!
+//! The file has one entry for each locator and route. A route is the path of the page's URL, with
+//! `*` in place of record ids. A `MemoryKey` names an entry.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -19,8 +22,9 @@ use crate::record::Rejection;
 use crate::redact::Redactor;
 use crate::sorting;
 
-/// A delay is rounded up to one of these values before it is stored, so that small differences in
-/// timing do not change the file.
+/// The time that an element took to appear is rounded up to one of these values before it is
+/// stored, so that small differences in timing do not change the file. A time above the last value
+/// is stored as it is.
 const DELAY_BUCKETS_MS: [u64; 7] = [0, 500, 1000, 2000, 5000, 15_000, 60_000];
 
 /// The memory of one running test.
@@ -53,8 +57,8 @@ pub(crate) enum MemoryLookup {
     /// No earlier run has stored an element for the locator.
     Nothing,
     Found(Box<FoundElement>),
-    /// Memory may have the element but cannot be used, for this reason. The locator must then not
-    /// be healed by its spelling or by a model either.
+    /// Memory may have the element but cannot be used, for this reason. The element must then not
+    /// be guessed from the locator's own text or by an AI model either.
     Refused(String),
 }
 
@@ -62,7 +66,8 @@ pub(crate) enum MemoryLookup {
 #[derive(Clone)]
 pub(crate) struct MatchedElement {
     pub key: MemoryKey,
-    /// An exact and a rough digest of the element. The rough one ignores numbers, id and classes.
+    /// An exact and a rough digest of the element. The rough one ignores id, classes and numbers,
+    /// except for the numbers in a name that contains a price.
     digests: [String; 2],
     /// A random number that identifies the DOM node.
     serial: f64,
@@ -116,7 +121,8 @@ impl MatchedElement {
         Self { key, digests, serial: *serial, source: None }
     }
 
-    /// Returns a digest of the element that ignores its numbers, id and classes.
+    /// Returns a digest of the element that ignores its id, classes and numbers, except for the
+    /// numbers in a name that contains a price.
     pub fn rough_digest(&self) -> &str {
         &self.digests[1]
     }
@@ -155,8 +161,8 @@ impl Memory {
         self.mode == MemoryMode::Update && self.problem.is_none()
     }
 
-    /// Returns whether steps need to capture their elements, either to learn them or to compare
-    /// them with stored elements.
+    /// Returns whether steps need to read the details of their elements from the page, either to
+    /// store them or to compare them with stored elements.
     pub fn is_in_use(&self) -> bool {
         self.is_learning() || !self.stored.entries.is_empty()
     }
@@ -191,7 +197,8 @@ impl Memory {
         self.seen.iter().any(|(seen, _)| seen.key == *key)
     }
 
-    /// Looks up the element that the locator found at this point of the test in earlier runs.
+    /// Looks up the element that the locator found in earlier runs. If it found several, picks the
+    /// one that it found after the same actions and navigations as this run has made so far.
     pub fn look_up(&self, key: &MemoryKey) -> MemoryLookup {
         if let Some(problem) = &self.problem {
             return MemoryLookup::Refused(problem.clone());
@@ -238,8 +245,9 @@ impl Memory {
             .filter(is_free)
     }
 
-    /// Returns whether the element should be described anew, because it was stored in format 1, the
-    /// older file format. That format lacks some of the element's surroundings, such as its dialog.
+    /// Returns whether the element should be described anew, because the file is being updated and
+    /// the element was stored in format 1, the older file format. That format lacks some of the
+    /// element's surroundings, such as its dialog.
     fn needs_relearning(&self, found: &FoundElement) -> bool {
         found.remembered.is_from_format_1 && self.is_learning()
     }
@@ -345,9 +353,9 @@ impl Memory {
         &mut self.next.entry(&element.key.locator, &element.key.route).found[element.index]
     }
 
-    /// Records the requests that a click on the element caused. A stored effect that differs only
-    /// in the values of fields is kept, so that values which vary between runs do not change the
-    /// file.
+    /// Records the effect of a click on the element: the requests that the click caused. The stored
+    /// effect is kept if `is_same_but_for_values` finds the two alike, so that field values which
+    /// vary between runs do not change the file.
     pub fn note_effect(&mut self, element: &FoundElementId, effect: ClickEffect) {
         let stored = &mut self.found_mut(element).effect;
         if !stored.as_ref().is_some_and(|stored| stored.is_same_but_for_values(&effect)) {
@@ -386,15 +394,16 @@ impl Memory {
         }
     }
 
-    /// For an assertion of absence, returns the elements that parts of its locator matched in
-    /// earlier passing runs.
+    /// For an assertion that an element is absent, such as `to_be_hidden`: returns the elements
+    /// that its locator, or the locator's first calls alone, matched in earlier passing runs.
     pub fn part_matches(&self, key: &MemoryKey) -> Vec<PartMatch> {
         let all = self.stored_entry(key).into_iter().flat_map(|entry| &entry.part_matches);
         all.filter(|part| part.written == key.written).cloned().collect()
     }
 
-    /// For an assertion of absence, records the elements that parts of its locator have matched.
-    /// Does nothing if this run has already recorded some for the locator.
+    /// For an assertion that an element is absent: records the elements that its locator, or the
+    /// locator's first calls alone, have matched. Does nothing if this run has already recorded
+    /// some for the locator.
     pub fn note_part_matches(&mut self, key: &MemoryKey, matches: Vec<PartMatch>) {
         let known = &mut self.next.entry(&key.locator, &key.route).part_matches;
         if known.iter().all(|part| part.written != key.written) {
@@ -418,8 +427,8 @@ impl Memory {
         healed_to.dedup();
     }
 
-    /// Returns the decisions that a model has made for the locator, in earlier runs and in this
-    /// run.
+    /// Returns what an AI model has decided for steps with this locator, in earlier runs and in
+    /// this run.
     pub fn decisions(&self, key: &MemoryKey) -> Vec<Decision> {
         let entries = self.stored.entries.iter().chain(&self.next.entries);
         let entries =
@@ -440,14 +449,15 @@ impl Memory {
         }
     }
 
-    /// Records that the test has acted on the page or has navigated. `step` describes that step.
+    /// Adds an action on the page, or a navigation, to the digest of what the test has done so far.
+    /// `step` describes that action or navigation.
     pub fn note_input(&mut self, step: &str) {
         self.input_digest =
             digest(format!("{} {}", self.input_digest, pattern_of(step)).as_bytes());
     }
 
-    /// Writes what this run has learned, if that differs from the stored file. Call this only when
-    /// the test has passed.
+    /// Writes what this run has learned, if the file is being updated and its content would change.
+    /// Call this only when the test has passed.
     pub fn save(&mut self, redactor: &Redactor) -> Result<(), MemoryError> {
         if !self.is_learning() {
             return Ok(());
@@ -467,17 +477,18 @@ impl Memory {
         if next == self.stored { Ok(()) } else { next.write(&self.path) }
     }
 
-    /// Copies into `next` the parts of a stored entry that must survive this run: its rejections,
-    /// and the elements of locators that were used without being learned.
+    /// Copies into `next` the parts of a stored entry that must survive this run: the fixes that a
+    /// person has rejected, and the elements of locators that were passed to `keep`. An entry with
+    /// a rejected fix also keeps its elements if this run has not used it.
     fn merge_stored_entry(&self, stored: &MemoryEntry, next: &mut MemoryFile) {
         let kept: Vec<_> = self.kept.iter().filter(|key| key.locator == stored.locator).collect();
         let is_used = next
             .entries
             .iter()
             .any(|entry| entry.locator == stored.locator && entry.route == stored.route);
-        // An entry that this run has not used is dropped. An entry with a fix that a person has
-        // rejected is kept, since the run may only have skipped the branch of the test that uses
-        // the locator.
+        // An entry that this run has not used is dropped, unless it has a fix that a person has
+        // rejected. The rejection must not be lost, since the run may only have skipped the branch
+        // of the test that uses the locator.
         if kept.is_empty() && !is_used && stored.rejected.is_empty() {
             return;
         }

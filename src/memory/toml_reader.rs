@@ -1,4 +1,5 @@
-//! Reads the TOML text of a memory file into the types that describe its format.
+//! Reads the TOML text of a memory file into the types that describe its format. A memory file
+//! describes the elements that one test's locators found in passing runs.
 //!
 //! The text is first converted to a JSON value, and serde reads the types from that. Reading them
 //! with the `toml` crate's own deserializer would add a tenth to the time that this crate takes to
@@ -47,8 +48,9 @@ impl TomlDocument {
         })
     }
 
-    /// A JSON value knows no line numbers. To find the entry that has caused `error`, this reads the
-    /// document again with no entries, and then with one entry at a time.
+    /// Returns the message for `error`, with the line of the entry that has caused it if there is
+    /// one. A JSON value knows no line numbers. So to find the entry, this reads the document again
+    /// with no entries, and then with one entry at a time.
     fn describe_error(
         &self,
         error: &serde_json::Error,
@@ -75,7 +77,8 @@ impl TomlDocument {
     }
 }
 
-/// The error is the offset in the text of a value that no memory file holds, such as a date.
+/// Converts a table to a JSON object. If it has a value that no memory file holds, such as a date,
+/// the error is that value's offset in the text.
 fn table_to_json(table: &DeTable<'_>) -> Result<Value, usize> {
     let mut fields = Map::new();
     for (key, value) in table {

@@ -1,6 +1,6 @@
 //! Runs a test once, which is called a try. A try has its own tokio runtime, and its own record:
 //! the file of what happened, from which reports are made. The try runs the test's body under a
-//! time limit, tears down the fixtures, and gets the verdict.
+//! time limit, tears down the fixtures, and gets the verdict: whether the test has passed.
 //!
 //! A step is one awaited call of the test, such as a click. A fault is a failure that no step
 //! returns, such as a panic in a spawned task. A fault fails the test when the test ends.
@@ -84,7 +84,8 @@ impl TryRunner<'_> {
             .build()?;
         let finished = runtime.block_on(self.run(start_body));
         runtime.block_on(pool::release_after_test(&self.setup.settings));
-        // Dropping the runtime would wait for any blocking task that the test has left running.
+        // Shut down without waiting. Simply dropping the runtime would wait for any blocking task
+        // that the test has left running.
         runtime.shutdown_background();
         finished
     }
@@ -150,7 +151,8 @@ impl TryRunner<'_> {
         finished
     }
 
-    /// Writes the result to the record, as the test harness is going to count it.
+    /// Writes the result to the record, as the test harness is going to count it: a
+    /// `#[should_panic]` test passes by failing in the expected way.
     fn close_record(&self, finished: &FinishedTry, context_count: u32) {
         let HarnessResult { has_passed, failure } = match self.setup.expected_panic {
             Some(expected) => HarnessResult::of_should_panic_test(finished, expected),
@@ -187,7 +189,8 @@ impl HarnessResult {
         if !finished.has_body_started {
             return failed(report);
         }
-        // libtest decides by this same search in the panic's message, after the record is closed.
+        // libtest makes this same search for `expected` in the panic's message, but only after the
+        // record is closed, so its answer has to be worked out here too.
         if panic_message.contains(expected) {
             return Self { has_passed: true, failure: Some(report) };
         }
@@ -206,9 +209,10 @@ async fn run_body(test: &TestState, body: BodyFuture<'_>, progress: &TryProgress
     }
 }
 
-/// Returns when the test has run out of time. `test_timeout` counts from the start of the body, and
-/// the time spent waiting for an AI model is not counted. With a visible browser window there is no
-/// limit, since a person may be inspecting the page.
+/// Returns when the test has run out of time. `test_timeout` counts from the start of the body.
+/// Until then, the limit for setting up fixtures applies (see `FIXTURE_TIMEOUT`). The time spent
+/// waiting for an AI model is not counted. With a visible browser window there is no limit, since a
+/// person may be inspecting the page.
 async fn wait_until_timeout(test: &TestState, progress: &TryProgress) {
     if test.settings.headful {
         return std::future::pending().await;
@@ -229,8 +233,9 @@ async fn wait_until_timeout(test: &TestState, progress: &TryProgress) {
     }
 }
 
-/// Waits for the work in the test's pages and handlers that could still fail the test after its
-/// body has returned `Ok`.
+/// Waits for the work that could still fail the test after its body has returned `Ok`: work in its
+/// pages, and the callbacks that it has registered. Adds a fault for each step that a spawned task
+/// is still running.
 async fn wait_for_late_failures(test: &Arc<TestState>) {
     // Yielding lets a task that was just spawned begin its step, and lets a task that was just
     // aborted drop its step.

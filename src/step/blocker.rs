@@ -9,7 +9,8 @@ use crate::driver::{Obstacle, Work};
 pub(super) enum Blocker {
     /// The operation has found something in its way, such as a missing or a covered element.
     Obstacle(Obstacle),
-    /// The operation was not tried, because the page has this work to finish first.
+    /// The operation was not tried, because the page first has to finish this work, such as open
+    /// requests and timers.
     Busy(Vec<Work>),
     /// The attempt was cut off because it did not return in time.
     NoAnswer,

@@ -68,13 +68,13 @@ async fn set_clock(context: &Arc<BrowserContext>, clock: ClockSetting) -> Attemp
     Scope::Context(Arc::clone(context)).set_clock_script(script).await
 }
 
-/// Fires the timers that fall due within `milliseconds` in every frame of a page. With `jumps`,
-/// each timer fires at most once. Errors are ignored, since a document that has gone has no timers
-/// left.
+/// Fires the timers that fall due within `milliseconds` in every frame of a page, except for child
+/// frames that have stopped answering. With `jumps`, each timer fires at most once. Errors are
+/// ignored, since a document that has gone has no timers left.
 async fn fire_timers(page: &BrowserPage, milliseconds: f64, jumps: bool) {
     let Ok(main) = page.main_context() else { return };
-    // Moving the clock counts as an input, like a click, so that later steps wait for the requests
-    // and other work that the timers start.
+    // Moving the clock is announced to the page as a click or a key press would be, so that later
+    // steps of the test wait for the requests and other work that the timers start.
     let _input = ActiveInput::begin_unguarded(page, &main).await;
     let mut answers = Vec::new();
     for isolated in page.responsive_contexts() {

@@ -18,7 +18,8 @@ use crate::sync::lock;
 pub(crate) async fn open_page(context: &BrowserContext) -> Attempt<BrowserPage> {
     let attachment = create_paused_page(context).await?;
     // Most tests leave the blank document at once, so that document gets Mendwright's scripts only
-    // when a step needs them. But the test's init scripts may rely on Mendwright's scripts.
+    // when the test first needs them there. If the context has init scripts or a fake clock, it
+    // gets Mendwright's scripts straight away, since those may rely on them.
     let lacks_scripts = !context.rules().has_scripts();
     let page =
         add_page(context, &attachment, lacks_scripts).ok_or_else(Obstacle::context_closed)?;
@@ -31,8 +32,9 @@ pub(crate) async fn open_page(context: &BrowserContext) -> Attempt<BrowserPage> 
     Ok(page)
 }
 
-/// On drop, adds to the context the other pages that opened while a page was being created. Using
-/// `Drop` covers a creation that is cancelled.
+/// While a page is being created, the attachments of new pages are queued. Dropping this value ends
+/// the queueing, and adds the pages that are still in the queue to the context. Using `Drop` covers
+/// a creation that is cancelled.
 struct AddQueuedPages<'a>(&'a BrowserContext);
 
 impl Drop for AddQueuedPages<'_> {
@@ -76,8 +78,8 @@ async fn request_page(context: &BrowserContext) -> Attempt<String> {
     Ok(text_at(&info.browser.call(create).await?, "/targetId"))
 }
 
-/// Adds a new page to the context. If the page may be the one that the driver is creating, its
-/// attachment is queued instead.
+/// Adds a new page to the context. While `create_paused_page` is running, a page that is not a
+/// popup may be the one that it is waiting for, so that page's attachment is queued instead.
 pub(in crate::driver) fn on_page_attached(context: &BrowserContext, attachment: Value) {
     let is_popup = attachment["targetInfo"]["openerId"].is_string();
     let unqueued = if is_popup { Some(attachment) } else { context.opening().queue(attachment) };
@@ -101,7 +103,8 @@ fn add_page(
         opener_id.and_then(|id| context.page_with_id(id)),
         lacks_scripts,
     );
-    // The page is listed before its set-up, so that it cannot miss a change to the context's rules.
+    // The page is listed before its set-up, so that it cannot miss a change that the test makes to
+    // the whole context meanwhile, such as a new route or init script.
     context.add_page(page.clone());
     setup::prepare_session(&SessionOwner::Page(page.clone()), page.session(), SessionKind::Page);
     context.log_event(opener_id, ContextEvent::Page(page.clone()));

@@ -34,8 +34,9 @@ impl Listener for EmptyPageServer {
     fn on_session_end(&self, _: &Session, _: &CdpError) {}
 }
 
-/// A page that the test never sees. The protocol can reach an origin's local storage only through a
-/// document of that origin. Dropping this value closes the page.
+/// A page that the test never sees. The DevTools protocol can reach an origin's local storage only
+/// through a document of that origin, so this page visits each origin. Dropping this value closes
+/// the page.
 struct HiddenPage {
     browser: Session,
     session: Session,
@@ -141,7 +142,8 @@ pub(crate) async fn local_storage(context: &BrowserContext) -> Attempt<Vec<Origi
     Ok(stored)
 }
 
-/// Replaces the local storage of every origin.
+/// Replaces the local storage of each origin in `stored`, and empties that of every other origin
+/// that the context has visited.
 pub(crate) async fn set_local_storage(
     context: &BrowserContext,
     stored: &[OriginStorage],
@@ -170,8 +172,8 @@ pub(crate) async fn set_local_storage(
     Ok(())
 }
 
-/// Returns the values of the cookies that look like credentials, whether or not they have been
-/// sent.
+/// Returns the values of the cookies that look like credentials, whether or not a request has
+/// carried them yet. Returns no values if the cookies cannot be read.
 pub(crate) async fn credentials_in_cookies(context: &BrowserContext) -> Vec<String> {
     let cookies = cookies(context).await.unwrap_or_default();
     let pairs = cookies.iter().map(|cookie| (text_at(cookie, "/name"), text_at(cookie, "/value")));

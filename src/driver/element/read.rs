@@ -1,11 +1,12 @@
 //! Reads elements without changing the page.
 //!
-//! A read whose answer may be "there is nothing" also checks that the document has really loaded.
-//! Otherwise a blank page or an error page would pass a check such as `to_be_hidden`.
+//! `texts`, `class_lists`, `count`, `is_attached` and `is_hidden_or_absent` check that the document
+//! has really loaded before they answer that there is nothing. Otherwise a blank page or an error
+//! page would pass a check such as `to_be_hidden`.
 //!
-//! The page scripts are Mendwright's own JavaScript, which runs in every document. A target is a
-//! step's locator together with the step's options. An obstacle is the error of one attempt, after
-//! which the step may wait and try again.
+//! The page scripts are Mendwright's own JavaScript, which runs in every document. A step is one
+//! awaited call of a test, and a target is a step's locator together with the step's options. An
+//! obstacle is the error of one attempt, after which the step may wait and try again.
 
 use serde::de::DeserializeOwned;
 
@@ -128,8 +129,8 @@ pub(crate) async fn bounding_box(
     Ok(to_page_viewport(&resolved, boxes).await?.pop())
 }
 
-/// Returns the boxes of all visible matches in the page's viewport. Returns no boxes if a frame on
-/// the way is missing.
+/// Returns the boxes of all visible matches, in the coordinates of the page's viewport. Returns no
+/// boxes if the locator looks inside a frame that is missing.
 pub(in crate::driver) async fn boxes(
     page: &BrowserPage,
     target: &Target,

@@ -1,5 +1,6 @@
-//! Records whether a step has sent input, so that the step loop, which repeats a step's failed
-//! attempts, never sends the same input twice.
+//! Records whether a step (one awaited call of a test, such as a click) has sent mouse or keyboard
+//! input. The code that repeats a step's failed attempts reads this, so that it never sends the
+//! same input twice.
 
 use std::sync::Mutex;
 
@@ -7,9 +8,9 @@ use tokio::time::Instant;
 
 use crate::sync::lock;
 
-/// Whether and when a step has last done something that cannot be undone: sent input, or run a
-/// script. An attempt sets the marker, and the step loop reads it even if the attempt fails or is
-/// cut off.
+/// Whether and when a step has last done something that cannot be undone, such as sending input or
+/// running a script. An attempt sets the marker, which can still be read after the attempt has
+/// failed or has been cancelled.
 #[derive(Default)]
 pub(crate) struct InputSentMarker(Mutex<Option<Instant>>);
 
@@ -24,7 +25,8 @@ impl InputSentMarker {
         *lock(&self.0) = None;
     }
 
-    /// Returns `None` if nothing has been sent.
+    /// Returns when `mark_sent` was last called, or `None` if it has not been called or the marker
+    /// has been cleared since.
     pub fn last_sent_at(&self) -> Option<Instant> {
         *lock(&self.0)
     }

@@ -1,10 +1,10 @@
 //! Follows a page's open requests from the browser's events, to report them as pending work (work
 //! that a step may wait for) and to list failed requests in error messages.
 //!
-//! The page's own `fetch` and XHR calls are not pending work here. Mendwright's scripts in the page
-//! follow those calls, since only the scripts know what caused a call and when its response has
-//! been used. This file covers the rest: scripts, styles, images, fonts, WebAssembly and the
-//! requests of workers.
+//! The page's own `fetch` and XHR calls are not pending work here, unless they load WebAssembly.
+//! Mendwright's scripts in the page follow those calls, since only the scripts know what caused a
+//! call and when its response has been used. This file covers the rest: scripts, styles, images,
+//! fonts, WebAssembly and the requests of workers.
 //!
 //! An input is one click, fill, key press or the like that the test sends. A page's inputs are
 //! numbered from 1.
@@ -23,8 +23,8 @@ use crate::protocol::cdp::Session;
 
 const FAILURES_KEPT: usize = 200;
 
-/// After this many responses from one URL with no input in between, further requests for that URL
-/// count as polling, and are not waited for.
+/// After this many requests for one URL have ended with no input or navigation in between, further
+/// requests for that URL count as polling. They are not waited for, unless they load WebAssembly.
 const POLL_ROUNDS: u32 = 3;
 
 /// A script that has arrived runs within this time, or never will.
@@ -36,8 +36,8 @@ pub(in crate::driver) struct OpenRequests {
     open: HashMap<String, OpenRequest>,
     /// The latest requests that failed or got an error status.
     failed: VecDeque<RequestSummary>,
-    /// The number of responses from each URL (without its query) since the last input or
-    /// navigation.
+    /// For each URL (without its query), how many requests that were waited for have ended since
+    /// the last input or navigation.
     rounds: HashMap<String, u32>,
     /// When each recently loaded script arrived, by URL.
     scripts_arrived: HashMap<String, Instant>,
@@ -82,8 +82,10 @@ impl OpenRequest {
         self.summary.url.split('?').next().unwrap_or_default().to_owned()
     }
 
-    /// Returns the text by which a request that never ends is recognised again. Of the requests
-    /// here, only a worker's `fetch` or XHR can be a long poll, so only those have a signature.
+    /// Returns a text that is the same each time the app repeats this request, so that a request
+    /// that never ends, such as a long poll, can be recognised again. Of the requests that are
+    /// waited for here, only a worker's `fetch` or XHR can be a long poll. Returns `None` for any
+    /// other request, and also for one that follows an input or loads WebAssembly.
     fn signature(&self) -> Option<String> {
         let is_own_of_worker = self.input == 0 && matches!(self.kind.as_str(), "Fetch" | "XHR");
         (is_own_of_worker && !self.is_wasm)
@@ -131,8 +133,8 @@ impl OpenRequests {
         self.input_began(0);
     }
 
-    /// Applies one of the browser's events. Returns true if something has just arrived that the
-    /// page will act on.
+    /// Applies one of the browser's events. Returns true if the event has ended a request that was
+    /// being waited for, since the page is then likely to act on the result.
     pub fn apply_event(
         &mut self,
         session: &Session,
@@ -202,11 +204,13 @@ impl OpenRequests {
             && response["status"] == 200
             && (request.is_wasm || response["mimeType"] == "application/wasm");
         request.is_waited_for |= request.is_wasm;
-        // These requests count as finished as soon as their response begins. The browser reports no
-        // end for a stream, or for a response whose body a worker does not read.
+        // The browser reports no end for a stream, or for a response whose body a worker does not
+        // read. So a multipart stream, and a `fetch` or XHR that does not load WebAssembly, count
+        // as finished as soon as their response begins.
         let is_endless = (matches!(request.kind.as_str(), "Fetch" | "XHR") && !request.is_wasm)
             || response["mimeType"] == "multipart/x-mixed-replace"
-            // An XSL style sheet replaces the document that would have reported its end.
+            // An XSL style sheet counts as finished too, since it replaces the document that would
+            // have reported its end.
             || (request.kind == "Stylesheet" && is_xml(&text_at(response, "/mimeType")));
         let failed = request.summary.status.is_some_and(|s| s >= 400) && !request.is_favicon();
         if let Some(failure) = failed.then(|| request.summary.clone()) {
@@ -271,8 +275,8 @@ impl OpenRequests {
         self.scripts_arrived.get(url).is_some_and(|at| at.elapsed() < SCRIPT_START)
     }
 
-    /// Returns the requests that a step may wait for, and those that have ended since the last
-    /// call.
+    /// Returns the open requests that a step may wait for, and the signatures of the requests that
+    /// have ended since the last call.
     pub fn pending_work(&mut self) -> PendingWork {
         let work_of = |(id, request): (&String, &OpenRequest)| {
             let kind = match request {

@@ -48,13 +48,12 @@ impl CallRequest {
     }
 }
 
-/// A call whose result the page is waiting for. The page counts as busy until this value is
-/// dropped.
+/// A call whose result the page is waiting for. Until this value is dropped, the call counts as
+/// unfinished work of the page, which the test's actions and assertions wait for.
 pub(crate) struct ExposedCall {
     request: CallRequest,
     session: Session,
-    /// The number under which the page's tracker lists the call as pending work, which steps wait
-    /// for.
+    /// The number under which `tracker` lists the call among the page's unfinished work.
     number: u64,
     tracker: Arc<Mutex<PageTracker>>,
     changes: ChangeNotifier,

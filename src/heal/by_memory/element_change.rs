@@ -1,6 +1,6 @@
 //! Notices that a locator still matches, but not the element that it matched in passing runs. For
-//! example, `:nth-child(2)` may have moved from "Archive" to "Delete". The step then gives advice,
-//! or fails before it acts on the wrong control.
+//! example, `:nth-child(2)` may have moved from "Archive" to "Delete". The caller can then give
+//! advice, or keep the test from acting on the wrong control.
 
 use super::same_name::{is_name_asserted, looks_the_same};
 use crate::dom::{ElementKind, Fingerprint, Query, SelectorPart};
@@ -18,7 +18,8 @@ pub(crate) enum ElementChange {
 }
 
 /// Compares the element that the locator `parts` matches (`new`) with the one that it matched in
-/// passing runs (`old`). Only controls are compared, and not if the step checks their text.
+/// passing runs (`old`). Reports no change if the element is not a control, if the test checks its
+/// text, or if the locator picks the first or last match.
 pub(crate) fn compare_with_remembered(
     old: &Fingerprint,
     new: &Fingerprint,
@@ -34,8 +35,9 @@ pub(crate) fn compare_with_remembered(
     if !looks_the_same(old, new) {
         let change =
             format!("it used to match {}, and now matches {}", old.describe(), new.describe());
-        // The name of a control in a row is data, which may differ from run to run. So is a name
-        // without letters, such as a day in a calendar. A change in either is only slight.
+        // The name of a control in a table row, a list item or a card is data, which may differ
+        // from run to run. So is a name without letters, such as a day in a calendar. A change in
+        // either is only slight.
         let is_number = !old.name.is_empty() && letters_of(&old.name).is_empty();
         return if old.row.is_empty() && !is_number {
             ElementChange::Renamed(change)

@@ -4,8 +4,8 @@
 
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 
-/// Whether two icons are the same. If both have picture marks, those decide. Otherwise the classes,
-/// such as those of an icon font, are compared.
+/// Whether two icons are the same. If both have marks of what is drawn, those decide. Otherwise
+/// both must have class names, such as those of an icon font, and the names must be equal.
 pub(super) fn is_same_icon(old: &[String], new: &[String]) -> bool {
     let marks = |icon: &[String], is_wanted: fn(&str) -> bool| -> Vec<String> {
         icon.iter().filter(|mark| is_wanted(mark)).cloned().collect()

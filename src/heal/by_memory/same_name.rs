@@ -12,16 +12,19 @@ use crate::heal::heal_request::{Property, Purpose};
 use crate::heal::text::compare::{is_same_text, normalized, without_count, without_shortcut};
 use crate::sorting;
 
-/// Whether the step reads or asserts the very text that is the element's name. If so, the name must
-/// not be used to find the element, or the assertion would prove nothing.
+/// Whether the test reads or asserts the text of an element that has no other name than that text.
+/// Only buttons, links and the like, and elements that are not controls, count. For such an element
+/// the name must not be used to find it, or the assertion would prove nothing.
 pub(super) fn is_name_asserted(old: &Fingerprint, purpose: Purpose) -> bool {
     purpose == Purpose::Read(Property::Text)
         && matches!(old.kind, ElementKind::Content | ElementKind::Clickable)
         && (old.name_from == NameSource::Text || old.name.is_empty())
 }
 
-/// Returns all elements with the remembered kind and name, including hidden ones. If the step
-/// checks the name, returns all elements with the remembered kind and role instead.
+/// Returns all elements with the remembered kind and name (or icon), including hidden ones. For an
+/// action such as a click, if none of those is visible, plain text and buttons or links with the
+/// same words may stand in for each other. If the test checks the name itself, returns all elements
+/// with the remembered kind and role instead.
 pub(super) fn elements_with_same_name(
     page: &Fingerprinter<'_>,
     old: &Fingerprint,
@@ -104,7 +107,8 @@ fn has_role_of(page: &Fingerprinter<'_>, id: NodeId, old: &Fingerprint) -> bool 
     }
 }
 
-/// Whether the element has the remembered name or, if either lacks a name, the remembered icon.
+/// Whether the element has the remembered name. If either element lacks a name and neither shows
+/// its name as text, their icons are compared instead.
 fn has_same_name_or_icon(page: &Fingerprinter<'_>, id: NodeId, old: &Fingerprint) -> bool {
     let node = page.tree.node(id);
     let is_password = node
@@ -119,8 +123,8 @@ fn has_same_name_or_icon(page: &Fingerprinter<'_>, id: NodeId, old: &Fingerprint
     }
     let new = page.name_of(id);
     if !old.name.is_empty() && !new.text.is_empty() {
-        // A number in brackets, as in "Comments (5)", is usually a count that may change. It does
-        // tell two links apart if they lead to different addresses.
+        // A number in brackets, as in "Comments (5)", is usually a count that may change. But two
+        // links that differ both in that number and in their address are different links.
         let has_other_number = || {
             numbers_differ(&old.name, &new.text)
                 && page.fingerprint_without_place(id).href != old.href
@@ -136,8 +140,9 @@ fn has_same_name_or_icon(page: &Fingerprinter<'_>, id: NodeId, old: &Fingerprint
         (false, false) => {
             is_same_icon(&old.icon, &new.icon) || is_renumbered_glyph(page, &old.icon, &new.icon)
         }
-        // An element with neither name nor icon, such as a row's checkbox, is identified by its
-        // place alone.
+        // If the remembered element has neither name nor icon, as with a row's checkbox, any
+        // element without an icon that has the same role and tag passes here. Only their places on
+        // the page can tell such elements apart.
         (true, true) => old.name.is_empty() && (old.role == new.role && old.tag == new.tag),
         _ => false,
     }
@@ -173,8 +178,8 @@ fn has_name_of(new: &ElementName, old: &Fingerprint) -> bool {
 }
 
 /// Whether two names are equal, ignoring a keyboard shortcut. A count at the end is ignored for
-/// links, tabs and tree items, where it only counts what they lead to. On a button it is not, since
-/// it says how many things the button acts on.
+/// links, tabs and tree items, where it only counts what they lead to, as in "Comments (5)". For
+/// other roles the count must be equal too: on a button it says how many things the button acts on.
 pub(super) fn is_same_name(a: &str, b: &str, role: &str) -> bool {
     let (a, b) = (without_shortcut(a), without_shortcut(b));
     match role {

@@ -9,7 +9,7 @@ use crate::dom::{
 use crate::heal::heal_request::{Property, Purpose};
 use crate::heal::text::identifier::{IDENTIFIER_ATTRIBUTES, Identifier};
 
-/// The most characters of a text that is put into a locator.
+/// A text with more characters than this is never put into a locator.
 const LONGEST_TEXT: usize = 80;
 
 /// A page has few elements with these roles, so the role alone makes a good locator.
@@ -25,7 +25,8 @@ const UTILITY_PREFIXES: &str = "\
     position pr prose ps pt pull px py relative right ring rounded self shadow shrink size space \
     sticky text top tracking transition truncate underline uppercase w whitespace z";
 
-/// A locator for an element that consists of one call, or of a role with a name or a text.
+/// A locator for an element that searches by one thing, such as a label or a CSS selector, or by a
+/// role together with a name or a text.
 pub(super) struct SimpleLocator {
     pub selector: Selector,
     pub kind: LocatorKind,
@@ -109,8 +110,9 @@ pub(super) fn simple_locators(
     }
     let is_role_rare = RARE_ROLES.contains(&node.role.as_str());
     if let Some(role) = role.clone().filter(|_| is_role_rare) {
-        // Include the text in a check of visibility. By role alone, a check that a success message
-        // is shown would pass on an error message too.
+        // If the test checks that the element is visible, the locator includes the element's text
+        // where that is usable. By role alone, a check that a success message is shown would pass
+        // on an error message too.
         let is_shown = purpose == Purpose::Read(Property::Visibility);
         match exact_matcher_if_usable(&node.text).filter(|_| is_shown) {
             Some(text) => {

@@ -15,20 +15,22 @@ use crate::dom::{Capture, ElementCapture, Matcher, NodeId};
 pub(crate) struct DocumentCaptureOptions<'a> {
     /// The locators whose matches the capture lists.
     pub queries: &'a [LocatorQuery],
-    /// The class names that the locators mention.
+    /// The class names that the locators mention. The capture says which of them the page's style
+    /// sheets or inline scripts still mention.
     pub classes: &'a [String],
-    /// If set, the capture leaves out the rows of long lists that lack this text.
+    /// If set, the capture leaves out the rows of long lists that neither contain this text nor are
+    /// near a row that does. A row with the first match of a locator or a class stays.
     pub row_text: Option<&'a str>,
-    /// Capture only the surroundings of the first match.
+    /// Capture only the surroundings of the first match of the last locator in `queries`.
     pub is_around_match: bool,
 }
 
 /// The elements that a check of absence, such as `to_be_hidden`, may be about.
 #[derive(Deserialize)]
 pub(crate) struct PartCaptures {
-    /// A matching element that has just left the page.
+    /// An element that has just left the page, and that matches `removed` in `part_matches`.
     pub removed: Option<ElementCapture>,
-    /// The index of the first locator that has a match, and the first match of that locator.
+    /// The index of the first of `queries` in `part_matches` that has a match, and its first match.
     pub present: Option<(usize, ElementCapture)>,
 }
 
@@ -56,7 +58,7 @@ pub(crate) fn element(element: &ElementQuery) -> PendingCall<ElementCapture> {
 }
 
 /// Captures an element that has just left the page and matched `removed`, which is a CSS selector
-/// with conditions on the text. Also captures the first match of `queries`.
+/// with conditions on the text. Also captures the first match of the first query that has one.
 pub(crate) fn part_matches(
     context: &ScriptContext,
     removed: Option<(String, &[Matcher])>,
@@ -77,8 +79,8 @@ pub(crate) fn control_names_near(
     context.call("controlNamesNear", json!(point))
 }
 
-/// Returns for each query whether it matches the captured element `node` and no other element. The
-/// scripts stop checking once `enough` queries have passed.
+/// Returns for each query whether it matches the captured element `node` and no other element. Once
+/// `enough` queries have passed, the rest are not tried and give false.
 pub(crate) fn are_unique(
     context: &ScriptContext,
     node: NodeId,

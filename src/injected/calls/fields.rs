@@ -24,8 +24,8 @@ pub(crate) enum Caret {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct FocusedField {
-    /// Whether the focus went into a frame. Keys then go to the frame's own document, which cannot
-    /// check that they reach the intended element.
+    /// Whether the focus went into a frame. Keys then go to the frame's own document, so the
+    /// field's document cannot check that they reach the intended element.
     pub focus_is_in_frame: bool,
     pub is_password: bool,
 }
@@ -64,9 +64,9 @@ pub(crate) fn check_field(field: &ElementQuery, text: Option<&str>) -> PendingCa
     field.call("checkField", json!({ "text": text }))
 }
 
-/// Tells the document that the keyboard input `start` is about to be sent, and focuses the field.
-/// With `text`, the call also checks that the field can take that text, and selects the field's
-/// content so that typing replaces it.
+/// Tells the document that key presses are about to be sent (`start` is that message), and focuses
+/// the field. With `text`, the call also checks that the field can take that text, and selects the
+/// field's content so that typing replaces it.
 ///
 /// Returns `None`, and does nothing, for a field whose value is picked and not typed, such as a
 /// date. Use [`pick_value`] for such a field.

@@ -27,13 +27,16 @@ pub(crate) struct DrawnContent {
     pub frames: Vec<DrawnFrame>,
 }
 
-/// An element or a piece of text that a document draws.
+/// An element of a document, with the text that it draws.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct DrawnPart {
-    /// The texts that the part shows, including those of its children.
+    /// The texts that the part shows, including those of its children unless that would be very
+    /// long.
     pub texts: Vec<String>,
-    /// Whether the part must be hidden whatever its text is, as a masked element must.
+    /// Whether the part must be hidden from an AI model whatever its text is, because it is a
+    /// password field or is masked (see `clear_masks`). Always false unless the screenshot is for a
+    /// model.
     pub is_private: bool,
     /// Where in the viewport the part is drawn.
     pub places: Vec<Area>,
@@ -101,13 +104,14 @@ pub(crate) fn mask_in_document(context: &ScriptContext, query: &LocatorQuery) ->
     context.call("addMasks", json!({ "query": query.to_json() }))
 }
 
-/// Marks every match as masked.
+/// Marks every element that `elements` matches as masked.
 pub(crate) fn mask_elements(elements: &ElementQuery) -> PendingCall<()> {
     elements.call("addMasks", json!({}))
 }
 
-/// Returns what the document draws. `is_for_model` says that the screenshot will be sent to a
-/// model, so that more parts count as private.
+/// Returns what the document draws. `is_for_model` says that the screenshot will be sent to an AI
+/// model. In that case only the viewport is covered, password fields and masked elements count as
+/// private, and the texts include some that are not drawn, such as labels in attributes.
 pub(crate) fn drawn_content(
     context: &ScriptContext,
     is_for_model: bool,
@@ -115,7 +119,8 @@ pub(crate) fn drawn_content(
     context.call("listTextsAndFrames", is_for_model.into())
 }
 
-/// Marks as masked the text within the parts that have these indexes in the last [`drawn_content`].
+/// Marks as masked the child elements of the parts that have these indexes in the last
+/// [`drawn_content`]. A child that is or contains a link, a button or a field stays unmasked.
 pub(crate) fn mask_text_within(context: &ScriptContext, parts: Vec<usize>) -> PendingCall<()> {
     context.call("maskTextWithin", parts.into())
 }

@@ -17,7 +17,8 @@ pub(crate) enum Signal<'a> {
     /// The page wants to read the clipboard, and is waiting for an answer.
     ReadingClipboard,
     Input(InputSignal<'a>),
-    /// Something in the page has changed, so a waiting step should look again.
+    /// Something in the page has changed, so an action or assertion that is waiting should check
+    /// the page again.
     Changed,
 }
 
@@ -27,9 +28,11 @@ pub(crate) enum Signal<'a> {
 pub(crate) enum InputSignal<'a> {
     /// The document has been told that this input is about to be sent.
     Begun(u64),
-    /// The first event of this input has reached the intended element.
+    /// The first event of this input has reached the intended element. A document that cannot run
+    /// scripts sends this signal in advance, without seeing the event.
     Landed(u64),
-    /// All the events of this input that the document checks have reached the intended element.
+    /// The document has finished checking where this input's events go, and none that it checked
+    /// has missed the intended element.
     Done(u64),
     /// The last input has caused this request.
     CausedRequest(&'a str),

@@ -1,11 +1,13 @@
 //! Learns the *effect* of a click: which requests it makes the page send.
 //!
-//! If the control's wording changes later, a heal can try the new control with its requests held
-//! back, and accept it only if it sends the same. An effect is *opaque* if it cannot be compared,
-//! and such a control is never tried.
+//! If the control's wording changes later, a heal can click the new control while keeping its
+//! requests from reaching the server, and accept the control only if it sends the same requests. An
+//! effect is *opaque* if it cannot be compared. A heal never clicks in this way if the stored
+//! effect is opaque.
 //!
 //! *Memory* is a file for each test that describes the elements which its passing runs used. To
-//! *heal* is to go on with the element that a broken locator was meant to find.
+//! *heal* is to go on with the element that a broken locator was meant to find. An *input* is a
+//! click, a key press or the like that the test sends.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,8 +29,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// The longest wait for the page to list the names of the controls around the clicked one.
 const NAMES_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Whether the test's last input has sent this request. The browser's own requests for images and
-/// the like, and a page's polling, are no part of what a click does.
+/// Whether this request counts as sent by the test's last input. Every navigation and beacon does,
+/// and any other request only if `input` lists it. The browser's own requests for images and the
+/// like, and a page's polling, are no part of what a click does.
 pub(in crate::step) fn is_sent_by_input(request: &RequestData, input: &InputEffects) -> bool {
     let method = request.method.to_uppercase();
     let url = request.url.split('#').next().unwrap_or_default();
@@ -37,7 +40,8 @@ pub(in crate::step) fn is_sent_by_input(request: &RequestData, input: &InputEffe
         || input.requests.iter().any(|line| line.split_once(' ') == Some((&method, url)))
 }
 
-/// Whether a request changes the app's state. A beacon is a POST too, but only reports analytics.
+/// Whether a request may change the app's state, going by its method. A beacon does not count: it
+/// is a POST, but only reports analytics.
 pub(in crate::step) fn is_change(request: &RequestData) -> bool {
     request.changes_state() && !request.is_beacon()
 }
@@ -55,7 +59,8 @@ pub(super) fn top_left_of(element: &Fingerprint) -> [i32; 2] {
     [0, 1].map(|side| element.bounds.get(side).copied().unwrap_or_default())
 }
 
-/// Whether a request is among the first that a click sends, or follows the answer to one of those.
+/// Whether a click sent a request before (`First`) or after (`Later`) the server had answered one
+/// of the click's requests that change state.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::step) enum RequestRound {
     First,
@@ -76,14 +81,16 @@ pub(in crate::step) fn shape_of(
     let variables = RunVariables { page_url, typed: &typed, mask_secrets: &mask_secrets };
     let outgoing = OutgoingRequest { method, url, headers, body: body.as_deref() };
     let mut shape = heal::shape_of(&outgoing, &variables).filter(|_| !request.lacks_body)?;
-    // The query of a later read often holds something from the server's answer, such as a new id.
+    // Ignore the query of a later request that only reads, since it often holds something from the
+    // server's earlier answer, such as a new id.
     if round == RequestRound::Later && !request.changes_state() {
         shape.fields.clear();
     }
     Some(shape)
 }
 
-/// Gives memory the effect of the page's last click. Call this before the next input or navigation.
+/// Stores the effect of the page's last click in memory, if there is one worth remembering. Call
+/// this before the next input or navigation.
 pub(in crate::step) async fn learn_last_click(scope: &StepScope) {
     let Some(click) = scope.state.last_click().take() else { return };
     let known = scope.test.memory().found_mut(&click.element).clone();
@@ -109,8 +116,8 @@ pub(in crate::step) async fn learn_last_click(scope: &StepScope) {
     scope.test.memory().note_effect(&click.element, effect);
 }
 
-/// Like [`learn_last_click`], at the end of a test. No later step has waited for the page to react,
-/// so this waits briefly itself if the clicked element is new to memory.
+/// Like [`learn_last_click`], at the end of a test. No later action or assertion has waited for the
+/// page to react, so this waits briefly itself if the clicked element is new to memory.
 pub(in crate::step) async fn learn_final_click(scope: &StepScope) {
     let is_new =
         scope.state.last_click().as_ref().is_some_and(|click| click.names_before.is_some());
@@ -150,8 +157,9 @@ fn requests_of(scope: &StepScope, click: &LastClick, input: &InputEffects) -> Cl
         match event {
             // Whatever the next document sends was not caused by the click.
             ContextEvent::Response(_) if is_navigation(&request) => break,
-            // The answer to a read does not end the first round. The server may have prompted that
-            // read, so it need not come at the same point in each run.
+            // Only the answer to a request that changes state separates `first` from `later`. A
+            // request that only reads may have been prompted by a message from the server, so its
+            // answer need not come at the same point in each run.
             ContextEvent::Response(_) => is_change_answered |= is_change(&request),
             _ if !is_change_answered => requests.first.push(request),
             _ if identifies_control(&request) => requests.later.push(request),
@@ -161,7 +169,8 @@ fn requests_of(scope: &StepScope, click: &LastClick, input: &InputEffects) -> Cl
     requests
 }
 
-/// Returns `None` if the click did nothing that is worth remembering.
+/// Returns the click's effect, which may be opaque, or `None` if the click did nothing that is
+/// worth remembering.
 fn effect_of(scope: &StepScope, click: &LastClick, element: &Fingerprint) -> Option<ClickEffect> {
     let input = driver::page::last_input_effects(scope.driver.as_page()?);
     if input.has_sent_socket_message {
@@ -171,7 +180,8 @@ fn effect_of(scope: &StepScope, click: &LastClick, element: &Fingerprint) -> Opt
     let changes_state = first.iter().chain(&later).any(|request| is_change(request));
     if !element.href.is_empty() && !changes_state {
         // A link is recognised by its destination, and needs no effect. But if a script has kept
-        // the click from leading anywhere, the destination says nothing about what the link does.
+        // the click from leading anywhere, the destination says nothing about what the link does,
+        // so the link gets an opaque effect.
         let has_led_somewhere = first.iter().chain(&later).any(|sent| identifies_control(sent))
             || scope.driver.last_url() != click.page_url;
         return (!has_led_somewhere).then(ClickEffect::opaque);

@@ -18,8 +18,9 @@ pub(crate) use provisional::confirm_provisional_checks;
 use crate::session::{ContextState, StepScope, TestState};
 use crate::step::learning::click_effects;
 
-/// Runs again the assertions on one page that may have passed too early, and lets memory learn the
-/// page's last click. An assertion that no longer holds adds a fault to the test.
+/// Runs again the assertions on one page that may have passed too early, such as one that saw
+/// "Saved" before the request to save failed. An assertion that no longer holds adds a fault to the
+/// test. Also stores in memory which requests the page's last click has sent.
 pub(crate) async fn finish_page(scope: &StepScope) {
     optimistic::confirm_optimistic_assertions(scope).await;
     provisional::confirm_provisional_checks(scope).await;

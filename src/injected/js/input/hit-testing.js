@@ -39,7 +39,7 @@ export function elementAt({ x, y }) {
     const root = hit.shadowRoot;
     const inner = root.elementFromPoint(x, y);
     // For slotted text the browser returns the host, although the text is drawn inside the shadow
-    // tree.
+    // tree. In that case, take the topmost element of the shadow tree at the point.
     const next =
       inner === hit
         ? root.elementsFromPoint(x, y).find(element => element.getRootNode() === root)
@@ -99,8 +99,8 @@ export const receivesClickOn = (target, hit) => {
     matchesSelector(element, `label, ${INTERACTIVE}`),
   );
   if (handler instanceof HTMLLabelElement && handler.control === target) return true;
-  // An icon or a caption may be clicked through its button, unless other content of that button
-  // covers it.
+  // If `target` is part of a button or link, such as its icon or caption, a hit elsewhere in that
+  // button or link counts too, but only on an ancestor of `target` or on a mere decoration.
   const control = buttonOrLinkAround(target);
   if (!hit || !control || control !== buttonOrLinkAround(hit)) return false;
   return containsRendered(hit, target) || isDecorationOf(control, hit);
@@ -190,8 +190,9 @@ export const scrollPointTo = (element, pointOf, fraction) => {
 };
 
 /**
- * Tries each alignment until `isReached` returns true. If none works, leaves the point centred and
- * returns false.
+ * Scrolls the point to each of `ALIGNMENTS` in turn until `isReached` returns true, and then
+ * returns true. Does not scroll if `isReached` is true already. If no position works, leaves the
+ * point centred and returns false.
  * @type {(element: Element, pointOf: () => Point | undefined, isReached: () => boolean) => boolean}
  */
 export const scrollUntil = (element, pointOf, isReached) =>

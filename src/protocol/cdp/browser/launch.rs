@@ -49,7 +49,8 @@ pub(crate) async fn connect_local(
     timeout: Duration,
 ) -> Result<CdpBrowser, HandshakeError> {
     let mut browser = CdpBrowser::handshake(link, program.display().to_string(), timeout).await?;
-    // The handshake guesses this from the product's name. The program's name is more reliable.
+    // The handshake guesses whether the browser is the headless shell from the product name that
+    // the browser reports. The program's name is more reliable.
     browser.is_headless_shell = is_headless_shell(program);
     Ok(browser)
 }
@@ -133,9 +134,9 @@ fn spawn_child(BrowserCommand { command, folder }: BrowserCommand) -> io::Result
 
 /// Dropping this ends the browser with all its helper processes, and removes its folder.
 ///
-/// The order of the fields matters, since they drop in that order. The cleanup kills the browser's
-/// process group by the child's process id. Once the child has been waited for, the system could
-/// give that id to an unrelated process.
+/// Fields drop in the order in which they are declared, and `_cleanup` must drop before `_child`.
+/// The cleanup kills the browser's process group by the child's process id. Once the child has been
+/// waited for, the system could give that id to an unrelated process.
 struct BrowserProcess {
     _cleanup: ProcessCleanup,
     _child: KillOnDrop,
