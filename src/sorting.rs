@@ -1,8 +1,8 @@
 //! Stable sorts that are cheap to compile.
 //!
 //! The standard library's sort is compiled again for every place that calls it, which adds about
-//! 1,500 lines of LLVM code each time, and every user of Mendwright waits for that. These functions
-//! sort a list of indexes instead, so the sort itself is compiled only once.
+//! 1,500 lines of LLVM code each time, and so makes the build slower for every user of Mendwright.
+//! These functions sort a list of indexes instead, so the sort itself is compiled only once.
 
 use std::cmp::Ordering;
 
@@ -37,8 +37,8 @@ fn swaps_that_sort(
     source.sort_by(|a, b| compare(*a, *b));
     let mut swaps = Vec::new();
     for start in 0..length {
-        // Each swap puts the right item at `place`, and moves the item from `start` on to the place
-        // that this has freed, until it reaches its own.
+        // Each swap puts the right item at `place`. The item that was first at `start` moves to
+        // where the right item came from. The loop ends when that moving item is where it belongs.
         let mut place = start;
         while source[place] != start {
             let from = std::mem::replace(&mut source[place], place);

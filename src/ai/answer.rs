@@ -2,8 +2,8 @@
 //! either what to do about a step, or whether the screen fits a description.
 //!
 //! The schemas use only the features that the APIs of OpenAI, Anthropic and Gemini all support.
-//! They are built as text, since a `serde_json::Value` would sort the fields. A model fills in the
-//! fields in the schema's order, and should give its reason before its verdict.
+//! They are built as text, since a `serde_json::Value` would sort the fields. The order matters: a
+//! model fills in the fields in the schema's order, and should give its reason before its verdict.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. The *model* is an AI
 //! model that can be shown the page and asked for advice.
@@ -38,7 +38,8 @@ pub(crate) enum StepVerdict {
     Retry,
     /// Do the step on this element.
     Element(usize),
-    /// Do the step at this point of a canvas, given in the model's coordinates.
+    /// Do the step at this point of a canvas, given as x and y in the unit that the model was asked
+    /// to use for the screenshot.
     Point([i32; 2]),
     /// Make these moves first, to bring the step's element within reach.
     Moves(Vec<Move<usize>>),
@@ -146,8 +147,8 @@ fn parse_json<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
     serde_json::from_value(value).map_err(unusable)
 }
 
-/// Returns 0 for a confidence outside 0 to 1. The schema cannot enforce that range, since not every
-/// API supports limits on numbers.
+/// Returns `confidence` if it is from 0 to 1, and otherwise 0. The schema cannot enforce that
+/// range, since not every API supports limits on numbers.
 fn checked_confidence(confidence: f64) -> f64 {
     if (0.0..=1.0).contains(&confidence) { confidence } else { 0.0 }
 }

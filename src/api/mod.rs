@@ -1,8 +1,9 @@
 //! The types that a test holds, such as [`Page`], [`Locator`] and [`Expect`].
 //!
-//! Their methods only build steps. A step is one awaited call, such as a click or an assertion. All
-//! waiting, retrying and healing (finding an element whose locator no longer matches) is left to
-//! `crate::step`, and `crate::assertions` decides whether an assertion holds.
+//! Their actions and assertions only build steps. A step is a call that runs when the test awaits
+//! it, such as a click. All waiting, retrying and healing (finding an element whose locator no
+//! longer matches) is left to `crate::step`, and `crate::assertions` decides whether an assertion
+//! holds.
 
 #[cfg(feature = "benchmark-hooks")]
 #[path = "../../benches/hooks.rs"]

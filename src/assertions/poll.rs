@@ -1,5 +1,5 @@
-//! The check behind `page.expect_poll`, which calls a closure of the test until its result is
-//! right.
+//! The check behind `page.expect_poll`, which calls a closure of the test until the closure returns
+//! the expected value or time is up.
 
 use std::fmt::Debug;
 
@@ -19,8 +19,8 @@ pub(crate) type Probe<'a, T> = Box<dyn FnMut() -> BoxFuture<'a, Result<T, AnyErr
 /// Decides whether the actual value is as expected.
 pub(crate) type PollCondition<'a, T> = Box<dyn FnMut(&T) -> bool + Send + 'a>;
 
-/// Calls the probe once in each attempt at the assertion. An error or a panic counts as a mismatch,
-/// so the attempts go on until time is up.
+/// Calls the probe once in each attempt at the assertion. An error or a panic in the probe counts
+/// as a wrong value: it does not end the assertion, which tries again until time is up.
 pub(crate) struct PollCheck<'a, T> {
     pub probe: Probe<'a, T>,
     pub holds: PollCondition<'a, T>,

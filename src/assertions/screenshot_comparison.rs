@@ -1,5 +1,5 @@
 //! The check behind `to_have_screenshot`. It takes screenshots until two in a row are the same, and
-//! compares that frame with the stored image.
+//! compares that screenshot (the *stable frame*) with the stored image.
 //!
 //! The assertion calls `attempt` repeatedly, until it passes or time is up.
 
@@ -28,8 +28,8 @@ pub(crate) struct ScreenshotComparison {
     pub(super) tolerance: Tolerance,
     /// `None` if no image is stored, or it cannot be decoded.
     pub(super) stored: Option<Image>,
-    /// Whether a difference makes the assertion wait for the page to change. False while
-    /// `INSTA_UPDATE` asks for the stored images to be replaced.
+    /// Whether a difference makes the assertion wait for the page to change. False while the
+    /// environment variable `INSTA_UPDATE` asks for the stored images to be replaced.
     pub(super) waits_for_match: bool,
     /// The last screenshot of the previous attempt.
     pub(super) last_frame: Option<Vec<u8>>,
@@ -63,8 +63,8 @@ impl ScreenshotComparison {
             .then(|| format!("different in {count} pixels, where {allowed} may be")))
     }
 
-    /// Saves the actual image, the stored one and one that marks their differences. Returns the
-    /// lines of the failure message that name the files.
+    /// Saves the actual image. If an image is stored, also saves a copy of it and an image that
+    /// marks the differences. Returns the lines of the failure message that name the files.
     pub(super) fn save_images(&self, scope: &StepScope, name: &str, png: &[u8]) -> String {
         let marked = self.stored.as_ref().zip(Image::decode(png).ok());
         let marked = marked.and_then(|(stored, actual)| {
@@ -79,7 +79,8 @@ impl ScreenshotComparison {
         };
         let mut lines = format!("\n  image        {}", save("actual", png));
         if let Some(stored) = stored {
-            // This copy gets no line, since the message names the stored file already.
+            // No line is added for this copy, since the failure message names the stored file
+            // already.
             save("expected", &stored);
         }
         if let Some(marked) = marked {

@@ -2,8 +2,9 @@
 
 use crate::dom::{Matcher, normalise};
 
-/// How an assertion compares plain text. A regular expression sees the text as it is written,
-/// and may match anywhere in it.
+/// How an assertion compares plain text. The variant makes no difference if a regular expression is
+/// expected: that is matched against the actual text with its white space unchanged, and may match
+/// anywhere in it.
 #[derive(Clone, Copy)]
 pub(crate) enum TextComparison {
     /// The texts are equal once their white space is normalised.

@@ -52,8 +52,9 @@ pub enum MemoryError {
 impl MemoryFile {
     /// Returns the path of a test's memory file in `folder`, such as `e2e.cart.adds_tea.toml`.
     ///
-    /// Windows refuses some names, limits their length and ignores letter case. A name that is at
-    /// risk is simplified, and gets a digest of the test's path so that it stays unique.
+    /// Windows refuses some names, limits their length and ignores letter case. So a name that is
+    /// too long, starts with a device name such as `con`, or has characters other than `a-z`,
+    /// `0-9`, `_` and `.` is simplified. It then gets a digest of `test`, to stay unique.
     pub fn path_in(folder: &Path, test: &str) -> PathBuf {
         let stem = test.replace("r#", "").replace("::", ".");
         let is_plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '_' | '.');
@@ -101,8 +102,9 @@ impl MemoryFile {
         }
     }
 
-    /// Restores each element's `written` locator, which the file leaves out if it equals the
-    /// entry's.
+    /// Restores each element's `written` locator. An entry's `locator` has `*` in place of numbers,
+    /// as in `#cancel-*`, and `written` keeps them. The file leaves `written` out if the two are
+    /// equal.
     fn with_written_filled(mut self) -> Self {
         for entry in &mut self.entries {
             for found in entry.found.iter_mut().filter(|found| found.written.is_empty()) {

@@ -2,8 +2,9 @@
 //! describes the elements that the test's locators found in passing runs.
 //!
 //! A key consists of the locator and the path of the page's URL. Whatever changes from run to run,
-//! such as record ids and generated hashes, is replaced by `*`. Keys are stored in committed files,
-//! so the rules for that must not change.
+//! such as record ids and generated hashes, is replaced by `*`. Below, "hash" also covers UUIDs and
+//! the ids that React generates. Keys are stored in committed files, so the rules for what is
+//! replaced must not change.
 
 use std::cell::RefCell;
 
@@ -23,8 +24,8 @@ pub(crate) struct MemoryKey {
 }
 
 thread_local! {
-    /// Caches the last URL and its route. Each step builds several keys, and a debug build parses a
-    /// URL slowly.
+    /// Caches the last URL and its route, because each action or assertion builds several keys, and
+    /// a debug build parses a URL slowly.
     static LAST_ROUTE: RefCell<(String, String)> = RefCell::default();
 }
 
@@ -50,8 +51,8 @@ impl MemoryKey {
 /// Returns `text` with `*` for each UUID, React id and hash, and for each run of digits that
 /// `should_mask_digits` accepts.
 ///
-/// This function uses no regular expression, since in a debug build that would take much of a
-/// step's time.
+/// This function uses no regular expression, since in a debug build that would take much of the
+/// time of an action or an assertion.
 fn mask(text: &str, should_mask_digits: fn(&str) -> bool) -> String {
     let mut masked = String::with_capacity(text.len());
     let mut rest = text;
@@ -129,8 +130,10 @@ pub(super) fn without_numbers(text: &str) -> String {
     mask(text, |_| true)
 }
 
-/// Returns the URL's path, with `*` for each segment that looks like a record's id. A fragment that
-/// is a path, as in `#/users/7`, is included. Returns an empty text if `url` is not a URL.
+/// Returns the URL's path, with `*` for each segment that looks like a record's id, and without a
+/// final `index.html` or `/`. A fragment that is a path, as in `#/users/7`, is included. A `file:`
+/// URL gives only the file's name, and a scheme other than `http`, `https` and `file` gives only
+/// the scheme, as in `about:`. Returns an empty text if `url` is not a URL.
 pub(crate) fn route_of(url: &str) -> String {
     let Ok(url) = url::Url::parse(url) else { return String::new() };
     let path = match url.scheme() {

@@ -25,8 +25,9 @@ pub(crate) fn cleanup_shell(script: &str) -> Command {
     shell
 }
 
-/// Returns a command for `end_browser.sh`, which waits, kills a browser and removes its `folder`.
-/// The script describes the further arguments that it takes.
+/// Returns a command for `end_browser.sh`, which waits until a browser is no longer needed, and
+/// then kills it and removes its temporary `folder`. The script describes the further arguments
+/// that it takes.
 pub(crate) fn browser_cleanup_shell(folder: &Path) -> Command {
     let mut shell = cleanup_shell(include_str!("end_browser.sh"));
     shell.arg(folder);

@@ -30,18 +30,19 @@ pub(crate) struct StepFailure {
     /// The work, such as requests, that the page had not finished.
     pub busy: Vec<String>,
     pub page_errors: Vec<String>,
-    /// The routes that no request has matched.
+    /// The test's routes (its rules for intercepting requests) that no request has matched.
     pub unused_routes: Vec<String>,
     /// Why healing was refused.
     pub not_healed: Option<String>,
-    /// A proposed locator, followed by how its element differs from the remembered one.
+    /// A proposed locator, followed by how its element differs from the one that the test's own
+    /// locator found in earlier passing runs.
     pub proposed: Vec<String>,
     /// The elements that come closest to matching a locator that matches nothing.
     pub nearest: Vec<String>,
-    /// For a failed count: the first call of its locator that matches nothing, and what another
-    /// test has healed that call to.
+    /// For a failed assertion on the number of matches: the first call in the locator's chain of
+    /// calls after which nothing matches, and what another test has healed that call to.
     pub unmatched_call: Vec<String>,
-    /// What the model has said, and what came of that.
+    /// What the model has advised, and what happened to that advice.
     pub model: Vec<String>,
     pub advice: Option<String>,
     /// The screenshot's path, or why there is none.

@@ -7,10 +7,11 @@ use regex::Regex;
 
 use super::secret::MASK;
 
-/// Where a text is cut short with `…`, this many characters from the start of a secret are masked.
-/// Fewer would as likely be the start of another word.
+/// Where a text is cut short with `…` in the middle of a secret, as in `hunt…` for `hunter2`, the
+/// start of the secret is masked if it has at least this many characters. Fewer characters could
+/// just as well be the start of another word.
 const SHORTEST_SECRET_PREFIX: usize = 3;
-/// The same limit for the start of a token.
+/// The same limit for the start of a token, such as a cookie's value, or of a base64 form.
 const SHORTEST_TOKEN_PREFIX: usize = 8;
 /// A secret of at least this length is also looked for with spaces between its characters.
 const SHORTEST_SPREAD_SECRET: usize = 4;
@@ -23,15 +24,16 @@ pub(super) struct SecretList {
     /// Each secret, with the pattern that finds its other spellings. The longest comes first, so
     /// that a secret which contains another is masked as a whole.
     secrets: Vec<(String, Option<Regex>)>,
-    /// Tokens and encoded forms, which are looked for only letter for letter. The longest is first.
+    /// Tokens and encoded forms, which have no pattern for other spellings. The longest is first.
     literals: Vec<String>,
 }
 
 impl SecretList {
-    /// Adds a secret. Returns false if it was in the list already.
+    /// Adds a secret, without the white space around it. Returns false if it is blank or was in the
+    /// list already.
     pub fn add_secret(&mut self, secret: &str) -> bool {
         let known = self.secrets.len();
-        // Pages often show a code, such as a voucher, in capitals.
+        // Pages often show a code, such as a voucher, in capitals, so that form is added too.
         for form in [secret.trim().to_owned(), secret.trim().to_uppercase()] {
             if !form.is_empty() && self.secrets.iter().all(|(known, _)| *known != form) {
                 let at = self.secrets.partition_point(|(known, _)| known.len() >= form.len());
@@ -42,8 +44,9 @@ impl SecretList {
         self.secrets.len() > known
     }
 
-    /// Adds a cookie's value or a token. Pages do not reformat those, so the slow search for other
-    /// spellings is left out. Returns false if the token was in the list already.
+    /// Adds a cookie's value or a token. Pages do not reformat such values, so only the token
+    /// itself and its URL-encoded, URL-decoded and base64 forms are looked for, without the slow
+    /// pattern that a secret gets. Returns false if the token was in the list already.
     pub fn add_token(&mut self, token: &str) -> bool {
         let is_new = !self.literals.iter().any(|known| known == token);
         if is_new {
@@ -75,8 +78,9 @@ impl SecretList {
         if self.is_empty() {
             return text.to_owned();
         }
-        // The text is split at each secret and joined again with the mask. Masks that it has
-        // already are split off first, or a secret such as "secret" would be found inside them.
+        // The text is split at each secret and joined again with the mask. Any `[secret]` that is
+        // already in the text is split off first, or a secret such as "secret" would be found
+        // inside it.
         let mut pieces: Vec<String> = text.split(MASK).map(str::to_owned).collect();
         for literal in
             self.literals.iter().filter(|literal| text.contains(*literal) || text.contains('…'))
@@ -101,7 +105,8 @@ impl SecretList {
 
 /// The ways in which `secret` can appear inside a longer base64 text. Base64 encodes groups of
 /// three bytes, so there is one form for each offset in a group. Each form has only the characters
-/// that do not depend on the bytes around the secret, and also comes in its two spellings for URLs.
+/// that do not depend on the bytes around the secret, and also comes percent-encoded and in
+/// URL-safe base64. Returns no forms for a secret shorter than `SHORTEST_BASE64_SECRET`.
 fn base64_forms(secret: &str) -> Vec<String> {
     let at_offset = |offset: usize| {
         let encoded = STANDARD.encode([&[0; 2][..offset], secret.as_bytes()].concat());
@@ -135,7 +140,8 @@ fn pattern_for(secret: &str) -> Option<Regex> {
         };
         format!("(?:(?i:{percent}){named}|{escaped}|{plain})")
     };
-    // A page may show a code in groups of digits, or with each character in a box of its own.
+    // Allow a space between the characters, since a page may show a code in groups of digits, or
+    // with each character in a box of its own.
     let gap = if secret.len() >= SHORTEST_SPREAD_SECRET { " ?" } else { "" };
     Regex::new(&secret.chars().map(spellings).collect::<Vec<_>>().join(gap)).ok()
 }

@@ -37,8 +37,10 @@ pub fn run<'a>(
     }
 }
 
-/// Runs a `#[should_panic]` test. Such a test may not return a `Result`, so any failure of its body
-/// becomes a panic. The harness passes the test only if the panic's message contains `expected`.
+/// Runs a `#[should_panic]` test. Such a test may not return a `Result`, so a failure of its body
+/// becomes a panic. The harness passes the test only if the panic's message contains `expected`. If
+/// the body never started, or panicked with an unexpected message that holds a secret, this
+/// function returns normally, which makes the harness fail the test.
 #[track_caller]
 pub fn run_expecting_panic<'a>(
     test: TestDefinition,
@@ -59,8 +61,9 @@ pub fn run_expecting_panic<'a>(
             let text = format!("Error: its panic should have held {expected:?}: {message}");
             terminal::print_to_test_output(&redactor, &text);
         }
-        // In the remaining cases this function returns, which makes the harness fail the test. A
-        // panic for a failed set-up would pass a test whose own code never ran.
+        // In the remaining cases this function returns, which makes the harness fail the test. It
+        // must not panic for a failed set-up, since the harness could then pass a test whose own
+        // code never ran.
         TestVerdict::Failed { report, .. } => {
             terminal::print_to_test_output(&redactor, &format!("Error: {report}"));
         }
@@ -68,7 +71,8 @@ pub fn run_expecting_panic<'a>(
     }
 }
 
-/// A panic's message is printed, so only masked text is accepted for it.
+/// Panics with `report`. The harness prints a panic's message, so the parameter is a `Redacted`, a
+/// text whose secrets are masked.
 #[track_caller]
 fn panic_with(report: &Redacted) -> ! {
     panic!("{report}")

@@ -42,8 +42,8 @@ pub(crate) struct TestInfo {
     pub package_dir: PathBuf,
     /// How many tries of the test have failed before this one.
     pub retry: u32,
-    /// Whether a program uses the browser outside any test. Nothing runs at its end to report heals
-    /// and faults, so they are reported as they happen.
+    /// Whether a program uses the browser outside any test. Nothing runs at the end of such a
+    /// program to report heals and faults, so they are reported as they happen.
     pub is_standalone: bool,
 }
 
@@ -53,7 +53,8 @@ pub(crate) struct TestState {
     pub record: Arc<Record>,
     pub servers: TestServers,
     pub model: Model,
-    /// The test's runtime, on which its background handlers are spawned.
+    /// The test's runtime. The test's background handlers, such as the closures that answer routed
+    /// requests, are spawned on it.
     pub runtime: tokio::runtime::Handle,
     pub background_handlers: BackgroundHandlers,
     pub inputs: InputHistory,
@@ -66,7 +67,8 @@ pub(crate) struct TestState {
     unnamed_snapshots: AtomicUsize,
 }
 
-/// The test's browser and its contexts.
+/// The test's browser and its contexts. A context is a set of pages with their own cookies and
+/// storage.
 struct Contexts {
     /// `None` once the test's state is closed.
     browser: Mutex<Option<Arc<CdpBrowser>>>,
@@ -84,10 +86,10 @@ struct OpenContext {
 }
 
 /// What is needed to take the screenshots that Mendwright takes by itself: for a failure, for the
-/// trace and for a model.
+/// trace and for an AI model.
 #[derive(Default)]
 pub(crate) struct ScreenshotState {
-    /// The elements that `mask_for_ai` hides.
+    /// The elements that the test has hidden from AI models with `page.mask_for_ai`.
     masks: Mutex<Vec<Selector>>,
     /// The page of the latest step, which is the one that a failure's screenshot shows.
     last_used_page: Mutex<Option<BrowserPage>>,
@@ -118,8 +120,8 @@ impl ScreenshotState {
 }
 
 impl TestState {
-    /// `web_servers` has the name and the URL of each `[web_server]`. Call [`Self::close`] at the
-    /// end, since the state is not dropped while it has an open context.
+    /// `web_servers` has the name and the URL of each `[web_server]` in the settings. Call
+    /// [`Self::close`] at the end, since the state is not dropped while it has an open context.
     pub fn new(
         info: TestInfo,
         settings: Settings,
@@ -170,8 +172,8 @@ impl TestState {
         // The browser may have been closed while the context was being opened.
         self.browser()?;
         self.contexts.opened_count.fetch_add(1, Ordering::Relaxed);
-        // The context is listed first, so that it is closed with the test even if the next line
-        // fails.
+        // The context is added to `open` before its permissions are granted, so that it is closed
+        // with the test even if granting them fails.
         lock(&self.contexts.open)
             .push(OpenContext { state: Arc::clone(&context), _test: Arc::clone(self) });
         context.grant_initial_permissions().await?;
@@ -188,7 +190,9 @@ impl TestState {
         self.contexts.opened_count.load(Ordering::Relaxed)
     }
 
-    /// Closes a context, after saving what the test's verdict and its trace still need from it.
+    /// Closes a context. First adds a fault for each uncaught page error that the test has not
+    /// read, keeps the credentials that the context has sent so that they stay masked, and saves
+    /// its console messages and requests for the trace.
     pub fn close_context(&self, context: &Arc<ContextState>) {
         self.fail_for_page_errors_of(context);
         context.drop_scope_states();
@@ -219,9 +223,10 @@ impl TestState {
         activity.put_in_trace(&self.record.writer);
     }
 
-    /// Forgets the provisional checks of all pages: those that passed while a server might still
-    /// send more, and were to be run again. Each new input calls this, since that input may cause
-    /// any later change to a page, and such a change does not show that the checks were wrong.
+    /// Forgets the provisional checks of all pages. These are assertions that passed while a server
+    /// might still send more, and were to be run again. This is called for each new mouse or
+    /// keyboard action. That action may be the cause of any later change to a page, so such a
+    /// change does not show that the assertions were wrong.
     pub fn drop_provisional_checks(&self) {
         for state in self.contexts().iter().flat_map(|context| context.scope_states()) {
             *state.provisional_checks() = ProvisionalChecks::default();
@@ -241,7 +246,8 @@ impl TestState {
         terminal::notice(&self.record.redactor, text);
     }
 
-    /// Adds a fault for each uncaught error in a page that the test has not read.
+    /// Adds a fault for each uncaught JavaScript error of a page, unless the test has read or
+    /// expected that error.
     pub fn fail_for_page_errors(&self) {
         for context in self.contexts() {
             self.fail_for_page_errors_of(&context);

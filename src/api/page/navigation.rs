@@ -1,8 +1,9 @@
-//! The steps behind `page.goto` and the other methods that put a document in the page.
+//! The steps behind `page.goto` and the other methods that put a document in the page, and behind
+//! `page.wait_for_url`.
 //!
 //! A step is a call that runs when the test awaits it. It is attempted repeatedly until it works or
-//! time is up. `reject_formatted_secret` fails the test if a text was made by formatting a
-//! `Secret`, which gives only a mask.
+//! time is up. `reject_formatted_secret` fails the test if a URL or HTML was made by formatting a
+//! `Secret`, as with `format!`, since the page would get `[secret]` in place of the real value.
 
 use futures_util::future::BoxFuture;
 use url::Url;
@@ -55,7 +56,8 @@ pub(super) fn wait_for_url(page: &Page, url: UrlPattern) -> Step {
 /// Parses `text` as a URL that may be relative to `base`. The error is a message for the user.
 fn resolve_url(text: &str, base: Option<&Url>) -> Result<Url, String> {
     match Url::options().base_url(base).parse(text) {
-        // `localhost:3000` parses, with `localhost` as its scheme.
+        // Reject a host and port without a scheme. `localhost:3000` would otherwise be accepted as
+        // a URL whose scheme is `localhost`.
         Ok(url)
             if url.cannot_be_a_base() && url.path().starts_with(|c: char| c.is_ascii_digit()) =>
         {
@@ -78,7 +80,8 @@ pub(super) enum Destination {
     Forward,
 }
 
-/// Starts a navigation in its first attempt. Later attempts only check whether it has loaded.
+/// Starts a navigation in its first attempt. Later attempts only check whether the new document has
+/// loaded.
 struct Navigation {
     destination: Destination,
     /// The navigation, once it has been started.

@@ -1,9 +1,10 @@
-//! Keeps the recent events of a context in order, so that a wait such as `wait_for_response` cannot
-//! miss an event by starting late.
+//! Keeps the recent events of a browser context in order, so that a wait such as
+//! `wait_for_response` cannot miss an event by starting late.
 //!
 //! The log also records when the test's actions happened. A wait that directly follows an action
-//! looks back to the moment at which that action sent its input. So a test can click first and then
-//! wait for the request that the click has caused.
+//! looks back to the moment at which that action sent its input, which here means its mouse or
+//! keyboard events or the command that starts a navigation. So a test can click first and then wait
+//! for the request that the click has caused.
 //!
 //! A wait "takes" an event by returning the event to the test. A wait that is created later does
 //! not get that event again.
@@ -16,13 +17,14 @@ use regex::Regex;
 use crate::driver::network::exchange::NetworkRequest;
 
 /// Old events are dropped beyond this number, unless a wait that has not ended may still return
-/// them. The next two limits, for actions and for the bytes of request bodies, work in the same
-/// way.
+/// them, or they came after the last action. The next two limits, for actions and for the bytes of
+/// request bodies, are also exceeded if a wait that has not ended still needs the old entries.
 const EVENTS_KEPT: usize = 5000;
 const ACTIONS_KEPT: usize = 500;
 pub(in crate::driver) const REQUEST_BODY_BYTES_KEPT: usize = 8 << 20;
 
-/// The higher limit for the events since the last action, for which a test may yet start a wait.
+/// The events since the last action are kept until the log has this many events, because the test
+/// may yet start a wait that looks back to them.
 const EVENTS_OF_LAST_ACTION_KEPT: usize = 50_000;
 
 /// A position in the event log. Each position is given out once, and later positions are greater.
@@ -133,7 +135,8 @@ impl<E: Clone> EventLog<E> {
 
     /// Records the start of an action, and returns the position that identifies the action.
     pub(super) fn begin_action(&mut self) -> LogPosition {
-        // An open wait needs the last action that began before the position that it looks back to.
+        // Drop the oldest action only if the second oldest also began before the earliest position
+        // that an open wait looks back to. That wait needs the last action before this position.
         let needed_since = self.oldest_needed();
         while self.actions.len() >= ACTIONS_KEPT && self.actions[1].began < needed_since {
             self.actions.pop_front();
@@ -143,8 +146,9 @@ impl<E: Clone> EventLog<E> {
         began
     }
 
-    /// Records whether the action that began at `began` has sent its input. Repeating `true` keeps
-    /// the first position.
+    /// Records whether the action that began at `began` has sent its input. With `true`, the
+    /// current position is stored unless one is stored already. With `false`, the stored position
+    /// is cleared.
     pub(super) fn set_acted(&mut self, began: LogPosition, has_acted: bool) {
         let acted = has_acted.then(|| self.next_position());
         if let Some(action) = self.actions.iter_mut().rfind(|action| action.began == began) {
@@ -178,8 +182,9 @@ impl<E: Clone> EventLog<E> {
         let all_acted = self.actions.iter().filter_map(|action| action.acted);
         let previous_action = all_acted.filter(|at| *at < created).max();
         let earliest = previous_action.filter(|_| looks_back).unwrap_or(created);
-        // The next action first waits for the page to finish earlier work. The events during that
-        // wait are not caused by the action, and are left out.
+        // The first action after `created` lets the page finish earlier work before it sends its
+        // input. The events between the start of that action and its input are not caused by the
+        // action, and are left out.
         let next_action = self.actions.iter().find(|action| action.began > created);
         let is_before_next_input = |at: LogPosition| {
             next_action
@@ -213,8 +218,8 @@ impl<E: Clone> EventLog<E> {
         self.open_waits.iter().map(|wait| wait.since).min().unwrap_or(self.now)
     }
 
-    /// Counts the body of the request at this position, and forgets older bodies if there is no
-    /// room for them.
+    /// Adds the size of the request's body to `body_bytes`, and forgets older bodies if the total
+    /// is over `REQUEST_BODY_BYTES_KEPT`. `at` is the position of the request's event.
     pub(super) fn keep_body(&mut self, at: LogPosition, request: &Arc<NetworkRequest>) {
         let size = request.request_body_size();
         if size == 0 {

@@ -51,7 +51,8 @@ pub(super) async fn take(page: &BrowserPage, params: CaptureScreenshotParams) ->
     })
 }
 
-/// Returns how the main document is laid out on the screen.
+/// Returns the main document's size, zoom and scroll position, and the part of it that is on
+/// screen.
 pub(super) async fn main_view(page: &BrowserPage) -> Attempt<DocumentView> {
     Ok(screen::view(&page.main_context()?).await?)
 }
@@ -69,7 +70,7 @@ pub(crate) async fn place_on_screen(
     }))
 }
 
-/// Returns the failure for a screenshot that could not be painted over.
+/// Returns the failure for a screenshot in which the areas to be hidden could not be painted over.
 pub(super) fn cannot_mask(error: ImageError) -> Obstacle {
     Obstacle::Fatal(ErrorKind::Browser, format!("the screenshot cannot be masked: {error}"))
 }

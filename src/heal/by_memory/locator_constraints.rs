@@ -1,13 +1,15 @@
-//! Checks an element against what a broken locator still requires, before the step goes on with
-//! that element (a *heal*). The element was usually found by *memory*, which is the description
-//! that a passing run stored.
+//! Checks an element against what a broken locator still requires, before the test's action or
+//! assertion (the *step*) goes on with that element, which is called a *heal*. The element was
+//! usually found by *memory*, which is the description that a passing run stored.
 //!
 //! A locator can fail because the element's state is wrong: `.todo.done` matches nothing if the app
 //! forgets to mark the to-do as done. Memory would find that very element, and healing to it would
-//! hide the bug. So each clause that fails must look like a renamed identifier, and not like a
-//! state.
+//! hide the bug. So a class or an attribute that no longer matches must look like a renamed
+//! identifier, and not like a state.
 //!
-//! A *link* is one step of a locator from element to element: `ul.todos > li` has two.
+//! A *part* is one call in a locator, such as `get_by_label(…)` or `first()`. A *link* is all that
+//! a locator says about one element: `ul.todos > li` has two links, one for the list and one for
+//! the item.
 
 use std::collections::HashSet;
 
@@ -35,7 +37,8 @@ pub(in crate::heal) struct LocatorConstraints<'a> {
     pub(super) links: Vec<Vec<Constraint<'a>>>,
     /// Whether the locator picks a match by its index, with `nth()`, `first()` or `last()`.
     pub is_positional: bool,
-    /// The source of the call that holds the last link, if that call is a CSS selector.
+    /// The part that the last link comes from, as the test wrote it. `None` if that part is not a
+    /// CSS selector.
     pub last_css: Option<&'a str>,
 }
 
@@ -48,7 +51,8 @@ pub(super) struct Constraint<'a> {
 
 /// What a constraint asks of an element.
 pub(super) enum ConstraintKind<'a> {
-    /// A simple CSS selector, such as `.done`, both classified and parsed for matching.
+    /// A simple CSS selector, such as `.done`. The `Clause` says whether it tests a tag, an
+    /// attribute or a position, and the parsed selector tests elements against it.
     Css(Clause, scraper::Selector),
     /// A test id.
     TestId(&'a Matcher),
@@ -63,8 +67,9 @@ pub(super) enum ConstraintKind<'a> {
     Unrestricted,
 }
 
-/// Returns how many parts at the start of the locator still match something. Only whole links
-/// count.
+/// Returns how many parts at the start of the locator still match something. The count ends just
+/// before a part that starts a new search, so a search is never separated from its filters. The
+/// last search is never counted.
 fn matching_prefix_length(tree: &CaptureTree<'_>, parts: &[SelectorPart]) -> usize {
     let has_matches = |length: &usize| {
         tree.capture.matches.get(length - 1).is_some_and(|found| !found.is_empty())
@@ -77,8 +82,8 @@ fn matching_prefix_length(tree: &CaptureTree<'_>, parts: &[SelectorPart]) -> usi
 }
 
 impl<'a> LocatorConstraints<'a> {
-    /// Collects the constraints of the request's locator. Returns a reason for the user if a part
-    /// may be checking a state, in which case the locator must not be healed.
+    /// Collects the constraints of the request's locator. Returns an error with a reason for the
+    /// user if a part may be checking a state, in which case the locator must not be healed.
     pub fn read(tree: &'a CaptureTree<'a>, request: &HealRequest<'a>) -> Result<Self, String> {
         let prefix = matching_prefix_length(tree, request.parts);
         let mut constraints = Self {
@@ -112,9 +117,9 @@ impl<'a> LocatorConstraints<'a> {
         }
         let kind = match query {
             Query::Css(css) => {
-                // In a selector list, it is unknown which alternative used to match. So the
-                // constraints of all of them are added, and a read or an assertion is refused
-                // below.
+                // In a selector list such as `.a, .b`, it is unknown which alternative used to
+                // match. So the constraints of all of them are added, and a read or an assertion
+                // with such a list is refused below.
                 for alternative in &css.alternatives {
                     for compound in alternative {
                         self.add_compound(compound)?;
@@ -133,8 +138,9 @@ impl<'a> LocatorConstraints<'a> {
                 (!tests_content && !tests_state).then_some(ConstraintKind::Untestable)?
             }
             Query::Role(role) => ConstraintKind::Role(role),
-            // In a read or an assertion of a remembered element, a description may be asserting the
-            // element's text. That case is refused by the last arm.
+            // In a read or an assertion of a remembered element, the words of a `page.find("…")`
+            // may be there to check the element's text. That case goes to the last arm, which
+            // returns `None`.
             Query::Described(_) if !(self.is_read && self.is_remembered) => {
                 ConstraintKind::Untestable
             }
@@ -186,7 +192,8 @@ impl<'a> LocatorConstraints<'a> {
     }
 
     /// Whether the element's ancestors meet all that the locator says about them, exactly as
-    /// written.
+    /// written. Returns false if the locator names an ancestor by a `TestId` or an `Untestable`
+    /// constraint, which this function does not test.
     pub fn is_within_containers(&self, node: NodeId) -> bool {
         let above = || self.tree.ancestors(node);
         self.links.iter().rev().skip(1).all(|link| {
@@ -261,8 +268,10 @@ impl<'a> LocatorConstraints<'a> {
     }
 
     /// Whether one constraint of `link` allows a heal to the element `id`, because it is still met
-    /// or because it failed only through a harmless renaming. `is_target` says whether the
-    /// constraint is about the element itself; otherwise any ancestor may meet it.
+    /// or because it failed only through a harmless renaming. A tag, a position and an `Untestable`
+    /// constraint always allow the heal, and so does a role unless the step reads or asserts on the
+    /// element with that role. `is_target` says whether the constraint is about the element itself;
+    /// otherwise any ancestor may meet it.
     fn allows(
         &self,
         link: &[Constraint<'_>],
@@ -313,9 +322,11 @@ impl<'a> LocatorConstraints<'a> {
                         || node.labels.iter().any(|label| text.matches(label))
                         || ["placeholder", "title", "alt"].iter().any(has_hint)
                 };
-                // An action may heal to an element without the text only if the text named the
-                // remembered element. If the text varies between runs, memory may hold a different
-                // element.
+                // An action may heal to an element without the text only if the text was the name
+                // or a hint (such as the title) of the remembered element, or if that element's
+                // name did not come from its own text. Otherwise the locator's text may vary
+                // between runs, and memory may hold a different element from the one that is meant
+                // now.
                 let named_remembered = text.matches(&old.name)
                     || old.hints.iter().any(|hint| text.matches(hint))
                     || old.name_from != NameSource::Text;
@@ -363,9 +374,14 @@ impl<'a> LocatorConstraints<'a> {
         }
     }
 
-    /// Whether a class that `elements` lack was renamed. If it was only removed, or the page still
-    /// uses it elsewhere, it is a state that the element should be in and is not. `remembered`
-    /// lists the classes that passing runs saw.
+    /// Whether a class that `elements` lack counts as renamed, and not as a state that the element
+    /// should be in and is not. `remembered` lists the classes that passing runs saw.
+    ///
+    /// Another spelling of the class, such as `log-in` for `login`, always counts as a renaming.
+    /// Otherwise a read or an assertion needs a new class in its place, and the page must no longer
+    /// use the old one. An action takes the class for a state only if it looks removed, and either
+    /// the page still uses it or no element is remembered. Even then, an action accepts the loss of
+    /// a layout class such as `cart-wrapper`.
     fn is_class_renamed(
         &self,
         link: &[Constraint<'_>],
@@ -404,8 +420,8 @@ impl<'a> LocatorConstraints<'a> {
             let is_for_layout = wanted.words.last().is_some_and(|word| is_layout_word(word));
             return is_for_layout || !(is_removed && (is_used_by_page || !self.is_remembered));
         }
-        // A class that matched a single element cannot have been renamed to a class that the
-        // element's siblings have too.
+        // If the class is the whole locator, it used to match a single element. So a new class that
+        // the element's siblings have too cannot be its new name.
         let was_unique =
             self.scope.is_none() && !self.is_positional && self.links.len() == 1 && link.len() == 1;
         let is_of_sibling = |class: &&str| {

@@ -1,6 +1,7 @@
-//! Matches a broken id, test id or class to an element by the element's accessible name. The name
-//! must be spelled out by the identifier, as `#register-btn` spells the button "Register", or by
-//! the description that the test gave with `.describe(…)`.
+//! When a locator's id, test id or class no longer matches anything, checks by an element's
+//! accessible name whether that element is the one that was meant. The name must be spelled out by
+//! the identifier, as `#register-btn` spells the button "Register", or by the description that the
+//! test gave with `.describe(…)`.
 //!
 //! The result is an *edit*, a change to the locator. An edit with a *veto* is unsafe, so its
 //! element is only suggested to the user.
@@ -18,9 +19,11 @@ use crate::heal::text::words::{NamedKind, is_layout_word, standard_spelling, wor
 const FILLER_WORDS: [&str; 12] =
     ["the", "a", "an", "of", "in", "on", "for", "to", "at", "inside", "labelled", "labeled"];
 
-/// Returns an edit that lets the element `id` meet `condition` because of its accessible name, or
-/// `None` if the name does not fit. The edit has a veto if the element may well be a different one
-/// that was on the page all along.
+/// Returns an edit that lets the element `id` meet `condition`, a failing id, test id, `name` or
+/// class in the locator, because of its accessible name. Returns `None` if the name does not fit,
+/// or if the test is reading the element's text and the element has no label, since that text is
+/// then what gives the name. The edit has a veto if the element may well be a different one that
+/// was on the page all along, or if it is in a row or a card.
 pub(super) fn match_by_name(
     tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
@@ -39,7 +42,8 @@ pub(super) fn match_by_name(
         return None;
     }
     let old = Identifier::parse(value);
-    // In `.tab.active`, if `.tab` still matches, the second class is a state and not a name.
+    // A class is not matched by name if another attribute in the selector still matches. In
+    // `.tab.active`, if `.tab` still matches, `.active` is a state and not a name.
     let is_named_otherwise =
         link.conditions.iter().any(|other| other.attribute().is_some() && other.holds(id));
     if (attribute == "class" && is_named_otherwise) || old.kind.is_some_and(|kind| !kind.fits(node))
@@ -88,9 +92,11 @@ pub(super) fn has_other_identifier(node: &Node, old: &Identifier) -> bool {
     names.any(|name| !name.words.is_empty() && name.stem() != old.stem())
 }
 
-/// Whether the identifier `old` spells the control's name, as `#login-btn` does "Log in". The
-/// locator or the step must also say what kind of element is wanted. Otherwise a link "Log in" in
-/// the header would replace a missing button.
+/// Whether the identifier `old` spells the control's name, as `#login-btn` does "Log in". The kind
+/// of element that is wanted must also be known: from a word such as `btn`, from a tag in the
+/// locator, or because the test fills a field or reads its value. Otherwise a link "Log in" in the
+/// header would replace a missing button. Returns false if the identifier or the name contains a
+/// number or a hash.
 fn spells_out(chain: &LocatorChain<'_>, link: &ChainLink, old: &Identifier, node: &Node) -> bool {
     let has_tag = link
         .conditions
@@ -107,8 +113,9 @@ fn spells_out(chain: &LocatorChain<'_>, link: &ChainLink, old: &Identifier, node
         && old.stem() == name.stem()
 }
 
-/// Whether the description contains the element's whole name, and every other word in it is filler
-/// or is true of the element or its ancestors.
+/// Whether the description contains the element's whole name, and every other word in it is filler,
+/// is a layout word such as "panel", names the element's kind or role, or describes one of its
+/// ancestors. For an element that is not interactive, the description must name its kind or role.
 fn is_described(tree: &CaptureTree<'_>, id: NodeId, description: &str) -> bool {
     let node = tree.node(id);
     let spelled =

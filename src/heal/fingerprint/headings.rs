@@ -12,7 +12,8 @@ use crate::dom::{Node, NodeId};
 pub(in crate::heal) const UNNAMED_DIALOG: &str = "dialog";
 
 /// Returns a heading's text without its `<small>` parts, and without a control in brackets at its
-/// end, as in "Extras (Show)".
+/// end: "Extras (Show)" gives "Extras" if "Show" is a button. A link whose `href` is not `#` is
+/// kept. A long text is shortened.
 pub(super) fn heading_text(page: &Fingerprinter<'_>, heading: NodeId) -> String {
     let inside = page.tree.subtree(heading).take(ELEMENTS_OF_A_SIBLING);
     let whole = &page.tree.node(heading).text;
@@ -41,7 +42,8 @@ pub(in crate::heal) fn headings_above(page: &Fingerprinter<'_>, id: NodeId) -> V
         headings.extend(page.facts[container].heading);
     }
     headings.extend(main_heading_for(page, id).filter(|main| *main < id));
-    // Keep only the nearest heading of each level: it ends the section of an earlier one.
+    // Keep only the nearest heading of each level. An `<h2>`, for example, ends the section of the
+    // `<h2>` before it, so the element does not come under that earlier one.
     let mut levels = Vec::new();
     let mut texts = Vec::new();
     for heading in headings {
@@ -60,14 +62,15 @@ pub(in crate::heal) fn share_heading(page: &Fingerprinter<'_>, a: NodeId, b: Nod
     page.facts[a].heading == page.facts[b].heading
 }
 
-/// Whether the element's nearest heading is the page's `<h1>`.
+/// Whether the element's nearest heading is one of the page's visible `<h1>` elements.
 pub(in crate::heal) fn is_under_main_heading(page: &Fingerprinter<'_>, id: NodeId) -> bool {
     page.facts[id].heading.is_some_and(|heading| page_titles(page).main_headings.contains(&heading))
 }
 
-/// Returns false if a heading with the `remembered` text is on the page and the element is outside
-/// its section. This cheap test rules out most cards of a long list, where each card has a heading
-/// of its own.
+/// Whether the element may come under a heading with the text `remembered`, which an earlier run
+/// has stored. Returns false only if the page has such headings and the element is outside the
+/// sections of all of them. This cheap test rules out most cards of a long list, where each card
+/// has a heading of its own.
 pub(in crate::heal) fn may_be_under(
     page: &Fingerprinter<'_>,
     id: NodeId,
@@ -101,7 +104,9 @@ fn heading_sections(page: &Fingerprinter<'_>, text: &str) -> std::rc::Rc<Vec<Nod
     page.heading_sections.borrow_mut().entry(text.to_owned()).or_insert_with(find).clone()
 }
 
-/// Returns the page's main headings and current step, which are computed once and cached.
+/// Returns the page's visible `<h1>` elements, and the text of its element with
+/// `aria-current="step"`, such as the current stage of a checkout. Both are computed once and
+/// cached.
 pub(super) fn page_titles<'p>(page: &'p Fingerprinter<'_>) -> &'p PageTitles {
     page.page_titles.get_or_init(|| {
         let shown = |is_wanted: fn(&Node) -> bool| {
@@ -118,8 +123,9 @@ pub(super) fn page_titles<'p>(page: &'p Fingerprinter<'_>) -> &'p PageTitles {
 }
 
 /// Returns the `<h1>` that names the element's screen: the last one before the element, or else the
-/// first on the page. Returns `None` if the element is, contains or is inside that heading, or if
-/// it is in a header, footer, navigation or sidebar, which appear on every screen.
+/// first on the page. Returns `None` if there is no `<h1>`, or if the element is, contains or is
+/// inside that heading. Also returns `None` if the element is in a header, footer, navigation or
+/// sidebar that does not contain the heading, since such parts appear on every screen.
 pub(super) fn main_heading_for(page: &Fingerprinter<'_>, id: NodeId) -> Option<NodeId> {
     let tree = page.tree;
     let all = &page_titles(page).main_headings;
@@ -132,7 +138,8 @@ pub(super) fn main_heading_for(page: &Fingerprinter<'_>, id: NodeId) -> Option<N
 }
 
 /// Returns the name of the dialog that the element is in, or an empty string if it is in none. A
-/// dialog with no accessible name is named by its first text outside any control.
+/// dialog with no accessible name is named by its first text outside any control and outside the
+/// element, or else gets `UNNAMED_DIALOG`.
 pub(super) fn dialog_of(page: &Fingerprinter<'_>, id: NodeId) -> String {
     let is_dialog = |at: &NodeId| page.tree.node(*at).role.ends_with("dialog");
     let Some(dialog) = page.tree.ancestors(id).find(is_dialog) else { return String::new() };

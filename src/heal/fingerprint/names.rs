@@ -19,8 +19,8 @@ fn is_private_use(letter: char) -> bool {
 }
 
 impl<'a> Fingerprinter<'a> {
-    /// Returns the text directly inside the element, if it is visible and has words. Badges and the
-    /// options of a `<select>` do not count.
+    /// Returns the text directly inside the element, if it is visible and has words. Badges (small
+    /// counts, as of unread messages) and the options of a `<select>` do not count.
     pub(super) fn direct_text(&self, id: NodeId) -> Option<&'a str> {
         let node = self.tree.node(id);
         let is_shown = node.visible && !node.own_text.is_empty() && node.tag != "option";
@@ -33,7 +33,8 @@ impl<'a> Fingerprinter<'a> {
     }
 
     /// Computes the element's name from the first of these that has words: its visible text, its
-    /// label, a hint such as its title, or the text next to it.
+    /// label, a hint such as its title, or the text next to it. The visible text is not used for a
+    /// text field, a select, a list box, a slider or a frame.
     fn read_name(&self, id: NodeId) -> ElementName {
         let tree = self.tree;
         let node = self.tree.node(id);
@@ -53,7 +54,7 @@ impl<'a> Fingerprinter<'a> {
             possible_hints.extend(node.attribute(name));
         }
         if !shows_words {
-            // The pictures inside the element may have names.
+            // Also take hints from inside the element, such as the `alt` of an icon in a button.
             for inner in tree.subtree(id).take(ELEMENTS_OF_AN_ICON) {
                 for name in ["alt", "title", "aria-label"] {
                     possible_hints.extend(tree.node(inner).attribute(name));
@@ -83,7 +84,8 @@ impl<'a> Fingerprinter<'a> {
     }
 
     /// Returns the text that an element shows, without badges, hidden parts, text for screen
-    /// readers and the options of a `<select>`.
+    /// readers and the options of a `<select>`. A button that has words keeps its badge. For an
+    /// element with many descendants, only the visible texts of the first ones are used.
     pub(super) fn shown_text(&self, id: NodeId) -> String {
         let tree = self.tree;
         let node = self.tree.node(id);
@@ -112,7 +114,9 @@ impl<'a> Fingerprinter<'a> {
                 }
             }
         }
-        // Prefer the accessible name if it only adds spaces between blocks, which the text lacks.
+        // Prefer the accessible name if it is longer and has the same words. The accessible name
+        // has a space between two blocks, such as two `<div>`s, and the element's text may have
+        // none.
         let is_spaced = node.name.len() > text.len() && is_same_text(&node.name, &text);
         let text = if is_spaced { &node.name } else { &text };
         let words: Vec<&str> = text
@@ -124,7 +128,8 @@ impl<'a> Fingerprinter<'a> {
 
     /// Describes the element's icon as a list of strings: first a mark for each picture or symbol,
     /// such as `drawing:1x9fk2` or `sign:×`, then classes that may name the icon, such as
-    /// `fa-trash`. Returns an empty list if the element shows words, or is a form field or a frame.
+    /// `fa-trash`. Returns an empty list if the element is named by words in it or in a label, or
+    /// is a form field or a frame.
     pub(super) fn icon_of(&self, id: NodeId) -> Vec<String> {
         let tree = self.tree;
         let node = self.tree.node(id);

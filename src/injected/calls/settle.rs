@@ -13,7 +13,8 @@ use crate::dom::ElementCapture;
 #[derive(Default, Deserialize)]
 pub(crate) struct PendingWork {
     pub work: Vec<Work>,
-    /// The signatures (see [`Work::signature`]) of the work that has ended since the last report.
+    /// The signatures (see [`Work::signature`]) of the work that has ended since the last report. A
+    /// signature is a text that is the same for similar work, such as requests to one path.
     pub ended: Vec<String>,
 }
 
@@ -36,17 +37,20 @@ pub(crate) struct ReportOptions {
     pub runs_queued_tasks: bool,
     /// Count the time until the next animation frame as work.
     pub awaits_frame: bool,
-    /// Count that time as work also if no animation frame has been drawn since the last input.
+    /// Count the time until the next animation frame as work once after each mouse or keyboard
+    /// input, even without `awaits_frame`. The input's effects may only appear with that frame.
     pub awaits_frame_after_input: bool,
     /// Also look for toasts, and for elements such as spinners that show that the page is busy.
     pub reads_busy_signs: bool,
 }
 
-/// The document's pending work, and the capture of an element if the call asked for one.
+/// The document's pending work, and a description of an element if the call asked for one and the
+/// element could be described.
 pub(crate) type WorkReport = (PendingWork, Option<ElementCapture>);
 
-/// Returns the document's pending work. With `element`, the call also captures that element for
-/// recognising it in later runs, unless the element is missing or the page is still changing.
+/// Returns the document's pending work. With `element`, the call also describes that element, so
+/// that later runs of the test can recognise it. There is no description if the element is missing,
+/// or if rendering or a request is still pending.
 pub(crate) fn report_work(
     context: &ScriptContext,
     options: ReportOptions,
@@ -62,7 +66,8 @@ pub(crate) fn report_work(
     context.call("reportWorkAndCaptureElement", options)
 }
 
-/// Describes the last change to the DOM, or returns `None` if there was none within that time.
+/// Describes the element in which the DOM last changed. Returns `None` if the DOM has not changed
+/// for the time `within`.
 pub(crate) fn recent_change(
     context: &ScriptContext,
     within: Duration,
@@ -70,12 +75,13 @@ pub(crate) fn recent_change(
     context.call("recentChange", json!(within.as_millis()))
 }
 
-/// Returns whether a one-off timer of any length may fire within that time.
+/// Returns whether a one-off timer of any length is due before the time `within` has passed.
 pub(crate) fn has_timer_within(context: &ScriptContext, within: Duration) -> PendingCall<bool> {
     context.call("hasTimerWithin", json!(within.as_millis()))
 }
 
-/// Makes the document stop reporting the work with this id, which was waiting for a worker.
+/// Makes the document stop counting its wait for a worker, which has the id `work_id`, as pending
+/// work. This is called when the worker has nothing left to do for the document's message.
 pub(crate) fn finish_worker_job(context: &ScriptContext, work_id: &str) {
     drop(context.send("finishWorkerJobs", json!([work_id])));
 }

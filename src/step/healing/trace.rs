@@ -1,9 +1,10 @@
 //! Describes a step's healing for the record and the trace.
 //!
-//! To *heal* is to go on with the element that a broken locator was meant to find. The *healer* is
-//! the `heal` module, which picks that element. The *record* is the log of a test's steps. The
-//! *trace* holds the screenshots and other details that the report shows for a test. *Memory* is a
-//! file for each test that describes the elements which its passing runs used.
+//! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
+//! with the element that a broken locator was meant to find. The *healer* is the `heal` module,
+//! which picks that element. The *record* is the log of a test's steps. The *trace* holds the
+//! screenshots and other details that the report shows for a test. *Memory* is a file for each test
+//! that describes the elements which its passing runs used.
 
 use super::prepare::with_heal_request;
 use super::state::{CheckedHeal, HealQuestion};
@@ -20,9 +21,11 @@ fn strategy_of(heal: &CheckedHeal) -> Strategy {
     }
 }
 
-/// Returns one entry for each strategy (memory, spelling, an AI model) that the step has tried,
-/// whether it has worked or was refused. `has_failed_to_find` says that the step has failed because
-/// its element was not found.
+/// Returns an entry for each heal that is reported to the user, with what found its element:
+/// memory, a similar spelling or an AI model. There is also an entry for each detour (something
+/// done on a model's advice, such as closing a dialog), and there may be one for the healer's
+/// refusal to pick an element. `has_failed_to_find` says that the step has failed because its
+/// element was not found.
 pub(in crate::step) fn heal_attempts(
     run: &StepRun<'_>,
     has_failed_to_find: bool,
@@ -43,8 +46,9 @@ pub(in crate::step) fn heal_attempts(
     for fix in &healing.detours {
         attempts.push(successful(Strategy::Detour, fix, fix.proposal()));
     }
-    // The healer's refusal is listed only if it mattered: the step then failed, or a model had to
-    // help.
+    // The healer's refusal is listed only if it mattered: the step failed to find its element, or
+    // went on by another strategy, such as a model's advice. It is never listed if the step may not
+    // heal, or if its whole locator is a `page.find("…")`.
     if let Some(HealQuestion { strategy, .. }) = healing.last_question
         && run.may_heal()
         && !run.plan.is_find()
@@ -66,8 +70,9 @@ pub(in crate::step) struct ConsideredElements {
     pub candidates: Vec<Candidate>,
 }
 
-/// Ranks the elements of the healer's last question again. Only a trace needs the whole ranking, so
-/// it is not kept from the first time.
+/// Ranks the elements in the copy of the page that the healer was last given. The healer does not
+/// keep its own ranking, since only a trace needs it. The result is empty if the step has not asked
+/// the healer.
 pub(in crate::step) fn considered_elements(run: &StepRun<'_>) -> ConsideredElements {
     let Some(HealQuestion { target, segment, capture, .. }) = &run.healing.last_question else {
         return ConsideredElements::default();
@@ -79,8 +84,9 @@ pub(in crate::step) fn considered_elements(run: &StepRun<'_>) -> ConsideredEleme
             let id = if old.id.is_empty() { String::new() } else { format!(" #{}", old.id) };
             old.describe() + &id
         });
-        // A heal to the very same element is decided by rules and not by scores. A ranking would
-        // mislead there, so only that element is listed.
+        // A heal to an element with the same kind, name and place as the remembered one is decided
+        // by rules and not by scores. A ranking would mislead there, so only that element is
+        // listed.
         let last_heal = run.healing.applied.last();
         let candidates = if let Some(heal) = last_heal
             && heal.segment == *segment

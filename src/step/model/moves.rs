@@ -1,4 +1,4 @@
-//! Checks and makes the *moves* that a model plans to bring an element within reach: scrolling,
+//! Checks and makes the *moves* that an AI model plans to bring an element within reach: scrolling,
 //! hovering, pressing Escape, and clicking to open a menu or close a dialog.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. A *detour* is something
@@ -19,9 +19,9 @@ use crate::session::StepScope;
 use crate::step::healing::{holds_secret, trial};
 use crate::step::step_run::StepRun;
 
-/// The function that runs a step. Each move is a step of its own, so the step loop calls itself
-/// here. The function is passed in, so that the model's code does not depend on the code that calls
-/// it.
+/// The function that runs a step. Each move is run as a step of its own, in the middle of the step
+/// that asked the model. The function is passed in, so that this module does not depend on the
+/// module that runs steps, which calls this one.
 pub(in crate::step) type RunStep =
     for<'a> fn(&'a StepScope, StepPlan, &'a mut AnyOperation<'a>) -> BoxFuture<'a, Result>;
 
@@ -32,8 +32,9 @@ pub(super) async fn check_moves(
     moves: &[Move<CapturedElement>],
 ) -> Result<Detour, String> {
     let scope = &run.scope.driver;
-    // After an input or a failed request, a dialog may be the app's answer to the test. Closing it
-    // could hide a failure.
+    // After the test's mouse or keyboard input, or after a failed request, a dialog may be the
+    // app's answer to the test. Closing it could hide a failure, so `check_move` then refuses to
+    // close any dialog but a consent notice.
     let may_show_outcome = scope.as_page().is_some_and(driver::page::has_had_input)
         || !driver::page::diagnostics(scope).failed.is_empty();
     let mut descriptions = Vec::new();
@@ -87,8 +88,9 @@ async fn locator_for(
     Ok(run.target.selector.up_to_segment(segment).with_segment(segment, &best.selector))
 }
 
-/// Makes the moves, all before `deadline`. `moves` and `pinned_moves` are the same moves, with
-/// their elements in `captures` and in the live page.
+/// Makes the moves, all before `deadline`. `moves` and `pinned_moves` are the same moves. The
+/// elements of `moves` are in `captures`, the copies of the page's documents that were taken for
+/// the model. The elements of `pinned_moves` are in the live page.
 pub(super) async fn make_moves(
     run: &StepRun<'_>,
     run_step: RunStep,

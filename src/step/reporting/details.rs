@@ -14,7 +14,8 @@ use crate::heal;
 use crate::session::evidence;
 use crate::step::step_run::StepRun;
 
-/// These details are optional, so a page that is slow to answer for them is not waited for.
+/// How long to wait for an element's box, or for the search for a better locator. Both are
+/// optional, so they are left out if the page takes longer.
 const DETAIL_TIMEOUT: Duration = Duration::from_millis(300);
 
 #[derive(Default)]
@@ -28,7 +29,7 @@ pub(in crate::step) struct StepDetails {
     /// A locator for the same element that is less likely to break.
     pub(super) steadier_locator: Option<String>,
     has_searched_steadier_locator: bool,
-    /// The locator whose element the trace has a screenshot of.
+    /// The locator for which this step has last taken a screenshot for the trace.
     pictured_locator: Option<String>,
 }
 
@@ -45,17 +46,21 @@ impl StepDetails {
         Self { why_brittle: heal::why_brittle(&target.selector), ..Self::default() }
     }
 
-    /// Notes that the element has another name than in passing runs.
+    /// Stores `change`, which says that the element's name differs from the one that it had in
+    /// earlier passing runs of the test.
     pub fn note_change(&mut self, change: String) {
         self.change = Some(change);
     }
 
-    /// Notes a lesser difference, unless a change of name has been noted.
+    /// Stores `change`, which says that the element differs from earlier passing runs in something
+    /// other than its name. Does nothing if a change is stored already.
     pub fn note_slight_change(&mut self, change: &str) {
         self.change.get_or_insert_with(|| change.to_owned());
     }
 
-    /// Collects the details that are still missing. Its time does not count against the step.
+    /// Collects the details that are still missing. A screenshot is taken for a healed step, and
+    /// for a mouse or keyboard action if the trace is always kept. The time that this function
+    /// takes does not count against the step's timeout.
     pub async fn collect(&mut self, run: &mut StepRun<'_>, has_asked_model: bool) {
         let began = Instant::now();
         let writer = &run.scope.record().writer;
@@ -85,7 +90,8 @@ async fn add_screenshot(run: &mut StepRun<'_>, has_asked_model: bool) -> bool {
     if run.plan.locator.is_some() && element_box.is_none() {
         return false;
     }
-    // Healing may have taken a screenshot already. If a model has been asked since, it is too old.
+    // Use the screenshot that healing may have taken already, unless the step has asked an AI model
+    // for advice. The page may have changed while the model was answering.
     let mut png = run.healing.screenshot.take().filter(|_| !has_asked_model);
     if png.is_none()
         && let Some(page) = run.scope.driver.as_page()

@@ -23,16 +23,16 @@ export function noteRemovals(elements) {
 }
 
 /**
- * Returns the most recently removed element that matches `css` and contains each of the `texts`, or
- * `undefined`.
+ * Returns the most recently removed element that matches `css` and contains each of the `texts`.
+ * Returns `undefined` if there is none, or if that element's text is still on the page.
  * @param {{ css: string, texts: import('../dom/text.js').Matcher[] }} wanted
  */
 export function lastRemovedMatch({ css, texts }) {
   for (const root of removals.toReversed().filter(root => !root.isConnected)) {
     const matches = [...(matchesSelector(root, css) ? [root] : []), ...root.querySelectorAll(css)];
     const found = matches.find(match => texts.every(text => matchesText(text, textOf(match))));
-    // If the same text is still on the page, it cannot distinguish the removed element from the one
-    // that shows it, so nothing is returned.
+    // If the removed element's text is still on the page, a description could not tell the removed
+    // element from the element that now shows this text, so nothing is returned.
     if (found)
       return textOf(document.documentElement).includes(textOf(found).trim()) ? undefined : found;
   }

@@ -4,7 +4,8 @@
 // actions and assertions wait for: `work/` for a document, and `worker.js` for a worker.
 //
 // The page may later replace any built-in, so each module saves the built-ins that it needs as it
-// loads. After that, the code calls no method through a prototype and uses no iterator.
+// loads. For the same reason, code that runs after loading calls no method through a prototype and
+// uses no iterator.
 
 export const { apply, construct, defineProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 export const globals = /** @type {any} */ (globalThis);
@@ -101,14 +102,17 @@ let noteEventTarget = () => {};
 
 /**
  * Sets a function to call with the current event's target whenever an event handler of the page
- * starts new work.
+ * starts new work. The function is called before that work is reported.
  * @param {typeof noteEventTarget} observer
  */
 export function beforeWorkInHandler(observer) {
   noteEventTarget = observer;
 }
 
-/** Returns the id of the work whose event the page is handling, or 0 if there is none. */
+/**
+ * Returns the id of the work whose event the page is handling, or 0 if there is none. First passes
+ * the event's target to the function that `beforeWorkInHandler` has set.
+ */
 export const workBeingHandled = () => {
   const target = targetOf(currentEvent(globalThis));
   if (target) noteEventTarget(target);
@@ -116,7 +120,8 @@ export const workBeingHandled = () => {
 };
 
 /**
- * Returns the stack of the page's code that has called a hooked function.
+ * Returns the stack of the page's code that has called a hooked function. Returns an empty text if
+ * the page has set `Error.prepareStackTrace`.
  * @param {Function} trap Our wrapper. The stack begins with its caller.
  */
 export const callerStack = trap => {
@@ -172,8 +177,8 @@ export function hook(owner, name, trap) {
  */
 
 /**
- * Calls `observer` after each call of a method. If the observer returns a value, the page gets that
- * value in place of the method's result.
+ * Calls `observer` after each call of a method that does not throw. If the observer returns a value
+ * other than `null` or `undefined`, the page gets that value in place of the method's result.
  * @type {(owner: any, name: string, observer: Observer) => void}
  */
 export const observe = (owner, name, observer) =>
@@ -215,8 +220,8 @@ const syntaxErrorPrototype = SyntaxError.prototype;
 const isPrototypeOf = uncurry(Object.prototype.isPrototypeOf);
 
 /**
- * Returns the outcome to report for a rejected promise. A `SyntaxError` is no failure of the
- * request: the body has arrived, but is not JSON.
+ * Returns the outcome to report for a rejected promise. Returns `undefined` for a `SyntaxError`,
+ * with which `response.json()` rejects when the request has worked but its body is not JSON.
  * @param {unknown} error
  */
 const outcomeOfError = error => {

@@ -1,6 +1,6 @@
 // Finds an element from plain words, such as "the Save button in the Billing form", using only
-// roles, names and text, and no AI model. Each word of the description must be explained by the
-// element's name, its role or its container.
+// roles, names and text, and no AI model. Apart from words such as "the" and "in", each word of the
+// description must belong to the element's name, name its role, or describe its container.
 import { nameOf } from '../aria/names.js';
 import { roleOf } from '../aria/roles.js';
 import { textOf } from '../dom/text.js';
@@ -39,6 +39,9 @@ const wordsOf = text => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /**
  * Whether an ancestor of the element, such as a row, card or section, fits the words in `place`.
+ * For "in the Billing form", the ancestor's name, own text or heading must contain "Billing"; in a
+ * row, list item or article, any child's text counts. For "in the dialog", which gives no name, the
+ * ancestor's role, or else its tag, must be that noun. `html`, `body` and `main` never fit.
  * @type {(element: Element, place: string[]) => boolean}
  */
 const isInPlace = (element, place) => {
@@ -88,7 +91,8 @@ export const fitsDescription = (element, description) => {
     (ROLES_BY_NOUN.get(word)?.includes(role) ??
       (word === 'button' && role === 'radio' && words.includes(role)));
   /**
-   * Whether the words name the element's role and, if they mention one, its container.
+   * Whether the words name the element's role and, if they mention a container, fit an ancestor of
+   * the element. If they name no role, any interactive element or heading will do.
    * @param {string[]} rest The description without the element's name.
    */
   const fits = rest => {

@@ -28,7 +28,9 @@ const DATE_ROUNDING_MS = 2;
 const SHORT_BINARY = /^binary (\d|1[0-6]) .?/s;
 
 /**
- * Returns a message's shape: its sample without counters, times and ids.
+ * Returns a message's shape, which is the same for messages of one kind. For a text message, that
+ * is its sample without numbers and ids. For a binary message of at most 16 bytes, it is the length
+ * and the first byte. Any other sample is returned unchanged.
  * @param {string} sample
  */
 export function shapeOf(sample) {
@@ -53,11 +55,15 @@ export class AwaitedAnswer {
    */
   received = [];
   /**
-   * For an optional result of a request, the URLs of the channels on which it may come.
+   * The URLs of the channels on which the server may push a request's result. Set only if the wait
+   * is optional, which means that the request's own response may be all that comes.
    * @type {string[] | undefined}
    */
   channelUrls;
-  /** A poll or a service worker may deliver the result, and that would not be seen as an answer. */
+  /**
+   * Whether the request's result may arrive through a service worker, or through a request that the
+   * page repeats on a timer (a poll). This wait would not see such a result as an answer.
+   */
   mayComeByPoll = false;
 
   /**
@@ -83,7 +89,8 @@ export class AwaitedAnswer {
     this.isOpening = channel !== undefined && sample === undefined;
     this.url = channel?.url ?? request?.url;
     /**
-     * When the wait began. For a message that is sent again and again, that is its first sending.
+     * When the wait began. If the same code has sent messages in more than two rounds for the same
+     * cause, this is the time of the first round.
      */
     this.since = series.rounds > 2 ? series.since : this.sentAt;
     if (cause.target && !targetNumbers.has(cause.target))
@@ -102,7 +109,8 @@ export class AwaitedAnswer {
 
   /** @type {(shape: MessageShape, sample: string, at?: number) => void} */
   addAnswer(shape, sample, at = now()) {
-    // Another message has come, so the previous one was not the end of the stream after all.
+    // Another message has come, so the previous one was not the end of the stream. Make Rust forget
+    // that nothing follows that message, in case it has remembered so.
     if (this.isStream) noteEnded(this.endSignature);
     shape.hasAnswered ||= !this.isOpening;
     this.received.push({ shape, sample, at });
@@ -110,18 +118,25 @@ export class AwaitedAnswer {
     if (this.received.length > ANSWERS_KEPT) this.received.splice(1, 1);
   }
 
-  /** The key by which Rust remembers that this kind of message gets no answer. */
+  /**
+   * The key by which Rust remembers that this kind of message gets no answer. `undefined` for a
+   * `Blob` message.
+   */
   get signature() {
     const { sample = '', cause, request, url } = this;
     if (request) return signatureOf(`result of ${request.seriesKey}`);
     if (sample.startsWith('blob')) return undefined;
     const shape = sample.startsWith('text') ? shapeOf(sample) : sample;
-    // Two buttons may send commands that differ only in a number.
+    // Two buttons may send commands that differ only in a number, and so have the same shape. The
+    // element that the input went to is added, so that their signatures differ.
     const target = shape !== sample && cause.target ? targetNumbers.get(cause.target) : '';
     return digestOf(`${this.channel?.type} ${withoutIds(url ?? '')} ${shape} ${target}`);
   }
 
-  /** The key by which Rust remembers that nothing follows this last message of a stream. */
+  /**
+   * The key by which Rust remembers that nothing follows the latest message of this answer.
+   * `undefined` if that message is a `Blob` or has no sample, or if no message has come.
+   */
   get endSignature() {
     const sample = this.answers.at(-1)?.sample ?? '';
     return sample.startsWith('blob') || !sample ? undefined : digestOf(`${this.url} ${sample}`);
@@ -143,7 +158,8 @@ export class AwaitedAnswer {
 
   /**
    * Whether a server's answer looks complete: the page has drawn it, shows no sign of progress, and
-   * did not receive it in many parts.
+   * did not receive it in many parts. Never true for a channel that does not lead to a server, for
+   * an event stream, or for the first messages on a channel that an input has opened.
    */
   get isComplete() {
     return (
@@ -162,16 +178,18 @@ export class AwaitedAnswer {
   }
 
   /**
-   * Whether this wait proves that such a message gets answers. While a page loads, the first
-   * heartbeat looks like an answer, so for the page's own messages only a complete answer counts.
+   * Whether this wait proves that messages like the one that was sent get answers. While a page
+   * loads, the first heartbeat looks like an answer, so for the page's own messages only a complete
+   * answer counts.
    */
   get showsThatAnswersCome() {
     return this.cause.input === 0 ? this.isComplete : this.isAnswered;
   }
 
   /**
-   * Whether this wait can be dropped. An optional result is not awaited once the page has drawn the
-   * request's own response.
+   * Whether this wait can be dropped. An answered wait can be dropped once the answer is complete
+   * and its last message is `ANSWER_OVER_MS` old. An unanswered wait can be dropped only if it is
+   * optional, and the page has drawn the request's own response and shows no sign of progress.
    */
   get isOver() {
     if (this.isAnswered) return this.timeSinceAnswer > ANSWER_OVER_MS && this.isComplete;
@@ -179,7 +197,10 @@ export class AwaitedAnswer {
     return this.isOptional && hasVisiblyChangedSince(this.sentAt) && !showsProgressSince(startedAt);
   }
 
-  /** Notes that this kind of message does not go unanswered, so that Rust waits for it again. */
+  /**
+   * Makes Rust forget that this kind of message gets no answer, if it has remembered so. Rust then
+   * waits for the answers to such messages again.
+   */
   finish() {
     noteEnded(this.signature);
   }

@@ -2,7 +2,8 @@
 //! checks that the manual has the same table.
 //!
 //! *Pending work* is what a page has not finished, such as requests and timers. A *check of
-//! absence* asserts that something is not there, as `to_be_hidden` does.
+//! absence* asserts that something is not there, as `to_be_hidden` does. The *cause* of work is the
+//! test's last mouse or keyboard input, an earlier input, or the page itself.
 
 use super::*;
 use crate::driver::Cause::{EarlierInput, LastInput, Page};
@@ -57,7 +58,9 @@ fn timer(kind: WorkKind, cause: Cause, length: f64) -> Work {
     timer
 }
 
-/// Whether an action, a navigation, a count and a check of absence each wait for `work`.
+/// Whether an action, a navigation, a count of elements and a check of absence each wait for
+/// `work`. `outlasted` says how long earlier steps have waited for this work or similar work
+/// without seeing it end.
 fn waiting(work: &Work, outlasted: OutlastedWaits) -> [bool; 4] {
     [WaitClass::Action, WaitClass::Navigation, WaitClass::Count, WaitClass::Absence]
         .map(|class| wait_for(work, &limits(class), outlasted).is_some())
