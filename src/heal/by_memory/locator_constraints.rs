@@ -197,19 +197,20 @@ impl<'a> LocatorConstraints<'a> {
     pub fn is_within_containers(&self, node: NodeId) -> bool {
         let above = || self.tree.ancestors(node);
         self.links.iter().rev().skip(1).all(|link| {
-            link.iter().all(|constraint| match &constraint.kind {
-                ConstraintKind::Css(_, selector) => {
-                    above().any(|above| self.tree.matches(above, selector))
-                }
-                ConstraintKind::Role(role) => {
-                    above().any(|above| self.tree.node(above).role == *role)
-                }
-                ConstraintKind::NamingText(_) | ConstraintKind::ContainsText(_) => {
-                    self.allows(link, constraint, false, &Fingerprint::default(), node)
-                }
-                ConstraintKind::TestId(_) | ConstraintKind::Untestable => false,
-                ConstraintKind::Unrestricted => true,
-            })
+            self.met_only_by_another_ancestor(link, node).is_none()
+                && link.iter().all(|constraint| match &constraint.kind {
+                    ConstraintKind::Css(_, selector) => {
+                        above().any(|above| self.tree.matches(above, selector))
+                    }
+                    ConstraintKind::Role(role) => {
+                        above().any(|above| self.tree.node(above).role == *role)
+                    }
+                    ConstraintKind::NamingText(_) | ConstraintKind::ContainsText(_) => {
+                        self.allows(link, constraint, false, &Fingerprint::default(), node)
+                    }
+                    ConstraintKind::TestId(_) | ConstraintKind::Untestable => false,
+                    ConstraintKind::Unrestricted => true,
+                })
         })
     }
 
@@ -255,13 +256,41 @@ impl<'a> LocatorConstraints<'a> {
         }
         let last = self.links.len().saturating_sub(1);
         for (at, link) in self.links.iter().enumerate() {
-            for constraint in link {
-                if !self.allows(link, constraint, at == last, old, node) {
-                    return Some(format!(
-                        "it does not meet {}, which may be what the test is there to check",
-                        constraint.written
-                    ));
-                }
+            let is_target = at == last;
+            let mut unmet =
+                link.iter().find(|constraint| !self.allows(link, constraint, is_target, old, node));
+            if unmet.is_none() && !is_target {
+                unmet = self.met_only_by_another_ancestor(link, node);
+            }
+            if let Some(Constraint { written, .. }) = unmet {
+                return Some(format!(
+                    "it does not meet {written}, which may be what the test is there to check"
+                ));
+            }
+        }
+        None
+    }
+
+    /// Returns a class or an attribute in `link` that some ancestor of `node` has, but not the one
+    /// that has the earlier ones. In `.item.active .title`, an outer `.tab.active` must not make up
+    /// for an item that is not active.
+    fn met_only_by_another_ancestor<'link>(
+        &self,
+        link: &'link [Constraint<'link>],
+        node: NodeId,
+    ) -> Option<&'link Constraint<'link>> {
+        let mut candidates: Vec<NodeId> = self.tree.ancestors(node).collect();
+        for constraint in link {
+            let ConstraintKind::Css(clause, selector) = &constraint.kind else { continue };
+            let is_met = |above: NodeId| self.tree.matches(above, selector);
+            if matches!(clause, Clause::Tag(_) | Clause::Position)
+                || !self.tree.ancestors(node).any(is_met)
+            {
+                continue;
+            }
+            candidates.retain(|above| is_met(*above));
+            if candidates.is_empty() {
+                return Some(constraint);
             }
         }
         None
