@@ -40,6 +40,15 @@ struct PrivateContent {
     texts: Vec<String>,
 }
 
+/// How the search of one frame has ended.
+enum FrameSearch {
+    Done(PrivateContent),
+    NoDocument,
+    /// The frame has hung, is nested too deeply, or gave an error. It may show a secret, and so is
+    /// blanked whole.
+    Failed,
+}
+
 /// Takes a screenshot of the viewport without passwords, secrets, credentials in URLs and masked
 /// elements. `record` knows the test's secrets.
 pub(crate) async fn masked_viewport(
@@ -180,15 +189,15 @@ impl PrivacySearch<'_> {
             screen::mask_text_within(document, blanked).await?;
         }
         for (index, frame) in frames.iter().enumerate() {
-            let inner = self.in_frame(document, index, depth).await;
-            let Some(inner) = inner.filter(|_| !frame.is_masked) else {
-                // A frame that is masked or cannot be searched is blanked whole for a model. Other
-                // screenshots keep the frame, on the assumption that the test has typed no secret
-                // into a frame that cannot be searched.
-                if self.is_for_model {
+            let inner = match self.in_frame(document, index, depth).await {
+                FrameSearch::Done(inner) if !frame.is_masked => inner,
+                // A frame with no document has not been given a secret. A model is shown nothing
+                // of it all the same.
+                FrameSearch::NoDocument if !self.is_for_model => continue,
+                _ => {
                     areas.extend(&frame.places);
+                    continue;
                 }
-                continue;
             };
             if frame.has_unknown_transform && !inner.areas.is_empty() {
                 areas.extend(&frame.places);
@@ -200,23 +209,27 @@ impl PrivacySearch<'_> {
         Ok(PrivateContent { areas, texts })
     }
 
-    /// Searches the frame with this index in `parent`. Returns `None` if the frame cannot be
-    /// searched.
+    /// Searches the frame with this index in `parent`.
     async fn in_frame(
         &self,
         parent: &ScriptContext,
         index: usize,
         parent_depth: usize,
-    ) -> Option<PrivateContent> {
-        let element = screen::drawn_frame_element(parent, index).await.ok()?;
-        let document = context_in_frame(self.page, &element).await.ok()?;
+    ) -> FrameSearch {
+        let Ok(element) = screen::drawn_frame_element(parent, index).await else {
+            return FrameSearch::NoDocument;
+        };
+        let Ok(document) = context_in_frame(self.page, &element).await else {
+            return FrameSearch::NoDocument;
+        };
         drop(element);
         let is_responsive =
             self.responsive.iter().any(|other| other.unique_id == document.unique_id);
         if parent_depth >= DEEPEST_FRAME || !is_responsive {
-            return None;
+            return FrameSearch::Failed;
         }
-        Box::pin(self.in_document(&document, parent_depth + 1)).await.ok()
+        let search = Box::pin(self.in_document(&document, parent_depth + 1));
+        search.await.map_or(FrameSearch::Failed, FrameSearch::Done)
     }
 }
 

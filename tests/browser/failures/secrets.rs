@@ -85,3 +85,25 @@ async fn a_secret_that_the_field_reformats_is_masked_too(page: Page) -> Result {
     assert!(!error.to_string().contains("4242 "), "{error}");
     Ok(())
 }
+
+#[resilient_test]
+async fn a_frame_that_is_too_deep_to_search_is_painted_over(page: Page) -> Result {
+    let html = "<input hidden><script>
+        let inner = document;
+        for (let depth = 0; depth < 10; depth++) {
+            inner.body.style.margin = 0;
+            const frame = inner.body.appendChild(inner.createElement('iframe'));
+            frame.style.border = 0;
+            inner = frame.contentDocument;
+        }
+        window.display = text => inner.body.textContent = text;
+        </script>";
+    page.set_content(html).await?;
+    let mut screenshots = Vec::new();
+    for secret in [Secret::new("hunter2"), Secret::new("swordfish")] {
+        page.evaluate::<String>(format!("display('{}')", secret.expose())).await?;
+        screenshots.push(page.state().screenshot(true).await?.screenshot.unwrap());
+    }
+    assert!(screenshots[0] == screenshots[1], "the screenshots show the secrets");
+    Ok(())
+}
