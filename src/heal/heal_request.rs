@@ -55,9 +55,13 @@ impl HealRequest<'_> {
         let substitute = choose(capture)?;
         let Some(name) = self.read_attribute else { return Ok(substitute) };
         match choose(&capture.without_attribute(name)) {
- Ok(without_attribute) if without_attribute.node == substitute.node => Ok(without_attribute),
- _ => Err(format!("the best match is identified only by its `{name}`, which the step is there to check").into()),
- }
+            Ok(other) if other.node == substitute.node => Ok(other),
+            _ => Err(format!(
+                "the best match is identified only by its `{name}`, which the step is there \
+                 to check"
+            )
+            .into()),
+        }
     }
 }
 

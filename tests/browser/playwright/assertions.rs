@@ -114,5 +114,12 @@ async fn unlike_playwright_content_that_spills_out_keeps_an_element_from_being_h
             false => hidden.await?,
         }
     }
+
+    show(&page, "<div id=bare style=height:0>Error</div>").await?;
+    assert_fails(expect(page.locator("#bare")).to_be_hidden(), "no area of its own").await;
+    for style in ["overflow:hidden", "opacity:0", "font-size:0", "visibility:hidden"] {
+        show(&page, &format!("<div style=height:0;{style}>Error</div>")).await?;
+        expect(page.locator("div")).to_be_hidden().await?;
+    }
     Ok(())
 }

@@ -1,7 +1,7 @@
 // Decides whether a person can see content that overflows an element with no area of its own.
 // Checks that an element is hidden use this, so that they do not pass while such content shows.
 import { matchesSelector, renderedChildrenOf } from './tree.js';
-import { hasVisibleBox } from './visibility.js';
+import { boxesOf, hasVisibleBox } from './visibility.js';
 
 /**
  * The sides of a rectangle, in the viewport's coordinates.
@@ -24,6 +24,12 @@ const overlapOf = (a, b) => ({
   right: Math.min(a.right, b.right),
   bottom: Math.min(a.bottom, b.bottom),
 });
+
+/** @type {(clip: Edges, box: Edges) => boolean} */
+const isPartlyWithin = (clip, box) => {
+  const seen = overlapOf(clip, box);
+  return seen.right > seen.left && seen.bottom > seen.top;
+};
 
 /**
  * Returns the edges at which an element cuts off its content.
@@ -66,20 +72,24 @@ const hasUnclippedVisiblePart = (element, clips) => {
   if (style.display !== 'contents') {
     if (!element.checkVisibility({ opacityProperty: true })) return false;
     const clip = clipOn(element, style.position, clips);
-    const seen = overlapOf(clip, element.getBoundingClientRect());
-    if (hasVisibleBox(element) && seen.right > seen.left && seen.bottom > seen.top) return true;
+    if (hasVisibleBox(element) && isPartlyWithin(clip, element.getBoundingClientRect()))
+      return true;
     const inFlow = overlapOf(clip, clipEdgesOf(element, style));
     childClips = { inFlow, absolute: isAbsoluteContainingBlock(style) ? inFlow : clips.absolute };
   }
-  return renderedChildrenOf(element).some(
-    child => child instanceof Element && hasUnclippedVisiblePart(child, childClips),
+  /** @param {Node} text */
+  const isTextSeen = text =>
+    style.visibility === 'visible' &&
+    boxesOf(text).some(box => isPartlyWithin(childClips.inFlow, box));
+  return renderedChildrenOf(element).some(child =>
+    child instanceof Element ? hasUnclippedVisiblePart(child, childClips) : isTextSeen(child),
   );
 };
 
 /**
- * Whether the element is visible, or a person can see a descendant element that overflows it. For
+ * Whether the element is visible, or a person can see text or a descendant that overflows it. For
  * example, a dialog's wrapper often has no area, and must not count as hidden while the dialog is
- * open. Descendants count only if the element's own CSS `visibility` is `visible`.
+ * open. What overflows counts only if the element's own CSS `visibility` is `visible`.
  * @param {Element} element
  */
 export const hasVisibleBoxOrUnclippedOverflow = element =>
