@@ -50,7 +50,8 @@ impl Selector {
             match (separator, replacement.parts()) {
                 // The last segment leads into no frame.
                 (None, parts) => result.0.extend_from_slice(parts),
-                // The frame is entered by a call of its own, which can follow any locator.
+                // The separator is a written call, `content_frame()`, which can follow any locator
+                // and so is kept.
                 (Some(separator), parts) if !separator.written.is_empty() => {
                     result.0.extend_from_slice(parts);
                     result.0.push(separator.clone());
@@ -69,8 +70,9 @@ impl Selector {
         result
     }
 
-    /// If this locator starts with the same path through frames as `outer`, returns it without that
-    /// path, so that it can be used inside the document of `outer`. Otherwise returns it unchanged.
+    /// If this locator starts with the same path through frames as `outer`, and goes on after that
+    /// path, returns it without the path. The result can be used inside the document that holds the
+    /// elements of `outer`. Otherwise returns the locator unchanged.
     #[must_use]
     pub fn within_frames_of(&self, outer: &Self) -> Self {
         let last_separator =

@@ -14,8 +14,9 @@ pub(super) fn is_far(a: &[i32], b: &[i32]) -> bool {
     parse_box(a).zip(parse_box(b)).is_some_and(|(a, b)| nearness(a, b) < 0.5)
 }
 
-/// Returns how close two boxes are, from 1 for the same position down towards 0. Vertical distance
-/// counts less far down the page, where changes to the content above move elements further.
+/// Returns how close two boxes are, from 1 for the same position down towards 0. The lower the
+/// boxes are on the page, the less their vertical distance counts, because there is more content
+/// above them whose changes can move them.
 pub(super) fn nearness([ax, ay, aw, ah]: [f32; 4], [bx, by, bw, bh]: [f32; 4]) -> f32 {
     let across = (ax - bx).abs().min((ax + aw / 2.0 - bx - bw / 2.0).abs());
     let down = (ay + ah / 2.0 - by - bh / 2.0).abs() / (1.0 + ay.min(by).max(0.0) / 600.0);

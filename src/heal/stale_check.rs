@@ -38,7 +38,8 @@ pub(crate) fn text_digest(node: &Node) -> Option<String> {
 pub(crate) struct AbsenceLocator<'a> {
     /// The locator's parts, with chained selectors and nested locators replaced by their own parts.
     parts: Vec<&'a SelectorPart>,
-    /// Whether each of `parts` is a call that the test wrote, so that a fix can replace it.
+    /// Whether each of `parts` is a call that the test wrote, so that the call can be replaced in
+    /// the test's source.
     is_flat: bool,
     links: Vec<CheckLink>,
 }
@@ -88,9 +89,10 @@ impl<'a> AbsenceLocator<'a> {
                 | Query::HasNot(_)
                 | Query::HasNotText(_)
                 | Query::Visible(_) => {}
-                // These parts narrow the `get_by_role` link before them by a name or a state, so
-                // that link is dropped too. A link that finds by words is out of date only if the
-                // words have changed.
+                // These parts narrow the link before them, usually a `get_by_role`, by a name, a
+                // description or a state. That link is dropped too, and is not checked for being
+                // stale: it finds its element by words or a state, and not by markup that could go
+                // out of date.
                 Query::Name(_) | Query::Description(_) | Query::State(..) => {
                     links.pop();
                     break;
@@ -112,7 +114,8 @@ impl<'a> AbsenceLocator<'a> {
 
     /// Returns plain CSS for the last link, and the texts that its matches must contain. The caller
     /// uses them to recognize a removed element as one that the check is about. Returns `None` if
-    /// the locator's last link cannot be expressed as plain CSS.
+    /// there is no link, if a later part of the locator goes on to find other elements, or if the
+    /// link cannot be expressed as plain CSS.
     pub fn last_link(&self, test_id_attribute: &str) -> Option<(String, &[Matcher])> {
         let CheckLink { index, part: link, texts } = self.links.last()?;
         let is_last = !self.parts[index + 1..].iter().any(|part| part.query.starts_search());
@@ -130,7 +133,8 @@ impl<'a> AbsenceLocator<'a> {
         is_last.then_some((css, texts))
     }
 
-    /// Returns what to store in memory about an element that one of the broader locators matches.
+    /// Describes an element that one of the `wider_locators` matches, for the test's memory file,
+    /// from which a later run can recognize the element.
     pub fn remember(capture: &Capture, node: NodeId) -> RememberedElement {
         super::recognize::remember(capture, node, PURPOSE)
     }
@@ -205,8 +209,8 @@ fn flatten_parts(parts: &[SelectorPart]) -> Vec<&SelectorPart> {
 }
 
 /// Whether the locator for which the page was captured matches neither the element nor an ancestor,
-/// descendant or sibling of it. If a sibling still matches, the selector works, and the element has
-/// only left a state that the selector names.
+/// descendant or sibling of it. If a sibling still matches, the selector is not stale: the element
+/// has only left a state that the selector names, as when `.active` has moved to the next tab.
 fn is_unmatched(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     let is_related = |matched: &NodeId| {
         tree.subtree(*matched).contains(&id)
@@ -217,7 +221,8 @@ fn is_unmatched(tree: &CaptureTree<'_>, id: NodeId) -> bool {
 }
 
 /// Returns the selector without `:visible` and the text pseudo-classes such as `:has-text()`, and
-/// the texts that every match of the original selector contains.
+/// the texts that every match of the original selector contains. For a selector list, such as
+/// `a, b`, no texts are returned.
 fn without_texts(css: &Css) -> (String, Vec<Matcher>) {
     let (selectors, mut texts): (Vec<_>, Vec<_>) =
         css.alternatives.iter().map(|chain| chain_without_texts(chain)).unzip();

@@ -1,8 +1,9 @@
 //! A test's memory: descriptions of the elements that its locators found in passing runs.
 //!
 //! Each test has one memory file, which users commit. When a locator stops matching, its remembered
-//! element is used to find the same element again, which is called healing. The file also keeps a
-//! model's decisions, and the fixes that a person has rejected.
+//! element is used to find the same element again, which is called healing. The file also keeps
+//! what an AI model has decided for the test's actions and assertions, and the suggested changes to
+//! locators that a person has rejected.
 
 mod decisions;
 mod file;

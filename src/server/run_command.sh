@@ -6,12 +6,13 @@
 #   $2  the file to write the exit status to
 #   $3  the file that lists the run's process groups
 
-# List the group first, so that the command never runs without being stopped at the end of the run.
+# Add this process group to the list before the command starts, and give up if that fails. Only the
+# listed groups are killed when all the tests have finished.
 echo $$ >> "$3" || exit
 
 /bin/sh -c "$1"
 echo $? > "$2"
 
-# Stay alive until the run ends. Otherwise the system could give this group's id to an unrelated
-# process, which would then be killed in its place.
+# Stay alive until `end_run.sh` kills this group. Otherwise the system could give the group's id to
+# an unrelated process, which `end_run.sh` would then kill.
 exec sleep 2147483647

@@ -20,7 +20,8 @@ use crate::naming::digest;
 use crate::server::RunFolder;
 use crate::sync::lock;
 
-/// The endless work that any test in this process has found, by its signature.
+/// What the tests in this process share: endless work by its signature, and the ignore patterns
+/// that have been suggested. Under nextest, files are used instead (see `shared_file`).
 static OF_PROCESS: LazyLock<Mutex<HashMap<String, OutlastedWait>>> = LazyLock::new(Mutex::default);
 
 /// Says that some work has outlasted a wait of this length, in this app.
@@ -30,8 +31,9 @@ struct OutlastedWait {
     app: AppIdentity,
 }
 
-/// The endless work that one test knows of. Work that a page starts by itself is shared with the
-/// other tests of the run. Work that an input has started is kept for this test alone.
+/// The endless work that one test knows of. Work that a page starts by itself can be shared with
+/// the other tests of the run (one call of `cargo test` or nextest). Work that the test's mouse or
+/// keyboard input has started counts for this test alone.
 #[derive(Default)]
 pub(crate) struct EndlessWork {
     of_test: Mutex<HashMap<String, OutlastedWait>>,
@@ -89,7 +91,8 @@ impl EndlessWork {
     }
 
     /// A pattern for the `settle.ignore` setting that matches `url`, to suggest to the user.
-    /// Returns `None` if a test of this run has suggested it already.
+    /// Returns `None` if `url` has no suitable pattern, or if a test of this run has suggested the
+    /// pattern already.
     pub fn new_ignore_pattern(&self, url: &str) -> Option<String> {
         let pattern = ignore_pattern(url)?;
         let key = format!("advice {pattern}");
@@ -99,8 +102,9 @@ impl EndlessWork {
     }
 }
 
-/// nextest runs each test in its own process, so under nextest the tests share what they know
-/// through one file for each key. Returns `None` under `cargo test`.
+/// Returns the file through which the tests share what they know under `key`. Files are needed
+/// under nextest, which runs each test in its own process. Returns `None` under `cargo test`, or if
+/// the folder for the files is not available.
 fn shared_file(key: &str) -> Option<PathBuf> {
     std::env::var_os("NEXTEST_RUN_ID")?;
     Some(RunFolder::get().ok()?.file(&format!("endless-{}", digest(key.as_bytes()))))
@@ -123,8 +127,9 @@ fn write_for_run(key: &str, outlasted: OutlastedWait) {
     }
 }
 
-/// The URL's path, with `*` for each id in it. A bare `/` would match every URL, so for that path a
-/// WebSocket gets its host as the pattern, and a request gets none.
+/// The URL's path, with `*` for each id in it. A path that is only `/`, or only ids, would match
+/// unrelated URLs too. For such a path, a WebSocket gets its scheme and host as the pattern, and a
+/// request gets none.
 fn ignore_pattern(url: &str) -> Option<String> {
     let url = Url::parse(url).ok()?;
     let is_id = |segment: &str| {

@@ -1,5 +1,5 @@
-//! What a test keeps for one page between its steps. A context has the same state for the steps
-//! that run on the context itself, though most of it stays empty there.
+//! What a test keeps for one page between its steps. A browser context has a state of this type
+//! too, for the steps that run on the context itself, though most of it stays empty there.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. *Memory* is a file for
 //! each test that describes the elements which its passing runs used.
@@ -26,7 +26,8 @@ pub(crate) struct ScopeState {
 }
 
 /// A click whose requests are still being collected. Memory stores which requests a click has sent,
-/// but that is only known once the test goes on to its next input, or ends.
+/// but the list is complete only when the test sends its next mouse or keyboard input, navigates,
+/// or ends.
 pub(crate) struct LastClick {
     /// The clicked element's entry in memory.
     pub element: FoundElementId,
@@ -64,8 +65,8 @@ impl ScopeState {
         lock(&self.failure_handlers).get(&kind).filter(|handler| !handler.is_running()).cloned()
     }
 
-    /// A handler usually holds its `Page`, which holds this state. Dropping the handlers when the
-    /// context closes breaks that cycle of references.
+    /// Drops the test's handlers. Called when the context closes, to break a cycle of references: a
+    /// handler usually holds its `Page`, which holds this state.
     pub(super) fn drop_handlers(&self) {
         lock(&self.failure_handlers).clear();
         lock(&self.locator_handlers).clear();
@@ -79,8 +80,11 @@ impl ScopeState {
         lock(&self.provisional_checks)
     }
 
-    /// Offers a passed assertion to the list for its kind. The list keeps it only if it may have
-    /// passed too early, so that the end of the test can run it again.
+    /// Stores a passed assertion if it may have passed too early, so that the end of the test can
+    /// run it again. An assertion that something is there may have seen a result that the page
+    /// takes back when a request fails (`optimistic_assertions`). A count or an assertion of
+    /// absence may have passed while a server had more to send (`provisional_checks`). Each list
+    /// decides whether to keep the assertion.
     pub fn store_passed_assertion(&self, assertion: PassedAssertion) {
         match assertion.plan.kind {
             StepKind::Assert(_) => self.optimistic_assertions().store(assertion),

@@ -1,6 +1,7 @@
-//! Runs a step from start to end: records its start, runs the step loop (attempt, then wait, retry,
-//! heal a broken locator or ask an AI model) on the real browser, and then keeps what the step has
-//! learned or builds its error.
+//! Runs a step from start to end. It logs the step's start, and attempts the step on the real
+//! browser. Between attempts it may wait, replace a broken locator ("heal" it) or ask an AI model.
+//! In the end it stores what a passed step has found out, such as which element its locator
+//! matched, or builds the error of a failed step.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. The *record* is the log
 //! of a test's steps.
@@ -132,7 +133,8 @@ impl BrowserStep<'_> {
         }
     }
 
-    /// Notes what an attempt that has not worked has shown, for the stages that follow.
+    /// Logs why an attempt has failed, and stores what later healing needs to know, such as how
+    /// much of the locator matched. Also extends the step's time while WebAssembly is starting.
     fn note_blocker(&mut self, blocker: &Blocker) {
         let run = &mut self.run;
         for line in cause::wait_log_lines(blocker, &run.target) {

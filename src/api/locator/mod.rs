@@ -91,13 +91,15 @@ impl FrameLocator {
 }
 
 impl Locator {
-    /// Keeps the elements whose accessible name contains `name`, in any case.
+    /// Keeps the elements whose accessible name contains the text `name`, ignoring letter case, or
+    /// matches it if it is a regular expression.
     #[track_caller]
     pub fn name(&self, name: impl Into<Pattern>) -> Self {
         self.narrow_by_text(name.into(), SelectorPart::name)
     }
 
-    /// Keeps the elements whose accessible description contains `description`, in any case.
+    /// Keeps the elements whose accessible description contains the text `description`, ignoring
+    /// letter case, or matches it if it is a regular expression.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -122,7 +124,8 @@ impl Locator {
         self.with_selector(self.selector().include_hidden(include))
     }
 
-    /// Makes the preceding text or name match only the whole text, with its case.
+    /// Makes the text in the preceding call, such as `get_by_text` or `name`, match only an
+    /// element's whole text or name, in the same letter case.
     pub fn exact(&self) -> Self {
         self.with_selector(self.selector().exact())
     }
@@ -155,8 +158,8 @@ impl Locator {
         self.intersect(other.into())
     }
 
-    /// Adds the elements that `other` matches. A step that needs one element fails if both are
-    /// there.
+    /// Adds the elements that `other` matches. A step that needs one element fails if the two
+    /// locators match different elements at the same time.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

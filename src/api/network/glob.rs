@@ -3,8 +3,9 @@
 use regex::Regex;
 use url::Url;
 
-/// Returns a regex for the whole URLs that `glob` matches. A glob with no scheme is relative to
-/// `base`. The error is a message for the user.
+/// Returns a regex for the whole URLs that `glob` matches. A glob that starts with neither a scheme
+/// nor `*` is relative to `base`. If there is no `base`, such a glob must start with `/`, and
+/// matches that path on any host. The error is a message for the user.
 pub(super) fn to_regex(glob: &str, base: Option<&Url>) -> Result<Regex, String> {
     // `start` is a regex for the beginning of the URL, and `rest` is the glob for what follows.
     let (start, rest) = match (glob.split_once("://"), base) {
@@ -17,7 +18,8 @@ pub(super) fn to_regex(glob: &str, base: Option<&Url>) -> Result<Regex, String> 
             let (host, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
             let usual_port = if scheme.eq_ignore_ascii_case("https") { ":443" } else { ":80" };
             let host = host.strip_suffix(usual_port).unwrap_or(host);
-            // The browser writes the scheme and the host in lower case, and always adds a path.
+            // Write the glob as the browser writes URLs: with the scheme and the host in lower
+            // case, and with a `/` after the host. A host that ends in `*` gets no `/`.
             let slash = if path.starts_with('/') || host.ends_with('*') { "" } else { "/" };
             (String::new(), format!("{scheme}://{host}").to_lowercase() + slash + path)
         }
@@ -74,8 +76,9 @@ fn translate(glob: &str) -> Option<String> {
     (depth == 0).then_some(pattern)
 }
 
-/// Returns a regex for one character. A space or an accent also matches its percent-encoded form,
-/// since the browser writes URLs that way and a person does not.
+/// Returns a regex for one character. A character that the browser may percent-encode in URLs, such
+/// as a space, a quote or `é`, also matches its encoded form, so that a glob can have the plain
+/// character.
 fn literal(letter: char) -> String {
     let plain = regex::escape(&letter.to_string());
     if letter.is_ascii_graphic() && !"\"<>`{}'".contains(letter) {

@@ -50,7 +50,8 @@ impl Dialog {
     async fn answer(&self, accept: bool, text: Option<String>) -> Result {
         let answer = if self.can_answer { self.prompt.answer(accept, text) } else { None };
         let too_late = "the dialog has had its answer; to choose that, call on_dialog(…) before the step that opens it";
-        // The page may have gone, and the dialog with it.
+        // A failure to deliver the answer is ignored: the page may have gone, and the dialog with
+        // it.
         let _ = answer.ok_or_else(|| Error::new(ErrorKind::Usage, too_late))?.await;
         Ok(())
     }

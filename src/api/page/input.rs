@@ -45,7 +45,7 @@ pub struct Keyboard(pub(crate) Page);
 pub struct Mouse(pub(crate) Page);
 
 impl Keyboard {
-    /// Presses and releases a key or a chord, named as for
+    /// Presses and releases a key, or a combination such as `Control+A`. Keys are named as for
     /// [`Locator::press`](crate::Locator::press).
     #[track_caller]
     pub fn press(&self, key: impl AsRef<str>) -> Step {

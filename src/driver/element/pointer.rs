@@ -1,13 +1,15 @@
 //! Sends real mouse or touch input to an element: hovers, clicks, taps, and the two halves of a
 //! drag.
 //!
-//! Unless a step is forced, its input is guarded: the page scripts check that the events reach the
-//! intended element, and keep them from the page if they would reach another element.
+//! The input is normally guarded: the page scripts check that the events reach the intended
+//! element, and keep them from the page if they would reach another element. There is no guard if
+//! the test has set the `force` option, if the element is a frame, or while the mouse is dragging.
 //!
 //! The page scripts are Mendwright's own JavaScript, which runs in every document. To announce an
 //! input is to tell the page's documents that the input is coming, so that they can attribute the
 //! requests and timers that follow to that input. `input_sent` is marked just before anything is
-//! sent that cannot be undone, so that the step does not send it twice.
+//! sent that cannot be undone. The mark keeps the test's call from being tried again, which would
+//! send the input twice.
 
 use super::locate::{ResolvedLocator, resolve};
 use super::read::property;
@@ -72,7 +74,8 @@ async fn aim<'a>(
         point = input::aim_through_frame(frame, point, stable_frames).await?;
     }
     if has_no_frames && !is_frame {
-        // Frames may have been added while the scripts waited for the element to stop moving.
+        // The element's document has been told already. Announce the input to any frames that were
+        // added while the scripts waited for the element to stop moving.
         input.begin_in_other_frames(guarded_events).await;
     } else {
         input.begin(guarded_events.filter(|_| !is_frame)).await?;
@@ -80,7 +83,8 @@ async fn aim<'a>(
     Ok(AimedInput { point, document: element.context, input })
 }
 
-/// Performs a gesture on the element, and fails if the input did not reach the element.
+/// Performs a gesture on the element. If the input is guarded, fails if it did not reach the
+/// element.
 pub(crate) async fn perform_gesture(
     page: &BrowserPage,
     target: &Target,
@@ -168,13 +172,15 @@ pub(crate) async fn drop_on(
     input_sent: &InputSentMarker,
 ) -> Attempt<()> {
     let steps = target.options.steps;
-    // With `steps`, the grab has not begun the drag, so that the mouse makes exactly that many
-    // moves. But the drag must begin before the page scrolls.
+    // With the `steps` option, the grab has left out the moves that begin the drag, so that the
+    // mouse makes exactly `steps` moves. Make those extra moves after all if the element is not
+    // wholly in view, because the drag must begin before the page scrolls to the element.
     if steps.is_some() && property::<f64>(page, target, "shareInViewport", "").await? < 1.0 {
         start_drag(page).await?;
     }
     let point = drag_to(page, target, steps.unwrap_or(1), input_sent).await?;
-    // Many pages learn what is under the pointer only from the move after the pointer has arrived.
+    // Move to the same point again, unless `steps` fixes the number of moves. Many pages learn what
+    // is under the pointer only from the move after the pointer has arrived.
     if steps.is_none() {
         PageMouse(page).move_to(point, 1).await?;
     }

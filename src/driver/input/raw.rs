@@ -1,8 +1,8 @@
 //! Input that is aimed at no element, and goes wherever the mouse or the focus is, as with
 //! `page.mouse()` and `page.keyboard()`. Nothing checks where such input lands.
 //!
-//! `input_sent` is marked just before anything is sent that cannot be undone, so that the step does
-//! not send it twice.
+//! `input_sent` is marked just before anything is sent that cannot be undone. The mark keeps the
+//! test's call from being tried again, which would send the input twice.
 
 use super::guard::ActiveInput;
 use super::keyboard::PageKeyboard;
@@ -35,7 +35,8 @@ pub(crate) enum RawInput {
     Wheel(ViewportPoint),
 }
 
-/// Sends one raw input. Of `options`, the button, the click count and the number of steps apply.
+/// Sends one raw input. Of `options`, only the button, the click count and `steps` (the number of
+/// moves that the mouse makes on its way) apply.
 pub(crate) async fn send_raw(
     page: &BrowserPage,
     input: &RawInput,
@@ -69,7 +70,8 @@ pub(crate) async fn send_raw(
         RawInput::ButtonUp => mouse.release(options.button, click_count).await,
         RawInput::Wheel(by) => {
             mouse.send_wheel(*by).await?;
-            // The page scrolls one animation frame after the frame that gets the wheel event.
+            // Wait for two animation frames: the page gets the wheel event in the first, and
+            // scrolls in the second.
             next_frame(page).await?;
             next_frame(page).await?;
         }

@@ -1,6 +1,6 @@
-//! The requests of a context that are being held back. During such a hold, a step can try a click
-//! and see what the click would send, while nothing reaches the server. `hold.rs` begins and ends
-//! holds.
+//! The requests of a browser context that are being held back. During such a hold, Mendwright can
+//! click an element and see what the click would send, while nothing reaches the server. `hold.rs`
+//! begins and ends holds.
 
 use std::sync::Arc;
 
@@ -23,7 +23,8 @@ pub(in crate::driver) struct HeldRequests {
     page_id: Option<String>,
     /// The requests that are held back, oldest first.
     waiting: Vec<PausedRequest>,
-    /// Whether the hold was abandoned, so that each request is cancelled as it comes.
+    /// Whether the hold was dropped without releasing its requests. If so, each later request is
+    /// cancelled as it comes.
     is_cancelling: bool,
 }
 

@@ -45,7 +45,8 @@ pub(super) fn is_nested(page: &Fingerprinter<'_>, a: NodeId, b: NodeId) -> bool 
 }
 
 /// Returns the elements of the remembered kind and name that pass `is_wanted` and may be under the
-/// remembered heading. An element and its wrappers all have the same name, so only the one whose
+/// remembered heading. If the test reads or asserts the text that is the name, the role is compared
+/// instead of the name. Of an element and its wrappers with the same name, only the one whose
 /// markup is most like the remembered element's is listed.
 pub(super) fn same_name_candidates(
     page: &Fingerprinter<'_>,
@@ -86,9 +87,10 @@ pub(super) fn same_name_candidates(
         .collect()
 }
 
-/// Narrows the candidates when the step checks the element's text. The text cannot identify the
-/// element then, so many elements may fit its place. Keeps those with the remembered caption or a
-/// remembered identifier, and of these only those with the remembered tag, if any has it.
+/// Narrows the candidates if the test reads or asserts the element's text, and otherwise returns
+/// them all. A text that is being checked must not identify the element, so many elements may fit
+/// the place. Keeps those with the remembered caption (the words just before the element), id, test
+/// id or field name. If any of these has the remembered tag, keeps only the ones with that tag.
 pub(super) fn narrow_if_text_is_checked<'c>(
     remembered: &RememberedElement,
     purpose: Purpose,
@@ -162,7 +164,9 @@ pub(in crate::heal) fn identify_remembered(
 }
 
 /// Returns a hidden element with the remembered name and place, if it is more like the remembered
-/// element than the visible `chosen` one is, or if none was chosen.
+/// element than the visible `chosen` one is, or if none was chosen. If the test reads or asserts
+/// the element's text, the hidden element needs the remembered id, test id or field name instead of
+/// the name.
 fn find_hidden_original(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -206,8 +210,9 @@ fn why_unidentifiable(old: &Fingerprint, purpose: Purpose) -> Option<&'static st
     (is_featureless && !is_known_by_place).then_some("it has no name or icon to be known by")
 }
 
-/// Builds the failure for a page on which no element has both the remembered name and place. If a
-/// visible element has the name, the failure says how its place differs.
+/// Builds the failure for a page on which no visible element has both the remembered name and
+/// place. If a visible element has the name, the failure says how its place differs, unless the
+/// name is the text that the test reads or asserts.
 fn explain_no_candidate(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -242,10 +247,11 @@ pub(in crate::heal) fn others_with_same_name<'p>(
         .filter(move |other| page.tree.node(*other).visible && !is_nested(page, *other, node))
 }
 
-/// Returns an objection if the step checks the element's text, the letters of that text have
-/// changed, and no id, test id or field name shows it to be the same element. The checked text is
-/// never evidence that this is the right element, but different words are evidence that it is not:
-/// when an app fails, an error message often appears where the expected message would.
+/// Returns why `new` is not the remembered element, if the test reads or asserts the element's
+/// text, the letters of that text have changed, and no id, test id or field name shows it to be the
+/// same element. The checked text is never evidence that this is the right element, but different
+/// words are evidence that it is not: when an app fails, an error message often appears where the
+/// expected message would.
 pub(in crate::heal) fn changed_text_objection(
     old: &Fingerprint,
     new: &Fingerprint,

@@ -1,8 +1,10 @@
-//! After a heal, in which a step went on with the element that its broken locator meant, this file
-//! works out what each broken clause of the locator, such as `.old-class`, corresponds to on the
-//! current page. Later counts and checks of absence with the same clause use these *repairs*, so
-//! that a renamed element is not mistaken for one that has gone. A clause such as `.row` names many
-//! elements, of which the healed element is only one.
+//! Works out what each broken clause of a locator, such as `.old-class`, corresponds to on the
+//! current page. The results are called *repairs*. They are made after a *heal*, in which an action
+//! or an assertion went on with the element that its broken locator meant (the healed element).
+//!
+//! When the test later counts elements with the same clause, or asserts that they are absent, the
+//! repair is used, so that a renamed element is not mistaken for one that has gone. The healed
+//! element alone is not always the answer: a clause such as `.row` names many elements.
 
 use super::locator_constraints::{Constraint, ConstraintKind, LocatorConstraints};
 use crate::dom::{
@@ -12,9 +14,10 @@ use crate::dom::{
 use crate::heal::outcome::{ClauseMeaning, ClauseRepair};
 
 impl LocatorConstraints<'_> {
-    /// Returns a repair for each clause that fails on `node`, the element that was healed to, or on
-    /// its ancestors. `old` is the remembered element, and `has_twins` says whether it was one of
-    /// several alike.
+    /// Returns the repairs for the locator's broken clauses. A clause about the element itself is
+    /// broken if it fails on `node`, the healed element. A clause about a container is broken if it
+    /// fails on all ancestors of `node`. `old` describes the element as passing runs saw it, and
+    /// `has_twins` says whether it was one of several alike.
     pub fn repairs(&self, old: &Fingerprint, node: NodeId, has_twins: bool) -> Vec<ClauseRepair> {
         let tree = self.tree;
         let last = self.links.len().saturating_sub(1);
@@ -43,8 +46,9 @@ impl LocatorConstraints<'_> {
                     _ if is_on_target && is_id => ClauseMeaning::Target,
                     (Some(successor_of), None) => ClauseMeaning::AllMatching(successor_of),
                     _ if is_on_target && !is_one_of_many => ClauseMeaning::Target,
-                    // Record nothing for a tag or a position: other locators may have the same
-                    // clause and mean something else by it.
+                    // Record nothing for a container's tag or position, unless the element is one
+                    // of many. Other locators may have the same clause, such as `div`, and mean
+                    // something else by it.
                     _ if !is_one_of_many
                         && matches!(
                             constraint.kind,
@@ -62,7 +66,9 @@ impl LocatorConstraints<'_> {
                 });
             }
         }
-        // Add a repair for the selector as a whole, since only a combinator in it may be broken.
+        // If the last call that searches is a CSS selector, add a repair for that selector as a
+        // whole, since it may be broken only in a combinator such as `>`. For an element that is
+        // one of many, do so only if no clause has got a repair.
         if let Some(css) = self.last_css.filter(|_| !is_one_of_many || repairs.is_empty()) {
             let meaning =
                 if is_one_of_many { ClauseMeaning::Unknown } else { ClauseMeaning::Target };
@@ -72,8 +78,9 @@ impl LocatorConstraints<'_> {
     }
 }
 
-/// Whether the element still meets the constraint as written. Text filters count as met, and
-/// constraints that only the browser can test count as not met.
+/// Whether the element still meets the constraint as written. Text filters, and parts such as
+/// `first()` that ask nothing of the element itself, count as met. Constraints that only the
+/// browser can test count as not met.
 fn is_met(tree: &CaptureTree<'_>, constraint: &Constraint<'_>, id: NodeId) -> bool {
     let node = tree.node(id);
     match &constraint.kind {

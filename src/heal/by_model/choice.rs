@@ -46,7 +46,8 @@ pub(in crate::heal) fn check_choice(
     Ok(Substitute { replacements: replacement_locators(&page, id, request), ..substitute })
 }
 
-/// Checks that the element is visible, supports the action and, for an action, is enabled.
+/// Checks that the element is visible and supports the action. The element must also be enabled if
+/// the step acts on it or fills it. A point may only be clicked or hovered, within a canvas.
 fn check_action(node: &Node, purpose: Purpose, choice: &ModelChoice) -> Result<(), String> {
     let is_pointer_action = matches!(choice.action, Some(ActionKind::Click | ActionKind::Hover));
     let supports_action = match (purpose, choice.action) {

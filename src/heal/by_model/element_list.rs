@@ -25,8 +25,9 @@ pub(crate) fn elements_for_model(
     limit: usize,
 ) -> Vec<NodeId> {
     let tree = CaptureTree::new(capture);
-    // Leave out text that is positioned off the page or shrunk to a dot. No user sees it, and a
-    // page could use it to smuggle instructions to the model.
+    // Leave out elements that are positioned off the page or shrunk to a dot. No user sees their
+    // text, and a page could use it to smuggle instructions to the model. An `<input>` with a label
+    // is kept even then.
     let is_visible_to_user = |id: &NodeId| {
         let node = tree.node(*id);
         let is_on_page = node.bounds.is_some_and(|[x, y, width, height]| {

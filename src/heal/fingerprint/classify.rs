@@ -1,5 +1,6 @@
 //! Recognizes headings, landmarks, badges and the like among the elements of a captured page (a
-//! copy of its DOM). The code that describes an element's name and surroundings shares these tests.
+//! copy of its DOM). These functions serve the code that describes an element's name and
+//! surroundings.
 
 use crate::dom::{CaptureTree, Node, NodeId};
 use crate::heal::text::compare::is_count;

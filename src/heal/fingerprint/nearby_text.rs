@@ -26,9 +26,10 @@ pub(in crate::heal) fn texts_near(page: &Fingerprinter<'_>, id: NodeId) -> Vec<S
     texts
 }
 
-/// Returns the texts near an element that is not in a row. Goes outwards from ancestor to ancestor,
-/// and stops at the first one that adds a heading or a text outside the other controls. That text
-/// is the title of the element's card, and anything further out belongs to other cards.
+/// Returns the texts near an element that is not in a row of a table or list. Goes outwards from
+/// ancestor to ancestor, and stops after the first one that adds a heading, or a text that does not
+/// belong to another control. That text is taken as the title of the box, such as a product card,
+/// that holds the element. Anything further out belongs to other boxes.
 pub(in crate::heal) fn texts_up_to_title(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
     let mut texts = Vec::new();
     for level in text_levels_around(page, id) {
@@ -75,8 +76,10 @@ pub(super) fn plain_texts_beside(page: &Fingerprinter<'_>, id: NodeId) -> Vec<St
     texts
 }
 
-/// Returns the short text just before an element that is not a control, such as "Total" before a
-/// price. Returns an empty string if there is none.
+/// Returns the short text that introduces an element, such as "Total" before a price. Meant for
+/// elements that are not controls. The text is the parent's own text, or else that of the nearest
+/// earlier sibling that shows any. Returns an empty string if there is no such text, or if it is
+/// too long, is a time, or comes from a sibling that is a heading.
 pub(super) fn caption_of(page: &Fingerprinter<'_>, id: NodeId) -> String {
     let tree = page.tree;
     let has_same_text = |container: &NodeId| tree.node(*container).text == tree.node(id).text;
@@ -134,7 +137,8 @@ fn relevant_siblings(page: &Fingerprinter<'_>, container: NodeId, target: NodeId
         }
         relevant.push(sibling);
     }
-    // After an `<li>`, a sibling is at most the title of the items that follow, so skip them all.
+    // Skip all siblings after an `<li>`. Such a sibling is another item, or the title of the items
+    // that follow, and is not about this item.
     if page.tree.node(container).tag == "li" {
         return relevant;
     }
@@ -147,8 +151,11 @@ fn relevant_siblings(page: &Fingerprinter<'_>, container: NodeId, target: NodeId
     relevant
 }
 
-/// Whether `other` is built from the same template as its sibling `container`, which is or contains
-/// `target`. If so, `other` is another item of the same list, and its text is not about `target`.
+/// Whether `other` is another item of the same list as its sibling `container`, which is or
+/// contains `target`. If so, the text of `other` is not about `target`. The two must have the same
+/// tag, and `other` must be or contain an element with the tag of `target`. They must also have a
+/// tag that is usual for items, such as `<li>`, or look built from the same template. Table cells
+/// never count as items.
 fn is_other_list_item(
     page: &Fingerprinter<'_>,
     other: NodeId,

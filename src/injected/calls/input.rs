@@ -1,9 +1,10 @@
 //! The calls into Mendwright's scripts in the page that prepare for real mouse and keyboard input,
 //! and check where the input went.
 //!
-//! Before input is sent, each document is told the input's number, so that it can trace later work
-//! back to that input. A document may also set up a guard: a listener that checks that the input's
-//! events reach the intended element, and stops them if they would reach another element.
+//! An input is one use of the mouse or the keyboard, such as a click. Before an input is sent, each
+//! document is told the input's number, so that it can trace later requests and timers back to that
+//! input. A document may also set up a guard: a listener that checks that the input's events reach
+//! the intended element, and stops them if they would reach another element.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

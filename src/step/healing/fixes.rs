@@ -11,8 +11,9 @@ use crate::heal::ReplacementLocator;
 use crate::record::{Fix, Replacement, Site};
 use crate::step::step_run::StepRun;
 
-/// A fix has up to this many alternatives. Several steps may share one locator in the source, and
-/// the review then needs a replacement that suits them all.
+/// A fix has up to this many alternatives. Several steps (clicks, assertions and so on) may share
+/// one locator in the source, and `cargo mendwright review` then needs a replacement that suits
+/// them all.
 pub(super) const MOST_REPLACEMENTS: usize = 5;
 
 /// Writes the parts of a locator as the calls that build it, joined by dots.
@@ -43,7 +44,9 @@ fn edits_between(old: &[SelectorPart], new: &[SelectorPart]) -> Vec<CallEdit> {
     let old_end = old.len() - kept_at_end;
     let new_end = new.len() - kept_at_end;
 
-    // A call that was carried over from the old locator still has its place in the source.
+    // Find the calls in the middle of `new` that were carried over from the old locator. Only such
+    // calls have a `site`, a place in the source. If `old` has other calls on both sides of them
+    // too, they stay as written, and each side gets an edit of its own.
     let kept: Vec<usize> = (start + 1..new_end - 1).filter(|at| new[*at].site.is_some()).collect();
     if let Some(&first_in_new) = kept.first()
         && let Some(first_in_old) =
@@ -79,9 +82,9 @@ pub(super) fn fixes_for(
     };
     let candidates: Vec<(&ReplacementLocator, Vec<CallEdit>)> =
         locators.iter().map(|locator| (locator, edits_for(locator))).collect();
-    // A count or a check of absence may only be given calls that match all the same elements as the
-    // old ones did. Calls that do not depend on text are preferred, since a check may be about
-    // text.
+    // Finds the calls to use in place of `replaced` where the test counts the locator's matches or
+    // checks their absence. Only calls that match all the same elements as the old ones did will
+    // do. Calls that do not depend on text are preferred, since a check may be about text.
     let calls_for_checks = |replaced: &Range<usize>| {
         candidates
             .iter()

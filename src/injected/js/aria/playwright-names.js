@@ -55,7 +55,8 @@ const TAKES_PLACEHOLDER = [
 ];
 
 /**
- * Returns the separator for each side of an element's text: a space, unless the element is inline.
+ * Returns the separator for each side of an element's text: nothing for an inline element other
+ * than `<br>`, and otherwise a space.
  * @param {Element} element
  */
 export const spacingAround = element =>
@@ -70,7 +71,8 @@ export const drawsOwnText = element =>
   !matchesSelector(element, 'details:not([open]), option[label]:not([label=""])');
 
 /**
- * Returns the text of `::before` or `::after`.
+ * Returns the text of `::before` or `::after`. Returns an empty string if that pseudo-element is
+ * hidden, or belongs to an `<optgroup>` or to an `<option>` with a label.
  * @type {(element: Element, pseudo: string) => string}
  */
 export const pseudoText = (element, pseudo) =>
@@ -180,8 +182,8 @@ const textAlternative = (element, walk) => {
 };
 
 /**
- * Returns Playwright's name for the element. The name of a hidden element is empty unless
- * `includeHidden` is set.
+ * Returns Playwright's name for the element. The name is empty for the roles in `UNNAMED_ROLES`,
+ * and for a hidden element unless `includeHidden` is set.
  * @type {(element: Element, includeHidden?: boolean) => string}
  */
 export const playwrightNameOf = (element, includeHidden = false) =>

@@ -27,7 +27,9 @@ let isReactionAwaited = false;
 
 /**
  * Records a batch of DOM mutations. `callback` is the page's callback that made them, if known.
- * Changes to `data-` attributes do not count as visible.
+ * Changes to `data-` attributes do not count as visible. If the callback is background work, such
+ * as a loop that runs all the time, the time is stored only in its `effects`, and the page does not
+ * count as changed.
  * @type {(records: MutationRecord[], callback: import('../work/cause.js').CallbackRun | undefined) => void}
  */
 export function noteVisibleChanges(records, callback) {
@@ -50,8 +52,8 @@ export function noteVisibleChanges(records, callback) {
 }
 
 /**
- * Arranges a message to Rust at the page's next visible change, which is taken as its reaction to a
- * failed request.
+ * Makes the page's next visible change send a signal to Rust. Called when a request has failed:
+ * Rust takes that change as the page's reaction to the failure.
  */
 export function signalReactionToFailure() {
   isReactionAwaited = true;

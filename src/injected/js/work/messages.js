@@ -2,9 +2,9 @@
 // matches them with their answers, so that a test's actions and assertions can wait for an answer.
 //
 // The app's protocol is unknown. So an incoming message is taken to answer the oldest unanswered
-// message, preferring those of the test's last input, unless it is a heartbeat: a message that
-// keeps arriving unasked. `answers.js` judges when an answer is complete. A "sample" is a short
-// text that stands for a message's content.
+// message, preferring the messages that the test's last input caused. The exception is a server's
+// heartbeat, a message that keeps arriving unasked, which answers nothing. `answers.js` judges when
+// an answer is complete. A "sample" is a short text that stands for a message's content.
 //
 // The "hooks" are our wrappers around the browser's APIs, which report each message. An "input" is
 // a click or a key press of the test. The "cause" of a message is the input that led to it, or else
@@ -138,7 +138,8 @@ function finishAnswers(test) {
  * @param {Channel['type']} type
  * @param {string} url
  * @param {boolean} isStarting The other end may speak first, as a server or a new worker may.
- * @param {number} handledId The id of the work whose event the page was handling, or 0.
+ * @param {number} handledId The id of the tracked work, such as a request, whose event the page was
+ *   handling, or 0.
  */
 export function noteChannel(id, type, url, isStarting, handledId) {
   const seriesKey = `open ${url}`;
@@ -153,7 +154,7 @@ export function noteChannel(id, type, url, isStarting, handledId) {
 
 /**
  * Handles a hook's report of a sent message. Starts a wait for the answer, unless the message is
- * background traffic.
+ * background traffic, such as a ping that the page sends regularly.
  * @type {(id: number, sample: string, sentAtDate: number, handledId: number) => void}
  */
 export function noteSend(id, sample, sentAtDate, handledId) {
@@ -162,8 +163,9 @@ export function noteSend(id, sample, sentAtDate, handledId) {
   if (!channel) return;
   const seriesKey = `send ${channel.url} ${shapeOf(sample)}`;
   const known = causeOfNewWork(parent, seriesKey);
-  // The page's own loop may send a message that an input has queued. The loop's regular heartbeats
-  // have been seen before, so `guessCause` does not attribute those to the input.
+  // A message from a loop that the page runs by itself may have been queued by an input, so its
+  // cause is guessed. `guessCause` picks a recent input only if the page has not sent such a
+  // message by itself before, which rules out the loop's regular pings.
   const isInOwnLoop =
     known.input === 0 && (parent?.source === 'interval' || !!currentCallback()?.isBackground);
   const cause = isInOwnLoop ? guessCause(seriesKey) : known;
@@ -175,9 +177,10 @@ export function noteSend(id, sample, sentAtDate, handledId) {
   if (isInOwnLoop && cause !== known) joinSeries(known, seriesKey);
   if (isBackground) return;
   if (isFromLastInput(cause) && channel.isToServer) signal('messaged server');
-  // Once the page sends, it is not waiting for the server's first message any more. A new input
-  // also ends the wait for the rest of a long answer to an earlier input, unless the page still
-  // shows progress.
+  // Drop the earlier waits on this channel to a server that this message makes pointless. One is
+  // the wait for the server's first message, if the page opened the channel by itself. The other is
+  // the wait for the rest of an answer in many parts, if this message comes from a later input and
+  // the page shows no sign of progress.
   for (const earlier of channel.isToServer ? awaitedAnswers : []) {
     const isReplaced = earlier.isOpening
       ? earlier.cause.input === 0
@@ -198,7 +201,8 @@ export function awaitPush(request, { isOptional, channelUrls, mayComeByPoll = fa
   const { cause, series } = request;
   const awaited = new AwaitedAnswer({ cause, series, request, isOptional });
   Object.assign(awaited, { channelUrls, mayComeByPoll });
-  // The result can overtake the response.
+  // The server may push the result before its response to the request arrives. So a push since the
+  // request started counts as an answer.
   if (lastPushAt > request.startedAt) awaited.addAnswer(newShape(), '', lastPushAt);
   awaitAnswer(awaited);
 }
@@ -214,8 +218,9 @@ const newShape = () => ({
 });
 
 /**
- * Picks the wait that an incoming message answers: the oldest of the last input, else the oldest
- * for a sent message, else the oldest for a new channel's first message.
+ * Picks the unanswered wait that an incoming message answers. Of the waits for the answer to a sent
+ * message or a request, that is the oldest that the last input caused, or else the oldest. If there
+ * is none, it is the oldest wait for a new channel's first message.
  * @param {AwaitedAnswer[]} candidates
  */
 const oldestUnanswered = candidates => {
@@ -225,7 +230,9 @@ const oldestUnanswered = candidates => {
 };
 
 /**
- * Notes the response to a request of the page's own that may be a long poll. It counts as a push.
+ * Handles the response to what may be a long poll: a request that the page started by itself, and
+ * that stayed open for long. The response counts as a message that the server has pushed, and can
+ * answer a wait that `awaitPush` started.
  */
 export function notePollAnswered() {
   lastPushAt = now();
@@ -234,8 +241,10 @@ export function notePollAnswered() {
 }
 
 /**
- * Records an incoming message under its shape, and returns the shape. The shape becomes a heartbeat
- * if it has arrived before and the page has sent nothing since (`askedAt`).
+ * Records an incoming message under its shape (its sample without numbers and ids), and returns
+ * what is known of that shape. The shape becomes a heartbeat if its previous message arrived after
+ * `askedAt` and more than `HEARTBEAT_GAP_MS` ago. `askedAt` is when the page last asked for an
+ * answer, or the present time if the page is still waiting for one.
  * @type {(channel: Channel, sample: string, askedAt: number) => MessageShape}
  */
 function recordShape(channel, sample, askedAt) {
@@ -262,8 +271,9 @@ export function receiveOn(channel, sample) {
   const unanswered = oldestUnanswered(candidates);
   const latest = candidates.at(-1);
   const shape = recordShape(channel, sample, unanswered ? now() : (latest?.sentAt ?? -Infinity));
-  // Only a server's heartbeats are ignored. Rust can ask a worker whether it is done, so any
-  // message from a worker may count as an answer.
+  // A server's heartbeat answers nothing. A message on any other channel is matched with a wait
+  // even if it looks like a heartbeat. Such a match does not end the wait: Rust ends it after
+  // asking the workers whether they are done.
   if (shape.isHeartbeat && channel.isToServer)
     return { cause: pageCause, isBackground: true, effects: shape };
   if (channel.isToServer) lastPushAt = now();
@@ -282,8 +292,10 @@ export function noteReceive(id, sample) {
   const channel = channelInUse(id);
   if (!channel) return;
   const callback = receiveOn(channel, sample);
-  // An unasked message from another frame or a worker may still result from the test's input, so
-  // its handlers are not attributed to the page.
+  // Tell `cause.js` the cause of the work that the page's handlers of this message start. Skip that
+  // for a message from another frame or a worker that is not traced to an input and is not
+  // background traffic. An input may still have led to such a message, so the cause is left to be
+  // guessed.
   if (channel.isToServer || callback.cause !== pageCause || callback.isBackground)
     enterEventHandlers(callback);
 }

@@ -21,7 +21,7 @@ use crate::protocol::cdp::Connection;
 use crate::protocol::cdp::router::OutgoingQueue;
 use crate::sync::lock;
 
-/// Connects to the browser at `url`, and does the handshake.
+/// Connects to the browser at `url`, and checks that its version is recent enough.
 pub(super) async fn connect(url: &Url, settings: &Settings) -> Result<CdpBrowser, BrowserError> {
     let address = address::without_secrets(url);
     let failed = |cause| BrowserError::Remote { address: address.clone(), cause };
@@ -37,8 +37,9 @@ pub(super) async fn connect(url: &Url, settings: &Settings) -> Result<CdpBrowser
     }
 }
 
-/// Starts the thread that serves the connection, and waits until it has opened the WebSocket. With
-/// a thread of its own, the WebDriver session is released even if the test's runtime has ended.
+/// Starts the thread that serves the connection, and waits until that thread has opened the
+/// WebSocket. The connection has its own thread so that it can still end the WebDriver session
+/// after the test's async runtime has shut down.
 async fn open_link(url: &Url, settings: &Settings) -> Result<BrowserLink, String> {
     let (connection, outgoing) = Connection::new();
     let (stop_sender, stop_receiver) = oneshot::channel();
@@ -79,7 +80,8 @@ struct RemoteClient {
 }
 
 impl RemoteClient {
-    /// Opens the WebSocket, relays messages until the connection ends, and releases the session.
+    /// Opens the WebSocket, and relays messages until the connection ends. Then ends ("releases")
+    /// the WebDriver session, if there is one.
     async fn run(self) {
         let endpoint = match endpoint::find(&self.url, &self.settings).await {
             Ok(endpoint) => endpoint,
@@ -98,7 +100,7 @@ impl RemoteClient {
 }
 
 /// Dropping this stops the [`RemoteClient`], and blocks until the client has closed the socket and
-/// released its WebDriver session.
+/// released its WebDriver session, or until a time limit has passed.
 struct ClientGuard {
     stop: Option<oneshot::Sender<()>>,
     /// Disconnects when the client's thread has finished. The mutex only makes the guard `Sync`.
