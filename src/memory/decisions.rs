@@ -1,9 +1,9 @@
 //! The decisions of a vision model, as a test's memory file stores them. A memory file is a
 //! committed file with what the test's passing runs have learned.
 //!
-//! The model is asked when a step cannot go on by itself, or must judge what the page shows. A
-//! later run that is in the same situation repeats the stored decision, instead of paying for
-//! another call to the model.
+//! The model is asked when a step (one action or assertion of a test) cannot go on by itself, or
+//! must judge what the page shows. A later run that is in the same situation repeats the stored
+//! decision, instead of paying for another call to the model.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,8 +14,9 @@ use crate::record::Remedy;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {
-    /// The step's locator with its numbers kept. In the entry that holds this decision, numbers are
-    /// replaced by `*`.
+    /// The step's locator with numbers such as the one in `#cancel-1042` kept. The file's entry
+    /// that holds this decision is for `#cancel-*`, so this field tells apart the locators that
+    /// share the entry.
     #[serde(default)]
     pub written: String,
     /// A digest of the page's controls and headings, or of a screenshot, if the decision is valid
@@ -25,7 +26,8 @@ pub struct Decision {
     /// For a decision to wait or to make moves such as scrolling: why the step was stuck.
     #[serde(default, rename = "impediment")]
     pub stuck_reason: Option<StuckReason>,
-    /// For a decision to make moves: a digest of the dialogs that were open, if known.
+    /// For a decision to make moves that help a stuck step: a digest of the dialogs that were open,
+    /// if known.
     #[serde(default)]
     pub dialogs: Option<String>,
     /// The model's confidence, from 0 to 100.

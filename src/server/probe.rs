@@ -22,8 +22,8 @@ fn connect(url: &Url) -> Option<TcpStream> {
 }
 
 /// Requests `url`, and fails with the reason if the server is not ready. `time_left` shortens the
-/// wait for the response. There is no TLS client here, so an https server counts as ready once it
-/// accepts a connection.
+/// wait for the response, but not below `CONNECT_TIMEOUT`. There is no TLS client here, so an https
+/// server counts as ready once it accepts a connection.
 pub(super) fn check_ready(url: &Url, time_left: Duration) -> Result<(), String> {
     let mut stream = connect(url).ok_or("nothing is listening there")?;
     if url.scheme() == "https" {

@@ -30,8 +30,8 @@ pub(crate) struct ContextState {
 /// The key `None` stands for the context itself.
 type ScopesByPageId = HashMap<Option<String>, Arc<ScopeState>>;
 
-/// Limits the time for opening a context or a page. That is not a step, so no step's timeout
-/// applies.
+/// Runs `work`, which is part of opening a context or a page, and fails if it takes longer than
+/// `OPEN_TIMEOUT`. The timeouts of actions and assertions do not apply to such work.
 pub(crate) async fn within_open_timeout<T>(work: impl Future<Output = Attempt<T>>) -> Result<T> {
     let outcome = tokio::time::timeout(OPEN_TIMEOUT, work).await;
     outcome.map_err(|_| BrowserError::NoAnswer(OPEN_TIMEOUT))?.map_err(Obstacle::into_error)
@@ -98,7 +98,7 @@ impl ContextState {
     }
 
     /// The state of one of this context's pages, or of the context itself. It is created on first
-    /// use.
+    /// use. Once the context is closed, each call returns a new state that is not kept.
     pub(super) fn state_of(&self, scope: &Scope) -> Arc<ScopeState> {
         let new_state = || Arc::new(ScopeState::new(scope.clone()));
         match &mut *lock(&self.scopes) {
@@ -115,7 +115,8 @@ impl ContextState {
         lock(&self.scopes).iter().flat_map(HashMap::values).cloned().collect()
     }
 
-    /// Drops the state of the pages, and with it the handlers that the test has registered on them.
+    /// Drops the state of the pages and of the context itself, and with it the handlers that the
+    /// test has registered on them.
     pub(super) fn drop_scope_states(&self) {
         let scopes = lock(&self.scopes).take();
         for state in scopes.iter().flat_map(HashMap::values) {

@@ -3,7 +3,8 @@
 //! A heal in one step tells later steps two things. They can heal the same locator without waiting
 //! for their timeout. And a count or a check of absence, which never heals, must not pass merely
 //! because its locator has the same stale clause. A *clause* is one condition of a locator, such as
-//! `.save-button`, and a *segment* is the part of a locator that searches one frame.
+//! `.save-button`, and is *stale* if the app's markup has changed so that it no longer matches. A
+//! *segment* is the part of a locator that searches one frame.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. A *check of absence* asserts that
@@ -14,10 +15,11 @@ use std::collections::{HashMap, HashSet};
 use crate::dom::{ClauseReplacement, Query, RememberedElement, Selector, SelectorPart};
 use crate::driver::{Scope, Target};
 
-/// A heal runs the locator of each of these inputs again, so only the latest ones are kept.
+/// How many `EarlierInput`s are kept. A heal runs the locator of each one again, to see whether an
+/// earlier step has used the element that it has picked, so only the latest ones are kept.
 const MOST_EARLIER_INPUTS: usize = 50;
 
-/// A step that has sent input to an element.
+/// A step that has sent mouse or keyboard input to an element.
 struct EarlierInput {
     document: DocumentId,
     /// The step's locator as the test has written it.
@@ -50,9 +52,9 @@ pub(crate) struct LocatorFindings {
     matched_as_written: HashSet<(String, String)>,
     /// The reasons for each heal that has worked, by the segment that was healed.
     heal_reasons: HashMap<String, Vec<String>>,
-    /// What each stale clause has turned out to mean on today's page.
+    /// For each stale clause, the locator that finds its elements in the app's current markup.
     clause_replacements: Vec<ClauseReplacement>,
-    /// The clauses that a heal has shown to be stale, without showing what they now mean.
+    /// The clauses that a heal has shown to be stale, without finding a replacement for them.
     unreplaced_clauses: HashSet<String>,
     /// The elements with new wording that steps have been healed to, by the segment that was
     /// healed.
@@ -81,7 +83,8 @@ impl LocatorFindings {
         replacements: Vec<ClauseReplacement>,
         unreplaced_clauses: Vec<String>,
     ) {
-        // A step in a loop heals the same clause again and again, and only the latest is kept.
+        // A step in a loop heals the same clause again and again. Of the replacements with the same
+        // clause and the same new locator, only the latest is kept.
         let is_repeated = |old: &ClauseReplacement| {
             replacements.iter().any(|new| {
                 new.clause == old.clause && new.meaning.to_string() == old.meaning.to_string()
@@ -127,7 +130,8 @@ impl LocatorFindings {
             || self.clause_replacements.iter().any(|replacement| has_clause(&replacement.clause))
     }
 
-    /// Whether a step has found an element with this call of a locator, with healing or without.
+    /// Whether a step has found an element, with healing or without, by a locator that contains
+    /// `call`, such as `find("the cart icon")`.
     fn has_found_element_with(&self, call: &str) -> bool {
         self.has_healed_part_of(call)
             || self.matched_as_written.iter().any(|(_, locator)| locator.contains(call))
@@ -165,8 +169,9 @@ impl LocatorFindings {
         stale.filter(|_| !is_replaced).map(stale_message)
     }
 
-    /// Notes the element that a step has sent input to. A later step with another locator must not
-    /// be healed to that element.
+    /// Notes the locator with which a step has sent input to an element. A later step with another
+    /// locator must not be healed to that element. A locator that picks by position, such as
+    /// `.last()`, is not noted.
     pub fn note_input(&mut self, scope: &Scope, target: &Target) {
         // A locator that picks by position means another element once its list has changed.
         let mut parts = target.selector.parts().iter();
@@ -182,8 +187,9 @@ impl LocatorFindings {
         inputs.push(EarlierInput { document, written, used: target.selector.clone() });
     }
 
-    /// The locators, other than the target's own, with which steps have sent input to the document
-    /// that `target` searches. Each is given as its last segment.
+    /// The locators, other than the target's own, with which steps have sent input since the page
+    /// came to its current document and URL. Only those that enter as many frames as `target` are
+    /// returned, each as its last segment.
     pub fn earlier_inputs(&self, scope: &Scope, target: &Target) -> Vec<Vec<SelectorPart>> {
         let document = DocumentId::of(scope);
         let depth = target.selector.segments().len();

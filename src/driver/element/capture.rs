@@ -4,7 +4,7 @@
 //! A locator has one segment for each `<iframe>` that it enters, and a last segment for the
 //! element. Each capture is of the one document in which a segment is looked up.
 //!
-//! A target is a step's locator together with the step's options.
+//! A target is a locator together with the options of the action or assertion that uses it.
 
 use std::sync::Arc;
 
@@ -87,10 +87,11 @@ pub(crate) async fn capture_element(
     Ok(capture::element(&resolve_up_to(page, target, segment).await?.element).await?)
 }
 
-/// Looks in the target's document for an element that has just been removed and that matched
-/// `removed`, which is a CSS selector with conditions on the text. Also captures the first match of
-/// the `wider` locators, which are less strict forms of the target's locator. A check such as
-/// `to_be_hidden` uses these captures to learn which element it is about.
+/// Captures two elements in the target's document, from which an assertion such as `to_be_hidden`
+/// learns which element it is about. Either may be missing. One is an element that has just been
+/// removed and that matches `removed`: a CSS selector, and conditions on the text. The other is the
+/// first match of the first `wider` locator that matches anything. Those locators are less strict
+/// forms of the target's locator.
 pub(crate) async fn capture_part_matches(
     page: &BrowserPage,
     target: &Target,
@@ -149,8 +150,9 @@ impl DocumentCapture {
         capture::pin(&self.document, node, pin);
     }
 
-    /// Pins the `<canvas>` that is on top at a point of the viewport, and returns the point
-    /// measured from the canvas's corner. Returns `None` if no canvas is on top there.
+    /// Keeps the `<canvas>` that is on top at a point of the viewport under the number `pin`, and
+    /// returns the point measured from the canvas's top left corner. Returns `None` if no canvas is
+    /// on top there.
     pub async fn pin_canvas_at(&self, point: [i32; 2], pin: u64) -> Attempt<Option<[i32; 2]>> {
         Ok(capture::pin_canvas_at(&self.document, point, pin).await?)
     }

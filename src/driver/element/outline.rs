@@ -2,7 +2,7 @@
 //! which snapshots and `to_match_aria_snapshot` compare. Each document reports its own lines, and
 //! this file nests the lines of frames into those of their parents.
 //!
-//! A target is a step's locator together with the step's options.
+//! A target is a locator together with the options of the action or assertion that uses it.
 
 use super::locate::{context_in_frame, resolve};
 use super::target::Target;
@@ -29,7 +29,8 @@ pub(crate) async fn outline(
     OutlineReader { page, masks: &resolved_masks, is_for_template: false }.read(target).await
 }
 
-/// Returns the outline with everything that an expected ARIA snapshot (a template) can ask about.
+/// Like `outline`, but without masks, and with every property that an expected ARIA snapshot (a
+/// template) can ask about.
 pub(crate) async fn outline_for_template(
     page: &BrowserPage,
     target: Option<&Target>,
@@ -92,7 +93,8 @@ impl OutlineReader<'_> {
             all.push(line);
             let Some(index) = frame_index else { continue };
             let frame = outline::frame_element(document, index).await?;
-            // A lazy frame that is out of sight has no document.
+            // A frame without a document adds no lines. An example is an `<iframe loading="lazy">`
+            // that is still out of sight.
             let Ok(inner) = context_in_frame(self.page, &frame).await else { continue };
             for line in Box::pin(self.read_document(&inner)).await? {
                 all.push(OutlineLine { depth: line.depth + indent, ..line });

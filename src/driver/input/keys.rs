@@ -13,8 +13,8 @@ const ON_THE_LEFT: i64 = 1;
 const ON_THE_RIGHT: i64 = 2;
 const ON_THE_NUMPAD: i64 = 3;
 
-/// The keys that type nothing: the name, the Windows key code, and the modifier bit that the key
-/// sets.
+/// The keys that type no printable character: the name, the Windows key code, and the modifier bit
+/// that the key sets.
 const NAMED_KEYS: &[(&str, i64, i64)] = &[
     ("AltGraph", 225, 0),
     ("PrintScreen", 44, 0),
@@ -244,7 +244,8 @@ static PRINTABLE_KEYS: LazyLock<Vec<KeyDefinition>> = LazyLock::new(|| {
     keys
 });
 
-/// Returns the key that types `letter`, with or without Shift.
+/// Returns the key that has `letter` as one of its two characters. The returned key types `letter`
+/// even without Shift: for `A` it types `A`, and for `a` it types `a`, or `A` with Shift.
 fn key_typing(letter: char) -> Option<KeyDefinition> {
     let mut key = PRINTABLE_KEYS
         .iter()

@@ -51,8 +51,8 @@ impl ConsoleProblems {
     }
 
     fn add_distinct_error(&mut self, error: String) {
-        // An error beyond the limit leaves a placeholder entry. Without that entry, an assertion
-        // that there are no other errors would pass.
+        // An error beyond the limit leaves a placeholder entry. Without that entry, a test that
+        // allows all the kept errors and asserts that there are no others would wrongly pass.
         let is_full = self.distinct_errors.len() >= DISTINCT_ERRORS_KEPT;
         let error = if is_full { "(more errors than are kept)".to_owned() } else { error };
         if !self.distinct_errors.contains(&error) {
@@ -113,8 +113,9 @@ pub(in crate::driver) fn level_and_text(method: &str, params: &Value) -> (String
             "error".to_owned(),
             format!("Uncaught {}", describe_exception(&params["exceptionDetails"])),
         ),
-        // The driver adds `PROBE_FRAGMENT` to the URL of a CORS check that it makes for the page. A
-        // message about that check should read like one about the page's own request.
+        // When Mendwright makes a CORS check on the page's behalf, it adds `PROBE_FRAGMENT` to the
+        // URL. That is removed here, so that a message about the check reads like one about the
+        // page's own request.
         "Log.entryAdded" if params["entry"]["source"] == "network" => {
             let url = text("/entry/url").replace(PROBE_FRAGMENT, "");
             (text("/entry/level"), format!("{}: {url}", text("/entry/text")))

@@ -1,8 +1,8 @@
 //! Finds out when workers have finished the jobs that a page has given them.
 //!
-//! A document reports a message to a worker as pending work, which steps wait for. The document
-//! cannot tell when the job is over, since a worker's first reply may be only a progress report. So
-//! the driver asks the workers themselves, and then lets the document know.
+//! A document reports a message to a worker as pending work, which actions and assertions wait for.
+//! The document cannot tell when the job is over, since a worker's first reply may be only a
+//! progress report. So this file asks the workers themselves, and then lets the document know.
 
 use std::time::Duration;
 
@@ -16,8 +16,8 @@ use crate::protocol::cdp::runtime::EvaluateParams;
 use crate::protocol::cdp::{CdpError, Session};
 use crate::sync::join_all;
 
-/// How long one check waits for the workers' answers. A worker that is computing answers only when
-/// it is done, and a later check picks that answer up.
+/// How long one call of `finish_jobs` waits for the workers' answers. A worker that is computing
+/// answers only when it is done, and a later call picks that answer up.
 const ANSWER_TIME: Duration = Duration::from_millis(20);
 
 /// A message reaches its worker within this time, so a worker that is idle after that has dealt
@@ -31,7 +31,8 @@ pub(super) fn job_of(
     document: &ScriptContext,
     work: &Work,
 ) -> Option<WorkerJob> {
-    // With several pages, another page may still answer a broadcast.
+    // A broadcast counts as a job only if the context has a single page. With several pages,
+    // another page may still answer it, so idle workers do not show that it is over.
     let is_job = work.kind == WorkKind::WorkerJob
         || (work.kind == WorkKind::Broadcast && page.context().pages().len() == 1);
     let sent_at = work.sent_at.filter(|_| is_job && work.duration >= DELIVERY_TIME)?;
@@ -39,9 +40,9 @@ pub(super) fn job_of(
     Some(WorkerJob { document: document.clone(), work_id: work.id.clone(), sent_at, needs_worker })
 }
 
-/// Makes the age of each service worker registration count from the workers' last request. A
-/// service worker that is fetching the files for its cache is making progress, and should not time
-/// out.
+/// Makes the age of each service worker registration count from the workers' last request, if that
+/// is later than its start. A service worker that is fetching the files for its cache is making
+/// progress, and should not time out.
 pub(super) fn reset_age_of_active_registrations(page: &BrowserPage, pending: &mut [Work]) {
     for work in pending.iter_mut().filter(|work| work.kind == WorkKind::ServiceWorker) {
         let active_at = page.context().workers().and_then(|workers| workers.requests().active_at());
@@ -98,8 +99,9 @@ fn ask_workers(page: &BrowserPage, jobs: Vec<WorkerJob>) -> WorkerQuery {
     WorkerQuery { jobs, replies: join_all(replies).boxed() }
 }
 
-/// Returns when the newest of a worker's pending work began. Returns negative infinity if the
-/// worker is idle, and infinity if the worker cannot say.
+/// Returns when the newest of a worker's pending work began, ignoring timers of `timeout` or
+/// longer. Returns negative infinity if the worker has no other work, and infinity if the worker
+/// cannot say.
 fn newest_work_in(reply: &Result<Value, CdpError>, timeout: Duration) -> Attempt<f64> {
     let Ok(reply) = reply else { return Ok(f64::INFINITY) };
     if let Some(details) = reply.get("exceptionDetails") {

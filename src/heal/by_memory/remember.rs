@@ -10,15 +10,16 @@ use crate::dom::{NodeId, RememberedElement};
 use crate::heal::fingerprint::fingerprinter::Fingerprinter;
 use crate::heal::heal_request::Purpose;
 
-/// Returns what to store in memory about an element: its fingerprint (its kind, name and place on
-/// the page), the names of similar elements nearby (look-alikes), and how to distinguish it from
+/// Returns what to store for later runs about an element: its fingerprint (its kind, name and place
+/// on the page), the names of similar elements nearby (look-alikes), and how to distinguish it from
 /// elements with the same name and place (twins).
 pub(in crate::heal) fn remember_element(
     page: &Fingerprinter<'_>,
     node: NodeId,
     purpose: Purpose,
 ) -> RememberedElement {
-    // A click on an icon or a word inside a control is a click on that control.
+    // An action on an icon or a word inside a control is an action on that control, so the control
+    // is remembered.
     let node = page.control_of(node).filter(|_| purpose == Purpose::Act).unwrap_or(node);
     let target = MemoryCandidate { node, fingerprint: page.fingerprint(node) };
     let look_alikes = look_alikes(page, node).into_iter().map(|(_, name)| name).collect();

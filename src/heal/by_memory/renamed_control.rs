@@ -20,8 +20,9 @@ pub(crate) fn control_digest(name: &str) -> String {
     digest(letters_of(name).as_bytes())[..4].to_owned()
 }
 
-/// Whether passing runs never saw a control with this name, either next to the remembered control
-/// or as its other state, such as "Following" after a click on "Follow".
+/// Whether passing runs never saw a control with the name of `node`, either next to the remembered
+/// control or as that control's other state, such as "Following" after a click on "Follow". `new`
+/// is the description of `node`.
 pub(in crate::heal) fn is_new_on_page(
     remembered: &RememberedElement,
     effect: Option<&ClickEffect>,
@@ -39,7 +40,8 @@ pub(in crate::heal) fn is_new_on_page(
 }
 
 /// Whether the candidate is a visible button or link that is new on the page, is where the
-/// remembered one was, and has the same numbers in its name.
+/// remembered one was, and has the same numbers in its name. If other controls had the same name
+/// and place as the remembered one, the words near the candidate must rule those out.
 fn is_new_control_in_same_place(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -59,7 +61,9 @@ fn is_new_control_in_same_place(
 }
 
 /// Returns the only visible link to the remembered link's destination, if it has taken that link's
-/// place. The destination must be an HTTP address other than this page, reached by GET.
+/// place. The destination must be an HTTP address other than this page, reached by GET. Returns
+/// `None` if another link had the same destination in passing runs, or if the remembered click did
+/// more than load pages and read data.
 pub(super) fn same_destination(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -76,7 +80,8 @@ pub(super) fn same_destination(
     let destination = base.join(&old.href).ok()?;
     let is_this_page = (destination.host(), destination.path(), destination.query())
         == (base.host(), base.path(), base.query());
-    // An address that was truncated (`…`) or masked (`[`) may stand for many different ones.
+    // A stored address that was truncated (`…`), or in which a secret was masked (`[`), may stand
+    // for many different ones.
     if !destination.scheme().starts_with("http") || is_this_page || old.href.contains(['…', '['])
     {
         return None;
@@ -112,8 +117,8 @@ pub(super) fn is_worth_a_trial(
     node: NodeId,
 ) -> bool {
     let candidate = MemoryCandidate { node, fingerprint: page.fingerprint(node) };
-    // A control without a name is never tried: it may be the other state of the remembered icon,
-    // and memory knows other states only by their names.
+    // A control without a name is never tried. It may be the other state of the remembered icon,
+    // such as pause for play, and passing runs store other states only by their names.
     effect.is_comparable()
         && !candidate.fingerprint.name.is_empty()
         && !page.tree.node(node).disabled

@@ -1,6 +1,6 @@
 //! Turns an element's fingerprint (its name, markup and surrounding texts) into sets of hashed
 //! words, which are quick to compare. The sets are used to score how similar two elements are, so
-//! that a step whose locator has broken can suggest the likeliest element to the user.
+//! that Mendwright can suggest the likeliest element to the user when a locator has broken.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
@@ -128,7 +128,8 @@ pub(super) struct WordProfile {
     /// All words of the element itself, so that a word still counts if it moves to another
     /// attribute.
     pub everything: WordSet,
-    /// The words of the caption, the column header and the texts next to the element.
+    /// The words of the fingerprint's `caption` (the few words just before the element, unrelated
+    /// to `captions` above), of the column header, and of the texts next to the element.
     pub beside: WordSet,
     pub row: WordSet,
     pub heading: WordSet,

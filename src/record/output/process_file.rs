@@ -1,7 +1,8 @@
 //! Records how a test binary or a test command has ended, so that a report can show a crash or a
 //! kill. The tests' own records cannot show that, since a test that never began has no record.
 //!
-//! The *record* is the log of a test's steps.
+//! A test's *record* is the log of its actions and assertions. A *run* is one `cargo test` or
+//! nextest command, or all the commands that have the same `run_id` setting.
 
 use std::ffi::OsStr;
 use std::io;
@@ -23,8 +24,8 @@ pub struct ProcessFile {
 }
 
 impl ProcessFile {
-    /// Records that `program` has begun. This replaces the file of any earlier process in the run
-    /// that had the same `id`.
+    /// Writes a file which says that `program` has begun. This replaces the file of any earlier
+    /// process in the run that had the same `id`.
     pub fn begin(
         output: &Path,
         keep_runs: u32,
@@ -57,7 +58,8 @@ impl ProcessFile {
 /// The file of this test binary.
 static OWN_FILE: OnceLock<Option<ProcessFile>> = OnceLock::new();
 
-/// Leaves a file in the run's folder, which only a successful exit of this process removes.
+/// Leaves a file in the run's folder, which only a successful exit of this process removes. Writes
+/// nothing if no exit hook can be installed, as on Windows.
 pub(crate) fn record_this_process(package_dir: &Path, settings: &Settings) {
     OWN_FILE.get_or_init(|| {
         if !install_exit_hook() {
@@ -73,7 +75,8 @@ pub(crate) fn record_this_process(package_dir: &Path, settings: &Settings) {
         };
         let (output, run) =
             (folders::output_folder(package_dir, settings), folders::run_id(settings));
-        // The test's own record reports an output folder that cannot be written.
+        // An error is ignored here, because writing the test's own record reports an output folder
+        // that cannot be written.
         ProcessFile::begin(&output, settings.keep_runs, &run, &id, &program, partition_of_nextest())
             .ok()
     });

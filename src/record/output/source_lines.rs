@@ -21,8 +21,9 @@ pub(super) struct SourceLines {
     files: HashMap<String, Vec<String>>,
 }
 
-/// Replaces the string literals that a line passes to `fill` and similar calls with `"…"`. Such a
-/// text may be a password, and it is not known as a secret if its step never reached the field.
+/// Replaces every string literal from a call of `fill` or a similar method to the end of its line
+/// with `"…"`. Such a text may be a password. Mendwright cannot know to mask it if the call failed
+/// before it found the password field.
 fn without_typed_text(source: &str) -> String {
     static TYPED: LazyLock<Regex> = LazyLock::new(|| {
         let methods = "fill|press_sequentially|type_text|insert_text|Secret::new|Cookie::new|\
@@ -61,7 +62,7 @@ impl SourceLines {
         Some(lines.iter().map(|line| &line[margin..]).collect::<Vec<_>>().join("\n"))
     }
 
-    /// One line of a file, without the text that it types.
+    /// One line of a file, with the texts that it passes to `fill` and similar calls hidden.
     pub fn line(&mut self, file: &str, line: u32) -> Option<String> {
         self.lines(file, line, line).map(|line| without_typed_text(&line))
     }

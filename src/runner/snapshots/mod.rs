@@ -67,8 +67,9 @@ impl SnapshotTracker {
     /// Returns why a retry could compare a snapshot with the wrong file, or `None` if a retry is
     /// safe. `failure` is the report of the try that has just failed.
     pub fn why_retry_is_unsafe(&self, failure: &str) -> Option<String> {
-        // With duplicates allowed, insta compares all unnamed snapshots of a function with one
-        // file. Only the `ObservingComparator` would notice that, and new settings do not have it.
+        // After an inline snapshot, a retry must allow duplicates, and insta then compares all
+        // unnamed snapshots of a function with one file. Only the `ObservingComparator` would
+        // notice that, and settings made with `Settings::new()` do not include that comparator.
         if self.has_inline()
             && let Some(file) = source::file_that_resets_settings(&self.package_dir)
         {
@@ -123,7 +124,8 @@ struct ObservingComparator {
 }
 
 impl ObservingComparator {
-    /// Notes that insta compares `new` with `stored`. Panics if `stored` may be the wrong file.
+    /// Notes that insta compares `new` with `stored`. Panics if `stored` may be the wrong file:
+    /// that of another unnamed snapshot, or of one of Mendwright's own snapshots of a page.
     fn note_comparison(&self, stored: &Snapshot, new: &Snapshot) {
         let name = new.snapshot_name().unwrap_or_default();
         lock(&self.compared).names.push(name.to_owned());
@@ -131,8 +133,9 @@ impl ObservingComparator {
         let is_inline = stored.snapshot_name().is_none();
         if is_inline {
             lock(&self.compared).has_inline = true;
-            // An inline snapshot uses up one of insta's numbers too. The attribute cannot count a
-            // snapshot that a macro of the user's asserts.
+            // An inline snapshot advances insta's counter too. `#[resilient_test]` cannot see a
+            // snapshot inside one of the user's own macros, so `SnapshotNames` is told that it has
+            // missed a number.
             if !call_site().calls_insta_macro_directly() {
                 SnapshotNames::note_missed_number();
             }

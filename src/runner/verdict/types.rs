@@ -8,7 +8,7 @@ use crate::redact::Redacted;
 /// How the test's own function has ended. A test may fail even if its function returns `Ok`, for
 /// example because the page has thrown an error.
 pub(crate) enum BodyEnding {
-    /// The function has returned. An error is held as text, which is not masked yet.
+    /// The function has returned. An error is held as text, in which secrets are not masked yet.
     Returned(Result<(), String>),
     /// The function has panicked with this payload.
     Panicked(Box<dyn Any + Send>),
@@ -28,7 +28,8 @@ impl BodyEnding {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum VerdictSubject {
     Test,
-    /// A test that is expected to fail. Nothing that it has learnt about the page is saved.
+    /// A test that is expected to fail. What it has learnt about the page's elements is not saved
+    /// for repairing locators in later runs.
     ShouldPanicTest,
     /// The closure that a test has passed to `sign_in_once`.
     SignIn,

@@ -21,16 +21,17 @@ use crate::step::step_run::StepRun;
 pub(in crate::step) enum RenameOutcome {
     /// The locator matches the same element, with new wording. `change` says what differs.
     SameElement { change: String },
-    /// The locator matched another element. Under `heal = "try"`, the step now has a locator for
-    /// the remembered one.
+    /// The locator matched another element, but the setting `heal = "try"` lets the step go on. The
+    /// step now has a locator for the remembered element.
     FollowedRemembered,
 }
 
 /// Checks an element that has another name than memory has for it.
 ///
 /// The element is taken for another element if the remembered one is elsewhere on the page, or if
-/// its name is that of a look-alike which stood beside the remembered one. The step then fails with
-/// a proposal.
+/// its name is that of a similar element which stood beside the remembered one. The step then fails
+/// with a proposal. The exception is under `heal = "try"`: if the remembered element is on the
+/// page, the step goes on with it, unless a person has rejected that replacement before.
 pub(in crate::step) async fn require_same_element(
     run: &mut StepRun<'_>,
     renamed: RenamedElement,
@@ -67,8 +68,9 @@ pub(in crate::step) async fn require_same_element(
     };
     let proposal = match &heal {
         Some(heal) => Proposal::new(Some(heal.selector.clone()), heal.fixes.clone(), &details),
-        // The remembered element has gone. A locator by its role and name is proposed, since that
-        // would fail plainly instead of finding another element.
+        // The remembered element has gone, or a person has rejected the locator for it. A locator
+        // by its role and name is proposed, since that would fail plainly instead of finding
+        // another element.
         None => {
             let by_name = heal::by_role_and_name(&remembered.element);
             let locators = Vec::from_iter(by_name.clone().map(ReplacementLocator::from));

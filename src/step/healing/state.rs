@@ -18,17 +18,20 @@ use crate::record::{Fix, ProposalDetails, Record};
 
 #[derive(Default)]
 pub(in crate::step) struct HealingState {
-    /// The heals that the step is going on with. Each is for another segment of the locator.
+    /// The heals that the step is going on with, at most one for each segment of the locator. A
+    /// segment is the part of a locator that searches one frame.
     pub(super) applied: Vec<CheckedHeal>,
     /// What has been done on a model's advice in place of changing the locator.
     pub(super) detours: Vec<Fix>,
-    /// Whether the applied change is only a model's first answer to `page.find(…)`. That is how
-    /// `find` normally works, so it is not reported as a heal.
+    /// Whether the entry in `applied` is only a model's first answer to `page.find(…)`, which
+    /// locates an element from a description in words. Asking the model is how `find` normally
+    /// works, so the answer is not reported as a heal.
     pub is_first_find: bool,
-    /// The last segment of the locator that has matched in any attempt.
+    /// The index of the last segment of the locator that has matched in any attempt at the step, or
+    /// `usize::MAX` if the whole locator has matched.
     furthest_match: Option<usize>,
     pub(super) last_question: Option<HealQuestion>,
-    /// For an action: a screenshot from when the page was captured for the heal.
+    /// For an action: a screenshot from when the page's DOM was copied for the healer.
     pub screenshot: Option<Vec<u8>>,
     /// Why the last try at healing was refused.
     pub refusal: Option<String>,
@@ -45,22 +48,24 @@ pub(in crate::step) struct CheckedHeal {
     pub(super) key: MemoryKey,
     /// The whole locator with the new segment.
     pub(super) selector: Selector,
-    /// The changes to the test's source: one for each run of calls that is replaced.
+    /// The changes to the test's source: one for each sequence of chained calls that is replaced.
     pub(super) fixes: Vec<Fix>,
     pub(super) evidence: Evidence,
     /// A description of the element, such as `button "Save"`.
     pub(super) element: String,
-    /// What the stale clauses of the old locator have turned out to mean.
+    /// For the stale clauses of the old locator, the locators that now find their elements.
     pub(super) clause_replacements: Vec<ClauseReplacement>,
-    /// The stale clauses whose meaning is unknown.
+    /// The stale clauses for which no replacement is known.
     pub(super) unreplaced_clauses: Vec<String>,
     /// If the element differs from the remembered one: its fingerprint, for the steps that follow.
     pub(super) reworded_element: Option<RememberedElement>,
-    /// False if something else is reported in its place, such as a proposal that was followed.
+    /// False if something else is reported in place of this heal: a detour, or a `Proposal` that
+    /// the step has gone on with although no person has accepted it yet.
     pub(super) is_reported: bool,
 }
 
-/// What the healer was last asked about. The trace shows how it has ranked the candidates.
+/// What the healer was last asked about. It is kept so that the test's report can show how the
+/// healer has ranked the candidate elements.
 pub(super) struct HealQuestion {
     pub target: Target,
     pub segment: usize,
@@ -95,7 +100,8 @@ impl Proposal {
         Self { lines, fixes }
     }
 
-    /// Leaves the proposal for `cargo mendwright review`.
+    /// Adds the proposal to the test's record, from which `cargo mendwright review` offers it to
+    /// the user.
     pub fn add_to(&self, record: &Record) {
         for fix in &self.fixes {
             record.healing.add_proposal(fix.clone());

@@ -1,5 +1,5 @@
-//! Writes the end of a step to the record. If the step has failed or healed, its details also go
-//! into the trace.
+//! Writes the end of a step to the record. If the step has failed or healed, and tracing is on, its
+//! details also go into the trace.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. The *record* is the log of a test's
@@ -55,7 +55,9 @@ pub(in crate::step) fn record_end(
     }
 }
 
-/// For a failed step: the entry which says that the model was asked and was of no help.
+/// For a failed step: the entry which says that the model was asked and was of no help. Returns
+/// `None` if the last of `notes` does not show that the model was asked, or if `heals` already has
+/// an entry for the model's advice.
 fn failed_model_attempt(heals: &[HealAttempt], notes: &[ModelNote]) -> Option<HealAttempt> {
     let has_helped =
         heals.iter().any(|heal| matches!(heal.strategy, Strategy::Model | Strategy::Detour));
@@ -70,7 +72,8 @@ fn failed_model_attempt(heals: &[HealAttempt], notes: &[ModelNote]) -> Option<He
 
 fn add_to_trace(run: &StepRun<'_>, heals: &[HealAttempt], error: Option<&Error>) {
     for heal in heals {
-        // The model's notes are in the trace already.
+        // A failed attempt by the model gets no line here, because the trace already has the notes
+        // on what the model answered.
         if heal.replacement.is_none() && heal.strategy != Strategy::Model {
             let reason = heal.reason.as_deref().unwrap_or("nothing fits");
             run.log.add_to_trace_only(Stage::Heal, format!("not healed: {reason}"));

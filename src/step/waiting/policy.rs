@@ -4,7 +4,8 @@
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. A *check* here is a
 //! count, a snapshot or an assertion that something is absent. To *heal* is to go on with the
-//! element that a broken locator was meant to find.
+//! element that a broken locator was meant to find. An *input* is a mouse or keyboard action of the
+//! test, and a *toast* is a brief message that the page removes by itself.
 
 use std::time::Duration;
 
@@ -20,12 +21,12 @@ const NAVIGATION_WAIT: Duration = Duration::from_millis(2500);
 /// The first tick of a `setInterval` is waited for if it is due this soon. An interval with a
 /// longer period is a clock or a poll, and no part of loading the page.
 const SHORT_INTERVAL: Duration = Duration::from_millis(250);
-/// How long a check waits after an input or an answer for effects that cannot be tracked, such as a
-/// message that a server pushes.
+/// How long a check waits, after an input or a server's answer on a socket, for effects that cannot
+/// be tracked, such as a further message that the server pushes.
 const AFTER_ACTIVITY: Duration = Duration::from_secs(1);
-/// Work that a page starts by itself is waited for this long even if similar work has been taken
-/// for endless, because it lasted longer than an earlier wait. The earlier work may only have been
-/// slow, as on a server that had just started.
+/// Work that a page starts by itself is waited for until it is this old, even if similar work has
+/// outlasted an earlier wait and is therefore taken for endless. The earlier work may only have
+/// been slow, as on a server that had just started.
 const LEAST_WAIT_FOR_ENDLESS: Duration = Duration::from_millis(300);
 /// The end of a test waits for the last input's timers up to this length. Such a timer may be a
 /// debounce, whose request could still fail.
@@ -71,11 +72,14 @@ pub(in crate::step) struct WaitLimits {
     pub timeout: Duration,
     /// How long the step waits for all of its work together.
     pub whole_wait: Duration,
-    /// Whether the step is an assertion that can pass provisionally, and be run again when its
-    /// timeout is over.
+    /// Whether the step is an assertion that can be run again before the next navigation or at the
+    /// end of the test. Such a check waits only `AFTER_ACTIVITY` for more of an answer on a socket,
+    /// since the second run notices a later change. There is no second run if the test has sent
+    /// more input by then.
     pub can_check_again: bool,
     settle_timeout: Duration,
-    /// A request that no input has started is taken for a long poll once it is this old.
+    /// A request that the last input has not started is taken for a long poll once it is this old.
+    /// Actions and navigations then stop waiting for it.
     long_poll_age: Duration,
     navigation_timeout: Duration,
 }
@@ -105,13 +109,15 @@ enum Limit {
     Never,
     /// The step waits only while the work is not known to take longer than this.
     UpTo(Duration),
-    /// The step waits until the work ends, or until its whole wait is over.
+    /// The step waits until the work ends, or until its whole wait is over. It does not wait for a
+    /// timer that is due only after a time as long as the whole wait.
     UntilEnd,
-    /// Like `UntilEnd`, but the step fails if the work has not ended by then.
+    /// The step waits until the work ends, and fails if its whole wait is over first.
     Required,
     /// Like `UpTo`, but the step's own timeout begins only afterwards.
     BeforeStep(Duration),
-    /// Like `BeforeStep`, but the step fails if the work has not ended by then.
+    /// The step waits up to this long, and fails if the work has not ended by then. The step's own
+    /// timeout begins only afterwards.
     RequiredBeforeStep(Duration),
 }
 
@@ -190,14 +196,14 @@ pub(in crate::step) fn wait_for(
     let limit = match limits.class {
         WaitClass::Action => rule.action,
         WaitClass::Navigation => rule.navigation,
-        // A count or a snapshot may be of the toast itself, so it must not wait until that has
-        // gone.
+        // A count or a snapshot may be of the toast itself, so it waits for the timer that removes
+        // the toast only as briefly as an action does.
         WaitClass::Count if work.kind == WorkKind::Toast => rule.action,
         _ if work.kind == WorkKind::Answered && limits.can_check_again => {
             Limit::UpTo(AFTER_ACTIVITY)
         }
-        // This timer begins a loop that is known to be endless. A check waits only for its first
-        // round.
+        // Similar timers have outlasted a whole timeout, so this one is taken to begin an endless
+        // loop. A check waits for it only as briefly as an action does.
         _ if is_timer(work) && outlasted.by_similar_work >= limits.timeout => rule.action,
         WaitClass::Count | WaitClass::Absence => rule.check,
     };
@@ -220,7 +226,9 @@ fn is_timer(work: &Work) -> bool {
     matches!(work.kind, WorkKind::Timer | WorkKind::FirstTick | WorkKind::Toast)
 }
 
-/// Whether this work, or similar work, has already outlasted a wait of that length.
+/// Whether this work has already outlasted a wait as long as `allowance`, or similar work has.
+/// Similar work does not count for a timer, nor for work that the page has only just started by
+/// itself. Always false if `allowance` is zero.
 fn is_known_endless(work: &Work, allowance: Duration, outlasted: OutlastedWaits) -> bool {
     let has_just_begun = work.cause == Cause::Page && work.duration < LEAST_WAIT_FOR_ENDLESS;
     let is_similar_to_endless =
@@ -228,8 +236,9 @@ fn is_known_endless(work: &Work, allowance: Duration, outlasted: OutlastedWaits)
     !allowance.is_zero() && (outlasted.itself >= allowance || is_similar_to_endless)
 }
 
-/// A spinner may be mere decoration. It is taken for a real sign of work if something else is
-/// pending too that could explain it, even something that is not waited for.
+/// Turns each `DecorativeIndicator`, such as a spinner that may be mere decoration, into a
+/// `BusyIndicator`, which checks wait for. That happens only if other work is pending that could
+/// explain the spinner, even work that is not waited for.
 pub(in crate::step) fn confirm_busy_indicators(pending: &mut [Work]) {
     let explains = |work: &Work| {
         use WorkKind::*;
@@ -252,9 +261,10 @@ pub(in crate::step) fn confirm_busy_indicators(pending: &mut [Work]) {
     }
 }
 
-/// Whether the end of a test waits for `work`, to see whether a request of the last input fails.
-/// The test's last assertions may then have seen text that the page showed before the server had
-/// agreed. `has_failure` says that such a request has failed.
+/// Whether the end of a test waits for `work`, to see whether a request of the last input fails. A
+/// page may show "Saved" before the server has answered. If the request then fails, the test's last
+/// assertions may have passed on text that the page takes back. `has_failure` says that a request
+/// of the last input has already failed.
 pub(in crate::step) fn holds_up_end_of_test(
     work: &Work,
     timeout: Duration,
@@ -272,7 +282,8 @@ pub(in crate::step) fn holds_up_end_of_test(
 }
 
 /// Whether the end of a test waits for `work`, to see whether the app throws an error. Work that
-/// only draws is left out, and so are timers that would add much to the time of every test.
+/// only draws is left out, and so are loops and the timers that would add much to the time of every
+/// test.
 pub(in crate::step) fn may_end_in_error(work: &Work) -> bool {
     use WorkKind::{FirstTick, Loop, Paint, Scroll, Timer, Toast};
     match (work.kind, work.cause) {
@@ -283,8 +294,9 @@ pub(in crate::step) fn may_end_in_error(work: &Work) -> bool {
     }
 }
 
-/// Whether `work` may be part of a page's reaction to a failed request. A longer timer is one that
-/// removes a brief message, such as a toast, which the test may have asserted.
+/// Whether `work` may be part of a page's reaction to a failed request. Any work may be, except a
+/// timer longer than `REACTION_TIMER`. Such a timer is taken to remove a toast, and waiting for it
+/// would lose a message that the test may have asserted.
 pub(in crate::step) fn may_be_reaction(work: &Work) -> bool {
     !is_timer(work) || work.duration <= REACTION_TIMER
 }

@@ -18,7 +18,8 @@ import { isHiddenFromRoleLocators, playwrightRoleOf } from './playwright-roles.j
 const recordedUrlOf = link => link.getAttribute('href')?.replace(/^(data:[^,]*,).*/s, '$1…');
 
 /**
- * Returns the items that one node adds to the tree. A wrapper with no role adds only its content.
+ * Returns the items that one node adds to the tree. A hidden element adds none. An element with no
+ * role, or an inline one with the role `generic`, adds only its content.
  * @type {(node: Node, parentRole: string, seen: Set<Node>) => OutlineItem[]}
  */
 const recordedItemsOf = (node, parentRole, seen) => {
@@ -28,7 +29,8 @@ const recordedItemsOf = (node, parentRole, seen) => {
       ? []
       : [node.data];
   if (!(node instanceof Element) || seen.has(node) || isHiddenFromRoleLocators(node)) return [];
-  // An `<optgroup>` has no box while its list is closed, nor an `<area>` whose image is missing.
+  // Leave out an `<optgroup>` whose list is closed, and an `<area>` whose image is missing. Neither
+  // has a box.
   if (matchesSelector(node, 'optgroup, area') && !node.checkVisibility()) return [];
   seen.add(node);
   const role = isFrame(node) ? 'iframe' : playwrightRoleOf(node);

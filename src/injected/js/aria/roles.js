@@ -136,7 +136,10 @@ const GLOBAL_ARIA = [
 ]
   .map(name => `[aria-${name}]`)
   .join();
-/** A selector for the sections inside which a header, footer or aside is not a landmark. */
+/**
+ * A selector for the sections inside which a header, a footer or an unnamed aside is not a
+ * landmark.
+ */
 const SECTIONING =
   'article, aside, nav, section, [role=article], [role=complementary], [role=navigation], [role=region]';
 

@@ -75,7 +75,8 @@ const holdsTypedText = element => element instanceof HTMLElement && element.isCo
 
 /**
  * Returns the text that a person would take as the label of a field without one: the words after a
- * checkbox or radio button, or before any other field.
+ * checkbox or radio button, or before any other field. Returns an empty text if another control
+ * comes first, or if the words are too long.
  * @param {Element} element
  */
 function captionOf(element) {
@@ -98,8 +99,8 @@ const hasPointerCursor = element =>
   element !== null && getComputedStyle(element).cursor === 'pointer';
 
 /**
- * Whether the element is a count inside a control that is set off from the text around it, such as
- * a number of unread messages.
+ * Whether the element is a count inside a control, such as a number of unread messages, that stands
+ * out by having a background colour or an absolute position.
  * @type {(element: Element, text: string) => boolean}
  */
 const looksLikeBadge = (element, text) => {
@@ -110,8 +111,9 @@ const looksLikeBadge = (element, text) => {
 };
 
 /**
- * Returns the element's box, or `undefined` if it is not visible. Most elements need only the
- * first, quick test.
+ * Returns the element's box. For a hidden checkbox, radio button or file input, returns the box of
+ * its visible label. Returns `undefined` if nothing is visible. Most elements need only the first,
+ * quick test.
  * @param {Element} element
  */
 function shownBoxOf(element) {
@@ -225,7 +227,7 @@ export function capture({ queries, classes, isAroundMatch, rowText }) {
   const centre = isAroundMatch ? found.at(-1)?.at(0) : undefined;
   const surroundings = centre && surroundingsOf(centre);
   // Healing needs to know whether each part of the locator, and each of its classes, still matches
-  // something, so one match of each is kept.
+  // something. So one match of each is kept even when rows of long lists are left out.
   const ofClasses = classes.map(name => document.querySelector(`.${CSS.escape(name)}`));
   const needed = [...found.map(matches => matches.at(0)), ...ofClasses].flatMap(
     element => element ?? [],
@@ -306,8 +308,9 @@ const serials = new WeakMap();
 export const captureLocated = ({ query }) => captureElement(locate(query));
 
 /**
- * Captures one element and the text of its row. That is enough for Rust to check whether its
- * remembered description of the element is still up to date.
+ * Captures one element and the text of its row, or of its parent if it is in no row. That text is
+ * left out if it is long, or is that of a `<body>`, `<main>` or `<form>`. The result is enough for
+ * Rust to check whether its remembered description of the element is still up to date.
  * @param {Element} element
  */
 export function captureElement(element) {

@@ -1,7 +1,8 @@
 // Helpers for walking the DOM, including open shadow roots and slots.
 //
-// A form's fields hide the form's properties of the same name (`form.children`, `form.matches`). So
-// properties that could be a field's name are read through the prototypes.
+// A form's fields hide the form's properties of the same name: with `<input name="matches">`,
+// `form.matches` is that field. So properties that could be a field's name are read through the
+// prototypes.
 
 /**
  * Returns a function that reads the property `name` of a node through its prototype `owner`.
@@ -59,7 +60,8 @@ export const renderedChildrenOf = element => {
 };
 
 /**
- * Whether no other element is rendered inside the element.
+ * Whether the element can show nothing but text: it has no child element and no shadow root, and is
+ * not a slot.
  * @param {Element} element
  */
 export const hasOnlyText = element =>

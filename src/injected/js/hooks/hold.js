@@ -1,7 +1,8 @@
-// Holds back socket messages during a trial click. The time for which they are held is a "hold".
-// When a button's wording has changed, Mendwright clicks it with all outgoing traffic held, to
-// check that it does what the remembered button did. Rust can make the browser pause HTTP requests,
-// but not socket messages or new connections, so this file handles those.
+// Holds back socket messages while Mendwright tries out a button. The time for which they are held
+// is a "hold". When a button's wording has changed, Mendwright clicks it with all outgoing traffic
+// held, to check that it tries to send what the button sent in earlier, passing runs. Rust can make
+// the browser pause HTTP requests, but not socket messages or new connections, so this file handles
+// those.
 import { apply, construct, defineProperty, globals, hook, reportingErrors } from './core.js';
 
 /**
@@ -40,9 +41,9 @@ function storageAsText() {
 
 /**
  * Carries out a command from Rust: start a hold, count, or end the hold and send what was queued.
- * Returns the number of messages and connections held back so far, or a text that says why a hold
- * is impossible. For `compareStorage`, returns 1 if the storage has changed since the hold began,
- * and otherwise 0.
+ * Returns the number of messages queued and connections refused so far, or a text that says why a
+ * hold is impossible. For `compareStorage`, returns 1 if the cookies or local storage have changed
+ * since the hold began, and otherwise 0.
  * @param {'hold' | 'count' | 'compareStorage' | 'release'} command
  */
 function controlHold(command) {

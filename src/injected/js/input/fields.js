@@ -1,7 +1,7 @@
 // Prepares an element for keyboard input, and directly sets the fields that cannot be typed in,
 // such as date pickers. Rust sends the keys. The guard, our event listener in `guard.js`, then
 // stops them if they are about to reach another element. To "arm" the guard is to switch it on for
-// one input.
+// one input, which is one mouse or keyboard action of the test.
 import { controlOf, isDisabled, isPassword, isReadOnly } from '../dom/controls.js';
 import { describe } from '../dom/describe.js';
 import {
@@ -53,8 +53,8 @@ function overlayOver(field) {
 }
 
 /**
- * Throws unless a person could use the field: it must be visible, enabled and not blocked. Scrolls
- * to the field if needed.
+ * Throws unless a person could use the field: it must be visible, enabled, and not inert, behind a
+ * modal dialog or covered. `<body>` and `<html>` always pass. Scrolls to the field if needed.
  * @param {Element} field
  */
 export function requireUsable(field) {
@@ -115,7 +115,8 @@ const fillMethodOf = (field, text) => {
 
 /**
  * Finds the field, and checks that it can take `text`. A null `text` stands for key presses that do
- * not replace the content.
+ * not replace the content. With `query.force`, the checks of `requireUsable` are skipped, and so is
+ * the check that an `<input>` or a `<textarea>` is not read-only.
  * @type {(query: Query, text: string | null) => { field: Element, way: string }}
  */
 const usableField = (query, text) => {
@@ -128,7 +129,8 @@ const usableField = (query, text) => {
 };
 
 /**
- * Makes the same checks as `focusField` without moving the focus. Returns `typed` or `picked`.
+ * Makes the checks that `focusField` makes before it moves the focus. Returns `typed` if keys are
+ * to be sent to the field, or `picked` if its value must be set directly.
  * @param {{ query: Query, text: string | null }} options
  */
 export const checkField = ({ query, text }) => usableField(query, text).way;
@@ -180,8 +182,8 @@ export async function focusField({ query, text, caret, inputNotice }) {
   const { field, way } = usableField(query, text);
   if (way === 'picked') return null;
   beginInput(inputNotice);
-  // Send Rust a message that the input has begun, because Rust may hear of requests that the focus
-  // change starts before this call returns.
+  // Tell Rust now that this input has begun. Moving the focus may start requests, and Rust may hear
+  // of those before this call returns. It must count them as caused by this input.
   signal(`begun ${inputNotice.input}`);
   const before = focusedElement();
   const holder = takeFocus(field, caret);
@@ -211,8 +213,9 @@ export function dispatchInputAndChange(field) {
 }
 
 /**
- * Sets a field's value directly. In our isolated world the `value` setter is the browser's own, so
- * a framework that wraps the setter, such as React, sees the change as the user's.
+ * Sets a field's value directly. Our scripts run in an isolated world, which shares the page's DOM
+ * but not its JavaScript objects. So this bypasses any wrapper that a framework such as React has
+ * put on the `value` setter, and the framework takes the change for the user's.
  * @param {{ query: Query, text: string }} options
  */
 export function setValueDirectly({ query, text }) {

@@ -1,5 +1,7 @@
-// Tracks timers and animation frame callbacks, and classifies each: a one-off timer, a loop, a poll
-// (a loop that makes requests), a retry, or a clock (a loop of the page's own that only redraws).
+// Tracks timers and animation frame callbacks, and classifies each. A timer that the page has set
+// by itself and that repeats is a "poll" if it makes requests, and otherwise a "clock". A repeating
+// timer is a "loop" instead if the test caused it or if it is adding elements. The other classes
+// are a one-off timer, the first tick of the page's own interval, and the pause before a retry.
 // Rust decides from the class how long actions and assertions wait for the timer.
 //
 // The "cause" of work is either an input of the test, such as a click, or the page by itself. A
@@ -31,8 +33,8 @@ const MUCH_LONGER_MS = 200;
  */
 const QUICK_LOOP_MS = 250;
 /**
- * A longer timer after a failed request is taken to be for clearing a cache, unless it is known to
- * retry.
+ * A timer that follows a failed request and is longer than this is taken to be for clearing a cache
+ * and not for a retry, unless an earlier timer of its series has sent a request again.
  */
 const LONGEST_FIRST_RETRY_MS = 30_000;
 
@@ -44,7 +46,8 @@ let clockState = 'running';
 export const isClockDriven = () => clockState === 'driven';
 
 /**
- * Handles the fake clock's report of its new state.
+ * Stores the state that the fake clock has reported, and wakes any action or assertion that is
+ * waiting for the page.
  * @param {string} state
  */
 export function noteClock(state) {
@@ -80,8 +83,9 @@ export class Timer extends Work {
         ? /** @type {import('./requests.js').TrackedRequest} */ (parent)
         : undefined;
     // One line of a helper may set timers for several purposes. So a timer does not count as a
-    // repeat if it follows a request that is made for the first time, or if it is much longer than
-    // the previous one.
+    // repeat if it follows a request that is made for the first time, or if it is in one of the
+    // first five rounds and much longer than the previous one. In a series that has gone on for
+    // many rounds and several seconds, every timer counts as a repeat.
     const { hasRun, rounds, delay: previousDelay = 0 } = this.series;
     const isMuchLonger = this.delay > previousDelay * 2 + MUCH_LONGER_MS && rounds <= 5;
     const isLoop = hasRun && this.afterRequest?.series.rounds !== 1 && !isMuchLonger;
@@ -99,7 +103,8 @@ export class Timer extends Work {
    * @param {import('./requests.js').TrackedRequest} request
    */
   noteRequest(request) {
-    // Rust may have remembered this interval as a clock, but it has turned out to be a poll.
+    // Rust may have remembered this interval as a clock, which never ends. It has turned out to be
+    // a poll, so tell Rust to forget its signature.
     if (this.ticks > 1 && !this.series.request) noteEnded(signatureOf(this.seriesKey));
     this.series.request = request;
     this.series.leadsToRetry ||= request.isRetry;
@@ -121,8 +126,8 @@ export class Timer extends Work {
 
   /**
    * Whether the timer is the pause before a failed request is sent again. The timer that removes an
-   * error message also follows a failure, so a first pause counts only if no such message (a toast)
-   * appeared with it.
+   * error message also follows a failure. So until the series has been seen to retry, a timer
+   * counts only if no such message (a toast) appeared with it, and if it is not too long.
    */
   get isRetry() {
     if (this.series.leadsToRetry) return this.series.request?.mayBeRetried ?? false;
@@ -163,7 +168,7 @@ export class Timer extends Work {
   report() {
     const { kind, delay, request } = this;
     if (this.isFrozen || this.isOverdue) return [];
-    // A fast loop that has not ticked since the last input may be about to send what that input
+    // A fast clock that has not ticked since the last input may be about to send what that input
     // queued.
     if (
       kind === 'clock' &&
@@ -172,8 +177,8 @@ export class Timer extends Work {
       isBeforeLastInput(this.startedAt)
     )
       return [{ id: this.facts.id, kind: 'recentActivity', what: this.description }];
-    // Among clocks, Rust needs to hear only of intervals, so as not to wait for their first tick
-    // again.
+    // A clock is reported only if it is an interval. From that report Rust learns that the interval
+    // never ends, and stops waiting for the first tick of intervals with its signature.
     if (kind === 'clock' && this.source !== 'interval') return [];
     const isOneOff = kind === 'timer' || kind === 'firstTick';
     // Rust may remember these as never ending: the page's own timers, except retries, and an
@@ -197,7 +202,8 @@ export class Timer extends Work {
 const pendingTimers = () => [...pendingWork.values()].filter(work => work instanceof Timer);
 
 /**
- * Whether a frame callback, or a one-off timer of at most `ms`, from the last input has yet to run.
+ * Whether the last input has caused a frame callback, or a timeout of at most `ms`, that has yet to
+ * run. Repeats do not count, nor do timers on a fake clock that is not running by itself.
  * @param {number} ms
  */
 export const hasImminentWork = ms =>

@@ -50,7 +50,8 @@ pub(super) async fn open(endpoint: &Endpoint, timeout: Duration) -> Result<Socke
 }
 
 /// Sends the `outgoing` commands, and passes incoming messages to `connection`, until the socket
-/// closes or `stop` completes. When the socket closes, the browser disposes of our contexts itself.
+/// closes or `stop` completes. When the socket closes, the browser itself disposes of the browser
+/// contexts that were opened through it.
 pub(super) async fn relay(
     socket: Socket,
     connection: &Connection,
