@@ -15,7 +15,8 @@ use crate::sync::lock;
 
 pub(crate) struct Model {
     settings: AiSettings,
-    /// The folder in which the processes of a run keep their shared count of calls.
+    /// The folder in which the processes of one run of the test suite keep their shared count of
+    /// calls to the model.
     call_count_folder: PathBuf,
     /// The test's own provider if it has set one. Otherwise the first call stores the built-in
     /// provider here, or the reason why that cannot be created.
@@ -36,12 +37,13 @@ impl Model {
     pub fn set_provider(&self, provider: impl Provider) {
         *self.provider.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(Ok(Arc::new(provider)));
-        // The unit was derived from the model in the settings, which this provider replaces.
+        // The unit was derived from the model in the settings, which this provider replaces. So the
+        // unit goes back to pixels.
         *lock(&self.unit) = CoordinateUnit::Pixels;
     }
 
-    /// Returns the unit of the model's coordinates. The unit may change after a reply that reveals
-    /// which model has answered.
+    /// Returns the unit in which the model gives positions on a screenshot. The unit may change
+    /// after a reply that reveals which model has answered.
     pub fn unit(&self) -> CoordinateUnit {
         *lock(&self.unit)
     }

@@ -3,8 +3,10 @@
 //!
 //! insta numbers a function's unnamed snapshots with a counter that lasts as long as the process.
 //! That counter knows nothing of page snapshots, nor of tries (the runs of a test that is retried).
-//! So the `#[resilient_test]` attribute reports here each call of an insta macro in a test's body.
-//! insta still names the snapshot, unless the file is taken or an earlier try has used the number.
+//! So the `#[resilient_test]` attribute rewrites each call of an insta macro in a test's body to
+//! report the snapshot to this module. insta still names the snapshot if its counter gives the
+//! right number. Otherwise this module does, as when a page snapshot has taken the file, or a retry
+//! must use the number of an earlier try again.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -30,7 +32,7 @@ thread_local! {
 struct SnapshotCounter {
     /// The highest number that any snapshot has been given.
     highest_number: usize,
-    /// The value of insta's counter, which skips the snapshots that are named here.
+    /// The value of insta's counter, which does not advance for a snapshot that this module names.
     insta_counter: usize,
 }
 
@@ -48,7 +50,7 @@ pub(crate) struct SnapshotNames {
 #[derive(Default)]
 struct TryNames {
     /// Whether insta allows duplicates in this try, which a retry needs in order to assert an
-    /// inline snapshot again. Its counters do not advance while it does.
+    /// inline snapshot again. insta's counters do not advance while duplicates are allowed.
     allows_duplicates: bool,
     /// How many of the test's numbers the try has used, for each counter.
     used: HashMap<String, usize>,
@@ -77,8 +79,8 @@ impl SnapshotNames {
         result
     }
 
-    /// Takes the name of the unnamed snapshot that insta is asserting, if the attribute has
-    /// reported that snapshot.
+    /// Returns and clears the name of the unnamed snapshot that insta is asserting. Returns `None`
+    /// if `#[resilient_test]` has not reported that snapshot.
     pub fn take_current() -> Option<String> {
         CURRENT_TEST.with_borrow_mut(|test| test.as_mut()?.this_try.current.take())
     }
@@ -129,7 +131,8 @@ impl SnapshotNames {
     }
 }
 
-/// Reserves the file for a page's unnamed snapshot. Returns false if insta's macros have taken it.
+/// Reserves the file for an unnamed page snapshot. Returns false if another unnamed snapshot of
+/// this try has taken the file.
 pub(crate) fn reserve_for_page(source_file: &str, name: &str) -> bool {
     let stem = with_suffix(name);
     let file = file_of(source_file, &stem);
@@ -177,7 +180,8 @@ fn with_counter(
     let name = with_suffix(function.strip_prefix("test_").unwrap_or(function));
     let key = format!("{module}::{name}");
     CURRENT_TEST.with_borrow_mut(|test| match test {
-        // The name of a generic function holds its type arguments here, but not for insta.
+        // For a generic function, `path` includes the type arguments, but insta's name for the
+        // function does not. The key would not be that of insta's counter, so nothing is counted.
         _ if path.ends_with('>') => {}
         Some(test) => update(test, &name, &key, lock(&COUNTERS).entry(key.clone()).or_default()),
         None => {
@@ -244,15 +248,15 @@ fn prepare_unnamed_snapshot(
         own_name = (!is_instas_next_number).then_some(name);
     });
     if own_name.is_some() {
-        // The name holds the suffix already, before its number.
+        // `own_name` already holds the suffix, before its number, so insta must not add it again.
         settings.remove_snapshot_suffix();
     }
     (settings, own_name)
 }
 
 /// Gives the source text of a macro's argument, which insta stores with a snapshot.
-/// `#[resilient_test]` cannot take the arguments apart itself, since that would change the spaces
-/// in them.
+/// `#[resilient_test]` passes all the arguments as they were written, and this macro picks one. If
+/// the attribute took them apart itself, that would change the spaces in the text.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __argument_text {

@@ -12,7 +12,7 @@ use super::js_regex;
 #[derive(Clone, Debug)]
 pub(crate) enum Matcher {
     /// With `exact`, the whole text must be equal. Otherwise `text` may be a substring, in any
-    /// letter case.
+    /// letter case. Either way, white space is first trimmed and collapsed in both texts.
     Text {
         text: String,
         exact: bool,
@@ -62,7 +62,7 @@ impl Matcher {
     }
 }
 
-/// Prints the matcher as a user would write it in Rust.
+/// Prints the matcher as a user would write it in Rust, or a JavaScript pattern as `/source/flags`.
 impl fmt::Display for Matcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -108,7 +108,8 @@ pub(crate) fn normalise(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-/// Returns a Rust string literal for `text`. The literal is a raw string if that avoids escapes.
+/// Returns a Rust string literal for `text`. The literal is a raw string if that avoids escaping
+/// `"` or `\`, unless the text contains `"#` or a character that cannot be printed.
 pub(crate) fn rust_literal(text: &str) -> String {
     let is_printable = |letter: char| "\"'\\".contains(letter) || letter.escape_debug().len() == 1;
     if !text.contains(['"', '\\']) || text.contains("\"#") || !text.chars().all(is_printable) {

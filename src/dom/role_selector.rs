@@ -71,7 +71,8 @@ fn state_query(name: &str, value: &str) -> Option<Query> {
 }
 
 /// Returns the matcher for a `name` or `description` condition. The operators mean the same as in
-/// CSS attribute selectors: `^=` is "starts with", and so on.
+/// CSS attribute selectors: `^=` is "starts with", and so on. If `value` is a `/pattern/`, the
+/// operator and `ignores_case` have no effect.
 fn text_matcher(operator: &str, value: &str, ignores_case: bool) -> Result<Matcher, String> {
     if let Some(regex) = regex_literal(value) {
         return Ok(regex);

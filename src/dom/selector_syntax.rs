@@ -1,7 +1,8 @@
 //! Parses the selector string that a user passes to `locator("…")`.
 //!
-//! As in Playwright, the string consists of pieces that are joined by `>>`. Each piece is CSS, or
-//! names a selector engine as in `text=Save` or `role=button`.
+//! As in Playwright, the string consists of pieces that are joined by `>>`. A piece may name a
+//! selector engine, as in `text=Save` or `role=button`. A piece that names none is CSS, unless it
+//! looks like an XPath (`//a`) or is a text in quotes.
 
 use super::selector_literals::{regex_literal, unquote};
 use super::{

@@ -81,8 +81,9 @@ impl Listener for ContextWorkers {
     }
 }
 
-/// Handles the events that pages and workers both have. An arm that returns early does not wake the
-/// test's steps that are waiting for a change, because its event cannot end a wait.
+/// Handles the events that pages and workers both have, and then wakes the tasks that are waiting
+/// for a change in the page or context. An arm that returns early wakes none, because its event
+/// cannot end a wait.
 fn on_session_event(owner: &SessionOwner, session: &Session, method: &str, params: Value) {
     let is_worker = || owner.kind_of(session).is_some_and(|kind| !kind.has_documents());
     match method {
@@ -127,8 +128,8 @@ fn on_session_event(owner: &SessionOwner, session: &Session, method: &str, param
     owner.changes().notify();
 }
 
-/// Sets up a new frame or worker, which stays paused until then. Any other kind of child is resumed
-/// and ignored.
+/// Sets up a new frame or worker, which the browser keeps paused until it is set up. Any other kind
+/// of child is resumed and ignored.
 fn on_child_attached(owner: &SessionOwner, parent: &Session, params: &Value) {
     let id = text_at(params, "/sessionId");
     let session = parent.register_child(&id, owner.listener());
@@ -143,7 +144,8 @@ fn on_child_attached(owner: &SessionOwner, parent: &Session, params: &Value) {
 }
 
 fn record_console_message(owner: &SessionOwner, session: &Session, method: &str, params: &Value) {
-    // The browser repeats a dedicated worker's messages in the log of the worker's page.
+    // The browser repeats a dedicated worker's messages in the log of the worker's page. The
+    // worker's own copy is skipped, so that each message is kept once.
     if owner.kind_of(session) != Some(SessionKind::Worker) {
         owner.context().console_history().add(method, params);
         owner.console().add(method, params);
@@ -170,7 +172,7 @@ fn track(owner: &SessionOwner, session: &Session, method: &str, params: &Value) 
             }
         }
         // A page requests a shared worker's script, but the end of that request is reported only in
-        // the worker's session.
+        // the worker's session. So the end of a worker's request is passed to every page too.
         SessionOwner::Workers(_) => {
             if matches!(method, "Network.loadingFinished" | "Network.loadingFailed") {
                 for page in context.pages() {
@@ -227,7 +229,8 @@ fn on_signal(page: &BrowserPage, session: &Session, params: &Value) {
 }
 
 /// Gives a new document the content of the browser context's clipboard. `description` is the
-/// protocol's description of a script context that has just been created.
+/// protocol's description of a script context (a JavaScript global scope) that has just been
+/// created. A document has several, and only the one for Mendwright's scripts gets the content.
 fn send_clipboard_to_new_context(page: &BrowserPage, session: &Session, description: &Value) {
     if description["name"] == bundle::ISOLATED_WORLD_NAME
         && let Some(document) = isolated_context(page, session, &description["id"])
@@ -236,7 +239,8 @@ fn send_clipboard_to_new_context(page: &BrowserPage, session: &Session, descript
     }
 }
 
-/// Returns the context of Mendwright's scripts in the frame that has the script context `id`.
+/// Returns the script context (the JavaScript global scope) in which Mendwright's scripts run, in
+/// the frame that has the script context `id`.
 fn isolated_context(page: &BrowserPage, session: &Session, id: &Value) -> Option<ScriptContext> {
     let frames = &page.tracker().frames;
     frames.isolated_context(frames.frame_of_context(session, id.as_i64()?)?)

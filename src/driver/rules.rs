@@ -14,8 +14,9 @@ use crate::config::{ColorScheme, ViewportSize};
 
 /// The rules of one page, or of one context. A page follows its context's rules as well as its own.
 ///
-/// The handlers in here are the user's code, and may hold pages. So a method that removes a handler
-/// returns it, and the caller drops the handler after releasing the lock on the rules.
+/// The handlers in here are the user's code, and may hold pages, so dropping a handler can run
+/// other code. A method that removes a handler therefore returns it, and the caller drops the
+/// handler after releasing the lock on the rules.
 #[derive(Clone, Default)]
 pub(super) struct Rules {
     /// The scripts that run in each document before the document's own scripts.
@@ -124,7 +125,8 @@ impl Rules {
         &mut self.display
     }
 
-    /// Adds a page's scripts, functions, routes, headers and dialog handler to these rules.
+    /// Adds a page's init scripts, functions, routes and headers to these rules. The page's dialog
+    /// handler, if it has one, replaces the handler in these rules.
     pub fn add_page_rules(&mut self, page: Self) {
         self.init_scripts.extend(page.init_scripts);
         self.exposed_functions.extend(page.exposed_functions);

@@ -100,8 +100,9 @@ impl SessionOwner {
         self.sessions().kind_of(session)
     }
 
-    /// Makes the page's next step fail if the browser refuses a set-up command. `what` names the
-    /// setting or the feature in that error.
+    /// Makes the page's next step (a call of the test, such as a click) fail if the browser refuses
+    /// a set-up command. `what` names the setting or the feature in that error. A refusal for a
+    /// context's shared workers fails nothing.
     pub fn require(&self, what: &'static str, answer: PendingReply) {
         self.sessions().require(what, answer);
     }

@@ -5,8 +5,9 @@
 //! has the rules.
 //!
 //! Start reading at `decide`. It heals `by_memory` if the element was remembered, and `by_spelling`
-//! if not. `by_model` checks an AI model's choice. When nothing heals, `propose` picks an element
-//! to suggest, and in either case `replacement` writes the new locators.
+//! (such as `#log-in` for `#logIn`) if not. `by_model` checks an AI model's choice. When nothing
+//! heals, `propose` picks an element to suggest to the user. `replacement` writes the new locators,
+//! both for a healed element and for a suggested one.
 
 mod brittle_locator;
 mod by_memory;

@@ -25,7 +25,8 @@ pub unsafe extern "C" fn take_headful_flag(count: c_int, arguments: *mut *const 
     let mut kept = 0;
     for index in 0..arguments.len() {
         let argument = std::mem::replace(&mut arguments[index], std::ptr::null());
-        // SAFETY: each pointer is a C string, or a NULL left by the constructor of another test.
+        // SAFETY: each pointer is a C string, or a NULL left by an earlier call. Every test
+        // registers this function, so it runs once for each test in the binary.
         if !argument.is_null() && unsafe { CStr::from_ptr(argument) } == c"--headful" {
             IS_GIVEN.store(true, Ordering::Relaxed);
         } else {

@@ -15,8 +15,9 @@ use crate::server::RunFolder;
 use crate::session::{StepScope, TestInfo, TestState};
 
 /// A sign-in runs like a test named `sign_in_once::USER`, so this constant takes the place of the
-/// crate in a test's name. The name also goes into the sign-in's memory file, which describes its
-/// elements so that later runs can find them when a locator breaks.
+/// crate in a test's name. That test name is also stored in the sign-in's memory file. The file
+/// describes the elements that the sign-in has used, so that later runs can find them when a
+/// locator breaks.
 pub const SIGN_IN_CRATE: &str = "sign_in_once";
 
 /// Defines the same public method on each of the given types.
@@ -27,8 +28,9 @@ macro_rules! define_sign_in_once {
             ///
             /// The first test of a run that asks for this name, with the same `base_url`, runs
             /// `sign_in` in a separate context. Tests in other threads and nextest processes wait
-            /// for that sign-in, and use its result. Nothing is kept after the run. End `sign_in`
-            /// with an assertion that the user is signed in.
+            /// for that sign-in, and use its result. But a test that runs a server in its own
+            /// process shares its sign-in with no other test. Nothing is kept after the run. End
+            /// `sign_in` with an assertion that the user is signed in.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;
@@ -105,7 +107,7 @@ async fn load_or_sign_in(
 fn storage_key(scope: &StepScope, name: &str) -> String {
     let test = &scope.test;
     // A sign-in to a server in the test's own process is not shared with another test or a retry.
-    // Their server may get the same port, and would know nothing of this user.
+    // Those start a new server, which may get the same port, but would know nothing of this user.
     let server_owner =
         test.servers.in_process().map(|_| (std::process::id(), &test.info.name, test.info.retry));
     digest(format!("{:?}", (name, scope.base_url(), server_owner)).as_bytes())
@@ -113,8 +115,8 @@ fn storage_key(scope: &StepScope, name: &str) -> String {
 
 /// A sign-in that is under way. Dropping this value closes the sign-in's browser context.
 struct SignInRun<'a> {
-    /// The sign-in runs like a separate test. That gives it the same memory file in every run,
-    /// whichever test happens to ask for it first.
+    /// The sign-in runs like a separate test. It therefore has the same memory file (the stored
+    /// descriptions of its elements) in every run, whichever test happens to ask for it first.
     state: Arc<TestState>,
     user_name: &'a str,
     site: &'a Location<'a>,
@@ -136,7 +138,8 @@ impl<'a> SignInRun<'a> {
     }
 
     /// Decides whether the sign-in has passed, by the same rules as for a test. If it has, saves
-    /// the cookies and local storage in `result` to `file`, and returns them.
+    /// the cookies and local storage in `result` to `file`, and returns them. Returns an error if
+    /// the sign-in has failed, or has left neither cookies nor local storage.
     async fn finish(&self, result: Result<StorageState>, file: &Path) -> Result<StorageState> {
         let ending = BodyEnding::Returned(result.as_ref().map(drop).map_err(Error::to_string));
         let screenshot_line = verdict::take_last_screenshot(&self.state, &ending).await;

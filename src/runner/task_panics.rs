@@ -17,7 +17,8 @@ use crate::redact::terminal;
 use crate::session::{TestState, evidence};
 use crate::sync::lock;
 
-/// Limits the length of each list of panics.
+/// Limits the length of each list of panics. A test keeps its first panics, and the list for
+/// threads outside tests keeps the latest.
 const PANICS_KEPT: usize = 10;
 
 thread_local! {
@@ -59,7 +60,8 @@ impl TaskPanics {
         PANICS_OF_CURRENT_TEST.set(Some(self.clone()));
     }
 
-    /// Adds each panic so far to the test's faults, which fail the test when it ends.
+    /// Adds each panic that the test's tasks have had so far to the test's faults, which fail the
+    /// test when it ends.
     pub fn add_as_faults(&self, test: &TestState) {
         for report in std::mem::take(&mut *lock(&self.reports)) {
             test.add_fault(format!("a task of the test, or a handler of its server, {report}"));
@@ -67,8 +69,9 @@ impl TaskPanics {
         let mut outside_tests = lock(&PANICS_OUTSIDE_TESTS).clone();
         outside_tests.retain(|(panicked_at, _)| *panicked_at >= self.started_at);
         // There is no way to know which test started a thread that has panicked. But a handler that
-        // panics leaves its request unanswered. So these panics count against a test that runs a
-        // server and has had such a request.
+        // panics leaves its request unanswered. So the panics on threads outside tests count
+        // against this test if it runs a server in this process, and one of its requests was left
+        // unanswered.
         if !outside_tests.is_empty()
             && test.servers.in_process().is_some()
             && evidence::has_dropped_request(test)

@@ -110,7 +110,8 @@ impl NewContext {
         self.list("allowed_hosts", to_strings(hosts))
     }
 
-    /// More origins that belong to the app, and so get its credentials.
+    /// More origins that belong to the app under test. Credentials, such as `http_credentials`, are
+    /// sent only to the app's origins.
     pub fn app_origins(self, origins: impl IntoIterator<Item: AsRef<str>>) -> Self {
         self.list("app_origins", to_strings(origins))
     }

@@ -1,4 +1,4 @@
-//! Searches a context's log of events for the one that a `Wait` step is waiting for.
+//! Searches a browser context's log of events for the one that a `Wait` is waiting for.
 //!
 //! A `Wait` is what methods such as `wait_for_response` return. The search is repeated until it
 //! finds an event or the wait's time is up.
@@ -48,7 +48,8 @@ pub(super) struct EventListener {
 }
 
 impl EventListener {
-    /// Starts to listen, and builds the step `wait_for_{what}`.
+    /// Starts to listen for events. Returns the listener, and the builder of the step (the awaited
+    /// call of the test) that is named `wait_for_{what}`.
     #[track_caller]
     pub fn start(
         scope: &Arc<StepScope>,
@@ -85,7 +86,9 @@ impl EventListener {
         Box::pin(async move { builder.run(&mut EventSearch { listener: self, collector }).await })
     }
 
-    /// Offers each new event to `collector`. Returns `Obstacle::Pending` if it has kept none.
+    /// Offers each new event of the awaited kind and URL to `collector`, until it keeps one.
+    /// Returns `Obstacle::Pending` if it has kept none, or on reaching a new page that has no
+    /// document yet.
     async fn search(&mut self, collector: &mut dyn EventCollector) -> Attempt<()> {
         for entry in self.open_wait.events(self.includes_last_action) {
             if self.skipped.contains(&entry.at)
@@ -131,7 +134,7 @@ impl EventListener {
     }
 }
 
-/// The operation of a wait: each attempt searches the events that have arrived so far.
+/// The work that a wait repeats: each attempt searches the events that have arrived so far.
 struct EventSearch<'a> {
     listener: EventListener,
     collector: &'a mut dyn EventCollector,

@@ -105,7 +105,8 @@ impl UrlPattern {
         Ok(UrlMatcher { regex, predicate: Some(guarded) })
     }
 
-    /// Returns a regex for every URL that may match. For a predicate, that is every URL.
+    /// Returns a regex that matches at least the URLs that the pattern matches. For a predicate,
+    /// the regex matches every URL.
     pub(crate) fn regex(&self, base: Option<&Url>) -> Result<regex::Regex, String> {
         match &self.0 {
             UrlPatternKind::Glob(glob) => glob::to_regex(glob, base),

@@ -1,8 +1,9 @@
 //! Decides which of the browser's reports of exceptions and panics are page errors, which fail the
 //! test.
 //!
-//! An error does not count if code from another origin threw it, if the settings allow it, if it is
-//! only a notice from the browser, or if the test itself caused it by making a request fail.
+//! An error does not count if only code from outside the app's origins threw it, if the settings
+//! allow it, or if it is only a notice from the browser. Nor does it count if it is about a request
+//! that the test made fail, or that was cut off because the document is navigating away.
 
 use serde_json::Value;
 use url::Url;
@@ -87,7 +88,8 @@ pub(in crate::driver) fn on_request_failed(owner: &SessionOwner, params: &Value)
     context.failed_requests().apply_failure(params, circumstances);
 }
 
-/// Returns whether the error says that a request got no response, and the test is the reason.
+/// Returns whether the error is about a request that the test made fail, for example by going
+/// offline, or that was cut off because the document which threw the error is navigating away.
 fn is_caused_by_test(owner: &SessionOwner, session: &Session, details: &Value, text: &str) -> bool {
     let is_document_leaving = owner.page().is_some_and(|page| {
         let frames = &page.tracker().frames;
@@ -139,7 +141,8 @@ fn add_if_it_counts(
 }
 
 /// Returns the frames of an exception's or a console call's stack that are in a script from a
-/// server.
+/// server. If `details` itself names such a script, as the place of the error, it is the last
+/// frame.
 fn stack_frames_from_servers(details: &Value) -> Vec<&Value> {
     let is_from_server = |frame: &Value| {
         Url::parse(&text_at(frame, "/url")).is_ok_and(|url| url.origin().is_tuple())
@@ -163,7 +166,8 @@ fn describe_location(frame: &Value) -> String {
 }
 
 /// Returns the URL of the document in which the error was thrown, for code that has no URL of its
-/// own.
+/// own. If that is not an HTTP URL, as with `about:blank`, returns the URL of the nearest frame
+/// around the document that has one.
 fn document_url(owner: &SessionOwner, session: &Session, details: &Value) -> Option<String> {
     let frames = &owner.page()?.tracker().frames;
     let frame = frames.frame_of_context(session, details["executionContextId"].as_i64()?)?;

@@ -54,7 +54,8 @@ pub(crate) struct NetworkRequest {
     session: Session,
     /// The request without its body.
     pub sent: Arc<RequestData>,
-    /// The request with its body, for as long as the context's event log has room for the body.
+    /// The request with its body. The context's event log clears this when the bodies that it keeps
+    /// take up too much memory.
     with_body: Mutex<Option<Arc<RequestData>>>,
     on_wire: Arc<Mutex<WireHeaders>>,
     /// The number of redirects that led to this request.
@@ -82,8 +83,8 @@ pub(in crate::driver) enum NetworkEvent {
     Response(Arc<NetworkRequest>),
 }
 
-/// Finds the latest hop of each request by the browser's request id, so that later events can
-/// complete the request.
+/// Finds the latest hop of each request by the browser's request id, which all the hops of a
+/// redirect share, so that later events can fill in the response and the end.
 #[derive(Default)]
 pub(in crate::driver) struct RequestIndex(
     HashMap<String, (Weak<NetworkRequest>, Arc<Mutex<WireHeaders>>)>,
@@ -215,7 +216,8 @@ impl RequestIndex {
         hop: usize,
     ) -> Option<NetworkEvent> {
         let sent = RequestData::read(&params["request"], &params["type"]);
-        // The browser makes these requests by itself, and the page did not ask for them.
+        // The browser makes preflight (CORS) and favicon requests by itself. The page did not ask
+        // for them, so the test is not told of them.
         let is_made_by_browser = sent.resource_type == "preflight"
             || params["initiator"]["type"] == "preflight"
             || (sent.resource_type == "other" && sent.url.ends_with("/favicon.ico"));
@@ -282,7 +284,10 @@ impl NetworkRequest {
     }
 
     /// Returns the headers as they went over the network: those of the response if `of_response`,
-    /// and otherwise those of the request.
+    /// and otherwise those of the request. If the response did not come from the network, or the
+    /// request failed without one, there may be no such headers. The headers in `sent` or
+    /// `received` are then returned. The error is `Pending` while the browser may still report the
+    /// headers.
     pub fn all_headers(&self, of_response: bool) -> Attempt<Headers> {
         let on_wire = lock(&self.on_wire);
         let known = if of_response { &on_wire.received } else { &on_wire.sent }.get(self.hop);
@@ -307,8 +312,8 @@ impl NetworkRequest {
         self.end.get()?.as_ref().err().filter(|_| self.received.get().is_none())
     }
 
-    /// Returns the body of the response. The obstacle is `Pending` while the body may be
-    /// incomplete.
+    /// Returns the body of the response. The error is `Obstacle::Pending` while the body may be
+    /// incomplete, and `Obstacle::Fatal` if it cannot be read at all.
     pub async fn body(&self) -> Attempt<Vec<u8>> {
         let url = &self.sent.url;
         let lost = |why: &str| {
@@ -329,7 +334,8 @@ impl NetworkRequest {
             .map(|reply| body_of(&reply));
         match (body, end) {
             (Ok(body), Some(Ok(_))) => Ok(body),
-            // The browser reports no end for a body that the page does not read.
+            // The browser reports no end for a body that the page does not read. So a body also
+            // counts as complete when it has the length that `content-length` gives.
             (Ok(body), _) if self.declared_length() == Some(body.len()) => Ok(body),
             (_, Some(Err(why))) => Err(lost(&why)),
             (Err(CdpError::Refused(_)), Some(_)) => Err(lost(&format!(

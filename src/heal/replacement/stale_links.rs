@@ -2,8 +2,9 @@
 //! the rest. A link is a call that finds elements, such as `.locator("li")`, as opposed to a
 //! filter.
 //!
-//! A page object often builds such a chain in several places and picks a row by an argument, as in
-//! `self.row(title).locator(".delete")`. A new link must therefore work for every row.
+//! A page object (a test's helper type for one page of the app) often builds such a chain in
+//! several places and picks a row by an argument, as in `self.row(title).locator(".delete")`. A new
+//! link must therefore work for every row.
 
 use std::ops::Range;
 
@@ -31,7 +32,8 @@ fn link_ranges(parts: &[SelectorPart]) -> Vec<Range<usize>> {
     starts.map(|start| start..start + 1 + usize::from(is_named(start))).collect()
 }
 
-/// Returns the texts by which the locator's filters pick an element.
+/// Returns the texts by which the locator's filters pick an element. A `has_text` filter with a
+/// regular expression gives an empty text.
 fn filter_texts(parts: &[SelectorPart]) -> Vec<&str> {
     let mut texts = Vec::new();
     for part in parts {
@@ -56,8 +58,8 @@ pub(super) fn picks_by_text(parts: &[SelectorPart]) -> bool {
     !filter_texts(parts).is_empty()
 }
 
-/// Whether the locator's last part is meant for a single element, as an id or a name is, and not
-/// for many, as a class is.
+/// Whether the locator's last part is meant for a single element, as an id, a name or a text is,
+/// and not for many, as a class or a test id is.
 pub(super) fn names_one_element(parts: &[SelectorPart]) -> bool {
     let is_id = |simple: &SimpleSelector| match Clause::of(simple.source()) {
         Some(Clause::Attribute { name, .. }) => name == "id",
@@ -75,7 +77,9 @@ pub(super) fn names_one_element(parts: &[SelectorPart]) -> bool {
 }
 
 /// Returns versions of the request's locator that may lead to the element `id`. Each replaces the
-/// first broken link, and some the last link too. Returns none if the locator is a single link.
+/// first link that finds neither the element nor an ancestor of it, or the last link if there is no
+/// such link. Some replace both. Returns none if the locator has no link, or is a single link
+/// without a filter.
 pub(super) fn with_stale_links_replaced(
     page: &Fingerprinter<'_>,
     id: NodeId,
@@ -188,8 +192,8 @@ fn locators_for_any_row(
     };
     let suits_every_row = |locator: &SimpleLocator| match locator.kind {
         LocatorKind::Unique => false,
-        // With no other row to compare, only the name of a control other than a link is assumed to
-        // be the same in every row.
+        // With no other row to compare, a text is assumed to be the same in every row only if it
+        // belongs to a control, such as a button, that is not a hyperlink.
         LocatorKind::Text if other_rows().next().is_none() => {
             tree.node(id).interactive && tree.node(id).role != "link"
         }

@@ -1,7 +1,8 @@
 //! The notes that a failure shows under "model": what the model has said, and what came of it.
 //!
-//! The *model* is an AI model that can be shown the page and asked for advice. A *remedy* is what
-//! an AI model advises for a stuck step, such as using another element or waiting longer.
+//! The *model* is an AI model that can be shown the page and asked for advice. A *step* is one
+//! awaited call of a test, such as a click. A *remedy* is what the model advises for a stuck step,
+//! such as using another element or waiting longer.
 
 use std::fmt;
 
@@ -10,7 +11,7 @@ use crate::record::FailureKind;
 pub(in crate::step) enum ModelNote {
     /// The step needed a model, and none could be asked for this reason.
     NotAsked(&'static str),
-    /// The call has failed, or its reply could not be read.
+    /// The call to the model has failed, or its reply could not be read.
     NoAdvice(String),
     /// The model's view of what is wrong. `confidence` is from 0 to 1.
     Diagnosis { failure: FailureKind, confidence: f64, reason: String },

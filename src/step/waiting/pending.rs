@@ -1,5 +1,5 @@
 //! Collects the pending work that matters to a step: that of its own page and, for a check, that of
-//! the test's last input if it went to another page.
+//! the test's last input (a mouse or keyboard action) if it went to another page.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. *Pending work* is what
 //! a page has not finished, such as requests and timers. A *check* here is a count, a snapshot or
@@ -11,14 +11,18 @@ use crate::driver::{Attempt, Cause, PendingWork, Scope, Target, Work, WorkKind, 
 use crate::session::StepScope;
 
 /// Returns all pending work, whether or not the step waits for it. `element` is the element that
-/// the step is about to act on. Also updates the test's list of endless work, such as long polls,
-/// which steps have stopped waiting for.
+/// the step is about to act on.
+///
+/// Also updates the list of work that is taken to be endless, which steps stop waiting for. Work
+/// that has ended after all is removed. A loop that the page started by itself and that makes no
+/// requests (`WorkKind::Clock`) is added, for all the tests of the run.
 pub(in crate::step) async fn pending_work(
     scope: &StepScope,
     limits: &WaitLimits,
     element: Option<&Target>,
 ) -> Attempt<Vec<Work>> {
-    // The steps of a context, such as `cookies`, read nothing that a page shows.
+    // The steps of a browser context, such as `cookies`, read nothing that a page shows. So they
+    // ignore signs that a page is busy, such as spinners, and the last input on another page.
     let is_check_of_page = limits.class.is_check() && scope.driver.as_page().is_some();
     let query = WorkQuery {
         target: element,
@@ -41,7 +45,9 @@ pub(in crate::step) async fn pending_work(
 }
 
 /// The work that the test's last input has started, if that input went to another page. What one
-/// user does may reach another user's page a moment after the server has answered the first.
+/// user does may reach another user's page a moment after the server has answered the first user.
+/// So the result also has a `RecentActivity` entry, which makes a check wait briefly after that
+/// input and its requests.
 async fn work_of_input_on_other_page(
     scope: &StepScope,
     query: WorkQuery<'_>,
@@ -54,8 +60,9 @@ async fn work_of_input_on_other_page(
     };
     let mut pending = Scope::Page(page).pending_work(WorkQuery { target: None, ..query }).await?;
     pending.work.retain(|work| work.cause == Cause::LastInput && work.kind != WorkKind::Toast);
-    // The check waits for this work, but does not fail if it never ends. Only the work of the
-    // page's own last input can fail a check.
+    // A check can fail if work with the cause `LastInput` never ends. That is meant only for an
+    // input to the check's own page. With the cause `EarlierInput`, the check still waits for the
+    // other page's work, but goes on if the work never ends.
     for work in &mut pending.work {
         work.cause = Cause::EarlierInput;
     }
@@ -74,7 +81,8 @@ async fn work_of_input_on_other_page(
 }
 
 /// The work that `page.wait_for_settled()` waits for. It includes work that an earlier step has
-/// stopped waiting for.
+/// stopped waiting for, unless the work is taken to be endless because similar work, such as a
+/// request to the same path, has outlasted a wait at least as long as this one.
 pub(crate) async fn unsettled_work(scope: &StepScope) -> Attempt<Vec<Work>> {
     let limits = WaitLimits::new(scope.settings(), WaitClass::Navigation, scope.settings().timeout);
     let mut pending = pending_work(scope, &limits, None).await?;

@@ -15,7 +15,8 @@ export const isFrame = element => matchesSelector(element, 'iframe, frame');
 function transformingStylesOf(frame) {
   const styles = [getComputedStyle(frame)];
   let element = /** @type {Element | null} */ (frame);
-  // A modal dialog and a popover are drawn above the page, whatever their ancestors are.
+  // A modal dialog and a popover are drawn above the page, where the transforms of their ancestors
+  // do not apply. So the walk up the tree stops at such an element.
   while (element && !matchesSelector(element, ':modal, :popover-open')) {
     element = renderedParentOf(element);
     const style = element && getComputedStyle(element);
@@ -62,7 +63,8 @@ export const framePointToParent = (frame, { x, y }) => {
     x: clientLeft + parseFloat(paddingLeft) + x - offsetWidth / 2,
     y: clientTop + parseFloat(paddingTop) + y - offsetHeight / 2,
   });
-  // The bounding box also reflects scaling that is not a transform, such as `zoom`.
+  // The bounding box also reflects scaling that is not a transform, such as `zoom`. So the point is
+  // scaled by the ratio of the box's real size to the size that the transforms alone would give.
   const width = Math.abs(matrix.a) * offsetWidth + Math.abs(matrix.c) * offsetHeight;
   const height = Math.abs(matrix.b) * offsetWidth + Math.abs(matrix.d) * offsetHeight;
   const centre = centreOf(box);

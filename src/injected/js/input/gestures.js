@@ -1,5 +1,5 @@
-// Watches for the drags and clicks that the browser derives from the test's input after a delay,
-// and dispatches synthetic events for the Rust method `dispatch_event`.
+// Watches for the drags and clicks that the browser derives, after a delay, from the test's mouse
+// moves and taps. Also dispatches synthetic events for the Rust method `dispatch_event`.
 import { locate } from '../locators/locate.js';
 import { listenFirst, now } from '../runtime/host.js';
 import { enterInput } from '../work/cause.js';
@@ -30,14 +30,17 @@ listenFirst(['dragstart', 'touchstart', 'touchend', 'click'], event => {
   else unclickedTouch = event.type === 'touchend' ? event : undefined;
 });
 
-/** Whether a drag has begun since the previous call. */
+/** Whether a drag that the page did not cancel has begun since the previous call. */
 export function hasBegunDrag() {
   const hasBegun = dragStart?.defaultPrevented === false;
   dragStart = undefined;
   return hasBegun;
 }
 
-/** Waits for the click that follows a tap. No click comes if the page has cancelled the touch. */
+/**
+ * Waits at most `TAP_CLICK_MS` for the click that follows a tap. Does not wait if the page has
+ * cancelled the touch, since no click comes then.
+ */
 export async function awaitTapClick() {
   const limit = now() + TAP_CLICK_MS;
   while (unclickedTouch?.defaultPrevented === false && !isTouchCancelled() && now() < limit)

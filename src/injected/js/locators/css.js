@@ -40,9 +40,9 @@ import { isFoundByText } from './text-queries.js';
  */
 
 /**
- * The caches and aliases that the parts of a locator share during one search. An alias is the
- * result of healing, which is the repair of a locator that has stopped matching because the page
- * changed.
+ * The caches and aliases that the parts of a locator share during one search. An alias lets extra
+ * elements count as matches of one piece of the locator. It is the result of healing, which is the
+ * repair of a locator that has stopped matching because the page changed.
  * @typedef {object} Search
  * @property {Map<Node, string>} texts
  * @property {Map<Element, string[]>} roles
@@ -56,7 +56,8 @@ import { isFoundByText } from './text-queries.js';
  */
 
 /**
- * The state of matching one selector within one scope.
+ * The state of matching one selector within one scope, which is the element or document that the
+ * search starts from.
  * @typedef {object} CssMatching
  * @property {Element | Document} scope
  * @property {boolean} isWithinScope Whether the chain's first compound must match below the scope.
@@ -169,8 +170,8 @@ const matchesChain = (element, chain, index, matching) => {
   const { scope, isWithinScope, hasScopeInArgument, search } = matching;
   const mayBeAnywhere = scope === document || !isWithinScope || hasScopeInArgument;
   if (index === 0 && combinator === ' ' && mayBeAnywhere) return true;
-  // If healing has found that a wrapper was put between a parent and its child, `>` matches any
-  // descendant.
+  // Healing, the repair of a broken locator, adds an alias for `>` when a wrapper was put between a
+  // parent and its child. `>` then matches any descendant.
   const relation = combinator === '>' && search.aliases.has('>') ? ' ' : combinator;
   const start = scope instanceof Element ? scope : document.documentElement;
   for (const relative of relativesOf(element, relation)) {
@@ -213,7 +214,8 @@ const matchesCss = (element, css, matching) =>
   });
 
 /**
- * Whether the selector puts no condition on an element's ancestors or siblings.
+ * Whether no chain of the selector, or of a pseudo-class's argument in it, has a combinator between
+ * two compounds, as `ul > li` has.
  * @type {(css: Css) => boolean}
  */
 const hasNoCombinator = css =>
@@ -224,8 +226,9 @@ const hasNoCombinator = css =>
   );
 
 /**
- * Returns the selector's matches within `scope`. With a layout pseudo-class, the nearest match
- * comes first.
+ * Returns the selector's matches within `scope`. A selector such as `:scope + p` may also match
+ * outside it. With a layout pseudo-class such as `:near()`, the nearest match comes first, unless
+ * the selector is a comma-separated list, whose matches are in document order.
  * @type {(scope: Element | Document, css: Css, search: Search) => Element[]}
  */
 export const queryCss = (scope, css, search) => {

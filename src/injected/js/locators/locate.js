@@ -44,13 +44,13 @@ import { isFoundByText, lacksText } from './text-queries.js';
 
 /**
  * The result of an earlier heal: the piece of a locator whose text is `clause` also matches
- * whatever `meaning` matches, and the element pinned as `pin`.
+ * whatever `meaning` matches, and the element that has the number `pin` in `pins`.
  * @typedef {{ clause: string, meaning: Part[], pin: number | null }} Alias
  */
 
 /**
- * A locator. `force` skips the checks before an action. `written` is the locator as the test wrote
- * it, which differs from `parts` after a heal.
+ * A locator. `force` skips the checks before an action, such as that the element is not covered.
+ * `written` is the locator as the test wrote it, which differs from `parts` after a heal.
  * @typedef {{ parts: Part[], aliases: Alias[], force?: boolean, written?: string }} Query
  */
 
@@ -128,8 +128,9 @@ const cached = (known, key, compute) => {
 /** @type {(field: Element, matcher: import('../dom/text.js').Matcher, search: Search) => boolean} */
 const hasLabel = (field, matcher, { texts }) =>
   labelTextsOf(field).some(label => matchesText(matcher, label)) ||
-  // Playwright's recorder writes the whole text of a label, including the options of a `<select>`
-  // inside it.
+  // Playwright's recorder writes locators with the whole text of a label, including the options of
+  // a `<select>` inside it. So that whole text counts too, unless the field's own text, such as an
+  // option, matches by itself.
   (labelsOf(field).some(label => matchesText(matcher, textOf(label, texts))) &&
     !matchesText(matcher, textOf(field, texts)));
 
@@ -256,7 +257,7 @@ const flattenChains = parts =>
   );
 
 /**
- * Returns the elements below `root` that the parts match.
+ * Returns the elements that the parts match in a search that starts from `root`.
  * @type {(root: Element | Document, parts: Part[], search: Search) => Element[]}
  */
 const queryParts = (root, parts, search) => {
@@ -311,7 +312,8 @@ export const newSearch = () => ({
 });
 
 /**
- * Returns all the matches of a locator. Aliases are used only if the locator as written fails.
+ * Returns all the matches of a locator. Aliases are used only if the locator as written matches
+ * nothing, or if it has an `or`.
  * @type {(query: Query, search?: Search) => Element[]}
  */
 export const locateAll = ({ parts, aliases }, search = newSearch()) => {
@@ -345,7 +347,8 @@ export const lastMatchOf = query => lastMatches.get(query);
 const locatorsUsed = new WeakMap();
 
 /**
- * Returns the locators, as the test wrote them, through which the test has used the element.
+ * Returns the locators, as the test wrote them, through which the test has used the element, or
+ * `undefined` if there are none.
  * @param {Element} element
  */
 export const locatorsUsedFor = element => locatorsUsed.get(element);
@@ -368,7 +371,8 @@ const locatorOf = query => query.parts.map(part => part.written).join('.');
 
 /**
  * Stores that a healed locator has just matched this element and no other, so that the action which
- * continues with that locator need not search a large page again.
+ * continues with that locator need not search a large page again. Stores nothing on a page with
+ * shadow roots, since the observer that clears the match would not see changes inside them.
  * @type {(query: Query, element: Element) => void}
  */
 export const noteVerified = (query, element) => {
@@ -379,7 +383,8 @@ export const noteVerified = (query, element) => {
 };
 
 /**
- * Returns the stored match in a list if `query` is that healed locator, or else `undefined`.
+ * Returns a list of just the match that `noteVerified` has stored, if `query` is a healed locator,
+ * the match was stored for that locator, and it has not expired. Otherwise returns `undefined`.
  * @param {Query} query
  */
 const verifiedMatchOf = query => {

@@ -1,7 +1,8 @@
 //! Works out the address of a remote browser's DevTools (CDP) WebSocket from the `remote` setting.
 //!
 //! The setting may hold the WebSocket's own address, that of a browser's debugging port, or that of
-//! a WebDriver server such as Selenium Grid. An error is a phrase in which "it" is that server.
+//! a WebDriver server such as Selenium Grid. Each error here is a phrase for a longer message, such
+//! as "its session offers no CDP", in which "it" is the server that the setting names.
 
 use std::time::Duration;
 
@@ -64,7 +65,7 @@ async fn from_debugging_port(url: &Url, timeout: Duration) -> Result<Option<Endp
     let client = client(url)?;
     let request = || client.get(append_path(url, &["json", "version"]));
     let (_, mut body) = fetch_json(request(), timeout).await?;
-    // Chromium's refusal of a host name is a plain text that starts with these words.
+    // Chromium refuses a host name with a plain text that starts with "Host header".
     let needs_localhost_header = body.as_str().is_some_and(|text| text.starts_with("Host header"));
     if needs_localhost_header {
         (_, body) = fetch_json(request().header(header::HOST, "localhost"), timeout).await?;
@@ -89,7 +90,8 @@ async fn from_capabilities(
     let lacks_cdp = || "its session offers no CDP, which takes Chrome or Edge".to_owned();
     let port_url = address.and_then(|address| Url::parse(&format!("http://{address}")).ok());
     let mut port_url = port_url.ok_or_else(lacks_cdp)?;
-    // To the driver, `localhost` is the machine that the driver runs on.
+    // The WebDriver server reports the address as seen from its own machine. So a local host, such
+    // as `localhost`, is replaced with the server's host.
     if is_local(&port_url) {
         let _ = port_url.set_host(server.host_str());
     }
