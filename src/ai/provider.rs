@@ -3,8 +3,8 @@
 
 use std::pin::Pin;
 
-/// Why a provider could not get a reply. The message is shown as a note beside the step's own
-/// error.
+/// Why a provider could not get a reply. The message is shown as a note beside the error of the
+/// action or assertion that the model was asked about.
 pub type ProviderError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A way to reach a vision model. Pass your provider to
@@ -31,8 +31,8 @@ pub trait Provider: Send + Sync + 'static {
     -> impl Future<Output = Result<Reply, ProviderError>> + Send;
 }
 
-/// A question about a page. Secrets and masked elements have been removed from its texts and its
-/// screenshot.
+/// A question about a page. Secrets, and elements marked as private (as with `ai.mask`), have been
+/// removed from its texts and its screenshot.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Question {

@@ -16,7 +16,8 @@ use crate::naming::{file_stem, shortened, source_path};
 use crate::panic;
 use crate::session::StepScope;
 
-/// A file's name has at most 255 bytes, with the extension that insta gives a pending image.
+/// The limit for a screenshot's name. A file's name has at most 255 bytes, which must include the
+/// extension that insta gives a pending image.
 const LONGEST_NAME: usize = 255 - ".snap.new.png".len();
 /// The limit for the names of the images that a failure saves. It leaves room for what is added to
 /// those names, such as the number of the retry.
@@ -73,8 +74,9 @@ impl StoredScreenshot {
     }
 
     /// Gives insta the screenshot that `comparison` has taken, and returns the assertion's result.
-    /// `outcome` is the result of running `comparison`. It is returned as it is if the screen never
-    /// stayed the same for two screenshots, or if it is an error other than a difference.
+    /// `outcome` is the result of running `comparison`. `outcome` is returned unchanged if the
+    /// screen never stayed the same for two screenshots, or if it is an error other than a
+    /// difference.
     pub fn conclude(
         self,
         scope: &StepScope,
@@ -89,7 +91,8 @@ impl StoredScreenshot {
         {
             return outcome;
         }
-        // Within the tolerance, insta is given the stored image, so that it rewrites nothing.
+        // If the new screenshot is within the tolerance, insta is given the stored image in its
+        // place, so that insta sees no change and rewrites nothing.
         let is_close = comparison.stored.is_some() && difference.is_none();
         let difference = outcome.err().map(|error| error.to_string());
         if has_insta_accepted(
@@ -114,7 +117,7 @@ impl StoredScreenshot {
 
 /// Returns the name that insta is given for a screenshot on an operating system.
 fn name_on(system: &str, name: &str) -> String {
-    // insta takes what follows the first dot for the extension.
+    // Dots are replaced, because insta takes what follows the first dot for the extension.
     shortened(&file_stem(&format!("{name}-{system}")).replace('.', "_"), LONGEST_NAME)
 }
 

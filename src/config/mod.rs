@@ -4,7 +4,8 @@
 //! `mendwright.toml` from the workspace root down to the package, the `MENDWRIGHT_*` environment
 //! variables, and the arguments of the test's `#[resilient_test]` attribute.
 //!
-//! The *memory files* describe the elements that each test's passing runs used.
+//! The *memory files*, which the `memory` and `memory_dir` settings are about, describe the
+//! elements that each test's passing runs used.
 
 mod ai;
 mod browser_args;
@@ -54,7 +55,8 @@ fn load_from(
     let is_on_ci = variables
         .iter()
         .any(|(name, value)| name == "CI" && !["", "0", "false"].contains(&value.as_str()));
-    // On CI, memory files are not written unless a setting below asks for that.
+    // On CI, memory files are not written unless a settings file or an environment variable, which
+    // are applied next, asks for that.
     if is_on_ci {
         settings.memory = MemoryMode::Read;
     }

@@ -3,8 +3,8 @@
 //! and users commit it.
 //!
 //! Redacting an element when it is captured is not enough: a secret may be on the page before the
-//! step that makes the secret known to Mendwright. In this file, `redact` is a function that
-//! returns a text with all known secrets masked.
+//! test passes it to a call such as `fill`, which is when Mendwright learns that it is secret. In
+//! this file, `redact` is a function that returns a text with all known secrets masked.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -57,7 +57,8 @@ fn redact_json(value: &mut Value, redact: &dyn Fn(&str) -> String) {
                 }
             }
             for (key, field) in fields {
-                // `sort` and `name_from` hold the names of enum variants, which must stay readable.
+                // `sort` and `name_from` hold the names of enum variants, which could not be parsed
+                // again if they were masked.
                 if !["sort", "name_from"].contains(&key.as_str()) {
                     redact_json(field, redact);
                 }

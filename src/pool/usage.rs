@@ -1,4 +1,5 @@
-//! How much a shared browser has been used, which decides when the pool replaces it.
+//! How much a shared browser has been used, which decides when the pool (the set of browsers that
+//! tests share) replaces it.
 
 use std::time::SystemTime;
 
@@ -6,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Settings;
 
-/// The age and the test count of one browser. nextest starts a process for each test, so there this
-/// value is passed as JSON from each process to the next.
+/// The age and the test count of one browser. nextest starts a process for each test, so under
+/// nextest this value is passed as JSON from each process to the next.
 #[derive(Deserialize, Serialize)]
 pub(super) struct BrowserUsage {
     /// Lets all processes that use the browser record the same id for it.

@@ -1,5 +1,6 @@
-//! Collects what the steps of a test have found out about its locators. The end of the test prints
-//! the heals, and writes all of it to `run.json` for `cargo mendwright review`.
+//! Collects what the steps of a test have found out about its locators. When the test ends, the
+//! heals are printed, and all of these results are written to `run.json`. From that file,
+//! `cargo mendwright review` offers to fix the locators in the test's source.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. A *check of absence* asserts that
@@ -39,8 +40,9 @@ impl HealingResults {
         lock(&self.heals).clone()
     }
 
-    /// Notes a replacement that only a person may accept. The step has failed with it or, under
-    /// `heal = "try"`, has gone on with it.
+    /// Notes a replacement for a broken locator that is too uncertain to apply until a person
+    /// accepts it. The step has failed and suggested the replacement or, under the setting
+    /// `heal = "try"`, has gone on with the replacement.
     pub fn add_proposal(&self, fix: Fix) {
         let proposals = &mut *lock(&self.proposals);
         if !proposals.contains(&fix) {
@@ -52,7 +54,9 @@ impl HealingResults {
         lock(&self.proposals).clone()
     }
 
-    /// Notes a count or a check of absence whose locator has matched nothing as written.
+    /// Notes a step that counts elements, or a check of absence, whose locator has matched nothing
+    /// as it is written in the source. Such a step never heals, so a review that fixes the same
+    /// selector in another step must fix it in this step too.
     pub fn add_empty_check(&self, check: EmptyCheck) {
         let checks = &mut *lock(&self.empty_checks);
         if !checks.contains(&check) {
@@ -64,8 +68,9 @@ impl HealingResults {
         lock(&self.empty_checks).clone()
     }
 
-    /// Notes the places of calls that built a locator which has matched as written.
-    /// `cargo mendwright review` must not break these calls when it fixes another step.
+    /// Notes the places in the source of the calls, such as `.locator(".cart")`, that built a
+    /// locator which has matched without healing. `cargo mendwright review` must not break these
+    /// calls when it fixes another step.
     pub fn add_matching_sites(&self, sites: impl Iterator<Item = &'static Location<'static>>) {
         lock(&self.matching_sites).extend(sites);
     }

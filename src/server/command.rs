@@ -1,7 +1,8 @@
 //! Builds and starts one server of the `[web_server]` settings, and waits until it is ready.
 //!
-//! The tests of a run may be separate processes, so the server's state is kept in small files in
-//! the run's shared folder. The caller holds a lock that keeps other tests away from those files.
+//! The tests of a run (one test binary under `cargo test`, or a whole `cargo nextest run`) may be
+//! separate processes, so the server's state is kept in small files in a folder that they share.
+//! The caller holds a lock that keeps other tests away from those files.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -133,7 +134,8 @@ impl<'a> ServerCommand<'a> {
     /// Runs the `build` command `line`, and waits until it has succeeded.
     fn build(&self, line: &str, env: &[(String, String)], began: Instant) -> Result<(), String> {
         let log_path = self.state_file(Phase::Build.log_file());
-        // Another test's process may have started the build, and been killed while it waited.
+        // If the log exists, the build is not started again: another test's process has started it,
+        // and was killed before the server was ready.
         if !log_path.exists() {
             self.spawn(Phase::Build, line, env)?;
         }
@@ -171,7 +173,8 @@ impl<'a> ServerCommand<'a> {
     ) -> Result<(), String> {
         let log = self.log(Phase::Serve);
         let log_path = self.state_file(Phase::Serve.log_file());
-        // Another test's process may have started the server, and been killed while it waited.
+        // If the log exists, the server is not started again: another test's process has started
+        // it, and was killed while waiting for it.
         if !log_path.exists() && !self.can_reuse_running_server(url)? {
             self.spawn(Phase::Serve, line, env)?;
         }
@@ -179,8 +182,8 @@ impl<'a> ServerCommand<'a> {
         loop {
             let ready =
                 probe::check_ready(url, self.server.timeout.saturating_sub(began.elapsed()));
-            // This check comes first, because a development server whose build has failed stays up
-            // and serves the previous build.
+            // The log is checked before `ready` is believed, because a development server whose
+            // build has failed stays up and serves the previous build.
             if log.has_compile_failure() {
                 return Err("could not compile the app".to_owned());
             }

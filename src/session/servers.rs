@@ -25,7 +25,8 @@ impl TestServers {
         Self { web_servers, in_process: OnceLock::new(), app_origins }
     }
 
-    /// Notes a server that the test runs in its own process.
+    /// Adds a server that the test runs in its own process to the app's origins. The first such
+    /// server is also kept for `in_process`.
     pub fn add_in_process(&self, url: &Url) {
         let _ = self.in_process.set(url.clone());
         self.app_origins.add(url);
@@ -37,8 +38,9 @@ impl TestServers {
         self.in_process.get()
     }
 
-    /// Whether `url` leads to a server that takes any free port, and so has another one in each
-    /// run.
+    /// Whether `url` has the port of a server that takes any free port, and so has a different port
+    /// in each test run. Those are the web servers that are set up that way, and the first server
+    /// in the test's own process.
     pub fn is_on_free_port(&self, url: &Url, settings: &Settings) -> bool {
         let enabled = settings.web_servers.iter().filter(|server| server.enabled);
         let on_free_ports = enabled

@@ -12,14 +12,15 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::driver::{Attempt, InputSentMarker};
 
-/// An attempt may take this long even if the deadline comes sooner. So a step with a timeout of
-/// zero still looks at the page once.
+/// An attempt (one of the step's tries to do its work on the page) may take this long even if the
+/// deadline comes sooner. So a step with a timeout of zero still looks at the page once.
 pub(super) const LEAST_ATTEMPT_TIME: Duration = Duration::from_secs(1);
-/// The time that a step gets to use the element that it has been healed to.
+/// The time that a step gets to use the element that healing has found.
 pub(super) const TIME_AFTER_HEAL: Duration = Duration::from_secs(2);
 /// The time that a step gets to carry out a model's remedy and to try again.
 pub(super) const TIME_FOR_REMEDY: Duration = Duration::from_secs(3);
-/// The most time that a snapshot gets after it has waited for the page for its whole timeout.
+/// The most extra time that a snapshot step (a screenshot, or an outline of the page's roles and
+/// texts) gets after it has used up its wait for the page to finish its work.
 const TIME_FOR_SNAPSHOT: Duration = Duration::from_secs(2);
 
 pub(super) struct Deadline {
@@ -35,13 +36,15 @@ pub(super) enum Extension {
     Healed,
     /// A model's remedy, which was begun at this time, has been carried out.
     Remedy { began: Instant },
-    /// The model has been asked whether the step can be done, before the first attempt.
+    /// The model has been asked whether the step can be done, before the first attempt. The step
+    /// then gets its whole timeout again.
     Validated,
-    /// A snapshot has stopped waiting for the page. It may still need several attempts, as a
-    /// screenshot does until two in a row are the same.
+    /// A snapshot step has given up waiting for the page to finish its work. The step may still
+    /// need several attempts: a screenshot is repeated until two in a row are the same.
     SnapshotWaitEnded,
     /// The page's WebAssembly is starting. That counts as loading the page, so the step's own
-    /// timeout begins afterwards, but the whole step takes no longer than `limit`.
+    /// timeout begins afterwards, but this reason moves the deadline to no later than `limit` after
+    /// the step's start.
     WasmStarting { limit: Duration },
 }
 
@@ -73,7 +76,7 @@ impl Deadline {
     }
 
     /// Gives back the time from `began` until now, which Mendwright has spent on its own work, such
-    /// as a screenshot for the trace or a call to a model.
+    /// as a screenshot for the test's report or a call to a model.
     pub fn exclude_time_since(&mut self, began: Instant) {
         self.ends_at += began.elapsed();
     }
@@ -101,7 +104,8 @@ impl Deadline {
     ///
     /// For a step that sends input, pass `input_sent`, which says when input last went out. Input
     /// that has begun, such as the typing of a long text, is not cut off as long as each piece
-    /// follows the last within the step's timeout.
+    /// follows the last within the step's timeout, or within `LEAST_ATTEMPT_TIME` if that is
+    /// longer.
     pub async fn limit_attempt<T>(
         &self,
         input_sent: Option<&InputSentMarker>,

@@ -6,7 +6,8 @@ use crate::record::Record;
 
 /// An option of a `<select>`, for [`Locator::select_option`](crate::Locator::select_option).
 ///
-/// Text converts to the first option that has it as its value or as its label.
+/// You can pass plain text in place of a `SelectOption`. It then names the first option that has
+/// this text as its value or as its label.
 ///
 /// ```no_run
 /// # use mendwright::{prelude::*, SelectOption};

@@ -1,5 +1,7 @@
-//! Keeps a context's page errors: the uncaught exceptions, unhandled rejections and WebAssembly
-//! panics of the app's own code. Each error fails the test, unless the test reads it or expects it.
+//! Keeps the page errors of a browser context: the uncaught exceptions, unhandled rejections and
+//! WebAssembly panics of the app's own code. Each error fails the test, unless the test reads it
+//! (is given its message, as in a list of console errors) or expects it (allows it in an assertion
+//! such as `to_have_no_console_errors_except`).
 //!
 //! `error_events.rs` decides which of the browser's reports count as page errors.
 
@@ -9,16 +11,19 @@ use url::{Origin, Url};
 
 use crate::protocol::cdp::Session;
 
-/// A context keeps this many distinct errors. All later errors are counted together in one entry.
+/// A context keeps this many distinct errors. After that, all errors are counted together, in one
+/// more entry for each page.
 const ERRORS_KEPT: usize = 2000;
 const ERRORS_REPORTED: usize = 10;
 /// The number of characters of a message that are kept.
 const LONGEST_MESSAGE: usize = 10_000;
-/// For an error that recurs, only this many of the latest ids are kept. A page that handles a
-/// rejection late does so soon or never.
+/// For an error that recurs, only about this many of the latest exception ids are kept. An id is
+/// only needed to take back a rejection that the page handles late, and a page does that soon or
+/// never.
 const IDS_KEPT: usize = 100;
 
-/// The browser's id of one thrown exception, with the session that reported the exception.
+/// The browser's id of one thrown exception, with the session (the DevTools connection to one page,
+/// frame or worker) that reported the exception.
 type ExceptionId = (Session, i64);
 
 /// How an error came about, which decides the words before its text.
@@ -52,7 +57,7 @@ pub(super) struct ThrownError {
     /// The lines of the report that say where and when the error was thrown.
     pub details: Vec<String>,
     pub id: Option<ExceptionId>,
-    /// How many actions the test had begun at that moment.
+    /// How many actions, such as clicks, the test had begun when the error was thrown.
     pub actions_started: u64,
 }
 
@@ -104,7 +109,8 @@ impl PageError {
 pub(crate) struct PageErrorLog {
     errors: Vec<PageError>,
     /// The origins that the test's navigations have been redirected to. Their scripts count as the
-    /// app's code, though these origins are not sent the test's credential headers or password.
+    /// app's code, so errors in them fail the test. Unlike the app's own origins, they are not sent
+    /// the test's credential headers or password.
     redirect_origins: HashSet<Origin>,
     /// The sessions that have logged a panic. The WebAssembly in each is about to throw an
     /// exception for the same panic.
@@ -162,7 +168,7 @@ impl PageErrorLog {
         }
     }
 
-    /// Returns whether the session has logged a panic since the last call.
+    /// Returns whether the session has logged a panic since the last call for that session.
     pub(super) fn take_panicking(&mut self, session: &Session) -> bool {
         self.panicking_sessions.extract_if(.., |known| known == session).count() > 0
     }
@@ -197,9 +203,9 @@ impl PageErrorLog {
         }
     }
 
-    /// Marks as expected those errors of a page, and of the shared workers, that `is_allowed`
-    /// accepts. `is_allowed` gets each message as the console lists it, where a rejection looks
-    /// like an exception.
+    /// Marks as expected those errors of a page, and of the shared workers and service workers,
+    /// that `is_allowed` accepts. `is_allowed` gets each message as the console lists it, where a
+    /// rejection looks like an exception.
     pub fn mark_expected(&mut self, page_id: &str, is_allowed: &dyn Fn(&str) -> bool) {
         for error in &mut self.errors {
             let ThrownError { page_id: thrown_in, source, text, .. } = &error.first;

@@ -1,8 +1,9 @@
 //! Puts files into an `<input type="file">`. A local browser is given the files' paths where
 //! possible. Otherwise the files' content is sent to the page.
 //!
-//! A target is a step's locator together with the step's options. `input_sent` is marked just
-//! before anything is sent that cannot be undone, so that the step does not send it twice.
+//! A step is one awaited call of a test, here an upload. A target is a step's locator together with
+//! the step's options. `input_sent` is marked just before anything is sent that cannot be undone,
+//! so that the step, which otherwise tries again after a failure, does not upload the files twice.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ use crate::naming::media_type;
 use crate::protocol::cdp::commands::dom::SetFileInputFilesParams;
 
 /// The content of a file is sent in parts of this many bytes, since each message is copied several
-/// times on its way.
+/// times on its way, and one large message would take much memory.
 const PART_SIZE: usize = 256 << 10;
 
 /// A file, or a folder, to upload.
@@ -88,11 +89,12 @@ async fn upload(
             ..SetFileInputFilesParams::new(paths)
         };
         document.session.call(set_paths).await?;
-        // The browser reads a folder in the background.
+        // The browser reads a folder in the background, so the field may not have its files yet.
         fields::await_files(field).await
     };
     match outcome.map_err(Obstacle::from) {
         // A page that submits its form as soon as it has the files is gone before it can answer.
+        // That shows as `Pending`, which normally means "try again", but the upload has worked.
         Err(Obstacle::Pending(_)) => Ok(()),
         other => other,
     }
@@ -122,8 +124,8 @@ impl Upload {
             }
         };
         for part in bytes.chunks(PART_SIZE) {
-            // A step that is out of time may still finish an input that was marked recently. So
-            // marking again keeps the step going while the page is still receiving parts.
+            // A step whose timeout is over is not cut off if `input_sent` was marked recently. So
+            // marking it for each part lets a large upload finish.
             input_sent.mark_sent();
             fields::add_file_part(document, index, part).await?;
         }

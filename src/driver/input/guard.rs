@@ -24,8 +24,8 @@ use crate::sync::join_all;
 /// announcement.
 const OTHER_FRAMES_TIME: Duration = Duration::from_millis(500);
 
-/// One input that is planned or under way. Dropping it removes the guards, so a step that fails
-/// leaves the page usable.
+/// One input that is planned or under way. Dropping it removes the guards, so an action that fails
+/// does not leave them blocking the page's events. "The target" is the intended element.
 pub(in crate::driver) struct ActiveInput<'a> {
     page: &'a BrowserPage,
     number: u64,
@@ -70,7 +70,7 @@ impl<'a> ActiveInput<'a> {
         InputStart { input: self.number, guarded_events, is_target: true }
     }
 
-    /// Attributes the page's work to this input from now on.
+    /// Attributes the requests and other work that the page starts from now on to this input.
     pub fn mark_begun(&self) {
         self.page.tracker().input_began(self.number);
     }
@@ -108,7 +108,8 @@ impl<'a> ActiveInput<'a> {
         let at_target = disarm(&self.target);
 
         // If the input has started a navigation, the guard answers only after the navigation, or
-        // never.
+        // never. So the wait for its answer also ends once the input has landed and the page is
+        // being left.
         let has_landed = || self.page.tracker().inputs.has_landed(self.number);
         let has_left =
             std::pin::pin!(self.page.changes().until(|| has_landed() && self.page.is_leaving()));

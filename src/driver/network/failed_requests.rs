@@ -1,6 +1,6 @@
-//! Records which failed requests the test itself has caused, by aborting them, going offline or
-//! leaving the page. An error that a page throws for such a request is no fault of the app's, and
-//! does not fail the test.
+//! Records which failed requests the test itself has caused, by aborting them, going offline,
+//! leaving the page, or blocking their host with the setting `allowed_hosts`. An error that a page
+//! throws for such a request is no fault of the app's, and does not fail the test.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -21,8 +21,8 @@ const NO_RESPONSE_BEGINNINGS: [&str; 5] = [
     "TypeError: Failed to fetch",
     "TypeError: network error",
 ];
-/// The endings of axios's error messages for a request that got no response. The beginnings depend
-/// on how the app is built.
+/// The endings of axios's error messages for a request that got no response. They are recognised by
+/// their endings, because their beginnings depend on how the app is built.
 const NO_RESPONSE_ENDINGS: [&str; 2] = [": Network Error", ": Request aborted"];
 
 /// The state of the page and its context at the moment when a request failed.
@@ -35,7 +35,7 @@ pub(in crate::driver) struct FailureCircumstances {
     pub has_allowed_hosts: bool,
 }
 
-/// When and why the requests of a context have last failed.
+/// When and why the requests of a browser context have last failed.
 #[derive(Default)]
 pub(in crate::driver) struct FailedRequests {
     /// The browser's ids of the requests that the test has aborted, until the browser reports their
@@ -55,7 +55,8 @@ impl FailedRequests {
         self.aborted_by_test.insert(request_id);
     }
 
-    /// Applies the event `Network.loadingFailed`.
+    /// Handles the event `Network.loadingFailed`: stores the time of the failure, as caused either
+    /// by the test or by something else. Of the latter, only a `fetch`, an XHR or a script counts.
     pub fn apply_failure(&mut self, params: &Value, circumstances: FailureCircumstances) {
         let was_aborted = self.aborted_by_test.remove(&text_at(params, "/requestId"));
         let is_caused_by_test = match params["errorText"].as_str().unwrap_or_default() {
@@ -66,7 +67,8 @@ impl FailedRequests {
         let is_cancelled = params["canceled"] == true;
         let has_failed = match params["type"].as_str() {
             Some("Fetch" | "XHR") => !is_cancelled,
-            // The browser reports a script with a status such as 404 as cancelled.
+            // A script counts even if it is cancelled, since that is how the browser reports a
+            // script with a status such as 404.
             Some("Script") => true,
             _ => false,
         };
@@ -77,8 +79,9 @@ impl FailedRequests {
         }
     }
 
-    /// Applies the event `Log.entryAdded`. The browser reports no request for a `fetch` that it
-    /// refuses to send, and only logs the refusal.
+    /// Handles the event `Log.entryAdded`. The browser reports no request for a `fetch` that it
+    /// refuses to send, and only logs the refusal. That counts as a failure which the test has not
+    /// caused.
     pub fn apply_log_entry(&mut self, params: &Value) {
         if text_at(params, "/entry/text").starts_with("Fetch API cannot load") {
             self.failed_otherwise_at = Some(Instant::now());
@@ -87,10 +90,10 @@ impl FailedRequests {
 
     /// Returns true if the message `error` says that a request got no response, and only the test
     /// can be the reason. `is_document_leaving` says that the document which threw the error is
-    /// navigating away.
+    /// navigating away, in which case an `AbortError` counts too.
     ///
-    /// Such an error is usually a rejection, but is an exception if a module awaits the request at
-    /// its top level.
+    /// `error` may come from an unhandled rejection, as is usual, or from an uncaught exception, as
+    /// when a module awaits the request at its top level.
     pub fn has_test_caused(&self, error: &str, is_document_leaving: bool) -> bool {
         let is_recent = |at: &Instant| at.elapsed() < AFTER_FAILED_REQUEST;
         let says_no_response = NO_RESPONSE_BEGINNINGS.iter().any(|start| error.starts_with(start))

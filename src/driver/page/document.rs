@@ -1,11 +1,15 @@
-//! Checks whether the document that a step looks at can be trusted.
+//! Checks whether the document that a step (one awaited call of a test) looks at can be trusted.
 //!
 //! A check of absence, such as `to_be_hidden`, would pass on a blank page or an error page, and any
 //! check could pass on a document that is about to be replaced. The functions here prevent such
 //! false passes.
 //!
 //! `Obstacle::Pending` makes the test's step wait and try again. A target is a step's locator
-//! together with the step's options. A scope is one page or one whole context.
+//! together with the step's options. A scope is one page or one whole browser context. An error
+//! page is the browser's own, or a document that came with a status of 500 or more, or an
+//! *unconfirmed* one. That is a document with a status from 400 to 499 which the test has not
+//! accepted as the right page, by reading the status, or by an action or a positive assertion that
+//! worked there.
 
 use crate::driver::element::locate;
 use crate::driver::json::text_at;
@@ -43,7 +47,8 @@ pub(crate) async fn require_loaded_document_of(page: &BrowserPage, target: &Targ
 }
 
 /// Reports `Pending` if the document is a blank page or an error page, where a missing element
-/// proves nothing about the app.
+/// proves nothing about the app. A blank page is allowed if the test has chosen it with `goto` or
+/// `set_content`. Also reports `Pending` while the document is still loading.
 pub(in crate::driver) async fn require_loaded(
     page: &BrowserPage,
     document: &ScriptContext,
@@ -86,8 +91,9 @@ async fn frames_around(page: &BrowserPage, target: &Target) -> Vec<String> {
     frames
 }
 
-/// Returns the ids of the documents around the target that came with a status such as 404, and that
-/// the test has not accepted with [`Scope::accept_document`]. A context has no such documents.
+/// Returns the ids of the documents, from the main document down to the target's own, that came
+/// with a status such as 404, and that the test has not accepted with [`Scope::accept_document`]. A
+/// context has no such documents.
 pub(crate) async fn unconfirmed_error_documents(scope: &Scope, target: &Target) -> Vec<String> {
     let Some(page) = scope.as_page() else { return Vec::new() };
     if !page.tracker().frames.has_unconfirmed_error_document() {
@@ -99,8 +105,8 @@ pub(crate) async fn unconfirmed_error_documents(scope: &Scope, target: &Target) 
 }
 
 /// Reports `Pending` while any navigation is replacing the main document, or while a navigation
-/// that the last input started is replacing a frame around the target. Always succeeds for a
-/// context.
+/// that the test's last click, key press or the like has started is replacing the target's frame or
+/// a frame that contains it. Always succeeds for a context.
 pub(crate) async fn require_not_navigating_away(scope: &Scope, target: &Target) -> Attempt<()> {
     let Some(page) = scope.as_page() else { return Ok(()) };
     let leaving_frames_and_urls: Vec<(String, String)> = {

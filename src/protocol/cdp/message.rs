@@ -76,7 +76,8 @@ pub(super) fn decode(bytes: &[u8]) -> Option<IncomingMessage> {
     })
 }
 
-/// Returns a request event without its `postData` field, or `None` if `bytes` is not such an event.
+/// Returns a request event without its `postData` field, or `None` if `bytes` is not a request
+/// event that has the body in both of the forms below.
 ///
 /// The browser reports a request's body twice: as text in `postData`, and then as base64 in
 /// `postDataEntries`. With its escapes, the text may be six times as long as the body.

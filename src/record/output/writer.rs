@@ -1,9 +1,10 @@
 //! Writes the files of one try of a test.
 //!
 //! The *record* is a file with one line of JSON for each event, such as the start or the end of a
-//! step. It is always written. The *trace* adds screenshots, the console, the network and each
-//! step's details, and by default is kept only if the try fails or heals. `docs/reports.md` defines
-//! both formats. All text in them passes through the test's [`Redactor`].
+//! step. It is written for every try, whether that passes or fails. The *trace* adds screenshots,
+//! the console, the network and each step's details, and by default is kept only if the try fails
+//! or heals a locator. `docs/reports.md` defines both formats. All text in them passes through the
+//! test's [`Redactor`], which masks secrets such as passwords.
 //!
 //! A *try* is one execution of a test; a failed test may be tried again. A *step* is one awaited
 //! call of a test, such as a click or an assertion. To *heal* is to go on with the element that a
@@ -44,8 +45,8 @@ const RECORD_MASKING: JsonMasking = JsonMasking {
     masks_urls: true,
 };
 
-/// URLs stay as they are in `run.json`, since `cargo mendwright review` finds a locator in the
-/// source by its text.
+/// `run.json` holds a test's fixes for `cargo mendwright review`. URLs in it are not masked, since
+/// that command finds a locator in the source by its text, and the text may include a URL.
 const RUN_FILE_MASKING: JsonMasking = JsonMasking {
     plain_keys: &[
         "test", "memory", "file", "path", "digest", "ending", "cause", "change", "move", "failure",
@@ -87,7 +88,8 @@ pub(crate) struct RecordWriter {
 struct WrittenContents {
     /// The record. `None` once the try is over, or if the file cannot be written.
     file: Option<File>,
-    /// The record's lines before masking, from which it is written again if a new secret is in it.
+    /// The record's lines before masking. The file is written again from these if it turns out to
+    /// hold a secret that became known only later.
     lines: Vec<RecordLine>,
     step_count: u32,
     trace: Trace,
@@ -102,7 +104,8 @@ fn with_added_extension(stem: &Path, extension: &str) -> PathBuf {
     PathBuf::from(format!("{}.{extension}", stem.display()))
 }
 
-/// nextest starts a process for each of its own tries, and each process makes all of our tries.
+/// Counts this test's earlier tries in all processes. When nextest retries a test it starts a new
+/// process, and each earlier process has used up all the tries that our `retries` setting allows.
 fn count_earlier_tries(info: &TryInfo<'_>, settings: &Settings) -> u32 {
     let attempt = std::env::var("NEXTEST_ATTEMPT").ok().and_then(|text| text.parse::<u32>().ok());
     let earlier_processes = attempt.unwrap_or(1).saturating_sub(1);
@@ -130,7 +133,8 @@ impl RecordWriter {
         let test_folder = output_folder.join(&package).join(&name);
         let earlier_tries = count_earlier_tries(info, settings);
         // The files of an earlier run would be mistaken for this run's, so the first try removes
-        // them. A later try keeps the earlier tries' screenshots, and removes only their result.
+        // them. A later try keeps the earlier tries' screenshots, and removes only their
+        // `run.json`.
         let _ = match earlier_tries {
             0 => std::fs::remove_dir_all(&test_folder),
             _ => std::fs::remove_file(test_folder.join(RunFile::FILE_NAME)),
@@ -256,7 +260,8 @@ impl RecordWriter {
         }
     }
 
-    /// Records the start of a step, or of a `page.step(…)` group. Returns its number.
+    /// Gives a step, or a `page.step(…)` group, the next number, and returns that number. Writes
+    /// its start to the record, unless the number is above `MOST_STEPS`.
     pub fn step_began(&self, call: &Call, locator: Option<Redacted>, is_group: bool) -> u32 {
         let number = {
             let count = &mut self.contents().step_count;
@@ -305,6 +310,7 @@ impl RecordWriter {
     }
 
     /// Adds to the trace something that a step has done on its way, such as waiting for a request.
+    /// A wait is left out if the step already has `MOST_WAIT_EVENTS_OF_A_STEP` events.
     pub fn add_stage_event(&self, step: u32, stage: Stage, text: String) {
         let at = self.now();
         self.edit_step_trace(step, |step| {
@@ -333,7 +339,8 @@ impl RecordWriter {
             .map_err(|error| format!("{} could not be written: {error}", path.display()))
     }
 
-    /// Saves `run.json` in the folder of the test that it is about. Returns why it could not.
+    /// Saves `run.json` in the folder of the test that it is about. Fails with the reason if the
+    /// file cannot be written.
     pub fn save_test_run(&self, run: &RunFile) -> Result<(), String> {
         let mut run = run.clone();
         for fix in run.fixes.iter_mut().chain(&mut run.proposals) {
@@ -377,8 +384,8 @@ impl RecordWriter {
                 step.source = step.source.take().or_else(|| source_lines.line(file, *source_line));
             }
         }
-        // Console messages and source lines may hold a URL with no host, such as `/a?token=…`.
-        // `json_line` only recognises URLs that have a scheme.
+        // Console messages and source lines may hold a URL with no host, such as `/a?token=…`. They
+        // are masked here, because `json_line` only recognises URLs that have a scheme.
         let sources = trace.steps.values_mut().filter_map(|step| step.source.as_mut());
         for text in trace.console.iter_mut().map(|message| &mut message.text).chain(sources) {
             *text = self.redactor.for_message(text).into();

@@ -3,9 +3,9 @@
 //!
 //! `expect(page.locator(".cart").locator(".error")).to_be_hidden()` would pass for ever once
 //! `.cart` is renamed. So memory stores what the *parts* of such a locator matched in passing runs:
-//! the element found by the longest start of the locator that matched anything (here `.cart`), and
-//! the text of an element that had just been removed or hidden. If that element is still on the
-//! page and no longer matched, the check fails.
+//! the element found by the longest *start* of the locator (its first calls, without the later
+//! ones) that matched anything, here `.cart`, and the text of an element that had just been removed
+//! or hidden. If that element is still on the page and no longer matched, the check fails.
 //!
 //! A *check of absence* asserts that something is not there, as `to_be_hidden` does. *Memory* is a
 //! file for each test that describes the elements which its passing runs used. To *heal* is to go
@@ -26,8 +26,10 @@ use crate::record::{ProposalCause, ProposalDetails};
 use crate::session::is_in_locator_handler;
 use crate::step::step_run::StepRun;
 
-/// Call this after a step has passed. For a check of absence, it fails if the selector is stale,
-/// and otherwise lets memory note what the locator's parts match now.
+/// Call this after a step (one awaited call of a test) has passed. For a check of absence, it fails
+/// if the selector is stale, and otherwise stores in memory what the locator's parts match now. It
+/// does neither if healing is off, if the test has healed a part of the locator, or if the step
+/// runs in a locator handler (the test's callback for an overlay such as a cookie banner).
 pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> Attempt<()> {
     if run.plan.locator.is_none() || run.plan.kind != StepKind::Absence || is_in_locator_handler() {
         return Ok(());
@@ -38,7 +40,8 @@ pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> 
     let key = run.memory_key(run.last_segment());
     let stored = test.memory().part_matches(&key);
     let is_learning = test.memory().is_learning();
-    // If this test has healed a part of the locator, the check was made with that heal applied.
+    // If this test has healed a part of the locator, the check was made with that heal applied. The
+    // old selector is then known to be stale and has done no harm, so it is not tested.
     let follows_heal = test.locator_findings().has_healed_part_of(&join_calls(written));
     if follows_heal || run.heal_mode() == HealMode::Off || (stored.is_empty() && !is_learning) {
         test.memory().note_part_matches(&key, stored);
@@ -54,8 +57,8 @@ pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> 
     let page = run.scope.driver.page()?;
     let now =
         match driver::element::capture_part_matches(page, &run.target, last_link, &starts).await {
-            // The locator's frame is not there, and so nor is any element that it could have
-            // matched.
+            // The locator's frame is not there, so no element that the locator could have matched
+            // is there either.
             Err(Obstacle::Missing { .. }) => return Ok(()),
             captures => captures?,
         };
@@ -80,8 +83,8 @@ pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> 
         if !is_as_before {
             require_still_matched(run, &locator, start_with_links(stored.links), &stored).await?;
         }
-        // If more links match than before, the stored match is dropped and the longer one is
-        // learned.
+        // If more links match a visible element than before, the stored fingerprint is dropped, so
+        // that the longer match can be stored below.
         if stored.remembered.is_none() || visible.is_none_or(|(links, _)| links <= stored.links) {
             kept.push(stored);
         }

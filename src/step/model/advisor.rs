@@ -1,4 +1,4 @@
-//! Decides when a step turns to the model. A *decision* is a remedy that has worked and been
+//! Decides when a step asks an AI model for help. A *decision* is a remedy that has worked and been
 //! stored. A decision from an earlier run is tried first, since that costs nothing. The model is
 //! asked only if no such decision helps.
 //!
@@ -33,15 +33,17 @@ pub(in crate::step) struct ModelAdvisor {
     history: RemedyHistory,
     /// The decisions that have been carried out. Memory stores them if the step passes.
     decisions: Vec<(MemoryKey, Decision)>,
-    /// The decisions from memory that have been carried out. None is replayed twice.
+    /// The decisions from memory that have been carried out. None of them is carried out a second
+    /// time in this step.
     replayed: Vec<Decision>,
     has_validated: bool,
-    /// Whether a try at recovering before the deadline has been of no use.
+    /// Whether `recover_early` has looked for a remedy and carried out none, so that it does not
+    /// look again.
     has_tried_early: bool,
     /// Whether the model has been of no use, so that it is not asked again for this step.
     has_given_up: bool,
-    /// Another element, which the model has named when it validated the step. It is used only if
-    /// the step's own element does not come.
+    /// An element that the model has named in place of the step's own, when `validate` asked it
+    /// before the first attempt. It is used only if the step would otherwise fail.
     postponed: Option<ResolvedRemedy>,
 }
 
@@ -93,7 +95,7 @@ impl ModelAdvisor {
         self.replay(run, &request, true).await || self.ask_and_follow(run, &request).await
     }
 
-    /// Like [`Self::recover`], while the step has time left.
+    /// Like [`Self::recover`], but for a step whose timeout is not over yet.
     ///
     /// If the page has nothing left to do, two cases need not wait out the timeout: memory holds a
     /// decision for the step, or the step uses `page.find("…")`, which describes its element in
@@ -121,8 +123,10 @@ impl ModelAdvisor {
         has_recovered
     }
 
-    /// With `ai.validate_steps`, asks once before an action is tried whether it can be done.
-    /// Returns whether it has asked, and fails if the model says no.
+    /// With `ai.validate_steps`, asks once before an action is tried whether it can be done. Only
+    /// actions that send mouse or keyboard input are checked. If a decision in memory fits, it is
+    /// carried out and the model is not asked. Returns false if the check was skipped, and fails if
+    /// the model says no.
     pub async fn validate(&mut self, run: &mut StepRun<'_>) -> Attempt<bool> {
         if self.has_validated
             || !run.scope.settings().ai.validate_steps
@@ -142,7 +146,8 @@ impl ModelAdvisor {
                 }
                 ModelAnswer::Remedy(resolved) => match resolved.remedy {
                     Remedy::Element { .. } => self.postponed = Some(*resolved),
-                    // The step is about to wait for its element anyway.
+                    // Advice to wait is ignored, since the step is about to wait for its element
+                    // anyway.
                     Remedy::Wait => {}
                     _ => _ = self.follow(run, *resolved, &request).await,
                 },
@@ -154,6 +159,7 @@ impl ModelAdvisor {
     }
 
     /// Carries out the first decision in memory that fits the page. Returns whether there was one.
+    /// Without `may_wait`, a decision to wait longer is passed over.
     async fn replay(
         &mut self,
         run: &mut StepRun<'_>,
@@ -220,8 +226,8 @@ impl ModelAdvisor {
         }
         if let Some(why) = run.scope.test.model.disabled_reason() {
             self.has_given_up = true;
-            // Most tests have no model, so its absence is only worth a note if the step depends on
-            // it.
+            // Most tests have no model, so the step's notes mention the lack of a model only if the
+            // step needs one to find its element, as `page.find("…")` does.
             if run.plan.is_find() && request.allows(RemedyKind::Element) {
                 self.add_note(run, ModelNote::NotAsked(why));
             }
@@ -255,7 +261,7 @@ impl ModelAdvisor {
     pub fn remember_decisions(self, scope: &StepScope) {
         let count = self.decisions.len();
         for (index, (key, decision)) in self.decisions.into_iter().enumerate() {
-            // A wait that had to be followed by another remedy was of no use.
+            // A wait that had to be followed by another remedy was of no use, and is not stored.
             if index + 1 == count || decision.remedy != Remedy::Wait {
                 scope.test.memory().note_decision(&key, decision);
             }
@@ -281,7 +287,8 @@ fn resolve_decisions(
         })
         .collect();
     // In a loop, one locator may have been given another element each time round. If several of
-    // those are on the page, nothing says which is meant now, so none is used.
+    // those are on the page, nothing says which is meant now, so none is used. This rule does not
+    // apply to `page.find("…")`.
     let remedies = found.iter().map(|(remedy, _)| remedy);
     let elements: Vec<_> =
         remedies.filter(|remedy| RemedyKind::of(remedy) == RemedyKind::Element).collect();
@@ -297,8 +304,9 @@ fn resolve_decisions(
     found.into_iter().map(resolve).collect()
 }
 
-/// Turns the model's advice into a remedy with its elements pinned. Fails with the reason if the
-/// advice is too unsure, is not allowed for this step, or names an element that was not listed.
+/// Turns the model's advice into a remedy with its elements pinned, or into `ModelAnswer::Fail`.
+/// Fails with the reason if the advice is too unsure, is not allowed for this step, or names an
+/// element that was not listed.
 async fn resolve_advice(
     scope: &StepScope,
     advice: &StepAdvice,

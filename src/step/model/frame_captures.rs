@@ -1,14 +1,15 @@
 //! Captures of the documents on the way to a step's element: the page, and each frame that its
-//! locator enters. A model is shown a numbered list of their elements.
+//! locator enters. An AI model is shown a numbered list of their elements.
 //!
 //! A model takes seconds to answer, and the page may change meanwhile. So the elements that it
 //! names are *pinned* in the live page (kept there under a number), and found again in fresh
 //! captures before anything is done to them.
 //!
-//! A *capture* is a copy of the page's elements as data. A *segment* is the part of a locator that
-//! searches one frame. A *remedy* is what an AI model advises for a stuck step, such as using
-//! another element or waiting longer. *Memory* is a file for each test that keeps what its passing
-//! runs have learned. A *fingerprint* is a description by which an element can be recognised later.
+//! A *step* is one awaited call of a test, such as a click. A *capture* is a copy of the page's
+//! elements as data. A *segment* is the part of a locator that searches one frame. A *remedy* is
+//! what an AI model advises for a stuck step, such as using another element or waiting longer.
+//! *Memory* is a file for each test that keeps what its passing runs have learned. A *fingerprint*
+//! is a description by which an element can be recognised later.
 
 use std::time::Duration;
 
@@ -28,7 +29,8 @@ use crate::step::step_run::StepRun;
 
 /// How many elements are listed from the document that should hold the step's element.
 const MOST_ELEMENTS_LISTED: usize = 80;
-/// How many are listed from each document around it, where only something in the way matters.
+/// How many elements are listed from each of the outer documents, which contain that document's
+/// frame. An element there matters only if it is in the step's way, as a dialog may be.
 const MOST_OUTER_ELEMENTS_LISTED: usize = 25;
 const PAGE_READ_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -124,9 +126,10 @@ impl FrameCaptures {
         })
     }
 
-    /// A digest of the page's visible controls and headings, without their numbers and their
-    /// layout. A stored decision that rests on the whole page is replayed only while this stays the
-    /// same.
+    /// A digest of the page's visible controls and headings. It ignores their layout, and hashes
+    /// and numbers of two or more digits in their names. Some remedies in memory, such as "run the
+    /// step as it is", are about the whole page, and a later run reuses them only if this digest is
+    /// the same.
     pub fn page_digest(&self, scope: &StepScope) -> String {
         let nodes = self.documents.iter().flat_map(|document| &document.capture.nodes);
         let text: String = nodes
@@ -136,7 +139,8 @@ impl FrameCaptures {
         digest_without_numbers(scope, &text)
     }
 
-    /// A digest of the text of the open dialogs, without its numbers.
+    /// A digest of the text of the open dialogs. It ignores hashes, and numbers of two or more
+    /// digits.
     pub fn dialogs_digest(&self, scope: &StepScope) -> String {
         let dialogs =
             self.documents.iter().flat_map(|document| heal::open_dialogs(&document.capture));
@@ -240,7 +244,9 @@ fn digest_without_numbers(scope: &StepScope, text: &str) -> String {
     digest(pattern_of(&scope.record().redactor.mask_secrets(text)).as_bytes())
 }
 
-/// What a remedy's element is needed for. The element of a move is always acted on.
+/// What a remedy's element is needed for. An element that replaces the step's own is needed for
+/// whatever the step does. Any other belongs to a preparatory action, such as opening a menu, and
+/// so is acted on.
 fn purpose_of<E>(remedy: &Remedy<E>, plan: &StepPlan) -> Purpose {
     match remedy {
         Remedy::Element { .. } => plan.kind.purpose().unwrap_or(Purpose::Act),
@@ -249,8 +255,8 @@ fn purpose_of<E>(remedy: &Remedy<E>, plan: &StepPlan) -> Purpose {
 }
 
 impl PinnedElement {
-    /// A target for this very element, which it reaches through the frames of the step's own
-    /// target.
+    /// Returns a target (a locator with its options) that matches only this pinned element. It
+    /// enters the element's frame in the same way as `step_target` does.
     pub fn target(&self, step_target: &Target) -> Target {
         let pinned = Selector::from(SelectorPart::pinned(self.number));
         let frames = step_target.selector.up_to_segment(self.segment);

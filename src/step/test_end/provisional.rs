@@ -1,9 +1,9 @@
-//! Runs again the counts and checks of absence that have passed only provisionally, because a
-//! server had answered over a socket and might still have sent more. `ProvisionalChecks` in
-//! `session/passed_assertions.rs` stores them.
+//! Runs again the assertions of a count, and the checks of absence, that may have passed too early.
+//! They passed when a server had answered over a socket, but might still have sent more, so their
+//! pass is only *provisional*. `ProvisionalChecks` in `session/passed_assertions.rs` stores them.
 //!
 //! A *check of absence* asserts that something is not there, as `to_be_hidden` does. A *fault* is a
-//! failure that no step returns, and that fails the test at its end.
+//! failure that no call in the test returns, and that fails the test at its end.
 
 use tokio::time::{Instant, sleep_until};
 
@@ -14,7 +14,8 @@ use crate::step::waiting::pending::pending_work;
 use crate::step::waiting::policy::{WaitClass, WaitLimits};
 
 /// Waits until the checks' timeouts are over or no more messages can come, and then adds a fault to
-/// the test unless all of them still hold. This also runs before each navigation.
+/// the test unless all of them still hold. If the page has gone, the remaining checks are skipped.
+/// This runs at the end of the test, and also before each navigation that the test makes.
 pub(crate) async fn confirm_provisional_checks(scope: &StepScope) {
     let provisional = std::mem::take(&mut *scope.state.provisional_checks());
     let Some(until) = provisional.until.filter(|_| !provisional.checks.is_empty()) else { return };
@@ -25,7 +26,8 @@ pub(crate) async fn confirm_provisional_checks(scope: &StepScope) {
         if scope.driver.check_alive().is_err() {
             return;
         }
-        // The loop above has done the waiting.
+        // The check need not wait for the page's work to end, since the `while` loop above has
+        // waited.
         plan.options.settle = Some(false);
         if let Err(error) = run_step_without_output(scope, plan, &mut *operation).await {
             return scope.test.add_fault(format!(
@@ -36,7 +38,8 @@ pub(crate) async fn confirm_provisional_checks(scope: &StepScope) {
     }
 }
 
-/// Whether the server may still add to its answer, or the page is still drawing the last message.
+/// Whether the server may still add to its answer, a request is still open, or the page is still
+/// drawing the last message. If the page cannot be asked, adds a fault and returns false.
 async fn may_get_more_messages(scope: &StepScope) -> bool {
     use WorkKind::{Answered, Message, Paint, PartialAnswer, Render, Request};
     let limits = WaitLimits::new(scope.settings(), WaitClass::Action, scope.settings().timeout);

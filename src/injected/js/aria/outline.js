@@ -1,6 +1,7 @@
-// Builds the outline of a part of the page: a tree of its roles, accessible names and texts.
-// Snapshot tests store outlines, so the result must not change. A "template" is a pattern in the
-// syntax of Playwright's ARIA snapshots, which an assertion matches against an outline.
+// Builds the outline of a part of the page: a tree of its roles, accessible names and texts. Users'
+// snapshot tests store outlines, so a change to this file must not change the outline of the same
+// page. A "template" is a pattern in the syntax of Playwright's ARIA snapshots, which an assertion
+// matches against an outline.
 import {
   checkedState,
   isCheckboxOrRadio,
@@ -45,7 +46,10 @@ import { roleOf } from './roles.js';
  * @typedef {Omit<OutlineElement, 'children'> & { depth: number, text?: string }} OutlineLine
  */
 
-/** The roles that only format text. They get no line of their own, which would split a sentence. */
+/**
+ * The roles that only format text. They get no line of their own, since such a line would split a
+ * sentence.
+ */
 const TEXT_ROLES = new Set([
   'none',
   '',
@@ -147,7 +151,7 @@ function outliner(masks, isForTemplate) {
       return [element.getAttribute('value') ?? ''];
     const amount = element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow');
     if (amount !== null) return [amount];
-    // Text directly inside these elements is hidden, although no CSS property shows that.
+    // Text directly inside these elements is hidden, although their computed style does not say so.
     const showsText =
       isShown && !matchesSelector(element, 'details:not([open]), iframe, video, audio');
     return [...renderedChildrenOf(element), ...referencedBy(element, 'aria-owns')].flatMap(

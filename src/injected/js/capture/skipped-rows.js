@@ -37,7 +37,9 @@ function isTitleOfLaterRows(row) {
 
 /**
  * Returns the rows of long lists that neither contain `text` nor are near a row that does, with all
- * their descendants.
+ * their descendants. Some such rows are never returned: the first rows of a list, a row that is a
+ * title for later rows, and a row that is or holds an `aria-current` element or holds an `<h1>`.
+ * Returns nothing if the page has a shadow root.
  * @param {Element[]} elements The whole document, parents first.
  * @param {string} text
  * @param {Element[]} needed Elements whose rows must stay.
@@ -46,7 +48,8 @@ export function elementsOfRowsWithout(elements, text, needed) {
   /** @type {Set<Element>} */
   const skipped = new Set();
   const wanted = lettersAndDigitsOf(text);
-  // The text of a shadow root is no part of `textContent`.
+  // With a shadow root on the page, no row is skipped: `textContent` leaves out the text of shadow
+  // roots, so any row might contain `text`.
   if (shadowRoots().length) return skipped;
   const lists = Map.groupBy(document.querySelectorAll(ROW_SELECTOR), parentOf);
   for (const rows of [...lists.values()].filter(rows => rows.length >= SHORTEST_LONG_LIST)) {

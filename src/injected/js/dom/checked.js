@@ -6,7 +6,8 @@ import { checkedState, controlOf, isCheckboxOrRadio } from './controls.js';
 import { describe } from './describe.js';
 
 /**
- * Returns true, false or `'mixed'`. Throws a usage error for an element that cannot be checked.
+ * Returns true, false or `'mixed'`. Throws a usage error for an element that cannot be checked,
+ * except that an `option` or a `treeitem` with no checked state gives false.
  * @param {Element} element
  */
 function checkedOrMixed(element) {
@@ -18,8 +19,8 @@ function checkedOrMixed(element) {
 }
 
 /**
- * Whether the element's control is checked. A native checkbox that is drawn as indeterminate is
- * still either checked or not.
+ * Whether the element's control is checked: the element itself, or the control that it labels or is
+ * inside. A native checkbox that is drawn as indeterminate is still either checked or not.
  * @param {Element} element
  */
 export function isChecked(element) {

@@ -84,7 +84,8 @@ function isEditable(element) {
 }
 
 /**
- * Returns how much of the element is in the page's viewport, from 0 to 1.
+ * Returns how much of the element is in the page's viewport, from 0 to 1. In a document that cannot
+ * run scripts, the element's box is only compared with that document's own viewport.
  * @param {Element} element
  */
 function shareInViewport(element) {
@@ -160,7 +161,8 @@ export const readProperty = ({ query, property, name }) =>
   PROPERTIES[property](locate(query), name);
 
 /**
- * Returns the text of every match: its `innerText` if `isAsDrawn` is set.
+ * Returns the text of every match: the `innerText` of an HTML element if `isAsDrawn` is set, and
+ * otherwise the same text as `readText` gives.
  * @param {Target & { isAsDrawn: boolean }} target
  */
 export const readTexts = ({ query, isAsDrawn }) =>
@@ -184,14 +186,16 @@ export const readBoxes = ({ query }) =>
   locateAll(query).filter(hasVisibleBoxOrOverflow).map(boundsOf);
 
 /**
- * Returns the box of the only match in a list, or an empty list if that element is hidden.
+ * Returns a list that holds the box of the locator's only match, or an empty list if that element
+ * is hidden. An element does not count as hidden just because it has no area.
  * @param {Target} target
  */
 export const readOwnBox = ({ query }) =>
   [locate(query)].filter(isVisibleIgnoringSize).map(boundsOf);
 
 /**
- * Converts boxes inside the iframe that `query` finds to this document's coordinates.
+ * Converts boxes inside the iframe that `query` finds to this document's coordinates. Returns no
+ * boxes if the iframe is not visible.
  * @param {Target & { boxes: number[][] }} target
  */
 export function frameBoxesToParent({ query, boxes }) {

@@ -35,7 +35,8 @@ export const showsProgressText = node => {
 };
 
 /**
- * Whether a spinner or a progress text has appeared since `time`, and is still there.
+ * Whether a spinner (any endless animation) or a progress text has appeared since `time`, and is
+ * still there.
  * @param {number} time
  */
 export const showsProgressSince = time =>
@@ -66,7 +67,9 @@ const isSpinnerBelowTheFold = element =>
 /**
  * Reports the elements that mark the page as busy. A page may also show such an element
  * permanently. So each is reported as a `busyIndicator` only if there is a reason to expect a
- * change, and otherwise as a `decorativeIndicator`.
+ * change, and otherwise as a `decorativeIndicator`. The reasons are `mayGetPush`, a failed request,
+ * or that the element has appeared or changed since the test's first click, key press or the like.
+ * A spinner below the viewport is always decorative.
  * @param {boolean} mayGetPush A socket or stream is open on which a server could send more at any
  *   time.
  * @returns {import('../work/tracker.js').WorkReport[]}

@@ -1,6 +1,6 @@
-// Implements the Rust method `expose_function`. Rust runs this in the page's own world, where it
-// defines a global function that sends its arguments to the test, and resolves with the test's
-// answer.
+// Implements the Rust method `expose_function`. Rust runs this in the same JavaScript world as the
+// app's scripts, where it defines a global function that sends its arguments to the test, and
+// resolves with the test's answer.
 /** @param {string} name */
 name => {
   const globals = /** @type {any} */ (globalThis);

@@ -36,18 +36,20 @@ const FLAGS: &[&str] = &[
     "--disable-back-forward-cache",
     "--disable-smooth-scrolling",
     "--force-color-profile=srgb",
-    // Containers have a tiny /dev/shm.
+    // Keep shared memory out of /dev/shm, which is tiny in containers.
     "--disable-dev-shm-usage",
     // On Windows, Chrome restarts itself when an administrator runs it, and Edge does under a
-    // compatibility layer. The new process would not have our pipes.
+    // compatibility layer. These flags prevent the restart, since the new process would not have
+    // the pipes through which we control the browser.
     "--do-not-de-elevate",
     "--edge-skip-compat-layer-relaunch",
     // On macOS, Edge otherwise starts its updater.
     "--disable-edgeupdater",
     "--disable-updater-scheduler",
-    // RenderDocument slows each navigation by creating a new frame. MacAppCodeSignClone copies the
-    // whole app at each launch, and a browser that is killed leaves its copy. The features that
-    // start with `ms` make Edge ask for a sign-in, and register itself with macOS.
+    // Why some of these features are turned off: RenderDocument slows each navigation by creating a
+    // new frame. MacAppCodeSignClone copies the whole app at each launch, and a browser that is
+    // killed leaves its copy. The features that start with `ms` make Edge ask for a sign-in, and
+    // register itself with macOS.
     "--disable-features=PaintHolding,Translate,HttpsUpgrades,MediaRouter,OptimizationHints,\
      AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup,\
      SpareRendererForSitePerProcess,DeferRendererTasksAfterInput,RenderDocument,\
@@ -91,7 +93,8 @@ pub(super) fn default_flags(settings: &Settings) -> Vec<&'static str> {
 }
 
 /// Returns `our_flags`, followed by the flags from the settings and then by `extra_flags`. When a
-/// flag is repeated Chromium uses the last, so the user's flags override ours.
+/// flag is repeated Chromium uses the last, so the user's flags override ours. The exception is
+/// `LIST_FLAGS`, whose values are joined.
 pub(super) fn with_user_flags(
     our_flags: &[&str],
     settings: &Settings,
@@ -114,7 +117,8 @@ fn is_root() -> bool {
     false
 }
 
-/// Concatenates both sets of flags, and joins all occurrences of each of [`LIST_FLAGS`] into one.
+/// Concatenates both sets of flags, and joins all occurrences of each of [`LIST_FLAGS`] into one. A
+/// feature that the user enables is dropped from our own `--disable-features`.
 fn merge(our_flags: &[&str], user_flags: &[&str]) -> Vec<String> {
     let is_list = |flag: &str| LIST_FLAGS.iter().any(|name| value_of(flag, name).is_some());
     let mut merged = Vec::new();
