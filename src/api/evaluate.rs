@@ -1,7 +1,8 @@
 //! [`Evaluate`], the step that runs a script of the test in the page.
 //!
 //! A step is one awaited call of a test, such as a click or an assertion. `reject_formatted_secret`
-//! fails the test if a text was made by formatting a `Secret`, which gives only a mask.
+//! fails the test if a text was made by formatting a `Secret`, because formatting gives a
+//! placeholder and not the secret's value.
 
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -45,7 +46,8 @@ impl<T: 'static> Evaluate<T> {
         Self { builder, script: new_script(scope, source, result), output: PhantomData }
     }
 
-    /// Adds an argument for the function. The argument is sent as data, never as source code.
+    /// Adds an argument for the function that the script defines. The argument is sent as data,
+    /// never as source code.
     pub fn arg(mut self, argument: impl Serialize) -> Self {
         add_argument(&mut self.builder, &mut self.script, serde_json::to_value(argument));
         self
@@ -128,9 +130,9 @@ impl Operation for ScriptOperation<'_> {
         Box::pin(async move {
             let page = attempt.scope.page()?;
             let target = self.has_element.then_some(attempt.target);
-            // `input_sent` notes that the script has reached the page, after which it must not be
-            // sent again. The script of `wait_for_function` is meant to run repeatedly, so it gets
-            // a marker that nothing reads.
+            // `input_sent` notes that the script has reached the page, so that the step does not
+            // send the script again when it retries. The script of `wait_for_function` is meant to
+            // run repeatedly, so it gets a marker that nothing reads.
             let unused_marker = InputSentMarker::default();
             let input_sent = match self.script.result {
                 ScriptResult::Value | ScriptResult::Nothing => attempt.input_sent,

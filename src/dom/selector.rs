@@ -13,8 +13,8 @@ use serde::Serialize;
 use super::{Css, Matcher, rust_literal};
 
 /// The default attribute for `get_by_test_id`. A `get_by_test_id` query always stores this name,
-/// even if the `test_id_attribute` setting names another attribute. The name then stands for that
-/// attribute.
+/// even if the `test_id_attribute` setting names another attribute. In such a query, `data-testid`
+/// stands for whichever attribute the setting names.
 pub(crate) const TEST_ID: &str = "data-testid";
 
 /// The greatest length, in bytes of Rust code, of a call that takes another locator.
@@ -77,22 +77,22 @@ pub(crate) enum Query {
     Last,
     /// The element that was found so far is a frame, and later parts search in its document.
     EnterFrame,
-    /// The call was invalid for this reason. Building a locator cannot fail, so the step that uses
-    /// the locator reports the error.
+    /// The call was invalid for this reason. Building a locator cannot fail, so the action or
+    /// assertion that uses the locator reports the error.
     Invalid(String),
 }
 
-/// A replacement for a piece of a locator that matches nothing. An earlier step of the test found
-/// the replacement while healing its locator, and later locators with the same piece can use it
-/// too.
+/// A replacement for a piece of a locator that matches nothing. An earlier step (action or
+/// assertion) of the test found the replacement while healing its locator, and later locators with
+/// the same piece can use it too.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct ClauseReplacement {
     /// The piece that matches nothing, as written: a simple CSS selector, or a whole part.
     pub clause: String,
     /// The locator that finds what the piece was meant to find.
     pub meaning: Selector,
-    /// If the piece described the healed step's own element: the number under which the page
-    /// scripts have stored that element.
+    /// The number under which the page scripts have stored the element that the earlier step healed
+    /// to. `None` if the piece described an ancestor of that element, and not the element itself.
     pub pin: Option<u64>,
 }
 
@@ -271,8 +271,8 @@ impl Selector {
         self
     }
 
-    /// Makes the last part's text matcher exact. Appends an invalid part instead if the last part
-    /// does not match text.
+    /// Makes the last part's text matcher exact, unless the matcher is a regular expression.
+    /// Appends an invalid part instead if the last part does not match text.
     #[must_use]
     pub fn exact(mut self) -> Self {
         use Query::{Attribute, Description, HasNotText, HasText, Label, Name, Text};

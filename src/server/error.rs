@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ServerError {
-    /// A file in the run's temporary folder could not be used, or no port is free.
+    /// A file in the test run's temporary folder could not be used, or no port is free.
     #[error("the web server could not be started: {0}\n  Check TMPDIR.")]
     Io(#[from] io::Error),
     /// Holds a placeholder such as `{api.port}` that matches no server.

@@ -1,7 +1,8 @@
 //! Starts all servers of the `[web_server]` settings, once for a whole test run.
 //!
 //! Every test calls [`start`]. A file lock lets one test in at a time. The first test starts the
-//! servers, and later ones find from the files in the run's shared folder that this has been done.
+//! servers, and later ones see from the files in a temporary folder, which all tests of the run
+//! share, that the servers are running.
 
 use url::Url;
 

@@ -1,7 +1,8 @@
-//! Runs the handlers of `page.add_locator_handler` before each attempt. They remove overlays, such
-//! as a cookie banner, that may come over the page at any time.
+//! Runs the handlers of `page.add_locator_handler` before each attempt of a step. The handlers
+//! remove overlays, such as a cookie banner, that may come over the page at any time.
 //!
-//! A *step* is one awaited call of a test, such as a click or an assertion.
+//! A *step* is one awaited call of a test, such as a click or an assertion. A step makes *attempts*
+//! until one works or its time is up.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -24,8 +25,10 @@ pub(super) struct OverlayClearer {
 }
 
 impl OverlayClearer {
-    /// Runs the handler of the first overlay that is visible, and returns whether there was one. An
-    /// overlay that is still there after its handler has run is an obstacle, so the step waits.
+    /// Runs the handler of the first overlay that is visible, and returns whether there was one. If
+    /// an overlay is still there after its handler has run, returns an error that makes the step
+    /// wait and try again. Runs no handler for a navigation, a wait or a poll, for a step inside a
+    /// handler, or once the step has sent its click or keys to the page.
     pub async fn clear(&mut self, run: &mut StepRun<'_>) -> Attempt<bool> {
         let ignores_overlays =
             matches!(run.plan.kind, StepKind::Navigate | StepKind::Poll | StepKind::Wait);
@@ -53,8 +56,9 @@ impl OverlayClearer {
         Ok(false)
     }
 
-    /// Only the first handler of a step runs outside the step's time, or after its deadline.
-    /// Otherwise an overlay that keeps coming back would keep the step from ever ending.
+    /// Runs the handler. The first handler that a step runs may start after the step's deadline,
+    /// and its time does not count towards the step's timeout. Later handlers get neither
+    /// allowance, or an overlay that keeps coming back would keep the step from ever ending.
     async fn run_handler(
         &mut self,
         run: &mut StepRun<'_>,
@@ -78,7 +82,9 @@ impl OverlayClearer {
     }
 }
 
-/// Fails only if the overlay's locator is a mistake, such as one that matches several elements.
+/// Returns whether the handler's overlay is visible. Fails if the step has no page, or if the
+/// overlay's locator is invalid or matches several elements. If the check fails in another way or
+/// runs out of time, the overlay counts as not visible.
 async fn is_overlay_visible(run: &StepRun<'_>, handler: &LocatorHandler) -> Attempt<bool> {
     let overlay = &handler.selector;
     let target = Target { selector: overlay.clone(), ..Target::default() };

@@ -110,13 +110,14 @@ impl Clock {
         self.step_to("clock.set_fixed_time", time.into(), ClockMove::Fix)
     }
 
-    /// Jumps ahead, as when a laptop wakes: each timer that has fallen due fires once.
+    /// Moves the clock ahead by `duration` in one jump. Each timer that has fallen due fires once,
+    /// even an interval that would have fired many times.
     #[track_caller]
     pub fn fast_forward(&self, duration: Duration) -> Step {
         self.step("clock.fast_forward", Ok(ClockMove::Jump(duration.min(LONGEST_WAIT * 1000))))
     }
 
-    /// Runs ahead, and fires each timer as often as it falls due.
+    /// Moves the clock ahead by `duration`, and fires each timer as often as it falls due.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -142,7 +143,7 @@ impl Clock {
         self.step_to("clock.pause_at", time.into(), ClockMove::PauseAt)
     }
 
-    /// Stops the clock: no timer fires until the test moves it on.
+    /// Stops the clock: no timer fires until the test moves the clock ahead or resumes it.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

@@ -4,7 +4,8 @@
 macro_rules! finders {
     ($owner:ty) => {
         impl $owner {
-            /// Finds elements by a selector, or follows another locator from here.
+            /// Finds elements by a selector, or by another locator, which then searches only within
+            /// this page, frame or element.
             ///
             /// A selector is CSS, which pierces open shadow roots and also knows Playwright's
             /// pseudo-classes, such as `:has-text("…")` and `:visible`. Playwright's engines, such
@@ -21,7 +22,8 @@ macro_rules! finders {
                 self.root_locator().find($crate::dom::SelectorPart::role(role.name()))
             }
 
-            /// Finds the smallest elements that contain `text`, in any case.
+            /// Finds the smallest elements that contain `text`. A string matches whatever its upper
+            /// or lower case.
             #[track_caller]
             pub fn get_by_text(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.root_locator().find_text(text.into(), $crate::dom::SelectorPart::text)
@@ -58,7 +60,8 @@ macro_rules! finders {
                 self.root_locator().find_text(id.into(), $crate::dom::SelectorPart::test_id)
             }
 
-            /// Looks into the `<iframe>` that `selector` names, whatever its origin.
+            /// Returns a locator for searching inside the `<iframe>` that `selector` matches, even
+            /// if the frame has another origin.
             #[track_caller]
             pub fn frame_locator(&self, selector: impl AsRef<str>) -> $crate::FrameLocator {
                 self.root_locator().find_frame(selector.as_ref())

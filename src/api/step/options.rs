@@ -23,25 +23,26 @@ macro_rules! step_options {
             }
 
             /// Sets whether this step may heal a locator that matches nothing, by finding its
-            /// element in another way. This cannot allow what the variable `MENDWRIGHT_HEAL`
-            /// forbids. A step that never heals fails if it is given `true`.
+            /// element in another way. `true` does not turn healing on if the environment variable
+            /// `MENDWRIGHT_HEAL` forbids it. A step that never heals, such as a count or a step
+            /// without a locator, fails if it is given `true`.
             pub fn heal(mut self, heal: bool) -> Self {
                 self.builder.set_heal(heal);
                 self
             }
 
             /// Sets whether this step may ask the vision model, or use decisions that the model has
-            /// made in earlier runs. This cannot allow what `ai.enabled` forbids. A step that never
-            /// asks the model fails if it is given `true`.
+            /// made in earlier runs. `true` does not turn the model on if the `ai.enabled` setting
+            /// forbids it. A step that never asks the model fails if it is given `true`.
             pub fn ai(mut self, ai: bool) -> Self {
                 self.builder.set_ai(ai);
                 self
             }
 
             /// Sets whether this step first waits for the page's pending work, such as requests.
-            /// Turn it off to catch a brief state, such as a "Cancel upload" button. Turn it on to
-            /// make an assertion such as `to_be_visible`, which normally passes as soon as it
-            /// holds, wait too.
+            /// Turn it off to catch a brief state, such as a "Cancel upload" button. An assertion
+            /// such as `to_be_visible` normally passes as soon as it holds. Turn this on to make
+            /// such an assertion wait for the pending work too.
             pub fn settle(mut self, settle: bool) -> Self {
                 self.builder.plan.options.settle = Some(settle);
                 self
@@ -138,7 +139,8 @@ impl Step {
     }
 
     /// Acts without waiting until the element is enabled, still and uncovered. The input goes to
-    /// whatever is on top, so only a later step can show that it worked.
+    /// whatever is on top, so this step can pass without reaching the element. Check the result
+    /// with a later step.
     pub fn force(self, force: bool) -> Self {
         self.set(StepOption::Force, &|plan| plan.operation_options.force = force)
     }
@@ -168,7 +170,8 @@ impl Step {
         self.set_referer(url.as_ref())
     }
 
-    /// Names a route, so that `unroute` can remove it and leave the others with its pattern.
+    /// Names a route, so that `unroute` can remove it and keep other routes that have the same URL
+    /// pattern.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -186,9 +189,9 @@ impl Step {
         self.set(StepOption::Times, &|plan| plan.options.times = Some(times))
     }
 
-    /// Turns an assertion into a question. The step waits as the assertion would, and gives `false`
-    /// where the assertion would fail. A mistake in the test, several matches and a page that stays
-    /// busy are still errors.
+    /// Makes an assertion give a `bool`. The step waits as the assertion would, and gives `true`
+    /// where the assertion would pass and `false` where it would fail. A mistake in the test,
+    /// several matches and a page that stays busy are still errors.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

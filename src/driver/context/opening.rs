@@ -1,4 +1,4 @@
-//! Distinguishes the page that the driver is creating from other pages that open at the same
+//! Distinguishes the page that Mendwright is creating from other pages that open at the same
 //! moment.
 //!
 //! The browser may report a new page (with the event `Target.attachedToTarget`, here called an

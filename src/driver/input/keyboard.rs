@@ -44,11 +44,13 @@ impl<'a> PageKeyboard<'a> {
         let _ = self.0.session().call(InsertTextParams::new(text)).await;
     }
 
-    /// Types `text` one character at a time, and lets the scripts in `document` react after each.
+    /// Types `text` one character at a time, and lets the scripts in `document` react before each
+    /// further character. Fails if the page leaves `document` before the last character.
     ///
-    /// `guarded` is an input for which the page checks where the events go. If it is given, the
-    /// first character must reach the intended element. Later characters are not checked, since a
-    /// page may pass the focus on, as with a code that is typed into six boxes.
+    /// If `guarded` is given, Mendwright's scripts in the page check which element the key events
+    /// go to, and this function fails unless the first character reaches the intended element.
+    /// Later characters are not checked, since a page may pass the focus on, as with a code that is
+    /// typed into six boxes.
     pub async fn type_text(
         self,
         document: &ScriptContext,
@@ -109,7 +111,8 @@ pub(in crate::driver) struct ChangedModifiers<'a> {
 }
 
 impl ChangedModifiers<'_> {
-    /// Puts the modifier keys back as they were, and returns the browser's answers.
+    /// Puts the modifier keys back as they were, and returns the browser's pending answers without
+    /// waiting for them.
     pub fn restore(&mut self) -> Vec<PendingReply> {
         let mut answers = self.keyboard.send_keys(&std::mem::take(&mut self.pressed), false);
         answers.extend(self.keyboard.send_keys(&std::mem::take(&mut self.released), true));

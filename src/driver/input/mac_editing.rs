@@ -1,5 +1,5 @@
 //! The editing commands that keys stand for on macOS. On macOS the operating system, and not the
-//! browser, turns keys into edits. A key event that the driver sends bypasses the system, and so
+//! browser, turns keys into edits. A key event that Mendwright sends bypasses the system, and so
 //! must name its command.
 
 use super::modifiers::{ALT, CONTROL, META, SHIFT};

@@ -19,7 +19,8 @@ pub(crate) struct RequestBody {
 }
 
 impl RequestBody {
-    /// Returns as much of the body as the protocol's description of a request contains.
+    /// Returns as much of the body as `request`, a request object of the Chrome DevTools Protocol,
+    /// contains. Returns `None` if the object has no body.
     pub(super) fn of_request(request: &Value) -> Option<Self> {
         let Some(entries) = request["postDataEntries"].as_array() else {
             return request["postData"].as_str().map(|text| Vec::from(text).into());

@@ -17,8 +17,8 @@ use crate::injected::bundle;
 use crate::injected::calls::ScriptContext;
 use crate::protocol::cdp::Session;
 
-/// The browser starts a navigation that a page requests at once or never, as with a `mailto:` link.
-/// A request that is older than this and has not started is ignored.
+/// When a page requests a navigation, the browser starts it either at once or never (for a
+/// `mailto:` link, for example). A request that is older than this and has not started is ignored.
 const NAVIGATION_START_TIME: Duration = Duration::from_secs(1);
 
 pub(in crate::driver) struct Frames {
@@ -30,8 +30,8 @@ pub(in crate::driver) struct Frames {
     documents: HashMap<String, DocumentRecord>,
     navigation_counts: NavigationCounts,
     /// How often a `beforeunload` dialog has been dismissed. The code that answers the dialog
-    /// increases this count, since the browser reports the answer only after the navigation has
-    /// ended.
+    /// increases this count directly. The browser's event about the answer would come too late,
+    /// after the cancelled navigation has ended.
     refusals: Arc<AtomicU64>,
 }
 
@@ -58,8 +58,8 @@ pub(in crate::driver) struct Frame {
     pub has_loaded: bool,
     /// The URL that could not be loaded, if the frame shows the browser's error page.
     pub unreachable: Option<String>,
-    /// Whether the test chose this document with `goto` or `set_content`. A chosen document counts
-    /// as loaded even if it is blank.
+    /// Whether the test chose this document with `goto` or `set_content`. An assertion that an
+    /// element is absent may pass on a blank document only if the test chose it.
     pub is_set_by_test: bool,
     /// The context in which Mendwright's scripts run.
     pub isolated_context: Option<ScriptContext>,
@@ -73,8 +73,8 @@ struct DocumentRecord {
     status: Option<u64>,
     /// Whether a frame has begun to show the document.
     is_committed: bool,
-    /// Whether the test has shown, by an action or an assertion that passed, that it means to be on
-    /// this document.
+    /// Whether the test has shown, by an action or an assertion that passed or by reading the HTTP
+    /// status, that it means to be on this document even if the status is an error such as 404.
     is_accepted: bool,
 }
 
@@ -166,8 +166,9 @@ impl Frames {
         self.documents.get(&self.get(id)?.loader)?.status
     }
 
-    /// Returns the loader id of the frame's document if the document is in doubt: its status is
-    /// from 400 to 499, and the test has not accepted it.
+    /// Returns the loader id of the frame's document if the document may be an error page: its
+    /// status is from 400 to 499, and the test has not shown that it means to be there (see
+    /// `DocumentRecord::is_accepted`).
     pub fn unconfirmed_error_document(&self, id: &str) -> Option<String> {
         let loader = &self.get(id)?.loader;
         let document = self.documents.get(loader)?;
@@ -325,7 +326,7 @@ impl Frame {
         match method {
             "Page.frameRequestedNavigation" if params["disposition"] == "currentTab" => {
                 // `Page.frameStartedNavigating` comes from another process, and can arrive before
-                // this event.
+                // this event. So keep a navigation that has already started.
                 let started =
                     self.navigation.take().filter(|navigation| navigation.loader.is_some());
                 self.navigation = started.or_else(|| begin(None));

@@ -17,8 +17,10 @@ use crate::heal::propose::ranking::{best_proposal, rank_by_similarity, visible_d
 /// Returns the element to heal to, going by what passing runs remembered. The options are, in
 /// order: the same element, the only link to the same destination, and a renamed control that needs
 /// a trial click (a click whose network requests are held back and compared with the remembered
-/// ones). Otherwise returns a refusal, which suggests the most similar element to the user if there
-/// is one.
+/// ones). The last two are only for actions, such as a click. If no option applies, returns a
+/// refusal, which suggests the most similar element to the user if there is one. The refusal comes
+/// at once, with no suggestion, if the remembered element is on the page but hidden, or if a part
+/// of the locator may be checking a state.
 pub(in crate::heal) fn decide_by_memory(
     page: &Fingerprinter<'_>,
     request: &HealRequest<'_>,
@@ -76,8 +78,9 @@ fn heal_to_same_element(
     let old = &remembered.element;
     let MemoryCandidate { node, fingerprint } =
         identify_remembered(page, remembered, request.purpose, &|id| constraints.is_in_scope(id))?;
-    // A changed text counts against the element only at the test's first heal of this locator.
-    // After that, the test's own actions may have changed the text.
+    // If the test reads or asserts the element's text, other words than the remembered ones can
+    // rule the element out. That applies only to the test's first heal of this locator, because
+    // later the test's own actions may have changed the text.
     let is_first_heal = !request.was_healed_before;
     let objection = changed_text_objection(old, &fingerprint, request.purpose)
         .filter(|_| is_first_heal)

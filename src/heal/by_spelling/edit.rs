@@ -11,20 +11,22 @@ use crate::heal::outcome::{ClauseMeaning, ClauseRepair};
 /// One change that makes a locator match an element, such as another spelling of a class.
 #[derive(Clone, Debug)]
 pub(super) struct LocatorEdit {
-    /// The changed clause, and what it corresponds to on the current page.
+    /// The piece of the locator that is changed, such as `.save-btn`, and which elements of the
+    /// current page that piece now stands for.
     pub repair: ClauseRepair,
-    /// How safe the change is, from 0 to 1.
+    /// How safe the change is, from 0 (unsafe) to 1 (certain).
     pub weight: f64,
     /// The change in words for the user.
     pub reason: String,
-    /// Why the change is unsafe after all, if it is. A candidate with a veto is never healed to,
-    /// but still competes with the others, so that a worse one does not win in its place.
+    /// Why the change is unsafe whatever its weight, if it is. Healing never chooses an element
+    /// that needs such a change. The element is still compared with the other candidates, so that
+    /// one which fits less well is not chosen in its place.
     pub veto: Option<String>,
 }
 
 impl LocatorEdit {
     /// Returns an edit of `condition`. `meaning` is the selector that replaces the condition, or
-    /// `None` if the condition stands for the matched element alone.
+    /// `None` if the condition is to match only the one element that healing chooses.
     pub(super) fn new(
         condition: &LinkCondition,
         meaning: Option<Selector>,

@@ -11,7 +11,8 @@ use crate::dom::{
 };
 use crate::heal::heal_request::HealRequest;
 
-/// A locator as a list of links, from the outermost element to the target.
+/// A locator as a list of links, from the outermost element to the target, which is the element
+/// that the whole locator is meant to find.
 pub(super) struct LocatorChain<'a> {
     pub links: Vec<ChainLink>,
     pub request: &'a HealRequest<'a>,
@@ -68,7 +69,8 @@ impl TextSource {
     pub fn texts<'a>(self, tree: &CaptureTree<'a>, id: NodeId) -> Vec<&'a str> {
         let node = tree.node(id);
         match self {
-            // A text belongs to the innermost element that contains all of it.
+            // A text belongs to the innermost element that contains all of it, so an element has no
+            // text of its own if one of its children has the same text.
             Self::Content
                 if tree.children(id).iter().any(|child| tree.node(*child).text == node.text) =>
             {
@@ -113,8 +115,8 @@ impl LinkCondition {
 }
 
 impl<'a> LocatorChain<'a> {
-    /// Parses the request's locator. Returns a reason for the user if it has a part that cannot be
-    /// healed by spelling, such as an XPath, a selector list or a regular expression.
+    /// Parses the request's locator. Returns a reason for the user if it has a part that healing
+    /// without memory does not support, such as an XPath, a selector list or a regular expression.
     pub fn read(tree: &CaptureTree<'_>, request: &'a HealRequest<'a>) -> Result<Self, String> {
         let mut chain = Self { links: Vec::new(), request };
         for part in request.parts {
@@ -169,8 +171,8 @@ impl<'a> LocatorChain<'a> {
             Query::HasText(matcher) => {
                 self.narrow(fixed(&|id| matcher.matches(&tree.node(id).text)))?
             }
-            // Ignore the filter, so that a hidden element stays a candidate and is not passed over
-            // for a visible one that fits less well.
+            // Ignore the filter for visible elements. If the element that fits the locator best is
+            // hidden, healing must not choose a visible one that fits less well.
             Query::Visible(true) => {}
             Query::Nth(index) => self.pick(PositionPick::Nth(*index))?,
             Query::Last => self.pick(PositionPick::Last)?,
@@ -188,8 +190,8 @@ impl<'a> LocatorChain<'a> {
         });
     }
 
-    /// Returns the last link, or `None` if that link ends in a pick by position such as `nth()`. No
-    /// condition or pick can be added after such a pick.
+    /// Returns the last link, or `None` if there is no link yet or the last one ends in a pick by
+    /// position such as `nth()`. No condition or pick can be added after such a pick.
     fn open_link(&mut self) -> Option<&mut ChainLink> {
         self.links.last_mut().filter(|link| link.pick.is_none())
     }
@@ -226,7 +228,8 @@ fn text_condition(
 }
 
 /// Returns the condition for one simple CSS selector, or `None` if it cannot be tested without a
-/// browser.
+/// browser. Every element counts as meeting `:visible`, so that a hidden element is not passed over
+/// for a visible one that fits less well.
 fn css_condition(tree: &CaptureTree<'_>, simple: &SimpleSelector) -> Option<LinkCondition> {
     let written = simple.source();
     Some(match simple {

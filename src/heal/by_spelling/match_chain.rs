@@ -1,6 +1,7 @@
 //! Finds the elements that a broken locator could mean, for healing without memory. The locator is
-//! a chain of *links*, each of which describes one element on the way to the target. This file
-//! follows the chain through the page, and allows for wrappers that were added or removed.
+//! a chain of *links*, each of which describes one element on the way to the target (the element
+//! that the locator is meant to find). This file follows the chain through the page, and allows for
+//! wrappers that were added or removed.
 //!
 //! An *edit* is one change to the locator that a match needs. An edit with a *veto* is unsafe, so
 //! its element is only suggested to the user.
@@ -28,8 +29,9 @@ fn edits_of(matches: &[SpellingCandidate], id: NodeId) -> Option<&Vec<LocatorEdi
     Some(&matches[index].edits)
 }
 
-/// Returns every element that the chain could mean. Links that match nothing are left out. If that
-/// finds nothing, links that are a plain `div` or `span` are left out too. The last link never is.
+/// Returns every element that the chain could mean. The first search leaves out the links that
+/// match nothing. If it finds no element, a second search also leaves out the links that are a
+/// plain `div` or `span`. The last link is never left out.
 pub(super) fn spelling_candidates(
     tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
@@ -107,8 +109,10 @@ fn follow_chain(
 }
 
 /// Finds the element of `earlier` to which `id` is related as the link's combinator requires, and
-/// returns the edits needed so far. `>` may skip plain wrappers, at the cost of one more edit.
-/// Returns `None` if there is no such element.
+/// returns the edits needed so far. Returns `None` if there is no such element. `>` may skip plain
+/// `<div>` and `<span>` wrappers at the cost of one more edit, but only if the link does not select
+/// by position, and either the link identifies its element (see `has_identity`) or `id` is
+/// interactive.
 fn edits_to_reach(
     tree: &CaptureTree<'_>,
     link: &ChainLink,
@@ -155,8 +159,9 @@ fn edits_to_reach(
     }
 }
 
-/// Applies `nth()` or `last()` to the matches. An index is meaningful only among like elements, so
-/// the result is empty unless all matches needed the same edits.
+/// Applies `nth()` or `last()` to the matches. The result is empty unless all matches needed the
+/// same edits and are equally deep in shadow roots. Otherwise they may not be the list in which the
+/// original locator counted.
 fn apply_pick(tree: &CaptureTree<'_>, matches: LinkMatches, pick: PositionPick) -> LinkMatches {
     let reasons = |candidate: &SpellingCandidate| {
         candidate.edits.iter().map(|edit| edit.reason.clone()).collect::<Vec<_>>()
@@ -166,7 +171,8 @@ fn apply_pick(tree: &CaptureTree<'_>, matches: LinkMatches, pick: PositionPick) 
         return LinkMatches::new();
     }
     // A locator lists matches inside a shadow root after the others, while our copy of the page has
-    // them in document order. The index cannot be applied to a mixture.
+    // them in document order. So if the matches are at different depths of shadow roots, an index
+    // could mean another element here than in the browser.
     let depth = |candidate: &SpellingCandidate| tree.node(candidate.node).shadow_depth;
     if matches.iter().any(|candidate| depth(candidate) != depth(&matches[0])) {
         return LinkMatches::new();
@@ -206,8 +212,9 @@ fn leave_out(
         .iter()
         .any(|condition| condition.attribute().is_some_and(|(name, _)| name == "id"));
     let is_in_item = enclosing_item(tree, target).is_some();
-    // Only layout words and plain wrappers count as layout. A missing `<form>` or `<main>` does
-    // not.
+    // The link describes only layout if it is a plain `div` or `span`, or if it has a class or an
+    // id and all its words are layout words such as `wrapper`. A link that is only the tag `form`
+    // or `main` does not count, although those are layout words too.
     let is_layout = meaningful.is_empty() && (names().next().is_some() || is_bare_tag(link));
     let is_known = is_layout
         || (!meaningful.is_empty() && meaningful.iter().all(|word| around.contains(word)));
@@ -230,9 +237,10 @@ fn leave_out(
     Some(edits)
 }
 
-/// Returns the words of a link that consists of tags, classes and ids. Returns `None` if the link
-/// has anything else, such as a text or a number. Those say which element is meant, so such a link
-/// must not be dropped. The small numbers of grid classes such as `col-6` are allowed.
+/// Returns the words of a link that consists of tags, classes, ids and test ids. Returns `None` if
+/// the link has anything else, such as a text, or a number as in `#order-17`. A text or a number
+/// says which element is meant, so such a link must not be dropped. The small numbers of grid
+/// classes such as `col-6` are allowed.
 fn words_of_link(link: &ChainLink) -> Option<Vec<String>> {
     let mut words = Vec::new();
     for condition in &link.conditions {

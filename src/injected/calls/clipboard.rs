@@ -1,6 +1,7 @@
 //! The calls into Mendwright's scripts in the page that give a document the clipboard of its
-//! browser context. The content is the JSON text that a document sent when it last copied
-//! something. These calls have no result.
+//! browser context. Mendwright keeps a separate clipboard for each browser context, as the JSON
+//! text that one of the context's documents sent when it last copied something. These calls have no
+//! result.
 
 use super::ScriptContext;
 

@@ -41,7 +41,8 @@ pub(crate) async fn frame_element(frame: &ElementQuery) -> CallResult<RemoteObje
     frame.call_for_element("locateFrame").await
 }
 
-/// Makes a frame with `loading="lazy"` load, which it does only when it is near the viewport.
+/// Makes a frame with `loading="lazy"` load. Left alone, such a frame loads only when it is near
+/// the viewport.
 pub(crate) fn reveal_lazy_frame(frame: &ElementQuery) -> PendingCall<()> {
     frame.call("revealLazyFrame", json!({}))
 }
@@ -94,7 +95,7 @@ pub(crate) fn count(elements: &ElementQuery) -> PendingCall<usize> {
     elements.call("readCount", json!({}))
 }
 
-/// Returns a list with the element's box, or an empty list if the element has no box.
+/// Returns a list with the element's box, or an empty list if the element is hidden.
 pub(crate) fn own_box(element: &ElementQuery) -> PendingCall<Vec<BoxBounds>> {
     element.call("readOwnBox", json!({}))
 }
@@ -138,8 +139,9 @@ pub(crate) fn document_state(context: &ScriptContext, includes_html: bool) -> Pe
     context.call("documentState", json!({ "html": includes_html }))
 }
 
-/// Returns the reason why the document does not count as a loaded page of the app, or `None` if the
-/// document counts. With `may_be_blank`, a blank document counts.
+/// Returns the reason why the document is not a loaded page of the app, such as that it is still
+/// loading or is the browser's error page. Returns `None` if it is a loaded page. An empty
+/// `about:blank` counts as loaded only with `may_be_blank`.
 pub(crate) fn why_not_loaded(
     context: &ScriptContext,
     may_be_blank: bool,

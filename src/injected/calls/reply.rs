@@ -122,8 +122,9 @@ impl UntypedCall {
     }
 }
 
-/// Reads the JSON text `[value,capture]` in one pass, and returns the capture. Parsing the text as
-/// a tuple would compile a further parser for each type of value.
+/// Reads the JSON text `[value,capture]` in one pass, and returns the capture. The value goes to
+/// `read_value`. The text is split by hand, because parsing it as a tuple would compile a further
+/// parser for each type of value.
 fn read_value_and_capture(
     json: &str,
     read_value: &mut ValueReader<'_>,
@@ -149,8 +150,9 @@ struct ReportedObstacle {
 
 /// Returns the JSON text of the value in the browser's reply to a call.
 ///
-/// The scripts return either `{"Ok":value}` or `{"Err":obstacle}` as a string. Removing that
-/// wrapper here keeps the code that is compiled for each type of value small.
+/// The scripts return either `{"Ok":value}` or `{"Err":obstacle}` as a string, where `obstacle` is
+/// a `ReportedObstacle`. An obstacle or an exception becomes a `CallError`. Removing that wrapper
+/// here keeps the code that is compiled for each type of value small.
 pub(super) fn json_of_value(reply: &Value, segment: usize) -> CallResult<&str> {
     if let Some(details) = reply.get("exceptionDetails") {
         return Err(CallError::ScriptFailed(describe_exception(details)));
@@ -187,7 +189,8 @@ pub(crate) fn describe_exception(details: &Value) -> String {
 /// the protocol's description of the value.
 pub(crate) fn describe_value(object: &Value) -> String {
     match (&object["value"], object["description"].as_str()) {
-        // The panic hook of a Rust app in WebAssembly adds a stack to the panic's message.
+        // The panic hook of a Rust app in WebAssembly logs a plain string: the panic's message and
+        // then a stack. Cut that stack off too.
         (Value::String(text), _) => {
             text.split("\n\nStack:\n").next().unwrap_or_default().to_owned()
         }

@@ -18,10 +18,12 @@ use crate::operation::StepKind;
 use crate::record::{EmptyCheck, Fix, RunFile};
 use crate::step::step_run::StepRun;
 
-/// These counts are only for the record and for a message, so a slow page is not waited for.
+/// How long this file waits for the page to count a locator's matches. The wait is short because
+/// the numbers only go into the test's stored results and a failure message.
 const COUNT_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Counts the matches of `parts` in the step's frame, without applying earlier heals.
+/// Counts the matches of `parts` in the frame that the step (the action or assertion) looks in,
+/// without applying earlier heals. Returns `None` if the counting fails or takes too long.
 async fn count_as_written(run: &StepRun<'_>, parts: &[SelectorPart]) -> Option<usize> {
     let target = run.target_in_same_frame(parts);
     let counting = driver::element::count(run.scope.driver.as_page()?, &target);
@@ -29,7 +31,8 @@ async fn count_as_written(run: &StepRun<'_>, parts: &[SelectorPart]) -> Option<u
 }
 
 /// For a count or a check of absence, records whether its locator matches anything as written. If
-/// it does not, a review that fixes the same selector in another step also fixes it here.
+/// the locator matches nothing, a review that fixes the same selector in another step also fixes
+/// this step. If it matches, a review must not break its calls when fixing another step.
 pub(in crate::step) async fn record_whether_locator_matches(run: &StepRun<'_>) {
     if run.plan.locator.is_none() || !matches!(run.plan.kind, StepKind::Count | StepKind::Absence) {
         return;
@@ -47,8 +50,9 @@ pub(in crate::step) async fn record_whether_locator_matches(run: &StepRun<'_>) {
     }
 }
 
-/// Lines for the failure of a count: the first call of its locator after which nothing matches, and
-/// what another test has healed that call to. Empty if the locator does match.
+/// Returns lines for the error message of a failed count: the first call of its locator after which
+/// nothing matches and, if another test has healed that call, what it was healed to. Returns no
+/// lines if the locator does match, or if the step is not a count.
 pub(in crate::step) async fn describe_unmatched_call(run: &StepRun<'_>) -> Vec<String> {
     if run.plan.locator.is_none() || run.plan.kind != StepKind::Count {
         return Vec::new();

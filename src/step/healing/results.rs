@@ -51,9 +51,9 @@ pub(in crate::step) fn keep_results(run: StepRun<'_>) {
     }
 }
 
-/// A test reports its heals when it ends. A program that uses the browser outside any test has no
-/// such end, so there this prints each new heal at once or, under `heal = "strict"`, fails the
-/// step.
+/// In a program that uses the browser outside any test, prints the heals that have not been printed
+/// yet or, under `heal = "strict"`, returns them as an error that fails the step. Does nothing in a
+/// test, because a test reports its heals when it ends.
 pub(in crate::step) fn report_heals_outside_test(test: &TestState) -> Result {
     if !test.info.is_standalone {
         return Ok(());

@@ -20,7 +20,7 @@ const NOT_CONTENT = new Set(['script', 'style', 'noscript', 'template', 'head'])
 
 /**
  * Collapses and trims white space, drops zero-width spaces and soft hyphens, and applies Unicode
- * normalisation. Plain ASCII with single spaces takes a shortcut.
+ * normalisation. Printable ASCII with single spaces needs only the trimming.
  * @param {string} text
  */
 export const normalise = text =>
@@ -56,7 +56,8 @@ export const isInputButton = /** @type {any} */ (
 
 /**
  * Returns an element's text like `textContent`, but follows shadow roots and slots as they are
- * rendered, and leaves out scripts and styles.
+ * rendered, and leaves out scripts and styles. The text of an `<input>` that is drawn as a button
+ * is its value.
  * @param {Element} element
  * @param {Map<Node, string>} [cache] Texts already computed. With a cache, reading every element of
  *   a tree takes linear time.

@@ -41,7 +41,8 @@ const xhrWithCredentials = getter(globals.XMLHttpRequest?.prototype, 'withCreden
 const xhrStatus = getter(globals.XMLHttpRequest?.prototype, 'status');
 
 /**
- * Returns the start of a text body, which distinguishes two requests to the same URL.
+ * Returns the start of a text body, which distinguishes two requests to the same URL. Returns
+ * `[not text]` for any other body, and an empty string if there is no body.
  * @param {unknown} body
  */
 const startOfBody = body => {
@@ -61,8 +62,8 @@ function hookFetch() {
     const method = typeof given === 'string' ? given : (requestMethod(args[0]) ?? 'GET');
     const url = urlOf(args[0]) || (requestUrl(args[0]) ?? '');
     reportIfLarge(url, ownValue(args[1], 'body'));
-    // Rust needs to know this to answer the request's CORS preflight, and the browser does not
-    // report it.
+    // To answer the request's CORS preflight, Rust needs to know whether the request includes
+    // credentials, and the browser does not report that.
     if ((ownValue(args[1], 'credentials') ?? requestCredentials(args[0])) === 'include')
       report('withCredentials', url);
     const body = startOfBody(ownValue(args[1], 'body'));
@@ -89,8 +90,9 @@ function hookXhr() {
   const prototype = globals.XMLHttpRequest?.prototype;
   /** @type {WeakMap<object, string>} */
   const labels = new WeakMap();
-  // The page's handlers may run before our listener and set a timer for a retry. The tracker needs
-  // the status before that timer.
+  // Report an XHR's status as soon as one of the page's handlers for that XHR starts new work. Such
+  // a handler may run before our `loadend` listener and set a timer for a retry, and the tracker
+  // must learn of the status before it learns of the timer.
   beforeWorkInHandler(reportXhrStatus);
   /**
    * Reports an XHR's unfinished request as aborted. Both `open` and `abort` cancel such a request.

@@ -40,7 +40,9 @@ export function hookServiceWorkers() {
       const previous = stage;
       const state = stateOf(worker);
       const isWaitingForOlder = state === 'installed' && activeOf(registered);
-      // In either state the worker may take control at once, and the page may then reload.
+      // A worker that is activated, or is installed and waiting for an older one, may take control
+      // of the page at once, and the page may then reload. `brief` work counts as pending for a
+      // short time only, so this waits a moment for such a reload.
       if (state === 'activated' || isWaitingForOlder)
         stage = reportStart('brief', 'a service worker taking control');
       else if (state !== 'redundant') stage = reportStart('serviceWorker', scriptOf(worker), state);

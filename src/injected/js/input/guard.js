@@ -41,13 +41,15 @@ let targetTests;
  * @property {Device} device
  * @property {boolean} isTarget
  * @property {Element} [pressed] The element that got the press, until the release.
- * @property {boolean} [wasConnected] The pressed element was still in the document when a callback
- *   of the page's own first ran between the press and the release.
+ * @property {boolean} [wasConnected] The pressed element was still in the document when
+ *   `notePageCallback` was first called between the press and the release. Unset if there was no
+ *   such call.
  * @property {boolean} [isDone] Rust has been sent the final verdict.
  * @property {'unseen' | 'landed' | 'blocked' | 'lost' | 'missed'} verdict `unseen`: no event has
  *   arrived. `landed`: the input hit the element. `blocked`: the guard stopped the input. `lost`:
- *   the page removed the element between the press and the release. `missed`: the element moved
- *   away between the two.
+ *   between the press and the release, the page ran a callback that no input caused, and the
+ *   element was removed after that. `missed`: the element moved away between the press and the
+ *   release.
  */
 
 /** @type {GuardedInput | undefined} */
@@ -69,7 +71,9 @@ export function setTargetTests(next) {
 
 /**
  * Notes that an input begins, and arms the guard if a device is given. In a frame that does not
- * contain the intended element, the guard blocks all of the input's events.
+ * contain the intended element, the guard blocks all of the input's events. In a frame that forbids
+ * scripts, our listeners never fire, so an input for an element there counts as `landed` without a
+ * check. Does nothing if Rust has already disarmed this input.
  * @param {InputNotice} inputNotice
  */
 export function beginInput({ input, device, isTarget }) {
@@ -85,7 +89,8 @@ export function beginInput({ input, device, isTarget }) {
 }
 
 /**
- * Stops guarding the input with this number, and returns the verdict on it.
+ * Stops guarding the input with this number, and returns the verdict on it. Returns `unseen` if
+ * that input is not being guarded.
  * @param {number} input
  */
 export function disarmGuard(input) {
@@ -97,10 +102,13 @@ export function disarmGuard(input) {
 }
 
 /**
- * Notes that the page is about to run a callback of its own, perhaps between our press and release.
+ * Notes that the page is about to run a callback that no input of the test caused, such as a timer
+ * that refreshes a list. This may happen between our press and release.
  */
 export function notePageCallback() {
   // The callback may change the page, for example by reusing the element for another row of a list.
+  // So stop using the looser test `acceptsAfterHover`, which assumes that only the hover changed
+  // the element.
   if (guardedInput) endHoverAllowance();
   if (guardedInput?.pressed) guardedInput.wasConnected ??= guardedInput.pressed.isConnected;
 }
@@ -153,7 +161,8 @@ listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
     }
   }
   if (event.type === 'pointerup' && guardedInput.pressed) {
-    // The browser makes no click of a press and a release on different elements.
+    // If the press and the release are on different elements, the pressed element gets no click, so
+    // the verdict `landed` may have to be changed.
     if (guardedInput.wasConnected && !guardedInput.pressed.isConnected)
       guardedInput.verdict = 'lost';
     else if (
@@ -177,7 +186,7 @@ listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
   )
     return;
   event.stopImmediatePropagation();
-  // Cancelling `pointerdown` would suppress `mousedown`, which has to be cancelled itself to keep
-  // the focus from moving.
+  // `pointerdown` and `touchstart` are not cancelled, because that would suppress the `mousedown`
+  // that follows. Only cancelling that `mousedown` keeps the focus from moving.
   if (event.type !== 'pointerdown' && event.type !== 'touchstart') event.preventDefault();
 });

@@ -19,8 +19,9 @@ const PASSWORDS =
 const TEXT_ATTRIBUTES = ['alt', 'aria-label', 'placeholder', 'title'];
 
 /**
- * An element with more text than this is searched only by its own text, and its children
- * separately.
+ * For an element with more text than this, only its own text nodes are returned to be searched for
+ * secrets. Its children's text is still returned with those children. A form field's text is always
+ * returned whole.
  */
 const LONGEST_JOINED_TEXT = 2000;
 
@@ -65,8 +66,8 @@ const isOnScreen = box =>
   box.right > 0 && box.bottom > 0 && box.left < innerWidth && box.top < innerHeight;
 
 /**
- * Returns the edges of the boxes where an element and its own text are drawn. The text may overflow
- * the element.
+ * Returns the edges of the boxes where an element and its own text are drawn. The text's boxes are
+ * included because the text may overflow the element.
  * @type {(element: Element, includesOffScreen: boolean) => number[][]}
  */
 const placesOf = (element, includesOffScreen) =>
@@ -76,8 +77,8 @@ const placesOf = (element, includesOffScreen) =>
     .map(box => [box.left, box.top, box.right, box.bottom]);
 
 /**
- * Returns the element's text and the values of its fields, without private descendants. `known`
- * must already hold the result for each child.
+ * Returns the element's text and the values of its fields, without descendants that are password
+ * fields or masked. `known` must already hold the result for each child.
  * @type {(element: Element, known: Map<Element, string>) => string}
  */
 const drawnText = (element, known) => {
@@ -94,9 +95,12 @@ const drawnText = (element, known) => {
 };
 
 /**
- * Returns the texts, boxes and privacy of every element (`parts`), and the position of each frame.
- * @param {boolean} isForModel A model is shown only the viewport, but is also sent texts that are
- *   not drawn, such as labels. Any other screenshot may be of the whole page.
+ * Returns `parts`, which has each element's texts, its boxes and whether it must be hidden from a
+ * model, and `frames`, which has the position of each drawn frame.
+ * @param {boolean} isForModel Whether the screenshot is for an AI model. If so, boxes outside the
+ *   viewport are left out, and texts that are not drawn, such as `aria-label`, are included,
+ *   because the model is sent those too. If not, all boxes are included, because the screenshot may
+ *   be of the whole page.
  */
 export function listTextsAndFrames(isForModel) {
   const all = (listedElements = descendantsOf(document));
@@ -151,7 +155,8 @@ export function listTextsAndFrames(isForModel) {
 export const listedFrame = index => listedFrames[index];
 
 /**
- * Masks the child elements of the elements at these indices, since a secret may be spread over
+ * Masks the child elements of the elements at these indices of the latest `listTextsAndFrames`.
+ * Rust passes the elements that are private or hold a secret, and a secret may be spread over
  * several children. Children that are or contain controls stay unmasked.
  * @param {number[]} holders
  */

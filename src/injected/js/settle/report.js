@@ -25,10 +25,11 @@ import { startedWithToast } from './toasts.js';
 
 /** @typedef {import('../work/tracker.js').WorkReport} WorkReport */
 
-/** After a key press, timers of up to this length are awaited before the next key. */
+/** After a key press, its timers of up to this length are awaited before the next key. */
 const KEY_REACTION_MS = 30;
 /**
- * Timers of up to this length are awaited before an assertion's answer, since they may navigate.
+ * Timers of up to this length that the last input has set are awaited before an assertion passes,
+ * since their callbacks may navigate to another page.
  */
 const IMMINENT_NAVIGATION_MS = 100;
 /** The longest total wait for the short timers of the two constants above. */
@@ -51,16 +52,20 @@ export function startTracking() {
   watchScripts();
 }
 
-/** The id of the latest input after which a frame has been waited for. */
+/**
+ * The id of the latest input after which `reportWork` has begun to wait for the browser to draw the
+ * page.
+ */
 let drawnInput = 0;
 
 /**
  * What Rust asks of `reportWork`.
  * @typedef {object} WorkReportOptions
  * @property {boolean} flush First let the queued tasks run.
- * @property {boolean} render Count the time until the next frame as pending work.
- * @property {boolean} rendersAfterInput Do the same once after each input, whose effects may appear
- *   with the next frame and give no sign before.
+ * @property {boolean} render Count the time until the browser next draws the page as pending work.
+ * @property {boolean} rendersAfterInput Do as for `render`, but only in the first call after each
+ *   input. An input's effects may appear only when the page is next drawn, with no pending work to
+ *   announce them.
  * @property {boolean} readsSigns Also look for toasts, and for elements that mark the page as busy.
  */
 
@@ -127,8 +132,9 @@ function markToastTimers(work) {
 let reportedLoops = [];
 
 /**
- * Marks as ended the loops that were in the previous report and are not in this one. No hook
- * reports the end of a loop: its next round just never starts.
+ * Marks as ended the loops (repeating timers and repeated requests) that were in the previous
+ * report, unless `work` still has an entry with the same signature or URL. No hook reports the end
+ * of a loop: its next round just never starts.
  * @param {WorkReport[]} work
  */
 function noteEndedLoops(work) {
@@ -169,7 +175,8 @@ function hasParsed() {
 }
 
 /**
- * Waits, up to a limit, until the last input has no timer of at most `ms` left.
+ * Waits, up to a limit, until the last input's animation frame callbacks, and its one-off timers of
+ * at most `ms`, have run.
  * @param {number} ms
  */
 async function awaitImminentWork(ms) {
@@ -178,8 +185,9 @@ async function awaitImminentWork(ms) {
 }
 
 /**
- * Waits for the page's immediate reaction to a key or a change of focus. The browser runs input
- * before timers, so the next key could otherwise arrive before an input mask has moved the caret.
+ * Waits for the page's immediate reaction to a key or a change of focus. The browser handles key
+ * events ahead of timers. Without this wait, the next key could arrive before a script that formats
+ * the field's text, such as a phone number, has moved the caret.
  */
 export async function awaitKeyReaction() {
   await nextTask();

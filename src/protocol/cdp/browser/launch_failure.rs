@@ -6,8 +6,9 @@ use std::path::Path;
 /// How many lines of the browser's output an error quotes at most.
 const LINES_SHOWN: usize = 8;
 
-/// This file holds `1` on systems where AppArmor denies user namespaces, which Chromium's sandbox
-/// needs, to programs that have no AppArmor profile. Ubuntu does so from 23.10 on.
+/// The file at this path holds `1` on systems where AppArmor denies user namespaces, which
+/// Chromium's sandbox needs, to programs that have no AppArmor profile. Ubuntu does so from 23.10
+/// on.
 const APPARMOR_SETTING: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
 /// Phrases that Chromium prints when it exits because its sandbox cannot start.

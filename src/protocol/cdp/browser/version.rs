@@ -3,9 +3,9 @@
 /// The oldest major version of Chromium that works.
 ///
 /// In version 147, request interception misses a worker's requests, which then reach the real
-/// server. Earlier versions also fail to run our scripts in frames. A browser silently ignores
-/// protocol parameters that it does not know, so review this number whenever the code starts to use
-/// a new command, event or web API.
+/// server. Earlier versions also fail to run our scripts in frames. Review this number whenever the
+/// code starts to use a new protocol command, parameter, event or web API. An older browser may
+/// give no error: it silently ignores parameters that it does not know.
 pub(super) const OLDEST_MAJOR_VERSION: u32 = 148;
 
 /// Returns whether a product such as `HeadlessChrome/148.0.7778.97` is older than
