@@ -11,7 +11,8 @@ use crate::image::{Image, ImageError};
 const SHORTER_SIDE: f64 = 768.0;
 /// Anthropic shrinks a picture whose longer side is longer than this.
 const LONGER_SIDE: f64 = 1568.0;
-/// Anthropic, and servers of Qwen2.5-VL, shrink a picture of a little over a million pixels.
+/// Anthropic, and servers of Qwen2.5-VL, shrink a picture of a little over a million pixels. This
+/// limit stays below that.
 const MOST_PIXELS: f64 = 1280.0 * 720.0;
 
 /// The unit of a model's coordinates.
@@ -44,8 +45,8 @@ pub(crate) struct Coordinates {
 }
 
 impl Coordinates {
-    /// Takes a screenshot of the viewport that has one pixel for each CSS pixel. Returns the
-    /// conversion and the PNG to send to the model, which is shrunk if necessary.
+    /// `png` must be a screenshot of the viewport that has one pixel for each CSS pixel. Returns
+    /// the conversion and the PNG to send to the model, which is shrunk if necessary.
     pub fn of_screenshot(
         png: Vec<u8>,
         unit: CoordinateUnit,

@@ -1,8 +1,9 @@
 //! Lists the key of every setting, such as `settle.timeout`, with the code that parses its value
-//! and stores it in [`Settings`]. Settings files, environment variables and attribute arguments all
-//! go through [`set`].
+//! and stores it in [`Settings`]. Settings files, environment variables and the arguments of a
+//! test's attribute all go through [`set`].
 //!
-//! The *memory files* describe the elements that each test's passing runs used.
+//! The *memory files*, which `memory` and `memory_dir` are about, describe the elements that each
+//! test's passing runs used.
 
 use std::path::Path;
 
@@ -44,8 +45,8 @@ const ISOLATIONS: &[(&str, Isolation)] =
 
 const REDUCED_MOTION_VALUES: &[(&str, bool)] = &[("reduce", true), ("no-preference", false)];
 
-/// The key of the `device` preset. Within each source of settings it is applied first, so that keys
-/// such as `viewport` can override a part of the preset.
+/// The key of the `device` preset. Within each source of settings, such as one file, this key is
+/// applied first, so that keys such as `viewport` can override a part of the preset.
 pub(super) const DEVICE: &str = "device";
 
 /// The retry settings that can also be given for one kind of action, as in `retry.click.attempts`.
@@ -152,7 +153,8 @@ const SETTERS: &[(&str, Setter)] = &[
 ];
 
 /// Calls `set` on every web server, since an environment variable cannot single one out. Adds a
-/// server first if the settings have none.
+/// server first if the settings have none. A file's `[web_server]` table changes only its own
+/// server, because the table is applied to temporary settings that hold no other.
 fn set_each(settings: &mut Settings, base: &Path, mut set: impl FnMut(&mut WebServer)) {
     if settings.web_servers.is_empty() {
         settings.web_servers.push(WebServer::new(base));
@@ -170,8 +172,8 @@ pub(super) fn all() -> Vec<String> {
     by_kind.chain(SETTERS.iter().map(|(key, _)| (*key).to_owned())).collect()
 }
 
-/// Parses `value` and stores it as the setting `key`. Relative paths start from `base`. An error
-/// says what is wrong with the key or the value.
+/// Parses `value` and stores it as the setting `key`. Relative paths start from `base`, except that
+/// of `memory_dir`. An error says what is wrong with the key or the value.
 pub(super) fn set(
     settings: &mut Settings,
     key: &str,

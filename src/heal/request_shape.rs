@@ -1,9 +1,11 @@
-//! Reduces a network request to its *shape*: the method, the route, and the field names with
-//! digests of their values. Typed text, secrets, timestamps and random values are replaced by
-//! placeholders, so the same operation has the same shape in every run.
+//! Reduces a network request to its *shape*: the method, the route (the URL's path without ids),
+//! and the field names with digests of their values. Typed text, secrets, timestamps and random
+//! values are replaced by placeholders, so the same operation has the same shape in every run of a
+//! test.
 //!
-//! When a button's locator breaks, healing looks for the button that it meant. Equal shapes then
-//! prove that a renamed button still does what the old one did.
+//! When a button's locator breaks, Mendwright looks for the button that the locator meant, and goes
+//! on with that button (a *heal*). If a renamed button's requests have the shapes that were stored
+//! for the old button, it still does what the old one did.
 
 use std::collections::BTreeMap;
 use std::time::SystemTime;
@@ -27,7 +29,8 @@ const SHORTEST_TYPED_PART: usize = 4;
 const SECONDS_AROUND_NOW: f64 = 120.0;
 
 /// Headers whose names start like this are left out of a shape. The browser sets them, or they
-/// differ with each request, and they do not say which operation is requested.
+/// differ with each request, and they do not say which operation is requested. The exception is
+/// `hx-trigger-name`, in which htmx names the control that has sent the request.
 const IGNORED_HEADER_PREFIXES: [&str; 17] = [
     "accept",
     "authorization",
@@ -49,8 +52,9 @@ const IGNORED_HEADER_PREFIXES: [&str; 17] = [
 ];
 
 /// A value that looks random is ignored only if its field's name contains one of these words. In
-/// any other field it must equal the remembered value. A word that is missing from this list can
-/// therefore prevent a heal, but never cause a wrong one.
+/// any other field it must equal the value from the earlier run, unless it is the present time or a
+/// long fraction such as `0.83920174655`. A word that is missing from this list can therefore
+/// prevent a heal, but never cause a wrong one.
 const NONCE_FIELDS: [&str; 13] = [
     "csrf",
     "xsrf",
@@ -196,7 +200,8 @@ impl RunVariables<'_> {
     /// Returns what a shape stores for a value: `typed N` for the Nth text that the test typed,
     /// `page N` for the Nth id in the page's address, `*` for a random value, or else a digest.
     fn digest_or_placeholder(&self, name: &str, value: &str) -> String {
-        // A short number may be in the page's address by chance.
+        // A value of up to three bytes may be in the page's address by chance, so it is taken for
+        // one of the page's ids only in the request's path, or in a field whose name ends in "id".
         let may_be_id =
             value.len() > 3 || name.starts_with("path.") || name.to_lowercase().ends_with("id");
         let has_digit = |text: &&str| text.contains(|letter: char| letter.is_ascii_digit());

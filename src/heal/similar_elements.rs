@@ -1,6 +1,8 @@
 //! Finds the elements whose words or role resemble those in a locator that matches nothing. The
-//! result is shown to the user in a failure, or to an AI model. The result never makes a step go on
-//! with another element (a heal).
+//! result is shown to the user in a failure, or to an AI model. Such a resemblance alone never
+//! causes a *heal*, in which a test's action or assertion goes on with another element.
+//!
+//! A `Capture` is a copy of the page's DOM.
 
 use super::describe::describe;
 use super::outcome::ScoredElement;
@@ -27,7 +29,8 @@ pub(super) fn rank_by_locator_words(capture: &Capture, parts: &[SelectorPart]) -
     score_elements(capture, parts).into_iter().map(|(id, _)| id).collect()
 }
 
-/// Returns the similar elements, best first, with scores from 0 to 1 for the step's trace.
+/// Returns the similar elements, best first, with scores from 0 to 1. They are shown in the trace,
+/// the recording of a test that the user can look through afterwards.
 pub(super) fn explain_similar_elements(
     capture: &Capture,
     parts: &[SelectorPart],
@@ -59,7 +62,8 @@ fn score_elements(capture: &Capture, parts: &[SelectorPart]) -> Vec<(NodeId, f64
     scored
 }
 
-/// What a locator says about the element that it ends at. What it says about ancestors is ignored.
+/// What a locator says about the element that it selects. What it says about ancestors, such as the
+/// `form` in `form .save`, is ignored.
 #[derive(Default)]
 pub(super) struct LocatorTerms {
     /// The words of the locator's texts and attribute values.
@@ -71,7 +75,8 @@ pub(super) struct LocatorTerms {
 }
 
 impl LocatorTerms {
-    /// Collects the terms of a locator. Each part that finds new elements discards earlier terms.
+    /// Collects the terms of a locator. A part that searches for other elements, such as a CSS
+    /// selector, discards the earlier terms. A filter by name or text adds its words to them.
     pub fn of(parts: &[SelectorPart]) -> Self {
         let mut terms = Self::default();
         for part in parts {
@@ -126,7 +131,9 @@ impl LocatorTerms {
         }
     }
 
-    /// Scores an element by how many of the terms it has. Words match despite small typos.
+    /// Scores an element by the share of the locator's words that it has, and by its role or tag.
+    /// Words match despite small typos. A word that names the element's kind, such as "btn" for a
+    /// button, counts half.
     fn similarity(&self, node: &Node) -> f64 {
         const WORDS_COMPARED: usize = 60;
         let mut own: Vec<String> = Vec::new();
@@ -143,7 +150,8 @@ impl LocatorTerms {
         add_words(&node.name);
         add_words(&node.own_text);
         own.truncate(WORDS_COMPARED);
-        // A word of the locator may be written as two words on the page.
+        // Also compare with each pair of neighbouring words joined, since a word of the locator,
+        // such as "login", may be written as two words on the page.
         for second in 1..own.len() {
             own.push(own[second - 1..=second].concat());
         }

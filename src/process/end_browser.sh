@@ -27,7 +27,7 @@ else
     read -r _
 fi
 
-# The group is empty if the browser was never started.
+# `$group` is an empty string if the browser was never started.
 [ -n "$group" ] && kill -s KILL -- "-$group"
 
 # A process that is being killed can still create a file, which makes `rm` fail. So try again.

@@ -12,7 +12,8 @@ use std::sync::{Arc, Mutex, Once, Weak};
 use super::job::Job;
 use crate::sync::lock;
 
-/// The jobs and folders to clean up at exit. A [`ProcessCleanup`] in a static is never dropped.
+/// The jobs and folders to clean up at exit. `Drop` is not enough, because a [`ProcessCleanup`] in
+/// a static is never dropped.
 static ACTIVE: Mutex<Vec<Weak<JobAndFolder>>> = Mutex::new(Vec::new());
 
 /// Hold this lock to start a long-lived child, from before its pipes are created.

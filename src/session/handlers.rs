@@ -15,7 +15,8 @@ use crate::error::Result;
 
 type HandlerFunction = dyn Fn() -> BoxFuture<'static, Result> + Send + Sync;
 
-/// A closure of the test that a step runs when it is stuck.
+/// A closure of the test that a step runs to get past something in its way: an overlay, or a kind
+/// of failure that the model has named.
 pub(crate) struct Handler {
     function: Box<HandlerFunction>,
     is_running: AtomicBool,
@@ -26,8 +27,8 @@ impl Handler {
         Arc::new(Self { function, is_running: AtomicBool::new(false) })
     }
 
-    /// A handler's own steps may get stuck in the same way. They check this, so that they do not
-    /// start the handler again.
+    /// Whether the closure is running now. The closure's own steps may meet the same overlay or
+    /// failure that started it. They check this flag, so that they do not start the handler again.
     pub fn is_running(&self) -> bool {
         self.is_running.load(Ordering::Relaxed)
     }
@@ -39,7 +40,8 @@ impl Handler {
     }
 }
 
-/// Clears a flag when it is dropped, which also happens if the step that runs a handler is cut off.
+/// Clears a flag when it is dropped. That also happens if the future that runs a handler is dropped
+/// before its end, as at a timeout.
 struct ClearOnDrop<'a>(&'a AtomicBool);
 
 impl Drop for ClearOnDrop<'_> {
@@ -62,15 +64,15 @@ pub(crate) struct LocatorHandler {
 }
 
 impl LocatorHandler {
-    /// Runs the handler, which takes one of its uses.
+    /// Runs the handler, and lowers `uses_left` by one.
     pub async fn run(&self) -> Result {
         self.uses_left.fetch_sub(1, Ordering::Relaxed);
         IN_LOCATOR_HANDLER.scope((), self.handler.run()).await
     }
 }
 
-/// Whether the calling step is run by a [`LocatorHandler`]. Such steps happen in some runs and not
-/// in others, so memory does not learn from them.
+/// Whether the calling step is run by a [`LocatorHandler`]. Such steps happen in some runs of a
+/// test and not in others, so their elements are not stored in memory.
 pub(crate) fn is_in_locator_handler() -> bool {
     IN_LOCATOR_HANDLER.try_with(|()| ()).is_ok()
 }
@@ -79,7 +81,8 @@ pub(crate) fn is_in_locator_handler() -> bool {
 /// the test, and the end of the test waits for them.
 #[derive(Default)]
 pub(crate) struct BackgroundHandlers {
-    /// Each running handler holds a clone of this. It is set when the first handler is registered.
+    /// Each running handler holds a clone of this `Arc`, which is created when the first handler is
+    /// registered.
     counter: OnceLock<Arc<()>>,
 }
 

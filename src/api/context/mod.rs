@@ -165,8 +165,8 @@ impl Context {
         })
     }
 
-    /// Reads the cookies and local storage, once the pages have received their responses.
-    /// [`StorageState`] has an example.
+    /// Reads the cookies and local storage, once the pages have received the responses to their
+    /// pending requests. [`StorageState`] has an example.
     #[track_caller]
     pub fn storage_state(&self) -> Step<StorageState> {
         self.step_builder("storage_state", StepKind::Count)
@@ -191,8 +191,9 @@ impl Context {
         }
     }
 
-    /// Like `set_storage_state`, but restores `state` exactly as it is. `set_storage_state` first
-    /// copies stored local storage to the port that the app has in this run.
+    /// Like `set_storage_state`, but restores `state` exactly as it is. If the app gets a new port
+    /// in each test run, `set_storage_state` first copies the local storage that `state` has for
+    /// the app's old port to the present port.
     #[track_caller]
     pub(crate) fn restore(&self, state: StorageState) -> Step {
         self.step_builder("set_storage_state", StepKind::Wait)
@@ -304,7 +305,8 @@ impl Context {
     #[track_caller]
     pub fn close(&self) -> Step {
         let was_closed = self.scope.driver.check_alive().is_err();
-        // The step's operation does nothing: the step only lets the pages settle.
+        // The closure does nothing. The step exists only because a step lets the pages settle
+        // before it calls its closure.
         let settled = self
             .step_builder("close", StepKind::Wait)
             .step_with((), |_, ()| Box::pin(std::future::ready(Ok(()))));
@@ -366,7 +368,8 @@ impl Context {
     #[track_caller]
     pub(crate) fn step_builder(&self, name: &str, kind: StepKind) -> StepBuilder {
         let mut builder = StepBuilder::new(&self.scope, name, kind, None);
-        // A context has no single screen that could be shown to an AI model.
+        // The step never asks an AI model for help, since a context has no single screen that could
+        // be shown to the model.
         builder.plan.options.ai = Some(false);
         builder
     }

@@ -1,6 +1,6 @@
-//! The operations behind the larger actions of a locator. A step is one awaited call of a test. Its
-//! operation makes one attempt at it, and the step loop (`crate::step`) calls the operation until
-//! it works or time is up.
+//! The operations behind a locator's mouse and touch actions, text entry and checking of boxes. A
+//! step is one awaited call of a test. Its operation makes one attempt at it, and `crate::step`
+//! calls the operation again and again until it works or time is up.
 //!
 //! To mask a text is to hide it in all of the test's output.
 
@@ -17,8 +17,8 @@ use crate::operation::{AttemptContext, Operation};
 use crate::redact::Secret;
 use crate::session::StepScope;
 
-/// The longest wait for a field's value after a secret was entered. The input may have started a
-/// navigation, and then the field does not answer.
+/// The longest wait for a field's value after a secret was entered. Entering the text may have
+/// started a navigation, during which the page does not answer.
 const READ_BACK_TIME: Duration = Duration::from_millis(500);
 
 /// After a secret is entered, the field's value is masked only if it has at least this many bytes.
@@ -30,7 +30,7 @@ const SHORTEST_MASKED_VALUE: usize = 4;
 /// not keep the failure from being reported.
 const RELEASE_TIME: Duration = Duration::from_secs(1);
 
-/// Clicks, hovers, taps or grabs an element.
+/// Clicks, hovers over or taps an element, or grabs it: presses the mouse button to begin a drag.
 pub(super) struct PointerGesture(pub Gesture);
 
 impl Operation for PointerGesture {
@@ -86,7 +86,8 @@ pub(super) enum EntryMethod {
     KeyByKey,
 }
 
-/// Enters text in a field. Passwords and secrets are registered for masking.
+/// Enters text in a field. A secret is masked. So is text that goes into a password field, unless
+/// it is so short or common, like "admin", that it would also be found in unrelated text.
 pub(super) struct TextEntry {
     text: String,
     method: EntryMethod,

@@ -1,7 +1,8 @@
 //! [`StepBuilder`], which holds a step from the call that creates it until it is awaited, and then
 //! hands it to the step loop.
 //!
-//! Every step passes through this file, so its generic functions are kept as small as possible.
+//! Every step passes through this file, and a generic function is compiled anew for each type that
+//! it is used with. So the generic functions here are kept as small as possible.
 //!
 //! A step is one awaited call of a test, such as a click or an assertion. The step loop, in
 //! `crate::step`, attempts a step again and again until it works or time is up. The step's plan
@@ -112,15 +113,16 @@ impl StepBuilder {
         self.without_settling()
     }
 
-    /// Marks the step as one that only reads what has happened already. A wait for an event sees
-    /// the events of the action just before it, and a step marked this way may come between the
-    /// two.
+    /// Marks the step as one that only reads what has happened already. `follows_action` ignores
+    /// such a step once it has ended. So if it comes between a click and a wait for an event, the
+    /// wait still sees the events of the click.
     pub fn observing_only(mut self) -> Self {
         self.only_observes = true;
         self.without_settling()
     }
 
-    /// Whether the test has built this step right after an action, with no other step in between.
+    /// Whether the test has built this step right after an action, with no other step in between
+    /// except for those marked with `observing_only`.
     pub fn follows_action(&self) -> bool {
         self.scope.record().steps.directly_follows_action(self.id)
     }
@@ -150,12 +152,12 @@ impl StepBuilder {
         }
     }
 
-    /// Finishes the step with the operation that makes its attempts.
+    /// Returns the `Step` for the test to await, whose attempts `operation` makes.
     pub fn step<T: Send + 'static>(self, operation: Box<dyn Operation<Output = T>>) -> Step<T> {
         Step::new(self, Box::new(|builder| builder.run_for_output(operation)))
     }
 
-    /// Finishes a step whose attempts keep no state. Each attempt calls `function` with `data`.
+    /// Returns a `Step` whose attempts keep no state. Each attempt calls `function` with `data`.
     pub fn step_with<D: Send + 'static, T: Send + 'static>(
         self,
         data: D,
@@ -164,7 +166,8 @@ impl StepBuilder {
         self.step(Box::new(FunctionOperation { data, function }))
     }
 
-    /// Finishes a step that the test has built wrongly. When awaited, it fails with `mistake`.
+    /// Returns a `Step` for a call that the test has made wrongly. When awaited, it fails with the
+    /// message `mistake`.
     pub fn invalid_step(mut self, mistake: String) -> Step {
         self.plan.mistake = Some(mistake);
         self.step_with((), |_, ()| Box::pin(std::future::pending()))
@@ -189,8 +192,8 @@ impl StepBuilder {
             let record = self.scope.record();
             let _running = record.steps.note_started(self.id, &self.plan.call, false);
             if self.plan.kind == StepKind::Navigate {
-                // Some assertions have passed while a socket could still bring more data. They are
-                // checked again now, before their document is left.
+                // An assertion may have passed while a socket could still bring data that makes it
+                // false. Such assertions are checked again now, before their document is left.
                 test_end::confirm_provisional_checks(&self.scope).await;
             }
             let is_action = self.plan.kind.changes_page();
@@ -248,7 +251,8 @@ impl StepBuilder {
         self.plan.call.is_in_handler = is_in_handler();
     }
 
-    /// Records the start of a group of steps, or of a step that does not use the step loop.
+    /// Lists a group of steps, or a step that does not use the step loop, as running, and writes
+    /// its start to the test's record. The caller writes its end with `finish` on the result.
     pub fn start_recording(&self, is_group: bool) -> StepRecording<'_> {
         let record = self.scope.record();
         let running = record.steps.note_started(self.id, &self.plan.call, is_group);

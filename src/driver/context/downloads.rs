@@ -21,7 +21,9 @@ pub(crate) struct BrowserDownload {
 }
 
 impl BrowserDownload {
-    /// Returns the path of the complete file. The obstacle is `Pending` while the download goes on.
+    /// Returns the path of the complete file. Fails with `Pending`, which means "try again", while
+    /// the download goes on. Fails for good if the download did not complete, or the browser is
+    /// remote.
     pub fn path(&self) -> Attempt<PathBuf> {
         let url = &self.url;
         let Some(path) = &self.path else {
@@ -59,7 +61,8 @@ impl Downloads {
         download
     }
 
-    /// Applies the event `Browser.downloadProgress`.
+    /// Handles the event `Browser.downloadProgress`. If the download has ended, stores whether it
+    /// has succeeded, and removes it from this list.
     pub fn apply_progress(&mut self, params: &Value) {
         if params["state"] != "inProgress"
             && let Some(download) = self.0.remove(&text_at(params, "/guid"))

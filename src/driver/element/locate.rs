@@ -1,8 +1,8 @@
 //! Follows a locator through frames to the document that should hold its element.
 //!
 //! A locator has one segment for each `<iframe>` that it enters, and a last segment for the
-//! element. Resolving finds the frames. The element itself is looked up by each call that is made
-//! with the result.
+//! element. Resolving a locator finds only the frames. It returns an `ElementQuery` for the
+//! element, and each call that is made with that query looks the element up anew.
 
 use super::target::Target;
 use crate::driver::json::text_at;
@@ -64,7 +64,9 @@ pub(super) async fn resolve_up_to(
     Ok(ResolvedLocator { frames, element: current })
 }
 
-/// Returns the context of Mendwright's scripts in the document of an `<iframe>` element.
+/// Returns the JavaScript context in which Mendwright's scripts run in the document of an
+/// `<iframe>` element. Fails with `Pending`, which means "try again", if the frame has no document
+/// yet.
 pub(in crate::driver) async fn context_in_frame(
     page: &BrowserPage,
     frame: &RemoteObject,

@@ -1,9 +1,10 @@
 //! Holds back every request and socket message that a context would send.
 //!
-//! When a button's label has changed, a step may click the likely button while everything is held
-//! back, and compare what the click tries to send with what the old button sent in an earlier run.
-//! If the two differ, the click was wrong, and nothing has reached the server. The browser pauses
-//! the requests, and Mendwright's scripts in each document and worker hold the socket messages.
+//! When a button's label has changed, Mendwright may click the likely button while everything is
+//! held back, and compare what the click tries to send with what the old button sent in an earlier
+//! run of the test. If the two differ, the click was wrong, and nothing has reached the server. The
+//! browser pauses the requests, and Mendwright's scripts in each document and worker hold the
+//! socket messages.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,7 +35,8 @@ struct MessageSender {
     document: Option<String>,
 }
 
-/// Begins a hold on the whole context of `page`.
+/// Begins a hold on the whole browser context of `page`. Fails if the context has a hold already,
+/// or if a document or a worker cannot hold its messages.
 pub(crate) async fn hold_outgoing(page: &BrowserPage) -> Attempt<OutgoingHold<'_>> {
     let context = page.context();
     if context.is_holding_requests() {
@@ -119,7 +121,9 @@ impl OutgoingHold<'_> {
     }
 
     /// Sends a command to the hold's script in every document and worker. Each answers with a
-    /// count, or with the reason why it cannot hold. Returns the sum of the counts.
+    /// number, such as that of its waiting messages, or with the reason why it cannot hold. Returns
+    /// the sum of the numbers. Fails if any of them gives a reason, lacks the script or answers too
+    /// late.
     async fn send_command(&self, command: &str) -> Attempt<u64> {
         let source = format!("Performance[Symbol.for('mendwright.hold')]('{command}')");
         let send = |sender: &MessageSender| {
@@ -145,8 +149,9 @@ impl OutgoingHold<'_> {
 
 impl Drop for OutgoingHold<'_> {
     fn drop(&mut self) {
-        // The requests are cancelled, because the browser would send a paused request when its page
-        // closes.
+        // The waiting requests, and all later ones, are cancelled and not left paused, because the
+        // browser would send a paused request when its page closes. After `release` there is no
+        // hold left, and this does nothing.
         let waiting = self.page.context().held_requests().start_cancelling();
         for request in waiting {
             request.cancel();

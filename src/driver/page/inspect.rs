@@ -19,7 +19,8 @@ pub(crate) struct PageDiagnostics {
     pub warnings: Vec<String>,
 }
 
-/// Returns the page's diagnostics. For a context, all the lists are empty.
+/// Returns the diagnostics of the page that `scope` stands for. If `scope` is a whole browser
+/// context, all the lists are empty.
 pub(crate) fn diagnostics(scope: &Scope) -> PageDiagnostics {
     let Some(page) = scope.as_page() else { return PageDiagnostics::default() };
     let (pending, failed) = {
@@ -45,7 +46,8 @@ pub(crate) fn last_input_effects(page: &BrowserPage) -> InputEffects {
     page.tracker().inputs.effects()
 }
 
-/// Returns whether the test has sent input to the document that the page now shows.
+/// Returns whether the test has sent input, such as a click or a key press, to the document that
+/// the page now shows.
 pub(crate) fn has_had_input(page: &BrowserPage) -> bool {
     page.tracker().requests.input_in_document() != 0
 }

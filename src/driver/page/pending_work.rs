@@ -27,13 +27,13 @@ pub(crate) struct WorkQuery<'a> {
     /// Whether to look for toasts, and for elements such as spinners that show that the page is
     /// busy.
     pub reads_busy_signs: bool,
-    /// A worker that has only timers of this length or longer does not count as busy.
+    /// A worker does not count as busy if all that it has left are timers of this length or longer.
     pub timeout: Duration,
 }
 
 impl Scope {
-    /// Returns all the pending work in the scope, background work included, except for what the
-    /// setting `settle.ignore` lists.
+    /// Returns all the pending work in the scope, except for what the setting `settle.ignore`
+    /// lists. The caller decides which of that work is worth waiting for.
     pub async fn pending_work(&self, query: WorkQuery<'_>) -> Attempt<PendingWork> {
         let pages = self.pages();
         let mut checks: Vec<(&BrowserPage, WorkQuery<'_>)> = Vec::new();
@@ -58,8 +58,9 @@ impl Scope {
         page.opener().filter(|_| matches!(&*page.last_url(), "" | "about:blank"))
     }
 
-    /// Makes the next check for pending work first let the pages run their queued tasks. Work that
-    /// has just ended may have queued some.
+    /// Makes the next check for pending work first let the pages run the tasks in their event
+    /// loops. A request or a timer that has just ended may have queued such a task, which may start
+    /// more work.
     pub fn expect_queued_tasks(&self) {
         for page in self.pages().iter() {
             page.tracker().settling.expect_queued_tasks();
@@ -90,8 +91,8 @@ impl Scope {
     }
 }
 
-/// Describes the last change to the DOM of any frame, or returns `None` if there was none within
-/// that time.
+/// Describes the element that changed last in the first frame whose DOM has changed in the past
+/// `within`. Returns `None` if no frame's DOM has. Child frames that have hung are not asked.
 pub(crate) async fn recent_change(page: &BrowserPage, within: Duration) -> Attempt<Option<String>> {
     let documents = page.responsive_contexts();
     let calls = documents.iter().map(|document| settle::recent_change(document, within));
@@ -102,8 +103,8 @@ pub(crate) async fn recent_change(page: &BrowserPage, within: Duration) -> Attem
     Ok(first_change)
 }
 
-/// Returns whether a one-off timer of any length may fire within that time. Also returns true if a
-/// frame does not answer.
+/// Returns whether a one-off timer is due in the next `within`, however long ago it was set. Also
+/// returns true if a frame does not answer. Child frames that are known to have hung are not asked.
 pub(crate) async fn has_timer_within(page: &BrowserPage, within: Duration) -> bool {
     let documents = page.responsive_contexts();
     let calls = documents.iter().map(|document| settle::has_timer_within(document, within));
@@ -134,7 +135,8 @@ async fn work_of_page(page: &BrowserPage, query: WorkQuery<'_>) -> Attempt<Pendi
     if !runs_queued_tasks || has_one_frame || first.work.iter().any(is_changing) {
         return Ok(first);
     }
-    // One frame may have sent a message to another frame just after the other frame had answered.
+    // Ask the frames a second time: one frame may have sent a message to another frame just after
+    // the other frame had answered.
     let mut second = collect_once(page, query, runs_queued_tasks).await?;
     second.ended.extend(first.ended);
     Ok(second)
@@ -147,7 +149,8 @@ async fn collect_once(
 ) -> Attempt<PendingWork> {
     let mut pending = PendingWork::default();
     let mut worker_jobs = Vec::new();
-    // Chromium holds back calls to a page that is being left.
+    // The documents of a page that is navigating away are not asked, because Chromium holds back
+    // calls to such a page.
     if !page.is_leaving() {
         let options = ReportOptions {
             runs_queued_tasks,
@@ -175,7 +178,8 @@ async fn collect_once(
     pending.work.extend(pending_navigations(page));
     pending.append(page.tracker().requests.pending_work());
     pending.work.extend(page.tracker().settling.pending_exposed_calls());
-    // A worker whose script is still loading has not begun its job.
+    // A job is a worker's start or a message to a worker. No job is declared over while code is
+    // loading, since a worker whose script has not arrived looks idle but has not begun its job.
     let is_code_loading = pending.work.iter().any(|work| work.kind == WorkKind::Code);
     let has_job_ended =
         !is_code_loading && workers::finish_jobs(page, worker_jobs, query.timeout).await?;
@@ -187,9 +191,9 @@ async fn collect_once(
     Ok(pending)
 }
 
-/// Asks one document for its pending work. If the target is in the main frame and has a capture
-/// slot, the same call fills that slot with a description of the element, by which later runs can
-/// recognise the element.
+/// Asks one document for its pending work. If this is the main frame's document, and the target is
+/// in it and has a `capture_slot`, the same call stores a description of the element in that slot.
+/// Later runs of the test can recognise the element by that description.
 async fn work_of_document(
     page: &BrowserPage,
     document: &ScriptContext,

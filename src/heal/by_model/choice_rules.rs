@@ -1,7 +1,7 @@
-//! Checks an element that an AI model has chosen for a broken locator, before the step goes on with
-//! that element (a *heal*). The model is trusted only to judge whether two names mean the same. The
-//! element must still be of the right kind, in the right place, and distinguishable from others
-//! like it.
+//! Checks an element that an AI model has chosen for a broken locator, before the test's action or
+//! assertion goes on with that element (a *heal*). The model is trusted only to judge whether two
+//! names mean the same. The element must still be of the right kind, in the right place, and
+//! distinguishable from others like it.
 //!
 //! No check depends on the page's language. The few English words here are looked for in the test's
 //! own locator and description.
@@ -33,8 +33,9 @@ fn refuse_if(objection: Option<impl Into<String>>) -> Result<(), String> {
     objection.map_or(Ok(()), |why| Err(why.into()))
 }
 
-/// Checks the model's choice `node` against the element that passing runs remembered. Returns it as
-/// a substitute, or the reason for rejecting it.
+/// Checks the model's choice `node` against `remembered`, the stored description of the element
+/// that the locator found when the test last passed. Returns `node` as a substitute for that
+/// element, or the reason for rejecting `node`.
 pub(super) fn check_with_memory(
     page: &Fingerprinter<'_>,
     request: &HealRequest<'_>,
@@ -74,9 +75,10 @@ pub(super) fn check_with_memory(
         return Err("it is outside what the locator looks in".to_owned());
     }
 
-    // The requests that a click sends are better evidence than any name. So if they can be compared
-    // with the remembered ones, a renamed control gets a trial click, during which the browser
-    // holds the requests back, and the checks of its name are skipped.
+    // The requests that a click sends are better evidence than any name. So if the action is a
+    // click, and the old control's requests are stored and can be compared, the two checks of the
+    // name below are skipped for a renamed control. `NeedsTrial` then has the control clicked while
+    // the browser holds its requests back, so that they can be compared with the stored ones.
     let needs_trial = is_renamed
         && request.is_click
         && request.effect.is_some_and(|effect| effect.is_comparable());
@@ -99,9 +101,9 @@ fn may_mean_something_else(name: &str) -> String {
     format!("its name is a small change to {name:?}, which may mean something else")
 }
 
-/// Checks the model's choice `node` when no passing run has remembered the element. The words of
-/// the locator and of its description then say what the element should be. Returns it as a
-/// substitute, or the reason for rejecting it.
+/// Checks the model's choice `node` when no passing run of the test has stored a description of the
+/// element. The words of the locator, and of the description that the test gives it, then say what
+/// the element should be. Returns `node` as a substitute, or the reason for rejecting it.
 pub(super) fn check_without_memory(
     page: &Fingerprinter<'_>,
     request: &HealRequest<'_>,
@@ -139,7 +141,8 @@ pub(super) fn check_without_memory(
         return Err("the element that is meant is there, hidden".to_owned());
     }
 
-    // If the element is in a row, or others have its name, the test must say which one is meant.
+    // If the element is in a row (a table row, list item or card), or others have its name, the
+    // test must say which one is meant.
     let item = enclosing_item(tree, node).filter(|item| *item != node);
     let surrounding_words = |id: NodeId| {
         let text = match enclosing_item(tree, id).filter(|item| *item != id) {
@@ -177,8 +180,9 @@ pub(super) fn check_without_memory(
         return Err(format!("it has another number than {number}"));
     }
 
-    // The locator's remaining words are the name that the test expects. The last checks need a
-    // remembered element, so one is made up from that name.
+    // The locator's words, without numbers and words that say where the element is, are the name
+    // that the test expects. The last checks compare the choice with a description of the old
+    // element, so `old` is made up from that name and the locator's id.
     let mut expected_name_words = in_locator;
     expected_name_words.retain(|word| !is_number(word) && !is_of_place(word) && !is_position(word));
     let old = Fingerprint { name: expected_name_words.join(" "), id, ..Fingerprint::default() };
@@ -196,7 +200,8 @@ pub(super) fn check_without_memory(
 }
 
 /// Whether the test's words, or the locator's role or tag, name kinds of element, such as "button",
-/// and the element is none of them. An element with no role may pass for a button.
+/// and the element is none of them. An element with no role may pass for a button. The tag `input`
+/// names no kind, since an `<input>` can be a field, a checkbox or a button.
 fn names_another_kind(test_words: &[String], role_or_tag: Option<&str>, node: &Node) -> bool {
     let role_or_tag = role_or_tag
         .map(|role_or_tag| if role_or_tag == "a" { "link" } else { role_or_tag })

@@ -96,7 +96,8 @@ async function readAndCaptureElement({ name, options }) {
 
 /**
  * Reports the pending work, and also captures the element that the test is about to act on, unless
- * a render or a request is pending. Returns `[work, capture]`.
+ * a render or a request is pending. Returns `[work, capture]`. The capture is also null if there is
+ * no `query`, or if the query does not lead to one element.
  * @param {import('./settle/report.js').WorkReportOptions & { query?: import('./locators/locate.js').Query }} options
  */
 async function reportWorkAndCaptureElement(options) {
@@ -195,8 +196,9 @@ const CALLS = {
 };
 
 /**
- * The calls by which positive assertions, such as `to_have_text`, read the page. Their answers wait
- * for timers that may be about to navigate.
+ * The calls by which positive assertions, such as `to_have_text`, read the page. If the last click
+ * or key press has set short timers, the answer to such a call is delayed until they have run. One
+ * of them may start a navigation, and Rust must learn of that before an assertion passes.
  */
 const ASSERTION_READS = new Set([
   'readAndCaptureElement',

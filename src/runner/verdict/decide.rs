@@ -1,7 +1,8 @@
 //! Decides whether a test has passed. Besides an error, a panic or a timeout of its body, these
 //! things fail a test:
 //!
-//! - a fault, which is a failure that no step returns, such as an uncaught error in the page;
+//! - a fault, which is a failure that no step (an action or assertion of the test) returns, such as
+//!   an uncaught error in the page;
 //! - a step that was built and never awaited;
 //! - a heal (another element used in place of a locator's missing one) under `heal = "strict"`;
 //! - `heal = "try"`, a mode that only tries out proposed locators, and in which no test passes.
@@ -17,7 +18,8 @@ use crate::redact::terminal;
 use crate::session::{TestState, evidence};
 
 /// Takes the screenshot at the end of a test, while its pages are still open. For a failed test,
-/// returns the line of the report that names the file. Returns an empty string if the test has
+/// returns the line of the report that names the file. A passed test gets a screenshot only under
+/// `trace = "always"`, in the recording of its steps. Returns an empty string if the test has
 /// passed, if a failed step has just saved its own screenshot, or if none could be taken.
 ///
 /// This is not an `async fn`, because a future that borrowed `ending` would not be `Send`.
@@ -28,7 +30,8 @@ pub(crate) fn take_last_screenshot<'a>(
     let has_passed = ending.is_ok() && !test.has_unread_page_errors();
     let needs_failure_screenshot = !has_passed && !test.record.steps.has_failure_screenshot();
     async move {
-        // Cookies and tokens must be known by now, so that the report and the trace mask them.
+        // Collect the browser's cookies and tokens now, so that their values can be hidden in the
+        // report and the trace.
         evidence::learn_credentials(test).await;
         if has_passed {
             evidence::add_final_screenshot_to_trace(test).await;
@@ -42,8 +45,10 @@ pub(crate) fn take_last_screenshot<'a>(
     }
 }
 
-/// Returns the verdict. Also prints the test's notices, and saves what the test has learnt for
-/// later runs and for review. `screenshot_line` comes from [`take_last_screenshot`].
+/// Returns the verdict. Also prints the test's heals and the cost of its calls to an AI model.
+/// Unless the test is expected to panic, saves its locator fixes for `cargo mendwright review` and,
+/// if it has passed without a retry, the descriptions of its elements, by which later runs heal.
+/// `screenshot_line` comes from [`take_last_screenshot`].
 pub(crate) fn decide_and_report(
     test: &TestState,
     ending: BodyEnding,
@@ -62,7 +67,7 @@ pub(crate) fn decide_and_report(
     let is_try_mode = test.settings.heal_for_step(None) == HealMode::Try;
     let is_meant_to_pass = subject != VerdictSubject::ShouldPanicTest;
 
-    // If the heals fail the test, the failure's text lists them instead.
+    // The heals are not printed here if they fail the test, because the failure's text lists them.
     if !fails_for_heals {
         report::print_heals(test, &heals);
     }
@@ -95,8 +100,9 @@ pub(crate) fn decide_and_report(
             if let Some(last) = problems.last_mut() {
                 last.push_str(screenshot_line);
             }
-            // A `sign_in_once` closure does not fail under `heal = "try"`. The test that has asked
-            // for the sign-in goes on, and fails for that mode at its own end.
+            // The `subject` may also be the closure that a test has passed to `sign_in_once`.
+            // `heal = "try"` does not fail that closure, so that the test which has asked for the
+            // sign-in goes on. That test fails for the mode at its own end.
             if is_try_mode && subject == VerdictSubject::Test {
                 problems.push(failure_text::try_mode(test));
             }
@@ -116,13 +122,15 @@ pub(crate) fn decide_and_report(
     let routes = failure_text::unused_routes(test, &text);
     TestVerdict::Failed {
         report: record.redactor.for_terminal(&(text + &routes)),
-        // A step that was never awaited, or the `heal` mode, would fail a retry in the same way.
+        // A final failure is not retried. A step that was never awaited, or the `heal` mode, would
+        // fail a retry in the same way.
         is_final: !has_error_or_fault || is_try_mode,
     }
 }
 
-/// The panic hook has printed the panic's message already, and the test harness prints no report
-/// for a panic. So this function also prints the rest of what a report would say.
+/// Returns the verdict for a test that has panicked. Also prints the faults, the screenshot's path
+/// and the routes that no request has matched, because the test harness prints no report for a
+/// panic. The panic hook has printed the panic's message already.
 fn verdict_for_panic(
     test: &TestState,
     payload: Box<dyn Any + Send>,

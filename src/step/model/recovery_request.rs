@@ -16,8 +16,9 @@ use crate::step::blocker::Blocker;
 use crate::step::reporting::cause;
 use crate::step::step_run::StepRun;
 
-/// A step may follow this many plans of moves. A menu may hold another menu, which the model can
-/// see only once the first is open.
+/// A step may follow this many plans of moves. A plan is the list of moves in one remedy. One plan
+/// is not always enough: a menu may hold another menu, which the model can see only once the first
+/// is open.
 const MOST_PLANS_OF_MOVES: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,8 +43,9 @@ impl RemedyKind {
         }
     }
 
-    /// The name under which the prompt offers this kind. The model cannot choose a handler itself:
-    /// one runs if the test has registered it for the kind of failure that the model names.
+    /// The name under which the prompt offers this kind as an answer (a *verdict*). `None` for
+    /// `Handler`, since the model cannot choose a handler itself. A handler is a closure of the
+    /// test, and runs if the test has registered it for the kind of failure that the model names.
     fn verdict_name(self) -> Option<&'static str> {
         match self {
             Self::Proceed => Some("proceed"),
@@ -70,8 +72,8 @@ pub(super) struct RemedyHistory {
 type Permission = Result<(), &'static str>;
 
 pub(super) struct RecoveryRequest {
-    /// The segment of the locator at which the step is stuck. There is one for each frame on the
-    /// way.
+    /// The index of the locator's segment at which the step is stuck. A locator has one segment for
+    /// each `<iframe>` that it enters, and a last one for the element.
     pub segment: usize,
     /// The first line that the step's failure would have.
     pub cause: String,
@@ -84,7 +86,8 @@ pub(super) struct RecoveryRequest {
 }
 
 impl RecoveryRequest {
-    /// Returns `None` if the model has no part in this step, or in this kind of failure.
+    /// Returns the request for a step that `blocker` keeps from working. Returns `None` if the
+    /// model may not be asked about this step, as with `.ai(false)`, or about this kind of failure.
     pub fn for_stuck_step(
         run: &StepRun<'_>,
         blocker: &Blocker,
@@ -117,7 +120,8 @@ impl RecoveryRequest {
         })
     }
 
-    /// The request for `ai.validate_steps`. Returns `None` if the step has `.ai(false)`.
+    /// Returns the request that asks the model, before an action is tried, whether it can be done.
+    /// The setting `ai.validate_steps` turns this on. Returns `None` if the step has `.ai(false)`.
     pub fn before_attempt(run: &StepRun<'_>, history: &RemedyHistory) -> Option<Self> {
         (run.plan.options.ai != Some(false)).then(|| Self {
             segment: run.last_segment(),
@@ -158,8 +162,9 @@ fn permissions(
 ) -> [(RemedyKind, Permission); 6] {
     let settings = &run.scope.settings().ai;
     let kind = run.plan.kind;
-    // Every remedy but `Proceed` changes the step. Each suits only some kinds of step, so that a
-    // model cannot change what an assertion checks. The one exception, `find`, is handled below.
+    // Every remedy but `Proceed` changes how the step runs. Each is allowed only for some kinds of
+    // step, so that a model cannot change what an assertion checks. The one exception, `find`, is
+    // handled below.
     let may_change_step = |suits_step: bool| {
         require(suits_step, "a model may not change what a step checks or reads")
             .and(require(run.heal_mode() != HealMode::Off, "healing is off"))
@@ -168,7 +173,8 @@ fn permissions(
     let proceed = require(is_before_attempt, "the step has been tried, and cannot be skipped");
     let wait = may_change_step(kind.changes_page() || matches!(kind, StepKind::Read(_)))
         .and(require(history.wait_count < settings.retry_limit, "the `ai.retry_limit` is reached"));
-    // With `find`, the test itself has left the choice of the element to the model.
+    // With `page.find("…")`, the test itself has left the choice of the element to the model. A
+    // count or a check of absence has no `purpose`, and the model never chooses its element.
     let is_choice_left_to_model = run.plan.is_find() && kind.purpose().is_some();
     let element = if is_choice_left_to_model { Ok(()) } else { may_change_step(kind.is_action()) }
         .and(require(settings.vision_matching, "`ai.vision_matching` is off"))

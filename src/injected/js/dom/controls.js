@@ -8,8 +8,10 @@ import { closest, closestRendered, matchesSelector, tagOf } from './tree.js';
 const CLICKED_CONTROLS = 'button, [role=button], [role=checkbox], [role=radio], [role=switch]';
 
 /**
- * Returns the control that an action or assertion on this element means: the enclosing button or
- * checkbox, or the field of the enclosing label, or else the element itself.
+ * Returns the control that an action or assertion on this element means. A field, an editable
+ * element or one of the `CLICKED_CONTROLS` means itself. Any other element means the nearer of the
+ * enclosing clicked control and the enclosing label, where a label stands for its field. A link or
+ * an option ignores the label. Without such a control, returns the element itself.
  * @param {Element} element
  */
 export function controlOf(element) {
@@ -54,8 +56,10 @@ export const isInDisabledButton = element =>
   closestRendered(element, ancestor => matchesSelector(ancestor, 'button:disabled')) !== null;
 
 /**
- * Whether the element is disabled: natively, by a `disabled` attribute on a custom element, or by
- * `aria-disabled` on itself or an ancestor.
+ * Whether the element is disabled: natively, by lying in a disabled button (unless it is a field),
+ * by a `disabled` attribute on a custom element, or by `aria-disabled`. The nearest `aria-disabled`
+ * on the element or an ancestor decides, and counts only if the element has one of the
+ * `ROLES_THAT_CAN_BE_DISABLED`, or is or lies in a link or a control.
  * @param {Element} element
  */
 export function isDisabled(element) {
@@ -113,7 +117,7 @@ export const isField = /** @type {any} */ (
 );
 
 /**
- * Returns a field's value, or a placeholder in place of a password.
+ * Returns a field's value, or `[secret]` in place of a password that is not empty.
  * @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field
  */
 export const printableValue = field =>

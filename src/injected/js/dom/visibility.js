@@ -7,7 +7,8 @@ export const hasArea = box => box.width > 0 && box.height > 0;
 
 /**
  * Returns the boxes with an area that a node occupies. Wrapped text has one for each line. For an
- * element with no area of its own, returns the boxes of the children that overflow it.
+ * element with no area of its own, returns the boxes of its children if it has `display: contents`
+ * or lets them overflow it, and otherwise none.
  * @type {(node: Node) => DOMRect[]}
  */
 export const boxesOf = node => {
@@ -75,7 +76,9 @@ export const isVisibleIgnoringSize = element =>
 export const isSubtreeUnrendered = element => {
   if (element.checkVisibility()) return false;
   const { display } = getComputedStyle(element);
-  // These kinds of element have no box of their own, but are rendered if their parent is.
+  // An element with `display: contents`, an option and a shape in an SVG can fail `checkVisibility`
+  // although they are rendered. They count as rendered if their parent is, unless they have
+  // `display: none`.
   const isBoxless = display === 'contents' || ['option', 'optgroup'].includes(tagOf(element));
   const isInSvg =
     element instanceof SVGElement &&

@@ -27,14 +27,16 @@ const reportUntilSettled = (label, promise) => {
 };
 
 /**
- * Returns an observer that sends a report with just this event name.
+ * Returns a callback for `observe` or `observeProperty` that sends the tracker a report with just
+ * this event name.
  * @type {(event: string) => () => void}
  */
 const reporterOf = event => () => void report(event);
 
 export function hookDom() {
-  // The browser never reports a rejection of these `finished` promises as unhandled, so handling
-  // them changes nothing for the page.
+  // `reportUntilSettled` handles a rejection of the `finished` promises of view transitions and of
+  // navigations. That hides no error from the page, since the browser never reports a rejection of
+  // these promises as unhandled.
   observe(Document.prototype, 'startViewTransition', transition =>
     reportUntilSettled('a view transition', transition.finished),
   );

@@ -42,8 +42,9 @@ export const durationOf = animation => {
 };
 
 /**
- * Records the animation's start, and returns whether the page keeps restarting it. Starts are
- * counted on the parent, as the animated element may be new each time.
+ * Adds the animation's start time to `animationStarts`, and returns whether the page keeps
+ * restarting the animation. A start that the test's click or key press may have caused is not
+ * counted. Starts are counted on the parent, as the animated element may be new each time.
  * @type {(animation: Animation, target: Element) => boolean}
  */
 const keepsRestarting = (animation, target) => {
@@ -66,7 +67,8 @@ const keepsRestarting = (animation, target) => {
 };
 
 /**
- * Reports each animation that will end as a timer of the same length.
+ * Returns pending work for each running animation that will end, unless the page keeps restarting
+ * it. The work has the kind `timer` and the animation's length.
  * @returns {import('../work/tracker.js').WorkReport[]}
  */
 export const reportAnimations = () =>

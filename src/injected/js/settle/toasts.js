@@ -18,7 +18,8 @@ const TOAST = [
 const TOAST_SETUP_MS = 200;
 
 /**
- * Whether a toast that is still showing appeared together with a timer that started at `time`.
+ * Whether a toast that is still showing appeared or changed its content at about `time`, when a
+ * timer started. An element with no text, or with a progress text such as "Saving…", is no toast.
  * @param {number} time
  */
 export function startedWithToast(time) {

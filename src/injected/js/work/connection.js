@@ -89,13 +89,14 @@ function onHookReport(event) {
 
 let isConnected = false;
 /**
- * The private target on which the hooks send their reports.
+ * The `EventTarget` on which the hooks send their reports. The page's own scripts are not given it.
  * @type {EventTarget | null}
  */
 let hookTarget = null;
 
 /**
- * Passes Rust's answer to a page that is waiting in `navigator.clipboard.read()` or `readText()`.
+ * Passes the clipboard's content, which Mendwright's Rust side keeps, to a page that is waiting in
+ * `navigator.clipboard.read()` or `readText()`.
  * @param {string | null} json The content of the browser context's own clipboard, if it has any.
  */
 export const answerClipboardRead = json =>
@@ -107,7 +108,8 @@ export const answerClipboardRead = json =>
 export const lacksHooks = () => canRunScripts && !isConnected;
 
 /**
- * Handles the event in which the hooks offer their private target. Cancelling it confirms receipt.
+ * Handles the event in which the hooks offer the `EventTarget` for their reports. Cancelling the
+ * event tells the hooks that the target has been received.
  * @param {Event} event
  */
 function acceptOffer(event) {
@@ -124,8 +126,8 @@ export function askForHooks() {
 }
 
 export function connectToHooks() {
-  // The listener must not be `once`: an offer that is made while a new popup is paused would remove
-  // it without calling it.
+  // The listener must not be `once`. If the hooks make their offer while a new popup is paused, the
+  // browser would remove such a listener without calling it.
   listenFirst(['mendwright:offer'], acceptOffer);
   askForHooks();
 }

@@ -1,7 +1,7 @@
 //! Gives a browser the two pipes over which it speaks the DevTools protocol.
 //!
-//! The browser exits when these pipes close. So it never outlives the process that holds their
-//! other ends, even if that process is killed.
+//! The browser exits when these pipes close. So the browser never outlives the process that holds
+//! their other ends, even if that process is killed.
 
 use std::io::{self, PipeReader, PipeWriter};
 #[cfg(unix)]
@@ -62,7 +62,8 @@ fn pass_to_child(
         Ok(())
     };
     // The browser gets a process group of its own, so that all of it can be killed. Killing the
-    // child is not enough: Debian starts the browser from a script that does not `exec`.
+    // child is not enough: on Debian the child is a script that starts the browser as a further
+    // process, without `exec`.
     command.process_group(0);
     // SAFETY: the closure only calls `dup2`, which is safe between fork and exec.
     unsafe { command.pre_exec(place_descriptors) };
