@@ -18,10 +18,10 @@
 //! ```
 //!
 //! A test gets a [`Page`], finds elements with a [`Locator`], and checks them with [`expect`] or
-//! [`assert_page_snapshot!`]. Each call returns a [`Step`], which runs when it is awaited. A step
-//! waits for the page to finish its current work, and then for its element. If the locator no
-//! longer matches, the step tries to heal it, which means finding the same element in another way.
-//! Otherwise the step fails with an [`Error`] that says why.
+//! [`assert_page_snapshot!`]. Each action or check returns a [`Step`], which runs when it is
+//! awaited. A step waits for the page to finish its current work, and then for its element. If the
+//! locator no longer matches, the step tries to heal it, which means finding the same element in
+//! another way. A step that does not succeed fails with an [`Error`] that says why.
 
 pub mod ai;
 mod api;

@@ -1,5 +1,6 @@
-//! [`Expectation`], what an assertion says about the page. This file derives from it how the step
-//! waits and what its failure message expects. `check.rs` compares it with the page.
+//! [`Expectation`], what an assertion says about the page. From an expectation, this file derives
+//! how the step waits, and the `expected` line of the step's failure message. `check.rs` compares
+//! the expectation with the page.
 //!
 //! A step is one awaited call of a test, such as a click or an assertion. The step loop, in
 //! `crate::step`, attempts a step again and again until it works or time is up. To heal is to find
@@ -37,7 +38,9 @@ pub(crate) enum Expectation {
     Attribute(String, Option<Matcher>),
     /// The element has each of these space-separated classes.
     Classes(String),
-    /// The `class` attributes of all matches: each whole, or with these classes among others.
+    /// The `class` attributes of all matches, with one matcher for each. Depending on the
+    /// comparison, a matcher gives either the whole attribute or some classes that the attribute
+    /// must include.
     ClassLists(TextComparison, Vec<Matcher>),
     /// A CSS property's name and computed value.
     Css(String, Matcher),
@@ -111,7 +114,8 @@ impl Expectation {
     /// Parses the template of `to_match_aria_snapshot`. The error is a message for the user.
     pub fn from_aria_template(template: &str, is_negated: bool) -> Result<Self, String> {
         let template = Template::parse(template)?;
-        // An invalid regex matches only its own text, so a negated assertion would wrongly pass.
+        // An invalid regex in a template is compared as plain text, which the page is unlikely to
+        // have. A negated assertion would then wrongly pass, so it is refused.
         if is_negated && let Some(problem) = template.unreadable_regex() {
             return Err(problem);
         }
@@ -129,16 +133,18 @@ impl Expectation {
             StepKind::Assert(_) => true,
             kind => kind != StepKind::Absence && !is_negated,
         };
-        // A passed assertion about content shows that the test means to be on this document, even
-        // if it came with an HTTP error status. A URL does not show that, since an error page has
-        // the requested URL too.
+        // If an assertion that some content is present passes, the test evidently means to be on
+        // this document, even if the server sent the document with an HTTP error status. An
+        // assertion about the URL does not show that, since an error page has the requested URL
+        // too.
         plan.asserts_content =
             is_positive && !matches!(self, Self::Url(..) | Self::UrlMatching { .. });
     }
 
     /// Returns the kind of the assertion's step, which decides how long it waits and whether its
     /// locator may heal. An assertion that would also pass on a page which has not loaded its
-    /// content yet is a check of absence: it waits the longest, and never heals.
+    /// content yet is a check of absence: it waits the longest, and never heals. The exception is a
+    /// negated count, which has the kind `Count`.
     pub fn step_kind(&self, is_negated: bool) -> StepKind {
         let is_blank = |text: &Matcher| TextComparison::WholeText.holds(text, "");
         let (property, is_absence) = match self {
@@ -158,9 +164,9 @@ impl Expectation {
                 return StepKind::Absence;
             }
             Self::NoErrors(_) => return StepKind::Absence,
-            // Healing recognises an element by its role and name, so assertions about those must
-            // never heal. Neither `Absence` nor `Count`, which they get below unless negated,
-            // heals.
+            // Healing recognises an element by its role and name, so assertions about the role or
+            // the name must never heal. They get the kind `Absence` here if they are negated, and
+            // otherwise `Count` in the next arm. Neither kind heals.
             Self::Role(_) | Self::Name(_) if is_negated => return StepKind::Absence,
             Self::Count(_)
             | Self::Texts(..)
@@ -185,7 +191,8 @@ impl Expectation {
         if is_absence { StepKind::Absence } else { StepKind::Assert(Purpose::Read(property)) }
     }
 
-    /// Returns the attribute that is asserted, if any. Healing must not choose an element by it.
+    /// Returns the attribute of a single element that is asserted, if any. Healing must not choose
+    /// an element by that attribute.
     fn attribute(&self) -> Option<String> {
         match self {
             Self::Attribute(name, _) => Some(name.clone()),

@@ -1,6 +1,6 @@
 //! Parses the value of a setting into a duration, a URL, a path and so on. Values from settings
-//! files, environment variables and attribute arguments all become a [`Value`] first, so they are
-//! parsed alike.
+//! files, environment variables and the arguments of `#[resilient_test(…)]` all become a [`Value`]
+//! first, so they are parsed alike.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -166,7 +166,8 @@ impl Value {
         }
     }
 
-    /// Returns a list of public age keys, after checking that files can be encrypted to them.
+    /// Returns a list of public keys in the format of the encryption tool `age`, after checking
+    /// that files can be encrypted to them.
     pub(super) fn recipients(&self) -> ValueResult<Vec<String>> {
         let keys: Vec<String> = self.items()?.into_iter().map(String::from).collect();
         if !keys.is_empty() {
@@ -175,7 +176,7 @@ impl Value {
         Ok(keys)
     }
 
-    /// Returns the path of the file that holds a secret age key.
+    /// Returns the path of the file that holds a secret key of the encryption tool `age`.
     pub(super) fn identity_file(&self, base: &Path) -> ValueResult<PathBuf> {
         match self.text()?.contains("AGE-SECRET-KEY-") {
             true => Err("expected the path of a file, and not the key itself".to_owned()),
@@ -234,7 +235,8 @@ impl Value {
         if text.is_empty() {
             return Err("the path is empty".to_owned());
         }
-        // TOML accepts "C:\new\tools", and reads `\n` and `\t` in it as a line break and a tab.
+        // A control character is refused because it points to a Windows path in double quotes: TOML
+        // accepts "C:\new\tools", and reads `\n` and `\t` in it as a line break and a tab.
         if text.contains(char::is_control) {
             return Err("a backslash in this path was read as an escape; \
                         use single quotes or forward slashes"
@@ -269,8 +271,9 @@ pub(super) fn closest_spelling<'a>(given: &str, valid: impl Iterator<Item = &'a 
     let given = given.to_lowercase();
     let similarity = |name: &str| {
         let name = name.to_lowercase();
-        // A key that was written in the wrong TOML table still ends in the right word, so such
-        // names are preferred.
+        // A key that was written in the wrong TOML table still has the right word after its last
+        // dot. So a valid name that ends in the same word is preferred, above all if the whole name
+        // is the end of the given key.
         let same_last_word = name.rsplit('.').next() == given.rsplit('.').next();
         let ends_with_key = given.ends_with(&format!(".{name}"));
         let bonus = if ends_with_key {

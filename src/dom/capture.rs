@@ -1,9 +1,9 @@
 //! Defines a capture: a copy of one document's elements, with facts that only a browser can
 //! compute, such as roles, accessible names and visibility.
 //!
-//! A script in the page builds the capture and sends it as JSON. Rust code then studies it without
-//! the browser, to find the element that a broken locator meant (healing), to store a description
-//! of an element for later runs, or to describe the page to a model.
+//! A script in the page builds the capture and sends it as JSON. Rust code then studies the capture
+//! without the browser, to find the element that a broken locator meant (healing), to store a
+//! description of an element for later runs of the test, or to describe the page to an AI model.
 #![allow(missing_docs, reason = "public only for the benchmarks")]
 
 use std::borrow::Cow;
@@ -35,8 +35,8 @@ pub struct Capture {
     /// off after that call. The last list holds the matches of the whole locator.
     pub matches: Vec<Vec<NodeId>>,
     pub test_id_attribute: Option<String>,
-    /// True if only one element's surroundings were captured, and too many other elements have that
-    /// element's name ("twins") to include them all.
+    /// True if only the surroundings of one element were captured, and the page has so many
+    /// elements that may have the same name as that element (its "twins") that some were left out.
     pub lacks_twins: bool,
     /// True if rows of long lists were left out, to save time, because they lack the text that the
     /// caller asked for.
@@ -96,7 +96,8 @@ pub struct Node {
     pub shadow_depth: usize,
     /// Whether the user has marked the element as private, so that no model may see it.
     pub masked: bool,
-    /// The locators, as the test wrote them, by which earlier steps have found this element.
+    /// The locators, as the test wrote them, by which earlier calls of the test, such as clicks and
+    /// assertions, have found this element.
     pub used_as: Vec<String>,
     /// The element's left, top, width and height on the page. `None` if it is not visible.
     pub bounds: Option<[i32; 4]>,
@@ -127,8 +128,9 @@ impl Capture {
         overlaps.then_some([x, y, width, height])
     }
 
-    /// Returns a copy in which each masked element is empty and invisible. Its ancestors keep only
-    /// their own text and lose their names, since both could repeat the masked text.
+    /// Returns a copy in which each masked element is empty and invisible. The `text` and the
+    /// `name` of its ancestors could repeat the masked text, so each ancestor's `text` is replaced
+    /// by its `own_text`, and its `name` is cleared.
     pub(crate) fn without_masked(&self) -> Self {
         let mut copy = self.clone();
         for (id, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.masked) {
@@ -143,7 +145,8 @@ impl Capture {
     }
 
     /// Returns the capture with `[masked]` in place of the text of each masked element, both in
-    /// that element and wherever another element repeats the text.
+    /// that element and wherever another element repeats the text, unless the text is very short. A
+    /// masked element also loses its labels, its picture, and all attributes but `type` and `role`.
     pub(crate) fn with_masked_text_hidden(&self) -> Cow<'_, Self> {
         // The length at which the page script cuts a text.
         const LONGEST_TEXT: usize = 300;
@@ -182,8 +185,8 @@ impl Capture {
                 for private in private.iter().filter(|private| private.len() >= SHORTEST_REPEAT) {
                     *text = text.replace(private, MASKED);
                 }
-                // A text that was cut may end in the first half of a private text, which the
-                // replacement above has missed. So such a text is hidden entirely.
+                // A long text that the page script has cut may end in the beginning of a private
+                // text, which the replacement above has missed. So such a text is hidden entirely.
                 let is_cut = text.len() > LONGEST_TEXT && text.ends_with('…');
                 if (*masked || is_cut) && !text.is_empty() {
                     MASKED.clone_into(text);

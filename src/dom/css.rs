@@ -1,10 +1,11 @@
 //! Parses a CSS selector, with Playwright's extensions such as `:has-text()`, into its simple
 //! selectors.
 //!
-//! Our scripts in the browser page (the page scripts) need the pieces to match a selector across
-//! shadow roots, and get them as JSON. The code that heals a broken locator (finds the element that
-//! it meant) needs them to find out which piece has stopped matching. Standard pieces are kept as
-//! text, and only the browser interprets them.
+//! Our scripts in the browser page (the page scripts) need the simple selectors, such as `a` and
+//! `.active`, to match a selector across shadow roots, and get them as JSON. The code that heals a
+//! broken locator (finds the element that it meant) needs them to find out which one has stopped
+//! matching. Standard ones are kept as text that only the browser interprets, except for `:scope`,
+//! `:has()`, `:not()`, `:is()` and `:where()`, which are parsed.
 
 use cssparser::{ParseError, ParseErrorKind, Parser, Token};
 use serde::Serialize;

@@ -16,12 +16,14 @@ const SYSTEMS: [(&str, &str, bool); 7] = [
     ("Linux", "Linux", false),
 ];
 
-/// Returns the brand list of a Chromium with this full version.
+/// Returns the list of browser brands for the hints. Its only entry is "Chromium", with the major
+/// number of the full `version`.
 pub(super) fn brands(version: &str) -> Vec<UserAgentBrandVersion> {
     vec![UserAgentBrandVersion::new("Chromium", version.split('.').next().unwrap_or_default())]
 }
 
-/// Returns the hints for a user agent. The brand list is left out, so the browser fills in its own.
+/// Returns the hints for a user agent. The brand list is left out, so that in a document the
+/// browser fills in its own.
 pub(super) fn for_user_agent(user_agent: &str, is_mobile: bool) -> UserAgentMetadata {
     let found = SYSTEMS.iter().find_map(|(marker, platform, is_arm)| {
         Some((*platform, user_agent.split_once(marker)?.1, *is_arm))
@@ -33,7 +35,8 @@ pub(super) fn for_user_agent(user_agent: &str, is_mobile: bool) -> UserAgentMeta
     let model = rest.split(')').next().and_then(|details| details.rsplit_once("; "));
     let model = model.filter(|_| platform == "Android").map_or("", |(_, model)| model);
     let is_arm = is_arm || ["ARM", "aarch64"].iter().any(|name| user_agent.contains(name));
-    // Chrome on an Android tablet says neither "Mobile" nor that it is mobile.
+    // Chrome on an Android tablet has no "Mobile" in its user agent, and its `mobile` hint is
+    // false. So a tablet gets that hint as false even if `is_mobile` is true.
     let is_tablet = platform == "Android" && !user_agent.contains("Mobile");
     UserAgentMetadata {
         brands: None,

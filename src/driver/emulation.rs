@@ -20,7 +20,8 @@ use crate::protocol::cdp::{CdpError, PendingReply, Session};
 /// Sends a page's or a frame's session the settings that stay the same for the life of a context.
 pub(super) fn send_fixed_settings(owner: &SessionOwner, session: &Session, kind: SessionKind) {
     let profile = &owner.context().settings().profile;
-    // Tests run side by side, and each of their pages must behave as if it had the focus.
+    // Every page is made to behave as if it had the focus, because tests run side by side and their
+    // pages cannot all have it.
     session.notify(emulation::SetFocusEmulationEnabledParams::new(true));
     let timezone = session.call(emulation::SetTimezoneOverrideParams::new(&profile.timezone_id));
     let locale =
@@ -49,7 +50,8 @@ pub(super) fn send_user_agent(owner: &SessionOwner, session: &Session, kind: Ses
     let profile = &context.settings().profile;
     let user_agent = user_agent_override(context);
     let hints = |user_agent| emulation::UserAgentMetadata {
-        // A document fills in the browser's own brands, but a worker does not.
+        // If the hints lack a list of brands, the browser fills in its own for a document, but not
+        // for a worker. So a worker is given the list.
         brands: (!kind.has_documents())
             .then(|| client_hints::brands(context.info().browser_version())),
         ..client_hints::for_user_agent(user_agent, profile.is_mobile)
@@ -63,8 +65,9 @@ pub(super) fn send_user_agent(owner: &SessionOwner, session: &Session, kind: Ses
     owner.require("`user_agent`", answer);
 }
 
-/// Completes [`send_user_agent`] with a script, in a shared worker or a service worker that has
-/// paused before its own first script. Does nothing for a dedicated worker.
+/// Runs a script that sets `navigator.userAgent` in a shared worker or a service worker that has
+/// paused before its own first script. In those workers, [`send_user_agent`] only changes the user
+/// agent of requests. Does nothing for a dedicated worker, or if the user agent is not overridden.
 pub(super) fn set_user_agent_in_paused_worker(owner: &SessionOwner, session: &Session) {
     if owner.kind_of(session) == Some(SessionKind::SharedWorker)
         && let Some(user_agent) = user_agent_override(owner.context())
@@ -79,7 +82,8 @@ fn user_agent_override(context: &BrowserContext) -> Option<String> {
     let profile = &context.settings().profile;
     match &profile.user_agent {
         Some(wanted) => Some(wanted.replace("{version}", context.info().browser_version())),
-        // The client hint that the device is mobile can only be set together with a user agent.
+        // The client hint that the device is mobile can only be set together with a user agent. So
+        // for a mobile device, the browser's own user agent is set again.
         None => profile.is_mobile.then(|| context.info().user_agent.clone()),
     }
 }

@@ -38,7 +38,8 @@ impl Obstacle {
     }
 
     /// Converts the obstacle to an error, for an operation that runs outside the step loop. For all
-    /// other operations, the step loop writes the error message.
+    /// other operations, the step loop writes the error message. Only `Fatal` and `Transient` keep
+    /// their text. Any other obstacle is reported as a closed page.
     pub fn into_error(self) -> Error {
         match self {
             Self::Fatal(kind, reason) | Self::Transient(kind, reason) => Error::new(kind, reason),
@@ -93,8 +94,9 @@ impl From<CdpError> for Obstacle {
             CdpError::Refused(reason) if DOCUMENT_GONE.iter().any(|gone| reason.contains(gone)) => {
                 Self::document_replaced()
             }
-            // A session also detaches when its frame moves to another process. If the whole page
-            // has closed instead, the next attempt finds that out.
+            // The protocol's connection to a frame detaches not only when the page closes, but also
+            // when the frame moves to another process, so this error is not fatal. If the page has
+            // closed, the next attempt finds that out.
             CdpError::Detached => Self::document_replaced(),
             _ => Self::Fatal(ErrorKind::Browser, error.to_string()),
         }

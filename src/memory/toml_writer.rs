@@ -22,7 +22,8 @@ pub(super) fn to_toml(file: &MemoryFile) -> String {
         "# What Mendwright remembers of a test's elements. Commit this file.\n".to_owned();
     let mut file = file.clone();
     for entry in &mut file.entries {
-        // An element's locator is left out if it equals the entry's. Reading the file restores it.
+        // Each entry holds a locator and the elements that it found. An element's own copy of the
+        // locator, `written`, is left out if it equals the entry's. Reading the file restores it.
         for found in &mut entry.found {
             if found.written == entry.locator {
                 found.written.clear();
@@ -123,7 +124,8 @@ fn inline(value: &Value) -> String {
         {
             format!("'{text}'")
         }
-        // JSON's escapes are valid in TOML. Only DEL is added, which TOML requires to be escaped.
+        // JSON's escapes are valid in TOML. TOML also requires the character DEL to be escaped,
+        // which JSON does not.
         Value::String(_) => value.to_string().replace('\u{7f}', "\\u007f"),
         Value::Array(items) => {
             format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))

@@ -27,15 +27,16 @@ pub(crate) struct StepPlan {
     pub operation_options: OperationOptions,
     /// The attribute that the step reads or asserts. Healing must not choose an element by it.
     pub read_attribute: Option<String>,
-    /// The name that a route is given, or is removed by.
+    /// For a step that adds or removes a route (a rule that intercepts requests), the name that the
+    /// test has given to the route.
     pub label: Option<String>,
     /// Whether the step asserts that the document has some content. If that holds, the test is on
     /// the page that it means to be on, even if the server sent it with an error status.
     pub asserts_content: bool,
-    /// Whether the step may go on while the page shows a spinner, since it only records the page.
+    /// Whether the step may go on while the page shows a spinner. True for taking a screenshot.
     pub allows_busy_page: bool,
-    /// Whether the step is an assertion that is stored after it passes, so that it can be run
-    /// again.
+    /// Whether the step is an assertion that can be stored after it passes, so that it can be run
+    /// again later in case it has passed too early.
     pub can_check_again: bool,
     /// Whether `.holds()` has turned the assertion into a question, which never fails the test.
     pub is_question: bool,
@@ -69,8 +70,9 @@ impl StepPlan {
         self.locator.as_ref().map(|locator| &locator.selector)
     }
 
-    /// Whether the test asserts something with this step. A read such as `count` is of the same
-    /// kind as an assertion, but expects nothing.
+    /// Whether the test asserts something with this step. A read such as `count` has the same
+    /// `StepKind` as an assertion, but expects nothing and so is not one. A step with
+    /// `waits_for_outcome` counts as an assertion, and a step with `is_question` never does.
     pub fn is_assertion(&self) -> bool {
         let expects_something =
             self.expected.is_some() || self.asserts_content || self.mistake.is_some();
@@ -78,8 +80,8 @@ impl StepPlan {
             && !self.is_question
     }
 
-    /// Whether the step is a single click or tap on an element. Only for those does memory learn
-    /// which requests the element sends.
+    /// Whether the step is a single click or tap on an element. Only for such steps does memory
+    /// store which requests the click makes the page send.
     pub fn is_click(&self) -> bool {
         matches!(self.call.name.as_str(), "click" | "tap") && self.locator.is_some()
     }
@@ -98,8 +100,9 @@ impl StepPlan {
             && self.has_same_locator_as(other)
     }
 
-    /// Whether a `later` assertion is about the same element as this one or, if neither has a
-    /// locator, about the same property of the page. This one need then no longer hold.
+    /// Whether a `later` assertion is about the same element as this assertion or, if neither has a
+    /// locator, about the same property of the page. If so, this assertion need no longer hold, and
+    /// is not run again.
     pub fn is_replaced_by(&self, later: &Self) -> bool {
         match self.locator {
             Some(_) => self.has_same_locator_as(later),
@@ -142,6 +145,6 @@ pub(crate) struct StepOptions {
     /// Whether the step first waits for the page's pending work, such as requests and timers.
     pub settle: Option<bool>,
     pub ai: Option<bool>,
-    /// How often a handler that the step registers may run.
+    /// How many times a handler that the step registers, such as that of a route, may run.
     pub times: Option<u32>,
 }

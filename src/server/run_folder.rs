@@ -1,5 +1,6 @@
-//! The temporary folder that all threads and processes of one test run share. It also starts the
-//! commands of web servers, and has them stopped and the folder removed when the run ends.
+//! The temporary folder that all threads and processes of one test run share. `RunFolder` also
+//! starts the commands of web servers, and has them stopped and the folder removed when the run
+//! ends.
 //!
 //! Under `cargo test`, a run is one test binary. nextest starts a process for each test, so there a
 //! run lasts as long as nextest itself. On Windows, every process is a run of its own.
@@ -19,12 +20,14 @@ use crate::sync::lock;
 /// run: the test binary, or nextest.
 const PREFIX: &str = "mendwright-run-";
 
-/// An environment variable that is set to the run's folder for each server. Its children inherit
-/// it, so `end_run.sh` can find even a process that has left the server's process group.
+/// An environment variable that is set to the run's folder for each server. The server's child
+/// processes inherit the variable, so the cleanup script `end_run.sh` can find even a process that
+/// has left the server's process group.
 #[cfg(unix)]
 const MARKER_VARIABLE: &str = "_MENDWRIGHT_RUN";
 
-/// The file that lists the process groups of the run's servers. `end_run.sh` has this name too.
+/// The name of the file that lists the process groups of the run's servers. The same name is
+/// written in the script `end_run.sh`.
 #[cfg(unix)]
 const GROUPS_FILE: &str = "groups";
 

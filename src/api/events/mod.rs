@@ -1,5 +1,6 @@
-//! [`Wait`], the step that waits for an event such as a response or a popup. It listens from the
-//! moment that it is built, so it cannot miss an event that an action causes before it is awaited.
+//! [`Wait`], the step that waits for an event such as a response or a popup. A wait listens from
+//! the moment that it is built, so it cannot miss an event that an action causes before the wait is
+//! awaited.
 //!
 //! A step is one awaited call of a test, such as a click or an assertion. An action is a step that
 //! acts on the page.

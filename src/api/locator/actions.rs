@@ -107,8 +107,8 @@ impl Locator {
         self.drag_step(target.into())
     }
 
-    /// Scrolls until the element is in view, as every action does by itself. This is for pages that
-    /// load more as they are scrolled.
+    /// Scrolls until the element is in view. An action such as `click` does that by itself, so this
+    /// method is for pages that load more as they are scrolled.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -243,11 +243,12 @@ impl Locator {
     }
 }
 
-// The steps behind the actions. They are not generic, so a test's crate does not compile them.
+// The methods that build the actions' steps. They are not generic, so they are compiled once in
+// this crate, and not again in each crate of tests.
 impl Locator {
-    /// Starts the step of an action. `kind` selects the settings for its retries. `purpose` says
-    /// what the element is needed for, in case it has to be found in another way than by its
-    /// locator.
+    /// Returns the builder for the step of an action. `kind` selects the settings for the step's
+    /// retries. `purpose` says what the element is needed for, in case the element has to be found
+    /// in another way than by its locator.
     #[track_caller]
     fn action(&self, name: &str, kind: ActionKind, purpose: Purpose) -> StepBuilder {
         self.step_builder(name, StepKind::Act(Some(kind), purpose))

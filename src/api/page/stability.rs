@@ -16,7 +16,8 @@ use crate::operation::{AttemptContext, Operation, StepKind};
 use crate::session::StepScope;
 use crate::step::unsettled_work;
 
-/// How long the DOM or the screen must stay the same. This spans the tick of a slow animation.
+/// How long the DOM or the screen must stay the same. The time is long enough that the pause
+/// between two changes of a slow animation is not mistaken for the animation's end.
 const STABLE_TIME: Duration = Duration::from_millis(250);
 
 /// Which of a page's pending work, such as requests and timers, a wait is for.
@@ -26,7 +27,8 @@ pub(super) enum PendingWorkFilter {
     All,
 }
 
-/// Builds the step `name`, which passes once the page has no pending work that `filter` selects.
+/// Builds the wait for the method called `name`. The wait passes once the page has no pending work
+/// that `filter` selects.
 #[track_caller]
 pub(super) fn wait_until_idle(page: &Page, name: &str, filter: PendingWorkFilter) -> Step {
     let data = (Arc::clone(&page.scope), filter);
@@ -49,7 +51,8 @@ pub(super) async fn check_dom_is_stable(attempt: AttemptContext<'_>) -> Attempt<
     }
 }
 
-/// Takes one screenshot in each attempt, and passes once enough of them in a row are the same.
+/// Takes one screenshot in each attempt. Passes once at least `frames_needed` screenshots in a row
+/// are the same, and `STABLE_TIME` has gone by since the first of those screenshots.
 pub(super) struct StableScreenCheck {
     frames_needed: u32,
     streak: Option<FrameStreak>,

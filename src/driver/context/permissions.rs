@@ -2,10 +2,11 @@
 //!
 //! Besides what a test grants, two permissions are granted so that pages work as they do for a
 //! person: writing to the clipboard, and local network access for a document that a route has
-//! fulfilled. The browser judges a document by the IP address that it came from, and treats a
-//! fulfilled document, which has no address, as a public site that may not reach this machine.
-//! Documents from a real server do not get that permission, so a test still meets the limits that
-//! the app's users would meet.
+//! fulfilled (the test has intercepted the request and supplied the response itself). The browser
+//! judges a document by the IP address that it came from, and treats a fulfilled document, which
+//! has no address, as a public site that may not reach this machine. Documents from a real server
+//! do not get local network access, so a test still meets the limits that the app's users would
+//! meet.
 
 use std::sync::Mutex;
 
@@ -27,7 +28,8 @@ const LOCAL_NETWORK_PERMISSIONS: [&str; 3] =
 pub(crate) struct Permissions {
     browser: Session,
     context_id: BrowserContextId,
-    /// The permissions that the test has granted, by their names in the protocol.
+    /// The permissions that the test has granted, by their names in the browser's protocol. `grant`
+    /// also adds the permission to write to the clipboard.
     granted: Mutex<SortedStrings>,
     /// The origins of the documents that routes have fulfilled.
     fulfilled_origins: Mutex<SortedStrings>,
@@ -70,7 +72,7 @@ impl Permissions {
     }
 
     /// Lets a page write to the clipboard when it is clicked. A desktop browser allows that without
-    /// asking, but a headless shell does not.
+    /// asking, but Chromium's build without windows, the headless shell, does not.
     pub fn allow_copying(&self) -> PendingReply {
         let params = json!({
             "permission": { "name": "clipboard-write" },

@@ -1,6 +1,7 @@
-//! The handles by which steps use a context's event log, which lists recent requests, responses,
-//! dialogs and the like. There is one handle for a wait such as `wait_for_response`, and one for an
-//! action whose events a later wait may ask for.
+//! The handles by which a test's waits and actions use a context's event log, which lists recent
+//! requests, responses, dialogs and the like. There is one handle for a wait such as
+//! `wait_for_response`, and one for an action, such as a click, whose events a later wait may ask
+//! for.
 
 use std::sync::Arc;
 
@@ -55,9 +56,10 @@ impl Drop for OpenWait {
     }
 }
 
-/// An action that is under way. The events before the action has sent its input do not count as
-/// caused by the action. If no input has been recorded by the time the span is dropped, the drop
-/// counts as the moment of the input.
+/// An action that is under way. An action first waits for the page, and then sends its input, such
+/// as a click. Events from before the input do not count as caused by the action. If `set_acted`
+/// has recorded no input by the time this value is dropped, the drop counts as the moment of the
+/// input.
 pub(crate) struct ActionSpan<'a> {
     context: &'a BrowserContext,
     began: LogPosition,

@@ -4,10 +4,11 @@
 //! Keyboard input is guarded: the page scripts check that the first event reaches the intended
 //! element, and keep it from the page if it would reach another element.
 //!
-//! The page scripts are Mendwright's own JavaScript, which runs in every document. To announce an
-//! input is to tell the page's documents that the input is coming, so that they can attribute the
-//! requests and timers that follow to that input. `input_sent` is marked just before anything is
-//! sent that cannot be undone, so that the step does not send it twice.
+//! The page scripts are Mendwright's own JavaScript, which runs in every document. An input is one
+//! action of the test, whether it is done with keys or by a script. To announce an input is to tell
+//! the page's documents that the input is coming, so that they can attribute the requests and
+//! timers that follow to that input. `input_sent` is marked just before anything is sent that
+//! cannot be undone, so that a retry of the action does not send it twice.
 
 use serde_json::Value;
 
@@ -48,7 +49,8 @@ pub(crate) async fn fill(
         PageKeyboard(page).insert_text(text).await;
     }
     let delivery = match focused.input.remove_guards().await {
-        // Inserted text for which no field fired an event went nowhere, so it may be sent again.
+        // If the guard saw no event, the text has reached no field. That is treated like an input
+        // that the guard has blocked, which may be sent again.
         InputDelivery::Unseen => InputDelivery::Blocked,
         delivery => delivery,
     };
@@ -56,7 +58,8 @@ pub(crate) async fn fill(
     Ok(focused.is_password)
 }
 
-/// Focuses the element, and presses and releases keys.
+/// Focuses the element, and presses and releases keys. Escape during a drag only cancels the drag,
+/// and does not move the focus.
 pub(crate) async fn press(
     page: &BrowserPage,
     target: &Target,
@@ -129,7 +132,8 @@ pub(crate) async fn dispatch_event(
     input_sent: &InputSentMarker,
 ) -> Attempt<()> {
     let element = resolve(page, target).await?.element;
-    // The read only checks that there is exactly one match. A hidden element may get events too.
+    // The answer is ignored: the call is only made because it fails unless exactly one element
+    // matches. A hidden element may get events too.
     read::is_visible(&element, Visibility::OwnBox).await?;
     change_by_script(page, &element, input_sent, &|| input::dispatch_event(&element, kind, init))
         .await
@@ -147,8 +151,8 @@ async fn resolve_in_usable_frames(page: &BrowserPage, target: &Target) -> Attemp
 /// Checks the field, announces the input and moves the focus. Moving the focus is part of the
 /// input, since leaving the previous field may start a request.
 ///
-/// `text` is the text that is to replace the field's content. Returns `None` if the field's value
-/// cannot be typed, as with a date.
+/// `text` is the text that is to replace the field's content, if any. Returns `None`, without
+/// moving the focus, if `text` cannot be typed into the field, as with a date field.
 async fn focus<'a>(
     page: &'a BrowserPage,
     field: &ElementQuery,
@@ -167,8 +171,8 @@ async fn focus<'a>(
     };
     input.mark_begun();
     if focused.focus_is_in_frame {
-        // The focus has moved into an `<iframe>`, so the keys will go to the frame's document,
-        // whose guard would stop them.
+        // The focus has moved into an `<iframe>`, so the keys will go to the frame's document. That
+        // document's guard would stop them, so the guards are removed.
         input.remove_guards().await;
     }
     Ok(Some(FocusedInput { input, is_password: focused.is_password }))

@@ -35,7 +35,8 @@ impl AppOrigins {
     }
 
     /// Returns whether `url` is on one of these origins, on the origin of `base_url`, or on an
-    /// origin that the setting `app_origins` lists.
+    /// origin that the setting `app_origins` lists. In the first two cases, the https form of an
+    /// http origin counts too if both use the default port.
     pub(in crate::driver) fn contains(&self, url: &str, settings: &Settings) -> bool {
         let Ok(url) = Url::parse(url) else { return false };
         let is_known = |url: &Url| {
@@ -57,7 +58,8 @@ impl AppOrigins {
 pub(crate) struct SentCredentials(SortedStrings);
 
 impl SentCredentials {
-    /// Adds the credentials in the protocol's object of a request's headers.
+    /// Adds the credentials that are in `headers`, a request's headers as the JSON object that the
+    /// browser reports. Those beyond `CREDENTIALS_KEPT` are dropped.
     pub(in crate::driver) fn add_from_headers(&mut self, headers: &Value) {
         let Some(headers) = headers.as_object() else { return };
         let mut found = Vec::new();
@@ -83,7 +85,7 @@ impl SentCredentials {
         }
     }
 
-    /// Returns the credentials that have been sent since the last call.
+    /// Returns the credentials that have been collected since the last call, and forgets them.
     pub fn take(&mut self) -> Vec<String> {
         self.0.take()
     }

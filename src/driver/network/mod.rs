@@ -1,6 +1,7 @@
 //! Everything about requests: following them, keeping their details for tests, and intercepting
-//! them for routes, credentials and holds (which keep the requests of a click that only tries out a
-//! control from reaching the server).
+//! them. A request is intercepted to let a test answer or change it (a route), to add credentials,
+//! or to keep it from the server (a hold). A hold lets Mendwright click a button whose label has
+//! changed, and see what the button would send, without any effect on the server.
 
 pub(super) mod credentials;
 pub(super) mod exchange;

@@ -1,5 +1,6 @@
-//! Highlights a step's element for a person who is watching a headful test. The browser's inspector
-//! draws the highlight, so the page's DOM and its input are not affected.
+//! Highlights the element that a test is about to use, for a person who is watching the browser's
+//! window. The browser's inspector draws the highlight, so the highlight neither changes the page's
+//! DOM nor gets in the way of the mouse.
 
 use crate::driver::element::locate::resolve;
 use crate::driver::{Attempt, BrowserPage, Target};

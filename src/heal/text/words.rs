@@ -61,8 +61,9 @@ pub(in crate::heal) fn is_layout_word(word: &str) -> bool {
     LAYOUT_WORDS.split(' ').any(|known| known == word)
 }
 
-/// Calls `visit` with each word of the text. Words end at punctuation, at a change of case
-/// (`parseHTMLTable` has three words), and between letters and digits.
+/// Calls `visit` with each word of the text. Words end at white space and punctuation, before a
+/// capital that starts a new word (`parseHTMLTable` has three words), and between letters and
+/// digits.
 pub(in crate::heal) fn for_each_word<'a>(text: &'a str, mut visit: impl FnMut(&'a str)) {
     let mut start = None;
     let mut previous = ' ';
@@ -111,7 +112,8 @@ pub(in crate::heal) fn hash_word(word: &str) -> u32 {
 }
 
 /// Returns one standard form of a lowercase word: common abbreviations are written out, and British
-/// spellings become American.
+/// spellings become American. Other words of under six bytes, such as "four" and "rise", stay as
+/// they are.
 pub(in crate::heal) fn standard_spelling(word: &str) -> String {
     match word {
         "pwd" | "passwd" => "password".to_owned(),

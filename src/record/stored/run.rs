@@ -41,7 +41,7 @@ pub struct RunFile {
     /// How the test ended.
     #[serde(default)]
     pub ending: RunEnding,
-    /// The places of the calls that built locators which matched as written.
+    /// The places in the source of the calls that built locators which matched without healing.
     #[serde(rename = "sound")]
     pub matching_sites: Vec<Site>,
     /// What each call to a model cost.
@@ -59,12 +59,14 @@ impl RunFile {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunEnding {
-    /// All steps worked. Under `heal = "strict"`, a heal may still have failed the test afterwards.
+    /// All steps worked. The setting `heal = "strict"`, which fails a test that needed a heal, may
+    /// still have failed the test afterwards.
     #[default]
     Passed,
     /// The test failed.
     Failed,
-    /// Under `heal = "try"`, all steps worked.
+    /// All steps worked under the setting `heal = "try"`, with which a step also goes on with the
+    /// element of a proposal.
     TriedAndPassed,
     /// Under `heal = "try"`, the test failed before its end.
     TriedAndFailed,
@@ -141,7 +143,7 @@ pub struct Fix {
 /// What a person needs to judge a proposal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProposalDetails {
-    /// Why the step did not go on.
+    /// Why the step has made the proposal.
     pub cause: ProposalCause,
     /// The element that passing runs used, such as `button "Sign in"`. Empty without memory.
     pub remembered: String,
@@ -159,11 +161,12 @@ pub enum ProposalCause {
     NoMatch,
     /// The locator matches another element than it used to.
     OtherElement,
-    /// A check of absence no longer matches an element that is still there.
+    /// The locator of a check of absence no longer matches an element that it used to match,
+    /// although that element is still on the page.
     StaleCheck,
 }
 
-/// Something that was done on a model's advice to make a step work.
+/// Something that was done on an AI model's advice to make a step work.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Detour {
     /// What was done, in words, such as "pressed Escape first".
@@ -172,7 +175,8 @@ pub struct Detour {
     pub steps: Vec<String>,
     /// What a person should do if there are no `steps`.
     pub advice: String,
-    /// The detour as data, which is stored if a review rejects it. Version 1 has only `what`.
+    /// The detour as data, which memory stores if a review rejects the detour. `None` in a file of
+    /// version 1, which has only the words in `what`.
     #[serde(default)]
     pub facts: Option<Rejection>,
 }
@@ -206,7 +210,9 @@ impl Fix {
         self.calls.iter().map(|(call, _)| call.as_str()).collect::<Vec<_>>().join(".")
     }
 
-    /// The segment with the best replacement applied, or else the detour's description.
+    /// Returns the detour's description if there is a detour, and otherwise the segment with the
+    /// best replacement applied. Empty if there is neither. This applies to heals as well as to
+    /// proposals.
     pub fn proposal(&self) -> String {
         let detour = self.detour.as_ref().map(|detour| detour.what.clone());
         detour.or_else(|| self.replacements.first().map(|best| self.with(best))).unwrap_or_default()
@@ -222,8 +228,9 @@ impl Fix {
         }
     }
 
-    /// Removes the new code in which `redactor` finds a secret. A secret may become known after the
-    /// step has healed. It is then masked in `run.json`, and a review would write the mask into the
+    /// Removes the replacements and the detour's calls in which `redactor` finds a secret. A text
+    /// may become known as a secret only after the step has healed. If such code were kept, the
+    /// secret in it would be masked in `run.json`, and a review would write the mask into the
     /// test's source.
     pub(crate) fn drop_code_with_secrets(&mut self, redactor: &Redactor) {
         self.replacements.retain(|replacement| !redactor.finds_secret_in(&replacement.calls));

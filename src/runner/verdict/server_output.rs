@@ -12,7 +12,8 @@ const LINES_SHOWN: usize = 20;
 const PANIC_LINES_SHOWN: usize = 3;
 
 /// Adds the servers' output to the trace, and returns `verdict` with an excerpt of that output at
-/// the end of its report.
+/// the end of its report. A test that has passed has no report, and its output is only added if its
+/// trace is to be kept.
 pub(crate) fn add_server_output(
     verdict: TestVerdict,
     record: &Record,
@@ -39,7 +40,8 @@ pub(crate) fn add_server_output(
             TestVerdict::Failed { report: Redacted::from_iter([report, output]), is_final }
         }
         TestVerdict::Panicked { payload, report } => {
-            // The test harness prints no report for a panic, so the output is printed here.
+            // A test that has panicked ends by resuming its panic, and Rust's test harness never
+            // gets `report` to print. So the servers' output is printed here.
             terminal::print_to_test_output(&record.redactor, output.trim_start());
             TestVerdict::Panicked { payload, report: Redacted::from_iter([report, output]) }
         }
@@ -50,7 +52,8 @@ pub(crate) fn add_server_output(
 /// panic is put in front of them.
 fn excerpt(lines: &[String]) -> Vec<String> {
     let (earlier, last) = lines.split_at(lines.len().saturating_sub(LINES_SHOWN));
-    // The server is another program, so only the words of Rust's panic message show its panic.
+    // The server is another program, so its panic can only be recognised in its output, by the
+    // words "panicked at" of Rust's panic message.
     let from_first_panic = earlier.iter().skip_while(|line| !line.contains("panicked at"));
     let mut shown: Vec<_> = from_first_panic.take(PANIC_LINES_SHOWN).cloned().collect();
     let left_out = earlier.len() - shown.len();

@@ -24,7 +24,8 @@ import {
 } from './core.js';
 
 /**
- * Methods of one class that return promises, with the words that messages use for their work.
+ * Methods of one class that return promises. `label` is what messages to the user call the work of
+ * these methods, such as "a file".
  * @typedef {[label: string, className: string, methods: string[]]} PromiseMethods
  */
 
@@ -43,7 +44,8 @@ const COMMON_METHODS = [
 ];
 
 /**
- * The methods that are hooked when the page first reads this property of `navigator`.
+ * The methods that are hooked only when the page first reads a property of `navigator`. Each key is
+ * the name of such a property.
  * @type {Record<string, PromiseMethods[]>}
  */
 const NAVIGATOR_METHODS = {
@@ -64,7 +66,8 @@ const NAVIGATOR_METHODS = {
 };
 
 /**
- * The methods that are hooked when the page first reads this global.
+ * The methods that are hooked only when the page first reads a global. Each key is the name of such
+ * a global.
  * @type {Record<string, PromiseMethods[]>}
  */
 const GLOBAL_METHODS = {
@@ -98,8 +101,9 @@ const hookPromiseMethods = table => {
 };
 
 /**
- * Calls `install` when the page first reads a property. Hooking late saves time: the browser builds
- * each class when it is first named, and most pages use none of these APIs.
+ * Calls `install` when the page first reads the property `name` of `object`. Hooking late saves
+ * time: the browser builds each of its classes only when a script first uses the class, as a hook
+ * does, and most pages use none of these APIs.
  * @type {(object: any, name: string, install: () => void) => void}
  */
 export const onFirstUse = (object, name, install) => {
@@ -141,7 +145,8 @@ export function hookUntilEvent(
 }
 
 /**
- * Hooks a method whose work ends when it calls one of its first `count` arguments.
+ * Hooks a method whose first `count` arguments are callbacks, and whose work ends when it calls one
+ * of them. A call whose first argument is not a function is not reported.
  * @type {(label: string, owner: unknown, name: string, count: number) => void}
  */
 const hookUntilCallback = (label, owner, name, count) =>

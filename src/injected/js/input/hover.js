@@ -14,8 +14,10 @@ let hover;
 
 /**
  * Whether a DOM mutation may have given the control another meaning. The control itself may change
- * freely. Around it, even a class may be what the locator matched on, so the only change allowed is
- * a tooltip appearing, in a child of the body that does not contain the control.
+ * freely. Around it, even a class may be what the locator matched on, so no change is allowed in
+ * the child of the body that contains the control. Elsewhere, only what a tooltip does to appear is
+ * allowed: nodes may be added, and `class` or `style` may change on an element that is not an
+ * ancestor of the control.
  * @type {(control: Element, record: MutationRecord) => boolean}
  */
 const changesSurroundings = (control, { target, type, attributeName, removedNodes }) => {
@@ -44,8 +46,10 @@ export function expectHoverOn(control) {
 }
 
 /**
- * Notes that the mouse has reached an element, and starts to watch for other changes. The page's
- * own listeners have not run yet, but `:hover` styles already apply.
+ * Notes that the mouse has reached the control, and starts to watch for other changes. The page's
+ * own listeners have not run yet, but `:hover` styles already apply. Does nothing unless the state
+ * is `aimed`. Also does nothing if the DOM has changed since `expectHoverOn` and `isStillTarget`
+ * returns false, because the hover cannot have caused that change.
  * @param {() => boolean} isStillTarget Whether the locator still finds the element under the mouse.
  */
 export function noteHover(isStillTarget) {

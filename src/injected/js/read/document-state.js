@@ -12,7 +12,8 @@ const WIDGET =
   /^(button|checkbox|combobox|link|listbox|menuitem.*|option|radio|searchbox|slider|spinbutton|switch|tab|textbox|treeitem)$/;
 
 /**
- * Returns the text that lies directly in an element, without the text of its child elements.
+ * Returns the text that lies directly in an element, without the text of its child elements. Empty
+ * for a form field, and for an element such as `<script>` whose text is never shown.
  * @param {Element} element
  */
 export const ownTextOf = element =>
@@ -36,8 +37,8 @@ export const isInteractive = (element, role) =>
   );
 
 /**
- * Returns the element's facts in a list, which is empty if the element is hidden or has no text or
- * role.
+ * Returns a list whose only item is the element's facts. The list is empty if the element is
+ * hidden, or if it has no text of its own, has no role and is not interactive.
  * @param {Element} element
  */
 function elementState(element) {

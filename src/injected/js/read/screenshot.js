@@ -1,4 +1,4 @@
-// Stops the page's animations for a screenshot, and measures the area that it may show.
+// Stops the page's animations for a screenshot, and measures the area that a screenshot can show.
 import { focusedElement, shadowRoots } from '../dom/tree.js';
 import { nextFrame } from '../runtime/host.js';
 import { durationOf } from '../settle/animations.js';
@@ -10,7 +10,9 @@ import { durationOf } from '../settle/animations.js';
 let stopped = [];
 
 /**
- * Waits for fonts, finishes the animations that have an end, and freezes the others at their start.
+ * Waits for fonts, finishes the running animations that have an end, and freezes the endless ones
+ * at their start. Leaves alone our own animation that hides the text caret, those whose playback
+ * rate is 0, and those that do not follow the document's clock, such as scroll-driven ones.
  */
 export async function stopAnimations() {
   await document.fonts.ready;
