@@ -32,7 +32,8 @@ pub struct Screenshot {
 pub struct ScreenshotAssertion {
     builder: StepBuilder,
     options: ScreenshotOptions,
-    /// The screenshot's name, as `TEST-NAME`. The operating system is added for the file's name.
+    /// The test's name and the name that the test gave the screenshot, joined by `-`. The file's
+    /// name also has the operating system's name.
     name: String,
     tolerance: Tolerance,
     is_soft: bool,
@@ -99,13 +100,13 @@ pub(crate) use screenshot_method;
 macro_rules! screenshot_assertion_method {
     ($subject:ty) => {
         impl Expect<$subject> {
-            /// The page or the element looks like the stored screenshot of this name, once two
-            /// frames in a row are the same.
+            /// Asserts that the page or the element looks like the stored screenshot of this name,
+            /// once two screenshots in a row are the same.
             ///
             /// The insta crate stores the screenshot in `snapshots/` beside the source file, one
             /// for each operating system. So `cargo insta review` shows a new or a changed one, and
             /// `INSTA_UPDATE=always` writes it. A failure leaves an image of the differences. An
-            /// element that shows a secret is painted over, as a mask is.
+            /// element that shows a secret is painted over, as one that is given to `mask` is.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;
@@ -171,8 +172,8 @@ impl ScreenshotAssertion {
         Self { builder, options: ScreenshotOptions::default(), name, tolerance, is_soft }
     }
 
-    /// Sets by how much a pixel's red, green or blue may change and still count as the same, from 0
-    /// to 1. The default is 0.1.
+    /// Sets by how much a pixel's red, green or blue may change and still count as the same, as a
+    /// share of the full range: at least 0 and less than 1. The default is 0.1.
     pub fn threshold(mut self, threshold: f64) -> Self {
         self.tolerance.threshold = self.checked_fraction(threshold);
         self
@@ -184,8 +185,8 @@ impl ScreenshotAssertion {
         self
     }
 
-    /// Sets what share of the pixels may differ, from 0 to 1. If both limits are set, the tighter
-    /// one applies.
+    /// Sets what share of the pixels may differ: at least 0 and less than 1. If `max_diff_pixels`
+    /// is set too, the tighter limit applies.
     pub fn max_diff_pixel_ratio(mut self, ratio: f64) -> Self {
         self.tolerance.ratio = Some(self.checked_fraction(ratio));
         self

@@ -86,8 +86,9 @@ impl ExpectationCheck {
                 | Expectation::Visible(_)
                 | Expectation::Attached
         );
-        // A check of absence must not pass on a document that is still loading. For expectations
-        // about presence, the driver's reads make sure of that themselves.
+        // A check of absence must not pass on a blank page or an error page, where everything is
+        // absent. For the expectations in `is_about_presence`, the `driver::element` functions that
+        // are called below make sure of that themselves.
         if self.is_absence_check() && !is_about_presence {
             driver::page::require_loaded_document_of(page, target).await?;
         }
@@ -139,7 +140,9 @@ impl ExpectationCheck {
             }
             Expectation::Count(expected) => {
                 let count = driver::element::count(page, target).await?;
-                // "Not two" holds for no elements, but the page may be about to add them.
+                // `.not().to_have_count(2)` holds if there are no elements, but the page may be
+                // about to add two. So `confirm_absence` holds the assertion back while the page
+                // has unfinished work.
                 if count == 0 && is_negated && *expected > 0 {
                     attempt.confirm_absence()?;
                 }
@@ -256,7 +259,8 @@ impl ExpectationCheck {
     }
 }
 
-/// Finds the expected texts among `texts`, in order. Only `PartOfText` allows texts in between.
+/// Finds the expected texts among `texts`, in order. With `PartOfText`, `texts` may have further
+/// entries; with any other comparison, the two lists must be equally long.
 fn compare_texts(
     comparison: TextComparison,
     expected: &[Matcher],
@@ -333,7 +337,8 @@ async fn observe_visibility(
     Ok(Observation::new(holds, actual.to_owned()))
 }
 
-/// Checks that the page has logged no errors but the `allowed` ones.
+/// Checks that the page has logged no errors but the `allowed` ones. Unless the assertion is
+/// negated, any other error is a `Fatal` obstacle.
 fn observe_errors(
     page: &BrowserPage,
     allowed: &[Matcher],
@@ -347,7 +352,8 @@ fn observe_errors(
     errors.retain(|error| !is_allowed(error));
     // An uncaught error fails the test at its end, unless it is marked as read. A failure of this
     // assertion lists the errors, so they count as read. The negated assertion only says that there
-    // is some error, so it marks an error only if there is exactly one.
+    // is some error, and not which. So it marks an error only if there is exactly one, which must
+    // be the one that the test expects.
     if !is_negated || errors.len() == 1 {
         page.context().page_errors().mark_read(page.id(), &errors);
     }
@@ -373,8 +379,9 @@ fn is_same_url(expected: &Matcher, base: Option<&url::Url>, actual: &str) -> boo
     let (Some(text), Ok(actual)) = (expected.text(), url::Url::parse(actual)) else {
         return TextComparison::Verbatim.holds(expected, actual);
     };
-    // Without a base URL, text is resolved against the root of the page's site. Against the page's
-    // own URL, "" or "#top" would match any page.
+    // Without a base URL, the expected text is resolved against the root of the page's site. If it
+    // were resolved against the page's own URL, "" would match any page, and "#top" any page that
+    // has that fragment.
     let base = base.cloned().or_else(|| actual.join("/").ok());
     url::Url::options().base_url(base.as_ref()).parse(text).is_ok_and(|expected| expected == actual)
 }

@@ -23,7 +23,7 @@ impl ColorScheme {
     }
 }
 
-/// The settings of one browser context. Each field holds the setting of the same name.
+/// The settings of one browser context. Each field holds the user's setting of the same name.
 #[derive(Clone, Debug)]
 pub(crate) struct ContextSettings {
     /// `{version}` in the text is a placeholder for the browser's version. With `None`, the

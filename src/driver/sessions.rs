@@ -79,8 +79,8 @@ impl Sessions {
     pub fn check_setup(&mut self) -> Attempt<()> {
         self.required_commands.retain_mut(|(what, answer)| {
             let Some(outcome) = answer.now_or_never() else { return true };
-            // Only a refusal that converts to `Fatal` counts. Any other refusal means that the
-            // frame has gone, and such a frame needs no set-up.
+            // Only a refusal that converts to `Fatal` is a failure of the set-up. Any other refusal
+            // means that the frame's document has gone, and so needs no set-up.
             if let Err(refusal @ CdpError::Refused(_)) = outcome
                 && let Obstacle::Fatal(_, reason) = refusal.into()
             {

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 pub const FOLDER_PREFIX: &str = "mendwright-";
 const LOCK_FILE: &str = "owner.lock";
 
-/// Creates and locks the lock file of `folder`. Other runs do not remove the folder for as long as
-/// the returned file is open.
+/// Creates and locks the lock file of `folder`. Other test processes do not remove the folder for
+/// as long as the returned file is open.
 pub fn lock_folder(folder: &Path) -> io::Result<File> {
     create_locked(&folder.join(LOCK_FILE))
 }
@@ -44,8 +44,9 @@ pub(crate) fn folders_in(parent: &Path) -> Vec<PathBuf> {
     folders
 }
 
-/// Returns whether `path` is a real folder, not a link, and belongs to the current user. Any user
-/// can create a folder with one of our names in the system's temporary folder.
+/// Returns whether `path` is a real folder, not a link, and belongs to the current user. The name
+/// alone does not show that a folder is ours, since any user can create a folder with such a name
+/// in the system's temporary folder.
 #[cfg(unix)]
 pub(crate) fn is_own_folder(path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;

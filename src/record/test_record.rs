@@ -16,7 +16,8 @@ use crate::config::Settings;
 use crate::redact::{self, MASK, Redactor, Secret, secret};
 use crate::sync::lock;
 
-/// When a text holds a formatted secret, the error quotes this many characters before the mask.
+/// The error of `reject_formatted_secret` quotes this many characters of the text that comes before
+/// the mask.
 const CHARACTERS_QUOTED: usize = 30;
 
 type SecretObserver = Box<dyn Fn(&str) + Send + Sync>;
@@ -24,13 +25,14 @@ type SecretObserver = Box<dyn Fn(&str) + Send + Sync>;
 /// What has happened so far in one try of a test.
 pub(crate) struct Record {
     pub writer: Arc<RecordWriter>,
-    /// Masks the secrets that this test has used.
+    /// Masks the secrets that this test has used: it replaces them in text with the mask, `MASK`.
     pub redactor: Arc<Redactor>,
     pub steps: StepTracker,
     pub faults: Faults,
     pub healing: HealingResults,
     pub model_calls: ModelCalls,
-    /// The descriptions of the routes that no request has matched so far. Failures list them.
+    /// The descriptions of the routes (the test's `route(…)` handlers) that no request has matched
+    /// so far. Failure messages list them.
     unused_routes: Mutex<Vec<String>>,
     /// A function that is called with each secret and token when the test first uses it.
     secret_observer: Arc<OnceLock<SecretObserver>>,
@@ -44,8 +46,9 @@ impl Record {
         Self::new(writer, redactor, Arc::default())
     }
 
-    /// A record for steps that pass or fail apart from this test, as those of a shared sign-in do.
-    /// They are written to this test's file, and share its secrets.
+    /// A record for steps that pass or fail apart from this test, as do those of a sign-in that
+    /// several tests share. The steps are written to this test's file, and both records mask the
+    /// same secrets.
     pub fn for_separate_steps(&self) -> Self {
         let observer = Arc::clone(&self.secret_observer);
         Self::new(Arc::clone(&self.writer), Arc::clone(&self.redactor), observer)
@@ -91,7 +94,8 @@ impl Record {
         }
     }
 
-    /// Has `observer` called with each new secret and token from now on.
+    /// Has `observer` called with each new secret and token from now on. Does nothing if the record
+    /// has an observer already.
     pub fn observe_secrets(&self, observer: impl Fn(&str) + Send + Sync + 'static) {
         let _ = self.secret_observer.set(Box::new(observer));
     }
@@ -117,8 +121,9 @@ impl Record {
         }
     }
 
-    /// Adds a fault for each step that is still running after the test's body has returned. Only a
-    /// task that the test has spawned and not awaited can be running such a step.
+    /// Adds a fault for each step that is still running after the test's body has returned, which
+    /// means that the test has spawned a task and not awaited it. A step within the handler of a
+    /// route, a dialog or an exposed function is no fault, since handlers run alongside the test.
     pub fn fail_for_running_steps(&self) {
         for call in self.steps.running().iter().filter(|call| !call.is_in_handler) {
             self.faults.add(format!(

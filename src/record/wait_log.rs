@@ -14,9 +14,9 @@ pub(crate) struct WaitLog {
 }
 
 impl WaitLog {
-    /// Adds a line, and also sends it to `tracing`. A step meets the same obstacle on many
-    /// attempts, so a line that is in the list already is not added again. Returns whether the line
-    /// was new.
+    /// Adds a line, and also sends it to `tracing`. A step waits for the same thing on many
+    /// attempts, so a line that is in the list already is neither added nor sent again. Returns
+    /// whether the line was new.
     pub fn push(&mut self, line: &Redacted) -> bool {
         if self.lines.iter().any(|known| **known == **line) {
             return false;

@@ -2,7 +2,7 @@
 //!
 //! With retries a test may run several times, and each run is called a try. Mendwright's fixtures
 //! are set up anew for each try. The rstest crate supplies its arguments only once, so those are
-//! cloned for each try.
+//! cloned for each try. If one cannot be cloned, the test is not retried.
 
 use std::any::type_name;
 use std::cell::Cell;
@@ -45,8 +45,8 @@ impl TestTry {
     }
 }
 
-/// Names the fixture that has failed, unless it is a built-in one such as `Page`, whose errors are
-/// clear by themselves.
+/// Returns the error's message with the name of the fixture that has failed. The name is left out
+/// for a built-in fixture such as `Page`, whose errors are clear by themselves.
 fn describe_fixture_error(fixture_type: &str, error: &Error) -> String {
     if fixture_type.starts_with("mendwright::") {
         error.to_string()

@@ -14,7 +14,8 @@ use crate::operation::{AnyOperation, AttemptContext, StepKind};
 /// request failed, during it.
 const MOST_REPEATS_OF_A_CHECK: u32 = 5;
 
-/// Calls the operation on `target` within the step's time. Returns `None` if it had to be cut off.
+/// Calls the operation on `target`. Returns `None` if the call was cut off because the step's time
+/// ran out.
 pub(super) async fn call_operation(
     run: &StepRun<'_>,
     operation: &mut AnyOperation<'_>,
@@ -30,9 +31,10 @@ async fn call_without_limit(
     target: &Target,
 ) -> Attempt<()> {
     let StepRun { scope, plan, .. } = *run;
-    // No check of absence passes on a document that came with a status such as 404.
-    // Input or a positive assertion that works there shows that it is the right page after all. The
-    // documents are listed before the attempt, since an action may lead to another one.
+    // No check of absence passes on a document that came with a status such as 404, until that
+    // document is accepted as the right page. It is accepted below, once mouse or keyboard input,
+    // or an assertion that some content is there, has worked on it. The documents are listed before
+    // the attempt, since an action may lead to another document.
     let error_documents = match plan.kind.is_input() || plan.asserts_content {
         true => driver::page::unconfirmed_error_documents(&scope.driver, target).await,
         false => Vec::new(),

@@ -6,9 +6,9 @@ use serde_json::Value;
 use super::api_key::Vendor;
 use crate::ai::{Question, Reply};
 
-/// Marks the place of the JSON Schema in a request's body. The schema's text is put in only after
-/// the body has been serialized, since a `Value` would sort its keys, and their order guides the
-/// model.
+/// Marks the place in a request's body for the JSON Schema that the model's answer must follow. The
+/// schema's text is put in only after the body has been serialized, since a `Value` would sort its
+/// keys, and their order guides the model.
 pub(super) const SCHEMA_PLACEHOLDER: &str = "\0schema";
 
 /// The details in which one vendor's API differs from the others.
@@ -49,7 +49,8 @@ pub(super) fn refused(why: &Value) -> Result<String, String> {
     Err(format!("it refused to answer: {why}"))
 }
 
-/// Returns the error for a model that stopped for any other reason.
+/// Returns the error for a model that stopped without an answer, and neither declined nor reached
+/// the limit on output tokens. `why` is the reason that the API gave.
 pub(super) fn stopped(why: &Value) -> Result<String, String> {
     Err(format!("it stopped without an answer: {why}"))
 }

@@ -65,14 +65,16 @@ pub struct Expect<S> {
 }
 
 impl<S> Expect<S> {
-    /// Asserts the opposite. A negated check of text or state still needs the element.
+    /// Asserts the opposite. A negated check of text or state still needs the element:
+    /// `.not().to_be_checked()` fails if the locator matches nothing.
     #[allow(clippy::should_implement_trait, reason = "it must work without importing a trait")]
     pub fn not(self) -> Self {
         Self { is_negated: !self.is_negated, ..self }
     }
 
     /// Lets the test go on if the assertion fails. The test then fails at its end, and lists every
-    /// such failure. Outside a test, this changes nothing.
+    /// such failure. A misuse of the API or a failure of the browser is still returned at once.
+    /// Outside a test, `soft` changes nothing.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -85,7 +87,7 @@ impl<S> Expect<S> {
         Self { is_soft: true, ..self }
     }
 
-    /// Returns the step's name, such as `not().to_have_text`.
+    /// Returns the name under which messages show the assertion, such as `not().to_have_text`.
     fn step_name(&self, method: &str) -> String {
         format!("{}{method}", if self.is_negated { "not()." } else { "" })
     }
@@ -100,8 +102,9 @@ macro_rules! assertion_helpers {
                 self.start(method).check(expectation)
             }
 
-            /// Starts the assertion named `method`. The step's kind decides how it waits. It starts
-            /// as `Absence`, the kind that waits longest for the page, and most assertions then set
+            /// Starts the assertion named `method`. Its `StepKind` decides how long it waits for
+            /// the page to finish its work. The kind is at first `Absence`, which is for assertions
+            /// that something is not there and waits longest. Most assertions then set a kind of
             /// their own.
             #[track_caller]
             fn start(self, method: &str) -> AssertionBuilder {

@@ -16,12 +16,13 @@ macro_rules! handler_methods {
             /// Hands each request for `url` to `handler`, which answers it through its [`Route`].
             ///
             /// A page's routes cover its frames, its workers and its popups; a context's cover all
-            /// its pages. The latest route is asked first, and a page's before its context's.
-            /// [`times`](Step::times) limits how many requests a route serves. Routing turns off
-            /// the HTTP cache and bypasses service workers.
+            /// its pages. If several routes match, the one that was added last gets the request
+            /// first, and a page's routes come before its context's. [`times`](Step::times) limits
+            /// how many requests a route serves. Routing turns off the HTTP cache and bypasses
+            /// service workers.
             ///
-            /// The handler is cloned for each request, so it shares state through an `Arc`. If it
-            /// fails or panics, so does the test.
+            /// The handler is cloned for each request, so keep any state that its calls share in an
+            /// `Arc`. If the handler fails or panics, so does the test.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;
@@ -39,7 +40,8 @@ macro_rules! handler_methods {
             }
 
             /// Removes the routes that were added with exactly this pattern. With a
-            /// [`label`](Step::label), only the routes that have that label are removed.
+            /// [`label`](Step::label), only the routes that have that label are removed. Fails if
+            /// there is no such route.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;
@@ -102,8 +104,9 @@ macro_rules! handler_methods {
 
             /// Gives every document a `window[name]` that calls `function` and returns a promise.
             ///
-            /// One argument arrives as it is, and several as a tuple. Steps wait for a call to
-            /// return. If `function` fails, the promise is rejected and the test fails.
+            /// If the page passes one argument, `function` gets it as it is; several arrive as a
+            /// tuple. The test's actions and assertions wait for a running call to return. If
+            /// `function` fails, the promise is rejected and the test fails.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;

@@ -1,7 +1,8 @@
 //! Builds the steps that register routes, headers, init scripts and handlers on a page or a
 //! context.
 //!
-//! The test's closures are boxed first, so that the rest is not compiled again for each closure.
+//! The test's closures are boxed first, so that the functions that build the steps are not generic,
+//! and are not compiled again for each closure.
 //!
 //! A step is a call that runs when the test awaits it, and a scope is the page or context that it
 //! runs on. A `mistake` is a message that says how the test has misused the API; the step fails
@@ -33,8 +34,8 @@ pub(crate) type BoxedHandler<T> = Box<dyn Fn(T) -> BoxFuture<'static, Result> + 
 /// A function of the test that the page can call, with JSON for its arguments and its result.
 type BoxedFunction = Box<dyn Fn(Vec<Value>) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
 
-/// Boxes a handler. The test's closure is called only when the returned future is polled. That
-/// happens in a [`HandlerTask`], which catches its panics.
+/// Boxes a handler. The test's closure is called only when the boxed handler's future is polled.
+/// That happens in a [`HandlerTask`], which can therefore catch the closure's panics.
 pub(crate) fn box_handler<T, H, F>(handler: H) -> BoxedHandler<T>
 where
     T: Send + 'static,
@@ -151,7 +152,8 @@ async fn remove_matching_routes(
             && label.is_none_or(|label| rule.label.as_deref() == Some(label))
     };
     let removed = scope.remove_routes(&should_remove);
-    // Removing nothing is an error, since a mock that the test believes gone would go on answering.
+    // It is an error if `url` was given and no route was removed, since a mock that the test
+    // believes gone would go on answering.
     if let Some(url) = url.filter(|_| removed == 0) {
         let labelled = label.map(|label| format!(" with the label {label:?}")).unwrap_or_default();
         return Err(Obstacle::mistake(format!(

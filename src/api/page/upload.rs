@@ -97,7 +97,7 @@ impl FileChooser {
         self.chooser.takes_several
     }
 
-    /// Chooses the files.
+    /// Gives the files to the page, as a person would by picking them in the browser's file dialog.
     #[track_caller]
     pub fn set_files(&self, files: impl Into<Files>) -> Step {
         self.choose(files.into())

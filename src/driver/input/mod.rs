@@ -1,6 +1,6 @@
 //! Real mouse and keyboard input: the state of the devices, the events that they send, and the
-//! checks that an input reached its element. Input that is aimed at an element is in `element`,
-//! which builds on this folder.
+//! checks that an input (one click, key press or the like) reached its element. The actions that
+//! aim input at an element are in `driver::element`, which builds on this folder.
 
 pub(super) mod devices;
 pub(super) mod guard;

@@ -1,5 +1,5 @@
 //! What a page remembers from one check for pending work to the next. Pending work is whatever the
-//! page has started and not finished, and steps wait for it to end.
+//! page has started and not finished. Steps (the test's actions and assertions) wait for it to end.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -40,8 +40,9 @@ pub(super) struct WorkerJob {
     pub work_id: String,
     /// When the job began, in milliseconds since 1970 by the browser's clock.
     pub sent_at: f64,
-    /// Whether the message certainly went to a worker. The other end of a port or a broadcast may
-    /// be a frame.
+    /// Whether the message certainly went to a worker, so that the job stays open while no worker
+    /// has started yet. A message on a `MessagePort` or a `BroadcastChannel` may have gone to a
+    /// frame instead.
     pub needs_worker: bool,
 }
 
@@ -60,11 +61,11 @@ pub(in crate::driver) struct SettleState {
     /// Whether something has loaded or changed that the page may react to in its next animation
     /// frame.
     expects_frame: bool,
-    /// The names of the exposed functions that the page has called and that have not returned, by
-    /// the number of the call.
+    /// The names of the exposed functions (the test's closures from `expose_function`) that the
+    /// page has called and that have not returned, by the number of the call.
     exposed_calls: HashMap<u64, String>,
-    /// The reports of work that frames have not sent in time, by the unique id of each frame's
-    /// script context.
+    /// The calls for pending work that frames have not answered in time, by the unique id of each
+    /// frame's script context.
     overdue_reports: HashMap<String, PendingCall<WorkReport>>,
     /// The call for pending work that some worker has not answered yet.
     worker_query: Option<WorkerQuery>,
@@ -111,7 +112,8 @@ impl SettleState {
         self.exposed_calls.iter().map(work_of).collect()
     }
 
-    /// Keeps a report that a frame has not sent in time, to notice when the frame answers again.
+    /// Keeps a call for pending work that a frame has not answered in time, so that
+    /// `forget_answered_reports` can notice when the frame answers again.
     pub(super) fn keep_overdue_report(
         &mut self,
         context: &ScriptContext,

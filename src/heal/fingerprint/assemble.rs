@@ -17,8 +17,8 @@ const ANCESTORS_READ: usize = 6;
 const ROW_TEXTS_KEPT: usize = 3;
 
 impl Fingerprinter<'_> {
-    /// Returns a fingerprint of the element alone. The fields about its place on the page, which
-    /// cost more to compute, are left empty.
+    /// Returns a fingerprint of the element without the fields that `add_place` fills in, such as
+    /// its dialog, heading and row. Those cost more to compute, and are left empty.
     pub fn fingerprint_without_place(&self, id: NodeId) -> Fingerprint {
         let tree = self.tree;
         let node = tree.node(id);

@@ -15,13 +15,16 @@ use crate::heal::outcome::ReplacementLocator;
 use crate::heal::text::identifier::Identifier;
 use crate::sorting;
 
-/// How many texts of a row, and how many ancestors, are tried as the scope of a locator.
+/// A scope is a locator for a container, within which the element is then looked up. This is the
+/// most texts of the element's row, and the most ancestors, from which scopes are built.
 const SCOPES_TRIED: usize = 4;
 
 /// Returns locators for the element `id` that may replace the request's locator, best first.
 ///
-/// The locators that change only the broken calls of a chain come first, since the other calls may
-/// be written elsewhere or take arguments. The last is a CSS path, which is nearly always unique.
+/// For a chain such as `locator(…).get_by_text(…)`, the locators that change only its broken calls
+/// come first, since the other calls may be written elsewhere in the test's source, or be built
+/// from variables. The last locator is a CSS path, which is nearly always unique. An iframe that
+/// the locator enters gets only CSS locators.
 pub(in crate::heal) fn replacement_locators(
     page: &Fingerprinter<'_>,
     id: NodeId,
@@ -49,8 +52,8 @@ pub(in crate::heal) fn replacement_locators(
             && (is_for_one_element || locator.is_shared_by_design()),
         depends_on_text: locator.kind == LocatorKind::Text,
     };
-    // A bare role or tag is unique only by luck, so it comes after every other way to name the
-    // element.
+    // A role or a tag alone is unique only by luck, so it comes after every other way to name the
+    // element, except the CSS path.
     let mut bare = Vec::new();
     let mut rewritten = Vec::new();
     for locator in &own {
@@ -60,8 +63,9 @@ pub(in crate::heal) fn replacement_locators(
             rewritten.push(as_offer(locator));
         }
     }
-    // If the broken locator picks its row by a text, that text is often a function's argument. The
-    // replacement must then not name the text of this one row.
+    // If the broken locator picks its row by a text, that text is often the argument of a helper
+    // function that the test calls for several rows. A replacement that named a text of this one
+    // row would break the other calls, so the row is not used as a scope.
     let mut scopes =
         if picks_by_text(request.parts) { Vec::new() } else { row_scopes(tree, id, purpose) };
     scopes.append(&mut named_ancestors(tree, id));
@@ -137,6 +141,8 @@ fn row_scopes(tree: &CaptureTree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selec
         .map(|text| any_row.clone().then(SelectorPart::has(SelectorPart::text(text).into())))
         .collect();
     // Text directly inside the row has no element of its own, so it needs `has_text` on the row.
+    // That filter holds the row's whole text, and is left out if the test is reading the element's
+    // text: a check must not find its element by the text that it checks.
     let reads_text = purpose == Purpose::Read(Property::Text);
     let whole: Option<Matcher> =
         exact_matcher_if_usable(&node.text).filter(|_| !node.own_text.is_empty() && !reads_text);
@@ -144,8 +150,9 @@ fn row_scopes(tree: &CaptureTree<'_>, id: NodeId, purpose: Purpose) -> Vec<Selec
     scopes
 }
 
-/// Returns a locator for each of the nearest ancestors that has one. Their text content is not
-/// used, since it is no more stable than the element inside them.
+/// Returns a locator for each of the nearest ancestors for which `own_locators` gives one. The
+/// purpose `Read(Text)` keeps an ancestor's text content out of its locator, since that text is no
+/// more stable than the element inside the ancestor.
 fn named_ancestors(tree: &CaptureTree<'_>, id: NodeId) -> Vec<Selector> {
     let mut locators = Vec::new();
     for ancestor in tree.ancestors(id) {

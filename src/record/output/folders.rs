@@ -18,7 +18,8 @@ use crate::sorting;
 /// an id and an extension are added to it.
 const LONGEST_STEM: usize = 150;
 
-/// A name as the start of a file's name. A long name is cut, and gets a digest to keep it unique.
+/// Turns `name` into a file's name without an extension. A long name is cut, and gets a digest to
+/// keep it unique.
 pub(super) fn short_file_stem(name: &str) -> String {
     let stem = file_stem(name);
     match stem.char_indices().map(|(at, _)| at).find(|at| *at > LONGEST_STEM) {
@@ -36,7 +37,8 @@ pub(super) fn shard_id() -> &'static str {
     })
 }
 
-/// The id of the run that this process is part of.
+/// The id of the run that this process is part of: the `run_id` setting, by which several test
+/// commands can form one run, or else `shard_id`.
 pub(super) fn run_id(settings: &Settings) -> String {
     settings.run_id.clone().unwrap_or_else(|| shard_id().to_owned())
 }

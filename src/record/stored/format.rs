@@ -7,7 +7,8 @@
 //! A *try* is one execution of a test; a failed test may be tried again. A *step* is one awaited
 //! call of a test, such as a click or an assertion. The *record* is the log of a test's steps. The
 //! *trace* holds the screenshots and other details that the report shows for a test. To *heal* is
-//! to go on with the element that a broken locator was meant to find.
+//! to go on with the element that a broken locator was meant to find. A *run* is one execution of
+//! the test suite, which may be split among several commands or machines. A *model* is an AI model.
 #![allow(missing_docs, reason = "public only for the command")]
 
 use std::collections::BTreeMap;
@@ -17,8 +18,8 @@ use serde::{Deserialize, Serialize};
 use super::remedy::ModelCall;
 
 pub const VERSION: u32 = 1;
-/// The folder for runs, within the output folder. Each package has a folder beside it, and the dot
-/// keeps this name from being a package's.
+/// The folder for runs, within the output folder. Each Cargo package has a folder beside it. A
+/// package's name cannot contain a dot, so no package's folder can have this name.
 pub const RUNS_FOLDER: &str = "runs.d";
 pub const RECORD_EXTENSION: &str = "jsonl";
 pub const PROCESS_EXTENSION: &str = "process";
@@ -71,8 +72,8 @@ pub struct Partition {
     pub total: u32,
 }
 
-/// The contents of a process file. One is kept for each test command, and for each test binary that
-/// has not exited successfully.
+/// The contents of a `.process` file, which says when and how a process ended. One is kept for each
+/// `cargo mendwright test`, and for each test binary that has not exited successfully.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProcessRecord {
     pub version: u32,
@@ -104,7 +105,7 @@ pub struct StepStart {
     pub source_line: u32,
     /// The titles of the `page.step(…)` groups that the step is in.
     pub within: Option<String>,
-    /// Whether this is such a group itself.
+    /// Whether this step is itself a `page.step(…)` group.
     pub is_group: bool,
 }
 
@@ -115,7 +116,7 @@ pub struct StepEnd {
     pub number: u32,
     pub duration: u64,
     pub timeout: Option<u64>,
-    /// The path of the page's URL, with `*` in place of ids.
+    /// The path of the page's URL, with `*` in place of ids, as in `/orders/*`.
     pub page: Option<String>,
     /// The name of the error's kind, if the step failed.
     pub error: Option<String>,
@@ -126,7 +127,8 @@ pub struct StepEnd {
     pub brittle: Option<String>,
     /// A locator for the same element that is less likely to break.
     pub steadier: Option<String>,
-    /// How the step's element differs from the remembered one, though the locator still matches.
+    /// How the step's element differs from the one that passing runs have used, though the locator
+    /// still matches.
     pub changed: Option<String>,
 }
 
@@ -135,7 +137,7 @@ pub struct StepEnd {
 pub struct HealAttempt {
     pub strategy: Strategy,
     /// The new locator, or a description of what was done instead (see [`Strategy::Detour`]).
-    /// `None` if nothing was found, or it was refused.
+    /// `None` if the strategy found nothing, or if what it found was refused.
     pub replacement: Option<String>,
     pub confidence: Option<f64>,
     pub reason: Option<String>,
@@ -206,7 +208,8 @@ pub struct StageEvent {
     pub text: String,
 }
 
-/// The stages of the step loop, in the order in which they are tried.
+/// What the step loop does about a step that has not passed, in the order in which it is tried:
+/// wait, retry the step, heal its locator, ask a model, and fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {

@@ -1,6 +1,6 @@
-//! The checks that every heal goes through, whether the healer or a model has chosen its element:
-//! is a heal allowed on this page, has no other step used the element, and which locator finds it
-//! in the live page.
+//! The checks that every heal goes through, whether the healer or an AI model has chosen its
+//! element: is a heal allowed on this page, has no other step (a click, an assertion or the like)
+//! used the element, and which locator finds the element in the live page.
 //!
 //! To *heal* is to go on with the element that a broken locator was meant to find. The *healer* is
 //! the `heal` module, which picks that element. A *segment* is the part of a locator that searches
@@ -18,12 +18,14 @@ use crate::memory::MemoryLookup;
 use crate::record::Rejection;
 use crate::step::step_run::StepRun;
 
-/// Whether the captured locator matches any element.
+/// Whether the locator for which the capture was taken matches any element in it.
 pub(super) fn has_match(document: &DocumentCapture) -> bool {
     document.capture.matches.last().is_some_and(|found| !found.is_empty())
 }
 
-/// Fails with the reason if the element may be missing because of the page, and not of the locator.
+/// Fails with the reason if the element may be missing because of the page, and not because of the
+/// locator: the page is an error page, has failed to load, or is still busy (`is_settled` is
+/// false).
 pub(super) fn check_page_is_usable(
     document: &DocumentCapture,
     is_settled: bool,
@@ -85,8 +87,9 @@ pub(in crate::step) fn with_heal_request<T>(
     let is_last = segment + 1 == segments.len();
     let written = join_calls(segments[segment]);
     let was_healed_before = scope.test.locator_findings().has_healed(&written);
-    // If an action has been healed to a reworded element, a check of its result looks for that
-    // element.
+    // If an earlier action with this locator has been healed to an element with new wording, a step
+    // that reads the element looks for that wording, and not for the one that passing runs have
+    // stored.
     let reworded = scope.test.locator_findings().reworded_element(&written);
     let reworded = reworded.filter(|_| matches!(purpose, Purpose::Read(_)));
     let description = plan.locator.as_ref().and_then(|locator| locator.description.as_deref());
@@ -103,7 +106,8 @@ pub(in crate::step) fn with_heal_request<T>(
 }
 
 /// Returns a reason to refuse the element if an earlier step has used it under another locator. The
-/// element then belongs to the earlier step, and is not the one that this step fails to find.
+/// element then belongs to the earlier step, and is not the one that this step fails to find. Only
+/// the last segment is checked; an earlier one, which finds an iframe, is never refused.
 pub(super) async fn why_used_by_other_step(
     run: &StepRun<'_>,
     segment: usize,
@@ -115,8 +119,9 @@ pub(super) async fn why_used_by_other_step(
     }
     let element = &document.capture.nodes[node];
     let is_marked = element.used_as.iter().any(|used| Some(used) != run.target.written.as_ref());
-    // The page marks the elements that steps use. A redrawn element has lost that mark, so the
-    // earlier steps' locators are run again as well.
+    // Our scripts in the page mark the elements that steps use. An element that the app has created
+    // anew lacks that mark, so the locators of earlier clicks, fills and the like are also run
+    // again, to see whether one matches the element.
     let earlier = run.scope.test.locator_findings().earlier_inputs(&run.scope.driver, &run.target);
     let is_used = is_marked || document.is_matched_by_any(node, &earlier).await?;
     Ok(is_used.then(|| {
@@ -125,7 +130,8 @@ pub(super) async fn why_used_by_other_step(
 }
 
 /// Turns a chosen element into a heal, with locators that find it and no other in the live page.
-/// The inner error says that a review has rejected this heal.
+/// The inner error says that a person has rejected this heal when reviewing an earlier run. The
+/// outer error includes the case that none of the locators finds the element alone any more.
 pub(super) async fn check_heal(
     run: &StepRun<'_>,
     segment: usize,
@@ -152,7 +158,8 @@ pub(super) async fn check_heal(
         return Ok(Err(format!("the heal to {rejected} was rejected in a review")));
     }
 
-    // The element is pinned, so that later counts with the stale clause include this very element.
+    // A later step may count elements with a locator that has the same stale clause. The element is
+    // pinned so that such a count includes this very element.
     let pin = run.scope.test.locator_findings().next_pin();
     document.pin(node, pin);
     let mut clause_replacements = Vec::new();

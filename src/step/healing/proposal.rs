@@ -8,7 +8,9 @@ use crate::memory::MemoryLookup;
 use crate::record::{ProposalCause, ProposalDetails};
 use crate::step::step_run::StepRun;
 
-/// `was_followed` says that the step goes on with the element all the same, under `heal = "try"`.
+/// Builds the proposal for the locator that `heal` has found. `was_followed` says that the step
+/// (the test's click, assertion or the like) uses the found element although no person has accepted
+/// it, as it does with the setting `heal = "try"`.
 pub(super) fn proposal_from_heal(
     run: &StepRun<'_>,
     heal: &CheckedHeal,

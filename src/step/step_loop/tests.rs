@@ -5,7 +5,8 @@
 //! To *heal* is to go on with the element that a broken locator was meant to find. *Pending work*
 //! is what a page has not finished, such as requests and timers. A *remedy* is what an AI model
 //! advises for a stuck step, such as using another element or waiting longer. *Memory* is a file
-//! for each test that keeps what its passing runs have learned.
+//! for each test that keeps what its passing runs have learned. An *obstacle* is the reason why one
+//! attempt has not worked. *Input* is a click, a key press or the like.
 
 use std::collections::VecDeque;
 
@@ -21,9 +22,11 @@ const POLL_INTERVAL_MS: u64 = 100;
 enum Does {
     Sleep(u64),
     SendInput,
-    /// Reports pending work, unless the deadline has passed and the wait has therefore expired.
+    /// Reports pending work, unless the deadline had passed when the attempt began. The step then
+    /// stops waiting for such work, and goes on.
     FindBusyPage,
-    /// Reports pending work that the step must not go on without, such as its input's request.
+    /// Reports pending work even after the deadline. This stands for work that the step must not go
+    /// on without, such as a request that a click has started.
     FindRequiredWork,
     Meet(fn() -> Obstacle),
 }
@@ -47,7 +50,8 @@ struct FakeDriver {
     can_heal: bool,
     /// The outcome of the first heal before the deadline.
     early_heal: Option<HealOutcome>,
-    /// Whether memory holds a decision of the model's, which can be replayed before the deadline.
+    /// Whether memory holds a remedy from an earlier run. Such a remedy can be used before the
+    /// deadline, without asking the model.
     has_stored_decision: bool,
     /// How many times the model has a remedy.
     remedies: u32,
@@ -71,7 +75,8 @@ impl FakeDriver {
         }
     }
 
-    /// Runs the loop with three tries, with pauses of 100 and 200 ms.
+    /// Runs the loop. An attempt that meets a `Transient` obstacle is made three times at most,
+    /// with pauses of 100 and 200 ms in between.
     async fn run(&mut self) -> Result<(), Blocker> {
         let settings = LoopSettings {
             poll_interval: Duration::from_millis(POLL_INTERVAL_MS),

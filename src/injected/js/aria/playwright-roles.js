@@ -17,7 +17,8 @@ import { roleOf } from './roles.js';
 const setOf = (...lines) => new Set(splitWords(...lines));
 
 /**
- * For each ARIA state, the roles that support it. `disabled` is absent, since it applies to all.
+ * For each ARIA state, the roles that support it. `disabled` is absent, since it applies to every
+ * role.
  */
 const ROLES_BY_STATE = new Map([
   ['checked', setOf('checkbox menuitemcheckbox menuitemradio option radio switch treeitem')],
@@ -48,7 +49,8 @@ const ROLES_BY_STATE = new Map([
 ]);
 
 /**
- * Returns the role of a `<th>` without a `scope`, which depends on the cells on either side.
+ * Returns the role of a `<th>` without a `scope`, which depends on the cells on either side. A
+ * `<th>` that is the only cell of its table has no role, and gives an empty string.
  * @param {Element} header
  */
 function headerRoleByNeighbours(header) {
@@ -141,7 +143,8 @@ const STATE_READERS = {
 };
 
 /**
- * Returns the value of one ARIA state, or `undefined` if the element does not have that state.
+ * Returns the value of one ARIA state. Returns `undefined` if `role` does not support the state, or
+ * if the element gives no value for `expanded` or `level`, which have no default here.
  * @type {(element: Element, role: string, state: string) => string | undefined}
  */
 const ariaStateOf = (element, role, state) => {
@@ -151,8 +154,8 @@ const ariaStateOf = (element, role, state) => {
 };
 
 /**
- * Whether the element passes a locator's state filter, such as `checked`. If none of its roles
- * supports the state, the raw `aria-…` attribute is compared.
+ * Whether the element passes a locator's state filter, such as `checked`. If `ariaStateOf` gives no
+ * value for any of the element's roles, the raw `aria-…` attribute is compared.
  * @type {(element: Element, roles: string[], state: string, value: string) => boolean}
  */
 export const isInState = (element, roles, state, value) => {
@@ -171,8 +174,8 @@ export const ariaStatesOf = (element, role) =>
   );
 
 /**
- * Throws a usage error if the role does not support the state. Such a locator would match nothing,
- * so a check that the element is absent would wrongly pass.
+ * Throws a usage error if the role does not support the state. A locator with that role and state
+ * would match nothing, so a check that the element is absent would wrongly pass.
  * @type {(role: string, state: string) => void}
  */
 export const validateStateOfRole = (role, state) => {

@@ -25,7 +25,8 @@ export const blobSize = getter(Blob.prototype, 'size');
 const sampleOfBytes = (buffer, offset, length) => {
   const count = length < SAMPLE_LENGTH ? length : SAMPLE_LENGTH;
   let text = `binary ${length} `;
-  // A buffer that has been transferred has no bytes, and cannot be viewed.
+  // Return before making a view: a buffer that has been transferred, as to a worker, has the length
+  // 0, and making a view of it throws.
   if (count === 0) return text;
   const bytes = new NativeBytes(buffer, offset, count);
   for (let index = 0; index < count; index++) text += fromCharCode(bytes[index]);
@@ -33,7 +34,8 @@ const sampleOfBytes = (buffer, offset, length) => {
 };
 
 /**
- * Returns the first keys and values of an object as text, down to `depth` levels.
+ * Returns a short text for a value. For an object or an array, the text has the first keys and
+ * values, down to `depth` levels.
  * @type {(value: any, depth: number) => string}
  */
 const summaryOf = (value, depth) => {

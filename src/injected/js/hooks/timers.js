@@ -1,5 +1,6 @@
 // Hooks timers, animation frame callbacks and scheduled tasks, and reports them to the tracker of
-// pending work. If the test has installed a fake clock, timers are scheduled on that clock.
+// pending work. If the test has installed a fake clock, timers are scheduled on that clock, except
+// those whose code is a string.
 //
 // A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
 // pending work: what the page has started and not finished. Actions and assertions wait for that
@@ -29,7 +30,10 @@ export const CLOCK = Symbol.for('mendwright.clock');
 
 const sourceOf = uncurry(Function.prototype.toString);
 
-/** The original timer functions, which the fake clock is given together with `report`. */
+/**
+ * What the fake clock is given when it is created: the browser's original timer functions, and
+ * `report`, which sends a message to the tracker.
+ */
 export const realTimers = {
   setTimeout: setTimeout.bind(globalThis),
   clearTimeout: clearTimeout.bind(globalThis),
@@ -55,7 +59,8 @@ const codeOf = callback => {
 };
 
 /**
- * Hooks functions that schedule a callback and share one range of handles.
+ * Hooks functions that schedule a callback, and whose handles (the numbers that they return) come
+ * from one sequence, as those of `setTimeout` and `setInterval` do.
  * @param {Record<string, string>} sourceByScheduler For each function's name, the kind of work that
  *   it schedules.
  * @param {string[]} cancellers The names of the functions that cancel such a callback.
@@ -95,7 +100,8 @@ function hookSchedulers(sourceByScheduler, cancellers) {
       try {
         handle = apply(onClock ?? native, self, args);
       } finally {
-        // The page's content security policy may refuse a string as code.
+        // Cancel the companion if the page's timer was not set. That happens when the page's
+        // content security policy refuses a string as code.
         if (companion && !handle) realTimers.clearTimeout(companion);
       }
       if (companion) companionByHandle[handle] = companion;

@@ -9,14 +9,15 @@ import { dispatchInputAndChange } from './fields.js';
 const FOLDER_READ_MS = 5000;
 
 /**
- * Resolves when the browser has read the folder that is being uploaded.
+ * Resolves when the browser has read the folder that is being uploaded, or after `FOLDER_READ_MS`.
  * @type {Promise<unknown> | undefined}
  */
 let folderRead;
 
 /**
- * Throws unless the element is a file input that accepts `count` paths, of which `folders` are
- * folders. The input may be hidden, as most are behind a styled button.
+ * Throws unless the element is an enabled file input that accepts `count` paths, of which `folders`
+ * are folders. The input may be hidden, as most are behind a styled button. If the check passes,
+ * this also drops the chunks of any earlier upload, and sets up `folderRead`.
  * @param {{ element: Element, count: number, folders: number }} options
  */
 export function checkFileField({ element, count, folders }) {

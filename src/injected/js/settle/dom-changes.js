@@ -57,14 +57,14 @@ let movedAt = -Infinity;
 let scrolledAt = -Infinity;
 let ownScrollAt = -Infinity;
 /**
- * The latest change that was not part of a long streak, or that added elements.
+ * The latest change that either added elements or was not part of a long streak.
  * @type {{ at: number, node: Node }}
  */
 let lastChange = { at: now(), node: document };
 
 /**
- * Records a change to `node`. Returns true if the node has been changing continually for so long
- * that its changes are background activity.
+ * Adds a change to the streak of `node`, or starts a new streak. Returns true if the streak has
+ * lasted so long that the node's changes are background activity, which steps do not wait for.
  * @param {object} node
  */
 function noteChangeAndCheckIfConstant(node) {
@@ -96,7 +96,7 @@ async function awaitPaint() {
 /** Notes that the page has started a resize or intersection observer. */
 export function noteLayoutObserver() {
   hasLayoutObservers = true;
-  // Such an observer calls back once as it starts.
+  // Such an observer calls back once as it starts, so wait for a frame to let that happen.
   noteYield();
 }
 
@@ -104,12 +104,14 @@ export function noteLayoutObserver() {
 export const awaitsFrame = () => unrenderedChanges > 0;
 
 /**
- * Whether the next frame will only paint the changes, and trigger nothing that input must wait for.
+ * Whether the next frame will only paint the changes, and trigger nothing else, such as an
+ * observer's callback. The test's next input need not wait for such a frame.
  */
 const isOnlyUnpainted = () =>
   unrenderedChanges === unrenderedMutations &&
   !hasLayoutObservers &&
-  // The browser routes input to an iframe by where the iframe was last drawn.
+  // A page with an iframe, and an iframe's own document, must be drawn before an input, because the
+  // browser routes input to an iframe by where the iframe was last drawn.
   isTopFrame &&
   [document, ...shadowRoots()].every(root => !root.querySelector(HANDLED_AT_NEXT_FRAME));
 
@@ -120,12 +122,14 @@ let hasYieldedAgain = false;
 
 /**
  * Notes that the page will continue its work in a later task, as frameworks do when they split up
- * rendering. The page counts as busy until a frame passes without another such call.
+ * rendering. The page counts as busy until a frame passes without another such call. A call is
+ * ignored if it comes from a loop that runs all the time, or is part of a long streak of calls.
  */
 export async function noteYield() {
   if (currentCallback()?.isBackground) return;
-  // `MessageChannel` serves as the key for the streak of these calls. Only the first task of an
-  // input's work has a known cause, so that task resets the streak for the tasks that follow.
+  // These calls have no node, so `MessageChannel` serves as the key for their streak. The tasks
+  // that follow an input must be waited for even if the streak is long, but only the first of them
+  // is known to come from the input. So that first task starts a new streak.
   if (isCausedByLastInput()) changeStreaks.delete(MessageChannel);
   if (noteChangeAndCheckIfConstant(MessageChannel)) return;
   hasYieldedAgain = true;
@@ -141,8 +145,8 @@ export async function noteYield() {
 }
 
 // A page can also continue its work by posting a message to itself. That is detected with a
-// listener, because with a wrapper around `postMessage`, the messages of other iframes would seem
-// to come from this window.
+// listener, and not with a wrapper around `postMessage`. If another iframe called such a wrapper,
+// the browser would name this window as the source of that iframe's message.
 listenFirst(
   ['message'],
   event => /** @type {MessageEvent} */ (event).source === window && noteYield(),
@@ -152,8 +156,9 @@ listenFirst(
 const elementsIn = nodes => [...nodes].filter(node => node instanceof Element);
 
 /**
- * Records a batch of DOM mutations, and counts the page as busy unless they are background
- * activity.
+ * Handles a batch of DOM mutations, and counts the page as busy until the next frame. The page does
+ * not count as busy if the mutations come from a loop that runs all the time, or if they are all
+ * part of long streaks and the last input is not known to have caused them.
  * @param {MutationRecord[]} records
  */
 function noteMutations(records) {
@@ -182,7 +187,8 @@ function noteMutations(records) {
   noteVisibleChanges(records, callback);
   if (!callback?.isBackground && (isFresh || isCausedByLastInput())) {
     // An attribute change may close a dialog, start an animation or remove the focus, and the page
-    // gets the events for those only with the next frame.
+    // gets the events for those only with the next frame. So that frame counts as doing more than
+    // painting.
     if (records.some(({ type }) => type === 'attributes')) awaitRendering();
     else awaitPaint();
   }
@@ -207,8 +213,9 @@ let wasParsing = false;
  * not see into shadow roots, so each must be added.
  */
 export function observeAllRoots() {
-  // The cached list of roots may be stale: no observer reports the roots that the parser attaches,
-  // or a new document in a reused window.
+  // Drop the cached list of shadow roots if it may be stale. No observer runs in a document that
+  // cannot run scripts, and none reports the roots that the parser attaches, or a new document in a
+  // reused window.
   if (!canRunScripts || wasParsing || !observed.has(document)) forgetShadowRoots();
   wasParsing = document.readyState === 'loading';
   for (const root of canRunScripts ? [document, ...shadowRoots()] : []) {
@@ -220,7 +227,7 @@ export function observeAllRoots() {
       attributes: true,
       characterData: true,
     });
-    // Scroll events do not leave a shadow root.
+    // Scroll events do not leave a shadow root, so each root needs a listener of its own.
     if (root instanceof ShadowRoot) root.addEventListener('scroll', noteScroll, true);
   }
 }
@@ -286,7 +293,7 @@ export function reportChanges() {
 }
 
 /**
- * Describes the element that changed within the last `quietMs`, or returns null if none did.
+ * Describes the element of `lastChange`, or returns null if that change is at least `quietMs` old.
  * @param {number} quietMs
  */
 export function recentChange(quietMs) {

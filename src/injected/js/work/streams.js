@@ -26,8 +26,8 @@ const STREAMS_KEPT = 500;
  * @property {import('./cause.js').Cause} cause
  * @property {number} since
  * @property {TrackedRequest} [request] The request whose response body this stream is.
- * @property {Channel} [channel] Set for a response body that the page opened by itself, on which
- *   the server may push messages.
+ * @property {Channel} [channel] Set for a response body that the page opened by itself. The server
+ *   may push messages on such a body, so each chunk is treated as an incoming message.
  */
 
 /**
@@ -37,7 +37,7 @@ const STREAMS_KEPT = 500;
 const streams = new Map();
 
 /**
- * Returns the stream that a read belongs to, and records the stream on its first read.
+ * Returns the stream that a read belongs to. A stream's first read adds the stream to `streams`.
  * @param {import('./tracker.js').WorkStart} start
  */
 function streamOf({ label: url, detail: id, parent }) {
@@ -79,12 +79,13 @@ export class StreamRead extends Work {
     if (outcome === 'failed') request?.noteStatus(0);
     if (channel) setListening(channel, false);
     const pushed = channel && !hasEnded ? receiveOn(channel, String(outcome)) : undefined;
-    // If the last input has put this chunk into the stream, the reader's work belongs to that
-    // input.
+    // If this chunk arrives while code that the last input caused is running, that input has put
+    // the chunk into the stream. The work that the page starts on reading it then belongs to that
+    // input, whatever caused the stream.
     if (!isFromLastInput(this.cause) && isCausedByLastInput()) enterInput();
     else if (pushed && pushed.cause.input !== 0) enterCallback(pushed);
-    // A timer that is set after a body broke off may be the pause before a retry, so link it to the
-    // request.
+    // The response body has ended or broken off. A timer that the page sets now may be the pause
+    // before a retry, so the work that it starts is recorded as following from the request.
     else if (request && hasEnded)
       enterCallback({ cause: this.cause, work: request, isBackground: false });
     else super.run();
