@@ -54,7 +54,8 @@ impl RuleKind {
 }
 
 /// Sends the current rules of one kind to one session, and returns the browser's answers. A session
-/// that `is_new` is not sent the headers, the offline state or the routes if the test has set none.
+/// that `is_new` is not sent the headers, the offline state or the patterns of requests to pause if
+/// there is nothing to set. A kind of rule that does not apply to the session is not sent either.
 pub(super) fn send_rules(
     owner: &SessionOwner,
     rules: RuleKind,
@@ -64,7 +65,7 @@ pub(super) fn send_rules(
 ) -> Vec<PendingReply> {
     let answer = match (rules, owner.page()) {
         (RuleKind::Headers, _) => send_headers(owner, session, is_new),
-        // A dedicated worker follows its page in everything but headers.
+        // A dedicated worker is sent only the headers. Its page's other rules apply to it anyway.
         _ if kind == SessionKind::Worker => None,
         (RuleKind::Offline, _) => send_offline(owner.context(), session, is_new),
         (RuleKind::Routing, _) => return routing::send_patterns(owner, session, is_new),
@@ -125,7 +126,8 @@ pub(super) fn send_script(session: &Session, source: &str, runs_now: bool) -> Pe
     })
 }
 
-/// Calls `send` for every session of `owners`, and waits for the answers.
+/// Calls `send` for every session of `owners`, and waits for the answers. Workers are waited for
+/// only briefly, and their errors are ignored.
 async fn send_to_sessions(
     owners: &[SessionOwner],
     send: &(dyn Fn(&SessionOwner, &Session, SessionKind) -> Vec<PendingReply> + Sync),
@@ -160,7 +162,8 @@ impl Scope {
     pub(super) async fn resend_rules(&self, rules: RuleKind) -> Attempt<()> {
         let owners = match self {
             Self::Context(context) => SessionOwner::all_in(context),
-            // A popup follows the routes of its opener, so other pages may be concerned.
+            // A page's routes also apply to the popups that it opens, so the routes of every page
+            // in the context are sent again.
             Self::Page(page) if rules == RuleKind::Routing => {
                 page.context().pages().into_iter().map(SessionOwner::Page).collect()
             }
@@ -230,7 +233,8 @@ impl Scope {
     pub async fn add_init_script(&self, statements: &str) -> Attempt<()> {
         // The statements go in a function, so that two scripts may declare the same name.
         let source = format!("(function () {{\n{statements}\n}}).call(globalThis);");
-        // The browser would silently skip an init script that does not compile.
+        // The browser would silently skip an init script that does not compile, so the script is
+        // compiled here first, if there is a page to compile it in.
         if let Some(page) = self.pages().first() {
             let compile = runtime::CompileScriptParams::new(&source, "", false);
             if let Ok(reply) = page.session().call(compile).await

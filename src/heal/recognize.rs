@@ -37,7 +37,9 @@ pub(crate) fn identifies_element(
 }
 
 /// Finds the remembered element on the page by memory alone, without a locator. Returns `None` if
-/// no element clearly is the remembered one.
+/// no element clearly is the remembered one. Also returns `None` if the test checks the element's
+/// text, the words of that text have changed, and no id, test id or field name shows it to be the
+/// same element.
 pub(crate) fn find_remembered(
     capture: &Capture,
     remembered: &RememberedElement,
@@ -47,8 +49,8 @@ pub(crate) fn find_remembered(
     changed_text_objection(&remembered.element, &fingerprint, purpose).is_none().then_some(node)
 }
 
-/// Returns the remembered element and its current fingerprint (its kind, name and place), searching
-/// the whole page.
+/// Searches the whole page for the remembered element, and returns it with its current fingerprint
+/// (its kind, name and place). Returns `None` if no element clearly is the remembered one.
 fn identify_on_page(
     capture: &Capture,
     remembered: &RememberedElement,

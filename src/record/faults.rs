@@ -28,8 +28,9 @@ impl Faults {
         lock(&self.reports).clone()
     }
 
-    /// Starts to watch whether the test reads `error`. Call this just before the error of a failed
-    /// assertion, or of a wait for an event, is returned to the test.
+    /// Starts to watch whether the test reads `error`, which means that it formats the error or
+    /// asks for its `kind()`. Call this just before the error of a failed assertion, or of a wait
+    /// for an event, is returned to the test.
     pub fn watch_failed_assertion(&self, error: &Error) {
         let (flag, report) = error.watch_for_reading();
         let failed = &mut *lock(&self.failed_assertions);

@@ -1,5 +1,5 @@
 //! Masks credentials in the URLs within a text, at three levels of strictness: for text that a
-//! person reads, for text that is stored, and for text that is sent to a model.
+//! person reads, for text that is stored, and for text that is sent to an AI model.
 
 use std::sync::LazyLock;
 
@@ -27,8 +27,8 @@ const CREDENTIAL_NAMES: [&str; 14] = [
     "token",
 ];
 
-/// A parameter with one of these names may be harmless, as in `code=DE` and `sort_key=name`. It is
-/// masked only if its value looks like a credential.
+/// A parameter with one of these names may be harmless, as in `code=DE` and `sort_key=name`. In
+/// text that a person reads, it is masked only if its value looks like a credential.
 const AMBIGUOUS_NAMES: [&str; 10] =
     ["auth", "code", "hmac", "key", "otp", "pass", "session", "sid", "sig", "ticket"];
 
@@ -49,8 +49,8 @@ fn is_credential_parameter(name: &str, value: &str) -> bool {
 /// Masks the passwords and tokens in the URLs of `text`, for failure messages and snapshots.
 ///
 /// Harmless values such as `author=ada` stay, since a snapshot must notice when they change. A
-/// value also stays if it has been replaced already, by a word in square brackets or by one of
-/// `replacements`.
+/// value also stays if it is a placeholder that has already been put in place of the real value: a
+/// word in square brackets, such as `[id]`, or one of `replacements`.
 pub(crate) fn mask_url_credentials(text: &str, replacements: &[&str]) -> String {
     mask_nested(text, replacements, NESTING_SEARCHED)
 }
@@ -62,7 +62,8 @@ fn mask_nested(text: &str, replacements: &[&str], levels_left: usize) -> String 
         let pattern = format!(r"{user}|[?&#;](?<name>[0-9A-Za-z_.%\[\]-]+)=(?<value>{value})");
         Regex::new(&pattern).expect("a valid pattern")
     });
-    // A debug build takes long to compile the pattern, and most tests never need it.
+    // Text that cannot match is returned without using the pattern, because a debug build takes
+    // long to compile the pattern, and most tests never need it.
     let may_have_user = text.contains("://") && text.contains(['@', '…']);
     let may_have_parameter = text.contains('=') && text.contains(['?', '&', '#', ';']);
     if !may_have_user && !may_have_parameter {
@@ -101,7 +102,7 @@ fn mask_nested(text: &str, replacements: &[&str], levels_left: usize) -> String 
 }
 
 /// Masks the user and password of every URL in `text`, and the value of every parameter whose name
-/// suggests a credential. Text that is stored gets this, since it may be shared or committed.
+/// suggests a credential. This is used for text that is stored, which may be shared or committed.
 pub(crate) fn mask_possible_url_credentials(text: &str) -> String {
     static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         let names = "token|key|secret|pass|pwd|auth|sig|session|sid|code|credential|jwt";
@@ -109,7 +110,8 @@ pub(crate) fn mask_possible_url_credentials(text: &str) -> String {
             format!(r#"(?i)(://)[^/\s"]+(?:(@)|(…))|([?&#;][\w.-]*(?:{names})[\w.-]*=)[^&#\s"]+"#);
         Regex::new(&pattern).expect("a valid pattern")
     });
-    // A debug build takes long to compile the pattern, and most tests never need it.
+    // Text that cannot match is returned without using the pattern, because a debug build takes
+    // long to compile the pattern, and most tests never need it.
     if !text.contains(['@', '…', '=']) {
         return text.to_owned();
     }
@@ -117,7 +119,7 @@ pub(crate) fn mask_possible_url_credentials(text: &str) -> String {
 }
 
 /// Masks credentials, and every value in a URL's query or fragment, since a parameter's name cannot
-/// prove that its value is harmless. Text that is sent to a model gets this.
+/// prove that its value is harmless. This is used for text that is sent to an AI model.
 pub(crate) fn mask_all_url_values(text: &str) -> String {
     static VALUE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"([?&#][\w.%\[\]-]+=)[^&#\s"]+"#).expect("a valid pattern"));

@@ -2,14 +2,15 @@
 
 use std::fmt;
 
-/// A type that a test may return. The future of a server that a test runs must end with such a type
-/// too.
+/// A type that a test may return. When a test starts a server with `serve`, the future that runs
+/// the server must have such a type as its output too.
 #[diagnostic::on_unimplemented(
     message = "a #[resilient_test] must return `()` or `Result<(), E>` where `E: Debug`",
     label = "returns `{Self}`"
 )]
 pub trait IntoTestResult {
-    /// Converts an error to the text that the test harness would print for it.
+    /// Returns `Ok(())` for a success. For an error, returns its `Debug` text, which is what the
+    /// test harness would print.
     fn into_result(self) -> Result<(), String>;
 }
 

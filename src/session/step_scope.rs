@@ -58,7 +58,8 @@ impl StepScope {
     }
 
     /// Returns a function that gives this scope back, or `None` once its context has been dropped.
-    /// A handler that the scope stores holds this instead of the scope, which would never be freed.
+    /// A handler that is stored in the scope holds this function instead of the scope. Otherwise
+    /// the two would form a reference cycle, and would never be freed.
     pub fn downgrade(&self) -> impl Fn() -> Option<Arc<Self>> + use<> {
         let (test, context) = (Arc::downgrade(&self.test), Arc::downgrade(&self.context));
         let driver = self.driver.clone();
@@ -90,8 +91,9 @@ impl StepScope {
         self.settings().base_url.as_ref().or(self.test.servers.in_process()).cloned()
     }
 
-    /// Registers the handler to run when a model says that a step on this page has failed in this
-    /// way. On a closed page the handler is dropped, since nothing would release it later.
+    /// Registers the handler to run when an AI model finds that a step on this page has failed for
+    /// the reason `kind`, such as a required sign-in. On a closed page the handler is dropped,
+    /// since nothing would release it later.
     pub fn set_failure_handler(&self, kind: FailureKind, handler: Arc<Handler>) {
         if self.driver.check_alive().is_ok() {
             self.state.set_failure_handler(kind, handler);
@@ -105,15 +107,17 @@ impl StepScope {
         }
     }
 
-    /// Masks a text that was typed into a password field, even if the test did not pass it as a
-    /// `Secret`.
+    /// Has a text that was typed into a password field masked in the test's output, even if the
+    /// test did not pass it as a `Secret`. A short or common text, such as "admin", is not masked,
+    /// since it would also be masked in the page's ordinary text.
     pub fn mask_password(&self, typed: &str) {
         if redact::is_distinctive(typed) {
             self.record().add_secret(&Secret::new(typed));
         }
     }
 
-    /// Masks a text that was typed wherever the focus was, if the focus is on a password field.
+    /// Like `mask_password`, for a text that was typed into whichever element had the focus. Masks
+    /// nothing unless the page says in time that this element is a password field.
     pub async fn mask_if_password_is_focused(&self, typed: &str) {
         if let Some(page) = self.driver.as_page()
             && redact::is_distinctive(typed)
@@ -142,7 +146,8 @@ impl StepScope {
         driver::element::capture_document(page, target, segment, extent).await
     }
 
-    /// A screenshot in which secrets and masked elements are blacked out, as a model may see it.
+    /// A screenshot that may be sent to an AI model: secrets and the elements that the test has
+    /// masked are blacked out.
     pub async fn masked_screenshot(&self) -> Attempt<MaskedScreenshot> {
         let masks = self.test.screenshots.masks();
         driver::screenshot::masked_viewport(self.driver.page()?, &masks, self.record()).await

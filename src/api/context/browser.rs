@@ -1,7 +1,8 @@
 //! [`Browser`], in which contexts are made, and [`Launch`], which starts one outside a test.
 //!
-//! A context is one user's cookies, storage and pages. A launched browser is called standalone: no
-//! test runner checks it at the end, so `close` does that.
+//! A context is one user's cookies, storage and pages. A launched browser is called standalone. It
+//! has no test runner to report problems at the end, such as a page's uncaught error, so `close`
+//! reports them.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -42,8 +43,8 @@ pub struct Browser {
 impl Browser {
     /// Starts a browser outside any test, with the settings of `mendwright.toml` and the
     /// environment. Such a browser starts no `[web_server]`, and stores no descriptions of elements
-    /// for later runs. If it heals a locator, by finding the missing element in another way, it
-    /// reports that at once.
+    /// for later runs. If a locator matches nothing and Mendwright finds the element in another
+    /// way, which is called healing, that is reported at once.
     ///
     /// ```no_run
     /// # async fn example() -> mendwright::Result {
@@ -58,7 +59,8 @@ impl Browser {
         Launch(Vec::new())
     }
 
-    /// Makes a context with the test's settings. The methods of the result change them.
+    /// Returns a builder that makes a context when it is awaited. The context has the settings of
+    /// the test or of the launch, unless the builder's methods change them.
     pub fn new_context(&self) -> NewContext {
         NewContext::new(&self.test_state)
     }
@@ -131,6 +133,7 @@ impl Launch {
     }
 
     /// Loads the settings of the package in `folder`, and applies the ones given to this launch.
+    /// `memory`, the storing of descriptions of elements for later runs, is always turned off.
     fn settings(&self, folder: &Path) -> Result<Settings> {
         let mut settings = config::load(folder, config::variables()).map_err(bad_setting)?;
         let given: Vec<_> =

@@ -152,7 +152,9 @@ pub(crate) async fn read_cookies(context: &BrowserContext) -> Attempt<Vec<Cookie
     Ok(cookies)
 }
 
-/// Adds cookies, and fails unless the browser has kept them all: it silently drops an invalid one.
+/// Adds cookies. The browser silently drops an invalid cookie, so this reads the cookies back, and
+/// fails if there is none with the name and host of an added one. A cookie that has already expired
+/// is not expected back.
 pub(crate) async fn add_cookies(context: &BrowserContext, cookies: &[Cookie]) -> Attempt<()> {
     if cookies.is_empty() {
         return Ok(());

@@ -11,15 +11,16 @@ use crate::assertions::text_comparison::TextComparison;
 use crate::dom::Matcher;
 
 impl Expect<Locator> {
-    /// The element's whole text is `text`, with white space normalised, or matches a regex, which
-    /// sees the text as it is written. See also [`use_inner_text`](Step::use_inner_text).
+    /// The element's whole text is `text`, with white space normalised, or matches a regex. A regex
+    /// is tested against the text with its original white space. See also
+    /// [`use_inner_text`](Step::use_inner_text).
     #[track_caller]
     pub fn to_have_text(self, text: impl Into<Pattern>) -> Step {
         let text = self.matcher(text.into());
         self.assert("to_have_text", Expectation::Text(TextComparison::WholeText, text))
     }
 
-    /// The element's text contains `text`, with its case, or matches a regex.
+    /// The element's text contains `text`, with the same upper and lower case, or matches a regex.
     #[track_caller]
     pub fn to_contain_text(self, text: impl Into<Pattern>) -> Step {
         let text = self.matcher(text.into());
@@ -46,7 +47,7 @@ impl Expect<Locator> {
     }
 
     /// The element is hidden or not there at all, once the page has settled. An element with no
-    /// area is not hidden while a person sees content that spills out of it.
+    /// area does not count as hidden if content that overflows it is visible.
     #[track_caller]
     pub fn to_be_hidden(self) -> Step {
         self.assert("to_be_hidden", Expectation::Visible(false))
@@ -195,7 +196,8 @@ impl Expect<Locator> {
         self.assert("to_have_classes", Expectation::ClassLists(TextComparison::WholeText, lists))
     }
 
-    /// Each match has the classes of one entry, among others. There is one entry for each match.
+    /// There are as many matches as entries in `lists`. The first match has the classes of the
+    /// first entry, and so on. A match may have other classes too.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -270,7 +272,8 @@ impl Expect<Locator> {
         )
     }
 
-    /// The field is invalid, and its `aria-errormessage` points at this whole text or a match.
+    /// The field is invalid, and the whole text of the element that its `aria-errormessage` points
+    /// at is `message`, or matches a regex. A valid field counts as having an empty message.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -392,7 +395,8 @@ impl Expect<Locator> {
     }
 
     /// The element's accessibility tree contains what `template` lists, in that order, and perhaps
-    /// more. A name or a text between slashes is a regex; `- /children: equal` allows no more.
+    /// more. A name or a text between slashes is a regex. A line `- /children: equal` in the
+    /// template forbids children other than those listed beside it.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

@@ -24,7 +24,7 @@ pub struct ExpectPoll<'a, T> {
     is_soft: bool,
 }
 
-/// The step that a `to_…` method of [`ExpectPoll`] returns. Awaiting it runs the assertion.
+/// The assertion that a `to_…` method of [`ExpectPoll`] returns. Awaiting it runs the assertion.
 #[must_use = "a step does nothing until it is awaited: add `.await?`"]
 pub struct Polling<'a> {
     builder: StepBuilder,
@@ -104,8 +104,8 @@ impl<'a> IntoFuture for Polling<'a> {
 
     fn into_future(self) -> Self::IntoFuture {
         let Self { mut builder, mut check, is_soft } = self;
-        // What the closure checks is not on the screen, so the AI model that explains failures from
-        // screenshots cannot help.
+        // The AI model that explains failures from screenshots is turned off here, because what the
+        // closure checks is not on the screen.
         builder.plan.options.ai = Some(false);
         let test_state = Arc::clone(&builder.scope.test);
         Box::pin(

@@ -35,7 +35,7 @@ pub(crate) enum ClockMove {
     Set(SystemTime),
     /// Sets the time and keeps it there, while timers go on.
     Fix(SystemTime),
-    /// Moves forward, and fires each timer that falls due once.
+    /// Moves forward. Each timer that falls due fires only once, even if it is an interval.
     Jump(Duration),
     /// Moves forward, and fires each timer as often as it falls due.
     Run(Duration),

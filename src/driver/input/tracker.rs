@@ -8,10 +8,10 @@ use crate::injected::calls::InputSignal;
 
 const CAUSED_REQUESTS_KEPT: usize = 200;
 
-/// What the page's scripts have sent because of the last input.
+/// What the app's own scripts have sent to servers because of the last input.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct InputEffects {
-    /// The method and URL of each `fetch` and XHR.
+    /// The method and URL of each `fetch` and XHR, up to `CAUSED_REQUESTS_KEPT` of them.
     pub requests: Vec<String>,
     pub has_sent_socket_message: bool,
 }
@@ -25,7 +25,8 @@ pub(crate) struct InputOutcome {
     pub failures: u64,
     /// How many of those failures the page has visibly reacted to.
     pub failures_reacted_to: u64,
-    /// Whether a request has failed while another request since the input has no response yet.
+    /// Whether one of the requests has failed, and a `fetch` or XHR that began since the input is
+    /// still open.
     pub has_open_request: bool,
     /// The method and URL of a request that has failed, and that has had no successful retry.
     pub failed_request: Option<String>,
@@ -33,7 +34,8 @@ pub(crate) struct InputOutcome {
 
 #[derive(Default)]
 pub(in crate::driver) struct InputTracker {
-    /// The last number that was given out. An attempt may get a number and then send nothing.
+    /// The last number that was given out. An action may take a number and then send no input, so
+    /// this can be ahead of `last_begun`.
     last_numbered: u64,
     /// The last input of which the page has been told that it is about to be sent.
     last_begun: u64,
@@ -72,8 +74,8 @@ impl InputTracker {
         true
     }
 
-    /// Applies a signal. The failure of a request does not count if `is_ignored` is true for its
-    /// URL.
+    /// Updates the tracker with what a signal reports. The failure or recovery of a request does
+    /// not count if `is_ignored` is true for its URL.
     pub fn apply_signal(&mut self, signal: InputSignal<'_>, is_ignored: &dyn Fn(&str) -> bool) {
         match signal {
             InputSignal::Begun(input) => {

@@ -1,7 +1,8 @@
 //! Sorts the headers that a test adds to requests into harmless headers and credentials.
 //!
 //! The browser adds the harmless headers to every request. A credential must not reach other sites,
-//! so the driver adds it to each paused request that goes to one of the app's origins.
+//! so Mendwright has the browser pause each request, and adds the credential only if the request
+//! goes to one of the origins of the app under test.
 
 use super::exchange::{Headers, RequestData};
 use crate::config::OriginPattern;
@@ -17,13 +18,15 @@ const HARMLESS_HEADERS: [&str; 7] =
 #[derive(Default)]
 pub(in crate::driver) struct ExtraHeaders {
     pub for_all_origins: Headers,
-    /// The headers that hold credentials.
+    /// The headers that hold credentials. If the `app_origins` setting allows every origin, they
+    /// are in `for_all_origins` instead.
     pub for_app_only: Headers,
 }
 
 /// Returns the extra headers of a context, or of one of its pages. A page's headers replace the
-/// context's headers of the same name. Also registers the credentials with the test's record (the
-/// log of its steps and results), so that they are redacted from output.
+/// context's headers of the same name. If a header's name shows it to be a credential, its value is
+/// also registered with the test's record (the log of its steps and results), to be redacted from
+/// output. A first word, such as `Bearer`, is not registered.
 pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>) -> ExtraHeaders {
     let of_context = context.rules().extra_headers();
     let of_page = page.map(|page| page.rules().extra_headers()).unwrap_or_default();
@@ -57,8 +60,8 @@ pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>
     headers
 }
 
-/// Returns the headers that only the app's origins get. A service worker sends requests for the
-/// pages, and so has the credentials of all pages.
+/// Returns the headers that only the app's origins get. A service worker sends requests on behalf
+/// of any page, so a context's workers get the credentials of all its pages.
 pub(super) fn credentials_of(owner: &SessionOwner) -> Headers {
     let context = owner.context();
     let mut headers = of(context, owner.page()).for_app_only;
@@ -86,8 +89,8 @@ pub(super) fn add_credentials(owner: &SessionOwner, request: &mut RequestData) {
     }
 }
 
-/// Removes the credentials from a request that a route is sending to another `url`, unless that URL
-/// also belongs to the app.
+/// Removes the credentials from a request that one of the test's route handlers is sending to
+/// another `url`, unless that URL also belongs to the app.
 pub(super) fn remove_credentials_unless_for_app(
     owner: &SessionOwner,
     url: &str,

@@ -46,8 +46,8 @@ fn different_screen(
     new: &Fingerprint,
 ) -> Option<String> {
     let old = &remembered.element;
-    // Format 1, the older format of the files that store fingerprints, had no dialog, step or
-    // `<h1>`.
+    // There is nothing to compare if the fingerprint is from format 1, the older format of the
+    // files that store fingerprints, which had no dialog, step or `<h1>`.
     if remembered.is_from_format_1 {
         return None;
     }
@@ -62,9 +62,9 @@ fn different_screen(
     if !old.step.is_empty() && !new.step.is_empty() && !is_same_text(&old.step, &new.step) {
         return Some(format!("the current step is {:?}, not {:?}", new.step, old.step));
     }
-    // A changed `<h1>` counts as a rewording of the same screen only if the element's own heading
-    // is unchanged, the old `<h1>` had no number, and the document's title still has all of its
-    // words without being equal to it.
+    // Besides the changes that `is_same_title` allows, a changed `<h1>` (`screen`) counts as a
+    // rewording if the element's own heading is unchanged, the old `<h1>` had no number, and the
+    // document's title has all the words of the old `<h1>` without being equal to it.
     let is_reworded = || {
         !old.heading.is_empty()
             && is_same_text(&old.heading, &new.heading)
@@ -106,8 +106,8 @@ fn different_row_or_column(
     }
     let is_in_same_row = match (old.row.is_empty(), row_of(page, id)) {
         (true, None) => true,
-        // The element was not in a row before. The texts that were next to it may have become a
-        // row's texts.
+        // The element was not in a row before, and now is. Its place is the same if it has kept its
+        // id, test id or field name, or if a text that was next to it is now in the row.
         (true, Some((row, texts))) => {
             let known = [&old.beside[..], &[old.heading.clone(), old.caption.clone()]].concat();
             shares_identifier(old, new) || texts.iter().any(|text| appears_in(text, &texts, &known))
@@ -129,7 +129,7 @@ fn different_row_or_column(
     })
 }
 
-/// Checks that the element is still under the remembered heading.
+/// Checks that the element is still under the remembered heading, if it had one.
 fn different_heading(
     page: &Fingerprinter<'_>,
     old: &Fingerprint,
@@ -164,8 +164,8 @@ fn different_section(
 ) -> Option<String> {
     let is_same =
         |heading: &String| is_same_text(without_count(heading), without_count(&old.section));
-    // If the element has no section at all, that is a difference only when the remembered section
-    // is still somewhere else on the page.
+    // If the element has no section now, that is a difference only when the heading of the
+    // remembered section is still on the page and the element is outside that section.
     let is_elsewhere = !new.section.is_empty() || !may_be_under(page, id, &old.section);
     (!old.section.is_empty() && is_elsewhere && !headings_above(page, id).iter().any(is_same))
         .then(|| format!("it is not in the section {:?}", old.section))
@@ -178,9 +178,10 @@ fn different_group(old: &Fingerprint, new: &Fingerprint) -> Option<String> {
         .then(|| format!("it is in {:?}, not in {:?}", new.group, old.group))
 }
 
-/// Compares the texts next to a button or link that is not in a row. A button such as "OK" means
-/// whatever the text beside it says. So none of those texts may have been replaced by another, and
-/// no new question may have appeared.
+/// Compares the texts next to a button or link that was not in a row. A button such as "OK" means
+/// whatever the text beside it says. So no new question may have appeared beside the element, and
+/// none of the old texts may have been replaced by another. The second rule does not apply to a
+/// link outside a dialog.
 fn different_text_beside(
     page: &Fingerprinter<'_>,
     old: &Fingerprint,
@@ -235,8 +236,9 @@ fn different_neighbours(
     let lost_all = old.beside.first().filter(|_| !old.beside.iter().any(remains));
     let is_in_same_menu = matches!(&*old.role, "link" | "tab")
         && (neighbours_kept(page, remembered, id) > 0 || shares_containers(old, new));
-    // A link in its old menu still leads to the same place when a text beside it has gone. If
-    // another text has appeared instead, the menu may be about something else.
+    // All the texts beside the element may have gone if it has kept its id, test id or field name.
+    // They may also have gone from beside a link or tab in its old menu, which still leads to the
+    // same place. But if another text has appeared instead, the menu may be about something else.
     let may_lose_texts = shares_identifier(old, new) || (is_in_same_menu && new.beside.is_empty());
     if let Some(text) = lost_question.or(lost_all.filter(|_| !may_lose_texts)) {
         return Some(format!("it is not beside {text:?}"));

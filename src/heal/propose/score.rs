@@ -1,7 +1,7 @@
 //! Scores how similar an element is to the one that a broken locator found in passing runs, as a
 //! weighted mean over the properties that at least one of them has. The score orders the elements
-//! that a failed step suggests to the user. The score alone never makes a step go on with an
-//! element.
+//! that are suggested to the user when an action or an assertion fails. A high score alone never
+//! makes the test use an element in place of the missing one.
 
 use super::word_profile::{WordProfile, WordSet, WordWeights};
 use crate::heal::geometry::{nearness, parse_box, size_similarity};
@@ -40,7 +40,8 @@ pub(super) fn similarity_score(old: &WordProfile, new: &WordProfile, weights: &W
             || a.hints.contains(&b.name)
             || b.hints.contains(&a.name));
     let has_hints = !a.hints.is_empty() || !b.hints.is_empty();
-    // The weight and the comparison of each property. `None` means that neither element has it.
+    // The weight and the comparison of each property. `None` leaves a property out: neither element
+    // has it or, for the captions, neither has `hints` (texts such as a placeholder or a title).
     let weighted: [(f32, Option<PropertyMatch>); 19] = [
         (5.0, same(&a.test_id, &b.test_id)),
         (4.0, if is_same_name { all_or_nothing(true) } else { words(|profile| &profile.name) }),

@@ -22,17 +22,20 @@ use crate::step::step_run::StepRun;
 /// The elements that one step has looked at, kept until the step ends and memory can store them.
 #[derive(Default)]
 pub(in crate::step) struct MemoryObserver {
-    /// What the latest look has found for each segment of the locator: each frame on the way, and
-    /// then the element.
+    /// What the latest call of `look` has found for each segment of the locator: each frame on the
+    /// way, and then the element.
     matches: Vec<MatchedElement>,
-    /// How long the element was missing from a page that had no pending work. Memory stores this,
-    /// so that a later run waits longer than that before it heals.
+    /// How long after the step began the element was last seen to be missing from a page that had
+    /// no pending work. Memory stores this, so that a later run of the test waits longer than that
+    /// before it heals, which is to find a missing element in another way than by its locator.
     appearance_delay: Duration,
     renamed_element: Option<RenamedElement>,
     slight_change: Option<String>,
-    /// For a click on an element that is new to memory: the names of the controls around it.
+    /// For a click on an element that is new to memory: the names of the controls around the
+    /// element before the click.
     names_before_click: Option<Vec<String>>,
-    /// The position in the context's event log just before the step's input went out.
+    /// The position in the browser context's event log just before the step sent its input, such as
+    /// a click.
     log_position: LogPosition,
 }
 
@@ -45,7 +48,8 @@ pub(in crate::step) struct RenamedElement {
     pub change: String,
 }
 
-/// What the step needs its element for, or `None` if memory has nothing to do with this step.
+/// What the step needs its element for. `None` if memory ignores this step: it has no locator, is
+/// of a kind such as a count, or is run by a handler from `add_locator_handler`.
 fn purpose_for_memory(run: &StepRun<'_>) -> Option<Purpose> {
     run.plan.kind.purpose().filter(|_| run.plan.locator.is_some() && !is_in_locator_handler())
 }
@@ -60,8 +64,9 @@ fn learns_click_effect(run: &StepRun<'_>) -> bool {
 }
 
 impl MemoryObserver {
-    /// The step's target, with a slot for a capture of its element if memory will need one. The
-    /// calls to the page that the step makes anyway fill the slot, which saves a call.
+    /// The step's target (how to find its element), with a slot for a capture of the element if
+    /// memory will need one. The calls to the page that the step makes anyway fill the slot, which
+    /// saves a call.
     pub fn target_with_capture_slot(&self, run: &StepRun<'_>) -> Target {
         let capture_slot = purpose_of_look(run).map(|_| CaptureSlot::default());
         Target { capture_slot, ..run.target.clone() }
@@ -75,21 +80,24 @@ impl MemoryObserver {
         self.log_position = position;
     }
 
-    /// The element of the latest look, if it has another name than memory has for it.
+    /// Takes the element that `look` has found to have another name than memory has for it, if any.
     pub fn take_renamed_element(&mut self) -> Option<RenamedElement> {
         self.renamed_element.take()
     }
 
-    /// How the element differs from the remembered one in something other than its name.
+    /// A difference from the remembered element that only deserves a line of advice in the report.
+    /// An example is a new name of a control in a table row, where names are data.
     pub fn slight_change(&self) -> Option<&str> {
         self.slight_change.as_deref()
     }
 
-    /// Looks at the element and at each frame on the way to it. `observed_target` is the result of
-    /// [`Self::target_with_capture_slot`].
+    /// Captures the element and each frame on the way to it, and finds out whether memory has each
+    /// of them already. Does nothing if memory is not used for this step. `observed_target` is the
+    /// result of [`Self::target_with_capture_slot`].
     ///
-    /// A cheap capture of the element alone is enough if memory has the element unchanged. Only
-    /// otherwise are its surroundings captured as well.
+    /// A cheap capture of the element alone is enough if memory has the element unchanged.
+    /// Otherwise its surroundings are captured as well, provided that the element is visible, and
+    /// that memory is learning or has elements stored for this locator.
     pub async fn look(&mut self, run: &StepRun<'_>, observed_target: &Target) -> Attempt<()> {
         let Some(purpose) = purpose_of_look(run) else { return Ok(()) };
         let test = &run.scope.test;
@@ -122,7 +130,8 @@ impl MemoryObserver {
     }
 
     /// Captures the surroundings of an element that memory does not have unchanged. Returns the
-    /// stored fingerprint if that still identifies the element, and otherwise a new one.
+    /// stored fingerprint if that still fits the element, and otherwise a new one. Unless the
+    /// element is a frame, this also notes how it differs from the remembered one.
     async fn take_fingerprint(
         &mut self,
         run: &StepRun<'_>,
@@ -152,8 +161,9 @@ impl MemoryObserver {
         Ok(stored.unwrap_or_else(|| FingerprintSource::New(Box::new(fresh))))
     }
 
-    /// Notes how the element differs from the one that this use of the locator found in passing
-    /// runs.
+    /// Notes how the element differs from the one that the locator found at this point of the test
+    /// in passing runs. Notes nothing if healing is off, or if the element is like any one that
+    /// memory has for this locator.
     fn compare_with_memory(
         &mut self,
         run: &StepRun<'_>,
@@ -166,8 +176,9 @@ impl MemoryObserver {
         let locator = run.segment_parts(run.last_segment());
         let change_from =
             |old: &Fingerprint| heal::compare_with_remembered(old, now, locator, purpose);
-        // If memory knows one use of this locator and this is the second, the test has probably got
-        // a new step. That step's element says nothing about the first one's.
+        // If memory has only one element for this locator, and an earlier step of this run has used
+        // the locator already, this step was probably added to the test since. Its element need not
+        // be like the remembered one, so the two are not compared.
         let is_new_use = memory.has_seen(key) && memory.all_found(key).count() == 1;
         let is_known_element = memory
             .all_found(key)
@@ -196,8 +207,8 @@ impl MemoryObserver {
         let learns_element =
             has_passed && !run.healing.has_healed() && self.matches.len() == segment_count;
         let learns_effect = learns_click_effect(run);
-        // After a detour, such as opening a menu, the element's delay was the test's and not the
-        // app's.
+        // After a detour, such as opening a menu, no delay is stored: the element was missing
+        // because the test had not opened the menu, and not because the app was slow.
         let delay = if run.healing.has_detour() { Duration::ZERO } else { self.appearance_delay };
         let mut memory = scope.test.memory();
         if learns_element {
@@ -219,7 +230,8 @@ impl MemoryObserver {
                 memory.keep(key);
             }
         }
-        // Memory tells the uses of one locator apart by the action that came before each.
+        // Each action and navigation is noted, because memory tells the uses of one locator apart
+        // by the actions and navigations that came before each use.
         if has_passed && !is_in_locator_handler() && plan.kind.changes_page() {
             let subject = match keys.last() {
                 Some(key) => key.written.clone(),

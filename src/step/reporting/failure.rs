@@ -1,5 +1,6 @@
-//! The last stage of the step loop: builds the error of a failed step, with all that could help the
-//! user to find the cause, and takes its screenshot.
+//! Builds the error of a step that has failed and will not be attempted again. The error has all
+//! that could help the user to find the cause, including a screenshot if the page can explain the
+//! failure.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. A *proposal* is a
 //! replacement locator that is too uncertain to use until a person accepts it. The *record* is the
@@ -35,8 +36,9 @@ pub(in crate::step) async fn build_error(
     let cause = cause::describe(run, &blocker);
     let has_timed_out = run.deadline.has_passed();
     let was_retried = matches!(blocker, Blocker::Obstacle(Obstacle::Transient(..)));
-    // The page says nothing about a mistake in the test, a dead browser, or a navigation that has
-    // never got as far as a new document.
+    // The page's URL, errors and screenshot are left out where they cannot explain the failure: for
+    // a mistake in the test, a dead browser, or a navigation that never got as far as a new
+    // document.
     let has_not_navigated = cause.kind == ErrorKind::Navigation && !run.has_sent_input();
     let is_about_page =
         !has_not_navigated && !matches!(cause.kind, ErrorKind::Usage | ErrorKind::Browser);

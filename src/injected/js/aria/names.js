@@ -2,8 +2,9 @@
 // specification and HTML-AAM.
 //
 // These names are stored in users' snapshots, and in the descriptions of elements that Mendwright
-// saves in order to repair broken locators. So the results must not change. `playwright-names.js`
-// has Playwright's slightly different rules.
+// saves in order to repair broken locators. A change to the rules here would make those stored
+// names wrong, so the results must not change. `playwright-names.js` has Playwright's slightly
+// different rules.
 import { printableValue } from '../dom/controls.js';
 import { isContentElement, isInputButton, normalise, splitWords, textOf } from '../dom/text.js';
 import {
@@ -274,7 +275,9 @@ export const nameOf = (element, options = {}) => {
 };
 
 /**
- * Returns the texts that label an element, which `get_by_label` matches against.
+ * Returns the texts that label an element, which `get_by_label` matches against. If
+ * `aria-labelledby` points at elements, only their texts count, both joined and one by one.
+ * Otherwise the texts are those of `aria-label` and of each `<label>`.
  * @param {Element} element
  * @param {NameOptions} [options]
  */

@@ -1,6 +1,7 @@
 // Installs the hooks (the wrappers around timers, requests and so on) in a worker, and keeps the
-// list of the worker's pending work. Rust reads that list to learn whether the worker's message to
-// the page was its final result, or only progress.
+// list of the worker's pending work: the timers, requests and so on that have not ended. Rust reads
+// that list to learn whether the worker's message to the page was its final result, or only
+// progress.
 import { hookServerChannels, trackPortPairs } from './channels.js';
 import { dateNow, defineProperty, observe, reportingErrors, reportTo, then } from './core.js';
 import { hookRequests } from './requests.js';
@@ -27,7 +28,10 @@ const REACTIONS_FOLLOWED = 40;
  * acknowledgement.
  */
 const AFTER_ANSWER_MS = 5000;
-/** Work that is split into tasks with a pair of ports is expected to continue within this time. */
+/**
+ * After a worker posts a message to itself on a `MessageChannel`, it counts as busy for this long.
+ * Such a message usually starts the next part of a long job.
+ */
 const NEXT_SLICE_MS = 100;
 
 const NativePromise = Promise;
@@ -44,13 +48,14 @@ const workerWork = Object.create(null);
  */
 let runningWork;
 /**
- * The first exception thrown by a hook.
+ * The first exception thrown by a hook. `listWorkerWork` throws it to Rust.
  * @type {string | undefined}
  */
 let workerError;
 
 /**
- * Sets `runningWork` for the rest of the current task, which is estimated by counting microtasks.
+ * Sets `runningWork` for the rest of the current task. No event marks the end of a task, so
+ * `runningWork` is cleared after `REACTIONS_FOLLOWED` microtasks in a row.
  * @param {WorkerWork | undefined} work
  */
 function enterCallbackOf(work) {
@@ -104,7 +109,7 @@ function hookSlices() {
 
 /**
  * Lets the queued tasks run, then returns the pending work as JSON: for each piece of work, its
- * `since` and the time until its timer fires. Rust calls this.
+ * `since` and the time until its timer fires, or 0 if it is not a timer. Rust calls this.
  */
 async function listWorkerWork() {
   await new NativePromise(resolve => realTimers.setTimeout(resolve));
@@ -118,7 +123,8 @@ async function listWorkerWork() {
   return `[${pairs}]`;
 }
 
-// Install only once. `hookTimers` defines this property.
+// The hooks are installed only once. `hookTimers` defines the `CLOCK` property, so its presence
+// shows that they are installed already.
 if (!(CLOCK in Performance)) {
   reportTo(noteWorkerReport);
   defineProperty(Performance, Symbol.for('mendwright.work'), { value: listWorkerWork });

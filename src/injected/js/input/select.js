@@ -42,7 +42,8 @@ const usableOption = (select, choice) => {
 };
 
 /**
- * Returns the `<select>` and the options to select. Throws if a person could not select them.
+ * Returns the `<select>` and the options to select. Throws if a person could not select them. With
+ * `query.force`, the `<select>` itself may be hidden, disabled or blocked.
  * @param {OptionChoices} options
  */
 function usableOptions({ query, choices }) {

@@ -1,4 +1,4 @@
-// Checks that an element is still enough to be clicked.
+// Checks that an element has stopped moving, so that it can be clicked.
 import { describe } from '../dom/describe.js';
 import { containsRendered } from '../dom/tree.js';
 import { boxesOf } from '../dom/visibility.js';
@@ -15,7 +15,7 @@ import { centreOf } from './hit-testing.js';
 const STILL_MS = 50;
 /**
  * An element whose centre stays inside its first box for this long is wobbling in place, and may be
- * clicked.
+ * clicked, unless it has an animation that will end.
  */
 const WOBBLE_MS = 1000;
 
@@ -60,9 +60,11 @@ const onlyWobbles = (element, box) => {
 };
 
 /**
- * Watches the element for a few frames, and throws if it moves. Only its centre must stay still, so
- * that a pulsing button can be clicked. The element is found again at each frame, so that one which
- * is re-rendered in place counts as still. Returns false if there was no need to watch.
+ * Watches the element for a few animation frames, and throws if it moves, unless it only wobbles in
+ * place (see `WOBBLE_MS`). Only its centre must stay still, so that a pulsing button can be
+ * clicked. The element is found again at each frame, so that one which is re-rendered in place
+ * counts as still. Returns true after watching. Returns false at once if the document forbids
+ * scripts, or if nothing on the page may be moving and `alwaysWatch` is not set.
  * @param {() => Element} find
  * @param {{ stableFrames: number, alwaysWatch: boolean }} options
  */

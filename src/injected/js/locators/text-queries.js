@@ -31,7 +31,8 @@ const isSmallestWithText = (element, matcher, texts) => {
   const matches = node =>
     node instanceof Element && isContentElement(node) && matchesText(matcher, textOf(node, texts));
   if (!matches(element)) return false;
-  // Slotted text belongs to its host, not to the parts of the shadow tree that show it.
+  // A shadow tree can show its host's children through a `<slot>`. Their text counts as the host's,
+  // and not as that of the slot or of the elements around the slot in the shadow tree.
   const showsSlotted = (/** @type {Node} */ node) =>
     node instanceof Element &&
     [node, ...node.querySelectorAll('slot')].some(
@@ -45,7 +46,7 @@ const isSmallestWithText = (element, matcher, texts) => {
 /**
  * Whether a text selector finds the element. Most text selectors find the smallest element that
  * contains the text. `text="…"` and `:text-is()`, which set `isOwnText`, find an element that has
- * exactly that text in a text node of its own.
+ * exactly that text in a text node of its own. An element in `<head>` is never found.
  * @type {(element: Element, matcher: Matcher, texts: TextCache) => boolean}
  */
 export const isFoundByText = (element, matcher, texts) => {
@@ -57,9 +58,10 @@ export const isFoundByText = (element, matcher, texts) => {
 };
 
 /**
- * Returns true if no element in `scope` can match, so that the caller can skip a whole row without
- * testing each element in it. Always false on a page with shadow roots, because a shadow root may
- * leave some of its host's children out of the host's text.
+ * Returns true if no element in `scope` can match, so that the caller can skip all of `scope`, such
+ * as a table row, without testing each element in it. Always false for a whole document and for a
+ * regex. Also false on a page with shadow roots, because a shadow root may leave some of its host's
+ * children out of the host's text.
  * @type {(scope: Element | Document, matcher: Matcher, texts: TextCache) => boolean}
  */
 export const lacksText = (scope, matcher, texts) =>

@@ -26,7 +26,10 @@ export function signal(message) {
 /** Whether Rust wants a signal when the page next changes. */
 let isChangeAwaited = false;
 
-/** Arranges for one signal at the next change. A page that no step waits for sends no signals. */
+/**
+ * Has the next call of `signalChange` send a signal. Rust asks for this while a step waits for the
+ * page to change, so that no such signals are sent at other times.
+ */
 export function signalNextChange() {
   isChangeAwaited = true;
 }
@@ -39,24 +42,27 @@ export function signalChange() {
 }
 
 /**
- * Resolves once the tasks that the page has queued so far have run.
+ * Resolves once the tasks that the page has queued so far have run, or at once in a frame that
+ * forbids scripts.
  * @returns {Promise<void>}
  */
 export function nextTask() {
   if (!canRunScripts) return Promise.resolve();
-  // A message channel would do too, at several times the cost.
+  // Posting a message on a `MessageChannel` would also work, but is several times slower.
   return /** @type {any} */ (globalThis).scheduler.postTask(() => {});
 }
 
 /**
- * Resolves at the next animation frame, or after a time limit if no frame is drawn.
+ * Resolves at the next animation frame, or after a time limit if none is drawn. Resolves at once in
+ * a document that forbids scripts.
  * @returns {Promise<void>}
  */
 export function nextFrame() {
   if (!canRunScripts) return Promise.resolve();
   return new Promise(resolve => {
     requestAnimationFrame(() => resolve());
-    // Chromium draws no frames for a cross-origin frame that is out of sight.
+    // The time limit is needed because Chromium runs no animation frames in a cross-origin
+    // `<iframe>` that is out of sight.
     setTimeout(resolve, isTopFrame ? 250 : 50);
   });
 }
@@ -68,7 +74,7 @@ export function nextFrame() {
 let trackingError;
 
 /**
- * Stores an exception from our tracking code, so that every later step fails with it.
+ * Stores the first exception from our tracking code, so that every later step fails with it.
  * @param {unknown} error
  */
 export function noteTrackingError(error) {
@@ -105,7 +111,8 @@ export function throwIfTrackingFailed() {
 const windowListeners = [];
 
 /**
- * Adds a capturing listener to the window, which runs before any listener of the page.
+ * Adds a capturing listener to the window, which runs before any listener of the page. Adds none in
+ * a frame that forbids scripts.
  * @type {(types: string[], listener: (event: Event) => void) => void}
  */
 export const listenFirst = (types, listener) => {

@@ -14,7 +14,8 @@ import { listenFirst, now } from '../runtime/host.js';
  */
 
 /**
- * One run of a page's callback, together with the promise reactions that follow it.
+ * One run of a page's callback, together with the promise reactions (`then` callbacks and code
+ * after an `await`) that follow it.
  * @typedef {object} CallbackRun
  * @property {Cause} cause
  * @property {boolean} isBackground The callback is a round of a loop that runs all the time.
@@ -68,12 +69,13 @@ let inputActiveAt = -Infinity;
  */
 let inputEvent;
 /**
- * The callback that `enterCallback` has announced, until its task is over.
+ * The callback that was passed to `enterCallback`, until its task is over.
  * @type {CallbackRun | undefined}
  */
 let runningCallback;
 /**
- * What `enterEventHandlers` has announced. It applies while `event` is being dispatched.
+ * The argument of the last `enterEventHandlers` call, as `turn`. It counts as the running callback
+ * while `event` is being dispatched.
  * @type {{ turn: CallbackRun, event: Event | undefined } | undefined}
  */
 let runningHandlers;
@@ -126,9 +128,9 @@ function noteInputActivity(entered) {
  */
 export function enterEventHandlers(entered) {
   noteInputActivity(entered);
-  // Our wrapper in the page's world has reported through an event of its own, which is
-  // `window.event` until the wrapper's listener returns. So the page's event is read in a
-  // microtask.
+  // This function is called while our wrapper among the page's scripts dispatches an event of its
+  // own, by which it reports to us. Until the listener for that report returns, `window.event` is
+  // the report. So the page's event is read afterwards, in a microtask.
   Promise.resolve().then(() => (runningHandlers = { turn: entered, event: window.event }));
 }
 
@@ -139,8 +141,9 @@ export function enterEventHandlers(entered) {
 export function enterCallback(entered) {
   runningCallback = entered;
   noteInputActivity(entered);
-  // No event marks the end of a task. But our world and the page's share one microtask queue, so
-  // counting microtasks approximates it.
+  // No event marks the end of a task, so `runningCallback` is cleared after `MICROTASK_DEPTH`
+  // microtasks in a row. Our scripts and the page's share one microtask queue, so a shorter chain
+  // of the page's promise reactions has run by then.
   let depth = MICROTASK_DEPTH;
   const leave = () => {
     if (runningCallback !== entered) return;
@@ -151,8 +154,8 @@ export function enterCallback(entered) {
 }
 
 /**
- * Attributes the current task to the latest input. Used where our script acts, as in moving the
- * focus.
+ * Attributes any work that starts in the current task to the latest input. Used where the test acts
+ * without a real mouse or key event, as when our script moves the focus.
  */
 export function enterInput() {
   enterCallback({ cause: latestInput, isBackground: false });
@@ -182,6 +185,7 @@ export function guessCause(seriesKey) {
 }
 
 // Note each real input event, so that the work which its handlers start is attributed to the input.
+// An event that fires inside a known callback is skipped, and its work has that callback's cause.
 listenFirst(
   [
     ...Object.values(DEVICE_EVENTS).flat(),

@@ -1,5 +1,5 @@
 // Tracks `fetch` and XHR requests until their responses have been read, and distinguishes a one-off
-// request from a poll and from a retry. Actions and assertions wait for these requests.
+// request from a poll and from a retry. A test's actions and assertions wait for these requests.
 //
 // The "cause" of work is either an input of the test, such as a click, or the page by itself. A
 // "series" is all the work that the same code starts for one cause, and each start is a "round". A
@@ -25,8 +25,8 @@ import {
 import { reportStartup, startupKindOf } from './webassembly.js';
 
 /**
- * A request of the page's own that stays open this long may be a long poll, by which the server
- * pushes.
+ * A request that the page starts by itself, and that stays open this long, may be a long poll: the
+ * server holds back the response until it has news for the page.
  */
 const PUSH_POLL_MS = 1000;
 
@@ -58,8 +58,8 @@ function parseRequest(label) {
 const withoutCacheBusters = text => text.replace(/\d*\.\d{4,}|\d{7,}/g, '#');
 
 /**
- * The origin is tested first, because reading `navigator.serviceWorker` throws in a sandboxed
- * frame.
+ * Whether a service worker handles this document's requests. The origin is tested first, because
+ * reading `navigator.serviceWorker` throws in a sandboxed frame, whose origin is `null`.
  */
 const isControlledByServiceWorker = () =>
   origin !== 'null' && !!navigator.serviceWorker?.controller;
@@ -104,13 +104,14 @@ export class TrackedRequest extends Work {
     const wasLongPoll =
       (this.isStartedByPage ? this.sameAddress : this.series).longest > LONG_RUNNING_SERIES_MS;
     const repeats = this.series.rounds > 2 || wasLongPoll || isLongRunningSeries(this.sameAddress);
-    // A repeated request is a poll, unless it is an input's retry or upload, or the test is moving
-    // the clock.
+    // A repeated request is a poll, unless it is a retry or an upload that an input has caused, or
+    // the test is advancing its fake clock.
     const isInputRetryOrUpload =
       !this.isStartedByPage && (this.isRetry || start.detail === UNREADABLE_BODY);
     this.isRepeat = repeats && !isInputRetryOrUpload && !isClockDriven();
     /**
-     * The response to a request that a WebAssembly app needs at startup has led to this request.
+     * Whether the page made this request on receiving something that a WebAssembly app needs at
+     * startup.
      * @type {boolean}
      */
     this.followsStartup = parent instanceof TrackedRequest && startupKindOf(parent) !== undefined;
@@ -118,13 +119,14 @@ export class TrackedRequest extends Work {
   }
 
   /**
-   * The key by which Rust remembers that this request never ends. Only the page's own requests have
-   * one, and it depends on the code that makes the request.
+   * The key by which Rust remembers that this request never ends. It depends on the code that makes
+   * the request. A request that an input has caused has no key, and neither has a retry.
    */
   get signature() {
     if (!this.isStartedByPage || this.isRetry) return undefined;
     const stage = this.isRepeat ? 'poll' : this.isReadingBody ? 'body' : 'request';
-    // Ids in the path are not masked: another id names another resource, which may not be as slow.
+    // `signatureOf` masks ids, so the address is not passed through it: a path with another id
+    // names another resource, which may not be as slow.
     const rest = signatureOf(`${this.seriesKey} ${this.frames}`);
     return digestOf(`${stage} ${withoutLocalPort(this.address)} ${rest}`);
   }
@@ -138,7 +140,8 @@ export class TrackedRequest extends Work {
   }
 
   /**
-   * Records the response's status, and starts whatever waits follow from it.
+   * Stores the response's status, and reports a failure or a recovery. If a request that an input
+   * has caused succeeds, this may start a wait for a result that the server sends separately.
    * @param {number} status 0 if the request broke off.
    */
   noteStatus(status) {
@@ -155,9 +158,9 @@ export class TrackedRequest extends Work {
   }
 
   /**
-   * Signals to Rust that a request of the last input has failed, or has succeeded after a failure.
-   * Rust needs these signals in order with its own calls, to know which assertions came before a
-   * failure.
+   * Tells Rust at once that a request of the last input has failed, or has succeeded after a
+   * failure. Rust needs these messages in order with the replies to its own calls, to know which
+   * assertions came before a failure.
    * @param {boolean} hasFailed
    */
   signalOutcome(hasFailed) {
@@ -176,8 +179,9 @@ export class TrackedRequest extends Work {
   }
 
   /**
-   * Starts a wait for a pushed result where one is likely. A server that has accepted a command may
-   * send its result on a socket, stream or poll that is already open.
+   * Starts a wait for a result that the server sends separately from the response, where that is
+   * likely. A server that has accepted a command (status 202, or any method but GET) may send its
+   * result on a channel: a socket, stream or long poll that is already open.
    * @param {number} status
    */
   awaitPushedResult(status) {
@@ -224,7 +228,8 @@ export class TrackedRequest extends Work {
 }
 
 /**
- * Returns the work for reading a response body, which continues the work of its request.
+ * Returns the work for reading a response body. That is the request itself if the request is known,
+ * and otherwise a new `TrackedRequest`.
  * @param {import('./tracker.js').WorkStart} start
  */
 export function startReadingBody(start) {

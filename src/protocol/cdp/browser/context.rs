@@ -36,15 +36,17 @@ impl CdpContext {
         let session = browser.session();
         let create = CreateBrowserContextParams {
             proxy_server: allowed_hosts.map(|_| UNREACHABLE_PROXY.to_owned()),
-            // The allowed hosts bypass the proxy. Without `<-loopback>`, all local addresses would
-            // too.
+            // The allowed hosts bypass the proxy. Without `<-loopback>`, every local address would
+            // bypass it too.
             proxy_bypass_list: allowed_hosts
                 .map(|hosts| format!("<-loopback>;{}", hosts.join(";"))),
-            // A remote browser outlives a test that is killed, and has to close the context itself.
+            // A remote browser keeps running when the test's process is killed. This has the
+            // browser close the context itself when the connection ends.
             dispose_on_detach: Some(true),
             ..CreateBrowserContextParams::default()
         };
-        // A context that was prepared in advance has no proxy, so it cannot restrict hosts.
+        // A context that was prepared in advance has no proxy, so it is used only if every host is
+        // allowed.
         let prepared = if allowed_hosts.is_none() { browser.prewarmer.take().await } else { None };
         let UnusedContext { id, blank_page } = match prepared {
             Some(prepared) => prepared,
