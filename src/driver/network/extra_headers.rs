@@ -26,7 +26,7 @@ pub(in crate::driver) struct ExtraHeaders {
 /// Returns the extra headers of a context, or of one of its pages. A page's headers replace the
 /// context's headers of the same name. If a header's name shows it to be a credential, its value is
 /// also registered with the test's record (the log of its steps and results), to be redacted from
-/// output. A first word, such as `Bearer`, is not registered.
+/// output. A first word, such as `Bearer`, is not registered, and nor are the names of cookies.
 pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>) -> ExtraHeaders {
     let of_context = context.rules().extra_headers();
     let of_page = page.map(|page| page.rules().extra_headers()).unwrap_or_default();
@@ -44,7 +44,12 @@ pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>
     for (name, value) in all {
         let token = value.split_once(' ').map_or(value.as_str(), |(_scheme, token)| token);
         let is_named_credential = name == "cookie" || has_credential_name(&name);
-        if is_named_credential {
+        if name == "cookie" {
+            for cookie in value.split(';') {
+                let cookie_value = cookie.split_once('=').map_or(cookie, |(_name, value)| value);
+                record.add_tokens([cookie_value.trim().to_owned()]);
+            }
+        } else if is_named_credential {
             record.add_tokens([token.to_owned()]);
         }
         let is_harmless = HARMLESS_HEADERS.iter().any(|start| name.starts_with(start));

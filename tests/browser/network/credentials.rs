@@ -130,3 +130,14 @@ fn an_exposed_secret_stays_masked_and_a_formatted_one_fails_the_test() {
         page.evaluate::<()>("it => it").arg([[secret.to_string()]]).await
     });
 }
+
+#[test]
+fn each_value_in_a_cookie_header_is_masked() {
+    TestRuns::new().assert_fails("\"[secret] and [secret]\"", async |page| {
+        let [session, csrf] = ["9f8a7b6c5d4e3f2a1b0c", "a1b2c3d4e5f6a7b8c9d0"];
+        page.set_extra_http_headers([("cookie", format!("session={session}; csrf={csrf}"))])
+            .await?;
+        page.set_content(format!("<p>{session} and {csrf}</p>")).await?;
+        expect(page.locator("p")).to_have_text("other").timeout(BRIEF).await
+    });
+}
