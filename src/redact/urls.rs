@@ -27,8 +27,9 @@ const CREDENTIAL_NAMES: [&str; 14] = [
     "token",
 ];
 
-/// A parameter with one of these names may be harmless, as in `code=DE` and `sort_key=name`. In
-/// text that a person reads, it is masked only if its value looks like a credential.
+/// A parameter whose name is or ends with one of these may be harmless, as in `code=DE` and
+/// `sort_key=name`. In text that a person reads, it is masked only if its value looks like a
+/// credential.
 const AMBIGUOUS_NAMES: [&str; 10] =
     ["auth", "code", "hmac", "key", "otp", "pass", "session", "sid", "sig", "ticket"];
 
@@ -50,7 +51,8 @@ fn is_credential_parameter(name: &str, value: &str) -> bool {
 ///
 /// Harmless values such as `author=ada` stay, since a snapshot must notice when they change. A
 /// value also stays if it is a placeholder that has already been put in place of the real value: a
-/// word in square brackets, such as `[id]`, or one of `replacements`.
+/// word in square brackets, such as `[id]`, or a part of one of `replacements`. It stays too if the
+/// whole `?name=value` contains one of `replacements`.
 pub(crate) fn mask_url_credentials(text: &str, replacements: &[&str]) -> String {
     mask_nested(text, replacements, NESTING_SEARCHED)
 }
@@ -101,8 +103,9 @@ fn mask_nested(text: &str, replacements: &[&str], levels_left: usize) -> String 
     CANDIDATE.replace_all(text, mask).into_owned()
 }
 
-/// Masks the user and password of every URL in `text`, and the value of every parameter whose name
-/// suggests a credential. This is used for text that is stored, which may be shared or committed.
+/// Masks all that [`mask_url_credentials`] does. It also masks the user of every URL in `text`, and
+/// the value of every parameter whose name contains one of the `names` below, however harmless the
+/// value looks. This is used for text that is stored, which may be shared or committed.
 pub(crate) fn mask_possible_url_credentials(text: &str) -> String {
     static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         let names = "token|key|secret|pass|pwd|auth|sig|session|sid|code|credential|jwt";
@@ -115,11 +118,13 @@ pub(crate) fn mask_possible_url_credentials(text: &str) -> String {
     if !text.contains(['@', '…', '=']) {
         return text.to_owned();
     }
-    CREDENTIAL.replace_all(text, format!("${{1}}${{4}}{MASK}${{2}}${{3}}")).into_owned()
+    let text = mask_url_credentials(text, &[]);
+    CREDENTIAL.replace_all(&text, format!("${{1}}${{4}}{MASK}${{2}}${{3}}")).into_owned()
 }
 
-/// Masks credentials, and every value in a URL's query or fragment, since a parameter's name cannot
-/// prove that its value is harmless. This is used for text that is sent to an AI model.
+/// Masks credentials, and the value of every `name=value` in a URL's query or fragment, since a
+/// parameter's name cannot prove that its value is harmless. This is used for text that is sent to
+/// an AI model.
 pub(crate) fn mask_all_url_values(text: &str) -> String {
     static VALUE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"([?&#][\w.%\[\]-]+=)[^&#\s"]+"#).expect("a valid pattern"));
@@ -129,6 +134,20 @@ pub(crate) fn mask_all_url_values(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn stored_text_hides_all_that_a_message_hides() {
+        for url in [
+            "/a?otp=123456",
+            "/a?ticket=ST-123456",
+            "/a?id=eyJhbGc.eyJzdWI",
+            "/a?to=%2Fb%3Ftoken%3Dx1",
+        ] {
+            let in_message = mask_url_credentials(url, &[]);
+            assert!(in_message.ends_with(MASK), "{in_message}");
+            assert_eq!(mask_possible_url_credentials(url), in_message);
+        }
+    }
 
     #[test]
     fn only_credentials_are_masked_in_what_a_person_reads() {

@@ -40,8 +40,9 @@ pub(in crate::heal) fn is_new_on_page(
 }
 
 /// Whether the candidate is a visible button or link that is new on the page, is where the
-/// remembered one was, and has the same numbers in its name. If other controls had the same name
-/// and place as the remembered one, the words near the candidate must rule those out.
+/// remembered one was, and has the same numbers in its name. The remembered control may have had
+/// *twins*: others with the same name in the same part of the page, such as a Delete button in each
+/// row. The words near the candidate must then show that it is not one of those.
 fn is_new_control_in_same_place(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
