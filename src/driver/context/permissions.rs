@@ -48,7 +48,8 @@ impl Permissions {
     /// Adds to the permissions that pages have without asking.
     pub async fn grant(&self, permissions: &[&'static str]) -> Attempt<()> {
         let params = {
-            // The command replaces all earlier grants, so it must list those again.
+            // The command replaces what earlier calls of it have granted to the whole context, so
+            // it must list those permissions again.
             let granted = &mut *lock(&self.granted);
             for permission in permissions {
                 granted.insert(permission);

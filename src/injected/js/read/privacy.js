@@ -15,7 +15,10 @@ import { locateAll } from '../locators/locate.js';
 
 const PASSWORDS =
   'input:is([type=password i], [autocomplete*=password i], [autocomplete=one-time-code i])';
-/** The attributes whose text is sent to a model, although it is not drawn. */
+/**
+ * The attributes whose text is sent to a model, whether or not it is drawn. They are searched for
+ * secrets only if the screenshot is for a model.
+ */
 const TEXT_ATTRIBUTES = ['alt', 'aria-label', 'placeholder', 'title'];
 
 /**
