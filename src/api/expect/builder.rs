@@ -94,8 +94,8 @@ impl AssertionBuilder {
             builder,
             Box::new(|mut builder| {
                 // An AI model judges this step from a screenshot, so `.ai(false)` is a mistake.
-                // Whatever the test has set, the option `ai` is turned off after this check, so
-                // that the model is not also asked why the step has failed.
+                // Once that is ruled out, the option `ai` is turned off. The model still judges the
+                // screenshot, but is not also asked why the step has failed.
                 if builder.plan.options.ai == Some(false) {
                     builder.plan.mistake =
                         Some("it needs a vision model, and the step has `.ai(false)`".to_owned());

@@ -136,7 +136,8 @@ impl Locator {
         )
     }
 
-    /// Reads whether the element is there and visible, without waiting for it to appear.
+    /// Reads whether the element is there and visible. It first waits for the page's pending work,
+    /// such as requests and timers, but does not go on waiting for the element to appear.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
