@@ -1,8 +1,9 @@
 //! Input that is aimed at no element, and goes wherever the mouse or the focus is, as with
 //! `page.mouse()` and `page.keyboard()`. Nothing checks where such input lands.
 //!
-//! `input_sent` is marked just before anything is sent that cannot be undone. The mark keeps the
-//! test's call from being tried again, which would send the input twice.
+//! `send_raw` sends the input that a test has asked for, and marks `input_sent` just before. The
+//! mark keeps the test's call from being tried again, which would send the input twice. Scrolling
+//! and pressing Escape on an AI model's advice are not the test's input, and so set no mark.
 
 use super::guard::ActiveInput;
 use super::keyboard::PageKeyboard;

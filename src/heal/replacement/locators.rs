@@ -15,8 +15,9 @@ use crate::heal::outcome::ReplacementLocator;
 use crate::heal::text::identifier::Identifier;
 use crate::sorting;
 
-/// A scope is a locator for a container, within which the element is then looked up. This is the
-/// most texts of the element's row, and the most ancestors, from which scopes are built.
+/// A scope is a locator for a container, within which the element is then looked up. At most
+/// this many scopes are built from the texts in the row or card around the element, and at most
+/// this many more from the element's ancestors.
 const SCOPES_TRIED: usize = 4;
 
 /// Returns locators for the element `id` that may replace the request's locator, best first.
