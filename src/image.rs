@@ -38,11 +38,15 @@ impl Image {
         let size = reader.output_buffer_size().filter(|size| *size < 1 << 30);
         let mut bytes = vec![0; size.ok_or(ImageError::TooLarge)?];
         let frame = reader.next_frame(&mut bytes)?;
-        bytes = match frame.color_type.samples() {
-            3 => bytes,
-            4 => bytes.chunks_exact(4).flat_map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect(),
-            grey => bytes.chunks_exact(grey).flat_map(|pixel| [pixel[0]; 3]).collect(),
-        };
+        let channels = frame.color_type.samples();
+        if channels != 3 {
+            let mut rgb = Vec::with_capacity(bytes.len() / channels * 3);
+            for pixel in bytes.chunks_exact(channels) {
+                let grey = [pixel[0]; 3];
+                rgb.extend_from_slice(if channels == 4 { &pixel[..3] } else { &grey });
+            }
+            bytes = rgb;
+        }
         Ok(Self { width: frame.width as usize, height: frame.height as usize, bytes })
     }
 

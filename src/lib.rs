@@ -23,6 +23,10 @@
 //! locator no longer matches, the step tries to heal it, which means finding the same element in
 //! another way. A step that does not succeed fails with an [`Error`] that says why.
 
+// Some items are used only by the command. The lints run with its feature on, and find what is
+// really unused.
+#![cfg_attr(not(feature = "command"), allow(dead_code, unused_imports))]
+
 pub mod ai;
 mod api;
 mod assertions;
@@ -100,19 +104,22 @@ pub mod __private {
 
     // For the `cargo mendwright` command, which reads the library's settings and stored files. Some
     // tests use these items too.
-    pub use crate::config::CommandSettings;
-    pub use crate::injected::bundle::joined as joined_modules;
-    pub use crate::memory::{MemoryError, MemoryFile};
-    pub use crate::naming::{digest, timestamp, unique_id};
-    pub use crate::process::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders};
-    pub use crate::protocol::cdp::browser::PinnedBrowser;
-    pub use crate::record::{
-        Detour, EmptyCheck, Fix, ModelCall, ProcessFile, ProposalCause, ProposalDetails,
-        Replacement, RunEnding, RunFile, Site, format, open_private, partition_in, replace_file,
-        write_private,
+    #[cfg(feature = "command")]
+    pub use crate::{
+        config::CommandSettings,
+        injected::bundle::joined as joined_modules,
+        memory::{MemoryError, MemoryFile},
+        naming::{digest, timestamp, unique_id},
+        process::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders},
+        protocol::cdp::browser::PinnedBrowser,
+        record::{
+            Detour, EmptyCheck, Fix, ModelCall, ProcessFile, ProposalCause, ProposalDetails,
+            Replacement, RunEnding, RunFile, Site, format, open_private, partition_in,
+            replace_file, write_private,
+        },
+        redact::{controls_display, escape_commands},
+        runner::{Doctor, SIGN_IN_CRATE},
     };
-    pub use crate::redact::{controls_display, escape_commands};
-    pub use crate::runner::{Doctor, SIGN_IN_CRATE};
 
     // Only for the tests and the benchmarks.
     #[cfg(feature = "benchmark-hooks")]

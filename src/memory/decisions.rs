@@ -56,7 +56,7 @@ pub enum StuckReason {
 pub struct ChosenElement {
     /// How many of the locator's frames enclose the element. 0 is the page's main document.
     pub depth: usize,
-    #[serde(rename = "likeness")]
+    #[serde(rename = "likeness", deserialize_with = "super::toml_reader::through_json_value")]
     pub remembered: RememberedElement,
     /// For `page.find(…)`: the texts of the similar elements among which the model chose. A choice
     /// such as "the cheapest plan" is valid only while these texts stay the same.

@@ -54,6 +54,7 @@ struct OldDecision {
 #[serde(default, deny_unknown_fields)]
 struct OldChosenElement {
     depth: usize,
+    #[serde(deserialize_with = "super::toml_reader::through_json_value")]
     likeness: OldRememberedElement,
 }
 
@@ -184,9 +185,9 @@ impl OldRememberedElement {
             }
         }
         // Keys are the words that set an element apart from others of the same name. In format 1, a
-        // key `a+b` meant that each element of the same name lacked one of these words. The words
-        // are all near the element, so they are kept as separate keys. `#` meant that no word set
-        // the element apart, so no keys are kept and only its position identifies it.
+        // key `a+b` meant that only this element had both words near it. The current format has no
+        // combined keys, so each word becomes a key of its own. `#` meant that no word set the
+        // element apart, so no keys are kept and only its position identifies it.
         let keys = self.keys.split([' ', '+']).filter(|key| !key.is_empty());
         let keys =
             if self.keys.contains('#') { Vec::new() } else { keys.map(without_tokens).collect() };
@@ -200,7 +201,7 @@ impl OldRememberedElement {
     }
 
     /// Returns the row and name of this element and of the look-alikes (similar elements nearby)
-    /// that have the same place in the markup.
+    /// that have the same tag and the same `path` of ancestors, as a button in each row does.
     fn peers(&self) -> Vec<String> {
         let own = &self.element;
         let peers = self

@@ -11,6 +11,7 @@ mod format;
 mod format_1;
 mod key;
 mod redaction;
+#[cfg(feature = "command")]
 mod review;
 mod store;
 mod toml_reader;

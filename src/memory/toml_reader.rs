@@ -5,7 +5,7 @@
 //! with the `toml` crate's own deserializer would add a tenth to the time that this crate takes to
 //! compile.
 
-use serde::de::DeserializeOwned;
+use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error as _};
 use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
@@ -106,4 +106,12 @@ fn value_to_json(value: &toml::Spanned<DeValue<'_>>) -> Result<Value, usize> {
             Ok(Value::Array(list))
         }
     }
+}
+
+/// Reads a field as a JSON value, and then a `T` from that value. serde reads the fields within a
+/// tagged enum with a deserializer of its own, for which a large `T` would be compiled again.
+pub(super) fn through_json_value<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    serde_json::from_value(Value::deserialize(deserializer)?).map_err(D::Error::custom)
 }

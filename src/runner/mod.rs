@@ -7,6 +7,7 @@
 //! `cargo mendwright doctor`.
 
 mod arguments;
+#[cfg(feature = "command")]
 mod doctor;
 mod fixtures;
 mod harness;
@@ -25,6 +26,7 @@ mod task_panics;
 mod verdict;
 
 pub use arguments::{CloneForTry, MoveIntoTry, RstestArgument, TestTry};
+#[cfg(feature = "command")]
 pub use doctor::Doctor;
 pub use fixtures::{Fixture, Fixtures};
 pub use harness::{TestFailureReport, run, run_expecting_panic};

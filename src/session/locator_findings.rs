@@ -130,8 +130,9 @@ impl LocatorFindings {
             || self.clause_replacements.iter().any(|replacement| has_clause(&replacement.clause))
     }
 
-    /// Whether a step has found an element, with healing or without, by a locator that contains
-    /// `call`, such as `find("the cart icon")`.
+    /// Whether a step has found an element with `call`, such as `find("the cart icon")`: either a
+    /// locator that contains the call has matched as written, or the call or a part of it has been
+    /// healed.
     fn has_found_element_with(&self, call: &str) -> bool {
         self.has_healed_part_of(call)
             || self.matched_as_written.iter().any(|(_, locator)| locator.contains(call))

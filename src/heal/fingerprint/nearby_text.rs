@@ -79,7 +79,8 @@ pub(super) fn plain_texts_beside(page: &Fingerprinter<'_>, id: NodeId) -> Vec<St
 /// Returns the short text that introduces an element, such as "Total" before a price. Meant for
 /// elements that are not controls. The text is the parent's own text, or else that of the nearest
 /// earlier sibling that shows any. Returns an empty string if there is no such text, or if it is
-/// too long, is a time, or comes from a sibling that is a heading.
+/// too long, is a time, or comes from a sibling that is a heading. If the element is in wrappers
+/// that have no other text, the parent and the siblings are those of the outermost wrapper.
 pub(super) fn caption_of(page: &Fingerprinter<'_>, id: NodeId) -> String {
     let tree = page.tree;
     let has_same_text = |container: &NodeId| tree.node(*container).text == tree.node(id).text;
@@ -111,8 +112,8 @@ fn text_level(page: &Fingerprinter<'_>, container: NodeId, target: NodeId) -> Ve
     let mut level = Vec::new();
     level.extend(tree.node(container).parent);
     for sibling in relevant_siblings(page, container, target) {
-        // Skip a sibling with children and a long text: the start of that text is about the sibling
-        // itself.
+        // Skip a large block, which is a sibling with children and a long text. Only its first few
+        // elements would be collected, and those describe that block and not `target`.
         if has_truncated_text(tree.node(sibling)) && !tree.children(sibling).is_empty() {
             continue;
         }

@@ -51,7 +51,7 @@ pub(crate) struct ElementQuery {
     pub query: LocatorQuery,
     /// The index of the segment within its locator.
     pub segment: usize,
-    /// If set, each call that returns a value also leaves a capture here: a description of the
+    /// If set, `call` (but not `call_for_element`) also leaves a capture here: a description of the
     /// element by which later runs of the test can recognise it.
     pub capture_slot: Option<CaptureSlot>,
 }

@@ -67,8 +67,9 @@ impl SourceLines {
         self.lines(file, line, line).map(|line| without_typed_text(&line))
     }
 
-    /// Shows a fix as the source lines before and after it. If the lines do not contain the locator
-    /// literally, as when it is built from variables, only the old and new locators are shown.
+    /// Returns the source lines that a fix changes, as they are now and as they would be with the
+    /// fix. If the lines do not contain the locator literally, as when it is built from variables,
+    /// only the old and new locators are returned.
     pub fn edit_for(&mut self, fix: &Fix) -> Option<SourceEdit> {
         let replacement = fix.replacements.first()?;
         let replaced = &fix.calls[fix.replaced_range(replacement)];

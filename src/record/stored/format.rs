@@ -13,7 +13,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::remedy::ModelCall;
 
@@ -28,7 +28,8 @@ pub const TRACE_EXTENSION: &str = "trace.json";
 pub const ENCRYPTED_EXTENSION: &str = "age";
 
 /// A line of the record. Each is written when its event happens.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 #[serde(tag = "line", rename_all = "snake_case")]
 pub enum RecordLine {
     Begin(Begin),
@@ -45,7 +46,8 @@ pub enum RecordLine {
 }
 
 /// The first line of a record.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Begin {
     pub version: u32,
     pub id: String,
@@ -65,7 +67,8 @@ pub struct Begin {
 }
 
 /// The part of the suite that nextest's `--partition` has selected: shard `number` of `total`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Partition {
     /// Counted from 1.
     pub number: u32,
@@ -74,7 +77,8 @@ pub struct Partition {
 
 /// The contents of a `.process` file, which says when and how a process ended. One is kept for each
 /// `cargo mendwright test`, and for each test binary that has not exited successfully.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct ProcessRecord {
     pub version: u32,
     pub run: String,
@@ -86,7 +90,8 @@ pub struct ProcessRecord {
     pub end: Option<ProcessEnd>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct ProcessEnd {
     /// In milliseconds since 1970.
     pub at: u64,
@@ -95,7 +100,8 @@ pub struct ProcessEnd {
 }
 
 /// The line that is written when a step begins.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct StepStart {
     pub number: u32,
     pub at: u64,
@@ -110,7 +116,8 @@ pub struct StepStart {
 }
 
 /// The line that is written when a step ends.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 #[serde(default)]
 pub struct StepEnd {
     pub number: u32,
@@ -133,7 +140,8 @@ pub struct StepEnd {
 }
 
 /// One strategy that was tried to heal a step, and its result.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct HealAttempt {
     pub strategy: Strategy,
     /// The new locator, or a description of what was done instead (see [`Strategy::Detour`]).
@@ -143,7 +151,8 @@ pub struct HealAttempt {
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 #[serde(rename_all = "snake_case")]
 pub enum Strategy {
     /// The element was recognised by comparing it with the one that passing runs have used.
@@ -157,7 +166,8 @@ pub enum Strategy {
 }
 
 /// The last line of a record.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct End {
     pub duration: u64,
     /// The result as the test harness sees it, so a `#[should_panic]` test that panics has passed.
@@ -171,7 +181,8 @@ pub struct End {
 
 /// The details of a try that the report shows. Unlike the record, a trace may hold a page's
 /// content.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 #[serde(default)]
 pub struct Trace {
     pub version: u32,
@@ -184,7 +195,8 @@ pub struct Trace {
     pub server_output: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 #[serde(default)]
 pub struct StepTrace {
     /// The step's line of source.
@@ -200,7 +212,8 @@ pub struct StepTrace {
 
 /// Something that a stage of the step loop (the code that runs each step) has done, such as waiting
 /// for a request.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct StageEvent {
     pub at: u64,
     #[serde(rename = "rung")]
@@ -210,7 +223,8 @@ pub struct StageEvent {
 
 /// What the step loop does about a step that has not passed, in the order in which it is tried:
 /// wait, retry the step, heal its locator, ask a model, and fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     Wait,
@@ -221,7 +235,8 @@ pub enum Stage {
 }
 
 /// An element that healing has considered.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Candidate {
     pub element: String,
     /// How well the element fits, from 0 to 1.
@@ -230,7 +245,8 @@ pub struct Candidate {
 }
 
 /// A heal as a change to the source.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct SourceEdit {
     pub file: String,
     pub source_line: u32,
@@ -238,7 +254,8 @@ pub struct SourceEdit {
     pub after: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Picture {
     pub step: Option<u32>,
     /// `screen` for a picture of the page. A failed comparison of screenshots adds one picture each
@@ -250,14 +267,16 @@ pub struct Picture {
     pub mark: Option<[f64; 4]>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct ConsoleEntry {
     pub at: u64,
     pub level: String,
     pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct NetworkEntry {
     pub at: u64,
     pub duration: Option<u64>,

@@ -116,7 +116,8 @@ impl<E> Remedy<E> {
 }
 
 /// What one call to a model cost.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(Deserialize))]
 pub struct ModelCall {
     pub milliseconds: u64,
     pub input_tokens: u64,

@@ -13,14 +13,16 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::rejection::Rejection;
 use super::remedy::ModelCall;
 use crate::redact::Redactor;
 
 /// A run of one test, as `run.json` in its folder.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct RunFile {
     /// [`RunFile::VERSION`] of the release that wrote it.
     pub version: u32,
@@ -53,10 +55,32 @@ impl RunFile {
     pub const VERSION: u32 = 2;
     /// The name of its file.
     pub const FILE_NAME: &str = "run.json";
+
+    /// Says what the locator call `call` has been healed to, if the run file with the text `json`
+    /// has a fix whose best replacement covers that call.
+    ///
+    /// This reads the few fields that it needs from plain JSON, since the code that reads a whole
+    /// `RunFile` is compiled only for the command.
+    pub(crate) fn describe_heal_in(json: &str, call: &str) -> Option<String> {
+        let file: Value = serde_json::from_str(json).ok()?;
+        for fix in file["fixes"].as_array()? {
+            let best = &fix["replacements"][0];
+            let Some(new_calls) = best["calls"].as_str() else { continue };
+            let calls = fix["calls"].as_array()?;
+            let [kept, kept_after] =
+                ["kept", "kept_after"].map(|key| best[key].as_u64().unwrap_or(0) as usize);
+            let replaced = calls.get(kept..calls.len().saturating_sub(kept_after));
+            if replaced.unwrap_or_default().iter().any(|call_and_site| call_and_site[0] == call) {
+                return Some(format!("{} has healed it to {new_calls}", file["test"].as_str()?));
+            }
+        }
+        None
+    }
 }
 
 /// How a test ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 #[serde(rename_all = "snake_case")]
 pub enum RunEnding {
     /// All steps worked. The setting `heal = "strict"`, which fails a test that needed a heal, may
@@ -74,7 +98,8 @@ pub enum RunEnding {
 
 /// A count or a check of absence whose locator matched nothing. Such a step never heals, so when a
 /// review fixes the same selector in another step, it must fix this step too.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct EmptyCheck {
     /// The calls that lead into the check's frame, each followed by a dot.
     pub frames: String,
@@ -85,7 +110,8 @@ pub struct EmptyCheck {
 }
 
 /// Identifies a source file as it was during the run, so that a review can tell if it has changed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct SourceVersion {
     /// The file's name as the compiler gave it.
     pub file: String,
@@ -96,7 +122,8 @@ pub struct SourceVersion {
 }
 
 /// The place of a method's name in the source.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Site {
     /// The file's name as the compiler gave it.
     pub file: String,
@@ -119,7 +146,8 @@ impl std::fmt::Display for Site {
 }
 
 /// A heal or a proposal for one segment of a locator.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Fix {
     /// The calls before the segment, each followed by a dot.
     pub frames: String,
@@ -141,7 +169,8 @@ pub struct Fix {
 }
 
 /// What a person needs to judge a proposal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct ProposalDetails {
     /// Why the step has made the proposal.
     pub cause: ProposalCause,
@@ -154,7 +183,8 @@ pub struct ProposalDetails {
 }
 
 /// Why a step has made a proposal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 #[serde(rename_all = "snake_case")]
 pub enum ProposalCause {
     /// The locator matches nothing.
@@ -167,7 +197,8 @@ pub enum ProposalCause {
 }
 
 /// Something that was done on an AI model's advice to make a step work.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Detour {
     /// What was done, in words, such as "pressed Escape first".
     pub what: String,
@@ -189,7 +220,8 @@ impl Detour {
 }
 
 /// New calls in place of some calls of a segment.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct Replacement {
     /// How many of the old calls stay before the new ones.
     pub kept: usize,
@@ -255,5 +287,34 @@ impl Fix {
     pub fn replaced_range(&self, replacement: &Replacement) -> std::ops::Range<usize> {
         let end = self.calls.len().saturating_sub(replacement.kept_after);
         replacement.kept.min(end)..end
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_heal_is_described_only_for_the_calls_that_it_replaces() {
+        let site = Site { file: "e2e.rs".to_owned(), line: 1, column: 1 };
+        let best =
+            Replacement { kept: 1, calls: "new".to_owned(), kept_after: 1, for_checks: None };
+        let fix = |replacements| Fix {
+            frames: String::new(),
+            calls: ["list", "old", "first"].map(|call| (call.to_owned(), site.clone())).into(),
+            replacements,
+            detour: None,
+            route: String::new(),
+            confidence: 1.0,
+            reasons: Vec::new(),
+            proposed: None,
+        };
+        let fixes = vec![fix(Vec::new()), fix(vec![best])];
+        let file = RunFile { test: "pays".to_owned(), fixes, ..RunFile::default() };
+        let json = serde_json::to_string(&file).unwrap();
+        assert_eq!(
+            ["list", "old", "first"].map(|call| RunFile::describe_heal_in(&json, call)),
+            [None, Some("pays has healed it to new".to_owned()), None]
+        );
     }
 }

@@ -75,17 +75,11 @@ pub(in crate::step) async fn describe_unmatched_call(run: &StepRun<'_>) -> Vec<S
 fn heal_in_other_test(run: &StepRun<'_>, call: &str) -> Option<String> {
     let own_folder = run.scope.record().writer.folder_of_test(&run.scope.test.info.name);
     let test_folders = own_folder.parent()?.read_dir().ok()?.flatten();
-    let read_run = |folder: std::fs::DirEntry| {
-        let json = std::fs::read_to_string(folder.path().join(RunFile::FILE_NAME)).ok()?;
-        serde_json::from_str::<RunFile>(&json).ok()
-    };
-    let replaces_call = |fix: &&Fix| {
-        fix.replacements.first().is_some_and(|best| {
-            fix.calls[fix.replaced_range(best)].iter().any(|(old, _)| old == call)
-        })
-    };
-    test_folders.filter_map(read_run).find_map(|other| {
-        let new_calls = &other.fixes.iter().find(replaces_call)?.replacements[0].calls;
-        Some(format!("{} has healed it to {new_calls}", other.test))
-    })
+    for folder in test_folders {
+        let json = std::fs::read_to_string(folder.path().join(RunFile::FILE_NAME));
+        if let Some(heal) = RunFile::describe_heal_in(&json.unwrap_or_default(), call) {
+            return Some(heal);
+        }
+    }
+    None
 }

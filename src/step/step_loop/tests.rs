@@ -216,7 +216,7 @@ async fn a_change_of_the_page_ends_the_wait_even_if_it_came_during_the_attempt()
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_page_that_never_stops_changing_gets_half_of_the_time() {
+async fn a_page_that_never_stops_changing_is_left_alone_for_as_long_as_an_attempt_takes() {
     let mut step = FakeDriver::new(140, &[&[Sleep(20), COVERED]]);
     let changes = step.changes.clone();
     tokio::spawn(async move {
