@@ -1,7 +1,7 @@
 //! Mendwright's half of the speed benchmark, `scripts/bench`. `tests.spec.js` has the same tests
 //! for Playwright, call for call. The last test is for `scripts/soak`.
 
-use std::time_step::{Instant, UNIX_EPOCH};
+use std::time::{Instant, UNIX_EPOCH};
 
 use mendwright::prelude::*;
 use rstest::rstest;
