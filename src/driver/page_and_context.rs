@@ -1,10 +1,10 @@
 //! A browser context, its pages and its shared workers. They refer to each other, and so share this
 //! file.
 //!
-//! These types hold the parts that own the state, and do little themselves. Each part has its own
-//! lock, because the thread that reads the browser's events writes to the parts while the test
-//! reads them. The locks are not reentrant. Hold only one at a time, and never across an `await` or
-//! while a user's handler is called or dropped.
+//! These types do little themselves. Their state is split into parts, such as the event log and the
+//! downloads, and each part has its own lock, because the thread that reads the browser's events
+//! writes to the parts while the test reads them. The locks are not reentrant. Hold only one at a
+//! time, and never across an `await` or while a user's handler is called or dropped.
 //!
 //! A session is a DevTools protocol channel to one page, one frame in another process, or one
 //! worker. Rules are the routes, init scripts, handlers, headers and emulation that a test has set.

@@ -27,8 +27,9 @@ const FRAMEWORK_PREFIXES: [&str; 9] = [
 /// Whether an id or class contains a hash, a long number or an id that React has generated, or is a
 /// numbered name from a known UI framework.
 fn is_generated(name: &str) -> bool {
-    // The `codes` of a name are its numbers, hashes and React ids (such as `:r1:`). Any React id
-    // counts, but other short codes do not: the number in `order-1042` is more likely an item's own
+    // The `codes` of a name are its numbers, hashes and React ids (such as `:r1:`). A code counts
+    // as generated if it is a React id, has five or more characters, or has four that are not all
+    // digits. Other codes do not count: the number in `order-1042` is more likely an item's own
     // number, and `h-12` or `p2` is a utility class.
     let is_code = |code: &String| {
         code.len() >= 5

@@ -62,9 +62,10 @@ fn contains_field(tree: &CaptureTree<'_>, id: NodeId) -> bool {
     tree.subtree(id).any(|inner| tree.node(inner).editable)
 }
 
-/// Returns the words that describe the element's ancestors: their tags, identifiers, classes and
-/// ARIA labels, and of each ancestor's children the last heading or legend before the element. The
-/// words are in a standard spelling, so that different spellings of one word compare equal.
+/// Returns the words that describe the element's ancestors. Each ancestor gives its tag, id, test
+/// ids, `name`, classes and ARIA label. If some of its children are headings or legends that come
+/// before the element, it also gives the text of the last of those. The words are in a standard
+/// spelling, so that different spellings of one word compare equal.
 pub(super) fn ancestor_words(tree: &CaptureTree<'_>, id: NodeId) -> Vec<String> {
     let mut found = Vec::new();
     for ancestor in tree.ancestors(id) {

@@ -1,5 +1,7 @@
-//! The closures that a test registers to be run for it later: handlers for overlays, for the kinds
-//! of failure that a model names, and for routes, dialogs and exposed functions.
+//! The closures that a test registers to be run for it later: handlers for overlays, for routes,
+//! dialogs and exposed functions, and for kinds of failure (`page.on_failure`). A handler of the
+//! last sort runs when the model says that a step's failure is of the handler's kind, such as
+//! "sign-in required".
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. The *model* is an AI
 //! model that can be shown the page and asked for advice. *Memory* is a file for each test that

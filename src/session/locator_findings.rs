@@ -15,8 +15,9 @@ use std::collections::{HashMap, HashSet};
 use crate::dom::{ClauseReplacement, Query, RememberedElement, Selector, SelectorPart};
 use crate::driver::{Scope, Target};
 
-/// How many `EarlierInput`s are kept. A heal runs the locator of each one again, to see whether an
-/// earlier step has used the element that it has picked, so only the latest ones are kept.
+/// How many `EarlierInput`s are kept. A heal runs their locators again, to see whether an earlier
+/// step has used the element that the heal has picked. To limit that work, only the latest ones are
+/// kept.
 const MOST_EARLIER_INPUTS: usize = 50;
 
 /// A step that has sent mouse or keyboard input to an element.

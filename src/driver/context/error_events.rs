@@ -100,8 +100,9 @@ fn is_caused_by_test(owner: &SessionOwner, session: &Session, details: &Value, t
     owner.context().failed_requests().has_test_caused(text, is_document_leaving)
 }
 
-/// Adds an error to the context's log if the app's code has thrown it and the settings do not allow
-/// it. `details` is the protocol's description of the exception or the console call.
+/// Adds an error to the context's log if the app's code has thrown the error. Nothing is added if
+/// `page_errors.fail` is off, or if `page_errors.allow` matches the error's message or location.
+/// `details` is the protocol's description of the exception or the console call.
 fn add_if_it_counts(
     owner: &SessionOwner,
     session: &Session,

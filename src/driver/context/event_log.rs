@@ -97,8 +97,8 @@ impl<E: Clone> EventLog<E> {
         self.now
     }
 
-    /// Adds an event. If the event is a new request, pass that as `request`, so that its body
-    /// counts against the limit.
+    /// Adds an event, after dropping old events as `EVENTS_KEPT` describes. If the event is a new
+    /// request, pass that as `request`, so that its body counts against `REQUEST_BODY_BYTES_KEPT`.
     pub(in crate::driver) fn add(
         &mut self,
         page_id: Option<&str>,

@@ -14,8 +14,8 @@ use crate::driver::context::permissions::Permissions;
 use crate::injected::calls::ScriptContext;
 use crate::record::Record;
 
-/// How many granted preflights, and how many URLs of each kind, are kept. Few are needed, since a
-/// request follows its preflight at once.
+/// How many entries each list in `Preflights` keeps before the oldest are dropped. Few are needed,
+/// since a request follows its CORS preflight at once.
 const PREFLIGHTS_KEPT: usize = 500;
 
 /// What a paused request needs from the page, or the shared workers, that sent it.
@@ -117,7 +117,7 @@ pub(in crate::driver) struct Preflights {
     /// The granted preflights whose requests have not come yet.
     granted: VecDeque<GrantedPreflight>,
     has_granted_any: bool,
-    /// Where the page has lately sent requests that include credentials.
+    /// Where the page has lately sent requests with `credentials: 'include'` or `withCredentials`.
     credentialed_urls: RecentUrls,
     /// Where the page has lately sent a synchronous `XMLHttpRequest`.
     synchronous_urls: RecentUrls,

@@ -2,7 +2,9 @@
 //! preflight is answered here or sent to the server, and most other requests get the test's
 //! credentials and go to the test's routes. Also answers a server that asks for a password.
 //!
-//! A *hold* keeps requests from reaching the server while Mendwright clicks a control only to see
+//! A *route* is a handler that the test has set for some URLs, and that may mock the response. The
+//! test's *credentials* are those of its extra headers that hold a secret, such as a token. A
+//! *hold* keeps requests from reaching the server while Mendwright clicks a control only to see
 //! what the control sends (see `hold.rs`). A *session* is a DevTools protocol channel to one page,
 //! frame or worker.
 
@@ -28,8 +30,8 @@ use crate::protocol::cdp::commands::network;
 use crate::protocol::cdp::{PendingReply, Session};
 use crate::record::Record;
 
-/// The browser may never report a paused request that has a larger body than this. The injected
-/// script `uploads.js` has a constant with the same name and value.
+/// If a paused request has a body of more than this many bytes, the browser might fail to report
+/// the request. The injected script `uploads.js` has a constant with the same name and value.
 const LARGEST_INTERCEPTED_UPLOAD: usize = 64 << 20;
 
 /// A pattern that matches no request.
@@ -80,8 +82,8 @@ fn patterns_to_pause(owner: &SessionOwner) -> Vec<String> {
     patterns
 }
 
-/// Sends a session the patterns of the requests to pause. A session that `is_new` is sent nothing
-/// if there are no patterns.
+/// Sends a session the patterns of the requests to pause, and tells it whether to bypass the cache
+/// and service workers. A session that `is_new` is sent nothing if there are no patterns.
 pub(in crate::driver) fn send_patterns(
     owner: &SessionOwner,
     session: &Session,

@@ -96,8 +96,9 @@ fn is_met(tree: &CaptureTree<'_>, constraint: &Constraint<'_>, id: NodeId) -> bo
 }
 
 /// Returns a selector for what has replaced the broken clause on the element `id`, such as its new
-/// class, or `None` if nothing has. `known` lists the ids and classes that passing runs saw.
-/// `is_target` is false if the element is an ancestor of the healed one.
+/// class. Returns `None` if nothing has, or if the clause is of a kind that is not handled here,
+/// such as a position. `known` lists the ids and classes that passing runs saw. `is_target` is
+/// false if the element is an ancestor of the healed one.
 fn successor_of(
     tree: &CaptureTree<'_>,
     constraint: &Constraint<'_>,
@@ -111,7 +112,10 @@ fn successor_of(
         ConstraintKind::Css(Clause::Attribute { name, .. }, _) if name == "class" => {
             let mut classes = node.values_of("class");
             classes.retain(is_new);
-            // Keep only the new classes that all similar elements share.
+            // Keep only the new classes that all peers share. A peer has this element's tag and at
+            // least one of its new classes. A peer of an ancestor must also be its sibling. A peer
+            // of the healed element must also have the same text, or else be a sibling of a healed
+            // element that is not interactive.
             let is_peer = |other: &NodeId| {
                 let other = tree.node(*other);
                 let is_alike = if is_target {

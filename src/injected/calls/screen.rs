@@ -52,8 +52,8 @@ pub(crate) struct DrawnFrame {
     pub places: Vec<Area>,
     /// Where the top left corner of the frame's content is in the outer document's viewport.
     origin: [f64; 2],
-    /// How far a move of one pixel to the right, and a move of one pixel down, within the frame go
-    /// in the outer document.
+    /// The `[x, y]` distances in the outer document that correspond to one pixel within the frame:
+    /// first for a pixel to the right, then for a pixel down.
     axes: [[f64; 2]; 2],
     /// Whether the frame has a CSS transform that `origin` and `axes` cannot describe.
     pub has_unknown_transform: bool,
@@ -110,8 +110,9 @@ pub(crate) fn mask_elements(elements: &ElementQuery) -> PendingCall<()> {
 }
 
 /// Returns what the document draws. `is_for_model` says that the screenshot will be sent to an AI
-/// model. In that case only the viewport is covered, password fields and masked elements count as
-/// private, and the texts include some that are not drawn, such as labels in attributes.
+/// model. In that case places and frames outside the viewport are left out, password fields and
+/// masked elements count as private, and the texts include some that are not drawn, such as labels
+/// in attributes.
 pub(crate) fn drawn_content(
     context: &ScriptContext,
     is_for_model: bool,

@@ -1,6 +1,8 @@
-//! Records what a model has changed in a step. An element that the model has chosen goes through
-//! the same checks as any heal, and anything else that was done on its advice becomes a *detour*.
-//! Both are reported to the user and wait for review.
+//! Records what a model has changed in a step (one awaited call of a test, such as a click). An
+//! element that the model has chosen goes through the same checks as any heal, and anything else
+//! that was done on its advice becomes a *detour*. Both are reported to the user and wait for
+//! review. The exception is the choice of an element for a `page.find("…")` that memory has no
+//! element for, which is not reported.
 //!
 //! The *model* is an AI model that can be shown the page and asked for advice. To *heal* is to go
 //! on with the element that a broken locator was meant to find. A *segment* is the part of a
@@ -27,7 +29,8 @@ pub(in crate::step) struct ModelReason {
 }
 
 /// Heals `segment` to the element that a model has chosen, and returns the step's new locator.
-/// Fails with the reason if the rules of healing do not allow that element.
+/// Fails with the reason if the rules of healing do not allow that element, or if the element can
+/// no longer be found in the live page.
 pub(in crate::step) async fn heal_to_choice(
     run: &mut StepRun<'_>,
     segment: usize,

@@ -53,7 +53,8 @@ const NEVER_NAMED = new Set(
 );
 /**
  * The roles whose content is left out of an ancestor's name, such as the group that holds a tree
- * item's children.
+ * item's children. Their content does count in a name that comes from `aria-labelledby`, and in the
+ * texts that `labelTextsOf` reads from a `<label>`.
  */
 const ROLES_LEFT_OUT_OF_NAMES = new Set(
   'group menu menubar tree treegrid grid listbox tablist toolbar dialog alertdialog'.split(' '),

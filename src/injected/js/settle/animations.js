@@ -67,8 +67,9 @@ const keepsRestarting = (animation, target) => {
 };
 
 /**
- * Returns pending work for each running animation that will end, unless the page keeps restarting
- * it. The work has the kind `timer` and the animation's length.
+ * Returns pending work for each running animation that will end, unless it animates no element, is
+ * a transition that only repaints, or is one that the page keeps restarting. The work has the kind
+ * `timer` and the animation's length.
  * @returns {import('../work/tracker.js').WorkReport[]}
  */
 export const reportAnimations = () =>

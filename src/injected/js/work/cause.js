@@ -102,7 +102,8 @@ export const isAfterFirstInput = time => time >= firstInputAt;
 export const isBeforeLastInput = time => time < lastInputEventAt;
 
 /**
- * Whether `time` is so close to an input's activity that the input may be the cause.
+ * Whether `time` is so close to the latest input's last activity (`inputActiveAt`) that this input
+ * may have caused what happened at `time`.
  * @param {number} time
  */
 export const isNearInput = time => Math.abs(time - inputActiveAt) < NEAR_INPUT_MS;
@@ -128,9 +129,9 @@ function noteInputActivity(entered) {
  */
 export function enterEventHandlers(entered) {
   noteInputActivity(entered);
-  // This function is called while our wrapper among the page's scripts dispatches an event of its
-  // own, by which it reports to us. Until the listener for that report returns, `window.event` is
-  // the report. So the page's event is read afterwards, in a microtask.
+  // This function is called from a report: an event that our wrapper of a browser API, which runs
+  // among the page's scripts, dispatches to us. Until the listener for that report returns,
+  // `window.event` is the report. So the page's event is read afterwards, in a microtask.
   Promise.resolve().then(() => (runningHandlers = { turn: entered, event: window.event }));
 }
 

@@ -120,14 +120,18 @@ function acceptOffer(event) {
   event.preventDefault();
 }
 
-/** Asks the hooks to offer their target again, if we are not connected yet. */
+/**
+ * Asks the hooks to offer their target again, if we are not connected yet and the page can run
+ * scripts.
+ */
 export function askForHooks() {
   if (lacksHooks()) dispatchEvent(new Event('mendwright:ask'));
 }
 
 export function connectToHooks() {
-  // The listener must not be `once`. If the hooks make their offer while a new popup is paused, the
-  // browser would remove such a listener without calling it.
+  // The listener must not be `once`. No listener fires while the browser keeps a new popup paused
+  // so that Mendwright can set it up. If the hooks made their offer during that pause, the browser
+  // would remove a `once` listener without calling it.
   listenFirst(['mendwright:offer'], acceptOffer);
   askForHooks();
 }

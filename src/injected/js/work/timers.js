@@ -26,10 +26,14 @@ import {
 const OVERDUE_MS = 2000;
 /** Like `OVERDUE_MS`, for an animation frame callback in an iframe. */
 const SUBFRAME_OVERDUE_MS = 250;
-/** A timer is "much longer" than the previous one if it exceeds twice that delay by this much. */
+/**
+ * A timer is "much longer" than the previous one of its series if its delay is more than twice the
+ * previous delay plus this.
+ */
 const MUCH_LONGER_MS = 200;
 /**
- * A loop of the page's own that runs at least this often may process work that an input has queued.
+ * If a timer of the class "clock" repeats at least this often, its next run might handle work that
+ * an input has queued.
  */
 const QUICK_LOOP_MS = 250;
 /**
@@ -168,8 +172,8 @@ export class Timer extends Work {
   report() {
     const { kind, delay, request } = this;
     if (this.isFrozen || this.isOverdue) return [];
-    // A fast clock that has not ticked since the last input may be about to send what that input
-    // queued.
+    // A fast timer of the class "clock" (unrelated to the fake clock) that has not run since the
+    // last input may be about to send what that input queued.
     if (
       kind === 'clock' &&
       this.source !== 'frame' &&
