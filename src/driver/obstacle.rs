@@ -1,6 +1,7 @@
-//! Why one attempt at an action, a read or a check did not succeed. The step loop, which repeats
-//! attempts until a test's step succeeds or runs out of time, looks at the obstacle to decide
-//! whether to wait, try again, look for a replacement locator or fail.
+//! Why one attempt at an action, a read or an assertion did not succeed. Each such call of a test
+//! is a *step*. The *step loop* repeats attempts until the step succeeds or runs out of time. It
+//! looks at the obstacle to decide whether to wait, try again, look for a replacement locator or
+//! fail.
 
 use crate::error::{Error, ErrorKind};
 use crate::injected::calls::CallError;
@@ -37,9 +38,9 @@ impl Obstacle {
         Self::Fatal(ErrorKind::Usage, reason.into())
     }
 
-    /// Converts the obstacle to an error, for an operation that runs outside the step loop. For all
-    /// other operations, the step loop writes the error message. Only `Fatal` and `Transient` keep
-    /// their text. Any other obstacle is reported as a closed page.
+    /// Converts the obstacle to an error. Only `Fatal` and `Transient` keep their text, and any
+    /// other obstacle is reported as a closed page. This is for an operation that runs outside the
+    /// step loop, since the step loop writes its own error messages.
     pub fn into_error(self) -> Error {
         match self {
             Self::Fatal(kind, reason) | Self::Transient(kind, reason) => Error::new(kind, reason),

@@ -1,13 +1,14 @@
 //! Joins ES modules into one classic script, because the script that a browser runs at the start of
 //! a document cannot use `import`.
 //!
-//! The joiner works line by line. It drops imports, the `export` keyword, indentation, and lines
-//! that hold only a comment, since every page is sent the result and has to parse it. All the
-//! modules then share one scope, in which an imported name refers directly to its declaration.
+//! The joiner works line by line. It drops imports and the `export` keyword, so that all the
+//! modules share one scope, in which an imported name refers directly to its declaration. It also
+//! drops indentation, and lines that hold only a comment, since every page is sent the result and
+//! has to parse it.
 //!
-//! That is correct only for a subset of JavaScript, so the joiner refuses the syntax listed in
-//! [`UnsupportedSyntax`]. It is no parser, though. It does not notice a `var` inside a top-level
-//! block, or a top-level name that hides a browser global from another module.
+//! Joining in this way is correct only for a subset of JavaScript, so the joiner refuses the syntax
+//! listed in [`UnsupportedSyntax`]. It is no parser, though. It does not notice a `var` inside a
+//! top-level block, or a top-level name that hides a browser global from another module.
 //!
 //! Every test process runs this code once, usually in a debug build. That is why the inner loops
 //! index into bytes: unoptimised iterators are several times slower.
@@ -147,7 +148,8 @@ impl<'a> Joiner<'a> {
                 }
                 _ => {
                     let end = identifier_end(bytes, index);
-                    // A second word before the next comma is an `as`.
+                    // Only names and commas are allowed. A second word before the next comma, as in
+                    // `a as b`, is refused.
                     if end == index || !expects_name || &bytes[index..end] == b"as" {
                         return Err(UnsupportedSyntax::Import);
                     }
@@ -203,8 +205,9 @@ impl<'a> Joiner<'a> {
         }
     }
 
-    /// Counts the brackets in a line of code, and checks that no literal or comment continues on
-    /// the next line and that no top-level declaration starts later in the line.
+    /// Counts the brackets in a line of code. Fails if a literal or a comment continues on the next
+    /// line, if a top-level declaration starts later in the line, or if the line has a comma
+    /// outside all brackets.
     fn scan_code(&mut self, line: &str) -> Result<(), UnsupportedSyntax> {
         let bytes = line.as_bytes();
         let length = bytes.len();

@@ -14,7 +14,8 @@
 #   $4  the id of the browser's process group
 #   The standard input and output are the browser's pipes, and must not be read or written.
 
-# Find the standard tools whatever PATH the tests have, and survive the signals that end a run.
+# Find the standard tools whatever PATH the tests have. Ignore the signals that stop the tests, such
+# as that of Ctrl-C, so that the cleanup still happens.
 PATH="$PATH:/usr/bin:/bin"
 trap '' INT TERM HUP
 

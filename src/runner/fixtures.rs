@@ -103,8 +103,8 @@ impl Fixtures {
         cell.get_or_try_init(set_up).await.cloned()
     }
 
-    /// Returns the handle with which another fixture is set up. Returns an error if the set-up of
-    /// that fixture is under way already, since it would then wait for itself.
+    /// Returns the handle with which another fixture is set up. Returns an error if that fixture is
+    /// in `dependency_chain` already, since its set-up would then wait for itself.
     fn handle_for_dependency(&self, type_id: TypeId, name: &'static str) -> Result<Self> {
         let mut handle = self.share();
         handle.dependency_chain.push((type_id, name));

@@ -38,9 +38,10 @@ pub fn run<'a>(
 }
 
 /// Runs a `#[should_panic]` test. Such a test may not return a `Result`, so a failure of its body
-/// becomes a panic. The harness passes the test only if the panic's message contains `expected`. If
-/// the body never started, or panicked with an unexpected message that holds a secret, this
-/// function returns normally, which makes the harness fail the test.
+/// becomes a panic. The harness passes the test only if the panic's message contains `expected`.
+/// This function returns normally, which makes the harness fail the test, if the test did not fail,
+/// if its body never started, or if the body panicked with an unexpected message that holds a
+/// secret.
 #[track_caller]
 pub fn run_expecting_panic<'a>(
     test: TestDefinition,

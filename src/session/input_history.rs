@@ -50,9 +50,9 @@ impl InputHistory {
         lock(&self.last_input).take();
     }
 
-    /// Notes a text that a step has typed. The text may differ from run to run. So where a click's
-    /// request contains it, a placeholder is put in its place before the request is compared with
-    /// that of an earlier run.
+    /// Notes a text that a step has typed. Such a text, like a generated user name, may differ each
+    /// time the test runs. So where a click's request contains the text, a placeholder is put in
+    /// its place before the request is compared with the one that the click sent in an earlier run.
     pub fn note_typed(&self, text: &str) {
         let texts = &mut *lock(&self.typed_texts);
         if !texts.iter().any(|known| known == text) {

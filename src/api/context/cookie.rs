@@ -68,7 +68,7 @@ fn no_expiry() -> f64 {
 pub enum SameSite {
     /// Only the site's own requests carry the cookie.
     Strict,
-    /// Links from other sites carry the cookie too.
+    /// The site's own requests carry the cookie, and so does following a link from another site.
     #[default]
     Lax,
     /// All requests carry the cookie, which must be `secure`.

@@ -1,8 +1,8 @@
 //! The methods that set something up for the rest of a page's or a context's life: routes, extra
 //! headers, init scripts, exposed functions and dialog handlers.
 //!
-//! The methods only box the test's closures. `register.rs` builds the steps (awaitable calls) that
-//! they return, and `task.rs` runs the closures beside the test.
+//! The methods do little more than box the test's closures and call `register.rs`, which does the
+//! setting up. `task.rs` runs the closures concurrently with the test.
 
 pub(super) mod register;
 pub(super) mod task;
@@ -68,8 +68,10 @@ macro_rules! handler_methods {
             }
 
             /// Sends these headers with every request, in place of those set before. A page's
-            /// headers are added to its context's. A header that holds a credential, such as
-            /// `authorization` or any [`Secret`](crate::Secret), goes only to the app's origins.
+            /// headers are added to its context's, and replace any of the same name. A header that
+            /// holds a credential, such as `authorization` or any [`Secret`](crate::Secret), goes
+            /// only to the app's origins: that of `base_url`, those that the test serves or opens
+            /// with `goto`, and those in the `app_origins` setting.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;

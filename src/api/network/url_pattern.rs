@@ -11,12 +11,12 @@ use crate::api::Regex;
 use crate::driver::{UrlMatcher, UrlPredicate};
 use crate::session::StepScope;
 
-/// A [`Regex`](crate::Regex), which may match anywhere in a URL; a glob, which must match all of
-/// it; or a [predicate](Self::predicate).
+/// Selects URLs. A pattern is a [`Regex`](crate::Regex), which may match anywhere in a URL; a glob,
+/// which must match the whole URL; or a [predicate](Self::predicate).
 ///
-/// In a glob, `*` stands for any characters but `/`, `**` for any at all, and `{a,b}` for either.
-/// A `?` is literal, so `**/items` does not match `/items?page=2`, and `**/items*` does. A glob
-/// that starts with neither `*` nor a scheme is relative to `base_url`.
+/// In a glob, `*` stands for any characters but `/`, `**` for any at all, and `{a,b}` for `a` or
+/// `b`. A `?` is literal, so `**/items` does not match `/items?page=2`, and `**/items*` does. A
+/// glob that starts with neither `*` nor a scheme is relative to the `base_url` setting.
 #[derive(Clone)]
 pub struct UrlPattern(UrlPatternKind);
 

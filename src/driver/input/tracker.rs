@@ -37,7 +37,8 @@ pub(in crate::driver) struct InputTracker {
     /// The last number that was given out. An action may take a number and then send no input, so
     /// this can be ahead of `last_begun`.
     last_numbered: u64,
-    /// The last input of which the page has been told that it is about to be sent.
+    /// The number of the last input that Mendwright has announced to its scripts in the page, which
+    /// it does just before it sends the input.
     last_begun: u64,
     /// The last input whose first event has reached the intended element.
     last_landed: u64,

@@ -10,11 +10,12 @@ pub(super) fn is_heading(node: &Node) -> bool {
     node.role == "heading" || matches!(node.tag.as_str(), "legend" | "caption" | "summary")
 }
 
-/// Returns the element itself if it is a visible heading, or the heading inside it if the element
-/// is a small wrapper with little other text. Otherwise returns `None`.
+/// Returns the element itself if it is a visible heading with text. If the element is a small
+/// wrapper with little other text, returns the first such heading among its first five descendants.
+/// Otherwise returns `None`.
 pub(super) fn heading_in(tree: &CaptureTree<'_>, id: NodeId) -> Option<NodeId> {
     const LARGEST_HEADER: usize = 16;
-    /// An element with this much text besides its heading is more than a header.
+    /// An element with this much text besides its heading does not count as a mere wrapper.
     /// `injected/js/capture/skipped-rows.js` has the same number.
     const LEAST_TEXT_BESIDES_HEADING: usize = 30;
     let is_shown_heading = |inner: &NodeId| {

@@ -19,7 +19,8 @@ pub(crate) struct DocumentCaptureOptions<'a> {
     /// sheets or inline scripts still mention.
     pub classes: &'a [String],
     /// If set, the capture leaves out the rows of long lists that neither contain this text nor are
-    /// near a row that does. A row with the first match of a locator or a class stays.
+    /// near a row that does. A row stays in any case if it holds the first match of one of
+    /// `queries` or the first element with one of `classes`.
     pub row_text: Option<&'a str>,
     /// Capture only the surroundings of the first match of the last locator in `queries`.
     pub is_around_match: bool,
@@ -28,9 +29,11 @@ pub(crate) struct DocumentCaptureOptions<'a> {
 /// The elements that a check of absence, such as `to_be_hidden`, may be about.
 #[derive(Deserialize)]
 pub(crate) struct PartCaptures {
-    /// An element that has just left the page, and that matches `removed` in `part_matches`.
+    /// The element that the argument `removed` of `part_matches` describes, if one has just left
+    /// the page.
     pub removed: Option<ElementCapture>,
-    /// The index of the first of `queries` in `part_matches` that has a match, and its first match.
+    /// For the first query given to `part_matches` that has a match: the query's index, and its
+    /// first match.
     pub present: Option<(usize, ElementCapture)>,
 }
 
@@ -57,8 +60,9 @@ pub(crate) fn element(element: &ElementQuery) -> PendingCall<ElementCapture> {
     element.call("captureLocated", json!({}))
 }
 
-/// Captures an element that has just left the page and matched `removed`, which is a CSS selector
-/// with conditions on the text. Also captures the first match of the first query that has one.
+/// Captures the element that matches `removed` and has left the page most recently, unless that
+/// element's text is still on the page. `removed` is a CSS selector with conditions on the text.
+/// Also captures the first match of the first query that has one.
 pub(crate) fn part_matches(
     context: &ScriptContext,
     removed: Option<(String, &[Matcher])>,
@@ -107,7 +111,7 @@ pub(crate) fn pin(context: &ScriptContext, node: NodeId, pin: u64) {
 }
 
 /// Pins the `<canvas>` that is on top at a point of the viewport, and returns the point measured
-/// from the canvas's corner. Returns `None` if no canvas is on top there.
+/// from the canvas's top left corner. Returns `None` if no canvas is on top there.
 pub(crate) fn pin_canvas_at(
     context: &ScriptContext,
     [x, y]: [i32; 2],

@@ -58,7 +58,8 @@ impl ProcessFile {
 /// The file of this test binary.
 static OWN_FILE: OnceLock<Option<ProcessFile>> = OnceLock::new();
 
-/// Leaves a file in the run's folder, which only a successful exit of this process removes. Writes
+/// Writes a `ProcessFile` for this process, on the first call only. When the process exits, the
+/// file is removed if the exit code is 0 or unknown, and otherwise gets the exit code. Writes
 /// nothing if no exit hook can be installed, as on Windows.
 pub(crate) fn record_this_process(package_dir: &Path, settings: &Settings) {
     OWN_FILE.get_or_init(|| {
@@ -75,8 +76,8 @@ pub(crate) fn record_this_process(package_dir: &Path, settings: &Settings) {
         };
         let (output, run) =
             (folders::output_folder(package_dir, settings), folders::run_id(settings));
-        // An error is ignored here, because writing the test's own record reports an output folder
-        // that cannot be written.
+        // An error is ignored here. If the output folder cannot be written, the user is told so
+        // when the test's own record is written.
         ProcessFile::begin(&output, settings.keep_runs, &run, &id, &program, partition_of_nextest())
             .ok()
     });
@@ -89,8 +90,8 @@ fn record_exit(code: i32) {
     }
 }
 
-/// Has `record_exit` called when the process exits, and returns whether that worked. Only glibc
-/// passes the exit code to an exit hook.
+/// Makes the process call `record_exit` when it exits, and returns whether the hook could be
+/// installed. Only glibc passes the exit code to an exit hook.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn install_exit_hook() -> bool {
     use std::ffi::{c_int, c_void};
@@ -115,8 +116,8 @@ fn install_exit_hook() -> bool {
     unsafe { libc::atexit(hook) == 0 }
 }
 
-/// Windows gets no process file. `std::process::exit` runs no hook there, so every failed run would
-/// look as if it had been killed.
+/// Windows gets no process file. `std::process::exit`, with which a test binary ends if a test has
+/// failed, runs no hook there. So every such binary would look as if it had been killed.
 #[cfg(not(unix))]
 fn install_exit_hook() -> bool {
     false

@@ -37,13 +37,14 @@ pub struct RunFile {
     /// The replacements that were too uncertain for a heal. Only a person may accept one.
     #[serde(default)]
     pub proposals: Vec<Fix>,
-    /// The counts and checks of absence whose locator matched nothing as written.
+    /// The steps that count elements or check their absence, and whose locator matched nothing as
+    /// it is written in the source.
     #[serde(default)]
     pub checks: Vec<EmptyCheck>,
     /// How the test ended.
     #[serde(default)]
     pub ending: RunEnding,
-    /// The places in the source of the calls that built locators which matched without healing.
+    /// For each locator that matched without healing, where its calls are in the source.
     #[serde(rename = "sound")]
     pub matching_sites: Vec<Site>,
     /// What each call to a model cost.
@@ -56,8 +57,9 @@ impl RunFile {
     /// The name of its file.
     pub const FILE_NAME: &str = "run.json";
 
-    /// Says what the locator call `call` has been healed to, if the run file with the text `json`
-    /// has a fix whose best replacement covers that call.
+    /// Returns a text such as "pays has healed it to locator(…)", which names the test and the
+    /// calls that replace the locator call `call`. `json` is the text of a run file. Returns `None`
+    /// unless the file has a heal whose first replacement takes the place of `call`.
     ///
     /// This reads the few fields that it needs from plain JSON, since the code that reads a whole
     /// `RunFile` is compiled only for the command.
@@ -96,8 +98,9 @@ pub enum RunEnding {
     TriedAndFailed,
 }
 
-/// A count or a check of absence whose locator matched nothing. Such a step never heals, so when a
-/// review fixes the same selector in another step, it must fix this step too.
+/// A step that counts elements or checks their absence, and whose locator matched nothing. Such a
+/// step never heals, so when a review fixes the same selector in another step, it must fix this
+/// step too.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct EmptyCheck {
@@ -105,7 +108,7 @@ pub struct EmptyCheck {
     pub frames: String,
     /// The calls of the locator within that frame, each with its place in the source.
     pub calls: Vec<(String, Site)>,
-    /// The path of the page that the check ran on, with `*` in place of ids.
+    /// The path of the URL of the page that the check ran on, with `*` in place of ids.
     pub route: String,
 }
 
@@ -157,7 +160,7 @@ pub struct Fix {
     pub replacements: Vec<Replacement>,
     /// What was done for the step in place of changing its locator. `replacements` is empty then.
     pub detour: Option<Detour>,
-    /// The path of the page, with `*` in place of ids, as the test's memory file has it.
+    /// The path of the page's URL, with `*` in place of ids, as the test's memory file has it.
     pub route: String,
     /// How sure the fix is, from 0 to 1.
     pub confidence: f64,
@@ -260,10 +263,11 @@ impl Fix {
         }
     }
 
-    /// Removes the replacements and the detour's calls in which `redactor` finds a secret. A text
-    /// may become known as a secret only after the step has healed. If such code were kept, the
-    /// secret in it would be masked in `run.json`, and a review would write the mask into the
-    /// test's source.
+    /// Removes the code in which `redactor` finds a secret: a replacement, a replacement's
+    /// `for_checks`, or all of the detour's `steps` if one of them has a secret. A fix can hold
+    /// such code because a text may become known as a secret only after the step has healed. If the
+    /// code were kept, the secret in it would be masked in `run.json`, and a review would write the
+    /// mask into the test's source.
     pub(crate) fn drop_code_with_secrets(&mut self, redactor: &Redactor) {
         self.replacements.retain(|replacement| !redactor.finds_secret_in(&replacement.calls));
         for replacement in &mut self.replacements {

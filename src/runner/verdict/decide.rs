@@ -17,10 +17,12 @@ use crate::record::RunEnding;
 use crate::redact::terminal;
 use crate::session::{TestState, evidence};
 
-/// Takes the screenshot at the end of a test, while its pages are still open. For a failed test,
-/// returns the line of the report that names the file. A passed test gets a screenshot only under
-/// `trace = "always"`, in the recording of its steps. Returns an empty string if the test has
-/// passed, if a failed step has just saved its own screenshot, or if none could be taken.
+/// Takes the screenshot at the end of a test, while its pages are still open. Here a test counts as
+/// failed only if its body has failed, or a page has an uncaught error that the test has not read.
+/// For a failed test, returns the line of the report that names the file. Any other test gets a
+/// screenshot only under `trace = "always"`, in the recording of its steps. Returns an empty string
+/// if the test does not count as failed, if a failed step has just saved its own screenshot, or if
+/// none could be taken.
 ///
 /// This is not an `async fn`, because a future that borrowed `ending` would not be `Send`.
 pub(crate) fn take_last_screenshot<'a>(
@@ -102,7 +104,7 @@ pub(crate) fn decide_and_report(
             }
             // The `subject` may also be the closure that a test has passed to `sign_in_once`.
             // `heal = "try"` does not fail that closure, so that the test which has asked for the
-            // sign-in goes on. That test fails for the mode at its own end.
+            // sign-in goes on. `heal = "try"` then fails that test when the test itself ends.
             if is_try_mode && subject == VerdictSubject::Test {
                 problems.push(failure_text::try_mode(test));
             }
@@ -122,15 +124,16 @@ pub(crate) fn decide_and_report(
     let routes = failure_text::unused_routes(test, &text);
     TestVerdict::Failed {
         report: record.redactor.for_terminal(&(text + &routes)),
-        // A final failure is not retried. A step that was never awaited, or the `heal` mode, would
-        // fail a retry in the same way.
+        // A final failure is not retried. A failure is final under `heal = "try"`, or if it comes
+        // only from a step that was never awaited or from a heal under `heal = "strict"`. A retry
+        // would fail in the same way.
         is_final: !has_error_or_fault || is_try_mode,
     }
 }
 
 /// Returns the verdict for a test that has panicked. Also prints the faults, the screenshot's path
-/// and the routes that no request has matched, because the test harness prints no report for a
-/// panic. The panic hook has printed the panic's message already.
+/// and the test's network routes that no request has matched, because the test harness prints no
+/// report for a panic. The panic hook has printed the panic's message already.
 fn verdict_for_panic(
     test: &TestState,
     payload: Box<dyn Any + Send>,

@@ -54,7 +54,8 @@ pub(super) fn annotate_heals_on_github(test: &TestState, heals: &[Heal]) {
 }
 
 /// Returns the path of a source file from the root of the repository, as GitHub needs it. The
-/// compiler's path, `file`, starts at the Cargo workspace, which may be a subfolder.
+/// compiler's path, `file`, starts at the Cargo workspace, which may be a subfolder. Returns `None`
+/// if the file or the repository is not found, or the file is outside the repository.
 fn path_in_repository(package_dir: &Path, file: &str) -> Option<String> {
     let repository = env::var_os("GITHUB_WORKSPACE")?;
     let path = source_path(package_dir, file)?;
@@ -75,15 +76,17 @@ pub(super) fn save_memory(test: &TestState) {
 }
 
 /// Saves the test's fixes and proposals for `cargo mendwright review`. The file also lists the
-/// locators that still match, so that a review does not break them, and the counts and checks of
-/// absence that matched nothing, which may need the same fix. It lists the calls to an AI model
-/// too. A test that has passed with nothing to list gets no file.
+/// locators that still match, so that a review does not break them. It lists the steps that count
+/// elements or assert their absence and whose locator matched nothing, since these may need the
+/// same fix as a healed step. It lists the calls to an AI model too. A test that has passed with
+/// nothing to list gets no file.
 pub(super) fn save_run_file(test: &TestState, heals: &[Heal], ending: RunEnding) {
     let healing = &test.record.healing;
     let has_passed = ending == RunEnding::Passed;
     let fixes: Vec<_> = heals.iter().flat_map(|heal| heal.fixes.clone()).collect();
     // The proposals of a test that has passed are dropped. A proposal comes from a step that has
-    // failed, so such a test expected that failure, and its locator needs no fix.
+    // failed. If the test passed all the same, it expected that failure, and the step's locator
+    // needs no fix.
     let proposals = if has_passed { Vec::new() } else { healing.proposals() };
     let matching_sites = healing.matching_sites();
     let checks = healing.empty_checks();

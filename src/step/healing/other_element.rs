@@ -17,7 +17,8 @@ use crate::record::{ProposalCause, ProposalDetails};
 use crate::step::learning::observer::RenamedElement;
 use crate::step::step_run::StepRun;
 
-/// How a step may go on after its element has turned out to have another name.
+/// How a step may go on after the element that its locator matches has turned out to have another
+/// name than memory has for it. An element's name is the text that labels it, such as "Save".
 pub(in crate::step) enum RenameOutcome {
     /// The locator matches the same element, with new wording. `change` says what differs.
     SameElement { change: String },
@@ -28,10 +29,11 @@ pub(in crate::step) enum RenameOutcome {
 
 /// Checks an element that has another name than memory has for it.
 ///
-/// The element is taken for another element if the remembered one is elsewhere on the page, or if
-/// its name is that of a similar element which stood beside the remembered one. The step then fails
-/// with a proposal. The exception is under `heal = "try"`: if the remembered element is on the
-/// page, the step goes on with it, unless a person has rejected that replacement before.
+/// The matched element counts as a different element if the remembered one is elsewhere on the
+/// page, or if the matched element has the name of a similar element which stood beside the
+/// remembered one. The step then fails with a proposal. The exception is under `heal = "try"`: if
+/// the remembered element is on the page, the step goes on with it, unless a person has rejected
+/// that replacement before.
 pub(in crate::step) async fn require_same_element(
     run: &mut StepRun<'_>,
     renamed: RenamedElement,
@@ -68,9 +70,9 @@ pub(in crate::step) async fn require_same_element(
     };
     let proposal = match &heal {
         Some(heal) => Proposal::new(Some(heal.selector.clone()), heal.fixes.clone(), &details),
-        // The remembered element has gone, or a person has rejected the locator for it. A locator
-        // by its role and name is proposed, since that would fail plainly instead of finding
-        // another element.
+        // The remembered element was not found, or a person has rejected the locator for it. A
+        // locator by the remembered role and name is proposed. If the element is missing, such a
+        // locator fails instead of finding another element.
         None => {
             let by_name = heal::by_role_and_name(&remembered.element);
             let locators = Vec::from_iter(by_name.clone().map(ReplacementLocator::from));

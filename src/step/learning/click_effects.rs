@@ -2,8 +2,8 @@
 //!
 //! If the control's wording changes later, a heal can click the new control while keeping its
 //! requests from reaching the server, and accept the control only if it sends the same requests. An
-//! effect is *opaque* if it cannot be compared. A heal never clicks in this way if the stored
-//! effect is opaque.
+//! effect is *opaque* if it cannot be compared, as when the click sends a WebSocket message. A heal
+//! never clicks in this way if the stored effect is opaque.
 //!
 //! *Memory* is a file for each test that describes the elements which its passing runs used. To
 //! *heal* is to go on with the element that a broken locator was meant to find. An *input* is a
@@ -50,7 +50,8 @@ pub(in crate::step) fn is_navigation(request: &RequestData) -> bool {
     request.resource_type == "document"
 }
 
-/// Whether a request says what a control is for. A mere read of data does not.
+/// Whether a request says what the clicked control is for. A navigation does, and so does a request
+/// that may change the app's state. A mere read of data does not.
 fn identifies_control(request: &RequestData) -> bool {
     is_change(request) || is_navigation(request)
 }
@@ -98,9 +99,10 @@ pub(in crate::step) async fn learn_last_click(scope: &StepScope) {
     let Some(mut effect) = effect_of(scope, &click, element) else { return };
     let is_new = !known.effect.as_ref().is_some_and(|old| old.is_same_but_for_values(&effect));
     if is_new && effect.is_comparable() {
-        // The names around the control before and after the click are stored with the effect. A
-        // later heal rejects a control with one of those names, since it is a neighbour or a
-        // toggled state of the control, such as "Unfollow", and not a rewording.
+        // The names of the controls near the clicked one, before and after the click, are stored
+        // with the effect. A later heal rejects a control with one of those names. Such a control
+        // is a neighbour of the clicked one, or its toggled state, such as "Unfollow", and not the
+        // clicked control with new wording.
         effect = match names_after_click(scope, &click, element).await {
             Some(names_after) => {
                 let names = click.names_before.into_iter().flatten().chain(names_after);
@@ -158,8 +160,9 @@ fn requests_of(scope: &StepScope, click: &LastClick, input: &InputEffects) -> Cl
             // Whatever the next document sends was not caused by the click.
             ContextEvent::Response(_) if is_navigation(&request) => break,
             // Only the answer to a request that changes state separates `first` from `later`. A
-            // request that only reads may have been prompted by a message from the server, so its
-            // answer need not come at the same point in each run.
+            // request that only reads may have been prompted by a message that the server pushed,
+            // and not by the click. Its answer may then come before another request in one run, and
+            // after it in the next.
             ContextEvent::Response(_) => is_change_answered |= is_change(&request),
             _ if !is_change_answered => requests.first.push(request),
             _ if identifies_control(&request) => requests.later.push(request),
@@ -211,7 +214,8 @@ fn effect_of(scope: &StepScope, click: &LastClick, element: &Fingerprint) -> Opt
 }
 
 /// The names of the controls that are now around the place of the clicked one. The list is empty if
-/// the click has led to another page, and `None` if the page does not answer.
+/// the click has led to another page. Returns `None` if the page gives an error, or does not answer
+/// within `NAMES_TIMEOUT`.
 async fn names_after_click(
     scope: &StepScope,
     click: &LastClick,

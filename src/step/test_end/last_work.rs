@@ -22,7 +22,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Waits until the test's pages have done the work that could fail, and none of the test's handlers
-/// is running. Gives up without an error after `LONGEST_WAIT`.
+/// is running. Also waits while Mendwright is still asking a server whether CORS allows a request
+/// that has been let through, since a refusal fails the test. Gives up without an error after
+/// `LONGEST_WAIT`.
 pub(crate) async fn await_last_work(test: &Arc<TestState>) {
     let deadline = Instant::now() + LONGEST_WAIT;
     let scopes: Vec<_> =
@@ -36,7 +38,7 @@ async fn await_work_of_context(scope: &StepScope, deadline: Instant) {
     let handlers = &scope.test.background_handlers;
     let has_handlers = handlers.has_any_registered();
     // The browser reports an unhandled promise rejection from a task that it queues in the page.
-    // The first check below lets such tasks run, so that the report is not missed.
+    // This makes the first `look` below let such tasks run, so that the report is not missed.
     scope.driver.expect_queued_tasks();
     loop {
         let pending = settling.look(None, deadline).await.unwrap_or_default();

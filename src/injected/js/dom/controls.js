@@ -8,10 +8,11 @@ import { closest, closestRendered, matchesSelector, tagOf } from './tree.js';
 const CLICKED_CONTROLS = 'button, [role=button], [role=checkbox], [role=radio], [role=switch]';
 
 /**
- * Returns the control that an action or assertion on this element means. A field, an editable
- * element or one of the `CLICKED_CONTROLS` means itself. Any other element means the nearer of the
- * enclosing clicked control and the enclosing label, where a label stands for its field. A link or
- * an option ignores the label. Without such a control, returns the element itself.
+ * Returns the control that an action or assertion on this element applies to. For a field, an
+ * editable element or one of the `CLICKED_CONTROLS`, that is the element itself. For any other
+ * element, the nearer of two ancestors decides: one of the `CLICKED_CONTROLS`, which is returned,
+ * or a label, whose field is returned. If the element is a link or an option, labels are ignored.
+ * Without such an ancestor, returns the element itself.
  * @param {Element} element
  */
 export function controlOf(element) {

@@ -54,7 +54,8 @@ const openChannel = (type, url, isStarting) => {
 };
 
 /**
- * Reports the messages that arrive at `target` as messages on the channel `id`.
+ * Reports the messages that arrive at `target` as messages on the channel `id`. Also stores `id` as
+ * the channel of `target`, so that messages sent through `target` are reported on it too.
  * @type {(target: object, id: number, type?: string) => void}
  */
 const reportArrivals = (target, id, type = 'message') => {
@@ -70,7 +71,8 @@ const reportArrivals = (target, id, type = 'message') => {
  * @type {(id: number, args: any[], sentAt: number) => void}
  */
 const reportSend = (id, args, sentAt) => {
-  // If a port is transferred with the message, the answer may arrive at that port's peer.
+  // If a port of a `MessageChannel` is transferred with the message, the answer may arrive at the
+  // other port of that `MessageChannel`.
   const transferred = ownValue(args[1], 'transfer') ?? args[1];
   for (let index = 0; index < (ownValue(transferred, 'length') ?? 0); index++) {
     const peer = mapGet(peers, ownValue(transferred, index));
@@ -111,7 +113,8 @@ const channelOnFirstUse = (target, type, url) => {
 
 /**
  * Hooks the class `name`, which connects to a server. `ending` is the event that it fires when the
- * connection ends.
+ * connection ends. That event is reported only if the object is then closed, and so will not
+ * reconnect.
  * @type {(name: string, type: string, ending: string) => void}
  */
 function hookServerChannel(name, type, ending) {
@@ -224,8 +227,9 @@ function hookPorts() {
     return expectsAnswer ? channelOnFirstUse(port, 'worker', '') : void report('yield');
   });
   observe(MessagePort.prototype, 'close', (_, port) => {
-    // A port that was created here has a channel if its peer was sent to a worker. That is the
-    // worker's channel, so closing such a port does not close the channel.
+    // A port that was created here has a channel if its peer was transferred with a message, for
+    // example to a worker. The port then shares the channel of that message, which is still in use
+    // after the port has closed. So no `close` is reported for such a port.
     if (mapGet(channelIds, port) && !isLocalPort(port)) report('close', mapGet(channelIds, port));
   });
 }

@@ -41,9 +41,9 @@ function storageAsText() {
 
 /**
  * Carries out a command from Rust: start a hold, count, or end the hold and send what was queued.
- * Returns the number of messages queued and connections refused so far, or a text that says why a
- * hold is impossible. For `compareStorage`, returns 1 if the cookies or local storage have changed
- * since the hold began, and otherwise 0.
+ * Returns the number of messages queued plus the number of connections refused so far, or a text
+ * that says why a hold is impossible. For `compareStorage`, returns 1 if the cookies or local
+ * storage have changed since the hold began, and otherwise 0.
  * @param {'hold' | 'count' | 'compareStorage' | 'release'} command
  */
 function controlHold(command) {
@@ -63,7 +63,10 @@ function controlHold(command) {
   return count;
 }
 
-/** Makes `controlHold` available to Rust, and makes new connections fail during a hold. */
+/**
+ * Makes `controlHold` available to Rust, and makes the constructors of sockets and workers throw
+ * during a hold.
+ */
 export function prepareHold() {
   const NativeProxy = Proxy;
   const NativeError = Error;

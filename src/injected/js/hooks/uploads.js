@@ -23,8 +23,8 @@ function sizeOfBody(body) {
 
 /**
  * Reports the request to Rust if its body is over the limit. If the browser pauses such a request
- * for interception, it may never notify Rust, and the request would hang. The report lets Rust fail
- * the test's current action with an explanation instead.
+ * for interception, the browser may never notify Rust, and the request would hang. The report lets
+ * Rust fail the test's current action with an explanation instead.
  * @type {(url: string, body: unknown) => void}
  */
 export function reportIfLarge(url, body) {

@@ -1,7 +1,8 @@
 // Prepares an element for keyboard input, and directly sets the fields that cannot be typed in,
 // such as date pickers. Rust sends the keys. The guard, our event listener in `guard.js`, then
 // stops them if they are about to reach another element. To "arm" the guard is to switch it on for
-// one input, which is one mouse or keyboard action of the test.
+// one input, which is one mouse or keyboard action of the test. `enterInput` is called before this
+// file moves the focus or fires events, so that the page's reaction counts as caused by an input.
 import { controlOf, isDisabled, isPassword, isReadOnly } from '../dom/controls.js';
 import { describe } from '../dom/describe.js';
 import {
@@ -54,7 +55,8 @@ function overlayOver(field) {
 
 /**
  * Throws unless a person could use the field: it must be visible, enabled, and not inert, behind a
- * modal dialog or covered. `<body>` and `<html>` always pass. Scrolls to the field if needed.
+ * modal dialog or covered by an overlay. A field that has the focus may be covered. `<body>` and
+ * `<html>` always pass. Scrolls to the field if needed.
  * @param {Element} field
  */
 export function requireUsable(field) {
@@ -142,7 +144,8 @@ export const checkField = ({ query, text }) => usableField(query, text).way;
  */
 
 /**
- * Moves the focus to the field, and returns the element that should now hold it.
+ * Moves the focus to the field, and returns the element that should now hold it. For a field inside
+ * editable content, that is the outermost editable element.
  * @type {(field: Element, caret: Caret) => Element}
  */
 const takeFocus = (field, caret) => {
@@ -175,7 +178,8 @@ const takeFocus = (field, caret) => {
 
 /**
  * Arms the guard, focuses the element, and selects its content if `text` is to replace it. Returns
- * null, and does nothing, for a field whose value must be set directly.
+ * whether the focus is now in a child frame, and whether it is in a password field. For a field
+ * whose value must be set directly, only makes the checks of `usableField`, and returns null.
  * @param {{ query: Query, text: string | null, caret: Caret, inputNotice: import('./guard.js').InputNotice }} options
  */
 export async function focusField({ query, text, caret, inputNotice }) {
@@ -226,7 +230,8 @@ export function setValueDirectly({ query, text }) {
 }
 
 /**
- * Throws if the element is to get the focus, but is disabled or hidden.
+ * Throws if the element is to get the focus, but is hidden or natively disabled. `aria-disabled`
+ * does not count.
  * @param {{ query: Query, hasFocus: boolean }} options
  */
 export function checkFocusable({ query, hasFocus }) {

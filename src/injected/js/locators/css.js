@@ -95,7 +95,8 @@ export function validateCss(css) {
 }
 
 /**
- * Returns the matches of a pseudo-class's argument, which are computed once for each query.
+ * Returns the matches of a pseudo-class's argument. They are computed only once for each call of
+ * `queryCss`.
  * @type {(list: Css, matching: CssMatching) => Element[]}
  */
 const matchesOfArgument = (list, { scope, search, argumentMatches }) => {
@@ -175,7 +176,8 @@ const matchesChain = (element, chain, index, matching) => {
   const relation = combinator === '>' && search.aliases.has('>') ? ' ' : combinator;
   const start = scope instanceof Element ? scope : document.documentElement;
   for (const relative of relativesOf(element, relation)) {
-    // To the left of the first compound stands the scope itself.
+    // No compound stands to the left of the first one, so there the relative must be the scope
+    // itself, or `<html>` if the scope is the document.
     if (index === 0 ? relative === start : matchesChain(relative, chain, index - 1, matching))
       return true;
   }
@@ -184,7 +186,7 @@ const matchesChain = (element, chain, index, matching) => {
 
 /**
  * Whether the chain has `:scope` or starts with a combinator. Such a chain states its own relation
- * to the scope, and so may match outside it.
+ * to the scope, and that relation may lead outside the scope, as in `:scope + p`.
  * @type {(chain: CompoundSelector[]) => boolean}
  */
 const refersToScope = chain =>

@@ -107,7 +107,8 @@ function shareInViewport(element) {
 /** @type {(element: Element, name: string) => string} */
 const styleOf = (element, name) => {
   const value = getComputedStyle(element).getPropertyValue(name);
-  // Reject an unknown property, since a misspelt name would make any negated assertion pass.
+  // Reject an unknown property, since a misspelt name would make any negated assertion pass. A
+  // custom property, such as `--accent`, may have any name.
   if (!value && !name.startsWith('--') && !CSS.supports(name, 'initial'))
     throw usageError(
       `the browser knows no CSS property ${JSON.stringify(name)}; write it as in a style sheet`,
