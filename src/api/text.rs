@@ -82,8 +82,9 @@ impl Text {
         matches!(self.0, TextKind::Secret(_))
     }
 
-    /// Returns the plain text. This is the only way to get it, so a secret is always registered
-    /// with `record` for masking before it is used.
+    /// Returns the text as a string, without masking. This is the only way to get the string, so a
+    /// secret is always registered with `record` for masking before it is used. Fails the test if a
+    /// plain text was made by formatting a `Secret`, since formatting gives only the mask.
     pub(crate) fn into_string(self, record: &Record) -> String {
         match self.0 {
             TextKind::Plain(text) => {

@@ -74,9 +74,9 @@ impl StoredScreenshot {
     }
 
     /// Gives insta the screenshot that `comparison` has taken, and returns the assertion's result.
-    /// `outcome` is the result of running `comparison`. `outcome` is returned unchanged if the
-    /// screen never stayed the same for two screenshots, or if it is an error other than a
-    /// difference.
+    /// `outcome` is the result of running `comparison`. insta is not asked, and `outcome` is
+    /// returned unchanged, if `comparison` did not end with two equal screenshots in a row, or if
+    /// `outcome` is an error other than a failed assertion.
     pub fn conclude(
         self,
         scope: &StepScope,

@@ -1,5 +1,5 @@
-//! The rules of a page or of a whole context, which a test sets once and which then stay in force:
-//! routes, init scripts, handlers, headers and emulation.
+//! The rules of a page or of a whole browser context, which a test sets once and which then stay in
+//! force: routes (which intercept requests), init scripts, handlers, headers and emulation.
 //!
 //! This file only stores the rules. `configure.rs` changes them and sends them to the browser.
 
@@ -81,7 +81,8 @@ impl Rules {
         !self.exposed_functions.is_empty()
     }
 
-    /// Adds a function under a name that is not in use.
+    /// Adds a function that the page can call. The caller must have checked that `name` is not in
+    /// use.
     pub fn expose_function(&mut self, name: String, function: ExposedFunction) {
         self.exposed_functions.insert(name, function);
     }

@@ -3,10 +3,12 @@
 //! Memory is a committed file that describes the elements that the test's locators found in earlier
 //! passing runs. A step is one awaited call of the test, such as a click. Steps look elements up in
 //! the file to heal a broken locator, which means to find the same element again. Steps also report
-//! the elements that they find, and from those reports the file is rewritten if the test passes.
+//! the elements that they find. In `MemoryMode::Update`, the file is rewritten from those reports
+//! if the test passes.
 //!
 //! The file has one entry for each locator and route. A route is the path of the page's URL, with
-//! `*` in place of record ids. A `MemoryKey` names an entry.
+//! `*` in place of record ids. A `MemoryKey` names an entry. Locators such as `#cancel-17` and
+//! `#cancel-42` share the entry `#cancel-*`, and the `written` fields tell them apart.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -179,7 +181,8 @@ impl Memory {
             .find(|entry| entry.locator == key.locator && entry.route == key.route)
     }
 
-    /// Returns whether a person has rejected this change to the locator in a review.
+    /// Returns whether a person has rejected this change to the locator in
+    /// `cargo mendwright review`.
     pub fn is_rejected(&self, key: &MemoryKey, change: &Rejection) -> bool {
         self.stored_entry(key)
             .is_some_and(|entry| entry.rejected.contains(&change.map_texts(pattern_of)))
@@ -199,6 +202,8 @@ impl Memory {
 
     /// Looks up the element that the locator found in earlier runs. If it found several, picks the
     /// one that it found after the same actions and navigations as this run has made so far.
+    /// Returns `Refused` if that does not single out one element, if the locator has found elements
+    /// only on another route, or if the file could not be read.
     pub fn look_up(&self, key: &MemoryKey) -> MemoryLookup {
         if let Some(problem) = &self.problem {
             return MemoryLookup::Refused(problem.clone());
@@ -479,7 +484,8 @@ impl Memory {
 
     /// Copies into `next` the parts of a stored entry that must survive this run: the fixes that a
     /// person has rejected, and the elements of locators that were passed to `keep`. An entry with
-    /// a rejected fix also keeps its elements if this run has not used it.
+    /// a rejected fix keeps all its elements if this run has neither used the entry nor passed its
+    /// locator to `keep`.
     fn merge_stored_entry(&self, stored: &MemoryEntry, next: &mut MemoryFile) {
         let kept: Vec<_> = self.kept.iter().filter(|key| key.locator == stored.locator).collect();
         let is_used = next

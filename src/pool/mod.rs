@@ -27,7 +27,8 @@ struct PooledBrowser {
     launch_flags: Vec<String>,
     browser: Arc<CdpBrowser>,
     usage: BrowserUsage,
-    /// This process's exclusive right to a browser that outlives it. `None` outside nextest.
+    /// This process's exclusive right to use a browser that keeps running after the process has
+    /// ended. `None` outside nextest.
     #[cfg(unix)]
     lease: Option<Arc<Lease>>,
 }

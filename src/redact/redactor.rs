@@ -46,11 +46,11 @@ impl From<Redacted> for String {
 
 /// How the texts within a JSON file are masked.
 pub(crate) struct JsonMasking {
-    /// The keys whose values are Mendwright's own words or names from the source. Those values are
-    /// not masked. If a short secret happened to occur in one, masking it would change a word that
-    /// the code which reads the file relies on.
+    /// The keys whose values are Mendwright's own words, or names from the test's source code.
+    /// Those values are not masked. If a short secret happened to occur in one, masking it would
+    /// change a word that the code which reads the file relies on.
     pub plain_keys: &'static [&'static str],
-    /// Whether possible credentials in URLs are masked too.
+    /// Whether possible credentials in URLs are masked too, in each text that contains `://`.
     pub masks_urls: bool,
 }
 
@@ -105,8 +105,9 @@ impl Redactor {
         Redacted(mask_possible_url_credentials(&self.mask_secrets(text)))
     }
 
-    /// Makes one short line for a model's prompt. Besides the secrets, it masks every value in a
-    /// URL, and the secrets of `hidden_on_screen`: the texts that were blanked in the screenshot.
+    /// Makes one short line for a model's prompt. Besides this redactor's secrets, it masks
+    /// credentials and the value of every `name=value` in a URL, and the secrets of
+    /// `hidden_on_screen`: the texts that were blanked in the screenshot.
     pub fn for_model(&self, text: &str, hidden_on_screen: &Self) -> Redacted {
         let masked = mask_all_url_values(&hidden_on_screen.mask_secrets(&self.mask_secrets(text)));
         let on_one_line =

@@ -25,10 +25,11 @@ pub(super) struct OverlayClearer {
 }
 
 impl OverlayClearer {
-    /// Runs the handler of the first overlay that is visible, and returns whether there was one. If
-    /// an overlay is still there after its handler has run, returns an error that makes the step
-    /// wait and try again. Runs no handler for a navigation, a wait or a poll, for a step inside a
-    /// handler, or once the step has sent its click or keys to the page.
+    /// Runs the handler of the first overlay that is visible, and returns whether a handler has
+    /// run. A handler that has no uses left is skipped. If an overlay is still there while or after
+    /// its handler runs, returns an error that makes the step wait and try again. Runs no handler
+    /// for a navigation, a wait or a poll, for a step inside a handler, or once the step has sent
+    /// its click or keys to the page.
     pub async fn clear(&mut self, run: &mut StepRun<'_>) -> Attempt<bool> {
         let ignores_overlays =
             matches!(run.plan.kind, StepKind::Navigate | StepKind::Poll | StepKind::Wait);

@@ -49,7 +49,7 @@ pub(super) struct HostedProvider {
 
 impl HostedProvider {
     /// Creates the provider that `settings` describe. The error says which setting, API key or
-    /// Cargo feature is missing.
+    /// Cargo feature is missing, or why the HTTP client could not be built.
     pub fn new(settings: &AiSettings) -> Result<Self, String> {
         let api = match settings.provider {
             Some(ModelApi::Anthropic) => &anthropic::FORMAT,
@@ -106,7 +106,8 @@ impl HostedProvider {
                 .is_some_and(|name| openai::refuses_limit_name(name, &failure.body))
     }
 
-    /// Sends one request, with the JSON text `schema` in place of the placeholder in `body`.
+    /// Sends one request. `schema` is the JSON Schema that the model's answer must follow. Its text
+    /// replaces `SCHEMA_PLACEHOLDER` in the serialized `body`.
     async fn post(&self, body: &Value, schema: &str) -> Result<Reply, RequestFailure> {
         let body =
             body.to_string().replacen(&Value::from(SCHEMA_PLACEHOLDER).to_string(), schema, 1);

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use crate::driver::BrowserDialog;
 use crate::error::{Error, ErrorKind, Result};
 
-/// An `alert`, a `confirm`, a `prompt`, or the question before a page is left.
+/// An `alert`, a `confirm`, a `prompt`, or a `beforeunload` dialog, which asks whether to leave the
+/// page.
 ///
-/// A dialog blocks its page. So if no [`on_dialog`](crate::Page::on_dialog) handler answers it, it
-/// is dismissed at once, except that the question before leaving a page is accepted.
+/// A dialog blocks its page. So if no [`on_dialog`](crate::Page::on_dialog) handler answers the
+/// dialog, it is dismissed at once, except that a `beforeunload` dialog is accepted.
 pub struct Dialog {
     pub(crate) prompt: Arc<BrowserDialog>,
     /// True for the dialog that a handler gets. The one from `wait_for_dialog` can only be read.

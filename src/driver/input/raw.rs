@@ -28,7 +28,7 @@ pub(crate) enum RawInput {
     /// Inserts text with no key events.
     Insert(String),
     Move(ViewportPoint),
-    /// Clicks at a point this many times.
+    /// Clicks at a point this many times, unless the step's options give a `click_count`.
     Click(ViewportPoint, u32),
     ButtonDown,
     ButtonUp,

@@ -24,7 +24,8 @@ pub(in crate::heal) struct IdentifyFailure {
     /// What rules out the closest element, if there is one. `reason` includes this text.
     pub objection: Option<String>,
     /// Whether an element with the remembered name is on the page. If so, the remembered element
-    /// has not been renamed.
+    /// has not been renamed. If the test reads or asserts the text that is the name, this says
+    /// instead whether an element that fits in other ways was found, but is hidden or ruled out.
     pub has_same_name: bool,
     /// Whether the remembered element is on the page but hidden. If so, no other element may
     /// replace it.
@@ -110,7 +111,8 @@ pub(super) fn narrow_if_text_is_checked<'c>(
 }
 
 /// Returns the visible element that a user would take for the remembered one, or why there is none.
-/// `is_in_scope` says whether an element is inside the part of the locator that still matches.
+/// `is_in_scope` says whether an element is inside what the locator's unbroken first part matches,
+/// such as the form for `locator("form").locator(".old")`. It is always true if no part matches.
 pub(in crate::heal) fn identify_remembered(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -130,7 +132,8 @@ pub(in crate::heal) fn identify_remembered(
     let chosen = match in_place.first().copied() {
         Some(first) => choose_among_twins(page, remembered, in_place.clone())
             .or_else(|why| {
-                // The part of the locator that still matches may say which of several is meant.
+                // If exactly one of several twins is in scope, that one is meant. It must still
+                // have its keys nearby: the remembered words that set it apart from its twins.
                 let mut in_scope = in_place.iter().filter(|candidate| is_in_scope(candidate.node));
                 let (first_in_scope, second_in_scope) = (in_scope.next(), in_scope.next());
                 let only =
@@ -164,9 +167,9 @@ pub(in crate::heal) fn identify_remembered(
 }
 
 /// Returns a hidden element with the remembered name and place, if it is more like the remembered
-/// element than the visible `chosen` one is, or if none was chosen. If the test reads or asserts
-/// the element's text, the hidden element needs the remembered id, test id or field name instead of
-/// the name.
+/// element than the visible `chosen` one is, or if none was chosen. A `chosen` element that has the
+/// remembered id, test id or field name always counts as more like it. If the test reads or asserts
+/// the element's text, the hidden element needs one of those three instead of the name.
 fn find_hidden_original(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -235,7 +238,8 @@ fn explain_no_candidate(
     })
 }
 
-/// Returns the other visible elements of the same kind and name, anywhere on the page.
+/// Returns the other visible elements of the same kind and name as `node`, anywhere on the page.
+/// The ancestors and descendants of `node` are left out.
 pub(in crate::heal) fn others_with_same_name<'p>(
     page: &'p Fingerprinter<'_>,
     node: NodeId,

@@ -7,10 +7,12 @@ use crate::heal::text::compare::{is_same_text, normalized};
 use crate::heal::text::identifier::Identifier;
 use crate::heal::text::words::words;
 
-/// Whether `new` is a small change to the name `old`: a prefix, an added word, the same first word
-/// followed by other words ("Delete file" and "Delete user"), or at least two words in common. An
-/// opposite or a broader action is usually named in this way ("Publish" and "Unpublish", "Delete"
-/// and "Delete all"), so an AI model is not trusted to say that such names mean the same.
+/// Whether `new` differs from the name `old`, but only by a small change: one name contains the
+/// other, a word of one contains a word of the other, both start with the same word ("Delete file"
+/// and "Delete user"), or they have at least two words in common. A contained name needs at least
+/// three bytes, and a contained word four. An opposite or a broader action is usually named in this
+/// way ("Publish" and "Unpublish", "Delete" and "Delete all"), so an AI model is not trusted to say
+/// that such names mean the same.
 pub(super) fn is_small_change(old: &str, new: &str) -> bool {
     let (was, is) = (words(old), words(new));
     let shared = was.iter().filter(|word| is.contains(word)).count();

@@ -32,7 +32,9 @@ async fn count_as_written(run: &StepRun<'_>, parts: &[SelectorPart]) -> Option<u
 
 /// For a count or a check of absence, records whether its locator matches anything as written. If
 /// the locator matches nothing, a review that fixes the same selector in another step also fixes
-/// this step. If it matches, a review must not break its calls when fixing another step.
+/// this step. If the locator matches, the places in the source of the calls that built it, such as
+/// `.locator(".cart")`, are recorded. Another step may share those calls, and a review that fixes
+/// that step must not break them. Nothing is recorded if the counting fails.
 pub(in crate::step) async fn record_whether_locator_matches(run: &StepRun<'_>) {
     if run.plan.locator.is_none() || !matches!(run.plan.kind, StepKind::Count | StepKind::Absence) {
         return;

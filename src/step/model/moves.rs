@@ -90,7 +90,8 @@ async fn locator_for(
 
 /// Makes the moves, all before `deadline`. `moves` and `pinned_moves` are the same moves. The
 /// elements of `moves` are in `captures`, the copies of the page's documents that were taken for
-/// the model. The elements of `pinned_moves` are in the live page.
+/// the model. The elements of `pinned_moves` are in the live page. The requests that a click causes
+/// are held back, and the move fails if one of them would change something on the server.
 pub(super) async fn make_moves(
     run: &StepRun<'_>,
     run_step: RunStep,
@@ -137,7 +138,7 @@ struct MakeMove {
     kind: MoveKind,
     /// The element to hover over or to click.
     target: Target,
-    /// The point of the viewport at which to turn the mouse wheel. `None` scrolls the page itself.
+    /// The point of the viewport at which to turn the mouse wheel. `None` means the centre.
     scroll_at: Option<[i32; 2]>,
 }
 

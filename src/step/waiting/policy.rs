@@ -18,8 +18,9 @@ use crate::operation::StepKind;
 const ACTION_WAIT: Duration = Duration::from_millis(1500);
 /// How long a navigation waits for such work.
 const NAVIGATION_WAIT: Duration = Duration::from_millis(2500);
-/// The first tick of a `setInterval` is waited for if it is due this soon. An interval with a
-/// longer period is a clock or a poll, and no part of loading the page.
+/// Actions and navigations wait for the first tick of a `setInterval` if its period is at most this
+/// long. An interval with a longer period is a clock or a poll, and no part of loading the page.
+/// Checks wait for the first tick of a longer interval too.
 const SHORT_INTERVAL: Duration = Duration::from_millis(250);
 /// How long a check waits, after an input or a server's answer on a socket, for effects that cannot
 /// be tracked, such as a further message that the server pushes.
@@ -281,9 +282,9 @@ pub(in crate::step) fn holds_up_end_of_test(
         }
 }
 
-/// Whether the end of a test waits for `work`, to see whether the app throws an error. Work that
-/// only draws is left out, and so are loops and the timers that would add much to the time of every
-/// test.
+/// Whether the end of a test waits for `work`, to see whether the app throws an error. Painting and
+/// scrolling are left out. So are the first tick of an interval, a `Loop`, the timer that removes a
+/// toast, and other long timers, since waiting for those would slow down every test.
 pub(in crate::step) fn may_end_in_error(work: &Work) -> bool {
     use WorkKind::{FirstTick, Loop, Paint, Scroll, Timer, Toast};
     match (work.kind, work.cause) {

@@ -1,7 +1,7 @@
 // Chooses which elements to capture (copy as plain data for Rust) around a target element. From
 // that partial capture Rust builds the target's fingerprint: the description by which it can find
-// the element again after the page has changed. Capturing only these elements keeps the cost the
-// same on a page of any size.
+// the element again after the page has changed. Capturing only these elements keeps the capture
+// small even on a large page.
 //
 // A "twin" is another element with the same name as the target, such as the Delete button of
 // another row. The fingerprint has to distinguish the target from its twins.
@@ -143,10 +143,10 @@ const nearestFirst = (elements, [left, top]) => {
 };
 
 /**
- * Returns the nearest visible elements that may have the same name as the target, or as the button
- * or link that the target is in. If that has no name, returns nameless elements with the same tag.
- * Returns at most one more than `TWINS_CAPTURED`, so that the caller can see that there were too
- * many.
+ * Returns the nearest visible elements that may have the same name as the target. If the target is
+ * in a button or a link, that control is compared instead of the target. If the compared element
+ * has no name, returns nameless elements with its tag. Returns at most one more than
+ * `TWINS_CAPTURED`, so that the caller can see that there were too many.
  * @param {Element} target
  */
 function possibleTwinsOf(target) {

@@ -65,7 +65,8 @@ const EVENT_CLASSES = [
 ];
 
 /**
- * Dispatches a synthetic event on the element.
+ * Dispatches a synthetic event on the element. Requests and timers that the event's listeners start
+ * count as caused by the test's latest action.
  * @param {{ query: import('../locators/locate.js').Query, type: string, init: object | null }} options
  */
 export function dispatchSyntheticEvent({ query, type, init }) {

@@ -99,7 +99,8 @@ const drawnText = (element, known) => {
 
 /**
  * Returns `parts`, which has each element's texts, its boxes and whether it must be hidden from a
- * model, and `frames`, which has the position of each drawn frame.
+ * model (always false unless `isForModel`), and `frames`, which has the position of each drawn
+ * frame.
  * @param {boolean} isForModel Whether the screenshot is for an AI model. If so, boxes outside the
  *   viewport are left out, and texts that are not drawn, such as `aria-label`, are included,
  *   because the model is sent those too. If not, all boxes are included, because the screenshot may
