@@ -20,8 +20,8 @@ use crate::naming;
 use crate::operation::StepKind;
 use crate::session::{StepScope, evidence};
 
-/// The most bytes in a snapshot's name. A file's name has at most 255 bytes, including the
-/// extension that insta gives a snapshot which has not been reviewed yet.
+/// The limit on the length of a snapshot's name, in bytes. A file's name has at most 255 bytes,
+/// including the extension that insta gives a snapshot which has not been reviewed yet.
 const LONGEST_NAME: usize = 255 - ".snap.new".len();
 
 /// Asserts, through insta, the accessibility outline of a [`Page`] or of a [`Locator`]'s element.
@@ -182,7 +182,8 @@ fn next_free_name(scope: &StepScope, source_file: &str) -> String {
     message = "assert_page_snapshot! takes a page or a locator, and optionally a name"
 )]
 pub trait SnapshotArguments {
-    /// Builds the step for a call in `module`.
+    /// Builds the step. `module` is the path of the module that uses the macro, and is put before
+    /// the snapshot's name if the arguments include a name.
     #[track_caller]
     fn snapshot(self, module: &str, assert: AssertSnapshot) -> Snapshot;
 }

@@ -12,7 +12,8 @@ use tokio::time::timeout;
 use super::test_state::TestState;
 use crate::driver::{self, BrowserPage};
 
-/// A page that has hung never draws a screenshot, and its failure should not wait long for one.
+/// How long to wait for a screenshot. A page that has hung never draws one, and the report of the
+/// test's failure should not be held up for long.
 const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(3);
 const COOKIE_READ_TIMEOUT: Duration = Duration::from_secs(1);
 

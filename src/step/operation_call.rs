@@ -1,4 +1,5 @@
-//! Calls a step's operation once, and notes what later steps need to know if it has worked.
+//! Makes one attempt at a step's operation. If the operation succeeds, notes what later steps need
+//! to know, such as that the page has had mouse or keyboard input.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. A step's *operation* is
 //! the part that touches the page, such as the click itself. A *check of absence* asserts that
@@ -10,8 +11,8 @@ use super::step_run::StepRun;
 use crate::driver::{self, Attempt, Obstacle, Target};
 use crate::operation::{AnyOperation, AttemptContext, StepKind};
 
-/// How often in a row a check (an assertion or a count) is repeated because a document loaded, or a
-/// request failed, during it.
+/// How many times in a row a check (an assertion or a count) is made, including the first time, if
+/// a document loads or the page reacts to a failed request during each one.
 const MOST_REPEATS_OF_A_CHECK: u32 = 5;
 
 /// Calls the operation on `target`. Returns `None` if the call was cut off because the step's time

@@ -57,8 +57,8 @@ fn build_body(request: &RequestInput<'_>) -> Value {
 }
 
 /// Returns whether the server's `error` says that it does not accept `name` for the limit on output
-/// tokens. The right name depends on the model and the API version, so it cannot always be told
-/// from the host.
+/// tokens. Any error that mentions both names of the limit is taken to say so. The right name
+/// depends on the model and the API version, so it cannot always be told from the host.
 pub(super) fn refuses_limit_name(name: &str, error: &str) -> bool {
     let error = error.to_lowercase();
     let signs = ["support", "unrecognized", "unknown", "extra", "not allowed", "not permitted"];

@@ -1,7 +1,7 @@
 //! The assertions about a whole page. Each method's description says when it passes.
 //!
-//! Each method returns a [`Step`], which checks the page repeatedly once it is awaited. A page has
-//! settled when its pending work, such as requests and timers, has ended.
+//! Each method written out here returns a [`Step`], which checks the page repeatedly once it is
+//! awaited. A page has settled when its pending work, such as requests and timers, has ended.
 
 use crate::api::screenshot::screenshot_assertion_method;
 use crate::api::{Expect, Page, Pattern, Step, UrlPattern};
@@ -45,7 +45,7 @@ impl Expect<Page> {
     }
 
     /// The settled page has had no error since it was opened: no `console.error`, no uncaught
-    /// exception, and none that the browser logs itself, such as a request that failed.
+    /// exception, and no error that the browser logs itself, as it does for a failed request.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

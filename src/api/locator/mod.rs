@@ -3,7 +3,8 @@
 //! The steps that use a locator are in `actions.rs` and `reads.rs`.
 //!
 //! A step is one awaited call of a test, such as a click or an assertion. A locator holds a
-//! selector, which is a list of parts: one for each call that has built the locator.
+//! selector, which is a list of parts. Most calls that build a locator add one part, but `exact`
+//! and `include_hidden` change the last part, and `describe` leaves the selector as it is.
 
 mod action_operations;
 mod actions;
@@ -417,7 +418,9 @@ impl Locator {
         Self { scope: Arc::clone(&self.scope), definition }
     }
 
-    /// Adds a part that keeps some of the matches, and records the test's line that has added it.
+    /// Adds a part, such as one that keeps some of the matches, and records the test's line that
+    /// has added it. If a locator nested in the part is too deep, too long or invalid, an invalid
+    /// part is added instead.
     #[track_caller]
     fn narrow(&self, part: SelectorPart) -> Self {
         let part = SelectorPart { site: Some(Location::caller()), ..part.within_limits() };
@@ -477,7 +480,8 @@ impl From<&Locator> for Locator {
     }
 }
 
-/// Shows the calls that built the locator, such as `get_by_role(Role::Button).name("Save")`.
+/// Shows the calls that built the locator, such as `get_by_role(Role::Button).name("Save")`, with
+/// secrets masked.
 impl fmt::Display for Locator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(

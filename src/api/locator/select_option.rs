@@ -43,8 +43,8 @@ impl SelectOption {
         Self(OptionKey::Index(index))
     }
 
-    /// Converts the option for the driver, the layer that talks to the browser. A secret is
-    /// registered with the test's `record`, which masks it in all output.
+    /// Converts the option for the driver, the layer that talks to the browser. If the value or
+    /// label is a secret, it is registered with the test's `record`, which masks it in all output.
     pub(crate) fn into_choice(self, record: &Record) -> OptionChoice {
         match self.0 {
             OptionKey::ValueOrLabel(text) => OptionChoice::ValueOrLabel(text.into_string(record)),

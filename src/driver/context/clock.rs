@@ -12,7 +12,9 @@ use crate::injected::bundle;
 use crate::protocol::cdp::runtime::{CallArgument, CallFunctionOnParams};
 use crate::sync::join_all;
 
-/// Changes the context's fake clock, and installs the clock first if the pages have none.
+/// Changes the context's fake clock, and installs the clock first if the pages have none. `Jump`,
+/// `Run` and `PauseAt` fail instead if there is no fake clock and a page has already navigated.
+/// `PauseAt` also fails if an installed clock is already past the given time.
 pub(crate) async fn move_clock(
     context: &Arc<BrowserContext>,
     change: ClockMove,

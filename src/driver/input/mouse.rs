@@ -1,5 +1,5 @@
 //! Sends real mouse and touch events to a page, and carries out native drags in place of the
-//! operating system. A native drag is one of HTML drag and drop, as of a `draggable` element.
+//! operating system. A native drag uses HTML drag and drop, as dragging a `draggable` element does.
 //!
 //! The methods whose names begin with `send` do not wait for the browser's answer, so a caller can
 //! send several events with no gap in which the page could change.

@@ -61,7 +61,7 @@ pub(crate) struct PausedRequest {
     granted_preflight: Option<GrantedPreflight>,
     /// Whether the request is the result of a redirect.
     follows_redirect: bool,
-    /// Whether a handler has fetched the request, so that the server has already seen it.
+    /// Whether a handler has called `fetch`, so that the server has already seen the request.
     has_gone_out: bool,
 }
 

@@ -30,7 +30,9 @@ pub(in crate::driver) struct ConsoleProblems {
 }
 
 impl ConsoleProblems {
-    /// Adds the message in one of the browser's events, if the message is an error or a warning.
+    /// Adds the message in one of the browser's events, if the message is an error or a warning. Of
+    /// the messages that the browser itself logs, warnings are dropped, and errors are added only
+    /// to `distinct_errors`.
     pub fn add(&mut self, method: &str, params: &Value) {
         let (level, message) = level_and_text(method, params);
         let list = match level.as_str() {

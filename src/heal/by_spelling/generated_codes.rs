@@ -38,8 +38,8 @@ pub(super) fn why_code_is_meaningful(
         return Some("it is a thing with a number, and the number may say which one".to_owned());
     }
     // If the page has the same identifier with another code, such as `order-1043` beside
-    // `order-1042`, the code tells the elements apart. Another element with the same code shows
-    // nothing of the kind, since many elements may share a class.
+    // `order-1042`, the code tells the elements apart. Another element with the same code is no
+    // sign that the code has a meaning, since many elements may share a class.
     let is_rival = |value: &&str| {
         let other = Identifier::parse(value);
         other.stem() == new.stem() && other.kind == new.kind && other.codes != new.codes
@@ -73,7 +73,8 @@ fn look_chosen(removed: &[String], added: &[String]) -> bool {
 }
 
 /// Returns a message for the user, which says why the code is not noise, if the page shows the
-/// code, or refers to it in its address, a link, a form or a data attribute.
+/// code, or refers to it in its address, a link, a form or a data attribute. Attributes in
+/// `IDENTIFIER_ATTRIBUTES` do not count as references, and nor do values that start with `#`.
 fn use_on_page(tree: &CaptureTree<'_>, code: &str) -> Option<String> {
     let capture = tree.capture;
     let shows_code = |node: &Node| mentions(&node.own_text, code) || mentions(&node.name, code);
@@ -90,7 +91,8 @@ fn use_on_page(tree: &CaptureTree<'_>, code: &str) -> Option<String> {
             is_reference(name) && !value.starts_with('#') && mentions(value, code)
         })
     };
-    // Use only the path of the page's address, since its port is a random number too.
+    // Use only what follows the host and port in the page's address, since the port may be a random
+    // number that happens to equal the code.
     let path = capture.url.splitn(4, '/').nth(3).unwrap_or_default();
     (capture.nodes.iter().any(refers_to_code) || mentions(path, code))
         .then(|| format!("the page refers to {code}, so that says which one it is"))

@@ -47,6 +47,8 @@ pub(in crate::heal) fn texts_up_to_title(page: &Fingerprinter<'_>, id: NodeId) -
 }
 
 /// Returns the nearest texts that are not part of a control, a heading or the element's own name.
+/// Only the first two groups from `text_levels_around` are searched, and the texts all come from
+/// the first group that has any. A text that is drawn far from the element is left out.
 pub(super) fn plain_texts_beside(page: &Fingerprinter<'_>, id: NodeId) -> Vec<String> {
     let tree = page.tree;
     // A field with no label is named by the words next to it. Those words are part of its parent's
@@ -153,10 +155,10 @@ fn relevant_siblings(page: &Fingerprinter<'_>, container: NodeId, target: NodeId
 }
 
 /// Whether `other` is another item of the same list as its sibling `container`, which is or
-/// contains `target`. If so, the text of `other` is not about `target`. The two must have the same
-/// tag, and `other` must be or contain an element with the tag of `target`. They must also have a
-/// tag that is usual for items, such as `<li>`, or look built from the same template. Table cells
-/// never count as items.
+/// contains `target`. If so, the text of `other` is not about `target`. The two siblings must have
+/// the same tag, and `other` must be or contain an element with the tag of `target`. Their tag must
+/// also be usual for items, as `<li>` is. If `container` is not `target` itself, any tag will do if
+/// the siblings look built from the same template. Table cells never count as items.
 fn is_other_list_item(
     page: &Fingerprinter<'_>,
     other: NodeId,

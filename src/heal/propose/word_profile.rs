@@ -26,8 +26,8 @@ impl WordSet {
         Self::sorted(words)
     }
 
-    /// Returns the words of ids or classes, without single letters and without numbers, which are
-    /// mostly generated.
+    /// Returns the words of ids or classes. Leaves out words that start with a digit, which are
+    /// mostly generated, and single ASCII letters.
     pub fn of_identifiers(text: &str) -> Self {
         let mut words = Vec::new();
         for_each_word(text, |word| {

@@ -1,5 +1,5 @@
-//! Parses one message from the browser, in the Chrome DevTools Protocol (CDP), into a reply to a
-//! command or an event.
+//! Parses one message from the browser, in the Chrome DevTools Protocol (CDP). A message is either
+//! an event or the reply to a command.
 
 use std::sync::LazyLock;
 

@@ -18,8 +18,8 @@ use serde::Serialize;
 use super::remedy::ModelCall;
 
 pub const VERSION: u32 = 1;
-/// The folder for runs, within the output folder. Each Cargo package has a folder beside it. A
-/// package's name cannot contain a dot, so no package's folder can have this name.
+/// The folder for runs, within the output folder. The output folder also has a folder for each
+/// Cargo package. A package's name cannot contain a dot, so no package's folder can have this name.
 pub const RUNS_FOLDER: &str = "runs.d";
 pub const RECORD_EXTENSION: &str = "jsonl";
 pub const PROCESS_EXTENSION: &str = "process";
@@ -244,7 +244,7 @@ pub struct Candidate {
     pub reason: String,
 }
 
-/// A heal as a change to the source.
+/// The change to a test's source code that would make a heal permanent.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "command", derive(serde::Deserialize))]
 pub struct SourceEdit {

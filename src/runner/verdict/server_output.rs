@@ -12,8 +12,8 @@ const LINES_SHOWN: usize = 20;
 const PANIC_LINES_SHOWN: usize = 3;
 
 /// Adds the servers' output to the trace, and returns `verdict` with an excerpt of that output at
-/// the end of its report. A test that has passed has no report, and its output is only added if its
-/// trace is to be kept.
+/// the end of its report. A test that has passed has no report, so its verdict is unchanged. For
+/// such a test, the output is added to the trace only if the trace is to be kept.
 pub(crate) fn add_server_output(
     verdict: TestVerdict,
     record: &Record,

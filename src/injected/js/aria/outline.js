@@ -47,8 +47,8 @@ import { roleOf } from './roles.js';
  */
 
 /**
- * The roles that only format text. They get no line of their own, since such a line would split a
- * sentence.
+ * The roles that only format text, together with `none` and `''` for an element without a role.
+ * Such elements get no line of their own, since that line would split a sentence.
  */
 const TEXT_ROLES = new Set([
   'none',

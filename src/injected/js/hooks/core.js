@@ -177,8 +177,8 @@ export function hook(owner, name, trap) {
  */
 
 /**
- * Calls `observer` after each call of a method that does not throw. If the observer returns a value
- * other than `null` or `undefined`, the page gets that value in place of the method's result.
+ * Calls `observer` after each call of a method, unless that call throws. If the observer returns a
+ * value other than `null` or `undefined`, the page gets that value in place of the method's result.
  * @type {(owner: any, name: string, observer: Observer) => void}
  */
 export const observe = (owner, name, observer) =>
@@ -230,8 +230,9 @@ const outcomeOfError = error => {
 };
 
 /**
- * Reports that the work's callback is running when `promise` settles. Returns a derived promise to
- * give to the page, so that a rejection which the page ignores still counts as unhandled.
+ * Once `promise` settles, reports that the page's callback for the work is about to run. Returns a
+ * derived promise to give to the page, so that a rejection which the page ignores still counts as
+ * unhandled.
  * @param {number} id
  * @param {unknown} promise
  * @param {(value: any) => Field} [outcomeOf]
@@ -251,6 +252,7 @@ export const reportCallbackWhenSettled = (id, promise, outcomeOf) =>
 
 /**
  * Returns a string or a `URL` as text, without calling a `toString` that the page has defined.
+ * Returns an empty text for any other value.
  * @param {unknown} input
  */
 export const urlOf = input => (typeof input === 'string' ? input : (hrefOf(input) ?? ''));

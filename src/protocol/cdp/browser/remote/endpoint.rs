@@ -65,7 +65,8 @@ async fn from_debugging_port(url: &Url, timeout: Duration) -> Result<Option<Endp
     let client = client(url)?;
     let request = || client.get(append_path(url, &["json", "version"]));
     let (_, mut body) = fetch_json(request(), timeout).await?;
-    // Chromium refuses a host name with a plain text that starts with "Host header".
+    // If Chromium refuses the host name in the request, its answer is a plain text that starts with
+    // "Host header".
     let needs_localhost_header = body.as_str().is_some_and(|text| text.starts_with("Host header"));
     if needs_localhost_header {
         (_, body) = fetch_json(request().header(header::HOST, "localhost"), timeout).await?;
