@@ -23,8 +23,8 @@
 //! locator no longer matches, the step tries to heal it, which means finding the same element in
 //! another way. A step that does not succeed fails with an [`Error`] that says why.
 
-// Some items are used only by the command. The lints run with its feature on, and find what is
-// really unused.
+// Some items are used only by the `cargo mendwright` command, and look unused without the feature
+// `command`. The warnings stay on with that feature, to find what is really unused.
 #![cfg_attr(not(feature = "command"), allow(dead_code, unused_imports))]
 
 pub mod ai;

@@ -18,7 +18,8 @@ enum Platform {
 #[derive(Clone, Copy)]
 pub(super) struct Device(Platform, u32, u32, f64);
 
-/// The presets by name, in portrait orientation. Users add ` landscape` to a name to rotate it.
+/// The presets by name. Phones and tablets are in portrait orientation, and users add ` landscape`
+/// to a name to rotate the device.
 pub(super) const DEVICES: &[(&str, Device)] = &[
     ("Desktop Chrome", Device(Platform::Desktop, 1280, 720, 1.0)),
     ("Desktop Chrome HiDPI", Device(Platform::Desktop, 1280, 720, 2.0)),

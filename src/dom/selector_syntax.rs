@@ -47,7 +47,7 @@ fn split_chain(selector: &str) -> Vec<&str> {
     let mut open_quote = None;
     let mut letters = selector.char_indices();
     while let Some((at, letter)) = letters.next() {
-        // In `text=it's`, the quote is part of the text.
+        // In `text=it's`, the apostrophe is part of the text, and does not open a quotation.
         let is_within_bare_text = || {
             let text = selector[start..at].trim_start().strip_prefix("text=");
             text.is_some_and(|text| !text.trim().is_empty())

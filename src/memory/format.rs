@@ -29,7 +29,7 @@ pub struct MemoryFile {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MemoryEntry {
-    /// The locator as Rust code, with `*` in place of numbers and hashes.
+    /// The locator as Rust code, with `*` in place of hashes and of numbers of two or more digits.
     pub locator: String,
     /// The path of the page's URL, with `*` in place of record ids.
     pub route: String,
@@ -46,7 +46,8 @@ pub struct MemoryEntry {
     /// Each distinct element that the locator has found.
     #[serde(default)]
     pub found: Vec<FoundElement>,
-    /// For an assertion that no element matches: the elements that parts of the locator matched.
+    /// For an assertion of absence, such as `to_be_hidden()`: the elements that the locator, or its
+    /// first calls alone, matched.
     #[serde(default, rename = "part_match")]
     pub part_matches: Vec<PartMatch>,
 }
@@ -65,12 +66,12 @@ impl MemoryEntry {
 ///
 /// Such an assertion also passes if its locator is simply out of date. To notice that, a passing
 /// run stores an element that the locator matched, or that its first calls matched alone, such as
-/// the list in which it looks for an item. If that element is later on the page and is not matched,
-/// the locator is out of date.
+/// the list in which it looks for an item. If that element is later on the page and those same
+/// calls no longer match it, the locator is out of date.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PartMatch {
-    /// The assertion's locator, with its numbers kept.
+    /// The assertion's locator as Rust code, without `*` in place of its numbers.
     pub written: String,
     /// A locator is a chain of searches, each within the result of the one before. This is how many
     /// of them, counted from the start and ignoring their text filters, led to the element.
@@ -89,7 +90,8 @@ pub struct PartMatch {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FoundElement {
-    /// The locator with its numbers kept. Left out of the file if it equals the entry's locator.
+    /// The locator as Rust code, without `*` in place of its numbers. Left out of the file if it
+    /// equals the entry's locator.
     #[serde(default)]
     pub written: String,
     /// Two digests of the element, for recognising it without the cost of copying the whole page.

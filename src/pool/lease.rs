@@ -40,8 +40,7 @@ const FROM_BROWSER: &str = "answers";
 pub(super) struct LeasedBrowser {
     pub browser: CdpBrowser,
     pub usage: BrowserUsage,
-    /// The handle in `browser` holds the lease too, so the lease lasts for as long as a test uses
-    /// the browser.
+    /// `browser` holds this lease too, so the lease lasts for as long as a test uses the browser.
     pub lease: Arc<Lease>,
 }
 
@@ -86,8 +85,9 @@ async fn take_over(program: &Path, settings: &Settings, file_name: &str) -> Opti
     Some(LeasedBrowser { browser, usage, lease })
 }
 
-/// Takes the lease in `folder`, and opens the browser's pipes. Returns `None` if the folder has no
-/// such lease, another process holds it, or the browser cannot be reused.
+/// Takes the lease in `folder`, marks the browser as in use, and opens its pipes. Returns `None` if
+/// the folder is not this user's, it has no lease file of this name, another process holds the
+/// lease, or the browser cannot be reused.
 fn try_lease(folder: PathBuf, file_name: &str) -> Option<(Lease, Arc<Connection>, BrowserUsage)> {
     if !is_own_folder(&folder) {
         return None;

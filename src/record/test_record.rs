@@ -34,7 +34,8 @@ pub(crate) struct Record {
     /// The descriptions of the routes (the test's `route(…)` handlers) that no request has matched
     /// so far. Failure messages list them.
     unused_routes: Mutex<Vec<String>>,
-    /// A function that is called with each secret and token when the test first uses it.
+    /// A function that is called with each secret and token when the test first uses it. A token is
+    /// the value of a cookie or of an authorization header.
     secret_observer: Arc<OnceLock<SecretObserver>>,
 }
 
@@ -46,9 +47,9 @@ impl Record {
         Self::new(writer, redactor, Arc::default())
     }
 
-    /// A record for steps that pass or fail apart from this test, as do those of a sign-in that
-    /// several tests share. The steps are written to this test's file, and both records mask the
-    /// same secrets.
+    /// A record for steps whose failures are kept apart from this test's, such as the steps of a
+    /// sign-in that several tests share. The steps are written to this test's file, and both
+    /// records mask the same secrets.
     pub fn for_separate_steps(&self) -> Self {
         let observer = Arc::clone(&self.secret_observer);
         Self::new(Arc::clone(&self.writer), Arc::clone(&self.redactor), observer)
@@ -106,8 +107,9 @@ impl Record {
         }
     }
 
-    /// Fails the test if `text`, which is about to go to the page, was made by formatting a
-    /// `Secret`. Formatting gives only the mask, so the page would get the wrong text.
+    /// Adds a fault if `text`, which is about to go to the page, seems to have been made by
+    /// formatting a `Secret`: it contains the mask, and this thread has formatted a secret.
+    /// Formatting gives only the mask, so the page would get the wrong text.
     pub fn reject_formatted_secret(&self, text: &dyn Display) {
         if secret::has_been_formatted()
             && let Some((before, _)) = text.to_string().split_once(MASK)

@@ -37,7 +37,8 @@ pub(crate) async fn within_open_timeout<T>(work: impl Future<Output = Attempt<T>
     outcome.map_err(|_| BrowserError::NoAnswer(OPEN_TIMEOUT))?.map_err(Obstacle::into_error)
 }
 
-/// The `allowed_hosts` setting, with the hosts of the app's own servers added. `None` allows all.
+/// The `allowed_hosts` setting, with the hosts of `base_url` and of the app's own servers added.
+/// Returns `None`, which allows all hosts, if the setting is not set.
 fn allowed_hosts(settings: &Settings, servers: &TestServers) -> Option<Vec<String>> {
     let mut hosts = settings.profile.allowed_hosts.clone()?;
     let web_servers = servers.web_servers.iter().map(|(_, url)| url);
@@ -50,7 +51,8 @@ fn allowed_hosts(settings: &Settings, servers: &TestServers) -> Option<Vec<Strin
 }
 
 impl ContextState {
-    /// Creates a context in the browser. It has no pages and no permissions yet.
+    /// Creates a context in the browser. It has no pages and no permissions yet. If the settings
+    /// have `http_credentials`, their password is first marked as a secret, to be masked in output.
     pub(super) async fn open(
         browser: Arc<CdpBrowser>,
         settings: Arc<Settings>,

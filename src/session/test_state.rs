@@ -1,4 +1,4 @@
-//! [`TestState`], which holds all that the steps of one try of a test share, on whichever page.
+//! [`TestState`], which holds all that the steps of one try of a test share, across its pages.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. A *try* is one
 //! execution of a test; a failed test may be tried again. The *trace* holds the screenshots and
@@ -190,9 +190,9 @@ impl TestState {
         self.contexts.opened_count.load(Ordering::Relaxed)
     }
 
-    /// Closes a context. First adds a fault for each uncaught page error that the test has not
-    /// read, keeps the credentials that the context has sent so that they stay masked, and saves
-    /// its console messages and requests for the trace.
+    /// Closes a context. First adds a fault for the uncaught page errors that the test has neither
+    /// read nor expected, and keeps the credentials that the context has sent so that they stay
+    /// masked. If the test may get a trace, also saves the context's console messages and requests.
     pub fn close_context(&self, context: &Arc<ContextState>) {
         self.fail_for_page_errors_of(context);
         context.drop_scope_states();
@@ -233,7 +233,8 @@ impl TestState {
         }
     }
 
-    /// Reports a failure that no step can return. It fails the test when the test ends.
+    /// Reports a failure that no step can return. It fails the test when the test ends. In a
+    /// program that is not a test (`is_standalone`), it is printed at once.
     pub fn add_fault(&self, report: String) {
         if self.info.is_standalone {
             self.notice(&report);
@@ -246,8 +247,8 @@ impl TestState {
         terminal::notice(&self.record.redactor, text);
     }
 
-    /// Adds a fault for each uncaught JavaScript error of a page, unless the test has read or
-    /// expected that error.
+    /// Adds faults for the pages' uncaught JavaScript errors, except those that the test has read
+    /// or expected.
     pub fn fail_for_page_errors(&self) {
         for context in self.contexts() {
             self.fail_for_page_errors_of(&context);

@@ -1,5 +1,6 @@
 //! Chooses the API key to send to a model's URL. A vendor's usual key, such as `OPENAI_API_KEY`, is
-//! sent only to that vendor's own hosts, and only over HTTPS.
+//! sent only to that vendor's own hosts, and only over HTTPS, unless the user names that variable
+//! in the setting `ai.api_key_env`.
 
 use url::Url;
 

@@ -138,8 +138,8 @@ impl Step {
         self.set_target_position([x.into(), y.into()])
     }
 
-    /// Acts without waiting until the element is enabled, still and uncovered. The input goes to
-    /// whatever is on top, so this step can pass without reaching the element. Check the result
+    /// Acts without waiting until the element is enabled, not moving and not covered. A click goes
+    /// to whatever is on top, so this step can pass without reaching the element. Check the result
     /// with a later step.
     pub fn force(self, force: bool) -> Self {
         self.set(StepOption::Force, &|plan| plan.operation_options.force = force)
@@ -170,8 +170,8 @@ impl Step {
         self.set_referer(url.as_ref())
     }
 
-    /// Names a route, so that `unroute` can remove it and keep other routes that have the same URL
-    /// pattern.
+    /// Names a route (a handler for requests, added with `route`), so that `unroute` can remove it
+    /// and keep other routes that have the same URL pattern.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

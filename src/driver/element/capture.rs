@@ -28,8 +28,8 @@ pub(crate) struct DocumentCapture {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum CaptureExtent<'a> {
     Whole,
-    /// Everything except the rows of long lists that lack this text and are not near a row that has
-    /// it.
+    /// Everything except some rows of long lists. Such a row is captured only if it has this text,
+    /// or is near a row that has the text.
     RowsWith(&'a str),
     /// Only the locator's first match, and the surroundings that are needed to recognise that
     /// element later.
@@ -87,11 +87,11 @@ pub(crate) async fn capture_element(
     Ok(capture::element(&resolve_up_to(page, target, segment).await?.element).await?)
 }
 
-/// Captures two elements in the target's document, from which an assertion such as `to_be_hidden`
-/// learns which element it is about. Either may be missing. One is an element that has just been
-/// removed and that matches `removed`: a CSS selector, and conditions on the text. The other is the
-/// first match of the first `wider` locator that matches anything. Those locators are less strict
-/// forms of the target's locator.
+/// Captures up to two elements in the target's document, for an assertion of absence such as
+/// `to_be_hidden`. Later runs use them to notice that the assertion passes only because its locator
+/// is out of date. One is an element that has just been removed and that matches `removed`: a CSS
+/// selector, and conditions on the text. The other is the first match of the first `wider` locator
+/// that matches anything. Those locators are less strict forms of the target's locator.
 pub(crate) async fn capture_part_matches(
     page: &BrowserPage,
     target: &Target,
@@ -114,8 +114,8 @@ pub(crate) async fn control_names_near(
 }
 
 impl DocumentCapture {
-    /// Returns the first `enough` of `candidates` whose locator matches the captured element
-    /// `node`, and no other element, in the live document.
+    /// Returns the candidates whose locator matches the captured element `node`, and no other
+    /// element, in the live document. Stops when it has found `enough` of them.
     pub async fn unique<T>(
         &self,
         node: NodeId,

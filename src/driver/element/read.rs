@@ -72,7 +72,7 @@ pub(crate) async fn count(page: &BrowserPage, target: &Target) -> Attempt<usize>
 }
 
 /// Returns whether the element is in its document. A missing element gives false, and is no
-/// obstacle.
+/// obstacle. A missing frame around the element is still an obstacle.
 pub(crate) async fn is_attached(page: &BrowserPage, target: &Target) -> Attempt<bool> {
     let element = resolve(page, target).await?.element;
     match read::is_visible(&element, Visibility::OwnBox).await {
@@ -113,8 +113,9 @@ pub(crate) async fn is_hidden_or_absent(
     Ok(is_hidden)
 }
 
-/// Returns true if the element's own box is not visible but some of its content is. The two kinds
-/// of [`Visibility`] then disagree, which a failure message should explain.
+/// Returns true if the element's own box is not visible but some of its content is. Whether the
+/// element counts as visible then depends on the kind of [`Visibility`] that is asked for, which a
+/// failure message should explain. Returns false if the element cannot be read.
 pub(crate) async fn has_only_overflowing_content(page: &BrowserPage, target: &Target) -> bool {
     matches!(property(page, target, "hasOnlySpilledContent", "").await, Ok(true))
 }

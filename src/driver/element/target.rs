@@ -42,7 +42,8 @@ pub(crate) struct OperationOptions {
     pub force: bool,
     pub button: MouseButton,
     pub click_count: Option<u32>,
-    /// The number of moves in which the mouse travels to its target.
+    /// The number of moves in which the mouse travels to where it is going. These are mouse moves,
+    /// and have nothing to do with a test's steps.
     pub steps: Option<u32>,
     /// The only modifier keys that are down during the click or other mouse action.
     pub modifiers: Option<Chord>,

@@ -1,6 +1,6 @@
-//! Records which failed requests the test itself has caused, by aborting them, going offline,
-//! leaving the page, or blocking their host with the setting `allowed_hosts`. An error that a page
-//! throws for such a request is no fault of the app's, and does not fail the test.
+//! Tells whether a page's error comes from a request that the test itself has made fail, by
+//! aborting it, going offline, leaving the page, or blocking its host with the setting
+//! `allowed_hosts`. Such an error is not a bug in the app, and does not fail the test.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -57,6 +57,8 @@ impl FailedRequests {
 
     /// Handles the event `Network.loadingFailed`: stores the time of the failure, as caused either
     /// by the test or by something else. Of the latter, only a `fetch`, an XHR or a script counts.
+    /// A cancelled `fetch` or XHR does not count, nor does a script that is cancelled while the
+    /// page is navigating.
     pub fn apply_failure(&mut self, params: &Value, circumstances: FailureCircumstances) {
         let was_aborted = self.aborted_by_test.remove(&text_at(params, "/requestId"));
         let is_caused_by_test = match params["errorText"].as_str().unwrap_or_default() {

@@ -33,16 +33,17 @@ impl ExpiredWaits {
 }
 
 /// A message to a worker, or a worker's start, that a document reports as pending work. The job is
-/// over once no worker has work left that began after the job.
+/// over once no worker has unfinished work that began when the job began or later, except as
+/// `needs_worker` says.
 pub(super) struct WorkerJob {
     /// The document that reports the job.
     pub document: ScriptContext,
     pub work_id: String,
     /// When the job began, in milliseconds since 1970 by the browser's clock.
     pub sent_at: f64,
-    /// Whether the message certainly went to a worker, so that the job stays open while no worker
-    /// has started yet. A message on a `MessagePort` or a `BroadcastChannel` may have gone to a
-    /// frame instead.
+    /// Whether the message certainly went to a worker. If so, the job stays open while no worker
+    /// has started yet. False for a message on a `MessagePort` or a `BroadcastChannel`, which may
+    /// have gone to a frame instead.
     pub needs_worker: bool,
 }
 
@@ -81,7 +82,7 @@ impl SettleState {
         std::mem::take(&mut self.expects_queued_tasks)
     }
 
-    /// Makes the next check count the time until the page's next animation frame as work.
+    /// Makes the next check report pending work until the page's next animation frame has come.
     pub fn expect_frame(&mut self) {
         self.expects_frame = true;
     }

@@ -1,6 +1,7 @@
-//! Checks an element against what a broken locator still requires, before the test's action or
-//! assertion (the *step*) goes on with that element, which is called a *heal*. The element was
-//! usually found by *memory*, which is the description that a passing run stored.
+//! Checks an element against what a broken locator still requires, before a heal. To *heal* is to
+//! let the test's action or assertion (the *step*) go on with an element that its locator does not
+//! match. The element was usually found by *memory*, which is the description of it that a passing
+//! run of the test stored.
 //!
 //! A locator can fail because the element's state is wrong: `.todo.done` matches nothing if the app
 //! forgets to mark the to-do as done. Memory would find that very element, and healing to it would
@@ -67,9 +68,10 @@ pub(super) enum ConstraintKind<'a> {
     Unrestricted,
 }
 
-/// Returns how many parts at the start of the locator still match something. The count ends just
-/// before a part that starts a new search, so a search is never separated from its filters. The
-/// last search is never counted.
+/// Returns how many parts at the start of the locator still match something. A search is a part
+/// that looks for new elements, such as `get_by_role(…)`, as opposed to a filter such as `first()`.
+/// The count ends just before a search, so a search is never separated from its filters. The last
+/// search is never counted.
 fn matching_prefix_length(tree: &CaptureTree<'_>, parts: &[SelectorPart]) -> usize {
     let has_matches = |length: &usize| {
         tree.capture.matches.get(length - 1).is_some_and(|found| !found.is_empty())
@@ -118,8 +120,8 @@ impl<'a> LocatorConstraints<'a> {
         let kind = match query {
             Query::Css(css) => {
                 // In a selector list such as `.a, .b`, it is unknown which alternative used to
-                // match. So the constraints of all of them are added, and a read or an assertion
-                // with such a list is refused below.
+                // match. So an action gets the constraints of all of them, and a read or an
+                // assertion with such a list is refused below.
                 for alternative in &css.alternatives {
                     for compound in alternative {
                         self.add_compound(compound)?;
@@ -167,8 +169,8 @@ impl<'a> LocatorConstraints<'a> {
     /// Adds a link with the constraints of one compound CSS selector, such as `a.next`. Returns
     /// `None` if one of its simple selectors cannot be turned into a constraint.
     fn add_compound(&mut self, compound: &'a CompoundSelector) -> Option<()> {
-        // In an action, `button:has(.icon-save)` only names a control by its icon, so that `:has()`
-        // is not a constraint.
+        // In an action, a `:has()` on an `a` or a `button` is not a constraint. It is taken to
+        // describe only how the control looks, as in `button:has(.icon-save)`.
         let is_control =
             compound.simples.iter().any(|simple| ["a", "button"].contains(&simple.source()));
         let mut link = Vec::new();
@@ -214,8 +216,9 @@ impl<'a> LocatorConstraints<'a> {
         })
     }
 
-    /// Whether the locator selects one particular row: it names a text in one of the element's
-    /// containers, or its leading parts that still work match only inside `row`.
+    /// Whether the locator says which row of a list or a table it means: it names a text in one of
+    /// the element's containers, or its leading parts that still work match only `row` or elements
+    /// inside `row`.
     pub fn singles_out(&self, row: NodeId) -> bool {
         let is_text = |constraint: &Constraint<'_>| {
             matches!(
@@ -271,9 +274,10 @@ impl<'a> LocatorConstraints<'a> {
         None
     }
 
-    /// Returns a class or an attribute in `link` that some ancestor of `node` has, but not the one
-    /// that has the earlier ones. In `.item.active .title`, an outer `.tab.active` must not make up
-    /// for an item that is not active.
+    /// Returns a class or an attribute in `link` that some ancestor of `node` has, though no
+    /// ancestor has it together with the classes and attributes before it in `link`. Those that no
+    /// ancestor has at all are ignored. In `.item.active .title`, an outer `.tab.active` must not
+    /// make up for an item that is not active.
     fn met_only_by_another_ancestor<'link>(
         &self,
         link: &'link [Constraint<'link>],
@@ -297,10 +301,11 @@ impl<'a> LocatorConstraints<'a> {
     }
 
     /// Whether one constraint of `link` allows a heal to the element `id`, because it is still met
-    /// or because it failed only through a harmless renaming. A tag, a position and an `Untestable`
-    /// constraint always allow the heal, and so does a role unless the step reads or asserts on the
-    /// element with that role. `is_target` says whether the constraint is about the element itself;
-    /// otherwise any ancestor may meet it.
+    /// or because it failed only through a harmless renaming. A tag, a position and an
+    /// `Unrestricted` or `Untestable` constraint always allow the heal. So do a role and a
+    /// `TestId`, unless the step reads or asserts and `is_target` is true. `is_target` says whether
+    /// the constraint is about the element itself; otherwise the element or any of its ancestors
+    /// may meet it.
     fn allows(
         &self,
         link: &[Constraint<'_>],
@@ -353,9 +358,10 @@ impl<'a> LocatorConstraints<'a> {
                 };
                 // An action may heal to an element without the text only if the text was the name
                 // or a hint (such as the title) of the remembered element, or if that element's
-                // name did not come from its own text. Otherwise the locator's text may vary
-                // between runs, and memory may hold a different element from the one that is meant
-                // now.
+                // name did not come from its own text. In the remaining case, the remembered
+                // element was named by another text than the locator asks for. The locator's text
+                // may then vary between runs, and memory may hold a different element from the one
+                // that is meant now.
                 let named_remembered = text.matches(&old.name)
                     || old.hints.iter().any(|hint| text.matches(hint))
                     || old.name_from != NameSource::Text;
@@ -407,10 +413,13 @@ impl<'a> LocatorConstraints<'a> {
     /// should be in and is not. `remembered` lists the classes that passing runs saw.
     ///
     /// Another spelling of the class, such as `log-in` for `login`, always counts as a renaming.
-    /// Otherwise a read or an assertion needs a new class in its place, and the page must no longer
-    /// use the old one. An action takes the class for a state only if it looks removed, and either
-    /// the page still uses it or no element is remembered. Even then, an action accepts the loss of
-    /// a layout class such as `cart-wrapper`.
+    /// Otherwise a read or an assertion needs a new class in its place that is not just another
+    /// value (`status-due` for `status-paid`). The page must also no longer use the old class, and
+    /// no other class or id in `link` may still match. For an action, the class looks removed if
+    /// there is no new class, or another class or id in `link` still matches. The action takes the
+    /// class for a state only if it looks removed, and either the page still uses it or no element
+    /// is remembered. Even then, an action accepts the loss of a layout class such as
+    /// `cart-wrapper`.
     fn is_class_renamed(
         &self,
         link: &[Constraint<'_>],
@@ -495,7 +504,7 @@ fn is_identifying(attribute: &str) -> bool {
 }
 
 /// Returns the constraint for one simple CSS selector, or `None` for one that only a browser can
-/// test, such as `:checked`.
+/// test, such as `:checked`. `:visible` and `:scope` are exceptions, and give `Unrestricted`.
 fn css_constraint(simple: &SimpleSelector) -> Option<Constraint<'_>> {
     let written = simple.source();
     let kind = match simple {

@@ -122,12 +122,14 @@ pub(crate) enum WorkKind {
     Broadcast,
     /// A message whose answer so far may be only an acknowledgement or progress.
     PartialAnswer,
-    /// The time since a server sent an answer that looks complete. More of the answer may still
-    /// come.
+    /// Further messages that may still come after a server has sent an answer that looks complete.
+    /// The work's `duration` is the time since that answer.
     Answered,
-    /// The time since something whose effects cannot be traced: a server's first message on a
-    /// socket, the latest part of an answer that comes in parts, input to another page, or an input
-    /// after which a fast `Clock` has not had its next round yet.
+    /// Changes that may still follow a recent event whose effects Mendwright cannot trace. The
+    /// event is a server's first message on a socket, the latest part of an answer that comes in
+    /// parts, or an input to another page. It can also be an input to this page, if a `Clock` loop
+    /// that runs at least every 250 ms has had no round since: its next round may handle what the
+    /// input has queued.
     RecentActivity,
     /// A worker that has just started or has replied to a message, and may still be working.
     WorkerJob,
@@ -142,10 +144,12 @@ pub(crate) enum WorkKind {
     ServiceWorker,
     /// WebAssembly that is being fetched or compiled.
     Wasm,
-    /// A file that is being fetched at the same time as WebAssembly.
+    /// A request that the page makes by itself while WebAssembly loads, and that seems to download
+    /// a file: it is a GET whose path ends in an extension such as `.dat` (but not `.php` or the
+    /// like), or the page is already reading the response's body.
     StartupFile,
-    /// Any other request that is open while WebAssembly loads, or that begins just after the
-    /// WebAssembly has started.
+    /// Any other request that the page makes by itself while WebAssembly loads, just after the
+    /// WebAssembly has started, or as a result of an earlier `StartupFile` or `StartupRequest`.
     StartupRequest,
     /// A scroll that is under way.
     Scroll,
@@ -204,7 +208,7 @@ impl Work {
 
 impl Cause {
     /// Returns the cause of work that began after the input with the number `input`. The number 0
-    /// stands for no input.
+    /// stands for no input, and `last_input` is the number of the most recent input.
     pub fn of_input(input: u64, last_input: u64) -> Self {
         match input {
             0 => Self::Page,

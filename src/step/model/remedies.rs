@@ -44,11 +44,13 @@ pub(super) fn decision_key(run: &StepRun<'_>) -> MemoryKey {
     }
 }
 
-/// The state of the page that a decision rests on, besides its elements being there. A decision
-/// from memory is replayed only on a page in the same state.
+/// The state of the page at the time of a decision. A decision from memory is replayed only if its
+/// elements are found and this state is as it was. The state is compared by `stuck_reason` and
+/// `dialogs` if there is a `stuck_reason`, and otherwise by `page_digest`.
 struct DecisionBasis {
-    /// A digest of the screenshot, or of the page's visible controls and headings. Empty if the
-    /// decision rests on neither.
+    /// A digest of the screenshot if the model chose a point, or else of the page's visible
+    /// controls and headings. Empty if the model chose an element without a point, a wait, or moves
+    /// for a step that had been tried.
     page_digest: String,
     /// How the step was stuck: its element was missing, or was not ready. Set only for a wait or
     /// for moves, and only if the model was asked after the step had been tried.
@@ -177,7 +179,8 @@ pub(super) async fn carry_out(
     run.heal_timing.restart_wait();
 
     // A decision from memory is stored again unchanged. If it were rebuilt from the current page,
-    // small changes could add up from run to run.
+    // small changes to its elements could add up from run to run, until it described other elements
+    // than the model chose.
     let decision = resolved.from_memory.unwrap_or_else(|| Decision {
         written: key.written.clone(),
         page_digest: basis.page_digest,
@@ -190,9 +193,10 @@ pub(super) async fn carry_out(
     Ok((key, decision))
 }
 
-/// Makes the step use the element that the model has chosen, or a `point` within that element,
-/// which is then a canvas. Changes nothing if the step's own locator now matches exactly one
-/// element.
+/// Makes the step use the element that the model has chosen. If there is a `point`, the element is
+/// a canvas, and the step uses that point on it. Changes nothing if the step's own locator now
+/// matches exactly one element. Fails if the choice is outside the step's frame, is not among the
+/// locator's several matches, or is refused as a replacement for the locator.
 async fn use_element(
     run: &mut StepRun<'_>,
     captures: &FrameCaptures,
@@ -241,8 +245,8 @@ fn require_not_rejected(run: &StepRun<'_>, detour: &Detour, key: &MemoryKey) -> 
     }
 }
 
-/// Fails if the step has made this detour already. It is not called for waiting and scrolling, the
-/// only detours that can help when they are repeated.
+/// Fails if the step has made this detour already. It is not called for waiting or for moves that
+/// begin with scrolling, since those can help when they are repeated.
 fn require_untried(detour: &Detour, history: &RemedyHistory) -> Result<(), String> {
     match history.detours.contains(&detour.what) {
         true => Err("that has been tried already".to_owned()),

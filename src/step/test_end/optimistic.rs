@@ -2,8 +2,9 @@
 //!
 //! A page may show "Saved" before the server has confirmed the save. So the end of a test waits for
 //! the requests that its last input (a click, a key press and so on) has started. If one of them
-//! fails, the assertions that followed that input are run again, unless the page had finished
-//! reacting to the failure when they passed.
+//! fails, the assertions that followed that input are run again. They are not run again if, when
+//! they passed, the page had reacted to every failure and no `fetch` or XHR made since the input
+//! was still open.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. A *fault* is a failure
 //! that no step returns, and that fails the test at its end.
@@ -73,8 +74,9 @@ async fn await_requests_of_last_input(scope: &StepScope) -> Attempt<()> {
     }
 }
 
-/// Gives the page time to take back what it has shown. An assertion such as `to_be_visible` would
-/// not wait for that by itself, since it passes as soon as it holds.
+/// Waits until the page has reacted to the failed request, as by replacing "Saved" with an error,
+/// or for one step's timeout at most. An assertion such as `to_be_visible` would not wait for that
+/// reaction by itself, since it passes as soon as it holds.
 async fn await_reaction_to_failure(scope: &StepScope) {
     let timeout = scope.settings().timeout;
     let mut settling = Settling::new(scope, WaitClass::Action, timeout);

@@ -57,13 +57,15 @@ function usableOptions({ query, choices }) {
 }
 
 /**
- * Makes the same checks as `chooseOptions`, and changes nothing.
+ * Makes the same checks as `chooseOptions`, which may scroll to the `<select>`, but selects
+ * nothing.
  * @param {OptionChoices} options
  */
 export const checkOptions = options => void usableOptions(options);
 
 /**
- * Selects the options, and fires `input` and `change`. The focus does not move.
+ * Selects the options and deselects all others, and fires `input` and `change`. The focus does not
+ * move.
  * @param {OptionChoices} options
  */
 export function chooseOptions(options) {

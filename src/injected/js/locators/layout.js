@@ -7,8 +7,8 @@
 const NEAR_PIXELS = 50;
 
 /**
- * Returns the gap from `anchor` to `box` in each direction. A gap is negative if `box` does not lie
- * in that direction.
+ * Returns the gap from `anchor` to `box` in each direction. A gap is negative unless all of `box`
+ * lies beyond the anchor's edge in that direction.
  * @type {(box: DOMRect, anchor: DOMRect) => Record<string, number>}
  */
 const gapsBetween = (box, anchor) => ({
@@ -32,7 +32,9 @@ const distanceBetween = (box, anchor, relation, limit) => {
     return distance <= (limit ?? NEAR_PIXELS) ? distance : Infinity;
   }
   if (gaps[relation] < 0 || gaps[relation] > (limit ?? Infinity)) return Infinity;
-  // An element that is out of line with the anchor counts as further away.
+  // Being out of line with the anchor adds to the distance. To the left or right, that is how much
+  // lower the element's top is than the anchor's, plus how much higher its bottom is. Above or
+  // below, the left and right edges are compared in the same way.
   const offsets = relation.endsWith('-of')
     ? [box.top - anchor.top, anchor.bottom - box.bottom]
     : [box.left - anchor.left, anchor.right - box.right];
@@ -41,7 +43,7 @@ const distanceBetween = (box, anchor, relation, limit) => {
 
 /**
  * Returns the distance to the nearest anchor to which the element has this relation, or `Infinity`
- * if there is none.
+ * if there is none. The element never counts as its own anchor.
  * @type {(element: Element, anchors: Element[], relation: Relation, limit: number | null) => number}
  */
 export const distanceToNearest = (element, anchors, relation, limit) => {

@@ -76,7 +76,8 @@ const LIST_FLAGS: [&str; 5] = [
     "--blink-settings",
 ];
 
-/// Returns the flags for a browser on this machine, except those for its profile and its pipes.
+/// Returns the flags for a browser on this machine, except those for its profile folder and for the
+/// pipes through which we control it.
 pub(crate) fn launch_flags(settings: &Settings) -> Vec<String> {
     let mut our_flags = default_flags(settings);
     // Chromium refuses to start its sandbox as root.
@@ -136,7 +137,8 @@ fn merge(our_flags: &[&str], user_flags: &[&str]) -> Vec<String> {
     for name in LIST_FLAGS {
         let mut items = list_items(our_flags, name);
         if name == "--disable-features" {
-            // Chromium disables a feature that is in both lists, which would overrule the user.
+            // Chromium disables a feature that is both enabled and disabled, which would overrule
+            // the user's `--enable-features`.
             items.retain(|feature| !enabled.contains(feature));
         }
         items.extend(list_items(user_flags, name));
