@@ -67,8 +67,10 @@ fn load_from(
     Ok(settings)
 }
 
-/// Like [`load`], but goes on after an error. A test that fails because of a bad setting still
-/// needs the other settings, to record its failure under the right run id and output folder.
+/// Like [`load`] with this process's environment variables, but after an error it goes on with the
+/// next file or variable, and it does not change the default of `memory` on CI. A test that fails
+/// because of a bad setting still needs the other settings, to record its failure under the right
+/// run id and output folder.
 pub(crate) fn load_ignoring_mistakes(package_dir: &Path) -> Settings {
     let mut settings = Settings::default();
     for path in file::find(package_dir) {

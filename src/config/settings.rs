@@ -185,7 +185,8 @@ pub(crate) enum HealMode {
     Try,
     /// Heals, and lets the test pass.
     On,
-    /// Heals, and then fails a test that has healed at its end, listing the fixes to make.
+    /// Heals and goes on. If any step has healed, the test fails when it ends, and lists the fixes
+    /// to make.
     Strict,
     Off,
 }
@@ -233,7 +234,8 @@ impl ActionKind {
     ];
 }
 
-/// How often a step is attempted after a transient failure, and how long it pauses in between.
+/// How many attempts a step gets in all if it keeps failing for a transient reason, and how long it
+/// pauses between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RetrySettings {
     pub attempts: u32,

@@ -153,6 +153,8 @@ fn record_console_message(owner: &SessionOwner, session: &Session, method: &str,
 }
 
 /// Passes an event about frames or requests to every part that keeps track of frames or requests.
+/// Also collects the credentials in a request's headers and the origin of a frame, and adds
+/// requests and responses to the context's log of events.
 fn track(owner: &SessionOwner, session: &Session, method: &str, params: &Value) {
     let context = owner.context();
     let settle = &context.settings().settle;

@@ -20,8 +20,9 @@ pub(crate) trait Operation: Send {
         context: AttemptContext<'a>,
     ) -> BoxFuture<'a, Attempt<Self::Output>>;
 
-    /// Asks the AI model the question that the last attempt has prepared. The loop calls this after
-    /// [`Obstacle::NeedsModel`], and does not count its time against the step's timeout.
+    /// Asks the AI model the question that the last attempt has prepared. The step loop calls this
+    /// after [`Obstacle::NeedsModel`], and does not count the wait for the model's answer against
+    /// the step's timeout.
     fn ask_model(&mut self) -> BoxFuture<'_, ()> {
         do_nothing()
     }
@@ -59,14 +60,15 @@ impl<T: Send> Operation for WithOutput<'_, T> {
 /// What the step loop gives an operation for one attempt.
 #[derive(Clone, Copy)]
 pub(crate) struct AttemptContext<'a> {
-    /// The page or the context that the step runs in.
+    /// The page or the browser context that the step runs in.
     pub scope: &'a Scope,
     /// The step's locator, or the locator that it has been healed to.
     pub target: &'a Target,
     /// The operation sets this when it sends input, such as a click or a key press, so that the
     /// loop does not have that input sent again.
     pub input_sent: &'a InputSentMarker,
-    /// Pending work that the step has not waited for, but that could still add an element.
+    /// A timer that probably removes a toast (a brief notification). A check of absence waits for
+    /// such a timer, but a count does not wait long for it, because it may be counting the toast.
     pub unfinished_work: Option<&'a Work>,
 }
 

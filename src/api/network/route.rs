@@ -85,7 +85,8 @@ impl Route {
     }
 
     /// Sends the request to the network, changed or as it is, and skips any other route. If the
-    /// request needs a CORS preflight, the server must allow it.
+    /// request needs a CORS preflight, the server must allow it. After `fetch`, the request is not
+    /// sent again, and the page gets the fetched response.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -247,7 +248,8 @@ impl Fulfill {
         self.set_file(path.as_ref())
     }
 
-    /// Starts from the status, the headers and the body of `response`.
+    /// Takes the status, the headers and the body from `response`, in place of any that were set
+    /// before. Later calls can change them.
     pub fn response(self, response: &Response) -> Self {
         Self {
             status: response.status(),
@@ -383,8 +385,9 @@ impl Forward {
         })
     }
 
-    /// Applies `change` to the paused request. Stores its error in `mistake`, unless that holds one
-    /// already. A request that has been fetched is not changed, and gives an error too.
+    /// Applies `change` to the paused request. If `change` fails, or the request has been fetched
+    /// and so can no longer be changed, stores the error in `mistake`, unless `mistake` is already
+    /// set.
     fn change(mut self, change: impl FnOnce(&mut RequestData) -> Result<(), String>) -> Self {
         let outcome = match self.route.paused.as_mut().filter(|paused| !paused.has_gone_out()) {
             Some(paused) => change(&mut paused.sent),

@@ -37,7 +37,8 @@ pub(super) struct TemplateNode {
 }
 
 /// A name or a text in a template. A text between slashes is a regex, unless it is a name in
-/// quotes. It also matches itself literally, since a URL such as `/a?next=/` looks like a regex.
+/// quotes. Such a regex also matches its own text, slashes included, since a URL such as
+/// `/a?next=/` looks like a regex.
 pub(super) struct TemplateText {
     pub literal: String,
     pub regex: Option<Regex>,

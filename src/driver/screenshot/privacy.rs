@@ -19,10 +19,10 @@ use crate::redact::MASK;
 
 /// The extra pixels that are blanked around each place, for shadows and the soft edges of letters.
 const MARGIN: f64 = 2.0;
-/// The text of a private element is also blanked wherever the page repeats it, if the text has at
-/// least this many bytes. A shorter text would match too much by chance.
+/// The text of a private element is also blanked wherever the same document repeats it, if the text
+/// has at least this many bytes. A shorter text would match too much by chance.
 const SHORTEST_REPEATED_TEXT: usize = 4;
-/// Frames that are nested deeper than this are not searched.
+/// Frames that are nested deeper than this are blanked whole instead of being searched.
 const DEEPEST_FRAME: usize = 8;
 
 /// A screenshot that is safe to send to a model.
@@ -129,7 +129,7 @@ struct PrivacySearch<'a> {
 
 impl PrivacySearch<'_> {
     /// Returns how many secrets `text` shows, by replacing them with `[secret]` and counting how
-    /// many of those that adds.
+    /// many of those that adds. For a model, possible credentials in URLs count as secrets too.
     fn count_secrets(&self, text: &str) -> usize {
         let redacted = match self.is_for_model {
             true => self.record.redactor.for_storage(text),
@@ -170,7 +170,9 @@ impl PrivacySearch<'_> {
         indexes
     }
 
-    /// Searches a document and its frames. `depth` is the number of frames around the document.
+    /// Searches a document and its frames. `depth` is the number of frames around the document. For
+    /// a model, also marks the child elements of each blanked part as masked, except those that are
+    /// or contain a link, a button or a field.
     async fn in_document(&self, document: &ScriptContext, depth: usize) -> Attempt<PrivateContent> {
         let DrawnContent { parts, frames } =
             screen::drawn_content(document, self.is_for_model).await?;

@@ -1,8 +1,8 @@
 //! Finds a control that may be the one that passing runs remembered, under a new name, as when
-//! "Sign in" becomes "Log in". Only what the control does can prove that. A link is recognized by
-//! its destination. Any other control needs a *trial*: a click during which the browser holds back
-//! all network requests, so that they can be compared with those of the remembered click (its
-//! `ClickEffect`).
+//! "Sign in" becomes "Log in". Only what the control does can prove that it is the same control. A
+//! link is recognized by its destination. Any other control needs a *trial*: a click during which
+//! the browser holds back all network requests, so that they can be compared with those of the
+//! remembered click (its `ClickEffect`).
 
 use url::Url;
 
@@ -39,10 +39,11 @@ pub(in crate::heal) fn is_new_on_page(
         && !new.hints.iter().any(is_known_control)
 }
 
-/// Whether the candidate is a visible button or link that is new on the page, is where the
-/// remembered one was, and has the same numbers in its name. The remembered control may have had
-/// *twins*: others with the same name in the same part of the page, such as a Delete button in each
-/// row. The words near the candidate must then show that it is not one of those.
+/// Whether the candidate is a visible button or link that is new on the page, is in the same place
+/// as the remembered one (the same dialog, row and section, next to the same texts), and has the
+/// same numbers in its name. The remembered control may have had *twins*: others with the same name
+/// in the same part of the page, such as a Delete button in each row. The words near the candidate
+/// must then show that it is not one of those.
 fn is_new_control_in_same_place(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,

@@ -19,9 +19,9 @@ pub(super) fn is_same_icon(old: &[String], new: &[String]) -> bool {
 }
 
 /// Whether two icons are the same glyph of an icon font under different code points, as happens
-/// when the font is rebuilt. The classes must be equal, and the page must give evidence that it is
-/// a class which chooses the glyph: other icons have other classes of the same family, such as
-/// `fa-share` beside `fa-reply`, and no other glyph has this class.
+/// when the font is rebuilt. The icons' classes must be equal, and the page must show that one of
+/// those classes chooses the glyph. A class such as `fa-reply` is taken to do so if no other glyph
+/// on the page has it, and another glyph has a class with the same prefix, such as `fa-share`.
 pub(super) fn is_renumbered_glyph(
     page: &Fingerprinter<'_>,
     old: &[String],

@@ -78,8 +78,8 @@ pub(super) fn names_one_element(parts: &[SelectorPart]) -> bool {
 
 /// Returns versions of the request's locator that may lead to the element `id`. Each replaces the
 /// first link that finds neither the element nor an ancestor of it, or the last link if there is no
-/// such link. Some replace both. Returns none if the locator has no link, or is a single link
-/// without a filter.
+/// such link. If the broken link is not the last, some versions replace the last link as well.
+/// Returns none if the locator has no link, or is a single link without a filter.
 pub(super) fn with_stale_links_replaced(
     page: &Fingerprinter<'_>,
     id: NodeId,

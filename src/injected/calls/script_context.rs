@@ -40,7 +40,7 @@ impl ScriptContext {
         })
     }
 
-    /// Sends a call that returns a `T`.
+    /// Sends a call whose result is JSON that is read as a `T`, and not a reference to an object.
     pub(super) fn call<T>(&self, name: &str, argument: Value) -> PendingCall<T> {
         PendingCall::new(self.send(name, argument), 0, None)
     }

@@ -31,7 +31,8 @@ use crate::step::step_run::StepRun;
 /// The situation in which a step asks for a heal.
 #[derive(Clone, Copy)]
 pub(super) struct HealConditions {
-    /// Whether the page has finished the work that could bring the element.
+    /// Whether the page has finished the work, such as requests and timers, that could still make
+    /// the element appear.
     pub is_settled: bool,
     /// Whether the step's timeout has not run out yet. If so, the step takes only a heal that
     /// `is_sure_enough_early` accepts.
@@ -208,9 +209,10 @@ async fn follow_decision(
 
 /// Whether the step may take this heal without waiting out its timeout for the element as written.
 ///
-/// The step may if the same heal has worked before. It also may if memory knows the element, unless
-/// the new element's id is a variant of the remembered one's, as `export-index` is of
-/// `export-invoice`. Such an element may be a different one, with the right one still to appear.
+/// The step may if the same heal has worked in an earlier run, or if it corrects the locator's
+/// spelling for the same reasons as an earlier heal in this test. It also may if memory knows the
+/// element, unless the new element's id is a variant of the remembered one's, as `export-index` is
+/// of `export-invoice`. Such an element may be a different one, with the right one still to appear.
 fn is_sure_enough_early(run: &StepRun<'_>, heal: &CheckedHeal, element: &Node) -> bool {
     let test = &run.scope.test;
     let memory = test.memory();

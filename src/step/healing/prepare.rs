@@ -5,8 +5,9 @@
 //! To *heal* is to go on with the element that a broken locator was meant to find. The *healer* is
 //! the `heal` module, which picks that element. A *segment* is the part of a locator that searches
 //! one frame. A *capture* is a copy of the page's elements as data. A *clause* is one condition of
-//! a locator, such as `.save`, and is *stale* if the app's markup has changed under it. A *pinned*
-//! element is kept by the page's scripts under a number, so that later calls can name it.
+//! a locator, such as `.save`, and is *stale* if it no longer matches because the app's markup has
+//! changed. A *pinned* element is kept by the page's scripts under a number, so that later calls
+//! can name it.
 
 use super::fixes::{self, MOST_REPLACEMENTS, join_calls};
 use super::state::CheckedHeal;
@@ -159,7 +160,8 @@ pub(super) async fn check_heal(
     }
 
     // A later step may count elements with a locator that has the same stale clause. The element is
-    // pinned so that such a count includes this very element.
+    // pinned so that such a count includes this very element. A clause gets the pin only if it
+    // describes the element itself, and not an ancestor.
     let pin = run.scope.test.locator_findings().next_pin();
     document.pin(node, pin);
     let mut clause_replacements = Vec::new();

@@ -18,7 +18,7 @@ use crate::step::healing::with_heal_request;
 use crate::step::reporting::cause;
 use crate::step::step_run::StepRun;
 
-/// The model is told this many of the test's latest steps.
+/// The model is told at most this many of the steps that have passed in the test: the latest ones.
 const MOST_EARLIER_STEPS: usize = 15;
 
 /// A text that was blacked out is masked in the prompt if it has at least this many characters. A
@@ -114,9 +114,9 @@ fn facts(
     let has_masks =
         !scope.test.screenshots.masks().is_empty() || !scope.settings().ai.mask.is_empty();
     // The prompt has the expected and the actual value only for a count, or an assertion about
-    // text, visibility or being checked. Other values, such as a field's, may be private. Both are
-    // also left out if the model may choose another element, since they must not influence that
-    // choice.
+    // text, visibility or being checked. Other values, such as a field's, may be private. Both
+    // values are also left out if the test masks any element, or if the model may choose another
+    // element, a choice that the values must not influence.
     let has_public_value = matches!(
         plan.kind,
         StepKind::Count

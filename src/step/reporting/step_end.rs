@@ -33,7 +33,8 @@ pub(in crate::step) fn record_end(
     if has_failed_or_healed && writer.may_trace() {
         add_to_trace(run, &heals, error);
     }
-    // A navigation belongs to the page that it leads to, and any other step to the one it began on.
+    // A navigation is recorded with the URL that it has led to, and any other step with the URL at
+    // which it began. If the step has no such starting URL, the latest URL is used.
     let url = match run.url.is_empty() || run.plan.kind == StepKind::Navigate {
         true => scope.driver.last_url(),
         false => run.url.clone(),

@@ -70,7 +70,8 @@ function hookSchedulers(sourceByScheduler, cancellers) {
   const idByHandle = Object.create(null);
   /**
    * A timer whose code is a string cannot be wrapped. So it gets a companion: a timer of ours that
-   * fires just before it and reports it. This holds each companion's handle.
+   * fires just before the page's timer, and tells the tracker that the page's timer is firing. This
+   * object maps the handle of the page's timer to that of its companion.
    * @type {Record<string, number>}
    */
   const companionByHandle = Object.create(null);

@@ -39,7 +39,9 @@ const hasFiniteAnimation = element =>
   });
 
 /**
- * Records the element's current box, and returns whether the element only wobbles in place.
+ * Notes in `movements` that the element has moved, and returns whether it only wobbles in place.
+ * `box` becomes the element's first box if it has none yet, if its centre has left that box, or if
+ * it was last seen moving at least `WOBBLE_MS` ago.
  * @type {(element: Element, box: DOMRect) => boolean}
  */
 const onlyWobbles = (element, box) => {

@@ -8,7 +8,8 @@ import { childNodesOf, closest, shadowRoots } from '../dom/tree.js';
  */
 
 /**
- * Returns the runs of text that lie directly in the element, split at its child elements.
+ * Returns the runs of text that lie directly in the element, split at its child elements. For an
+ * `<input>` that is drawn as a button, returns its value. With no such text, returns `['']`.
  * @param {Element} element
  */
 const ownTextsOf = element => {
@@ -23,7 +24,8 @@ const ownTextsOf = element => {
 };
 
 /**
- * Whether the element's text matches, and the text of none of its child elements does.
+ * Whether the element's text matches, and the text of none of its child elements does. Scripts,
+ * styles and other elements whose text is never shown do not match.
  * @type {(element: Element, matcher: Matcher, texts: TextCache) => boolean}
  */
 const isSmallestWithText = (element, matcher, texts) => {

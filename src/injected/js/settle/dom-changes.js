@@ -29,7 +29,7 @@ import { noteVisibleChanges } from './visible-changes.js';
 const STREAK_GAP_MS = 500;
 /** For this long after a scroll or an attribute change, elements may still be moving. */
 const MOVEMENT_MS = 50;
-/** A scroll event this soon after our own scrolling is taken to come from that scrolling. */
+/** A scroll event this soon after a call of `noteOwnScroll` is taken to be Mendwright's own. */
 const OWN_SCROLL_MS = 100;
 
 /** A selector for the elements that the browser loads or focuses when it draws a frame. */
@@ -57,7 +57,8 @@ let movedAt = -Infinity;
 let scrolledAt = -Infinity;
 let ownScrollAt = -Infinity;
 /**
- * The latest change that either added elements or was not part of a long streak.
+ * The latest change that was not part of a long streak, or whose batch of mutations added more
+ * elements than it removed.
  * @type {{ at: number, node: Node }}
  */
 let lastChange = { at: now(), node: document };
@@ -209,13 +210,13 @@ const observer = new MutationObserver(
 let wasParsing = false;
 
 /**
- * Watches the document and every open shadow root that is not watched yet. A mutation observer does
- * not see into shadow roots, so each must be added.
+ * Watches the document and every open shadow root that is not watched yet, unless the document
+ * cannot run scripts. A mutation observer does not see into shadow roots, so each must be added.
  */
 export function observeAllRoots() {
-  // Drop the cached list of shadow roots if it may be stale. No observer runs in a document that
-  // cannot run scripts, and none reports the roots that the parser attaches, or a new document in a
-  // reused window.
+  // The cached list of shadow roots is normally dropped when the observer reports added or removed
+  // elements. Drop it here in the cases that the observer misses: the document cannot run scripts,
+  // the parser may have attached roots, or a reused window has a new document.
   if (!canRunScripts || wasParsing || !observed.has(document)) forgetShadowRoots();
   wasParsing = document.readyState === 'loading';
   for (const root of canRunScripts ? [document, ...shadowRoots()] : []) {
@@ -239,7 +240,7 @@ function noteScroll({ target }) {
     scrolledAt = now();
 }
 
-/** Notes that our own script has scrolled, so that steps do not wait for that scrolling. */
+/** Notes that Mendwright itself has scrolled, so that steps do not wait for that scrolling. */
 export function noteOwnScroll() {
   movedAt = ownScrollAt = now();
 }
