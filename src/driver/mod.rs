@@ -10,7 +10,9 @@
 //!    log.
 //! 2. [`BrowserPage`] and [`BrowserContext`], which hold the parts, and [`Scope`], which is either.
 //! 3. Operations, which are mostly functions that take a page or a context, such as
-//!    [`element::fill`]. Above all of them, `events` passes the browser's events to the parts.
+//!    [`element::fill`].
+//!
+//! The submodule `events` passes the browser's events to the parts, and may use all three levels.
 
 mod changes;
 mod client_hints;

@@ -6,8 +6,8 @@ pub fn controls_display(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Returns `text` with a Rust escape in place of each character that a terminal or a CI system
-/// would take for the start of a command. Line breaks and tabs stay.
+/// Returns `text` with a Rust escape in place of each character that passes `controls_display`, or
+/// that a CI system would take for the start of a command. `\n` and `\t` stay.
 pub fn escape_commands(text: &str) -> String {
     let is_unsafe = |letter: char| controls_display(letter) && !matches!(letter, '\n' | '\t');
     let mut escaped = String::with_capacity(text.len());

@@ -83,8 +83,8 @@ impl FolderServer {
         }
     }
 
-    /// Maps the path of a URL to a path in the folder. Returns `None` if it is not valid UTF-8, or
-    /// could lead out of the folder, as with `..`.
+    /// Maps the path of a URL to a path in the folder. Returns `None` if the URL's path, once
+    /// decoded, is not valid UTF-8, or could lead out of the folder, as with `..`.
     fn file_path(&self, url_path: &str) -> Option<PathBuf> {
         let decoded = percent_encoding::percent_decode_str(url_path).decode_utf8().ok()?;
         let relative = Path::new(decoded.trim_start_matches('/'));

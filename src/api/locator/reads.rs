@@ -1,8 +1,9 @@
 //! The methods of [`Locator`] that read from an element, or wait for it to appear or disappear.
 //!
-//! Each returns a step, a call that runs when the test awaits it. A page has settled when its
-//! pending work, such as requests and timers, has ended. Before a read reports that nothing is
-//! there, `confirm_absence` makes it wait for any work that could still add the element.
+//! Each returns a step, a call that runs when the test awaits it. Some reads can report that
+//! nothing is there: a count of 0, an empty list of texts, or an element that is not visible.
+//! Before they do, `confirm_absence` makes them wait for any of the page's pending work, such as
+//! requests and timers, that could still add the element.
 
 use std::panic::Location;
 

@@ -22,7 +22,7 @@ struct PageNode<'a> {
 }
 
 /// Whether the template's top-level items, the children of `root`, are found in order among the
-/// children of any one node of the page.
+/// outline's top-level nodes, or among the children of any one node of the outline.
 pub(super) fn is_found_in(root: &TemplateNode, lines: &[OutlineLine]) -> bool {
     fn anywhere(root: &TemplateNode, nodes: &[PageNode<'_>]) -> bool {
         root.fits_children(nodes, ChildrenRule::Contain)

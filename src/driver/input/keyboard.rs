@@ -102,8 +102,9 @@ impl<'a> PageKeyboard<'a> {
     }
 }
 
-/// The modifier keys that were pressed and released for one gesture of the mouse. Dropping this
-/// value also restores the keyboard, so a step that runs out of time leaves no key down.
+/// The modifier keys that were pressed and released for one gesture of the mouse, such as a click.
+/// Dropping this value calls `restore`, so a gesture that is abandoned because it has run out of
+/// time leaves none of its keys down.
 pub(in crate::driver) struct ChangedModifiers<'a> {
     keyboard: PageKeyboard<'a>,
     pressed: Chord,

@@ -17,10 +17,11 @@ use crate::heal::propose::ranking::{best_proposal, rank_by_similarity, visible_d
 /// Returns the element to heal to, going by what passing runs remembered. The options are, in
 /// order: the same element, the only link to the same destination, and a renamed control that needs
 /// a trial click (a click whose network requests are held back and compared with the remembered
-/// ones). The last two are only for actions, such as a click. If no option applies, returns a
-/// refusal, which suggests the most similar element to the user if there is one. The refusal comes
-/// at once, with no suggestion, if the remembered element is on the page but hidden, or if a part
-/// of the locator may be checking a state.
+/// ones). The link is an option only for an action, and the renamed control only for a click. If no
+/// option applies, returns a refusal, which suggests the most similar element to the user if there
+/// is one. The refusal comes at once, with no suggestion, if the remembered element is on the page
+/// but hidden, or if the locator has a part that may be there to check the element's state and not
+/// just to find the element. Memory cannot confirm such a state.
 pub(in crate::heal) fn decide_by_memory(
     page: &Fingerprinter<'_>,
     request: &HealRequest<'_>,

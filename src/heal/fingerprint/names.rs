@@ -83,8 +83,9 @@ impl<'a> Fingerprinter<'a> {
         ElementName { text, source, hints }
     }
 
-    /// Returns the text that an element shows, without badges, hidden parts, text for screen
-    /// readers and the options of a `<select>`. A button that has words keeps its badge. For an
+    /// Returns the text that an element shows, without badges and the options of a `<select>`.
+    /// Hidden parts are left out if the element itself is visible, and text for screen readers is
+    /// left out if the element is interactive. A button that has words keeps its badge. For an
     /// element with many descendants, only the visible texts of the first ones are used.
     pub(super) fn shown_text(&self, id: NodeId) -> String {
         let tree = self.tree;
@@ -128,8 +129,8 @@ impl<'a> Fingerprinter<'a> {
 
     /// Describes the element's icon as a list of strings: first a mark for each picture or symbol,
     /// such as `drawing:1x9fk2` or `sign:×`, then classes that may name the icon, such as
-    /// `fa-trash`. Returns an empty list if the element is named by words in it or in a label, or
-    /// is a form field or a frame.
+    /// `fa-trash`. Returns an empty list if the element is named by words in it, in a label or next
+    /// to it, or is a form field or a frame.
     pub(super) fn icon_of(&self, id: NodeId) -> Vec<String> {
         let tree = self.tree;
         let node = self.tree.node(id);

@@ -15,9 +15,10 @@ use crate::heal::outcome::ReplacementLocator;
 use crate::heal::text::identifier::Identifier;
 use crate::sorting;
 
-/// A scope is a locator for a container, within which the element is then looked up. At most
-/// this many scopes are built from the texts in the row or card around the element, and at most
-/// this many more from the element's ancestors.
+/// A scope is a locator for a container, within which the element is then looked up. At most this
+/// many scopes are built from the texts of other elements in the row or card around the element,
+/// and at most this many more from the element's ancestors. The row's whole text may give one
+/// further scope.
 const SCOPES_TRIED: usize = 4;
 
 /// Returns locators for the element `id` that may replace the request's locator, best first.
@@ -86,8 +87,8 @@ pub(in crate::heal) fn replacement_locators(
     offers
 }
 
-/// Returns locators that are built from the element alone, most stable first, except a bare role or
-/// tag.
+/// Returns locators that are built from the element alone, most stable first. Locators that are
+/// only a common role or a tag are left out.
 pub(in crate::heal) fn own_locators(
     tree: &CaptureTree<'_>,
     id: NodeId,

@@ -112,8 +112,8 @@ pub(in crate::heal) fn hash_word(word: &str) -> u32 {
 }
 
 /// Returns one standard form of a lowercase word: common abbreviations are written out, and British
-/// spellings become American. Other words of under six bytes, such as "four" and "rise", stay as
-/// they are.
+/// spellings with "our", "ise" or "isation" become American. A word of under six bytes that is not
+/// one of the abbreviations, such as "four" or "rise", stays as it is.
 pub(in crate::heal) fn standard_spelling(word: &str) -> String {
     match word {
         "pwd" | "passwd" => "password".to_owned(),
@@ -127,7 +127,8 @@ pub(in crate::heal) fn standard_spelling(word: &str) -> String {
 }
 
 /// Returns a key that is equal for two spellings of the same text. The key ignores case, spacing
-/// and punctuation, and has each word in its standard form.
+/// and punctuation, reads `&` as "and", and has each word in its standard form. It keeps minus
+/// signs and the separators within numbers, so that "1.50" differs from "150".
 pub(in crate::heal) fn spelling_key(text: &str) -> String {
     let text = text.replace('&', " and ").to_lowercase();
     normalized(&text.split(' ').map(standard_spelling).collect::<Vec<_>>().join(" "))

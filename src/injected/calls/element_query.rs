@@ -21,10 +21,10 @@ impl LocatorQuery {
     /// click.
     ///
     /// `aliases` are replacements for outdated parts of locators, which earlier steps have found,
-    /// and which apply if the locator matches nothing. With `force`, the scripts skip the checks
-    /// before an action. `written` is the locator as the test wrote it. The scripts keep that text
-    /// with the element that they find, to know later which locators have been used for the
-    /// element.
+    /// and which apply if the locator matches nothing. With `force`, the scripts act on the element
+    /// without first checking that it is usable, for example that nothing covers it. `written` is
+    /// the locator as the test wrote it. The scripts keep that text with the element that they
+    /// find, to know later which locators have been used for the element.
     pub fn new(
         parts: &[SelectorPart],
         aliases: &[ClauseReplacement],

@@ -24,10 +24,10 @@ pub(crate) struct OutlineLine {
     /// If the node is a frame, the index to pass to [`frame_element`].
     pub frame: Option<usize>,
     /// The value of each state that the role can have, `false` included. Filled in only with
-    /// [`OutlineOptions::is_for_template`].
+    /// [`OutlineOptions::is_for_template`], and by the `aria_tree_of_*` functions.
     #[serde(default)]
     pub states: BTreeMap<String, String>,
-    /// A field's placeholder. Filled in only with [`OutlineOptions::is_for_template`].
+    /// A field's placeholder. Filled in only in the same cases as `states`.
     pub placeholder: Option<String>,
     /// Whether `text` is a password, which may be compared but must never be shown.
     #[serde(default)]
@@ -75,7 +75,8 @@ pub(crate) async fn frame_element(
     context.call_for_element("outlinedFrame", json!({ "index": index })).await
 }
 
-/// Returns a document's accessibility tree as Playwright records it.
+/// Returns a document's accessibility tree as Playwright would record it in an ARIA snapshot. That
+/// tree differs slightly from the outline that `of_document` returns.
 pub(crate) fn aria_tree_of_document(context: &ScriptContext) -> PendingCall<Vec<OutlineLine>> {
     context.call("playwrightAriaTree", json!({ "query": null }))
 }

@@ -88,7 +88,8 @@ impl SnapshotTracker {
                 "it takes a snapshot on another thread. Take it on the test's own".to_owned(),
             );
         }
-        // If a snapshot has failed without being compared, it may have been an unreported one.
+        // A snapshot that has failed without passing through the `ObservingComparator` may have
+        // been an unnamed, unreported one, so a retry counts as unsafe.
         let name = name_of_failed_snapshot(failure)?;
         let was_compared = compared.names.iter().any(|compared_name| compared_name == name);
         (!was_compared).then(|| {

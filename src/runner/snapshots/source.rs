@@ -29,7 +29,8 @@ impl SnapshotCallSite {
         Self { file_text, text_from_call }
     }
 
-    /// Whether the line calls one of insta's macros, and not a macro of the user's that wraps one.
+    /// Whether the line that asserts the snapshot calls one of insta's macros, and not a macro of
+    /// the user's that wraps one.
     pub fn calls_insta_macro_directly(&self) -> bool {
         static CALL: LazyLock<Regex> = LazyLock::new(|| {
             let formats = "debug|compact_debug|json|compact_json|yaml|csv|ron|toml|binary";

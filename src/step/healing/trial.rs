@@ -8,7 +8,8 @@
 //!
 //! The *first requests* of a click are those that the page sends before any of them is answered.
 //! The *later requests* follow a response. Later requests that only read data are released without
-//! being compared, and so is any request that the setting `settle.ignore` matches.
+//! being compared, except for the page loads and beacons that `AllowedRequests` does not allow. A
+//! request that the setting `settle.ignore` matches is never compared.
 //!
 //! A *step* is one awaited call of a test, such as a click. To *heal* is to go on with the element
 //! that a broken locator was meant to find. *Memory* is a file for each test that describes the
@@ -108,7 +109,8 @@ pub(in crate::step) async fn click_with_requests_held(
 }
 
 /// Runs a click that an AI model has advised to open a menu or close a dialog. Its requests are
-/// held as in a trial, and it fails if any of them would change something on the server.
+/// held as in a trial. It fails if any of them would change something on the server, load a page or
+/// send a beacon (an analytics report), or if the page sends a socket message.
 pub(in crate::step) async fn without_changing_state(
     scope: &StepScope,
     deadline: Instant,
@@ -282,9 +284,10 @@ impl Trial<'_> {
             && driver::page::has_timer_within(page, SHORT_TIMER).await
     }
 
-    /// Releases the requests that are `expected` or `allowed`, until the expected ones have come
-    /// and the page has no work left, the page has loaded another document, or `deadline` has
-    /// passed. Fails on any other request, and if an expected one has not come.
+    /// Releases the requests that are `expected`, `allowed` or ignored, and those that only read
+    /// data and are neither a page load nor a beacon. Goes on until the expected ones have come and
+    /// the page has no work left, the page has loaded another document, or `deadline` has passed.
+    /// Fails on any other request, on a socket message, and if an expected request has not come.
     async fn release_later_requests(
         &self,
         expected: &[RequestShape],

@@ -162,8 +162,8 @@ impl MemoryObserver {
     }
 
     /// Notes how the element differs from the one that the locator found at this point of the test
-    /// in passing runs. Notes nothing if healing is off, or if the element is like any one that
-    /// memory has for this locator.
+    /// in passing runs. Notes nothing if healing is off, if the element is like any one that memory
+    /// has for this locator, or if the step seems to be new to the test.
     fn compare_with_memory(
         &mut self,
         run: &StepRun<'_>,
@@ -230,8 +230,9 @@ impl MemoryObserver {
                 memory.keep(key);
             }
         }
-        // Each action and navigation is noted, because memory tells the uses of one locator apart
-        // by the actions and navigations that came before each use.
+        // Memory tells the uses of one locator apart by the actions and navigations that came
+        // before each use. So each action and navigation that has passed is noted, unless a handler
+        // from `add_locator_handler` has run it.
         if has_passed && !is_in_locator_handler() && plan.kind.changes_page() {
             let subject = match keys.last() {
                 Some(key) => key.written.clone(),

@@ -1,8 +1,8 @@
 // Helpers for walking the DOM, including open shadow roots and slots.
 //
 // A form's fields hide the form's properties of the same name: with `<input name="matches">`,
-// `form.matches` is that field. So properties that could be a field's name are read through the
-// prototypes.
+// `form.matches` is that field. The first helpers below avoid this for some properties, such as
+// `matches` and `parentNode`, by reading them through the prototypes.
 
 /**
  * Returns a function that reads the property `name` of a node through its prototype `owner`.
@@ -47,7 +47,8 @@ export const parentOf = node => {
 export const renderedParentOf = element => element.assignedSlot ?? parentOf(element);
 
 /**
- * Returns the children in the rendered tree: a slot's assigned nodes, or a host's shadow content.
+ * Returns the children in the rendered tree: a slot's assigned nodes if it has any, a host's shadow
+ * content, or else the element's own child nodes.
  * @type {(element: Element) => Node[]}
  */
 export const renderedChildrenOf = element => {

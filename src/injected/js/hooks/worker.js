@@ -38,7 +38,8 @@ const NativePromise = Promise;
 const resolved = Promise.resolve();
 
 /**
- * The pending work, by its id or by the id of the socket on which an answer is awaited.
+ * The pending work, by its id or by the id of the socket on which an answer is awaited. The key
+ * `slice` stands for the latest message that the worker has posted to itself.
  * @type {Record<string, WorkerWork>}
  */
 const workerWork = Object.create(null);

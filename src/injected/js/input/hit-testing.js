@@ -62,8 +62,8 @@ export function buttonOrLinkAround(element) {
 }
 
 /**
- * Whether the element shows a picture, or text that a style sheet generates, such as an icon font's
- * glyph.
+ * Whether the element shows a picture, has a `title` or an `aria-label` as an icon would, or shows
+ * text that a style sheet generates, such as an icon font's glyph.
  * @param {Element} element
  */
 const showsIcon = element =>

@@ -133,7 +133,8 @@ function finishAnswers(test) {
 }
 
 /**
- * Handles a hook's report that a channel has been opened.
+ * Handles a hook's report that a channel has been opened. If `isStarting`, starts a wait for the
+ * channel's first message, unless a loop that runs all the time has opened the channel.
  * @param {number} id
  * @param {Channel['type']} type
  * @param {string} url
@@ -260,8 +261,9 @@ function recordShape(channel, sample, askedAt) {
 }
 
 /**
- * Matches an incoming message with a wait for an answer. Returns the cause, and other facts, for
- * the page's handlers of that message.
+ * Adds an incoming message to the wait that it answers: the one that `oldestUnanswered` picks or,
+ * if all the waits that it could answer have an answer, the newest of them. Returns the cause, and
+ * other facts, for the page's handlers of that message.
  * @type {(channel: Channel, sample: string) => import('./cause.js').CallbackRun}
  */
 export function receiveOn(channel, sample) {
@@ -271,9 +273,9 @@ export function receiveOn(channel, sample) {
   const unanswered = oldestUnanswered(candidates);
   const latest = candidates.at(-1);
   const shape = recordShape(channel, sample, unanswered ? now() : (latest?.sentAt ?? -Infinity));
-  // A server's heartbeat answers nothing. A message on any other channel is matched with a wait
-  // even if it looks like a heartbeat. Such a match does not end the wait: Rust ends it after
-  // asking the workers whether they are done.
+  // A server's heartbeat answers nothing. A message on a channel that does not lead to a server,
+  // such as a worker's, is matched with a wait even if it looks like a heartbeat. Such a match does
+  // not end the wait: Rust ends the wait after asking the workers whether they are done.
   if (shape.isHeartbeat && channel.isToServer)
     return { cause: pageCause, isBackground: true, effects: shape };
   if (channel.isToServer) lastPushAt = now();
@@ -324,7 +326,9 @@ export function noteChannelState(id, event) {
 export const finishWorkerJobs = ids => finishAnswers(awaited => ids.includes(awaited.id));
 
 /**
- * Drops the waits that are over, and describes the others to Rust as pending work.
+ * Drops the waits that are over, and describes the others to Rust as pending work. If a wait shows
+ * that its kind of message does get answers, Rust is also told to wait for such answers again, in
+ * case it had given up on them.
  * @returns {import('./tracker.js').WorkReport[]}
  */
 export function reportAwaitedAnswers() {

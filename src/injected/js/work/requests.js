@@ -141,7 +141,8 @@ export class TrackedRequest extends Work {
 
   /**
    * Stores the response's status, and reports a failure or a recovery. If a request that an input
-   * has caused succeeds, this may start a wait for a result that the server sends separately.
+   * has caused succeeds, this may start a wait for a result that the server sends separately. If a
+   * long poll succeeds, its response may be the result that such a wait is for.
    * @param {number} status 0 if the request broke off.
    */
   noteStatus(status) {
@@ -193,8 +194,9 @@ export class TrackedRequest extends Work {
       .filter(work => work.origin === this.origin)
       .filter(work => isAccepted || work.isHeldOpen || work.sameAddress.longest > PUSH_POLL_MS);
     const channelUrls = [...openChannelUrls(), ...longPolls.map(({ url }) => url)];
-    // A request to another site, such as one for analytics, has no result on the app's own
-    // channels.
+    // A request to another site, such as one for analytics, is unlikely to have a result on the
+    // app's own channels. So unless the status is 202, a wait starts only for a request to the
+    // page's own origin, or to a host to which a channel is open.
     const isOfApp =
       this.origin === location.origin ||
       channelUrls.some(url => url.includes(this.origin.replace(/^\w+/, '')));
