@@ -50,7 +50,8 @@ pub(crate) struct JsonMasking {
     /// Those values are not masked. If a short secret happened to occur in one, masking it would
     /// change a word that the code which reads the file relies on.
     pub plain_keys: &'static [&'static str],
-    /// Whether possible credentials in URLs are masked too, in each text that contains `://`.
+    /// Whether credentials in URLs are masked too. A text with a whole URL is masked as for
+    /// storage, and one with only a query, as in `/reset?token=…`, as for a message.
     pub masks_urls: bool,
 }
 
@@ -122,7 +123,7 @@ impl Redactor {
 
     fn mask_json_line(&self, json: String, masking: &JsonMasking) -> Redacted {
         // Most lines have nothing to mask, and are returned without parsing the JSON.
-        let may_have_credentials = masking.masks_urls && json.contains("://");
+        let may_have_credentials = masking.masks_urls && (json.contains("://") || has_query(&json));
         if !self.has_secrets() && !may_have_credentials {
             return Redacted(json + "\n");
         }
@@ -135,6 +136,9 @@ impl Redactor {
         match value {
             Value::String(text) if masking.masks_urls && text.contains("://") => {
                 *text = self.for_storage(text).0;
+            }
+            Value::String(text) if masking.masks_urls && has_query(text) => {
+                *text = self.for_message(text).0;
             }
             Value::String(text) => *text = self.mask_secrets(text).0,
             Value::Array(items) => {
@@ -152,6 +156,11 @@ impl Redactor {
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
+}
+
+/// Whether `text` has a `?` and a later `=`, as the query of a URL does.
+fn has_query(text: &str) -> bool {
+    text.split_once('?').is_some_and(|(_, query)| query.contains('='))
 }
 
 /// Joining masked texts gives a masked text.
@@ -203,5 +212,9 @@ mod tests {
             "{\"a\":[{\"b\":\"[secret] http://[secret]@x/\"}],\"line\":\"step\"}\n"
         );
         assert!(!Redactor::default().json_line(&data, &masking).contains("u:p"));
+        assert_eq!(
+            &*Redactor::default().json_line(&"/reset?token=abc&page=2", &masking),
+            "\"/reset?token=[secret]&page=2\"\n"
+        );
     }
 }
