@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 // File names and paths
 
-/// Turns a Rust path such as `e2e::cart::adds` into a file name such as `e2e__cart__adds`.
-/// Characters that Windows does not allow in file names become `_`.
+/// Turns a Rust path such as `e2e::cart::adds` into a file name such as `e2e__cart__adds`. The `r#`
+/// of a raw identifier is dropped, and characters that Windows does not allow in file names become
+/// `_`.
 pub(crate) fn file_stem(path: &str) -> String {
     let is_refused = |letter: char| letter.is_control() || r#"<>:"/\|?*"#.contains(letter);
     path.replace("::", "__").replace("r#", "").replace(is_refused, "_")

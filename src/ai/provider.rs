@@ -38,7 +38,7 @@ pub trait Provider: Send + Sync + 'static {
 pub struct Question {
     /// The system prompt.
     pub instructions: String,
-    /// The user's message.
+    /// The text to send to the model as the message with the role `user`.
     pub text: String,
     /// A PNG of the viewport. Send it without resizing, since the coordinates in the texts may
     /// refer to its size.

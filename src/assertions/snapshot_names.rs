@@ -61,8 +61,9 @@ struct TryNames {
     /// The file names, without a folder, of the unnamed snapshots that the attribute has not
     /// reported, such as those in a helper function.
     unreported_stems: HashSet<String>,
-    /// Whether a macro of the user's has asserted an inline snapshot. insta has given that snapshot
-    /// a number, which the counters here have missed.
+    /// Whether an inline snapshot has been asserted inside one of the user's own macros, where
+    /// `#[resilient_test]` cannot see it. insta has given that snapshot a number, which the
+    /// counters here have missed.
     has_missed_a_number: bool,
     /// The name of the unnamed snapshot that insta is asserting at this moment.
     current: Option<String>,
@@ -110,7 +111,8 @@ impl SnapshotNames {
         })
     }
 
-    /// Whether the test with this path has taken a snapshot on a thread other than its own.
+    /// Whether the test with this path has taken an unnamed or inline snapshot on a thread that
+    /// runs no test, such as a thread that the test has spawned.
     pub fn has_used_another_thread(test_path: &str) -> bool {
         lock(&ON_OTHER_THREADS)
             .iter()
@@ -169,7 +171,8 @@ fn file_of(source_file: &str, stem: &str) -> PathBuf {
 /// Calls `update` for the function whose body holds the closure of type `closure_type`. `update`
 /// gets the test's names, insta's name for the function, and the key and value of its counter.
 ///
-/// `update` is not called for a generic function, or on a thread that runs no test.
+/// `update` is not called for a generic function. Nor is it called on a thread that runs no test:
+/// there the function is added to `ON_OTHER_THREADS` instead.
 fn with_counter(
     module: &str,
     closure_type: &'static str,

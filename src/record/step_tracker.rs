@@ -4,7 +4,8 @@
 //! silence. The tracker lets the end of the test find such steps. It also lets a message say what
 //! the test was doing when something happened.
 //!
-//! A *step* is one awaited call of a test, such as a click or an assertion.
+//! A *step* is one awaited call of a test, such as a click or an assertion. A *group* is a part of
+//! the test that has been given a name with `page.step(…)`.
 
 use std::sync::{Mutex, MutexGuard};
 
@@ -83,7 +84,8 @@ impl StepTracker {
         id
     }
 
-    /// Notes that a step is being awaited. It counts as running until the result is dropped.
+    /// Notes that a step or a group is being awaited. It counts as running until the returned
+    /// `RunningStep` is dropped.
     pub fn note_started(&self, id: StepId, call: &Call, is_group: bool) -> RunningStep<'_> {
         let mut steps = self.steps();
         steps.never_run.remove(id);
@@ -114,7 +116,8 @@ impl StepTracker {
         self.steps().last_started.clone()
     }
 
-    /// Notes that an action or a navigation is making an attempt.
+    /// Notes that an action or a navigation is making an attempt, which is one of its tries to do
+    /// its work on the page.
     pub fn note_action_attempt(&self, call: &Call) {
         let mut steps = self.steps();
         steps.last_action = Some(call.clone());

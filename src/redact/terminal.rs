@@ -17,7 +17,8 @@ fn write_notice(text: &Redacted) {
     let text = format!("\nmendwright: {text}\n");
     // This direct write reaches the user, since the test harness captures only the `print!` macros.
     let _ = io::stderr().write_all(text.as_bytes());
-    // nextest hides all output of a passing test, so the notice is written to the terminal itself.
+    // nextest hides all output of a passing test. So under nextest the notice is also written to
+    // the terminal's device, unless stderr is the terminal and has shown it already.
     if std::env::var_os("NEXTEST").is_some() && !io::stderr().is_terminal() {
         let device = if cfg!(windows) { "CONOUT$" } else { "/dev/tty" };
         let terminal = std::fs::File::options().write(true).open(device);

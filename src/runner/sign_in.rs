@@ -1,6 +1,9 @@
 //! `sign_in_once`, which signs a user in once for all the tests of a run. The first test that asks
 //! for the user does the sign-in, and saves the cookies and local storage to a file in the run's
 //! temporary folder. The other tests load that file.
+//!
+//! A run is one execution of a test binary under `cargo test`, or one execution of nextest. On
+//! Windows, every process is a run of its own.
 
 use std::panic::Location;
 use std::path::Path;
@@ -94,7 +97,8 @@ async fn load_or_sign_in(
     let run = SignInRun::new(scope, name, site)?;
     let signing_in = async {
         let context = Context::open(&run.state, Arc::clone(&run.state.settings), None).await?;
-        // The rules of the asking test, such as its routes, apply to the sign-in too.
+        // Give the sign-in what the asking test has set up, such as its routes (handlers that
+        // intercept requests), init scripts, extra headers and HTTP credentials.
         scope.driver.copy_rules_to(&context.scope.context.driver);
         sign_in(context.open_page().await?).await?;
         context.storage_state().await

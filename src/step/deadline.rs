@@ -42,8 +42,8 @@ pub(super) enum Extension {
     /// A snapshot step has given up waiting for the page to finish its work. The step may still
     /// need several attempts: a screenshot is repeated until two in a row are the same.
     SnapshotWaitEnded,
-    /// The page's WebAssembly is starting. That counts as loading the page, so the step's own
-    /// timeout begins afterwards, but this reason moves the deadline to no later than `limit` after
+    /// The page's WebAssembly is still starting. That counts as loading the page, so the step gets
+    /// its whole timeout again from now, but this extension reaches no further than `limit` after
     /// the step's start.
     WasmStarting { limit: Duration },
 }
@@ -99,8 +99,8 @@ impl Deadline {
         self.ends_at.max(Instant::now() + LEAST_ATTEMPT_TIME)
     }
 
-    /// Runs an attempt, and cuts it off when its time is up, so that no input goes out after the
-    /// step has timed out. Returns `None` if it was cut off.
+    /// Runs an attempt, and cuts it off when its time is up, so that it cannot begin to send mouse
+    /// or keyboard input after the step has timed out. Returns `None` if it was cut off.
     ///
     /// For a step that sends input, pass `input_sent`, which says when input last went out. Input
     /// that has begun, such as the typing of a long text, is not cut off as long as each piece

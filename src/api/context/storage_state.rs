@@ -93,10 +93,10 @@ impl StorageState {
     /// Copies stored local storage to the app's origin, if the app runs on a port that is picked
     /// anew in each run. Local storage belongs to a port, so the app would otherwise never see it.
     ///
-    /// The copy is made from the one stored origin that has the app's host and is not another of
-    /// the test's servers. Nothing is copied if there is no such origin, or if the state has the
-    /// app's own origin already. Otherwise, if there are several such origins, returns an error
-    /// with a message for the user.
+    /// The copy is made from the one stored origin that has the app's host and is not that of
+    /// another `[web_server]` in the settings. Nothing is copied if there is no such origin, or if
+    /// the state has the app's own origin already. Otherwise, if there are several such origins,
+    /// returns an error with a message for the user.
     pub(crate) fn adapt_to_app_port(mut self, context: &StepScope) -> Result<Self, String> {
         let Some(app) = context
             .base_url()

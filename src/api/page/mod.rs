@@ -157,9 +157,9 @@ impl Page {
         State::new(self.step_builder("state", READ))
     }
 
-    /// Runs an expression or a function among the page's own scripts. The script is never run a
-    /// second time. If the result is a promise, the step awaits it. `evaluate::<()>` discards the
-    /// value.
+    /// Runs an expression or a function in the page, where it sees the same globals as the page's
+    /// own scripts. Once the script has reached the page, the step never retries it. If the result
+    /// is a promise, the step awaits it. `evaluate::<()>` discards the value.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

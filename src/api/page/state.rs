@@ -40,13 +40,13 @@ pub struct PageState {
     pub forms: Vec<FormState>,
     /// Requests that have had no answer yet.
     pub pending_requests: Vec<RequestState>,
-    /// The test's last 200 requests that failed or had a status of 400 or more.
+    /// This tab's last 200 requests that failed or had a status of 400 or more.
     pub failed_requests: Vec<RequestState>,
-    /// The test's last 200 console errors and uncaught exceptions. An uncaught exception normally
+    /// This tab's last 200 console errors and uncaught exceptions. An uncaught exception normally
     /// fails the test. One that is listed here counts as seen by the test, and fails the test only
     /// if a later action causes the exception again.
     pub console_errors: Vec<String>,
-    /// The test's last 200 console warnings.
+    /// This tab's last 200 console warnings.
     pub console_warnings: Vec<String>,
     /// The document's markup, if [`State::html`] asked for it.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,5 +1,6 @@
-//! Follows a page's open requests from the browser's events, to report them as pending work (work
-//! that a step may wait for) and to list failed requests in error messages.
+//! Follows a page's open requests from the browser's events, to report them as pending work and to
+//! list failed requests in error messages. Pending work is what a step (one awaited call of a test,
+//! such as a click or an assertion) may wait for.
 //!
 //! The page's own `fetch` and XHR calls are not pending work here, unless they load WebAssembly.
 //! Mendwright's scripts in the page follow those calls, since only the scripts know what caused a
@@ -23,8 +24,9 @@ use crate::protocol::cdp::Session;
 
 const FAILURES_KEPT: usize = 200;
 
-/// After this many requests for one URL have ended with no input or navigation in between, further
-/// requests for that URL count as polling. They are not waited for, unless they load WebAssembly.
+/// After this many waited-for requests for one URL (without its query) have ended with no input or
+/// navigation in between, further requests for that URL count as polling. They are not waited for,
+/// unless they load WebAssembly.
 const POLL_ROUNDS: u32 = 3;
 
 /// A script that has arrived runs within this time, or never will.
@@ -34,15 +36,16 @@ const SCRIPT_START: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub(in crate::driver) struct OpenRequests {
     open: HashMap<String, OpenRequest>,
-    /// The latest requests that failed or got an error status.
+    /// The latest requests that failed or got an error status. Requests for the favicon are left
+    /// out, and being cancelled does not count as failing.
     failed: VecDeque<RequestSummary>,
     /// For each URL (without its query), how many requests that were waited for have ended since
     /// the last input or navigation.
     rounds: HashMap<String, u32>,
     /// When each recently loaded script arrived, by URL.
     scripts_arrived: HashMap<String, Instant>,
-    /// The signatures (see `OpenRequest::signature`) of the requests that have ended since
-    /// `pending_work` was last called.
+    /// The signatures (see `OpenRequest::signature`) of the waited-for requests that have ended
+    /// since `pending_work` was last called.
     ended: HashSet<String>,
     /// When a request last began or ended.
     active_at: Option<Instant>,
@@ -281,8 +284,9 @@ impl OpenRequests {
         let work_of = |(id, request): (&String, &OpenRequest)| {
             let kind = match request {
                 _ if request.is_wasm => WorkKind::Wasm,
-                // WebAssembly that a worker loads may be the whole app or only a minor part, so it
-                // counts as a start-up file and not as the app's own `Wasm`.
+                // WebAssembly that a worker loads may be the whole app or only a minor part. So it
+                // is a `StartupFile` and not `Wasm`: a step waits for it, but does not fail if it
+                // is still loading when that wait is over.
                 _ if request.loader.is_empty() && request.is_named_wasm() => WorkKind::StartupFile,
                 _ if request.is_code() => WorkKind::Code,
                 _ => WorkKind::Resource,
@@ -300,7 +304,7 @@ impl OpenRequests {
         PendingWork { work: waited_for.map(work_of).collect(), ended: self.ended.drain().collect() }
     }
 
-    /// Returns the requests that have had no response yet, oldest first.
+    /// Returns the requests that have had no response yet, oldest first, except for the favicon.
     pub fn unanswered(&self) -> Vec<RequestSummary> {
         let mut open = Vec::new();
         for request in self.open.values() {

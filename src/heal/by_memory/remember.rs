@@ -43,8 +43,10 @@ pub(in crate::heal) fn remember_element(
         }
     }
     if !twins.is_empty() {
-        // `[0, 0]` records that there are twins, but that the copy of the page lacks some, so that
-        // the element's position among them is unknown.
+        // Store the element's position among its twins, from 1, and how many they are, itself
+        // included. `[0, 0]` means that there are twins but the position is unknown: either the
+        // search above has not found the element itself, or the page has so many possible twins
+        // that some were left out when its DOM was copied into `page`.
         let position = same_name_and_place
             .iter()
             .position(|other| is_target(other))

@@ -39,7 +39,9 @@ pub(in crate::heal) fn place_difference(
         .or_else(|| different_neighbours(page, remembered, id, new))
 }
 
-/// Compares the dialog, the current step of a multi-step form, and the page's `<h1>`.
+/// Compares the dialog, the current step of a multi-step form, and the page's `<h1>`. A dialog that
+/// now has neither a name nor any text counts as the old dialog if the element has kept its id,
+/// test id or field name.
 fn different_screen(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -129,7 +131,9 @@ fn different_row_or_column(
     })
 }
 
-/// Checks that the element is still under the remembered heading, if it had one.
+/// Checks that the element is still under the remembered heading, if it had one. That heading may
+/// also have become plain text next to the element or, if it is the page's `<h1>`, have changed in
+/// a way that `is_same_title` allows.
 fn different_heading(
     page: &Fingerprinter<'_>,
     old: &Fingerprint,
@@ -216,8 +220,8 @@ fn different_caption(old: &Fingerprint, new: &Fingerprint) -> Option<String> {
         .then(|| format!("its caption is {:?}, not {:?}", new.caption, old.caption))
 }
 
-/// For an element outside rows, checks whether the texts and controls around it show it to be a
-/// different element with the same name.
+/// For a remembered element that was not in a row, checks whether the texts and controls around the
+/// element `id` show that it is a different element with the same name.
 fn different_neighbours(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -236,9 +240,10 @@ fn different_neighbours(
     let lost_all = old.beside.first().filter(|_| !old.beside.iter().any(remains));
     let is_in_same_menu = matches!(&*old.role, "link" | "tab")
         && (neighbours_kept(page, remembered, id) > 0 || shares_containers(old, new));
-    // All the texts beside the element may have gone if it has kept its id, test id or field name.
-    // They may also have gone from beside a link or tab in its old menu, which still leads to the
-    // same place. But if another text has appeared instead, the menu may be about something else.
+    // It is no difference that all the texts beside the element have gone, if the element has kept
+    // its id, test id or field name. Nor is it for a link or tab that is still in its old menu and
+    // now has no text beside it. If another text has appeared there instead, the menu may be about
+    // something else.
     let may_lose_texts = shares_identifier(old, new) || (is_in_same_menu && new.beside.is_empty());
     if let Some(text) = lost_question.or(lost_all.filter(|_| !may_lose_texts)) {
         return Some(format!("it is not beside {text:?}"));

@@ -80,8 +80,10 @@ pub(in crate::heal) fn may_be_under(
     sections.is_empty() || sections.iter().any(|section| page.tree.subtree(*section).contains(&id))
 }
 
-/// Returns the sections titled by a visible heading with this text. A heading's section is the
-/// parent of the heading or of its wrapper. The section of an `<h1>` is the whole page.
+/// Returns the sections titled by a visible heading with this text. A heading's section is its
+/// parent element. If the heading is wrapped in small elements with little other text, such as a
+/// `<header>`, the section is the parent of the outermost of them. The section of an `<h1>` is the
+/// whole page.
 fn heading_sections(page: &Fingerprinter<'_>, text: &str) -> std::rc::Rc<Vec<NodeId>> {
     let tree = page.tree;
     let find = || {

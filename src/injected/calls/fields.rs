@@ -64,12 +64,13 @@ pub(crate) fn check_field(field: &ElementQuery, text: Option<&str>) -> PendingCa
     field.call("checkField", json!({ "text": text }))
 }
 
-/// Tells the document that key presses are about to be sent (`start` is that message), and focuses
-/// the field. With `text`, the call also checks that the field can take that text, and selects the
-/// field's content so that typing replaces it.
+/// Tells the page's scripts that key presses are about to be sent (`start` is that message), so
+/// that they can check which element the keys reach, and focuses the field. With `text`, the call
+/// also checks that the field can take that text, and selects the field's content so that typing
+/// replaces it.
 ///
-/// Returns `None`, and does nothing, for a field whose value is picked and not typed, such as a
-/// date. Use [`pick_value`] for such a field.
+/// Returns `None`, and does nothing, if `text` is given for a field whose value is picked and not
+/// typed, such as a date. Use [`pick_value`] for such a field.
 pub(crate) fn focus_field(
     field: &ElementQuery,
     text: Option<&str>,
@@ -129,7 +130,8 @@ pub(crate) fn set_files(field: &RemoteObject, files: &[FileDescription]) -> Pend
     field.call("setFiles", json!({ "files": files }))
 }
 
-/// Waits until a file input has the files that the browser was given by path.
+/// If the last `check_file_field` was for a folder, waits a limited time for the browser to read
+/// that folder into the file input. Otherwise returns at once.
 pub(crate) fn await_files(field: &RemoteObject) -> PendingCall<()> {
     field.call("awaitFolderRead", json!({}))
 }

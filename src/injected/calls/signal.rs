@@ -22,8 +22,9 @@ pub(crate) enum Signal<'a> {
     Changed,
 }
 
-/// A signal about an input, such as a click or a key press, that the test has sent. A number is the
-/// number of an input, and a request is given as its method and URL with a space between them.
+/// A signal about an input, such as a click or a key press, that the test has sent. A page's inputs
+/// are numbered, and a `u64` below is such a number. A `&str` is a request, given as its method and
+/// URL with a space between them.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum InputSignal<'a> {
     /// The document has been told that this input is about to be sent.

@@ -2,10 +2,11 @@
 //! that the app's markup has changed and the selector no longer fits it.
 //!
 //! `expect(page.locator(".cart").locator(".error")).to_be_hidden()` would pass for ever once
-//! `.cart` is renamed. So memory stores what the *parts* of such a locator matched in passing runs:
-//! the element found by the longest *start* of the locator (its first calls, without the later
-//! ones) that matched anything, here `.cart`, and the text of an element that had just been removed
-//! or hidden. If that element is still on the page and no longer matched, the check fails.
+//! `.cart` is renamed. So memory stores up to two things that the *parts* of such a locator matched
+//! in passing runs. One is the element found by the longest *start* of the locator (its first
+//! calls, without the later ones) that matched anything, here `.cart`. The other is the text of the
+//! checked element, here `.error`, if it had just been removed or hidden. If either element is
+//! still on the page and no longer matched, the check fails.
 //!
 //! A *check of absence* asserts that something is not there, as `to_be_hidden` does. *Memory* is a
 //! file for each test that describes the elements which its passing runs used. To *heal* is to go
@@ -27,9 +28,10 @@ use crate::session::is_in_locator_handler;
 use crate::step::step_run::StepRun;
 
 /// Call this after a step (one awaited call of a test) has passed. For a check of absence, it fails
-/// if the selector is stale, and otherwise stores in memory what the locator's parts match now. It
-/// does neither if healing is off, if the test has healed a part of the locator, or if the step
-/// runs in a locator handler (the test's callback for an overlay such as a cookie banner).
+/// if the selector is stale, and otherwise notes in memory what the locator's parts match now. It
+/// does neither if healing is off, if the test has healed a part of the locator, if the step runs
+/// in a locator handler (the test's callback for an overlay such as a cookie banner), if the
+/// locator's frame is missing, or if memory has nothing on this check and is not being updated.
 pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> Attempt<()> {
     if run.plan.locator.is_none() || run.plan.kind != StepKind::Absence || is_in_locator_handler() {
         return Ok(());
@@ -48,8 +50,9 @@ pub(in crate::step) async fn require_current_selector(run: &mut StepRun<'_>) -> 
         return Ok(());
     }
 
-    // A locator consists of *links*, each of which searches within the one before. `starts` has the
-    // locator with all its links first, then with one fewer, and so on.
+    // A *link* is a call of the locator that finds elements, such as `.locator("li")`, and not a
+    // filter such as `.first()`. Each link searches within the one before. `starts` has the locator
+    // with all its links first, then with one fewer, and so on.
     let locator = AbsenceLocator::of(written);
     let starts = locator.wider_locators();
     let start_with_links = |links: usize| &starts[starts.len() - links];

@@ -1,5 +1,5 @@
 //! Runs again the assertions of a count, and the checks of absence, that may have passed too early.
-//! They passed when a server had answered over a socket, but might still have sent more, so their
+//! When they passed, a server had answered over a socket and might have had more to send, so their
 //! pass is only *provisional*. `ProvisionalChecks` in `session/passed_assertions.rs` stores them.
 //!
 //! A *check of absence* asserts that something is not there, as `to_be_hidden` does. A *fault* is a
@@ -14,8 +14,9 @@ use crate::step::waiting::pending::pending_work;
 use crate::step::waiting::policy::{WaitClass, WaitLimits};
 
 /// Waits until the checks' timeouts are over or no more messages can come, and then adds a fault to
-/// the test unless all of them still hold. If the page has gone, the remaining checks are skipped.
-/// This runs at the end of the test, and also before each navigation that the test makes.
+/// the test unless all of the checks still hold. If the page has gone, the remaining checks are
+/// skipped. This runs at the end of the test, and also before the test navigates or closes the
+/// page.
 pub(crate) async fn confirm_provisional_checks(scope: &StepScope) {
     let provisional = std::mem::take(&mut *scope.state.provisional_checks());
     let Some(until) = provisional.until.filter(|_| !provisional.checks.is_empty()) else { return };

@@ -1,6 +1,6 @@
 // Computes a short id for the picture that an element shows, so that a control with no name can be
 // recognised by its icon. The ids are stored in the descriptions of elements that Mendwright saves
-// in order to repair broken locators, so they must not change.
+// in order to repair broken locators, so later versions must give a picture the same id.
 import { tagOf } from '../dom/tree.js';
 import { digestOf } from '../work/tracker.js';
 
@@ -15,8 +15,9 @@ const VERSION_PARAMETERS = ['v', 'ver', 'version', 't', 'hash'];
 const shortDigestOf = text => digestOf(text).split('-')[1];
 
 /**
- * Returns an id from an image's folder, file name and parameters, without the hash or version that
- * a build adds.
+ * Returns an id from an image URL's last folder, file name, parameters and fragment. The file's
+ * extension, and the hash or version that a build adds, are left out. The id of a `data:` URL is
+ * made from the whole URL.
  * @param {string} url
  */
 function imageIdOf(url) {

@@ -91,11 +91,12 @@ function hookXhr() {
   /** @type {WeakMap<object, string>} */
   const labels = new WeakMap();
   // Report an XHR's status as soon as one of the page's handlers for that XHR starts new work. Such
-  // a handler may run before our `loadend` listener and set a timer for a retry, and the tracker
-  // must learn of the status before it learns of the timer.
+  // a handler may run before our `loadend` listener and set a timer for a retry. To recognise that
+  // timer as a retry, the tracker must already know that the request has failed.
   beforeWorkInHandler(reportXhrStatus);
   /**
-   * Reports an XHR's unfinished request as aborted. Both `open` and `abort` cancel such a request.
+   * Reports an XHR's unfinished request as aborted, since both `open` and `abort` cancel such a
+   * request. If the request is already done, reports its real status instead.
    * @param {unknown} xhr
    */
   const drop = xhr => {
