@@ -149,8 +149,8 @@ fn different_heading(
             && is_under_main_heading(page, id)
             && is_same_title(page, &old.heading, &new.heading))
         // The heading may have become plain text.
-|| new.beside.first().is_some_and(is_same)
-|| new.row.first().is_some_and(is_same)
+        || new.beside.first().is_some_and(is_same)
+        || new.row.first().is_some_and(is_same)
         || (new.heading.is_empty() && texts_near(page, id).iter().any(is_same));
     (!is_kept).then(|| match &*new.heading {
         "" => format!("it is not under {:?}", old.heading),
