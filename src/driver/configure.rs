@@ -69,7 +69,8 @@ pub(super) fn send_rules(
         _ if kind == SessionKind::Worker => None,
         (RuleKind::Offline, _) => send_offline(owner.context(), session, is_new),
         (RuleKind::Routing, _) => return routing::send_patterns(owner, session, is_new),
-        // The remaining kinds of rule need a page, and so do not apply to shared workers.
+        // The remaining kinds of rule need a page, and so do not apply to shared workers or service
+        // workers.
         (_, None) => None,
         (RuleKind::Screen, Some(page)) => {
             (kind == SessionKind::Page).then(|| emulation::send_screen(page, session))
@@ -117,7 +118,7 @@ fn send_geolocation(context: &BrowserContext, session: &Session) -> Option<Pendi
     }))
 }
 
-/// Has a script run in every later document of a session, and with `runs_now` in the present
+/// Makes a script run in every later document of a session, and with `runs_now` in the present
 /// documents too.
 pub(super) fn send_script(session: &Session, source: &str, runs_now: bool) -> PendingReply {
     session.call(page::AddScriptToEvaluateOnNewDocumentParams {
@@ -127,7 +128,8 @@ pub(super) fn send_script(session: &Session, source: &str, runs_now: bool) -> Pe
 }
 
 /// Calls `send` for every session of `owners`, and waits for the answers. Workers are waited for
-/// only briefly, and their errors are ignored.
+/// only briefly, and their errors are ignored. The change may queue tasks in a page, so the next
+/// check of whether that page is idle is told to let those tasks run first.
 async fn send_to_sessions(
     owners: &[SessionOwner],
     send: &(dyn Fn(&SessionOwner, &Session, SessionKind) -> Vec<PendingReply> + Sync),
@@ -224,12 +226,12 @@ impl Scope {
         if extra_headers::of(self.context(), self.as_page()).for_app_only.is_empty() {
             return Ok(());
         }
-        // Headers that hold credentials are added to each request while the request is paused, so
-        // the browser must be told to pause every request.
+        // The headers in `for_app_only` hold credentials. They are added to each request for the
+        // app while that request is paused, so the browser must be told to pause every request.
         Self::Context(Arc::clone(self.context())).resend_routes().await
     }
 
-    /// Has these statements run in every later document, before the document's own scripts.
+    /// Makes these statements run in every later document, before the document's own scripts.
     pub async fn add_init_script(&self, statements: &str) -> Attempt<()> {
         // The statements go in a function, so that two scripts may declare the same name.
         let source = format!("(function () {{\n{statements}\n}}).call(globalThis);");
@@ -248,7 +250,7 @@ impl Scope {
         self.add_script(&source, false).await
     }
 
-    /// Has a script run in every later document, and with `runs_now` in the present documents too.
+    /// Makes a script run in every later document, and with `runs_now` in the present ones too.
     async fn add_script(&self, source: &str, runs_now: bool) -> Attempt<()> {
         self.rules().add_init_script(source.to_owned());
         self.send_to_documents(&|session| send_script(session, source, runs_now)).await
@@ -261,7 +263,8 @@ impl Scope {
         self.send_to_documents(&|session| send_script(session, &source, true)).await
     }
 
-    /// Gives every document a global function `name` that calls `function`.
+    /// Gives every document in the scope a global function `name` that calls `function`. Fails if
+    /// the context, or a page in the scope, has exposed a function of that name already.
     pub async fn expose_function(&self, name: &str, function: ExposedFunction) -> Attempt<()> {
         let page_has_it = |page: &BrowserPage| page.rules().exposed_function(name).is_some();
         let context_has_it = self.context().rules().exposed_function(name).is_some();

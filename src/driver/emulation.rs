@@ -88,7 +88,7 @@ fn user_agent_override(context: &BrowserContext) -> Option<String> {
     }
 }
 
-/// Sets the size, the scale and the orientation of the page's screen.
+/// Sets the size and the scale of the page's screen, and for a mobile device its orientation too.
 pub(super) fn send_screen(page: &BrowserPage, session: &Session) -> PendingReply {
     use emulation::ScreenOrientationType::{LandscapePrimary, PortraitPrimary};
     let profile = &page.settings().profile;

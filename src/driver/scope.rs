@@ -23,7 +23,8 @@ pub(crate) enum Scope {
     Context(Arc<BrowserContext>),
 }
 
-/// One step's exclusive right to send input in a scope. Dropping the lock releases it.
+/// One step's exclusive right to send mouse and keyboard input in a scope. Dropping the lock
+/// releases that right.
 pub(crate) struct InputLock<'a> {
     is_locked: &'a AtomicBool,
 }

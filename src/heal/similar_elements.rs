@@ -133,7 +133,7 @@ impl LocatorTerms {
 
     /// Scores an element by the share of the locator's words that it has, and by its role or tag.
     /// Words match despite small typos. A word that names the element's kind, such as "btn" for a
-    /// button, counts half.
+    /// button, counts half. A control that has any of the words gets a small bonus.
     fn similarity(&self, node: &Node) -> f64 {
         const WORDS_COMPARED: usize = 60;
         let mut own: Vec<String> = Vec::new();

@@ -209,8 +209,9 @@ handler_methods!(Page);
 
 /// Handlers for overlays.
 impl Page {
-    /// Runs `handler` whenever a step finds `overlay` visible. The step goes on once the overlay
-    /// has gone. This is for overlays that may appear at any time, such as a cookie banner.
+    /// Runs `handler` whenever a step, such as an action or an assertion, finds `overlay` visible.
+    /// The step goes on once the overlay has gone. Navigations, waits and polls do not look for the
+    /// overlay. This is for overlays that may appear at any time, such as a cookie banner.
     /// [`times`](Step::times) limits how often the handler runs.
     ///
     /// ```no_run

@@ -33,7 +33,8 @@ pub(crate) enum Upload {
     },
 }
 
-/// Sets the files of the input that the target matches, or of the input that the target labels.
+/// Sets the files of the `<input>` that the target matches. If the target matches a label, sets
+/// those of the label's `<input>`.
 pub(crate) async fn set_files(
     page: &BrowserPage,
     target: &Target,

@@ -76,7 +76,8 @@ pub(crate) async fn bring_to_front(page: &BrowserPage) -> Attempt<()> {
     Ok(())
 }
 
-/// Sends a DevTools protocol command that the test has written itself.
+/// Sends a DevTools protocol command that the test has written itself. The command may queue tasks
+/// in the page, so the next check of whether the page is idle is told to let those tasks run first.
 pub(crate) async fn raw_command(page: &BrowserPage, method: &str, params: Value) -> Attempt<Value> {
     page.tracker().settling.expect_queued_tasks();
     page.session().call_by_name(method, params).await.map_err(|error| match error {

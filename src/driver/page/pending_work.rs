@@ -33,7 +33,8 @@ pub(crate) struct WorkQuery<'a> {
 
 impl Scope {
     /// Returns all the pending work in the scope, except for what the setting `settle.ignore`
-    /// lists. The caller decides which of that work is worth waiting for.
+    /// lists. That setting never hides a navigation of the main frame. The caller decides which of
+    /// the returned work is worth waiting for.
     pub async fn pending_work(&self, query: WorkQuery<'_>) -> Attempt<PendingWork> {
         let pages = self.pages();
         let mut checks: Vec<(&BrowserPage, WorkQuery<'_>)> = Vec::new();
@@ -104,7 +105,8 @@ pub(crate) async fn recent_change(page: &BrowserPage, within: Duration) -> Attem
 }
 
 /// Returns whether a one-off timer is due in the next `within`, however long ago it was set. Also
-/// returns true if a frame does not answer. Child frames that are known to have hung are not asked.
+/// returns true if a frame does not answer in time, or the call to it fails. Child frames that are
+/// known to have hung are not asked.
 pub(crate) async fn has_timer_within(page: &BrowserPage, within: Duration) -> bool {
     let documents = page.responsive_contexts();
     let calls = documents.iter().map(|document| settle::has_timer_within(document, within));
@@ -166,7 +168,8 @@ async fn collect_once(
             let mut report = report?;
             for work in &mut report.work {
                 worker_jobs.extend(workers::job_of(page, document, work));
-                // The scripts' ids are unique only within one document.
+                // The scripts' ids are unique only within one document, so the document's id is put
+                // in front. The id of a `HungScript` is the document's id already.
                 if work.kind != WorkKind::HungScript {
                     work.id = format!("{} {}", document.unique_id, work.id);
                 }
@@ -232,7 +235,8 @@ async fn work_of_document(
     Ok(pending)
 }
 
-/// Returns false for reported work that `settle.ignore` lists, or that will never happen.
+/// Returns false for reported work that `settle.ignore` lists. The start of a script is an
+/// exception: it counts if, and only if, the script's file has just arrived.
 fn is_relevant(page: &BrowserPage, work: &Work) -> bool {
     let is_ignored = |url: &String| page.settings().settle.ignores(url);
     if work.channel_urls.as_ref().is_some_and(|urls| urls.iter().all(is_ignored)) {

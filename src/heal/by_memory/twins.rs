@@ -1,7 +1,8 @@
-//! Tells apart *twins*: elements that have the same name and the same place, such as two "Save"
-//! buttons under one heading. When a locator breaks, this file picks the twin that passing runs
-//! remembered. The words near the twins decide first, then their markup, and lacking both, their
-//! order.
+//! Tells apart *twins*: elements that have the same name and the same *place*, such as two "Save"
+//! buttons under one heading. An element's place is not its position, but its dialog, heading, row
+//! and neighbouring texts. When a locator breaks, this file picks the twin that passing runs
+//! remembered. The words near the twins decide first, then their markup, and after that their order
+//! or their other similarities to the remembered element.
 //!
 //! The *keys* of a remembered element are the words that were near it and near none of its twins.
 
@@ -68,8 +69,8 @@ fn words_of_previous_control(page: &Fingerprinter<'_>, candidate: &MemoryCandida
     control.map(|id| words(&page.name_of(id).text)).unwrap_or_default()
 }
 
-/// Whether the first remembered key, and at least half of all keys, are near the candidate. Returns
-/// true if no keys were remembered.
+/// Whether the first remembered key, and at least half of all keys, are near the candidate or in
+/// the name of the control before it. Returns true if no keys were remembered.
 pub(super) fn has_keys(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -104,7 +105,8 @@ pub(super) fn choose_among_twins<'c>(
         // The element had twins and no keys, so only its position among them can identify it.
         (&[position, count], _) if remembered.keys.is_empty() => {
             // The position counts only if there are as many twins as before, and they are not all
-            // in rows. Rows come and go, so their order proves nothing.
+            // in rows. Rows come and go, so their order proves nothing. The twin at that position
+            // must also have the same first text beside it as the remembered element had.
             let has_fixed_order = candidates.len() == count
                 && !candidates.iter().all(|candidate| is_in_row(page, candidate));
             let by_order = candidates.get(position.wrapping_sub(1)).filter(|_| has_fixed_order);

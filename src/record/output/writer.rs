@@ -3,8 +3,9 @@
 //! The *record* is a file with one line of JSON for each event, such as the start or the end of a
 //! step. It is written for every try, whether that passes or fails. The *trace* adds screenshots,
 //! the console, the network and each step's details, and by default is kept only if the try fails
-//! or heals a locator. `docs/reports.md` defines both formats. All text in them passes through the
-//! test's [`Redactor`], which masks secrets such as passwords.
+//! or heals a locator. `docs/reports.md` defines both formats. Text in them passes through the
+//! test's [`Redactor`], which masks secrets such as passwords. Only the values of `plain_keys`,
+//! which are Mendwright's own words or names from the source, are not masked.
 //!
 //! A *try* is one execution of a test; a failed test may be tried again. A *step* is one awaited
 //! call of a test, such as a click or an assertion. To *heal* is to go on with the element that a
@@ -124,7 +125,8 @@ fn report_write_error(redactor: &Redactor, path: &Path, error: &io::Error) {
 }
 
 impl RecordWriter {
-    /// Creates the record and writes its first line.
+    /// Removes outdated files from the test's folder. Then creates the record and writes its first
+    /// line, unless `info.is_standalone`.
     pub fn open(info: &TryInfo<'_>, settings: &Settings, redactor: Arc<Redactor>) -> Self {
         let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
         let output_folder = folders::output_folder(info.package_dir, settings);
@@ -302,7 +304,8 @@ impl RecordWriter {
         }
     }
 
-    /// Changes the trace's details of one step, if a trace is being collected.
+    /// Changes the trace's details of one step, if a trace is being collected and the step's number
+    /// is not above `MOST_STEPS`.
     pub fn edit_step_trace(&self, step: u32, change: impl FnOnce(&mut StepTrace)) {
         if step <= MOST_STEPS {
             self.edit_trace(|trace| change(trace.steps.entry(step).or_default()));
@@ -339,8 +342,8 @@ impl RecordWriter {
             .map_err(|error| format!("{} could not be written: {error}", path.display()))
     }
 
-    /// Saves `run.json` in the folder of the test that it is about. Fails with the reason if the
-    /// file cannot be written.
+    /// Saves `run.json` in the folder of the test that it is about. Code that a fix proposes is
+    /// left out if it holds a secret. Fails with the reason if the file cannot be written.
     pub fn save_test_run(&self, run: &RunFile) -> Result<(), String> {
         let mut run = run.clone();
         for fix in run.fixes.iter_mut().chain(&mut run.proposals) {
@@ -352,13 +355,14 @@ impl RecordWriter {
             .map_err(|error| format!("{}: {error}", path.display()))
     }
 
-    /// Adds a PNG to the trace. With no `step`, it belongs to the try as a whole. `mark` is the box
-    /// of the step's element, as [`Picture::mark`] describes.
+    /// Adds a PNG to the trace, if one is being collected. With no `step`, the picture belongs to
+    /// the try as a whole. `mark` is the box of the step's element, as [`Picture::mark`] describes.
     pub fn add_picture(&self, step: Option<u32>, kind: &str, png: &[u8], mark: Option<[f64; 4]>) {
         let Some(stem) = self.path_stem.as_ref().filter(|_| self.may_trace()) else { return };
         let contents = &mut *self.contents();
         if contents.trace.pictures.len() == MOST_PICTURES {
-            // A picture from the middle is dropped, since the last ones show the failure.
+            // To make room, a picture from the middle is dropped. The last ones are kept, since
+            // they show the failure.
             let dropped = contents.trace.pictures.remove(MOST_PICTURES / 2);
             let _ = std::fs::remove_file(stem.with_file_name(dropped.file));
         }

@@ -11,9 +11,9 @@ use crate::heal::ReplacementLocator;
 use crate::record::{Fix, Replacement, Site};
 use crate::step::step_run::StepRun;
 
-/// A fix has up to this many alternatives. Several steps (clicks, assertions and so on) may share
-/// one locator in the source, and `cargo mendwright review` then needs a replacement that suits
-/// them all.
+/// A fix offers at most this many replacements. It offers more than one because several steps
+/// (clicks, assertions and so on) may share one locator in the source, and
+/// `cargo mendwright review` then needs a replacement that suits them all.
 pub(super) const MOST_REPLACEMENTS: usize = 5;
 
 /// Writes the parts of a locator as the calls that build it, joined by dots.
@@ -66,8 +66,9 @@ fn edits_between(old: &[SelectorPart], new: &[SelectorPart]) -> Vec<CallEdit> {
 
 /// The fixes that replace one segment of the step's locator with the first of `locators`.
 ///
-/// If that takes one edit, there is one fix, and the other locators are its alternatives. If it
-/// takes two edits, each is a fix of its own.
+/// If that takes one edit, there is one fix, and its alternatives are those of the other locators
+/// that also take one edit. If it takes two edits, each is a fix of its own. If `locators` is
+/// empty, there is one fix without replacements.
 pub(super) fn fixes_for(
     run: &StepRun<'_>,
     segment: usize,

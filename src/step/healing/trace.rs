@@ -84,9 +84,9 @@ pub(in crate::step) fn considered_elements(run: &StepRun<'_>) -> ConsideredEleme
             let id = if old.id.is_empty() { String::new() } else { format!(" #{}", old.id) };
             old.describe() + &id
         });
-        // A heal to an element with the same kind, name and place as the remembered one is decided
-        // by rules and not by scores. A ranking would mislead there, so only that element is
-        // listed.
+        // If the step's last heal went to an element with the remembered kind, name and
+        // surroundings (dialog, heading, row and nearby texts), rules chose that element and not
+        // scores. A ranking would mislead there, so only that element is listed.
         let last_heal = run.healing.applied.last();
         let candidates = if let Some(heal) = last_heal
             && heal.segment == *segment

@@ -175,7 +175,7 @@ export const ariaStatesOf = (element, role) =>
 
 /**
  * Throws a usage error if the role does not support the state. A locator with that role and state
- * would match nothing, so a check that the element is absent would wrongly pass.
+ * would normally match nothing, so a check that the element is absent would wrongly pass.
  * @type {(role: string, state: string) => void}
  */
 export const validateStateOfRole = (role, state) => {

@@ -102,8 +102,9 @@ const hookPromiseMethods = table => {
 
 /**
  * Calls `install` when the page first reads the property `name` of `object`. Hooking late saves
- * time: the browser builds each of its classes only when a script first uses the class, as a hook
- * does, and most pages use none of these APIs.
+ * time. The browser builds each of its classes only when a script first uses the class, and hooking
+ * a class counts as using it. Most pages use none of these APIs, so their classes need never be
+ * built.
  * @type {(object: any, name: string, install: () => void) => void}
  */
 export const onFirstUse = (object, name, install) => {

@@ -1,7 +1,8 @@
 // A fake clock that the test controls. Rust runs this function among the page's own scripts, where
 // it replaces `Date` and `performance.now`. Our wrappers around `setTimeout` and similar functions,
 // in `hooks/timers.js`, schedule the page's timers on this clock. The wrappers still report each
-// timer, so that a test waits for it just as for a real one.
+// timer as unfinished work, so while this clock runs by itself, a test waits for the timer just as
+// for a real one.
 /**
  * @typedef {object} Setting
  * @property {number} time The time that the fake clock showed, in milliseconds since 1970.
