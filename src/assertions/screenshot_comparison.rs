@@ -11,7 +11,8 @@ use crate::image::Image;
 use crate::operation::{AttemptContext, Operation};
 use crate::session::StepScope;
 
-/// How much a screenshot may differ from the stored one.
+/// How much a screenshot may differ from the stored one. If both `pixels` and `ratio` are set, the
+/// stricter applies. If neither is set, no pixel may count as different.
 #[derive(Clone, Copy)]
 pub(crate) struct Tolerance {
     /// By how much a colour channel may change, from 0 to 1, before the pixel counts as different.

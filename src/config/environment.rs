@@ -10,7 +10,7 @@ use crate::sorting;
 const PREFIX: &str = "MENDWRIGHT_";
 
 /// Applies the variables to `settings`. Relative paths start from `base`. A variable that starts
-/// with `MENDWRIGHT_` but names no setting is an error.
+/// with `MENDWRIGHT_` but names no setting is an error, unless its value is blank.
 pub(super) fn apply(
     settings: &mut Settings,
     mut variables: Vec<(String, String)>,
@@ -38,8 +38,9 @@ pub(super) fn apply(
         };
         keys::set(settings, key, &Value::Text(text), base)
             .map_err(|problem| SettingsError { place: name, problem })?;
-        // When `heal` comes from `MENDWRIGHT_HEAL`, a test's attribute or code cannot choose a
-        // looser mode for replacing broken locators.
+        // `heal` says whether broken locators may be replaced. When it comes from
+        // `MENDWRIGHT_HEAL`, a test's attribute or code cannot choose a more permissive mode, such
+        // as `on` when the variable says `strict`.
         if key == "heal" {
             settings.heal_at_least = Some(settings.heal);
         }

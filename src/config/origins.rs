@@ -1,5 +1,6 @@
-//! Patterns for the `app_origins` setting, which lists further origins that belong to the app under
-//! test. Credentials are sent only to the app's origins.
+//! Patterns for the `app_origins` setting, which lists origins that belong to the app under test,
+//! in addition to those that the test serves or visits. Credentials are sent only to the app's
+//! origins.
 
 use url::Url;
 

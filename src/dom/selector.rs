@@ -27,7 +27,7 @@ const DEEPEST_NESTING: usize = 50;
 #[serde(transparent)]
 pub(crate) struct Selector(pub(super) Vec<SelectorPart>);
 
-/// One call in a locator.
+/// One call in a locator, together with an `.exact()` or `.include_hidden(…)` that modifies it.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct SelectorPart {
     /// The call as Rust code, such as `get_by_label("Email").exact()`.
@@ -129,7 +129,8 @@ impl Query {
     }
 
     /// Returns whether the query searches for other elements, starting from the elements that were
-    /// found so far. Returns false for a query that only filters or combines them.
+    /// found so far. Returns false for a query that only filters or combines them, and for
+    /// `Pinned`, `EnterFrame` and `Invalid`.
     pub fn starts_search(&self) -> bool {
         match self {
             Self::Chain(pieces) => pieces.parts().iter().any(|piece| piece.query.starts_search()),

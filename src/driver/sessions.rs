@@ -75,7 +75,8 @@ impl Sessions {
         self.required_commands.push((what, answer));
     }
 
-    /// Fails if the browser has refused a required set-up command. Does not wait for answers.
+    /// Fails if the browser has refused a required set-up command, unless it refused because the
+    /// frame's document has gone. Does not wait for answers.
     pub fn check_setup(&mut self) -> Attempt<()> {
         self.required_commands.retain_mut(|(what, answer)| {
             let Some(outcome) = answer.now_or_never() else { return true };

@@ -13,7 +13,8 @@ use crate::injected::bundle;
 use crate::protocol::cdp::commands::{log, network, page, target};
 use crate::protocol::cdp::{PendingReply, Session, runtime};
 
-/// Sends all the set-up commands to a paused session, and then lets its code run.
+/// Adds a paused session to the sessions of `owner`, sends it all the set-up commands, and then
+/// lets its page, frame or worker run.
 pub(super) fn prepare_session(owner: &SessionOwner, session: &Session, kind: SessionKind) {
     owner.sessions().add(session.clone(), kind);
     match owner.page().filter(|_| kind.has_documents()) {
@@ -23,7 +24,7 @@ pub(super) fn prepare_session(owner: &SessionOwner, session: &Session, kind: Ses
             session.notify(runtime::EnableParams {});
         }
     }
-    // With these options, a response's body can still be read after its document has been left.
+    // With these options, a response's body can still be read after the page has navigated away.
     let network = session.call(network::EnableParams {
         enable_durable_messages: Some(true),
         max_total_buffer_size: Some(RESPONSE_BODY_BYTES_KEPT),
@@ -54,8 +55,8 @@ pub(super) fn prepare_session(owner: &SessionOwner, session: &Session, kind: Ses
     session.notify(runtime::RunIfWaitingForDebuggerParams {});
 }
 
-/// Turns on the events of documents, and installs Mendwright's scripts and then those that the test
-/// has asked for: the fake clock and the init scripts.
+/// Turns on the events about frames and errors, and installs Mendwright's scripts and then what the
+/// test has asked for: exposed functions, the fake clock and the init scripts.
 fn prepare_documents(page: &BrowserPage, session: &Session) {
     let require = |what, answer: PendingReply| page.sessions().require(what, answer);
     require("the reports of frames", session.call(page::EnableParams::default()));

@@ -30,8 +30,10 @@ pub(crate) struct StepPlan {
     /// For a step that adds or removes a route (a rule that intercepts requests), the name that the
     /// test has given to the route.
     pub label: Option<String>,
-    /// Whether the step asserts that the document has some content. If that holds, the test is on
-    /// the page that it means to be on, even if the server sent it with an error status.
+    /// True for `assert_page_snapshot`, and for an assertion that something is there, such as
+    /// `to_be_visible` or `to_have_text`. False for assertions of absence and about the URL. If a
+    /// step with this flag passes, the test is taken to be on the page that it means to be on, even
+    /// if the server sent that page with an error status such as 404.
     pub asserts_content: bool,
     /// Whether the step may go on while the page shows a spinner. True for taking a screenshot.
     pub allows_busy_page: bool,
@@ -71,8 +73,9 @@ impl StepPlan {
     }
 
     /// Whether the test asserts something with this step. A read such as `count` has the same
-    /// `StepKind` as an assertion, but expects nothing and so is not one. A step with
-    /// `waits_for_outcome` counts as an assertion, and a step with `is_question` never does.
+    /// `StepKind` as an assertion, so a step of such a kind counts only if it has `expected`,
+    /// `asserts_content` or a `mistake`. A step with `waits_for_outcome` counts whatever its kind,
+    /// and a step with `is_question` never does.
     pub fn is_assertion(&self) -> bool {
         let expects_something =
             self.expected.is_some() || self.asserts_content || self.mistake.is_some();

@@ -13,9 +13,9 @@ use super::secret::MASK;
 const SHORTEST_SECRET_PREFIX: usize = 3;
 /// The same limit for the start of a token, such as a cookie's value, or of a base64 form.
 const SHORTEST_TOKEN_PREFIX: usize = 8;
-/// A secret of at least this length is also looked for with spaces between its characters.
+/// A secret of at least this many bytes is also looked for with spaces between its characters.
 const SHORTEST_SPREAD_SECRET: usize = 4;
-/// A secret of at least this length is also looked for within base64.
+/// A secret of at least this many bytes is also looked for within base64.
 const SHORTEST_BASE64_SECRET: usize = 6;
 
 /// The secrets and tokens that are to be masked.
@@ -119,8 +119,10 @@ fn base64_forms(secret: &str) -> Vec<String> {
         .collect()
 }
 
-/// A pattern that matches the secret with any of its characters escaped for a URL, HTML, JSON or
-/// Rust. Returns `None` if the secret is too long to compile; it is then found letter for letter.
+/// A pattern that matches the secret even if characters other than ASCII letters and digits are
+/// escaped, as in `%26`, `&amp;` or `\"`. From `SHORTEST_SPREAD_SECRET` bytes on, it also allows a
+/// space between characters. Returns `None` if the secret is too long to compile; the secret is
+/// then found only letter for letter.
 fn pattern_for(secret: &str) -> Option<Regex> {
     let spellings = |letter: char| {
         if letter.is_ascii_alphanumeric() {

@@ -210,9 +210,9 @@ async fn run_body(test: &TestState, body: BodyFuture<'_>, progress: &TryProgress
 }
 
 /// Returns when the test has run out of time. `test_timeout` counts from the start of the body.
-/// Until then, the limit for setting up fixtures applies (see `FIXTURE_TIMEOUT`). The time spent
-/// waiting for an AI model is not counted. With a visible browser window there is no limit, since a
-/// person may be inspecting the page.
+/// Before the body starts, the limit for setting up fixtures applies (see `FIXTURE_TIMEOUT`). The
+/// time spent waiting for an AI model is not counted. With a visible browser window there is no
+/// limit, since a person may be inspecting the page.
 async fn wait_until_timeout(test: &TestState, progress: &TryProgress) {
     if test.settings.headful {
         return std::future::pending().await;

@@ -1,4 +1,4 @@
-//! Holds back every request and socket message that a context would send.
+//! Holds back every request and socket message that a browser context would send.
 //!
 //! When a button's label has changed, Mendwright may click the likely button while everything is
 //! held back, and compare what the click tries to send with what the old button sent in an earlier

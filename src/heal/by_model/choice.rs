@@ -1,6 +1,7 @@
-//! Checks the element that an AI model has chosen for a step whose locator matches nothing. The
-//! element must be able to take the step's action, and must pass the rules of healing (going on
-//! with another element), such as being of the right kind and in the right place.
+//! Checks the element that an AI model has chosen for a step (an action, a read or an assertion)
+//! whose locator matches nothing. The element must be able to take the step's action, and must pass
+//! the rules of healing (going on with another element), such as being of the right kind and in the
+//! right place.
 
 use super::choice_rules::{check_with_memory, check_without_memory};
 use crate::config::ActionKind;

@@ -1,8 +1,8 @@
 //! Decides whether a locator that matches nothing can be healed by its spelling alone, which is
-//! tried when no description of the element has been saved from an earlier pass of the test. To
-//! heal is to go on with the element that the locator meant. Each candidate element needs some
-//! *edits* to the locator, such as `#logIn` to `#log-in`, and each edit lowers the candidate's
-//! confidence. An edit may also carry a *veto*, a reason why it is unsafe.
+//! tried when no earlier passing run of the test has saved a description of the element. To heal is
+//! to go on with the element that the locator meant. Each candidate element needs some *edits* to
+//! the locator, such as `#logIn` to `#log-in`, and each edit lowers the candidate's confidence. An
+//! edit may also carry a *veto*, a reason why it is unsafe.
 
 use super::edit::{LocatorEdit, SpellingCandidate};
 use super::locator_chain::LocatorChain;
@@ -36,9 +36,10 @@ pub(in crate::heal) fn explain_spelling_candidates(
     candidates.iter().map(explain).collect()
 }
 
-/// Returns the element to heal to, going by the locator's words alone. Refuses if there is no
-/// candidate, or if the best one is hidden. Also refuses, but suggests that candidate to the user,
-/// if it has a veto, a close rival, or too little confidence.
+/// Returns the element to heal to, going by the locator's words alone. Refuses if the locator has
+/// an unsupported part such as an XPath, if there is no candidate, or if the best one is hidden.
+/// Also refuses, but suggests the best candidate to the user, if that candidate has a veto, a close
+/// rival, or too little confidence.
 pub(in crate::heal) fn decide_by_spelling(
     tree: &CaptureTree<'_>,
     request: &HealRequest<'_>,
@@ -92,8 +93,9 @@ pub(in crate::heal) fn decide_by_spelling(
     })
 }
 
-/// Returns what the locator's words say against an element that an AI model has chosen: either the
-/// intended element is on the page but hidden, or the chosen one needs an edit that has a veto.
+/// Returns a reason, based on the locator's spelling, to reject `node`, which an AI model has
+/// chosen: either some candidate is hidden and may be the intended element, or `node` needs an edit
+/// that has a veto. Returns `None` if there is no such reason.
 pub(in crate::heal) fn spelling_objection(
     tree: &CaptureTree<'_>,
     request: &HealRequest<'_>,

@@ -1,10 +1,10 @@
 //! Ranks a page's elements by their similarity to the *remembered* element, and says how each
-//! differs. That is the element which a locator found when its test last passed.
+//! differs. The remembered element is the one that a locator found when its test last passed.
 //!
 //! To *heal* is to go on with the element that a broken locator was meant to find. A step (one
 //! awaited call of a test) that cannot heal *proposes* the best ranked element to the user.
 //! Similarity alone never leads to a heal. A *fingerprint* is a description of one element: its
-//! name, its attributes and its place on the page.
+//! name, its attributes and its *place* on the page, such as its dialog, heading and row.
 
 use super::score::similarity_score;
 use super::word_profile::{WordProfile, WordWeights};
@@ -32,7 +32,8 @@ pub(crate) struct RankedElement {
     pub fingerprint: Fingerprint,
 }
 
-/// Returns the visible elements that could replace the remembered one, most similar first.
+/// Returns the visible elements that could replace the remembered one, most similar first, and at
+/// most `RANKED_WITH_PLACE` of them.
 pub(in crate::heal) fn rank_by_similarity(
     page: &Fingerprinter<'_>,
     remembered: &RememberedElement,
@@ -63,8 +64,9 @@ impl Shortlist {
         }
         let remembered = word_profile(old.clone(), purpose);
         let weights = WordWeights::among(others.iter().map(|(_, other)| other));
-        // The elements of a long list all have the same name. A bonus for being under the
-        // remembered heading gets the right one onto the shortlist.
+        // In a long list, many elements may have the same name, such as an "Edit" button on every
+        // card. A bonus for being under the remembered heading gets the right one onto the
+        // shortlist.
         let first_score = |(id, other): &(NodeId, WordProfile)| {
             similarity_score(&remembered, other, &weights)
                 + f32::from(may_be_under(page, *id, &old.heading)) * 0.1
@@ -124,8 +126,8 @@ fn word_profile(mut fingerprint: Fingerprint, purpose: Purpose) -> WordProfile {
 }
 
 /// Returns the most similar allowed element, if it is similar enough to propose. Skips an element
-/// with the name or icon of one that was next to the remembered element when the test passed: it is
-/// that neighbour, and not the remembered element.
+/// with the name or icon of one that was near the remembered element when the test passed, since
+/// such an element is taken to be that neighbour, and not the remembered element.
 pub(in crate::heal) fn best_proposal<'r>(
     remembered: &RememberedElement,
     ranking: &'r [RankedElement],

@@ -85,7 +85,8 @@ import { hasTimerWithin } from './work/timers.js';
 /**
  * Makes the call `name`, which reads an element, and also captures that element. Rust saves a
  * description of the element in order to repair the locator if it breaks later, and capturing here
- * spares it a second call. Returns `[value, capture]`.
+ * spares Rust a second call. Returns `[value, capture]`. The capture is null if no element was
+ * found, or if the element is no longer in the document.
  * @param {{ name: string, options: { query: import('./locators/locate.js').Query } }} reading
  */
 async function readAndCaptureElement({ name, options }) {
@@ -196,9 +197,10 @@ const CALLS = {
 };
 
 /**
- * The calls by which positive assertions, such as `to_have_text`, read the page. If the last click
- * or key press has set short timers, the answer to such a call is delayed until they have run. One
- * of them may start a navigation, and Rust must learn of that before an assertion passes.
+ * The calls by which positive assertions about one element or about the page, such as
+ * `to_have_text` and `to_have_url`, read it. If the last click or key press has set short timers,
+ * the answer to such a call is delayed until they have run. One of the timers may start a
+ * navigation, and Rust must learn of that before an assertion passes.
  */
 const ASSERTION_READS = new Set([
   'readAndCaptureElement',
@@ -212,7 +214,9 @@ const ASSERTION_READS = new Set([
 ]);
 
 /**
- * Runs one call from Rust.
+ * Runs one call from Rust. Before the call, it connects to our scripts in the page's own world if
+ * it has not yet, watches any new shadow roots, and arranges for Rust to be told when the page next
+ * changes.
  * @param {string} name
  * @param {unknown} argument
  * @returns {Promise<string | Element>} An element, or the JSON of `{ Ok: value }` or

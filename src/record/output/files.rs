@@ -1,5 +1,6 @@
-//! Writes files safely. A file is written as a draft and then renamed, so that a killed process
-//! never leaves half of one. Files that may show a page's content are readable only by their owner.
+//! Writes files safely. Unless it is appended to, a file is written as a draft and then renamed, so
+//! that a killed process never leaves half of one. Files that may show a page's content are
+//! readable only by their owner.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -80,8 +81,8 @@ fn write_through_draft(
 }
 
 /// Writes a screenshot or a trace (a test's details for the report). If there are `recipients`, the
-/// file is encrypted for their public keys and gets another extension. Returns the path that was
-/// written.
+/// file is encrypted for their public keys, and `ENCRYPTED_EXTENSION` is appended to its name.
+/// Returns the path that was written.
 pub(super) fn write_private_or_encrypted(
     path: &Path,
     content: &[u8],

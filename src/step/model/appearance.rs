@@ -119,7 +119,9 @@ impl AppearanceCheck {
         Err(Obstacle::NeedsModel)
     }
 
-    /// Asks the question, and notes whether the screenshot has passed. Fails if there is no answer.
+    /// Asks the model the question. If the screenshot passes, stores that in memory and in
+    /// `result`, and otherwise adds it to `failed_screenshots`. Fails if there is no readable
+    /// answer.
     async fn judge(&mut self, question: &Question) -> Result<(), String> {
         let test = Arc::clone(&self.scope.test);
         let key = self.memory_key();

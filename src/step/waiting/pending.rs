@@ -1,5 +1,6 @@
-//! Collects the pending work that matters to a step: that of its own page and, for a check, that of
-//! the test's last input (a mouse or keyboard action) if it went to another page.
+//! Collects the pending work that matters to a step: that of its own page and, for a check of a
+//! page, that of the test's last input (a mouse or keyboard action) if the input went to another
+//! page.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. *Pending work* is what
 //! a page has not finished, such as requests and timers. A *check* here is a count, a snapshot or
@@ -44,10 +45,11 @@ pub(in crate::step) async fn pending_work(
     Ok(pending.work)
 }
 
-/// The work that the test's last input has started, if that input went to another page. What one
-/// user does may reach another user's page a moment after the server has answered the first user.
-/// So the result also has a `RecentActivity` entry, which makes a check wait briefly after that
-/// input and its requests.
+/// The work that the test's last input has started, if that input went to another page. Timers that
+/// probably only remove a toast (a brief notification) are left out. What one user does may reach
+/// another user's page a moment after the server has answered the first user. So the result also
+/// has a `RecentActivity` entry, which makes a check wait briefly after that input and its
+/// requests.
 async fn work_of_input_on_other_page(
     scope: &StepScope,
     query: WorkQuery<'_>,

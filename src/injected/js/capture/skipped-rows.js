@@ -41,7 +41,8 @@ function isTitleOfLaterRows(row) {
  * title for later rows, and a row that is or holds an `aria-current` element or holds an `<h1>`.
  * Returns nothing if the page has a shadow root.
  * @param {Element[]} elements The whole document, parents first.
- * @param {string} text
+ * @param {string} text A text from the row that the element was in. Only its letters and digits
+ *   are compared, and case is ignored.
  * @param {Element[]} needed Elements whose rows must stay.
  */
 export function elementsOfRowsWithout(elements, text, needed) {

@@ -1,6 +1,6 @@
-// Makes `navigator.clipboard` use a clipboard that belongs to the page's browser context, which
-// Rust keeps, so that parallel tests do not share one. The browser's methods are still called, so
-// that they reject whatever the page has no permission for.
+// Makes `navigator.clipboard` use a clipboard that Rust keeps for the page's browser context, so
+// that parallel tests do not share a clipboard. The browser's methods are still called, so that
+// they reject whatever the page has no permission for.
 import { globals, observe, report, then } from './core.js';
 
 /** @typedef {import('../input/clipboard.js').ClipboardContent} ClipboardContent */

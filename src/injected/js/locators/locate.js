@@ -57,7 +57,10 @@ import { isFoundByText, lacksText } from './text-queries.js';
 /** How many matches an error about an ambiguous locator lists. */
 const MATCHES_LISTED = 8;
 
-/** The kinds of part that search the descendants of the matches so far, rather than filter them. */
+/**
+ * The kinds of part that search within the matches so far, by testing each element there with
+ * `matchesPart`. `css`, `xpath` and `within` search too, but `applyPart` handles them separately.
+ */
 const SEARCHING_KINDS = [
   'role',
   'roleEvenIfHidden',
@@ -394,7 +397,8 @@ const verifiedMatchOf = query => {
 };
 
 /**
- * Returns the locator's match, or `undefined` if it has none. Throws if it has several.
+ * Returns the locator's match, or `undefined` if it has none. Throws if it has several. Also stores
+ * the match for `lastMatchOf`, and the locator for `locatorsUsedFor`.
  * @param {Query} query
  */
 export function locateAtMostOne(query) {
