@@ -147,6 +147,8 @@ impl Capture {
     /// Returns the capture with `[masked]` in place of the text of each masked element, both in
     /// that element and wherever another element repeats the text, unless the text is very short. A
     /// masked element also loses its labels, its picture, and all attributes but `type` and `role`.
+    /// If any element is masked, a long text that the page script has cut also becomes `[masked]`,
+    /// whichever element has it.
     pub(crate) fn with_masked_text_hidden(&self) -> Cow<'_, Self> {
         // The length at which the page script cuts a text.
         const LONGEST_TEXT: usize = 300;

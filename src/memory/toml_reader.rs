@@ -108,8 +108,9 @@ fn value_to_json(value: &toml::Spanned<DeValue<'_>>) -> Result<Value, usize> {
     }
 }
 
-/// Reads a field as a JSON value, and then a `T` from that value. serde reads the fields within a
-/// tagged enum with a deserializer of its own, for which a large `T` would be compiled again.
+/// Reads a field as a JSON value, and then a `T` from that value. This saves compile time. serde
+/// reads the fields within a tagged enum with a deserializer of its own, so without this function
+/// the code that reads a large `T` would be compiled a second time, for that deserializer.
 pub(super) fn through_json_value<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     deserializer: D,
 ) -> Result<T, D::Error> {

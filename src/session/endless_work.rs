@@ -20,8 +20,9 @@ use crate::naming::digest;
 use crate::server::RunFolder;
 use crate::sync::lock;
 
-/// What the tests in this process share: endless work by its signature, and the ignore patterns
-/// that have been suggested. Under nextest, files are used instead (see `shared_file`).
+/// What the tests in this process share: endless work by its signature, and the patterns for the
+/// `settle.ignore` setting that have been suggested to the user. Under nextest, files are used
+/// instead (see `shared_file`).
 static OF_PROCESS: LazyLock<Mutex<HashMap<String, OutlastedWait>>> = LazyLock::new(Mutex::default);
 
 /// Says that some work has outlasted a wait of this length, in this app.
@@ -51,7 +52,9 @@ impl OutlastedWait {
 }
 
 impl EndlessWork {
-    /// The longest wait that earlier work with the same signature has outlasted.
+    /// The longest wait that earlier work of the same app and with the same signature has
+    /// outlasted, or zero if there is none. What other tests have stored counts only if the page
+    /// has started `work` by itself.
     pub fn outlasted_by_similar(&self, work: &Work) -> Duration {
         let Some(signature) = &work.signature else { return Duration::ZERO };
         let in_test = lock(&self.of_test).get(signature).cloned();

@@ -54,9 +54,9 @@ impl<'a> StepRun<'a> {
         let mut target = Target { options: plan.operation_options.clone(), ..Target::default() };
         match plan.kind.purpose() {
             Some(_) => target.written = Some(selector.to_string()),
-            // A step of a kind that never heals is given the replacements that the heals of earlier
-            // steps have found. Otherwise a check of absence would conclude that an element is gone
-            // when it was only renamed.
+            // A step of a kind that never heals is told which parts of locators the heals of
+            // earlier steps have replaced, such as an old id by a new one. Otherwise a check of
+            // absence would conclude that an element is gone when it was only renamed.
             None => target.aliases = scope.test.locator_findings().clause_replacements(),
         }
         target.selector = selector;
@@ -136,8 +136,8 @@ impl<'a> StepRun<'a> {
         Target { selector, ..Target::default() }
     }
 
-    /// The key under which memory stores the locator as the test wrote it, up to `segment`, for the
-    /// current page.
+    /// The key under which memory stores the locator as the test wrote it, up to and including
+    /// `segment`, for the current page.
     pub fn memory_key(&self, segment: usize) -> MemoryKey {
         self.memory_key_at(segment, &self.scope.driver.last_url())
     }

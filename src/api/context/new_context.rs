@@ -116,7 +116,8 @@ impl NewContext {
         self.list("app_origins", to_strings(origins))
     }
 
-    /// Headers for every request, as for [`Context::set_extra_http_headers`].
+    /// Headers for every request, as for [`Context::set_extra_http_headers`]. A header that holds a
+    /// credential, such as `authorization`, goes only to the app's origins.
     pub fn extra_http_headers(
         self,
         headers: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Text>)>,

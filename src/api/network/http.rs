@@ -79,7 +79,8 @@ impl Request {
         &self.sent.headers
     }
 
-    /// Gives the headers as they went over the network.
+    /// Gives the headers as they went over the network. For a request that is paused in a route's
+    /// handler, or that the network did not answer, this may give only the same as `headers`.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -229,7 +230,8 @@ impl Response {
         &self.received.headers
     }
 
-    /// Gives the headers as they came over the network.
+    /// Gives the headers as they came over the network. For a response that the browser did not get
+    /// from the network, this may give only the same as `headers`.
     #[track_caller]
     pub fn all_headers(&self) -> Step<Vec<(String, String)>> {
         self.request.headers_on_wire(true, self.headers())

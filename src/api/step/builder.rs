@@ -100,7 +100,8 @@ impl StepBuilder {
         Self { accepted_options, ..self }
     }
 
-    /// Makes the step skip the wait for the page's pending work, unless it gets `.settle(true)`.
+    /// Makes the step skip the wait for the page's unfinished work, such as requests and timers,
+    /// unless the test gives the step `.settle(true)`.
     pub fn without_settling(mut self) -> Self {
         self.plan.options.settle = Some(false);
         self

@@ -1,7 +1,8 @@
 //! Opens pages in a context, and registers the pages and shared workers that the app opens.
 //!
 //! The browser reports each new page or worker with the event `Target.attachedToTarget`, here
-//! called an attachment, and keeps the page or worker paused until its session has been set up.
+//! called an attachment. It keeps the page or worker paused until Mendwright has set up its
+//! session, the channel through which commands are sent to it.
 
 use serde_json::Value;
 
@@ -18,8 +19,9 @@ use crate::sync::lock;
 pub(crate) async fn open_page(context: &BrowserContext) -> Attempt<BrowserPage> {
     let attachment = create_paused_page(context).await?;
     // Most tests leave the blank document at once, so that document gets Mendwright's scripts only
-    // when the test first needs them there. If the context has init scripts or a fake clock, it
-    // gets Mendwright's scripts straight away, since those may rely on them.
+    // when the test first needs them there. The exception is a context with init scripts or a fake
+    // clock. Those may rely on Mendwright's scripts, so the document then gets Mendwright's scripts
+    // straight away.
     let lacks_scripts = !context.rules().has_scripts();
     let page =
         add_page(context, &attachment, lacks_scripts).ok_or_else(Obstacle::context_closed)?;
@@ -60,8 +62,8 @@ pub(super) async fn create_paused_page(context: &BrowserContext) -> Attempt<Valu
     }
 }
 
-/// Attaches to the context's spare blank page, or else has the browser create a page. Returns the
-/// page's id.
+/// Attaches to the blank page that was created in advance with the context, if there is one that is
+/// still unused. Otherwise has the browser create a page. Returns the page's id.
 async fn request_page(context: &BrowserContext) -> Attempt<String> {
     let info = context.info();
     let blank_page = lock(&info.blank_page).take();

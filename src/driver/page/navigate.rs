@@ -176,8 +176,9 @@ pub(crate) fn check_current_document_loaded(page: &BrowserPage) -> Attempt<()> {
 }
 
 /// Reports `Pending` until the `load` event has fired, in the document that was asked for or in a
-/// document that it redirected to. Fails if a reload or a move through the history could not load
-/// its page, or if the page's `beforeunload` dialog was dismissed.
+/// document that it redirected to. Succeeds at once for `PendingLoad::Done`. Fails if a reload or a
+/// move through the history could not load its page, or was cancelled by dismissing the page's
+/// `beforeunload` dialog.
 pub(crate) async fn check_loaded(page: &BrowserPage, load: &PendingLoad) -> Attempt<()> {
     let has_loaded = match load {
         PendingLoad::Done => true,

@@ -1,5 +1,5 @@
 //! Selects and describes the elements of a page that an AI model is shown, and may choose from,
-//! when a step cannot find its element.
+//! when an action or an assertion of a test cannot find its element.
 
 use crate::dom::{Capture, CaptureTree, Node, NodeId, without_tokens};
 use crate::heal::containers::{enclosing_item, spaced_text};

@@ -20,10 +20,11 @@ const FILLER_WORDS: [&str; 12] =
     ["the", "a", "an", "of", "in", "on", "for", "to", "at", "inside", "labelled", "labeled"];
 
 /// Returns an edit that lets the element `id` meet `condition`, a failing id, test id, `name` or
-/// class in the locator, because of its accessible name. Returns `None` if the name does not fit,
-/// or if the test is reading the element's text and the element has no label, since that text is
-/// then what gives the name. The edit has a veto if the element may well be a different one that
-/// was on the page all along, or if it is in a row or a card.
+/// class in the locator, because of its accessible name. Returns `None` if the name does not fit.
+/// Also returns `None` if the test is reading the element's text and the element has no label: the
+/// name then comes from that text, so the element would be chosen by the very text that the test is
+/// checking. The edit has a veto if the element may well be a different one that was on the page
+/// all along, or if it is in a row or a card.
 pub(super) fn match_by_name(
     tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
@@ -42,8 +43,9 @@ pub(super) fn match_by_name(
         return None;
     }
     let old = Identifier::parse(value);
-    // A class is not matched by name if another attribute in the selector still matches. In
-    // `.tab.active`, if `.tab` still matches, `.active` is a state and not a name.
+    // A missing class is not compared with the element's name if the element still has another
+    // class or attribute that the selector asks for. In `.tab.active`, if `.tab` still matches,
+    // `.active` stands for a state of the element and not for its name.
     let is_named_otherwise =
         link.conditions.iter().any(|other| other.attribute().is_some() && other.holds(id));
     if (attribute == "class" && is_named_otherwise) || old.kind.is_some_and(|kind| !kind.fits(node))
@@ -94,9 +96,9 @@ pub(super) fn has_other_identifier(node: &Node, old: &Identifier) -> bool {
 
 /// Whether the identifier `old` spells the control's name, as `#login-btn` does "Log in". The kind
 /// of element that is wanted must also be known: from a word such as `btn`, from a tag in the
-/// locator, or because the test fills a field or reads its value. Otherwise a link "Log in" in the
-/// header would replace a missing button. Returns false if the identifier or the name contains a
-/// number or a hash.
+/// locator, or because the test fills a field or reads its value. Without that rule, a link "Log
+/// in" in the header could replace a missing button. Returns false if the element is not
+/// interactive, or if the identifier or the name contains a number or a hash.
 fn spells_out(chain: &LocatorChain<'_>, link: &ChainLink, old: &Identifier, node: &Node) -> bool {
     let has_tag = link
         .conditions

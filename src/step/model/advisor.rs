@@ -99,7 +99,8 @@ impl ModelAdvisor {
     ///
     /// If the page has nothing left to do, two cases need not wait out the timeout: memory holds a
     /// decision for the step, or the step uses `page.find("…")`, which describes its element in
-    /// words and is expected to need the model.
+    /// words and is expected to need the model. Only in the second case may the model be asked. A
+    /// stored decision to wait longer is not used here.
     pub async fn recover_early(&mut self, run: &mut StepRun<'_>, blocker: &Blocker) -> bool {
         let is_stuck =
             matches!(blocker, Blocker::Obstacle(Obstacle::Missing { .. } | Obstacle::Unready(_)));
@@ -275,6 +276,8 @@ fn stored_decisions(run: &StepRun<'_>) -> Vec<Decision> {
 }
 
 /// Returns those of memory's decisions whose elements are on the page, with the elements pinned.
+/// Decisions to use another element are left out if they disagree on which one, except for a step
+/// that uses `page.find("…")`.
 fn resolve_decisions(
     run: &StepRun<'_>,
     captures: &FrameCaptures,
@@ -306,7 +309,8 @@ fn resolve_decisions(
 
 /// Turns the model's advice into a remedy with its elements pinned, or into `ModelAnswer::Fail`.
 /// Fails with the reason if the advice is too unsure, is not allowed for this step, or names an
-/// element that was not listed.
+/// element that was not listed. Two kinds of advice are never too unsure: to proceed with the step
+/// as it is, and to fail a step that has been tried already.
 async fn resolve_advice(
     scope: &StepScope,
     advice: &StepAdvice,

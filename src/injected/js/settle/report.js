@@ -25,7 +25,10 @@ import { startedWithToast } from './toasts.js';
 
 /** @typedef {import('../work/tracker.js').WorkReport} WorkReport */
 
-/** After a key press, its timers of up to this length are awaited before the next key. */
+/**
+ * Timers of up to this length that the page sets in reaction to a key press are awaited before the
+ * next key is sent.
+ */
 const KEY_REACTION_MS = 30;
 /**
  * Timers of up to this length that the last input has set are awaited before an assertion passes,
@@ -61,7 +64,8 @@ let drawnInput = 0;
 /**
  * What Rust asks of `reportWork`.
  * @typedef {object} WorkReportOptions
- * @property {boolean} flush First let the queued tasks run.
+ * @property {boolean} flush First let the queued tasks run. They are also run without this option
+ *   while a change to the page is waiting to be drawn.
  * @property {boolean} render Count the time until the browser next draws the page as pending work.
  * @property {boolean} rendersAfterInput Do as for `render`, but only in the first call after each
  *   input. An input's effects may appear only when the page is next drawn, with no pending work to
@@ -195,8 +199,9 @@ export async function awaitKeyReaction() {
 }
 
 /**
- * Returns a promise for the end of the last input's short timers, or false if there are none. A
- * page may navigate from such a timer, and Rust must learn of that before an assertion passes.
+ * Returns a promise for the end of the last input's short timers and animation frame callbacks, or
+ * false if there are none. A page may navigate from such a callback, and Rust must learn of that
+ * before an assertion passes.
  */
 export const imminentNavigation = () =>
   hasImminentWork(IMMINENT_NAVIGATION_MS) && awaitImminentWork(IMMINENT_NAVIGATION_MS);

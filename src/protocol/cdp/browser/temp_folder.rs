@@ -1,5 +1,5 @@
-//! The temporary folder that holds everything that one browser writes: its profile, its log, its
-//! downloads and its own temporary files.
+//! The temporary folder that holds what one browser writes: its profile, its log, its downloads
+//! and, unless the folder's path is too long for that, the browser's own temporary files.
 
 use std::fs::{self, File};
 use std::io;
