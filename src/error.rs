@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// The result of a test, or of any step in a test.
+/// The result of a test, or of any step in a test. A step is one awaited call, such as a click.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// Why a step or a test failed.

@@ -39,7 +39,9 @@ pub(crate) enum Evidence {
     /// An AI model chose the element, and the choice passed the checks in
     /// `by_model/choice_rules.rs`.
     Model,
-    /// The evidence is too weak for a heal. The step fails and suggests the element to the user.
+    /// The evidence is too weak for a heal. The action or assertion fails and suggests the element
+    /// to the user. With the setting `heal = "try"` it goes on with the element instead, to see
+    /// whether the test would pass.
     ProposalOnly,
 }
 
@@ -74,8 +76,9 @@ impl From<String> for HealRefusal {
 }
 
 /// What one broken clause of a healed locator, such as `.old-class`, corresponds to on the current
-/// page. A later count, or an assertion that something is absent, applies this repair if it uses
-/// the same clause, so that a renamed element is not mistaken for one that has gone.
+/// page. If the test later counts elements with the same clause, or asserts that they are absent,
+/// it takes this repair into account, so that a renamed element is not mistaken for one that has
+/// gone.
 #[derive(Clone, Debug)]
 pub(crate) struct ClauseRepair {
     /// The clause as the test wrote it.

@@ -1,7 +1,7 @@
 //! Reduces a network request to its *shape*: the method, the route (the URL's path without ids),
-//! and the field names with digests of their values. Typed text, secrets, timestamps and random
-//! values are replaced by placeholders, so the same operation has the same shape in every run of a
-//! test.
+//! and the field names with digests of their values. Typed text, secrets, the present time and
+//! random values such as CSRF tokens are replaced by placeholders, so the same operation has the
+//! same shape in every run of a test.
 //!
 //! When a button's locator breaks, Mendwright looks for the button that the locator meant, and goes
 //! on with that button (a *heal*). If a renamed button's requests have the shapes that were stored
@@ -52,9 +52,9 @@ const IGNORED_HEADER_PREFIXES: [&str; 17] = [
 ];
 
 /// A value that looks random is ignored only if its field's name contains one of these words. In
-/// any other field it must equal the value from the earlier run, unless it is the present time or a
-/// long fraction such as `0.83920174655`. A word that is missing from this list can therefore
-/// prevent a heal, but never cause a wrong one.
+/// any other field it must equal the value from the earlier run, unless it is typed text, a secret,
+/// an id in the page's address, the present time or a long fraction such as `0.83920174655`. A word
+/// that is missing from this list can therefore prevent a heal, but never cause a wrong one.
 const NONCE_FIELDS: [&str; 13] = [
     "csrf",
     "xsrf",
@@ -131,8 +131,9 @@ pub(crate) fn shape_of(
     })
 }
 
-/// Whether a path segment is a name with digits only at its end. Leptos names its server functions
-/// in this way, as in `delete_todo8204716`, so such a segment is part of the route and not an id.
+/// Whether a path segment is a name of at least three bytes that has no digits, except perhaps at
+/// its end. Leptos names its server functions in this way, as in `delete_todo8204716`, so such a
+/// segment is part of the route and not an id.
 fn has_operation_name(segment: &str) -> bool {
     let name = segment.trim_end_matches(|letter: char| letter.is_ascii_digit());
     name.len() > 2 && !name.contains(|letter: char| letter.is_ascii_digit())
@@ -219,7 +220,8 @@ impl RunVariables<'_> {
         }
     }
 
-    /// Returns the text with secrets masked and typed text replaced by a placeholder.
+    /// Returns the text with secrets masked, and with each typed text of at least
+    /// `SHORTEST_TYPED_PART` bytes replaced by a placeholder.
     fn without_known_text(&self, text: &str) -> String {
         let typed = self.typed.iter().filter(|typed| typed.len() >= SHORTEST_TYPED_PART);
         typed.fold((self.mask_secrets)(text), |text, typed| text.replace(typed.as_str(), TYPED))

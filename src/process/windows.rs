@@ -1,8 +1,9 @@
 //! Cleans up after this process on Windows.
 //!
 //! Children run in a job object, which makes Windows end them however this process ends. Their
-//! temporary folder is removed when `main` returns. If the process ends in any other way, the
-//! folder stays until the next test run finds and removes it.
+//! temporary folder is removed when their `ProcessCleanup` is dropped, or else when `main` returns.
+//! If the process ends in any other way, the folder stays until the next test run finds and removes
+//! it.
 
 use std::io;
 use std::path::{Path, PathBuf};

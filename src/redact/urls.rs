@@ -29,7 +29,7 @@ const CREDENTIAL_NAMES: [&str; 14] = [
 
 /// A parameter whose name is or ends with one of these may be harmless, as in `code=DE` and
 /// `sort_key=name`. In text that a person reads, it is masked only if its value looks like a
-/// credential.
+/// credential. For the name `pass`, any value of six or more bytes counts as one.
 const AMBIGUOUS_NAMES: [&str; 10] =
     ["auth", "code", "hmac", "key", "otp", "pass", "session", "sid", "sig", "ticket"];
 

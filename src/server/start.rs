@@ -15,13 +15,14 @@ use crate::config::WebServer;
 use crate::naming::digest;
 use crate::web::is_local;
 
-/// The servers in the settings of the Cargo package under test, all of which are ready for
+/// The enabled servers in the settings of the Cargo package under test, all of which are ready for
 /// requests.
 #[derive(Default)]
 pub(crate) struct RunningServers {
     /// Each server's name, and its URL with the path `/`.
     pub urls: Vec<(String, Url)>,
-    /// Each server's output, without what the server printed before this call of [`start`].
+    /// Each server's output, from the moment at which this call of [`start`] found the server
+    /// ready.
     pub logs: Vec<ServerLog>,
     /// The URL of the first server whose port we chose, because its `url` setting has `{port}`.
     url_with_chosen_port: Option<Url>,

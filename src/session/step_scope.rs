@@ -130,8 +130,8 @@ impl StepScope {
     }
 
     /// Copies the document that one segment of the target's locator searches. A segment is the part
-    /// of a locator within one frame. The elements that the test has masked are marked in the copy,
-    /// so that memory stores none of their text.
+    /// of a locator within one frame. The elements that the test or the setting `ai.mask` has
+    /// masked are marked in the copy, so that memory stores none of their text.
     pub async fn capture_document(
         &self,
         target: &Target,
@@ -146,8 +146,8 @@ impl StepScope {
         driver::element::capture_document(page, target, segment, extent).await
     }
 
-    /// A screenshot that may be sent to an AI model: secrets and the elements that the test has
-    /// masked are blacked out.
+    /// A screenshot that may be sent to an AI model: passwords, secrets, credentials in URLs, and
+    /// the elements that the test or the setting `ai.mask` has masked are blacked out.
     pub async fn masked_screenshot(&self) -> Attempt<MaskedScreenshot> {
         let masks = self.test.screenshots.masks();
         driver::screenshot::masked_viewport(self.driver.page()?, &masks, self.record()).await

@@ -12,8 +12,9 @@ const MAX_DEPTH: usize = 100;
 /// The markers that stand in place of a text, and say that the text is on the lines below.
 const BLOCK_MARKERS: [&str; 6] = ["|", "|-", "|+", ">", ">-", ">+"];
 
-/// The pattern of a comment at the end of a line. Unlike in YAML, a `#` starts a comment only if a
-/// space or the end of the line follows. Otherwise the text `Order #1234` would be read as "Order".
+/// The pattern of a comment at the end of a line. Unlike in YAML, a `#` after other text starts a
+/// comment only if a space or the end of the line follows. Otherwise the text `Order #1234` would
+/// be read as "Order".
 const COMMENT: &str = r"\s+#(?:\s.*)?";
 
 /// A line of a snapshot: its indentation, and the text after the indentation.
@@ -28,7 +29,8 @@ pub(super) struct ListItem<'a> {
     pub children: Vec<ListItem<'a>>,
 }
 
-/// Returns the lines of `text`, without blank lines and comments.
+/// Returns the lines of `text`, without those that are blank or hold only a comment. A comment at
+/// the end of a line is kept.
 pub(super) fn lines_of(text: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     // While reading the lines below one of the `BLOCK_MARKERS`: the indentation of the marker's

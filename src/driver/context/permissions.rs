@@ -61,7 +61,8 @@ impl Permissions {
         Ok(())
     }
 
-    /// Takes back the permissions that the test has granted.
+    /// Takes back the permissions that the test has granted. The browser's command resets all
+    /// permissions, so local network access and writing to the clipboard are then granted again.
     pub async fn clear(&self) -> Attempt<()> {
         lock(&self.granted).clear();
         let reset = ResetPermissionsParams { browser_context_id: Some(self.context_id.clone()) };

@@ -1,6 +1,6 @@
 //! Records whether a step (one awaited call of a test, such as a click) has sent mouse or keyboard
-//! input. The code that repeats a step's failed attempts reads this, so that it never sends the
-//! same input twice.
+//! input, or a script. The code that repeats a step's failed attempts reads this marker, so that it
+//! does not send again what has been marked as sent.
 
 use std::sync::Mutex;
 

@@ -1,9 +1,10 @@
-//! Runs a user's script in the same JavaScript context as the page's own scripts, at most once, and
-//! converts its value to JSON.
+//! Runs a user's script in the same JavaScript context as the page's own scripts, and converts its
+//! value to JSON.
 //!
 //! A *step* is one awaited call of a test, such as `evaluate`. A *target* is a step's locator
 //! together with the step's options. `input_sent` is a flag that is set just before the script is
-//! sent. It keeps the step from trying again, which would run the script twice.
+//! sent. It keeps the step from trying again, which would run the script twice. The exception is
+//! `wait_for_function`, which ignores the flag, since its script is meant to run repeatedly.
 
 use std::collections::HashMap;
 

@@ -168,8 +168,8 @@ pub(super) fn check_without_memory(
             .to_owned());
     }
 
-    // If the element has a number or is in a row, each number in the test's words must be found on
-    // it or in that row.
+    // If the element is in a row, or has a number in its name, id, test id or `href`, each number
+    // in the test's words must occur in one of those four or in the text of the row.
     let own = words(&format!("{} {} {} {}", new.name, new.id, new.test_id, new.href));
     let is_number = |word: &String| word.starts_with(char::is_numeric);
     let is_numbered = item.is_some() || own.iter().any(is_number);

@@ -1,5 +1,5 @@
 //! The calls into Mendwright's scripts in the page that ask a document whether it has settled, that
-//! is, whether it still has pending work such as requests, timers or animations.
+//! is, whether it has no pending work left, such as requests, timers or animations.
 
 use std::time::Duration;
 
@@ -49,8 +49,8 @@ pub(crate) struct ReportOptions {
 pub(crate) type WorkReport = (PendingWork, Option<ElementCapture>);
 
 /// Returns the document's pending work. With `element`, the call also describes that element, so
-/// that later runs of the test can recognise it. There is no description if the element is missing,
-/// or if rendering or a request is still pending.
+/// that later runs of the test can recognise it. There is no description if the locator does not
+/// lead to exactly one element, or if rendering or a request is still pending.
 pub(crate) fn report_work(
     context: &ScriptContext,
     options: ReportOptions,

@@ -1,8 +1,8 @@
 //! Decides what healing does after an attempt has found no element.
 //!
 //! A step normally waits out its whole timeout before it heals, since its element may only be late.
-//! It heals earlier if the page has nothing left to do, and either the element is overdue compared
-//! with passing runs or the locator has been healed before.
+//! It heals earlier if the page has nothing left to do, and the element is overdue compared with
+//! passing runs or, if memory has nothing for the locator, the locator has been healed before.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. The *healer* is the `heal` module,
@@ -98,9 +98,9 @@ async fn is_early_heal_due(run: &mut StepRun<'_>, segment: usize) -> bool {
 }
 
 /// Whether the step has waited 1.5 times as long as its element took to appear in passing runs. If
-/// memory has nothing for the locator, returns whether the locator has been healed in an earlier
-/// run, or it or a part of it in an earlier step. False if memory may have the element but cannot
-/// be used.
+/// memory has nothing for the locator, returns whether an earlier run has healed the locator, or an
+/// earlier step has healed the locator or a part of it. False if memory may have the element but
+/// cannot be used.
 fn has_reason_to_heal_early(run: &StepRun<'_>, segment: usize) -> bool {
     let key = run.memory_key(segment);
     let test = &run.scope.test;
@@ -147,11 +147,14 @@ async fn ask_until_answered(
     }
 }
 
-/// Tries an assertion on the element that the healer picks, while the step is still waiting.
+/// Tries an assertion on the element that the healer picks, while the step is still waiting. Does
+/// so only if memory describes the element, and the healer either recognises that same element or,
+/// with the setting `heal = "try"`, suggests one.
 ///
 /// A toast may be gone again before the page has settled, and so before a heal is allowed. If the
 /// assertion holds now, the heal is kept in `passed_with`. When it is time to heal, the step passes
-/// with that heal, provided that the locator as written still matches nothing.
+/// with that heal, provided that the locator as written still matches nothing and a heal is allowed
+/// at that time.
 async fn look_for_brief_element(
     run: &mut StepRun<'_>,
     operation: &mut AnyOperation<'_>,

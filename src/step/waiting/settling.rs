@@ -25,7 +25,7 @@ use crate::session::StepScope;
 /// is enough, since the work may have begun a little after the step.
 const OUTLASTING_SHARE: f64 = 0.8;
 
-/// For healing, a page has settled if a look within this time has found nothing pending but
+/// For healing, a page has settled if a look within this time has found nothing to wait for but
 /// rendering.
 const RECENTLY_SETTLED: Duration = Duration::from_millis(500);
 
@@ -256,7 +256,8 @@ impl<'a> Settling<'a> {
     /// Returns a timer that probably removes a toast (a brief notification), if the step's wait has
     /// not run out. A count does not wait long for such a timer, because it may be counting the
     /// toast. But a count that finds nothing asserts that something is absent, and must then wait
-    /// for the timer like any such assertion. A timer that those would not wait for is left out.
+    /// for the timer like any such assertion. A timer that even such an assertion would not wait
+    /// for is not returned.
     pub fn unawaited_toast_timer(&self) -> Option<&Work> {
         let as_absence =
             WaitLimits::new(self.scope.settings(), WaitClass::Absence, self.limits.timeout);

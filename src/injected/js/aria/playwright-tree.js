@@ -23,7 +23,8 @@ const recordedUrlOf = link => link.getAttribute('href')?.replace(/^(data:[^,]*,)
  * @type {(node: Node, parentRole: string, seen: Set<Node>) => OutlineItem[]}
  */
 const recordedItemsOf = (node, parentRole, seen) => {
-  // The text nodes inside a text box are not its value, so they are left out.
+  // The text nodes inside a text box are not its value, so they are left out. Text that is not
+  // rendered, as in a closed `<details>`, is left out too.
   if (node instanceof Text)
     return parentRole === 'textbox' || (node.parentElement && !drawsOwnText(node.parentElement))
       ? []

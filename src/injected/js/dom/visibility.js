@@ -70,7 +70,8 @@ export const isVisibleIgnoringSize = element =>
   element.checkVisibility({ visibilityProperty: true }) || hasVisibleBox(element);
 
 /**
- * Whether the element and all its descendants are not rendered, as with `display: none`.
+ * Whether neither the element nor any of its descendants is rendered, as with `display: none`.
+ * Always false for an `<area>`.
  * @type {(element: Element) => boolean}
  */
 export const isSubtreeUnrendered = element => {

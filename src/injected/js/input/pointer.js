@@ -76,9 +76,10 @@ const aimForced = (target, offset) => {
 };
 
 /**
- * Returns the point to send the mouse to, and whether the element is a frame. `inputNotice` is
- * Rust's notice of the input that it is about to send. If it is given, also arms the guard, unless
- * the element is a frame.
+ * Returns the point to send the mouse to, and `isFrame`: whether the element is a frame, an
+ * `<embed>` or an `<object>`. With `query.force`, `isFrame` is always false. `inputNotice` is
+ * Rust's notice of the input that it is about to send. If the notice is given and `isFrame` is
+ * false, also arms the guard.
  * @param {AimOptions & { inputNotice: import('./guard.js').InputNotice | null }} options
  */
 export async function aimPointer(options) {
@@ -176,9 +177,9 @@ export async function aimThroughFrame({ query, point, stableFrames }) {
 }
 
 /**
- * Whether the checkbox or radio button that was last clicked, or else the one that `query` finds
- * now, has the wanted state. The clicked element is tested first, because the click may have
- * removed it from the page.
+ * Whether at least one of two checkboxes or radio buttons has the wanted state: the one that the
+ * mouse was last aimed at, or the one that `query` finds now. The former is tested first, because
+ * the click may have removed it from the page.
  * @param {{ query: Query, wanted: boolean }} options
  */
 export function hasBecomeChecked({ query, wanted }) {
