@@ -1,5 +1,6 @@
-//! Says whom a protocol session belongs to: a page, or the shared workers of a context. Requests,
-//! console messages and errors come from both, and the code that handles them takes this type.
+//! Says whom a protocol session belongs to: a page, or the service workers and shared workers of a
+//! browser context. Requests, console messages and errors come from both kinds of owner, and the
+//! code that handles them takes this type.
 //!
 //! A session is a DevTools protocol channel to one page, one frame in another process, or one
 //! worker.
@@ -23,7 +24,8 @@ pub(super) enum SessionOwner {
 }
 
 impl SessionOwner {
-    /// Returns every open page of the context, followed by its shared workers if it has any.
+    /// Returns every open page of the context. If the context has had service workers or shared
+    /// workers, one owner for all of them follows.
     pub fn all_in(context: &BrowserContext) -> Vec<Self> {
         let mut owners = Vec::new();
         for page in context.pages() {

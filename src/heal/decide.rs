@@ -22,6 +22,9 @@ use crate::record::format::Candidate;
 
 /// Returns the element to heal the locator to, or the reason why there is none. A healed element
 /// and a proposed element both come with replacement locators.
+///
+/// The text of elements that the user has marked as private is hidden first. If the step reads an
+/// attribute, the heal is refused unless the same element is also chosen without that attribute.
 pub(crate) fn decide(
     capture: &Capture,
     request: &HealRequest<'_>,
@@ -61,7 +64,7 @@ pub(crate) fn check_model_choice(
 
 /// Returns the elements that came closest to a heal, best first, each with a score and an
 /// explanation. If healing had no candidates, returns elements whose words or role resemble the
-/// locator's. The list is only shown to the user, in the step's trace, and decides nothing.
+/// locator's. The list is only shown to the user, in the test's report, and decides nothing.
 pub(crate) fn closest_candidates(capture: &Capture, request: &HealRequest<'_>) -> Vec<Candidate> {
     const SHOWN: usize = 5;
     let tree = CaptureTree::new(capture);

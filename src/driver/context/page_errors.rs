@@ -3,7 +3,8 @@
 //! (is given its message, as in a list of console errors) or expects it (allows it in an assertion
 //! such as `to_have_no_console_errors_except`).
 //!
-//! `error_events.rs` decides which of the browser's reports count as page errors.
+//! `error_events.rs` decides which of the browser's reports count as page errors. An error that the
+//! `page_errors` settings allow is never added here.
 
 use std::collections::{HashSet, VecDeque};
 
@@ -18,8 +19,8 @@ const ERRORS_REPORTED: usize = 10;
 /// The number of characters of a message that are kept.
 const LONGEST_MESSAGE: usize = 10_000;
 /// For an error that recurs, only about this many of the latest exception ids are kept. An id is
-/// only needed to take back a rejection that the page handles late, and a page does that soon or
-/// never.
+/// only needed to stop counting a promise rejection that the page handles after it has been
+/// reported as unhandled. A page does that soon or never.
 const IDS_KEPT: usize = 100;
 
 /// The browser's id of one thrown exception, with the session (the DevTools connection to one page,
@@ -152,8 +153,8 @@ impl PageErrorLog {
         });
     }
 
-    /// Records the origin of a document that one of the test's navigations has passed through or
-    /// ended on.
+    /// Adds the origin of `url` to `redirect_origins`, so that its scripts count as the app's code.
+    /// `url` is a document that one of the test's navigations has passed through or ended on.
     pub(in crate::driver) fn add_redirect_target(&mut self, url: &str) {
         self.redirect_origins.extend(Url::parse(url).map(|url| url.origin()));
     }
@@ -177,7 +178,8 @@ impl PageErrorLog {
         self.errors.iter().any(PageError::is_unread)
     }
 
-    /// Removes the errors that the test has neither read nor expected, and returns their reports.
+    /// Removes the errors that the test has neither read nor expected. Returns the reports of the
+    /// first `ERRORS_REPORTED` of them, and one more line that counts the rest if there are any.
     pub fn take_unread(&mut self) -> Vec<String> {
         let unread: Vec<_> = self.errors.extract_if(.., |error| error.is_unread()).collect();
         let mut reports = Vec::new();

@@ -9,7 +9,7 @@
 //! input is to tell the page's documents that the input is coming, so that they can attribute the
 //! requests and timers that follow to that input. `input_sent` is marked just before anything is
 //! sent that cannot be undone. The mark keeps the test's call from being tried again, which would
-//! send the input twice.
+//! send the input twice. A hover that has missed its element clears the mark again.
 
 use super::locate::{ResolvedLocator, resolve};
 use super::read::property;
@@ -83,8 +83,8 @@ async fn aim<'a>(
     Ok(AimedInput { point, document: element.context, input })
 }
 
-/// Performs a gesture on the element. If the input is guarded, fails if it did not reach the
-/// element.
+/// Performs a gesture on the element. If the input is guarded, fails if the input did not reach the
+/// element. A hover while the left button is down continues a drag, and so is not guarded.
 pub(crate) async fn perform_gesture(
     page: &BrowserPage,
     target: &Target,

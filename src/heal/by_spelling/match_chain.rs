@@ -184,8 +184,12 @@ fn apply_pick(tree: &CaptureTree<'_>, matches: LinkMatches, pick: PositionPick) 
     picked.map(|candidate| vec![candidate.clone()]).unwrap_or_default()
 }
 
-/// Returns the edits that drop the link at `index`, or `None` if the locator cannot do without it.
-/// The edits have a veto if `target` might not be the element that the dropped link led to.
+/// Returns the edits that drop the link at `index`. The edits have a veto if `target` might not be
+/// the element that the dropped link led to.
+///
+/// Returns `None` if the link must stay: `words_of_link` refuses it, it or a later link selects by
+/// position or uses `+` or `~`, or the last link does not identify its element (see
+/// `has_identity`).
 fn leave_out(
     tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,

@@ -1,7 +1,8 @@
 //! Indexes a captured page (a copy of its DOM), so that fingerprints of many elements can be taken
-//! quickly. A *fingerprint* is the description that a passing run stores, so that a later run can
-//! find the element again if its locator breaks. The index knows the control (a button, link or
-//! field) that each element is in, the heading before each element, and which ids are unique.
+//! quickly. A *fingerprint* is the description of an element that is stored when a test passes, so
+//! that the test can find the element again if its locator breaks later. The index knows the
+//! control (a button, link or field) that each element is in, the heading before each element, and
+//! which ids are unique.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;

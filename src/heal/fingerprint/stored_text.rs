@@ -50,9 +50,9 @@ pub(super) fn title_of_row(piece: &str) -> String {
 }
 
 /// Returns a link's address in a form that is the same in every run and safe to store. The scheme,
-/// port, credentials and the page's own host are dropped, and tokens are masked. Each query value
-/// other than a number from 0 to 255 becomes a digest. Returns an empty string for `#`, and for a
-/// `javascript:` or `data:` address.
+/// port, credentials and the page's own host are dropped, access tokens are masked, and a long
+/// address is cut. Each query value other than a number from 0 to 255 becomes a digest. Returns an
+/// empty string for `#`, and for a `javascript:` or `data:` address.
 pub(super) fn stable_address(href: &str, page_url: &str) -> String {
     /// Returns the URL's host and all that follows its origin. A relative URL has an empty host.
     fn split_origin(url: &str) -> (&str, &str) {

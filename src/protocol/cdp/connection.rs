@@ -77,7 +77,8 @@ impl Connection {
         self.session(ROOT_SESSION)
     }
 
-    /// Gives the next command the id `id + 1`, for a browser that another process has used before.
+    /// Gives the next command the id `id + 1`. This is for a browser that another process has used
+    /// before: a late reply to that process must not have the id of one of our own commands.
     #[cfg(unix)]
     pub fn continue_call_ids_after(&self, id: u64) {
         self.router.set_last_call_id(id);

@@ -21,9 +21,9 @@ pub(super) struct SourceLines {
     files: HashMap<String, Vec<String>>,
 }
 
-/// Replaces every string literal from a call of `fill` or a similar method to the end of its line
-/// with `"…"`. Such a text may be a password. Mendwright cannot know to mask it if the call failed
-/// before it found the password field.
+/// In each line that calls `fill` or a similar method, replaces with `"…"` every string literal
+/// that follows the method's name. Such a text may be a password. Mendwright cannot know to mask it
+/// if the call failed before it found the password field.
 fn without_typed_text(source: &str) -> String {
     static TYPED: LazyLock<Regex> = LazyLock::new(|| {
         let methods = "fill|press_sequentially|type_text|insert_text|Secret::new|Cookie::new|\
@@ -69,7 +69,8 @@ impl SourceLines {
 
     /// Returns the source lines that a fix changes, as they are now and as they would be with the
     /// fix. If the lines do not contain the locator literally, as when it is built from variables,
-    /// only the old and new locators are returned.
+    /// only the old and new locators are returned. Either way, the texts that are passed to `fill`
+    /// and similar calls are hidden.
     pub fn edit_for(&mut self, fix: &Fix) -> Option<SourceEdit> {
         let replacement = fix.replacements.first()?;
         let replaced = &fix.calls[fix.replaced_range(replacement)];

@@ -57,7 +57,8 @@ pub(in crate::step) struct CheckedHeal {
     pub(super) clause_replacements: Vec<ClauseReplacement>,
     /// The stale clauses for which no replacement is known.
     pub(super) unreplaced_clauses: Vec<String>,
-    /// If the element differs from the remembered one: its fingerprint, for the steps that follow.
+    /// The element's new fingerprint, for the steps that follow. Set only if the element differs
+    /// from the fingerprint that was stored when the test passed before.
     pub(super) reworded_element: Option<RememberedElement>,
     /// False if something else is reported in place of this heal: a detour, or a `Proposal` that
     /// the step has gone on with although no person has accepted it yet.

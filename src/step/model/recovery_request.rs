@@ -173,8 +173,9 @@ fn permissions(
     let proceed = require(is_before_attempt, "the step has been tried, and cannot be skipped");
     let wait = may_change_step(kind.changes_page() || matches!(kind, StepKind::Read(_)))
         .and(require(history.wait_count < settings.retry_limit, "the `ai.retry_limit` is reached"));
-    // With `page.find("…")`, the test itself has left the choice of the element to the model. A
-    // count or a check of absence has no `purpose`, and the model never chooses its element.
+    // With `page.find("…")`, the test itself has left the choice of the element to the model. That
+    // does not hold for a count or a check of absence, for which `purpose()` is `None`: the model
+    // never chooses the element of such a step.
     let is_choice_left_to_model = run.plan.is_find() && kind.purpose().is_some();
     let element = if is_choice_left_to_model { Ok(()) } else { may_change_step(kind.is_action()) }
         .and(require(settings.vision_matching, "`ai.vision_matching` is off"))

@@ -59,7 +59,8 @@ pub(super) trait StepDriver: Send {
     /// left, this heals only if it is sure that the element as written will not come.
     fn heal(&mut self, segment: usize, has_time_left: bool) -> BoxFuture<'_, HealOutcome>;
 
-    /// Has the model answer the question that the operation has prepared, as `to_look_like` does.
+    /// Has the model answer the question that the operation has prepared. For example, the
+    /// assertion `to_look_like` asks whether a screenshot fits a description.
     fn ask_model_for_operation(&mut self) -> BoxFuture<'_, ()>;
 
     /// Like [`Self::ask_model`], while the step has time left. It only acts where waiting would be
@@ -75,7 +76,8 @@ pub(super) struct WaitStatus {
     /// The page had no pending work that the step waits for.
     pub is_quiet: bool,
     /// The step had stopped waiting for pending work, because the time for that wait had run out.
-    /// Only work that is marked as required still held the step up.
+    /// Only *required* work still held the step up, which is work that fails the step if it does
+    /// not end in time.
     pub has_expired: bool,
 }
 

@@ -26,7 +26,8 @@ enum Does {
     /// stops waiting for such work, and goes on.
     FindBusyPage,
     /// Reports pending work even after the deadline. This stands for work that the step must not go
-    /// on without, such as a request that a click has started.
+    /// on without. For example, a count of elements fails if a request that the last click started
+    /// does not end.
     FindRequiredWork,
     Meet(fn() -> Obstacle),
 }
@@ -39,14 +40,14 @@ const NO_EFFECT: Does = Meet(|| Obstacle::Transient(ErrorKind::NotActionable, St
 const FATAL: Does = Meet(|| Obstacle::Fatal(ErrorKind::NotActionable, String::new()));
 
 struct FakeDriver {
-    /// What each attempt does. The last entry is repeated. An attempt that meets no obstacle
-    /// passes.
+    /// What each attempt does. The last entry is repeated. An attempt passes unless it meets an
+    /// obstacle, reports pending work, or is cut off for taking too long.
     attempts: VecDeque<Vec<Does>>,
     deadline: Deadline,
     input_sent: InputSentMarker,
     changes: watch::Sender<()>,
     status: WaitStatus,
-    /// Whether a heal works once the time is up.
+    /// Whether the next heal after the deadline works. Any heal after that one does not.
     can_heal: bool,
     /// The outcome of the first heal before the deadline.
     early_heal: Option<HealOutcome>,

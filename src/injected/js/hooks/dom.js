@@ -1,5 +1,6 @@
-// Hooks the DOM APIs whose effects come over the next frames: view transitions, history navigation,
-// scrolling and layout observers. The hooks report those effects to the tracker.
+// Hooks the DOM APIs whose effects come only when the browser next draws the page, or later: view
+// transitions, history navigation, scrolling and layout observers. The hooks report those effects
+// to the tracker. One more hook reports each new shadow root.
 //
 // A hook wraps a browser API in the page's own JavaScript world. The tracker keeps the list of
 // pending work: what the page has started and not finished. Actions and assertions wait for that
@@ -48,8 +49,8 @@ export function hookDom() {
   const moves = ['back', 'forward', 'go'];
   hookUntilEvent(['brief', history], History.prototype, moves, ['popstate'], () => window);
 
-  // The page gets the `scroll` event for its own scrolling only with the next frame. A `yield`
-  // report makes the tracker count the page as busy until then.
+  // The page gets the `scroll` event for its own scrolling only when the browser next draws the
+  // page. A `yield` report makes the tracker count the page as busy until then.
   for (const owner of [window, Element.prototype])
     for (const name of ['scroll', 'scrollBy', 'scrollIntoView', 'scrollTo'])
       observe(owner, name, reporterOf('yield'));

@@ -47,7 +47,7 @@ export const showsProgressSince = time =>
 
 /**
  * Whether a busy indicator is showing. An `aria-busy` region counts even with no area, as an empty
- * list has none.
+ * list has none. Any other indicator must have an area and be outside any `aria-hidden` element.
  * @param {Element} element
  */
 const isShownAsBusy = element =>

@@ -85,7 +85,8 @@ export class StreamRead extends Work {
     if (!isFromLastInput(this.cause) && isCausedByLastInput()) enterInput();
     else if (pushed && pushed.cause.input !== 0) enterCallback(pushed);
     // The response body has ended or broken off. A timer that the page sets now may be the pause
-    // before a retry, so the work that it starts is recorded as following from the request.
+    // before a retry, so any work that the page starts now is recorded as following from the
+    // request.
     else if (request && hasEnded)
       enterCallback({ cause: this.cause, work: request, isBackground: false });
     else super.run();

@@ -46,9 +46,10 @@ const WINDOWS_PROGRAMS: &[&str] = &[
 ];
 
 /// Returns the browser to start. If the `browser` setting names one, only that one will do.
-/// Otherwise the version that `cargo mendwright install` downloads is preferred to the system's
-/// browsers. Within the downloads, and within each group of the system's folders, a headless shell
-/// is preferred to a full browser. With the `headful` setting, only a full browser will do.
+/// Otherwise three places are searched in turn: the downloads of `cargo mendwright install`, the
+/// folders on `PATH`, and the system's usual places of installation. Within each of the three, a
+/// headless shell is preferred to a full browser. With the `headful` setting, only a full browser
+/// will do.
 pub(crate) fn program(settings: &Settings) -> Result<PathBuf, BrowserError> {
     let headful = settings.headful;
     let machine = Machine { os: env::consts::OS, variable: &|name| env::var_os(name) };
