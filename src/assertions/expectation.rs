@@ -133,10 +133,10 @@ impl Expectation {
             StepKind::Assert(_) => true,
             kind => kind != StepKind::Absence && !is_negated,
         };
-        // If an assertion that some content is present passes, the test evidently means to be on
-        // this document, even if the server sent the document with an HTTP error status. An
-        // assertion about the URL does not show that, since an error page has the requested URL
-        // too.
+        // `asserts_content` marks an assertion that some content is present. If such an assertion
+        // passes, the test evidently means to be on this document, even if the server sent the
+        // document with an HTTP error status. An assertion about the URL is not marked, since an
+        // error page has the requested URL too.
         plan.asserts_content =
             is_positive && !matches!(self, Self::Url(..) | Self::UrlMatching { .. });
     }
@@ -224,7 +224,8 @@ impl Expectation {
         }
     }
 
-    /// Returns the `expected` line of the failure message.
+    /// Returns the `expected` line of the failure message, without the "not" of a negated
+    /// assertion.
     fn describe(&self) -> String {
         let list = |matchers: &[Matcher]| {
             wording::bracketed_list(matchers.iter().map(describe_matcher).collect())

@@ -7,7 +7,8 @@ use crate::dom::{Matcher, normalise};
 /// anywhere in it.
 #[derive(Clone, Copy)]
 pub(crate) enum TextComparison {
-    /// The texts are equal once their white space is normalised.
+    /// The texts are equal once their white space is normalised: each text is trimmed, each run of
+    /// white space becomes one space, and zero-width spaces and soft hyphens are removed.
     WholeText,
     /// The actual text contains the expected one, once their white space is normalised.
     PartOfText,

@@ -213,8 +213,8 @@ pub(super) fn unknown(key: &str) -> String {
     }
     let tables = keys.iter().filter_map(|key| Some(key.rsplit_once('.')?.0));
     let nearest = closest_spelling(key, tables.chain(keys.iter().map(String::as_str)));
-    // In TOML, a top-level key that is written below a `[table]` header becomes a key of that
-    // table.
+    // If `key` is a valid key with a table's name in front, the message advises moving it up. In
+    // TOML, a top-level key that is written below a `[table]` header becomes a key of that table.
     let is_in_a_table = key.ends_with(&format!(".{nearest}"));
     let advice = if is_in_a_table { ", above the first [table] header" } else { "" };
     format!("unknown setting `{key}`; did you mean `{nearest}`{advice}?")

@@ -153,8 +153,8 @@ impl Value {
         Self::Text(text.replace("{port}", "3000")).web_url().map(|_| text.to_owned())
     }
 
-    /// Parses `base_url`. Returns `(Some(url), None)` for a complete URL, and `(None, Some(text))`
-    /// for a URL with a `{port}` or `{name.port}` placeholder.
+    /// Parses the `base_url` setting. Returns `(Some(url), None)` for a complete URL, and
+    /// `(None, Some(text))` for a URL with a `{port}` or `{name.port}` placeholder.
     pub(super) fn base_url_or_template(&self) -> ValueResult<(Option<Url>, Option<String>)> {
         let text = self.text()?;
         match text.split_once('{').zip(text.split_once("port}")) {
@@ -235,8 +235,9 @@ impl Value {
         if text.is_empty() {
             return Err("the path is empty".to_owned());
         }
-        // A control character is refused because it points to a Windows path in double quotes: TOML
-        // accepts "C:\new\tools", and reads `\n` and `\t` in it as a line break and a tab.
+        // A control character is refused because it is a sign that the user wrote a Windows path in
+        // double quotes: TOML accepts "C:\new\tools", and reads `\n` and `\t` in it as a line break
+        // and a tab.
         if text.contains(char::is_control) {
             return Err("a backslash in this path was read as an escape; \
                         use single quotes or forward slashes"

@@ -33,8 +33,8 @@ pub(super) fn redact_entry(entry: &mut MemoryEntry, redact: &dyn Fn(&str) -> Str
     }
 }
 
-/// Returns a copy of `data` in which every text is redacted. Returns the default value if the
-/// redacted data is not a valid `T`.
+/// Returns a copy of `data` in which every text is redacted, except the values of `sort` and
+/// `name_from`. Returns the default value if the redacted data is not a valid `T`.
 fn redacted<T: Serialize + DeserializeOwned + Default>(
     data: &T,
     redact: &dyn Fn(&str) -> String,
@@ -74,8 +74,8 @@ fn redacted_element(
 ) -> RememberedElement {
     let mut clean = redacted(remembered, redact);
     // `keys` holds single lowercase words from near the element, in which `redact` cannot recognise
-    // a secret. So if the element's description had a secret, only the keys that still occur in its
-    // redacted texts are kept.
+    // a secret. So if the element's description had a secret, a key is kept only if it still occurs
+    // in the redacted texts from around the element, such as its row and its heading.
     if clean.element != remembered.element {
         let fingerprint = &clean.element;
         let near = [

@@ -82,7 +82,8 @@ fn add_table(text: &mut String, path: &str, table: &Map<String, Value>) {
         for item in items.iter().filter_map(Value::as_object) {
             let mut content = String::new();
             add_table(&mut content, &format!("{path}."), item);
-            // TOML needs no header for a table that holds only tables.
+            // The header of a table that holds only tables is left out, since TOML does not need
+            // it. An item of a list always gets its header, which is what starts a new item.
             if value.is_array() || !content.starts_with('[') {
                 let _ = writeln!(text, "{}{header}", if key == "entry" { "\n" } else { "" });
             }

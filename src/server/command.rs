@@ -65,7 +65,8 @@ impl Phase {
 
 /// One server, with its port and its state files.
 ///
-/// Methods that fail with a `String` return a phrase that continues "the web server `COMMAND` …".
+/// Methods that fail with a `String` return a phrase that continues "the web server `COMMAND` …" or
+/// "the web server's build `COMMAND` …".
 pub(super) struct ServerCommand<'a> {
     pub server: &'a WebServer,
     pub port: u16,
@@ -163,7 +164,8 @@ impl<'a> ServerCommand<'a> {
         }
     }
 
-    /// Starts the server's command `line`, and waits until the server answers at `url`.
+    /// Starts the server's command `line`, and waits until the server answers at `url`. If
+    /// something is listening there already and the `reuse` setting allows that, only waits.
     fn serve(
         &self,
         url: &Url,

@@ -1,5 +1,5 @@
-//! Stores the assertions that have passed on a page but may have passed too early. The end of the
-//! test runs them again, in `step::test_end`.
+//! Stores the assertions that have passed on a page but may have passed too early. The module
+//! `step::test_end` runs them again at the end of the test, and some of them before a navigation.
 //!
 //! A *check of absence* asserts that something is not there, as `to_be_hidden` does.
 
@@ -9,7 +9,8 @@ use super::handlers::is_in_locator_handler;
 use crate::driver::InputOutcome;
 use crate::operation::{AnyOperation, StepPlan};
 
-/// Of each kind, only about this many of the latest assertions are stored.
+/// `OptimisticAssertions` and `ProvisionalChecks` each keep only about this many assertions, and
+/// drop the oldest first.
 const MOST_ASSERTIONS: usize = 50;
 
 /// An assertion that can be run again.

@@ -134,7 +134,10 @@ impl BrowserStep<'_> {
     }
 
     /// Logs why an attempt has failed, and stores what later healing needs to know, such as how
-    /// much of the locator matched. Also extends the step's time while WebAssembly is starting.
+    /// much of the locator matched. While the page's WebAssembly is starting, also extends the
+    /// step's time and restarts the wait that comes before healing, unless the test has set a
+    /// timeout on the step itself. Finally tells the log of browser events whether the step has
+    /// sent its input, such as a click, since earlier events cannot be effects of the step.
     fn note_blocker(&mut self, blocker: &Blocker) {
         let run = &mut self.run;
         for line in cause::wait_log_lines(blocker, &run.target) {

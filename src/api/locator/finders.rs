@@ -22,8 +22,8 @@ macro_rules! finders {
                 self.root_locator().find($crate::dom::SelectorPart::role(role.name()))
             }
 
-            /// Finds the smallest elements that contain `text`. A string matches whatever its upper
-            /// or lower case.
+            /// Finds the smallest elements that contain `text`. If `text` is a string, upper and
+            /// lower case count as the same.
             #[track_caller]
             pub fn get_by_text(&self, text: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.root_locator().find_text(text.into(), $crate::dom::SelectorPart::text)
@@ -53,8 +53,8 @@ macro_rules! finders {
                 self.root_locator().find_text(text.into(), $crate::dom::SelectorPart::title)
             }
 
-            /// Finds elements by their whole `data-testid`, or by the attribute that the
-            /// `test_id_attribute` setting names.
+            /// Finds elements by the whole value of their test id attribute. That attribute is
+            /// `data-testid`, unless the `test_id_attribute` setting names another.
             #[track_caller]
             pub fn get_by_test_id(&self, id: impl Into<$crate::Pattern>) -> $crate::Locator {
                 self.root_locator().find_text(id.into(), $crate::dom::SelectorPart::test_id)

@@ -25,6 +25,9 @@ pub(super) fn is_name_asserted(old: &Fingerprint, purpose: Purpose) -> bool {
 /// action such as a click, if none of those is visible, plain text and buttons or links with the
 /// same words may stand in for each other. If the test checks the name itself, returns all elements
 /// with the remembered kind and role instead.
+///
+/// If the remembered element is not a control and has a role such as `alert`, a match of that kind
+/// must have the role too. The exception is a heading, which plain text may match.
 pub(super) fn elements_with_same_name(
     page: &Fingerprinter<'_>,
     old: &Fingerprint,
@@ -43,7 +46,9 @@ pub(super) fn elements_with_same_name(
     let of_kind = |kind: ElementKind| -> Vec<NodeId> {
         let is_match =
             |id: &NodeId| page.kind_of(*id) == kind && has_same_name_or_icon(page, *id, old);
-        // Text inside a control is that control's name, and not a separate element to act on.
+        // For an action, text is not a match if it is inside a control, or only wraps a control
+        // with the same text. Such text is the control's name, and not a separate element to act
+        // on.
         let is_separate_target = |id: &NodeId| {
             let wraps_control = || {
                 tree.subtree(*id).take(4).any(|inner| {
@@ -114,8 +119,9 @@ fn has_same_name_or_icon(page: &Fingerprinter<'_>, id: NodeId, old: &Fingerprint
     let is_password = node
         .attribute("type")
         .is_some_and(|input_type| input_type.eq_ignore_ascii_case("password"));
-    // A password field never replaces another field, or the reverse. The same goes for a
-    // `<select>`, since a list that a script draws needs different steps to operate it.
+    // A password field never matches a remembered field of another type, or the reverse. The same
+    // goes for a `<select>`, since a test must operate it differently from a drop-down list that a
+    // script draws.
     if is_password != (old.input_type == "password")
         || (node.tag == "select") != (old.tag == "select")
     {

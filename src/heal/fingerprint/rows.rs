@@ -1,7 +1,7 @@
-//! Finds the row, list item or card that an element is in, and its table column. Their texts say
-//! which of many equal elements this is, such as which "Delete" button. They are part of the
-//! element's fingerprint, the description by which a later run finds the element again if its
-//! locator breaks.
+//! Finds the row, list item or card that an element is in, and the header of the element's table
+//! column. The texts of the row and of the header say which of many similar elements is meant, such
+//! as which "Delete" button. Those texts are part of the element's fingerprint, the description by
+//! which a later run finds the element again if its locator breaks.
 
 use super::classify::has_truncated_text;
 use super::fingerprinter::Fingerprinter;

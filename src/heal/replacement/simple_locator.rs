@@ -80,8 +80,8 @@ pub(super) fn simple_locators(
     let mut add = |kind, value: &str, selector: Selector| {
         locators.push(SimpleLocator { selector, kind, value: value.to_owned() })
     };
-    // If the step checks the text, a locator that is built on that text would make the check
-    // meaningless.
+    // If the test checks the element's text, no locator is built on that text, since such a locator
+    // would make the check meaningless.
     let reads_text = purpose == Purpose::Read(Property::Text);
     let role = (!matches!(node.role.as_str(), "" | "none"))
         .then(|| Selector::from(SelectorPart::role(&node.role)));
@@ -150,7 +150,7 @@ pub(super) fn simple_locators(
 }
 
 /// Returns the names and values of the attributes and classes that are likely to be the same in the
-/// next build.
+/// app's next build. Returns at most three values for each attribute, such as three classes.
 fn stable_attributes(node: &Node) -> Vec<(&'static str, &str)> {
     const VALUES_TRIED: usize = 3;
     let is_stable = |name: &str, value: &str| {

@@ -28,7 +28,8 @@ pub(super) fn short_file_stem(name: &str) -> String {
     }
 }
 
-/// An id that is the same in all test processes that one `cargo test` or nextest has started.
+/// An id that is the same in all test processes that one `cargo test` or nextest has started. A
+/// process that was started in another way gets an id of its own.
 pub(super) fn shard_id() -> &'static str {
     static ID: OnceLock<String> = OnceLock::new();
     ID.get_or_init(|| {
@@ -70,7 +71,8 @@ pub(crate) fn target_folder() -> Option<PathBuf> {
     marked_by(".rustc_info.json").or_else(|| marked_by("CACHEDIR.TAG")).map(Path::to_owned)
 }
 
-/// The `output_dir` setting, or else `mendwright` in the target folder.
+/// The `output_dir` setting, or else `mendwright` in Cargo's target folder. If that folder cannot
+/// be found, `target` in `package_dir` is used in its place.
 pub(super) fn output_folder(package_dir: &Path, settings: &Settings) -> PathBuf {
     settings.output_dir.clone().unwrap_or_else(|| {
         target_folder().unwrap_or_else(|| package_dir.join("target")).join("mendwright")

@@ -33,7 +33,7 @@ pub(in crate::step) struct StepDetails {
     pictured_locator: Option<String>,
 }
 
-/// The result of looking for a steadier locator.
+/// The result of looking for a steadier locator, which is one that is less likely to break.
 enum SteadierLocator {
     Found(String),
     NoneExists,
@@ -58,9 +58,11 @@ impl StepDetails {
         self.change.get_or_insert_with(|| change.to_owned());
     }
 
-    /// Collects the details that are still missing. A screenshot is taken for a healed step, and
-    /// for a mouse or keyboard action if the trace is always kept. The time that this function
-    /// takes does not count against the step's timeout.
+    /// Collects the details that are still missing. Unless tracing is off, a screenshot is taken
+    /// for a healed step, and for a mouse or keyboard action if the trace is always kept. A better
+    /// locator is looked for only if the step has not healed. An AI model's first answer to
+    /// `page.find(…)` does not count as a heal. The time that this function takes does not count
+    /// against the step's timeout.
     pub async fn collect(&mut self, run: &mut StepRun<'_>, has_asked_model: bool) {
         let began = Instant::now();
         let writer = &run.scope.record().writer;
@@ -84,7 +86,9 @@ impl StepDetails {
     }
 }
 
-/// Adds a screenshot to the trace. Returns false, and takes none, if the element is still missing.
+/// Adds a screenshot to the trace. Returns false, and takes none, if the step has a locator but the
+/// element's box cannot be measured, as when the element is still missing. Otherwise returns true,
+/// even if taking the screenshot has failed.
 async fn add_screenshot(run: &mut StepRun<'_>, has_asked_model: bool) -> bool {
     let element_box = element_box(run).await;
     if run.plan.locator.is_some() && element_box.is_none() {

@@ -1,6 +1,6 @@
-// Makes a capture: a copy of the document as plain data, without the value of any field. Rust uses
-// captures to remember the elements that a test has used, and to heal a locator that has stopped
-// matching by finding the remembered element again.
+// Makes a capture: a copy of the document as plain data, without what has been typed into fields.
+// Rust uses captures to remember the elements that a test has used, and to heal a locator that has
+// stopped matching by finding the remembered element again.
 //
 // To remember an element is to save a description of it. To heal a locator is to repair it after
 // the page has changed. A "check of absence" is an assertion that an element is hidden or gone. In
@@ -112,8 +112,8 @@ const looksLikeBadge = (element, text) => {
 
 /**
  * Returns the element's box. For a hidden checkbox, radio button or file input, returns the box of
- * its visible label. Returns `undefined` if nothing is visible. Most elements need only the first,
- * quick test.
+ * its visible label. Returns `undefined` if nothing is visible. For speed, an element that has a
+ * size and is not hidden by CSS skips the slower search in `clickableElementsOf`.
  * @param {Element} element
  */
 function shownBoxOf(element) {
@@ -226,8 +226,9 @@ export function capture({ queries, classes, isAroundMatch, rowText }) {
   const found = queries.map(query => locateAll(query, search));
   const centre = isAroundMatch ? found.at(-1)?.at(0) : undefined;
   const surroundings = centre && surroundingsOf(centre);
-  // Healing needs to know whether each part of the locator, and each of its classes, still matches
-  // something. So one match of each is kept even when rows of long lists are left out.
+  // When healing, `queries` are the broken locator's first part, its first two parts and so on, and
+  // `classes` are the classes that it names. Healing needs to know whether each of those still
+  // matches something. So one match of each is kept even when rows of long lists are left out.
   const ofClasses = classes.map(name => document.querySelector(`.${CSS.escape(name)}`));
   const needed = [...found.map(matches => matches.at(0)), ...ofClasses].flatMap(
     element => element ?? [],
@@ -336,7 +337,8 @@ export function isMatchedByAny({ node, queries }) {
 
 /**
  * Returns for each of `queries` whether it matches the captured element `node` and no other. Once
- * `enough` queries do, the rest are not tried and count as false.
+ * `enough` queries do, the rest are not tried and count as false. Also passes the first query that
+ * does to `noteVerified`, so that an action with that query may skip searching the page again.
  * @param {{ node: number, queries: import('../locators/locate.js').Query[], enough: number }} options
  */
 export function areUnique({ node, queries, enough }) {

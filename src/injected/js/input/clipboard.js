@@ -86,8 +86,9 @@ function isSameContent(own, real) {
 }
 
 /**
- * Imitates the browser's paste: fires the events, and inserts the content unless the page cancels
- * them.
+ * Imitates the browser's paste. Fires a `paste` event at `target`. If a field or an editable
+ * element has the focus and the content has text or HTML, also fires `beforeinput` at that element
+ * and inserts the content. Stops if the page cancels either event.
  * @type {(target: EventTarget, content: ClipboardContent) => void}
  */
 function pasteContent(target, content) {
