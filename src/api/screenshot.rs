@@ -79,7 +79,7 @@ fn add_mask(builder: &mut StepBuilder, options: &mut ScreenshotOptions, locator:
 macro_rules! screenshot_method {
     ($subject:ty) => {
         impl $subject {
-            /// Takes a screenshot, once the page has settled.
+            /// Takes a screenshot, once the page has settled. It does not wait for a spinner to go.
             ///
             /// ```no_run
             /// # use mendwright::prelude::*;

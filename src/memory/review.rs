@@ -10,11 +10,11 @@ impl MemoryFile {
     /// Updates the memory file after a person has rejected `fix`.
     ///
     /// A rejected replacement for a locator that matched nothing is stored, so that it is not used
-    /// or suggested again. Other fixes claim that the locator matches the wrong element, or that an
-    /// assertion such as `to_be_hidden` passes only because its locator no longer matches an
-    /// element that is still there. Rejecting such a fix means that the locator is right, so what
-    /// the file remembers about the locator's element is dropped, and the next passing run stores
-    /// it anew.
+    /// or suggested again. It is also taken off the list of replacements that have worked. Other
+    /// fixes claim that the locator matches the wrong element, or that an assertion such as
+    /// `to_be_hidden` passes only because its locator no longer matches an element that is still
+    /// there. Rejecting such a fix means that the locator is right, so what the file remembers
+    /// about the locator's element is dropped, and the next passing run stores it anew.
     pub fn reject(&mut self, fix: &Fix) {
         let locator = fix.frames.clone() + &fix.old();
         let written = without_generated(&locator);

@@ -11,15 +11,18 @@ use crate::heal::{Property, Purpose};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum StepKind {
     Navigate,
-    /// Sends mouse or keyboard input of the given kind or, with `None`, runs a script.
+    /// With `Some`, does what a person would do, such as clicking, typing or choosing a file.
+    /// Changing the page's clock and dispatching an event count as that too. With `None`, runs a
+    /// script.
     Act(Option<ActionKind>, Purpose),
     /// Reads something from one element, such as its text.
     Read(Purpose),
     /// Asserts that something is on the page. It passes as soon as that is so, even while requests
     /// or timers of the page are still pending.
     Assert(Purpose),
-    /// Counts or lists elements, or reads whether one is visible. The result is only right once the
-    /// page has finished loading them.
+    /// Counts or lists elements, reads whether one is visible, or reads the cookies and storage.
+    /// The result is only right once the page has finished loading. An assertion about an element's
+    /// role or name has this kind too, unless it is negated, since it must not heal.
     Count,
     /// Takes a screenshot or a text outline of the page or one element, often to compare it with an
     /// expected one. Like a count, it first waits for the page's pending requests and timers.
@@ -53,12 +56,12 @@ impl StepKind {
         }
     }
 
-    /// Whether the step sends input or runs a script.
+    /// Whether the step is an `Act`, such as a click or a script. A navigation is not one.
     pub fn is_action(self) -> bool {
         matches!(self, Self::Act(..))
     }
 
-    /// Whether the step sends mouse or keyboard input.
+    /// Whether the step is an `Act` other than a script, such as a click or a key press.
     pub fn is_input(self) -> bool {
         matches!(self, Self::Act(Some(_), _))
     }

@@ -364,7 +364,8 @@ impl Context {
         }
     }
 
-    /// Starts a step on the whole context. `name` is the method that the test has called.
+    /// Returns a builder for a step on the whole context. `name` is the method that the test has
+    /// called.
     #[track_caller]
     pub(crate) fn step_builder(&self, name: &str, kind: StepKind) -> StepBuilder {
         let mut builder = StepBuilder::new(&self.scope, name, kind, None);

@@ -6,8 +6,8 @@
 //!
 //! A step is a call that runs when the test awaits it, and a scope is the page or context that it
 //! runs on. A `mistake` is a message that says how the test has misused the API; the step fails
-//! with it when awaited. `reject_formatted_secret` fails the test if a text was made by formatting
-//! a `Secret`, which gives only a mask.
+//! with it when awaited. Formatting a `Secret` gives a placeholder instead of its value, so
+//! `reject_formatted_secret` fails the test if a text was made in that way.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -67,7 +67,9 @@ where
     })
 }
 
-/// Reads the arguments of a call from the page: a single one as it is, and several as a tuple.
+/// Reads the arguments of a call from the page as an `A`. A single argument is read as it is, and a
+/// call without arguments as `null`. If that fails, or if there are several arguments, the whole
+/// list is read as an `A`, such as a tuple.
 fn parse_arguments<A: DeserializeOwned>(arguments: &[Value]) -> Result<A> {
     let all = Value::from(arguments);
     let lone = (arguments.len() <= 1).then(|| A::deserialize(&all[0]).ok()).flatten();

@@ -139,7 +139,8 @@ impl Operation for TextEntry {
     }
 }
 
-/// Clicks a checkbox if it is not in the wanted state, and then waits for that state.
+/// Clicks a checkbox or a radio button if it is not in the wanted state, and then waits for that
+/// state. Fails without a click if a checked radio button is to be unchecked.
 pub(super) struct SetChecked {
     pub checked: bool,
 }

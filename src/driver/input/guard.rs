@@ -1,9 +1,11 @@
 //! Announces each input to a page's frames, and finds out whether the input reached the element
 //! that it was aimed at.
 //!
-//! The page may change between aiming and clicking. So each frame sets up a guard: a listener that
-//! lets the input's events through if they reach the intended element, and otherwise keeps them
-//! from the page.
+//! The page may change between aiming and clicking. So for an input such as a click, each frame
+//! sets up a guard: a listener that lets the input's events through if they reach the intended
+//! element, and otherwise keeps them from the page. Some inputs are announced without a guard. A
+//! child frame that has stopped answering is ignored: it gets no announcement and no guard, unless
+//! it holds the intended element.
 //!
 //! An input is one click, fill, key press or the like that the test sends. A page's inputs are
 //! numbered from 1. To announce an input is to tell the page's documents that the input is coming,
@@ -95,8 +97,8 @@ impl<'a> ActiveInput<'a> {
         let _ = tokio::time::timeout(OTHER_FRAMES_TIME, confirmations).await;
     }
 
-    /// Removes the guards, and returns what became of the input. An input without a guard counts as
-    /// landed.
+    /// Removes the guards, and returns whether the input has landed or, if not, what went wrong. An
+    /// input without a guard counts as landed.
     pub async fn remove_guards(&mut self) -> InputDelivery {
         let other_guarded = std::mem::take(&mut self.other_guarded);
         let disarm = |document: &ScriptContext| input::disarm_guard(document, self.number);

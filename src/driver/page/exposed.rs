@@ -32,7 +32,8 @@ struct CallPayload {
 /// A page's request to call an exposed function.
 pub(in crate::driver) struct CallRequest {
     payload: CallPayload,
-    /// The number of the script context that has made the call.
+    /// The browser's id for the JavaScript execution context that has made the call. The answer is
+    /// delivered to the same context.
     script_context: i64,
 }
 

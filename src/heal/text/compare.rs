@@ -1,7 +1,7 @@
 //! Decides whether two texts on a page are the same to a reader, in any language. Case, spacing and
-//! punctuation make no difference, while every word and every number does. Healing, the search for
-//! the element that a broken locator meant, compares the names of elements, and the texts around
-//! them, with these functions.
+//! punctuation make no difference, except for punctuation in a number, as in "1.50" or "-5". Every
+//! word and every number does make a difference. Healing, the search for the element that a broken
+//! locator meant, compares the names of elements, and the texts around them, with these functions.
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 
@@ -80,8 +80,8 @@ pub(in crate::heal) fn normalized(text: &str) -> String {
     kept
 }
 
-/// Whether two texts differ at most in case, spacing, punctuation, and decorations that only one of
-/// them has.
+/// Whether two texts differ at most in case, spacing, punctuation that is not part of a number, and
+/// decorations. If both texts have decorations, those must be the same.
 pub(in crate::heal) fn is_same_text(a: &str, b: &str) -> bool {
     a == b || (normalized(a) == normalized(b) && !has_different_decorations(a, b))
 }
@@ -103,7 +103,8 @@ pub(in crate::heal) fn without_shortcut(name: &str) -> &str {
     &name[..start.unwrap_or(name.len())]
 }
 
-/// Whether the text is a number below 1000. A larger number is more likely a year or an id.
+/// Whether the text is a whole number from 0 to 999. A larger number is more likely a year or an id
+/// than a count.
 pub(in crate::heal) fn is_count(text: &str) -> bool {
     text.parse::<u32>().is_ok_and(|count| count < 1000)
 }
@@ -133,6 +134,7 @@ fn numbers_in(text: &str) -> Vec<&str> {
 /// is so if `text` equals one piece, or is several pieces joined, or if one piece contains `text`
 /// and is some of `neighbours` joined. `neighbours` are `text` itself and the texts that stood
 /// beside it: with the neighbours "Ada" and "Lovelace", "Ada" appears in the piece "Ada Lovelace".
+/// A `text` that ends in "…" has been cut off, and so may end in the middle of a piece.
 pub(in crate::heal) fn appears_in(text: &str, neighbours: &[String], pieces: &[String]) -> bool {
     let wanted = normalized(text);
     let pieces: Vec<String> = pieces.iter().map(|piece| normalized(piece)).collect();

@@ -89,7 +89,8 @@ impl FrameCaptures {
         &self.documents[segment].capture
     }
 
-    /// Chooses the elements to show to the model, and returns a line for each, the likeliest first.
+    /// Chooses the elements to show to the model, and returns a line for each. The innermost
+    /// document's elements come first, led by those that the step most likely means.
     pub fn list_elements(&mut self, run: &StepRun<'_>, coordinates: &Coordinates) -> Vec<String> {
         let mut lines = Vec::new();
         let last_segment = self.documents.len() - 1;
@@ -126,10 +127,10 @@ impl FrameCaptures {
         })
     }
 
-    /// A digest of the page's visible controls and headings. It ignores their layout, and hashes
-    /// and numbers of two or more digits in their names. Some remedies in memory, such as "run the
-    /// step as it is", are about the whole page, and a later run reuses them only if this digest is
-    /// the same.
+    /// A digest of the roles, names and disabled states of the page's visible controls and
+    /// headings. In the names, it ignores hashes (generated ids such as "3fa85f64") and numbers of
+    /// two or more digits. Some remedies in memory, such as "run the step as it is", are about the
+    /// whole page, and a later run reuses them only if this digest is the same.
     pub fn page_digest(&self, scope: &StepScope) -> String {
         let nodes = self.documents.iter().flat_map(|document| &document.capture.nodes);
         let text: String = nodes
@@ -139,8 +140,8 @@ impl FrameCaptures {
         digest_without_numbers(scope, &text)
     }
 
-    /// A digest of the text of the open dialogs. It ignores hashes, and numbers of two or more
-    /// digits.
+    /// A digest of the text of the open dialogs. It ignores the same ids and numbers as
+    /// `page_digest`.
     pub fn dialogs_digest(&self, scope: &StepScope) -> String {
         let dialogs =
             self.documents.iter().flat_map(|document| heal::open_dialogs(&document.capture));
@@ -221,7 +222,8 @@ impl FrameCaptures {
     }
 
     /// Finds the elements of a remedy from memory. Returns `None` unless all of them are on the
-    /// page.
+    /// page, and each that was stored with the texts of its peers (see `remember`) still has the
+    /// same peers.
     pub fn find_remembered(
         &self,
         remedy: &Remedy<ChosenElement>,

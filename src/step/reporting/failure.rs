@@ -38,7 +38,7 @@ pub(in crate::step) async fn build_error(
     let was_retried = matches!(blocker, Blocker::Obstacle(Obstacle::Transient(..)));
     // The page's URL, errors and screenshot are left out where they cannot explain the failure: for
     // a mistake in the test, a dead browser, or a navigation that never got as far as a new
-    // document.
+    // document. For a step such as `goto`, `has_sent_input` means that it did get that far.
     let has_not_navigated = cause.kind == ErrorKind::Navigation && !run.has_sent_input();
     let is_about_page =
         !has_not_navigated && !matches!(cause.kind, ErrorKind::Usage | ErrorKind::Browser);

@@ -1,5 +1,6 @@
-// Decides whether a person can see content that overflows an element with no area of its own.
-// Checks that an element is hidden use this, so that they do not pass while such content shows.
+// Decides whether a person can see content that overflows an element with no area of its own. An
+// assertion such as `to_be_hidden` uses this file, so that it does not pass while such content
+// shows.
 import { matchesSelector, renderedChildrenOf } from './tree.js';
 import { boxesOf, hasVisibleBox } from './visibility.js';
 

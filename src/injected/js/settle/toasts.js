@@ -1,6 +1,7 @@
-// Recognises the timer that will remove a toast message, by the toast having appeared when the
-// timer was set. A toast is a message that the page shows for a few seconds. Actions and assertions
-// usually wait for pending timers, but one that waited for this timer would never see the toast.
+// Recognises the timer that will remove a toast, which is a message that the page shows for a few
+// seconds. A timer is taken for such a timer if a toast appeared at about the time when it was set.
+// Actions and assertions usually wait for pending timers, but if they waited for this timer, the
+// toast would be gone before they looked for it.
 import { queryAllRoots } from '../dom/tree.js';
 import { hasVisibleBoxOrOverflow } from '../dom/visibility.js';
 import { showsProgressText } from './progress.js';

@@ -106,7 +106,7 @@ export const dropOldestIfOver = (map, size) => {
 
 /**
  * Returns a short, non-cryptographic hash of a text. The descriptions of elements that Mendwright
- * saves contain such hashes of icons, so the result must not change.
+ * saves contain such hashes of icons, so a new version must give the same hash for the same text.
  * @param {string} text
  */
 export function digestOf(text) {
@@ -152,8 +152,8 @@ export function takeEndedSignatures() {
 }
 
 /**
- * Counts new work in the cause's series with this key, and returns the series. Creates the series
- * if needed.
+ * Adds a piece of work that is starting to the series that `cause` has under `seriesKey`, and
+ * returns the series. Creates the series if needed.
  * @type {(cause: Cause, seriesKey: string) => Series}
  */
 export const joinSeries = (cause, seriesKey) => {
@@ -301,7 +301,8 @@ export function runWork(id, outcome) {
 }
 
 /**
- * Removes work from the list, and wakes a waiting step unless the work's `isBackground` is true.
+ * Removes work from `pendingWork`, and wakes a waiting step unless the work's `isBackground` is
+ * true.
  * @param {number} id
  */
 export function endWork(id) {

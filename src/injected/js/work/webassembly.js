@@ -39,10 +39,14 @@ export class Compilation extends Work {
 }
 
 /**
- * Returns the kind of startup work that a request is, or `undefined` if it is none. A `startupFile`
- * is waited for as long as a module is, and a `startupRequest` for a shorter time. A long poll may
- * also be opened while a module loads, so a request is a `startupFile` only if its address looks
- * like a file's or the page is already reading its body.
+ * Returns the kind of startup work that a request is, or `undefined` if it is none. Only a request
+ * that the page made by itself, and that is not a repetition in a loop, can be startup work.
+ * Actions and assertions allow a `startupFile` as much time as a WebAssembly module, and a
+ * `startupRequest` less. A request that overlaps a compilation could be a long poll, which the
+ * server holds open. So it is a `startupFile` only if its address looks like a file's or the page
+ * is already reading its body. Otherwise it is a `startupRequest`, as is a request that begins just
+ * after a compilation, or that the page makes on receiving the response to a startup request of
+ * either kind.
  * @param {import('./requests.js').TrackedRequest} request
  */
 export function startupKindOf(request) {

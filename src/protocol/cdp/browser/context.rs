@@ -28,7 +28,8 @@ pub(crate) struct CdpContext {
 
 impl CdpContext {
     /// Opens a context in `browser`. If `allowed_hosts` is given, the context can reach no other
-    /// host. A proxy enforces that, because it also applies to WebSockets and service workers.
+    /// host: requests to other hosts go to a proxy that does not exist. A proxy is used for this
+    /// because it also applies to WebSockets and service workers.
     pub async fn open(
         browser: Arc<CdpBrowser>,
         allowed_hosts: Option<&[String]>,

@@ -1,7 +1,7 @@
 //! Creates and ends a session on a WebDriver server, such as Selenium Grid or chromedriver.
 //!
-//! The session only reserves a browser, which is then driven over the DevTools protocol (CDP). An
-//! error is a phrase in which "it" is the server.
+//! The session only reserves a browser, which is then driven over the DevTools protocol (CDP). In
+//! the error messages of this file, such as "it gave no session", "it" means the server.
 
 use std::time::Duration;
 
@@ -81,7 +81,7 @@ impl WebDriverSession {
         }
         #[cfg(unix)]
         if let Some(mut cleanup) = self.cleanup {
-            // This line makes the shell exit without sending a request of its own.
+            // On reading "done", the shell exits without sending a DELETE request of its own.
             cleanup.send_line("done");
         }
     }
