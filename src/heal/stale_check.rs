@@ -140,7 +140,7 @@ impl<'a> AbsenceLocator<'a> {
     }
 
     /// Returns the remembered element if it is still on the page, but the locator for which the
-    /// page was captured does not match it.
+    /// page was captured matches neither that element nor an ancestor, descendant or sibling of it.
     pub fn unmatched_element(capture: &Capture, remembered: &RememberedElement) -> Option<NodeId> {
         let capture = capture.with_masked_text_hidden();
         let tree = CaptureTree::new(&capture);
@@ -149,8 +149,9 @@ impl<'a> AbsenceLocator<'a> {
         is_unmatched(&tree, found.node).then_some(found.node)
     }
 
-    /// Returns the visible element whose role and text have the `remembered` digest, if the locator
-    /// for which the page was captured does not match it.
+    /// Returns the last visible element whose role and text have the `remembered` digest, if the
+    /// locator for which the page was captured matches neither that element nor an ancestor,
+    /// descendant or sibling of it.
     pub fn unmatched_element_by_text(capture: &Capture, remembered: &str) -> Option<NodeId> {
         let tree = CaptureTree::new(capture);
         let has_text = |id: &NodeId| {
@@ -161,7 +162,8 @@ impl<'a> AbsenceLocator<'a> {
     }
 
     /// Returns the check's locator with link number `length` (from 1) replaced by one that matches
-    /// `node`. Returns `None` if no replacement would keep the meaning of the check.
+    /// `node`. Returns `None` if there is no such link, if no suitable replacement is found, if the
+    /// link's text conditions cannot be carried over, or if `is_flat` is false.
     pub fn with_link_replaced(
         &self,
         capture: &Capture,
@@ -221,8 +223,9 @@ fn is_unmatched(tree: &CaptureTree<'_>, id: NodeId) -> bool {
 }
 
 /// Returns the selector without `:visible` and the text pseudo-classes such as `:has-text()`, and
-/// the texts that every match of the original selector contains. For a selector list, such as
-/// `a, b`, no texts are returned.
+/// the texts that every match of the original selector contains. A `:has()` or `:not()` that holds
+/// anything other than standard CSS is left out whole. For a selector list, such as `a, b`, no
+/// texts are returned.
 fn without_texts(css: &Css) -> (String, Vec<Matcher>) {
     let (selectors, mut texts): (Vec<_>, Vec<_>) =
         css.alternatives.iter().map(|chain| chain_without_texts(chain)).unzip();

@@ -131,9 +131,10 @@ pub(super) fn without_numbers(text: &str) -> String {
 }
 
 /// Returns the URL's path, with `*` for each segment that looks like a record's id, and without a
-/// final `index.html` or `/`. A fragment that is a path, as in `#/users/7`, is included. A `file:`
-/// URL gives only the file's name, and a scheme other than `http`, `https` and `file` gives only
-/// the scheme, as in `about:`. Returns an empty text if `url` is not a URL.
+/// final `index.html` or `/`, except that the root is `/`. A fragment that is a path, as in
+/// `#/users/7`, is included. A `file:` URL gives only the file's name, and a scheme other than
+/// `http`, `https` and `file` gives only the scheme, as in `about:`. Returns an empty text if `url`
+/// is not a URL.
 pub(crate) fn route_of(url: &str) -> String {
     let Ok(url) = url::Url::parse(url) else { return String::new() };
     let path = match url.scheme() {

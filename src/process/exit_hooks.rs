@@ -88,6 +88,7 @@ extern "C" fn run_cleanup_shells() {
 }
 
 /// Runs the cleanup shells, and then lets `signal` end the process as it would have without us.
+/// Does nothing if another handler has since been installed for `signal`.
 extern "C" fn handle_signal(signal: libc::c_int) {
     // SAFETY: a zeroed `sigaction` is valid, and these calls are safe in a signal handler.
     unsafe {

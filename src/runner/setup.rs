@@ -156,7 +156,7 @@ fn load_settings(test: &TestDefinition, package_dir: &Path) -> Result<Settings, 
 
 /// Returns the test's path, starting with the name of its binary. The test harness names each
 /// thread after its test. That name is preferred, since it differs for each case of an rstest
-/// function.
+/// function. On the main thread or an unnamed one, the path of the test's function is returned.
 fn test_name(test: &TestDefinition) -> String {
     let binary = test.path.split("::").next().unwrap_or_default();
     match std::thread::current().name().filter(|name| *name != "main") {

@@ -112,7 +112,8 @@ fn describe(info: &PanicHookInfo<'_>) -> String {
     format!("panicked{place}:\n    {message}")
 }
 
-/// Keeps the report of a panic on one of a test's threads, unless other code handles that panic.
+/// Keeps the report of a panic on one of a test's threads, unless other code handles that panic,
+/// the same report is already kept, or the test already has `PANICS_KEPT` reports.
 fn keep_panic_of_test(panics: &TaskPanics, report: String) {
     // The test's body does not run as a task. Its panic reaches the test harness anyway.
     let is_in_body = tokio::task::try_id().is_none();

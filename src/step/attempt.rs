@@ -30,11 +30,12 @@ use crate::driver::{self, ActionSpan, Attempt, Highlight, Obstacle, Target, Work
 use crate::error::ErrorKind;
 use crate::operation::{AnyOperation, StepKind};
 
-/// Most assertions pass within this time. Until then, a failed attempt does not spend a call to the
-/// page on listing the pending work.
+/// Most assertions pass within this time. Until then, an attempt that fails with `Mismatch` or
+/// `Pending` does not ask the page for its pending work, unless the step is about to time out.
 const SHORT_WAIT: Duration = Duration::from_millis(250);
 
-/// The longest that memory may take to look at an element.
+/// The longest that memory may take to look at an element. The check for an out-of-date selector in
+/// `look_after_passing` has the same limit.
 const MEMORY_LOOK_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A step that is running in the browser: the state that its stages (wait, heal, ask an AI model
@@ -98,8 +99,9 @@ impl BrowserStep<'_> {
             self.run.deadline.exclude_time_since(began);
         }
 
-        // An action may take its element away, so memory looks at the element before an action. For
-        // any other step it looks afterwards, and only if the step has worked. It does not look if
+        // An action may take its element away, so memory looks at the element before an action,
+        // unless an earlier attempt has already sent the click, keys or the like. For any other
+        // step, memory looks afterwards, and only if the step has worked. Memory does not look if
         // the locator has been healed.
         if is_action && !self.run.has_sent_input() {
             if is_as_written {
@@ -201,9 +203,12 @@ impl BrowserStep<'_> {
         Ok(AttemptEnd::Passed)
     }
 
-    /// Lets memory look at the element. Returns whether the step has another locator now.
+    /// Lets memory look at the element. Returns true if the locator found the wrong element and has
+    /// been replaced by a locator for the remembered one, as the setting `heal = "try"` allows.
     ///
-    /// Fails if the element is missing, or is another element than in passing runs.
+    /// Fails if the element is missing or cannot be looked at yet, or if it is another element than
+    /// in passing runs and the locator was not replaced. Other errors of the look, and a timeout,
+    /// are ignored.
     async fn let_memory_look(&mut self, observed_target: &Target) -> Attempt<bool> {
         let began = Instant::now();
         let look = self.memory.look(&self.run, observed_target);

@@ -169,7 +169,7 @@ impl Expect<Locator> {
         self.assert_attribute("to_have_class", "class", classes.into())
     }
 
-    /// The element has each of these classes, among others and in any order.
+    /// The element has each of these space-separated classes, in any order. It may have others too.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;
@@ -272,8 +272,9 @@ impl Expect<Locator> {
         )
     }
 
-    /// The field is invalid, and the whole text of the element that its `aria-errormessage` points
-    /// at is `message`, or matches a regex. A valid field counts as having an empty message.
+    /// The field's whole error message is `message`, or matches a regex. For an invalid field, the
+    /// error message is the text of the element that its `aria-errormessage` points at. For a valid
+    /// field, the error message is empty.
     ///
     /// ```no_run
     /// # use mendwright::prelude::*;

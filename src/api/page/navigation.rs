@@ -80,8 +80,8 @@ pub(super) enum Destination {
     Forward,
 }
 
-/// Starts a navigation in its first attempt. Later attempts only check whether the new document has
-/// loaded.
+/// Starts a navigation. Once an attempt has succeeded in starting it, later attempts only check
+/// whether the new document has loaded.
 struct Navigation {
     destination: Destination,
     /// The navigation, once it has been started.

@@ -27,7 +27,8 @@ impl OpenWait {
 
     /// Returns the events that the wait may return to the test, oldest first. With `looks_back`,
     /// those include the events since the action before the wait, unless another wait has taken
-    /// them.
+    /// them. Events are left out if they came while the first action after the wait's creation was
+    /// still waiting to send its input, such as a click.
     pub fn events(&self, looks_back: bool) -> Vec<LoggedEvent<ContextEvent>> {
         self.scope.context().events().events_for_wait(
             self.scope.page_id(),

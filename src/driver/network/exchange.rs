@@ -17,7 +17,8 @@ use crate::protocol::cdp::commands::network::{GetRequestPostDataParams, GetRespo
 use crate::protocol::cdp::{CdpError, Session};
 use crate::sync::lock;
 
-/// How many bytes of response bodies the browser keeps for each session.
+/// How many bytes of response bodies the browser keeps for each session (the channel to one page,
+/// frame or worker).
 pub(in crate::driver) const RESPONSE_BODY_BYTES_KEPT: i64 = 64 << 20;
 
 /// HTTP headers as names and values. The names are in lower case, and a name may occur more than
@@ -42,7 +43,8 @@ pub(crate) struct RequestData {
 pub(crate) struct ResponseHead {
     pub status: u16,
     pub status_text: String,
-    /// False for a response from a cache, a service worker or a route.
+    /// False for a response from a cache, from a service worker, or from a handler that the test
+    /// has set with `route`.
     pub is_from_network: bool,
     pub headers: Headers,
 }
@@ -284,10 +286,10 @@ impl NetworkRequest {
     }
 
     /// Returns the headers as they went over the network: those of the response if `of_response`,
-    /// and otherwise those of the request. If the response did not come from the network, or the
-    /// request failed without one, there may be no such headers. The headers in `sent` or
-    /// `received` are then returned. The error is `Pending` while the browser may still report the
-    /// headers.
+    /// and otherwise those of the request. Pseudo-headers such as `:path` are left out. If the
+    /// response did not come from the network, or the request failed without a response, there may
+    /// be no such headers. The headers in `sent` or `received` are then returned. The error is
+    /// `Pending` while the browser may still report the headers.
     pub fn all_headers(&self, of_response: bool) -> Attempt<Headers> {
         let on_wire = lock(&self.on_wire);
         let known = if of_response { &on_wire.received } else { &on_wire.sent }.get(self.hop);

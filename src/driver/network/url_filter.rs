@@ -6,7 +6,8 @@
 use regex::Regex;
 use regex_syntax::hir::{Hir, HirKind};
 
-/// A part of a regex that has more alternatives than this is replaced by `*`.
+/// The limit on the number of patterns for one regex. A part of the regex whose alternatives would
+/// lead to more patterns is replaced by `*`.
 const MOST_ALTERNATIVES: usize = 16;
 
 /// Returns patterns for the protocol's `Fetch` domain, in which `*` stands for any text. Each URL

@@ -35,13 +35,12 @@ pub(crate) async fn install_missing_scripts(scope: &Scope) {
     }
 }
 
-/// Reports `Pending` if the main frame shows a blank page or an error page.
+/// Applies `require_loaded` to the main frame's document.
 pub(crate) async fn require_loaded_document(page: &BrowserPage) -> Attempt<()> {
     require_loaded(page, &page.main_context()?).await
 }
 
-/// Reports `Pending` if the document in which the target is looked up is a blank page or an error
-/// page.
+/// Applies `require_loaded` to the document in which the target is looked up.
 pub(crate) async fn require_loaded_document_of(page: &BrowserPage, target: &Target) -> Attempt<()> {
     require_loaded(page, &locate::resolve(page, target).await?.element.context).await
 }
@@ -92,8 +91,8 @@ async fn frames_around(page: &BrowserPage, target: &Target) -> Vec<String> {
 }
 
 /// Returns the ids of the documents, from the main document down to the target's own, that came
-/// with a status such as 404, and that the test has not accepted with [`Scope::accept_document`]. A
-/// context has no such documents.
+/// with a status such as 404, and that the test has not accepted with [`Scope::accept_document`].
+/// Returns an empty list if the scope is a whole browser context.
 pub(crate) async fn unconfirmed_error_documents(scope: &Scope, target: &Target) -> Vec<String> {
     let Some(page) = scope.as_page() else { return Vec::new() };
     if !page.tracker().frames.has_unconfirmed_error_document() {

@@ -52,8 +52,11 @@ pub(super) fn reset_age_of_active_registrations(page: &BrowserPage, pending: &mu
     }
 }
 
-/// Lets the documents know which of the jobs are over, and returns true if any job is. A worker's
-/// timers keep a job open only if they are shorter than `timeout`.
+/// Lets the documents know which of the jobs are over, and returns true if any job is. A job is
+/// over when no worker has pending work that began at or after the time at which the job was sent,
+/// unless the job's worker has yet to start. Timers of `timeout` or longer do not count as pending
+/// work. If the workers did not answer an earlier call in time, this call judges the jobs of that
+/// call in place of `jobs`.
 pub(super) async fn finish_jobs(
     page: &BrowserPage,
     jobs: Vec<WorkerJob>,

@@ -65,7 +65,7 @@ pub(super) fn match_link(
 }
 
 /// Returns an edit if the element has another spelling of the identifier or text that a stale
-/// condition asks for.
+/// condition asks for, or has it in another attribute, such as `name` in place of `id`.
 fn respell(
     tree: &CaptureTree<'_>,
     chain: &LocatorChain<'_>,
@@ -91,9 +91,10 @@ fn respell(
             others.find_map(|attribute| respell_identifier(tree, condition, id, attribute))
         }
         ConditionKind::Text(source, matcher) => {
-            // An assertion on a locator that names a text also asserts that text, so a read or an
-            // assertion may not respell it. The exception is one of a value or a state, such as
-            // being checked, if an earlier step of the test has healed this locator and succeeded.
+            // An assertion on a locator that names a text also asserts that text. So the text is
+            // not respelled for an assertion, or for a call that reads from the element. The
+            // exception is a call that asserts or reads a value or a state, such as being checked,
+            // if an earlier call of the test has healed this locator and succeeded.
             let is_allowed = match chain.request.purpose {
                 Purpose::Read(Property::Value | Property::Checked | Property::State) => {
                     chain.request.was_healed_before

@@ -118,7 +118,7 @@ const isAcceptedBy = (accepts, hit) => {
   try {
     return accepts?.(hit) ?? false;
   } catch {
-    // The locator has no match any more, or has several.
+    // `accepts` throws if the locator has no match any more, or has several.
     return false;
   }
 };
@@ -173,7 +173,8 @@ listenFirst(Object.values(DEVICE_EVENTS).flat(), event => {
       guardedInput.verdict = 'missed';
     guardedInput.pressed = undefined;
   }
-  // The verdict is final, so signal it and save Rust from asking.
+  // The verdict `landed` is final once no press awaits its release. Signal it, so that Rust need
+  // not ask.
   if (guardedInput.verdict === 'landed' && !guardedInput.pressed && !guardedInput.isDone) {
     guardedInput.isDone = true;
     signal(`done ${guardedInput.input}`);

@@ -62,6 +62,7 @@ export function noteHover(isStillTarget) {
 
 /**
  * Stops allowing for hover changes: the control is then clicked only if the locator still finds it.
+ * Has no effect while the state is still `aimed`.
  */
 export function endHoverAllowance() {
   if (hover?.state === 'hovered') hover.state = 'disturbed';

@@ -89,8 +89,8 @@ export class AwaitedAnswer {
     this.isOpening = channel !== undefined && sample === undefined;
     this.url = channel?.url ?? request?.url;
     /**
-     * When the wait began. If the same code has sent messages in more than two rounds for the same
-     * cause, this is the time of the first round.
+     * When the wait began. If the same code has sent messages more than twice for the same cause,
+     * this is the time of the first message. Messages within 5 ms of each other count as one.
      */
     this.since = series.rounds > 2 ? series.since : this.sentAt;
     if (cause.target && !targetNumbers.has(cause.target))
@@ -157,9 +157,10 @@ export class AwaitedAnswer {
   }
 
   /**
-   * Whether a server's answer looks complete: the page has drawn it, shows no sign of progress, and
-   * did not receive it in many parts. Never true for a channel that does not lead to a server, for
-   * an event stream, or for the first messages on a channel that an input has opened.
+   * Whether a server's answer looks complete: it is not a stream, the page has visibly changed
+   * since its first message, and the page shows no new sign of still being busy, such as a
+   * spinner. Never true for a channel that does not lead to a server, for an event stream, or for
+   * the first messages on a channel that an input has opened.
    */
   get isComplete() {
     return (
@@ -189,7 +190,8 @@ export class AwaitedAnswer {
   /**
    * Whether this wait can be dropped. An answered wait can be dropped once the answer is complete
    * and its last message is `ANSWER_OVER_MS` old. An unanswered wait can be dropped only if it is
-   * optional, and the page has drawn the request's own response and shows no sign of progress.
+   * optional, the page has visibly changed since the wait began (presumably to show the request's
+   * own response), and the page shows no new sign of still being busy, such as a spinner.
    */
   get isOver() {
     if (this.isAnswered) return this.timeSinceAnswer > ANSWER_OVER_MS && this.isComplete;
