@@ -120,9 +120,9 @@ fn base64_forms(secret: &str) -> Vec<String> {
 }
 
 /// A pattern that matches the secret even if characters other than ASCII letters and digits are
-/// escaped, as in `%26`, `&amp;` or `\"`. From `SHORTEST_SPREAD_SECRET` bytes on, it also allows a
-/// space between characters. Returns `None` if the secret is too long to compile; the secret is
-/// then found only letter for letter.
+/// escaped, as in `%26`, `&amp;`, `&#38;`, `\u0026` or `\"`. From `SHORTEST_SPREAD_SECRET` bytes
+/// on, it also allows a space between characters. Returns `None` if the secret is too long to
+/// compile; the secret is then found only letter for letter.
 fn pattern_for(secret: &str) -> Option<Regex> {
     let spellings = |letter: char| {
         if letter.is_ascii_alphanumeric() {
@@ -137,10 +137,16 @@ fn pattern_for(secret: &str) -> Option<Regex> {
             '<' => "|&lt;",
             '>' => "|&gt;",
             '"' => "|&quot;",
+            '\'' => "|&apos;",
             _ if letter.is_whitespace() => r"|\s*|\+|&nbsp;",
             _ => "",
         };
-        format!("(?:(?i:{percent}){named}|{escaped}|{plain})")
+        let code = u32::from(letter);
+        let mut by_number = format!("&#0*{code};|&#x0*{code:x};|");
+        for unit in letter.encode_utf16(&mut [0; 2]) {
+            by_number += &format!(r"\\u{unit:04x}");
+        }
+        format!("(?:(?i:{percent}|{by_number}){named}|{escaped}|{plain})")
     };
     // Allow a space between the characters, since a page may show a code in groups of digits, or
     // with each character in a box of its own.
@@ -186,6 +192,13 @@ mod tests {
         let secret = "p&ss \"wörd\"";
         for text in [secret, "p%26ss+%22w%C3%B6rd%22", r#"p&ss \"wörd\""#, "p&amp;ss \"wörd\""] {
             assert_eq!(mask(&[secret], &format!("<{text}>")), "<[secret]>");
+        }
+    }
+
+    #[test]
+    fn a_secret_with_characters_escaped_by_number_is_masked() {
+        for text in ["it&#39;s&#246;", "it&#x27;s&#xF6;", "it&#039;sö", r"it\u0027s\u00f6"] {
+            assert_eq!(mask(&["it'sö"], text), "[secret]");
         }
     }
 
