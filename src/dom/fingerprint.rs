@@ -74,7 +74,8 @@ pub struct Fingerprint {
     pub screen: String,
     /// The nearest heading above the element.
     pub heading: String,
-    /// The heading above `heading`, unless that is the page's `<h1>`.
+    /// The nearest earlier heading of a higher level than `heading`, such as the `<h2>` over an
+    /// `<h3>`. Empty if that is the page's `<h1>`.
     pub section: String,
     /// The name of the tab panel, group or region that contains the element.
     pub group: String,

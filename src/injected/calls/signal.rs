@@ -29,8 +29,9 @@ pub(crate) enum Signal<'a> {
 pub(crate) enum InputSignal<'a> {
     /// The document has been told that this input is about to be sent.
     Begun(u64),
-    /// The first event of this input has reached the intended element. A document that cannot run
-    /// scripts sends this signal in advance, without seeing the event.
+    /// The first event of this input has reached the intended element. Where a document's own
+    /// scripts are disabled, as in a sandboxed frame, Mendwright's scripts can be called but get no
+    /// events. There they send this signal before the input.
     Landed(u64),
     /// The document has finished checking where this input's events go, and none that it checked
     /// has missed the intended element.

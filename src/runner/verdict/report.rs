@@ -76,10 +76,11 @@ pub(super) fn save_memory(test: &TestState) {
 }
 
 /// Saves the test's fixes and proposals for `cargo mendwright review`. The file also lists the
-/// locators that still match, so that a review does not break them. It lists the steps that count
-/// elements or assert their absence and whose locator matched nothing, since these may need the
-/// same fix as a healed step. It lists the calls to an AI model too. A test that has passed with
-/// nothing to list gets no file.
+/// locators that still match. Tests can share a locator in the source, and a review must not apply
+/// one test's fix to a locator that another test still needs as written. The file lists the steps
+/// that count elements or assert their absence and whose locator matched nothing, since these may
+/// need the same fix as a healed step. It lists the calls to an AI model too. A test that has
+/// passed with nothing to list gets no file.
 pub(super) fn save_run_file(test: &TestState, heals: &[Heal], ending: RunEnding) {
     let healing = &test.record.healing;
     let has_passed = ending == RunEnding::Passed;
