@@ -23,8 +23,9 @@ impl ProcessCleanup {
     }
 
     /// Starts any cleanup script, with the pipe from this process as its input. The script must
-    /// begin its work when the input ends, or once it has read two lines at most: when this process
-    /// exits, `exit_hooks` writes two empty lines to the pipe and then waits for the script.
+    /// begin its work when the input ends, and must never wait for more than two lines: when this
+    /// process exits, `exit_hooks` writes two empty lines to the pipe and then waits for the
+    /// script.
     pub fn start_shell(command: &mut Command) -> io::Result<Self> {
         let shell = command.stdin(Stdio::piped()).spawn()?;
         exit_hooks::register(&shell);

@@ -13,8 +13,9 @@ pub(crate) struct Target {
     /// Replacements for outdated parts of locators, which earlier steps have found when repairing
     /// locators. The replacements apply if the locator matches nothing as it is written.
     pub aliases: Vec<ClauseReplacement>,
-    /// Where the mouse goes, measured from the element's top left corner. With `None`, the mouse
-    /// goes to any point at which the element is not covered.
+    /// The point on a canvas that an AI model has chosen for the mouse, measured from the element's
+    /// top left corner. With `None`, the mouse goes to the test's `options.position`, or else to
+    /// any point at which the element is not covered.
     pub point: Option<[i32; 2]>,
     pub options: OperationOptions,
     /// If set, the calls that read the element or check whether the page is busy also leave a

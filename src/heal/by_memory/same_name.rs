@@ -154,8 +154,8 @@ fn has_same_name_or_icon(page: &Fingerprinter<'_>, id: NodeId, old: &Fingerprint
     }
 }
 
-/// Whether two elements show the same text but have hints that extend it differently, as "Remove
-/// Ada" and "Remove Bob" do for "Remove".
+/// For two elements whose names match: whether `old` shows its name as text, and the two have hints
+/// that extend that name differently, as "Remove Ada" and "Remove Bob" do for "Remove".
 fn has_other_full_name(new: &ElementName, old: &Fingerprint) -> bool {
     let full_name = |name: &str, hints: &[String]| {
         hints
@@ -167,7 +167,8 @@ fn has_other_full_name(new: &ElementName, old: &Fingerprint) -> bool {
     old.name_from == NameSource::Text && full_names.is_some_and(|(was, is)| was != is)
 }
 
-/// Whether both names end in a number in brackets, and those differ.
+/// Whether both names end in a number in brackets, and the names are not the same. For names that
+/// otherwise match, this means that the numbers differ.
 fn numbers_differ(a: &str, b: &str) -> bool {
     without_count(a) != a && without_count(b) != b && !is_same_text(a, b)
 }

@@ -85,7 +85,8 @@ pub(super) fn fixes_for(
         locators.iter().map(|locator| (locator, edits_for(locator))).collect();
     // Finds the calls to use in place of `replaced` where the test counts the locator's matches or
     // checks their absence. Only calls that match all the same elements as the old ones did will
-    // do. Calls that do not depend on text are preferred, since a check may be about text.
+    // do. Calls that do not select by text are preferred. Otherwise a change of text alone could
+    // make a check of absence pass while the element is still there.
     let calls_for_checks = |replaced: &Range<usize>| {
         candidates
             .iter()
