@@ -2,7 +2,8 @@
 //!
 //! A step normally waits out its whole timeout before it heals, since its element may only be late.
 //! It heals earlier if the page has nothing left to do, and the element is overdue compared with
-//! passing runs or, if memory has nothing for the locator, the locator has been healed before.
+//! passing runs or, if memory has no description of the element, the locator has been healed
+//! before.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. The *healer* is the `heal` module,
@@ -98,9 +99,9 @@ async fn is_early_heal_due(run: &mut StepRun<'_>, segment: usize) -> bool {
 }
 
 /// Whether the step has waited 1.5 times as long as its element took to appear in passing runs. If
-/// memory has nothing for the locator, returns whether an earlier run has healed the locator, or an
-/// earlier step has healed the locator or a part of it. False if memory may have the element but
-/// cannot be used.
+/// memory has no description of the element, returns whether an earlier run has healed the locator,
+/// or an earlier step has healed the locator or a part of it. False if memory may have the element
+/// but cannot be used.
 fn has_reason_to_heal_early(run: &StepRun<'_>, segment: usize) -> bool {
     let key = run.memory_key(segment);
     let test = &run.scope.test;

@@ -22,9 +22,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Waits until the test's pages have done the work that could fail, and none of the test's handlers
-/// is running. Also waits while Mendwright is still asking a server whether CORS allows a request
-/// that has been let through, since a refusal fails the test. Gives up without an error after
-/// `LONGEST_WAIT`.
+/// is running. When Mendwright has approved a CORS preflight in a server's place and a route then
+/// passes the request on, Mendwright asks the real server afterwards. This also waits for that
+/// answer, since a refusal fails the test. Gives up without an error after `LONGEST_WAIT`.
 pub(crate) async fn await_last_work(test: &Arc<TestState>) {
     let deadline = Instant::now() + LONGEST_WAIT;
     let scopes: Vec<_> =
