@@ -2,10 +2,11 @@
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. The *healer* is the `heal` module,
-//! which picks that element. A *fix* is a change to a locator in the test's source. A *detour* is
-//! something done on an AI model's advice to make a step work, such as closing a dialog. A *clause*
-//! is one condition of a locator, such as `.save`, and is *stale* if the app's markup has changed
-//! under it. A *fingerprint* is a description by which an element can be recognised later.
+//! which picks that element. A *fix* is an entry for the user to review: a change to a locator in
+//! the test's source, or the description of a detour. A *detour* is something done on an AI model's
+//! advice to make a step work, such as closing a dialog. A *clause* is one condition of a locator,
+//! such as `.save`, and is *stale* if the app's markup has changed under it. A *fingerprint* is a
+//! description by which an element can be recognised later.
 
 use std::sync::Arc;
 
@@ -60,8 +61,9 @@ pub(in crate::step) struct CheckedHeal {
     /// The element's new fingerprint, for the steps that follow. Set only if the element differs
     /// from the fingerprint that was stored when the test passed before.
     pub(super) reworded_element: Option<RememberedElement>,
-    /// False if something else is reported in place of this heal: a detour, or a `Proposal` that
-    /// the step has gone on with although no person has accepted it yet.
+    /// False if the new locator only lets the step go on, and the user is shown something else.
+    /// That is either a detour, such as a click on a point of a canvas, or a `Proposal`, which a
+    /// step follows without a person's consent only under `heal = "try"`.
     pub(super) is_reported: bool,
 }
 
@@ -76,7 +78,8 @@ pub(super) struct HealQuestion {
 
 /// A replacement that is too uncertain for a heal, so that only a person may accept it.
 pub(in crate::step) struct Proposal {
-    /// For the failure message: the whole locator, and then how its element differs.
+    /// For the failure message: the whole proposed locator, and then how its element differs from
+    /// the one that the test used when it last passed.
     pub lines: Vec<String>,
     fixes: Vec<Fix>,
 }
