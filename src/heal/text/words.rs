@@ -126,9 +126,10 @@ pub(in crate::heal) fn standard_spelling(word: &str) -> String {
     }
 }
 
-/// Returns a key that is equal for two spellings of the same text. The key ignores case, spacing
-/// and punctuation, reads `&` as "and", and has each word in its standard form. It keeps minus
-/// signs and the separators within numbers, so that "1.50" differs from "150".
+/// Returns a key that is equal for two spellings of the same text. The key reads `&` as "and", puts
+/// each piece between spaces into its standard form, and then drops case, spacing and punctuation.
+/// So `Qty` is written out, but `Qty:` is not. It keeps minus signs and the separators within
+/// numbers, so that "1.50" differs from "150".
 pub(in crate::heal) fn spelling_key(text: &str) -> String {
     let text = text.replace('&', " and ").to_lowercase();
     normalized(&text.split(' ').map(standard_spelling).collect::<Vec<_>>().join(" "))

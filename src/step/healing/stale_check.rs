@@ -122,7 +122,8 @@ async fn remember_first_match(
     Ok(first.map(|node| AbsenceLocator::remember(&capture, *node)))
 }
 
-/// A digest of the element that ignores its numbers, its id and its classes.
+/// A digest of the element that ignores its id, its classes and the digits in its texts, so that "3
+/// items" and "4 items" give the same digest.
 fn rough_digest(run: &StepRun<'_>, key: &MemoryKey, capture: &ElementCapture) -> String {
     MatchedElement::new(key.clone(), capture, &run.scope.record().redactor)
         .rough_digest()
