@@ -62,8 +62,9 @@ impl PageNode<'_> {
     }
 
     /// Whether the node has a state with this value in either of two lists. `marks` has the states
-    /// that a printed outline shows in brackets, such as `[checked]` or `[level=2]`. `states` is
-    /// read by Playwright's rules, and also has the states that are `false`.
+    /// that a printed outline shows in brackets, such as `[checked]` or `[level=2]`. `states` has
+    /// the node's ARIA states as Playwright computes them, and also has the states that are
+    /// `false`.
     fn has_state(&self, state: &str, value: &str) -> bool {
         let marks =
             self.line.marks.iter().map(|mark| mark.split_once('=').unwrap_or((mark, "true")));

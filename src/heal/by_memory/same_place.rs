@@ -142,6 +142,7 @@ fn different_heading(
 ) -> Option<String> {
     let is_same =
         |heading: &String| is_same_text(without_count(heading), without_count(&old.heading));
+    // `screen` is empty when the page's `<h1>` is the element's own `heading`.
     let is_title = old.screen.is_empty() && new.screen.is_empty();
     let is_kept = old.heading.is_empty()
         || headings_above(page, id).iter().any(is_same)
@@ -240,10 +241,10 @@ fn different_neighbours(
     let lost_all = old.beside.first().filter(|_| !old.beside.iter().any(remains));
     let is_in_same_menu = matches!(&*old.role, "link" | "tab")
         && (neighbours_kept(page, remembered, id) > 0 || shares_containers(old, new));
-    // It is no difference that all the texts beside the element have gone, if the element has kept
-    // its id, test id or field name. Nor is it for a link or tab that is still in its old menu and
-    // now has no text beside it. If another text has appeared there instead, the menu may be about
-    // something else.
+    // A lost question always counts as a difference. Otherwise it is no difference that all the
+    // texts beside the element have gone, if the element has kept its id, test id or field name.
+    // Nor is it for a link or tab that is still in its old menu and now has no text beside it. If
+    // another text has appeared there instead, the menu may be about something else.
     let may_lose_texts = shares_identifier(old, new) || (is_in_same_menu && new.beside.is_empty());
     if let Some(text) = lost_question.or(lost_all.filter(|_| !may_lose_texts)) {
         return Some(format!("it is not beside {text:?}"));
