@@ -18,8 +18,9 @@ pub(crate) struct MemoryKey {
     pub locator: String,
     /// The path of the page's URL with `*` for each record id, as in `/orders/*/edit`.
     pub route: String,
-    /// The locator with `*` only for hashes and very long numbers, which no person would have
-    /// typed, as in `#cancel-1042`. This form tells apart locators that share an entry.
+    /// The locator with `*` only for hashes and numbers of eight or more digits, which no person
+    /// would have typed. Shorter numbers stay, so `#cancel-1042` is unchanged. This form tells
+    /// apart locators that share an entry.
     pub written: String,
 }
 

@@ -23,7 +23,8 @@ pub(in crate::step) struct HealTiming<'a> {
     /// much pending work as a check of absence would, which is more than the step normally waits
     /// for.
     settling: Settling<'a>,
-    /// Whether work that could bring the element was still pending when the step's time ran out.
+    /// Whether the page still had pending work, even work that only draws, or could not be asked,
+    /// when the step's time ran out.
     pub was_busy_at_deadline: bool,
     /// The indexes of the locator's segments that the step has tried to heal before its deadline.
     pub(super) tried_early: HashSet<usize>,
