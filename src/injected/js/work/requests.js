@@ -165,8 +165,9 @@ export class TrackedRequest extends Work {
    * @param {boolean} hasFailed
    */
   signalOutcome(hasFailed) {
-    // A success is a recovery only for the same request or a timed retry. Another request to the
-    // same address may just be reloading the data, as in GraphQL.
+    // A success is a recovery only if it repeats the failed request, and so is in the same series,
+    // or is a retry that a timer has started. The same address is not enough: GraphQL sends every
+    // operation to one URL, so the success may only be a reload of the data.
     const isRecovery = this.series.isFailureSignalled || this.isRetryAfterPause;
     if (!isFromLastInput(this.cause) || !(hasFailed || isRecovery)) return;
     this.series.isFailureSignalled = hasFailed;
