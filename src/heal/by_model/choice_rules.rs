@@ -1,7 +1,9 @@
 //! Checks an element that an AI model has chosen for a broken locator, before the test's action or
 //! assertion goes on with that element (a *heal*). The model is trusted only to judge whether two
-//! names mean the same. The element must still be of the right kind, in the right place, and
-//! distinguishable from others like it.
+//! names mean the same, and which element a description such as "the second button" picks. The
+//! element must still be of the right kind, in the right place, and distinguishable from others
+//! like it. If no description of the old element is stored, a `<canvas>` passes for any kind and
+//! name, since anything may be drawn on it.
 //!
 //! No check depends on the page's language. The few English words here are looked for in the test's
 //! own locator and description.
