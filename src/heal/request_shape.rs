@@ -131,9 +131,9 @@ pub(crate) fn shape_of(
     })
 }
 
-/// Whether a path segment is a name of at least three bytes that has no digits, except perhaps at
-/// its end. Leptos names its server functions in this way, as in `delete_todo8204716`, so such a
-/// segment is part of the route and not an id.
+/// Whether a path segment is at least three bytes without digits, perhaps followed by digits.
+/// Leptos names its server functions in this way, as in `delete_todo8204716`, so such a segment is
+/// part of the route and not an id.
 fn has_operation_name(segment: &str) -> bool {
     let name = segment.trim_end_matches(|letter: char| letter.is_ascii_digit());
     name.len() > 2 && !name.contains(|letter: char| letter.is_ascii_digit())

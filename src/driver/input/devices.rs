@@ -127,8 +127,9 @@ impl InputDevices {
         Some(data)
     }
 
-    /// Returns whether pressing these keys would cancel a drag. During a native drag the operating
-    /// system takes the keys, and Escape ends the drag.
+    /// Returns whether pressing these keys would cancel a drag. When a person drags, the operating
+    /// system takes the keys, and ends the drag on Escape. Mendwright carries out the drag itself,
+    /// and so must imitate that.
     pub fn is_drag_cancelled_by(&self, chord: &Chord) -> bool {
         chord.ends_in_escape() && self.active_drag.is_some()
     }
