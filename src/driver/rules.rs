@@ -16,7 +16,8 @@ use crate::config::{ColorScheme, ViewportSize};
 ///
 /// The handlers in here are the user's code, and may hold pages, so dropping a handler can run
 /// other code. A method that removes a handler therefore returns it, and the caller drops the
-/// handler after releasing the lock on the rules.
+/// handler after releasing the lock on the rules. Only `add_page_rules` drops handlers itself, and
+/// it is called on a copy of the rules, outside the lock.
 #[derive(Clone, Default)]
 pub(super) struct Rules {
     /// The scripts that run in each document before the document's own scripts.
