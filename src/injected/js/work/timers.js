@@ -107,8 +107,8 @@ export class Timer extends Work {
    * @param {import('./requests.js').TrackedRequest} request
    */
   noteRequest(request) {
-    // Rust may have remembered this interval as a clock, which never ends. It has turned out to be
-    // a poll, so tell Rust to forget its signature.
+    // Rust may have remembered this interval as a clock, which never ends. Now that it has made a
+    // request, tell Rust to forget its signature, so that it is judged afresh as a poll.
     if (this.ticks > 1 && !this.series.request) noteEnded(signatureOf(this.seriesKey));
     this.series.request = request;
     this.series.leadsToRetry ||= request.isRetry;
@@ -123,7 +123,10 @@ export class Timer extends Work {
     return this.series.grewAt >= this.startedAt - this.delay - SAME_ROUND_MS;
   }
 
-  /** The request that is made between the rounds of the timer's loop, if any. */
+  /**
+   * The latest request that a callback of this timer's series has made, or else the request whose
+   * response handler has set this timer.
+   */
   get request() {
     return this.series.request ?? this.afterRequest;
   }
@@ -181,8 +184,9 @@ export class Timer extends Work {
       isBeforeLastInput(this.startedAt)
     )
       return [{ id: this.facts.id, kind: 'recentActivity', what: this.description }];
-    // A clock is reported only if it is an interval. From that report Rust learns that the interval
-    // never ends, and stops waiting for the first tick of intervals with its signature.
+    // Apart from the case above, a clock is reported only if it is an interval. From that report
+    // Rust learns that the interval never ends, and stops waiting for the first tick of intervals
+    // with its signature.
     if (kind === 'clock' && this.source !== 'interval') return [];
     const isOneOff = kind === 'timer' || kind === 'firstTick';
     // Rust may remember these as never ending: the page's own timers, except retries, and an
