@@ -1,9 +1,9 @@
 //! Masks the secrets in all text that leaves the library.
 //!
 //! A [`Redactor`] knows the secrets of a test, and is the only way to make a [`Redacted`] text. The
-//! functions that print, that write a test's files, and that build a model's prompt take one of
-//! these two types, so they cannot be given unmasked text. `tests/layers` checks that no other code
-//! prints, and that only a listed set of files writes to the disk.
+//! functions that print, that write a test's files, and that build a model's prompt take either a
+//! `Redacted` text, or a `Redactor` with which they mask the text themselves. `tests/layers` checks
+//! that no other code prints, and that only a listed set of files writes to the disk.
 
 use std::fmt;
 use std::ops::Deref;
@@ -20,7 +20,8 @@ use crate::sync::lock;
 /// A text in a prompt is cut off after this many characters.
 const LONGEST_TEXT_FOR_MODEL: usize = 500;
 
-/// A text that has passed through a [`Redactor`], and so holds none of its secrets.
+/// A text whose secrets a [`Redactor`] has masked, except in the JSON values that [`JsonMasking`]
+/// leaves plain.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Redacted(String);
 

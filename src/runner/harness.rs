@@ -58,7 +58,7 @@ pub fn run_expecting_panic<'a>(
                 resume_unwind(payload);
             }
             // The message is not the expected one, and it holds a secret, which the harness would
-            // print. Returning makes the harness fail the test without printing the message.
+            // print. So print a masked copy and return, which makes the harness fail the test.
             let text = format!("Error: its panic should have held {expected:?}: {message}");
             terminal::print_to_test_output(&redactor, &text);
         }

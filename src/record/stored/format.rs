@@ -9,7 +9,7 @@
 //! *trace* holds the screenshots and other details that the report shows for a test. To *heal* is
 //! to go on with the element that a broken locator was meant to find. A *run* is one execution of
 //! the test suite, which may be split among several commands or machines. A *model* is an AI model.
-#![allow(missing_docs, reason = "public only for the command")]
+#![allow(missing_docs, reason = "public only for `cargo mendwright`")]
 
 use std::collections::BTreeMap;
 
