@@ -38,8 +38,8 @@ pub struct Capture {
     /// True if only the surroundings of one element were captured, and the page has so many
     /// elements that may have the same name as that element (its "twins") that some were left out.
     pub lacks_twins: bool,
-    /// True if rows of long lists were left out, to save time, because they lack the text that the
-    /// caller asked for.
+    /// To save time on a long list, a capture can be limited to the rows that contain a text of the
+    /// remembered element's row. True if that has left out any rows.
     pub lacks_rows: bool,
     /// The classes in the locator that one of the page's style sheets or inline scripts mentions.
     pub classes_in_code: Vec<String>,
@@ -144,8 +144,8 @@ impl Capture {
         copy
     }
 
-    /// Returns the capture with `[masked]` in place of the text of each masked element, both in
-    /// that element and wherever another element repeats the text, unless the text is very short. A
+    /// Returns the capture with `[masked]` in place of the text of each masked element. Where
+    /// another element repeats that text, it is replaced there too, unless it is very short. A
     /// masked element also loses its labels, its picture, and all attributes but `type` and `role`.
     /// If any element is masked, a long text that the page script has cut also becomes `[masked]`,
     /// whichever element has it.

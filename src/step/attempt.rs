@@ -120,7 +120,8 @@ impl BrowserStep<'_> {
             Some(Ok(())) => self.look_after_passing(&observed_target, is_as_written).await,
             Some(Err(obstacle)) => Err(self.blocker_after_miss(obstacle, settles).await),
             None => {
-                // The failure lists the work that may have kept the page from answering.
+                // Look at the pending work now. `settling` keeps the result, so that the failure
+                // message can list what may have kept the page from answering.
                 self.run.settling.look(None, self.run.deadline.ends_at()).await?;
                 Err(Blocker::NoAnswer)
             }
