@@ -67,8 +67,10 @@ pub(crate) struct AttemptContext<'a> {
     /// The operation sets this when it sends input, such as a click or a key press, so that the
     /// loop does not have that input sent again.
     pub input_sent: &'a InputSentMarker,
-    /// A timer that probably removes a toast (a brief notification). A check of absence waits for
-    /// such a timer, but a count does not wait long for it, because it may be counting the toast.
+    /// Set if the step has stopped waiting for a timer that will probably remove a toast (a brief
+    /// notification). A step that counts elements, such as `count()`, stops early because it may be
+    /// meant to count the toast. If it finds no element, it must wait for the timer after all (see
+    /// `confirm_absence`).
     pub unfinished_work: Option<&'a Work>,
 }
 
