@@ -120,7 +120,8 @@ impl<'a> LocatorConstraints<'a> {
         let kind = match query {
             Query::Css(css) => {
                 // In a selector list such as `.a, .b`, it is unknown which alternative used to
-                // match. So an action gets the constraints of all of them, and a read or an
+                // match. So for an action, the links of all of them are joined as if the selector
+                // were `.a .b`, and only the last counts as the element itself. A read or an
                 // assertion with such a list is refused below.
                 for alternative in &css.alternatives {
                     for compound in alternative {
@@ -193,9 +194,11 @@ impl<'a> LocatorConstraints<'a> {
             .is_none_or(|scope| self.tree.ancestors(node).any(|above| scope.contains(&above)))
     }
 
-    /// Whether the element's ancestors meet all that the locator says about them, exactly as
-    /// written. Returns false if the locator names an ancestor by a `TestId` or an `Untestable`
-    /// constraint, which this function does not test.
+    /// Whether each condition that the locator puts on the element's containers is met by some
+    /// ancestor, with no allowance for renaming. The classes and attributes of one link must be on
+    /// the same ancestor. A text may also be met by the element itself. Returns false if the
+    /// locator names an ancestor by a `TestId` or an `Untestable` constraint, which this function
+    /// does not test.
     pub fn is_within_containers(&self, node: NodeId) -> bool {
         let above = || self.tree.ancestors(node);
         self.links.iter().rev().skip(1).all(|link| {
@@ -358,10 +361,10 @@ impl<'a> LocatorConstraints<'a> {
                 };
                 // An action may heal to an element without the text only if the text was the name
                 // or a hint (such as the title) of the remembered element, or if that element's
-                // name did not come from its own text. In the remaining case, the remembered
-                // element was named by another text than the locator asks for. The locator's text
-                // may then vary between runs, and memory may hold a different element from the one
-                // that is meant now.
+                // name did not come from its own text. If the remembered element showed a text that
+                // the locator does not match, the test probably builds the locator's text as it
+                // runs, as in `get_by_text(order_id)`. Memory may then describe another run's
+                // element.
                 let named_remembered = text.matches(&old.name)
                     || old.hints.iter().any(|hint| text.matches(hint))
                     || old.name_from != NameSource::Text;
