@@ -7,7 +7,10 @@ import { isLongRunningSeries, Work } from './tracker.js';
 /** A request this soon after a module has compiled may still be part of the app's start. */
 const JUST_AFTER_START_MS = 1000;
 
-/** Matches a GET whose path ends in a file extension, other than that of a server-side script. */
+/**
+ * Matches the `address` of a GET whose path ends in a file extension, other than that of a
+ * server-side script. An `address` has a `?` after the path even if there is no query.
+ */
 const FILE_ADDRESS = /^GET [^?]*\/\/.*\/[^/]*\.(?!(php|aspx?|ashx|jsp|cgi|do)\?)\w+\?/;
 
 /**
