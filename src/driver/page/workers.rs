@@ -40,9 +40,9 @@ pub(super) fn job_of(
     Some(WorkerJob { document: document.clone(), work_id: work.id.clone(), sent_at, needs_worker })
 }
 
-/// Makes the age of each service worker registration count from the workers' last request, if that
-/// is later than its start. A service worker that is fetching the files for its cache is making
-/// progress, and should not time out.
+/// A service worker that is still being registered is pending work, and steps stop waiting for it
+/// once its `duration` passes a limit. This counts that duration from the workers' last request, if
+/// that came later, so that steps keep waiting while a worker fetches the files for its cache.
 pub(super) fn reset_age_of_active_registrations(page: &BrowserPage, pending: &mut [Work]) {
     for work in pending.iter_mut().filter(|work| work.kind == WorkKind::ServiceWorker) {
         let active_at = page.context().workers().and_then(|workers| workers.requests().active_at());

@@ -53,8 +53,8 @@ pub(in crate::step) async fn record_whether_locator_matches(run: &StepRun<'_>) {
 }
 
 /// Returns lines for the error message of a failed count: the first call of its locator after which
-/// nothing matches and, if another test has healed that call, what it was healed to. Returns no
-/// lines if the locator does match, or if the step is not a count.
+/// nothing matches and, if any test in the package has healed that call in its last run, what it
+/// was healed to. Returns no lines if the locator does match, or if the step is not a count.
 pub(in crate::step) async fn describe_unmatched_call(run: &StepRun<'_>) -> Vec<String> {
     if run.plan.locator.is_none() || run.plan.kind != StepKind::Count {
         return Vec::new();
