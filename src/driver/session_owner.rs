@@ -103,8 +103,8 @@ impl SessionOwner {
     }
 
     /// Makes the page's next step (a call of the test, such as a click) fail if the browser refuses
-    /// a set-up command. `what` names the setting or the feature in that error. A refusal for a
-    /// context's shared workers fails nothing.
+    /// a set-up command. `what` names the setting or the feature in that error. If the owner is a
+    /// context's service workers and shared workers, a refusal makes no step fail.
     pub fn require(&self, what: &'static str, answer: PendingReply) {
         self.sessions().require(what, answer);
     }

@@ -400,15 +400,16 @@ impl Memory {
     }
 
     /// For an assertion that an element is absent, such as `to_be_hidden`: returns the elements
-    /// that its locator, or the locator's first calls alone, matched in earlier passing runs.
+    /// that its locator, or a leading part of its chain of methods, matched in earlier passing
+    /// runs.
     pub fn part_matches(&self, key: &MemoryKey) -> Vec<PartMatch> {
         let all = self.stored_entry(key).into_iter().flat_map(|entry| &entry.part_matches);
         all.filter(|part| part.written == key.written).cloned().collect()
     }
 
-    /// For an assertion that an element is absent: records the elements that its locator, or the
-    /// locator's first calls alone, have matched. Does nothing if this run has already recorded
-    /// some for the locator.
+    /// For an assertion that an element is absent: records the elements that its locator, or a
+    /// leading part of its chain of methods, have matched. Does nothing if this run has already
+    /// recorded some for the locator.
     pub fn note_part_matches(&mut self, key: &MemoryKey, matches: Vec<PartMatch>) {
         let known = &mut self.next.entry(&key.locator, &key.route).part_matches;
         if known.iter().all(|part| part.written != key.written) {
@@ -492,9 +493,9 @@ impl Memory {
             .entries
             .iter()
             .any(|entry| entry.locator == stored.locator && entry.route == stored.route);
-        // An entry that this run has not used is dropped, unless it has a fix that a person has
-        // rejected. The rejection must not be lost, since the run may only have skipped the branch
-        // of the test that uses the locator.
+        // An entry that this run has not used is dropped, unless its locator was passed to `keep`
+        // or it has a fix that a person has rejected. The rejection must not be lost, since the run
+        // may only have skipped the branch of the test that uses the locator.
         if kept.is_empty() && !is_used && stored.rejected.is_empty() {
             return;
         }
