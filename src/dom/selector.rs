@@ -39,8 +39,8 @@ pub(crate) struct SelectorPart {
     pub query: Query,
 }
 
-/// What one part of a locator does. A query either searches from the elements that were found so
-/// far, or filters those elements.
+/// What one part of a locator does. Most queries search from the elements that were found so far,
+/// filter those, or combine them with another locator's elements.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", content = "value", rename_all = "camelCase")]
 pub(crate) enum Query {

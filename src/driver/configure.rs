@@ -280,8 +280,9 @@ impl Scope {
             .await
     }
 
-    /// Copies the rules and the HTTP credentials that are in force in this scope to another
-    /// context, which has no page yet. A page's own viewport and media emulation are not copied.
+    /// Copies the routes, scripts, exposed functions, headers and HTTP credentials that are in
+    /// force in this scope to another context, which has no page yet. The offline state, the
+    /// geolocation, and a page's own viewport and media emulation are not copied.
     pub fn copy_rules_to(&self, other: &BrowserContext) {
         let mut rules = self.context().rules().clone();
         if let Self::Page(page) = self {
