@@ -3,10 +3,10 @@
 //!
 //! - a fault, which is a failure that no step (an action or assertion of the test) returns, such as
 //!   an uncaught error in the page;
-//! - a step that was built and never awaited; - a heal (another element used in place of a
-//! locator's missing one) under `heal = "strict"`; - `heal = "try"`, a mode in which a test goes on
-//! even with the replacement locators that healing is unsure of, only to show whether they work. No
-//! test passes in that mode.
+//! - a step that was built and never awaited;
+//! - a heal (another element used in place of a locator's missing one) under `heal = "strict"`;
+//! - `heal = "try"`, a mode in which a test goes on even with the replacement locators that healing
+//!   is unsure of, only to show whether they work. No test passes in that mode.
 
 use std::any::Any;
 

@@ -93,7 +93,8 @@ export const fitsDescription = (element, description) => {
   /**
    * Whether the words name the element's role and, if they mention a container, fit an ancestor of
    * the element. If there are none but words such as "the", any interactive element or heading will
-   * do. @param {string[]} rest The description without the element's name.
+   * do.
+   * @param {string[]} rest The description without the element's name.
    */
   const fits = rest => {
     const link = rest.findIndex(word => LINKING.includes(word));
