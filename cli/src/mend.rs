@@ -85,7 +85,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<Outcome> {
     writeln!(
         out,
         "{0}`mend` will press what it proposes, and a proposal may be the wrong control.{0:#}\n\
-         RunFile it only against an app whose data can be lost.\n\
+         Run it only against an app whose data can be lost.\n\
          Trying {1} with `heal = \"try\"`, under which every test ends as a failure.",
         CAUTION.bold(),
         counted(failed.len(), "failed test", "failed tests"),

@@ -20,8 +20,9 @@ use crate::heal::propose::ranking::{best_proposal, rank_by_similarity, visible_d
 /// ones). The link is an option only for an action, and the renamed control only for a click. If no
 /// option applies, returns a refusal, which suggests the most similar element to the user if there
 /// is one. The refusal comes at once, with no suggestion, if the remembered element is on the page
-/// but hidden, or if the locator has a part that may be there to check the element's state and not
-/// just to find the element. Memory cannot confirm such a state.
+/// but hidden, or if the locator has a part that may be there to check the element's state and that
+/// only a browser can test, such as `:checked`. A class or an attribute, such as `.done`, is tested
+/// on the element that is found.
 pub(in crate::heal) fn decide_by_memory(
     page: &Fingerprinter<'_>,
     request: &HealRequest<'_>,

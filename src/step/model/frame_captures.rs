@@ -129,8 +129,8 @@ impl FrameCaptures {
 
     /// A digest of the roles, names and disabled states of the page's visible controls and
     /// headings. In the names, it ignores hashes (generated ids such as "3fa85f64") and numbers of
-    /// two or more digits. Some remedies in memory, such as "run the step as it is", are about the
-    /// whole page, and a later run reuses them only if this digest is the same.
+    /// two or more digits. Some remedies in memory, such as "stop waiting and perform the step
+    /// now", are about the whole page, and a later run reuses them only if this digest is the same.
     pub fn page_digest(&self, scope: &StepScope) -> String {
         let nodes = self.documents.iter().flat_map(|document| &document.capture.nodes);
         let text: String = nodes

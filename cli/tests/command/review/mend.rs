@@ -67,6 +67,7 @@ fn exactly_the_failed_tests_are_tried_after_a_warning() {
 
     let printed = project.run("mend --features extra -- --nocapture", "", 1);
     assert!(printed.starts_with("`mend` will press what it proposes"), "{printed}");
+    assert!(printed.contains("\nRun it only against an app whose data can be lost."), "{printed}");
     assert_contains_all(
         &printed,
         &[
