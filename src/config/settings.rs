@@ -181,7 +181,8 @@ pub(crate) struct ViewportSize {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum HealMode {
     /// Heals, and also goes on with a replacement element that is too uncertain to count as a heal,
-    /// to see whether the test would pass with it. The test always fails.
+    /// to see whether the test would pass with it. Every test fails in this mode, even one in which
+    /// all steps work.
     Try,
     /// Heals, and lets the test pass.
     On,

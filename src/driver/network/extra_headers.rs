@@ -26,8 +26,8 @@ pub(in crate::driver) struct ExtraHeaders {
 /// Returns the extra headers of a context, or of one of its pages. A page's headers replace the
 /// context's headers of the same name. If a header's name shows it to be a credential, its value is
 /// also registered with the test's record (the log of its steps and results), to be redacted from
-/// output. Not registered are the first of several words, such as `Bearer`, the names of cookies,
-/// and a value so short or common that it could be an ordinary word of the page.
+/// output. Only the secret part is registered: `abc` in `Bearer abc`, and each cookie's value but
+/// not its name. `add_tokens` skips a value that could be an ordinary word of the page.
 pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>) -> ExtraHeaders {
     let of_context = context.rules().extra_headers();
     let of_page = page.map(|page| page.rules().extra_headers()).unwrap_or_default();

@@ -2,10 +2,10 @@
 //! list failed requests in error messages. Pending work is what a step (one awaited call of a test,
 //! such as a click or an assertion) may wait for.
 //!
-//! The page's own `fetch` and XHR calls are not pending work here, unless they load WebAssembly.
-//! Mendwright's scripts in the page follow those calls, since only the scripts know what caused a
-//! call and when its response has been used. This file covers the rest: scripts, styles, images,
-//! fonts, WebAssembly and the requests of workers.
+//! The page's own `fetch` and XHR calls are not pending work here, unless a document (not a worker)
+//! loads WebAssembly with them. Mendwright's scripts in the page follow those calls, since only the
+//! scripts know what caused a call and when its response has been used. This file covers the rest:
+//! scripts, styles, images, fonts, WebAssembly and the requests of workers.
 //!
 //! An input is one click, fill, key press or the like that the test sends. A page's inputs are
 //! numbered from 1.
@@ -88,7 +88,8 @@ impl OpenRequest {
     /// Returns a text that is the same each time the app repeats this request, so that a request
     /// that never ends, such as a long poll, can be recognised again. Of the requests that are
     /// waited for here, only a worker's `fetch` or XHR can be a long poll. Returns `None` for any
-    /// other request, and also for one that follows an input or loads WebAssembly.
+    /// other request, and also for one that follows an input or by which a document loads
+    /// WebAssembly. Call this only for a request that is waited for.
     fn signature(&self) -> Option<String> {
         let is_own_of_worker = self.input == 0 && matches!(self.kind.as_str(), "Fetch" | "XHR");
         (is_own_of_worker && !self.is_wasm)
@@ -208,8 +209,8 @@ impl OpenRequests {
             && (request.is_wasm || response["mimeType"] == "application/wasm");
         request.is_waited_for |= request.is_wasm;
         // The browser reports no end for a stream, or for a response whose body a worker does not
-        // read. So a multipart stream, and a `fetch` or XHR that does not load WebAssembly, count
-        // as finished as soon as their response begins.
+        // read. So a multipart stream, and a `fetch` or XHR other than a document's load of
+        // WebAssembly, count as finished as soon as their response begins.
         let is_endless = (matches!(request.kind.as_str(), "Fetch" | "XHR") && !request.is_wasm)
             || response["mimeType"] == "multipart/x-mixed-replace"
             // An XSL style sheet counts as finished too, since it replaces the document that would

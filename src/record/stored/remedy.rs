@@ -5,7 +5,10 @@
 //! AI model advises for a stuck step, such as using another element or waiting longer. A
 //! *fingerprint* is a description by which an element can be recognised later. *Memory* is a file
 //! for each test that keeps what its passing runs have learned.
-#![allow(missing_docs, reason = "but for `FailureKind`, public only for the memory files")]
+#![allow(
+    missing_docs,
+    reason = "only `FailureKind` is for users; the rest is for `cargo mendwright`"
+)]
 
 use serde::{Deserialize, Serialize};
 

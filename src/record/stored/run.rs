@@ -2,8 +2,9 @@
 //! `cargo mendwright review`.
 //!
 //! A locator is a chain of calls, such as `locator("form").get_by_text("Save")`. If it enters
-//! frames, the calls that search one document form a *segment*. A *fix* is a change to those calls,
-//! and always concerns one segment.
+//! frames, the calls that search one document form a *segment*. A *fix* concerns one segment. It
+//! either changes that segment's calls, or describes something else that has made the step work,
+//! such as pressing Escape first.
 //!
 //! A *step* is one awaited call of a test, such as a click or an assertion. To *heal* is to go on
 //! with the element that a broken locator was meant to find. A *proposal* is a replacement locator

@@ -4,8 +4,8 @@
 // actions and assertions wait for: `work/` for a document, and `worker.js` for a worker.
 //
 // The page may later replace any built-in, so each module saves the built-ins that it needs as it
-// loads. For the same reason, code that runs after loading calls no method through a prototype and
-// uses no iterator.
+// loads. For the same reason, code that runs after loading uses no iterator, and calls no method
+// through a prototype except to turn a caught error into text.
 
 export const { apply, construct, defineProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 export const globals = /** @type {any} */ (globalThis);
