@@ -6,8 +6,6 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use super::format::{MemoryFile, VERSION};
 use super::toml_reader::TomlDocument;
 use super::{format_1, toml_writer};
@@ -77,10 +75,6 @@ impl MemoryFile {
     /// Reads a memory file of the current or an older format. Returns `None` if there is no such
     /// file.
     pub fn read(path: &Path) -> Result<Option<Self>, MemoryError> {
-        #[derive(Deserialize)]
-        struct VersionOnly {
-            version: u32,
-        }
         let damaged = |problem| MemoryError::Damaged { path: path.to_owned(), problem };
         let text = match text_file::read(path) {
             Ok(text) => text,
@@ -94,7 +88,7 @@ impl MemoryFile {
             return Err(damaged(format!("line {} starts a merge conflict", line + 1)));
         }
         let document = TomlDocument::parse(&text).map_err(damaged)?;
-        match document.read::<VersionOnly>().map_err(damaged)?.version {
+        match document.version().map_err(damaged)? {
             1 => Ok(Some(document.read::<format_1::OldFile>().map_err(damaged)?.migrated())),
             VERSION => Ok(Some(document.read::<Self>().map_err(damaged)?.with_written_filled())),
             0 => Err(damaged("there is no format 0".to_owned())),

@@ -12,8 +12,7 @@ use toml::de::{DeTable, DeValue};
 /// The key of the list that the file's `[[entry]]` tables form.
 const ENTRIES: &str = "entry";
 
-/// A text that is valid TOML. Errors are messages for the user, which start with a line number if
-/// it is known.
+/// A text that is valid TOML. Errors are messages for the user, which name a line if it is known.
 pub(super) struct TomlDocument {
     content: Value,
     /// The line on which each `[[entry]]` starts.
@@ -39,6 +38,12 @@ impl TomlDocument {
             format!("line {}: expected a text, a number, true or false", line_of(offset))
         })?;
         Ok(Self { content, entry_lines })
+    }
+
+    /// Reads the number of the file's format, which decides what type the rest is read as.
+    pub fn version(&self) -> Result<u32, String> {
+        let version = self.content.get("version").ok_or("missing field `version`")?;
+        u32::deserialize(version).map_err(|error| error.to_string())
     }
 
     /// Reads the whole document as a `T`.
