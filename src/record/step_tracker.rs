@@ -65,6 +65,10 @@ impl StepList {
         self.0.retain(|(other, _)| *other != id);
     }
 
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> + ExactSizeIterator {
         self.0.iter().map(|(_, call)| call)
     }
@@ -103,7 +107,7 @@ impl StepTracker {
     pub fn running(&self) -> Vec<Call> {
         let steps = self.steps();
         let innermost_group = steps.running_groups.calls().next_back();
-        let innermost_group = innermost_group.filter(|_| steps.running.0.is_empty());
+        let innermost_group = innermost_group.filter(|_| steps.running.is_empty());
         steps.running.calls().chain(innermost_group).cloned().collect()
     }
 
@@ -155,7 +159,7 @@ impl StepTracker {
         let steps = self.steps();
         steps.was_last_step_an_action
             && id.0 == steps.built_count
-            && steps.running.0.is_empty()
+            && steps.running.is_empty()
             && steps.never_run.calls().len() == 1
     }
 

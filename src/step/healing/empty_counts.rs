@@ -66,7 +66,7 @@ pub(in crate::step) async fn describe_unmatched_call(run: &StepRun<'_>) -> Vec<S
                 0 => part.written.clone(),
                 _ => format!("{}, after {}", part.written, join_calls(&parts[..index])),
             };
-            return [call].into_iter().chain(heal_in_other_test(run, &part.written)).collect();
+            return [call].into_iter().chain(heal_in_last_runs(run, &part.written)).collect();
         }
     }
     Vec::new()
@@ -74,7 +74,7 @@ pub(in crate::step) async fn describe_unmatched_call(run: &StepRun<'_>) -> Vec<S
 
 /// Searches the `run.json` (the results of the last run) of each test in the package for a heal of
 /// `call`, and describes the first.
-fn heal_in_other_test(run: &StepRun<'_>, call: &str) -> Option<String> {
+fn heal_in_last_runs(run: &StepRun<'_>, call: &str) -> Option<String> {
     let own_folder = run.scope.record().writer.folder_of_test(&run.scope.test.info.name);
     let test_folders = own_folder.parent()?.read_dir().ok()?.flatten();
     for folder in test_folders {
