@@ -67,6 +67,8 @@ pub enum ErrorKind {
     Script,
     /// A mistake in the test, such as a malformed selector or a step that was never awaited.
     Usage,
+    /// The test has asked for something that the browser's engine cannot do.
+    Unsupported,
     /// An error of the test's own, converted by `?`.
     Other,
 }
@@ -87,6 +89,7 @@ impl ErrorKind {
             Self::Timeout => "Timeout",
             Self::Script => "Script",
             Self::Usage => "Usage",
+            Self::Unsupported => "Unsupported",
             Self::Other => "Other",
         }
     }

@@ -111,7 +111,7 @@ pub mod __private {
         memory::{MemoryError, MemoryFile},
         naming::{digest, timestamp, unique_id},
         process::{FOLDER_PREFIX, lock_folder, remove_abandoned_folders},
-        protocol::cdp::browser::PinnedBrowser,
+        protocol::PinnedBrowser,
         record::{
             Detour, EmptyCheck, Fix, ModelCall, ProcessFile, ProposalCause, ProposalDetails,
             Replacement, RunEnding, RunFile, Site, format, open_private, partition_in,
@@ -125,6 +125,6 @@ pub mod __private {
     #[cfg(feature = "benchmark-hooks")]
     pub use crate::api::benchmark_hooks as healing;
     pub use crate::config::is_model_configured;
-    pub use crate::protocol::cdp::browser::PINNED_VERSION;
+    pub use crate::protocol::PINNED_VERSION;
     pub use crate::runner::TestTry;
 }

@@ -11,7 +11,7 @@ use super::Isolation;
 use super::settings::{ActionKind, HealMode, MemoryMode, Settings, TraceMode};
 use super::values::{Value, closest_spelling};
 use super::web_server::WebServer;
-use super::{ColorScheme, ModelApi, browser_args};
+use super::{ColorScheme, Engine, ModelApi, browser_args};
 
 /// Parses a value and stores it in the settings. The path is the folder that relative paths start
 /// from. An error says what is wrong with the value.
@@ -100,6 +100,7 @@ const SETTERS: &[(&str, Setter)] = &[
     ("web_server.command", |s, v, b| {
         v.non_empty_text().map(|v| set_each(s, b, |w| w.command = v.clone()))
     }),
+    ("engine", |s, v, _| Engine::parse(v).map(|v| s.engine = Some(v))),
     ("browser", |s, v, base| v.program(base).map(|v| s.browser = Some(v))),
     ("browser_args", |s, v, _| browser_args::parse(v).map(|v| s.browser_args = v)),
     ("sandbox", |s, v, _| v.boolean().map(|v| s.sandbox = Some(v))),

@@ -10,6 +10,7 @@
 mod ai;
 mod browser_args;
 mod devices;
+mod engine;
 mod environment;
 mod file;
 mod keys;
@@ -27,6 +28,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub(crate) use ai::{AiSettings, ModelApi};
+pub(crate) use engine::Engine;
 pub(crate) use origins::OriginPattern;
 pub use profile::ColorScheme;
 pub(crate) use profile::{ContextSettings, check_geolocation, check_header};

@@ -35,7 +35,7 @@ pub(crate) struct ContextSettings {
     pub reduced_motion: bool,
     /// Latitude and longitude.
     pub geolocation: Option<[f64; 2]>,
-    /// The granted permissions, by their names in the Chrome DevTools Protocol.
+    /// The granted permissions, by their names in the web's Permissions API.
     pub permissions: Vec<&'static str>,
     pub device_scale_factor: f64,
     pub is_mobile: bool,
@@ -80,26 +80,25 @@ impl Default for ContextSettings {
     }
 }
 
-/// Maps a permission's name in the web's Permissions API, which users write, to its name in the
-/// Chrome DevTools Protocol.
-pub(super) const PERMISSIONS: &[(&str, &str)] = &[
-    ("accelerometer", "sensors"),
-    ("ambient-light-sensor", "sensors"),
-    ("background-sync", "backgroundSync"),
-    ("camera", "videoCapture"),
-    ("clipboard-read", "clipboardReadWrite"),
-    ("clipboard-write", "clipboardSanitizedWrite"),
-    ("geolocation", "geolocation"),
-    ("gyroscope", "sensors"),
-    ("local-fonts", "localFonts"),
-    ("magnetometer", "sensors"),
-    ("microphone", "audioCapture"),
-    ("midi", "midi"),
-    ("midi-sysex", "midiSysex"),
-    ("notifications", "notifications"),
-    ("payment-handler", "paymentHandler"),
-    ("screen-wake-lock", "wakeLockScreen"),
-    ("storage-access", "storageAccess"),
+/// The permissions that can be granted, by their names in the web's Permissions API.
+pub(super) const PERMISSIONS: &[&str] = &[
+    "accelerometer",
+    "ambient-light-sensor",
+    "background-sync",
+    "camera",
+    "clipboard-read",
+    "clipboard-write",
+    "geolocation",
+    "gyroscope",
+    "local-fonts",
+    "magnetometer",
+    "microphone",
+    "midi",
+    "midi-sysex",
+    "notifications",
+    "payment-handler",
+    "screen-wake-lock",
+    "storage-access",
 ];
 
 /// Fails if HTTP does not allow this header name or value. The error never shows the value, which

@@ -61,7 +61,8 @@ impl Value {
 
     /// Parses a list of permissions, and returns their names in the Chrome DevTools Protocol.
     pub(crate) fn permissions(&self) -> ValueResult<Vec<&'static str>> {
-        let permission = |name: &str| Self::Text(name.to_owned()).one_of(PERMISSIONS);
+        let choices = Vec::from_iter(PERMISSIONS.iter().map(|name| (*name, *name)));
+        let permission = |name: &str| Self::Text(name.to_owned()).one_of(&choices);
         self.items()?.into_iter().map(permission).collect()
     }
 

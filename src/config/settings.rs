@@ -5,13 +5,13 @@
 //! screenshots and other details that the report shows for a test.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use regex::Regex;
 use url::Url;
 
-use super::{AiSettings, ContextSettings, WebServer};
+use super::{AiSettings, ContextSettings, Engine, WebServer};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
@@ -30,6 +30,9 @@ pub(crate) struct Settings {
     pub profile: ContextSettings,
     pub test_id_attribute: String,
     pub web_servers: Vec<WebServer>,
+    /// `None` if the user has not chosen one. Read this with [`Self::engine`].
+    pub engine: Option<Engine>,
+    /// Read this with [`Self::named_browser`].
     pub browser: Option<PathBuf>,
     pub browser_args: Vec<String>,
     /// Whether the browser runs in its sandbox. `None` means yes, unless the tests run as root, for
@@ -79,6 +82,7 @@ impl Default for Settings {
             profile: ContextSettings::default(),
             test_id_attribute: "data-testid".to_owned(),
             web_servers: Vec::new(),
+            engine: None,
             browser: None,
             browser_args: Vec::new(),
             sandbox: None,
@@ -127,6 +131,21 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Returns the engine that the user has chosen, or else that of the program in the `browser`
+    /// setting, or else Chromium.
+    pub fn engine(&self) -> Engine {
+        let of_program = || Engine::of_program(self.browser.as_deref()?);
+        self.engine.or_else(of_program).unwrap_or(Engine::Chromium)
+    }
+
+    /// Returns the program in the `browser` setting, unless its name shows that it belongs to
+    /// another engine. So a project that names its Chromium can still run a test in Firefox.
+    pub fn named_browser(&self) -> Option<&Path> {
+        let fits =
+            |program: &&Path| Engine::of_program(program).is_none_or(|it| it == self.engine());
+        self.browser.as_deref().filter(fits)
+    }
+
     /// Returns the folder where `cargo mendwright install` keeps browsers: `install.dir`, or else a
     /// folder in the user's cache. Returns `None` if neither is known.
     pub fn browsers_dir(&self) -> Option<PathBuf> {

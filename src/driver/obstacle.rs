@@ -5,7 +5,7 @@
 
 use crate::error::{Error, ErrorKind};
 use crate::injected::calls::CallError;
-use crate::protocol::cdp::CdpError;
+use crate::protocol::ProtocolError;
 
 /// The result of one attempt.
 pub(crate) type Attempt<T> = Result<T, Obstacle>;
@@ -63,18 +63,6 @@ impl Obstacle {
     }
 }
 
-/// Parts of the messages with which Chromium refuses a command whose document has gone.
-const DOCUMENT_GONE: &[&str] = &[
-    "Cannot find context",
-    "uniqueContextId not found",
-    "context was destroyed",
-    "navigated or closed",
-    "Not attached to an active page",
-    "does not belong to the document",
-    "Could not find object",
-    "No node with given id",
-];
-
 impl From<CallError> for Obstacle {
     fn from(error: CallError) -> Self {
         match error {
@@ -89,17 +77,18 @@ impl From<CallError> for Obstacle {
     }
 }
 
-impl From<CdpError> for Obstacle {
-    fn from(error: CdpError) -> Self {
-        match &error {
-            CdpError::Refused(reason) if DOCUMENT_GONE.iter().any(|gone| reason.contains(gone)) => {
-                Self::document_replaced()
-            }
-            // The protocol's connection to a frame detaches not only when the page closes, but also
-            // when the frame moves to another process, so this error is not fatal. If the page has
-            // closed, the next attempt finds that out.
-            CdpError::Detached => Self::document_replaced(),
-            _ => Self::Fatal(ErrorKind::Browser, error.to_string()),
+impl From<ProtocolError> for Obstacle {
+    fn from(error: ProtocolError) -> Self {
+        match error {
+            // A frame is detached not only when its page closes, but also when it moves to another
+            // process, so that is not fatal. If the page has closed, the next attempt finds that
+            // out.
+            ProtocolError::RealmNotFound(_)
+            | ProtocolError::DocumentGone(_)
+            | ProtocolError::Detached => Self::document_replaced(),
+            // The code that runs a user's script handles that script's exceptions itself.
+            ProtocolError::Thrown(problem) => Self::own_script_failed(&problem),
+            _ => Self::Fatal(error.kind(), error.to_string()),
         }
     }
 }

@@ -6,8 +6,7 @@
 //! writes to the parts while the test reads them. The locks are not reentrant. Hold only one at a
 //! time, and never across an `await` or while a user's handler is called or dropped.
 //!
-//! A session is a DevTools protocol channel to one page, one frame in another process, or one
-//! worker. Rules are the routes, init scripts, handlers, headers and emulation that a test has set.
+//! Rules are the routes, init scripts, handlers, headers and emulation that a test has set.
 //! A step is one awaited call of a test, such as a click or an assertion.
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,10 +19,7 @@ use super::context::clipboard::Clipboard;
 use super::context::clock_setting::ClockSetting;
 use super::context::downloads::{BrowserDownload, Downloads};
 use super::context::event_log::EventLog;
-use super::context::info::ContextInfo;
-use super::context::opening::PageOpening;
 use super::context::page_errors::PageErrorLog;
-use super::context::permissions::Permissions;
 use super::input::devices::InputDevices;
 use super::network::credentials::{AppOrigins, SentCredentials};
 use super::network::exchange::{NetworkRequest, RequestIndex};
@@ -35,15 +31,12 @@ use super::page::console::{ConsoleHistory, ConsoleMessage, ConsoleProblems};
 use super::page::dialogs::{BrowserDialog, FileChooserField};
 use super::page::settle_state::ExpiredWaits;
 use super::page::tracker::PageTracker;
-use super::rules::{ContextOverrides, DisplayOverrides, Rules};
-use super::sessions::Sessions;
+use super::rules::{ContextOverrides, Rules};
 use super::sorted_strings::SortedStrings;
 use super::{Attempt, Obstacle};
 use crate::config::{Settings, ViewportSize};
-use crate::error::ErrorKind;
 use crate::injected::calls::ScriptContext;
-use crate::protocol::cdp::commands::target::CloseTargetParams;
-use crate::protocol::cdp::{CdpError, Session};
+use crate::protocol::{Context, Page, ProtocolError, Realm};
 use crate::record::Record;
 use crate::sync::lock;
 
@@ -61,7 +54,7 @@ pub(crate) enum ContextEvent {
 
 /// One browser context: a set of pages that share cookies and storage.
 pub(crate) struct BrowserContext {
-    info: ContextInfo,
+    in_browser: Arc<dyn Context>,
     settings: Arc<Settings>,
     record: Arc<Record>,
     app_origins: Arc<AppOrigins>,
@@ -75,10 +68,11 @@ pub(crate) struct BrowserContext {
     pages: Mutex<Vec<BrowserPage>>,
     /// `None` until the first shared worker or service worker starts.
     workers: Mutex<Option<Arc<ContextWorkers>>>,
-    opening: PageOpening,
     rules: Mutex<Rules>,
+    /// Held while the network rules are worked out and declared. Other locks may be taken
+    /// meanwhile, but this one is never taken while another is held.
+    declaring_turn: Mutex<()>,
     overrides: Mutex<ContextOverrides>,
-    permissions: Permissions,
     clipboard: Clipboard,
     /// `None` while the pages use the real clock.
     clock: Mutex<Option<ClockSetting>>,
@@ -104,15 +98,13 @@ pub(crate) struct BrowserContext {
 pub(crate) struct BrowserPage(Arc<PageParts>);
 
 /// The state that the clones of a [`BrowserPage`] share.
-pub(super) struct PageParts {
-    /// The browser's id for the page, which is also the id of the page's main frame.
-    id: String,
-    session: Session,
+struct PageParts {
+    in_browser: Arc<dyn Page>,
     opener: Option<BrowserPage>,
     context: Arc<BrowserContext>,
-    this: Weak<Self>,
     changes: ChangeNotifier,
-    sessions: Mutex<Sessions>,
+    /// The realms of the page's dedicated workers.
+    worker_realms: Mutex<Vec<Arc<dyn Realm>>>,
     rules: Mutex<Rules>,
     tracker: Arc<Mutex<PageTracker>>,
     devices: Mutex<InputDevices>,
@@ -126,8 +118,7 @@ pub(super) struct PageParts {
 /// The service workers and shared workers of a context, which belong to no single page.
 pub(super) struct ContextWorkers {
     context: Arc<BrowserContext>,
-    this: Weak<Self>,
-    sessions: Mutex<Sessions>,
+    realms: Mutex<Vec<Arc<dyn Realm>>>,
     requests: Mutex<OpenRequests>,
     console: Mutex<ConsoleProblems>,
     request_index: Mutex<RequestIndex>,
@@ -145,7 +136,7 @@ impl BrowserContext {
     /// Creates the state for a context that the browser has just made, and starts to receive that
     /// context's events.
     pub fn new(
-        info: ContextInfo,
+        in_browser: Arc<dyn Context>,
         settings: Arc<Settings>,
         record: Arc<Record>,
         app_origins: Arc<AppOrigins>,
@@ -158,8 +149,7 @@ impl BrowserContext {
         };
         let rules = Rules::with_headers(profile.extra_http_headers.clone());
         let context = Arc::new_cyclic(|this| Self {
-            permissions: Permissions::new(&info),
-            info,
+            in_browser,
             settings,
             record,
             app_origins,
@@ -169,8 +159,8 @@ impl BrowserContext {
             is_closed: AtomicBool::new(false),
             pages: Mutex::default(),
             workers: Mutex::default(),
-            opening: PageOpening::default(),
             rules: Mutex::new(rules),
+            declaring_turn: Mutex::default(),
             overrides: Mutex::new(overrides),
             clipboard: Clipboard::default(),
             clock: Mutex::default(),
@@ -185,17 +175,17 @@ impl BrowserContext {
             outlasted_waits: Mutex::default(),
             is_input_locked: AtomicBool::new(false),
         });
-        context.info.browser.watch_context(context.info.id.inner(), context.this.clone());
+        context.in_browser.listen(context.this.clone());
         context
     }
 
-    /// Marks the pages as closed, and drops the state. The pages and the user's handlers refer to
-    /// the context, so the context would otherwise never be freed.
+    /// Closes the context in the browser, marks the pages as closed, and drops the state. The pages
+    /// and the user's handlers refer to the context, so the context would otherwise never be freed.
     pub fn close(&self) {
         self.is_closed.store(true, Ordering::SeqCst);
         let pages = std::mem::take(&mut *lock(&self.pages));
         for page in &pages {
-            page.session_ended(page.session(), &CdpError::Detached);
+            page.mark_ended(ProtocolError::Detached);
         }
         reset(&self.workers);
         reset(&self.rules);
@@ -209,16 +199,16 @@ impl BrowserContext {
         reset(&self.held_requests);
         reset(&self.sent_credentials);
         reset(&self.storage_origins);
-        self.opening.stop_queueing();
+        self.in_browser.close();
         self.changes.notify();
     }
 
     /// Fails if the context has been closed, or if the browser has exited.
     pub fn check_alive(&self) -> Attempt<()> {
         self.check_not_closed()?;
-        match self.info.browser.is_open() {
+        match self.in_browser.is_connected() {
             true => Ok(()),
-            false => Err(Obstacle::Fatal(ErrorKind::Browser, CdpError::Disconnected.to_string())),
+            false => Err(ProtocolError::Disconnected.into()),
         }
     }
 
@@ -299,8 +289,8 @@ impl BrowserContext {
         page_id.is_some_and(|id| self.page_with_id(&id).is_some())
     }
 
-    pub(super) fn info(&self) -> &ContextInfo {
-        &self.info
+    pub(super) fn in_browser(&self) -> &Arc<dyn Context> {
+        &self.in_browser
     }
 
     pub(super) fn settings(&self) -> &Settings {
@@ -324,14 +314,6 @@ impl BrowserContext {
         &self.changes
     }
 
-    pub(super) fn opening(&self) -> &PageOpening {
-        &self.opening
-    }
-
-    pub fn permissions(&self) -> &Permissions {
-        &self.permissions
-    }
-
     pub(super) fn clipboard(&self) -> &Clipboard {
         &self.clipboard
     }
@@ -342,6 +324,10 @@ impl BrowserContext {
 
     pub(super) fn rules(&self) -> MutexGuard<'_, Rules> {
         lock(&self.rules)
+    }
+
+    pub(super) fn declaring_turn(&self) -> MutexGuard<'_, ()> {
+        lock(&self.declaring_turn)
     }
 
     pub(super) fn overrides(&self) -> MutexGuard<'_, ContextOverrides> {
@@ -389,63 +375,46 @@ impl BrowserContext {
     }
 }
 
-impl PageParts {
-    pub fn page(&self) -> Option<BrowserPage> {
-        self.this.upgrade().map(BrowserPage)
-    }
-}
-
 impl BrowserPage {
-    /// Creates the state for a page to which the browser has attached the session `session_id`, and
-    /// starts to receive that page's events. With `lacks_scripts`, the page's blank first document
-    /// is not given Mendwright's scripts.
+    /// Creates the state for a new page. With `lacks_scripts`, the page's blank first document has
+    /// not been given Mendwright's scripts.
     pub(super) fn new(
         context: Arc<BrowserContext>,
-        id: String,
-        session_id: &str,
+        in_browser: Arc<dyn Page>,
         opener: Option<Self>,
         lacks_scripts: bool,
     ) -> Self {
-        Self(Arc::new_cyclic(|this: &Weak<PageParts>| {
-            let session = context.info.browser.register_child(session_id, this.clone());
-            let tracker = PageTracker::new(id.clone(), session.clone(), lacks_scripts);
-            PageParts {
-                id,
-                session,
-                opener,
-                changes: ChangeNotifier::for_page(&context.changes),
-                context,
-                this: this.clone(),
-                sessions: Mutex::default(),
-                rules: Mutex::default(),
-                tracker: Arc::new(Mutex::new(tracker)),
-                devices: Mutex::default(),
-                console: Mutex::default(),
-                request_index: Mutex::default(),
-                interception: Mutex::default(),
-                is_input_locked: AtomicBool::new(false),
-            }
+        let tracker = PageTracker::new(in_browser.id().to_owned(), lacks_scripts);
+        Self(Arc::new(PageParts {
+            in_browser,
+            opener,
+            changes: ChangeNotifier::for_page(&context.changes),
+            context,
+            worker_realms: Mutex::default(),
+            rules: Mutex::default(),
+            tracker: Arc::new(Mutex::new(tracker)),
+            devices: Mutex::default(),
+            console: Mutex::default(),
+            request_index: Mutex::default(),
+            interception: Mutex::default(),
+            is_input_locked: AtomicBool::new(false),
         }))
     }
 
     /// Closes the page, and waits until the browser has reported that.
     pub async fn close(&self) {
         // An error is ignored, since the page may have closed itself already.
-        let _ =
-            self.context().info.browser.call(CloseTargetParams::new(self.id().to_owned())).await;
+        let _ = self.in_browser().close().await;
         self.changes().until(|| self.is_closed()).await;
     }
 
-    /// Forgets one of the page's sessions. If that is the page's main session, the page has closed
-    /// or crashed.
-    pub(super) fn session_ended(&self, session: &Session, cause: &CdpError) {
-        let is_main = session == self.session();
-        self.tracker().session_ended(session, is_main.then_some(cause));
-        self.sessions().remove(session);
-        if is_main {
-            reset(&self.0.interception);
-        }
-        if is_main && !matches!(cause, CdpError::Crashed) {
+    /// Records that the page has closed or crashed, or that the browser has gone.
+    pub(super) fn mark_ended(&self, cause: ProtocolError) {
+        let has_crashed = matches!(cause, ProtocolError::Crashed);
+        self.tracker().page_ended(cause);
+        reset(&self.0.interception);
+        reset(&self.0.worker_realms);
+        if !has_crashed {
             self.context().remove_page(self);
             // The rules are dropped, since a handler in them may hold the page, which would
             // otherwise never be freed.
@@ -456,7 +425,7 @@ impl BrowserPage {
 
     /// Returns whether the page has closed. A page that has crashed is not closed.
     pub fn is_closed(&self) -> bool {
-        self.tracker().end_cause().is_some_and(|cause| !matches!(cause, CdpError::Crashed))
+        self.tracker().end_cause().is_some_and(|cause| !matches!(cause, ProtocolError::Crashed))
     }
 
     /// Fails if the page or its context has closed, if the page has crashed, if the connection to
@@ -464,9 +433,11 @@ impl BrowserPage {
     pub fn check_alive(&self) -> Attempt<()> {
         self.context().check_not_closed()?;
         let end_cause = self.tracker().end_cause().cloned();
-        match end_cause.or_else(|| (!self.session().is_open()).then_some(CdpError::Disconnected)) {
-            Some(cause) => Err(Obstacle::Fatal(ErrorKind::Browser, cause.to_string())),
-            None => self.sessions().check_setup(),
+        let is_connected = self.context().in_browser.is_connected();
+        let error = end_cause.or_else(|| (!is_connected).then_some(ProtocolError::Disconnected));
+        match error.or_else(|| self.in_browser().setup_error()) {
+            Some(error) => Err(Obstacle::Fatal(error.kind(), error.to_string())),
+            None => Ok(()),
         }
     }
 
@@ -490,12 +461,12 @@ impl BrowserPage {
         }
     }
 
-    /// Returns the JavaScript execution context of Mendwright's scripts in the main frame.
+    /// Returns the realm of Mendwright's scripts in the main frame.
     pub(super) fn main_context(&self) -> Attempt<ScriptContext> {
         self.tracker().frames.isolated_context(self.id()).ok_or_else(Obstacle::document_replaced)
     }
 
-    /// Returns the execution context of the page's own scripts, given the isolated context in which
+    /// Returns the realm of the page's own scripts, given the isolated context in which
     /// Mendwright's scripts run in the same frame.
     pub(super) fn page_context_beside(&self, isolated: &ScriptContext) -> Attempt<ScriptContext> {
         let context =
@@ -503,24 +474,11 @@ impl BrowserPage {
         context.ok_or_else(Obstacle::document_replaced)
     }
 
-    /// Returns the execution context of Mendwright's scripts in every frame, except for child
+    /// Returns the realm of Mendwright's scripts in every frame, except for child
     /// frames that have stopped answering.
     pub(super) fn responsive_contexts(&self) -> Vec<ScriptContext> {
         let settings = self.settings();
         self.tracker().responsive_contexts(settings.settle.limit_within_timeout(settings.timeout))
-    }
-
-    /// Returns the page's own display overrides, and the context's override for each value that the
-    /// page has not set.
-    pub(super) fn display_overrides(&self) -> DisplayOverrides {
-        let own = self.rules().display();
-        let inherited = self.context().rules().display();
-        DisplayOverrides {
-            viewport: own.viewport.or(inherited.viewport),
-            color_scheme: own.color_scheme.or(inherited.color_scheme),
-            reduced_motion: own.reduced_motion.or(inherited.reduced_motion),
-            media_type: own.media_type.or(inherited.media_type),
-        }
     }
 
     /// Looks something up in the page's own rules, and then in the context's rules.
@@ -530,11 +488,11 @@ impl BrowserPage {
     }
 
     pub fn viewport(&self) -> ViewportSize {
-        self.display_overrides().viewport.unwrap_or(self.settings().viewport)
+        self.rules().display().viewport.unwrap_or(self.settings().viewport)
     }
 
     pub fn id(&self) -> &str {
-        &self.0.id
+        self.0.in_browser.id()
     }
 
     pub fn context(&self) -> &Arc<BrowserContext> {
@@ -546,9 +504,8 @@ impl BrowserPage {
         self.0.opener.as_ref()
     }
 
-    /// Returns the page's main session.
-    pub(super) fn session(&self) -> &Session {
-        &self.0.session
+    pub(super) fn in_browser(&self) -> &dyn Page {
+        &*self.0.in_browser
     }
 
     pub(super) fn settings(&self) -> &Settings {
@@ -563,11 +520,6 @@ impl BrowserPage {
         &self.0.is_input_locked
     }
 
-    /// Returns a reference to the page that does not keep the page alive.
-    pub(super) fn weak(&self) -> Weak<PageParts> {
-        self.0.this.clone()
-    }
-
     pub(super) fn shared_tracker(&self) -> Arc<Mutex<PageTracker>> {
         Arc::clone(&self.0.tracker)
     }
@@ -576,8 +528,8 @@ impl BrowserPage {
         lock(&self.0.tracker)
     }
 
-    pub(super) fn sessions(&self) -> MutexGuard<'_, Sessions> {
-        lock(&self.0.sessions)
+    pub(super) fn worker_realms(&self) -> MutexGuard<'_, Vec<Arc<dyn Realm>>> {
+        lock(&self.0.worker_realms)
     }
 
     pub(super) fn rules(&self) -> MutexGuard<'_, Rules> {
@@ -603,10 +555,9 @@ impl BrowserPage {
 
 impl ContextWorkers {
     fn new(context: &Arc<BrowserContext>) -> Arc<Self> {
-        Arc::new_cyclic(|this| Self {
+        Arc::new(Self {
             context: Arc::clone(context),
-            this: this.clone(),
-            sessions: Mutex::default(),
+            realms: Mutex::default(),
             requests: Mutex::default(),
             console: Mutex::default(),
             request_index: Mutex::default(),
@@ -614,24 +565,12 @@ impl ContextWorkers {
         })
     }
 
-    /// Forgets the session of a worker that has stopped.
-    pub fn session_ended(&self, session: &Session) {
-        self.sessions().remove(session);
-        self.requests().forget_session(session);
-        self.context.changes.notify();
-    }
-
     pub fn context(&self) -> &Arc<BrowserContext> {
         &self.context
     }
 
-    /// Returns a reference to the workers that does not keep them alive.
-    pub fn weak(&self) -> Weak<Self> {
-        self.this.clone()
-    }
-
-    pub fn sessions(&self) -> MutexGuard<'_, Sessions> {
-        lock(&self.sessions)
+    pub fn realms(&self) -> MutexGuard<'_, Vec<Arc<dyn Realm>>> {
+        lock(&self.realms)
     }
 
     pub fn requests(&self) -> MutexGuard<'_, OpenRequests> {

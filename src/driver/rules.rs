@@ -1,16 +1,16 @@
 //! The rules of a page or of a whole browser context, which a test sets once and which then stay in
 //! force: routes (which intercept requests), init scripts, handlers, headers and emulation.
 //!
-//! This file only stores the rules. `configure.rs` changes them and sends them to the browser.
+//! This file only stores the rules. `configure.rs` changes them and declares them to the browser.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::network::exchange::Headers;
 use super::network::paused::RouteRule;
 use super::page::dialogs::DialogHandler;
 use super::page::exposed::ExposedFunction;
-use crate::config::{ColorScheme, ViewportSize};
+use crate::config::ViewportSize;
+use crate::protocol::{Headers, MediaRule, Rule};
 
 /// The rules of one page, or of one context. A page follows its context's rules as well as its own.
 ///
@@ -36,10 +36,7 @@ pub(super) struct Rules {
 #[derive(Clone, Copy, Default)]
 pub(super) struct DisplayOverrides {
     pub viewport: Option<ViewportSize>,
-    pub color_scheme: Option<ColorScheme>,
-    pub reduced_motion: Option<bool>,
-    /// A CSS media type, such as `print`.
-    pub media_type: Option<&'static str>,
+    pub media: Option<MediaRule>,
 }
 
 /// The rules that can only be set for a whole context.
@@ -57,13 +54,15 @@ impl Rules {
         Self { extra_headers, ..Self::default() }
     }
 
-    /// Returns the scripts for each new document, in the order in which they run.
-    pub fn scripts(&self) -> Vec<String> {
-        [self.clock_script.as_slice(), &self.init_scripts].concat()
-    }
-
-    pub fn has_scripts(&self) -> bool {
-        !self.init_scripts.is_empty() || self.clock_script.is_some()
+    /// Returns the rules that make each new document run the scripts and have the functions.
+    pub fn script_rules(&self) -> Vec<Rule> {
+        let mut rules = Vec::new();
+        rules.extend((!self.exposed_functions.is_empty()).then_some(Rule::ExposedFunctions));
+        rules.extend(self.clock_script.clone().map(Rule::Clock));
+        for source in &self.init_scripts {
+            rules.push(Rule::Script { source: source.clone(), runs_now: false });
+        }
+        rules
     }
 
     pub fn add_init_script(&mut self, source: String) {
@@ -76,10 +75,6 @@ impl Rules {
 
     pub fn exposed_function(&self, name: &str) -> Option<ExposedFunction> {
         self.exposed_functions.get(name).cloned()
-    }
-
-    pub fn has_exposed_functions(&self) -> bool {
-        !self.exposed_functions.is_empty()
     }
 
     /// Adds a function that the page can call. The caller must have checked that `name` is not in

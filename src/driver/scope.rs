@@ -113,7 +113,7 @@ impl Scope {
 
     /// Marks a document as one that the test means to be on, so that an HTTP status from 400 to 499
     /// no longer makes it a suspected error page. Some servers send a healthy single-page app with
-    /// status 404. `id` is the browser's id for the load of that document (its loader id).
+    /// status 404. `id` is the browser's id for that document.
     pub fn accept_document(&self, id: &str) {
         for page in self.pages() {
             page.tracker().frames.accept_document(id);

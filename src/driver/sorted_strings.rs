@@ -15,10 +15,6 @@ impl SortedStrings {
         &self.0
     }
 
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
     /// Returns the strings in order, and leaves the set empty.
     pub fn take(&mut self) -> Vec<String> {
         std::mem::take(&mut self.0)

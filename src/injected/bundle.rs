@@ -1,4 +1,4 @@
-//! Builds the scripts that run inside pages from the modules in `js/`, and installs them.
+//! Builds the scripts that run inside pages from the modules in `js/`.
 //!
 //! Every document gets two scripts before its own scripts run:
 //!
@@ -14,27 +14,14 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::joiner::{self, Module};
-use crate::protocol::cdp::commands::page::AddScriptToEvaluateOnNewDocumentParams;
-use crate::protocol::cdp::runtime::EvaluateParams;
-use crate::protocol::cdp::{PendingReply, Session, debugger};
-
-/// The name of our isolated world, where the page's own scripts cannot reach.
-pub(crate) const ISOLATED_WORLD_NAME: &str = "mendwright";
-
-/// The name of the global function through which the isolated world sends signals (one-way
-/// messages, such as "the page has changed") to Rust.
-pub(crate) const SIGNAL_BINDING: &str = "mendwrightSignal";
+use crate::protocol::OwnScripts;
 
 /// A function that installs the fake clock in the page's own world. Run it with
-/// [`call_with_argument`].
+/// `call_with_argument`.
 pub(crate) const CLOCK_SCRIPT: &str = include_str!("js/standalone/clock.js");
 
-/// A function that sets `navigator.userAgent` in a worker. Run it with [`call_with_argument`].
-pub(crate) const WORKER_USER_AGENT_SCRIPT: &str =
-    include_str!("js/standalone/worker-user-agent.js");
-
 /// A function that defines a page's global for `expose_function`. Run it with
-/// [`call_with_argument`].
+/// `call_with_argument`.
 pub(crate) const EXPOSE_SCRIPT: &str = include_str!("js/standalone/expose.js");
 
 /// Embeds the files `js/NAME.js` as a slice of [`Module`]s.
@@ -175,48 +162,20 @@ fn json_escaped(text: &str) -> String {
     text.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n")
 }
 
-/// Makes every new document of a session (the DevTools channel to one page or frame) run the hooks
-/// and then the isolated world's script. With `runs_now`, the current document runs them too. A
-/// document that has already run them does not install them a second time.
-///
-/// Returns the browser's pending answers for the two scripts. Each has the script's `identifier`.
-pub(crate) fn install(
-    session: &Session,
-    test_id_attribute: &str,
-    runs_now: bool,
-) -> [PendingReply; 2] {
-    let hooks = &*PAGE_HOOKS;
+/// Returns the scripts for every document and worker. A document that runs them a second time does
+/// not install them again.
+pub(crate) fn own_scripts(test_id_attribute: &str) -> OwnScripts {
     let bundle = &*ISOLATED_WORLD_SCRIPT;
     let attribute = Value::from(test_id_attribute);
+    let start = "(() => { 'use strict'; if (Object.hasOwn(globalThis, 'mendwright')) return;";
     let end = json_escaped(&format!(
         "setTestIdAttribute({attribute});\n}})();\n//# sourceURL=mendwright.js"
     ));
-    let start = "(() => { 'use strict'; if (Object.hasOwn(globalThis, 'mendwright')) return;";
-    let isolated =
-        format!(r#""worldName":"{ISOLATED_WORLD_NAME}","source":"{start}{bundle}{end}""#);
-    [format!(r#""source":"{hooks}""#), isolated].map(|fields| {
-        let params = format!(r#"{{"runImmediately":{runs_now},{fields}}}"#);
-        session.call_with_json(AddScriptToEvaluateOnNewDocumentParams::IDENTIFIER, &params)
-    })
-}
-
-/// Makes a new worker pause just before its first script. The hooks cannot be installed earlier,
-/// because until then the worker lacks `setTimeout` and other globals.
-pub(crate) fn pause_worker_for_hooks(session: &Session) {
-    use debugger::SetInstrumentationBreakpointInstrumentation::BeforeScriptExecution;
-    session.notify(debugger::EnableParams::default());
-    session.notify(debugger::SetInstrumentationBreakpointParams::new(BeforeScriptExecution));
-}
-
-/// Installs the hooks in a worker that [`pause_worker_for_hooks`] has paused, and resumes it.
-pub(crate) fn install_in_paused_worker(session: &Session) {
-    session.notify(EvaluateParams::new(WORKER_HOOKS.as_str()));
-    session.notify(debugger::DisableParams {});
-}
-
-/// Returns a script that calls `function`, the source of one JavaScript function, with `argument`.
-pub(crate) fn call_with_argument(function: &str, argument: &Value) -> String {
-    format!("'use strict';(\n{}\n)({argument});", function.trim_end().trim_end_matches(';'))
+    OwnScripts {
+        escaped_hooks: &PAGE_HOOKS,
+        escaped_isolated: format!("{start}{bundle}{end}"),
+        worker_hooks: || &WORKER_HOOKS,
+    }
 }
 
 #[cfg(test)]
@@ -255,7 +214,7 @@ mod tests {
         let modules =
             [COMMON_HOOK_MODULES, PAGE_HOOK_MODULES, WORKER_HOOK_MODULES, ISOLATED_WORLD_MODULES];
         let mut used: Vec<&str> = modules.concat().iter().map(|module| module.source).collect();
-        used.extend([CLOCK_SCRIPT, EXPOSE_SCRIPT, WORKER_USER_AGENT_SCRIPT]);
+        used.extend([CLOCK_SCRIPT, EXPOSE_SCRIPT]);
 
         let mut files = files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/injected/js"));
         files.retain(|path| path.extension().is_some_and(|extension| extension == "js"));

@@ -2,7 +2,8 @@
 //!
 //! nextest starts a process for each test, and a new browser for each would be slow. So the browser
 //! outlives the process that started it. It speaks over named pipes in its private temporary
-//! folder. Unlike a debugging port, those cannot be reached by other users of the machine.
+//! folder. Unlike a debugging port, those cannot be reached by other users of the machine. Firefox
+//! has only a port, so a relay keeps its one connection open and joins it to the pipes.
 //!
 //! A *lease* is one process's exclusive right to the browser, which it gets by locking the lease
 //! file in that folder. The file is empty while a test uses the browser, and the test's process
@@ -13,6 +14,7 @@
 use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::parent_id;
@@ -26,10 +28,9 @@ use super::usage::BrowserUsage;
 use crate::config::Settings;
 use crate::naming::digest;
 use crate::process::{browser_cleanup_shell, create_locked, is_own_folder, reap_in_background};
-use crate::protocol::cdp::Connection;
-use crate::protocol::cdp::browser::{
-    BrowserCommand, BrowserError, BrowserLink, CdpBrowser, Startup, attach_pipes, browser_folders,
-    connect_local,
+use crate::protocol::{
+    Browser, BrowserEnds, BrowserError, BrowserFolder, BrowserLink, BrowserResources, Launcher,
+    LinkRole, Pipes, Startup, browser_folders,
 };
 
 /// The names of the two named pipes in the browser's folder.
@@ -38,57 +39,70 @@ const FROM_BROWSER: &str = "answers";
 
 /// A browser that this process has the lease for.
 pub(super) struct LeasedBrowser {
-    pub browser: CdpBrowser,
+    pub browser: Arc<dyn Browser>,
     pub usage: BrowserUsage,
     /// `browser` holds this lease too, so the lease lasts for as long as a test uses the browser.
     pub lease: Arc<Lease>,
 }
 
-/// Returns the name of the lease file for browsers with this program and these flags in this
+/// Returns the name of the lease file for browsers with this program and these launch options in this
 /// nextest run. Returns `None` outside nextest.
-pub(super) fn file_name(program: &Path, flags: &[String]) -> Option<String> {
+pub(super) fn file_name(program: &Path, options: &[String]) -> Option<String> {
     let run_id = std::env::var("NEXTEST_RUN_ID").ok()?;
-    let key = format!("{run_id} {} {} {flags:?}", parent_id(), program.display());
+    let key = format!("{run_id} {} {} {options:?}", parent_id(), program.display());
     Some(format!("lease-{}", digest(key.as_bytes())))
 }
 
 /// Takes over a browser that an earlier test has made available. Starts a new one if there is none,
 /// or if that browser has reached its limit of age or of tests.
 pub(super) async fn acquire(
+    launcher: &dyn Launcher,
     program: &Path,
     settings: &Settings,
     file_name: &str,
 ) -> Result<LeasedBrowser, BrowserError> {
-    if let Some(leased) = take_over(program, settings, file_name).await
+    if let Some(leased) = take_over(launcher, program, settings, file_name).await
         && !leased.usage.has_reached_limit(settings)
     {
         return Ok(leased);
     }
     let started_at = SystemTime::now();
-    let (startup, command) = Startup::prepare(program, settings)?;
-    let (lease, connection) =
-        spawn(command, file_name).map_err(|error| startup.error(error.to_string()))?;
-    let lease = Arc::new(lease);
-    let browser = startup.finish(lease.link(connection)).await?;
-    let usage = BrowserUsage { browser_id: browser.id.clone(), started_at, test_count: 0 };
+    let (mut startup, folder) = Startup::begin(launcher, program, settings)?;
+    let (lease, link) =
+        spawn(&mut startup, folder, file_name).map_err(|error| startup.error(error.to_string()))?;
+    let browser = startup.finish(link).await?;
+    let usage = BrowserUsage { browser_id: browser.info().id.clone(), started_at, test_count: 0 };
     Ok(LeasedBrowser { browser, usage, lease })
 }
 
 /// Connects to the first available browser. Returns `None` if there is none, or it does not answer.
-async fn take_over(program: &Path, settings: &Settings, file_name: &str) -> Option<LeasedBrowser> {
-    let (lease, connection, usage) =
+async fn take_over(
+    launcher: &dyn Launcher,
+    program: &Path,
+    settings: &Settings,
+    file_name: &str,
+) -> Option<LeasedBrowser> {
+    let (lease, pipes, usage) =
         browser_folders(program).find_map(|folder| try_lease(folder, file_name))?;
     let lease = Arc::new(lease);
-    let timeout = settings.pool.health_timeout;
-    let mut browser = connect_local(program, lease.link(connection), timeout).await.ok()?;
-    browser.id.clone_from(&usage.browser_id);
+    let link = BrowserLink {
+        browser_id: usage.browser_id.clone(),
+        program: program.to_owned(),
+        pipes,
+        output: None,
+        // Each process numbers its commands in a range of its own.
+        last_call_id: u64::from(usage.test_count % 1000) * 1_000_000,
+        role: LinkRole::Later,
+        resources: lease.resources(),
+    };
+    let browser = launcher.connect(link, settings, settings.pool.health_timeout).await.ok()?;
     Some(LeasedBrowser { browser, usage, lease })
 }
 
 /// Takes the lease in `folder`, marks the browser as in use, and opens its pipes. Returns `None` if
 /// the folder is not this user's, it has no lease file of this name, another process holds the
 /// lease, or the browser cannot be reused.
-fn try_lease(folder: PathBuf, file_name: &str) -> Option<(Lease, Arc<Connection>, BrowserUsage)> {
+fn try_lease(folder: PathBuf, file_name: &str) -> Option<(Lease, Pipes, BrowserUsage)> {
     if !is_own_folder(&folder) {
         return None;
     }
@@ -103,22 +117,22 @@ fn try_lease(folder: PathBuf, file_name: &str) -> Option<(Lease, Arc<Connection>
     lease.mark_in_use();
     let from_browser = open_pipe(&lease.folder.join(FROM_BROWSER), OFlags::RDONLY).ok()?;
     let to_browser = open_pipe(&lease.folder.join(TO_BROWSER), OFlags::WRONLY).ok()?;
-    let connection = Connection::over_pipes(from_browser, to_browser).ok()?;
-    // Each process numbers its commands in a range of its own, so that a late reply to the previous
-    // process is not mistaken for a reply to this one.
-    connection.continue_call_ids_after(u64::from(usage.test_count % 1000) * 1_000_000);
-    Some((lease, connection, usage))
+    let pipes = Pipes { from_browser: Box::new(from_browser), to_browser: Box::new(to_browser) };
+    Some((lease, pipes, usage))
 }
 
 /// Starts a browser that outlives this process. Also starts a shell that ends the browser when
 /// nextest exits or the lease file is removed.
-fn spawn(command: BrowserCommand, file_name: &str) -> io::Result<(Lease, Arc<Connection>)> {
-    let BrowserCommand { mut command, folder } = command;
+fn spawn(
+    startup: &mut Startup,
+    folder: BrowserFolder,
+    file_name: &str,
+) -> io::Result<(Arc<Lease>, BrowserLink)> {
     let (browser_reads, to_browser) = create_pipe(&folder.path().join(TO_BROWSER))?;
     let (from_browser, browser_writes) = create_pipe(&folder.path().join(FROM_BROWSER))?;
     let path = folder.path().join(file_name);
     let file = create_locked(&path)?;
-    let lease = Lease { file, path, folder: folder.path().to_owned() };
+    let lease = Arc::new(Lease { file, path, folder: folder.path().to_owned() });
 
     // The shell never reads or writes its three standard streams, and only keeps them open. Two are
     // our ends of the pipes: between tests nobody else holds them, and the browser exits when they
@@ -126,13 +140,19 @@ fn spawn(command: BrowserCommand, file_name: &str) -> io::Result<(Lease, Arc<Con
     // another run would remove the folder.
     let mut shell = browser_cleanup_shell(&lease.folder);
     shell.stdin(from_browser.try_clone()?).stdout(to_browser.try_clone()?);
-    attach_pipes(&mut command, &browser_reads, &browser_writes)?;
-    let browser = command.spawn()?;
+    let ends = BrowserEnds {
+        reads: OwnedFd::from(browser_reads).into(),
+        writes: OwnedFd::from(browser_writes).into(),
+    };
+    let browser = startup.command(&folder, &ends)?.spawn()?;
+    let role = LinkRole::First { ends, group: browser.id() };
     shell.arg(parent_id().to_string()).arg(&lease.path).arg(browser.id().to_string());
     shell.stderr(folder.into_lock());
     reap_in_background(browser);
     reap_in_background(shell.spawn()?);
-    Ok((lease, Connection::over_pipes(from_browser, to_browser)?))
+    let pipes = Pipes { from_browser: Box::new(from_browser), to_browser: Box::new(to_browser) };
+    let link = startup.link(pipes, role, lease.resources());
+    Ok((lease, link))
 }
 
 /// The locked lease file. Dropping this removes the file, which ends the browser. If the process
@@ -158,10 +178,9 @@ impl Lease {
         }
     }
 
-    /// Pairs `connection` with this lease, so that the browser's handle keeps the lease alive.
-    fn link(self: &Arc<Self>, connection: Arc<Connection>) -> BrowserLink {
-        let folder = Some(self.folder.clone());
-        BrowserLink { connection, folder, _guard: Box::new(Arc::clone(self)) }
+    /// Returns resources with which the browser's handle keeps this lease alive.
+    fn resources(self: &Arc<Self>) -> BrowserResources {
+        BrowserResources { folder: Some(self.folder.clone()), _guard: Box::new(Arc::clone(self)) }
     }
 }
 

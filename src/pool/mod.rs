@@ -1,31 +1,35 @@
 //! Shares browsers between tests, and replaces a browser that is old or has stopped answering.
 //!
-//! Under `cargo test`, the tests of a process share a browser at the same time. nextest starts a
-//! process for each test, so there a browser is passed from one process to the next: see `lease`.
+//! Under `cargo test`, the tests of a process share a Chromium at the same time, and take turns at
+//! each Firefox. nextest starts a process for each test, so there a browser is passed from one
+//! process to the next: see `lease`.
 
 #[cfg(unix)]
 mod lease;
 mod usage;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use tokio::sync::Mutex;
-
-use crate::config::{Isolation, Settings};
-use crate::protocol::cdp::browser::{
-    BrowserError, CdpBrowser, launch, launch_flags, launch_local, usable_program,
+use crate::config::{Engine, Isolation, Settings};
+use crate::protocol::{
+    Browser, BrowserError, Launcher, launch, launch_local, launcher_for, usable_program,
 };
+use crate::sync::lock;
 #[cfg(unix)]
 use lease::Lease;
 use usage::BrowserUsage;
 
-/// The current browser for each list of launch flags. Tests with different flags share no browser.
-static POOL: Mutex<Vec<PooledBrowser>> = Mutex::const_new(Vec::new());
+/// The browsers that later tests can use.
+static POOL: Mutex<Vec<PooledBrowser>> = Mutex::new(Vec::new());
+
+/// Held while a test gets a browser that tests can share, so that tests which begin together start
+/// only one.
+static SHARED_BROWSER_TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 struct PooledBrowser {
-    launch_flags: Vec<String>,
-    browser: Arc<CdpBrowser>,
+    kind: BrowserKind,
+    browser: Arc<dyn Browser>,
     usage: BrowserUsage,
     /// This process's exclusive right to use a browser that keeps running after the process has
     /// ended. `None` outside nextest.
@@ -33,19 +37,34 @@ struct PooledBrowser {
     lease: Option<Arc<Lease>>,
 }
 
+/// How a browser was started. A test gets only a browser of the kind that its settings ask for.
+#[derive(PartialEq)]
+struct BrowserKind {
+    engine: Engine,
+    launch_options: Vec<String>,
+}
+
 /// Returns a browser for one attempt at a test. A browser that the pool has replaced keeps running
 /// until the last test that uses it has finished.
-pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrowser>, BrowserError> {
+pub(crate) async fn browser_for_test(
+    settings: &Settings,
+) -> Result<Arc<dyn Browser>, BrowserError> {
     // With `Isolation::Process`, each test gets a browser of its own. A remote browser is never
     // shared either: the remote server has a queue of its own, which should see each test, and a
     // WebDriver session that is kept in a static would never be released.
     if settings.pool.isolation == Isolation::Process || settings.remote.is_some() {
         return launch(settings).await;
     }
-    let flags = launch_flags(settings);
-    let mut pool = POOL.lock().await;
-    let index = pool.iter().position(|pooled| pooled.launch_flags == flags);
-    let mut current = index.map(|index| pool.remove(index));
+    let launcher = launcher_for(settings)?;
+    let kind = BrowserKind {
+        engine: settings.engine(),
+        launch_options: launcher.launch_options(settings),
+    };
+    let can_share = launcher.can_share();
+    let _turn = if can_share { Some(SHARED_BROWSER_TURN.lock().await) } else { None };
+    let is_usable =
+        |pooled: &mut PooledBrowser| pooled.kind == kind && (can_share || pooled.is_idle());
+    let mut current = lock(&POOL).extract_if(.., is_usable).next();
     if let Some(pooled) = &current
         && !pooled.is_reusable(settings).await
     {
@@ -56,7 +75,7 @@ pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrows
             pooled.browser.set_prewarming(pooled.should_prewarm(settings));
             pooled
         }
-        None => PooledBrowser::acquire(settings, flags).await?,
+        None => PooledBrowser::acquire(launcher, settings, kind).await?,
     };
     pooled.usage.test_count += 1;
     #[cfg(unix)]
@@ -64,58 +83,71 @@ pub(crate) async fn browser_for_test(settings: &Settings) -> Result<Arc<CdpBrows
         lease.mark_in_use();
     }
     let browser = Arc::clone(&pooled.browser);
-    pool.push(pooled);
+    lock(&POOL).push(pooled);
     Ok(browser)
 }
 
-/// Under nextest on Unix, makes the browser available to the process of a later test, provided that
-/// the browser still answers and nothing in this process still uses it. Otherwise does nothing.
+/// Under nextest on Unix, makes this process's browsers available to the processes of later tests,
+/// provided that they still answer and nothing in this process still uses them. Otherwise does
+/// nothing.
 pub(crate) async fn release_after_test(
     #[cfg_attr(windows, expect(unused_variables))] settings: &Settings,
 ) {
     #[cfg(unix)]
-    let flags = launch_flags(settings);
-    #[cfg(unix)]
-    if let Some(pooled) = POOL.lock().await.iter().find(|pooled| pooled.launch_flags == flags)
-        && let Some(lease) = &pooled.lease
-        && pooled.is_idle()
-        // Commands arrive in order. So an answer also shows that the browser has received the
-        // commands that close this test's contexts.
-        && pooled.browser.answers_within(settings.pool.health_timeout).await
     {
-        lease.mark_available(&pooled.usage);
+        let is_releasable = |pooled: &mut PooledBrowser| pooled.lease.is_some() && pooled.is_idle();
+        let _turn = SHARED_BROWSER_TURN.lock().await;
+        let releasable: Vec<_> = lock(&POOL).extract_if(.., is_releasable).collect();
+        for pooled in releasable {
+            // The answer also shows that the browser has received the commands that close this
+            // test's contexts.
+            if let Some(lease) = &pooled.lease
+                && pooled.answers_in_time(settings).await
+            {
+                lease.mark_available(&pooled.usage);
+            }
+            lock(&POOL).push(pooled);
+        }
     }
 }
 
 impl PooledBrowser {
     /// Takes over a browser from an earlier process of this nextest run, or else starts a new one.
-    async fn acquire(settings: &Settings, launch_flags: Vec<String>) -> Result<Self, BrowserError> {
+    async fn acquire(
+        launcher: &dyn Launcher,
+        settings: &Settings,
+        kind: BrowserKind,
+    ) -> Result<Self, BrowserError> {
         let program = usable_program(settings)?;
         #[cfg(unix)]
-        if let Some(name) = lease::file_name(&program, &launch_flags) {
-            let leased = lease::acquire(&program, settings, &name).await?;
-            let browser = Arc::new(leased.browser);
-            return Ok(Self {
-                launch_flags,
-                browser,
-                usage: leased.usage,
-                lease: Some(leased.lease),
-            });
+        if let Some(name) = lease::file_name(&program, &kind.launch_options) {
+            let lease::LeasedBrowser { browser, usage, lease } =
+                lease::acquire(launcher, &program, settings, &name).await?;
+            return Ok(Self { kind, browser, usage, lease: Some(lease) });
         }
         let started_at = SystemTime::now();
-        let browser = launch_local(&program, settings).await?;
+        let browser = launch_local(launcher, &program, settings).await?;
         Ok(Self {
-            launch_flags,
-            usage: BrowserUsage { browser_id: browser.id.clone(), started_at, test_count: 0 },
-            browser: Arc::new(browser),
+            kind,
+            usage: BrowserUsage {
+                browser_id: browser.info().id.clone(),
+                started_at,
+                test_count: 0,
+            },
+            browser,
             #[cfg(unix)]
             lease: None,
         })
     }
 
     async fn is_reusable(&self, settings: &Settings) -> bool {
-        !self.usage.has_reached_limit(settings)
-            && self.browser.answers_within(settings.pool.health_timeout).await
+        !self.usage.has_reached_limit(settings) && self.answers_in_time(settings).await
+    }
+
+    /// A health check. Returns false if the browser has exited, or does not answer in time.
+    async fn answers_in_time(&self, settings: &Settings) -> bool {
+        let reply = tokio::time::timeout(settings.pool.health_timeout, self.browser.ping());
+        matches!(reply.await, Ok(Ok(())))
     }
 
     /// Returns whether only the pool holds the browser, which means that no test is using it.

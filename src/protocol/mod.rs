@@ -1,4 +1,26 @@
-//! The protocols over which Mendwright drives a browser. The module for each protocol also finds
-//! and starts the browsers that speak it.
+//! Drives browsers. `interface` says what the rest of Mendwright may ask of a browser, in terms
+//! that belong to no protocol. Each *back end* implements that interface for one engine, and also
+//! finds and starts that engine's browsers: `cdp` for Chromium, and `bidi` for Firefox.
+//!
+//! The back ends are private, so no code above this module can depend on one of them.
 
-pub(crate) mod cdp;
+#[cfg(feature = "firefox")]
+mod bidi;
+mod cdp;
+mod interface;
+mod launch;
+mod local;
+
+#[cfg(test)]
+pub(crate) use cdp::Connection as CdpConnection;
+pub use cdp::browser::{PINNED_VERSION, PinnedBrowser};
+pub use interface::MouseButton;
+pub(crate) use interface::*;
+pub(crate) use launch::{launch, launcher_for, usable_program};
+pub(crate) use local::{BrowserError, Launcher, has_display, launch_local};
+// With these, the pool starts a browser that outlives this process, or takes such a browser over.
+#[cfg(unix)]
+pub(crate) use local::{
+    BrowserEnds, BrowserFolder, BrowserLink, BrowserResources, LinkRole, Pipes, Startup,
+    browser_folders,
+};

@@ -8,10 +8,10 @@ use futures_util::future::LocalBoxFuture;
 
 use crate::ai::{self, Model};
 use crate::api::Context;
-use crate::config::{self, MemoryMode, Settings};
+use crate::config::{self, Engine, MemoryMode, Settings};
 use crate::error::Result;
 use crate::image::Image;
-use crate::protocol::cdp::browser;
+use crate::protocol;
 use crate::record::{Record, TryInfo};
 use crate::session::{TestInfo, TestState};
 
@@ -36,11 +36,12 @@ impl<'a> Doctor<'a> {
         Ok(Self { package_dir, settings: Settings { memory: MemoryMode::Off, ..settings } })
     }
 
-    /// Returns a doctor that checks the browser at `program`. Of the package's settings, it keeps
+    /// Returns a doctor that checks the Chromium at `program`. Of the package's settings, it keeps
     /// only those that say how a browser is started, the output folder and the length of the
     /// navigation timeout.
     pub fn for_browser_program(&self, program: &Path) -> Self {
         let settings = Settings {
+            engine: Some(Engine::Chromium),
             browser: Some(program.to_owned()),
             browser_args: self.settings.browser_args.clone(),
             sandbox: self.settings.sandbox,
@@ -65,8 +66,8 @@ impl<'a> Doctor<'a> {
 
     async fn start_browser_and_click(&self) -> Result<String> {
         let settings = Settings { headful: false, ..self.settings.clone() };
-        let browser = browser::launch(&settings).await?;
-        let description = format!("{} at {}", browser.version, browser.location);
+        let browser = protocol::launch(&settings).await?;
+        let description = format!("{} at {}", browser.info().version, browser.info().location);
         let info = TestInfo {
             name: TEST_NAME.to_owned(),
             package_dir: self.package_dir.to_owned(),
@@ -82,12 +83,12 @@ impl<'a> Doctor<'a> {
 
     /// Checks whether `--headful` could show a browser window.
     pub fn check_display(&self) -> Result<String, String> {
-        if !browser::has_display() {
+        if !protocol::has_display() {
             let problem = "neither DISPLAY nor WAYLAND_DISPLAY is set, so --headful cannot work";
             return Err(problem.to_owned());
         }
         let settings = Settings { headful: true, ..self.settings.clone() };
-        let program = browser::program(&settings).map_err(|error| error.to_string())?;
+        let program = protocol::usable_program(&settings).map_err(|error| error.to_string())?;
         Ok(format!("--headful would open {}", program.display()))
     }
 

@@ -12,7 +12,7 @@ use crate::dom::{Clause, Css, Selector, SelectorPart};
 use crate::driver::Chord;
 use crate::heal;
 use crate::memory::MemoryFile;
-use crate::protocol::cdp;
+use crate::protocol::CdpConnection;
 
 #[path = "../../tests/damage/mod.rs"]
 mod damage;
@@ -82,7 +82,7 @@ fn damaged_answers_of_models_and_browsers_cause_no_panic() {
         r#"{"method":"Target.attachedToTarget","params":{"sessionId":"s"}}"#,
     ];
     fuzz(&messages, 2000, |text| {
-        let (connection, _) = cdp::Connection::new();
+        let (connection, _) = CdpConnection::new();
         connection.receive(text.as_bytes());
         connection.is_open()
     });

@@ -15,6 +15,7 @@ use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::naming::digest;
 use crate::server::RunFolder;
+use crate::session::within_open_timeout;
 use crate::session::{StepScope, TestInfo, TestState};
 
 /// A sign-in runs like a test named `sign_in_once::USER`, so this constant takes the place of the
@@ -99,7 +100,7 @@ async fn load_or_sign_in(
         let context = Context::open(&run.state, Arc::clone(&run.state.settings), None).await?;
         // Give the sign-in what the asking test has set up, such as its routes (handlers that
         // intercept requests), init scripts, extra headers and HTTP credentials.
-        scope.driver.copy_rules_to(&context.scope.context.driver);
+        within_open_timeout(scope.driver.copy_rules_to(&context.scope.context.driver)).await?;
         sign_in(context.open_page().await?).await?;
         context.storage_state().await
     };

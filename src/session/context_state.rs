@@ -8,9 +8,10 @@ use std::time::Duration;
 use super::scope_state::ScopeState;
 use super::servers::TestServers;
 use crate::config::Settings;
-use crate::driver::{Attempt, BrowserContext, ContextInfo, Obstacle, Scope};
+use crate::driver::{Attempt, BrowserContext, Obstacle, Scope};
 use crate::error::Result;
-use crate::protocol::cdp::browser::{BrowserError, CdpBrowser, CdpContext};
+use crate::injected::bundle;
+use crate::protocol::{Browser, BrowserError, ContextSetup};
 use crate::record::Record;
 use crate::redact::Secret;
 use crate::sync::lock;
@@ -21,8 +22,6 @@ pub(crate) struct ContextState {
     pub driver: Arc<BrowserContext>,
     /// The test's settings, with the options that this context was opened with.
     pub settings: Arc<Settings>,
-    /// Dropping this disposes of the context in the browser. `None` once the context is closed.
-    in_browser: Mutex<Option<CdpContext>>,
     /// `None` once the context is closed.
     scopes: Mutex<Option<ScopesByPageId>>,
 }
@@ -51,10 +50,10 @@ fn allowed_hosts(settings: &Settings, servers: &TestServers) -> Option<Vec<Strin
 }
 
 impl ContextState {
-    /// Creates a context in the browser. It has no pages and no permissions yet. If the settings
+    /// Creates a context in the browser. It has no pages and no rules yet. If the settings
     /// have `http_credentials`, their password is first marked as a secret, to be masked in output.
     pub(super) async fn open(
-        browser: Arc<CdpBrowser>,
+        browser: Arc<dyn Browser>,
         settings: Arc<Settings>,
         record: &Arc<Record>,
         servers: &TestServers,
@@ -62,39 +61,25 @@ impl ContextState {
         if let Some((_, password)) = &settings.profile.http_credentials {
             record.add_secret(&Secret::new(password));
         }
-        let prompts_for_passwords = !browser.is_headless_shell;
-        let hosts = allowed_hosts(&settings, servers);
-        let opening = CdpContext::open(browser, hosts.as_deref());
-        let in_browser = within_open_timeout(async { Ok(opening.await) }).await??;
-        let info = ContextInfo {
-            browser: in_browser.browser_session(),
-            id: in_browser.id().clone(),
-            user_agent: in_browser.user_agent().to_owned(),
-            downloads: in_browser.downloads_folder(),
-            blank_page: Mutex::new(in_browser.blank_page.clone()),
-            prompts_for_passwords,
-        };
+        let opening = browser.open_context(ContextSetup {
+            settings: Arc::clone(&settings),
+            allowed_hosts: allowed_hosts(&settings, servers),
+            scripts: bundle::own_scripts(&settings.test_id_attribute),
+        });
+        let opened = within_open_timeout(async { Ok(opening.await) }).await?;
+        let in_browser = opened.map_err(BrowserError::Protocol)?;
         let app_origins = Arc::clone(&servers.app_origins);
-        Ok(Self {
-            driver: BrowserContext::new(
-                info,
-                Arc::clone(&settings),
-                Arc::clone(record),
-                app_origins,
-            ),
-            settings,
-            in_browser: Mutex::new(Some(in_browser)),
-            scopes: Mutex::new(Some(HashMap::new())),
-        })
+        let driver =
+            BrowserContext::new(in_browser, Arc::clone(&settings), Arc::clone(record), app_origins);
+        Ok(Self { driver, settings, scopes: Mutex::new(Some(HashMap::new())) })
     }
 
-    /// Grants the permissions in the settings, and lets pages write to the clipboard.
-    pub(super) async fn grant_initial_permissions(&self) -> Result {
-        // The command is sent at once, and its reply need not be awaited.
-        drop(self.driver.permissions().allow_copying());
+    /// Applies the settings that a test can change later, such as headers and permissions.
+    pub(super) async fn apply_initial_rules(&self) -> Result {
+        within_open_timeout(self.driver.declare_all_rules()).await?;
         let permissions = &self.settings.profile.permissions;
         if !permissions.is_empty() {
-            within_open_timeout(self.driver.permissions().grant(permissions)).await?;
+            within_open_timeout(self.driver.grant_permissions(permissions)).await?;
         }
         Ok(())
     }
@@ -125,10 +110,10 @@ impl ContextState {
             state.drop_handlers();
         }
     }
+}
 
-    /// Closes the context's pages, and disposes of the context in the browser.
-    pub(super) fn close_in_browser(&self) {
+impl Drop for ContextState {
+    fn drop(&mut self) {
         self.driver.close();
-        lock(&self.in_browser).take();
     }
 }

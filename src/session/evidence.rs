@@ -11,6 +11,7 @@ use tokio::time::timeout;
 
 use super::test_state::TestState;
 use crate::driver::{self, BrowserPage};
+use crate::protocol::NetworkErrorKind;
 
 /// How long to wait for a screenshot. A page that has hung never draws one, and the report of the
 /// test's failure should not be held up for long.
@@ -79,14 +80,8 @@ pub(crate) fn save_trace(test: &TestState) {
 /// Whether a server has closed a connection without answering its request in full, as happens when
 /// the server's handler panics.
 pub(crate) fn has_dropped_request(test: &TestState) -> bool {
-    const ERRORS: [&str; 5] = [
-        "net::ERR_CONNECTION_CLOSED",
-        "net::ERR_CONNECTION_RESET",
-        "net::ERR_EMPTY_RESPONSE",
-        "net::ERR_HTTP2_PROTOCOL_ERROR",
-        "net::ERR_SOCKET_NOT_CONNECTED",
-    ];
     let contexts = test.contexts();
     let mut requests = contexts.iter().flat_map(|context| context.driver.requests());
-    requests.any(|request| request.error().is_some_and(|error| ERRORS.contains(&error.as_str())))
+    requests
+        .any(|request| request.error().is_some_and(|error| error.kind == NetworkErrorKind::Dropped))
 }

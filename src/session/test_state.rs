@@ -28,7 +28,7 @@ use crate::driver::BrowserPage;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Memory, MemoryFile, MemoryKey};
 use crate::naming;
-use crate::protocol::cdp::browser::CdpBrowser;
+use crate::protocol::Browser;
 use crate::record::Record;
 use crate::record::format::RecordLine;
 use crate::redact::terminal;
@@ -71,7 +71,7 @@ pub(crate) struct TestState {
 /// storage.
 struct Contexts {
     /// `None` once the test's state is closed.
-    browser: Mutex<Option<Arc<CdpBrowser>>>,
+    browser: Mutex<Option<Arc<dyn Browser>>>,
     open: Mutex<Vec<OpenContext>>,
     /// How many contexts have been opened, including those that are closed again.
     opened_count: AtomicU32,
@@ -127,13 +127,13 @@ impl TestState {
         settings: Settings,
         record: Arc<Record>,
         web_servers: Vec<(String, Url)>,
-        browser: Arc<CdpBrowser>,
+        browser: Arc<dyn Browser>,
     ) -> Arc<Self> {
         let memory_folder = info.package_dir.join(&settings.memory_dir);
         let memory_path = MemoryFile::path_in(&memory_folder, &info.name);
         record.writer.write(RecordLine::Browser {
-            id: browser.id.clone(),
-            version: browser.version.clone(),
+            id: browser.info().id.clone(),
+            version: browser.info().version.clone(),
         });
         Arc::new(Self {
             servers: TestServers::new(web_servers),
@@ -158,7 +158,7 @@ impl TestState {
         })
     }
 
-    pub fn browser(&self) -> Result<Arc<CdpBrowser>> {
+    pub fn browser(&self) -> Result<Arc<dyn Browser>> {
         let closed = || Error::new(ErrorKind::Browser, "the browser was closed");
         lock(&self.contexts.browser).clone().ok_or_else(closed)
     }
@@ -176,7 +176,7 @@ impl TestState {
         // with the test even if granting them fails.
         lock(&self.contexts.open)
             .push(OpenContext { state: Arc::clone(&context), _test: Arc::clone(self) });
-        context.grant_initial_permissions().await?;
+        context.apply_initial_rules().await?;
         Ok(context)
     }
 
@@ -200,7 +200,7 @@ impl TestState {
         if self.record.writer.may_trace() {
             lock(&self.contexts.activity_of_closed).add(&context.driver, &self.record.writer);
         }
-        context.close_in_browser();
+        context.driver.close();
         lock(&self.contexts.open).retain(|open| !Arc::ptr_eq(&open.state, context));
     }
 

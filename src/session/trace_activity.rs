@@ -29,7 +29,7 @@ impl TraceActivity {
                 url: request.sent.url.clone(),
                 kind: request.sent.resource_type.clone(),
                 status: request.received.get().map(|response| response.status),
-                error: request.error().cloned(),
+                error: request.error().map(|error| error.name.clone()),
             });
         }
     }

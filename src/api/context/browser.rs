@@ -12,7 +12,7 @@ use std::sync::Arc;
 use crate::api::{Context, NewContext, Page};
 use crate::config::{self, MemoryMode, Settings, Value};
 use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::cdp::browser;
+use crate::protocol;
 use crate::record::{Record, TryInfo};
 use crate::session::{StepScope, TestInfo, TestState};
 use crate::step::test_end;
@@ -164,7 +164,7 @@ impl IntoFuture for Launch {
             };
             let record = Arc::new(Record::open(&try_info, &settings));
             let info = TestInfo { name, package_dir, retry: 0, is_standalone: true };
-            let browser = browser::launch(&settings).await?;
+            let browser = protocol::launch(&settings).await?;
             Ok(Browser { test_state: TestState::new(info, settings, record, Vec::new(), browser) })
         })
     }

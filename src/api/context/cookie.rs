@@ -5,9 +5,9 @@ use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use crate::driver::{self, Attempt, BrowserContext, Obstacle};
+use crate::protocol::CookieData;
 use crate::redact::MASK;
 use crate::sorting;
 
@@ -98,33 +98,39 @@ impl Cookie {
         Self { domain: domain.into(), ..self }
     }
 
-    /// Reads a cookie from the browser's JSON, whose partition key is nested.
-    fn from_protocol(mut cookie: Value) -> Option<Self> {
-        let partition = cookie["partitionKey"].take();
-        cookie["partitionKey"] = partition["topLevelSite"].clone();
-        cookie["_crHasCrossSiteAncestor"] = partition["hasCrossSiteAncestor"].clone();
-        serde_json::from_value(cookie).ok()
+    fn from_protocol(cookie: CookieData) -> Self {
+        Self {
+            same_site: match cookie.same_site.as_str() {
+                "Strict" => SameSite::Strict,
+                "None" => SameSite::None,
+                _ => SameSite::Lax,
+            },
+            name: cookie.name,
+            value: cookie.value,
+            domain: cookie.domain,
+            path: cookie.path,
+            expires: cookie.expires.unwrap_or(no_expiry()),
+            http_only: cookie.http_only,
+            secure: cookie.secure,
+            partition_key: cookie.partition_key,
+            has_cross_site_ancestor: cookie.has_cross_site_ancestor,
+        }
     }
 
-    fn to_protocol(&self) -> Value {
-        let mut cookie = json!({
-            "name": self.name,
-            "value": self.value,
-            "domain": self.domain,
-            "path": self.path,
-            "httpOnly": self.http_only,
-            "secure": self.secure,
-            "sameSite": self.same_site,
-        });
-        if self.expires >= 0.0 {
-            cookie["expires"] = self.expires.into();
+    fn to_protocol(&self) -> CookieData {
+        let cookie = self.clone();
+        CookieData {
+            same_site: format!("{:?}", cookie.same_site),
+            name: cookie.name,
+            value: cookie.value,
+            domain: cookie.domain,
+            path: cookie.path,
+            expires: (cookie.expires >= 0.0).then_some(cookie.expires),
+            http_only: cookie.http_only,
+            secure: cookie.secure,
+            partition_key: cookie.partition_key,
+            has_cross_site_ancestor: cookie.has_cross_site_ancestor,
         }
-        if let Some(site) = &self.partition_key {
-            let ancestor = self.has_cross_site_ancestor.unwrap_or(true);
-            cookie["partitionKey"] =
-                json!({ "topLevelSite": site, "hasCrossSiteAncestor": ancestor });
-        }
-        cookie
     }
 
     fn has_expired(&self) -> bool {
@@ -141,11 +147,8 @@ impl fmt::Debug for Cookie {
 
 /// Returns the context's cookies, sorted by domain, path and name.
 pub(crate) async fn read_cookies(context: &BrowserContext) -> Attempt<Vec<Cookie>> {
-    let mut cookies: Vec<_> = driver::context::cookies(context)
-        .await?
-        .into_iter()
-        .filter_map(Cookie::from_protocol)
-        .collect();
+    let mut cookies: Vec<_> =
+        driver::context::cookies(context).await?.into_iter().map(Cookie::from_protocol).collect();
     sorting::sort_by(&mut cookies, |a, b| {
         (&a.domain, &a.path, &a.name).cmp(&(&b.domain, &b.path, &b.name))
     });

@@ -276,7 +276,7 @@ impl Context {
     #[track_caller]
     pub fn clear_permissions(&self) -> Step {
         StepBuilder::for_setup(&self.scope, "clear_permissions")
-            .step_with((), |attempt, ()| Box::pin(attempt.scope.context().permissions().clear()))
+            .step_with((), |attempt, ()| Box::pin(attempt.scope.context().clear_permissions()))
     }
 
     /// Waits for a new page in this context, whether the test or another page opens it.
@@ -358,7 +358,7 @@ impl Context {
         let builder = StepBuilder::for_setup(&self.scope, "grant_permissions");
         match Value::List(permissions).permissions() {
             Ok(granted) => builder.step_with(granted, |attempt, granted| {
-                Box::pin(attempt.scope.context().permissions().grant(granted))
+                Box::pin(attempt.scope.context().grant_permissions(granted))
             }),
             Err(mistake) => builder.invalid_step(mistake),
         }

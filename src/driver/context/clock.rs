@@ -9,7 +9,7 @@ use super::clock_setting::{ClockMove, ClockSetting, milliseconds_since_1970};
 use crate::driver::input::guard::ActiveInput;
 use crate::driver::{Attempt, BrowserContext, BrowserPage, InputSentMarker, Obstacle, Scope};
 use crate::injected::bundle;
-use crate::protocol::cdp::runtime::{CallArgument, CallFunctionOnParams};
+use crate::protocol::call_with_argument;
 use crate::sync::join_all;
 
 /// Changes the context's fake clock, and installs the clock first if the pages have none. `Jump`,
@@ -66,7 +66,7 @@ pub(crate) async fn move_clock(
 
 async fn set_clock(context: &Arc<BrowserContext>, clock: ClockSetting) -> Attempt<()> {
     *context.clock() = Some(clock);
-    let script = bundle::call_with_argument(bundle::CLOCK_SCRIPT, &json!(clock));
+    let script = call_with_argument(bundle::CLOCK_SCRIPT, &json!(clock));
     Scope::Context(Arc::clone(context)).set_clock_script(script).await
 }
 
@@ -81,16 +81,9 @@ async fn fire_timers(page: &BrowserPage, milliseconds: f64, jumps: bool) {
     let mut answers = Vec::new();
     for isolated in page.responsive_contexts() {
         let Ok(document) = page.page_context_beside(&isolated) else { continue };
-        let arguments = [json!(milliseconds), json!(jumps)]
-            .map(|value| CallArgument { value: Some(value), ..Default::default() });
-        answers.push(document.session.call(CallFunctionOnParams {
-            unique_context_id: Some(document.unique_id),
-            arguments: Some(arguments.to_vec()),
-            await_promise: Some(true),
-            ..CallFunctionOnParams::new(
-                "(by, jumps) => Performance[Symbol.for('mendwright.clock')]().advance(by, jumps)",
-            )
-        }));
+        let advance =
+            "move => Performance[Symbol.for('mendwright.clock')]().advance(move[0], move[1])";
+        answers.push(document.realm.call(advance, json!([milliseconds, jumps]), None));
     }
     join_all(answers).await;
 }

@@ -1,12 +1,9 @@
 //! Follows the files that the pages of a context download.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use serde_json::Value;
-
-use crate::driver::json::text_at;
 use crate::driver::{Attempt, Obstacle};
 use crate::error::ErrorKind;
 
@@ -47,27 +44,24 @@ impl BrowserDownload {
 pub(in crate::driver) struct Downloads(HashMap<String, Arc<BrowserDownload>>);
 
 impl Downloads {
-    /// Adds the download that the event `Browser.downloadWillBegin` describes. The browser saves
-    /// the file in `folder`, under the download's id.
-    pub fn begin(&mut self, params: &Value, folder: Option<&Path>) -> Arc<BrowserDownload> {
-        let id = text_at(params, "/guid");
-        let download = Arc::new(BrowserDownload {
-            url: text_at(params, "/url"),
-            suggested_name: text_at(params, "/suggestedFilename"),
-            path: folder.map(|folder| folder.join(&id)),
-            has_succeeded: OnceLock::new(),
-        });
+    /// Adds a download that has begun. `path` is where the complete file will be.
+    pub fn begin(
+        &mut self,
+        id: String,
+        url: String,
+        suggested_name: String,
+        path: Option<PathBuf>,
+    ) -> Arc<BrowserDownload> {
+        let has_succeeded = OnceLock::new();
+        let download = Arc::new(BrowserDownload { url, suggested_name, path, has_succeeded });
         self.0.insert(id, Arc::clone(&download));
         download
     }
 
-    /// Handles the event `Browser.downloadProgress`. If the download has ended, stores whether it
-    /// has succeeded, and removes it from this list.
-    pub fn apply_progress(&mut self, params: &Value) {
-        if params["state"] != "inProgress"
-            && let Some(download) = self.0.remove(&text_at(params, "/guid"))
-        {
-            let _ = download.has_succeeded.set(params["state"] == "completed");
+    /// Stores whether a download has succeeded, and removes it from this list.
+    pub fn end(&mut self, id: &str, has_succeeded: bool) {
+        if let Some(download) = self.0.remove(id) {
+            let _ = download.has_succeeded.set(has_succeeded);
         }
     }
 }

@@ -15,13 +15,14 @@ use std::sync::{Arc, Weak};
 use regex::Regex;
 
 use crate::driver::network::exchange::NetworkRequest;
+use crate::protocol::REQUEST_BODY_BYTES_REPORTED;
 
 /// Old events are dropped beyond this number, unless a wait that has not ended may still return
 /// them, or they came after the last action. The next two limits, for actions and for the bytes of
 /// request bodies, are also exceeded if a wait that has not ended still needs the old entries.
 const EVENTS_KEPT: usize = 5000;
 const ACTIONS_KEPT: usize = 500;
-pub(in crate::driver) const REQUEST_BODY_BYTES_KEPT: usize = 8 << 20;
+const REQUEST_BODY_BYTES_KEPT: usize = REQUEST_BODY_BYTES_REPORTED;
 
 /// The events since the last action are kept until the log has this many events, because the test
 /// may yet start a wait that looks back to them.

@@ -1,5 +1,5 @@
 //! The state and the operations of a whole browser context: opening pages, the event log, cookies
-//! and storage, permissions, the clipboard, downloads, the fake clock and uncaught errors.
+//! and storage, the clipboard, downloads, the fake clock and uncaught errors.
 
 pub(super) mod clipboard;
 mod clock;
@@ -7,11 +7,8 @@ pub(super) mod clock_setting;
 pub(super) mod downloads;
 pub(super) mod error_events;
 pub(super) mod event_log;
-pub(super) mod info;
-pub(super) mod opening;
 pub(super) mod page_errors;
-pub(super) mod pages;
-pub(super) mod permissions;
+mod pages;
 mod storage;
 pub(super) mod waits;
 

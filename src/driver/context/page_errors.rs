@@ -10,8 +10,6 @@ use std::collections::{HashSet, VecDeque};
 
 use url::{Origin, Url};
 
-use crate::protocol::cdp::Session;
-
 /// A context keeps this many distinct errors. After that, all errors are counted together, in one
 /// more entry for each page.
 const ERRORS_KEPT: usize = 2000;
@@ -22,10 +20,6 @@ const LONGEST_MESSAGE: usize = 10_000;
 /// only needed to stop counting a promise rejection that the page handles after it has been
 /// reported as unhandled. A page does that soon or never.
 const IDS_KEPT: usize = 100;
-
-/// The browser's id of one thrown exception, with the session (the DevTools connection to one page,
-/// frame or worker) that reported the exception.
-type ExceptionId = (Session, i64);
 
 /// How an error came about, which decides the words before its text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +51,8 @@ pub(super) struct ThrownError {
     pub text: String,
     /// The lines of the report that say where and when the error was thrown.
     pub details: Vec<String>,
-    pub id: Option<ExceptionId>,
+    /// For a rejection, the id by which the browser may take it back.
+    pub id: Option<String>,
     /// How many actions, such as clicks, the test had begun when the error was thrown.
     pub actions_started: u64,
 }
@@ -68,7 +63,7 @@ struct PageError {
     count: usize,
     /// The ids of the occurrences, by which the browser takes back a rejection that is handled
     /// late.
-    ids: VecDeque<ExceptionId>,
+    ids: VecDeque<String>,
     acknowledgement: Acknowledgement,
 }
 
@@ -113,9 +108,9 @@ pub(crate) struct PageErrorLog {
     /// app's code, so errors in them fail the test. Unlike the app's own origins, they are not sent
     /// the test's credential headers or password.
     redirect_origins: HashSet<Origin>,
-    /// The sessions that have logged a panic. The WebAssembly in each is about to throw an
+    /// The threads that have logged a panic. The WebAssembly in each is about to throw an
     /// exception for the same panic.
-    panicking_sessions: Vec<Session>,
+    panicking_threads: Vec<String>,
 }
 
 impl PageErrorLog {
@@ -146,7 +141,7 @@ impl PageErrorLog {
     }
 
     /// Takes back one occurrence of a rejection, which the page has handled after all.
-    pub(super) fn revoke(&mut self, id: &ExceptionId) {
+    pub(in crate::driver) fn revoke(&mut self, id: &String) {
         self.errors.retain_mut(|error| {
             error.count -= usize::from(error.ids.contains(id));
             error.count > 0
@@ -163,15 +158,14 @@ impl PageErrorLog {
         Url::parse(url).is_ok_and(|url| self.redirect_origins.contains(&url.origin()))
     }
 
-    pub(super) fn mark_panicking(&mut self, session: &Session) {
-        if !self.panicking_sessions.contains(session) {
-            self.panicking_sessions.push(session.clone());
-        }
+    pub(super) fn mark_panicking(&mut self, thread: &str) {
+        self.take_panicking(thread);
+        self.panicking_threads.push(thread.to_owned());
     }
 
-    /// Returns whether the session has logged a panic since the last call for that session.
-    pub(super) fn take_panicking(&mut self, session: &Session) -> bool {
-        self.panicking_sessions.extract_if(.., |known| known == session).count() > 0
+    /// Returns whether the thread has logged a panic since the last call for that thread.
+    pub(super) fn take_panicking(&mut self, thread: &str) -> bool {
+        self.panicking_threads.extract_if(.., |known| known == thread).count() > 0
     }
 
     pub fn has_unread(&self) -> bool {

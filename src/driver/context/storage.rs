@@ -4,112 +4,24 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::pages::create_paused_page;
-use crate::driver::json::text_at;
 use crate::driver::{Attempt, BrowserContext, Obstacle};
-use crate::error::ErrorKind;
-use crate::injected::calls::describe_exception;
-use crate::protocol::cdp::commands::{fetch, network, page, storage, target};
-use crate::protocol::cdp::{CdpError, Listener, Session, runtime};
+use crate::protocol::{CookieData, OriginScript, ProtocolError, call_with_argument};
 use crate::redact::is_credential;
 use crate::sync::join_all;
 
 /// An origin, and the names and values in its local storage.
 pub(crate) type OriginStorage = (String, Vec<(String, String)>);
 
-/// Answers every request with an empty page, so that an origin can be visited without its server.
-struct EmptyPageServer;
-
-impl Listener for EmptyPageServer {
-    fn on_event(&self, session: &Session, method: &str, params: Value) {
-        if method == "Fetch.requestPaused" {
-            session.notify(fetch::FulfillRequestParams {
-                response_headers: Some(vec![fetch::HeaderEntry::new("content-type", "text/html")]),
-                body: Some(String::new().into()),
-                ..fetch::FulfillRequestParams::new(text_at(&params, "/requestId"), 200)
-            });
-        }
-    }
-
-    fn on_session_end(&self, _: &Session, _: &CdpError) {}
+pub(crate) async fn cookies(context: &BrowserContext) -> Attempt<Vec<CookieData>> {
+    Ok(context.in_browser().cookies().await?)
 }
 
-/// A page that the test never sees. The DevTools protocol can reach an origin's local storage only
-/// through a document of that origin, so this page visits each origin. Dropping this value closes
-/// the page.
-struct HiddenPage {
-    browser: Session,
-    session: Session,
-    id: String,
-    /// Kept alive here, since the session holds its listener only weakly.
-    _server: Arc<EmptyPageServer>,
-}
-
-impl Drop for HiddenPage {
-    fn drop(&mut self) {
-        self.browser.notify(target::CloseTargetParams::new(self.id.clone()));
-    }
-}
-
-impl HiddenPage {
-    async fn open(context: &BrowserContext) -> Attempt<Self> {
-        let attachment = create_paused_page(context).await?;
-        let browser = context.info().browser.clone();
-        let server = Arc::new(EmptyPageServer);
-        let session = browser
-            .register_child(&text_at(&attachment, "/sessionId"), Arc::downgrade(&server) as _);
-        session.notify(network::EnableParams::default());
-        session.notify(network::SetBypassServiceWorkerParams::new(true));
-        session.notify(fetch::EnableParams::default());
-        session.notify(runtime::RunIfWaitingForDebuggerParams {});
-        let id = text_at(&attachment, "/targetInfo/targetId");
-        let page = Self { browser, session, id, _server: server };
-        page.session.call(page::GetFrameTreeParams {}).await?;
-        Ok(page)
-    }
-
-    /// Calls the JavaScript `function` in a document of `origin`, and returns its value.
-    async fn run(&self, origin: &str, function: &str, argument: Value) -> Attempt<Value> {
-        let failed = |why: String| {
-            Obstacle::Fatal(
-                ErrorKind::Browser,
-                format!("the storage of {origin} cannot be used: {why}"),
-            )
-        };
-        let arrived = self.session.call(page::NavigateParams::new(format!("{origin}/"))).await?;
-        if let Some(error) = arrived["errorText"].as_str().filter(|error| !error.is_empty()) {
-            return Err(failed(error.to_owned()));
-        }
-        let evaluate = runtime::EvaluateParams {
-            return_by_value: Some(true),
-            ..runtime::EvaluateParams::new(format!("({function})({argument})"))
-        };
-        let mut reply = self.session.call(evaluate).await?;
-        match reply.get("exceptionDetails") {
-            Some(details) => Err(failed(describe_exception(details))),
-            None => Ok(reply["result"]["value"].take()),
-        }
-    }
-}
-
-/// Returns the context's cookies in the protocol's form.
-pub(crate) async fn cookies(context: &BrowserContext) -> Attempt<Vec<Value>> {
-    let get = storage::GetCookiesParams { browser_context_id: Some(context.info().id.clone()) };
-    let mut reply = context.info().browser.call(get).await?;
-    Ok(reply["cookies"].as_array_mut().map(std::mem::take).unwrap_or_default())
-}
-
-/// Adds cookies that are in the protocol's form. Each cookie gets a command of its own, since the
-/// browser does not say which cookie of a list it has refused.
-pub(crate) async fn add_cookies(context: &BrowserContext, cookies: &[Value]) -> Attempt<()> {
-    let add = |cookie| {
-        let params = json!({ "cookies": [cookie], "browserContextId": context.info().id });
-        context.info().browser.call_by_name(storage::SetCookiesParams::IDENTIFIER, params)
-    };
-    for (cookie, added) in cookies.iter().zip(join_all(cookies.iter().map(add)).await) {
-        if let Err(CdpError::Refused(reason)) = added {
-            let (name, domain) = (&cookie["name"], &cookie["domain"]);
-            let problem = format!("the browser refused the cookie {name} for {domain}: {reason}");
+pub(crate) async fn add_cookies(context: &BrowserContext, cookies: &[CookieData]) -> Attempt<()> {
+    let replies = join_all(cookies.iter().map(|cookie| context.in_browser().add_cookie(cookie)));
+    for (CookieData { name, domain, .. }, added) in cookies.iter().zip(replies.await) {
+        if let Err(ProtocolError::Refused(reason)) = added {
+            let problem =
+                format!("the browser refused the cookie {name:?} for {domain:?}: {reason}");
             return Err(Obstacle::mistake(problem));
         }
         added?;
@@ -118,25 +30,42 @@ pub(crate) async fn add_cookies(context: &BrowserContext, cookies: &[Value]) -> 
 }
 
 pub(crate) async fn clear_cookies(context: &BrowserContext) -> Attempt<()> {
-    let clear = storage::ClearCookiesParams { browser_context_id: Some(context.info().id.clone()) };
-    Ok(context.info().browser.call(clear).await.map(drop)?)
+    Ok(context.in_browser().clear_cookies().await?)
+}
+
+/// Calls the JavaScript `function` in a document of each origin, since a browser can reach an
+/// origin's local storage only through such a document. Returns the function's values.
+async fn call_in_origins(
+    context: &BrowserContext,
+    function: &str,
+    origins: &[String],
+    argument_for: &(dyn Fn(&str) -> Value + Sync),
+) -> Attempt<Vec<Value>> {
+    let mut scripts = Vec::new();
+    for origin in origins {
+        let expression = call_with_argument(function, &argument_for(origin));
+        scripts.push(OriginScript { origin: origin.clone(), expression });
+    }
+    if scripts.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(Arc::clone(context.in_browser()).run_in_origins(scripts).await?)
 }
 
 /// Returns the local storage of every origin that has been visited and has stored something.
 pub(crate) async fn local_storage(context: &BrowserContext) -> Attempt<Vec<OriginStorage>> {
-    const READ: &str = "() => Array.from({ length: localStorage.length }, (_, at) => \
-            [localStorage.key(at), localStorage.getItem(localStorage.key(at))])";
+    const READ: &str = "() => JSON.stringify(Array.from({ length: localStorage.length }, \
+            (_, at) => [localStorage.key(at), localStorage.getItem(localStorage.key(at))] \
+            .map(text => text.toWellFormed())))";
     let origins = context.storage_origins().as_slice().to_vec();
+    let values = call_in_origins(context, READ, &origins, &|_| Value::Null).await?;
     let mut stored = Vec::new();
-    if !origins.is_empty() {
-        let page = HiddenPage::open(context).await?;
-        for origin in origins {
-            let items = page.run(&origin, READ, Value::Null).await?;
-            let mut items: Vec<_> = serde_json::from_value(items).unwrap_or_default();
-            crate::sorting::sort(&mut items);
-            if !items.is_empty() {
-                stored.push((origin, items));
-            }
+    for (origin, json) in origins.into_iter().zip(values) {
+        let mut items: Vec<_> = serde_json::from_str(json.as_str().unwrap_or_default())
+            .map_err(|error| Obstacle::own_script_failed(&error.to_string()))?;
+        crate::sorting::sort(&mut items);
+        if !items.is_empty() {
+            stored.push((origin, items));
         }
     }
     Ok(stored)
@@ -157,25 +86,23 @@ pub(crate) async fn set_local_storage(
         }
     }
     let origins = context.storage_origins().as_slice().to_vec();
-    if !origins.is_empty() {
-        let page = HiddenPage::open(context).await?;
-        for origin in origins {
-            let mut items = Vec::new();
-            for (stored_origin, stored_items) in stored {
-                if *stored_origin == origin {
-                    items.extend_from_slice(stored_items);
-                }
+    let items_of = |origin: &str| {
+        let mut items = Vec::new();
+        for (stored_origin, stored_items) in stored {
+            if stored_origin == origin {
+                items.extend_from_slice(stored_items);
             }
-            page.run(&origin, WRITE, json!(items)).await?;
         }
-    }
-    Ok(())
+        json!(items)
+    };
+    call_in_origins(context, WRITE, &origins, &items_of).await.map(drop)
 }
 
 /// Returns the values of the cookies that look like credentials, whether or not a request has
 /// carried them yet. Returns no values if the cookies cannot be read.
 pub(crate) async fn credentials_in_cookies(context: &BrowserContext) -> Vec<String> {
     let cookies = cookies(context).await.unwrap_or_default();
-    let pairs = cookies.iter().map(|cookie| (text_at(cookie, "/name"), text_at(cookie, "/value")));
-    pairs.filter(|(name, value)| is_credential(name, value)).map(|(_, value)| value).collect()
+    let credentials =
+        cookies.into_iter().filter(|cookie| is_credential(&cookie.name, &cookie.value));
+    credentials.map(|cookie| cookie.value).collect()
 }

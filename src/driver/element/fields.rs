@@ -44,9 +44,9 @@ pub(crate) async fn fill(
     };
     input_sent.mark_sent();
     if text.is_empty() {
-        PageKeyboard(page).press(&Chord::parse("Delete").map_err(Obstacle::mistake)?).await;
+        PageKeyboard(page).press(&Chord::parse("Delete").map_err(Obstacle::mistake)?).await?;
     } else {
-        PageKeyboard(page).insert_text(text).await;
+        PageKeyboard(page).insert_text(&field.context, text).await?;
     }
     let delivery = match focused.input.remove_guards().await {
         // If the guard saw no event, the text has reached no field. That is treated like an input
@@ -74,7 +74,7 @@ pub(crate) async fn press(
     let focused = focus(page, &field, None, Caret::Start).await?;
     let mut input = focused.ok_or_else(Obstacle::document_replaced)?.input;
     input_sent.mark_sent();
-    PageKeyboard(page).press(chord).await;
+    PageKeyboard(page).press(chord).await?;
     require_landed(page, input.remove_guards().await)
 }
 
@@ -160,7 +160,7 @@ async fn focus<'a>(
     caret: Caret,
 ) -> Attempt<Option<FocusedInput<'a>>> {
     let guarded_events = Some(GuardedEvents::Keyboard);
-    let mut input = ActiveInput::plan(page, &field.context);
+    let mut input = ActiveInput::plan(page, &field.context).await?;
     if input.has_other_frames() {
         fields::check_field(field, text).await?;
         input.begin_in_other_frames(guarded_events).await;

@@ -15,7 +15,6 @@ use crate::driver::{Attempt, BrowserPage, FileChooserField, InputSentMarker, Obs
 use crate::injected::calls::fields::{self, FileDescription};
 use crate::injected::calls::{RemoteObject, ScriptContext, read};
 use crate::naming::media_type;
-use crate::protocol::cdp::commands::dom::SetFileInputFilesParams;
 
 /// The content of a file is sent in parts of this many bytes, since each message is copied several
 /// times on its way, and one large message would take much memory.
@@ -66,7 +65,7 @@ async fn upload(
 ) -> Attempt<()> {
     let paths: Vec<&PathBuf> = files.iter().filter_map(Upload::path).collect();
     let folders = paths.iter().filter(|path| path.is_dir()).count();
-    let is_remote = !page.context().info().shares_files();
+    let is_remote = !page.context().in_browser().facts().shares_files;
     if is_remote && folders > 0 {
         return Err(Obstacle::mistake(
             "a remote browser cannot be given a folder; give it the files",
@@ -84,12 +83,7 @@ async fn upload(
         fields::set_files(field, &descriptions).await
     } else {
         input_sent.mark_sent();
-        let paths = paths.iter().map(|path| path.display().to_string()).collect();
-        let set_paths = SetFileInputFilesParams {
-            object_id: Some(field.id.clone().into()),
-            ..SetFileInputFilesParams::new(paths)
-        };
-        document.session.call(set_paths).await?;
+        field.realm.set_files(&field.id, &paths).await?;
         // The browser reads a folder in the background, so the field may not have its files yet.
         fields::await_files(field).await
     };

@@ -5,11 +5,9 @@
 //! element, and each call that is made with that query looks the element up anew.
 
 use super::target::Target;
-use crate::driver::json::text_at;
 use crate::driver::{Attempt, BrowserPage, Obstacle};
 use crate::injected::calls::read::{self, Visibility};
 use crate::injected::calls::{ElementQuery, RemoteObject, ScriptContext};
-use crate::protocol::cdp::commands::dom::DescribeNodeParams;
 
 /// A locator whose segments are each tied to a document.
 pub(in crate::driver) struct ResolvedLocator {
@@ -71,9 +69,7 @@ pub(in crate::driver) async fn context_in_frame(
     page: &BrowserPage,
     frame: &RemoteObject,
 ) -> Attempt<ScriptContext> {
-    let describe =
-        DescribeNodeParams { object_id: Some(frame.id.clone().into()), ..Default::default() };
-    let frame_id = text_at(&frame.session.call(describe).await?, "/node/frameId");
-    let context = page.tracker().frames.isolated_context(&frame_id);
+    let frame_id = frame.realm.frame_in(&frame.id).await?;
+    let context = frame_id.and_then(|id| page.tracker().frames.isolated_context(&id));
     context.ok_or_else(|| Obstacle::Pending("the frame has no document yet".to_owned()))
 }

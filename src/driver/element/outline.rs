@@ -59,8 +59,7 @@ struct OutlineReader<'a> {
 
 impl OutlineReader<'_> {
     fn options_for(&self, document: &ScriptContext) -> OutlineOptions<'_> {
-        let in_document =
-            self.masks.iter().filter(|(mask, _)| mask.context.unique_id == document.unique_id);
+        let in_document = self.masks.iter().filter(|(mask, _)| mask.context.id() == document.id());
         let masks = in_document.map(|(mask, text)| (&mask.query, *text)).collect();
         OutlineOptions { masks, is_for_template: self.is_for_template }
     }

@@ -19,14 +19,11 @@ use crate::driver::input::keyboard::PageKeyboard;
 use crate::driver::input::mouse::PageMouse;
 use crate::driver::{Attempt, BrowserPage, InputSentMarker, MouseButton, Obstacle};
 use crate::injected::calls::ScriptContext;
-use crate::injected::calls::input::{
-    self, AimOptions, GuardedEvents, InputDelivery, PointerAim, ViewportPoint,
-};
-use crate::protocol::cdp::PendingReply;
-use crate::sync::join_all;
+use crate::injected::calls::input::{self, AimOptions, GuardedEvents, InputDelivery, PointerAim};
+use crate::protocol::{InputEvent, ViewportPoint};
 
 /// How many pixels the pressed mouse moves to begin a drag. The distance is above the thresholds of
-/// Chromium and of the usual drag libraries.
+/// the browsers and of the usual drag libraries.
 const DRAG_START_DISTANCE: f64 = 11.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +55,7 @@ async fn aim<'a>(
 ) -> Attempt<AimedInput<'a>> {
     let ResolvedLocator { frames, element } = resolve(page, target).await?;
     let stable_frames = page.settings().settle.stable_frames;
-    let mut input = ActiveInput::plan(page, &element.context);
+    let mut input = ActiveInput::plan(page, &element.context).await?;
     // On a page without frames, the call that aims also announces the input.
     let has_no_frames = frames.is_empty() && !input.has_other_frames();
     let start = has_no_frames.then(|| input.start_for_target(guarded_events));
@@ -100,25 +97,25 @@ pub(crate) async fn perform_gesture(
         return drag_to(page, target, 1, input_sent).await.map(drop);
     }
     let options = &target.options;
-    let events =
+    let checked_events =
         if gesture == Gesture::Hover { GuardedEvents::Hover } else { GuardedEvents::Pointer };
-    let guarded_events = (!options.force).then_some(events);
+    let guarded_events = (!options.force).then_some(checked_events);
     let AimedInput { point, document, mut input } =
         aim(page, target, gesture != Gesture::Hover, guarded_events).await?;
 
     input_sent.mark_sent();
     let mouse = PageMouse(page);
     let mut modifiers = PageKeyboard(page).hold_only(options.modifiers.as_ref());
-    let mut answers = Vec::new();
+    let mut events = Vec::new();
     match options.steps.filter(|_| gesture != Gesture::Grab) {
         Some(steps) => mouse.move_to(point, steps).await?,
         None if gesture == Gesture::Tap => {}
-        None => answers.push(mouse.send_move(point)),
+        None => events.push(mouse.move_event(point)),
     }
     // The events are sent without waiting in between, which leaves the page no time to change.
-    answers.extend(send_gesture(mouse, point, gesture, options));
-    answers.extend(modifiers.restore());
-    join_all(answers).await;
+    events.extend(gesture_events(mouse, point, gesture, options));
+    events.extend(modifiers.restoring_events());
+    mouse.perform(events).await?;
 
     if gesture == Gesture::Tap {
         page.unless_leaving(input::await_tap_click(&document)).await;
@@ -140,18 +137,18 @@ pub(crate) async fn perform_gesture(
     }
 }
 
-/// Sends the events that follow the mouse's move to the point.
-fn send_gesture(
+/// Returns the events that follow the mouse's move to the point.
+fn gesture_events(
     mouse: PageMouse<'_>,
     point: ViewportPoint,
     gesture: Gesture,
     options: &OperationOptions,
-) -> Vec<PendingReply> {
-    let clicks = |usual| mouse.send_clicks(options.button, options.click_count.unwrap_or(usual));
+) -> Vec<InputEvent> {
+    let clicks = |usual| mouse.click_events(options.button, options.click_count.unwrap_or(usual));
     match gesture {
         Gesture::Hover => Vec::new(),
-        Gesture::Tap => mouse.send_tap(point),
-        Gesture::Grab => mouse.send_press(MouseButton::Left, 1),
+        Gesture::Tap => vec![mouse.tap_event(point)],
+        Gesture::Grab => vec![mouse.hold_event(MouseButton::Left, 1)],
         Gesture::Click => clicks(1),
         Gesture::DoubleClick => clicks(2),
     }
@@ -184,8 +181,7 @@ pub(crate) async fn drop_on(
     if steps.is_none() {
         PageMouse(page).move_to(point, 1).await?;
     }
-    PageMouse(page).release(MouseButton::Left, 1).await;
-    Ok(())
+    PageMouse(page).release(MouseButton::Left, 1).await
 }
 
 /// Moves the pressed mouse to the element, and returns the point reached. The input is not guarded,
@@ -200,7 +196,7 @@ async fn drag_to(
     input_sent.mark_sent();
     let mut modifiers = PageKeyboard(page).hold_only(target.options.modifiers.as_ref());
     PageMouse(page).move_to(aimed.point, steps).await?;
-    join_all(modifiers.restore()).await;
+    PageMouse(page).perform(modifiers.restoring_events()).await?;
     Ok(aimed.point)
 }
 

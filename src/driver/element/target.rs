@@ -2,9 +2,9 @@
 //! one awaited call of a test, such as a click or an assertion.
 
 use crate::dom::{ClauseReplacement, Selector};
-use crate::driver::input::devices::MouseButton;
 use crate::driver::input::keys::Chord;
 use crate::injected::calls::{CaptureSlot, LocatorQuery};
+use crate::protocol::MouseButton;
 
 /// The element that a step looks for.
 #[derive(Clone, Debug, Default)]

@@ -40,23 +40,31 @@ pub(in crate::driver) struct ActiveInput<'a> {
 }
 
 impl<'a> ActiveInput<'a> {
-    /// Gives a new input its number, and sends nothing yet.
-    pub fn plan(page: &'a BrowserPage, target: &ScriptContext) -> Self {
+    /// Gives a new input its number, and makes sure that the page has the focus. The page's
+    /// documents are told nothing yet.
+    pub async fn plan(page: &'a BrowserPage, target: &ScriptContext) -> Attempt<Self> {
+        page.in_browser().take_focus().await?;
         let number = page.tracker().inputs.next_number();
-        Self { page, number, target: target.clone(), is_guarded: false, other_guarded: Vec::new() }
+        Ok(Self {
+            page,
+            number,
+            target: target.clone(),
+            is_guarded: false,
+            other_guarded: Vec::new(),
+        })
     }
 
     /// Announces an input that no guard checks. From here on, the work that the page starts is
     /// attributed to this input.
     pub async fn begin_unguarded(page: &'a BrowserPage, target: &ScriptContext) -> Attempt<Self> {
-        let mut input = Self::plan(page, target);
+        let mut input = Self::plan(page, target).await?;
         input.begin(None).await?;
         Ok(input)
     }
 
     fn other_documents(&self) -> Vec<ScriptContext> {
         let mut documents = self.page.responsive_contexts();
-        documents.retain(|document| document.unique_id != self.target.unique_id);
+        documents.retain(|document| document.id() != self.target.id());
         documents
     }
 
@@ -169,7 +177,8 @@ pub(in crate::driver) fn require_landed(
         InputDelivery::Missed => Err(Obstacle::Fatal(
             kind,
             "the element moved away while the button was down, so it got no click, and nor \
-             would a person's; a field that loses the focus often shifts the layout so"
+             would a person's; a common cause is a message that \
+             appears when a field loses the focus"
                 .to_owned(),
         )),
         InputDelivery::Unseen => Err(Obstacle::Fatal(

@@ -2,46 +2,45 @@
 
 use super::guard::{ActiveInput, require_landed};
 use super::keys::Chord;
+use super::sending::await_handled;
 use super::sent_marker::InputSentMarker;
 use crate::driver::{Attempt, BrowserPage, Obstacle};
 use crate::error::ErrorKind;
 use crate::injected::calls::input::react_to_key;
 use crate::injected::calls::{CallError, ScriptContext};
-use crate::protocol::cdp::PendingReply;
-use crate::protocol::cdp::commands::input::InsertTextParams;
-use crate::sync::join_all;
+use crate::protocol::InputEvent;
 
 /// The keyboard of a page.
 #[derive(Clone, Copy)]
 pub(in crate::driver) struct PageKeyboard<'a>(pub &'a BrowserPage);
 
 impl<'a> PageKeyboard<'a> {
-    /// Returns whether the browser runs on macOS. A remote browser may run on another operating
-    /// system than the test.
     fn is_browser_on_mac(self) -> bool {
-        match self.0.settings().remote {
-            Some(_) => self.0.context().info().user_agent.contains("Macintosh"),
-            None => cfg!(target_os = "macos"),
-        }
+        self.0.context().in_browser().facts().is_on_mac
     }
 
-    /// Presses (`is_down`) or releases the keys, without waiting for the browser's answers.
-    pub fn send_keys(self, chord: &Chord, is_down: bool) -> Vec<PendingReply> {
+    /// Records that the keys are pressed (`is_down`) or released, and returns the events to send.
+    fn key_events(self, chord: &Chord, is_down: bool) -> Vec<InputEvent> {
         let is_mac = self.is_browser_on_mac();
-        let events = self.0.devices().key_events(chord, is_down, is_mac);
-        events.into_iter().map(|event| self.0.session().call(event)).collect()
+        self.0.devices().key_events(chord, is_down, is_mac)
+    }
+
+    /// Presses (`is_down`) or releases the keys.
+    pub async fn set_keys(self, chord: &Chord, is_down: bool) -> Attempt<()> {
+        await_handled(self.0.in_browser().perform(self.key_events(chord, is_down))).await
     }
 
     /// Presses the keys and releases them again.
-    pub async fn press(self, chord: &Chord) {
-        let mut answers = self.send_keys(chord, true);
-        answers.extend(self.send_keys(chord, false));
-        join_all(answers).await;
+    pub async fn press(self, chord: &Chord) -> Attempt<()> {
+        let mut events = self.key_events(chord, true);
+        events.extend(self.key_events(chord, false));
+        await_handled(self.0.in_browser().perform(events)).await
     }
 
-    /// Inserts text at the caret, with no key events.
-    pub async fn insert_text(self, text: &str) {
-        let _ = self.0.session().call(InsertTextParams::new(text)).await;
+    /// Inserts text at the caret, with no key events. The focus must be in `document`, or in a frame
+    /// within it.
+    pub async fn insert_text(self, document: &ScriptContext, text: &str) -> Attempt<()> {
+        await_handled(self.0.in_browser().insert_text(&document.frame, text)).await
     }
 
     /// Types `text` one character at a time, and lets the scripts in `document` react before each
@@ -65,8 +64,8 @@ impl<'a> PageKeyboard<'a> {
             }
             input_sent.mark_sent();
             match Chord::typing(letter) {
-                Some(chord) => self.press(&chord).await,
-                None => self.insert_text(&letter.to_string()).await,
+                Some(chord) => self.press(&chord).await?,
+                None => self.insert_text(document, &letter.to_string()).await?,
             }
             if let Some(input) = guarded.as_mut().filter(|_| index == 0) {
                 require_landed(self.0, input.remove_guards().await)?;
@@ -96,14 +95,15 @@ impl<'a> PageKeyboard<'a> {
             changed.pressed = wanted.without(devices.held_keys().modifiers());
             changed.released = wanted.other_modifiers(devices.held_keys());
         }
-        self.send_keys(&changed.released, false);
-        self.send_keys(&changed.pressed, true);
+        let mut events = self.key_events(&changed.released, false);
+        events.extend(self.key_events(&changed.pressed, true));
+        drop(self.0.in_browser().perform(events));
         changed
     }
 }
 
 /// The modifier keys that were pressed and released for one gesture of the mouse, such as a click.
-/// Dropping this value calls `restore`, so a gesture that is abandoned because it has run out of
+/// Dropping this value puts them back, so a gesture that is abandoned because it has run out of
 /// time leaves none of its keys down.
 pub(in crate::driver) struct ChangedModifiers<'a> {
     keyboard: PageKeyboard<'a>,
@@ -112,17 +112,17 @@ pub(in crate::driver) struct ChangedModifiers<'a> {
 }
 
 impl ChangedModifiers<'_> {
-    /// Puts the modifier keys back as they were, and returns the browser's pending answers without
-    /// waiting for them.
-    pub fn restore(&mut self) -> Vec<PendingReply> {
-        let mut answers = self.keyboard.send_keys(&std::mem::take(&mut self.pressed), false);
-        answers.extend(self.keyboard.send_keys(&std::mem::take(&mut self.released), true));
-        answers
+    /// Returns the events that put the modifier keys back as they were, which the caller must send.
+    pub fn restoring_events(&mut self) -> Vec<InputEvent> {
+        let mut events = self.keyboard.key_events(&std::mem::take(&mut self.pressed), false);
+        events.extend(self.keyboard.key_events(&std::mem::take(&mut self.released), true));
+        events
     }
 }
 
 impl Drop for ChangedModifiers<'_> {
     fn drop(&mut self) {
-        self.restore();
+        let events = self.restoring_events();
+        drop(self.keyboard.0.in_browser().perform(events));
     }
 }

@@ -4,9 +4,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::mac_editing;
-use super::modifiers::{ALT, CONTROL, META, SHIFT};
-use crate::protocol::cdp::commands::input::{DispatchKeyEventParams, DispatchKeyEventType};
+use crate::protocol::KeyEvent;
+use crate::protocol::modifiers::{ALT, CONTROL, META, SHIFT};
 
 /// Values of a key event's `location`. Keys that exist only once have the location 0.
 const ON_THE_LEFT: i64 = 1;
@@ -164,12 +163,13 @@ impl Chord {
     }
 
     /// Returns the events for pressing the keys (`is_down`) or releasing them, and updates `held`.
+    /// Each event comes with the bits of the modifier keys that are down after it.
     pub(super) fn events(
         &self,
         is_down: bool,
         held: &mut HeldKeys,
         is_mac: bool,
-    ) -> Vec<DispatchKeyEventParams> {
+    ) -> Vec<(KeyEvent, i64)> {
         let event = |key: &KeyDefinition| {
             let is_repeat = if is_down {
                 held.modifiers |= key.modifier;
@@ -179,12 +179,7 @@ impl Chord {
                 held.codes.remove(&key.code);
                 false
             };
-            let command = mac_editing::command_for(&key.code, held.modifiers);
-            DispatchKeyEventParams {
-                auto_repeat: Some(is_repeat),
-                commands: command.filter(|_| is_down && is_mac).map(|command| vec![command]),
-                ..key.event(is_down, held.modifiers)
-            }
+            (KeyEvent { is_repeat, ..key.event(is_down, held.modifiers) }, held.modifiers)
         };
         let keys = self.on_system(is_mac).0;
         match is_down {
@@ -195,26 +190,19 @@ impl Chord {
 }
 
 impl KeyDefinition {
-    fn event(&self, is_down: bool, modifiers: i64) -> DispatchKeyEventParams {
+    fn event(&self, is_down: bool, modifiers: i64) -> KeyEvent {
         let letter = self.letters.map(|letters| letters[usize::from(modifiers & SHIFT != 0)]);
         let name = letter.map_or_else(|| self.name.clone(), String::from);
         let typed = if self.name == "Enter" { Some('\r') } else { letter };
         let text = typed.filter(|_| is_down && modifiers & !SHIFT == 0).map(String::from);
-        let kind = match (is_down, &text) {
-            (false, _) => DispatchKeyEventType::KeyUp,
-            (true, Some(_)) => DispatchKeyEventType::KeyDown,
-            (true, None) => DispatchKeyEventType::RawKeyDown,
-        };
-        DispatchKeyEventParams {
-            modifiers: Some(modifiers),
-            key: Some(name),
-            code: Some(self.code.clone()),
-            windows_virtual_key_code: Some(self.key_code),
-            location: Some(self.location),
-            is_keypad: Some(self.location == ON_THE_NUMPAD),
-            unmodified_text: text.clone(),
+        KeyEvent {
+            is_down,
+            key: name,
+            code: self.code.clone(),
+            key_code: self.key_code,
+            location: self.location,
+            is_repeat: false,
             text,
-            ..DispatchKeyEventParams::new(kind)
         }
     }
 }
@@ -359,7 +347,7 @@ mod tests {
     /// Returns the `key` of each event.
     fn names(chord: &str, is_down: bool, held: &mut HeldKeys, is_mac: bool) -> Vec<String> {
         let events = Chord::parse(chord).unwrap().events(is_down, held, is_mac);
-        events.into_iter().filter_map(|event| event.key).collect()
+        events.into_iter().map(|(event, _)| event.key).collect()
     }
 
     #[test]

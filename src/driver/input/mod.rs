@@ -6,10 +6,9 @@ pub(super) mod devices;
 pub(super) mod guard;
 pub(super) mod keyboard;
 pub(super) mod keys;
-mod mac_editing;
-mod modifiers;
 pub(super) mod mouse;
 pub(super) mod raw;
+pub(super) mod sending;
 pub(super) mod sent_marker;
 pub(super) mod tracker;
 

@@ -1,96 +1,54 @@
-//! Sends real mouse and touch events to a page, and carries out native drags in place of the
-//! operating system. A native drag uses HTML drag and drop, as dragging a `draggable` element does.
-//!
-//! The methods whose names begin with `send` do not wait for the browser's answer, so a caller can
-//! send several events with no gap in which the page could change.
+//! Sends real mouse and touch events to a page, and notices when they begin an HTML drag, as on a
+//! `draggable` element.
 
-use serde_json::{Value, json};
-
-use super::devices::MouseButton;
+use super::sending::await_handled;
 use crate::driver::{Attempt, BrowserPage};
-use crate::injected::calls::input::{ViewportPoint, has_begun_drag};
-use crate::protocol::cdp::PendingReply;
-use crate::protocol::cdp::commands::input::{
-    DispatchDragEventParams, DispatchDragEventType as DragEvent, DispatchMouseEventParams,
-    DispatchMouseEventType as MouseEvent, DispatchTouchEventParams, DispatchTouchEventType,
-    SetInterceptDragsParams, TouchPoint,
-};
+use crate::injected::calls::input::has_begun_drag;
+use crate::protocol::{InputAction, InputEvent, MouseButton, ViewportPoint};
 use crate::sync::join_all;
 
 /// The mouse and the touch screen of a page.
+///
+/// The methods that return events only record them in the state of the devices. The caller gathers
+/// the events of a gesture, and sends them together, with no gap in which the page could change.
 #[derive(Clone, Copy)]
 pub(in crate::driver) struct PageMouse<'a>(pub &'a BrowserPage);
 
 impl PageMouse<'_> {
-    fn event(self, kind: MouseEvent) -> DispatchMouseEventParams {
-        self.0.devices().mouse_event(kind)
+    pub fn move_event(self, to: ViewportPoint) -> InputEvent {
+        self.0.devices().move_to(to)
     }
 
-    pub fn send_move(self, to: ViewportPoint) -> PendingReply {
-        self.0.devices().set_position(to);
-        self.0.session().call(self.event(MouseEvent::MouseMoved))
-    }
-
-    /// Presses (`is_down`) or releases a button. `click_count` is 2 for the second click of a
-    /// double click.
-    fn send_button(self, button: MouseButton, is_down: bool, click_count: u32) -> PendingReply {
-        self.0.devices().set_button(button, is_down);
-        self.0.session().call(DispatchMouseEventParams {
-            button: Some(button.protocol_name()),
-            click_count: Some(click_count.into()),
-            ..self.event(if is_down { MouseEvent::MousePressed } else { MouseEvent::MouseReleased })
-        })
-    }
-
-    /// Presses and releases a button as many times as `clicks` says.
-    pub fn send_clicks(self, button: MouseButton, clicks: u32) -> Vec<PendingReply> {
-        let mut answers = Vec::new();
+    /// Returns the events that press and release a button as many times as `clicks` says.
+    pub fn click_events(self, button: MouseButton, clicks: u32) -> Vec<InputEvent> {
+        let mut devices = self.0.devices();
+        let mut events = Vec::new();
         for click_count in 1..=clicks {
-            answers.push(self.send_button(button, true, click_count));
-            answers.push(self.send_button(button, false, click_count));
+            events.push(devices.press(button, click_count, false));
+            events.push(devices.release(button, click_count));
         }
-        answers
+        events
     }
 
-    /// Presses a button and keeps it down. Until [`Self::release`], the browser reports any native
-    /// drag to Mendwright instead of carrying it out.
-    pub fn send_press(self, button: MouseButton, click_count: u32) -> Vec<PendingReply> {
-        vec![self.send_intercept_drags(true), self.send_button(button, true, click_count)]
+    /// Returns the event that presses a button, which stays down and may begin a drag.
+    pub fn hold_event(self, button: MouseButton, click_count: u32) -> InputEvent {
+        self.0.devices().press(button, click_count, true)
     }
 
-    /// Turns the wheel at the mouse's position, by this many pixels to the right and down.
-    pub fn send_wheel(self, by: ViewportPoint) -> PendingReply {
-        self.0.session().call(DispatchMouseEventParams {
-            delta_x: Some(by.x),
-            delta_y: Some(by.y),
-            ..self.event(MouseEvent::MouseWheel)
-        })
+    /// Returns the event that touches the screen at a point, and lifts the finger again.
+    pub fn tap_event(self, at: ViewportPoint) -> InputEvent {
+        self.0.devices().event_at(InputAction::Tap, at)
     }
 
-    /// Touches the screen at a point, and lifts the finger again.
-    pub fn send_tap(self, ViewportPoint { x, y }: ViewportPoint) -> Vec<PendingReply> {
-        let modifiers = self.0.devices().held_keys().modifiers();
-        let send = |kind: DispatchTouchEventType, points: &[TouchPoint]| {
-            // The parameters are built by hand. The generated type for this command leaves out
-            // `touchPoints` if that list is empty, but the browser demands the field.
-            let params = json!({ "type": kind, "touchPoints": points, "modifiers": modifiers });
-            self.0.session().call_by_name(DispatchTouchEventParams::IDENTIFIER, params)
-        };
-        vec![
-            send(DispatchTouchEventType::TouchStart, &[TouchPoint::new(x, y)]),
-            send(DispatchTouchEventType::TouchEnd, &[]),
-        ]
+    /// Sends events, and waits until the page has handled them.
+    pub async fn perform(self, events: Vec<InputEvent>) -> Attempt<()> {
+        await_handled(self.0.in_browser().perform(events)).await
     }
 
-    fn send_intercept_drags(self, is_on: bool) -> PendingReply {
-        self.0.session().call(SetInterceptDragsParams::new(is_on))
-    }
-
-    fn send_drag_event(self, kind: DragEvent, data: &Value) -> PendingReply {
-        let ViewportPoint { x, y } = self.0.devices().position();
-        let modifiers = self.0.devices().held_keys().modifiers();
-        let params = json!({ "type": kind, "x": x, "y": y, "data": data, "modifiers": modifiers });
-        self.0.session().call_by_name(DispatchDragEventParams::IDENTIFIER, params)
+    /// Turns the wheel over a point, by this many pixels to the right and down.
+    pub async fn turn_wheel(self, over: ViewportPoint, by: ViewportPoint) -> Attempt<()> {
+        let event = self.0.devices().event_at(InputAction::Wheel(by), over);
+        Ok(self.0.in_browser().perform(vec![event]).await?)
     }
 
     /// Moves the mouse in a straight line of `steps` moves, together with whatever it is dragging.
@@ -100,67 +58,56 @@ impl PageMouse<'_> {
             let along =
                 |from: f64, to: f64| from + (to - from) * f64::from(step) / f64::from(steps);
             let point = ViewportPoint { x: along(from.x, to.x), y: along(from.y, to.y) };
-            let active_drag = self.0.devices().active_drag().cloned();
-            match active_drag {
-                Some(data) => {
-                    self.0.devices().set_position(point);
-                    self.send_drag_event(DragEvent::DragOver, &data).await?;
-                }
-                None => {
-                    self.send_move(point).await?;
-                    self.take_over_new_drag().await?;
-                }
+            let event = self.move_event(point);
+            self.0.in_browser().perform(vec![event.clone()]).await?;
+            if self.has_just_begun_drag().await {
+                self.0.in_browser().take_over_drag(event).await?;
+                self.0.devices().begin_drag();
             }
         }
         Ok(())
     }
 
-    /// If the last move has begun a native drag, waits for the drag's data and starts to carry the
-    /// drag out.
-    async fn take_over_new_drag(self) -> Attempt<()> {
-        if !self.0.devices().is_left_button_down() {
-            return Ok(());
+    /// Returns whether the last move has begun an HTML drag.
+    async fn has_just_begun_drag(self) -> bool {
+        let may_begin = {
+            let devices = self.0.devices();
+            devices.is_left_button_down() && !devices.is_dragging()
+        };
+        if !may_begin {
+            return false;
         }
         let documents = self.0.responsive_contexts();
         let answers = join_all(documents.iter().map(has_begun_drag)).await;
-        if answers.iter().any(|answer| matches!(answer, Ok(true))) {
-            self.0.changes().until(|| self.0.devices().has_intercepted_drag()).await;
-            let data = self.0.devices().begin_drag();
-            self.send_drag_event(DragEvent::DragEnter, &data).await?;
-        }
-        Ok(())
+        answers.iter().any(|answer| matches!(answer, Ok(true)))
     }
 
     /// Releases a button, or drops what is being dragged.
-    pub async fn release(self, button: MouseButton, click_count: u32) {
-        self.end_press(button, DragEvent::Drop, click_count).await;
+    pub async fn release(self, button: MouseButton, click_count: u32) -> Attempt<()> {
+        let event = self.0.devices().release(button, click_count);
+        self.end_press(event).await
     }
 
-    /// Cancels the native drag, as the Escape key does. If there is none, releases the left button.
-    pub async fn cancel_drag(self) {
-        self.end_press(MouseButton::Left, DragEvent::DragCancel, 1).await;
+    /// Cancels the HTML drag, as the Escape key does. If there is none, releases the left button.
+    pub async fn cancel_drag(self) -> Attempt<()> {
+        let event = self.0.devices().cancel_drag();
+        self.end_press(event).await
     }
 
-    /// Ends any drag so that nothing is dropped and nothing is clicked. Without a native drag, that
-    /// means releasing the button outside the page.
+    /// Ends any drag so that nothing is dropped and nothing is clicked. Without an HTML drag, that
+    /// means releasing the button outside the page. Errors are ignored, since this only cleans up
+    /// after another failure.
     pub async fn abandon_drag(self) {
-        let has_native_drag = self.0.devices().active_drag().is_some();
-        if !has_native_drag {
-            let _ = self.send_move(ViewportPoint { x: -1.0, y: -1.0 }).await;
+        let is_dragging = self.0.devices().is_dragging();
+        if !is_dragging {
+            let _ = self.perform(vec![self.move_event(ViewportPoint { x: -1.0, y: -1.0 })]).await;
         }
-        self.cancel_drag().await;
+        let _ = self.cancel_drag().await;
     }
 
-    /// Ends a native drag with the event `drag_ending`, or releases the button if there is no such
-    /// drag.
-    async fn end_press(self, button: MouseButton, drag_ending: DragEvent, click_count: u32) {
-        let ended_drag = self.0.devices().end_drag();
-        let answer = match ended_drag {
-            Some(data) => self.send_drag_event(drag_ending, &data),
-            None => self.send_button(button, false, click_count),
-        };
-        let _ = answer.await;
-        drop(self.send_intercept_drags(false));
+    async fn end_press(self, event: InputEvent) -> Attempt<()> {
+        let outcome = self.perform(vec![event]).await;
         self.0.tracker().settling.expect_frame();
+        outcome
     }
 }

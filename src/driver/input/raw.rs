@@ -12,9 +12,7 @@ use super::mouse::PageMouse;
 use super::sent_marker::InputSentMarker;
 use crate::driver::page::next_frame;
 use crate::driver::{Attempt, BrowserPage, Obstacle, OperationOptions};
-use crate::injected::calls::input::ViewportPoint;
-use crate::protocol::cdp::commands::input::{DispatchMouseEventParams, DispatchMouseEventType};
-use crate::sync::join_all;
+use crate::protocol::ViewportPoint;
 
 #[derive(Clone)]
 pub(crate) enum RawInput {
@@ -53,24 +51,27 @@ pub(crate) async fn send_raw(
     let cancels_drag = |chord| page.devices().is_drag_cancelled_by(chord);
     match input {
         RawInput::Press(chord) | RawInput::Down(chord) if cancels_drag(chord) => {
-            mouse.cancel_drag().await
+            mouse.cancel_drag().await?
         }
-        RawInput::Press(chord) => keyboard.press(chord).await,
-        RawInput::Down(chord) => drop(join_all(keyboard.send_keys(chord, true)).await),
-        RawInput::Up(chord) => drop(join_all(keyboard.send_keys(chord, false)).await),
+        RawInput::Press(chord) => keyboard.press(chord).await?,
+        RawInput::Down(chord) => keyboard.set_keys(chord, true).await?,
+        RawInput::Up(chord) => keyboard.set_keys(chord, false).await?,
         RawInput::Type(text) => keyboard.type_text(&document, text, input_sent, None).await?,
-        RawInput::Insert(text) => keyboard.insert_text(text).await,
+        RawInput::Insert(text) => keyboard.insert_text(&document, text).await?,
         RawInput::Move(to) => mouse.move_to(*to, options.steps.unwrap_or(1)).await?,
         RawInput::Click(at, clicks) => {
-            let mut answers = vec![mouse.send_move(*at)];
-            answers
-                .extend(mouse.send_clicks(options.button, options.click_count.unwrap_or(*clicks)));
-            join_all(answers).await;
+            let mut events = vec![mouse.move_event(*at)];
+            events
+                .extend(mouse.click_events(options.button, options.click_count.unwrap_or(*clicks)));
+            mouse.perform(events).await?;
         }
-        RawInput::ButtonDown => drop(join_all(mouse.send_press(options.button, click_count)).await),
-        RawInput::ButtonUp => mouse.release(options.button, click_count).await,
+        RawInput::ButtonDown => {
+            mouse.perform(vec![mouse.hold_event(options.button, click_count)]).await?;
+        }
+        RawInput::ButtonUp => mouse.release(options.button, click_count).await?,
         RawInput::Wheel(by) => {
-            mouse.send_wheel(*by).await?;
+            let over = page.devices().position();
+            mouse.turn_wheel(over, *by).await?;
             // Wait for two animation frames: the page gets the wheel event in the first, and
             // scrolls in the second.
             next_frame(page).await?;
@@ -91,19 +92,14 @@ pub(crate) async fn scroll_by_screen(
     let centre = [size.width / 2, size.height / 2].map(f64::from);
     let [x, y] = over.map_or(centre, |point| point.map(f64::from));
     let _input = ActiveInput::begin_unguarded(page, &page.main_context()?).await?;
-    let wheel = DispatchMouseEventParams {
-        delta_x: Some(0.0),
-        delta_y: Some(f64::from(size.height) * if is_down { 0.9 } else { -0.9 }),
-        ..DispatchMouseEventParams::new(DispatchMouseEventType::MouseWheel, x, y)
-    };
-    page.session().call(wheel).await?;
+    let by = ViewportPoint { x: 0.0, y: f64::from(size.height) * if is_down { 0.9 } else { -0.9 } };
+    PageMouse(page).turn_wheel(ViewportPoint { x, y }, by).await?;
     next_frame(page).await
 }
 
 pub(crate) async fn press_escape(page: &BrowserPage) -> Attempt<()> {
     let _input = ActiveInput::begin_unguarded(page, &page.main_context()?).await?;
-    PageKeyboard(page).press(&Chord::parse("Escape").map_err(Obstacle::mistake)?).await;
-    Ok(())
+    PageKeyboard(page).press(&Chord::parse("Escape").map_err(Obstacle::mistake)?).await
 }
 
 /// Ends a drag that cannot be completed, so that nothing is dropped and nothing is clicked.

@@ -5,11 +5,11 @@
 use std::collections::HashSet;
 use std::sync::Mutex;
 
-use serde_json::Value;
 use url::{Origin, Url};
 
 use crate::config::Settings;
 use crate::driver::sorted_strings::SortedStrings;
+use crate::protocol::Headers;
 use crate::redact::is_credential;
 use crate::sync::lock;
 
@@ -58,16 +58,13 @@ impl AppOrigins {
 pub(crate) struct SentCredentials(SortedStrings);
 
 impl SentCredentials {
-    /// Adds the credentials that are in `headers`, a request's headers as the JSON object that the
-    /// browser reports. Those beyond `CREDENTIALS_KEPT` are dropped.
-    pub(in crate::driver) fn add_from_headers(&mut self, headers: &Value) {
-        let Some(headers) = headers.as_object() else { return };
+    /// Adds the credentials that are in a request's `headers`. Those beyond `CREDENTIALS_KEPT` are
+    /// dropped.
+    pub(in crate::driver) fn add_from_headers(&mut self, headers: &Headers) {
         let mut found = Vec::new();
         for (name, value) in headers {
-            let name = name.to_lowercase();
-            let value = value.as_str().unwrap_or_default();
             if TOKEN_HEADERS.contains(&name.as_str()) {
-                found.push(value.split_once(' ').map_or(value, |(_scheme, token)| token));
+                found.push(value.split_once(' ').map_or(value.as_str(), |(_scheme, token)| token));
             } else if name == "cookie" {
                 for cookie in value.split("; ") {
                     if let Some((name, value)) = cookie.split_once('=')

@@ -4,10 +4,10 @@
 //! so Mendwright has the browser pause each request, and adds the credential only if the request
 //! goes to one of the origins of the app under test.
 
-use super::exchange::{Headers, RequestData};
 use crate::config::OriginPattern;
-use crate::driver::session_owner::SessionOwner;
+use crate::driver::owner::Owner;
 use crate::driver::{BrowserContext, BrowserPage};
+use crate::protocol::{Headers, RequestData};
 use crate::redact::{has_credential_name, looks_like_token};
 
 /// The beginnings of the names of standard headers that hold no credential, even if their values
@@ -66,12 +66,12 @@ pub(in crate::driver) fn of(context: &BrowserContext, page: Option<&BrowserPage>
     headers
 }
 
-/// Returns the headers that only the app's origins get. A service worker sends requests on behalf
-/// of any page, so a context's workers get the credentials of all its pages.
-pub(super) fn credentials_of(owner: &SessionOwner) -> Headers {
-    let context = owner.context();
-    let mut headers = of(context, owner.page()).for_app_only;
-    if let SessionOwner::Workers(_) = owner {
+/// Returns the headers that only the app's origins get from `page`. With `None`, returns those for
+/// the context's workers. A service worker sends requests on behalf of any page, so those workers
+/// get the credentials of all pages.
+pub(super) fn credentials_of(context: &BrowserContext, page: Option<&BrowserPage>) -> Headers {
+    let mut headers = of(context, page).for_app_only;
+    if page.is_none() {
         for page in context.pages() {
             headers.extend(of(context, Some(&page)).for_app_only);
         }
@@ -81,8 +81,8 @@ pub(super) fn credentials_of(owner: &SessionOwner) -> Headers {
 
 /// Adds the credentials to a request, if the request goes to the app. Each hop of a redirect is a
 /// request of its own, so the credentials do not follow a redirect to another origin.
-pub(super) fn add_credentials(owner: &SessionOwner, request: &mut RequestData) {
-    let credentials = credentials_of(owner);
+pub(super) fn add_credentials(owner: &Owner, request: &mut RequestData) {
+    let credentials = credentials_of(owner.context(), owner.page());
     if credentials.is_empty() || !owner.context().belongs_to_app(&request.url) {
         return;
     }
@@ -97,13 +97,9 @@ pub(super) fn add_credentials(owner: &SessionOwner, request: &mut RequestData) {
 
 /// Removes the credentials from a request that one of the test's route handlers is sending to
 /// another `url`, unless that URL also belongs to the app.
-pub(super) fn remove_credentials_unless_for_app(
-    owner: &SessionOwner,
-    url: &str,
-    headers: &mut Headers,
-) {
+pub(super) fn remove_credentials_unless_for_app(owner: &Owner, url: &str, headers: &mut Headers) {
     if !owner.context().belongs_to_app(url) {
-        for (name, value) in credentials_of(owner) {
+        for (name, value) in credentials_of(owner.context(), owner.page()) {
             // A `cookie` header may have the browser's own cookies before the credential.
             headers.retain(|(sent_name, sent_value)| {
                 *sent_name != name || !sent_value.ends_with(&value)

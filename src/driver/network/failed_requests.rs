@@ -5,20 +5,20 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
-use crate::driver::json::text_at;
+use crate::protocol::{NetworkErrorKind, RequestFailure};
 
 /// An error that comes within this time of a failed request may be the result of that failure.
 const AFTER_FAILED_REQUEST: Duration = Duration::from_secs(1);
 
-/// The beginnings of the error messages of the browser and of webpack for a request that got no
+/// The beginnings of the error messages of Chromium, Firefox and webpack for a request that got no
 /// response.
-const NO_RESPONSE_BEGINNINGS: [&str; 5] = [
+const NO_RESPONSE_BEGINNINGS: [&str; 7] = [
     "ChunkLoadError",
     "NetworkError",
     "ProgressEvent",
     "TypeError: Failed to fetch",
+    "TypeError: NetworkError when attempting to fetch",
+    "TypeError: error loading dynamically imported module",
     "TypeError: network error",
 ];
 /// The endings of axios's error messages for a request that got no response. They are recognised by
@@ -41,53 +41,61 @@ pub(in crate::driver) struct FailedRequests {
     /// The browser's ids of the requests that the test has aborted, until the browser reports their
     /// failure.
     aborted_by_test: HashSet<String>,
-    /// When the test last made a request fail, for each of the browser's resource types, such as
-    /// `Image`.
+    /// When the test last made a request fail, for each resource type, such as `image`.
     failed_by_test_at: HashMap<String, Instant>,
     /// When a `fetch`, an XHR or a script last failed for any other reason.
     failed_otherwise_at: Option<Instant>,
+    /// Whether the test has ever taken the context offline. If not, a request that fails because
+    /// this machine is offline is not the test's doing.
+    has_gone_offline: bool,
 }
 
 impl FailedRequests {
-    /// Records that the test is about to fail the request that has this id in the protocol's
-    /// `Network` domain.
+    pub fn note_offline(&mut self, is_offline: bool) {
+        self.has_gone_offline |= is_offline;
+    }
+
+    /// Records that the test is about to fail the request that has this id.
     pub fn expect_abort(&mut self, request_id: String) {
         self.aborted_by_test.insert(request_id);
     }
 
-    /// Handles the event `Network.loadingFailed`: stores the time of the failure, as caused either
+    /// Stores the time at which the request with this id has failed, as caused either
     /// by the test or by something else. Of the latter, only a `fetch`, an XHR or a script counts.
     /// A cancelled `fetch` or XHR does not count, nor does a script that is cancelled while the
     /// page is navigating.
-    pub fn apply_failure(&mut self, params: &Value, circumstances: FailureCircumstances) {
-        let was_aborted = self.aborted_by_test.remove(&text_at(params, "/requestId"));
-        let is_caused_by_test = match params["errorText"].as_str().unwrap_or_default() {
-            "net::ERR_INTERNET_DISCONNECTED" => true,
-            "net::ERR_PROXY_CONNECTION_FAILED" => circumstances.has_allowed_hosts,
-            _ => was_aborted || circumstances.is_offline,
-        };
-        let is_cancelled = params["canceled"] == true;
-        let has_failed = match params["type"].as_str() {
-            Some("Fetch" | "XHR") => !is_cancelled,
+    pub fn apply_failure(
+        &mut self,
+        id: &str,
+        failure: &RequestFailure,
+        circumstances: FailureCircumstances,
+    ) {
+        let was_aborted = self.aborted_by_test.remove(id);
+        let is_outside_allowed_hosts =
+            failure.error.kind == NetworkErrorKind::Proxy && circumstances.has_allowed_hosts;
+        // The report of a failure can come after the test has gone online again.
+        let was_offline = failure.error.kind == NetworkErrorKind::Offline && self.has_gone_offline;
+        let is_caused_by_test =
+            was_aborted || is_outside_allowed_hosts || circumstances.is_offline || was_offline;
+        let is_cancelled = failure.is_cancelled;
+        let has_failed = match failure.resource_type.as_str() {
+            "fetch" | "xhr" => !is_cancelled,
             // A script counts even if it is cancelled, since that is how the browser reports a
             // script with a status such as 404.
-            Some("Script") => true,
+            "script" => true,
             _ => false,
         };
         if is_caused_by_test {
-            self.failed_by_test_at.insert(text_at(params, "/type"), Instant::now());
+            self.failed_by_test_at.insert(failure.resource_type.clone(), Instant::now());
         } else if has_failed && !(circumstances.is_navigating && is_cancelled) {
             self.failed_otherwise_at = Some(Instant::now());
         }
     }
 
-    /// Handles the event `Log.entryAdded`. The browser reports no request for a `fetch` that it
-    /// refuses to send, and only logs the refusal. That counts as a failure which the test has not
-    /// caused.
-    pub fn apply_log_entry(&mut self, params: &Value) {
-        if text_at(params, "/entry/text").starts_with("Fetch API cannot load") {
-            self.failed_otherwise_at = Some(Instant::now());
-        }
+    /// Notes that the browser has refused to send a `fetch`. That counts as a failure which the test
+    /// has not caused.
+    pub fn note_refused_fetch(&mut self) {
+        self.failed_otherwise_at = Some(Instant::now());
     }
 
     /// Returns true if the message `error` says that a request got no response, and only the test
@@ -112,9 +120,9 @@ impl FailedRequests {
 /// Returns whether a failed request of this resource type can be the cause of the message `error`.
 fn may_cause(request_type: &str, error: &str) -> bool {
     match request_type {
-        "Fetch" | "XHR" | "Script" => true,
-        "Font" => error.starts_with("NetworkError"),
-        "Stylesheet" => error.starts_with("ChunkLoadError"),
+        "fetch" | "xhr" | "script" => true,
+        "font" => error.starts_with("NetworkError"),
+        "stylesheet" => error.starts_with("ChunkLoadError"),
         _ => false,
     }
 }

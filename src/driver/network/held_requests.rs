@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use super::exchange::RequestData;
 use super::paused::PausedRequest;
+use crate::protocol::RequestData;
 
 /// What a hold has decided about a request.
 pub(super) enum HoldDecision {

@@ -9,12 +9,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::exchange::RequestData;
-use crate::driver::session_owner::SessionOwner;
+use crate::driver::owner::Owner;
 use crate::driver::{Attempt, BrowserContext, BrowserPage, Obstacle, Scope};
 use crate::error::ErrorKind;
-use crate::protocol::cdp::Session;
-use crate::protocol::cdp::runtime::EvaluateParams;
+use crate::protocol::RequestData;
+use crate::protocol::{ProtocolError, Realm, Returned};
 use crate::sync::join_all;
 
 /// If a frame or a worker takes longer than this to answer, the hold fails, since that frame or
@@ -25,14 +24,8 @@ const ANSWER_TIME: Duration = Duration::from_secs(2);
 /// leaves the context until the hold's page closes.
 pub(crate) struct OutgoingHold<'a> {
     page: &'a BrowserPage,
-    senders: Vec<MessageSender>,
-}
-
-/// A document or a worker whose socket messages are held.
-struct MessageSender {
-    session: Session,
-    /// The unique id of a document's script context. `None` for a worker.
-    document: Option<String>,
+    /// The realms of the documents and workers whose socket messages are held.
+    senders: Vec<Arc<dyn Realm>>,
 }
 
 /// Begins a hold on the whole browser context of `page`. Fails if the context has a hold already,
@@ -55,22 +48,17 @@ pub(crate) async fn hold_outgoing(page: &BrowserPage) -> Attempt<OutgoingHold<'_
     }
 }
 
-fn message_senders(context: &BrowserContext) -> Vec<MessageSender> {
+fn message_senders(context: &BrowserContext) -> Vec<Arc<dyn Realm>> {
     let mut senders = Vec::new();
-    for owner in SessionOwner::all_in(context) {
+    for owner in Owner::all_in(context) {
         if let Some(page) = owner.page() {
             let tracker = page.tracker();
             // A blank first document that lacks Mendwright's scripts cannot take the commands.
             if !tracker.lacks_scripts() {
-                senders.extend(tracker.frames.page_contexts().map(|document| MessageSender {
-                    session: document.session.clone(),
-                    document: Some(document.unique_id.clone()),
-                }));
+                senders.extend(tracker.frames.page_contexts().map(|it| Arc::clone(&it.realm)));
             }
         }
-        let workers = owner.sessions().workers();
-        senders
-            .extend(workers.into_iter().map(|session| MessageSender { session, document: None }));
+        senders.extend_from_slice(&owner.worker_realms());
     }
     senders
 }
@@ -126,20 +114,21 @@ impl OutgoingHold<'_> {
     /// late.
     async fn send_command(&self, command: &str) -> Attempt<u64> {
         let source = format!("Performance[Symbol.for('mendwright.hold')]('{command}')");
-        let send = |sender: &MessageSender| {
-            sender.session.call(EvaluateParams {
-                unique_context_id: sender.document.clone(),
-                ..EvaluateParams::new(&source)
-            })
-        };
+        let send = |sender: &Arc<dyn Realm>| sender.evaluate(&source);
         let replies =
             tokio::time::timeout(ANSWER_TIME, join_all(self.senders.iter().map(send))).await;
         let replies = replies.map_err(|_| cannot_hold("a frame or a worker does not answer"))?;
         let mut total = 0;
         for reply in replies {
-            // Errors are skipped, since a document or a worker that has gone sends nothing.
-            let Ok(reply) = reply else { continue };
-            let value = &reply["result"]["value"];
+            let value = match reply.map(Returned::into_value) {
+                Ok(value) => value,
+                // A document or a worker that has gone sends nothing.
+                Err(error) if error.is_target_gone() => continue,
+                Err(ProtocolError::Unsupported { engine, .. }) => {
+                    format!("{engine} lets no script into the page's workers").into()
+                }
+                Err(_) => serde_json::Value::Null,
+            };
             let why_not = value.as_str().unwrap_or("a frame or a worker lacks our hooks");
             total += value.as_u64().ok_or_else(|| cannot_hold(why_not))?;
         }

@@ -2,16 +2,12 @@
 //! The browser pauses a request so that Mendwright can add credentials to it, or pass it to a
 //! *route*: a handler that the test has set for some URLs, and that may mock the response.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, MutexGuard};
 
-use serde_json::Value;
-use tokio::sync::oneshot;
-
-use super::exchange::{Headers, RequestData};
 use crate::driver::changes::ChangeNotifier;
-use crate::driver::context::permissions::Permissions;
 use crate::injected::calls::ScriptContext;
+use crate::protocol::{Headers, RequestData};
 use crate::record::Record;
 
 /// How many entries each list in `Preflights` keeps before the oldest are dropped. Few are needed,
@@ -27,15 +23,13 @@ pub(in crate::driver) trait RequestOwner: Send + Sync {
 
     fn changes(&self) -> &ChangeNotifier;
 
-    fn permissions(&self) -> &Permissions;
-
     fn record(&self) -> &Arc<Record>;
 
     /// Returns the test's Tokio runtime, for work that the thread which reads the browser's events
     /// cannot wait for.
     fn runtime(&self) -> &tokio::runtime::Handle;
 
-    /// Returns the JavaScript execution context of Mendwright's scripts in the frame with this id.
+    /// Returns the realm of Mendwright's scripts in the frame with this id.
     fn isolated_context(&self, frame: &str) -> Option<ScriptContext>;
 
     /// Removes the extra headers that the test has set and that hold credentials from `headers`,
@@ -43,16 +37,12 @@ pub(in crate::driver) trait RequestOwner: Send + Sync {
     fn remove_credentials_unless_for_app(&self, url: &str, headers: &mut Headers);
 
     /// Notes that the test is about to abort a request, so that the failure which the browser then
-    /// reports counts as caused by the test. `request_id` is the request's id in the `Network`
-    /// domain of the DevTools protocol.
+    /// reports counts as caused by the test.
     fn expect_abort(&self, request_id: String);
 }
 
 #[derive(Default)]
 pub(in crate::driver) struct Interception {
-    /// For each request whose real response a route's handler is waiting for: where to send the
-    /// event that reports the response.
-    awaited_responses: HashMap<String, oneshot::Sender<Value>>,
     preflights: Preflights,
     /// The error message for a request or a mocked response whose body was too large to handle. The
     /// message is kept until a step (one awaited call of the test, such as a click) has failed with
@@ -63,18 +53,6 @@ pub(in crate::driver) struct Interception {
 }
 
 impl Interception {
-    /// Returns a receiver for the event that will report the response to this request.
-    pub(super) fn await_response(&mut self, request_id: String) -> oneshot::Receiver<Value> {
-        let (sender, receiver) = oneshot::channel();
-        self.awaited_responses.insert(request_id, sender);
-        receiver
-    }
-
-    /// Passes the event that reports a response to whoever awaits it. Returns false if nobody does.
-    pub(super) fn deliver_response(&mut self, request_id: &str, event: Value) -> bool {
-        self.awaited_responses.remove(request_id).is_some_and(|sender| sender.send(event).is_ok())
-    }
-
     /// Records that a server has asked for a password for this request. Returns false if the server
     /// has asked before, which means that the password is wrong.
     pub(super) fn record_challenge(&mut self, request_id: String) -> bool {

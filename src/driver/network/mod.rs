@@ -12,7 +12,6 @@ pub(super) mod hold;
 pub(super) mod interception;
 pub(super) mod paused;
 pub(super) mod preflight;
-pub(super) mod request_body;
 pub(super) mod requests;
 pub(super) mod routing;
 mod url_filter;

@@ -11,19 +11,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use futures_util::future::BoxFuture;
-use serde_json::Value;
 
-use super::exchange::{Headers, RequestData, ResponseHead, body_of};
 use super::interception::{GrantedPreflight, RequestOwner};
 use super::preflight::{PreflightCheck, describe_refusal};
 use super::url_matcher::UrlMatcher;
-use crate::driver::json::{items_of, text_at};
-use crate::protocol::cdp::commands::fetch;
-use crate::protocol::cdp::commands::network::ErrorReason;
-use crate::protocol::cdp::{CdpError, LARGEST_MESSAGE, PendingReply, Session};
+use crate::protocol::{
+    Headers, LARGEST_MESSAGE, Paused, PausedEvent, ProtocolError, Reply, RequestData, ResponseHead,
+};
 
 /// The largest body that fits in one protocol message. A body travels as base64, which takes four
 /// bytes for three.
@@ -46,11 +41,8 @@ pub(crate) struct RouteRule {
 /// A request that stays paused until one of the methods here decides what happens to it.
 pub(crate) struct PausedRequest {
     owner: Arc<dyn RequestOwner>,
-    session: Session,
-    /// The request's id in the protocol's `Fetch` domain.
-    id: String,
-    /// The request's id in the protocol's `Network` domain.
-    network_id: String,
+    in_browser: Box<dyn Paused>,
+    request_id: String,
     /// The request with the changes that handlers have made so far.
     pub sent: RequestData,
     /// The request as the page made it.
@@ -59,36 +51,25 @@ pub(crate) struct PausedRequest {
     routes: Vec<Arc<RouteRule>>,
     /// The request's CORS preflight, if Mendwright has granted that in the server's place.
     granted_preflight: Option<GrantedPreflight>,
-    /// Whether the request is the result of a redirect.
-    follows_redirect: bool,
     /// Whether a handler has called `fetch`, so that the server has already seen the request.
     has_gone_out: bool,
 }
 
-fn header_entries(headers: &Headers) -> Option<Vec<fetch::HeaderEntry>> {
-    Some(headers.iter().map(|(name, value)| fetch::HeaderEntry::new(name, value)).collect())
-}
-
 impl PausedRequest {
-    /// Reads the event `Fetch.requestPaused`. `routes` are the routes to ask, and the last is asked
-    /// first.
+    /// `routes` are the routes to ask, and the last is asked first.
     pub(super) fn new(
         owner: Arc<dyn RequestOwner>,
-        session: Session,
         routes: Vec<Arc<RouteRule>>,
-        params: &Value,
+        event: PausedEvent,
     ) -> Self {
-        let sent = RequestData::read(&params["request"], &params["resourceType"]);
         Self {
             routes,
             owner,
-            session,
-            id: text_at(params, "/requestId"),
-            network_id: text_at(params, "/networkId"),
-            original: sent.clone(),
-            sent,
+            in_browser: event.paused,
+            request_id: event.request_id,
+            original: event.sent.clone(),
+            sent: event.sent,
             granted_preflight: None,
-            follows_redirect: params.get("redirectedRequestId").is_some(),
             has_gone_out: false,
         }
     }
@@ -112,7 +93,7 @@ impl PausedRequest {
         let Some(preflight) = self.granted_preflight.take() else { return true };
         let check = PreflightCheck {
             owner: &self.owner,
-            session: &self.session,
+            paused: &*self.in_browser,
             original: &self.original,
             changed: &self.sent,
         };
@@ -137,8 +118,9 @@ impl PausedRequest {
     /// Does the same as [`Self::send_on`], for a caller that cannot wait. If `send_on` returns an
     /// error, the test fails.
     pub(super) fn send_on_in_background(self) {
-        if self.granted_preflight.is_none() && self.changed_body().is_none() {
-            return self.session.notify(self.continuation());
+        let cannot_fail = self.changed_body().is_none() && self.sent.url == self.original.url;
+        if self.granted_preflight.is_none() && cannot_fail {
+            return drop(self.in_browser.resume(&self.sent));
         }
         let record = Arc::clone(self.owner.record());
         let runtime = self.owner.runtime().clone();
@@ -155,48 +137,25 @@ impl PausedRequest {
     /// the request and returns `Ok`.
     pub async fn send_on(mut self) -> Result<(), String> {
         if !self.passes_real_preflight().await {
-            drop(self.fail(ErrorReason::Failed));
+            drop(self.fail());
             return Ok(());
         }
         self.check_size(self.changed_body().map_or(0, <[u8]>::len))?;
-        self.confirm(self.session.call(self.continuation())).await
+        self.confirm(self.in_browser.resume(&self.outgoing())).await
     }
 
     /// Returns the body if a handler has replaced it.
     fn changed_body(&self) -> Option<&[u8]> {
-        let (body, original) = (self.sent.body.as_ref()?, self.original.body.as_ref());
-        original.is_none_or(|original| !original.is_same_as(body)).then(|| &**body)
+        self.sent.body_unless_same_as(&self.original)
     }
 
-    /// Returns the command that lets the request go on, with the changes that have been made to it.
-    /// For a request that has been fetched, the command has no changes.
-    fn continuation(&self) -> fetch::ContinueRequestParams {
-        let unchanged = fetch::ContinueRequestParams::new(self.id.clone());
-        if self.has_gone_out {
-            return unchanged;
+    /// Returns the request as it is to go out.
+    fn outgoing(&self) -> RequestData {
+        let mut request = self.sent.clone();
+        if request.url != self.original.url {
+            self.owner.remove_credentials_unless_for_app(&request.url, &mut request.headers);
         }
-        let (sent, original) = (&self.sent, &self.original);
-        let mut headers = sent.headers.clone();
-        if sent.url != original.url {
-            self.owner.remove_credentials_unless_for_app(&sent.url, &mut headers);
-        }
-        // While requests are intercepted, the browser fails to send an `Origin` header that a
-        // redirect has added or changed. If the command has a URL, the browser starts the request
-        // anew with the headers that it has reported, and so sends that header.
-        let would_lose_origin = self.follows_redirect
-            && sent.resource_type != "document"
-            && sent.header("origin").is_some();
-        let has_changed_headers = headers != original.headers;
-        // The `cookie` header that the browser reports may list cookies that the browser would not
-        // send. So an unchanged `cookie` header is left out, and the browser adds its own.
-        headers.retain(|(name, value)| name != "cookie" || original.header(name) != Some(value));
-        fetch::ContinueRequestParams {
-            url: (sent.url != original.url || would_lose_origin).then(|| sent.url.clone()),
-            method: (sent.method != original.method).then(|| sent.method.clone()),
-            headers: header_entries(&headers).filter(|_| has_changed_headers),
-            post_data: self.changed_body().map(|body| STANDARD.encode(body).into()),
-            ..unchanged
-        }
+        request
     }
 
     pub fn has_gone_out(&self) -> bool {
@@ -211,23 +170,14 @@ impl PausedRequest {
             return Err(describe_refusal(&self.sent.url));
         }
         self.check_size(self.changed_body().map_or(0, <[u8]>::len))?;
-        let response = self.owner.interception().await_response(self.id.clone());
-        let send =
-            fetch::ContinueRequestParams { intercept_response: Some(true), ..self.continuation() };
+        let response = self.in_browser.fetch(&self.outgoing());
         self.has_gone_out = true;
-        self.confirm(self.session.call(send)).await?;
-        let Ok(answer) = response.await else { return Ok(None) };
-        if let Some(reason) = answer["responseErrorReason"].as_str() {
-            return Err(format!("{} could not be fetched ({reason})", self.sent.url));
-        }
-        let headers = items_of(&answer["responseHeaders"]).iter();
-        let received = ResponseHead {
-            is_from_network: true,
-            status: answer["responseStatusCode"].as_u64().unwrap_or_default() as u16,
-            status_text: text_at(&answer, "/responseStatusText"),
-            headers: headers
-                .map(|header| (text_at(header, "/name").to_lowercase(), text_at(header, "/value")))
-                .collect(),
+        let received = match response.await {
+            Ok(Ok(received)) => received,
+            Ok(Err(reason)) => {
+                return Err(format!("{} could not be fetched ({reason})", self.sent.url));
+            }
+            Err(error) => return self.handle_refusal(error).map(|()| None),
         };
         let header = |name: &str| received.headers.iter().find(|(known, _)| known == name);
         if (300..400).contains(&received.status) && header("location").is_some() {
@@ -235,9 +185,9 @@ impl PausedRequest {
         }
         let length = header("content-length").filter(|_| self.sent.method != "HEAD");
         self.check_size(length.and_then(|(_, length)| length.parse().ok()).unwrap_or(0))?;
-        match self.session.call(fetch::GetResponseBodyParams::new(self.id.clone())).await {
-            Ok(reply) => Ok(Some((received, body_of(&reply)))),
-            Err(CdpError::TooLarge(_)) => Err(self.fail_for_size()),
+        match self.in_browser.fetched_body().await {
+            Ok(body) => Ok(Some((received, body))),
+            Err(ProtocolError::TooLarge(_)) => Err(self.fail_for_size()),
             Err(error) if has_page_given_up(&error) => Ok(None),
             Err(error) => Err(format!("the body from {} cannot be read: {error}", self.sent.url)),
         }
@@ -247,7 +197,7 @@ impl PausedRequest {
     pub async fn fulfil(self, status: u16, headers: Headers, body: &[u8]) -> Result<(), String> {
         self.check_size(body.len())?;
         if self.sent.resource_type == "document" {
-            self.owner.permissions().allow_local_network_for(&self.sent.url).await;
+            let _ = self.in_browser.allow_local_network().await;
         }
         self.confirm(self.send_response(status, headers, body)).await
     }
@@ -258,7 +208,7 @@ impl PausedRequest {
         status: u16,
         mut headers: Headers,
         body: &[u8],
-    ) -> PendingReply {
+    ) -> Reply<()> {
         // The body is complete and not compressed, even if the headers come from a fetched response
         // that was chunked or compressed. So the headers that describe its encoding are removed,
         // and its length is set anew.
@@ -278,46 +228,44 @@ impl PausedRequest {
         }
         let phrase =
             http::StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
-        let without_body = fetch::FulfillRequestParams {
-            response_headers: header_entries(&headers),
-            response_phrase: Some(phrase.unwrap_or("Unknown").to_owned()),
-            ..fetch::FulfillRequestParams::new(self.id.clone(), status)
-        };
-        // The body is spliced into the JSON by hand, because in a debug build `serde_json` takes
-        // seconds to search a large body for characters to escape. Base64 has no such characters.
-        let fields = serde_json::to_string(&without_body).unwrap_or_default();
-        let params = format!(r#"{{"body":"{}",{}"#, STANDARD.encode(body), &fields[1..]);
-        self.session.call_with_json(fetch::FulfillRequestParams::IDENTIFIER, &params)
+        self.in_browser.fulfil(status, phrase.unwrap_or("Unknown"), &headers, body)
     }
 
     /// Fails the request, as the test has asked.
-    pub fn abort(self) -> PendingReply {
-        self.owner.expect_abort(self.network_id.clone());
-        self.fail(ErrorReason::Failed)
+    pub fn abort(self) -> Reply<()> {
+        self.owner.expect_abort(self.request_id.clone());
+        self.fail()
     }
 
     /// Ends the request as if the page had cancelled it, so that a navigation shows no error page.
     pub(super) fn cancel(self) {
-        self.owner.expect_abort(self.network_id.clone());
-        drop(self.fail(ErrorReason::Aborted));
+        self.owner.expect_abort(self.request_id.clone());
+        drop(self.in_browser.fail(true));
     }
 
-    fn fail(&self, reason: ErrorReason) -> PendingReply {
-        self.session.call(fetch::FailRequestParams::new(self.id.clone(), reason))
+    fn fail(&self) -> Reply<()> {
+        self.in_browser.fail(false)
     }
 
-    /// Waits for the browser to accept a command about this request. If the browser refuses the
-    /// command, fails the request, which would otherwise stay paused for ever. Returns `Ok` too if
-    /// the page has cancelled the request or has gone.
-    async fn confirm(&self, answer: PendingReply) -> Result<(), String> {
-        match answer.await {
-            Err(CdpError::TooLarge(_)) => Err(self.fail_for_size()),
-            Err(error) if !has_page_given_up(&error) => {
-                drop(self.fail(ErrorReason::Failed));
-                Err(format!("the browser refused the answer: {error}"))
-            }
-            _ => Ok(()),
+    /// Waits for the browser to accept a command about this request.
+    async fn confirm(&self, reply: Reply<()>) -> Result<(), String> {
+        reply.await.or_else(|error| self.handle_refusal(error))
+    }
+
+    /// Fails the request, which would otherwise stay paused for ever, and returns the reason.
+    /// Returns `Ok` if the error only means that the page has cancelled the request or has gone.
+    fn handle_refusal(&self, error: ProtocolError) -> Result<(), String> {
+        if has_page_given_up(&error) {
+            return Ok(());
         }
+        if let ProtocolError::TooLarge(_) = error {
+            return Err(self.fail_for_size());
+        }
+        drop(self.fail());
+        Err(match error {
+            ProtocolError::Unsupported { .. } => error.to_string(),
+            _ => format!("the browser refused the answer: {error}"),
+        })
     }
 
     fn check_size(&self, body_bytes: usize) -> Result<(), String> {
@@ -335,19 +283,14 @@ impl PausedRequest {
         );
         self.owner.interception().set_size_error(reason.clone());
         self.owner.changes().notify();
-        self.owner.expect_abort(self.network_id.clone());
-        drop(self.fail(ErrorReason::Failed));
+        self.owner.expect_abort(self.request_id.clone());
+        drop(self.fail());
         reason
     }
 }
 
 /// Returns whether the error only means that the page has cancelled the request or has gone. That
 /// can happen at any time, and is no fault of a handler's.
-fn has_page_given_up(error: &CdpError) -> bool {
-    const REASONS: [&str; 3] = ["Invalid InterceptionId", "Invalid state", "not enabled"];
-    match error {
-        CdpError::Refused(reason) => REASONS.iter().any(|known| reason.contains(known)),
-        CdpError::Detached | CdpError::Crashed | CdpError::Disconnected => true,
-        CdpError::Unreadable(_) | CdpError::TooLarge(_) => false,
-    }
+fn has_page_given_up(error: &ProtocolError) -> bool {
+    error.is_target_gone() || matches!(error, ProtocolError::Disconnected)
 }

@@ -9,6 +9,9 @@
 //! out, the request's frame sends a probe: a similar request, whose preflight reaches the server
 //! and is judged by the browser. Mendwright answers the probe itself, so only the probe's preflight
 //! is ever sent.
+//!
+//! None of this is needed in Firefox, which sends a preflight only after the request itself has been
+//! let through.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -17,11 +20,8 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Either, select};
 use serde_json::json;
 
-use super::exchange::RequestData;
 use super::interception::{GrantedPreflight, RequestOwner};
-use crate::injected::bundle;
-use crate::protocol::cdp::Session;
-use crate::protocol::cdp::runtime::EvaluateParams;
+use crate::protocol::{Paused, RequestData, call_with_argument};
 
 /// The URL fragment that marks a probe and its preflight. A fragment never reaches a server.
 pub(in crate::driver) const PROBE_FRAGMENT: &str = "#mendwright-preflight";
@@ -35,8 +35,7 @@ const SEND_PROBE: &str = "({ url, options }) => fetch(url, options).then(
 /// The check of one granted preflight, for a request that is about to go to the network.
 pub(super) struct PreflightCheck<'a> {
     pub owner: &'a Arc<dyn RequestOwner>,
-    /// The DevTools protocol session in which the request is paused.
-    pub session: &'a Session,
+    pub paused: &'a dyn Paused,
     /// The request as the page made it.
     pub original: &'a RequestData,
     /// The request with the changes that handlers have made.
@@ -86,20 +85,14 @@ impl PreflightCheck<'_> {
         // header shows that the request includes credentials.
         let has_cookie = self.original.header("cookie").is_some();
         // A shared worker's request has no frame, so that worker sends the probe itself.
-        let document = owner.isolated_context(&frame);
-        let session = document.as_ref().map_or(self.session, |document| &document.session).clone();
-        let evaluate = move |expression: String| {
-            session.call(EvaluateParams {
-                unique_context_id: document.as_ref().map(|document| document.unique_id.clone()),
-                await_promise: Some(true),
-                ..EvaluateParams::new(expression)
-            })
-        };
+        let in_frame = owner.isolated_context(&frame).map(|document| document.realm);
+        let sender = in_frame.or_else(|| self.paused.sender());
         let probe = async move {
+            let Some(sender) = sender else { return false };
             // The page's report that the request includes credentials may come after the browser
             // has paused the request. The report has come once the page has answered any later
             // command, so send one that does nothing.
-            let _ = evaluate("0".to_owned()).await;
+            let _ = sender.evaluate("0").await;
             let has_credentials =
                 has_cookie || owner.interception().preflights().is_credentialed(&original_url);
             let options = json!({
@@ -111,9 +104,9 @@ impl PreflightCheck<'_> {
                 "keepalive": true,
             });
             let argument = json!({ "url": probe_url, "options": options });
-            let reply = evaluate(bundle::call_with_argument(SEND_PROBE, &argument)).await;
+            let reply = sender.evaluate(&call_with_argument(SEND_PROBE, &argument)).await;
             // An error is no refusal: the document has gone, and has no use for the response.
-            reply.is_ok_and(|reply| reply["result"]["value"] == false)
+            reply.is_ok_and(|reply| reply.into_value() == false)
         };
         probe.boxed()
     }

@@ -13,14 +13,11 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
 use crate::config::SettleSettings;
-use crate::driver::json::text_at;
 use crate::driver::page::frames::Frames;
 use crate::injected::calls::settle::PendingWork;
 use crate::injected::calls::{Cause, Work, WorkKind};
-use crate::protocol::cdp::Session;
+use crate::protocol::{RequestChange, RequestStart};
 
 const FAILURES_KEPT: usize = 200;
 
@@ -65,12 +62,12 @@ pub(crate) struct RequestSummary {
 
 struct OpenRequest {
     summary: RequestSummary,
-    session: Session,
-    /// The browser's resource type, such as `Script` or `Image`.
+    /// The resource type, such as `script` or `image`.
     kind: String,
+    is_favicon: bool,
     frame: String,
     /// The id of the document that sent the request. Empty for a worker's request.
-    loader: String,
+    document: String,
     since: Instant,
     /// The number of the last input before the request, or 0 if there was none in the document.
     input: u64,
@@ -91,13 +88,13 @@ impl OpenRequest {
     /// other request, and also for one that follows an input or by which a document loads
     /// WebAssembly. Call this only for a request that is waited for.
     fn signature(&self) -> Option<String> {
-        let is_own_of_worker = self.input == 0 && matches!(self.kind.as_str(), "Fetch" | "XHR");
+        let is_own_of_worker = self.input == 0 && matches!(self.kind.as_str(), "fetch" | "xhr");
         (is_own_of_worker && !self.is_wasm)
             .then(|| format!("worker {} {}", self.summary.method, self.url_without_query()))
     }
 
     fn is_code(&self) -> bool {
-        matches!(self.kind.as_str(), "Script" | "Stylesheet")
+        matches!(self.kind.as_str(), "script" | "stylesheet")
     }
 
     /// Returns true for a name such as `app.wasm`, and also for `app.wasm.br`, which the page
@@ -110,14 +107,9 @@ impl OpenRequest {
     }
 
     fn may_be_wasm(&self, settle: &SettleSettings) -> bool {
-        !self.loader.is_empty()
-            && matches!(self.kind.as_str(), "Fetch" | "XHR" | "Script")
+        !self.document.is_empty()
+            && matches!(self.kind.as_str(), "fetch" | "xhr" | "script")
             && !settle.ignores(&self.summary.url)
-    }
-
-    /// The browser requests a favicon by itself, whether or not the page has one.
-    fn is_favicon(&self) -> bool {
-        self.kind == "Other" && self.summary.url.ends_with("/favicon.ico")
     }
 }
 
@@ -137,60 +129,58 @@ impl OpenRequests {
         self.input_began(0);
     }
 
-    /// Applies one of the browser's events. Returns true if the event has ended a request that was
-    /// being waited for, since the page is then likely to act on the result.
-    pub fn apply_event(
+    /// Applies a change of the request with this id. Returns true if the change has ended a request
+    /// that was being waited for, since the page is then likely to act on the result.
+    pub fn apply_change(
         &mut self,
-        session: &Session,
-        method: &str,
-        params: &Value,
+        id: &str,
+        change: &RequestChange,
         settle: &SettleSettings,
     ) -> bool {
-        let id = text_at(params, "/requestId");
-        match method {
-            "Network.requestWillBeSent" => self.begin(id, session, params, settle),
-            "Network.responseReceived" => {
-                return self.record_response(&id, &params["response"], settle);
+        match change {
+            RequestChange::Began(start) => self.begin(id, start, settle),
+            RequestChange::Responded { head, mime_type } => {
+                return self.record_response(id, head.status, mime_type, settle);
             }
-            "Network.loadingFinished" => return self.finish(&id),
-            "Network.loadingFailed" => {
-                if let Some(request) = self.open.get(&id).filter(|_| params["canceled"] != true) {
-                    let error = Some(text_at(params, "/errorText"));
+            RequestChange::Finished(_) => return self.finish(id),
+            RequestChange::Failed(failure) => {
+                if let Some(request) = self.open.get(id).filter(|_| !failure.is_cancelled) {
+                    let error = Some(failure.error.name.clone());
                     // A request with an error status was added to the failures when its response
                     // came.
-                    if !request.is_favicon() && request.summary.status.is_none_or(|s| s < 400) {
+                    if !request.is_favicon && request.summary.status.is_none_or(|s| s < 400) {
                         self.record_failure(RequestSummary { error, ..request.summary.clone() });
                     }
                 }
-                return self.finish(&id);
+                return self.finish(id);
             }
-            _ => {}
+            RequestChange::Abandoned => drop(self.open.remove(id)),
+            RequestChange::SentHeaders(_) | RequestChange::ReceivedHeaders(_) => {}
         }
         false
     }
 
-    fn begin(&mut self, id: String, session: &Session, params: &Value, settle: &SettleSettings) {
-        let text = |path| text_at(params, path);
-        let (method, url) = (text("/request/method"), text("/request/url"));
+    fn begin(&mut self, id: &str, start: &RequestStart, settle: &SettleSettings) {
+        let (method, url) = (start.sent.method.clone(), start.sent.url.clone());
         if url.starts_with("data:") {
             return;
         }
         let mut request = OpenRequest {
             summary: RequestSummary { method, url, status: None, error: None },
-            session: session.clone(),
-            kind: text("/type"),
-            frame: text("/frameId"),
-            loader: text("/loaderId"),
+            kind: start.sent.resource_type.clone(),
+            is_favicon: start.sent.is_favicon(),
+            frame: start.frame.clone(),
+            document: start.document.clone(),
             since: Instant::now(),
             input: self.input_in_document,
             is_waited_for: false,
             is_wasm: false,
         };
-        let is_in_worker = request.loader.is_empty();
+        let is_in_worker = request.document.is_empty();
         request.is_wasm = request.may_be_wasm(settle) && request.is_named_wasm();
         let is_followed_here = match request.kind.as_str() {
-            "Script" | "Stylesheet" | "Image" | "Font" => true,
-            "Fetch" | "XHR" => is_in_worker,
+            "script" | "stylesheet" | "image" | "font" => true,
+            "fetch" | "xhr" => is_in_worker,
             _ => false,
         };
         let is_poll =
@@ -198,25 +188,31 @@ impl OpenRequests {
         request.is_waited_for = request.is_wasm
             || (is_followed_here && !is_poll && !settle.ignores(&request.summary.url));
         self.active_at = Some(request.since);
-        self.open.insert(id, request);
+        self.open.insert(id.to_owned(), request);
     }
 
-    fn record_response(&mut self, id: &str, response: &Value, settle: &SettleSettings) -> bool {
+    fn record_response(
+        &mut self,
+        id: &str,
+        status: u16,
+        mime_type: &str,
+        settle: &SettleSettings,
+    ) -> bool {
         let Some(request) = self.open.get_mut(id) else { return false };
-        request.summary.status = response["status"].as_u64().and_then(|s| s.try_into().ok());
+        request.summary.status = Some(status);
         request.is_wasm = request.may_be_wasm(settle)
-            && response["status"] == 200
-            && (request.is_wasm || response["mimeType"] == "application/wasm");
+            && status == 200
+            && (request.is_wasm || mime_type == "application/wasm");
         request.is_waited_for |= request.is_wasm;
         // The browser reports no end for a stream, or for a response whose body a worker does not
         // read. So a multipart stream, and a `fetch` or XHR other than a document's load of
         // WebAssembly, count as finished as soon as their response begins.
-        let is_endless = (matches!(request.kind.as_str(), "Fetch" | "XHR") && !request.is_wasm)
-            || response["mimeType"] == "multipart/x-mixed-replace"
+        let is_endless = (matches!(request.kind.as_str(), "fetch" | "xhr") && !request.is_wasm)
+            || mime_type == "multipart/x-mixed-replace"
             // An XSL style sheet counts as finished too, since it replaces the document that would
             // have reported its end.
-            || (request.kind == "Stylesheet" && is_xml(&text_at(response, "/mimeType")));
-        let failed = request.summary.status.is_some_and(|s| s >= 400) && !request.is_favicon();
+            || (request.kind == "stylesheet" && is_xml(mime_type));
+        let failed = request.summary.status.is_some_and(|s| s >= 400) && !request.is_favicon;
         if let Some(failure) = failed.then(|| request.summary.clone()) {
             self.record_failure(failure);
         }
@@ -231,7 +227,7 @@ impl OpenRequests {
         };
         *self.rounds.entry(request.url_without_query()).or_default() += 1;
         self.ended.extend(request.signature());
-        if request.kind == "Script" {
+        if request.kind == "script" {
             self.scripts_arrived.retain(|_, at| at.elapsed() < SCRIPT_START);
             self.scripts_arrived.insert(request.summary.url, Instant::now());
         }
@@ -248,14 +244,15 @@ impl OpenRequests {
     /// Drops the requests of documents that have gone, for which the browser reports no end.
     pub fn forget_replaced_documents(&mut self, frames: &Frames) {
         self.open.retain(|_, request| {
-            let is_current = |loader: &str| loader == request.loader || request.kind == "Document";
-            request.loader.is_empty()
-                || frames.get(&request.frame).is_some_and(|f| is_current(&f.loader))
+            let is_current =
+                |document: &str| document == request.document || request.kind == "document";
+            request.document.is_empty()
+                || frames.get(&request.frame).is_some_and(|f| is_current(&f.document))
         });
     }
 
-    pub fn forget_session(&mut self, session: &Session) {
-        self.open.retain(|_, request| request.session != *session);
+    pub fn forget_all(&mut self) {
+        self.open.clear();
     }
 
     /// Returns when a request last began or ended.
@@ -269,7 +266,7 @@ impl OpenRequests {
     }
 
     pub fn has_open_fetch_since_input(&self) -> bool {
-        let is_fetch = |request: &OpenRequest| matches!(request.kind.as_str(), "Fetch" | "XHR");
+        let is_fetch = |request: &OpenRequest| matches!(request.kind.as_str(), "fetch" | "xhr");
         self.open.values().any(|request| {
             is_fetch(request) && request.input != 0 && request.input == self.input_in_document
         })
@@ -288,7 +285,9 @@ impl OpenRequests {
                 // WebAssembly that a worker loads may be the whole app or only a minor part. So it
                 // is a `StartupFile` and not `Wasm`: a step waits for it, but does not fail if it
                 // is still loading when that wait is over.
-                _ if request.loader.is_empty() && request.is_named_wasm() => WorkKind::StartupFile,
+                _ if request.document.is_empty() && request.is_named_wasm() => {
+                    WorkKind::StartupFile
+                }
                 _ if request.is_code() => WorkKind::Code,
                 _ => WorkKind::Resource,
             };
@@ -309,7 +308,7 @@ impl OpenRequests {
     pub fn unanswered(&self) -> Vec<RequestSummary> {
         let mut open = Vec::new();
         for request in self.open.values() {
-            if request.summary.status.is_none() && !request.is_favicon() {
+            if request.summary.status.is_none() && !request.is_favicon {
                 open.push(request);
             }
         }

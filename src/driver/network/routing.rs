@@ -5,37 +5,25 @@
 //! A *route* is a handler that the test has set for some URLs, and that may mock the response. The
 //! test's *credentials* are those of its extra headers that hold a secret, such as a token. A
 //! *hold* keeps requests from reaching the server while Mendwright clicks a control only to see
-//! what the control sends (see `hold.rs`). A *session* is a DevTools protocol channel to one page,
-//! frame or worker.
+//! what the control sends (see `hold.rs`).
 
 use std::sync::{Arc, MutexGuard};
 
-use serde_json::Value;
-
-use super::exchange::Headers;
 use super::held_requests::HoldDecision;
 use super::interception::{GrantedPreflight, Interception, RequestOwner};
 use super::paused::{PausedRequest, RouteRule};
 use super::preflight::PROBE_FRAGMENT;
 use super::{extra_headers, url_filter};
 use crate::driver::changes::ChangeNotifier;
-use crate::driver::context::permissions::Permissions;
-use crate::driver::json::text_at;
-use crate::driver::session_owner::SessionOwner;
-use crate::driver::sessions::SessionKind;
+use crate::driver::owner::Owner;
 use crate::driver::{BrowserContext, BrowserPage};
 use crate::injected::calls::ScriptContext;
-use crate::protocol::cdp::commands::fetch::{self, AuthChallengeResponseResponse as AuthResponse};
-use crate::protocol::cdp::commands::network;
-use crate::protocol::cdp::{PendingReply, Session};
+use crate::protocol::{Headers, InterceptionRule, PasswordRequest, PausedEvent, Reply, Rule};
 use crate::record::Record;
 
 /// If a paused request has a body of more than this many bytes, the browser might fail to report
 /// the request. The injected script `uploads.js` has a constant with the same name and value.
 const LARGEST_INTERCEPTED_UPLOAD: usize = 64 << 20;
-
-/// A pattern that matches no request.
-const NO_REQUEST: &str = "none:";
 
 /// Returns the routes that apply to a page: those of the context, then those of the page's openers,
 /// then the page's own. The last route is asked first.
@@ -48,91 +36,82 @@ pub(in crate::driver) fn routes_of_page(page: &BrowserPage) -> Vec<Arc<RouteRule
     routes
 }
 
-fn routes_of(owner: &SessionOwner) -> Vec<Arc<RouteRule>> {
+fn routes_of(owner: &Owner) -> Vec<Arc<RouteRule>> {
     match owner {
-        SessionOwner::Page(page) => routes_of_page(page),
-        SessionOwner::Workers(workers) => workers.context().rules().routes(),
+        Owner::Page(page) => routes_of_page(page),
+        Owner::Workers(workers) => workers.context().rules().routes(),
     }
 }
 
 /// Returns whether the driver must answer when a server asks for a password: because the test has
 /// set one, or because the browser would otherwise show a dialog.
 fn answers_challenges(context: &BrowserContext) -> bool {
-    context.overrides().http_credentials.is_some() || context.info().prompts_for_passwords
+    context.overrides().http_credentials.is_some()
+        || context.in_browser().facts().prompts_for_passwords
 }
 
-/// Returns the browser's wildcard patterns for the requests that it must pause.
-fn patterns_to_pause(owner: &SessionOwner) -> Vec<String> {
-    let context = owner.context();
-    let pauses_all = answers_challenges(context)
+/// Returns which requests the browser must pause for `page`. With `None`, returns those for the
+/// context's shared workers and service workers, which also apply to a page that is just opening.
+fn interception_rule(context: &BrowserContext, page: Option<&BrowserPage>) -> InterceptionRule {
+    let routes = page.map_or_else(|| context.rules().routes(), routes_of_page);
+    let has_granted_preflight = match page {
+        Some(page) => page.interception().preflights().has_granted_any(),
+        None => {
+            context.workers().is_some_and(|it| it.interception().preflights().has_granted_any())
+        }
+    };
+    let answers_challenges = answers_challenges(context);
+    let pauses_all = answers_challenges
         || context.is_holding_requests()
-        || !extra_headers::credentials_of(owner).is_empty()
+        || !extra_headers::credentials_of(context, page).is_empty()
         // Once `grant_preflight` has answered a preflight in the server's place, Mendwright may
         // send a probe: a request that only serves to get the real server's answer to its preflight
         // (see `preflight.rs`). The probe itself must never reach a server, so it has to be paused,
         // whatever its URL is.
-        || owner.interception().preflights().has_granted_any();
-    if pauses_all {
-        return vec!["*".to_owned()];
-    }
+        || has_granted_preflight;
     let mut patterns = Vec::new();
-    for route in &routes_of(owner) {
-        patterns.extend(url_filter::fetch_patterns(&route.pattern.regex));
-    }
-    patterns
-}
-
-/// Sends a session the patterns of the requests to pause, and tells it whether to bypass the cache
-/// and service workers. A session that `is_new` is sent nothing if there are no patterns.
-pub(in crate::driver) fn send_patterns(
-    owner: &SessionOwner,
-    session: &Session,
-    is_new: bool,
-) -> Vec<PendingReply> {
-    let mut patterns = patterns_to_pause(owner);
-    let has_routes = !routes_of(owner).is_empty();
-    if patterns.is_empty() && is_new {
-        return Vec::new();
-    }
-    // Interception is never turned off, since that would release the requests that are paused. This
-    // pattern keeps the list from being empty.
-    patterns.push(NO_REQUEST.to_owned());
-    let pattern = |url| fetch::RequestPattern { url_pattern: Some(url), ..Default::default() };
-    let enable = fetch::EnableParams {
-        patterns: Some(patterns.into_iter().map(pattern).collect()),
-        handle_auth_requests: Some(answers_challenges(owner.context())),
-    };
-    vec![
-        session.call(enable),
-        // While there are routes, the cache and service workers are bypassed, since they would
-        // answer a request before a route saw it.
-        session.call(network::SetCacheDisabledParams::new(has_routes)),
-        session.call(network::SetBypassServiceWorkerParams::new(has_routes)),
-    ]
-}
-
-/// Handles the event `Fetch.requestPaused`.
-pub(in crate::driver) fn on_request_paused(owner: &SessionOwner, session: &Session, params: Value) {
-    // A request is paused a second time, with its response, if a route's handler has fetched it.
-    if params.get("responseStatusCode").or(params.get("responseErrorReason")).is_some() {
-        let id = text_at(&params, "/requestId");
-        let is_delivered = owner.interception().deliver_response(&id, params);
-        if !is_delivered {
-            session.notify(fetch::ContinueRequestParams::new(id));
+    if pauses_all {
+        patterns.push("*".to_owned());
+    } else {
+        for route in &routes {
+            patterns.extend(url_filter::fetch_patterns(&route.pattern.regex));
         }
-        return;
     }
+    InterceptionRule { patterns, answers_challenges, has_routes: !routes.is_empty() }
+}
 
-    let mut request =
-        PausedRequest::new(Arc::new(owner.clone()), session.clone(), routes_of(owner), &params);
-    let is_probe = params["request"]["urlFragment"] == PROBE_FRAGMENT;
+/// Declares which headers the browser adds and which requests it pauses, for the context and for
+/// each of its pages. The browser is told only of the rules that have changed.
+pub(in crate::driver) fn declare_network_rules(context: &BrowserContext) -> Vec<Reply<()>> {
+    let rules_for = |page: Option<&BrowserPage>| {
+        let headers = extra_headers::of(context, page).for_all_origins;
+        [Rule::Headers(headers), Rule::Interception(interception_rule(context, page))]
+    };
+    // The lock keeps rules that another thread has worked out earlier from being declared later.
+    let _turn = context.declaring_turn();
+    let mut replies = Vec::new();
+    for rule in rules_for(None) {
+        replies.push(context.in_browser().declare(rule));
+    }
+    for page in context.pages() {
+        for rule in rules_for(Some(&page)) {
+            replies.push(page.in_browser().declare(rule));
+        }
+    }
+    replies
+}
+
+pub(in crate::driver) fn on_request_paused(owner: &Owner, event: PausedEvent) {
+    let is_probe = event.fragment == PROBE_FRAGMENT;
+    let frame = event.frame.clone();
+    let mut request = PausedRequest::new(Arc::new(owner.clone()), routes_of(owner), event);
     let asked_method = request.sent.header("access-control-request-method");
     let preflight_for =
         asked_method.filter(|_| request.sent.method == "OPTIONS").map(str::to_owned);
     let may_be_mocked = request.may_match_route();
     match preflight_for {
         Some(method) if may_be_mocked && !is_probe => {
-            return grant_preflight(owner, request, method, text_at(&params, "/frameId"));
+            return grant_preflight(owner, request, method, frame);
         }
         Some(_) => return request.send_on_in_background(),
         // The probe was only needed for its preflight, which the server has allowed.
@@ -142,7 +121,7 @@ pub(in crate::driver) fn on_request_paused(owner: &SessionOwner, session: &Sessi
 
     extra_headers::add_credentials(owner, &mut request.sent);
     // The browser requests a favicon by itself, so no route or hold should see that request.
-    if request.sent.resource_type == "other" && request.sent.url.ends_with("/favicon.ico") {
+    if request.sent.is_favicon() {
         return request.send_on_in_background();
     }
     hold_or_pass_on(owner.context(), request);
@@ -163,7 +142,7 @@ fn hold_or_pass_on(context: &BrowserContext, request: PausedRequest) {
 
 /// Answers a CORS preflight in the server's place, and allows all that it asks for. `method` is the
 /// method of the request that will follow.
-fn grant_preflight(owner: &SessionOwner, preflight: PausedRequest, method: String, frame: String) {
+fn grant_preflight(owner: &Owner, preflight: PausedRequest, method: String, frame: String) {
     let names = preflight.sent.header("access-control-request-headers").unwrap_or_default();
     let headers = [
         ("access-control-allow-methods", method.as_str()),
@@ -177,12 +156,8 @@ fn grant_preflight(owner: &SessionOwner, preflight: PausedRequest, method: Strin
     let grant = GrantedPreflight { url: preflight.sent.url.clone(), method, header_names, frame };
     let is_first = owner.interception().preflights().add_grant(grant);
     if is_first {
-        // After the first grant, `patterns_to_pause` pauses every request, so the sessions need the
-        // new patterns. A dedicated worker is skipped, since it follows its page's patterns.
-        let sessions = owner.sessions().all();
-        for (session, _) in sessions.iter().filter(|(_, kind)| *kind != SessionKind::Worker) {
-            send_patterns(owner, session, false);
-        }
+        // After the first grant, every request has to be paused.
+        drop(declare_network_rules(owner.context()));
     }
     drop(preflight.send_response(204, headers, b""));
 }
@@ -198,7 +173,7 @@ pub(crate) fn is_checking_preflight(context: &BrowserContext) -> bool {
 /// [`LARGEST_INTERCEPTED_UPLOAD`] to `url`. If the browser would pause that request, the test's
 /// call on that page, such as a click, fails with an error that names the limit.
 pub(in crate::driver) fn on_large_upload(page: &BrowserPage, url: &str) {
-    let patterns = patterns_to_pause(&SessionOwner::Page(page.clone()));
+    let patterns = interception_rule(page.context(), Some(page)).patterns;
     if patterns.iter().any(|pattern| url_filter::matches(pattern, url)) {
         page.interception().set_size_error(format!(
             "the upload to {url} is over the limit of {} MiB for a request that is intercepted.\n\
@@ -209,37 +184,23 @@ pub(in crate::driver) fn on_large_upload(page: &BrowserPage, url: &str) {
     }
 }
 
-/// Handles the event `Fetch.authRequired`. Only the app's origins get the test's password, and only
-/// once for each request.
-pub(in crate::driver) fn on_auth_required(owner: &SessionOwner, session: &Session, params: &Value) {
+/// Answers a server that asks for a password. Only the app's origins get the test's password, and
+/// only once for each request.
+pub(in crate::driver) fn on_password_requested(owner: &Owner, request: PasswordRequest) {
     let context = owner.context();
-    let id = text_at(params, "/requestId");
-    let is_first = owner.interception().record_challenge(id.clone());
-    let is_from_app = params["authChallenge"]["source"] != "Proxy"
-        && context.belongs_to_app(&text_at(params, "/authChallenge/origin"));
-    let credentials =
-        context.overrides().http_credentials.clone().filter(|_| is_first && is_from_app);
-    let response = if credentials.is_some() {
-        AuthResponse::ProvideCredentials
-    } else {
-        AuthResponse::CancelAuth
-    };
-    let (username, password) = credentials.unzip();
-    let answer = fetch::AuthChallengeResponse { response, username, password };
-    session.notify(fetch::ContinueWithAuthParams::new(id, answer));
+    let is_first = owner.interception().record_challenge(request.request_id);
+    let is_from_app = request.url.is_some_and(|url| context.belongs_to_app(&url));
+    let credentials = context.overrides().http_credentials.clone();
+    (request.answer)(credentials.filter(|_| is_first && is_from_app));
 }
 
-impl RequestOwner for SessionOwner {
+impl RequestOwner for Owner {
     fn interception(&self) -> MutexGuard<'_, Interception> {
-        SessionOwner::interception(self)
+        Owner::interception(self)
     }
 
     fn changes(&self) -> &ChangeNotifier {
-        SessionOwner::changes(self)
-    }
-
-    fn permissions(&self) -> &Permissions {
-        self.context().permissions()
+        Owner::changes(self)
     }
 
     fn record(&self) -> &Arc<Record> {

@@ -10,7 +10,7 @@ use regex_syntax::hir::{Hir, HirKind};
 /// lead to more patterns is replaced by `*`.
 const MOST_ALTERNATIVES: usize = 16;
 
-/// Returns patterns for the protocol's `Fetch` domain, in which `*` stands for any text. Each URL
+/// Returns patterns in which `*` stands for any text. Each URL
 /// that `regex` matches is matched by at least one of the patterns.
 pub(super) fn fetch_patterns(regex: &Regex) -> Vec<String> {
     let hir = regex_syntax::parse(regex.as_str()).expect("the pattern has been compiled before");

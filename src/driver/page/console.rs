@@ -5,11 +5,8 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use serde_json::Value;
-
-use crate::driver::json::{items_of, text_at};
 use crate::driver::network::preflight::PROBE_FRAGMENT;
-use crate::injected::calls::{describe_exception, describe_value};
+use crate::protocol::{ConsoleEvent, ConsoleSource};
 
 /// How many of its latest errors, and of its latest warnings, a page keeps.
 const PROBLEMS_KEPT: usize = 200;
@@ -30,24 +27,24 @@ pub(in crate::driver) struct ConsoleProblems {
 }
 
 impl ConsoleProblems {
-    /// Adds the message in one of the browser's events, if the message is an error or a warning. Of
+    /// Adds a message, if it is an error or a warning. Of
     /// the messages that the browser itself logs, warnings are dropped, and errors are added only
     /// to `distinct_errors`.
-    pub fn add(&mut self, method: &str, params: &Value) {
-        let (level, message) = level_and_text(method, params);
-        let list = match level.as_str() {
+    pub fn add(&mut self, event: &ConsoleEvent) {
+        let list = match event.level.as_str() {
             "error" => &mut self.errors,
             "warning" => &mut self.warnings,
             _ => return,
         };
-        let is_from_browser = method == "Log.entryAdded";
+        let message = listed_text(event);
+        let is_from_browser = matches!(event.source, ConsoleSource::Browser);
         if !is_from_browser {
             if list.len() == PROBLEMS_KEPT {
                 list.pop_front();
             }
             list.push_back(message.clone());
         }
-        if level == "error" {
+        if event.level == "error" {
             self.add_distinct_error(message);
         }
     }
@@ -89,9 +86,8 @@ pub(crate) struct ConsoleMessage {
 pub(in crate::driver) struct ConsoleHistory(VecDeque<ConsoleMessage>);
 
 impl ConsoleHistory {
-    /// Adds the message in one of the browser's events.
-    pub fn add(&mut self, method: &str, params: &Value) {
-        let (level, mut text) = level_and_text(method, params);
+    pub fn add(&mut self, event: &ConsoleEvent) {
+        let (level, mut text) = (event.level.clone(), listed_text(event));
         if let Some((end, _)) = text.char_indices().nth(LONGEST_HISTORY_ENTRY) {
             text.replace_range(end.., "…");
         }
@@ -106,26 +102,16 @@ impl ConsoleHistory {
     }
 }
 
-/// Returns the level and the text of the message in an event: a console call, an uncaught
-/// exception, or an entry in the browser's own log.
-pub(in crate::driver) fn level_and_text(method: &str, params: &Value) -> (String, String) {
-    let text = |path| text_at(params, path);
-    match method {
-        "Runtime.exceptionThrown" => (
-            "error".to_owned(),
-            format!("Uncaught {}", describe_exception(&params["exceptionDetails"])),
-        ),
+/// Returns a message's text as the console lists it.
+fn listed_text(event: &ConsoleEvent) -> String {
+    match event.source {
+        ConsoleSource::Exception | ConsoleSource::Rejection { .. } => {
+            format!("Uncaught {}", event.text)
+        }
         // When Mendwright makes a CORS check on the page's behalf, it adds `PROBE_FRAGMENT` to the
         // URL. That is removed here, so that a message about the check reads like one about the
         // page's own request.
-        "Log.entryAdded" if params["entry"]["source"] == "network" => {
-            let url = text("/entry/url").replace(PROBE_FRAGMENT, "");
-            (text("/entry/level"), format!("{}: {url}", text("/entry/text")))
-        }
-        "Log.entryAdded" => (text("/entry/level"), text("/entry/text").replace(PROBE_FRAGMENT, "")),
-        _ => {
-            let printed: Vec<_> = items_of(&params["args"]).iter().map(describe_value).collect();
-            (text("/type").replace("assert", "error"), printed.join(" "))
-        }
+        ConsoleSource::Browser => event.text.replace(PROBE_FRAGMENT, ""),
+        ConsoleSource::Script => event.text.clone(),
     }
 }

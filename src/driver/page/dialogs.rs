@@ -4,15 +4,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use serde_json::Value;
-
-use crate::driver::json::text_at;
 use crate::driver::{Attempt, Obstacle};
 use crate::injected::calls::{RemoteObject, ScriptContext};
-use crate::protocol::cdp::commands::dom::{BackendNodeId, ResolveNodeParams};
-use crate::protocol::cdp::commands::page::HandleJavaScriptDialogParams;
-use crate::protocol::cdp::runtime::ExecutionContextId;
-use crate::protocol::cdp::{PendingReply, Session};
+use crate::protocol::{Dialog, NodeReference, Reply};
 
 /// The test's handler for dialogs. The function runs on the thread that reads the browser's events,
 /// so it must only start its work and return.
@@ -24,7 +18,7 @@ pub(crate) struct BrowserDialog {
     pub kind: String,
     pub message: String,
     pub default_value: String,
-    session: Session,
+    send_answer: Box<dyn Fn(bool, String) -> Reply<()> + Send + Sync>,
     is_answered: AtomicBool,
     /// The page's count of dismissed `beforeunload` dialogs, by which a navigation learns that it
     /// was cancelled.
@@ -32,33 +26,22 @@ pub(crate) struct BrowserDialog {
 }
 
 impl BrowserDialog {
-    /// Reads the event `Page.javascriptDialogOpening`.
-    pub(in crate::driver) fn new(
-        session: Session,
-        params: &Value,
-        refusals: Arc<AtomicU64>,
-    ) -> Self {
-        Self {
-            kind: text_at(params, "/type"),
-            message: text_at(params, "/message"),
-            default_value: text_at(params, "/defaultPrompt"),
-            session,
-            is_answered: AtomicBool::new(false),
-            refusals,
-        }
+    pub(in crate::driver) fn new(dialog: Dialog, refusals: Arc<AtomicU64>) -> Self {
+        let Dialog { kind, message, default_value, answer: send_answer } = dialog;
+        let is_answered = AtomicBool::new(false);
+        Self { kind, message, default_value, send_answer, is_answered, refusals }
     }
 
     /// Accepts or dismisses the dialog. A `prompt` gets `text`, or its default value if `text` is
     /// `None`. Returns `None` if the dialog has been answered already.
-    pub fn answer(&self, accept: bool, text: Option<String>) -> Option<PendingReply> {
+    pub fn answer(&self, accept: bool, text: Option<String>) -> Option<Reply<()>> {
         if self.is_answered.swap(true, Ordering::SeqCst) {
             return None;
         }
         if self.kind == "beforeunload" && !accept {
             self.refusals.fetch_add(1, Ordering::SeqCst);
         }
-        let prompt_text = text.or_else(|| Some(self.default_value.clone()));
-        Some(self.session.call(HandleJavaScriptDialogParams { accept, prompt_text }))
+        Some((self.send_answer)(accept, text.unwrap_or_else(|| self.default_value.clone())))
     }
 
     /// Accepts a `beforeunload` dialog, and dismisses any other. A dialog that stayed open would
@@ -73,16 +56,16 @@ impl BrowserDialog {
 pub(crate) struct FileChooserField {
     pub takes_several: bool,
     document: ScriptContext,
-    /// The browser's id for the input element.
-    node: i64,
+    field: NodeReference,
 }
 
 impl FileChooserField {
-    /// Reads the event `Page.fileChooserOpened`. Returns `None` if the chooser has no input
-    /// element.
-    pub(in crate::driver) fn new(document: ScriptContext, params: &Value) -> Option<Self> {
-        let takes_several = params["mode"] == "selectMultiple";
-        Some(Self { takes_several, document, node: params["backendNodeId"].as_i64()? })
+    pub(in crate::driver) fn new(
+        document: ScriptContext,
+        field: NodeReference,
+        takes_several: bool,
+    ) -> Self {
+        Self { takes_several, document, field }
     }
 
     /// Returns the JavaScript context in which Mendwright's scripts run in the input's document.
@@ -92,14 +75,9 @@ impl FileChooserField {
 
     /// Returns a reference to the input element.
     pub(in crate::driver) async fn element(&self) -> Attempt<RemoteObject> {
-        let session = self.document.session.clone();
-        let resolve = ResolveNodeParams {
-            backend_node_id: Some(BackendNodeId::new(self.node)),
-            execution_context_id: Some(ExecutionContextId::new(self.document.id)),
-            ..Default::default()
-        };
-        match session.call(resolve).await {
-            Ok(found) => Ok(RemoteObject { session, id: text_at(&found, "/object/objectId") }),
+        let realm = Arc::clone(&self.document.realm);
+        match realm.resolve(&self.field).await {
+            Ok(id) => Ok(RemoteObject { realm, id }),
             Err(_) => Err(Obstacle::mistake("the field that asked for files has gone")),
         }
     }

@@ -12,25 +12,17 @@
 //! worked there.
 
 use crate::driver::element::locate;
-use crate::driver::json::text_at;
 use crate::driver::{Attempt, BrowserPage, Obstacle, Scope, Target};
-use crate::injected::bundle;
 use crate::injected::calls::{ScriptContext, read};
-use crate::protocol::cdp::commands::page::RemoveScriptToEvaluateOnNewDocumentParams;
 
 /// Installs Mendwright's scripts in each page of the scope that still shows its blank first
 /// document without them.
 pub(crate) async fn install_missing_scripts(scope: &Scope) {
     for page in scope.pages() {
         let lacked_scripts = page.tracker().take_lacks_scripts();
-        if !lacked_scripts {
-            continue;
-        }
-        for answer in bundle::install(page.session(), &page.settings().test_id_attribute, true) {
-            // Installing also registers the scripts for later documents. The page's set-up has done
-            // that already, so this registration is removed.
-            let id = answer.await.map(|reply| text_at(&reply, "/identifier")).unwrap_or_default();
-            page.session().notify(RemoveScriptToEvaluateOnNewDocumentParams::new(id));
+        if lacked_scripts {
+            // An error means that the page has gone, which the step's next call finds out.
+            let _ = page.in_browser().install_own_scripts().await;
         }
     }
 }

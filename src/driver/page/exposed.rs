@@ -8,19 +8,14 @@ use serde_json::{Value, json};
 
 use super::tracker::PageTracker;
 use crate::driver::changes::ChangeNotifier;
-use crate::driver::json::text_at;
-use crate::protocol::cdp::Session;
-use crate::protocol::cdp::runtime::{CallArgument, CallFunctionOnParams, ExecutionContextId};
+use crate::protocol::Realm;
 use crate::sync::lock;
-
-/// The name of the global function through which a page sends its calls to Rust.
-pub(in crate::driver) const BINDING: &str = "__mendwrightCall";
 
 /// A function that the test has exposed. The function runs on the thread that reads the browser's
 /// events, so it must only start its work and return.
 pub(crate) type ExposedFunction = Arc<dyn Fn(ExposedCall) + Send + Sync>;
 
-/// What the page passes to [`BINDING`].
+/// What the page passes to the global function `EXPOSED_BINDING`.
 #[derive(Deserialize)]
 struct CallPayload {
     name: String,
@@ -32,16 +27,14 @@ struct CallPayload {
 /// A page's request to call an exposed function.
 pub(in crate::driver) struct CallRequest {
     payload: CallPayload,
-    /// The browser's id for the JavaScript execution context that has made the call. The answer is
-    /// delivered to the same context.
-    script_context: i64,
+    /// The realm that has made the call, and that gets the answer.
+    realm: Arc<dyn Realm>,
 }
 
 impl CallRequest {
-    /// Reads the event `Runtime.bindingCalled`. Returns `None` if the payload is malformed.
-    pub fn read(params: &Value) -> Option<Self> {
-        let payload = serde_json::from_str(&text_at(params, "/payload")).ok()?;
-        Some(Self { payload, script_context: params["executionContextId"].as_i64()? })
+    /// Returns `None` if the payload is malformed.
+    pub fn read(realm: Arc<dyn Realm>, payload: &str) -> Option<Self> {
+        Some(Self { payload: serde_json::from_str(payload).ok()?, realm })
     }
 
     pub fn name(&self) -> &str {
@@ -53,7 +46,6 @@ impl CallRequest {
 /// unfinished work of the page, which the test's actions and assertions wait for.
 pub(crate) struct ExposedCall {
     request: CallRequest,
-    session: Session,
     /// The number under which `tracker` lists the call among the page's unfinished work.
     number: u64,
     tracker: Arc<Mutex<PageTracker>>,
@@ -63,14 +55,13 @@ pub(crate) struct ExposedCall {
 impl ExposedCall {
     pub(in crate::driver) fn begin(
         request: CallRequest,
-        session: Session,
         tracker: Arc<Mutex<PageTracker>>,
         changes: ChangeNotifier,
     ) -> Self {
         static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
         let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
         lock(&tracker).settling.exposed_call_began(number, request.name().to_owned());
-        Self { request, session, number, tracker, changes }
+        Self { request, number, tracker, changes }
     }
 
     pub fn arguments(&self) -> &[Value] {
@@ -80,17 +71,9 @@ impl ExposedCall {
     /// Resolves the page's promise with a value, or rejects the promise with a message.
     pub async fn answer(self, result: Result<Value, String>) {
         let CallPayload { name, id, .. } = &self.request.payload;
-        let arguments = [json!(name), json!(id), json!(result)]
-            .map(|value| CallArgument { value: Some(value), ..Default::default() });
-        let deliver = CallFunctionOnParams {
-            execution_context_id: Some(ExecutionContextId::new(self.request.script_context)),
-            arguments: Some(arguments.to_vec()),
-            ..CallFunctionOnParams::new(
-                "(name, id, result) => globalThis[`__mendwrightAnswer ${name}`](id, result)",
-            )
-        };
+        let deliver = "call => globalThis[`__mendwrightAnswer ${call[0]}`](call[1], call[2])";
         // An error is ignored, since the document may have gone in the meantime.
-        let _ = self.session.call(deliver).await;
+        let _ = self.request.realm.call(deliver, json!([name, id, result]), None).await;
     }
 }
 

@@ -1,7 +1,7 @@
 //! Keeps track of a page's frames from the browser's events: each frame's document, its script
 //! contexts, and any navigation that is under way.
 //!
-//! A script context is a JavaScript execution context. Each document has one for the page's own
+//! A script context is a realm: a JavaScript global scope. Each document has one for the page's own
 //! scripts, and an isolated one for Mendwright's scripts. An input is one click, fill, key press or
 //! the like that the test sends. A page's inputs are numbered from 1.
 
@@ -10,12 +10,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
-use crate::driver::json::text_at;
-use crate::injected::bundle;
 use crate::injected::calls::ScriptContext;
-use crate::protocol::cdp::Session;
+use crate::protocol::FrameEvent;
 
 /// When a page requests a navigation, the browser starts it either at once or never (for a
 /// `mailto:` link, for example). A request that is older than this and has not started is ignored.
@@ -23,9 +19,8 @@ const NAVIGATION_START_TIME: Duration = Duration::from_secs(1);
 
 pub(in crate::driver) struct Frames {
     main_id: String,
-    main_session: Session,
     by_id: HashMap<String, Frame>,
-    /// The documents by loader id. The browser gives each document a loader id, from the moment
+    /// The documents by id. The browser gives each document an id, from the moment
     /// that the document is requested.
     documents: HashMap<String, DocumentRecord>,
     navigation_counts: NavigationCounts,
@@ -52,8 +47,8 @@ pub(crate) struct NavigationCounts {
 pub(in crate::driver) struct Frame {
     parent: Option<String>,
     pub url: String,
-    /// The loader id of the frame's document.
-    pub loader: String,
+    /// The id of the frame's document.
+    pub document: String,
     /// Whether the document has fired its `load` event, or has stopped loading.
     pub has_loaded: bool,
     /// The URL that could not be loaded, if the frame shows the browser's error page.
@@ -85,18 +80,17 @@ pub(in crate::driver) struct FrameNavigation {
     /// The number of the last input before the navigation, or 0 if the page's document has had no
     /// input.
     pub input: u64,
-    /// The loader id of the new document. `None` until the browser has started the navigation.
-    loader: Option<String>,
+    /// The id of the new document. `None` until the browser has started the navigation.
+    document: Option<String>,
 }
 
 impl Frames {
-    pub fn new(main_id: String, session: Session) -> Self {
+    pub fn new(main_id: String) -> Self {
         let main = Frame { url: "about:blank".to_owned(), has_loaded: true, ..Frame::default() };
         let by_id = HashMap::from([(main_id.clone(), main)]);
         Self {
             by_id,
             main_id,
-            main_session: session,
             documents: HashMap::new(),
             navigation_counts: NavigationCounts::default(),
             refusals: Arc::default(),
@@ -138,21 +132,6 @@ impl Frames {
         self.by_id.values().filter_map(|frame| frame.page_context.as_ref())
     }
 
-    /// Returns the id of the frame that has the script context with this number.
-    pub fn frame_of_context(&self, session: &Session, context: i64) -> Option<&str> {
-        for frame in self.by_id.values() {
-            for candidate in [&frame.page_context, &frame.isolated_context] {
-                if let Some(candidate) = candidate
-                    && candidate.id == context
-                    && candidate.session == *session
-                {
-                    return Some(&candidate.frame);
-                }
-            }
-        }
-        None
-    }
-
     /// Returns the frame's URL if that is an HTTP URL, or else the HTTP URL of the nearest frame
     /// around the frame.
     pub fn nearest_served_url(&self, id: &str) -> Option<&str> {
@@ -163,30 +142,31 @@ impl Frames {
 
     /// Returns the HTTP status of the document in the frame with this id.
     pub fn status_of(&self, id: &str) -> Option<u64> {
-        self.documents.get(&self.get(id)?.loader)?.status
+        self.documents.get(&self.get(id)?.document)?.status
     }
 
-    /// Returns the loader id of the frame's document if the document may be an error page: its
+    /// Returns the id of the frame's document if the document may be an error page: its
     /// status is from 400 to 499, and the test has not shown that it means to be there (see
     /// `DocumentRecord::is_accepted`).
     pub fn unconfirmed_error_document(&self, id: &str) -> Option<String> {
-        let loader = &self.get(id)?.loader;
-        let document = self.documents.get(loader)?;
-        (matches!(document.status, Some(400..500)) && !document.is_accepted).then(|| loader.clone())
+        let document_id = &self.get(id)?.document;
+        let document = self.documents.get(document_id)?;
+        (matches!(document.status, Some(400..500)) && !document.is_accepted)
+            .then(|| document_id.clone())
     }
 
     pub fn has_unconfirmed_error_document(&self) -> bool {
         self.by_id.keys().any(|id| self.unconfirmed_error_document(id).is_some())
     }
 
-    pub fn accept_document(&mut self, loader: &str) {
-        if let Some(document) = self.documents.get_mut(loader) {
+    pub fn accept_document(&mut self, id: &str) {
+        if let Some(document) = self.documents.get_mut(id) {
             document.is_accepted = true;
         }
     }
 
-    pub fn has_committed(&self, loader: &str) -> bool {
-        self.documents.get(loader).is_some_and(|document| document.is_committed)
+    pub fn has_committed(&self, id: &str) -> bool {
+        self.documents.get(id).is_some_and(|document| document.is_committed)
     }
 
     /// Returns the navigations that are under way, each with its frame's id.
@@ -194,7 +174,7 @@ impl Frames {
         let all = self.by_id.iter();
         all.filter_map(|(id, frame)| Some((id.as_str(), frame.navigation.as_ref()?))).filter(
             |(_, navigation)| {
-                navigation.loader.is_some() || navigation.since.elapsed() < NAVIGATION_START_TIME
+                navigation.document.is_some() || navigation.since.elapsed() < NAVIGATION_START_TIME
             },
         )
     }
@@ -204,97 +184,85 @@ impl Frames {
     pub fn mark_main_set_by_test(&mut self, keeps_status: bool) {
         let Some(main) = self.by_id.get_mut(&self.main_id) else { return };
         main.is_set_by_test = true;
-        if let Some(document) = self.documents.get_mut(&main.loader).filter(|_| !keeps_status) {
+        if let Some(document) = self.documents.get_mut(&main.document).filter(|_| !keeps_status) {
             document.status = None;
         }
     }
 
-    pub fn forget_contexts_of(&mut self, session: &Session) {
-        self.forget_contexts(|script_context| script_context.session == *session);
+    pub fn set_isolated_context(&mut self, context: ScriptContext) {
+        let frame = self.frame_or_new(&context.frame);
+        frame.isolated_context = Some(context);
+    }
+
+    pub fn set_page_context(&mut self, context: ScriptContext) {
+        let frame = self.frame_or_new(&context.frame);
+        frame.page_context = Some(context);
+    }
+
+    /// Forgets the script context with this id, which has been destroyed.
+    pub fn forget_context(&mut self, id: &str) {
+        self.forget_contexts(&|context| context.id() == id);
+    }
+
+    pub fn forget_contexts(&mut self, is_gone: &dyn Fn(&ScriptContext) -> bool) {
+        for frame in self.by_id.values_mut() {
+            frame.isolated_context.take_if(|context| is_gone(context));
+            frame.page_context.take_if(|context| is_gone(context));
+        }
     }
 
     /// Applies one of the browser's events. `input` is the number of the page's last input, or 0.
-    pub fn apply_event(&mut self, session: &Session, method: &str, params: &Value, input: u64) {
-        let text = |path| text_at(params, path);
-        if matches!(method, "Page.frameNavigated" | "Page.navigatedWithinDocument") {
-            self.navigation_counts.all += 1;
-            self.navigation_counts.commits += u64::from(method == "Page.frameNavigated");
-            self.navigation_counts.documents += u64::from(params["frame"]["id"] == self.main_id);
-        }
-        match method {
-            "Runtime.executionContextCreated" => self.context_created(session, &params["context"]),
-            "Runtime.executionContextDestroyed" => {
-                let gone = text("/executionContextUniqueId");
-                self.forget_contexts(|script_context| script_context.unique_id == gone);
+    pub fn apply_event(&mut self, event: &FrameEvent, input: u64) {
+        match event {
+            FrameEvent::Attached { frame, parent } => {
+                self.frame_or_new(frame).parent = Some(parent.clone());
             }
-            "Runtime.executionContextsCleared" => self.forget_contexts_of(session),
-            "Page.frameAttached" => {
-                self.frame_or_new(text("/frameId")).parent = Some(text("/parentFrameId"))
+            FrameEvent::Removed { frame } => self.remove(frame),
+            FrameEvent::Committed { frame, url, document, unreachable } => {
+                self.commit_document(frame, url, document, unreachable.clone());
             }
-            // A frame that moves to another process is "swapped", and lives on.
-            "Page.frameDetached" if params["reason"] != "swap" => self.remove(&text("/frameId")),
-            "Page.frameNavigated" => self.commit_document(&params["frame"]),
-            "Page.loadEventFired" if self.main_session == *session => {
-                self.frame_or_new(self.main_id.clone()).has_loaded = true;
+            FrameEvent::Answered { document, status } => {
+                self.documents.entry(document.clone()).or_default().status = *status;
             }
-            "Network.responseReceived" if params["type"] == "Document" => {
-                let status = params["response"]["status"].as_u64();
-                self.documents.entry(text("/loaderId")).or_default().status = status;
-            }
-            // A cancelled navigation leaves the old document in place. After any other failure, the
-            // browser's error page replaces the document.
-            "Network.loadingFailed"
-                if params["type"] == "Document" && params["canceled"] == true =>
-            {
-                let loader = Some(text("/requestId"));
+            FrameEvent::Cancelled { document } => {
                 for frame in self.by_id.values_mut() {
-                    frame.navigation.take_if(|navigation| navigation.loader == loader);
+                    frame.navigation.take_if(|it| it.document.as_ref() == Some(document));
                 }
             }
-            _ => {
-                if let Some(frame) =
-                    params["frameId"].as_str().and_then(|id| self.by_id.get_mut(id))
-                {
-                    frame.apply_navigation_event(method, params, input);
+            FrameEvent::Requested { frame, .. }
+            | FrameEvent::Started { frame, .. }
+            | FrameEvent::NavigatedWithinDocument { frame, .. }
+            | FrameEvent::Loaded { frame }
+            | FrameEvent::StoppedLoading { frame } => {
+                let is_navigation = matches!(event, FrameEvent::NavigatedWithinDocument { .. });
+                self.navigation_counts.all += u64::from(is_navigation);
+                if let Some(frame) = self.by_id.get_mut(frame) {
+                    frame.apply_event(event, input);
                 }
             }
         }
     }
 
-    fn frame_or_new(&mut self, id: String) -> &mut Frame {
-        self.by_id.entry(id).or_default()
+    fn frame_or_new(&mut self, id: &str) -> &mut Frame {
+        self.by_id.entry(id.to_owned()).or_default()
     }
 
-    fn context_created(&mut self, session: &Session, context: &Value) {
-        let script_context = ScriptContext {
-            session: session.clone(),
-            frame: text_at(context, "/auxData/frameId"),
-            id: context["id"].as_i64().unwrap_or_default(),
-            unique_id: text_at(context, "/uniqueId"),
-        };
-        let frame = self.frame_or_new(script_context.frame.clone());
-        if context["name"] == bundle::ISOLATED_WORLD_NAME {
-            frame.isolated_context = Some(script_context);
-        } else if context["auxData"]["isDefault"] == true {
-            frame.page_context = Some(script_context);
-        }
-    }
-
-    fn forget_contexts(&mut self, is_gone: impl Fn(&ScriptContext) -> bool) {
-        for frame in self.by_id.values_mut() {
-            frame.isolated_context.take_if(|script_context| is_gone(script_context));
-            frame.page_context.take_if(|script_context| is_gone(script_context));
-        }
-    }
-
-    fn commit_document(&mut self, described: &Value) {
-        let text = |path| text_at(described, path);
-        self.remove_children(&text("/id"));
-        self.documents.entry(text("/loaderId")).or_default().is_committed = true;
-        let frame = self.frame_or_new(text("/id"));
-        frame.url = text("/url") + &text("/urlFragment");
-        frame.loader = text("/loaderId");
-        frame.unreachable = described["unreachableUrl"].as_str().map(str::to_owned);
+    fn commit_document(
+        &mut self,
+        id: &str,
+        url: &str,
+        document: &str,
+        unreachable: Option<String>,
+    ) {
+        self.navigation_counts.all += 1;
+        self.navigation_counts.commits += 1;
+        self.navigation_counts.documents += u64::from(id == self.main_id);
+        self.remove_children(id);
+        self.documents.entry(document.to_owned()).or_default().is_committed = true;
+        let frame = self.frame_or_new(id);
+        frame.url = url.to_owned();
+        frame.document = document.to_owned();
+        frame.unreachable = unreachable;
         frame.has_loaded = false;
         frame.is_set_by_test = false;
         frame.navigation = None;
@@ -314,38 +282,29 @@ impl Frames {
 }
 
 impl Frame {
-    fn apply_navigation_event(&mut self, method: &str, params: &Value, input: u64) {
-        let begin = |loader| {
-            Some(FrameNavigation {
-                url: text_at(params, "/url"),
-                since: Instant::now(),
-                input,
-                loader,
-            })
+    /// Applies an event that concerns only this frame.
+    fn apply_event(&mut self, event: &FrameEvent, input: u64) {
+        let begin = |url: &String, document| {
+            Some(FrameNavigation { url: url.clone(), since: Instant::now(), input, document })
         };
-        match method {
-            "Page.frameRequestedNavigation" if params["disposition"] == "currentTab" => {
-                // `Page.frameStartedNavigating` comes from another process, and can arrive before
-                // this event. So keep a navigation that has already started.
-                let started =
-                    self.navigation.take().filter(|navigation| navigation.loader.is_some());
-                self.navigation = started.or_else(|| begin(None));
+        match event {
+            FrameEvent::Requested { url, .. } => {
+                // `Started` comes from another process, and can arrive before this event. So keep a
+                // navigation that has already started.
+                let started = self.navigation.take().filter(|it| it.document.is_some());
+                self.navigation = started.or_else(|| begin(url, None));
             }
-            "Page.frameStartedNavigating" => {
-                let kind = text_at(params, "/navigationType").to_lowercase();
-                if !kind.contains("samedocument") {
-                    self.navigation = begin(Some(text_at(params, "/loaderId")));
-                }
+            FrameEvent::Started { url, document, .. } => {
+                self.navigation = begin(url, Some(document.clone()));
             }
-            "Page.navigatedWithinDocument" => {
-                self.url = text_at(params, "/url");
-                self.navigation.take_if(|navigation| {
-                    navigation.loader.is_none() && navigation.url == self.url
-                });
+            FrameEvent::NavigatedWithinDocument { url, .. } => {
+                self.url.clone_from(url);
+                self.navigation.take_if(|it| it.document.is_none() && it.url == *url);
             }
-            "Page.frameStoppedLoading" => {
+            FrameEvent::Loaded { .. } => self.has_loaded = true,
+            FrameEvent::StoppedLoading { .. } => {
                 self.has_loaded = true;
-                self.navigation.take_if(|navigation| navigation.loader.is_some());
+                self.navigation.take_if(|navigation| navigation.document.is_some());
             }
             _ => {}
         }
@@ -354,61 +313,50 @@ impl Frame {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-    use crate::protocol::cdp::Connection;
 
-    fn frames_after(events: &[(&str, Value)]) -> Frames {
-        let session = Connection::new().0.root_session();
-        let mut frames = Frames::new("main".to_owned(), session.clone());
-        for (method, params) in events {
-            frames.apply_event(&session, method, params, 0);
+    const URL: &str = "http://a.test/";
+
+    fn frames_after(events: &[FrameEvent]) -> Frames {
+        let mut frames = Frames::new("main".to_owned());
+        for event in events {
+            frames.apply_event(event, 0);
         }
         frames
     }
 
-    fn started() -> (&'static str, Value) {
-        (
-            "Page.frameStartedNavigating",
-            json!({ "frameId": "main", "url": "http://a.test/", "loaderId": "L" }),
-        )
+    fn started() -> FrameEvent {
+        FrameEvent::Started { frame: "main".into(), url: URL.into(), document: "D".into() }
     }
 
-    fn committed() -> (&'static str, Value) {
-        (
-            "Page.frameNavigated",
-            json!({ "frame": { "id": "main", "url": "http://a.test/", "loaderId": "L" } }),
-        )
+    fn committed() -> FrameEvent {
+        let (frame, url, document) = ("main".into(), URL.into(), "D".into());
+        FrameEvent::Committed { frame, url, document, unreachable: None }
     }
 
     #[test]
     fn a_navigation_lasts_until_it_commits_or_is_cancelled() {
         assert_eq!(frames_after(&[started()]).navigations().count(), 1);
         assert_eq!(frames_after(&[started(), committed()]).navigations().count(), 0);
-        for (is_cancelled, left) in [(true, 0), (false, 1)] {
-            let failure = json!({ "type": "Document", "canceled": is_cancelled, "requestId": "L" });
-            let frames = frames_after(&[started(), ("Network.loadingFailed", failure)]);
-            assert_eq!(frames.navigations().count(), left);
+        for (document, left) in [("D", 0), ("another", 1)] {
+            let cancelled = FrameEvent::Cancelled { document: document.into() };
+            assert_eq!(frames_after(&[started(), cancelled]).navigations().count(), left);
         }
     }
 
     #[test]
     fn a_new_document_removes_the_child_frames() {
-        let attached =
-            ("Page.frameAttached", json!({ "frameId": "child", "parentFrameId": "main" }));
-        let swapped = ("Page.frameDetached", json!({ "frameId": "child", "reason": "swap" }));
-        assert!(frames_after(&[attached.clone(), swapped]).get("child").is_some());
-        assert!(frames_after(&[attached, committed()]).get("child").is_none());
+        let attached = || FrameEvent::Attached { frame: "child".into(), parent: "main".into() };
+        assert!(frames_after(&[attached(), started()]).get("child").is_some());
+        assert!(frames_after(&[attached(), committed()]).get("child").is_none());
     }
 
     #[test]
     fn a_document_with_status_404_is_in_doubt_until_it_is_accepted() {
-        let response =
-            json!({ "type": "Document", "loaderId": "L", "response": { "status": 404 } });
-        let mut frames = frames_after(&[("Network.responseReceived", response), committed()]);
-        assert_eq!(frames.unconfirmed_error_document("main").as_deref(), Some("L"));
-        frames.accept_document("L");
+        let answered = FrameEvent::Answered { document: "D".into(), status: Some(404) };
+        let mut frames = frames_after(&[answered, committed()]);
+        assert_eq!(frames.unconfirmed_error_document("main").as_deref(), Some("D"));
+        frames.accept_document("D");
         assert!(!frames.has_unconfirmed_error_document());
     }
 }

@@ -3,10 +3,8 @@
 use serde_json::Value;
 
 use crate::driver::{Attempt, BrowserPage, InputEffects, Obstacle, RequestSummary, Scope};
-use crate::error::ErrorKind;
 use crate::injected::calls::read;
-use crate::protocol::cdp::CdpError;
-use crate::protocol::cdp::commands::page::BringToFrontParams;
+use crate::protocol::ProtocolError;
 
 /// What the browser has reported of a page's requests and console.
 #[derive(Default)]
@@ -72,16 +70,17 @@ pub(crate) async fn document_state(page: &BrowserPage, includes_html: bool) -> A
 }
 
 pub(crate) async fn bring_to_front(page: &BrowserPage) -> Attempt<()> {
-    page.session().call(BringToFrontParams {}).await?;
-    Ok(())
+    Ok(page.in_browser().bring_to_front().await?)
 }
 
 /// Sends a DevTools protocol command that the test has written itself. The command may queue tasks
 /// in the page, so the next check of whether the page is idle is told to let those tasks run first.
 pub(crate) async fn raw_command(page: &BrowserPage, method: &str, params: Value) -> Attempt<Value> {
     page.tracker().settling.expect_queued_tasks();
-    page.session().call_by_name(method, params).await.map_err(|error| match error {
-        CdpError::Refused(reason) => Obstacle::mistake(format!("{method}: {reason}")),
-        other => Obstacle::Fatal(ErrorKind::Browser, other.to_string()),
+    page.in_browser().send_cdp_command(method, params).await.map_err(|error| match error {
+        ProtocolError::Refused(reason)
+        | ProtocolError::RealmNotFound(reason)
+        | ProtocolError::DocumentGone(reason) => Obstacle::mistake(format!("{method}: {reason}")),
+        other => Obstacle::Fatal(other.kind(), other.to_string()),
     })
 }

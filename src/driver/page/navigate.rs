@@ -5,36 +5,19 @@
 //! and try again.
 
 use futures_util::future::{Either, select};
-use serde_json::Value;
 
 use super::document::install_missing_scripts;
 use super::frames::NavigationCounts;
-use crate::driver::json::text_at;
 use crate::driver::{Attempt, BrowserPage, Obstacle, Scope};
 use crate::error::ErrorKind;
 use crate::injected::calls::read;
-use crate::protocol::cdp::commands::page::{
-    self, NavigateParams, SetDocumentContentParams, StopLoadingParams,
-};
-use crate::protocol::cdp::{CdpError, Session};
-
-/// The network errors that a server causes while it is starting or restarting, after which a
-/// navigation is tried again.
-const TRANSIENT_ERRORS: &[&str] = &[
-    "net::ERR_CONNECTION_ABORTED",
-    "net::ERR_CONNECTION_CLOSED",
-    "net::ERR_CONNECTION_REFUSED",
-    "net::ERR_CONNECTION_RESET",
-    "net::ERR_EMPTY_RESPONSE",
-    "net::ERR_NETWORK_CHANGED",
-    "net::ERR_SOCKET_NOT_CONNECTED",
-];
+use crate::protocol::{NavigationStart, NetworkError, NetworkErrorKind, Page, ProtocolError};
 
 /// A navigation that has been started, with what is needed to tell when it has finished.
 #[derive(Clone, Debug)]
 pub(crate) enum PendingLoad {
-    /// A navigation to a URL. `loader` is the browser's id for the new document.
-    Requested { loader: String },
+    /// A navigation to a URL. `document` is the browser's id for the new document.
+    Requested { document: String },
     /// HTML that was written into the present document.
     Written,
     /// A reload or a move through the history. The browser gives no id for those, so the page's
@@ -50,12 +33,12 @@ pub(crate) enum PendingLoad {
 
 /// Stops the page's loading on drop, unless the field has been set to `None`. Without this, a
 /// navigation that was left hanging by a cancelled step would block every later call to the page.
-struct StopOnDrop<'a>(Option<&'a Session>);
+struct StopOnDrop<'a>(Option<&'a dyn Page>);
 
 impl Drop for StopOnDrop<'_> {
     fn drop(&mut self) {
-        if let Some(session) = self.0 {
-            session.notify(StopLoadingParams {});
+        if let Some(page) = self.0 {
+            page.stop_loading();
         }
     }
 }
@@ -82,38 +65,27 @@ pub(crate) async fn navigate(
     }
     page.tracker().set_following_goto(true);
     let before = prepare_to_leave(page);
-    let mut stop_if_cancelled = StopOnDrop(Some(page.session()));
-    let navigate = NavigateParams {
-        referrer: referer.map(str::to_owned),
-        // Any other policy would cut the referer short, or leave it out.
-        referrer_policy: referer.map(|_| page::ReferrerPolicy::UnsafeUrl),
-        ..NavigateParams::new(url)
-    };
-    let reply = page.session().call(navigate).await;
+    let mut stop_if_cancelled = StopOnDrop(Some(page.in_browser()));
+    let start = page.in_browser().navigate(url, referer).await;
     stop_if_cancelled.0 = None;
     let now = page.tracker().frames.navigation_counts();
     check_not_refused(before, now)?;
-    let reply = reply.map_err(|error| match error {
-        // A refusal that mentions the "active page" only means that the document was being
-        // replaced, so it is not reported as a failed navigation.
-        CdpError::Refused(reason) if !reason.contains("active page") => {
-            Obstacle::Fatal(ErrorKind::Navigation, format!("{url}: {reason}"))
+    let failed = |reason| Err(Obstacle::Fatal(ErrorKind::Navigation, reason));
+    match start {
+        Ok(NavigationStart::Document(document)) => Ok(PendingLoad::Requested { document }),
+        Ok(NavigationStart::SameDocument) => Ok(PendingLoad::Done),
+        Ok(NavigationStart::Download) => failed(format!("{url} is a download, not a page")),
+        Ok(NavigationStart::Failed(error)) => {
+            Err(navigation_failure(url, &error, page.settings().profile.allowed_hosts.is_some()))
         }
-        other => other.into(),
-    })?;
-    if let Some(error) = reply["errorText"].as_str().filter(|error| !error.is_empty()) {
-        let has_allowed_hosts = page.settings().profile.allowed_hosts.is_some();
-        return Err(navigation_failure(url, error, &reply, has_allowed_hosts));
-    }
-    match reply.get("loaderId") {
-        Some(_) => Ok(PendingLoad::Requested { loader: text_at(&reply, "/loaderId") }),
-        None => Ok(PendingLoad::Done),
+        Err(ProtocolError::Refused(reason)) => failed(format!("{url}: {reason}")),
+        Err(other) => Err(other.into()),
     }
 }
 
 pub(crate) async fn reload(page: &BrowserPage) -> Attempt<PendingLoad> {
     let before = prepare_to_leave(page);
-    page.session().call(page::ReloadParams::default()).await?;
+    page.in_browser().reload().await?;
     Ok(PendingLoad::Revisit { before, needs_document: true })
 }
 
@@ -132,23 +104,20 @@ async fn move_in_history(
     offset: isize,
     direction: &str,
 ) -> Attempt<PendingLoad> {
-    let history = page.session().call(page::GetNavigationHistoryParams {}).await?;
-    let current = history["currentIndex"].as_u64().unwrap_or_default() as usize;
-    let wanted = current.checked_add_signed(offset);
-    let Some(entry) = wanted.and_then(|wanted| history["entries"][wanted]["id"].as_i64()) else {
+    let before = prepare_to_leave(page);
+    if !page.in_browser().move_in_history(offset).await? {
         let reason = format!("the history has no {direction} page");
         return Err(Obstacle::Fatal(ErrorKind::Navigation, reason));
-    };
-    let before = prepare_to_leave(page);
-    page.session().call(page::NavigateToHistoryEntryParams::new(entry)).await?;
+    }
     Ok(PendingLoad::Revisit { before, needs_document: false })
 }
 
 /// Replaces the content of the main document with `html`.
 pub(crate) async fn write_document(page: &BrowserPage, html: &str) -> Attempt<PendingLoad> {
     install_missing_scripts(&Scope::Page(page.clone())).await;
-    let frame = page.main_context()?.frame;
-    page.session().call(SetDocumentContentParams::new(frame, html)).await?;
+    // Wait until the document has its realms.
+    page.main_context()?;
+    page.in_browser().set_content(html).await?;
     let mut tracker = page.tracker();
     tracker.frames.mark_main_set_by_test(false);
     tracker.requests.document_replaced();
@@ -160,11 +129,9 @@ pub(crate) async fn write_document(page: &BrowserPage, html: &str) -> Attempt<Pe
 pub(crate) async fn has_first_document(page: &BrowserPage) -> bool {
     let has_arrived =
         || page.is_closed() || page.tracker().frames.navigation_counts().documents > 0;
-    let frame_tree = page.session().call(page::GetFrameTreeParams {});
-    match select(frame_tree, std::pin::pin!(page.changes().until(has_arrived))).await {
-        // The browser reports the URL ":" for the placeholder that a popup shows until its document
-        // comes.
-        Either::Left((Ok(tree), _)) => tree["frameTree"]["frame"]["url"] != ":" || has_arrived(),
+    let is_waiting = page.in_browser().awaits_first_document();
+    match select(is_waiting, std::pin::pin!(page.changes().until(has_arrived))).await {
+        Either::Left((Ok(is_waiting), _)) => !is_waiting || has_arrived(),
         _ => has_arrived(),
     }
 }
@@ -186,10 +153,10 @@ pub(crate) async fn check_loaded(page: &BrowserPage, load: &PendingLoad) -> Atte
         PendingLoad::Revisit { before, needs_document } => {
             has_revisit_loaded(page, *before, *needs_document)?
         }
-        PendingLoad::Requested { loader } => {
+        PendingLoad::Requested { document } => {
             let frames = &mut page.tracker().frames;
             frames.mark_main_set_by_test(true);
-            frames.has_committed(loader) && frames.main().is_some_and(|main| main.has_loaded)
+            frames.has_committed(document) && frames.main().is_some_and(|main| main.has_loaded)
         }
     };
     if !has_loaded {
@@ -232,23 +199,21 @@ fn not_loaded() -> Obstacle {
     Obstacle::Pending("the page has not fired its load event".to_owned())
 }
 
-/// Explains the network `error` in the browser's `reply` to a navigation.
-fn navigation_failure(url: &str, error: &str, reply: &Value, has_allowed_hosts: bool) -> Obstacle {
-    let reason = match error {
-        _ if reply["isDownload"] == true => format!("{url} is a download, not a page"),
-        // The setting `allowed_hosts` works by sending all other hosts to a proxy that does not
-        // exist.
-        "net::ERR_PROXY_CONNECTION_FAILED" if has_allowed_hosts => {
+/// Explains why a navigation has failed. An error that a server causes while it is starting or
+/// restarting is transient, so that the navigation is tried again.
+fn navigation_failure(url: &str, error: &NetworkError, has_allowed_hosts: bool) -> Obstacle {
+    use NetworkErrorKind::{Aborted, Dropped, Interrupted, Proxy, Refused};
+    let NetworkError { kind, name } = error;
+    let reason = match kind {
+        Proxy if has_allowed_hosts => {
             format!("{url}, or where it leads, is not on a host that `allowed_hosts` lists")
         }
-        "net::ERR_ABORTED" => {
-            format!("{url} gave no page: it has no content, or loading was stopped")
-        }
-        "net::ERR_CONNECTION_REFUSED" => format!("nothing is listening at {url} ({error})"),
-        _ => format!("{url} could not be loaded ({error})"),
+        Aborted => format!("{url} gave no page: it has no content, or loading was stopped"),
+        Refused => format!("nothing is listening at {url} ({name})"),
+        _ => format!("{url} could not be loaded ({name})"),
     };
-    if TRANSIENT_ERRORS.contains(&error) {
-        return Obstacle::Transient(ErrorKind::Navigation, reason);
+    match kind {
+        Refused | Dropped | Interrupted => Obstacle::Transient(ErrorKind::Navigation, reason),
+        _ => Obstacle::Fatal(ErrorKind::Navigation, reason),
     }
-    Obstacle::Fatal(ErrorKind::Navigation, reason)
 }

@@ -12,7 +12,7 @@ use crate::driver::{Attempt, BrowserPage, Obstacle, Scope, Target};
 use crate::error::ErrorKind;
 use crate::injected::calls::settle::{self, PendingWork, ReportOptions};
 use crate::injected::calls::{CallError, Cause, ScriptContext, Work, WorkKind};
-use crate::protocol::cdp::CdpError;
+use crate::protocol::ProtocolError;
 use crate::sync::join_all;
 
 /// A frame that takes longer than this to answer is running a script, or is held up by a
@@ -171,7 +171,7 @@ async fn collect_once(
                 // The scripts' ids are unique only within one document, so the document's id is put
                 // in front. The id of a `HungScript` is the document's id already.
                 if work.kind != WorkKind::HungScript {
-                    work.id = format!("{} {}", document.unique_id, work.id);
+                    work.id = format!("{} {}", document.id(), work.id);
                 }
             }
             pending.append(report);
@@ -213,9 +213,9 @@ async fn work_of_document(
     let Ok(report) = tokio::time::timeout(ANSWER_TIME, &mut call).await else {
         page.tracker().settling.keep_overdue_report(document, call);
         let what = "a script that keeps the page from answering";
-        return Ok(PendingWork::of(Work::new(&document.unique_id, WorkKind::HungScript, what)));
+        return Ok(PendingWork::of(Work::new(document.id(), WorkKind::HungScript, what)));
     };
-    let has_crashed = matches!(report, Err(CallError::Protocol(CdpError::Crashed)));
+    let has_crashed = matches!(report, Err(CallError::Protocol(ProtocolError::Crashed)));
     let (mut pending, capture) = match report.map_err(Obstacle::from) {
         Ok(report) => report,
         Err(Obstacle::Pending(_)) => return Ok(PendingWork::of(reaction())),

@@ -6,11 +6,10 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use serde_json::Value;
 
 use crate::injected::calls::settle::WorkReport;
 use crate::injected::calls::{PendingCall, ScriptContext, Work, WorkKind};
-use crate::protocol::cdp::CdpError;
+use crate::protocol::{ProtocolError, Returned};
 
 /// For each piece of work, by its id: the longest time that a step has waited for the work without
 /// seeing it end.
@@ -51,7 +50,7 @@ pub(super) struct WorkerJob {
 pub(super) struct WorkerQuery {
     /// The jobs that were open when the call was sent.
     pub jobs: Vec<WorkerJob>,
-    pub replies: BoxFuture<'static, Vec<Result<Value, CdpError>>>,
+    pub replies: BoxFuture<'static, Vec<Result<Returned, ProtocolError>>>,
 }
 
 #[derive(Default)]
@@ -120,7 +119,7 @@ impl SettleState {
         context: &ScriptContext,
         report: PendingCall<WorkReport>,
     ) {
-        self.overdue_reports.insert(context.unique_id.clone(), report);
+        self.overdue_reports.insert(context.id().to_owned(), report);
     }
 
     /// Forgets that a frame has hung (stopped answering), for each frame whose overdue report has

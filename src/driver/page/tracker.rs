@@ -7,12 +7,9 @@
 //!
 //! An input is one click, fill, key press or the like that the test sends. A page's inputs are
 //! numbered from 1. Pending work is whatever the page has started and not finished, which steps
-//! wait for. The page scripts are Mendwright's own JavaScript, which runs in every document. A
-//! session is a DevTools protocol channel to the page, or to one of its frames or workers.
+//! wait for. The page scripts are Mendwright's own JavaScript, which runs in every document.
 
 use std::time::Duration;
-
-use serde_json::Value;
 
 use super::frames::Frames;
 use super::settle_state::SettleState;
@@ -20,7 +17,7 @@ use crate::config::SettleSettings;
 use crate::driver::input::tracker::{InputOutcome, InputTracker};
 use crate::driver::network::requests::OpenRequests;
 use crate::injected::calls::{InputSignal, ScriptContext};
-use crate::protocol::cdp::{CdpError, Session};
+use crate::protocol::{FrameEvent, ProtocolError, RequestChange};
 
 pub(in crate::driver) struct PageTracker {
     pub frames: Frames,
@@ -28,7 +25,7 @@ pub(in crate::driver) struct PageTracker {
     pub inputs: InputTracker,
     pub settling: SettleState,
     /// Why the page no longer answers. `None` while the page is alive.
-    end_cause: Option<CdpError>,
+    end_cause: Option<ProtocolError>,
     /// Whether the page still shows its blank first document, and that document has not been given
     /// Mendwright's scripts. Most tests leave that document at once, so the scripts are installed
     /// only on demand.
@@ -38,9 +35,9 @@ pub(in crate::driver) struct PageTracker {
 }
 
 impl PageTracker {
-    pub fn new(page_id: String, session: Session, lacks_scripts: bool) -> Self {
+    pub fn new(page_id: String, lacks_scripts: bool) -> Self {
         Self {
-            frames: Frames::new(page_id, session),
+            frames: Frames::new(page_id),
             requests: OpenRequests::default(),
             inputs: InputTracker::default(),
             settling: SettleState::default(),
@@ -50,39 +47,38 @@ impl PageTracker {
         }
     }
 
-    /// Applies one of the browser's events about frames or requests.
-    pub fn apply_event(
-        &mut self,
-        session: &Session,
-        method: &str,
-        params: &Value,
-        settle: &SettleSettings,
-    ) {
-        self.frames.apply_event(session, method, params, self.requests.input_in_document());
-        if matches!(method, "Page.frameNavigated" | "Page.frameDetached") {
-            if params["frame"]["id"] == self.frames.main_id() {
+    pub fn apply_frame_event(&mut self, event: &FrameEvent) {
+        self.frames.apply_event(event, self.requests.input_in_document());
+        match event {
+            FrameEvent::Committed { frame, .. } if frame == self.frames.main_id() => {
                 self.requests.document_replaced();
                 self.settling.outlasted.clear();
                 self.lacks_scripts = false;
             }
-            self.requests.forget_replaced_documents(&self.frames);
-            self.settling.expect_frame();
-            return;
+            FrameEvent::Committed { .. } | FrameEvent::Removed { .. } => {}
+            _ => return,
         }
-        let has_something_arrived = self.requests.apply_event(session, method, params, settle);
+        self.requests.forget_replaced_documents(&self.frames);
+        self.settling.expect_frame();
+    }
+
+    pub fn apply_request_change(
+        &mut self,
+        id: &str,
+        change: &RequestChange,
+        settle: &SettleSettings,
+    ) {
+        let has_something_arrived = self.requests.apply_change(id, change, settle);
         if has_something_arrived {
             self.settling.expect_frame();
         }
     }
 
-    /// Forgets what belonged to a session that has ended. `end_of_page` is the cause if the session
-    /// was the page's main session.
-    pub fn session_ended(&mut self, session: &Session, end_of_page: Option<&CdpError>) {
-        if let Some(cause) = end_of_page {
-            self.end_cause = Some(cause.clone());
-        }
-        self.frames.forget_contexts_of(session);
-        self.requests.forget_session(session);
+    /// Records why the page no longer answers, and forgets its realms and its open requests.
+    pub fn page_ended(&mut self, cause: ProtocolError) {
+        self.end_cause = Some(cause);
+        self.frames.forget_contexts(&|_| true);
+        self.requests.forget_all();
     }
 
     /// Applies a signal from the page scripts about an input.
@@ -108,7 +104,7 @@ impl PageTracker {
         InputOutcome { has_open_request, ..outcome }
     }
 
-    /// Returns the JavaScript execution context of Mendwright's scripts in every frame, except for
+    /// Returns the realm of Mendwright's scripts in every frame, except for
     /// child frames that have hung. A frame has hung if a step has waited `full_wait` for its
     /// answer, and the frame has not answered since.
     pub fn responsive_contexts(&mut self, full_wait: Duration) -> Vec<ScriptContext> {
@@ -116,13 +112,12 @@ impl PageTracker {
         let has_hung =
             |id: &str| self.settling.outlasted.longest(id).is_some_and(|wait| wait >= full_wait);
         let mut contexts = self.frames.isolated_contexts();
-        contexts.retain(|context| {
-            context.frame == self.frames.main_id() || !has_hung(&context.unique_id)
-        });
+        contexts
+            .retain(|context| context.frame == self.frames.main_id() || !has_hung(context.id()));
         contexts
     }
 
-    pub fn end_cause(&self) -> Option<&CdpError> {
+    pub fn end_cause(&self) -> Option<&ProtocolError> {
         self.end_cause.as_ref()
     }
 

@@ -7,13 +7,11 @@
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use serde_json::Value;
 
 use super::settle_state::{WorkerJob, WorkerQuery};
 use crate::driver::{Attempt, BrowserPage, Obstacle};
-use crate::injected::calls::{ScriptContext, Work, WorkKind, describe_exception, settle};
-use crate::protocol::cdp::runtime::EvaluateParams;
-use crate::protocol::cdp::{CdpError, Session};
+use crate::injected::calls::{ScriptContext, Work, WorkKind, settle};
+use crate::protocol::{ProtocolError, Returned};
 use crate::sync::join_all;
 
 /// How long one call of `finish_jobs` waits for the workers' answers. A worker that is computing
@@ -72,8 +70,8 @@ pub(super) async fn finish_jobs(
         return Ok(false);
     };
     let mut newest_work = f64::NEG_INFINITY;
-    // A worker whose session has ended does no more work.
-    for reply in replies.iter().filter(|reply| !matches!(reply, Err(CdpError::Detached))) {
+    // A worker that has ended does no more work.
+    for reply in replies.iter().filter(|reply| !matches!(reply, Err(ProtocolError::Detached))) {
         newest_work = newest_work.max(newest_work_in(reply, timeout)?);
     }
     let mut has_any_ended = false;
@@ -90,27 +88,24 @@ pub(super) async fn finish_jobs(
 /// Asks the page's workers, and the shared workers and service workers of its context, for their
 /// pending work.
 fn ask_workers(page: &BrowserPage, jobs: Vec<WorkerJob>) -> WorkerQuery {
-    let mut sessions = page.sessions().workers();
+    const LIST_WORK: &str = "Performance[Symbol.for('mendwright.work')]?.()";
+    let mut realms = page.worker_realms().clone();
     if let Some(shared) = page.context().workers() {
-        sessions.extend(shared.sessions().workers());
+        realms.extend_from_slice(&shared.realms());
     }
-    let ask = |session: &Session| {
-        let list_work = EvaluateParams::new("Performance[Symbol.for('mendwright.work')]?.()");
-        session.call(EvaluateParams { await_promise: Some(true), ..list_work })
-    };
-    let replies: Vec<_> = sessions.iter().map(ask).collect();
+    let replies = realms.iter().map(|realm| realm.evaluate(LIST_WORK));
     WorkerQuery { jobs, replies: join_all(replies).boxed() }
 }
 
 /// Returns when the newest of a worker's pending work began, ignoring timers of `timeout` or
 /// longer. Returns negative infinity if the worker has no other work, and infinity if the worker
 /// cannot say.
-fn newest_work_in(reply: &Result<Value, CdpError>, timeout: Duration) -> Attempt<f64> {
-    let Ok(reply) = reply else { return Ok(f64::INFINITY) };
-    if let Some(details) = reply.get("exceptionDetails") {
-        return Err(Obstacle::own_script_failed(&describe_exception(details)));
-    }
-    let Some(json) = reply["result"]["value"].as_str() else { return Ok(f64::INFINITY) };
+fn newest_work_in(reply: &Result<Returned, ProtocolError>, timeout: Duration) -> Attempt<f64> {
+    let json = match reply {
+        Ok(Returned::Primitive { value: serde_json::Value::String(json), .. }) => json,
+        Err(ProtocolError::Thrown(problem)) => return Err(Obstacle::own_script_failed(problem)),
+        _ => return Ok(f64::INFINITY),
+    };
     // Each pair has the time at which a piece of work began, and the length of its timer, in
     // milliseconds.
     let pending: Vec<(f64, f64)> = serde_json::from_str(json)

@@ -1,15 +1,12 @@
 //! Takes a screenshot of a page as it is, as PNG bytes. The other kinds of screenshot build on this
 //! file.
 
-use base64::Engine;
-
 use crate::driver::element::read::bounding_box;
 use crate::driver::{Attempt, BrowserPage, Obstacle, Target};
 use crate::error::ErrorKind;
 use crate::image::ImageError;
 use crate::injected::calls::ScriptContext;
 use crate::injected::calls::screen::{self, DocumentView};
-use crate::protocol::cdp::commands::page::CaptureScreenshotParams;
 
 /// Hides the text caret in some documents until this value is dropped.
 pub(super) struct HiddenCaret(Vec<ScriptContext>);
@@ -33,7 +30,7 @@ impl Drop for HiddenCaret {
 
 /// Takes a screenshot of the viewport.
 pub(crate) async fn viewport(page: &BrowserPage) -> Attempt<Vec<u8>> {
-    take(page, CaptureScreenshotParams::default()).await
+    Ok(page.in_browser().screenshot(None).await?)
 }
 
 /// Takes a screenshot of the viewport without the text caret, whose blinking would make screenshots
@@ -41,14 +38,6 @@ pub(crate) async fn viewport(page: &BrowserPage) -> Attempt<Vec<u8>> {
 pub(crate) async fn viewport_without_caret(page: &BrowserPage) -> Attempt<Vec<u8>> {
     let _hidden = HiddenCaret::new(page.responsive_contexts());
     viewport(page).await
-}
-
-pub(super) async fn take(page: &BrowserPage, params: CaptureScreenshotParams) -> Attempt<Vec<u8>> {
-    let reply = page.session().call(params).await?;
-    let data = reply["data"].as_str().unwrap_or_default();
-    base64::engine::general_purpose::STANDARD.decode(data).map_err(|error| {
-        Obstacle::Fatal(ErrorKind::Browser, format!("the screenshot is damaged: {error}"))
-    })
 }
 
 /// Returns the main document's size, zoom and scroll position, and the part of it that is on

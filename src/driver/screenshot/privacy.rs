@@ -225,8 +225,7 @@ impl PrivacySearch<'_> {
             return FrameSearch::NoDocument;
         };
         drop(element);
-        let is_responsive =
-            self.responsive.iter().any(|other| other.unique_id == document.unique_id);
+        let is_responsive = self.responsive.iter().any(|other| other.id() == document.id());
         if parent_depth >= DEEPEST_FRAME || !is_responsive {
             return FrameSearch::Failed;
         }

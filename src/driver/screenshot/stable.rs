@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::plain::{self, HiddenCaret, cannot_mask, main_view};
+use super::plain::{HiddenCaret, cannot_mask, main_view};
 use super::privacy::find_secrets;
 use crate::driver::element::pointer::scroll_into_view;
 use crate::driver::element::read::{bounding_box, boxes};
@@ -12,7 +12,7 @@ use crate::image::{Area, Image, ImageError};
 use crate::injected::calls::ScriptContext;
 use crate::injected::calls::read::BoxBounds;
 use crate::injected::calls::screen::{self, DocumentView};
-use crate::protocol::cdp::commands::page::{CaptureScreenshotParams, Viewport};
+use crate::protocol::ScreenshotClip;
 use crate::record::Record;
 use crate::sync::join_all;
 
@@ -91,12 +91,8 @@ pub(crate) async fn take_stable(
     let is_of_viewport = element_box.is_none() && !options.is_full_page;
     let zoom = if is_of_viewport { zoom } else { 1.0 };
     let scale = zoom / page.settings().profile.device_scale_factor;
-    let params = CaptureScreenshotParams {
-        clip: Some(Viewport { x, y, width, height, scale }),
-        capture_beyond_viewport: Some(!fits_viewport),
-        ..Default::default()
-    };
-    let png = plain::take(page, params).await?;
+    let clip = ScreenshotClip { x, y, width, height, scale, fits_viewport };
+    let png = page.in_browser().screenshot(Some(clip)).await?;
     paint_over(png, &masked, [x, y], width).map_err(cannot_mask)
 }
 

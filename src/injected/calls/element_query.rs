@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::reply::{CallError, CallResult, CaptureSlot, PendingCall};
 use super::script_context::{RemoteObject, ScriptContext};
 use crate::dom::{ClauseReplacement, SelectorPart};
-use crate::protocol::cdp::PendingReply;
+use crate::protocol::{Reply, Returned};
 
 /// One segment of a locator, in the form that the page scripts read.
 #[derive(Clone)]
@@ -62,7 +62,7 @@ impl ElementQuery {
         PendingCall::new(self.send(name, options), self.segment, self.capture_slot.clone())
     }
 
-    fn send(&self, name: &str, mut options: Value) -> PendingReply {
+    fn send(&self, name: &str, mut options: Value) -> Reply<Returned> {
         options["query"] = self.query.to_json();
         if self.capture_slot.is_none() {
             return self.context.send(name, options);

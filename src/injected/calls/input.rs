@@ -6,17 +6,11 @@
 //! input. A document may also set up a guard: a listener that checks that the input's events reach
 //! the intended element, and stops them if they would reach another element.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{ElementQuery, PendingCall, ScriptContext};
-
-/// A point in a viewport, in CSS pixels.
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
-pub(crate) struct ViewportPoint {
-    pub x: f64,
-    pub y: f64,
-}
+use crate::protocol::ViewportPoint;
 
 /// The kind of events that a guard checks.
 #[derive(Clone, Copy)]

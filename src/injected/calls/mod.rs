@@ -24,9 +24,7 @@ mod tests;
 mod work;
 
 pub(crate) use element_query::{ElementQuery, LocatorQuery};
-pub(crate) use reply::{
-    CallError, CallResult, CaptureSlot, PendingCall, describe_exception, describe_value,
-};
+pub(crate) use reply::{CallError, CallResult, CaptureSlot, PendingCall};
 pub(crate) use script_context::{RemoteObject, ScriptContext};
 pub(crate) use signal::{InputSignal, Signal};
 pub(crate) use work::{AppIdentity, Cause, Work, WorkKind};

@@ -13,7 +13,7 @@ use serde_json::de::StrRead;
 use serde_json::{Deserializer, Value};
 
 use crate::dom::ElementCapture;
-use crate::protocol::cdp::{CdpError, PendingReply};
+use crate::protocol::{ProtocolError, Reply, Returned};
 use crate::sync::lock;
 
 pub(crate) type CallResult<T> = Result<T, CallError>;
@@ -21,9 +21,10 @@ pub(crate) type CallResult<T> = Result<T, CallError>;
 /// Why a call into the page scripts gave no value.
 #[derive(Debug)]
 pub(crate) enum CallError {
-    /// The browser did not carry out the call, for example because the document has gone.
-    Protocol(CdpError),
-    /// The script threw an exception or sent an unreadable reply, which is a bug in Mendwright.
+    /// The call threw, or the browser did not carry it out, for example because the document has
+    /// gone.
+    Protocol(ProtocolError),
+    /// The script has sent an unreadable reply, which is a bug in Mendwright.
     ScriptFailed(String),
     /// The call should have returned an element, but the document was being replaced.
     DocumentReplaced,
@@ -63,7 +64,7 @@ pub(crate) struct PendingCall<T> {
 
 impl<T> PendingCall<T> {
     pub(super) fn new(
-        answer: PendingReply,
+        answer: Reply<Returned>,
         segment: usize,
         capture_slot: Option<CaptureSlot>,
     ) -> Self {
@@ -90,7 +91,7 @@ impl<T: DeserializeOwned> Future for PendingCall<T> {
 
 /// The part of a [`PendingCall`] that is the same for every type of value, and so is compiled once.
 struct UntypedCall {
-    answer: PendingReply,
+    answer: Reply<Returned>,
     /// The index to report in [`CallError::Missing`].
     segment: usize,
     /// If set, the reply is a pair of the value and a capture that goes into this slot.
@@ -107,8 +108,8 @@ impl UntypedCall {
         context: &mut Context<'_>,
         read_value: &mut ValueReader<'_>,
     ) -> Poll<CallResult<()>> {
-        let reply = ready!(Pin::new(&mut self.answer).poll(context));
-        let reply = reply.map_err(CallError::Protocol)?;
+        let reply = ready!(self.answer.as_mut().poll(context));
+        let reply = reply.map_err(CallError::Protocol)?.into_value();
         let json = json_of_value(&reply, self.segment)?;
         match &self.capture_slot {
             Some(slot) => slot.set(read_value_and_capture(json, read_value)?),
@@ -148,16 +149,13 @@ struct ReportedObstacle {
     matches: Vec<String>,
 }
 
-/// Returns the JSON text of the value in the browser's reply to a call.
+/// Returns the JSON text of the value in `reply`, which a call has returned.
 ///
 /// The scripts return either `{"Ok":value}` or `{"Err":obstacle}` as a string, where `obstacle` is
-/// a `ReportedObstacle`. An obstacle or an exception becomes a `CallError`. Removing that wrapper
+/// a `ReportedObstacle`. An obstacle becomes a `CallError`. Removing that wrapper
 /// here keeps the code that is compiled for each type of value small.
 pub(super) fn json_of_value(reply: &Value, segment: usize) -> CallResult<&str> {
-    if let Some(details) = reply.get("exceptionDetails") {
-        return Err(CallError::ScriptFailed(describe_exception(details)));
-    }
-    let json = reply["result"]["value"].as_str().unwrap_or_default();
+    let json = reply.as_str().unwrap_or_default();
     let content_after = |start| json.strip_prefix(start)?.strip_suffix('}');
     if let Some(value) = content_after(r#"{"Ok":"#) {
         return Ok(value);
@@ -175,31 +173,6 @@ pub(super) fn json_of_value(reply: &Value, segment: usize) -> CallResult<&str> {
 
 fn unreadable(error: serde_json::Error) -> CallError {
     CallError::ScriptFailed(error.to_string())
-}
-
-/// Returns the message of an exception, given the protocol's `exceptionDetails`.
-pub(crate) fn describe_exception(details: &Value) -> String {
-    match details.get("exception") {
-        Some(exception) => describe_value(exception),
-        None => details["text"].as_str().unwrap_or_default().to_owned(),
-    }
-}
-
-/// Returns a JavaScript value as the console prints it, but without an error's stack. `object` is
-/// the protocol's description of the value.
-pub(crate) fn describe_value(object: &Value) -> String {
-    match (&object["value"], object["description"].as_str()) {
-        // The panic hook of a Rust app in WebAssembly logs a plain string: the panic's message and
-        // then a stack. Cut that stack off too.
-        (Value::String(text), _) => {
-            text.split("\n\nStack:\n").next().unwrap_or_default().to_owned()
-        }
-        (_, Some(description)) => {
-            description.split("\n    at ").next().unwrap_or_default().to_owned()
-        }
-        _ if object["type"] == "undefined" => "undefined".to_owned(),
-        (value, None) => value.to_string(),
-    }
 }
 
 #[cfg(test)]

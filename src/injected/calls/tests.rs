@@ -48,14 +48,13 @@ fn rust_makes_exactly_the_calls_that_the_scripts_register() {
 
 #[test]
 fn a_reply_holds_a_value_or_an_obstacle() {
-    let reply = |text: &str| json!({ "result": { "value": text } });
+    let reply = |text: &str| json!(text);
     assert_eq!(json_of_value(&reply(r#"{"Ok":{"x":1}}"#), 0).unwrap(), r#"{"x":1}"#);
 
     let missing = reply(r#"{"Err":{"kind":"missing","reason":"","matches":[]}}"#);
     assert!(matches!(json_of_value(&missing, 2), Err(CallError::Missing { segment: 2 })));
 
-    let thrown = json!({ "exceptionDetails": { "text": "Uncaught" } });
-    for broken in [thrown, reply(""), reply("{}")] {
+    for broken in [json!(null), reply(""), reply("{}")] {
         assert!(matches!(json_of_value(&broken, 0), Err(CallError::ScriptFailed(_))));
     }
 }

@@ -6,16 +6,17 @@
 //! runtime of each test. Listeners are called on the reading thread, so a test never sees a reply
 //! before an event that the browser sent earlier.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::sync::Arc;
 use std::thread;
 
 use serde_json::{Value, json};
 
-use super::error::CdpError;
 use super::message::{IncomingMessage, decode};
 use super::router::{OutgoingQueue, ROOT_SESSION, Router};
 use super::session::{Listener, Session};
+use crate::protocol::interface::ProtocolError;
+use crate::protocol::local::Pipes;
 
 pub(crate) struct Connection {
     router: Arc<Router<dyn Listener>>,
@@ -30,10 +31,7 @@ impl Connection {
     }
 
     /// Makes a connection over a pair of pipes, in which a NUL byte ends each message.
-    pub fn over_pipes(
-        from_browser: impl Read + Send + 'static,
-        mut to_browser: impl Write + Send + 'static,
-    ) -> io::Result<Arc<Self>> {
+    pub fn over_pipes(Pipes { from_browser, mut to_browser }: Pipes) -> io::Result<Arc<Self>> {
         let (connection, mut outgoing) = Self::new();
         let write_messages: Box<dyn FnOnce() + Send> = Box::new(move || {
             while let Some(message) = outgoing.blocking_recv() {
@@ -69,7 +67,7 @@ impl Connection {
     /// Ends all sessions, and fails every pending and every later command.
     pub(super) fn disconnect(&self) {
         self.router.mark_disconnected();
-        self.end_session(ROOT_SESSION, &CdpError::Disconnected);
+        self.end_session(ROOT_SESSION, &ProtocolError::Disconnected);
     }
 
     /// Returns the session of the browser itself, as opposed to that of a page or a worker.
@@ -79,7 +77,6 @@ impl Connection {
 
     /// Gives the next command the id `id + 1`. This is for a browser that another process has used
     /// before: a late reply to that process must not have the id of one of our own commands.
-    #[cfg(unix)]
     pub fn continue_call_ids_after(&self, id: u64) {
         self.router.set_last_call_id(id);
     }
@@ -96,10 +93,10 @@ impl Connection {
     fn dispatch_event(&self, session_id: &str, method: &str, params: Value) {
         if method == "Target.detachedFromTarget" {
             if let Some(detached_id) = params["sessionId"].as_str() {
-                self.end_session(detached_id, &CdpError::Detached);
+                self.end_session(detached_id, &ProtocolError::Detached);
             }
         } else if method == "Inspector.targetCrashed" {
-            self.end_session(session_id, &CdpError::Crashed);
+            self.end_session(session_id, &ProtocolError::Crashed);
         } else if session_id == ROOT_SESSION {
             self.dispatch_to_contexts(method, &params);
         } else if let Some(listener) = self.router.session_listener(session_id) {
@@ -129,7 +126,7 @@ impl Connection {
 
     /// Notifies a session's listener that the session has ended, and fails its pending commands,
     /// which would otherwise hang. Does the same for the sessions that were attached through it.
-    fn end_session(&self, id: &str, cause: &CdpError) {
+    fn end_session(&self, id: &str, cause: &ProtocolError) {
         let session = self.router.end_session(id, cause);
         if let Some(listener) = session.listener.and_then(|listener| listener.upgrade()) {
             listener.on_session_end(&self.session(id), cause);

@@ -1,13 +1,9 @@
 //! Parses one message from the browser, in the Chrome DevTools Protocol (CDP). A message is either
 //! an event or the reply to a command.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
-use serde::Deserialize;
+use crate::protocol::interface::json::{id_after, parse_message, text_at};
+use crate::protocol::interface::{LARGEST_MESSAGE, ProtocolError};
 use serde_json::Value;
-
-use super::error::{CdpError, LARGEST_MESSAGE};
 
 /// In an event of more bytes than this, it pays to cut out the redundant copy of a request's body
 /// before parsing.
@@ -16,29 +12,21 @@ const LONG_EVENT: usize = 1 << 20;
 #[derive(Debug)]
 pub(super) enum IncomingMessage {
     /// The outcome of the command that was sent with this `id`.
-    Reply { id: u64, result: Result<Value, CdpError> },
+    Reply { id: u64, result: Result<Value, ProtocolError> },
     /// `session_id` is empty for an event of the browser itself.
     Event { session_id: String, method: String, params: Value },
 }
 
-/// The fields that a message may have. A reply has an `id`, and an event has none.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Envelope {
-    id: Option<u64>,
-    session_id: String,
-    method: String,
-    params: Value,
-    result: Value,
-    error: Option<ErrorReply>,
-}
-
-/// The `error` field in the reply to a command that the browser has refused.
-#[derive(Deserialize)]
-struct ErrorReply {
-    message: String,
-    data: Option<String>,
-}
+/// Parts of the messages with which Chromium refuses a command whose document has gone.
+const DOCUMENT_GONE: &[&str] = &[
+    "Cannot find context",
+    "context was destroyed",
+    "navigated or closed",
+    "Not attached to an active page",
+    "does not belong to the document",
+    "Could not find object",
+    "No node with given id",
+];
 
 /// Parses a message. Returns `None` for an event that cannot be parsed. A reply that cannot be
 /// parsed becomes a reply with an error, so that its command fails and does not hang.
@@ -48,32 +36,42 @@ pub(super) fn decode(bytes: &[u8]) -> Option<IncomingMessage> {
     if bytes.len() > LARGEST_MESSAGE
         && let Some(id) = reply_id(bytes)
     {
-        let result = Err(CdpError::TooLarge("the browser's answer"));
+        let result = Err(ProtocolError::TooLarge("the browser's answer"));
         return Some(IncomingMessage::Reply { id, result });
     }
     let shortened = if bytes.len() > LONG_EVENT { without_post_data_text(bytes) } else { None };
     let bytes = shortened.as_deref().unwrap_or(bytes);
-    let parsed: serde_json::Result<Envelope> =
-        match std::str::from_utf8(bytes).map(serde_json::from_str) {
-            Ok(Ok(envelope)) => Ok(envelope),
-            _ => serde_json::from_str(&without_lone_surrogates(bytes)),
-        };
-    let envelope = match parsed {
-        Ok(envelope) => envelope,
+    let mut message = match parse_message(bytes) {
+        Ok(message) if message.is_object() => message,
+        Ok(_) => return None,
         Err(error) => {
-            let result = Err(CdpError::Unreadable(error.to_string()));
+            let result = Err(ProtocolError::Unreadable(error.to_string()));
             return reply_id(bytes).map(|id| IncomingMessage::Reply { id, result });
         }
     };
-    let Envelope { id, session_id, method, params, result, error } = envelope;
-    Some(match (id, error) {
-        (Some(id), None) => IncomingMessage::Reply { id, result: Ok(result) },
-        (Some(id), Some(ErrorReply { message, data })) => {
-            let reason = data.map_or(message.clone(), |data| format!("{message}: {data}"));
-            IncomingMessage::Reply { id, result: Err(CdpError::Refused(reason)) }
-        }
-        (None, _) => IncomingMessage::Event { session_id, method, params },
+    Some(match (message["id"].as_u64(), message.get("error")) {
+        (Some(id), None) => IncomingMessage::Reply { id, result: Ok(message["result"].take()) },
+        (Some(id), Some(error)) => IncomingMessage::Reply { id, result: Err(refusal(error)) },
+        (None, _) => IncomingMessage::Event {
+            session_id: text_at(&message, "/sessionId"),
+            method: text_at(&message, "/method"),
+            params: message["params"].take(),
+        },
     })
+}
+
+/// Reads the `error` field in the reply to a command that the browser has refused.
+fn refusal(error: &Value) -> ProtocolError {
+    let message = text_at(error, "/message");
+    let reason =
+        error["data"].as_str().map_or(message.clone(), |data| format!("{message}: {data}"));
+    if reason.contains("uniqueContextId not found") {
+        ProtocolError::RealmNotFound(reason)
+    } else if DOCUMENT_GONE.iter().any(|words| reason.contains(words)) {
+        ProtocolError::DocumentGone(reason)
+    } else {
+        ProtocolError::Refused(reason)
+    }
 }
 
 /// Returns a request event without its `postData` field, or `None` if `bytes` is not a request
@@ -97,26 +95,9 @@ fn without_post_data_text(bytes: &[u8]) -> Option<Vec<u8>> {
     Some([&bytes[..start], &bytes[end..]].concat())
 }
 
-/// Replaces each escaped half of a surrogate pair that stands alone with U+FFFD. JavaScript strings
-/// may hold such a half, but Rust strings cannot, so the JSON parser rejects it.
-fn without_lone_surrogates(bytes: &[u8]) -> String {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        // Matches a whole pair, a lone half (group 1), or any other escape. The last case keeps an
-        // escaped backslash from being read as the start of an escape.
-        Regex::new(r"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.").expect("a valid pattern")
-    });
-    let replace = |escape: &Captures| match escape.get(1) {
-        Some(_) => "\u{fffd}".to_owned(),
-        None => escape[0].to_owned(),
-    };
-    ESCAPE.replace_all(&String::from_utf8_lossy(bytes), replace).into_owned()
-}
-
 /// Reads the id at the start of a reply without parsing the rest. Returns `None` for an event.
 fn reply_id(bytes: &[u8]) -> Option<u64> {
-    let rest = bytes.strip_prefix(br#"{"id":"#)?;
-    let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    std::str::from_utf8(&rest[..digits]).ok()?.parse().ok()
+    id_after(br#"{"id":"#, bytes)
 }
 
 #[cfg(test)]

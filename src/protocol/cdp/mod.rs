@@ -1,20 +1,25 @@
-//! A client for the Chrome DevTools Protocol (CDP).
+//! The back end for Chromium, over the Chrome DevTools Protocol (CDP).
 //!
-//! One [`Connection`] to a browser carries many sessions. A [`Session`] sends commands to one
-//! target, such as a page or a worker, and a [`Listener`] receives that target's events.
+//! One [`Connection`] to a browser carries many sessions. A `Session` sends commands to one
+//! *target*: a page, a frame that runs in another process than its parent, or a worker. Every
+//! target must be set up separately, and the browser keeps a new target paused until it has been.
 //!
 //! Commands are chromiumoxide's generated types. Events and replies are not read into those types,
-//! because a newer browser sends values that they reject. Callers get plain JSON instead.
+//! because a newer browser sends values that they reject. They are read as plain JSON instead.
 
-pub(crate) mod browser;
+pub(super) mod browser;
 mod connection;
-mod error;
+mod context;
+mod events;
+mod input;
 mod message;
+mod network;
+mod page;
+mod realm;
 mod router;
 mod session;
 
-pub(crate) use chromiumoxide_cdp::cdp::browser_protocol as commands;
-pub(crate) use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
+use chromiumoxide_cdp::cdp::browser_protocol as commands;
+use chromiumoxide_cdp::cdp::js_protocol::{debugger, runtime};
 pub(crate) use connection::Connection;
-pub(crate) use error::{CdpError, LARGEST_MESSAGE};
-pub(crate) use session::{Listener, PendingReply, Session};
+use session::{Listener, PendingReply, Session};

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, Weak};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
-use super::error::{CdpError, LARGEST_MESSAGE};
+use crate::protocol::interface::{LARGEST_MESSAGE, ProtocolError};
 use crate::sync::lock;
 
 /// The id under which the browser's own session is kept. Its messages have no session id.
@@ -20,8 +20,8 @@ pub(super) const ROOT_SESSION: &str = "";
 /// The commands, as JSON text, that the transport (pipes or a WebSocket) has yet to send.
 pub(super) type OutgoingQueue = mpsc::UnboundedReceiver<String>;
 
-pub(super) type ReplySender = oneshot::Sender<Result<Value, CdpError>>;
-pub(super) type ReplyReceiver = oneshot::Receiver<Result<Value, CdpError>>;
+pub(super) type ReplySender = oneshot::Sender<Result<Value, ProtocolError>>;
+pub(super) type ReplyReceiver = oneshot::Receiver<Result<Value, ProtocolError>>;
 
 /// Queues commands for the browser, and keeps the tables. `L` is the type of the listeners. Naming
 /// the listener trait here would make a cycle of imports: that trait refers to `Session`, which
@@ -76,7 +76,6 @@ impl<L: ?Sized> Router<L> {
         (Self { outgoing, tables: Mutex::new(tables) }, queue)
     }
 
-    #[cfg(unix)]
     pub fn set_last_call_id(&self, id: u64) {
         lock(&self.tables).last_call_id = id;
     }
@@ -130,13 +129,13 @@ impl<L: ?Sized> Router<L> {
             // If the transport is broken, its reading side notices that and fails the call.
             let _ = self.outgoing.send(text);
         } else {
-            self.complete_call(id, Err(CdpError::TooLarge("what was to go to the browser")));
+            self.complete_call(id, Err(ProtocolError::TooLarge("what was to go to the browser")));
         }
         receiver
     }
 
     /// Passes `result` to the sender of the command with this id. An unknown id is ignored.
-    pub fn complete_call(&self, id: u64, result: Result<Value, CdpError>) {
+    pub fn complete_call(&self, id: u64, result: Result<Value, ProtocolError>) {
         if let Some(call) = lock(&self.tables).pending_calls.remove(&id) {
             let _ = call.reply.send(result);
         }
@@ -156,14 +155,14 @@ impl<L: ?Sized> Router<L> {
 
     /// Removes a session and its pending calls from the tables. A crashed session keeps its entry,
     /// so that later commands fail with `Crashed` and not with `Detached`.
-    pub fn end_session(&self, id: &str, cause: &CdpError) -> EndedSession<L> {
+    pub fn end_session(&self, id: &str, cause: &ProtocolError) -> EndedSession<L> {
         let mut tables = lock(&self.tables);
         let calls = tables.pending_calls.extract_if(|_, call| call.session_id == id);
         let unanswered_calls = calls.map(|(_, call)| call.reply).collect();
         let children = tables.sessions.iter().filter(|(_, session)| session.parent_id == id);
         let child_ids = children.map(|(child_id, _)| child_id.clone()).collect();
         let listener = match (cause, tables.sessions.get_mut(id)) {
-            (CdpError::Crashed, Some(session)) => {
+            (ProtocolError::Crashed, Some(session)) => {
                 session.has_crashed = true;
                 Some(session.listener.clone())
             }
@@ -175,13 +174,13 @@ impl<L: ?Sized> Router<L> {
 
 impl<L: ?Sized> RoutingTables<L> {
     /// Fails if the session can take no more commands.
-    fn check_session(&self, id: &str) -> Result<(), CdpError> {
+    fn check_session(&self, id: &str) -> Result<(), ProtocolError> {
         if self.is_disconnected {
-            return Err(CdpError::Disconnected);
+            return Err(ProtocolError::Disconnected);
         }
         match self.sessions.get(id) {
-            Some(session) if session.has_crashed => Err(CdpError::Crashed),
-            None if id != ROOT_SESSION => Err(CdpError::Detached),
+            Some(session) if session.has_crashed => Err(ProtocolError::Crashed),
+            None if id != ROOT_SESSION => Err(ProtocolError::Detached),
             _ => Ok(()),
         }
     }

@@ -9,8 +9,8 @@ use std::task::Poll;
 use chromiumoxide_types::Command;
 use serde_json::Value;
 
-use super::error::CdpError;
 use super::router::{ReplyReceiver, Router};
+use crate::protocol::interface::{ProtocolError, Reply};
 
 /// Receives a session's events, in order. Its methods must not block, because they run on the
 /// thread that reads all of the browser's messages.
@@ -18,7 +18,7 @@ pub(crate) trait Listener: Send + Sync {
     fn on_event(&self, session: &Session, method: &str, params: Value);
     /// Called when the target has closed or crashed, or the connection is lost. The session answers
     /// no more commands after that.
-    fn on_session_end(&self, session: &Session, cause: &CdpError);
+    fn on_session_end(&self, session: &Session, cause: &ProtocolError);
 }
 
 /// A handle for sending commands to one target. Clones are the same session.
@@ -44,6 +44,10 @@ impl Session {
     /// browser context `id`, and all that name no context, such as those for downloads.
     pub fn watch_context(&self, id: &str, listener: Weak<dyn Listener>) {
         self.router.add_context(id, listener);
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
     }
 
     /// Returns whether the browser is still connected. This session's target may have closed even
@@ -87,11 +91,23 @@ impl PartialEq for Session {
 /// The future reply to a command that has been sent. Dropping it does not cancel the command.
 pub(crate) struct PendingReply(ReplyReceiver);
 
+impl PendingReply {
+    /// Returns the reply as `read` converts it.
+    pub fn read<T: 'static>(self, read: fn(Value) -> Result<T, ProtocolError>) -> Reply<T> {
+        Box::pin(async move { read(self.await?) })
+    }
+
+    /// Returns a reply that only says whether the command has worked.
+    pub fn done(self) -> Reply<()> {
+        self.read(|_| Ok(()))
+    }
+}
+
 impl Future for PendingReply {
-    type Output = Result<Value, CdpError>;
+    type Output = Result<Value, ProtocolError>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut std::task::Context<'_>) -> Poll<Self::Output> {
         let reply = Pin::new(&mut self.0).poll(context);
-        reply.map(|reply| reply.unwrap_or(Err(CdpError::Disconnected)))
+        reply.map(|reply| reply.unwrap_or(Err(ProtocolError::Disconnected)))
     }
 }

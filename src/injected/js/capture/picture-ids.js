@@ -3,6 +3,7 @@
 // in order to repair broken locators, so later versions must give a picture the same id.
 import { tagOf } from '../dom/tree.js';
 import { digestOf } from '../work/tracker.js';
+import { parametersOf } from '../runtime/host.js';
 
 /** The attributes that define the shapes in an SVG. */
 const GEOMETRY = 'd points x y x1 y1 x2 y2 cx cy r rx ry width height transform'.split(' ');
@@ -29,7 +30,7 @@ function imageIdOf(url) {
     .slice(-2)
     .join('/')
     .replace(/[.-](?=[a-z]*\d)\w{8,}(?=\.)|\.\w+$/gi, '');
-  const parameters = [...searchParams].filter(
+  const parameters = parametersOf({ searchParams }).filter(
     ([name, value]) => value && !VERSION_PARAMETERS.includes(name),
   );
   return `image:${shortDigestOf([file, parameters, hash].join())}`;

@@ -49,7 +49,7 @@ export async function awaitTapClick() {
 
 /**
  * The event class for each pattern of event types. The classes for sensor events exist only on a
- * secure page.
+ * secure page, and Firefox has `TouchEvent` only on a machine with a touch screen.
  * @type {[RegExp, (new (type: string, init: object) => Event) | undefined][]}
  */
 const EVENT_CLASSES = [
@@ -59,7 +59,7 @@ const EVENT_CLASSES = [
   [/^key/, KeyboardEvent],
   [/^(focus|blur$)/, FocusEvent],
   [/^wheel$/, WheelEvent],
-  [/^touch/, TouchEvent],
+  [/^touch/, globalThis.TouchEvent],
   [/^deviceorientation/, globalThis.DeviceOrientationEvent],
   [/^devicemotion$/, globalThis.DeviceMotionEvent],
 ];
@@ -75,7 +75,7 @@ export function dispatchSyntheticEvent({ query, type, init }) {
   const EventClass = EVENT_CLASSES.find(([types]) => types.test(type))?.[1] ?? plain;
   /** @type {Record<string, any>} */
   const properties = { bubbles: true, cancelable: true, composed: true, ...init };
-  for (const list of EventClass === TouchEvent
+  for (const list of EventClass === globalThis.TouchEvent
     ? ['touches', 'targetTouches', 'changedTouches']
     : [])
     properties[list] = properties[list]?.map(

@@ -23,6 +23,25 @@ export function signal(message) {
   /** @type {any} */ (globalThis).mendwrightSignal?.(message);
 }
 
+/**
+ * Whether the browser has fired this event, as it does for the test's input, or the test has fired
+ * it in the browser's place. The page's own scripts can do neither: they cannot see or set the
+ * property that marks an event in our world.
+ * @param {Event} event
+ */
+export const isRealInput = event => event.isTrusted || Object.hasOwn(event, 'isFromTest');
+
+/**
+ * Returns the names and values in a URL's query. In Firefox, our world cannot iterate over them.
+ * @param {{ searchParams: URLSearchParams }} url
+ */
+export function parametersOf({ searchParams }) {
+  /** @type {[string, string][]} */
+  const parameters = [];
+  searchParams.forEach((value, name) => parameters.push([name, value]));
+  return parameters;
+}
+
 /** Whether Rust wants a signal when the page next changes. */
 let isChangeAwaited = false;
 

@@ -42,6 +42,9 @@ const IMMINENT_WORK_LIMIT_MS = 250;
  */
 const SHORTEST_TOAST_MS = 1000;
 
+/** Matches the address of one of Firefox's own pages for a load that has failed. */
+const ERROR_PAGE = /^about:(\w+error|blocked|\w+crashed)/;
+
 const HOOKS_MISSING = 'the timers and requests of this document cannot be seen';
 
 /** Throws unless the hooks, which report the page's timers and requests, are connected. */
@@ -212,7 +215,7 @@ export const imminentNavigation = () =>
  * @param {{ mayBeBlank: boolean }} options
  */
 export function whyNotLoaded({ mayBeBlank }) {
-  if (location.protocol === 'chrome-error:') return 'the page failed to load';
+  if (ERROR_PAGE.test(document.documentURI) || location.protocol === 'chrome-error:') return 'the page failed to load';
   if (document.readyState === 'loading') return 'the document is still loading';
   if (lacksHooks()) return HOOKS_MISSING;
   const isUntouched = location.href === 'about:blank' && !document.body?.hasChildNodes();

@@ -1,7 +1,7 @@
 // Works out what caused a piece of the page's work, such as a timer or a request: an input of the
 // test (a click, a key press and so on), or the page by itself. The test's actions and assertions
 // wait longer for work that the test caused.
-import { listenFirst, now } from '../runtime/host.js';
+import { isRealInput, listenFirst, now } from '../runtime/host.js';
 
 /**
  * The origin of work: one click or key press, or, for `pageCause`, the page itself.
@@ -198,7 +198,7 @@ listenFirst(
     'submit',
   ],
   event => {
-    if (!event.isTrusted || currentCallback()) return;
+    if (!isRealInput(event) || currentCallback()) return;
     // Each key gets a cause of its own. Otherwise a debounce, which sets the same timer for every
     // key, would look like a loop.
     if (event.type === 'keydown') startInput(latestInput.input);

@@ -44,13 +44,30 @@ const SOURCES = {
   serviceWorker: start => new Task(start),
 };
 
+/** How many frames of a stack are used. Chromium records no more than this by default. */
+const FRAMES_USED = 10;
+
+/**
+ * Splits a stack into its frames, innermost first.
+ * @param {string} stack
+ */
+function framesOf(stack) {
+  const lines = stack.split('\n');
+  // Chromium's stack begins with a heading. Firefox's has none, and has an `@` in every frame.
+  if (!lines[0].includes('@')) return lines.slice(1);
+  // Firefox goes on with the stacks of the earlier tasks that have led to this one, beginning with a
+  // frame such as `setTimeout handler*tick@…`. Those differ in each round of a loop.
+  const end = lines.findIndex(line => line === '' || /^[^@]*\*/.test(line));
+  return lines.slice(0, end < 0 ? undefined : Math.max(end, 1)).slice(0, FRAMES_USED);
+}
+
 /**
  * The handler for each report, by the report's first field.
  * @type {Record<string, (...fields: any[]) => void>}
  */
 const HOOK_EVENTS = {
   start(id, source, handledId, label, detail, stack, delay) {
-    const frames = stack.split('\n').slice(1);
+    const frames = framesOf(stack);
     const parent = parentWork(handledId);
     pendingWork.set(id, SOURCES[source]({ source, label, detail, frames, delay, parent }));
   },

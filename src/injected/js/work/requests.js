@@ -5,7 +5,7 @@
 // "series" is all the work that the same code starts for one cause, and each start is a "round". A
 // "signature" is a key by which Rust remembers that a kind of work never ends, so as not to wait
 // for it again. The "hook" is our wrapper around `fetch` or XHR, which reports each request.
-import { now, signal } from '../runtime/host.js';
+import { now, parametersOf, signal } from '../runtime/host.js';
 import { noteFailedRequest } from '../settle/progress.js';
 import { signalReactionToFailure } from '../settle/visible-changes.js';
 import { isFromLastInput } from './cause.js';
@@ -47,7 +47,7 @@ function parseRequest(label) {
   const url = URL.parse(label.slice(space + 1), document.baseURI);
   if (!url) return { method, url: label.slice(space + 1), origin: '', address: label };
   url.hash = '';
-  const address = `${method} ${url.origin}${url.pathname}?${[...url.searchParams.keys()]}`;
+  const address = `${method} ${url.origin}${url.pathname}?${parametersOf(url).map(([name]) => name)}`;
   return { method, url: url.href, origin: url.origin, address };
 }
 

@@ -78,7 +78,7 @@ const LIST_FLAGS: [&str; 5] = [
 
 /// Returns the flags for a browser on this machine, except those for its profile folder and for the
 /// pipes through which we control it.
-pub(crate) fn launch_flags(settings: &Settings) -> Vec<String> {
+pub(super) fn launch_flags(settings: &Settings) -> Vec<String> {
     let mut our_flags = default_flags(settings);
     // Chromium refuses to start its sandbox as root.
     if settings.sandbox.is_none() && is_root() {

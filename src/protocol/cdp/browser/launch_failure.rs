@@ -3,8 +3,7 @@
 
 use std::path::Path;
 
-/// How many lines of the browser's output an error quotes at most.
-const LINES_SHOWN: usize = 8;
+use crate::protocol::local::quote_log;
 
 /// The file at this path holds `1` on systems where AppArmor denies user namespaces, which
 /// Chromium's sandbox needs, to programs that have no AppArmor profile. Ubuntu does so from 23.10
@@ -46,18 +45,7 @@ pub(super) fn explain(
          setting."
             .to_owned()
     };
-    let quoted: String = lines_to_show(log).iter().map(|line| format!("\n  | {line}")).collect();
-    format!("{problem}{quoted}\n  {advice}")
-}
-
-/// Returns the last lines of `log`. If a line says why Chromium aborted, the result ends with that
-/// line, since only a long stack trace follows it.
-fn lines_to_show(log: &str) -> Vec<&str> {
-    let mut lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
-    if let Some(fatal) = lines.iter().position(|line| line.contains(":FATAL:")) {
-        lines.truncate(fatal + 1);
-    }
-    lines.split_off(lines.len().saturating_sub(LINES_SHOWN))
+    format!("{problem}{}\n  {advice}", quote_log(log))
 }
 
 /// Says how to get the sandbox working. `is_apparmor` is whether AppArmor restricts user

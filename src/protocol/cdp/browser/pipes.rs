@@ -3,33 +3,17 @@
 //! The browser exits when these pipes close. So the browser never outlives the process that holds
 //! their other ends, even if that process is killed.
 
-use std::io::{self, PipeReader, PipeWriter};
+use std::io;
 #[cfg(unix)]
 use std::os::fd::AsFd as PipeEnd;
 #[cfg(windows)]
 use std::os::windows::io::AsRawHandle as PipeEnd;
-use std::process::{Child, Command};
-
-use crate::process::ProcessCleanup;
-
-/// Starts the browser, and has `cleanup` end it later. Returns the child, the pipe from the browser
-/// and the pipe to it.
-pub(super) fn spawn_with_pipes(
-    mut command: Command,
-    cleanup: &mut ProcessCleanup,
-) -> io::Result<(Child, PipeReader, PipeWriter)> {
-    #[cfg(windows)]
-    let _spawn_guard = crate::sync::lock(&crate::process::SPAWN_LOCK);
-    let (browser_reads, to_browser) = io::pipe()?;
-    let (from_browser, browser_writes) = io::pipe()?;
-    attach_pipes(&mut command, &browser_reads, &browser_writes)?;
-    Ok((cleanup.spawn(&mut command)?, from_browser, to_browser))
-}
+use std::process::Command;
 
 /// Sets up `command` so that the browser reads commands from `reads`, and writes replies and events
 /// to `writes`. The caller must keep both open until the browser has been spawned, and then drop
 /// them and `command`, so that the browser's exit closes the pipes.
-pub(crate) fn attach_pipes(
+pub(super) fn attach_pipes(
     command: &mut Command,
     reads: &impl PipeEnd,
     writes: &impl PipeEnd,
@@ -61,10 +45,6 @@ fn pass_to_child(
         }
         Ok(())
     };
-    // The browser gets a process group of its own, so that all of it can be killed. Killing the
-    // child is not enough: on Debian the child is a script that starts the browser as a further
-    // process, without `exec`.
-    command.process_group(0);
     // SAFETY: the closure only calls `dup2`, which is safe between fork and exec.
     unsafe { command.pre_exec(place_descriptors) };
     Ok(())

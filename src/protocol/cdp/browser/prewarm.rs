@@ -18,7 +18,7 @@ use crate::sync::lock;
 const PAGE_DELAY: Duration = Duration::from_millis(100);
 
 /// Holds at most one prepared context for a browser.
-pub(super) struct ContextPrewarmer {
+pub(in crate::protocol::cdp) struct ContextPrewarmer {
     browser_session: Session,
     /// Whether the next call of `prepare_if_wanted` should do anything.
     is_wanted: AtomicBool,
@@ -32,7 +32,7 @@ struct PreparedContext {
 }
 
 /// A browser context that no test has used.
-pub(super) struct UnusedContext {
+pub(in crate::protocol::cdp) struct UnusedContext {
     pub id: String,
     /// The target id of the context's blank page, if it has one.
     pub blank_page: Option<String>,

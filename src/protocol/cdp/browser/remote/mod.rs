@@ -14,23 +14,29 @@ use std::sync::{Arc, Mutex, mpsc};
 use tokio::sync::oneshot;
 use url::Url;
 
-use super::error::BrowserError;
-use super::handle::{BrowserLink, CdpBrowser, HandshakeError};
+use super::handle::CdpBrowser;
 use crate::config::Settings;
 use crate::protocol::cdp::Connection;
 use crate::protocol::cdp::router::OutgoingQueue;
+use crate::protocol::interface::Browser;
+use crate::protocol::local::{BrowserError, BrowserResources, HandshakeError};
 use crate::sync::lock;
 
 /// Connects to the browser at `url`, and checks that its version is recent enough.
-pub(super) async fn connect(url: &Url, settings: &Settings) -> Result<CdpBrowser, BrowserError> {
+pub(in crate::protocol) async fn connect(
+    url: &Url,
+    settings: &Settings,
+) -> Result<Arc<dyn Browser>, BrowserError> {
     let address = address::without_secrets(url);
     let failed = |cause| BrowserError::Remote { address: address.clone(), cause };
-    let link = open_link(url, settings).await.map_err(failed)?;
-    match CdpBrowser::handshake(link, address.clone(), settings.navigation_timeout).await {
-        Ok(browser) => Ok(browser),
-        Err(HandshakeError::TooOld(product)) => Err(BrowserError::TooOld {
+    let (connection, resources) = open_connection(url, settings).await.map_err(failed)?;
+    let timeout = settings.navigation_timeout;
+    match CdpBrowser::handshake(connection, resources, address.clone(), timeout).await {
+        Ok(browser) => Ok(Arc::new(browser)),
+        Err(HandshakeError::TooOld { product, oldest, .. }) => Err(BrowserError::TooOld {
             location: format!("the remote browser at {address}"),
             product,
+            oldest,
             advice: "Update it, or ask a Grid for a later one in `remote_capabilities`.",
         }),
         Err(other) => Err(failed(other.to_string())),
@@ -40,7 +46,10 @@ pub(super) async fn connect(url: &Url, settings: &Settings) -> Result<CdpBrowser
 /// Starts the thread that serves the connection, and waits until that thread has opened the
 /// WebSocket. The connection has its own thread so that it can still end the WebDriver session
 /// after the test's async runtime has shut down.
-async fn open_link(url: &Url, settings: &Settings) -> Result<BrowserLink, String> {
+async fn open_connection(
+    url: &Url,
+    settings: &Settings,
+) -> Result<(Arc<Connection>, BrowserResources), String> {
     let (connection, outgoing) = Connection::new();
     let (stop_sender, stop_receiver) = oneshot::channel();
     let (opened_sender, opened_receiver) = oneshot::channel();
@@ -64,7 +73,7 @@ async fn open_link(url: &Url, settings: &Settings) -> Result<BrowserLink, String
     thread.map_err(|error| error.to_string())?;
     let guard = ClientGuard { stop: Some(stop_sender), finished: Mutex::new(finished_receiver) };
     opened_receiver.await.unwrap_or_else(|_| Err("its client has failed".to_owned()))?;
-    Ok(BrowserLink { connection, folder: None, _guard: Box::new(guard) })
+    Ok((connection, BrowserResources { folder: None, _guard: Box::new(guard) }))
 }
 
 /// The state of the thread that serves a remote connection.

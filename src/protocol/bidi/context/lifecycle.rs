@@ -1,0 +1,222 @@
+//! Opens and closes a context, and implements the interface for a browser and a context.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use serde_json::{Value, json};
+
+use super::{allowed_hosts, pages, permissions, rules, scripts, storage};
+use crate::protocol::bidi::connection::{all_done, unsupported};
+use crate::protocol::bidi::state::{BidiContext, FirefoxBrowser};
+use crate::protocol::interface::json::text_at;
+use crate::protocol::interface::{
+    Browser, BrowserInfo, Context, ContextFacts, ContextSetup, CookieData, Listener, MediaRule,
+    OriginScript, ProtocolError, RESPONSE_BODY_BYTES_KEPT, Reply, Rule,
+};
+use crate::sync::lock;
+
+impl Browser for FirefoxBrowser {
+    fn info(&self) -> &BrowserInfo {
+        &self.info
+    }
+
+    /// Firefox works on several commands at once, so this also waits for those that close contexts.
+    fn ping(&self) -> Reply<()> {
+        let registry = Arc::clone(&self.registry);
+        let status = registry.connection.call("session.status", json!({}));
+        Box::pin(async move {
+            registry.await_closing().await;
+            status.await.map(drop)
+        })
+    }
+
+    fn open_context(self: Arc<Self>, setup: ContextSetup) -> Reply<Arc<dyn Context>> {
+        Box::pin(async move {
+            check_supported(&self, &setup)?;
+            let mut params =
+                json!({ "acceptInsecureCerts": setup.settings.profile.ignore_https_errors });
+            if let Some(hosts) = &setup.allowed_hosts {
+                params["proxy"] = allowed_hosts::proxy_for(hosts);
+            }
+            let created =
+                self.registry.connection.call("browser.createUserContext", params).await?;
+            let context = new_state(Arc::clone(&self), text_at(&created, "/userContext"), setup);
+            set_up(&context, self.info.version.trim_start_matches("Firefox/")).await?;
+            Ok(context as Arc<dyn Context>)
+        })
+    }
+}
+
+/// Fails if the settings ask for a device that Firefox cannot emulate.
+fn check_supported(browser: &FirefoxBrowser, setup: &ContextSetup) -> Result<(), ProtocolError> {
+    let profile = &setup.settings.profile;
+    for (is_wanted, feature) in [
+        (profile.is_mobile, "a mobile device (`is_mobile`, or a `device` such as a phone)"),
+        (profile.has_touch, "a touch screen (`has_touch`)"),
+        (!profile.java_script_enabled, "`java_script_enabled = false`"),
+    ] {
+        if is_wanted {
+            return Err(unsupported(feature));
+        }
+    }
+    rules::check_media(MediaRule::of(&setup.settings), browser.media)
+}
+
+fn new_state(browser: Arc<FirefoxBrowser>, id: String, setup: ContextSetup) -> Arc<BidiContext> {
+    let browser_folder = browser.resources.folder.clone().unwrap_or_default();
+    let context = Arc::new(BidiContext {
+        downloads_folder: browser_folder.join("downloads").join(&id),
+        id,
+        registry: Arc::clone(&browser.registry),
+        browser: Mutex::new(Some(browser)),
+        setup,
+        listener: Default::default(),
+        rules: Mutex::default(),
+        cleanups: Arc::new(Mutex::new(Some(Vec::new()))),
+        is_intercepting: false.into(),
+        opening_turn: Default::default(),
+        opens_hidden_page: false.into(),
+        permissions: Mutex::default(),
+        requests: Arc::default(),
+        downloads: Mutex::default(),
+    });
+    lock(&context.registry.contexts).push(Arc::downgrade(&context));
+    context
+}
+
+/// Sends the settings that stay the same for the life of the context, and Mendwright's scripts.
+async fn set_up(context: &BidiContext, version: &str) -> Result<(), ProtocolError> {
+    let settings = &context.setup.settings;
+    let profile = &settings.profile;
+    let time_zone = json!({ "timezone": profile.timezone_id });
+    let time_zone = context.configure("emulation.setTimezoneOverride", time_zone);
+    let locale =
+        context.configure("emulation.setLocaleOverride", json!({ "locale": profile.locale }));
+
+    let size = rules::size_as_json(settings.viewport);
+    let viewport = json!({ "viewport": size, "devicePixelRatio": profile.device_scale_factor });
+    // Firefox saves a download in the folder only if that exists.
+    let _ = std::fs::create_dir_all(&context.downloads_folder);
+    let downloads = json!({ "type": "allowed", "destinationFolder": context.downloads_folder.display().to_string() });
+    let collector = json!({
+        "dataTypes": ["request", "response"],
+        "maxEncodedDataSize": RESPONSE_BODY_BYTES_KEPT,
+        "userContexts": [context.id],
+    });
+    let mut replies = vec![
+        context.configure("browsingContext.setViewport", viewport),
+        context.configure("emulation.setScreenSettingsOverride", json!({ "screenArea": size })),
+        context.configure("browser.setDownloadBehavior", json!({ "downloadBehavior": downloads })),
+        scripts::add_until_closed(
+            context,
+            "network.addDataCollector",
+            &collector.to_string(),
+            "network.removeDataCollector",
+        ),
+    ];
+    if let Some(user_agent) = &profile.user_agent {
+        let params = json!({ "userAgent": user_agent.replace("{version}", version) });
+        replies.push(context.configure("emulation.setUserAgentOverride", params));
+    }
+    if context.setup.allowed_hosts.is_some() {
+        replies.extend(rules::pause_requests(context));
+    }
+    replies.extend(scripts::add_own_scripts(context));
+
+    for (reply, unknown_name) in [
+        (time_zone, ProtocolError::unknown_time_zone(&profile.timezone_id)),
+        (locale, ProtocolError::unknown_locale(&profile.locale)),
+    ] {
+        match reply.await {
+            Err(ProtocolError::Refused(_)) => return Err(unknown_name),
+            other => other?,
+        };
+    }
+    for reply in replies {
+        reply.await?;
+    }
+    Ok(())
+}
+
+impl Context for BidiContext {
+    fn facts(&self) -> ContextFacts {
+        ContextFacts {
+            shares_files: true,
+            is_on_mac: cfg!(target_os = "macos"),
+            prompts_for_passwords: false,
+        }
+    }
+
+    fn listen(&self, listener: Weak<dyn Listener>) {
+        let _ = self.listener.set(listener);
+    }
+
+    fn is_connected(&self) -> bool {
+        self.registry.connection.is_open()
+    }
+
+    fn declare(&self, rule: Rule) -> Reply<()> {
+        rules::declare(self, None, rule)
+    }
+
+    fn open_page(self: Arc<Self>) -> Reply<String> {
+        Box::pin(async move { pages::open_page(&self, false).await })
+    }
+
+    fn cookies(&self) -> Reply<Vec<CookieData>> {
+        storage::cookies(self)
+    }
+
+    fn add_cookie(&self, cookie: &CookieData) -> Reply<()> {
+        storage::add_cookie(self, cookie)
+    }
+
+    fn clear_cookies(&self) -> Reply<()> {
+        storage::clear_cookies(self)
+    }
+
+    fn run_in_origins(self: Arc<Self>, scripts: Vec<OriginScript>) -> Reply<Vec<Value>> {
+        Box::pin(async move { storage::run_in_origins(&self, scripts).await })
+    }
+
+    fn grant_permissions(&self, names: &[&'static str]) -> Reply<()> {
+        permissions::grant(self, names)
+    }
+
+    fn clear_permissions(&self) -> Reply<()> {
+        permissions::clear(self)
+    }
+
+    fn close(&self) {
+        let Some(browser) = lock(&self.browser).take() else { return };
+        let registry = &self.registry;
+        let is_this = |context: &Weak<Self>| std::ptr::eq(context.as_ptr(), self);
+        lock(&registry.contexts).retain(|context| !is_this(context));
+        lock(&registry.frames).retain(|_, frame| !is_this(&frame.page.context));
+        lock(&registry.workers)
+            .retain(|_, page| page.as_ref().is_none_or(|page| !is_this(&page.context)));
+
+        // The pages are closed before the interception ends, so that none sends a request that a
+        // route or a hold would have stopped.
+        let removal = json!({ "userContext": self.id }).to_string();
+        let cleanups = lock(&self.cleanups).take().unwrap_or_default();
+        let (sender, closed) = tokio::sync::oneshot::channel();
+        let connection = Arc::clone(&registry.connection);
+        let clean_up = move |_| {
+            let replies =
+                cleanups.into_iter().map(|(method, params)| connection.call(method, params));
+            let _ = sender.send(all_done(replies.collect()));
+        };
+        registry.connection.send(None, "browser.removeUserContext", &removal, Box::new(clean_up));
+        lock(&registry.closing).push(Box::pin(async move {
+            closed.await.map_err(|_| ProtocolError::Disconnected)?.await
+        }));
+        let _ = std::fs::remove_dir_all(&self.downloads_folder);
+        drop(browser);
+    }
+}
+
+impl Drop for BidiContext {
+    fn drop(&mut self) {
+        self.close();
+    }
+}

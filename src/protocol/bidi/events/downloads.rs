@@ -1,0 +1,52 @@
+//! Translates the events about downloads.
+//!
+//! Firefox saves a download under its suggested name, and changes that name if the file exists. So
+//! each complete file is moved away, to a name of its own.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::frames::{cancel_navigation, note_diversion};
+use crate::naming::unique_id;
+use crate::protocol::bidi::state::{BidiPage, Registry};
+use crate::protocol::interface::json::text_at;
+use crate::protocol::interface::{DownloadEvent, Event, NavigationStart};
+use crate::sync::lock;
+
+pub(super) fn on_begin(page: &BidiPage, frame: String, params: &Value) {
+    let Some(context) = page.context.upgrade() else { return };
+    let (id, url) = (unique_id(), text_at(params, "/url"));
+    lock(&context.downloads).push((id.clone(), url.clone()));
+    if let Some(navigation) = params["navigation"].as_str() {
+        note_diversion(page, &frame, navigation, NavigationStart::Download);
+        cancel_navigation(page, &frame, navigation);
+    }
+    let path = Some(context.downloads_folder.join(&id));
+    let suggested_name = text_at(params, "/suggestedFilename");
+    let change = DownloadEvent::Began { frame, url, suggested_name, path };
+    context.emit(None, Event::Download { id, change });
+}
+
+/// A download has no id in the events, and its page may have closed. So the event is taken for the
+/// oldest download of the same URL, in the context whose folder has the file.
+pub(super) fn on_end(registry: &Registry, params: &Value) {
+    let file = params["filepath"].as_str().map(Path::new);
+    for context in registry.open_contexts() {
+        if file
+            .is_some_and(|file| !file.parent().is_some_and(|folder| folder.ends_with(&context.id)))
+        {
+            continue;
+        }
+        let ended =
+            lock(&context.downloads).extract_if(.., |(_, url)| params["url"] == *url).next();
+        if let Some((id, _)) = ended {
+            let destination = context.downloads_folder.join(&id);
+            let has_succeeded = file.is_some_and(|file| std::fs::rename(file, destination).is_ok());
+            return context.emit(
+                None,
+                Event::Download { id, change: DownloadEvent::Ended { has_succeeded } },
+            );
+        }
+    }
+}

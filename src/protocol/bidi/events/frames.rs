@@ -1,0 +1,153 @@
+//! Translates the events about pages, frames and their navigations. A document has the id of the
+//! navigation that loads it.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use super::realms;
+use crate::protocol::bidi::state::{BidiPage, Frame, Registry};
+use crate::protocol::interface::json::text_at;
+use crate::protocol::interface::{Event, FrameEvent, NavigationStart, ProtocolError};
+use crate::sync::lock;
+
+/// The schemes of the URLs that lead to a document. Firefox also reports the start of a navigation
+/// for a link such as `mailto:`, but never its end.
+const DOCUMENT_SCHEMES: [&str; 6] = ["http:", "https:", "about:", "blob:", "data:", "file:"];
+
+pub(super) fn on_frame_created(registry: &Registry, params: &Value) {
+    let id = text_at(params, "/context");
+    let Some(parent) = params["parent"].as_str() else { return add_page(registry, id, params) };
+    let Some(page) = registry.page_of(parent) else { return };
+    let frame = Frame::new(Arc::clone(&page), &id, Some(parent.to_owned()));
+    lock(&registry.frames).insert(id.clone(), frame);
+    page.emit(Event::Frame(FrameEvent::Attached { frame: id, parent: parent.to_owned() }));
+}
+
+fn add_page(registry: &Registry, id: String, params: &Value) {
+    let contexts = registry.open_contexts();
+    let Some(context) = contexts.iter().find(|context| params["userContext"] == context.id) else {
+        return;
+    };
+    let opener_frame = params["originalOpener"].as_str().map(str::to_owned);
+    let opener = opener_frame.as_deref().and_then(|frame| registry.page_of(frame));
+    let is_hidden = opener_frame.is_none() && context.opens_hidden_page.swap(false, SeqCst);
+    let others = if is_hidden { Vec::new() } else { registry.pages() };
+    for other in &others {
+        other.may_lack_focus.store(true, SeqCst);
+    }
+    let page = Arc::new_cyclic(|this| BidiPage {
+        id: id.clone(),
+        this: this.clone(),
+        context: Arc::downgrade(context),
+        registry: Arc::clone(&context.registry),
+        opener_frame,
+        is_hidden,
+        rules: Mutex::default(),
+        bypasses_cache: false.into(),
+        may_lack_focus: (!others.is_empty()).into(),
+        knows_mouse_position: false.into(),
+        diverted_navigation: Mutex::default(),
+    });
+    lock(&registry.frames).insert(id.clone(), Frame::new(Arc::clone(&page), &id, None));
+    let opener = opener.map(|opener| opener.id.clone());
+    page.emit(Event::PageCreated { page: page.clone(), opener, lacks_scripts: false });
+    // The realms of a popup's first document announce themselves before the popup has an id.
+    realms::ask_for_realms(&page);
+    page.emit(Event::PageReady);
+}
+
+/// Handles an event of the module `browsingContext` that concerns one frame of `page`.
+pub(super) fn on_event(page: &Arc<BidiPage>, name: &str, frame: String, params: &Value) {
+    let (url, document) = (text_at(params, "/url"), text_at(params, "/navigation"));
+    let event = match name {
+        "navigationStarted" if DOCUMENT_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) => {
+            let navigation = Some((document.clone(), url.clone()));
+            page.registry.update_frame(&frame, &mut |it| it.navigation.clone_from(&navigation));
+            FrameEvent::Started { frame, url, document }
+        }
+        "navigationCommitted" => return on_committed(page, frame, url, document),
+        "navigationFailed" | "navigationAborted" => {
+            return cancel_navigation(page, &frame, &document);
+        }
+        "fragmentNavigated" | "historyUpdated" => {
+            if name == "fragmentNavigated" {
+                note_diversion(page, &frame, &document, NavigationStart::SameDocument);
+            }
+            FrameEvent::NavigatedWithinDocument { frame, url }
+        }
+        "load" => FrameEvent::Loaded { frame },
+        "contextDestroyed" => {
+            forget_frames_within(&page.registry, &frame);
+            lock(&page.registry.frames).remove(&frame);
+            if frame == page.id {
+                return page.emit(Event::PageEnded(ProtocolError::Detached));
+            }
+            FrameEvent::Removed { frame }
+        }
+        _ => return,
+    };
+    page.emit(Event::Frame(event));
+}
+
+fn on_committed(page: &BidiPage, frame: String, mut url: String, document: String) {
+    // Firefox reports a crash only by showing this page.
+    if url.starts_with("about:tabcrashed") {
+        page.emit(Event::PageEnded(ProtocolError::Crashed));
+        return page.registry.connection.page_crashed(&page.id);
+    }
+    forget_frames_within(&page.registry, &frame);
+    let mut requested = None;
+    page.registry.update_frame(&frame, &mut |it| {
+        it.document.clone_from(&document);
+        requested = it.navigation.take().map(|(_, url)| url);
+    });
+    if frame == page.id {
+        page.knows_mouse_position.store(false, SeqCst);
+    }
+    let address = url.split('?').next().unwrap_or_default();
+    let is_error_page = address.starts_with("about:")
+        && ["error", "blocked", "crashed"].iter().any(|end| address.ends_with(end));
+    let unreachable = is_error_page.then(|| requested.unwrap_or_else(|| url.clone()));
+    if is_error_page {
+        url = address.to_owned();
+    }
+    page.emit(Event::Frame(FrameEvent::Committed {
+        frame: frame.clone(),
+        url,
+        document,
+        unreachable,
+    }));
+    // An error page fires no `load` event.
+    if is_error_page {
+        page.emit(Event::Frame(FrameEvent::Loaded { frame }));
+    }
+}
+
+/// Reports that the navigation with the id `document` has ended, and has left the frame as it was.
+pub(super) fn cancel_navigation(page: &BidiPage, frame: &str, document: &str) {
+    page.registry
+        .update_frame(frame, &mut |it| drop(it.navigation.take_if(|(id, _)| id == document)));
+    page.emit(Event::Frame(FrameEvent::Cancelled { document: document.to_owned() }));
+}
+
+/// Keeps what has become of a navigation that leads to no document, for the test's `goto`.
+pub(super) fn note_diversion(
+    page: &BidiPage,
+    frame: &str,
+    document: &str,
+    outcome: NavigationStart,
+) {
+    if frame == page.id {
+        *lock(&page.diverted_navigation) = Some((document.to_owned(), outcome));
+    }
+}
+
+fn forget_frames_within(registry: &Registry, id: &str) {
+    let is_child = |_: &String, frame: &mut Frame| frame.parent.as_deref() == Some(id);
+    let children: Vec<_> = lock(&registry.frames).extract_if(is_child).collect();
+    for (child, _) in children {
+        forget_frames_within(registry, &child);
+    }
+}

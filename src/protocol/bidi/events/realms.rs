@@ -1,0 +1,114 @@
+//! Keeps track of the realms of documents and workers.
+//!
+//! Firefox's own event for a document's new realm is not used. Each realm announces itself instead,
+//! with its anchor (see `realm.rs`), as Mendwright's script starts in it.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::protocol::bidi::connection::Outcome;
+use crate::protocol::bidi::realm::WorkerRealm;
+use crate::protocol::bidi::state::{BidiPage, Registry};
+use crate::protocol::interface::json::text_at;
+use crate::protocol::interface::{Event, RealmKind};
+use crate::sync::lock;
+
+/// Makes the realm with this id one of the two realms of `frame`, unless it is that already.
+pub(super) fn add_realm(
+    page: &BidiPage,
+    frame: &str,
+    is_isolated: bool,
+    id: String,
+    anchor: &Value,
+) {
+    let realm = Arc::new(page.current_realm(frame, is_isolated).anchored(id, anchor));
+    let mut is_new = false;
+    page.registry.update_frame(frame, &mut |known| {
+        is_new = known.realm(&realm.id).is_none();
+        let slot = if is_isolated { &mut known.isolated_realm } else { &mut known.page_realm };
+        if is_new {
+            *slot = Some(Arc::clone(&realm));
+        }
+    });
+    let frame = frame.to_owned();
+    let kind = if is_isolated { RealmKind::Isolated(frame) } else { RealmKind::Page(frame) };
+    if is_new {
+        page.emit(Event::RealmCreated(realm, kind));
+    }
+}
+
+/// Asks the document in a page's main frame for the ids and the anchors of its two realms.
+pub(super) fn ask_for_realms(page: &Arc<BidiPage>) {
+    for is_isolated in [false, true] {
+        let params = json!({
+            "functionDeclaration": "() => ({})",
+            "awaitPromise": false,
+            "resultOwnership": "root",
+            "target": page.current_realm(&page.id, is_isolated).target(),
+        });
+        let asked = Arc::clone(page);
+        let on_reply = move |outcome: Outcome| {
+            // After an error the document has gone, and the next one announces its realms itself.
+            if let Ok(reply) = outcome {
+                add_realm(
+                    &asked,
+                    &asked.id,
+                    is_isolated,
+                    text_at(&reply, "/realm"),
+                    &reply["result"],
+                );
+            }
+        };
+        let connection = &page.registry.connection;
+        connection.send(
+            Some(&page.id),
+            "script.callFunction",
+            &params.to_string(),
+            Box::new(on_reply),
+        );
+    }
+}
+
+/// Reports a new worker. Firefox does not say which context a shared worker or a service worker
+/// belongs to, so it is reported to every context of the one test that is using the browser.
+pub(super) fn on_realm_created(registry: &Registry, params: &Value) {
+    if params["type"] == "window" {
+        return;
+    }
+    let id = text_at(params, "/realm");
+    let owner = params["owners"][0].as_str().unwrap_or_default();
+    let frames = lock(&registry.frames);
+    let page = frames.values().find(|it| it.realm(owner).is_some()).map(|it| Arc::clone(&it.page));
+    drop(frames);
+    lock(&registry.workers).insert(id.clone(), page.clone());
+    emit_for_worker(registry, page, &|| {
+        Event::RealmCreated(Arc::new(WorkerRealm(id.clone())), RealmKind::Worker)
+    });
+}
+
+pub(super) fn on_realm_destroyed(registry: &Registry, params: &Value) {
+    let id = text_at(params, "/realm");
+    let worker = lock(&registry.workers).remove(&id);
+    if let Some(page) = worker {
+        return emit_for_worker(registry, page, &|| Event::RealmDestroyed(id.clone()));
+    }
+    let mut page = None;
+    for frame in lock(&registry.frames).values_mut() {
+        for slot in [&mut frame.page_realm, &mut frame.isolated_realm] {
+            if slot.take_if(|realm| realm.id == id).is_some() {
+                page = Some(Arc::clone(&frame.page));
+            }
+        }
+    }
+    if let Some(page) = page {
+        page.emit(Event::RealmDestroyed(id));
+    }
+}
+
+fn emit_for_worker(registry: &Registry, page: Option<Arc<BidiPage>>, event: &dyn Fn() -> Event) {
+    match page {
+        Some(page) => page.emit(event()),
+        None => registry.open_contexts().iter().for_each(|context| context.emit(None, event())),
+    }
+}

@@ -1,0 +1,210 @@
+//! Implements the interface for a page in Firefox.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use serde_json::{Value, json};
+
+use super::connection::{done, unsupported};
+use super::context::{permissions, rules};
+use super::input::actions_for;
+use super::network::network_error;
+use super::realm::local_value;
+use super::state::BidiPage;
+use crate::image::Image;
+use crate::protocol::interface::json::{screenshot_in, text_at};
+use crate::protocol::interface::{
+    InputEvent, NavigationStart, Page, ProtocolError, Realm, Reply, Rule, ScreenshotClip,
+    function_source, ready,
+};
+use crate::sync::lock;
+
+const INSERT_TEXT: &str = include_str!("js/insert-text.js");
+
+impl Page for BidiPage {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn declare(&self, rule: Rule) -> Reply<()> {
+        match self.context.upgrade() {
+            Some(context) => rules::declare(&context, Some(self), rule),
+            None => ready(Ok(())),
+        }
+    }
+
+    fn setup_error(&self) -> Option<ProtocolError> {
+        if !lock(&self.rules).interception.as_ref()?.has_routes {
+            return None;
+        }
+        let frames = lock(&self.registry.frames);
+        let own_frames = frames.values().filter(|frame| frame.page.id == self.id);
+        let mut realms = own_frames.filter_map(|frame| frame.isolated_realm.as_ref());
+        realms
+            .any(|realm| realm.has_service_worker.load(SeqCst))
+            .then(|| unsupported("a route for a page that a service worker controls"))
+    }
+
+    /// Every document has the scripts from its start.
+    fn install_own_scripts(&self) -> Reply<()> {
+        ready(Ok(()))
+    }
+
+    fn navigate(&self, url: &str, referer: Option<&str>) -> Reply<NavigationStart> {
+        if referer.is_some() {
+            return ready(Err(unsupported("the `referer` of a navigation")));
+        }
+        if let Some(context) = self.context.upgrade() {
+            permissions::grant_to_origin_of(&context, url);
+        }
+        lock(&self.diverted_navigation).take();
+        // With `none`, Firefox answers once the new document has replaced the old one.
+        let reply = self.call("browsingContext.navigate", json!({ "url": url, "wait": "none" }));
+        let page = self.this.clone();
+        Box::pin(async move {
+            let reply = reply.await;
+            let diverted = page.upgrade().and_then(|page| lock(&page.diverted_navigation).take());
+            match (reply, diverted) {
+                (Ok(reply), Some((id, start))) if reply["navigation"] == id => Ok(start),
+                (Ok(reply), _) => Ok(NavigationStart::Document(text_at(&reply, "/navigation"))),
+                // The event for a failed request says more than the reply does.
+                (Err(ProtocolError::Refused(_)), Some((_, start))) => Ok(start),
+                (Err(ProtocolError::Refused(reason)), None) if reason.contains("NS_") => {
+                    let name = reason.trim_start_matches("Error: ").to_owned();
+                    Ok(NavigationStart::Failed(network_error(name)))
+                }
+                (Err(other), _) => Err(other),
+            }
+        })
+    }
+
+    fn stop_loading(&self) {
+        drop(self.current_realm(&self.id, true).evaluate("stop()"));
+    }
+
+    fn reload(&self) -> Reply<()> {
+        let reply = self.call("browsingContext.reload", json!({ "wait": "none" }));
+        Box::pin(async move {
+            match reply.await {
+                // The reload has started, and has failed. The frame's events say what became of it.
+                Err(ProtocolError::Refused(reason)) if reason.contains("NS_") => Ok(()),
+                other => other.map(drop),
+            }
+        })
+    }
+
+    fn move_in_history(&self, offset: isize) -> Reply<bool> {
+        let reply = self.call("browsingContext.traverseHistory", json!({ "delta": offset }));
+        Box::pin(async move {
+            match reply.await {
+                Err(ProtocolError::Refused(reason)) if reason.contains("History entry") => {
+                    Ok(false)
+                }
+                other => other.and(Ok(true)),
+            }
+        })
+    }
+
+    fn set_content(&self, html: &str) -> Reply<()> {
+        let write = "html => { document.open(); document.write(html); document.close(); }";
+        let written =
+            self.current_realm(&self.id, true).call_function(write, vec![local_value(html.into())]);
+        Box::pin(async move {
+            written.await.map(drop).map_err(|error| match error {
+                ProtocolError::Thrown(message) => {
+                    ProtocolError::Refused(format!("the page refused the content: {message}"))
+                }
+                other => other,
+            })
+        })
+    }
+
+    fn awaits_first_document(&self) -> Reply<bool> {
+        let page = self.this.clone();
+        Box::pin(async move {
+            let page = page.upgrade().ok_or(ProtocolError::Detached)?;
+            // `window.open` starts the navigation only after Firefox has reported the popup. The
+            // opener runs no timer until that call has returned. Errors mean that it has gone.
+            if let Some(opener) = &page.opener_frame {
+                let timer = "new Promise(resolve => setTimeout(resolve))";
+                let _ = page.current_realm(opener, true).evaluate(timer).await;
+            }
+            page.current_realm(&page.id, true).evaluate("0").await?;
+            let frames = lock(&page.registry.frames);
+            Ok(frames.get(&page.id).is_some_and(|main| main.navigation.is_some()))
+        })
+    }
+
+    fn bring_to_front(&self) -> Reply<()> {
+        done(self.call("browsingContext.activate", json!({})))
+    }
+
+    fn take_focus(&self) -> Reply<()> {
+        if self.may_lack_focus.load(SeqCst) { self.bring_to_front() } else { ready(Ok(())) }
+    }
+
+    fn perform(&self, events: Vec<InputEvent>) -> Reply<()> {
+        if events.is_empty() {
+            return ready(Ok(()));
+        }
+        let mut knows_position = self.knows_mouse_position.load(SeqCst);
+        match actions_for(&events, &mut knows_position) {
+            Ok(actions) => {
+                self.knows_mouse_position.store(knows_position, SeqCst);
+                done(self.call("input.performActions", json!({ "actions": actions })))
+            }
+            Err(error) => ready(Err(error)),
+        }
+    }
+
+    fn insert_text(&self, frame: &str, text: &str) -> Reply<()> {
+        let Some(page) = self.this.upgrade() else { return ready(Err(ProtocolError::Detached)) };
+        let text = local_value(text.into());
+        let insert_in = move |page: &Arc<Self>, frame: &str| {
+            let realm = page.current_realm(frame, true);
+            realm.call_function(function_source(INSERT_TEXT), vec![text.clone()])
+        };
+        let mut reply = insert_in(&page, frame);
+        Box::pin(async move {
+            while let Some(focused_frame) = reply.await?["value"]["context"].as_str() {
+                reply = insert_in(&page, focused_frame);
+            }
+            Ok(())
+        })
+    }
+
+    /// Firefox fires the events of a drag that WebDriver has begun, but never its `drop`.
+    fn take_over_drag(&self, _: InputEvent) -> Reply<()> {
+        ready(Err(unsupported("HTML drag and drop")))
+    }
+
+    fn screenshot(&self, clip: Option<ScreenshotClip>) -> Reply<Vec<u8>> {
+        let params = match clip {
+            Some(ScreenshotClip { x, y, width, height, .. }) => json!({
+                "origin": "document",
+                "clip": { "type": "box", "x": x, "y": y, "width": width, "height": height },
+            }),
+            None => json!({}),
+        };
+        let reply = self.call("browsingContext.captureScreenshot", params);
+        Box::pin(async move {
+            let png = screenshot_in(&reply.await?)?;
+            let Some(scale) = clip.map(|clip| clip.scale).filter(|scale| *scale != 1.0) else {
+                return Ok(png);
+            };
+            let resized = Image::decode(&png).and_then(|image| {
+                image.resized((image.width as f64 * scale).round().max(1.0) as usize).encode()
+            });
+            resized.map_err(|error| ProtocolError::Unreadable(error.to_string()))
+        })
+    }
+
+    fn close(&self) -> Reply<()> {
+        // This is not sent as a command for the page, so that a crashed page can be closed too.
+        done(self.registry.connection.call("browsingContext.close", json!({ "context": self.id })))
+    }
+
+    fn send_cdp_command(&self, _: &str, _: Value) -> Reply<Value> {
+        ready(Err(unsupported("`page.cdp()`")))
+    }
+}

@@ -1,0 +1,224 @@
+//! The state of a Firefox, its contexts, its pages and their frames. They refer to each other, and
+//! so share this file.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use serde_json::Value;
+
+use super::connection::Connection;
+use super::network::OpenRequests;
+use super::realm::BidiRealm;
+use crate::protocol::interface::{
+    BrowserInfo, ContextSetup, DeclaredRules, Event, Listener, MediaRule, NavigationStart, Reply,
+};
+use crate::protocol::local::BrowserResources;
+use crate::sync::lock;
+
+pub(super) struct FirefoxBrowser {
+    pub info: BrowserInfo,
+    /// The colour scheme and the preference for reduced motion, which are fixed at the start.
+    pub media: MediaRule,
+    pub registry: Arc<Registry>,
+    pub resources: BrowserResources,
+}
+
+/// Knows the browser's contexts and frames by the ids that its events use.
+pub(super) struct Registry {
+    pub connection: Arc<Connection>,
+    /// The blank tab that Firefox has opened at its start. It stays open, so that the browser's
+    /// first window does.
+    pub first_tab: String,
+    pub contexts: Mutex<Vec<Weak<BidiContext>>>,
+    /// The frames of all open pages, the main frames included.
+    pub frames: Mutex<HashMap<String, Frame>>,
+    /// The page of each running worker, by the id of its realm. `None` for a shared worker or a
+    /// service worker.
+    pub workers: Mutex<HashMap<String, Option<Arc<BidiPage>>>>,
+    /// The replies to the commands that close contexts, until they have been awaited.
+    pub closing: Mutex<Vec<Reply<()>>>,
+}
+
+pub(super) struct BidiContext {
+    pub id: String,
+    /// Keeps the browser running. `None` once the context has been closed.
+    pub browser: Mutex<Option<Arc<FirefoxBrowser>>>,
+    pub registry: Arc<Registry>,
+    pub setup: ContextSetup,
+    pub listener: OnceLock<Weak<dyn Listener>>,
+    pub rules: Mutex<DeclaredRules>,
+    /// What outlives the context in the browser unless it is removed: for each thing, the command
+    /// that removes it, with its parameters. `None` once the context has been closed.
+    pub cleanups: Arc<Mutex<Option<Vec<Cleanup>>>>,
+    /// Whether the browser has been told to pause every request.
+    pub is_intercepting: AtomicBool,
+    /// Held while a page is being created.
+    pub opening_turn: tokio::sync::Mutex<()>,
+    /// Whether the page that is being created is one that the test must not see.
+    pub opens_hidden_page: AtomicBool,
+    pub permissions: Mutex<GrantedPermissions>,
+    pub requests: Arc<OpenRequests>,
+    pub downloads_folder: PathBuf,
+    /// The downloads that have not ended, oldest first: each one's id and URL.
+    pub downloads: Mutex<Vec<(String, String)>>,
+}
+
+/// A command and its parameters.
+pub(super) type Cleanup = (&'static str, Value);
+
+/// Firefox grants a permission only to one origin at a time.
+#[derive(Default)]
+pub(super) struct GrantedPermissions {
+    pub names: Vec<&'static str>,
+    /// The origins of all the documents that the context has requested.
+    pub origins: Vec<String>,
+}
+
+pub(super) struct BidiPage {
+    pub id: String,
+    pub this: Weak<Self>,
+    pub context: Weak<BidiContext>,
+    pub registry: Arc<Registry>,
+    /// The id of the frame that has opened this page, if it is a popup.
+    pub opener_frame: Option<String>,
+    /// Whether this page only serves to reach an origin's storage, and the test must not see it.
+    pub is_hidden: bool,
+    pub rules: Mutex<DeclaredRules>,
+    pub bypasses_cache: AtomicBool,
+    /// Whether the browser has had another page since this one was opened, which may have taken the
+    /// focus.
+    pub may_lack_focus: AtomicBool,
+    /// Whether Firefox knows where the mouse is. It may forget that when the document is replaced.
+    pub knows_mouse_position: AtomicBool,
+    /// The last navigation of the main frame that has not led to a document: its id, and what became
+    /// of it.
+    pub diverted_navigation: Mutex<Option<(String, NavigationStart)>>,
+}
+
+pub(super) struct Frame {
+    pub page: Arc<BidiPage>,
+    pub parent: Option<String>,
+    /// The id of the frame's document, which is the id of the navigation that has loaded it. For a
+    /// frame's first, blank document, it is the frame's own id.
+    pub document: String,
+    /// The id and the URL of the navigation that is under way.
+    pub navigation: Option<(String, String)>,
+    pub page_realm: Option<Arc<BidiRealm>>,
+    pub isolated_realm: Option<Arc<BidiRealm>>,
+    /// The unhandled rejections that the document has reported, and that the browser has not logged
+    /// yet: each one's id and message.
+    pub rejections: Vec<(String, String)>,
+}
+
+impl Registry {
+    /// Creates the registry, and starts to pass it the connection's events.
+    pub fn new(connection: Arc<Connection>, first_tab: String) -> Arc<Self> {
+        let registry = Arc::new(Self {
+            connection,
+            first_tab,
+            contexts: Mutex::default(),
+            frames: Mutex::default(),
+            workers: Mutex::default(),
+            closing: Mutex::default(),
+        });
+        registry.connection.set_handler(Arc::downgrade(&registry) as _);
+        registry
+    }
+
+    pub fn open_contexts(&self) -> Vec<Arc<BidiContext>> {
+        lock(&self.contexts).iter().filter_map(Weak::upgrade).collect()
+    }
+
+    pub fn page_of(&self, frame: &str) -> Option<Arc<BidiPage>> {
+        lock(&self.frames).get(frame).map(|frame| Arc::clone(&frame.page))
+    }
+
+    /// Returns the open pages of all contexts, except for hidden ones.
+    pub fn pages(&self) -> Vec<Arc<BidiPage>> {
+        let mut pages = Vec::new();
+        for frame in lock(&self.frames).values() {
+            if frame.parent.is_none() && !frame.page.is_hidden {
+                pages.push(Arc::clone(&frame.page));
+            }
+        }
+        pages
+    }
+
+    /// Calls `change` with the frame that has this id, if it is known.
+    pub fn update_frame(&self, id: &str, change: &mut dyn FnMut(&mut Frame)) {
+        if let Some(frame) = lock(&self.frames).get_mut(id) {
+            change(frame);
+        }
+    }
+
+    /// Waits until the contexts that are being closed have gone.
+    pub async fn await_closing(&self) {
+        let replies = std::mem::take(&mut *lock(&self.closing));
+        for reply in replies {
+            // If the browser has gone, the caller's next command finds that out.
+            let _ = reply.await;
+        }
+    }
+}
+
+impl BidiContext {
+    /// Passes an event to the context's listener. No lock may be held, since the listener may call
+    /// back.
+    pub fn emit(&self, page: Option<&str>, event: Event) {
+        if let Some(listener) = self.listener.get().and_then(Weak::upgrade) {
+            listener.on_event(page, event);
+        }
+    }
+
+    pub fn call(&self, method: &str, params: Value) -> Reply<Value> {
+        self.registry.connection.call(method, params)
+    }
+
+    /// Sends a command that applies to this context, whose id is added to `params`.
+    pub fn configure(&self, method: &str, mut params: Value) -> Reply<Value> {
+        params["userContexts"] = [self.id.as_str()].into();
+        self.call(method, params)
+    }
+}
+
+impl BidiPage {
+    /// Passes an event of this page to its context's listener, unless the page is hidden.
+    pub fn emit(&self, event: Event) {
+        if let Some(context) = self.context.upgrade().filter(|_| !self.is_hidden) {
+            context.emit(Some(&self.id), event);
+        }
+    }
+
+    /// Sends a command that applies to this page, whose id is added to `params`.
+    pub fn call(&self, method: &str, mut params: Value) -> Reply<Value> {
+        params["context"] = self.id.as_str().into();
+        self.registry.connection.call_for_page(&self.id, method, params)
+    }
+
+    /// Returns one of the realms of `frame`'s document, whichever document that is by the time a
+    /// call arrives.
+    pub fn current_realm(&self, frame: &str, is_isolated: bool) -> BidiRealm {
+        BidiRealm::current(&self.registry.connection, &self.id, frame, is_isolated)
+    }
+}
+
+impl Frame {
+    pub fn new(page: Arc<BidiPage>, id: &str, parent: Option<String>) -> Self {
+        Self {
+            page,
+            parent,
+            document: id.to_owned(),
+            navigation: None,
+            page_realm: None,
+            isolated_realm: None,
+            rejections: Vec::new(),
+        }
+    }
+
+    /// Returns the frame's realm that has this id.
+    pub fn realm(&self, id: &str) -> Option<&Arc<BidiRealm>> {
+        [&self.page_realm, &self.isolated_realm].into_iter().flatten().find(|realm| realm.id == id)
+    }
+}

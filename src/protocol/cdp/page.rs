@@ -1,0 +1,154 @@
+//! Implements the interface for a page in Chromium.
+
+use serde_json::Value;
+
+use super::commands::input::InsertTextParams;
+use super::commands::page::{self, CaptureScreenshotParams, NavigateParams, Viewport};
+use super::commands::target::CloseTargetParams;
+use super::context::state::CdpPage;
+use super::context::{emulation, rules, setup};
+use super::network::network_error;
+use crate::protocol::interface::json::{screenshot_in, text_at};
+use crate::protocol::interface::{
+    InputEvent, NavigationStart, Page, ProtocolError, Reply, Rule, ScreenshotClip, ready,
+};
+
+impl Page for CdpPage {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn declare(&self, rule: Rule) -> Reply<()> {
+        let Some(context) = self.context.upgrade() else { return ready(Ok(())) };
+        let window_size = match rule {
+            Rule::Viewport(size) if context.setup.settings.headful => Some(size),
+            _ => None,
+        };
+        let declared = rules::declare(&context, Some(self), rule);
+        let Some(size) = window_size else { return declared };
+        let session = self.session.clone();
+        Box::pin(async move {
+            emulation::fit_window(&session, size).await?;
+            declared.await
+        })
+    }
+
+    fn setup_error(&self) -> Option<ProtocolError> {
+        self.check_required_commands()
+    }
+
+    fn install_own_scripts(&self) -> Reply<()> {
+        let Some(context) = self.context.upgrade() else { return ready(Ok(())) };
+        let session = self.session.clone();
+        let replies = setup::send_own_scripts(&session, &context.setup.scripts, true);
+        Box::pin(async move {
+            for reply in replies {
+                // Installing also registers the scripts for later documents. The page's set-up has
+                // done that already, so this registration is removed.
+                let id = text_at(&reply.await?, "/identifier");
+                session.notify(page::RemoveScriptToEvaluateOnNewDocumentParams::new(id));
+            }
+            Ok(())
+        })
+    }
+
+    fn navigate(&self, url: &str, referer: Option<&str>) -> Reply<NavigationStart> {
+        let navigate = NavigateParams {
+            referrer: referer.map(str::to_owned),
+            // Any other policy would cut the referer short, or leave it out.
+            referrer_policy: referer.map(|_| page::ReferrerPolicy::UnsafeUrl),
+            ..NavigateParams::new(url)
+        };
+        self.session.call(navigate).read(|reply| {
+            let error = text_at(&reply, "/errorText");
+            Ok(match reply["loaderId"].as_str() {
+                _ if reply["isDownload"] == true => NavigationStart::Download,
+                _ if !error.is_empty() => NavigationStart::Failed(network_error(error)),
+                Some(document) => NavigationStart::Document(document.to_owned()),
+                None => NavigationStart::SameDocument,
+            })
+        })
+    }
+
+    fn stop_loading(&self) {
+        self.session.notify(page::StopLoadingParams {});
+    }
+
+    fn reload(&self) -> Reply<()> {
+        self.session.call(page::ReloadParams::default()).done()
+    }
+
+    fn move_in_history(&self, offset: isize) -> Reply<bool> {
+        let session = self.session.clone();
+        let history = session.call(page::GetNavigationHistoryParams {});
+        Box::pin(async move {
+            let history = history.await?;
+            let current = history["currentIndex"].as_u64().unwrap_or_default() as usize;
+            let wanted = current.checked_add_signed(offset);
+            let entry = wanted.and_then(|wanted| history["entries"][wanted]["id"].as_i64());
+            if let Some(entry) = entry {
+                session.call(page::NavigateToHistoryEntryParams::new(entry)).await?;
+            }
+            Ok(entry.is_some())
+        })
+    }
+
+    fn set_content(&self, html: &str) -> Reply<()> {
+        self.session.call(page::SetDocumentContentParams::new(self.id.clone(), html)).done()
+    }
+
+    fn awaits_first_document(&self) -> Reply<bool> {
+        // The browser reports the URL ":" for the placeholder.
+        let tree = self.session.call(page::GetFrameTreeParams {});
+        tree.read(|tree| Ok(tree["frameTree"]["frame"]["url"] == ":"))
+    }
+
+    fn bring_to_front(&self) -> Reply<()> {
+        self.session.call(page::BringToFrontParams {}).done()
+    }
+
+    /// Every page is set up to behave as if it had the focus, so there is nothing to do.
+    fn take_focus(&self) -> Reply<()> {
+        ready(Ok(()))
+    }
+
+    fn perform(&self, events: Vec<InputEvent>) -> Reply<()> {
+        self.input.perform(events)
+    }
+
+    /// The browser finds the focused frame itself.
+    fn insert_text(&self, _frame: &str, text: &str) -> Reply<()> {
+        self.session.call(InsertTextParams::new(text)).done()
+    }
+
+    fn take_over_drag(&self, at: InputEvent) -> Reply<()> {
+        let page = self.this.upgrade();
+        Box::pin(async move {
+            page.ok_or(ProtocolError::Detached)?.input.take_over_drag(&at.state).await
+        })
+    }
+
+    fn screenshot(&self, clip: Option<ScreenshotClip>) -> Reply<Vec<u8>> {
+        let params = CaptureScreenshotParams {
+            clip: clip.map(|ScreenshotClip { x, y, width, height, scale, .. }| Viewport {
+                x,
+                y,
+                width,
+                height,
+                scale,
+            }),
+            capture_beyond_viewport: clip.map(|clip| !clip.fits_viewport),
+            ..Default::default()
+        };
+        self.session.call(params).read(|reply| screenshot_in(&reply))
+    }
+
+    fn close(&self) -> Reply<()> {
+        let Some(context) = self.context.upgrade() else { return ready(Ok(())) };
+        context.browser_session.call(CloseTargetParams::new(self.id.clone())).done()
+    }
+
+    fn send_cdp_command(&self, method: &str, params: Value) -> Reply<Value> {
+        Box::pin(self.session.call_by_name(method, params))
+    }
+}

@@ -1,0 +1,94 @@
+//! A page: a tab, a window or a popup.
+
+use serde_json::Value;
+
+use super::error::{ProtocolError, Reply};
+use super::input::InputEvent;
+use super::network::NetworkError;
+use super::rules::Rule;
+
+pub(crate) trait Page: Send + Sync {
+    /// The page's id, which is also the id of its main frame.
+    fn id(&self) -> &str;
+
+    /// Applies `rule` to this page, with its frames and its dedicated workers. A script is added to
+    /// the context's scripts. Any other rule replaces the context's rule of the same kind.
+    fn declare(&self, rule: Rule) -> Reply<()>;
+
+    /// Returns an error if the page does not follow all of its rules, because the browser has
+    /// refused one or cannot apply it to this page. Does not wait for the browser.
+    fn setup_error(&self) -> Option<ProtocolError>;
+
+    /// Runs Mendwright's own scripts in the blank first document of a page that was reported with
+    /// `lacks_scripts`.
+    fn install_own_scripts(&self) -> Reply<()>;
+
+    /// Starts to load `url`, and replies once the server has answered or the load has failed.
+    fn navigate(&self, url: &str, referer: Option<&str>) -> Reply<NavigationStart>;
+
+    fn stop_loading(&self);
+
+    /// Starts to load the present document again.
+    fn reload(&self) -> Reply<()>;
+
+    /// Starts to move by `offset` entries in the history. Gives false if there is no such entry.
+    /// Needs several commands in turn.
+    fn move_in_history(&self, offset: isize) -> Reply<bool>;
+
+    /// Replaces the content of the main frame's document, which keeps its URL and its realms.
+    fn set_content(&self, html: &str) -> Reply<()>;
+
+    /// Gives true for a popup that shows a placeholder until the document that it was opened for
+    /// comes. The reply may come only after that document has.
+    fn awaits_first_document(&self) -> Reply<bool>;
+
+    fn bring_to_front(&self) -> Reply<()>;
+
+    /// Makes sure that the page behaves as the focused window does, so that it gets `focus` and
+    /// `blur` events. Await this before each input.
+    fn take_focus(&self) -> Reply<()>;
+
+    /// Sends the events of one gesture, such as a click or a key press, in order and with no pause
+    /// in between. Replies once the page has handled them.
+    fn perform(&self, events: Vec<InputEvent>) -> Reply<()>;
+
+    /// Inserts text at the caret with no key events, as a paste or an input method does. The focus
+    /// must be in the frame with the id `frame`, or in a frame within it.
+    fn insert_text(&self, frame: &str, text: &str) -> Reply<()>;
+
+    /// Call this once the page has begun an HTML drag. From then on, the events of `perform` move,
+    /// drop or cancel that drag. `at` is the move that began it. Needs several commands in turn.
+    fn take_over_drag(&self, at: InputEvent) -> Reply<()>;
+
+    /// Takes a PNG screenshot of `clip`, or with `None` of the viewport in device pixels.
+    fn screenshot(&self, clip: Option<ScreenshotClip>) -> Reply<Vec<u8>>;
+
+    /// Closes the page without asking it. `Event::PageEnded` follows.
+    fn close(&self) -> Reply<()>;
+
+    /// Sends a command of the Chrome DevTools Protocol that a test has written itself.
+    fn send_cdp_command(&self, method: &str, params: Value) -> Reply<Value>;
+}
+
+/// How a navigation has begun.
+pub(crate) enum NavigationStart {
+    /// A new document is on its way. Holds the document's id.
+    Document(String),
+    /// Only the URL's fragment has changed.
+    SameDocument,
+    /// The URL has led to a download, and the page stays as it is.
+    Download,
+    Failed(NetworkError),
+}
+
+/// A part of the main document, in CSS pixels from the document's corner.
+#[derive(Clone, Copy)]
+pub(crate) struct ScreenshotClip {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+    /// The image's size divided by the clip's size in device pixels.
+    pub scale: f64,
+    pub fits_viewport: bool,
+}

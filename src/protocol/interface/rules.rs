@@ -1,0 +1,130 @@
+//! The rules that can be declared for a context or a page, and that then stay in force.
+
+use super::network::Headers;
+use crate::config::{ColorScheme, Settings, ViewportSize};
+
+#[derive(Clone)]
+pub(crate) enum Rule {
+    /// Adds a script that runs in each later document, after Mendwright's scripts and before the
+    /// page's own. With `runs_now`, the present documents run it too.
+    Script {
+        source: String,
+        runs_now: bool,
+    },
+    /// Sets the script of the fake clock. It runs in the present documents, and in each later
+    /// document before the scripts of `Rule::Script`.
+    Clock(String),
+    /// Gives the present and later documents the function `EXPOSED_BINDING`.
+    ExposedFunctions,
+    /// The headers to add to every request.
+    Headers(Headers),
+    Interception(InterceptionRule),
+    /// Only for a context.
+    Offline(bool),
+    /// The latitude and the longitude. Only for a context.
+    Geolocation([f64; 2]),
+    /// Only for a page.
+    Viewport(ViewportSize),
+    /// Only for a page.
+    Media(MediaRule),
+}
+
+/// Which requests the browser pauses. The default pauses none.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct InterceptionRule {
+    /// Patterns of URLs, in which `*` stands for any text. If there are any, an engine may pause
+    /// other requests too.
+    pub patterns: Vec<String>,
+    /// Whether a server that asks for a password must be reported as `Event::PasswordRequested`.
+    pub answers_challenges: bool,
+    /// Whether the test may mock responses. The cache and service workers must then not answer a
+    /// request before it has been paused.
+    pub has_routes: bool,
+}
+
+/// The values of CSS media queries.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct MediaRule {
+    pub color_scheme: ColorScheme,
+    pub reduced_motion: bool,
+    /// A media type such as `print`, or `None` for the screen.
+    pub media_type: Option<&'static str>,
+}
+
+impl MediaRule {
+    /// Returns the values that a page has until a test changes them.
+    pub fn of(settings: &Settings) -> Self {
+        let (color_scheme, reduced_motion) =
+            (settings.profile.color_scheme, settings.profile.reduced_motion);
+        Self { color_scheme, reduced_motion, media_type: None }
+    }
+}
+
+/// The rules that have been declared for one context or one page. A back end keeps them for the
+/// pages, frames and workers that open later.
+#[derive(Clone, Default)]
+pub(crate) struct DeclaredRules {
+    pub scripts: Vec<String>,
+    pub clock: Option<String>,
+    pub has_exposed_functions: bool,
+    pub headers: Option<Headers>,
+    pub interception: Option<InterceptionRule>,
+    pub is_offline: bool,
+    pub geolocation: Option<[f64; 2]>,
+    pub viewport: Option<ViewportSize>,
+    pub media: Option<MediaRule>,
+}
+
+impl DeclaredRules {
+    /// Stores `rule`. Returns false if it changes nothing, so that the browser need not be told.
+    /// `inherited` has the context's rules if these are a page's, and otherwise no rules.
+    pub fn add(&mut self, rule: &Rule, inherited: &Self) -> bool {
+        match rule.clone() {
+            Rule::Script { source, .. } => self.scripts.push(source),
+            Rule::Clock(source) => self.clock = Some(source),
+            Rule::ExposedFunctions => {
+                return !std::mem::replace(&mut self.has_exposed_functions, true);
+            }
+            Rule::Headers(headers) => {
+                let before = self.headers.replace(headers).or_else(|| inherited.headers.clone());
+                return Some(before.unwrap_or_default()) != self.headers;
+            }
+            Rule::Interception(interception) => {
+                let before = self.interception.replace(interception);
+                let before = before.or_else(|| inherited.interception.clone());
+                return Some(before.unwrap_or_default()) != self.interception;
+            }
+            Rule::Offline(is_offline) => {
+                return std::mem::replace(&mut self.is_offline, is_offline) != is_offline;
+            }
+            Rule::Geolocation(position) => self.geolocation = Some(position),
+            Rule::Viewport(size) => self.viewport = Some(size),
+            Rule::Media(media) => self.media = Some(media),
+        }
+        true
+    }
+
+    /// Returns whether these rules of a page replace `rule` of its context.
+    pub fn replaces(&self, rule: &Rule) -> bool {
+        match rule {
+            Rule::Headers(_) => self.headers.is_some(),
+            Rule::Interception(_) => self.interception.is_some(),
+            _ => false,
+        }
+    }
+
+    /// Returns the rules that are in force in a page of this context whose own rules are `page`.
+    pub fn with_page_rules(mut self, page: &Self) -> Self {
+        let page = page.clone();
+        self.scripts.extend(page.scripts);
+        Self {
+            clock: page.clock.or(self.clock),
+            has_exposed_functions: page.has_exposed_functions || self.has_exposed_functions,
+            headers: page.headers.or(self.headers),
+            interception: page.interception.or(self.interception),
+            viewport: page.viewport,
+            media: page.media,
+            ..self
+        }
+    }
+}
